@@ -1,0 +1,128 @@
+//! The command line. Scripts rely on these names.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+use jiff::Timestamp;
+
+use crate::model::RunId;
+use crate::report::Format;
+
+/// Triage a repository's issues, review threads and clutter in one reviewed batch.
+///
+/// With no command, opens the console for the checkout it is run in.
+#[derive(Parser)]
+#[command(
+    name = "tidewatch",
+    version,
+    after_help = "Exit status: 0 done; 1 failed or not verified; 2 bad usage, settings or plan; 4 not authenticated."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub global: Global,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options for every command")]
+pub struct Global {
+    /// The repository, instead of the checkout's remote
+    #[arg(short = 'R', long, global = true, value_name = "[HOST/]OWNER/NAME")]
+    pub repo: Option<String>,
+    /// Run as if started in DIR
+    #[arg(short = 'C', global = true, value_name = "DIR", default_value = ".", hide_default_value = true)]
+    pub dir: PathBuf,
+    /// Use the cache and never the network
+    #[arg(long, global = true)]
+    pub offline: bool,
+    /// The time that ages are measured from, such as 2026-03-02T09:00:00Z
+    #[arg(long, global = true, value_name = "RFC3339")]
+    pub now: Option<Timestamp>,
+    /// How results are printed
+    #[arg(long, global = true, value_enum, ignore_case = true)]
+    pub format: Option<Format>,
+    /// Your settings file, instead of ~/.config/tidewatch/config.toml
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Override one setting, such as tidy.close_stale=true
+    #[arg(long, global = true, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+    /// Draw the console with ASCII only
+    #[arg(long, global = true)]
+    pub ascii: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Open the console on a throw-away repository and a sandbox GitHub; needs no token or network
+    Demo {
+        /// Make the repository here and keep it
+        #[arg(long = "dir", id = "demo_dir", value_name = "DIR")]
+        dir: Option<PathBuf>,
+        /// Approve all, apply and print the checklist, without a terminal
+        #[arg(long)]
+        apply: bool,
+    },
+    /// Refresh the cache
+    Sync,
+    /// Sync and print the items; never writes to the repository or GitHub
+    Scan {
+        /// Scan only these scopes; an unknown name lists them
+        #[arg(long, value_name = "A,B", value_delimiter = ',')]
+        scope: Vec<String>,
+        /// Also list the rows with nothing to do
+        #[arg(long)]
+        all: bool,
+    },
+    /// Run the approved items of a plan and print the checklist; does not prompt
+    Apply {
+        /// A plan from `scan --format json`, or - for standard input; a fresh scan if none is given
+        plan: Option<PathBuf>,
+        /// Approve these items too, or all that are marked for the batch
+        #[arg(long, value_name = "all|ID,...", value_delimiter = ',')]
+        approve: Vec<String>,
+        /// Apply only items of these scopes, from a fresh scan
+        #[arg(long, value_name = "A,B", value_delimiter = ',', conflicts_with = "plan")]
+        scope: Vec<String>,
+        /// Print the exact writes and make none
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// List past runs, or show one
+    Runs { run: Option<RunId> },
+    /// Check a run again, by default the latest
+    Verify { run: Option<RunId> },
+    /// Settle interrupted and stuck actions, and go on with those that had not started
+    Resume {
+        /// Roll back what is half done and drop what has not started
+        #[arg(long)]
+        roll_back: bool,
+    },
+    /// Reverse a run, by default the last applied one not yet undone; does not prompt
+    Undo {
+        run: Option<RunId>,
+        /// Reverse only this item
+        #[arg(long, value_name = "ID")]
+        item: Vec<String>,
+        /// Print the exact writes and make none
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Check the token, permissions, rate limit, git, settings, store and queries; writes nothing
+    Doctor,
+    /// Print the effective settings, each with its origin
+    Config,
+    /// Print a completion script
+    Completions { shell: clap_complete::Shell },
+    /// For the project's own tests: serve a world file until standard input ends
+    #[command(name = "__sandbox", hide = true)]
+    Sandbox {
+        world: PathBuf,
+        #[arg(long)]
+        git: Option<PathBuf>,
+    },
+    /// For the project's own tests: make the demo's repository and world file
+    #[command(name = "__demo-project", hide = true)]
+    DemoProject { folder: PathBuf },
+}

@@ -1,0 +1,92 @@
+//! The commands that only look: `runs`, `doctor` and `config`.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::output::{print, warn};
+use super::{Ending, open};
+use crate::config::Config;
+use crate::engine::{Engine, Health, Options};
+use crate::github;
+use crate::model::{Run, RunId};
+use crate::plan::History;
+use crate::report::{Format, checklist, listing};
+
+fn with_heading<const N: usize>(heading: [&str; N], rows: impl Iterator<Item = [String; N]>) -> Vec<Vec<String>> {
+    [heading.map(str::to_owned)].into_iter().chain(rows).map(Vec::from).collect()
+}
+
+pub fn runs(options: Options, id: Option<RunId>, format: Format) -> Result<Ending> {
+    let engine = open(options)?;
+    if id.is_some() {
+        return print(&checklist::render(format, &[engine.run(id)?])).map(|()| Ending::Done);
+    }
+    let runs = engine.store.runs()?;
+    if runs.is_empty() && format != Format::Json {
+        return print(&format!("There has been no run on {} yet.\n", engine.name)).map(|()| Ending::Done);
+    }
+    let history = History::new(&runs);
+    let row = |run: &Run| {
+        [run.id.to_string(), run.started_at.strftime("%F %R UTC").to_string(), run.tally(), history.remark(run)]
+    };
+    let as_json = |run: &Run| {
+        let results: Value = run.tasks.iter().map(checklist::result).collect();
+        let (undoes, undone_by) = (
+            run.undoes.map(|id| id.to_string()),
+            history.undoers(run).iter().map(ToString::to_string).collect::<Value>(),
+        );
+        json!({ "run": run.id.to_string(), "started": run.started_at, "undoes": undoes, "undone_by": undone_by, "settled": run.is_settled(), "results": results })
+    };
+    let rows = with_heading(["Run", "Started", "Result", "Note"], runs.iter().map(row));
+    print(&listing(format, &rows, || json!({ "version": 1, "runs": runs.iter().map(as_json).collect::<Value>() })))
+        .map(|()| Ending::Done)
+}
+
+pub async fn doctor(options: Options, format: Format) -> Result<Ending> {
+    let checks = match Engine::open(options) {
+        Ok(engine) => engine.doctor().await,
+        Err(error) => vec![Health { name: "start", finding: Err(error) }],
+    };
+    let text = |check: &Health| check.finding.as_ref().map_or_else(github::explain, Clone::clone);
+    let row = |check: &Health| {
+        [if check.finding.is_ok() { "[ok]" } else { "[FAIL]" }.to_owned(), check.name.to_owned(), text(check)]
+    };
+    let as_json = |check: &Health| json!({ "name": check.name, "ok": check.finding.is_ok(), "text": text(check) });
+    let rows = with_heading(["", "Check", "Finding"], checks.iter().map(row));
+    print(&listing(
+        format,
+        &rows,
+        || json!({ "version": 1, "checks": checks.iter().map(as_json).collect::<Value>() }),
+    ))?;
+    checks.into_iter().find_map(|check| check.finding.err()).map_or(Ok(Ending::Done), Err)
+}
+
+pub fn config(options: Options, format: Format) -> Result<Ending> {
+    let personal = Config::personal(&options.environment, options.config_file.as_deref(), &options.assignments)?;
+    let config = match Engine::open(options) {
+        Ok(engine) => {
+            let rules = engine.rules()?;
+            rules.notices.iter().for_each(|notice| warn(&format!("warning: {notice}")));
+            rules.config
+        }
+        Err(error) => {
+            warn(&format!("warning: no repository's settings are included: {error:#}"));
+            personal
+        }
+    };
+    let settings = config.effective();
+    let shown = |value: &Value| {
+        if value.is_null() { "(automatic)".to_owned() } else { crate::text::fit(&value.to_string(), 90) }
+    };
+    let rows = with_heading(
+        ["Setting", "Value", "Origin"],
+        settings.iter().map(|setting| [setting.key.clone(), shown(&setting.value), setting.origin.clone()]),
+    );
+    let by_key = || {
+        settings
+            .iter()
+            .map(|setting| (&setting.key, json!({ "value": setting.value, "origin": setting.origin })))
+            .collect::<Value>()
+    };
+    print(&listing(format, &rows, || json!({ "version": 1, "settings": by_key() }))).map(|()| Ending::Done)
+}

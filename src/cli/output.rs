@@ -1,0 +1,46 @@
+//! Results to stdout; progress and warnings to stderr. Neither panics when its reader has gone.
+
+use std::io::{ErrorKind, Write};
+
+use anyhow::{Context, Result};
+use indicatif::ProgressBar;
+
+use crate::engine::Report;
+use crate::text::visible;
+
+pub fn print(text: &str) -> Result<()> {
+    let mut stdout = std::io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write the output"),
+    }
+}
+
+pub fn warn(message: &str) {
+    _ = writeln!(std::io::stderr(), "{}", visible(message));
+}
+
+/// A status line on a terminal; elsewhere only the waits, which would otherwise look like a hang.
+pub struct Progress(ProgressBar);
+
+impl Progress {
+    pub fn new() -> Self {
+        Self(ProgressBar::new_spinner())
+    }
+
+    pub fn show(&self, report: Report) {
+        match (report.describe(), report) {
+            (Some(text), Report::Waiting { .. }) => {
+                self.0.suspend(|| warn(&format!("{text}. Ctrl-C stops; `tidewatch resume` goes on.")))
+            }
+            (Some(text), _) => self.0.set_message(text),
+            (None, _) => {}
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
+    }
+}

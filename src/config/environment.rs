@@ -1,0 +1,78 @@
+//! The process's variables, passed in by the front, and the folders that they point to.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use crate::model::usage;
+
+#[derive(Clone, Default)]
+pub struct Environment(BTreeMap<String, String>);
+
+impl FromIterator<(String, String)> for Environment {
+    fn from_iter<T: IntoIterator<Item = (String, String)>>(variables: T) -> Self {
+        Self(variables.into_iter().collect())
+    }
+}
+
+impl Environment {
+    /// An empty variable is an unset one.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
+    }
+
+    fn folder(&self, name: &str) -> Option<PathBuf> {
+        self.get(name).map(PathBuf::from).filter(|path| path.is_absolute())
+    }
+
+    pub fn home(&self) -> Option<PathBuf> {
+        self.folder("HOME").or_else(|| self.folder("USERPROFILE"))
+    }
+
+    /// `~/.config` on macOS too, where people who live in a terminal expect it.
+    fn config_home(&self) -> Option<PathBuf> {
+        self.folder("XDG_CONFIG_HOME").or_else(|| self.folder("APPDATA")).or_else(|| Some(self.home()?.join(".config")))
+    }
+
+    pub fn user_config(&self) -> Option<PathBuf> {
+        Some(self.config_home()?.join("tidewatch").join("config.toml"))
+    }
+
+    pub fn gh_config_dir(&self) -> Option<PathBuf> {
+        let name = if cfg!(windows) { "GitHub CLI" } else { "gh" };
+        self.get("GH_CONFIG_DIR").map(PathBuf::from).or_else(|| Some(self.config_home()?.join(name)))
+    }
+
+    pub fn is_utf8(&self) -> bool {
+        let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(|name| self.get(name));
+        cfg!(windows) || locale.is_some_and(|locale| locale.to_lowercase().replace('-', "").contains("utf8"))
+    }
+
+    pub fn folders(&self) -> anyhow::Result<Folders> {
+        let platform = directories::ProjectDirs::from("", "", "tidewatch");
+        let find = |variable, usual: fn(&directories::ProjectDirs) -> &Path| {
+            let found = self
+                .folder(variable)
+                .map(|base| base.join("tidewatch"))
+                .or_else(|| Some(usual(platform.as_ref()?).to_owned()));
+            found.ok_or_else(|| usage!("there is no home folder to keep data in; set HOME or {variable}"))
+        };
+        Ok(Folders {
+            cache: find("XDG_CACHE_HOME", directories::ProjectDirs::cache_dir)?,
+            data: find("XDG_DATA_HOME", directories::ProjectDirs::data_local_dir)?,
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Folders {
+    /// Can be deleted at no loss.
+    pub cache: PathBuf,
+    /// Decisions and journals.
+    pub data: PathBuf,
+}
+
+impl Folders {
+    pub fn join(&self, path: &Path) -> Self {
+        Self { cache: self.cache.join(path), data: self.data.join(path) }
+    }
+}

@@ -1,0 +1,143 @@
+//! The layers of settings in order of strength, and what they add up to.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::layer::flatten;
+use super::{Environment, Layer};
+use crate::model::{Settings, usage};
+
+pub const REPOSITORY_FILE: &str = ".tidewatch.toml";
+
+#[derive(Clone, Debug, Default)]
+pub struct Config {
+    user: Layer,
+    repository: Layer,
+    environment: Layer,
+    flags: Layer,
+}
+
+pub struct Effective {
+    pub key: String,
+    /// Null where the repository decides.
+    pub value: Value,
+    pub origin: String,
+}
+
+impl Config {
+    /// Everything but the repository's layer, which depends on the branch that it is read from.
+    pub fn personal(environment: &Environment, file: Option<&Path>, assignments: &[String]) -> anyhow::Result<Self> {
+        let user = match file.map(Path::to_owned).or_else(|| environment.user_config()) {
+            None => Layer::default(),
+            Some(path) => match std::fs::read(&path) {
+                Ok(bytes) => Layer::from_file(&path.display().to_string(), &bytes)?,
+                Err(error) if error.kind() == std::io::ErrorKind::NotFound && file.is_none() => Layer::default(),
+                Err(error) => return Err(usage!("cannot read the settings in {}: {error}", path.display())),
+            },
+        };
+        let (environment, flags) = (Layer::from_environment(environment)?, Layer::from_flags(assignments)?);
+        Ok(Self { user, repository: Layer::default(), environment, flags })
+    }
+
+    pub fn with_repository(&self, repository: Layer) -> Self {
+        Self { repository, ..self.clone() }
+    }
+
+    fn weakest_first(&self) -> [&Layer; 4] {
+        [&self.user, &self.repository, &self.environment, &self.flags]
+    }
+
+    pub fn settings(&self) -> Settings {
+        let mut tree = json!({});
+        for (key, (value, _)) in self.weakest_first().into_iter().flat_map(|layer| &layer.values) {
+            let (section, name) = key.split_once('.').expect("keys are checked as they are set");
+            tree[section][name] = value.clone();
+        }
+        serde_json::from_value(tree).expect("values are checked as they are set")
+    }
+
+    pub fn effective(&self) -> Vec<Effective> {
+        let origin =
+            |key: &str| self.weakest_first().into_iter().rev().find_map(|layer| Some(layer.values.get(key)?.1.clone()));
+        let describe = |(key, value): (String, Value)| Effective {
+            origin: origin(&key).unwrap_or_else(|| "default".to_owned()),
+            key,
+            value,
+        };
+        flatten(&self.settings()).into_iter().map(describe).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn repository(text: &str) -> Result<Settings, String> {
+        let layer = Layer::from_repository_file(REPOSITORY_FILE, text.as_bytes()).map_err(|error| error.to_string())?;
+        Ok(Config::default().with_repository(layer).settings())
+    }
+
+    #[test]
+    fn stronger_layers_win_key_by_key() {
+        let file = |text: &str| Layer::from_file("f", text.as_bytes()).unwrap();
+        let environment = [("TIDEWATCH_TIDY_EXEMPT_VOTES", "3"), ("TIDEWATCH_TIDY_EXEMPT_LABELS", "Do Not Merge, 2")];
+        let config = Config {
+            user: file("[tidy]\nclose_stale = true\npr_stale_days = 1\nexempt_votes = 1"),
+            repository: file("tidy.pr_stale_days = 2\ntidy.exempt_votes = 2"),
+            environment: Layer::from_environment(
+                &environment.map(|(name, value)| (name.into(), value.into())).into_iter().collect(),
+            )
+            .unwrap(),
+            flags: Layer::from_flags(&["tidy.exempt_votes=4".to_owned()]).unwrap(),
+        };
+        let tidy = config.settings().tidy;
+        assert_eq!((tidy.close_stale, tidy.pr_stale_days, tidy.exempt_votes), (Some(true), Some(2), Some(4)));
+        assert_eq!(tidy.exempt_labels, ["Do Not Merge", "2"]);
+        let origin = |key| config.effective().into_iter().find(|setting| setting.key == key).unwrap().origin;
+        assert_eq!(
+            [origin("tidy.close_stale"), origin("tidy.exempt_votes"), origin("routing.enabled")],
+            ["f:2", "--set", "default"]
+        );
+    }
+
+    #[test]
+    fn a_file_reads_the_same_however_it_was_saved() {
+        let settings = repository("\u{feff}[Tidy]\r\nClose-Stale = \"True\"\r\npr_stale_days=\"30\"").unwrap();
+        assert_eq!((settings.close_stale(), settings.pr_stale_days()), (true, 30));
+    }
+
+    #[test]
+    fn errors_name_the_line_and_the_way_out() {
+        for (text, expected) in [
+            (
+                "[tidy]\n\nexempt_label = []",
+                ".tidewatch.toml:3: there is no setting tidy.exempt_label; did you mean tidy.exempt_labels?",
+            ),
+            (
+                "close_stale = true",
+                ".tidewatch.toml:1: there is no setting close_stale; did you mean tidy.close_stale?",
+            ),
+            (
+                "[tidy]\npr_stale_days = -1",
+                ".tidewatch.toml:2: tidy.pr_stale_days cannot be -1: it must be a whole number, 0 or more",
+            ),
+            (
+                "[trust]\nusers = [\"x\"]",
+                ".tidewatch.toml:2: a repository cannot set trust.users; move it to your own config.toml",
+            ),
+        ] {
+            assert_eq!(repository(text).unwrap_err(), expected);
+        }
+        assert!(repository("[tidy]\nclose_stale = yes").unwrap_err().starts_with(".tidewatch.toml:2: "));
+        assert!(repository("tidy.branch_globs = [\"[\"]").unwrap_err().contains("glob"));
+    }
+
+    #[test]
+    fn every_setting_is_documented() {
+        let manual = include_str!("../../docs/settings.md");
+        for setting in Config::default().effective() {
+            assert!(manual.contains(&format!("| `{}` |", setting.key)), "docs/settings.md lacks {}", setting.key);
+        }
+    }
+}

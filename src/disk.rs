@@ -1,0 +1,165 @@
+//! Files of the checkout: read without following a link out of it, and replaced atomically.
+
+use std::fs;
+use std::io::{ErrorKind, Write};
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::model::Content;
+
+pub const MAX_FILE_BYTES: u64 = 8 << 20;
+pub const USUAL_MODE: u32 = 0o644;
+
+pub struct Disk {
+    root: PathBuf,
+}
+
+impl Disk {
+    pub fn new(root: &Path) -> Self {
+        Self { root: root.to_owned() }
+    }
+
+    /// The path's place on disk, if it is inside the checkout and no folder on the way is a link.
+    fn locate(&self, path: &str) -> Result<PathBuf> {
+        let mut place = self.root.clone();
+        for component in Path::new(path).components() {
+            let Component::Normal(name) = component else { bail!("{path} is not a path inside the repository") };
+            ensure!(!name.eq_ignore_ascii_case(".git"), "{path} is inside git's own folder");
+            ensure!(
+                place == self.root || !place.is_symlink(),
+                "{path} is behind a symbolic link, which is not followed"
+            );
+            place.push(name);
+        }
+        ensure!(place != self.root, "the path is empty");
+        Ok(place)
+    }
+
+    pub fn read(&self, path: &str) -> Result<Option<Content>> {
+        let place = self.locate(path)?;
+        let metadata = match place.symlink_metadata() {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
+            other => other.with_context(|| format!("cannot read {path}"))?,
+        };
+        if metadata.is_symlink() {
+            let target = fs::read_link(&place)?.into_os_string().into_string();
+            return Ok(Some(Content::Symlink {
+                target: target.ok().with_context(|| format!("the link {path} has a target that is not UTF-8"))?,
+            }));
+        }
+        ensure!(metadata.is_file(), "{path} is not a regular file");
+        ensure!(
+            metadata.len() <= MAX_FILE_BYTES,
+            "{path} is over {} MiB, the most that tidewatch reads",
+            MAX_FILE_BYTES >> 20
+        );
+        let (bytes, mode) =
+            (fs::read(&place).with_context(|| format!("cannot read {path}"))?, platform::mode(&metadata));
+        Ok(Some(match String::from_utf8(bytes) {
+            Ok(text) => Content::Text { text, mode },
+            Err(error) => Content::Binary { bytes: error.into_bytes(), mode },
+        }))
+    }
+
+    /// Puts `to` in place of `from`, wholly or not at all.
+    pub fn replace(&self, path: &str, from: Option<&Content>, to: Option<&Content>) -> Result<()> {
+        let place = self.locate(path)?;
+        let folder = place.parent().expect("it is below the root");
+        let unchanged = || {
+            ensure!(
+                self.read(path)?.as_ref().map(Content::bytes) == from.map(Content::bytes),
+                "{path} has just changed"
+            );
+            Ok(())
+        };
+        if to.is_some() {
+            fs::create_dir_all(folder)?;
+        }
+        match to {
+            None => unchanged().and_then(|()| Ok(fs::remove_file(&place)?))?,
+            Some(Content::Symlink { target }) => platform::symlink(target, &place)?,
+            Some(content @ (Content::Text { mode, .. } | Content::Binary { mode, .. })) => {
+                let mut draft = tempfile::Builder::new().prefix(".tidewatch-").suffix(".tmp").tempfile_in(folder)?;
+                draft.write_all(content.bytes())?;
+                platform::set_mode(draft.as_file(), *mode)?;
+                draft.as_file().sync_all()?;
+                unchanged()?;
+                if from.is_some() { draft.persist(&place) } else { draft.persist_noclobber(&place) }
+                    .map_err(|failure| failure.error)?;
+            }
+        }
+        // Makes the rename itself durable. Not every platform can open a folder.
+        _ = fs::File::open(folder).and_then(|folder| folder.sync_all());
+        Ok(())
+    }
+}
+
+/// Writes a file that the user named, such as an export, without ever leaving half of it.
+pub fn write_new(path: &Path, text: &str) -> Result<()> {
+    let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+    draft.write_all(text.as_bytes())?;
+    platform::set_mode(draft.as_file(), USUAL_MODE)?;
+    draft.persist_noclobber(path).map_err(|failure| failure.error)?;
+    Ok(())
+}
+
+#[cfg(unix)]
+mod platform {
+    use std::fs::{File, Metadata, Permissions};
+    use std::os::unix::fs::PermissionsExt;
+    pub use std::os::unix::fs::symlink;
+
+    pub fn mode(metadata: &Metadata) -> u32 {
+        metadata.permissions().mode() & 0o7777
+    }
+
+    pub fn set_mode(file: &File, mode: u32) -> std::io::Result<()> {
+        file.set_permissions(Permissions::from_mode(mode))
+    }
+}
+
+#[cfg(windows)]
+mod platform {
+    pub use std::os::windows::fs::symlink_file as symlink;
+
+    pub fn mode(_: &std::fs::Metadata) -> u32 {
+        super::USUAL_MODE
+    }
+
+    pub fn set_mode(_: &std::fs::File, _: u32) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    fn text(text: &str, mode: u32) -> Content {
+        Content::Text { text: text.to_owned(), mode }
+    }
+
+    #[test]
+    fn no_path_leads_out_of_the_checkout() {
+        let (root, outside) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        fs::write(outside.path().join("secret"), "x").unwrap();
+        platform::symlink(outside.path(), root.path().join("link")).unwrap();
+        let disk = Disk::new(root.path());
+        for path in ["link/secret", "../secret", "/etc/hostname", ".git/config", "a/.GIT/x", ""] {
+            assert!(disk.read(path).is_err(), "{path}");
+            assert!(disk.replace(path, None, Some(&text("y", 0o644))).is_err(), "{path}");
+        }
+        assert!(matches!(disk.read("link").unwrap(), Some(Content::Symlink { .. })));
+    }
+
+    #[test]
+    fn a_file_that_changed_is_not_replaced_and_no_draft_remains() {
+        let root = tempfile::tempdir().unwrap();
+        let disk = Disk::new(root.path());
+        disk.replace("a/b", None, Some(&text("one", 0o755))).unwrap();
+        assert!(disk.replace("a/b", Some(&text("other", 0o755)), Some(&text("two", 0o755))).is_err());
+        assert_eq!(disk.read("a/b").unwrap(), Some(text("one", 0o755)));
+        assert_eq!(fs::read_dir(root.path().join("a")).unwrap().count(), 1);
+    }
+}

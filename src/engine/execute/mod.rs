@@ -1,0 +1,256 @@
+//! Runs tasks so that each ends fully done or fully absent. `docs/safety.md` states the rules.
+
+mod land;
+mod pace;
+mod roll_back;
+mod verify;
+
+use std::collections::HashSet;
+
+use anyhow::{Result, bail};
+use tokio_util::sync::CancellationToken;
+
+use super::observer::Observer;
+use super::{Engine, Prepared, Report, Reporter};
+use crate::model::*;
+use crate::store::{RunLock, WriteLog};
+use land::Way;
+use pace::Pacer;
+
+pub struct Outcome {
+    pub run: Run,
+    /// What ended the run early, if not the operator.
+    pub halted: Option<anyhow::Error>,
+}
+
+/// Why a step was not brought about.
+enum Stop {
+    /// Someone else got there first.
+    Changed(String),
+    /// Failed for good. Other actions may still work.
+    Refused(String),
+    /// Nothing more can be done for now: GitHub is out of reach, or the token or the rate limit has run out.
+    Halted(anyhow::Error),
+    Interrupted,
+    /// The journal cannot be written, so nothing else may be.
+    Unjournalled(anyhow::Error),
+}
+
+impl Stop {
+    fn reason(&self) -> String {
+        match self {
+            Self::Changed(why) | Self::Refused(why) => why.clone(),
+            Self::Halted(error) | Self::Unjournalled(error) => format!("{error:#}"),
+            Self::Interrupted => "interrupted".to_owned(),
+        }
+    }
+
+    fn ends_run(&self) -> bool {
+        !matches!(self, Self::Changed(_) | Self::Refused(_))
+    }
+}
+
+type Flow<T = ()> = std::result::Result<T, Stop>;
+
+struct Executor<'a> {
+    engine: &'a Engine,
+    run: Run,
+    observer: Observer,
+    pacer: Pacer,
+    write_log: WriteLog,
+    settings: GithubSettings,
+    cancel: &'a CancellationToken,
+    report: Reporter<'a>,
+    /// Tasks that are applied, and whose sources have been read since.
+    read_back: Vec<usize>,
+    /// Tasks that this process has applied, as against one that crashed.
+    written: Vec<usize>,
+}
+
+impl Engine {
+    /// An `Err` means that the run did not begin.
+    pub async fn execute(
+        &self,
+        prepared: Prepared,
+        cancel: &CancellationToken,
+        report: Reporter<'_>,
+    ) -> Result<Outcome> {
+        let Prepared { mut run, mut observer, lock, superseded } = prepared;
+        let _lock = match lock {
+            Some(lock) => lock,
+            None => {
+                let lock = RunLock::acquire(&self.folders.data)?;
+                observer.forget_all();
+                self.ensure_still_unsettled(&run, &superseded)?;
+                lock
+            }
+        };
+        if !run.tasks.is_empty() {
+            self.store.save_run(&mut run)?;
+        }
+        self.hand_over(&superseded, &run)?;
+
+        let settings = self.config.settings().github;
+        // Up from `host/owner/name`.
+        let write_log = WriteLog::new(self.folders.data.ancestors().nth(2).unwrap_or(&self.folders.data));
+        let pacer = Pacer::new(&settings, write_log.recent(jiff::Timestamp::now()));
+        let mut executor = Executor {
+            engine: self,
+            run,
+            observer,
+            pacer,
+            write_log,
+            settings,
+            cancel,
+            report,
+            read_back: Vec::new(),
+            written: Vec::new(),
+        };
+        let halted = executor.run_all().await;
+        Ok(Outcome { run: executor.run, halted })
+    }
+
+    /// While a preview was open, another process may have settled what this run means to continue.
+    fn ensure_still_unsettled(&self, run: &Run, superseded: &HashSet<(RunId, usize)>) -> Result<()> {
+        let unsettled = self.store.unsettled_runs()?;
+        let is_open = |id: RunId, position: usize| {
+            unsettled.iter().any(|other| other.id == id && !other.tasks[position].is_settled())
+        };
+        let resumed = run
+            .tasks
+            .iter()
+            .enumerate()
+            .filter(|(_, task)| run.id != 0 && !task.is_settled())
+            .map(|(position, _)| (run.id, position));
+        if !resumed.chain(superseded.iter().copied()).all(|(id, position)| is_open(id, position)) {
+            bail!("another tidewatch has run since this was previewed, so nothing was written; preview it again");
+        }
+        Ok(())
+    }
+
+    fn hand_over(&self, superseded: &HashSet<(RunId, usize)>, successor: &Run) -> Result<()> {
+        for run in self.store.unsettled_runs()? {
+            for (position, mut task) in
+                run.tasks.into_iter().enumerate().filter(|(position, _)| superseded.contains(&(run.id, *position)))
+            {
+                task.entries.iter_mut().for_each(|entry| entry.progress = Progress::Todo);
+                let note = if successor.undoes == Some(run.id) {
+                    "given up by an undo".to_owned()
+                } else {
+                    format!("taken over by run {}", successor.id)
+                };
+                task.settle(Status::NotStarted, Some(note));
+                self.store.save_task(run.id, position, &task)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Executor<'_> {
+    async fn run_all(&mut self) -> Option<anyhow::Error> {
+        let mut stop = self.work().await.err();
+        if !matches!(stop, Some(Stop::Unjournalled(_))) {
+            stop = stop.or(self.verify_applied().await.err());
+        }
+        for task in self.run.tasks.iter_mut().filter(|task| task.phase == Phase::NotStarted) {
+            task.error = stop.as_ref().map(Stop::reason);
+        }
+        let saved = if self.run.tasks.is_empty() { Ok(()) } else { self.engine.store.save_run(&mut self.run) };
+        match stop {
+            Some(Stop::Halted(error)) => Some(error),
+            Some(Stop::Unjournalled(error)) => Some(error.context(
+                "stopped, because nothing is written without its journal; free some space, then run `tidewatch resume`",
+            )),
+            _ => saved.err(),
+        }
+    }
+
+    async fn work(&mut self) -> Flow {
+        for position in 0..self.run.tasks.len() {
+            match self.run.tasks[position].phase {
+                Phase::Settled(Status::Changed) => self.remember(position)?,
+                Phase::Settled(_) | Phase::Applied => {}
+                _ if self.cancel.is_cancelled() => return Err(Stop::Interrupted),
+                Phase::RollingBack(ending) => self.roll_back(position, ending).await?,
+                Phase::NotStarted | Phase::Applying => self.advance(position).await?,
+            }
+            self.verify_read_back().await?;
+        }
+        Ok(())
+    }
+
+    /// Writes the task's steps in order, or takes back those written.
+    async fn advance(&mut self, position: usize) -> Flow {
+        self.run.tasks[position].error = None;
+        let mut stop = None;
+        for index in 0..self.run.tasks[position].entries.len() {
+            if stop.is_none()
+                && matches!(
+                    self.run.tasks[position].entries[index].progress,
+                    Progress::Todo | Progress::Expected | Progress::Sent
+                )
+            {
+                stop = self.land(position, index, Way::Forward).await.err();
+            }
+        }
+        let task = &mut self.run.tasks[position];
+        let Some(stop) = stop else {
+            task.phase = Phase::Applied;
+            self.written.push(position);
+            return self.journal(position);
+        };
+        task.error = Some(stop.reason());
+        match (&stop, task.may_have_written()) {
+            (Stop::Unjournalled(_), _) => return Err(stop),
+            (Stop::Changed(_), false) => {
+                task.phase = Phase::Settled(Status::Changed);
+                self.remember(position)?;
+            }
+            (Stop::Refused(_), false) => task.phase = Phase::Settled(Status::Failed),
+            (_, false) => task.phase = Phase::NotStarted,
+            // Interrupted in a wait that GitHub imposed, which a roll-back would have to sit out too.
+            (Stop::Interrupted, true) => task.error = None,
+            (_, true) => {
+                task.checks = vec![CheckLine { text: stop.reason(), ok: false }];
+                self.roll_back(position, Status::RolledBack).await?;
+            }
+        }
+        self.journal(position)?;
+        if stop.ends_run() { Err(stop) } else { Ok(()) }
+    }
+
+    fn journal(&self, position: usize) -> Flow {
+        let task = &self.run.tasks[position];
+        self.engine.store.save_task(self.run.id, position, task).map_err(Stop::Unjournalled)?;
+        (self.report)(Report::Task { position, task: Box::new(task.clone()) });
+        Ok(())
+    }
+
+    /// Saves what a settled task means for its item, so that the queue neither offers it again nor hides a change.
+    fn remember(&self, position: usize) -> Flow {
+        let task = &self.run.tasks[position];
+        let Order { id, subject, action, basis, .. } = &task.order;
+        let (action, now) = (action.clone(), Basis::of(&subject.target, &self.observer.snapshot));
+        let decision = match (task.status(), self.takes_back()?) {
+            (Status::Verified, false) => Some(SavedDecision { choice: Choice::Applied { action }, basis: now }),
+            (Status::Verified, true) => Some(SavedDecision { choice: Choice::Undone { action }, basis: now }),
+            (_, _) if task.undoes.is_some() => return Ok(()),
+            // An approval on the old basis is what the console shows as "changed, look again".
+            _ => {
+                basis.changes(&now).map(|_| SavedDecision { choice: Choice::Approve { action }, basis: basis.clone() })
+            }
+        };
+        self.engine.store.decide(&[(id.clone(), decision)]).map_err(Stop::Unjournalled)
+    }
+
+    /// An undo takes back; the undo of an undo applies again.
+    fn takes_back(&self) -> Flow<bool> {
+        let (mut undoes, mut takes_back) = (self.run.undoes, false);
+        while let Some(id) = undoes {
+            takes_back = !takes_back;
+            undoes = self.engine.store.run_undone_by(id).map_err(Stop::Unjournalled)?;
+        }
+        Ok(takes_back)
+    }
+}

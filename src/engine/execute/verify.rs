@@ -1,0 +1,99 @@
+//! Reading results back. A task whose result does not hold is mended if that is safe, and otherwise taken back.
+
+use super::{Executor, Flow};
+use crate::model::*;
+use crate::plan;
+
+impl Executor<'_> {
+    /// Reads and verifies every task that still awaits it.
+    pub(super) async fn verify_applied(&mut self) -> Flow {
+        self.verify_read_back().await?;
+        let applied: Vec<usize> =
+            (0..self.run.tasks.len()).filter(|&at| self.run.tasks[at].phase == Phase::Applied).collect();
+        let Some(&first) = applied.first() else { return Ok(()) };
+        self.read(first, applied.iter().flat_map(|&at| self.run.tasks[at].sources()).collect()).await?;
+        self.read_back = applied;
+        self.verify_read_back().await
+    }
+
+    pub(super) async fn verify_read_back(&mut self) -> Flow {
+        while !self.read_back.is_empty() {
+            let position = self.read_back.remove(0);
+            if self.run.tasks[position].phase == Phase::Applied {
+                self.verify(position).await?;
+            }
+        }
+        Ok(())
+    }
+
+    fn holds(&self, position: usize) -> bool {
+        plan::recheck(&self.run.tasks, position, &self.observer.snapshot).iter().all(|check| check.ok)
+    }
+
+    async fn read_again(&mut self, position: usize) -> Flow {
+        self.read(position, self.run.tasks[position].sources()).await
+    }
+
+    async fn verify(&mut self, position: usize) -> Flow {
+        if !self.holds(position) && self.run.tasks[position].may_have_written() {
+            // GitHub's replicas may lag behind a write.
+            tokio::time::sleep(self.retry_pause() * 4).await;
+            self.read_again(position).await?;
+            self.remove_extra_copies(position).await?;
+            if self.post_missing_again(position).await? {
+                return Ok(());
+            }
+        }
+        let checks = plan::recheck(&self.run.tasks, position, &self.observer.snapshot);
+        let failed = checks.iter().find(|check| !check.ok).map(|check| check.text.clone());
+        let task = &mut self.run.tasks[position];
+        task.checks = checks;
+        match failed {
+            None => task.settle(Status::Verified, None),
+            Some(text) if task.may_have_written() => {
+                task.checks = vec![CheckLine { text: format!("written, but does not hold: {text}"), ok: false }];
+                return self.roll_back(position, Status::Failed).await;
+            }
+            Some(text) => {
+                task.settle(Status::Changed, Some(format!("it was done before, and no longer holds: {text}")));
+                return self.journal(position);
+            }
+        }
+        self.remember(position)?;
+        self.journal(position)
+    }
+
+    /// A request that was given up as lost can still arrive after its repeat.
+    async fn remove_extra_copies(&mut self, position: usize) -> Flow {
+        for step in self.run.tasks[position].landed().cloned().collect::<Vec<_>>() {
+            for _ in 1..step.copies(&self.observer.snapshot) {
+                let Some(removal) = step.reversed().filter(|_| step.copies(&self.observer.snapshot) > 1) else { break };
+                self.pace(position).await?;
+                // The read that follows tells whether it worked.
+                _ = self.send(&removal).await;
+                self.read_again(position).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Sends a comment that GitHub accepted and then lost once more. Says whether that has settled the task.
+    async fn post_missing_again(&mut self, position: usize) -> Flow<bool> {
+        let (task, seen) = (&mut self.run.tasks[position], &self.observer.snapshot);
+        let is_lost = |entry: &&mut Entry| {
+            entry.progress == Progress::Landed
+                && matches!(entry.step, Step::Post { present: true, .. })
+                && entry.step.probe(seen) == Probe::Pending
+        };
+        // After a crash, a missing comment is more likely one that somebody deleted.
+        let Some(lost) = task.entries.iter_mut().find(is_lost).filter(|_| self.written.contains(&position)) else {
+            return Ok(false);
+        };
+        (lost.progress, task.phase) = (Progress::Todo, Phase::Applying);
+        Box::pin(self.advance(position)).await?;
+        if self.run.tasks[position].phase != Phase::Applied {
+            return Ok(true);
+        }
+        self.read_again(position).await.map(|()| false)
+    }
+}

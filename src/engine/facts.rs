@@ -1,0 +1,66 @@
+//! What the cache holds beside tickets.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{EndedPull, LineHistory, Repository};
+use crate::store::Fact;
+
+macro_rules! facts {
+    ($($(#[$doc:meta])* struct $name:ident { $($(#[$field_doc:meta])* $field:ident: $kind:ty,)* })*) => {$(
+        $(#[$doc])*
+        #[derive(Default, Serialize, Deserialize)]
+        pub struct $name { $($(#[$field_doc])* pub $field: $kind,)* }
+
+        impl Fact for $name {
+            const NAME: &'static str = stringify!($name);
+        }
+    )*};
+}
+
+facts! {
+    struct Header {
+        /// The API that the cache was filled from.
+        origin: String,
+        repository: Option<Repository>,
+    }
+
+    struct IssueProgress {
+        /// The server's time at the start of the last whole pass.
+        watermark: Option<Timestamp>,
+        /// When the first pass began, and where it stopped.
+        first_pass: Option<(Timestamp, String)>,
+        /// Issues that GitHub sent only in part.
+        partial: Vec<u64>,
+        has_gap: bool,
+        /// By this machine's clock.
+        synced_at: Option<Timestamp>,
+    }
+
+    struct PullProgress {
+        watermark: Option<Timestamp>,
+        synced_at: Option<Timestamp>,
+    }
+
+    struct Writers {
+        /// By login: whether they can write, and when that was asked.
+        answers: BTreeMap<String, (bool, Timestamp)>,
+    }
+
+    struct LineHistories {
+        by_key: BTreeMap<String, LineHistory>,
+    }
+
+    struct RemoteFiles {
+        /// By `COMMIT:PATH`; `None` where there is no such file.
+        texts: BTreeMap<String, Option<String>>,
+    }
+
+    struct EndedPulls {
+        /// How many pull requests had ended when these were read. They hold until that changes.
+        total: usize,
+        by_branch: BTreeMap<String, Vec<EndedPull>>,
+    }
+}

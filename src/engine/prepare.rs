@@ -1,0 +1,227 @@
+//! From a request to a run that is ready to execute: everything is read and checked, and nothing is written.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use jiff::Timestamp;
+
+use super::Engine;
+use super::facts::LineHistories;
+use super::observer::Observer;
+use super::sync::Syncer;
+use crate::git::Git;
+use crate::model::*;
+use crate::plan::{self, History};
+use crate::store::RunLock;
+
+#[derive(Clone, Debug)]
+pub enum Request {
+    Apply {
+        orders: Vec<Order>,
+        scanned_at: Option<Timestamp>,
+    },
+    /// With no run, the last applied one that is not yet undone; with no items, all of them.
+    Undo {
+        run: Option<RunId>,
+        items: Vec<String>,
+    },
+    /// `give_up` rolls back what is half done and drops what has not started.
+    Resume {
+        run: RunId,
+        give_up: bool,
+    },
+}
+
+pub struct Prepared {
+    pub run: Run,
+    pub(super) observer: Observer,
+    /// Held since before the reads. Without it they are not trusted, as another run may have come between.
+    pub(super) lock: Option<RunLock>,
+    /// Unsettled tasks of earlier runs that this one replaces.
+    pub(super) superseded: HashSet<(RunId, usize)>,
+}
+
+impl Engine {
+    /// For a preview, which may stay open for any time and so holds no lock.
+    pub async fn prepare(&self, request: Request) -> Result<Prepared> {
+        let runs = self.store.runs()?;
+        let history = History::new(&runs);
+        let (run, observer, mut superseded) = match request {
+            Request::Apply { orders, scanned_at } => self.prepare_apply(&orders, scanned_at, &history).await?,
+            Request::Undo { run, items } => self.prepare_undo(run, &items, &history).await?,
+            Request::Resume { run, give_up } => self.prepare_resume(find(&runs, run)?, give_up).await?,
+        };
+        superseded.retain(|(id, _)| *id != run.id);
+        Ok(Prepared { run, observer, lock: None, superseded })
+    }
+
+    /// For a run that follows at once.
+    pub async fn prepare_locked(&self, request: Request) -> Result<Prepared> {
+        let lock = RunLock::acquire(&self.folders.data)?;
+        Ok(Prepared { lock: Some(lock), ..self.prepare(request).await? })
+    }
+
+    fn new_run(&self, observer: &Observer, tasks: Vec<Task>) -> Run {
+        let is_remote = tasks.iter().flat_map(Task::sources).any(|source| source.is_remote());
+        Run {
+            id: 0,
+            started_at: Timestamp::now(),
+            scanned_at: None,
+            actor: observer
+                .snapshot
+                .repository
+                .as_ref()
+                .filter(|_| is_remote)
+                .map(|repository| repository.viewer.clone()),
+            checkout: observer.git.as_ref().map(|git| git.root.display().to_string()),
+            undoes: None,
+            notes: Vec::new(),
+            tasks,
+        }
+    }
+
+    async fn prepare_apply(
+        &self,
+        orders: &[Order],
+        scanned_at: Option<Timestamp>,
+        history: &History<'_>,
+    ) -> Result<Preparation> {
+        let active = orders.iter().filter(|order| !order.action.is_keep());
+        let sources: Vec<Source> = active.flat_map(plan::sources).collect();
+        let touches_git = sources.contains(&Source::Checkout);
+        let repository = match sources.iter().any(Source::is_remote) {
+            true => Some(self.read_repository().await?),
+            // Deleting a branch needs no token; GitHub only adds what it knows of the branch's pull requests.
+            false if touches_git => self.read_repository().await.ok(),
+            false => None,
+        };
+        let syncer = repository
+            .as_ref()
+            .map(|repository| anyhow::Ok(Syncer { engine: self, client: self.client()?, repository, report: &|_| () }))
+            .transpose()?;
+        if let Some(syncer) = &syncer {
+            syncer.settings_files().await?;
+            if touches_git {
+                syncer.pulls().await?;
+                syncer.ended_pulls().await?;
+            }
+        }
+        let mut observer =
+            Observer::new(self.snapshot(if touches_git { &[Scope::Git] } else { &[] })?, self.git.clone());
+        observer.read(self, sources).await?;
+
+        let to_resolve: HashSet<u64> = orders
+            .iter()
+            .filter(|order| order.action == Action::Resolve)
+            .filter_map(|order| order.subject.target.number())
+            .collect();
+        if let Some(syncer) = syncer.filter(|_| !to_resolve.is_empty()) {
+            let pulls: Vec<Ticket> =
+                to_resolve.iter().filter_map(|&number| observer.snapshot.ticket(number).cloned()).collect();
+            syncer.line_histories(&pulls, false).await?;
+            observer.snapshot.line_history = Arc::new(self.cache.get::<LineHistories>()?.by_key);
+        }
+        let tasks = plan::build(orders, scanned_at, history, &observer.snapshot);
+        let superseded = history.superseded_by(&tasks);
+        Ok((Run { scanned_at, ..self.new_run(&observer, tasks) }, observer, superseded))
+    }
+
+    async fn prepare_undo(&self, id: Option<RunId>, items: &[String], history: &History<'_>) -> Result<Preparation> {
+        let with_item = || {
+            history.runs.iter().find(|run| {
+                run.undoes.is_none() && plan::undo::tasks(run, items, history).is_ok_and(|tasks| !tasks.is_empty())
+            })
+        };
+        let original = match id {
+            Some(id) => Some(find(history.runs, id)?),
+            None if items.is_empty() => history.last_undoable(),
+            None => with_item(),
+        };
+        let Some(original) = original else { bail!("there is nothing to undo; `tidewatch runs` lists past runs") };
+        let mut tasks = plan::undo::tasks(original, items, history)?;
+        let observer = self.observe(original, tasks.iter().flat_map(Task::sources).collect()).await?;
+        plan::undo::rehearse(&mut tasks, &observer.snapshot);
+        // What the undone run never started must not be started by a later `resume`.
+        let unstarted = original.tasks.iter().enumerate().filter(|(_, task)| {
+            task.phase == Phase::NotStarted && (items.is_empty() || items.contains(&task.order.id))
+        });
+        let mut superseded: HashSet<_> = unstarted.map(|(position, _)| (original.id, position)).collect();
+        superseded.extend(history.superseded_by(&tasks));
+        Ok((Run { undoes: Some(original.id), ..self.new_run(&observer, tasks) }, observer, superseded))
+    }
+
+    async fn prepare_resume(&self, run: &Run, give_up: bool) -> Result<Preparation> {
+        let mut run = run.clone();
+        for task in run.tasks.iter_mut().filter(|_| give_up) {
+            match task.phase {
+                Phase::NotStarted => task.settle(Status::NotStarted, Some("given up".to_owned())),
+                Phase::Applying => (task.phase, task.error) = (Phase::RollingBack(Status::RolledBack), None),
+                _ => {}
+            }
+        }
+        let sources = run.tasks.iter().filter(|task| !task.is_settled()).flat_map(Task::sources).collect();
+        let observer = self.observe(&run, sources).await?;
+        Ok((run, observer, HashSet::new()))
+    }
+
+    /// A fresh read on behalf of a journalled run, in its checkout and as its account.
+    async fn observe(&self, run: &Run, mut sources: Vec<Source>) -> Result<Observer> {
+        let is_local = sources.iter().any(|source| !source.is_remote());
+        let git = match run.checkout.as_deref().map(std::path::Path::new).filter(|root| is_local && root.is_dir()) {
+            Some(root) => Git::discover(root)?,
+            None => self.git.clone(),
+        };
+        let is_remote = sources.iter().any(Source::is_remote);
+        sources.extend(is_remote.then_some(Source::Repository));
+        let mut observer =
+            Observer::new(Snapshot { now: self.now(), repo: self.name.clone(), ..Snapshot::default() }, git);
+        observer.read(self, sources).await?;
+        if let Some((actor, now)) =
+            run.actor.as_ref().zip(observer.snapshot.repository.as_ref()).filter(|(actor, now)| !now.is_viewer(actor))
+        {
+            bail!(
+                "run {} was made as {actor}, and this token is {}'s; use {actor}'s token, by which its writes are recognised",
+                run.id,
+                now.viewer
+            );
+        }
+        Ok(observer)
+    }
+
+    /// The run asked for, or else the latest.
+    pub fn run(&self, id: Option<RunId>) -> Result<Run> {
+        let runs = self.store.runs()?;
+        match id.or(runs.first().map(|latest| latest.id)) {
+            Some(id) => find(&runs, id).cloned(),
+            None => bail!("there has been no run on {} yet", self.name),
+        }
+    }
+
+    /// A past run with its verified actions checked again. The journal keeps what was true at the time.
+    pub async fn verify(&self, id: Option<RunId>) -> Result<Run> {
+        let (mut run, runs) = (self.run(id)?, self.store.runs()?);
+        let history = History::new(&runs);
+        let done = |task: &Task| task.status() == Status::Verified || task.phase == Phase::Applied;
+        let observer =
+            self.observe(&run, run.tasks.iter().filter(|task| done(task)).flat_map(Task::sources).collect()).await?;
+        for position in (0..run.tasks.len()).filter(|&position| done(&run.tasks[position])).collect::<Vec<_>>() {
+            let (checks, undone_by) =
+                (plan::recheck(&run.tasks, position, &observer.snapshot), history.undone_by(&run, position));
+            let task = &mut run.tasks[position];
+            match (checks.iter().find(|check| !check.ok), undone_by) {
+                (None, _) => task.settle(Status::Verified, None),
+                (Some(_), Some(undo)) => task.settle(Status::Failed, Some(format!("undone by run {undo}"))),
+                (Some(failed), None) => task.settle(Status::Failed, Some(format!("no longer holds: {}", failed.text))),
+            }
+            task.checks = checks;
+        }
+        Ok(run)
+    }
+}
+
+type Preparation = (Run, Observer, HashSet<(RunId, usize)>);
+
+fn find(runs: &[Run], id: RunId) -> Result<&Run> {
+    runs.iter().find(|run| run.id == id).ok_or_else(|| usage!("there is no run {id}; `tidewatch runs` lists them"))
+}

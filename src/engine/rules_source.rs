@@ -1,0 +1,138 @@
+//! A repository's own settings and policy, read from a branch that a checked-out pull request cannot have changed.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::Engine;
+use super::facts::{Header, RemoteFiles};
+use crate::config::{Config, Layer, REPOSITORY_FILE};
+use crate::model::{BranchHead, Policy, Repository, ThreadSettings, usage};
+use crate::text::decode;
+
+const PIPELINE_CONFIG: &str = "pipeline.config";
+pub const DEFAULT_BRANCH_FILES: [&str; 2] = [REPOSITORY_FILE, PIPELINE_CONFIG];
+const POLICY_FILES: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "CLAUDE.local.md"];
+
+pub struct Rules {
+    pub config: Config,
+    pub has_pipeline_config: bool,
+    pub notices: Vec<String>,
+}
+
+/// One branch's files: as GitHub last gave them, else as the clone has them.
+struct BranchFiles<'a> {
+    name: &'a str,
+    on_github: Option<&'a str>,
+    remote: &'a RemoteFiles,
+    in_clone: Option<(&'a crate::git::Git, String)>,
+}
+
+impl BranchFiles<'_> {
+    fn read(&self, path: &str) -> Option<Vec<u8>> {
+        let fetched = |path: &str| self.remote.texts.get(&format!("{}:{path}", self.on_github?));
+        match fetched(path) {
+            Some(Some(text)) => Some(text.clone().into_bytes()),
+            // The empty path is the branch's root: GitHub has that, so the file is really absent.
+            Some(None) if fetched("").is_some_and(Option::is_some) => None,
+            _ => self.in_clone.as_ref().and_then(|(git, tip)| git.file_at(tip, path)),
+        }
+    }
+
+    fn layer(&self) -> Result<Layer> {
+        let name = format!("{}:{REPOSITORY_FILE}", self.name);
+        self.read(REPOSITORY_FILE)
+            .map_or_else(|| Ok(Layer::default()), |bytes| Layer::from_repository_file(&name, &bytes))
+    }
+}
+
+/// The policy files that the rules quote from.
+pub fn quoted_files(settings: &ThreadSettings) -> Vec<String> {
+    let is_policy = |file: &String| POLICY_FILES.contains(&file.as_str()) || settings.policy_files.contains(file);
+    settings.policy.iter().map(|rule| rule.file.clone()).filter(is_policy).collect()
+}
+
+impl Engine {
+    fn branch_files<'a>(
+        &'a self,
+        name: &'a str,
+        on_github: Option<&'a str>,
+        remote: &'a RemoteFiles,
+    ) -> BranchFiles<'a> {
+        let in_clone =
+            self.git.as_ref().and_then(|git| Some((git, git.tips(name, self.remote.as_deref()).into_iter().next()?)));
+        BranchFiles { name, on_github, remote, in_clone }
+    }
+
+    /// GitHub's word, unless this is a repository that has never fetched and calls its own branch something else.
+    pub(super) fn default_branch(&self, repository: Option<&Repository>) -> Option<String> {
+        let named = repository.and_then(|repository| repository.default_branch.as_ref()).map(|head| head.name.clone());
+        let Some(git) = &self.git else { return named };
+        let remote = self.remote.as_deref();
+        named
+            .filter(|name| git.has_fetched() || !git.tips(name, remote).is_empty())
+            .or_else(|| git.guess_default_branch(remote))
+    }
+
+    pub fn rules(&self) -> Result<Rules> {
+        let (header, remote) = (self.cache.get::<Header>()?, self.cache.get::<RemoteFiles>()?);
+        let on_github = header.repository.as_ref().and_then(|repository| repository.default_branch.as_ref());
+        let default = self.default_branch(header.repository.as_ref());
+        let files =
+            self.branch_files(default.as_deref().unwrap_or("HEAD"), on_github.map(|head| head.sha.as_str()), &remote);
+        let committed = BranchFiles { in_clone: files.in_clone.clone().filter(|_| default.is_some()), ..files };
+        let mut rules = Rules {
+            config: self.config.clone(),
+            has_pipeline_config: committed.read(PIPELINE_CONFIG).is_some(),
+            notices: Vec::new(),
+        };
+
+        let working = |root: &std::path::Path| match std::fs::read(root.join(REPOSITORY_FILE)) {
+            Ok(bytes) => Layer::from_repository_file(REPOSITORY_FILE, &bytes).map(Some),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(usage!("cannot read {REPOSITORY_FILE}: {error}")),
+        };
+        let layer = match &self.git {
+            Some(git) if default.is_some() && git.current_branch() == default => {
+                rules.has_pipeline_config |= git.root.join(PIPELINE_CONFIG).is_file();
+                working(&git.root)?.map_or_else(|| committed.layer(), Ok)?
+            }
+            git => {
+                let layer = committed.layer()?;
+                let differs = |git: &crate::git::Git| {
+                    working(&git.root).map_or(true, |copy| copy.is_some_and(|copy| !copy.same_values(&layer)))
+                };
+                if git.as_ref().is_some_and(differs) {
+                    let branch = default.as_deref().unwrap_or("the default branch");
+                    rules.notices.push(format!(
+                        "{REPOSITORY_FILE} here differs from the one on {branch}, and is followed only on that branch."
+                    ));
+                }
+                layer
+            }
+        };
+        rules.config = self.config.with_repository(layer);
+        Ok(rules)
+    }
+
+    /// By base branch. A base whose settings are broken has no policy, and a warning.
+    pub(super) fn policies(
+        &self,
+        bases: &[BranchHead],
+        remote: &RemoteFiles,
+        warnings: &mut Vec<String>,
+    ) -> BTreeMap<String, Policy> {
+        let mut policy = |base: &BranchHead| {
+            let files = self.branch_files(&base.name, Some(&base.sha), remote);
+            let layer =
+                files.layer().inspect_err(|error| warnings.push(format!("Review policy is not applied: {error}")));
+            let settings = self.config.with_repository(layer.unwrap_or_default()).settings().threads;
+            let read = |path: String| Some((path.clone(), decode(&files.read(&path)?).ok()?));
+            (
+                base.name.clone(),
+                Policy { files: quoted_files(&settings).into_iter().filter_map(read).collect(), settings },
+            )
+        };
+        bases.iter().map(&mut policy).collect()
+    }
+}

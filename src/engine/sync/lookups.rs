@@ -1,0 +1,122 @@
+//! Small things that the rules need, each asked once and kept until it can have changed.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use jiff::SignedDuration;
+
+use super::Syncer;
+use crate::config::REPOSITORY_FILE;
+use crate::engine::facts::{EndedPulls, RemoteFiles, Writers};
+use crate::engine::rules_source::{DEFAULT_BRANCH_FILES, quoted_files};
+use crate::engine::snapshot::bases;
+use crate::model::{Scope, Ticket};
+use crate::scan::{self, Maintainers};
+
+/// Each costs a request, so a large repository's openers are worked through over several syncs.
+const PERMISSIONS_AT_ONCE: usize = 20;
+const PERMISSION_LIFETIME: SignedDuration = SignedDuration::from_hours(7 * 24);
+
+impl Syncer<'_> {
+    /// Adds the files at `COMMIT:PATH` that are not yet known.
+    async fn fetch_files(&self, files: &mut RemoteFiles, expressions: impl IntoIterator<Item = String>) -> Result<()> {
+        let wanted: BTreeSet<String> = expressions
+            .into_iter()
+            .filter(|expression| !expression.starts_with(':') && !files.texts.contains_key(expression))
+            .collect();
+        let wanted = Vec::from_iter(wanted);
+        let ids = self.client.object_ids(&wanted).await?;
+        let is_root = |expression: &str| expression.ends_with(':');
+        let blobs: Vec<String> = wanted
+            .iter()
+            .zip(&ids)
+            .filter(|(expression, _)| !is_root(expression))
+            .filter_map(|(_, id)| id.clone())
+            .collect();
+        let mut texts = self.client.blobs(&blobs).await?.into_iter();
+        for (expression, id) in wanted.into_iter().zip(ids) {
+            let text = id.and_then(|_| if is_root(&expression) { Some(String::new()) } else { texts.next().flatten() });
+            files.texts.insert(expression, text);
+        }
+        Ok(())
+    }
+
+    pub async fn settings_files(&self) -> Result<()> {
+        let Some(head) = &self.repository.default_branch else { return Ok(()) };
+        let mut files = self.engine.cache.get::<RemoteFiles>()?;
+        self.fetch_files(
+            &mut files,
+            DEFAULT_BRANCH_FILES.iter().chain(&[""]).map(|path| format!("{}:{path}", head.sha)),
+        )
+        .await?;
+        self.engine.cache.put(&files)
+    }
+
+    pub(super) async fn policy_files(&self, pulls: &[Ticket]) -> Result<()> {
+        let (bases, mut files) = (bases(pulls.iter()), self.engine.cache.get::<RemoteFiles>()?);
+        self.fetch_files(
+            &mut files,
+            bases.iter().flat_map(|base| [REPOSITORY_FILE, ""].map(|path| format!("{}:{path}", base.sha))),
+        )
+        .await?;
+        let policies = self.engine.policies(&bases, &files, &mut Vec::new());
+        let quoted = bases.iter().flat_map(|base| {
+            quoted_files(&policies[&base.name].settings).into_iter().map(|path| format!("{}:{path}", base.sha))
+        });
+        self.fetch_files(&mut files, quoted).await?;
+        let in_use: Vec<&str> =
+            bases.iter().chain(&self.repository.default_branch).map(|head| head.sha.as_str()).collect();
+        files
+            .texts
+            .retain(|expression, _| expression.split_once(':').is_some_and(|(commit, _)| in_use.contains(&commit)));
+        self.engine.cache.put(&files)
+    }
+
+    /// An association hides private members, so openers who may be one are asked about.
+    pub(super) async fn writers(&self) -> Result<()> {
+        let snapshot = self.engine.snapshot(&[Scope::Issues])?;
+        if !scan::routing::is_enabled(&snapshot) || !snapshot.may(crate::model::Permission::Write) {
+            return Ok(());
+        }
+        let (mut writers, now) = (self.engine.cache.get::<Writers>()?, self.repository.read_at);
+        writers.answers.retain(|_, (_, asked)| now.duration_since(*asked).abs() < PERMISSION_LIFETIME);
+        self.engine.cache.put(&writers)?;
+        let maintainers = Maintainers::of(&snapshot);
+        let candidates = snapshot
+            .open_issues()
+            .filter(|issue| !issue.author.bot && !issue.author.is_insider())
+            .filter_map(|issue| {
+                let acts_as_one = maintainers.include(&issue.author) || issue.body.contains("pipeline:path");
+                (acts_as_one || issue.author.association == "CONTRIBUTOR")
+                    .then_some((!acts_as_one, issue.author.login.as_ref()?))
+            });
+        let mut asked = 0;
+        for (_, login) in candidates.collect::<BTreeSet<_>>() {
+            if asked < PERMISSIONS_AT_ONCE && !writers.answers.contains_key(login) {
+                writers.answers.insert(login.clone(), (self.client.can_write(login).await?, now));
+                self.engine.cache.put(&writers)?;
+                asked += 1;
+            }
+        }
+        Ok(())
+    }
+
+    /// A squash merge leaves no trace in git; only the pull request tells that a branch has landed.
+    pub async fn ended_pulls(&self) -> Result<()> {
+        let Some((git, default)) = self.engine.git.as_ref().zip(self.engine.default_branch(Some(self.repository)))
+        else {
+            return Ok(());
+        };
+        let (cached, total) = (self.engine.cache.get::<EndedPulls>()?, self.repository.ended_pulls);
+        let mut ended = if cached.total == total { cached } else { EndedPulls { total, ..EndedPulls::default() } };
+        let (tracking, unmerged) =
+            (git.tracking(), git.unmerged_branches(&git.tips(&default, self.engine.remote.as_deref()))?);
+        let pushed = unmerged.iter().map(|branch| scan::git::pushed_name(branch, tracking.get(branch), &default));
+        let unknown: BTreeSet<String> =
+            pushed.filter(|name| total > 0 && !ended.by_branch.contains_key(*name)).map(str::to_owned).collect();
+        let unknown = Vec::from_iter(unknown);
+        let answers = self.client.ended_pulls(&unknown).await?;
+        ended.by_branch.extend(unknown.into_iter().zip(answers));
+        self.engine.cache.put(&ended)
+    }
+}

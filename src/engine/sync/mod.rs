@@ -1,0 +1,122 @@
+//! Bringing the cache up to date. Every page is stored as it comes, so an interrupted sync keeps what it has.
+
+mod evidence;
+mod issues;
+mod lookups;
+mod pulls;
+
+use anyhow::Result;
+use jiff::SignedDuration;
+
+use super::facts::Header;
+use super::{Engine, Report, Reporter};
+use crate::github::{self, Client};
+use crate::model::{Repository, Scope, Ticket};
+
+/// Changes are asked for from this long before the watermark, since GitHub's replicas lag.
+const OVERLAP: SignedDuration = SignedDuration::from_mins(5);
+
+pub(super) struct Syncer<'a> {
+    pub engine: &'a Engine,
+    pub client: &'a Client,
+    pub repository: &'a Repository,
+    pub report: Reporter<'a>,
+}
+
+impl Engine {
+    /// Does nothing offline, or without a GitHub remote.
+    pub async fn sync(&self, scopes: &[Scope], report: Reporter<'_>) -> Result<()> {
+        if !self.has_github() || self.is_offline() {
+            return Ok(());
+        }
+        let client = self.client()?;
+        client.restore_page_sizes();
+        let repository = self.read_repository().await?;
+        let syncer = Syncer { engine: self, client, repository: &repository, report };
+        let wanted = |any: &[Scope]| any.iter().any(|scope| scopes.contains(scope));
+        syncer.settings_files().await?;
+
+        let issues = if wanted(&[Scope::Issues]) { syncer.issues().await } else { Ok(()) };
+        // A server that refuses one query may still answer the others.
+        if issues.as_ref().is_err_and(|error| !matches!(error.downcast_ref(), Some(github::Error::Refused(_)))) {
+            return issues;
+        }
+        if wanted(&[Scope::Threads, Scope::Github, Scope::Git]) {
+            syncer.pulls().await?;
+        }
+        if wanted(&[Scope::Issues]) {
+            syncer.writers().await?;
+        }
+        if wanted(&[Scope::Git]) {
+            syncer.ended_pulls().await?;
+        }
+        if wanted(&[Scope::Threads, Scope::Github]) {
+            let pulls = self.cache.pulls()?;
+            syncer.policy_files(&pulls).await?;
+            syncer.line_histories(&pulls, true).await?;
+        }
+        issues
+    }
+
+    /// Reads the repository's own facts, and keeps the cache true to them.
+    pub(super) async fn read_repository(&self) -> Result<Repository> {
+        let client = self.client()?;
+        let (repository, origin) = (client.repository().await?, client.endpoint.graphql.to_string());
+        let before = self.cache.get::<Header>()?;
+        match before.repository.filter(|cached| {
+            cached.id == repository.id && cached.viewer == repository.viewer && before.origin == origin
+        }) {
+            Some(cached) => self.follow_renames(&cached, &repository)?,
+            // Another repository now has this name, or another account is looking.
+            None => self.cache.clear()?,
+        }
+        self.cache.put(&Header { origin, repository: Some(repository.clone()) })?;
+        Ok(repository)
+    }
+
+    /// Renaming or deleting a label or milestone changes tickets without touching their `updatedAt`.
+    fn follow_renames(&self, before: &Repository, now: &Repository) -> Result<()> {
+        let labels = before
+            .labels
+            .iter()
+            .map(|old| (&old.name, now.labels.iter().find(|label| label.id == old.id).map(|label| &label.name)));
+        let milestones = before
+            .milestones
+            .iter()
+            .map(|old| (&old.title, now.milestones.iter().find(|new| new.number == old.number).map(|new| &new.title)));
+        let is_change = |(old, new): &(&String, Option<&String>)| Some(*old) != *new;
+        let (labels, milestones): (Vec<_>, Vec<_>) =
+            (labels.filter(is_change).collect(), milestones.filter(is_change).collect());
+        if labels.is_empty() && milestones.is_empty() {
+            return Ok(());
+        }
+        let renamed = |changes: &[(&String, Option<&String>)], name: &String| match changes
+            .iter()
+            .find(|(old, _)| *old == name)
+        {
+            Some((_, new)) => new.cloned(),
+            None => Some(name.clone()),
+        };
+        let follow = |ticket: Ticket| {
+            let labels: Vec<_> = ticket.labels.iter().filter_map(|name| renamed(&labels, name)).collect();
+            let milestone = ticket.milestone.as_ref().and_then(|title| renamed(&milestones, title));
+            (labels != ticket.labels || milestone != ticket.milestone).then_some(Ticket { labels, milestone, ..ticket })
+        };
+        self.cache.update(&self.cache.tickets()?.into_iter().filter_map(follow).collect::<Vec<_>>(), &[])
+    }
+}
+
+impl Syncer<'_> {
+    fn progress(&self, what: &'static str, done: usize, total: usize) {
+        (self.report)(Report::Syncing { what, done, total: total.max(done) });
+    }
+
+    /// Reads tickets by number into the cache, and drops those that are gone.
+    async fn fetch(&self, numbers: &[u64]) -> Result<Vec<Ticket>> {
+        let tickets = self.client.tickets(numbers, &self.repository.viewer).await?;
+        let gone: Vec<u64> =
+            numbers.iter().copied().filter(|number| tickets.iter().all(|ticket| ticket.number != *number)).collect();
+        self.engine.cache.update(&tickets, &gone)?;
+        Ok(tickets)
+    }
+}

@@ -1,0 +1,115 @@
+//! How branches stand to the default branch, found with a few processes however many branches there are.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::Git;
+use super::layout::unix_time;
+use crate::model::{Checkout, Lineage, Standing};
+use crate::text::regex;
+
+/// git compares every reflog with every other for each entry, so they are read in groups.
+const REFLOGS_AT_ONCE: usize = 250;
+
+impl Git {
+    pub fn lineage(&self, checkout: &Checkout, default_branch: Option<&str>, remote: Option<&str>) -> Result<Lineage> {
+        let mut lineage =
+            Lineage { default_branch: default_branch.unwrap_or_default().to_owned(), ..Lineage::default() };
+        let tips = default_branch.map(|branch| self.tips(branch, remote)).unwrap_or_default();
+        let Some(primary) = tips.first() else {
+            let remote = remote.unwrap_or("origin");
+            lineage.unknown = (!checkout.branches.is_empty()).then(|| match default_branch {
+                Some(name) => {
+                    format!("this clone lacks {name}; run `git fetch {remote} {name}:refs/remotes/{remote}/{name}`")
+                }
+                None => format!("the default branch is not known; run `git remote set-head {remote} --auto`"),
+            });
+            return Ok(lineage);
+        };
+        let heads = checkout.worktrees.iter().map(|worktree| &worktree.head).filter(|head| head.contains(|c| c != '0'));
+        let commits: BTreeSet<&String> = checkout.branches.values().map(|branch| &branch.tip).chain(heads).collect();
+        let asked: String =
+            commits.iter().map(|sha| format!("{sha}\n")).chain(tips.iter().map(|tip| format!("^{tip}\n"))).collect();
+        let listed = self.run(&["rev-list", "--stdin"]).input(asked).text()?;
+        let outside: BTreeSet<&str> = listed.lines().collect();
+        let (unmerged, merged): (Vec<&String>, Vec<&String>) =
+            commits.into_iter().partition(|sha| outside.contains(sha.as_str()));
+
+        lineage.standing.extend(merged.into_iter().map(|sha| (sha.clone(), Standing::Merged)));
+        lineage
+            .standing
+            .extend(self.already_applied(primary, &unmerged).into_iter().map(|sha| (sha, Standing::AlreadyApplied)));
+        lineage.unstarted = self.unstarted(checkout, &lineage, &tips)?;
+        Ok(lineage)
+    }
+
+    /// The names of the branches with a commit that none of the tips has.
+    pub fn unmerged_branches(&self, tips: &[String]) -> Result<Vec<String>> {
+        let filters: Vec<String> = tips.iter().map(|tip| format!("--no-merged={tip}")).collect();
+        let args: Vec<&str> = ["for-each-ref", "--format=%(refname:lstrip=2)"]
+            .into_iter()
+            .chain(filters.iter().map(String::as_str))
+            .chain(["refs/heads"])
+            .collect();
+        Ok(self.run(&args).text()?.lines().map(str::to_owned).collect())
+    }
+
+    /// The commits whose merge into `onto` would change nothing. Empty with a git older than 2.40.
+    fn already_applied(&self, onto: &str, commits: &[&String]) -> Vec<String> {
+        let trial = || {
+            // Trial merges write trees; those go to a scratch folder, so that a scan leaves the repository alone.
+            let scratch = tempfile::tempdir().ok()?;
+            let tree = self.run(&["rev-parse", &format!("{onto}^{{tree}}")]).line()?;
+            let merged = self
+                .run(&["merge-tree", "--stdin", "--no-messages", "--name-only", "--allow-unrelated-histories"])
+                .env("GIT_OBJECT_DIRECTORY", scratch.path())
+                .env("GIT_ALTERNATE_OBJECT_DIRECTORIES", std::env::join_paths([self.common_dir.join("objects")]).ok()?)
+                .input(commits.iter().map(|sha| format!("{onto} {sha}\n")).collect::<String>())
+                .text()
+                .ok()?;
+            let results: Vec<&str> = merged.split_terminator("\0\0").collect();
+            let unchanged = format!("1\0{tree}");
+            let paired = commits.iter().zip(&results).filter(|_| results.len() == commits.len());
+            Some(paired.filter(|(_, result)| **result == unchanged).map(|(sha, _)| (*sha).clone()).collect())
+        };
+        if commits.is_empty() { Vec::new() } else { trial().unwrap_or_default() }
+    }
+
+    /// Branches that sit on the default branch's own line and never had a commit made on them.
+    fn unstarted(
+        &self,
+        checkout: &Checkout,
+        lineage: &Lineage,
+        tips: &[String],
+    ) -> Result<BTreeMap<String, Timestamp>> {
+        let merged: Vec<_> = checkout
+            .branches
+            .iter()
+            .filter(|(_, branch)| lineage.standing.get(&branch.tip) == Some(&Standing::Merged))
+            .collect();
+        let mainline = self.run(&["rev-list", "--first-parent", "--stdin"]).input(tips.join("\n") + "\n").text()?;
+        let mainline: std::collections::HashSet<&str> = mainline.lines().collect();
+        let names: Vec<_> = merged
+            .iter()
+            .filter(|(_, branch)| mainline.contains(branch.tip.as_str()))
+            .map(|(name, _)| format!("refs/heads/{name}\n"))
+            .collect();
+
+        let (mut created, mut worked_on) = (BTreeMap::new(), BTreeSet::new());
+        for group in names.chunks(REFLOGS_AT_ONCE) {
+            let log = ["log", "--walk-reflogs", "--date=unix", "--format=%gD %gs", "--stdin"];
+            let entries = self.run(&log).input(group.concat()).text()?;
+            for entry in
+                regex!(r"(?m)^refs/heads/(\S+)@\{(\d+)\} (commit|cherry-pick|am|revert)?").captures_iter(&entries)
+            {
+                // Newest first, so the last one to be inserted is the creation.
+                created.insert(entry[1].to_owned(), unix_time(&entry[2]));
+                worked_on.extend(entry.get(3).map(|_| entry[1].to_owned()));
+            }
+        }
+        created.retain(|name, _| !worked_on.contains(name));
+        Ok(created)
+    }
+}

@@ -1,0 +1,148 @@
+//! The local clone, through git's command line. Only plumbing formats are read, so the user's config cannot bend them.
+
+mod layout;
+mod lineage;
+mod remotes;
+mod writes;
+
+pub use remotes::Remote;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+use anyhow::{Context, Result, anyhow, bail};
+
+use crate::text::fit;
+
+#[derive(Clone, Debug)]
+pub struct Git {
+    /// The top of the current worktree.
+    pub root: PathBuf,
+    /// The `.git` folder that all worktrees share.
+    pub common_dir: PathBuf,
+}
+
+/// One git process.
+pub struct Invocation {
+    command: Command,
+    input: Vec<u8>,
+}
+
+impl Invocation {
+    pub fn new(dir: &Path, args: &[&str]) -> Self {
+        let mut command = Command::new("git");
+        command
+            .arg("-C")
+            .arg(dir)
+            .args(["-c", "core.quotePath=false", "-c", "log.showSignature=false", "-c", "color.ui=never"])
+            .args(args);
+        command.envs([
+            ("LC_ALL", "C"),
+            ("GIT_OPTIONAL_LOCKS", "0"),
+            ("GIT_TERMINAL_PROMPT", "0"),
+            ("GIT_NO_LAZY_FETCH", "1"),
+        ]);
+        // Set when tidewatch is run from a hook; they would point every call at one worktree.
+        for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"] {
+            command.env_remove(variable);
+        }
+        // In a group of its own, git finishes its write when Ctrl-C reaches tidewatch.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        Self { command, input: Vec::new() }
+    }
+
+    pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
+        self.input = input.into();
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<std::ffi::OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    fn output(mut self) -> std::io::Result<Output> {
+        let mut child = self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let mut stdin = child.stdin.take().expect("it is piped");
+        std::thread::scope(|scope| {
+            // If git stops reading, its exit status tells why.
+            scope.spawn(move || stdin.write_all(&self.input).ok());
+            child.wait_with_output()
+        })
+    }
+
+    pub fn bytes(self) -> Result<Vec<u8>> {
+        let output = self.output().context("cannot run git; install it and put it on the PATH")?;
+        if !output.status.success() {
+            let said = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
+            bail!("git: {}", fit(&String::from_utf8_lossy(said), 400));
+        }
+        Ok(output.stdout)
+    }
+
+    pub fn text(self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.bytes()?).into_owned())
+    }
+
+    /// The answer to a question that may have none.
+    pub fn line(self) -> Option<String> {
+        self.text().ok().map(|text| text.trim_end_matches(['\n', '\r']).to_owned()).filter(|line| !line.is_empty())
+    }
+}
+
+impl Git {
+    /// `None` outside a checkout, or without git.
+    pub fn discover(dir: &Path) -> Result<Option<Self>> {
+        let asked =
+            Invocation::new(dir, &["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"]);
+        let Ok(output) = asked.output() else { return Ok(None) };
+        let (answer, complaint) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+        match answer.lines().collect::<Vec<_>>()[..] {
+            [root, common_dir] if output.status.success() => {
+                Ok(Some(Self { root: root.into(), common_dir: common_dir.into() }))
+            }
+            _ if complaint.contains("not a git repository") || complaint.contains("must be run in a work tree") => {
+                Ok(None)
+            }
+            _ if output.status.success() => Err(anyhow!("this git is too old; tidewatch needs 2.36 or later")),
+            _ => Err(anyhow!("git: {}", fit(&complaint, 400))),
+        }
+    }
+
+    pub fn run(&self, args: &[&str]) -> Invocation {
+        Invocation::new(&self.root, args)
+    }
+
+    pub fn version(&self) -> Result<String> {
+        Ok(self.run(&["--version"]).text()?.trim().to_owned())
+    }
+
+    /// `None` on a detached HEAD.
+    pub fn current_branch(&self) -> Option<String> {
+        self.run(&["symbolic-ref", "--quiet", "HEAD"]).line()?.strip_prefix("refs/heads/").map(str::to_owned)
+    }
+
+    /// The commit that a ref or other name stands for.
+    pub fn resolve(&self, name: &str) -> Option<String> {
+        self.run(&["rev-parse", "--quiet", "--verify", "--end-of-options", &format!("{name}^{{commit}}")]).line()
+    }
+
+    pub fn file_at(&self, commit: &str, path: &str) -> Option<Vec<u8>> {
+        self.run(&["cat-file", "blob", &format!("{commit}:{path}")]).bytes().ok()
+    }
+
+    /// Config entries whose key matches the pattern, in file order.
+    fn config(&self, scope: &[&str], pattern: &str) -> Vec<(String, String)> {
+        // Finding nothing is a failure to git.
+        let listed =
+            self.run(&[&["config", "--null"], scope, &["--get-regexp", pattern]].concat()).text().unwrap_or_default();
+        let entry = |entry: &str| {
+            entry
+                .split_once('\n')
+                .map_or((entry.to_owned(), "true".to_owned()), |(key, value)| (key.to_owned(), value.to_owned()))
+        };
+        listed.split_terminator('\0').map(entry).collect()
+    }
+}

@@ -1,0 +1,43 @@
+//! What can go wrong with a request, sorted by what to do about it.
+
+use std::time::Duration;
+
+use crate::text::span;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    /// No token, or one that GitHub does not accept.
+    #[error("{0}")]
+    Unauthenticated(String),
+    #[error(
+        "{host} has no repository {repo} that this token can see; check the name, or pass another with -R OWNER/NAME"
+    )]
+    NoSuchRepository { host: String, repo: String },
+    /// GitHub understood and said no, so nothing was written.
+    #[error("{0}")]
+    Refused(String),
+    /// Nothing was written. `wait` is how long GitHub asked for, if it said.
+    #[error("GitHub's rate limit is reached; try again in {}", span(.wait.map_or(60, |wait| wait.as_secs() as i64)))]
+    RateLimited { wait: Option<Duration> },
+    /// No usable answer. A write may or may not have taken effect.
+    #[error("{0}")]
+    Unclear(String),
+    #[error("--offline is set, and this needs GitHub")]
+    Offline,
+}
+
+impl Error {
+    pub(super) fn garbled() -> Self {
+        Self::Unclear("GitHub's answer could not be read".to_owned())
+    }
+}
+
+/// An error's whole chain in words, with the way out where its own text has none.
+pub fn explain(error: &anyhow::Error) -> String {
+    match error.downcast_ref() {
+        Some(Error::Unclear(_)) => {
+            format!("{error:#}; check the network and any proxy, or use --offline to see the cache")
+        }
+        _ => format!("{error:#}"),
+    }
+}

@@ -1,0 +1,149 @@
+//! Steps as requests. Each is sent once; what an unclear answer means is the executor's question.
+
+use http::Method;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::{Client, Error, Result};
+use crate::model::{NewIssue, Post, Snapshot, State, Step};
+use crate::text::count;
+
+pub enum Written {
+    Done,
+    /// A label or milestone was not deleted, for the reason given.
+    InUse(String),
+}
+
+/// One segment of a path.
+pub(super) fn segment(text: &str) -> String {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+    utf8_percent_encode(text, RESERVED).to_string()
+}
+
+type Request = (Method, String, Option<Value>);
+
+impl Client {
+    /// `seen` supplies GitHub's ids for what the step names.
+    pub async fn write(&self, step: &Step, seen: &Snapshot) -> Result<Written> {
+        let users = match step {
+            Step::Resolution { thread, resolved, .. } => {
+                self.operation(if *resolved { "Resolve" } else { "Unresolve" }, json!({ "id": thread }), &[]).await?;
+                return Ok(Written::Done);
+            }
+            Step::LabelDefinition { label, present: false } => {
+                self.uses("LabelUse", json!({ "label": label.name })).await?
+            }
+            Step::MilestoneDefinition { title, present: false, .. } => {
+                self.uses("MilestoneUse", json!({ "number": milestone_number(title, seen)? })).await?
+            }
+            _ => 0,
+        };
+        if users > 0 {
+            return Ok(Written::InUse(format!("it is in use on {}", count(users as usize, "other item"))));
+        }
+        let (method, path, body) = request(step, seen)?;
+        self.rest(method, &path, body).await?;
+        Ok(Written::Done)
+    }
+}
+
+fn missing(what: &str) -> Error {
+    Error::Refused(format!("{what} no longer exists"))
+}
+
+fn milestone_number(title: &str, seen: &Snapshot) -> Result<u64> {
+    let milestone = seen.repository.as_ref().and_then(|repository| repository.milestone(title));
+    milestone.map(|milestone| milestone.number).ok_or_else(|| missing(&format!("milestone \"{title}\"")))
+}
+
+fn request(step: &Step, seen: &Snapshot) -> Result<Request> {
+    let post = |path: String, body| (Method::POST, path, Some(body));
+    let patch = |path: String, body| (Method::PATCH, path, Some(body));
+    let delete = |path: String| (Method::DELETE, path, None);
+    Ok(match step {
+        Step::LabelDefinition { label, present: true } => post(
+            "/labels".into(),
+            json!({ "name": label.name, "color": label.color, "description": label.description }),
+        ),
+        Step::LabelDefinition { label, present: false } => delete(format!("/labels/{}", segment(&label.name))),
+        Step::MilestoneDefinition { title, due, present: true } => {
+            // GitHub keeps only the day, read in a time zone of its own; noon is that day in all of them.
+            post("/milestones".into(), json!({ "title": title, "due_on": format!("{due}T12:00:00Z") }))
+        }
+        Step::MilestoneDefinition { title, present: false, .. } => {
+            delete(format!("/milestones/{}", milestone_number(title, seen)?))
+        }
+        // Labels go one at a time: sending the whole set would drop one that someone has just added.
+        Step::Label { number, name, present: true } => {
+            post(format!("/issues/{number}/labels"), json!({ "labels": [name] }))
+        }
+        Step::Label { number, name, present: false } => delete(format!("/issues/{number}/labels/{}", segment(name))),
+        Step::Milestone { number, to, .. } => {
+            let milestone = to.as_ref().map(|title| milestone_number(title, seen)).transpose()?;
+            patch(format!("/issues/{number}"), json!({ "milestone": milestone }))
+        }
+        Step::Body { number, to, .. } => patch(format!("/issues/{number}"), json!({ "body": to })),
+        Step::Post { post, present } => post_request(post, *present, seen)?,
+        Step::State { number, to, duplicate_of, .. } => {
+            let is_pull = seen.ticket(*number).is_some_and(|ticket| ticket.pull.is_some());
+            let mut body = json!({ "state": if *to == State::Open { "open" } else { "closed" } });
+            if let State::Closed(Some(reason)) = to {
+                body["state_reason"] = json!(reason);
+                if let Some(original) = duplicate_of {
+                    body["duplicate_issue_id"] = original.database_id.into();
+                }
+            }
+            patch(format!("/{}/{number}", if is_pull { "pulls" } else { "issues" }), body)
+        }
+        Step::Issue { issue, present } => issue_request(issue, *present, seen)?,
+        Step::Ref { name, sha, present: true } => post("/git/refs".into(), json!({ "ref": name, "sha": sha })),
+        Step::Ref { name, present: false, .. } => {
+            delete(format!("/git/{}", name.split('/').map(segment).collect::<Vec<_>>().join("/")))
+        }
+        Step::Resolution { .. }
+        | Step::Tracking { .. }
+        | Step::Branch { .. }
+        | Step::Worktree { .. }
+        | Step::Prune { .. }
+        | Step::File { .. } => {
+            unreachable!("{step:?} is not a REST write")
+        }
+    })
+}
+
+fn post_request(post: &Post, present: bool, seen: &Snapshot) -> Result<Request> {
+    let (number, body) = (post.number, Some(json!({ "body": post.body })));
+    Ok(match (&post.thread, present) {
+        (None, true) => (Method::POST, format!("/issues/{number}/comments"), body),
+        (Some(id), true) => {
+            let thread =
+                seen.ticket(number).and_then(|ticket| ticket.thread(id)).ok_or_else(|| missing("the thread"))?;
+            (Method::POST, format!("/pulls/{number}/comments/{}/replies", thread.opening().database_id), body)
+        }
+        (thread, false) => {
+            let newest = post.copies(seen).pop().ok_or_else(|| missing("the comment"))?;
+            let kind = if thread.is_some() { "pulls" } else { "issues" };
+            (Method::DELETE, format!("/{kind}/comments/{}", newest.database_id), None)
+        }
+    })
+}
+
+fn issue_request(issue: &NewIssue, present: bool, seen: &Snapshot) -> Result<Request> {
+    let existing = issue.copies(seen).into_iter().rfind(|copy| copy.is_open() != present);
+    let path = existing.map(|copy| format!("/issues/{}", copy.number));
+    Ok(match (path, present) {
+        (Some(path), true) => (Method::PATCH, path, Some(json!({ "state": "open" }))),
+        (Some(path), false) => (Method::PATCH, path, Some(json!({ "state": "closed", "state_reason": "not_planned" }))),
+        (None, false) => return Err(missing("the issue")),
+        (None, true) => {
+            let mut body = json!({ "title": issue.title, "body": issue.body, "labels": issue.labels });
+            if let Some(title) = &issue.milestone {
+                body["milestone"] = milestone_number(title, seen)?.into();
+            }
+            if let Some(name) = &issue.issue_type {
+                body["type"] = name.as_str().into();
+            }
+            (Method::POST, "/issues".to_owned(), Some(body))
+        }
+    })
+}

@@ -1,0 +1,25 @@
+//! tidewatch is a terminal triage console for GitHub repositories.
+//!
+//! Its stable interface is the command line and the JSON that it prints. The library exists to hold the program,
+//! and offers only its entry point.
+
+mod cli;
+mod config;
+mod disk;
+mod engine;
+mod git;
+mod github;
+mod model;
+mod plan;
+mod report;
+mod sandbox;
+mod scan;
+mod signals;
+mod store;
+mod text;
+mod tui;
+
+/// Runs tidewatch with the process's arguments and environment, and gives its exit status.
+pub fn run() -> std::process::ExitCode {
+    cli::run()
+}

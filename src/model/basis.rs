@@ -1,0 +1,138 @@
+//! A fingerprint of what a decision rested on.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Comment, Snapshot, State, Target, Ticket};
+use crate::text::digest;
+
+/// `facet=value` pairs, kept apart so that a difference can be named.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Basis(String);
+
+impl Basis {
+    pub fn of(target: &Target, snapshot: &Snapshot) -> Self {
+        let facets = facets(target, snapshot).unwrap_or_else(|| vec![("gone", String::new())]);
+        Self(facets.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" "))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn is_well_formed(&self) -> bool {
+        !self.0.is_empty() && self.0.split(' ').all(|pair| pair.contains('='))
+    }
+
+    /// What differs in `now`, in words. A facet that only one side has, as after an upgrade, is no difference.
+    pub fn changes(&self, now: &Self) -> Option<String> {
+        if self == now {
+            return None;
+        }
+        let (before, after) = (self.pairs(), now.pairs());
+        if after.contains_key("gone") {
+            return Some("it was deleted or moved".to_owned());
+        }
+        let shared: Vec<_> = after.iter().filter_map(|(name, new)| Some((*name, *before.get(name)?, *new))).collect();
+        if shared.is_empty() {
+            return Some("it is not what was scanned".to_owned());
+        }
+        let changes: Vec<_> = shared.into_iter().filter(|(_, old, new)| old != new).map(describe).collect();
+        (!changes.is_empty()).then(|| changes.join(", "))
+    }
+
+    fn pairs(&self) -> BTreeMap<&str, &str> {
+        self.0.split(' ').filter_map(|pair| pair.split_once('=')).collect()
+    }
+}
+
+fn describe((facet, old, new): (&str, &str, &str)) -> String {
+    let count = |value: &str| value.split('.').next().and_then(|count| count.parse::<usize>().ok());
+    match facet {
+        "state" | "thread" => format!("it is now {new}"),
+        "comments" if count(new) > count(old) => "there is a new comment".to_owned(),
+        "comments" => "a comment was edited or removed".to_owned(),
+        "reviews" => "there is a new review".to_owned(),
+        "head" => "there are new commits".to_owned(),
+        "text" => "the title or body was edited".to_owned(),
+        other => format!("its {other} changed"),
+    }
+}
+
+fn hash<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
+    digest(parts)[..10].to_owned()
+}
+
+fn set_hash(names: &[String]) -> String {
+    let mut names: Vec<_> = names.iter().map(|name| name.to_lowercase()).collect();
+    names.sort();
+    hash(names)
+}
+
+/// By author and text rather than id, so that a comment which undo deleted and redo posted again is the same one.
+fn comments_hash<'a>(comments: impl IntoIterator<Item = &'a Comment>) -> String {
+    let parts: Vec<_> = comments.into_iter().flat_map(|comment| [comment.author.name(), comment.body.trim()]).collect();
+    format!("{}.{}", parts.len() / 2, hash(&parts))
+}
+
+fn state_name(ticket: &Ticket) -> String {
+    match ticket.state {
+        State::Closed(_) => "closed".to_owned(),
+        other => other.to_string(),
+    }
+}
+
+fn ticket_facets(ticket: &Ticket) -> Vec<(&'static str, String)> {
+    let mut facets = vec![
+        ("state", state_name(ticket)),
+        ("text", hash([&ticket.title, &ticket.body])),
+        ("labels", set_hash(&ticket.labels)),
+        ("assignees", set_hash(&ticket.assignees)),
+        ("milestone", set_hash(ticket.milestone.as_slice())),
+        ("comments", comments_hash(ticket.all_comments())),
+    ];
+    if let Some(pull) = &ticket.pull {
+        let reviews = pull.reviews.iter().filter(|review| review.says_something());
+        facets.extend([("head", hash([&pull.head_sha])), ("reviews", reviews.count().to_string())]);
+    }
+    facets
+}
+
+fn facets(target: &Target, snapshot: &Snapshot) -> Option<Vec<(&'static str, String)>> {
+    Some(match target {
+        Target::Issue { number } | Target::Pull { number } => ticket_facets(snapshot.ticket(*number)?),
+        Target::Thread { number, id, .. } => {
+            let ticket = snapshot.ticket(*number)?;
+            let thread = ticket.thread(id)?;
+            vec![
+                ("state", state_name(ticket)),
+                ("thread", if thread.resolved { "resolved" } else { "unresolved" }.to_owned()),
+                ("comments", comments_hash(&thread.comments)),
+                ("head", hash([&ticket.pull.as_ref()?.head_sha])),
+            ]
+        }
+        Target::Record { path } | Target::File { path } => vec![("content", hash([snapshot.file(path)?.bytes()]))],
+        Target::Branch { name } => vec![("head", hash([&snapshot.checkout.branches.get(name)?.tip]))],
+        Target::Worktree { path } => {
+            let worktree = snapshot.checkout.worktree(path)?;
+            let condition =
+                [worktree.locked, worktree.missing, worktree.unsaved.is_empty()].map(|flag| [u8::from(flag)]);
+            vec![
+                ("head", hash([&worktree.head])),
+                ("branch", hash(&worktree.branch)),
+                ("condition", hash(condition)),
+                ("ignored-files", set_hash(&worktree.ignored)),
+            ]
+        }
+        Target::Ref { name } => {
+            let mut facets = vec![("target", hash([snapshot.refs.get(name)?]))];
+            if let Some(issue) = target.claimed_issue().and_then(|number| snapshot.ticket(number)) {
+                facets.extend([("state", state_name(issue)), ("comments", comments_hash(&issue.comments))]);
+            }
+            facets
+        }
+        Target::Scope { name } => vec![("scope", name.clone())],
+    })
+}

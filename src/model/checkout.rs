@@ -1,0 +1,104 @@
+//! The local clone: branches, worktrees and files.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default)]
+pub struct Checkout {
+    pub branches: BTreeMap<String, Branch>,
+    pub worktrees: Vec<Worktree>,
+}
+
+impl Checkout {
+    pub fn worktree(&self, path: &str) -> Option<&Worktree> {
+        self.worktrees.iter().find(|worktree| worktree.path == path)
+    }
+
+    pub fn worktree_of(&self, branch: &str) -> Option<&Worktree> {
+        self.worktrees.iter().find(|worktree| worktree.branch.as_deref() == Some(branch))
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Branch {
+    pub tip: String,
+    pub headline: String,
+    pub committed_at: Timestamp,
+    pub upstream_gone: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Worktree {
+    pub path: String,
+    pub head: String,
+    /// Also set while the branch is being rebased or bisected there.
+    pub branch: Option<String>,
+    pub main: bool,
+    pub current: bool,
+    pub locked: bool,
+    pub missing: bool,
+    pub created_at: Option<Timestamp>,
+    /// Uncommitted or untracked files, or an operation in progress.
+    pub unsaved: Vec<String>,
+    pub ignored: Vec<String>,
+}
+
+impl Worktree {
+    /// Why this worktree may never be removed as it stands.
+    pub fn obstacle(&self) -> Option<String> {
+        match self {
+            Self { main: true, .. } => Some("it is the main worktree".to_owned()),
+            Self { current: true, .. } => Some("it is the current worktree".to_owned()),
+            Self { locked: true, .. } => Some("it is locked".to_owned()),
+            Self { unsaved, .. } => unsaved.first().map(|first| match unsaved.len() {
+                1 => format!("it holds unsaved work ({first})"),
+                n => format!("it holds unsaved work ({first} and {} more)", n - 1),
+            }),
+        }
+    }
+}
+
+/// A branch's section of the git config, as key and value.
+pub type Tracking = Vec<(String, String)>;
+
+/// How the clone's commits stand to its default branch.
+#[derive(Clone, Debug, Default)]
+pub struct Lineage {
+    pub default_branch: String,
+    /// Why merge state cannot be told in this clone, with what to do about it.
+    pub unknown: Option<String>,
+    /// By commit. A commit that is not here is unmerged.
+    pub standing: BTreeMap<String, Standing>,
+    /// Branches that have no commit of their own, and when each was created.
+    pub unstarted: BTreeMap<String, Timestamp>,
+    /// `owner/name` of every GitHub repository among the remotes, by remote name.
+    pub remotes: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Standing {
+    /// An ancestor of the default branch.
+    Merged,
+    /// Merging it would change nothing.
+    AlreadyApplied,
+}
+
+/// What a path holds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Content {
+    Text { text: String, mode: u32 },
+    Binary { bytes: Vec<u8>, mode: u32 },
+    Symlink { target: String },
+}
+
+impl Content {
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Text { text, .. } | Self::Symlink { target: text } => text.as_bytes(),
+            Self::Binary { bytes, .. } => bytes,
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Decisions as they are saved, and how one stands to a later scan.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Action, Basis, Decision, Item, Urgency};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SavedDecision {
+    #[serde(flatten)]
+    pub choice: Choice,
+    pub basis: Basis,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "choice", rename_all = "snake_case")]
+pub enum Choice {
+    /// The action is saved even when it was the recommended one, so that a new recommendation cannot replace it.
+    Approve {
+        action: Action,
+    },
+    Skip,
+    Snooze {
+        until: Timestamp,
+    },
+    /// An action was applied; the basis is the one that it left.
+    Applied {
+        action: Action,
+    },
+    /// The operator took this action back.
+    Undone {
+        action: Action,
+    },
+}
+
+/// What a saved decision means for an item as it is now.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Stance {
+    Pending,
+    Approved(Action),
+    Skipped,
+    Snoozed(Timestamp),
+    /// Dealt with; nothing new has happened.
+    Done,
+    /// Approved, but the subject has changed in the ways given.
+    Outdated(String),
+}
+
+impl Stance {
+    pub fn of(item: &Item, saved: Option<&SavedDecision>, now: Timestamp) -> Self {
+        let Some(saved) = saved else { return Self::Pending };
+        match (&saved.choice, saved.basis.changes(&item.basis)) {
+            (Choice::Approve { action }, None) => Self::Approved(action.clone()),
+            (Choice::Approve { action }, Some(changes)) if !action.is_keep() => Self::Outdated(changes),
+            (_, Some(_)) => Self::Pending,
+            (Choice::Snooze { until }, None) if *until <= now => Self::Pending,
+            (Choice::Snooze { until }, None) => Self::Snoozed(*until),
+            (Choice::Skip | Choice::Undone { .. }, None) => Self::Skipped,
+            (Choice::Applied { .. }, None) => Self::Done,
+        }
+    }
+
+    /// The item as a plan shows it.
+    pub fn apply_to(&self, item: &mut Item) {
+        match self {
+            Self::Pending => {}
+            Self::Approved(action) => (item.decision, item.action) = (Decision::Approved, action.clone()),
+            Self::Done if item.action.is_keep() => item.urgency = Urgency::None,
+            Self::Skipped | Self::Snoozed(_) | Self::Done => {
+                (item.decision, item.batch, item.urgency) = (Decision::Skipped, false, Urgency::None);
+            }
+            Self::Outdated(changes) => {
+                item.batch = false;
+                item.urgency = Urgency::High;
+                item.details.insert("changed".to_owned(), changes.as_str().into());
+            }
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! One finding on one subject, with a recommendation and its evidence.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{Action, Basis, Subject};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Item {
+    pub id: String,
+    pub pane: Pane,
+    pub kind: Kind,
+    pub subject: Subject,
+    pub action: Action,
+    pub confidence: Confidence,
+    pub reason: String,
+    pub evidence: Vec<Evidence>,
+    pub details: Map<String, Value>,
+    /// Whether approve-all takes it.
+    pub batch: bool,
+    pub decision: Decision,
+    pub basis: Basis,
+    pub urgency: Urgency,
+    /// What a `keep` row is waiting for, in a word or two.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    /// When a person last did something to the subject.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub active_at: Option<Timestamp>,
+}
+
+impl Item {
+    /// The recommendation, for a table cell.
+    pub fn summary(&self) -> String {
+        match &self.note {
+            Some(note) if self.action.is_keep() => note.clone(),
+            _ => self.action.summary(),
+        }
+    }
+
+    pub fn order(&self) -> Order {
+        Order {
+            id: self.id.clone(),
+            subject: self.subject.clone(),
+            action: self.action.clone(),
+            basis: self.basis.clone(),
+            cites_commit: self.details.get("addressed") == Some(&Value::Bool(true)),
+        }
+    }
+}
+
+/// An approved item, reduced to what the executor needs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Order {
+    pub id: String,
+    pub subject: Subject,
+    pub action: Action,
+    pub basis: Basis,
+    /// The operator was shown commit evidence, so it must still hold.
+    #[serde(default)]
+    pub cites_commit: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display, strum::EnumIter)]
+#[serde(rename_all = "lowercase")]
+pub enum Pane {
+    Issues,
+    Threads,
+    Tidy,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Kind {
+    Route,
+    Thread,
+    Git,
+    Pr,
+    /// A scope that could not be read.
+    Unread,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display, strum::EnumString)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Confidence {
+    Low,
+    #[strum(to_string = "medium", serialize = "med")]
+    Medium,
+    High,
+}
+
+/// How pressing an item is, least first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Urgency {
+    /// Nothing to do or decide: folded away unless the subject is new.
+    None,
+    Info,
+    Low,
+    Medium,
+    High,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Evidence {
+    pub text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+}
+
+impl Evidence {
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), url: None }
+    }
+
+    pub fn linked(text: impl Into<String>, url: &str) -> Self {
+        Self { text: text.into(), url: Some(url.to_owned()).filter(|url| !url.is_empty()) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Decision {
+    #[default]
+    Pending,
+    Approved,
+    Skipped,
+}

@@ -1,0 +1,42 @@
+//! The words of the domain. Nothing here does any I/O.
+
+mod action;
+mod basis;
+mod checkout;
+mod decision;
+mod item;
+mod repository;
+mod run;
+mod scope;
+mod settings;
+mod snapshot;
+mod step;
+mod subject;
+mod thread;
+mod ticket;
+
+pub use action::*;
+pub use basis::*;
+pub use checkout::*;
+pub use decision::*;
+pub use item::*;
+pub use repository::*;
+pub use run::*;
+pub use scope::*;
+pub use settings::*;
+pub use snapshot::*;
+pub use step::*;
+pub use subject::*;
+pub use thread::*;
+pub use ticket::*;
+
+/// Bad usage, settings or plan, found before anything was written.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct UsageError(pub String);
+
+/// An [`anyhow::Error`] around a formatted [`UsageError`].
+macro_rules! usage {
+    ($($message:tt)*) => { anyhow::Error::new($crate::model::UsageError(format!($($message)*))) };
+}
+pub(crate) use usage;

@@ -1,0 +1,119 @@
+//! A GitHub repository: its name, and what holds for all of its issues and pull requests.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug)]
+pub struct RepoName {
+    pub host: String,
+    pub owner: String,
+    pub name: String,
+}
+
+impl RepoName {
+    /// GitHub ignores letter case in names.
+    pub fn same_as(&self, other: &Self) -> bool {
+        self.host == other.host && self.to_string().eq_ignore_ascii_case(&other.to_string())
+    }
+}
+
+impl fmt::Display for RepoName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.owner, self.name)
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Repository {
+    pub id: String,
+    /// `owner/name` as it is now; the repository may have been renamed.
+    pub name: String,
+    pub url: String,
+    pub viewer: String,
+    /// `None` for an app's token, whose rights GitHub does not report.
+    pub permission: Option<Permission>,
+    pub archived: bool,
+    pub default_branch: Option<BranchHead>,
+    pub labels: Vec<Label>,
+    pub milestones: Vec<Milestone>,
+    pub pinned: Vec<u64>,
+    pub open_issues: usize,
+    pub open_pulls: usize,
+    pub ended_pulls: usize,
+    /// The server's clock when this was read.
+    pub read_at: Timestamp,
+}
+
+impl Repository {
+    pub fn label(&self, name: &str) -> Option<&Label> {
+        self.labels.iter().find(|label| same_name(&label.name, name))
+    }
+
+    pub fn milestone(&self, title: &str) -> Option<&Milestone> {
+        self.milestones.iter().find(|milestone| same_name(&milestone.title, title))
+    }
+
+    pub fn is_viewer(&self, login: &str) -> bool {
+        same_login(&self.viewer, login)
+    }
+}
+
+/// Label and milestone names ignore case.
+pub fn same_name(a: &str, b: &str) -> bool {
+    a.chars().flat_map(char::to_lowercase).eq(b.chars().flat_map(char::to_lowercase))
+}
+
+/// A bot is `x[bot]` in some places and `x` in others.
+pub fn same_login(a: &str, b: &str) -> bool {
+    let bare = |login| str::trim_start_matches(login, '@').trim_end_matches("[bot]");
+    bare(a).eq_ignore_ascii_case(bare(b))
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BranchHead {
+    pub name: String,
+    pub sha: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "UPPERCASE")]
+#[strum(serialize_all = "lowercase")]
+pub enum Permission {
+    Read,
+    Triage,
+    Write,
+    Maintain,
+    Admin,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Label {
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub id: String,
+    pub name: String,
+    pub color: String,
+    pub description: Option<String>,
+}
+
+impl Label {
+    const SIGNATURE: &str = "(created by tidewatch)";
+
+    pub fn new(name: &str, purpose: &str) -> Self {
+        let description = format!("{purpose} {}", Self::SIGNATURE).trim().to_owned();
+        Self { id: String::new(), name: name.to_owned(), color: "ededed".to_owned(), description: Some(description) }
+    }
+
+    pub fn created_by_product(&self) -> bool {
+        self.description.as_ref().is_some_and(|description| description.ends_with(Self::SIGNATURE))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Milestone {
+    pub number: u64,
+    pub title: String,
+    pub due_on: Option<Timestamp>,
+}

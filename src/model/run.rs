@@ -1,0 +1,223 @@
+//! One execution of a plan: its journal, and the checklist that is drawn from it.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Order, Source, Step};
+use crate::text::count;
+
+pub type RunId = i64;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Run {
+    /// 0 until the run is journalled.
+    #[serde(skip)]
+    pub id: RunId,
+    pub started_at: Timestamp,
+    /// The time of the scan that the decisions rest on.
+    pub scanned_at: Option<Timestamp>,
+    /// The GitHub account that wrote.
+    pub actor: Option<String>,
+    /// The checkout that local steps apply to.
+    pub checkout: Option<String>,
+    pub undoes: Option<RunId>,
+    #[serde(default)]
+    pub notes: Vec<String>,
+    #[serde(skip)]
+    pub tasks: Vec<Task>,
+}
+
+impl Run {
+    pub fn is_verified(&self) -> bool {
+        self.tasks.iter().all(|task| task.status() == Status::Verified)
+    }
+
+    pub fn is_settled(&self) -> bool {
+        self.tasks.iter().all(Task::is_settled)
+    }
+
+    /// `2 verified, 1 rolled back`.
+    pub fn tally(&self) -> String {
+        let counts = <Status as strum::IntoEnumIterator>::iter()
+            .map(|status| (self.tasks.iter().filter(|task| task.status() == status).count(), status));
+        counts.filter(|(n, _)| *n > 0).map(|(n, status)| format!("{n} {status}")).collect::<Vec<_>>().join(", ")
+    }
+
+    pub fn title(&self) -> String {
+        match self.undoes {
+            Some(undone) => format!("Run {} (undo of run {undone})", self.id),
+            None => format!("Run {}", self.id),
+        }
+    }
+
+    /// The steps that are still to be written.
+    pub fn writes(&self) -> impl Iterator<Item = &Step> {
+        self.tasks.iter().flat_map(Task::writes)
+    }
+
+    /// All that undo cannot take back, for the preview.
+    pub fn irreversible(&self) -> Vec<String> {
+        let open = self.tasks.iter().filter(|task| !task.is_settled());
+        let mut notes: Vec<String> = open.flat_map(|task| task.irreversible.clone()).collect();
+        let notifying = self.writes().filter(|step| step.notifies()).count();
+        if notifying > 0 {
+            notes.push(format!("{} will notify people; that cannot be undone.", count(notifying, "write")));
+        }
+        notes
+    }
+}
+
+/// One action within a run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Task {
+    pub order: Order,
+    pub entries: Vec<Entry>,
+    pub phase: Phase,
+    pub error: Option<String>,
+    pub checks: Vec<CheckLine>,
+    #[serde(default)]
+    pub irreversible: Vec<String>,
+    /// The position, in the run being undone, of the task that this one reverses.
+    pub undoes: Option<usize>,
+}
+
+impl Task {
+    pub fn new(order: Order) -> Self {
+        Self {
+            order,
+            entries: Vec::new(),
+            phase: Phase::NotStarted,
+            error: None,
+            checks: Vec::new(),
+            irreversible: Vec::new(),
+            undoes: None,
+        }
+    }
+
+    pub fn settle(&mut self, status: Status, error: Option<String>) {
+        (self.phase, self.error) = (Phase::Settled(status), error);
+    }
+
+    pub fn is_settled(&self) -> bool {
+        matches!(self.phase, Phase::Settled(_))
+    }
+
+    /// Begun and not brought to an end.
+    pub fn is_in_flight(&self) -> bool {
+        !self.is_settled() && self.phase != Phase::NotStarted
+    }
+
+    pub fn status(&self) -> Status {
+        match self.phase {
+            Phase::NotStarted => Status::NotStarted,
+            Phase::Applying | Phase::RollingBack(_) => Status::Stuck,
+            Phase::Applied => Status::Failed,
+            Phase::Settled(status) => status,
+        }
+    }
+
+    /// Why the status is not `verified`. A crash leaves no error behind, so the phase speaks.
+    pub fn problem(&self) -> Option<String> {
+        let in_doubt = self.entries.iter().rfind(|entry| entry.progress.may_stand());
+        self.error.clone().or_else(|| match (self.phase, in_doubt) {
+            (Phase::Settled(_), _) => None,
+            (Phase::NotStarted, _) => Some("interrupted".to_owned()),
+            (Phase::Applied, _) => Some("written but not yet read back; run `tidewatch resume`".to_owned()),
+            (_, Some(entry)) => Some(format!("interrupted at \"{}\"; run `tidewatch resume`", entry.step.describe())),
+            (_, None) => Some("interrupted; run `tidewatch resume`".to_owned()),
+        })
+    }
+
+    pub fn summary(&self) -> String {
+        let action = self.order.action.summary();
+        if self.undoes.is_some() { format!("undo {action}") } else { action }
+    }
+
+    pub fn writes(&self) -> impl Iterator<Item = &Step> {
+        let open = self.entries.iter().filter(|_| !self.is_settled());
+        open.filter(|entry| matches!(entry.progress, Progress::Todo | Progress::Sent)).map(|entry| &entry.step)
+    }
+
+    /// The steps that this task made happen and that still stand.
+    pub fn landed(&self) -> impl DoubleEndedIterator<Item = &Step> {
+        self.entries.iter().filter(|entry| entry.progress == Progress::Landed).map(|entry| &entry.step)
+    }
+
+    /// Whether anything that this task sent may be in the world.
+    pub fn may_have_written(&self) -> bool {
+        self.entries.iter().any(|entry| entry.progress.may_stand())
+    }
+
+    pub fn sources(&self) -> Vec<Source> {
+        let mut sources = Source::of(&self.order.subject.target);
+        sources.extend(self.entries.iter().map(|entry| entry.step.source()));
+        sources.sort();
+        sources.dedup();
+        sources
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    #[serde(flatten)]
+    pub step: Step,
+    pub progress: Progress,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Progress {
+    Todo,
+    /// Expected to hold by its turn, through another action of the run or from before it.
+    Expected,
+    /// It held already, so it is not this task's to reverse.
+    AlreadySo,
+    /// An earlier run of the same decision wrote it.
+    Earlier,
+    /// Journalled and perhaps sent; only a probe can tell.
+    Sent,
+    Landed,
+    /// The reverse was journalled and perhaps sent.
+    Reverting,
+    Reverted,
+    /// Not taken back, for the reason given.
+    Left(String),
+}
+
+impl Progress {
+    pub fn may_stand(&self) -> bool {
+        matches!(self, Self::Sent | Self::Landed | Self::Reverting)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    NotStarted,
+    Applying,
+    /// Every step is written; none has been read back.
+    Applied,
+    /// With the status that it will end in.
+    RollingBack(Status),
+    Settled(Status),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumIter)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
+pub enum Status {
+    Verified,
+    Changed,
+    #[strum(serialize = "rolled back")]
+    RolledBack,
+    Stuck,
+    Failed,
+    #[strum(serialize = "not started")]
+    NotStarted,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CheckLine {
+    pub text: String,
+    pub ok: bool,
+}

@@ -1,0 +1,142 @@
+//! All that was read, and the time that ages are measured from.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::{
+    Author, Checkout, Content, EndedPull, LineHistory, Lineage, Permission, Repository, Scope, Settings, Target,
+    ThreadSettings, Ticket, Tracking, same_login,
+};
+
+/// Large parts are shared, so a copy to try steps on is cheap.
+#[derive(Clone, Debug, Default)]
+pub struct Snapshot {
+    pub now: Timestamp,
+    /// `owner/name`, or the folder's name for a checkout with no GitHub remote.
+    pub repo: String,
+    pub settings: Arc<Settings>,
+    /// `None` without GitHub, or before the first sync.
+    pub repository: Option<Arc<Repository>>,
+    pub synced_at: Option<Timestamp>,
+    pub tickets: BTreeMap<u64, Arc<Ticket>>,
+    /// Issues that this account filed lately, read to find one that a run may have created.
+    pub filed: Vec<Arc<Ticket>>,
+    /// Claim refs on GitHub, by full name.
+    pub refs: BTreeMap<String, String>,
+    /// Logins confirmed to have write access.
+    pub writers: Arc<BTreeSet<String>>,
+    /// By [`super::Pull::history_key`].
+    pub line_history: Arc<BTreeMap<String, LineHistory>>,
+    /// By base branch.
+    pub policies: Arc<BTreeMap<String, Policy>>,
+    /// By the name of the branch that they were made from.
+    pub ended_pulls: Arc<BTreeMap<String, Vec<EndedPull>>>,
+    pub has_pipeline_config: bool,
+    pub checkout: Arc<Checkout>,
+    /// By branch.
+    pub tracking: Arc<BTreeMap<String, Tracking>>,
+    pub lineage: Arc<Lineage>,
+    /// By path from the root of the checkout.
+    pub files: BTreeMap<String, Arc<Content>>,
+    /// Scopes that could not be read, and why.
+    pub unread: BTreeMap<Scope, String>,
+    pub warnings: Vec<String>,
+}
+
+/// What a pull request's base branch says about reviews.
+#[derive(Clone, Debug, Default)]
+pub struct Policy {
+    pub settings: ThreadSettings,
+    pub files: BTreeMap<String, String>,
+}
+
+impl Snapshot {
+    pub fn ticket(&self, number: u64) -> Option<&Ticket> {
+        self.tickets.get(&number).map(Arc::as_ref)
+    }
+
+    pub fn ticket_mut(&mut self, number: u64) -> Option<&mut Ticket> {
+        self.tickets.get_mut(&number).map(Arc::make_mut)
+    }
+
+    pub fn file(&self, path: &str) -> Option<&Content> {
+        self.files.get(path).map(Arc::as_ref)
+    }
+
+    pub fn open_issues(&self) -> impl Iterator<Item = &Ticket> {
+        self.tickets.values().map(Arc::as_ref).filter(|ticket| ticket.is_open() && ticket.pull.is_none())
+    }
+
+    pub fn open_pulls(&self) -> impl Iterator<Item = &Ticket> {
+        self.tickets.values().map(Arc::as_ref).filter(|ticket| ticket.is_open() && ticket.pull.is_some())
+    }
+
+    /// Whole days since `then`.
+    pub fn days_since(&self, then: Timestamp) -> i64 {
+        (self.now.as_second() - then.as_second()).max(0) / 86_400
+    }
+
+    /// Whether the account has at least this access. Rights that GitHub does not report are left to it to refuse.
+    pub fn may(&self, needed: Permission) -> bool {
+        self.repository.as_ref().and_then(|repository| repository.permission).is_none_or(|held| held >= needed)
+    }
+
+    pub fn trusts(&self, author: &Author) -> bool {
+        let Some(login) = &author.login else { return false };
+        author.is_insider()
+            || (author.is_viewer && self.may(Permission::Write))
+            || self.writers.contains(login)
+            || self
+                .settings
+                .trust
+                .users
+                .iter()
+                .any(|user| same_login(user, login) && user.ends_with("[bot]") == author.bot)
+    }
+
+    /// A copy holding only what the basis of `target` is made from.
+    pub fn about(&self, target: &Target) -> Self {
+        let mut part = Self { checkout: self.checkout.clone(), ..Self::default() };
+        let ticket = target.number().or(target.claimed_issue()).and_then(|number| self.tickets.get_key_value(&number));
+        part.tickets.extend(ticket.map(|(number, ticket)| (*number, ticket.clone())));
+        match target {
+            Target::Record { path } | Target::File { path } => {
+                part.files.extend(self.files.get(path).map(|content| (path.clone(), content.clone())));
+            }
+            Target::Ref { .. } => part.refs = self.refs.clone(),
+            _ => {}
+        }
+        part
+    }
+}
+
+/// A part of the world that can be read afresh on its own.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Source {
+    Repository,
+    Ticket(u64),
+    FiledSince(Timestamp),
+    Refs,
+    Checkout,
+    File(String),
+}
+
+impl Source {
+    pub fn of(target: &Target) -> Vec<Self> {
+        match target {
+            Target::Issue { number } | Target::Pull { number } | Target::Thread { number, .. } => {
+                vec![Self::Ticket(*number)]
+            }
+            Target::Record { path } | Target::File { path } => vec![Self::File(path.clone())],
+            Target::Worktree { .. } | Target::Branch { .. } => vec![Self::Checkout],
+            Target::Ref { .. } => target.claimed_issue().map(Self::Ticket).into_iter().chain([Self::Refs]).collect(),
+            Target::Scope { .. } => Vec::new(),
+        }
+    }
+
+    pub fn is_remote(&self) -> bool {
+        !matches!(self, Self::Checkout | Self::File(_))
+    }
+}

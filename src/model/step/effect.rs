@@ -1,0 +1,96 @@
+//! A step's effect on a snapshot: for trying a plan out, and for setting a run's own writes aside in a check.
+
+use std::sync::Arc;
+
+use super::Step;
+use crate::model::{Author, Branch, Comment, Milestone, Snapshot, Ticket, Worktree, same_name};
+
+impl Step {
+    /// Changes the snapshot as if the step had been applied.
+    pub fn assume(&self, snapshot: &mut Snapshot) {
+        match self {
+            Self::LabelDefinition { label, present } => {
+                if let Some(repository) = snapshot.repository.as_mut().map(Arc::make_mut) {
+                    repository.labels.retain(|other| !same_name(&other.name, &label.name));
+                    repository.labels.extend(present.then(|| label.clone()));
+                }
+            }
+            Self::MilestoneDefinition { title, present, .. } => {
+                if let Some(repository) = snapshot.repository.as_mut().map(Arc::make_mut) {
+                    repository.milestones.retain(|other| !same_name(&other.title, title));
+                    repository.milestones.extend(present.then(|| Milestone {
+                        number: 0,
+                        title: title.clone(),
+                        due_on: None,
+                    }));
+                }
+            }
+            Self::Label { number, name, present } => edit(snapshot, *number, |ticket| {
+                ticket.labels.retain(|other| !same_name(other, name));
+                ticket.labels.extend(present.then(|| name.clone()));
+            }),
+            Self::Milestone { number, to, .. } => edit(snapshot, *number, |ticket| ticket.milestone = to.clone()),
+            Self::Body { number, to, .. } => edit(snapshot, *number, |ticket| ticket.body = to.clone()),
+            Self::State { number, to, .. } => edit(snapshot, *number, |ticket| ticket.state = *to),
+            Self::Post { post, present } => {
+                let login = snapshot.repository.as_ref().map(|repository| repository.viewer.clone());
+                let author = Author { login, is_viewer: true, ..Author::default() };
+                let posted =
+                    Comment { author, body: post.body.clone(), created_at: snapshot.now, ..Comment::default() };
+                edit(snapshot, post.number, |ticket| {
+                    let comments = match &post.thread {
+                        Some(id) => ticket.thread_mut(id).map(|thread| &mut thread.comments),
+                        None => Some(&mut ticket.comments),
+                    };
+                    if let Some(comments) = comments {
+                        comments.retain(|comment| !(comment.author.is_viewer && comment.carries(&post.marker)));
+                        comments.extend(present.then_some(posted));
+                    }
+                });
+            }
+            Self::Resolution { number, thread, resolved } => edit(snapshot, *number, |ticket| {
+                if let Some(thread) = ticket.thread_mut(thread) {
+                    thread.resolved = *resolved;
+                }
+            }),
+            Self::Issue { issue, present } => {
+                snapshot.filed.retain(|other| !other.body.contains(&issue.marker));
+                snapshot
+                    .filed
+                    .extend(present.then(|| Arc::new(Ticket { body: issue.body.clone(), ..Ticket::default() })));
+            }
+            Self::Ref { name, sha, present } => set(&mut snapshot.refs, name, present.then(|| sha.clone())),
+            Self::Tracking { branch, entries, present } => {
+                set(Arc::make_mut(&mut snapshot.tracking), branch, present.then(|| entries.clone()));
+            }
+            Self::Branch { name, tip, present } => {
+                let branch = present.then(|| Branch { tip: tip.clone(), ..Branch::default() });
+                set(&mut Arc::make_mut(&mut snapshot.checkout).branches, name, branch);
+            }
+            Self::Worktree { path, head, branch, present } => {
+                let worktrees = &mut Arc::make_mut(&mut snapshot.checkout).worktrees;
+                worktrees.retain(|other| other.path != *path);
+                let restored =
+                    Worktree { path: path.clone(), head: head.clone(), branch: branch.clone(), ..Worktree::default() };
+                worktrees.extend(present.then_some(restored));
+            }
+            Self::Prune { path, .. } => {
+                Arc::make_mut(&mut snapshot.checkout).worktrees.retain(|other| other.path != *path)
+            }
+            Self::File { path, to, .. } => set(&mut snapshot.files, path, to.clone().map(Arc::new)),
+        }
+    }
+}
+
+fn edit(snapshot: &mut Snapshot, number: u64, change: impl FnOnce(&mut Ticket)) {
+    if let Some(ticket) = snapshot.ticket_mut(number) {
+        change(ticket);
+    }
+}
+
+fn set<V>(map: &mut std::collections::BTreeMap<String, V>, key: &str, value: Option<V>) {
+    match value {
+        Some(value) => map.insert(key.to_owned(), value),
+        None => map.remove(key),
+    };
+}

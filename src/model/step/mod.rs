@@ -1,0 +1,207 @@
+//! One primitive write. Each step sets one slot of the world, so it can be probed and reversed.
+
+mod effect;
+mod probe;
+mod words;
+
+pub use probe::Probe;
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
+use super::{Content, Label, Source, State, Tracking};
+
+/// `present` says whether the thing exists after the step.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::EnumDiscriminants)]
+#[serde(tag = "step", rename_all = "snake_case")]
+#[strum_discriminants(name(StepKind), derive(strum::EnumIter))]
+pub enum Step {
+    LabelDefinition {
+        label: Label,
+        present: bool,
+    },
+    MilestoneDefinition {
+        title: String,
+        due: Date,
+        present: bool,
+    },
+    Label {
+        number: u64,
+        name: String,
+        present: bool,
+    },
+    Milestone {
+        number: u64,
+        from: Option<String>,
+        to: Option<String>,
+    },
+    Body {
+        number: u64,
+        from: String,
+        to: String,
+    },
+    Post {
+        post: Post,
+        present: bool,
+    },
+    State {
+        number: u64,
+        from: State,
+        to: State,
+        duplicate_of: Option<Original>,
+    },
+    Resolution {
+        number: u64,
+        thread: String,
+        resolved: bool,
+    },
+    /// GitHub cannot delete an issue, so an absent one is closed as not planned.
+    Issue {
+        issue: NewIssue,
+        present: bool,
+    },
+    Ref {
+        name: String,
+        sha: String,
+        present: bool,
+    },
+    Tracking {
+        branch: String,
+        entries: Tracking,
+        present: bool,
+    },
+    Branch {
+        name: String,
+        tip: String,
+        present: bool,
+    },
+    Worktree {
+        path: String,
+        head: String,
+        branch: Option<String>,
+        present: bool,
+    },
+    /// Forgets a worktree whose folder is gone. There is nothing to put back.
+    Prune {
+        path: String,
+        head: String,
+    },
+    File {
+        path: String,
+        from: Option<Content>,
+        to: Option<Content>,
+    },
+}
+
+/// A comment, or a reply in a review thread.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Post {
+    pub number: u64,
+    pub thread: Option<String>,
+    /// All that is sent, the marker included.
+    pub body: String,
+    /// The hidden line by which a probe finds it.
+    pub marker: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NewIssue {
+    pub title: String,
+    pub body: String,
+    pub labels: Vec<String>,
+    pub milestone: Option<String>,
+    pub issue_type: Option<String>,
+    pub marker: String,
+    /// A server time before its creation, which bounds the search for it.
+    pub since: Timestamp,
+}
+
+/// The issue that another one duplicates.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Original {
+    pub number: u64,
+    pub database_id: u64,
+}
+
+impl Step {
+    pub fn reversed(&self) -> Option<Self> {
+        let mut step = self.clone();
+        match &mut step {
+            Self::LabelDefinition { present, .. }
+            | Self::MilestoneDefinition { present, .. }
+            | Self::Label { present, .. }
+            | Self::Post { present, .. }
+            | Self::Resolution { resolved: present, .. }
+            | Self::Issue { present, .. }
+            | Self::Ref { present, .. }
+            | Self::Tracking { present, .. }
+            | Self::Branch { present, .. }
+            | Self::Worktree { present, .. } => *present = !*present,
+            Self::Milestone { from, to, .. } => std::mem::swap(from, to),
+            Self::Body { from, to, .. } => std::mem::swap(from, to),
+            Self::State { from, to, .. } => std::mem::swap(from, to),
+            Self::File { from, to, .. } => std::mem::swap(from, to),
+            Self::Prune { .. } => return None,
+        }
+        Some(step)
+    }
+
+    /// Where its effect is read.
+    pub fn source(&self) -> Source {
+        match self {
+            Self::LabelDefinition { .. } | Self::MilestoneDefinition { .. } => Source::Repository,
+            Self::Label { number, .. }
+            | Self::Milestone { number, .. }
+            | Self::Body { number, .. }
+            | Self::Post { post: Post { number, .. }, .. }
+            | Self::State { number, .. }
+            | Self::Resolution { number, .. } => Source::Ticket(*number),
+            Self::Issue { issue, .. } => Source::FiledSince(issue.since),
+            Self::Ref { .. } => Source::Refs,
+            Self::Tracking { .. } | Self::Branch { .. } | Self::Worktree { .. } | Self::Prune { .. } => {
+                Source::Checkout
+            }
+            Self::File { path, .. } => Source::File(path.clone()),
+        }
+    }
+
+    /// Two steps with one slot write the same thing.
+    pub fn slot(&self) -> String {
+        match self {
+            Self::LabelDefinition { label, .. } => format!("label {}", label.name.to_lowercase()),
+            Self::MilestoneDefinition { title, .. } => format!("milestone {}", title.to_lowercase()),
+            Self::Label { number, name, .. } => format!("label {} of #{number}", name.to_lowercase()),
+            Self::Milestone { number, .. } => format!("the milestone of #{number}"),
+            Self::Body { number, .. } => format!("the body of #{number}"),
+            Self::Post { post: Post { marker, .. }, .. } | Self::Issue { issue: NewIssue { marker, .. }, .. } => {
+                marker.clone()
+            }
+            Self::State { number, .. } => format!("the state of #{number}"),
+            Self::Resolution { thread, .. } => format!("thread {thread}"),
+            Self::Ref { name, .. } => format!("ref {name}"),
+            Self::Tracking { branch, .. } => format!("the settings of branch {branch}"),
+            Self::Branch { name, .. } => format!("branch {name}"),
+            Self::Worktree { path, .. } | Self::Prune { path, .. } => format!("worktree {path}"),
+            Self::File { path, .. } => format!("file {path}"),
+        }
+    }
+
+    pub fn is_remote(&self) -> bool {
+        self.source().is_remote()
+    }
+
+    /// Removes a label or milestone from the repository, which gives way if anything else has come to use it.
+    pub fn is_cleanup(&self) -> bool {
+        matches!(self, Self::LabelDefinition { present: false, .. } | Self::MilestoneDefinition { present: false, .. })
+    }
+
+    /// Later steps depend on what GitHub made of it, so it is read back before they run.
+    pub fn must_be_read_back(&self) -> bool {
+        matches!(self, Self::Issue { .. } | Self::MilestoneDefinition { .. })
+    }
+
+    pub fn notifies(&self) -> bool {
+        matches!(self, Self::Post { present: true, .. } | Self::Issue { present: true, .. } | Self::State { .. })
+    }
+}

@@ -1,0 +1,174 @@
+//! "Did this happen?", answered from what was read.
+
+use super::{NewIssue, Post, Step};
+use crate::model::{Author, Comment, Content, EventKind, Snapshot, State, Ticket, same_name};
+use crate::text::short_sha;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Probe {
+    Done,
+    Pending,
+    /// The slot holds something that is neither before nor after the step.
+    Diverged(String),
+}
+
+fn settled(done: bool) -> Probe {
+    if done { Probe::Done } else { Probe::Pending }
+}
+
+fn between(is_after: bool, is_before: bool, otherwise: impl FnOnce() -> String) -> Probe {
+    if is_after || is_before { settled(is_after) } else { Probe::Diverged(otherwise()) }
+}
+
+/// For a thing that exists with one known value, or not at all.
+fn existence<T>(found: Option<T>, present: bool, differs: impl FnOnce(T) -> Option<String>) -> Probe {
+    match found.map(differs) {
+        None => settled(!present),
+        Some(None) => settled(present),
+        Some(Some(difference)) => Probe::Diverged(difference),
+    }
+}
+
+/// GitHub may trim a text and change its line endings.
+fn same_text(a: &str, b: &str) -> bool {
+    a.trim().lines().eq(b.trim().lines())
+}
+
+impl Post {
+    /// Every comment of this account that carries the marker, oldest first.
+    pub fn copies<'a>(&self, snapshot: &'a Snapshot) -> Vec<&'a Comment> {
+        let comments = snapshot.ticket(self.number).and_then(|ticket| match &self.thread {
+            Some(id) => ticket.thread(id).map(|thread| &thread.comments),
+            None => Some(&ticket.comments),
+        });
+        comments
+            .into_iter()
+            .flatten()
+            .filter(|comment| comment.author.is_viewer && comment.carries(&self.marker))
+            .collect()
+    }
+}
+
+impl NewIssue {
+    /// Every issue of this account that carries the marker, oldest first.
+    pub fn copies<'a>(&self, snapshot: &'a Snapshot) -> Vec<&'a Ticket> {
+        let mut found: Vec<&Ticket> = snapshot.filed.iter().map(AsRef::as_ref).collect();
+        found.retain(|issue| issue.body.contains(&self.marker));
+        found.sort_by_key(|issue| issue.number);
+        found
+    }
+}
+
+impl Step {
+    pub fn probe(&self, snapshot: &Snapshot) -> Probe {
+        let repository = snapshot.repository.as_ref();
+        let on = |number: &u64, probe: &dyn Fn(&Ticket) -> Probe| {
+            snapshot.ticket(*number).map_or_else(|| Probe::Diverged(format!("#{number} was deleted or moved")), probe)
+        };
+        match self {
+            Self::LabelDefinition { label, present } => {
+                let found = repository.and_then(|repository| repository.label(&label.name));
+                existence(found, *present, |found| {
+                    let restyled = found.description != label.description || found.color != label.color;
+                    (!present && restyled).then(|| format!("label {} was edited", label.name))
+                })
+            }
+            Self::MilestoneDefinition { title, present, .. } => {
+                settled(repository.and_then(|repository| repository.milestone(title)).is_some() == *present)
+            }
+            Self::Label { number, name, present } => on(number, &|ticket| settled(ticket.has_label(name) == *present)),
+            Self::Milestone { number, from, to } => on(number, &|ticket| {
+                let is = |title: &Option<String>| match (title, &ticket.milestone) {
+                    (Some(a), Some(b)) => same_name(a, b),
+                    (a, b) => a == b,
+                };
+                between(is(to), is(from), || format!("#{number} has another milestone"))
+            }),
+            Self::Body { number, from, to } => on(number, &|ticket| {
+                let is = |text| same_text(&ticket.body, text);
+                between(is(to), is(from), || format!("the body of #{number} was edited"))
+            }),
+            Self::Post { post, present } => on(&post.number, &|ticket| {
+                if *present && post.thread.as_ref().is_some_and(|id| ticket.thread(id).is_none()) {
+                    return Probe::Diverged("the thread was deleted".to_owned());
+                }
+                existence(post.copies(snapshot).pop(), *present, |comment| {
+                    (!present && !same_text(&comment.body, &post.body)).then(|| "the comment was edited".to_owned())
+                })
+            }),
+            Self::State { number, from, to, .. } => on(number, &|ticket| {
+                between(ticket.state == *to, ticket.state == *from, || format!("#{number} is now {}", ticket.state))
+            }),
+            Self::Resolution { number, thread, resolved } => on(number, &|ticket| match ticket.thread(thread) {
+                Some(thread) => settled(thread.resolved == *resolved),
+                None => Probe::Diverged("the thread was deleted".to_owned()),
+            }),
+            Self::Issue { issue, present } => {
+                let open = issue.copies(snapshot).into_iter().rfind(|found| found.state == State::Open);
+                existence(open, *present, |found| {
+                    let taken_up = !same_text(&found.body, &issue.body)
+                        || !found.comments.is_empty()
+                        || !found.assignees.is_empty();
+                    (!present && taken_up).then(|| format!("someone has worked on #{}", found.number))
+                })
+            }
+            Self::Ref { name, sha, present } => existence(snapshot.refs.get(name), *present, |found| {
+                (found != sha).then(|| format!("{name} now points at {}", short_sha(found)))
+            }),
+            Self::Tracking { branch, entries, present } => {
+                let found = snapshot.tracking.get(branch).map_or(&[][..], Vec::as_slice);
+                let after = if *present { found == entries } else { found.is_empty() };
+                // Restoring takes one write per key, so a part of the entries is an interrupted step.
+                between(after, entries.starts_with(found), || format!("the settings of branch {branch} were changed"))
+            }
+            Self::Branch { name, tip, present } => existence(snapshot.checkout.branches.get(name), *present, |found| {
+                (found.tip != *tip).then(|| format!("branch {name} is now at {}", short_sha(&found.tip)))
+            }),
+            Self::Worktree { path, head, present, .. } => {
+                existence(snapshot.checkout.worktree(path), *present, |found| {
+                    let obstacle = found.obstacle().filter(|_| !present);
+                    obstacle.or_else(|| {
+                        (found.head != *head).then(|| format!("{path} is now at {}", short_sha(&found.head)))
+                    })
+                })
+            }
+            Self::Prune { path, .. } => existence(snapshot.checkout.worktree(path), false, |found| {
+                (!found.missing).then(|| format!("{path} exists again"))
+            }),
+            Self::File { path, from, to } => {
+                let is = |content: &Option<Content>| {
+                    snapshot.file(path).map(Content::bytes) == content.as_ref().map(Content::bytes)
+                };
+                between(is(to), is(from), || format!("{path} was changed"))
+            }
+        }
+    }
+
+    /// How many of what this step creates exist. More than one means that a request given up as lost arrived after all.
+    pub fn copies(&self, snapshot: &Snapshot) -> usize {
+        match self {
+            Self::Post { post, present: true } => post.copies(snapshot).len(),
+            Self::Issue { issue, present: true } => issue.copies(snapshot).iter().filter(|copy| copy.is_open()).count(),
+            _ => 0,
+        }
+    }
+
+    /// Who else set this slot last, if GitHub tells. A value that someone set again is theirs, and is not taken back.
+    pub fn last_set_by_other<'a>(&self, snapshot: &'a Snapshot) -> Option<&'a Author> {
+        let last = |number: &u64, touches: &dyn Fn(&EventKind) -> bool| {
+            snapshot.ticket(*number)?.events.iter().rfind(|event| touches(&event.kind)).map(|event| &event.actor)
+        };
+        let actor = match self {
+            Self::Label { number, name, .. } => {
+                last(number, &|kind| kind.label().is_some_and(|label| same_name(label, name)))
+            }
+            Self::Milestone { number, .. } => last(number, &|kind| *kind == EventKind::MilestoneChanged),
+            Self::State { number, .. } => last(number, &|kind| matches!(kind, EventKind::Closed | EventKind::Reopened)),
+            Self::Resolution { number, thread, resolved: false } => {
+                snapshot.ticket(*number)?.thread(thread)?.resolved_by.as_ref()
+            }
+            _ => None,
+        };
+        actor.filter(|actor| !actor.is_viewer)
+    }
+}

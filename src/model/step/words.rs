@@ -1,0 +1,69 @@
+//! Steps in words: for the preview, and for the checklist.
+
+use super::Step;
+use crate::model::State;
+use crate::text::short_sha;
+
+impl Step {
+    /// What it does.
+    pub fn describe(&self) -> String {
+        self.words().0
+    }
+
+    /// What holds once it is done.
+    pub fn result(&self) -> String {
+        self.words().1
+    }
+
+    fn words(&self) -> (String, String) {
+        let presence = |thing: String, present: bool, [make, remove]: [&str; 2]| {
+            let (verb, result) = if present { (make, "present") } else { (remove, "gone") };
+            (format!("{verb} {thing}"), format!("{thing} {result}"))
+        };
+        match self {
+            Self::LabelDefinition { label, present } => {
+                presence(format!("repository label {}", label.name), *present, ["create", "delete"])
+            }
+            Self::MilestoneDefinition { title, due, present } => {
+                presence(format!("milestone \"{title}\" (due {due})"), *present, ["create", "delete"])
+            }
+            Self::Label { name, present, .. } => presence(format!("label {name}"), *present, ["add", "remove"]),
+            Self::Milestone { to: Some(title), .. } => {
+                (format!("attach milestone \"{title}\""), format!("milestone \"{title}\" attached"))
+            }
+            Self::Milestone { to: None, .. } => ("detach the milestone".to_owned(), "milestone detached".to_owned()),
+            Self::Body { number, .. } => (format!("edit the body of #{number}"), format!("body of #{number} updated")),
+            Self::Post { post, present } => {
+                let noun = if post.thread.is_some() { "reply" } else { "comment" };
+                match present {
+                    true => (noun.to_owned(), format!("{noun} present once")),
+                    false => (format!("delete {noun}"), format!("{noun} gone")),
+                }
+            }
+            Self::State { to: State::Open, .. } => ("reopen".to_owned(), "open".to_owned()),
+            Self::State { to, duplicate_of, .. } => {
+                let of = duplicate_of.map(|original| format!(" of #{}", original.number)).unwrap_or_default();
+                (format!("{to}{of}").replacen("closed", "close", 1), format!("{to}{of}"))
+            }
+            Self::Resolution { resolved: true, .. } => ("resolve thread".to_owned(), "thread resolved".to_owned()),
+            Self::Resolution { resolved: false, .. } => ("unresolve thread".to_owned(), "thread unresolved".to_owned()),
+            Self::Issue { issue, present: true } => {
+                (format!("file issue \"{}\"", issue.title), format!("issue \"{}\" filed once", issue.title))
+            }
+            Self::Issue { present: false, .. } => ("close the filed issue".to_owned(), "filed issue closed".to_owned()),
+            Self::Ref { name, sha, present } => {
+                presence(format!("{name} at {}", short_sha(sha)), *present, ["restore", "delete"])
+            }
+            Self::Tracking { present, .. } => presence("tracking settings".to_owned(), *present, ["restore", "remove"]),
+            Self::Branch { name, tip, present } => {
+                presence(format!("branch {name} at {}", short_sha(tip)), *present, ["restore", "delete"])
+            }
+            Self::Worktree { path, present, .. } => {
+                presence(format!("worktree {path}"), *present, ["restore", "remove"])
+            }
+            Self::Prune { path, .. } => (format!("prune the entry of {path}"), format!("entry of {path} gone")),
+            Self::File { path, from: Some(_), to: Some(_) } => (format!("edit {path}"), format!("{path} updated")),
+            Self::File { path, to, .. } => presence(path.clone(), to.is_some(), ["write", "remove"]),
+        }
+    }
+}

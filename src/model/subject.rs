@@ -1,0 +1,123 @@
+//! What a finding is about.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Thread, Ticket};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Subject {
+    #[serde(flatten)]
+    pub target: Target,
+    #[serde(default)]
+    pub repo: String,
+    #[serde(default)]
+    pub title: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Target {
+    Issue {
+        number: u64,
+    },
+    Pull {
+        number: u64,
+    },
+    Thread {
+        number: u64,
+        id: String,
+        #[serde(default)]
+        path: String,
+        #[serde(default)]
+        line: Option<u32>,
+    },
+    Record {
+        path: String,
+    },
+    File {
+        path: String,
+    },
+    Worktree {
+        path: String,
+    },
+    Branch {
+        name: String,
+    },
+    Ref {
+        name: String,
+    },
+    /// Stands for a whole scope, in a row that says why it could not be read.
+    Scope {
+        name: String,
+    },
+}
+
+impl Target {
+    pub fn of_ticket(ticket: &Ticket) -> Self {
+        let number = ticket.number;
+        if ticket.pull.is_some() { Self::Pull { number } } else { Self::Issue { number } }
+    }
+
+    pub fn of_thread(pull: &Ticket, thread: &Thread) -> Self {
+        Self::Thread {
+            number: pull.number,
+            id: thread.id.clone(),
+            path: thread.path.clone(),
+            line: thread.shown_line(),
+        }
+    }
+
+    /// The issue or pull request that it is, or belongs to.
+    pub fn number(&self) -> Option<u64> {
+        match self {
+            Self::Issue { number } | Self::Pull { number } | Self::Thread { number, .. } => Some(*number),
+            _ => None,
+        }
+    }
+
+    /// The issue that a claim ref holds.
+    pub fn claimed_issue(&self) -> Option<u64> {
+        let Self::Ref { name } = self else { return None };
+        name.strip_prefix("refs/claims/issue-")?.parse().ok()
+    }
+
+    pub fn noun(&self) -> &'static str {
+        match self {
+            Self::Issue { .. } => "issue",
+            Self::Pull { .. } => "pull request",
+            Self::Thread { .. } => "thread",
+            Self::Record { .. } => "record",
+            Self::File { .. } => "file",
+            Self::Worktree { .. } => "worktree",
+            Self::Branch { .. } => "branch",
+            Self::Ref { .. } => "ref",
+            Self::Scope { .. } => "scope",
+        }
+    }
+
+    /// Identifies it within its repository, from scan to scan.
+    pub fn key(&self) -> String {
+        match self {
+            Self::Issue { number } | Self::Pull { number } => format!("#{number}"),
+            Self::Thread { number, id, .. } => format!("#{number}/{id}"),
+            Self::Record { path } | Self::File { path } => format!("/{path}"),
+            Self::Worktree { path: name } | Self::Branch { name } | Self::Ref { name } | Self::Scope { name } => {
+                format!("@{}/{name}", self.noun())
+            }
+        }
+    }
+
+    /// What a person calls it.
+    pub fn name(&self) -> String {
+        match self {
+            Self::Issue { number } | Self::Pull { number } => format!("#{number}"),
+            Self::Thread { number, path, line: Some(line), .. } => format!("#{number} {path}:{line}"),
+            Self::Thread { number, path, .. } => format!("#{number} {path}"),
+            Self::Record { path } | Self::File { path } => path.clone(),
+            Self::Worktree { path } => format!("worktree {}", path.rsplit(['/', '\\']).next().unwrap_or(path)),
+            Self::Branch { name } | Self::Ref { name } | Self::Scope { name } => name.clone(),
+        }
+    }
+}

@@ -1,0 +1,277 @@
+//! Issues and pull requests, as read from GitHub.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Thread, same_name};
+
+/// An issue or a pull request.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Ticket {
+    pub number: u64,
+    pub database_id: u64,
+    pub url: String,
+    pub title: String,
+    pub body: String,
+    pub state: State,
+    pub author: Author,
+    pub locked: bool,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+    pub edited_at: Option<Timestamp>,
+    pub labels: Vec<String>,
+    pub assignees: Vec<String>,
+    pub milestone: Option<String>,
+    pub votes: u64,
+    pub sub_issues: u64,
+    pub issue_type: Option<String>,
+    pub comments: Vec<Comment>,
+    /// Oldest first.
+    pub events: Vec<Event>,
+    pub pull: Option<Pull>,
+    /// GitHub left out part of it, so it supports no write.
+    pub partial: bool,
+}
+
+impl Ticket {
+    pub fn is_open(&self) -> bool {
+        self.state == State::Open
+    }
+
+    pub fn has_label(&self, name: &str) -> bool {
+        self.labels.iter().any(|label| same_name(label, name))
+    }
+
+    pub fn threads(&self) -> &[Thread] {
+        self.pull.as_ref().map_or(&[], |pull| &pull.threads)
+    }
+
+    pub fn thread(&self, id: &str) -> Option<&Thread> {
+        self.threads().iter().find(|thread| thread.id == id)
+    }
+
+    pub fn thread_mut(&mut self, id: &str) -> Option<&mut Thread> {
+        self.pull.as_mut()?.threads.iter_mut().find(|thread| thread.id == id)
+    }
+
+    /// The conversation and every review thread.
+    pub fn all_comments(&self) -> impl Iterator<Item = &Comment> {
+        self.comments.iter().chain(self.threads().iter().flat_map(|thread| &thread.comments))
+    }
+
+    /// The last thing a person did. Bots, label changes and tidewatch's own writes do not count.
+    pub fn last_activity(&self) -> Activity {
+        let activity = |at, what, who: &Author| Activity { at, what, who: Some(who.name().to_owned()) };
+        let mut all = vec![activity(self.created_at, "opened", &self.author)];
+        let comments = self.all_comments().filter(|comment| !comment.author.bot && !comment.by_product());
+        all.extend(comments.map(|comment| activity(comment.created_at, "commented", &comment.author)));
+        for event in self.events.iter().filter(|event| !event.actor.bot) {
+            match event.kind {
+                EventKind::Reopened => all.push(activity(event.at, "reopened", &event.actor)),
+                EventKind::ForcePushed => all.push(activity(event.at, "pushed", &event.actor)),
+                _ => {}
+            }
+        }
+        if let Some(pull) = &self.pull {
+            let reviews = pull.reviews.iter().filter(|review| !review.author.bot && review.says_something());
+            all.extend(reviews.filter_map(|review| Some(activity(review.submitted_at?, "reviewed", &review.author))));
+            let commits = pull.commits.iter().filter(|commit| !commit.by_bot);
+            all.extend(commits.map(|commit| Activity { at: commit.committed_at, what: "pushed", who: None }));
+        }
+        all.into_iter().max_by_key(|activity| activity.at).expect("the opening is always there")
+    }
+}
+
+pub struct Activity {
+    pub at: Timestamp,
+    pub what: &'static str,
+    pub who: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    #[default]
+    Open,
+    /// A pull request closes without a reason.
+    Closed(Option<CloseReason>),
+    Merged,
+}
+
+impl std::fmt::Display for State {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Open => f.write_str("open"),
+            Self::Closed(None) => f.write_str("closed"),
+            Self::Closed(Some(reason)) => write!(f, "closed as {reason}"),
+            Self::Merged => f.write_str("merged"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
+pub enum CloseReason {
+    Completed,
+    #[default]
+    #[strum(serialize = "not planned")]
+    NotPlanned,
+    Duplicate,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Author {
+    /// `None` for a deleted account.
+    pub login: Option<String>,
+    /// GitHub's `authorAssociation`; empty where it gives none.
+    pub association: String,
+    pub bot: bool,
+    /// The account that tidewatch runs as.
+    pub is_viewer: bool,
+}
+
+impl Author {
+    pub fn name(&self) -> &str {
+        self.login.as_deref().unwrap_or("ghost")
+    }
+
+    pub fn is_insider(&self) -> bool {
+        matches!(self.association.as_str(), "OWNER" | "MEMBER" | "COLLABORATOR")
+    }
+
+    pub fn same_person(&self, other: &Self) -> bool {
+        self.login.is_some() && self.login == other.login
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Comment {
+    pub database_id: u64,
+    pub url: String,
+    pub author: Author,
+    pub body: String,
+    pub created_at: Timestamp,
+}
+
+impl Comment {
+    /// Whether a line starts with the marker. A reply that quotes one does not carry it.
+    pub fn carries(&self, marker: &str) -> bool {
+        self.body.lines().any(|line| line.starts_with(marker))
+    }
+
+    /// Posted by tidewatch, under this account or an insider's. An outsider's marker means nothing.
+    pub fn by_product(&self) -> bool {
+        (self.author.is_viewer || self.author.is_insider()) && self.carries("<!-- tidewatch:")
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Event {
+    pub kind: EventKind,
+    pub actor: Author,
+    pub at: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EventKind {
+    Labeled(String),
+    Unlabeled(String),
+    MilestoneChanged,
+    Renamed,
+    Closed,
+    Reopened,
+    ForcePushed,
+}
+
+impl EventKind {
+    pub fn label(&self) -> Option<&str> {
+        match self {
+            Self::Labeled(name) | Self::Unlabeled(name) => Some(name),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Pull {
+    pub draft: bool,
+    pub base: String,
+    /// The base branch's tip now, not where the pull request left it.
+    pub base_sha: Option<String>,
+    pub head: String,
+    pub head_sha: String,
+    /// `owner/name`; `None` once a fork is deleted.
+    pub head_repo: Option<String>,
+    pub conflicting: bool,
+    pub changes_requested: bool,
+    pub approved: bool,
+    /// `None` when the token may not read them.
+    pub checks: Option<Vec<Check>>,
+    pub commits: Vec<Commit>,
+    pub reviews: Vec<Review>,
+    pub threads: Vec<Thread>,
+}
+
+impl Pull {
+    /// A thread's line history holds for one head only.
+    pub fn history_key(&self, thread: &Thread) -> String {
+        format!("{} {}", thread.id, self.head_sha)
+    }
+
+    /// GitHub refuses replies while the user has a review in draft.
+    pub fn has_pending_review(&self) -> bool {
+        self.reviews.iter().any(|review| review.author.is_viewer && review.submitted_at.is_none())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Check {
+    pub name: String,
+    pub outcome: CheckOutcome,
+    pub url: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum CheckOutcome {
+    Passed,
+    Pending,
+    Failed,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Commit {
+    pub sha: String,
+    pub headline: String,
+    pub committed_at: Timestamp,
+    pub parents: Vec<String>,
+    pub by_bot: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Review {
+    pub author: Author,
+    pub author_can_push: bool,
+    pub state: String,
+    pub body: String,
+    pub submitted_at: Option<Timestamp>,
+}
+
+impl Review {
+    /// Every reply in a thread makes an empty review of its own; those say nothing.
+    pub fn says_something(&self) -> bool {
+        self.submitted_at.is_some() && (self.state != "COMMENTED" || !self.body.is_empty())
+    }
+}
+
+/// A closed or merged pull request that was made from a branch of a given name.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct EndedPull {
+    pub number: u64,
+    pub url: String,
+    pub merged: bool,
+    pub head_repo: Option<String>,
+    /// The head, and the commits before it.
+    pub shas: Vec<String>,
+}

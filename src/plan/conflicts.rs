@@ -1,0 +1,61 @@
+//! Approved actions that cannot all be meant. Every party is refused: the operator picks, not the order of the plan.
+
+use std::collections::HashMap;
+
+use crate::model::*;
+
+fn refuse(tasks: &mut [Task], pairs: Vec<(usize, usize, String)>) {
+    for (a, b, why) in pairs {
+        for (this, other) in [(a, b), (b, a)] {
+            let other = &tasks[other].order;
+            let why = format!(
+                "contradicts \"{}\" on {}: {why}; keep one of them",
+                other.action.summary(),
+                other.subject.target.name()
+            );
+            if !tasks[this].is_settled() && !tasks[this].is_in_flight() {
+                tasks[this].settle(Status::Failed, Some(why));
+            }
+        }
+    }
+}
+
+pub fn refuse_contradictions(tasks: &mut [Task]) {
+    let (mut ending, mut routing) = (HashMap::new(), HashMap::new());
+    let mut pairs = Vec::new();
+    for (position, Task { order, .. }) in tasks.iter().enumerate() {
+        let key = order.subject.target.key();
+        let (firsts, why) = match &order.action {
+            action if action.ends_subject() => (&mut ending, "it can end only once"),
+            Action::Route { .. } => (&mut routing, "it can have only one route"),
+            _ => continue,
+        };
+        pairs.extend(firsts.insert(key, position).map(|first| (first, position, why.to_owned())));
+    }
+    for (position, Task { order, .. }) in tasks.iter().enumerate() {
+        for kept in order.action.keeps_open(&order.subject.target) {
+            pairs.extend(
+                ending.get(&kept.key()).map(|&ender| (ender, position, format!("{} must stay open", kept.name()))),
+            );
+        }
+    }
+    refuse(tasks, pairs);
+}
+
+/// Two tasks of which one takes back what the other does, such as adding and removing one label.
+pub fn refuse_opposed_steps(tasks: &mut [Task]) {
+    let mut writers: HashMap<String, (usize, &Step)> = HashMap::new();
+    let mut pairs = Vec::new();
+    for (position, task) in tasks.iter().enumerate().filter(|(_, task)| !task.is_settled()) {
+        // Edits of a text build on each other, and each is guarded by what it replaces.
+        let steps = task.entries.iter().map(|entry| &entry.step);
+        for step in
+            steps.filter(|step| matches!(step, Step::Label { .. } | Step::Milestone { .. } | Step::Resolution { .. }))
+        {
+            let earlier = writers.insert(step.slot(), (position, step));
+            let opposed = earlier.filter(|(_, earlier)| !earlier.result().eq_ignore_ascii_case(&step.result()));
+            pairs.extend(opposed.map(|(other, _)| (other, position, format!("both set {}", step.slot()))));
+        }
+    }
+    refuse(tasks, pairs);
+}

@@ -1,0 +1,137 @@
+//! An action as steps. What is hardest to take back comes last.
+
+mod git;
+mod issues;
+mod threads;
+
+use crate::model::*;
+use crate::scan::git::Judge;
+use crate::text::digest;
+
+/// The 422 that GitHub answers past this names it in characters.
+const MAX_BODY_CHARS: usize = 65_536;
+
+#[derive(Default)]
+pub struct Expansion {
+    pub steps: Vec<Step>,
+    /// What undo will not bring back.
+    pub irreversible: Vec<String>,
+}
+
+/// An expansion under way. An `Err` anywhere is the reason for refusing the action.
+struct Builder<'a> {
+    order: &'a Order,
+    snapshot: &'a Snapshot,
+    expansion: Expansion,
+}
+
+type Refusable<T = ()> = Result<T, String>;
+
+/// What must be read before the order can be expanded.
+pub fn sources(order: &Order) -> Vec<Source> {
+    let target = &order.subject.target;
+    let others = order.action.keeps_open(target);
+    let original = match order.action {
+        Action::Close { of, .. } => of.map(Source::Ticket),
+        _ => None,
+    };
+    others.iter().chain([target]).flat_map(Source::of).chain(original).collect()
+}
+
+/// The steps that an action would take on what is cached, for showing its texts.
+pub fn draft(order: &Order, snapshot: &Snapshot) -> Vec<Step> {
+    expand(order, &Judge::new(snapshot), snapshot).map(|expansion| expansion.steps).unwrap_or_default()
+}
+
+pub fn expand(order: &Order, judge: &Judge, snapshot: &Snapshot) -> Refusable<Expansion> {
+    let target = &order.subject.target;
+    if let Some(flaw) = order.action.flaw(target) {
+        return Err(flaw);
+    }
+    let mut builder = Builder { order, snapshot, expansion: Expansion::default() };
+    match (&order.action, target) {
+        (Action::Keep, _) => Ok(()),
+        (Action::Route { path, rationale }, _) => builder.route(*path, rationale.as_deref()),
+        (Action::RequestTriage, _) => builder.request_triage(),
+        (Action::Label { add, remove }, _) => builder.relabel(add, remove),
+        (Action::Comment { body }, _) => builder.comment(body),
+        (Action::Close { comment, reason, of }, _) => builder.close(comment, *reason, *of),
+        (Action::Reply { body, resolve }, _) => builder.reply(body, *resolve),
+        (Action::Resolve, _) => builder.resolve(),
+        (Action::Unresolve, _) => builder.set_resolved(false),
+        (Action::Delete { .. }, Target::Branch { name }) => builder.delete_branch(name, judge),
+        (Action::Delete { .. }, Target::Worktree { path }) => builder.remove_worktree(path, judge),
+        (Action::Delete { comment }, _) => {
+            builder.close(comment.as_deref().unwrap_or_default(), CloseReason::NotPlanned, None)
+        }
+    }?;
+    Ok(builder.expansion)
+}
+
+impl<'a> Builder<'a> {
+    fn push(&mut self, step: Step) {
+        self.expansion.steps.push(step);
+    }
+
+    /// The ticket that the subject is or belongs to.
+    fn ticket(&self) -> Refusable<&'a Ticket> {
+        let target = &self.order.subject.target;
+        self.other_ticket(target.number().or(target.claimed_issue()).ok_or("it is not on GitHub")?)
+    }
+
+    fn other_ticket(&self, number: u64) -> Refusable<&'a Ticket> {
+        self.snapshot.ticket(number).ok_or_else(|| format!("{} has no #{number}", self.snapshot.repo))
+    }
+
+    /// The same for the same decision, whichever run or machine applies it.
+    fn marker(&self, purpose: &str) -> String {
+        let Order { id, action, basis, .. } = self.order;
+        let action = serde_json::to_string(action).expect("actions serialize");
+        format!("<!-- tidewatch:step {} -->", &digest([id, &action, basis.as_str(), purpose])[..20])
+    }
+
+    /// `closing` is a marker that must come last.
+    fn post(&mut self, thread: Option<&Thread>, text: &str, closing: Option<String>) -> Refusable {
+        let marker = self.marker("post");
+        let body =
+            format!("{}\n\n{marker}{}", text.trim(), closing.map(|line| format!("\n{line}")).unwrap_or_default());
+        let post = Post {
+            number: self.ticket()?.number,
+            thread: thread.map(|thread| thread.id.clone()),
+            body: within_limit(body)?,
+            marker,
+        };
+        self.push(Step::Post { post, present: true });
+        Ok(())
+    }
+
+    /// The label as the repository spells it. GitHub would create an unknown one unasked, and beyond undo.
+    fn defined_label(&mut self, name: &str, purpose: &str) -> String {
+        let existing = self.snapshot.repository.as_ref().and_then(|repository| repository.label(name));
+        // One that an earlier action of this run creates is planned again, in case that action fails.
+        if existing.is_none_or(|label| label.id.is_empty()) {
+            self.push(Step::LabelDefinition {
+                label: existing.cloned().unwrap_or_else(|| Label::new(name, purpose)),
+                present: true,
+            });
+        }
+        existing.map_or(name, |label| &label.name).to_owned()
+    }
+
+    fn add_label(&mut self, number: u64, name: &str, purpose: &str) {
+        let name = self.defined_label(name, purpose);
+        self.push(Step::Label { number, name, present: true });
+    }
+
+    fn remove_label(&mut self, ticket: &Ticket, name: &str) {
+        let name = ticket.labels.iter().find(|label| same_name(label, name)).map_or(name, String::as_str).to_owned();
+        self.push(Step::Label { number: ticket.number, name, present: false });
+    }
+}
+
+fn within_limit(body: String) -> Refusable<String> {
+    match body.chars().count() {
+        ..=MAX_BODY_CHARS => Ok(body),
+        length => Err(format!("the text would be {length} characters, and GitHub takes {MAX_BODY_CHARS}; shorten it")),
+    }
+}

@@ -1,0 +1,143 @@
+//! What earlier runs mean for a new one.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use jiff::Timestamp;
+
+use crate::model::*;
+
+pub struct History<'a> {
+    /// Newest first.
+    pub runs: &'a [Run],
+    by_item: HashMap<&'a str, Vec<(&'a Run, usize)>>,
+    in_flight: Vec<(&'a Run, &'a Task)>,
+    /// Tasks that a later task has taken back, and not itself been taken back.
+    undone: HashMap<(RunId, usize), RunId>,
+}
+
+impl<'a> History<'a> {
+    pub fn new(runs: &'a [Run]) -> Self {
+        let mut history = Self { runs, by_item: HashMap::new(), in_flight: Vec::new(), undone: HashMap::new() };
+        for run in runs {
+            for (position, task) in run.tasks.iter().enumerate() {
+                history.by_item.entry(&task.order.id).or_default().push((run, position));
+                history.in_flight.extend(task.is_in_flight().then_some((run, task)));
+                if let Some(original) = run.undoes.zip(task.undoes).filter(|_| history.stands(run, position)) {
+                    history.undone.insert(original, run.id);
+                }
+            }
+        }
+        history
+    }
+
+    pub fn undone_by(&self, run: &Run, position: usize) -> Option<RunId> {
+        self.undone.get(&(run.id, position)).copied()
+    }
+
+    /// The runs that have taken back any of this one.
+    pub fn undoers(&self, run: &Run) -> BTreeSet<RunId> {
+        (0..run.tasks.len()).filter_map(|position| self.undone_by(run, position)).collect()
+    }
+
+    /// How a run stands to the others, for a listing.
+    pub fn remark(&self, run: &Run) -> String {
+        let undoers: Vec<String> = self.undoers(run).iter().map(ToString::to_string).collect();
+        let extent = if (0..run.tasks.len()).any(|position| self.is_undoable(run, position)) {
+            "partly undone"
+        } else {
+            "undone"
+        };
+        let remarks = [
+            run.undoes.map(|id| format!("undo of run {id}")),
+            (!undoers.is_empty()).then(|| format!("{extent} by run {}", undoers.join(", "))),
+            (!run.is_settled()).then(|| "not settled".to_owned()),
+        ];
+        remarks.into_iter().flatten().collect::<Vec<_>>().join("; ")
+    }
+
+    fn stands(&self, run: &Run, position: usize) -> bool {
+        run.tasks[position].status() == Status::Verified && self.undone_by(run, position).is_none()
+    }
+
+    /// Whether undoing the task would have anything to do.
+    pub fn is_undoable(&self, run: &Run, position: usize) -> bool {
+        self.stands(run, position) && run.tasks[position].landed().any(|step| step.reversed().is_some())
+    }
+
+    /// The last applied run that is not yet undone.
+    pub fn last_undoable(&self) -> Option<&'a Run> {
+        let has_effect =
+            |run: &Run, position: usize| self.is_undoable(run, position) || run.tasks[position].is_in_flight();
+        self.runs
+            .iter()
+            .find(|run| run.undoes.is_none() && (0..run.tasks.len()).any(|position| has_effect(run, position)))
+    }
+
+    /// The unsettled tasks of earlier runs whose place the new tasks take.
+    pub fn superseded_by(&self, tasks: &[Task]) -> HashSet<(RunId, usize)> {
+        let mut superseded = HashSet::new();
+        for task in tasks {
+            for &(run, position) in self.by_item.get(task.order.id.as_str()).into_iter().flatten() {
+                let earlier = &run.tasks[position];
+                if earlier.phase == Phase::NotStarted
+                    || (task.is_in_flight() && is_same_work(earlier, task) && earlier.is_in_flight())
+                {
+                    superseded.insert((run.id, position));
+                }
+            }
+        }
+        superseded
+    }
+
+    /// Makes a new task the continuation of an earlier one with the same order, so that nothing is written twice.
+    pub fn continue_earlier(&self, task: &mut Task, scanned_at: Option<Timestamp>) {
+        if task.is_settled() {
+            return;
+        }
+        let earlier = self.by_item.get(task.order.id.as_str()).into_iter().flatten();
+        let same =
+            earlier.filter(|(run, position)| is_same_work(&run.tasks[*position], task)).copied().collect::<Vec<_>>();
+        let is_own_write = |run: &Run, position: usize| run.tasks[position].landed().next().is_some();
+        if let Some((run, position)) = same.iter().find(|(run, position)| run.tasks[*position].is_in_flight()) {
+            let earlier = &run.tasks[*position];
+            task.entries = earlier.entries.iter().cloned().map(forward_again).collect();
+            (task.phase, task.irreversible) = (Phase::Applying, earlier.irreversible.clone());
+        } else if let Some((run, position)) = same.iter().find(|(run, position)| {
+            run.scanned_at == scanned_at && self.stands(run, *position) && is_own_write(run, *position)
+        }) {
+            let as_earlier = |entry: &Entry| Entry {
+                step: entry.step.clone(),
+                progress: if entry.progress == Progress::Landed { Progress::Earlier } else { entry.progress.clone() },
+            };
+            task.entries = run.tasks[*position].entries.iter().map(as_earlier).collect();
+            task.phase = Phase::Applied;
+        } else {
+            self.refuse_if_blocked(task);
+        }
+    }
+
+    pub fn refuse_if_blocked(&self, task: &mut Task) {
+        let target = &task.order.subject.target;
+        if let Some((run, _)) =
+            self.in_flight.iter().find(|(_, other)| other.order.subject.target.key() == target.key())
+        {
+            task.settle(
+                Status::Failed,
+                Some(format!("run {} left an action on it unsettled; run `tidewatch resume` first", run.id)),
+            );
+        }
+    }
+}
+
+fn is_same_work(a: &Task, b: &Task) -> bool {
+    a.order.action == b.order.action && a.order.basis == b.order.basis && a.undoes == b.undoes
+}
+
+fn forward_again(entry: Entry) -> Entry {
+    let progress = match entry.progress {
+        Progress::Reverting => Progress::Sent,
+        Progress::Reverted | Progress::Left(_) => Progress::Todo,
+        other => other,
+    };
+    Entry { progress, ..entry }
+}

@@ -1,0 +1,82 @@
+//! Approved items to tasks made of steps, checked against each other and against what was just read. All pure.
+
+mod check;
+mod conflicts;
+pub mod document;
+mod expand;
+mod history;
+mod permissions;
+pub mod undo;
+
+pub use check::{obstacle, recheck};
+pub use expand::{draft, sources};
+pub use history::History;
+
+use crate::model::*;
+use expand::Expansion;
+
+/// One task for each order that writes, in the order in which they will run. Those that cannot run come back settled.
+pub fn build(
+    orders: &[Order],
+    scanned_at: Option<jiff::Timestamp>,
+    history: &History,
+    snapshot: &Snapshot,
+) -> Vec<Task> {
+    let mut tasks: Vec<Task> = orders.iter().filter(|order| !order.action.is_keep()).cloned().map(Task::new).collect();
+    // What ends a subject comes after all else on it, and a worktree goes before its branch.
+    tasks.sort_by_key(|task| {
+        (task.order.action.ends_subject(), matches!(task.order.subject.target, Target::Branch { .. }))
+    });
+    conflicts::refuse_contradictions(&mut tasks);
+    for task in &mut tasks {
+        history.continue_earlier(task, scanned_at);
+    }
+    let judge = crate::scan::git::Judge::new(snapshot);
+    rehearse(&mut tasks, snapshot, |task, ahead| {
+        if task.entries.is_empty() {
+            let Expansion { steps, irreversible } = expand::expand(&task.order, &judge, ahead)?;
+            task.irreversible = irreversible;
+            task.entries = steps.into_iter().map(|step| Entry { step, progress: Progress::Todo }).collect();
+        }
+        Ok(())
+    });
+    conflicts::refuse_opposed_steps(&mut tasks);
+    tasks
+}
+
+/// Tries the tasks in turn on a copy of the snapshot, to learn which steps will be written and which tasks cannot run.
+fn rehearse(tasks: &mut [Task], snapshot: &Snapshot, mut fill: impl FnMut(&mut Task, &Snapshot) -> Result<(), String>) {
+    let mut ahead = snapshot.clone();
+    for position in 0..tasks.len() {
+        let task = &mut tasks[position];
+        if task.is_settled() || task.phase == Phase::Applied {
+            continue;
+        }
+        let refusal = fill(task, &ahead).err();
+        for entry in task
+            .entries
+            .iter_mut()
+            .filter(|entry| entry.progress == Progress::Todo && entry.step.probe(&ahead) == Probe::Done)
+        {
+            // Only this very decision can have posted its marker.
+            entry.progress = if matches!(entry.step, Step::Post { present: true, .. }) {
+                Progress::Earlier
+            } else {
+                Progress::Expected
+            };
+        }
+        if task.is_in_flight() {
+            continue;
+        }
+        // An undo is checked against the steps before it; a decision, against what was read.
+        let seen = if task.undoes.is_some() { &ahead } else { snapshot };
+        let has_work = refusal.is_some() || task.writes().next().is_some();
+        let obstacle = obstacle(tasks, position, seen).filter(|_| has_work);
+        let task = &mut tasks[position];
+        let refusal = refusal.or_else(|| task.writes().find_map(|step| permissions::refusal(step, snapshot)));
+        match obstacle.or(refusal.map(|why| (Status::Failed, why))) {
+            Some((status, why)) => task.settle(status, Some(why)),
+            None => task.writes().for_each(|step| step.assume(&mut ahead)),
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! A run's reverse: the steps that it landed, reversed, newest first.
+
+use super::History;
+use crate::model::*;
+
+/// The tasks that would take back the run, or just the items named.
+pub fn tasks(run: &Run, items: &[String], history: &History) -> anyhow::Result<Vec<Task>> {
+    if let Some(unknown) = items.iter().find(|id| run.tasks.iter().all(|task| task.order.id != **id)) {
+        return Err(usage!("run {0} has no item {unknown}; `tidewatch runs {0}` lists its items", run.id));
+    }
+    let chosen =
+        run.tasks.iter().enumerate().rev().filter(|(_, task)| items.is_empty() || items.contains(&task.order.id));
+    let reverse = |(position, original): (usize, &Task)| {
+        let mut task = Task { undoes: Some(position), ..Task::new(original.order.clone()) };
+        task.entries = original
+            .landed()
+            .rev()
+            .filter_map(Step::reversed)
+            .map(|step| Entry { step, progress: Progress::Todo })
+            .collect();
+        history.refuse_if_blocked(&mut task);
+        task
+    };
+    Ok(chosen
+        .filter(|(position, task)| history.is_undoable(run, *position) || task.is_in_flight())
+        .map(reverse)
+        .collect())
+}
+
+/// Settles the tasks that would overwrite someone's later work, or are not allowed.
+pub fn rehearse(tasks: &mut [Task], snapshot: &Snapshot) {
+    super::rehearse(tasks, snapshot, |_, _| Ok(()));
+}

@@ -1,0 +1,76 @@
+//! What came of a run.
+
+use std::fmt::Write;
+
+use serde_json::{Value, json};
+
+use super::Format;
+use crate::model::*;
+use crate::text::{inert, one_line};
+
+/// `resume` may settle several runs; scripts get one checklist for them all.
+pub fn render(format: Format, runs: &[Run]) -> String {
+    match format {
+        Format::Json => super::json(&as_json(runs)),
+        Format::Table => runs.iter().map(as_text).collect::<Vec<_>>().join("\n"),
+        Format::Markdown => runs.iter().map(as_markdown).collect::<Vec<_>>().join("\n"),
+    }
+}
+
+pub fn result(task: &Task) -> Value {
+    let mut result =
+        json!({ "id": task.order.id, "status": task.status(), "action": task.summary(), "checks": task.checks });
+    if let Some(problem) = task.problem() {
+        result["error"] = problem.into();
+    }
+    result
+}
+
+fn as_json(runs: &[Run]) -> Value {
+    let results: Value = runs.iter().flat_map(|run| &run.tasks).map(result).collect();
+    let notes: Vec<_> = runs.iter().flat_map(|run| &run.notes).collect();
+    json!({ "version": 1, "run": runs.last().map(|run| run.id.to_string()), "results": results, "notes": notes })
+}
+
+/// The task's problem, unless one of its checks already says it.
+pub fn further_problem(task: &Task) -> Option<String> {
+    task.problem().filter(|problem| task.checks.iter().all(|check| check.text != *problem))
+}
+
+fn as_text(run: &Run) -> String {
+    let mut text = format!("{}: {}\n", run.title(), run.tally());
+    for task in &run.tasks {
+        let problem = further_problem(task).map(|problem| format!(": {problem}")).unwrap_or_default();
+        let line = format!("{} ({}) {}{problem}", task.order.subject.target.name(), task.summary(), task.status());
+        _ = writeln!(text, "  {}", one_line(&line));
+        for check in &task.checks {
+            _ = writeln!(text, "    {} {}", if check.ok { "[ok]  " } else { "[FAIL]" }, one_line(&check.text));
+        }
+    }
+    run.notes.iter().fold(text, |text, note| text + &one_line(note) + "\n")
+}
+
+fn as_markdown(run: &Run) -> String {
+    let mut text = format!("### Verification\n\n{}: {}\n\n", run.title(), run.tally());
+    for task in &run.tasks {
+        let (mark, verb) = match task.status() {
+            Status::Verified if task.undoes.is_some() => ('x', "Undone"),
+            Status::Verified => ('x', task.order.action.past_tense()),
+            Status::Changed => (' ', "CHANGED"),
+            Status::NotStarted => (' ', "NOT STARTED"),
+            Status::RolledBack | Status::Stuck | Status::Failed => (' ', "FAILED"),
+        };
+        let details: Vec<String> =
+            further_problem(task).into_iter().chain(task.checks.iter().map(|check| check.text.clone())).collect();
+        let details = details.join(if mark == 'x' { ", " } else { "; " });
+        let subject = &task.order.subject;
+        _ = writeln!(
+            text,
+            "- [{mark}] {verb}: \"{}\" — {} {}",
+            inert(&subject.title),
+            inert(&subject.target.name()),
+            inert(&details)
+        );
+    }
+    run.notes.iter().fold(text, |text, note| format!("{text}\n{}\n", inert(note)))
+}

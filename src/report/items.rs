@@ -1,0 +1,93 @@
+//! What a scan found.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use strum::IntoEnumIterator;
+
+use super::{Format, json, markdown_table, table};
+use crate::model::*;
+use crate::text::{count, fit, span};
+
+/// Unless `all` is set, rows with nothing to do are folded into counts. JSON always has everything.
+pub fn render(format: Format, items: &[Item], snapshot: &Snapshot, scopes: &[Scope], all: bool) -> String {
+    let is_shown = |item: &&Item| all || item.urgency > Urgency::None || item.decision == Decision::Approved;
+    let shown: Vec<&Item> = items.iter().filter(is_shown).collect();
+    match format {
+        Format::Json => json(&crate::plan::document::write(items, snapshot)),
+        Format::Table => as_table(items, &shown, snapshot, scopes),
+        Format::Markdown => as_markdown(items, &shown, snapshot),
+    }
+}
+
+pub fn age(item: &Item, snapshot: &Snapshot) -> String {
+    item.active_at.map(|at| span(snapshot.now.as_second() - at.as_second())).unwrap_or_default()
+}
+
+fn as_table(items: &[Item], shown: &[&Item], snapshot: &Snapshot, scopes: &[Scope]) -> String {
+    let mut text = String::new();
+    let is_scanned = |pane: &Pane| {
+        scopes.iter().any(|scope| scope.pane() == *pane && (snapshot.repository.is_some() || !scope.needs_github()))
+    };
+    for pane in Pane::iter().filter(|pane| is_scanned(pane) || items.iter().any(|item| item.pane == *pane)) {
+        let row = |item: &&Item| {
+            let mark = match item.decision {
+                Decision::Approved => "+",
+                Decision::Skipped => "-",
+                Decision::Pending if item.batch => "*",
+                Decision::Pending => "",
+            };
+            let (name, title) = (fit(&item.subject.target.name(), 40), fit(&item.subject.title, 50));
+            vec![
+                mark.to_owned(),
+                name,
+                title,
+                age(item, snapshot),
+                item.summary(),
+                item.confidence.to_string(),
+                fit(&item.reason, 110),
+            ]
+        };
+        let mut rows: Vec<_> = shown.iter().filter(|item| item.pane == pane).map(row).collect();
+        let folded = items.iter().filter(|item| item.pane == pane).count() - rows.len();
+        let folded =
+            if folded == 0 { String::new() } else { format!(", {folded} more with nothing to do (--all lists them)") };
+        _ = writeln!(text, "{pane}: {} to look at{folded}", rows.len());
+        if !rows.is_empty() {
+            rows.insert(0, ["", "Item", "Title", "Age", "Recommendation", "Conf", "Why"].map(str::to_owned).to_vec());
+            text += &table(&rows);
+        }
+        text.push('\n');
+    }
+    match items.iter().filter(|item| item.batch && item.decision == Decision::Pending).count() {
+        0 => text.trim_end().to_owned() + "\n",
+        batch => {
+            text + &format!(
+                "`tidewatch apply --approve all` applies the {} marked *; add --dry-run to see the writes first.\n",
+                count(batch, "item")
+            )
+        }
+    }
+}
+
+fn as_markdown(items: &[Item], shown: &[&Item], snapshot: &Snapshot) -> String {
+    let heading = ["#", "Type", "Item", "Recommendation"].map(str::to_owned).to_vec();
+    let row = |(item, number): (&&Item, usize)| {
+        let subject = format!("{}: {}", item.subject.target.name(), item.subject.title);
+        vec![number.to_string(), item.kind.to_string(), subject, format!("{} — {}", item.summary(), item.reason)]
+    };
+    let actions = match shown.is_empty() {
+        true => "_None._\n".to_owned(),
+        false => markdown_table(&[heading].into_iter().chain(shown.iter().zip(1..).map(row)).collect::<Vec<_>>()),
+    };
+    let mut by_kind = BTreeMap::<Kind, (usize, usize)>::new();
+    for item in items {
+        let (all, acted_on) = by_kind.entry(item.kind).or_default();
+        (*all, *acted_on) = (*all + 1, *acted_on + usize::from(!item.action.is_keep()));
+    }
+    let summary: String = by_kind
+        .iter()
+        .map(|(kind, (all, acted_on))| format!("- {kind}: {all} ({acted_on} with an action)\n"))
+        .collect();
+    format!("## Tidy Report — {}\n\n### Actions\n\n{actions}\n### Summary\n\n{summary}", snapshot.now.strftime("%F"))
+}

@@ -1,0 +1,57 @@
+//! Items, plans and runs as text, Markdown and JSON. Whatever others wrote is made harmless on the way.
+
+pub mod checklist;
+pub mod items;
+pub mod preview;
+
+use serde_json::Value;
+
+use crate::text::{one_line, pad, safe_json, width};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Table,
+    Markdown,
+    Json,
+}
+
+pub fn json(value: &Value) -> String {
+    safe_json(&format!("{value:#}")) + "\n"
+}
+
+/// Columns as wide as their widest cell.
+pub fn table(rows: &[Vec<String>]) -> String {
+    let columns = rows.first().map_or(0, Vec::len);
+    let widths: Vec<usize> =
+        (0..columns).map(|column| rows.iter().map(|row| width(&one_line(&row[column]))).max().unwrap_or(0)).collect();
+    let line = |row: &Vec<String>| {
+        row.iter()
+            .zip(&widths)
+            .map(|(cell, &cells)| pad(cell, cells))
+            .collect::<Vec<_>>()
+            .join("  ")
+            .trim_end()
+            .to_owned()
+            + "\n"
+    };
+    rows.iter().map(line).collect()
+}
+
+/// The first row is the heading.
+pub fn markdown_table(rows: &[Vec<String>]) -> String {
+    let line = |row: &Vec<String>| {
+        format!("| {} |\n", row.iter().map(|cell| crate::text::inert(cell)).collect::<Vec<_>>().join(" | "))
+    };
+    let Some((heading, body)) = rows.split_first() else { return String::new() };
+    format!("{}|{}\n{}", line(heading), "---|".repeat(heading.len()), body.iter().map(line).collect::<String>())
+}
+
+/// A plain listing, with `as_json` for scripts.
+pub fn listing(format: Format, rows: &[Vec<String>], as_json: impl FnOnce() -> Value) -> String {
+    match format {
+        Format::Table => table(rows),
+        Format::Markdown => markdown_table(rows),
+        Format::Json => json(&as_json()),
+    }
+}

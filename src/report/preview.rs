@@ -1,0 +1,102 @@
+//! The exact writes of a run that has not begun.
+
+use std::fmt::Write;
+
+use serde_json::{Value, json};
+
+use super::Format;
+use crate::model::*;
+use crate::text::{count, one_line, visible};
+
+pub fn headline(run: &Run, repo: &str) -> String {
+    let what = match (run.id, run.undoes) {
+        (0, None) => "Plan".to_owned(),
+        (0, Some(undone)) => format!("Undo of run {undone}"),
+        (id, _) => format!("Rest of run {id}"),
+    };
+    let runnable = run.tasks.iter().filter(|task| !task.is_settled()).count();
+    format!("{what} for {repo}: {}, {}", count(runnable, "item"), count(run.writes().count(), "step"))
+}
+
+/// What the task will do, and how undo would take that back.
+pub fn steps_and_undo(task: &Task) -> (String, Option<String>) {
+    let list = |steps: &mut dyn Iterator<Item = Step>| steps.map(|step| step.describe()).collect::<Vec<_>>().join(", ");
+    let writes: Vec<Step> = task.writes().cloned().collect();
+    match task.phase {
+        Phase::RollingBack(_) => {
+            let standing = task.entries.iter().rev().filter(|entry| entry.progress.may_stand());
+            (format!("roll back: {}", list(&mut standing.filter_map(|entry| entry.step.reversed()))), None)
+        }
+        _ if writes.is_empty() => ("nothing to write; it will be verified".to_owned(), None),
+        _ => (
+            list(&mut writes.iter().cloned()),
+            Some(list(&mut writes.iter().rev().filter_map(Step::reversed))).filter(|undo| !undo.is_empty()),
+        ),
+    }
+}
+
+/// Text that a step writes.
+pub enum Payload {
+    Markdown(String),
+    Diff(String),
+}
+
+pub fn payload(step: &Step) -> Option<Payload> {
+    let diff = |from: &str, to: &str| {
+        Payload::Diff(
+            similar::TextDiff::from_lines(from, to)
+                .unified_diff()
+                .context_radius(2)
+                .missing_newline_hint(false)
+                .to_string(),
+        )
+    };
+    let text =
+        |content: &Option<Content>| String::from_utf8_lossy(content.as_ref().map_or(&[], Content::bytes)).into_owned();
+    match step {
+        Step::Post { post, present: true } => Some(Payload::Markdown(post.body.clone())),
+        Step::Issue { issue, present: true } => Some(Payload::Markdown(issue.body.clone())),
+        Step::Body { from, to, .. } => Some(diff(from, to)),
+        Step::File { from, to: to @ Some(_), .. } => Some(diff(&text(from), &text(to))),
+        _ => None,
+    }
+}
+
+pub fn render(format: Format, run: &Run, repo: &str) -> String {
+    match format {
+        Format::Json => super::json(&as_json(run)),
+        Format::Table => as_text(run, repo),
+        // Indented, it is a code block, in which nothing of what others wrote is live.
+        Format::Markdown => as_text(run, repo).lines().map(|line| format!("    {line}\n")).collect(),
+    }
+}
+
+fn as_json(run: &Run) -> Value {
+    let result = |task: &Task| {
+        let mut result = super::checklist::result(task);
+        if !task.is_settled() {
+            (result["status"], result["error"]) = (json!(Status::NotStarted), "dry run".into());
+        }
+        result["steps"] = task.writes().map(|step| json!({ "text": step.describe(), "write": step })).collect();
+        result
+    };
+    json!({ "version": 1, "run": null, "dry_run": true, "results": run.tasks.iter().map(result).collect::<Value>(), "irreversible": run.irreversible() })
+}
+
+fn as_text(run: &Run, repo: &str) -> String {
+    let mut text = format!("{} (dry run: nothing is written)\n", one_line(&headline(run, repo)));
+    for task in &run.tasks {
+        let name = one_line(&task.order.subject.target.name());
+        if task.is_settled() {
+            _ = writeln!(text, "! {name} left out: {}", one_line(&task.problem().unwrap_or_default()));
+            continue;
+        }
+        let (steps, undo) = steps_and_undo(task);
+        _ = writeln!(text, "  {name}: {}", one_line(&steps));
+        for Payload::Markdown(body) | Payload::Diff(body) in task.writes().filter_map(payload) {
+            text.extend(visible(&body).lines().map(|line| format!("      | {line}\n")));
+        }
+        text.extend(undo.map(|undo| format!("      undo: {}\n", one_line(&undo))));
+    }
+    run.irreversible().iter().fold(text, |text, note| text + &one_line(note) + "\n")
+}

@@ -1,0 +1,52 @@
+//! How a test in another process looks at the sandbox and meddles with it. The reference server has the same routes.
+
+use serde_json::{Value, json};
+
+use super::world::{Person, World, not_found};
+use super::{Reply, Server, rest};
+
+pub fn answer(server: &mut Server, method: &str, route: &str, body: &Value) -> Reply {
+    match (method, route) {
+        ("GET", "state") => return Ok((200, json!(server.world))),
+        ("GET", "log") => return Ok((200, json!(server.log))),
+        ("DELETE", "log") => server.log.clear(),
+        ("DELETE", "faults") => server.faults.clear(),
+        ("POST", "faults") => server
+            .faults
+            .extend(serde_json::from_value::<Vec<_>>(body.clone()).map_err(|error| (400, error.to_string()))?),
+        ("POST", "config") => {
+            server.world.viewer.permission = body["permission"].as_str().ok_or_else(not_found)?.to_owned()
+        }
+        ("POST", "edit") => edit(&mut server.world, body)?,
+        _ => return Err(not_found()),
+    }
+    Ok((200, json!({})))
+}
+
+/// A collaborator changes something behind the client's back.
+pub fn edit(world: &mut World, edit: &Value) -> Result<(), (u16, String)> {
+    let collaborator = Person { login: "collaborator".to_owned(), association: "COLLABORATOR".to_owned(), bot: false };
+    let (set, actor) = (&edit["set"], collaborator.login.clone());
+    let comment = edit["add_comment"]["body"].as_str().map(|body| world.new_comment(collaborator, body));
+    let ticket = world.ticket(edit["number"].as_u64().ok_or_else(not_found)?)?;
+    if let Some(index) = edit["thread"].as_u64() {
+        let thread = ticket.threads.get_mut(index as usize).ok_or_else(not_found)?;
+        thread.comments.extend(comment);
+        if let Some(resolved) = set["resolved"].as_bool() {
+            (thread.resolved, thread.resolved_by) = (resolved, resolved.then_some(actor));
+        }
+        return Ok(());
+    }
+    ticket.comments.extend(comment);
+    rest::patch(ticket, set, &actor);
+    if let Ok(wanted) = serde_json::from_value::<Vec<String>>(set["labels"].clone()) {
+        for name in [ticket.labels.clone(), wanted.clone()].concat() {
+            ticket.set_label(&name, wanted.contains(&name), &actor);
+        }
+    }
+    if let Some(sha) = set["head_sha"].as_str() {
+        ticket.head_sha = Some(sha.to_owned());
+        ticket.touch();
+    }
+    Ok(())
+}

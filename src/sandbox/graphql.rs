@@ -1,0 +1,131 @@
+//! Answers to tidewatch's GraphQL operations, told apart by name.
+
+use std::cmp::Reverse;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::shapes::{Shapes, connection, paged};
+use super::world::{Ticket, World};
+use super::{Call, Reply, Server};
+use crate::git::Invocation;
+
+fn error(kind: &str, message: String, path: Value) -> Reply {
+    Ok((200, json!({ "data": null, "errors": [{ "type": kind, "message": message, "path": path }] })))
+}
+
+/// The object that each expression names, through one git process.
+fn object_ids(git: Option<&Path>, expressions: &[&str]) -> Vec<Option<String>> {
+    let asked: String = expressions.iter().map(|expression| format!("{expression}\n")).collect();
+    let listed = git
+        .and_then(|git| Invocation::new(git, &["cat-file", "--batch-check=%(objectname)"]).input(asked).text().ok())
+        .unwrap_or_default();
+    let mut lines = listed.lines();
+    expressions.iter().map(|_| lines.next().filter(|line| !line.contains(' ')).map(str::to_owned)).collect()
+}
+
+pub fn answer(server: &mut Server, call: &Call) -> Reply {
+    let (operation, variables) = (call.operation.as_deref().unwrap_or_default(), &call.body["variables"]);
+    let query = call.body["query"].as_str().unwrap_or_default();
+    if let Some(field) = server.lacking.iter().find(|field| query.contains(field.as_str())) {
+        return error("", format!("Field '{field}' doesn't exist on type 'Issue'"), json!(["query"]));
+    }
+    if call.write {
+        return resolve(&mut server.world, variables["id"].as_str().unwrap_or_default(), operation == "Resolve");
+    }
+    let (world, git) = (&server.world, server.git.as_deref());
+    if let Some((owner, name)) = variables["owner"]
+        .as_str()
+        .zip(variables["name"].as_str())
+        .filter(|(owner, name)| !world.repo.eq_ignore_ascii_case(&format!("{owner}/{name}")))
+    {
+        return error(
+            "NOT_FOUND",
+            format!("Could not resolve to a Repository with the name '{owner}/{name}'."),
+            json!(["repository"]),
+        );
+    }
+    let shapes = Shapes { world, branch_tips: &server.branch_tips };
+    let page = |all: Vec<Value>| {
+        connection(
+            all.into_iter().map(paged).collect(),
+            variables["first"].as_u64().unwrap_or(1) as usize,
+            variables["after"].as_str(),
+        )
+    };
+    let batch: Vec<&Value> = (0..).map_while(|index| variables.get(format!("v{index}"))).collect();
+    let texts: Vec<&str> = batch.iter().filter_map(|value| value.as_str()).collect();
+    let aliased = |answers: Vec<Value>| {
+        answers.into_iter().enumerate().map(|(index, answer)| (format!("a{index}"), answer)).collect::<Value>()
+    };
+    let newest_open = |tickets: &'_ [Ticket], shape: &dyn Fn(&Ticket) -> Value| {
+        let mut open: Vec<&Ticket> = tickets.iter().filter(|ticket| ticket.is_open()).collect();
+        open.sort_by_key(|ticket| Reverse(ticket.number));
+        json!({ "page": page(open.into_iter().map(shape).collect()) })
+    };
+    let uses = |used: &dyn Fn(&Ticket) -> bool| json!({ "use": { "issues": { "totalCount": world.tickets().filter(|ticket| used(ticket)).count() }, "pullRequests": { "totalCount": 0 } } });
+
+    let repository = match operation {
+        "Repository" => paged(shapes.repository()),
+        "OpenIssues" | "OpenIssueNumbers" => newest_open(&world.issues, &|issue| shapes.issue(issue)),
+        "OpenPulls" => newest_open(&world.pulls, &|pull| shapes.pull(pull)),
+        "ChangedIssues" => {
+            let since: jiff::Timestamp = serde_json::from_value(variables["since"].clone()).unwrap_or_default();
+            let by_creator = |issue: &Ticket| variables["creator"].as_str().is_none_or(|login| issue.author.as_ref().is_some_and(|person| person.login == login));
+            json!({ "page": page(world.issues.iter().filter(|issue| issue.updated_at() >= since && by_creator(issue)).map(|issue| shapes.issue(issue)).collect()) })
+        }
+        "Tickets" => aliased(batch.iter().map(|number| paged(node(&shapes, &format!("I_{number}")).or_else(|| node(&shapes, &format!("PR_{number}"))).into())).collect()),
+        "EndedPulls" => {
+            let from = |head: &str| world.pulls.iter().filter(|pull| !pull.is_open() && pull.head.as_deref() == Some(head)).map(|pull| shapes.ended_pull(pull)).collect::<Value>();
+            aliased(texts.iter().map(|head| json!({ "nodes": from(head) })).collect())
+        }
+        "ObjectIds" => aliased(object_ids(git, &texts).into_iter().map(|id| id.map_or(Value::Null, |id| json!({ "oid": id }))).collect()),
+        "Blobs" => aliased(texts.iter().map(|id| json!({ "text": git.and_then(|git| Invocation::new(git, &["cat-file", "blob", id]).text().ok()) })).collect()),
+        "LabelUse" => uses(&|ticket| ticket.has_label(variables["label"].as_str().unwrap_or_default())),
+        "MilestoneUse" => uses(&|ticket| ticket.milestone == variables["number"].as_u64()),
+        "RateLimit" => Value::Null,
+        _ if operation.starts_with("More") => {
+            let owner = node(&shapes, variables["id"].as_str().unwrap_or_default()).unwrap_or_default();
+            let is_asked = |field: &str| operation.to_lowercase() == format!("more{}{field}", owner["__typename"].as_str().unwrap_or_default()).to_lowercase();
+            let all = owner.as_object().into_iter().flatten().find(|(field, _)| is_asked(field)).and_then(|(_, all)| all.as_array().cloned());
+            return Ok((200, json!({ "data": { "node": { "page": all.map(page) } } })));
+        }
+        _ => return error("", format!("the sandbox has no operation {operation}"), json!([])),
+    };
+    Ok((200, json!({ "data": { "viewer": { "login": world.viewer.login }, "repository": repository } })))
+}
+
+fn node(shapes: &Shapes, id: &str) -> Option<Value> {
+    let parts: Vec<&str> = id.split('_').collect();
+    let among = |tickets: &'_ [Ticket]| {
+        tickets.iter().find(|ticket| parts.get(1) == Some(&ticket.number.to_string().as_str())).cloned()
+    };
+    match parts[..] {
+        ["R"] => Some(shapes.repository()),
+        ["I", _] => Some(shapes.issue(&among(&shapes.world.issues)?)),
+        ["PR", _] => Some(shapes.pull(&among(&shapes.world.pulls)?)),
+        ["PRRT", _, index] => {
+            let (pull, index) = (among(&shapes.world.pulls)?, index.parse().ok()?);
+            Some(shapes.thread(pull.number, index, pull.threads.get(index)?))
+        }
+        _ => None,
+    }
+}
+
+fn resolve(world: &mut World, id: &str, resolved: bool) -> Reply {
+    let login = world.viewer.login.clone();
+    let place: Vec<u64> = id.split('_').filter_map(|part| part.parse().ok()).collect();
+    let thread = place
+        .first()
+        .zip(place.get(1))
+        .and_then(|(&number, &index)| world.ticket(number).ok()?.threads.get_mut(index as usize));
+    let Some(thread) = thread else {
+        return error(
+            "NOT_FOUND",
+            format!("Could not resolve to a node with the global id of '{id}'"),
+            json!(["thread"]),
+        );
+    };
+    (thread.resolved, thread.resolved_by) = (resolved, resolved.then_some(login));
+    Ok((200, json!({ "data": { "thread": { "id": id } } })))
+}

@@ -1,0 +1,143 @@
+//! A small GitHub on loopback, for the demo and the tests. It answers tidewatch's own requests and no others.
+
+pub mod control;
+pub mod demo;
+pub mod faults;
+mod graphql;
+mod rest;
+mod shapes;
+pub mod world;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use anyhow::Result;
+use axum::body::{Body, Bytes};
+use axum::extract::State;
+use axum::response::{IntoResponse, Response};
+use http::{HeaderMap, Method, StatusCode, Uri};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::git::Invocation;
+use faults::{Answer, Fault};
+use world::World;
+
+/// Serves until dropped.
+pub struct Sandbox {
+    pub url: String,
+    server: Arc<Mutex<Server>>,
+    _stop: tokio::sync::oneshot::Sender<()>,
+}
+
+#[derive(Default)]
+pub struct Server {
+    pub world: World,
+    pub faults: Vec<Fault>,
+    pub log: Vec<Call>,
+    /// GraphQL fields to deny knowing, as an older server would.
+    pub lacking: Vec<String>,
+    /// Where file contents come from.
+    git: Option<PathBuf>,
+    /// The remote's branches in that repository, as they were at the start.
+    branch_tips: BTreeMap<String, String>,
+    /// Writes that are still on their way.
+    delayed: Vec<Call>,
+}
+
+/// One request.
+#[derive(Clone, Serialize)]
+pub struct Call {
+    pub method: String,
+    pub path: String,
+    pub operation: Option<String>,
+    pub write: bool,
+    pub body: Value,
+    pub at: jiff::Timestamp,
+}
+
+/// A status and a JSON body, either way.
+type Reply = std::result::Result<(u16, Value), (u16, String)>;
+
+impl Sandbox {
+    pub fn start(world: World, git: Option<PathBuf>) -> Result<Self> {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0")?;
+        listener.set_nonblocking(true)?;
+        let url = format!("http://{}", listener.local_addr()?);
+        let listing = ["for-each-ref", "--format=%(refname:lstrip=3) %(objectname)", "refs/remotes/origin"];
+        let listed = git.as_ref().map(|git| Invocation::new(git, &listing).text()).transpose()?.unwrap_or_default();
+        let branch_tips = listed
+            .lines()
+            .filter_map(|line| line.split_once(' '))
+            .map(|(name, tip)| (name.to_owned(), tip.to_owned()))
+            .collect();
+        let server = Arc::new(Mutex::new(Server { world: world.with_ids(), git, branch_tips, ..Server::default() }));
+        let router = axum::Router::new().fallback(handle).with_state(server.clone());
+        let (stop, stopped) = tokio::sync::oneshot::channel();
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        std::thread::spawn(move || {
+            runtime.block_on(async {
+                let listener = tokio::net::TcpListener::from_std(listener).expect("it is bound and non-blocking");
+                tokio::select! {
+                    _ = axum::serve(listener, router).into_future() => {}
+                    _ = stopped => {}
+                }
+            });
+        });
+        Ok(Self { url, server, _stop: stop })
+    }
+
+    #[cfg_attr(not(test), expect(dead_code, reason = "outside the crate's tests it is driven over HTTP"))]
+    pub fn server(&self) -> MutexGuard<'_, Server> {
+        self.server.lock().expect("no handler panics")
+    }
+}
+
+impl Server {
+    fn carry_out(&mut self, call: &Call) -> Reply {
+        if call.operation.is_some() { graphql::answer(self, call) } else { rest::answer(self, call) }
+    }
+}
+
+async fn handle(
+    State(server): State<Arc<Mutex<Server>>>,
+    method: Method,
+    uri: Uri,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Response {
+    let body: Value = serde_json::from_slice(&body).unwrap_or_default();
+    let operation = body["operationName"].as_str().map(str::to_owned);
+    let write = body["query"].as_str().map_or(method != Method::GET, |query| query.starts_with("mutation"));
+    let path = uri.path().trim_start_matches("/api/v3").to_owned();
+    let call = Call { method: method.to_string(), path, operation, write, body, at: jiff::Timestamp::now() };
+    let answer = {
+        let mut server = server.lock().expect("no handler panics");
+        let token = headers.get("authorization").and_then(|value| value.to_str().ok()?.split(' ').nth(1));
+        if let Some(route) = call.path.strip_prefix("/_sandbox/") {
+            Answer::Reply(control::answer(&mut server, &call.method, route, &call.body))
+        } else if token.is_none_or(|token| token == "bad") {
+            Answer::Reply(Err((401, "Bad credentials".to_owned())))
+        } else {
+            server.log.push(call.clone());
+            faults::answer(&mut server, call)
+        }
+    };
+    let status = |code| StatusCode::from_u16(code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+    match answer {
+        Answer::Reply(Ok((204, _))) => StatusCode::NO_CONTENT.into_response(),
+        Answer::Reply(Ok((code, body))) => (status(code), axum::Json(body)).into_response(),
+        Answer::Reply(Err((code, message))) => {
+            (status(code), axum::Json(json!({ "message": message }))).into_response()
+        }
+        Answer::Raw { code, headers, body } => {
+            (status(code), axum::response::AppendHeaders(headers), body).into_response()
+        }
+        Answer::Drop => {
+            Body::from_stream(futures_util::stream::iter([Err::<Bytes, _>(std::io::Error::other("dropped"))]))
+                .into_response()
+        }
+        Answer::Hang => std::future::pending().await,
+    }
+}

@@ -1,0 +1,122 @@
+//! An item under construction. It starts as `keep`, so a rule that says nothing abstains.
+
+use jiff::Timestamp;
+use serde_json::Map;
+
+use crate::model::*;
+
+pub struct Finding {
+    item: Item,
+    /// Tells apart several items of one kind on one subject.
+    name: String,
+    /// Why nothing may be recommended for the subject, or nothing that posts.
+    partial: bool,
+    locked: bool,
+}
+
+impl Finding {
+    pub fn new(kind: Kind, target: Target, title: &str, reason: impl Into<String>) -> Self {
+        let item = Item {
+            id: String::new(),
+            pane: Pane::Tidy,
+            kind,
+            subject: Subject { target, repo: String::new(), title: title.to_owned(), url: None },
+            action: Action::Keep,
+            confidence: Confidence::High,
+            reason: reason.into(),
+            evidence: Vec::new(),
+            details: Map::new(),
+            batch: false,
+            decision: Decision::Pending,
+            basis: Basis::default(),
+            urgency: Urgency::None,
+            note: None,
+            active_at: None,
+        };
+        Self { item, name: kind.to_string(), partial: false, locked: false }
+    }
+
+    pub fn on_ticket(kind: Kind, ticket: &Ticket, reason: impl Into<String>) -> Self {
+        Self::new(kind, Target::of_ticket(ticket), &ticket.title, reason)
+            .within(ticket, &ticket.url)
+            .active_at(ticket.last_activity().at)
+    }
+
+    /// For a subject that is, or is part of, a ticket.
+    pub fn within(mut self, ticket: &Ticket, url: &str) -> Self {
+        (self.partial, self.locked) = (ticket.partial, ticket.locked);
+        self.item.subject.url = Some(url.to_owned());
+        self
+    }
+
+    /// Also given as `details.type`.
+    pub fn named(mut self, name: &str) -> Self {
+        self.name = name.to_owned();
+        self.detail("type", name)
+    }
+
+    pub fn pane(mut self, pane: Pane) -> Self {
+        self.item.pane = pane;
+        self
+    }
+
+    pub fn active_at(mut self, at: Timestamp) -> Self {
+        self.item.active_at = Some(at);
+        self
+    }
+
+    pub fn confidence(mut self, confidence: Confidence) -> Self {
+        self.item.confidence = confidence;
+        self
+    }
+
+    pub fn evidence(mut self, evidence: impl IntoIterator<Item = Evidence>) -> Self {
+        self.item.evidence.extend(evidence);
+        self
+    }
+
+    pub fn detail(mut self, name: &str, value: impl serde::Serialize) -> Self {
+        self.item.details.insert(name.to_owned(), serde_json::to_value(value).expect("details are plain data"));
+        self
+    }
+
+    /// Pre-fills an action that needs its own approval.
+    pub fn propose(mut self, action: Action, urgency: Urgency) -> Self {
+        (self.item.action, self.item.urgency) = (action, urgency);
+        self
+    }
+
+    /// Pre-fills an action that approve-all takes, unless confidence is low.
+    pub fn recommend(self, action: Action, urgency: Urgency) -> Self {
+        self.propose(action, urgency).batch(true)
+    }
+
+    pub fn batch(mut self, batch: bool) -> Self {
+        self.item.batch = batch;
+        self
+    }
+
+    /// Changes nothing, and says in a word or two what the row is waiting for.
+    pub fn flag(mut self, note: &str, urgency: Urgency) -> Self {
+        (self.item.note, self.item.urgency) = (Some(note.to_owned()), urgency);
+        self
+    }
+
+    pub fn finish(self, snapshot: &Snapshot) -> Item {
+        let mut item = self.item;
+        let withheld = match (self.partial, self.locked) {
+            (true, _) => Some(("read in part", "GitHub left out part of it")),
+            (_, true) if item.action.posts() => Some(("locked", "its conversation is locked")),
+            _ => None,
+        };
+        if let Some((note, why)) = withheld.filter(|_| !item.action.is_keep()) {
+            item.evidence.push(Evidence::new(format!("Not pre-filled ({}): {why}", item.action.summary())));
+            (item.action, item.note) = (Action::Keep, Some(note.to_owned()));
+        }
+        item.batch &= !item.action.is_keep() && item.confidence > Confidence::Low;
+        item.id = format!("{}{}:{}", snapshot.repo, item.subject.target.key(), self.name);
+        item.subject.repo = snapshot.repo.clone();
+        item.basis = Basis::of(&item.subject.target, snapshot);
+        item
+    }
+}

@@ -1,0 +1,26 @@
+//! Who maintains the repository. Real maintainers often show as mere contributors, so their acts count too.
+
+use std::collections::BTreeSet;
+
+use crate::model::{Author, Snapshot};
+
+pub struct Maintainers<'a> {
+    snapshot: &'a Snapshot,
+    seen_triaging: BTreeSet<&'a str>,
+}
+
+impl<'a> Maintainers<'a> {
+    pub fn of(snapshot: &'a Snapshot) -> Self {
+        let labellers = snapshot.tickets.values().flat_map(|ticket| {
+            let labelling = ticket.events.iter().filter(|event| event.kind.label().is_some() && !event.actor.bot);
+            labelling
+                .filter(|event| !event.actor.same_person(&ticket.author))
+                .filter_map(|event| event.actor.login.as_deref())
+        });
+        Self { snapshot, seen_triaging: labellers.collect() }
+    }
+
+    pub fn include(&self, author: &Author) -> bool {
+        self.snapshot.trusts(author) || author.login.as_deref().is_some_and(|login| self.seen_triaging.contains(login))
+    }
+}

@@ -1,0 +1,85 @@
+//! Open pull requests that have stalled.
+
+use super::Finding;
+use super::staleness::{Idleness, exemption};
+use crate::model::*;
+use crate::text::count;
+
+pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
+    let findings =
+        snapshot.open_pulls().flat_map(|ticket| ticket.pull.iter().flat_map(|pull| findings(ticket, pull, snapshot)));
+    findings.map(|finding| finding.finish(snapshot)).collect()
+}
+
+fn findings(ticket: &Ticket, pull: &Pull, snapshot: &Snapshot) -> Vec<Finding> {
+    let row = |name: &str, reason: String| Finding::on_ticket(Kind::Pr, ticket, reason).named(name);
+    let mut found: Vec<Finding> = stale(ticket, snapshot).into_iter().collect();
+    let with_outcome = |outcome| {
+        let checks = pull.checks.iter().flatten().filter(|check| check.outcome == outcome);
+        checks
+            .map(|check| Evidence { text: format!("Check {}", check.name), url: check.url.clone() })
+            .collect::<Vec<_>>()
+    };
+    let (failed, pending) = (with_outcome(CheckOutcome::Failed), with_outcome(CheckOutcome::Pending));
+    if !failed.is_empty() {
+        found.push(
+            row("ci-red", format!("{} failed.", count(failed.len(), "check")))
+                .evidence(failed)
+                .flag("CI failing", Urgency::High),
+        );
+    } else if !pending.is_empty() {
+        found.push(
+            row("ci-pending", format!("{} not finished.", count(pending.len(), "check")))
+                .evidence(pending)
+                .flag("CI pending", Urgency::Info),
+        );
+    }
+    if pull.changes_requested {
+        let request = pull.reviews.iter().rfind(|review| review.state == "CHANGES_REQUESTED");
+        let evidence = request.and_then(|review| {
+            Some(Evidence::new(format!("{} asked on {}", review.author.name(), review.submitted_at?.strftime("%F"))))
+        });
+        found.push(
+            row("changes-requested", "A reviewer asked for changes.".to_owned())
+                .evidence(evidence)
+                .flag("changes requested", Urgency::High),
+        );
+    }
+    if found.is_empty() && !pull.draft && pull.threads.iter().all(|thread| thread.resolved) {
+        let (note, reason) = if pull.approved {
+            ("approved", "Approved, and not yet merged.")
+        } else {
+            ("awaiting review", "Nothing holds it up but a review.")
+        };
+        let conflict = pull.conflicting.then(|| Evidence::new(format!("It conflicts with {}", pull.base)));
+        let unknown = pull.checks.is_none().then(|| Evidence::new("Its checks could not be read"));
+        found.push(
+            row("awaiting-review", reason.to_owned())
+                .evidence(conflict.into_iter().chain(unknown))
+                .flag(note, Urgency::Info),
+        );
+    }
+    found
+}
+
+fn stale(ticket: &Ticket, snapshot: &Snapshot) -> Option<Finding> {
+    let threshold = snapshot.settings.pr_stale_days();
+    let idle = Idleness::of(ticket, threshold, snapshot);
+    if !idle.is_stale || exemption(ticket, snapshot).is_some() {
+        return None;
+    }
+    let reason = format!("No one has touched it for {} days; the limit is {threshold}.", idle.days);
+    let finding = Finding::on_ticket(Kind::Pr, ticket, reason)
+        .named("stale-pr")
+        .detail("idle_days", idle.days)
+        .evidence([idle.evidence]);
+    if !snapshot.settings.close_stale() {
+        return Some(finding.flag("stale", Urgency::Info));
+    }
+    // No count of days, so that the text approved on one day is the text recommended on the next.
+    let since = ticket.last_activity().at.strftime("%F");
+    let comment = format!(
+        "Closing this pull request, as it has had no activity since {since}. Thank you for the work; if you would like to take it up again, say so here and it can be reopened."
+    );
+    Some(finding.recommend(Action::Close { comment, reason: CloseReason::NotPlanned, of: None }, Urgency::Medium))
+}

@@ -1,0 +1,36 @@
+//! How long something has been idle, and what never goes stale.
+
+use crate::model::{Evidence, Snapshot, Ticket, same_login, same_name};
+
+pub struct Idleness {
+    pub days: i64,
+    pub is_stale: bool,
+    pub evidence: Evidence,
+}
+
+impl Idleness {
+    pub fn of(ticket: &Ticket, threshold: u32, snapshot: &Snapshot) -> Self {
+        let last = ticket.last_activity();
+        let days = snapshot.days_since(last.at);
+        let who = last.who.as_deref().unwrap_or("someone");
+        let evidence = Evidence::new(format!("Last activity: {who} {} on {}", last.what, last.at.strftime("%F")));
+        Self { days, is_stale: days > threshold.into(), evidence }
+    }
+}
+
+/// Why the settings keep this ticket from going stale. `*` stands for any milestone or assignee.
+pub fn exemption(ticket: &Ticket, snapshot: &Snapshot) -> Option<String> {
+    let tidy = &snapshot.settings.tidy;
+    let listed = |list: &[String], name: &str, same: fn(&str, &str) -> bool| {
+        list.iter().any(|entry| entry == "*" || same(entry, name))
+    };
+    let label = tidy.exempt_labels.iter().find(|label| ticket.has_label(label));
+    let milestone = ticket.milestone.as_ref().filter(|title| listed(&tidy.exempt_milestones, title, same_name));
+    let assignee = ticket.assignees.iter().find(|login| listed(&tidy.exempt_assignees, login, same_login));
+    let votes = tidy.exempt_votes.filter(|&least| ticket.votes >= least);
+    label
+        .map(|label| format!("label {label}"))
+        .or(milestone.map(|title| format!("milestone {title}")))
+        .or(assignee.map(|login| format!("assignee {login}")))
+        .or(votes.map(|_| format!("{} votes", ticket.votes)))
+}

@@ -1,0 +1,49 @@
+//! Requests to stop: Ctrl-C, `kill`, and a terminal that has gone.
+
+#[cfg(unix)]
+use tokio::signal::unix::{Signal, SignalKind, signal};
+
+/// While one exists, these signals no longer end the process.
+pub struct Signals {
+    #[cfg(unix)]
+    streams: [Signal; 3],
+}
+
+#[cfg(unix)]
+impl Signals {
+    pub fn listen() -> std::io::Result<Self> {
+        Ok(Self {
+            streams: [
+                signal(SignalKind::interrupt())?,
+                signal(SignalKind::terminate())?,
+                signal(SignalKind::hangup())?,
+            ],
+        })
+    }
+
+    pub async fn next(&mut self) {
+        let [interrupt, terminate, hangup] = &mut self.streams;
+        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {}, _ = hangup.recv() => {} }
+    }
+
+    /// A signal that a person sent. A closing terminal may hang up twice, which is not one.
+    pub async fn insistence(&mut self) {
+        let [interrupt, terminate, _] = &mut self.streams;
+        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+    }
+}
+
+#[cfg(not(unix))]
+impl Signals {
+    pub fn listen() -> std::io::Result<Self> {
+        Ok(Self {})
+    }
+
+    pub async fn next(&mut self) {
+        _ = tokio::signal::ctrl_c().await;
+    }
+
+    pub async fn insistence(&mut self) {
+        self.next().await;
+    }
+}

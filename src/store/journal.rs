@@ -1,0 +1,165 @@
+//! Decisions and the journal of runs. Every write is on disk before it returns.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard};
+
+use anyhow::{Context, Result, ensure};
+use jiff::Timestamp;
+use rusqlite::{Connection, params};
+use rusqlite_migration::{M, Migrations};
+
+use super::rows;
+use crate::model::{Run, RunId, SavedDecision, Task};
+
+/// Append only: a store of any earlier release must open.
+const MIGRATIONS: &[M] = &[M::up(include_str!("../../assets/sql/store-1.sql"))];
+
+pub struct Store {
+    connection: Mutex<Connection>,
+    pub path: PathBuf,
+}
+
+impl Store {
+    pub fn open(folder: &Path) -> Result<Self> {
+        let path = folder.join("store.sqlite");
+        let prepare = |connection: &mut Connection| {
+            let version: i64 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+            ensure!(version <= MIGRATIONS.len() as i64, "it was written by a newer tidewatch; upgrade to open it");
+            Ok(Migrations::from_slice(MIGRATIONS).to_latest(connection)?)
+        };
+        let connection = super::open(&path, "FULL", prepare);
+        let connection =
+            connection.with_context(|| format!("cannot open the decisions and journal in {}", path.display()))?;
+        Ok(Self { connection: Mutex::new(connection), path })
+    }
+
+    fn with<T>(&self, work: impl FnOnce(MutexGuard<Connection>) -> Result<T>) -> Result<T> {
+        work(self.connection.lock().expect("no holder panics"))
+            .with_context(|| format!("cannot use the journal {}", self.path.display()))
+    }
+
+    pub fn check_integrity(&self) -> Result<()> {
+        let verdict: String =
+            self.with(|connection| Ok(connection.query_row("PRAGMA integrity_check", [], |row| row.get(0))?))?;
+        ensure!(
+            verdict == "ok",
+            "{} is damaged ({verdict}); restore it from a backup, or move it away to start anew",
+            self.path.display()
+        );
+        Ok(())
+    }
+
+    /// By item id.
+    pub fn decisions(&self) -> Result<HashMap<String, SavedDecision>> {
+        let pairs = self.with(|connection| {
+            rows::<(String, _)>(&connection, "SELECT json_array(item, json(json)) FROM decisions", [])
+        })?;
+        Ok(pairs.into_iter().collect())
+    }
+
+    /// `None` forgets a decision.
+    pub fn decide(&self, changes: &[(String, Option<SavedDecision>)]) -> Result<()> {
+        self.with(|mut connection| {
+            let transaction = connection.transaction()?;
+            for (item, decision) in changes {
+                match decision {
+                    Some(decision) => transaction
+                        .execute("REPLACE INTO decisions VALUES (?, ?)", [item, &serde_json::to_string(decision)?])?,
+                    None => transaction.execute("DELETE FROM decisions WHERE item = ?", [item])?,
+                };
+            }
+            Ok(transaction.commit()?)
+        })
+    }
+
+    pub fn last_sitting(&self) -> Result<Option<Timestamp>> {
+        self.with(|connection| Ok(rows(&connection, "SELECT json FROM marks WHERE name = 'sitting'", [])?.pop()))
+    }
+
+    pub fn end_sitting(&self, at: Timestamp) -> Result<()> {
+        self.with(|connection| {
+            Ok(connection
+                .execute("REPLACE INTO marks VALUES ('sitting', ?)", [serde_json::to_string(&at)?])
+                .map(drop)?)
+        })
+    }
+
+    /// Journals a whole run, and gives it its id if it has none.
+    pub fn save_run(&self, run: &mut Run) -> Result<()> {
+        run.id = self.with(|mut connection| {
+            let transaction = connection.transaction()?;
+            let sql = "INSERT INTO runs VALUES (nullif(?1, 0), ?2) ON CONFLICT DO UPDATE SET json = ?2 RETURNING id";
+            let id = transaction.query_row(sql, params![run.id, serde_json::to_string(run)?], |row| row.get(0))?;
+            for (position, task) in run.tasks.iter().enumerate() {
+                write_task(&transaction, id, position, task)?;
+            }
+            transaction.commit()?;
+            Ok(id)
+        })?;
+        Ok(())
+    }
+
+    pub fn save_task(&self, run: RunId, position: usize, task: &Task) -> Result<()> {
+        self.with(|connection| write_task(&connection, run, position, task))
+    }
+
+    /// Newest first.
+    pub fn runs(&self) -> Result<Vec<Run>> {
+        self.select("SELECT CAST(id AS TEXT) FROM runs ORDER BY id DESC", [])
+    }
+
+    /// The run that this one is the undo of.
+    pub fn run_undone_by(&self, id: RunId) -> Result<Option<RunId>> {
+        self.with(|connection| {
+            Ok(rows::<Run>(&connection, "SELECT json FROM runs WHERE id = ?", [id])?.pop().and_then(|run| run.undoes))
+        })
+    }
+
+    /// Oldest first.
+    pub fn unsettled_runs(&self) -> Result<Vec<Run>> {
+        self.select("SELECT CAST(run AS TEXT) FROM tasks WHERE NOT settled GROUP BY run ORDER BY run", [])
+    }
+
+    fn select(&self, ids: &str, params: impl rusqlite::Params) -> Result<Vec<Run>> {
+        self.with(|connection| {
+            let load = |id: RunId| {
+                let run: Run = rows(&connection, "SELECT json FROM runs WHERE id = ?", [id])?
+                    .pop()
+                    .context("a task has no run")?;
+                Ok(Run {
+                    id,
+                    tasks: rows(&connection, "SELECT json FROM tasks WHERE run = ? ORDER BY position", [id])?,
+                    ..run
+                })
+            };
+            rows(&connection, ids, params)?.into_iter().map(load).collect()
+        })
+    }
+}
+
+fn write_task(connection: &Connection, run: RunId, position: usize, task: &Task) -> Result<()> {
+    let row = params![run, position as i64, task.is_settled(), serde_json::to_string(task)?];
+    connection.prepare_cached("REPLACE INTO tasks VALUES (?, ?, ?, ?)")?.execute(row)?;
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_store_from_a_newer_release_is_refused_and_left_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(folder.path()).unwrap();
+        store.with(|connection| Ok(connection.pragma_update(None, "user_version", 99)?)).unwrap();
+        drop(store);
+        let error = Store::open(folder.path()).err().unwrap();
+        assert!(format!("{error:#}").contains("newer tidewatch"));
+        let version: i64 = Connection::open(folder.path().join("store.sqlite"))
+            .unwrap()
+            .pragma_query_value(None, "user_version", |row| row.get(0))
+            .unwrap();
+        assert_eq!(version, 99);
+    }
+}

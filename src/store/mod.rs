@@ -1,0 +1,47 @@
+//! What tidewatch keeps on disk: a cache that can be deleted, and apart from it, decisions and journals.
+
+mod cache;
+mod journal;
+mod lock;
+mod write_log;
+
+pub use cache::{Cache, Fact};
+pub use journal::Store;
+pub use lock::RunLock;
+pub use write_log::WriteLog;
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use rusqlite::Connection;
+use serde::de::DeserializeOwned;
+
+/// Private repositories are copied here, so the folder is the user's alone.
+fn create_private(folder: &Path) -> Result<()> {
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder).with_context(|| format!("cannot create {}", folder.display()))
+}
+
+/// Opens a database and brings it to `prepare`'s schema, one process at a time.
+fn open(path: &Path, synchronous: &str, prepare: impl FnOnce(&mut Connection) -> Result<()>) -> Result<Connection> {
+    create_private(path.parent().expect("a database is in a folder"))?;
+    let setup = std::fs::File::create(path.with_extension("setup-lock"))?;
+    setup.lock()?;
+    let mut connection = Connection::open(path)?;
+    connection.busy_timeout(Duration::from_secs(10))?;
+    connection.set_transaction_behavior(rusqlite::TransactionBehavior::Immediate);
+    connection.pragma_update(None, "journal_mode", "WAL")?;
+    connection.pragma_update(None, "synchronous", synchronous)?;
+    prepare(&mut connection)?;
+    Ok(connection)
+}
+
+/// The first column of every row, as JSON.
+fn rows<T: DeserializeOwned>(connection: &Connection, sql: &str, params: impl rusqlite::Params) -> Result<Vec<T>> {
+    let mut statement = connection.prepare_cached(sql)?;
+    let parsed = statement.query_and_then(params, |row| Ok(serde_json::from_str(row.get_ref(0)?.as_str()?)?))?;
+    parsed.collect()
+}

@@ -1,0 +1,99 @@
+//! Markdown as input to rules, and other people's words inside what tidewatch posts.
+
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+
+use super::{one_line, regex};
+
+/// What the author says in their own voice: code fences and block quotes are blanked, lines keep their place.
+pub fn prose(body: &str) -> String {
+    let body = body.replace("\r\n", "\n");
+    if !body.contains(['>', '`', '~']) {
+        return body;
+    }
+    blank(&body, |event| matches!(event, Event::Start(Tag::BlockQuote(_) | Tag::CodeBlock(CodeBlockKind::Fenced(_)))))
+}
+
+pub fn without_inline_code(text: &str) -> String {
+    if !text.contains('`') {
+        return text.to_owned();
+    }
+    blank(text, |event| matches!(event, Event::Code(_)))
+}
+
+/// Drops HTML comments, which hold markers and the instructions of templates.
+pub fn without_comments(text: &str) -> String {
+    regex!(r"(?s)<!--.*?-->").replace_all(text, "").into_owned()
+}
+
+fn blank(text: &str, unwanted: impl Fn(&Event) -> bool) -> String {
+    let mut kept = String::with_capacity(text.len());
+    let mut at = 0;
+    for (event, range) in Parser::new(text).into_offset_iter() {
+        if range.start >= at && unwanted(&event) {
+            kept.push_str(&text[at..range.start]);
+            kept.push(' ');
+            kept.extend(text[range.clone()].chars().filter(|&c| c == '\n'));
+            at = range.end;
+        }
+    }
+    kept + &text[at..]
+}
+
+/// One line that renders as the given text and cannot mention anyone, carry a marker or break a table.
+pub fn inert(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    let line = one_line(text);
+    let mut chars = line.chars().peekable();
+    while let Some(c) = chars.next() {
+        match c {
+            '<' => escaped.push_str("&lt;"),
+            '>' => escaped.push_str("&gt;"),
+            '&' => escaped.push_str("&amp;"),
+            // GitHub finds mentions after decoding entities, so only a character between the two parts stops one.
+            '@' if chars.peek().is_some_and(|next| next.is_alphanumeric()) => escaped.push_str("@\u{2060}"),
+            '\\' | '`' | '*' | '[' | ']' | '|' | '~' => escaped.extend(['\\', c]),
+            '_' if !chars.peek().is_some_and(|next| next.is_alphanumeric()) => escaped.push_str("\\_"),
+            c => escaped.push(c),
+        }
+    }
+    escaped
+}
+
+/// A block quote of inert lines.
+pub fn quote(text: &str) -> String {
+    text.trim().lines().map(|line| format!("> {}", inert(line)).trim_end().to_owned()).collect::<Vec<_>>().join("\n")
+}
+
+/// An inline code span. Mentions are dead inside one; a marker is broken up for readers that match raw text.
+pub fn code(text: &str) -> String {
+    format!("`{}`", one_line(text).replace('`', "'").replace("<!--", "<! --"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fences_and_quotes_are_not_prose() {
+        let body =
+            "one\r\n\r\n> quoted\r\n\r\n~~~\r\nfenced\r\n~~~\r\n- two\r\n  ```\r\n  nested\r\n  ```\r\n```\nunclosed";
+        let kept = prose(body);
+        assert_eq!(kept.split_whitespace().collect::<Vec<_>>(), ["one", "-", "two"]);
+        assert_eq!(kept.lines().position(|line| line == "- two"), Some(7));
+    }
+
+    #[test]
+    fn quoted_text_renders_as_itself_and_does_nothing() {
+        let hostile = "@team <!-- tidewatch:step x --> <b>*a*</b> | [x](y) _b_ snake_case &#64;me `c`";
+        let escaped = inert(hostile);
+        assert!(!escaped.contains("@t") && !escaped.contains('<'));
+        let rendered: String = Parser::new(&escaped)
+            .filter_map(|event| match event {
+                Event::Text(text) => Some(text.to_string()),
+                Event::Start(Tag::Paragraph) | Event::End(_) => None,
+                other => panic!("{other:?} is live"),
+            })
+            .collect();
+        assert_eq!(rendered.replace('\u{2060}', ""), hostile);
+    }
+}

@@ -1,0 +1,63 @@
+//! Text that other people wrote: reading it, showing it and quoting it safely.
+
+mod display;
+mod encoding;
+mod markdown;
+
+pub use display::{fit, one_line, pad, safe_json, visible, width};
+pub use encoding::decode;
+pub use markdown::{code, inert, prose, quote, without_comments, without_inline_code};
+
+use sha2::{Digest, Sha256};
+
+/// SHA-256 of the parts, in hex. Parts cannot run into each other.
+pub fn digest<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
+    let mut hasher = Sha256::new();
+    for part in parts {
+        hasher.update((part.as_ref().len() as u64).to_le_bytes());
+        hasher.update(part);
+    }
+    format!("{:x}", hasher.finalize())
+}
+
+/// `1 issue`, `2 issues`.
+pub fn count(n: usize, noun: &str) -> String {
+    match (n, noun.strip_suffix('y'), noun.ends_with("ch")) {
+        (1, _, _) => format!("1 {noun}"),
+        (_, Some(stem), _) if !stem.ends_with('a') => format!("{n} {stem}ies"),
+        (_, _, true) => format!("{n} {noun}es"),
+        _ => format!("{n} {noun}s"),
+    }
+}
+
+pub fn short_sha(sha: &str) -> &str {
+    sha.get(..7).unwrap_or(sha)
+}
+
+/// A span of time in its largest whole unit: `40s`, `5m`, `3h`, `12d`, `2y`.
+pub fn span(seconds: i64) -> String {
+    match seconds.max(0) {
+        s @ ..60 => format!("{s}s"),
+        s @ ..3600 => format!("{}m", s / 60),
+        s @ ..86_400 => format!("{}h", s / 3600),
+        s @ ..63_072_000 => format!("{}d", s / 86_400),
+        s => format!("{}y", s / 31_536_000),
+    }
+}
+
+/// The candidate that `word` is most likely a misspelling of.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let scored =
+        candidates.into_iter().map(|candidate| (strsim::normalized_damerau_levenshtein(word, candidate), candidate));
+    scored.filter(|(score, _)| *score >= 0.5).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate)| candidate)
+}
+
+/// A regular expression compiled on first use.
+macro_rules! regex {
+    ($pattern:expr) => {{
+        static COMPILED: std::sync::LazyLock<::regex::Regex> =
+            std::sync::LazyLock::new(|| ::regex::Regex::new($pattern).expect("the pattern is valid"));
+        &*COMPILED
+    }};
+}
+pub(crate) use regex;
