@@ -16,6 +16,8 @@ mod sandbox;
 mod scan;
 mod signals;
 mod store;
+#[cfg(test)]
+mod testing;
 mod text;
 mod tui;
 

@@ -62,7 +62,7 @@ pub struct Order {
     pub cites_commit: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display, strum::EnumIter)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, strum::Display, strum::EnumIter)]
 #[serde(rename_all = "lowercase")]
 pub enum Pane {
     Issues,

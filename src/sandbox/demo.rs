@@ -66,11 +66,16 @@ fn with_dates(text: &str, today: Timestamp) -> String {
 
 impl Project {
     pub fn create(dir: &Path) -> Result<Self> {
+        Self::create_as_of(dir, now())
+    }
+
+    /// The same `today` gives the same commits.
+    pub fn create_as_of(dir: &Path, today: Timestamp) -> Result<Self> {
         if dir.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
             return Err(usage!("{} is not empty; give --dir a new or empty folder", dir.display()));
         }
         std::fs::create_dir_all(dir).with_context(|| format!("cannot create {}", dir.display()))?;
-        let (root, today) = (dir.canonicalize()?, now());
+        let root = dir.canonicalize()?;
         let history: History = toml::from_str(&with_dates(include_str!("../../assets/demo/history.toml"), today))?;
         let mut world = serde_json::to_value(
             with_dates(include_str!("../../assets/demo/github.toml"), today).parse::<toml::Table>()?,
@@ -82,18 +87,22 @@ impl Project {
         Ok(Self { root, world: serde_json::from_value(world)? })
     }
 
-    /// Nothing of the user's own settings, tokens or data is used or touched.
     pub fn environment(&self, sandbox_url: &str) -> Environment {
-        let home = private(&self.root).display().to_string();
-        let folders = ["HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"].map(|name| (name, home.as_str()));
-        let github = [
-            ("GH_HOST", HOST),
-            ("GITHUB_API_URL", sandbox_url),
-            ("GH_TOKEN", "demo"),
-            ("TIDEWATCH_WRITE_INTERVAL_MS", "60"),
-        ];
-        folders.into_iter().chain(github).map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
+        environment(&private(&self.root), sandbox_url)
     }
+}
+
+/// Nothing of the user's own settings, tokens or data is used or touched.
+pub fn environment(home: &Path, sandbox_url: &str) -> Environment {
+    let home = home.display().to_string();
+    let folders = ["HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"].map(|name| (name, home.as_str()));
+    let github = [
+        ("GH_HOST", HOST),
+        ("GITHUB_API_URL", sandbox_url),
+        ("GH_TOKEN", "demo"),
+        ("TIDEWATCH_WRITE_INTERVAL_MS", "60"),
+    ];
+    folders.into_iter().chain(github).map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
 }
 
 fn private(root: &Path) -> PathBuf {

@@ -12,7 +12,7 @@ pub enum Answer {
     Hang,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, strum::EnumIter)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, Deserialize, strum::EnumIter)]
 #[serde(rename_all = "snake_case")]
 pub enum Effect {
     FailBefore,

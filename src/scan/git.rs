@@ -203,7 +203,7 @@ pub fn ignored_files(worktree: &Worktree) -> Option<String> {
 pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
     let (judge, checkout) = (Judge::new(snapshot), &snapshot.checkout);
     let worktrees = checkout.worktrees.iter().filter_map(|worktree| {
-        let title = format!("{} ({})", worktree.path, worktree.branch.as_deref().unwrap_or("detached"));
+        let title = format!("{} in {}", worktree.branch.as_deref().unwrap_or("detached HEAD"), worktree.path);
         let finding = finding(Target::Worktree { path: worktree.path.clone() }, &title, judge.worktree(worktree))?;
         let branch = worktree.branch.as_ref().and_then(|name| checkout.branches.get(name));
         let finding = branch.iter().fold(finding, |finding, branch| finding.active_at(branch.committed_at));

@@ -83,3 +83,59 @@ fn stale(ticket: &Ticket, snapshot: &Snapshot) -> Option<Finding> {
     );
     Some(finding.recommend(Action::Close { comment, reason: CloseReason::NotPlanned, of: None }, Urgency::Medium))
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::testing::{comment, days_ago, issue, person, snapshot_of};
+
+    fn idle(days: i64) -> Ticket {
+        Ticket {
+            created_at: days_ago(days),
+            updated_at: days_ago(0),
+            pull: Some(Pull::default()),
+            ..issue("Change", "")
+        }
+    }
+
+    fn stale_action(ticket: Ticket, tidy: Value) -> Option<ActionKind> {
+        scan(&snapshot_of([ticket], json!({ "tidy": tidy })))
+            .into_iter()
+            .find(|item| item.details["type"] == "stale-pr")
+            .map(|item| item.action.kind())
+    }
+
+    #[test]
+    fn closing_is_pre_filled_only_past_the_limit_and_by_choice() {
+        assert_eq!(stale_action(idle(90), json!({})), None);
+        assert_eq!(stale_action(idle(91), json!({})), Some(ActionKind::Keep));
+        assert_eq!(stale_action(idle(91), json!({ "close_stale": true })), Some(ActionKind::Close));
+        assert_eq!(
+            stale_action(Ticket { locked: true, ..idle(91) }, json!({ "close_stale": true })),
+            Some(ActionKind::Keep)
+        );
+        assert_eq!(
+            stale_action(
+                Ticket { labels: vec!["do not merge".to_owned()], ..idle(91) },
+                json!({ "exempt_labels": ["Do Not Merge"] })
+            ),
+            None
+        );
+        assert_eq!(
+            stale_action(Ticket { assignees: vec!["x".to_owned()], ..idle(91) }, json!({ "exempt_assignees": ["*"] })),
+            None
+        );
+    }
+
+    #[test]
+    fn only_people_count_as_activity() {
+        let after = |author: Author, body: &str| {
+            stale_action(Ticket { comments: vec![comment(author, body, 1)], ..idle(200) }, json!({})).is_some()
+        };
+        assert!(after(Author { bot: true, ..person("stale", "NONE") }, "Still there?"));
+        assert!(after(person("me", "OWNER"), "Ping\n\n<!-- tidewatch:step x -->"));
+        assert!(!after(person("x", "NONE"), "Ping\n\n<!-- tidewatch:step x -->"));
+    }
+}

@@ -1,1 +1,8 @@
+//! The evidence for `docs/safety.md`: the executor, against the sandbox and real git, under every fault.
 
+mod enumeration;
+mod other_people;
+mod properties;
+mod scenarios;
+mod syncing;
+mod undoing;

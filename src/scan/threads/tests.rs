@@ -1,1 +1,194 @@
+use std::sync::Arc;
 
+use serde_json::{Value, json};
+
+use super::evidence::{Version, trace, untraceable};
+use super::*;
+use crate::testing::{comment, days_ago, issue, person, snapshot_of};
+
+const HUNK: &str = "@@ -1,2 +1,3 @@\n fn main() {\n-    old();\n+    flagged(a, b);";
+
+/// The comment is five days old. Commits are `c0`, `c1`, ... on `base`, each as old as given.
+fn pull(body: &str, commit_ages: &[i64]) -> Ticket {
+    let comments = vec![comment(person("me", "OWNER"), body, 5)];
+    let thread = Thread {
+        id: "T".to_owned(),
+        path: "a.rs".to_owned(),
+        original_line: Some(2),
+        diff_hunk: HUNK.to_owned(),
+        comments,
+        ..Thread::default()
+    };
+    let parent = |at: usize| at.checked_sub(1).map_or("base".to_owned(), |at| format!("c{at}"));
+    let commit = |(at, age): (usize, &i64)| Commit {
+        sha: format!("c{at}"),
+        committed_at: days_ago(*age),
+        parents: vec![parent(at)],
+        ..Commit::default()
+    };
+    let commits: Vec<_> = commit_ages.iter().enumerate().map(commit).collect();
+    let pull = Pull {
+        base: "main".to_owned(),
+        head_sha: commits.last().unwrap().sha.clone(),
+        commits,
+        threads: vec![thread],
+        ..Pull::default()
+    };
+    Ticket { pull: Some(pull), ..issue("Change", "") }
+}
+
+fn item(ticket: Ticket, changed: bool) -> Item {
+    let history = if changed { LineHistory::ChangedIn("c1".to_owned()) } else { LineHistory::Unchanged };
+    scan(&Snapshot {
+        line_history: Arc::new([("T c1".to_owned(), history)].into()),
+        ..snapshot_of([ticket], json!({}))
+    })
+    .remove(0)
+}
+
+fn with_reply(mut ticket: Ticket, login: &str, body: &str) -> Ticket {
+    ticket.thread_mut("T").unwrap().comments.push(comment(person(login, "MEMBER"), body, 1));
+    ticket
+}
+
+#[test]
+fn disposition_and_type() {
+    for (expected, body) in [
+        ("bug", "This panics when the list is empty"),
+        ("bug", "Also handle nulls: `parse(null)` throws today"),
+        ("bug", "Off-by-one here."),
+        ("feature", "URGENT: extract this into a function"),
+        ("feature", "Please also handle nulls"),
+        ("feature", "nit: use `panic!` here"),
+        ("feature", "Add a test that it never panics."),
+        ("feature", "```suggestion\nlet crash = 1;\n```"),
+        ("decision", "Should we use a queue or polling?"),
+        ("decision", "Not sure, but this crashes."),
+        ("abstains", "Hmm."),
+        ("abstains", "This doesn't leak."),
+        ("abstains", "In theory it could overflow."),
+        ("abstains", "> This panics\n\n```\nplease crash\n```"),
+    ] {
+        let details = item(pull(body, &[9, 2]), false).details;
+        let found = match (details["disposition"].as_str().unwrap(), &details["type"]) {
+            ("accept-as-is", Value::String(kind)) => kind.as_str(),
+            ("needs-my-decision", Value::Null) if details["question"] == body => {
+                if details["abstained"] == true {
+                    "abstains"
+                } else {
+                    "decision"
+                }
+            }
+            other => panic!("{other:?}"),
+        };
+        assert_eq!(found, expected, "{body}");
+    }
+    assert_eq!(
+        item(with_reply(pull("Rename it", &[9, 2]), "tomas", "I disagree."), false).details["disposition"],
+        "needs-my-decision"
+    );
+}
+
+#[test]
+fn policy_counts_only_if_its_quote_is_on_the_base_branch() {
+    let rule = json!({ "policy": [{ "match": ["remove the flag"], "file": "AGENTS.md", "quote": "Ship behind a flag, @team." }] });
+    let with_file = |text: &str| {
+        let policy = Policy {
+            settings: serde_json::from_value(rule.clone()).unwrap(),
+            files: [("AGENTS.md".to_owned(), text.to_owned())].into(),
+        };
+        scan(&Snapshot {
+            policies: Arc::new([("main".to_owned(), policy)].into()),
+            ..snapshot_of([pull("Remove the flag.", &[9])], json!({}))
+        })
+        .remove(0)
+    };
+    let Item { action: Action::Reply { body, resolve: false }, batch: true, .. } =
+        with_file("# Rules\n\nShip behind\na flag, @team.")
+    else {
+        panic!("no reply")
+    };
+    assert!(body.ends_with("> Ship behind\n> a flag, @\u{2060}team.\n\nAGENTS.md:3"), "{body}");
+    assert_eq!(with_file("# Rules").details["disposition"], "needs-my-decision");
+}
+
+#[test]
+fn resolve_needs_evidence_and_joins_the_batch_only_for_ones_own() {
+    let verdict = |item: Item| (item.action, item.batch);
+    let own = pull("Rename it", &[9, 2]);
+    assert_eq!(verdict(item(own.clone(), true)), (Action::Resolve, true));
+    assert_eq!(verdict(item(with_reply(own.clone(), "mira", "done"), false)), (Action::Keep, false));
+    assert_eq!(verdict(item(pull("Hmm.", &[9, 2]), true)), (Action::Resolve, false));
+    assert_eq!(verdict(item(pull("Should we?", &[9, 2]), true)), (Action::Keep, false));
+    assert_eq!(verdict(item(Ticket { locked: true, ..own.clone() }, true)), (Action::Keep, false));
+    assert_eq!(verdict(item(Ticket { partial: true, ..own.clone() }, true)), (Action::Keep, false));
+    let mut theirs = own;
+    theirs.thread_mut("T").unwrap().comments[0].author = person("tomas", "MEMBER");
+    assert_eq!(verdict(item(theirs, true)), (Action::Resolve, false));
+}
+
+#[test]
+fn anything_but_plain_agreement_from_a_reviewer_cancels_the_evidence() {
+    let stands =
+        |login, body| item(with_reply(pull("Rename it", &[9, 2]), login, body), true).details["addressed"] == true;
+    assert!(["thanks", "Thanks @mira, LGTM! 👍", "Looks good now."].iter().all(|body| stands("me", body)));
+    assert!(
+        ["still wrong", "Thanks, but not quite", "not fixed", "fixed?", "👎", "ok\n```\nx\n```"]
+            .iter()
+            .all(|body| !stands("me", body))
+    );
+    assert!(stands("mira", "I rewrote it, as the author of this pull request."));
+}
+
+/// `files` holds the version of the base and of each commit; `new:` puts it at another path.
+fn history(ticket: &Ticket, files: &[&str]) -> Option<String> {
+    let (pull, thread) = (ticket.pull.as_ref().unwrap(), &ticket.threads()[0]);
+    let versions = |commit: &str, path: &str| {
+        let text = files[commit.strip_prefix('c').map_or(0, |at| at.parse::<usize>().unwrap() + 1)];
+        match (text.strip_prefix("new:"), path) {
+            _ if text == "unreadable" => Version::Unreadable,
+            (Some(text), "new.rs") => Version::Text(text),
+            (None, "a.rs") if text != "absent" => Version::Text(text),
+            _ => Version::Absent,
+        }
+    };
+    match untraceable(pull, thread)
+        .unwrap_or_else(|| trace(pull, thread, &["a.rs".to_owned(), "new.rs".to_owned()], &versions))
+    {
+        LineHistory::ChangedIn(sha) => Some(sha),
+        _ => None,
+    }
+}
+
+#[test]
+fn the_commit_that_changed_the_lines_is_named_and_no_other() {
+    let (old, has, fixed) = ("old();", "x\n    flagged(a, b);\n", "x\nfixed();\n");
+    for (expected, ages, files, what) in [
+        (Some("c2"), &[9, 3, 2][..], &[old, has, "y\nflagged(a, b);", fixed][..], "a fix after an unrelated edit"),
+        (Some("c1"), &[9, 2], &[old, has, "absent"], "a deleted file"),
+        (Some("c1"), &[2, 2], &[old, old, fixed], "an amended commit after one that leaves the file alone"),
+        (Some("c2"), &[2, 2, 2], &[old, "y", has, fixed], "a rebase, then a fix"),
+        (Some("c2"), &[9, 3, 2], &[old, has, "new:flagged(a, b);", "new:fixed();"], "a rename, then a fix"),
+        (Some("c1"), &[9, 2], &[old, has, "// flagged(a, b);"], "a line commented out"),
+        (None, &[9, 2], &[old, has, "\n\n\tflagged(\n a,\n b\n);"], "lines moved and rewrapped"),
+        (None, &[9, 2], &[old, has, "new:flagged(a, b);"], "a rename"),
+        (None, &[9, 3, 2], &[old, has, fixed, has], "a revert"),
+        (None, &[9, 7, 2], &[old, has, fixed, "z"], "a change before the comment"),
+        (None, &[9, 2], &[old, has, "unreadable"], "content that cannot be fetched"),
+        (None, &[2], &[old, old], "a change that no commit makes"),
+    ] {
+        assert_eq!(history(&pull("Rename it", ages), files).as_deref(), expected, "{what}");
+    }
+
+    let changed = |change: fn(&mut Pull), files: &[&str]| {
+        let mut ticket = pull("Rename it", &[2, 2]);
+        change(ticket.pull.as_mut().unwrap());
+        history(&ticket, files)
+    };
+    assert_eq!(changed(|_| (), &[old, has, fixed]).as_deref(), Some("c1"));
+    assert_eq!(changed(|pull| pull.commits[1].parents.push("main".to_owned()), &[old, has, fixed]), None);
+    assert_eq!(changed(|pull| pull.threads[0].on_deleted_side = true, &[old, has, fixed]), None);
+    assert_eq!(changed(|pull| pull.threads[0].original_line = None, &[old, has, fixed]), None);
+    let on_context = |pull: &mut Pull| pull.threads[0].diff_hunk = "@@ -1 +1 @@\n     flagged(a, b);".to_owned();
+    assert_eq!(changed(on_context, &[fixed, "y", "z"]), None, "the base changed it");
+}

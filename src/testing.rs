@@ -1,0 +1,216 @@
+//! What the crate's own tests share: the demo project on a sandbox, and small snapshots for the rules.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio_util::sync::CancellationToken;
+
+use crate::engine::{Engine, Options, Outcome, Reporter, Request};
+use crate::git::Invocation;
+use crate::model::*;
+use crate::sandbox::demo::Project;
+use crate::sandbox::{Sandbox, control, world};
+
+pub const TODAY: Timestamp = Timestamp::constant(1_772_442_000, 0);
+
+pub fn days_ago(days: i64) -> Timestamp {
+    TODAY - SignedDuration::from_hours(24 * days)
+}
+
+pub fn person(login: &str, association: &str) -> Author {
+    Author { login: Some(login.to_owned()), association: association.to_owned(), bot: false, is_viewer: login == "me" }
+}
+
+pub fn comment(author: Author, body: &str, days: i64) -> Comment {
+    Comment { author, body: body.to_owned(), created_at: days_ago(days), ..Comment::default() }
+}
+
+pub fn issue(title: &str, body: &str) -> Ticket {
+    let (author, at) = (person("mira", "MEMBER"), days_ago(10));
+    Ticket {
+        number: 1,
+        title: title.to_owned(),
+        body: body.to_owned(),
+        author,
+        created_at: at,
+        updated_at: at,
+        ..Ticket::default()
+    }
+}
+
+pub fn snapshot_of(tickets: impl IntoIterator<Item = Ticket>, settings: Value) -> Snapshot {
+    Snapshot {
+        now: TODAY,
+        repo: "acme/widget".to_owned(),
+        settings: Arc::new(serde_json::from_value(settings).unwrap()),
+        repository: Some(Arc::new(Repository {
+            viewer: "me".to_owned(),
+            permission: Some(Permission::Admin),
+            ..Repository::default()
+        })),
+        tickets: tickets.into_iter().map(|ticket| (ticket.number, Arc::new(ticket))).collect(),
+        ..Snapshot::default()
+    }
+}
+
+/// The demo project, a sandbox that serves it, and an empty store.
+pub struct Rig {
+    pub sandbox: Sandbox,
+    pub project: Arc<(Project, TempDir)>,
+    pub options: Options,
+    pub runtime: tokio::runtime::Runtime,
+    _home: TempDir,
+}
+
+impl Rig {
+    pub fn project() -> Arc<(Project, TempDir)> {
+        let folder = tempfile::tempdir().unwrap();
+        Arc::new((Project::create_as_of(&folder.path().join("ferry"), TODAY).unwrap(), folder))
+    }
+
+    pub fn new() -> Self {
+        Self::on(Self::project())
+    }
+
+    /// Rigs that write only to GitHub can share a project.
+    pub fn on(project: Arc<(Project, TempDir)>) -> Self {
+        let sandbox = Sandbox::start(project.0.world.clone(), Some(project.0.root.clone())).unwrap();
+        let home = tempfile::tempdir().unwrap();
+        let environment = crate::sandbox::demo::environment(home.path(), &sandbox.url);
+        let assignments = ["github.write_interval_ms=0", "github.retry_pause_ms=1"].map(str::to_owned).to_vec();
+        let options =
+            Options { dir: project.0.root.clone(), now: Some(TODAY), assignments, environment, ..Options::default() };
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
+        Self { sandbox, project, options, runtime, _home: home }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.project.0.root
+    }
+
+    pub fn git(&self, args: &[&str]) -> String {
+        Invocation::new(self.root(), args).text().unwrap()
+    }
+
+    /// As a new process would.
+    pub fn engine(&self) -> Engine {
+        Engine::open(self.options.clone()).unwrap()
+    }
+
+    pub fn scan(&self) -> Vec<Item> {
+        let engine = self.engine();
+        self.runtime.block_on(engine.sync(&Scope::all(), &|_| ())).unwrap();
+        engine.decided_items(&engine.snapshot(&Scope::all()).unwrap(), &Scope::all()).unwrap()
+    }
+
+    /// The order for the one item whose id ends so, with its recommended action if none is given.
+    pub fn order(items: &[Item], id_end: &str, action: Value) -> Order {
+        let found: Vec<_> = items.iter().filter(|item| item.id.ends_with(id_end)).collect();
+        let [item] = found[..] else {
+            panic!("{id_end} matches {} of {:#?}", found.len(), items.iter().map(|item| &item.id).collect::<Vec<_>>())
+        };
+        Order {
+            action: if action.is_null() { item.action.clone() } else { serde_json::from_value(action).unwrap() },
+            ..item.order()
+        }
+    }
+
+    pub fn try_run(&self, request: Request, cancel: &CancellationToken, report: Reporter) -> anyhow::Result<Outcome> {
+        let engine = self.engine();
+        self.runtime.block_on(async { engine.execute(engine.prepare_locked(request).await?, cancel, report).await })
+    }
+
+    pub fn run(&self, request: Request) -> Run {
+        self.try_run(request, &CancellationToken::new(), &|_| ()).unwrap().run
+    }
+
+    pub fn apply(&self, orders: &[Order]) -> Run {
+        self.run(apply(orders))
+    }
+
+    pub fn undo(&self, run: Option<RunId>) -> Run {
+        self.run(Request::Undo { run, items: Vec::new() })
+    }
+
+    pub fn resume(&self, run: RunId) -> Run {
+        self.run(Request::Resume { run, give_up: false })
+    }
+
+    pub fn fault(&self, fault: Value) {
+        self.sandbox.server().faults.push(serde_json::from_value(fault).unwrap());
+    }
+
+    /// A collaborator's edit.
+    pub fn meddle(&self, edit: Value) {
+        control::edit(&mut self.sandbox.server().world, &edit).unwrap();
+    }
+
+    pub fn ticket(&self, number: u64) -> world::Ticket {
+        self.sandbox.server().world.ticket(number).unwrap().clone()
+    }
+
+    pub fn writes(&self) -> usize {
+        self.sandbox.server().log.iter().filter(|call| call.write).count()
+    }
+
+    /// All that an action can change on GitHub, less what undo is known to leave: events, ids and times.
+    pub fn github_picture(&self) -> Value {
+        let world = self.sandbox.server().world.clone();
+        let bodies =
+            |comments: &[world::Comment]| comments.iter().map(|comment| comment.body.clone()).collect::<Vec<_>>();
+        let sorted = |names: Vec<String>| names.into_iter().collect::<std::collections::BTreeSet<_>>();
+        let is_withdrawn = |ticket: &&world::Ticket| {
+            ticket.created_at > TODAY && ticket.state_reason.as_deref() == Some("not_planned")
+        };
+        let ticket = |ticket: &world::Ticket| {
+            json!({
+                "title": ticket.title, "body": ticket.body, "labels": sorted(ticket.labels.clone()), "comments": bodies(&ticket.comments),
+                "closed": (!ticket.is_open()).then_some([&ticket.state_reason]),
+                "milestone": world.milestones.iter().find(|milestone| Some(milestone.number) == ticket.milestone).map(|milestone| &milestone.title),
+                "threads": ticket.threads.iter().map(|thread| json!([thread.resolved, bodies(&thread.comments)])).collect::<Value>(),
+            })
+        };
+        json!({
+            "labels": sorted(world.labels.iter().map(|label| format!("{} {} {:?}", label.name, label.color, label.description)).collect()),
+            "milestones": sorted(world.milestones.iter().map(|milestone| format!("{} {:?}", milestone.title, milestone.due_on)).collect()),
+            "refs": world.refs,
+            "tickets": world.tickets().filter(|ticket| !is_withdrawn(ticket)).map(ticket).collect::<Value>(),
+        })
+    }
+
+    /// Branches, their settings, worktrees that exist, and every file's content.
+    pub fn local_picture(&self) -> Value {
+        let lines = |text: String| {
+            text.replace(&*self.root().to_string_lossy(), "")
+                .lines()
+                .map(str::to_owned)
+                .collect::<std::collections::BTreeSet<_>>()
+        };
+        let files = lines(self.git(&["ls-files", "--cached", "--others", "--exclude-standard"]));
+        let mut branches = lines(self.git(&["for-each-ref", "--format=%(refname) %(objectname)", "refs/heads"]));
+        branches.retain(|branch| !branch.starts_with("refs/heads/main "));
+        let mut worktrees = lines(
+            self.git(&["worktree", "list", "--porcelain"]).replace("\nHEAD", " HEAD").replace("\nbranch", " branch"),
+        );
+        worktrees.retain(|worktree| worktree.contains(".worktrees"));
+        json!({
+            "branches": branches, "worktrees": worktrees, "config": lines(self.git(&["config", "--local", "--list"])),
+            "files": files.iter().filter_map(|path| Some((path, std::fs::read_to_string(self.root().join(path)).ok()?))).collect::<Value>(),
+        })
+    }
+
+    pub fn picture(&self) -> Value {
+        json!([self.github_picture(), self.local_picture()])
+    }
+}
+
+pub fn apply(orders: &[Order]) -> Request {
+    Request::Apply { orders: orders.to_vec(), scanned_at: Some(TODAY) }
+}
+
+pub fn statuses(run: &Run) -> Vec<Status> {
+    run.tasks.iter().map(Task::status).collect()
+}

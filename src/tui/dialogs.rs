@@ -1,0 +1,159 @@
+//! What can lie on top of the queue: boxes that ask something, and the screens of a run.
+
+use std::time::Instant;
+
+use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
+use nucleo_matcher::{Matcher, Utf32Str};
+use tui_textarea::{CursorMove, TextArea, WrapMode};
+
+use super::choices::{Offer, Pick};
+use super::state::Viewport;
+use crate::engine::{Report, Request};
+use crate::model::*;
+
+pub enum Layer {
+    Help(super::commands::Context, Viewport),
+    Filter(Box<TextArea<'static>>),
+    Picker(Box<Picker>),
+    Editor(Box<Editor>),
+    /// Defaults to No.
+    ConfirmQuit,
+    /// Swallows keys, so that none typed ahead can confirm what has not been seen.
+    Waiting(&'static str),
+    Error(String),
+    Preview(Preview),
+    Checklist(Checklist),
+    History {
+        runs: Vec<Run>,
+        cursor: usize,
+        viewport: Viewport,
+    },
+}
+
+pub fn text_area(text: &str) -> TextArea<'static> {
+    let mut area = TextArea::from(text.split('\n').map(|line| line.trim_end_matches('\r')));
+    area.set_cursor_line_style(ratatui::style::Style::default());
+    area.move_cursor(CursorMove::Bottom);
+    area.move_cursor(CursorMove::End);
+    area
+}
+
+/// An item as it was when a dialog opened on it. A refresh behind the dialog must not change what is decided.
+#[derive(Clone)]
+pub struct Held {
+    pub id: String,
+    pub basis: Basis,
+    pub target: Target,
+}
+
+pub struct Picker {
+    pub title: String,
+    pub items: Vec<Held>,
+    pub query: TextArea<'static>,
+    offers: Vec<Offer>,
+    /// Makes an offer of whatever is typed.
+    pub from_query: fn(&str) -> Option<Offer>,
+    pub matches: Vec<Offer>,
+    pub cursor: usize,
+    /// Labels ticked with Tab.
+    pub ticked: Vec<Pick>,
+    pub viewport: Viewport,
+}
+
+impl Picker {
+    pub fn new(title: String, items: Vec<Held>, offers: Vec<Offer>) -> Self {
+        let (query, matches) = (text_area(""), offers.clone());
+        Self {
+            title,
+            items,
+            query,
+            offers,
+            from_query: |_| None,
+            matches,
+            cursor: 0,
+            ticked: Vec::new(),
+            viewport: Viewport::default(),
+        }
+    }
+
+    /// The same whatever is typed, so that the box does not jump.
+    pub fn height(&self) -> usize {
+        self.offers.len().clamp(2, 14) + 2
+    }
+
+    pub fn narrow(&mut self) {
+        let query = self.query.lines().join(" ");
+        let pattern = Pattern::parse(&query, CaseMatching::Ignore, Normalization::Smart);
+        let (mut matcher, mut buffer) = (Matcher::default(), Vec::new());
+        matcher.config.prefer_prefix = true;
+        let mut scored: Vec<_> = self
+            .offers
+            .iter()
+            .filter_map(|offer| Some((pattern.score(Utf32Str::new(&offer.text, &mut buffer), &mut matcher)?, offer)))
+            .collect();
+        scored.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
+        self.matches = scored.into_iter().map(|(_, offer)| offer.clone()).collect();
+        if !self
+            .offers
+            .iter()
+            .any(|offer| matches!(&offer.pick, Pick::Label { name, .. } if same_name(name, query.trim())))
+        {
+            self.matches.extend((self.from_query)(query.trim()));
+        }
+        self.cursor = 0;
+    }
+}
+
+pub struct Editor {
+    pub title: String,
+    pub items: Vec<Held>,
+    /// The action that the text completes.
+    pub action: Action,
+    pub area: TextArea<'static>,
+    pub original: String,
+    pub problem: Option<String>,
+}
+
+impl Editor {
+    pub fn new(title: String, items: Vec<Held>, action: Action, draft: Option<&String>) -> Self {
+        let original = super::choices::text_of(&action);
+        let mut area = text_area(draft.unwrap_or(&original));
+        area.set_wrap_mode(WrapMode::WordOrGlyph);
+        Self { title, items, action, area, original, problem: None }
+    }
+
+    pub fn draft_key(items: &[Held], action: &Action) -> String {
+        format!("{} {}", items.first().map_or("", |held| &held.id), action.kind())
+    }
+}
+
+pub struct Preview {
+    pub request: Request,
+    pub run: Run,
+    /// Approvals that lapsed before this preview.
+    pub left_out: Vec<String>,
+    pub cursor: usize,
+    pub expanded: bool,
+    pub viewport: Viewport,
+}
+
+pub struct Checklist {
+    pub run: Run,
+    /// Set while the run is under way.
+    pub live: Option<Live>,
+    pub halted: Option<String>,
+    pub cursor: usize,
+    pub viewport: Viewport,
+}
+
+impl Checklist {
+    pub fn of(run: Run) -> Self {
+        Self { run, live: None, halted: None, cursor: 0, viewport: Viewport::default() }
+    }
+}
+
+#[derive(Default)]
+pub struct Live {
+    pub latest: Option<(Report, Instant)>,
+    pub stopping: bool,
+}

@@ -1,0 +1,213 @@
+//! Keys in, screens out, on the demo project at a fixed size and clock.
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use ratatui::Terminal;
+use ratatui::backend::TestBackend;
+use serde_json::json;
+
+use super::*;
+use crate::testing::Rig;
+
+struct Console {
+    driver: Driver,
+    root: String,
+}
+
+impl Console {
+    fn open(rig: &Rig) -> Self {
+        let mut driver =
+            Driver::new(rig.engine(), Look { ascii: false, colour: true }, rig.runtime.handle().clone()).unwrap();
+        driver.folder = rig.project.1.path().to_owned();
+        driver.start();
+        driver.settle();
+        Self { driver, root: rig.project.1.path().file_name().unwrap().to_string_lossy().into_owned() }
+    }
+
+    /// Types the text, with names of keys in angle brackets.
+    fn keys(&mut self, keys: &str) -> &mut Self {
+        for found in crate::text::regex!(r"<[A-Z][\w-]+>|.").find_iter(keys) {
+            let key = match found.as_str() {
+                "<Enter>" => KeyCode::Enter.into(),
+                "<Esc>" => KeyCode::Esc.into(),
+                "<Tab>" => KeyCode::Tab.into(),
+                name if name.starts_with("<Ctrl-") => {
+                    KeyEvent::new(KeyCode::Char(name.chars().nth(6).unwrap()), KeyModifiers::CONTROL)
+                }
+                letter => KeyCode::Char(letter.chars().next().unwrap()).into(),
+            };
+            self.driver.handle(Message::Key(key));
+            self.driver.settle();
+        }
+        self
+    }
+
+    fn sized(&self, width: u16, height: u16) -> String {
+        let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
+        terminal.draw(|frame| view::draw(frame, &self.driver.app)).unwrap();
+        let line = |cells: &[ratatui::buffer::Cell]| {
+            let mut line = String::new();
+            for (column, cell) in cells.iter().enumerate() {
+                if crate::text::width(&line) <= column {
+                    line += cell.symbol();
+                }
+            }
+            line.trim_end().replace(&self.root, ".tmp......")
+        };
+        terminal.backend().buffer().content.chunks(width.into()).map(line).collect::<Vec<_>>().join("\n")
+    }
+
+    fn screen(&self) -> String {
+        self.sized(100, 30)
+    }
+
+    #[track_caller]
+    fn shows(&mut self, text: &str) -> &mut Self {
+        assert!(self.screen().contains(text), "no {text:?} in\n{}", self.screen());
+        self
+    }
+
+    fn approved(&self) -> Vec<String> {
+        self.driver
+            .app
+            .queue
+            .approved()
+            .iter()
+            .map(|item| format!("{} {}", item.subject.target.name(), item.action.summary()))
+            .collect()
+    }
+}
+
+#[test]
+fn a_sitting_from_the_queue_to_the_checklist_and_back() {
+    let rig = Rig::new();
+    let mut console = Console::open(&rig);
+    insta::assert_snapshot!("issues", console.screen());
+    insta::assert_snapshot!("override", console.keys("jjd").screen());
+    console
+        .keys("route c<Enter>xcompl<Enter><Ctrl-s>")
+        .shows("nothing is closed without a comment")
+        .keys("Shipped.<Ctrl-s>s");
+    insta::assert_snapshot!("threads", console.keys("2A").sized(150, 30));
+    insta::assert_snapshot!("preview", console.keys("w").screen());
+    console.keys("<Enter>").shows("│ - **recommended_path:** C").keys("<Enter><Enter><Enter>");
+    assert_eq!(rig.writes(), 0);
+
+    rig.fault(json!({ "match": "Resolve", "status": 403 }));
+    insta::assert_snapshot!("checklist", console.keys("y").screen());
+    assert_eq!(
+        (rig.ticket(49).labels, rig.ticket(47).is_open()),
+        (vec!["bug".to_owned(), "multi-task".to_owned()], false)
+    );
+    console.keys("S").shows("Saved as tidewatch-run-1.md");
+    let export = std::fs::read_to_string(rig.project.1.path().join("tidewatch-run-1.md")).unwrap();
+    assert!(
+        export.contains(
+            "- [x] Closed: \"Get ready for the 1.0 release\" — #47 comment present once, closed as completed"
+        ),
+        "{export}"
+    );
+
+    console
+        .keys("<Esc>b")
+        .shows("Run 1")
+        .keys("<Enter>Gu")
+        .shows("Undo of run 1 for harbor/ferry: 1 item, 2 steps")
+        .keys("y")
+        .shows("Run 2 (undo of run 1): 1 verified");
+    assert!(rig.ticket(47).is_open());
+}
+
+#[test]
+fn decisions_survive_quitting_and_lapse_when_the_subject_changes() {
+    let rig = Rig::new();
+    let mut first = Console::open(&rig);
+    first.keys("aasHday<Enter>q");
+    assert!(first.driver.app.has_quit());
+    first.driver.finish().unwrap();
+
+    rig.meddle(json!({ "number": 50, "add_comment": { "body": "News" } }));
+    let mut second = Console::open(&rig);
+    assert_eq!(second.approved(), ["#52 route D quick-fix"]);
+    second.shows("[!] #50").keys("w").shows("#50 left out: since you decided, there is a new comment").keys("<Esc>");
+    assert!(!second.screen().contains("#49") && !second.screen().contains("#47"));
+    second.keys(".").shows("[-] #49").shows("until 2026-03-03");
+}
+
+#[test]
+fn a_batch_is_what_is_visible_and_one_step_of_undo() {
+    let rig = Rig::new();
+    let mut console = Console::open(&rig);
+    console.keys("/lable:bug<Enter>A").shows("did you mean label:?");
+    assert!(console.approved().is_empty());
+    console.keys("<Esc>/label:BUG,enhancement -author:tomas age:<10d \"-run\",token<Enter>A");
+    assert_eq!(console.approved(), ["#52 route D quick-fix", "#49 route B standard"]);
+    assert!(console.keys("u").approved().is_empty());
+    assert_eq!(console.keys("<Ctrl-r>").approved().len(), 2);
+
+    console.keys("u<Esc>gvjLhelp<Tab>triage<Enter>");
+    assert_eq!(console.approved(), ["#52 label +help wanted +triage", "#50 label +help wanted +triage"]);
+    console.keys("2A").shows("Approved 3 items; 1 left for you");
+}
+
+#[test]
+fn an_edited_text_is_what_is_posted_and_a_draft_outlives_esc() {
+    let rig = Rig::new();
+    let mut console = Console::open(&rig);
+    console.keys("2e Thanks!<Esc>q").shows("Quit anyway? y/N").keys("<Enter>e").shows("Thanks!");
+    console.driver.handle(Message::Paste("\rSecond line".to_owned()));
+    console.keys("<Ctrl-s>wy");
+    let posted = rig.ticket(48).threads[0].comments.last().unwrap().body.clone();
+    assert!(
+        posted.starts_with("The flagged lines (src/net.rs:5) changed in ")
+            && posted.contains(". Thanks!\nSecond line\n"),
+        "{posted}"
+    );
+}
+
+#[test]
+fn a_refresh_keeps_the_cursor_and_cannot_slip_a_change_under_an_open_dialog() {
+    let rig = Rig::new();
+    let mut console = Console::open(&rig);
+    console.keys("jjxnot<Enter>Bye");
+    rig.meddle(json!({ "number": 52, "set": { "state": "closed" } }));
+    rig.meddle(json!({ "number": 49, "add_comment": { "body": "Do not close" } }));
+    console.driver.start();
+    console.driver.settle();
+    console.keys("<Ctrl-s>k").shows("> [!] #49");
+    assert!(console.approved().is_empty());
+}
+
+#[test]
+fn a_failed_sync_shows_the_cache_and_never_an_empty_all_clear() {
+    let rig = Rig::new();
+    rig.fault(json!({ "times": -1, "status": 503 }));
+    Console::open(&rig).shows("Sync failed: GitHub answered 503").shows("not read");
+    rig.sandbox.server().faults.clear();
+    Console::open(&rig);
+    rig.fault(json!({ "times": -1, "status": 503 }));
+    Console::open(&rig).shows("offline, synced just now").shows("#52");
+}
+
+#[test]
+fn every_screen_draws_at_every_size_without_control_characters() {
+    let rig = Rig::new();
+    {
+        let mut server = rig.sandbox.server();
+        let issue = server.world.ticket(52).unwrap();
+        (issue.title, issue.body) = ("\x1b[2J\x1b]0;x\x07 長い題名 👨‍👩‍👧 \u{202e}".repeat(9), None);
+    }
+    let mut console = Console::open(&rig);
+    console.shows("^[[2J");
+    for keys in ["", "<Tab>", "<Esc>?", "<Esc>d", "<Esc>e", "<Esc>/", "<Esc>2", "3", "Aw", "<Enter>", "y", "<Esc>b"] {
+        console.keys(keys);
+        for (width, height) in
+            [(1, 1), (10, 11), (39, 30), (40, 10), (41, 11), (59, 12), (79, 24), (80, 14), (139, 10), (140, 50)]
+        {
+            let screen = console.sized(width, height);
+            assert!(!screen.chars().any(|c| (c.is_control() && c != '\n') || c == '\u{202e}'));
+            assert_eq!(screen.replace('\n', " ").contains("too small"), (10..40).contains(&width));
+        }
+    }
+    console.driver.app.look.ascii = true;
+    assert!(console.keys("<Esc>2?").screen().is_ascii());
+}

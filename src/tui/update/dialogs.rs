@@ -1,0 +1,172 @@
+//! Keys in the boxes that take text.
+
+use crossterm::event::KeyEvent;
+
+use super::Effects;
+use crate::model::*;
+use crate::text::{count, one_line, visible};
+use crate::tui::choices::{self, Pick};
+use crate::tui::commands::{Motion, key_name};
+use crate::tui::dialogs::{Editor, Held, Layer, Picker};
+use crate::tui::state::App;
+
+pub fn names(items: &[Held]) -> String {
+    match items {
+        [only] => only.target.name(),
+        _ => count(items.len(), "row"),
+    }
+}
+
+impl App {
+    /// `None` if the top layer takes commands rather than text.
+    pub(super) fn dialog_key(&mut self, key: KeyEvent) -> Option<Effects> {
+        let name = key_name(key);
+        let is_dialog = |layer: &mut Layer| {
+            matches!(
+                layer,
+                Layer::Filter(_) | Layer::Picker(_) | Layer::Editor(_) | Layer::ConfirmQuit | Layer::Error(_)
+            )
+        };
+        match (self.layers.pop_if(is_dialog)?, name.as_str()) {
+            (Layer::ConfirmQuit, answer) => self.quitting = answer == "y",
+            (Layer::Filter(_), "Esc" | "Ctrl-c") => self.set_filter(String::new()),
+            (Layer::Filter(mut input), name) if !["Enter", "Tab", "Up", "Down", "Ctrl-m"].contains(&name) => {
+                input.input(key);
+                self.set_filter(input.lines().join(" "));
+                self.layers.push(Layer::Filter(input));
+            }
+            (Layer::Picker(_), "Esc" | "Ctrl-c") => {}
+            (Layer::Picker(picker), "Enter") => return Some(self.confirm(*picker)),
+            (Layer::Picker(picker), _) => self.picker_key(picker, key, &name),
+            (Layer::Editor(editor), "Esc" | "Ctrl-c") => self.shelve(&editor),
+            (Layer::Editor(editor), "Ctrl-s") => return Some(self.save_text(editor)),
+            (Layer::Editor(mut editor), _) => {
+                // Readline's meaning; the text area's own is undo.
+                if name == "Ctrl-u" {
+                    editor.area.delete_line_by_head()
+                } else {
+                    editor.area.input(key)
+                };
+                self.layers.push(Layer::Editor(editor));
+            }
+            _ => {}
+        }
+        Some(Vec::new())
+    }
+
+    pub(super) fn on_paste(&mut self, text: &str) {
+        match self.layers.last_mut() {
+            Some(Layer::Editor(editor)) => _ = editor.area.insert_str(visible(text)),
+            Some(Layer::Picker(picker)) => {
+                picker.query.insert_str(one_line(text));
+                picker.narrow();
+            }
+            Some(Layer::Filter(input)) => {
+                input.insert_str(one_line(text));
+                let text = input.lines().join(" ");
+                self.set_filter(text);
+            }
+            _ => {}
+        }
+    }
+
+    fn picker_key(&mut self, mut picker: Box<Picker>, key: KeyEvent, name: &str) {
+        match name {
+            "Down" | "Ctrl-n" => picker.cursor = Motion::By(1).from(picker.cursor, picker.matches.len(), 0),
+            "Up" | "Ctrl-p" => picker.cursor = picker.cursor.saturating_sub(1),
+            "Tab" => {
+                let label = picker
+                    .matches
+                    .get(picker.cursor)
+                    .map(|offer| offer.pick.clone())
+                    .filter(|pick| matches!(pick, Pick::Label { .. }));
+                match picker.ticked.iter().position(|ticked| Some(ticked) == label.as_ref()) {
+                    Some(at) => _ = picker.ticked.remove(at),
+                    None => picker.ticked.extend(label),
+                }
+                if picker.query.clear() {
+                    picker.narrow();
+                }
+            }
+            _ => {
+                if picker.query.input(key) {
+                    picker.narrow();
+                }
+            }
+        }
+        self.layers.push(Layer::Picker(picker));
+    }
+
+    fn confirm(&mut self, mut picker: Picker) -> Effects {
+        let current = picker.matches.get(picker.cursor).map(|offer| offer.pick.clone());
+        // With labels ticked, the one under the cursor counts only if it was searched for.
+        let counts =
+            |pick: &Pick| (picker.ticked.is_empty() || !picker.query.is_empty()) && !picker.ticked.contains(pick);
+        picker.ticked.extend(current.filter(counts));
+        let named = |wanted: bool| {
+            let names = picker.ticked.iter().filter_map(|pick| {
+                if let Pick::Label { name, add } = pick { (*add == wanted).then(|| name.clone()) } else { None }
+            });
+            names.collect::<Vec<_>>()
+        };
+        match picker.ticked.first() {
+            Some(Pick::Label { .. }) => self.pick(
+                picker.items.clone(),
+                Pick::Decide(Choice::Approve { action: Action::Label { add: named(true), remove: named(false) } }),
+            ),
+            Some(pick) => self.pick(picker.items.clone(), pick.clone()),
+            None => {
+                self.layers.push(Layer::Picker(Box::new(picker)));
+                Vec::new()
+            }
+        }
+    }
+
+    pub(super) fn pick(&mut self, items: Vec<Held>, pick: Pick) -> Effects {
+        let (snapshot, names) = (self.queue.snapshot.clone(), names(&items));
+        let targets: Vec<&Target> = items.iter().map(|held| &held.target).collect();
+        match pick {
+            Pick::Decide(choice) => return self.decide(items, &choice),
+            Pick::Compose(action) => {
+                let draft = self.drafts.get(&Editor::draft_key(&items, &action));
+                let editor = Editor::new(format!("{names}: {}", action.summary()), items, action, draft);
+                self.layers.push(Layer::Editor(Box::new(editor)));
+            }
+            Pick::Labels | Pick::Label { .. } => {
+                let offers = choices::labels(&targets, &snapshot);
+                self.open_picker(
+                    Picker::new(format!("Labels of {names} (Tab ticks several)"), items, offers),
+                    choices::new_label,
+                );
+            }
+            Pick::Original => {
+                let offers = choices::originals(&targets, &snapshot);
+                self.open_picker(
+                    Picker::new(format!("{names} is a duplicate of"), items, offers),
+                    choices::numbered_original,
+                );
+            }
+        }
+        Vec::new()
+    }
+
+    fn shelve(&mut self, editor: &Editor) {
+        let (key, text) = (Editor::draft_key(&editor.items, &editor.action), editor.area.lines().join("\n"));
+        self.drafts.remove(&key);
+        if text != editor.original && !text.trim().is_empty() {
+            self.drafts.insert(key, text);
+            self.notice = Some("The draft is kept; choose the same action to go on with it.".to_owned());
+        }
+    }
+
+    fn save_text(&mut self, mut editor: Box<Editor>) -> Effects {
+        let action = choices::with_text(&editor.action, &editor.area.lines().join("\n"));
+        editor.problem = editor.items.iter().find_map(|held| action.flaw(&held.target));
+        if editor.problem.is_some() {
+            self.layers.push(Layer::Editor(editor));
+            return Vec::new();
+        }
+        self.drafts.remove(&Editor::draft_key(&editor.items, &action));
+        self.decide(editor.items, &Choice::Approve { action })
+    }
+}

@@ -1,0 +1,91 @@
+//! Dialogs, as centred boxes.
+
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::{Style, Stylize};
+use ratatui::widgets::{Block, Clear};
+
+use super::inset;
+use super::page::{Page, scroll};
+use crate::text::fit;
+use crate::tui::commands::{self, Context};
+use crate::tui::dialogs::{Editor, Layer, Picker};
+use crate::tui::state::Viewport;
+
+const WIDEST: u16 = 92;
+
+pub fn draw(frame: &mut Frame, area: Rect, layer: &Layer) {
+    match layer {
+        Layer::Help(context, viewport) => help(frame, area, *context, viewport),
+        Layer::Picker(state) => picker(frame, area, state),
+        Layer::Editor(state) => editor(frame, area, state),
+        Layer::ConfirmQuit => message(
+            frame,
+            area,
+            "Quit?",
+            "A text that you began is not approved, and would be lost.\n\nQuit anyway? y/N",
+        ),
+        Layer::Waiting(what) => message(frame, area, "One moment", &format!("{what}...")),
+        Layer::Error(why) => message(frame, area, "That did not work", &format!("{why}\n\nAny key goes back.")),
+        Layer::Filter(_) | Layer::Preview(_) | Layer::Checklist(_) | Layer::History { .. } => {}
+    }
+}
+
+fn inner_width(area: Rect) -> u16 {
+    area.width.min(WIDEST + 4) - 6
+}
+
+/// Draws an empty box for that many lines, and gives its inside.
+fn open(frame: &mut Frame, area: Rect, title: &str, lines: usize) -> Rect {
+    let height = lines.saturating_add(2).min(area.height.into()) as u16;
+    let place = area.centered(Constraint::Length(inner_width(area) + 4), Constraint::Length(height));
+    let block = Block::bordered().title(format!(" {} ", fit(title, inner_width(area).into())).bold());
+    // From edge to edge, so that no scraps of rows stand beside the box.
+    frame.render_widget(Clear, Rect { x: area.x, width: area.width, ..place });
+    frame.render_widget(&block, place);
+    inset(block.inner(place))
+}
+
+fn message(frame: &mut Frame, area: Rect, title: &str, text: &str) {
+    let mut page = Page::new(inner_width(area));
+    page.text(text);
+    let inside = open(frame, area, title, page.lines.len());
+    page.draw(frame, inside);
+}
+
+fn help(frame: &mut Frame, area: Rect, context: Context, viewport: &Viewport) {
+    let mut page = Page::new(inner_width(area));
+    if context == Context::Queue {
+        page.styled("+ approved  ~ overridden  - skipped  ! changed  = done  * selected", Style::new().dim());
+    }
+    for binding in commands::available(context) {
+        page.hanging(format!("{:<16}", binding.keys.join(" ")).bold(), [binding.help.into()]);
+    }
+    let inside = open(frame, area, "Keys (j and k scroll)", page.lines.len());
+    page.draw_scrolled(frame, inside, viewport, None);
+}
+
+fn picker(frame: &mut Frame, area: Rect, picker: &Picker) {
+    let inside = open(frame, area, &picker.title, picker.height());
+    let [query, list] = Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(inside);
+    frame.render_widget(&picker.query, query);
+    if picker.matches.is_empty() {
+        frame.render_widget("Nothing matches.".dim(), list);
+    }
+    let top =
+        scroll(&picker.viewport, picker.matches.len(), list.height.into(), Some(picker.cursor..picker.cursor + 1));
+    for ((at, offer), row) in picker.matches.iter().enumerate().skip(top).zip(list.rows()) {
+        let marks =
+            [if at == picker.cursor { '>' } else { ' ' }, if picker.ticked.contains(&offer.pick) { '*' } else { ' ' }];
+        let line = format!("{}{}", String::from_iter(marks), fit(&offer.text, usize::from(row.width) - 2));
+        frame.render_widget(if at == picker.cursor { line.bold() } else { line.into() }, row);
+    }
+}
+
+fn editor(frame: &mut Frame, area: Rect, editor: &Editor) {
+    let inside = open(frame, area, &editor.title, editor.area.lines().len().max(8) + 2);
+    let [text, problem] =
+        Layout::vertical([Constraint::Fill(1), Constraint::Length(editor.problem.is_some().into())]).areas(inside);
+    frame.render_widget(&editor.area, text);
+    frame.render_widget(fit(editor.problem.as_deref().unwrap_or_default(), problem.width.into()).red().bold(), problem);
+}

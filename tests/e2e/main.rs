@@ -1,0 +1,11 @@
+//! The binary as users and scripts meet it.
+#![cfg(unix)]
+
+mod bad_input;
+mod branches;
+mod crashes;
+mod real_worlds;
+mod scripts;
+#[path = "../support/mod.rs"]
+mod support;
+mod terminal;
