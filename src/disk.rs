@@ -13,26 +13,87 @@ pub const USUAL_MODE: u32 = 0o644;
 
 pub struct Disk {
     root: PathBuf,
+    /// A prefix that stands for one folder outside the checkout.
+    outside: Option<(&'static str, PathBuf)>,
 }
 
 impl Disk {
     pub fn new(root: &Path) -> Self {
-        Self { root: root.to_owned() }
+        Self { root: root.to_owned(), outside: None }
+    }
+
+    pub fn with_outside(self, prefix: &'static str, folder: Option<PathBuf>) -> Self {
+        Self { outside: folder.map(|folder| (prefix, folder)), ..self }
+    }
+
+    /// The entries of a folder, given with its closing slash. A folder that is absent has none.
+    pub fn list(&self, folder: &str, recursive: bool) -> Result<Vec<String>> {
+        let inside = self.locate(&format!("{folder}entry"))?;
+        let entries = match fs::read_dir(inside.parent().expect("it is below the root")) {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                return Ok(Vec::new());
+            }
+            other => other.with_context(|| format!("cannot list {folder}"))?,
+        };
+        let mut paths = Vec::new();
+        for entry in entries {
+            let entry = entry?;
+            let path = format!("{folder}{}", entry.file_name().to_string_lossy());
+            match entry.file_type()?.is_dir() {
+                true if recursive && entry.file_name() != ".git" => paths.extend(self.list(&format!("{path}/"), true)?),
+                true => {}
+                false => paths.push(path),
+            }
+        }
+        Ok(paths)
+    }
+
+    pub fn modified(&self, path: &str) -> Option<jiff::Timestamp> {
+        self.locate(path).ok()?.symlink_metadata().ok()?.modified().ok()?.try_into().ok()
+    }
+
+    pub fn is_broken_link(&self, path: &str) -> bool {
+        self.locate(path).is_ok_and(|place| {
+            place.is_symlink() && place.metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound)
+        })
+    }
+
+    /// Creates a file by way of a reservation that others make too, once `is_free` agrees.
+    pub fn create_reserved(
+        &self,
+        path: &str,
+        reservation: &str,
+        content: &Content,
+        is_free: impl Fn() -> Result<bool>,
+    ) -> Result<()> {
+        // One with this very content is ours, from before a crash.
+        if self.read(reservation)?.as_ref().map(Content::bytes) != Some(content.bytes()) {
+            self.replace(reservation, None, Some(content))
+                .context("its id has just been reserved by someone else; apply it again")?;
+        }
+        if !is_free()? {
+            self.replace(reservation, Some(content), None)?;
+            bail!("its id has just been taken; apply it again");
+        }
+        Ok(fs::rename(self.locate(reservation)?, self.locate(path)?)?)
     }
 
     /// The path's place on disk, if it is inside the checkout and no folder on the way is a link.
     fn locate(&self, path: &str) -> Result<PathBuf> {
-        let mut place = self.root.clone();
-        for component in Path::new(path).components() {
+        let outside = self.outside.as_ref().and_then(|(prefix, folder)| Some((folder, path.strip_prefix(prefix)?)));
+        let (root, relative) = outside.unwrap_or((&self.root, path));
+        let mut place = root.clone();
+        for component in Path::new(relative).components() {
             let Component::Normal(name) = component else { bail!("{path} is not a path inside the repository") };
             ensure!(!name.eq_ignore_ascii_case(".git"), "{path} is inside git's own folder");
             ensure!(
-                place == self.root || !place.is_symlink(),
-                "{path} is behind a symbolic link, which is not followed"
+                place == *root || !place.is_symlink(),
+                "{} is a symbolic link, which is not followed",
+                place.strip_prefix(root)?.display()
             );
             place.push(name);
         }
-        ensure!(place != self.root, "the path is empty");
+        ensure!(place != *root, "the path is empty");
         Ok(place)
     }
 

@@ -11,6 +11,7 @@ mod git;
 mod github;
 mod model;
 mod plan;
+mod records;
 mod report;
 mod sandbox;
 mod scan;

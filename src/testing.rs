@@ -45,6 +45,7 @@ pub fn snapshot_of(tickets: impl IntoIterator<Item = Ticket>, settings: Value) -
     Snapshot {
         now: TODAY,
         repo: "acme/widget".to_owned(),
+        has_github: true,
         settings: Arc::new(serde_json::from_value(settings).unwrap()),
         repository: Some(Arc::new(Repository {
             viewer: "me".to_owned(),
@@ -208,7 +209,7 @@ impl Rig {
 }
 
 pub fn apply(orders: &[Order]) -> Request {
-    Request::Apply { orders: orders.to_vec(), scanned_at: Some(TODAY) }
+    Request::Apply { orders: orders.to_vec(), scanned_at: Some(TODAY), scopes: Scope::all() }
 }
 
 pub fn statuses(run: &Run) -> Vec<Status> {

@@ -55,7 +55,10 @@ pub fn run() -> ExitCode {
 fn dispatch(Cli { command, global }: Cli) -> Result<Ending> {
     let environment: Environment =
         std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())).collect();
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+    // Never dropped: a sync may still be using it behind a console that has quit.
+    let runtime = std::mem::ManuallyDrop::new(
+        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?,
+    );
     let format = global.format.unwrap_or_default();
     let wants_console = global.format.is_none() && std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
     let look =

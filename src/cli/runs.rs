@@ -57,7 +57,7 @@ pub async fn apply(
             if !approve.is_empty() && !approve.iter().any(|id| id == "all") {
                 items.iter_mut().for_each(|item| item.decision = Decision::Pending);
             }
-            Plan::of(&items, &snapshot)
+            Plan::of(&items, &snapshot, &scopes)
         }
     };
     if let Some(other) = plan.repos.iter().find(|repo| !repo.eq_ignore_ascii_case(&engine.name)) {
@@ -72,7 +72,8 @@ pub async fn apply(
             "Nothing is approved, so nothing was written. Approve with --approve all, --approve ID, or in the console.",
         );
     }
-    carry_out(&engine, Request::Apply { orders, scanned_at: plan.scanned_at }, dry_run, format).await
+    carry_out(&engine, Request::Apply { orders, scanned_at: plan.scanned_at, scopes: plan.scopes }, dry_run, format)
+        .await
 }
 
 pub async fn undo(

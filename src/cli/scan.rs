@@ -23,18 +23,18 @@ pub async fn fresh_scan(engine: &Engine, scopes: &[Scope]) -> Result<Scanned> {
     let synced = engine.sync(scopes, &|report| progress.show(report)).await;
     drop(progress);
     let mut snapshot = engine.snapshot(scopes)?;
-    let mut failure = synced.err();
-    if let Some(error) = failure.take_if(|_| scopes.iter().all(|scope| !scope.needs_github())) {
-        snapshot
-            .warnings
-            .push(format!("Pull requests were not consulted, so a squash-merged branch may look unmerged: {error:#}"));
+    let (mut failure, backend) = (synced.err(), snapshot.backend());
+    if let Some(error) = failure.take_if(|_| scopes.iter().all(|scope| !scope.needs_github(backend))) {
+        snapshot.warnings.push(format!(
+            "GitHub was not consulted, so what only it knows, such as a squash merge, may be missed: {error:#}"
+        ));
     }
     if let Some(at) = snapshot.synced_at.filter(|_| failure.is_some() || engine.is_offline()) {
         let age = span(jiff::Timestamp::now().as_second() - at.as_second());
         snapshot.warnings.push(format!("GitHub was not read; this is the cache, last synced {age} ago."));
     }
     if let Some(error) = &failure {
-        for scope in scopes.iter().filter(|scope| scope.needs_github()) {
+        for scope in scopes.iter().filter(|scope| scope.needs_github(backend)) {
             snapshot.unread.insert(*scope, github::explain(error));
         }
     }
@@ -53,7 +53,8 @@ pub async fn scan(options: Options, scope_names: &[String], all: bool, format: F
     if failure.is_none() || items.iter().any(|item| item.kind != Kind::Unread) {
         print(&report::items::render(format, &items, &snapshot, &scopes, all))?;
     }
-    let lacks_github = engine.has_github() && snapshot.unread.keys().any(|scope| scope.needs_github());
+    let lacks_github =
+        engine.has_github() && snapshot.unread.keys().any(|scope| scope.needs_github(snapshot.backend()));
     failure.map_or(Ok(Ending::done_if(!lacks_github)), Err)
 }
 

@@ -7,7 +7,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::Environment;
 use crate::model::{Settings, usage};
-use crate::text::{decode, nearest};
+use crate::text::{decode, nearest, regex};
 
 const MAX_BYTES: usize = 1 << 20;
 
@@ -73,6 +73,24 @@ impl Layer {
             }
             None => Ok(layer),
         }
+    }
+
+    /// Adds what `CLAUDE.md` says in `key: value` lines, where this layer is silent.
+    pub fn with_conventions(mut self, name: &str, bytes: &[u8]) -> anyhow::Result<Self> {
+        let text = crate::text::prose(&decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned()));
+        for (written, key) in [("work-backend", "records.backend"), ("work-types", "records.types")] {
+            let entries = text.lines().zip(1..).filter_map(|(line, number)| {
+                Some((regex!(r"^\s*(?:[-*+]\s+)?[`*]*([\w-]+)[`*]*\s*:[`*\s]*([^`\s]*)").captures(line)?, number))
+            });
+            if let Some((entry, line)) = entries
+                .into_iter()
+                .find(|(entry, _)| entry[1].eq_ignore_ascii_case(written))
+                .filter(|_| !self.values.contains_key(key))
+            {
+                self.set(key, entry[2].trim_matches(['"', '\'']).into(), format!("{name}:{line} ({written})"))?;
+            }
+        }
+        Ok(self)
     }
 
     /// `TIDEWATCH_SECTION_KEY` for any setting.

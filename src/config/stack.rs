@@ -104,7 +104,7 @@ mod tests {
     #[test]
     fn a_file_reads_the_same_however_it_was_saved() {
         let settings = repository("\u{feff}[Tidy]\r\nClose-Stale = \"True\"\r\npr_stale_days=\"30\"").unwrap();
-        assert_eq!((settings.close_stale(), settings.pr_stale_days()), (true, 30));
+        assert_eq!((settings.closes_stale(), settings.pr_stale_days()), (true, 30));
     }
 
     #[test]

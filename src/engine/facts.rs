@@ -44,6 +44,19 @@ facts! {
         synced_at: Option<Timestamp>,
     }
 
+    struct Claims {
+        refs: BTreeMap<String, String>,
+        synced_at: Option<Timestamp>,
+    }
+
+    struct ClosedIssues {
+        are_read: bool,
+    }
+
+    struct Superseded {
+        by_heads: BTreeMap<String, bool>,
+    }
+
     struct Writers {
         /// By login: whether they can write, and when that was asked.
         answers: BTreeMap<String, (bool, Timestamp)>,

@@ -1,8 +1,10 @@
 //! The one path behind every front: sync, scan, plan, apply, verify, undo.
 
+mod commit;
 mod doctor;
 mod execute;
 mod facts;
+mod files;
 mod locate;
 mod observer;
 mod prepare;

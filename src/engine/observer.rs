@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use jiff::{SignedDuration, Timestamp};
 
 use super::Engine;
-use crate::disk::Disk;
+use super::facts::Claims;
 use crate::git::Git;
 use crate::github::IssueListing;
 use crate::model::{Snapshot, Source};
@@ -34,7 +34,7 @@ impl Observer {
 
     pub fn is_fresh(&self, source: &Source) -> bool {
         // Reading a file costs nothing, and nothing guards the deletion of a ref but the read before it.
-        let may_age = !matches!(source, Source::File(_) | Source::Refs);
+        let may_age = !matches!(source, Source::File(_) | Source::Refs) && !self.snapshot.is_partial(source);
         may_age && self.read_at.get(source).is_some_and(|&at| Timestamp::now().duration_since(at).abs() < FRESH_FOR)
     }
 
@@ -56,14 +56,17 @@ impl Observer {
                 Source::Repository => self.snapshot.repository = Some(Arc::new(engine.read_repository().await?)),
                 Source::Ticket(number) => numbers.push(*number),
                 Source::FiledSince(since) => self.read_filed(engine, *since).await?,
-                Source::Refs => self.snapshot.refs = engine.client()?.claim_refs().await?,
+                Source::Refs => {
+                    self.snapshot.refs = engine.client()?.claim_refs().await?;
+                    _ = engine.cache.put(&Claims { refs: self.snapshot.refs.clone(), synced_at: Some(started) });
+                }
                 Source::Checkout => {
                     let git = self.git()?;
                     (self.snapshot.checkout, self.snapshot.tracking) =
                         (Arc::new(git.checkout()?), Arc::new(git.tracking()));
                 }
                 Source::File(path) => {
-                    let content = Disk::new(&self.git()?.root).read(path)?;
+                    let content = engine.disk(self.git()?).read(path)?;
                     self.snapshot.files.remove(path);
                     self.snapshot.files.extend(content.map(|content| (path.clone(), Arc::new(content))));
                 }

@@ -20,17 +20,13 @@ pub enum Request {
     Apply {
         orders: Vec<Order>,
         scanned_at: Option<Timestamp>,
+        /// What the scan covered, for the commit's message.
+        scopes: Vec<Scope>,
     },
     /// With no run, the last applied one that is not yet undone; with no items, all of them.
-    Undo {
-        run: Option<RunId>,
-        items: Vec<String>,
-    },
+    Undo { run: Option<RunId>, items: Vec<String> },
     /// `give_up` rolls back what is half done and drops what has not started.
-    Resume {
-        run: RunId,
-        give_up: bool,
-    },
+    Resume { run: RunId, give_up: bool },
 }
 
 pub struct Prepared {
@@ -48,7 +44,11 @@ impl Engine {
         let runs = self.store.runs()?;
         let history = History::new(&runs);
         let (run, observer, mut superseded) = match request {
-            Request::Apply { orders, scanned_at } => self.prepare_apply(&orders, scanned_at, &history).await?,
+            Request::Apply { orders, scanned_at, scopes } => {
+                let (mut run, observer, superseded) = self.prepare_apply(&orders, scanned_at, &history).await?;
+                run.commit.scopes = Scope::names(&scopes);
+                (run, observer, superseded)
+            }
             Request::Undo { run, items } => self.prepare_undo(run, &items, &history).await?,
             Request::Resume { run, give_up } => self.prepare_resume(find(&runs, run)?, give_up).await?,
         };
@@ -77,6 +77,7 @@ impl Engine {
             checkout: observer.git.as_ref().map(|git| git.root.display().to_string()),
             undoes: None,
             notes: Vec::new(),
+            commit: RunCommit::default(),
             tasks,
         }
     }
@@ -90,7 +91,17 @@ impl Engine {
         let active = orders.iter().filter(|order| !order.action.is_keep());
         let sources: Vec<Source> = active.flat_map(plan::sources).collect();
         let touches_git = sources.contains(&Source::Checkout);
-        let repository = match sources.iter().any(Source::is_remote) {
+        let files_issue = |order: &Order| match order.action {
+            Action::Capture { .. } => {
+                self.has_github()
+                    && self
+                        .rules()
+                        .is_ok_and(|rules| rules.config.settings().records.backend != Some(Backend::LocalFiles))
+            }
+            _ => order.action == Action::Sync,
+        };
+        let files_issues = orders.iter().any(files_issue);
+        let repository = match files_issues || sources.iter().any(Source::is_remote) {
             true => Some(self.read_repository().await?),
             // Deleting a branch needs no token; GitHub only adds what it knows of the branch's pull requests.
             false if touches_git => self.read_repository().await.ok(),
@@ -102,6 +113,10 @@ impl Engine {
             .transpose()?;
         if let Some(syncer) = &syncer {
             syncer.settings_files().await?;
+            if files_issues {
+                // So that an issue that is already there is found, and not filed again.
+                syncer.issues().await?;
+            }
             if touches_git {
                 syncer.pulls().await?;
                 syncer.ended_pulls().await?;
@@ -124,7 +139,9 @@ impl Engine {
         }
         let tasks = plan::build(orders, scanned_at, history, &observer.snapshot);
         let superseded = history.superseded_by(&tasks);
-        Ok((Run { scanned_at, ..self.new_run(&observer, tasks) }, observer, superseded))
+        let has_taxonomy = observer.snapshot.settings.uses_taxonomy();
+        let notes = Vec::from_iter(has_taxonomy.then(|| crate::scan::NEXT_ACTIONS.to_owned()));
+        Ok((Run { scanned_at, notes, ..self.new_run(&observer, tasks) }, observer, superseded))
     }
 
     async fn prepare_undo(&self, id: Option<RunId>, items: &[String], history: &History<'_>) -> Result<Preparation> {
@@ -167,7 +184,7 @@ impl Engine {
 
     /// A fresh read on behalf of a journalled run, in its checkout and as its account.
     async fn observe(&self, run: &Run, mut sources: Vec<Source>) -> Result<Observer> {
-        let is_local = sources.iter().any(|source| !source.is_remote());
+        let is_local = run.commit.is_due || sources.iter().any(|source| !source.is_remote());
         let git = match run.checkout.as_deref().map(std::path::Path::new).filter(|root| is_local && root.is_dir()) {
             Some(root) => Git::discover(root)?,
             None => self.git.clone(),

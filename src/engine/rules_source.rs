@@ -8,10 +8,11 @@ use super::Engine;
 use super::facts::{Header, RemoteFiles};
 use crate::config::{Config, Layer, REPOSITORY_FILE};
 use crate::model::{BranchHead, Policy, Repository, ThreadSettings, usage};
+use crate::records::documents::RULES_FILE;
 use crate::text::decode;
 
 const PIPELINE_CONFIG: &str = "pipeline.config";
-pub const DEFAULT_BRANCH_FILES: [&str; 2] = [REPOSITORY_FILE, PIPELINE_CONFIG];
+pub const DEFAULT_BRANCH_FILES: [&str; 3] = [REPOSITORY_FILE, PIPELINE_CONFIG, RULES_FILE];
 const POLICY_FILES: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "CLAUDE.local.md"];
 
 pub struct Rules {
@@ -95,7 +96,9 @@ impl Engine {
         let layer = match &self.git {
             Some(git) if default.is_some() && git.current_branch() == default => {
                 rules.has_pipeline_config |= git.root.join(PIPELINE_CONFIG).is_file();
-                working(&git.root)?.map_or_else(|| committed.layer(), Ok)?
+                let layer = working(&git.root)?.map_or_else(|| committed.layer(), Ok)?;
+                let conventions = std::fs::read(git.root.join(RULES_FILE)).ok().or_else(|| committed.read(RULES_FILE));
+                layer.with_conventions(RULES_FILE, &conventions.unwrap_or_default())?
             }
             git => {
                 let layer = committed.layer()?;
@@ -108,7 +111,10 @@ impl Engine {
                         "{REPOSITORY_FILE} here differs from the one on {branch}, and is followed only on that branch."
                     ));
                 }
-                layer
+                layer.with_conventions(
+                    &format!("{}:{RULES_FILE}", committed.name),
+                    &committed.read(RULES_FILE).unwrap_or_default(),
+                )?
             }
         };
         rules.config = self.config.with_repository(layer);

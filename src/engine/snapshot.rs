@@ -6,7 +6,10 @@ use anyhow::Result;
 
 use super::Engine;
 use super::facts::*;
+use crate::git::Git;
 use crate::model::*;
+use crate::records::documents::Document;
+use crate::records::{Facets, Record};
 
 /// The base branches of the pull requests that have a thread to judge.
 pub fn bases<'a>(pulls: impl Iterator<Item = &'a Ticket>) -> Vec<BranchHead> {
@@ -21,7 +24,17 @@ pub fn bases<'a>(pulls: impl Iterator<Item = &'a Ticket>) -> Vec<BranchHead> {
     bases
 }
 
+/// Whether there is a document whose fate depends on records, closed ones too.
+pub fn has_documents(snapshot: &Snapshot) -> bool {
+    snapshot
+        .files
+        .keys()
+        .filter_map(|path| Document::at(path))
+        .any(|document| !matches!(document, Document::Scrap | Document::ReviewSummary))
+}
+
 impl Engine {
+    /// With no scopes, what actions are planned from: the cache and the files, but no history.
     pub fn snapshot(&self, scopes: &[Scope]) -> Result<Snapshot> {
         let rules = self.rules()?;
         let mut snapshot = Snapshot {
@@ -29,25 +42,62 @@ impl Engine {
             repo: self.name.clone(),
             settings: Arc::new(rules.config.settings()),
             has_pipeline_config: rules.has_pipeline_config,
+            has_github: self.has_github(),
+            has_checkout: self.git.is_some(),
             warnings: [self.notices.clone(), rules.notices].concat(),
             ..Snapshot::default()
         };
+        snapshot.has_all_records = snapshot.backend() == Backend::LocalFiles;
         if self.has_github() {
             self.load_github(&mut snapshot, scopes)?;
-        } else if scopes != Scope::all() {
-            snapshot.unread.extend(
-                scopes
-                    .iter()
-                    .filter(|scope| scope.needs_github())
-                    .map(|&scope| (scope, super::locate::NO_REMOTE.to_owned())),
+        }
+        if let Some(git) = &self.git {
+            self.load_checkout(git, &mut snapshot, scopes);
+        }
+        self.note_what_is_missing(&mut snapshot, scopes);
+        Ok(snapshot)
+    }
+
+    fn note_what_is_missing(&self, snapshot: &mut Snapshot, scopes: &[Scope]) {
+        let backend = snapshot.backend();
+        for &scope in scopes {
+            // What a repository simply does not have is worth a row only if it was asked for, or holds the records.
+            let matters = scopes != Scope::all() || (scope.has_records() && snapshot.settings.uses_taxonomy());
+            let why = match scope {
+                _ if matters && scope.needs_github(backend) && !self.has_github() => super::locate::NO_REMOTE,
+                _ if matters && scope.needs_checkout(backend) && self.git.is_none() => {
+                    "There is no checkout of this repository here."
+                }
+                Scope::Docs | Scope::Plans if !snapshot.has_all_records && has_documents(snapshot) => {
+                    "Its records could not be read from GitHub, so every document is kept."
+                }
+                _ => continue,
+            };
+            snapshot.unread.insert(scope, why.to_owned());
+        }
+        let unlisted = snapshot.tree.unreadable.iter().filter(|(path, _)| path.ends_with('/'));
+        let affected = |folder: &str| match folder {
+            crate::records::file::FOLDER => vec![Scope::Backlog, Scope::Specs],
+            crate::scan::claims::PIPELINES => vec![Scope::Claims],
+            _ => vec![Scope::Docs, Scope::Plans],
+        };
+        let unlisted: Vec<_> =
+            unlisted.flat_map(|(folder, why)| affected(folder).into_iter().map(|scope| (scope, why.clone()))).collect();
+        snapshot.unread.extend(unlisted);
+        snapshot.unread.retain(|scope, _| scopes.contains(scope));
+
+        let has_convention = |issue: &Ticket| {
+            ["origin", "risk", "ceremony"].iter().any(|key| Facets::of_issue(issue).get(key).is_some())
+                || issue.has_label("bot:in-progress")
+        };
+        if !snapshot.settings.uses_taxonomy()
+            && scopes.iter().any(|scope| scope.has_records())
+            && (snapshot.open_issues().any(has_convention) || !Record::files(snapshot).is_empty())
+        {
+            snapshot.warnings.push(
+                "This repository seems to keep work records; set records.backend to tidy them in full.".to_owned(),
             );
         }
-        if scopes.contains(&Scope::Git) {
-            let loaded = self.load_git(&mut snapshot, scopes).unwrap_or_else(|error| Some(format!("{error:#}")));
-            snapshot.unread.extend(loaded.map(|why| (Scope::Git, why)));
-        }
-        snapshot.unread.retain(|scope, _| scopes.contains(scope));
-        Ok(snapshot)
     }
 
     fn load_github(&self, snapshot: &mut Snapshot, scopes: &[Scope]) -> Result<()> {
@@ -56,6 +106,7 @@ impl Engine {
         snapshot.tickets = cache.tickets()?.into_iter().map(|ticket| (ticket.number, Arc::new(ticket))).collect();
         snapshot.line_history = Arc::new(cache.get::<LineHistories>()?.by_key);
         snapshot.ended_pulls = Arc::new(cache.get::<EndedPulls>()?.by_branch);
+        snapshot.superseded = Arc::new(cache.get::<Superseded>()?.by_heads);
 
         let reviews = snapshot.open_pulls().flat_map(|ticket| &ticket.pull).flat_map(|pull| &pull.reviews);
         let pushers = reviews
@@ -71,14 +122,23 @@ impl Engine {
         snapshot.policies =
             Arc::new(self.policies(&bases(snapshot.open_pulls()), &cache.get()?, &mut snapshot.warnings));
 
-        let (issues, pulls) = (cache.get::<IssueProgress>()?, cache.get::<PullProgress>()?);
-        let mut times = Vec::new();
-        for &scope in scopes.iter().filter(|scope| scope.needs_github()) {
-            let (synced_at, has_gap) = match scope {
-                Scope::Issues => (issues.synced_at, issues.has_gap),
-                _ => (pulls.synced_at, snapshot.open_pulls().any(|ticket| ticket.partial)),
+        let (issues, pulls, claims) =
+            (cache.get::<IssueProgress>()?, cache.get::<PullProgress>()?, cache.get::<Claims>()?);
+        snapshot.has_all_records |=
+            issues.synced_at.is_some() && !issues.has_gap && cache.get::<ClosedIssues>()?.are_read;
+        (snapshot.refs, snapshot.has_all_claims) = (claims.refs, claims.synced_at.is_some());
+        let of_issues = (issues.synced_at, issues.has_gap);
+        let of_pulls = (pulls.synced_at, snapshot.open_pulls().any(|ticket| ticket.partial));
+        let (mut times, backend) = (Vec::new(), snapshot.backend());
+        for &scope in scopes.iter().filter(|scope| scope.needs_github(backend)) {
+            let parts = match scope {
+                Scope::Issues => vec![of_issues],
+                Scope::Threads => vec![of_pulls],
+                Scope::Claims => vec![of_issues, of_pulls, (claims.synced_at, false)],
+                _ => vec![of_issues, of_pulls],
             };
-            let why = match (synced_at, has_gap) {
+            let synced_at = parts.iter().map(|(at, _)| *at).min().flatten();
+            let why = match (synced_at, parts.iter().any(|(_, has_gap)| *has_gap)) {
                 (None, _) => Some("It has not been synced from GitHub yet."),
                 (_, true) => Some("GitHub left part of it out; sync again."),
                 _ => None,
@@ -90,20 +150,49 @@ impl Engine {
         Ok(())
     }
 
-    /// Says why, if the scope cannot be judged.
-    fn load_git(&self, snapshot: &mut Snapshot, scopes: &[Scope]) -> Result<Option<String>> {
-        let Some(git) = &self.git else {
-            return Ok((scopes != Scope::all()).then(|| "There is no checkout of this repository here.".to_owned()));
-        };
-        let checkout = git.checkout()?;
-        let default = self.default_branch(snapshot.repository.as_deref());
-        let lineage = Lineage {
-            remotes: self.remotes.clone(),
-            ..git.lineage(&checkout, default.as_deref(), self.remote.as_deref())?
-        };
-        let unknown = lineage.unknown.as_ref().map(|why| format!("Merge state is unknown: {why}."));
-        (snapshot.checkout, snapshot.tracking, snapshot.lineage) =
-            (Arc::new(checkout), Arc::new(git.tracking()), Arc::new(lineage));
-        Ok(unknown)
+    /// Branches and files are read side by side. What fails makes its scopes unread, and the rest goes on.
+    fn load_checkout(&self, git: &Git, snapshot: &mut Snapshot, scopes: &[Scope]) {
+        let tree = self.load_files(git, snapshot);
+        let wants_branches =
+            scopes.contains(&Scope::Git) || (scopes.contains(&Scope::Plans) && has_documents(snapshot));
+        let of_history: Vec<Scope> = scopes
+            .iter()
+            .copied()
+            .filter(|scope| ![Scope::Issues, Scope::Threads, Scope::Git, Scope::Claims].contains(scope))
+            .collect();
+        let default = (wants_branches).then(|| self.default_branch(snapshot.repository.as_deref())).flatten();
+        let (branches, history) = std::thread::scope(|threads| {
+            let branches = wants_branches.then(|| {
+                threads.spawn(|| {
+                    let checkout = git.checkout()?;
+                    anyhow::Ok((
+                        git.lineage(&checkout, default.as_deref(), self.remote.as_deref())?,
+                        checkout,
+                        git.tracking(),
+                    ))
+                })
+            });
+            let history = if of_history.is_empty() { Ok(tree) } else { self.load_history(git, snapshot, tree, scopes) };
+            (branches.map(|reader| reader.join().expect("reading git does not panic")), history)
+        });
+        match history {
+            Ok(tree) => snapshot.tree = Arc::new(tree),
+            Err(error) => {
+                // Files with no dates or history would be judged wrongly.
+                snapshot.files.clear();
+                snapshot.unread.extend(of_history.iter().map(|&scope| (scope, format!("{error:#}"))));
+            }
+        }
+        match branches {
+            Some(Ok((lineage, checkout, tracking))) => {
+                snapshot.unread.extend(
+                    lineage.unknown.as_ref().map(|why| (Scope::Git, format!("Merge state is unknown: {why}."))),
+                );
+                (snapshot.checkout, snapshot.tracking) = (Arc::new(checkout), Arc::new(tracking));
+                snapshot.lineage = Arc::new(Lineage { remotes: self.remotes.clone(), ..lineage });
+            }
+            Some(Err(error)) => _ = snapshot.unread.insert(Scope::Git, format!("{error:#}")),
+            None => {}
+        }
     }
 }

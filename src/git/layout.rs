@@ -26,8 +26,9 @@ pub(super) fn unix_time(text: &str) -> Timestamp {
 impl Git {
     pub fn checkout(&self) -> Result<Checkout> {
         let mut worktrees = self.worktrees()?;
+        let all = worktrees.clone();
         for worktree in worktrees.iter_mut().filter(|worktree| !worktree.main && !worktree.missing) {
-            inspect(worktree);
+            inspect(worktree, &all);
         }
         Ok(Checkout { branches: self.branches()?, worktrees })
     }
@@ -105,7 +106,18 @@ pub fn operation_in_progress(worktree: &Path) -> Option<&'static str> {
     OPERATIONS.iter().find(|(file, _)| dir.join(file).exists()).map(|(_, operation)| *operation)
 }
 
-pub(super) fn inspect(worktree: &mut Worktree) {
+/// Looks a few levels into an ignored folder; a full walk of a build folder would take too long.
+fn repository_within(folder: &Path, levels: usize) -> Option<PathBuf> {
+    if folder.join(".git").exists() {
+        return Some(folder.to_owned());
+    }
+    let entries = folder.read_dir().ok().filter(|_| levels > 0)?.flatten();
+    entries
+        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+        .find_map(|entry| repository_within(&entry.path(), levels - 1))
+}
+
+pub(super) fn inspect(worktree: &mut Worktree, all: &[Worktree]) {
     let dir = Path::new(&worktree.path);
     if !dir.join(".git").exists() {
         worktree.unsaved.push("a folder that git no longer knows as a worktree".to_owned());
@@ -130,6 +142,15 @@ pub(super) fn inspect(worktree: &mut Worktree) {
         }
         Err(error) => worktree.unsaved.push(format!("files that could not be read: {error}")),
     }
+    // Ignored folders go with the worktree, and so would any checkout in one.
+    let nested = all
+        .iter()
+        .filter(|other| !other.missing && other.path != worktree.path)
+        .map(|other| PathBuf::from(&other.path))
+        .find(|other| other.starts_with(dir));
+    let nested =
+        nested.or_else(|| worktree.ignored.iter().find_map(|ignored| repository_within(&dir.join(ignored), 2)));
+    worktree.unsaved.extend(nested.map(|path| format!("another checkout, {}", path.display())));
     // Status does not see edits to files marked assume-unchanged or skip-worktree.
     let index = Invocation::new(dir, &["ls-files", "-v", "-z"]).text().unwrap_or_default();
     let hidden = index

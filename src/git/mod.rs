@@ -1,10 +1,13 @@
 //! The local clone, through git's command line. Only plumbing formats are read, so the user's config cannot bend them.
 
+mod commit;
+mod history;
 mod layout;
 mod lineage;
 mod remotes;
 mod writes;
 
+pub use layout::operation_in_progress;
 pub use remotes::Remote;
 
 use std::io::Write;
@@ -27,6 +30,7 @@ pub struct Git {
 pub struct Invocation {
     command: Command,
     input: Vec<u8>,
+    in_foreground: bool,
 }
 
 impl Invocation {
@@ -47,10 +51,12 @@ impl Invocation {
         for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"] {
             command.env_remove(variable);
         }
-        // In a group of its own, git finishes its write when Ctrl-C reaches tidewatch.
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        Self { command, input: Vec::new() }
+        Self { command, input: Vec::new(), in_foreground: false }
+    }
+
+    /// For a command that may ask something on the terminal, such as a passphrase.
+    pub fn in_foreground(self) -> Self {
+        Self { in_foreground: true, ..self }
     }
 
     pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
@@ -64,6 +70,11 @@ impl Invocation {
     }
 
     fn output(mut self) -> std::io::Result<Output> {
+        // In a group of its own, git finishes its write when Ctrl-C reaches tidewatch.
+        if !self.in_foreground {
+            #[cfg(unix)]
+            std::os::unix::process::CommandExt::process_group(&mut self.command, 0);
+        }
         let mut child = self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let mut stdin = child.stdin.take().expect("it is piped");
         std::thread::scope(|scope| {
@@ -127,6 +138,10 @@ impl Git {
     /// The commit that a ref or other name stands for.
     pub fn resolve(&self, name: &str) -> Option<String> {
         self.run(&["rev-parse", "--quiet", "--verify", "--end-of-options", &format!("{name}^{{commit}}")]).line()
+    }
+
+    pub fn is_ancestor(&self, older: &str, newer: &str) -> bool {
+        older == newer || self.run(&["merge-base", "--is-ancestor", older, newer]).bytes().is_ok()
     }
 
     pub fn file_at(&self, commit: &str, path: &str) -> Option<Vec<u8>> {

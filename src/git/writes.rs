@@ -61,13 +61,14 @@ impl Git {
     }
 
     fn remove_worktree(&self, path: &str, head: &str, expect_missing: bool) -> Result<()> {
-        let found = self.worktrees()?.into_iter().find(|worktree| worktree.path == path);
+        let all = self.worktrees()?;
+        let found = all.iter().find(|worktree| worktree.path == path).cloned();
         let Some(mut worktree) = found.filter(|worktree| worktree.head == head && worktree.missing == expect_missing)
         else {
             bail!("it has just changed");
         };
         if !worktree.missing {
-            inspect(&mut worktree);
+            inspect(&mut worktree, &all);
         }
         if let Some(obstacle) = worktree.obstacle() {
             bail!(obstacle);

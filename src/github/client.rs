@@ -110,6 +110,10 @@ impl Client {
 
     /// One REST request under `/repos/{owner}/{name}`, never repeated.
     pub(super) async fn rest(&self, method: Method, path: &str, body: Option<Value>) -> Result<Reply> {
+        // A URL parser would resolve these, and aim the request at what contains its subject.
+        if path.split('/').any(|segment| segment == "." || segment == "..") {
+            return Err(Error::Refused("a name that is . or .. cannot be addressed".to_owned()));
+        }
         let path = format!("{}/repos/{}{path}", self.endpoint.rest.path().trim_end_matches('/'), self.repo());
         self.exchange(&self.rest, method, &path, body).await
     }

@@ -23,6 +23,7 @@ pub struct Page<T> {
 #[derive(Clone, Copy)]
 pub enum IssueListing {
     Open,
+    Closed,
     /// Open or closed.
     ChangedSince(Timestamp),
     FiledByViewerSince(Timestamp),
@@ -101,7 +102,8 @@ impl Client {
 
     pub async fn issues(&self, listing: IssueListing, after: Option<&str>, viewer: &str) -> Result<Page<Ticket>> {
         let (operation, variables) = match listing {
-            IssueListing::Open => ("OpenIssues", json!({ "after": after })),
+            IssueListing::Open => ("Issues", json!({ "after": after, "state": "OPEN" })),
+            IssueListing::Closed => ("Issues", json!({ "after": after, "state": "CLOSED" })),
             IssueListing::ChangedSince(since) => ("ChangedIssues", json!({ "after": after, "since": since })),
             IssueListing::FiledByViewerSince(since) => {
                 ("ChangedIssues", json!({ "after": after, "since": since, "creator": viewer }))

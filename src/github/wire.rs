@@ -168,6 +168,7 @@ impl Reader<'_> {
         let commit = |node: &Value| Commit {
             sha: text(&node["oid"]),
             headline: text(&node["messageHeadline"]),
+            authored_at: time(&node["authoredDate"]),
             committed_at: time(&node["committedDate"]).unwrap_or_default(),
             parents: nodes(&node["parents"]).map(|parent| text(&parent["oid"])).collect(),
             by_bot: text(&node["author"]["name"]).ends_with("[bot]"),
@@ -190,6 +191,9 @@ impl Reader<'_> {
             changes_requested: node["reviewDecision"] == "CHANGES_REQUESTED",
             approved: node["reviewDecision"] == "APPROVED",
             checks: checks(node),
+            files: Some(nodes(&node["files"]).map(|file| text(&file["path"])).collect::<Vec<_>>())
+                .filter(|files| node["changedFiles"] == files.len())
+                .unwrap_or_default(),
             commits: nodes(&node["commits"]).map(|entry| commit(&entry["commit"])).collect(),
             reviews: nodes(&node["reviews"]).map(review).collect(),
             threads: nodes(&node["reviewThreads"]).filter_map(|thread| self.thread(thread)).collect(),

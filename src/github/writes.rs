@@ -130,16 +130,22 @@ fn post_request(post: &Post, present: bool, seen: &Snapshot) -> Result<Request> 
 
 fn issue_request(issue: &NewIssue, present: bool, seen: &Snapshot) -> Result<Request> {
     let existing = issue.copies(seen).into_iter().rfind(|copy| copy.is_open() != present);
+    let milestone = || issue.milestone.as_ref().map(|title| milestone_number(title, seen)).transpose();
     let path = existing.map(|copy| format!("/issues/{}", copy.number));
     Ok(match (path, present) {
-        (Some(path), true) => (Method::PATCH, path, Some(json!({ "state": "open" }))),
-        (Some(path), false) => (Method::PATCH, path, Some(json!({ "state": "closed", "state_reason": "not_planned" }))),
+        (Some(path), true) => {
+            (Method::PATCH, path, Some(json!({ "state": "open", "labels": issue.labels, "milestone": milestone()? })))
+        }
+        // Stripped, so that the labels and the milestone that were made for it can go too.
+        (Some(path), false) => (
+            Method::PATCH,
+            path,
+            Some(json!({ "state": "closed", "state_reason": "not_planned", "labels": [], "milestone": null })),
+        ),
         (None, false) => return Err(missing("the issue")),
         (None, true) => {
-            let mut body = json!({ "title": issue.title, "body": issue.body, "labels": issue.labels });
-            if let Some(title) = &issue.milestone {
-                body["milestone"] = milestone_number(title, seen)?.into();
-            }
+            let mut body =
+                json!({ "title": issue.title, "body": issue.body, "labels": issue.labels, "milestone": milestone()? });
             if let Some(name) = &issue.issue_type {
                 body["type"] = name.as_str().into();
             }

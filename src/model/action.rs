@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{CloseReason, Target, same_name};
+use super::{CloseReason, PathPattern, Target, same_name};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::EnumDiscriminants)]
 #[serde(tag = "type", rename_all = "kebab-case", deny_unknown_fields)]
@@ -43,6 +43,56 @@ pub enum Action {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         comment: Option<String>,
     },
+    Defer(Deferral),
+    Unpark {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        comment: Option<String>,
+    },
+    Absorb {
+        into: u64,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        edit: Option<AbsorbEdit>,
+    },
+    Promote,
+    Sync,
+    Capture {
+        title: String,
+        #[serde(default)]
+        body: String,
+    },
+    MarkSpecified,
+    /// Repoints the entry `from` to `to`; without `to` removes it; without `from` adds a row.
+    FixRegistry {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        from: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        to: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        covers: Option<String>,
+    },
+    AddRule {
+        text: String,
+    },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Deferral {
+    pub trigger: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub milestone: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub due: Option<jiff::civil::Date>,
+}
+
+/// The target's whole text as the operator left it, in place of the merge.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AbsorbEdit {
+    pub text: String,
+    /// A digest of the target's text when it was edited.
+    pub based_on: String,
 }
 
 impl Action {
@@ -52,6 +102,10 @@ impl Action {
 
     pub fn delete() -> Self {
         Self::Delete { comment: None }
+    }
+
+    pub fn absorb(into: u64) -> Self {
+        Self::Absorb { into, edit: None }
     }
 
     pub fn kind(&self) -> ActionKind {
@@ -64,19 +118,38 @@ impl Action {
 
     /// Whether the subject is closed or gone afterwards.
     pub fn ends_subject(&self) -> bool {
-        matches!(self, Self::Close { .. } | Self::Delete { .. })
+        matches!(self, Self::Close { .. } | Self::Delete { .. } | Self::Absorb { .. } | Self::Sync)
     }
 
-    /// The subjects that must stay open for the action to make sense.
-    pub fn keeps_open(&self, _subject: &Target) -> Vec<Target> {
-        match self {
-            Self::Close { of: Some(number), .. } => vec![Target::Issue { number: *number }],
-            _ => Vec::new(),
+    /// The other issue or record that the action involves.
+    pub fn partner(&self, subject: &Target) -> Option<Target> {
+        match (self, subject) {
+            (Self::Absorb { into, .. }, Target::Record { .. }) => {
+                Some(Target::Record { path: format!("specs/{into}") })
+            }
+            (Self::Absorb { into: number, .. } | Self::Close { of: Some(number), .. }, _) => {
+                Some(Target::Issue { number: *number })
+            }
+            _ => None,
         }
     }
 
+    /// Whether it makes sense only if the subject lives on.
+    pub fn keeps_subject(&self) -> bool {
+        matches!(
+            self,
+            Self::Defer(_)
+                | Self::Unpark { .. }
+                | Self::Promote
+                | Self::MarkSpecified
+                | Self::FixRegistry { .. }
+                | Self::AddRule { .. }
+        )
+    }
+
+    /// Whether it comments on a subject that is on GitHub.
     pub fn posts(&self) -> bool {
-        !matches!(self, Self::Keep | Self::Label { .. } | Self::Unresolve)
+        !matches!(self, Self::Keep | Self::Label { .. } | Self::Unresolve | Self::Promote | Self::Capture { .. })
     }
 
     /// What is wrong with the action itself, whatever the state of its subject.
@@ -95,6 +168,21 @@ impl Action {
                 "the reason \"duplicate\" and the number \"of\" go together"
             }
             Self::Close { of: Some(of), .. } if Some(*of) == target.number() => "it cannot be a duplicate of itself",
+            Self::Absorb { .. } if self.partner(target).is_some_and(|into| into.identity() == target.identity()) => {
+                "it cannot be absorbed into itself"
+            }
+            Self::Absorb { edit: Some(edit), .. } if is_blank(&edit.text) => "the target's text is empty",
+            Self::Defer(deferral) if is_blank(&deferral.trigger) => {
+                "a deferral needs a trigger: say when it should wake"
+            }
+            Self::Defer(deferral)
+                if deferral.paths.iter().any(|path| is_blank(path) || PathPattern::new(path).is_none()) =>
+            {
+                "a watched path is a file, folder or glob inside the repository"
+            }
+            Self::Capture { title, .. } if is_blank(title) => "it needs a title",
+            Self::AddRule { text } | Self::Unpark { comment: Some(text) } if is_blank(text) => "its text is empty",
+            Self::FixRegistry { from: None, to: None, .. } => "it names no entry",
             Self::Label { add, remove } => {
                 let names: Vec<&str> = add.iter().chain(remove).map(|name| name.trim()).collect();
                 match names
@@ -106,6 +194,9 @@ impl Action {
                     None if names.is_empty() => "it adds and removes no label",
                     None if names.iter().any(|name| name.is_empty() || name.chars().count() > 50) => {
                         "a label has 1 to 50 characters"
+                    }
+                    None if names.iter().any(|name| [".", ".."].contains(name)) => {
+                        "a label named . or .. cannot be addressed"
                     }
                     None => return None,
                 }
@@ -127,6 +218,24 @@ impl Action {
             Self::Reply { resolve: true, .. } | Self::Resolve => "Resolved",
             Self::Unresolve => "Unresolved",
             Self::Delete { .. } => "Deleted",
+            Self::Defer(_) => "Deferred",
+            Self::Unpark { .. } => "Unparked",
+            Self::Absorb { .. } => "Absorbed",
+            Self::Promote => "Promoted",
+            Self::Sync => "Synced",
+            Self::Capture { .. } => "Captured",
+            Self::MarkSpecified => "Marked as specified",
+            Self::FixRegistry { .. } => "Fixed in the registry",
+            Self::AddRule { .. } => "Added as a rule",
+        }
+    }
+
+    /// Where the subject gives the action a name of its own.
+    pub fn summary_on(&self, target: &Target) -> String {
+        match (self, target) {
+            (Self::Delete { .. }, Target::Issue { .. }) => "close as not planned".to_owned(),
+            (Self::Delete { .. }, Target::Ref { .. }) => "release".to_owned(),
+            _ => self.summary(),
         }
     }
 
@@ -142,7 +251,12 @@ impl Action {
             }
             Self::Close { of: Some(of), .. } => format!("close, duplicate of #{of}"),
             Self::Reply { resolve: true, .. } | Self::Resolve => "reply + resolve".to_owned(),
-            other => other.kind().to_string(),
+            Self::Absorb { into, .. } => format!("absorb into {into}"),
+            Self::Sync => "sync to GitHub".to_owned(),
+            Self::FixRegistry { from: None, .. } => "add a row".to_owned(),
+            Self::FixRegistry { to: None, .. } => "remove the entry".to_owned(),
+            Self::FixRegistry { .. } => "repoint the entry".to_owned(),
+            other => other.kind().to_string().replace('-', " "),
         }
     }
 }
@@ -155,7 +269,13 @@ impl ActionKind {
             Self::Route | Self::RequestTriage => matches!(target, Issue { .. }),
             Self::Label | Self::Comment | Self::Close => matches!(target, Issue { .. } | Pull { .. }),
             Self::Reply | Self::Resolve | Self::Unresolve => matches!(target, Thread { .. }),
-            Self::Delete => matches!(target, Issue { .. } | Branch { .. } | Worktree { .. }),
+            Self::Delete => !matches!(target, Pull { .. } | Thread { .. } | Scope { .. }),
+            Self::Defer | Self::Unpark | Self::Absorb | Self::Promote => matches!(target, Issue { .. } | Record { .. }),
+            Self::Sync => matches!(target, Record { .. }),
+            Self::Capture => matches!(target, Issue { .. } | Pull { .. } | Thread { .. } | File { .. }),
+            Self::MarkSpecified => matches!(target, File { path } if path.to_lowercase().ends_with("-design.md")),
+            Self::FixRegistry => matches!(target, File { path } if path == "docs/REGISTRY.md"),
+            Self::AddRule => matches!(target, File { path } if path == "CLAUDE.md"),
         }
     }
 }

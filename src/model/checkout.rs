@@ -95,6 +95,27 @@ pub enum Content {
 }
 
 impl Content {
+    /// The exact text of a UTF-8 file, which is the only kind that is ever rewritten.
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            Self::Text { text, .. } if !text.contains('\0') => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The text, however an editor saved it.
+    pub fn readable(&self) -> Result<String, String> {
+        match self {
+            Self::Symlink { target } => Err(format!("it is a link to {target}, which is not followed")),
+            _ => crate::text::decode(self.bytes()),
+        }
+    }
+
+    pub fn first_undecodable_line(&self) -> usize {
+        let valid = self.bytes().utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        1 + valid.split('\0').next().unwrap_or_default().matches('\n').count()
+    }
+
     pub fn bytes(&self) -> &[u8] {
         match self {
             Self::Text { text, .. } | Self::Symlink { target: text } => text.as_bytes(),

@@ -27,6 +27,11 @@ pub enum Choice {
     Applied {
         action: Action,
     },
+    /// An approval that a run found outdated. It never becomes one again by itself.
+    Lapsed {
+        action: Action,
+        changes: String,
+    },
     /// The operator took this action back.
     Undone {
         action: Action,
@@ -57,6 +62,7 @@ impl Stance {
             (Choice::Snooze { until }, None) => Self::Snoozed(*until),
             (Choice::Skip | Choice::Undone { .. }, None) => Self::Skipped,
             (Choice::Applied { .. }, None) => Self::Done,
+            (Choice::Lapsed { changes, .. }, None) => Self::Outdated(changes.clone()),
         }
     }
 
@@ -70,7 +76,6 @@ impl Stance {
                 (item.decision, item.batch, item.urgency) = (Decision::Skipped, false, Urgency::None);
             }
             Self::Outdated(changes) => {
-                item.batch = false;
                 item.urgency = Urgency::High;
                 item.details.insert("changed".to_owned(), changes.as_str().into());
             }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Action, Basis, Subject};
+use super::{Action, Basis, Subject, Target};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Item {
@@ -35,7 +35,7 @@ impl Item {
     pub fn summary(&self) -> String {
         match &self.note {
             Some(note) if self.action.is_keep() => note.clone(),
-            _ => self.action.summary(),
+            _ => self.action.summary_on(&self.subject.target),
         }
     }
 
@@ -62,6 +62,12 @@ pub struct Order {
     pub cites_commit: bool,
 }
 
+impl Order {
+    pub fn past_tense(&self) -> &'static str {
+        if matches!(self.subject.target, Target::Ref { .. }) { "Released" } else { self.action.past_tense() }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, strum::Display, strum::EnumIter)]
 #[serde(rename_all = "lowercase")]
 pub enum Pane {
@@ -76,8 +82,23 @@ pub enum Pane {
 pub enum Kind {
     Route,
     Thread,
+    Waiting,
+    Backlog,
+    Parked,
+    Unsynced,
+    Scoring,
+    Blocked,
+    Legacy,
+    Sizing,
+    Doc,
+    Plan,
     Git,
+    Registry,
+    Claim,
     Pr,
+    GhIssue,
+    Pattern,
+    Health,
     /// A scope that could not be read.
     Unread,
 }

@@ -14,6 +14,7 @@ mod step;
 mod subject;
 mod thread;
 mod ticket;
+mod tree;
 
 pub use action::*;
 pub use basis::*;
@@ -29,6 +30,7 @@ pub use step::*;
 pub use subject::*;
 pub use thread::*;
 pub use ticket::*;
+pub use tree::*;
 
 /// Bad usage, settings or plan, found before anything was written.
 #[derive(Debug, thiserror::Error)]

@@ -1,9 +1,11 @@
 //! One execution of a plan: its journal, and the checklist that is drawn from it.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Order, Source, Step};
+use super::{Order, Snapshot, Source, Step};
 use crate::text::count;
 
 pub type RunId = i64;
@@ -23,8 +25,22 @@ pub struct Run {
     pub undoes: Option<RunId>,
     #[serde(default)]
     pub notes: Vec<String>,
+    #[serde(default)]
+    pub commit: RunCommit,
     #[serde(skip)]
     pub tasks: Vec<Task>,
+}
+
+/// The one commit of a run's file changes.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RunCommit {
+    /// For the message; empty if the scan was not narrowed.
+    pub scopes: Vec<String>,
+    pub is_due: bool,
+    /// Paths that held uncommitted work before the run.
+    pub withheld: BTreeSet<String>,
+    pub made: BTreeSet<String>,
 }
 
 impl Run {
@@ -33,7 +49,7 @@ impl Run {
     }
 
     pub fn is_settled(&self) -> bool {
-        self.tasks.iter().all(Task::is_settled)
+        self.tasks.iter().all(Task::is_settled) && !self.commit.is_due
     }
 
     /// `2 verified, 1 rolled back`.
@@ -48,6 +64,12 @@ impl Run {
             Some(undone) => format!("Run {} (undo of run {undone})", self.id),
             None => format!("Run {}", self.id),
         }
+    }
+
+    /// What follows the checklist.
+    pub fn closing_notes(&self) -> Vec<String> {
+        let verified = self.tasks.iter().filter(|task| task.status() == Status::Verified);
+        verified.flat_map(|task| &task.remarks).chain(&self.notes).cloned().collect()
     }
 
     /// The steps that are still to be written.
@@ -79,6 +101,18 @@ pub struct Task {
     pub irreversible: Vec<String>,
     /// The position, in the run being undone, of the task that this one reverses.
     pub undoes: Option<usize>,
+    /// What to tell the operator once it is verified.
+    #[serde(default)]
+    pub remarks: Vec<String>,
+    /// What to write instead, as a task of its own, if this one fails.
+    #[serde(default)]
+    pub fallback: Option<Step>,
+    /// False for an action, and for the undo of an undo, which applies it again.
+    #[serde(default)]
+    pub takes_back: bool,
+    /// By GitHub's clock, the latest change to its slots that is known to be tidewatch's.
+    #[serde(default)]
+    pub seen_until: Option<Timestamp>,
 }
 
 impl Task {
@@ -91,11 +125,20 @@ impl Task {
             checks: Vec::new(),
             irreversible: Vec::new(),
             undoes: None,
+            remarks: Vec::new(),
+            fallback: None,
+            takes_back: false,
+            seen_until: None,
         }
     }
 
     pub fn settle(&mut self, status: Status, error: Option<String>) {
         (self.phase, self.error) = (Phase::Settled(status), error);
+    }
+
+    pub fn note_events(&mut self, seen: &Snapshot) {
+        self.seen_until =
+            self.entries.iter().filter_map(|entry| entry.step.last_event(seen)).map(|event| event.at).max();
     }
 
     pub fn is_settled(&self) -> bool {
@@ -129,8 +172,12 @@ impl Task {
     }
 
     pub fn summary(&self) -> String {
-        let action = self.order.action.summary();
-        if self.undoes.is_some() { format!("undo {action}") } else { action }
+        let action = self.order.action.summary_on(&self.order.subject.target);
+        match (self.undoes, self.takes_back) {
+            (None, _) => action,
+            (Some(_), true) => format!("undo {action}"),
+            (Some(_), false) => format!("redo {action}"),
+        }
     }
 
     pub fn writes(&self) -> impl Iterator<Item = &Step> {

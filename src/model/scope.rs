@@ -9,8 +9,15 @@ use super::{Pane, usage};
 pub enum Scope {
     Issues,
     Threads,
+    Backlog,
+    Specs,
+    Docs,
+    Plans,
     Git,
+    Registry,
+    Claims,
     Github,
+    Patterns,
 }
 
 impl Scope {
@@ -33,12 +40,24 @@ impl Scope {
         Ok(if scopes.is_empty() { Self::all() } else { scopes })
     }
 
+    /// The reverse of [`Self::parse_all`].
+    pub fn names(scopes: &[Self]) -> Vec<String> {
+        scopes.iter().filter(|_| scopes != Self::all()).map(ToString::to_string).collect()
+    }
+
     fn covers(self) -> &'static str {
         match self {
             Self::Issues => "routes of open issues",
             Self::Threads => "unresolved review threads",
+            Self::Backlog => "stale, overlapping, parked and unsynced records",
+            Self::Specs => "the backlog, and the sizing of ready records",
+            Self::Docs => "design docs and briefs",
+            Self::Plans => "plans, ledgers and leftovers",
             Self::Git => "local branches and worktrees",
-            Self::Github => "pull requests and their threads",
+            Self::Registry => "the doc registry",
+            Self::Claims => "agents' claims on issues",
+            Self::Github => "pull requests, their threads, and health issues",
+            Self::Patterns => "what recurs in reviews",
         }
     }
 
@@ -50,7 +69,17 @@ impl Scope {
         }
     }
 
-    pub fn needs_github(self) -> bool {
-        self != Self::Git
+    pub fn has_records(self) -> bool {
+        matches!(self, Self::Backlog | Self::Specs)
+    }
+
+    /// Whether it has nothing to say without GitHub. The others only say less.
+    pub fn needs_github(self, backend: super::Backend) -> bool {
+        matches!(self, Self::Issues | Self::Threads | Self::Claims | Self::Github)
+            || (self.has_records() && backend == super::Backend::GithubIssues)
+    }
+
+    pub fn needs_checkout(self, backend: super::Backend) -> bool {
+        !self.needs_github(backend)
     }
 }

@@ -8,6 +8,7 @@ pub struct Settings {
     pub routing: RoutingSettings,
     pub threads: ThreadSettings,
     pub tidy: TidySettings,
+    pub records: RecordSettings,
     pub trust: TrustSettings,
     pub github: GithubSettings,
     pub console: ConsoleSettings,
@@ -17,13 +18,52 @@ impl Settings {
     /// Sections that a repository's own file may not set.
     pub const PERSONAL: [&str; 3] = ["trust", "github", "console"];
 
-    pub fn close_stale(&self) -> bool {
-        self.tidy.close_stale.unwrap_or(false)
+    /// Only by explicit choice, since it shortens the ages and pre-fills deletions.
+    pub fn uses_taxonomy(&self) -> bool {
+        self.records.backend.is_some()
+    }
+
+    pub fn closes_stale(&self) -> bool {
+        self.tidy.close_stale.unwrap_or(self.uses_taxonomy())
+    }
+
+    fn stale_days(&self, set: Option<u32>, ordinarily: u32) -> u32 {
+        set.unwrap_or(if self.uses_taxonomy() { 28 } else { ordinarily })
+    }
+
+    pub fn issue_stale_days(&self) -> u32 {
+        self.stale_days(self.tidy.issue_stale_days, 180)
     }
 
     pub fn pr_stale_days(&self) -> u32 {
-        self.tidy.pr_stale_days.unwrap_or(90)
+        self.stale_days(self.tidy.pr_stale_days, 90)
     }
+
+    pub fn doc_stale_days(&self) -> u32 {
+        self.stale_days(self.tidy.doc_stale_days, 180)
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RecordSettings {
+    pub backend: Option<Backend>,
+    pub types: TypeSource,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Backend {
+    GithubIssues,
+    LocalFiles,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TypeSource {
+    #[default]
+    Labels,
+    Native,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -54,7 +94,9 @@ pub struct PolicyRule {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TidySettings {
+    pub issue_stale_days: Option<u32>,
     pub pr_stale_days: Option<u32>,
+    pub doc_stale_days: Option<u32>,
     pub close_stale: Option<bool>,
     pub exempt_labels: Vec<String>,
     pub exempt_milestones: Vec<String>,
@@ -71,7 +113,9 @@ impl Default for TidySettings {
                 .expect("the defaults are valid")
         };
         Self {
+            issue_stale_days: None,
             pr_stale_days: None,
+            doc_stale_days: None,
             close_stale: None,
             exempt_labels: Vec::new(),
             exempt_milestones: Vec::new(),

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::{
-    Author, Checkout, Content, EndedPull, LineHistory, Lineage, Permission, Repository, Scope, Settings, Target,
-    ThreadSettings, Ticket, Tracking, same_login,
+    Author, Backend, Checkout, Content, EndedPull, LineHistory, Lineage, Permission, Repository, Scope, Settings,
+    Target, ThreadSettings, Ticket, Tracking, same_login,
 };
 
 /// Large parts are shared, so a copy to try steps on is cheap.
@@ -33,7 +33,15 @@ pub struct Snapshot {
     pub policies: Arc<BTreeMap<String, Policy>>,
     /// By the name of the branch that they were made from.
     pub ended_pulls: Arc<BTreeMap<String, Vec<EndedPull>>>,
+    /// By [`super::Pull::heads_key`]: whether the base already has all of a pull request's changes.
+    pub superseded: Arc<BTreeMap<String, bool>>,
     pub has_pipeline_config: bool,
+    pub has_github: bool,
+    pub has_checkout: bool,
+    /// Closed records were read too.
+    pub has_all_records: bool,
+    pub has_all_claims: bool,
+    pub tree: Arc<super::Tree>,
     pub checkout: Arc<Checkout>,
     /// By branch.
     pub tracking: Arc<BTreeMap<String, Tracking>>,
@@ -63,6 +71,24 @@ impl Snapshot {
 
     pub fn file(&self, path: &str) -> Option<&Content> {
         self.files.get(path).map(Arc::as_ref)
+    }
+
+    /// `folder` ends with a slash.
+    pub fn files_in<'a>(&'a self, folder: &'a str) -> impl Iterator<Item = (&'a String, &'a Arc<Content>)> {
+        self.files.range(folder.to_owned()..).take_while(move |(path, _)| path.starts_with(folder))
+    }
+
+    pub fn backend(&self) -> Backend {
+        self.settings.records.backend.unwrap_or(if self.has_github {
+            Backend::GithubIssues
+        } else {
+            Backend::LocalFiles
+        })
+    }
+
+    /// Whether GitHub left out part of it, so that nothing can be told from it.
+    pub fn is_partial(&self, source: &Source) -> bool {
+        matches!(source, Source::Ticket(number) if self.ticket(*number).is_some_and(|ticket| ticket.partial))
     }
 
     pub fn open_issues(&self) -> impl Iterator<Item = &Ticket> {

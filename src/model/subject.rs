@@ -109,6 +109,17 @@ impl Target {
         }
     }
 
+    /// Like [`Self::key`], but a record file goes by its id, which is all that another action knows of it.
+    pub fn identity(&self) -> String {
+        match self {
+            Self::Record { path } => format!(
+                "record {}",
+                path.trim_start_matches("specs/").split('-').next().unwrap_or(path).parse::<u64>().unwrap_or_default()
+            ),
+            other => other.key(),
+        }
+    }
+
     /// What a person calls it.
     pub fn name(&self) -> String {
         match self {

@@ -209,12 +209,18 @@ pub struct Pull {
     pub approved: bool,
     /// `None` when the token may not read them.
     pub checks: Option<Vec<Check>>,
+    /// The changed paths; empty if there are too many to list.
+    pub files: Vec<String>,
     pub commits: Vec<Commit>,
     pub reviews: Vec<Review>,
     pub threads: Vec<Thread>,
 }
 
 impl Pull {
+    pub fn heads_key(&self) -> Option<String> {
+        Some(format!("{} {}", self.head_sha, self.base_sha.as_ref()?))
+    }
+
     /// A thread's line history holds for one head only.
     pub fn history_key(&self, thread: &Thread) -> String {
         format!("{} {}", thread.id, self.head_sha)
@@ -244,6 +250,8 @@ pub enum CheckOutcome {
 pub struct Commit {
     pub sha: String,
     pub headline: String,
+    /// Unlike the commit time, this survives a rebase.
+    pub authored_at: Option<Timestamp>,
     pub committed_at: Timestamp,
     pub parents: Vec<String>,
     pub by_bot: bool,

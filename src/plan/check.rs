@@ -2,14 +2,18 @@
 
 use crate::model::*;
 
+pub const READ_IN_PART: &str = "GitHub left out part of it, so it could not be checked; try again";
+
 /// Why the task at `position` must not write now. The run's own writes are no obstacle.
-pub fn obstacle(tasks: &[Task], position: usize, seen: &Snapshot) -> Option<(Status, String)> {
+///
+/// `ahead` is `seen` as the tasks before this one will leave it.
+pub fn obstacle(tasks: &[Task], position: usize, seen: &Snapshot, ahead: &Snapshot) -> Option<(Status, String)> {
     let task = &tasks[position];
-    let partial = |source: &Source| matches!(source, Source::Ticket(number) if seen.ticket(*number).is_some_and(|ticket| ticket.partial));
-    if task.sources().iter().any(partial) {
-        return Some((Status::Failed, "GitHub left out part of it, so it could not be checked; try again".to_owned()));
+    if task.sources().iter().any(|source| seen.is_partial(source)) {
+        return Some((Status::Failed, READ_IN_PART.to_owned()));
     }
-    let why = if task.undoes.is_some() { overwrites(task, seen)? } else { drift(tasks, task, seen)? };
+    let overwritten = task.undoes.and_then(|_| overwrites(task, ahead));
+    let why = overwritten.or_else(|| (!task.takes_back).then(|| drift(tasks, task, seen)).flatten())?;
     Some((Status::Changed, format!("{why}{}", not_done(task))))
 }
 
@@ -42,16 +46,32 @@ fn drift(tasks: &[Task], task: &Task, seen: &Snapshot) -> Option<String> {
     Some(format!("changed since the scan: {changes}"))
 }
 
-/// An undo rests on nothing but its own slots, which must be as the undone run left them.
+/// An undo needs its own slots to be as the undone run left them.
 fn overwrites(task: &Task, seen: &Snapshot) -> Option<String> {
+    let set_again = |step: &Step| {
+        let by_hand = step
+            .last_event(seen)
+            .filter(|event| task.seen_until.is_some_and(|until| event.at > until))
+            .map(|event| &event.actor);
+        step.last_set_by_other(seen).or(by_hand).map(|who| format!("{} has set {} since", who.name(), step.slot()))
+    };
     let theirs = |step: &Step| match step.probe(seen) {
         Probe::Done => None,
         Probe::Diverged(why) => Some(why),
-        Probe::Pending => {
-            step.last_set_by_other(seen).map(|who| format!("{} has set {} since", who.name(), step.slot()))
-        }
+        Probe::Pending => set_again(step),
     };
-    let why = task.writes().filter(|step| !step.is_cleanup()).find_map(theirs)?;
+    let steps = || task.entries.iter().map(|entry| &entry.step);
+    let is_defined = |name: &str| {
+        let redefines = |step: &Step| matches!(step, Step::LabelDefinition { label, present: true } if same_name(&label.name, name));
+        task.may_have_written()
+            || steps().any(redefines)
+            || seen.repository.as_ref().is_none_or(|repository| repository.label(name).is_some())
+    };
+    let lost_label = steps().find_map(|step| match step {
+        Step::Label { name, .. } if !is_defined(name) => Some(format!("the label {name} was renamed or deleted")),
+        _ => None,
+    });
+    let why = lost_label.or_else(|| task.writes().filter(|step| !step.is_cleanup()).find_map(theirs))?;
     Some(format!("left as it is: {why}"))
 }
 

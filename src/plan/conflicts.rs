@@ -21,21 +21,25 @@ fn refuse(tasks: &mut [Task], pairs: Vec<(usize, usize, String)>) {
 }
 
 pub fn refuse_contradictions(tasks: &mut [Task]) {
-    let (mut ending, mut routing) = (HashMap::new(), HashMap::new());
+    let (mut ending, mut routing, mut staging) = (HashMap::new(), HashMap::new(), HashMap::new());
     let mut pairs = Vec::new();
     for (position, Task { order, .. }) in tasks.iter().enumerate() {
-        let key = order.subject.target.key();
+        let key = order.subject.target.identity();
         let (firsts, why) = match &order.action {
             action if action.ends_subject() => (&mut ending, "it can end only once"),
             Action::Route { .. } => (&mut routing, "it can have only one route"),
+            Action::Defer(_) | Action::Unpark { .. } => (&mut staging, "it can have only one stage"),
             _ => continue,
         };
         pairs.extend(firsts.insert(key, position).map(|first| (first, position, why.to_owned())));
     }
     for (position, Task { order, .. }) in tasks.iter().enumerate() {
-        for kept in order.action.keeps_open(&order.subject.target) {
+        let Order { action, subject, .. } = order;
+        for kept in
+            action.partner(&subject.target).into_iter().chain(action.keeps_subject().then(|| subject.target.clone()))
+        {
             pairs.extend(
-                ending.get(&kept.key()).map(|&ender| (ender, position, format!("{} must stay open", kept.name()))),
+                ending.get(&kept.identity()).map(|&ender| (ender, position, format!("{} must stay open", kept.name()))),
             );
         }
     }

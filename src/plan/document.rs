@@ -13,13 +13,14 @@ use crate::text::{decode, nearest};
 const VERSION: u64 = 1;
 pub const MAX_BYTES: u64 = 256 << 20;
 
-pub fn write(items: &[Item], snapshot: &Snapshot) -> Value {
-    json!({ "version": VERSION, "repos": [snapshot.repo], "now": snapshot.now, "warnings": snapshot.warnings, "items": items })
+pub fn write(items: &[Item], snapshot: &Snapshot, scopes: &[Scope]) -> Value {
+    json!({ "version": VERSION, "repos": [snapshot.repo], "now": snapshot.now, "scopes": Scope::names(scopes), "warnings": snapshot.warnings, "items": items })
 }
 
 pub struct Plan {
     pub repos: Vec<String>,
     pub scanned_at: Option<Timestamp>,
+    pub scopes: Vec<Scope>,
     pub lines: Vec<Line>,
 }
 
@@ -31,10 +32,10 @@ pub struct Line {
 }
 
 impl Plan {
-    pub fn of(items: &[Item], snapshot: &Snapshot) -> Self {
+    pub fn of(items: &[Item], snapshot: &Snapshot, scopes: &[Scope]) -> Self {
         let lines =
             items.iter().map(|item| Line { order: item.order(), decision: item.decision, batch: item.batch }).collect();
-        Self { repos: vec![snapshot.repo.clone()], scanned_at: Some(snapshot.now), lines }
+        Self { repos: vec![snapshot.repo.clone()], scanned_at: Some(snapshot.now), scopes: scopes.to_vec(), lines }
     }
 
     pub fn read(name: &str, bytes: &[u8]) -> Result<Self> {
@@ -72,7 +73,8 @@ impl Plan {
                 "{name} does not say which repository it is for; keep the \"repos\" that the scan wrote"
             ));
         }
-        Ok(Self { repos, scanned_at: document["now"].as_str().and_then(|now| now.parse().ok()), lines })
+        let scopes = Scope::parse_all(&Vec::<String>::deserialize(&document["scopes"]).unwrap_or_default())?;
+        Ok(Self { repos, scopes, scanned_at: document["now"].as_str().and_then(|now| now.parse().ok()), lines })
     }
 
     /// The items that the plan approves, and those that `approve` names: ids, or `all` for the batch.

@@ -101,7 +101,8 @@ impl<'a> History<'a> {
         if let Some((run, position)) = same.iter().find(|(run, position)| run.tasks[*position].is_in_flight()) {
             let earlier = &run.tasks[*position];
             task.entries = earlier.entries.iter().cloned().map(forward_again).collect();
-            (task.phase, task.irreversible) = (Phase::Applying, earlier.irreversible.clone());
+            (task.phase, task.irreversible, task.remarks) =
+                (Phase::Applying, earlier.irreversible.clone(), earlier.remarks.clone());
         } else if let Some((run, position)) = same.iter().find(|(run, position)| {
             run.scanned_at == scanned_at && self.stands(run, *position) && is_own_write(run, *position)
         }) {
@@ -114,6 +115,36 @@ impl<'a> History<'a> {
         } else {
             self.refuse_if_blocked(task);
         }
+    }
+
+    /// An undo must not reach past a later run that wrote the same things and still stands.
+    pub fn weigh_later_runs(&self, undo: &mut Task, undone: &Run) {
+        let slots: Vec<String> = undo
+            .entries
+            .iter()
+            .filter(|entry| matches!(entry.step.source(), Source::Ticket(_)))
+            .map(|entry| entry.step.slot())
+            .collect();
+        let is_own_slot = |step: &Step| slots.contains(&step.slot());
+        let later = self
+            .runs
+            .iter()
+            .filter(|run| run.id > undone.id)
+            .flat_map(|run| (0..run.tasks.len()).map(move |position| (run, position)));
+        let sharing: Vec<_> = later
+            .filter(|(run, position)| run.tasks[*position].entries.iter().any(|entry| is_own_slot(&entry.step)))
+            .collect();
+        let standing = sharing.iter().find(|(run, position)| {
+            run.undoes.is_none() && self.stands(run, *position) && run.tasks[*position].landed().any(is_own_slot)
+        });
+        if let Some((run, _)) = standing {
+            undo.settle(
+                Status::Changed,
+                Some(format!("left as it is: run {0} has changed it since; undo run {0} first", run.id)),
+            );
+        }
+        undo.seen_until =
+            sharing.iter().map(|(run, position)| run.tasks[*position].seen_until).fold(undo.seen_until, Ord::max);
     }
 
     pub fn refuse_if_blocked(&self, task: &mut Task) {

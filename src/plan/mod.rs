@@ -8,8 +8,8 @@ mod history;
 mod permissions;
 pub mod undo;
 
-pub use check::{obstacle, recheck};
-pub use expand::{draft, sources};
+pub use check::{READ_IN_PART, obstacle, recheck};
+pub use expand::{absorption, draft, sources};
 pub use history::History;
 
 use crate::model::*;
@@ -34,8 +34,8 @@ pub fn build(
     let judge = crate::scan::git::Judge::new(snapshot);
     rehearse(&mut tasks, snapshot, |task, ahead| {
         if task.entries.is_empty() {
-            let Expansion { steps, irreversible } = expand::expand(&task.order, &judge, ahead)?;
-            task.irreversible = irreversible;
+            let Expansion { steps, irreversible, remarks, fallback } = expand::expand(&task.order, &judge, ahead)?;
+            (task.irreversible, task.remarks, task.fallback) = (irreversible, remarks, fallback);
             task.entries = steps.into_iter().map(|step| Entry { step, progress: Progress::Todo }).collect();
         }
         Ok(())
@@ -68,15 +68,17 @@ fn rehearse(tasks: &mut [Task], snapshot: &Snapshot, mut fill: impl FnMut(&mut T
         if task.is_in_flight() {
             continue;
         }
-        // An undo is checked against the steps before it; a decision, against what was read.
-        let seen = if task.undoes.is_some() { &ahead } else { snapshot };
-        let has_work = refusal.is_some() || task.writes().next().is_some();
-        let obstacle = obstacle(tasks, position, seen).filter(|_| has_work);
+        let has_work = refusal.is_some() || task.writes().next().is_some() || task.undoes.is_some();
+        let obstacle = obstacle(tasks, position, snapshot, &ahead).filter(|_| has_work);
         let task = &mut tasks[position];
         let refusal = refusal.or_else(|| task.writes().find_map(|step| permissions::refusal(step, snapshot)));
         match obstacle.or(refusal.map(|why| (Status::Failed, why))) {
             Some((status, why)) => task.settle(status, Some(why)),
             None => task.writes().for_each(|step| step.assume(&mut ahead)),
+        }
+        // Sets the new record's id aside, so that two fallbacks do not take the same one.
+        if let Some(Step::File { path, .. }) = &task.fallback {
+            ahead.files.insert(path.clone(), std::sync::Arc::new(Content::Binary { bytes: Vec::new(), mode: 0 }));
         }
     }
 }

@@ -11,13 +11,21 @@ pub fn tasks(run: &Run, items: &[String], history: &History) -> anyhow::Result<V
     let chosen =
         run.tasks.iter().enumerate().rev().filter(|(_, task)| items.is_empty() || items.contains(&task.order.id));
     let reverse = |(position, original): (usize, &Task)| {
-        let mut task = Task { undoes: Some(position), ..Task::new(original.order.clone()) };
+        let mut task = Task {
+            undoes: Some(position),
+            takes_back: !original.takes_back,
+            seen_until: original.seen_until,
+            ..Task::new(original.order.clone())
+        };
         task.entries = original
             .landed()
             .rev()
             .filter_map(Step::reversed)
             .map(|step| Entry { step, progress: Progress::Todo })
             .collect();
+        // A deleted comment can only be posted anew, so that comes when nothing else can still fail.
+        task.entries.sort_by_key(|entry| matches!(entry.step, Step::Post { present: false, .. }));
+        history.weigh_later_runs(&mut task, run);
         history.refuse_if_blocked(&mut task);
         task
     };

@@ -28,7 +28,7 @@ pub fn result(task: &Task) -> Value {
 
 fn as_json(runs: &[Run]) -> Value {
     let results: Value = runs.iter().flat_map(|run| &run.tasks).map(result).collect();
-    let notes: Vec<_> = runs.iter().flat_map(|run| &run.notes).collect();
+    let notes: Vec<_> = runs.iter().flat_map(Run::closing_notes).collect();
     json!({ "version": 1, "run": runs.last().map(|run| run.id.to_string()), "results": results, "notes": notes })
 }
 
@@ -47,30 +47,30 @@ fn as_text(run: &Run) -> String {
             _ = writeln!(text, "    {} {}", if check.ok { "[ok]  " } else { "[FAIL]" }, one_line(&check.text));
         }
     }
-    run.notes.iter().fold(text, |text, note| text + &one_line(note) + "\n")
+    run.closing_notes().iter().fold(text, |text, note| text + &one_line(note) + "\n")
 }
 
 fn as_markdown(run: &Run) -> String {
     let mut text = format!("### Verification\n\n{}: {}\n\n", run.title(), run.tally());
     for task in &run.tasks {
         let (mark, verb) = match task.status() {
-            Status::Verified if task.undoes.is_some() => ('x', "Undone"),
-            Status::Verified => ('x', task.order.action.past_tense()),
+            Status::Verified if task.takes_back => ('x', "Undone"),
+            Status::Verified => ('x', task.order.past_tense()),
             Status::Changed => (' ', "CHANGED"),
             Status::NotStarted => (' ', "NOT STARTED"),
             Status::RolledBack | Status::Stuck | Status::Failed => (' ', "FAILED"),
         };
         let details: Vec<String> =
             further_problem(task).into_iter().chain(task.checks.iter().map(|check| check.text.clone())).collect();
-        let details = details.join(if mark == 'x' { ", " } else { "; " });
+        let details = if details.is_empty() {
+            "nothing to write".to_owned()
+        } else {
+            details.join(if mark == 'x' { ", " } else { "; " })
+        };
         let subject = &task.order.subject;
-        _ = writeln!(
-            text,
-            "- [{mark}] {verb}: \"{}\" — {} {}",
-            inert(&subject.title),
-            inert(&subject.target.name()),
-            inert(&details)
-        );
+        // The checks of a local subject name it themselves.
+        let number = subject.target.number().map(|_| format!("{} ", subject.target.name())).unwrap_or_default();
+        _ = writeln!(text, "- [{mark}] {verb}: \"{}\" — {}", inert(&subject.title), inert(&(number + &details)));
     }
-    run.notes.iter().fold(text, |text, note| format!("{text}\n{}\n", inert(note)))
+    run.closing_notes().iter().fold(text, |text, note| format!("{text}\n{}\n", inert(note)))
 }

@@ -14,7 +14,7 @@ pub fn render(format: Format, items: &[Item], snapshot: &Snapshot, scopes: &[Sco
     let is_shown = |item: &&Item| all || item.urgency > Urgency::None || item.decision == Decision::Approved;
     let shown: Vec<&Item> = items.iter().filter(is_shown).collect();
     match format {
-        Format::Json => json(&crate::plan::document::write(items, snapshot)),
+        Format::Json => json(&crate::plan::document::write(items, snapshot, scopes)),
         Format::Table => as_table(items, &shown, snapshot, scopes),
         Format::Markdown => as_markdown(items, &shown, snapshot),
     }
@@ -27,7 +27,9 @@ pub fn age(item: &Item, snapshot: &Snapshot) -> String {
 fn as_table(items: &[Item], shown: &[&Item], snapshot: &Snapshot, scopes: &[Scope]) -> String {
     let mut text = String::new();
     let is_scanned = |pane: &Pane| {
-        scopes.iter().any(|scope| scope.pane() == *pane && (snapshot.repository.is_some() || !scope.needs_github()))
+        scopes.iter().any(|scope| {
+            scope.pane() == *pane && (snapshot.repository.is_some() || !scope.needs_github(snapshot.backend()))
+        })
     };
     for pane in Pane::iter().filter(|pane| is_scanned(pane) || items.iter().any(|item| item.pane == *pane)) {
         let row = |item: &&Item| {
@@ -71,23 +73,52 @@ fn as_table(items: &[Item], shown: &[&Item], snapshot: &Snapshot, scopes: &[Scop
 }
 
 fn as_markdown(items: &[Item], shown: &[&Item], snapshot: &Snapshot) -> String {
-    let heading = ["#", "Type", "Item", "Recommendation"].map(str::to_owned).to_vec();
-    let row = |(item, number): (&&Item, usize)| {
-        let subject = format!("{}: {}", item.subject.target.name(), item.subject.title);
-        vec![number.to_string(), item.kind.to_string(), subject, format!("{} — {}", item.summary(), item.reason)]
+    let (patterns, actions): (Vec<&Item>, Vec<&Item>) =
+        shown.iter().filter(|item| item.kind != Kind::Health).partition(|item| item.kind == Kind::Pattern);
+    let numbered = |heading: [&str; 4], items: &[&Item], first: usize, cells: fn(&Item) -> [String; 3]| {
+        let rows = items
+            .iter()
+            .zip(first..)
+            .map(|(item, number)| [number.to_string()].into_iter().chain(cells(item)).collect());
+        markdown_table(&[heading.map(str::to_owned).to_vec()].into_iter().chain(rows).collect::<Vec<_>>())
     };
-    let actions = match shown.is_empty() {
+    let mut text = format!("## Tidy Report — {}\n\n### Actions\n\n", snapshot.now.strftime("%F"));
+    text += &match actions.is_empty() {
         true => "_None._\n".to_owned(),
-        false => markdown_table(&[heading].into_iter().chain(shown.iter().zip(1..).map(row)).collect::<Vec<_>>()),
+        false => numbered(["#", "Type", "Item", "Recommendation"], &actions, 1, |item| {
+            [
+                item.kind.to_string(),
+                format!("{}: {}", item.subject.target.name(), item.subject.title),
+                format!("{} — {}", item.summary(), item.reason),
+            ]
+        }),
     };
+    if !patterns.is_empty() {
+        text += "\n### Cross-Spec Patterns\n\n";
+        text += &numbered(["#", "Pattern", "Seen In", "Recommended"], &patterns, actions.len() + 1, |item| {
+            [
+                item.subject.title.clone(),
+                item.evidence.iter().map(|source| source.text.as_str()).collect::<Vec<_>>().join(", "),
+                item.summary(),
+            ]
+        });
+    }
     let mut by_kind = BTreeMap::<Kind, (usize, usize)>::new();
     for item in items {
         let (all, acted_on) = by_kind.entry(item.kind).or_default();
         (*all, *acted_on) = (*all + 1, *acted_on + usize::from(!item.action.is_keep()));
     }
-    let summary: String = by_kind
+    text += "\n### Summary\n\n";
+    for (kind, (all, acted_on)) in by_kind {
+        let health =
+            items.iter().find(|item| kind == Kind::Health && item.kind == kind).map(|item| item.reason.clone());
+        _ = writeln!(text, "- {kind}: {}", health.unwrap_or_else(|| format!("{all} ({acted_on} with an action)")));
+    }
+    let apply = items
         .iter()
-        .map(|(kind, (all, acted_on))| format!("- {kind}: {all} ({acted_on} with an action)\n"))
-        .collect();
-    format!("## Tidy Report — {}\n\n### Actions\n\n{actions}\n### Summary\n\n{summary}", snapshot.now.strftime("%F"))
+        .any(|item| item.batch)
+        .then_some("Apply the batch with `tidewatch apply --approve all`, or override rows first in the console.");
+    let next: Vec<&str> =
+        apply.into_iter().chain(snapshot.settings.uses_taxonomy().then_some(crate::scan::NEXT_ACTIONS)).collect();
+    if next.is_empty() { text } else { format!("{text}\n### Next Actions\n\n{}\n", next.join("\n\n")) }
 }

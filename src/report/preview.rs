@@ -41,16 +41,20 @@ pub enum Payload {
     Diff(String),
 }
 
+pub fn diff(from: &str, to: &str) -> String {
+    // A last line that only gains its line break has not changed to a reader.
+    let [from, to] = [from, to].map(|text| {
+        if text.is_empty() {
+            String::new()
+        } else {
+            format!("{}\n", text.trim_end_matches(['\r', '\n']).replace("\r\n", "\n"))
+        }
+    });
+    similar::TextDiff::from_lines(&from, &to).unified_diff().context_radius(2).to_string()
+}
+
 pub fn payload(step: &Step) -> Option<Payload> {
-    let diff = |from: &str, to: &str| {
-        Payload::Diff(
-            similar::TextDiff::from_lines(from, to)
-                .unified_diff()
-                .context_radius(2)
-                .missing_newline_hint(false)
-                .to_string(),
-        )
-    };
+    let diff = |from: &str, to: &str| Payload::Diff(diff(from, to));
     let text =
         |content: &Option<Content>| String::from_utf8_lossy(content.as_ref().map_or(&[], Content::bytes)).into_owned();
     match step {

@@ -39,11 +39,6 @@ pub fn edit(world: &mut World, edit: &Value) -> Result<(), (u16, String)> {
     }
     ticket.comments.extend(comment);
     rest::patch(ticket, set, &actor);
-    if let Ok(wanted) = serde_json::from_value::<Vec<String>>(set["labels"].clone()) {
-        for name in [ticket.labels.clone(), wanted.clone()].concat() {
-            ticket.set_label(&name, wanted.contains(&name), &actor);
-        }
-    }
     if let Some(sha) = set["head_sha"].as_str() {
         ticket.head_sha = Some(sha.to_owned());
         ticket.touch();

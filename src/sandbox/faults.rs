@@ -130,8 +130,15 @@ pub fn answer(server: &mut Server, call: Call) -> Answer {
         }
         NullNode => {
             let mut body = done.and_then(Result::ok).map(|(_, body)| body).unwrap_or_default();
-            body["data"]["repository"]["page"]["nodes"][0] = Value::Null;
-            body["errors"] = json!([{ "message": "Something went wrong", "path": ["repository", "page", "nodes", 0] }]);
+            let place = if call.operation.as_deref() == Some("Tickets") {
+                "/repository/a0/comments/nodes"
+            } else {
+                "/repository/page/nodes"
+            };
+            let nodes = body["data"].pointer_mut(place).and_then(Value::as_array_mut).into_iter().flatten();
+            nodes.take(1).for_each(|node| *node = Value::Null);
+            let path: Vec<Value> = place.split('/').skip(1).map(Value::from).chain([0.into()]).collect();
+            body["errors"] = json!([{ "message": "Something went wrong", "path": path }]);
             Answer::Reply(Ok((200, body)))
         }
     }

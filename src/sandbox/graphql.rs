@@ -58,8 +58,9 @@ pub fn answer(server: &mut Server, call: &Call) -> Reply {
     let aliased = |answers: Vec<Value>| {
         answers.into_iter().enumerate().map(|(index, answer)| (format!("a{index}"), answer)).collect::<Value>()
     };
-    let newest_open = |tickets: &'_ [Ticket], shape: &dyn Fn(&Ticket) -> Value| {
-        let mut open: Vec<&Ticket> = tickets.iter().filter(|ticket| ticket.is_open()).collect();
+    let newest = |tickets: &'_ [Ticket], shape: &dyn Fn(&Ticket) -> Value| {
+        let mut open: Vec<&Ticket> =
+            tickets.iter().filter(|ticket| ticket.is_open() != (variables["state"] == "CLOSED")).collect();
         open.sort_by_key(|ticket| Reverse(ticket.number));
         json!({ "page": page(open.into_iter().map(shape).collect()) })
     };
@@ -67,8 +68,8 @@ pub fn answer(server: &mut Server, call: &Call) -> Reply {
 
     let repository = match operation {
         "Repository" => paged(shapes.repository()),
-        "OpenIssues" | "OpenIssueNumbers" => newest_open(&world.issues, &|issue| shapes.issue(issue)),
-        "OpenPulls" => newest_open(&world.pulls, &|pull| shapes.pull(pull)),
+        "Issues" | "OpenIssueNumbers" => newest(&world.issues, &|issue| shapes.issue(issue)),
+        "OpenPulls" => newest(&world.pulls, &|pull| shapes.pull(pull)),
         "ChangedIssues" => {
             let since: jiff::Timestamp = serde_json::from_value(variables["since"].clone()).unwrap_or_default();
             let by_creator = |issue: &Ticket| variables["creator"].as_str().is_none_or(|login| issue.author.as_ref().is_some_and(|person| person.login == login));

@@ -137,6 +137,11 @@ pub fn patch(ticket: &mut Ticket, changes: &Value, actor: &str) {
         ticket.body = Some(body.to_owned());
         ticket.touch();
     }
+    if let Ok(wanted) = serde_json::from_value::<Vec<String>>(changes["labels"].clone()) {
+        for name in [ticket.labels.clone(), wanted.clone()].concat() {
+            ticket.set_label(&name, wanted.contains(&name), actor);
+        }
+    }
     if let Some(milestone) = changes.get("milestone") {
         ticket.set_milestone(milestone.as_u64(), actor);
     }

@@ -140,6 +140,7 @@ impl Shapes<'_> {
             "pullState": if ticket.merged_at.is_some() { "MERGED" } else if ticket.is_open() { "OPEN" } else { "CLOSED" }, "stateReason": null,
             "baseRefName": base, "baseRef": { "target": { "oid": self.branch_tips.get(base) } }, "headRefName": ticket.head, "headRefOid": Self::head_sha(ticket),
             "headRepository": self.head_repository(ticket), "mergeable": "MERGEABLE",
+            "changedFiles": ticket.files.len(), "files": whole(ticket.files.iter().map(|file| json!(file)).collect()),
             "reviewDecision": ticket.reviews.iter().map(|review| &review.state).rfind(|state| ["APPROVED", "CHANGES_REQUESTED"].contains(&state.as_str())),
             "statusCheckRollup": { "contexts": whole(checks.collect()) },
             "commits": commits.collect::<Value>(), "reviews": reviews.collect::<Value>(), "reviewThreads": threads, "threadStates": threads,

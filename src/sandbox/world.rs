@@ -29,10 +29,11 @@ records! {
         labels: Vec<String>, assignees: Vec<String>, milestone: Option<u64>, locked: bool, pinned: bool, parent: Option<u64>,
         created_at: Timestamp, updated_at: Option<Timestamp>, comments: Vec<Comment>, events: Vec<Event>,
         draft: bool, merged_at: Option<Timestamp>, base: Option<String>, head: Option<String>, base_sha: Option<String>,
-        head_sha: Option<String>, fork: bool, checks: Vec<Check>, commits: Vec<Commit>, reviews: Vec<Review>, threads: Vec<Thread>,
+        head_sha: Option<String>, fork: bool, files: Vec<File>, checks: Vec<Check>, commits: Vec<Commit>, reviews: Vec<Review>, threads: Vec<Thread>,
     }
     struct Comment { #[serde(skip)] id: u64, author: Option<Person>, body: String, created_at: Timestamp }
     struct Event { event: String, label: Option<String>, actor: Option<String>, created_at: Timestamp }
+    struct File { path: String }
     struct Check { name: String, conclusion: Option<String> }
     struct Commit { sha: String, message: String, committed_at: Timestamp }
     struct Review { author: Option<Person>, state: String, body: String, submitted_at: Option<Timestamp> }

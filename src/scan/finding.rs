@@ -42,6 +42,27 @@ impl Finding {
             .active_at(ticket.last_activity().at)
     }
 
+    pub fn on_file(kind: Kind, target: Target, title: &str, reason: impl Into<String>, snapshot: &Snapshot) -> Self {
+        let mut finding = Self::new(kind, target, title, reason);
+        finding.item.active_at = snapshot.tree.changed_at.get(&finding.item.subject.target.name()).copied();
+        finding
+    }
+
+    /// One row for all that is wrong with a file, by line; `None` if nothing is.
+    pub fn malformed(kind: Kind, target: Target, path: &str, problems: &[(usize, String)]) -> Option<Self> {
+        let mut described = problems.iter().map(|(line, problem)| format!("{path}:{line}: {problem}."));
+        let finding = Self::new(kind, target, "Cannot be read as it is", described.next()?)
+            .named("malformed")
+            .detail("line", problems[0].0);
+        Some(finding.evidence(described.map(Evidence::new)).flag("malformed", Urgency::Medium))
+    }
+
+    /// For one of many items of a kind on one subject.
+    pub fn keyed(mut self, key: &str) -> Self {
+        self.name = format!("{}/{key}", self.name);
+        self
+    }
+
     /// For a subject that is, or is part of, a ticket.
     pub fn within(mut self, ticket: &Ticket, url: &str) -> Self {
         (self.partial, self.locked) = (ticket.partial, ticket.locked);

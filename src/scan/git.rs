@@ -54,6 +54,7 @@ pub fn pushed_name<'a>(branch: &'a str, tracking: Option<&'a Tracking>, default_
 /// Judges branches and worktrees, for the scan and again for every deletion that is planned.
 pub struct Judge<'a> {
     snapshot: &'a Snapshot,
+    claimed: Vec<u64>,
     by_base: HashMap<&'a str, &'a Ticket>,
     /// By head commit, and by head branch where that is in one of the clone's remotes.
     by_head: HashMap<&'a str, &'a Ticket>,
@@ -61,7 +62,12 @@ pub struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     pub fn new(snapshot: &'a Snapshot) -> Self {
-        let mut judge = Self { snapshot, by_base: HashMap::new(), by_head: HashMap::new() };
+        let mut judge = Self {
+            snapshot,
+            claimed: super::claims::live_issues(snapshot).collect(),
+            by_base: HashMap::new(),
+            by_head: HashMap::new(),
+        };
         for (ticket, pull) in snapshot.open_pulls().filter_map(|ticket| Some((ticket, ticket.pull.as_ref()?))) {
             judge.by_base.insert(&pull.base, ticket);
             judge.by_head.insert(&pull.head_sha, ticket);
@@ -101,7 +107,10 @@ impl<'a> Judge<'a> {
         let landed = self.landed(&branch.tip, ended);
         let open = self.by_head.get(pushed).or(self.by_head.get(branch.tip.as_str()));
         let created = lineage.unstarted.get(name).filter(|&&at| self.snapshot.days_since(at) < GRACE_DAYS);
-        let in_progress = open.map(|pull| format!("Pull request #{} is open.", pull.number));
+        let is_named =
+            |number: &&u64| name.split(|c: char| !c.is_ascii_digit()).any(|digits| digits.parse() == Ok(**number));
+        let claim = self.claimed.iter().find(is_named).map(|number| format!("#{number} is claimed."));
+        let in_progress = open.map(|pull| format!("Pull request #{} is open.", pull.number)).or(claim);
         let in_progress = in_progress
             .or(created.map(|at| format!("Created on {}, with no commits of its own yet.", at.strftime("%F"))));
         let tip = Evidence::new(format!(

@@ -1,34 +1,55 @@
 //! Snapshot to items. Every rule here is pure: time is part of the snapshot.
 
+pub mod backlog;
+pub mod claims;
+mod documents;
 mod finding;
 pub mod git;
+pub mod health;
+mod patterns;
 mod people;
 mod pulls;
+mod registry;
 pub mod routing;
 mod staleness;
 pub mod threads;
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 pub use people::Maintainers;
 
-use crate::model::{Item, Kind, Scope, Snapshot, Target, Urgency};
+use crate::model::{Action, Backend, Item, Kind, Scope, Snapshot, Target, Urgency};
 use finding::Finding;
+
+/// Shown where the taxonomy is in use, and never run.
+pub const NEXT_ACTIONS: &str = "Next: /claude-tweaks:help shows the queue, /claude-tweaks:specify shapes a record, /claude-tweaks:triage authorises it, and /claude-tweaks:build builds it.";
+
+type Scanner = fn(&Snapshot) -> Vec<Item>;
 
 /// Most pressing first within each pane.
 pub fn scan(snapshot: &Snapshot, scopes: &[Scope]) -> Vec<Item> {
     let wanted = |any: &[Scope]| any.iter().any(|scope| scopes.contains(scope));
-    let scanners: [(&[Scope], fn(&Snapshot) -> Vec<Item>); 4] = [
+    let scanners: [(&[Scope], Scanner); 12] = [
         (&[Scope::Issues], routing::scan),
         (&[Scope::Threads, Scope::Github], threads::scan),
         (&[Scope::Git], git::scan),
         (&[Scope::Github], pulls::scan),
+        (&[Scope::Github], health::scan),
+        (&[Scope::Backlog, Scope::Specs], backlog::scan),
+        (&[Scope::Specs], backlog::sizing),
+        (&[Scope::Docs], documents::docs),
+        (&[Scope::Plans], documents::plans),
+        (&[Scope::Registry], registry::scan),
+        (&[Scope::Claims], claims::scan),
+        (&[Scope::Patterns], patterns::scan),
     ];
     let mut items: Vec<Item> = std::thread::scope(|threads| {
         let running: Vec<_> =
             scanners.iter().filter(|(any, _)| wanted(any)).map(|(_, scan)| threads.spawn(|| scan(snapshot))).collect();
         running.into_iter().flat_map(|scanner| scanner.join().expect("rules do not panic")).collect()
     });
+    yield_to_better_endings(&mut items);
     items.extend(
         snapshot
             .unread
@@ -42,8 +63,49 @@ pub fn scan(snapshot: &Snapshot, scopes: &[Scope]) -> Vec<Item> {
     items
 }
 
+/// Scanners judge alone. Where one would end a subject on evidence, no other may pre-fill what contradicts that.
+fn yield_to_better_endings(items: &mut [Item]) {
+    let superseded: Vec<Target> = items
+        .iter()
+        .filter(|item| item.kind == Kind::GhIssue && item.action.ends_subject())
+        .map(|item| item.subject.target.clone())
+        .collect();
+    let absorbers: Vec<String> =
+        items.iter().filter_map(|item| Some(item.action.partner(&item.subject.target)?.identity())).collect();
+    for item in items
+        .iter_mut()
+        .filter(|item| item.kind != Kind::GhIssue && (item.action.ends_subject() || item.action.keeps_subject()))
+    {
+        let target = &item.subject.target;
+        let note = match () {
+            () if superseded.contains(target) => "superseded",
+            () if item.action.ends_subject() && absorbers.contains(&target.identity()) => "absorbs another",
+            () => continue,
+        };
+        (item.action, item.batch, item.note, item.urgency) =
+            (Action::Keep, false, Some(note.to_owned()), Urgency::Info);
+    }
+}
+
 fn unread(scope: Scope, why: &str, snapshot: &Snapshot) -> Item {
     let title = format!("The {scope} scope could not be read in full");
     let finding = Finding::new(Kind::Unread, Target::Scope { name: scope.to_string() }, &title, why);
     finding.pane(scope.pane()).flag("not read", Urgency::Info).finish(snapshot)
+}
+
+/// The records that a commit message or a pull request names.
+fn cited_records(text: &str, snapshot: &Snapshot) -> Vec<u64> {
+    let pattern = match snapshot.backend() {
+        Backend::GithubIssues => crate::text::regex!(r"(?:\B#|/issues/)(\d{1,9})\b"),
+        Backend::LocalFiles => crate::text::regex!(r"(?i)(?:\B#|\bspecs/|\b(?:spec|record):? #?)(\d{1,9})\b"),
+    };
+    pattern.captures_iter(text).filter_map(|found| found[1].parse().ok()).collect()
+}
+
+/// The open pull request that names each record.
+fn pulls_by_record(snapshot: &Snapshot) -> HashMap<u64, u64> {
+    let cited = snapshot.open_pulls().flat_map(|pull| {
+        [&pull.title, &pull.body].into_iter().flat_map(|text| cited_records(text, snapshot)).map(|id| (id, pull.number))
+    });
+    cited.collect()
 }

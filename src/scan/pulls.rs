@@ -13,7 +13,9 @@ pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
 
 fn findings(ticket: &Ticket, pull: &Pull, snapshot: &Snapshot) -> Vec<Finding> {
     let row = |name: &str, reason: String| Finding::on_ticket(Kind::Pr, ticket, reason).named(name);
-    let mut found: Vec<Finding> = stale(ticket, snapshot).into_iter().collect();
+    // One close is enough, and the one with the better reason wins.
+    let mut found: Vec<Finding> =
+        superseded(ticket, pull, snapshot).or_else(|| stale(ticket, snapshot)).into_iter().collect();
     let with_outcome = |outcome| {
         let checks = pull.checks.iter().flatten().filter(|check| check.outcome == outcome);
         checks
@@ -62,6 +64,22 @@ fn findings(ticket: &Ticket, pull: &Pull, snapshot: &Snapshot) -> Vec<Finding> {
     found
 }
 
+fn superseded(ticket: &Ticket, pull: &Pull, snapshot: &Snapshot) -> Option<Finding> {
+    snapshot.superseded.get(&pull.heads_key()?).filter(|&&is_superseded| is_superseded)?;
+    let comment = format!(
+        "Closing this pull request, as its changes are already on {}. Thank you for the work.",
+        crate::text::code(&pull.base)
+    );
+    let finding = Finding::on_ticket(Kind::Pr, ticket, format!("Its changes are already on {}.", pull.base))
+        .named("superseded-pr");
+    let finding = finding.evidence([Evidence::new(format!("Identical there: {}", pull.files.join(", ")))]);
+    Some(
+        finding
+            .propose(Action::Close { comment, reason: CloseReason::NotPlanned, of: None }, Urgency::Medium)
+            .batch(snapshot.settings.closes_stale()),
+    )
+}
+
 fn stale(ticket: &Ticket, snapshot: &Snapshot) -> Option<Finding> {
     let threshold = snapshot.settings.pr_stale_days();
     let idle = Idleness::of(ticket, threshold, snapshot);
@@ -73,7 +91,7 @@ fn stale(ticket: &Ticket, snapshot: &Snapshot) -> Option<Finding> {
         .named("stale-pr")
         .detail("idle_days", idle.days)
         .evidence([idle.evidence]);
-    if !snapshot.settings.close_stale() {
+    if !snapshot.settings.closes_stale() {
         return Some(finding.flag("stale", Urgency::Info));
     }
     // No count of days, so that the text approved on one day is the text recommended on the next.

@@ -1,6 +1,7 @@
 //! How long something has been idle, and what never goes stale.
 
 use crate::model::{Evidence, Snapshot, Ticket, same_login, same_name};
+use crate::records::Record;
 
 pub struct Idleness {
     pub days: i64,
@@ -15,6 +16,24 @@ impl Idleness {
         let who = last.who.as_deref().unwrap_or("someone");
         let evidence = Evidence::new(format!("Last activity: {who} {} on {}", last.what, last.at.strftime("%F")));
         Self { days, is_stale: days > threshold.into(), evidence }
+    }
+
+    pub fn of_file(path: &str, threshold: u32, snapshot: &Snapshot) -> Self {
+        let at = snapshot.tree.changed_at.get(path).copied().unwrap_or(snapshot.now);
+        let days = snapshot.days_since(at);
+        Self {
+            days,
+            is_stale: days > threshold.into(),
+            evidence: Evidence::new(format!("Last changed on {}", at.strftime("%F"))),
+        }
+    }
+
+    pub fn of_record(record: &Record, threshold: u32, snapshot: &Snapshot) -> Self {
+        match (record.issue, record.path().filter(|path| !snapshot.tree.uncommitted.contains(*path))) {
+            (Some(issue), _) => Self::of(issue, threshold, snapshot),
+            (None, Some(path)) => Self::of_file(path, threshold, snapshot),
+            (None, None) => Self { days: 0, is_stale: false, evidence: Evidence::new("It has uncommitted changes") },
+        }
     }
 }
 

@@ -109,16 +109,9 @@ impl Store {
         self.select("SELECT CAST(id AS TEXT) FROM runs ORDER BY id DESC", [])
     }
 
-    /// The run that this one is the undo of.
-    pub fn run_undone_by(&self, id: RunId) -> Result<Option<RunId>> {
-        self.with(|connection| {
-            Ok(rows::<Run>(&connection, "SELECT json FROM runs WHERE id = ?", [id])?.pop().and_then(|run| run.undoes))
-        })
-    }
-
     /// Oldest first.
     pub fn unsettled_runs(&self) -> Result<Vec<Run>> {
-        self.select("SELECT CAST(run AS TEXT) FROM tasks WHERE NOT settled GROUP BY run ORDER BY run", [])
+        self.select("SELECT CAST(id AS TEXT) FROM runs WHERE id IN (SELECT run FROM tasks WHERE NOT settled) OR json ->> '$.commit.is_due' ORDER BY id", [])
     }
 
     fn select(&self, ids: &str, params: impl rusqlite::Params) -> Result<Vec<Run>> {

@@ -59,6 +59,25 @@ pub fn inert(text: &str) -> String {
     escaped
 }
 
+/// Markdown that keeps its shape, but whose mentions, markers and HTML are dead. Code is dead already, bar markers.
+pub fn defused(markdown: &str) -> String {
+    let without_identity = regex!(r"(?m)^<!--\s*[\w-]*(fingerprint|tidewatch):.*-->\r?$").replace_all(markdown, "");
+    let defuse = |text: &str| {
+        regex!(r"\B(@|&#0*64;|&#[xX]0*40;|&commat;)(\w)")
+            .replace_all(&text.replace('<', "&lt;"), "@\u{2060}$2")
+            .into_owned()
+    };
+    let (mut result, mut at) = (String::new(), 0);
+    for (event, range) in Parser::new(&without_identity).into_offset_iter() {
+        if matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_)))) {
+            result += &defuse(&without_identity[at..range.start]);
+            result += &without_identity[range.clone()].replace("<!--", "<! --");
+            at = range.end;
+        }
+    }
+    result + &defuse(&without_identity[at..])
+}
+
 /// A block quote of inert lines.
 pub fn quote(text: &str) -> String {
     text.trim().lines().map(|line| format!("> {}", inert(line)).trim_end().to_owned()).collect::<Vec<_>>().join("\n")

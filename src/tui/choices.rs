@@ -6,7 +6,9 @@ use jiff::{SignedDuration, Timestamp};
 use strum::IntoEnumIterator;
 
 use crate::model::*;
+use crate::records::{Record, Stage};
 use crate::scan::{routing, threads};
+use crate::text::{digest, inert, one_line, quote};
 
 #[derive(Clone, Debug)]
 pub struct Offer {
@@ -26,6 +28,8 @@ pub enum Pick {
     },
     /// Asks which issue it duplicates.
     Original,
+    /// Asks which record takes it in.
+    Absorber,
 }
 
 fn offer(text: impl Into<String>, pick: Pick) -> Offer {
@@ -85,14 +89,89 @@ pub fn actions(items: &[&Item], snapshot: &Snapshot) -> Vec<Offer> {
         ActionKind::Delete
             if all(&|item| {
                 item.subject.target.number().is_none()
+                    && item.kind != Kind::Registry
                     && item.details.get("removable").is_none_or(|removable| removable == true)
             }) =>
         {
-            vec![offer("delete", approve(Action::delete()))]
+            vec![offer(Action::delete().summary_on(&items[0].subject.target), approve(Action::delete()))]
         }
-        ActionKind::RequestTriage | ActionKind::Delete | ActionKind::Unresolve => Vec::new(),
+        ActionKind::Defer => {
+            vec![offer("defer until a date, a change or an event", Pick::Compose(Action::Defer(Deferral::default())))]
+        }
+        ActionKind::Unpark
+            if all(&|item| {
+                Record::of(&item.subject.target, snapshot).is_some_and(|record| record.facets.stage() == Stage::Parked)
+            }) =>
+        {
+            vec![offer("unpark: back to the backlog", approve(Action::Unpark { comment: None }))]
+        }
+        ActionKind::Absorb if items.len() == 1 => vec![offer("absorb into another record", Pick::Absorber)],
+        ActionKind::Promote => vec![offer("promote: suggest shaping it", approve(Action::Promote))],
+        ActionKind::Sync if snapshot.has_github => vec![offer("sync to GitHub as an issue", approve(Action::Sync))],
+        ActionKind::Capture if items.len() == 1 => {
+            vec![offer("capture as a new backlog record", Pick::Compose(capture(items[0], snapshot)))]
+        }
+        ActionKind::MarkSpecified => vec![offer("mark as specified", approve(Action::MarkSpecified))],
+        ActionKind::AddRule if items.len() == 1 => {
+            let text = items[0].details.get("rule").and_then(|rule| rule.as_str()).unwrap_or_default().to_owned();
+            vec![offer("add a rule to CLAUDE.md", Pick::Compose(Action::AddRule { text }))]
+        }
+        // A registry fix is only ever the one that the scan worked out.
+        ActionKind::FixRegistry | ActionKind::Unresolve => Vec::new(),
+        ActionKind::RequestTriage
+        | ActionKind::Delete
+        | ActionKind::Unpark
+        | ActionKind::Absorb
+        | ActionKind::Sync
+        | ActionKind::Capture
+        | ActionKind::AddRule => Vec::new(),
     };
-    ActionKind::iter().filter(|kind| all(&|item| kind.suits(&item.subject.target))).flat_map(offers_of).collect()
+    ActionKind::iter()
+        .filter(|kind| !items.is_empty() && all(&|item| kind.suits(&item.subject.target)))
+        .flat_map(offers_of)
+        .collect()
+}
+
+fn capture(item: &Item, snapshot: &Snapshot) -> Action {
+    let Subject { target, title, .. } = &item.subject;
+    let thread = if let Target::Thread { number, id, .. } = target {
+        snapshot.ticket(*number).and_then(|ticket| ticket.thread(id))
+    } else {
+        None
+    };
+    Action::Capture {
+        title: format!("Follow up on {}: {}", target.name(), one_line(title)),
+        body: thread.map_or_else(|| inert(&item.reason), |thread| quote(&thread.opening().body)),
+    }
+}
+
+/// The open records that the subject could be absorbed into.
+pub fn absorbers(subject: &Target, snapshot: &Snapshot) -> Vec<Offer> {
+    let records = if subject.number().is_some() {
+        snapshot.open_issues().map(Record::of_issue).collect()
+    } else {
+        Record::files(snapshot)
+    };
+    let others = records.iter().filter(|record| !record.facets.is_closed() && record.target != *subject);
+    others
+        .map(|record| {
+            offer(format!("{} {}", record.reference(), record.title), Pick::Compose(Action::absorb(record.id)))
+        })
+        .collect()
+}
+
+/// The absorb with the target's merged text in it, and the target's text as it is.
+pub fn with_merge(
+    into: u64,
+    edit: Option<AbsorbEdit>,
+    subject: &Target,
+    snapshot: &Snapshot,
+) -> Result<(Action, String), String> {
+    let source = Record::of(subject, snapshot).ok_or("It is not a record that can be read")?;
+    let (_, before, merged) = crate::plan::absorption(&source, into, snapshot)?;
+    let (based_on, plain) = (digest([&before]), |text: &str| text.trim_start_matches('\u{feff}').replace("\r\n", "\n"));
+    let edit = edit.filter(|edit| edit.based_on == based_on).unwrap_or(AbsorbEdit { text: plain(&merged), based_on });
+    Ok((Action::Absorb { into, edit: Some(edit) }, plain(&before)))
 }
 
 pub fn labels(targets: &[&Target], snapshot: &Snapshot) -> Vec<Offer> {
@@ -173,26 +252,43 @@ pub fn editable(action: &Action, item: &Item, snapshot: &Snapshot) -> Option<Act
         }
         (Action::Keep, Target::Thread { .. }) => Action::Reply { body: String::new(), resolve: false },
         (Action::Keep, Target::Issue { .. } | Target::Pull { .. }) => Action::Comment { body: String::new() },
+        (Action::Unpark { comment: None }, Target::Issue { .. }) => Action::Unpark { comment: Some(String::new()) },
+        (Action::Defer(_) | Action::Absorb { .. } | Action::Capture { .. }, _) => action.clone(),
         (other, _) => text_mut(&mut other.clone()).map(|_| other.clone())?,
     })
 }
 
 fn text_mut(action: &mut Action) -> Option<&mut String> {
     match action {
-        Action::Comment { body } | Action::Reply { body, .. } | Action::Close { comment: body, .. } => Some(body),
-        Action::Route { rationale: text, .. } | Action::Delete { comment: text } => text.as_mut(),
+        Action::Comment { body }
+        | Action::Reply { body, .. }
+        | Action::Close { comment: body, .. }
+        | Action::AddRule { text: body } => Some(body),
+        Action::Absorb { edit, .. } => edit.as_mut().map(|edit| &mut edit.text),
+        Action::Route { rationale: text, .. }
+        | Action::Delete { comment: text }
+        | Action::Unpark { comment: text }
+        | Action::FixRegistry { covers: text, .. } => text.as_mut(),
         _ => None,
     }
 }
 
 pub fn text_of(action: &Action) -> String {
-    text_mut(&mut action.clone()).cloned().unwrap_or_default()
+    match action {
+        Action::Capture { title, body } => format!("{title}\n\n{body}"),
+        _ => text_mut(&mut action.clone()).cloned().unwrap_or_default(),
+    }
 }
 
 pub fn with_text(action: &Action, text: &str) -> Action {
-    let mut action = action.clone();
+    if let Action::Capture { .. } = action {
+        // As in a commit message, the first line is the title.
+        let (title, body) = text.split_once('\n').unwrap_or((text, ""));
+        return Action::Capture { title: title.trim().to_owned(), body: body.trim().to_owned() };
+    }
+    let (mut action, is_whole_record) = (action.clone(), action.kind() == ActionKind::Absorb);
     if let Some(field) = text_mut(&mut action) {
-        text.trim().clone_into(field);
+        if is_whole_record { text } else { text.trim() }.clone_into(field);
     }
     action
 }

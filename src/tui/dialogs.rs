@@ -16,6 +16,7 @@ pub enum Layer {
     Filter(Box<TextArea<'static>>),
     Picker(Box<Picker>),
     Editor(Box<Editor>),
+    Defer(Box<super::form::DeferForm>),
     /// Defaults to No.
     ConfirmQuit,
     /// Swallows keys, so that none typed ahead can confirm what has not been seen.
@@ -91,7 +92,11 @@ impl Picker {
             .iter()
             .filter_map(|offer| Some((pattern.score(Utf32Str::new(&offer.text, &mut buffer), &mut matcher)?, offer)))
             .collect();
-        scored.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
+        // What was typed to the letter beats any fuzzy match: "route c" must never pick route A.
+        let typed = query.trim().to_lowercase();
+        scored.sort_by_cached_key(|(score, offer)| {
+            (!offer.text.to_lowercase().starts_with(&typed), std::cmp::Reverse(*score))
+        });
         self.matches = scored.into_iter().map(|(_, offer)| offer.clone()).collect();
         if !self
             .offers
@@ -111,6 +116,8 @@ pub struct Editor {
     pub action: Action,
     pub area: TextArea<'static>,
     pub original: String,
+    /// The text that this one will replace, for showing the difference.
+    pub replaces: Option<String>,
     pub problem: Option<String>,
 }
 
@@ -118,12 +125,15 @@ impl Editor {
     pub fn new(title: String, items: Vec<Held>, action: Action, draft: Option<&String>) -> Self {
         let original = super::choices::text_of(&action);
         let mut area = text_area(draft.unwrap_or(&original));
+        if action.kind() == ActionKind::Absorb {
+            area.move_cursor(CursorMove::Jump(0, 0));
+        }
         area.set_wrap_mode(WrapMode::WordOrGlyph);
-        Self { title, items, action, area, original, problem: None }
+        Self { title, items, action, area, original, replaces: None, problem: None }
     }
 
     pub fn draft_key(items: &[Held], action: &Action) -> String {
-        format!("{} {}", items.first().map_or("", |held| &held.id), action.kind())
+        format!("{} {}", items.first().map_or("", |held| &held.id), action.summary())
     }
 }
 

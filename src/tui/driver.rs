@@ -15,7 +15,7 @@ use super::Look;
 use super::state::{App, Effect, Message, SyncState};
 use crate::engine::{Engine, Prepared, Report};
 use crate::github::explain;
-use crate::model::Scope;
+use crate::model::{Choice, Item, Scope};
 use crate::text::count;
 
 /// With no earlier sitting, what was active this recently is new.
@@ -256,7 +256,12 @@ impl Driver {
         if self.app.sync == SyncState::Idle || self.app.sync == SyncState::NoRemote {
             engine.store.end_sitting(engine.now())?;
         }
-        let waiting = self.app.queue.approved().len();
+        // By the store, since a run that has just ended may not be loaded yet.
+        let saved = engine.store.decisions()?;
+        let is_waiting = |item: &&Item| {
+            saved.get(&item.id).is_some_and(|decision| matches!(decision.choice, Choice::Approve { .. }))
+        };
+        let waiting = self.app.queue.approved().iter().filter(is_waiting).count();
         let approved = (waiting > 0 && engine.interrupted()?.is_empty())
             .then(|| format!("{} approved and saved, not yet applied.", count(waiting, "item")));
         Ok(engine

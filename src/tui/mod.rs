@@ -5,6 +5,7 @@ mod commands;
 mod dialogs;
 mod driver;
 mod filter;
+mod form;
 mod queue;
 mod state;
 mod terminal;

@@ -76,7 +76,9 @@ impl Queue {
     /// What the operator last approved, even if the subject has changed since; else the recommendation.
     pub fn chosen<'a>(&'a self, item: &'a Item) -> &'a Action {
         match self.saved.get(&item.id) {
-            Some(SavedDecision { choice: Choice::Approve { action }, .. }) if self.stance(item) != Stance::Pending => {
+            Some(SavedDecision { choice: Choice::Approve { action } | Choice::Lapsed { action, .. }, .. })
+                if self.stance(item) != Stance::Pending =>
+            {
                 action
             }
             _ => &item.action,

@@ -211,3 +211,76 @@ fn every_screen_draws_at_every_size_without_control_characters() {
     console.driver.app.look.ascii = true;
     assert!(console.keys("<Esc>2?").screen().is_ascii());
 }
+
+#[test]
+fn deferring_has_a_form_and_absorbing_a_picker_and_an_editable_diff() {
+    let rig = Rig::new();
+    let mut console = Console::open(&rig);
+    console
+        .keys("3/#40 is:issue<Enter>ddefer<Enter><Enter>")
+        .shows("needs a trigger")
+        .keys("<Tab>src/net.rs<Tab>2027-13-01<Enter>")
+        .shows("is not a date");
+    insta::assert_snapshot!("defer", console.keys("<Ctrl-w><Ctrl-w><Ctrl-w><Ctrl-w><Ctrl-w>2027-03-01").screen());
+    console.keys("<Enter><Esc>/#44<Enter>dabsorb<Enter>lrgfiles<Enter>");
+    insta::assert_snapshot!("absorb", console.keys("<Ctrl-n><Ctrl-e> Really.").screen());
+    console.keys("<Ctrl-s>wy").shows("Run 1: 2 verified");
+    assert!(rig.ticket(40).body.unwrap().ends_with("**Trigger:** on 2027-03-01\n**Watched paths:** `src/net.rs`\n"));
+    let target = rig.ticket(33).body.unwrap();
+    assert!(
+        target.contains("5 GB fails. Really.") && target.contains("64 MB parts\n- Remember finished parts"),
+        "{target}"
+    );
+}
+
+/// The README's picture is this screen, cell for cell.
+#[test]
+fn the_readme_shows_the_real_console() {
+    use ratatui::style::{Color, Modifier};
+    let mut console = Console::open(&Rig::new());
+    let (columns, rows) = (100, 34);
+    let mut terminal = Terminal::new(TestBackend::new(columns, rows)).unwrap();
+    console.keys("A2Ajjjjsg");
+    terminal.draw(|frame| view::draw(frame, &console.driver.app)).unwrap();
+    let mut svg = format!(
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {} {}\" font-family=\"DejaVu Sans Mono, Menlo, Consolas, monospace\" font-size=\"15\">\n\
+         <rect width=\"100%\" height=\"100%\" rx=\"8\" fill=\"#161b22\"/>\n",
+        columns * 9 + 20,
+        rows * 19 + 20
+    );
+    for (row, cells) in terminal.backend().buffer().content.chunks(columns.into()).enumerate() {
+        let mut column = 0;
+        for run in cells.chunk_by(|a, b| a.style() == b.style() && (a.symbol() == " ") == (b.symbol() == " ")) {
+            let (text, style) = (run.iter().map(|cell| cell.symbol()).collect::<String>(), &run[0]);
+            let colours = [
+                (Color::Green, "#56d364"),
+                (Color::Red, "#ff7b72"),
+                (Color::Cyan, "#56d4dd"),
+                (Color::Magenta, "#d2a8ff"),
+                (Color::Yellow, "#e3b341"),
+            ];
+            let plain = if style.modifier.contains(Modifier::DIM) { "#8b949e" } else { "#e6edf3" };
+            let fill = colours.iter().find(|(colour, _)| *colour == style.fg).map_or(plain, |(_, fill)| fill);
+            let weight = if style.modifier.contains(Modifier::BOLD) { " font-weight=\"bold\"" } else { "" };
+            if !text.trim().is_empty() {
+                let text = text.replace('&', "&amp;").replace('<', "&lt;");
+                svg += &format!(
+                    "<text x=\"{}\" y=\"{}\" fill=\"{fill}\"{weight}>{text}</text>",
+                    10 + column * 9,
+                    24 + row * 19
+                );
+            }
+            column += run.len();
+        }
+        svg.push('\n');
+    }
+    svg += "</svg>\n";
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/assets/console.svg");
+    if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
+        std::fs::write(path, &svg).unwrap();
+    }
+    assert!(
+        std::fs::read_to_string(path).unwrap() == svg,
+        "assets/console.svg is out of date; see docs/architecture.md"
+    );
+}

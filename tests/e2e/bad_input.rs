@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 fn widget() -> Machine {
-    Machine::empty().serving(json!({ "issues": many_issues(2) }))
+    let mut machine = Machine::empty().serving(json!({ "issues": many_issues(2) }));
+    machine.set("TIDEWATCH_TIDY_ISSUE_STALE_DAYS", "100000");
+    machine
 }
 
 #[test]
@@ -42,7 +44,10 @@ fn without_the_network_the_cache_is_shown_with_its_age() {
     let mut machine = widget();
     let file = machine.plan(machine.scan(&[]), &[("#1:route", json!({ "type": "comment", "body": "Hello" }))]);
     machine.stop_server();
-    assert_eq!(actions(&machine.ask(&["scan", "--offline"]).exits(0).says("this is the cache, last synced").json()).len(), 2);
+    assert_eq!(
+        actions(&machine.ask(&["scan", "--offline"]).exits(0).says("this is the cache, last synced").json()).len(),
+        2
+    );
     assert!(actions(&machine.ask(&["scan"]).exits(1).says("last synced").json()).contains_key("#1:route"));
     machine.run(&["apply", &file, "--offline"]).exits(2).says("--offline is set");
     machine.run(&["apply", &file]).exits(1).says("check the network");
@@ -70,6 +75,7 @@ fn a_malformed_plan_writes_nothing() {
         ("/items/1/action", json!({ "type": "explode" }), "unknown variant `explode`"),
         ("/items/1/action", json!({ "type": "resolve" }), "does not apply to this issue"),
         ("/items/1/action", json!({ "type": "close", "comment": " " }), "nothing is closed without a comment"),
+        ("/items/1/action", json!({ "type": "label", "add": [".."] }), "cannot be addressed"),
         ("/items/1/action", json!({ "type": "label", "ad": ["bug"] }), "unknown field `ad`"),
     ] {
         machine.run(&["apply", &with(pointer, value)]).exits(2).says(message);
@@ -78,20 +84,33 @@ fn a_malformed_plan_writes_nothing() {
     machine.run(&["apply", "cut.json"]).exits(2).says("line 2");
     machine.run(&["apply", "absent.json"]).exits(2).says("cannot read the plan");
     machine.run(&["apply", "--approve", "acme/widget#9:route"]).exits(2).says("did you mean");
-    machine.run(&["apply", &with("/items/1/action/body", "x".repeat(70_000).into()), "--dry-run"]).exits(1).says("shorten it");
+    machine
+        .run(&["apply", &with("/items/1/action/body", "x".repeat(70_000).into()), "--dry-run"])
+        .exits(1)
+        .says("shorten it");
     assert_eq!(machine.server().writes(), 0);
 
     // As PowerShell's `>` saves it, with a word in another case.
     let text = std::fs::read_to_string(with("/items/1/decision", "Approved".into())).unwrap();
-    machine.write("utf16.json", format!("\u{feff}{text}\r\n").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
-    let from_stdin = machine.command(BINARY, &["apply", "-"]).stdin(std::fs::File::open(machine.dir.join("utf16.json")).unwrap()).output();
+    machine.write(
+        "utf16.json",
+        format!("\u{feff}{text}\r\n").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
+    );
+    let from_stdin = machine
+        .command(BINARY, &["apply", "-"])
+        .stdin(std::fs::File::open(machine.dir.join("utf16.json")).unwrap())
+        .output();
     Ran::of(from_stdin.unwrap()).exits(0).says("2 verified");
 }
 
 #[test]
 fn bad_usage_and_settings_exit_with_2() {
     let machine = Machine::checkout();
-    machine.run(&["scan", "--scope", "git,bogus"]).exits(2).says("no scope \"bogus\"").says("local branches and worktrees");
+    machine
+        .run(&["scan", "--scope", "git,bogus"])
+        .exits(2)
+        .says("no scope \"bogus\"")
+        .says("local branches and worktrees");
     machine.run(&["scan", "-R", "widget"]).exits(2).says("OWNER/NAME");
     machine.run(&["scan", "--now", "yesterday"]).exits(2);
     machine.run(&["scan", "-C", "absent"]).exits(2).says("not a folder");
@@ -105,9 +124,15 @@ fn bad_usage_and_settings_exit_with_2() {
 #[test]
 fn odd_data_is_shown_harmlessly_in_every_format() {
     let title = "\u{1b}[2J\u{9b}\u{202e} 日本語 🚢 | @team <!-- x -->\r\n";
-    let machine = Machine::empty().serving(json!({ "issues": [{ "number": 1, "title": title, "body": null, "author": null, "created_at": NOW }] }));
+    let machine = Machine::empty().serving(
+        json!({ "issues": [{ "number": 1, "title": title, "body": null, "author": null, "created_at": NOW }] }),
+    );
     for format in ["table", "markdown", "json"] {
-        let ran = machine.run(&["scan", "--all", "--format", format, "--set", "routing.enabled=true"]).exits(0).says("ghost").says("日本語");
+        let ran = machine
+            .run(&["scan", "--all", "--format", format, "--set", "routing.enabled=true"])
+            .exits(0)
+            .says("ghost")
+            .says("日本語");
         assert!(!ran.out.contains(['\u{1b}', '\u{9b}', '\u{202e}', '\r']));
         assert!(format != "markdown" || !(ran.out.contains("@team") || ran.out.contains("<!--")));
     }
@@ -118,6 +143,7 @@ fn odd_data_is_shown_harmlessly_in_every_format() {
 fn a_damaged_cache_is_rebuilt() {
     let machine = widget();
     machine.scan(&[]);
-    std::fs::write(machine.home.path().join("cache/tidewatch/github.com/acme/widget/cache-1.sqlite"), "not a database").unwrap();
+    std::fs::write(machine.home.path().join("cache/tidewatch/github.com/acme/widget/cache-1.sqlite"), "not a database")
+        .unwrap();
     assert_eq!(actions(&machine.scan(&[])).len(), 2);
 }

@@ -22,8 +22,17 @@ fn merged(machine: &Machine, name: &str) {
 /// State and action, by branch name or by worktree folder.
 fn rows(machine: &Machine, args: &[&str]) -> BTreeMap<String, String> {
     let row = |item: &Value| {
-        let name = item["subject"]["name"].as_str().or(item["subject"]["path"].as_str().and_then(|path| path.rsplit('/').next()));
-        (name.unwrap().to_owned(), format!("{} {}", item["details"]["state"].as_str().unwrap_or("unread"), item["action"]["type"].as_str().unwrap()))
+        let name = item["subject"]["name"]
+            .as_str()
+            .or(item["subject"]["path"].as_str().and_then(|path| path.rsplit('/').next()));
+        (
+            name.unwrap().to_owned(),
+            format!(
+                "{} {}",
+                item["details"]["state"].as_str().unwrap_or("unread"),
+                item["action"]["type"].as_str().unwrap()
+            ),
+        )
     };
     list(&machine.scan(&[&["--scope", "git", "--now", NOW], args].concat())["items"]).iter().map(row).collect()
 }
@@ -60,15 +69,22 @@ fn only_landed_work_is_deleted_and_no_override_changes_that() {
 
     let delete = json!({ "type": "delete" });
     let file = machine.plan(machine.scan(&["--now", NOW]), &[("build/7:git", delete.clone()), ("picked:git", delete)]);
-    machine.run(&["apply", &file, "--approve", "all", "--now", NOW]).exits(1).says("4 verified, 1 failed").says("never removes this: unmerged");
-    assert_eq!(machine.git("branch --format=%(refname:lstrip=2)").replace('\n', " "), "active build/7 develop just-started main release/1");
+    machine
+        .run(&["apply", &file, "--approve", "all", "--now", NOW])
+        .exits(1)
+        .says("4 verified, 1 failed")
+        .says("never removes this: unmerged");
+    assert_eq!(
+        machine.git("branch --format=%(refname:lstrip=2)").replace('\n', " "),
+        "active build/7 develop just-started main release/1"
+    );
 }
 
 #[test]
 fn a_worktree_in_use_is_kept_with_its_branch() {
     let machine = Machine::checkout();
     machine.commit(".gitignore", "*.log\n", 50);
-    for name in ["clean", "untracked", "locked", "current", "gone", "hidden"] {
+    for name in ["clean", "untracked", "locked", "current", "gone", "hidden", "outer"] {
         merged(&machine, name);
         machine.git(&format!("worktree add ../{name} {name}"));
     }
@@ -77,15 +93,19 @@ fn a_worktree_in_use_is_kept_with_its_branch() {
     machine.write("../clean/build.log", "Noise");
     machine.git("-C ../hidden update-index --assume-unchanged README.md");
     machine.git("worktree lock ../locked");
+    machine.git("init ../outer/cache.log/clone");
     std::fs::remove_dir_all(machine.dir.join("../gone")).unwrap();
-    let mut expected = expect(["untracked", "locked", "current", "hidden"].map(|name| (name, "in use keep")));
+    let mut expected = expect(["untracked", "locked", "current", "hidden", "outer"].map(|name| (name, "in use keep")));
     expected.extend(expect([("clean", "merged delete"), ("gone", "merged delete")]));
     assert_eq!(rows(&machine, &["-C", "../current"]), expected);
 
     let args = ["apply", "--approve", "all", "-C", "../current"];
     machine.run(&[&args[..], &["--dry-run"]].concat()).exits(0).says("loses 1 ignored path: build.log");
     machine.run(&args).exits(0).says("3 verified");
-    assert_eq!(machine.git("branch --format=%(refname:short)").replace('\n', " "), "current hidden locked main untracked");
+    assert_eq!(
+        machine.git("branch --format=%(refname:short)").replace('\n', " "),
+        "current hidden locked main outer untracked"
+    );
     machine.run(&["undo"]).exits(0);
     assert_eq!(machine.git("-C ../clean branch --show-current"), "clean");
 }
@@ -111,11 +131,14 @@ fn pull_requests_tell_what_git_cannot() {
     machine.git("checkout main");
     merged(&machine, "stack-base");
     machine.git("config branch.squashed.remote https://github.com/someone/widget.git");
-    let pull = |number: u64, head: &str, sha: &str, fork: bool| {
-        json!({ "number": number, "title": head, "head": head, "head_sha": sha, "fork": fork, "author": { "login": "someone" }, "state": "closed", "merged_at": NOW, "created_at": NOW })
-    };
+    let pull = |number: u64, head: &str, sha: &str, fork: bool| json!({ "number": number, "title": head, "head": head, "head_sha": sha, "fork": fork, "author": { "login": "someone" }, "state": "closed", "merged_at": NOW, "created_at": NOW });
     let open = json!({ "number": 8, "title": "On top", "base": "stack-base", "head": "top", "created_at": NOW });
-    let pulls = json!([pull(1, "squashed", &squashed, true), pull(2, "extended", &extended, false), pull(3, "namesake", &"1".repeat(40), true), open]);
+    let pulls = json!([
+        pull(1, "squashed", &squashed, true),
+        pull(2, "extended", &extended, false),
+        pull(3, "namesake", &"1".repeat(40), true),
+        open
+    ]);
     let machine = machine.serving(json!({ "pulls": pulls }));
     assert_eq!(rows(&machine, &[]), expect([("squashed", "squash-merged delete"), ("extended", "unmerged keep")]));
 }

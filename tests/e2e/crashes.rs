@@ -9,7 +9,10 @@ use crate::support::*;
 /// Ten writes: a label created, labels, comments, a reply, a resolve and a close.
 fn batch(machine: &Machine) -> String {
     let plan = machine.scan(&[]);
-    let thread = list(&plan["items"]).iter().find(|item| item["action"]["type"] == "resolve").unwrap()["id"].as_str().unwrap().to_owned();
+    let thread = list(&plan["items"]).iter().find(|item| item["action"]["type"] == "resolve").unwrap()["id"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     machine.plan(plan, &["#47:route", "#43:route", &thread, "#27:stale-pr"].map(|id| (id, Value::Null)))
 }
 
@@ -18,7 +21,10 @@ fn assert_applied_once(server: &Server) {
     let thread = &server.ticket(48)["threads"][0];
     assert_eq!((counts, list(&thread["comments"]).len(), &thread["resolved"]), ([1, 1, 2], 4, &json!(true)));
     let labels = [47, 43].map(|number| server.ticket(number)["labels"].clone());
-    assert_eq!((labels, &server.ticket(27)["state"]), ([json!(["multi-task"]), json!(["bug", "quick-fix"])], &json!("closed")));
+    assert_eq!(
+        (labels, &server.ticket(27)["state"]),
+        ([json!(["multi-task"]), json!(["bug", "quick-fix"])], &json!("closed"))
+    );
 }
 
 fn start_until_write(machine: &Machine, file: &str, write: usize, effect: &str) -> Child {
@@ -61,7 +67,10 @@ fn an_interrupted_run_can_be_given_up() {
     let mut child = start_until_write(&machine, &batch(&machine), 1, "hang_after");
     child.kill().unwrap();
     child.wait().unwrap();
-    assert_eq!(machine.ask(&["resume", "--roll-back"]).exits(1).statuses(), ["rolled_back", "not_started", "not_started", "not_started"]);
+    assert_eq!(
+        machine.ask(&["resume", "--roll-back"]).exits(1).statuses(),
+        ["rolled_back", "not_started", "not_started", "not_started"]
+    );
     assert_eq!(machine.server().ticket(47)["labels"], json!([]));
     assert_eq!(machine.run(&["runs"]).err, "");
 }
@@ -73,7 +82,10 @@ fn a_signal_finishes_the_current_action_and_starts_no_other() {
         let file = batch(&machine);
         let child = start_until_write(machine.set("TIDEWATCH_GITHUB_TIMEOUT_MS", "2000"), &file, 1, "hang_after");
         Ran::of(machine.command("sh", &["-c", &format!("kill {signal} {}", child.id())]).output().unwrap()).exits(0);
-        assert_eq!(Ran::of(child.wait_with_output().unwrap()).exits(1).statuses(), ["verified", "not_started", "not_started", "not_started"]);
+        assert_eq!(
+            Ran::of(child.wait_with_output().unwrap()).exits(1).statuses(),
+            ["verified", "not_started", "not_started", "not_started"]
+        );
         machine.run(&["resume"]).exits(0);
         assert_applied_once(machine.server());
     }
@@ -110,7 +122,9 @@ fn processes_that_start_together_share_one_store_and_write_once() {
 fn a_token_that_expires_mid_run_leaves_a_stuck_action_that_resume_settles() {
     let machine = Machine::demo();
     let file = batch(&machine);
-    machine.server().fault(json!({ "writes_only": true, "skip": 2, "times": -1, "effect": "fail_before", "status": 401 }));
+    machine
+        .server()
+        .fault(json!({ "writes_only": true, "skip": 2, "times": -1, "effect": "fail_before", "status": 401 }));
     assert_eq!(machine.ask(&["apply", &file]).says("could not be taken back").statuses()[0], "stuck");
     machine.server().control("DELETE", "faults", Value::Null);
     assert_eq!(machine.ask(&["resume"]).statuses()[0], "rolled_back");

@@ -4,6 +4,8 @@
 mod bad_input;
 mod branches;
 mod crashes;
+mod github_records;
+mod local_records;
 mod real_worlds;
 mod scripts;
 #[path = "../support/mod.rs"]

@@ -9,12 +9,16 @@ use crate::support::*;
 use crate::terminal::Terminal;
 
 fn on_world(name: &str) -> (Machine, Value) {
-    let path = PathBuf::from(std::env::var_os("TIDEWATCH_WORLDS").expect("TIDEWATCH_WORLDS is set")).join(format!("{name}.world.json.gz"));
+    let path = PathBuf::from(std::env::var_os("TIDEWATCH_WORLDS").expect("TIDEWATCH_WORLDS is set"))
+        .join(format!("{name}.world.json.gz"));
     let mut text = String::new();
     flate2::read::GzDecoder::new(std::fs::File::open(&path).unwrap()).read_to_string(&mut text).unwrap();
     let world: Value = serde_json::from_str(&text).unwrap();
     let mut machine = Machine::empty().connect(Server::start(&path, None));
-    machine.set("GH_REPO", world["repo"].as_str().unwrap()).set("TIDEWATCH_ROUTING_ENABLED", "true").set("TIDEWATCH_TIDY_CLOSE_STALE", "true");
+    machine
+        .set("GH_REPO", world["repo"].as_str().unwrap())
+        .set("TIDEWATCH_ROUTING_ENABLED", "true")
+        .set("TIDEWATCH_TIDY_CLOSE_STALE", "true");
     (machine, world)
 }
 
@@ -30,25 +34,46 @@ fn a_week_of_triage(name: &str) {
     println!("{name}: a cold sync took {requests} requests");
     assert!(requests <= 40);
     let count = |kind: &str| list(&plan["items"]).iter().filter(|item| item["kind"] == kind).count();
-    let (issues, threads) = (open(&world["issues"]).len(), open(&world["pulls"]).iter().map(|pull| list(&pull["threads"]).len()).sum());
+    let (issues, threads) =
+        (open(&world["issues"]).len(), open(&world["pulls"]).iter().map(|pull| list(&pull["threads"]).len()).sum());
     assert_eq!((count("route"), count("thread")), (issues, threads));
 
     let mut terminal = Terminal::open(&machine, &["--now", now]);
-    terminal.shows("synced just now").keys(".").shows(&format!("Issues {issues}]")).shows(&format!("Threads {threads} "));
-    terminal.keys("A3/rec:close\r").keys("Linvalid\r").keys("dcomment\rIs this still wanted?\x13").keys("Aw").shows("press y");
+    terminal
+        .shows("synced just now")
+        .keys(".")
+        .shows(&format!("Issues {issues}]"))
+        .shows(&format!("Threads {threads} "));
+    terminal
+        .keys("A3/rec:close\r")
+        .keys("Linvalid\r")
+        .keys("dcomment\rIs this still wanted?\x13")
+        .keys("Aw")
+        .shows("press y");
     terminal.keys("y").shows("Run 1: ").keys("q").ends_restored();
 
     let (results, state) = (machine.ask(&["verify"]).exits(0).json(), server.state());
-    let done = |action: &str| list(&results["results"]).iter().filter(|result| result["action"].as_str().unwrap().starts_with(action)).count();
-    let posts = |tickets: &Value| list(tickets).iter().flat_map(|ticket| list(&ticket["comments"])).filter(|comment| comment["body"].as_str().unwrap().contains("tidewatch:step")).count();
-    assert!(done("close") > 0 && done("label") == 1 && done("comment") == 1);
+    let done = |action: &str| {
+        list(&results["results"]).iter().filter(|result| result["action"].as_str().unwrap().starts_with(action)).count()
+    };
+    let posts = |tickets: &Value| {
+        list(tickets)
+            .iter()
+            .flat_map(|ticket| list(&ticket["comments"]))
+            .filter(|comment| comment["body"].as_str().unwrap().contains("tidewatch:step"))
+            .count()
+    };
+    assert!(done("close") > 0 && done("label") == 1 && done("comment") == 1, "{results:#}");
     assert_eq!(open(&world["pulls"]).len() - open(&state["pulls"]).len(), done("close"));
     assert_eq!((posts(&state["issues"]), posts(&state["pulls"])), (done("route"), done("close") + 1));
     assert!(list(&machine.scan(&["--now", now])["items"]).iter().all(|item| item["batch"] == false));
 
     machine.run(&["undo"]).exits(0);
     let state = server.state();
-    assert_eq!((open(&state["pulls"]).len(), posts(&state["issues"]), posts(&state["pulls"])), (open(&world["pulls"]).len(), 0, 0));
+    assert_eq!(
+        (open(&state["pulls"]).len(), posts(&state["issues"]), posts(&state["pulls"])),
+        (open(&world["pulls"]).len(), 0, 0)
+    );
     assert_eq!(json!(list(&state["labels"]).len()), json!(list(&world["labels"]).len()));
 }
 

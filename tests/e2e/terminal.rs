@@ -28,7 +28,10 @@ impl Terminal {
         command.env_clear();
         machine.variables.iter().for_each(|(name, value)| command.env(name, value));
         let child = pair.slave.spawn_command(command).unwrap();
-        let (mut output, parser) = (pair.master.try_clone_reader().unwrap(), Arc::new(Mutex::new(vt100::Parser::new(32.try_into().unwrap(), 110.try_into().unwrap(), 0))));
+        let (mut output, parser) = (
+            pair.master.try_clone_reader().unwrap(),
+            Arc::new(Mutex::new(vt100::Parser::new(32.try_into().unwrap(), 110.try_into().unwrap(), 0))),
+        );
         let screen = parser.clone();
         std::thread::spawn(move || {
             let mut bytes = [0; 4096];
@@ -54,7 +57,13 @@ impl Terminal {
     }
 
     fn signal(&self, machine: &Machine, signal: &str) {
-        Ran::of(machine.command("sh", &["-c", &format!("kill {signal} {}", self.child.process_id().unwrap())]).output().unwrap()).exits(0);
+        Ran::of(
+            machine
+                .command("sh", &["-c", &format!("kill {signal} {}", self.child.process_id().unwrap())])
+                .output()
+                .unwrap(),
+        )
+        .exits(0);
     }
 
     pub fn ends_restored(&mut self) {
@@ -125,7 +134,10 @@ fn the_cache_is_on_screen_before_github_answers() {
 #[test]
 fn a_terminal_closed_mid_run_is_reported_and_resumed_at_the_next_start() {
     let mut machine = Machine::demo();
-    machine.set("TIDEWATCH_GITHUB_TIMEOUT_MS", "2000").server().fault(json!({ "writes_only": true, "effect": "hang_after" }));
+    machine
+        .set("TIDEWATCH_GITHUB_TIMEOUT_MS", "2000")
+        .server()
+        .fault(json!({ "writes_only": true, "effect": "hang_after" }));
     let mut terminal = Terminal::open(&machine, &[]);
     terminal.shows("synced just now").keys("aaw").shows("press y").keys("y");
     wait_until("the first write", || machine.server().writes() == 1);
@@ -134,5 +146,12 @@ fn a_terminal_closed_mid_run_is_reported_and_resumed_at_the_next_start() {
     assert_eq!(machine.ask(&["runs", "1"]).statuses(), ["verified", "not_started"]);
 
     let mut terminal = Terminal::open(&machine, &[]);
-    terminal.shows("Run 1 was interrupted").keys("b").shows("Past runs").keys("R").shows("Rest of run 1").keys("y").shows("Run 1: 2 verified");
+    terminal
+        .shows("Run 1 was interrupted")
+        .keys("b")
+        .shows("Past runs")
+        .keys("R")
+        .shows("Rest of run 1")
+        .keys("y")
+        .shows("Run 1: 2 verified");
 }

@@ -27,7 +27,11 @@ impl Server {
         };
         command.args(git.iter().flat_map(|git| [Path::new("--git"), git]));
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let url = BufReader::new(process.stdout.take().unwrap()).lines().next().expect("the server prints its address").unwrap();
+        let url = BufReader::new(process.stdout.take().unwrap())
+            .lines()
+            .next()
+            .expect("the server prints its address")
+            .unwrap();
         Self { url, control, process }
     }
 
@@ -47,7 +51,12 @@ impl Server {
 
     pub fn ticket(&self, number: u64) -> Value {
         let state = self.state();
-        list(&state["issues"]).iter().chain(list(&state["pulls"])).find(|ticket| ticket["number"] == number).unwrap().clone()
+        list(&state["issues"])
+            .iter()
+            .chain(list(&state["pulls"]))
+            .find(|ticket| ticket["number"] == number)
+            .unwrap()
+            .clone()
     }
 
     pub fn log(&self) -> Vec<Value> {
@@ -158,7 +167,11 @@ impl Machine {
         std::fs::create_dir(&dir).unwrap();
         let mut machine = Self { dir, variables: Vec::new(), server: None, home };
         let home = machine.home.path().display().to_string();
-        machine.set("HOME", &home).set("PATH", &std::env::var("PATH").unwrap()).set("LANG", "C.UTF-8").set("GIT_CONFIG_NOSYSTEM", "1");
+        machine
+            .set("HOME", &home)
+            .set("PATH", &std::env::var("PATH").unwrap())
+            .set("LANG", "C.UTF-8")
+            .set("GIT_CONFIG_NOSYSTEM", "1");
         machine.set("XDG_CACHE_HOME", &format!("{home}/cache")).set("XDG_DATA_HOME", &format!("{home}/data"));
         machine.set("TIDEWATCH_WRITE_INTERVAL_MS", "0").set("TIDEWATCH_GITHUB_RETRY_PAUSE_MS", "1");
         machine
@@ -237,7 +250,11 @@ impl Machine {
     /// Approves the items whose ids end as given, with another action where one is given, and gives the plan's path.
     pub fn plan(&self, mut plan: Value, approvals: &[(&str, Value)]) -> String {
         for (id_end, action) in approvals {
-            let item = plan["items"].as_array_mut().unwrap().iter_mut().find(|item| item["id"].as_str().unwrap().ends_with(id_end));
+            let item = plan["items"]
+                .as_array_mut()
+                .unwrap()
+                .iter_mut()
+                .find(|item| item["id"].as_str().unwrap().ends_with(id_end));
             let item = item.unwrap_or_else(|| panic!("no item {id_end}"));
             item["decision"] = "approved".into();
             if !action.is_null() {
@@ -257,7 +274,11 @@ impl Machine {
     pub fn git_days_ago(&self, args: &str, days: i64) -> String {
         let date = format!("{} +0000", NOW.parse::<jiff::Timestamp>().unwrap().as_second() - days * 86_400);
         let mut command = self.command("git", &args.split(' ').collect::<Vec<_>>());
-        Ran::of(command.env("GIT_AUTHOR_DATE", &date).env("GIT_COMMITTER_DATE", &date).output().unwrap()).exits(0).out.trim_end().to_owned()
+        Ran::of(command.env("GIT_AUTHOR_DATE", &date).env("GIT_COMMITTER_DATE", &date).output().unwrap())
+            .exits(0)
+            .out
+            .trim_end()
+            .to_owned()
     }
 
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {

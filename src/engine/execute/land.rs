@@ -5,12 +5,12 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::{Executor, Flow, Stop};
-use crate::disk::Disk;
 use crate::engine::Report;
 use crate::engine::observer::FRESH_FOR;
 use crate::github::{self, Written};
 use crate::model::*;
 use crate::plan;
+use crate::records::file;
 
 /// Sends of one step whose answers were unclear, each found by a probe not to have landed.
 const MAX_UNCLEAR: u32 = 3;
@@ -54,6 +54,9 @@ impl Executor<'_> {
             let sources = if way == Way::Forward { self.run.tasks[position].sources() } else { vec![step.source()] };
             self.refresh(position, sources).await?;
 
+            if self.observer.snapshot.is_partial(&step.source()) {
+                return Err(Stop::Refused(plan::READ_IN_PART.to_owned()));
+            }
             let probe = step.probe(&self.observer.snapshot);
             if probe == Probe::Done {
                 let progress = match (way, attempts.any, &before) {
@@ -94,7 +97,7 @@ impl Executor<'_> {
     }
 
     fn check(&self, position: usize, probe: Probe) -> Flow {
-        match (plan::obstacle(&self.run.tasks, position, &self.observer.snapshot), probe) {
+        match (plan::obstacle(&self.run.tasks, position, &self.observer.snapshot, &self.observer.snapshot), probe) {
             (Some((Status::Changed, why)), _) | (None, Probe::Diverged(why)) => Err(Stop::Changed(why)),
             (Some((_, why)), _) => Err(Stop::Refused(why)),
             (None, _) => Ok(()),
@@ -178,7 +181,20 @@ impl Executor<'_> {
     pub(super) async fn send(&mut self, step: &Step) -> anyhow::Result<Written> {
         match step {
             Step::File { path, from, to } => {
-                Disk::new(&self.observer.git()?.root).replace(path, from.as_ref(), to.as_ref())?
+                let disk = self.engine.disk(self.observer.git()?);
+                match (from, to, file::id_and_slug(path)) {
+                    (None, Some(content), Some((id, _))) => {
+                        let is_free = || {
+                            Ok(disk
+                                .list(file::FOLDER, false)?
+                                .iter()
+                                .filter_map(|other| file::id_and_slug(other))
+                                .all(|(taken, _)| taken != id))
+                        };
+                        disk.create_reserved(path, &format!("{}{id}.claim", file::FOLDER), content, is_free)?;
+                    }
+                    _ => disk.replace(path, from.as_ref(), to.as_ref())?,
+                }
             }
             _ if !step.is_remote() => self.observer.git()?.write(step)?,
             _ => {

@@ -5,7 +5,7 @@ mod pace;
 mod roll_back;
 mod verify;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, bail};
 use tokio_util::sync::CancellationToken;
@@ -63,8 +63,8 @@ struct Executor<'a> {
     report: Reporter<'a>,
     /// Tasks that are applied, and whose sources have been read since.
     read_back: Vec<usize>,
-    /// Tasks that this process has applied, as against one that crashed.
-    written: Vec<usize>,
+    /// When this process finished writing each task.
+    written: HashMap<usize, jiff::Timestamp>,
 }
 
 impl Engine {
@@ -85,6 +85,7 @@ impl Engine {
                 lock
             }
         };
+        self.plan_commit(&mut run, observer.git.as_ref())?;
         if !run.tasks.is_empty() {
             self.store.save_run(&mut run)?;
         }
@@ -104,7 +105,7 @@ impl Engine {
             cancel,
             report,
             read_back: Vec::new(),
-            written: Vec::new(),
+            written: HashMap::new(),
         };
         let halted = executor.run_all().await;
         Ok(Outcome { run: executor.run, halted })
@@ -153,6 +154,19 @@ impl Executor<'_> {
         if !matches!(stop, Some(Stop::Unjournalled(_))) {
             stop = stop.or(self.verify_applied().await.err());
         }
+        if !matches!(stop, Some(Stop::Unjournalled(_))) {
+            stop = self.fall_back().await.err().or(stop);
+        }
+        let mut uncommitted = None;
+        if let Some(git) = self
+            .observer
+            .git
+            .as_ref()
+            .filter(|_| self.run.commit.is_due && !matches!(stop, Some(Stop::Unjournalled(_))))
+        {
+            uncommitted = self.engine.commit(&mut self.run, git).err();
+            self.run.commit.is_due = false;
+        }
         for task in self.run.tasks.iter_mut().filter(|task| task.phase == Phase::NotStarted) {
             task.error = stop.as_ref().map(Stop::reason);
         }
@@ -162,7 +176,7 @@ impl Executor<'_> {
             Some(Stop::Unjournalled(error)) => Some(error.context(
                 "stopped, because nothing is written without its journal; free some space, then run `tidewatch resume`",
             )),
-            _ => saved.err(),
+            _ => saved.err().or(uncommitted),
         }
     }
 
@@ -176,6 +190,29 @@ impl Executor<'_> {
                 Phase::NotStarted | Phase::Applying => self.advance(position).await?,
             }
             self.verify_read_back().await?;
+        }
+        Ok(())
+    }
+
+    /// What could not be filed on GitHub is kept as a local record, by a task of its own.
+    async fn fall_back(&mut self) -> Flow {
+        for position in 0..self.run.tasks.len() {
+            let failed = &self.run.tasks[position];
+            let order = Order { id: format!("{}:unsynced", failed.order.id), ..failed.order.clone() };
+            let is_due = matches!(failed.phase, Phase::Settled(Status::Failed | Status::RolledBack))
+                && self.run.tasks.iter().all(|task| task.order.id != order.id);
+            let Some(step) = failed.fallback.clone().filter(|_| is_due) else { continue };
+            let remarks = vec![format!(
+                "{} could not be filed on GitHub, and is saved as an unsynced record.",
+                order.subject.target.name()
+            )];
+            self.run.tasks.push(Task {
+                entries: vec![Entry { step, progress: Progress::Todo }],
+                remarks,
+                ..Task::new(order)
+            });
+            self.advance(self.run.tasks.len() - 1).await?;
+            self.verify_applied().await?;
         }
         Ok(())
     }
@@ -197,7 +234,7 @@ impl Executor<'_> {
         let task = &mut self.run.tasks[position];
         let Some(stop) = stop else {
             task.phase = Phase::Applied;
-            self.written.push(position);
+            self.written.insert(position, jiff::Timestamp::now());
             return self.journal(position);
         };
         task.error = Some(stop.reason());
@@ -232,25 +269,15 @@ impl Executor<'_> {
         let task = &self.run.tasks[position];
         let Order { id, subject, action, basis, .. } = &task.order;
         let (action, now) = (action.clone(), Basis::of(&subject.target, &self.observer.snapshot));
-        let decision = match (task.status(), self.takes_back()?) {
-            (Status::Verified, false) => Some(SavedDecision { choice: Choice::Applied { action }, basis: now }),
-            (Status::Verified, true) => Some(SavedDecision { choice: Choice::Undone { action }, basis: now }),
-            (_, _) if task.undoes.is_some() => return Ok(()),
-            // An approval on the old basis is what the console shows as "changed, look again".
-            _ => {
-                basis.changes(&now).map(|_| SavedDecision { choice: Choice::Approve { action }, basis: basis.clone() })
-            }
+        let choice = match task.status() {
+            Status::Verified if task.takes_back => Some(Choice::Undone { action }),
+            Status::Verified => Some(Choice::Applied { action }),
+            _ if task.undoes.is_some() => return Ok(()),
+            _ => basis.changes(&now).map(|changes| Choice::Lapsed { action, changes }),
         };
-        self.engine.store.decide(&[(id.clone(), decision)]).map_err(Stop::Unjournalled)
-    }
-
-    /// An undo takes back; the undo of an undo applies again.
-    fn takes_back(&self) -> Flow<bool> {
-        let (mut undoes, mut takes_back) = (self.run.undoes, false);
-        while let Some(id) = undoes {
-            takes_back = !takes_back;
-            undoes = self.engine.store.run_undone_by(id).map_err(Stop::Unjournalled)?;
-        }
-        Ok(takes_back)
+        self.engine
+            .store
+            .decide(&[(id.clone(), choice.map(|choice| SavedDecision { choice, basis: now }))])
+            .map_err(Stop::Unjournalled)
     }
 }

@@ -41,6 +41,7 @@ impl Executor<'_> {
         });
         let taken_back: Vec<_> = taken_back.map(|text| CheckLine { text, ok: true }).collect();
         let status = if taken_back.is_empty() { Status::Failed } else { ending };
+        task.note_events(&self.observer.snapshot);
         task.settle(status, Some(cause(task)));
         task.checks.extend(taken_back);
         self.journal(position)

@@ -1,6 +1,9 @@
 //! Reading results back. A task whose result does not hold is mended if that is safe, and otherwise taken back.
 
+use jiff::Timestamp;
+
 use super::{Executor, Flow};
+use crate::engine::observer::FRESH_FOR;
 use crate::model::*;
 use crate::plan;
 
@@ -34,28 +37,54 @@ impl Executor<'_> {
         self.read(position, self.run.tasks[position].sources()).await
     }
 
+    fn was_read_whole(&self, position: usize) -> bool {
+        self.run.tasks[position].sources().iter().all(|source| !self.observer.snapshot.is_partial(source))
+    }
+
+    /// Whether a result is missing because someone has taken it back, rather than because the write failed.
+    fn was_overtaken(&self, position: usize) -> bool {
+        let seen = &self.observer.snapshot;
+        // Just after a write, an ignored one is the likelier cause; after a crash or a long wait, a person is.
+        let is_recent =
+            self.written.get(&position).is_some_and(|&at| Timestamp::now().duration_since(at) < FRESH_FOR * 2);
+        let shows_a_hand = |step: &Step| match step.probe(seen) {
+            Probe::Done => false,
+            Probe::Diverged(_) => true,
+            Probe::Pending => matches!(step, Step::Post { .. }) || step.last_set_by_other(seen).is_some(),
+        };
+        !is_recent && self.run.tasks[position].landed().any(shows_a_hand)
+    }
+
     async fn verify(&mut self, position: usize) -> Flow {
-        if !self.holds(position) && self.run.tasks[position].may_have_written() {
+        if !self.was_read_whole(position) || (!self.holds(position) && self.run.tasks[position].may_have_written()) {
             // GitHub's replicas may lag behind a write.
             tokio::time::sleep(self.retry_pause() * 4).await;
             self.read_again(position).await?;
+            if !self.was_read_whole(position) {
+                return Ok(());
+            }
             self.remove_extra_copies(position).await?;
-            if self.post_missing_again(position).await? {
+            if !self.was_overtaken(position) && self.post_missing_again(position).await? {
                 return Ok(());
             }
         }
         let checks = plan::recheck(&self.run.tasks, position, &self.observer.snapshot);
         let failed = checks.iter().find(|check| !check.ok).map(|check| check.text.clone());
+        let is_own_failure = self.run.tasks[position].may_have_written() && !self.was_overtaken(position);
         let task = &mut self.run.tasks[position];
         task.checks = checks;
+        task.note_events(&self.observer.snapshot);
         match failed {
             None => task.settle(Status::Verified, None),
-            Some(text) if task.may_have_written() => {
+            Some(text) if is_own_failure => {
                 task.checks = vec![CheckLine { text: format!("written, but does not hold: {text}"), ok: false }];
                 return self.roll_back(position, Status::Failed).await;
             }
             Some(text) => {
-                task.settle(Status::Changed, Some(format!("it was done before, and no longer holds: {text}")));
+                task.settle(
+                    Status::Changed,
+                    Some(format!("it was done, and someone has changed it since; no longer so: {text}")),
+                );
                 return self.journal(position);
             }
         }
@@ -85,8 +114,7 @@ impl Executor<'_> {
                 && matches!(entry.step, Step::Post { present: true, .. })
                 && entry.step.probe(seen) == Probe::Pending
         };
-        // After a crash, a missing comment is more likely one that somebody deleted.
-        let Some(lost) = task.entries.iter_mut().find(is_lost).filter(|_| self.written.contains(&position)) else {
+        let Some(lost) = task.entries.iter_mut().find(is_lost) else {
             return Ok(false);
         };
         (lost.progress, task.phase) = (Progress::Todo, Phase::Applying);

@@ -1,20 +1,23 @@
 //! Every action, applied and undone, at every write, under every fault.
 
 use std::cell::Cell;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
+use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 
 use super::scenarios::{self, Scenario};
 use crate::engine::Request;
 use crate::model::*;
+use crate::sandbox::demo::Project;
 use crate::sandbox::faults::Effect;
 use crate::testing::{Rig, apply, statuses};
 
 /// Most of a case is waiting, for a time-out or for git.
-const THREADS: usize = 6;
+const THREADS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Demand {
@@ -67,8 +70,9 @@ pub fn faults() -> Vec<(Value, Demand)> {
 struct Reference {
     scenario: Scenario,
     undoing: bool,
-    /// Shared where nothing local is written, with the order that goes with it.
-    shared: Option<(Rig, Vec<Item>)>,
+    /// The project, where nothing local is written and so every case can use it.
+    shared: Option<Arc<(Project, TempDir)>>,
+    items: Vec<Item>,
     before: Value,
     after: Value,
     writes: usize,
@@ -93,6 +97,7 @@ impl Reference {
             scenario,
             undoing,
             shared: None,
+            items: Rig::new().scan(),
             before: Value::Null,
             after: Value::Null,
             writes: 0,
@@ -108,19 +113,19 @@ impl Reference {
         reference.steps = run.tasks[0].landed().cloned().collect();
         (reference.before, reference.after, reference.writes) = (before, rig.picture(), rig.writes() - writes_before);
         assert_ne!(reference.before, reference.after, "{:?} changes nothing", reference.scenario);
-        if reference.steps.iter().all(Step::is_remote) {
-            let fresh = Rig::on(rig.project.clone());
-            let items = fresh.scan();
-            reference.shared = Some((fresh, items));
+        if reference.steps.iter().all(Step::is_remote) && reference.scenario.action["type"] != "capture" {
+            reference.shared = Some(rig.project.clone());
         }
         Some(reference)
     }
 
     fn set_up(&self) -> (Rig, Request) {
-        let rig = self.shared.as_ref().map_or_else(Rig::new, |(rig, _)| Rig::on(rig.project.clone()));
-        let order = match &self.shared {
-            Some((_, items)) => self.scenario.order(&rig, items),
-            None => self.scenario.order(&rig, &rig.scan()),
+        let rig = self.shared.clone().map_or_else(Rig::new, Rig::on);
+        // Every copy of the project is alike but for the paths of its worktrees.
+        let order = if self.scenario.item.ends_with(":git") {
+            self.scenario.order(&rig, &rig.scan())
+        } else {
+            self.scenario.order(&rig, &self.items)
         };
         if !self.undoing {
             return (rig, apply(&[order]));
@@ -132,11 +137,11 @@ impl Reference {
     fn assert_whole(&self, rig: &Rig, run: &Run, case: &str) {
         let case = format!("{} {} (undoing: {}), {case}", self.scenario.item, self.scenario.action, self.undoing);
         assert!(run.is_settled(), "{case}: {run:#?}");
+        let run = scenarios::without_fallback(rig, run.clone());
         let expected = if run.is_verified() { &self.after } else { &self.before };
-        match self.shared {
-            Some(_) => assert_eq!(rig.github_picture(), expected[0], "{case}: {run:#?}"),
-            None => assert_eq!(&rig.picture(), expected, "{case}: {run:#?}"),
-        }
+        let found = if self.shared.is_some() { json!([rig.github_picture(), expected[1]]) } else { rig.picture() };
+        let difference = crate::report::preview::diff(&format!("{expected:#}"), &format!("{found:#}"));
+        assert!(difference.is_empty(), "{case}: {:?}\n{difference}", run.tasks[0].problem());
     }
 }
 

@@ -31,8 +31,8 @@ fn any_change_since_the_scan_stops_the_write_and_is_named_in_the_queue() {
         assert_eq!((statuses(&run), rig.writes()), (vec![Status::Changed], 0));
         assert!(run.tasks[0].problem().unwrap().contains(what), "{run:#?}");
         let back = rig.scan().into_iter().find(|found| found.id.ends_with(item));
-        let shown = back.map(|back| (back.decision, back.batch, back.details["changed"].clone()));
-        assert_eq!(shown, (!what.contains("closed")).then(|| (Decision::Pending, false, what.into())));
+        let shown = back.map(|back| (back.decision, back.details["changed"].clone()));
+        assert_eq!(shown, (!what.contains("closed")).then(|| (Decision::Pending, what.into())));
     }
 }
 
@@ -195,4 +195,37 @@ fn a_full_hour_of_writes_pauses_the_run_which_then_goes_on_or_can_be_stopped() {
             (1, vec![if is_stopped { Status::NotStarted } else { Status::Verified }])
         );
     }
+}
+
+#[test]
+fn what_someone_changed_after_a_crash_is_not_rolled_back_over() {
+    let rig = Rig::new();
+    let order = Rig::order(&rig.scan(), "#43:route", Value::Null);
+    rig.fault(json!({ "match": "Tickets", "skip": 1, "times": -1 }));
+    let unverified = rig.apply(&[order]);
+    rig.sandbox.server().faults.clear();
+    rig.meddle(json!({ "number": 43, "set": { "labels": ["multi-task"] } }));
+    rig.sandbox.server().world.ticket(43).unwrap().comments.clear();
+    assert_eq!((statuses(&rig.resume(unverified.id)), rig.writes()), (vec![Status::Changed], 3));
+}
+
+#[test]
+fn a_read_with_a_gap_settles_nothing() {
+    let rig = Rig::new();
+    let order = Rig::order(&rig.scan(), "#27:stale-pr", Value::Null);
+    rig.fault(json!({ "match": "Tickets", "skip": 1, "times": -1, "effect": "null_node" }));
+    let run = rig.apply(&[order]);
+    assert_eq!((run.is_settled(), rig.writes()), (false, 2));
+    rig.sandbox.server().faults.clear();
+    assert!(rig.resume(run.id).is_verified());
+}
+
+#[test]
+fn an_approval_that_lapsed_does_not_return_when_the_change_is_taken_back() {
+    let rig = Rig::new();
+    let order = Rig::order(&rig.scan(), "#51:route", json!({ "type": "close", "comment": "No" }));
+    rig.meddle(json!({ "number": 51, "set": { "labels": ["bug"] } }));
+    assert_eq!(statuses(&rig.apply(&[order])), [Status::Changed]);
+    rig.meddle(json!({ "number": 51, "set": { "labels": [] } }));
+    assert!(rig.scan().iter().all(|item| item.decision == Decision::Pending));
 }

@@ -47,7 +47,7 @@ proptest! {
         mishaps.into_iter().for_each(|fault| rig.fault(fault));
         let first = rig.apply(&orders);
         rig.sandbox.server().faults.clear();
-        let run = rig.resume(first.id);
+        let run = scenarios::without_fallback(&rig, rig.resume(first.id));
         prop_assert!(run.is_settled());
 
         let (clean, mut verified) = set_up(&batch);

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
+use crate::engine::Request;
 use crate::model::*;
 use crate::testing::Rig;
 
@@ -20,7 +21,7 @@ fn on(item: &'static str, action: Value) -> Scenario {
 
 fn uses_of(kind: ActionKind) -> Vec<Scenario> {
     match kind {
-        ActionKind::Keep => Vec::new(),
+        ActionKind::Keep | ActionKind::Promote => Vec::new(),
         ActionKind::Route => vec![
             on("#43:route", json!({ "type": "route", "path": "D" })),
             on("#47:route", json!({ "type": "route", "path": "C" })),
@@ -46,8 +47,53 @@ fn uses_of(kind: ActionKind) -> Vec<Scenario> {
             on("branch/fix/empty-manifest:git", json!({ "type": "delete" })),
             on("quickstart:git", json!({ "type": "delete" })),
             on(".worktrees/delta:git", json!({ "type": "delete" })),
+            on("issue-40:claim", json!({ "type": "delete" })),
+            on("empty-manifest.md:plan", json!({ "type": "delete" })),
         ],
+        ActionKind::Defer => vec![
+            on("#40:scoring", json!({ "type": "defer", "trigger": "after 2027-03-01" })),
+            on("#51:backlog", json!({ "type": "defer", "trigger": "when it changes", "paths": ["src"] })),
+            on("clock-skew.md:unsynced", json!({ "type": "defer", "trigger": "later" })),
+        ],
+        ActionKind::Unpark => vec![
+            on("#30:parked", json!({ "type": "unpark" })),
+            on("explain-403.md:unsynced", json!({ "type": "unpark" })),
+        ],
+        ActionKind::Absorb => vec![
+            on("#44:backlog", json!({ "type": "absorb", "into": 33 })),
+            on("clock-skew.md:unsynced", json!({ "type": "absorb", "into": 2 })),
+        ],
+        ActionKind::Sync => vec![on("explain-403.md:unsynced", json!({ "type": "sync" }))],
+        ActionKind::Capture => vec![
+            on("PRRT_45_0:thread", json!({ "type": "capture", "title": "Name the parser" })),
+            Scenario {
+                setup: use_local_records,
+                ..on("#50:route", json!({ "type": "capture", "title": "Check the other flags" }))
+            },
+        ],
+        ActionKind::MarkSpecified => vec![on("multipart-design.md:doc", json!({ "type": "mark-specified" }))],
+        ActionKind::FixRegistry => {
+            vec![on("registry/docs/install.md", json!({ "type": "fix-registry", "from": "docs/install.md" }))]
+        }
+        ActionKind::AddRule => {
+            vec![on("category/error handling", json!({ "type": "add-rule", "text": "Never unwrap." }))]
+        }
     }
+}
+
+const WRITE_NOTHING: [ActionKind; 2] = [ActionKind::Keep, ActionKind::Promote];
+
+fn use_local_records(rig: &Rig) {
+    std::fs::write(rig.root().join(".tidewatch.toml"), "records.backend = \"local-files\"").unwrap();
+}
+
+/// A capture that cannot be filed leaves a local record, by a task of its own. This takes that task back out.
+pub fn without_fallback(rig: &Rig, mut run: Run) -> Run {
+    for fallback in run.tasks.extract_if(.., |task| task.order.id.ends_with("thread:unsynced")) {
+        assert_eq!(fallback.status(), Status::Verified);
+        assert!(rig.run(Request::Undo { run: Some(run.id), items: vec![fallback.order.id] }).is_verified());
+    }
+    run
 }
 
 fn resolve_on_github(rig: &Rig) {
@@ -57,7 +103,7 @@ fn resolve_on_github(rig: &Rig) {
 pub fn all() -> Vec<Scenario> {
     let checked = |kind: ActionKind| {
         let uses = uses_of(kind);
-        assert!(!uses.is_empty() || kind == ActionKind::Keep, "{kind} has no scenario");
+        assert!(!uses.is_empty() || WRITE_NOTHING.contains(&kind), "{kind} has no scenario");
         assert!(uses.iter().all(|scenario| scenario.action["type"] == kind.to_string()));
         uses
     };

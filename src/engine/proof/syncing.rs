@@ -37,7 +37,7 @@ fn an_interrupted_first_sync_keeps_its_pages_and_goes_on_from_there() {
     let rig = Rig::new();
     add_issues(&rig, 120);
     let open = rig.sandbox.server().world.issues.iter().filter(|issue| issue.is_open()).count();
-    rig.fault(json!({ "match": "OpenIssues$", "skip": 2, "times": -1 }));
+    rig.fault(json!({ "match": " Issues$", "skip": 2, "times": -1 }));
     let engine = rig.engine();
     assert!(rig.runtime.block_on(engine.sync(&Scope::all(), &|_| ())).is_err());
     let partial = engine.snapshot(&Scope::all()).unwrap();
@@ -46,7 +46,7 @@ fn an_interrupted_first_sync_keeps_its_pages_and_goes_on_from_there() {
     let sizes = |rig: &Rig| {
         let log = std::mem::take(&mut rig.sandbox.server().log);
         log.iter()
-            .filter(|call| call.operation.as_deref() == Some("OpenIssues"))
+            .filter(|call| call.body["variables"]["state"] == "OPEN")
             .map(|call| call.body["variables"]["first"].as_u64().unwrap())
             .collect::<Vec<_>>()
     };
@@ -58,7 +58,7 @@ fn an_interrupted_first_sync_keeps_its_pages_and_goes_on_from_there() {
 #[test]
 fn a_null_among_the_nodes_is_fetched_again_or_reported() {
     let rig = Rig::new();
-    rig.fault(json!({ "match": "OpenIssues$", "effect": "null_node" }));
+    rig.fault(json!({ "match": " Issues$", "effect": "null_node" }));
     let snapshot = synced(&rig);
     assert!(snapshot.ticket(52).is_some() && snapshot.unread.is_empty());
 

@@ -104,3 +104,43 @@ fn a_plan_applied_again_does_not_fight_a_later_change() {
     rig.meddle(json!({ "number": 46, "set": { "labels": ["enhancement"] } }));
     assert_eq!((statuses(&rig.apply(&orders)), rig.writes()), (vec![Status::Changed], 1));
 }
+
+#[test]
+fn an_undo_does_not_reach_past_a_later_run_or_the_operators_own_hand() {
+    let (rig, first) = applied(&["#43:route", "#27:stale-pr"]);
+    let second = rig.apply(&[Rig::order(&rig.scan(), "#43:route", json!({ "type": "route", "path": "C" }))]);
+    let by_hand = json!({ "event": "closed", "actor": "you", "created_at": jiff::Timestamp::now() + jiff::SignedDuration::from_mins(1) });
+    rig.sandbox.server().world.ticket(27).unwrap().events.push(serde_json::from_value(by_hand).unwrap());
+    let problems: Vec<_> = rig.undo(Some(first.id)).tasks.iter().filter_map(Task::problem).collect();
+    assert!(
+        problems[0].contains("you has set the state of #27 since") && problems[1].contains("undo run 2 first"),
+        "{problems:?}"
+    );
+
+    assert!(rig.undo(Some(second.id)).is_verified());
+    assert_eq!(statuses(&rig.undo(Some(first.id))), [Status::Changed, Status::Verified]);
+    assert_eq!(rig.ticket(43).labels, ["bug", "docs-only"]);
+}
+
+#[test]
+fn undoing_an_undo_is_checked_like_the_action_itself() {
+    let (rig, _) = applied(&["#27:stale-pr"]);
+    let undo = rig.undo(None);
+    rig.meddle(json!({ "number": 27, "add_comment": { "body": "Working on it" } }));
+    assert_eq!((statuses(&rig.undo(Some(undo.id))), rig.ticket(27).is_open()), (vec![Status::Changed], true));
+}
+
+#[test]
+fn a_label_that_no_longer_exists_is_not_brought_back() {
+    let (rig, _) = applied(&["#43:route"]);
+    rig.sandbox.server().world.labels.retain(|label| label.name != "docs-only");
+    assert!(rig.undo(None).tasks[0].problem().unwrap().contains("the label docs-only was renamed or deleted"));
+}
+
+#[test]
+fn an_undo_that_fails_has_not_yet_deleted_the_comment() {
+    let (rig, _) = applied(&["#50:route"]);
+    let comment = rig.ticket(50).comments;
+    rig.fault(json!({ "match": "DELETE .*/labels/", "status": 403 }));
+    assert_eq!((statuses(&rig.undo(None)), rig.ticket(50).comments), (vec![Status::Failed], comment));
+}

@@ -10,7 +10,7 @@ use crate::engine::facts::IssueProgress;
 use crate::github::IssueListing;
 
 impl Syncer<'_> {
-    pub(super) async fn issues(&self) -> Result<()> {
+    pub async fn issues(&self) -> Result<()> {
         let cache = &self.engine.cache;
         let mut progress = cache.get::<IssueProgress>()?;
         let is_resumed = progress.first_pass.is_some();

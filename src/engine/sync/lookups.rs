@@ -10,7 +10,7 @@ use crate::config::REPOSITORY_FILE;
 use crate::engine::facts::{EndedPulls, RemoteFiles, Writers};
 use crate::engine::rules_source::{DEFAULT_BRANCH_FILES, quoted_files};
 use crate::engine::snapshot::bases;
-use crate::model::{Scope, Ticket};
+use crate::model::{Snapshot, Ticket};
 use crate::scan::{self, Maintainers};
 
 /// Each costs a request, so a large repository's openers are worked through over several syncs.
@@ -73,15 +73,14 @@ impl Syncer<'_> {
     }
 
     /// An association hides private members, so openers who may be one are asked about.
-    pub(super) async fn writers(&self) -> Result<()> {
-        let snapshot = self.engine.snapshot(&[Scope::Issues])?;
-        if !scan::routing::is_enabled(&snapshot) || !snapshot.may(crate::model::Permission::Write) {
+    pub(super) async fn writers(&self, snapshot: &Snapshot) -> Result<()> {
+        if !scan::routing::is_enabled(snapshot) || !snapshot.may(crate::model::Permission::Write) {
             return Ok(());
         }
         let (mut writers, now) = (self.engine.cache.get::<Writers>()?, self.repository.read_at);
         writers.answers.retain(|_, (_, asked)| now.duration_since(*asked).abs() < PERMISSION_LIFETIME);
         self.engine.cache.put(&writers)?;
-        let maintainers = Maintainers::of(&snapshot);
+        let maintainers = Maintainers::of(snapshot);
         let candidates = snapshot
             .open_issues()
             .filter(|issue| !issue.author.bot && !issue.author.is_insider())

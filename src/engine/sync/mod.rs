@@ -4,6 +4,7 @@ mod evidence;
 mod issues;
 mod lookups;
 mod pulls;
+mod tidy;
 
 use anyhow::Result;
 use jiff::SignedDuration;
@@ -11,7 +12,7 @@ use jiff::SignedDuration;
 use super::facts::Header;
 use super::{Engine, Report, Reporter};
 use crate::github::{self, Client};
-use crate::model::{Repository, Scope, Ticket};
+use crate::model::{Backend, Repository, Scope, Ticket};
 
 /// Changes are asked for from this long before the watermark, since GitHub's replicas lag.
 const OVERLAP: SignedDuration = SignedDuration::from_mins(5);
@@ -36,26 +37,50 @@ impl Engine {
         let wanted = |any: &[Scope]| any.iter().any(|scope| scopes.contains(scope));
         syncer.settings_files().await?;
 
-        let issues = if wanted(&[Scope::Issues]) { syncer.issues().await } else { Ok(()) };
+        let local = self.snapshot(&[])?;
+        let on_github = local.backend() == Backend::GithubIssues;
+        let for_documents = on_github && wanted(&[Scope::Docs, Scope::Plans]) && super::snapshot::has_documents(&local);
+        let for_tidy = for_documents
+            || wanted(&[Scope::Claims, Scope::Github])
+            || (on_github && wanted(&[Scope::Backlog, Scope::Specs, Scope::Patterns]));
+        drop(local);
+
         // A server that refuses one query may still answer the others.
-        if issues.as_ref().is_err_and(|error| !matches!(error.downcast_ref(), Some(github::Error::Refused(_)))) {
-            return issues;
+        let mut refusal = None;
+        let mut go_on = |outcome: Result<()>| match outcome {
+            Err(error) if matches!(error.downcast_ref(), Some(github::Error::Refused(_))) => {
+                Ok(_ = refusal.get_or_insert(error))
+            }
+            other => other,
+        };
+        if for_tidy || wanted(&[Scope::Issues]) {
+            go_on(syncer.issues().await)?;
         }
-        if wanted(&[Scope::Threads, Scope::Github, Scope::Git]) {
-            syncer.pulls().await?;
+        if for_tidy || wanted(&[Scope::Threads, Scope::Git, Scope::Backlog, Scope::Specs, Scope::Plans]) {
+            go_on(syncer.pulls().await)?;
         }
+        let snapshot = self.snapshot(&[])?;
         if wanted(&[Scope::Issues]) {
-            syncer.writers().await?;
+            go_on(syncer.writers(&snapshot).await)?;
+        }
+        if for_documents || wanted(&[Scope::Claims]) {
+            go_on(syncer.claims(&snapshot).await)?;
+        }
+        if for_documents {
+            go_on(syncer.closed_issues(&snapshot).await)?;
         }
         if wanted(&[Scope::Git]) {
-            syncer.ended_pulls().await?;
+            go_on(syncer.ended_pulls().await)?;
+        }
+        let pulls: Vec<Ticket> = snapshot.open_pulls().cloned().collect();
+        if wanted(&[Scope::Github]) {
+            go_on(syncer.superseded(&pulls).await)?;
         }
         if wanted(&[Scope::Threads, Scope::Github]) {
-            let pulls = self.cache.pulls()?;
-            syncer.policy_files(&pulls).await?;
-            syncer.line_histories(&pulls, true).await?;
+            go_on(syncer.policy_files(&pulls).await)?;
+            go_on(syncer.line_histories(&pulls, true).await)?;
         }
-        issues
+        refusal.map_or(Ok(()), Err)
     }
 
     /// Reads the repository's own facts, and keeps the cache true to them.

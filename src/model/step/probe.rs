@@ -1,7 +1,7 @@
 //! "Did this happen?", answered from what was read.
 
 use super::{NewIssue, Post, Step};
-use crate::model::{Author, Comment, Content, EventKind, Snapshot, State, Ticket, same_name};
+use crate::model::{Author, Comment, Content, Event, EventKind, Snapshot, State, Ticket, same_name};
 use crate::text::short_sha;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -108,7 +108,9 @@ impl Step {
                 existence(open, *present, |found| {
                     let taken_up = !same_text(&found.body, &issue.body)
                         || !found.comments.is_empty()
-                        || !found.assignees.is_empty();
+                        || !found.assignees.is_empty()
+                        || found.labels.iter().any(|has| !issue.labels.iter().any(|label| same_name(label, has)))
+                        || (found.milestone.is_some() && found.milestone != issue.milestone);
                     (!present && taken_up).then(|| format!("someone has worked on #{}", found.number))
                 })
             }
@@ -153,21 +155,28 @@ impl Step {
         }
     }
 
-    /// Who else set this slot last, if GitHub tells. A value that someone set again is theirs, and is not taken back.
-    pub fn last_set_by_other<'a>(&self, snapshot: &'a Snapshot) -> Option<&'a Author> {
+    /// The latest change to this slot, where GitHub keeps a timeline of it.
+    pub fn last_event<'a>(&self, snapshot: &'a Snapshot) -> Option<&'a Event> {
         let last = |number: &u64, touches: &dyn Fn(&EventKind) -> bool| {
-            snapshot.ticket(*number)?.events.iter().rfind(|event| touches(&event.kind)).map(|event| &event.actor)
+            snapshot.ticket(*number)?.events.iter().rfind(|event| touches(&event.kind))
         };
-        let actor = match self {
+        match self {
             Self::Label { number, name, .. } => {
                 last(number, &|kind| kind.label().is_some_and(|label| same_name(label, name)))
             }
             Self::Milestone { number, .. } => last(number, &|kind| *kind == EventKind::MilestoneChanged),
             Self::State { number, .. } => last(number, &|kind| matches!(kind, EventKind::Closed | EventKind::Reopened)),
+            _ => None,
+        }
+    }
+
+    /// Who else set this slot last, if GitHub tells. A value that someone set again is theirs, and is not taken back.
+    pub fn last_set_by_other<'a>(&self, snapshot: &'a Snapshot) -> Option<&'a Author> {
+        let actor = match self {
             Self::Resolution { number, thread, resolved: false } => {
                 snapshot.ticket(*number)?.thread(thread)?.resolved_by.as_ref()
             }
-            _ => None,
+            _ => self.last_event(snapshot).map(|event| &event.actor),
         };
         actor.filter(|actor| !actor.is_viewer)
     }

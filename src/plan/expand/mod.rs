@@ -1,10 +1,15 @@
 //! An action as steps. What is hardest to take back comes last.
 
+mod files;
 mod git;
 mod issues;
+mod records;
 mod threads;
 
+pub use records::absorption;
+
 use crate::model::*;
+use crate::records::{documents, registry};
 use crate::scan::git::Judge;
 use crate::text::digest;
 
@@ -16,6 +21,8 @@ pub struct Expansion {
     pub steps: Vec<Step>,
     /// What undo will not bring back.
     pub irreversible: Vec<String>,
+    pub remarks: Vec<String>,
+    pub fallback: Option<Step>,
 }
 
 /// An expansion under way. An `Err` anywhere is the reason for refusing the action.
@@ -30,12 +37,9 @@ type Refusable<T = ()> = Result<T, String>;
 /// What must be read before the order can be expanded.
 pub fn sources(order: &Order) -> Vec<Source> {
     let target = &order.subject.target;
-    let others = order.action.keeps_open(target);
-    let original = match order.action {
-        Action::Close { of, .. } => of.map(Source::Ticket),
-        _ => None,
-    };
-    others.iter().chain([target]).flat_map(Source::of).chain(original).collect()
+    // Every record file is read with the snapshot, and only an issue has to be asked for.
+    let partner = order.action.partner(target).and_then(|partner| partner.number());
+    Source::of(target).into_iter().chain(partner.map(Source::Ticket)).collect()
 }
 
 /// The steps that an action would take on what is cached, for showing its texts.
@@ -61,6 +65,21 @@ pub fn expand(order: &Order, judge: &Judge, snapshot: &Snapshot) -> Refusable<Ex
         (Action::Unresolve, _) => builder.set_resolved(false),
         (Action::Delete { .. }, Target::Branch { name }) => builder.delete_branch(name, judge),
         (Action::Delete { .. }, Target::Worktree { path }) => builder.remove_worktree(path, judge),
+        (Action::Delete { .. }, Target::Record { path } | Target::File { path }) => builder.remove_file(path),
+        (Action::Delete { .. }, Target::Ref { name }) => builder.release(name),
+        (Action::Defer(deferral), _) => builder.defer(deferral),
+        (Action::Unpark { comment }, _) => builder.unpark(comment.as_deref()),
+        (Action::Absorb { into, edit }, _) => builder.absorb(*into, edit.as_ref()),
+        (Action::Promote, _) => builder.promote(),
+        (Action::Sync, _) => builder.sync(),
+        (Action::Capture { title, body }, _) => builder.capture(title, body),
+        (Action::MarkSpecified, _) => builder.mark_specified(&target.name()),
+        (Action::FixRegistry { from, to, covers }, _) => builder.edit_file(registry::PATH, |text| {
+            registry::fixed(text, from.as_deref(), to.as_deref(), covers.as_deref().unwrap_or_default())
+        }),
+        (Action::AddRule { text: rule }, _) => {
+            builder.edit_file(documents::RULES_FILE, |text| Ok(documents::with_rule(text, rule)))
+        }
         (Action::Delete { comment }, _) => {
             builder.close(comment.as_deref().unwrap_or_default(), CloseReason::NotPlanned, None)
         }

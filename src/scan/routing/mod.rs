@@ -3,7 +3,7 @@
 mod browser;
 pub mod comment;
 mod outline;
-mod paths;
+pub mod paths;
 mod rules;
 #[cfg(test)]
 mod tests;

@@ -1,7 +1,8 @@
 //! Commit evidence: which commit changed the flagged lines. Whenever in doubt, there is none.
 
+use super::ReplyKind;
 use super::disposition::is_plain_agreement;
-use crate::model::{Commit, FlaggedLine, LineHistory, Pull, Snapshot, Thread, Ticket};
+use crate::model::{Comment, Commit, FlaggedLine, LineHistory, Pull, Snapshot, Thread, Ticket};
 use crate::text::short_sha;
 
 /// A file as one commit has it.
@@ -86,8 +87,10 @@ pub fn trace(pull: &Pull, thread: &Thread, paths: &[String], versions: &Versions
             // History was rewritten, and no commit has the lines any more.
             None => {
                 let base = pull.commits.first()?.parents.first()?;
-                let added = run_of(flagged.iter().filter(|line| line.added));
-                if !holds(base, &run)? && (added.is_empty() || holds(&pull.head_sha, &added)?) {
+                let added =
+                    flagged.split(|line| !line.added).map(|lines| run_of(lines.iter())).filter(|run| !run.is_empty());
+                let survivors: Vec<bool> = added.map(|run| holds(&pull.head_sha, &run)).collect::<Option<_>>()?;
+                if !holds(base, &run)? && survivors.iter().all(|&survives| survives) {
                     return Some(unknown("the change came from the base branch"));
                 }
                 let touches = |commit: &&Commit| {
@@ -123,8 +126,13 @@ pub fn addressing_commit<'a>(ticket: &'a Ticket, thread: &Thread, snapshot: &Sna
         };
     let is_reviewer =
         |author| !ticket.author.same_person(author) || ticket.author.same_person(&thread.opening().author);
-    let mut since =
-        thread.comments.iter().filter(|comment| comment.created_at >= commit.committed_at && !comment.by_product());
+    // A rebase moves the commit time past an objection, so the earlier of its two times counts.
+    let made_at = commit.authored_at.map_or(commit.committed_at, |at| at.min(commit.committed_at));
+    // The operator's own words count even if tidewatch posted them.
+    let is_formula = |comment: &Comment| {
+        [ReplyKind::Resolve, ReplyKind::Policy].iter().any(|kind| kind.is_marked_on(comment, thread))
+    };
+    let mut since = thread.comments[1..].iter().filter(|comment| comment.created_at >= made_at && !is_formula(comment));
     match since.find(|comment| is_reviewer(&comment.author) && !is_plain_agreement(&comment.body)) {
         Some(objection) => Err(format!(
             "{} changed the lines, but {} commented again",

@@ -25,7 +25,11 @@ impl ReplyKind {
     }
 
     fn was_posted(self, thread: &Thread) -> bool {
-        thread.comments.iter().any(|comment| comment.by_product() && comment.carries(&self.marker(thread)))
+        thread.comments.iter().any(|comment| self.is_marked_on(comment, thread))
+    }
+
+    fn is_marked_on(self, comment: &Comment, thread: &Thread) -> bool {
+        comment.by_product() && comment.carries(&self.marker(thread))
     }
 }
 

@@ -138,6 +138,11 @@ fn anything_but_plain_agreement_from_a_reviewer_cancels_the_evidence() {
             .all(|body| !stands("me", body))
     );
     assert!(stands("mira", "I rewrote it, as the author of this pull request."));
+    assert!(!stands("me", "Still wrong\n\n<!-- tidewatch:thread T reply -->"));
+
+    let mut rebased = with_reply(pull("Rename it", &[0, 0]), "me", "Still wrong");
+    rebased.pull.as_mut().unwrap().commits[1].authored_at = Some(days_ago(2));
+    assert_eq!(item(rebased, true).details["addressed"], false);
 }
 
 /// `files` holds the version of the base and of each commit; `new:` puts it at another path.
@@ -191,4 +196,13 @@ fn the_commit_that_changed_the_lines_is_named_and_no_other() {
     assert_eq!(changed(|pull| pull.threads[0].original_line = None, &[old, has, fixed]), None);
     let on_context = |pull: &mut Pull| pull.threads[0].diff_hunk = "@@ -1 +1 @@\n     flagged(a, b);".to_owned();
     assert_eq!(changed(on_context, &[fixed, "y", "z"]), None, "the base changed it");
+    let around_context = |pull: &mut Pull| {
+        (pull.threads[0].diff_hunk, pull.threads[0].original_start_line, pull.threads[0].original_line) =
+            ("@@ -1 +1,3 @@\n+a\n context\n+b".to_owned(), Some(1), Some(3));
+    };
+    assert_eq!(
+        changed(around_context, &["other", "a\nother\nb", "a\nother\nb"]),
+        None,
+        "the base changed a line between two added ones"
+    );
 }

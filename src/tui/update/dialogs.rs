@@ -8,6 +8,7 @@ use crate::text::{count, one_line, visible};
 use crate::tui::choices::{self, Pick};
 use crate::tui::commands::{Motion, key_name};
 use crate::tui::dialogs::{Editor, Held, Layer, Picker};
+use crate::tui::form::DeferForm;
 use crate::tui::state::App;
 
 pub fn names(items: &[Held]) -> String {
@@ -24,7 +25,12 @@ impl App {
         let is_dialog = |layer: &mut Layer| {
             matches!(
                 layer,
-                Layer::Filter(_) | Layer::Picker(_) | Layer::Editor(_) | Layer::ConfirmQuit | Layer::Error(_)
+                Layer::Filter(_)
+                    | Layer::Picker(_)
+                    | Layer::Editor(_)
+                    | Layer::Defer(_)
+                    | Layer::ConfirmQuit
+                    | Layer::Error(_)
             )
         };
         match (self.layers.pop_if(is_dialog)?, name.as_str()) {
@@ -38,6 +44,7 @@ impl App {
             (Layer::Picker(_), "Esc" | "Ctrl-c") => {}
             (Layer::Picker(picker), "Enter") => return Some(self.confirm(*picker)),
             (Layer::Picker(picker), _) => self.picker_key(picker, key, &name),
+            (Layer::Defer(form), name) => return Some(self.form_key(form, key, name)),
             (Layer::Editor(editor), "Esc" | "Ctrl-c") => self.shelve(&editor),
             (Layer::Editor(editor), "Ctrl-s") => return Some(self.save_text(editor)),
             (Layer::Editor(mut editor), _) => {
@@ -57,6 +64,7 @@ impl App {
     pub(super) fn on_paste(&mut self, text: &str) {
         match self.layers.last_mut() {
             Some(Layer::Editor(editor)) => _ = editor.area.insert_str(visible(text)),
+            Some(Layer::Defer(form)) => _ = form.inputs[form.focus].insert_str(one_line(text)),
             Some(Layer::Picker(picker)) => {
                 picker.query.insert_str(one_line(text));
                 picker.narrow();
@@ -68,6 +76,26 @@ impl App {
             }
             _ => {}
         }
+    }
+
+    fn form_key(&mut self, mut form: Box<DeferForm>, key: KeyEvent, name: &str) -> Effects {
+        let (draft_key, fields) =
+            (Editor::draft_key(&form.items, &Action::Defer(Deferral::default())), form.inputs.len());
+        self.drafts.remove(&draft_key);
+        match (name, form.action()) {
+            ("Esc" | "Ctrl-c", _) => {
+                self.drafts
+                    .extend(Some((draft_key, form.texts().join("\n"))).filter(|(_, text)| !text.trim().is_empty()));
+                return Vec::new();
+            }
+            ("Enter" | "Ctrl-s", Ok(action)) => return self.decide(form.items, &Choice::Approve { action }),
+            ("Enter" | "Ctrl-s", Err(problem)) => form.problem = Some(problem),
+            ("Tab" | "Down", _) => form.focus = (form.focus + 1) % fields,
+            ("BackTab" | "Up", _) => form.focus = (form.focus + fields - 1) % fields,
+            _ => _ = form.inputs[form.focus].input(key),
+        }
+        self.layers.push(Layer::Defer(form));
+        Vec::new()
     }
 
     fn picker_key(&mut self, mut picker: Box<Picker>, key: KeyEvent, name: &str) {
@@ -127,10 +155,16 @@ impl App {
         let targets: Vec<&Target> = items.iter().map(|held| &held.target).collect();
         match pick {
             Pick::Decide(choice) => return self.decide(items, &choice),
-            Pick::Compose(action) => {
-                let draft = self.drafts.get(&Editor::draft_key(&items, &action));
-                let editor = Editor::new(format!("{names}: {}", action.summary()), items, action, draft);
-                self.layers.push(Layer::Editor(Box::new(editor)));
+            Pick::Compose(Action::Absorb { into, edit }) => {
+                match choices::with_merge(into, edit, targets[0], &snapshot) {
+                    Ok((action, before)) => self.compose(items, action, Some(before)),
+                    Err(why) => return self.say(why),
+                }
+            }
+            Pick::Compose(action) => self.compose(items, action, None),
+            Pick::Absorber => {
+                let offers = choices::absorbers(targets[0], &snapshot);
+                self.open_picker(Picker::new(format!("Absorb {names} into"), items, offers), |_| None);
             }
             Pick::Labels | Pick::Label { .. } => {
                 let offers = choices::labels(&targets, &snapshot);
@@ -148,6 +182,17 @@ impl App {
             }
         }
         Vec::new()
+    }
+
+    fn compose(&mut self, items: Vec<Held>, action: Action, replaces: Option<String>) {
+        let draft = self.drafts.get(&Editor::draft_key(&items, &action));
+        self.layers.push(match &action {
+            Action::Defer(deferral) => Layer::Defer(Box::new(DeferForm::new(items, deferral, draft))),
+            _ => Layer::Editor(Box::new(Editor {
+                replaces,
+                ..Editor::new(format!("{}: {}", names(&items), action.summary()), items, action, draft)
+            })),
+        });
     }
 
     fn shelve(&mut self, editor: &Editor) {

@@ -94,7 +94,7 @@ impl App {
             }
             (Report::Task { position, task }, Some(Layer::Checklist(checklist))) => {
                 checklist.cursor = checklist.cursor.max(position);
-                checklist.run.tasks[position] = *task;
+                checklist.run.tasks.splice(position..checklist.run.tasks.len().min(position + 1), [*task]);
             }
             (report, Some(Layer::Checklist(Checklist { live: Some(live), .. }))) => {
                 live.latest = Some((report, Instant::now()))

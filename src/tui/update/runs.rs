@@ -14,7 +14,7 @@ impl App {
         if orders.is_empty() {
             return self.say("Nothing is approved; a approves a row, A all that are safe in a batch.");
         }
-        self.prepare(Request::Apply { orders, scanned_at: Some(self.queue.snapshot.now) })
+        self.prepare(Request::Apply { orders, scanned_at: Some(self.queue.snapshot.now), scopes: Scope::all() })
     }
 
     pub(super) fn prepare(&mut self, request: Request) -> Effects {
@@ -101,7 +101,11 @@ impl App {
                 [Effect::Save(changes)].into_iter().chain(self.preview()).collect()
             }
             Command::Save if is_plan => {
-                let text = report::json(&crate::plan::document::write(&self.queue.approved(), &self.queue.snapshot));
+                let text = report::json(&crate::plan::document::write(
+                    &self.queue.approved(),
+                    &self.queue.snapshot,
+                    &Scope::all(),
+                ));
                 vec![Effect::Export { stem: "plan".to_owned(), extension: "json", text }]
             }
             _ => self.say("That is for a plan of your decisions; to undo one item, open its run's checklist."),

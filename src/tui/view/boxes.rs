@@ -7,9 +7,11 @@ use ratatui::widgets::{Block, Clear};
 
 use super::inset;
 use super::page::{Page, scroll};
+use crate::report::preview::diff;
 use crate::text::fit;
 use crate::tui::commands::{self, Context};
 use crate::tui::dialogs::{Editor, Layer, Picker};
+use crate::tui::form::DeferForm;
 use crate::tui::state::Viewport;
 
 const WIDEST: u16 = 92;
@@ -19,6 +21,7 @@ pub fn draw(frame: &mut Frame, area: Rect, layer: &Layer) {
         Layer::Help(context, viewport) => help(frame, area, *context, viewport),
         Layer::Picker(state) => picker(frame, area, state),
         Layer::Editor(state) => editor(frame, area, state),
+        Layer::Defer(form) => defer(frame, area, form),
         Layer::ConfirmQuit => message(
             frame,
             area,
@@ -82,10 +85,40 @@ fn picker(frame: &mut Frame, area: Rect, picker: &Picker) {
     }
 }
 
+/// Draws a dialog's complaint on its last line, and gives the rest.
+fn above_problem(frame: &mut Frame, inside: Rect, problem: Option<&str>) -> Rect {
+    let [rest, line] =
+        Layout::vertical([Constraint::Fill(1), Constraint::Length(problem.is_some().into())]).areas(inside);
+    frame.render_widget(fit(problem.unwrap_or_default(), line.width.into()).red().bold(), line);
+    rest
+}
+
 fn editor(frame: &mut Frame, area: Rect, editor: &Editor) {
-    let inside = open(frame, area, &editor.title, editor.area.lines().len().max(8) + 2);
-    let [text, problem] =
-        Layout::vertical([Constraint::Fill(1), Constraint::Length(editor.problem.is_some().into())]).areas(inside);
+    let lines = if editor.replaces.is_some() { usize::MAX } else { editor.area.lines().len().max(8) + 2 };
+    let inside = open(frame, area, &editor.title, lines);
+    let inside = above_problem(frame, inside, editor.problem.as_deref());
+    let Some(before) = &editor.replaces else { return frame.render_widget(&editor.area, inside) };
+    let [text, difference] = Layout::horizontal([Constraint::Fill(1); 2]).spacing(2).areas(inside);
+    let mut page = Page::new(difference.width);
+    page.styled("What changes in the target", Style::new().bold());
+    page.diff(&diff(before, &editor.area.lines().join("\n")));
     frame.render_widget(&editor.area, text);
-    frame.render_widget(fit(editor.problem.as_deref().unwrap_or_default(), problem.width.into()).red().bold(), problem);
+    // The difference scrolls along with the cursor.
+    let along = page.lines.len() * editor.area.cursor().0 / editor.area.lines().len();
+    page.draw_scrolled(frame, difference, &Viewport::default(), Some(along..along + 1));
+}
+
+fn defer(frame: &mut Frame, area: Rect, form: &DeferForm) {
+    let inside = open(frame, area, "Defer: give a trigger, paths or a date", DeferForm::FIELDS.len() + 1);
+    let inside = above_problem(frame, inside, form.problem.as_deref());
+    for (at, ((name, _), row)) in DeferForm::FIELDS.iter().zip(inside.rows()).enumerate() {
+        let [label, input] = Layout::horizontal([Constraint::Length(15), Constraint::Fill(1)]).areas(row);
+        if at == form.focus {
+            frame.render_widget(name.bold(), label);
+            frame.render_widget(&form.inputs[at], input);
+        } else {
+            frame.render_widget(name.dim(), label);
+            frame.render_widget(fit(&form.texts()[at], input.width.into()), input);
+        }
+    }
 }

@@ -59,6 +59,7 @@ pub fn draw(frame: &mut Frame, area: Rect, row: &Row, app: &App) {
 fn finding(page: &mut Page, item: &Item, focused: bool, app: &App) {
     let (mark, _) = list::verdict(&app.queue, item);
     let headline = match item.action.is_keep() {
+        true if item.kind == Kind::Pattern => format!("{} ({})", item.summary(), item.subject.title),
         true => item.summary(),
         false => format!(
             "Recommend: {} ({}{})",

@@ -92,7 +92,7 @@ pub fn verdict(queue: &Queue, item: &Item) -> (Span<'static>, Span<'static>) {
         }
         Stance::Pending => (" ", item.summary(), Style::new().cyan()),
         Stance::Approved(action) if action == item.action => ("+", item.summary(), Style::new().green()),
-        Stance::Approved(action) => ("~", action.summary(), Style::new().magenta()),
+        Stance::Approved(action) => ("~", action.summary_on(&item.subject.target), Style::new().magenta()),
         Stance::Skipped => ("-", item.summary(), Style::new().dim()),
         Stance::Snoozed(until) => ("-", format!("until {}", until.strftime("%F")), Style::new().dim()),
         Stance::Done => ("=", "done".to_owned(), Style::new().dim()),
@@ -119,7 +119,11 @@ fn naming(item: &Item, snapshot: &Snapshot) -> (String, String) {
         }
         Target::Issue { number } | Target::Pull { number } => (format!("#{number}"), title),
         target @ (Target::Worktree { .. } | Target::Scope { .. }) => (target.noun().to_owned(), title),
-        target => (target.noun().to_owned(), format!("{}: {title}", target.name())),
+        Target::Record { path } => {
+            (format!("record {}", crate::records::file::taken_id(path).unwrap_or_default()), title)
+        }
+        target @ Target::Branch { name } => (target.noun().to_owned(), format!("{name}: {title}")),
+        target => (item.kind.to_string(), format!("{}: {title}", target.name().rsplit('/').next().unwrap_or_default())),
     }
 }
 

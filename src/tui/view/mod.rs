@@ -93,6 +93,7 @@ fn footer(app: &App, cells: usize) -> Line<'static> {
         commands::available(context).filter(|binding| context != Context::Queue || binding.command != Command::Back);
     let mut hints: Vec<(&str, &str)> = match app.layers.last() {
         Some(Layer::Editor(_)) => vec![("Ctrl-s", "approve with this text"), ("Esc", "back, keeping the draft")],
+        Some(Layer::Defer(_)) => vec![("Tab", "next field"), ("Enter", "approve"), ("Esc", "back")],
         Some(Layer::Picker(_)) => vec![("type", "to narrow"), ("Enter", "choose"), ("Esc", "back")],
         Some(Layer::Filter(_)) => {
             vec![("Enter", "keep"), ("Esc", "clear"), ("try", "label:bug -author:@me age:>30d rec:close")]

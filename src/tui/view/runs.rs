@@ -111,7 +111,7 @@ fn checklist(frame: &mut Frame, area: Rect, checklist: &Checklist) -> Span<'stat
     } else {
         format!("{}: {}", run.title(), run.tally())
     };
-    let notes = halted.iter().chain(&run.notes).cloned().collect();
+    let notes = halted.iter().cloned().chain(run.closing_notes().into_iter().filter(|_| live.is_none())).collect();
     Sheet { title, notes, cursor: Some(checklist.cursor), viewport }.draw(
         frame,
         area,

@@ -1,0 +1,220 @@
+//! The checkout's records and documents, and as much of their history as the rules will ask about.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use anyhow::Result;
+use jiff::{SignedDuration, Timestamp};
+
+use super::Engine;
+use crate::disk::Disk;
+use crate::git::Git;
+use crate::model::*;
+use crate::records::documents::{self, Document, HOME_PLANS, RULES_FILE};
+use crate::records::{Record, Stage, file, registry};
+use crate::scan::{backlog, claims, health};
+
+const PATTERN_WINDOW: SignedDuration = SignedDuration::from_hours(8 * 7 * 24);
+
+impl Engine {
+    pub(super) fn disk(&self, git: &Git) -> Disk {
+        Disk::new(&git.root)
+            .with_outside(HOME_PLANS, self.options.environment.home().map(|home| home.join(&HOME_PLANS[2..])))
+    }
+
+    /// Reads every file that a rule or an action may need. In an ordinary repository there are hardly any.
+    pub(super) fn load_files(&self, git: &Git, snapshot: &mut Snapshot) -> Tree {
+        let (disk, mut tree) = (self.disk(git), Tree::default());
+        let mut paths = vec![registry::PATH.to_owned(), RULES_FILE.to_owned()];
+        for folder in [file::FOLDER, HOME_PLANS, claims::PIPELINES].iter().chain(&documents::FOLDERS) {
+            match disk.list(folder, *folder == claims::PIPELINES) {
+                Ok(listed) => paths.extend(listed),
+                Err(error) => _ = tree.unreadable.insert((*folder).to_owned(), format!("{error:#}")),
+            }
+        }
+        for path in paths {
+            let is_broken = !path.starts_with(HOME_PLANS) && path.starts_with("docs/") && disk.is_broken_link(&path);
+            let is_wanted = is_broken
+                || file::taken_id(&path).is_some()
+                || Document::at(&path).is_some()
+                || claims::is_run_file(&path)
+                || [registry::PATH, RULES_FILE].contains(&path.as_str());
+            match disk.read(&path).transpose().filter(|_| is_wanted) {
+                Some(Ok(content)) if !path.starts_with(HOME_PLANS) || self.is_mentioned_in(&content, git) => {
+                    tree.changed_at.extend(disk.modified(&path).map(|at| (path.clone(), at)));
+                    tree.broken_links.extend(is_broken.then(|| path.clone()));
+                    snapshot.files.insert(path, Arc::new(content));
+                }
+                Some(Err(error)) if !git.root.join(&path).is_dir() && !path.starts_with(HOME_PLANS) => {
+                    _ = tree.unreadable.insert(path, format!("{error:#}"))
+                }
+                _ => {}
+            }
+        }
+        tree
+    }
+
+    /// `acme/widget-two` is another repository than `acme/widget`.
+    fn is_mentioned_in(&self, content: &Content, git: &Git) -> bool {
+        let names = [git.root.display().to_string()].into_iter().chain(self.has_github().then(|| self.name.clone()));
+        let pattern = format!(
+            r"(?i)(^|[^\w-])({})($|[^\w-])",
+            names.map(|name| regex::escape(&name)).collect::<Vec<_>>().join("|")
+        );
+        content.readable().is_ok_and(|text| regex::Regex::new(&pattern).is_ok_and(|pattern| pattern.is_match(&text)))
+    }
+
+    pub(super) fn load_history(
+        &self,
+        git: &Git,
+        snapshot: &mut Snapshot,
+        mut tree: Tree,
+        scopes: &[Scope],
+    ) -> Result<Tree> {
+        let has_registry = scopes.contains(&Scope::Registry) && snapshot.files.contains_key(registry::PATH);
+        if has_registry || snapshot.settings.closes_stale() {
+            tree.paths = git.paths()?;
+        }
+        if has_registry {
+            let disk = self.disk(git);
+            let docs = tree
+                .paths
+                .iter()
+                .filter(|path| *path == "README.md" || (path.starts_with("docs/") && path.ends_with(".md")));
+            snapshot.files.extend(docs.filter_map(|path| Some((path.clone(), Arc::new(disk.read(path).ok()??)))));
+        }
+        let Some(head) = git.resolve("HEAD") else {
+            tree.uncommitted = snapshot.files.keys().cloned().collect();
+            return Ok(tree);
+        };
+        ages(git, &head, snapshot, &mut tree)?;
+        let default = self.default_branch(snapshot.repository.as_deref());
+        // The local default branch, where it has all that the remote's has, holds commits that are not yet pushed.
+        let tips = default.map(|name| git.tips(&name, self.remote.as_deref())).unwrap_or_default();
+        let tip = tips.last().filter(|local| git.is_ancestor(&tips[0], local)).or(tips.first()).unwrap_or(&head);
+        let flagged: Vec<_> = health::flagged(snapshot).filter(|_| scopes.contains(&Scope::Github)).collect();
+        recent_changes(git, tip, snapshot, &flagged, scopes, &mut tree)?;
+
+        let mut is_missing = flagged.iter().any(|(_, anchor)| !git.root.join(&anchor.path).exists());
+        if let Some(text) =
+            snapshot.file(registry::PATH).and_then(|content| content.readable().ok()).filter(|_| has_registry)
+        {
+            let mut named = registry::parse(&text).rows.into_iter().flat_map(|row| [row.docs, row.patterns].concat());
+            is_missing |= named.any(|entry| {
+                PathPattern::new(&entry)
+                    .is_some_and(|pattern| !pattern.literal.is_empty() && !tree.has(&pattern.literal))
+            });
+            tree.contributors = git.contributors(&head)?;
+        }
+        if is_missing {
+            tree.renames = git.renames(&head)?;
+            tree.renames.extend(if *tip == head { BTreeMap::new() } else { git.renames(tip)? });
+        }
+        flagged_versions(git, tip, &flagged, &mut tree)?;
+        Ok(tree)
+    }
+}
+
+fn ages(git: &Git, head: &str, snapshot: &Snapshot, tree: &mut Tree) -> Result<()> {
+    let folders: Vec<&str> = [file::FOLDER]
+        .into_iter()
+        .chain(documents::FOLDERS)
+        .filter(|folder| snapshot.files_in(folder).next().is_some())
+        .collect();
+    if folders.is_empty() {
+        return Ok(());
+    }
+    tree.uncommitted = git.uncommitted(&folders)?;
+    let mut committed = BTreeMap::new();
+    for touch in git.log(head, &[], &folders)?.into_iter().rev() {
+        // tidewatch's own commit dates a file only if it is the file's first.
+        let counts = !is_tidy_commit(touch.commit.headline());
+        for path in touch.paths {
+            tree.added_by.entry(path.clone()).or_insert_with(|| touch.commit.sha.clone());
+            committed
+                .entry(path)
+                .and_modify(|at| *at = if counts { touch.commit.at } else { *at })
+                .or_insert(touch.commit.at);
+        }
+    }
+    tree.changed_at.extend(committed.into_iter().filter(|(path, _)| !tree.uncommitted.contains(path)));
+    if Record::files(snapshot).iter().any(|record| record.facets.stage() == Stage::Parked) {
+        let parkings = git.log(head, &["--regexp-ignore-case", "-G^ *stage *:.*parked"], &[file::FOLDER])?;
+        tree.parked_at = parkings
+            .into_iter()
+            .rev()
+            .flat_map(|touch| touch.paths.into_iter().map(move |path| (path, touch.commit.at)))
+            .collect();
+    }
+    Ok(())
+}
+
+fn recent_changes(
+    git: &Git,
+    tip: &str,
+    snapshot: &Snapshot,
+    flagged: &[(&Ticket, health::Anchor)],
+    scopes: &[Scope],
+    tree: &mut Tree,
+) -> Result<()> {
+    let mut watched: Vec<(Timestamp, String)> =
+        flagged.iter().map(|(issue, anchor)| (issue.created_at, anchor.path.clone())).collect();
+    let mut since = snapshot.now - PATTERN_WINDOW;
+    for record in Record::all(snapshot)
+        .iter()
+        .filter(|record| !record.facets.is_closed() && scopes.iter().any(|scope| scope.has_records()))
+    {
+        let paths = (record.facets.stage() == Stage::Parked)
+            .then(|| record.trigger(snapshot))
+            .flatten()
+            .map(|trigger| trigger.paths);
+        watched.extend(
+            paths
+                .into_iter()
+                .flatten()
+                .filter_map(|path| Some((backlog::parked_at(record, tree)?, PathPattern::new(&path)?.literal))),
+        );
+        if snapshot.settings.closes_stale() {
+            since = since.min(record.issue.map_or(Timestamp::UNIX_EPOCH, |issue| issue.created_at));
+        }
+    }
+    let from = |at: Timestamp| format!("--max-age={}", at.as_second().max(0));
+    let earliest = watched.iter().map(|(at, _)| *at).min();
+    tree.log = git
+        .log(tip, &[&from(earliest.map_or(since, |at| at.min(since)))], &[])?
+        .into_iter()
+        .map(|touch| touch.commit)
+        .collect();
+    let Some(earliest) = earliest else { return Ok(()) };
+    // By top folder, since git tries every path against every pattern.
+    let folders: BTreeSet<&str> =
+        watched.iter().map(|(_, path)| path.split('/').next().filter(|top| !top.is_empty()).unwrap_or(".")).collect();
+    let places: BTreeMap<&str, usize> =
+        tree.log.iter().enumerate().map(|(at, commit)| (commit.sha.as_str(), at)).collect();
+    for touch in git.log(tip, &[&from(earliest)], &Vec::from_iter(folders))? {
+        for path in touch.paths {
+            tree.changes.entry(path).or_default().extend(places.get(touch.commit.sha.as_str()));
+        }
+    }
+    Ok(())
+}
+
+fn flagged_versions(git: &Git, tip: &str, flagged: &[(&Ticket, health::Anchor)], tree: &mut Tree) -> Result<()> {
+    if flagged.is_empty() {
+        return Ok(());
+    }
+    let mainline = git.mainline(tip)?;
+    let at_filing =
+        |issue: &Ticket| mainline.iter().find(|(at, _)| *at <= issue.created_at).map_or("none", |(_, sha)| sha);
+    let versions = |(issue, anchor): &(&Ticket, health::Anchor)| {
+        let renamed = tree.renames.get(&anchor.path).unwrap_or(&anchor.path);
+        [format!("{}:{}", at_filing(issue), anchor.path), format!("{tip}:{}", anchor.path), format!("{tip}:{renamed}")]
+    };
+    let texts = git.texts(&flagged.iter().flat_map(versions).collect::<Vec<_>>())?;
+    for ((issue, anchor), [then, now, renamed]) in flagged.iter().zip(texts.as_chunks::<3>().0) {
+        tree.flagged.extend(
+            then.clone().map(|then| ((issue.number, anchor.path.clone()), (then, now.clone().or(renamed.clone())))),
+        );
+    }
+    Ok(())
+}

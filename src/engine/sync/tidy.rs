@@ -1,0 +1,86 @@
+//! What only the tidy rules need: claims, closed records, and pull requests that the base has overtaken.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::Syncer;
+use crate::engine::facts::{Claims, ClosedIssues, Superseded};
+use crate::github::IssueListing;
+use crate::model::{Pull, Snapshot, Target, Ticket};
+use crate::records::documents;
+
+/// Older ones are read only where a document cites them by number.
+const CLOSED_ISSUES: usize = 1000;
+
+impl Syncer<'_> {
+    async fn fetch_unknown(&self, numbers: impl Iterator<Item = u64>, snapshot: &Snapshot) -> Result<()> {
+        let unknown: BTreeSet<u64> = numbers.filter(|number| snapshot.ticket(*number).is_none()).collect();
+        self.fetch(&Vec::from_iter(unknown)).await.map(drop)
+    }
+
+    pub(super) async fn claims(&self, snapshot: &Snapshot) -> Result<()> {
+        let refs = self.client.claim_refs().await?;
+        self.fetch_unknown(refs.keys().filter_map(|name| Target::Ref { name: name.clone() }.claimed_issue()), snapshot)
+            .await?;
+        self.engine.cache.put(&Claims { refs, synced_at: Some(Timestamp::now()) })
+    }
+
+    /// Read once; from then on the pass over changed issues keeps them current.
+    pub(super) async fn closed_issues(&self, snapshot: &Snapshot) -> Result<()> {
+        let cache = &self.engine.cache;
+        let (mut after, mut done, mut is_whole) = (None, 0, true);
+        while !cache.get::<ClosedIssues>()?.are_read {
+            let page = self.client.issues(IssueListing::Closed, after.as_deref(), &self.repository.viewer).await?;
+            cache.update(&page.entries, &[])?;
+            (done, is_whole) = (done + page.entries.len(), is_whole && !page.partial);
+            self.progress("closed issues", done, done);
+            after = page.next.filter(|_| done < CLOSED_ISSUES);
+            if after.is_none() {
+                break;
+            }
+        }
+        let texts = snapshot
+            .files
+            .iter()
+            .filter(|(path, _)| documents::Document::at(path).is_some())
+            .filter_map(|(_, content)| content.readable().ok());
+        self.fetch_unknown(texts.flat_map(|text| documents::cited_ids(&text)), snapshot).await?;
+        cache.put(&ClosedIssues { are_read: is_whole })
+    }
+
+    /// A pull request is superseded if the base has every file that it changes just as its head has it.
+    pub(super) async fn superseded(&self, tickets: &[Ticket]) -> Result<()> {
+        let mut known = self.engine.cache.get::<Superseded>()?;
+        let mut pulls: Vec<(&Pull, String)> = tickets
+            .iter()
+            .flat_map(|ticket| &ticket.pull)
+            .filter(|pull| !pull.files.is_empty())
+            .filter_map(|pull| Some((pull, pull.heads_key()?)))
+            .collect();
+        known.by_heads.retain(|key, _| pulls.iter().any(|(_, live)| live == key));
+        pulls.retain(|(_, key)| !known.by_heads.contains_key(key));
+        known.by_heads.extend(pulls.iter().map(|(_, key)| (key.clone(), false)));
+        // The first file alone rules out nearly all of them.
+        for files in [1, usize::MAX] {
+            let places = |pull: &Pull| {
+                let paths = [""].into_iter().chain(pull.files.iter().take(files).map(String::as_str));
+                paths
+                    .flat_map(|path| {
+                        [&pull.head_sha].into_iter().chain(&pull.base_sha).map(move |commit| format!("{commit}:{path}"))
+                    })
+                    .collect::<Vec<_>>()
+            };
+            let ids =
+                self.client.object_ids(&pulls.iter().flat_map(|(pull, _)| places(pull)).collect::<Vec<_>>()).await?;
+            let mut pairs = ids.as_chunks::<2>().0.iter();
+            pulls.retain(|(pull, _)| {
+                let own: Vec<_> = pairs.by_ref().take(1 + pull.files.len().min(files)).collect();
+                own[0].iter().all(Option::is_some) && own[1..].iter().all(|[head, base]| head == base)
+            });
+        }
+        known.by_heads.extend(pulls.into_iter().map(|(_, key)| (key, true)));
+        self.engine.cache.put(&known)
+    }
+}

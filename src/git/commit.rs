@@ -1,0 +1,36 @@
+//! Committing a run's files, and nothing else that is staged or edited.
+
+use anyhow::{Result, bail};
+
+use super::Git;
+use super::layout::operation_in_progress;
+
+impl Git {
+    /// Gives the new commit. On failure the files stay as they are, and the index as it was.
+    pub fn commit_only(&self, paths: &[String], message: &str) -> Result<String> {
+        if let Some(operation) = operation_in_progress(&self.root) {
+            bail!("{operation} is in progress");
+        }
+        if self.run(&["var", "GIT_COMMITTER_IDENT"]).line().is_none() {
+            bail!("git does not know who you are; set user.name and user.email with `git config`");
+        }
+        let on = |args: &[&str], paths: &[&String]| {
+            let listed: String = paths.iter().map(|path| format!("{path}\0")).collect();
+            self.run(&[&["--literal-pathspecs"], args, &["--pathspec-from-file=-", "--pathspec-file-nul"]].concat())
+                .input(listed)
+        };
+        let tracked = self.run(&["ls-files", "-z"]).text()?;
+        let tracked: std::collections::HashSet<&str> = tracked.split('\0').collect();
+        let new: Vec<&String> = paths.iter().filter(|path| !tracked.contains(path.as_str())).collect();
+        if !new.is_empty() {
+            on(&["add", "--intent-to-add"], &new).bytes()?;
+        }
+        let committed =
+            on(&["commit", "--quiet", "--only", "--message", message], &Vec::from_iter(paths)).in_foreground().bytes();
+        if committed.is_err() && !new.is_empty() {
+            on(&["rm", "--cached", "--quiet"], &new).bytes()?;
+        }
+        committed.map_err(|error| error.context("git refused the commit, perhaps through a hook"))?;
+        Ok(self.resolve("HEAD").unwrap_or_default())
+    }
+}

@@ -1,0 +1,132 @@
+//! Files and their history. Each question takes one process, however many files it is about.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::Git;
+use super::layout::unix_time;
+use crate::model::LoggedCommit;
+
+/// A commit, and the paths among those asked about that it changed.
+pub struct Touch {
+    pub commit: LoggedCommit,
+    pub paths: Vec<String>,
+}
+
+impl Git {
+    fn listed(&self, args: &[&str]) -> Result<BTreeSet<String>> {
+        Ok(self.run(args).text()?.split_terminator('\0').map(str::to_owned).collect())
+    }
+
+    /// Tracked and untracked, less the ignored and the deleted.
+    pub fn paths(&self) -> Result<BTreeSet<String>> {
+        let deleted = self.listed(&["ls-files", "-z", "--deleted"])?;
+        Ok(&self.listed(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])? - &deleted)
+    }
+
+    /// The files under the given paths that differ from HEAD, in the index or on disk.
+    pub fn uncommitted(&self, under: &[&str]) -> Result<BTreeSet<String>> {
+        let status =
+            ["--literal-pathspecs", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--"];
+        Ok(self
+            .listed(&[&status, under].concat())?
+            .iter()
+            .filter_map(|entry| entry.get(3..))
+            .map(str::to_owned)
+            .collect())
+    }
+
+    /// Newest first. With no paths, only the messages are read.
+    pub fn log(&self, from: &str, options: &[&str], under: &[&str]) -> Result<Vec<Touch>> {
+        let diffs = if under.is_empty() { "--no-patch" } else { "--name-only" };
+        let fixed = [
+            "--literal-pathspecs",
+            "-c",
+            "log.follow=false",
+            "-c",
+            "log.showRoot=true",
+            "log",
+            "-z",
+            "--no-renames",
+            "--no-notes",
+            "--no-textconv",
+        ];
+        let args = [&fixed[..], &["--format=%x01%H %ct %B", diffs, "--stdin"], options].concat();
+        let paths = if under.is_empty() { String::new() } else { format!("--\n{}\n", under.join("\n")) };
+        let listed = self.run(&args).input(format!("{from}\n{paths}")).text()?;
+        let mut touches: Vec<Touch> = Vec::new();
+        for field in
+            listed.split_terminator('\0').map(|field| field.trim_start_matches('\n')).filter(|field| !field.is_empty())
+        {
+            match field.strip_prefix('\x01').map(|header| header.splitn(3, ' ').collect::<Vec<_>>()).as_deref() {
+                Some([sha, at, message]) => {
+                    touches.push(Touch {
+                        commit: LoggedCommit {
+                            sha: (*sha).to_owned(),
+                            at: unix_time(at),
+                            message: (*message).to_owned(),
+                        },
+                        paths: Vec::new(),
+                    });
+                }
+                _ => touches.last_mut().into_iter().for_each(|touch| touch.paths.push(field.to_owned())),
+            }
+        }
+        Ok(touches)
+    }
+
+    /// Where each path that was ever renamed has ended up.
+    pub fn renames(&self, from: &str) -> Result<BTreeMap<String, String>> {
+        let listed = self
+            .run(&["log", "-z", "--find-renames", "--diff-filter=R", "--name-status", "--format=", from, "--"])
+            .text()?;
+        let fields: Vec<&str> = listed.split_terminator('\0').collect();
+        let mut renames = BTreeMap::<String, String>::new();
+        // Newest first, so a chain's later links are known by the time its first is read.
+        for [_, old, new] in fields.as_chunks::<3>().0 {
+            let last = renames.get(*new).cloned().unwrap_or_else(|| (*new).to_owned());
+            renames.entry((*old).to_owned()).or_insert(last);
+        }
+        Ok(renames)
+    }
+
+    /// The branch's own line of commits, newest first.
+    pub fn mainline(&self, tip: &str) -> Result<Vec<(Timestamp, String)>> {
+        let listed = self.run(&["rev-list", "--first-parent", "--timestamp", tip, "--"]).text()?;
+        Ok(listed
+            .lines()
+            .filter_map(|line| line.split_once(' '))
+            .map(|(at, sha)| (unix_time(at), sha.to_owned()))
+            .collect())
+    }
+
+    /// The text of each `COMMIT:PATH` that is a file.
+    pub fn texts(&self, expressions: &[String]) -> Result<Vec<Option<String>>> {
+        let output = self
+            .run(&["cat-file", "--batch"])
+            .input(expressions.iter().map(|expression| format!("{expression}\n")).collect::<String>())
+            .bytes()?;
+        let mut rest = &output[..];
+        let mut next = || {
+            let (header, after) = rest.split_at(rest.iter().position(|&byte| byte == b'\n')? + 1);
+            rest = after;
+            let header = String::from_utf8_lossy(header);
+            let [_, kind, size] = header.split_whitespace().collect::<Vec<_>>()[..] else { return None };
+            let (content, after) = rest.split_at_checked(size.parse::<usize>().ok()? + 1)?;
+            rest = after;
+            (kind == "blob").then(|| String::from_utf8_lossy(content).into_owned())
+        };
+        Ok(expressions.iter().map(|_| next()).collect())
+    }
+
+    pub fn contributors(&self, from: &str) -> Result<usize> {
+        Ok(self
+            .run(&["shortlog", "--summary", from, "--"])
+            .text()?
+            .lines()
+            .filter(|line| !line.ends_with("[bot]"))
+            .count())
+    }
+}

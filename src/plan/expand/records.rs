@@ -1,0 +1,280 @@
+//! Actions on work records, on either backend.
+
+use jiff::SignedDuration;
+
+use super::{Builder, Refusable, within_limit};
+use crate::disk::USUAL_MODE;
+use crate::model::*;
+use crate::records::body::{self, TRIGGER_MARKER, Trigger};
+use crate::records::{Facets, Record, Stage, absorb, file};
+use crate::scan::claims::{Standing, claim_on};
+use crate::text::{defused, digest, fit, one_line};
+
+const STAGE_LABEL: &str = "Waiting for its trigger";
+
+/// The open record that an absorb goes into, and its text before and after.
+pub fn absorption<'a>(source: &Record, into: u64, snapshot: &'a Snapshot) -> Refusable<(Record<'a>, String, String)> {
+    let mut candidates = match source.issue {
+        Some(_) => Vec::from_iter(Record::of(&Target::Issue { number: into }, snapshot)),
+        None => snapshot
+            .files_in(file::FOLDER)
+            .filter(|(path, _)| file::taken_id(path) == Some(into))
+            .filter_map(|(path, _)| Record::of_file(path, snapshot))
+            .collect(),
+    };
+    let target = candidates
+        .pop()
+        .filter(|_| candidates.is_empty())
+        .ok_or_else(|| format!("there is not exactly one record {into} to absorb it into"))?;
+    if target.facets.is_closed() {
+        return Err(format!("{} is closed", target.reference()));
+    }
+    let before = target.path().and_then(|path| snapshot.file(path)?.text()).unwrap_or(&target.body).to_owned();
+    let after = match source.issue {
+        Some(_) => absorb::merged(
+            &before,
+            &defused(&source.body),
+            &format!("From {}: {}", source.reference(), crate::text::inert(&source.title)),
+        ),
+        None => absorb::merged(&before, &source.body, &format!("From record {}: {}", source.id, source.title)),
+    };
+    Ok((target, before, after))
+}
+
+impl<'a> Builder<'a> {
+    fn record(&self) -> Refusable<Record<'a>> {
+        Record::of(&self.order.subject.target, self.snapshot)
+            .ok_or_else(|| "it is not a record that can be read; a file must be UTF-8".to_owned())
+    }
+
+    pub fn defer(&mut self, deferral: &Deferral) -> Refusable {
+        let record = self.record()?;
+        let mut trigger = Trigger { condition: one_line(&deferral.trigger), paths: deferral.paths.clone() };
+        let stated = trigger.date().map_err(|written| format!("{written} is not a date; write it as YYYY-MM-DD"))?;
+        match (stated, deferral.due) {
+            (None, Some(due)) => trigger.condition += &format!(" (on {due})"),
+            (Some(stated), Some(due)) if stated != due => {
+                return Err(format!("its trigger says {stated} and its date {due}; keep one"));
+            }
+            _ => {}
+        }
+        let Some(issue) = record.issue else {
+            return self.edit_file(record.path().unwrap_or_default(), |text| {
+                file::with_key(&trigger.written_into(text), "stage", Some("parked"))
+            });
+        };
+        let (number, is_trusted) = (issue.number, self.snapshot.trusts(&issue.author));
+        if let Some(title) = self.milestone_for(&trigger, deferral.milestone.as_deref())? {
+            self.push(Step::Milestone { number, from: issue.milestone.clone(), to: Some(title) });
+        }
+        if is_trusted {
+            self.push(Step::Body {
+                number,
+                from: issue.body.clone(),
+                to: within_limit(trigger.written_into(&issue.body))?,
+            });
+        }
+        if issue.has_label("ready") {
+            self.remove_label(issue, "ready");
+        }
+        self.add_label(number, "parked", STAGE_LABEL);
+        if is_trusted {
+            Ok(())
+        } else {
+            self.post(
+                None,
+                &format!("Parked for now.\n\n{}", trigger.lines().join("\n")),
+                Some(TRIGGER_MARKER.to_owned()),
+            )
+        }
+    }
+
+    /// The milestone that goes with a trigger, created if it is absent. An existing one's date is never changed.
+    fn milestone_for(&mut self, trigger: &Trigger, named: Option<&str>) -> Refusable<Option<String>> {
+        let due = trigger.date().unwrap_or_default();
+        let Some(title) = named.map(one_line).or_else(|| due.map(|_| fit(&trigger.condition, 120))) else {
+            return Ok(None);
+        };
+        let existing = self.snapshot.repository.as_ref().and_then(|repository| repository.milestone(&title));
+        match (existing.filter(|milestone| milestone.number != 0), due) {
+            (Some(milestone), _) => return Ok(Some(milestone.title.clone())),
+            (None, Some(due)) => self.push(Step::MilestoneDefinition { title: title.clone(), due, present: true }),
+            (None, None) => return Err(format!("there is no milestone \"{title}\"; give a date to have it created")),
+        }
+        Ok(Some(title))
+    }
+
+    /// Changes nothing; shaping a record is a person's work.
+    pub fn promote(&mut self) -> Refusable {
+        let record = self.record()?;
+        self.expansion.remarks.push(format!(
+            "To shape \"{}\": /claude-tweaks:specify {}",
+            record.title,
+            record.reference()
+        ));
+        Ok(())
+    }
+
+    pub fn unpark(&mut self, comment: Option<&str>) -> Refusable {
+        let record = self.record()?;
+        match record.issue {
+            _ if record.facets.stage() != Stage::Parked => Err("it is not parked".to_owned()),
+            None => self.edit_file(record.path().unwrap_or_default(), |text| file::with_key(text, "stage", None)),
+            Some(issue) => {
+                self.remove_label(issue, "parked");
+                self.comment(comment.unwrap_or("Back in the backlog, by a maintainer's decision."))
+            }
+        }
+    }
+
+    pub fn absorb(&mut self, into: u64, edit: Option<&AbsorbEdit>) -> Refusable {
+        let source = self.record()?;
+        let (target, before, merged) = absorption(&source, into, self.snapshot)?;
+        let after = match edit {
+            Some(edit) if edit.based_on != digest([&before]) => {
+                return Err(format!("{} has changed since its diff was edited; edit it again", target.reference()));
+            }
+            Some(edit) => absorb::edited(&before, &edit.text),
+            None => merged,
+        };
+        if let Some((target, source)) = target.path().zip(source.path()) {
+            self.edit_file(target, |_| Ok(after))?;
+            return self.remove_file(source);
+        }
+        self.push(Step::Body { number: into, from: before, to: within_limit(after)? });
+        self.close(&format!("Absorbed into #{into}."), CloseReason::NotPlanned, None)
+    }
+
+    pub fn sync(&mut self) -> Refusable {
+        let record = self.record()?;
+        let path = record.path().unwrap_or_default();
+        let own = body::fingerprint(&record.body);
+        let fingerprint =
+            own.clone().unwrap_or_else(|| format!("sync-{}", &digest([path, &record.title, &record.body])[..16]));
+        if let Some(issue) = self.existing_issue(|issue| body::fingerprint(&issue.body).as_ref() == Some(&fingerprint))
+        {
+            self.expansion.remarks.push(format!("{path} was already filed as #{}.", issue.number));
+            return self.remove_file(path);
+        }
+        let facets = Some(record.facets.without_label().join("; "))
+            .filter(|facets| !facets.is_empty())
+            .map(|facets| format!("From the local record: {facets}"));
+        let parts = [
+            Some(record.body.to_string()),
+            facets,
+            own.is_none().then(|| format!("<!-- work-fingerprint: {fingerprint} -->")),
+        ];
+        let milestone = self.milestone_for(&record.trigger(self.snapshot).unwrap_or_default(), None)?;
+        self.file_issue(
+            &record.title,
+            &parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n"),
+            &record.facets,
+            milestone,
+        )?;
+        self.remove_file(path)
+    }
+
+    pub fn capture(&mut self, title: &str, text: &str) -> Refusable {
+        let url = self.order.subject.url.as_deref().unwrap_or_default();
+        let cites = |body: &str| {
+            !url.is_empty()
+                && body.match_indices(url).any(|(at, _)| {
+                    !body[at + url.len()..].starts_with(|c: char| c.is_alphanumeric() || "#/".contains(c))
+                })
+        };
+        let as_file = Record::files(self.snapshot)
+            .into_iter()
+            .find(|record| cites(&record.body))
+            .map(|record| record.target.name());
+        if let Some(existing) = as_file
+            .or_else(|| self.existing_issue(|issue| cites(&issue.body)).map(|issue| format!("#{}", issue.number)))
+        {
+            self.expansion
+                .remarks
+                .push(format!("{} is already captured in {existing}.", self.order.subject.target.name()));
+            return Ok(());
+        }
+        let body = if cites(text) || url.is_empty() {
+            text.trim().to_owned()
+        } else {
+            format!("{}\n\nCaptured from {url}", text.trim()).trim().to_owned()
+        };
+        let mut facets = Facets::default();
+        facets.set("origin", "capture")?;
+        let as_record = |unsynced: bool| {
+            let keys = [("type", facets.kind(title, text)), ("origin", "capture"), ("unsynced", "true")];
+            let existing: Vec<&str> = self
+                .snapshot
+                .files_in(file::FOLDER)
+                .map(|(path, _)| path.as_str())
+                .chain(self.snapshot.tree.unreadable.keys().map(String::as_str))
+                .collect();
+            let content = Content::Text {
+                text: file::new_text(&keys[..2 + usize::from(unsynced)], title, &body),
+                mode: USUAL_MODE,
+            };
+            self.snapshot.has_checkout.then(|| Step::File {
+                path: file::new_path(title, &existing),
+                from: None,
+                to: Some(content),
+            })
+        };
+        if self.snapshot.backend() == Backend::LocalFiles {
+            self.push(as_record(false).ok_or("local records need a checkout")?);
+            return Ok(());
+        }
+        self.expansion.fallback = as_record(true);
+        self.file_issue(title, &body, &facets, None)
+    }
+
+    /// One that a trusted person filed, and that tidewatch has not withdrawn or is not about to find by its marker.
+    fn existing_issue(&self, is_it: impl Fn(&Ticket) -> bool) -> Option<&'a Ticket> {
+        let is_withdrawn = |issue: &Ticket| !issue.is_open() && issue.body.contains("<!-- tidewatch:step");
+        let mut issues = self
+            .snapshot
+            .tickets
+            .values()
+            .map(AsRef::as_ref)
+            .filter(|ticket| ticket.pull.is_none() && !is_withdrawn(ticket));
+        issues.find(|issue| (issue.author.is_viewer || self.snapshot.trusts(&issue.author)) && is_it(issue))
+    }
+
+    fn file_issue(&mut self, title: &str, body: &str, facets: &Facets, milestone: Option<String>) -> Refusable {
+        let since = self.snapshot.repository.as_ref().ok_or("there is no GitHub repository to file it in")?.read_at
+            - SignedDuration::from_mins(5);
+        let (kind, is_native) = (facets.kind(title, body), self.snapshot.settings.records.types == TypeSource::Native);
+        let names = facets.labels().into_iter().chain((!is_native).then(|| format!("type:{kind}")));
+        let labels = names.map(|name| self.defined_label(&name, "")).collect();
+        let marker = self.marker("issue");
+        let issue = NewIssue {
+            title: fit(title, 256),
+            body: within_limit(format!("{body}\n\n{marker}").trim().to_owned())?,
+            issue_type: is_native.then(|| format!("{}{}", kind[..1].to_uppercase(), &kind[1..])),
+            labels,
+            milestone,
+            marker,
+            since,
+        };
+        self.expansion.irreversible.push(format!("The new issue \"{}\" can only be closed, not deleted.", issue.title));
+        self.push(Step::Issue { issue, present: true });
+        Ok(())
+    }
+
+    pub fn release(&mut self, name: &str) -> Refusable {
+        let claim = claim_on(self.ticket()?, self.snapshot);
+        let reason = match claim.standing {
+            Standing::Live { until } => return Err(format!("the claim is live until {until}")),
+            Standing::Releasable { reason, .. } => reason,
+            Standing::Unreadable(_) => "swept: stale claim",
+        };
+        let sha = self.snapshot.refs.get(name).ok_or("there is no such ref")?.clone();
+        let fields =
+            serde_json::json!({ "runId": claim.run_id, "reason": reason, "releasedAt": self.snapshot.now }).to_string();
+        self.comment(&format!(
+            "<!-- agent-claim-release: {} -->\nThe claim on this issue is released ({reason}).",
+            fields.replace('>', "\\u003e")
+        ))?;
+        self.push(Step::Ref { name: name.to_owned(), sha, present: false });
+        Ok(())
+    }
+}

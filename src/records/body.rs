@@ -1,0 +1,150 @@
+//! The conventions of a record's text: sections, trigger lines, dependencies and fingerprints.
+
+use std::ops::Range;
+
+use jiff::civil::Date;
+
+use super::lines::Lines;
+use crate::text::{prose, regex};
+
+pub const CURRENT_STATE: &str = "Current State";
+pub const DELIVERABLES: &str = "Deliverables";
+pub const ACCEPTANCE: &str = "Acceptance Criteria";
+/// In the order in which a record has them.
+pub const SECTIONS: [&str; 5] = [CURRENT_STATE, DELIVERABLES, ACCEPTANCE, "Technical Approach", "Gotchas"];
+pub const TRIGGER_MARKER: &str = "<!-- tidewatch:trigger -->";
+
+/// The level and text of a heading.
+pub(super) fn heading(line: &str) -> Option<(usize, &str)> {
+    let found = regex!(r"^ {0,3}(#{1,6})\s+(.*?)[\s:#]*$").captures(line)?;
+    Some((found[1].len(), found.get(2)?.as_str()))
+}
+
+pub(super) fn is_named(title: &str, name: &str) -> bool {
+    title.split_whitespace().collect::<Vec<_>>().join(" ").eq_ignore_ascii_case(name)
+}
+
+/// A line that says something about the record, and so belongs to no section.
+pub(super) fn is_footnote(line: &str) -> bool {
+    is_trigger_line(line) || regex!(r"^\s*<!--.*-->\s*$").is_match(line)
+}
+
+fn is_trigger_line(line: &str) -> bool {
+    regex!(r"(?i)^\s*\*\*(trigger|watched paths)(:\*\*|\*\*:)").is_match(line)
+}
+
+/// The lines under a `## ` heading.
+pub(super) fn section(lines: &Lines, name: &str) -> Option<Range<usize>> {
+    let mut headings =
+        lines.unfenced().filter_map(|(at, line)| Some((at, heading(line).filter(|(level, _)| *level <= 2)?)));
+    let (start, _) = headings.find(|(_, (level, title))| *level == 2 && is_named(title, name))?;
+    Some(start + 1..headings.next().map_or(lines.len(), |(at, _)| at))
+}
+
+pub fn section_text(body: &str, name: &str) -> String {
+    let lines = Lines::new(body);
+    section(&lines, name)
+        .into_iter()
+        .flatten()
+        .map(|at| lines.get(at))
+        .filter(|line| !is_footnote(line))
+        .collect::<Vec<_>>()
+        .join("\n")
+        .trim()
+        .to_owned()
+}
+
+pub(super) fn item_text(line: &str) -> Option<&str> {
+    Some(regex!(r"^ ?(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?(.*)").captures(line)?.get(1)?.as_str().trim())
+}
+
+pub fn count_items(section_text: &str) -> usize {
+    Lines::new(section_text).unfenced().filter(|(_, line)| item_text(line).is_some()).count()
+}
+
+pub fn is_shaped(body: &str) -> bool {
+    [CURRENT_STATE, DELIVERABLES, ACCEPTANCE].iter().all(|name| !section_text(body, name).is_empty())
+}
+
+pub fn blockers(body: &str) -> Vec<u64> {
+    regex!(r"(?im)^blocked by #(\d+)").captures_iter(&prose(body)).filter_map(|found| found[1].parse().ok()).collect()
+}
+
+pub fn fingerprint(body: &str) -> Option<String> {
+    if !body.contains("-fingerprint") {
+        return None;
+    }
+    let text = prose(body);
+    let newer = regex!(r"<!--\s*work-fingerprint:\s*(\S+?)\s*-->").captures(&text);
+    newer
+        .or_else(|| regex!(r"<!--\s*(?:code|harness|journey)-health-fingerprint:\s*(\S+?)\s*-->").captures(&text))
+        .map(|found| found[1].to_owned())
+}
+
+/// When a parked record is to wake.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Trigger {
+    pub condition: String,
+    pub paths: Vec<String>,
+}
+
+impl Trigger {
+    pub fn read(body: &str) -> Option<Self> {
+        let lines = Lines::new(body);
+        let value = |name: &str| {
+            let found = lines
+                .unfenced()
+                .filter(|(_, line)| is_trigger_line(line) && line.trim_start()[2..].to_lowercase().starts_with(name))
+                .last();
+            found
+                .and_then(|(_, line)| line.split_once(':'))
+                .map(|(_, value)| value.strip_prefix("**").unwrap_or(value).trim().to_owned())
+        };
+        let (condition, paths) = (value("trigger"), value("watched"));
+        (condition.is_some() || paths.is_some())
+            .then(|| Self { condition: condition.unwrap_or_default(), paths: split_paths(&paths.unwrap_or_default()) })
+    }
+
+    /// An `Err` holds what looks like a date and is none.
+    pub fn date(&self) -> Result<Option<Date>, String> {
+        let found = regex!(r"\b\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\b\d{1,2}[/.]\d{1,2}[/.]\d{4}\b").find(&self.condition);
+        found
+            .map(|found| {
+                Date::strptime("%Y-%m-%d", found.as_str().replace(['/', '.'], "-"))
+                    .ok()
+                    .filter(|date| date.year() > 1000)
+                    .ok_or_else(|| found.as_str().to_owned())
+            })
+            .transpose()
+    }
+
+    pub fn lines(&self) -> Vec<String> {
+        let paths = self.paths.iter().map(|path| crate::text::code(path)).collect::<Vec<_>>().join(", ");
+        [format!("**Trigger:** {}", self.condition)]
+            .into_iter()
+            .chain((!paths.is_empty()).then(|| format!("**Watched paths:** {paths}")))
+            .collect()
+    }
+
+    /// The text with these trigger lines in place of any earlier ones.
+    pub fn written_into(&self, text: &str) -> String {
+        let mut lines = Lines::new(text);
+        let earlier: Vec<usize> =
+            lines.unfenced().filter(|(_, line)| is_trigger_line(line)).map(|(at, _)| at).collect();
+        earlier.iter().rev().for_each(|&at| lines.remove(at));
+        let end = lines.after_content(lines.len());
+        match earlier.first() {
+            Some(&at) => lines.insert(at, self.lines()),
+            None => lines.insert(end, (end > 0).then(String::new).into_iter().chain(self.lines())),
+        }
+        lines.to_string()
+    }
+}
+
+pub fn split_paths(list: &str) -> Vec<String> {
+    // A comma within braces belongs to its glob.
+    let parts = regex!(r"(?:\{[^}]*\}|[^,])+")
+        .find_iter(list)
+        .map(|path| path.as_str().trim().trim_matches('`').trim().trim_start_matches("./"));
+    parts.filter(|path| !path.is_empty()).map(str::to_owned).collect()
+}

@@ -1,0 +1,118 @@
+//! A record as a file: front matter read line by line, a title, and a body.
+
+use super::facets::{Facets, KEYS};
+use super::lines::Lines;
+use crate::text::regex;
+
+pub const FOLDER: &str = "specs/";
+
+pub fn id_and_slug(path: &str) -> Option<(u64, &str)> {
+    let found = regex!(r"^specs/([0-9]+)-([^/]+)\.(?i:md)$").captures(path)?;
+    Some((found[1].parse().ok()?, found.get(2)?.as_str()))
+}
+
+/// The id that a record, or a reservation for one, holds.
+pub fn taken_id(path: &str) -> Option<u64> {
+    id_and_slug(path).map(|(id, _)| id).or_else(|| path.strip_prefix(FOLDER)?.strip_suffix(".claim")?.parse().ok())
+}
+
+pub struct Parsed {
+    pub facets: Facets,
+    pub title: Option<String>,
+    pub body: String,
+    /// By line number.
+    pub problems: Vec<(usize, String)>,
+}
+
+/// The position of the closing `---`.
+fn front_matter_end(lines: &Lines) -> Option<usize> {
+    (1..lines.len()).find(|&at| lines.get(at).trim() == "---").filter(|_| lines.get(0).trim() == "---")
+}
+
+fn entry(line: &str) -> Option<(String, &str)> {
+    let (key, value) = line.split_once(':')?;
+    let value =
+        value.split(" #").next().filter(|before| !before.trim().is_empty() && !before.contains('[')).unwrap_or(value);
+    Some((key.trim().to_lowercase(), value.trim().trim_matches(['"', '\'']).trim()))
+}
+
+pub fn parse(text: &str) -> Parsed {
+    let lines = Lines::new(text);
+    let end = front_matter_end(&lines);
+    let mut parsed = Parsed { facets: Facets::default(), title: None, body: String::new(), problems: Vec::new() };
+    parsed.facets.is_old_style = end.is_none();
+    if end.is_none() && lines.get(0).trim() == "---" {
+        parsed.problems.push((1, "the front matter is never closed; add a `---` line after it".to_owned()));
+    }
+    for at in 1..end.unwrap_or(0) {
+        if let Some(Err(problem)) = entry(lines.get(at)).map(|(key, value)| parsed.facets.set(&key, value)) {
+            parsed.problems.push((at + 1, problem));
+        }
+    }
+    let mut rest = lines.iter().skip(end.map_or(0, |end| end + 1)).skip_while(|line| line.trim().is_empty()).peekable();
+    parsed.title =
+        rest.next_if(|line| line.trim_start().starts_with("# ")).map(|line| line.trim()[1..].trim().to_owned());
+    parsed.body = rest.skip_while(|line| line.trim().is_empty()).collect::<Vec<_>>().join("\n").trim_end().to_owned();
+    parsed
+}
+
+/// Sets a key, or with `None` returns it to its default. No other line changes.
+pub fn with_key(text: &str, key: &str, value: Option<&str>) -> Result<String, String> {
+    let mut lines = Lines::new(text);
+    let new = value.map(|value| format!("{key}: {value}"));
+    let Some(end) = front_matter_end(&lines) else {
+        if lines.get(0).trim() == "---" {
+            return Err("its front matter is never closed; add a `---` line after it".to_owned());
+        }
+        lines.insert(0, new.into_iter().flat_map(|line| ["---".to_owned(), line, "---".to_owned(), String::new()]));
+        return Ok(lines.to_string());
+    };
+    let holding = |lines: &Lines, keys: &[&str]| {
+        (1..end)
+            .filter(|&at| entry(lines.get(at)).is_some_and(|(found, _)| keys.contains(&found.as_str())))
+            .collect::<Vec<_>>()
+    };
+    let present = holding(&lines, &[key]);
+    match (present.last(), value) {
+        (_, None) => present.iter().rev().for_each(|&at| lines.remove(at)),
+        (Some(&at), Some(value)) => {
+            let (line, old) = (lines.get(at), entry(lines.get(at)).map_or("", |(_, old)| old));
+            let (name, rest) = line.split_once(':').expect("it is an entry");
+            let changed = if old.is_empty() {
+                format!("{name}: {value}")
+            } else {
+                format!("{name}:{}", rest.replacen(old, value, 1))
+            };
+            lines.splice(at..at + 1, [changed]);
+        }
+        (None, Some(_)) => {
+            let earlier: Vec<&str> = KEYS.iter().map(|(name, _)| *name).take_while(|name| *name != key).collect();
+            lines.insert(holding(&lines, &earlier).last().map_or(1, |at| at + 1), new);
+        }
+    }
+    Ok(lines.to_string())
+}
+
+pub fn slug(title: &str) -> String {
+    let dashed = regex!(r"[^a-z0-9]+").replace_all(&title.to_lowercase(), "-").into_owned();
+    let cut: String = dashed.trim_matches('-').chars().take(60).collect();
+    Some(cut.trim_matches('-')).filter(|slug| !slug.is_empty()).unwrap_or("untitled").to_owned()
+}
+
+/// The path of a new record, given those in the folder.
+pub fn new_path(title: &str, existing: &[&str]) -> String {
+    let highest = existing.iter().filter_map(|path| id_and_slug(path)).map(|(id, _)| id).max().unwrap_or(0);
+    let id = (highest.saturating_add(1)..u64::MAX)
+        .find(|id| existing.iter().all(|path| taken_id(path) != Some(*id)))
+        .unwrap_or(u64::MAX);
+    let base = slug(title);
+    let mut slugs = (1..).map(|n| if n == 1 { base.clone() } else { format!("{base}-{n}") });
+    let free = slugs.find(|slug| existing.iter().filter_map(|path| id_and_slug(path)).all(|(_, taken)| taken != slug));
+    format!("{FOLDER}{id}-{}.md", free.expect("the slugs do not end"))
+}
+
+/// `facets` are in writing order.
+pub fn new_text(facets: &[(&str, &str)], title: &str, body: &str) -> String {
+    let front_matter: String = facets.iter().map(|(key, value)| format!("{key}: {value}\n")).collect();
+    format!("---\n{front_matter}---\n\n# {}\n\n{}\n", crate::text::one_line(title), body.trim())
+}

@@ -1,0 +1,110 @@
+//! `docs/REGISTRY.md`: a tier, and a table of which doc covers what. A fix touches only its row.
+
+use super::lines::Lines;
+use crate::text::regex;
+
+pub const PATH: &str = "docs/REGISTRY.md";
+
+#[derive(Default)]
+pub struct Registry {
+    pub tier: Option<u8>,
+    pub rows: Vec<Row>,
+    /// By line number.
+    pub problems: Vec<(usize, String)>,
+    /// The position after the table.
+    end: Option<usize>,
+}
+
+pub struct Row {
+    pub line: usize,
+    /// Paths or globs.
+    pub docs: Vec<String>,
+    pub patterns: Vec<String>,
+}
+
+pub(super) fn cells(line: &str) -> Vec<&str> {
+    let inner = line.trim().strip_prefix('|').unwrap_or(line.trim());
+    regex!(r"((?:\\.|[^|\\])*)(?:\||$)")
+        .captures_iter(inner)
+        .filter(|cell| !cell[0].is_empty())
+        .filter_map(|cell| cell.get(1))
+        .map(|cell| cell.as_str().trim())
+        .collect()
+}
+
+fn doc_paths(cell: &str) -> Vec<String> {
+    super::body::split_paths(&regex!(r"\[([^\]]*)\]\([^)]*\)").replace_all(cell, "$1"))
+}
+
+pub fn parse(text: &str) -> Registry {
+    let (lines, mut registry) = (Lines::new(text), Registry::default());
+    for (at, line) in lines.unfenced() {
+        if let Some(tier) = regex!(r"(?i)^\s*##\s*tier\s*:\s*(.*)").captures(line) {
+            registry.tier = regex!(r"^[123]\b").find(&tier[1]).and_then(|digit| digit.as_str().parse().ok());
+            registry
+                .problems
+                .extend(registry.tier.is_none().then(|| (at + 1, "the tier must be 1, 2 or 3".to_owned())));
+        }
+        let cells = cells(line);
+        if cells.iter().map(|cell| cell.to_lowercase()).take(2).eq(["doc", "covers"]) {
+            registry.end = Some(at + 1);
+        } else if registry.end == Some(at) && line.contains('|') {
+            registry.end = Some(at + 1);
+            match cells[..] {
+                _ if cells.iter().all(|cell| regex!(r"^:?-+:?$").is_match(cell)) => {}
+                [docs, _, patterns] if !docs.is_empty() => {
+                    let patterns = regex!(r"`([^`]+)`")
+                        .captures_iter(patterns)
+                        .map(|found| found[1].trim().trim_start_matches("./").to_owned());
+                    registry.rows.push(Row { line: at + 1, docs: doc_paths(docs), patterns: patterns.collect() });
+                }
+                _ => {
+                    registry.problems.push((at + 1, "a row needs three cells: Doc, Covers and Auto-detect".to_owned()))
+                }
+            }
+        }
+    }
+    if registry.end.is_none() {
+        registry.problems.push((1, "there is no `| Doc | Covers | Auto-detect |` table".to_owned()));
+    }
+    registry
+}
+
+/// Repoints `from` to `to`; without `to` removes the entry; without `from` adds a row.
+pub fn fixed(text: &str, from: Option<&str>, to: Option<&str>, covers: &str) -> Result<String, String> {
+    let (registry, mut lines) = (parse(text), Lines::new(text));
+    let Some(from) = from else {
+        let covers = crate::text::one_line(covers).replace('|', "\\|");
+        lines.insert(
+            registry.end.ok_or("the registry has no table")?,
+            [format!("| {} | {covers} | |", to.unwrap_or_default())],
+        );
+        return Ok(lines.to_string());
+    };
+    let rows: Vec<_> =
+        registry.rows.iter().filter(|row| row.docs.iter().chain(&row.patterns).any(|entry| entry == from)).collect();
+    if rows.is_empty() {
+        return Err(format!("the registry has no entry {from}"));
+    }
+    for row in rows.into_iter().rev() {
+        let (at, path) = (row.line - 1, regex::escape(from));
+        let pattern = |pattern: String| regex::Regex::new(&pattern).map_err(|_| format!("{from} is too long"));
+        let changed = match to {
+            Some(to) => pattern(format!(r"(^|[\s|,`\[(])(\./)?{path}([\s|,`\])])"))?
+                .replace_all(lines.get(at), format!("${{1}}${{2}}{}${{3}}", to.replace('$', "$$")))
+                .into_owned(),
+            None if row.docs == [from] => {
+                lines.remove(at);
+                continue;
+            }
+            None => {
+                let entry = format!(r"\[?`?(?:\./)?{path}`?(?:\]\([^)]*\))?");
+                pattern(format!(r"(^\s*\|?\s*){entry}\s*,\s*|\s*,\s*{entry}(\s*[,|])"))?
+                    .replace(lines.get(at), "${1}${2}")
+                    .into_owned()
+            }
+        };
+        lines.splice(at..at + 1, [changed]);
+    }
+    Ok(lines.to_string())
+}

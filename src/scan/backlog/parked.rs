@@ -1,0 +1,122 @@
+//! Parked records, and whether their trigger has fired.
+
+use jiff::Timestamp;
+use jiff::tz::Offset;
+
+use super::Backlog;
+use crate::model::*;
+use crate::records::Record;
+use crate::records::body::Trigger;
+use crate::scan::Finding;
+use crate::scan::staleness::Idleness;
+use crate::text::{regex, short_sha};
+
+/// `None` for a file whose parking is not yet committed.
+pub fn parked_at(record: &Record, tree: &Tree) -> Option<Timestamp> {
+    let Some(issue) = record.issue else { return tree.parked_at.get(record.path()?).copied() };
+    let parking =
+        issue.events.iter().rfind(|event| matches!(&event.kind, EventKind::Labeled(name) if same_name(name, "parked")));
+    Some(parking.map_or(issue.created_at, |event| event.at))
+}
+
+impl<'a> Backlog<'a> {
+    pub(super) fn parked(&self, record: &Record) -> Finding {
+        let trigger = record.trigger(self.snapshot).unwrap_or_default();
+        let quoted = trigger
+            .lines()
+            .into_iter()
+            .filter(|_| trigger != Trigger::default())
+            .map(|line| Evidence::new(line.replace("**", "")));
+        let row = |reason: String| self.finding(Kind::Parked, record, reason).evidence(quoted.clone());
+        let changes = self.watched_changes(record, &trigger);
+        let taxonomy = self.snapshot.settings.uses_taxonomy();
+
+        if let Some((_, fix)) = changes.iter().find(|(_, commit)| self.says_it_fixes(commit, record)) {
+            let comment = record.issue.map(|_| format!("Closing this, as {} says that it fixes it.", fix.sha));
+            let finding = row(format!("Commit {} says that it fixes this.", short_sha(&fix.sha)))
+                .evidence([Evidence::new(fix.cite())]);
+            return finding.propose(Action::Delete { comment }, Urgency::Medium).batch(taxonomy);
+        }
+        let date = match trigger.date() {
+            Ok(date) => date,
+            Err(written) => {
+                let line = record
+                    .path()
+                    .and_then(|path| self.snapshot.file(path)?.text())
+                    .unwrap_or(&record.body)
+                    .lines()
+                    .position(|line| line.contains(&written));
+                let place = format!("{}:{}", record.target.name(), line.map_or(1, |at| at + 1));
+                return row(format!("{place}: {written} is not a date; write it as YYYY-MM-DD."))
+                    .flag("malformed", Urgency::Medium);
+            }
+        };
+        let milestone =
+            record.issue.and_then(|issue| self.snapshot.repository.as_ref()?.milestone(issue.milestone.as_ref()?));
+        let due = milestone.and_then(|milestone| Some((&milestone.title, milestone.due_on?)));
+        let fired = date
+            .filter(|date| *date <= Offset::UTC.to_datetime(self.snapshot.now).date())
+            .map(|date| format!("its date, {date}, has come"));
+        let fired = fired.or(due
+            .filter(|(_, at)| *at < self.snapshot.now)
+            .map(|(title, at)| format!("milestone {} was due on {}", crate::text::code(title), at.strftime("%F"))));
+        let fired = fired.or(changes
+            .first()
+            .map(|(path, commit)| format!("{} changed in {}", crate::text::code(path), short_sha(&commit.sha))));
+        if let Some(why) = fired {
+            let action = if taxonomy {
+                Action::Promote
+            } else {
+                Action::Unpark { comment: Some(format!("Back in the backlog: {why}.")) }
+            };
+            return row(format!("Due to wake: {why}.")).recommend(action, Urgency::Medium);
+        }
+        let reason = match date.is_some() || due.is_some() || !trigger.paths.is_empty() {
+            true if !trigger.paths.is_empty() && !self.snapshot.has_checkout => {
+                "Its paths can be watched only from a checkout."
+            }
+            true => "Its trigger has not fired.",
+            false => {
+                return row("Only a person can tell whether it is due: it has no date or path to watch.".to_owned())
+                    .flag("parked", Urgency::None);
+            }
+        };
+        match Idleness::of_record(record, self.snapshot.settings.issue_stale_days(), self.snapshot) {
+            // A deferral on an ordinary repository is itself the decision to wait.
+            idle if idle.is_stale && taxonomy => {
+                row(format!("{reason} It has been idle for {} days.", idle.days)).flag("re-evaluate", Urgency::Info)
+            }
+            _ => row(reason.to_owned()).flag("parked", Urgency::None),
+        }
+    }
+
+    fn watched_changes(&self, record: &Record, trigger: &Trigger) -> Vec<(&'a str, &'a LoggedCommit)> {
+        let tree = &self.snapshot.tree;
+        let Some(since) = parked_at(record, tree) else { return Vec::new() };
+        let mut found = Vec::new();
+        for pattern in trigger.paths.iter().filter_map(|path| PathPattern::new(path)) {
+            let under = tree
+                .changes
+                .range(pattern.literal.clone()..)
+                .take_while(|(path, _)| path.starts_with(&pattern.literal));
+            for (path, commits) in under.filter(|(path, _)| pattern.matches(path)) {
+                let later = commits
+                    .iter()
+                    .map(|&at| &tree.log[at])
+                    .filter(|commit| commit.at > since && !is_tidy_commit(commit.headline()));
+                found.extend(later.map(|commit| (path.as_str(), commit)));
+            }
+        }
+        found
+    }
+
+    fn says_it_fixes(&self, commit: &LoggedCommit, record: &Record) -> bool {
+        let mut claims =
+            regex!(r"(?i)(n't |not |partial\w* |partly )?\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?):? +(\S+ ?\d*)")
+                .captures_iter(&commit.message);
+        !commit.headline().starts_with("Revert")
+            && claims.any(|claim| {
+                claim.get(1).is_none() && crate::scan::cited_records(&claim[2], self.snapshot).contains(&record.id)
+            })
+    }
+}

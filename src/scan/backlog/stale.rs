@@ -1,0 +1,114 @@
+//! Records with no stage: overlapping, stale, or fine.
+
+use super::Backlog;
+use crate::model::*;
+use crate::records::{Record, body};
+use crate::scan::Finding;
+use crate::scan::routing::paths;
+use crate::scan::staleness::{Idleness, exemption};
+use crate::text::regex;
+
+impl Backlog<'_> {
+    /// On an ordinary repository, only a record past the limit gets a row.
+    pub(super) fn staleness(&self, record: &Record) -> Option<Finding> {
+        let settings = &self.snapshot.settings;
+        let (taxonomy, limit) = (settings.uses_taxonomy(), settings.issue_stale_days());
+        if let Some((into, evidence)) = self.overlap(record).filter(|_| taxonomy) {
+            return Some(
+                self.finding(Kind::Backlog, record, format!("It overlaps with {into}, which is open."))
+                    .evidence([evidence])
+                    .propose(Action::absorb(into), Urgency::Medium),
+            );
+        }
+        let idle = Idleness::of_record(record, limit, self.snapshot);
+        let row = |reason: String| {
+            self.finding(Kind::Backlog, record, reason).evidence([idle.evidence.clone()]).detail("idle_days", idle.days)
+        };
+        let kept = match self.why_kept(record) {
+            _ if !idle.is_stale => Some((
+                if 2 * idle.days < limit.into() { "fresh" } else { "review" },
+                format!("Idle for {} days; the limit is {limit}.", idle.days),
+            )),
+            why => why.map(|why| ("kept", format!("Idle for {} days, but {why}.", idle.days))),
+        };
+        if let Some((age, reason)) = kept {
+            return taxonomy.then(|| row(reason).detail("age", age).flag(&format!("keep ({age})"), Urgency::None));
+        }
+        if let Some(issue) = record.issue.filter(|issue| self.awaits_first_reply(issue)) {
+            let reason = format!(
+                "No maintainer has answered {} in {} days, so it is not stale.",
+                issue.author.name(),
+                self.snapshot.days_since(issue.created_at)
+            );
+            return Some(
+                self.finding(Kind::Waiting, record, reason).pane(Pane::Issues).flag("needs a reply", Urgency::Medium),
+            );
+        }
+        let stale = |more: &str| {
+            row(format!("Stale: idle for {} days; the limit is {limit}.{more}", idle.days)).detail("age", "stale")
+        };
+        let worth = if body::is_shaped(&record.body) {
+            Some("shaped")
+        } else {
+            (record.facets.get("priority") == Some("high")).then_some("of high priority")
+        };
+        Some(match worth {
+            Some(worth) if taxonomy => stale(&format!(" It is {worth}.")).recommend(Action::Promote, Urgency::Medium),
+            None if settings.closes_stale() && !record.facets.is_old_style => {
+                let signs = self.signs_of_building(record);
+                let comment = record.issue.map(|issue| {
+                    format!("Closing this as not planned, as it has had no activity since {}. If it still matters, say so here and it can be reopened.", issue.last_activity().at.strftime("%F"))
+                });
+                let finding = stale(if signs.is_empty() { "" } else { " It may have been built." });
+                finding.propose(Action::Delete { comment }, Urgency::High).batch(signs.is_empty()).evidence(signs)
+            }
+            _ => stale("").flag("stale", Urgency::Info),
+        })
+    }
+
+    fn why_kept(&self, record: &Record) -> Option<String> {
+        let of_issue = record.issue.and_then(|issue| {
+            let is_pinned =
+                self.snapshot.repository.as_ref().is_some_and(|repository| repository.pinned.contains(&issue.number));
+            let lists_issues = regex!(r"(?m)^\s*[-*+] \[[ xX]\] +(#\d+|\S+/issues/\d+)").is_match(&issue.body);
+            let is_parent = issue.sub_issues > 0
+                || lists_issues
+                || ["parent-issue", "epic", "tracking"].iter().any(|label| issue.has_label(label));
+            let is_digest = issue.body.contains("<!-- tidy-digest-marker -->")
+                && (self.snapshot.trusts(&issue.author) || issue.author.bot);
+            let kinds = [
+                (is_pinned, "it is pinned"),
+                (is_parent, "it tracks other issues"),
+                (is_digest, "it is the digest"),
+                (issue.has_label("bot:in-progress"), "it is in progress"),
+            ];
+            let kind = kinds.into_iter().find(|(is, _)| *is).map(|(_, why)| why.to_owned());
+            kind.or_else(|| exemption(issue, self.snapshot).map(|why| format!("it is exempt by {why}")))
+        });
+        of_issue
+            .or_else(|| record.facets.is_parent().then(|| "it tracks other records".to_owned()))
+            .or_else(|| (record.facets.get("status") == Some("in-progress")).then(|| "it is in progress".to_owned()))
+            .or_else(|| self.pulls.get(&record.id).map(|pull| format!("pull request #{pull} is open")))
+            .or_else(|| self.dependants.get(&record.id).map(|dependant| format!("{dependant} is blocked by it")))
+    }
+
+    fn awaits_first_reply(&self, issue: &Ticket) -> bool {
+        let is_answer = |comment: &Comment| {
+            self.maintainers.include(&comment.author)
+                && !comment.author.bot
+                && !comment.carries("<!-- tidewatch:classification")
+        };
+        !issue.author.bot && !self.maintainers.include(&issue.author) && !issue.comments.iter().any(is_answer)
+    }
+
+    fn signs_of_building(&self, record: &Record) -> Vec<Evidence> {
+        let filing = record.path().and_then(|path| self.snapshot.tree.added_by.get(path));
+        let mentions = self.mentions.get(&record.id).into_iter().flatten().filter(|commit| Some(&commit.sha) != filing);
+        let commits = mentions.take(3).map(|commit| format!("Mentioned by {}", commit.cite()));
+        let deliverables = body::section_text(&record.body, body::DELIVERABLES);
+        let existing = paths::named_in(&deliverables)
+            .filter(|path| self.snapshot.tree.has(path))
+            .map(|path| format!("Its deliverable {path} exists"));
+        commits.chain(existing).map(Evidence::new).collect()
+    }
+}
