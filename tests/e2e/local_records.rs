@@ -194,8 +194,7 @@ fn a_commit_that_fails_loses_nothing_and_is_explained() {
             .iter()
             .for_each(|args| _ = machine.git(&format!("config {args}")))
     };
-    let cases: [(&dyn Fn(&Machine), &str); 2] =
-        [(&refusing_hook, "lint failed"), (&no_identity, "set user.name and user.email")];
+    let cases: [(fn(&Machine), _); 2] = [(refusing_hook, "lint failed"), (no_identity, "set user.name and user.email")];
     for (spoil, explanation) in cases {
         let machine = project();
         machine.commit("docs/plans/x-brief.md", "# X\n", 60);

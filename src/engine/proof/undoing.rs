@@ -19,7 +19,8 @@ fn what_someone_set_again_is_left_with_the_reason() {
     let twice = |rig: &Rig, number: u64, sets: [Value; 2]| {
         sets.into_iter().for_each(|set| rig.meddle(json!({ "number": number, "set": set })))
     };
-    let cases: [(&str, &dyn Fn(&Rig), &str); 5] = [
+    type Meddling<'a> = &'a dyn Fn(&Rig);
+    let cases: [(&str, Meddling, &str); 5] = [
         (
             "#27:stale-pr",
             &|rig| twice(rig, 27, [json!({ "state": "open" }), json!({ "state": "closed" })]),

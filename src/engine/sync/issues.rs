@@ -36,7 +36,7 @@ impl Syncer<'_> {
             .take()
             .map_or((self.repository.read_at, None), |(started, after)| (started, Some(after)));
         let mut done = cache.open_issue_numbers()?.len();
-        while self.repository.open_issues > 0 {
+        loop {
             let page = self.client.issues(IssueListing::Open, after.as_deref(), &self.repository.viewer).await?;
             cache.update(&page.entries, &[])?;
             progress.partial.extend(page.entries.iter().filter(|issue| issue.partial).map(|issue| issue.number));

@@ -20,9 +20,11 @@ pub struct Signal {
 /// What a row saw, and the sentence that it saw it in.
 type Sighting = Option<(String, Option<String>)>;
 
+type Rule = fn(&Outline) -> Sighting;
+
 /// `None` stands for the last row.
 pub fn first_match(outline: &Outline) -> Option<Signal> {
-    let rows: [(Route, fn(&Outline) -> Sighting); 7] = [
+    let rows: [(Route, Rule); 7] = [
         (Route::A, documentation),
         (Route::D, small_fix_prior),
         (Route::D, tiny_size),

@@ -54,6 +54,7 @@ impl App {
                 } else {
                     editor.area.input(key)
                 };
+                editor.problem = None;
                 self.layers.push(Layer::Editor(editor));
             }
             _ => {}
@@ -82,6 +83,7 @@ impl App {
         let (draft_key, fields) =
             (Editor::draft_key(&form.items, &Action::Defer(Deferral::default())), form.inputs.len());
         self.drafts.remove(&draft_key);
+        form.problem = None;
         match (name, form.action()) {
             ("Esc" | "Ctrl-c", _) => {
                 self.drafts
