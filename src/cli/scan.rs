@@ -26,7 +26,7 @@ pub async fn fresh_scan(engine: &Engine, scopes: &[Scope]) -> Result<Scanned> {
     let (mut failure, backend) = (synced.err(), snapshot.backend());
     if let Some(error) = failure.take_if(|_| scopes.iter().all(|scope| !scope.needs_github(backend))) {
         snapshot.warnings.push(format!(
-            "GitHub was not consulted, so what only it knows, such as a squash merge, may be missed: {error:#}"
+            "GitHub was not consulted, so what only it knows, such as a squash merge or the base of an open pull request, may be missed: {error:#}"
         ));
     }
     if let Some(at) = snapshot.synced_at.filter(|_| failure.is_some() || engine.is_offline()) {

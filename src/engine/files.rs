@@ -99,11 +99,19 @@ impl Engine {
         if let Some(text) =
             snapshot.file(registry::PATH).and_then(|content| content.readable().ok()).filter(|_| has_registry)
         {
-            let mut named = registry::parse(&text).rows.into_iter().flat_map(|row| [row.docs, row.patterns].concat());
-            is_missing |= named.any(|entry| {
-                PathPattern::new(&entry)
-                    .is_some_and(|pattern| !pattern.literal.is_empty() && !tree.has(&pattern.literal))
-            });
+            let named = registry::parse(&text).rows.into_iter().flat_map(|row| [row.docs, row.patterns].concat());
+            for literal in named
+                .filter_map(|entry| PathPattern::new(&entry))
+                .map(|pattern| pattern.literal)
+                .filter(|literal| !literal.is_empty())
+            {
+                // What git ignores, such as a generated doc, exists all the same.
+                if !tree.has(&literal) && !git.root.join(&literal).exists() {
+                    is_missing = true;
+                } else if !tree.has(&literal) {
+                    tree.paths.insert(literal);
+                }
+            }
             tree.contributors = git.contributors(&head)?;
         }
         if is_missing {
@@ -111,6 +119,10 @@ impl Engine {
             tree.renames.extend(if *tip == head { BTreeMap::new() } else { git.renames(tip)? });
         }
         flagged_versions(git, tip, &flagged, &mut tree)?;
+        let rests_on_history = !tree.changes.is_empty() || snapshot.files.keys().any(|path| path != RULES_FILE);
+        if rests_on_history && git.common_dir.join("shallow").exists() {
+            snapshot.warnings.push("This clone is shallow, so files may look younger than they are and watched paths unchanged; run `git fetch --unshallow`.".to_owned());
+        }
         Ok(tree)
     }
 }

@@ -1,6 +1,6 @@
 //! From a request to a run that is ready to execute: everything is read and checked, and nothing is written.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
@@ -137,11 +137,43 @@ impl Engine {
             syncer.line_histories(&pulls, false).await?;
             observer.snapshot.line_history = Arc::new(self.cache.get::<LineHistories>()?.by_key);
         }
-        let tasks = plan::build(orders, scanned_at, history, &observer.snapshot);
+        let tasks = plan::build(
+            orders,
+            scanned_at,
+            &self.lapsed_deletions(orders, scanned_at).await?,
+            history,
+            &observer.snapshot,
+        );
         let superseded = history.superseded_by(&tasks);
         let has_taxonomy = observer.snapshot.settings.uses_taxonomy();
         let notes = Vec::from_iter(has_taxonomy.then(|| crate::scan::NEXT_ACTIONS.to_owned()));
         Ok((Run { scanned_at, notes, ..self.new_run(&observer, tasks) }, observer, superseded))
+    }
+
+    /// A file's deletion rests on other records too, which its own basis does not cover. Gives why, by item id.
+    async fn lapsed_deletions(
+        &self,
+        orders: &[Order],
+        scanned_at: Option<Timestamp>,
+    ) -> Result<HashMap<String, String>> {
+        let is_file = |order: &Order| matches!(order.subject.target, Target::Record { .. } | Target::File { .. });
+        let ids: HashSet<&String> = orders
+            .iter()
+            .filter(|order| order.was_batched && order.action == Action::delete() && is_file(order))
+            .map(|order| &order.id)
+            .collect();
+        if ids.is_empty() {
+            return Ok(HashMap::new());
+        }
+        let scopes = [Scope::Backlog, Scope::Docs, Scope::Plans];
+        // Local files need no network; without it the cache stands.
+        _ = self.sync(&scopes, &|_| ()).await;
+        let snapshot = Snapshot { now: scanned_at.unwrap_or(self.now()), ..self.snapshot(&scopes)? };
+        let items = crate::scan::scan(&snapshot, &scopes).into_iter();
+        Ok(items
+            .filter(|item| ids.contains(&item.id) && item.details.contains_key("needed"))
+            .map(|item| (item.id, item.reason))
+            .collect())
     }
 
     async fn prepare_undo(&self, id: Option<RunId>, items: &[String], history: &History<'_>) -> Result<Preparation> {

@@ -69,7 +69,7 @@ impl Engine {
                     "There is no checkout of this repository here."
                 }
                 Scope::Docs | Scope::Plans if !snapshot.has_all_records && has_documents(snapshot) => {
-                    "Its records could not be read from GitHub, so every document is kept."
+                    "Not all records could be read, so every document is kept."
                 }
                 _ => continue,
             };
@@ -127,6 +127,11 @@ impl Engine {
         snapshot.has_all_records |=
             issues.synced_at.is_some() && !issues.has_gap && cache.get::<ClosedIssues>()?.are_read;
         (snapshot.refs, snapshot.has_all_claims) = (claims.refs, claims.synced_at.is_some());
+        if pulls.synced_at.is_none() && scopes.contains(&Scope::Git) && self.git.is_some() && self.is_offline() {
+            snapshot
+                .warnings
+                .push("Pull requests have never been synced, so branches are judged by git alone.".to_owned());
+        }
         let of_issues = (issues.synced_at, issues.has_gap);
         let of_pulls = (pulls.synced_at, snapshot.open_pulls().any(|ticket| ticket.partial));
         let (mut times, backend) = (Vec::new(), snapshot.backend());
@@ -153,6 +158,8 @@ impl Engine {
     /// Branches and files are read side by side. What fails makes its scopes unread, and the rest goes on.
     fn load_checkout(&self, git: &Git, snapshot: &mut Snapshot, scopes: &[Scope]) {
         let tree = self.load_files(git, snapshot);
+        let lacks_record = tree.unreadable.keys().any(|path| path.starts_with(crate::records::file::FOLDER));
+        snapshot.has_all_records &= !(lacks_record && snapshot.backend() == Backend::LocalFiles);
         let wants_branches =
             scopes.contains(&Scope::Git) || (scopes.contains(&Scope::Plans) && has_documents(snapshot));
         let of_history: Vec<Scope> = scopes

@@ -25,12 +25,23 @@ impl Git {
         if !new.is_empty() {
             on(&["add", "--intent-to-add"], &new).bytes()?;
         }
+        let parent = self.resolve("HEAD");
         let committed =
             on(&["commit", "--quiet", "--only", "--message", message], &Vec::from_iter(paths)).in_foreground().bytes();
         if committed.is_err() && !new.is_empty() {
             on(&["rm", "--cached", "--quiet"], &new).bytes()?;
         }
         committed.map_err(|error| error.context("git refused the commit, perhaps through a hook"))?;
-        Ok(self.resolve("HEAD").unwrap_or_default())
+        let commit = self.resolve("HEAD").unwrap_or_default();
+        let held =
+            self.run(&["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--no-commit-id", "HEAD"]).text()?;
+        if let Some((parent, extra)) =
+            parent.zip(held.split_terminator('\0').find(|path| paths.iter().all(|ours| ours != path)))
+        {
+            self.run(&["update-ref", "-m", "taken back by tidewatch", "HEAD", &parent, &commit]).bytes()?;
+            on(&["reset", "--quiet"], &Vec::from_iter(paths)).bytes()?;
+            bail!("a hook added {extra} to the commit, so it was taken back");
+        }
+        Ok(commit)
     }
 }

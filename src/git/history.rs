@@ -30,12 +30,14 @@ impl Git {
     pub fn uncommitted(&self, under: &[&str]) -> Result<BTreeSet<String>> {
         let status =
             ["--literal-pathspecs", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--"];
-        Ok(self
-            .listed(&[&status, under].concat())?
+        let changed = self.listed(&[&status, under].concat())?;
+        // Status does not see edits to files marked assume-unchanged or skip-worktree.
+        let index = self.listed(&[&["--literal-pathspecs", "ls-files", "-v", "-z", "--"], under].concat())?;
+        let unwatched = index
             .iter()
-            .filter_map(|entry| entry.get(3..))
-            .map(str::to_owned)
-            .collect())
+            .filter(|entry| entry.starts_with(|tag: char| tag == 'S' || tag.is_lowercase()))
+            .filter_map(|entry| entry.get(2..));
+        Ok(changed.iter().filter_map(|entry| entry.get(3..)).chain(unwatched).map(str::to_owned).collect())
     }
 
     /// Newest first. With no paths, only the messages are read.

@@ -41,17 +41,18 @@ impl Git {
         lineage
             .standing
             .extend(self.already_applied(primary, &unmerged).into_iter().map(|sha| (sha, Standing::AlreadyApplied)));
+        lineage.unmerged_on_remotes = self.unmerged_branches("refs/remotes", &tips)?;
         lineage.unstarted = self.unstarted(checkout, &lineage, &tips)?;
         Ok(lineage)
     }
 
     /// The names of the branches with a commit that none of the tips has.
-    pub fn unmerged_branches(&self, tips: &[String]) -> Result<Vec<String>> {
+    pub fn unmerged_branches(&self, under: &str, tips: &[String]) -> Result<Vec<String>> {
         let filters: Vec<String> = tips.iter().map(|tip| format!("--no-merged={tip}")).collect();
         let args: Vec<&str> = ["for-each-ref", "--format=%(refname:lstrip=2)"]
             .into_iter()
             .chain(filters.iter().map(String::as_str))
-            .chain(["refs/heads"])
+            .chain([under])
             .collect();
         Ok(self.run(&args).text()?.lines().map(str::to_owned).collect())
     }

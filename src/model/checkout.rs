@@ -73,6 +73,7 @@ pub struct Lineage {
     pub standing: BTreeMap<String, Standing>,
     /// Branches that have no commit of their own, and when each was created.
     pub unstarted: BTreeMap<String, Timestamp>,
+    pub unmerged_on_remotes: Vec<String>,
     /// `owner/name` of every GitHub repository among the remotes, by remote name.
     pub remotes: BTreeMap<String, String>,
 }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Basis, Decision, Item, Urgency};
+use super::{Action, Basis, Decision, Item, Kind, Urgency};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SavedDecision {
@@ -61,6 +61,8 @@ impl Stance {
             (Choice::Snooze { until }, None) if *until <= now => Self::Pending,
             (Choice::Snooze { until }, None) => Self::Snoozed(*until),
             (Choice::Skip | Choice::Undone { .. }, None) => Self::Skipped,
+            // A deferral comes due by time or by a commit, while its subject stays as it was.
+            (Choice::Applied { action: Action::Defer(_) }, None) if item.kind == Kind::Parked => Self::Pending,
             (Choice::Applied { .. }, None) => Self::Done,
             (Choice::Lapsed { changes, .. }, None) => Self::Outdated(changes.clone()),
         }

@@ -45,6 +45,7 @@ impl Item {
             subject: self.subject.clone(),
             action: self.action.clone(),
             basis: self.basis.clone(),
+            was_batched: self.batch,
             cites_commit: self.details.get("addressed") == Some(&Value::Bool(true)),
         }
     }
@@ -60,6 +61,9 @@ pub struct Order {
     /// The operator was shown commit evidence, so it must still hold.
     #[serde(default)]
     pub cites_commit: bool,
+    /// It was approved as safe in a batch, so what made it safe must still hold.
+    #[serde(default)]
+    pub was_batched: bool,
 }
 
 impl Order {

@@ -121,6 +121,7 @@ fn read_line(item: &Value) -> Result<Line, String> {
         subject: field("subject", &item["subject"])?,
         action: field("action", &action)?,
         basis: field("basis", &item["basis"])?,
+        was_batched: item["batch"] == true,
         cites_commit: item["details"]["addressed"] == true,
     };
     if !order.basis.is_well_formed() {

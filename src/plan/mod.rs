@@ -16,9 +16,12 @@ use crate::model::*;
 use expand::Expansion;
 
 /// One task for each order that writes, in the order in which they will run. Those that cannot run come back settled.
+///
+/// `lapsed` gives, by item id, the reason why a recommendation no longer holds.
 pub fn build(
     orders: &[Order],
     scanned_at: Option<jiff::Timestamp>,
+    lapsed: &std::collections::HashMap<String, String>,
     history: &History,
     snapshot: &Snapshot,
 ) -> Vec<Task> {
@@ -30,6 +33,9 @@ pub fn build(
     conflicts::refuse_contradictions(&mut tasks);
     for task in &mut tasks {
         history.continue_earlier(task, scanned_at);
+        if let Some(why) = lapsed.get(&task.order.id).filter(|_| task.phase == Phase::NotStarted) {
+            task.settle(Status::Changed, Some(format!("changed since the scan: {why}")));
+        }
     }
     let judge = crate::scan::git::Judge::new(snapshot);
     rehearse(&mut tasks, snapshot, |task, ahead| {

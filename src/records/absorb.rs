@@ -48,6 +48,8 @@ fn sorted(source: &str) -> [Vec<String>; 5] {
             _ => parts[part].push(line.to_owned()),
         }
     }
+    // Left open, it would swallow the target's own sections.
+    parts[part].extend(fence.closing());
     parts
 }
 
@@ -62,7 +64,7 @@ pub fn merged(target: &str, source: &str, credit: &str) -> String {
     parts[0].splice(0..0, [credit.to_owned(), String::new()]);
     for (index, (name, part)) in SECTIONS.iter().zip(&parts).enumerate() {
         let place = section(&lines, name);
-        let mut known = blocks(place.clone().into_iter().flatten().map(|at| lines.get(at)));
+        let known = blocks(place.clone().into_iter().flatten().map(|at| lines.get(at)));
         let (mut new, mut follows_item) = (
             Vec::new(),
             known.iter().rfind(|block| !is_footnote(&block[0])).is_some_and(|block| item_text(&block[0]).is_some()),
@@ -72,7 +74,6 @@ pub fn merged(target: &str, source: &str, credit: &str) -> String {
                 let is_item = item_text(&block[0]).is_some();
                 new.extend((!(is_item && follows_item)).then(String::new).into_iter().chain(block.iter().cloned()));
                 follows_item = is_item;
-                known.push(block);
             }
         }
         if new.is_empty() {

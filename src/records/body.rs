@@ -30,7 +30,7 @@ pub(super) fn is_footnote(line: &str) -> bool {
 }
 
 fn is_trigger_line(line: &str) -> bool {
-    regex!(r"(?i)^\s*\*\*(trigger|watched paths)(:\*\*|\*\*:)").is_match(line)
+    regex!(r"(?i)^\s*\*\*(trigger|watched paths)(:\*\*|\*\*:)|^<!-- deferred-at: ").is_match(line)
 }
 
 /// The lines under a `## ` heading.
@@ -86,6 +86,8 @@ pub fn fingerprint(body: &str) -> Option<String> {
 pub struct Trigger {
     pub condition: String,
     pub paths: Vec<String>,
+    /// Set when a parked record is deferred again, since neither its label nor its stage then changes.
+    pub renewed_at: Option<jiff::Timestamp>,
 }
 
 impl Trigger {
@@ -101,16 +103,21 @@ impl Trigger {
                 .map(|(_, value)| value.strip_prefix("**").unwrap_or(value).trim().to_owned())
         };
         let (condition, paths) = (value("trigger"), value("watched"));
-        (condition.is_some() || paths.is_some())
-            .then(|| Self { condition: condition.unwrap_or_default(), paths: split_paths(&paths.unwrap_or_default()) })
+        (condition.is_some() || paths.is_some()).then(|| Self {
+            renewed_at: regex!(r"(?m)^<!-- deferred-at: (\S+) -->")
+                .captures(body)
+                .and_then(|found| found[1].parse().ok()),
+            condition: condition.unwrap_or_default(),
+            paths: split_paths(&paths.unwrap_or_default()),
+        })
     }
 
     /// An `Err` holds what looks like a date and is none.
     pub fn date(&self) -> Result<Option<Date>, String> {
-        let found = regex!(r"\b\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\b\d{1,2}[/.]\d{1,2}[/.]\d{4}\b").find(&self.condition);
+        let found = regex!(r"\b\d{4}[-/]\d{1,2}[-/]\d{1,2}|\b\d{1,2}[/.]\d{1,2}[/.]20\d\d\b").find(&self.condition);
         found
             .map(|found| {
-                Date::strptime("%Y-%m-%d", found.as_str().replace(['/', '.'], "-"))
+                Date::strptime("%Y-%m-%d", found.as_str().replace('/', "-"))
                     .ok()
                     .filter(|date| date.year() > 1000)
                     .ok_or_else(|| found.as_str().to_owned())
@@ -123,6 +130,7 @@ impl Trigger {
         [format!("**Trigger:** {}", self.condition)]
             .into_iter()
             .chain((!paths.is_empty()).then(|| format!("**Watched paths:** {paths}")))
+            .chain(self.renewed_at.map(|at| format!("<!-- deferred-at: {at} -->")))
             .collect()
     }
 

@@ -50,11 +50,12 @@ pub fn title(text: &str) -> Option<String> {
 
 /// The ids of the records that a text cites: `#12`, `specs/12-x.md`, `record: 12`, `spec 12`.
 pub fn cited_ids(text: &str) -> Vec<u64> {
-    let citations = regex!(r"(?i)(?:(?:^|[\s(\[,;])#|\bspecs/|\b(?:spec|record):? +)(\d{1,9})\b");
-    citations
-        .captures_iter(&crate::text::prose(text.replace("\n> Status", "\nStatus").as_str()))
-        .filter_map(|found| found[1].parse().ok())
-        .collect()
+    let citations = regex!(
+        r"(?i)(\b(?:step|item|rule|point|option|phase|task|attempt|colou?r):?\s*)?(?:\B#([1-9]\d{0,8})|\b(?:specs/|(?:spec|record):? +)(\d{1,9}))\b"
+    );
+    let text = crate::text::prose(&text.replace("\n> Status", "\nStatus"));
+    let of_records = citations.captures_iter(&text).filter(|found| found.get(1).is_none() || found.get(3).is_some());
+    of_records.filter_map(|found| found.get(2).or(found.get(3))?.as_str().parse().ok()).collect()
 }
 
 pub fn is_specified(text: &str) -> bool {

@@ -56,6 +56,15 @@ pub fn parse(text: &str) -> Parsed {
     parsed
 }
 
+/// Its lines that say something.
+pub fn front_matter(text: &str) -> Vec<String> {
+    let lines = Lines::new(text);
+    (1..front_matter_end(&lines).unwrap_or(0))
+        .map(|at| lines.get(at).trim().to_owned())
+        .filter(|line| !line.is_empty())
+        .collect()
+}
+
 /// Sets a key, or with `None` returns it to its default. No other line changes.
 pub fn with_key(text: &str, key: &str, value: Option<&str>) -> Result<String, String> {
     let mut lines = Lines::new(text);

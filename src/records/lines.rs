@@ -94,6 +94,11 @@ impl std::fmt::Display for Lines {
 pub struct Fence(Option<String>);
 
 impl Fence {
+    /// The line that would close the fence, if one is open.
+    pub fn closing(self) -> Option<String> {
+        self.0
+    }
+
     /// Whether the line opens, closes or lies within a fence.
     pub fn takes(&mut self, line: &str) -> bool {
         let line = line.trim();

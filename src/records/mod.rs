@@ -14,7 +14,7 @@ use std::borrow::Cow;
 
 pub use facets::{Facets, Stage};
 
-use crate::model::{Backend, Snapshot, Target, Ticket};
+use crate::model::{Backend, Content, Snapshot, Target, Ticket};
 
 /// A record of either backend.
 pub struct Record<'a> {
@@ -39,10 +39,13 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// `None` for what is not a record, or not one that can be read.
+    /// `None` for what is not a record.
     pub fn of_file(path: &str, snapshot: &Snapshot) -> Option<Self> {
         let (id, slug) = file::id_and_slug(path)?;
-        let parsed = file::parse(snapshot.file(path)?.text()?);
+        let content = snapshot.file(path).filter(|content| !matches!(content, Content::Symlink { .. }))?;
+        // A file in another encoding is never acted on, but still counts as open work, and still blocks others.
+        let parsed =
+            file::parse(&content.readable().unwrap_or_else(|_| String::from_utf8_lossy(content.bytes()).into_owned()));
         let title = parsed.title.unwrap_or_else(|| slug.to_owned()).into();
         Some(Self {
             id,

@@ -33,7 +33,16 @@ pub(super) fn cells(line: &str) -> Vec<&str> {
 }
 
 fn doc_paths(cell: &str) -> Vec<String> {
-    super::body::split_paths(&regex!(r"\[([^\]]*)\]\([^)]*\)").replace_all(cell, "$1"))
+    // A link's text may be the path from the root; its target is one from `docs/`.
+    let path = |link: &regex::Captures| match (&link[1], link[2].split('#').next().unwrap_or_default()) {
+        (text, _) if text.contains(['/', '.']) && !text.contains(' ') => text.to_owned(),
+        (_, target) if target.contains("://") => String::new(),
+        (_, target) => target
+            .strip_prefix("../")
+            .or(target.strip_prefix('/'))
+            .map_or_else(|| format!("docs/{}", target.trim_start_matches("./")), str::to_owned),
+    };
+    super::body::split_paths(&regex!(r"\[([^\]]*)\]\(([^)]*)\)").replace_all(cell, path))
 }
 
 pub fn parse(text: &str) -> Registry {
@@ -104,6 +113,9 @@ pub fn fixed(text: &str, from: Option<&str>, to: Option<&str>, covers: &str) -> 
                     .into_owned()
             }
         };
+        if changed == lines.get(at) {
+            return Err(format!("line {} gives {from} as a link; mend that one by hand", row.line));
+        }
         lines.splice(at..at + 1, [changed]);
     }
     Ok(lines.to_string())

@@ -50,6 +50,7 @@ fn an_edit_changes_only_its_own_lines() {
     let trigger = Trigger {
         condition: "after 2027-03-01".to_owned(),
         paths: vec!["src/{a,b}.rs".to_owned(), "docs/".to_owned()],
+        renewed_at: None,
     };
     let written = trigger.written_into(text);
     assert_eq!(
@@ -58,7 +59,7 @@ fn an_edit_changes_only_its_own_lines() {
     );
     assert_eq!(Trigger::read(&written), Some(trigger));
     assert_eq!(
-        Trigger { condition: "later".to_owned(), paths: Vec::new() }.written_into(&written),
+        Trigger { condition: "later".to_owned(), ..Trigger::default() }.written_into(&written),
         format!("{text}\r\n\r\n**Trigger:** later")
     );
 }
@@ -66,7 +67,9 @@ fn an_edit_changes_only_its_own_lines() {
 #[test]
 fn a_date_that_is_none_or_is_ambiguous_is_not_guessed() {
     let date = |text: &str| {
-        Trigger { condition: text.to_owned(), paths: Vec::new() }.date().map(|date| date.map(|date| date.to_string()))
+        Trigger { condition: text.to_owned(), ..Trigger::default() }
+            .date()
+            .map(|date| date.map(|date| date.to_string()))
     };
     assert_eq!(
         [date("after 2027-03-01."), date("after 2027/3/1")],
@@ -76,7 +79,7 @@ fn a_date_that_is_none_or_is_ambiguous_is_not_guessed() {
         [date("after 2027-02-30"), date("after 01/02/2027")],
         [Err("2027-02-30".to_owned()), Err("01/02/2027".to_owned())]
     );
-    assert_eq!(date("when 1.2.3 ships"), Ok(None));
+    assert_eq!(date("when 2024.3.1 is dropped"), Ok(None));
 }
 
 #[test]
@@ -168,4 +171,24 @@ proptest! {
         let is_kept = |line: &str| merged.iter().any(|kept| kept.contains(&said(line))) || body::SECTIONS.contains(&said(line).as_str());
         prop_assert!(Lines::new(&source).iter().all(is_kept));
     }
+}
+
+#[test]
+fn repeats_within_the_source_and_an_open_fence_do_no_harm() {
+    let merged = absorb::merged(
+        "## Current State\nA\n\n## Deliverables\n- B\n",
+        "1. restart\n2. click\n3. restart\n\n```\nlog",
+        "From 2",
+    );
+    assert!(merged.ends_with("3. restart\n\n```\nlog\n```\n\n## Deliverables\n- B\n"), "{merged}");
+}
+
+#[test]
+fn not_every_number_is_a_citation_nor_every_link_text_a_path() {
+    assert_eq!(documents::cited_ids("Step #1, color: #000002, a#3. See #4, specs/05-x.md and record: 6."), [4, 5, 6]);
+    let rows = registry::parse(
+        "| Doc | Covers | Auto-detect |\n| [Guide](guide.md#top), [Read me](../README.md), [docs/a.md](a.md) | | |",
+    )
+    .rows;
+    assert_eq!(rows[0].docs, ["docs/guide.md", "README.md", "docs/a.md"]);
 }

@@ -23,6 +23,8 @@ struct Case<'a> {
     path: &'a str,
     text: String,
     related: Vec<&'a Record<'a>>,
+    /// Related by its topic or name, and not only by a number in its text.
+    is_named_by_record: bool,
     idle: Idleness,
 }
 
@@ -51,7 +53,10 @@ impl<'a> Library<'a> {
             .iter()
             .filter(|(_, branch)| !snapshot.lineage.standing.contains_key(&branch.tip))
             .map(|(name, _)| name);
-        for branch in unmerged.chain(snapshot.open_pulls().flat_map(|ticket| &ticket.pull).map(|pull| &pull.head)) {
+        for branch in unmerged
+            .chain(&snapshot.lineage.unmerged_on_remotes)
+            .chain(snapshot.open_pulls().flat_map(|ticket| &ticket.pull).map(|pull| &pull.head))
+        {
             let name = branch.rsplit('/').next().unwrap_or(branch).to_lowercase();
             let numbered = regex!(r"^(?:issue-|spec-)?0*(\d+)(?:-(.*))?$").captures(&name);
             in_progress.extend(numbered.iter().flat_map(|found| {
@@ -64,11 +69,18 @@ impl<'a> Library<'a> {
 
     fn case(&'a self, path: &'a str, text: String) -> Case<'a> {
         let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+        let is_named_by_record = self.by_key.contains_key(&name) || self.by_key.contains_key(&documents::topic(path));
         let keys =
             documents::cited_ids(&text).into_iter().map(|id| format!("#{id}")).chain([documents::topic(path), name]);
         let related: BTreeSet<usize> = keys.filter_map(|key| self.by_key.get(&key)).flatten().copied().collect();
         let idle = Idleness::of_file(path, self.snapshot.settings.doc_stale_days(), self.snapshot);
-        Case { path, text, related: related.into_iter().map(|at| &self.records[at]).collect(), idle }
+        Case {
+            path,
+            text,
+            related: related.into_iter().map(|at| &self.records[at]).collect(),
+            is_named_by_record,
+            idle,
+        }
     }
 
     fn is_in_progress(&self, case: &Case) -> bool {
@@ -162,15 +174,19 @@ impl<'a> Library<'a> {
         let finding = Finding::on_file(kind, target, &title, reason, self.snapshot)
             .evidence(related.chain([case.idle.evidence.clone()]));
         Some(match outcome {
-            Ok(action) => finding.recommend(
-                action,
-                if case.idle.is_stale && !case.is_complete() && document != Document::Scrap {
+            Ok(action) => {
+                let urgency = if case.idle.is_stale && !case.is_complete() && document != Document::Scrap {
                     Urgency::High
                 } else {
                     Urgency::Low
-                },
-            ),
-            Err(note) => finding.flag(note, if note == "keep" { Urgency::None } else { Urgency::Info }),
+                };
+                // A number in a draft may mean anything.
+                let is_draft = self.snapshot.tree.uncommitted.contains(path) && !case.idle.is_stale;
+                finding.propose(action, urgency).batch(!is_draft || case.is_named_by_record)
+            }
+            Err(note) => finding
+                .needed(case.related.iter().any(|record| !record.facets.is_closed()) || self.is_in_progress(&case))
+                .flag(note, if note == "keep" { Urgency::None } else { Urgency::Info }),
         })
     }
 }

@@ -117,6 +117,11 @@ impl Finding {
         self
     }
 
+    /// Marks a subject that other work depends on, for which an earlier approval to delete it no longer counts.
+    pub fn needed(self, is_needed: bool) -> Self {
+        if is_needed { self.detail("needed", true) } else { self }
+    }
+
     /// Changes nothing, and says in a word or two what the row is waiting for.
     pub fn flag(mut self, note: &str, urgency: Urgency) -> Self {
         (self.item.note, self.item.urgency) = (Some(note.to_owned()), urgency);

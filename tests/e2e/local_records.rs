@@ -342,3 +342,70 @@ fn what_recurs_in_three_reviews_is_reported_and_can_become_a_rule() {
         .exits(0);
     assert!(read(&machine, "CLAUDE.md").ends_with("local-files`\n- Validate input.\n"));
 }
+
+#[test]
+fn nothing_is_deleted_on_a_doubtful_reading() {
+    let machine = project();
+    machine.commit("specs/1-closed.md", record("closed: true", ""), 60);
+    machine.commit(
+        "specs/2-utf16.md",
+        format!("\u{feff}{}", record("blocked-by: [3]", ""))
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect::<Vec<_>>(),
+        60,
+    );
+    ["3-blocker", "4-unwatched"]
+        .iter()
+        .for_each(|name| _ = machine.commit(&format!("specs/{name}.md"), record("type: task", ""), 60));
+    machine.git("update-index --assume-unchanged specs/4-unwatched.md");
+    machine.commit("docs/superpowers/plans/both.md", "Builds #1 and #2.", 1);
+    machine.commit("docs/superpowers/plans/cache.md", "", 60);
+    machine.write("docs/superpowers/plans/draft.md", "Our #1 worry.");
+    machine.git("checkout --detach");
+    machine.git(&format!("update-ref refs/remotes/origin/cache {}", machine.commit("wip.txt", "", 1)));
+    machine.git("checkout main");
+    let found = verdicts(&scan(&machine, "backlog,plans"));
+    assert!(found.len() == 6 && found.values().all(|verdict| !verdict.ends_with('*')), "{found:#?}");
+
+    machine
+        .git(&format!("clone --depth 1 file://{} ../shallow", machine.dir.display().to_string().replace(' ', "%20")));
+    machine.run(&["scan", "-C", "../shallow"]).says("git fetch --unshallow");
+}
+
+#[test]
+fn a_saved_plan_does_not_delete_what_has_become_needed() {
+    let machine = project();
+    machine.commit("specs/1-done.md", record("closed: true", ""), 60);
+    machine.commit("specs/2-stale.md", record("type: task", ""), 60);
+    machine.commit("docs/superpowers/plans/done.md", "", 1);
+    let file = machine.plan(scan(&machine, "backlog,plans"), &[]);
+    machine.commit("specs/1-done.md", record("blocked-by: [2]", ""), 0);
+    assert_eq!(machine.ask(&["apply", &file, "--approve", "all"]).exits(1).statuses(), ["changed", "changed"]);
+}
+
+#[test]
+fn deferring_again_puts_a_woken_record_back_to_sleep() {
+    let machine = project();
+    machine.commit("specs/1-a.md", record("stage: parked", "**Watched paths:** src"), 20);
+    machine.commit("src/a.rs", "", 10);
+    let again = json!({ "type": "defer", "trigger": "next time", "paths": ["src"] });
+    machine.run(&["apply", &machine.plan(scan(&machine, "backlog"), &[(":parked", again)]), "--now", NOW]).exits(0);
+    assert_eq!(verdicts(&scan(&machine, "backlog"))["1-a.md:parked"], "parked");
+    machine.commit("src/b.rs", "", -1);
+    assert_eq!(verdicts(&scan(&machine, "backlog"))["1-a.md:parked"], "promote*");
+}
+
+#[test]
+fn a_hook_cannot_slip_the_users_work_into_the_commit() {
+    let machine = project();
+    let head = machine.commit("specs/1-stale.md", record("type: task", ""), 60);
+    machine.write("README.md", "Mine");
+    machine.write(".git/hooks/pre-commit", "#!/bin/sh\ngit add -u\n");
+    Ran::of(machine.command("chmod", &["+x", ".git/hooks/pre-commit"]).output().unwrap()).exits(0);
+    machine.run(&["apply", "--approve", "all", "--now", NOW]).exits(1).says("a hook added README.md");
+    assert_eq!(
+        (machine.git("rev-parse HEAD"), machine.git("status --porcelain")),
+        (head, " M README.md\n D specs/1-stale.md".to_owned())
+    );
+}

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::support::*;
 use crate::terminal::Terminal;
@@ -45,7 +45,7 @@ fn a_week_of_triage(name: &str) {
         .shows(&format!("Issues {issues}]"))
         .shows(&format!("Threads {threads} "));
     terminal
-        .keys("A3/rec:close\r")
+        .keys("A3/rec:close\rg")
         .keys("Linvalid\r")
         .keys("dcomment\rIs this still wanted?\x13")
         .keys("Aw")
@@ -64,17 +64,19 @@ fn a_week_of_triage(name: &str) {
             .count()
     };
     assert!(done("close") > 0 && done("label") == 1 && done("comment") == 1, "{results:#}");
-    assert_eq!(open(&world["pulls"]).len() - open(&state["pulls"]).len(), done("close"));
-    assert_eq!((posts(&state["issues"]), posts(&state["pulls"])), (done("route"), done("close") + 1));
-    assert!(list(&machine.scan(&["--now", now])["items"]).iter().all(|item| item["batch"] == false));
+    let open_count = |world: &Value| open(&world["issues"]).len() + open(&world["pulls"]).len();
+    assert_eq!(open_count(&world) - open_count(&state), done("close"));
+    assert_eq!(posts(&state["issues"]) + posts(&state["pulls"]), done("route") + done("close") + 1);
+    // Closing a stale pull request can leave the issue that it named stale in turn, which is no repeat.
+    let was_applied = |item: &&Value| list(&results["results"]).iter().any(|result| result["id"] == item["id"]);
+    assert!(
+        list(&machine.scan(&["--now", now])["items"]).iter().filter(was_applied).all(|item| item["batch"] == false)
+    );
 
     machine.run(&["undo"]).exits(0);
     let state = server.state();
-    assert_eq!(
-        (open(&state["pulls"]).len(), posts(&state["issues"]), posts(&state["pulls"])),
-        (open(&world["pulls"]).len(), 0, 0)
-    );
-    assert_eq!(json!(list(&state["labels"]).len()), json!(list(&world["labels"]).len()));
+    assert_eq!((open_count(&state), posts(&state["issues"]), posts(&state["pulls"])), (open_count(&world), 0, 0));
+    assert_eq!(list(&state["labels"]).len(), list(&world["labels"]).len());
 }
 
 #[test]

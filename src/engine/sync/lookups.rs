@@ -109,7 +109,7 @@ impl Syncer<'_> {
         let (cached, total) = (self.engine.cache.get::<EndedPulls>()?, self.repository.ended_pulls);
         let mut ended = if cached.total == total { cached } else { EndedPulls { total, ..EndedPulls::default() } };
         let (tracking, unmerged) =
-            (git.tracking(), git.unmerged_branches(&git.tips(&default, self.engine.remote.as_deref()))?);
+            (git.tracking(), git.unmerged_branches("refs/heads", &git.tips(&default, self.engine.remote.as_deref()))?);
         let pushed = unmerged.iter().map(|branch| scan::git::pushed_name(branch, tracking.get(branch), &default));
         let unknown: BTreeSet<String> =
             pushed.filter(|name| total > 0 && !ended.by_branch.contains_key(*name)).map(str::to_owned).collect();

@@ -40,6 +40,9 @@ impl Step {
                     false => (format!("delete {noun}"), format!("{noun} gone")),
                 }
             }
+            Self::State { number, from, to, .. } if from == to => {
+                (format!("find #{number}"), format!("#{number} is there, {to}"))
+            }
             Self::State { to: State::Open, .. } => ("reopen".to_owned(), "open".to_owned()),
             Self::State { to, duplicate_of, .. } => {
                 let of = duplicate_of.map(|original| format!(" of #{}", original.number)).unwrap_or_default();

@@ -12,6 +12,10 @@ use crate::text::{defused, digest, fit, one_line};
 
 const STAGE_LABEL: &str = "Waiting for its trigger";
 
+fn milestone_title(trigger: &Trigger) -> String {
+    fit(&trigger.condition, 120)
+}
+
 /// The open record that an absorb goes into, and its text before and after.
 pub fn absorption<'a>(source: &Record, into: u64, snapshot: &'a Snapshot) -> Refusable<(Record<'a>, String, String)> {
     let mut candidates = match source.issue {
@@ -36,20 +40,33 @@ pub fn absorption<'a>(source: &Record, into: u64, snapshot: &'a Snapshot) -> Ref
             &defused(&source.body),
             &format!("From {}: {}", source.reference(), crate::text::inert(&source.title)),
         ),
-        None => absorb::merged(&before, &source.body, &format!("From record {}: {}", source.id, source.title)),
+        None => {
+            let front_matter =
+                source.path().and_then(|path| snapshot.file(path)?.text()).map(file::front_matter).unwrap_or_default();
+            let facets =
+                if front_matter.is_empty() { String::new() } else { format!(" ({})", front_matter.join("; ")) };
+            absorb::merged(&before, &source.body, &format!("From record {}: {}{facets}", source.id, source.title))
+        }
     };
     Ok((target, before, after))
 }
 
 impl<'a> Builder<'a> {
     fn record(&self) -> Refusable<Record<'a>> {
-        Record::of(&self.order.subject.target, self.snapshot)
-            .ok_or_else(|| "it is not a record that can be read; a file must be UTF-8".to_owned())
+        let record = Record::of(&self.order.subject.target, self.snapshot);
+        let is_exact = |record: &Record| {
+            record.path().is_none_or(|path| self.snapshot.file(path).and_then(Content::text).is_some())
+        };
+        record.filter(is_exact).ok_or_else(|| "it is not a record that can be read; a file must be UTF-8".to_owned())
     }
 
     pub fn defer(&mut self, deferral: &Deferral) -> Refusable {
         let record = self.record()?;
-        let mut trigger = Trigger { condition: one_line(&deferral.trigger), paths: deferral.paths.clone() };
+        let mut trigger = Trigger {
+            condition: one_line(&deferral.trigger),
+            paths: deferral.paths.clone(),
+            renewed_at: (record.facets.stage() == Stage::Parked).then_some(self.snapshot.now),
+        };
         let stated = trigger.date().map_err(|written| format!("{written} is not a date; write it as YYYY-MM-DD"))?;
         match (stated, deferral.due) {
             (None, Some(due)) => trigger.condition += &format!(" (on {due})"),
@@ -64,8 +81,12 @@ impl<'a> Builder<'a> {
             });
         };
         let (number, is_trusted) = (issue.number, self.snapshot.trusts(&issue.author));
-        if let Some(title) = self.milestone_for(&trigger, deferral.milestone.as_deref())? {
-            self.push(Step::Milestone { number, from: issue.milestone.clone(), to: Some(title) });
+        let milestone = self.milestone_for(&trigger, deferral.milestone.as_deref())?;
+        // The milestone of an earlier deferral would wake it again at once.
+        let has_earlier =
+            record.trigger(self.snapshot).is_some_and(|earlier| issue.milestone == Some(milestone_title(&earlier)));
+        if milestone.is_some() || has_earlier {
+            self.push(Step::Milestone { number, from: issue.milestone.clone(), to: milestone });
         }
         if is_trusted {
             self.push(Step::Body {
@@ -92,7 +113,7 @@ impl<'a> Builder<'a> {
     /// The milestone that goes with a trigger, created if it is absent. An existing one's date is never changed.
     fn milestone_for(&mut self, trigger: &Trigger, named: Option<&str>) -> Refusable<Option<String>> {
         let due = trigger.date().unwrap_or_default();
-        let Some(title) = named.map(one_line).or_else(|| due.map(|_| fit(&trigger.condition, 120))) else {
+        let Some(title) = named.map(one_line).or_else(|| due.map(|_| milestone_title(trigger))) else {
             return Ok(None);
         };
         let existing = self.snapshot.repository.as_ref().and_then(|repository| repository.milestone(&title));
@@ -153,6 +174,14 @@ impl<'a> Builder<'a> {
             own.clone().unwrap_or_else(|| format!("sync-{}", &digest([path, &record.title, &record.body])[..16]));
         if let Some(issue) = self.existing_issue(|issue| body::fingerprint(&issue.body).as_ref() == Some(&fingerprint))
         {
+            if !issue.is_open() && !issue.body.replace("\r\n", "\n").contains(&*record.body) {
+                return Err(format!(
+                    "#{} has its fingerprint, but is closed and says something else; reopen that, or change the fingerprint",
+                    issue.number
+                ));
+            }
+            // Writes nothing, but has the issue read back before the file goes.
+            self.push(Step::State { number: issue.number, from: issue.state, to: issue.state, duplicate_of: None });
             self.expansion.remarks.push(format!("{path} was already filed as #{}.", issue.number));
             return self.remove_file(path);
         }

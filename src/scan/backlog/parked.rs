@@ -25,7 +25,7 @@ impl<'a> Backlog<'a> {
         let quoted = trigger
             .lines()
             .into_iter()
-            .filter(|_| trigger != Trigger::default())
+            .filter(|line| trigger != Trigger::default() && line.starts_with("**"))
             .map(|line| Evidence::new(line.replace("**", "")));
         let row = |reason: String| self.finding(Kind::Parked, record, reason).evidence(quoted.clone());
         let changes = self.watched_changes(record, &trigger);
@@ -92,7 +92,7 @@ impl<'a> Backlog<'a> {
 
     fn watched_changes(&self, record: &Record, trigger: &Trigger) -> Vec<(&'a str, &'a LoggedCommit)> {
         let tree = &self.snapshot.tree;
-        let Some(since) = parked_at(record, tree) else { return Vec::new() };
+        let Some(since) = parked_at(record, tree).max(trigger.renewed_at) else { return Vec::new() };
         let mut found = Vec::new();
         for pattern in trigger.paths.iter().filter_map(|path| PathPattern::new(path)) {
             let under = tree

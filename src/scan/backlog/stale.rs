@@ -32,7 +32,9 @@ impl Backlog<'_> {
             why => why.map(|why| ("kept", format!("Idle for {} days, but {why}.", idle.days))),
         };
         if let Some((age, reason)) = kept {
-            return taxonomy.then(|| row(reason).detail("age", age).flag(&format!("keep ({age})"), Urgency::None));
+            return taxonomy.then(|| {
+                row(reason).needed(age == "kept").detail("age", age).flag(&format!("keep ({age})"), Urgency::None)
+            });
         }
         if let Some(issue) = record.issue.filter(|issue| self.awaits_first_reply(issue)) {
             let reason = format!(
@@ -60,7 +62,10 @@ impl Backlog<'_> {
                     format!("Closing this as not planned, as it has had no activity since {}. If it still matters, say so here and it can be reopened.", issue.last_activity().at.strftime("%F"))
                 });
                 let finding = stale(if signs.is_empty() { "" } else { " It may have been built." });
-                finding.propose(Action::Delete { comment }, Urgency::High).batch(signs.is_empty()).evidence(signs)
+                finding
+                    .propose(Action::Delete { comment }, Urgency::High)
+                    .batch(signs.is_empty() && (record.issue.is_some() || self.snapshot.has_all_records))
+                    .evidence(signs)
             }
             _ => stale("").flag("stale", Urgency::Info),
         })

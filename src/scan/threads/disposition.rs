@@ -168,7 +168,7 @@ fn states_defect(sentence: &str) -> bool {
           | `[^`]+`\ (returns|gives|yields)\b.*\b(instead\ of|today|but\ should)\b"
     );
     let doubt = regex!(
-        r"(?i)\b(no|not|never|cannot|without|avoids?|prevents?|instead of|rather than|could|might|may|would|possibly|potential(ly)?|in theory|if we ever|should|test|tests|comment|document)\b|n't\b"
+        r"(?i)\b(no|not|never|cannot|without|avoids?|prevents?|instead of|rather than|could|might|may|would|possibly|potential(ly)?|in theory|if we ever|should|tests?|comment|document|check(s|ing)?|guards?|against)\b|n't\b"
     );
     let in_future = regex!(r"(?i)\b(in theory|in the future|someday|hypothetically)\b");
     // Inline code keeps its place, but `panic!` in it is a name and no claim.

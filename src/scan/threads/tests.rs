@@ -65,6 +65,7 @@ fn disposition_and_type() {
         ("decision", "Should we use a queue or polling?"),
         ("decision", "Not sure, but this crashes."),
         ("abstains", "Hmm."),
+        ("abstains", "The caller guards against overflow."),
         ("abstains", "This doesn't leak."),
         ("abstains", "In theory it could overflow."),
         ("abstains", "> This panics\n\n```\nplease crash\n```"),
