@@ -137,26 +137,31 @@ fn ages(git: &Git, head: &str, snapshot: &Snapshot, tree: &mut Tree) -> Result<(
         return Ok(());
     }
     tree.uncommitted = git.uncommitted(&folders)?;
-    let mut committed = BTreeMap::new();
-    for touch in git.log(head, &[], &folders)?.into_iter().rev() {
+    let history = git.commits(head)?;
+    let history: Vec<&str> = history.iter().map(String::as_str).collect();
+    let (log, mut by_path) = (git.touches(&history, &[], &folders)?, BTreeMap::<&String, Vec<&LoggedCommit>>::new());
+    log.iter()
+        .for_each(|touch| touch.paths.iter().for_each(|path| by_path.entry(path).or_default().push(&touch.commit)));
+    for (&path, commits) in &by_path {
+        let first = commits[commits.len() - 1];
+        tree.added_by.insert(path.clone(), first.sha.clone());
         // tidewatch's own commit dates a file only if it is the file's first.
-        let counts = !is_tidy_commit(touch.commit.headline());
-        for path in touch.paths {
-            tree.added_by.entry(path.clone()).or_insert_with(|| touch.commit.sha.clone());
-            committed
-                .entry(path)
-                .and_modify(|at| *at = if counts { touch.commit.at } else { *at })
-                .or_insert(touch.commit.at);
+        let latest = commits.iter().find(|commit| !is_tidy_commit(commit.headline())).unwrap_or(&first);
+        tree.changed_at.extend((!tree.uncommitted.contains(path)).then(|| (path.clone(), latest.at)));
+    }
+
+    // Only a record with several commits needs their diffs read to find the one that parked it.
+    let mut to_search = BTreeSet::new();
+    for (path, commits) in by_path {
+        match commits[..] {
+            _ if Record::of_file(path, snapshot).is_none_or(|record| record.facets.stage() != Stage::Parked) => {}
+            [only] if !tree.uncommitted.contains(path) => _ = tree.parked_at.insert(path.clone(), only.at),
+            _ => to_search.extend(commits.iter().map(|commit| commit.sha.as_str())),
         }
     }
-    tree.changed_at.extend(committed.into_iter().filter(|(path, _)| !tree.uncommitted.contains(path)));
-    if Record::files(snapshot).iter().any(|record| record.facets.stage() == Stage::Parked) {
-        let parkings = git.log(head, &["--regexp-ignore-case", "-G^ *stage *:.*parked"], &[file::FOLDER])?;
-        tree.parked_at = parkings
-            .into_iter()
-            .rev()
-            .flat_map(|touch| touch.paths.into_iter().map(move |path| (path, touch.commit.at)))
-            .collect();
+    let oldest_first: Vec<&str> = history.into_iter().rev().filter(|sha| to_search.contains(sha)).collect();
+    for touch in git.touches(&oldest_first, &["--regexp-ignore-case", "-G^ *stage *:.*parked"], &[file::FOLDER])? {
+        tree.parked_at.extend(touch.paths.into_iter().map(|path| (path, touch.commit.at)));
     }
     Ok(())
 }
@@ -190,20 +195,17 @@ fn recent_changes(
             since = since.min(record.issue.map_or(Timestamp::UNIX_EPOCH, |issue| issue.created_at));
         }
     }
-    let from = |at: Timestamp| format!("--max-age={}", at.as_second().max(0));
     let earliest = watched.iter().map(|(at, _)| *at).min();
-    tree.log = git
-        .log(tip, &[&from(earliest.map_or(since, |at| at.min(since)))], &[])?
-        .into_iter()
-        .map(|touch| touch.commit)
-        .collect();
+    tree.log = git.log(tip, earliest.map_or(since, |at| at.min(since)))?;
     let Some(earliest) = earliest else { return Ok(()) };
     // By top folder, since git tries every path against every pattern.
     let folders: BTreeSet<&str> =
         watched.iter().map(|(_, path)| path.split('/').next().filter(|top| !top.is_empty()).unwrap_or(".")).collect();
     let places: BTreeMap<&str, usize> =
         tree.log.iter().enumerate().map(|(at, commit)| (commit.sha.as_str(), at)).collect();
-    for touch in git.log(tip, &[&from(earliest)], &Vec::from_iter(folders))? {
+    let recent: Vec<&str> =
+        tree.log.iter().filter(|commit| commit.at >= earliest).map(|commit| commit.sha.as_str()).collect();
+    for touch in git.touches(&recent, &[], &Vec::from_iter(folders))? {
         for path in touch.paths {
             tree.changes.entry(path).or_default().extend(places.get(touch.commit.sha.as_str()));
         }

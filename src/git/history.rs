@@ -9,6 +9,10 @@ use super::Git;
 use super::layout::unix_time;
 use crate::model::LoggedCommit;
 
+const HEADER: &str = "--format=%x01%H %ct %B";
+/// Fewer are not worth another process.
+const COMMITS_PER_PROCESS: usize = 200;
+
 /// A commit, and the paths among those asked about that it changed.
 pub struct Touch {
     pub commit: LoggedCommit,
@@ -40,43 +44,52 @@ impl Git {
         Ok(changed.iter().filter_map(|entry| entry.get(3..)).chain(unwatched).map(str::to_owned).collect())
     }
 
-    /// Newest first. With no paths, only the messages are read.
-    pub fn log(&self, from: &str, options: &[&str], under: &[&str]) -> Result<Vec<Touch>> {
-        let diffs = if under.is_empty() { "--no-patch" } else { "--name-only" };
+    /// Newest first.
+    pub fn log(&self, tip: &str, since: Timestamp) -> Result<Vec<LoggedCommit>> {
+        let since = format!("--max-age={}", since.as_second().max(0));
+        let listed = self.run(&["log", "-z", "--no-patch", "--no-notes", HEADER, &since, tip, "--"]).text()?;
+        Ok(parse_touches(&listed).into_iter().map(|touch| touch.commit).collect())
+    }
+
+    /// Newest first.
+    pub fn commits(&self, tip: &str) -> Result<Vec<String>> {
+        Ok(self.run(&["rev-list", "--no-merges", tip, "--"]).text()?.lines().map(str::to_owned).collect())
+    }
+
+    /// Those of the commits that changed anything under the paths, in the order given.
+    ///
+    /// `git log PATH` compares each tree twice, and on one core.
+    pub fn touches(&self, commits: &[&str], options: &[&str], under: &[&str]) -> Result<Vec<Touch>> {
         let fixed = [
             "--literal-pathspecs",
-            "-c",
-            "log.follow=false",
-            "-c",
-            "log.showRoot=true",
-            "log",
+            "diff-tree",
+            "--stdin",
+            "-r",
             "-z",
+            "--root",
             "--no-renames",
-            "--no-notes",
-            "--no-textconv",
+            "--name-only",
+            HEADER,
         ];
-        let args = [&fixed[..], &["--format=%x01%H %ct %B", diffs, "--stdin"], options].concat();
-        let paths = if under.is_empty() { String::new() } else { format!("--\n{}\n", under.join("\n")) };
-        let listed = self.run(&args).input(format!("{from}\n{paths}")).text()?;
-        let mut touches: Vec<Touch> = Vec::new();
-        for field in
-            listed.split_terminator('\0').map(|field| field.trim_start_matches('\n')).filter(|field| !field.is_empty())
-        {
-            match field.strip_prefix('\x01').map(|header| header.splitn(3, ' ').collect::<Vec<_>>()).as_deref() {
-                Some([sha, at, message]) => {
-                    touches.push(Touch {
-                        commit: LoggedCommit {
-                            sha: (*sha).to_owned(),
-                            at: unix_time(at),
-                            message: (*message).to_owned(),
-                        },
-                        paths: Vec::new(),
-                    });
-                }
-                _ => touches.last_mut().into_iter().for_each(|touch| touch.paths.push(field.to_owned())),
-            }
-        }
-        Ok(touches)
+        let args = [&fixed, options, &["--"], under].concat();
+        let shares = std::thread::available_parallelism()
+            .map_or(1, usize::from)
+            .min(commits.len().div_ceil(COMMITS_PER_PROCESS));
+        let share = |first: usize| {
+            self.run(&args)
+                .input(commits.iter().skip(first).step_by(shares).map(|sha| format!("{sha}\n")).collect::<String>())
+                .text()
+        };
+        let listings: Vec<String> = std::thread::scope(|threads| {
+            let running: Vec<_> = (0..shares).map(|first| threads.spawn(move || share(first))).collect();
+            running.into_iter().map(|reader| reader.join().expect("reading git does not panic")).collect::<Result<_>>()
+        })?;
+        let mut by_sha: BTreeMap<String, Touch> = listings
+            .iter()
+            .flat_map(|listed| parse_touches(listed))
+            .map(|touch| (touch.commit.sha.clone(), touch))
+            .collect();
+        Ok(commits.iter().filter_map(|sha| by_sha.remove(*sha)).collect())
     }
 
     /// Where each path that was ever renamed has ended up.
@@ -131,4 +144,22 @@ impl Git {
             .filter(|line| !line.ends_with("[bot]"))
             .count())
     }
+}
+
+fn parse_touches(listed: &str) -> Vec<Touch> {
+    let mut touches: Vec<Touch> = Vec::new();
+    for field in
+        listed.split_terminator('\0').map(|field| field.trim_start_matches('\n')).filter(|field| !field.is_empty())
+    {
+        match field.strip_prefix('\x01').map(|header| header.splitn(3, ' ').collect::<Vec<_>>()).as_deref() {
+            Some([sha, at, message]) => {
+                touches.push(Touch {
+                    commit: LoggedCommit { sha: (*sha).to_owned(), at: unix_time(at), message: (*message).to_owned() },
+                    paths: Vec::new(),
+                });
+            }
+            _ => touches.last_mut().into_iter().for_each(|touch| touch.paths.push(field.to_owned())),
+        }
+    }
+    touches
 }

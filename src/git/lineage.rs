@@ -1,6 +1,6 @@
 //! How branches stand to the default branch, found with a few processes however many branches there are.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -38,9 +38,11 @@ impl Git {
             commits.into_iter().partition(|sha| outside.contains(sha.as_str()));
 
         lineage.standing.extend(merged.into_iter().map(|sha| (sha.clone(), Standing::Merged)));
-        lineage
-            .standing
-            .extend(self.already_applied(primary, &unmerged).into_iter().map(|sha| (sha, Standing::AlreadyApplied)));
+        lineage.standing.extend(
+            self.already_applied(primary, &self.worth_a_trial(primary, unmerged)?)
+                .into_iter()
+                .map(|sha| (sha, Standing::AlreadyApplied)),
+        );
         lineage.unmerged_on_remotes = self.unmerged_branches("refs/remotes", &tips)?;
         lineage.unstarted = self.unstarted(checkout, &lineage, &tips)?;
         Ok(lineage)
@@ -55,6 +57,31 @@ impl Git {
             .chain([under])
             .collect();
         Ok(self.run(&args).text()?.lines().map(str::to_owned).collect())
+    }
+
+    /// A trial merge is slow, and needless for a commit that changed a file which `onto` still has as it was before.
+    fn worth_a_trial<'a>(&self, onto: &str, mut commits: Vec<&'a String>) -> Result<Vec<&'a String>> {
+        if commits.is_empty() {
+            return Ok(commits);
+        }
+        let listed = self.run(&["ls-tree", "-r", "-z", "--format=%(objectname) %(path)", onto]).text()?;
+        let blobs: HashMap<&str, &str> =
+            listed.split('\0').filter_map(|entry| entry.split_once(' ')).map(|(blob, path)| (path, blob)).collect();
+        let asked: String = commits.iter().map(|sha| format!("{sha}\n")).collect();
+        let changes = self.run(&["diff-tree", "--stdin", "-r", "-z", "--no-renames"]).input(asked).text()?;
+        let (mut fields, mut commit, mut ruled_out) = (changes.split('\0'), "", HashSet::new());
+        while let Some(field) = fields.next() {
+            let [_, _, before, after, _] = field.split(' ').collect::<Vec<_>>()[..] else {
+                commit = field;
+                continue;
+            };
+            let on_default = fields.next().and_then(|path| blobs.get(path));
+            if before != after && on_default.map_or(before.bytes().all(|digit| digit == b'0'), |blob| *blob == before) {
+                ruled_out.insert(commit);
+            }
+        }
+        commits.retain(|sha| !ruled_out.contains(sha.as_str()));
+        Ok(commits)
     }
 
     /// The commits whose merge into `onto` would change nothing. Empty with a git older than 2.40.
@@ -91,7 +118,7 @@ impl Git {
             .filter(|(_, branch)| lineage.standing.get(&branch.tip) == Some(&Standing::Merged))
             .collect();
         let mainline = self.run(&["rev-list", "--first-parent", "--stdin"]).input(tips.join("\n") + "\n").text()?;
-        let mainline: std::collections::HashSet<&str> = mainline.lines().collect();
+        let mainline: HashSet<&str> = mainline.lines().collect();
         let names: Vec<_> = merged
             .iter()
             .filter(|(_, branch)| mainline.contains(branch.tip.as_str()))

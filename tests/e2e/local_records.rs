@@ -387,7 +387,10 @@ fn a_saved_plan_does_not_delete_what_has_become_needed() {
 #[test]
 fn deferring_again_puts_a_woken_record_back_to_sleep() {
     let machine = project();
+    machine.commit("specs/1-a.md", record("type: task", "**Watched paths:** src"), 40);
+    machine.commit("src/before.rs", "", 30);
     machine.commit("specs/1-a.md", record("stage: parked", "**Watched paths:** src"), 20);
+    assert_eq!(verdicts(&scan(&machine, "backlog"))["1-a.md:parked"], "parked");
     machine.commit("src/a.rs", "", 10);
     let again = json!({ "type": "defer", "trigger": "next time", "paths": ["src"] });
     machine.run(&["apply", &machine.plan(scan(&machine, "backlog"), &[(":parked", again)]), "--now", NOW]).exits(0);
