@@ -50,7 +50,9 @@ impl Plan {
                     "{name} is a plan of version {version}, and this tidewatch reads {VERSION}; upgrade it, or scan again"
                 ));
             }
-            None => return Err(usage!("{name} is not a plan: it has no \"version\"; {way_out}")),
+            None => {
+                return Err(usage!("{name} is not a plan: its \"version\" must be the number {VERSION}; {way_out}"));
+            }
         }
         let items = document["items"]
             .as_array()
@@ -115,6 +117,9 @@ fn read_line(item: &Value) -> Result<Line, String> {
         if let Some(value) = action.get_mut(word) {
             *value = in_lower_case(value);
         }
+    }
+    if let Some(due) = action["due"].as_str().filter(|due| due.parse::<jiff::civil::Date>().is_err()) {
+        return Err(format!("\"due\" is {due}; write it as YYYY-MM-DD"));
     }
     let order = Order {
         id: field("id", &item["id"])?,

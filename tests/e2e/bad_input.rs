@@ -76,6 +76,7 @@ fn a_malformed_plan_writes_nothing() {
         ("/items/1/action", json!({ "type": "resolve" }), "does not apply to this issue"),
         ("/items/1/action", json!({ "type": "close", "comment": " " }), "nothing is closed without a comment"),
         ("/items/1/action", json!({ "type": "label", "add": [".."] }), "cannot be addressed"),
+        ("/items/1/action", json!({ "type": "defer", "trigger": "x", "due": "01/02/2027" }), "YYYY-MM-DD"),
         ("/items/1/action", json!({ "type": "label", "ad": ["bug"] }), "unknown field `ad`"),
     ] {
         machine.run(&["apply", &with(pointer, value)]).exits(2).says(message);

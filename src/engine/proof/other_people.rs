@@ -169,7 +169,7 @@ fn a_preview_is_checked_again_when_it_is_confirmed() {
 
 #[test]
 fn a_full_hour_of_writes_pauses_the_run_which_then_goes_on_or_can_be_stopped() {
-    for (age_in_seconds, is_stopped) in [(3597, false), (60, true)] {
+    for (age_in_seconds, is_stopped) in [(3592, false), (60, true)] {
         let mut rig = Rig::new();
         let order = Rig::order(&rig.scan(), "#46:route", Value::Null);
         rig.options.assignments.push("github.write_interval_ms=1".to_owned());
