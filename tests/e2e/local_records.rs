@@ -412,3 +412,18 @@ fn a_hook_cannot_slip_the_users_work_into_the_commit() {
         (head, " M README.md\n D specs/1-stale.md".to_owned())
     );
 }
+
+#[test]
+fn during_a_merge_the_files_change_and_nothing_is_committed() {
+    let machine = project();
+    machine.commit("specs/1-stale.md", record("type: task", ""), 60);
+    machine.git("checkout -b side");
+    machine.commit("side.txt", "", 1);
+    ["checkout main", "merge --no-ff --no-commit side"].iter().for_each(|args| _ = machine.git(args));
+    let head = machine.git("rev-parse HEAD");
+    machine.run(&["apply", "--approve", "all", "--now", NOW]).exits(0).says("a merge is in progress");
+    assert_eq!(
+        (machine.git("rev-parse HEAD"), machine.git("status --porcelain")),
+        (head, "A  side.txt\n D specs/1-stale.md".to_owned())
+    );
+}

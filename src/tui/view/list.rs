@@ -110,6 +110,8 @@ fn naming(item: &Item, snapshot: &Snapshot) -> (String, String) {
                 .ticket(*number)
                 .and_then(|ticket| ticket.thread(id))
                 .map(|thread| crate::text::prose(&thread.opening().body));
+            // A comment that is only a suggestion or a quote has no words of its own.
+            let words = words.filter(|words| !words.trim().is_empty());
             let (file, line) =
                 (path.rsplit('/').next().unwrap_or(path), line.map(|line| format!(":{line}")).unwrap_or_default());
             (
