@@ -1,5 +1,6 @@
 //! The checkout's records and documents, and as much of their history as the rules will ask about.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -32,15 +33,22 @@ impl Engine {
                 Err(error) => _ = tree.unreadable.insert((*folder).to_owned(), format!("{error:#}")),
             }
         }
+        let mention = LazyCell::new(|| self.mention_pattern(git));
+        let is_mentioned_in = |content: &Content| {
+            content.readable().is_ok_and(|text| mention.as_ref().is_some_and(|pattern| pattern.is_match(&text)))
+        };
         for path in paths {
-            let is_broken = !path.starts_with(HOME_PLANS) && path.starts_with("docs/") && disk.is_broken_link(&path);
+            let is_broken = path.starts_with("docs/") && disk.is_broken_link(&path);
             let is_wanted = is_broken
                 || file::taken_id(&path).is_some()
                 || Document::at(&path).is_some()
                 || claims::is_run_file(&path)
                 || [registry::PATH, RULES_FILE].contains(&path.as_str());
-            match disk.read(&path).transpose().filter(|_| is_wanted) {
-                Some(Ok(content)) if !path.starts_with(HOME_PLANS) || self.is_mentioned_in(&content, git) => {
+            if !is_wanted {
+                continue;
+            }
+            match disk.read(&path).transpose() {
+                Some(Ok(content)) if !path.starts_with(HOME_PLANS) || is_mentioned_in(&content) => {
                     tree.changed_at.extend(disk.modified(&path).map(|at| (path.clone(), at)));
                     tree.broken_links.extend(is_broken.then(|| path.clone()));
                     snapshot.files.insert(path, Arc::new(content));
@@ -55,13 +63,13 @@ impl Engine {
     }
 
     /// `acme/widget-two` is another repository than `acme/widget`.
-    fn is_mentioned_in(&self, content: &Content, git: &Git) -> bool {
+    fn mention_pattern(&self, git: &Git) -> Option<regex::Regex> {
         let names = [git.root.display().to_string()].into_iter().chain(self.has_github().then(|| self.name.clone()));
         let pattern = format!(
             r"(?i)(^|[^\w-])({})($|[^\w-])",
             names.map(|name| regex::escape(&name)).collect::<Vec<_>>().join("|")
         );
-        content.readable().is_ok_and(|text| regex::Regex::new(&pattern).is_ok_and(|pattern| pattern.is_match(&text)))
+        regex::Regex::new(&pattern).ok()
     }
 
     pub(super) fn load_history(

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::{
     Author, Backend, Checkout, Content, EndedPull, LineHistory, Lineage, Permission, Repository, Scope, Settings,
-    Target, ThreadSettings, Ticket, Tracking, same_login,
+    Target, Thread, ThreadSettings, Ticket, Tracking, same_login,
 };
 
 /// Large parts are shared, so a copy to try steps on is cheap.
@@ -65,6 +65,16 @@ impl Snapshot {
         self.tickets.get(&number).map(Arc::as_ref)
     }
 
+    /// For a thread, the pull request that it is on.
+    pub fn ticket_of(&self, target: &Target) -> Option<&Ticket> {
+        self.ticket(target.number()?)
+    }
+
+    pub fn thread_of(&self, target: &Target) -> Option<&Thread> {
+        let Target::Thread { number, id, .. } = target else { return None };
+        self.ticket(*number)?.thread(id)
+    }
+
     pub fn ticket_mut(&mut self, number: u64) -> Option<&mut Ticket> {
         self.tickets.get_mut(&number).map(Arc::make_mut)
     }
@@ -107,6 +117,11 @@ impl Snapshot {
     /// Whether the account has at least this access. Rights that GitHub does not report are left to it to refuse.
     pub fn may(&self, needed: Permission) -> bool {
         self.repository.as_ref().and_then(|repository| repository.permission).is_none_or(|held| held >= needed)
+    }
+
+    /// Whose markers count: the account that tidewatch runs as is believed about its own, whatever its access.
+    pub fn is_own_or_trusted(&self, author: &Author) -> bool {
+        author.is_viewer || self.trusts(author)
     }
 
     pub fn trusts(&self, author: &Author) -> bool {

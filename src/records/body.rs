@@ -54,8 +54,13 @@ pub fn section_text(body: &str, name: &str) -> String {
         .to_owned()
 }
 
+/// What follows a list item's marker and checkbox, as written.
+pub fn list_item(line: &str) -> Option<&str> {
+    Some(regex!(r"^ ?(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?(.*)").captures(line)?.get(1)?.as_str())
+}
+
 pub(super) fn item_text(line: &str) -> Option<&str> {
-    Some(regex!(r"^ ?(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?(.*)").captures(line)?.get(1)?.as_str().trim())
+    list_item(line).map(str::trim)
 }
 
 pub fn count_items(section_text: &str) -> usize {

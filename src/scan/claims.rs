@@ -40,8 +40,7 @@ pub fn claim_on(issue: &Ticket, snapshot: &Snapshot) -> Claim {
         run_id: "unknown".to_owned(),
         standing: Standing::Unreadable(format!("#{} has no claim comment from a trusted author", issue.number)),
     };
-    for comment in issue.comments.iter().filter(|comment| comment.author.is_viewer || snapshot.trusts(&comment.author))
-    {
+    for comment in issue.comments.iter().filter(|comment| snapshot.is_own_or_trusted(&comment.author)) {
         for marker in
             regex!(r"(?s)<!--\s*agent-claim(-release)?:(.*?)-->").captures_iter(&crate::text::prose(&comment.body))
         {

@@ -134,11 +134,7 @@ pub fn actions(items: &[&Item], snapshot: &Snapshot) -> Vec<Offer> {
 
 fn capture(item: &Item, snapshot: &Snapshot) -> Action {
     let Subject { target, title, .. } = &item.subject;
-    let thread = if let Target::Thread { number, id, .. } = target {
-        snapshot.ticket(*number).and_then(|ticket| ticket.thread(id))
-    } else {
-        None
-    };
+    let thread = snapshot.thread_of(target);
     Action::Capture {
         title: format!("Follow up on {}: {}", target.name(), one_line(title)),
         body: thread.map_or_else(|| inert(&item.reason), |thread| quote(&thread.opening().body)),
@@ -176,9 +172,7 @@ pub fn with_merge(
 
 pub fn labels(targets: &[&Target], snapshot: &Snapshot) -> Vec<Offer> {
     let all_have = |name: &str| {
-        targets.iter().all(|target| {
-            target.number().and_then(|number| snapshot.ticket(number)).is_some_and(|ticket| ticket.has_label(name))
-        })
+        targets.iter().all(|target| snapshot.ticket_of(target).is_some_and(|ticket| ticket.has_label(name)))
     };
     let label = |label: &Label| {
         let add = !all_have(&label.name);
@@ -232,7 +226,7 @@ pub fn snooze_until(query: &str) -> Option<Offer> {
 
 /// The action in a form that holds its text, which for some is otherwise made up when they are planned.
 pub fn editable(action: &Action, item: &Item, snapshot: &Snapshot) -> Option<Action> {
-    let ticket = item.subject.target.number().and_then(|number| snapshot.ticket(number));
+    let ticket = snapshot.ticket_of(&item.subject.target);
     Some(match (action, &item.subject.target) {
         (Action::Route { path, rationale: None }, _) => {
             let assessment = routing::assess(ticket?, snapshot);

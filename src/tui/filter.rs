@@ -149,9 +149,8 @@ impl Test {
 
     fn holds(&self, &Candidate { item, decision, snapshot }: &Candidate) -> bool {
         let target = &item.subject.target;
-        let ticket = target.number().and_then(|number| snapshot.ticket(number));
-        let thread =
-            if let Target::Thread { id, .. } = target { ticket.and_then(|ticket| ticket.thread(id)) } else { None };
+        let ticket = snapshot.ticket_of(target);
+        let thread = snapshot.thread_of(target);
         let has = |text: &str, part: &str| text.to_lowercase().contains(part);
         let is_person = |login: &str, wanted: &str| match wanted {
             "@me" => snapshot.repository.as_ref().is_some_and(|repository| repository.is_viewer(login)),

@@ -265,7 +265,7 @@ impl<'a> Builder<'a> {
             .values()
             .map(AsRef::as_ref)
             .filter(|ticket| ticket.pull.is_none() && !is_withdrawn(ticket));
-        issues.find(|issue| (issue.author.is_viewer || self.snapshot.trusts(&issue.author)) && is_it(issue))
+        issues.find(|issue| self.snapshot.is_own_or_trusted(&issue.author) && is_it(issue))
     }
 
     fn file_issue(&mut self, title: &str, body: &str, facets: &Facets, milestone: Option<String>) -> Refusable {

@@ -71,9 +71,9 @@ fn is_path_label(name: &str) -> bool {
     Route::labels().any(|label| same_name(label, name))
 }
 
-/// Comments that rules may read: the account that tidewatch runs as is trusted for its own.
+/// Comments that rules may read.
 fn trusted_comments<'a>(issue: &'a Ticket, snapshot: &'a Snapshot) -> impl DoubleEndedIterator<Item = &'a Comment> {
-    issue.comments.iter().filter(|comment| comment.author.is_viewer || snapshot.trusts(&comment.author))
+    issue.comments.iter().filter(|comment| snapshot.is_own_or_trusted(&comment.author))
 }
 
 pub fn is_announced(issue: &Ticket, snapshot: &Snapshot) -> bool {

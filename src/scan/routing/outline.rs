@@ -99,10 +99,7 @@ impl Outline {
         let (mut heading, mut introduction) = (Section::Other, Section::Other);
         let mut list: Vec<String> = Vec::new();
         for line in text.lines().filter(|line| !line.trim().is_empty()) {
-            let item = regex!(r"^ ?(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?(.*)")
-                .captures(line)
-                .and_then(|item| item.get(1))
-                .map(|item| item.as_str());
+            let item = crate::records::body::list_item(line);
             if regex!(r"^ {0,3}#{1,6}\s|^(\*\*|__)[^*_`/]+(\*\*|__):?\s*$").is_match(line) {
                 (heading, introduction) = (Section::titled(line), Section::Other);
                 list.clear();

@@ -25,7 +25,7 @@ pub fn draw(frame: &mut Frame, area: Rect, row: &Row, app: &App) {
     for (at, item) in queue.items_of(row).enumerate() {
         finding(&mut page, item, app.focus == Some(at) && row.items.len() > 1, app);
     }
-    match (&subject.target, subject.target.number().and_then(|number| snapshot.ticket(number))) {
+    match (&subject.target, snapshot.ticket_of(&subject.target)) {
         (Target::Thread { id, .. }, Some(ticket)) => {
             ticket.thread(id).into_iter().for_each(|found| thread(&mut page, found, snapshot.now))
         }

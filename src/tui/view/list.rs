@@ -105,11 +105,9 @@ pub fn verdict(queue: &Queue, item: &Item) -> (Span<'static>, Span<'static>) {
 fn naming(item: &Item, snapshot: &Snapshot) -> (String, String) {
     let title = item.subject.title.clone();
     match &item.subject.target {
-        Target::Thread { number, id, path, line } => {
-            let words = snapshot
-                .ticket(*number)
-                .and_then(|ticket| ticket.thread(id))
-                .map(|thread| crate::text::prose(&thread.opening().body));
+        Target::Thread { number, path, line, .. } => {
+            let words =
+                snapshot.thread_of(&item.subject.target).map(|thread| crate::text::prose(&thread.opening().body));
             // A comment that is only a suggestion or a quote has no words of its own.
             let words = words.filter(|words| !words.trim().is_empty());
             let (file, line) =
