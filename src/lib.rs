@@ -9,6 +9,7 @@ mod disk;
 mod engine;
 mod git;
 mod github;
+mod learn;
 mod model;
 mod plan;
 mod records;

@@ -104,6 +104,7 @@ impl Rig {
     pub fn scan(&self) -> Vec<Item> {
         let engine = self.engine();
         self.runtime.block_on(engine.sync(&Scope::all(), &|_| ())).unwrap();
+        engine.learn().unwrap();
         engine.decided_items(&engine.snapshot(&Scope::all()).unwrap(), &Scope::all()).unwrap()
     }
 
@@ -168,7 +169,8 @@ impl Rig {
         };
         let ticket = |ticket: &world::Ticket| {
             json!({
-                "title": ticket.title, "body": ticket.body, "labels": sorted(ticket.labels.clone()), "comments": bodies(&ticket.comments),
+                "title": ticket.title, "assignees": sorted(ticket.assignees.clone()), "type": ticket.issue_type,
+                "body": ticket.body, "labels": sorted(ticket.labels.clone()), "comments": bodies(&ticket.comments),
                 "closed": (!ticket.is_open()).then_some([&ticket.state_reason]),
                 "milestone": world.milestones.iter().find(|milestone| Some(milestone.number) == ticket.milestone).map(|milestone| &milestone.title),
                 "threads": ticket.threads.iter().map(|thread| json!([thread.resolved, bodies(&thread.comments)])).collect::<Value>(),
@@ -214,4 +216,16 @@ pub fn apply(orders: &[Order]) -> Request {
 
 pub fn statuses(run: &Run) -> Vec<Status> {
     run.tasks.iter().map(Task::status).collect()
+}
+
+/// Holds a file, from the first `start` to its end, to what the code generates. `INSTA_UPDATE=always` rewrites it.
+#[track_caller]
+pub fn assert_generated(path: &str, start: &str, generated: &str) {
+    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
+    let found = std::fs::read_to_string(&file).unwrap_or_default().replace("\r\n", "\n");
+    let expected = format!("{}{generated}", &found[..found.find(start).unwrap_or(found.len())]);
+    if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
+        return std::fs::write(file, expected).unwrap();
+    }
+    assert!(found == expected, "{path} is out of date; see docs/architecture.md");
 }

@@ -109,6 +109,13 @@ pub enum Command {
         #[arg(long)]
         dry_run: bool,
     },
+    /// The five most similar older issues of each issue given, or of every open one
+    Similar {
+        #[arg(value_name = "NUMBER", value_parser = number)]
+        numbers: Vec<u64>,
+    },
+    /// Score the recommendations against this repository's own history
+    Backtest,
     /// Check the token, permissions, rate limit, git, settings, store and queries; writes nothing
     Doctor,
     /// Print the effective settings, each with its origin
@@ -125,4 +132,8 @@ pub enum Command {
     /// For the project's own tests: make the demo's repository and world file
     #[command(name = "__demo-project", hide = true)]
     DemoProject { folder: PathBuf },
+}
+
+fn number(text: &str) -> Result<u64, &'static str> {
+    text.trim_start_matches('#').parse().map_err(|_| "write it like 12 or #12")
 }

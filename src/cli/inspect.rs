@@ -10,11 +10,7 @@ use crate::engine::{Engine, Health, Options};
 use crate::github;
 use crate::model::{Run, RunId};
 use crate::plan::History;
-use crate::report::{Format, checklist, listing};
-
-fn with_heading<const N: usize>(heading: [&str; N], rows: impl Iterator<Item = [String; N]>) -> Vec<Vec<String>> {
-    [heading.map(str::to_owned)].into_iter().chain(rows).map(Vec::from).collect()
-}
+use crate::report::{Format, checklist, listing, with_heading};
 
 pub fn runs(options: Options, id: Option<RunId>, format: Format) -> Result<Ending> {
     let engine = open(options)?;

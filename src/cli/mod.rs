@@ -1,6 +1,7 @@
 //! The command line's front: the only place that reads the process's environment or prints.
 
 mod args;
+mod habits;
 mod inspect;
 mod output;
 mod runs;
@@ -120,6 +121,8 @@ async fn on_repository(command: Command, options: Options, format: Format) -> Re
         Command::Resume { roll_back } => runs::resume(options, roll_back, format).await,
         Command::Verify { run } => runs::verify(options, run, format).await,
         Command::Runs { run } => inspect::runs(options, run, format),
+        Command::Similar { numbers } => habits::similar(options, numbers, format).await,
+        Command::Backtest => habits::backtest(options, format).await,
         Command::Doctor => inspect::doctor(options, format).await,
         Command::Config => inspect::config(options, format),
         Command::Demo { .. } | Command::Completions { .. } | Command::Sandbox { .. } | Command::DemoProject { .. } => {

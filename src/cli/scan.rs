@@ -22,6 +22,9 @@ pub async fn fresh_scan(engine: &Engine, scopes: &[Scope]) -> Result<Scanned> {
     let progress = Progress::new();
     let synced = engine.sync(scopes, &|report| progress.show(report)).await;
     drop(progress);
+    if scopes.contains(&Scope::Issues) {
+        engine.learn()?;
+    }
     let mut snapshot = engine.snapshot(scopes)?;
     let (mut failure, backend) = (synced.err(), snapshot.backend());
     if let Some(error) = failure.take_if(|_| scopes.iter().all(|scope| !scope.needs_github(backend))) {

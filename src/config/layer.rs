@@ -128,7 +128,7 @@ impl Layer {
             .or_else(|error| self.set(key, listed, place).map_err(|_| error))
     }
 
-    fn set(&mut self, written: &str, value: Value, place: String) -> anyhow::Result<()> {
+    pub(super) fn set(&mut self, written: &str, value: Value, place: String) -> anyhow::Result<()> {
         let key = written.to_lowercase().replace('-', "_");
         let known: Vec<String> = flatten(&Settings::default()).into_iter().map(|(key, _)| key).collect();
         let Some((section, name)) = key.split_once('.').filter(|_| known.contains(&key)) else {
@@ -173,6 +173,7 @@ fn in_plain_words(error: &serde_json::Error) -> String {
     };
     let expected = match expected {
         "u32" | "u64" => "a whole number, 0 or more",
+        "i32" => "a whole number",
         "a nonzero u32" => "a whole number, 1 or more",
         "a boolean" => "true or false",
         "a sequence" => "a list, such as [\"a\", \"b\"]",

@@ -12,6 +12,7 @@ pub const REPOSITORY_FILE: &str = ".tidewatch.toml";
 
 #[derive(Clone, Debug, Default)]
 pub struct Config {
+    workflows: Layer,
     user: Layer,
     repository: Layer,
     environment: Layer,
@@ -37,15 +38,19 @@ impl Config {
             },
         };
         let (environment, flags) = (Layer::from_environment(environment)?, Layer::from_flags(assignments)?);
-        Ok(Self { user, repository: Layer::default(), environment, flags })
+        Ok(Self { user, environment, flags, ..Self::default() })
     }
 
     pub fn with_repository(&self, repository: Layer) -> Self {
         Self { repository, ..self.clone() }
     }
 
-    fn weakest_first(&self) -> [&Layer; 4] {
-        [&self.user, &self.repository, &self.environment, &self.flags]
+    pub fn with_workflows(self, files: &std::collections::BTreeMap<String, String>) -> Self {
+        Self { workflows: super::github_files::stale_defaults(files), ..self }
+    }
+
+    fn weakest_first(&self) -> [&Layer; 5] {
+        [&self.workflows, &self.user, &self.repository, &self.environment, &self.flags]
     }
 
     pub fn settings(&self) -> Settings {
@@ -83,6 +88,7 @@ mod tests {
         let file = |text: &str| Layer::from_file("f", text.as_bytes()).unwrap();
         let environment = [("TIDEWATCH_TIDY_EXEMPT_VOTES", "3"), ("TIDEWATCH_TIDY_EXEMPT_LABELS", "Do Not Merge, 2")];
         let config = Config {
+            workflows: Layer::default(),
             user: file("[tidy]\nclose_stale = true\npr_stale_days = 1\nexempt_votes = 1"),
             repository: file("tidy.pr_stale_days = 2\ntidy.exempt_votes = 2"),
             environment: Layer::from_environment(

@@ -1,11 +1,12 @@
 //! What the cache holds beside tickets.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{EndedPull, LineHistory, Repository};
+use crate::learn::Memory;
+use crate::model::{EndedPull, Insights, LineHistory, Merges, Repository};
 use crate::store::Fact;
 
 macro_rules! facts {
@@ -49,8 +50,35 @@ facts! {
         synced_at: Option<Timestamp>,
     }
 
+    /// Read once, newest first; from then on the pass over changed issues keeps them current.
     struct ClosedIssues {
-        are_read: bool,
+        count: usize,
+        /// Where to go on from.
+        after: Option<String>,
+        is_at_end: bool,
+        has_gap: bool,
+    }
+
+    /// Numbers that were cited and do not exist.
+    struct Missing {
+        numbers: BTreeSet<u64>,
+    }
+
+    struct MergedPulls {
+        /// As in [`EndedPulls`].
+        total: usize,
+        watermark: Option<Timestamp>,
+        merges: Merges,
+    }
+
+    /// The issue templates, and the workflows that use actions/stale.
+    struct GithubFiles {
+        commits: [Option<String>; 2],
+        by_path: BTreeMap<String, String>,
+    }
+
+    struct Learned {
+        insights: Insights,
     }
 
     struct Superseded {
@@ -75,5 +103,18 @@ facts! {
         /// How many pull requests had ended when these were read. They hold until that changes.
         total: usize,
         by_branch: BTreeMap<String, Vec<EndedPull>>,
+    }
+}
+
+impl Fact for Memory {
+    const NAME: &'static str = "Memory";
+}
+
+impl ClosedIssues {
+    /// Documents are judged by this many. Older ones are read only where one cites them by number.
+    pub const FOR_DOCUMENTS: usize = 1000;
+
+    pub fn reach(&self, count: usize) -> bool {
+        self.is_at_end || self.count >= count
     }
 }

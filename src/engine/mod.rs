@@ -5,6 +5,7 @@ mod doctor;
 mod execute;
 mod facts;
 mod files;
+mod learning;
 mod locate;
 mod observer;
 mod prepare;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::Engine;
-use super::facts::{Header, RemoteFiles};
+use super::facts::{GithubFiles, Header, RemoteFiles};
 use crate::config::{Config, Layer, REPOSITORY_FILE};
 use crate::model::{BranchHead, Policy, Repository, ThreadSettings, usage};
 use crate::records::documents::RULES_FILE;
@@ -117,7 +117,7 @@ impl Engine {
                 )?
             }
         };
-        rules.config = self.config.with_repository(layer);
+        rules.config = self.config.with_repository(layer).with_workflows(&self.cache.get::<GithubFiles>()?.by_path);
         Ok(rules)
     }
 

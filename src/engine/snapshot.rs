@@ -103,7 +103,12 @@ impl Engine {
     fn load_github(&self, snapshot: &mut Snapshot, scopes: &[Scope]) -> Result<()> {
         let cache = &self.cache;
         snapshot.repository = cache.get::<Header>()?.repository.map(Arc::new);
-        snapshot.tickets = cache.tickets()?.into_iter().map(|ticket| (ticket.number, Arc::new(ticket))).collect();
+        snapshot.tickets = cache.tickets()?;
+        snapshot.merges = Arc::new(cache.get::<MergedPulls>()?.merges);
+        if scopes.contains(&Scope::Issues) {
+            snapshot.insights = Arc::new(cache.get::<Learned>()?.insights);
+            snapshot.templates = Arc::new(crate::config::issue_templates(&cache.get::<GithubFiles>()?.by_path));
+        }
         snapshot.line_history = Arc::new(cache.get::<LineHistories>()?.by_key);
         snapshot.ended_pulls = Arc::new(cache.get::<EndedPulls>()?.by_branch);
         snapshot.superseded = Arc::new(cache.get::<Superseded>()?.by_heads);
@@ -124,8 +129,11 @@ impl Engine {
 
         let (issues, pulls, claims) =
             (cache.get::<IssueProgress>()?, cache.get::<PullProgress>()?, cache.get::<Claims>()?);
-        snapshot.has_all_records |=
-            issues.synced_at.is_some() && !issues.has_gap && cache.get::<ClosedIssues>()?.are_read;
+        let closed = cache.get::<ClosedIssues>()?;
+        snapshot.has_all_records |= issues.synced_at.is_some()
+            && !issues.has_gap
+            && closed.reach(ClosedIssues::FOR_DOCUMENTS)
+            && !closed.has_gap;
         (snapshot.refs, snapshot.has_all_claims) = (claims.refs, claims.synced_at.is_some());
         if pulls.synced_at.is_none() && scopes.contains(&Scope::Git) && self.git.is_some() && self.is_offline() {
             snapshot

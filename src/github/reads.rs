@@ -23,7 +23,9 @@ pub struct Page<T> {
 #[derive(Clone, Copy)]
 pub enum IssueListing {
     Open,
-    Closed,
+    Closed {
+        at_most: usize,
+    },
     /// Open or closed.
     ChangedSince(Timestamp),
     FiledByViewerSince(Timestamp),
@@ -39,6 +41,16 @@ pub struct Pulse {
     pub checks: Option<Vec<Check>>,
     /// Id, whether resolved, and number of comments.
     pub threads: Vec<(String, bool, usize)>,
+}
+
+pub struct MergedPull {
+    pub number: u64,
+    pub url: String,
+    /// The title, then the body.
+    pub text: String,
+    pub merged_at: Timestamp,
+    pub updated_at: Timestamp,
+    pub merged_by: Option<String>,
 }
 
 impl Client {
@@ -103,13 +115,14 @@ impl Client {
     pub async fn issues(&self, listing: IssueListing, after: Option<&str>, viewer: &str) -> Result<Page<Ticket>> {
         let (operation, variables) = match listing {
             IssueListing::Open => ("Issues", json!({ "after": after, "state": "OPEN" })),
-            IssueListing::Closed => ("Issues", json!({ "after": after, "state": "CLOSED" })),
+            IssueListing::Closed { .. } => ("Issues", json!({ "after": after, "state": "CLOSED" })),
             IssueListing::ChangedSince(since) => ("ChangedIssues", json!({ "after": after, "since": since })),
             IssueListing::FiledByViewerSince(since) => {
                 ("ChangedIssues", json!({ "after": after, "since": since, "creator": viewer }))
             }
         };
-        self.page(operation, variables, 50, |node| Reader { viewer }.ticket(node)).await
+        let size = if let IssueListing::Closed { at_most } = listing { at_most.min(100) } else { 100 };
+        self.page(operation, variables, size, |node| Reader { viewer }.ticket(node)).await
     }
 
     pub async fn open_issue_numbers(&self) -> Result<Vec<u64>> {
@@ -133,6 +146,36 @@ impl Client {
             })
         };
         self.listing("OpenPulls", 50, pulse).await
+    }
+
+    /// The most lately updated first.
+    pub async fn merged_pulls(&self, after: Option<&str>) -> Result<Page<MergedPull>> {
+        let pull = |node: &Value| {
+            let merger = Some(&node["mergedBy"]).filter(|merger| merger["__typename"] == "User");
+            Some(MergedPull {
+                number: node["number"].as_u64()?,
+                url: wire::text(&node["url"]),
+                text: format!("{}\n\n{}", wire::text(&node["title"]), wire::text(&node["body"])),
+                merged_at: wire::time(&node["mergedAt"])?,
+                updated_at: wire::time(&node["updatedAt"])?,
+                merged_by: merger.map(|merger| wire::text(&merger["login"])),
+            })
+        };
+        self.page("MergedPulls", json!({ "after": after }), 100, pull).await
+    }
+
+    /// The text files directly in the folders, by path. `None` if GitHub has none of the folders.
+    pub async fn folders(&self, commit: &str, folders: &[&str]) -> Result<Option<BTreeMap<String, String>>> {
+        let trees = self
+            .batch("Folders", folders.iter().map(|folder| format!("{commit}:{folder}").into()).collect(), 10)
+            .await?;
+        let entries = folders.iter().zip(&trees).flat_map(|(folder, tree)| {
+            let file = move |entry: &Value| {
+                Some((format!("{folder}/{}", entry["name"].as_str()?), entry["object"]["text"].as_str()?.to_owned()))
+            };
+            tree["entries"].as_array().into_iter().flatten().filter_map(file)
+        });
+        Ok(trees.iter().any(|tree| !tree.is_null()).then(|| entries.collect()))
     }
 
     /// One answer for each value, in order; null where there is no such thing.

@@ -14,7 +14,7 @@ fn optional_text(value: &Value) -> Option<String> {
     value.as_str().map(str::to_owned)
 }
 
-fn time(value: &Value) -> Option<Timestamp> {
+pub fn time(value: &Value) -> Option<Timestamp> {
     value.as_str()?.parse().ok()
 }
 
@@ -56,6 +56,7 @@ pub fn repository(data: &Value, read_at: Timestamp) -> Option<Repository> {
             .collect::<Option<_>>()?,
         pinned: nodes(&node["pinnedIssues"]).filter_map(|pin| pin["issue"]["number"].as_u64()).collect(),
         open_issues: total(&node["openIssues"]) as usize,
+        closed_issues: total(&node["closedIssues"]) as usize,
         open_pulls: total(&node["openPulls"]) as usize,
         ended_pulls: total(&node["endedPulls"]) as usize,
         read_at,

@@ -82,6 +82,11 @@ fn request(step: &Step, seen: &Snapshot) -> Result<Request> {
             let milestone = to.as_ref().map(|title| milestone_number(title, seen)).transpose()?;
             patch(format!("/issues/{number}"), json!({ "milestone": milestone }))
         }
+        Step::Assignee { number, login, present } => {
+            let method = if *present { Method::POST } else { Method::DELETE };
+            (method, format!("/issues/{number}/assignees"), Some(json!({ "assignees": [login] })))
+        }
+        Step::IssueType { number, to, .. } => patch(format!("/issues/{number}"), json!({ "type": to })),
         Step::Body { number, to, .. } => patch(format!("/issues/{number}"), json!({ "body": to })),
         Step::Post { post, present } => post_request(post, *present, seen)?,
         Step::State { number, to, duplicate_of, .. } => {

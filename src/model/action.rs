@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{CloseReason, PathPattern, Target, same_name};
+use super::{CloseReason, PathPattern, Target, same_login, same_name};
+use crate::text::regex;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::EnumDiscriminants)]
 #[serde(tag = "type", rename_all = "kebab-case", deny_unknown_fields)]
@@ -22,8 +23,25 @@ pub enum Action {
         #[serde(default)]
         remove: Vec<String>,
     },
+    SetType {
+        name: String,
+    },
+    Assign {
+        #[serde(default)]
+        add: Vec<String>,
+        #[serde(default)]
+        remove: Vec<String>,
+    },
+    /// With no title, takes it off its milestone.
+    Milestone {
+        #[serde(default)]
+        title: Option<String>,
+    },
     Comment {
         body: String,
+        /// Starts the time after which a silent issue may be closed.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        nudge: bool,
     },
     Close {
         comment: String,
@@ -100,6 +118,18 @@ impl Action {
         Self::Route { path, rationale: None }
     }
 
+    pub fn comment(body: impl Into<String>) -> Self {
+        Self::Comment { body: body.into(), nudge: false }
+    }
+
+    pub fn add_label(name: &str) -> Self {
+        Self::Label { add: vec![name.to_owned()], remove: Vec::new() }
+    }
+
+    pub fn duplicate_of(number: u64) -> Self {
+        Self::Close { comment: format!("Duplicate of #{number}."), reason: CloseReason::Duplicate, of: Some(number) }
+    }
+
     pub fn delete() -> Self {
         Self::Delete { comment: None }
     }
@@ -149,7 +179,17 @@ impl Action {
 
     /// Whether it comments on a subject that is on GitHub.
     pub fn posts(&self) -> bool {
-        !matches!(self, Self::Keep | Self::Label { .. } | Self::Unresolve | Self::Promote | Self::Capture { .. })
+        !matches!(
+            self,
+            Self::Keep
+                | Self::Label { .. }
+                | Self::SetType { .. }
+                | Self::Assign { .. }
+                | Self::Milestone { .. }
+                | Self::Unresolve
+                | Self::Promote
+                | Self::Capture { .. }
+        )
     }
 
     /// What is wrong with the action itself, whatever the state of its subject.
@@ -159,7 +199,7 @@ impl Action {
             _ if !self.kind().suits(target) => {
                 return Some(format!("\"{}\" does not apply to this {}", self.kind(), target.noun()));
             }
-            Self::Comment { body } | Self::Reply { body, .. } if is_blank(body) => "its text is empty",
+            Self::Comment { body, .. } | Self::Reply { body, .. } if is_blank(body) => "its text is empty",
             Self::Close { comment, .. } if is_blank(comment) => "nothing is closed without a comment; write one",
             Self::Delete { comment } if target.number().is_some() && comment.as_deref().is_none_or(is_blank) => {
                 "nothing is closed without a comment; write one"
@@ -183,6 +223,18 @@ impl Action {
             Self::Capture { title, .. } if is_blank(title) => "it needs a title",
             Self::AddRule { text } | Self::Unpark { comment: Some(text) } if is_blank(text) => "its text is empty",
             Self::FixRegistry { from: None, to: None, .. } => "it names no entry",
+            Self::SetType { name } if is_blank(name) => "it names no type",
+            Self::Assign { add, remove } if add.is_empty() && remove.is_empty() => "it assigns and unassigns no one",
+            Self::Assign { add, remove }
+                if add.iter().chain(remove).any(|login| !regex!(r"^@?[\w-]{1,39}$").is_match(login)) =>
+            {
+                "an assignee is a GitHub login"
+            }
+            Self::Assign { add, remove }
+                if add.iter().any(|login| remove.iter().any(|other| same_login(login, other))) =>
+            {
+                "it assigns and unassigns the same person"
+            }
             Self::Label { add, remove } => {
                 let names: Vec<&str> = add.iter().chain(remove).map(|name| name.trim()).collect();
                 match names
@@ -212,6 +264,9 @@ impl Action {
             Self::Route { .. } => "Routed",
             Self::RequestTriage => "Triage requested",
             Self::Label { .. } => "Labelled",
+            Self::SetType { .. } => "Typed",
+            Self::Assign { .. } => "Assigned",
+            Self::Milestone { .. } => "Milestone set",
             Self::Comment { .. } => "Commented",
             Self::Close { .. } => "Closed",
             Self::Reply { resolve: false, .. } => "Replied",
@@ -244,11 +299,14 @@ impl Action {
         match self {
             Self::Route { path, .. } => format!("route {path} {}", path.label().unwrap_or("standard")),
             Self::RequestTriage => "request triage".to_owned(),
-            Self::Label { add, remove } => {
+            Self::Label { add, remove } | Self::Assign { add, remove } => {
                 let signed =
                     add.iter().map(|name| format!(" +{name}")).chain(remove.iter().map(|name| format!(" -{name}")));
-                format!("label{}", signed.collect::<String>())
+                format!("{}{}", self.kind(), signed.collect::<String>())
             }
+            Self::SetType { name } => format!("type {name}"),
+            Self::Milestone { title } => format!("milestone {}", title.as_deref().unwrap_or("none")),
+            Self::Comment { nudge: true, .. } => "nudge".to_owned(),
             Self::Close { of: Some(of), .. } => format!("close, duplicate of #{of}"),
             Self::Reply { resolve: true, .. } | Self::Resolve => "reply + resolve".to_owned(),
             Self::Absorb { into, .. } => format!("absorb into {into}"),
@@ -266,8 +324,10 @@ impl ActionKind {
         use Target::*;
         match self {
             Self::Keep => true,
-            Self::Route | Self::RequestTriage => matches!(target, Issue { .. }),
-            Self::Label | Self::Comment | Self::Close => matches!(target, Issue { .. } | Pull { .. }),
+            Self::Route | Self::RequestTriage | Self::SetType => matches!(target, Issue { .. }),
+            Self::Label | Self::Assign | Self::Milestone | Self::Comment | Self::Close => {
+                matches!(target, Issue { .. } | Pull { .. })
+            }
             Self::Reply | Self::Resolve | Self::Unresolve => matches!(target, Thread { .. }),
             Self::Delete => !matches!(target, Pull { .. } | Thread { .. } | Scope { .. }),
             Self::Defer | Self::Unpark | Self::Absorb | Self::Promote => matches!(target, Issue { .. } | Record { .. }),

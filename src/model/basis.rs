@@ -91,6 +91,7 @@ fn ticket_facets(ticket: &Ticket) -> Vec<(&'static str, String)> {
         ("labels", set_hash(&ticket.labels)),
         ("assignees", set_hash(&ticket.assignees)),
         ("milestone", set_hash(ticket.milestone.as_slice())),
+        ("type", set_hash(ticket.issue_type.as_slice())),
         ("comments", comments_hash(ticket.all_comments())),
     ];
     if let Some(pull) = &ticket.pull {

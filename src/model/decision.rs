@@ -3,13 +3,29 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Basis, Decision, Item, Kind, Urgency};
+use super::{Action, Basis, Decision, Item, Kind, Offered, Urgency};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SavedDecision {
     #[serde(flatten)]
     pub choice: Choice,
     pub basis: Basis,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub offered: Option<Offered>,
+}
+
+impl SavedDecision {
+    /// Whether the operator went with the recommendation. An edited text is still a yes.
+    pub fn accepts(&self) -> Option<bool> {
+        let offered = self.offered.as_ref()?;
+        match &self.choice {
+            Choice::Approve { action } | Choice::Applied { action } | Choice::Lapsed { action, .. } => {
+                Some(action.summary() == offered.summary)
+            }
+            Choice::Skip | Choice::Undone { .. } => Some(false),
+            Choice::Snooze { .. } => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

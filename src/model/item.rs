@@ -28,6 +28,9 @@ pub struct Item {
     /// When a person last did something to the subject.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub active_at: Option<Timestamp>,
+    /// The pre-filled action in words. It stays when `action` is overridden.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recommended: Option<String>,
 }
 
 impl Item {
@@ -39,6 +42,10 @@ impl Item {
         }
     }
 
+    pub fn offered(&self) -> Option<Offered> {
+        Some(Offered { kind: self.kind.to_string(), confidence: self.confidence, summary: self.recommended.clone()? })
+    }
+
     pub fn order(&self) -> Order {
         Order {
             id: self.id.clone(),
@@ -46,6 +53,7 @@ impl Item {
             action: self.action.clone(),
             basis: self.basis.clone(),
             was_batched: self.batch,
+            offered: self.offered(),
             cites_commit: self.details.get("addressed") == Some(&Value::Bool(true)),
         }
     }
@@ -64,6 +72,16 @@ pub struct Order {
     /// It was approved as safe in a batch, so what made it safe must still hold.
     #[serde(default)]
     pub was_batched: bool,
+    #[serde(default)]
+    pub offered: Option<Offered>,
+}
+
+/// What was recommended, kept with a decision to count how often the operator agrees.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Offered {
+    pub kind: String,
+    pub confidence: Confidence,
+    pub summary: String,
 }
 
 impl Order {
@@ -85,8 +103,12 @@ pub enum Pane {
 #[strum(serialize_all = "kebab-case")]
 pub enum Kind {
     Route,
-    Thread,
+    Type,
+    Labels,
+    Duplicate,
     Waiting,
+    Stale,
+    Thread,
     Backlog,
     Parked,
     Unsynced,
@@ -107,7 +129,9 @@ pub enum Kind {
     Unread,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display, strum::EnumString)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display, strum::EnumString,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum Confidence {

@@ -40,6 +40,7 @@ pub struct Repository {
     pub milestones: Vec<Milestone>,
     pub pinned: Vec<u64>,
     pub open_issues: usize,
+    pub closed_issues: usize,
     pub open_pulls: usize,
     pub ended_pulls: usize,
     /// The server's clock when this was read.
@@ -90,7 +91,7 @@ pub enum Permission {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Label {
-    #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[serde(default)]
     pub id: String,
     pub name: String,
     pub color: String,

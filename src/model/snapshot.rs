@@ -35,6 +35,9 @@ pub struct Snapshot {
     pub ended_pulls: Arc<BTreeMap<String, Vec<EndedPull>>>,
     /// By [`super::Pull::heads_key`]: whether the base already has all of a pull request's changes.
     pub superseded: Arc<BTreeMap<String, bool>>,
+    pub insights: Arc<super::Insights>,
+    pub templates: Arc<Vec<super::IssueTemplate>>,
+    pub merges: Arc<super::Merges>,
     pub has_pipeline_config: bool,
     pub has_github: bool,
     pub has_checkout: bool,
@@ -101,8 +104,19 @@ impl Snapshot {
         matches!(source, Source::Ticket(number) if self.ticket(*number).is_some_and(|ticket| ticket.partial))
     }
 
+    /// Open or closed, by number.
+    pub fn issues(&self) -> impl DoubleEndedIterator<Item = &Ticket> {
+        self.tickets.values().map(Arc::as_ref).filter(|ticket| ticket.pull.is_none())
+    }
+
+    /// The older issues that are shown as like it, best first.
+    pub fn similar(&self, number: u64) -> impl Iterator<Item = (&Ticket, f32)> {
+        let all = self.insights.get(&number).into_iter().flat_map(|insight| &insight.similar);
+        all.filter_map(|similar| Some((self.ticket(similar.number)?, similar.score))).take(super::Similar::SHOWN)
+    }
+
     pub fn open_issues(&self) -> impl Iterator<Item = &Ticket> {
-        self.tickets.values().map(Arc::as_ref).filter(|ticket| ticket.is_open() && ticket.pull.is_none())
+        self.issues().filter(|issue| issue.is_open())
     }
 
     pub fn open_pulls(&self) -> impl Iterator<Item = &Ticket> {

@@ -59,6 +59,32 @@ impl Ticket {
         self.comments.iter().chain(self.threads().iter().flat_map(|thread| &thread.comments))
     }
 
+    /// When the label was last put on, if GitHub tells.
+    pub fn labelled_at(&self, name: &str) -> Option<Timestamp> {
+        let is_it = |event: &&Event| matches!(&event.kind, EventKind::Labeled(label) if same_name(label, name));
+        self.events.iter().rfind(is_it).map(|event| event.at)
+    }
+
+    pub fn was_reopened_after(&self, then: Timestamp) -> bool {
+        self.events.iter().any(|event| event.kind == EventKind::Reopened && event.at >= then)
+    }
+
+    /// Its labels, comments and state as they were. Edits of its text cannot be taken back.
+    pub fn as_of(&self, then: Timestamp) -> Self {
+        let mut past = self.clone();
+        past.comments.retain(|comment| comment.created_at <= then);
+        while let Some(event) = past.events.pop_if(|event| event.at > then) {
+            match event.kind {
+                EventKind::Labeled(name) => past.labels.retain(|label| !same_name(label, &name)),
+                EventKind::Unlabeled(name) => past.labels.push(name),
+                EventKind::Closed => past.state = State::Open,
+                EventKind::Reopened => past.state = State::Closed(None),
+                _ => {}
+            }
+        }
+        past
+    }
+
     /// The last thing a person did. Bots, label changes and tidewatch's own writes do not count.
     pub fn last_activity(&self) -> Activity {
         let activity = |at, what, who: &Author| Activity { at, what, who: Some(who.name().to_owned()) };

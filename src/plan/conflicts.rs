@@ -53,9 +53,16 @@ pub fn refuse_opposed_steps(tasks: &mut [Task]) {
     for (position, task) in tasks.iter().enumerate().filter(|(_, task)| !task.is_settled()) {
         // Edits of a text build on each other, and each is guarded by what it replaces.
         let steps = task.entries.iter().map(|entry| &entry.step);
-        for step in
-            steps.filter(|step| matches!(step, Step::Label { .. } | Step::Milestone { .. } | Step::Resolution { .. }))
-        {
+        for step in steps.filter(|step| {
+            matches!(
+                step,
+                Step::Label { .. }
+                    | Step::Milestone { .. }
+                    | Step::Assignee { .. }
+                    | Step::IssueType { .. }
+                    | Step::Resolution { .. }
+            )
+        }) {
             let earlier = writers.insert(step.slot(), (position, step));
             let opposed = earlier.filter(|(_, earlier)| !earlier.result().eq_ignore_ascii_case(&step.result()));
             pairs.extend(opposed.map(|(other, _)| (other, position, format!("both set {}", step.slot()))));

@@ -128,6 +128,10 @@ fn read_line(item: &Value) -> Result<Line, String> {
         basis: field("basis", &item["basis"])?,
         was_batched: item["batch"] == true,
         cites_commit: item["details"]["addressed"] == true,
+        offered: Offered::deserialize(
+            json!({ "kind": item["kind"], "confidence": item["confidence"], "summary": item["recommended"] }),
+        )
+        .ok(),
     };
     if !order.basis.is_well_formed() {
         return Err("\"basis\" is not what a scan wrote; leave it as it was, or scan again".to_owned());

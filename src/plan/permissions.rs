@@ -21,7 +21,9 @@ pub fn refusal(step: &Step, snapshot: &Snapshot) -> Option<String> {
             }
             if ticket.locked { Permission::Write } else { Permission::Read }
         }
-        Step::Label { .. } | Step::Milestone { .. } => Permission::Triage,
+        Step::Label { .. } | Step::Milestone { .. } | Step::Assignee { .. } | Step::IssueType { .. } => {
+            Permission::Triage
+        }
         Step::Issue { issue, present: true } if !issue.labels.is_empty() || issue.milestone.is_some() => {
             Permission::Triage
         }

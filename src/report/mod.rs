@@ -55,3 +55,7 @@ pub fn listing(format: Format, rows: &[Vec<String>], as_json: impl FnOnce() -> V
         Format::Json => json(&as_json()),
     }
 }
+
+pub fn with_heading<const N: usize>(heading: [&str; N], rows: impl Iterator<Item = [String; N]>) -> Vec<Vec<String>> {
+    [heading.map(str::to_owned)].into_iter().chain(rows).map(Vec::from).collect()
+}

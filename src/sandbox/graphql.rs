@@ -24,6 +24,14 @@ fn object_ids(git: Option<&Path>, expressions: &[&str]) -> Vec<Option<String>> {
     expressions.iter().map(|_| lines.next().filter(|line| !line.contains(' ')).map(str::to_owned)).collect()
 }
 
+fn folder(git: Option<&Path>, expression: &str) -> Option<Value> {
+    let (commit, path) = expression.split_once(':')?;
+    let files =
+        crate::git::Git::discover(git?).ok()??.folders(commit, &[path]).ok().filter(|files| !files.is_empty())?;
+    let entry = |(path, text): (String, String)| json!({ "name": path.rsplit('/').next(), "object": { "text": text } });
+    Some(json!({ "entries": files.into_iter().map(entry).collect::<Value>() }))
+}
+
 pub fn answer(server: &mut Server, call: &Call) -> Reply {
     let (operation, variables) = (call.operation.as_deref().unwrap_or_default(), &call.body["variables"]);
     let query = call.body["query"].as_str().unwrap_or_default();
@@ -46,13 +54,8 @@ pub fn answer(server: &mut Server, call: &Call) -> Reply {
         );
     }
     let shapes = Shapes { world, branch_tips: &server.branch_tips };
-    let page = |all: Vec<Value>| {
-        connection(
-            all.into_iter().map(paged).collect(),
-            variables["first"].as_u64().unwrap_or(1) as usize,
-            variables["after"].as_str(),
-        )
-    };
+    let (first, after) = (variables["first"].as_u64().unwrap_or(1) as usize, variables["after"].as_str());
+    let page = |all: Vec<Value>| connection(all, first, after, paged);
     let batch: Vec<&Value> = (0..).map_while(|index| variables.get(format!("v{index}"))).collect();
     let texts: Vec<&str> = batch.iter().filter_map(|value| value.as_str()).collect();
     let aliased = |answers: Vec<Value>| {
@@ -62,7 +65,7 @@ pub fn answer(server: &mut Server, call: &Call) -> Reply {
         let mut open: Vec<&Ticket> =
             tickets.iter().filter(|ticket| ticket.is_open() != (variables["state"] == "CLOSED")).collect();
         open.sort_by_key(|ticket| Reverse(ticket.number));
-        json!({ "page": page(open.into_iter().map(shape).collect()) })
+        json!({ "page": connection(open, first, after, |ticket| paged(shape(ticket))) })
     };
     let uses = |used: &dyn Fn(&Ticket) -> bool| json!({ "use": { "issues": { "totalCount": world.tickets().filter(|ticket| used(ticket)).count() }, "pullRequests": { "totalCount": 0 } } });
 
@@ -70,6 +73,8 @@ pub fn answer(server: &mut Server, call: &Call) -> Reply {
         "Repository" => paged(shapes.repository()),
         "Issues" | "OpenIssueNumbers" => newest(&world.issues, &|issue| shapes.issue(issue)),
         "OpenPulls" => newest(&world.pulls, &|pull| shapes.pull(pull)),
+        "MergedPulls" => json!({ "page": page(world.pulls.iter().filter(|pull| pull.merged_at.is_some()).map(|pull| shapes.pull(pull)).collect()) }),
+        "Folders" => aliased(texts.iter().map(|expression| folder(git, expression).into()).collect()),
         "ChangedIssues" => {
             let since: jiff::Timestamp = serde_json::from_value(variables["since"].clone()).unwrap_or_default();
             let by_creator = |issue: &Ticket| variables["creator"].as_str().is_none_or(|login| issue.author.as_ref().is_some_and(|person| person.login == login));

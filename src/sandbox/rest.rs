@@ -90,6 +90,12 @@ pub fn answer(server: &mut Server, call: &Call) -> Reply {
                 Some(world.ticket(id(number)?)?).filter(|ticket| ticket.has_label(name)).ok_or_else(not_found)?;
             ticket.set_label(name, false, &me.login);
         }
+        (method, ["issues", number, "assignees"]) => {
+            let (ticket, login) = (world.ticket(id(number)?)?, body["assignees"][0].as_str().unwrap_or_default());
+            ticket.assignees.retain(|other| !same_name(other, login));
+            ticket.assignees.extend((method == "POST").then(|| login.to_owned()));
+            ticket.touch();
+        }
         ("POST", ["issues", number, "comments"]) => {
             let comment = world.new_comment(me, text("body"));
             world.ticket(id(number)?)?.comments.push(comment);
@@ -141,6 +147,10 @@ pub fn patch(ticket: &mut Ticket, changes: &Value, actor: &str) {
         for name in [ticket.labels.clone(), wanted.clone()].concat() {
             ticket.set_label(&name, wanted.contains(&name), actor);
         }
+    }
+    if let Some(name) = changes.get("type") {
+        ticket.issue_type = name.as_str().map(str::to_owned);
+        ticket.touch();
     }
     if let Some(milestone) = changes.get("milestone") {
         ticket.set_milestone(milestone.as_u64(), actor);

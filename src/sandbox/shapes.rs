@@ -7,9 +7,9 @@ use super::world::{Comment, Person, Thread, Ticket, World};
 /// Small, so that a modest world already makes the client page.
 const NESTED_PAGE: usize = 20;
 
-pub fn connection(all: Vec<Value>, first: usize, after: Option<&str>) -> Value {
+pub fn connection<T>(all: Vec<T>, first: usize, after: Option<&str>, shape: impl Fn(T) -> Value) -> Value {
     let (total, start) = (all.len(), after.and_then(|cursor| cursor.parse().ok()).unwrap_or(0));
-    let nodes: Vec<Value> = all.into_iter().skip(start).take(first).collect();
+    let nodes: Vec<Value> = all.into_iter().skip(start).take(first).map(shape).collect();
     let end = start + nodes.len();
     json!({ "totalCount": total, "nodes": nodes, "pageInfo": { "hasNextPage": end < total, "endCursor": end.to_string() } })
 }
@@ -17,7 +17,7 @@ pub fn connection(all: Vec<Value>, first: usize, after: Option<&str>) -> Value {
 /// Cuts every connection in a value, each a bare list until now, to its first page.
 pub fn paged(value: Value) -> Value {
     match value {
-        Value::Array(all) => connection(all.into_iter().map(paged).collect(), NESTED_PAGE, None),
+        Value::Array(all) => connection(all, NESTED_PAGE, None, paged),
         Value::Object(fields) if !fields.contains_key("nodes") => {
             fields.into_iter().map(|(name, value)| (name, paged(value))).collect()
         }
@@ -65,7 +65,7 @@ impl Shapes<'_> {
             "__typename": "Repository", "id": "R", "nameWithOwner": world.repo, "url": self.url(format_args!("")),
             "viewerPermission": world.viewer.permission, "isArchived": false,
             "defaultBranchRef": { "name": world.default_branch, "target": { "oid": self.branch_tips.get(&world.default_branch).cloned().unwrap_or_else(|| "0".repeat(40)) } },
-            "openIssues": count(&world.issues, true), "openPulls": count(&world.pulls, true), "endedPulls": count(&world.pulls, false),
+            "openIssues": count(&world.issues, true), "closedIssues": count(&world.issues, false), "openPulls": count(&world.pulls, true), "endedPulls": count(&world.pulls, false),
             "pinnedIssues": whole(world.issues.iter().filter(|issue| issue.pinned).map(|issue| json!({ "issue": { "number": issue.number } })).collect()),
             "labels": world.labels.iter().map(label).collect::<Value>(),
             "milestones": world.milestones.iter().map(|entry| json!({ "number": entry.number, "title": entry.title, "dueOn": entry.due_on })).collect::<Value>(),
@@ -86,7 +86,7 @@ impl Shapes<'_> {
         let milestone = self.world.milestones.iter().find(|milestone| Some(milestone.number) == ticket.milestone);
         let fields = json!({
             "__typename": "Issue", "id": format!("I_{number}"), "number": number, "fullDatabaseId": number.to_string(),
-            "url": self.url(format_args!("/issues/{number}")), "title": ticket.title, "locked": ticket.locked, "updatedAt": ticket.updated_at(),
+            "url": self.url(format_args!("/issues/{number}")), "title": ticket.title, "locked": ticket.locked, "issueType": { "name": ticket.issue_type }, "updatedAt": ticket.updated_at(),
             "issueState": if ticket.is_open() { "OPEN" } else { "CLOSED" }, "stateReason": ticket.state_reason.as_ref().map(|reason| reason.to_uppercase()),
             "milestone": milestone.map(|milestone| json!({ "title": milestone.title })),
             "subIssuesSummary": { "total": self.world.issues.iter().filter(|issue| issue.parent == Some(number)).count() },
@@ -136,7 +136,7 @@ impl Shapes<'_> {
         let threads: Value =
             ticket.threads.iter().enumerate().map(|(index, thread)| self.thread(number, index, thread)).collect();
         let own = json!({
-            "__typename": "PullRequest", "id": format!("PR_{number}"), "url": self.url(format_args!("/pull/{number}")), "isDraft": ticket.draft,
+            "__typename": "PullRequest", "id": format!("PR_{number}"), "url": self.url(format_args!("/pull/{number}")), "isDraft": ticket.draft, "mergedAt": ticket.merged_at,
             "pullState": if ticket.merged_at.is_some() { "MERGED" } else if ticket.is_open() { "OPEN" } else { "CLOSED" }, "stateReason": null,
             "baseRefName": base, "baseRef": { "target": { "oid": self.branch_tips.get(base) } }, "headRefName": ticket.head, "headRefOid": Self::head_sha(ticket),
             "headRepository": self.head_repository(ticket), "mergeable": "MERGEABLE",

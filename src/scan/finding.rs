@@ -32,6 +32,7 @@ impl Finding {
             urgency: Urgency::None,
             note: None,
             active_at: None,
+            recommended: None,
         };
         Self { item, name: kind.to_string(), partial: false, locked: false }
     }
@@ -141,6 +142,7 @@ impl Finding {
         }
         item.batch &= !item.action.is_keep() && item.confidence > Confidence::Low;
         item.id = format!("{}{}:{}", snapshot.repo, item.subject.target.key(), self.name);
+        item.recommended = (!item.action.is_keep()).then(|| item.action.summary());
         item.subject.repo = snapshot.repo.clone();
         item.basis = Basis::of(&item.subject.target, snapshot);
         item

@@ -1,11 +1,13 @@
 //! Snapshot to items. Every rule here is pure: time is part of the snapshot.
 
 pub mod backlog;
+pub mod backtest;
 pub mod claims;
 mod documents;
 mod finding;
 pub mod git;
 pub mod health;
+pub mod issues;
 mod patterns;
 mod people;
 mod pulls;
@@ -15,11 +17,11 @@ mod staleness;
 pub mod threads;
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub use people::Maintainers;
 
-use crate::model::{Action, Backend, Item, Kind, Scope, Snapshot, Target, Urgency};
+use crate::model::{Action, Backend, Item, Kind, Pane, Scope, Snapshot, Target, Urgency};
 use finding::Finding;
 
 /// Shown where the taxonomy is in use, and never run.
@@ -30,8 +32,9 @@ type Scanner = fn(&Snapshot) -> Vec<Item>;
 /// Most pressing first within each pane.
 pub fn scan(snapshot: &Snapshot, scopes: &[Scope]) -> Vec<Item> {
     let wanted = |any: &[Scope]| any.iter().any(|scope| scopes.contains(scope));
-    let scanners: [(&[Scope], Scanner); 12] = [
+    let scanners: [(&[Scope], Scanner); _] = [
         (&[Scope::Issues], routing::scan),
+        (&[Scope::Issues], issues::scan),
         (&[Scope::Threads, Scope::Github], threads::scan),
         (&[Scope::Git], git::scan),
         (&[Scope::Github], pulls::scan),
@@ -57,33 +60,43 @@ pub fn scan(snapshot: &Snapshot, scopes: &[Scope]) -> Vec<Item> {
             .filter(|(scope, _)| scopes.contains(scope))
             .map(|(scope, why)| unread(*scope, why, snapshot)),
     );
-    items.sort_by_key(|item| {
-        (item.pane, item.kind != Kind::Unread, Reverse(item.urgency), Reverse(item.subject.target.number()))
+    items.sort_by_cached_key(|item| {
+        (
+            item.pane,
+            item.kind != Kind::Unread,
+            Reverse(item.urgency),
+            item.pane == Pane::Issues && item.action.is_keep(),
+            Reverse(item.subject.target.number()),
+        )
     });
     items
 }
 
 /// Scanners judge alone. Where one would end a subject on evidence, no other may pre-fill what contradicts that.
 fn yield_to_better_endings(items: &mut [Item]) {
-    let superseded: Vec<Target> = items
-        .iter()
-        .filter(|item| item.kind == Kind::GhIssue && item.action.ends_subject())
-        .map(|item| item.subject.target.clone())
-        .collect();
-    let absorbers: Vec<String> =
+    let ending = |is_of: fn(&Item) -> bool| -> HashSet<Target> {
+        items
+            .iter()
+            .filter(|item| is_of(item) && item.action.ends_subject())
+            .map(|item| item.subject.target.clone())
+            .collect()
+    };
+    let (superseded, settled) = (ending(|item| item.kind == Kind::GhIssue), ending(|item| item.pane == Pane::Issues));
+    let absorbers: HashSet<String> =
         items.iter().filter_map(|item| Some(item.action.partner(&item.subject.target)?.identity())).collect();
-    for item in items
-        .iter_mut()
-        .filter(|item| item.kind != Kind::GhIssue && (item.action.ends_subject() || item.action.keeps_subject()))
+    let may_yield = |item: &&mut Item| ![Kind::GhIssue, Kind::Duplicate, Kind::Waiting].contains(&item.kind);
+    for item in
+        items.iter_mut().filter(may_yield).filter(|item| item.action.ends_subject() || item.action.keeps_subject())
     {
         let target = &item.subject.target;
         let note = match () {
             () if superseded.contains(target) => "superseded",
+            () if matches!(item.action, Action::Delete { .. }) && settled.contains(target) => "see Issues",
             () if item.action.ends_subject() && absorbers.contains(&target.identity()) => "absorbs another",
             () => continue,
         };
-        (item.action, item.batch, item.note, item.urgency) =
-            (Action::Keep, false, Some(note.to_owned()), Urgency::Info);
+        (item.action, item.batch, item.recommended) = (Action::Keep, false, None);
+        (item.note, item.urgency) = (Some(note.to_owned()), Urgency::Info);
     }
 }
 

@@ -17,7 +17,11 @@ impl<'a> Maintainers<'a> {
                 .filter(|event| !event.actor.same_person(&ticket.author))
                 .filter_map(|event| event.actor.login.as_deref())
         });
-        Self { snapshot, seen_triaging: labellers.collect() }
+        Self { snapshot, seen_triaging: labellers.chain(snapshot.merges.mergers.iter().map(String::as_str)).collect() }
+    }
+
+    pub fn repo(&self) -> &str {
+        &self.snapshot.repo
     }
 
     pub fn include(&self, author: &Author) -> bool {

@@ -1,27 +1,38 @@
 //! What was read from GitHub. It is rebuilt rather than migrated.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result};
-use rusqlite::{Connection, params};
+use rayon::prelude::*;
+use rusqlite::{Connection, OptionalExtension, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::rows;
 use crate::model::Ticket;
 
 /// Part of the file's name. Raise it whenever a cached type changes.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+/// Rows are decoded so many at a time, so that the cache is never in memory twice.
+const DECODED_AT_ONCE: usize = 1000;
 
 /// A value that the cache holds one of.
 pub trait Fact: Serialize + DeserializeOwned + Default {
     const NAME: &'static str;
 }
 
+pub type Tickets = BTreeMap<u64, Arc<Ticket>>;
+
 pub struct Cache {
-    connection: Mutex<Connection>,
+    state: Mutex<State>,
     pub path: PathBuf,
+}
+
+struct State {
+    connection: Connection,
+    /// As last read, with SQLite's data version, which moves when another process writes.
+    tickets: Option<(i64, Tickets)>,
 }
 
 impl Cache {
@@ -47,63 +58,84 @@ impl Cache {
             super::open(&path, "NORMAL", prepare)
         });
         let connection = connection.with_context(|| format!("cannot open the cache {}", path.display()))?;
-        Ok(Self { connection: Mutex::new(connection), path })
+        Ok(Self { state: Mutex::new(State { connection, tickets: None }), path })
     }
 
-    fn with<T>(&self, work: impl FnOnce(MutexGuard<Connection>) -> Result<T>) -> Result<T> {
+    fn with<T>(&self, work: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
         let advice = || format!("cannot use the cache {} (it can be deleted at no loss)", self.path.display());
-        work(self.connection.lock().expect("no holder panics")).with_context(advice)
+        work(&mut self.state.lock().expect("no holder panics")).with_context(advice)
     }
 
     pub fn get<F: Fact>(&self) -> Result<F> {
-        self.with(|connection| {
-            Ok(rows(&connection, "SELECT json FROM facts WHERE name = ?", [F::NAME])?.pop().unwrap_or_default())
+        self.with(|State { connection, .. }| {
+            let mut select = connection.prepare_cached("SELECT value FROM facts WHERE name = ?")?;
+            let found =
+                select.query_row([F::NAME], |row| Ok(postcard::from_bytes(row.get_ref(0)?.as_bytes()?))).optional()?;
+            Ok(found.transpose()?.unwrap_or_default())
         })
     }
 
     pub fn put<F: Fact>(&self, fact: &F) -> Result<()> {
-        self.with(|connection| {
-            Ok(connection
-                .execute("REPLACE INTO facts VALUES (?, ?)", [F::NAME, &serde_json::to_string(fact)?])
-                .map(drop)?)
+        let row = params![F::NAME, postcard::to_stdvec(fact)?];
+        self.with(|state| Ok(state.connection.execute("REPLACE INTO facts VALUES (?, ?)", row).map(drop)?))
+    }
+
+    pub fn tickets(&self) -> Result<Tickets> {
+        self.with(|State { connection, tickets }| {
+            let version = connection.pragma_query_value(None, "data_version", |row| row.get(0))?;
+            let current = match tickets.take().filter(|(read_at, _)| *read_at == version) {
+                Some((_, current)) => current,
+                None => read_tickets(connection)?,
+            };
+            Ok(tickets.insert((version, current)).1.clone())
         })
-    }
-
-    pub fn tickets(&self) -> Result<Vec<Ticket>> {
-        self.with(|connection| rows(&connection, "SELECT json FROM tickets", []))
-    }
-
-    pub fn pulls(&self) -> Result<Vec<Ticket>> {
-        self.with(|connection| rows(&connection, "SELECT json FROM tickets WHERE is_pull AND is_open", []))
     }
 
     pub fn open_issue_numbers(&self) -> Result<Vec<u64>> {
-        self.with(|connection| {
-            rows(&connection, "SELECT CAST(number AS TEXT) FROM tickets WHERE is_open AND NOT is_pull", [])
-        })
+        Ok(self
+            .tickets()?
+            .values()
+            .filter(|ticket| ticket.is_open() && ticket.pull.is_none())
+            .map(|issue| issue.number)
+            .collect())
     }
 
     /// Stores and removes tickets in one transaction.
-    pub fn update(&self, tickets: &[Ticket], gone: &[u64]) -> Result<()> {
-        self.with(|mut connection| {
+    pub fn update(&self, fresh: &[Ticket], gone: &[u64]) -> Result<()> {
+        self.with(|State { connection, tickets }| {
             let transaction = connection.transaction()?;
-            for ticket in tickets {
-                let row = params![
-                    ticket.number as i64,
-                    ticket.pull.is_some(),
-                    ticket.is_open(),
-                    serde_json::to_string(ticket)?
-                ];
-                transaction.prepare_cached("REPLACE INTO tickets VALUES (?, ?, ?, ?)")?.execute(row)?;
+            for ticket in fresh {
+                let row = params![ticket.number as i64, postcard::to_stdvec(ticket)?];
+                transaction.prepare_cached("REPLACE INTO tickets VALUES (?, ?)")?.execute(row)?;
             }
             for &number in gone {
                 transaction.prepare_cached("DELETE FROM tickets WHERE number = ?")?.execute([number as i64])?;
             }
-            Ok(transaction.commit()?)
+            transaction.commit()?;
+            if let Some((_, tickets)) = tickets {
+                tickets.extend(fresh.iter().map(|ticket| (ticket.number, Arc::new(ticket.clone()))));
+                gone.iter().for_each(|number| _ = tickets.remove(number));
+            }
+            Ok(())
         })
     }
 
     pub fn clear(&self) -> Result<()> {
-        self.with(|connection| Ok(connection.execute_batch("BEGIN; DELETE FROM tickets; DELETE FROM facts; COMMIT;")?))
+        self.with(|state| {
+            state.tickets = None;
+            Ok(state.connection.execute_batch("BEGIN; DELETE FROM tickets; DELETE FROM facts; COMMIT;")?)
+        })
+    }
+}
+
+fn read_tickets(connection: &Connection) -> Result<Tickets> {
+    let mut select = connection.prepare("SELECT value FROM tickets")?;
+    let (mut rows, mut tickets) = (select.query_map([], |row| row.get::<_, Vec<u8>>(0))?.fuse(), Vec::new());
+    loop {
+        let encoded: Vec<Vec<u8>> = rows.by_ref().take(DECODED_AT_ONCE).collect::<Result<_, _>>()?;
+        if encoded.is_empty() {
+            return Ok(tickets.into_iter().map(|ticket: Arc<Ticket>| (ticket.number, ticket)).collect());
+        }
+        tickets.extend(encoded.par_iter().map(|bytes| postcard::from_bytes(bytes)).collect::<Result<Vec<_>, _>>()?);
     }
 }

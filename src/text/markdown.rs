@@ -13,6 +13,18 @@ pub fn prose(body: &str) -> String {
     blank(&body, |event| matches!(event, Event::Start(Tag::BlockQuote(_) | Tag::CodeBlock(CodeBlockKind::Fenced(_)))))
 }
 
+/// Each ends at a line break too.
+pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = text;
+    let next = move || {
+        let end = regex!(r"[.!?]+(?:\s+|$)|[。！？\n]").find(rest).map_or(rest.len(), |end| end.end());
+        let (sentence, after) = rest.split_at(end);
+        rest = after;
+        (end > 0).then_some(sentence.trim())
+    };
+    std::iter::from_fn(next).filter(|sentence| !sentence.is_empty())
+}
+
 pub fn without_inline_code(text: &str) -> String {
     if !text.contains('`') {
         return text.to_owned();

@@ -6,7 +6,7 @@ mod markdown;
 
 pub use display::{fit, one_line, pad, safe_json, visible, width};
 pub use encoding::decode;
-pub use markdown::{code, defused, inert, prose, quote, without_comments, without_inline_code};
+pub use markdown::{code, defused, inert, prose, quote, sentences, without_comments, without_inline_code};
 
 use sha2::{Digest, Sha256};
 

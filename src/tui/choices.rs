@@ -21,6 +21,10 @@ pub enum Pick {
     Decide(Choice),
     /// The action's text is asked for first.
     Compose(Action),
+    /// The same, with placeholders in the text.
+    Saved(Action),
+    Assignee,
+    Milestone,
     Labels,
     Label {
         name: String,
@@ -66,7 +70,20 @@ pub fn actions(items: &[&Item], snapshot: &Snapshot) -> Vec<Offer> {
             vec![offer("request triage: say that the opener is an outsider", approve(Action::RequestTriage))]
         }
         ActionKind::Label => vec![offer("label: add or remove labels", Pick::Labels)],
-        ActionKind::Comment => vec![offer("comment", Pick::Compose(Action::Comment { body: String::new() }))],
+        ActionKind::SetType => {
+            let roles = Some(crate::learn::Roles::of(snapshot)).filter(|roles| roles.native);
+            roles
+                .into_iter()
+                .flat_map(|roles| roles.kinds)
+                .map(|name| offer(format!("type {name}"), approve(Action::SetType { name })))
+                .collect()
+        }
+        ActionKind::Assign => vec![offer("assign or unassign", Pick::Assignee)],
+        ActionKind::Milestone => vec![offer("milestone", Pick::Milestone)],
+        ActionKind::Comment => [offer("comment", Pick::Compose(Action::comment("")))]
+            .into_iter()
+            .chain(snapshot.settings.issues.replies.iter().map(saved_reply))
+            .collect(),
         ActionKind::Close if are_issues => vec![
             offer("close as not planned", close(CloseReason::NotPlanned)),
             offer("close as completed", close(CloseReason::Completed)),
@@ -132,6 +149,62 @@ pub fn actions(items: &[&Item], snapshot: &Snapshot) -> Vec<Offer> {
         .collect()
 }
 
+fn saved_reply(SavedReply { name, body, close }: &SavedReply) -> Offer {
+    let text = body.0.trim().to_owned();
+    match close {
+        Some(reason) => offer(
+            format!("reply and close: {name}"),
+            Pick::Saved(Action::Close { comment: text, reason: *reason, of: None }),
+        ),
+        None => offer(format!("reply: {name}"), Pick::Saved(Action::comment(text))),
+    }
+}
+
+/// The action with the placeholders of its text filled in.
+pub fn filled(action: &Action, target: &Target, snapshot: &Snapshot) -> Action {
+    snapshot
+        .ticket_of(target)
+        .map_or_else(|| action.clone(), |ticket| with_text(action, &Template(text_of(action)).fill(ticket, snapshot)))
+}
+
+/// Yourself first, then whoever has been assigned something or has written as an insider.
+pub fn assignees(targets: &[&Target], snapshot: &Snapshot) -> Vec<Offer> {
+    let viewer = snapshot.repository.as_ref().map(|repository| &repository.viewer);
+    let known = snapshot.tickets.values().flat_map(|ticket| {
+        let authors = ticket.comments.iter().map(|comment| &comment.author).chain([&ticket.author]);
+        authors.filter(|author| author.is_insider()).flat_map(|author| &author.login).chain(&ticket.assignees)
+    });
+    let others: std::collections::BTreeSet<&String> = known.filter(|login| Some(*login) != viewer).collect();
+    let person = |login: &String| {
+        let logins = vec![login.clone()];
+        match targets
+            .iter()
+            .all(|target| snapshot.ticket_of(target).is_some_and(|ticket| ticket.assignees.contains(login)))
+        {
+            true => offer(format!("{login} (unassign)"), approve(Action::Assign { add: Vec::new(), remove: logins })),
+            false => offer(login, approve(Action::Assign { add: logins, remove: Vec::new() })),
+        }
+    };
+    viewer.into_iter().chain(others).map(person).collect()
+}
+
+pub fn typed_assignee(login: &str) -> Option<Offer> {
+    let action = Action::Assign { add: vec![login.to_owned()], remove: Vec::new() };
+    action.flaw(&Target::Issue { number: 0 }).is_none().then(|| offer(format!("assign \"{login}\""), approve(action)))
+}
+
+pub fn milestones(snapshot: &Snapshot) -> Vec<Offer> {
+    let titles = snapshot
+        .repository
+        .iter()
+        .flat_map(|repository| repository.milestones.iter().rev())
+        .map(|milestone| Some(milestone.title.clone()));
+    titles
+        .chain([None])
+        .map(|title| offer(title.clone().unwrap_or("no milestone".to_owned()), approve(Action::Milestone { title })))
+        .collect()
+}
+
 fn capture(item: &Item, snapshot: &Snapshot) -> Action {
     let Subject { target, title, .. } = &item.subject;
     let thread = snapshot.thread_of(target);
@@ -190,17 +263,17 @@ pub fn new_label(name: &str) -> Option<Offer> {
 }
 
 fn duplicate_of(number: u64) -> Pick {
-    Pick::Compose(Action::Close {
-        comment: format!("Duplicate of #{number}."),
-        reason: CloseReason::Duplicate,
-        of: Some(number),
-    })
+    Pick::Compose(Action::duplicate_of(number))
 }
 
+/// The similar issues first, then the other open ones.
 pub fn originals(targets: &[&Target], snapshot: &Snapshot) -> Vec<Offer> {
-    let others =
-        snapshot.open_issues().filter(|issue| targets.iter().all(|target| target.number() != Some(issue.number)));
-    others.map(|issue| offer(format!("#{} {}", issue.number, issue.title), duplicate_of(issue.number))).collect()
+    let mut seen: std::collections::HashSet<u64> = targets.iter().filter_map(|target| target.number()).collect();
+    let similar = targets[0].number().into_iter().flat_map(|number| snapshot.similar(number)).map(|(issue, _)| issue);
+    let others = similar.chain(snapshot.open_issues()).filter(|issue| seen.insert(issue.number));
+    let text =
+        |issue: &Ticket| format!("#{} {}{}", issue.number, issue.title, if issue.is_open() { "" } else { " (closed)" });
+    others.map(|issue| offer(text(issue), duplicate_of(issue.number))).collect()
 }
 
 pub fn numbered_original(query: &str) -> Option<Offer> {
@@ -235,7 +308,7 @@ pub fn editable(action: &Action, item: &Item, snapshot: &Snapshot) -> Option<Act
                 rationale: Some(if assessment.route == Some(*path) { assessment.rationale } else { String::new() }),
             }
         }
-        (Action::RequestTriage, _) => Action::Comment { body: routing::announcement(ticket?) },
+        (Action::RequestTriage, _) => Action::comment(routing::announcement(ticket?)),
         (Action::Resolve, Target::Thread { id, .. }) => {
             let thread = ticket?.thread(id)?;
             let commit = threads::evidence::addressing_commit(ticket?, thread, snapshot).ok();
@@ -245,7 +318,7 @@ pub fn editable(action: &Action, item: &Item, snapshot: &Snapshot) -> Option<Act
             }
         }
         (Action::Keep, Target::Thread { .. }) => Action::Reply { body: String::new(), resolve: false },
-        (Action::Keep, Target::Issue { .. } | Target::Pull { .. }) => Action::Comment { body: String::new() },
+        (Action::Keep, Target::Issue { .. } | Target::Pull { .. }) => Action::comment(""),
         (Action::Unpark { comment: None }, Target::Issue { .. }) => Action::Unpark { comment: Some(String::new()) },
         (Action::Defer(_) | Action::Absorb { .. } | Action::Capture { .. }, _) => action.clone(),
         (other, _) => text_mut(&mut other.clone()).map(|_| other.clone())?,
@@ -254,7 +327,7 @@ pub fn editable(action: &Action, item: &Item, snapshot: &Snapshot) -> Option<Act
 
 fn text_mut(action: &mut Action) -> Option<&mut String> {
     match action {
-        Action::Comment { body }
+        Action::Comment { body, .. }
         | Action::Reply { body, .. }
         | Action::Close { comment: body, .. }
         | Action::AddRule { text: body } => Some(body),

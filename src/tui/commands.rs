@@ -22,6 +22,7 @@ pub enum Command {
     Override,
     Close,
     Labels,
+    Compare,
     Edit,
     UndoDecision,
     RedoDecision,
@@ -70,6 +71,7 @@ impl Motion {
 pub enum Context {
     Everywhere,
     Queue,
+    Compare,
     Preview,
     Checklist,
     History,
@@ -102,6 +104,7 @@ pub const BINDINGS: &[Binding] = bindings! {
         ["x"] Close, "override with a close";
         ["L"] Labels, "override with labels";
         ["e", "c"] Edit, "edit the text to be posted" => "edit";
+        ["="] Compare, "show the issue beside those like it";
         ["u", "z"] UndoDecision, "take back the last decision" => "undo";
         ["Ctrl-r"] RedoDecision, "make it again";
         ["Space"] Select, "select the row";
@@ -124,6 +127,12 @@ pub const BINDINGS: &[Binding] = bindings! {
         ["w"] Preview, "preview the plan, then apply it" => "plan";
         ["U"] UndoRun, "preview the undo of the last run";
         ["b"] History, "past runs";
+    }
+    Compare {
+        ["l", "Right", "Tab"] TurnPane(1), "the next similar issue" => "next";
+        ["h", "Left"] TurnPane(-1), "the previous one";
+        ["x"] Close, "close as a duplicate of this one" => "close as duplicate";
+        ["o"] Open, "open this one in the browser" => "open";
     }
     Preview {
         ["y"] Apply, "apply" => "apply";
@@ -204,9 +213,6 @@ mod tests {
             )
         };
         let tables = Context::iter().map(section).collect::<Vec<_>>().join("\n");
-        assert!(
-            include_str!("../../docs/keys.md").replace("\r\n", "\n").contains(&tables),
-            "docs/keys.md should hold:\n{tables}"
-        );
+        crate::testing::assert_generated("docs/keys.md", "## Everywhere", &tables);
     }
 }

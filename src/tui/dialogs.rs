@@ -22,6 +22,7 @@ pub enum Layer {
     /// Swallows keys, so that none typed ahead can confirm what has not been seen.
     Waiting(&'static str),
     Error(String),
+    Compare(Compare),
     Preview(Preview),
     Checklist(Checklist),
     History {
@@ -45,6 +46,24 @@ pub struct Held {
     pub id: String,
     pub basis: Basis,
     pub target: Target,
+    pub offered: Option<Offered>,
+}
+
+impl Held {
+    pub fn decided(self, choice: Choice) -> (String, Option<SavedDecision>) {
+        (self.id, Some(SavedDecision { choice, basis: self.basis, offered: self.offered }))
+    }
+}
+
+impl From<&Item> for Held {
+    fn from(item: &Item) -> Self {
+        Self {
+            id: item.id.clone(),
+            basis: item.basis.clone(),
+            target: item.subject.target.clone(),
+            offered: item.offered(),
+        }
+    }
 }
 
 pub struct Picker {
@@ -118,6 +137,8 @@ pub struct Editor {
     pub original: String,
     /// The text that this one will replace, for showing the difference.
     pub replaces: Option<String>,
+    /// Its placeholders are filled for each item as it is approved.
+    pub is_template: bool,
     pub problem: Option<String>,
 }
 
@@ -129,12 +150,21 @@ impl Editor {
             area.move_cursor(CursorMove::Jump(0, 0));
         }
         area.set_wrap_mode(WrapMode::WordOrGlyph);
-        Self { title, items, action, area, original, replaces: None, problem: None }
+        Self { title, items, action, area, original, replaces: None, is_template: false, problem: None }
     }
 
     pub fn draft_key(items: &[Held], action: &Action) -> String {
         format!("{} {}", items.first().map_or("", |held| &held.id), action.summary())
     }
+}
+
+/// An issue beside one of those like it.
+pub struct Compare {
+    pub item: Held,
+    /// With their scores, as they were when this opened.
+    pub others: Vec<(u64, f32)>,
+    pub at: usize,
+    pub viewport: Viewport,
 }
 
 pub struct Preview {

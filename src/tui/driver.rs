@@ -61,6 +61,14 @@ impl Worker {
         });
     }
 
+    /// In place of a sync, where there is no network to use.
+    fn learn(&self) {
+        if let Err(error) = self.engine.learn() {
+            self.send(Message::Notice(explain(&error)));
+        }
+        self.load();
+    }
+
     fn sync(&self) {
         let next_load = Cell::new(Instant::now());
         let report = |report: Report| {
@@ -73,6 +81,7 @@ impl Worker {
             }
         };
         let outcome = self.runtime.block_on(self.engine.sync(&Scope::all(), &report));
+        let outcome = outcome.and(self.engine.learn().map(drop));
         self.load();
         self.send(Message::Synced(outcome.err().map(|error| explain(&error))));
     }
@@ -106,8 +115,7 @@ impl Driver {
     }
 
     pub fn start(&mut self) {
-        let syncs = self.app.sync == SyncState::Idle;
-        self.perform_all([Effect::Load].into_iter().chain(syncs.then_some(Effect::Sync)).collect());
+        self.perform_all(vec![Effect::Load, Effect::Sync]);
     }
 
     /// Waits for a message, then takes all that are there, so that a burst costs one frame.
@@ -196,7 +204,8 @@ impl Driver {
                 self.app.sync = SyncState::Running("syncing".to_owned());
                 self.spawn(Worker::sync);
             }
-            Effect::Load | Effect::Sync => self.spawn(Worker::load),
+            Effect::Load => self.spawn(Worker::load),
+            Effect::Sync => self.spawn(Worker::learn),
             Effect::Save(changes) => self.worker.engine.store.decide(&changes).context("this decision is not saved")?,
             Effect::Prepare(request) => self.ask(|worker| {
                 let prepared = worker.runtime.block_on(worker.engine.prepare(request.clone()))?;

@@ -129,7 +129,7 @@ fn decisions_survive_quitting_and_lapse_when_the_subject_changes() {
     let mut second = Console::open(&rig);
     assert_eq!(second.approved(), ["#52 route D quick-fix"]);
     second.shows("[!] #50").keys("w").shows("#50 left out: since you decided, there is a new comment").keys("<Esc>");
-    assert!(!second.screen().contains("#49") && !second.screen().contains("#47"));
+    assert!(!second.screen().contains("] #49") && !second.screen().contains("] #47"));
     second.keys(".").shows("[-] #49").shows("until 2026-03-03");
 }
 
@@ -275,12 +275,27 @@ fn the_readme_shows_the_real_console() {
         svg.push('\n');
     }
     svg += "</svg>\n";
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/assets/console.svg");
-    if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
-        std::fs::write(path, &svg).unwrap();
-    }
-    assert!(
-        std::fs::read_to_string(path).unwrap() == svg,
-        "assets/console.svg is out of date; see docs/architecture.md"
-    );
+    crate::testing::assert_generated("assets/console.svg", "", &svg);
+}
+
+#[test]
+fn a_similar_issue_is_shown_side_by_side_and_can_be_made_the_original() {
+    let mut console = Console::open(&Rig::new());
+    console.keys("/#51<Enter>").shows("Similar older issues");
+    insta::assert_snapshot!("compare", console.keys("=").screen());
+    assert_eq!(console.keys("lhx<Ctrl-s>").approved(), ["#51 close, duplicate of #41"]);
+}
+
+#[test]
+fn a_saved_reply_is_filled_in_for_each_row_and_the_picker_assigns() {
+    let rig = Rig::new();
+    let mut console = Console::open(&rig);
+    console
+        .keys("vjdreply: ask<Enter>")
+        .shows("@{author}")
+        .keys("<Ctrl-s>jdassign<Enter><Enter>dmilestone<Enter>1.0<Enter>wy");
+    let starts = |number, text| rig.ticket(number).comments[0].body.starts_with(text);
+    assert!(starts(52, "Thanks, @mira.") && starts(50, "Thanks, @tomas."));
+    assert_eq!((rig.ticket(49).assignees, rig.ticket(47).milestone), (vec!["you".to_owned()], Some(1)));
+    console.shows("4 verified");
 }

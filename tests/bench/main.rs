@@ -1,18 +1,39 @@
 //! The figures in `docs/benchmarks.md`: `cargo bench`, or `cargo bench -- tidy` for one of them.
 
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 #[path = "../support/mod.rs"]
 #[expect(dead_code, reason = "the end-to-end tests use the rest")]
 mod support;
 
-#[cfg(unix)]
-mod figures;
+#[cfg(target_os = "linux")]
+#[path = "."]
+mod benchmarks {
+    mod habits;
+    mod measure;
+    mod tidy;
+
+    /// Each with whether it needs the reference server and its data.
+    pub const ALL: &[(&str, bool, fn())] = &[
+        ("tidy", false, tidy::scan),
+        ("pacing", false, tidy::pacing),
+        ("types", true, habits::types),
+        ("duplicates", true, habits::duplicates),
+        ("learning", true, habits::learning),
+    ];
+}
 
 fn main() {
-    #[cfg(unix)]
-    for (name, measure) in [("tidy", figures::tidy as fn()), ("pacing", figures::pacing)] {
-        if std::env::args().skip(1).all(|argument| argument.starts_with('-') || argument == name) {
-            measure();
+    #[cfg(target_os = "linux")]
+    for (name, needs_data, measure) in benchmarks::ALL {
+        let asked: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+        let has_data =
+            ["TIDEWATCH_REFERENCE_SERVER", "TIDEWATCH_WORLDS"].iter().all(|name| std::env::var_os(name).is_some());
+        match asked.is_empty() || asked.iter().any(|asked| asked == name) {
+            true if *needs_data && !has_data => {
+                println!("{name}: not run; set TIDEWATCH_REFERENCE_SERVER and TIDEWATCH_WORLDS")
+            }
+            true => measure(),
+            false => {}
         }
     }
 }

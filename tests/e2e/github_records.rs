@@ -50,10 +50,7 @@ fn an_ordinary_repository_gets_quiet_rows_and_deferrals_that_wake() {
     let mut machine =
         Machine::checkout().serving(json!({ "issues": issues, "labels": [{ "name": "Keep", "color": "ffffff" }] }));
     machine.set("TIDEWATCH_TIDY_EXEMPT_LABELS", "keep");
-    assert_eq!(
-        verdicts(&scan(&machine, "backlog")),
-        expect([("#1:backlog", "stale"), ("#2:waiting", "needs a reply"), ("#7:backlog", "stale")])
-    );
+    assert_eq!(verdicts(&scan(&machine, "backlog")), expect([("#1:backlog", "stale"), ("#7:backlog", "stale")]));
 
     let by_date = json!({ "type": "defer", "trigger": "next year", "due": "2099-03-01" });
     let by_path = json!({ "type": "defer", "trigger": "when it changes", "paths": ["src"] });

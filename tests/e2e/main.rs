@@ -5,9 +5,11 @@ mod bad_input;
 mod branches;
 mod crashes;
 mod github_records;
+mod habits;
 mod local_records;
 mod real_worlds;
 mod scripts;
 #[path = "../support/mod.rs"]
+#[expect(dead_code, reason = "the benchmarks use the rest")]
 mod support;
 mod terminal;

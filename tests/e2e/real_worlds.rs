@@ -1,24 +1,13 @@
 //! Real repositories on the reference server. `.ci/run` runs these, with `TIDEWATCH_WORLDS` naming their folder.
 
-use std::io::Read;
-use std::path::PathBuf;
-
 use serde_json::Value;
 
 use crate::support::*;
 use crate::terminal::Terminal;
 
 fn on_world(name: &str) -> (Machine, Value) {
-    let path = PathBuf::from(std::env::var_os("TIDEWATCH_WORLDS").expect("TIDEWATCH_WORLDS is set"))
-        .join(format!("{name}.world.json.gz"));
-    let mut text = String::new();
-    flate2::read::GzDecoder::new(std::fs::File::open(&path).unwrap()).read_to_string(&mut text).unwrap();
-    let world: Value = serde_json::from_str(&text).unwrap();
-    let mut machine = Machine::empty().connect(Server::start(&path, None));
-    machine
-        .set("GH_REPO", world["repo"].as_str().unwrap())
-        .set("TIDEWATCH_ROUTING_ENABLED", "true")
-        .set("TIDEWATCH_TIDY_CLOSE_STALE", "true");
+    let (mut machine, world) = Machine::on_world(name);
+    machine.set("TIDEWATCH_ROUTING_ENABLED", "true").set("TIDEWATCH_TIDY_CLOSE_STALE", "true");
     (machine, world)
 }
 

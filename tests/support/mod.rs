@@ -2,6 +2,7 @@
 //!
 //! That GitHub is the project's sandbox, or the reference server if `TIDEWATCH_REFERENCE_SERVER` names its `serve`.
 
+use std::ffi::OsString;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -21,7 +22,11 @@ pub struct Server {
 
 impl Server {
     pub fn start(world: &Path, git: Option<&Path>) -> Self {
-        let (mut command, control) = match std::env::var_os("TIDEWATCH_REFERENCE_SERVER") {
+        Self::launch(std::env::var_os("TIDEWATCH_REFERENCE_SERVER"), world, git)
+    }
+
+    fn launch(reference: Option<OsString>, world: &Path, git: Option<&Path>) -> Self {
+        let (mut command, control) = match reference {
             Some(serve) => (Command::new("bash").arg(serve).arg(world).arg("--no-secondary-limit").take(), "_standin"),
             None => (Command::new(BINARY).arg("__sandbox").arg(world).take(), "_sandbox"),
         };
@@ -103,6 +108,18 @@ impl Take for Command {
     fn take(&mut self) -> Command {
         std::mem::replace(self, Command::new(""))
     }
+}
+
+fn data_path(name: &str) -> PathBuf {
+    PathBuf::from(std::env::var_os("TIDEWATCH_WORLDS").expect("TIDEWATCH_WORLDS is set")).join(name)
+}
+
+/// A file of the folder of worlds, unpacked.
+pub fn data(name: &str) -> String {
+    let file = std::fs::File::open(data_path(name)).unwrap();
+    let reader: Box<dyn std::io::Read> =
+        if name.ends_with(".gz") { Box::new(flate2::read::GzDecoder::new(file)) } else { Box::new(file) };
+    std::io::read_to_string(reader).unwrap()
 }
 
 pub fn list(value: &Value) -> &[Value] {
@@ -196,15 +213,33 @@ impl Machine {
     }
 
     /// Serves `acme/widget` with the given parts of a world.
-    pub fn serving(mut self, mut world: Value) -> Self {
+    pub fn serving(self, world: Value) -> Self {
+        self.serving_by(std::env::var_os("TIDEWATCH_REFERENCE_SERVER"), world)
+    }
+
+    /// For a world that the reference server cannot hold.
+    pub fn serving_with_sandbox(self, world: Value) -> Self {
+        self.serving_by(None, world)
+    }
+
+    fn serving_by(mut self, reference: Option<OsString>, mut world: Value) -> Self {
         (world["repo"], world["default_branch"], world["as_of"]) = ("acme/widget".into(), "main".into(), NOW.into());
         world["viewer"] = json!({ "login": "me", "permission": "ADMIN" });
         let file = self.home.path().join("world.json");
         std::fs::write(&file, world.to_string()).unwrap();
         let git = Some(self.dir.as_path()).filter(|dir| dir.join(".git").exists());
-        let server = Server::start(&file, git);
+        let server = Server::launch(reference, &file, git);
         self.set("GH_REPO", "acme/widget");
         self.connect(server)
+    }
+
+    /// On a real repository from the folder of worlds.
+    pub fn on_world(name: &str) -> (Self, Value) {
+        let name = format!("{name}.world.json.gz");
+        let world: Value = serde_json::from_str(&data(&name)).unwrap();
+        let mut machine = Self::empty().connect(Server::start(&data_path(&name), None));
+        machine.set("GH_REPO", world["repo"].as_str().unwrap());
+        (machine, world)
     }
 
     pub fn connect(mut self, server: Server) -> Self {

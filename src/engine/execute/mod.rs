@@ -267,7 +267,7 @@ impl Executor<'_> {
     /// Saves what a settled task means for its item, so that the queue neither offers it again nor hides a change.
     fn remember(&self, position: usize) -> Flow {
         let task = &self.run.tasks[position];
-        let Order { id, subject, action, basis, .. } = &task.order;
+        let Order { id, subject, action, basis, offered, .. } = &task.order;
         let (action, now) = (action.clone(), Basis::of(&subject.target, &self.observer.snapshot));
         let choice = match task.status() {
             Status::Verified if task.takes_back => Some(Choice::Undone { action }),
@@ -277,7 +277,10 @@ impl Executor<'_> {
         };
         self.engine
             .store
-            .decide(&[(id.clone(), choice.map(|choice| SavedDecision { choice, basis: now }))])
+            .decide(&[(
+                id.clone(),
+                choice.map(|choice| SavedDecision { choice, basis: now, offered: offered.clone() }),
+            )])
             .map_err(Stop::Unjournalled)
     }
 }

@@ -30,7 +30,13 @@ fn uses_of(kind: ActionKind) -> Vec<Scenario> {
         ActionKind::Label => {
             vec![on("#52:route", json!({ "type": "label", "add": ["Help Wanted", "area/net: ü"], "remove": ["BUG"] }))]
         }
-        ActionKind::Comment => vec![on("#45:ci-red", json!({ "type": "comment", "body": "Windows is red." }))],
+        ActionKind::SetType => vec![on("#52:route", json!({ "type": "set-type", "name": "Bug" }))],
+        ActionKind::Assign => vec![on("#52:route", json!({ "type": "assign", "add": ["@me"] }))],
+        ActionKind::Milestone => vec![on("#47:route", json!({ "type": "milestone" }))],
+        ActionKind::Comment => vec![
+            on("#45:ci-red", json!({ "type": "comment", "body": "Windows is red." })),
+            on("#42:nudge", json!({ "type": "comment", "body": "Any news?", "nudge": true })),
+        ],
         ActionKind::Close => vec![
             on("#27:stale-pr", json!({ "type": "close", "comment": "Idle." })),
             on("#46:route", json!({ "type": "close", "comment": "Same as #49.", "reason": "duplicate", "of": 49 })),

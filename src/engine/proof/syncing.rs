@@ -35,13 +35,13 @@ fn a_deleted_issue_and_a_renamed_label_are_noticed() {
 #[test]
 fn an_interrupted_first_sync_keeps_its_pages_and_goes_on_from_there() {
     let rig = Rig::new();
-    add_issues(&rig, 120);
+    add_issues(&rig, 220);
     let open = rig.sandbox.server().world.issues.iter().filter(|issue| issue.is_open()).count();
     rig.fault(json!({ "match": " Issues$", "skip": 2, "times": -1 }));
     let engine = rig.engine();
     assert!(rig.runtime.block_on(engine.sync(&Scope::all(), &|_| ())).is_err());
     let partial = engine.snapshot(&Scope::all()).unwrap();
-    assert_eq!((partial.open_issues().count(), partial.unread.contains_key(&Scope::Issues)), (100, true));
+    assert_eq!((partial.open_issues().count(), partial.unread.contains_key(&Scope::Issues)), (200, true));
 
     let sizes = |rig: &Rig| {
         let log = std::mem::take(&mut rig.sandbox.server().log);
@@ -50,9 +50,9 @@ fn an_interrupted_first_sync_keeps_its_pages_and_goes_on_from_there() {
             .map(|call| call.body["variables"]["first"].as_u64().unwrap())
             .collect::<Vec<_>>()
     };
-    assert_eq!(sizes(&rig), [50, 50, 50, 25, 12, 6]);
+    assert_eq!(sizes(&rig), [100, 100, 100, 50, 25, 12]);
     rig.sandbox.server().faults.clear();
-    assert_eq!((synced(&rig).open_issues().count(), sizes(&rig)), (open, vec![50]));
+    assert_eq!((synced(&rig).open_issues().count(), sizes(&rig)), (open, vec![100]));
 }
 
 #[test]

@@ -6,11 +6,11 @@ use anyhow::Result;
 use jiff::SignedDuration;
 
 use super::Syncer;
-use crate::config::REPOSITORY_FILE;
-use crate::engine::facts::{EndedPulls, RemoteFiles, Writers};
+use crate::config::{GITHUB_FOLDERS, REPOSITORY_FILE};
+use crate::engine::facts::{EndedPulls, GithubFiles, RemoteFiles, Writers};
 use crate::engine::rules_source::{DEFAULT_BRANCH_FILES, quoted_files};
 use crate::engine::snapshot::bases;
-use crate::model::{Snapshot, Ticket};
+use crate::model::{BranchHead, Snapshot, Ticket};
 use crate::scan::{self, Maintainers};
 
 /// Each costs a request, so a large repository's openers are worked through over several syncs.
@@ -49,7 +49,24 @@ impl Syncer<'_> {
             DEFAULT_BRANCH_FILES.iter().chain(&[""]).map(|path| format!("{}:{path}", head.sha)),
         )
         .await?;
-        self.engine.cache.put(&files)
+        self.engine.cache.put(&files)?;
+        self.github_files(head).await
+    }
+
+    /// As GitHub has them, else as the clone's default branch does.
+    async fn github_files(&self, head: &BranchHead) -> Result<()> {
+        let git = self.engine.git.as_ref();
+        let tip = git.and_then(|git| git.tips(&head.name, self.engine.remote.as_deref()).into_iter().next());
+        let commits = [Some(head.sha.clone()), tip.clone()];
+        if self.engine.cache.get::<GithubFiles>()?.commits == commits {
+            return Ok(());
+        }
+        let mut by_path = match (self.client.folders(&head.sha, &GITHUB_FOLDERS).await?, git.zip(tip)) {
+            (None, Some((git, tip))) => git.folders(&tip, &GITHUB_FOLDERS)?,
+            (found, _) => found.unwrap_or_default(),
+        };
+        by_path.retain(|path, text| !path.contains("/workflows/") || text.contains("actions/stale"));
+        self.engine.cache.put(&GithubFiles { commits, by_path })
     }
 
     pub(super) async fn policy_files(&self, pulls: &[Ticket]) -> Result<()> {

@@ -1,18 +1,21 @@
 //! Bringing the cache up to date. Every page is stored as it comes, so an interrupted sync keeps what it has.
 
 mod evidence;
+mod history;
 mod issues;
 mod lookups;
 mod pulls;
 mod tidy;
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use jiff::SignedDuration;
 
-use super::facts::Header;
+use super::facts::{Header, Missing};
 use super::{Engine, Report, Reporter};
 use crate::github::{self, Client};
-use crate::model::{Backend, Repository, Scope, Ticket};
+use crate::model::{Backend, Repository, Scope, Snapshot, Ticket};
 
 /// Changes are asked for from this long before the watermark, since GitHub's replicas lag.
 const OVERLAP: SignedDuration = SignedDuration::from_mins(5);
@@ -36,7 +39,6 @@ impl Engine {
         let syncer = Syncer { engine: self, client, repository: &repository, report };
         let wanted = |any: &[Scope]| any.iter().any(|scope| scopes.contains(scope));
         syncer.settings_files().await?;
-
         let local = self.snapshot(&[])?;
         let on_github = local.backend() == Backend::GithubIssues;
         let for_documents = on_github && wanted(&[Scope::Docs, Scope::Plans]) && super::snapshot::has_documents(&local);
@@ -67,7 +69,7 @@ impl Engine {
             go_on(syncer.claims(&snapshot).await)?;
         }
         if for_documents {
-            go_on(syncer.closed_issues(&snapshot).await)?;
+            go_on(syncer.closed_records(&snapshot).await)?;
         }
         if wanted(&[Scope::Git]) {
             go_on(syncer.ended_pulls().await)?;
@@ -79,6 +81,11 @@ impl Engine {
         if wanted(&[Scope::Threads, Scope::Github]) {
             go_on(syncer.policy_files(&pulls).await)?;
             go_on(syncer.line_histories(&pulls, true).await)?;
+        }
+        if wanted(&[Scope::Issues]) {
+            go_on(syncer.merged_pulls(&snapshot).await)?;
+            go_on(syncer.closed_issues(snapshot.settings.issues.history as usize).await)?;
+            go_on(syncer.cited_tickets(&self.snapshot(&[])?).await)?;
         }
         refusal.map_or(Ok(()), Err)
     }
@@ -122,18 +129,37 @@ impl Engine {
             Some((_, new)) => new.cloned(),
             None => Some(name.clone()),
         };
-        let follow = |ticket: Ticket| {
+        let follow = |ticket: &Ticket| {
             let labels: Vec<_> = ticket.labels.iter().filter_map(|name| renamed(&labels, name)).collect();
             let milestone = ticket.milestone.as_ref().and_then(|title| renamed(&milestones, title));
-            (labels != ticket.labels || milestone != ticket.milestone).then_some(Ticket { labels, milestone, ..ticket })
+            (labels != ticket.labels || milestone != ticket.milestone).then(|| Ticket {
+                labels,
+                milestone,
+                ..ticket.clone()
+            })
         };
-        self.cache.update(&self.cache.tickets()?.into_iter().filter_map(follow).collect::<Vec<_>>(), &[])
+        self.cache.update(&self.cache.tickets()?.values().filter_map(|ticket| follow(ticket)).collect::<Vec<_>>(), &[])
     }
 }
 
 impl Syncer<'_> {
     fn progress(&self, what: &'static str, done: usize, total: usize) {
         (self.report)(Report::Syncing { what, done, total: total.max(done) });
+    }
+
+    /// Reads those that the cache lacks. A number that a later issue shows to be a gap is asked for once.
+    async fn fetch_unknown(&self, numbers: impl Iterator<Item = u64>, snapshot: &Snapshot) -> Result<()> {
+        let mut missing = self.engine.cache.get::<Missing>()?;
+        let mut unknown: BTreeSet<u64> =
+            numbers.filter(|number| snapshot.ticket(*number).is_none() && !missing.numbers.contains(number)).collect();
+        if unknown.is_empty() {
+            return Ok(());
+        }
+        for ticket in self.fetch(&Vec::from_iter(unknown.clone())).await? {
+            unknown.remove(&ticket.number);
+        }
+        missing.numbers.extend(unknown.range(..snapshot.tickets.keys().next_back().unwrap_or(&0)));
+        self.engine.cache.put(&missing)
     }
 
     /// Reads tickets by number into the cache, and drops those that are gone.

@@ -1,14 +1,12 @@
 //! Open pull requests. Checks and resolved threads do not move `updatedAt`, so every one is glanced at each time.
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
 use jiff::Timestamp;
 
 use super::{OVERLAP, Syncer};
 use crate::engine::facts::PullProgress;
 use crate::github::Pulse;
-use crate::model::Ticket;
+use crate::model::{Pull, Ticket};
 
 const AT_ONCE: usize = 25;
 
@@ -16,13 +14,13 @@ impl Syncer<'_> {
     pub async fn pulls(&self) -> Result<()> {
         let cache = &self.engine.cache;
         let watermark = cache.get::<PullProgress>()?.watermark.unwrap_or(self.repository.read_at);
-        let mut cached: BTreeMap<u64, Ticket> =
-            cache.pulls()?.into_iter().map(|ticket| (ticket.number, ticket)).collect();
+        let mut cached = cache.tickets()?;
+        cached.retain(|_, ticket| ticket.pull.is_some() && ticket.is_open());
         let pulses = if self.repository.open_pulls == 0 { Vec::new() } else { self.client.open_pulls().await? };
         let (mut outdated, mut touched) = (Vec::new(), Vec::new());
         for pulse in pulses {
             match cached.remove(&pulse.number).filter(|ticket| is_current(ticket, &pulse, watermark)) {
-                Some(ticket) => touched.extend(with_pulse(ticket, pulse)),
+                Some(ticket) => touched.extend(with_pulse(&ticket, pulse)),
                 None => outdated.push(pulse.number),
             }
         }
@@ -47,10 +45,13 @@ fn is_current(ticket: &Ticket, pulse: &Pulse, watermark: Timestamp) -> bool {
 }
 
 /// The ticket, if the pulse changes it.
-fn with_pulse(mut ticket: Ticket, pulse: Pulse) -> Option<Ticket> {
-    let pull = ticket.pull.as_mut()?;
+fn with_pulse(ticket: &Ticket, pulse: Pulse) -> Option<Ticket> {
+    let pull = ticket.pull.as_ref()?;
     let differs =
         (&pull.checks, pull.conflicting, &pull.base_sha) != (&pulse.checks, pulse.conflicting, &pulse.base_sha);
-    (pull.checks, pull.conflicting, pull.base_sha) = (pulse.checks, pulse.conflicting, pulse.base_sha);
-    differs.then_some(ticket)
+    differs.then(|| {
+        let pull =
+            Pull { checks: pulse.checks, conflicting: pulse.conflicting, base_sha: pulse.base_sha, ..pull.clone() };
+        Ticket { pull: Some(pull), ..ticket.clone() }
+    })
 }

@@ -1,25 +1,15 @@
 //! What only the tidy rules need: claims, closed records, and pull requests that the base has overtaken.
 
-use std::collections::BTreeSet;
-
 use anyhow::Result;
 use jiff::Timestamp;
 
 use super::Syncer;
 use crate::engine::facts::{Claims, ClosedIssues, Superseded};
-use crate::github::IssueListing;
+
 use crate::model::{Pull, Snapshot, Target, Ticket};
 use crate::records::documents;
 
-/// Older ones are read only where a document cites them by number.
-const CLOSED_ISSUES: usize = 1000;
-
 impl Syncer<'_> {
-    async fn fetch_unknown(&self, numbers: impl Iterator<Item = u64>, snapshot: &Snapshot) -> Result<()> {
-        let unknown: BTreeSet<u64> = numbers.filter(|number| snapshot.ticket(*number).is_none()).collect();
-        self.fetch(&Vec::from_iter(unknown)).await.map(drop)
-    }
-
     pub(super) async fn claims(&self, snapshot: &Snapshot) -> Result<()> {
         let refs = self.client.claim_refs().await?;
         self.fetch_unknown(refs.keys().filter_map(|name| Target::Ref { name: name.clone() }.claimed_issue()), snapshot)
@@ -27,27 +17,15 @@ impl Syncer<'_> {
         self.engine.cache.put(&Claims { refs, synced_at: Some(Timestamp::now()) })
     }
 
-    /// Read once; from then on the pass over changed issues keeps them current.
-    pub(super) async fn closed_issues(&self, snapshot: &Snapshot) -> Result<()> {
-        let cache = &self.engine.cache;
-        let (mut after, mut done, mut is_whole) = (None, 0, true);
-        while !cache.get::<ClosedIssues>()?.are_read {
-            let page = self.client.issues(IssueListing::Closed, after.as_deref(), &self.repository.viewer).await?;
-            cache.update(&page.entries, &[])?;
-            (done, is_whole) = (done + page.entries.len(), is_whole && !page.partial);
-            self.progress("closed issues", done, done);
-            after = page.next.filter(|_| done < CLOSED_ISSUES);
-            if after.is_none() {
-                break;
-            }
-        }
+    pub(super) async fn closed_records(&self, snapshot: &Snapshot) -> Result<()> {
+        self.closed_issues(ClosedIssues::FOR_DOCUMENTS).await?;
         let texts = snapshot
             .files
             .iter()
             .filter(|(path, _)| documents::Document::at(path).is_some())
             .filter_map(|(_, content)| content.readable().ok());
-        self.fetch_unknown(texts.flat_map(|text| documents::cited_ids(&text)), snapshot).await?;
-        cache.put(&ClosedIssues { are_read: is_whole })
+        let snapshot = Snapshot { tickets: self.engine.cache.tickets()?, ..Snapshot::default() };
+        self.fetch_unknown(texts.flat_map(|text| documents::cited_ids(&text)), &snapshot).await
     }
 
     /// A pull request is superseded if the base has every file that it changes just as its head has it.

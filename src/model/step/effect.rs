@@ -30,6 +30,11 @@ impl Step {
                 ticket.labels.extend(present.then(|| name.clone()));
             }),
             Self::Milestone { number, to, .. } => edit(snapshot, *number, |ticket| ticket.milestone = to.clone()),
+            Self::Assignee { number, login, present } => edit(snapshot, *number, |ticket| {
+                ticket.assignees.retain(|other| !same_name(other, login));
+                ticket.assignees.extend(present.then(|| login.clone()));
+            }),
+            Self::IssueType { number, to, .. } => edit(snapshot, *number, |ticket| ticket.issue_type = to.clone()),
             Self::Body { number, to, .. } => edit(snapshot, *number, |ticket| ticket.body = to.clone()),
             Self::State { number, to, .. } => edit(snapshot, *number, |ticket| ticket.state = *to),
             Self::Post { post, present } => {

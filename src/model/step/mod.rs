@@ -36,6 +36,16 @@ pub enum Step {
         from: Option<String>,
         to: Option<String>,
     },
+    Assignee {
+        number: u64,
+        login: String,
+        present: bool,
+    },
+    IssueType {
+        number: u64,
+        from: Option<String>,
+        to: Option<String>,
+    },
     Body {
         number: u64,
         from: String,
@@ -131,6 +141,7 @@ impl Step {
             Self::LabelDefinition { present, .. }
             | Self::MilestoneDefinition { present, .. }
             | Self::Label { present, .. }
+            | Self::Assignee { present, .. }
             | Self::Post { present, .. }
             | Self::Resolution { resolved: present, .. }
             | Self::Issue { present, .. }
@@ -138,7 +149,7 @@ impl Step {
             | Self::Tracking { present, .. }
             | Self::Branch { present, .. }
             | Self::Worktree { present, .. } => *present = !*present,
-            Self::Milestone { from, to, .. } => std::mem::swap(from, to),
+            Self::Milestone { from, to, .. } | Self::IssueType { from, to, .. } => std::mem::swap(from, to),
             Self::Body { from, to, .. } => std::mem::swap(from, to),
             Self::State { from, to, .. } => std::mem::swap(from, to),
             Self::File { from, to, .. } => std::mem::swap(from, to),
@@ -153,6 +164,8 @@ impl Step {
             Self::LabelDefinition { .. } | Self::MilestoneDefinition { .. } => Source::Repository,
             Self::Label { number, .. }
             | Self::Milestone { number, .. }
+            | Self::Assignee { number, .. }
+            | Self::IssueType { number, .. }
             | Self::Body { number, .. }
             | Self::Post { post: Post { number, .. }, .. }
             | Self::State { number, .. }
@@ -173,6 +186,8 @@ impl Step {
             Self::MilestoneDefinition { title, .. } => format!("milestone {}", title.to_lowercase()),
             Self::Label { number, name, .. } => format!("label {} of #{number}", name.to_lowercase()),
             Self::Milestone { number, .. } => format!("the milestone of #{number}"),
+            Self::Assignee { number, login, .. } => format!("assignee {} of #{number}", login.to_lowercase()),
+            Self::IssueType { number, .. } => format!("the type of #{number}"),
             Self::Body { number, .. } => format!("the body of #{number}"),
             Self::Post { post: Post { marker, .. }, .. } | Self::Issue { issue: NewIssue { marker, .. }, .. } => {
                 marker.clone()
@@ -202,6 +217,12 @@ impl Step {
     }
 
     pub fn notifies(&self) -> bool {
-        matches!(self, Self::Post { present: true, .. } | Self::Issue { present: true, .. } | Self::State { .. })
+        matches!(
+            self,
+            Self::Post { present: true, .. }
+                | Self::Issue { present: true, .. }
+                | Self::Assignee { present: true, .. }
+                | Self::State { .. }
+        )
     }
 }

@@ -20,6 +20,17 @@ fn between(is_after: bool, is_before: bool, otherwise: impl FnOnce() -> String) 
     if is_after || is_before { settled(is_after) } else { Probe::Diverged(otherwise()) }
 }
 
+/// For a slot that holds one name or none.
+fn named(
+    found: &Option<String>,
+    from: &Option<String>,
+    to: &Option<String>,
+    otherwise: impl FnOnce() -> String,
+) -> Probe {
+    let is = |name: &Option<String>| name.as_ref().zip(found.as_ref()).map_or(name == found, |(a, b)| same_name(a, b));
+    between(is(to), is(from), otherwise)
+}
+
 /// For a thing that exists with one known value, or not at all.
 fn existence<T>(found: Option<T>, present: bool, differs: impl FnOnce(T) -> Option<String>) -> Probe {
     match found.map(differs) {
@@ -77,13 +88,15 @@ impl Step {
                 settled(repository.and_then(|repository| repository.milestone(title)).is_some() == *present)
             }
             Self::Label { number, name, present } => on(number, &|ticket| settled(ticket.has_label(name) == *present)),
-            Self::Milestone { number, from, to } => on(number, &|ticket| {
-                let is = |title: &Option<String>| match (title, &ticket.milestone) {
-                    (Some(a), Some(b)) => same_name(a, b),
-                    (a, b) => a == b,
-                };
-                between(is(to), is(from), || format!("#{number} has another milestone"))
-            }),
+            Self::Milestone { number, from, to } => {
+                on(number, &|ticket| named(&ticket.milestone, from, to, || format!("#{number} has another milestone")))
+            }
+            Self::IssueType { number, from, to } => {
+                on(number, &|ticket| named(&ticket.issue_type, from, to, || format!("#{number} has another type")))
+            }
+            Self::Assignee { number, login, present } => {
+                on(number, &|ticket| settled(ticket.assignees.iter().any(|other| same_name(other, login)) == *present))
+            }
             Self::Body { number, from, to } => on(number, &|ticket| {
                 let is = |text| same_text(&ticket.body, text);
                 between(is(to), is(from), || format!("the body of #{number} was edited"))

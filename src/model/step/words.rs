@@ -32,6 +32,9 @@ impl Step {
                 (format!("attach milestone \"{title}\""), format!("milestone \"{title}\" attached"))
             }
             Self::Milestone { to: None, .. } => ("detach the milestone".to_owned(), "milestone detached".to_owned()),
+            Self::Assignee { login, present, .. } => presence(format!("assignee {login}"), *present, ["add", "remove"]),
+            Self::IssueType { to: Some(name), .. } => (format!("set the type to {name}"), format!("type is {name}")),
+            Self::IssueType { to: None, .. } => ("clear the type".to_owned(), "type cleared".to_owned()),
             Self::Body { number, .. } => (format!("edit the body of #{number}"), format!("body of #{number} updated")),
             Self::Post { post, present } => {
                 let noun = if post.thread.is_some() { "reply" } else { "comment" };

@@ -2,6 +2,7 @@
 
 use super::{Builder, Refusable};
 use crate::model::*;
+use crate::scan::issues::turn::NUDGE_MARKER;
 use crate::scan::routing;
 
 impl Builder<'_> {
@@ -34,6 +35,51 @@ impl Builder<'_> {
         remove.iter().for_each(|name| self.remove_label(ticket, name.trim()));
         add.iter().for_each(|name| self.add_label(ticket.number, name.trim(), ""));
         Ok(())
+    }
+
+    pub fn set_type(&mut self, name: &str) -> Refusable {
+        let issue = self.ticket()?;
+        self.push(Step::IssueType {
+            number: issue.number,
+            from: issue.issue_type.clone(),
+            to: Some(name.trim().to_owned()),
+        });
+        Ok(())
+    }
+
+    pub fn assign(&mut self, add: &[String], remove: &[String]) -> Refusable {
+        let number = self.ticket()?.number;
+        for (logins, present) in [(remove, false), (add, true)] {
+            for login in logins {
+                let viewer = self.snapshot.repository.as_ref().filter(|_| login == "@me");
+                let login = viewer.map_or(login.trim_start_matches('@'), |repository| &repository.viewer);
+                self.push(Step::Assignee { number, login: login.to_owned(), present });
+            }
+        }
+        Ok(())
+    }
+
+    pub fn set_milestone(&mut self, title: Option<&str>) -> Refusable {
+        let ticket = self.ticket()?;
+        let known = |title: &str| {
+            let found = self.snapshot.repository.as_ref().and_then(|repository| repository.milestone(title.trim()));
+            found.map(|milestone| milestone.title.clone()).ok_or_else(|| format!("there is no milestone \"{title}\""))
+        };
+        let to = title.map(known).transpose()?;
+        self.push(Step::Milestone { number: ticket.number, from: ticket.milestone.clone(), to });
+        Ok(())
+    }
+
+    /// Adds the stale label too, if the settings name one or the repository has one.
+    pub fn nudge(&mut self, body: &str) -> Refusable {
+        let (number, settings) = (self.ticket()?.number, &self.snapshot.settings.issues);
+        let mut defined =
+            self.snapshot.repository.iter().flat_map(|repository| &repository.labels).map(|label| &label.name);
+        if let Some(name) = settings.stale_label.as_ref().or_else(|| defined.find(|name| settings.is_stale_label(name)))
+        {
+            self.add_label(number, name, "No answer for a while");
+        }
+        self.post(None, body, Some(NUDGE_MARKER.to_owned()))
     }
 
     pub fn comment(&mut self, body: &str) -> Refusable {

@@ -12,7 +12,6 @@ pub use parked::parked_at;
 use super::{Finding, Maintainers};
 use crate::model::*;
 use crate::records::{Record, Stage, body, file};
-use crate::text::regex;
 
 /// What the rules need to know of the other records, gathered once.
 struct Backlog<'a> {
@@ -63,24 +62,10 @@ impl<'a> Backlog<'a> {
 
     /// The open record that this one repeats, and how that is known.
     fn overlap(&self, record: &Record) -> Option<(u64, Evidence)> {
-        let said = record
-            .issue
-            .iter()
-            .flat_map(|issue| &issue.comments)
-            .rev()
-            .filter(|comment| self.maintainers.include(&comment.author))
-            .find_map(|comment| {
-                let of = regex!(r"(?im)^\W*(?:this is |closing as )?(?:a )?duplicate of #(\d+)[^?\n]*$")
-                    .captures(&crate::text::prose(&comment.body))?[1]
-                    .parse()
-                    .ok()?;
-                Some((
-                    of,
-                    Evidence::linked(
-                        format!("{} says it is a duplicate of #{of}", comment.author.name()),
-                        &comment.url,
-                    ),
-                ))
+        let said =
+            record.issue.and_then(|issue| super::issues::claims::original(issue, &self.maintainers)).map(|claim| {
+                let text = format!("{} says it is a duplicate of #{}", claim.comment.author.name(), claim.number);
+                (claim.number, Evidence::linked(text, &claim.comment.url))
             });
         let shared = || {
             let fingerprint = body::fingerprint(&record.body)?;

@@ -14,9 +14,7 @@ use crate::text::{regex, short_sha};
 /// `None` for a file whose parking is not yet committed.
 pub fn parked_at(record: &Record, tree: &Tree) -> Option<Timestamp> {
     let Some(issue) = record.issue else { return tree.parked_at.get(record.path()?).copied() };
-    let parking =
-        issue.events.iter().rfind(|event| matches!(&event.kind, EventKind::Labeled(name) if same_name(name, "parked")));
-    Some(parking.map_or(issue.created_at, |event| event.at))
+    Some(issue.labelled_at("parked").unwrap_or(issue.created_at))
 }
 
 impl<'a> Backlog<'a> {

@@ -4,9 +4,9 @@ use super::Backlog;
 use crate::model::*;
 use crate::records::{Record, body};
 use crate::scan::Finding;
+use crate::scan::issues::turn::{Turn, nudged_at};
 use crate::scan::routing::paths;
-use crate::scan::staleness::{Idleness, exemption};
-use crate::text::regex;
+use crate::scan::staleness::{Idleness, why_never_stale};
 
 impl Backlog<'_> {
     /// On an ordinary repository, only a record past the limit gets a row.
@@ -36,15 +36,12 @@ impl Backlog<'_> {
                 row(reason).needed(age == "kept").detail("age", age).flag(&format!("keep ({age})"), Urgency::None)
             });
         }
-        if let Some(issue) = record.issue.filter(|issue| self.awaits_first_reply(issue)) {
-            let reason = format!(
-                "No maintainer has answered {} in {} days, so it is not stale.",
-                issue.author.name(),
-                self.snapshot.days_since(issue.created_at)
-            );
-            return Some(
-                self.finding(Kind::Waiting, record, reason).pane(Pane::Issues).flag("needs a reply", Urgency::Medium),
-            );
+        // Not stale: the Issues pane has it as needing a reply.
+        if record
+            .issue
+            .is_some_and(|issue| matches!(Turn::of(issue, &self.maintainers, &settings.issues), Turn::FirstResponse))
+        {
+            return None;
         }
         let stale = |more: &str| {
             row(format!("Stale: idle for {} days; the limit is {limit}.{more}", idle.days)).detail("age", "stale")
@@ -72,38 +69,17 @@ impl Backlog<'_> {
     }
 
     fn why_kept(&self, record: &Record) -> Option<String> {
-        let of_issue = record.issue.and_then(|issue| {
-            let is_pinned =
-                self.snapshot.repository.as_ref().is_some_and(|repository| repository.pinned.contains(&issue.number));
-            let lists_issues = regex!(r"(?m)^\s*[-*+] \[[ xX]\] +(#\d+|\S+/issues/\d+)").is_match(&issue.body);
-            let is_parent = issue.sub_issues > 0
-                || lists_issues
-                || ["parent-issue", "epic", "tracking"].iter().any(|label| issue.has_label(label));
-            let is_digest = issue.body.contains("<!-- tidy-digest-marker -->")
-                && (self.snapshot.trusts(&issue.author) || issue.author.bot);
-            let kinds = [
-                (is_pinned, "it is pinned"),
-                (is_parent, "it tracks other issues"),
-                (is_digest, "it is the digest"),
-                (issue.has_label("bot:in-progress"), "it is in progress"),
-            ];
-            let kind = kinds.into_iter().find(|(is, _)| *is).map(|(_, why)| why.to_owned());
-            kind.or_else(|| exemption(issue, self.snapshot).map(|why| format!("it is exempt by {why}")))
-        });
-        of_issue
+        let is_nudged = |issue: &Ticket| nudged_at(issue).is_some_and(|at| at > issue.last_activity().at);
+        record
+            .issue
+            .and_then(|issue| {
+                why_never_stale(issue, self.snapshot)
+                    .or_else(|| is_nudged(issue).then(|| "its reporter has been nudged".to_owned()))
+            })
             .or_else(|| record.facets.is_parent().then(|| "it tracks other records".to_owned()))
             .or_else(|| (record.facets.get("status") == Some("in-progress")).then(|| "it is in progress".to_owned()))
             .or_else(|| self.pulls.get(&record.id).map(|pull| format!("pull request #{pull} is open")))
             .or_else(|| self.dependants.get(&record.id).map(|dependant| format!("{dependant} is blocked by it")))
-    }
-
-    fn awaits_first_reply(&self, issue: &Ticket) -> bool {
-        let is_answer = |comment: &Comment| {
-            self.maintainers.include(&comment.author)
-                && !comment.author.bot
-                && !comment.carries("<!-- tidewatch:classification")
-        };
-        !issue.author.bot && !self.maintainers.include(&issue.author) && !issue.comments.iter().any(is_answer)
     }
 
     fn signs_of_building(&self, record: &Record) -> Vec<Evidence> {

@@ -8,6 +8,8 @@ mod rules;
 #[cfg(test)]
 mod tests;
 
+use rayon::prelude::*;
+
 use super::Finding;
 use crate::model::*;
 use crate::text::{prose, regex, without_inline_code};
@@ -186,7 +188,10 @@ fn by_rules(outline: &Outline, hint: Option<Route>) -> Assessment {
 
 pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
     let enabled = is_enabled(snapshot);
-    snapshot.open_issues().map(|issue| finding(issue, enabled, snapshot).finish(snapshot)).collect()
+    Vec::from_iter(snapshot.open_issues())
+        .into_par_iter()
+        .map(|issue| finding(issue, enabled, snapshot).finish(snapshot))
+        .collect()
 }
 
 fn finding(issue: &Ticket, enabled: bool, snapshot: &Snapshot) -> Finding {

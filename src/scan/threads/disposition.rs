@@ -56,14 +56,9 @@ fn own_words(body: &str) -> String {
     without_comments(&prose(body)).replace('’', "'")
 }
 
-fn sentences(text: &str) -> Vec<&str> {
-    let found = regex!(r"(?s).+?(?:[.!?]+(?:\s+|$)|\n|$)").find_iter(text);
-    found.map(|sentence| sentence.as_str().trim()).filter(|sentence| !sentence.is_empty()).collect()
-}
-
 pub fn of(ticket: &Ticket, thread: &Thread, policy: Option<&Policy>) -> Judgement {
     let text = own_words(&thread.opening().body);
-    let sentences = sentences(&text);
+    let sentences = Vec::from_iter(crate::text::sentences(&text));
     let first = |test: fn(&str) -> bool| sentences.iter().copied().find(|sentence| test(sentence));
     let judged = |disposition, reasoning: &str, signal: Option<&str>| Judgement {
         disposition,

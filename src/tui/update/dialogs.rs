@@ -164,6 +164,29 @@ impl App {
                 }
             }
             Pick::Compose(action) => self.compose(items, action, None),
+            Pick::Saved(action) if items.len() == 1 => {
+                let action = choices::filled(&action, targets[0], &snapshot);
+                self.compose(items, action, None);
+            }
+            Pick::Saved(action) => {
+                self.compose(items, action, None);
+                if let Some(Layer::Editor(editor)) = self.layers.last_mut() {
+                    editor.is_template = true;
+                }
+            }
+            Pick::Assignee => {
+                let offers = choices::assignees(&targets, &snapshot);
+                self.open_picker(
+                    Picker::new(format!("Assign {names} (or type a login)"), items, offers),
+                    choices::typed_assignee,
+                );
+            }
+            Pick::Milestone => {
+                self.open_picker(
+                    Picker::new(format!("Milestone of {names}"), items, choices::milestones(&snapshot)),
+                    |_| None,
+                );
+            }
             Pick::Absorber => {
                 let offers = choices::absorbers(targets[0], &snapshot);
                 self.open_picker(Picker::new(format!("Absorb {names} into"), items, offers), |_| None);
@@ -214,6 +237,14 @@ impl App {
             return Vec::new();
         }
         self.drafts.remove(&Editor::draft_key(&editor.items, &action));
-        self.decide(editor.items, &Choice::Approve { action })
+        let decided = |held: Held| {
+            let action = if editor.is_template {
+                choices::filled(&action, &held.target, &self.queue.snapshot)
+            } else {
+                action.clone()
+            };
+            held.decided(Choice::Approve { action })
+        };
+        self.stage(editor.items.into_iter().map(decided).collect())
     }
 }

@@ -1,5 +1,6 @@
 //! A message changes the state and names effects. Nothing here performs one.
 
+mod compare;
 mod dialogs;
 mod queue;
 mod runs;
@@ -106,6 +107,7 @@ impl App {
     pub fn context(&self) -> Context {
         match self.layers.last() {
             None => Context::Queue,
+            Some(Layer::Compare(_)) => Context::Compare,
             Some(Layer::Preview(_)) => Context::Preview,
             Some(Layer::Checklist(Checklist { live: None, .. })) => Context::Checklist,
             Some(Layer::History { .. }) => Context::History,
@@ -141,6 +143,7 @@ impl App {
                 Vec::new()
             }
             (Some(command), None) => self.queue_command(command),
+            (Some(command), Some(Layer::Compare(_))) => self.compare_command(command),
             (Some(command), Some(_)) => self.run_command(command),
         }
     }

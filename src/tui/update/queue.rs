@@ -50,6 +50,7 @@ impl App {
                 self.open_picker(picker, choices::snooze_until);
             }
             Command::Override | Command::Close | Command::Labels => return self.open_override(command),
+            Command::Compare => return self.compare(),
             Command::Edit => return self.edit(),
             Command::UndoDecision => return self.travel(crate::tui::queue::Queue::undo, "taken back"),
             Command::RedoDecision => return self.travel(crate::tui::queue::Queue::redo, "made again"),
@@ -127,7 +128,7 @@ impl App {
     }
 
     /// One item for each target row, so that a row gets an override once.
-    fn override_items(&self) -> Vec<&Item> {
+    pub(super) fn override_items(&self) -> Vec<&Item> {
         if self.focus.is_some() {
             self.target_items()
         } else {
@@ -136,23 +137,15 @@ impl App {
     }
 
     fn hold(&self, items: &[&Item]) -> Vec<Held> {
-        items
-            .iter()
-            .map(|item| Held { id: item.id.clone(), basis: item.basis.clone(), target: item.subject.target.clone() })
-            .collect()
+        items.iter().map(|&item| item.into()).collect()
     }
 
     pub(super) fn decide(&mut self, items: Vec<Held>, choice: &Choice) -> Effects {
-        self.stage(
-            items
-                .into_iter()
-                .map(|held| (held.id, Some(SavedDecision { choice: choice.clone(), basis: held.basis })))
-                .collect(),
-        )
+        self.stage(items.into_iter().map(|held| held.decided(choice.clone())).collect())
     }
 
     /// Saves the decisions, and moves on to the next row.
-    fn stage(&mut self, changes: Changes) -> Effects {
+    pub(super) fn stage(&mut self, changes: Changes) -> Effects {
         self.queue.decide(&changes);
         if self.focus.is_none() && !self.clear_selection() {
             self.move_cursor(Motion::By(1));
@@ -162,17 +155,7 @@ impl App {
     }
 
     fn approvals<'a>(items: impl Iterator<Item = &'a Item>) -> Changes {
-        items
-            .map(|item| {
-                (
-                    item.id.clone(),
-                    Some(SavedDecision {
-                        choice: Choice::Approve { action: item.action.clone() },
-                        basis: item.basis.clone(),
-                    }),
-                )
-            })
-            .collect()
+        items.map(|item| Held::from(item).decided(Choice::Approve { action: item.action.clone() })).collect()
     }
 
     fn approve(&mut self) -> Effects {

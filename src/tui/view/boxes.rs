@@ -30,7 +30,7 @@ pub fn draw(frame: &mut Frame, area: Rect, layer: &Layer) {
         ),
         Layer::Waiting(what) => message(frame, area, "One moment", &format!("{what}...")),
         Layer::Error(why) => message(frame, area, "That did not work", &format!("{why}\n\nAny key goes back.")),
-        Layer::Filter(_) | Layer::Preview(_) | Layer::Checklist(_) | Layer::History { .. } => {}
+        Layer::Filter(_) | Layer::Compare(_) | Layer::Preview(_) | Layer::Checklist(_) | Layer::History { .. } => {}
     }
 }
 

@@ -29,7 +29,10 @@ pub fn draw(frame: &mut Frame, area: Rect, row: &Row, app: &App) {
         (Target::Thread { id, .. }, Some(ticket)) => {
             ticket.thread(id).into_iter().for_each(|found| thread(&mut page, found, snapshot.now))
         }
-        (_, Some(found)) => ticket(&mut page, found, snapshot.now),
+        (_, Some(found)) => {
+            similar(&mut page, found, snapshot);
+            ticket(&mut page, found, snapshot.now)
+        }
         (Target::Record { path } | Target::File { path }, _) => {
             page.gap();
             snapshot
@@ -89,6 +92,17 @@ fn finding(page: &mut Page, item: &Item, focused: bool, app: &App) {
     });
 }
 
+fn similar(page: &mut Page, issue: &Ticket, snapshot: &Snapshot) {
+    for (at, (other, score)) in snapshot.similar(issue.number).enumerate() {
+        if at == 0 {
+            page.hanging("".into(), ["Similar older issues".bold(), " (= shows them side by side)".dim()]);
+        }
+        let lead = format!("    {score:.2} #{} {}", other.number, if other.is_open() { "" } else { "(closed) " });
+        let title = crate::text::fit(&other.title, page.room().saturating_sub(lead.len()));
+        page.hanging(lead.dim(), [title.into()]);
+    }
+}
+
 fn byline(page: &mut Page, author: &Author, at: Timestamp, now: Timestamp) {
     let role = match author.association.as_str() {
         _ if author.bot => " (bot)".to_owned(),
@@ -107,7 +121,7 @@ fn comment(page: &mut Page, comment: &Comment, now: Timestamp) {
     page.within("  ", |page| markdown::render(page, &comment.body));
 }
 
-fn ticket(page: &mut Page, ticket: &Ticket, now: Timestamp) {
+pub fn ticket(page: &mut Page, ticket: &Ticket, now: Timestamp) {
     byline(page, &ticket.author, ticket.created_at, now);
     let branches = ticket
         .pull

@@ -199,8 +199,12 @@ fn rows(frame: &mut Frame, area: Rect, app: &App) {
     for (((at, row), (name, title)), place) in in_view.into_iter().zip(names).zip(body.rows()) {
         let item = queue.lead(row);
         let (mark, mut action) = verdict(queue, item);
-        if row.items.len() > 1 {
-            action.content = format!("{} (+{})", action.content, row.items.len() - 1).into();
+        let is_notable = |other: &&Item| {
+            other.id != item.id && (other.urgency > Urgency::None || queue.stance(other) != Stance::Pending)
+        };
+        if let more @ 1.. = queue.items_of(row).filter(is_notable).count() {
+            let suffix = format!(" (+{more})");
+            action.content = (fit(&action.content, columns.action - suffix.len()) + &suffix).into();
         } else if item.urgency == Urgency::None && queue.stance(item) == Stance::Pending && queue.is_new(item) {
             action.content = format!("new; {}", action.content).into();
         }

@@ -1,6 +1,7 @@
 //! Drawing. It reads the state, and notes only how much of each scrolled view fitted.
 
 mod boxes;
+mod compare;
 mod detail;
 mod list;
 mod markdown;
@@ -35,11 +36,11 @@ pub fn draw(frame: &mut Frame, app: &App) {
         Layout::vertical([Constraint::Length(1), Constraint::Fill(1), Constraint::Length(1), Constraint::Length(1)])
             .areas(area);
     frame.render_widget(header(app, top.width.into()), top);
-    let screen = app
-        .layers
-        .iter()
-        .rfind(|layer| matches!(layer, Layer::Preview(_) | Layer::Checklist(_) | Layer::History { .. }));
+    let screen = app.layers.iter().rfind(|layer| {
+        matches!(layer, Layer::Compare(_) | Layer::Preview(_) | Layer::Checklist(_) | Layer::History { .. })
+    });
     let summary = match screen {
+        Some(Layer::Compare(state)) => compare::draw(frame, body, state, &app.queue.snapshot),
         Some(screen) => runs::draw(frame, body, screen, app),
         None => list::draw(frame, body, app),
     };

@@ -89,6 +89,36 @@ impl Page {
         }
     }
 
+    /// Two columns, each filled as a page of its own: 0 on the left, 1 on the right.
+    pub fn side_by_side(&mut self, fill: impl Fn(usize, &mut Self)) {
+        let cells = self.room().saturating_sub(3) / 2;
+        let [mut left, mut right] = [0, 1].map(|side| {
+            let mut page = Self::new(cells as u16);
+            fill(side, &mut page);
+            page.lines.into_iter()
+        });
+        for _ in 0..left.len().max(right.len()) {
+            let mut spans = left.next().unwrap_or_default().spans;
+            // A wrapped line may end in a space that hangs over the edge.
+            while spans.iter().map(Span::width).sum::<usize>() > cells
+                && let Some(last) = spans.pop()
+            {
+                let mut text = last.content.into_owned();
+                spans.extend(text.pop().map(|_| Span::styled(text, last.style)));
+            }
+            let gap = " ".repeat(cells - spans.iter().map(Span::width).sum::<usize>());
+            let between = [Span::from(gap), " │ ".dim()];
+            self.lines.push(
+                [self.margin_text().dim()]
+                    .into_iter()
+                    .chain(spans)
+                    .chain(between)
+                    .chain(right.next().unwrap_or_default())
+                    .collect(),
+            );
+        }
+    }
+
     /// A unified diff, coloured by each line's own first character.
     pub fn diff(&mut self, diff: &str) {
         for line in diff.lines() {

@@ -57,7 +57,7 @@ fn cluttered(branches: usize, records: usize) -> Machine {
     machine
 }
 
-pub fn tidy() {
+pub fn scan() {
     let median = |branches, records| {
         let machine = cluttered(branches, records);
         let timed = |_| {

@@ -1,0 +1,114 @@
+//! `similar` and `backtest`.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::output::{Progress, print, warn};
+use super::{Ending, open};
+use crate::engine::{Engine, Options};
+use crate::model::*;
+use crate::report::{Format, listing, with_heading};
+use crate::scan::backtest::{Backtest, Score};
+use crate::text::{count, fit};
+
+async fn with_issues(engine: &Engine) -> Result<Snapshot> {
+    if !engine.has_github() {
+        engine.require_github()?;
+    }
+    let progress = Progress::new();
+    engine.sync(&[Scope::Issues], &|report| progress.show(report)).await?;
+    let snapshot = engine.snapshot(&[Scope::Issues])?;
+    match snapshot.unread.get(&Scope::Issues) {
+        Some(why) => anyhow::bail!("the issues are incomplete: {why}"),
+        None => Ok(snapshot),
+    }
+}
+
+pub async fn similar(options: Options, numbers: Vec<u64>, format: Format) -> Result<Ending> {
+    let engine = open(options)?;
+    let snapshot = with_issues(&engine).await?;
+    if let Some(unknown) =
+        numbers.iter().find(|&&number| snapshot.ticket(number).is_none_or(|ticket| ticket.pull.is_some()))
+    {
+        let limit = snapshot.settings.issues.history;
+        return Err(usage!(
+            "#{unknown} is not among the open issues of {} or its last {limit} closed ones (issues.history)",
+            engine.name
+        ));
+    }
+    let wanted: BTreeSet<u64> = if numbers.is_empty() {
+        snapshot.open_issues().map(|issue| issue.number).collect()
+    } else {
+        numbers.into_iter().collect()
+    };
+    let snapshot = Snapshot { insights: engine.likenesses(&wanted)?.into(), ..snapshot };
+    let pairs =
+        wanted.iter().flat_map(|&number| snapshot.similar(number).map(move |(other, score)| (number, other, score)));
+    let row = |(number, other, score): (u64, &Ticket, f32)| {
+        [
+            format!("#{number}"),
+            format!("#{}", other.number),
+            format!("{score:.2}"),
+            other.state.to_string(),
+            fit(&other.title, 80),
+        ]
+    };
+    let entry = |(other, score): (&Ticket, f32)| json!({ "number": other.number, "score": (f64::from(score) * 1000.0).round() / 1000.0 });
+    let as_json = || {
+        wanted
+            .iter()
+            .map(|&number| (number.to_string(), snapshot.similar(number).map(entry).collect::<Value>()))
+            .collect()
+    };
+    print(&listing(format, &with_heading(["Issue", "Similar", "Score", "State", "Title"], pairs.map(row)), as_json))
+        .map(|()| Ending::Done)
+}
+
+fn share(tally: Tally) -> String {
+    tally.share().map_or("-".to_owned(), |share| format!("{:.0}% ({}/{})", 100.0 * share, tally.hits, tally.of))
+}
+
+pub async fn backtest(options: Options, format: Format) -> Result<Ending> {
+    let engine = open(options)?;
+    let backtest = Backtest::of(&with_issues(&engine).await?, engine.store.decisions()?.values());
+    let scores = || {
+        backtest.scores.iter().map(|((kind, confidence), score)| {
+            let coverage = Tally { hits: score.precision.of, of: backtest.cases.get(kind).copied().unwrap_or(0) };
+            (kind, confidence.0, score, coverage)
+        })
+    };
+    let rows = scores().map(|(kind, confidence, score, coverage)| {
+        [kind.clone(), confidence.to_string(), share(score.precision), share(coverage), share(score.accepted)]
+    });
+    let entry = |(kind, confidence, Score { precision, accepted }, coverage): (_, _, &Score, Tally)| {
+        json!({
+            "kind": kind, "confidence": confidence, "made": precision.of, "right": precision.hits, "cases": coverage.of,
+            "precision": precision.share(), "coverage": coverage.share(), "decided": accepted.of, "accepted": accepted.share(),
+        })
+    };
+    let as_json = || {
+        let similar = json!({ "cases": backtest.originals_shown.of, "recall_at_5": backtest.originals_shown.share() });
+        json!({ "version": 1, "repo": engine.name, "replayed": backtest.replayed, "results": scores().map(entry).collect::<Value>(), "similar": similar })
+    };
+    print(&listing(
+        format,
+        &with_heading(["Kind", "Confidence", "Precision", "Coverage", "You accepted"], rows),
+        as_json,
+    ))?;
+    if format != Format::Json {
+        let originals = (backtest.originals_shown.of > 0)
+            .then(|| format!(" Originals among the five similar issues: {}.", share(backtest.originals_shown)));
+        print(&format!(
+            "\nReplayed {} of {} in time order.{}\n",
+            count(backtest.replayed, "issue"),
+            engine.name,
+            originals.unwrap_or_default()
+        ))?;
+    }
+    if backtest.scores.values().all(|score| score.precision.of == 0) {
+        warn("There is too little labelled history to have recommended anything from.");
+    }
+    Ok(Ending::Done)
+}

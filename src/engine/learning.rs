@@ -1,0 +1,36 @@
+//! Keeps what was learned from the repository's issues up to date in the cache.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::Engine;
+use super::facts::Learned;
+use crate::learn::Memory;
+use crate::model::{Insights, Scope, Snapshot};
+
+impl Engine {
+    /// Needs no network. Says whether anything changed.
+    pub fn learn(&self) -> Result<bool> {
+        Ok(self.has_github() && self.recall()?.2)
+    }
+
+    /// For any issues, closed ones too.
+    pub fn likenesses(&self, numbers: &BTreeSet<u64>) -> Result<Insights> {
+        let (memory, snapshot, _) = self.recall()?;
+        Ok(memory.likenesses(&snapshot, numbers))
+    }
+
+    fn recall(&self) -> Result<(Memory, Snapshot, bool)> {
+        let (mut snapshot, mut memory) = (self.snapshot(&[Scope::Issues])?, self.cache.get::<Memory>()?);
+        let mut insights = Arc::unwrap_or_clone(std::mem::take(&mut snapshot.insights));
+        let has_changed = memory.update(&snapshot, &mut insights);
+        if has_changed {
+            // In this order, so that a crash between the two leaves work to be done again.
+            self.cache.put(&Learned { insights })?;
+            self.cache.put(&memory)?;
+        }
+        Ok((memory, snapshot, has_changed))
+    }
+}

@@ -1,0 +1,76 @@
+//! The repository's past, from which its habits are learned. It comes last, as the queue is of use without it.
+
+use anyhow::Result;
+
+use super::{OVERLAP, Syncer};
+use crate::engine::facts::{ClosedIssues, MergedPulls};
+use crate::github::IssueListing;
+use crate::model::{Fix, Snapshot};
+use crate::scan::Maintainers;
+use crate::scan::issues::claims;
+
+const MERGED_PULLS: usize = 500;
+
+impl Syncer<'_> {
+    pub(super) async fn closed_issues(&self, limit: usize) -> Result<()> {
+        let cache = &self.engine.cache;
+        let mut closed = Some(cache.get::<ClosedIssues>()?).filter(|closed| !closed.has_gap).unwrap_or_default();
+        closed.is_at_end |= self.repository.closed_issues == 0;
+        while !closed.reach(limit) {
+            let listing = IssueListing::Closed { at_most: limit - closed.count };
+            let page = self.client.issues(listing, closed.after.as_deref(), &self.repository.viewer).await?;
+            cache.update(&page.entries, &[])?;
+            closed = ClosedIssues {
+                count: closed.count + page.entries.len(),
+                is_at_end: page.next.is_none(),
+                after: page.next,
+                has_gap: closed.has_gap || page.partial,
+            };
+            cache.put(&closed)?;
+            self.progress("closed issues", closed.count, limit.min(self.repository.closed_issues));
+        }
+        cache.put(&closed)
+    }
+
+    pub(super) async fn merged_pulls(&self, snapshot: &Snapshot) -> Result<()> {
+        let mut known = self.engine.cache.get::<MergedPulls>()?;
+        if known.total == self.repository.ended_pulls || self.repository.open_issues == 0 {
+            return Ok(());
+        }
+        let (mut after, mut seen) = (None, 0);
+        loop {
+            let page = self.client.merged_pulls(after.as_deref()).await?;
+            seen += page.entries.len();
+            let is_known =
+                page.entries.last().zip(known.watermark).is_some_and(|(last, read)| last.updated_at < read - OVERLAP);
+            for pull in page.entries {
+                known.merges.mergers.extend(pull.merged_by);
+                for (issue, quote) in claims::fixed_issues(&pull.text, &snapshot.repo) {
+                    let fix = Fix { pull: pull.number, url: pull.url.clone(), merged_at: pull.merged_at, quote };
+                    if known.merges.fixes.get(&issue).is_none_or(|other| other.merged_at < fix.merged_at) {
+                        known.merges.fixes.insert(issue, fix);
+                    }
+                }
+            }
+            after = page.next.filter(|_| !is_known && seen < MERGED_PULLS);
+            if after.is_none() {
+                break;
+            }
+        }
+        known.merges.fixes.retain(|issue, _| snapshot.ticket(*issue).is_some_and(|issue| issue.is_open()));
+        self.engine.cache.put(&MergedPulls {
+            total: self.repository.ended_pulls,
+            watermark: Some(self.repository.read_at),
+            ..known
+        })
+    }
+
+    /// What maintainers have named as an open issue's original or its fix.
+    pub(super) async fn cited_tickets(&self, snapshot: &Snapshot) -> Result<()> {
+        let maintainers = Maintainers::of(snapshot);
+        let said = snapshot
+            .open_issues()
+            .flat_map(|issue| [claims::original(issue, &maintainers), claims::fixer(issue, &maintainers)]);
+        self.fetch_unknown(said.flatten().map(|claim| claim.number), snapshot).await
+    }
+}

@@ -1,0 +1,37 @@
+//! The learned recommendations replayed over the repository's history, each from what was known before it.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::index::Index;
+use super::{Habits, Roles, in_time_order};
+use crate::model::{Insights, Snapshot, Ticket};
+
+/// Everything is learned anew so many times along the history.
+const STAGES: usize = 10;
+/// The newest issues that are replayed. Older ones are still learned from.
+const REPLAYED: usize = 5000;
+
+/// What would have been said of each issue, had it come in with no labels. The first stage has no past.
+pub fn replay(snapshot: &Snapshot) -> Insights {
+    let issues = in_time_order(snapshot);
+    let stride = issues.len().min(REPLAYED).div_ceil(STAGES).max(1);
+    let mut insights = Insights::new();
+    for start in (issues.len().saturating_sub(REPLAYED).max(stride)..issues.len()).step_by(stride) {
+        let end = issues.len().min(start + stride);
+        let earlier =
+            issues[..start].iter().map(|issue| (issue.number, Arc::new(issue.as_of(issues[start].created_at))));
+        let past = Snapshot { tickets: earlier.collect(), ..snapshot.clone() };
+        let habits = Habits::learn(&in_time_order(&past), &Roles::of(&past), &[]);
+        let topics: Vec<_> = issues[..end].par_iter().map(|issue| habits.topic(issue)).collect();
+        let mut stage =
+            habits.likenesses(&issues[..end], &Index::new(&Vec::from_iter(&topics), start), |at| at >= start);
+        stage.par_iter_mut().for_each(|(number, insight)| {
+            let issue: &Ticket = &snapshot.tickets[number];
+            (insight.kind, insight.area) = (habits.kind(issue), habits.area(issue));
+        });
+        insights.extend(stage);
+    }
+    insights
+}

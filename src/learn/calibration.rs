@@ -1,0 +1,81 @@
+//! From a classifier's margin to a confidence, by how guesses on held-back issues turned out.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Confidence, Tally};
+
+/// `high` promises 90% on new issues, so a little more is asked of the fitted curve.
+const HIGH_ON_AVERAGE: f64 = 0.92;
+const HIGH_AS_MEASURED: f64 = 0.90;
+const MEDIUM: f64 = 0.70;
+/// Below this, a guess costs more than it saves.
+const USEFUL: f64 = 0.50;
+/// Fewer held-back guesses than this prove nothing.
+const PROOF: usize = 20;
+
+/// Most confident first: the least margin of each level, and its record.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Calibration(Vec<(Confidence, f32, Tally)>);
+
+impl Calibration {
+    /// From each held-back guess's margin, and whether it was right.
+    pub fn fit(mut guesses: Vec<(f32, bool)>) -> Self {
+        guesses.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let chance = logistic(&guesses);
+        let (mut expected, mut right, mut high) = (0.0, 0, 0);
+        for (&(margin, is_right), count) in guesses.iter().zip(1..) {
+            (expected, right) = (expected + chance(margin), right + usize::from(is_right));
+            let holds = expected >= HIGH_ON_AVERAGE * count as f64 && right as f64 >= HIGH_AS_MEASURED * count as f64;
+            if holds && count >= PROOF && chance(margin) >= MEDIUM {
+                high = count;
+            }
+        }
+        let reaching = |least: f64| guesses.iter().take_while(|(margin, _)| chance(*margin) >= least).count();
+        let medium = Some(reaching(MEDIUM)).filter(|&count| count >= PROOF).unwrap_or(0);
+        let (mut levels, mut start) = (Vec::new(), 0);
+        for (level, end, least) in [
+            (Confidence::High, high, HIGH_AS_MEASURED),
+            (Confidence::Medium, medium, MEDIUM),
+            (Confidence::Low, reaching(USEFUL), USEFUL),
+        ] {
+            let band = guesses.get(start..end).unwrap_or_default();
+            let record: Tally = band.iter().map(|(_, is_right)| *is_right).collect();
+            // A band that did worse than its name falls to the next one.
+            if let Some((margin, _)) = band.last().filter(|_| record.share() >= Some(least)) {
+                levels.push((level, *margin, record));
+                start = end;
+            }
+        }
+        // Where no held-back guess was unsure enough to drop, nothing is known of less sure ones.
+        if let Some(&(_, least, _)) = levels.last().filter(|(_, least, _)| start == guesses.len() && *least > 0.0) {
+            levels.push((Confidence::Low, least / 3.0, Tally::default()));
+        }
+        Self(levels)
+    }
+
+    /// `None` is an abstention.
+    pub fn judge(&self, margin: f32) -> Option<(Confidence, Tally)> {
+        self.0.iter().find(|(_, least, _)| margin >= *least).map(|&(level, _, record)| (level, record))
+    }
+}
+
+/// Platt's scaling: the chance of being right as a logistic curve of the margin, fitted by Newton's method.
+fn logistic(guesses: &[(f32, bool)]) -> impl Fn(f32) -> f64 + use<> {
+    const RESTRAINT: f64 = 0.1;
+    let curve = |slope: f64, offset: f64, margin: f32| 1.0 / (1.0 + (-slope * f64::from(margin) - offset).exp());
+    let (mut slope, mut offset) = (0.0, 0.0);
+    for _ in 0..25 {
+        let (mut by_slope, mut by_offset) = (RESTRAINT * slope, RESTRAINT * offset);
+        let (mut xx, mut x1, mut ones) = (RESTRAINT, 0.0, RESTRAINT);
+        for &(margin, is_right) in guesses {
+            let (x, chance) = (f64::from(margin), curve(slope, offset, margin));
+            let (miss, spread) = (chance - f64::from(u8::from(is_right)), chance * (1.0 - chance));
+            (by_slope, by_offset) = (by_slope + miss * x, by_offset + miss);
+            (xx, x1, ones) = (xx + spread * x * x, x1 + spread * x, ones + spread);
+        }
+        let determinant = xx * ones - x1 * x1;
+        slope -= (ones * by_slope - x1 * by_offset) / determinant;
+        offset -= (xx * by_offset - x1 * by_slope) / determinant;
+    }
+    move |margin| curve(slope, offset, margin)
+}

@@ -1,0 +1,130 @@
+//! Labels learned from labelled issues, with a confidence that was measured on issues held back.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::boilerplate::Boilerplate;
+use super::calibration::Calibration;
+use super::features::{self, Features, View};
+use super::linear::{Example, Vocabulary, Weights};
+use super::words::Text;
+use crate::model::{Guess, Ticket};
+
+/// With fewer labelled issues, nothing is learned.
+const LEAST_EXAMPLES: usize = 30;
+const LEAST_PER_LABEL: usize = 5;
+const FOLDS: usize = 5;
+/// From this many examples on, the newest fifth alone is enough to hold back.
+const PLENTY: usize = 1500;
+const TELLING_WORDS: usize = 5;
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Question {
+    /// One label of several.
+    Kind,
+    /// Any number of labels, or none.
+    Area,
+}
+
+impl Question {
+    /// How many of the newest examples are learned from, and for how many of the commonest labels.
+    fn limits(self) -> (usize, usize) {
+        match self {
+            Self::Kind => (2500, 10),
+            Self::Area => (5000, 40),
+        }
+    }
+
+    fn features(self, text: &Text, boilerplate: &Boilerplate) -> Features {
+        match self {
+            Self::Kind => features::of_kind(text, boilerplate),
+            Self::Area => vec![(View::Topic, features::topic(text, boilerplate))],
+        }
+    }
+
+    /// The best label, and how clearly it wins.
+    fn best(self, scores: &[f32]) -> (usize, f32) {
+        let mut ranked: Vec<(usize, f32)> = scores.iter().copied().enumerate().collect();
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        (ranked[0].0, if self == Self::Kind { ranked[0].1 - ranked[1].1 } else { ranked[0].1 })
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Classifier {
+    question: Question,
+    labels: Vec<String>,
+    vocabulary: Vocabulary,
+    weights: Weights,
+    calibration: Calibration,
+}
+
+impl Classifier {
+    /// From issues with their labels, oldest first. `None` if there is too little to learn from.
+    pub fn train(question: Question, history: &[(&Ticket, Vec<&str>)], boilerplate: &Boilerplate) -> Option<Self> {
+        let (most_examples, most_labels) = question.limits();
+        let history = &history[history.len().saturating_sub(most_examples)..];
+        let mut counts = BTreeMap::<&str, usize>::new();
+        history.iter().flat_map(|(_, labels)| labels).for_each(|label| *counts.entry(label).or_default() += 1);
+        // A label needs issues without it as much as issues with it.
+        let learnable = LEAST_PER_LABEL..=history.len().saturating_sub(LEAST_PER_LABEL);
+        let mut labels: Vec<&str> = counts.keys().copied().filter(|label| learnable.contains(&counts[label])).collect();
+        labels.sort_by_key(|label| std::cmp::Reverse(counts[label]));
+        labels.truncate(most_labels);
+        if history.len() < LEAST_EXAMPLES || labels.len() < if question == Question::Kind { 2 } else { 1 } {
+            return None;
+        }
+
+        let features: Vec<Features> =
+            history.par_iter().map(|(issue, _)| question.features(&Text::of(issue), boilerplate)).collect();
+        let vocabulary = Vocabulary::of(&features);
+        let example = |(features, (_, own)): (Features, &(&Ticket, Vec<&str>))| Example {
+            vector: vocabulary.vector(&features),
+            labels: (0..labels.len()).filter(|&label| own.contains(&labels[label])).collect(),
+        };
+        let examples: Vec<Example> = features.into_par_iter().zip(history).map(example).collect();
+
+        let mut held_back = Vec::new();
+        for fold in if examples.len() < PLENTY { 0 } else { FOLDS - 1 }..FOLDS {
+            let (start, end) = (examples.len() * fold / FOLDS, examples.len() * (fold + 1) / FOLDS);
+            let rest: Vec<&Example> = examples[..start].iter().chain(&examples[end..]).collect();
+            let weights = Weights::fit(&rest, labels.len(), &vocabulary);
+            held_back.extend(examples[start..end].iter().map(|example| {
+                let (label, margin) = question.best(&weights.scores(&example.vector));
+                (margin, example.labels.contains(&label))
+            }));
+        }
+        Some(Self {
+            question,
+            weights: Weights::fit(&Vec::from_iter(&examples), labels.len(), &vocabulary),
+            labels: labels.into_iter().map(str::to_owned).collect(),
+            vocabulary,
+            calibration: Calibration::fit(held_back),
+        })
+    }
+
+    pub fn guess(&self, text: &Text, boilerplate: &Boilerplate) -> Guess {
+        let vector = self.vocabulary.vector(&self.question.features(text, boilerplate));
+        let (label, margin) = self.question.best(&self.weights.scores(&vector));
+        let mut words: Vec<_> =
+            features::own_words(text, boilerplate).filter(|word| !word.is_number()).take(120).collect();
+        words.sort_by_key(|word| word.key);
+        words.dedup_by_key(|word| word.key);
+        let pull = |key| {
+            let found = View::OF_WORDS.into_iter().filter_map(|view| self.vocabulary.find(view, key));
+            found.map(|(position, rarity)| self.weights.of(label, position) * rarity).reduce(|a, b| a + b)
+        };
+        let mut known: Vec<(&str, f32)> = words.iter().filter_map(|word| Some((word.text, pull(word.key)?))).collect();
+        // Of an empty or foreign text, the margin tells only which label is the commonest.
+        let is_familiar = known.len() >= 3 && 3 * known.len() >= words.len();
+        known.retain(|(word, pull)| *pull > 0.0 && word.len() > 2);
+        known.sort_by(|a, b| b.1.total_cmp(&a.1));
+        Guess {
+            label: self.labels[label].clone(),
+            standing: self.calibration.judge(margin).filter(|_| is_familiar),
+            words: known.into_iter().take(TELLING_WORDS).map(|(word, _)| word.to_owned()).collect(),
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Finds an issue's nearest older issues by cosine, at a cost that does not grow with their number.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::features::Terms;
+use super::words::Key;
+
+/// Entries read for one issue, its weightiest terms first, and at most so many of the newest for one term.
+const BUDGET: usize = 6000;
+const PER_TERM: usize = 600;
+/// The best of those found are scored in full.
+const CANDIDATES: usize = 40;
+
+/// Issues go by their position, oldest first.
+pub struct Index {
+    /// Of unit length, by term.
+    vectors: Vec<Vec<(u32, f32)>>,
+    /// By term: the issues that have it, oldest first.
+    postings: Vec<Vec<(u32, f32)>>,
+}
+
+/// Space for one search, kept between them. Both lists are all zeros outside a search.
+pub struct Scratch {
+    by_issue: Vec<f32>,
+    by_term: Vec<f32>,
+}
+
+impl Index {
+    /// How rare a term is goes by the first `known` issues.
+    pub fn new(topics: &[&Terms], known: usize) -> Self {
+        let mut terms = FxHashMap::<Key, (u32, u32)>::default();
+        for (at, topic) in topics.iter().enumerate() {
+            for (key, _) in topic.iter() {
+                let next = terms.len() as u32;
+                terms.entry(*key).or_insert((next, 0)).1 += u32::from(at < known);
+            }
+        }
+        let vector = |topic: &&Terms| {
+            let weigh = |(key, weight): &(Key, f32)| {
+                let (term, count) = terms[key];
+                (term, weight * (1.0 + known.max(1) as f32 / count.max(1) as f32).ln())
+            };
+            let mut vector: Vec<(u32, f32)> = topic.iter().map(weigh).collect();
+            let length = vector.iter().map(|(_, value)| value * value).sum::<f32>().sqrt();
+            vector.iter_mut().for_each(|(_, value)| *value /= length);
+            vector
+        };
+        let (vectors, mut postings): (Vec<_>, _) =
+            (topics.par_iter().map(vector).collect(), vec![Vec::new(); terms.len()]);
+        for (vector, issue) in vectors.iter().zip(0..) {
+            vector.iter().for_each(|&(term, value)| postings[term as usize].push((issue, value)));
+        }
+        Self { vectors, postings }
+    }
+
+    pub fn scratch(&self) -> Scratch {
+        Scratch { by_issue: vec![0.0; self.vectors.len()], by_term: vec![0.0; self.postings.len()] }
+    }
+
+    /// Best first.
+    pub fn nearest_older(&self, issue: usize, Scratch { by_issue, by_term }: &mut Scratch) -> Vec<(usize, f32)> {
+        let mut query = self.vectors[issue].clone();
+        query.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let (mut found, mut budget) = (Vec::new(), BUDGET);
+        for &(term, value) in &query {
+            by_term[term as usize] = value;
+            if budget == 0 {
+                continue;
+            }
+            let all = &self.postings[term as usize];
+            let older = &all[..all.partition_point(|&(other, _)| (other as usize) < issue)];
+            let read = &older[older.len().saturating_sub(PER_TERM.min(budget))..];
+            budget -= read.len();
+            for &(other, theirs) in read {
+                if by_issue[other as usize] == 0.0 {
+                    found.push(other as usize);
+                }
+                by_issue[other as usize] += value * theirs;
+            }
+        }
+        let mut scored: Vec<(usize, f32)> =
+            found.into_iter().map(|other| (other, std::mem::take(&mut by_issue[other]))).collect();
+        let best_first = |a: &(usize, f32), b: &(usize, f32)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
+        if scored.len() > CANDIDATES {
+            scored.select_nth_unstable_by(CANDIDATES, best_first);
+            scored.truncate(CANDIDATES);
+        }
+        for (other, score) in &mut scored {
+            *score = self.vectors[*other].iter().map(|&(term, value)| value * by_term[term as usize]).sum();
+        }
+        query.iter().for_each(|&(term, _)| by_term[term as usize] = 0.0);
+        scored.sort_by(best_first);
+        scored
+    }
+}

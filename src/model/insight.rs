@@ -1,0 +1,95 @@
+//! What a repository's own history and conventions say about an issue.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::Confidence;
+
+/// By open issue.
+pub type Insights = BTreeMap<u64, Insight>;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Insight {
+    pub kind: Option<Guess>,
+    pub area: Option<Guess>,
+    /// Older issues, best first.
+    pub similar: Vec<Similar>,
+    /// An older issue that it repeats nearly word for word.
+    pub repeats: Option<u64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Guess {
+    pub label: String,
+    /// Its confidence, and how such guesses fared on held-back issues. `None` is an abstention.
+    pub standing: Option<(Confidence, Tally)>,
+    /// The issue's words that count most for the label.
+    pub words: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Similar {
+    pub number: u64,
+    /// From 0 to 1.
+    pub score: f32,
+}
+
+impl Similar {
+    pub const SHOWN: usize = 5;
+}
+
+/// So many of so many.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tally {
+    pub hits: usize,
+    pub of: usize,
+}
+
+impl Tally {
+    pub fn add(&mut self, is_hit: bool) {
+        (self.hits, self.of) = (self.hits + usize::from(is_hit), self.of + 1);
+    }
+
+    pub fn share(self) -> Option<f64> {
+        (self.of > 0).then(|| self.hits as f64 / self.of as f64)
+    }
+}
+
+impl FromIterator<bool> for Tally {
+    fn from_iter<T: IntoIterator<Item = bool>>(outcomes: T) -> Self {
+        let mut tally = Self::default();
+        outcomes.into_iter().for_each(|is_hit| tally.add(is_hit));
+        tally
+    }
+}
+
+/// A file of `.github/ISSUE_TEMPLATE`.
+#[derive(Clone, Debug, Default, Hash)]
+pub struct IssueTemplate {
+    pub path: String,
+    pub title: String,
+    /// Its labels, and its issue type.
+    pub marks: Vec<String>,
+    /// The Markdown that an issue made from it starts with.
+    pub body: String,
+}
+
+/// A merged pull request's word that it fixes an issue.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Fix {
+    pub pull: u64,
+    pub url: String,
+    pub merged_at: Timestamp,
+    pub quote: String,
+}
+
+/// What the latest merged pull requests tell.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Merges {
+    /// By issue.
+    pub fixes: BTreeMap<u64, Fix>,
+    /// Logins seen to merge.
+    pub mergers: BTreeSet<String>,
+}
