@@ -3,6 +3,13 @@
 #[cfg(unix)]
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
+#[derive(PartialEq)]
+pub enum Stop {
+    Interrupt,
+    #[cfg_attr(not(unix), expect(dead_code, reason = "only Ctrl-C is heard there"))]
+    Other,
+}
+
 /// While one exists, these signals no longer end the process.
 pub struct Signals {
     #[cfg(unix)]
@@ -21,9 +28,9 @@ impl Signals {
         })
     }
 
-    pub async fn next(&mut self) {
+    pub async fn next(&mut self) -> Stop {
         let [interrupt, terminate, hangup] = &mut self.streams;
-        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {}, _ = hangup.recv() => {} }
+        tokio::select! { _ = interrupt.recv() => Stop::Interrupt, _ = terminate.recv() => Stop::Other, _ = hangup.recv() => Stop::Other }
     }
 
     /// A signal that a person sent. A closing terminal may hang up twice, which is not one.
@@ -39,8 +46,9 @@ impl Signals {
         Ok(Self {})
     }
 
-    pub async fn next(&mut self) {
+    pub async fn next(&mut self) -> Stop {
         _ = tokio::signal::ctrl_c().await;
+        Stop::Interrupt
     }
 
     pub async fn insistence(&mut self) {

@@ -194,7 +194,9 @@ impl Rig {
         };
         let files = lines(self.git(&["ls-files", "--cached", "--others", "--exclude-standard"]));
         let mut branches = lines(self.git(&["for-each-ref", "--format=%(refname) %(objectname)", "refs/heads"]));
-        branches.retain(|branch| !branch.starts_with("refs/heads/main "));
+        branches.retain(|branch| {
+            !branch.starts_with(&format!("refs/heads/{} ", self.git(&["branch", "--show-current"]).trim()))
+        });
         let mut worktrees = lines(
             self.git(&["worktree", "list", "--porcelain"]).replace("\nHEAD", " HEAD").replace("\nbranch", " branch"),
         );

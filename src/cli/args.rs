@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use jiff::Timestamp;
 
 use crate::model::RunId;
@@ -20,16 +20,43 @@ use crate::report::Format;
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
+    /// Open at the threads of this pull request
+    #[arg(long = "pr", value_name = "NUMBER", value_parser = number)]
+    pub pull: Option<u64>,
     #[command(flatten)]
     pub global: Global,
+}
+
+impl Cli {
+    /// clap lets a list that is given after the command replace the one before it. Here they add up.
+    pub fn read() -> Self {
+        let arguments: Vec<_> = std::env::args_os().collect();
+        let mut cli = Self::parse_from(&arguments);
+        let command = Self::command().get_matches_from(&arguments).subcommand_name().map(std::ffi::OsString::from);
+        let before = arguments.iter().enumerate().filter(|(_, argument)| Some(*argument) == command.as_ref());
+        if let Some(first) = before.into_iter().find_map(|(at, _)| Self::try_parse_from(&arguments[..at]).ok()) {
+            for (all, earlier) in [(&mut cli.global.repo, first.global.repo), (&mut cli.global.set, first.global.set)] {
+                if *all != earlier {
+                    all.splice(0..0, earlier);
+                }
+            }
+        }
+        cli
+    }
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Options for every command")]
 pub struct Global {
-    /// The repository, instead of the checkout's remote
-    #[arg(short = 'R', long, global = true, value_name = "[HOST/]OWNER/NAME")]
-    pub repo: Option<String>,
+    /// The repository, instead of the checkout's remote; repeat it for several
+    #[arg(short = 'R', long, global = true, value_name = "[HOST/]OWNER/NAME", action = clap::ArgAction::Append)]
+    pub repo: Vec<String>,
+    /// Every repository of an organisation or user, but for forks and archives
+    #[arg(long, global = true, value_name = "[HOST/]OWNER")]
+    pub org: Option<String>,
+    /// The repositories of your github.repos setting, which are also used outside a checkout
+    #[arg(long, global = true)]
+    pub my_repos: bool,
     /// Run as if started in DIR
     #[arg(short = 'C', global = true, value_name = "DIR", default_value = ".", hide_default_value = true)]
     pub dir: PathBuf,
@@ -113,6 +140,12 @@ pub enum Command {
     Similar {
         #[arg(value_name = "NUMBER", value_parser = number)]
         numbers: Vec<u64>,
+    },
+    /// What was done about a pull request's threads, and the questions that are still open
+    Report {
+        /// By default, every open pull request that has threads
+        #[arg(value_name = "PR", value_parser = number)]
+        pull: Option<u64>,
     },
     /// Score the recommendations against this repository's own history
     Backtest,

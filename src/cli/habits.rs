@@ -6,8 +6,8 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::output::{Progress, print, warn};
-use super::{Ending, open};
-use crate::engine::{Engine, Options};
+use super::{Ending, Start};
+use crate::engine::Engine;
 use crate::model::*;
 use crate::report::{Format, listing, with_heading};
 use crate::scan::backtest::{Backtest, Score};
@@ -26,9 +26,9 @@ async fn with_issues(engine: &Engine) -> Result<Snapshot> {
     }
 }
 
-pub async fn similar(options: Options, numbers: Vec<u64>, format: Format) -> Result<Ending> {
-    let engine = open(options)?;
-    let snapshot = with_issues(&engine).await?;
+/// A snapshot whose insights are those of the issues asked for, or of all open ones.
+async fn likenesses(engine: &Engine, numbers: &[u64]) -> Result<Snapshot> {
+    let snapshot = with_issues(engine).await?;
     if let Some(unknown) =
         numbers.iter().find(|&&number| snapshot.ticket(number).is_none_or(|ticket| ticket.pull.is_some()))
     {
@@ -41,38 +41,55 @@ pub async fn similar(options: Options, numbers: Vec<u64>, format: Format) -> Res
     let wanted: BTreeSet<u64> = if numbers.is_empty() {
         snapshot.open_issues().map(|issue| issue.number).collect()
     } else {
-        numbers.into_iter().collect()
+        numbers.iter().copied().collect()
     };
-    let snapshot = Snapshot { insights: engine.likenesses(&wanted)?.into(), ..snapshot };
-    let pairs =
-        wanted.iter().flat_map(|&number| snapshot.similar(number).map(move |(other, score)| (number, other, score)));
-    let row = |(number, other, score): (u64, &Ticket, f32)| {
-        [
-            format!("#{number}"),
-            format!("#{}", other.number),
-            format!("{score:.2}"),
-            other.state.to_string(),
-            fit(&other.title, 80),
-        ]
+    Ok(Snapshot { insights: engine.likenesses(&wanted)?.into(), ..snapshot })
+}
+
+pub async fn similar(start: &Start, numbers: &[u64], format: Format) -> Result<Ending> {
+    let (fleet, mut snapshots) = (start.open()?, Vec::new());
+    for engine in &fleet.0 {
+        match likenesses(engine, numbers).await {
+            Ok(snapshot) => snapshots.push(snapshot),
+            Err(error) if fleet.is_many() => {
+                warn(&format!("error: {}: {}", engine.name, crate::github::explain(&error)))
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    let issues = || {
+        let all = snapshots.iter().flat_map(|snapshot| snapshot.insights.keys().map(move |&number| (snapshot, number)));
+        all.map(|(snapshot, number)| {
+            (
+                if fleet.is_many() { format!("{}#{number}", snapshot.repo) } else { number.to_string() },
+                snapshot.similar(number),
+            )
+        })
     };
+    let rows = issues().flat_map(|(name, similar)| {
+        let name = if fleet.is_many() { name } else { format!("#{name}") };
+        similar.map(move |(other, score)| {
+            [
+                name.clone(),
+                format!("#{}", other.number),
+                format!("{score:.2}"),
+                other.state.to_string(),
+                fit(&other.title, 80),
+            ]
+        })
+    });
     let entry = |(other, score): (&Ticket, f32)| json!({ "number": other.number, "score": (f64::from(score) * 1000.0).round() / 1000.0 });
-    let as_json = || {
-        wanted
-            .iter()
-            .map(|&number| (number.to_string(), snapshot.similar(number).map(entry).collect::<Value>()))
-            .collect()
-    };
-    print(&listing(format, &with_heading(["Issue", "Similar", "Score", "State", "Title"], pairs.map(row)), as_json))
-        .map(|()| Ending::Done)
+    let as_json = || issues().map(|(name, similar)| (name, similar.map(entry).collect::<Value>())).collect();
+    print(&listing(format, &with_heading(["Issue", "Similar", "Score", "State", "Title"], rows), as_json))?;
+    Ok(Ending::done_if(snapshots.len() == fleet.0.len()))
 }
 
 fn share(tally: Tally) -> String {
     tally.share().map_or("-".to_owned(), |share| format!("{:.0}% ({}/{})", 100.0 * share, tally.hits, tally.of))
 }
 
-pub async fn backtest(options: Options, format: Format) -> Result<Ending> {
-    let engine = open(options)?;
-    let backtest = Backtest::of(&with_issues(&engine).await?, engine.store.decisions()?.values());
+pub async fn backtest(engine: &Engine, format: Format) -> Result<Ending> {
+    let backtest = Backtest::of(&with_issues(engine).await?, engine.store.decisions()?.values());
     let scores = || {
         backtest.scores.iter().map(|((kind, confidence), score)| {
             let coverage = Tally { hits: score.precision.of, of: backtest.cases.get(kind).copied().unwrap_or(0) };

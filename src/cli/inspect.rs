@@ -3,8 +3,8 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::Ending;
 use super::output::{print, warn};
-use super::{Ending, open};
 use crate::config::Config;
 use crate::engine::{Engine, Health, Options};
 use crate::github;
@@ -12,11 +12,11 @@ use crate::model::{Run, RunId};
 use crate::plan::History;
 use crate::report::{Format, checklist, listing, with_heading};
 
-pub fn runs(options: Options, id: Option<RunId>, format: Format) -> Result<Ending> {
-    let engine = open(options)?;
-    if id.is_some() {
-        return print(&checklist::render(format, &[engine.run(id)?])).map(|()| Ending::Done);
-    }
+pub fn run(engine: &Engine, id: RunId, format: Format) -> Result<Ending> {
+    print(&checklist::render(format, &[engine.run(Some(id))?])).map(|()| Ending::Done)
+}
+
+pub fn runs(engine: &Engine, format: Format) -> Result<Ending> {
     let runs = engine.store.runs()?;
     if runs.is_empty() && format != Format::Json {
         return print(&format!("There has been no run on {} yet.\n", engine.name)).map(|()| Ending::Done);
@@ -34,8 +34,12 @@ pub fn runs(options: Options, id: Option<RunId>, format: Format) -> Result<Endin
         json!({ "run": run.id.to_string(), "started": run.started_at, "undoes": undoes, "undone_by": undone_by, "settled": run.is_settled(), "results": results })
     };
     let rows = with_heading(["Run", "Started", "Result", "Note"], runs.iter().map(row));
-    print(&listing(format, &rows, || json!({ "version": 1, "runs": runs.iter().map(as_json).collect::<Value>() })))
-        .map(|()| Ending::Done)
+    print(&listing(
+        format,
+        &rows,
+        || json!({ "version": 1, "repo": engine.name, "runs": runs.iter().map(as_json).collect::<Value>() }),
+    ))
+    .map(|()| Ending::Done)
 }
 
 pub async fn doctor(options: Options, format: Format) -> Result<Ending> {

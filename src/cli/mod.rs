@@ -6,23 +6,26 @@ mod inspect;
 mod output;
 mod runs;
 mod scan;
+mod start;
 
 use std::io::IsTerminal;
 use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 
 use crate::config::Environment;
-use crate::engine::{Engine, Options};
-use crate::model::UsageError;
+use crate::engine::{Fleet, Options, Request};
+use crate::model::{Scope, UsageError};
 use crate::report::Format;
 use crate::sandbox::Sandbox;
 use crate::sandbox::demo::Project;
+use crate::sandbox::world::World;
 use crate::{github, tui};
 use args::{Cli, Command};
 use output::{print, warn};
+use start::Start;
 
 /// Whether all that was asked for came about.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,10 +38,17 @@ impl Ending {
     fn done_if(done: bool) -> Self {
         if done { Self::Done } else { Self::Incomplete }
     }
+
+    /// All failures are reported, and the last gives the exit status.
+    fn unless(self, mut failures: Vec<anyhow::Error>) -> Result<Self> {
+        let last = failures.pop();
+        failures.iter().for_each(|error| warn(&format!("error: {}", github::explain(error))));
+        last.map_or(Ok(self), Err)
+    }
 }
 
 pub fn run() -> ExitCode {
-    match dispatch(Cli::parse()) {
+    match dispatch(Cli::read()) {
         Ok(Ending::Done) => ExitCode::SUCCESS,
         Ok(Ending::Incomplete) => ExitCode::from(1),
         Err(error) => {
@@ -53,7 +63,7 @@ pub fn run() -> ExitCode {
     }
 }
 
-fn dispatch(Cli { command, global }: Cli) -> Result<Ending> {
+fn dispatch(Cli { command, pull, global }: Cli) -> Result<Ending> {
     let environment: Environment =
         std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())).collect();
     // Never dropped: a sync may still be using it behind a console that has quit.
@@ -62,11 +72,9 @@ fn dispatch(Cli { command, global }: Cli) -> Result<Ending> {
     );
     let format = global.format.unwrap_or_default();
     let wants_console = global.format.is_none() && std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
-    let look =
-        tui::Look { ascii: global.ascii || !environment.is_utf8(), colour: environment.get("NO_COLOR").is_none() };
     let options = Options {
         dir: global.dir,
-        repo: global.repo,
+        repo: None,
         fallback_repo: None,
         offline: global.offline,
         now: global.now,
@@ -74,15 +82,19 @@ fn dispatch(Cli { command, global }: Cli) -> Result<Ending> {
         assignments: global.set.into_iter().chain(global.ascii.then(|| "console.ascii=true".to_owned())).collect(),
         environment,
     };
-    let console_or_scan = |options| match wants_console {
-        true => tui::run(Engine::open(options)?, look, runtime.handle()).map(|farewell| {
+    let console_or_scan = |start: Start| match wants_console {
+        true => tui::run(Fleet::open(&start.options, &start.repos)?, pull, runtime.handle()).map(|farewell| {
             farewell.iter().for_each(|line| warn(line));
             Ending::Done
         }),
-        false => runtime.block_on(scan::scan(options, &[], false, format)),
+        false if pull.is_some() => {
+            runtime.block_on(scan::scan(&start, &[Scope::Threads.to_string()], pull, true, format))
+        }
+        false => runtime.block_on(scan::scan(&start, &[], None, false, format)),
     };
+    let start = |options| runtime.block_on(Start::new(options, global.repo, global.org.as_deref(), global.my_repos));
     match command {
-        None => console_or_scan(options),
+        None => console_or_scan(start(options)?),
         Some(Command::Demo { dir, apply }) => {
             let scratch = tempfile::Builder::new().prefix("tidewatch-demo-").tempdir()?;
             let project = Project::create(&dir.unwrap_or_else(|| scratch.path().join("ferry")))?;
@@ -93,10 +105,11 @@ fn dispatch(Cli { command, global }: Cli) -> Result<Ending> {
                 environment: project.environment(&sandbox.url),
                 ..options
             };
+            let start = Start { options, repos: Vec::new() };
             if apply {
-                runtime.block_on(runs::apply(options, None, &["all".to_owned()], &[], false, format))
+                runtime.block_on(runs::apply(start, None, &["all".to_owned()], &[], false, format))
             } else {
-                console_or_scan(options)
+                console_or_scan(start)
             }
         }
         Some(Command::Completions { shell }) => {
@@ -106,44 +119,44 @@ fn dispatch(Cli { command, global }: Cli) -> Result<Ending> {
         }
         Some(Command::Sandbox { world, git }) => serve(&world, git),
         Some(Command::DemoProject { folder }) => Project::create(&folder).map(|_| Ending::Done),
-        Some(command) => runtime.block_on(on_repository(command, options, format)),
+        Some(command) => runtime.block_on(on_repositories(command, start(options)?, format)),
     }
 }
 
-async fn on_repository(command: Command, options: Options, format: Format) -> Result<Ending> {
+async fn on_repositories(command: Command, start: Start, format: Format) -> Result<Ending> {
     match command {
-        Command::Sync => scan::sync(options, format).await,
-        Command::Scan { scope, all } => scan::scan(options, &scope, all, format).await,
+        Command::Sync => start.on_each(format, async |engine| scan::sync(engine, format).await).await,
+        Command::Scan { scope, all } => scan::scan(&start, &scope, None, all, format).await,
         Command::Apply { plan, approve, scope, dry_run } => {
-            runs::apply(options, plan.as_deref(), &approve, &scope, dry_run, format).await
+            runs::apply(start, plan.as_deref(), &approve, &scope, dry_run, format).await
         }
-        Command::Undo { run, item, dry_run } => runs::undo(options, run, item, dry_run, format).await,
-        Command::Resume { roll_back } => runs::resume(options, roll_back, format).await,
-        Command::Verify { run } => runs::verify(options, run, format).await,
-        Command::Runs { run } => inspect::runs(options, run, format),
-        Command::Similar { numbers } => habits::similar(options, numbers, format).await,
-        Command::Backtest => habits::backtest(options, format).await,
-        Command::Doctor => inspect::doctor(options, format).await,
-        Command::Config => inspect::config(options, format),
+        Command::Undo { run, item, dry_run } => {
+            runs::carry_out(&start.open()?, Request::Undo { run, items: item }, dry_run, format).await
+        }
+        Command::Resume { roll_back } => runs::resume(&start, roll_back, format).await,
+        Command::Verify { run } => runs::verify(&start, run, format).await,
+        Command::Runs { run: Some(run) } => inspect::run(&*start.open_one()?, run, format),
+        Command::Runs { run: None } => start.on_each(format, async |engine| inspect::runs(engine, format)).await,
+        Command::Similar { numbers } => habits::similar(&start, &numbers, format).await,
+        Command::Backtest => start.on_each(format, async |engine| habits::backtest(engine, format).await).await,
+        Command::Report { pull: Some(pull) } => scan::report(&*start.open_one()?, Some(pull), format).await,
+        Command::Report { pull: None } => {
+            start.on_each(format, async |engine| scan::report(engine, None, format).await).await
+        }
+        Command::Doctor => inspect::doctor(start.one()?, format).await,
+        Command::Config => inspect::config(start.one()?, format),
         Command::Demo { .. } | Command::Completions { .. } | Command::Sandbox { .. } | Command::DemoProject { .. } => {
             unreachable!("they need no repository")
         }
     }
 }
 
-/// Opens the repository, and says so if a run on it was interrupted.
-fn open(options: Options) -> Result<Engine> {
-    let engine = Engine::open(options)?;
-    for notice in engine.interrupted()? {
-        warn(&format!(
-            "warning: {notice}. `tidewatch resume` goes on with it; `tidewatch resume --roll-back` gives it up."
-        ));
-    }
-    Ok(engine)
-}
-
 fn serve(world: &Path, git: Option<std::path::PathBuf>) -> Result<Ending> {
-    let sandbox = Sandbox::start(serde_json::from_slice(&std::fs::read(world)?)?, git)?;
+    let bytes = std::fs::read(world)?;
+    let mut worlds: Vec<World> =
+        if bytes.starts_with(b"[") { serde_json::from_slice(&bytes)? } else { vec![serde_json::from_slice(&bytes)?] };
+    let sandbox = Sandbox::start(worlds.pop().unwrap_or_default(), git)?;
+    sandbox.server().others = worlds.into_iter().map(World::with_ids).collect();
     print(&format!("{}\n", sandbox.url))?;
     std::io::copy(&mut std::io::stdin(), &mut std::io::sink())?;
     Ok(Ending::Done)

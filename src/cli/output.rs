@@ -10,7 +10,16 @@ use crate::text::visible;
 
 pub fn print(text: &str) -> Result<()> {
     let mut stdout = std::io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    printed(stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()))
+}
+
+/// As it is serialized, since a plan can be tens of megabytes.
+pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    printed(crate::report::write_json(std::io::BufWriter::with_capacity(1 << 18, std::io::stdout().lock()), value))
+}
+
+fn printed(result: std::io::Result<()>) -> Result<()> {
+    match result {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write the output"),
     }

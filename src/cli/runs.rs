@@ -7,9 +7,9 @@ use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 
 use super::output::{Progress, print, warn};
-use super::scan::{Scanned, fresh_scan};
-use super::{Ending, open};
-use crate::engine::{Engine, Options, Outcome, Request};
+use super::scan::{scan_fleet, take_items};
+use super::{Ending, Start};
+use crate::engine::{Fleet, Request};
 use crate::model::*;
 use crate::plan::document::{MAX_BYTES, Plan};
 use crate::report::{Format, checklist, preview};
@@ -37,7 +37,7 @@ fn read_plan(path: &Path) -> Result<Plan> {
 }
 
 pub async fn apply(
-    options: Options,
+    mut start: Start,
     path: Option<&Path>,
     approve: &[String],
     scope_names: &[String],
@@ -46,24 +46,37 @@ pub async fn apply(
 ) -> Result<Ending> {
     let scopes = Scope::parse_all(scope_names)?;
     let given = path.map(read_plan).transpose()?;
-    let engine =
-        open(Options { fallback_repo: given.as_ref().and_then(|plan| plan.repos.first().cloned()), ..options })?;
+    match given.as_ref().map(|plan| &plan.repos[..]) {
+        Some([only]) => start.options.fallback_repo = Some(only.clone()),
+        Some(several) if start.repos.is_empty() => start.repos = several.to_vec(),
+        _ => {}
+    }
+    let (fleet, mut failures) = (start.open()?, Vec::new());
     let plan = match given {
         Some(plan) => plan,
         None => {
-            let Scanned { snapshot, mut items, failure } = fresh_scan(&engine, &scopes).await?;
-            failure.map_or(Ok(()), Err)?;
+            let mut scans = scan_fleet(&fleet, &scopes).await?;
+            failures.extend(
+                scans.extract_if(.., |scanned| scanned.failure.is_some()).filter_map(|scanned| scanned.failure),
+            );
+            if scans.is_empty() {
+                return Ending::Incomplete.unless(failures);
+            }
+            let mut items = take_items(&mut scans);
             // Naming items means those alone, whatever else was approved in the console.
             if !approve.is_empty() && !approve.iter().any(|id| id == "all") {
                 items.iter_mut().for_each(|item| item.decision = Decision::Pending);
             }
-            Plan::of(&items, &snapshot, &scopes)
+            Plan::of(&items, &Vec::from_iter(scans.iter().map(|scanned| &scanned.snapshot)), &scopes)
         }
     };
-    if let Some(other) = plan.repos.iter().find(|repo| !repo.eq_ignore_ascii_case(&engine.name)) {
+    if let Some(other) =
+        plan.repos.iter().find(|repo| fleet.0.iter().all(|engine| !repo.eq_ignore_ascii_case(&engine.name)))
+    {
+        let names: Vec<&str> = fleet.0.iter().map(|engine| engine.name.as_str()).collect();
         return Err(usage!(
             "the plan is for {other}, but this is {}; run it in that checkout, or pass -R {other}",
-            engine.name
+            names.join(" and ")
         ));
     }
     let orders = plan.orders(approve)?;
@@ -72,65 +85,77 @@ pub async fn apply(
             "Nothing is approved, so nothing was written. Approve with --approve all, --approve ID, or in the console.",
         );
     }
-    carry_out(&engine, Request::Apply { orders, scanned_at: plan.scanned_at, scopes: plan.scopes }, dry_run, format)
-        .await
+    carry_out(&fleet, Request::Apply { orders, scanned_at: plan.scanned_at, scopes: plan.scopes }, dry_run, format)
+        .await?
+        .unless(failures)
 }
 
-pub async fn undo(
-    options: Options,
-    run: Option<RunId>,
-    items: Vec<String>,
-    dry_run: bool,
-    format: Format,
-) -> Result<Ending> {
-    carry_out(&open(options)?, Request::Undo { run, items }, dry_run, format).await
-}
-
-async fn carry_out(engine: &Engine, request: Request, dry_run: bool, format: Format) -> Result<Ending> {
+pub async fn carry_out(fleet: &Fleet, request: Request, dry_run: bool, format: Format) -> Result<Ending> {
     if dry_run {
-        let run = engine.prepare(request).await?.run;
-        print(&preview::render(format, &run, &engine.name))?;
-        return Ok(Ending::done_if(!run.tasks.iter().any(Task::is_settled)));
+        let batch = fleet.prepare(request, false).await?;
+        let runs = batch.runs();
+        print(&preview::render(format, &runs, &fleet.0[0].name))?;
+        return Ending::done_if(!runs.iter().flat_map(|run| &run.tasks).any(Task::is_settled)).unless(batch.failures);
     }
-    conclude(vec![execute(engine, request, &cancel_on_signal()?).await?], format)
+    conclude(execute(fleet, request, &cancel_on_signal()?).await?, format)
 }
 
-pub async fn resume(options: Options, give_up: bool, format: Format) -> Result<Ending> {
-    let (engine, cancel) = (Engine::open(options)?, cancel_on_signal()?);
-    let mut outcomes: Vec<Outcome> = Vec::new();
-    for run in engine.store.unsettled_runs()? {
-        if !cancel.is_cancelled() && outcomes.iter().all(|outcome| outcome.halted.is_none()) {
-            outcomes.push(execute(&engine, Request::Resume { run: run.id, give_up }, &cancel).await?);
+pub async fn resume(start: &Start, give_up: bool, format: Format) -> Result<Ending> {
+    let (fleet, cancel) = (Fleet::open(&start.options, &start.repos)?, cancel_on_signal()?);
+    let (mut runs, mut failures) = (Vec::new(), Vec::new());
+    for engine in &fleet.0 {
+        let failed_before = failures.len();
+        for run in engine.store.unsettled_runs()? {
+            if !cancel.is_cancelled() && failures.len() == failed_before {
+                let (done, halted) =
+                    execute(&fleet.only(&engine.name)?, Request::Resume { run: run.id, give_up }, &cancel)
+                        .await
+                        .unwrap_or_else(|error| (Vec::new(), vec![error]));
+                runs.extend(done);
+                failures.extend(halted);
+            }
         }
     }
-    if outcomes.is_empty() {
-        warn("No run is interrupted or stuck.");
+    match (runs.is_empty(), failures.is_empty()) {
+        (true, true) => warn("No run is interrupted or stuck."),
+        (true, false) => return Ending::Incomplete.unless(failures),
+        _ => {}
     }
-    conclude(outcomes, format)
+    conclude((runs, failures), format)
 }
 
-pub async fn verify(options: Options, run: Option<RunId>, format: Format) -> Result<Ending> {
-    conclude(vec![Outcome { run: open(options)?.verify(run).await?, halted: None }], format)
+pub async fn verify(start: &Start, run: Option<RunId>, format: Format) -> Result<Ending> {
+    let fleet = if run.is_some() { Fleet(vec![start.open_one()?]) } else { start.open()? };
+    let (mut runs, last) = (Vec::new(), fleet.last_batch(|runs| runs.first())?);
+    if run.is_some() || last.is_empty() {
+        runs.push(fleet.0[0].verify(run).await?);
+    }
+    for (engine, id) in last.into_iter().filter(|_| run.is_none()) {
+        runs.push(engine.verify(Some(id)).await?);
+    }
+    conclude((runs, Vec::new()), format)
 }
 
-async fn execute(engine: &Engine, request: Request, cancel: &CancellationToken) -> Result<Outcome> {
-    let (prepared, progress) = (engine.prepare_locked(request).await?, Progress::new());
-    engine.execute(prepared, cancel, &|report| progress.show(report)).await
+pub async fn execute(
+    fleet: &Fleet,
+    request: Request,
+    cancel: &CancellationToken,
+) -> Result<(Vec<Run>, Vec<anyhow::Error>)> {
+    let (batch, progress) = (fleet.prepare(request, true).await?, Progress::new());
+    batch.execute(cancel, &|report| progress.show(report)).await
 }
 
-fn conclude(outcomes: Vec<Outcome>, format: Format) -> Result<Ending> {
-    let (mut runs, halts): (Vec<Run>, Vec<_>) =
-        outcomes.into_iter().map(|outcome| (outcome.run, outcome.halted)).unzip();
+fn conclude((mut runs, failures): (Vec<Run>, Vec<anyhow::Error>), format: Format) -> Result<Ending> {
     runs.retain(|run| !run.tasks.is_empty());
     print(&checklist::render(format, &runs))?;
     if !runs.iter().all(Run::is_settled) {
         warn("Some actions are not settled; `tidewatch resume` goes on with them.");
     }
-    halts.into_iter().flatten().next().map_or(Ok(Ending::done_if(runs.iter().all(Run::is_verified))), Err)
+    Ending::done_if(runs.iter().all(Run::is_verified)).unless(failures)
 }
 
 /// The first signal lets the current action end. The second leaves at once, which the journal makes safe.
-fn cancel_on_signal() -> Result<CancellationToken> {
+pub fn cancel_on_signal() -> Result<CancellationToken> {
     let (cancel, mut signals) = (CancellationToken::new(), Signals::listen()?);
     let trigger = cancel.clone();
     tokio::spawn(async move {

@@ -1,13 +1,14 @@
-//! `sync` and `scan`.
+//! `sync`, `scan` and `report`.
 
 use anyhow::Result;
 use serde_json::json;
 
-use super::output::{Progress, print, warn};
-use super::{Ending, open};
-use crate::engine::{Engine, Options};
+use super::output::{Progress, print, print_json, warn};
+use super::{Ending, Start};
+use crate::engine::{Engine, Fleet};
 use crate::github;
 use crate::model::*;
+use crate::report::threads::Closing;
 use crate::report::{self, Format};
 use crate::text::{count, span};
 
@@ -49,25 +50,122 @@ pub async fn fresh_scan(engine: &Engine, scopes: &[Scope]) -> Result<Scanned> {
     Ok(Scanned { items: engine.decided_items(&snapshot, scopes)?, snapshot, failure })
 }
 
-pub async fn scan(options: Options, scope_names: &[String], all: bool, format: Format) -> Result<Ending> {
-    let scopes = Scope::parse_all(scope_names)?;
-    let engine = open(options)?;
-    let Scanned { snapshot, items, failure } = fresh_scan(&engine, &scopes).await?;
-    if failure.is_none() || items.iter().any(|item| item.kind != Kind::Unread) {
-        print(&report::items::render(format, &items, &snapshot, &scopes, all))?;
+/// Of several repositories, one that cannot be scanned at all is a row that says so.
+pub async fn scan_fleet(fleet: &Fleet, scopes: &[Scope]) -> Result<Vec<Scanned>> {
+    let mut all = Vec::new();
+    for engine in &fleet.0 {
+        let mut scanned = match fresh_scan(engine, scopes).await {
+            Err(error) if fleet.is_many() => {
+                let unread = scopes.iter().map(|scope| (*scope, github::explain(&error))).collect();
+                let snapshot = Snapshot {
+                    now: engine.now(),
+                    repo: engine.name.clone(),
+                    unread,
+                    warnings: vec![github::explain(&error)],
+                    ..Snapshot::default()
+                };
+                Scanned { items: crate::scan::scan(&snapshot, scopes), snapshot, failure: Some(error) }
+            }
+            other => other?,
+        };
+        scanned.failure =
+            scanned.failure.map(|error| if fleet.is_many() { error.context(engine.name.clone()) } else { error });
+        all.push(scanned);
     }
-    let lacks_github =
-        engine.has_github() && snapshot.unread.keys().any(|scope| scope.needs_github(snapshot.backend()));
-    failure.map_or(Ok(Ending::done_if(!lacks_github)), Err)
+    Ok(all)
 }
 
-pub async fn sync(options: Options, format: Format) -> Result<Ending> {
-    let engine = open(options)?;
+pub async fn scan(
+    start: &Start,
+    scope_names: &[String],
+    pull: Option<u64>,
+    all: bool,
+    format: Format,
+) -> Result<Ending> {
+    let scopes = Scope::parse_all(scope_names)?;
+    let fleet = start.open()?;
+    let mut scans = scan_fleet(&fleet, &scopes).await?;
+    for (number, Scanned { snapshot, items, .. }) in
+        pull.into_iter().cycle().zip(scans.iter_mut().filter(|scanned| scanned.failure.is_none()))
+    {
+        open_pull(snapshot, number)?;
+        items.retain(|item| item.subject.target.number().is_none_or(|other| other == number));
+    }
+    let failures: Vec<_> = scans.iter_mut().filter_map(|scanned| scanned.failure.take()).collect();
+    if failures.len() < scans.len()
+        || scans.iter().flat_map(|scanned| &scanned.items).any(|item| item.kind != Kind::Unread)
+    {
+        print_scans(&mut scans, &scopes, all, format)?;
+    }
+    let lacks_github = |Scanned { snapshot, .. }: &Scanned| {
+        snapshot.has_github && snapshot.unread.keys().any(|scope| scope.needs_github(snapshot.backend()))
+    };
+    let ending = Ending::done_if(!scans.iter().any(lacks_github));
+    // The process is about to end, which frees them faster.
+    std::mem::forget((scans, fleet));
+    ending.unless(failures)
+}
+
+pub fn print_scans(scans: &mut [Scanned], scopes: &[Scope], all: bool, format: Format) -> Result<()> {
+    if format == Format::Json {
+        let items = take_items(scans);
+        let printed = print_json(&crate::plan::document::write(
+            &items,
+            &Vec::from_iter(scans.iter().map(|scanned| &scanned.snapshot)),
+            scopes,
+        ));
+        std::mem::forget(items);
+        return printed;
+    }
+    let heading =
+        |snapshot: &Snapshot| if scans.len() > 1 { format!("# {}\n\n", snapshot.repo) } else { String::new() };
+    let texts = scans.iter().map(|Scanned { snapshot, items, .. }| {
+        heading(snapshot) + &report::items::render(format, items, snapshot, scopes, all)
+    });
+    print(&texts.collect::<Vec<_>>().join("\n"))
+}
+
+pub fn take_items(scans: &mut [Scanned]) -> Vec<Item> {
+    let each = scans.iter_mut().map(|scanned| std::mem::take(&mut scanned.items));
+    each.reduce(|mut all, more| {
+        all.extend(more);
+        all
+    })
+    .unwrap_or_default()
+}
+
+fn open_pull(snapshot: &Snapshot, number: u64) -> Result<&Ticket> {
+    snapshot
+        .open_pulls()
+        .find(|pull| pull.number == number)
+        .ok_or_else(|| usage!("{} has no open pull request #{number}", snapshot.repo))
+}
+
+pub async fn report(engine: &Engine, pull: Option<u64>, format: Format) -> Result<Ending> {
+    let Scanned { snapshot, items, failure } = fresh_scan(engine, &[Scope::Threads]).await?;
+    failure.map_or(Ok(()), Err)?;
+    let pulls = match pull {
+        Some(number) => vec![open_pull(&snapshot, number)?],
+        None => snapshot.open_pulls().filter(|pull| !pull.threads().is_empty()).collect(),
+    };
+    let runs = engine.store.runs()?;
+    let reports: Vec<Closing> = pulls.into_iter().map(|pull| Closing::of(pull, &items, &runs)).collect();
+    match format {
+        Format::Json => print_json(&json!({ "version": 1, "repo": engine.name, "pulls": reports }))?,
+        _ if reports.is_empty() => print("No open pull request has review threads.\n")?,
+        _ => print(&reports.iter().map(|report| report.render(format)).collect::<Vec<_>>().join("\n"))?,
+    }
+    Ok(Ending::done_if(snapshot.unread.is_empty()))
+}
+
+pub async fn sync(engine: &Engine, format: Format) -> Result<Ending> {
     engine.require_github()?;
     let (progress, scopes) = (Progress::new(), Scope::all());
     engine.sync(&scopes, &|report| progress.show(report)).await?;
     drop(progress);
+    engine.learn()?;
     let snapshot = engine.snapshot(&[Scope::Issues, Scope::Threads])?;
+    engine.keep_first_screen(&snapshot, &crate::scan::scan(&snapshot, &[Scope::Issues]))?;
     let (issues, pulls) = (snapshot.open_issues().count(), snapshot.open_pulls().count());
     let threads = snapshot.open_pulls().flat_map(Ticket::threads).filter(|thread| !thread.resolved).count();
     print(&match format {

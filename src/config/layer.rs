@@ -1,6 +1,7 @@
 //! One source of settings, checked key by key so that an error can name its line.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 use toml::de::{DeTable, DeValue};
@@ -129,9 +130,16 @@ impl Layer {
     }
 
     pub(super) fn set(&mut self, written: &str, value: Value, place: String) -> anyhow::Result<()> {
-        let key = written.to_lowercase().replace('-', "_");
-        let known: Vec<String> = flatten(&Settings::default()).into_iter().map(|(key, _)| key).collect();
-        let Some((section, name)) = key.split_once('.').filter(|_| known.contains(&key)) else {
+        let open =
+            written.split_once('.').filter(|(section, _)| Settings::OPEN.contains(&section.to_lowercase().as_str()));
+        let key = open.map_or_else(
+            || written.to_lowercase().replace('-', "_"),
+            |(section, name)| format!("{}.{name}", section.to_lowercase()),
+        );
+        static KNOWN: LazyLock<Vec<String>> =
+            LazyLock::new(|| flatten(&Settings::default()).into_iter().map(|(key, _)| key).collect());
+        let known = &*KNOWN;
+        let Some((section, name)) = key.split_once('.').filter(|_| open.is_some() || known.contains(&key)) else {
             let last_part = |key: &str| key.rsplit('.').next().map(str::to_owned);
             let misplaced = known.iter().find(|other| last_part(other) == last_part(&key)).map(String::as_str);
             let hint = match misplaced.or_else(|| nearest(&key, known.iter().map(String::as_str))) {

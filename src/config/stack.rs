@@ -62,11 +62,14 @@ impl Config {
         serde_json::from_value(tree).expect("values are checked as they are set")
     }
 
+    /// Where a setting was set, unless it has its default.
+    pub fn origin(&self, key: &str) -> Option<String> {
+        self.weakest_first().into_iter().rev().find_map(|layer| Some(layer.values.get(key)?.1.clone()))
+    }
+
     pub fn effective(&self) -> Vec<Effective> {
-        let origin =
-            |key: &str| self.weakest_first().into_iter().rev().find_map(|layer| Some(layer.values.get(key)?.1.clone()));
         let describe = |(key, value): (String, Value)| Effective {
-            origin: origin(&key).unwrap_or_else(|| "default".to_owned()),
+            origin: self.origin(&key).unwrap_or_else(|| "default".to_owned()),
             key,
             value,
         };

@@ -86,8 +86,13 @@ impl Engine {
 }
 
 fn message<'a>(run: &Run, tasks: impl Iterator<Item = &'a Task>) -> String {
+    let tasks: Vec<&Task> = tasks.collect();
+    if tasks.iter().all(|task| task.order.action == Action::Suggestion) {
+        let verb = if tasks[0].takes_back { "Take back" } else { "Apply" };
+        return format!("{verb} {}", crate::text::count(tasks.len(), "review suggestion"));
+    }
     let mut counts = BTreeMap::<String, usize>::new();
-    tasks.for_each(|task| *counts.entry(task.order.past_tense().to_lowercase()).or_default() += 1);
+    tasks.iter().for_each(|task| *counts.entry(task.order.past_tense().to_lowercase()).or_default() += 1);
     let summary = match run.undoes {
         Some(undone) => format!("undo run {undone}"),
         None => counts.iter().map(|(done, count)| format!("{count} {done}")).collect::<Vec<_>>().join(", "),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::learn::Memory;
 use crate::model::{EndedPull, Insights, LineHistory, Merges, Repository};
-use crate::store::Fact;
+use crate::store::{Fact, Tickets};
 
 macro_rules! facts {
     ($($(#[$doc:meta])* struct $name:ident { $($(#[$field_doc:meta])* $field:ident: $kind:ty,)* })*) => {$(
@@ -75,6 +75,14 @@ facts! {
     struct GithubFiles {
         commits: [Option<String>; 2],
         by_path: BTreeMap<String, String>,
+    }
+
+    struct FirstScreen {
+        /// As JSON.
+        items: String,
+        tickets: Tickets,
+        insights: Insights,
+        synced_at: Option<Timestamp>,
     }
 
     struct Learned {

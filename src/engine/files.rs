@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use jiff::{SignedDuration, Timestamp};
 
 use super::Engine;
@@ -21,6 +21,17 @@ impl Engine {
     pub(super) fn disk(&self, git: &Git) -> Disk {
         Disk::new(&git.root)
             .with_outside(HOME_PLANS, self.options.environment.home().map(|home| home.join(&HOME_PLANS[2..])))
+    }
+
+    /// Where a regular file of the checkout is, for an editor.
+    pub fn path_in_checkout(&self, path: &str) -> Result<std::path::PathBuf> {
+        let git = self.git.as_ref().context("there is no checkout of this repository here")?;
+        match self.disk(git).read(path)? {
+            None | Some(Content::Symlink { .. }) => {
+                anyhow::bail!("the checkout has no file {path}; check out its branch first")
+            }
+            Some(_) => Ok(git.root.join(path)),
+        }
     }
 
     /// Reads every file that a rule or an action may need. In an ordinary repository there are hardly any.

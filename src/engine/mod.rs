@@ -5,6 +5,8 @@ mod doctor;
 mod execute;
 mod facts;
 mod files;
+mod first_screen;
+mod fleet;
 mod learning;
 mod locate;
 mod observer;
@@ -17,6 +19,7 @@ mod sync;
 
 pub use doctor::Health;
 pub use execute::Outcome;
+pub use fleet::{Batch, Fleet};
 pub use prepare::{Prepared, Request};
 
 use std::collections::BTreeMap;
@@ -138,6 +141,20 @@ impl Engine {
             .unwrap_or_else(|| Timestamp::from_second(Timestamp::now().as_second()).expect("the present is in range"))
     }
 
+    /// Without what the repository itself sets.
+    pub fn personal_config(&self) -> &Config {
+        &self.config
+    }
+
+    pub fn environment(&self) -> &Environment {
+        &self.options.environment
+    }
+
+    /// Whether the item's id is of this repository.
+    pub fn owns(&self, id: &str) -> bool {
+        id.strip_prefix(&self.name).is_some_and(|rest| rest.starts_with(['#', '/', '@']))
+    }
+
     pub fn has_github(&self) -> bool {
         self.github.is_some()
     }
@@ -174,10 +191,21 @@ impl Engine {
     pub fn decided_items(&self, snapshot: &Snapshot, scopes: &[Scope]) -> Result<Vec<Item>> {
         let saved = self.store.decisions()?;
         let mut items = crate::scan::scan(snapshot, scopes);
+        if scopes.contains(&Scope::Issues) {
+            self.keep_first_screen(snapshot, &items)?;
+        }
         for item in &mut items {
             Stance::of(item, saved.get(&item.id), snapshot.now).apply_to(item);
         }
         Ok(items)
+    }
+
+    /// Every row that the console shows, before any decision.
+    pub fn for_console(&self) -> Result<(Snapshot, Vec<Item>)> {
+        let snapshot = self.snapshot(&Scope::all())?;
+        let items = crate::scan::for_console(&snapshot);
+        self.keep_first_screen(&snapshot, &items)?;
+        Ok((snapshot, items))
     }
 
     /// What to tell the operator about runs that no live process is working on.

@@ -78,6 +78,7 @@ impl Engine {
             undoes: None,
             notes: Vec::new(),
             commit: RunCommit::default(),
+            batch: None,
             tasks,
         }
     }
@@ -92,7 +93,7 @@ impl Engine {
         let sources: Vec<Source> = active.flat_map(plan::sources).collect();
         let touches_git = sources.contains(&Source::Checkout);
         let files_issue = |order: &Order| match order.action {
-            Action::Capture { .. } => {
+            Action::Capture { .. } | Action::Queue { .. } => {
                 self.has_github()
                     && self
                         .rules()
@@ -146,7 +147,8 @@ impl Engine {
         );
         let superseded = history.superseded_by(&tasks);
         let has_taxonomy = observer.snapshot.settings.uses_taxonomy();
-        let notes = Vec::from_iter(has_taxonomy.then(|| crate::scan::NEXT_ACTIONS.to_owned()));
+        let mut notes = crate::scan::threads::open_questions(orders, &observer.snapshot);
+        notes.extend(has_taxonomy.then(|| crate::scan::NEXT_ACTIONS.to_owned()));
         Ok((Run { scanned_at, notes, ..self.new_run(&observer, tasks) }, observer, superseded))
     }
 

@@ -1,5 +1,6 @@
 //! A repository's own settings and policy, read from a branch that a checked-out pull request cannot have changed.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
@@ -7,11 +8,13 @@ use anyhow::Result;
 use super::Engine;
 use super::facts::{GithubFiles, Header, RemoteFiles};
 use crate::config::{Config, Layer, REPOSITORY_FILE};
+use crate::git::Git;
 use crate::model::{BranchHead, Policy, Repository, ThreadSettings, usage};
 use crate::records::documents::RULES_FILE;
 use crate::text::decode;
 
 const PIPELINE_CONFIG: &str = "pipeline.config";
+pub const DOCS: &str = "docs";
 pub const DEFAULT_BRANCH_FILES: [&str; 3] = [REPOSITORY_FILE, PIPELINE_CONFIG, RULES_FILE];
 const POLICY_FILES: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "CLAUDE.local.md"];
 
@@ -26,17 +29,27 @@ struct BranchFiles<'a> {
     name: &'a str,
     on_github: Option<&'a str>,
     remote: &'a RemoteFiles,
-    in_clone: Option<(&'a crate::git::Git, String)>,
+    clone: Option<(&'a Git, Option<&'a str>)>,
+    /// Looked up only if GitHub's answers do not do.
+    tip: OnceCell<Option<String>>,
 }
 
 impl BranchFiles<'_> {
+    fn clone_tip(&self) -> Option<(&Git, &str)> {
+        let (git, remote) = self.clone?;
+        Some((git, self.tip.get_or_init(|| git.tips(self.name, remote).into_iter().next()).as_ref()?))
+    }
+
     fn read(&self, path: &str) -> Option<Vec<u8>> {
         let fetched = |path: &str| self.remote.texts.get(&format!("{}:{path}", self.on_github?));
         match fetched(path) {
             Some(Some(text)) => Some(text.clone().into_bytes()),
             // The empty path is the branch's root: GitHub has that, so the file is really absent.
             Some(None) if fetched("").is_some_and(Option::is_some) => None,
-            _ => self.in_clone.as_ref().and_then(|(git, tip)| git.file_at(tip, path)),
+            _ if path == DOCS => {
+                self.clone_tip().and_then(|(git, tip)| Some(git.list(tip, &[DOCS]).ok()?.join("\n").into_bytes()))
+            }
+            _ => self.clone_tip().and_then(|(git, tip)| git.file_at(tip, path)),
         }
     }
 
@@ -47,10 +60,16 @@ impl BranchFiles<'_> {
     }
 }
 
-/// The policy files that the rules quote from.
-pub fn quoted_files(settings: &ThreadSettings) -> Vec<String> {
-    let is_policy = |file: &String| POLICY_FILES.contains(&file.as_str()) || settings.policy_files.contains(file);
-    settings.policy.iter().map(|rule| rule.file.clone()).filter(is_policy).collect()
+pub fn policy_files(settings: &ThreadSettings) -> Vec<String> {
+    POLICY_FILES.map(str::to_owned).into_iter().chain(settings.policy_files.clone()).collect()
+}
+
+/// From a listing of [`DOCS`], one name to a line.
+pub fn review_docs(listing: &str) -> impl Iterator<Item = String> {
+    let names = listing.lines().filter_map(|line| line.rsplit('/').next());
+    names
+        .filter(|name| name.to_lowercase().starts_with("review-") && name.to_lowercase().ends_with(".md"))
+        .map(|name| format!("{DOCS}/{name}"))
 }
 
 impl Engine {
@@ -60,9 +79,13 @@ impl Engine {
         on_github: Option<&'a str>,
         remote: &'a RemoteFiles,
     ) -> BranchFiles<'a> {
-        let in_clone =
-            self.git.as_ref().and_then(|git| Some((git, git.tips(name, self.remote.as_deref()).into_iter().next()?)));
-        BranchFiles { name, on_github, remote, in_clone }
+        BranchFiles {
+            name,
+            on_github,
+            remote,
+            clone: self.git.as_ref().map(|git| (git, self.remote.as_deref())),
+            tip: OnceCell::new(),
+        }
     }
 
     /// GitHub's word, unless this is a repository that has never fetched and calls its own branch something else.
@@ -81,7 +104,7 @@ impl Engine {
         let default = self.default_branch(header.repository.as_ref());
         let files =
             self.branch_files(default.as_deref().unwrap_or("HEAD"), on_github.map(|head| head.sha.as_str()), &remote);
-        let committed = BranchFiles { in_clone: files.in_clone.clone().filter(|_| default.is_some()), ..files };
+        let committed = BranchFiles { clone: files.clone.filter(|_| default.is_some()), ..files };
         let mut rules = Rules {
             config: self.config.clone(),
             has_pipeline_config: committed.read(PIPELINE_CONFIG).is_some(),
@@ -102,7 +125,7 @@ impl Engine {
             }
             git => {
                 let layer = committed.layer()?;
-                let differs = |git: &crate::git::Git| {
+                let differs = |git: &Git| {
                     working(&git.root).map_or(true, |copy| copy.is_some_and(|copy| !copy.same_values(&layer)))
                 };
                 if git.as_ref().is_some_and(differs) {
@@ -134,9 +157,14 @@ impl Engine {
                 files.layer().inspect_err(|error| warnings.push(format!("Review policy is not applied: {error}")));
             let settings = self.config.with_repository(layer.unwrap_or_default()).settings().threads;
             let read = |path: String| Some((path.clone(), decode(&files.read(&path)?).ok()?));
+            let listing = String::from_utf8(files.read(DOCS).unwrap_or_default()).unwrap_or_default();
+            let patterns = review_docs(&listing)
+                .filter_map(read)
+                .flat_map(|(path, text)| crate::scan::threads::known_patterns(&path, &text))
+                .collect();
             (
                 base.name.clone(),
-                Policy { files: quoted_files(&settings).into_iter().filter_map(read).collect(), settings },
+                Policy { files: policy_files(&settings).into_iter().filter_map(read).collect(), patterns, settings },
             )
         };
         bases.iter().map(&mut policy).collect()

@@ -33,6 +33,22 @@ pub fn has_documents(snapshot: &Snapshot) -> bool {
         .any(|document| !matches!(document, Document::Scrap | Document::ReviewSummary))
 }
 
+/// By what the branch tracks, or by its commits. A name alone will do only for a branch of the repository itself.
+fn checked_out_pull(git: &Git, snapshot: &Snapshot) -> Option<u64> {
+    snapshot.open_pulls().next()?;
+    let branch = git.current_branch()?;
+    let tracked = git.run(&["config", &format!("branch.{branch}.merge")]).line().unwrap_or_default();
+    let is_it = |ticket: &&Ticket| {
+        let Some(pull) = &ticket.pull else { return false };
+        let is_own = pull.head_repo.as_ref().is_some_and(|repo| repo.eq_ignore_ascii_case(&snapshot.repo));
+        let is_named =
+            pull.head == branch || tracked.strip_prefix("refs/heads/") == Some(&pull.head) && pull.head != pull.base;
+        let has_commits = || pull.commits.first().is_some_and(|first| git.is_ancestor(&first.sha, "HEAD"));
+        tracked == format!("refs/pull/{}/head", ticket.number) || (is_named && (is_own || has_commits()))
+    };
+    snapshot.open_pulls().find(is_it).map(|ticket| ticket.number)
+}
+
 impl Engine {
     /// With no scopes, what actions are planned from: the cache and the files, but no history.
     pub fn snapshot(&self, scopes: &[Scope]) -> Result<Snapshot> {
@@ -52,10 +68,21 @@ impl Engine {
             self.load_github(&mut snapshot, scopes)?;
         }
         if let Some(git) = &self.git {
+            snapshot.current_pull = checked_out_pull(git, &snapshot);
             self.load_checkout(git, &mut snapshot, scopes);
         }
         self.note_what_is_missing(&mut snapshot, scopes);
         Ok(snapshot)
+    }
+
+    /// A text file as a commit has it: from the clone, or else from GitHub.
+    pub async fn file_at(&self, commit: &str, path: &str) -> Result<Option<String>> {
+        let expression = [format!("{commit}:{path}")];
+        if let Some(text) = self.git.as_ref().and_then(|git| git.texts(&expression).ok()?.pop()?) {
+            return Ok(Some(text));
+        }
+        let ids: Vec<String> = self.client()?.object_ids(&expression).await?.into_iter().flatten().collect();
+        Ok(self.client()?.blobs(&ids).await?.pop().flatten())
     }
 
     fn note_what_is_missing(&self, snapshot: &mut Snapshot, scopes: &[Scope]) {

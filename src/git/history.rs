@@ -117,25 +117,6 @@ impl Git {
             .collect())
     }
 
-    /// The text of each `COMMIT:PATH` that is a file.
-    pub fn texts(&self, expressions: &[String]) -> Result<Vec<Option<String>>> {
-        let output = self
-            .run(&["cat-file", "--batch"])
-            .input(expressions.iter().map(|expression| format!("{expression}\n")).collect::<String>())
-            .bytes()?;
-        let mut rest = &output[..];
-        let mut next = || {
-            let (header, after) = rest.split_at(rest.iter().position(|&byte| byte == b'\n')? + 1);
-            rest = after;
-            let header = String::from_utf8_lossy(header);
-            let [_, kind, size] = header.split_whitespace().collect::<Vec<_>>()[..] else { return None };
-            let (content, after) = rest.split_at_checked(size.parse::<usize>().ok()? + 1)?;
-            rest = after;
-            (kind == "blob").then(|| String::from_utf8_lossy(content).into_owned())
-        };
-        Ok(expressions.iter().map(|_| next()).collect())
-    }
-
     pub fn contributors(&self, from: &str) -> Result<usize> {
         Ok(self
             .run(&["shortlog", "--summary", from, "--"])

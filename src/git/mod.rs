@@ -4,6 +4,7 @@ mod commit;
 mod history;
 mod layout;
 mod lineage;
+mod objects;
 mod remotes;
 mod writes;
 
@@ -146,19 +147,6 @@ impl Git {
 
     pub fn file_at(&self, commit: &str, path: &str) -> Option<Vec<u8>> {
         self.run(&["cat-file", "blob", &format!("{commit}:{path}")]).bytes().ok()
-    }
-
-    /// The text files directly in the folders, by path.
-    pub fn folders(&self, commit: &str, folders: &[&str]) -> Result<std::collections::BTreeMap<String, String>> {
-        let under: Vec<String> = folders.iter().map(|folder| format!("{folder}/")).collect();
-        let args: Vec<&str> = ["ls-tree", "-z", "--name-only", commit, "--"]
-            .into_iter()
-            .chain(under.iter().map(String::as_str))
-            .collect();
-        let listed = self.run(&args).text()?;
-        let paths: Vec<&str> = listed.split_terminator('\0').collect();
-        let texts = self.texts(&paths.iter().map(|path| format!("{commit}:{path}")).collect::<Vec<_>>())?;
-        Ok(paths.into_iter().zip(texts).filter_map(|(path, text)| Some((path.to_owned(), text?))).collect())
     }
 
     /// Config entries whose key matches the pattern, in file order.

@@ -22,7 +22,10 @@ impl Client {
             let mut variables = variables.clone();
             if query.contains("$owner") {
                 let repo = self.repo();
-                (variables["owner"], variables["name"]) = (repo.owner.into(), repo.name.into());
+                variables["owner"] = repo.owner.into();
+                if query.contains("$name") {
+                    variables["name"] = repo.name.into();
+                }
             }
             let reply =
                 self.post_graphql(json!({ "operationName": name, "query": query, "variables": variables })).await?;

@@ -125,6 +125,16 @@ impl Client {
         self.page(operation, variables, size, |node| Reader { viewer }.ticket(node)).await
     }
 
+    /// `owner/name` of the owner's repositories, without forks and archives.
+    pub async fn owners_repositories(&self) -> Result<Vec<String>> {
+        let first = self.retrying(async || self.operation("Repositories", json!({ "first": 1 }), &[]).await).await?;
+        if first.body["repository"].is_null() {
+            return Ok(Vec::new());
+        }
+        let name = |node: &Value| Some((node["isArchived"] != true).then(|| wire::text(&node["nameWithOwner"])));
+        Ok(self.listing("Repositories", 100, name).await?.into_iter().flatten().collect())
+    }
+
     pub async fn open_issue_numbers(&self) -> Result<Vec<u64>> {
         self.listing("OpenIssueNumbers", 100, |node| node["number"].as_u64()).await
     }
@@ -176,6 +186,14 @@ impl Client {
             tree["entries"].as_array().into_iter().flatten().filter_map(file)
         });
         Ok(trees.iter().any(|tree| !tree.is_null()).then(|| entries.collect()))
+    }
+
+    /// The names in each `COMMIT:FOLDER`, one to a line.
+    pub async fn listings(&self, expressions: &[String]) -> Result<Vec<Option<String>>> {
+        let names = |tree: &Value| {
+            Some(tree["entries"].as_array()?.iter().map(|entry| wire::text(&entry["name"]) + "\n").collect())
+        };
+        Ok(self.batch("Listings", texts(expressions), 50).await?.iter().map(names).collect())
     }
 
     /// One answer for each value, in order; null where there is no such thing.

@@ -45,7 +45,7 @@ impl Client {
 fn sample(query: &str, repository: &Repository) -> (Value, Option<Value>) {
     match query {
         "Tickets" => (json!({}), Some(1.into())),
-        "EndedPulls" | "ObjectIds" | "Folders" => (json!({}), Some("HEAD".into())),
+        "EndedPulls" | "ObjectIds" | "Folders" | "Listings" => (json!({}), Some("HEAD".into())),
         "Blobs" => (json!({}), Some("0".repeat(40).into())),
         "LabelUse" => (json!({ "label": "bug" }), None),
         "MilestoneUse" => (json!({ "number": 1 }), None),

@@ -2,12 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{CloseReason, PathPattern, Target, same_login, same_name};
+use super::{CloseReason, PathPattern, RequestKind, Target, same_login, same_name};
 use crate::text::regex;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::EnumDiscriminants)]
 #[serde(tag = "type", rename_all = "kebab-case", deny_unknown_fields)]
-#[strum_discriminants(name(ActionKind), derive(strum::Display, strum::EnumIter), strum(serialize_all = "kebab-case"))]
+#[strum_discriminants(
+    name(ActionKind),
+    derive(strum::Display, strum::EnumIter, strum::IntoStaticStr),
+    strum(serialize_all = "kebab-case")
+)]
 pub enum Action {
     Keep,
     Route {
@@ -57,6 +61,13 @@ pub enum Action {
     },
     Resolve,
     Unresolve,
+    /// Files a follow-up. Without a kind, the thread's own is taken.
+    Queue {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        kind: Option<RequestKind>,
+    },
+    /// Applies the reviewer's suggestion block to the checked-out branch.
+    Suggestion,
     Delete {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         comment: Option<String>,
@@ -187,6 +198,8 @@ impl Action {
                 | Self::Assign { .. }
                 | Self::Milestone { .. }
                 | Self::Unresolve
+                | Self::Queue { .. }
+                | Self::Suggestion
                 | Self::Promote
                 | Self::Capture { .. }
         )
@@ -272,6 +285,8 @@ impl Action {
             Self::Reply { resolve: false, .. } => "Replied",
             Self::Reply { resolve: true, .. } | Self::Resolve => "Resolved",
             Self::Unresolve => "Unresolved",
+            Self::Queue { .. } => "Queued",
+            Self::Suggestion => "Suggestion applied",
             Self::Delete { .. } => "Deleted",
             Self::Defer(_) => "Deferred",
             Self::Unpark { .. } => "Unparked",
@@ -309,6 +324,9 @@ impl Action {
             Self::Comment { nudge: true, .. } => "nudge".to_owned(),
             Self::Close { of: Some(of), .. } => format!("close, duplicate of #{of}"),
             Self::Reply { resolve: true, .. } | Self::Resolve => "reply + resolve".to_owned(),
+            Self::Unresolve => "reopen".to_owned(),
+            Self::Queue { kind: Some(kind) } => format!("queue as a {kind}"),
+            Self::Suggestion => "apply the suggestion".to_owned(),
             Self::Absorb { into, .. } => format!("absorb into {into}"),
             Self::Sync => "sync to GitHub".to_owned(),
             Self::FixRegistry { from: None, .. } => "add a row".to_owned(),
@@ -328,7 +346,9 @@ impl ActionKind {
             Self::Label | Self::Assign | Self::Milestone | Self::Comment | Self::Close => {
                 matches!(target, Issue { .. } | Pull { .. })
             }
-            Self::Reply | Self::Resolve | Self::Unresolve => matches!(target, Thread { .. }),
+            Self::Reply | Self::Resolve | Self::Unresolve | Self::Queue | Self::Suggestion => {
+                matches!(target, Thread { .. })
+            }
             Self::Delete => !matches!(target, Pull { .. } | Thread { .. } | Scope { .. }),
             Self::Defer | Self::Unpark | Self::Absorb | Self::Promote => matches!(target, Issue { .. } | Record { .. }),
             Self::Sync => matches!(target, Record { .. }),

@@ -27,6 +27,9 @@ pub struct Run {
     pub notes: Vec<String>,
     #[serde(default)]
     pub commit: RunCommit,
+    /// The same for the runs of one batch over several repositories.
+    #[serde(default)]
+    pub batch: Option<Timestamp>,
     #[serde(skip)]
     pub tasks: Vec<Task>,
 }
@@ -44,6 +47,10 @@ pub struct RunCommit {
 }
 
 impl Run {
+    pub fn repo(&self) -> &str {
+        self.tasks.first().map_or("", |task| &task.order.subject.repo)
+    }
+
     pub fn is_verified(&self) -> bool {
         self.tasks.iter().all(|task| task.status() == Status::Verified)
     }

@@ -1,5 +1,7 @@
 //! Every setting, with its built-in default. `docs/settings.md` says what each one does.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::{CloseReason, Template, same_name};
@@ -16,11 +18,18 @@ pub struct Settings {
     pub trust: TrustSettings,
     pub github: GithubSettings,
     pub console: ConsoleSettings,
+    /// By command.
+    pub keys: BTreeMap<String, Keys>,
+    /// Filters, by name.
+    pub views: BTreeMap<String, String>,
+    pub commands: BTreeMap<String, UserCommand>,
 }
 
 impl Settings {
     /// Sections that a repository's own file may not set.
-    pub const PERSONAL: [&str; 3] = ["trust", "github", "console"];
+    pub const PERSONAL: &[&str] = &["trust", "github", "console", "keys", "commands"];
+    /// Sections whose keys are the user's own names.
+    pub const OPEN: &[&str] = &["keys", "views", "commands"];
 
     /// Only by explicit choice, since it shortens the ages and pre-fills deletions.
     pub fn uses_taxonomy(&self) -> bool {
@@ -169,6 +178,8 @@ pub struct ThreadSettings {
     pub policy: Vec<PolicyRule>,
     pub policy_files: Vec<String>,
     pub trusted_bots: Vec<String>,
+    /// Unset: on with the taxonomy.
+    pub queue: Option<bool>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -234,6 +245,7 @@ pub struct TrustSettings {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
 pub struct GithubSettings {
+    pub repos: Vec<String>,
     pub write_interval_ms: u32,
     pub writes_per_hour: std::num::NonZeroU32,
     pub timeout_ms: std::num::NonZeroU32,
@@ -243,6 +255,7 @@ pub struct GithubSettings {
 impl Default for GithubSettings {
     fn default() -> Self {
         Self {
+            repos: Vec::new(),
             write_interval_ms: 1000,
             writes_per_hour: const { std::num::NonZeroU32::new(500).unwrap() },
             // GitHub itself gives up on a request after ten seconds.
@@ -257,6 +270,57 @@ impl Default for GithubSettings {
 pub struct ConsoleSettings {
     /// Unset: ASCII unless the locale is UTF-8.
     pub ascii: Option<bool>,
+    /// Unset: on.
+    pub mouse: Option<bool>,
+    pub theme: Theme,
+    /// In place of the theme's.
+    pub colors: BTreeMap<Role, String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Theme {
+    #[default]
+    Auto,
+    Light,
+    Dark,
+}
+
+/// What a colour stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    Accent,
+    Good,
+    Bad,
+    Warning,
+    Override,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(untagged, expecting = "a key such as \"Ctrl-a\", or a list of keys")]
+pub enum Keys {
+    One(String),
+    Several(Vec<String>),
+}
+
+impl Keys {
+    pub fn as_slice(&self) -> &[String] {
+        match self {
+            Self::One(key) => std::slice::from_ref(key),
+            Self::Several(keys) => keys,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct UserCommand {
+    /// A program and its arguments. No shell reads them.
+    pub run: Vec<String>,
+    pub key: Option<String>,
+    /// Unset: wait for Enter afterwards, so that its output can be read.
+    pub pause: Option<bool>,
 }
 
 /// Glob patterns in which `*` also matches `/`.

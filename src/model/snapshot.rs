@@ -41,6 +41,8 @@ pub struct Snapshot {
     pub has_pipeline_config: bool,
     pub has_github: bool,
     pub has_checkout: bool,
+    /// The open pull request whose branch is checked out.
+    pub current_pull: Option<u64>,
     /// Closed records were read too.
     pub has_all_records: bool,
     pub has_all_claims: bool,
@@ -60,7 +62,18 @@ pub struct Snapshot {
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
     pub settings: ThreadSettings,
+    /// The policy files that it has.
     pub files: BTreeMap<String, String>,
+    pub patterns: Vec<KnownPattern>,
+}
+
+/// A recurring finding: one heading of a `docs/review-*.md`.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct KnownPattern {
+    pub file: String,
+    pub line: usize,
+    pub section: String,
+    pub is_bug: bool,
 }
 
 impl Snapshot {

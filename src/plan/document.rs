@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 use jiff::Timestamp;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::model::*;
@@ -13,8 +13,31 @@ use crate::text::{decode, nearest};
 const VERSION: u64 = 1;
 pub const MAX_BYTES: u64 = 256 << 20;
 
-pub fn write(items: &[Item], snapshot: &Snapshot, scopes: &[Scope]) -> Value {
-    json!({ "version": VERSION, "repos": [snapshot.repo], "now": snapshot.now, "scopes": Scope::names(scopes), "warnings": snapshot.warnings, "items": items })
+#[derive(Serialize)]
+pub struct Written<'a> {
+    version: u64,
+    repos: Vec<&'a str>,
+    now: Timestamp,
+    scopes: Vec<String>,
+    warnings: Vec<String>,
+    items: &'a [Item],
+}
+
+pub fn write<'a>(items: &'a [Item], snapshots: &[&'a Snapshot], scopes: &[Scope]) -> Written<'a> {
+    let named = |snapshot: &Snapshot, warning: &String| {
+        if snapshots.len() > 1 { format!("{}: {warning}", snapshot.repo) } else { warning.clone() }
+    };
+    Written {
+        version: VERSION,
+        repos: snapshots.iter().map(|snapshot| snapshot.repo.as_str()).collect(),
+        now: snapshots.iter().map(|snapshot| snapshot.now).max().unwrap_or_default(),
+        scopes: Scope::names(scopes),
+        warnings: snapshots
+            .iter()
+            .flat_map(|snapshot| snapshot.warnings.iter().map(|warning| named(snapshot, warning)))
+            .collect(),
+        items,
+    }
 }
 
 pub struct Plan {
@@ -32,10 +55,15 @@ pub struct Line {
 }
 
 impl Plan {
-    pub fn of(items: &[Item], snapshot: &Snapshot, scopes: &[Scope]) -> Self {
+    pub fn of(items: &[Item], snapshots: &[&Snapshot], scopes: &[Scope]) -> Self {
         let lines =
             items.iter().map(|item| Line { order: item.order(), decision: item.decision, batch: item.batch }).collect();
-        Self { repos: vec![snapshot.repo.clone()], scanned_at: Some(snapshot.now), scopes: scopes.to_vec(), lines }
+        Self {
+            repos: snapshots.iter().map(|snapshot| snapshot.repo.clone()).collect(),
+            scanned_at: snapshots.iter().map(|snapshot| snapshot.now).max(),
+            scopes: scopes.to_vec(),
+            lines,
+        }
     }
 
     pub fn read(name: &str, bytes: &[u8]) -> Result<Self> {
@@ -63,10 +91,24 @@ impl Plan {
             let read = if ids.insert(id.clone()) { read_line(item) } else { Err("it is listed twice".to_owned()) };
             read.map_err(|cause| usage!("{name}: item {id}: {cause}"))
         };
-        let lines: Vec<Line> = items.iter().enumerate().map(&mut line).collect::<Result<_>>()?;
-        let listed = document["repos"].as_array().into_iter().flatten().filter_map(Value::as_str);
-        let mut repos: Vec<String> =
-            listed.chain(lines.iter().map(|line| line.order.subject.repo.as_str())).map(str::to_owned).collect();
+        let mut lines: Vec<Line> = items.iter().enumerate().map(&mut line).collect::<Result<_>>()?;
+        let listed: Vec<&str> = document["repos"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+        let is_stray = |repo: &String| {
+            !repo.is_empty() && !listed.is_empty() && listed.iter().all(|other| !other.eq_ignore_ascii_case(repo))
+        };
+        if let Some(Line { order, .. }) = lines.iter().find(|line| is_stray(&line.order.subject.repo)) {
+            return Err(usage!(
+                "{name}: the plan is for {}, but item {} is in {}; scan again",
+                listed.join(" and "),
+                order.id,
+                order.subject.repo
+            ));
+        }
+        let mut repos: Vec<String> = listed
+            .into_iter()
+            .chain(lines.iter().map(|line| line.order.subject.repo.as_str()))
+            .map(str::to_owned)
+            .collect();
         repos.retain(|repo| !repo.is_empty());
         repos.sort();
         repos.dedup();
@@ -74,6 +116,15 @@ impl Plan {
             return Err(usage!(
                 "{name} does not say which repository it is for; keep the \"repos\" that the scan wrote"
             ));
+        }
+        for Line { order, .. } in lines.iter_mut().filter(|line| line.order.subject.repo.is_empty()) {
+            let [only] = &repos[..] else {
+                return Err(usage!(
+                    "{name}: item {} does not say which repository it is in; keep its subject's \"repo\"",
+                    order.id
+                ));
+            };
+            order.subject.repo.clone_from(only);
         }
         let scopes = Scope::parse_all(&Vec::<String>::deserialize(&document["scopes"]).unwrap_or_default())?;
         Ok(Self { repos, scopes, scanned_at: document["now"].as_str().and_then(|now| now.parse().ok()), lines })

@@ -55,7 +55,7 @@ impl<'a> History<'a> {
         remarks.into_iter().flatten().collect::<Vec<_>>().join("; ")
     }
 
-    fn stands(&self, run: &Run, position: usize) -> bool {
+    pub fn stands(&self, run: &Run, position: usize) -> bool {
         run.tasks[position].status() == Status::Verified && self.undone_by(run, position).is_none()
     }
 

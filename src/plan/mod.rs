@@ -37,10 +37,16 @@ pub fn build(
             task.settle(Status::Changed, Some(format!("changed since the scan: {why}")));
         }
     }
-    let judge = crate::scan::git::Judge::new(snapshot);
+    let is_standing = |order: &&Order| {
+        matches!(order.action, Action::Queue { .. })
+            && order.basis.changes(&Basis::of(&order.subject.target, snapshot)).is_none()
+    };
+    let standing: Vec<Order> = orders.iter().filter(is_standing).cloned().collect();
+    let judge = std::rc::Rc::new(crate::scan::git::Judge::new(snapshot));
     rehearse(&mut tasks, snapshot, |task, ahead| {
         if task.entries.is_empty() {
-            let Expansion { steps, irreversible, remarks, fallback } = expand::expand(&task.order, &judge, ahead)?;
+            let Expansion { steps, irreversible, remarks, fallback } =
+                expand::expand(&task.order, &standing, &|| judge.clone(), ahead)?;
             (task.irreversible, task.remarks, task.fallback) = (irreversible, remarks, fallback);
             task.entries = steps.into_iter().map(|step| Entry { step, progress: Progress::Todo }).collect();
         }

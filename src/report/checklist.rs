@@ -10,10 +10,15 @@ use crate::text::{inert, one_line};
 
 /// `resume` may settle several runs; scripts get one checklist for them all.
 pub fn render(format: Format, runs: &[Run]) -> String {
+    let heading = |run: &Run| match format {
+        _ if runs.iter().all(|other| other.repo() == run.repo()) => String::new(),
+        Format::Markdown => format!("## {}\n\n", inert(run.repo())),
+        _ => format!("{}, ", one_line(run.repo())),
+    };
     match format {
         Format::Json => super::json(&as_json(runs)),
-        Format::Table => runs.iter().map(as_text).collect::<Vec<_>>().join("\n"),
-        Format::Markdown => runs.iter().map(as_markdown).collect::<Vec<_>>().join("\n"),
+        Format::Table => runs.iter().map(|run| heading(run) + &as_text(run)).collect::<Vec<_>>().join("\n"),
+        Format::Markdown => runs.iter().map(|run| heading(run) + &as_markdown(run)).collect::<Vec<_>>().join("\n"),
     }
 }
 
@@ -29,7 +34,8 @@ pub fn result(task: &Task) -> Value {
 fn as_json(runs: &[Run]) -> Value {
     let results: Value = runs.iter().flat_map(|run| &run.tasks).map(result).collect();
     let notes: Vec<_> = runs.iter().flat_map(Run::closing_notes).collect();
-    json!({ "version": 1, "run": runs.last().map(|run| run.id.to_string()), "results": results, "notes": notes })
+    let by_repo: Value = runs.iter().map(|run| (run.repo(), run.id.to_string())).collect();
+    json!({ "version": 1, "run": runs.last().map(|run| run.id.to_string()), "runs": by_repo, "results": results, "notes": notes })
 }
 
 /// The task's problem, unless one of its checks already says it.

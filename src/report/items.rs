@@ -5,17 +5,16 @@ use std::fmt::Write;
 
 use strum::IntoEnumIterator;
 
-use super::{Format, json, markdown_table, table};
+use super::{Format, markdown_table, table};
 use crate::model::*;
 use crate::text::{count, fit, span};
 
-/// Unless `all` is set, rows with nothing to do are folded into counts. JSON always has everything.
+/// Unless `all` is set, rows with nothing to do are folded into counts.
 pub fn render(format: Format, items: &[Item], snapshot: &Snapshot, scopes: &[Scope], all: bool) -> String {
     let is_shown = |item: &&Item| all || item.urgency > Urgency::None || item.decision == Decision::Approved;
     let shown: Vec<&Item> = items.iter().filter(is_shown).collect();
     match format {
-        Format::Json => json(&crate::plan::document::write(items, snapshot, scopes)),
-        Format::Table => as_table(items, &shown, snapshot, scopes),
+        Format::Json | Format::Table => as_table(items, &shown, snapshot, scopes),
         Format::Markdown => as_markdown(items, &shown, snapshot),
     }
 }

@@ -3,10 +3,11 @@
 pub mod checklist;
 pub mod items;
 pub mod preview;
+pub mod threads;
 
 use serde_json::Value;
 
-use crate::text::{one_line, pad, safe_json, width};
+use crate::text::{SafeJson, one_line, pad, width};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -16,8 +17,15 @@ pub enum Format {
     Json,
 }
 
-pub fn json(value: &Value) -> String {
-    safe_json(&format!("{value:#}")) + "\n"
+pub fn write_json(mut out: impl std::io::Write, value: &impl serde::Serialize) -> std::io::Result<()> {
+    serde_json::to_writer_pretty(SafeJson(&mut out), value)?;
+    out.write_all(b"\n").and_then(|()| out.flush())
+}
+
+pub fn json(value: &impl serde::Serialize) -> String {
+    let mut bytes = Vec::new();
+    write_json(&mut bytes, value).expect("it is plain data");
+    String::from_utf8(bytes).expect("JSON is UTF-8")
 }
 
 /// Columns as wide as their widest cell.

@@ -8,14 +8,19 @@ use super::Format;
 use crate::model::*;
 use crate::text::{count, one_line, visible};
 
-pub fn headline(run: &Run, repo: &str) -> String {
-    let what = match (run.id, run.undoes) {
-        (0, None) => "Plan".to_owned(),
-        (0, Some(undone)) => format!("Undo of run {undone}"),
-        (id, _) => format!("Rest of run {id}"),
+pub fn headline(runs: &[Run], repo: &str) -> String {
+    let what = match runs {
+        [Run { id: 0, undoes: Some(undone), .. }] => format!("Undo of run {undone}"),
+        [Run { id: id @ 1.., .. }] => format!("Rest of run {id}"),
+        [Run { undoes: Some(_), .. }, ..] => "Undo".to_owned(),
+        _ => "Plan".to_owned(),
     };
-    let runnable = run.tasks.iter().filter(|task| !task.is_settled()).count();
-    format!("{what} for {repo}: {}, {}", count(runnable, "item"), count(run.writes().count(), "step"))
+    let runnable = runs.iter().flat_map(|run| &run.tasks).filter(|task| !task.is_settled()).count();
+    format!(
+        "{what} for {repo}: {}, {}",
+        count(runnable, "item"),
+        count(runs.iter().flat_map(Run::writes).count(), "step")
+    )
 }
 
 /// What the task will do, and how undo would take that back.
@@ -66,16 +71,23 @@ pub fn payload(step: &Step) -> Option<Payload> {
     }
 }
 
-pub fn render(format: Format, run: &Run, repo: &str) -> String {
+/// `otherwise` names the repository of a run that is empty.
+pub fn render(format: Format, runs: &[Run], otherwise: &str) -> String {
+    let text = || {
+        runs.iter()
+            .map(|run| as_text(run, Some(run.repo()).filter(|repo| !repo.is_empty()).unwrap_or(otherwise)))
+            .collect::<Vec<_>>()
+            .join("\n")
+    };
     match format {
-        Format::Json => super::json(&as_json(run)),
-        Format::Table => as_text(run, repo),
+        Format::Json => super::json(&as_json(runs)),
+        Format::Table => text(),
         // Indented, it is a code block, in which nothing of what others wrote is live.
-        Format::Markdown => as_text(run, repo).lines().map(|line| format!("    {line}\n")).collect(),
+        Format::Markdown => text().lines().map(|line| format!("    {line}\n")).collect(),
     }
 }
 
-fn as_json(run: &Run) -> Value {
+fn as_json(runs: &[Run]) -> Value {
     let result = |task: &Task| {
         let mut result = super::checklist::result(task);
         if !task.is_settled() {
@@ -84,11 +96,15 @@ fn as_json(run: &Run) -> Value {
         result["steps"] = task.writes().map(|step| json!({ "text": step.describe(), "write": step })).collect();
         result
     };
-    json!({ "version": 1, "run": null, "dry_run": true, "results": run.tasks.iter().map(result).collect::<Value>(), "irreversible": run.irreversible() })
+    let (results, irreversible): (Value, Value) = (
+        runs.iter().flat_map(|run| &run.tasks).map(result).collect(),
+        runs.iter().flat_map(Run::irreversible).collect(),
+    );
+    json!({ "version": 1, "run": null, "dry_run": true, "results": results, "irreversible": irreversible })
 }
 
 fn as_text(run: &Run, repo: &str) -> String {
-    let mut text = format!("{} (dry run: nothing is written)\n", one_line(&headline(run, repo)));
+    let mut text = format!("{} (dry run: nothing is written)\n", one_line(&headline(std::slice::from_ref(run), repo)));
     for task in &run.tasks {
         let name = one_line(&task.order.subject.target.name());
         if task.is_settled() {

@@ -1,33 +1,25 @@
 //! Answers to tidewatch's GraphQL operations, told apart by name.
 
 use std::cmp::Reverse;
-use std::path::Path;
 
 use serde_json::{Value, json};
 
 use super::shapes::{Shapes, connection, paged};
 use super::world::{Ticket, World};
 use super::{Call, Reply, Server};
-use crate::git::Invocation;
+use crate::git::Git;
 
 fn error(kind: &str, message: String, path: Value) -> Reply {
     Ok((200, json!({ "data": null, "errors": [{ "type": kind, "message": message, "path": path }] })))
 }
 
-/// The object that each expression names, through one git process.
-fn object_ids(git: Option<&Path>, expressions: &[&str]) -> Vec<Option<String>> {
-    let asked: String = expressions.iter().map(|expression| format!("{expression}\n")).collect();
-    let listed = git
-        .and_then(|git| Invocation::new(git, &["cat-file", "--batch-check=%(objectname)"]).input(asked).text().ok())
-        .unwrap_or_default();
-    let mut lines = listed.lines();
-    expressions.iter().map(|_| lines.next().filter(|line| !line.contains(' ')).map(str::to_owned)).collect()
+fn object_ids(git: Option<&Git>, expressions: &[String]) -> Vec<Option<String>> {
+    git.and_then(|git| git.object_ids(expressions).ok()).unwrap_or_else(|| vec![None; expressions.len()])
 }
 
-fn folder(git: Option<&Path>, expression: &str) -> Option<Value> {
+fn folder(git: Option<&Git>, expression: &str) -> Option<Value> {
     let (commit, path) = expression.split_once(':')?;
-    let files =
-        crate::git::Git::discover(git?).ok()??.folders(commit, &[path]).ok().filter(|files| !files.is_empty())?;
+    let files = git?.folders(commit, &[path]).ok().filter(|files| !files.is_empty())?;
     let entry = |(path, text): (String, String)| json!({ "name": path.rsplit('/').next(), "object": { "text": text } });
     Some(json!({ "entries": files.into_iter().map(entry).collect::<Value>() }))
 }
@@ -41,7 +33,7 @@ pub fn answer(server: &mut Server, call: &Call) -> Reply {
     if call.write {
         return resolve(&mut server.world, variables["id"].as_str().unwrap_or_default(), operation == "Resolve");
     }
-    let (world, git) = (&server.world, server.git.as_deref());
+    let (world, git) = (&server.world, server.git.as_ref());
     if let Some((owner, name)) = variables["owner"]
         .as_str()
         .zip(variables["name"].as_str())
@@ -57,7 +49,7 @@ pub fn answer(server: &mut Server, call: &Call) -> Reply {
     let (first, after) = (variables["first"].as_u64().unwrap_or(1) as usize, variables["after"].as_str());
     let page = |all: Vec<Value>| connection(all, first, after, paged);
     let batch: Vec<&Value> = (0..).map_while(|index| variables.get(format!("v{index}"))).collect();
-    let texts: Vec<&str> = batch.iter().filter_map(|value| value.as_str()).collect();
+    let texts: Vec<String> = batch.iter().filter_map(|value| value.as_str()).map(str::to_owned).collect();
     let aliased = |answers: Vec<Value>| {
         answers.into_iter().enumerate().map(|(index, answer)| (format!("a{index}"), answer)).collect::<Value>()
     };
@@ -73,27 +65,68 @@ pub fn answer(server: &mut Server, call: &Call) -> Reply {
         "Repository" => paged(shapes.repository()),
         "Issues" | "OpenIssueNumbers" => newest(&world.issues, &|issue| shapes.issue(issue)),
         "OpenPulls" => newest(&world.pulls, &|pull| shapes.pull(pull)),
-        "MergedPulls" => json!({ "page": page(world.pulls.iter().filter(|pull| pull.merged_at.is_some()).map(|pull| shapes.pull(pull)).collect()) }),
-        "Folders" => aliased(texts.iter().map(|expression| folder(git, expression).into()).collect()),
+        "Repositories" => {
+            json!({ "page": page(server.others.iter().chain([world]).map(|world| json!({ "nameWithOwner": world.repo })).collect()) })
+        }
+        "MergedPulls" => {
+            json!({ "page": page(world.pulls.iter().filter(|pull| pull.merged_at.is_some()).map(|pull| shapes.pull(pull)).collect()) })
+        }
+        "Folders" | "Listings" => aliased(texts.iter().map(|expression| folder(git, expression).into()).collect()),
         "ChangedIssues" => {
             let since: jiff::Timestamp = serde_json::from_value(variables["since"].clone()).unwrap_or_default();
-            let by_creator = |issue: &Ticket| variables["creator"].as_str().is_none_or(|login| issue.author.as_ref().is_some_and(|person| person.login == login));
+            let by_creator = |issue: &Ticket| {
+                variables["creator"]
+                    .as_str()
+                    .is_none_or(|login| issue.author.as_ref().is_some_and(|person| person.login == login))
+            };
             json!({ "page": page(world.issues.iter().filter(|issue| issue.updated_at() >= since && by_creator(issue)).map(|issue| shapes.issue(issue)).collect()) })
         }
-        "Tickets" => aliased(batch.iter().map(|number| paged(node(&shapes, &format!("I_{number}")).or_else(|| node(&shapes, &format!("PR_{number}"))).into())).collect()),
+        "Tickets" => aliased(
+            batch
+                .iter()
+                .map(|number| {
+                    paged(
+                        node(&shapes, &format!("I_{number}")).or_else(|| node(&shapes, &format!("PR_{number}"))).into(),
+                    )
+                })
+                .collect(),
+        ),
         "EndedPulls" => {
-            let from = |head: &str| world.pulls.iter().filter(|pull| !pull.is_open() && pull.head.as_deref() == Some(head)).map(|pull| shapes.ended_pull(pull)).collect::<Value>();
+            let from = |head: &str| {
+                world
+                    .pulls
+                    .iter()
+                    .filter(|pull| !pull.is_open() && pull.head.as_deref() == Some(head))
+                    .map(|pull| shapes.ended_pull(pull))
+                    .collect::<Value>()
+            };
             aliased(texts.iter().map(|head| json!({ "nodes": from(head) })).collect())
         }
-        "ObjectIds" => aliased(object_ids(git, &texts).into_iter().map(|id| id.map_or(Value::Null, |id| json!({ "oid": id }))).collect()),
-        "Blobs" => aliased(texts.iter().map(|id| json!({ "text": git.and_then(|git| Invocation::new(git, &["cat-file", "blob", id]).text().ok()) })).collect()),
+        "ObjectIds" => aliased(
+            object_ids(git, &texts).into_iter().map(|id| id.map_or(Value::Null, |id| json!({ "oid": id }))).collect(),
+        ),
+        "Blobs" => aliased(
+            git.and_then(|git| git.texts(&texts).ok())
+                .into_iter()
+                .flatten()
+                .map(|text| json!({ "text": text }))
+                .collect(),
+        ),
         "LabelUse" => uses(&|ticket| ticket.has_label(variables["label"].as_str().unwrap_or_default())),
         "MilestoneUse" => uses(&|ticket| ticket.milestone == variables["number"].as_u64()),
         "RateLimit" => Value::Null,
         _ if operation.starts_with("More") => {
             let owner = node(&shapes, variables["id"].as_str().unwrap_or_default()).unwrap_or_default();
-            let is_asked = |field: &str| operation.to_lowercase() == format!("more{}{field}", owner["__typename"].as_str().unwrap_or_default()).to_lowercase();
-            let all = owner.as_object().into_iter().flatten().find(|(field, _)| is_asked(field)).and_then(|(_, all)| all.as_array().cloned());
+            let is_asked = |field: &str| {
+                operation.to_lowercase()
+                    == format!("more{}{field}", owner["__typename"].as_str().unwrap_or_default()).to_lowercase()
+            };
+            let all = owner
+                .as_object()
+                .into_iter()
+                .flatten()
+                .find(|(field, _)| is_asked(field))
+                .and_then(|(_, all)| all.as_array().cloned());
             return Ok((200, json!({ "data": { "node": { "page": all.map(page) } } })));
         }
         _ => return error("", format!("the sandbox has no operation {operation}"), json!([])),

@@ -20,7 +20,7 @@ use http::{HeaderMap, Method, StatusCode, Uri};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::git::Invocation;
+use crate::git::Git;
 use faults::{Answer, Fault};
 use world::World;
 
@@ -34,12 +34,14 @@ pub struct Sandbox {
 #[derive(Default)]
 pub struct Server {
     pub world: World,
+    /// More repositories. The one that a request names takes the place of `world`.
+    pub others: Vec<World>,
     pub faults: Vec<Fault>,
     pub log: Vec<Call>,
     /// GraphQL fields to deny knowing, as an older server would.
     pub lacking: Vec<String>,
     /// Where file contents come from.
-    git: Option<PathBuf>,
+    git: Option<Git>,
     /// The remote's branches in that repository, as they were at the start.
     branch_tips: BTreeMap<String, String>,
     /// Writes that are still on their way.
@@ -66,7 +68,8 @@ impl Sandbox {
         listener.set_nonblocking(true)?;
         let url = format!("http://{}", listener.local_addr()?);
         let listing = ["for-each-ref", "--format=%(refname:lstrip=3) %(objectname)", "refs/remotes/origin"];
-        let listed = git.as_ref().map(|git| Invocation::new(git, &listing).text()).transpose()?.unwrap_or_default();
+        let git = git.map(|dir| Git::discover(&dir)).transpose()?.flatten();
+        let listed = git.as_ref().map(|git| git.run(&listing).text()).transpose()?.unwrap_or_default();
         let branch_tips = listed
             .lines()
             .filter_map(|line| line.split_once(' '))
@@ -88,7 +91,6 @@ impl Sandbox {
         Ok(Self { url, server, _stop: stop })
     }
 
-    #[cfg_attr(not(test), expect(dead_code, reason = "outside the crate's tests it is driven over HTTP"))]
     pub fn server(&self) -> MutexGuard<'_, Server> {
         self.server.lock().expect("no handler panics")
     }
@@ -96,6 +98,15 @@ impl Sandbox {
 
 impl Server {
     fn carry_out(&mut self, call: &Call) -> Reply {
+        let variable = |name: &str| call.body["variables"][name].as_str().unwrap_or_default();
+        let is_named = |world: &&mut World| {
+            world.repo == format!("{}/{}", variable("owner"), variable("name"))
+                || call.path.starts_with(&format!("/repos/{}/", world.repo))
+        };
+        if let Some(named) = self.others.iter_mut().find(is_named) {
+            std::mem::swap(named, &mut self.world);
+        }
+
         if call.operation.is_some() { graphql::answer(self, call) } else { rest::answer(self, call) }
     }
 }

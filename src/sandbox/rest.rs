@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::world::{Label, Milestone, Ticket, World, not_found, now};
 use super::{Call, Reply, Server};
-use crate::git::Invocation;
+use crate::git::Git;
 use crate::model::same_name;
 
 pub fn answer(server: &mut Server, call: &Call) -> Reply {
@@ -32,7 +32,7 @@ pub fn answer(server: &mut Server, call: &Call) -> Reply {
             ));
         }
         ("GET", ["pulls", number, "files"]) => {
-            return Ok((200, changed_files(world.ticket(id(number)?)?, server.git.as_deref())));
+            return Ok((200, changed_files(world.ticket(id(number)?)?, server.git.as_ref())));
         }
 
         ("POST", ["labels"]) if world.labels.iter().any(|label| same_name(&label.name, text("name"))) => {
@@ -157,11 +157,11 @@ pub fn patch(ticket: &mut Ticket, changes: &Value, actor: &str) {
     }
 }
 
-fn changed_files(pull: &Ticket, git: Option<&std::path::Path>) -> Value {
+fn changed_files(pull: &Ticket, git: Option<&Git>) -> Value {
     let range = pull.base_sha.as_ref().zip(pull.commits.last()).map(|(base, head)| format!("{base}...{}", head.sha));
     let listed = git
         .zip(range)
-        .and_then(|(git, range)| Invocation::new(git, &["diff", "--name-status", "--no-renames", &range]).text().ok())
+        .and_then(|(git, range)| git.run(&["diff", "--name-status", "--no-renames", &range]).text().ok())
         .unwrap_or_default();
     let status = |letter| match letter {
         "A" => "added",

@@ -101,7 +101,7 @@ impl Shapes<'_> {
     pub fn thread(&self, number: u64, index: usize, thread: &Thread) -> Value {
         json!({
             "__typename": "PullRequestReviewThread", "id": format!("PRRT_{number}_{index}"), "path": thread.path, "line": thread.line,
-            "originalLine": thread.original_line.or(thread.line), "diffSide": thread.side, "isOutdated": thread.outdated,
+            "originalLine": thread.original_line.or(thread.line), "originalStartLine": thread.start_line, "diffSide": thread.side, "isOutdated": thread.outdated,
             "isResolved": thread.resolved, "resolvedBy": actor(thread.resolved_by.as_ref(), false),
             "opening": whole(vec![json!({ "diffHunk": thread.diff_hunk, "originalCommit": { "oid": thread.original_commit } })]),
             "comments": thread.comments.iter().map(|comment| self.comment(number, comment)).collect::<Value>(),

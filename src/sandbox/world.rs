@@ -38,7 +38,7 @@ records! {
     struct Commit { sha: String, message: String, committed_at: Timestamp }
     struct Review { author: Option<Person>, state: String, body: String, submitted_at: Option<Timestamp> }
     struct Thread {
-        path: String, line: Option<u32>, original_line: Option<u32>, side: Option<String>, diff_hunk: String,
+        path: String, line: Option<u32>, start_line: Option<u32>, original_line: Option<u32>, side: Option<String>, diff_hunk: String,
         original_commit: Option<String>, resolved: bool, #[serde(skip)] resolved_by: Option<String>, outdated: bool, comments: Vec<Comment>,
     }
 }

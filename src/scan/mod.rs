@@ -60,16 +60,34 @@ pub fn scan(snapshot: &Snapshot, scopes: &[Scope]) -> Vec<Item> {
             .filter(|(scope, _)| scopes.contains(scope))
             .map(|(scope, why)| unread(*scope, why, snapshot)),
     );
+    sort(&mut items, snapshot);
+    items
+}
+
+/// What `scan` gives, and the rows that only the console has a use for.
+pub fn for_console(snapshot: &Snapshot) -> Vec<Item> {
+    let mut items = scan(snapshot, &Scope::all());
+    items.extend(threads::resolved(snapshot));
+    sort(&mut items, snapshot);
+    items
+}
+
+/// Threads go as they are read: by pull request, the checked-out one first, then by file and line.
+fn sort(items: &mut [Item], snapshot: &Snapshot) {
     items.sort_by_cached_key(|item| {
+        let (target, is_walked) = (&item.subject.target, item.pane == Pane::Threads);
+        let place = if let Target::Thread { path, line, .. } = target { Some((path.clone(), *line)) } else { None };
+        let urgency =
+            (!is_walked).then_some((Reverse(item.urgency), item.pane == Pane::Issues && item.action.is_keep()));
         (
             item.pane,
             item.kind != Kind::Unread,
-            Reverse(item.urgency),
-            item.pane == Pane::Issues && item.action.is_keep(),
-            Reverse(item.subject.target.number()),
+            urgency,
+            is_walked && target.number() != snapshot.current_pull,
+            Reverse(target.number()),
+            place,
         )
     });
-    items
 }
 
 /// Scanners judge alone. Where one would end a subject on evidence, no other may pre-fill what contradicts that.

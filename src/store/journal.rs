@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 
 use anyhow::{Context, Result, ensure};
-use jiff::Timestamp;
+
 use rusqlite::{Connection, params};
 use rusqlite_migration::{M, Migrations};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::rows;
 use crate::model::{Run, RunId, SavedDecision, Task};
@@ -73,14 +75,15 @@ impl Store {
         })
     }
 
-    pub fn last_sitting(&self) -> Result<Option<Timestamp>> {
-        self.with(|connection| Ok(rows(&connection, "SELECT json FROM marks WHERE name = 'sitting'", [])?.pop()))
+    /// A value that is kept under a name, such as the time of the last sitting.
+    pub fn mark<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        self.with(|connection| Ok(rows(&connection, "SELECT json FROM marks WHERE name = ?", [name])?.pop()))
     }
 
-    pub fn end_sitting(&self, at: Timestamp) -> Result<()> {
+    pub fn set_mark(&self, name: &str, value: &impl Serialize) -> Result<()> {
         self.with(|connection| {
             Ok(connection
-                .execute("REPLACE INTO marks VALUES ('sitting', ?)", [serde_json::to_string(&at)?])
+                .execute("REPLACE INTO marks VALUES (?, ?)", [name, &serde_json::to_string(value)?])
                 .map(drop)?)
         })
     }

@@ -5,7 +5,7 @@ mod journal;
 mod lock;
 mod write_log;
 
-pub use cache::{Cache, Fact};
+pub use cache::{Cache, Fact, Tickets};
 pub use journal::Store;
 pub use lock::RunLock;
 pub use write_log::WriteLog;

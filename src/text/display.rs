@@ -33,16 +33,27 @@ pub fn one_line(text: &str) -> String {
     visible(text).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// JSON that is safe to print. Serializers escape C0 controls only.
-pub fn safe_json(json: &str) -> String {
-    let mut safe = String::with_capacity(json.len());
-    for c in json.chars() {
-        match c {
-            '\x7f'.. if is_hazard(c) => _ = write!(safe, "\\u{:04x}", c as u32),
-            c => safe.push(c),
+/// Makes the JSON that is written through it safe to print. Serializers escape C0 controls only.
+pub struct SafeJson<W>(pub W);
+
+impl<W: std::io::Write> std::io::Write for SafeJson<W> {
+    /// serde_json never splits a character between two writes.
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        if bytes.iter().fold(0, |highest, &byte| byte.max(highest)) < 0x7f {
+            return self.0.write_all(bytes).map(|()| bytes.len());
         }
+        for c in String::from_utf8_lossy(bytes).chars() {
+            match c {
+                '\x7f'.. if is_hazard(c) => write!(self.0, "\\u{:04x}", c as u32)?,
+                c => self.0.write_all(c.encode_utf8(&mut [0; 4]).as_bytes())?,
+            }
+        }
+        Ok(bytes.len())
     }
-    safe
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        self.0.flush()
+    }
 }
 
 pub fn width(text: &str) -> usize {
@@ -83,7 +94,7 @@ mod tests {
     #[test]
     fn json_keeps_its_meaning_without_raw_controls() {
         let text = "\u{9b}2J\u{202e}\x7f 日本";
-        let safe = safe_json(&serde_json::to_string(text).unwrap());
+        let safe = crate::report::json(&text).trim().to_owned();
         assert!(!safe.chars().any(is_hazard));
         assert_eq!(serde_json::from_str::<String>(&safe).unwrap(), text);
     }

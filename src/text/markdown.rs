@@ -1,6 +1,6 @@
 //! Markdown as input to rules, and other people's words inside what tidewatch posts.
 
-use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
 use super::{one_line, regex};
 
@@ -30,6 +30,27 @@ pub fn without_inline_code(text: &str) -> String {
         return text.to_owned();
     }
     blank(text, |event| matches!(event, Event::Code(_)))
+}
+
+/// The text of each `suggestion` block that is not quoted.
+pub fn suggestions(body: &str) -> Vec<String> {
+    let (mut blocks, mut is_open, mut quotes) = (Vec::<String>::new(), false, 0);
+    for event in Parser::new(if body.contains("suggestion") { body } else { "" }) {
+        match event {
+            Event::Start(Tag::BlockQuote(_)) => quotes += 1,
+            Event::End(TagEnd::BlockQuote(_)) => quotes -= 1,
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language)))
+                if language.trim() == "suggestion" && quotes == 0 =>
+            {
+                is_open = true;
+                blocks.push(String::new());
+            }
+            Event::End(TagEnd::CodeBlock) => is_open = false,
+            Event::Text(text) if is_open => blocks.last_mut().into_iter().for_each(|block| block.push_str(&text)),
+            _ => {}
+        }
+    }
+    blocks
 }
 
 /// Drops HTML comments, which hold markers and the instructions of templates.

@@ -4,9 +4,9 @@ mod display;
 mod encoding;
 mod markdown;
 
-pub use display::{fit, one_line, pad, safe_json, visible, width};
+pub use display::{SafeJson, fit, one_line, pad, visible, width};
 pub use encoding::decode;
-pub use markdown::{code, defused, inert, prose, quote, sentences, without_comments, without_inline_code};
+pub use markdown::{code, defused, inert, prose, quote, sentences, suggestions, without_comments, without_inline_code};
 
 use sha2::{Digest, Sha256};
 

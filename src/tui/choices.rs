@@ -1,10 +1,14 @@
 //! What the pickers offer for a subject, and how an action's text is edited.
 
+use std::sync::Arc;
+
 use jiff::civil::Date;
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 use strum::IntoEnumIterator;
 
+use super::commands::Command;
+use super::queue::Changes;
 use crate::model::*;
 use crate::records::{Record, Stage};
 use crate::scan::{routing, threads};
@@ -23,6 +27,12 @@ pub enum Pick {
     Compose(Action),
     /// The same, with placeholders in the text.
     Saved(Action),
+    /// Asks which line of the policy to quote.
+    Policy,
+    Run(Command),
+    View(String),
+    SaveView(String),
+    Batch(Arc<Changes>),
     Assignee,
     Milestone,
     Labels,
@@ -49,15 +59,17 @@ fn close(reason: CloseReason) -> Pick {
 }
 
 /// The actions that suit every one of the items.
-pub fn actions(items: &[&Item], snapshot: &Snapshot) -> Vec<Offer> {
+pub fn actions(chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
+    let Some(&(_, snapshot)) = chosen.first() else { return Vec::new() };
+    let items: Vec<&Item> = chosen.iter().map(|(item, _)| *item).collect();
     let all = |test: &dyn Fn(&Item) -> bool| items.iter().all(|item| test(item));
     let are_issues = all(&|item| matches!(item.subject.target, Target::Issue { .. }));
-    let from_outsiders = all(&|item| {
-        item.subject
-            .target
-            .number()
-            .and_then(|number| snapshot.ticket(number))
-            .is_some_and(|ticket| !snapshot.trusts(&ticket.author))
+    let are_resolved = all(&|item| item.kind == Kind::Resolved);
+    let from_outsiders = chosen.iter().all(|(item, snapshot)| {
+        snapshot.ticket_of(&item.subject.target).is_some_and(|ticket| !snapshot.trusts(&ticket.author))
+    });
+    let can_take_suggestions = chosen.iter().all(|(item, snapshot)| {
+        snapshot.thread_of(&item.subject.target).is_some_and(|thread| thread.suggestion().is_some())
     });
     let offers_of = |kind: ActionKind| match kind {
         ActionKind::Keep => vec![offer("keep: change nothing", approve(Action::Keep))],
@@ -90,7 +102,24 @@ pub fn actions(items: &[&Item], snapshot: &Snapshot) -> Vec<Offer> {
             offer("close as a duplicate", Pick::Original),
         ],
         ActionKind::Close => vec![offer("close", close(CloseReason::NotPlanned))],
-        ActionKind::Reply => vec![offer("reply", Pick::Compose(Action::Reply { body: String::new(), resolve: false }))],
+        ActionKind::Reply => vec![
+            offer("reply", Pick::Compose(Action::Reply { body: String::new(), resolve: false })),
+            offer("explain a policy", Pick::Policy),
+        ],
+        ActionKind::Unresolve if are_resolved => vec![offer("reopen", approve(Action::Unresolve))],
+        ActionKind::Resolve if are_resolved => Vec::new(),
+        ActionKind::Queue => {
+            let own = all(&|item| item.details.get("type").is_some_and(|kind| kind.is_string()))
+                .then_some(("queue a follow-up", None));
+            let kinds = own.into_iter().chain([
+                ("queue as a bug", Some(RequestKind::Bug)),
+                ("queue as a feature", Some(RequestKind::Feature)),
+            ]);
+            kinds.map(|(text, kind)| offer(text, approve(Action::Queue { kind }))).collect()
+        }
+        ActionKind::Suggestion if can_take_suggestions => {
+            vec![offer("apply the suggestion to the checked-out branch", approve(Action::Suggestion))]
+        }
         ActionKind::Resolve => {
             let citing = all(&|item| item.order().cites_commit)
                 .then(|| offer("resolve, citing the commit", approve(Action::Resolve)));
@@ -134,8 +163,10 @@ pub fn actions(items: &[&Item], snapshot: &Snapshot) -> Vec<Offer> {
             vec![offer("add a rule to CLAUDE.md", Pick::Compose(Action::AddRule { text }))]
         }
         // A registry fix is only ever the one that the scan worked out.
-        ActionKind::FixRegistry | ActionKind::Unresolve => Vec::new(),
-        ActionKind::RequestTriage
+        ActionKind::FixRegistry => Vec::new(),
+        ActionKind::Unresolve
+        | ActionKind::Suggestion
+        | ActionKind::RequestTriage
         | ActionKind::Delete
         | ActionKind::Unpark
         | ActionKind::Absorb
@@ -147,6 +178,24 @@ pub fn actions(items: &[&Item], snapshot: &Snapshot) -> Vec<Offer> {
         .filter(|kind| !items.is_empty() && all(&|item| kind.suits(&item.subject.target)))
         .flat_map(offers_of)
         .collect()
+}
+
+/// Each line of the base branch's policy files, as a reply that quotes it.
+pub fn policy_lines(target: &Target, snapshot: &Snapshot) -> Vec<Offer> {
+    let files = snapshot
+        .ticket_of(target)
+        .and_then(|pull| threads::policy(pull, snapshot))
+        .into_iter()
+        .flat_map(|policy| &policy.files);
+    let lines = files.flat_map(|(file, text)| {
+        text.lines().zip(1..).map(move |(text, line)| (file, line, text.trim_start_matches(['-', '*', ' '])))
+    });
+    let reply = |(file, line, text): (&String, usize, &str)| {
+        let body =
+            threads::quoting(&threads::disposition::Citation { file: file.clone(), line, quote: text.to_owned() });
+        offer(format!("{file}:{line} {text}"), Pick::Compose(Action::Reply { body, resolve: false }))
+    };
+    lines.filter(|(_, _, text)| !text.starts_with('#') && text.contains(char::is_alphanumeric)).map(reply).collect()
 }
 
 fn saved_reply(SavedReply { name, body, close }: &SavedReply) -> Offer {
@@ -317,7 +366,9 @@ pub fn editable(action: &Action, item: &Item, snapshot: &Snapshot) -> Option<Act
                 resolve: true,
             }
         }
-        (Action::Keep, Target::Thread { .. }) => Action::Reply { body: String::new(), resolve: false },
+        (Action::Keep | Action::Queue { .. }, Target::Thread { .. }) => {
+            Action::Reply { body: String::new(), resolve: false }
+        }
         (Action::Keep, Target::Issue { .. } | Target::Pull { .. }) => Action::comment(""),
         (Action::Unpark { comment: None }, Target::Issue { .. }) => Action::Unpark { comment: Some(String::new()) },
         (Action::Defer(_) | Action::Absorb { .. } | Action::Capture { .. }, _) => action.clone(),

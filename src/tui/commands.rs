@@ -1,7 +1,5 @@
 //! The one table of commands. Keys, help, footers and `docs/keys.md` all come from it.
 
-use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
-
 use crate::model::Pane;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -12,6 +10,7 @@ pub enum Command {
     ShowPane(Pane),
     Focus,
     HideDetail,
+    MoveDetail,
     ShowAll,
     Select,
     SelectRange,
@@ -24,6 +23,18 @@ pub enum Command {
     Labels,
     Compare,
     Edit,
+    EditOutside,
+    OpenFile,
+    Step(isize),
+    TurnGroup(isize),
+    Context(isize),
+    Report,
+    ApproveBy,
+    Palette,
+    Views,
+    Mouse,
+    Suspend,
+    User(usize),
     UndoDecision,
     RedoDecision,
     Filter,
@@ -72,6 +83,7 @@ pub enum Context {
     Everywhere,
     Queue,
     Compare,
+    Report,
     Preview,
     Checklist,
     History,
@@ -79,6 +91,8 @@ pub enum Context {
 
 pub struct Binding {
     pub context: Context,
+    /// In the settings and the palette.
+    pub name: &'static str,
     pub keys: &'static [&'static str],
     pub command: Command,
     pub help: &'static str,
@@ -87,8 +101,8 @@ pub struct Binding {
 }
 
 macro_rules! bindings {
-    ($($context:ident { $([$($key:literal),+] $command:expr, $help:literal $(=> $hint:literal)?;)* })*) => {
-        &[$($(Binding { context: Context::$context, keys: &[$($key),+], command: { use Command::*; $command }, help: $help, hint: bindings!(@hint $($hint)?) },)*)*]
+    ($($context:ident { $($name:ident [$($key:literal),*] $command:expr, $help:literal $(=> $hint:literal)?;)* })*) => {
+        &[$($(Binding { context: Context::$context, name: stringify!($name), keys: &[$($key),*], command: { use Command::*; $command }, help: $help, hint: bindings!(@hint $($hint)?) },)*)*]
     };
     (@hint) => { None };
     (@hint $hint:literal) => { Some($hint) };
@@ -96,98 +110,96 @@ macro_rules! bindings {
 
 pub const BINDINGS: &[Binding] = bindings! {
     Queue {
-        ["a"] Approve, "approve the row or selection, and advance" => "approve";
-        ["A"] ApproveAll, "approve every visible row that is safe in a batch" => "all";
-        ["s"] Skip, "skip until the subject changes" => "skip";
-        ["H"] Snooze, "snooze until a date or new activity";
-        ["d"] Override, "override: choose another action" => "override";
-        ["x"] Close, "override with a close";
-        ["L"] Labels, "override with labels";
-        ["e", "c"] Edit, "edit the text to be posted" => "edit";
-        ["="] Compare, "show the issue beside those like it";
-        ["u", "z"] UndoDecision, "take back the last decision" => "undo";
-        ["Ctrl-r"] RedoDecision, "make it again";
-        ["Space"] Select, "select the row";
-        ["v"] SelectRange, "start or end a range";
-        ["/"] Filter, "filter" => "filter";
-        ["."] ShowAll, "show or fold the rows with nothing to do";
-        ["l", "]", "Right"] TurnPane(1), "next pane";
-        ["h", "[", "Left"] TurnPane(-1), "previous pane";
-        ["1"] ShowPane(Pane::Issues), "issues";
-        ["2"] ShowPane(Pane::Threads), "threads";
-        ["3"] ShowPane(Pane::Tidy), "tidy";
-        ["Tab", "Enter"] Focus, "focus the detail, then each of the row's items";
-        ["J"] ScrollDetail(1), "scroll the detail down";
-        ["K"] ScrollDetail(-1), "scroll the detail up";
-        ["p"] HideDetail, "hide or show the detail";
-        ["o"] Open, "open in the browser";
-        ["y"] CopyName, "copy the number or name";
-        ["Y"] CopyUrl, "copy the address";
-        ["r", "R"] Refresh, "sync again";
-        ["w"] Preview, "preview the plan, then apply it" => "plan";
-        ["U"] UndoRun, "preview the undo of the last run";
-        ["b"] History, "past runs";
+        approve ["a"] Approve, "approve the row or selection, and advance" => "approve";
+        approve_all ["A"] ApproveAll, "approve every visible row that is safe in a batch" => "all";
+        approve_by ["Ctrl-a"] ApproveBy, "approve by rule or by confidence";
+        skip ["s"] Skip, "skip until the subject changes" => "skip";
+        snooze ["H"] Snooze, "snooze until a date or new activity";
+        other_action ["d"] Override, "override: choose another action" => "override";
+        close ["x"] Close, "override with a close";
+        labels ["L"] Labels, "override with labels";
+        edit ["e", "c"] Edit, "edit the text to be posted" => "edit";
+        edit_outside ["E"] EditOutside, "edit it in $VISUAL or $EDITOR";
+        undo ["u", "z"] UndoDecision, "take back the last decision" => "undo";
+        redo ["Ctrl-r"] RedoDecision, "make it again";
+        select ["Space"] Select, "select the row";
+        select_range ["v"] SelectRange, "start or end a range";
+        filter ["/"] Filter, "filter, sort and group" => "filter";
+        views ["V"] Views, "choose a saved view, or save the filter as one";
+        show_all ["."] ShowAll, "show or fold the rows with nothing to do";
+        next_pane ["l", "]", "Right"] TurnPane(1), "next pane";
+        previous_pane ["h", "[", "Left"] TurnPane(-1), "previous pane";
+        issues ["1"] ShowPane(Pane::Issues), "issues";
+        threads ["2"] ShowPane(Pane::Threads), "threads";
+        tidy ["3"] ShowPane(Pane::Tidy), "tidy";
+        reviews ["4"] ShowPane(Pane::Reviews), "reviews";
+        next_row ["n"] Step(1), "next row, also from the detail";
+        previous_row ["N"] Step(-1), "previous row";
+        next_group ["}"] TurnGroup(1), "next group or pull request";
+        previous_group ["{"] TurnGroup(-1), "previous one";
+        focus ["Tab", "Enter"] Focus, "focus the detail, then each of the row's items";
+        detail_down ["J"] ScrollDetail(1), "scroll the detail down";
+        detail_up ["K"] ScrollDetail(-1), "scroll the detail up";
+        hide_detail ["p"] HideDetail, "hide or show the detail";
+        move_detail ["P"] MoveDetail, "put the detail beside or below the list";
+        compare ["="] Compare, "show the issue beside those like it";
+        more_context ["+"] Context(1), "more lines around a thread";
+        less_context ["-"] Context(-1), "fewer";
+        open_file ["O"] OpenFile, "open the file at that line in $VISUAL or $EDITOR";
+        report ["T"] Report, "the pull request's closing report";
+        open ["o"] Open, "open in the browser";
+        copy ["y"] CopyName, "copy the number or name";
+        copy_url ["Y"] CopyUrl, "copy the address";
+        refresh ["r", "R"] Refresh, "sync again";
+        plan ["w"] Preview, "preview the plan, then apply it" => "plan";
+        undo_last_run ["U"] UndoRun, "preview the undo of the last run";
+        runs ["b"] History, "past runs";
+        palette [":"] Palette, "every command, by name";
+        mouse [] Mouse, "turn the mouse off or on, to select text";
     }
     Compare {
-        ["l", "Right", "Tab"] TurnPane(1), "the next similar issue" => "next";
-        ["h", "Left"] TurnPane(-1), "the previous one";
-        ["x"] Close, "close as a duplicate of this one" => "close as duplicate";
-        ["o"] Open, "open this one in the browser" => "open";
+        next_similar ["l", "Right", "Tab"] TurnPane(1), "the next similar issue" => "next";
+        previous_similar ["h", "Left"] TurnPane(-1), "the previous one";
+        close_duplicate ["x"] Close, "close as a duplicate of this one" => "close as duplicate";
+        open_similar ["o"] Open, "open this one in the browser" => "open";
+    }
+    Report {
+        save_report ["S"] Save, "save it as Markdown" => "save";
     }
     Preview {
-        ["y"] Apply, "apply" => "apply";
-        ["Enter"] Expand, "show or hide the full texts" => "full text";
-        ["x"] Drop, "drop the item from the plan" => "drop";
-        ["S"] Save, "save the plan as JSON" => "save";
+        apply ["y"] Apply, "apply" => "apply";
+        full_text ["Enter"] Expand, "show or hide the full texts" => "full text";
+        drop ["x"] Drop, "drop the item from the plan" => "drop";
+        save_plan ["S"] Save, "save the plan as JSON" => "save";
     }
     Checklist {
-        ["r"] Recheck, "check the run again" => "recheck";
-        ["R"] Resume, "preview resuming the run" => "resume";
-        ["X"] GiveUp, "preview giving up its unsettled actions";
-        ["U"] UndoRun, "preview the undo of the run" => "undo run";
-        ["u"] UndoItem, "preview the undo of the item" => "undo item";
-        ["S"] Save, "save the checklist as Markdown" => "save";
-        ["o"] Open, "open in the browser" => "open";
+        recheck ["r"] Recheck, "check the run again" => "recheck";
+        resume ["R"] Resume, "preview resuming the run" => "resume";
+        give_up ["X"] GiveUp, "preview giving up its unsettled actions";
+        undo_run ["U"] UndoRun, "preview the undo of the run" => "undo run";
+        undo_item ["u"] UndoItem, "preview the undo of the item" => "undo item";
+        save_checklist ["S"] Save, "save the checklist as Markdown" => "save";
+        open ["o"] Open, "open in the browser" => "open";
     }
     History {
-        ["Enter"] Expand, "show the run's checklist" => "checklist";
-        ["U"] UndoRun, "preview the undo of the run" => "undo";
-        ["R"] Resume, "preview resuming the run" => "resume";
-        ["X"] GiveUp, "preview giving up its unsettled actions" => "give up";
+        checklist ["Enter"] Expand, "show the run's checklist" => "checklist";
+        undo_run ["U"] UndoRun, "preview the undo of the run" => "undo";
+        resume ["R"] Resume, "preview resuming the run" => "resume";
+        give_up ["X"] GiveUp, "preview giving up its unsettled actions" => "give up";
     }
     Everywhere {
-        ["j", "Down"] Move(Motion::By(1)), "down";
-        ["k", "Up"] Move(Motion::By(-1)), "up";
-        ["Ctrl-d", "PageDown"] Move(Motion::HalfPages(1)), "half a page down";
-        ["Ctrl-u", "PageUp"] Move(Motion::HalfPages(-1)), "half a page up";
-        ["g", "Home"] Move(Motion::First), "first";
-        ["G", "End"] Move(Motion::Last), "last";
-        ["Esc"] Back, "back, or clear the selection and filter" => "back";
-        ["?"] Help, "help" => "help";
-        ["q", "Ctrl-c"] Quit, "quit; in a run, stop after the current action" => "quit";
+        down ["j", "Down"] Move(Motion::By(1)), "down";
+        up ["k", "Up"] Move(Motion::By(-1)), "up";
+        page_down ["Ctrl-d", "PageDown"] Move(Motion::HalfPages(1)), "half a page down";
+        page_up ["Ctrl-u", "PageUp"] Move(Motion::HalfPages(-1)), "half a page up";
+        first ["g", "Home"] Move(Motion::First), "first";
+        last ["G", "End"] Move(Motion::Last), "last";
+        suspend ["Ctrl-z"] Suspend, "suspend; `fg` comes back";
+        back ["Esc"] Back, "back, or clear the selection and filter" => "back";
+        help ["?"] Help, "help" => "help";
+        quit ["q", "Ctrl-c"] Quit, "quit; in a run, stop after the current action" => "quit";
     }
 };
-
-pub fn key_name(key: KeyEvent) -> String {
-    let name = match key.code {
-        KeyCode::Char(' ') => "Space".to_owned(),
-        KeyCode::Char(c) => c.to_string(),
-        other => format!("{other:?}"),
-    };
-    let held = [(KeyModifiers::CONTROL, "Ctrl-"), (KeyModifiers::ALT, "Alt-")]
-        .into_iter()
-        .filter(|(modifier, _)| key.modifiers.contains(*modifier));
-    held.map(|(_, prefix)| prefix).collect::<String>() + &name
-}
-
-pub fn available(context: Context) -> impl Iterator<Item = &'static Binding> {
-    BINDINGS.iter().filter(move |binding| binding.context == context || binding.context == Context::Everywhere)
-}
-
-pub fn lookup(context: Context, key: KeyEvent) -> Option<Command> {
-    let name = key_name(key);
-    available(context).find(|binding| binding.keys.contains(&name.as_str())).map(|binding| binding.command)
-}
 
 #[cfg(test)]
 mod tests {
@@ -196,23 +208,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn no_key_has_two_meanings_on_one_screen() {
-        for context in Context::iter() {
-            let keys: Vec<_> = available(context).flat_map(|binding| binding.keys).collect();
-            assert_eq!(keys.len(), keys.iter().collect::<std::collections::HashSet<_>>().len(), "{context}");
-        }
-    }
-
-    #[test]
     fn the_manual_lists_every_key() {
         let section = |context: Context| {
-            let row = |binding: &Binding| format!("| `{}` | {} |\n", binding.keys.join("` `"), binding.help);
+            let row = |binding: &Binding| {
+                let keys: Vec<String> = binding.keys.iter().map(|key| format!("`{key}`")).collect();
+                format!("| {} | {} | `{}` |\n", keys.join(" "), binding.help, binding.name)
+            };
             format!(
-                "## {context}\n\n| Key | Does |\n|---|---|\n{}",
+                "## {context}\n\n| Key | Does | Name |\n|---|---|---|\n{}",
                 BINDINGS.iter().filter(|binding| binding.context == context).map(row).collect::<String>()
             )
         };
-        let tables = Context::iter().map(section).collect::<Vec<_>>().join("\n");
-        crate::testing::assert_generated("docs/keys.md", "## Everywhere", &tables);
+        crate::testing::assert_generated(
+            "docs/keys.md",
+            "## Everywhere",
+            &Context::iter().map(section).collect::<Vec<_>>().join("\n"),
+        );
     }
 }

@@ -1,5 +1,6 @@
 //! What can lie on top of the queue: boxes that ask something, and the screens of a run.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
@@ -7,9 +8,11 @@ use nucleo_matcher::{Matcher, Utf32Str};
 use tui_textarea::{CursorMove, TextArea, WrapMode};
 
 use super::choices::{Offer, Pick};
+use super::queue::Row;
 use super::state::Viewport;
 use crate::engine::{Report, Request};
 use crate::model::*;
+use crate::plan::History;
 
 pub enum Layer {
     Help(super::commands::Context, Viewport),
@@ -20,16 +23,48 @@ pub enum Layer {
     /// Defaults to No.
     ConfirmQuit,
     /// Swallows keys, so that none typed ahead can confirm what has not been seen.
-    Waiting(&'static str),
+    Waiting(String),
     Error(String),
     Compare(Compare),
     Preview(Preview),
     Checklist(Checklist),
+    /// Newest first, each with how it stands to the others.
     History {
-        runs: Vec<Run>,
+        runs: Vec<(Run, String)>,
         cursor: usize,
         viewport: Viewport,
     },
+    /// Markdown, and a name to save it under.
+    Report {
+        stem: String,
+        text: String,
+        viewport: Viewport,
+    },
+}
+
+impl Layer {
+    pub fn history(by_repo: &[Vec<Run>]) -> Self {
+        let remarked = |runs: &'_ Vec<Run>| {
+            let history = History::new(runs);
+            runs.iter().map(|run| (run.clone(), history.remark(run))).collect::<Vec<_>>()
+        };
+        let mut runs: Vec<_> = by_repo.iter().flat_map(remarked).collect();
+        runs.sort_by_key(|(run, _)| std::cmp::Reverse(run.started_at));
+        Self::History { runs, cursor: 0, viewport: Viewport::default() }
+    }
+
+    /// Whether it fills the screen, rather than being a box on it.
+    pub fn is_screen(&self) -> bool {
+        matches!(
+            self,
+            Self::Compare(_) | Self::Preview(_) | Self::Checklist(_) | Self::History { .. } | Self::Report { .. }
+        )
+    }
+}
+
+/// The tasks of several runs as one list.
+pub fn tasks(runs: &[Run]) -> impl Iterator<Item = (&Run, &Task)> {
+    runs.iter().flat_map(|run| run.tasks.iter().map(move |task| (run, task)))
 }
 
 pub fn text_area(text: &str) -> TextArea<'static> {
@@ -47,22 +82,22 @@ pub struct Held {
     pub basis: Basis,
     pub target: Target,
     pub offered: Option<Offered>,
+    pub snapshot: Arc<Snapshot>,
 }
 
 impl Held {
-    pub fn decided(self, choice: Choice) -> (String, Option<SavedDecision>) {
-        (self.id, Some(SavedDecision { choice, basis: self.basis, offered: self.offered }))
-    }
-}
-
-impl From<&Item> for Held {
-    fn from(item: &Item) -> Self {
+    pub fn new(row: &Row, item: &Item) -> Self {
         Self {
             id: item.id.clone(),
             basis: item.basis.clone(),
             target: item.subject.target.clone(),
             offered: item.offered(),
+            snapshot: row.snapshot.clone(),
         }
+    }
+
+    pub fn decided(self, choice: Choice) -> (String, Option<SavedDecision>) {
+        (self.id, Some(SavedDecision { choice, basis: self.basis, offered: self.offered }))
     }
 }
 
@@ -122,7 +157,14 @@ impl Picker {
             .iter()
             .any(|offer| matches!(&offer.pick, Pick::Label { name, .. } if same_name(name, query.trim())))
         {
-            self.matches.extend((self.from_query)(query.trim()));
+            let typed = (self.from_query)(query.trim());
+            // `:w` and `:q` are meant to the letter.
+            let at = if typed.as_ref().is_some_and(|offer| matches!(offer.pick, Pick::Run(_))) {
+                0
+            } else {
+                self.matches.len()
+            };
+            self.matches.splice(at..at, typed);
         }
         self.cursor = 0;
     }
@@ -169,26 +211,33 @@ pub struct Compare {
 
 pub struct Preview {
     pub request: Request,
-    pub run: Run,
-    /// Approvals that lapsed before this preview.
+    /// One for each repository.
+    pub runs: Vec<Run>,
+    /// Approvals that lapsed before this preview, and repositories that could not be read.
     pub left_out: Vec<String>,
     pub cursor: usize,
     pub expanded: bool,
     pub viewport: Viewport,
 }
 
+impl Preview {
+    pub fn new(request: Request, runs: Vec<Run>, left_out: Vec<String>) -> Self {
+        Self { request, runs, left_out, cursor: 0, expanded: false, viewport: Viewport::default() }
+    }
+}
+
 pub struct Checklist {
-    pub run: Run,
-    /// Set while the run is under way.
+    pub runs: Vec<Run>,
+    /// Set while they are under way.
     pub live: Option<Live>,
-    pub halted: Option<String>,
+    pub halted: Vec<String>,
     pub cursor: usize,
     pub viewport: Viewport,
 }
 
 impl Checklist {
-    pub fn of(run: Run) -> Self {
-        Self { run, live: None, halted: None, cursor: 0, viewport: Viewport::default() }
+    pub fn of(runs: Vec<Run>) -> Self {
+        Self { runs, live: None, halted: Vec::new(), cursor: 0, viewport: Viewport::default() }
     }
 }
 

@@ -1,134 +1,127 @@
-//! Performs the effects that the update names. Slow work runs on threads and reports by message.
+//! Performs the effects that the update names.
 
-use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
-use super::Look;
-use super::state::{App, Effect, Message, SyncState};
-use crate::engine::{Engine, Prepared, Report};
+use super::dialogs::{Checklist, Layer, Preview};
+use super::foreground::Foreground;
+use super::keymap::Keymap;
+use super::look::Look;
+use super::messages::{Effect, Message};
+use super::queue::Shelf;
+use super::state::{App, Repo, SyncState};
+use super::worker::{SITTING, Worker};
+use crate::engine::{Batch, Engine, Fleet};
 use crate::github::explain;
-use crate::model::{Choice, Item, Scope};
+use crate::model::*;
+use crate::report::Format;
+use crate::report::threads::Closing;
 use crate::text::count;
 
-/// With no earlier sitting, what was active this recently is new.
-const FIRST_SITTING_WINDOW: jiff::SignedDuration = jiff::SignedDuration::from_hours(7 * 24);
+const VIEWS: &str = "views";
 
 pub struct Driver {
     pub app: App,
     worker: Worker,
     inbox: Receiver<Message>,
+    /// Of the run under way.
     cancel: CancellationToken,
+    /// Of the question that the operator waits on. The answer to an abandoned one must not be taken for the next.
+    question: CancellationToken,
+    /// What the preview on the screen shows.
+    prepared: Arc<Mutex<Option<Batch>>>,
+    /// What is to get the terminal next.
+    pub foreground: Option<Foreground>,
     /// Where exports go.
     pub folder: PathBuf,
 }
 
-/// What a job needs.
-#[derive(Clone)]
-struct Worker {
-    engine: Arc<Engine>,
-    runtime: Handle,
-    outbox: Sender<Message>,
-    /// Held from reading to sending, so that an older snapshot never follows a newer one.
-    loading: Arc<Mutex<()>>,
-    /// Counts questions. The answer to one that was abandoned must not be taken for the answer to the next.
-    question: Arc<AtomicU64>,
-    /// What the preview on the screen shows.
-    prepared: Arc<Mutex<Option<Prepared>>>,
-}
-
-impl Worker {
-    fn send(&self, message: Message) {
-        // No one is listening once the console has quit.
-        _ = self.outbox.send(message);
-    }
-
-    fn load(&self) {
-        let _turn = self.loading.lock().expect("no holder panics");
-        self.send(match self.engine.snapshot(&Scope::all()) {
-            Ok(snapshot) => {
-                let items = crate::scan::scan(&snapshot, &Scope::all());
-                Message::Loaded(Box::new(snapshot), items)
-            }
-            Err(error) => Message::Failed(explain(&error)),
-        });
-    }
-
-    /// In place of a sync, where there is no network to use.
-    fn learn(&self) {
-        if let Err(error) = self.engine.learn() {
-            self.send(Message::Notice(explain(&error)));
-        }
-        self.load();
-    }
-
-    fn sync(&self) {
-        let next_load = Cell::new(Instant::now());
-        let report = |report: Report| {
-            self.send(Message::Progress(report));
-            // Rows appear as they arrive, without the loading taking more than a fifth of the time.
-            if Instant::now() >= next_load.get() {
-                let started = Instant::now();
-                self.load();
-                next_load.set(Instant::now() + (started.elapsed() * 4).max(Duration::from_millis(500)));
-            }
-        };
-        let outcome = self.runtime.block_on(self.engine.sync(&Scope::all(), &report));
-        let outcome = outcome.and(self.engine.learn().map(drop));
-        self.load();
-        self.send(Message::Synced(outcome.err().map(|error| explain(&error))));
-    }
-}
-
 impl Driver {
-    pub fn new(engine: Engine, mut look: Look, runtime: Handle) -> Result<Self> {
-        // Bad settings are an error on the command line, before the screen is taken over.
-        look.ascii = engine.rules()?.config.settings().console.ascii.unwrap_or(look.ascii);
-        let sync = match (engine.has_github(), engine.is_offline()) {
-            (false, _) => SyncState::NoRemote,
-            (_, true) => SyncState::Offline,
-            _ => SyncState::Idle,
+    /// Bad settings are an error here, before the screen is taken over.
+    pub fn new(fleet: Fleet, runtime: Handle) -> Result<Self> {
+        let first = fleet.0[0].clone();
+        let config = if fleet.is_many() { first.personal_config().clone() } else { first.rules()?.config };
+        let settings = config.settings();
+        let repo = |engine: &Arc<Engine>| {
+            let sync = match (engine.has_github(), engine.is_offline()) {
+                (false, _) => SyncState::NoRemote,
+                (_, true) => SyncState::Offline,
+                _ => SyncState::Idle,
+            };
+            Repo { name: engine.name.clone(), sync, interrupted: Vec::new(), failure: None }
         };
-        let mut app = App::new(engine.name.clone(), look, sync);
-        app.queue.new_since = engine.store.last_sitting()?.unwrap_or(engine.now() - FIRST_SITTING_WINDOW);
+        let mut app = App::new(
+            fleet.0.iter().map(repo).collect(),
+            Look::new(&settings.console, first.environment())?,
+            Keymap::new(&config)?,
+        );
+        app.has_mouse = settings.console.mouse.unwrap_or(true);
+        app.views = settings.views;
+        app.views.extend(first.store.mark::<BTreeMap<_, _>>(VIEWS)?.unwrap_or_default());
         let (outbox, inbox) = channel();
-        let worker = Worker {
-            engine: Arc::new(engine),
-            runtime,
-            outbox,
-            loading: Arc::default(),
-            question: Arc::default(),
+        let (cancel, question) = (CancellationToken::new(), CancellationToken::new());
+        Ok(Self {
+            app,
+            worker: Worker::new(fleet, runtime, outbox)?,
+            inbox,
+            cancel,
+            question,
             prepared: Arc::default(),
-        };
-        Ok(Self { app, worker, inbox, cancel: CancellationToken::new(), folder: PathBuf::from(".") })
+            foreground: None,
+            folder: ".".into(),
+        })
     }
 
     pub fn sender(&self) -> Sender<Message> {
         self.worker.outbox.clone()
     }
 
-    pub fn start(&mut self) {
-        self.perform_all(vec![Effect::Load, Effect::Sync]);
+    pub fn first_engine(&self) -> &Engine {
+        &self.worker.fleet.0[0]
     }
 
-    /// Waits for a message, then takes all that are there, so that a burst costs one frame.
-    pub fn handle_waiting(&mut self, patience: Duration) {
+    pub fn start(&mut self) {
+        let scope = if self.app.pane == Pane::Threads { Scope::Threads } else { Scope::Issues };
+        let is_first = !self.app.is_loaded();
+        self.note_syncing();
+        self.worker.spawn(move |worker| {
+            if is_first {
+                worker.on_each(|worker, at| worker.glimpse(at, scope));
+            }
+            worker.on_each(Worker::load);
+            worker.on_each(Worker::sync);
+        });
+    }
+
+    fn note_syncing(&mut self) {
+        let online =
+            self.app.repos.iter_mut().filter(|repo| !matches!(repo.sync, SyncState::Offline | SyncState::NoRemote));
+        online.for_each(|repo| repo.sync = SyncState::Running("syncing".to_owned()));
+    }
+
+    /// Waits for a message, then takes all that are there, so that a burst costs one frame. Says whether one was a key.
+    pub fn handle_waiting(&mut self, patience: Duration) -> bool {
         let mut next = self.inbox.recv_timeout(patience).ok();
         while let Some(message) = next.take() {
             // A preview is drawn before any key that follows it is taken.
-            let must_be_seen = matches!(message, Message::Prepared(..));
+            let (is_key, must_be_seen) =
+                (matches!(message, Message::Key(_)), matches!(message, Message::Answer(_) | Message::Loaded(..)));
             self.handle(message);
+            if is_key {
+                return true;
+            }
             if !must_be_seen && !self.app.has_quit() {
                 next = self.inbox.try_recv().ok();
             }
         }
+        false
     }
 
     /// Handles messages until no job is left.
@@ -146,99 +139,157 @@ impl Driver {
     }
 
     pub fn handle(&mut self, message: Message) {
-        let Message::Loaded(snapshot, items) = message else {
-            let effects = self.app.update(message);
-            return self.perform_all(effects);
+        let Message::Loaded(at, loaded) = message else {
+            for effect in self.app.update(message) {
+                if let Err(error) = self.perform(effect) {
+                    self.handle(Message::Failed(explain(&error)));
+                }
+            }
+            return;
         };
-        // Read here, on the thread that saves them, so that no decision is lost between a load and its arrival.
-        let engine = &self.worker.engine;
-        match engine.store.decisions().and_then(|saved| Ok((saved, engine.interrupted()?))) {
-            Ok((saved, interrupted)) => {
-                let cursors = self.app.cursor_keys();
-                self.app.queue.load(*snapshot, items, saved);
-                (self.app.is_loaded, self.app.interrupted) = (true, interrupted);
-                self.app.relist(cursors);
-            }
-            Err(error) => self.handle(Message::Notice(explain(&error))),
+        self.app.repos[at].failure =
+            loaded.and_then(|shelf| self.shelve(at, *shelf).map_err(|error| explain(&error))).err();
+        if self.app.is_loaded() {
+            std::mem::take(&mut self.app.typed_ahead).into_iter().for_each(|key| self.handle(Message::Key(key)));
+            // The reader of keys is not waiting, and would take them from the other program.
+            self.foreground = None;
         }
     }
 
-    fn perform_all(&mut self, effects: Vec<Effect>) {
-        for effect in effects {
-            if let Err(error) = self.perform(effect) {
-                self.handle(Message::Failed(explain(&error)));
-            }
-        }
+    /// Decisions are read here, on the thread that saves them, so that none is lost between a load and its arrival.
+    fn shelve(&mut self, at: usize, shelf: Shelf) -> Result<()> {
+        let (engine, cursors) = (&self.worker.fleet.0[at], self.app.cursor_keys());
+        self.app.repos[at].interrupted = engine.interrupted()?;
+        let old = self.app.queue.load(at, shelf, engine.store.decisions()?);
+        std::thread::spawn(move || drop(old));
+        self.app.rearrange(cursors);
+        Ok(())
     }
 
-    fn spawn(&self, job: impl FnOnce(&Worker) + Send + 'static) {
-        let worker = self.worker.clone();
-        std::thread::spawn(move || job(&worker));
-    }
-
-    /// A job whose answer the operator waits for, and may stop waiting for.
-    fn ask(&mut self, job: impl FnOnce(&Worker) -> Result<(Message, Option<Prepared>)> + Send + 'static) {
-        let mut prepared = self.worker.prepared.lock().expect("no holder panics");
-        let question = self.worker.question.fetch_add(1, Ordering::SeqCst) + 1;
-        *prepared = None;
-        drop(prepared);
-        self.spawn(move |worker| {
-            let (message, prepared) = job(worker).unwrap_or_else(|error| (Message::Failed(explain(&error)), None));
-            let is_preview = prepared.is_some();
-            let mut slot = worker.prepared.lock().expect("no holder panics");
-            if worker.question.load(Ordering::SeqCst) == question {
-                *slot = prepared;
+    /// A job whose answer the operator waits for, and may stop waiting for. With `reads_afresh`, the queue is loaded after it.
+    fn ask(
+        &mut self,
+        reads_afresh: bool,
+        job: impl AsyncFnOnce(&Worker) -> Result<(Layer, Option<Batch>)> + Send + 'static,
+    ) {
+        self.abandon();
+        let (question, prepared) = (self.question.clone(), self.prepared.clone());
+        self.worker.spawn(move |worker| {
+            let Some(outcome) = worker.runtime.block_on(question.run_until_cancelled(job(worker))) else { return };
+            let (message, batch) = outcome.map_or_else(
+                |error| (Message::Failed(explain(&error)), None),
+                |(layer, batch)| (Message::Answer(Box::new(layer)), batch),
+            );
+            let mut slot = prepared.lock().expect("no holder panics");
+            if !question.is_cancelled() {
+                *slot = batch;
                 worker.send(message);
             }
             drop(slot);
-            // Preparing read subjects afresh, which the queue should show.
-            if is_preview {
-                worker.load();
+            if reads_afresh {
+                worker.on_each(Worker::load);
             }
         });
     }
 
+    fn abandon(&mut self) {
+        let mut prepared = self.prepared.lock().expect("no holder panics");
+        std::mem::take(&mut self.question).cancel();
+        *prepared = None;
+    }
+
     fn perform(&mut self, effect: Effect) -> Result<()> {
+        let fleet = &self.worker.fleet;
         match effect {
-            Effect::Sync if !matches!(self.app.sync, SyncState::Offline | SyncState::NoRemote) => {
-                self.app.sync = SyncState::Running("syncing".to_owned());
-                self.spawn(Worker::sync);
-            }
-            Effect::Load => self.spawn(Worker::load),
-            Effect::Sync => self.spawn(Worker::learn),
-            Effect::Save(changes) => self.worker.engine.store.decide(&changes).context("this decision is not saved")?,
-            Effect::Prepare(request) => self.ask(|worker| {
-                let prepared = worker.runtime.block_on(worker.engine.prepare(request.clone()))?;
-                Ok((Message::Prepared(request, prepared.run.clone()), Some(prepared)))
-            }),
-            Effect::Execute => {
-                let prepared = self.worker.prepared.lock().expect("no holder panics").take();
-                self.cancel = CancellationToken::new();
-                let cancel = self.cancel.clone();
-                self.spawn(move |worker| {
-                    let report = |report| worker.send(Message::Progress(report));
-                    let prepared = prepared.context("this preview has lapsed; open it again");
-                    worker.send(
-                        match prepared.and_then(|prepared| {
-                            worker.runtime.block_on(worker.engine.execute(prepared, &cancel, &report))
-                        }) {
-                            Ok(outcome) => Message::Finished(outcome.run, outcome.halted.as_ref().map(explain)),
-                            Err(error) => Message::Refused(explain(&error)),
-                        },
-                    );
+            Effect::Sync => {
+                self.note_syncing();
+                self.worker.spawn(|worker| {
+                    worker.on_each(
+                        |worker, at| if worker.fleet.0[at].is_offline() { worker.load(at) } else { worker.sync(at) },
+                    )
                 });
             }
+            Effect::Load => self.worker.spawn(|worker| worker.on_each(Worker::load)),
+            Effect::Save(mut changes) => {
+                for engine in &fleet.0 {
+                    let own: Vec<_> = changes.extract_if(.., |(id, _)| engine.owns(id)).collect();
+                    if !own.is_empty() {
+                        engine.store.decide(&own).context("this decision is not saved")?;
+                    }
+                }
+            }
+            Effect::SaveView { name, filter } => {
+                let mut views: BTreeMap<String, String> = fleet.0[0].store.mark(VIEWS)?.unwrap_or_default();
+                views.insert(name, filter);
+                views.retain(|_, filter| !filter.is_empty());
+                fleet.0[0].store.set_mark(VIEWS, &views)?;
+            }
+            Effect::Prepare { repo, request, mut left_out } => {
+                let fleet = repo.map_or_else(|| Ok(fleet.clone()), |repo| fleet.only(&repo))?;
+                self.ask(true, async move |_| {
+                    let mut batch = fleet.prepare(request.clone(), false).await?;
+                    left_out.extend(batch.failures.drain(..).map(|error| format!("Left out: {}", explain(&error))));
+                    Ok((Layer::Preview(Preview::new(request, batch.runs(), left_out)), Some(batch)))
+                });
+            }
+            Effect::Execute => self.execute(),
             Effect::Cancel => self.cancel.cancel(),
-            Effect::Recheck(run) => self.ask(move |worker| {
-                Ok((Message::Rechecked(worker.runtime.block_on(worker.engine.verify(Some(run)))?), None))
+            Effect::Abandon => self.abandon(),
+            Effect::Recheck(runs) => self.ask(false, async move |worker| {
+                let mut checked = Vec::new();
+                for run in runs {
+                    checked.push(worker.fleet.of(run.repo())?.verify(Some(run.id)).await?);
+                }
+                Ok((Layer::Checklist(Checklist::of(checked)), None))
             }),
-            Effect::ListRuns => self.ask(|worker| Ok((Message::Runs(worker.engine.store.runs()?), None))),
+            Effect::ListRuns => self.ask(false, async |worker| {
+                let by_repo = worker.fleet.0.iter().map(|engine| engine.store.runs()).collect::<Result<Vec<_>>>()?;
+                Ok((Layer::history(&by_repo), None))
+            }),
+            Effect::Report { pull, items } => self.ask(false, async move |worker| {
+                let engine = worker.fleet.of(&pull.repo)?;
+                let snapshot = engine.snapshot(&[])?;
+                let report = Closing::of(
+                    snapshot.ticket_of(&pull.target).context("it is no longer open")?,
+                    &items,
+                    &engine.store.runs()?,
+                );
+                Ok((
+                    Layer::Report {
+                        stem: format!("pr-{}-report", report.number),
+                        text: report.render(Format::Markdown),
+                        viewport: Default::default(),
+                    },
+                    None,
+                ))
+            }),
+            Effect::ReadFile { repo, commit, path } => {
+                let engine = fleet.of(&repo)?.clone();
+                self.worker.spawn(move |worker| {
+                    let text = worker
+                        .runtime
+                        .block_on(engine.file_at(&commit, &path))
+                        .and_then(|text| text.context("it is deleted, binary or too large"));
+                    worker.send(Message::FileRead(
+                        format!("{commit}:{path}"),
+                        text.map_err(|error| format!("{error:#}")),
+                    ));
+                });
+            }
+            Effect::OpenFile { repo, path, line } => {
+                self.foreground = Some(Foreground::OpenFile(fleet.of(&repo)?.path_in_checkout(&path)?, line))
+            }
+            Effect::Foreground(job) => self.foreground = Some(job),
             Effect::Open(url) => {
                 anyhow::ensure!(
                     url.starts_with("https://") || url.starts_with("http://"),
                     "{url} is not a web address"
                 );
-                open::that_detached(&url).with_context(|| format!("cannot start a browser for {url}"))?;
+                match self.first_engine().environment().get("BROWSER") {
+                    Some(browser) => open::with_detached(&url, browser),
+                    None => open::that_detached(&url),
+                }
+                .with_context(|| format!("cannot start a browser for {url}"))?;
             }
             Effect::Copy(text) => {
                 super::terminal::copy(&text)?;
@@ -259,25 +310,49 @@ impl Driver {
         Ok(())
     }
 
-    pub fn finish(self) -> Result<Vec<String>> {
-        let engine = &self.worker.engine;
-        // A sitting that never saw GitHub has not seen what is new.
-        if self.app.sync == SyncState::Idle || self.app.sync == SyncState::NoRemote {
-            engine.store.end_sitting(engine.now())?;
+    fn execute(&mut self) {
+        let batch = self.prepared.lock().expect("no holder panics").take();
+        self.cancel = CancellationToken::new();
+        let cancel = self.cancel.clone();
+        self.worker.spawn(move |worker| {
+            let report = |report| worker.send(Message::Progress(report));
+            let outcome = batch
+                .context("this preview has lapsed; open it again")
+                .and_then(|batch| worker.runtime.block_on(batch.execute(&cancel, &report)));
+            worker.send(match outcome {
+                Ok((runs, failures)) => Message::Finished(runs, failures.iter().map(explain).collect()),
+                Err(error) => Message::Refused(explain(&error)),
+            });
+        });
+    }
+
+    /// Gives the lines to print once the terminal is back to normal.
+    pub fn finish(&self) -> Result<Vec<String>> {
+        let (mut lines, mut waiting, approved) = (Vec::new(), 0, self.app.queue.approved());
+        for (engine, repo) in self.worker.fleet.0.iter().zip(&self.app.repos) {
+            // A sitting that never saw GitHub has not seen what is new.
+            if matches!(repo.sync, SyncState::Idle | SyncState::NoRemote) {
+                engine.store.set_mark(SITTING, &engine.now())?;
+            }
+            // By the store, since a run that has just ended may not be loaded yet.
+            let saved = engine.store.decisions()?;
+            waiting += approved
+                .iter()
+                .filter(|item| {
+                    saved.get(&item.id).is_some_and(|decision| matches!(decision.choice, Choice::Approve { .. }))
+                })
+                .count();
+            lines.extend(
+                engine
+                    .interrupted()?
+                    .into_iter()
+                    .map(|notice| format!("{notice}; `tidewatch resume` goes on with it.")),
+            );
         }
-        // By the store, since a run that has just ended may not be loaded yet.
-        let saved = engine.store.decisions()?;
-        let is_waiting = |item: &&Item| {
-            saved.get(&item.id).is_some_and(|decision| matches!(decision.choice, Choice::Approve { .. }))
-        };
-        let waiting = self.app.queue.approved().iter().filter(is_waiting).count();
-        let approved = (waiting > 0 && engine.interrupted()?.is_empty())
-            .then(|| format!("{} approved and saved, not yet applied.", count(waiting, "item")));
-        Ok(engine
-            .interrupted()?
-            .into_iter()
-            .map(|notice| format!("{notice}; `tidewatch resume` goes on with it."))
-            .chain(approved)
-            .collect())
+        lines.extend(
+            (waiting > 0 && lines.is_empty())
+                .then(|| format!("{} approved and saved, not yet applied.", count(waiting, "item"))),
+        );
+        Ok(lines)
     }
 }

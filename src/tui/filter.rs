@@ -5,17 +5,39 @@ use std::cmp::Ordering;
 use jiff::civil::Date;
 use jiff::tz::Offset;
 
+use strum::VariantNames;
+
+use super::arrangement::{Arrangement, Group, Sort};
+use super::queue::{Entry, Row, Standing};
 use crate::model::*;
+use crate::scan::threads::awaits_viewer;
 use crate::text::{nearest, regex};
 
-const QUALIFIERS: [&str; 12] =
-    ["label", "author", "assignee", "milestone", "path", "is", "no", "age", "updated", "rec", "conf", "decision"];
-const DECISIONS: [&str; 5] = ["pending", "approved", "overridden", "skipped", "changed"];
+const QUALIFIERS: [&str; 17] = [
+    "label",
+    "author",
+    "pr-author",
+    "assignee",
+    "milestone",
+    "path",
+    "repo",
+    "is",
+    "no",
+    "age",
+    "updated",
+    "rec",
+    "kind",
+    "conf",
+    "decision",
+    "sort",
+    "group",
+];
 
 #[derive(Debug, Default)]
 pub struct Filter {
     /// Whether the term is negated, and its alternatives.
     terms: Vec<(bool, Vec<Test>)>,
+    pub arrangement: Arrangement,
 }
 
 #[derive(Debug)]
@@ -24,16 +46,58 @@ enum Test {
     Number(u64),
     Label(String),
     Author(String),
+    PullAuthor(String),
     Assignee(String),
     Milestone(String),
     Path(String),
-    Is(String),
-    No(String),
+    Repo(String),
+    Is(Is),
+    No(No),
     Recommends(String),
-    Decision(String),
+    Kind(String),
+    Decision(Standing),
     Age(Bound<i64>),
     Updated(Bound<Date>),
     Confidence(Bound<Confidence>),
+    Sort(Sort),
+    Group(Group),
+}
+
+#[derive(Clone, Copy, Debug, strum::EnumString, strum::VariantNames, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+enum Is {
+    Issue,
+    Pr,
+    Thread,
+    Branch,
+    Worktree,
+    Record,
+    File,
+    Ref,
+    Draft,
+    Locked,
+    Outdated,
+    Resolved,
+    Addressed,
+    Awaiting,
+    Bot,
+    Human,
+    New,
+    Batch,
+    Staged,
+    Model,
+}
+
+#[derive(Clone, Copy, Debug, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+enum No {
+    Label,
+    Assignee,
+    Milestone,
+}
+
+fn among<T: std::str::FromStr + VariantNames>(qualifier: &str, value: &str) -> Result<T, String> {
+    value.parse().map_err(|_| format!("{qualifier}: takes {}", T::VARIANTS.join(", ")))
 }
 
 #[derive(Debug)]
@@ -57,14 +121,6 @@ impl<T: Ord> Bound<T> {
     }
 }
 
-/// One item, as the filter sees it.
-pub struct Candidate<'a> {
-    pub item: &'a Item,
-    /// One of [`DECISIONS`].
-    pub decision: &'static str,
-    pub snapshot: &'a Snapshot,
-}
-
 impl Filter {
     pub fn parse(text: &str) -> Result<Self, String> {
         let term = |found: regex::Captures| {
@@ -82,18 +138,32 @@ impl Filter {
                 None => Ok((found.get(1).is_some(), tests)),
             }
         };
-        let found = regex!(r#"(-)?(?:([A-Za-z]+):)?((?:"[^"]*"?|[^\s"])*)"#).captures_iter(text);
+        let found = regex!(r#"(-)?(?:([A-Za-z][A-Za-z-]*):)?((?:"[^"]*"?|[^\s"])*)"#).captures_iter(text);
         let mut terms: Vec<_> = found.map(term).collect::<Result<_, _>>()?;
-        terms.retain(|(_, tests)| !tests.is_empty());
-        Ok(Self { terms })
+        let mut arrangement = Arrangement::default();
+        terms.retain(|(negated, tests)| {
+            match tests.last() {
+                Some(Test::Sort(sort)) => (arrangement.sort, arrangement.is_reversed) = (*sort, *negated),
+                Some(Test::Group(group)) => arrangement.group = Some(*group),
+                other => return other.is_some(),
+            }
+            false
+        });
+        Ok(Self { terms, arrangement })
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.terms.is_empty()
+    pub fn asks_for_decisions(&self) -> bool {
+        self.terms.iter().flat_map(|(_, tests)| tests).any(|test| matches!(test, Test::Decision(_)))
     }
 
-    pub fn admits(&self, candidate: &Candidate) -> bool {
-        self.terms.iter().all(|(negated, tests)| tests.iter().any(|test| test.holds(candidate)) != *negated)
+    /// Whether it asks for rows that have nothing to do by their nature.
+    pub fn unfolds(&self) -> bool {
+        let wanted = self.terms.iter().filter(|(negated, _)| !negated).flat_map(|(_, tests)| tests);
+        wanted.into_iter().any(|test| matches!(test, Test::Is(Is::Resolved) | Test::Decision(Standing::Skipped)))
+    }
+
+    pub fn admits(&self, row: &Row, entry: &Entry) -> bool {
+        self.terms.iter().all(|(negated, tests)| tests.iter().any(|test| test.holds(row, entry)) != *negated)
     }
 }
 
@@ -104,13 +174,6 @@ impl Test {
                 .strip_prefix('#')
                 .and_then(|number| number.parse().ok())
                 .map_or(Self::Word(value), Self::Number));
-        };
-        let among = |allowed: &[&str]| {
-            if allowed.contains(&value.as_str()) {
-                Ok(value.clone())
-            } else {
-                Err(format!("{qualifier}: takes {}", allowed.join(", ")))
-            }
         };
         let like = |example: &str| format!("write it like {qualifier}:{example}");
         let days = |text: &str| {
@@ -128,12 +191,14 @@ impl Test {
             "milestone" => Self::Milestone(value),
             "path" => Self::Path(value),
             "rec" => Self::Recommends(value),
-            "is" => Self::Is(among(&[
-                "issue", "pr", "thread", "branch", "worktree", "record", "file", "ref", "draft", "locked", "outdated",
-                "batch",
-            ])?),
-            "no" => Self::No(among(&["label", "assignee", "milestone"])?),
-            "decision" => Self::Decision(among(&DECISIONS)?),
+            "pr-author" => Self::PullAuthor(value),
+            "repo" => Self::Repo(value),
+            "kind" | "rule" => Self::Kind(value),
+            "is" => Self::Is(among(qualifier, &value)?),
+            "no" => Self::No(among(qualifier, &value)?),
+            "decision" => Self::Decision(among(qualifier, &value)?),
+            "sort" => Self::Sort(among(qualifier, &value)?),
+            "group" => Self::Group(among(qualifier, &value)?),
             "age" => Self::Age(Bound::parse(&value, days).ok_or_else(|| like(">30d"))?),
             "updated" => {
                 Self::Updated(Bound::parse(&value, |date| date.parse().ok()).ok_or_else(|| like("<2026-01-31"))?)
@@ -147,26 +212,21 @@ impl Test {
         })
     }
 
-    fn holds(&self, &Candidate { item, decision, snapshot }: &Candidate) -> bool {
-        let target = &item.subject.target;
-        let ticket = snapshot.ticket_of(target);
-        let thread = snapshot.thread_of(target);
+    fn holds(&self, row: &Row, entry: &Entry) -> bool {
+        let (item, snapshot, ticket) = (&entry.item, &*row.snapshot, row.ticket.as_deref());
         let has = |text: &str, part: &str| text.to_lowercase().contains(part);
         let is_person = |login: &str, wanted: &str| match wanted {
             "@me" => snapshot.repository.as_ref().is_some_and(|repository| repository.is_viewer(login)),
             _ => same_login(login, wanted),
         };
+        let wrote = |author: &Author, wanted: &str| is_person(author.name(), wanted) || (wanted == "bot" && author.bot);
         match self {
-            Self::Word(word) => {
-                has(&item.subject.title, word)
-                    || has(&target.name(), word)
-                    || thread.is_some_and(|thread| has(&thread.opening().body, word))
-            }
-            Self::Number(number) => target.number() == Some(*number),
+            Self::Word(word) => row.words.contains(word),
+            Self::Number(number) => ticket.is_some_and(|ticket| ticket.number == *number),
             Self::Label(name) => ticket.is_some_and(|ticket| ticket.has_label(name)),
-            Self::Author(wanted) => {
-                let author = thread.map(|thread| &thread.opening().author).or(ticket.map(|ticket| &ticket.author));
-                author.is_some_and(|author| is_person(author.name(), wanted) || (wanted == "bot" && author.bot))
+            Self::Author(wanted) => row.author().is_some_and(|author| wrote(author, wanted)),
+            Self::PullAuthor(wanted) => {
+                ticket.is_some_and(|ticket| ticket.pull.is_some() && wrote(&ticket.author, wanted))
             }
             Self::Assignee(wanted) => {
                 ticket.is_some_and(|ticket| ticket.assignees.iter().any(|login| is_person(login, wanted)))
@@ -175,26 +235,58 @@ impl Test {
                 ticket.and_then(|ticket| ticket.milestone.as_ref()).is_some_and(|has| same_name(has, title))
             }
             Self::Path(part) => {
-                matches!(target, Target::Thread { path, .. } | Target::Record { path } | Target::File { path } | Target::Worktree { path } if has(path, part))
+                matches!(&item.subject.target, Target::Thread { path, .. } | Target::Record { path } | Target::File { path } | Target::Worktree { path } if has(path, part))
             }
-            Self::Is(what) => match what.as_str() {
-                "pr" => matches!(target, Target::Pull { .. }),
-                "draft" => ticket.and_then(|ticket| ticket.pull.as_ref()).is_some_and(|pull| pull.draft),
-                "locked" => ticket.is_some_and(|ticket| ticket.locked),
-                "outdated" => thread.is_some_and(|thread| thread.outdated),
-                "batch" => item.batch,
-                noun => target.noun() == noun,
-            },
-            Self::No(what) => ticket.is_some_and(|ticket| match what.as_str() {
-                "label" => ticket.labels.is_empty(),
-                "assignee" => ticket.assignees.is_empty(),
-                _ => ticket.milestone.is_none(),
+            Self::Repo(name) => {
+                same_name(&snapshot.repo, name)
+                    || snapshot.repo.split_once('/').is_some_and(|(_, short)| same_name(short, name))
+            }
+            Self::Is(what) => what.holds(row, item),
+            Self::No(what) => ticket.is_some_and(|ticket| match what {
+                No::Label => ticket.labels.is_empty(),
+                No::Assignee => ticket.assignees.is_empty(),
+                No::Milestone => ticket.milestone.is_none(),
             }),
-            Self::Recommends(word) => item.action.kind().to_string() == *word || has(&item.summary(), word),
-            Self::Decision(wanted) => decision == wanted || (decision == "overridden" && wanted == "approved"),
-            Self::Age(bound) => item.active_at.is_some_and(|at| bound.admits(snapshot.days_since(at))),
-            Self::Updated(bound) => item.active_at.is_some_and(|at| bound.admits(Offset::UTC.to_datetime(at).date())),
-            Self::Confidence(bound) => bound.admits(item.confidence),
+            Self::Recommends(word) => {
+                <&str>::from(item.action.kind()) == word
+                    || item.recommended.as_ref().or(item.note.as_ref()).is_some_and(|text| has(text, word))
+            }
+            Self::Kind(name) => {
+                <&str>::from(item.kind) == name || item.id.strip_suffix(name).is_some_and(|rest| rest.ends_with(':'))
+            }
+            Self::Decision(wanted) => {
+                entry.standing() == *wanted || (entry.standing(), *wanted) == (Standing::Overridden, Standing::Approved)
+            }
+            Self::Age(bound) => row.active_at.is_some_and(|at| bound.admits(snapshot.days_since(at))),
+            Self::Updated(bound) => row.active_at.is_some_and(|at| bound.admits(Offset::UTC.to_datetime(at).date())),
+            Self::Confidence(bound) => !item.action.is_keep() && bound.admits(item.confidence),
+            Self::Sort(_) | Self::Group(_) => true,
+        }
+    }
+}
+
+impl Is {
+    fn holds(self, row: &Row, item: &Item) -> bool {
+        let (ticket, says) =
+            (row.ticket.as_deref(), |detail: &str| item.details.get(detail).is_some_and(|value| value == true));
+        match self {
+            Self::Pr => matches!(item.subject.target, Target::Pull { .. }),
+            Self::Draft => ticket.and_then(|ticket| ticket.pull.as_ref()).is_some_and(|pull| pull.draft),
+            Self::Locked => ticket.is_some_and(|ticket| ticket.locked),
+            Self::Outdated => row.thread().is_some_and(|thread| thread.outdated),
+            Self::Resolved => item.kind == Kind::Resolved,
+            Self::Awaiting => match (ticket.zip(row.thread()), &row.snapshot.repository) {
+                (Some((pull, thread)), Some(repository)) => awaits_viewer(pull, thread, &repository.viewer),
+                _ => says("awaiting") || (item.kind == Kind::Waiting && item.urgency > Urgency::None),
+            },
+            Self::Bot => row.author().is_some_and(|author| author.bot),
+            Self::Human => row.author().is_some_and(|author| !author.bot),
+            Self::New => row.is_new,
+            Self::Batch => item.batch,
+            Self::Addressed | Self::Staged | Self::Model => says(self.into()),
+            Self::Issue | Self::Thread | Self::Branch | Self::Worktree | Self::Record | Self::File | Self::Ref => {
+                item.subject.target.noun() == <&str>::from(self)
+            }
         }
     }
 }

@@ -1,11 +1,16 @@
 //! The console: state, an update that names effects, a driver that performs them, and a view that only reads.
 
+mod arrangement;
 mod choices;
 mod commands;
 mod dialogs;
 mod driver;
 mod filter;
+mod foreground;
 mod form;
+mod keymap;
+mod look;
+mod messages;
 mod queue;
 mod state;
 mod terminal;
@@ -13,43 +18,64 @@ mod terminal;
 mod tests;
 mod update;
 mod view;
+mod worker;
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::engine::Engine;
-use crate::signals::Signals;
+use crate::engine::Fleet;
+use crate::model::Pane;
+use crate::signals::{Signals, Stop};
 use driver::Driver;
-use state::Message;
-
-#[derive(Clone, Copy)]
-pub struct Look {
-    pub ascii: bool,
-    pub colour: bool,
-}
+use messages::Message;
+use terminal::Screen;
 
 /// Gives the lines to print once the terminal is back to normal.
-pub fn run(engine: Engine, look: Look, runtime: &tokio::runtime::Handle) -> Result<Vec<String>> {
-    let mut driver = Driver::new(engine, look, runtime.clone())?;
-    let mut signals = runtime.block_on(async { Signals::listen() })?;
-    let sender = driver.sender();
+pub fn run(fleet: Fleet, pull: Option<u64>, runtime: &tokio::runtime::Handle) -> Result<Vec<String>> {
+    let mut driver = Driver::new(fleet, runtime.clone())?;
+    if let Some(number) = pull {
+        driver.app.pane = Pane::Threads;
+        driver.app.set_filter(format!("#{number}"));
+    }
+    driver.start();
+    let (mut signals, sender, is_away) =
+        (runtime.block_on(async { Signals::listen() })?, driver.sender(), Arc::new(AtomicBool::new(false)));
+    let is_for_another = is_away.clone();
     runtime.spawn(async move {
         loop {
-            signals.next().await;
-            _ = sender.send(Message::Hangup);
+            if signals.next().await != Stop::Interrupt || !is_for_another.load(Ordering::SeqCst) {
+                _ = sender.send(Message::Hangup);
+            }
         }
     });
-    let mut screen = terminal::Screen::enter()?;
-    terminal::forward_input(driver.sender());
-    driver.start();
+    terminal::restore_on_panic();
+    let (mut screen, next_key) = (Screen::enter()?, terminal::forward_input(driver.sender()));
     while !driver.app.has_quit() {
         if screen.draw(&driver.app).is_err() {
             driver.handle(Message::Hangup);
         }
         // Only a countdown and the age of the cache change with time alone.
-        driver.handle_waiting(Duration::from_secs(if driver.app.is_running() { 1 } else { 60 }));
+        let was_key = driver.handle_waiting(Duration::from_secs(if driver.app.is_running() { 1 } else { 60 }));
+        if let Some(job) = driver.foreground.take() {
+            is_away.store(true, Ordering::SeqCst);
+            drop(screen);
+            let outcome = job.run(driver.first_engine().environment());
+            screen = Screen::enter()?;
+            driver.handle(outcome.unwrap_or_else(|error| Message::Failed(format!("{error:#}"))));
+        } else if was_key {
+            // Not sooner: the Ctrl-C that ended the other program may still be on its way here.
+            is_away.store(false, Ordering::SeqCst);
+        }
+        if was_key && !driver.app.has_quit() {
+            _ = next_key.send(());
+        }
     }
     drop(screen);
-    driver.finish()
+    let farewell = driver.finish();
+    // Freeing a large queue takes longer than ending the process.
+    std::mem::forget(driver);
+    farewell
 }

@@ -1,117 +1,233 @@
 //! The items, grouped into one row for each subject, and the operator's decisions on them.
+//!
+//! All that a key press asks of a row is worked out when it is loaded or decided, since there may be 50,000.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::filter::{Candidate, Filter};
 use crate::model::*;
 
 /// `None` forgets an item's decision.
 pub type Changes = Vec<(String, Option<SavedDecision>)>;
 
+/// A shelf, and a row of it.
+pub type Place = (usize, usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumIter, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Standing {
+    Approved,
+    Overridden,
+    Changed,
+    Skipped,
+    Pending,
+}
+
+pub struct Entry {
+    pub item: Item,
+    pub stance: Stance,
+    saved: Option<SavedDecision>,
+}
+
+impl Entry {
+    /// What the operator last approved, even if the subject has changed since; else the recommendation.
+    pub fn chosen(&self) -> &Action {
+        match self.saved.as_ref().map(|saved| &saved.choice) {
+            Some(Choice::Approve { action } | Choice::Lapsed { action, .. }) if self.stance != Stance::Pending => {
+                action
+            }
+            _ => &self.item.action,
+        }
+    }
+
+    pub fn standing(&self) -> Standing {
+        match &self.stance {
+            Stance::Pending => Standing::Pending,
+            Stance::Approved(action) if *action == self.item.action => Standing::Approved,
+            Stance::Approved(_) => Standing::Overridden,
+            Stance::Skipped | Stance::Snoozed(_) | Stance::Done => Standing::Skipped,
+            Stance::Outdated(_) => Standing::Changed,
+        }
+    }
+
+    /// Whether it has, or had, something to do or decide.
+    pub fn counts(&self) -> bool {
+        self.stance != Stance::Done && (self.stance != Stance::Pending || self.item.urgency > Urgency::None)
+    }
+}
+
 pub struct Row {
     pub key: String,
     pub pane: Pane,
-    /// Positions among the queue's items, most pressing first.
-    pub items: Vec<usize>,
+    /// Those with an action first, then the most pressing.
+    pub entries: Vec<Entry>,
+    pub snapshot: Arc<Snapshot>,
+    pub ticket: Option<Arc<Ticket>>,
+    /// What the filter's words are looked for in, in lower case.
+    pub words: String,
+    pub active_at: Option<Timestamp>,
+    /// Active since the last sitting.
+    pub is_new: bool,
+    pub needs_attention: bool,
+    pub is_outdated: bool,
+}
+
+impl Row {
+    pub fn subject(&self) -> &Subject {
+        &self.entries[0].item.subject
+    }
+
+    pub fn thread(&self) -> Option<&Thread> {
+        let Target::Thread { id, .. } = &self.subject().target else { return None };
+        self.ticket.as_ref()?.thread(id)
+    }
+
+    /// The place of a thread's flagged lines at the head, if a commit changed them.
+    pub fn changed_lines(&self) -> Option<&Excerpt> {
+        match self.snapshot.line_history.get(&self.ticket.as_ref()?.pull.as_ref()?.history_key(self.thread()?))? {
+            LineHistory::ChangedIn(_, now) => now.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// The head commit, and the path that a thread's file has there.
+    pub fn head_file(&self) -> Option<(&str, &str)> {
+        Some((
+            &self.ticket.as_ref()?.pull.as_ref()?.head_sha,
+            self.changed_lines().map_or(&self.thread()?.path, |now| &now.path),
+        ))
+    }
+
+    /// Of the thread, or else of the issue or pull request.
+    pub fn author(&self) -> Option<&Author> {
+        self.thread().map(|thread| &thread.opening().author).or(self.ticket.as_ref().map(|ticket| &ticket.author))
+    }
+
+    /// A row decided in this sitting is still shown: it must not vanish from under the cursor.
+    fn settle(&mut self, touched: &HashSet<String>) {
+        self.is_outdated = self.entries.iter().any(|entry| entry.standing() == Standing::Changed);
+        self.needs_attention = self.entries.iter().any(|Entry { item, stance, .. }| match stance {
+            Stance::Done => false,
+            Stance::Pending if item.urgency > Urgency::None || self.is_new => true,
+            Stance::Approved(action) if !action.is_keep() => true,
+            Stance::Outdated(_) => true,
+            _ => touched.contains(&item.id),
+        });
+    }
+}
+
+/// One repository's rows.
+#[derive(Default)]
+pub struct Shelf {
+    pub snapshot: Arc<Snapshot>,
+    pub rows: Vec<Row>,
+    /// Whether it holds all of the repository, rather than a first screen or nothing yet.
+    pub is_whole: bool,
+    /// By item id.
+    places: HashMap<String, usize>,
+    /// By [`Standing`].
+    tally: [usize; 5],
+}
+
+impl Shelf {
+    pub fn new(snapshot: Snapshot, items: Vec<Item>, new_since: Timestamp, is_whole: bool) -> Self {
+        let mut shelf = Self { snapshot: Arc::new(snapshot), is_whole, ..Self::default() };
+        let mut by_key = HashMap::new();
+        for item in items {
+            let (target, snapshot) = (&item.subject.target, &shelf.snapshot);
+            let key = format!("{}{}", snapshot.repo, target.key());
+            let place = *by_key.entry((item.pane, key.clone())).or_insert(shelf.rows.len());
+            if place == shelf.rows.len() {
+                let opening = snapshot.thread_of(target).map_or("", |thread| &thread.opening().body);
+                shelf.rows.push(Row {
+                    key,
+                    pane: item.pane,
+                    entries: Vec::with_capacity(1),
+                    snapshot: snapshot.clone(),
+                    ticket: target.number().and_then(|number| snapshot.tickets.get(&number).cloned()),
+                    words: format!("{}\n{}\n{opening}", item.subject.title, target.name()).to_lowercase(),
+                    active_at: item.active_at,
+                    is_new: item.active_at.is_some_and(|at| at > new_since),
+                    needs_attention: false,
+                    is_outdated: false,
+                });
+            }
+            shelf.places.insert(item.id.clone(), place);
+            let entry = Entry { item, stance: Stance::Pending, saved: None };
+            shelf.tally[Standing::Pending as usize] += usize::from(entry.counts());
+            shelf.rows[place].entries.push(entry);
+        }
+        for row in &mut shelf.rows {
+            row.entries.shrink_to_fit();
+            row.entries.sort_by_key(|entry| entry.item.action.is_keep());
+            row.settle(&HashSet::new());
+        }
+        shelf
+    }
+
+    /// Gives the decision that it replaces.
+    fn decide(&mut self, id: &str, saved: Option<SavedDecision>, touched: &HashSet<String>) -> Option<SavedDecision> {
+        let row = &mut self.rows[*self.places.get(id)?];
+        let entry = row.entries.iter_mut().find(|entry| entry.item.id == id)?;
+        self.tally[entry.standing() as usize] -= usize::from(entry.counts());
+        entry.stance = Stance::of(&entry.item, saved.as_ref(), self.snapshot.now);
+        self.tally[entry.standing() as usize] += usize::from(entry.counts());
+        let before = std::mem::replace(&mut entry.saved, saved);
+        row.settle(touched);
+        before
+    }
 }
 
 #[derive(Default)]
 pub struct Queue {
-    pub snapshot: Arc<Snapshot>,
-    pub items: Vec<Item>,
-    pub rows: Vec<Row>,
-    /// A subject active after this is new.
-    pub new_since: Timestamp,
-    saved: HashMap<String, SavedDecision>,
-    /// Decided in this sitting, so still shown: a row must not vanish from under the cursor.
+    pub shelves: Vec<Shelf>,
     touched: HashSet<String>,
     undone: Vec<Changes>,
     done: Vec<Changes>,
 }
 
+impl std::ops::Index<Place> for Queue {
+    type Output = Row;
+
+    fn index(&self, (shelf, row): Place) -> &Row {
+        &self.shelves[shelf].rows[row]
+    }
+}
+
 impl Queue {
-    pub fn load(&mut self, snapshot: Snapshot, items: Vec<Item>, saved: HashMap<String, SavedDecision>) {
-        (self.snapshot, self.items, self.saved) = (Arc::new(snapshot), items, saved);
-        let mut rows: Vec<Row> = Vec::new();
-        let mut places = HashMap::new();
-        for (index, item) in self.items.iter().enumerate() {
-            let key = item.subject.target.key();
-            let place = *places.entry((item.pane, key.clone())).or_insert(rows.len());
-            if place == rows.len() {
-                rows.push(Row { key, pane: item.pane, items: Vec::new() });
-            }
-            rows[place].items.push(index);
+    pub fn of(repositories: usize) -> Self {
+        Self { shelves: (0..repositories).map(|_| Shelf::default()).collect(), ..Self::default() }
+    }
+
+    /// Gives the shelf that it replaces.
+    pub fn load(&mut self, at: usize, mut shelf: Shelf, mut saved: HashMap<String, SavedDecision>) -> Shelf {
+        for id in &self.touched {
+            shelf.decide(id, saved.remove(id), &self.touched);
         }
-        for row in &mut rows {
-            row.items.sort_by_key(|&index| self.items[index].action.is_keep());
+        for (id, decision) in saved {
+            shelf.decide(&id, Some(decision), &self.touched);
         }
-        rows.sort_by_cached_key(|row| !self.items_of(row).any(|item| matches!(self.stance(item), Stance::Outdated(_))));
-        self.rows = rows;
+        std::mem::replace(&mut self.shelves[at], shelf)
+    }
+
+    pub fn places(&self) -> impl Iterator<Item = Place> {
+        self.shelves.iter().enumerate().flat_map(|(at, shelf)| (0..shelf.rows.len()).map(move |row| (at, row)))
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.shelves.iter().flat_map(|shelf| &shelf.rows).flat_map(|row| &row.entries)
+    }
+
+    pub fn count(&self, standing: Standing) -> usize {
+        self.shelves.iter().map(|shelf| shelf.tally[standing as usize]).sum()
     }
 
     /// After a run: what it applied cannot be taken back by a key.
     pub fn close_batch(&mut self) {
         self.done.clear();
         self.undone.clear();
-    }
-
-    pub fn items_of<'a>(&'a self, row: &'a Row) -> impl Iterator<Item = &'a Item> {
-        row.items.iter().map(|&index| &self.items[index])
-    }
-
-    /// The item that speaks for a row: the one that will write, if any will.
-    pub fn lead<'a>(&'a self, row: &'a Row) -> &'a Item {
-        let staged =
-            self.items_of(row).find(|item| matches!(self.stance(item), Stance::Approved(_) | Stance::Outdated(_)));
-        staged.unwrap_or(&self.items[row.items[0]])
-    }
-
-    pub fn stance(&self, item: &Item) -> Stance {
-        Stance::of(item, self.saved.get(&item.id), self.snapshot.now)
-    }
-
-    /// What the operator last approved, even if the subject has changed since; else the recommendation.
-    pub fn chosen<'a>(&'a self, item: &'a Item) -> &'a Action {
-        match self.saved.get(&item.id) {
-            Some(SavedDecision { choice: Choice::Approve { action } | Choice::Lapsed { action, .. }, .. })
-                if self.stance(item) != Stance::Pending =>
-            {
-                action
-            }
-            _ => &item.action,
-        }
-    }
-
-    pub fn decision_name(&self, item: &Item) -> &'static str {
-        match self.stance(item) {
-            Stance::Pending => "pending",
-            Stance::Approved(action) if action == item.action => "approved",
-            Stance::Approved(_) => "overridden",
-            Stance::Skipped | Stance::Snoozed(_) | Stance::Done => "skipped",
-            Stance::Outdated(_) => "changed",
-        }
-    }
-
-    pub fn is_new(&self, item: &Item) -> bool {
-        item.active_at.is_some_and(|at| at > self.new_since)
-    }
-
-    pub fn needs_attention(&self, row: &Row) -> bool {
-        self.items_of(row).any(|item| match self.stance(item) {
-            Stance::Pending => item.urgency > Urgency::None || self.is_new(item) || self.touched.contains(&item.id),
-            Stance::Approved(action) => !action.is_keep() || self.touched.contains(&item.id),
-            Stance::Outdated(_) => true,
-            Stance::Skipped | Stance::Snoozed(_) => self.touched.contains(&item.id),
-            Stance::Done => false,
-        })
-    }
-
-    pub fn admits(&self, filter: &Filter, item: &Item) -> bool {
-        filter.is_empty()
-            || filter.admits(&Candidate { item, decision: self.decision_name(item), snapshot: &self.snapshot })
     }
 
     /// One step of the history, however many items it covers.
@@ -141,32 +257,31 @@ impl Queue {
     fn change(&mut self, changes: &Changes) -> Changes {
         let mut apply = |(id, decision): &(String, Option<SavedDecision>)| {
             self.touched.insert(id.clone());
-            let before = self.saved.remove(id);
-            self.saved.extend(decision.clone().map(|decision| (id.clone(), decision)));
-            (id.clone(), before)
+            let shelf = self.shelves.iter_mut().find(|shelf| shelf.places.contains_key(id));
+            (id.clone(), shelf.and_then(|shelf| shelf.decide(id, decision.clone(), &self.touched)))
         };
         changes.iter().map(&mut apply).collect()
     }
 
     /// The approved items of every pane, each with the action that was approved.
     pub fn approved(&self) -> Vec<Item> {
-        let approved = |item: &Item| match self.stance(item) {
+        let approved = |entry: &Entry| match &entry.stance {
             Stance::Approved(action) if !action.is_keep() => {
-                Some(Item { action, decision: Decision::Approved, ..item.clone() })
+                Some(Item { action: action.clone(), decision: Decision::Approved, ..entry.item.clone() })
             }
             _ => None,
         };
-        self.items.iter().filter_map(approved).collect()
+        self.entries().filter_map(approved).collect()
     }
 
     /// Approvals that no longer count, and why.
     pub fn outdated(&self) -> Vec<String> {
-        let why = |item: &Item| match self.stance(item) {
+        let why = |entry: &Entry| match &entry.stance {
             Stance::Outdated(changes) => {
-                Some(format!("{} left out: since you decided, {changes}", item.subject.target.name()))
+                Some(format!("{} left out: since you decided, {changes}", entry.item.subject.target.name()))
             }
             _ => None,
         };
-        self.items.iter().filter_map(why).collect()
+        self.entries().filter_map(why).collect()
     }
 }

@@ -2,31 +2,42 @@
 
 use std::io::{Stdout, stdout};
 use std::mem::ManuallyDrop;
-use std::sync::mpsc::Sender;
+use std::sync::mpsc::{Sender, channel};
 
 use anyhow::Result;
-use crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event, KeyEventKind};
+use crossterm::event::{
+    self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture, Event, KeyEventKind,
+    MouseEventKind,
+};
 use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
 use crossterm::{cursor, execute};
 use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
 
-use super::state::{App, Message};
+use super::messages::Message;
+use super::state::App;
 use super::view;
 
-/// ratatui's own `Drop` prints when the terminal has gone, and that print panics.
-pub struct Screen(ManuallyDrop<Terminal<CrosstermBackend<Stdout>>>);
+pub struct Screen {
+    /// ratatui's own `Drop` prints when the terminal has gone, and that print panics.
+    terminal: ManuallyDrop<Terminal<CrosstermBackend<Stdout>>>,
+    has_mouse: bool,
+}
+
+pub fn restore_on_panic() {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        restore();
+        report(panic);
+        // A panic in a worker must not leave the console drawing on a restored screen.
+        std::process::exit(101);
+    }));
+}
 
 impl Screen {
     pub fn enter() -> Result<Self> {
-        let report = std::panic::take_hook();
-        std::panic::set_hook(Box::new(move |panic| {
-            restore();
-            report(panic);
-            // A panic in a worker must not leave the console drawing on a restored screen.
-            std::process::exit(101);
-        }));
-        let screen = Self(ManuallyDrop::new(Terminal::new(CrosstermBackend::new(stdout()))?));
+        let screen =
+            Self { terminal: ManuallyDrop::new(Terminal::new(CrosstermBackend::new(stdout()))?), has_mouse: false };
         enable_raw_mode()?;
         // Without bracketed paste, pasted letters would run as commands.
         execute!(stdout(), EnterAlternateScreen, EnableBracketedPaste)?;
@@ -34,7 +45,12 @@ impl Screen {
     }
 
     pub fn draw(&mut self, app: &App) -> std::io::Result<()> {
-        self.0.draw(|frame| view::draw(frame, app)).map(drop)
+        match (std::mem::replace(&mut self.has_mouse, app.has_mouse), app.has_mouse) {
+            (false, true) => execute!(stdout(), EnableMouseCapture)?,
+            (true, false) => execute!(stdout(), DisableMouseCapture)?,
+            _ => {}
+        }
+        self.terminal.draw(|frame| view::draw(frame, app)).map(drop)
     }
 }
 
@@ -45,23 +61,34 @@ impl Drop for Screen {
 }
 
 fn restore() {
+    _ = execute!(stdout(), DisableMouseCapture);
     _ = execute!(stdout(), DisableBracketedPaste, LeaveAlternateScreen, cursor::Show);
     _ = disable_raw_mode();
 }
 
-pub fn forward_input(sender: Sender<Message>) {
+/// After each key it waits to be told to go on, so that it takes no keys from a program which that key has started.
+pub fn forward_input(sender: Sender<Message>) -> Sender<()> {
+    let (go_on, told) = channel();
     std::thread::spawn(move || {
         while let Ok(event) = event::read() {
             let message = match event {
                 // Windows reports releases too.
                 Event::Key(key) if key.kind != KeyEventKind::Release => Message::Key(key),
+                Event::Mouse(mouse) if matches!(mouse.kind, MouseEventKind::Moved | MouseEventKind::Drag(_)) => {
+                    continue;
+                }
+                Event::Mouse(mouse) => Message::Mouse(mouse),
                 Event::Paste(text) => Message::Paste(text),
                 _ => Message::Redraw,
             };
-            _ = sender.send(message);
+            let is_key = matches!(message, Message::Key(_));
+            if sender.send(message).is_err() || (is_key && told.recv().is_err()) {
+                return;
+            }
         }
         _ = sender.send(Message::Hangup);
     });
+    go_on
 }
 
 pub fn copy(text: &str) -> std::io::Result<()> {

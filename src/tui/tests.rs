@@ -15,8 +15,8 @@ struct Console {
 
 impl Console {
     fn open(rig: &Rig) -> Self {
-        let mut driver =
-            Driver::new(rig.engine(), Look { ascii: false, colour: true }, rig.runtime.handle().clone()).unwrap();
+        let mut driver = Driver::new(Fleet(vec![rig.engine().into()]), rig.runtime.handle().clone()).unwrap();
+        driver.app.look.ascii = false;
         driver.folder = rig.project.1.path().to_owned();
         driver.start();
         driver.settle();
@@ -146,14 +146,14 @@ fn a_batch_is_what_is_visible_and_one_step_of_undo() {
 
     console.keys("u<Esc>gvjLhelp<Tab>triage<Enter>");
     assert_eq!(console.approved(), ["#52 label +help wanted +triage", "#50 label +help wanted +triage"]);
-    console.keys("2A").shows("Approved 3 items; 1 left for you");
+    console.keys("2A").shows("Approved 3 items; 3 left for you");
 }
 
 #[test]
 fn an_edited_text_is_what_is_posted_and_a_draft_outlives_esc() {
     let rig = Rig::new();
     let mut console = Console::open(&rig);
-    console.keys("2e Thanks!<Esc>q").shows("Quit anyway? y/N").keys("<Enter>e").shows("Thanks!");
+    console.keys("2jje Thanks!<Esc>q").shows("Quit anyway? y/N").keys("<Enter>e").shows("Thanks!");
     console.driver.handle(Message::Paste("\rSecond line".to_owned()));
     console.keys("<Ctrl-s>wy");
     let posted = rig.ticket(48).threads[0].comments.last().unwrap().body.clone();
@@ -298,4 +298,51 @@ fn a_saved_reply_is_filled_in_for_each_row_and_the_picker_assigns() {
     assert!(starts(52, "Thanks, @mira.") && starts(50, "Thanks, @tomas."));
     assert_eq!((rig.ticket(49).assignees, rig.ticket(47).milestone), (vec!["you".to_owned()], Some(1)));
     console.shows("4 verified");
+}
+
+#[test]
+fn a_pull_request_is_walked_from_its_first_thread_to_its_closing_report() {
+    let rig = Rig::new();
+    let mut console = Console::open(&rig);
+    insta::assert_snapshot!("then_and_now", console.keys("2jj").sized(100, 40));
+    console
+        .keys("+")
+        .shows("pub fn upload")
+        .keys("-}")
+        .shows("> [ ] #45")
+        .keys("{/is:awaiting -is:bot<Enter>")
+        .shows("5 of 7");
+    console
+        .keys("<Esc>gjjajdexplain<Enter>cargo<Enter>")
+        .shows("> Run \\`cargo test\\` before every commit.")
+        .keys("<Ctrl-s>wy")
+        .shows("2 verified");
+    console.keys("<Esc>T").shows("2 done, 1 open question").keys("S").shows("Saved as pr-48-report.md");
+    console.keys("<Esc>Vresolved<Enter>dreopen<Enter>wy").shows("thread unresolved");
+    assert!(!rig.ticket(48).threads[0].resolved);
+}
+
+#[test]
+fn rows_are_sorted_grouped_and_approved_by_rule_and_a_view_outlives_the_sitting() {
+    let rig = Rig::new();
+    let mut console = Console::open(&rig);
+    console.keys("/sort:age<Enter>").shows("> [ ] #21").keys("<Esc>/kind:route group:rec<Enter>");
+    insta::assert_snapshot!("grouped", console.screen());
+    assert_eq!(
+        console.keys("Vmine<Enter><Ctrl-a>quick-fix<Enter>").approved(),
+        ["#52 route D quick-fix", "#43 route D quick-fix"]
+    );
+    assert_eq!(console.keys("u<Ctrl-a>high<Enter>").approved(), ["#43 route D quick-fix"]);
+    Console::open(&rig)
+        .keys(":view mine<Enter>")
+        .shows("/ kind:route group:rec")
+        .keys(":w<Enter>")
+        .shows("Plan for harbor/ferry: 1 item");
+}
+
+#[test]
+fn approving_a_row_takes_no_close_that_the_list_does_not_show() {
+    let mut console = Console::open(&Rig::new());
+    assert_eq!(console.keys("/#44<Enter>a").approved(), ["#44 route B standard"]);
+    assert_eq!(console.keys("u<Esc>/rec:duplicate<Enter>a").approved(), ["#44 close, duplicate of #33"]);
 }

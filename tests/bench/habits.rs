@@ -113,9 +113,17 @@ pub fn learning() {
     let first_time = |open: usize| {
         let mut machine = Machine::empty().serving_with_sandbox(tracker(open));
         machine.set("TIDEWATCH_ISSUES_HISTORY", &open.to_string());
-        // Fills the cache, and learns nothing.
-        let (seconds, _) = cost(&machine, &["sync"]);
-        println!("learning: {open} open and {open} closed issues sync in {seconds:.1} s");
+        cost(&machine, &["sync"]);
+        // Everything but the issues themselves goes, so that the next scan learns for the first time.
+        let cache = std::fs::read_dir(machine.home.path().join("cache/tidewatch/github.com/acme/widget"))
+            .unwrap()
+            .map(|entry| entry.unwrap().path());
+        let cache = rusqlite::Connection::open(
+            cache.into_iter().find(|path| path.extension().is_some_and(|kind| kind == "sqlite")).unwrap(),
+        )
+        .unwrap();
+        assert_eq!(cache.execute("DELETE FROM facts WHERE name IN ('Memory', 'Learned')", []).unwrap(), 2);
+        drop(cache);
         let scan = ["scan", "--scope", "issues", "--format", "json"];
         let (first, megabytes) = cost(&machine, &scan);
         (open..open + 5).for_each(|number| {
@@ -123,7 +131,7 @@ pub fn learning() {
         });
         let (changed, again) = (cost(&machine, &scan).0, cost(&machine, &[&scan[..], &["--offline"]].concat()).0);
         println!(
-            "learning: first scan {first:.2} s and {megabytes:.0} MB; with five issues edited {changed:.2} s; unchanged {again:.2} s"
+            "learning: {open} open and {open} closed: first scan {first:.2} s and {megabytes:.0} MB; with five issues edited {changed:.2} s; unchanged {again:.2} s"
         );
         first
     };

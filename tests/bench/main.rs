@@ -10,6 +10,7 @@ mod support;
 mod benchmarks {
     mod habits;
     mod measure;
+    mod threads;
     mod tidy;
 
     /// Each with whether it needs the reference server and its data.
@@ -19,6 +20,9 @@ mod benchmarks {
         ("types", true, habits::types),
         ("duplicates", true, habits::duplicates),
         ("learning", true, habits::learning),
+        ("kinds", true, threads::kinds),
+        ("addressed", false, threads::addressed),
+        ("threads", true, threads::opening),
     ];
 }
 

@@ -24,3 +24,17 @@ pub fn cost(machine: &Machine, args: &[&str]) -> (f64, f64) {
     Ran::of(child.wait_with_output().unwrap()).exits(0);
     (seconds, peak)
 }
+
+pub fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// Milliseconds from the start until the text is on the screen; the median of seven.
+pub fn time_to_screen(machine: &Machine, args: &[&str], text: &str) -> f64 {
+    let once = |_| {
+        let started = Instant::now();
+        terminal::Terminal::open(machine, args).first_shows(text).duration_since(started).as_secs_f64() * 1000.0
+    };
+    median((0..7).map(once).collect())
+}

@@ -9,7 +9,10 @@ use crate::support::*;
 /// Ten writes: a label created, labels, comments, a reply, a resolve and a close.
 fn batch(machine: &Machine) -> String {
     let plan = machine.scan(&[]);
-    let thread = list(&plan["items"]).iter().find(|item| item["action"]["type"] == "resolve").unwrap()["id"]
+    let thread = list(&plan["items"])
+        .iter()
+        .find(|item| item["action"]["type"] == "resolve" && item["subject"]["line"] == 5)
+        .unwrap()["id"]
         .as_str()
         .unwrap()
         .to_owned();

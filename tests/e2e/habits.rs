@@ -64,7 +64,9 @@ fn history_gives_types_and_the_backtest_says_how_far_to_trust_them() {
     let high =
         list(&backtest["results"]).iter().find(|row| row["kind"] == "type" && row["confidence"] == "high").unwrap();
     assert!(high["precision"].as_f64() > Some(0.95) && high["coverage"].as_f64() > Some(0.5), "{high}");
-    assert_eq!((&high["decided"], &high["accepted"]), (&json!(2), &json!(0.5)));
+    let types = || list(&backtest["results"]).iter().filter(|row| row["kind"] == "type");
+    let accepted = types().map(|row| row["decided"].as_f64().unwrap() * row["accepted"].as_f64().unwrap_or(0.0));
+    assert_eq!((types().map(|row| row["decided"].as_u64().unwrap()).sum::<u64>(), accepted.sum::<f64>()), (2, 1.0));
     machine.run(&["undo"]).exits(0);
     assert_eq!(machine.server().ticket(201)["assignees"], json!([]));
 }

@@ -7,9 +7,11 @@ mod crashes;
 mod github_records;
 mod habits;
 mod local_records;
+mod many_repositories;
 mod real_worlds;
 mod scripts;
 #[path = "../support/mod.rs"]
 #[expect(dead_code, reason = "the benchmarks use the rest")]
 mod support;
 mod terminal;
+mod threads;

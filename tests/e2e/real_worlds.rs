@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
+use crate::support::terminal::Terminal;
 use crate::support::*;
-use crate::terminal::Terminal;
 
 fn on_world(name: &str) -> (Machine, Value) {
     let (mut machine, world) = Machine::on_world(name);

@@ -43,7 +43,7 @@ fn a_batch_is_applied_verified_not_proposed_again_and_undone() {
     );
     assert_eq!(
         list(&server.ticket(48)["threads"]).iter().map(|thread| thread["resolved"] == true).collect::<Vec<_>>(),
-        [true, true, false, false]
+        [true, true, false, false, false]
     );
 
     server.take_log();

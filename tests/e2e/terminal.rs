@@ -1,92 +1,9 @@
 //! The console in a real pseudo-terminal.
 
-use std::io::{Read, Write};
-use std::sync::{Arc, Mutex};
-
-use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 use serde_json::json;
 
+use crate::support::terminal::{Terminal, size};
 use crate::support::*;
-
-pub struct Terminal {
-    master: Box<dyn MasterPty + Send>,
-    keyboard: Box<dyn Write + Send>,
-    parser: Arc<Mutex<vt100::Parser>>,
-    child: Box<dyn Child + Send + Sync>,
-}
-
-fn size(cols: u16, rows: u16) -> PtySize {
-    PtySize { rows, cols, ..PtySize::default() }
-}
-
-impl Terminal {
-    pub fn open(machine: &Machine, args: &[&str]) -> Self {
-        let pair = native_pty_system().openpty(size(110, 32)).unwrap();
-        let mut command = CommandBuilder::new(BINARY);
-        command.args(args);
-        command.cwd(&machine.dir);
-        command.env_clear();
-        machine.variables.iter().for_each(|(name, value)| command.env(name, value));
-        let child = pair.slave.spawn_command(command).unwrap();
-        let (mut output, parser) = (
-            pair.master.try_clone_reader().unwrap(),
-            Arc::new(Mutex::new(vt100::Parser::new(32.try_into().unwrap(), 110.try_into().unwrap(), 0))),
-        );
-        let screen = parser.clone();
-        std::thread::spawn(move || {
-            let mut bytes = [0; 4096];
-            while let Ok(length @ 1..) = output.read(&mut bytes) {
-                screen.lock().unwrap().process(&bytes[..length]);
-            }
-        });
-        Self { keyboard: pair.master.take_writer().unwrap(), master: pair.master, parser, child }
-    }
-
-    pub fn keys(&mut self, keys: &str) -> &mut Self {
-        self.keyboard.write_all(keys.as_bytes()).unwrap();
-        self
-    }
-
-    pub fn screen(&self) -> String {
-        self.parser.lock().unwrap().screen().contents()
-    }
-
-    pub fn shows(&mut self, text: &str) -> &mut Self {
-        wait_until(text, || self.screen().contains(text));
-        self
-    }
-
-    fn signal(&self, machine: &Machine, signal: &str) {
-        Ran::of(
-            machine
-                .command("sh", &["-c", &format!("kill {signal} {}", self.child.process_id().unwrap())])
-                .output()
-                .unwrap(),
-        )
-        .exits(0);
-    }
-
-    pub fn ends_restored(&mut self) {
-        wait_until("the process to end", || self.child.try_wait().unwrap().is_some());
-        assert!(self.child.wait().unwrap().success());
-        wait_until("the screen to be restored", || {
-            let parser = self.parser.lock().unwrap();
-            !(parser.screen().alternate_screen() || parser.screen().hide_cursor() || parser.screen().bracketed_paste())
-        });
-        assert!(format!("{:?}", self.master.get_termios().unwrap().local_flags).contains("ICANON"));
-    }
-}
-
-impl Drop for Terminal {
-    fn drop(&mut self) {
-        if std::thread::panicking() {
-            eprintln!("{}", self.screen());
-        }
-        if let Ok(None) = self.child.try_wait() {
-            _ = self.child.kill();
-        }
-    }
-}
 
 #[test]
 fn a_batch_with_two_overrides_is_applied_by_keyboard() {
@@ -154,4 +71,58 @@ fn a_terminal_closed_mid_run_is_reported_and_resumed_at_the_next_start() {
         .shows("Rest of run 1")
         .keys("y")
         .shows("Run 1: 2 verified");
+}
+
+/// Logs its arguments. As an editor it reads a line from the terminal, and puts that in the file.
+fn script(machine: &Machine) -> String {
+    let path = machine.home.path().join("my tool.sh");
+    let text = "#!/bin/sh\necho \"$GH_REPO $*\" >> \"$HOME/calls\"\ncase $1 in *.md) echo editing; read -r line; echo \"$line\" > \"$1\";; esac\n";
+    std::fs::write(&path, text).unwrap();
+    std::fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    path.display().to_string()
+}
+
+#[test]
+fn an_editor_and_a_users_command_get_the_terminal_and_give_it_back() {
+    let mut machine = Machine::demo();
+    let tool = script(&machine);
+    machine.set("EDITOR", &tool).git("switch --quiet feat/retry");
+    let own = format!("commands.mine={{ key = \"C\", pause = false, run = [\"{tool}\", \"$(x)\"] }}");
+    let mut terminal = Terminal::open(&machine, &["--pr", "48", "--set", &own]);
+    terminal
+        .shows("synced just now")
+        .shows("(checked out)")
+        .keys("E")
+        .shows("editing")
+        .keys("My own words\r")
+        .shows("1 overridden");
+    terminal.keys("kO");
+    let calls = || std::fs::read_to_string(machine.home.path().join("calls")).unwrap();
+    wait_until("the file to be opened", || calls().contains("+5 ") && calls().ends_with("/src/cli.rs\n"));
+    terminal.shows("Recommendation").keys("C");
+    wait_until("the command", || calls().ends_with("harbor/ferry $(x) -- 48\n"));
+    terminal
+        .shows("Recommendation")
+        .keys("w")
+        .shows("press y")
+        .keys("\r")
+        .shows("My own words")
+        .keys("q")
+        .ends_restored();
+}
+
+#[test]
+fn the_mouse_picks_panes_and_rows_and_suspending_restores_the_terminal() {
+    let machine = Machine::demo();
+    let mut terminal = Terminal::open(&machine, &[]);
+    terminal
+        .shows("synced just now")
+        .keys("\x1b[<0;20;6M")
+        .shows("> [ ] #49")
+        .keys("\x1b[<65;20;6M")
+        .shows("> [ ] #47");
+    terminal.keys("\x1b[<0;45;1M").shows("[2 Threads").keys("\x1a");
+    // With no shell above it, the system lets it go on at once.
+    terminal.signal(&machine, "-CONT");
+    terminal.keys("3").shows("[3 Tidy").shows("0 approved").keys("q").ends_restored();
 }

@@ -2,6 +2,9 @@
 //!
 //! That GitHub is the project's sandbox, or the reference server if `TIDEWATCH_REFERENCE_SERVER` names its `serve`.
 
+pub mod histories;
+pub mod terminal;
+
 use std::ffi::OsString;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -23,6 +26,10 @@ pub struct Server {
 impl Server {
     pub fn start(world: &Path, git: Option<&Path>) -> Self {
         Self::launch(std::env::var_os("TIDEWATCH_REFERENCE_SERVER"), world, git)
+    }
+
+    pub fn sandbox(worlds: &Path) -> Self {
+        Self::launch(None, worlds, None)
     }
 
     fn launch(reference: Option<OsString>, world: &Path, git: Option<&Path>) -> Self {
@@ -214,21 +221,26 @@ impl Machine {
 
     /// Serves `acme/widget` with the given parts of a world.
     pub fn serving(self, world: Value) -> Self {
-        self.serving_by(std::env::var_os("TIDEWATCH_REFERENCE_SERVER"), world)
+        let git = Some(self.dir.clone()).filter(|dir| dir.join(".git").exists());
+        self.serving_files_of(world, git.as_ref())
+    }
+
+    pub fn serving_files_of(self, world: Value, git: Option<&PathBuf>) -> Self {
+        self.serving_by(std::env::var_os("TIDEWATCH_REFERENCE_SERVER"), world, git)
     }
 
     /// For a world that the reference server cannot hold.
     pub fn serving_with_sandbox(self, world: Value) -> Self {
-        self.serving_by(None, world)
+        self.serving_by(None, world, None)
     }
 
-    fn serving_by(mut self, reference: Option<OsString>, mut world: Value) -> Self {
+    fn serving_by(mut self, reference: Option<OsString>, mut world: Value, git: Option<&PathBuf>) -> Self {
         (world["repo"], world["default_branch"], world["as_of"]) = ("acme/widget".into(), "main".into(), NOW.into());
         world["viewer"] = json!({ "login": "me", "permission": "ADMIN" });
         let file = self.home.path().join("world.json");
         std::fs::write(&file, world.to_string()).unwrap();
-        let git = Some(self.dir.as_path()).filter(|dir| dir.join(".git").exists());
-        let server = Server::launch(reference, &file, git);
+
+        let server = Server::launch(reference, &file, git.map(PathBuf::as_path));
         self.set("GH_REPO", "acme/widget");
         self.connect(server)
     }

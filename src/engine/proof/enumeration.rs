@@ -113,7 +113,9 @@ impl Reference {
         reference.steps = run.tasks[0].landed().cloned().collect();
         (reference.before, reference.after, reference.writes) = (before, rig.picture(), rig.writes() - writes_before);
         assert_ne!(reference.before, reference.after, "{:?} changes nothing", reference.scenario);
-        if reference.steps.iter().all(Step::is_remote) && reference.scenario.action["type"] != "capture" {
+        if reference.steps.iter().all(Step::is_remote)
+            && !["capture", "queue"].map(Value::from).contains(&reference.scenario.action["type"])
+        {
             reference.shared = Some(rig.project.clone());
         }
         Some(reference)

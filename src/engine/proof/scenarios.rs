@@ -48,6 +48,10 @@ fn uses_of(kind: ActionKind) -> Vec<Scenario> {
         ActionKind::Unresolve => {
             vec![Scenario { setup: resolve_on_github, ..on("PRRT_45_1:thread", json!({ "type": "unresolve" })) }]
         }
+        ActionKind::Queue => vec![on("PRRT_45_1:thread", json!({ "type": "queue" }))],
+        ActionKind::Suggestion => {
+            vec![Scenario { setup: check_out_pull, ..on("PRRT_48_4:thread", json!({ "type": "suggestion" })) }]
+        }
         ActionKind::Delete => vec![
             on("#21:route", json!({ "type": "delete", "comment": "No longer planned." })),
             on("branch/fix/empty-manifest:git", json!({ "type": "delete" })),
@@ -100,6 +104,10 @@ pub fn without_fallback(rig: &Rig, mut run: Run) -> Run {
         assert!(rig.run(Request::Undo { run: Some(run.id), items: vec![fallback.order.id] }).is_verified());
     }
     run
+}
+
+fn check_out_pull(rig: &Rig) {
+    rig.git(&["switch", "--quiet", "feat/retry"]);
 }
 
 fn resolve_on_github(rig: &Rig) {

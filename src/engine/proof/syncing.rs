@@ -73,7 +73,7 @@ fn an_older_server_is_asked_again_without_the_fields_it_lacks() {
     let rig = Rig::new();
     rig.sandbox.server().lacking = ["issueType", "subIssuesSummary", "originalStartLine"].map(str::to_owned).to_vec();
     let snapshot = synced(&rig);
-    assert!(snapshot.unread.is_empty() && snapshot.ticket(48).unwrap().threads().len() == 4);
+    assert!(snapshot.unread.is_empty() && snapshot.ticket(48).unwrap().threads().len() == 5);
 }
 
 #[test]

@@ -6,9 +6,9 @@ use anyhow::Result;
 
 use super::Syncer;
 use crate::engine::facts::LineHistories;
-use crate::github::Client;
+
 use crate::model::{LineHistory, Pull, Thread, Ticket};
-use crate::scan::threads::evidence::{Version, still_holds, trace, untraceable};
+use crate::scan::threads::evidence::{Version, have_moved, still_holds, trace, untraceable};
 
 /// Past this many new files, a vanished one cannot be told from a renamed one at a fair cost.
 const MAX_RENAME_CANDIDATES: usize = 30;
@@ -20,25 +20,46 @@ struct Files {
     /// By `COMMIT:PATH`. The empty path is the commit's root.
     ids: HashMap<String, Option<String>>,
     texts: HashMap<String, Option<String>>,
+    /// The roots of the commits that the clone lacks.
+    on_github: BTreeSet<String>,
 }
 
 impl Files {
-    async fn fetch<'a>(&mut self, client: &Client, places: impl Iterator<Item = (&'a str, &'a str)>) -> Result<()> {
+    /// From the clone where it has the commit, and otherwise from GitHub.
+    async fn fetch<'a>(&mut self, syncer: &Syncer<'_>, places: impl Iterator<Item = (&'a str, &'a str)>) -> Result<()> {
         let expressions = places.flat_map(|(commit, path)| [format!("{commit}:"), format!("{commit}:{path}")]);
-        let expressions = Vec::from_iter(
+        let mut expressions = Vec::from_iter(
             expressions.filter(|expression| !self.ids.contains_key(expression)).collect::<BTreeSet<_>>(),
         );
-        let ids = client.object_ids(&expressions).await?;
-        let blobs = expressions
-            .iter()
-            .zip(&ids)
-            .filter(|(expression, _)| !expression.ends_with(':'))
-            .filter_map(|(_, id)| id.clone());
-        let blobs = Vec::from_iter(blobs.filter(|id| !self.texts.contains_key(id)).collect::<BTreeSet<_>>());
-        let texts = client.blobs(&blobs).await?;
+        if let Some(git) = syncer.engine.git.as_ref().filter(|git| !expressions.is_empty() && !git.is_partial()) {
+            let local: HashMap<String, Option<String>> =
+                expressions.iter().cloned().zip(git.object_ids(&expressions)?).collect();
+            let has_commit = |expression: &mut String| {
+                expression.split_inclusive(':').next().is_some_and(|root| {
+                    local.get(root).or(self.ids.get(root)).is_some_and(Option::is_some)
+                        && !self.on_github.contains(root)
+                })
+            };
+            let found: Vec<_> = expressions
+                .extract_if(.., has_commit)
+                .map(|expression| (local[&expression].clone(), expression))
+                .collect();
+            let blobs = self.unread(found.iter().map(|(id, expression)| (expression, id)));
+            self.texts.extend(blobs.iter().cloned().zip(git.texts(&blobs)?));
+            self.ids.extend(found.into_iter().map(|(id, expression)| (expression, id)));
+        }
+        let ids = syncer.client.object_ids(&expressions).await?;
+        let blobs = self.unread(expressions.iter().zip(&ids));
+        let texts = syncer.client.blobs(&blobs).await?;
+        self.on_github.extend(expressions.iter().filter(|expression| expression.ends_with(':')).cloned());
         self.ids.extend(expressions.into_iter().zip(ids));
         self.texts.extend(blobs.into_iter().zip(texts));
         Ok(())
+    }
+
+    fn unread<'a>(&self, found: impl Iterator<Item = (&'a String, &'a Option<String>)>) -> Vec<String> {
+        let blobs = found.filter(|(expression, _)| !expression.ends_with(':')).filter_map(|(_, id)| id.clone());
+        Vec::from_iter(blobs.filter(|id| !self.texts.contains_key(id)).collect::<BTreeSet<_>>())
     }
 
     fn version(&self, commit: &str, path: &str) -> Version<'_> {
@@ -72,15 +93,12 @@ impl Syncer<'_> {
         for group in threads.chunks(THREADS_AT_ONCE) {
             let mut files = Files::default();
             files
-                .fetch(
-                    self.client,
-                    group.iter().map(|(_, pull, thread)| (pull.head_sha.as_str(), thread.path.as_str())),
-                )
+                .fetch(self, group.iter().map(|(_, pull, thread)| (pull.head_sha.as_str(), thread.path.as_str())))
                 .await?;
             let mut new_paths = HashMap::new();
             for &(number, pull, thread) in group {
                 if files.version(&pull.head_sha, &thread.path) == Version::Absent && !new_paths.contains_key(&number) {
-                    new_paths.insert(number, self.client.new_paths(number).await?);
+                    new_paths.insert(number, self.new_paths(number, pull).await?);
                 }
                 let history = self.line_history(pull, thread, new_paths.get(&number), &mut files).await?;
                 histories.by_key.insert(pull.history_key(thread), history);
@@ -111,11 +129,34 @@ impl Syncer<'_> {
         }
         let commits = pull.commits.iter().flat_map(|commit| commit.parents.first().into_iter().chain([&commit.sha]));
         files
+            .fetch(self, commits.flat_map(|commit| paths.iter().map(move |path| (commit.as_str(), path.as_str()))))
+            .await?;
+        let history = trace(pull, thread, &paths, &|commit, path| files.version(commit, path));
+        let LineHistory::ChangedIn(sha, _) = &history else { return Ok(history) };
+        let before = pull
+            .commits
+            .iter()
+            .find(|commit| commit.sha == *sha)
+            .and_then(|commit| commit.parents.first())
+            .unwrap_or(sha);
+        let others: Vec<String> = pull.files.iter().filter(|path| !paths.contains(path)).cloned().collect();
+        files
             .fetch(
-                self.client,
-                commits.flat_map(|commit| paths.iter().map(move |path| (commit.as_str(), path.as_str()))),
+                self,
+                [&pull.head_sha, before]
+                    .into_iter()
+                    .flat_map(|commit| others.iter().map(move |path| (commit.as_str(), path.as_str()))),
             )
             .await?;
-        Ok(trace(pull, thread, &paths, &|commit, path| files.version(commit, path)))
+        let has_moved = have_moved(pull, thread, before, &others, &|commit, path| files.version(commit, path));
+        Ok(if has_moved { LineHistory::Unknown("the lines moved to another file".to_owned()) } else { history })
+    }
+
+    async fn new_paths(&self, number: u64, pull: &Pull) -> Result<Vec<String>> {
+        let base = pull.commits.first().and_then(|first| first.parents.first());
+        match self.engine.git.as_ref().zip(base).and_then(|(git, base)| git.added_paths(base, &pull.head_sha)) {
+            Some(paths) => Ok(paths),
+            None => Ok(self.client.new_paths(number).await?),
+        }
     }
 }

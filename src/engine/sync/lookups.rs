@@ -8,7 +8,7 @@ use jiff::SignedDuration;
 use super::Syncer;
 use crate::config::{GITHUB_FOLDERS, REPOSITORY_FILE};
 use crate::engine::facts::{EndedPulls, GithubFiles, RemoteFiles, Writers};
-use crate::engine::rules_source::{DEFAULT_BRANCH_FILES, quoted_files};
+use crate::engine::rules_source::{DEFAULT_BRANCH_FILES, DOCS, policy_files, review_docs};
 use crate::engine::snapshot::bases;
 use crate::model::{BranchHead, Snapshot, Ticket};
 use crate::scan::{self, Maintainers};
@@ -76,11 +76,21 @@ impl Syncer<'_> {
             bases.iter().flat_map(|base| [REPOSITORY_FILE, ""].map(|path| format!("{}:{path}", base.sha))),
         )
         .await?;
+        let folders: Vec<String> = bases
+            .iter()
+            .filter(|base| !base.sha.is_empty())
+            .map(|base| format!("{}:{DOCS}", base.sha))
+            .filter(|folder| !files.texts.contains_key(folder))
+            .collect();
+        files.texts.extend(folders.iter().cloned().zip(self.client.listings(&folders).await?));
         let policies = self.engine.policies(&bases, &files, &mut Vec::new());
-        let quoted = bases.iter().flat_map(|base| {
-            quoted_files(&policies[&base.name].settings).into_iter().map(|path| format!("{}:{path}", base.sha))
+        let wanted = bases.iter().flat_map(|base| {
+            let listing = files.texts.get(&format!("{}:{DOCS}", base.sha)).cloned().flatten().unwrap_or_default();
+            let paths = policy_files(&policies[&base.name].settings).into_iter().chain(review_docs(&listing));
+            paths.map(|path| format!("{}:{path}", base.sha)).collect::<Vec<_>>()
         });
-        self.fetch_files(&mut files, quoted).await?;
+        let wanted: Vec<String> = wanted.collect();
+        self.fetch_files(&mut files, wanted).await?;
         let in_use: Vec<&str> =
             bases.iter().chain(&self.repository.default_branch).map(|head| head.sha.as_str()).collect();
         files

@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use jiff::SignedDuration;
 
-use super::facts::{Header, Missing};
+use super::facts::{ClosedIssues, Header, Missing};
 use super::{Engine, Report, Reporter};
 use crate::github::{self, Client};
 use crate::model::{Backend, Repository, Scope, Snapshot, Ticket};
@@ -42,7 +42,11 @@ impl Engine {
         let local = self.snapshot(&[])?;
         let on_github = local.backend() == Backend::GithubIssues;
         let for_documents = on_github && wanted(&[Scope::Docs, Scope::Plans]) && super::snapshot::has_documents(&local);
+        let for_bundles = on_github
+            && wanted(&[Scope::Threads, Scope::Github])
+            && local.settings.threads.queue.unwrap_or(local.settings.uses_taxonomy());
         let for_tidy = for_documents
+            || for_bundles
             || wanted(&[Scope::Claims, Scope::Github])
             || (on_github && wanted(&[Scope::Backlog, Scope::Specs, Scope::Patterns]));
         drop(local);
@@ -70,6 +74,9 @@ impl Engine {
         }
         if for_documents {
             go_on(syncer.closed_records(&snapshot).await)?;
+        }
+        if for_bundles && snapshot.open_pulls().any(|pull| !pull.threads().is_empty()) {
+            go_on(syncer.closed_issues(ClosedIssues::FOR_DOCUMENTS).await)?;
         }
         if wanted(&[Scope::Git]) {
             go_on(syncer.ended_pulls().await)?;

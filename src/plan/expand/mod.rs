@@ -1,12 +1,15 @@
 //! An action as steps. What is hardest to take back comes last.
 
 mod files;
+mod follow_ups;
 mod git;
 mod issues;
 mod records;
 mod threads;
 
 pub use records::absorption;
+
+use std::rc::Rc;
 
 use crate::model::*;
 use crate::records::{documents, registry};
@@ -28,6 +31,8 @@ pub struct Expansion {
 /// An expansion under way. An `Err` anywhere is the reason for refusing the action.
 struct Builder<'a> {
     order: &'a Order,
+    /// The plan's orders to queue a thread, which are filed together.
+    queued: &'a [Order],
     snapshot: &'a Snapshot,
     expansion: Expansion,
 }
@@ -39,20 +44,31 @@ pub fn sources(order: &Order) -> Vec<Source> {
     let target = &order.subject.target;
     // Every record file is read with the snapshot, and only an issue has to be asked for.
     let partner = order.action.partner(target).and_then(|partner| partner.number());
-    Source::of(target).into_iter().chain(partner.map(Source::Ticket)).collect()
+    let file = match target {
+        Target::Thread { path, .. } if order.action == Action::Suggestion => Some(Source::File(path.clone())),
+        _ => None,
+    };
+    Source::of(target).into_iter().chain(partner.map(Source::Ticket)).chain(file).collect()
 }
 
 /// The steps that an action would take on what is cached, for showing its texts.
 pub fn draft(order: &Order, snapshot: &Snapshot) -> Vec<Step> {
-    expand(order, &Judge::new(snapshot), snapshot).map(|expansion| expansion.steps).unwrap_or_default()
+    expand(order, std::slice::from_ref(order), &|| Judge::new(snapshot).into(), snapshot)
+        .map(|expansion| expansion.steps)
+        .unwrap_or_default()
 }
 
-pub fn expand(order: &Order, judge: &Judge, snapshot: &Snapshot) -> Refusable<Expansion> {
+pub fn expand<'a>(
+    order: &Order,
+    queued: &[Order],
+    judge: &dyn Fn() -> Rc<Judge<'a>>,
+    snapshot: &Snapshot,
+) -> Refusable<Expansion> {
     let target = &order.subject.target;
     if let Some(flaw) = order.action.flaw(target) {
         return Err(flaw);
     }
-    let mut builder = Builder { order, snapshot, expansion: Expansion::default() };
+    let mut builder = Builder { order, queued, snapshot, expansion: Expansion::default() };
     match (&order.action, target) {
         (Action::Keep, _) => Ok(()),
         (Action::Route { path, rationale }, _) => builder.route(*path, rationale.as_deref()),
@@ -67,8 +83,10 @@ pub fn expand(order: &Order, judge: &Judge, snapshot: &Snapshot) -> Refusable<Ex
         (Action::Reply { body, resolve }, _) => builder.reply(body, *resolve),
         (Action::Resolve, _) => builder.resolve(),
         (Action::Unresolve, _) => builder.set_resolved(false),
-        (Action::Delete { .. }, Target::Branch { name }) => builder.delete_branch(name, judge),
-        (Action::Delete { .. }, Target::Worktree { path }) => builder.remove_worktree(path, judge),
+        (Action::Queue { .. }, _) => builder.queue(),
+        (Action::Suggestion, _) => builder.apply_suggestion(),
+        (Action::Delete { .. }, Target::Branch { name }) => builder.delete_branch(name, &judge()),
+        (Action::Delete { .. }, Target::Worktree { path }) => builder.remove_worktree(path, &judge()),
         (Action::Delete { .. }, Target::Record { path } | Target::File { path }) => builder.remove_file(path),
         (Action::Delete { .. }, Target::Ref { name }) => builder.release(name),
         (Action::Defer(deferral), _) => builder.defer(deferral),

@@ -199,6 +199,7 @@ impl<'a> Builder<'a> {
             &parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n"),
             &record.facets,
             milestone,
+            self.marker("issue"),
         )?;
         self.remove_file(path)
     }
@@ -230,8 +231,13 @@ impl<'a> Builder<'a> {
         };
         let mut facets = Facets::default();
         facets.set("origin", "capture")?;
-        let as_record = |unsynced: bool| {
-            let keys = [("type", facets.kind(title, text)), ("origin", "capture"), ("unsynced", "true")];
+        self.new_record(title, &body, &facets, self.marker("issue"))
+    }
+
+    /// A file or an issue, by the backend. An issue that cannot be filed is kept as a file.
+    pub fn new_record(&mut self, title: &str, body: &str, facets: &Facets, marker: String) -> Refusable {
+        let as_file = |unsynced: bool| {
+            let keys = [("type", facets.kind(title, body)), ("origin", "capture"), ("unsynced", "true")];
             let existing: Vec<&str> = self
                 .snapshot
                 .files_in(file::FOLDER)
@@ -239,7 +245,7 @@ impl<'a> Builder<'a> {
                 .chain(self.snapshot.tree.unreadable.keys().map(String::as_str))
                 .collect();
             let content = Content::Text {
-                text: file::new_text(&keys[..2 + usize::from(unsynced)], title, &body),
+                text: file::new_text(&keys[..2 + usize::from(unsynced)], title, body),
                 mode: USUAL_MODE,
             };
             self.snapshot.has_checkout.then(|| Step::File {
@@ -249,11 +255,11 @@ impl<'a> Builder<'a> {
             })
         };
         if self.snapshot.backend() == Backend::LocalFiles {
-            self.push(as_record(false).ok_or("local records need a checkout")?);
+            self.push(as_file(false).ok_or("local records need a checkout")?);
             return Ok(());
         }
-        self.expansion.fallback = as_record(true);
-        self.file_issue(title, &body, &facets, None)
+        self.expansion.fallback = as_file(true);
+        self.file_issue(title, body, facets, None, marker)
     }
 
     /// One that a trusted person filed, and that tidewatch has not withdrawn or is not about to find by its marker.
@@ -268,13 +274,20 @@ impl<'a> Builder<'a> {
         issues.find(|issue| self.snapshot.is_own_or_trusted(&issue.author) && is_it(issue))
     }
 
-    fn file_issue(&mut self, title: &str, body: &str, facets: &Facets, milestone: Option<String>) -> Refusable {
+    fn file_issue(
+        &mut self,
+        title: &str,
+        body: &str,
+        facets: &Facets,
+        milestone: Option<String>,
+        marker: String,
+    ) -> Refusable {
         let since = self.snapshot.repository.as_ref().ok_or("there is no GitHub repository to file it in")?.read_at
             - SignedDuration::from_mins(5);
         let (kind, is_native) = (facets.kind(title, body), self.snapshot.settings.records.types == TypeSource::Native);
         let names = facets.labels().into_iter().chain((!is_native).then(|| format!("type:{kind}")));
         let labels = names.map(|name| self.defined_label(&name, "")).collect();
-        let marker = self.marker("issue");
+
         let issue = NewIssue {
             title: fit(title, 256),
             body: within_limit(format!("{body}\n\n{marker}").trim().to_owned())?,

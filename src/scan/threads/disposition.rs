@@ -2,16 +2,10 @@
 
 use serde::Serialize;
 
-use crate::model::{Policy, PolicyRule, Thread, Ticket};
-use crate::text::{fit, prose, regex, without_comments};
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum RequestKind {
-    Bug,
-    Feature,
-}
+use super::patterns;
+use super::wording::{self, Severity, own_words};
+use crate::model::{Comment, KnownPattern, Policy, PolicyRule, RequestKind, Thread, Ticket};
+use crate::text::{fit, sentences, suggestions};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Citation {
@@ -45,84 +39,100 @@ impl Disposition {
     }
 }
 
-pub struct Judgement {
+pub struct Judgement<'a> {
     pub disposition: Disposition,
     pub reasoning: String,
     /// The sentence that decided it.
     pub signal: Option<String>,
+    pub pattern: Option<&'a KnownPattern>,
 }
 
-fn own_words(body: &str) -> String {
-    without_comments(&prose(body)).replace('’', "'")
-}
-
-pub fn of(ticket: &Ticket, thread: &Thread, policy: Option<&Policy>) -> Judgement {
+pub fn of<'a>(ticket: &Ticket, thread: &Thread, policy: Option<&'a Policy>) -> Judgement<'a> {
+    use {Disposition::*, RequestKind::*};
     let text = own_words(&thread.opening().body);
-    let sentences = Vec::from_iter(crate::text::sentences(&text));
-    let first = |test: fn(&str) -> bool| sentences.iter().copied().find(|sentence| test(sentence));
+    let first = |test: fn(&str) -> bool| sentences(&text).find(|sentence| test(sentence));
+    let tagged = |wanted| wording::severity(&text).filter(|(severity, _)| *severity == wanted).map(|(_, line)| line);
+    let pattern = policy
+        .iter()
+        .flat_map(|policy| &policy.patterns)
+        .filter(|pattern| says(&text, &patterns::phrase(pattern)))
+        .max_by_key(|pattern| pattern.is_bug);
     let judged = |disposition, reasoning: &str, signal: Option<&str>| Judgement {
         disposition,
         reasoning: reasoning.to_owned(),
         signal: signal.map(|signal| fit(signal, 200)),
+        pattern,
     };
-    let defect = first(states_defect);
+    let defect = first(wording::states_defect).or_else(|| tagged(Severity::Defect));
+    let is_known_bug = pattern.is_some_and(|pattern| pattern.is_bug);
 
-    if let Some((policy, rule)) =
-        policy.and_then(|policy| Some((policy, policy.settings.policy.iter().find(|rule| matches(rule, &text))?)))
-    {
-        let kind = if defect.is_some() { RequestKind::Bug } else { RequestKind::Feature };
+    let rule = policy.and_then(|policy| {
+        Some((
+            policy,
+            policy.settings.policy.iter().find(|rule| rule.phrases.iter().any(|phrase| says(&text, phrase)))?,
+        ))
+    });
+    if let Some((policy, rule)) = rule {
+        let kind = if defect.is_some() || is_known_bug { Bug } else { Feature };
         return match cite(rule, policy) {
-            Some(citation) => judged(
-                Disposition::PolicyOverride { citation, kind },
-                "It contradicts a decision in the repository's policy.",
-                None,
-            ),
+            Some(citation) => {
+                judged(PolicyOverride { citation, kind }, "It contradicts a decision in the repository's policy.", None)
+            }
             None => judged(
-                Disposition::NeedsDecision,
+                NeedsDecision,
                 &format!("It matches a policy rule whose quote is not in {} on the base branch.", rule.file),
                 None,
             ),
         };
     }
-    if let Some(choice) = first(poses_choice) {
-        return judged(Disposition::NeedsDecision, "It poses a choice that policy does not settle.", Some(choice));
+    if let Some(choice) = first(wording::poses_choice).or_else(|| tagged(Severity::Question)) {
+        return judged(NeedsDecision, "It poses a question or a choice that policy does not settle.", Some(choice));
     }
-    if let Some(name) = dissenter(ticket, thread) {
-        return judged(Disposition::NeedsDecision, &format!("Reviewers disagree: {name} objects."), None);
+    let is_opener = |reply: &&Comment| reply.author.same_person(&thread.opening().author);
+    let replies = || thread.comments[1..].iter().filter(|reply| !reply.by_product());
+    let by_author = replies().rfind(|reply| !is_opener(reply) && reply.author.same_person(&ticket.author));
+    let by_reviewers = replies().filter(|reply| !is_opener(reply) && !reply.author.same_person(&ticket.author));
+    if let Some(objector) = by_reviewers.chain(by_author).find(|reply| wording::objects(&own_words(&reply.body))) {
+        return judged(NeedsDecision, &format!("There is disagreement: {} objects.", objector.author.name()), None);
     }
-    if defect.is_some() {
-        return judged(Disposition::Accept(RequestKind::Bug), "A bug: it says that the present code fails.", defect);
+    if replies().rfind(is_opener).is_some_and(|reply| wording::withdraws(&own_words(&reply.body))) {
+        return judged(Abstained, "The reviewer seems to have taken it back.", None);
     }
-    if regex!(r"(?m)^\s{0,3}(```+|~~~+)\s*suggestion\b").is_match(&thread.opening().body) {
-        return judged(
-            Disposition::Accept(RequestKind::Feature),
-            "A feature: it suggests an edit and names no failure.",
-            None,
-        );
-    }
-    match first(requests) {
-        Some(request) => judged(
-            Disposition::Accept(RequestKind::Feature),
-            "A feature: it asks for a change and names no failure.",
-            Some(request),
-        ),
-        None => judged(Disposition::Abstained, "The rules cannot tell what it asks for.", None),
+    let request = || {
+        first(wording::requests)
+            .or_else(|| tagged(Severity::Request))
+            .or_else(|| wording::is_replacement(&text).then_some(&text))
+    };
+    match () {
+        () if tagged(Severity::Remark).is_some() => {
+            judged(Abstained, "It is tagged as a remark, and may ask for nothing.", tagged(Severity::Remark))
+        }
+        () if defect.is_some() => judged(Accept(Bug), "A bug: it says that the present code fails.", defect),
+        () if is_known_bug => judged(Accept(Bug), "A bug: it names a pattern that the project documents as one.", None),
+        () if !suggestions(&thread.opening().body).is_empty() => {
+            judged(Accept(Feature), "A feature: it suggests an edit and names no failure.", None)
+        }
+        () if request().is_some() || pattern.is_some() => {
+            judged(Accept(Feature), "A feature: it asks for a change and names no failure.", request())
+        }
+        () if by_author.is_some_and(|reply| wording::takes_it_on(&own_words(&reply.body))) => {
+            judged(Accept(Feature), "A feature: the author took it on, and it names no failure.", None)
+        }
+        () => judged(Abstained, "The rules cannot tell what it asks for.", None),
     }
 }
 
-fn matches(rule: &PolicyRule, text: &str) -> bool {
+/// As whole words, in any case and with any punctuation.
+fn says(text: &str, phrase: &str) -> bool {
     let words = |text: &str| {
-        format!(
-            " {} ",
-            regex!(r"\w+").find_iter(&text.to_lowercase()).map(|word| word.as_str()).collect::<Vec<_>>().join(" ")
-        )
+        let words = text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+        format!(" {} ", words.collect::<Vec<_>>().join(" ").to_lowercase())
     };
-    let text = words(text);
-    rule.phrases.iter().map(|phrase| words(phrase)).any(|phrase| !phrase.trim().is_empty() && text.contains(&phrase))
+    !words(phrase).trim().is_empty() && words(text).contains(&words(phrase))
 }
 
 /// The quote must stand in the policy file word for word; only its line breaks may differ.
-fn cite(rule: &PolicyRule, policy: &Policy) -> Option<Citation> {
+pub fn cite(rule: &PolicyRule, policy: &Policy) -> Option<Citation> {
     let text = policy.files.get(&rule.file).filter(|_| !rule.quote.trim().is_empty())?;
     let pattern = rule.quote.split_whitespace().map(regex::escape).collect::<Vec<_>>().join(r"\s+");
     let found = regex::Regex::new(&pattern).ok()?.find(text)?;
@@ -131,69 +141,4 @@ fn cite(rule: &PolicyRule, policy: &Policy) -> Option<Citation> {
         line: 1 + text[..found.start()].matches('\n').count(),
         quote: found.as_str().to_owned(),
     })
-}
-
-fn poses_choice(sentence: &str) -> bool {
-    regex!(
-        r"(?ix)\b( should(n't)?\ (we|i) | (do|would)\ we\ (really\ |still\ )?(want|need|prefer) | not\ (so\ |really\ |quite\ |entirely\ )?sure | unsure
-          | trade-?offs? | what\ do\ you\ think | wdyt | i\ wonder | i'm\ wondering | alternatively | up\ to\ you | your\ call )\b
-          | \bthoughts\? | \bor\b.*\?"
-    )
-    .is_match(sentence)
-}
-
-fn dissenter<'a>(ticket: &Ticket, thread: &'a Thread) -> Option<&'a str> {
-    let objection = regex!(
-        r"(?i)\b(disagree|(don't|do not) agree|i'd rather not|i would rather not|nack|i'm against|please don't)\b"
-    );
-    let mut replies = thread.comments.iter().filter(|reply| {
-        !reply.author.same_person(&thread.opening().author) && !reply.author.same_person(&ticket.author)
-    });
-    replies
-        .find(|reply| !reply.by_product() && objection.is_match(&own_words(&reply.body)))
-        .map(|reply| reply.author.name())
-}
-
-fn states_defect(sentence: &str) -> bool {
-    let defect = regex!(
-        r"(?ix)\b( crash(es|ed)? | panic(s|ked)? | segfaults? | throws | off[\ -]by[\ -]one | (over|under)flows? | leak(s|ed)? | injection | deadlocks?
-          | (wrong|incorrect)\ (result|value|output|answer|index|order)s? | (is|are)\ (wrong|incorrect|broken) | out[\ -]of[\ -]bounds | use[\ -]after[\ -]free
-          | null\ (pointer\ )?deref\w* | undefined\ behaviou?r | infinite\ loop | never\ (ends|returns|terminates) | division\ by\ zero | data\ race
-          | (fails|breaks|hangs)\ (when|if|for|on|with|today) | (does\ not|doesn't|won't)\ (compile|build|work) )\b
-          | `[^`]+`\ (returns|gives|yields)\b.*\b(instead\ of|today|but\ should)\b"
-    );
-    let doubt = regex!(
-        r"(?i)\b(no|not|never|cannot|without|avoids?|prevents?|instead of|rather than|could|might|may|would|possibly|potential(ly)?|in theory|if we ever|should|tests?|comment|document|check(s|ing)?|guards?|against)\b|n't\b"
-    );
-    let in_future = regex!(r"(?i)\b(in theory|in the future|someday|hypothetically)\b");
-    // Inline code keeps its place, but `panic!` in it is a name and no claim.
-    let spoken = regex!(r"`[^`]*`").replace_all(sentence, "`code`");
-    defect.find_iter(&spoken).any(|found| {
-        let clause = spoken[..found.start()].rsplit([';', ':', ',']).next().unwrap_or_default();
-        !doubt.is_match(clause) && !in_future.is_match(&spoken) && !spoken.ends_with('?')
-    })
-}
-
-fn requests(sentence: &str) -> bool {
-    regex!(
-        r"(?ix) \b(nits?|nitpick|typo)\b | \bplease\b | \bs/[^/]+/ | \b(can|could|would)\ you\b | \bi(\ would|'d)?\ suggest\b | \bshould\ (be|use|have|say)\b
-          | (^|:\s+) [*_]* (also\ |just\ |let's\ )?
-            ( rename | extract | add | use | remove | drop | delete | move | replace | inline | split | handle | document | mention | avoid | prefer
-            | consider | make | change | update | fix | simplify | wrap | sort | reword | put )\s"
-    )
-    .is_match(sentence)
-}
-
-/// Thanks or agreement, and nothing else.
-pub fn is_plain_agreement(body: &str) -> bool {
-    let kind_words = regex!(
-        r"(?ix) @[\w-]+ | :(\+1|thumbsup|tada|heart|rocket|pray|white_check_mark): | \+1 | [👍🎉❤🙏🚀✅\u{fe0f}\u{1f3fb}-\u{1f3ff}]
-          | \b( thanks?(\ you)?(\ for\ (the\ )?(fix|fixing|update|change)(\ (it|this|that))?)? | thx | ty | lgtm | sgtm | (ut|t|re)?ack | ok(ay)? | yes | yep | agreed?
-              | (that\ |this\ )?(looks|sounds)\ (good|great|right|fine)(\ to\ me)? | great | perfect | nice | good | fixed | resolved | done | works | now | a\ lot )\b"
-    );
-    let text = own_words(body);
-    let has_code = body.contains("```") || body.contains("~~~");
-    !has_code
-        && kind_words.is_match(&text)
-        && kind_words.replace_all(&text, "").chars().all(|c| c.is_whitespace() || ".,!-:)".contains(c))
 }

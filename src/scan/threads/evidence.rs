@@ -1,9 +1,12 @@
 //! Commit evidence: which commit changed the flagged lines. Whenever in doubt, there is none.
 
 use super::ReplyKind;
-use super::disposition::is_plain_agreement;
-use crate::model::{Comment, Commit, FlaggedLine, LineHistory, Pull, Snapshot, Thread, Ticket};
+use super::wording::is_plain_agreement;
+use crate::model::{Change, Comment, Commit, DiffLine, Excerpt, LineHistory, Pull, Snapshot, Thread, Ticket};
 use crate::text::short_sha;
+
+/// Lines shown above and below the flagged ones.
+pub const CONTEXT: usize = 2;
 
 /// A file as one commit has it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,7 +40,7 @@ fn contains_run(file: &str, run: &str) -> bool {
         .any(|&start| text[start..].starts_with(run) && boundaries.binary_search(&(start + run.len())).is_ok())
 }
 
-fn run_of<'a>(lines: impl Iterator<Item = &'a FlaggedLine<'a>>) -> String {
+fn run_of<'a>(lines: impl Iterator<Item = &'a DiffLine<'a>>) -> String {
     squeezed(lines.map(|line| line.text)).0
 }
 
@@ -87,8 +90,10 @@ pub fn trace(pull: &Pull, thread: &Thread, paths: &[String], versions: &Versions
             // History was rewritten, and no commit has the lines any more.
             None => {
                 let base = pull.commits.first()?.parents.first()?;
-                let added =
-                    flagged.split(|line| !line.added).map(|lines| run_of(lines.iter())).filter(|run| !run.is_empty());
+                let added = flagged
+                    .split(|line| line.change != Change::Added)
+                    .map(|lines| run_of(lines.iter()))
+                    .filter(|run| !run.is_empty());
                 let survivors: Vec<bool> = added.map(|run| holds(&pull.head_sha, &run)).collect::<Option<_>>()?;
                 if !holds(base, &run)? && survivors.iter().all(|&survives| survives) {
                     return Some(unknown("the change came from the base branch"));
@@ -106,10 +111,32 @@ pub fn trace(pull: &Pull, thread: &Thread, paths: &[String], versions: &Versions
         Some(match changer {
             Commit { parents, .. } if parents.len() > 1 => unknown("the change came in a merge"),
             commit if !is_later(commit) => unknown("the lines changed before the comment"),
-            commit => LineHistory::ChangedIn(commit.sha.clone()),
+            commit => LineHistory::ChangedIn(commit.sha.clone(), as_it_is(pull, thread, paths, versions)),
         })
     };
     find().unwrap_or_else(|| unknown("the file could not be fetched"))
+}
+
+/// The thread's place at the head: in its own file, or in the new one that has most of its hunk.
+fn as_it_is(pull: &Pull, thread: &Thread, paths: &[String], versions: &Versions) -> Option<Excerpt> {
+    let files = paths.iter().filter_map(|path| {
+        if let Version::Text(text) = versions(&pull.head_sha, path) { Some((path, text)) } else { None }
+    });
+    let shared = |text: &str| {
+        crate::model::diff_lines(&thread.diff_hunk)
+            .filter(|line| line.text.trim().len() > 3 && text.contains(line.text.trim()))
+            .count()
+    };
+    let likeness = |(path, text): (&'_ String, &'_ str)| if *path == thread.path { usize::MAX } else { shared(text) };
+    let (path, text) = files.filter(|&file| likeness(file) > 0).max_by_key(|&file| likeness(file))?;
+    Some(Excerpt::around(thread, path, text, CONTEXT))
+}
+
+/// Whether the flagged lines are now in another file, which did not have them at `before`.
+pub fn have_moved(pull: &Pull, thread: &Thread, before: &str, others: &[String], versions: &Versions) -> bool {
+    let has =
+        |commit: &str, path: &str| matches!(versions(commit, path), Version::Text(text) if still_holds(text, thread));
+    others.iter().any(|path| has(&pull.head_sha, path) && !has(before, path))
 }
 
 /// The commit that addressed the thread, or why there is none.
@@ -117,7 +144,7 @@ pub fn addressing_commit<'a>(ticket: &'a Ticket, thread: &Thread, snapshot: &Sna
     let pull = ticket.pull.as_ref().filter(|_| !ticket.partial).ok_or("the pull request was read only in part")?;
     let commit =
         match snapshot.line_history.get(&pull.history_key(thread)).cloned().or_else(|| untraceable(pull, thread)) {
-            Some(LineHistory::ChangedIn(sha)) => {
+            Some(LineHistory::ChangedIn(sha, _)) => {
                 pull.commits.iter().find(|commit| commit.sha == sha).ok_or("its commit is gone")?
             }
             Some(LineHistory::Unchanged) => return Err("the flagged lines are still there".to_owned()),

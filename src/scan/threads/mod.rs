@@ -1,14 +1,22 @@
 //! One row for each unresolved review thread of an open pull request.
 
-mod disposition;
+pub mod bundles;
+pub mod disposition;
 pub mod evidence;
+mod patterns;
 #[cfg(test)]
 mod tests;
+pub mod wording;
+
+pub use patterns::known_patterns;
+
+use rayon::prelude::*;
 
 use super::{Finding, Maintainers};
 use crate::model::*;
 use crate::text::{inert, quote, short_sha};
-use disposition::Disposition;
+use bundles::Bundle;
+use disposition::{Citation, Disposition, Judgement};
 
 /// Why tidewatch replied. It ends the reply, in a marker.
 #[derive(Clone, Copy, strum::Display)]
@@ -39,33 +47,111 @@ pub fn evidence_reply(thread: &Thread, commit: &Commit) -> String {
 
 /// The reply that quotes policy, if the thread contradicts any.
 pub fn policy_reply(ticket: &Ticket, thread: &Thread, snapshot: &Snapshot) -> Option<String> {
-    let Disposition::PolicyOverride { citation, .. } =
-        disposition::of(ticket, thread, policy(ticket, snapshot)).disposition
-    else {
+    let Disposition::PolicyOverride { citation, .. } = judge(ticket, thread, snapshot).disposition else {
         return None;
     };
-    let place = format!("{}:{}", inert(&citation.file), citation.line);
-    Some(format!(
-        "This goes against a decision in the repository's written policy, so it stays as it is:\n\n{}\n\n{place}",
-        quote(&citation.quote)
-    ))
+    Some(quoting(&citation))
 }
 
-fn policy<'a>(ticket: &Ticket, snapshot: &'a Snapshot) -> Option<&'a Policy> {
+pub fn quoting(Citation { file, line, quote: text }: &Citation) -> String {
+    format!(
+        "This goes against a decision in the repository's written policy, so it stays as it is:\n\n{}\n\n{}:{line}",
+        quote(text),
+        inert(file)
+    )
+}
+
+pub fn judge<'a>(ticket: &Ticket, thread: &Thread, snapshot: &'a Snapshot) -> Judgement<'a> {
+    disposition::of(ticket, thread, policy(ticket, snapshot))
+}
+
+/// For each pull request that the orders touch, the questions that they leave open.
+pub fn open_questions(orders: &[Order], snapshot: &Snapshot) -> Vec<String> {
+    let acted_on: Vec<(u64, &String)> = orders
+        .iter()
+        .filter_map(|order| {
+            if let Target::Thread { number, id, .. } = &order.subject.target { Some((*number, id)) } else { None }
+        })
+        .collect();
+    let note = |ticket: &Ticket| {
+        let is_open = |thread: &&Thread| {
+            !thread.resolved
+                && !acted_on.contains(&(ticket.number, &thread.id))
+                && judge(ticket, thread, snapshot).disposition.kind().is_none()
+        };
+        let questions: Vec<String> = ticket
+            .threads()
+            .iter()
+            .filter(is_open)
+            .map(|thread| format!("{} \"{}\"", thread.place(), crate::text::fit(&thread.opening().body, 100)))
+            .collect();
+        let more = if questions.len() > 3 {
+            format!("; `tidewatch report {}` lists all {}", ticket.number, questions.len())
+        } else {
+            String::new()
+        };
+        (!questions.is_empty()).then(|| {
+            format!("Open questions on #{}: {}{more}", ticket.number, questions[..questions.len().min(3)].join("; "))
+        })
+    };
+    snapshot
+        .open_pulls()
+        .filter(|ticket| acted_on.iter().any(|(number, _)| *number == ticket.number))
+        .filter_map(note)
+        .collect()
+}
+
+/// Whether the last word is someone else's, in a thread that the viewer has a part in.
+pub fn awaits_viewer(ticket: &Ticket, thread: &Thread, viewer: &str) -> bool {
+    let last = thread.comments.last().unwrap_or(thread.opening());
+    let has_part = ticket.author.is_viewer || thread.comments.iter().any(|comment| comment.author.is_viewer);
+    !thread.resolved
+        && !last.author.is_viewer
+        && (has_part || last.body.to_lowercase().contains(&format!("@{}", viewer.to_lowercase())))
+}
+
+pub fn policy<'a>(ticket: &Ticket, snapshot: &'a Snapshot) -> Option<&'a Policy> {
     snapshot.policies.get(&ticket.pull.as_ref()?.base)
 }
 
 pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
-    let maintainers = Maintainers::of(snapshot);
-    let unresolved = snapshot.open_pulls().flat_map(|ticket| {
-        ticket.threads().iter().filter(|thread| !thread.resolved).map(move |thread| (ticket, thread))
-    });
-    unresolved.map(|(ticket, thread)| finding(ticket, thread, &maintainers, snapshot).finish(snapshot)).collect()
+    let (maintainers, bundles) = (Maintainers::of(snapshot), bundles::bundles(snapshot));
+    let item = |(ticket, thread): (&Ticket, &Thread)| {
+        finding(ticket, thread, bundles.get(&ticket.number).map_or(&[], Vec::as_slice), &maintainers, snapshot)
+            .finish(snapshot)
+    };
+    Vec::from_iter(threads(snapshot, false)).into_par_iter().map(item).collect()
 }
 
-fn finding(ticket: &Ticket, thread: &Thread, maintainers: &Maintainers, snapshot: &Snapshot) -> Finding {
+fn threads(snapshot: &Snapshot, resolved: bool) -> impl Iterator<Item = (&Ticket, &Thread)> {
+    snapshot.open_pulls().flat_map(move |ticket| {
+        ticket.threads().iter().filter(move |thread| thread.resolved == resolved).map(move |thread| (ticket, thread))
+    })
+}
+
+/// Rows with nothing to do, from which a thread can be read or reopened.
+pub fn resolved(snapshot: &Snapshot) -> Vec<Item> {
+    let item = |(ticket, thread): (&Ticket, &Thread)| {
+        let reason = format!("Resolved by {}.", thread.resolved_by.as_ref().map_or("someone", Author::name));
+        let finding = Finding::new(Kind::Resolved, Target::of_thread(ticket, thread), &ticket.title, reason);
+        finding
+            .within(ticket, &thread.opening().url)
+            .pane(Pane::Threads)
+            .flag("resolved", Urgency::None)
+            .finish(snapshot)
+    };
+    threads(snapshot, true).map(item).collect()
+}
+
+fn finding(
+    ticket: &Ticket,
+    thread: &Thread,
+    bundles: &[Bundle],
+    maintainers: &Maintainers,
+    snapshot: &Snapshot,
+) -> Finding {
     let (opening, policy) = (thread.opening(), policy(ticket, snapshot));
-    let judgement = disposition::of(ticket, thread, policy);
+    let judgement = judge(ticket, thread, snapshot);
     let addressed = evidence::addressing_commit(ticket, thread, snapshot);
     let trusted_bot = opening.author.bot
         && policy.is_some_and(|policy| {
@@ -88,6 +174,14 @@ fn finding(ticket: &Ticket, thread: &Thread, maintainers: &Maintainers, snapshot
         .signal
         .as_ref()
         .map(|signal| Evidence::linked(format!("{}: \"{signal}\"", opening.author.name()), &opening.url));
+    let known = judgement.pattern.map(|pattern| {
+        Evidence::new(format!("Known pattern: {}:{}, \"{}\"", pattern.file, pattern.line, pattern.section))
+    });
+    let pending = ticket
+        .pull
+        .as_ref()
+        .is_some_and(Pull::has_pending_review)
+        .then(|| Evidence::new("Your review in draft blocks replies; submit or discard it on GitHub"));
     let outsider = is_outsider.then(|| Evidence::new(format!("{} is not a maintainer", opening.author.name())));
 
     let finding =
@@ -96,7 +190,8 @@ fn finding(ticket: &Ticket, thread: &Thread, maintainers: &Maintainers, snapshot
             .pane(Pane::Threads)
             .active_at(thread.comments.last().unwrap_or(opening).created_at)
             .confidence(Confidence::Medium)
-            .evidence(quoted.into_iter().chain([history]).chain(outsider))
+            .evidence(quoted.into_iter().chain(known).chain([history]).chain(outsider).chain(pending))
+            .detail("pattern", judgement.pattern)
             .detail("disposition", judgement.disposition.name())
             .detail("type", judgement.disposition.kind())
             .detail("reasoning", &judgement.reasoning)
@@ -128,7 +223,31 @@ fn finding(ticket: &Ticket, thread: &Thread, maintainers: &Maintainers, snapshot
             finding.confidence(Confidence::High).recommend(Action::Resolve, Urgency::Medium)
         }
         Disposition::Accept(_) if can_resolve => finding.propose(Action::Resolve, Urgency::Medium),
-        Disposition::Accept(kind) => finding.flag(&format!("to do ({kind})"), Urgency::Low),
+        Disposition::Accept(kind) => {
+            let queues = policy.and_then(|policy| policy.settings.queue).unwrap_or(snapshot.settings.uses_taxonomy());
+            let holder =
+                bundles.iter().filter(|bundle| bundle.threads.contains(&thread.id)).max_by_key(|bundle| bundle.is_open);
+            let open = bundles
+                .iter()
+                .find(|bundle| bundle.is_open && bundle.fingerprint == bundles::fingerprint(ticket.number, kind));
+            let about = |bundle: &Bundle, text: &str| [Evidence::new(format!("The follow-up {} {text}", bundle.name))];
+            match (holder, open) {
+                (Some(bundle), _) if bundle.is_open => {
+                    finding.evidence(about(bundle, "holds it")).flag("queued", Urgency::None)
+                }
+                (Some(bundle), _) => finding
+                    .evidence(about(bundle, "is closed, and the lines have not changed"))
+                    .detail("stuck", true)
+                    .flag("stuck", Urgency::Medium),
+                (None, Some(bundle)) => finding
+                    .evidence(about(bundle, "is open, so this waits for the next one"))
+                    .flag(&format!("to do ({kind})"), Urgency::Low),
+                (None, None) if queues && !is_outsider => {
+                    finding.propose(Action::Queue { kind: Some(kind) }, Urgency::Low)
+                }
+                (None, None) => finding.flag(&format!("to do ({kind})"), Urgency::Low),
+            }
+        }
         Disposition::Abstained if can_resolve => {
             finding.confidence(Confidence::Low).propose(Action::Resolve, Urgency::Medium)
         }

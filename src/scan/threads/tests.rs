@@ -38,7 +38,7 @@ fn pull(body: &str, commit_ages: &[i64]) -> Ticket {
 }
 
 fn item(ticket: Ticket, changed: bool) -> Item {
-    let history = if changed { LineHistory::ChangedIn("c1".to_owned()) } else { LineHistory::Unchanged };
+    let history = if changed { LineHistory::ChangedIn("c1".to_owned(), None) } else { LineHistory::Unchanged };
     scan(&Snapshot {
         line_history: Arc::new([("T c1".to_owned(), history)].into()),
         ..snapshot_of([ticket], json!({}))
@@ -64,6 +64,18 @@ fn disposition_and_type() {
         ("feature", "```suggestion\nlet crash = 1;\n```"),
         ("decision", "Should we use a queue or polling?"),
         ("decision", "Not sure, but this crashes."),
+        ("bug", "_⚠️ Potential issue_ | _🟠 Major_\n\nThe handle stays open."),
+        ("bug", "**issue (bug_risk):** the index is stale"),
+        ("bug", "**<sub><sub>![P1 Badge](u)</sub></sub> Stale index**"),
+        ("feature", "![medium](u)\n\nThe name is long."),
+        ("feature", "[nitpick] The name is long."),
+        ("feature", "_🧹 Nitpick_\n\nLong.\n<details>This crashes the parser</details>"),
+        ("feature", "A comment here would be helpful."),
+        ("feature", "`max_retries`"),
+        ("decision", "question: why a mutex"),
+        ("abstains", "praise: please keep writing these"),
+        ("abstains", "Is this unused?"),
+        ("abstains", "Looks good, thanks."),
         ("abstains", "Hmm."),
         ("abstains", "The caller guards against overflow."),
         ("abstains", "This doesn't leak."),
@@ -97,6 +109,7 @@ fn policy_counts_only_if_its_quote_is_on_the_base_branch() {
         let policy = Policy {
             settings: serde_json::from_value(rule.clone()).unwrap(),
             files: [("AGENTS.md".to_owned(), text.to_owned())].into(),
+            patterns: Vec::new(),
         };
         scan(&Snapshot {
             policies: Arc::new([("main".to_owned(), policy)].into()),
@@ -161,7 +174,7 @@ fn history(ticket: &Ticket, files: &[&str]) -> Option<String> {
     match untraceable(pull, thread)
         .unwrap_or_else(|| trace(pull, thread, &["a.rs".to_owned(), "new.rs".to_owned()], &versions))
     {
-        LineHistory::ChangedIn(sha) => Some(sha),
+        LineHistory::ChangedIn(sha, _) => Some(sha),
         _ => None,
     }
 }
@@ -206,4 +219,38 @@ fn the_commit_that_changed_the_lines_is_named_and_no_other() {
         None,
         "the base changed a line between two added ones"
     );
+}
+
+#[test]
+fn replies_can_settle_or_unsettle_what_is_asked() {
+    let after = |body, login, reply| item(with_reply(pull(body, &[9, 2]), login, reply), false).note.unwrap();
+    assert_eq!(after("Hmm.", "mira", "Good catch, thanks"), "to do (feature)");
+    assert_eq!(after("Rename it", "mira", "That is intentional."), "your decision");
+    assert_eq!(after("Rename it", "me", "Never mind, I misread."), "your decision");
+}
+
+#[test]
+fn a_known_pattern_is_cited_and_can_make_it_a_bug() {
+    let patterns = known_patterns(
+        "docs/review-rust.md",
+        "# Findings\n## Bugs\n### 1. Unchecked index\nIt panics.\n## Long function\nNot a bug.\n",
+    );
+    let policies = Arc::new([("main".to_owned(), Policy { patterns, ..Policy::default() })].into());
+    let of = |body| {
+        scan(&Snapshot { policies: Arc::clone(&policies), ..snapshot_of([pull(body, &[9])], json!({})) })
+            .remove(0)
+            .details
+    };
+    assert_eq!(
+        json!([of("An unchecked index again")["type"], of("An unchecked index")["pattern"]["line"]]),
+        json!(["bug", 3])
+    );
+    assert_eq!(json!([of("Long function.")["type"], of("So many bugs")["pattern"]]), json!(["feature", null]));
+}
+
+#[test]
+fn the_place_of_changed_lines_is_found_by_what_stands_above_them() {
+    let ticket = pull("Rename it", &[9]);
+    let excerpt = Excerpt::around(&ticket.threads()[0], "a.rs", "a\nb\nc\nd\nfn main() {\n    fixed();\n}\nz", 1);
+    assert_eq!((excerpt.first_line, excerpt.lines.join("")), (5, "fn main() {    fixed();}".to_owned()));
 }

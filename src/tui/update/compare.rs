@@ -1,16 +1,18 @@
 //! Keys on the screen that shows an issue beside those like it.
 
 use super::Effects;
-use crate::model::Action;
+use crate::model::{Action, Kind};
 use crate::tui::choices::Pick;
 use crate::tui::commands::Command;
 use crate::tui::dialogs::{Compare, Held, Layer};
-use crate::tui::state::{App, Effect};
+use crate::tui::messages::Effect;
+use crate::tui::state::App;
 
 impl App {
     pub(super) fn compare(&mut self) -> Effects {
-        let Some(item) = self.current_row().map(|row| self.queue.lead(row)) else { return Vec::new() };
-        let snapshot = &self.queue.snapshot;
+        let Some(row) = self.current_row() else { return Vec::new() };
+        let duplicate = row.entries.iter().find(|entry| entry.item.kind == Kind::Duplicate);
+        let (item, snapshot) = (&duplicate.unwrap_or(self.lead(row)).item, &row.snapshot);
         let similar = item.subject.target.number().into_iter().flat_map(|number| snapshot.similar(number));
         let mut others: Vec<_> = similar.map(|(other, score)| (other.number, score)).collect();
         if let Action::Close { of: Some(named), .. } = item.action {
@@ -21,7 +23,7 @@ impl App {
             return self.say("No older issue is like this.");
         }
         self.layers.push(Layer::Compare(Compare {
-            item: Held::from(item),
+            item: Held::new(row, item),
             others,
             at: 0,
             viewport: Default::default(),
@@ -41,7 +43,7 @@ impl App {
                 viewport.top.set(0);
             }
             Command::Open => {
-                return Vec::from_iter(self.queue.snapshot.ticket(other).map(|other| Effect::Open(other.url.clone())));
+                return Vec::from_iter(item.snapshot.ticket(other).map(|other| Effect::Open(other.url.clone())));
             }
             Command::Close => {
                 let item = item.clone();

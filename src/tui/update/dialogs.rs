@@ -6,9 +6,10 @@ use super::Effects;
 use crate::model::*;
 use crate::text::{count, one_line, visible};
 use crate::tui::choices::{self, Pick};
-use crate::tui::commands::{Motion, key_name};
+use crate::tui::commands::Motion;
 use crate::tui::dialogs::{Editor, Held, Layer, Picker};
 use crate::tui::form::DeferForm;
+use crate::tui::keymap::key_name;
 use crate::tui::state::App;
 
 pub fn names(items: &[Held]) -> String {
@@ -47,6 +48,10 @@ impl App {
             (Layer::Defer(form), name) => return Some(self.form_key(form, key, name)),
             (Layer::Editor(editor), "Esc" | "Ctrl-c") => self.shelve(&editor),
             (Layer::Editor(editor), "Ctrl-s") => return Some(self.save_text(editor)),
+            (Layer::Editor(editor), "Ctrl-o") => {
+                self.layers.push(Layer::Editor(editor));
+                return Some(Vec::from_iter(self.edit_outside()));
+            }
             (Layer::Editor(mut editor), _) => {
                 // Readline's meaning; the text area's own is undo.
                 if name == "Ctrl-u" {
@@ -60,6 +65,20 @@ impl App {
             _ => {}
         }
         Some(Vec::new())
+    }
+
+    /// A text that was changed is approved, as with Ctrl-s.
+    pub(super) fn on_edited(&mut self, text: &str) -> Effects {
+        let Some(Layer::Editor(mut editor)) = self.layers.pop_if(|top| matches!(top, Layer::Editor(_))) else {
+            return Vec::new();
+        };
+        if editor.area.lines().join("\n") == text {
+            self.layers.push(Layer::Editor(editor));
+            return Vec::new();
+        }
+        editor.area.clear();
+        editor.area.insert_str(text);
+        self.save_text(editor)
     }
 
     pub(super) fn on_paste(&mut self, text: &str) {
@@ -153,7 +172,25 @@ impl App {
     }
 
     pub(super) fn pick(&mut self, items: Vec<Held>, pick: Pick) -> Effects {
-        let (snapshot, names) = (self.queue.snapshot.clone(), names(&items));
+        match pick {
+            Pick::Run(command) => return self.command(command),
+            Pick::SaveView(name) => return self.save_view(name),
+            Pick::View(filter) => {
+                self.set_filter(filter);
+                return Vec::new();
+            }
+            Pick::Batch(changes) => {
+                self.say(format!("Approved {}.", count(changes.len(), "item")));
+                return self.save(changes.to_vec());
+            }
+            _ => {}
+        }
+        let (snapshot, names) = (items[0].snapshot.clone(), names(&items));
+        if matches!(pick, Pick::Original | Pick::Milestone | Pick::Labels)
+            && items.iter().any(|held| held.snapshot.repo != snapshot.repo)
+        {
+            return self.say("That differs from one repository to the next; select rows of just one.");
+        }
         let targets: Vec<&Target> = items.iter().map(|held| &held.target).collect();
         match pick {
             Pick::Decide(choice) => return self.decide(items, &choice),
@@ -180,6 +217,11 @@ impl App {
                     Picker::new(format!("Assign {names} (or type a login)"), items, offers),
                     choices::typed_assignee,
                 );
+            }
+            Pick::Run(_) | Pick::SaveView(_) | Pick::View(_) | Pick::Batch(_) => {}
+            Pick::Policy => {
+                let offers = choices::policy_lines(targets[0], &snapshot);
+                self.open_picker(Picker::new(format!("The policy to quote on {names}"), items, offers), |_| None);
             }
             Pick::Milestone => {
                 self.open_picker(
@@ -239,7 +281,7 @@ impl App {
         self.drafts.remove(&Editor::draft_key(&editor.items, &action));
         let decided = |held: Held| {
             let action = if editor.is_template {
-                choices::filled(&action, &held.target, &self.queue.snapshot)
+                choices::filled(&action, &held.target, &held.snapshot)
             } else {
                 action.clone()
             };

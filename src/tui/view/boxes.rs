@@ -9,16 +9,17 @@ use super::inset;
 use super::page::{Page, scroll};
 use crate::report::preview::diff;
 use crate::text::fit;
-use crate::tui::commands::{self, Context};
+use crate::tui::commands::Context;
 use crate::tui::dialogs::{Editor, Layer, Picker};
 use crate::tui::form::DeferForm;
+use crate::tui::keymap::Keymap;
 use crate::tui::state::Viewport;
 
 const WIDEST: u16 = 92;
 
-pub fn draw(frame: &mut Frame, area: Rect, layer: &Layer) {
+pub fn draw(frame: &mut Frame, area: Rect, layer: &Layer, keymap: &Keymap) {
     match layer {
-        Layer::Help(context, viewport) => help(frame, area, *context, viewport),
+        Layer::Help(context, viewport) => help(frame, area, *context, viewport, keymap),
         Layer::Picker(state) => picker(frame, area, state),
         Layer::Editor(state) => editor(frame, area, state),
         Layer::Defer(form) => defer(frame, area, form),
@@ -28,9 +29,9 @@ pub fn draw(frame: &mut Frame, area: Rect, layer: &Layer) {
             "Quit?",
             "A text that you began is not approved, and would be lost.\n\nQuit anyway? y/N",
         ),
-        Layer::Waiting(what) => message(frame, area, "One moment", &format!("{what}...")),
+        Layer::Waiting(what) => message(frame, area, "One moment", &format!("{what}...\n\nEsc gives up.")),
         Layer::Error(why) => message(frame, area, "That did not work", &format!("{why}\n\nAny key goes back.")),
-        Layer::Filter(_) | Layer::Compare(_) | Layer::Preview(_) | Layer::Checklist(_) | Layer::History { .. } => {}
+        _ => {}
     }
 }
 
@@ -56,15 +57,22 @@ fn message(frame: &mut Frame, area: Rect, title: &str, text: &str) {
     page.draw(frame, inside);
 }
 
-fn help(frame: &mut Frame, area: Rect, context: Context, viewport: &Viewport) {
+fn help(frame: &mut Frame, area: Rect, context: Context, viewport: &Viewport, keymap: &Keymap) {
     let mut page = Page::new(inner_width(area));
     if context == Context::Queue {
         page.styled("+ approved  ~ overridden  - skipped  ! changed  = done  * selected", Style::new().dim());
     }
-    for binding in commands::available(context) {
-        page.hanging(format!("{:<16}", binding.keys.join(" ")).bold(), [binding.help.into()]);
+    for binding in keymap.available(context) {
+        page.hanging(
+            format!(
+                "{:<16}",
+                if binding.keys.is_empty() { format!(":{}", binding.name) } else { binding.keys.join(" ") }
+            )
+            .bold(),
+            [binding.help.as_str().into()],
+        );
     }
-    let inside = open(frame, area, "Keys (j and k scroll)", page.lines.len());
+    let inside = open(frame, area, &keymap.spell("Keys ({down} and {up} scroll)"), page.lines.len());
     page.draw_scrolled(frame, inside, viewport, None);
 }
 

@@ -6,98 +6,108 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 
-use super::page::{Page, diff_style};
-use super::{inset, list, markdown, rule};
+use super::page::Page;
+use super::{inset, list, markdown, rule, thread};
 use crate::model::*;
 use crate::report::preview::{Payload, payload};
-use crate::text::{regex, span};
-use crate::tui::queue::Row;
-use crate::tui::state::App;
-
-/// Hunks run from their top to the flagged line, which can be hundreds of lines away.
-const HUNK_CONTEXT: usize = 4;
+use crate::text::span;
+use crate::tui::queue::{Entry, Row};
+use crate::tui::state::{App, Spot};
 
 pub fn draw(frame: &mut Frame, area: Rect, row: &Row, app: &App) {
-    let (queue, [heading, body]) =
-        (&app.queue, Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(area));
-    let (subject, snapshot) = (&queue.lead(row).subject, &*queue.snapshot);
-    let mut page = Page::new(inset(body).width);
-    for (at, item) in queue.items_of(row).enumerate() {
-        finding(&mut page, item, app.focus == Some(at) && row.items.len() > 1, app);
-    }
-    match (&subject.target, snapshot.ticket_of(&subject.target)) {
-        (Target::Thread { id, .. }, Some(ticket)) => {
-            ticket.thread(id).into_iter().for_each(|found| thread(&mut page, found, snapshot.now))
+    let [heading, body] = Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(area);
+    let (subject, snapshot, viewport) = (row.subject(), &*row.snapshot, &app.detail.viewport);
+    let mut page = Page::new(inset(body).width).up_to(viewport.top.get() + 3 * usize::from(body.height));
+    let has_news = row.entries.iter().any(Entry::counts);
+    for (at, entry) in row.entries.iter().enumerate() {
+        // That an issue has no route is worth a line only when there is nothing else to say.
+        if !(has_news && entry.item.kind == Kind::Route && !entry.counts() && app.focus.is_none()) {
+            finding(&mut page, entry, app.focus == Some(at) && row.entries.len() > 1);
         }
+    }
+    match (&subject.target, row.ticket.as_deref()) {
+        (Target::Thread { .. }, _) => thread::draw(&mut page, row, &app.detail),
         (_, Some(found)) => {
-            similar(&mut page, found, snapshot);
-            ticket(&mut page, found, snapshot.now)
+            ticket(&mut page, found, snapshot.now, |page| {
+                similar(page, found, snapshot, &app.keymap.spell(" ({compare} shows them side by side)"))
+            });
         }
         (Target::Record { path } | Target::File { path }, _) => {
             page.gap();
             snapshot
                 .file(path)
-                .and_then(|content| crate::text::decode(content.bytes()).ok())
+                .and_then(|content| content.readable().ok())
                 .into_iter()
                 .for_each(|text| markdown::render(&mut page, &text));
         }
         _ => {}
     }
-    for item in
-        queue.items_of(row).filter(|item| !queue.chosen(item).is_keep() && !matches!(queue.stance(item), Stance::Done))
-    {
-        let steps = crate::plan::draft(&Order { action: queue.chosen(item).clone(), ..item.order() }, snapshot);
-        steps.iter().for_each(|step| will_write(&mut page, step));
+    for entry in row.entries.iter().filter(|entry| !entry.chosen().is_keep() && entry.stance != Stance::Done) {
+        if !page.is_full() {
+            let steps = crate::plan::draft(&Order { action: entry.chosen().clone(), ..entry.item.order() }, snapshot);
+            steps.iter().for_each(|step| will_write(&mut page, step));
+        }
     }
-    page.draw_scrolled(frame, inset(body), &app.detail, None);
-
-    let unseen = app.detail.length.get().saturating_sub(app.detail.top.get() + app.detail.height.get());
-    let place =
-        format!("{}{}/{}", if unseen > 0 { "J for more, " } else { "" }, app.list().cursor + 1, app.list().shown.len());
+    page.draw_scrolled(frame, inset(body), viewport, None);
+    let has_more = viewport.length.get() > viewport.top.get() + viewport.height.get();
+    let place = format!(
+        "{}{}/{}",
+        app.keymap.spell(if has_more { "{detail_down} for more, " } else { "" }),
+        app.list().cursor + 1,
+        app.list().shown.len()
+    );
     let name =
         subject.target.number().map_or_else(|| subject.target.name(), |number| format!("#{number} {}", subject.title));
-    frame.render_widget(rule(&name, &place, heading.width, app.focus.is_some()), heading);
+    frame.render_widget(rule(&app.name_of(subject, &name), &place, heading.width, app.focus.is_some()), heading);
+    app.spots.borrow_mut().push((area, Spot::Detail));
 }
 
-fn finding(page: &mut Page, item: &Item, focused: bool, app: &App) {
-    let (mark, _) = list::verdict(&app.queue, item);
-    let headline = match item.action.is_keep() {
-        true if item.kind == Kind::Pattern => format!("{} ({})", item.summary(), item.subject.title),
-        true => item.summary(),
-        false => format!(
-            "Recommend: {} ({}{})",
-            item.summary(),
-            item.confidence,
-            if item.batch { "" } else { "; not in approve-all" }
-        ),
-    };
+fn finding(page: &mut Page, entry: &Entry, focused: bool) {
+    let (item, (mark, _)) = (&entry.item, list::verdict(entry));
+    let remarks = [
+        (!item.action.is_keep()).then(|| item.confidence.to_string()),
+        (!item.action.is_keep() && !item.batch).then(|| "not in approve-all".to_owned()),
+        (item.kind == Kind::Pattern).then(|| item.subject.title.clone()),
+        item.details.contains_key("model").then(|| "the model's call".to_owned()),
+        item.details.contains_key("staged").then(|| "pending review: staged by an unattended run".to_owned()),
+    ];
+    let remarks = Some(remarks.into_iter().flatten().collect::<Vec<_>>().join("; "))
+        .filter(|all| !all.is_empty())
+        .map(|all| format!(" ({all})"));
+    let headline = format!(
+        "{}{}{}",
+        if item.action.is_keep() { "" } else { "Recommend: " },
+        item.summary(),
+        remarks.unwrap_or_default()
+    );
     page.hanging(
         Span::styled(format!("{} ", mark.content), mark.style),
         [if focused { headline.bold().reversed() } else { headline.bold() }],
     );
     page.within("    ", |page| {
-        let chosen = app.queue.chosen(item);
-        match app.queue.stance(item) {
-            Stance::Approved(action) if action != item.action => {
+        match &entry.stance {
+            Stance::Approved(action) if *action != item.action => {
                 page.styled(&format!("You chose: {}", action.summary()), Style::new().magenta())
             }
             Stance::Outdated(changes) => page.styled(
-                &format!("You had approved \"{}\"; since then {changes}.", chosen.summary()),
+                &format!("You had approved \"{}\"; since then {changes}.", entry.chosen().summary()),
                 Style::new().yellow(),
             ),
             _ => {}
         }
-        page.text(&item.reason);
+        let axes = item.details.get("disposition").and_then(|name| name.as_str()).map(|name| format!("{name}. "));
+        page.text(&(axes.unwrap_or_default() + &item.reason));
         item.evidence.iter().for_each(|evidence| page.hanging("- ".dim(), [Span::from(&evidence.text)]));
     });
 }
 
-fn similar(page: &mut Page, issue: &Ticket, snapshot: &Snapshot) {
+fn similar(page: &mut Page, issue: &Ticket, snapshot: &Snapshot, hint: &str) {
     for (at, (other, score)) in snapshot.similar(issue.number).enumerate() {
         if at == 0 {
-            page.hanging("".into(), ["Similar older issues".bold(), " (= shows them side by side)".dim()]);
+            page.gap();
+            page.hanging("".into(), ["Similar older issues".bold(), hint.dim()]);
         }
-        let lead = format!("    {score:.2} #{} {}", other.number, if other.is_open() { "" } else { "(closed) " });
+        let lead = format!("  {score:.2} #{} {}", other.number, if other.is_open() { "" } else { "(closed) " });
         let title = crate::text::fit(&other.title, page.room().saturating_sub(lead.len()));
         page.hanging(lead.dim(), [title.into()]);
     }
@@ -116,12 +126,16 @@ fn byline(page: &mut Page, author: &Author, at: Timestamp, now: Timestamp) {
     );
 }
 
-fn comment(page: &mut Page, comment: &Comment, now: Timestamp) {
+pub fn comment(page: &mut Page, comment: &Comment, now: Timestamp) {
+    if page.is_full() {
+        return;
+    }
     byline(page, &comment.author, comment.created_at, now);
     page.within("  ", |page| markdown::render(page, &comment.body));
 }
 
-pub fn ticket(page: &mut Page, ticket: &Ticket, now: Timestamp) {
+/// `aside` comes between the description and the comments.
+pub fn ticket(page: &mut Page, ticket: &Ticket, now: Timestamp, aside: impl FnOnce(&mut Page)) {
     byline(page, &ticket.author, ticket.created_at, now);
     let branches = ticket
         .pull
@@ -139,41 +153,8 @@ pub fn ticket(page: &mut Page, ticket: &Ticket, now: Timestamp) {
         "" => page.styled("No description.", Style::new().dim()),
         body => markdown::render(page, body),
     });
+    aside(page);
     ticket.comments.iter().for_each(|each| comment(page, each, now));
-}
-
-fn thread(page: &mut Page, thread: &Thread, now: Timestamp) {
-    page.gap();
-    page.hanging("".into(), [thread.path.as_str().bold(), if thread.outdated { " (outdated)" } else { "" }.dim()]);
-    let lines = numbered(&thread.diff_hunk);
-    let flagged = thread.flagged_lines().len().max(1);
-    let start = lines.len().saturating_sub(flagged + HUNK_CONTEXT);
-    for (at, (number, line)) in lines.iter().enumerate().skip(start) {
-        let gutter = format!("{:>5} ", number.map(|number| number.to_string()).unwrap_or_default());
-        let is_flagged = at + flagged >= lines.len() && thread.original_line.is_some();
-        let text = Span::styled(if line.is_empty() { " " } else { line }, diff_style(line));
-        if is_flagged { page.hanging(gutter.bold(), [text.bold()]) } else { page.hanging(gutter.dim(), [text]) }
-    }
-    comment(page, thread.opening(), now);
-    page.gap();
-    page.within("  │ ", |page| thread.comments[1..].iter().for_each(|reply| comment(page, reply, now)));
-}
-
-/// Each line of a hunk with its number on the new side. Within a hunk, `--- x` is a deleted `-- x`, not a header.
-fn numbered(hunk: &str) -> Vec<(Option<u64>, &str)> {
-    let mut next: u64 = 1;
-    let mut number = |line| match regex!(r"^@@ -\S+ \+(\d{1,12})").captures(line) {
-        Some(header) => {
-            next = header[1].parse().unwrap_or(1);
-            None
-        }
-        None if line.starts_with(['-', '\\']) => Some((None, line)),
-        None => {
-            next += 1;
-            Some((Some(next - 1), line))
-        }
-    };
-    hunk.lines().filter_map(&mut number).collect()
 }
 
 fn will_write(page: &mut Page, step: &Step) {
@@ -187,13 +168,4 @@ fn will_write(page: &mut Page, step: &Step) {
         Payload::Markdown(text) => markdown::render(page, text),
         Payload::Diff(diff) => page.diff(diff),
     });
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_deleted_sql_comment_is_content() {
-        let hunk = "@@ -7,3 +9,2 @@ fn\r\n select\r\n--- note\r\n+++ more";
-        assert_eq!(super::numbered(hunk), [(Some(9), " select"), (None, "--- note"), (Some(10), "+++ more")]);
-    }
 }

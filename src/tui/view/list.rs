@@ -11,10 +11,11 @@ use crate::model::*;
 use crate::report::items::age;
 use crate::text::{count, fit, pad, width};
 use crate::tui::dialogs::Layer;
-use crate::tui::queue::{Queue, Row};
-use crate::tui::state::{App, SyncState};
+use crate::tui::queue::{Entry, Queue, Row, Standing};
+use crate::tui::state::{App, Spot, SyncState};
 
 const SIDE_BY_SIDE_FROM: u16 = 140;
+const WIDEST_LIST: u16 = 130;
 const STACKED_FROM: u16 = 80;
 
 /// Gives the status line.
@@ -27,14 +28,21 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &App) -> Span<'static> {
     filter_line(frame, inset(filter), app);
 
     let has_room = area.width >= STACKED_FROM && rest.height >= 12;
-    match app.current_row().filter(|_| app.focus.is_some() || (has_room && !app.detail_hidden)) {
+    match app.current_row().filter(|_| app.focus.is_some() || (has_room && !app.detail.is_hidden)) {
         None => rows(frame, rest, app),
-        Some(row) if !has_room || app.detail_hidden => detail::draw(frame, rest, row, app),
+        Some(row) if !has_room || app.detail.is_hidden => detail::draw(frame, rest, row, app),
         Some(row) => {
-            let wanted = (app.list().shown.len() + 1 + usize::from(app.list().folded > 0))
+            let headings =
+                (0..app.list().shown.len().min(rest.height.into())).filter_map(|at| app.heading_above(at)).count();
+            let wanted = (app.list().shown.len() + headings + 1 + usize::from(app.list().folded > 0))
                 .min(usize::from(rest.height) * 2 / 5) as u16;
-            let [list, side] = match area.width >= SIDE_BY_SIDE_FROM {
-                true => Layout::horizontal([Constraint::Percentage(58), Constraint::Fill(1)]).spacing(1).areas(rest),
+            let [list, side] = match (area.width >= SIDE_BY_SIDE_FROM) != app.detail.is_moved {
+                true => Layout::horizontal([
+                    Constraint::Length(((u32::from(area.width) * 55 / 100) as u16).min(WIDEST_LIST)),
+                    Constraint::Fill(1),
+                ])
+                .spacing(1)
+                .areas(rest),
                 false => Layout::vertical([Constraint::Length(wanted), Constraint::Fill(1)]).areas(rest),
             };
             rows(frame, list, app);
@@ -46,20 +54,37 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &App) -> Span<'static> {
 
 fn banners(app: &App, cells: u16) -> Page {
     let mut page = Page::new(cells);
-    let failure =
-        if let SyncState::Failed(why) = &app.sync { Some(format!("Sync failed: {why}. r tries again.")) } else { None };
-    let interrupted = app.interrupted.iter().map(|notice| format!("{notice}. b, then R, resumes it."));
-    for banner in failure.into_iter().chain(interrupted).chain(app.queue.snapshot.warnings.iter().cloned()) {
-        page.hanging("! ".yellow().bold(), [banner.yellow()]);
+    for (repo, shelf) in app.repos.iter().zip(&app.queue.shelves) {
+        let failure = if let SyncState::Failed(why) = &repo.sync {
+            Some(format!("Sync failed: {why}. {}", app.keymap.spell("{refresh} tries again.")))
+        } else {
+            None
+        };
+        let interrupted = repo
+            .interrupted
+            .iter()
+            .map(|notice| format!("{notice}. {}", app.keymap.spell("{runs}, then {resume}, resumes it.")));
+        for banner in repo
+            .failure
+            .clone()
+            .into_iter()
+            .chain(failure)
+            .chain(interrupted)
+            .chain(shelf.snapshot.warnings.iter().cloned())
+        {
+            let name = if app.repos.len() > 1 { format!("{}: ", repo.name) } else { String::new() };
+            page.hanging("! ".yellow().bold(), [(name + &banner).yellow()]);
+        }
     }
     page
 }
 
 fn filter_line(frame: &mut Frame, area: Rect, app: &App) {
     let list = app.list();
-    let right = match &app.filter {
-        Err(problem) => Span::from(fit(problem, usize::from(area.width) * 2 / 3)).red().bold(),
-        Ok(_) => Span::from(format!("{} of {} shown", list.shown.len(), list.total)).dim(),
+    let right = match &app.filter_problem {
+        None if !app.is_loaded() => "loading the rest".dim(),
+        Some(problem) => Span::from(fit(problem, usize::from(area.width) * 2 / 3)).red().bold(),
+        None => Span::from(format!("{} of {} shown", list.shown.len(), list.total)).dim(),
     };
     let [slash, input, side] =
         Layout::horizontal([Constraint::Length(2), Constraint::Fill(1), Constraint::Length(right.width() as u16)])
@@ -73,25 +98,19 @@ fn filter_line(frame: &mut Frame, area: Rect, app: &App) {
 }
 
 fn tally(queue: &Queue) -> String {
-    let mut counts = ["approved", "overridden", "changed", "skipped", "pending"].map(|name| (name, 0));
-    for item in &queue.items {
-        let (name, stance) = (queue.decision_name(item), queue.stance(item));
-        if stance != Stance::Done && (stance != Stance::Pending || item.urgency > Urgency::None) {
-            counts.iter_mut().filter(|(counted, _)| *counted == name).for_each(|(_, count)| *count += 1);
-        }
-    }
-    let shown = counts.iter().filter(|(name, count)| *count > 0 || *name != "changed");
-    shown.map(|(name, count)| format!("{count} {name}")).collect::<Vec<_>>().join(", ")
+    let shown = <Standing as strum::IntoEnumIterator>::iter()
+        .filter(|&standing| standing != Standing::Changed || queue.count(standing) > 0);
+    shown.map(|standing| format!("{} {standing}", queue.count(standing))).collect::<Vec<_>>().join(", ")
 }
 
 /// The mark between an item's brackets, and what its recommendation column says.
-pub fn verdict(queue: &Queue, item: &Item) -> (Span<'static>, Span<'static>) {
-    let (mark, text, style) = match queue.stance(item) {
+pub fn verdict(Entry { item, stance, .. }: &Entry) -> (Span<'static>, Span<'static>) {
+    let (mark, text, style) = match stance {
         Stance::Pending if item.action.is_keep() => {
             (" ", item.summary(), if item.urgency == Urgency::High { Style::new().red() } else { Style::new().dim() })
         }
         Stance::Pending => (" ", item.summary(), Style::new().cyan()),
-        Stance::Approved(action) if action == item.action => ("+", item.summary(), Style::new().green()),
+        Stance::Approved(action) if *action == item.action => ("+", item.summary(), Style::new().green()),
         Stance::Approved(action) => ("~", action.summary_on(&item.subject.target), Style::new().magenta()),
         Stance::Skipped => ("-", item.summary(), Style::new().dim()),
         Stance::Snoozed(until) => ("-", format!("until {}", until.strftime("%F")), Style::new().dim()),
@@ -139,7 +158,7 @@ impl Columns {
     /// Age gives way first, then confidence and the title.
     fn new(cells: usize, item: usize) -> Self {
         let (age, confidence, action) =
-            (if cells >= 76 { 5 } else { 0 }, if cells >= 60 { 4 } else { 0 }, (cells / 4).clamp(14, 26));
+            (if cells >= 76 { 5 } else { 0 }, if cells >= 60 { 5 } else { 0 }, (cells / 4).clamp(14, 32));
         Self {
             item,
             age,
@@ -167,66 +186,100 @@ impl Columns {
 }
 
 fn rows(frame: &mut Frame, area: Rect, app: &App) {
-    let (list, queue) = (app.list(), &app.queue);
-    let folded = (list.folded > 0).then(|| {
-        format!(
-            "{} with nothing to do; . shows them",
-            count(list.folded, if list.shown.is_empty() { "row" } else { "more row" })
-        )
-    });
+    let list = app.list();
+    let folded = count(list.folded, if list.shown.is_empty() { "row" } else { "more row" })
+        + " with nothing to do; {show_all} shows them";
+    let folded = if list.folded > 0 { app.keymap.spell(&folded) } else { String::new() };
     if list.shown.is_empty() {
         let mut page = Page::new(area.width - 2);
-        page.text(&format!("\n{}\n\n{}", why_empty(app), folded.unwrap_or_default()));
+        page.text(&format!("\n{}\n\n{folded}", app.keymap.spell(why_empty(app))));
         return page.draw(frame, inset(area));
     }
     let [heading, body, foot] =
-        Layout::vertical([Constraint::Length(1), Constraint::Fill(1), Constraint::Length(folded.is_some().into())])
+        Layout::vertical([Constraint::Length(1), Constraint::Fill(1), Constraint::Length((list.folded > 0).into())])
             .areas(area);
-    let top = scroll(&list.viewport, list.shown.len(), body.height.into(), Some(list.cursor..list.cursor + 1));
-    let in_view: Vec<(usize, &Row)> = app.shown_rows().enumerate().skip(top).take(body.height.into()).collect();
-    let names: Vec<_> = in_view.iter().map(|(_, row)| naming(queue.lead(row), &queue.snapshot)).collect();
-    let columns = Columns::new(
-        area.width.into(),
-        names.iter().map(|(name, _)| width(name)).fold(if app.pane == Pane::Tidy { 8 } else { 5 }, usize::max),
-    );
+    let lines = in_view(app, body.height.into());
+    let name = |row: &Row| {
+        let (name, title) = naming(&app.lead(row).item, &row.snapshot);
+        (fit(&app.name_of(row.subject(), &name), 24), title)
+    };
+    let widest = lines
+        .iter()
+        .flatten()
+        .filter_map(|&at| app.row(at))
+        .map(|row| width(&name(row).0))
+        .fold(if app.pane == Pane::Tidy { 8 } else { 5 }, usize::max);
+    let (columns, range) = (Columns::new(area.width.into(), widest), app.range());
     frame.render_widget(
         columns.line(["  ".into(), "   ".into()], ["Item", "Title", "Age"], "Recommendation".into(), "Conf").dim(),
         heading,
     );
-    frame.render_widget(Span::from(format!("      {}", folded.unwrap_or_default())).dim(), foot);
-
-    let range = app.range();
-    for (((at, row), (name, title)), place) in in_view.into_iter().zip(names).zip(body.rows()) {
-        let item = queue.lead(row);
-        let (mark, mut action) = verdict(queue, item);
-        let is_notable = |other: &&Item| {
-            other.id != item.id && (other.urgency > Urgency::None || queue.stance(other) != Stance::Pending)
+    frame.render_widget(format!("      {folded}").dim(), foot);
+    for (line, place) in lines.into_iter().zip(body.rows()) {
+        let (at, row) = match line {
+            Ok(at) => (at, &app.queue[list.shown[at]]),
+            Err(heading) => {
+                frame.render_widget(format!("  {}", fit(&heading, usize::from(place.width) - 3)).bold(), place);
+                continue;
+            }
         };
-        if let more @ 1.. = queue.items_of(row).filter(is_notable).count() {
+        let (lead, (name, title)) = (app.lead(row), name(row));
+        let (item, (mark, mut action)) = (&lead.item, verdict(lead));
+        if let more @ 1.. = row.entries.iter().filter(|other| other.item.id != item.id && other.counts()).count() {
             let suffix = format!(" (+{more})");
             action.content = (fit(&action.content, columns.action - suffix.len()) + &suffix).into();
-        } else if item.urgency == Urgency::None && queue.stance(item) == Stance::Pending && queue.is_new(item) {
+        } else if !lead.counts() && lead.stance == Stance::Pending && row.is_new {
             action.content = format!("new; {}", action.content).into();
         }
         let is_selected = range.contains(&at) || list.selected.contains(&row.key);
         let gutter = format!("{}{}", if at == list.cursor { '>' } else { ' ' }, if is_selected { '*' } else { ' ' });
-        let confidence =
-            if item.action.is_keep() { String::new() } else { item.confidence.to_string().replace("medium", "med") };
-        let line =
-            columns.line([gutter.bold(), mark], [&name, &title, &age(item, &queue.snapshot)], action, &confidence);
+        let confidence = match item.confidence {
+            _ if item.details.contains_key("model") => "model".to_owned(),
+            _ if item.action.is_keep() => String::new(),
+            level => level.to_string().replace("medium", "med"),
+        };
+        let line = columns.line([gutter.bold(), mark], [&name, &title, &age(item, &row.snapshot)], action, &confidence);
         frame.render_widget(if at == list.cursor && app.focus.is_none() { line.bold() } else { line }, place);
+        app.spots.borrow_mut().push((place, Spot::Row(at)));
     }
 }
 
+/// Positions in the list, between the headings of their groups. The top row always has its heading above it.
+fn in_view(app: &App, height: usize) -> Vec<Result<usize, String>> {
+    let list = app.list();
+    let from = |top: usize| {
+        let heading = move |at| {
+            if at == top {
+                app.row(at).and_then(|row| app.filter.arrangement.heading(row))
+            } else {
+                app.heading_above(at)
+            }
+        };
+        (top..list.shown.len())
+            .flat_map(move |at| heading(at).filter(|_| height > 1).map(Err).into_iter().chain([Ok(at)]))
+            .take(height)
+    };
+    let (before, usual) =
+        (list.viewport.top.get(), scroll(&list.viewport, list.shown.len(), height, Some(list.cursor..list.cursor + 1)));
+    // Headings take room, so the end of a grouped list lies further down than that of a plain one.
+    let start = if from(usual).any(|line| line.is_err()) { usual.max(before.min(list.cursor)) } else { usual };
+    let top = (start..list.cursor).find(|&top| from(top).any(|line| line == Ok(list.cursor))).unwrap_or(list.cursor);
+    list.viewport.top.set(top);
+    from(top).collect()
+}
+
 fn why_empty(app: &App) -> &'static str {
-    match &app.sync {
-        _ if !app.is_loaded => "Loading...",
-        SyncState::NoRemote if app.pane != Pane::Tidy => {
-            "There is no GitHub remote to read. The Tidy pane has the local findings."
+    let is = |test: fn(&SyncState) -> bool| app.repos.iter().any(|repo| test(&repo.sync));
+    match () {
+        () if !app.is_loaded() => "Loading...",
+        () if is(|sync| *sync == SyncState::NoRemote) && app.pane != Pane::Tidy => {
+            "There is no GitHub remote to read. {tidy} shows the local findings; start with -R OWNER/NAME to name a repository."
         }
-        _ if !app.filter_text.is_empty() => "No row that needs attention matches the filter; Esc clears it.",
-        SyncState::Running(_) => "Nothing so far; the sync is still under way.",
-        SyncState::Failed(_) | SyncState::Offline => "Nothing in the cache needs attention. GitHub may have more.",
-        _ => "Nothing here needs attention.",
+        () if is(|sync| matches!(sync, SyncState::Running(_))) => "Nothing so far; the sync is still under way.",
+        () if !app.filter_text.is_empty() => "No row that needs attention matches the filter; {back} clears it.",
+        () if is(|sync| matches!(sync, SyncState::Failed(_) | SyncState::Offline)) => {
+            "Nothing in the cache needs attention. GitHub may have more."
+        }
+        () => "Nothing here needs attention. {next_pane} goes to the next pane, and {refresh} syncs again.",
     }
 }

@@ -16,11 +16,21 @@ pub struct Page {
     cells: usize,
     /// What each new line starts with: quote bars and indentation.
     pub margin: Vec<&'static str>,
+    /// No more lines than this are worth laying out.
+    limit: usize,
 }
 
 impl Page {
     pub fn new(cells: u16) -> Self {
-        Self { lines: Vec::new(), cells: cells.into(), margin: Vec::new() }
+        Self { lines: Vec::new(), cells: cells.into(), margin: Vec::new(), limit: usize::MAX }
+    }
+
+    pub fn up_to(self, limit: usize) -> Self {
+        Self { limit, ..self }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.lines.len() > self.limit
     }
 
     /// However deep the nesting, the margin takes at most half of a line.
@@ -55,6 +65,10 @@ impl Page {
 
     /// A paragraph whose first line starts with `lead`, and whose others are indented as far.
     pub fn hanging<'a>(&mut self, lead: Span<'static>, spans: impl IntoIterator<Item = Span<'a>>) {
+        if self.is_full() {
+            return;
+        }
+        let room_below = self.limit.saturating_sub(self.lines.len()).saturating_add(2).saturating_mul(self.cells * 8);
         let (margin, indent) = (self.margin_text(), " ".repeat(lead.width()));
         let room = self.room().saturating_sub(indent.len()).max(2);
         let (mut line, mut used) = (vec![margin.clone().dim(), lead], 0);
@@ -64,7 +78,9 @@ impl Page {
             *used = 0;
         };
         for span in spans {
-            for word in visible(&span.content).split_inclusive([' ', '\n']) {
+            for word in
+                visible(&span.content[..span.content.floor_char_boundary(room_below)]).split_inclusive([' ', '\n'])
+            {
                 let cells = width(word.trim_end());
                 if used + cells > room && cells <= room {
                     turn(&mut line, &mut used);

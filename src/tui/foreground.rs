@@ -1,0 +1,91 @@
+//! Other programs that get the terminal for a while.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use super::messages::Message;
+use crate::config::Environment;
+use crate::model::{Subject, Target, UserCommand};
+
+pub enum Foreground {
+    EditText(String),
+    OpenFile(PathBuf, usize),
+    User(UserCommand, Vec<Subject>),
+    Suspend,
+}
+
+fn editor(environment: &Environment) -> Result<Vec<String>> {
+    let named =
+        environment.get("VISUAL").or(environment.get("EDITOR")).unwrap_or(if cfg!(windows) { "notepad" } else { "vi" });
+    // A path may hold spaces or backslashes of its own.
+    let words = if Path::new(named).is_file() { Some(vec![named.to_owned()]) } else { shlex::split(named) };
+    words
+        .filter(|words| !words.is_empty())
+        .with_context(|| format!("the editor `{named}` has an unclosed quote; mend VISUAL or EDITOR"))
+}
+
+fn wait_for(words: &[String], more: impl FnOnce(&mut Command) -> &mut Command) -> Result<()> {
+    let status = more(Command::new(&words[0]).args(&words[1..]))
+        .status()
+        .with_context(|| format!("cannot start {}", words[0]))?;
+    ensure!(status.success(), "{} ended with {status}", words[0]);
+    Ok(())
+}
+
+/// The path is absolute, so that no editor can take it for an option.
+fn at_line(editor: &str, path: &Path, line: usize) -> Vec<String> {
+    let path = path.display();
+    match Path::new(editor).file_stem().and_then(|name| name.to_str()).unwrap_or_default() {
+        "code" | "codium" | "cursor" => vec!["--goto".to_owned(), format!("{path}:{line}")],
+        "subl" | "zed" | "hx" | "helix" => vec![format!("{path}:{line}")],
+        "notepad" => vec![path.to_string()],
+        _ => vec![format!("+{line}"), path.to_string()],
+    }
+}
+
+impl Foreground {
+    pub fn run(self, environment: &Environment) -> Result<Message> {
+        match self {
+            Self::EditText(text) => {
+                let mut draft = tempfile::Builder::new().prefix("tidewatch-").suffix(".md").tempfile()?;
+                writeln!(draft, "{text}")?;
+                let path = draft.into_temp_path();
+                wait_for(&editor(environment)?, |command| command.arg(&path))?;
+                let bytes = std::fs::read(&path)?;
+                let edited =
+                    crate::text::decode(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned());
+                return Ok(Message::Edited(edited.strip_suffix('\n').unwrap_or(&edited).to_owned()));
+            }
+            Self::OpenFile(path, line) => {
+                let editor = editor(environment)?;
+                wait_for(&editor, |command| command.args(at_line(&editor[0], &path, line)))?;
+            }
+            Self::User(UserCommand { run, pause, .. }, subjects) => {
+                let argument = |subject: &Subject| match (&subject.target, subject.target.number()) {
+                    (_, Some(number)) => number.to_string(),
+                    (Target::Worktree { path }, _) => path.clone(),
+                    (other, _) => other.name(),
+                };
+                let variables = [
+                    ("GH_REPO", subjects[0].repo.as_str()),
+                    ("TIDEWATCH_URL", subjects[0].url.as_deref().unwrap_or_default()),
+                ];
+                let outcome =
+                    wait_for(&run, |command| command.arg("--").args(subjects.iter().map(argument)).envs(variables));
+                if pause.unwrap_or(true) {
+                    _ = write!(std::io::stderr(), "\nEnter goes back to tidewatch. ");
+                    _ = std::io::stdin().read_line(&mut String::new());
+                }
+                outcome?;
+            }
+            #[cfg(unix)]
+            Self::Suspend => signal_hook::low_level::raise(signal_hook::consts::SIGTSTP)?,
+            #[cfg(not(unix))]
+            Self::Suspend => anyhow::bail!("this system cannot suspend a program"),
+        }
+        Ok(Message::Redraw)
+    }
+}

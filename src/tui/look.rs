@@ -1,0 +1,71 @@
+//! Colours and characters. The view draws with five colours and box lines, and the finished frame is then adapted.
+
+use anyhow::Result;
+use ratatui::buffer::Buffer;
+use ratatui::style::{Color, Modifier};
+
+use crate::config::Environment;
+use crate::model::{ConsoleSettings, Role, Theme, usage};
+
+const ROLES: [(Role, Color); 5] = [
+    (Role::Accent, Color::Cyan),
+    (Role::Good, Color::Green),
+    (Role::Bad, Color::Red),
+    (Role::Warning, Color::Yellow),
+    (Role::Override, Color::Magenta),
+];
+
+#[derive(Clone, Copy)]
+pub struct Look {
+    pub ascii: bool,
+    /// In the order of [`ROLES`]; `None` under `NO_COLOR`.
+    pub colours: Option<[Color; 5]>,
+}
+
+impl Look {
+    pub fn new(settings: &ConsoleSettings, environment: &Environment) -> Result<Self> {
+        let background = environment.get("COLORFGBG").and_then(|pair| pair.rsplit(';').next());
+        let is_light =
+            settings.theme == Theme::Light || (settings.theme == Theme::Auto && matches!(background, Some("7" | "15")));
+        let mut colours = ROLES.map(|(role, usual)| match role {
+            // Cyan and yellow are too pale on white.
+            Role::Accent if is_light => Color::Blue,
+            Role::Warning if is_light => Color::Red,
+            _ => usual,
+        });
+        for (role, name) in &settings.colors {
+            colours[*role as usize] = name
+                .parse()
+                .map_err(|_| usage!("console.colors: {name} is no colour; write it like blue, 208 or #ff8700"))?;
+        }
+        Ok(Self {
+            ascii: settings.ascii.unwrap_or(!environment.is_utf8()),
+            colours: environment.get("NO_COLOR").is_none().then_some(colours),
+        })
+    }
+
+    pub fn adapt(self, buffer: &mut Buffer) {
+        for cell in &mut buffer.content {
+            match self.colours {
+                Some(colours) => {
+                    cell.fg =
+                        ROLES.iter().position(|(_, usual)| *usual == cell.fg).map_or(cell.fg, |role| colours[role])
+                }
+                None => {
+                    (cell.fg, cell.bg) = (Color::Reset, Color::Reset);
+                    cell.modifier &= Modifier::BOLD | Modifier::REVERSED;
+                }
+            }
+            let plain = match cell.symbol() {
+                _ if !self.ascii => continue,
+                "─" | "—" => "-",
+                "│" => "|",
+                "┌" | "┐" | "└" | "┘" => "+",
+                "•" => "*",
+                "█" => "#",
+                _ => continue,
+            };
+            cell.set_symbol(plain);
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! A pseudo-terminal, and the screen that it shows.
+
+use std::io::{Read, Write};
+use std::sync::{Arc, Mutex};
+
+use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
+
+use super::*;
+
+pub struct Terminal {
+    pub master: Box<dyn MasterPty + Send>,
+    keyboard: Box<dyn Write + Send>,
+    parser: Arc<Mutex<vt100::Parser>>,
+    pub child: Box<dyn Child + Send + Sync>,
+}
+
+pub fn size(cols: u16, rows: u16) -> PtySize {
+    PtySize { rows, cols, ..PtySize::default() }
+}
+
+impl Terminal {
+    pub fn open(machine: &Machine, args: &[&str]) -> Self {
+        let pair = native_pty_system().openpty(size(110, 32)).unwrap();
+        let mut command = CommandBuilder::new(BINARY);
+        command.args(args);
+        command.cwd(&machine.dir);
+        command.env_clear();
+        machine.variables.iter().for_each(|(name, value)| command.env(name, value));
+        let child = pair.slave.spawn_command(command).unwrap();
+        let (mut output, parser) = (
+            pair.master.try_clone_reader().unwrap(),
+            Arc::new(Mutex::new(vt100::Parser::new(32.try_into().unwrap(), 110.try_into().unwrap(), 0))),
+        );
+        let screen = parser.clone();
+        std::thread::spawn(move || {
+            let mut bytes = [0; 4096];
+            while let Ok(length @ 1..) = output.read(&mut bytes) {
+                screen.lock().unwrap().process(&bytes[..length]);
+            }
+        });
+        Self { keyboard: pair.master.take_writer().unwrap(), master: pair.master, parser, child }
+    }
+
+    pub fn keys(&mut self, keys: &str) -> &mut Self {
+        self.keyboard.write_all(keys.as_bytes()).unwrap();
+        self
+    }
+
+    pub fn screen(&self) -> String {
+        self.parser.lock().unwrap().screen().contents()
+    }
+
+    pub fn shows(&mut self, text: &str) -> &mut Self {
+        wait_until(text, || self.screen().contains(text));
+        self
+    }
+
+    /// Looks far more often than [`Self::shows`], for timing.
+    pub fn first_shows(&self, text: &str) -> Instant {
+        let deadline = Instant::now() + Duration::from_secs(120);
+        while !self.screen().contains(text) {
+            assert!(Instant::now() < deadline, "gave up waiting for {text}");
+            std::thread::sleep(Duration::from_micros(300));
+        }
+        Instant::now()
+    }
+
+    pub fn signal(&self, machine: &Machine, signal: &str) {
+        Ran::of(
+            machine
+                .command("sh", &["-c", &format!("kill {signal} {}", self.child.process_id().unwrap())])
+                .output()
+                .unwrap(),
+        )
+        .exits(0);
+    }
+
+    pub fn ends_restored(&mut self) {
+        wait_until("the process to end", || self.child.try_wait().unwrap().is_some());
+        assert!(self.child.wait().unwrap().success());
+        wait_until("the screen to be restored", || {
+            let parser = self.parser.lock().unwrap();
+            !(parser.screen().alternate_screen() || parser.screen().hide_cursor() || parser.screen().bracketed_paste())
+        });
+        assert!(format!("{:?}", self.master.get_termios().unwrap().local_flags).contains("ICANON"));
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("{}", self.screen());
+        }
+        if let Ok(None) = self.child.try_wait() {
+            _ = self.child.kill();
+            _ = self.child.wait();
+        }
+    }
+}
