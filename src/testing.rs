@@ -170,6 +170,7 @@ impl Rig {
         let ticket = |ticket: &world::Ticket| {
             json!({
                 "title": ticket.title, "assignees": sorted(ticket.assignees.clone()), "type": ticket.issue_type,
+                "reviews": ticket.reviews.iter().map(|review| &review.body).collect::<Vec<_>>(),
                 "body": ticket.body, "labels": sorted(ticket.labels.clone()), "comments": bodies(&ticket.comments),
                 "closed": (!ticket.is_open()).then_some([&ticket.state_reason]),
                 "milestone": world.milestones.iter().find(|milestone| Some(milestone.number) == ticket.milestone).map(|milestone| &milestone.title),

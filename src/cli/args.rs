@@ -147,6 +147,30 @@ pub enum Command {
         #[arg(value_name = "PR", value_parser = number)]
         pull: Option<u64>,
     },
+    /// Review a pull request; writes nothing without --post
+    Review {
+        /// A number or an address; by default, the pull request of the checked-out branch
+        #[arg(value_name = "PR")]
+        pull: Option<String>,
+        /// Take findings from this SARIF 2.1.0 file too
+        #[arg(long, value_name = "FILE")]
+        sarif: Vec<PathBuf>,
+        /// Submit it as one review, after a preview; on a terminal, it asks first
+        #[arg(long)]
+        post: bool,
+        /// Go on although it is merged or closed
+        #[arg(long)]
+        closed: bool,
+    },
+    /// Classify the feedback on a pull request's spec.md, plan.md and tasks.md, and print a plan
+    Sweep {
+        /// A number or an address
+        #[arg(value_name = "PR")]
+        pull: String,
+        /// The feature's folder for comments that are in none, if the pull request has several
+        #[arg(long = "dir", id = "feature_dir", value_name = "DIR")]
+        folder: Option<String>,
+    },
     /// Score the recommendations against this repository's own history
     Backtest,
     /// Check the token, permissions, rate limit, git, settings, store and queries; writes nothing

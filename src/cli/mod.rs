@@ -4,6 +4,7 @@ mod args;
 mod habits;
 mod inspect;
 mod output;
+mod review;
 mod runs;
 mod scan;
 mod start;
@@ -77,6 +78,7 @@ fn dispatch(Cli { command, pull, global }: Cli) -> Result<Ending> {
         repo: None,
         fallback_repo: None,
         offline: global.offline,
+        is_unattended: false,
         now: global.now,
         config_file: global.config,
         assignments: global.set.into_iter().chain(global.ascii.then(|| "console.ascii=true".to_owned())).collect(),
@@ -143,6 +145,10 @@ async fn on_repositories(command: Command, start: Start, format: Format) -> Resu
         Command::Report { pull: None } => {
             start.on_each(format, async |engine| scan::report(engine, None, format).await).await
         }
+        Command::Review { pull, sarif, post, closed } => {
+            review::review(start, pull, &sarif, post, closed, format).await
+        }
+        Command::Sweep { pull, folder } => review::sweep(start, &pull, folder.as_deref(), format).await,
         Command::Doctor => inspect::doctor(start.one()?, format).await,
         Command::Config => inspect::config(start.one()?, format),
         Command::Demo { .. } | Command::Completions { .. } | Command::Sandbox { .. } | Command::DemoProject { .. } => {

@@ -15,24 +15,27 @@ use crate::plan::document::{MAX_BYTES, Plan};
 use crate::report::{Format, checklist, preview};
 use crate::signals::Signals;
 
-fn read_plan(path: &Path) -> Result<Plan> {
+/// A file that the user named, or standard input for `-`, and what to call it.
+pub fn read_input(path: &Path, what: &str, limit: u64, way_out: &str) -> Result<(String, Vec<u8>)> {
     let from_stdin = path == Path::new("-");
-    let name = if from_stdin { "standard input".to_owned() } else { path.display().to_string() };
-    let mut bytes = Vec::new();
+    let (name, mut bytes) =
+        (if from_stdin { "standard input".to_owned() } else { path.display().to_string() }, Vec::new());
     let source: std::io::Result<Box<dyn Read>> = if from_stdin {
         Ok(Box::new(std::io::stdin()))
     } else {
         std::fs::File::open(path).map(|file| Box::new(file) as _)
     };
     source
-        .and_then(|source| source.take(MAX_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|error| usage!("cannot read the plan {name}: {error}"))?;
-    if bytes.len() as u64 > MAX_BYTES {
-        return Err(usage!(
-            "{name} is over {} MiB, the limit for a plan; leave out the items that are not approved",
-            MAX_BYTES >> 20
-        ));
+        .and_then(|source| source.take(limit + 1).read_to_end(&mut bytes))
+        .map_err(|error| usage!("cannot read the {what} {name}: {error}"))?;
+    if bytes.len() as u64 > limit {
+        return Err(usage!("{name} is over {} MiB, the limit for a {what}; {way_out}", limit >> 20));
     }
+    Ok((name, bytes))
+}
+
+fn read_plan(path: &Path) -> Result<Plan> {
+    let (name, bytes) = read_input(path, "plan", MAX_BYTES, "leave out the items that are not approved")?;
     Plan::read(&name, &bytes)
 }
 
@@ -145,7 +148,7 @@ pub async fn execute(
     batch.execute(cancel, &|report| progress.show(report)).await
 }
 
-fn conclude((mut runs, failures): (Vec<Run>, Vec<anyhow::Error>), format: Format) -> Result<Ending> {
+pub fn conclude((mut runs, failures): (Vec<Run>, Vec<anyhow::Error>), format: Format) -> Result<Ending> {
     runs.retain(|run| !run.tasks.is_empty());
     print(&checklist::render(format, &runs))?;
     if !runs.iter().all(Run::is_settled) {

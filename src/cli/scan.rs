@@ -22,7 +22,9 @@ pub struct Scanned {
 pub async fn fresh_scan(engine: &Engine, scopes: &[Scope]) -> Result<Scanned> {
     let progress = Progress::new();
     let synced = engine.sync(scopes, &|report| progress.show(report)).await;
+    let cost = engine.consult(scopes, &|report| progress.show(report)).await?;
     drop(progress);
+    cost.iter().for_each(|cost| warn(cost));
     if scopes.contains(&Scope::Issues) {
         engine.learn()?;
     }

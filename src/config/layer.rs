@@ -11,6 +11,11 @@ use crate::model::{Settings, usage};
 use crate::text::{decode, nearest, regex};
 
 const MAX_BYTES: usize = 1 << 20;
+const SHORT_VARIABLES: [(&str, &str); 3] = [
+    ("TIDEWATCH_WRITE_INTERVAL_MS", "github.write_interval_ms"),
+    ("TIDEWATCH_MODEL_URL", "judge.url"),
+    ("TIDEWATCH_MODEL", "judge.model"),
+];
 
 #[derive(Clone, Debug, Default)]
 pub struct Layer {
@@ -101,7 +106,7 @@ impl Layer {
             .into_iter()
             .map(|(key, _)| (format!("TIDEWATCH_{}", key.replace('.', "_").to_uppercase()), key));
         for (variable, key) in
-            general.chain([("TIDEWATCH_WRITE_INTERVAL_MS".to_owned(), "github.write_interval_ms".to_owned())])
+            general.chain(SHORT_VARIABLES.map(|(variable, key)| (variable.to_owned(), key.to_owned())))
         {
             if let Some(text) = environment.get(&variable) {
                 layer.set_from_text(&key, text, variable)?;
@@ -125,8 +130,9 @@ impl Layer {
     pub(super) fn set_from_text(&mut self, key: &str, text: &str, place: String) -> anyhow::Result<()> {
         let parsed = text.parse::<toml::Value>().ok().and_then(|value| serde_json::to_value(value).ok());
         let listed = json!(text.split(',').map(str::trim).collect::<Vec<_>>());
-        self.set(key, parsed.unwrap_or_else(|| text.into()), place.clone())
-            .or_else(|error| self.set(key, listed, place).map_err(|_| error))
+        self.set(key, parsed.unwrap_or_else(|| text.into()), place.clone()).or_else(|error| {
+            self.set(key, text.into(), place.clone()).or_else(|_| self.set(key, listed, place)).map_err(|_| error)
+        })
     }
 
     pub(super) fn set(&mut self, written: &str, value: Value, place: String) -> anyhow::Result<()> {

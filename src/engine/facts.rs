@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::learn::Memory;
-use crate::model::{EndedPull, Insights, LineHistory, Merges, Repository};
+use crate::model::{EndedPull, Insights, LineHistory, Merges, Opinions, Repository};
 use crate::store::{Fact, Tickets};
 
 macro_rules! facts {
@@ -125,4 +125,8 @@ impl ClosedIssues {
     pub fn reach(&self, count: usize) -> bool {
         self.is_at_end || self.count >= count
     }
+}
+
+impl Fact for Opinions {
+    const NAME: &'static str = "Opinions";
 }

@@ -1,5 +1,6 @@
 //! The one path behind every front: sync, scan, plan, apply, verify, undo.
 
+mod amendments;
 mod commit;
 mod doctor;
 mod execute;
@@ -10,9 +11,11 @@ mod fleet;
 mod learning;
 mod locate;
 mod observer;
+mod opinions;
 mod prepare;
 #[cfg(test)]
 mod proof;
+mod review;
 mod rules_source;
 mod snapshot;
 mod sync;
@@ -45,6 +48,8 @@ pub struct Options {
     /// The repository to use where neither the options nor the checkout name one.
     pub fallback_repo: Option<String>,
     pub offline: bool,
+    /// No model is asked, and nothing that one has said counts.
+    pub is_unattended: bool,
     pub now: Option<Timestamp>,
     pub config_file: Option<PathBuf>,
     pub assignments: Vec<String>,
@@ -78,6 +83,10 @@ pub enum Report {
         done: usize,
         total: usize,
     },
+    Asking {
+        done: usize,
+        total: usize,
+    },
     /// A task of the run under way has moved on.
     Task {
         position: usize,
@@ -99,6 +108,7 @@ impl Report {
         let time = |duration: &Duration| span(duration.as_secs_f64().ceil() as i64);
         match self {
             Self::Syncing { what, done, total } => Some(format!("syncing {what} {done}/{total}")),
+            Self::Asking { done, total } => Some(format!("asking the model {done}/{total}")),
             Self::Task { .. } => None,
             Self::Writing { left, estimate } => {
                 Some(format!("{} to go, about {}", count(*left, "write"), time(estimate)))

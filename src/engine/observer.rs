@@ -65,6 +65,9 @@ impl Observer {
                     (self.snapshot.checkout, self.snapshot.tracking) =
                         (Arc::new(git.checkout()?), Arc::new(git.tracking()));
                 }
+                Source::Pushed(place) => {
+                    _ = self.snapshot.pushed.insert(place.clone(), self.git()?.remote_tip(&place.0, &place.1)?)
+                }
                 Source::File(path) => {
                     let content = engine.disk(self.git()?).read(path)?;
                     self.snapshot.files.remove(path);

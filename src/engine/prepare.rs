@@ -138,6 +138,7 @@ impl Engine {
             syncer.line_histories(&pulls, false).await?;
             observer.snapshot.line_history = Arc::new(self.cache.get::<LineHistories>()?.by_key);
         }
+        observer.snapshot.draft_commits = Arc::new(self.draft_commits(orders, &observer.snapshot));
         let tasks = plan::build(
             orders,
             scanned_at,

@@ -64,6 +64,10 @@ impl Engine {
             ..Snapshot::default()
         };
         snapshot.has_all_records = snapshot.backend() == Backend::LocalFiles;
+        if snapshot.settings.judge.is_on() && !self.options.is_unattended {
+            snapshot.opinions = Arc::new(self.cache.get()?);
+            snapshot.warnings.extend(snapshot.opinions.failure.clone());
+        }
         if self.has_github() {
             self.load_github(&mut snapshot, scopes)?;
         }

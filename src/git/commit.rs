@@ -6,6 +6,21 @@ use super::Git;
 use super::layout::operation_in_progress;
 
 impl Git {
+    /// A commit of one file's new text on `parent`. No ref, index or working file changes.
+    pub fn draft_commit(&self, parent: &str, path: &str, text: &str, message: &str) -> Result<String> {
+        let line = |invocation: super::Invocation| anyhow::Ok(invocation.text()?.trim().to_owned());
+        let (folder, listed) =
+            (tempfile::tempdir()?, self.run(&["--literal-pathspecs", "ls-tree", parent, "--", path]).text()?);
+        let Some(mode @ ("100644" | "100755")) = listed.split(' ').next() else {
+            bail!("{path} is not a regular file of the commit")
+        };
+        let indexed = |args: &[&str]| self.run(args).env("GIT_INDEX_FILE", folder.path().join("index"));
+        let blob = line(self.run(&["hash-object", "-w", "--stdin", "--no-filters"]).input(text))?;
+        line(indexed(&["read-tree", parent]))?;
+        line(indexed(&["update-index", "--cacheinfo", mode, &blob, path]))?;
+        line(self.run(&["commit-tree", "-p", parent, &line(indexed(&["write-tree"]))?]).input(message))
+    }
+
     /// Gives the new commit. On failure the files stay as they are, and the index as it was.
     pub fn commit_only(&self, paths: &[String], message: &str) -> Result<String> {
         if let Some(operation) = operation_in_progress(&self.root) {

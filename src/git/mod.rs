@@ -127,6 +127,18 @@ impl Git {
         Invocation::new(&self.root, args)
     }
 
+    /// For a command that reaches a remote. It fails rather than ask for a passphrase behind the console.
+    fn run_remote(&self, args: &[&str]) -> Invocation {
+        self.run(args).env("SSH_ASKPASS_REQUIRE", "force")
+    }
+
+    /// Empty if the remote has no such branch.
+    pub fn remote_tip(&self, remote: &str, branch: &str) -> Result<String> {
+        let name = format!("refs/heads/{branch}");
+        let listed = self.run_remote(&["ls-remote", "--", remote, &name]).text()?;
+        Ok(listed.lines().find_map(|line| line.strip_suffix(&name)?.strip_suffix('\t')).unwrap_or_default().to_owned())
+    }
+
     pub fn version(&self) -> Result<String> {
         Ok(self.run(&["--version"]).text()?.trim().to_owned())
     }

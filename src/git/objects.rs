@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::Git;
+use crate::model::TreeFile;
 
 /// One to a line. A name with a line break in it is asked for as one that cannot exist.
 fn batch(expressions: &[String]) -> String {
@@ -54,6 +55,40 @@ impl Git {
         let paths = self.list(commit, folders)?;
         let texts = self.texts(&paths.iter().map(|path| format!("{commit}:{path}")).collect::<Vec<_>>())?;
         Ok(paths.into_iter().zip(texts).filter_map(|(path, text)| Some((path, text?))).collect())
+    }
+
+    /// Every regular file of a commit.
+    pub fn tree(&self, commit: &str) -> Result<Vec<TreeFile>> {
+        let listed = self.run(&["ls-tree", "-r", "-l", "-z", "--full-tree", "--end-of-options", commit]).bytes()?;
+        let file = |entry: &[u8]| {
+            let (facts, path) = std::str::from_utf8(entry).ok()?.split_once('\t')?;
+            let ["100644" | "100755", _, id, size] = facts.split_whitespace().collect::<Vec<_>>()[..] else {
+                return None;
+            };
+            Some(TreeFile { path: path.to_owned(), id: id.to_owned(), bytes: size.parse().ok()? })
+        };
+        Ok(listed.split(|&byte| byte == 0).filter_map(file).collect())
+    }
+
+    /// One file's hunks since `head` left `base`. `None` if it is binary, or the clone lacks either commit.
+    pub fn patch(&self, base: &str, head: &str, path: &str) -> Option<String> {
+        let from = self.run(&["merge-base", "--end-of-options", base, head]).line()?;
+        let text = self
+            .run(&[
+                "--literal-pathspecs",
+                "diff-tree",
+                "-p",
+                "-U3",
+                "--no-renames",
+                "--end-of-options",
+                &from,
+                head,
+                "--",
+                path,
+            ])
+            .text()
+            .ok()?;
+        text.find("\n@@ ").map(|start| text[start + 1..].to_owned())
     }
 
     /// `None` if the clone lacks either commit.

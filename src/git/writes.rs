@@ -52,6 +52,29 @@ impl Git {
                     None => self.change(&["worktree", "add", "--quiet", "--detach", "--", path, head]),
                 }
             }
+            Step::Commit { commit } => {
+                ensure!(
+                    self.current_branch().as_ref() == Some(&commit.branch),
+                    "{} is no longer checked out",
+                    commit.branch
+                );
+                self.change(&["merge", "--quiet", "--ff-only", "--no-autostash", "--no-squash", &commit.sha])
+            }
+            Step::Push { commit, .. } => {
+                let (remote, to) = (&commit.remote.0, format!("{}:refs/heads/{}", commit.sha, commit.remote.1));
+                self.run_remote(&[
+                    "push",
+                    "--quiet",
+                    "--no-force",
+                    "--no-follow-tags",
+                    "--recurse-submodules=no",
+                    "--",
+                    remote,
+                    &to,
+                ])
+                .bytes()
+                .map(drop)
+            }
             _ => unreachable!("{step:?} is not a git write"),
         }
     }

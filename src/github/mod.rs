@@ -1,5 +1,6 @@
 //! GitHub: where it is, how to talk to it, and its answers as model types.
 
+mod changes;
 mod client;
 mod documents;
 mod endpoint;
@@ -11,7 +12,7 @@ mod wire;
 mod writes;
 
 pub use client::Client;
-pub use endpoint::{Endpoint, Hosts, Token};
+pub use endpoint::{Endpoint, Hosts, Token, is_loopback};
 pub use error::{Error, explain};
 pub use reads::{IssueListing, Pulse};
 pub use writes::Written;

@@ -250,7 +250,7 @@ impl Client {
             .collect())
     }
 
-    async fn rest_listing(&self, path: &str) -> Result<Vec<Value>> {
+    pub(super) async fn rest_listing(&self, path: &str) -> Result<Vec<Value>> {
         let mut all = Vec::new();
         for page in 1.. {
             let path = format!("{path}?per_page=100&page={page}");

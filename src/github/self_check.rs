@@ -48,7 +48,7 @@ fn sample(query: &str, repository: &Repository) -> (Value, Option<Value>) {
         "EndedPulls" | "ObjectIds" | "Folders" | "Listings" => (json!({}), Some("HEAD".into())),
         "Blobs" => (json!({}), Some("0".repeat(40).into())),
         "LabelUse" => (json!({ "label": "bug" }), None),
-        "MilestoneUse" => (json!({ "number": 1 }), None),
+        "MilestoneUse" | "Annotations" => (json!({ "number": 1 }), None),
         "ChangedIssues" => (json!({ "first": 1, "since": Timestamp::UNIX_EPOCH }), None),
         "Repository" | "RateLimit" => (json!({}), None),
         _ if query.starts_with("More") => (json!({ "first": 1, "id": repository.id }), None),

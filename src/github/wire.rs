@@ -6,6 +6,9 @@ use serde_json::Value;
 use super::graphql::GAP;
 use crate::model::*;
 
+/// The most changed paths that are kept, since rules read each of them at several commits.
+const FILES_COMPARED: usize = 20;
+
 pub fn text(value: &Value) -> String {
     value.as_str().unwrap_or_default().to_owned()
 }
@@ -143,6 +146,7 @@ impl Reader<'_> {
 
     fn comment(&self, node: &Value) -> Comment {
         Comment {
+            id: text(&node["id"]),
             database_id: database_id(node),
             url: text(&node["url"]),
             author: self.author(node),
@@ -193,8 +197,14 @@ impl Reader<'_> {
             approved: node["reviewDecision"] == "APPROVED",
             checks: checks(node),
             files: Some(nodes(&node["files"]).map(|file| text(&file["path"])).collect::<Vec<_>>())
-                .filter(|files| node["changedFiles"] == files.len())
+                .filter(|files| node["changedFiles"] == files.len() && files.len() <= FILES_COMPARED)
                 .unwrap_or_default(),
+            planning_files: nodes(&node["files"])
+                .map(|file| text(&file["path"]))
+                .filter(|path| is_planning_file(path))
+                .collect(),
+            awaits_viewer: nodes(&node["reviewRequests"])
+                .any(|request| self.actor(&request["requestedReviewer"]).is_viewer),
             commits: nodes(&node["commits"]).map(|entry| commit(&entry["commit"])).collect(),
             reviews: nodes(&node["reviews"]).map(review).collect(),
             threads: nodes(&node["reviewThreads"]).filter_map(|thread| self.thread(thread)).collect(),

@@ -100,12 +100,22 @@ fn request(step: &Step, seen: &Snapshot) -> Result<Request> {
             }
             patch(format!("/{}/{number}", if is_pull { "pulls" } else { "issues" }), body)
         }
+        Step::Review { review } => {
+            let comments = review
+                .comments
+                .iter()
+                .map(|it| json!({ "path": it.path, "line": it.line, "side": it.side, "body": it.body }));
+            let body = json!({ "commit_id": review.head, "event": review.event, "body": review.body, "comments": comments.collect::<Value>() });
+            post(format!("/pulls/{}/reviews", review.number), body)
+        }
         Step::Issue { issue, present } => issue_request(issue, *present, seen)?,
         Step::Ref { name, sha, present: true } => post("/git/refs".into(), json!({ "ref": name, "sha": sha })),
         Step::Ref { name, present: false, .. } => {
             delete(format!("/git/{}", name.split('/').map(segment).collect::<Vec<_>>().join("/")))
         }
         Step::Resolution { .. }
+        | Step::Commit { .. }
+        | Step::Push { .. }
         | Step::Tracking { .. }
         | Step::Branch { .. }
         | Step::Worktree { .. }

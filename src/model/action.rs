@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{CloseReason, PathPattern, RequestKind, Target, same_login, same_name};
+use super::{
+    Class, CloseReason, PathPattern, Replacement, RequestKind, ReviewComment, Target, Verdict, is_planning_file,
+    same_login, same_name,
+};
 use crate::text::regex;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::EnumDiscriminants)]
@@ -68,6 +71,25 @@ pub enum Action {
     },
     /// Applies the reviewer's suggestion block to the checked-out branch.
     Suggestion,
+    Review {
+        head: String,
+        verdict: Verdict,
+        body: String,
+        #[serde(default)]
+        comments: Vec<ReviewComment>,
+    },
+    /// Answers planning feedback with the fixed reply of a class other than `amended`.
+    Classify {
+        comment: String,
+        class: Class,
+    },
+    /// Commits and pushes an edit to a planning file, then answers. Without an edit, the thread's suggestion is it.
+    Amend {
+        comment: String,
+        file: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        edit: Option<Replacement>,
+    },
     Delete {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         comment: Option<String>,
@@ -236,6 +258,15 @@ impl Action {
             Self::Capture { title, .. } if is_blank(title) => "it needs a title",
             Self::AddRule { text } | Self::Unpark { comment: Some(text) } if is_blank(text) => "its text is empty",
             Self::FixRegistry { from: None, to: None, .. } => "it names no entry",
+            Self::Classify { class: Class::Amended, .. } => "an amendment needs an edit; use \"amend\"",
+            Self::Amend { file, .. } if !is_planning_file(file) => {
+                "only spec.md, plan.md and tasks.md in a feature's folder can be amended"
+            }
+            Self::Review { body, comments, .. }
+                if is_blank(body) || comments.iter().any(|comment| is_blank(&comment.body)) =>
+            {
+                "its text is empty"
+            }
             Self::SetType { name } if is_blank(name) => "it names no type",
             Self::Assign { add, remove } if add.is_empty() && remove.is_empty() => "it assigns and unassigns no one",
             Self::Assign { add, remove }
@@ -287,6 +318,9 @@ impl Action {
             Self::Unresolve => "Unresolved",
             Self::Queue { .. } => "Queued",
             Self::Suggestion => "Suggestion applied",
+            Self::Review { .. } => "Reviewed",
+            Self::Classify { .. } => "Classified",
+            Self::Amend { .. } => "Amended",
             Self::Delete { .. } => "Deleted",
             Self::Defer(_) => "Deferred",
             Self::Unpark { .. } => "Unparked",
@@ -327,6 +361,9 @@ impl Action {
             Self::Unresolve => "reopen".to_owned(),
             Self::Queue { kind: Some(kind) } => format!("queue as a {kind}"),
             Self::Suggestion => "apply the suggestion".to_owned(),
+            Self::Review { verdict, .. } => format!("review: {verdict}"),
+            Self::Classify { class, .. } => format!("reply: {class}"),
+            Self::Amend { file, .. } => format!("amend {}", file.rsplit('/').next().unwrap_or(file)),
             Self::Absorb { into, .. } => format!("absorb into {into}"),
             Self::Sync => "sync to GitHub".to_owned(),
             Self::FixRegistry { from: None, .. } => "add a row".to_owned(),
@@ -351,6 +388,8 @@ impl ActionKind {
             }
             Self::Delete => !matches!(target, Pull { .. } | Thread { .. } | Scope { .. }),
             Self::Defer | Self::Unpark | Self::Absorb | Self::Promote => matches!(target, Issue { .. } | Record { .. }),
+            Self::Review => matches!(target, Pull { .. }),
+            Self::Classify | Self::Amend => matches!(target, Pull { .. } | Thread { .. }),
             Self::Sync => matches!(target, Record { .. }),
             Self::Capture => matches!(target, Issue { .. } | Pull { .. } | Thread { .. } | File { .. }),
             Self::MarkSpecified => matches!(target, File { path } if path.to_lowercase().ends_with("-design.md")),

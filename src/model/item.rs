@@ -31,6 +31,9 @@ pub struct Item {
     /// The pre-filled action in words. It stays when `action` is overridden.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recommended: Option<String>,
+    /// Whether a model had a say in it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub model: bool,
 }
 
 impl Item {
@@ -116,6 +119,8 @@ pub enum Kind {
     Thread,
     /// Only in the console, to be reopened.
     Resolved,
+    Planning,
+    Review,
     Backlog,
     Parked,
     Unsynced,

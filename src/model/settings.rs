@@ -17,6 +17,8 @@ pub struct Settings {
     pub records: RecordSettings,
     pub trust: TrustSettings,
     pub github: GithubSettings,
+    pub review: ReviewSettings,
+    pub judge: JudgeSettings,
     pub console: ConsoleSettings,
     /// By command.
     pub keys: BTreeMap<String, Keys>,
@@ -27,7 +29,7 @@ pub struct Settings {
 
 impl Settings {
     /// Sections that a repository's own file may not set.
-    pub const PERSONAL: &[&str] = &["trust", "github", "console", "keys", "commands"];
+    pub const PERSONAL: &[&str] = &["trust", "github", "judge", "console", "keys", "commands"];
     /// Sections whose keys are the user's own names.
     pub const OPEN: &[&str] = &["keys", "views", "commands"];
 
@@ -262,6 +264,62 @@ impl Default for GithubSettings {
             timeout_ms: const { std::num::NonZeroU32::new(15_000).unwrap() },
             retry_pause_ms: 500,
         }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ReviewSettings {
+    pub language: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default)]
+pub struct JudgeSettings {
+    pub url: Option<String>,
+    /// Unset: Anthropic's for its own host, else OpenAI's.
+    pub api: Option<ModelApi>,
+    pub command: Vec<String>,
+    pub model: Option<String>,
+    pub cheap_model: Option<String>,
+    pub key_env: String,
+    pub tools: bool,
+    pub timeout_s: u32,
+    pub max_tokens: u32,
+    pub max_calls: u32,
+    pub prompt_bytes: u32,
+    pub concurrency: std::num::NonZeroU32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ModelApi {
+    OpenAi,
+    Anthropic,
+}
+
+impl Default for JudgeSettings {
+    fn default() -> Self {
+        Self {
+            url: None,
+            api: None,
+            command: Vec::new(),
+            model: None,
+            cheap_model: None,
+            key_env: "TIDEWATCH_MODEL_KEY".to_owned(),
+            tools: true,
+            timeout_s: 120,
+            max_tokens: 4096,
+            max_calls: 400,
+            prompt_bytes: 48_000,
+            concurrency: const { std::num::NonZeroU32::new(4).unwrap() },
+        }
+    }
+}
+
+impl JudgeSettings {
+    pub fn is_on(&self) -> bool {
+        self.url.is_some() || !self.command.is_empty()
     }
 }
 

@@ -38,6 +38,11 @@ pub struct Snapshot {
     pub insights: Arc<super::Insights>,
     pub templates: Arc<Vec<super::IssueTemplate>>,
     pub merges: Arc<super::Merges>,
+    pub opinions: Arc<super::Opinions>,
+    /// By item id; or why there can be none.
+    pub draft_commits: Arc<BTreeMap<String, Result<super::DraftCommit, String>>>,
+    /// By remote and branch; empty where there is no such branch.
+    pub pushed: BTreeMap<(String, String), String>,
     pub has_pipeline_config: bool,
     pub has_github: bool,
     pub has_checkout: bool,
@@ -189,6 +194,8 @@ pub enum Source {
     Refs,
     Checkout,
     File(String),
+    /// A git remote, and a branch there.
+    Pushed((String, String)),
 }
 
 impl Source {
@@ -205,6 +212,6 @@ impl Source {
     }
 
     pub fn is_remote(&self) -> bool {
-        !matches!(self, Self::Checkout | Self::File(_))
+        !matches!(self, Self::Checkout | Self::File(_) | Self::Pushed(_))
     }
 }

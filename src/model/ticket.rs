@@ -173,6 +173,7 @@ impl Author {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Comment {
+    pub id: String,
     pub database_id: u64,
     pub url: String,
     pub author: Author,
@@ -237,6 +238,9 @@ pub struct Pull {
     pub checks: Option<Vec<Check>>,
     /// The changed paths; empty if there are too many to list.
     pub files: Vec<String>,
+    /// Of its first hundred changed paths, those that planning feedback is about.
+    pub planning_files: Vec<String>,
+    pub awaits_viewer: bool,
     pub commits: Vec<Commit>,
     pub reviews: Vec<Review>,
     pub threads: Vec<Thread>,
@@ -308,4 +312,11 @@ pub struct EndedPull {
     pub head_repo: Option<String>,
     /// The head, and the commits before it.
     pub shas: Vec<String>,
+}
+
+pub const PLANNING_FILES: [&str; 3] = ["spec.md", "plan.md", "tasks.md"];
+
+/// One of the three, in a feature's folder.
+pub fn is_planning_file(path: &str) -> bool {
+    path.rsplit_once('/').is_some_and(|(_, name)| PLANNING_FILES.contains(&name))
 }

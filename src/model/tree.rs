@@ -57,6 +57,14 @@ impl LoggedCommit {
     }
 }
 
+/// A regular file of a commit.
+#[derive(Clone, Debug)]
+pub struct TreeFile {
+    pub path: String,
+    pub id: String,
+    pub bytes: usize,
+}
+
 /// Whether tidewatch made the commit.
 pub fn is_tidy_commit(headline: &str) -> bool {
     headline.starts_with("Tidy: ") || headline.starts_with("Tidy (scope: ")

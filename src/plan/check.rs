@@ -42,6 +42,16 @@ fn drift(tasks: &[Task], task: &Task, seen: &Snapshot) -> Option<String> {
             }
         }
     }
+    for entry in tasks.iter().flat_map(|task| &task.entries).rev().filter(|entry| entry.progress.may_stand()) {
+        if let Step::Push { number, commit } = &entry.step
+            && let Some(pull) = before_run
+                .ticket_mut(*number)
+                .and_then(|ticket| ticket.pull.as_mut())
+                .filter(|pull| pull.head_sha == commit.sha)
+        {
+            pull.head_sha.clone_from(&commit.parent);
+        }
+    }
     let changes = task.order.basis.changes(&Basis::of(target, &before_run))?;
     Some(format!("changed since the scan: {changes}"))
 }
@@ -97,6 +107,17 @@ pub fn recheck(tasks: &[Task], position: usize, seen: &Snapshot) -> Vec<CheckLin
             (Probe::Pending, _) => CheckLine { text: step.result(), ok: false },
             (Probe::Diverged(why), _) => CheckLine { text: format!("{}: {why}", step.result()), ok: false },
         });
+        if let Step::Review { review } = step {
+            let posted = |body: &str| {
+                seen.ticket(review.number).into_iter().flat_map(Ticket::all_comments).any(|found| {
+                    found.author.is_viewer && body.lines().last().is_some_and(|marker| found.carries(marker))
+                })
+            };
+            lines.extend(review.comments.iter().map(|comment| CheckLine {
+                text: format!("comment on {}:{} present", comment.path, comment.line),
+                ok: posted(&comment.body),
+            }));
+        }
         if let Step::Issue { issue, present: true } = step {
             lines.extend(filed_as_asked(issue, seen));
         }

@@ -9,7 +9,7 @@ mod permissions;
 pub mod undo;
 
 pub use check::{READ_IN_PART, obstacle, recheck};
-pub use expand::{absorption, draft, sources};
+pub use expand::{absorption, draft, sources, suggested};
 pub use history::History;
 
 use crate::model::*;

@@ -21,6 +21,16 @@ pub fn refusal(step: &Step, snapshot: &Snapshot) -> Option<String> {
             }
             if ticket.locked { Permission::Write } else { Permission::Read }
         }
+        Step::Review { review } => match snapshot.ticket(review.number)? {
+            ticket if ticket.pull.as_ref()?.has_pending_review() => {
+                return Some(format!(
+                    "you have a review of #{} in draft; submit or discard it on GitHub first",
+                    review.number
+                ));
+            }
+            ticket if ticket.locked => Permission::Write,
+            _ => Permission::Read,
+        },
         Step::Label { .. } | Step::Milestone { .. } | Step::Assignee { .. } | Step::IssueType { .. } => {
             Permission::Triage
         }

@@ -31,7 +31,7 @@ pub fn result(task: &Task) -> Value {
     result
 }
 
-fn as_json(runs: &[Run]) -> Value {
+pub fn as_json(runs: &[Run]) -> Value {
     let results: Value = runs.iter().flat_map(|run| &run.tasks).map(result).collect();
     let notes: Vec<_> = runs.iter().flat_map(Run::closing_notes).collect();
     let by_repo: Value = runs.iter().map(|run| (run.repo(), run.id.to_string())).collect();

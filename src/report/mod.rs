@@ -3,6 +3,7 @@
 pub mod checklist;
 pub mod items;
 pub mod preview;
+pub mod review;
 pub mod threads;
 
 use serde_json::Value;

@@ -46,25 +46,21 @@ pub enum Payload {
     Diff(String),
 }
 
-pub fn diff(from: &str, to: &str) -> String {
-    // A last line that only gains its line break has not changed to a reader.
-    let [from, to] = [from, to].map(|text| {
-        if text.is_empty() {
-            String::new()
-        } else {
-            format!("{}\n", text.trim_end_matches(['\r', '\n']).replace("\r\n", "\n"))
-        }
-    });
-    similar::TextDiff::from_lines(&from, &to).unified_diff().context_radius(2).to_string()
-}
-
 pub fn payload(step: &Step) -> Option<Payload> {
-    let diff = |from: &str, to: &str| Payload::Diff(diff(from, to));
+    let diff = |from: &str, to: &str| Payload::Diff(crate::text::diff(from, to));
     let text =
         |content: &Option<Content>| String::from_utf8_lossy(content.as_ref().map_or(&[], Content::bytes)).into_owned();
     match step {
         Step::Post { post, present: true } => Some(Payload::Markdown(post.body.clone())),
         Step::Issue { issue, present: true } => Some(Payload::Markdown(issue.body.clone())),
+        Step::Review { review } => {
+            let comments = review
+                .comments
+                .iter()
+                .map(|comment| format!("\n\nOn {}:{}:\n\n{}", comment.path, comment.line, comment.body));
+            Some(Payload::Markdown(review.body.clone() + &comments.collect::<String>()))
+        }
+        Step::Commit { commit } => Some(Payload::Diff(commit.diff.clone())),
         Step::Body { from, to, .. } => Some(diff(from, to)),
         Step::File { from, to: to @ Some(_), .. } => Some(diff(&text(from), &text(to))),
         _ => None,
@@ -75,7 +71,13 @@ pub fn payload(step: &Step) -> Option<Payload> {
 pub fn render(format: Format, runs: &[Run], otherwise: &str) -> String {
     let text = || {
         runs.iter()
-            .map(|run| as_text(run, Some(run.repo()).filter(|repo| !repo.is_empty()).unwrap_or(otherwise)))
+            .map(|run| {
+                as_text(
+                    run,
+                    Some(run.repo()).filter(|repo| !repo.is_empty()).unwrap_or(otherwise),
+                    " (dry run: nothing is written)",
+                )
+            })
             .collect::<Vec<_>>()
             .join("\n")
     };
@@ -103,8 +105,8 @@ fn as_json(runs: &[Run]) -> Value {
     json!({ "version": 1, "run": null, "dry_run": true, "results": results, "irreversible": irreversible })
 }
 
-fn as_text(run: &Run, repo: &str) -> String {
-    let mut text = format!("{} (dry run: nothing is written)\n", one_line(&headline(std::slice::from_ref(run), repo)));
+pub fn as_text(run: &Run, repo: &str, remark: &str) -> String {
+    let mut text = format!("{}{remark}\n", one_line(&headline(std::slice::from_ref(run), repo)));
     for task in &run.tasks {
         let name = one_line(&task.order.subject.target.name());
         if task.is_settled() {

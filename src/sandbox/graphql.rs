@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use serde_json::{Value, json};
 
 use super::shapes::{Shapes, connection, paged};
-use super::world::{Ticket, World};
+use super::world::{Annotation, Ticket, World};
 use super::{Call, Reply, Server};
 use crate::git::Git;
 
@@ -67,6 +67,13 @@ pub fn answer(server: &mut Server, call: &Call) -> Reply {
         "OpenPulls" => newest(&world.pulls, &|pull| shapes.pull(pull)),
         "Repositories" => {
             json!({ "page": page(server.others.iter().chain([world]).map(|world| json!({ "nameWithOwner": world.repo })).collect()) })
+        }
+        "Annotations" => {
+            let note = |note: &Annotation| json!({ "path": note.path, "message": note.message, "annotationLevel": note.level, "location": { "start": { "line": note.line } } });
+            let checks =
+                world.pulls.iter().filter(|pull| variables["number"] == pull.number).flat_map(|pull| &pull.checks);
+            let checks: Value = checks.map(|check| json!({ "name": check.name, "annotations": { "nodes": check.annotations.iter().map(note).collect::<Value>() } })).collect();
+            json!({ "pullRequest": { "statusCheckRollup": { "contexts": { "nodes": checks } } } })
         }
         "MergedPulls" => {
             json!({ "page": page(world.pulls.iter().filter(|pull| pull.merged_at.is_some()).map(|pull| shapes.pull(pull)).collect()) })

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::world::{Label, Milestone, Ticket, World, not_found, now};
+use super::world::{Label, Milestone, Review, Thread, Ticket, World, not_found, now};
 use super::{Call, Reply, Server};
 use crate::git::Git;
 use crate::model::same_name;
@@ -35,6 +35,33 @@ pub fn answer(server: &mut Server, call: &Call) -> Reply {
             return Ok((200, changed_files(world.ticket(id(number)?)?, server.git.as_ref())));
         }
 
+        ("GET", ["git", "trees", commit]) => {
+            let files = server.git.as_ref().and_then(|git| git.tree(commit).ok()).ok_or_else(not_found)?;
+            return Ok((
+                200,
+                json!({ "tree": files.iter().map(|file| json!({ "path": file.path, "mode": "100644", "sha": file.id, "size": file.bytes })).collect::<Value>() }),
+            ));
+        }
+        ("POST", ["pulls", number, "reviews"]) => {
+            let thread = |comment: &Value| Thread {
+                comments: vec![world.new_comment(me.clone(), comment["body"].as_str().unwrap_or_default())],
+                ..serde_json::from_value(comment.clone()).unwrap_or_default()
+            };
+            let threads: Vec<Thread> = body["comments"].as_array().into_iter().flatten().map(thread).collect();
+            let state = [("APPROVE", "APPROVED"), ("REQUEST_CHANGES", "CHANGES_REQUESTED")]
+                .into_iter()
+                .find(|(event, _)| *event == text("event"))
+                .map_or("COMMENTED", |(_, state)| state);
+            let ticket = world.ticket(id(number)?)?;
+            ticket.threads.extend(threads);
+            ticket.reviews.push(Review {
+                author: Some(me),
+                state: state.to_owned(),
+                body: text("body").to_owned(),
+                submitted_at: Some(now()),
+            });
+            ticket.touch();
+        }
         ("POST", ["labels"]) if world.labels.iter().any(|label| same_name(&label.name, text("name"))) => {
             return exists();
         }
@@ -158,19 +185,21 @@ pub fn patch(ticket: &mut Ticket, changes: &Value, actor: &str) {
 }
 
 fn changed_files(pull: &Ticket, git: Option<&Git>) -> Value {
-    let range = pull.base_sha.as_ref().zip(pull.commits.last()).map(|(base, head)| format!("{base}...{}", head.sha));
-    let listed = git
-        .zip(range)
-        .and_then(|(git, range)| git.run(&["diff", "--name-status", "--no-renames", &range]).text().ok())
-        .unwrap_or_default();
-    let status = |letter| match letter {
-        "A" => "added",
-        "D" => "removed",
-        _ => "modified",
+    let from_git = || {
+        let (git, base, head) = (git?, pull.base_sha.as_ref()?, &pull.commits.last()?.sha);
+        let listed = git.run(&["diff", "--name-status", "--no-renames", &format!("{base}...{head}")]).text().ok()?;
+        let status = |letter| {
+            [("A", "added"), ("D", "removed")]
+                .into_iter()
+                .find(|(other, _)| *other == letter)
+                .map_or("modified", |(_, status)| status)
+        };
+        Some(listed.lines().filter_map(|line| line.split_once('\t')).map(|(letter, path)| json!({ "filename": path, "status": status(letter), "patch": git.patch(base, head, path) })).collect())
     };
-    listed
-        .lines()
-        .filter_map(|line| line.split_once('\t'))
-        .map(|(letter, path)| json!({ "filename": path, "status": status(letter) }))
-        .collect()
+    from_git().unwrap_or_else(|| {
+        pull.files
+            .iter()
+            .map(|file| json!({ "filename": file.path, "status": file.status, "patch": file.patch }))
+            .collect()
+    })
 }

@@ -73,7 +73,7 @@ impl Shapes<'_> {
     }
 
     fn comment(&self, number: u64, comment: &Comment) -> Value {
-        let more = json!({ "fullDatabaseId": comment.id.to_string(), "url": self.url(format_args!("/issues/{number}#issuecomment-{}", comment.id)) });
+        let more = json!({ "id": format!("IC_{}", comment.id), "fullDatabaseId": comment.id.to_string(), "url": self.url(format_args!("/issues/{number}#issuecomment-{}", comment.id)) });
         writing(&comment.author, &comment.body, comment.created_at, more)
     }
 

@@ -33,8 +33,9 @@ records! {
     }
     struct Comment { #[serde(skip)] id: u64, author: Option<Person>, body: String, created_at: Timestamp }
     struct Event { event: String, label: Option<String>, actor: Option<String>, created_at: Timestamp }
-    struct File { path: String }
-    struct Check { name: String, conclusion: Option<String> }
+    struct File { path: String, status: Option<String>, patch: Option<String> }
+    struct Check { name: String, conclusion: Option<String>, annotations: Vec<Annotation> }
+    struct Annotation { path: String, line: u32, level: String, message: String }
     struct Commit { sha: String, message: String, committed_at: Timestamp }
     struct Review { author: Option<Person>, state: String, body: String, submitted_at: Option<Timestamp> }
     struct Thread {

@@ -33,6 +33,7 @@ impl Finding {
             note: None,
             active_at: None,
             recommended: None,
+            model: false,
         };
         Self { item, name: kind.to_string(), partial: false, locked: false }
     }
@@ -79,6 +80,11 @@ impl Finding {
 
     pub fn pane(mut self, pane: Pane) -> Self {
         self.item.pane = pane;
+        self
+    }
+
+    pub fn by_model(mut self, model: bool) -> Self {
+        self.item.model = model;
         self
     }
 

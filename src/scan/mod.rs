@@ -10,8 +10,10 @@ pub mod health;
 pub mod issues;
 mod patterns;
 mod people;
+pub mod planning;
 mod pulls;
 mod registry;
+pub mod reviews;
 pub mod routing;
 mod staleness;
 pub mod threads;
@@ -53,6 +55,7 @@ pub fn scan(snapshot: &Snapshot, scopes: &[Scope]) -> Vec<Item> {
         running.into_iter().flat_map(|scanner| scanner.join().expect("rules do not panic")).collect()
     });
     yield_to_better_endings(&mut items);
+    items.iter_mut().for_each(|item| backlog::take_draft(item, snapshot));
     items.extend(
         snapshot
             .unread
@@ -68,6 +71,10 @@ pub fn scan(snapshot: &Snapshot, scopes: &[Scope]) -> Vec<Item> {
 pub fn for_console(snapshot: &Snapshot) -> Vec<Item> {
     let mut items = scan(snapshot, &Scope::all());
     items.extend(threads::resolved(snapshot));
+    for pull in snapshot.open_pulls() {
+        items.push(reviews::item(pull, snapshot).finish(snapshot));
+        items.extend(planning::items(pull, None, snapshot));
+    }
     sort(&mut items, snapshot);
     items
 }

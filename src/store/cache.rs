@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use crate::model::Ticket;
 
 /// Part of the file's name. Raise it whenever a cached type changes.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 /// Rows are decoded so many at a time, so that the cache is never in memory twice.
 const DECODED_AT_ONCE: usize = 1000;
 
@@ -78,6 +78,18 @@ impl Cache {
     pub fn put<F: Fact>(&self, fact: &F) -> Result<()> {
         let row = params![F::NAME, postcard::to_stdvec(fact)?];
         self.with(|state| Ok(state.connection.execute("REPLACE INTO facts VALUES (?, ?)", row).map(drop)?))
+    }
+
+    /// A model's answer, by a digest of its question.
+    pub fn answer(&self, key: &str) -> Option<String> {
+        self.with(|state| {
+            Ok(state.connection.query_row("SELECT text FROM answers WHERE key = ?", [key], |row| row.get(0))?)
+        })
+        .ok()
+    }
+
+    pub fn keep_answer(&self, key: &str, text: &str) -> Result<()> {
+        self.with(|state| Ok(state.connection.execute("REPLACE INTO answers VALUES (?, ?)", [key, text]).map(drop)?))
     }
 
     pub fn tickets(&self) -> Result<Tickets> {

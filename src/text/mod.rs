@@ -3,10 +3,12 @@
 mod display;
 mod encoding;
 mod markdown;
+mod secrets;
 
 pub use display::{SafeJson, fit, one_line, pad, visible, width};
 pub use encoding::decode;
 pub use markdown::{code, defused, inert, prose, quote, sentences, suggestions, without_comments, without_inline_code};
+pub use secrets::{has_secret, leaked, redacted};
 
 use sha2::{Digest, Sha256};
 
@@ -61,3 +63,15 @@ macro_rules! regex {
     }};
 }
 pub(crate) use regex;
+
+pub fn diff(from: &str, to: &str) -> String {
+    // A last line that only gains its line break has not changed to a reader.
+    let [from, to] = [from, to].map(|text| {
+        if text.is_empty() {
+            String::new()
+        } else {
+            format!("{}\n", text.trim_end_matches(['\r', '\n']).replace("\r\n", "\n"))
+        }
+    });
+    similar::TextDiff::from_lines(&from, &to).unified_diff().context_radius(2).to_string()
+}

@@ -157,13 +157,17 @@ pub fn actions(chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
         ActionKind::Capture if items.len() == 1 => {
             vec![offer("capture as a new backlog record", Pick::Compose(capture(items[0], snapshot)))]
         }
+        ActionKind::Classify | ActionKind::Amend => match items[..] {
+            [item] if item.kind == Kind::Planning => planning(kind, item, snapshot),
+            _ => Vec::new(),
+        },
         ActionKind::MarkSpecified => vec![offer("mark as specified", approve(Action::MarkSpecified))],
         ActionKind::AddRule if items.len() == 1 => {
             let text = items[0].details.get("rule").and_then(|rule| rule.as_str()).unwrap_or_default().to_owned();
             vec![offer("add a rule to CLAUDE.md", Pick::Compose(Action::AddRule { text }))]
         }
         // A registry fix is only ever the one that the scan worked out.
-        ActionKind::FixRegistry => Vec::new(),
+        ActionKind::FixRegistry | ActionKind::Review => Vec::new(),
         ActionKind::Unresolve
         | ActionKind::Suggestion
         | ActionKind::RequestTriage
@@ -177,6 +181,27 @@ pub fn actions(chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
     ActionKind::iter()
         .filter(|kind| !items.is_empty() && all(&|item| kind.suits(&item.subject.target)))
         .flat_map(offers_of)
+        .collect()
+}
+
+fn planning(kind: ActionKind, item: &Item, snapshot: &Snapshot) -> Vec<Offer> {
+    let comment = || item.details["comment_id"].as_str().unwrap_or_default().to_owned();
+    if kind == ActionKind::Classify {
+        let classes = Class::iter().filter(|class| *class != Class::Amended);
+        return classes
+            .map(|class| offer(format!("class: {class}"), approve(Action::Classify { comment: comment(), class })))
+            .collect();
+    }
+    let folders = snapshot
+        .ticket_of(&item.subject.target)
+        .and_then(|ticket| ticket.pull.as_ref())
+        .map(crate::planning::folders)
+        .unwrap_or_default();
+    let files = folders.into_iter().flat_map(|folder| PLANNING_FILES.map(|name| format!("{folder}/{name}")));
+    files
+        .map(|file| {
+            offer(format!("amend {file}"), Pick::Compose(Action::Amend { comment: comment(), file, edit: None }))
+        })
         .collect()
 }
 
@@ -288,7 +313,10 @@ pub fn with_merge(
     let source = Record::of(subject, snapshot).ok_or("It is not a record that can be read")?;
     let (_, before, merged) = crate::plan::absorption(&source, into, snapshot)?;
     let (based_on, plain) = (digest([&before]), |text: &str| text.trim_start_matches('\u{feff}').replace("\r\n", "\n"));
-    let edit = edit.filter(|edit| edit.based_on == based_on).unwrap_or(AbsorbEdit { text: plain(&merged), based_on });
+    let edit = edit
+        .filter(|edit| edit.based_on == based_on)
+        .or_else(|| crate::scan::backlog::model_draft(subject, into, snapshot))
+        .unwrap_or(AbsorbEdit { text: plain(&merged), based_on });
     Ok((Action::Absorb { into, edit: Some(edit) }, plain(&before)))
 }
 
@@ -371,7 +399,7 @@ pub fn editable(action: &Action, item: &Item, snapshot: &Snapshot) -> Option<Act
         }
         (Action::Keep, Target::Issue { .. } | Target::Pull { .. }) => Action::comment(""),
         (Action::Unpark { comment: None }, Target::Issue { .. }) => Action::Unpark { comment: Some(String::new()) },
-        (Action::Defer(_) | Action::Absorb { .. } | Action::Capture { .. }, _) => action.clone(),
+        (Action::Defer(_) | Action::Absorb { .. } | Action::Amend { .. } | Action::Capture { .. }, _) => action.clone(),
         (other, _) => text_mut(&mut other.clone()).map(|_| other.clone())?,
     })
 }
@@ -382,6 +410,7 @@ fn text_mut(action: &mut Action) -> Option<&mut String> {
         | Action::Reply { body, .. }
         | Action::Close { comment: body, .. }
         | Action::AddRule { text: body } => Some(body),
+        Action::Amend { edit, .. } => edit.as_mut().map(|edit| &mut edit.replacement),
         Action::Absorb { edit, .. } => edit.as_mut().map(|edit| &mut edit.text),
         Action::Route { rationale: text, .. }
         | Action::Delete { comment: text }
@@ -404,7 +433,8 @@ pub fn with_text(action: &Action, text: &str) -> Action {
         let (title, body) = text.split_once('\n').unwrap_or((text, ""));
         return Action::Capture { title: title.trim().to_owned(), body: body.trim().to_owned() };
     }
-    let (mut action, is_whole_record) = (action.clone(), action.kind() == ActionKind::Absorb);
+    let (mut action, is_whole_record) =
+        (action.clone(), [ActionKind::Absorb, ActionKind::Amend].contains(&action.kind()));
     if let Some(field) = text_mut(&mut action) {
         if is_whole_record { text } else { text.trim() }.clone_into(field);
     }

@@ -22,6 +22,12 @@ pub enum Command {
     Close,
     Labels,
     Compare,
+    Review,
+    Consult,
+    Keep,
+    Bucket,
+    Add,
+    Verdict,
     Edit,
     EditOutside,
     OpenFile,
@@ -83,6 +89,7 @@ pub enum Context {
     Everywhere,
     Queue,
     Compare,
+    Review,
     Report,
     Preview,
     Checklist,
@@ -147,6 +154,8 @@ pub const BINDINGS: &[Binding] = bindings! {
         less_context ["-"] Context(-1), "fewer";
         open_file ["O"] OpenFile, "open the file at that line in $VISUAL or $EDITOR";
         report ["T"] Report, "the pull request's closing report";
+        review ["i"] Review, "review the pull request; so does Enter in the Reviews pane";
+        ask_model ["M"] Consult, "ask the model about this thread, absorb or planning feedback";
         open ["o"] Open, "open in the browser";
         copy ["y"] CopyName, "copy the number or name";
         copy_url ["Y"] CopyUrl, "copy the address";
@@ -162,6 +171,19 @@ pub const BINDINGS: &[Binding] = bindings! {
         previous_similar ["h", "Left"] TurnPane(-1), "the previous one";
         close_duplicate ["x"] Close, "close as a duplicate of this one" => "close as duplicate";
         open_similar ["o"] Open, "open this one in the browser" => "open";
+    }
+    Review {
+        next_finding ["n"] Step(1), "next finding" => "next";
+        previous_finding ["N"] Step(-1), "previous finding";
+        next_file ["}"] TurnGroup(1), "next file";
+        previous_file ["{"] TurnGroup(-1), "previous file";
+        drop_finding ["x"] Keep, "drop the finding, or keep it after all" => "drop";
+        bucket ["b"] Bucket, "move it to the next bucket" => "bucket";
+        edit_finding ["e"] Edit, "edit its comment" => "edit";
+        add_finding ["a"] Add, "add your own on this line" => "add";
+        verdict ["v"] Verdict, "change the verdict" => "verdict";
+        post_review ["w"] Preview, "preview the review, then post it" => "post";
+        save_review ["S"] Save, "save the report as Markdown";
     }
     Report {
         save_report ["S"] Save, "save it as Markdown" => "save";

@@ -26,6 +26,9 @@ pub enum Layer {
     Waiting(String),
     Error(String),
     Compare(Compare),
+    Review(Box<super::review::Reviewing>),
+    /// The end of a wait that leaves nothing to show but a line.
+    Notice(String),
     Preview(Preview),
     Checklist(Checklist),
     /// Newest first, each with how it stands to the others.
@@ -57,7 +60,12 @@ impl Layer {
     pub fn is_screen(&self) -> bool {
         matches!(
             self,
-            Self::Compare(_) | Self::Preview(_) | Self::Checklist(_) | Self::History { .. } | Self::Report { .. }
+            Self::Compare(_)
+                | Self::Review(_)
+                | Self::Preview(_)
+                | Self::Checklist(_)
+                | Self::History { .. }
+                | Self::Report { .. }
         )
     }
 }
@@ -188,7 +196,7 @@ impl Editor {
     pub fn new(title: String, items: Vec<Held>, action: Action, draft: Option<&String>) -> Self {
         let original = super::choices::text_of(&action);
         let mut area = text_area(draft.unwrap_or(&original));
-        if action.kind() == ActionKind::Absorb {
+        if [ActionKind::Absorb, ActionKind::Amend].contains(&action.kind()) {
             area.move_cursor(CursorMove::Jump(0, 0));
         }
         area.set_wrap_mode(WrapMode::WordOrGlyph);

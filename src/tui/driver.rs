@@ -10,12 +10,13 @@ use anyhow::{Context, Result};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
-use super::dialogs::{Checklist, Layer, Preview};
+use super::dialogs::{Checklist, Editor, Layer, Preview};
 use super::foreground::Foreground;
 use super::keymap::Keymap;
 use super::look::Look;
 use super::messages::{Effect, Message};
 use super::queue::Shelf;
+use super::review::Reviewing;
 use super::state::{App, Repo, SyncState};
 use super::worker::{SITTING, Worker};
 use crate::engine::{Batch, Engine, Fleet};
@@ -63,6 +64,7 @@ impl Driver {
             Keymap::new(&config)?,
         );
         app.has_mouse = settings.console.mouse.unwrap_or(true);
+        app.model = first.judge()?.map(|judge| judge.destination());
         app.views = settings.views;
         app.views.extend(first.store.mark::<BTreeMap<_, _>>(VIEWS)?.unwrap_or_default());
         let (outbox, inbox) = channel();
@@ -260,6 +262,54 @@ impl Driver {
                         text: report.render(Format::Markdown),
                         viewport: Default::default(),
                     },
+                    None,
+                ))
+            }),
+            Effect::Review { repo, number } => self.ask(true, async move |worker| {
+                let engine = worker.fleet.of(&repo)?;
+                let (snapshot, ticket) = engine.read_pull(Some(number)).await?;
+                anyhow::ensure!(
+                    ticket.is_open(),
+                    "#{number} is {} by now; `tidewatch review {number} --closed` reviews it anyway",
+                    ticket.state
+                );
+                let review =
+                    engine.review(&ticket, &snapshot, None, &|report| worker.send(Message::Progress(report))).await?;
+                Ok((Layer::Review(Box::new(Reviewing::new(review, &ticket, snapshot))), None))
+            }),
+            Effect::SaveReview { repo, number, saved } => fleet.of(&repo)?.save_review(number, &saved)?,
+            Effect::Consult { subject, action, is_planning } => self.ask(true, async move |worker| {
+                let (engine, report) =
+                    (worker.fleet.of(&subject.repo)?, |report| worker.send(Message::Progress(report)));
+                let said = match subject.target.number().filter(|_| is_planning) {
+                    Some(number) => engine.sweep(number, None, &report).await?.warnings.join(" "),
+                    None => engine.consult_on(&subject.target, &action, &report).await?,
+                };
+                Ok((Layer::Notice(said), None))
+            }),
+            Effect::Amend { held, comment, file } => self.ask(false, async move |worker| {
+                let pull = held
+                    .snapshot
+                    .ticket_of(&held.target)
+                    .and_then(|ticket| ticket.pull.as_ref())
+                    .context("it is no longer open")?;
+                let text = worker
+                    .fleet
+                    .of(&held.snapshot.repo)?
+                    .file_at(&pull.head_sha, &file)
+                    .await?
+                    .with_context(|| format!("the head has no {file}"))?;
+                let (text, title) = (text.replace("\r\n", "\n"), format!("Amend {file}"));
+                let action = Action::Amend {
+                    comment,
+                    file,
+                    edit: Some(Replacement { anchor: text.clone(), replacement: text.clone() }),
+                };
+                Ok((
+                    Layer::Editor(Box::new(Editor {
+                        replaces: Some(text),
+                        ..Editor::new(title, vec![held], action, None)
+                    })),
                     None,
                 ))
             }),

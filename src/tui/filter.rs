@@ -283,7 +283,8 @@ impl Is {
             Self::Human => row.author().is_some_and(|author| !author.bot),
             Self::New => row.is_new,
             Self::Batch => item.batch,
-            Self::Addressed | Self::Staged | Self::Model => says(self.into()),
+            Self::Model => item.model,
+            Self::Addressed | Self::Staged => says(self.into()),
             Self::Issue | Self::Thread | Self::Branch | Self::Worktree | Self::Record | Self::File | Self::Ref => {
                 item.subject.target.noun() == <&str>::from(self)
             }

@@ -2,7 +2,7 @@
 
 use crossterm::event::{KeyEvent, MouseEvent};
 
-use super::dialogs::Layer;
+use super::dialogs::{Held, Layer};
 use super::foreground::Foreground;
 use super::queue::{Changes, Shelf};
 use crate::engine::{Report, Request};
@@ -59,6 +59,26 @@ pub enum Effect {
     Report {
         pull: Subject,
         items: Vec<Item>,
+    },
+    Review {
+        repo: String,
+        number: u64,
+    },
+    SaveReview {
+        repo: String,
+        number: u64,
+        saved: SavedReview,
+    },
+    Consult {
+        subject: Subject,
+        action: Action,
+        is_planning: bool,
+    },
+    /// Reads a planning file at the head, for the operator to edit.
+    Amend {
+        held: Held,
+        comment: String,
+        file: String,
     },
     ReadFile {
         repo: String,

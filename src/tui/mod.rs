@@ -12,6 +12,7 @@ mod keymap;
 mod look;
 mod messages;
 mod queue;
+mod review;
 mod state;
 mod terminal;
 #[cfg(test)]

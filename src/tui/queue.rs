@@ -161,7 +161,7 @@ impl Shelf {
         }
         for row in &mut shelf.rows {
             row.entries.shrink_to_fit();
-            row.entries.sort_by_key(|entry| entry.item.action.is_keep());
+            row.entries.sort_by_key(|entry| (entry.item.kind != Kind::Planning, entry.item.action.is_keep()));
             row.settle(&HashSet::new());
         }
         shelf

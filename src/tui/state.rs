@@ -79,6 +79,8 @@ pub struct App {
     pub look: Look,
     pub keymap: Keymap,
     pub has_mouse: bool,
+    /// Where text is sent, if a model is set.
+    pub model: Option<String>,
     /// In the order of the queue's shelves.
     pub repos: Vec<Repo>,
     pub queue: Queue,
@@ -111,6 +113,7 @@ impl App {
             look,
             keymap,
             has_mouse: false,
+            model: None,
             queue: Queue::of(repos.len()),
             pane: if repos[0].sync == SyncState::NoRemote { Pane::Tidy } else { Pane::Issues },
             repos,
@@ -258,7 +261,8 @@ impl App {
         for (&place, (pane, is_admitted, is_shown, has_cursor)) in self.order.iter().zip(verdicts) {
             let list = &mut self.lists[pane as usize];
             (list.total, list.folded) = (list.total + 1, list.folded + usize::from(is_admitted && !is_shown));
-            if has_cursor && is_shown {
+            // From a row that is folded away now, the cursor goes on to the one after it.
+            if has_cursor {
                 let height_on_screen = list.cursor.saturating_sub(list.viewport.top.get());
                 list.cursor = list.shown.len();
                 // At the top of the list, rows that arrive above the cursor should be seen.

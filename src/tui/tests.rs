@@ -317,7 +317,7 @@ fn a_pull_request_is_walked_from_its_first_thread_to_its_closing_report() {
         .shows("> Run \\`cargo test\\` before every commit.")
         .keys("<Ctrl-s>wy")
         .shows("2 verified");
-    console.keys("<Esc>T").shows("2 done, 1 open question").keys("S").shows("Saved as pr-48-report.md");
+    console.keys("<Esc>gT").shows("2 done, 1 open question").keys("S").shows("Saved as pr-48-report.md");
     console.keys("<Esc>Vresolved<Enter>dreopen<Enter>wy").shows("thread unresolved");
     assert!(!rig.ticket(48).threads[0].resolved);
 }

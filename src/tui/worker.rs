@@ -93,7 +93,16 @@ impl Worker {
             }
         };
         let synced = self.runtime.block_on(engine.sync(&Scope::all(), &report));
+        let consulted = engine.consult(&const { [Scope::Issues, Scope::Threads, Scope::Backlog] }, &report);
         let learned = engine.learn();
+        if engine.judge().is_ok_and(|judge| judge.is_some()) {
+            self.load(at);
+        }
+        self.runtime
+            .block_on(consulted)
+            .unwrap_or_else(|error| Some(explain(&error)))
+            .into_iter()
+            .for_each(|cost| self.send(Message::Notice(cost)));
         if !engine.is_offline() || learned.as_ref().is_ok_and(|has_changed| *has_changed) {
             self.load(at);
         }

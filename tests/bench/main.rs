@@ -10,6 +10,7 @@ mod support;
 mod benchmarks {
     mod habits;
     mod measure;
+    mod review;
     mod threads;
     mod tidy;
 
@@ -23,6 +24,7 @@ mod benchmarks {
         ("kinds", true, threads::kinds),
         ("addressed", false, threads::addressed),
         ("threads", true, threads::opening),
+        ("review", false, review::checks),
     ];
 }
 

@@ -8,7 +8,10 @@ mod github_records;
 mod habits;
 mod local_records;
 mod many_repositories;
+mod opinions;
+mod planning;
 mod real_worlds;
+mod reviews;
 mod scripts;
 #[path = "../support/mod.rs"]
 #[expect(dead_code, reason = "the benchmarks use the rest")]

@@ -102,7 +102,7 @@ fn every_connection_is_paged_to_its_end() {
     assert_eq!((of_kind("route").len(), of_kind("thread").len(), &plan["warnings"]), (250, 130, &json!([])));
     assert_eq!(of_kind("route").iter().filter(|item| item["details"]["path"] == "D").count(), 1);
     assert_eq!(
-        of_kind("thread").iter().filter(|item| item["reason"] == "Reviewers disagree: last objects.").count(),
+        of_kind("thread").iter().filter(|item| item["reason"] == "There is disagreement: last objects.").count(),
         1
     );
     let file = machine.plan(plan, &[("#2:route", json!({ "type": "label", "add": ["l129"] }))]);

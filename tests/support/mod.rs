@@ -3,6 +3,7 @@
 //! That GitHub is the project's sandbox, or the reference server if `TIDEWATCH_REFERENCE_SERVER` names its `serve`.
 
 pub mod histories;
+pub mod model;
 pub mod terminal;
 
 use std::ffi::OsString;

@@ -1,6 +1,6 @@
 //! Bringing one step about, at most once: pace, read, check, journal, send, and probe whatever is not a clear yes.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
@@ -67,7 +67,9 @@ impl Executor<'_> {
                 };
                 return self.record(position, index, progress);
             }
-            if way == Way::Forward && attempts.unclear == 0 && before != Progress::Sent {
+            // What has no reverse cannot be rolled back to be safe, so the probe's last word stands.
+            let is_given_up = attempts.failure.is_some() && step.reversed().is_none();
+            if way == Way::Forward && (is_given_up || (attempts.unclear == 0 && before != Progress::Sent)) {
                 self.run.tasks[position].entries[index].progress = Progress::Todo;
             }
             if let Some(why) = self.theirs(&step, &probe).filter(|_| way == Way::Back || step.is_cleanup()) {
@@ -128,6 +130,7 @@ impl Executor<'_> {
         attempts.any = true;
         let failed =
             |cause: &dyn std::fmt::Display| Some(Stop::Refused(format!("{} refused: {cause}", step.describe())));
+        let sent_at = Instant::now();
         let error = match self.send(step).await {
             Ok(Written::InUse(why)) => return Ok(Some(Progress::Left(why))),
             Ok(Written::Done) if is_forward && !step.must_be_read_back() => {
@@ -150,7 +153,10 @@ impl Executor<'_> {
         match cause {
             Some(github::Error::Unclear(why)) => {
                 attempts.unclear += 1;
-                if attempts.unclear == MAX_UNCLEAR {
+                // A request that timed out may still arrive, and a second copy of this one could not be removed.
+                let must_not_repeat =
+                    step.reversed().is_none() && sent_at.elapsed().as_millis() >= self.settings.timeout_ms.get().into();
+                if attempts.unclear == MAX_UNCLEAR || must_not_repeat {
                     attempts.failure = Some(Stop::Refused(format!("{} failed: {why}", step.describe())));
                 }
                 // A write that did land may take a moment to show.

@@ -248,6 +248,12 @@ impl Executor<'_> {
             (_, false) => task.phase = Phase::NotStarted,
             // Interrupted in a wait that GitHub imposed, which a roll-back would have to sit out too.
             (Stop::Interrupted, true) => task.error = None,
+            // What has no reverse can only be gone on with, once GitHub answers again.
+            (Stop::Halted(_), true)
+                if task.entries.iter().any(|entry| entry.progress.may_stand() && entry.step.reversed().is_none()) =>
+            {
+                task.error = None
+            }
             (_, true) => {
                 task.checks = vec![CheckLine { text: stop.reason(), ok: false }];
                 self.roll_back(position, Status::RolledBack).await?;

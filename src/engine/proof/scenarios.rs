@@ -21,7 +21,7 @@ fn on(item: &'static str, action: Value) -> Scenario {
 
 fn uses_of(kind: ActionKind) -> Vec<Scenario> {
     match kind {
-        ActionKind::Keep | ActionKind::Promote => Vec::new(),
+        ActionKind::Keep | ActionKind::Promote | ActionKind::Amend => Vec::new(),
         ActionKind::Route => vec![
             on("#43:route", json!({ "type": "route", "path": "D" })),
             on("#47:route", json!({ "type": "route", "path": "C" })),
@@ -51,6 +51,17 @@ fn uses_of(kind: ActionKind) -> Vec<Scenario> {
         ActionKind::Queue => vec![on("PRRT_45_1:thread", json!({ "type": "queue" }))],
         ActionKind::Suggestion => {
             vec![Scenario { setup: check_out_pull, ..on("PRRT_48_4:thread", json!({ "type": "suggestion" })) }]
+        }
+        ActionKind::Review => {
+            let comments =
+                json!([{ "key": "a", "path": "src/ignore.rs", "line": 2, "in_diff": true, "body": "CRLF?" }]);
+            vec![on(
+                "#45:ci-red",
+                json!({ "type": "review", "head": "", "verdict": "request changes", "body": "One thing.", "comments": comments }),
+            )]
+        }
+        ActionKind::Classify => {
+            vec![on("#45:ci-red", json!({ "type": "classify", "comment": "", "class": "deferred" }))]
         }
         ActionKind::Delete => vec![
             on("#21:route", json!({ "type": "delete", "comment": "No longer planned." })),
@@ -91,7 +102,8 @@ fn uses_of(kind: ActionKind) -> Vec<Scenario> {
     }
 }
 
-const WRITE_NOTHING: [ActionKind; 2] = [ActionKind::Keep, ActionKind::Promote];
+/// Two write nothing. An amendment keeps its commit when a later step fails, and has end-to-end tests of its own.
+const EXEMPT: [ActionKind; 3] = [ActionKind::Keep, ActionKind::Promote, ActionKind::Amend];
 
 fn use_local_records(rig: &Rig) {
     std::fs::write(rig.root().join(".tidewatch.toml"), "records.backend = \"local-files\"").unwrap();
@@ -117,7 +129,7 @@ fn resolve_on_github(rig: &Rig) {
 pub fn all() -> Vec<Scenario> {
     let checked = |kind: ActionKind| {
         let uses = uses_of(kind);
-        assert!(!uses.is_empty() || WRITE_NOTHING.contains(&kind), "{kind} has no scenario");
+        assert!(!uses.is_empty() || EXEMPT.contains(&kind), "{kind} has no scenario");
         assert!(uses.iter().all(|scenario| scenario.action["type"] == kind.to_string()));
         uses
     };
@@ -127,7 +139,12 @@ pub fn all() -> Vec<Scenario> {
 impl Scenario {
     /// The order, resting on the world as the scenario's setup leaves it.
     pub fn order(&self, rig: &Rig, items: &[Item]) -> Order {
-        let order = Rig::order(items, self.item, self.action.clone());
+        let mut order = Rig::order(items, self.item, self.action.clone());
+        match (&mut order.action, rig.ticket(45)) {
+            (Action::Review { head, .. }, pull) => head.clone_from(&pull.commits[1].sha),
+            (Action::Classify { comment, .. }, pull) => *comment = format!("IC_{}", pull.threads[0].comments[0].id),
+            _ => {}
+        }
         (self.setup)(rig);
         if order.action != Action::Unresolve {
             return order;

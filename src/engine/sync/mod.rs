@@ -170,7 +170,7 @@ impl Syncer<'_> {
     }
 
     /// Reads tickets by number into the cache, and drops those that are gone.
-    async fn fetch(&self, numbers: &[u64]) -> Result<Vec<Ticket>> {
+    pub async fn fetch(&self, numbers: &[u64]) -> Result<Vec<Ticket>> {
         let tickets = self.client.tickets(numbers, &self.repository.viewer).await?;
         let gone: Vec<u64> =
             numbers.iter().copied().filter(|number| tickets.iter().all(|ticket| ticket.number != *number)).collect();

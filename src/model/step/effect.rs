@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Step;
-use crate::model::{Author, Branch, Comment, Milestone, Snapshot, Ticket, Worktree, same_name};
+use crate::model::{Author, Branch, Comment, Milestone, Review, Snapshot, Ticket, Worktree, same_name};
 
 impl Step {
     /// Changes the snapshot as if the step had been applied.
@@ -64,6 +64,23 @@ impl Step {
                     .filed
                     .extend(present.then(|| Arc::new(Ticket { body: issue.body.clone(), ..Ticket::default() })));
             }
+            Self::Review { review } => edit(snapshot, review.number, |ticket| {
+                let (author, body) = (Author { is_viewer: true, ..Author::default() }, review.body.clone());
+                let submitted = Review {
+                    author,
+                    author_can_push: false,
+                    state: review.event.clone(),
+                    body,
+                    submitted_at: Some(ticket.updated_at),
+                };
+                ticket.pull.iter_mut().for_each(|pull| pull.reviews.push(submitted.clone()));
+            }),
+            Self::Commit { commit } => set(
+                &mut Arc::make_mut(&mut snapshot.checkout).branches,
+                &commit.branch,
+                Some(Branch { tip: commit.sha.clone(), ..Branch::default() }),
+            ),
+            Self::Push { commit, .. } => _ = snapshot.pushed.insert(commit.remote.clone(), commit.sha.clone()),
             Self::Ref { name, sha, present } => set(&mut snapshot.refs, name, present.then(|| sha.clone())),
             Self::Tracking { branch, entries, present } => {
                 set(Arc::make_mut(&mut snapshot.tracking), branch, present.then(|| entries.clone()));

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::{Content, Label, Source, State, Tracking};
+use super::{Content, DraftCommit, Label, ReviewComment, Source, State, Tracking};
 
 /// `present` says whether the thing exists after the step.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::EnumDiscriminants)]
@@ -65,6 +65,18 @@ pub enum Step {
         number: u64,
         thread: String,
         resolved: bool,
+    },
+    /// Cannot be taken back, as the next two cannot.
+    Review {
+        review: NewReview,
+    },
+    /// Moves the checked-out branch on to the commit.
+    Commit {
+        commit: DraftCommit,
+    },
+    Push {
+        number: u64,
+        commit: DraftCommit,
     },
     /// GitHub cannot delete an issue, so an absent one is closed as not planned.
     Issue {
@@ -127,6 +139,18 @@ pub struct NewIssue {
     pub since: Timestamp,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NewReview {
+    pub number: u64,
+    pub head: String,
+    /// In GitHub's words.
+    pub event: String,
+    /// All that is sent, the marker included.
+    pub body: String,
+    pub marker: String,
+    pub comments: Vec<ReviewComment>,
+}
+
 /// The issue that another one duplicates.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Original {
@@ -153,7 +177,7 @@ impl Step {
             Self::Body { from, to, .. } => std::mem::swap(from, to),
             Self::State { from, to, .. } => std::mem::swap(from, to),
             Self::File { from, to, .. } => std::mem::swap(from, to),
-            Self::Prune { .. } => return None,
+            Self::Prune { .. } | Self::Review { .. } | Self::Commit { .. } | Self::Push { .. } => return None,
         }
         Some(step)
     }
@@ -170,6 +194,9 @@ impl Step {
             | Self::Post { post: Post { number, .. }, .. }
             | Self::State { number, .. }
             | Self::Resolution { number, .. } => Source::Ticket(*number),
+            Self::Review { review } => Source::Ticket(review.number),
+            Self::Commit { .. } => Source::Checkout,
+            Self::Push { commit, .. } => Source::Pushed(commit.remote.clone()),
             Self::Issue { issue, .. } => Source::FiledSince(issue.since),
             Self::Ref { .. } => Source::Refs,
             Self::Tracking { .. } | Self::Branch { .. } | Self::Worktree { .. } | Self::Prune { .. } => {
@@ -194,6 +221,9 @@ impl Step {
             }
             Self::State { number, .. } => format!("the state of #{number}"),
             Self::Resolution { thread, .. } => format!("thread {thread}"),
+            Self::Review { review } => review.marker.clone(),
+            Self::Commit { commit } => format!("branch {}", commit.branch),
+            Self::Push { number, .. } => format!("the head of #{number}"),
             Self::Ref { name, .. } => format!("ref {name}"),
             Self::Tracking { branch, .. } => format!("the settings of branch {branch}"),
             Self::Branch { name, .. } => format!("branch {name}"),
@@ -213,7 +243,7 @@ impl Step {
 
     /// Later steps depend on what GitHub made of it, so it is read back before they run.
     pub fn must_be_read_back(&self) -> bool {
-        matches!(self, Self::Issue { .. } | Self::MilestoneDefinition { .. })
+        matches!(self, Self::Issue { .. } | Self::MilestoneDefinition { .. } | Self::Push { .. })
     }
 
     pub fn notifies(&self) -> bool {
@@ -221,6 +251,7 @@ impl Step {
             self,
             Self::Post { present: true, .. }
                 | Self::Issue { present: true, .. }
+                | Self::Review { .. }
                 | Self::Assignee { present: true, .. }
                 | Self::State { .. }
         )

@@ -1,7 +1,7 @@
 //! "Did this happen?", answered from what was read.
 
 use super::{NewIssue, Post, Step};
-use crate::model::{Author, Comment, Content, Event, EventKind, Snapshot, State, Ticket, same_name};
+use crate::model::{Author, Comment, Content, DraftCommit, Event, EventKind, Snapshot, State, Ticket, same_name};
 use crate::text::short_sha;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +18,13 @@ fn settled(done: bool) -> Probe {
 
 fn between(is_after: bool, is_before: bool, otherwise: impl FnOnce() -> String) -> Probe {
     if is_after || is_before { settled(is_after) } else { Probe::Diverged(otherwise()) }
+}
+
+/// For a branch that is to go from a commit's parent to the commit. `tip` is `None` until it is read.
+fn moved(tip: Option<&String>, commit: &DraftCommit, name: &str) -> Probe {
+    between(tip == Some(&commit.sha), tip.is_none_or(|tip| *tip == commit.parent), || {
+        format!("{name} is not at {}", short_sha(&commit.parent))
+    })
 }
 
 /// For a slot that holds one name or none.
@@ -127,6 +134,15 @@ impl Step {
                     (!present && taken_up).then(|| format!("someone has worked on #{}", found.number))
                 })
             }
+            Self::Review { review } => on(&review.number, &|_| settled(self.copies(snapshot) > 0)),
+            Self::Commit { commit } => {
+                moved(snapshot.checkout.branches.get(&commit.branch).map(|branch| &branch.tip), commit, &commit.branch)
+            }
+            Self::Push { commit, .. } => moved(
+                snapshot.pushed.get(&commit.remote),
+                commit,
+                &format!("{} on {}", commit.remote.1, commit.remote.0),
+            ),
             Self::Ref { name, sha, present } => existence(snapshot.refs.get(name), *present, |found| {
                 (found != sha).then(|| format!("{name} now points at {}", short_sha(found)))
             }),
@@ -164,6 +180,17 @@ impl Step {
         match self {
             Self::Post { post, present: true } => post.copies(snapshot).len(),
             Self::Issue { issue, present: true } => issue.copies(snapshot).iter().filter(|copy| copy.is_open()).count(),
+            Self::Review { review } => {
+                let all = snapshot
+                    .ticket(review.number)
+                    .and_then(|ticket| ticket.pull.as_ref())
+                    .into_iter()
+                    .flat_map(|pull| &pull.reviews);
+                all.filter(|found| {
+                    found.author.is_viewer && found.submitted_at.is_some() && found.body.contains(&review.marker)
+                })
+                .count()
+            }
             _ => 0,
         }
     }

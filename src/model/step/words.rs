@@ -1,7 +1,7 @@
 //! Steps in words: for the preview, and for the checklist.
 
 use super::Step;
-use crate::model::State;
+use crate::model::{DraftCommit, State};
 use crate::text::short_sha;
 
 impl Step {
@@ -57,6 +57,22 @@ impl Step {
                 (format!("file issue \"{}\"", issue.title), format!("issue \"{}\" filed once", issue.title))
             }
             Self::Issue { present: false, .. } => ("close the filed issue".to_owned(), "filed issue closed".to_owned()),
+            Self::Review { review } => {
+                let what = format!(
+                    "review ({}) of {}, with {}",
+                    review.event.to_lowercase().replace('_', " "),
+                    short_sha(&review.head),
+                    crate::text::count(review.comments.len(), "comment")
+                );
+                (format!("submit a {what}"), format!("{what}, present once"))
+            }
+            Self::Commit { commit } => (
+                format!("commit {} as {}", commit.path, short_sha(&commit.sha)),
+                format!("{} at {}", commit.branch, short_sha(&commit.sha)),
+            ),
+            Self::Push { commit: DraftCommit { remote: (remote, branch), sha, .. }, .. } => {
+                (format!("push to {branch} on {remote}"), format!("{branch} on {remote} at {}", short_sha(sha)))
+            }
             Self::Ref { name, sha, present } => {
                 presence(format!("{name} at {}", short_sha(sha)), *present, ["restore", "delete"])
             }

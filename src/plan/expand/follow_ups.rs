@@ -67,8 +67,10 @@ impl<'a> Builder<'a> {
 
 fn state_of(ticket: &Ticket, thread: &Thread, snapshot: &Snapshot) -> String {
     let (opening, judgement) = (thread.opening(), judge(ticket, thread, snapshot));
-    let words: String =
-        defused(opening.body.trim()).lines().map(|line| format!("> {line}").trim_end().to_owned() + "\n").collect();
+    let words: String = defused(&crate::text::redacted(opening.body.trim()))
+        .lines()
+        .map(|line| format!("> {line}").trim_end().to_owned() + "\n")
+        .collect();
     let pattern = judgement
         .pattern
         .map(|pattern| format!(" Known pattern: {}, \"{}\".", code(&pattern.file), inert(&pattern.section)));

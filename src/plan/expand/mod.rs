@@ -5,9 +5,11 @@ mod follow_ups;
 mod git;
 mod issues;
 mod records;
+mod reviews;
 mod threads;
 
 pub use records::absorption;
+pub use threads::suggested;
 
 use std::rc::Rc;
 
@@ -85,6 +87,9 @@ pub fn expand<'a>(
         (Action::Unresolve, _) => builder.set_resolved(false),
         (Action::Queue { .. }, _) => builder.queue(),
         (Action::Suggestion, _) => builder.apply_suggestion(),
+        (Action::Review { head, verdict, body, comments }, _) => builder.review(head, *verdict, body, comments),
+        (Action::Classify { comment, class }, _) => builder.classify(comment, *class),
+        (Action::Amend { comment, .. }, _) => builder.amend(comment),
         (Action::Delete { .. }, Target::Branch { name }) => builder.delete_branch(name, &judge()),
         (Action::Delete { .. }, Target::Worktree { path }) => builder.remove_worktree(path, &judge()),
         (Action::Delete { .. }, Target::Record { path } | Target::File { path }) => builder.remove_file(path),

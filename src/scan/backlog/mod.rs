@@ -12,6 +12,7 @@ pub use parked::parked_at;
 use super::{Finding, Maintainers};
 use crate::model::*;
 use crate::records::{Record, Stage, body, file};
+use crate::text::digest;
 
 /// What the rules need to know of the other records, gathered once.
 struct Backlog<'a> {
@@ -135,6 +136,28 @@ pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
         }));
     }
     findings.into_iter().map(|finding| finding.finish(snapshot)).collect()
+}
+
+/// The texts of an absorb's source and target, and the key of a model's draft for them.
+pub fn absorb_inputs(subject: &Target, into: u64, snapshot: &Snapshot) -> Option<(String, String, String)> {
+    let source = Record::of(subject, snapshot)
+        .filter(|source| source.issue.is_none_or(|issue| snapshot.trusts(&issue.author)))?;
+    let (text, before) =
+        (format!("{}\n\n{}", source.title, source.body), crate::plan::absorption(&source, into, snapshot).ok()?.1);
+    Some((digest(["absorb", &text, &before]), text, before))
+}
+
+pub fn model_draft(subject: &Target, into: u64, snapshot: &Snapshot) -> Option<AbsorbEdit> {
+    let (key, _, before) = absorb_inputs(subject, into, Some(snapshot).filter(|it| !it.opinions.by_key.is_empty())?)?;
+    let Opinion::Absorb(text) = snapshot.opinions.by_key.get(&key)? else { return None };
+    Some(AbsorbEdit { text: text.clone(), based_on: digest([before]) })
+}
+
+pub(super) fn take_draft(item: &mut Item, snapshot: &Snapshot) {
+    if let Action::Absorb { into, edit } = &mut item.action {
+        *edit = model_draft(&item.subject.target, *into, snapshot);
+        item.model = edit.is_some();
+    }
 }
 
 /// What is wrong with a record's file, by line.

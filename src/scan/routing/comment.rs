@@ -92,7 +92,11 @@ pub fn compose(
     snapshot: &Snapshot,
 ) -> (String, String) {
     let (by, confidence, usual) = match assessment.route == Some(route) {
-        true => ("rules", assessment.confidence, assessment.rationale.as_str()),
+        true => (
+            if assessment.ground == super::Ground::Model { "model" } else { "rules" },
+            assessment.confidence,
+            assessment.rationale.as_str(),
+        ),
         false => ("operator", Confidence::High, "Chosen by a maintainer."),
     };
     let rationale = rationale.unwrap_or(usual).trim();

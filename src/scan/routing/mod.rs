@@ -29,6 +29,8 @@ pub enum Ground {
     Marker,
     Label,
     Rules,
+    /// The rules, with a model's veto or estimate.
+    Model,
 }
 
 #[derive(Clone, Debug)]
@@ -105,7 +107,7 @@ pub fn assess(issue: &Ticket, snapshot: &Snapshot) -> Assessment {
         )];
         return Assessment { evidence, ..Assessment::new(fresh.route, Ground::Cached, fresh.confidence, rationale) };
     }
-    let outline = Outline::of(issue, comment::discussion(issue, snapshot));
+    let mut outline = Outline::of(issue, comment::discussion(issue, snapshot));
     let markers = without_inline_code(&prose(&issue.body));
     let letter = |pattern: &regex::Regex| Route::from_letter(&pattern.captures(&markers)?[1]);
     let hint = letter(regex!(r"<!--\s*pipeline:path-hint=([A-Ca-c])\s*-->"));
@@ -113,7 +115,7 @@ pub fn assess(issue: &Ticket, snapshot: &Snapshot) -> Assessment {
         Some(route) => {
             Assessment::new(route, Ground::Marker, Confidence::High, format!("The body's path marker says {route}."))
         }
-        None => by_labels(issue, &outline).unwrap_or_else(|| by_rules(&outline, hint)),
+        None => by_labels(issue, &outline).unwrap_or_else(|| with_opinion(issue, &mut outline, hint, snapshot)),
     };
     if let Some((hint, route)) = hint.zip(assessment.route).filter(|(hint, route)| hint != route) {
         assessment.rationale +=
@@ -161,6 +163,24 @@ fn by_labels(issue: &Ticket, outline: &Outline) -> Option<Assessment> {
     Some(Assessment::new(route, Ground::Label, confidence, rationale))
 }
 
+/// What a model may read of an issue, and the key of its opinion.
+pub fn model_input(issue: &Ticket, snapshot: &Snapshot) -> (String, String) {
+    let comments = comment::discussion(issue, snapshot).map(|comment| format!("\n\nComment:\n{}", comment.body));
+    let text = format!("{}\n\n{}{}", issue.title, issue.body, comments.collect::<String>());
+    (crate::text::digest(["route", &text]), text)
+}
+
+fn with_opinion(issue: &Ticket, outline: &mut Outline, hint: Option<Route>, snapshot: &Snapshot) -> Assessment {
+    let (plain, opinions) = (by_rules(outline, hint), &snapshot.opinions.by_key);
+    let opinion = (!opinions.is_empty()).then(|| opinions.get(&model_input(issue, snapshot).0)).flatten();
+    let Some(Opinion::Route { uncertain, size }) = opinion else { return plain };
+    (outline.doubt, outline.estimate) =
+        (uncertain.as_ref().map(|words| crate::text::code(words).replace('`', "")), *size);
+    Some(by_rules(outline, hint))
+        .filter(|advised| advised.rationale != plain.rationale)
+        .map_or(plain, |advised| Assessment { ground: Ground::Model, ..advised })
+}
+
 fn by_rules(outline: &Outline, hint: Option<Route>) -> Assessment {
     let signal = rules::first_match(outline).filter(|signal| hint.is_none() || signal.row < rules::CROSS_CUTTING_ROW);
     let (route, confidence, why) = match (&signal, hint) {
@@ -205,7 +225,8 @@ fn finding(issue: &Ticket, enabled: bool, snapshot: &Snapshot) -> Finding {
         .evidence(assessment.evidence.clone())
         .detail("path", assessment.route)
         .detail("source", assessment.ground.to_string());
-    let finding = finding.detail("needs_browser", assessment.needs_browser);
+    let finding =
+        finding.detail("needs_browser", assessment.needs_browser).by_model(assessment.ground == Ground::Model);
     match assessment.route {
         None if !enabled => finding,
         None if snapshot.settings.routing.announce_untrusted && !is_announced(issue, snapshot) => {

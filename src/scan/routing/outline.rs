@@ -17,6 +17,9 @@ pub struct Outline {
     pub work_items: Vec<String>,
     /// Sentences that open with an action verb and ask for work.
     pub demands: Vec<String>,
+    /// A model's: the words that make the work uncertain, and its size in files and lines.
+    pub doubt: Option<String>,
+    pub estimate: Option<(usize, usize)>,
 }
 
 pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
@@ -81,6 +84,8 @@ impl Outline {
             affected: Vec::new(),
             work_items: Vec::new(),
             demands: Vec::new(),
+            doubt: None,
+            estimate: None,
         };
         outline.read(&issue.title[prefix.map_or(0, |prefix| prefix[0].len())..]);
         outline.read(&body);

@@ -47,7 +47,10 @@ pub fn veto(outline: &Outline) -> Option<String> {
                 | crypto\w* | migration\w* | data[\ -]loss )\b"
     );
     let mut found = [&outline.opening, &outline.labels].into_iter().flat_map(|text| words.captures_iter(text));
-    found.find(|word| word.name("harmless").is_none()).map(|word| word[0].to_lowercase())
+    found
+        .find(|word| word.name("harmless").is_none())
+        .map(|word| word[0].to_lowercase())
+        .or_else(|| outline.doubt.clone())
 }
 
 fn is_type(outline: &Outline, name: &str) -> bool {
@@ -108,11 +111,15 @@ fn stated_size(outline: &Outline) -> Option<(usize, usize, &str)> {
 }
 
 fn size_within(outline: &Outline, most_files: usize, most_lines: usize) -> Sighting {
-    let (files, lines, paragraph) =
-        stated_size(outline).filter(|(files, lines, _)| (1..=most_files).contains(files) && *lines <= most_lines)?;
+    let stated = stated_size(outline);
+    let (files, lines) = stated
+        .map(|(files, lines, _)| (files, lines))
+        .or(outline.estimate)
+        .filter(|(files, lines)| (1..=most_files).contains(files) && *lines <= most_lines)?;
+    let whose = if stated.is_some() { "its stated size" } else { "a model's estimate of its size" };
     Some((
-        format!("its stated size is {} and {}", count(files, "file"), count(lines, "line")),
-        Some(paragraph.to_owned()),
+        format!("{whose} is {} and {}", count(files, "file"), count(lines, "line")),
+        stated.map(|(_, _, paragraph)| paragraph.to_owned()),
     ))
 }
 

@@ -45,6 +45,7 @@ pub struct Judgement<'a> {
     /// The sentence that decided it.
     pub signal: Option<String>,
     pub pattern: Option<&'a KnownPattern>,
+    pub by_model: bool,
 }
 
 pub fn of<'a>(ticket: &Ticket, thread: &Thread, policy: Option<&'a Policy>) -> Judgement<'a> {
@@ -62,6 +63,7 @@ pub fn of<'a>(ticket: &Ticket, thread: &Thread, policy: Option<&'a Policy>) -> J
         reasoning: reasoning.to_owned(),
         signal: signal.map(|signal| fit(signal, 200)),
         pattern,
+        by_model: false,
     };
     let defect = first(wording::states_defect).or_else(|| tagged(Severity::Defect));
     let is_known_bug = pattern.is_some_and(|pattern| pattern.is_bug);

@@ -62,7 +62,31 @@ pub fn quoting(Citation { file, line, quote: text }: &Citation) -> String {
 }
 
 pub fn judge<'a>(ticket: &Ticket, thread: &Thread, snapshot: &'a Snapshot) -> Judgement<'a> {
-    disposition::of(ticket, thread, policy(ticket, snapshot))
+    let (policy, opinions) = (policy(ticket, snapshot), &snapshot.opinions.by_key);
+    let by_rules = disposition::of(ticket, thread, policy);
+    let opinion = (by_rules.disposition == Disposition::Abstained && !opinions.is_empty())
+        .then(|| opinions.get(&opinion_key(thread)))
+        .flatten();
+    let Some(Opinion::Thread { kind, policy: quoted, reasoning }) = opinion else { return by_rules };
+    let cited = |(file, quote): &(String, String)| {
+        disposition::cite(&PolicyRule { phrases: Vec::new(), file: file.clone(), quote: quote.clone() }, policy?)
+    };
+    let disposition = match (*kind, quoted.as_ref().map(cited)) {
+        (_, Some(None)) => return by_rules,
+        (None, _) => Disposition::NeedsDecision,
+        (Some(kind), Some(Some(citation))) => Disposition::PolicyOverride { citation, kind },
+        (Some(kind), None) => Disposition::Accept(kind),
+    };
+    Judgement { disposition, reasoning: reasoning.clone(), by_model: true, ..by_rules }
+}
+
+/// tidewatch's own replies do not change what was asked.
+pub fn opinion_key(thread: &Thread) -> String {
+    crate::text::digest(
+        [&thread.id]
+            .into_iter()
+            .chain(thread.comments.iter().filter(|comment| !comment.by_product()).map(|comment| &comment.body)),
+    )
 }
 
 /// For each pull request that the orders touch, the questions that they leave open.
@@ -143,6 +167,13 @@ pub fn resolved(snapshot: &Snapshot) -> Vec<Item> {
     threads(snapshot, true).map(item).collect()
 }
 
+pub fn is_insider(author: &Author, policy: Option<&Policy>, maintainers: &Maintainers) -> bool {
+    maintainers.include(author)
+        || (author.bot
+            && policy
+                .is_some_and(|policy| policy.settings.trusted_bots.iter().any(|bot| same_login(bot, author.name()))))
+}
+
 fn finding(
     ticket: &Ticket,
     thread: &Thread,
@@ -153,11 +184,7 @@ fn finding(
     let (opening, policy) = (thread.opening(), policy(ticket, snapshot));
     let judgement = judge(ticket, thread, snapshot);
     let addressed = evidence::addressing_commit(ticket, thread, snapshot);
-    let trusted_bot = opening.author.bot
-        && policy.is_some_and(|policy| {
-            policy.settings.trusted_bots.iter().any(|bot| same_login(bot, opening.author.name()))
-        });
-    let is_outsider = !trusted_bot && !maintainers.include(&opening.author);
+    let is_outsider = !is_insider(&opening.author, policy, maintainers);
     let history = match &addressed {
         Ok(commit) => {
             let text = format!(
@@ -191,6 +218,7 @@ fn finding(
             .active_at(thread.comments.last().unwrap_or(opening).created_at)
             .confidence(Confidence::Medium)
             .evidence(quoted.into_iter().chain(known).chain([history]).chain(outsider).chain(pending))
+            .by_model(judgement.by_model)
             .detail("pattern", judgement.pattern)
             .detail("disposition", judgement.disposition.name())
             .detail("type", judgement.disposition.kind())
@@ -213,13 +241,16 @@ fn finding(
     match judgement.disposition {
         Disposition::PolicyOverride { .. } => {
             match policy_reply(ticket, thread, snapshot).filter(|_| !ReplyKind::Policy.was_posted(thread)) {
+                Some(body) if judgement.by_model => {
+                    finding.propose(Action::Reply { body, resolve: false }, Urgency::Medium)
+                }
                 Some(body) => finding
                     .confidence(Confidence::High)
                     .recommend(Action::Reply { body, resolve: false }, Urgency::Medium),
                 None => finding.flag("policy explained", Urgency::None),
             }
         }
-        Disposition::Accept(_) if can_resolve && is_own => {
+        Disposition::Accept(_) if can_resolve && is_own && !judgement.by_model => {
             finding.confidence(Confidence::High).recommend(Action::Resolve, Urgency::Medium)
         }
         Disposition::Accept(_) if can_resolve => finding.propose(Action::Resolve, Urgency::Medium),

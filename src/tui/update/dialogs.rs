@@ -10,6 +10,7 @@ use crate::tui::commands::Motion;
 use crate::tui::dialogs::{Editor, Held, Layer, Picker};
 use crate::tui::form::DeferForm;
 use crate::tui::keymap::key_name;
+use crate::tui::messages::Effect;
 use crate::tui::state::App;
 
 pub fn names(items: &[Held]) -> String {
@@ -200,6 +201,14 @@ impl App {
                     Err(why) => return self.say(why),
                 }
             }
+            Pick::Compose(Action::Amend { comment, file, edit: None }) => {
+                return self
+                    .wait_for(&format!("Reading {file}"), Effect::Amend { held: items[0].clone(), comment, file });
+            }
+            Pick::Compose(Action::Amend { comment, file, edit: Some(edit) }) => {
+                let before = edit.anchor.clone();
+                self.compose(items, Action::Amend { comment, file, edit: Some(edit) }, Some(before));
+            }
             Pick::Compose(action) => self.compose(items, action, None),
             Pick::Saved(action) if items.len() == 1 => {
                 let action = choices::filled(&action, targets[0], &snapshot);
@@ -279,6 +288,9 @@ impl App {
             return Vec::new();
         }
         self.drafts.remove(&Editor::draft_key(&editor.items, &action));
+        if let Some(Layer::Review(state)) = self.layers.last_mut() {
+            return state.take_text(choices::text_of(&action));
+        }
         let decided = |held: Held| {
             let action = if editor.is_template {
                 choices::filled(&action, &held.target, &held.snapshot)

@@ -5,6 +5,7 @@ mod deciding;
 mod dialogs;
 mod moving;
 mod palette;
+mod review;
 mod runs;
 
 use std::time::Instant;
@@ -79,7 +80,10 @@ impl App {
             self.layers.retain(|layer| !matches!(layer, Layer::Checklist(_)));
             self.notice = Some("Checked again just now.".to_owned());
         }
-        self.layers.push(layer);
+        match layer {
+            Layer::Notice(text) => self.notice = Some(text),
+            layer => self.layers.push(layer),
+        }
     }
 
     fn wait_for(&mut self, what: &str, effect: Effect) -> Effects {
@@ -104,7 +108,10 @@ impl App {
             (report, Some(Layer::Checklist(Checklist { live: Some(live), .. }))) => {
                 live.latest = Some((report, Instant::now()))
             }
-            (report, Some(Layer::Waiting(what))) => *what = report.describe().unwrap_or_default(),
+            (report, Some(Layer::Waiting(what))) => {
+                *what = report.describe().unwrap_or_default()
+                    + &self.model.as_ref().map(|at| format!(" at {at}")).unwrap_or_default()
+            }
             _ => {}
         }
     }
@@ -113,6 +120,7 @@ impl App {
         match self.layers.last() {
             None => Context::Queue,
             Some(Layer::Compare(_)) => Context::Compare,
+            Some(Layer::Review(_)) => Context::Review,
             Some(Layer::Report { .. }) => Context::Report,
             Some(Layer::Preview(_)) => Context::Preview,
             Some(Layer::Checklist(Checklist { live: None, .. })) => Context::Checklist,
@@ -162,6 +170,7 @@ impl App {
             }
             (_, None) => return self.queue_command(command),
             (_, Some(Layer::Compare(_))) => return self.compare_command(command),
+            (_, Some(Layer::Review(_))) => return self.review_command(command),
             (_, Some(_)) => return self.run_command(command),
         }
         Vec::new()

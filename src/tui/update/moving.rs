@@ -30,6 +30,9 @@ impl App {
                 Pane::iter().cycle().nth((self.pane as usize + PANES).saturating_add_signed(by)).unwrap_or(self.pane),
             ),
             Command::ShowPane(pane) => self.show_pane(pane),
+            Command::Focus if self.pane == Pane::Reviews => return self.start_review(),
+            Command::Review => return self.start_review(),
+            Command::Consult => return self.consult(),
             Command::Focus => {
                 let items = self.current_row().map_or(0, |row| row.entries.len());
                 self.focus = Some(self.focus.map_or(0, |item| item + 1)).filter(|&item| item < items);

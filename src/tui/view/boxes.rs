@@ -7,8 +7,7 @@ use ratatui::widgets::{Block, Clear};
 
 use super::inset;
 use super::page::{Page, scroll};
-use crate::report::preview::diff;
-use crate::text::fit;
+use crate::text::{diff, fit};
 use crate::tui::commands::Context;
 use crate::tui::dialogs::{Editor, Layer, Picker};
 use crate::tui::form::DeferForm;

@@ -68,7 +68,7 @@ fn finding(page: &mut Page, entry: &Entry, focused: bool) {
         (!item.action.is_keep()).then(|| item.confidence.to_string()),
         (!item.action.is_keep() && !item.batch).then(|| "not in approve-all".to_owned()),
         (item.kind == Kind::Pattern).then(|| item.subject.title.clone()),
-        item.details.contains_key("model").then(|| "the model's call".to_owned()),
+        item.model.then(|| "the model's call".to_owned()),
         item.details.contains_key("staged").then(|| "pending review: staged by an unattended run".to_owned()),
     ];
     let remarks = Some(remarks.into_iter().flatten().collect::<Vec<_>>().join("; "))

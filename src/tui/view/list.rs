@@ -49,7 +49,13 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &App) -> Span<'static> {
             detail::draw(frame, side, row, app);
         }
     }
-    tally(&app.queue).into()
+    (tally(&app.queue)
+        + &app
+            .model
+            .as_ref()
+            .map(|destination| format!("; text goes to the model at {destination}"))
+            .unwrap_or_default())
+        .into()
 }
 
 fn banners(app: &App, cells: u16) -> Page {
@@ -234,7 +240,7 @@ fn rows(frame: &mut Frame, area: Rect, app: &App) {
         let is_selected = range.contains(&at) || list.selected.contains(&row.key);
         let gutter = format!("{}{}", if at == list.cursor { '>' } else { ' ' }, if is_selected { '*' } else { ' ' });
         let confidence = match item.confidence {
-            _ if item.details.contains_key("model") => "model".to_owned(),
+            _ if item.model => "model".to_owned(),
             _ if item.action.is_keep() => String::new(),
             level => level.to_string().replace("medium", "med"),
         };

@@ -6,6 +6,7 @@ mod detail;
 mod list;
 mod markdown;
 mod page;
+mod review;
 mod runs;
 mod thread;
 
@@ -38,6 +39,7 @@ pub fn draw(frame: &mut Frame, app: &App) {
     header(frame, top, app);
     let summary = match app.layers.iter().rfind(|layer| layer.is_screen()) {
         Some(Layer::Compare(state)) => compare::draw(frame, body, state),
+        Some(Layer::Review(state)) => review::draw(frame, body, state),
         Some(Layer::Report { text, viewport, .. }) => {
             let mut page = Page::new(inset(body).width);
             page.text("\n");
@@ -126,6 +128,12 @@ fn footer(app: &App, cells: usize) -> Line<'static> {
         }
         Some(Layer::ConfirmQuit | Layer::Error(_)) => Vec::new(),
         _ if app.is_running() => vec![("q", "stop after the current action")],
+        None if app.pane == Pane::Reviews => listed
+            .filter(|it| {
+                matches!(it.command, Command::Review | Command::Open | Command::Filter | Command::Help | Command::Quit)
+            })
+            .filter_map(|it| Some((it.keys.first()?.as_str(), it.name.as_str())))
+            .collect(),
         _ => listed.filter_map(|binding| Some((binding.keys.first()?.as_str(), binding.hint?))).collect(),
     };
     // The last three lead everywhere else, so hints before them give way.

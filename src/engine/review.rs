@@ -1,0 +1,199 @@
+//! Reviewing a pull request and sweeping its planning feedback. Both only read, and are bound to one head.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+use futures_util::future::join_all;
+
+use super::sync::Syncer;
+use super::{Engine, Report, Reporter};
+use crate::github::Client;
+use crate::model::*;
+use crate::planning::{self, consensus};
+use crate::review::filtered::FilteredTree;
+use crate::review::passes::Reading;
+use crate::review::{annotations, checks, files};
+
+fn saved_name(number: u64) -> String {
+    format!("review {number}")
+}
+
+impl Engine {
+    /// With no number, the open pull request of the checked-out branch.
+    pub async fn read_pull(&self, number: Option<u64>) -> Result<(Snapshot, Arc<Ticket>)> {
+        self.require_github()?;
+        let (client, repository) = (self.client()?, self.read_repository().await?);
+        let syncer = Syncer { engine: self, client, repository: &repository, report: &|_| () };
+        let number = match number {
+            Some(number) => number,
+            None => {
+                syncer.pulls().await?;
+                self.snapshot(&[])?
+                    .current_pull
+                    .ok_or_else(|| usage!("this branch has no open pull request; name one by its number or address"))?
+            }
+        };
+        syncer.fetch(&[number]).await?;
+        let snapshot = self.snapshot(&[])?;
+        let ticket = snapshot.tickets.get(&number).filter(|ticket| ticket.pull.is_some()).cloned();
+        let ticket = ticket.ok_or_else(|| usage!("{} has no pull request #{number}", self.name))?;
+        ensure!(!ticket.partial, "GitHub left out part of #{number}; try again");
+        Ok((snapshot, ticket))
+    }
+
+    /// Patches come by number rather than by commit, so only a second look shows that they are of the head.
+    async fn ensure_same_head(&self, ticket: &Ticket) -> Result<()> {
+        let head = |ticket: &Ticket| ticket.pull.as_ref().map(|pull| pull.head_sha.clone());
+        let now = self.client()?.tickets(&[ticket.number], "").await?;
+        ensure!(
+            now.first().and_then(head) == head(ticket),
+            "#{} got new commits meanwhile, which voids the result; run it again",
+            ticket.number
+        );
+        Ok(())
+    }
+
+    /// Without `is_whole`, and without the commit in the clone, only the files that come first are read.
+    async fn filtered_tree(&self, head: &str, is_first: impl Fn(&str) -> bool, is_whole: bool) -> Result<FilteredTree> {
+        let local = self.git.as_ref().filter(|git| !git.is_partial()).and_then(|git| Some((git, git.tree(head).ok()?)));
+        let (git, mut listed) = match local {
+            Some((git, listed)) => (Some(git), listed),
+            None => (None, self.client()?.tree(head).await?),
+        };
+        listed.retain(|file| is_whole || git.is_some() || is_first(&file.path));
+        let mut tree = FilteredTree::default();
+        let admitted = tree.admit(listed, is_first);
+        let ids: Vec<String> = admitted.iter().map(|file| file.id.clone()).collect();
+        let texts = match git {
+            Some(git) => git.texts(&ids)?,
+            None => self.client()?.blobs(&ids).await?,
+        };
+        admitted.into_iter().zip(texts).for_each(|(file, text)| tree.add(file.path, text));
+        Ok(tree)
+    }
+
+    pub async fn review(
+        &self,
+        ticket: &Ticket,
+        snapshot: &Snapshot,
+        sarif: Option<&[Annotation]>,
+        report: Reporter<'_>,
+    ) -> Result<PullReview> {
+        let (Some(pull), client, judge) = (&ticket.pull, self.client()?, self.judge()?) else {
+            bail!("it is not a pull request")
+        };
+        let mut review = PullReview { number: ticket.number, head: pull.head_sha.clone(), ..PullReview::default() };
+        let (changed, notes) = tokio::join!(client.changed_files(ticket.number), client.annotations(ticket.number));
+        let mut changed = changed?;
+        self.ensure_same_head(ticket).await?;
+        changed.sort_by_key(|file| !files::is_test(&file.path));
+        for file in changed.iter_mut().filter(|file| file.patch.is_none()) {
+            file.patch = self
+                .git
+                .as_ref()
+                .zip(pull.base_sha.as_ref())
+                .and_then(|(git, base)| git.patch(base, &pull.head_sha, &file.path));
+            review.unread.extend(
+                file.patch
+                    .is_none()
+                    .then(|| UnreadFile { path: file.path.clone(), why: "binary or oversized".to_owned() }),
+            );
+        }
+        review.unread.extend(
+            (changed.len() >= Client::MOST_FILES)
+                .then(|| UnreadFile { path: "any further files".to_owned(), why: "GitHub lists 3,000".to_owned() }),
+        );
+
+        review.findings = checks::run(&changed);
+        review.note_source(checks::SOURCE, None);
+        let notes = notes.map_err(anyhow::Error::from);
+        review.note_source("CI annotations", notes.as_ref().err());
+        review.findings.extend(annotations::findings(notes.as_deref().unwrap_or_default(), "CI", &changed));
+        review.findings.extend(annotations::findings(sarif.unwrap_or_default(), "SARIF", &changed));
+        if sarif.is_some() {
+            review.note_source("SARIF", None)
+        } else {
+            review.note_absent("SARIF", "no file given")
+        }
+        match &judge {
+            None => review.note_absent("model", "none is set"),
+            Some(judge) => {
+                // Without the files' contents the patches still do, and are filtered by themselves.
+                let tree = self
+                    .filtered_tree(&pull.head_sha, |path| changed.iter().any(|file| file.path == path), false)
+                    .await
+                    .unwrap_or_default();
+                let (language, progress) = (snapshot.settings.review.language.as_deref(), &|done, total| {
+                    report(Report::Asking { done, total })
+                });
+                Reading { judge, ticket, tree: &tree, language, progress }.add_to(&mut review, &changed).await;
+                review.notes.push(format!("{}.", judge.describe_usage()));
+            }
+        }
+        review.conclude(changed, self.store.mark(&saved_name(ticket.number))?);
+        Ok(review)
+    }
+
+    pub fn save_review(&self, number: u64, saved: &SavedReview) -> Result<()> {
+        self.store.set_mark(&saved_name(number), saved)
+    }
+
+    /// Gives a snapshot that has the model's rulings, and in its warnings what they cost.
+    pub async fn sweep(&self, number: u64, folder: Option<&str>, report: Reporter<'_>) -> Result<Snapshot> {
+        let (mut snapshot, ticket) = self.read_pull(Some(number)).await?;
+        ensure!(ticket.is_open(), "#{number} is {}, so there is nothing to amend", ticket.state);
+        let changed = self.client()?.changed_files(number).await?;
+        let mut ticket = Arc::unwrap_or_clone(ticket);
+        let pull = ticket.pull.as_mut().expect("it was read as one");
+        pull.planning_files = changed
+            .iter()
+            .filter(|file| !file.is_deleted && is_planning_file(&file.path))
+            .map(|file| file.path.clone())
+            .collect();
+        let (folders, head) = (Vec::from_iter(planning::folders(pull)), pull.head_sha.clone());
+        match folder {
+            _ if folders.is_empty() => {
+                return Err(usage!("#{number} changes no spec.md, plan.md or tasks.md in a feature's folder"));
+            }
+            Some(folder) if !folders.contains(&folder) => {
+                return Err(usage!("--dir must be one of {}", folders.join(", ")));
+            }
+            _ => {}
+        }
+        if let Some(judge) = self.judge()? {
+            let feedback = planning::feedback(&ticket, folder, &snapshot).0;
+            let is_first = |path: &str| is_planning_file(path) || changed.iter().any(|file| file.path == path);
+            let (tree, done) = (
+                if feedback.is_empty() {
+                    FilteredTree::default()
+                } else {
+                    self.filtered_tree(&head, is_first, true).await?
+                },
+                Cell::new(0),
+            );
+            let rule = async |(one, folder): (&planning::Feedback<'_>, &str)| {
+                let ruling = match tree.files.keys().any(|path| is_planning_file(path) && path.starts_with(folder)) {
+                    true => consensus::rule(&judge, &tree, one, folder).await,
+                    false => Err(anyhow::anyhow!("the planning files could not be read, or are withheld from it")),
+                };
+                done.set(done.get() + 1);
+                report(Report::Asking { done: done.get(), total: feedback.len() });
+                ruling.map(|ruling| (one.key(&head), Opinion::Planning(ruling)))
+            };
+            let rulings = join_all(feedback.iter().filter_map(|one| Some((one, one.folder?))).map(rule)).await;
+            let failure = rulings
+                .iter()
+                .find_map(|ruling| ruling.as_ref().err())
+                .map(|error| format!("The model failed, and the rules' answers stand: {error:#}."));
+            snapshot.warnings.extend(failure.into_iter().chain([format!("{}.", judge.describe_usage())]));
+            let mut opinions = self.cache.get::<Opinions>()?;
+            opinions.by_key.extend(rulings.into_iter().flatten());
+            self.cache.put(&opinions)?;
+            snapshot.opinions = Arc::new(opinions);
+        }
+        self.ensure_same_head(&ticket).await?;
+        snapshot.tickets.insert(number, Arc::new(ticket));
+        Ok(snapshot)
+    }
+}

@@ -1,0 +1,173 @@
+//! Questions and answers in the shape of each API.
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tier {
+    /// For reading.
+    Cheap,
+    /// For ruling.
+    Main,
+}
+
+#[derive(Clone)]
+pub struct Question {
+    pub tier: Tier,
+    pub system: String,
+    pub turns: Vec<Turn>,
+    pub shape: Shape,
+}
+
+#[derive(Clone)]
+pub enum Turn {
+    User(String),
+    Model(Answer),
+    /// By the id of each call.
+    Results(Vec<(String, String)>),
+}
+
+#[derive(Clone)]
+pub enum Shape {
+    Json(Value),
+    Tools(Vec<Tool>),
+}
+
+#[derive(Clone)]
+pub struct Tool {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub schema: Value,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Answer {
+    pub text: String,
+    pub calls: Vec<Call>,
+    /// The message as the API gave it, which it wants back in the next turn.
+    pub echo: Value,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Call {
+    pub id: String,
+    pub name: String,
+    pub arguments: Value,
+}
+
+fn text(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
+}
+
+fn entries(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
+
+/// Also what a command is given. OpenAI's own service has another name for the limit, and takes no temperature.
+pub fn open_ai_request(question: &Question, model: &str, max_tokens: u32, is_open_ais_own: bool) -> Value {
+    let message = |turn: &Turn| match turn {
+        Turn::User(text) => vec![json!({ "role": "user", "content": text })],
+        Turn::Model(answer) if answer.calls.is_empty() => vec![json!({ "role": "assistant", "content": answer.text })],
+        Turn::Model(answer) => vec![answer.echo.clone()],
+        Turn::Results(results) => {
+            results.iter().map(|(id, text)| json!({ "role": "tool", "tool_call_id": id, "content": text })).collect()
+        }
+    };
+    let messages: Value = [json!({ "role": "system", "content": question.system })]
+        .into_iter()
+        .chain(question.turns.iter().flat_map(message))
+        .collect();
+    let mut request = json!({ "model": model, "messages": messages });
+    match is_open_ais_own {
+        true => request["max_completion_tokens"] = max_tokens.into(),
+        false => (request["max_tokens"], request["temperature"]) = (max_tokens.into(), 0.into()),
+    }
+    let tool = |tool: &Tool| json!({ "type": "function", "function": { "name": tool.name, "description": tool.description, "parameters": tool.schema } });
+    match &question.shape {
+        Shape::Json(schema) => {
+            request["response_format"] =
+                json!({ "type": "json_schema", "json_schema": { "name": "answer", "strict": true, "schema": schema } })
+        }
+        Shape::Tools(tools) => request["tools"] = tools.iter().map(tool).collect(),
+    }
+    request
+}
+
+pub fn open_ai_answer(reply: &Value) -> Result<Answer> {
+    let (choice, message) = (&reply["choices"][0], &reply["choices"][0]["message"]);
+    ensure!(message.is_object(), "its reply is not a chat completion");
+    ensure!(choice["finish_reason"] != "length", "its answer was cut off at judge.max_tokens");
+    ensure!(text(&message["refusal"]).is_empty(), "it refused to answer");
+    let call = |call: &Value| {
+        let arguments = text(&call["function"]["arguments"]);
+        let arguments =
+            if arguments.trim().is_empty() { json!({}) } else { serde_json::from_str(&arguments).unwrap_or_default() };
+        Call { id: text(&call["id"]), name: text(&call["function"]["name"]), arguments }
+    };
+    Ok(Answer {
+        text: text(&message["content"]),
+        calls: entries(&message["tool_calls"]).map(call).collect(),
+        echo: message.clone(),
+    })
+}
+
+/// Anthropic's schemas take no bounds. Answers are checked here whatever the schema says.
+fn without_bounds(schema: &Value) -> Value {
+    match schema {
+        Value::Object(fields) => fields
+            .iter()
+            .filter(|(key, _)| !["maxLength", "maxItems", "pattern"].contains(&key.as_str()))
+            .map(|(key, value)| (key, without_bounds(value)))
+            .collect(),
+        Value::Array(values) => values.iter().map(without_bounds).collect(),
+        other => other.clone(),
+    }
+}
+
+pub fn anthropic_request(question: &Question, model: &str, max_tokens: u32) -> Value {
+    let message = |turn: &Turn| match turn {
+        Turn::User(text) => json!({ "role": "user", "content": text }),
+        Turn::Model(answer) if answer.calls.is_empty() => json!({ "role": "assistant", "content": answer.text }),
+        Turn::Model(answer) => json!({ "role": "assistant", "content": answer.echo }),
+        Turn::Results(results) => {
+            json!({ "role": "user", "content": results.iter().map(|(id, text)| json!({ "type": "tool_result", "tool_use_id": id, "content": text })).collect::<Value>() })
+        }
+    };
+    let mut request = json!({ "model": model, "max_tokens": max_tokens, "system": question.system, "messages": question.turns.iter().map(message).collect::<Value>() });
+    match &question.shape {
+        Shape::Json(schema) => {
+            request["output_config"] = json!({ "format": { "type": "json_schema", "schema": without_bounds(schema) } })
+        }
+        Shape::Tools(tools) => {
+            request["tools"] = tools
+                .iter()
+                .map(|tool| json!({ "name": tool.name, "description": tool.description, "input_schema": tool.schema }))
+                .collect()
+        }
+    }
+    request
+}
+
+pub fn anthropic_answer(reply: &Value) -> Result<Answer> {
+    match reply["stop_reason"].as_str().context("its reply is not a message")? {
+        "end_turn" | "tool_use" => {}
+        "max_tokens" => bail!("its answer was cut off at judge.max_tokens"),
+        _ => bail!("it refused to answer"),
+    }
+    let blocks = |kind: &'static str| entries(&reply["content"]).filter(move |block| block["type"] == kind);
+    Ok(Answer {
+        text: blocks("text").map(|block| text(&block["text"])).collect(),
+        calls: blocks("tool_use")
+            .map(|block| Call { id: text(&block["id"]), name: text(&block["name"]), arguments: block["input"].clone() })
+            .collect(),
+        echo: reply["content"].clone(),
+    })
+}
+
+/// In and out, in either API's words.
+pub fn tokens(reply: &Value) -> (u64, u64) {
+    let count = |names: [&str; 2]| names.iter().find_map(|name| reply["usage"][name].as_u64()).unwrap_or_default();
+    (count(["prompt_tokens", "input_tokens"]), count(["completion_tokens", "output_tokens"]))
+}

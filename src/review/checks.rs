@@ -1,0 +1,318 @@
+//! The built-in checks. They read the diff and run none of it.
+
+use std::collections::HashSet;
+
+use super::files::{is_code, is_machine_made, is_test};
+use crate::model::{Bucket::*, Certainty::*, *};
+use crate::text::{leaked, regex};
+
+pub const SOURCE: &str = "built-in checks";
+const BRANCHES_WORTH_A_TEST: isize = 5;
+/// Longer lines are data or minified, and are searched only for credentials.
+const LONGEST_LINE: usize = 1000;
+
+/// The problem, its cost and its fix.
+type Words<'a> = [&'a str; 3];
+
+fn finding(file: &ChangedFile, line: &DiffLine, bucket: Bucket, confidence: Certainty, words: Words) -> ReviewFinding {
+    let ([problem, cost, fix], (line, side)) = (words.map(str::to_owned), line.place());
+    ReviewFinding {
+        bucket,
+        confidence,
+        path: file.path.clone(),
+        line,
+        side,
+        problem,
+        cost,
+        fix,
+        sources: vec![SOURCE.to_owned()],
+        ..ReviewFinding::default()
+    }
+}
+
+/// A line of a file's diff, with what the checks ask of it.
+struct Line<'a> {
+    diff: DiffLine<'a>,
+    /// Without comments, and with its strings emptied.
+    bare: String,
+    is_in_test: bool,
+}
+
+struct File<'a> {
+    file: &'a ChangedFile,
+    lines: Vec<Line<'a>>,
+}
+
+impl<'a> File<'a> {
+    fn new(file: &'a ChangedFile) -> Self {
+        let (is_code, is_test_file) = (is_code(&file.path), is_test(&file.path));
+        let comment = if regex!(r"\.(py|rb|sh|bash|exs?)$").is_match(&file.path) {
+            regex!(r"#.*")
+        } else {
+            regex!(r"//.*|/\*.*|^\s*\* .*")
+        };
+        // In Rust a single quote may open a lifetime.
+        let strings = if file.path.ends_with(".rs") {
+            regex!(r#""(\\.|[^"\\])*"|'(\\.|[^'\\])'"#)
+        } else {
+            regex!(r#""(\\.|[^"\\])*"|'(\\.|[^'\\])*'|`[^`]*`"#)
+        };
+        let mut is_in_test = is_test_file;
+        let line = |diff: DiffLine<'a>| {
+            let text = if is_code && diff.text.len() <= LONGEST_LINE { diff.text } else { "" };
+            // A Rust file's own tests run to its end.
+            let opens_tests = text.contains("test") && regex!(r"#\[(\w+::)?test\b|\bmod tests? \{").is_match(text);
+            is_in_test = opens_tests || is_in_test;
+            let emptied = strings.replace_all(text, "\"\"");
+            Line { diff, bare: comment.replace(&emptied, "").trim().to_owned(), is_in_test }
+        };
+        Self { file, lines: file.lines().map(line).collect() }
+    }
+
+    fn changed(&self, change: Change) -> impl Iterator<Item = (usize, &Line<'a>)> {
+        self.lines.iter().enumerate().filter(move |(_, line)| line.diff.change == change)
+    }
+}
+
+pub fn run(files: &[ChangedFile]) -> Vec<ReviewFinding> {
+    let files: Vec<File> = files.iter().filter(|file| !is_machine_made(file)).map(File::new).collect();
+    let removed: HashSet<&str> =
+        files.iter().flat_map(|file| file.changed(Change::Removed)).map(|(_, line)| line.diff.text.trim()).collect();
+    let mut found = Vec::new();
+    for file in &files {
+        let kept: Vec<&Line> = file.lines.iter().filter(|line| line.diff.change != Change::Removed).collect();
+        for (at, line) in kept.iter().enumerate().filter(|(_, line)| line.diff.change == Change::Added) {
+            let around = (at.checked_sub(1).map(|at| kept[at]), kept.get(at + 1).copied());
+            // A line that only moved brings in nothing new, though a credential is one wherever it stands.
+            let is_new = !removed.contains(line.diff.text.trim());
+            found.extend(
+                credential(file, line, around.1).or_else(|| is_new.then(|| on_line(file, line, around)).flatten()),
+            );
+        }
+        found.extend(conflicts(file).chain(destructive_migration(file)));
+    }
+    found.extend(deleted_tests(&files).into_iter().chain(untested_branches(&files)));
+    found
+}
+
+fn credential(file: &File, line: &Line, next: Option<&Line>) -> Option<ReviewFinding> {
+    let what = leaked(line.diff.text, next.map_or("", |next| next.diff.text))?;
+    let words = [
+        &format!("{what} is committed here"),
+        "Anyone who can read the history can use it",
+        "Revoke it, take it out, and read it from the environment or a secret store",
+    ];
+    Some(finding(file.file, &line.diff, Critical, if line.is_in_test { Unsure } else { Sure }, words))
+}
+
+fn on_line(file: &File, line: &Line, (above, below): (Option<&Line>, Option<&Line>)) -> Option<ReviewFinding> {
+    let (text, bare) = (line.diff.text, line.bare.as_str());
+    let is_conditional = above.is_some_and(|above| above.bare.starts_with("if "));
+    let disables = regex!(
+        r"(?-u)^#\[ignore\b|\b(it|test|describe|context|suite)\.(skip|only)\(|^(xit|xdescribe|fit|fdescribe)\(\x22|^@(pytest\.mark\.skip|unittest\.skip|Disabled|Ignore)\b"
+    );
+    let (bucket, confidence, words) = match () {
+        () if bare.is_empty() => return None,
+        () if disables.is_match(bare) || (bare.starts_with("t.Skip") && !is_conditional) => (
+            Critical,
+            Unsure,
+            [
+                "A test is disabled or singled out here",
+                "What no longer runs can break unnoticed",
+                "Let it run, or say why it cannot",
+            ],
+        ),
+        () if line.is_in_test => return None,
+        () if regex!(r"(?-u)\bdbg!\(|^debugger;?$|^breakpoint\(\)$|\bpdb\.set_trace\(\)|^binding\.pry$")
+            .is_match(bare) =>
+        {
+            (Important, Sure, ["A debugging aid is left in", "It would print or halt in production", "Remove it"])
+        }
+        () if swallows_error(line, below) => (
+            Important,
+            Unsure,
+            [
+                "An error is swallowed by an empty handler",
+                "A failure would go unseen",
+                "Handle it, pass it on, or say why it is safe to ignore",
+            ],
+        ),
+        () => (Critical, Unsure, danger(text, bare, &file.file.path)?),
+    };
+    Some(finding(file.file, &line.diff, bucket, confidence, words))
+}
+
+/// By the whole text, since a comment in the handler says that it is meant.
+fn swallows_error(line: &Line, below: Option<&Line>) -> bool {
+    let (text, next) = (line.diff.text.trim(), below.map_or("", |below| below.diff.text.trim()));
+    let opens = regex!(r"(?-u)(\bcatch\s*(\([\w\s.|:]*\))?|^if err != nil|^Err\(_\) =>)\s*\{(\s*\},?)?$");
+    (opens.is_match(text) && (text.contains('{') && text.trim_end_matches(',').ends_with('}') || next == "}"))
+        || (regex!(r"^except( \w*Exception( as \w+)?)?:( pass)?$").is_match(text)
+            && (text.ends_with("pass") || next == "pass"))
+}
+
+fn danger(text: &str, bare: &str, path: &str) -> Option<Words<'static>> {
+    let interpolates = || {
+        regex!(r#"\$\{|#\{|(?-u:\b)f["'].*\{|format!\(.*\{|["']\s*\+\s*[A-Za-z_]|["']\s*%\s*[(A-Za-z_]|["']\.format\(|Sprintf\(|\$[a-z_]\w*.*""#).is_match(text)
+    };
+    let is_sql = || {
+        regex!(r#"["'`]\s*(SELECT\s.+\sFROM\s|INSERT INTO\s|UPDATE\s.+\sSET\s|DELETE FROM\s)|(?i)["'`]\s*(select\s.+\sfrom|delete from)\s\w+\swhere\s"#).is_match(text) && !bare.contains("sql\"\"")
+    };
+    let is_shell = || {
+        regex!(r#"(?-u:\b)(os\.system|os\.popen|execSync|shell_exec|system)\(|(^|[^.\w]|child_process\.)exec\(|shell\s*=\s*True"#).is_match(bare) || regex!(r#""-c"\)?\s*[,.]"#).is_match(text)
+    };
+    let is_markup =
+        regex!(r#"\.(inner|outer)HTML\s*\+?=\s*[^=\s"]|dangerouslySetInnerHTML\s*=\s*\{\{?\s*(__html:\s*)?[^"\s{_]"#)
+            .is_match(bare)
+            || (bare.contains("innerHTML") && bare.contains('=') && interpolates());
+    let is_eval = !path.ends_with(".rs")
+        && regex!(r#"(^|[^.\w])eval\(\s*[^")\s]"#).is_match(bare)
+        && !regex!(r"(?-u)\b(def|function|func|fn) eval").is_match(bare);
+    let skips_tls = regex!(
+        r"(?-u)\bverify\s*=\s*False|rejectUnauthorized\s*:\s*false|InsecureSkipVerify\s*[:=]\s*true|danger_accept_invalid_(certs|hostnames)\(true\)|=\s*ssl\.CERT_NONE|VERIFYPEER,\s*(0|false)"
+    );
+    Some(match () {
+        () if is_sql() && interpolates() => [
+            "An SQL statement is built by interpolation",
+            "A crafted value could read or change any data",
+            "Pass the values as bound parameters",
+        ],
+        () if is_shell() && interpolates() => [
+            "A shell command is built by interpolation",
+            "A crafted value could run any command",
+            "Pass the arguments as a list, without a shell",
+        ],
+        () if is_markup => [
+            "A value is written as raw HTML",
+            "A crafted value could run script in the page",
+            "Set it as text, or sanitise it",
+        ],
+        () if is_eval => ["A value is given to eval", "A crafted value could run any code", "Parse it instead"],
+        () if skips_tls.is_match(bare) => [
+            "TLS verification is turned off",
+            "Anyone on the network could pose as the server",
+            "Leave it on, and trust the certificate instead",
+        ],
+        () => return None,
+    })
+}
+
+fn conflicts(file: &File) -> impl Iterator<Item = ReviewFinding> {
+    let (mut is_open, is_marker) = (false, |text: &str, marker: &str| {
+        text.strip_prefix(marker).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+    });
+    file.changed(Change::Added).filter_map(move |(_, line)| {
+        let (opens, closes) = (is_marker(line.diff.text, "<<<<<<<"), is_marker(line.diff.text, ">>>>>>>"));
+        let is_first = opens || (closes && !is_open);
+        is_open = opens || (is_open && !closes);
+        is_first.then(|| {
+            finding(
+                file.file,
+                &line.diff,
+                Critical,
+                Sure,
+                ["A merge conflict marker is committed", "The file is broken as it stands", "Finish the merge"],
+            )
+        })
+    })
+}
+
+fn destructive_migration(file: &File) -> impl Iterator<Item = ReviewFinding> {
+    let path = &file.file.path;
+    let is_forward = regex!(r"(?i)migrat|(^|/)alembic/").is_match(path)
+        && !regex!(r"(?i)(^|[/._-])(down|rollback|undo|revert)[._/-]|\.md$").is_match(path)
+        && !is_test(path);
+    let mut is_down = false;
+    file.lines.iter().filter(move |line| is_forward && line.diff.change != Change::Removed).filter_map(move |line| {
+        let direction =
+            regex!(r"(?i)(?:def |function |async |fn |void |exports\.|--.*\W|^\s*)(up|down)(?:grade)?\s*(?:[(=:]|$)")
+                .captures(line.diff.text);
+        is_down = direction.map_or(is_down, |found| found[1].eq_ignore_ascii_case("down"));
+        let destroys = regex!(r"(?i)\b(drop[ _]?(table|column)|truncate\s+(table|\w+\s*;))").is_match(line.diff.text)
+            && !regex!(r"^\s*(--|#|//)").is_match(line.diff.text);
+        let words = [
+            "This migration destroys data",
+            "It cannot be brought back once the migration has run",
+            "Stop using it first and drop it in a later release, with a backup",
+        ];
+        (destroys && !is_down && line.diff.change == Change::Added)
+            .then(|| finding(file.file, &line.diff, Critical, Unsure, words))
+    })
+}
+
+fn defines_test(line: &Line) -> bool {
+    regex!(r#"(?-u)^#\[(\w+::)?test\b|^(async )?def test|^func Test|^@Test\b|^(it|test)\(""|^TEST(_F)?\("#)
+        .is_match(&line.bare)
+}
+
+/// Added less removed.
+fn growth(files: &[File], count: impl Fn(&Line) -> usize) -> isize {
+    let total = |change| {
+        files.iter().flat_map(|file| file.changed(change)).map(|(_, line)| count(line)).sum::<usize>() as isize
+    };
+    total(Change::Added) - total(Change::Removed)
+}
+
+/// Tests are also lost by right: when they move, are merged into a table, or go with their code.
+fn deleted_tests(files: &[File]) -> Vec<ReviewFinding> {
+    let lines = |change| files.iter().flat_map(move |file| file.changed(change).map(|(_, line)| line));
+    let words = |line: &'_ Line| {
+        line.bare.split(|c: char| !c.is_alphanumeric() && c != '_').map(str::to_owned).collect::<Vec<_>>()
+    };
+    let definition = regex!(r"(?-u)\b(?:fn|def|func|function|class|struct|enum|trait|mod|macro_rules!) (\w+)");
+    let defined = |change| {
+        lines(change)
+            .filter(|line| !line.is_in_test)
+            .filter_map(|line| Some(definition.captures(&line.bare)?[1].to_owned()))
+            .collect::<HashSet<_>>()
+    };
+    let (gone, tested): (_, HashSet<String>) = (
+        &defined(Change::Removed) - &defined(Change::Added),
+        lines(Change::Removed).filter(|line| line.is_in_test).flat_map(words).collect(),
+    );
+    let test_lines = |change| lines(change).filter(|line| line.is_in_test && !line.bare.is_empty()).count();
+    let was_reworked = 2 * test_lines(Change::Added) >= test_lines(Change::Removed);
+    let loses_code =
+        files.iter().any(|file| file.file.is_deleted && is_code(&file.file.path) && !is_test(&file.file.path))
+            || !gone.is_disjoint(&tested);
+    if growth(files, |line| defines_test(line).into()) >= 0 || was_reworked || loses_code {
+        return Vec::new();
+    }
+    let losers = files.iter().filter(|file| growth(std::slice::from_ref(file), |line| defines_test(line).into()) < 0);
+    let words = [
+        "A test is deleted while the code that it covers stays",
+        "That code can now break unnoticed",
+        "Keep the test, or say what covers this now",
+    ];
+    losers
+        .filter_map(|file| {
+            Some(finding(
+                file.file,
+                &file.changed(Change::Removed).find(|(_, line)| defines_test(line))?.1.diff,
+                Critical,
+                Unsure,
+                words,
+            ))
+        })
+        .collect()
+}
+
+fn untested_branches(files: &[File]) -> Option<ReviewFinding> {
+    let touches_tests =
+        files.iter().flat_map(|file| &file.lines).any(|line| line.is_in_test && line.diff.change != Change::Header);
+    let branches = |line: &Line| {
+        regex!(r"(?-u)\b(if|elif|elsif|unless|case|match|while|for|catch|except)\b[ (]")
+            .find_iter(&line.bare)
+            .filter(|_| !line.bare.starts_with("impl"))
+            .count()
+    };
+    let new = Some(growth(files, branches)).filter(|new| !touches_tests && *new >= BRANCHES_WORTH_A_TEST)?;
+    let file = files.iter().max_by_key(|file| growth(std::slice::from_ref(file), branches))?;
+    let (_, line) = file.changed(Change::Added).find(|(_, line)| branches(line) > 0)?;
+    let words = [
+        &format!("The change adds {new} branches, and no test changes"),
+        "A mistake in any of them would go unnoticed",
+        "Add tests for the new cases",
+    ];
+    Some(finding(file.file, &line.diff, Important, Unsure, words))
+}

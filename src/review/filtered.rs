@@ -1,0 +1,53 @@
+//! The only view of a repository that a model gets: one commit's text files, less anything that may hold a credential.
+
+use std::collections::BTreeMap;
+
+use crate::model::TreeFile;
+use crate::text::{has_secret, regex};
+
+const MAX_FILE_BYTES: usize = 256 << 10;
+const MAX_FILES: usize = 8192;
+const MAX_TOTAL_BYTES: usize = 16 << 20;
+
+#[derive(Default)]
+pub struct FilteredTree {
+    pub files: BTreeMap<String, String>,
+    /// By path: why it is not among the files, where that is its size or content.
+    pub withheld: BTreeMap<String, &'static str>,
+}
+
+pub fn has_sensitive_name(path: &str) -> bool {
+    let sensitive = regex!(
+        r"(?ix) (^|/) ( \.aws | \.gnupg | \.ssh | \.git | private | secrets ) (/|$) | \.(key|pem|p12|pfx)$
+        | (^|/) ( \.env(\.[^/]*)? | \.git-credentials | \.netrc | \.npmrc | \.pypirc | credentials(\.json)? | secrets\.json | id_(rsa|dsa|ecdsa|ed25519) ) $"
+    );
+    sensitive.is_match(path)
+}
+
+impl FilteredTree {
+    /// The files to be read, within the limits. Those that `is_first` picks come before all others.
+    pub fn admit(&mut self, mut all: Vec<TreeFile>, is_first: impl Fn(&str) -> bool) -> Vec<TreeFile> {
+        all.retain(|file| !has_sensitive_name(&file.path));
+        all.sort_by_cached_key(|file| (!is_first(&file.path), file.path.clone()));
+        let (mut files, mut bytes) = (0, 0);
+        all.retain(|file| {
+            let fits = file.bytes <= MAX_FILE_BYTES && files < MAX_FILES && bytes + file.bytes <= MAX_TOTAL_BYTES;
+            if fits {
+                (files, bytes) = (files + 1, bytes + file.bytes)
+            } else {
+                _ = self.withheld.insert(file.path.clone(), "oversized")
+            }
+            fits
+        });
+        all
+    }
+
+    /// `text` is `None` for a file that is not UTF-8.
+    pub fn add(&mut self, path: String, text: Option<String>) {
+        match text.filter(|text| !text.contains(['\0', '\u{fffd}'])) {
+            Some(text) if !has_secret(&text) => _ = self.files.insert(path, text),
+            Some(_) => _ = self.withheld.insert(path, "filtered: it may hold a credential"),
+            None => _ = self.withheld.insert(path, "binary"),
+        }
+    }
+}

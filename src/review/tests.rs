@@ -1,0 +1,96 @@
+use serde_json::json;
+
+use super::*;
+
+fn file(path: &str, lines: &str) -> ChangedFile {
+    ChangedFile { path: path.to_owned(), patch: Some(format!("@@ -1 +1 @@\n{lines}")), ..ChangedFile::default() }
+}
+
+fn found(files: &[ChangedFile]) -> String {
+    checks::run(files)
+        .iter()
+        .map(|it| format!("{} {} {}", it.bucket, it.confidence, it.line))
+        .collect::<Vec<_>>()
+        .join("; ")
+}
+
+#[test]
+fn each_built_in_check_and_its_near_misses() {
+    let token = format!("+let t = \"ghp_{}\";", "a1".repeat(18));
+    let conflict = format!("+{} HEAD\n+a\n+=======\n+b\n+{} topic", "<".repeat(7), ">".repeat(7));
+    for (expected, path, lines) in [
+        ("Critical sure 1", "src/cfg.rs", token.as_str()),
+        ("Critical unsure 1", "tests/cfg.rs", &token),
+        ("", "vendor/x/cfg.rs", &token),
+        ("Critical sure 1", "README.md", &conflict),
+        ("", "README.md", "+Title\n+======="),
+        ("Critical unsure 2", "src/a.rs", " #[test]\n+#[ignore]"),
+        ("Critical unsure 1", "a.test.js", "+  it.only('works', () => {"),
+        ("", "src/a.rs", "+let rest = all.iter().skip(1); // not #[ignore]"),
+        ("", "a_test.go", "+if testing.Short() {\n+    t.Skip(\"slow\")"),
+        ("Critical unsure 1", "db/migrations/2.sql", "+ALTER TABLE a DROP COLUMN b;\n+-- migrate:down\n+DROP TABLE a;"),
+        ("", "db/migrations/2.down.sql", "+DROP TABLE a;"),
+        ("Critical unsure 1", "a.py", "+db.execute(f\"SELECT * FROM a WHERE id = {id}\")"),
+        ("", "a.py", "+db.execute(\"SELECT * FROM a WHERE id = %s\", [id])"),
+        ("Critical unsure 1", "a.js", "+exec(`rm ${name}`)"),
+        ("Critical unsure 1", "a.js", "+node.innerHTML = name;"),
+        ("", "a.js", "+node.innerHTML = '<br>';\n+pattern.exec(`a${b}`)\n+model.eval(x)"),
+        ("Critical unsure 1", "a.py", "+get(url, verify=False)"),
+        ("", "tests/a.py", "+get(url, verify=False)\n+breakpoint()"),
+        ("Important unsure 1", "a.js", "+} catch (e) {\n+}"),
+        ("", "a.js", "+} catch (e) { /* it may be gone */ }"),
+        ("Important sure 1", "src/a.rs", "+dbg!(x);"),
+        ("", "src/a.rs", "-dbg!(x);\n+    dbg!(x);"),
+        ("Important unsure 1", "src/a.rs", "+if a {}\n+if b {}\n+if c {}\n+match d {}\n+while e {}"),
+        ("", "src/a.rs", "+if a {}\n+if b {}\n+if c {}\n+match d {}\n+while e {}\n+#[test]"),
+    ] {
+        assert_eq!(found(&[file(path, lines)]), expected, "{path}: {lines}");
+    }
+}
+
+#[test]
+fn a_test_is_missed_only_if_it_did_not_move_and_its_code_stays() {
+    let deleted = || file("tests/test_a.py", "-def test_parse():\n-    assert parse('1') == 1");
+    assert_eq!(found(&[deleted()]), "Critical unsure 1");
+    assert_eq!(found(&[deleted(), file("tests/test_b.py", "+def test_parse():\n+    assert parse('1') == 1")]), "");
+    assert_eq!(found(&[deleted(), file("a.py", "-def parse(text):")]), "");
+}
+
+#[test]
+fn sarif_counts_on_changed_lines_and_merges_with_ci() {
+    let result = |rule: &str, level: &str, line: u32| {
+        let place =
+            json!({ "artifactLocation": { "uri": "file:///ci/src/a%20b.rs" }, "region": { "startLine": line } });
+        json!({ "ruleId": rule, "level": level, "message": { "text": format!("{rule} index") }, "locations": [{ "physicalLocation": place }] })
+    };
+    let mut results = vec![
+        result("sqli", "note", 2),
+        result("unchecked", "warning", 3),
+        result("old", "error", 1),
+        result("E501", "error", 2),
+        result("hushed", "error", 2),
+    ];
+    results[4]["suppressions"] = json!([{ "kind": "inSource" }]);
+    let log = json!({ "version": "2.1.0", "runs": [{ "tool": { "driver": { "name": "scan", "rules": [{ "id": "sqli", "properties": { "security-severity": "8.1" } }] } }, "results": results }] });
+    let files = [file("src/a b.rs", " one\n+two\n+three")];
+    let ci = Annotation {
+        level: "failure".to_owned(),
+        path: files[0].path.clone(),
+        lines: (3, 3),
+        message: "Index is unchecked".to_owned(),
+        ..Annotation::default()
+    };
+    let sarif = annotations::read_sarif("f", format!("\u{feff}{log}").as_bytes()).unwrap();
+    let all =
+        merged([annotations::findings(&sarif, "SARIF", &files), annotations::findings(&[ci], "CI", &files)].concat());
+    assert_eq!(
+        all.iter().map(|it| format!("{} {} {:?}", it.bucket, it.line, it.sources)).collect::<Vec<_>>(),
+        ["Critical 2 [\"SARIF\"]", "Important 3 [\"CI\", \"SARIF\"]"]
+    );
+    assert!(annotations::read_sarif("f", b"{}").unwrap_err().to_string().contains("2.1.0"));
+}
+
+#[test]
+fn drafts_are_plain_outside_code() {
+    assert_eq!(prose::plain("Great job! 🎉 a → b — ~3 calls in `x -> ~y`"), "a to b, about 3 calls in `x -> ~y`");
+}

@@ -1,0 +1,124 @@
+//! Credentials, by their shape. They are kept from models, logs and anything posted.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::regex;
+
+const MASK: &str = "[redacted]";
+
+fn has_digit(text: &str) -> bool {
+    text.contains(|c: char| c.is_ascii_digit())
+}
+
+fn key_header() -> &'static regex::Regex {
+    regex!(r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----")
+}
+
+/// Tokens with a known prefix, and whose they are.
+fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, &'static str)> {
+    let shapes = regex!(
+        r"(?x-u)
+          (?<GitHub> gh[pousr]_[A-Za-z0-9]{36,} | github_pat_\w{82,} )
+        | (?<Slack> xox[abceprs]-[A-Za-z0-9-]{17,} )
+        | (?<Anthropic> sk-ant-[\w-]{24,} )
+        | (?<OpenAI> sk-[\w-]{20,}T3BlbkFJ[\w-]{20,} )
+        | (?<Google> AIza[\w-]{35} )
+        | (?<AWS> \b (?:AKIA|ASIA|ABIA|ACCA|A3T[A-Z0-9]) [A-Z2-7]{16} \b )"
+    );
+    shapes.captures_iter(text).filter_map(|found| {
+        let (owner, token) = ["GitHub", "Slack", "Anthropic", "OpenAI", "Google", "AWS"]
+            .into_iter()
+            .find_map(|owner| Some((owner, found.name(owner)?)))?;
+        (owner == "AWS" || has_digit(token.as_str())).then_some((token.range(), owner))
+    })
+}
+
+fn values(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let in_url = regex!(r"://[^\s:/@]+:([^\s/@]{8,})@").captures_iter(text).filter(|found| has_digit(&found[1]));
+    let assigned = regex!(
+        r#"(?i-u)(?:(?:api[ _-]?key|access[ _-]?key|password|secret|token)[\w.-]*["'\]]*[ \t]*(?::=|=>|[=:])[ \t]*["'`]?|\bBearer +)([\w.~+/=-]{20,})"#
+    );
+    in_url.chain(assigned.captures_iter(text)).filter_map(|found| Some(found.get(1)?.range()))
+}
+
+pub fn has_secret(text: &str) -> bool {
+    key_header().is_match(text) || tokens(text).next().is_some() || values(text).next().is_some()
+}
+
+/// What a line leaks beyond doubt. `next` is the line below it.
+pub fn leaked(line: &str, next: &str) -> Option<String> {
+    let token = tokens(line)
+        .find(|(range, _)| !line[range.clone()].contains("EXAMPLE"))
+        .map(|(_, owner)| format!("A credential for {owner}"));
+    // Code that reads keys names the header too, and no key follows it there.
+    let is_key = |header: regex::Match| {
+        let material = regex!(r#"^(\\[rn]|[\s"'+,])*([A-Za-z0-9+/]{24}|Proc-Type|Version)"#);
+        line.trim() == header.as_str() || material.is_match(&line[header.end()..]) || material.is_match(next)
+    };
+    token.or_else(|| key_header().find(line).is_some_and(is_key).then(|| "A private key".to_owned()))
+}
+
+/// Every line keeps its place, and a diff its signs.
+pub fn redacted(text: &str) -> Cow<'_, str> {
+    let mut ranges: Vec<Range<usize>> = tokens(text).map(|(range, _)| range).chain(values(text)).collect();
+    for header in key_header().find_iter(text) {
+        let end = text[header.end()..].find("-----").map_or(text.len(), |end| header.end() + end);
+        let material =
+            regex!(r"[A-Za-z0-9/][A-Za-z0-9+/=]{15,}|[A-Za-z0-9/][A-Za-z0-9+/]*=+").find_iter(&text[header.end()..end]);
+        ranges.extend(material.map(|found| header.end() + found.start()..header.end() + found.end()));
+    }
+    if ranges.is_empty() {
+        return Cow::Borrowed(text);
+    }
+    ranges.sort_by_key(|range| range.start);
+    let (mut kept, mut at) = (String::new(), 0);
+    for range in ranges {
+        if range.start >= at {
+            kept.extend([&text[at..range.start], MASK]);
+        }
+        at = at.max(range.end);
+    }
+    Cow::Owned(kept + &text[at..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_shape_is_found_and_masked() {
+        let value = "a1".repeat(45);
+        let key = format!("+-----BEGIN RSA {0}-----\n+{value}\n+-----END RSA {0}-----", "PRIVATE KEY");
+        let prefixed = ["ghp_", "github_pat_", "xoxb-", "sk-ant-", "Bearer ", "\"Api-Key\": \"", "DB_PASSWORD = "]
+            .map(|prefix| format!("{prefix}{value}"));
+        let others = [
+            format!("AKIA{}", "A2".repeat(8)),
+            format!("AIza{}", &value[..35]),
+            format!("pg://me:{value}@db"),
+            format!("sk-{value}T3BlbkFJ{value}"),
+            key,
+        ];
+        for text in prefixed.into_iter().chain(others) {
+            let masked = redacted(&text);
+            assert!(
+                has_secret(&text)
+                    && masked.contains(MASK)
+                    && !masked.to_lowercase().contains("a1a1")
+                    && !masked.contains("A2A2"),
+                "{masked}"
+            );
+            assert_eq!(masked.lines().count(), text.lines().count());
+        }
+    }
+
+    #[test]
+    fn names_and_placeholders_are_no_secrets() {
+        for text in
+            [&format!("ghp_{}", "x".repeat(36)), "token = env.token()", "https://me:password@host", "task-ant-colony"]
+        {
+            assert!(!has_secret(text), "{text}");
+        }
+        assert_eq!(leaked(&format!("if line == \"-----BEGIN {}-----\" {{", "PRIVATE KEY"), "parse(rest)"), None);
+    }
+}
