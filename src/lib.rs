@@ -7,16 +7,20 @@ mod cli;
 mod config;
 mod disk;
 mod engine;
+#[cfg(test)]
+mod fuzz;
 mod git;
 mod github;
 mod judge;
 mod learn;
 mod model;
+mod notify;
 mod plan;
 mod planning;
 mod records;
 mod report;
 mod review;
+mod run_log;
 mod sandbox;
 mod scan;
 mod signals;
@@ -25,6 +29,7 @@ mod store;
 mod testing;
 mod text;
 mod tui;
+mod unattended;
 
 /// Runs tidewatch with the process's arguments and environment, and gives its exit status.
 pub fn run() -> std::process::ExitCode {

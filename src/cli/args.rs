@@ -20,7 +20,7 @@ use crate::report::Format;
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
-    /// Open at the threads of this pull request
+    /// With no command: open at the threads of this pull request
     #[arg(long = "pr", value_name = "NUMBER", value_parser = number)]
     pub pull: Option<u64>,
     #[command(flatten)]
@@ -128,7 +128,11 @@ pub enum Command {
     },
     /// Reverse a run, by default the last applied one not yet undone; does not prompt
     Undo {
+        /// It may itself be an undo
         run: Option<RunId>,
+        /// The journal.json of a run on another machine, such as a workflow's
+        #[arg(long, value_name = "FILE", conflicts_with = "run")]
+        journal: Option<PathBuf>,
         /// Reverse only this item
         #[arg(long, value_name = "ID")]
         item: Vec<String>,
@@ -171,6 +175,21 @@ pub enum Command {
         #[arg(long = "dir", id = "feature_dir", value_name = "DIR")]
         folder: Option<String>,
     },
+    /// Tidy without a person: apply what is safe, stage the rest and update the digest; never prompts
+    Auto {
+        /// Only these scopes, instead of tidy's nine
+        #[arg(long, value_name = "A,B", value_delimiter = ',')]
+        scope: Vec<String>,
+        /// Show what it would do, and change nothing
+        #[arg(long)]
+        dry_run: bool,
+        /// A shell line that gets the notification on its standard input
+        #[arg(long, value_name = "COMMAND")]
+        notify_command: Option<String>,
+    },
+    /// Schedule `auto`
+    #[command(subcommand)]
+    Routine(Routine),
     /// Score the recommendations against this repository's own history
     Backtest,
     /// Check the token, permissions, rate limit, git, settings, store and queries; writes nothing
@@ -179,6 +198,10 @@ pub enum Command {
     Config,
     /// Print a completion script
     Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    Man,
+    /// Print the JSON Schema of the settings or of a plan
+    Schema { of: SchemaOf },
     /// For the project's own tests: serve a world file until standard input ends
     #[command(name = "__sandbox", hide = true)]
     Sandbox {
@@ -189,6 +212,37 @@ pub enum Command {
     /// For the project's own tests: make the demo's repository and world file
     #[command(name = "__demo-project", hide = true)]
     DemoProject { folder: PathBuf },
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum SchemaOf {
+    Settings,
+    Plan,
+}
+
+#[derive(Subcommand)]
+pub enum Routine {
+    /// Write a GitHub Actions workflow or a systemd timer, or print a crontab line; overwrites nothing
+    Create(NewRoutine),
+}
+
+#[derive(Args)]
+pub struct NewRoutine {
+    /// What it tidies, and how often
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    pub variant: crate::unattended::routine::Variant,
+    /// Print a crontab line instead
+    #[arg(long, conflicts_with_all = ["systemd", "source"])]
+    pub cron: bool,
+    /// Write a user timer instead
+    #[arg(long, conflicts_with = "source")]
+    pub systemd: bool,
+    /// The git address that the workflow installs tidewatch from
+    #[arg(long, value_name = "URL")]
+    pub source: Option<String>,
+    /// Print the files, and write none
+    #[arg(long)]
+    pub dry_run: bool,
 }
 
 fn number(text: &str) -> Result<u64, &'static str> {

@@ -1,10 +1,13 @@
 //! The command line's front: the only place that reads the process's environment or prints.
 
 mod args;
+mod auto;
 mod habits;
 mod inspect;
 mod output;
+mod reference;
 mod review;
+mod routine;
 mod runs;
 mod scan;
 mod start;
@@ -24,7 +27,7 @@ use crate::sandbox::Sandbox;
 use crate::sandbox::demo::Project;
 use crate::sandbox::world::World;
 use crate::{github, tui};
-use args::{Cli, Command};
+use args::{Cli, Command, Routine};
 use output::{print, warn};
 use start::Start;
 
@@ -119,20 +122,31 @@ fn dispatch(Cli { command, pull, global }: Cli) -> Result<Ending> {
             clap_complete::generate(shell, &mut Cli::command(), "tidewatch", &mut script);
             print(&String::from_utf8_lossy(&script)).map(|()| Ending::Done)
         }
+        Some(Command::Man) => print(&reference::man_page()?).map(|()| Ending::Done),
+        Some(Command::Schema { of }) => output::print_json(&reference::schema(of)).map(|()| Ending::Done),
         Some(Command::Sandbox { world, git }) => serve(&world, git),
         Some(Command::DemoProject { folder }) => Project::create(&folder).map(|_| Ending::Done),
         Some(command) => runtime.block_on(on_repositories(command, start(options)?, format)),
     }
 }
 
-async fn on_repositories(command: Command, start: Start, format: Format) -> Result<Ending> {
+async fn on_repositories(command: Command, mut start: Start, format: Format) -> Result<Ending> {
     match command {
         Command::Sync => start.on_each(format, async |engine| scan::sync(engine, format).await).await,
         Command::Scan { scope, all } => scan::scan(&start, &scope, None, all, format).await,
         Command::Apply { plan, approve, scope, dry_run } => {
             runs::apply(start, plan.as_deref(), &approve, &scope, dry_run, format).await
         }
-        Command::Undo { run, item, dry_run } => {
+        Command::Auto { scope, dry_run, notify_command } => {
+            start
+                .options
+                .assignments
+                .extend(notify_command.map(|line| format!("notify.command={}", toml::Value::from(line))));
+            auto::auto(start, &scope, dry_run, format).await
+        }
+        Command::Routine(Routine::Create(new)) => routine::create(&start, &new),
+        Command::Undo { run, journal, item, dry_run } => {
+            let run = journal.map(|path| runs::import(&start, &path)).transpose()?.or(run);
             runs::carry_out(&start.open()?, Request::Undo { run, items: item }, dry_run, format).await
         }
         Command::Resume { roll_back } => runs::resume(&start, roll_back, format).await,
@@ -151,7 +165,12 @@ async fn on_repositories(command: Command, start: Start, format: Format) -> Resu
         Command::Sweep { pull, folder } => review::sweep(start, &pull, folder.as_deref(), format).await,
         Command::Doctor => inspect::doctor(start.one()?, format).await,
         Command::Config => inspect::config(start.one()?, format),
-        Command::Demo { .. } | Command::Completions { .. } | Command::Sandbox { .. } | Command::DemoProject { .. } => {
+        Command::Demo { .. }
+        | Command::Completions { .. }
+        | Command::Man
+        | Command::Schema { .. }
+        | Command::Sandbox { .. }
+        | Command::DemoProject { .. } => {
             unreachable!("they need no repository")
         }
     }

@@ -39,6 +39,11 @@ fn read_plan(path: &Path) -> Result<Plan> {
     Plan::read(&name, &bytes)
 }
 
+pub fn import(start: &Start, journal: &Path) -> Result<RunId> {
+    let (name, bytes) = read_input(journal, "journal", MAX_BYTES, "name the journal.json of a run's folder")?;
+    start.open_one()?.import_journal(&name, &bytes)
+}
+
 pub async fn apply(
     mut start: Start,
     path: Option<&Path>,

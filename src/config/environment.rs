@@ -29,7 +29,7 @@ impl Environment {
     }
 
     /// `~/.config` on macOS too, where people who live in a terminal expect it.
-    fn config_home(&self) -> Option<PathBuf> {
+    pub fn config_home(&self) -> Option<PathBuf> {
         self.folder("XDG_CONFIG_HOME").or_else(|| self.folder("APPDATA")).or_else(|| Some(self.home()?.join(".config")))
     }
 

@@ -16,6 +16,13 @@ const SHORT_VARIABLES: [(&str, &str); 3] = [
     ("TIDEWATCH_MODEL_URL", "judge.url"),
     ("TIDEWATCH_MODEL", "judge.model"),
 ];
+const CONVENTIONS: [(&str, &str); 5] = [
+    ("work-backend", "records.backend"),
+    ("work-types", "records.types"),
+    ("auto-mode", "tidy.auto"),
+    ("tidy-aggressiveness", "tidy.aggressiveness"),
+    ("tidy-routine-autonomy", "tidy.autonomy"),
+];
 
 #[derive(Clone, Debug, Default)]
 pub struct Layer {
@@ -84,7 +91,7 @@ impl Layer {
     /// Adds what `CLAUDE.md` says in `key: value` lines, where this layer is silent.
     pub fn with_conventions(mut self, name: &str, bytes: &[u8]) -> anyhow::Result<Self> {
         let text = crate::text::prose(&decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned()));
-        for (written, key) in [("work-backend", "records.backend"), ("work-types", "records.types")] {
+        for (written, key) in CONVENTIONS {
             let entries = text.lines().zip(1..).filter_map(|(line, number)| {
                 Some((regex!(r"^\s*(?:[-*+]\s+)?[`*]*([\w-]+)[`*]*\s*:[`*\s]*([^`\s]*)").captures(line)?, number))
             });
@@ -93,7 +100,10 @@ impl Layer {
                 .find(|(entry, _)| entry[1].eq_ignore_ascii_case(written))
                 .filter(|_| !self.values.contains_key(key))
             {
-                self.set(key, entry[2].trim_matches(['"', '\'']).into(), format!("{name}:{line} ({written})"))?;
+                let word = entry[2].trim_matches(['"', '\'']);
+                let value =
+                    if written == "auto-mode" { word.eq_ignore_ascii_case("default-on").into() } else { word.into() };
+                self.set(key, value, format!("{name}:{line} ({written})"))?;
             }
         }
         Ok(self)

@@ -70,8 +70,9 @@ impl Config {
     pub fn effective(&self) -> Vec<Effective> {
         let describe = |(key, value): (String, Value)| Effective {
             origin: self.origin(&key).unwrap_or_else(|| "default".to_owned()),
+            // A webhook's address is its password.
+            value: if key == "notify.webhook" && value.is_string() { "(hidden)".into() } else { value },
             key,
-            value,
         };
         flatten(&self.settings()).into_iter().map(describe).collect()
     }

@@ -26,7 +26,7 @@ impl Engine {
             .flat_map(|task| task.entries.iter().map(|entry| &entry.step).chain(&task.fallback));
         let paths: Vec<String> = file_steps(steps).map(|(path, _)| path.clone()).collect();
         let Some(git) = git.filter(|_| !paths.is_empty()) else { return Ok(()) };
-        if run.id == 0 {
+        if run.id == 0 && !run.is_digest {
             let (uncommitted, runs) = (git.uncommitted(&[])?, self.store.runs()?);
             // An undo commits only what the run that it undoes had committed.
             let undone = runs.iter().find(|other| Some(other.id) == run.undoes);
@@ -87,6 +87,9 @@ impl Engine {
 
 fn message<'a>(run: &Run, tasks: impl Iterator<Item = &'a Task>) -> String {
     let tasks: Vec<&Task> = tasks.collect();
+    if run.is_digest {
+        return "Tidy: update the digest".to_owned();
+    }
     if tasks.iter().all(|task| task.order.action == Action::Suggestion) {
         let verb = if tasks[0].takes_back { "Take back" } else { "Apply" };
         return format!("{verb} {}", crate::text::count(tasks.len(), "review suggestion"));

@@ -59,6 +59,11 @@ facts! {
         has_gap: bool,
     }
 
+    struct RecentlyClosed {
+        /// Every issue closed after this is known.
+        since: Option<Timestamp>,
+    }
+
     /// Numbers that were cited and do not exist.
     struct Missing {
         numbers: BTreeSet<u64>,
@@ -71,7 +76,7 @@ facts! {
         merges: Merges,
     }
 
-    /// The issue templates, and the workflows that use actions/stale.
+    /// The issue templates, and the workflows that use actions/stale or run tidewatch.
     struct GithubFiles {
         commits: [Option<String>; 2],
         by_path: BTreeMap<String, String>,

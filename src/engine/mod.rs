@@ -2,6 +2,7 @@
 
 mod amendments;
 mod commit;
+mod digest;
 mod doctor;
 mod execute;
 mod facts;
@@ -19,11 +20,13 @@ mod review;
 mod rules_source;
 mod snapshot;
 mod sync;
+mod unattended;
 
 pub use doctor::Health;
 pub use execute::Outcome;
 pub use fleet::{Batch, Fleet};
 pub use prepare::{Prepared, Request};
+pub use unattended::Reader;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

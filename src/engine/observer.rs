@@ -19,13 +19,15 @@ pub struct Observer {
     pub snapshot: Snapshot,
     /// The checkout that the run applies to, which for an old run may not be the current one.
     pub git: Option<Git>,
+    /// Another account whose writes count as this one's.
+    pub acts_for: Option<String>,
     /// By the wall clock, which unlike a monotonic one goes on while a laptop sleeps.
     read_at: HashMap<Source, Timestamp>,
 }
 
 impl Observer {
     pub fn new(snapshot: Snapshot, git: Option<Git>) -> Self {
-        Self { snapshot, git, read_at: HashMap::new() }
+        Self { snapshot, git, acts_for: None, read_at: HashMap::new() }
     }
 
     pub fn git(&self) -> Result<&Git> {
@@ -87,10 +89,13 @@ impl Observer {
     }
 
     async fn read_tickets(&mut self, engine: &Engine, mut numbers: Vec<u64>) -> Result<()> {
-        let tickets = engine.client()?.tickets(&numbers, self.viewer()?).await?;
+        let mut tickets = engine.client()?.tickets(&numbers, self.viewer()?).await?;
         numbers.retain(|number| tickets.iter().all(|ticket| ticket.number != *number));
         // So that the queue shows what was found. The next sync mends the cache if this fails.
         _ = engine.cache.update(&tickets, &numbers);
+        if let Some(login) = &self.acts_for {
+            tickets.iter_mut().for_each(|ticket| ticket.own_the_writes_of(login));
+        }
         for gone in &numbers {
             self.snapshot.tickets.remove(gone);
         }

@@ -62,7 +62,7 @@ impl Engine {
         Ok(Prepared { lock: Some(lock), ..self.prepare(request).await? })
     }
 
-    fn new_run(&self, observer: &Observer, tasks: Vec<Task>) -> Run {
+    pub(super) fn new_run(&self, observer: &Observer, tasks: Vec<Task>) -> Run {
         let is_remote = tasks.iter().flat_map(Task::sources).any(|source| source.is_remote());
         Run {
             id: 0,
@@ -79,6 +79,9 @@ impl Engine {
             notes: Vec::new(),
             commit: RunCommit::default(),
             batch: None,
+            unattended: None,
+            acts_for: observer.acts_for.clone(),
+            is_digest: false,
             tasks,
         }
     }
@@ -228,6 +231,7 @@ impl Engine {
         sources.extend(is_remote.then_some(Source::Repository));
         let mut observer =
             Observer::new(Snapshot { now: self.now(), repo: self.name.clone(), ..Snapshot::default() }, git);
+        observer.acts_for.clone_from(&run.acts_for);
         observer.read(self, sources).await?;
         if let Some((actor, now)) =
             run.actor.as_ref().zip(observer.snapshot.repository.as_ref()).filter(|(actor, now)| !now.is_viewer(actor))

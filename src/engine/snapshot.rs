@@ -71,6 +71,7 @@ impl Engine {
         if self.has_github() {
             self.load_github(&mut snapshot, scopes)?;
         }
+        self.load_digest(&mut snapshot)?;
         if let Some(git) = &self.git {
             snapshot.current_pull = checked_out_pull(git, &snapshot);
             self.load_checkout(git, &mut snapshot, scopes);
@@ -93,7 +94,8 @@ impl Engine {
         let backend = snapshot.backend();
         for &scope in scopes {
             // What a repository simply does not have is worth a row only if it was asked for, or holds the records.
-            let matters = scopes != Scope::all() || (scope.has_records() && snapshot.settings.uses_taxonomy());
+            let matters = (scopes != Scope::all() && scopes != Scope::tidy())
+                || (scope.has_records() && snapshot.settings.uses_taxonomy());
             let why = match scope {
                 _ if matters && scope.needs_github(backend) && !self.has_github() => super::locate::NO_REMOTE,
                 _ if matters && scope.needs_checkout(backend) && self.git.is_none() => {

@@ -68,24 +68,23 @@ pub(super) fn speaks_of_rate_limit(message: &str) -> bool {
     ["rate limit", "submitted too quickly", "abuse detection"].iter().any(|sign| message.contains(sign))
 }
 
+/// For requests to these addresses, each of which is sent once.
+pub fn http_builder(urls: &[&Url]) -> reqwest::ClientBuilder {
+    // Followed, a redirect turns a POST into a GET that reports success, or writes to another repository.
+    let builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).retry(reqwest::retry::never());
+    let builder = if urls.iter().all(|url| is_loopback(url)) { builder.no_proxy() } else { builder };
+    // Loading the system's certificates is slow, and fails where there are none.
+    if urls.iter().all(|url| url.scheme() == "http") { builder.tls_certs_only([]) } else { builder }
+}
+
 impl Client {
     /// Must be called within a tokio runtime.
     pub fn new(endpoint: Endpoint, token: Token, repo: RepoName, settings: &GithubSettings) -> Result<Self> {
         let setup = |error: &dyn std::error::Error| {
             Error::Unclear(format!("cannot set up the connection: {}", root_cause(error)))
         };
-        let mut builder = reqwest::Client::builder()
-            .timeout(Duration::from_millis(settings.timeout_ms.get().into()))
-            // Followed, a redirect turns a POST into a GET that reports success, or writes to another repository.
-            .redirect(reqwest::redirect::Policy::none())
-            .retry(reqwest::retry::never());
-        if is_loopback(&endpoint.rest) {
-            builder = builder.no_proxy();
-        }
-        if [&endpoint.rest, &endpoint.graphql].iter().all(|url| url.scheme() == "http") {
-            // Loading the system's certificates is slow, and fails where there are none.
-            builder = builder.tls_certs_only([]);
-        }
+        let builder = http_builder(&[&endpoint.rest, &endpoint.graphql])
+            .timeout(Duration::from_millis(settings.timeout_ms.get().into()));
         let http = builder.build().map_err(|error| setup(&error))?;
         let instance = |url: &Url| {
             let builder =

@@ -11,7 +11,7 @@ mod self_check;
 mod wire;
 mod writes;
 
-pub use client::Client;
+pub use client::{Client, http_builder};
 pub use endpoint::{Endpoint, Hosts, Token, is_loopback};
 pub use error::{Error, explain};
 pub use reads::{IssueListing, Pulse};

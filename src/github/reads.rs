@@ -28,6 +28,7 @@ pub enum IssueListing {
     },
     /// Open or closed.
     ChangedSince(Timestamp),
+    ClosedAndChangedSince(Timestamp),
     FiledByViewerSince(Timestamp),
 }
 
@@ -117,6 +118,9 @@ impl Client {
             IssueListing::Open => ("Issues", json!({ "after": after, "state": "OPEN" })),
             IssueListing::Closed { .. } => ("Issues", json!({ "after": after, "state": "CLOSED" })),
             IssueListing::ChangedSince(since) => ("ChangedIssues", json!({ "after": after, "since": since })),
+            IssueListing::ClosedAndChangedSince(since) => {
+                ("ChangedIssues", json!({ "after": after, "since": since, "states": ["CLOSED"] }))
+            }
             IssueListing::FiledByViewerSince(since) => {
                 ("ChangedIssues", json!({ "after": after, "since": since, "creator": viewer }))
             }

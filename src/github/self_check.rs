@@ -1,4 +1,4 @@
-//! Runs every query that tidewatch has against the real host, for `doctor`. Nothing here writes.
+//! Runs every query that tidewatch has about a repository against the real host, for `doctor`. Nothing here writes.
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -28,7 +28,8 @@ impl Client {
     /// Each query's name and outcome.
     pub async fn try_every_query(&self, repository: &Repository) -> Vec<(&'static str, Result<()>)> {
         let mut outcomes = Vec::new();
-        for name in documents::query_names() {
+        // The listing behind --org is not about the repository, and a token for just that may not make it.
+        for name in documents::query_names().filter(|name| *name != "Repositories") {
             let (variables, batch) = sample(name, repository);
             let outcome = self.retrying(async || self.operation(name, variables.clone(), batch.as_slice()).await).await;
             outcomes.push((name, outcome.map(drop)));

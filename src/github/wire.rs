@@ -119,6 +119,7 @@ impl Reader<'_> {
             created_at: time(&node["createdAt"])?,
             updated_at: time(&node["updatedAt"])?,
             edited_at: time(&node["lastEditedAt"]),
+            last_closed_at: time(&node["closedAt"]),
             labels: nodes(&node["labels"]).map(|label| text(&label["name"])).collect(),
             assignees: nodes(&node["assignees"]).map(|user| text(&user["login"])).collect(),
             milestone: optional_text(&node["milestone"]["title"]),

@@ -5,7 +5,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{Client, Error, Result};
-use crate::model::{NewIssue, Post, Snapshot, State, Step};
+use crate::model::{CloseReason, NewIssue, Post, Snapshot, State, Step, Ticket};
 use crate::text::count;
 
 pub enum Written {
@@ -88,6 +88,7 @@ fn request(step: &Step, seen: &Snapshot) -> Result<Request> {
         }
         Step::IssueType { number, to, .. } => patch(format!("/issues/{number}"), json!({ "type": to })),
         Step::Body { number, to, .. } => patch(format!("/issues/{number}"), json!({ "body": to })),
+        Step::Edit { comment, to, .. } => patch(format!("/issues/comments/{comment}"), json!({ "body": to })),
         Step::Post { post, present } => post_request(post, *present, seen)?,
         Step::State { number, to, duplicate_of, .. } => {
             let is_pull = seen.ticket(*number).is_some_and(|ticket| ticket.pull.is_some());
@@ -144,7 +145,12 @@ fn post_request(post: &Post, present: bool, seen: &Snapshot) -> Result<Request> 
 }
 
 fn issue_request(issue: &NewIssue, present: bool, seen: &Snapshot) -> Result<Request> {
-    let existing = issue.copies(seen).into_iter().rfind(|copy| copy.is_open() != present);
+    // Only one that a roll-back or an undo may have closed is reopened.
+    let is_withdrawn = |copy: &Ticket| {
+        copy.state == State::Closed(Some(CloseReason::NotPlanned)) && copy.body.trim() == issue.body.trim()
+    };
+    let existing =
+        issue.copies(seen).into_iter().rfind(|copy| if present { is_withdrawn(copy) } else { copy.is_open() });
     let milestone = || issue.milestone.as_ref().map(|title| milestone_number(title, seen)).transpose();
     let path = existing.map(|copy| format!("/issues/{}", copy.number));
     Ok(match (path, present) {

@@ -9,7 +9,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use url::Url;
 
 use crate::config::Environment;
-use crate::github::is_loopback;
+use crate::github::{http_builder, is_loopback};
 use crate::model::{JudgeSettings, ModelApi, usage};
 use crate::text::fit;
 
@@ -49,10 +49,7 @@ impl Transport {
                 settings.key_env
             ));
         }
-        let mut builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
-        builder = if is_loopback(&url) { builder.no_proxy() } else { builder };
-        builder = if url.scheme() == "http" { builder.tls_certs_only([]) } else { builder };
-        Ok(Self::Http { client: builder.build()?, url, api, key })
+        Ok(Self::Http { client: http_builder(&[&url]).build()?, url, api, key })
     }
 
     pub fn destination(&self) -> String {

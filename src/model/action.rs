@@ -8,7 +8,7 @@ use super::{
 };
 use crate::text::regex;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::EnumDiscriminants)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::EnumDiscriminants, schemars::JsonSchema)]
 #[serde(tag = "type", rename_all = "kebab-case", deny_unknown_fields)]
 #[strum_discriminants(
     name(ActionKind),
@@ -126,7 +126,7 @@ pub enum Action {
     },
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Deferral {
     pub trigger: String,
@@ -135,11 +135,12 @@ pub struct Deferral {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub milestone: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
     pub due: Option<jiff::civil::Date>,
 }
 
 /// The target's whole text as the operator left it, in place of the merge.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct AbsorbEdit {
     pub text: String,
     /// A digest of the target's text when it was edited.
@@ -399,7 +400,9 @@ impl ActionKind {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumIter)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumIter, schemars::JsonSchema,
+)]
 pub enum Route {
     #[serde(alias = "a")]
     A,

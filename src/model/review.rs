@@ -33,7 +33,7 @@ impl DiffLine<'_> {
 }
 
 /// `Left` is the base, for deleted code.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Side {
     Left,
@@ -62,7 +62,9 @@ pub enum Certainty {
     Unsure,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display, strum::EnumIter)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display, strum::EnumIter, schemars::JsonSchema,
+)]
 pub enum Verdict {
     #[serde(rename = "approve")]
     #[strum(serialize = "approve")]
@@ -149,7 +151,7 @@ pub struct SavedReview {
     pub verdict: Option<Verdict>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReviewComment {
     pub key: String,

@@ -1,6 +1,6 @@
 //! One execution of a plan: its journal, and the checklist that is drawn from it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -30,8 +30,24 @@ pub struct Run {
     /// The same for the runs of one batch over several repositories.
     #[serde(default)]
     pub batch: Option<Timestamp>,
+    #[serde(default)]
+    pub unattended: Option<Unattended>,
+    /// The account that made it, or the run that it undoes, on another machine.
+    #[serde(default)]
+    pub acts_for: Option<String>,
+    /// It saves the digest, and is neither journalled nor undone.
+    #[serde(skip)]
+    pub is_digest: bool,
     #[serde(skip)]
     pub tasks: Vec<Task>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Unattended {
+    /// Of the folder that has its log.
+    pub name: String,
+    /// By item id, for what the evidence tier applied.
+    pub evidence: BTreeMap<String, String>,
 }
 
 /// The one commit of a run's file changes.
@@ -49,6 +65,10 @@ pub struct RunCommit {
 impl Run {
     pub fn repo(&self) -> &str {
         self.tasks.first().map_or("", |task| &task.order.subject.repo)
+    }
+
+    pub fn evidence_for(&self, task: &Task) -> Option<&String> {
+        self.unattended.as_ref()?.evidence.get(&task.order.id)
     }
 
     pub fn is_verified(&self) -> bool {
@@ -69,6 +89,8 @@ impl Run {
     pub fn title(&self) -> String {
         match self.undoes {
             Some(undone) => format!("Run {} (undo of run {undone})", self.id),
+            None if self.id == 0 => "No run".to_owned(),
+            None if self.unattended.is_some() => format!("Run {} (unattended)", self.id),
             None => format!("Run {}", self.id),
         }
     }

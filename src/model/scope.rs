@@ -25,6 +25,10 @@ impl Scope {
         Self::iter().collect()
     }
 
+    pub fn tidy() -> Vec<Self> {
+        Self::iter().filter(|scope| scope.pane() == Pane::Tidy).collect()
+    }
+
     /// No names means every scope. One unknown name refuses them all.
     pub fn parse_all(names: &[String]) -> anyhow::Result<Vec<Self>> {
         let mut scopes = Vec::new();

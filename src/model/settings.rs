@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{CloseReason, Template, same_name};
 use crate::text::regex;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub struct Settings {
     pub issues: IssueSettings,
@@ -19,6 +19,7 @@ pub struct Settings {
     pub github: GithubSettings,
     pub review: ReviewSettings,
     pub judge: JudgeSettings,
+    pub notify: NotifySettings,
     pub console: ConsoleSettings,
     /// By command.
     pub keys: BTreeMap<String, Keys>,
@@ -29,7 +30,7 @@ pub struct Settings {
 
 impl Settings {
     /// Sections that a repository's own file may not set.
-    pub const PERSONAL: &[&str] = &["trust", "github", "judge", "console", "keys", "commands"];
+    pub const PERSONAL: &[&str] = &["trust", "github", "judge", "notify", "console", "keys", "commands"];
     /// Sections whose keys are the user's own names.
     pub const OPEN: &[&str] = &["keys", "views", "commands"];
 
@@ -59,7 +60,7 @@ impl Settings {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub struct IssueSettings {
     pub history: u32,
@@ -75,7 +76,7 @@ pub struct IssueSettings {
     pub replies: Vec<SavedReply>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SavedReply {
     pub name: String,
@@ -144,21 +145,21 @@ impl IssueSettings {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub struct RecordSettings {
     pub backend: Option<Backend>,
     pub types: TypeSource,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Backend {
     GithubIssues,
     LocalFiles,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum TypeSource {
     #[default]
@@ -166,7 +167,7 @@ pub enum TypeSource {
     Native,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub struct RoutingSettings {
     /// Unset: on where the repository follows the convention.
@@ -174,7 +175,7 @@ pub struct RoutingSettings {
     pub announce_untrusted: bool,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub struct ThreadSettings {
     pub policy: Vec<PolicyRule>,
@@ -184,7 +185,7 @@ pub struct ThreadSettings {
     pub queue: Option<bool>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PolicyRule {
     #[serde(rename = "match")]
@@ -193,7 +194,7 @@ pub struct PolicyRule {
     pub quote: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub struct TidySettings {
     pub issue_stale_days: Option<u32>,
@@ -206,6 +207,47 @@ pub struct TidySettings {
     pub exempt_votes: Option<u64>,
     pub branch_globs: Globs,
     pub protected_branches: Globs,
+    pub auto: bool,
+    pub aggressiveness: Aggressiveness,
+    pub autonomy: Autonomy,
+    pub digest: bool,
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    PartialOrd,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    schemars::JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Aggressiveness {
+    Conservative,
+    Moderate,
+    Aggressive,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display, schemars::JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Autonomy {
+    Conservative,
+    EvidenceBased,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(default)]
+pub struct NotifySettings {
+    pub desktop: bool,
+    pub webhook: Option<String>,
+    /// A line for the shell.
+    pub command: Option<String>,
 }
 
 impl Default for TidySettings {
@@ -215,6 +257,10 @@ impl Default for TidySettings {
                 .expect("the defaults are valid")
         };
         Self {
+            auto: false,
+            aggressiveness: Aggressiveness::Conservative,
+            autonomy: Autonomy::Conservative,
+            digest: true,
             issue_stale_days: None,
             pr_stale_days: None,
             doc_stale_days: None,
@@ -238,13 +284,13 @@ impl Default for TidySettings {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub struct TrustSettings {
     pub users: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub struct GithubSettings {
     pub repos: Vec<String>,
@@ -267,13 +313,13 @@ impl Default for GithubSettings {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub struct ReviewSettings {
     pub language: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub struct JudgeSettings {
     pub url: Option<String>,
@@ -291,7 +337,7 @@ pub struct JudgeSettings {
     pub concurrency: std::num::NonZeroU32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum ModelApi {
     OpenAi,
@@ -323,7 +369,7 @@ impl JudgeSettings {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub struct ConsoleSettings {
     /// Unset: ASCII unless the locale is UTF-8.
@@ -335,7 +381,7 @@ pub struct ConsoleSettings {
     pub colors: BTreeMap<Role, String>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Theme {
     #[default]
@@ -345,7 +391,7 @@ pub enum Theme {
 }
 
 /// What a colour stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     Accent,
@@ -355,7 +401,7 @@ pub enum Role {
     Override,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(untagged, expecting = "a key such as \"Ctrl-a\", or a list of keys")]
 pub enum Keys {
     One(String),
@@ -371,7 +417,7 @@ impl Keys {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct UserCommand {
     /// A program and its arguments. No shell reads them.
@@ -382,7 +428,7 @@ pub struct UserCommand {
 }
 
 /// Glob patterns in which `*` also matches `/`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(try_from = "Vec<String>", into = "Vec<String>")]
 pub struct Globs {
     patterns: Vec<String>,

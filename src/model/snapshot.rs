@@ -39,6 +39,9 @@ pub struct Snapshot {
     pub templates: Arc<Vec<super::IssueTemplate>>,
     pub merges: Arc<super::Merges>,
     pub opinions: Arc<super::Opinions>,
+    pub digest: Option<Arc<Ticket>>,
+    /// The keys of what unattended runs have left for a person.
+    pub pending_review: Arc<BTreeSet<String>>,
     /// By item id; or why there can be none.
     pub draft_commits: Arc<BTreeMap<String, Result<super::DraftCommit, String>>>,
     /// By remote and branch; empty where there is no such branch.

@@ -7,7 +7,7 @@ use crate::text::{inert, regex};
 
 const PLACEHOLDERS: [&str; 5] = ["author", "number", "title", "repo", "close_days"];
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(try_from = "String")]
 pub struct Template(pub String);
 

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Thread, same_name};
+use super::{Thread, same_login, same_name};
 
 /// An issue or a pull request.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -19,6 +19,7 @@ pub struct Ticket {
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
     pub edited_at: Option<Timestamp>,
+    pub last_closed_at: Option<Timestamp>,
     pub labels: Vec<String>,
     pub assignees: Vec<String>,
     pub milestone: Option<String>,
@@ -57,6 +58,22 @@ impl Ticket {
     /// The conversation and every review thread.
     pub fn all_comments(&self) -> impl Iterator<Item = &Comment> {
         self.comments.iter().chain(self.threads().iter().flat_map(|thread| &thread.comments))
+    }
+
+    /// Makes that account's comments, events and resolutions count as the viewer's.
+    pub fn own_the_writes_of(&mut self, login: &str) {
+        let own = |author: &mut Author| {
+            author.is_viewer |= author.bot == login.ends_with("[bot]") && same_login(author.name(), login)
+        };
+        self.comments.iter_mut().for_each(|comment| own(&mut comment.author));
+        self.events.iter_mut().for_each(|event| own(&mut event.actor));
+        for thread in self.pull.iter_mut().flat_map(|pull| &mut pull.threads) {
+            thread.comments.iter_mut().map(|comment| &mut comment.author).chain(&mut thread.resolved_by).for_each(own);
+        }
+    }
+
+    pub fn closed_at(&self) -> Option<Timestamp> {
+        self.last_closed_at.filter(|_| !self.is_open())
     }
 
     /// When the label was last put on, if GitHub tells.
@@ -135,7 +152,7 @@ impl std::fmt::Display for State {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "lowercase")]
 pub enum CloseReason {

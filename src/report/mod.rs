@@ -5,6 +5,7 @@ pub mod items;
 pub mod preview;
 pub mod review;
 pub mod threads;
+pub mod unattended;
 
 use serde_json::Value;
 

@@ -139,6 +139,11 @@ pub fn answer(server: &mut Server, call: &Call) -> Reply {
                 .comments
                 .push(reply);
         }
+        ("PATCH", ["issues", "comments", comment]) => {
+            let comment = id(comment)?;
+            let found = world.tickets_mut().flat_map(|ticket| &mut ticket.comments).find(|other| other.id == comment);
+            found.ok_or_else(not_found)?.body = text("body").to_owned();
+        }
         ("DELETE", [_, "comments", comment]) => delete_comment(world, id(comment)?)?,
         _ => return Err(not_found()),
     }

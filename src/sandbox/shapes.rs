@@ -86,7 +86,7 @@ impl Shapes<'_> {
         let milestone = self.world.milestones.iter().find(|milestone| Some(milestone.number) == ticket.milestone);
         let fields = json!({
             "__typename": "Issue", "id": format!("I_{number}"), "number": number, "fullDatabaseId": number.to_string(),
-            "url": self.url(format_args!("/issues/{number}")), "title": ticket.title, "locked": ticket.locked, "issueType": { "name": ticket.issue_type }, "updatedAt": ticket.updated_at(),
+            "url": self.url(format_args!("/issues/{number}")), "title": ticket.title, "locked": ticket.locked, "issueType": { "name": ticket.issue_type }, "updatedAt": ticket.updated_at(), "closedAt": ticket.closed_at,
             "issueState": if ticket.is_open() { "OPEN" } else { "CLOSED" }, "stateReason": ticket.state_reason.as_ref().map(|reason| reason.to_uppercase()),
             "milestone": milestone.map(|milestone| json!({ "title": milestone.title })),
             "subIssuesSummary": { "total": self.world.issues.iter().filter(|issue| issue.parent == Some(number)).count() },

@@ -27,7 +27,7 @@ records! {
     struct Ticket {
         number: u64, title: String, body: Option<String>, state: String, state_reason: Option<String>, author: Option<Person>,
         labels: Vec<String>, assignees: Vec<String>, milestone: Option<u64>, locked: bool, pinned: bool, parent: Option<u64>, #[serde(rename = "type")] issue_type: Option<String>,
-        created_at: Timestamp, updated_at: Option<Timestamp>, comments: Vec<Comment>, events: Vec<Event>,
+        created_at: Timestamp, updated_at: Option<Timestamp>, closed_at: Option<Timestamp>, comments: Vec<Comment>, events: Vec<Event>,
         draft: bool, merged_at: Option<Timestamp>, base: Option<String>, head: Option<String>, base_sha: Option<String>,
         head_sha: Option<String>, fork: bool, files: Vec<File>, checks: Vec<Check>, commits: Vec<Commit>, reviews: Vec<Review>, threads: Vec<Thread>,
     }
@@ -55,7 +55,12 @@ impl Ticket {
     }
 
     pub fn updated_at(&self) -> Timestamp {
-        self.comments.iter().map(|comment| comment.created_at).chain(self.updated_at).fold(self.created_at, Ord::max)
+        self.comments
+            .iter()
+            .map(|comment| comment.created_at)
+            .chain(self.updated_at)
+            .chain(self.closed_at)
+            .fold(self.created_at, Ord::max)
     }
 
     pub fn touch(&mut self) {
@@ -87,6 +92,7 @@ impl Ticket {
     pub fn set_state(&mut self, state: &str, reason: Option<&str>, actor: &str) {
         if self.is_open() != (state == "open") {
             (self.state, self.state_reason) = (state.to_owned(), reason.map(str::to_owned));
+            self.closed_at = (state != "open").then(now);
             self.log(if state == "open" { "reopened" } else { "closed" }, None, actor);
         }
     }

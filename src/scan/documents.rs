@@ -148,6 +148,7 @@ impl<'a> Library<'a> {
         if kind == Kind::Plan && self.snapshot.tree.broken_links.contains(path) {
             return Some(
                 Finding::new(kind, target, "Broken link", "It is a link to nothing.")
+                    .detail("spent", true)
                     .recommend(Action::delete(), Urgency::Low),
             );
         }
@@ -182,7 +183,9 @@ impl<'a> Library<'a> {
                 };
                 // A number in a draft may mean anything.
                 let is_draft = self.snapshot.tree.uncommitted.contains(path) && !case.idle.is_stale;
-                finding.propose(action, urgency).batch(!is_draft || case.is_named_by_record)
+                let is_spent = document == Document::Scrap
+                    || (case.is_complete() && document != Document::Brief && action == Action::delete());
+                finding.detail("spent", is_spent).propose(action, urgency).batch(!is_draft || case.is_named_by_record)
             }
             Err(note) => finding
                 .needed(case.related.iter().any(|record| !record.facets.is_closed()) || self.is_in_progress(&case))

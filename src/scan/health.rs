@@ -101,6 +101,7 @@ pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
             .named("superseded-issue");
         finding
             .evidence([Evidence::new(last.cite())])
+            .detail("commit", &last.sha)
             .propose(Action::Close { comment, reason: CloseReason::NotPlanned, of: None }, Urgency::Medium)
             .batch(snapshot.settings.closes_stale())
     };

@@ -24,6 +24,7 @@ use std::collections::{HashMap, HashSet};
 pub use people::Maintainers;
 
 use crate::model::{Action, Backend, Item, Kind, Pane, Scope, Snapshot, Target, Urgency};
+use crate::unattended::rows;
 use finding::Finding;
 
 /// Shown where the taxonomy is in use, and never run.
@@ -56,6 +57,15 @@ pub fn scan(snapshot: &Snapshot, scopes: &[Scope]) -> Vec<Item> {
     });
     yield_to_better_endings(&mut items);
     items.iter_mut().for_each(|item| backlog::take_draft(item, snapshot));
+    let is_staged = |item: &Item| {
+        !snapshot.pending_review.is_empty()
+            && rows::needs_review(item)
+            && snapshot.pending_review.contains(&rows::key(item))
+    };
+    items
+        .iter_mut()
+        .filter(|item| is_staged(item))
+        .for_each(|item| _ = item.details.insert("staged".to_owned(), true.into()));
     items.extend(
         snapshot
             .unread

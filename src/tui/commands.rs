@@ -36,6 +36,7 @@ pub enum Command {
     Context(isize),
     Report,
     ApproveBy,
+    Funnel,
     Palette,
     Views,
     Mouse,
@@ -154,6 +155,7 @@ pub const BINDINGS: &[Binding] = bindings! {
         less_context ["-"] Context(-1), "fewer";
         open_file ["O"] OpenFile, "open the file at that line in $VISUAL or $EDITOR";
         report ["T"] Report, "the pull request's closing report";
+        funnel ["F"] Funnel, "the funnel, backlog age, and opened against closed";
         review ["i"] Review, "review the pull request; so does Enter in the Reviews pane";
         ask_model ["M"] Consult, "ask the model about this thread, absorb or planning feedback";
         open ["o"] Open, "open in the browser";

@@ -346,3 +346,32 @@ fn approving_a_row_takes_no_close_that_the_list_does_not_show() {
     assert_eq!(console.keys("/#44<Enter>a").approved(), ["#44 route B standard"]);
     assert_eq!(console.keys("u<Esc>/rec:duplicate<Enter>a").approved(), ["#44 close, duplicate of #33"]);
 }
+
+const FILTER: &[&str] = &[
+    "label:",
+    "age:>",
+    "updated:<",
+    "is:",
+    "-",
+    "conf:>=",
+    "sort:",
+    "group:",
+    "path:",
+    "30d",
+    "9999999y",
+    "@me",
+    "#",
+    "rec:",
+    "no:",
+];
+
+proptest::proptest! {
+    #![proptest_config(crate::fuzz::config())]
+
+    #[test]
+    fn any_filter_is_read_or_refused_in_words(text in crate::fuzz::texts(FILTER)) {
+        for term in [text.as_str()].into_iter().chain(text.split_whitespace()) {
+            proptest::prop_assert!(super::filter::Filter::parse(term).err().is_none_or(|why| !why.is_empty()));
+        }
+    }
+}

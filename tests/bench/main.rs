@@ -11,8 +11,10 @@ mod benchmarks {
     mod habits;
     mod measure;
     mod review;
+    mod speed;
     mod threads;
     mod tidy;
+    mod unattended;
 
     /// Each with whether it needs the reference server and its data.
     pub const ALL: &[(&str, bool, fn())] = &[
@@ -25,6 +27,10 @@ mod benchmarks {
         ("addressed", false, threads::addressed),
         ("threads", true, threads::opening),
         ("review", false, review::checks),
+        ("unattended", true, unattended::ninety_days),
+        ("speed-sync", true, speed::syncing),
+        ("speed-apply", true, speed::applying),
+        ("speed-console", true, speed::console),
     ];
 }
 
@@ -34,7 +40,7 @@ fn main() {
         let asked: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
         let has_data =
             ["TIDEWATCH_REFERENCE_SERVER", "TIDEWATCH_WORLDS"].iter().all(|name| std::env::var_os(name).is_some());
-        match asked.is_empty() || asked.iter().any(|asked| asked == name) {
+        match asked.is_empty() || asked.iter().any(|asked| name.starts_with(asked)) {
             true if *needs_data && !has_data => {
                 println!("{name}: not run; set TIDEWATCH_REFERENCE_SERVER and TIDEWATCH_WORLDS")
             }

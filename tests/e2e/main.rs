@@ -3,18 +3,22 @@
 
 mod bad_input;
 mod branches;
+mod compatibility;
 mod crashes;
 mod github_records;
 mod habits;
 mod local_records;
 mod many_repositories;
 mod opinions;
+mod pitfalls;
 mod planning;
 mod real_worlds;
 mod reviews;
+mod routines;
 mod scripts;
 #[path = "../support/mod.rs"]
 #[expect(dead_code, reason = "the benchmarks use the rest")]
 mod support;
 mod terminal;
 mod threads;
+mod unattended;

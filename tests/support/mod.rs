@@ -118,7 +118,7 @@ impl Take for Command {
     }
 }
 
-fn data_path(name: &str) -> PathBuf {
+pub fn data_path(name: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("TIDEWATCH_WORLDS").expect("TIDEWATCH_WORLDS is set")).join(name)
 }
 

@@ -50,6 +50,11 @@ impl Terminal {
         self.parser.lock().unwrap().screen().contents()
     }
 
+    /// With its colours and cursor.
+    pub fn picture(&self) -> String {
+        self.parser.lock().unwrap().screen().contents_formatted()
+    }
+
     pub fn shows(&mut self, text: &str) -> &mut Self {
         wait_until(text, || self.screen().contains(text));
         self

@@ -86,9 +86,7 @@ impl Engine {
             }
         };
         self.plan_commit(&mut run, observer.git.as_ref())?;
-        if !run.tasks.is_empty() {
-            self.store.save_run(&mut run)?;
-        }
+        self.journal_whole(&mut run)?;
         self.hand_over(&superseded, &run)?;
 
         let settings = self.config.settings().github;
@@ -109,6 +107,10 @@ impl Engine {
         };
         let halted = executor.run_all().await;
         Ok(Outcome { run: executor.run, halted })
+    }
+
+    fn journal_whole(&self, run: &mut Run) -> Result<()> {
+        if run.tasks.is_empty() || run.is_digest { Ok(()) } else { self.store.save_run(run) }
     }
 
     /// While a preview was open, another process may have settled what this run means to continue.
@@ -170,7 +172,7 @@ impl Executor<'_> {
         for task in self.run.tasks.iter_mut().filter(|task| task.phase == Phase::NotStarted) {
             task.error = stop.as_ref().map(Stop::reason);
         }
-        let saved = if self.run.tasks.is_empty() { Ok(()) } else { self.engine.store.save_run(&mut self.run) };
+        let saved = self.engine.journal_whole(&mut self.run);
         match stop {
             Some(Stop::Halted(error)) => Some(error),
             Some(Stop::Unjournalled(error)) => Some(error.context(
@@ -265,7 +267,9 @@ impl Executor<'_> {
 
     fn journal(&self, position: usize) -> Flow {
         let task = &self.run.tasks[position];
-        self.engine.store.save_task(self.run.id, position, task).map_err(Stop::Unjournalled)?;
+        if !self.run.is_digest {
+            self.engine.store.save_task(self.run.id, position, task).map_err(Stop::Unjournalled)?;
+        }
         (self.report)(Report::Task { position, task: Box::new(task.clone()) });
         Ok(())
     }
@@ -276,6 +280,7 @@ impl Executor<'_> {
         let Order { id, subject, action, basis, offered, .. } = &task.order;
         let (action, now) = (action.clone(), Basis::of(&subject.target, &self.observer.snapshot));
         let choice = match task.status() {
+            _ if self.run.is_digest => return Ok(()),
             Status::Verified if task.takes_back => Some(Choice::Undone { action }),
             Status::Verified => Some(Choice::Applied { action }),
             _ if task.undoes.is_some() => return Ok(()),

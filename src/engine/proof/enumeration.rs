@@ -168,7 +168,7 @@ fn assert_documented(cases: usize, what: &str) {
 #[test]
 fn every_action_is_all_or_nothing_under_every_fault_at_every_write() {
     let (references, faults) = (Reference::all(), faults());
-    for kind in StepKind::iter().filter(|kind| ![StepKind::Commit, StepKind::Push].contains(kind)) {
+    for kind in StepKind::iter().filter(|kind| ![StepKind::Commit, StepKind::Push, StepKind::Edit].contains(kind)) {
         assert!(
             references.iter().flat_map(|reference| &reference.steps).any(|step| StepKind::from(step) == kind),
             "no scenario takes a {kind:?} step"

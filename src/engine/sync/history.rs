@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{OVERLAP, Syncer};
-use crate::engine::facts::{ClosedIssues, MergedPulls};
+use crate::engine::facts::{ClosedIssues, MergedPulls, RecentlyClosed};
 use crate::github::IssueListing;
 use crate::model::{Fix, Snapshot};
 use crate::scan::Maintainers;
@@ -30,6 +30,24 @@ impl Syncer<'_> {
             self.progress("closed issues", closed.count, limit.min(self.repository.closed_issues));
         }
         cache.put(&closed)
+    }
+
+    /// For the funnel. They are read once; from then on the pass over changed issues keeps them current.
+    pub(super) async fn recently_closed(&self) -> Result<()> {
+        let (cache, since) = (&self.engine.cache, self.engine.now() - crate::unattended::funnel::WINDOW);
+        if cache.get::<RecentlyClosed>()?.since.is_some_and(|known| known <= since) {
+            return Ok(());
+        }
+        let mut after = (self.repository.closed_issues > 0).then_some(None::<String>);
+        while let Some(cursor) = after {
+            let page = self
+                .client
+                .issues(IssueListing::ClosedAndChangedSince(since), cursor.as_deref(), &self.repository.viewer)
+                .await?;
+            cache.update(&page.entries, &[])?;
+            after = page.next.map(Some);
+        }
+        cache.put(&RecentlyClosed { since: Some(since) })
     }
 
     pub(super) async fn merged_pulls(&self, snapshot: &Snapshot) -> Result<()> {

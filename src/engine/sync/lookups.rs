@@ -65,7 +65,11 @@ impl Syncer<'_> {
             (None, Some((git, tip))) => git.folders(&tip, &GITHUB_FOLDERS)?,
             (found, _) => found.unwrap_or_default(),
         };
-        by_path.retain(|path, text| !path.contains("/workflows/") || text.contains("actions/stale"));
+        by_path.retain(|path, text| {
+            !path.contains("/workflows/")
+                || text.contains("actions/stale")
+                || text.contains(crate::engine::digest::ROUTINE_COMMAND)
+        });
         self.engine.cache.put(&GithubFiles { commits, by_path })
     }
 

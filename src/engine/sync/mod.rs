@@ -18,7 +18,7 @@ use crate::github::{self, Client};
 use crate::model::{Backend, Repository, Scope, Snapshot, Ticket};
 
 /// Changes are asked for from this long before the watermark, since GitHub's replicas lag.
-const OVERLAP: SignedDuration = SignedDuration::from_mins(5);
+pub(super) const OVERLAP: SignedDuration = SignedDuration::from_mins(5);
 
 pub(super) struct Syncer<'a> {
     pub engine: &'a Engine,
@@ -49,22 +49,43 @@ impl Engine {
             || for_bundles
             || wanted(&[Scope::Claims, Scope::Github])
             || (on_github && wanted(&[Scope::Backlog, Scope::Specs, Scope::Patterns]));
+        let settings = local.settings.clone();
         drop(local);
 
         // A server that refuses one query may still answer the others.
-        let mut refusal = None;
-        let mut go_on = |outcome: Result<()>| match outcome {
-            Err(error) if matches!(error.downcast_ref(), Some(github::Error::Refused(_))) => {
-                Ok(_ = refusal.get_or_insert(error))
-            }
+        let refusal = std::cell::OnceCell::new();
+        let go_on = |outcome: Result<()>| match outcome {
+            Err(error) if matches!(error.downcast_ref(), Some(github::Error::Refused(_))) => Ok(_ = refusal.set(error)),
             other => other,
         };
-        if for_tidy || wanted(&[Scope::Issues]) {
-            go_on(syncer.issues().await)?;
-        }
-        if for_tidy || wanted(&[Scope::Threads, Scope::Git, Scope::Backlog, Scope::Specs, Scope::Plans]) {
-            go_on(syncer.pulls().await)?;
-        }
+        let issues = async {
+            if for_tidy || wanted(&[Scope::Issues]) {
+                go_on(syncer.issues().await)?;
+            }
+            if wanted(&[Scope::Issues]) {
+                go_on(syncer.closed_issues(settings.issues.history as usize).await)?;
+            }
+            anyhow::Ok(())
+        };
+        let pulls = async {
+            if for_tidy || wanted(&[Scope::Threads, Scope::Git, Scope::Backlog, Scope::Specs, Scope::Plans]) {
+                go_on(syncer.pulls().await)?;
+            }
+            let pulls: Vec<Ticket> = self.snapshot(&[])?.open_pulls().cloned().collect();
+            if wanted(&[Scope::Git]) {
+                go_on(syncer.ended_pulls().await)?;
+            }
+            if wanted(&[Scope::Threads, Scope::Github]) {
+                go_on(syncer.policy_files(&pulls).await)?;
+                go_on(syncer.line_histories(&pulls, true).await)?;
+            }
+            if wanted(&[Scope::Github]) {
+                go_on(syncer.superseded(&pulls).await)?;
+            }
+            anyhow::Ok(())
+        };
+        let (issues, pulls) = tokio::join!(issues, pulls);
+        issues.and(pulls)?;
         let snapshot = self.snapshot(&[])?;
         if wanted(&[Scope::Issues]) {
             go_on(syncer.writers(&snapshot).await)?;
@@ -78,23 +99,14 @@ impl Engine {
         if for_bundles && snapshot.open_pulls().any(|pull| !pull.threads().is_empty()) {
             go_on(syncer.closed_issues(ClosedIssues::FOR_DOCUMENTS).await)?;
         }
-        if wanted(&[Scope::Git]) {
-            go_on(syncer.ended_pulls().await)?;
-        }
-        let pulls: Vec<Ticket> = snapshot.open_pulls().cloned().collect();
-        if wanted(&[Scope::Github]) {
-            go_on(syncer.superseded(&pulls).await)?;
-        }
-        if wanted(&[Scope::Threads, Scope::Github]) {
-            go_on(syncer.policy_files(&pulls).await)?;
-            go_on(syncer.line_histories(&pulls, true).await)?;
-        }
         if wanted(&[Scope::Issues]) {
             go_on(syncer.merged_pulls(&snapshot).await)?;
-            go_on(syncer.closed_issues(snapshot.settings.issues.history as usize).await)?;
             go_on(syncer.cited_tickets(&self.snapshot(&[])?).await)?;
         }
-        refusal.map_or(Ok(()), Err)
+        if self.options.is_unattended && wanted(&[Scope::Github]) {
+            go_on(syncer.recently_closed().await)?;
+        }
+        refusal.into_inner().map_or(Ok(()), Err)
     }
 
     /// Reads the repository's own facts, and keeps the cache true to them.

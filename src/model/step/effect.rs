@@ -36,6 +36,9 @@ impl Step {
             }),
             Self::IssueType { number, to, .. } => edit(snapshot, *number, |ticket| ticket.issue_type = to.clone()),
             Self::Body { number, to, .. } => edit(snapshot, *number, |ticket| ticket.body = to.clone()),
+            Self::Edit { number, comment, to, .. } => edit(snapshot, *number, |ticket| {
+                ticket.comments.iter_mut().filter(|it| it.database_id == *comment).for_each(|it| it.body = to.clone());
+            }),
             Self::State { number, to, .. } => edit(snapshot, *number, |ticket| ticket.state = *to),
             Self::Post { post, present } => {
                 let login = snapshot.repository.as_ref().map(|repository| repository.viewer.clone());

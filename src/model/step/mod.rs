@@ -51,6 +51,13 @@ pub enum Step {
         from: String,
         to: String,
     },
+    /// A comment's text.
+    Edit {
+        number: u64,
+        comment: u64,
+        from: String,
+        to: String,
+    },
     Post {
         post: Post,
         present: bool,
@@ -174,7 +181,7 @@ impl Step {
             | Self::Branch { present, .. }
             | Self::Worktree { present, .. } => *present = !*present,
             Self::Milestone { from, to, .. } | Self::IssueType { from, to, .. } => std::mem::swap(from, to),
-            Self::Body { from, to, .. } => std::mem::swap(from, to),
+            Self::Body { from, to, .. } | Self::Edit { from, to, .. } => std::mem::swap(from, to),
             Self::State { from, to, .. } => std::mem::swap(from, to),
             Self::File { from, to, .. } => std::mem::swap(from, to),
             Self::Prune { .. } | Self::Review { .. } | Self::Commit { .. } | Self::Push { .. } => return None,
@@ -191,6 +198,7 @@ impl Step {
             | Self::Assignee { number, .. }
             | Self::IssueType { number, .. }
             | Self::Body { number, .. }
+            | Self::Edit { number, .. }
             | Self::Post { post: Post { number, .. }, .. }
             | Self::State { number, .. }
             | Self::Resolution { number, .. } => Source::Ticket(*number),
@@ -216,6 +224,7 @@ impl Step {
             Self::Assignee { number, login, .. } => format!("assignee {} of #{number}", login.to_lowercase()),
             Self::IssueType { number, .. } => format!("the type of #{number}"),
             Self::Body { number, .. } => format!("the body of #{number}"),
+            Self::Edit { comment, .. } => format!("comment {comment}"),
             Self::Post { post: Post { marker, .. }, .. } | Self::Issue { issue: NewIssue { marker, .. }, .. } => {
                 marker.clone()
             }

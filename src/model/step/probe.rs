@@ -116,6 +116,11 @@ impl Step {
                     (!present && !same_text(&comment.body, &post.body)).then(|| "the comment was edited".to_owned())
                 })
             }),
+            Self::Edit { number, comment, from, to } => on(number, &|ticket| {
+                let is =
+                    |text| ticket.comments.iter().any(|it| it.database_id == *comment && same_text(&it.body, text));
+                between(is(to), is(from), || format!("a comment on #{number} was edited or deleted"))
+            }),
             Self::State { number, from, to, .. } => on(number, &|ticket| {
                 between(ticket.state == *to, ticket.state == *from, || format!("#{number} is now {}", ticket.state))
             }),

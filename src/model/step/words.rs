@@ -36,6 +36,7 @@ impl Step {
             Self::IssueType { to: Some(name), .. } => (format!("set the type to {name}"), format!("type is {name}")),
             Self::IssueType { to: None, .. } => ("clear the type".to_owned(), "type cleared".to_owned()),
             Self::Body { number, .. } => (format!("edit the body of #{number}"), format!("body of #{number} updated")),
+            Self::Edit { .. } => ("edit a comment".to_owned(), "comment updated".to_owned()),
             Self::Post { post, present } => {
                 let noun = if post.thread.is_some() { "reply" } else { "comment" };
                 match present {

@@ -55,19 +55,19 @@ impl<'a> Backlog<'a> {
         let fired = date
             .filter(|date| *date <= Offset::UTC.to_datetime(self.snapshot.now).date())
             .map(|date| format!("its date, {date}, has come"));
-        let fired = fired.or(due
+        let overdue = due
             .filter(|(_, at)| *at < self.snapshot.now)
-            .map(|(title, at)| format!("milestone {} was due on {}", crate::text::code(title), at.strftime("%F"))));
-        let fired = fired.or(changes
-            .first()
-            .map(|(path, commit)| format!("{} changed in {}", crate::text::code(path), short_sha(&commit.sha))));
-        if let Some(why) = fired {
+            .map(|(title, at)| format!("milestone {} was due on {}", crate::text::code(title), at.strftime("%F")));
+        let changed =
+            changes.first().map(|(path, commit)| format!("{} changed in {}", crate::text::code(path), commit.sha));
+        let proof = overdue.or(changed);
+        if let Some(why) = fired.or(proof.clone()) {
             let action = if taxonomy {
                 Action::Promote
             } else {
                 Action::Unpark { comment: Some(format!("Back in the backlog: {why}.")) }
             };
-            return row(format!("Due to wake: {why}.")).recommend(action, Urgency::Medium);
+            return row(format!("Due to wake: {why}.")).detail("woken_by", proof).recommend(action, Urgency::Medium);
         }
         let reason = match date.is_some() || due.is_some() || !trigger.paths.is_empty() {
             true if !trigger.paths.is_empty() && !self.snapshot.has_checkout => {

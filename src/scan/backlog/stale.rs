@@ -4,7 +4,7 @@ use super::Backlog;
 use crate::model::*;
 use crate::records::{Record, body};
 use crate::scan::Finding;
-use crate::scan::issues::turn::{Turn, nudged_at};
+use crate::scan::issues::turn::{Turn, nudged_at, warned_at};
 use crate::scan::routing::paths;
 use crate::scan::staleness::{Idleness, why_never_stale};
 
@@ -69,12 +69,21 @@ impl Backlog<'_> {
     }
 
     fn why_kept(&self, record: &Record) -> Option<String> {
-        let is_nudged = |issue: &Ticket| nudged_at(issue).is_some_and(|at| at > issue.last_activity().at);
+        let is_nudged = |issue: &Ticket| {
+            let (settings, spoke_at) = (&self.snapshot.settings.issues, issue.last_activity().at);
+            let has_time_left = |at| at > spoke_at && self.snapshot.days_since(at) < settings.close_days.into();
+            nudged_at(issue).is_some_and(|at| at > spoke_at) || warned_at(issue, settings).is_some_and(has_time_left)
+        };
+        let is_woken = |event: &Event| {
+            matches!(&event.kind, EventKind::Unlabeled(label) if same_name(label, "parked"))
+                && self.snapshot.days_since(event.at) <= self.snapshot.settings.issue_stale_days().into()
+        };
         record
             .issue
             .and_then(|issue| {
                 why_never_stale(issue, self.snapshot)
                     .or_else(|| is_nudged(issue).then(|| "its reporter has been nudged".to_owned()))
+                    .or_else(|| issue.events.iter().any(is_woken).then(|| "it was parked until lately".to_owned()))
             })
             .or_else(|| record.facets.is_parent().then(|| "it tracks other records".to_owned()))
             .or_else(|| (record.facets.get("status") == Some("in-progress")).then(|| "it is in progress".to_owned()))

@@ -109,7 +109,7 @@ pub fn nudged_at(issue: &Ticket) -> Option<Timestamp> {
 }
 
 /// When the issue was last warned, by tidewatch or by a stale bot.
-fn warned_at(issue: &Ticket, settings: &IssueSettings) -> Option<Timestamp> {
+pub fn warned_at(issue: &Ticket, settings: &IssueSettings) -> Option<Timestamp> {
     let by_bot = || issue.comments.iter().rfind(|comment| comment.author.bot).map(|warning| warning.created_at);
     let labelled = stale_label(issue, settings)
         .map(|label| issue.labelled_at(label).or(nudged_at(issue)).or_else(by_bot).unwrap_or(issue.updated_at));

@@ -53,6 +53,12 @@ impl App {
             Command::Views => self.open_views(),
             Command::Compare => return self.compare(),
             Command::Report => return self.closing_report(),
+            Command::Funnel if !self.is_loaded() => return self.say("The repository is still being loaded."),
+            Command::Funnel => {
+                let snapshots = self.queue.shelves.iter().map(|shelf| &*shelf.snapshot);
+                let text = Vec::from_iter(snapshots.map(crate::unattended::funnel::with_charts)).join("\n");
+                self.layers.push(Layer::Report { stem: "funnel".to_owned(), text, viewport: Default::default() });
+            }
             Command::OpenFile => return self.open_file(),
             Command::User(at) => return self.user_command(at),
             Command::Open => return self.with_url(subject, Effect::Open),

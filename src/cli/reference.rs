@@ -1,0 +1,114 @@
+//! What the program says of itself: its manual page, and the schemas of the files that people write for it.
+
+use anyhow::Result;
+use clap::CommandFactory;
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema};
+use serde_json::Value;
+
+use super::args::{Cli, SchemaOf};
+use crate::model::{Action, Decision, Settings, Subject};
+
+/// What `tidewatch apply` reads. `tidewatch scan --format json` writes it, with more fields.
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "plan::document reads it field by field, to name what is wrong")]
+struct Plan {
+    #[schemars(range(min = 1, max = 1))]
+    version: u32,
+    repos: Option<Vec<String>>,
+    /// The time of the scan.
+    now: Option<String>,
+    items: Vec<Item>,
+}
+
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "as for the plan")]
+struct Item {
+    id: String,
+    subject: Subject,
+    action: Action,
+    /// Opaque; leave it as the scan wrote it.
+    basis: String,
+    decision: Option<Decision>,
+    /// Whether `--approve all` takes it.
+    batch: Option<bool>,
+}
+
+pub fn schema(of: SchemaOf) -> Schema {
+    // Draft 7 is what editors' TOML support reads.
+    let generator = SchemaSettings::draft07();
+    let refuse_unknown_keys = schemars::transform::RecursiveTransform(|schema: &mut Schema| {
+        if schema.get("properties").is_some() {
+            schema.insert("additionalProperties".to_owned(), Value::Bool(false));
+        }
+    });
+    match of {
+        SchemaOf::Plan => generator.into_generator().into_root_schema_for::<Plan>(),
+        SchemaOf::Settings => {
+            generator.with_transform(refuse_unknown_keys).into_generator().into_root_schema_for::<Settings>()
+        }
+    }
+}
+
+/// Every command that can be run, with the words that lead to it.
+fn commands(parent: &clap::Command, path: &str) -> Vec<(String, clap::Command)> {
+    let shown = parent.get_subcommands().filter(|command| !command.is_hide_set());
+    let each = shown.flat_map(|command| {
+        let name = format!("{path} {}", command.get_name());
+        if command.has_subcommands() { commands(command, &name) } else { vec![(name, command.clone())] }
+    });
+    each.collect()
+}
+
+/// One page, with a section for each command.
+pub fn man_page() -> Result<String> {
+    let (top, mut page) = (Cli::command(), Vec::new());
+    let man = clap_mangen::Man::new(top.clone());
+    man.render_title(&mut page)?;
+    man.render_name_section(&mut page)?;
+    man.render_synopsis_section(&mut page)?;
+    man.render_description_section(&mut page)?;
+    man.render_options_section(&mut page)?;
+    man.render_extra_section(&mut page)?;
+    let mut text = String::from_utf8(page)?.replace(".SH EXTRA", ".SH \"EXIT STATUS\"") + ".SH COMMANDS\n";
+    for (name, command) in commands(&top, "tidewatch") {
+        let (man, mut part) = (clap_mangen::Man::new(command.disable_help_flag(true)), Vec::new());
+        man.render_description_section(&mut part)?;
+        man.render_options_section(&mut part)?;
+        let lines = std::str::from_utf8(&part)?.lines().filter(|line| !line.starts_with(".SH"));
+        text += &lines.fold(format!(".SS \"{name}\"\n"), |text, line| text + line + "\n");
+    }
+    Ok(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn options(command: &clap::Command) -> String {
+        let row = |arg: &clap::Arg| {
+            let flags =
+                [arg.get_short().map(|short| format!("-{short}")), arg.get_long().map(|long| format!("--{long}"))];
+            let choices: Vec<String> =
+                arg.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect();
+            let named =
+                arg.get_value_names().map_or(arg.get_id().as_str().to_uppercase(), |names| names[0].to_string());
+            let value =
+                arg.get_action().takes_values().then(|| if choices.is_empty() { named } else { choices.join("|") });
+            let words = Vec::from_iter(flags.into_iter().chain([value]).flatten()).join(" ");
+            format!("- `{words}`{}\n", arg.get_help().map(|help| format!(": {help}")).unwrap_or_default())
+        };
+        command.get_arguments().map(row).collect()
+    }
+
+    #[test]
+    fn the_manual_lists_every_command_and_option() {
+        let section = |(name, command): (String, clap::Command)| {
+            format!("\n## {name}\n\n{}.\n\n{}", command.get_about().unwrap(), options(&command)).trim_end().to_owned()
+                + "\n"
+        };
+        let sections: String = commands(&Cli::command(), "tidewatch").into_iter().map(section).collect();
+        let text = format!("## Options\n\n{}{sections}", options(&Cli::command()));
+        crate::testing::assert_generated("docs/commands.md", "## Options", &text);
+    }
+}

@@ -1,0 +1,291 @@
+//! The rolling digest. It is its own memory: it is read back, brought up to date, and keeps what people added.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use jiff::Timestamp;
+
+use super::rows;
+use crate::model::*;
+use crate::records::{Record, Stage};
+use crate::text::{count, fit, inert, prose, regex};
+
+pub const TITLE: &str = "Tidy GitHub-Triage Digest";
+const MARKER: &str = "<!-- tidy-digest-marker -->";
+const APPLIED: &str = "## Auto-applied";
+const MUTATED: &str = "## Auto-mutated with evidence";
+const REVIEW: &str = "## Still needs your review";
+pub const FUNNEL: &str = "## Pipeline Funnel";
+/// GitHub's 65,536, less room for a continuation's marker.
+const PART_LENGTH: usize = 65_480;
+
+/// How every digest begins.
+pub fn opening() -> String {
+    format!("{MARKER}\n# {TITLE}\n")
+}
+
+/// On a line of its own, and not in a quotation or a code block.
+pub fn has_marker(body: &str) -> bool {
+    body.contains(MARKER) && prose(body).lines().any(|line| line.trim_start_matches('\u{feff}').trim_end() == MARKER)
+}
+
+pub fn continuation_marker(position: usize) -> String {
+    format!("<!-- tidy-digest-continuation {position} -->")
+}
+
+/// By position, from 1. Of two for one position, the first counts.
+pub fn continuations<'a>(issue: &'a Ticket, snapshot: &Snapshot) -> BTreeMap<usize, &'a Comment> {
+    let is_believed =
+        |comment: &&Comment| snapshot.is_own_or_trusted(&comment.author) || comment.author == issue.author;
+    let numbered = issue.comments.iter().rev().filter(is_believed).filter_map(|comment| {
+        let position = regex!(r"\A<!-- tidy-digest-continuation ([1-9]\d{0,3}) -->").captures(&comment.body)?;
+        Some((position[1].parse().ok()?, comment))
+    });
+    numbered.collect()
+}
+
+/// The body and its continuations as one text.
+pub fn whole_text(issue: &Ticket, snapshot: &Snapshot) -> String {
+    let more = continuations(issue, snapshot).into_values();
+    more.fold(issue.body.trim_end().to_owned(), |text, comment| format!("{text}\n{}", comment.body.trim_end()))
+}
+
+/// Between lines, unless one line is longer than a part.
+pub fn split(text: &str) -> Vec<String> {
+    let (mut parts, mut length) = (vec![String::new()], 0);
+    for mut line in text.split_inclusive('\n') {
+        while !line.is_empty() {
+            let (piece, rest) = line.split_at(line.floor_char_boundary(PART_LENGTH));
+            let units = piece.encode_utf16().count();
+            if length + units > PART_LENGTH {
+                parts.push(format!("{}\n", continuation_marker(parts.len())));
+                length = 0;
+            }
+            parts.last_mut().expect("there is one").push_str(piece);
+            (length, line) = (length + units, rest);
+        }
+    }
+    parts
+}
+
+/// What one run has to tell.
+pub struct News<'a> {
+    pub snapshot: &'a Snapshot,
+    /// Unattended runs that may not be in the digest yet.
+    pub runs: &'a [Run],
+    pub waiting: Vec<&'a Item>,
+    pub complete: &'a [Scope],
+    pub unread: &'a BTreeMap<Scope, String>,
+}
+
+impl News<'_> {
+    fn private_noun(&self, target: &Target) -> Option<&'static str> {
+        rows::private_noun(target).filter(|_| self.snapshot.has_github)
+    }
+}
+
+/// Each part holds lines. Those that are rebuilt at every run are left out.
+#[derive(Debug, Default, PartialEq)]
+pub struct Digest {
+    preamble: Vec<String>,
+    applied: Vec<String>,
+    mutated: Vec<String>,
+    review: Vec<String>,
+    funnel_notes: Vec<String>,
+    /// Under headings that someone added.
+    appendix: Vec<String>,
+}
+
+fn key_of(line: &str) -> Option<&str> {
+    Some(regex!(r"<!-- key: (\S+) -->").captures(line)?.get(1)?.as_str())
+}
+
+/// A row from before there were keys gets the key of its number and type.
+fn keyed(line: &str) -> String {
+    let key = || {
+        let number = regex!(r"^- .*?#(\d+)\b").captures(line).filter(|_| line.contains("(still open as of"))?;
+        let words = format!("-{}-", regex!(r"[^a-z]+").replace_all(&line.to_lowercase(), "-"));
+        let types = rows::TYPES.iter().flat_map(|(names, _)| *names);
+        let (_, kind) =
+            types.filter_map(|kind| Some(((!kind.contains('-'), words.find(&format!("-{kind}-"))?), kind))).min()?;
+        Some(format!("{line} <!-- key: {}:{kind} -->", &number[1]))
+    };
+    key_of(line).is_none().then(key).flatten().unwrap_or_else(|| line.to_owned())
+}
+
+fn finding(subject: &Subject) -> String {
+    let name =
+        if let Target::Thread { number, .. } = subject.target { format!("#{number}") } else { subject.target.name() };
+    inert(&format!("{name}: {}", fit(&subject.title, 256)))
+}
+
+impl Digest {
+    pub fn parse(text: &str) -> Self {
+        let (mut digest, mut heading, mut seen) = (Self::default(), "", HashSet::new());
+        let is_rebuilt = regex!(r"^(<!-- tidy-digest-|# Tidy GitHub-Triage Digest$|Last updated: |\*\*Not read:\*\* )");
+        for line in text.trim_start_matches('\u{feff}').lines().map(str::trim_end) {
+            if line.starts_with("## ") {
+                heading = [APPLIED, MUTATED, REVIEW, FUNNEL]
+                    .into_iter()
+                    .find(|it| it.eq_ignore_ascii_case(line))
+                    .unwrap_or("other");
+                digest.appendix.extend((heading == "other").then(|| line.to_owned()));
+                continue;
+            }
+            let line = if heading == REVIEW { keyed(line) } else { line.to_owned() };
+            // A run that died between two parts leaves some entries in both.
+            let identity = key_of(&line).or(regex!(r"^- .* — \d{4}-\S+$").is_match(&line).then_some(&line));
+            let lines = match heading {
+                _ if is_rebuilt.is_match(&line) || identity.is_some_and(|it| !seen.insert(it.to_owned())) => continue,
+                _ if key_of(&line).is_some() => &mut digest.review,
+                APPLIED => &mut digest.applied,
+                MUTATED => &mut digest.mutated,
+                REVIEW if regex!(r"^(\*\*(Pending authorization|Blocked|Backlog):\*\* |- #\d+: )").is_match(&line) => {
+                    continue;
+                }
+                REVIEW => &mut digest.review,
+                FUNNEL if regex!(r"^(\||Retry rate: |Wontfix rate by origin:)").is_match(&line) => continue,
+                FUNNEL => &mut digest.funnel_notes,
+                "" => &mut digest.preamble,
+                _ => &mut digest.appendix,
+            };
+            if !line.is_empty() || lines.last().is_some_and(|last| !last.is_empty()) {
+                lines.push(line);
+            }
+        }
+        let Self { preamble, applied, mutated, review, funnel_notes, appendix } = &mut digest;
+        for lines in [preamble, applied, mutated, review, funnel_notes, appendix] {
+            lines.pop_if(|last| last.is_empty());
+        }
+        digest
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.review.iter().filter_map(|line| key_of(line))
+    }
+
+    pub fn has_mutated(&self, target: &Target, evidence: &str) -> bool {
+        let (start, cited) =
+            (format!("- #{}: ", target.number().unwrap_or_default()), format!("evidence: {} —", inert(evidence)));
+        self.mutated.iter().any(|line| line.starts_with(&start) && line.contains(&cited))
+    }
+
+    /// Gives one item for each row that is new.
+    pub fn merge<'a>(&mut self, news: &News<'a>) -> Vec<&'a Item> {
+        news.runs.iter().for_each(|run| self.add_run(run, news));
+        let (mut order, mut found) = (Vec::new(), HashMap::<String, Vec<&Item>>::new());
+        for item in news.waiting.iter().filter(|item| news.private_noun(&item.subject.target).is_none()) {
+            let key = rows::key(item);
+            order.extend((!found.contains_key(&key)).then(|| key.clone()));
+            found.entry(key).or_default().push(item);
+        }
+        let as_of = format!("(still open as of {})", news.snapshot.now);
+        self.review.retain_mut(|line| {
+            let Some(key) = key_of(line) else { return true };
+            let (is_found, is_covered) = (found.remove(key).is_some(), rows::is_covered(key, news.complete));
+            if is_found {
+                *line = regex!(r"\(still open as of [^)]*\)(\s*<!-- key:)")
+                    .replace(line, format!("{as_of}$1"))
+                    .into_owned();
+            }
+            is_found || !is_covered
+        });
+        let mut new = Vec::new();
+        for (key, items) in order.iter().filter_map(|key| found.get_key_value(key)) {
+            let item = *items.iter().max_by_key(|item| item.urgency).expect("one made the key");
+            let advice =
+                if item.kind == Kind::Thread { "go through its review threads".to_owned() } else { item.summary() };
+            self.review.push(format!(
+                "- {} — {} — {as_of} <!-- key: {key} -->",
+                finding(&item.subject),
+                inert(&advice)
+            ));
+            new.push(item);
+        }
+        new
+    }
+
+    fn add_run(&mut self, run: &Run, news: &News) {
+        let (at, mut private) = (run.scanned_at.unwrap_or(run.started_at), BTreeMap::<&str, usize>::new());
+        let add = |lines: &mut Vec<String>, line: String| lines.extend((!lines.contains(&line)).then_some(line));
+        for task in run.tasks.iter().filter(|task| task.status() == Status::Verified) {
+            let done = format!("- {} — {}", finding(&task.order.subject), inert(&task.summary()));
+            match (run.evidence_for(task), news.private_noun(&task.order.subject.target)) {
+                (Some(evidence), _) => add(&mut self.mutated, format!("{done} — evidence: {} — {at}", inert(evidence))),
+                (None, Some(noun)) => *private.entry(noun).or_default() += 1,
+                (None, None) => add(&mut self.applied, format!("{done} — {at}")),
+            }
+        }
+        private
+            .into_iter()
+            .for_each(|(noun, n)| add(&mut self.applied, format!("- {} — delete — {at}", count(n, noun))));
+    }
+
+    /// `rebuilt` is what stands in the lists and in the funnel.
+    pub fn render(&self, now: Timestamp, unread: &[String], queues: &str, funnel: Option<&str>) -> String {
+        let block = |lines: &[String]| lines.iter().map(|line| format!("{line}\n")).collect::<String>();
+        let apart = |lines: &[String]| if lines.is_empty() { String::new() } else { format!("\n{}", block(lines)) };
+        let unread: String = unread.iter().map(|scope| format!("\n**Not read:** {scope}\n")).collect();
+        let has_funnel = funnel.is_some() || !self.funnel_notes.is_empty();
+        [
+            format!("{}Last updated: {now}\n{unread}{}", opening(), apart(&self.preamble)),
+            format!("\n{APPLIED}\n{}\n{MUTATED}\n{}", block(&self.applied), block(&self.mutated)),
+            format!("\n{REVIEW}\n{}{queues}", block(&self.review)),
+            if has_funnel {
+                format!("\n{FUNNEL}\n{}{}", funnel.unwrap_or_default(), apart(&self.funnel_notes))
+            } else {
+                String::new()
+            },
+            apart(&self.appendix),
+        ]
+        .concat()
+    }
+}
+
+/// The text after this run, and the items of its new rows.
+pub fn updated<'a>(before: &str, news: &News<'a>) -> (String, Vec<&'a Item>) {
+    let (mut digest, snapshot) = (Digest::parse(before), news.snapshot);
+    let new = digest.merge(news);
+    let unread = news.unread.iter().map(|(scope, why)| {
+        // Git's words may name what is only on this machine.
+        let why = if snapshot.has_github && !scope.needs_github(snapshot.backend()) { "" } else { why };
+        format!("the {scope} scope, whose rows are kept. {}", inert(&fit(why, 300))).trim_end().to_owned()
+    });
+    let funnel = super::funnel::markdown(snapshot);
+    (digest.render(snapshot.now, &Vec::from_iter(unread), &queues(snapshot), funnel.as_deref()), new)
+}
+
+fn queues(snapshot: &Snapshot) -> String {
+    let mut records = if snapshot.settings.uses_taxonomy() { Record::all(snapshot) } else { Vec::new() };
+    records.retain(|record| !record.facets.is_closed());
+    let has_label = |record: &Record, start: &str| {
+        record.issue.iter().flat_map(|issue| &issue.labels).any(|label| label.to_lowercase().starts_with(start))
+    };
+    let is_granted = |record: &Record| {
+        has_label(record, "auto:")
+            || record.facets.get("grants").is_some_and(|grants| grants.contains(char::is_alphabetic))
+    };
+    let list = |name: &str, meaning: &str, is_in: &dyn Fn(&Record) -> bool| {
+        let rows = records.iter().filter(|record| is_in(record));
+        let rows: Vec<String> = rows.map(|record| format!("- #{}: {}\n", record.id, inert(&record.title))).collect();
+        if rows.is_empty() {
+            String::new()
+        } else {
+            format!("\n**{name}:** {} records {meaning}\n{}", rows.len(), rows.concat())
+        }
+    };
+    let awaits_grant =
+        |record: &Record| record.facets.stage() == Stage::Ready && !is_granted(record) && !has_label(record, "bot:");
+    [
+        list("Pending authorization", "awaiting a grant", &awaits_grant),
+        list("Blocked", "hit their retry ceiling", &|record| {
+            record.issue.is_some_and(|issue| issue.has_label("bot:blocked"))
+        }),
+        list("Backlog", "with no stage label", &|record| record.facets.stage() == Stage::Backlog),
+    ]
+    .concat()
+}
+
+pub fn notification(new: &[&Item]) -> Option<String> {
+    let gravest = new.iter().rev().max_by_key(|item| item.urgency)?;
+    Some(format!("{} new items need your review — {}. See the {TITLE}.", new.len(), fit(&gravest.subject.title, 200)))
+}
