@@ -152,7 +152,7 @@ proptest! {
         _ = (registry::parse(&text), registry::fixed(&text, Some("a.md"), None, ""), documents::table_rows(&text), documents::cited_ids(&text));
         _ = (documents::with_rule(&text, &other), documents::marked_specified(&text), absorb::edited(&text, &other));
         let merged = absorb::merged(&text, &other, "from 2");
-        prop_assert!(text.split_whitespace().all(|word| merged.contains(word)), "{:?}", merged);
+        prop_assert!(text.trim_start_matches('\u{feff}').split_whitespace().all(|word| merged.contains(word)), "{:?}", merged);
     }
 
     #[test]

@@ -15,7 +15,8 @@ use crate::report::Format;
 use crate::report::unattended::Account;
 use crate::run_log::RunLog;
 use crate::unattended::digest::{self, News};
-use crate::unattended::{self, Handling, Mode, Routed, rows};
+use crate::unattended::rows::{self, Coverage};
+use crate::unattended::{self, Handling, Mode, Routed};
 
 pub const OPT_IN: &str = "Unattended runs are off, so `auto` changes nothing. To turn them on, put `auto = true` under `[tidy]` in .tidewatch.toml on the default branch.";
 
@@ -71,7 +72,7 @@ impl Auto<'_> {
             let records = self.engine.decided_items(&self.engine.snapshot(&[Scope::Backlog])?, &[Scope::Backlog])?;
             scanned
                 .items
-                .extend(records.into_iter().filter(|item| item.kind == Kind::Parked && !item.action.is_keep()));
+                .extend(records.into_iter().filter(|item| item.kind == Kind::Parked && rows::needs_review(item)));
         }
         let (digest, items) = (self.engine.digest(&scanned.snapshot), std::mem::take(&mut scanned.items));
         let routed = items.into_iter().map(|item| unattended::route(item, mode, &digest, &scanned.snapshot)).collect();
@@ -88,15 +89,12 @@ impl Auto<'_> {
         let (settings, mut account) = (scanned.snapshot.settings.clone(), Account::default());
         if settings.tidy.auto && !dry_run {
             let log = self.open_log(mode, &scanned.snapshot).context("nothing is applied without its log")?;
-            for run in engine.store.unsettled_runs()?.iter().filter(|run| run.unattended.is_some()) {
-                let prepared = engine.prepare_locked(Request::Resume { run: run.id, give_up: false }).await;
-                account.runs.extend(self.execute(prepared).await);
-            }
+            account.runs = self.finish_interrupted(mode).await?;
             if !account.runs.is_empty() {
                 (scanned, _, routed) = self.scan().await?;
             }
             account.runs.extend(self.apply(&routed, &log, mode, scanned.snapshot.now).await?);
-            self.tell(&routed, &scanned.snapshot, &mut account, engine.has_listed_issues(began)?).await?;
+            self.tell(&routed, mode, &scanned.snapshot, &mut account, engine.has_listed_issues(began)?).await?;
             let left = if self.pipeline.is_none() { log.archive_old_runs() } else { Vec::new() };
             left.iter().for_each(|error| warn(&format!("warning: {error:#}")));
             account.folder = Some(log.folder);
@@ -124,11 +122,31 @@ impl Auto<'_> {
         }
     }
 
+    /// Only what is half done is gone on with, and on GitHub only by a run that may write there. The rest is scanned again.
+    async fn finish_interrupted(&mut self, mode: Mode) -> Result<Vec<Run>> {
+        let mut finished = Vec::new();
+        for run in self.engine.store.unsettled_runs()?.iter().filter(|run| run.unattended.is_some()) {
+            if !mode.has_evidence_tier
+                && run.tasks.iter().any(|task| task.is_in_flight() && run.evidence_for(task).is_some())
+            {
+                continue;
+            }
+            let mut prepared = self.engine.prepare_locked(Request::Resume { run: run.id, give_up: false }).await;
+            let tasks = prepared.iter_mut().flat_map(|prepared| &mut prepared.run.tasks);
+            tasks
+                .filter(|task| task.phase == Phase::NotStarted)
+                .for_each(|task| task.settle(Status::NotStarted, Some("left to the next scan".to_owned())));
+            finished.extend(self.execute(prepared).await);
+        }
+        finished.iter_mut().for_each(|run| run.tasks.retain(|task| task.status() != Status::NotStarted));
+        Ok(finished)
+    }
+
     /// A run in which nothing can be done is not journalled, or one refusal would be at every run.
     async fn execute(&mut self, prepared: Result<Prepared>) -> Option<Run> {
         let progress = Progress::new();
         let outcome = match prepared {
-            Ok(prepared) if prepared.run.is_settled() => return Some(prepared.run),
+            Ok(prepared) if prepared.run.id == 0 && prepared.run.is_settled() => return Some(prepared.run),
             Ok(prepared) => self.engine.execute(prepared, self.cancel, &|report| progress.show(report)).await,
             Err(error) => Err(error),
         };
@@ -163,6 +181,7 @@ impl Auto<'_> {
     async fn tell(
         &mut self,
         routed: &[Routed],
+        mode: Mode,
         scanned: &Snapshot,
         account: &mut Account,
         may_create: bool,
@@ -175,7 +194,8 @@ impl Auto<'_> {
         let is_complete = |scope: &Scope| {
             !scanned.unread.contains_key(scope) && (scanned.has_checkout || scope.needs_github(scanned.backend()))
         };
-        let complete: Vec<Scope> = self.scopes.iter().copied().filter(is_complete).collect();
+        let scopes: Vec<Scope> = self.scopes.iter().copied().filter(is_complete).collect();
+        let complete = Coverage { has_parked: mode.has_evidence_tier && scopes.contains(&Scope::Github), scopes };
         engine.note_staged(&waiting, &complete)?;
         if !self.has_digest()
             || !scanned.settings.tidy.digest
@@ -190,19 +210,23 @@ impl Auto<'_> {
             News { snapshot: &snapshot, runs: &runs, waiting, complete: &complete, unread: &scanned.unread },
             Progress::new(),
         );
-        match engine.save_digest(&news, may_create, self.cancel, &|report| progress.show(report)).await {
-            Ok(saved) => (account.digest, account.notification) = (Some(saved.place), digest::notification(&saved.new)),
-            Err(error) => {
-                self.failures.push(error.context("the digest was not saved"));
-                return Ok(());
-            }
-        }
+        let mut new = Vec::new();
+        let saved = engine.save_digest(&news, may_create, &mut new, self.cancel, &|report| progress.show(report)).await;
+        // Rows that got there are known from now on, even if a later step failed.
+        account.notification = digest::notification(&new);
         if let Some(message) = &account.notification {
             crate::notify::send(&scanned.settings.notify, message)
                 .await
                 .iter()
                 .for_each(|error| warn(&format!("warning: {error:#}")));
         }
-        engine.note_told(Reader::Digest, &runs)
+        match saved {
+            Ok(place) => {
+                account.digest = Some(place);
+                engine.note_told(Reader::Digest, &runs)?
+            }
+            Err(error) => self.failures.push(error.context("the digest is not up to date")),
+        }
+        Ok(())
     }
 }

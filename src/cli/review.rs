@@ -17,13 +17,12 @@ use crate::report::{self, Format, checklist, preview};
 use crate::review::annotations::{MAX_SARIF_BYTES, read_sarif};
 use crate::text::{regex, visible};
 
-/// `None` without a terminal.
+/// `None` without a terminal. An answer that cannot be read is an empty one.
 fn ask(question: &str) -> Option<String> {
-    let mut answer = String::new();
-    (std::io::stdin().is_terminal() && std::io::stderr().is_terminal())
-        .then(|| write!(std::io::stderr(), "{question} "))?
-        .ok()?;
-    std::io::stdin().read_line(&mut answer).ok().map(|_| answer.trim().to_owned())
+    std::io::stdin().is_terminal().then(|| {
+        _ = write!(std::io::stderr(), "{question} ");
+        std::io::stdin().lines().next().and_then(Result::ok).unwrap_or_default().trim().to_owned()
+    })
 }
 
 fn confirms(question: &str) -> Option<bool> {

@@ -19,12 +19,6 @@ const MOST_PASSES: usize = 4;
 pub const STAGED_MARK: &str = "staged";
 pub const ROUTINE_COMMAND: &str = "tidewatch auto";
 
-pub struct Saved<'a> {
-    /// `#12`, or a path.
-    pub place: String,
-    pub new: Vec<&'a Item>,
-}
-
 impl Engine {
     fn digest_path(&self) -> Option<String> {
         let folder = if self.tweaks_folder().is_some() { ".claude-tweaks" } else { ".tidewatch" };
@@ -62,14 +56,17 @@ impl Engine {
     }
 
     /// It is worked out afresh from what is there, so a run that dies needs no journal to go on from.
+    ///
+    /// Gives its number or path. `new` gets an item for each new row that was written.
     pub async fn save_digest<'a>(
         &self,
         news: &News<'a>,
         may_create: bool,
+        new: &mut Vec<&'a Item>,
         cancel: &CancellationToken,
         report: Reporter<'_>,
-    ) -> Result<Saved<'a>> {
-        let (mut new, mut problem) = (Vec::<&Item>::new(), None);
+    ) -> Result<String> {
+        let mut problem = None;
         for _ in 0..MOST_PASSES {
             let lock = RunLock::acquire(&self.folders.data)?;
             let mut observer = Observer::new(self.snapshot(&[])?, self.git.clone());
@@ -98,17 +95,17 @@ impl Engine {
             let prepared = Prepared { run, observer, lock: Some(lock), superseded: Default::default() };
             let outcome = self.execute(prepared, cancel, report).await?;
             let task = &outcome.run.tasks[0];
+            let is_known = |item: &&Item| new.iter().any(|known| known.id == item.id);
+            let fresh: Vec<&Item> =
+                fresh.into_iter().filter(|item| task.may_have_written() && !is_known(item)).collect();
+            new.extend(fresh);
             if let Some(error) = outcome.halted {
                 return Err(outcome.run.notes.first().map_or(error, |note| anyhow::anyhow!("{note}")));
             }
             problem = task.problem();
             ensure!([Status::Verified, Status::Changed].contains(&task.status()), "{}", problem.unwrap_or_default());
-            let is_known = |item: &&Item| new.iter().any(|known| known.id == item.id);
-            let fresh: Vec<&Item> =
-                fresh.into_iter().filter(|item| task.may_have_written() && !is_known(item)).collect();
-            new.extend(fresh);
             if problem.is_none() && !matches!(target, Target::Scope { .. }) {
-                return Ok(Saved { place: target.name(), new });
+                return Ok(target.name());
             }
         }
         bail!("{}", problem.unwrap_or_else(|| "it could not be found again after it was created".to_owned()))
@@ -158,10 +155,10 @@ fn steps<'a>(target: &Target, news: &News<'a>, seen: &Snapshot) -> Result<Option
     })
 }
 
-/// From the last part to the first: what accumulates only moves down, so it is always in one part or another.
+/// Text is written where it moves to before it is dropped where it was, so that a run that dies loses none.
 fn edits(issue: &Ticket, mut parts: Vec<String>, seen: &Snapshot) -> Vec<Step> {
     let (number, existing) = (issue.number, digest::continuations(issue, seen));
-    let mut steps = Vec::new();
+    let (mut steps, shrinks) = (Vec::new(), parts.concat().len() < digest::whole_text(issue, seen).len());
     for (position, body) in parts.iter().enumerate().skip(1).filter(|(position, _)| !existing.contains_key(position)) {
         let post = Post { number, thread: None, body: body.clone(), marker: digest::continuation_marker(position) };
         steps.push(Step::Post { post, present: true });
@@ -171,5 +168,8 @@ fn edits(issue: &Ticket, mut parts: Vec<String>, seen: &Snapshot) -> Vec<Step> {
         steps.push(Step::Edit { number, comment: comment.database_id, from: comment.body.clone(), to });
     }
     steps.push(Step::Body { number, from: issue.body.clone(), to: parts.swap_remove(0) });
+    if shrinks {
+        steps.reverse();
+    }
     steps
 }

@@ -110,11 +110,18 @@ impl Engine {
         let default = self.default_branch(snapshot.repository.as_deref());
         // The local default branch, where it has all that the remote's has, holds commits that are not yet pushed.
         let tips = default.map(|name| git.tips(&name, self.remote.as_deref())).unwrap_or_default();
-        let tip = tips.last().filter(|local| git.is_ancestor(&tips[0], local)).or(tips.first()).unwrap_or(&head);
+        // With nobody watching, those are no evidence for a write that others see.
+        let counts_unpushed = !(self.options.is_unattended && self.has_github());
+        let tip = tips
+            .last()
+            .filter(|local| counts_unpushed && git.is_ancestor(&tips[0], local))
+            .or(tips.first())
+            .unwrap_or(&head);
         let flagged: Vec<_> = health::flagged(snapshot).filter(|_| scopes.contains(&Scope::Github)).collect();
         recent_changes(git, tip, snapshot, &flagged, scopes, &mut tree)?;
 
-        let mut is_missing = flagged.iter().any(|(_, anchor)| !git.root.join(&anchor.path).exists());
+        let at_tip = Vec::from_iter(flagged.iter().map(|(_, anchor)| format!("{tip}:{}", anchor.path)));
+        let mut is_missing = !at_tip.is_empty() && git.object_ids(&at_tip)?.contains(&None);
         if let Some(text) =
             snapshot.file(registry::PATH).and_then(|content| content.readable().ok()).filter(|_| has_registry)
         {

@@ -245,6 +245,9 @@ async fn absorb(judge: &Judge<'_>, subject: &Target, into: u64, snapshot: &Snaps
         known.iter().all(|line| text.lines().any(|kept| kept.trim() == *line)),
         "its draft loses part of the target"
     );
+    let (drafted, mut items) = (text.to_lowercase(), source.lines().filter_map(crate::records::body::list_item));
+    let is_kept = |item: &str| drafted.contains(item.trim().to_lowercase().trim_end_matches('.'));
+    ensure!(text.trim() != target.trim() && items.all(is_kept), "its draft loses part of the source");
     let lines =
         text.lines().map(|line| if known.contains(&line.trim()) { format!("{line}\n") } else { defused(line) + "\n" });
     Ok((key, Opinion::Absorb(lines.collect())))

@@ -19,6 +19,11 @@ fn saved_name(number: u64) -> String {
     format!("review {number}")
 }
 
+/// GitHub has patches and no files, as for a deleted fork. The patches are then filtered by themselves.
+fn is_absent(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(crate::github::Error::Refused(why)) if why.ends_with("(404)"))
+}
+
 impl Engine {
     /// With no number, the open pull request of the checked-out branch.
     pub async fn read_pull(&self, number: Option<u64>) -> Result<(Snapshot, Arc<Ticket>)> {
@@ -116,20 +121,21 @@ impl Engine {
         } else {
             review.note_absent("SARIF", "no file given")
         }
+        let is_changed = |path: &str| changed.iter().any(|file| file.path == path);
         match &judge {
             None => review.note_absent("model", "none is set"),
-            Some(judge) => {
-                // Without the files' contents the patches still do, and are filtered by themselves.
-                let tree = self
-                    .filtered_tree(&pull.head_sha, |path| changed.iter().any(|file| file.path == path), false)
-                    .await
-                    .unwrap_or_default();
-                let (language, progress) = (snapshot.settings.review.language.as_deref(), &|done, total| {
-                    report(Report::Asking { done, total })
-                });
-                Reading { judge, ticket, tree: &tree, language, progress }.add_to(&mut review, &changed).await;
-                review.notes.push(format!("{}.", judge.describe_usage()));
-            }
+            // Only the whole of a file shows whether it may be sent.
+            Some(judge) => match self.filtered_tree(&pull.head_sha, is_changed, false).await {
+                Err(error) if !is_absent(&error) => {
+                    review.note_source("model", Some(&error.context("the files could not be checked for secrets")))
+                }
+                tree => {
+                    let (tree, language) = (tree.unwrap_or_default(), snapshot.settings.review.language.as_deref());
+                    let progress = &|done, total| report(Report::Asking { done, total });
+                    Reading { judge, ticket, tree: &tree, language, progress }.add_to(&mut review, &changed).await;
+                    review.notes.push(format!("{}.", judge.describe_usage()));
+                }
+            },
         }
         review.conclude(changed, self.store.mark(&saved_name(ticket.number))?);
         Ok(review)

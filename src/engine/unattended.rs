@@ -86,9 +86,9 @@ impl Engine {
     }
 
     /// So that the console finds them also where there is no digest, or the digest may not name them.
-    pub fn note_staged(&self, waiting: &[&Item], complete: &[Scope]) -> Result<()> {
+    pub fn note_staged(&self, waiting: &[&Item], complete: &rows::Coverage) -> Result<()> {
         let mut keys: BTreeSet<String> = self.store.mark(STAGED_MARK)?.unwrap_or_default();
-        keys.retain(|key| !rows::is_covered(key, complete));
+        keys.retain(|key| !complete.covers(key));
         keys.extend(waiting.iter().map(|item| rows::key(item)));
         self.store.set_mark(STAGED_MARK, &keys)
     }

@@ -72,14 +72,17 @@ fn is_about_style(note: &Annotation) -> bool {
         r"(?i)\b(prettier|rustfmt|gofmt|gofumpt|goimports|fmt|black|isort|clang-format|format(ter|ting)?|stylelint|checkstyle|editorconfig|pycodestyle|markdownlint|style)\b"
     );
     let rule = regex!(
-        r"(?i)^(E[1235]|W[1235]|D|I|Q)\d{2,3}$|^(style|layout|@stylistic|prettier)/|^(indent|quotes|semi|max-len|comma-dangle|eol-last|no-trailing-spaces)$"
+        r"(?i)^([EW][1235]\d\d|[DIQ]\d{3})$|^(style|layout|@stylistic|prettier)/|^(indent|quotes|semi|max-len|comma-dangle|eol-last|no-trailing-spaces)$"
     );
     let message = regex!(
         r"(?i)trailing whitespace|line (is )?too long|would reformat|not (properly )?formatted|missing semicolon"
     );
+    // A job such as "fmt, clippy, test" reports more than style.
+    let others = regex!(r"(?i)\b(tests?|lint|clippy|build|compile|mypy|tsc|vet|types?)\b");
+    let is_formatter = formatter.is_match(&note.tool) && !others.is_match(&note.tool);
     let is_tagged = note.tags.iter().any(|tag| ["style", "formatting"].contains(&tag.to_lowercase().as_str()));
     note.security_severity < 7.0
-        && (formatter.is_match(&note.tool) || rule.is_match(&note.rule) || message.is_match(&note.message) || is_tagged)
+        && (is_formatter || rule.is_match(&note.rule) || message.is_match(&note.message) || is_tagged)
 }
 
 /// Only what is on a changed line. A SARIF path may be absolute, on the machine that made it.

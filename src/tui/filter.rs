@@ -156,10 +156,12 @@ impl Filter {
         self.terms.iter().flat_map(|(_, tests)| tests).any(|test| matches!(test, Test::Decision(_)))
     }
 
-    /// Whether it asks for rows that have nothing to do by their nature.
+    /// Whether it asks for a row by number, or for rows that have nothing to do by their nature.
     pub fn unfolds(&self) -> bool {
         let wanted = self.terms.iter().filter(|(negated, _)| !negated).flat_map(|(_, tests)| tests);
-        wanted.into_iter().any(|test| matches!(test, Test::Is(Is::Resolved) | Test::Decision(Standing::Skipped)))
+        wanted
+            .into_iter()
+            .any(|test| matches!(test, Test::Number(_) | Test::Is(Is::Resolved) | Test::Decision(Standing::Skipped)))
     }
 
     pub fn admits(&self, row: &Row, entry: &Entry) -> bool {

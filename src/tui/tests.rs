@@ -146,7 +146,7 @@ fn a_batch_is_what_is_visible_and_one_step_of_undo() {
 
     console.keys("u<Esc>gvjLhelp<Tab>triage<Enter>");
     assert_eq!(console.approved(), ["#52 label +help wanted +triage", "#50 label +help wanted +triage"]);
-    console.keys("2A").shows("Approved 3 items; 3 left for you");
+    console.keys("2A").shows("Approved 4 items; 3 left for you");
 }
 
 #[test]
@@ -311,7 +311,7 @@ fn a_pull_request_is_walked_from_its_first_thread_to_its_closing_report() {
         .keys("-}")
         .shows("> [ ] #45")
         .keys("{/is:awaiting -is:bot<Enter>")
-        .shows("5 of 7");
+        .shows("5 of 8");
     console
         .keys("<Esc>gjjajdexplain<Enter>cargo<Enter>")
         .shows("> Run \\`cargo test\\` before every commit.")

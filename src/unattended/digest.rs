@@ -73,7 +73,7 @@ pub struct News<'a> {
     /// Unattended runs that may not be in the digest yet.
     pub runs: &'a [Run],
     pub waiting: Vec<&'a Item>,
-    pub complete: &'a [Scope],
+    pub complete: &'a rows::Coverage,
     pub unread: &'a BTreeMap<Scope, String>,
 }
 
@@ -120,7 +120,7 @@ fn finding(subject: &Subject) -> String {
 
 impl Digest {
     pub fn parse(text: &str) -> Self {
-        let (mut digest, mut heading, mut seen) = (Self::default(), "", HashSet::new());
+        let (mut digest, mut heading, mut seen, mut in_queue) = (Self::default(), "", HashSet::new(), false);
         let is_rebuilt = regex!(r"^(<!-- tidy-digest-|# Tidy GitHub-Triage Digest$|Last updated: |\*\*Not read:\*\* )");
         for line in text.trim_start_matches('\u{feff}').lines().map(str::trim_end) {
             if line.starts_with("## ") {
@@ -131,6 +131,12 @@ impl Digest {
                 digest.appendix.extend((heading == "other").then(|| line.to_owned()));
                 continue;
             }
+            let is_listed = regex!(r"^- #\d+: ").is_match(line) && !line.contains("<!-- key: ");
+            in_queue = regex!(r"^\*\*(Pending authorization|Blocked|Backlog):\*\* ").is_match(line)
+                || (in_queue && (is_listed || is_rebuilt.is_match(line)));
+            if in_queue || (is_listed && heading == FUNNEL) {
+                continue;
+            }
             let line = if heading == REVIEW { keyed(line) } else { line.to_owned() };
             // A run that died between two parts leaves some entries in both.
             let identity = key_of(&line).or(regex!(r"^- .* — \d{4}-\S+$").is_match(&line).then_some(&line));
@@ -139,9 +145,6 @@ impl Digest {
                 _ if key_of(&line).is_some() => &mut digest.review,
                 APPLIED => &mut digest.applied,
                 MUTATED => &mut digest.mutated,
-                REVIEW if regex!(r"^(\*\*(Pending authorization|Blocked|Backlog):\*\* |- #\d+: )").is_match(&line) => {
-                    continue;
-                }
                 REVIEW => &mut digest.review,
                 FUNNEL if regex!(r"^(\||Retry rate: |Wontfix rate by origin:)").is_match(&line) => continue,
                 FUNNEL => &mut digest.funnel_notes,
@@ -181,7 +184,7 @@ impl Digest {
         let as_of = format!("(still open as of {})", news.snapshot.now);
         self.review.retain_mut(|line| {
             let Some(key) = key_of(line) else { return true };
-            let (is_found, is_covered) = (found.remove(key).is_some(), rows::is_covered(key, news.complete));
+            let (is_found, is_covered) = (found.remove(key).is_some(), news.complete.covers(key));
             if is_found {
                 *line = regex!(r"\(still open as of [^)]*\)(\s*<!-- key:)")
                     .replace(line, format!("{as_of}$1"))
@@ -212,6 +215,10 @@ impl Digest {
             match (run.evidence_for(task), news.private_noun(&task.order.subject.target)) {
                 (Some(evidence), _) => add(&mut self.mutated, format!("{done} — evidence: {} — {at}", inert(evidence))),
                 (None, Some(noun)) => *private.entry(noun).or_default() += 1,
+                // A suggestion changes nothing, so a machine that starts empty makes it at every run.
+                (None, None)
+                    if task.order.action == Action::Promote
+                        && self.applied.iter().any(|line| line.starts_with(&done)) => {}
                 (None, None) => add(&mut self.applied, format!("{done} — {at}")),
             }
         }
@@ -246,8 +253,8 @@ pub fn updated<'a>(before: &str, news: &News<'a>) -> (String, Vec<&'a Item>) {
     let (mut digest, snapshot) = (Digest::parse(before), news.snapshot);
     let new = digest.merge(news);
     let unread = news.unread.iter().map(|(scope, why)| {
-        // Git's words may name what is only on this machine.
-        let why = if snapshot.has_github && !scope.needs_github(snapshot.backend()) { "" } else { why };
+        // The reason may name what is only on this machine.
+        let why = if snapshot.has_github { "" } else { why };
         format!("the {scope} scope, whose rows are kept. {}", inert(&fit(why, 300))).trim_end().to_owned()
     });
     let funnel = super::funnel::markdown(snapshot);

@@ -38,13 +38,24 @@ pub fn key(item: &Item) -> String {
     format!("{}:{}", utf8_percent_encode(&subject, UNSAFE), utf8_percent_encode(kind, UNSAFE))
 }
 
-/// Whether scopes that were read in full would have found it. A type that several share takes all of tidy's.
-pub fn is_covered(key: &str, complete: &[Scope]) -> bool {
-    let kind = key.rsplit(':').next().and_then(|kind| kind.split('/').next()).unwrap_or_default();
-    match TYPES.iter().find(|(names, _)| names.contains(&kind)) {
-        Some((_, scopes)) => scopes.iter().any(|scope| complete.contains(scope)),
-        None if ISSUE_TYPES.contains(&kind) => complete.contains(&Scope::Issues),
-        None => Scope::tidy().iter().all(|scope| complete.contains(scope)),
+/// What a run has read in full.
+#[derive(Default)]
+pub struct Coverage {
+    pub scopes: Vec<Scope>,
+    /// The evidence tier looks at parked records whatever the scopes.
+    pub has_parked: bool,
+}
+
+impl Coverage {
+    /// Whether the run would have found it. A type that several scopes share takes all of tidy's.
+    pub fn covers(&self, key: &str) -> bool {
+        let kind = key.rsplit(':').next().and_then(|kind| kind.split('/').next()).unwrap_or_default();
+        match TYPES.iter().find(|(names, _)| names.contains(&kind)) {
+            _ if kind == "parked" && self.has_parked => true,
+            Some((_, scopes)) => scopes.iter().any(|scope| self.scopes.contains(scope)),
+            None if ISSUE_TYPES.contains(&kind) => self.scopes.contains(&Scope::Issues),
+            None => Scope::tidy().iter().all(|scope| self.scopes.contains(scope)),
+        }
     }
 }
 

@@ -12,7 +12,9 @@ fn stale_pull(number: u64, title: &str) -> Ticket {
 fn after_run(before: &str, snapshot: &Snapshot, complete: &[Scope]) -> (String, usize) {
     let items = crate::scan::scan(snapshot, &[Scope::Github]);
     let waiting = items.iter().filter(|item| rows::needs_review(item)).collect();
-    let (text, new) = updated(before, &News { snapshot, runs: &[], waiting, complete, unread: &snapshot.unread });
+    let complete = rows::Coverage { scopes: complete.to_vec(), has_parked: false };
+    let (text, new) =
+        updated(before, &News { snapshot, runs: &[], waiting, complete: &complete, unread: &snapshot.unread });
     (text, new.len())
 }
 
@@ -35,12 +37,12 @@ fn rows_are_known_by_their_whole_key_and_go_only_after_a_complete_scan() {
 
 #[test]
 fn what_people_wrote_stays_and_an_older_row_is_matched_by_number_and_type() {
-    let before = "<!-- tidy-digest-marker -->\r\nRead me.\r\n\r\nTwice.\r\n## Still needs your review\r\n- PR #142 (plan): Stale PR — close — (still open as of 2025-01-01)\r\n- ask Mira\r\n## Ours\r\nNotes";
+    let before = "<!-- tidy-digest-marker -->\r\nRead me.\r\n\r\nTwice.\r\n## Still needs your review\r\n- PR #142 (plan): Stale PR — close — (still open as of 2025-01-01)\r\n- #9: ask Mira\r\n\r\n**Backlog:** 1\r\n- #12: plan (still open as of x)\r\n## Ours\r\nNotes";
     let snapshot = snapshot_of([stale_pull(142, "Old"), stale_pull(14, "Older")], json!({}));
     let (text, new) = after_run(before, &snapshot, &[Scope::Github]);
-    assert_eq!((new, text.matches("142").count()), (1, 2), "{text}");
+    assert_eq!((new, text.matches("142").count(), text.contains("#12")), (1, 2, false), "{text}");
     assert!(
-        ["Read me.\n\nTwice.\n", "- ask Mira\n", "## Ours\nNotes\n"].iter().all(|part| text.contains(part)),
+        ["Read me.\n\nTwice.\n", "- #9: ask Mira\n", "## Ours\nNotes\n"].iter().all(|part| text.contains(part)),
         "{text}"
     );
 }

@@ -116,8 +116,7 @@ fn processor_ticks(process: u32) -> u64 {
 /// Milliseconds from each key to a changed screen, in order of size.
 fn key_times(terminal: &mut Terminal) -> Vec<f64> {
     let round = [
-        "j", "j", "\x04", "G", "k", "g", "s", "u", "/", "b", "u", "i", "l", "d", " ", "s", "i", "g", "\r", "j", "/",
-        "\x15", "\r",
+        "j", "j", "\x04", "G", "k", "g", "s", "u", "/", "t", "e", "s", "t", " ", "o", "n", "\r", "j", "/", "\x15", "\r",
     ];
     let time = |key: &&str| {
         std::thread::sleep(Duration::from_millis(30));

@@ -200,6 +200,37 @@ fn the_evidence_tier_applies_its_four_shapes_and_nothing_else_on_github() {
 }
 
 #[test]
+fn a_rename_an_unpushed_commit_and_a_second_parking_are_no_evidence() {
+    let mut machine = evidence_based();
+    machine.set("TIDEWATCH_TIDY_DIGEST", "false").git("remote add origin https://github.com/acme/widget.git");
+    machine.git("switch --quiet --detach main~1");
+    machine.git("mv src/old.rs moved.rs");
+    machine.git("commit --message=Move");
+    machine.git("update-ref refs/remotes/origin/main HEAD");
+    machine.git("switch --quiet main");
+    assert!(!handled(&auto(&machine, &["--dry-run"]), "apply").contains(&"3:superseded-issue".to_owned()));
+    machine.git("update-ref refs/remotes/origin/main main~1");
+    let is_on_issue = |name: &String| name.starts_with(char::is_numeric);
+    assert_eq!(Vec::from_iter(handled(&auto(&machine, &[]), "apply").into_iter().filter(is_on_issue)), ["1:parked"]);
+    machine.server().edit(json!({ "number": 1, "set": { "labels": ["parked"] } }));
+    forget_all(&machine);
+    assert!(handled(&auto(&machine, &[]), "stage").contains(&"1:parked".to_owned()));
+}
+
+#[test]
+fn a_run_without_the_evidence_tier_does_not_go_on_with_its_writes() {
+    let mut machine = evidence_based();
+    machine.server().fault(json!({ "writes_only": true, "effect": "hang_after" }));
+    let mut child = machine.command(BINARY, &["auto", "--now", NOW]).spawn().unwrap();
+    wait_until("the write to hang", || machine.server().writes() > 0);
+    child.kill().unwrap();
+    child.wait().unwrap();
+    auto(machine.set("TIDEWATCH_TIDY_AUTONOMY", "conservative").set("TIDEWATCH_TIDY_DIGEST", "false"), &[])
+        .says("was interrupted");
+    assert_eq!(machine.server().writes(), 1);
+}
+
+#[test]
 fn an_embedded_run_logs_into_the_pipeline_and_has_no_evidence_tier_or_digest() {
     let mut machine = evidence_based();
     let folder = machine.home.path().join("pipeline");

@@ -36,7 +36,8 @@ fn a_deleted_issue_and_a_renamed_label_are_noticed() {
 fn an_interrupted_first_sync_keeps_its_pages_and_goes_on_from_there() {
     let rig = Rig::new();
     add_issues(&rig, 220);
-    let open = rig.sandbox.server().world.issues.iter().filter(|issue| issue.is_open()).count();
+    let digests = 1;
+    let open = rig.sandbox.server().world.issues.iter().filter(|issue| issue.is_open()).count() - digests;
     rig.fault(json!({ "match": " Issues$", "skip": 2, "times": -1 }));
     let engine = rig.engine();
     assert!(rig.runtime.block_on(engine.sync(&Scope::all(), &|_| ())).is_err());

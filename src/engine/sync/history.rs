@@ -50,7 +50,7 @@ impl Syncer<'_> {
         cache.put(&RecentlyClosed { since: Some(since) })
     }
 
-    pub(super) async fn merged_pulls(&self, snapshot: &Snapshot) -> Result<()> {
+    pub(super) async fn merged_pulls(&self) -> Result<()> {
         let mut known = self.engine.cache.get::<MergedPulls>()?;
         if known.total == self.repository.ended_pulls || self.repository.open_issues == 0 {
             return Ok(());
@@ -63,7 +63,7 @@ impl Syncer<'_> {
                 page.entries.last().zip(known.watermark).is_some_and(|(last, read)| last.updated_at < read - OVERLAP);
             for pull in page.entries {
                 known.merges.mergers.extend(pull.merged_by);
-                for (issue, quote) in claims::fixed_issues(&pull.text, &snapshot.repo) {
+                for (issue, quote) in claims::fixed_issues(&pull.text, &self.engine.name) {
                     let fix = Fix { pull: pull.number, url: pull.url.clone(), merged_at: pull.merged_at, quote };
                     if known.merges.fixes.get(&issue).is_none_or(|other| other.merged_at < fix.merged_at) {
                         known.merges.fixes.insert(issue, fix);
@@ -75,7 +75,8 @@ impl Syncer<'_> {
                 break;
             }
         }
-        known.merges.fixes.retain(|issue, _| snapshot.ticket(*issue).is_some_and(|issue| issue.is_open()));
+        let tickets = self.engine.cache.tickets()?;
+        known.merges.fixes.retain(|issue, _| tickets.get(issue).is_none_or(|issue| issue.is_open()));
         self.engine.cache.put(&MergedPulls {
             total: self.repository.ended_pulls,
             watermark: Some(self.repository.read_at),

@@ -11,6 +11,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use jiff::SignedDuration;
+use tokio::sync::OnceCell;
 
 use super::facts::{ClosedIssues, Header, Missing};
 use super::{Engine, Report, Reporter};
@@ -27,6 +28,31 @@ pub(super) struct Syncer<'a> {
     pub report: Reporter<'a>,
 }
 
+/// What a scan needs that depends on the repository's settings and files.
+#[derive(Clone, Copy)]
+struct Needs {
+    /// Open issues and pull requests, for tidy's rules.
+    records: bool,
+    documents: bool,
+    bundles: bool,
+    history: usize,
+}
+
+impl Needs {
+    fn of(scopes: &[Scope], local: &Snapshot) -> Self {
+        let wanted = |any: &[Scope]| any.iter().any(|scope| scopes.contains(scope));
+        let on_github = |any: &[Scope]| local.backend() == Backend::GithubIssues && wanted(any);
+        let documents = on_github(&[Scope::Docs, Scope::Plans]) && super::snapshot::has_documents(local);
+        let bundles = on_github(&[Scope::Threads, Scope::Github])
+            && local.settings.threads.queue.unwrap_or(local.settings.uses_taxonomy());
+        let records = documents
+            || bundles
+            || wanted(&[Scope::Claims, Scope::Github])
+            || on_github(&[Scope::Backlog, Scope::Specs, Scope::Patterns]);
+        Self { records, documents, bundles, history: local.settings.issues.history as usize }
+    }
+}
+
 impl Engine {
     /// Does nothing offline, or without a GitHub remote.
     pub async fn sync(&self, scopes: &[Scope], report: Reporter<'_>) -> Result<()> {
@@ -38,19 +64,14 @@ impl Engine {
         let repository = self.read_repository().await?;
         let syncer = Syncer { engine: self, client, repository: &repository, report };
         let wanted = |any: &[Scope]| any.iter().any(|scope| scopes.contains(scope));
-        syncer.settings_files().await?;
-        let local = self.snapshot(&[])?;
-        let on_github = local.backend() == Backend::GithubIssues;
-        let for_documents = on_github && wanted(&[Scope::Docs, Scope::Plans]) && super::snapshot::has_documents(&local);
-        let for_bundles = on_github
-            && wanted(&[Scope::Threads, Scope::Github])
-            && local.settings.threads.queue.unwrap_or(local.settings.uses_taxonomy());
-        let for_tidy = for_documents
-            || for_bundles
-            || wanted(&[Scope::Claims, Scope::Github])
-            || (on_github && wanted(&[Scope::Backlog, Scope::Specs, Scope::Patterns]));
-        let settings = local.settings.clone();
-        drop(local);
+        let needs = OnceCell::new();
+        let needs = async || {
+            let learn = async || {
+                syncer.settings_files().await?;
+                anyhow::Ok(Needs::of(scopes, &self.snapshot(&[])?))
+            };
+            needs.get_or_try_init(learn).await.copied()
+        };
 
         // A server that refuses one query may still answer the others.
         let refusal = std::cell::OnceCell::new();
@@ -59,16 +80,18 @@ impl Engine {
             other => other,
         };
         let issues = async {
-            if for_tidy || wanted(&[Scope::Issues]) {
+            if wanted(&[Scope::Issues, Scope::Github]) || needs().await?.records {
                 go_on(syncer.issues().await)?;
             }
             if wanted(&[Scope::Issues]) {
-                go_on(syncer.closed_issues(settings.issues.history as usize).await)?;
+                go_on(syncer.closed_issues(needs().await?.history).await)?;
             }
             anyhow::Ok(())
         };
         let pulls = async {
-            if for_tidy || wanted(&[Scope::Threads, Scope::Git, Scope::Backlog, Scope::Specs, Scope::Plans]) {
+            if needs().await?.records
+                || wanted(&[Scope::Threads, Scope::Git, Scope::Backlog, Scope::Specs, Scope::Plans])
+            {
                 go_on(syncer.pulls().await)?;
             }
             let pulls: Vec<Ticket> = self.snapshot(&[])?.open_pulls().cloned().collect();
@@ -82,26 +105,28 @@ impl Engine {
             if wanted(&[Scope::Github]) {
                 go_on(syncer.superseded(&pulls).await)?;
             }
+            if wanted(&[Scope::Issues]) {
+                go_on(syncer.merged_pulls().await)?;
+            }
             anyhow::Ok(())
         };
         let (issues, pulls) = tokio::join!(issues, pulls);
         issues.and(pulls)?;
-        let snapshot = self.snapshot(&[])?;
+        let (snapshot, needs) = (self.snapshot(&[])?, needs().await?);
         if wanted(&[Scope::Issues]) {
             go_on(syncer.writers(&snapshot).await)?;
         }
-        if for_documents || wanted(&[Scope::Claims]) {
+        if needs.documents || wanted(&[Scope::Claims]) {
             go_on(syncer.claims(&snapshot).await)?;
         }
-        if for_documents {
+        if needs.documents {
             go_on(syncer.closed_records(&snapshot).await)?;
         }
-        if for_bundles && snapshot.open_pulls().any(|pull| !pull.threads().is_empty()) {
+        if needs.bundles && snapshot.open_pulls().any(|pull| !pull.threads().is_empty()) {
             go_on(syncer.closed_issues(ClosedIssues::FOR_DOCUMENTS).await)?;
         }
         if wanted(&[Scope::Issues]) {
-            go_on(syncer.merged_pulls(&snapshot).await)?;
-            go_on(syncer.cited_tickets(&self.snapshot(&[])?).await)?;
+            go_on(syncer.cited_tickets(&snapshot).await)?;
         }
         if self.options.is_unattended && wanted(&[Scope::Github]) {
             go_on(syncer.recently_closed().await)?;

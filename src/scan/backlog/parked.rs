@@ -60,8 +60,15 @@ impl<'a> Backlog<'a> {
             .map(|(title, at)| format!("milestone {} was due on {}", crate::text::code(title), at.strftime("%F")));
         let changed =
             changes.first().map(|(path, commit)| format!("{} changed in {}", crate::text::code(path), commit.sha));
-        let proof = overdue.or(changed);
-        if let Some(why) = fired.or(proof.clone()) {
+        // Whoever parked it again after it woke knew the date.
+        let woke_since = |(_, due): (_, Timestamp)| {
+            let is_waking = |event: &Event| {
+                event.at > due && matches!(&event.kind, EventKind::Unlabeled(label) if same_name(label, "parked"))
+            };
+            record.issue.is_some_and(|issue| issue.events.iter().any(is_waking))
+        };
+        let proof = overdue.clone().filter(|_| !due.is_some_and(woke_since)).or(changed);
+        if let Some(why) = fired.or(proof.clone()).or(overdue) {
             let action = if taxonomy {
                 Action::Promote
             } else {

@@ -282,6 +282,9 @@ fn why_empty(app: &App) -> &'static str {
             "There is no GitHub remote to read. {tidy} shows the local findings; start with -R OWNER/NAME to name a repository."
         }
         () if is(|sync| matches!(sync, SyncState::Running(_))) => "Nothing so far; the sync is still under way.",
+        () if !app.filter_text.is_empty() && (app.show_all || app.filter.unfolds()) => {
+            "No row matches the filter; {back} clears it."
+        }
         () if !app.filter_text.is_empty() => "No row that needs attention matches the filter; {back} clears it.",
         () if is(|sync| matches!(sync, SyncState::Failed(_) | SyncState::Offline)) => {
             "Nothing in the cache needs attention. GitHub may have more."
