@@ -118,6 +118,18 @@ fn a_sitting_from_the_queue_to_the_checklist_and_back() {
 }
 
 #[test]
+fn every_box_takes_readline_keys() {
+    let rig = Rig::new();
+    let mut console = Console::open(&rig);
+    console.keys("/nothing such<Ctrl-u>#52<Ctrl-j>").shows("/ #52");
+    console.keys("dzzzz<Ctrl-u>route c<Ctrl-j>");
+    assert_eq!(console.approved(), ["#52 route C multi-task"]);
+    console.keys("/<Ctrl-u>#47<Enter>xcompl<Enter>First<Ctrl-j>wrong<Ctrl-u>second<Ctrl-u><Ctrl-_>");
+    let Some(dialogs::Layer::Editor(editor)) = console.driver.app.layers.last() else { panic!("{}", console.screen()) };
+    assert_eq!(editor.area.lines(), ["First", "second"]);
+}
+
+#[test]
 fn decisions_survive_quitting_and_lapse_when_the_subject_changes() {
     let rig = Rig::new();
     let mut first = Console::open(&rig);

@@ -1,6 +1,7 @@
 //! Keys in the boxes that take text.
 
-use crossterm::event::KeyEvent;
+use crossterm::event::{KeyCode, KeyEvent};
+use tui_textarea::TextArea;
 
 use super::Effects;
 use crate::model::*;
@@ -20,9 +21,21 @@ pub fn names(items: &[Held]) -> String {
     }
 }
 
+/// Gives readline's meaning to the keys that the text area takes otherwise. True if the text changed.
+fn type_into(area: &mut TextArea, key: KeyEvent) -> bool {
+    match key_name(key).as_str() {
+        "Ctrl-u" => area.delete_line_by_head(),
+        // Most terminals send Ctrl-_ as Ctrl-7.
+        "Ctrl-_" | "Ctrl-7" => area.undo(),
+        _ => area.input(key),
+    }
+}
+
 impl App {
     /// `None` if the top layer takes commands rather than text.
     pub(super) fn dialog_key(&mut self, key: KeyEvent) -> Option<Effects> {
+        // A line feed, as from a terminal that pastes without brackets, would delete the line before it.
+        let key = if ["Ctrl-j", "Ctrl-m"].contains(&key_name(key).as_str()) { KeyCode::Enter.into() } else { key };
         let name = key_name(key);
         let is_dialog = |layer: &mut Layer| {
             matches!(
@@ -38,8 +51,8 @@ impl App {
         match (self.layers.pop_if(is_dialog)?, name.as_str()) {
             (Layer::ConfirmQuit, answer) => self.quitting = answer == "y",
             (Layer::Filter(_), "Esc" | "Ctrl-c") => self.set_filter(String::new()),
-            (Layer::Filter(mut input), name) if !["Enter", "Tab", "Up", "Down", "Ctrl-m"].contains(&name) => {
-                input.input(key);
+            (Layer::Filter(mut input), name) if !["Enter", "Tab", "Up", "Down"].contains(&name) => {
+                type_into(&mut input, key);
                 self.set_filter(input.lines().join(" "));
                 self.layers.push(Layer::Filter(input));
             }
@@ -54,12 +67,7 @@ impl App {
                 return Some(Vec::from_iter(self.edit_outside()));
             }
             (Layer::Editor(mut editor), _) => {
-                // Readline's meaning; the text area's own is undo.
-                if name == "Ctrl-u" {
-                    editor.area.delete_line_by_head()
-                } else {
-                    editor.area.input(key)
-                };
+                type_into(&mut editor.area, key);
                 editor.problem = None;
                 self.layers.push(Layer::Editor(editor));
             }
@@ -114,7 +122,7 @@ impl App {
             ("Enter" | "Ctrl-s", Err(problem)) => form.problem = Some(problem),
             ("Tab" | "Down", _) => form.focus = (form.focus + 1) % fields,
             ("BackTab" | "Up", _) => form.focus = (form.focus + fields - 1) % fields,
-            _ => _ = form.inputs[form.focus].input(key),
+            _ => _ = type_into(&mut form.inputs[form.focus], key),
         }
         self.layers.push(Layer::Defer(form));
         Vec::new()
@@ -139,7 +147,7 @@ impl App {
                 }
             }
             _ => {
-                if picker.query.input(key) {
+                if type_into(&mut picker.query, key) {
                     picker.narrow();
                 }
             }
