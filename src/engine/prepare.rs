@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use super::Engine;
 use super::facts::LineHistories;
 use super::observer::Observer;
+use super::snapshot::checked_out_pull;
 use super::sync::Syncer;
 use crate::git::Git;
 use crate::model::*;
@@ -129,6 +130,8 @@ impl Engine {
         let mut observer =
             Observer::new(self.snapshot(if touches_git { &[Scope::Git] } else { &[] })?, self.git.clone());
         observer.read(self, sources).await?;
+        // The cache may not have known the pull request that was just read.
+        observer.snapshot.current_pull = self.git.as_ref().and_then(|git| checked_out_pull(git, &observer.snapshot));
 
         let to_resolve: HashSet<u64> = orders
             .iter()

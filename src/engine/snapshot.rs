@@ -34,7 +34,7 @@ pub fn has_documents(snapshot: &Snapshot) -> bool {
 }
 
 /// By what the branch tracks, or by its commits. A name alone will do only for a branch of the repository itself.
-fn checked_out_pull(git: &Git, snapshot: &Snapshot) -> Option<u64> {
+pub(super) fn checked_out_pull(git: &Git, snapshot: &Snapshot) -> Option<u64> {
     snapshot.open_pulls().next()?;
     let branch = git.current_branch()?;
     let tracked = git.run(&["config", &format!("branch.{branch}.merge")]).line().unwrap_or_default();
