@@ -180,7 +180,7 @@ impl Engine {
         let snapshot = Snapshot { now: scanned_at.unwrap_or(self.now()), ..self.snapshot(&scopes)? };
         let items = crate::scan::scan(&snapshot, &scopes).into_iter();
         Ok(items
-            .filter(|item| ids.contains(&item.id) && item.details.contains_key("needed"))
+            .filter(|item| ids.contains(&item.id) && item.details.has("needed"))
             .map(|item| (item.id, item.reason))
             .collect())
     }

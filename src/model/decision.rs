@@ -58,7 +58,7 @@ pub enum Choice {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Stance {
     Pending,
-    Approved(Action),
+    Approved(Box<Action>),
     Skipped,
     Snoozed(Timestamp),
     /// Dealt with; nothing new has happened.
@@ -71,7 +71,7 @@ impl Stance {
     pub fn of(item: &Item, saved: Option<&SavedDecision>, now: Timestamp) -> Self {
         let Some(saved) = saved else { return Self::Pending };
         match (&saved.choice, saved.basis.changes(&item.basis)) {
-            (Choice::Approve { action }, None) => Self::Approved(action.clone()),
+            (Choice::Approve { action }, None) => Self::Approved(action.clone().into()),
             (Choice::Approve { action }, Some(changes)) if !action.is_keep() => Self::Outdated(changes),
             (_, Some(_)) => Self::Pending,
             (Choice::Snooze { until }, None) if *until <= now => Self::Pending,
@@ -88,14 +88,14 @@ impl Stance {
     pub fn apply_to(&self, item: &mut Item) {
         match self {
             Self::Pending => {}
-            Self::Approved(action) => (item.decision, item.action) = (Decision::Approved, action.clone()),
+            Self::Approved(action) => (item.decision, item.action) = (Decision::Approved, Action::clone(action)),
             Self::Done if item.action.is_keep() => item.urgency = Urgency::None,
             Self::Skipped | Self::Snoozed(_) | Self::Done => {
                 (item.decision, item.batch, item.urgency) = (Decision::Skipped, false, Urgency::None);
             }
             Self::Outdated(changes) => {
                 item.urgency = Urgency::High;
-                item.details.insert("changed".to_owned(), changes.as_str().into());
+                item.details.set("changed", changes.as_str().into());
             }
         }
     }

@@ -2,9 +2,9 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use super::{Action, Basis, Subject, Target};
+use super::{Action, Basis, Details, Subject, Target};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Item {
@@ -16,7 +16,7 @@ pub struct Item {
     pub confidence: Confidence,
     pub reason: String,
     pub evidence: Vec<Evidence>,
-    pub details: Map<String, Value>,
+    pub details: Details,
     /// Whether approve-all takes it.
     pub batch: bool,
     pub decision: Decision,

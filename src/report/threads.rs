@@ -48,7 +48,7 @@ impl Closing {
         let (questions, open): (Vec<&Item>, Vec<&Item>) = items
             .iter()
             .filter(|item| item.kind == Kind::Thread && is_here(&item.subject))
-            .partition(|item| item.details.contains_key("question"));
+            .partition(|item| item.details.has("question"));
         Self {
             number: pull.number,
             title: pull.title.clone(),

@@ -1,7 +1,6 @@
 //! An item under construction. It starts as `keep`, so a rule that says nothing abstains.
 
 use jiff::Timestamp;
-use serde_json::Map;
 
 use crate::model::*;
 
@@ -25,7 +24,7 @@ impl Finding {
             confidence: Confidence::High,
             reason: reason.into(),
             evidence: Vec::new(),
-            details: Map::new(),
+            details: Details::default(),
             batch: false,
             decision: Decision::Pending,
             basis: Basis::default(),
@@ -103,8 +102,8 @@ impl Finding {
         self
     }
 
-    pub fn detail(mut self, name: &str, value: impl serde::Serialize) -> Self {
-        self.item.details.insert(name.to_owned(), serde_json::to_value(value).expect("details are plain data"));
+    pub fn detail(mut self, name: &'static str, value: impl serde::Serialize) -> Self {
+        self.item.details.set(name, serde_json::to_value(value).expect("details are plain data"));
         self
     }
 

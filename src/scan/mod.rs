@@ -62,10 +62,7 @@ pub fn scan(snapshot: &Snapshot, scopes: &[Scope]) -> Vec<Item> {
             && rows::needs_review(item)
             && snapshot.pending_review.contains(&rows::key(item))
     };
-    items
-        .iter_mut()
-        .filter(|item| is_staged(item))
-        .for_each(|item| _ = item.details.insert("staged".to_owned(), true.into()));
+    items.iter_mut().filter(|item| is_staged(item)).for_each(|item| item.details.set("staged", true.into()));
     items.extend(
         snapshot
             .unread

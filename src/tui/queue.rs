@@ -25,10 +25,21 @@ pub enum Standing {
     Pending,
 }
 
+/// An item where its scan left it. A copy would double what a reload needs.
+pub struct Scanned(Arc<Vec<Item>>, usize);
+
+impl std::ops::Deref for Scanned {
+    type Target = Item;
+
+    fn deref(&self) -> &Item {
+        &self.0[self.1]
+    }
+}
+
 pub struct Entry {
-    pub item: Item,
+    pub item: Scanned,
     pub stance: Stance,
-    saved: Option<SavedDecision>,
+    saved: Option<Box<SavedDecision>>,
 }
 
 impl Entry {
@@ -45,7 +56,7 @@ impl Entry {
     pub fn standing(&self) -> Standing {
         match &self.stance {
             Stance::Pending => Standing::Pending,
-            Stance::Approved(action) if *action == self.item.action => Standing::Approved,
+            Stance::Approved(action) if **action == self.item.action => Standing::Approved,
             Stance::Approved(_) => Standing::Overridden,
             Stance::Skipped | Stance::Snoozed(_) | Stance::Done => Standing::Skipped,
             Stance::Outdated(_) => Standing::Changed,
@@ -134,8 +145,8 @@ pub struct Shelf {
 impl Shelf {
     pub fn new(snapshot: Snapshot, items: Vec<Item>, new_since: Timestamp, is_whole: bool) -> Self {
         let mut shelf = Self { snapshot: Arc::new(snapshot), is_whole, ..Self::default() };
-        let mut by_key = HashMap::new();
-        for item in items {
+        let (items, mut by_key) = (Arc::new(items), HashMap::new());
+        for item in (0..items.len()).map(|at| Scanned(items.clone(), at)) {
             let (target, snapshot) = (&item.subject.target, &shelf.snapshot);
             let key = format!("{}{}", snapshot.repo, target.key());
             let place = *by_key.entry((item.pane, key.clone())).or_insert(shelf.rows.len());
@@ -174,9 +185,9 @@ impl Shelf {
         self.tally[entry.standing() as usize] -= usize::from(entry.counts());
         entry.stance = Stance::of(&entry.item, saved.as_ref(), self.snapshot.now);
         self.tally[entry.standing() as usize] += usize::from(entry.counts());
-        let before = std::mem::replace(&mut entry.saved, saved);
+        let before = std::mem::replace(&mut entry.saved, saved.map(Box::new));
         row.settle(touched);
-        before
+        before.map(|before| *before)
     }
 }
 
@@ -267,7 +278,7 @@ impl Queue {
     pub fn approved(&self) -> Vec<Item> {
         let approved = |entry: &Entry| match &entry.stance {
             Stance::Approved(action) if !action.is_keep() => {
-                Some(Item { action: action.clone(), decision: Decision::Approved, ..entry.item.clone() })
+                Some(Item { action: Action::clone(action), decision: Decision::Approved, ..entry.item.clone() })
             }
             _ => None,
         };

@@ -39,7 +39,7 @@ pub fn route(mut item: Item, mode: Mode, digest: &Digest, snapshot: &Snapshot) -
     if item.action.is_keep() || item.decision != Decision::Pending {
         return Routed { item, handling: Handling::Show, evidence: None };
     }
-    let is_open_to_policy = !item.model && !item.details.contains_key("changed");
+    let is_open_to_policy = !item.model && !item.details.has("changed");
     let proven = on_evidence(&item, snapshot).filter(|_| mode.has_evidence_tier && is_open_to_policy);
     // What the digest has as done on this very evidence has been taken back by someone.
     if let Some((action, evidence)) = proven.filter(|(_, evidence)| !digest.has_mutated(&item.subject.target, evidence))

@@ -136,10 +136,20 @@ fn key_times(terminal: &mut Terminal) -> Vec<f64> {
 pub fn console() {
     for issues in [1_000, 10_000, 50_000] {
         let machine = grown(issues);
-        cost(&machine, &["sync"]);
+        // The largest takes more than an hour's allowance, and goes on where it stopped.
+        let sync = |_| {
+            set_latency(&machine, 0);
+            machine.command(BINARY, &["sync"]).output().unwrap().status.success()
+        };
+        assert!((0..5).any(sync));
+        set_latency(&machine, 0);
         let (start, theirs) = (
             time_to_screen(&machine, &[], "[ ] #"),
             median((0..7).map(|_| gh(&machine, &["issue", "list"])).collect()),
+        );
+        // So that the sitting includes learning and a second load.
+        machine.server().edit(
+            json!({ "number": 2000, "add_comment": { "body": "Still wanted." }, "set": { "title": "It crashes" } }),
         );
         let (started, mut terminal) = (Instant::now(), Terminal::open(&machine, &[]));
         let (process, ready) = (terminal.child.process_id().unwrap(), terminal.first_shows(" shown") - started);

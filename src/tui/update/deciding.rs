@@ -134,7 +134,7 @@ impl App {
     fn approve_by(&mut self) -> Effects {
         let mut parts = BTreeMap::<(bool, String), Vec<Chosen>>::new();
         for (row, entry) in self.visible_pending().filter(|(_, entry)| entry.item.batch) {
-            let Item { kind, confidence, .. } = &entry.item;
+            let Item { kind, confidence, .. } = &*entry.item;
             parts.entry((false, format!("{confidence} confidence"))).or_default().push((row, entry));
             parts.entry((true, format!("{kind}: {}", entry.item.summary()))).or_default().push((row, entry));
         }
@@ -175,7 +175,8 @@ impl App {
 
     fn open_override(&mut self, command: Command) -> Effects {
         let targets = self.override_targets();
-        let items: Vec<(&Item, &Snapshot)> = targets.iter().map(|(row, entry)| (&entry.item, &*row.snapshot)).collect();
+        let items: Vec<(&Item, &Snapshot)> =
+            targets.iter().map(|(row, entry)| (&*entry.item, &*row.snapshot)).collect();
         let (held, mut offers) = (hold(&targets), choices::actions(&items));
         match command {
             Command::Labels if offers.iter().any(|offer| offer.pick == Pick::Labels) => {

@@ -150,7 +150,7 @@ impl App {
         let own = self
             .queue
             .entries()
-            .map(|entry| &entry.item)
+            .map(|entry| &*entry.item)
             .filter(|item| item.subject.repo == pull.repo && item.subject.target.number() == pull.target.number());
         let items = own.cloned().collect();
         self.wait_for("Reading the journal", Effect::Report { pull, items })

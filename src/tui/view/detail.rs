@@ -69,7 +69,7 @@ fn finding(page: &mut Page, entry: &Entry, focused: bool) {
         (!item.action.is_keep() && !item.batch).then(|| "not in approve-all".to_owned()),
         (item.kind == Kind::Pattern).then(|| item.subject.title.clone()),
         item.model.then(|| "the model's call".to_owned()),
-        item.details.contains_key("staged").then(|| "pending review: staged by an unattended run".to_owned()),
+        item.details.has("staged").then(|| "pending review: staged by an unattended run".to_owned()),
     ];
     let remarks = Some(remarks.into_iter().flatten().collect::<Vec<_>>().join("; "))
         .filter(|all| !all.is_empty())
@@ -86,7 +86,7 @@ fn finding(page: &mut Page, entry: &Entry, focused: bool) {
     );
     page.within("    ", |page| {
         match &entry.stance {
-            Stance::Approved(action) if *action != item.action => {
+            Stance::Approved(action) if **action != item.action => {
                 page.styled(&format!("You chose: {}", action.summary()), Style::new().magenta())
             }
             Stance::Outdated(changes) => page.styled(

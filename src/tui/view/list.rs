@@ -116,7 +116,7 @@ pub fn verdict(Entry { item, stance, .. }: &Entry) -> (Span<'static>, Span<'stat
             (" ", item.summary(), if item.urgency == Urgency::High { Style::new().red() } else { Style::new().dim() })
         }
         Stance::Pending => (" ", item.summary(), Style::new().cyan()),
-        Stance::Approved(action) if *action == item.action => ("+", item.summary(), Style::new().green()),
+        Stance::Approved(action) if **action == item.action => ("+", item.summary(), Style::new().green()),
         Stance::Approved(action) => ("~", action.summary_on(&item.subject.target), Style::new().magenta()),
         Stance::Skipped => ("-", item.summary(), Style::new().dim()),
         Stance::Snoozed(until) => ("-", format!("until {}", until.strftime("%F")), Style::new().dim()),
