@@ -52,6 +52,8 @@ pub fn run(fleet: Fleet, pull: Option<u64>, runtime: &tokio::runtime::Handle) ->
             }
         }
     });
+    // An idle console allocates nothing, so the allocator would never give back what loading freed.
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
     terminal::restore_on_panic();
     let (mut screen, next_key) = (Screen::enter()?, terminal::forward_input(driver.sender()));
     while !driver.app.has_quit() {
