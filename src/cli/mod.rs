@@ -107,7 +107,7 @@ fn dispatch(Cli { command, pull, global }: Cli) -> Result<Ending> {
             let options = Options {
                 dir: project.root.clone(),
                 repo: None,
-                environment: project.environment(&sandbox.url),
+                environment: project.environment(&sandbox.url).on_terminal_of(&options.environment),
                 ..options
             };
             let start = Start { options, repos: Vec::new() };

@@ -42,6 +42,13 @@ impl Environment {
         self.get("GH_CONFIG_DIR").map(PathBuf::from).or_else(|| Some(self.config_home()?.join(name)))
     }
 
+    /// Takes over what says how the terminal looks, and which programs it opens.
+    pub fn on_terminal_of(mut self, other: &Self) -> Self {
+        let names = ["LC_ALL", "LC_CTYPE", "LANG", "NO_COLOR", "COLORFGBG", "VISUAL", "EDITOR", "BROWSER"];
+        self.0.extend(names.into_iter().filter_map(|name| Some((name.to_owned(), other.get(name)?.to_owned()))));
+        self
+    }
+
     pub fn is_utf8(&self) -> bool {
         let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(|name| self.get(name));
         cfg!(windows) || locale.is_some_and(|locale| locale.to_lowercase().replace('-', "").contains("utf8"))

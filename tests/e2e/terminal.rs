@@ -22,6 +22,19 @@ fn a_batch_with_two_overrides_is_applied_by_keyboard() {
 }
 
 #[test]
+fn the_demo_follows_the_locale_and_no_color() {
+    let (mut machine, green) = (Machine::empty(), "\x1b[32");
+    let approved = |machine: &Machine| {
+        let mut terminal = Terminal::open(machine, &["demo"]);
+        let picture = terminal.shows("synced just now").keys("a").shows("[+]").picture();
+        terminal.keys("q").ends_restored();
+        (picture.contains('─'), picture.contains(green) || picture.contains("\x1b[38;5;2"))
+    };
+    assert_eq!(approved(&machine), (true, true));
+    assert_eq!(approved(machine.set("LANG", "C").set("NO_COLOR", "1")), (false, false));
+}
+
+#[test]
 fn the_demo_survives_a_tiny_terminal_and_is_restored_on_every_way_out() {
     let machine = Machine::empty();
     for way_out in ["q", "\x03", "-TERM", "-HUP", "-INT"] {
