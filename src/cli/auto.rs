@@ -55,18 +55,20 @@ impl Auto<'_> {
         self.pipeline.is_none() && self.scopes.contains(&Scope::Github)
     }
 
-    fn mode(&self, settings: &TidySettings) -> Result<Mode> {
+    fn mode(&self, snapshot: &Snapshot) -> Result<Mode> {
+        let settings = &snapshot.settings.tidy;
         let preferred = self.pipeline.as_deref().map(pipeline_aggressiveness).transpose()?.flatten();
         Ok(Mode {
             aggressiveness: preferred.unwrap_or(settings.aggressiveness),
             has_evidence_tier: self.has_digest() && settings.autonomy == Autonomy::EvidenceBased,
             is_throw_away: self.engine.environment().get("GITHUB_ACTIONS") == Some("true"),
+            is_off_default_branch: self.pipeline.is_none() && self.engine.is_off_default_branch(snapshot),
         })
     }
 
     async fn scan(&self) -> Result<(Scanned, Mode, Vec<Routed>)> {
         let mut scanned = fresh_scan(self.engine, self.scopes).await?;
-        let mut mode = self.mode(&scanned.snapshot.settings.tidy)?;
+        let mut mode = self.mode(&scanned.snapshot)?;
         mode.has_evidence_tier &= scanned.failure.is_none() && !self.engine.is_offline();
         if mode.has_evidence_tier && !self.scopes.iter().any(|scope| scope.has_records()) {
             let records = self.engine.decided_items(&self.engine.snapshot(&[Scope::Backlog])?, &[Scope::Backlog])?;
@@ -87,6 +89,9 @@ impl Auto<'_> {
         };
         let (mut scanned, mode, mut routed) = self.scan().await?;
         let (settings, mut account) = (scanned.snapshot.settings.clone(), Account::default());
+        if mode.is_off_default_branch && !mode.is_throw_away {
+            warn("The default branch is not checked out, so no file is changed and nothing is committed.");
+        }
         if settings.tidy.auto && !dry_run {
             let log = self.open_log(mode, &scanned.snapshot).context("nothing is applied without its log")?;
             account.runs = self.finish_interrupted(mode).await?;
@@ -200,6 +205,7 @@ impl Auto<'_> {
         if !self.has_digest()
             || !scanned.settings.tidy.digest
             || (engine.is_offline() && engine.has_github())
+            || (mode.is_off_default_branch && !engine.has_github())
             || self.cancel.is_cancelled()
         {
             return Ok(());

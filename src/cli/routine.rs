@@ -25,6 +25,7 @@ fn local_command(start: &Start, routine: &NewRoutine) -> Result<Vec<String>> {
     if let Some(file) = &start.options.config_file {
         words.extend(["--config".to_owned(), absolute(file)?]);
     }
+    words.extend(start.options.assignments.iter().flat_map(|assignment| ["--set".to_owned(), assignment.clone()]));
     let repos = start
         .repos
         .iter()
@@ -34,7 +35,9 @@ fn local_command(start: &Start, routine: &NewRoutine) -> Result<Vec<String>> {
         repos.flat_map(|repo| ["-R", repo]).chain(routine.variant.arguments().iter().copied()).map(str::to_owned),
     );
     match words.iter().find(|word| word.contains(char::is_control)) {
-        Some(word) => Err(usage!("{word:?} holds a control character, which a schedule cannot; use another folder")),
+        Some(word) => {
+            Err(usage!("{word:?} holds a control character, which a schedule cannot; use another folder or value"))
+        }
         None => Ok(words),
     }
 }
@@ -43,7 +46,19 @@ pub fn create(start: &Start, routine: &NewRoutine) -> Result<Ending> {
     // A workflow lives in this checkout, whichever repositories it serves.
     let repo = start.repos.first().filter(|_| routine.cron || routine.systemd).cloned();
     let (engine, name) = (Engine::open(Options { repo, ..start.options.clone() })?, routine.variant.name());
-    let tidy = engine.rules()?.config.settings().tidy;
+    if !routine.cron && !routine.systemd && !start.options.assignments.is_empty() {
+        return Err(usage!("a workflow takes no --set; put the setting in .tidewatch.toml on the default branch"));
+    }
+    let config = engine.rules()?.config;
+    let tidy = config.settings().tidy;
+    for setting in
+        config.effective().iter().filter(|it| it.key.starts_with("tidy.") && it.origin.contains("TIDEWATCH_"))
+    {
+        warn(&format!(
+            "warning: the schedule will not have {}; put {} in .tidewatch.toml.",
+            setting.origin, setting.key
+        ));
+    }
     if !tidy.auto {
         warn(&format!("warning: {}", super::auto::OPT_IN));
     }

@@ -45,6 +45,12 @@ impl Engine {
         Some(&self.git.as_ref()?.root)
     }
 
+    pub fn is_off_default_branch(&self, snapshot: &Snapshot) -> bool {
+        let default = self.default_branch(snapshot.repository.as_deref());
+        let is_off = |current: String| default.is_some_and(|default| default != current);
+        self.git.as_ref().is_some_and(|git| git.current_branch().is_none_or(is_off))
+    }
+
     /// Not through a link, which a repository could point anywhere.
     pub(super) fn tweaks_folder(&self) -> Option<PathBuf> {
         Some(self.checkout()?.join(".claude-tweaks")).filter(|folder| folder.is_dir() && !folder.is_symlink())

@@ -17,6 +17,8 @@ pub struct Mode {
     pub has_evidence_tier: bool,
     /// A commit made here would be lost with the machine.
     pub is_throw_away: bool,
+    /// A commit made here would land in someone's work, or on no branch.
+    pub is_off_default_branch: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, strum::Display)]
@@ -48,9 +50,10 @@ pub fn route(mut item: Item, mode: Mode, digest: &Digest, snapshot: &Snapshot) -
         item.basis = before_own_comment(&item, snapshot).unwrap_or(item.basis);
         return Routed { item, handling: Handling::Apply, evidence: Some(evidence) };
     }
+    let is_file = matches!(item.subject.target, Target::File { .. } | Target::Record { .. });
     let is_allowed = least_aggressiveness(&item).is_some_and(|least| least <= mode.aggressiveness)
         && is_open_to_policy
-        && (!mode.is_throw_away || item.action == Action::Promote);
+        && (item.action == Action::Promote || !(mode.is_throw_away || (mode.is_off_default_branch && is_file)));
     Routed { item, handling: if is_allowed { Handling::Apply } else { Handling::Stage }, evidence: None }
 }
 

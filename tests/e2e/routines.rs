@@ -73,22 +73,22 @@ fn a_crontab_line_runs_as_printed_and_a_timer_is_written_once() {
 }
 
 #[test]
+fn a_schedule_never_drops_a_setting_silently() {
+    let (mut machine, create) = (Machine::checkout(), ["routine", "create", "--set", "tidy.digest=false"]);
+    machine.run(&create).exits(2).says(".tidewatch.toml");
+    machine.set("TIDEWATCH_TIDY_AUTO", "true");
+    let ran = machine.run(&[&create[..], &["--cron"]].concat()).exits(0);
+    ran.says("'--set' 'tidy.digest=false' 'auto'").says("put tidy.auto in .tidewatch.toml");
+}
+
+#[test]
 #[ignore = "needs actionlint"]
 fn every_workflow_passes_actionlint() {
-    for more in [
-        &[][..],
-        &[
-            "-R",
-            "acme/a",
-            "-R",
-            "acme/b",
-            "--source",
-            "https://git.example/t.git",
-            "--set",
-            "tidy.autonomy=evidence-based",
-        ],
-    ] {
+    for more in [&[][..], &["-R", "acme/a", "-R", "acme/b", "--source", "https://git.example/t.git"]] {
         let machine = Machine::checkout();
+        if !more.is_empty() {
+            machine.commit(".tidewatch.toml", "tidy.autonomy = \"evidence-based\"", 1);
+        }
         for variant in ["weekly", "github-triage"] {
             machine.run(&[&["routine", "create", "--variant", variant], more].concat()).exits(0);
         }

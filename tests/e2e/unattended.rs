@@ -150,6 +150,18 @@ fn aggressiveness_routes_by_the_table_and_a_file_is_the_digest_without_a_remote(
 }
 
 #[test]
+fn nothing_is_committed_to_a_side_branch_or_a_detached_head() {
+    for switch in ["switch --quiet -c my-feature", "switch --quiet --detach"] {
+        let mut machine = cluttered();
+        machine.set("TIDEWATCH_TIDY_AUTO", "true").set("TIDEWATCH_TIDY_AGGRESSIVENESS", "moderate").git(switch);
+        let head = machine.git("rev-parse HEAD");
+        let ran = auto(&machine, &[]).exits(0).says("default branch is not checked out");
+        assert_eq!(handled(&ran, "apply"), ["merged:git"]);
+        assert_eq!((machine.git("rev-parse HEAD"), machine.git("status --short").as_str()), (head, ""));
+    }
+}
+
+#[test]
 fn the_evidence_tier_applies_its_four_shapes_and_nothing_else_on_github() {
     let mut machine = evidence_based();
     let told = machine.home.path().join("told");
