@@ -72,7 +72,7 @@ impl PullReview {
         self.sources.push(SourceOutcome { name: name.to_owned(), ran: false, failed: false, note: why.to_owned() });
     }
 
-    /// Once every source has spoken. What the operator made of this head before is kept.
+    /// Once every source has spoken. What the operator made of this head before is kept, and what they wrote on any.
     pub fn conclude(&mut self, files: Vec<ChangedFile>, saved: Option<SavedReview>) {
         let masked = |file: ChangedFile| ChangedFile {
             patch: file.patch.as_deref().map(|patch| redacted(patch).into_owned()),
@@ -95,16 +95,37 @@ impl PullReview {
             let repeats = seen.entry(key.clone()).and_modify(|repeats| *repeats += 1).or_default();
             finding.key = format!("{}-{repeats}", &key[..16]);
         }
-        if let Some(saved) = saved.filter(|saved| saved.head == self.head) {
-            self.findings.retain(|finding| saved.findings.iter().all(|other| other.key != finding.key));
-            self.findings.extend(saved.findings);
-            self.chosen = saved.verdict;
+        match saved {
+            Some(saved) if saved.head == self.head => {
+                self.findings.retain(|finding| saved.findings.iter().all(|other| other.key != finding.key));
+                self.findings.extend(saved.findings);
+                self.chosen = saved.verdict;
+            }
+            Some(saved) => self.carry_over(saved.findings),
+            None => {}
         }
         self.findings.sort_by_key(|finding| finding.bucket);
         if !self.was_read_by_model
             && self.kept().filter(|finding| finding.bucket == Bucket::Critical).count() > USUAL_CRITICALS
         {
             self.notes.push("More than three findings are Critical; check each of them again.".to_owned());
+        }
+    }
+
+    /// From an earlier head. What is not found again may be on the wrong line by now, so it starts as dropped.
+    fn carry_over(&mut self, earlier: Vec<ReviewFinding>) {
+        let before = self.findings.len();
+        for old in earlier.into_iter().filter(|old| old.text.is_some()) {
+            match self.findings.iter_mut().find(|finding| finding.key == old.key) {
+                Some(same) => (same.text, same.bucket, same.dropped) = (old.text, old.bucket, old.dropped),
+                None => self.findings.push(ReviewFinding { dropped: true, ..old }),
+            }
+        }
+        if self.findings.len() > before {
+            self.notes.push(format!(
+                "You wrote {} before the last push; each is dropped until you check its line and keep it.",
+                count(self.findings.len() - before, "comment")
+            ));
         }
     }
 
@@ -144,6 +165,9 @@ impl PullReview {
         let (verdict, has_findings) = (self.verdict().0, self.kept().next().is_some());
         let body = match (verdict, has_findings) {
             (Verdict::Approve, false) => "This looks good to me.",
+            (Verdict::Approve, true) if self.kept().any(|finding| finding.bucket != Bucket::Optional) => {
+                "I approve, but please look at my notes before this is merged."
+            }
             (Verdict::Approve, true) => "This looks good to me. I left some notes, none of which holds it up.",
             (Verdict::RequestChanges, _) => "This needs some changes before it can be merged.",
             (Verdict::NeedsDiscussion, true) => {

@@ -94,3 +94,32 @@ fn sarif_counts_on_changed_lines_and_merges_with_ci() {
 fn drafts_are_plain_outside_code() {
     assert_eq!(prose::plain("Great job! 🎉 a → b — ~3 calls in `x -> ~y`"), "a to b, about 3 calls in `x -> ~y`");
 }
+
+fn debugging(head: &str, lines: &str, saved: Option<SavedReview>) -> PullReview {
+    let files = vec![file("a.rs", lines)];
+    let mut review = PullReview { head: head.to_owned(), findings: checks::run(&files), ..PullReview::default() };
+    review.findings.retain(|finding| finding.bucket == Bucket::Important);
+    review.conclude(files, saved);
+    review
+}
+
+#[test]
+fn the_reviewers_words_outlive_a_push_and_the_verdict_does_not() {
+    let mut first = debugging("one", "+dbg!(x);", None);
+    (first.findings[0].text, first.chosen) = (Some("Reworded".to_owned()), Some(Verdict::Approve));
+    let own = ReviewFinding { key: "own".to_owned(), text: Some("Mine".to_owned()), ..first.findings[0].clone() };
+    first.findings.push(own);
+    let second = debugging("two", "+\n+dbg!(x);", Some(first.saved()));
+    let shown = Vec::from_iter(second.findings.iter().map(|it| (it.text.as_deref(), it.line, it.dropped)));
+    assert_eq!(shown, [(Some("Reworded"), 2, false), (Some("Mine"), 1, true)]);
+    assert!(second.chosen.is_none() && second.notes[0].contains("1 comment before the last push"));
+}
+
+#[test]
+fn an_approval_does_not_call_a_grave_finding_harmless() {
+    let mut review = PullReview { chosen: Some(Verdict::Approve), ..debugging("one", "+dbg!(x);", None) };
+    let is_harmless = |review: &PullReview| json!(review.action())["body"].to_string().contains("none of which holds");
+    assert!(!is_harmless(&review));
+    review.findings[0].bucket = Bucket::Optional;
+    assert!(is_harmless(&review));
+}

@@ -53,8 +53,12 @@ impl Foreground {
                 let mut draft = tempfile::Builder::new().prefix("tidewatch-").suffix(".md").tempfile()?;
                 writeln!(draft, "{text}")?;
                 let path = draft.into_temp_path();
-                wait_for(&editor(environment)?, |command| command.arg(&path))?;
+                let outcome = wait_for(&editor(environment)?, |command| command.arg(&path));
                 let bytes = std::fs::read(&path)?;
+                if let (Err(error), true) = (&outcome, bytes != format!("{text}\n").as_bytes()) {
+                    anyhow::bail!("{error:#}, so nothing is approved. What you saved is in {}", path.keep()?.display());
+                }
+                outcome?;
                 let edited =
                     crate::text::decode(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned());
                 return Ok(Message::Edited(edited.strip_suffix('\n').unwrap_or(&edited).to_owned()));
@@ -87,5 +91,22 @@ impl Foreground {
             Self::Suspend => anyhow::bail!("this system cannot suspend a program"),
         }
         Ok(Message::Redraw)
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_saved_in_an_editor_that_then_fails_is_kept_and_named() {
+        let failure = |editor: &str| {
+            let environment = Environment::from_iter([("EDITOR".to_owned(), editor.to_owned())]);
+            Foreground::EditText("Draft".to_owned()).run(&environment).err().unwrap().to_string()
+        };
+        assert!(!failure("false").contains(" is in "));
+        let told = failure(r#"sh -c 'echo More >> "$0"; exit 1'"#);
+        let kept = tempfile::TempPath::try_from_path(told.split_once(" is in ").unwrap().1).unwrap();
+        assert_eq!(std::fs::read_to_string(kept).unwrap(), "Draft\nMore\n");
     }
 }
