@@ -44,7 +44,7 @@ pub fn runs(engine: &Engine, format: Format) -> Result<Ending> {
 
 pub async fn doctor(options: Options, format: Format) -> Result<Ending> {
     let checks = match Engine::open(options) {
-        Ok(engine) => engine.doctor().await,
+        Ok(engine) => engine.doctor(crate::tui::check_settings(&engine)).await,
         Err(error) => vec![Health { name: "start", finding: Err(error) }],
     };
     let text = |check: &Health| check.finding.as_ref().map_or_else(github::explain, Clone::clone);

@@ -14,9 +14,13 @@ pub struct Health {
 }
 
 impl Engine {
-    pub async fn doctor(&self) -> Vec<Health> {
-        let mut found =
-            vec![("settings", self.check_settings()), ("git", self.check_git()), ("store", self.check_store())];
+    /// `for_console` is what the console makes of the settings.
+    pub async fn doctor(&self, for_console: Result<()>) -> Vec<Health> {
+        let mut found = vec![
+            ("settings", for_console.and_then(|()| self.check_settings())),
+            ("git", self.check_git()),
+            ("store", self.check_store()),
+        ];
         if !self.has_github() {
             found.push(("github", Ok(format!("not checked: {}", super::locate::NO_REMOTE))));
         } else if self.is_offline() {

@@ -66,7 +66,9 @@ impl Driver {
         app.has_mouse = settings.console.mouse.unwrap_or(true);
         app.model = first.judge()?.map(|judge| judge.destination());
         app.views = settings.views;
-        app.views.extend(first.store.mark::<BTreeMap<_, _>>(VIEWS)?.unwrap_or_default());
+        for engine in fleet.0.iter().rev() {
+            app.views.extend(engine.store.mark::<BTreeMap<_, _>>(VIEWS)?.unwrap_or_default());
+        }
         let (outbox, inbox) = channel();
         let (cancel, question) = (CancellationToken::new(), CancellationToken::new());
         Ok(Self {
@@ -221,10 +223,12 @@ impl Driver {
                 }
             }
             Effect::SaveView { name, filter } => {
-                let mut views: BTreeMap<String, String> = fleet.0[0].store.mark(VIEWS)?.unwrap_or_default();
-                views.insert(name, filter);
-                views.retain(|_, filter| !filter.is_empty());
-                fleet.0[0].store.set_mark(VIEWS, &views)?;
+                for engine in fleet.0.iter() {
+                    let mut views: BTreeMap<String, String> = engine.store.mark(VIEWS)?.unwrap_or_default();
+                    views.insert(name.clone(), filter.clone());
+                    views.retain(|_, filter| !filter.is_empty());
+                    engine.store.set_mark(VIEWS, &views)?;
+                }
             }
             Effect::Prepare { repo, request, mut left_out } => {
                 let fleet = repo.map_or_else(|| Ok(fleet.clone()), |repo| fleet.only(&repo))?;

@@ -27,12 +27,19 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::engine::Fleet;
+use crate::engine::{Engine, Fleet};
 use crate::model::Pane;
 use crate::signals::{Signals, Stop};
 use driver::Driver;
 use messages::Message;
 use terminal::Screen;
+
+/// What only the console can tell of the settings.
+pub fn check_settings(engine: &Engine) -> Result<()> {
+    let config = engine.rules()?.config;
+    look::Look::new(&config.settings().console, engine.environment())?;
+    keymap::Keymap::new(&config).map(drop)
+}
 
 /// Gives the lines to print once the terminal is back to normal.
 pub fn run(fleet: Fleet, pull: Option<u64>, runtime: &tokio::runtime::Handle) -> Result<Vec<String>> {

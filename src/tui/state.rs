@@ -223,8 +223,12 @@ impl App {
         }
     }
 
+    /// A notice that stood in for the rows of a first sync does not take the cursor along when they arrive.
     pub fn cursor_keys(&self) -> [Option<String>; PANES] {
-        self.lists.each_ref().map(|list| Some(self.queue[*list.shown.get(list.cursor)?].key.clone()))
+        self.lists.each_ref().map(|list| {
+            let row = &self.queue[*list.shown.get(list.cursor)?];
+            (list.cursor > 0 || !matches!(row.subject().target, Target::Scope { .. })).then(|| row.key.clone())
+        })
     }
 
     /// After rows were loaded, or their order was changed.

@@ -123,6 +123,14 @@ fn bad_usage_and_settings_exit_with_2() {
 }
 
 #[test]
+fn doctor_refuses_the_settings_that_the_console_would() {
+    let machine = Machine::checkout();
+    for (setting, named) in [("keys.approve=\"s\"", "skip"), ("console.colors={ accent = \"nope\" }", "no colour")] {
+        machine.run(&["doctor", "--set", setting]).exits(2).says("[FAIL]").says(named);
+    }
+}
+
+#[test]
 fn odd_data_is_shown_harmlessly_in_every_format() {
     let title = "\u{1b}[2J\u{9b}\u{202e} 日本語 🚢 | @team <!-- x -->\r\n";
     let machine = Machine::empty().serving(

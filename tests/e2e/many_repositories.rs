@@ -62,3 +62,12 @@ fn one_that_fails_does_not_hide_the_others() {
         .keys("q")
         .ends_restored();
 }
+
+#[test]
+fn a_saved_view_is_there_whichever_repository_comes_first() {
+    let machine = two();
+    let mut first = Terminal::open(&machine, &["-R", "acme/widget", "-R", "acme/gadget"]);
+    first.shows("gadget#2").keys("/#2\rVseconds\r").shows("Saved").keys("q").ends_restored();
+    let mut second = Terminal::open(&machine, &["-R", "acme/gadget", "-R", "acme/widget"]);
+    second.shows("gadget#2").keys("V").shows("seconds");
+}
