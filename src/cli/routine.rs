@@ -43,10 +43,11 @@ fn local_command(start: &Start, routine: &NewRoutine) -> Result<Vec<String>> {
 }
 
 pub fn create(start: &Start, routine: &NewRoutine) -> Result<Ending> {
+    let is_workflow = !routine.cron && !routine.systemd;
     // A workflow lives in this checkout, whichever repositories it serves.
-    let repo = start.repos.first().filter(|_| routine.cron || routine.systemd).cloned();
+    let repo = start.repos.first().filter(|_| !is_workflow).cloned();
     let (engine, name) = (Engine::open(Options { repo, ..start.options.clone() })?, routine.variant.name());
-    if !routine.cron && !routine.systemd && !start.options.assignments.is_empty() {
+    if is_workflow && !start.options.assignments.is_empty() {
         return Err(usage!("a workflow takes no --set; put the setting in .tidewatch.toml on the default branch"));
     }
     let config = engine.rules()?.config;

@@ -50,15 +50,21 @@ impl Foreground {
     pub fn run(self, environment: &Environment) -> Result<Message> {
         match self {
             Self::EditText(text) => {
-                let mut draft = tempfile::Builder::new().prefix("tidewatch-").suffix(".md").tempfile()?;
-                writeln!(draft, "{text}")?;
+                let (mut draft, given) =
+                    (tempfile::Builder::new().prefix("tidewatch-").suffix(".md").tempfile()?, text + "\n");
+                draft.write_all(given.as_bytes())?;
                 let path = draft.into_temp_path();
                 let outcome = wait_for(&editor(environment)?, |command| command.arg(&path));
                 let bytes = std::fs::read(&path)?;
-                if let (Err(error), true) = (&outcome, bytes != format!("{text}\n").as_bytes()) {
-                    anyhow::bail!("{error:#}, so nothing is approved. What you saved is in {}", path.keep()?.display());
+                match outcome {
+                    Err(error) if bytes != given.as_bytes() => {
+                        anyhow::bail!(
+                            "{error:#}, so nothing is approved. What you saved is in {}",
+                            path.keep()?.display()
+                        )
+                    }
+                    outcome => outcome?,
                 }
-                outcome?;
                 let edited =
                     crate::text::decode(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned());
                 return Ok(Message::Edited(edited.strip_suffix('\n').unwrap_or(&edited).to_owned()));

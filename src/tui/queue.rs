@@ -25,7 +25,7 @@ pub enum Standing {
     Pending,
 }
 
-/// An item where its scan left it. A copy would double what a reload needs.
+/// An item where its scan left it. Moving it out would hold every item twice during a load.
 pub struct Scanned(Arc<Vec<Item>>, usize);
 
 impl std::ops::Deref for Scanned {

@@ -71,3 +71,10 @@ fn a_saved_view_is_there_whichever_repository_comes_first() {
     let mut second = Terminal::open(&machine, &["-R", "acme/gadget", "-R", "acme/widget"]);
     second.shows("gadget#2").keys("V").shows("seconds");
 }
+
+#[test]
+fn the_cursor_starts_on_the_first_row_when_a_repository_fails() {
+    let machine = two();
+    let mut terminal = Terminal::open(&machine, &["-R", "acme/widget", "-R", "acme/gone"]);
+    terminal.shows("1 not synced").shows("widget#1").shows("> [ ] widget#2");
+}
