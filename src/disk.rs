@@ -7,19 +7,22 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::model::Content;
+use crate::platform::{self, USUAL_MODE};
+use crate::text::digest;
+use crate::trash::{Trash, TrashLabel, Trashed};
 
 pub const MAX_FILE_BYTES: u64 = 8 << 20;
-pub const USUAL_MODE: u32 = 0o644;
 
 pub struct Disk {
     root: PathBuf,
     /// A prefix that stands for one folder outside the checkout.
     outside: Option<(&'static str, PathBuf)>,
+    trash: Trash,
 }
 
 impl Disk {
-    pub fn new(root: &Path) -> Self {
-        Self { root: root.to_owned(), outside: None }
+    pub fn new(root: &Path, trash: Trash) -> Self {
+        Self { root: root.to_owned(), outside: None, trash }
     }
 
     pub fn with_outside(self, prefix: &'static str, folder: Option<PathBuf>) -> Self {
@@ -72,7 +75,7 @@ impl Disk {
                 .context("its id has just been reserved by someone else; apply it again")?;
         }
         if !is_free()? {
-            self.replace(reservation, Some(content), None)?;
+            fs::remove_file(self.locate(reservation)?)?;
             bail!("its id has just been taken; apply it again");
         }
         Ok(fs::rename(self.locate(reservation)?, self.locate(path)?)?)
@@ -138,7 +141,11 @@ impl Disk {
             fs::create_dir_all(folder)?;
         }
         match to {
-            None => unchanged().and_then(|()| Ok(fs::remove_file(&place)?))?,
+            None => {
+                unchanged()?;
+                self.move_to_trash(path, from.context("there is nothing to remove")?, &place)?;
+            }
+            Some(content) if from.is_none() && self.take_from_trash(path, content, &place)? => {}
             Some(Content::Symlink { target }) => platform::symlink(target, &place)?,
             Some(content @ (Content::Text { mode, .. } | Content::Binary { mode, .. })) => {
                 let mut draft = tempfile::Builder::new().prefix(".tidewatch-").suffix(".tmp").tempfile_in(folder)?;
@@ -154,6 +161,43 @@ impl Disk {
         _ = fs::File::open(folder).and_then(|folder| folder.sync_all());
         Ok(())
     }
+
+    fn move_to_trash(&self, path: &str, content: &Content, place: &Path) -> Result<()> {
+        let key = self.trash_key(path, content);
+        let kept = self.trash.prepare(&key, &TrashLabel::new(Trashed::File, path))?.join(file_name(place));
+        match fs::rename(place, &kept) {
+            Err(error) if error.kind() == ErrorKind::CrossesDevices => {
+                fs::write(&kept, content.bytes())?;
+                fs::remove_file(place)
+            }
+            other => other,
+        }
+        .inspect_err(|_| _ = self.trash.delete(&key))
+        .with_context(|| format!("cannot move {path} to the trash"))
+    }
+
+    /// Brings back the very file, with its times. If that cannot be done, the journal still has its content and mode.
+    fn take_from_trash(&self, path: &str, content: &Content, place: &Path) -> Result<bool> {
+        let key = self.trash_key(path, content);
+        let kept = self.trash.place(&key).join(file_name(place));
+        let is_as_removed = !kept.is_symlink() && fs::read(&kept).is_ok_and(|bytes| bytes == content.bytes());
+        // Unlike a rename, a link never replaces what has appeared there meanwhile.
+        let is_back =
+            is_as_removed && !matches!(content, Content::Symlink { .. }) && fs::hard_link(&kept, place).is_ok();
+        if is_back {
+            self.trash.delete(&key)?;
+        }
+        Ok(is_back)
+    }
+
+    fn trash_key(&self, path: &str, content: &Content) -> String {
+        let root = self.root.as_os_str().as_encoded_bytes();
+        format!("file-{}", &digest([root, path.as_bytes(), content.bytes()])[..16])
+    }
+}
+
+fn file_name(place: &Path) -> &std::ffi::OsStr {
+    place.file_name().expect("it is below the root")
 }
 
 /// Writes a file that the user named, such as an export, without ever leaving half of it.
@@ -163,34 +207,6 @@ pub fn write_new(path: &Path, text: &str) -> Result<()> {
     platform::set_mode(draft.as_file(), USUAL_MODE)?;
     draft.persist_noclobber(path).map_err(|failure| failure.error)?;
     Ok(())
-}
-
-#[cfg(unix)]
-mod platform {
-    use std::fs::{File, Metadata, Permissions};
-    use std::os::unix::fs::PermissionsExt;
-    pub use std::os::unix::fs::symlink;
-
-    pub fn mode(metadata: &Metadata) -> u32 {
-        metadata.permissions().mode() & 0o7777
-    }
-
-    pub fn set_mode(file: &File, mode: u32) -> std::io::Result<()> {
-        file.set_permissions(Permissions::from_mode(mode))
-    }
-}
-
-#[cfg(windows)]
-mod platform {
-    pub use std::os::windows::fs::symlink_file as symlink;
-
-    pub fn mode(_: &std::fs::Metadata) -> u32 {
-        super::USUAL_MODE
-    }
-
-    pub fn set_mode(_: &std::fs::File, _: u32) -> std::io::Result<()> {
-        Ok(())
-    }
 }
 
 #[cfg(all(test, unix))]
@@ -206,7 +222,7 @@ mod tests {
         let (root, outside) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
         fs::write(outside.path().join("secret"), "x").unwrap();
         platform::symlink(outside.path(), root.path().join("link")).unwrap();
-        let disk = Disk::new(root.path());
+        let disk = Disk::new(root.path(), Trash::in_git_folder(&root.path().join(".git")));
         for path in ["link/secret", "../secret", "/etc/hostname", ".git/config", "a/.GIT/x", ""] {
             assert!(disk.read(path).is_err(), "{path}");
             assert!(disk.replace(path, None, Some(&text("y", 0o644))).is_err(), "{path}");
@@ -217,7 +233,7 @@ mod tests {
     #[test]
     fn a_file_that_changed_is_not_replaced_and_no_draft_remains() {
         let root = tempfile::tempdir().unwrap();
-        let disk = Disk::new(root.path());
+        let disk = Disk::new(root.path(), Trash::in_git_folder(&root.path().join(".git")));
         disk.replace("a/b", None, Some(&text("one", 0o755))).unwrap();
         assert!(disk.replace("a/b", Some(&text("other", 0o755)), Some(&text("two", 0o755))).is_err());
         assert_eq!(disk.read("a/b").unwrap(), Some(text("one", 0o755)));

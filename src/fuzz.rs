@@ -170,7 +170,11 @@ proptest! {
         let ticket = Ticket { comments, labels: vec!["parked".to_owned(), "by:code-health".to_owned(), "bot:in-progress".to_owned()], ..issue(&text, &text) };
         crate::scan::scan(&snapshot_of([ticket], json!({ "routing": { "enabled": true }, "records": { "backend": "github-issues" } })), &Scope::all());
         prop_assert!(!inert(&text).contains(['<', '\n']) && !inert(&text).contains("@me"));
-        prop_assert!(!defused(&text).contains("<!--") && !visible(&text).contains('\x1b'));
+        let quoted = defused(&text);
+        let is_html = |event| matches!(event, pulldown_cmark::Event::Html(_) | pulldown_cmark::Event::InlineHtml(_));
+        prop_assert!(!pulldown_cmark::Parser::new(&quoted).any(is_html));
+        prop_assert!(!crate::text::regex!(r"<!--\s*(tidewatch|tidy-|agent-|pipeline|work-)|\x1b").is_match(&quoted));
+        prop_assert!(!visible(&text).contains('\x1b'));
         prop_assert_eq!(prose(&text).matches('\n').count(), text.matches('\n').count());
     }
 

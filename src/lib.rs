@@ -17,6 +17,7 @@ mod model;
 mod notify;
 mod plan;
 mod planning;
+mod platform;
 mod records;
 mod report;
 mod review;
@@ -28,6 +29,7 @@ mod store;
 #[cfg(test)]
 mod testing;
 mod text;
+mod trash;
 mod tui;
 mod unattended;
 

@@ -64,7 +64,7 @@ pub struct Global {
     #[arg(long, global = true)]
     pub offline: bool,
     /// The time that ages are measured from, such as 2026-03-02T09:00:00Z
-    #[arg(long, global = true, value_name = "RFC3339")]
+    #[arg(long, global = true, value_name = "RFC3339", value_parser = crate::model::parse_time)]
     pub now: Option<Timestamp>,
     /// How results are printed
     #[arg(long, global = true, value_enum, ignore_case = true)]
@@ -139,6 +139,12 @@ pub enum Command {
         /// Print the exact writes and make none
         #[arg(long)]
         dry_run: bool,
+    },
+    /// List the worktrees, branches and files that runs have removed and undo can still bring back
+    Trash {
+        /// Delete them for good, without waiting for them to expire; does not prompt
+        #[arg(long)]
+        empty: bool,
     },
     /// The five most similar older issues of each issue given, or of every open one
     Similar {

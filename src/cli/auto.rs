@@ -100,7 +100,8 @@ impl Auto<'_> {
             }
             account.runs.extend(self.apply(&routed, &log, mode, scanned.snapshot.now).await?);
             self.tell(&routed, mode, &scanned.snapshot, &mut account, engine.has_listed_issues(began)?).await?;
-            let left = if self.pipeline.is_none() { log.archive_old_runs() } else { Vec::new() };
+            let mut left = if self.pipeline.is_none() { log.archive_old_runs() } else { Vec::new() };
+            left.extend(engine.expire_trash().err());
             left.iter().for_each(|error| warn(&format!("warning: {error:#}")));
             account.folder = Some(log.folder);
         }

@@ -67,6 +67,7 @@ pub fn config(options: Options, format: Format) -> Result<Ending> {
         Ok(engine) => {
             let rules = engine.rules()?;
             rules.notices.iter().for_each(|notice| warn(&format!("warning: {notice}")));
+            rules.config.remarks().iter().for_each(|remark| warn(&format!("note: {remark}")));
             rules.config
         }
         Err(error) => {

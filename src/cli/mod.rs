@@ -11,6 +11,7 @@ mod routine;
 mod runs;
 mod scan;
 mod start;
+mod trash;
 
 use std::io::IsTerminal;
 use std::path::Path;
@@ -163,6 +164,7 @@ async fn on_repositories(command: Command, mut start: Start, format: Format) -> 
             review::review(start, pull, &sarif, post, closed, format).await
         }
         Command::Sweep { pull, folder } => review::sweep(start, &pull, folder.as_deref(), format).await,
+        Command::Trash { empty } => trash::trash(&*start.open_one()?, empty, format),
         Command::Doctor => inspect::doctor(start.one()?, format).await,
         Command::Config => inspect::config(start.one()?, format),
         Command::Demo { .. }

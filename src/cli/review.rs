@@ -14,7 +14,7 @@ use crate::engine::{Engine, Fleet, Request};
 use crate::model::*;
 use crate::plan::document;
 use crate::report::{self, Format, checklist, preview};
-use crate::review::annotations::{MAX_SARIF_BYTES, read_sarif};
+use crate::review::sarif::{self, Sarif};
 use crate::text::{regex, visible};
 
 /// `None` without a terminal. An answer that cannot be read is an empty one.
@@ -55,14 +55,11 @@ pub async fn review(
     closed: bool,
     format: Format,
 ) -> Result<Ending> {
-    let read = |path: &PathBuf| {
-        read_input(path, "SARIF file", MAX_SARIF_BYTES, "scan only the changed files")
-            .and_then(|(name, bytes)| read_sarif(&name, &bytes))
-    };
-    let notes = (!sarif.is_empty())
-        .then(|| sarif.iter().map(read).collect::<Result<Vec<_>>>())
-        .transpose()?
-        .map(|each| each.concat());
+    let mut notes = None;
+    for path in sarif {
+        let (name, bytes) = read_input(path, "SARIF file", sarif::MAX_BYTES, "scan only the changed files")?;
+        notes.get_or_insert_with(Sarif::default).add_file(&name, &bytes)?;
+    }
     let (engine, number) = open_at(&mut start, pull.as_deref())?;
     let (snapshot, ticket) = match engine.read_pull(number).await {
         Err(error) if number.is_none() && error.is::<UsageError>() => {
@@ -80,7 +77,7 @@ pub async fn review(
         bail!("{state}; pass --closed to review it anyway");
     }
     let progress = Progress::new();
-    let review = engine.review(&ticket, &snapshot, notes.as_deref(), &|report| progress.show(report)).await?;
+    let review = engine.review(&ticket, &snapshot, notes.as_ref(), &|report| progress.show(report)).await?;
     drop(progress);
     let items = [crate::scan::reviews::with_action(&ticket, review.action(), &snapshot)];
     let mut as_json = json!(document::write(&items, &[&snapshot], &Scope::all()));

@@ -10,6 +10,7 @@ use super::output::{print, warn};
 use super::{Ending, Start};
 use crate::engine::{Engine, Options};
 use crate::model::usage;
+use crate::text::regex;
 
 /// The scheduler's own search path may lack git, and gh for the token.
 fn search_path(engine: &Engine) -> String {
@@ -42,8 +43,19 @@ fn local_command(start: &Start, routine: &NewRoutine) -> Result<Vec<String>> {
     }
 }
 
+/// Over ssh a user's name is no secret; over http it is where tokens go.
+fn holds_credentials(source: &str) -> bool {
+    let has_login = regex!(r"(?i)^\s*(?:[\w+]*https?://[^/]*|(?:[\w+]+://)?[^/@:]*:[^/@]*)@").is_match(source);
+    has_login || source.contains('?') || crate::text::has_secret(source)
+}
+
 pub fn create(start: &Start, routine: &NewRoutine) -> Result<Ending> {
     let is_workflow = !routine.cron && !routine.systemd;
+    if routine.source.as_deref().is_some_and(holds_credentials) {
+        return Err(usage!(
+            "--source holds a password, a token or a query, which the workflow would publish; give the address without it"
+        ));
+    }
     // A workflow lives in this checkout, whichever repositories it serves.
     let repo = start.repos.first().filter(|_| !is_workflow).cloned();
     let (engine, name) = (Engine::open(Options { repo, ..start.options.clone() })?, routine.variant.name());

@@ -15,21 +15,29 @@ use crate::plan::document::{MAX_BYTES, Plan};
 use crate::report::{Format, checklist, preview};
 use crate::signals::Signals;
 
+const MAX_JOURNAL_BYTES: u64 = 16 << 20;
+
 /// A file that the user named, or standard input for `-`, and what to call it.
 pub fn read_input(path: &Path, what: &str, limit: u64, way_out: &str) -> Result<(String, Vec<u8>)> {
     let from_stdin = path == Path::new("-");
-    let (name, mut bytes) =
-        (if from_stdin { "standard input".to_owned() } else { path.display().to_string() }, Vec::new());
+    let name = if from_stdin { "standard input".to_owned() } else { path.display().to_string() };
+    let too_large = || usage!("{name} is over {} MiB, the limit for a {what}; {way_out}", limit >> 20);
+    let size = if from_stdin { 0 } else { path.metadata().map_or(0, |file| file.len()) };
+    if size > limit {
+        return Err(too_large());
+    }
     let source: std::io::Result<Box<dyn Read>> = if from_stdin {
         Ok(Box::new(std::io::stdin()))
     } else {
         std::fs::File::open(path).map(|file| Box::new(file) as _)
     };
+    // A pipe has no size to check beforehand.
+    let mut bytes = Vec::with_capacity(size as usize + 1);
     source
         .and_then(|source| source.take(limit + 1).read_to_end(&mut bytes))
         .map_err(|error| usage!("cannot read the {what} {name}: {error}"))?;
     if bytes.len() as u64 > limit {
-        return Err(usage!("{name} is over {} MiB, the limit for a {what}; {way_out}", limit >> 20));
+        return Err(too_large());
     }
     Ok((name, bytes))
 }
@@ -40,7 +48,7 @@ fn read_plan(path: &Path) -> Result<Plan> {
 }
 
 pub fn import(start: &Start, journal: &Path) -> Result<RunId> {
-    let (name, bytes) = read_input(journal, "journal", MAX_BYTES, "name the journal.json of a run's folder")?;
+    let (name, bytes) = read_input(journal, "journal", MAX_JOURNAL_BYTES, "name the journal.json of a run's folder")?;
     start.open_one()?.import_journal(&name, &bytes)
 }
 

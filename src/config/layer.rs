@@ -8,7 +8,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::Environment;
 use crate::model::{Settings, usage};
-use crate::text::{decode, nearest, regex};
+use crate::text::{decode, nearest};
 
 const MAX_BYTES: usize = 1 << 20;
 const SHORT_VARIABLES: [(&str, &str); 3] = [
@@ -16,18 +16,13 @@ const SHORT_VARIABLES: [(&str, &str); 3] = [
     ("TIDEWATCH_MODEL_URL", "judge.url"),
     ("TIDEWATCH_MODEL", "judge.model"),
 ];
-const CONVENTIONS: [(&str, &str); 5] = [
-    ("work-backend", "records.backend"),
-    ("work-types", "records.types"),
-    ("auto-mode", "tidy.auto"),
-    ("tidy-aggressiveness", "tidy.aggressiveness"),
-    ("tidy-routine-autonomy", "tidy.autonomy"),
-];
 
 #[derive(Clone, Debug, Default)]
 pub struct Layer {
     /// By `section.key`: the value, and where it was set.
     pub(super) values: BTreeMap<String, (Value, String)>,
+    /// About lines that may have been meant as settings, and set nothing.
+    pub(super) warnings: Vec<String>,
 }
 
 /// Every `section.key` with its value.
@@ -86,27 +81,6 @@ impl Layer {
             }
             None => Ok(layer),
         }
-    }
-
-    /// Adds what `CLAUDE.md` says in `key: value` lines, where this layer is silent.
-    pub fn with_conventions(mut self, name: &str, bytes: &[u8]) -> anyhow::Result<Self> {
-        let text = crate::text::prose(&decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned()));
-        for (written, key) in CONVENTIONS {
-            let entries = text.lines().zip(1..).filter_map(|(line, number)| {
-                Some((regex!(r"^\s*(?:[-*+]\s+)?[`*]*([\w-]+)[`*]*\s*:[`*\s]*([^`\s]*)").captures(line)?, number))
-            });
-            if let Some((entry, line)) = entries
-                .into_iter()
-                .find(|(entry, _)| entry[1].eq_ignore_ascii_case(written))
-                .filter(|_| !self.values.contains_key(key))
-            {
-                let word = entry[2].trim_matches(['"', '\'']);
-                let value =
-                    if written == "auto-mode" { word.eq_ignore_ascii_case("default-on").into() } else { word.into() };
-                self.set(key, value, format!("{name}:{line} ({written})"))?;
-            }
-        }
-        Ok(self)
     }
 
     /// `TIDEWATCH_SECTION_KEY` for any setting.
@@ -199,6 +173,7 @@ fn in_plain_words(error: &serde_json::Error) -> String {
         "u32" | "u64" => "a whole number, 0 or more",
         "i32" => "a whole number",
         "a nonzero u32" => "a whole number, 1 or more",
+        "a nonzero u16" => "a whole number from 1 to 65535",
         "a boolean" => "true or false",
         "a sequence" => "a list, such as [\"a\", \"b\"]",
         other => other,

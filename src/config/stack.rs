@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::layer::flatten;
+use super::stale_action::StaleWorkflows;
 use super::{Environment, Layer};
 use crate::model::{Settings, usage};
 
@@ -12,7 +13,7 @@ pub const REPOSITORY_FILE: &str = ".tidewatch.toml";
 
 #[derive(Clone, Debug, Default)]
 pub struct Config {
-    workflows: Layer,
+    workflows: StaleWorkflows,
     user: Layer,
     repository: Layer,
     environment: Layer,
@@ -46,14 +47,48 @@ impl Config {
     }
 
     pub fn with_workflows(self, files: &std::collections::BTreeMap<String, String>) -> Self {
-        Self { workflows: super::github_files::stale_defaults(files), ..self }
+        if self.merged().tidy.stale_workflow { Self { workflows: StaleWorkflows::read(files), ..self } } else { self }
+    }
+
+    /// What was not read as it may have been meant, by file and line.
+    pub fn warnings(&self) -> Vec<String> {
+        [&self.repository.warnings[..], &self.workflows.warnings].concat()
+    }
+
+    /// For one who asks about the settings: each step of a stale workflow, and its inputs that bear on nothing.
+    pub fn remarks(&self) -> Vec<String> {
+        let rules = &self.workflows.rules;
+        let of_issues = rules.for_issues.iter().map(|rule| rule.describe("issues"));
+        let of_pulls = rules.for_pulls.iter().map(|rule| rule.describe("pull requests"));
+        of_issues.chain(of_pulls).chain(self.workflows.remarks.clone()).collect()
     }
 
     fn weakest_first(&self) -> [&Layer; 5] {
-        [&self.workflows, &self.user, &self.repository, &self.environment, &self.flags]
+        [&self.workflows.defaults, &self.user, &self.repository, &self.environment, &self.flags]
     }
 
     pub fn settings(&self) -> Settings {
+        let mut settings = self.merged();
+        settings.stale_rules = self.workflows.rules.clone();
+        let explicit = self.weakest_first().into_iter().skip(1).flat_map(|layer| layer.values.keys().cloned());
+        settings.stale_rules.overridden = explicit.collect();
+        // A list that is set replaces those of the steps. One that is not is only their sum, and each step keeps its own.
+        let [labels, milestones, assignees] =
+            ["labels", "milestones", "assignees"].map(|list| settings.is_set(&format!("tidy.exempt_{list}")));
+        let Settings { stale_rules, tidy, .. } = &mut settings;
+        for rule in stale_rules.for_issues.iter_mut().chain(&mut stale_rules.for_pulls) {
+            for (is_set, of_settings, of_step) in [
+                (labels, &mut tidy.exempt_labels, &mut rule.exemptions.labels),
+                (milestones, &mut tidy.exempt_milestones, &mut rule.exemptions.milestones),
+                (assignees, &mut tidy.exempt_assignees, &mut rule.exemptions.assignees),
+            ] {
+                if is_set { of_step.clear() } else { of_settings.clear() }
+            }
+        }
+        settings
+    }
+
+    fn merged(&self) -> Settings {
         let mut tree = json!({});
         for (key, (value, _)) in self.weakest_first().into_iter().flat_map(|layer| &layer.values) {
             let (section, name) = key.split_once('.').expect("keys are checked as they are set");
@@ -74,7 +109,7 @@ impl Config {
             value: if key == "notify.webhook" && value.is_string() { "(hidden)".into() } else { value },
             key,
         };
-        flatten(&self.settings()).into_iter().map(describe).collect()
+        flatten(&self.merged()).into_iter().map(describe).collect()
     }
 }
 
@@ -92,7 +127,7 @@ mod tests {
         let file = |text: &str| Layer::from_file("f", text.as_bytes()).unwrap();
         let environment = [("TIDEWATCH_TIDY_EXEMPT_VOTES", "3"), ("TIDEWATCH_TIDY_EXEMPT_LABELS", "Do Not Merge, 2")];
         let config = Config {
-            workflows: Layer::default(),
+            workflows: StaleWorkflows::default(),
             user: file("[tidy]\nclose_stale = true\npr_stale_days = 1\nexempt_votes = 1"),
             repository: file("tidy.pr_stale_days = 2\ntidy.exempt_votes = 2"),
             environment: Layer::from_environment(

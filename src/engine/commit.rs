@@ -59,12 +59,14 @@ impl Engine {
         );
         let mut outcome = Ok(());
         if !ours.is_empty() {
+            let is_committed = |path: &String| ours.binary_search(path).is_ok();
             let tasks =
-                verified.into_iter().filter(|task| file_steps(task.landed()).any(|(path, _)| ours.contains(path)));
+                verified.into_iter().filter(|task| file_steps(task.landed()).any(|(path, _)| is_committed(path)));
             match git.commit_only(&ours, &message(run, tasks)) {
                 Ok(sha) => {
                     notes.push(format!("Committed as {}; nothing is pushed.", short_sha(&sha)));
                     run.commit.made.extend(ours);
+                    run.commit.sha = Some(sha);
                 }
                 Err(error) => {
                     let note = format!(

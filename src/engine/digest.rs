@@ -9,8 +9,8 @@ use tokio_util::sync::CancellationToken;
 use super::facts::{GithubFiles, IssueProgress};
 use super::observer::Observer;
 use super::{Engine, Prepared, Reporter};
-use crate::disk::USUAL_MODE;
 use crate::model::*;
+use crate::platform::USUAL_MODE;
 use crate::store::RunLock;
 use crate::unattended::digest::{self, Digest, News};
 

@@ -20,6 +20,7 @@ impl Engine {
             ("settings", for_console.and_then(|()| self.check_settings())),
             ("git", self.check_git()),
             ("store", self.check_store()),
+            ("trash", self.check_trash()),
         ];
         if !self.has_github() {
             found.push(("github", Ok(format!("not checked: {}", super::locate::NO_REMOTE))));
@@ -68,6 +69,19 @@ impl Engine {
             git.version()?,
             count(snapshot.checkout.branches.len(), "branch"),
             git.root.display()
+        ))
+    }
+
+    fn check_trash(&self) -> Result<String> {
+        let (items, unreadable) = self.trash_items()?;
+        if let Some(error) = unreadable.into_iter().next() {
+            bail!("{error:#}; it never expires, and `tidewatch trash --empty` deletes it");
+        }
+        Ok(format!(
+            "{}, {}, each kept for {} days; `tidewatch trash` lists them, and with --empty deletes them",
+            count(items.len(), "item"),
+            crate::text::size(items.iter().map(|item| item.bytes).sum()),
+            self.config.settings().trash.keep_days
         ))
     }
 

@@ -19,7 +19,7 @@ const PATTERN_WINDOW: SignedDuration = SignedDuration::from_hours(8 * 7 * 24);
 
 impl Engine {
     pub(super) fn disk(&self, git: &Git) -> Disk {
-        Disk::new(&git.root)
+        Disk::new(&git.root, git.trash())
             .with_outside(HOME_PLANS, self.options.environment.home().map(|home| home.join(&HOME_PLANS[2..])))
     }
 
@@ -37,6 +37,10 @@ impl Engine {
     /// Reads every file that a rule or an action may need. In an ordinary repository there are hardly any.
     pub(super) fn load_files(&self, git: &Git, snapshot: &mut Snapshot) -> Tree {
         let (disk, mut tree) = (self.disk(git), Tree::default());
+        if git.is_bare {
+            snapshot.warnings.push("The default branch has no worktree here, so no files are looked at.".to_owned());
+            return tree;
+        }
         let mut paths = vec![registry::PATH.to_owned(), RULES_FILE.to_owned()];
         for folder in [file::FOLDER, HOME_PLANS, claims::PIPELINES].iter().chain(&documents::FOLDERS) {
             match disk.list(folder, *folder == claims::PIPELINES) {

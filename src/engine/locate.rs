@@ -32,8 +32,10 @@ pub fn locate(options: &Options) -> Result<Place> {
     let hosts = Hosts::new(&options.environment);
     let mut git = Git::discover(&options.dir)?;
     let all_remotes = git.as_ref().map(Git::remotes).unwrap_or_default();
-    let on_github: Vec<(&Remote, RepoName)> =
-        all_remotes.iter().filter_map(|remote| Some((remote, hosts.parse_remote(&remote.url)?))).collect();
+    let on_github: Vec<(&Remote, RepoName)> = all_remotes
+        .iter()
+        .filter_map(|remote| Some((remote, remote.urls.iter().find_map(|url| hosts.parse_remote(url))?)))
+        .collect();
     let from_remotes = on_github.first().map(|(remote, repo)| match remote.resolved.as_deref() {
         None | Some("base") => Ok(repo.clone()),
         Some(chosen) => hosts.parse_name(&format!("{}/{chosen}", repo.host), "gh's default repository"),
@@ -49,6 +51,9 @@ pub fn locate(options: &Options) -> Result<Place> {
 
     let matching = on_github.iter().find(|(_, other)| repo.as_ref().is_some_and(|repo| repo.same_as(other)));
     let mut notices = Vec::new();
+    if let Some(git) = &git {
+        notices.extend(Git::check_version(&git.root)?);
+    }
     if let Some((repo, own)) =
         repo.as_ref().zip(from_remotes).filter(|(repo, own)| matching.is_none() && !repo.same_as(own))
     {

@@ -18,14 +18,17 @@ mod prepare;
 mod proof;
 mod review;
 mod rules_source;
+mod run_branch;
 mod snapshot;
 mod sync;
+mod trash;
 mod unattended;
 
 pub use doctor::Health;
 pub use execute::Outcome;
 pub use fleet::{Batch, Fleet};
 pub use prepare::{Prepared, Request};
+pub use trash::TrashItem;
 pub use unattended::Reader;
 
 use std::collections::BTreeMap;

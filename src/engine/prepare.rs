@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use super::Engine;
 use super::facts::LineHistories;
 use super::observer::Observer;
+use super::run_branch::{self, touches_files, why_elsewhere};
 use super::snapshot::checked_out_pull;
 use super::sync::Syncer;
 use crate::git::Git;
@@ -76,6 +77,7 @@ impl Engine {
                 .filter(|_| is_remote)
                 .map(|repository| repository.viewer.clone()),
             checkout: observer.git.as_ref().map(|git| git.root.display().to_string()),
+            branch: observer.git.as_ref().map(run_branch::checked_out),
             undoes: None,
             notes: Vec::new(),
             commit: RunCommit::default(),
@@ -199,6 +201,11 @@ impl Engine {
         let Some(original) = original else { bail!("there is nothing to undo; `tidewatch runs` lists past runs") };
         let mut tasks = plan::undo::tasks(original, items, history)?;
         let observer = self.observe(original, tasks.iter().flat_map(Task::sources).collect()).await?;
+        if let Some(why) = why_elsewhere(original, observer.git.as_ref()) {
+            for task in tasks.iter_mut().filter(|task| touches_files(task)) {
+                task.settle(Status::Failed, Some(why.clone()));
+            }
+        }
         plan::undo::rehearse(&mut tasks, &observer.snapshot);
         // What the undone run never started must not be started by a later `resume`.
         let unstarted = original.tasks.iter().enumerate().filter(|(_, task)| {
@@ -264,6 +271,9 @@ impl Engine {
         let done = |task: &Task| task.status() == Status::Verified || task.phase == Phase::Applied;
         let observer =
             self.observe(&run, run.tasks.iter().filter(|task| done(task)).flat_map(Task::sources).collect()).await?;
+        if let Some(why) = why_elsewhere(&run, observer.git.as_ref()) {
+            bail!("run {} cannot be checked here: {why}", run.id);
+        }
         for position in (0..run.tasks.len()).filter(|&position| done(&run.tasks[position])).collect::<Vec<_>>() {
             let (checks, undone_by) =
                 (plan::recheck(&run.tasks, position, &observer.snapshot), history.undone_by(&run, position));

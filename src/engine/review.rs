@@ -13,6 +13,7 @@ use crate::model::*;
 use crate::planning::{self, consensus};
 use crate::review::filtered::FilteredTree;
 use crate::review::passes::Reading;
+use crate::review::sarif::Sarif;
 use crate::review::{annotations, checks, files};
 
 fn saved_name(number: u64) -> String {
@@ -82,7 +83,7 @@ impl Engine {
         &self,
         ticket: &Ticket,
         snapshot: &Snapshot,
-        sarif: Option<&[Annotation]>,
+        sarif: Option<&Sarif>,
         report: Reporter<'_>,
     ) -> Result<PullReview> {
         let (Some(pull), client, judge) = (&ticket.pull, self.client()?, self.judge()?) else {
@@ -114,12 +115,20 @@ impl Engine {
         review.note_source(checks::SOURCE, None);
         let notes = notes.map_err(anyhow::Error::from);
         review.note_source("CI annotations", notes.as_ref().err());
-        review.findings.extend(annotations::findings(notes.as_deref().unwrap_or_default(), "CI", &changed));
-        review.findings.extend(annotations::findings(sarif.unwrap_or_default(), "SARIF", &changed));
-        if sarif.is_some() {
-            review.note_source("SARIF", None)
-        } else {
-            review.note_absent("SARIF", "no file given")
+        review.findings.extend(annotations::sort(notes.as_deref().unwrap_or_default(), "CI", &changed).findings);
+        match sarif {
+            Some(sarif) => {
+                let mut sorted = annotations::sort(&sarif.annotations, "SARIF", &changed);
+                sorted.elsewhere += sarif.unplaced;
+                review.sources.push(SourceOutcome {
+                    name: "SARIF".to_owned(),
+                    ran: true,
+                    failed: !sarif.problems.is_empty(),
+                    note: [sarif.problems.clone(), sorted.left_out()].concat().join("; "),
+                });
+                review.findings.extend(sorted.findings);
+            }
+            None => review.note_absent("SARIF", "no file given"),
         }
         let is_changed = |path: &str| changed.iter().any(|file| file.path == path);
         match &judge {

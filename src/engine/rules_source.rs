@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::Engine;
 use super::facts::{GithubFiles, Header, RemoteFiles};
-use crate::config::{Config, Layer, REPOSITORY_FILE};
+use crate::config::{Config, GITHUB_FOLDERS, Layer, REPOSITORY_FILE};
 use crate::git::Git;
 use crate::model::{BranchHead, Policy, Repository, ThreadSettings, usage};
 use crate::records::documents::RULES_FILE;
@@ -88,20 +88,30 @@ impl Engine {
         }
     }
 
-    /// GitHub's word, unless this is a repository that has never fetched and calls its own branch something else.
+    /// GitHub's word, unless this is a repository with no remote that calls its own branch something else.
     pub(super) fn default_branch(&self, repository: Option<&Repository>) -> Option<String> {
         let named = repository.and_then(|repository| repository.default_branch.as_ref()).map(|head| head.name.clone());
         let Some(git) = &self.git else { return named };
         let remote = self.remote.as_deref();
         named
-            .filter(|name| git.has_fetched() || !git.tips(name, remote).is_empty())
-            .or_else(|| git.guess_default_branch(remote))
+            .filter(|name| remote.is_some() || !git.tips(name, remote).is_empty())
+            .or_else(|| git.default_branch(remote))
+    }
+
+    /// The branch whose settings count. Nobody's pull request can be checked out where nothing was ever fetched.
+    pub(super) fn rules_branch(&self, repository: Option<&Repository>) -> Option<String> {
+        self.default_branch(repository).or_else(|| {
+            let git = self.git.as_ref()?;
+            let remote = self.remote.as_deref();
+            let usual = ["main", "master", "trunk"].into_iter().find(|name| !git.tips(name, remote).is_empty());
+            usual.map(str::to_owned).or_else(|| git.current_branch().filter(|_| remote.is_none()))
+        })
     }
 
     pub fn rules(&self) -> Result<Rules> {
         let (header, remote) = (self.cache.get::<Header>()?, self.cache.get::<RemoteFiles>()?);
         let on_github = header.repository.as_ref().and_then(|repository| repository.default_branch.as_ref());
-        let default = self.default_branch(header.repository.as_ref());
+        let default = self.rules_branch(header.repository.as_ref());
         let files =
             self.branch_files(default.as_deref().unwrap_or("HEAD"), on_github.map(|head| head.sha.as_str()), &remote);
         let committed = BranchFiles { clone: files.clone.filter(|_| default.is_some()), ..files };
@@ -120,7 +130,16 @@ impl Engine {
             Some(git) if default.is_some() && git.current_branch() == default => {
                 rules.has_pipeline_config |= git.root.join(PIPELINE_CONFIG).is_file();
                 let layer = working(&git.root)?.map_or_else(|| committed.layer(), Ok)?;
-                let conventions = std::fs::read(git.root.join(RULES_FILE)).ok().or_else(|| committed.read(RULES_FILE));
+                let conventions = match std::fs::read(git.root.join(RULES_FILE)) {
+                    Ok(bytes) => Some(bytes),
+                    Err(error) if error.kind() == std::io::ErrorKind::NotFound => committed.read(RULES_FILE),
+                    Err(error) => {
+                        rules
+                            .notices
+                            .push(format!("{RULES_FILE} cannot be read here, so it is read as committed: {error}."));
+                        committed.read(RULES_FILE)
+                    }
+                };
                 layer.with_conventions(RULES_FILE, &conventions.unwrap_or_default())?
             }
             git => {
@@ -140,7 +159,15 @@ impl Engine {
                 )?
             }
         };
-        rules.config = self.config.with_repository(layer).with_workflows(&self.cache.get::<GithubFiles>()?.by_path);
+        let synced = self.cache.get::<GithubFiles>()?;
+        let has_synced = synced.commits.iter().any(Option::is_some);
+        let in_clone = || committed.clone_tip().filter(|_| self.has_github());
+        let workflows = match (!has_synced).then(in_clone).flatten() {
+            Some((git, tip)) => git.folders(tip, &GITHUB_FOLDERS)?,
+            None => synced.by_path,
+        };
+        rules.config = self.config.with_repository(layer).with_workflows(&workflows);
+        rules.notices.extend(rules.config.warnings());
         Ok(rules)
     }
 

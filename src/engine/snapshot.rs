@@ -59,7 +59,7 @@ impl Engine {
             settings: Arc::new(rules.config.settings()),
             has_pipeline_config: rules.has_pipeline_config,
             has_github: self.has_github(),
-            has_checkout: self.git.is_some(),
+            has_checkout: self.git.as_ref().is_some_and(|git| !git.is_bare),
             warnings: [self.notices.clone(), rules.notices].concat(),
             ..Snapshot::default()
         };
@@ -140,7 +140,8 @@ impl Engine {
         snapshot.merges = Arc::new(cache.get::<MergedPulls>()?.merges);
         if scopes.contains(&Scope::Issues) {
             snapshot.insights = Arc::new(cache.get::<Learned>()?.insights);
-            snapshot.templates = Arc::new(crate::config::issue_templates(&cache.get::<GithubFiles>()?.by_path));
+            let files = cache.get::<GithubFiles>()?.by_path;
+            snapshot.templates = Arc::new(crate::config::issue_templates(&files, &mut snapshot.warnings));
         }
         snapshot.line_history = Arc::new(cache.get::<LineHistories>()?.by_key);
         snapshot.ended_pulls = Arc::new(cache.get::<EndedPulls>()?.by_branch);
@@ -209,18 +210,24 @@ impl Engine {
             .filter(|scope| ![Scope::Issues, Scope::Threads, Scope::Git, Scope::Claims].contains(scope))
             .collect();
         let default = (wants_branches).then(|| self.default_branch(snapshot.repository.as_deref())).flatten();
+        let stacked = snapshot.ended_pulls.values().flatten().filter(|pull| Some(&pull.base) != default.as_ref());
+        let merges: Vec<String> = stacked.filter_map(|pull| pull.merge_commit.clone()).collect();
         let (branches, history) = std::thread::scope(|threads| {
             let branches = wants_branches.then(|| {
                 threads.spawn(|| {
                     let checkout = git.checkout()?;
                     anyhow::Ok((
-                        git.lineage(&checkout, default.as_deref(), self.remote.as_deref())?,
+                        git.lineage(&checkout, &merges, default.as_deref(), self.remote.as_deref())?,
                         checkout,
                         git.tracking(),
                     ))
                 })
             });
-            let history = if of_history.is_empty() { Ok(tree) } else { self.load_history(git, snapshot, tree, scopes) };
+            let history = if of_history.is_empty() || git.is_bare {
+                Ok(tree)
+            } else {
+                self.load_history(git, snapshot, tree, scopes)
+            };
             (branches.map(|reader| reader.join().expect("reading git does not panic")), history)
         });
         match history {
@@ -236,6 +243,9 @@ impl Engine {
                 snapshot.unread.extend(
                     lineage.unknown.as_ref().map(|why| (Scope::Git, format!("Merge state is unknown: {why}."))),
                 );
+                for name in &checkout.unreadable_branches {
+                    snapshot.warnings.push(format!("The name of branch {name} is not UTF-8, so it is left alone."));
+                }
                 (snapshot.checkout, snapshot.tracking) = (Arc::new(checkout), Arc::new(tracking));
                 snapshot.lineage = Arc::new(Lineage { remotes: self.remotes.clone(), ..lineage });
             }

@@ -46,9 +46,8 @@ impl Engine {
     }
 
     pub fn is_off_default_branch(&self, snapshot: &Snapshot) -> bool {
-        let default = self.default_branch(snapshot.repository.as_deref());
-        let is_off = |current: String| default.is_some_and(|default| default != current);
-        self.git.as_ref().is_some_and(|git| git.current_branch().is_none_or(is_off))
+        let default = self.rules_branch(snapshot.repository.as_deref());
+        self.git.as_ref().is_some_and(|git| git.is_bare || default.is_none() || git.current_branch() != default)
     }
 
     /// Not through a link, which a repository could point anywhere.

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::Git;
-use super::layout::operation_in_progress;
+use super::entry::operation_in_progress;
 
 impl Git {
     /// A commit of one file's new text on `parent`. No ref, index or working file changes.

@@ -13,23 +13,42 @@ use crate::text::regex;
 /// git compares every reflog with every other for each entry, so they are read in groups.
 const REFLOGS_AT_ONCE: usize = 250;
 
+fn how_to_get_default(name: Option<&str>, remote: Option<&str>) -> String {
+    match (name, remote) {
+        (Some(name), remote) => {
+            let remote = remote.unwrap_or("origin");
+            format!("this clone lacks {name}; run `git fetch {remote} {name}:refs/remotes/{remote}/{name}`")
+        }
+        (None, Some(remote)) => format!(
+            "the default branch is not known; run `git fetch {remote} '+refs/heads/*:refs/remotes/{remote}/*'`, \
+             then `git remote set-head {remote} --auto`"
+        ),
+        (None, None) => "the default branch is not known; name it with `git config init.defaultBranch NAME`".to_owned(),
+    }
+}
+
 impl Git {
-    pub fn lineage(&self, checkout: &Checkout, default_branch: Option<&str>, remote: Option<&str>) -> Result<Lineage> {
+    /// `merges` are further commits to place, which the clone may lack.
+    pub fn lineage(
+        &self,
+        checkout: &Checkout,
+        merges: &[String],
+        default_branch: Option<&str>,
+        remote: Option<&str>,
+    ) -> Result<Lineage> {
         let mut lineage =
             Lineage { default_branch: default_branch.unwrap_or_default().to_owned(), ..Lineage::default() };
         let tips = default_branch.map(|branch| self.tips(branch, remote)).unwrap_or_default();
         let Some(primary) = tips.first() else {
-            let remote = remote.unwrap_or("origin");
-            lineage.unknown = (!checkout.branches.is_empty()).then(|| match default_branch {
-                Some(name) => {
-                    format!("this clone lacks {name}; run `git fetch {remote} {name}:refs/remotes/{remote}/{name}`")
-                }
-                None => format!("the default branch is not known; run `git remote set-head {remote} --auto`"),
-            });
+            let has_work = !checkout.branches.is_empty() || checkout.worktrees.len() > 1;
+            lineage.unknown = has_work.then(|| how_to_get_default(default_branch, remote));
             return Ok(lineage);
         };
         let heads = checkout.worktrees.iter().map(|worktree| &worktree.head).filter(|head| head.contains(|c| c != '0'));
-        let commits: BTreeSet<&String> = checkout.branches.values().map(|branch| &branch.tip).chain(heads).collect();
+        let mut commits: BTreeSet<&String> =
+            checkout.branches.values().map(|branch| &branch.tip).chain(heads).collect();
+        let merges = if merges.is_empty() { Vec::new() } else { self.object_ids(merges)? };
+        commits.extend(merges.iter().flatten());
         let asked: String =
             commits.iter().map(|sha| format!("{sha}\n")).chain(tips.iter().map(|tip| format!("^{tip}\n"))).collect();
         let listed = self.run(&["rev-list", "--stdin"]).input(asked).text()?;

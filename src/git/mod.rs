@@ -1,14 +1,18 @@
 //! The local clone, through git's command line. Only plumbing formats are read, so the user's config cannot bend them.
 
 mod commit;
+mod condition;
+mod entry;
 mod history;
 mod layout;
 mod lineage;
 mod objects;
+mod pins;
 mod remotes;
+mod removal;
 mod writes;
 
-pub use layout::operation_in_progress;
+pub use entry::operation_in_progress;
 pub use remotes::Remote;
 
 use std::io::Write;
@@ -17,7 +21,12 @@ use std::process::{Command, Output, Stdio};
 
 use anyhow::{Context, Result, anyhow, bail};
 
-use crate::text::fit;
+use crate::text::{fit, regex};
+use crate::trash::Trash;
+
+const NEEDED_VERSION: (u32, u32) = (2, 40);
+/// From here on all works but the trial merges that find a branch's changes on the default branch.
+const USABLE_VERSION: (u32, u32) = (2, 36);
 
 #[derive(Clone, Debug)]
 pub struct Git {
@@ -25,6 +34,8 @@ pub struct Git {
     pub root: PathBuf,
     /// The `.git` folder that all worktrees share.
     pub common_dir: PathBuf,
+    /// `root` is no worktree, so there are branches and no files.
+    pub is_bare: bool,
 }
 
 /// One git process.
@@ -105,22 +116,55 @@ impl Invocation {
 }
 
 impl Git {
-    /// `None` outside a checkout, or without git.
+    /// `None` outside a repository, or without git.
     pub fn discover(dir: &Path) -> Result<Option<Self>> {
-        let asked =
-            Invocation::new(dir, &["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"]);
-        let Ok(output) = asked.output() else { return Ok(None) };
-        let (answer, complaint) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+        let places = ["rev-parse", "--path-format=absolute", "--git-common-dir", "--show-toplevel"];
+        let Ok(output) = Invocation::new(dir, &places).output() else { return Ok(None) };
+        let answer = String::from_utf8_lossy(&output.stdout);
+        let complaint = String::from_utf8_lossy(&output.stderr);
         match answer.lines().collect::<Vec<_>>()[..] {
-            [root, common_dir] if output.status.success() => {
-                Ok(Some(Self { root: root.into(), common_dir: common_dir.into() }))
+            [common_dir, root] if output.status.success() => {
+                Ok(Some(Self { root: root.into(), common_dir: common_dir.into(), is_bare: false }))
             }
-            _ if complaint.contains("not a git repository") || complaint.contains("must be run in a work tree") => {
-                Ok(None)
+            [common_dir] if complaint.contains("must be run in a work tree") => Self::without_worktree(common_dir),
+            _ if complaint.contains("not a git repository") => Ok(None),
+            _ => {
+                Self::check_version(dir)?;
+                Err(anyhow!("git: {}", fit(&complaint, 400)))
             }
-            _ if output.status.success() => Err(anyhow!("this git is too old; tidewatch needs 2.36 or later")),
-            _ => Err(anyhow!("git: {}", fit(&complaint, 400))),
         }
+    }
+
+    /// In a bare repository, the worktree of its HEAD's branch stands in for the checkout, if there is one.
+    fn without_worktree(common_dir: &str) -> Result<Option<Self>> {
+        let bare = Self { root: common_dir.into(), common_dir: common_dir.into(), is_bare: true };
+        Self::check_version(&bare.root)?;
+        let branch = bare.current_branch();
+        let mut worktrees = bare.worktrees()?.into_iter();
+        Ok(Some(match worktrees.find(|worktree| !worktree.missing && branch.is_some() && worktree.branch == branch) {
+            Some(worktree) => Self { root: worktree.path.into(), is_bare: false, ..bare },
+            None => bare,
+        }))
+    }
+
+    /// Refuses a git that is too old to use, and gives a warning for one that lacks only a little.
+    pub fn check_version(dir: &Path) -> Result<Option<String>> {
+        let said = Invocation::new(dir, &["--version"]).text()?;
+        let numbers = regex!(r"(\d+)\.(\d+)").captures(&said);
+        let Some(version) = numbers.and_then(|found| found[1].parse().ok().zip(found[2].parse().ok())) else {
+            return Ok(None);
+        };
+        let (major, minor) = NEEDED_VERSION;
+        let problem = format!("tidewatch needs git {major}.{minor} or later, and this is {}", said.trim());
+        if version < USABLE_VERSION {
+            bail!("{problem}; upgrade it");
+        }
+        let effect = "so a branch whose changes are already on the default branch is not found";
+        Ok((version < NEEDED_VERSION).then(|| format!("{problem}, {effect}.")))
+    }
+
+    pub fn trash(&self) -> Trash {
+        Trash::in_git_folder(&self.common_dir)
     }
 
     pub fn run(&self, args: &[&str]) -> Invocation {

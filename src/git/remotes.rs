@@ -5,7 +5,8 @@ use super::Git;
 #[derive(Clone, Debug)]
 pub struct Remote {
     pub name: String,
-    pub url: String,
+    /// As git will use it, then as it is written: `insteadOf` may make a GitHub address, or replace one.
+    pub urls: Vec<String>,
     /// What `gh repo set-default` chose: `base`, or `OWNER/NAME`.
     pub resolved: Option<String>,
 }
@@ -13,16 +14,18 @@ pub struct Remote {
 impl Git {
     /// In `gh`'s order of preference.
     pub fn remotes(&self) -> Vec<Remote> {
-        let resolved = self.config(&[], r"^remote\..*\.gh-resolved$");
+        let settings = self.config(&[], r"^remote\..*\.(gh-resolved|url)$");
+        let setting = |name: &str, key: &str| {
+            let key = format!("remote.{name}.{key}");
+            settings.iter().find(|(other, _)| *other == key).map(|(_, value)| value.clone())
+        };
         // Unlike the config, this listing has `insteadOf` applied.
         let listed = self.run(&["remote", "--verbose"]).text().unwrap_or_default();
         let remote = |line: &str| {
             let (name, rest) = line.split_once('\t')?;
-            let resolved = resolved
-                .iter()
-                .find(|(key, _)| *key == format!("remote.{name}.gh-resolved"))
-                .map(|(_, value)| value.clone());
-            Some(Remote { name: name.to_owned(), url: rest.split_once(" (fetch)")?.0.to_owned(), resolved })
+            let mut urls = vec![rest.split_once(" (fetch)")?.0.to_owned()];
+            urls.extend(setting(name, "url"));
+            Some(Remote { name: name.to_owned(), urls, resolved: setting(name, "gh-resolved") })
         };
         let mut remotes: Vec<Remote> = listed.lines().filter_map(remote).collect();
         let rank = |name: &str| ["upstream", "github", "origin"].iter().position(|usual| *usual == name).unwrap_or(3);
@@ -36,23 +39,29 @@ impl Git {
         tracking.into_iter().chain([format!("refs/heads/{branch}")]).filter_map(|name| self.resolve(&name)).collect()
     }
 
-    /// The default branch as far as the clone itself can tell.
-    pub fn guess_default_branch(&self, remote: Option<&str>) -> Option<String> {
-        let remote_head = remote.and_then(|remote| {
-            let target = self.run(&["symbolic-ref", "--quiet", &format!("refs/remotes/{remote}/HEAD")]).line()?;
-            target.strip_prefix(&format!("refs/remotes/{remote}/")).map(str::to_owned)
-        });
-        remote_head.or_else(|| {
-            let configured = self.run(&["config", "init.defaultBranch"]).line();
-            let mut usual = ["main", "master", "trunk"].map(str::to_owned).into_iter().chain(configured);
-            // In a clone that has fetched, the current branch may be anyone's pull request.
-            usual
-                .find(|name| !self.tips(name, remote).is_empty())
-                .or_else(|| self.current_branch().filter(|_| !self.has_fetched()))
-        })
-    }
-
-    pub fn has_fetched(&self) -> bool {
-        self.run(&["for-each-ref", "--count=1", "refs/remotes"]).line().is_some()
+    /// The default branch, if the clone itself shows which it is. The checked-out branch is no sign of that.
+    pub fn default_branch(&self, remote: Option<&str>) -> Option<String> {
+        let target_of = |name: &str, prefix: &str| {
+            let target = self.run(&["--git-dir", self.common_dir.to_str()?, "symbolic-ref", "--quiet", name]).line()?;
+            target.strip_prefix(prefix).map(str::to_owned)
+        };
+        let folder = remote.map_or("refs/heads/".to_owned(), |remote| format!("refs/remotes/{remote}/"));
+        if remote.is_some()
+            && let Some(name) = target_of(&format!("{folder}HEAD"), &folder)
+        {
+            return Some(name);
+        }
+        // Nothing is checked out in a bare clone, so its HEAD is still what it was cloned with.
+        if self.config(&["--local"], r"^core\.bare$").iter().any(|(_, value)| value == "true") {
+            return target_of("HEAD", "refs/heads/");
+        }
+        let exists = |name: &String| self.resolve(&format!("{folder}{name}")).is_some();
+        let configured = |scope: &[&str]| self.config(scope, r"^init\.defaultbranch$").pop().map(|(_, name)| name);
+        if let Some(name) = configured(&["--local"]).filter(exists) {
+            return Some(name);
+        }
+        let usual = ["main", "master", "trunk"].map(str::to_owned).into_iter().chain(configured(&[]));
+        let mut candidates: std::collections::BTreeSet<String> = usual.filter(exists).collect();
+        candidates.pop_first().filter(|_| candidates.is_empty())
     }
 }

@@ -1,11 +1,9 @@
 //! Steps on branches and worktrees. Nothing is forced, and each write checks its subject once more.
 
-use std::path::Path;
-
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
 use super::Git;
-use super::layout::inspect;
+use super::removal::Expected;
 use crate::model::Step;
 
 impl Git {
@@ -21,36 +19,25 @@ impl Git {
                     self.change(&["config", "--local", "--add", "--", &format!("branch.{branch}.{key}"), value])
                 })
             }
-            Step::Branch { name, tip, present: false } => {
-                if let Some(user) = self.worktrees()?.iter().find(|worktree| worktree.branch.as_ref() == Some(name)) {
-                    bail!("it is checked out in {}", user.path);
-                }
-                self.keep_from_gc(tip)?;
-                // With the old value given, git deletes the ref only if it still holds it.
-                self.change(&["update-ref", "--no-deref", "-d", &format!("refs/heads/{name}"), tip])
+            Step::Branch { name, tip, present, trash } => {
+                let key = trash.clone().unwrap_or_else(|| format!("branch-{tip}"));
+                if *present { self.restore_branch(name, tip, &key) } else { self.trash_branch(name, tip, &key) }
             }
-            Step::Branch { name, tip, present: true } => self.change(&[
-                "update-ref",
-                "-m",
-                "commit restored by tidewatch",
-                &format!("refs/heads/{name}"),
-                tip,
-                "",
-            ]),
-            Step::Worktree { path, head, present: false, .. } => self.remove_worktree(path, head, false),
-            Step::Prune { path, head } => self.remove_worktree(path, head, true),
-            Step::Worktree { path, head, branch, present: true } => {
-                ensure!(Path::new(path).symlink_metadata().is_err(), "something else is now at {path}");
-                match branch {
-                    Some(branch) => {
-                        ensure!(
-                            self.resolve(&format!("refs/heads/{branch}")).as_ref() == Some(head),
-                            "branch {branch} has moved"
-                        );
-                        self.change(&["worktree", "add", "--quiet", "--", path, branch])
-                    }
-                    None => self.change(&["worktree", "add", "--quiet", "--detach", "--", path, head]),
+            Step::Worktree { path, head, branch, present, ignored, trash } => {
+                let key = trash.clone().unwrap_or_else(|| key_for_old_step(path, head));
+                let expected = Expected { path, head, key: &key };
+                if !present {
+                    self.trash_worktree(expected, Some(ignored))
+                } else if trash.is_some() || self.trash().place(&key).exists() {
+                    self.restore_worktree(expected, branch.as_deref())
+                } else {
+                    self.check_out_again(path, head, branch.as_deref())
                 }
+            }
+            Step::Prune { path, head, present, trash } => {
+                let key = trash.clone().unwrap_or_else(|| key_for_old_step(path, head));
+                let expected = Expected { path, head, key: &key };
+                if *present { self.restore_worktree(expected, None) } else { self.trash_worktree(expected, None) }
             }
             Step::Commit { commit } => {
                 ensure!(
@@ -79,30 +66,12 @@ impl Git {
         }
     }
 
-    fn change(&self, args: &[&str]) -> Result<()> {
+    pub(super) fn change(&self, args: &[&str]) -> Result<()> {
         self.run(args).bytes().map(drop)
     }
+}
 
-    fn remove_worktree(&self, path: &str, head: &str, expect_missing: bool) -> Result<()> {
-        let all = self.worktrees()?;
-        let found = all.iter().find(|worktree| worktree.path == path).cloned();
-        let Some(mut worktree) = found.filter(|worktree| worktree.head == head && worktree.missing == expect_missing)
-        else {
-            bail!("it has just changed");
-        };
-        if !worktree.missing {
-            inspect(&mut worktree, &all);
-        }
-        if let Some(obstacle) = worktree.obstacle() {
-            bail!(obstacle);
-        }
-        if self.resolve(head).is_some() {
-            self.keep_from_gc(head)?;
-        }
-        self.change(&["worktree", "remove", "--", path])
-    }
-
-    fn keep_from_gc(&self, commit: &str) -> Result<()> {
-        self.change(&["update-ref", &format!("refs/tidewatch/undo/{commit}"), commit])
-    }
+/// A step that was journalled before there was a trash names no place in it.
+fn key_for_old_step(path: &str, head: &str) -> String {
+    format!("worktree-{}", &crate::text::digest([path, head])[..16])
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::graphql::next_cursor;
 use super::wire::{has_gap, nodes, text};
 use super::{Client, Error, Result};
-use crate::model::{Annotation, ChangedFile, TreeFile};
+use crate::model::{Annotation, AnnotationPlace, AnnotationRule, ChangedFile, TreeFile};
 
 impl Client {
     /// GitHub lists at most this many.
@@ -36,11 +36,13 @@ impl Client {
                 let line = |end: &str| note["location"][end]["line"].as_u64().unwrap_or_default() as u32;
                 let (level, title) = (text(&note["annotationLevel"]).to_lowercase(), text(&note["title"]));
                 all.push(Annotation {
-                    tool: text(&check["name"]),
-                    rule: title,
+                    rule: AnnotationRule { tool: text(&check["name"]), id: title, tags: Vec::new() }.into(),
                     level,
-                    path: text(&note["path"]),
-                    lines: (line("start"), line("end")),
+                    places: vec![AnnotationPlace {
+                        path: text(&note["path"]),
+                        least_length: 0,
+                        lines: (line("start"), line("end")),
+                    }],
                     message: text(&note["message"]),
                     ..Annotation::default()
                 });

@@ -86,6 +86,8 @@ pub fn ended_pull(node: &Value) -> Option<EndedPull> {
         number: node["number"].as_u64()?,
         url: text(&node["url"]),
         merged: node["merged"] == true,
+        base: text(&node["baseRefName"]),
+        merge_commit: optional_text(&node["mergeCommit"]["oid"]),
         head_repo: optional_text(&node["headRepository"]["nameWithOwner"]),
         shas: std::iter::once(text(&node["headRefOid"])).chain(earlier).collect(),
     })

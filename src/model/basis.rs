@@ -57,7 +57,7 @@ fn describe((facet, old, new): (&str, &str, &str)) -> String {
         "reviews" => "there is a new review".to_owned(),
         "head" => "there are new commits".to_owned(),
         "text" => "the title or body was edited".to_owned(),
-        other => format!("its {other} changed"),
+        other => format!("its {} changed", other.replace('-', " ")),
     }
 }
 
@@ -125,6 +125,7 @@ fn facets(target: &Target, snapshot: &Snapshot) -> Option<Vec<(&'static str, Str
                 ("branch", hash(&worktree.branch)),
                 ("condition", hash(condition)),
                 ("ignored-files", set_hash(&worktree.ignored)),
+                ("git-state", set_hash(&worktree.own_state)),
             ]
         }
         Target::Ref { name } => {

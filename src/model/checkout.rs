@@ -1,6 +1,6 @@
 //! The local clone: branches, worktrees and files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -9,6 +9,11 @@ use serde::{Deserialize, Serialize};
 pub struct Checkout {
     pub branches: BTreeMap<String, Branch>,
     pub worktrees: Vec<Worktree>,
+    /// Branches whose names are not UTF-8, as near as they can be shown.
+    pub unreadable_branches: Vec<String>,
+    pub trash_keys: BTreeSet<String>,
+    /// Paths of worktrees in the trash at which there is something again.
+    pub occupied_paths: BTreeSet<String>,
 }
 
 impl Checkout {
@@ -43,15 +48,47 @@ pub struct Worktree {
     /// Uncommitted or untracked files, or an operation in progress.
     pub unsaved: Vec<String>,
     pub ignored: Vec<String>,
+    /// What only its entry in git's folder has, such as staged changes or refs of its own.
+    pub own_state: Vec<String>,
+    /// Why it cannot be moved to the trash whole.
+    pub immovable: Option<String>,
+    /// Where a missing worktree's folder seems to be now.
+    pub moved_to: Option<String>,
+    /// The other branches that a rebase here will move when it ends.
+    pub branches_to_update: Vec<String>,
 }
 
 impl Worktree {
+    pub fn uses(&self, branch: &str) -> bool {
+        self.branch.iter().chain(&self.branches_to_update).any(|name| name == branch)
+    }
+
+    /// Says which ignored path it has beyond those that were known.
+    pub fn newly_ignored(&self, known: &[String]) -> Option<String> {
+        let new = self.ignored.iter().find(|path| !known.contains(path))?;
+        Some(format!("it has gained the ignored path {new}"))
+    }
+
+    /// What would leave with it that no commit has, in words.
+    pub fn belongings(&self) -> Option<String> {
+        let mut all = self.own_state.clone();
+        if !self.ignored.is_empty() {
+            all.push(format!(
+                "{}: {}",
+                crate::text::count(self.ignored.len(), "ignored path"),
+                self.ignored.join(", ")
+            ));
+        }
+        (!all.is_empty()).then(|| all.join("; "))
+    }
+
     /// Why this worktree may never be removed as it stands.
     pub fn obstacle(&self) -> Option<String> {
         match self {
             Self { main: true, .. } => Some("it is the main worktree".to_owned()),
             Self { current: true, .. } => Some("it is the current worktree".to_owned()),
             Self { locked: true, .. } => Some("it is locked".to_owned()),
+            Self { immovable: Some(why), .. } => Some(why.clone()),
             Self { unsaved, .. } => unsaved.first().map(|first| match unsaved.len() {
                 1 => format!("it holds unsaved work ({first})"),
                 n => format!("it holds unsaved work ({first} and {} more)", n - 1),
@@ -113,8 +150,7 @@ impl Content {
     }
 
     pub fn first_undecodable_line(&self) -> usize {
-        let valid = self.bytes().utf8_chunks().next().map_or("", |chunk| chunk.valid());
-        1 + valid.split('\0').next().unwrap_or_default().matches('\n').count()
+        crate::text::first_undecodable_line(self.bytes())
     }
 
     pub fn bytes(&self) -> &[u8] {

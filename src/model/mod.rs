@@ -15,6 +15,7 @@ mod run;
 mod scope;
 mod settings;
 mod snapshot;
+mod stale_rules;
 mod step;
 mod subject;
 mod template;
@@ -37,12 +38,20 @@ pub use run::*;
 pub use scope::*;
 pub use settings::*;
 pub use snapshot::*;
+pub use stale_rules::*;
 pub use step::*;
 pub use subject::*;
 pub use template::*;
 pub use thread::*;
 pub use ticket::*;
 pub use tree::*;
+
+/// A time that days can be added to and taken from without leaving the calendar.
+pub fn parse_time(text: &str) -> Result<jiff::Timestamp, String> {
+    let time: jiff::Timestamp = text.parse().map_err(|_| "write it like 2026-03-02T09:00:00Z".to_owned())?;
+    let year = jiff::tz::Offset::UTC.to_datetime(time).year();
+    if (1970..=9000).contains(&year) { Ok(time) } else { Err("the year must be from 1970 to 9000".to_owned()) }
+}
 
 /// Bad usage, settings or plan, found before anything was written.
 #[derive(Debug, thiserror::Error)]

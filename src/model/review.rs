@@ -101,15 +101,28 @@ pub struct ReviewFinding {
 /// What a CI check or a SARIF file says of some lines.
 #[derive(Clone, Debug, Default)]
 pub struct Annotation {
-    pub tool: String,
-    pub rule: String,
-    pub tags: Vec<String>,
+    pub rule: std::sync::Arc<AnnotationRule>,
     /// In lower case, in the words of either source.
     pub level: String,
     pub security_severity: f64,
-    pub path: String,
-    pub lines: (u32, u32),
+    pub places: Vec<AnnotationPlace>,
     pub message: String,
+}
+
+#[derive(Debug, Default)]
+pub struct AnnotationRule {
+    pub tool: String,
+    pub id: String,
+    pub tags: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct AnnotationPlace {
+    /// From the repository's root, or absolute on the machine that made it.
+    pub path: String,
+    /// How much of the end of an absolute path is known to lie within the repository.
+    pub least_length: usize,
+    pub lines: (u32, u32),
 }
 
 #[derive(Clone, Debug, Serialize)]

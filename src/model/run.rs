@@ -22,6 +22,9 @@ pub struct Run {
     pub actor: Option<String>,
     /// The checkout that local steps apply to.
     pub checkout: Option<String>,
+    /// The branch that was checked out there, or `HEAD` for none.
+    #[serde(default)]
+    pub branch: Option<String>,
     pub undoes: Option<RunId>,
     #[serde(default)]
     pub notes: Vec<String>,
@@ -60,6 +63,7 @@ pub struct RunCommit {
     /// Paths that held uncommitted work before the run.
     pub withheld: BTreeSet<String>,
     pub made: BTreeSet<String>,
+    pub sha: Option<String>,
 }
 
 impl Run {

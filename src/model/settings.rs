@@ -15,6 +15,7 @@ pub struct Settings {
     pub threads: ThreadSettings,
     pub tidy: TidySettings,
     pub records: RecordSettings,
+    pub trash: TrashSettings,
     pub trust: TrustSettings,
     pub github: GithubSettings,
     pub review: ReviewSettings,
@@ -26,11 +27,13 @@ pub struct Settings {
     /// Filters, by name.
     pub views: BTreeMap<String, String>,
     pub commands: BTreeMap<String, UserCommand>,
+    #[serde(skip)]
+    pub stale_rules: super::StaleRules,
 }
 
 impl Settings {
     /// Sections that a repository's own file may not set.
-    pub const PERSONAL: &[&str] = &["trust", "github", "judge", "notify", "console", "keys", "commands"];
+    pub const PERSONAL: &[&str] = &["trash", "trust", "github", "judge", "notify", "console", "keys", "commands"];
     /// Sections whose keys are the user's own names.
     pub const OPEN: &[&str] = &["keys", "views", "commands"];
 
@@ -201,6 +204,7 @@ pub struct TidySettings {
     pub pr_stale_days: Option<u32>,
     pub doc_stale_days: Option<u32>,
     pub close_stale: Option<bool>,
+    pub stale_workflow: bool,
     pub exempt_labels: Vec<String>,
     pub exempt_milestones: Vec<String>,
     pub exempt_assignees: Vec<String>,
@@ -265,6 +269,7 @@ impl Default for TidySettings {
             pr_stale_days: None,
             doc_stale_days: None,
             close_stale: None,
+            stale_workflow: true,
             exempt_labels: Vec::new(),
             exempt_milestones: Vec::new(),
             exempt_assignees: Vec::new(),
@@ -281,6 +286,18 @@ impl Default for TidySettings {
                 "release/*",
             ]),
         }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(default)]
+pub struct TrashSettings {
+    pub keep_days: std::num::NonZeroU16,
+}
+
+impl Default for TrashSettings {
+    fn default() -> Self {
+        Self { keep_days: const { std::num::NonZeroU16::new(30).unwrap() } }
     }
 }
 

@@ -36,7 +36,7 @@ impl Template {
             "number" => ticket.number.to_string(),
             "title" => inert(&ticket.title),
             "repo" => snapshot.repo.clone(),
-            "close_days" => snapshot.settings.issues.close_days.to_string(),
+            "close_days" => snapshot.settings.stale_terms(ticket).issues.close_days.to_string(),
             _ => found[0].to_owned(),
         };
         placeholder().replace_all(self.0.trim(), value).into_owned()

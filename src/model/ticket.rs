@@ -326,6 +326,8 @@ pub struct EndedPull {
     pub number: u64,
     pub url: String,
     pub merged: bool,
+    pub base: String,
+    pub merge_commit: Option<String>,
     pub head_repo: Option<String>,
     /// The head, and the commits before it.
     pub shas: Vec<String>,

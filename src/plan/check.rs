@@ -53,7 +53,12 @@ fn drift(tasks: &[Task], task: &Task, seen: &Snapshot) -> Option<String> {
         }
     }
     let changes = task.order.basis.changes(&Basis::of(target, &before_run))?;
-    Some(format!("changed since the scan: {changes}"))
+    let belongings = match target {
+        Target::Worktree { path } => seen.checkout.worktree(path).and_then(Worktree::belongings),
+        _ => None,
+    };
+    let holds = belongings.map(|belongings| format!(" (it holds {belongings})")).unwrap_or_default();
+    Some(format!("changed since the scan: {changes}{holds}"))
 }
 
 /// An undo needs its own slots to be as the undone run left them.

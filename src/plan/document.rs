@@ -5,13 +5,36 @@ use std::collections::HashSet;
 use anyhow::Result;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::model::*;
-use crate::text::{decode, nearest};
+use crate::text::{RawObject, decode_as_is, nearest};
 
 const VERSION: u64 = 1;
 pub const MAX_BYTES: u64 = 256 << 20;
+/// Items are built one at a time, and this bounds the memory that one can take.
+const MAX_ITEM_BYTES: usize = 2 << 20;
+
+/// The outermost level of a plan, with the rest left as text.
+#[derive(Deserialize)]
+struct Outline<'a> {
+    #[serde(borrow)]
+    version: Option<&'a RawValue>,
+    repos: Option<&'a RawValue>,
+    now: Option<&'a RawValue>,
+    scopes: Option<&'a RawValue>,
+    items: Option<&'a RawValue>,
+}
+
+/// One of the outline's short fields. An absent one has its default; one of the wrong kind is an error.
+fn short_field<'a, T: Deserialize<'a>>(name: &str, raw: Option<&'a RawValue>, kind: &str) -> Result<Option<T>, String> {
+    let read = |raw: &'a RawValue| {
+        let text = Some(raw.get()).filter(|text| text.len() <= MAX_ITEM_BYTES);
+        text.and_then(|text| serde_json::from_str(text).ok()).ok_or_else(|| format!("its \"{name}\" must be {kind}"))
+    };
+    raw.map(read).transpose()
+}
 
 #[derive(Serialize)]
 pub struct Written<'a> {
@@ -68,10 +91,10 @@ impl Plan {
 
     pub fn read(name: &str, bytes: &[u8]) -> Result<Self> {
         let way_out = "`tidewatch scan --format json` writes one";
-        let text = decode(bytes).map_err(|cause| usage!("{name}: {cause}"))?;
-        let document: Value =
-            serde_json::from_str(&text).map_err(|error| usage!("{name} is not a plan: {error}; {way_out}"))?;
-        match document["version"].as_u64() {
+        let not_a_plan = |why: String| usage!("{name} is not a plan: {why}; {way_out}");
+        let text = decode_as_is(bytes).map_err(|cause| usage!("{name}: {cause}"))?;
+        let document: Outline = serde_json::from_str(&text).map_err(|error| not_a_plan(error.to_string()))?;
+        match document.version.and_then(|version| version.get().parse().ok()) {
             Some(VERSION) => {}
             Some(version) => {
                 return Err(usage!(
@@ -82,17 +105,25 @@ impl Plan {
                 return Err(usage!("{name} is not a plan: its \"version\" must be the number {VERSION}; {way_out}"));
             }
         }
-        let items = document["items"]
-            .as_array()
-            .ok_or_else(|| usage!("{name} is not a plan: it has no list of \"items\"; {way_out}"))?;
+        let items = document.items.and_then(|items| serde_json::from_str::<Vec<RawObject>>(items.get()).ok());
+        let items = items.ok_or_else(|| not_a_plan("it has no list of \"items\", each an object".to_owned()))?;
         let mut ids = HashSet::new();
-        let mut line = |(index, item): (usize, &Value)| {
-            let id = item["id"].as_str().map_or_else(|| format!("number {}", index + 1), str::to_owned);
-            let read = if ids.insert(id.clone()) { read_line(item) } else { Err("it is listed twice".to_owned()) };
+        let mut line = |(index, raw): (usize, RawObject)| {
+            let numbered = format!("number {}", index + 1);
+            if raw.len() > MAX_ITEM_BYTES {
+                let limit = MAX_ITEM_BYTES >> 20;
+                return Err(usage!(
+                    "{name}: item {numbered} is over {limit} MiB, the limit for one item; leave it out"
+                ));
+            }
+            let item: Value = raw.read().map_err(|cause| usage!("{name}: item {numbered}: {cause}"))?;
+            let id = item["id"].as_str().map_or(numbered, str::to_owned);
+            let read = if ids.insert(id.clone()) { read_line(&item) } else { Err("it is listed twice".to_owned()) };
             read.map_err(|cause| usage!("{name}: item {id}: {cause}"))
         };
-        let mut lines: Vec<Line> = items.iter().enumerate().map(&mut line).collect::<Result<_>>()?;
-        let listed: Vec<&str> = document["repos"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+        let mut lines: Vec<Line> = items.into_iter().enumerate().map(&mut line).collect::<Result<_>>()?;
+        let listed: Vec<String> =
+            short_field("repos", document.repos, "a list of names").map_err(not_a_plan)?.unwrap_or_default();
         let is_stray = |repo: &String| {
             !repo.is_empty() && !listed.is_empty() && listed.iter().all(|other| !other.eq_ignore_ascii_case(repo))
         };
@@ -104,11 +135,8 @@ impl Plan {
                 order.subject.repo
             ));
         }
-        let mut repos: Vec<String> = listed
-            .into_iter()
-            .chain(lines.iter().map(|line| line.order.subject.repo.as_str()))
-            .map(str::to_owned)
-            .collect();
+        let mut repos = listed;
+        repos.extend(lines.iter().map(|line| &line.order.subject.repo).collect::<HashSet<_>>().into_iter().cloned());
         repos.retain(|repo| !repo.is_empty());
         repos.sort();
         repos.dedup();
@@ -126,8 +154,11 @@ impl Plan {
             };
             order.subject.repo.clone_from(only);
         }
-        let scopes = Scope::parse_all(&Vec::<String>::deserialize(&document["scopes"]).unwrap_or_default())?;
-        Ok(Self { repos, scopes, scanned_at: document["now"].as_str().and_then(|now| now.parse().ok()), lines })
+        let scopes: Option<Vec<String>> =
+            short_field("scopes", document.scopes, "a list of names").map_err(not_a_plan)?;
+        let now: Option<String> = short_field("now", document.now, "a time").map_err(not_a_plan)?;
+        let scanned_at = now.as_deref().map(parse_time).transpose().map_err(|why| usage!("{name}: \"now\": {why}"))?;
+        Ok(Self { repos, scopes: Scope::parse_all(&scopes.unwrap_or_default())?, scanned_at, lines })
     }
 
     /// The items that the plan approves, and those that `approve` names: ids, or `all` for the batch.

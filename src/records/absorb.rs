@@ -1,33 +1,66 @@
 //! Working one record's content into another's sections. Nothing is lost, and no appendix is made.
 
+use std::collections::HashSet;
+
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
+
 use super::body::{SECTIONS, heading, is_footnote, is_named, item_text, section};
 use super::lines::{Fence, Lines};
 
-/// A list item with what hangs under it, a paragraph, or a code block.
-type Block = Vec<String>;
+/// Markdown's way to end a list, without which indented code would become a paragraph of its last item.
+const END_OF_LIST: &str = "<!-- -->";
 
-fn blocks<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<Block> {
-    let (mut blocks, mut fence, mut after_gap) = (Vec::<Block>::new(), Fence::default(), true);
-    for line in lines {
-        let fenced = fence.takes(line);
-        if !fenced && line.trim().is_empty() {
-            after_gap = true;
-            continue;
+/// A list item with what hangs under it, or any other top-level block.
+struct Block {
+    lines: Vec<String>,
+    kind: BlockKind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum BlockKind {
+    Item,
+    IndentedCode,
+    Other,
+}
+
+fn blocks(lines: &[&str]) -> Vec<Block> {
+    let text: String = lines.iter().map(|line| format!("{line}\n")).collect();
+    let line_ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
+    let line_of = |offset: usize| line_ends.partition_point(|&end| end < offset);
+    // What lies between two starts stays with the first, so that no line is lost, whether or not it renders.
+    let mut starts = std::collections::BTreeMap::from([(0, BlockKind::Other)]);
+    let mut depth = 0;
+    for (event, range) in Parser::new(&text).into_offset_iter() {
+        let kind = match event {
+            Event::Start(Tag::List(_)) | Event::End(TagEnd::List(_)) => continue,
+            Event::Start(Tag::Item) => BlockKind::Item,
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) => BlockKind::IndentedCode,
+            Event::Start(_) => BlockKind::Other,
+            Event::End(_) => {
+                depth -= 1;
+                continue;
+            }
+            _ => continue,
+        };
+        if depth == 0 {
+            starts.insert(line_of(range.start), kind);
         }
-        let hangs_under_item =
-            line.starts_with("  ") && blocks.last().is_some_and(|block| item_text(&block[0]).is_some());
-        match blocks.last_mut().filter(|_| hangs_under_item || (!after_gap && (fenced || item_text(line).is_none()))) {
-            Some(block) => block.extend(after_gap.then(String::new).into_iter().chain([line.to_owned()])),
-            None => blocks.push(vec![line.to_owned()]),
-        }
-        after_gap = false;
+        depth += 1;
     }
-    blocks
+    let ends = starts.keys().copied().skip(1).chain([lines.len()]);
+    let block = |((&start, &kind), end): ((&usize, &BlockKind), usize)| {
+        let own = &lines[start..end];
+        let first = own.iter().position(|line| !line.trim().is_empty())?;
+        let last = own.iter().rposition(|line| !line.trim().is_empty())?;
+        Some(Block { lines: own[first..=last].iter().map(ToString::to_string).collect(), kind })
+    };
+    starts.iter().zip(ends).filter_map(block).collect()
 }
 
 /// What a block says, whatever its bullet or check box.
 fn gist(block: &Block) -> Vec<&str> {
-    block.iter().map(|line| item_text(line).unwrap_or(line.trim())).collect()
+    let said = block.lines.iter().enumerate();
+    said.map(|(at, line)| item_text(line).filter(|_| at == 0).unwrap_or(line.trim_end())).collect()
 }
 
 /// The source's lines, sorted under each of [`SECTIONS`].
@@ -40,6 +73,7 @@ fn sorted(source: &str) -> [Vec<String>; 5] {
                 part = known.unwrap_or(0);
                 parts[part].extend([String::new()].into_iter().chain(known.is_none().then(|| format!("**{title}**"))));
             }
+            _ if line.starts_with("    ") || line.starts_with('\t') => parts[part].push(line.to_owned()),
             // The target has an identity and a trigger of its own, which the source's must not displace.
             (false, None) if line.contains("-fingerprint:") && is_footnote(line) => {}
             (false, None) if is_footnote(line) && line.trim_start().starts_with("**") => {
@@ -64,17 +98,22 @@ pub fn merged(target: &str, source: &str, credit: &str) -> String {
     parts[0].splice(0..0, [credit.to_owned(), String::new()]);
     for (index, (name, part)) in SECTIONS.iter().zip(&parts).enumerate() {
         let place = section(&lines, name);
-        let known = blocks(place.clone().into_iter().flatten().map(|at| lines.get(at)));
-        let (mut new, mut follows_item) = (
-            Vec::new(),
-            known.iter().rfind(|block| !is_footnote(&block[0])).is_some_and(|block| item_text(&block[0]).is_some()),
-        );
-        for block in blocks(part.iter().map(String::as_str)) {
-            if known.iter().all(|other| gist(other) != gist(&block)) {
-                let is_item = item_text(&block[0]).is_some();
-                new.extend((!(is_item && follows_item)).then(String::new).into_iter().chain(block.iter().cloned()));
-                follows_item = is_item;
+        let known = blocks(&Vec::from_iter(place.clone().into_iter().flatten().map(|at| lines.get(at))));
+        let already_said: HashSet<Vec<&str>> = known.iter().map(gist).collect();
+        let mut previous = known.iter().rfind(|block| !is_footnote(&block.lines[0])).map(|block| block.kind);
+        let mut new = Vec::new();
+        for block in blocks(&Vec::from_iter(part.iter().map(String::as_str))) {
+            if already_said.contains(&gist(&block)) {
+                continue;
             }
+            let separator: &[&str] = match (previous, block.kind) {
+                (Some(BlockKind::Item), BlockKind::Item) => &[],
+                (Some(BlockKind::Item), BlockKind::IndentedCode) => &["", END_OF_LIST, ""],
+                _ => &[""],
+            };
+            new.extend(separator.iter().map(ToString::to_string));
+            new.extend(block.lines);
+            previous = Some(block.kind);
         }
         if new.is_empty() {
             continue;

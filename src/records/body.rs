@@ -86,6 +86,15 @@ pub fn fingerprint(body: &str) -> Option<String> {
         .map(|found| found[1].to_owned())
 }
 
+/// Whether one text has all that another says, whatever their spacing and fingerprints.
+pub fn holds_text_of(holder: &str, text: &str) -> bool {
+    let words = |text: &str| {
+        let said = regex!(r"<!--\s*[\w-]+-fingerprint:.*?-->").replace_all(text, "");
+        said.split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    words(holder).contains(&words(text))
+}
+
 /// When a parked record is to wake.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Trigger {
@@ -117,17 +126,20 @@ impl Trigger {
         })
     }
 
+    /// The day to wake on. Of several dates it is the latest that follows a word such as "after", or else the latest.
+    ///
     /// An `Err` holds what looks like a date and is none.
     pub fn date(&self) -> Result<Option<Date>, String> {
-        let found = regex!(r"\b\d{4}[-/]\d{1,2}[-/]\d{1,2}|\b\d{1,2}[/.]\d{1,2}[/.]20\d\d\b").find(&self.condition);
-        found
-            .map(|found| {
-                Date::strptime("%Y-%m-%d", found.as_str().replace('/', "-"))
-                    .ok()
-                    .filter(|date| date.year() > 1000)
-                    .ok_or_else(|| found.as_str().to_owned())
-            })
-            .transpose()
+        let pattern = regex!(
+            r"(?i)(?<cue>\b(?:after|until|till|revisit|wake|not before)\W+(?:on\W+)?)?(?<date>\b\d{4}[-/]\d{1,2}[-/]\d{1,2}|\b\d{1,2}[/.]\d{1,2}[/.]20\d\d\b)"
+        );
+        let mut dates = Vec::new();
+        for found in pattern.captures_iter(&self.condition) {
+            let date =
+                Date::strptime("%Y-%m-%d", found["date"].replace('/', "-")).ok().filter(|date| date.year() > 1000);
+            dates.push((found.name("cue").is_some(), date.ok_or_else(|| found["date"].to_owned())?));
+        }
+        Ok(dates.into_iter().max().map(|(_, date)| date))
     }
 
     pub fn lines(&self) -> Vec<String> {

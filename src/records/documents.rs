@@ -48,14 +48,54 @@ pub fn title(text: &str) -> Option<String> {
     Lines::new(text).unfenced().find_map(|(_, line)| Some(line.strip_prefix("# ")?.trim().to_owned()))
 }
 
-/// The ids of the records that a text cites: `#12`, `specs/12-x.md`, `record: 12`, `spec 12`.
+/// The ids of the records that a document is for: those in its title, and in header lines such as `Spec: 12`.
+///
+/// A number anywhere else is a mention in passing, and no evidence that the document's work is that record's.
 pub fn cited_ids(text: &str) -> Vec<u64> {
-    let citations = regex!(
-        r"(?i)(\b(?:step|item|rule|point|option|phase|task|attempt|colou?r):?\s*)?(?:\B#([1-9]\d{0,8})|\b(?:specs/|(?:spec|record):? +)(\d{1,9}))\b"
+    let header_line = regex!(
+        r"(?ix)^[\s>*_`+-]*
+          (?: (?:(?:source|parent|work|tracking|github)[\ -])? (?:specs?|records?|issues?|tickets?) [*_`]*\s*:[*_`\s]* (?<list>.*)
+            | (?:status|source|for)[*_`]*\s*: (?<sentence>.*)
+            | (?:closes|fixes|resolves|implements|tracks)\b[*_`:]* (?<sentence_too>.*) )"
     );
-    let text = crate::text::prose(&text.replace("\n> Status", "\nStatus"));
-    let of_records = citations.captures_iter(&text).filter(|found| found.get(1).is_none() || found.get(3).is_some());
-    of_records.filter_map(|found| found.get(2).or(found.get(3))?.as_str().parse().ok()).collect()
+    let unquoted = regex!(r"(?m)^ {0,3}> ?").replace_all(text, "");
+    let text = crate::text::in_force(&unquoted);
+    let mut ids = title(&text).map(|title| ids_named_in(&title)).unwrap_or_default();
+    let header = text.lines().take_while(|line| super::body::heading(line).is_none_or(|(level, _)| level == 1));
+    for found in header.filter_map(|line| header_line.captures(line)) {
+        match found.name("list") {
+            Some(list) => ids.extend(ids_named_in(&format!("records {}", list.as_str().trim_start_matches('[')))),
+            None => ids.extend(found.iter().skip(1).flatten().flat_map(|sentence| ids_named_in(sentence.as_str()))),
+        }
+    }
+    ids.sort_unstable();
+    ids.dedup();
+    ids
+}
+
+/// `#12`, `specs/12-x.md`, `spec 12`, `specs 13,14`, `records 3-5 and 9`.
+fn ids_named_in(line: &str) -> Vec<u64> {
+    /// A wider one is two numbers, or part of a date.
+    const WIDEST_RANGE: u64 = 50;
+    let citation = regex!(
+        r"(?ix) (?<other>\b(?:step|item|rule|point|option|phase|task|attempt|colou?r):?\s*\#\d+)
+          | (?: \B\# | \bspecs/ | /issues/ | \b(?:specs?|records?|issues?):?\ +\#? )
+            (?<list> \d{1,9} (?: \s*(?:[-–,+&/]|,?\s*and)\s* \#? \d{1,9}\b )* ) \b"
+    );
+    let mut ids = Vec::new();
+    for list in citation.captures_iter(line).filter_map(|found| found.name("list")) {
+        for part in regex!(r"(\d+)(?:\s*[-–]\s*#?(\d+))?").captures_iter(list.as_str()) {
+            let Ok(first) = part[1].parse::<u64>() else { continue };
+            let last = part.get(2).and_then(|last| last.as_str().parse().ok());
+            ids.extend(first..=last.filter(|last| (first..=first + WIDEST_RANGE).contains(last)).unwrap_or(first));
+        }
+    }
+    ids
+}
+
+pub fn unticked_boxes(text: &str) -> usize {
+    let events = pulldown_cmark::Parser::new_ext(text, pulldown_cmark::Options::ENABLE_TASKLISTS);
+    events.filter(|event| *event == pulldown_cmark::Event::TaskListMarker(false)).count()
 }
 
 pub fn is_specified(text: &str) -> bool {

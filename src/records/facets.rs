@@ -134,6 +134,14 @@ impl Facets {
         self.is("closed") || self.get("status") == Some("complete")
     }
 
+    pub fn closed_at(&self) -> Option<jiff::Timestamp> {
+        let written = self.get("closed-at")?.to_uppercase();
+        let in_utc = |time: jiff::civil::DateTime| jiff::tz::Offset::UTC.to_timestamp(time).ok();
+        // A date alone stands for the whole of that day.
+        let whole_day = || in_utc(jiff::civil::Date::strptime("%F", &written).ok()?.at(23, 59, 59, 0));
+        written.parse().ok().or_else(whole_day).or_else(|| in_utc(written.parse().ok()?))
+    }
+
     pub fn is_parent(&self) -> bool {
         self.get("is-parent-issue").or(self.get("family-parent")) == Some("true")
     }

@@ -1,6 +1,7 @@
-//! A record as a file: front matter read line by line, a title, and a body.
+//! A record as a file: front matter, a title, and a body.
 
 use super::facets::{Facets, KEYS};
+use super::front_matter;
 use super::lines::Lines;
 use crate::text::regex;
 
@@ -24,29 +25,17 @@ pub struct Parsed {
     pub problems: Vec<(usize, String)>,
 }
 
-/// The position of the closing `---`.
-fn front_matter_end(lines: &Lines) -> Option<usize> {
-    (1..lines.len()).find(|&at| lines.get(at).trim() == "---").filter(|_| lines.get(0).trim() == "---")
-}
-
-fn entry(line: &str) -> Option<(String, &str)> {
-    let (key, value) = line.split_once(':')?;
-    let value =
-        value.split(" #").next().filter(|before| !before.trim().is_empty() && !before.contains('[')).unwrap_or(value);
-    Some((key.trim().to_lowercase(), value.trim().trim_matches(['"', '\'']).trim()))
-}
-
 pub fn parse(text: &str) -> Parsed {
     let lines = Lines::new(text);
-    let end = front_matter_end(&lines);
+    let end = front_matter::end(&lines);
     let mut parsed = Parsed { facets: Facets::default(), title: None, body: String::new(), problems: Vec::new() };
     parsed.facets.is_old_style = end.is_none();
     if end.is_none() && lines.get(0).trim() == "---" {
         parsed.problems.push((1, "the front matter is never closed; add a `---` line after it".to_owned()));
     }
-    for at in 1..end.unwrap_or(0) {
-        if let Some(Err(problem)) = entry(lines.get(at)).map(|(key, value)| parsed.facets.set(&key, value)) {
-            parsed.problems.push((at + 1, problem));
+    for entry in front_matter::entries(&lines) {
+        if let Err(problem) = parsed.facets.set(&entry.key, &entry.value) {
+            parsed.problems.push((entry.lines.start + 1, problem));
         }
     }
     let mut rest = lines.iter().skip(end.map_or(0, |end| end + 1)).skip_while(|line| line.trim().is_empty()).peekable();
@@ -59,7 +48,7 @@ pub fn parse(text: &str) -> Parsed {
 /// Its lines that say something.
 pub fn front_matter(text: &str) -> Vec<String> {
     let lines = Lines::new(text);
-    (1..front_matter_end(&lines).unwrap_or(0))
+    (1..front_matter::end(&lines).unwrap_or(0))
         .map(|at| lines.get(at).trim().to_owned())
         .filter(|line| !line.is_empty())
         .collect()
@@ -69,34 +58,30 @@ pub fn front_matter(text: &str) -> Vec<String> {
 pub fn with_key(text: &str, key: &str, value: Option<&str>) -> Result<String, String> {
     let mut lines = Lines::new(text);
     let new = value.map(|value| format!("{key}: {value}"));
-    let Some(end) = front_matter_end(&lines) else {
+    if front_matter::end(&lines).is_none() {
         if lines.get(0).trim() == "---" {
             return Err("its front matter is never closed; add a `---` line after it".to_owned());
         }
         lines.insert(0, new.into_iter().flat_map(|line| ["---".to_owned(), line, "---".to_owned(), String::new()]));
         return Ok(lines.to_string());
-    };
-    let holding = |lines: &Lines, keys: &[&str]| {
-        (1..end)
-            .filter(|&at| entry(lines.get(at)).is_some_and(|(found, _)| keys.contains(&found.as_str())))
-            .collect::<Vec<_>>()
-    };
-    let present = holding(&lines, &[key]);
-    match (present.last(), value) {
-        (_, None) => present.iter().rev().for_each(|&at| lines.remove(at)),
-        (Some(&at), Some(value)) => {
-            let (line, old) = (lines.get(at), entry(lines.get(at)).map_or("", |(_, old)| old));
-            let (name, rest) = line.split_once(':').expect("it is an entry");
-            let changed = if old.is_empty() {
-                format!("{name}: {value}")
+    }
+    let entries = front_matter::entries(&lines);
+    let present = entries.iter().rev().filter(|entry| entry.key == key);
+    match (present.clone().next(), value) {
+        (_, None) => present.for_each(|entry| lines.splice::<String>(entry.lines.clone(), [])),
+        (Some(entry), Some(value)) => {
+            let (name, rest) = lines.get(entry.lines.start).split_once(':').unwrap_or((key, ""));
+            let changed = if !entry.value.is_empty() && entry.lines.len() == 1 && rest.contains(&entry.value) {
+                format!("{name}:{}", rest.replacen(&entry.value, value, 1))
             } else {
-                format!("{name}:{}", rest.replacen(old, value, 1))
+                format!("{name}: {value}")
             };
-            lines.splice(at..at + 1, [changed]);
+            lines.splice(entry.lines.clone(), [changed]);
         }
         (None, Some(_)) => {
             let earlier: Vec<&str> = KEYS.iter().map(|(name, _)| *name).take_while(|name| *name != key).collect();
-            lines.insert(holding(&lines, &earlier).last().map_or(1, |at| at + 1), new);
+            let before = entries.iter().rfind(|entry| earlier.contains(&entry.key.as_str()));
+            lines.insert(before.map_or(1, |entry| entry.lines.end), new);
         }
     }
     Ok(lines.to_string())

@@ -99,6 +99,20 @@ impl Fence {
         self.0
     }
 
+    /// As [`Self::takes`], but a fence that the following lines never close is no fence.
+    pub fn takes_if_closed(&mut self, line: &str, following: &[&str]) -> bool {
+        let was_open = self.0.is_some();
+        let is_taken = self.takes(line);
+        if is_taken && !was_open {
+            let mut ahead = Self(self.0.clone());
+            if !following.iter().any(|line| ahead.takes(line) && ahead.0.is_none()) {
+                self.0 = None;
+                return false;
+            }
+        }
+        is_taken
+    }
+
     /// Whether the line opens, closes or lies within a fence.
     pub fn takes(&mut self, line: &str) -> bool {
         let line = line.trim();

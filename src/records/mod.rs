@@ -5,6 +5,8 @@ pub mod body;
 pub mod documents;
 mod facets;
 pub mod file;
+pub mod filed;
+mod front_matter;
 mod lines;
 pub mod registry;
 #[cfg(test)]
@@ -13,6 +15,7 @@ mod tests;
 use std::borrow::Cow;
 
 pub use facets::{Facets, Stage};
+pub use lines::Fence;
 
 use crate::model::{Backend, Content, Snapshot, Target, Ticket};
 
@@ -95,6 +98,14 @@ impl<'a> Record<'a> {
 
     pub fn slug(&self) -> String {
         self.path().and_then(file::id_and_slug).map_or_else(|| file::slug(&self.title), |(_, slug)| slug.to_lowercase())
+    }
+
+    /// When it was closed; for a file that does not say, when it last changed.
+    pub fn closed_at(&self, snapshot: &Snapshot) -> Option<jiff::Timestamp> {
+        match self.issue {
+            Some(issue) => issue.closed_at(),
+            None => self.facets.closed_at().or_else(|| snapshot.tree.changed_at.get(self.path()?).copied()),
+        }
     }
 
     /// The records that must be done first.

@@ -1,5 +1,11 @@
 //! `docs/REGISTRY.md`: a tier, and a table of which doc covers what. A fix touches only its row.
 
+use std::ops::Range;
+use std::path::Path;
+
+use percent_encoding::percent_decode_str;
+use pulldown_cmark::{Event, Parser, Tag};
+
 use super::lines::Lines;
 use crate::text::regex;
 
@@ -32,17 +38,40 @@ pub(super) fn cells(line: &str) -> Vec<&str> {
         .collect()
 }
 
-fn doc_paths(cell: &str) -> Vec<String> {
-    // A link's text may be the path from the root; its target is one from `docs/`.
-    let path = |link: &regex::Captures| match (&link[1], link[2].split('#').next().unwrap_or_default()) {
-        (text, _) if text.contains(['/', '.']) && !text.contains(' ') => text.to_owned(),
-        (_, target) if target.contains("://") => String::new(),
-        (_, target) => target
-            .strip_prefix("../")
-            .or(target.strip_prefix('/'))
-            .map_or_else(|| format!("docs/{}", target.trim_start_matches("./")), str::to_owned),
+/// The links of a cell: where each stands, and the path from the root that it leads to, unless it leaves the repository.
+fn links(cell: &str) -> Vec<(Range<usize>, Option<String>)> {
+    let link = |(event, range): (Event, Range<usize>)| {
+        let Event::Start(Tag::Link { dest_url, .. }) = event else { return None };
+        let target = percent_decode_str(dest_url.split('#').next().unwrap_or_default()).decode_utf8_lossy();
+        // `[docs/a.md](docs/a.md)` leads nowhere from inside `docs/`, yet can only mean the path from the root.
+        let is_from_root = target.starts_with('/')
+            || (target.starts_with("docs/") && cell[range.clone()].matches(&*target).count() > 1);
+        let path = Path::new(if is_from_root { "" } else { "docs" }).join(target.trim_start_matches('/'));
+        let path = path_clean::clean(path).to_string_lossy().replace('\\', "/");
+        Some((range, (!target.contains("://")).then_some(path)))
     };
-    super::body::split_paths(&regex!(r"\[([^\]]*)\]\(([^)]*)\)").replace_all(cell, path))
+    Parser::new(cell).into_offset_iter().filter_map(link).collect()
+}
+
+fn doc_paths(cell: &str) -> Vec<String> {
+    let mut plain = cell.to_owned();
+    for (range, path) in links(cell).into_iter().rev() {
+        plain.replace_range(range, &path.unwrap_or_default());
+    }
+    super::body::split_paths(&plain)
+}
+
+/// The row with its link to `from` replaced by a link to `to`, or by the bare path if there is none.
+fn relinked(row: &str, from: &str, to: Option<&str>) -> String {
+    let mut changed = row.to_owned();
+    for (range, _) in links(row).into_iter().rev().filter(|(_, path)| path.as_deref() == Some(from)) {
+        let link = to.map(|to| {
+            let target = to.strip_prefix("docs/").map_or_else(|| format!("../{to}"), str::to_owned);
+            format!("[{target}]({})", target.replace(' ', "%20"))
+        });
+        changed.replace_range(range, link.as_deref().unwrap_or(from));
+    }
+    changed
 }
 
 pub fn parse(text: &str) -> Registry {
@@ -98,23 +127,27 @@ pub fn fixed(text: &str, from: Option<&str>, to: Option<&str>, covers: &str) -> 
     for row in rows.into_iter().rev() {
         let (at, path) = (row.line - 1, regex::escape(from));
         let pattern = |pattern: String| regex::Regex::new(&pattern).map_err(|_| format!("{from} is too long"));
+        let text = relinked(lines.get(at), from, to);
         let changed = match to {
             Some(to) => pattern(format!(r"(^|[\s|,`\[(])(\./)?{path}([\s|,`\])])"))?
-                .replace_all(lines.get(at), format!("${{1}}${{2}}{}${{3}}", to.replace('$', "$$")))
+                .replace_all(&text, format!("${{1}}${{2}}{}${{3}}", to.replace('$', "$$")))
                 .into_owned(),
             None if row.docs == [from] => {
                 lines.remove(at);
                 continue;
             }
             None => {
-                let entry = format!(r"\[?`?(?:\./)?{path}`?(?:\]\([^)]*\))?");
+                let entry = format!(r"`?(?:\./)?{path}`?");
                 pattern(format!(r"(^\s*\|?\s*){entry}\s*,\s*|\s*,\s*{entry}(\s*[,|])"))?
-                    .replace(lines.get(at), "${1}${2}")
+                    .replace(&text, "${1}${2}")
                     .into_owned()
             }
         };
         if changed == lines.get(at) {
-            return Err(format!("line {} gives {from} as a link; mend that one by hand", row.line));
+            return Err(format!(
+                "line {} gives {from} in a way that cannot be edited safely; mend that one by hand",
+                row.line
+            ));
         }
         lines.splice(at..at + 1, [changed]);
     }

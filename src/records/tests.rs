@@ -96,7 +96,7 @@ fn a_new_record_gets_the_next_free_id_and_slug() {
 fn absorbed_content_is_worked_into_the_sections() {
     let target = "## Current State\nSlow.\n\n## Deliverables\n- [ ] Cache it\n\n## Gotchas\n- Locks\n\n<!-- work-fingerprint: t -->\n";
     let source = "Also large.\n\n## Deliverables\n* Cache it\n- Trim it\n  - twice\n\n## Acceptance Criteria\n- Fast\n\n## Notes\n```\n## not a heading\n\n```\n\n**Trigger:** soon\n<!-- work-fingerprint: s -->";
-    let expected = "## Current State\nSlow.\n\nFrom #2: Big\n\nAlso large.\n\n**Notes**\n```\n## not a heading\n\n```\n\nEarlier Trigger: soon\n\n\
+    let expected = "## Current State\nSlow.\n\nFrom #2: Big\n\nAlso large.\n\n**Notes**\n\n```\n## not a heading\n\n```\n\nEarlier Trigger: soon\n\n\
         ## Deliverables\n- [ ] Cache it\n- Trim it\n  - twice\n\n## Acceptance Criteria\n\n- Fast\n\n## Gotchas\n- Locks\n\n<!-- work-fingerprint: t -->\n";
     assert_eq!(absorb::merged(target, source, "From #2: Big"), expected);
     assert_eq!(absorb::merged(&target.replace('\n', "\r\n"), source, "From #2: Big"), expected.replace('\n', "\r\n"));
@@ -185,7 +185,9 @@ fn repeats_within_the_source_and_an_open_fence_do_no_harm() {
 
 #[test]
 fn not_every_number_is_a_citation_nor_every_link_text_a_path() {
-    assert_eq!(documents::cited_ids("Step #1, color: #000002, a#3. See #4, specs/05-x.md and record: 6."), [4, 5, 6]);
+    let header = "# Step #1, color: #000002, a#3 (#4)\n\nImplements specs/05-x.md\n- **Records:** 6, 8-10 and #12\n";
+    assert_eq!(documents::cited_ids(header), [4, 5, 6, 8, 9, 10, 12]);
+    assert!(documents::cited_ids("# Plan\n\nSee #4 and spec 5.\n\n```\nSpec: 6\n```\n\n## More\n\nSpec: 7").is_empty());
     let rows = registry::parse(
         "| Doc | Covers | Auto-detect |\n| [Guide](guide.md#top), [Read me](../README.md), [docs/a.md](a.md) | | |",
     )

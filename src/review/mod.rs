@@ -6,6 +6,7 @@ pub mod files;
 pub mod filtered;
 pub mod passes;
 pub mod prose;
+pub mod sarif;
 #[cfg(test)]
 mod tests;
 

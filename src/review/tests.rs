@@ -75,19 +75,20 @@ fn sarif_counts_on_changed_lines_and_merges_with_ci() {
     let files = [file("src/a b.rs", " one\n+two\n+three")];
     let ci = Annotation {
         level: "failure".to_owned(),
-        path: files[0].path.clone(),
-        lines: (3, 3),
+        places: vec![AnnotationPlace { path: files[0].path.clone(), least_length: 0, lines: (3, 3) }],
         message: "Index is unchecked".to_owned(),
         ..Annotation::default()
     };
-    let sarif = annotations::read_sarif("f", format!("\u{feff}{log}").as_bytes()).unwrap();
-    let all =
-        merged([annotations::findings(&sarif, "SARIF", &files), annotations::findings(&[ci], "CI", &files)].concat());
+    let mut sarif = sarif::Sarif::default();
+    sarif.add_file("f", format!("\u{feff}{log}").as_bytes()).unwrap();
+    let from_sarif = annotations::sort(&sarif.annotations, "SARIF", &files);
+    assert_eq!(from_sarif.left_out(), ["1 result on no changed line", "1 result left out as notes or style"]);
+    let all = merged([from_sarif.findings, annotations::sort(&[ci], "CI", &files).findings].concat());
     assert_eq!(
         all.iter().map(|it| format!("{} {} {:?}", it.bucket, it.line, it.sources)).collect::<Vec<_>>(),
         ["Critical 2 [\"SARIF\"]", "Important 3 [\"CI\", \"SARIF\"]"]
     );
-    assert!(annotations::read_sarif("f", b"{}").unwrap_err().to_string().contains("2.1.0"));
+    assert!(sarif.add_file("f", b"{}").unwrap_err().to_string().contains("2.1.0"));
 }
 
 #[test]

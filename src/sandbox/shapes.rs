@@ -153,6 +153,8 @@ impl Shapes<'_> {
     pub fn ended_pull(&self, ticket: &Ticket) -> Value {
         json!({
             "number": ticket.number, "url": self.url(format_args!("/pull/{}", ticket.number)), "merged": ticket.merged_at.is_some(),
+            "baseRefName": ticket.base.as_ref().unwrap_or(&self.world.default_branch),
+            "mergeCommit": ticket.merged_at.map(|_| json!({ "oid": ticket.merge_commit_sha.as_ref().or(Self::head_sha(ticket)) })),
             "headRefOid": Self::head_sha(ticket), "headRepository": self.head_repository(ticket),
             "commits": whole(ticket.commits.iter().map(|commit| json!({ "commit": { "oid": commit.sha } })).collect()),
         })

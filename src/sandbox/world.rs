@@ -28,7 +28,7 @@ records! {
         number: u64, title: String, body: Option<String>, state: String, state_reason: Option<String>, author: Option<Person>,
         labels: Vec<String>, assignees: Vec<String>, milestone: Option<u64>, locked: bool, pinned: bool, parent: Option<u64>, #[serde(rename = "type")] issue_type: Option<String>,
         created_at: Timestamp, updated_at: Option<Timestamp>, closed_at: Option<Timestamp>, comments: Vec<Comment>, events: Vec<Event>,
-        draft: bool, merged_at: Option<Timestamp>, base: Option<String>, head: Option<String>, base_sha: Option<String>,
+        draft: bool, merged_at: Option<Timestamp>, merge_commit_sha: Option<String>, base: Option<String>, head: Option<String>, base_sha: Option<String>,
         head_sha: Option<String>, fork: bool, files: Vec<File>, checks: Vec<Check>, commits: Vec<Commit>, reviews: Vec<Review>, threads: Vec<Thread>,
     }
     struct Comment { #[serde(skip)] id: u64, author: Option<Person>, body: String, created_at: Timestamp }

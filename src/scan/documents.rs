@@ -26,11 +26,19 @@ struct Case<'a> {
     /// Related by its topic or name, and not only by a number in its text.
     is_named_by_record: bool,
     idle: Idleness,
+    /// It was written or edited after the last of its records was closed, so it is about something more.
+    has_outlived_records: bool,
+    /// It cites a record that was not read.
+    cites_unknown: bool,
 }
 
 impl Case<'_> {
-    fn is_complete(&self) -> bool {
+    fn has_only_closed_records(&self) -> bool {
         !self.related.is_empty() && self.related.iter().all(|record| record.facets.is_closed())
+    }
+
+    fn is_complete(&self) -> bool {
+        self.has_only_closed_records() && !self.has_outlived_records && !self.cites_unknown
     }
 }
 
@@ -70,16 +78,22 @@ impl<'a> Library<'a> {
     fn case(&'a self, path: &'a str, text: String) -> Case<'a> {
         let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
         let is_named_by_record = self.by_key.contains_key(&name) || self.by_key.contains_key(&documents::topic(path));
-        let keys =
-            documents::cited_ids(&text).into_iter().map(|id| format!("#{id}")).chain([documents::topic(path), name]);
+        let cited = documents::cited_ids(&text);
+        let is_ended_pull = |id: u64| self.snapshot.ticket(id).is_some_and(|ticket| !ticket.is_open());
+        let cites_unknown = cited.iter().any(|&id| !self.by_key.contains_key(&format!("#{id}")) && !is_ended_pull(id));
+        let keys = cited.into_iter().map(|id| format!("#{id}")).chain([documents::topic(path), name]);
         let related: BTreeSet<usize> = keys.filter_map(|key| self.by_key.get(&key)).flatten().copied().collect();
-        let idle = Idleness::of_file(path, self.snapshot.settings.doc_stale_days(), self.snapshot);
+        let related: Vec<&Record> = related.into_iter().map(|at| &self.records[at]).collect();
+        let last_closed = related.iter().filter_map(|record| record.closed_at(self.snapshot)).max();
+        let changed_at = self.snapshot.tree.changed_at.get(path).copied().unwrap_or(self.snapshot.now);
         Case {
             path,
             text,
-            related: related.into_iter().map(|at| &self.records[at]).collect(),
+            related,
             is_named_by_record,
-            idle,
+            idle: Idleness::of_file(path, self.snapshot.settings.doc_stale_days(), self.snapshot),
+            has_outlived_records: last_closed.is_none_or(|closed_at| changed_at > closed_at),
+            cites_unknown,
         }
     }
 
@@ -87,7 +101,10 @@ impl<'a> Library<'a> {
         let is_taken = |record: &&Record| {
             self.in_progress.contains(&format!("#{}", record.id)) || record.facets.get("status") == Some("in-progress")
         };
-        self.in_progress.contains(&documents::topic(case.path)) || case.related.iter().any(is_taken)
+        let is_open_pull = |id: u64| self.snapshot.ticket(id).is_some_and(|it| it.is_open() && it.pull.is_some());
+        documents::cited_ids(&case.text).into_iter().any(is_open_pull)
+            || self.in_progress.contains(&documents::topic(case.path))
+            || case.related.iter().any(is_taken)
     }
 
     fn has_design(&self, topic: &str) -> bool {
@@ -110,13 +127,18 @@ impl<'a> Library<'a> {
             Scrap if case.idle.is_stale => (delete, format!("{stale}, and a leftover by its name")),
             Scrap | ReviewSummary => return None,
             Ledger => {
-                return Some(open_rows()).filter(|&open| open > 0 && case.is_complete()).map(|open| {
+                return Some(open_rows()).filter(|&open| open > 0 && case.has_only_closed_records()).map(|open| {
                     (Err("open rows"), format!("Its records are closed, yet it has {}.", count(open, "open row")))
                 });
             }
             _ if !self.snapshot.has_all_records => (Err("keep"), "Its records could not be read".to_owned()),
             Design if documents::is_specified(&case.text) && case.is_complete() => {
                 (delete, "It is specified, and all its records are closed".to_owned())
+            }
+            Design | Brief | Plan | HomePlan
+                if case.has_only_closed_records() && case.has_outlived_records && !case.idle.is_stale =>
+            {
+                (Err("keep"), "It has changed since its records were closed".to_owned())
             }
             Design if documents::is_specified(&case.text) => {
                 (Err("keep"), "It is specified, and its work is not complete".to_owned())
@@ -129,13 +151,22 @@ impl<'a> Library<'a> {
             Brief if self.has_design(&documents::topic(case.path)) => (Err("keep"), "Its design doc exists".to_owned()),
             Brief if !case.related.is_empty() => (delete, "Records were made from it".to_owned()),
             Brief if case.idle.is_stale => (delete, stale),
-            Plan | HomePlan if case.is_complete() => (delete, "All its records are closed".to_owned()),
+            Plan | HomePlan if case.is_complete() => match documents::unticked_boxes(&case.text) {
+                0 => (delete, "All its records are closed".to_owned()),
+                left => (delete, format!("All its records are closed, though it has {} unticked", count(left, "task"))),
+            },
             Plan | HomePlan if self.is_in_progress(case) => (Err("keep"), "Its work is in progress".to_owned()),
             Plan | HomePlan if case.idle.is_stale => (
                 delete,
                 format!(
                     "{stale}, and {}",
-                    if case.related.is_empty() { "it belongs to no record" } else { "its work has not begun" }
+                    if case.related.is_empty() {
+                        "it belongs to no record"
+                    } else if case.has_only_closed_records() {
+                        "its records are closed"
+                    } else {
+                        "its work has not begun"
+                    }
                 ),
             ),
             Brief | Plan | HomePlan => (Err("keep"), "It is recent".to_owned()),
@@ -184,7 +215,10 @@ impl<'a> Library<'a> {
                 // A number in a draft may mean anything.
                 let is_draft = self.snapshot.tree.uncommitted.contains(path) && !case.idle.is_stale;
                 let is_spent = document == Document::Scrap
-                    || (case.is_complete() && document != Document::Brief && action == Action::delete());
+                    || (case.is_complete()
+                        && document != Document::Brief
+                        && action == Action::delete()
+                        && documents::unticked_boxes(&case.text) == 0);
                 finding.detail("spent", is_spent).propose(action, urgency).batch(!is_draft || case.is_named_by_record)
             }
             Err(note) => finding

@@ -128,6 +128,13 @@ impl Finding {
         if is_needed { self.detail("needed", true) } else { self }
     }
 
+    /// Takes back a close that would rest on a workflow which could not be read in full.
+    pub fn unless_in_doubt(mut self, doubt: Option<&str>) -> Self {
+        let Some(doubt) = doubt.filter(|_| self.item.action.ends_subject()) else { return self };
+        self.item.action = Action::Keep;
+        self.evidence([Evidence::new(format!("Closing is not pre-filled: {doubt}"))]).flag("stale", Urgency::Info)
+    }
+
     /// Changes nothing, and says in a word or two what the row is waiting for.
     pub fn flag(mut self, note: &str, urgency: Urgency) -> Self {
         (self.item.note, self.item.urgency) = (Some(note.to_owned()), urgency);

@@ -4,14 +4,18 @@ use std::collections::HashMap;
 
 use super::Finding;
 use crate::model::*;
-use crate::text::{count, short_sha};
+use crate::text::short_sha;
 
 /// A branch this young with no commit of its own is about to be worked on, not finished.
 const GRACE_DAYS: i64 = 7;
+/// How many pull requests, each merged into the next one's branch, are followed to the default branch.
+pub const DEEPEST_STACK: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Removal {
     Recommended,
+    /// Pre-filled, but left out of approve-all: more than committed work goes with it.
+    Proposed,
     /// Nothing would be lost, but the operator has to choose it.
     Offered,
     Forbidden,
@@ -87,6 +91,10 @@ impl<'a> Judge<'a> {
         let tidy = &self.snapshot.settings.tidy;
         let checked_out =
             self.snapshot.checkout.worktree_of(name).is_some_and(|worktree| worktree.main || worktree.current);
+        let mut worktrees = self.snapshot.checkout.worktrees.iter();
+        if let Some(rebasing) = worktrees.find(|worktree| worktree.branches_to_update.iter().any(|held| held == name)) {
+            return Some(format!("a rebase in {} will move it", rebasing.path));
+        }
         match self.by_base.get(name) {
             _ if name == self.snapshot.lineage.default_branch => Some("it is the default branch".to_owned()),
             _ if tidy.protected_branches.matches(name) => Some("it is a protected branch".to_owned()),
@@ -130,10 +138,19 @@ impl<'a> Judge<'a> {
 
     fn landed(&self, tip: &str, ended: &[EndedPull]) -> Option<Verdict> {
         let default = &self.snapshot.lineage.default_branch;
-        let merged_pull = ended.iter().find(|pull| pull.merged && pull.shas.iter().any(|sha| sha == tip));
+        let is_landed = |pull: &&EndedPull| {
+            self.has_reached_default(pull, DEEPEST_STACK)
+                || (pull.merged && self.snapshot.lineage.standing.contains_key(tip))
+        };
+        let holding = || ended.iter().filter(|pull| pull.shas.iter().any(|sha| sha == tip)).filter(is_landed);
+        let merged_pull = holding().find(|pull| pull.shas[0] == tip).or_else(|| holding().next());
         match (self.snapshot.lineage.standing.get(tip), merged_pull) {
             (Some(Standing::Merged), _) => {
                 Some(Verdict::new(Removal::Recommended, "merged", format!("Merged: every commit is on {default}.")))
+            }
+            (_, Some(pull)) if pull.shas[0] != tip => {
+                let reason = format!("Its tip is an earlier commit of #{}, which was merged.", pull.number);
+                Some(Verdict::new(Removal::Offered, "already applied", reason))
             }
             (_, Some(pull)) => {
                 let verdict = Verdict::new(
@@ -158,12 +175,32 @@ impl<'a> Judge<'a> {
         }
     }
 
+    /// Whether it was merged into the default branch, or into a branch that took it there later.
+    fn has_reached_default(&self, pull: &EndedPull, depth: usize) -> bool {
+        let Snapshot { lineage, ended_pulls, .. } = self.snapshot;
+        if pull.merged && pull.base == lineage.default_branch {
+            return true;
+        }
+        let Some(merge) = pull.merge_commit.as_ref().filter(|_| pull.merged) else { return false };
+        let carried_it =
+            |parent: &EndedPull| parent.shas.contains(merge) && self.has_reached_default(parent, depth - 1);
+        lineage.standing.get(merge) == Some(&Standing::Merged)
+            || (depth > 0 && ended_pulls.get(&pull.base).is_some_and(|parents| parents.iter().any(carried_it)))
+    }
+
     fn unmerged(&self, name: &str, branch: &Branch, ended: &[EndedPull]) -> Verdict {
         let idle = self.snapshot.days_since(branch.committed_at);
         let pull = ended.iter().find(|pull| self.is_ours(&pull.head_repo) || pull.shas.contains(&branch.tip));
         let signs = [
             pull.map(|pull| {
-                let fate = if pull.merged { "was merged without its latest commit" } else { "was closed unmerged" };
+                let default = &self.snapshot.lineage.default_branch;
+                let fate = if !pull.merged {
+                    "was closed unmerged".to_owned()
+                } else if pull.shas.contains(&branch.tip) {
+                    format!("was merged into {}, and nothing shows that this reached {default}", pull.base)
+                } else {
+                    "was merged without its latest commit".to_owned()
+                };
                 Evidence::linked(format!("Pull request #{} {fate}", pull.number), &pull.url)
             }),
             branch.upstream_gone.then(|| Evidence::new("Its upstream branch is gone")),
@@ -177,36 +214,46 @@ impl<'a> Judge<'a> {
     }
 
     pub fn worktree(&self, worktree: &Worktree) -> Verdict {
-        let branch = worktree.branch.as_ref().and_then(|name| self.snapshot.checkout.branches.get_key_value(name));
         if let Some(obstacle) = worktree.obstacle() {
             let verdict = Verdict::new(Removal::Forbidden, "in use", format!("Kept: {obstacle}."));
             return Verdict { state: verdict.state.filter(|_| !worktree.main), ..verdict };
         }
-        if worktree.missing {
-            let landed = worktree.branch.is_some() || self.landed(&worktree.head, &[]).is_some();
-            let removal = if landed { Removal::Recommended } else { Removal::Offered };
-            let head = (!landed).then(|| {
-                Evidence::new(format!("Its commit {} is on no branch that has landed", short_sha(&worktree.head)))
-            });
-            return Verdict::new(removal, "missing", "Its folder is gone; only git's entry remains.").citing(head);
+        let verdict = if worktree.missing { self.missing(worktree) } else { self.present(worktree) };
+        let Some(belongings) = worktree.belongings() else { return verdict };
+        let verdict = verdict.citing([Evidence::new(format!("It holds {belongings}"))]);
+        if verdict.removal != Removal::Recommended {
+            return verdict;
         }
+        let reason = format!("{} It holds {belongings}, which would go to the trash with it.", verdict.reason);
+        Verdict { removal: Removal::Proposed, reason, ..verdict }
+    }
+
+    fn missing(&self, worktree: &Worktree) -> Verdict {
+        let gone = "Its folder is gone; only git's entry remains.";
+        if let Some(folder) = &worktree.moved_to {
+            let reason = format!("It was moved to {folder}; run `git worktree repair` there to go on using it.");
+            Verdict::new(Removal::Offered, "missing", reason)
+        } else if worktree.branch.is_some() || self.landed(&worktree.head, &[]).is_some() {
+            Verdict::new(Removal::Recommended, "missing", gone)
+        } else {
+            let head = format!("Its commit {} is on no branch that has landed", short_sha(&worktree.head));
+            Verdict::new(Removal::Offered, "missing", gone).citing([Evidence::new(head)])
+        }
+    }
+
+    fn present(&self, worktree: &Worktree) -> Verdict {
+        let branch = worktree.branch.as_ref().and_then(|name| self.snapshot.checkout.branches.get_key_value(name));
         let is_young = worktree.created_at.is_some_and(|at| self.snapshot.days_since(at) < GRACE_DAYS);
-        let verdict = match (branch, self.landed(&worktree.head, &[])) {
+        let landed = self.landed(&worktree.head, &[]).filter(|_| worktree.branch.is_none());
+        match (branch, landed) {
             (Some((name, branch)), _) => self.branch(name, branch),
             (None, Some(_)) if is_young => {
                 Verdict::new(Removal::Offered, "in progress", "Created in the last week, with no commits of its own.")
             }
             (None, Some(verdict)) => verdict,
             (None, None) => Verdict::new(Removal::Forbidden, "unmerged", "unmerged — manual review required"),
-        };
-        verdict.citing(ignored_files(worktree).map(|files| Evidence::new(format!("It holds {files}"))))
+        }
     }
-}
-
-/// The ignored files that go with a worktree, in words.
-pub fn ignored_files(worktree: &Worktree) -> Option<String> {
-    let ignored = &worktree.ignored;
-    (!ignored.is_empty()).then(|| format!("{}: {}", count(ignored.len(), "ignored path"), ignored.join(", ")))
 }
 
 pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
@@ -224,7 +271,16 @@ pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
         .iter()
         .filter(|(name, _)| checkout.worktree_of(name).is_none_or(|worktree| worktree.missing && !worktree.locked));
     let branches = free.filter_map(|(name, branch)| {
-        let finding = finding(Target::Branch { name: name.clone() }, &branch.headline, judge.branch(name, branch))?;
+        let mut finding = finding(Target::Branch { name: name.clone() }, &branch.headline, judge.branch(name, branch))?;
+        // It can go only once the entry that has it checked out has gone.
+        if let Some(holder) = checkout.worktree_of(name) {
+            finding = finding
+                .detail("worktree", &holder.path)
+                .evidence([Evidence::new(format!("The entry of {} has to be pruned with it", holder.path))]);
+            if judge.worktree(holder).removal != Removal::Recommended {
+                finding = finding.batch(false);
+            }
+        }
         Some(finding.active_at(branch.committed_at).detail("tip", &branch.tip))
     });
     worktrees.chain(branches).map(|finding| finding.finish(snapshot)).collect()
@@ -237,6 +293,7 @@ fn finding(target: Target, title: &str, verdict: Verdict) -> Option<Finding> {
     let finding = finding.detail("removable", verdict.removal != Removal::Forbidden);
     Some(match verdict.removal {
         Removal::Recommended => finding.recommend(Action::delete(), Urgency::Low),
+        Removal::Proposed => finding.propose(Action::delete(), Urgency::Low),
         _ if state == "in progress" => finding.flag(state, Urgency::None),
         _ => finding.flag(state, Urgency::Info),
     })

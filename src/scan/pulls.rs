@@ -1,7 +1,7 @@
 //! Open pull requests that have stalled.
 
 use super::Finding;
-use super::staleness::{Idleness, exemption};
+use super::staleness::{Idleness, marked_by_hand};
 use crate::model::*;
 use crate::text::count;
 
@@ -81,9 +81,13 @@ fn superseded(ticket: &Ticket, pull: &Pull, snapshot: &Snapshot) -> Option<Findi
 }
 
 fn stale(ticket: &Ticket, snapshot: &Snapshot) -> Option<Finding> {
-    let threshold = snapshot.settings.pr_stale_days();
+    if let Some(close) = marked_by_hand(Kind::Pr, ticket, snapshot) {
+        return Some(close.named("stale-pr"));
+    }
+    let terms = snapshot.settings.stale_terms(ticket);
+    let threshold = terms.limit_days;
     let idle = Idleness::of(ticket, threshold, snapshot);
-    if !idle.is_stale || exemption(ticket, snapshot).is_some() {
+    if !idle.is_stale || terms.exemption.is_some() {
         return None;
     }
     let reason = format!("No one has touched it for {} days; the limit is {threshold}.", idle.days);
@@ -91,7 +95,7 @@ fn stale(ticket: &Ticket, snapshot: &Snapshot) -> Option<Finding> {
         .named("stale-pr")
         .detail("idle_days", idle.days)
         .evidence([idle.evidence]);
-    if !snapshot.settings.closes_stale() {
+    if !snapshot.settings.closes_stale() || terms.is_never_closed() {
         return Some(finding.flag("stale", Urgency::Info));
     }
     // No count of days, so that the text approved on one day is the text recommended on the next.
@@ -99,7 +103,10 @@ fn stale(ticket: &Ticket, snapshot: &Snapshot) -> Option<Finding> {
     let comment = format!(
         "Closing this pull request, as it has had no activity since {since}. Thank you for the work; if you would like to take it up again, say so here and it can be reopened."
     );
-    Some(finding.recommend(Action::Close { comment, reason: CloseReason::NotPlanned, of: None }, Urgency::Medium))
+    let comment =
+        terms.rule.and_then(|rule| rule.close_text.as_ref()).map_or(comment, |text| text.fill(ticket, snapshot));
+    let close = Action::Close { comment, reason: CloseReason::NotPlanned, of: None };
+    Some(finding.recommend(close, Urgency::Medium).unless_in_doubt(terms.doubt))
 }
 
 #[cfg(test)]

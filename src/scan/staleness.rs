@@ -1,6 +1,7 @@
 //! How long something has been idle, and what never goes stale.
 
-use crate::model::{Evidence, Snapshot, Ticket, same_login, same_name};
+use super::Finding;
+use crate::model::{Action, Evidence, Kind, Snapshot, Ticket, Urgency};
 use crate::records::Record;
 
 pub struct Idleness {
@@ -37,23 +38,6 @@ impl Idleness {
     }
 }
 
-/// Why the settings keep this ticket from going stale. `*` stands for any milestone or assignee.
-pub fn exemption(ticket: &Ticket, snapshot: &Snapshot) -> Option<String> {
-    let tidy = &snapshot.settings.tidy;
-    let listed = |list: &[String], name: &str, same: fn(&str, &str) -> bool| {
-        list.iter().any(|entry| entry == "*" || same(entry, name))
-    };
-    let label = tidy.exempt_labels.iter().find(|label| ticket.has_label(label));
-    let milestone = ticket.milestone.as_ref().filter(|title| listed(&tidy.exempt_milestones, title, same_name));
-    let assignee = ticket.assignees.iter().find(|login| listed(&tidy.exempt_assignees, login, same_login));
-    let votes = tidy.exempt_votes.filter(|&least| ticket.votes >= least);
-    label
-        .map(|label| format!("label {label}"))
-        .or(milestone.map(|title| format!("milestone {title}")))
-        .or(assignee.map(|login| format!("assignee {login}")))
-        .or(votes.map(|_| format!("{} votes", ticket.votes)))
-}
-
 /// Why an issue is never stale, by its nature or by the settings.
 pub fn why_never_stale(issue: &Ticket, snapshot: &Snapshot) -> Option<String> {
     let is_pinned = snapshot.repository.as_ref().is_some_and(|repository| repository.pinned.contains(&issue.number));
@@ -70,5 +54,38 @@ pub fn why_never_stale(issue: &Ticket, snapshot: &Snapshot) -> Option<String> {
         (issue.has_label("bot:in-progress"), "it is in progress"),
     ];
     let kind = kinds.into_iter().find(|(is, _)| *is).map(|(_, why)| why.to_owned());
-    kind.or_else(|| exemption(issue, snapshot).map(|why| format!("it is exempt by {why}")))
+    kind.or_else(|| snapshot.settings.stale_terms(issue).exemption.map(|why| format!("it is exempt by {why}")))
+}
+
+/// For a ticket under a workflow that labels nothing itself and closes what a person has labelled: the close, once due.
+pub fn marked_by_hand(kind: Kind, ticket: &Ticket, snapshot: &Snapshot) -> Option<Finding> {
+    let terms = snapshot.settings.stale_terms(ticket);
+    let rule = terms.rule.filter(|_| terms.exemption.is_none())?;
+    let is_issue = ticket.pull.is_none();
+    let mut limit = i64::from(rule.closes_marked_after()?);
+    let (mut label, mut text) = (&rule.stale_label, rule.close_text.as_ref());
+    if is_issue {
+        limit = Some(terms.issues.close_days.into()).filter(|days| *days >= 0)?;
+        label = terms.issues.stale_label.as_ref()?;
+        text = if snapshot.settings.is_set("issues.close_text") { Some(&terms.issues.close_text) } else { text };
+    }
+    let marked_at = ticket.has_label(label).then(|| ticket.labelled_at(label).unwrap_or(ticket.updated_at))?;
+    let days = snapshot.days_since(marked_at);
+    if days < limit || ticket.last_activity().at > marked_at {
+        return None;
+    }
+    let on = marked_at.strftime("%F");
+    let usual = format!(
+        "Closing this, as it was marked stale on {on} and has had no activity since. If it still matters, say so here and it can be reopened."
+    );
+    let comment = text.map_or(usual, |text| text.fill(ticket, snapshot));
+    let finding = Finding::on_ticket(
+        kind,
+        ticket,
+        format!("Marked {label} {days} days ago, and silent since; the limit is {limit}."),
+    )
+    .evidence([Evidence::new(format!("{} closes what is labelled by hand", rule.place))])
+    .propose(Action::Close { comment, reason: rule.close_reason, of: None }, Urgency::Medium)
+    .batch(snapshot.settings.closes_stale());
+    Some(finding.unless_in_doubt(terms.doubt))
 }

@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use crate::model::Ticket;
 
 /// Part of the file's name. Raise it whenever a cached type changes.
-const VERSION: u32 = 4;
+const VERSION: u32 = 5;
 /// Rows are decoded so many at a time, so that the cache is never in memory twice.
 const DECODED_AT_ONCE: usize = 1000;
 

@@ -88,6 +88,28 @@ impl Store {
         })
     }
 
+    /// Texts that were begun in the console and not approved, by a key that starts with the item's id.
+    pub fn drafts(&self) -> Result<Vec<(String, String)>> {
+        let sql = "SELECT json_array(substr(name, 7), json(json)) FROM marks WHERE name GLOB 'draft *'";
+        self.with(|connection| rows(&connection, sql, []))
+    }
+
+    /// `None` forgets a draft.
+    pub fn save_draft(&self, key: &str, text: Option<&str>) -> Result<()> {
+        let name = format!("draft {key}");
+        match text {
+            Some(text) => self.set_mark(&name, &text),
+            None => {
+                self.with(|connection| Ok(connection.execute("DELETE FROM marks WHERE name = ?", [name]).map(drop)?))
+            }
+        }
+    }
+
+    /// A number that changes whenever another process writes to the store.
+    pub fn outside_changes(&self) -> Result<i64> {
+        self.with(|connection| Ok(connection.pragma_query_value(None, "data_version", |row| row.get(0))?))
+    }
+
     /// Journals a whole run, and gives it its id if it has none.
     pub fn save_run(&self, run: &mut Run) -> Result<()> {
         run.id = self.with(|mut connection| {

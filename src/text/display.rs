@@ -13,14 +13,20 @@ fn is_hazard(c: char) -> bool {
 
 /// Keeps line breaks, expands tabs and spells out every other control character.
 pub fn visible(text: &str) -> Cow<'_, str> {
-    if !text.chars().any(|c| c != '\n' && is_hazard(c)) {
+    let safe = without_hazards(text);
+    if safe.contains('\t') { Cow::Owned(safe.replace('\t', "    ")) } else { safe }
+}
+
+/// For text that is posted rather than drawn: as [`visible`], but a tab stays a tab.
+pub fn without_hazards(text: &str) -> Cow<'_, str> {
+    if !text.chars().any(|c| c != '\n' && c != '\t' && is_hazard(c)) {
         return Cow::Borrowed(text);
     }
     let mut shown = String::with_capacity(text.len());
     for c in text.replace("\r\n", "\n").chars() {
         match c {
             '\n' | '\r' => shown.push('\n'),
-            '\t' => shown.push_str("    "),
+            '\t' => shown.push(c),
             '\0'..='\x1f' => shown.extend(['^', char::from(c as u8 + b'@')]),
             c if is_hazard(c) => _ = write!(shown, "<U+{:04X}>", c as u32),
             c => shown.push(c),

@@ -13,6 +13,17 @@ pub fn prose(body: &str) -> String {
     blank(&body, |event| matches!(event, Event::Start(Tag::BlockQuote(_) | Tag::CodeBlock(CodeBlockKind::Fenced(_)))))
 }
 
+/// What a document lays down, as opposed to what it shows, quotes or has commented out. Lines keep their place.
+pub fn in_force(document: &str) -> String {
+    let shown = blank(document, |event| matches!(event, Event::Start(Tag::BlockQuote(_) | Tag::CodeBlock(_))));
+    // A comment may span blocks, or begin within one that is other HTML.
+    let line_breaks = |found: &regex::Captures| match found.name("code") {
+        Some(code) => code.as_str().to_owned(),
+        None => found[0].chars().filter(|&c| c == '\n').collect(),
+    };
+    regex!(r"(?<code>`[^`\n]+`)|(?s:<!--.*?(?:-->|\z))").replace_all(&shown, line_breaks).into_owned()
+}
+
 /// Each ends at a line break too.
 pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
@@ -90,25 +101,6 @@ pub fn inert(text: &str) -> String {
         }
     }
     escaped
-}
-
-/// Markdown that keeps its shape, but whose mentions, markers and HTML are dead. Code is dead already, bar markers.
-pub fn defused(markdown: &str) -> String {
-    let without_identity = regex!(r"(?m)^<!--\s*[\w-]*(fingerprint|tidewatch):.*-->\r?$").replace_all(markdown, "");
-    let defuse = |text: &str| {
-        regex!(r"\B(@|&#0*64;|&#[xX]0*40;|&commat;)(\w)")
-            .replace_all(&text.replace('<', "&lt;"), "@\u{2060}$2")
-            .into_owned()
-    };
-    let (mut result, mut at) = (String::new(), 0);
-    for (event, range) in Parser::new(&without_identity).into_offset_iter() {
-        if matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_)))) {
-            result += &defuse(&without_identity[at..range.start]);
-            result += &without_identity[range.clone()].replace("<!--", "<! --");
-            at = range.end;
-        }
-    }
-    result + &defuse(&without_identity[at..])
 }
 
 /// A block quote of inert lines.

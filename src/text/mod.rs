@@ -1,13 +1,19 @@
 //! Text that other people wrote: reading it, showing it and quoting it safely.
 
+mod defuse;
 mod display;
 mod encoding;
+mod json;
 mod markdown;
 mod secrets;
 
-pub use display::{SafeJson, fit, one_line, pad, visible, width};
-pub use encoding::decode;
-pub use markdown::{code, defused, inert, prose, quote, sentences, suggestions, without_comments, without_inline_code};
+pub use defuse::defused;
+pub use display::{SafeJson, fit, one_line, pad, visible, width, without_hazards};
+pub use encoding::{decode, decode_as_is, first_undecodable_line};
+pub use json::RawObject;
+pub use markdown::{
+    code, in_force, inert, prose, quote, sentences, suggestions, without_comments, without_inline_code,
+};
 pub use secrets::{has_secret, leaked, redacted};
 
 use sha2::{Digest, Sha256};
@@ -30,6 +36,11 @@ pub fn count(n: usize, noun: &str) -> String {
         (_, _, true) => format!("{n} {noun}es"),
         _ => format!("{n} {noun}s"),
     }
+}
+
+/// `512 B`, `3.40 MiB`.
+pub fn size(bytes: u64) -> String {
+    indicatif::BinaryBytes(bytes).to_string()
 }
 
 pub fn short_sha(sha: &str) -> &str {

@@ -20,8 +20,6 @@ pub enum Layer {
     Picker(Box<Picker>),
     Editor(Box<Editor>),
     Defer(Box<super::form::DeferForm>),
-    /// Defaults to No.
-    ConfirmQuit,
     /// Swallows keys, so that none typed ahead can confirm what has not been seen.
     Waiting(String),
     Error(String),
@@ -200,7 +198,15 @@ impl Editor {
             area.move_cursor(CursorMove::Jump(0, 0));
         }
         area.set_wrap_mode(WrapMode::WordOrGlyph);
+        // A terminal that pastes without brackets sends a tab as that key.
+        area.set_hard_tab_indent(true);
         Self { title, items, action, area, original, replaces: None, is_template: false, problem: None }
+    }
+
+    /// Its key among the drafts, and its text if the operator has written any.
+    pub fn draft(&self) -> (String, Option<String>) {
+        let text = Some(self.area.lines().join("\n")).filter(|text| *text != self.original && !text.trim().is_empty());
+        (Self::draft_key(&self.items, &self.action), text)
     }
 
     pub fn draft_key(items: &[Held], action: &Action) -> String {

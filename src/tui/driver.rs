@@ -11,6 +11,7 @@ use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
 use super::dialogs::{Checklist, Editor, Layer, Preview};
+use super::drafts::{SAVE_INTERVAL, SavedDrafts};
 use super::foreground::Foreground;
 use super::keymap::Keymap;
 use super::look::Look;
@@ -42,6 +43,9 @@ pub struct Driver {
     pub foreground: Option<Foreground>,
     /// Where exports go.
     pub folder: PathBuf,
+    drafts: SavedDrafts,
+    /// For each repository, what its store said of outside changes when its decisions were last read.
+    decisions_read_at: Vec<i64>,
 }
 
 impl Driver {
@@ -69,10 +73,15 @@ impl Driver {
         for engine in fleet.0.iter().rev() {
             app.views.extend(engine.store.mark::<BTreeMap<_, _>>(VIEWS)?.unwrap_or_default());
         }
+        let drafts = SavedDrafts::load(&fleet)?;
+        app.drafts.clone_from(&drafts.texts);
+        app.notice = drafts.reminder();
         let (outbox, inbox) = channel();
         let (cancel, question) = (CancellationToken::new(), CancellationToken::new());
         Ok(Self {
             app,
+            drafts,
+            decisions_read_at: vec![0; fleet.0.len()],
             worker: Worker::new(fleet, runtime, outbox)?,
             inbox,
             cancel,
@@ -110,8 +119,16 @@ impl Driver {
         online.for_each(|repo| repo.sync = SyncState::Running("syncing".to_owned()));
     }
 
+    /// How long to wait for a message. Only a countdown, a draft and the age of the cache need time to pass.
+    pub fn patience(&self) -> Duration {
+        if self.app.is_running() || self.drafts.is_behind(&self.app) { SAVE_INTERVAL } else { Duration::from_secs(60) }
+    }
+
     /// Waits for a message, then takes all that are there, so that a burst costs one frame. Says whether one was a key.
     pub fn handle_waiting(&mut self, patience: Duration) -> bool {
+        if let Err(error) = self.drafts.save_if_due(&self.app, &self.worker.fleet) {
+            self.app.notice = Some(explain(&error));
+        }
         let mut next = self.inbox.recv_timeout(patience).ok();
         while let Some(message) = next.take() {
             // A preview is drawn before any key that follows it is taken.
@@ -143,6 +160,11 @@ impl Driver {
     }
 
     pub fn handle(&mut self, message: Message) {
+        if matches!(message, Message::Key(_))
+            && let Err(error) = self.take_in_other_decisions()
+        {
+            self.app.notice = Some(explain(&error));
+        }
         let Message::Loaded(at, loaded) = message else {
             for effect in self.app.update(message) {
                 if let Err(error) = self.perform(effect) {
@@ -160,10 +182,22 @@ impl Driver {
         }
     }
 
+    /// Another console or a script may have decided meanwhile, and a key must act on what holds now.
+    fn take_in_other_decisions(&mut self) -> Result<()> {
+        for (at, engine) in self.worker.fleet.0.iter().enumerate() {
+            let changes = engine.store.outside_changes()?;
+            if std::mem::replace(&mut self.decisions_read_at[at], changes) != changes {
+                self.app.queue.take_in(at, engine.store.decisions()?);
+            }
+        }
+        Ok(())
+    }
+
     /// Decisions are read here, on the thread that saves them, so that none is lost between a load and its arrival.
     fn shelve(&mut self, at: usize, shelf: Shelf) -> Result<()> {
         let (engine, cursors) = (&self.worker.fleet.0[at], self.app.cursor_keys());
         self.app.repos[at].interrupted = engine.interrupted()?;
+        self.decisions_read_at[at] = engine.store.outside_changes()?;
         let old = self.app.queue.load(at, shelf, engine.store.decisions()?);
         std::thread::spawn(move || drop(old));
         self.app.rearrange(cursors);
@@ -333,7 +367,10 @@ impl Driver {
             Effect::OpenFile { repo, path, line } => {
                 self.foreground = Some(Foreground::OpenFile(fleet.of(&repo)?.path_in_checkout(&path)?, line))
             }
-            Effect::Foreground(job) => self.foreground = Some(job),
+            Effect::Foreground(job) => {
+                self.drafts.save(&self.app, fleet)?;
+                self.foreground = Some(job);
+            }
             Effect::Open(url) => {
                 anyhow::ensure!(
                     url.starts_with("https://") || url.starts_with("http://"),
@@ -381,7 +418,8 @@ impl Driver {
     }
 
     /// Gives the lines to print once the terminal is back to normal.
-    pub fn finish(&self) -> Result<Vec<String>> {
+    pub fn finish(&mut self) -> Result<Vec<String>> {
+        self.drafts.save(&self.app, &self.worker.fleet)?;
         let (mut lines, mut waiting, approved) = (Vec::new(), 0, self.app.queue.approved());
         for (engine, repo) in self.worker.fleet.0.iter().zip(&self.app.repos) {
             // A sitting that never saw GitHub has not seen what is new.
@@ -407,6 +445,7 @@ impl Driver {
             (waiting > 0 && lines.is_empty())
                 .then(|| format!("{} approved and saved, not yet applied.", count(waiting, "item"))),
         );
+        lines.extend(self.drafts.reminder());
         Ok(lines)
     }
 }

@@ -2,7 +2,7 @@
 
 use tui_textarea::TextArea;
 
-use super::dialogs::{Held, text_area};
+use super::dialogs::{Editor, Held, text_area};
 use crate::model::{Action, Deferral};
 use crate::records::body::split_paths;
 
@@ -12,6 +12,8 @@ pub struct DeferForm {
     pub inputs: [TextArea<'static>; 3],
     pub focus: usize,
     pub problem: Option<String>,
+    /// What the fields held before any draft.
+    original: String,
 }
 
 impl DeferForm {
@@ -32,11 +34,17 @@ impl DeferForm {
             input.set_placeholder_text(example);
             input
         });
-        Self { items, inputs, focus: 0, problem: None }
+        Self { items, inputs, focus: 0, problem: None, original: usual }
     }
 
     pub fn texts(&self) -> [String; 3] {
         self.inputs.each_ref().map(|input| input.lines().join(" ").trim().to_owned())
+    }
+
+    /// As [`Editor::draft`].
+    pub fn draft(&self) -> (String, Option<String>) {
+        let text = Some(self.texts().join("\n")).filter(|text| *text != self.original && !text.trim().is_empty());
+        (Editor::draft_key(&self.items, &Action::Defer(Deferral::default())), text)
     }
 
     pub fn action(&self) -> Result<Action, String> {

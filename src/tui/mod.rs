@@ -4,6 +4,7 @@ mod arrangement;
 mod choices;
 mod commands;
 mod dialogs;
+mod drafts;
 mod driver;
 mod filter;
 mod foreground;
@@ -23,7 +24,6 @@ mod worker;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
 use anyhow::Result;
 
@@ -67,8 +67,7 @@ pub fn run(fleet: Fleet, pull: Option<u64>, runtime: &tokio::runtime::Handle) ->
         if screen.draw(&driver.app).is_err() {
             driver.handle(Message::Hangup);
         }
-        // Only a countdown and the age of the cache change with time alone.
-        let was_key = driver.handle_waiting(Duration::from_secs(if driver.app.is_running() { 1 } else { 60 }));
+        let was_key = driver.handle_waiting(driver.patience());
         if let Some(job) = driver.foreground.take() {
             is_away.store(true, Ordering::SeqCst);
             drop(screen);

@@ -223,6 +223,26 @@ impl Queue {
         std::mem::replace(&mut self.shelves[at], shelf)
     }
 
+    /// Replaces a repository's decisions by those that are saved now.
+    pub fn take_in(&mut self, at: usize, mut saved: HashMap<String, SavedDecision>) {
+        let shelf = &mut self.shelves[at];
+        let mut changes = Changes::new();
+        for entry in shelf.rows.iter().flat_map(|row| &row.entries) {
+            let now = saved.remove(&entry.item.id);
+            if now.as_ref() != entry.saved.as_deref() {
+                changes.push((entry.item.id.clone(), now));
+            }
+        }
+        // Taking back one's own decision must not take back someone else's later one.
+        let changed: HashSet<&String> = changes.iter().map(|(id, _)| id).collect();
+        for step in self.done.iter_mut().chain(&mut self.undone) {
+            step.retain(|(id, _)| !changed.contains(id));
+        }
+        for (id, decision) in changes {
+            shelf.decide(&id, decision, &self.touched);
+        }
+    }
+
     pub fn places(&self) -> impl Iterator<Item = Place> {
         self.shelves.iter().enumerate().flat_map(|(at, shelf)| (0..shelf.rows.len()).map(move |row| (at, row)))
     }

@@ -98,7 +98,7 @@ pub struct App {
     pub detail: Detail,
     /// The top one gets each key.
     pub layers: Vec<Layer>,
-    /// Texts left with Esc, by item and kind of action.
+    /// Texts that were begun and not approved, by item and kind of action.
     pub drafts: HashMap<String, String>,
     /// Keys that must wait until all rows are loaded.
     pub typed_ahead: Vec<KeyEvent>,

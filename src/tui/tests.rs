@@ -165,7 +165,10 @@ fn a_batch_is_what_is_visible_and_one_step_of_undo() {
 fn an_edited_text_is_what_is_posted_and_a_draft_outlives_esc() {
     let rig = Rig::new();
     let mut console = Console::open(&rig);
-    console.keys("2jje Thanks!<Esc>q").shows("Quit anyway? y/N").keys("<Enter>e").shows("Thanks!");
+    console.keys("2jje Thanks!<Esc>q");
+    assert_eq!(console.driver.finish().unwrap(), ["A draft is kept on #48; choose the same action to go on."]);
+    let mut console = Console::open(&rig);
+    console.keys("2jje").shows("Thanks!");
     console.driver.handle(Message::Paste("\rSecond line".to_owned()));
     console.keys("<Ctrl-s>wy");
     let posted = rig.ticket(48).threads[0].comments.last().unwrap().body.clone();

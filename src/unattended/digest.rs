@@ -1,19 +1,19 @@
 //! The rolling digest. It is its own memory: it is read back, brought up to date, and keeps what people added.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
 
-use super::rows;
+use super::{digest_text, rows};
 use crate::model::*;
 use crate::records::{Record, Stage};
 use crate::text::{count, fit, inert, prose, regex};
 
 pub const TITLE: &str = "Tidy GitHub-Triage Digest";
 const MARKER: &str = "<!-- tidy-digest-marker -->";
-const APPLIED: &str = "## Auto-applied";
-const MUTATED: &str = "## Auto-mutated with evidence";
-const REVIEW: &str = "## Still needs your review";
+pub(super) const APPLIED: &str = "## Auto-applied";
+pub(super) const MUTATED: &str = "## Auto-mutated with evidence";
+pub(super) const REVIEW: &str = "## Still needs your review";
 pub const FUNNEL: &str = "## Pipeline Funnel";
 /// GitHub's 65,536, less room for a continuation's marker.
 const PART_LENGTH: usize = 65_480;
@@ -86,21 +86,21 @@ impl News<'_> {
 /// Each part holds lines. Those that are rebuilt at every run are left out.
 #[derive(Debug, Default, PartialEq)]
 pub struct Digest {
-    preamble: Vec<String>,
-    applied: Vec<String>,
-    mutated: Vec<String>,
-    review: Vec<String>,
-    funnel_notes: Vec<String>,
+    pub(super) preamble: Vec<String>,
+    pub(super) applied: Vec<String>,
+    pub(super) mutated: Vec<String>,
+    pub(super) review: Vec<String>,
+    pub(super) funnel_notes: Vec<String>,
     /// Under headings that someone added.
-    appendix: Vec<String>,
+    pub(super) appendix: Vec<String>,
 }
 
-fn key_of(line: &str) -> Option<&str> {
+pub(super) fn key_of(line: &str) -> Option<&str> {
     Some(regex!(r"<!-- key: (\S+) -->").captures(line)?.get(1)?.as_str())
 }
 
 /// A row from before there were keys gets the key of its number and type.
-fn keyed(line: &str) -> String {
+pub(super) fn keyed(line: &str) -> String {
     let key = || {
         let number = regex!(r"^- .*?#(\d+)\b").captures(line).filter(|_| line.contains("(still open as of"))?;
         let words = format!("-{}-", regex!(r"[^a-z]+").replace_all(&line.to_lowercase(), "-"));
@@ -120,46 +120,7 @@ fn finding(subject: &Subject) -> String {
 
 impl Digest {
     pub fn parse(text: &str) -> Self {
-        let (mut digest, mut heading, mut seen, mut in_queue) = (Self::default(), "", HashSet::new(), false);
-        let is_rebuilt = regex!(r"^(<!-- tidy-digest-|# Tidy GitHub-Triage Digest$|Last updated: |\*\*Not read:\*\* )");
-        for line in text.trim_start_matches('\u{feff}').lines().map(str::trim_end) {
-            if line.starts_with("## ") {
-                heading = [APPLIED, MUTATED, REVIEW, FUNNEL]
-                    .into_iter()
-                    .find(|it| it.eq_ignore_ascii_case(line))
-                    .unwrap_or("other");
-                digest.appendix.extend((heading == "other").then(|| line.to_owned()));
-                continue;
-            }
-            let is_listed = regex!(r"^- #\d+: ").is_match(line) && !line.contains("<!-- key: ");
-            in_queue = regex!(r"^\*\*(Pending authorization|Blocked|Backlog):\*\* ").is_match(line)
-                || (in_queue && (is_listed || is_rebuilt.is_match(line)));
-            if in_queue || (is_listed && heading == FUNNEL) {
-                continue;
-            }
-            let line = if heading == REVIEW { keyed(line) } else { line.to_owned() };
-            // A run that died between two parts leaves some entries in both.
-            let identity = key_of(&line).or(regex!(r"^- .* — \d{4}-\S+$").is_match(&line).then_some(&line));
-            let lines = match heading {
-                _ if is_rebuilt.is_match(&line) || identity.is_some_and(|it| !seen.insert(it.to_owned())) => continue,
-                _ if key_of(&line).is_some() => &mut digest.review,
-                APPLIED => &mut digest.applied,
-                MUTATED => &mut digest.mutated,
-                REVIEW => &mut digest.review,
-                FUNNEL if regex!(r"^(\||Retry rate: |Wontfix rate by origin:)").is_match(&line) => continue,
-                FUNNEL => &mut digest.funnel_notes,
-                "" => &mut digest.preamble,
-                _ => &mut digest.appendix,
-            };
-            if !line.is_empty() || lines.last().is_some_and(|last| !last.is_empty()) {
-                lines.push(line);
-            }
-        }
-        let Self { preamble, applied, mutated, review, funnel_notes, appendix } = &mut digest;
-        for lines in [preamble, applied, mutated, review, funnel_notes, appendix] {
-            lines.pop_if(|last| last.is_empty());
-        }
-        digest
+        digest_text::parse(text, "")
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &str> {
@@ -190,7 +151,16 @@ impl Digest {
                     .replace(line, format!("{as_of}$1"))
                     .into_owned();
             }
-            is_found || !is_covered
+            if is_found || !is_covered {
+                return true;
+            }
+            // What someone wrote after the row's key outlives the row.
+            let note = regex!(r"<!-- key: \S+ -->").split(line).last().unwrap_or_default().trim();
+            if note.is_empty() {
+                return false;
+            }
+            *line = format!("{} {note}", line.split(" — ").next().unwrap_or("-"));
+            true
         });
         let mut new = Vec::new();
         for (key, items) in order.iter().filter_map(|key| found.get_key_value(key)) {
@@ -236,7 +206,7 @@ impl Digest {
         [
             format!("{}Last updated: {now}\n{unread}{}", opening(), apart(&self.preamble)),
             format!("\n{APPLIED}\n{}\n{MUTATED}\n{}", block(&self.applied), block(&self.mutated)),
-            format!("\n{REVIEW}\n{}{queues}", block(&self.review)),
+            format!("\n{REVIEW}\n{}{}{queues}", block(&self.review), digest_text::receipts(queues)),
             if has_funnel {
                 format!("\n{FUNNEL}\n{}{}", funnel.unwrap_or_default(), apart(&self.funnel_notes))
             } else {
@@ -250,7 +220,9 @@ impl Digest {
 
 /// The text after this run, and the items of its new rows.
 pub fn updated<'a>(before: &str, news: &News<'a>) -> (String, Vec<&'a Item>) {
-    let (mut digest, snapshot) = (Digest::parse(before), news.snapshot);
+    let snapshot = news.snapshot;
+    let queues = queues(snapshot);
+    let mut digest = digest_text::parse(before, &queues);
     let new = digest.merge(news);
     let unread = news.unread.iter().map(|(scope, why)| {
         // The reason may name what is only on this machine.
@@ -258,7 +230,7 @@ pub fn updated<'a>(before: &str, news: &News<'a>) -> (String, Vec<&'a Item>) {
         format!("the {scope} scope, whose rows are kept. {}", inert(&fit(why, 300))).trim_end().to_owned()
     });
     let funnel = super::funnel::markdown(snapshot);
-    (digest.render(snapshot.now, &Vec::from_iter(unread), &queues(snapshot), funnel.as_deref()), new)
+    (digest.render(snapshot.now, &Vec::from_iter(unread), &queues, funnel.as_deref()), new)
 }
 
 fn queues(snapshot: &Snapshot) -> String {

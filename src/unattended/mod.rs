@@ -1,6 +1,7 @@
 //! What stands in for the operator in an unattended run, and the digest that it leaves them. All pure.
 
 pub mod digest;
+mod digest_text;
 pub mod funnel;
 pub mod routine;
 pub mod rows;
@@ -70,9 +71,9 @@ fn least_aggressiveness(item: &Item) -> Option<Aggressiveness> {
             Target::File { path } if path.starts_with(HOME_PLANS) => None,
             Target::File { .. } if detail("spent") == true => Some(Aggressiveness::Conservative),
             Target::File { .. } | Target::Record { .. } => Some(Aggressiveness::Moderate),
-            // Nothing brings a worktree's ignored files back.
+            // A missing worktree's entry is never pruned unattended, so the branch that it holds waits too.
             Target::Branch { .. } | Target::Worktree { .. } => {
-                (detail("state") == "merged" && detail("ignored")[0].is_null()).then_some(Aggressiveness::Conservative)
+                (detail("state") == "merged" && detail("worktree").is_null()).then_some(Aggressiveness::Conservative)
             }
             _ => None,
         },

@@ -42,7 +42,9 @@ fn what_people_wrote_stays_and_an_older_row_is_matched_by_number_and_type() {
     let (text, new) = after_run(before, &snapshot, &[Scope::Github]);
     assert_eq!((new, text.matches("142").count(), text.contains("#12")), (1, 2, false), "{text}");
     assert!(
-        ["Read me.\n\nTwice.\n", "- #9: ask Mira\n", "## Ours\nNotes\n"].iter().all(|part| text.contains(part)),
+        ["Read me.\r\n\r\nTwice.\r\n", "- #9: ask Mira\r\n", "## Ours\r\nNotes\n"]
+            .iter()
+            .all(|part| text.contains(part)),
         "{text}"
     );
 }

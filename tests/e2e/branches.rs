@@ -7,14 +7,14 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 /// Makes a branch with one commit of its own, and gives that commit.
-fn branch(machine: &Machine, name: &str) -> String {
+pub fn branch(machine: &Machine, name: &str) -> String {
     machine.git(&format!("checkout -b {name} main"));
     let tip = machine.commit(&format!("{}.txt", name.replace('/', "-")), name, 20);
     machine.git("checkout main");
     tip
 }
 
-fn merged(machine: &Machine, name: &str) {
+pub fn merged(machine: &Machine, name: &str) {
     branch(machine, name);
     machine.git(&format!("merge --no-edit {name}"));
 }
@@ -99,8 +99,9 @@ fn a_worktree_in_use_is_kept_with_its_branch() {
     expected.extend(expect([("clean", "merged delete"), ("gone", "merged delete")]));
     assert_eq!(rows(&machine, &["-C", "../current"]), expected);
 
-    let args = ["apply", "--approve", "all", "-C", "../current"];
-    machine.run(&[&args[..], &["--dry-run"]].concat()).exits(0).says("loses 1 ignored path: build.log");
+    let plan = machine.plan(machine.scan(&["-C", "../current"]), &[("/clean:git", Value::Null)]);
+    let args = ["apply", &plan, "--approve", "all", "-C", "../current"];
+    machine.run(&[&args[..], &["--dry-run"]].concat()).exits(0).says("(with build.log)");
     machine.run(&args).exits(0).says("3 verified");
     assert_eq!(
         machine.git("branch --format=%(refname:short)").replace('\n', " "),

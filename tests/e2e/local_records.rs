@@ -8,13 +8,13 @@ use crate::support::*;
 
 const SHAPED: &str = "## Current State\nSlow.\n\n## Deliverables\n- Cache\n\n## Acceptance Criteria\n- Fast\n";
 
-fn project() -> Machine {
+pub fn project() -> Machine {
     let machine = Machine::checkout();
     machine.commit("CLAUDE.md", "```\nwork-backend: github-issues\n```\n- `work-backend: local-files`\n", 200);
     machine
 }
 
-fn record(front_matter: &str, body: &str) -> String {
+pub fn record(front_matter: &str, body: &str) -> String {
     format!("---\n{front_matter}\n---\n\n# Title\n\n{body}\n")
 }
 
@@ -35,11 +35,11 @@ pub fn expect<const N: usize>(rows: [(&str, &str); N]) -> BTreeMap<String, Strin
     rows.into_iter().map(|(id, verdict)| (id.to_owned(), verdict.to_owned())).collect()
 }
 
-fn scan(machine: &Machine, scope: &str) -> Value {
+pub fn scan(machine: &Machine, scope: &str) -> Value {
     machine.scan(&["--now", NOW, "--scope", scope])
 }
 
-fn read(machine: &Machine, path: &str) -> String {
+pub fn read(machine: &Machine, path: &str) -> String {
     std::fs::read_to_string(machine.dir.join(path)).unwrap()
 }
 
@@ -227,7 +227,7 @@ fn documents_go_when_their_work_is_done_or_never_began() {
     }
     for (path, text) in [
         ("superpowers/specs/2026-01-01-done-design.md", "# D\n\n> Status: Specified\n"),
-        ("superpowers/specs/a-design.md", "# A\n\n> Status: Specified\n\nSee #1 and #2.\n"),
+        ("superpowers/specs/a-design.md", "# A\n\n> Status: Specified\n\nRecords: #1 and #2.\n"),
         ("superpowers/specs/open-design.md", "# Open\nText\n"),
         ("superpowers/specs/forgotten-design.md", "# F\n"),
         ("plans/open-brief.md", ""),
@@ -245,7 +245,8 @@ fn documents_go_when_their_work_is_done_or_never_began() {
     machine.git("checkout main");
     machine.write("docs/superpowers/plans/done.md", "Untracked");
     std::os::unix::fs::symlink("absent.md", machine.dir.join("docs/plans/link.md")).unwrap();
-    machine.write("../.claude/plans/ours.md", format!("For {}, record: 1", machine.dir.display()));
+    machine.write("../.claude/plans/ours.md", format!("For {}\nRecord: 1", machine.dir.display()));
+    machine.shell("touch -d 2025-12-01 docs/superpowers/plans/done.md ../.claude/plans/ours.md");
     machine.write("../.claude/plans/theirs.md", format!("For {}-two, record: 1", machine.dir.display()));
 
     let expected = expect([
@@ -376,9 +377,9 @@ fn nothing_is_deleted_on_a_doubtful_reading() {
 #[test]
 fn a_saved_plan_does_not_delete_what_has_become_needed() {
     let machine = project();
-    machine.commit("specs/1-done.md", record("closed: true", ""), 60);
+    machine.commit("specs/1-done.md", record("closed: true", ""), 1);
     machine.commit("specs/2-stale.md", record("type: task", ""), 60);
-    machine.commit("docs/superpowers/plans/done.md", "", 1);
+    machine.commit("docs/superpowers/plans/done.md", "", 2);
     let file = machine.plan(scan(&machine, "backlog,plans"), &[]);
     machine.commit("specs/1-done.md", record("blocked-by: [2]", ""), 0);
     assert_eq!(machine.ask(&["apply", &file, "--approve", "all"]).exits(1).statuses(), ["changed", "changed"]);

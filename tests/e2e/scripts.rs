@@ -165,7 +165,7 @@ fn doctor_tries_every_query_and_writes_nothing() {
     let names: Vec<_> = list(&checks["checks"]).iter().map(|check| check["name"].as_str().unwrap()).collect();
     assert_eq!(
         (names, machine.server().writes()),
-        (vec!["settings", "git", "store", "token", "permissions", "rate limit", "queries"], 0)
+        (vec!["settings", "git", "store", "trash", "token", "permissions", "rate limit", "queries"], 0)
     );
     machine.server().fault(json!({ "match": "MoreIssueComments", "effect": "fail_before", "status": 403 }));
     machine.run(&["doctor"]).exits(1).says("1 of").says("MoreIssueComments");

@@ -2,6 +2,7 @@
 //!
 //! That GitHub is the project's sandbox, or the reference server if `TIDEWATCH_REFERENCE_SERVER` names its `serve`.
 
+pub mod disk;
 pub mod histories;
 pub mod model;
 pub mod terminal;

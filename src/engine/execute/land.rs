@@ -131,7 +131,8 @@ impl Executor<'_> {
         let failed =
             |cause: &dyn std::fmt::Display| Some(Stop::Refused(format!("{} refused: {cause}", step.describe())));
         let sent_at = Instant::now();
-        let error = match self.send(step).await {
+        let is_restoring = !is_forward || self.run.tasks[position].undoes.is_some();
+        let error = match self.send(step, is_restoring).await {
             Ok(Written::InUse(why)) => return Ok(Some(Progress::Left(why))),
             Ok(Written::Done) if is_forward && !step.must_be_read_back() => {
                 step.assume(&mut self.observer.snapshot);
@@ -184,12 +185,13 @@ impl Executor<'_> {
         Ok(())
     }
 
-    pub(super) async fn send(&mut self, step: &Step) -> anyhow::Result<Written> {
+    /// A record that is being restored has its id back even if another has taken it since; a new one must reserve it.
+    pub(super) async fn send(&mut self, step: &Step, is_restoring: bool) -> anyhow::Result<Written> {
         match step {
             Step::File { path, from, to } => {
                 let disk = self.engine.disk(self.observer.git()?);
                 match (from, to, file::id_and_slug(path)) {
-                    (None, Some(content), Some((id, _))) => {
+                    (None, Some(content), Some((id, _))) if !is_restoring => {
                         let is_free = || {
                             Ok(disk
                                 .list(file::FOLDER, false)?

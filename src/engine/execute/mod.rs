@@ -11,6 +11,7 @@ use anyhow::{Result, bail};
 use tokio_util::sync::CancellationToken;
 
 use super::observer::Observer;
+use super::run_branch::{touches_files, why_elsewhere};
 use super::{Engine, Prepared, Report, Reporter};
 use crate::model::*;
 use crate::store::{RunLock, WriteLog};
@@ -76,7 +77,7 @@ impl Engine {
         report: Reporter<'_>,
     ) -> Result<Outcome> {
         let Prepared { mut run, mut observer, lock, superseded } = prepared;
-        let _lock = match lock {
+        let lock = match lock {
             Some(lock) => lock,
             None => {
                 let lock = RunLock::acquire(&self.folders.data)?;
@@ -85,6 +86,12 @@ impl Engine {
                 lock
             }
         };
+        // The checkout can be switched while a preview is open, or before a run is resumed.
+        let has_files_to_do =
+            run.commit.is_due || run.tasks.iter().any(|task| !task.is_settled() && touches_files(task));
+        if let Some(why) = why_elsewhere(&run, observer.git.as_ref()).filter(|_| has_files_to_do) {
+            bail!("nothing was written: {why}");
+        }
         self.plan_commit(&mut run, observer.git.as_ref())?;
         self.journal_whole(&mut run)?;
         self.hand_over(&superseded, &run)?;
@@ -106,6 +113,10 @@ impl Engine {
             written: HashMap::new(),
         };
         let halted = executor.run_all().await;
+        drop(lock);
+        if let Err(error) = self.expire_trash() {
+            executor.run.notes.push(format!("What has expired is still in the trash: {error:#}."));
+        }
         Ok(Outcome { run: executor.run, halted })
     }
 
@@ -166,8 +177,12 @@ impl Executor<'_> {
             .as_ref()
             .filter(|_| self.run.commit.is_due && !matches!(stop, Some(Stop::Unjournalled(_))))
         {
-            uncommitted = self.engine.commit(&mut self.run, git).err();
-            self.run.commit.is_due = false;
+            if let Some(why) = why_elsewhere(&self.run, Some(git)) {
+                uncommitted = Some(anyhow::anyhow!("its files are not committed: {why}, then `tidewatch resume`"));
+            } else {
+                uncommitted = self.engine.commit(&mut self.run, git).err();
+                self.run.commit.is_due = false;
+            }
         }
         for task in self.run.tasks.iter_mut().filter(|task| task.phase == Phase::NotStarted) {
             task.error = stop.as_ref().map(Stop::reason);

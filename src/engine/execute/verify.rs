@@ -99,7 +99,7 @@ impl Executor<'_> {
                 let Some(removal) = step.reversed().filter(|_| step.copies(&self.observer.snapshot) > 1) else { break };
                 self.pace(position).await?;
                 // The read that follows tells whether it worked.
-                _ = self.send(&removal).await;
+                _ = self.send(&removal, true).await;
                 self.read_again(position).await?;
             }
         }

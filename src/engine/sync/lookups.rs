@@ -6,7 +6,7 @@ use anyhow::Result;
 use jiff::SignedDuration;
 
 use super::Syncer;
-use crate::config::{GITHUB_FOLDERS, REPOSITORY_FILE};
+use crate::config::{GITHUB_FOLDERS, REPOSITORY_FILE, STALE_ACTION};
 use crate::engine::facts::{EndedPulls, GithubFiles, RemoteFiles, Writers};
 use crate::engine::rules_source::{DEFAULT_BRANCH_FILES, DOCS, policy_files, review_docs};
 use crate::engine::snapshot::bases;
@@ -67,7 +67,7 @@ impl Syncer<'_> {
         };
         by_path.retain(|path, text| {
             !path.contains("/workflows/")
-                || text.contains("actions/stale")
+                || text.to_lowercase().contains(STALE_ACTION)
                 || text.contains(crate::engine::digest::ROUTINE_COMMAND)
         });
         self.engine.cache.put(&GithubFiles { commits, by_path })
@@ -142,11 +142,15 @@ impl Syncer<'_> {
         let (tracking, unmerged) =
             (git.tracking(), git.unmerged_branches("refs/heads", &git.tips(&default, self.engine.remote.as_deref()))?);
         let pushed = unmerged.iter().map(|branch| scan::git::pushed_name(branch, tracking.get(branch), &default));
-        let unknown: BTreeSet<String> =
-            pushed.filter(|name| total > 0 && !ended.by_branch.contains_key(*name)).map(str::to_owned).collect();
-        let unknown = Vec::from_iter(unknown);
-        let answers = self.client.ended_pulls(&unknown).await?;
-        ended.by_branch.extend(unknown.into_iter().zip(answers));
+        let mut wanted: BTreeSet<String> = pushed.filter(|_| total > 0).map(str::to_owned).collect();
+        // What was merged into another branch has landed only if that branch has.
+        for _ in 0..=scan::git::DEEPEST_STACK {
+            let unknown: Vec<String> = wanted.into_iter().filter(|name| !ended.by_branch.contains_key(name)).collect();
+            let answers = self.client.ended_pulls(&unknown).await?;
+            let stacked = answers.iter().flatten().filter(|pull| pull.merged && pull.base != default);
+            wanted = stacked.map(|pull| pull.base.clone()).collect();
+            ended.by_branch.extend(unknown.into_iter().zip(answers));
+        }
         self.engine.cache.put(&ended)
     }
 }

@@ -88,19 +88,19 @@ impl Step {
             Self::Tracking { branch, entries, present } => {
                 set(Arc::make_mut(&mut snapshot.tracking), branch, present.then(|| entries.clone()));
             }
-            Self::Branch { name, tip, present } => {
+            Self::Branch { name, tip, present, .. } => {
                 let branch = present.then(|| Branch { tip: tip.clone(), ..Branch::default() });
                 set(&mut Arc::make_mut(&mut snapshot.checkout).branches, name, branch);
             }
-            Self::Worktree { path, head, branch, present } => {
-                let worktrees = &mut Arc::make_mut(&mut snapshot.checkout).worktrees;
-                worktrees.retain(|other| other.path != *path);
+            Self::Worktree { path, head, branch, present, .. } => {
                 let restored =
                     Worktree { path: path.clone(), head: head.clone(), branch: branch.clone(), ..Worktree::default() };
-                worktrees.extend(present.then_some(restored));
+                set_worktree(snapshot, restored, *present);
             }
-            Self::Prune { path, .. } => {
-                Arc::make_mut(&mut snapshot.checkout).worktrees.retain(|other| other.path != *path)
+            Self::Prune { path, head, present, .. } => {
+                let restored =
+                    Worktree { path: path.clone(), head: head.clone(), missing: true, ..Worktree::default() };
+                set_worktree(snapshot, restored, *present);
             }
             Self::File { path, to, .. } => set(&mut snapshot.files, path, to.clone().map(Arc::new)),
         }
@@ -110,6 +110,15 @@ impl Step {
 fn edit(snapshot: &mut Snapshot, number: u64, change: impl FnOnce(&mut Ticket)) {
     if let Some(ticket) = snapshot.ticket_mut(number) {
         change(ticket);
+    }
+}
+
+fn set_worktree(snapshot: &mut Snapshot, worktree: Worktree, present: bool) {
+    let checkout = Arc::make_mut(&mut snapshot.checkout);
+    checkout.occupied_paths.remove(&worktree.path);
+    checkout.worktrees.retain(|other| other.path != worktree.path);
+    if present {
+        checkout.worktrees.push(worktree);
     }
 }
 

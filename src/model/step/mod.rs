@@ -104,17 +104,29 @@ pub enum Step {
         name: String,
         tip: String,
         present: bool,
+        /// Its key in the trash. `None`, here and below, in journals from before there was one.
+        #[serde(default)]
+        trash: Option<String>,
     },
     Worktree {
         path: String,
         head: String,
         branch: Option<String>,
         present: bool,
+        /// The ignored paths that go with it.
+        #[serde(default)]
+        ignored: Vec<String>,
+        #[serde(default)]
+        trash: Option<String>,
     },
-    /// Forgets a worktree whose folder is gone. There is nothing to put back.
+    /// Git's entry for a worktree whose folder is gone.
     Prune {
         path: String,
         head: String,
+        #[serde(default)]
+        present: bool,
+        #[serde(default)]
+        trash: Option<String>,
     },
     File {
         path: String,
@@ -179,7 +191,8 @@ impl Step {
             | Self::Ref { present, .. }
             | Self::Tracking { present, .. }
             | Self::Branch { present, .. }
-            | Self::Worktree { present, .. } => *present = !*present,
+            | Self::Worktree { present, .. }
+            | Self::Prune { present, trash: Some(_), .. } => *present = !*present,
             Self::Milestone { from, to, .. } | Self::IssueType { from, to, .. } => std::mem::swap(from, to),
             Self::Body { from, to, .. } | Self::Edit { from, to, .. } => std::mem::swap(from, to),
             Self::State { from, to, .. } => std::mem::swap(from, to),

@@ -157,19 +157,25 @@ impl Step {
                 // Restoring takes one write per key, so a part of the entries is an interrupted step.
                 between(after, entries.starts_with(found), || format!("the settings of branch {branch} were changed"))
             }
-            Self::Branch { name, tip, present } => existence(snapshot.checkout.branches.get(name), *present, |found| {
-                (found.tip != *tip).then(|| format!("branch {name} is now at {}", short_sha(&found.tip)))
-            }),
-            Self::Worktree { path, head, present, .. } => {
-                existence(snapshot.checkout.worktree(path), *present, |found| {
-                    let obstacle = found.obstacle().filter(|_| !present);
-                    obstacle.or_else(|| {
-                        (found.head != *head).then(|| format!("{path} is now at {}", short_sha(&found.head)))
-                    })
+            Self::Branch { name, tip, present, .. } => {
+                existence(snapshot.checkout.branches.get(name), *present, |found| {
+                    (found.tip != *tip).then(|| format!("branch {name} is now at {}", short_sha(&found.tip)))
                 })
             }
-            Self::Prune { path, .. } => existence(snapshot.checkout.worktree(path), false, |found| {
-                (!found.missing).then(|| format!("{path} exists again"))
+            Self::Worktree { path, head, present, ignored, .. } => match snapshot.checkout.worktree(path) {
+                None => settled(!present && !snapshot.checkout.occupied_paths.contains(path)),
+                Some(found) if found.head != *head => {
+                    Probe::Diverged(format!("{path} is now at {}", short_sha(&found.head)))
+                }
+                // Its files and its entry move one after the other, and this is the state in between.
+                Some(found) if found.missing => Probe::Pending,
+                Some(_) if *present => Probe::Done,
+                Some(found) => {
+                    found.obstacle().or_else(|| found.newly_ignored(ignored)).map_or(Probe::Pending, Probe::Diverged)
+                }
+            },
+            Self::Prune { path, head, present, .. } => existence(snapshot.checkout.worktree(path), *present, |found| {
+                (found.head != *head || !(found.missing || *present)).then(|| format!("{path} exists again"))
             }),
             Self::File { path, from, to } => {
                 let is = |content: &Option<Content>| {

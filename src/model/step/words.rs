@@ -78,13 +78,16 @@ impl Step {
                 presence(format!("{name} at {}", short_sha(sha)), *present, ["restore", "delete"])
             }
             Self::Tracking { present, .. } => presence("tracking settings".to_owned(), *present, ["restore", "remove"]),
-            Self::Branch { name, tip, present } => {
+            Self::Branch { name, tip, present, .. } => {
                 presence(format!("branch {name} at {}", short_sha(tip)), *present, ["restore", "delete"])
             }
-            Self::Worktree { path, present, .. } => {
-                presence(format!("worktree {path}"), *present, ["restore", "remove"])
+            Self::Worktree { path, present, ignored, .. } => {
+                let with = if ignored.is_empty() { String::new() } else { format!(" (with {})", ignored.join(", ")) };
+                presence(format!("worktree {path}{with}"), *present, ["restore", "remove"])
             }
-            Self::Prune { path, .. } => (format!("prune the entry of {path}"), format!("entry of {path} gone")),
+            Self::Prune { path, present, .. } => {
+                presence(format!("the entry of {path}"), *present, ["restore", "prune"])
+            }
             Self::File { path, from: Some(_), to: Some(_) } => (format!("edit {path}"), format!("{path} updated")),
             Self::File { path, to, .. } => presence(path.clone(), to.is_some(), ["write", "remove"]),
         }

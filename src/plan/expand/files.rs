@@ -1,8 +1,8 @@
 //! Editing and removing files. A step holds the whole content before and after, which is all that undo needs.
 
 use super::{Builder, Refusable};
-use crate::disk::USUAL_MODE;
 use crate::model::*;
+use crate::platform::USUAL_MODE;
 use crate::records::documents::{self, RULES_FILE};
 
 impl Builder<'_> {

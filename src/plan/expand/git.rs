@@ -2,12 +2,14 @@
 
 use super::{Builder, Refusable};
 use crate::model::*;
-use crate::scan::git::{Judge, Removal, Verdict, ignored_files};
+use crate::scan::git::{Judge, Removal, Verdict};
+use crate::text::digest;
+use crate::trash::Trashed;
 
 fn allowed(verdict: Verdict) -> Refusable {
     match verdict.removal {
         Removal::Forbidden => Err(format!("tidewatch never removes this: {}", verdict.reason)),
-        Removal::Recommended | Removal::Offered => Ok(()),
+        Removal::Recommended | Removal::Proposed | Removal::Offered => Ok(()),
     }
 }
 
@@ -25,16 +27,21 @@ impl Builder<'_> {
     pub fn remove_worktree(&mut self, path: &str, judge: &Judge) -> Refusable {
         let worktree = self.snapshot.checkout.worktree(path).ok_or("there is no such worktree")?;
         allowed(judge.worktree(worktree))?;
-        let (path, head) = (path.to_owned(), worktree.head.clone());
+        if let Some(belongings) = worktree.belongings() {
+            let days = self.snapshot.settings.trash.keep_days;
+            self.expansion.remarks.push(format!(
+                "{path} held {belongings}. All of it stays in the trash for {days} days, and undo brings it back."
+            ));
+        }
+        let trash = Some(self.trash_key(Trashed::Worktree, path));
+        let path = path.to_owned();
+        let head = worktree.head.clone();
         if worktree.missing {
-            self.expansion.irreversible.push(format!("The pruned entry of {path} cannot be restored."));
-            self.push(Step::Prune { path, head });
+            self.push(Step::Prune { path, head, present: false, trash });
             return Ok(());
         }
-        self.expansion
-            .irreversible
-            .extend(ignored_files(worktree).map(|files| format!("Removing {path} loses {files}.")));
-        self.push(Step::Worktree { path, head, branch: worktree.branch.clone(), present: false });
+        let ignored = worktree.ignored.clone();
+        self.push(Step::Worktree { path, head, branch: worktree.branch.clone(), present: false, ignored, trash });
         if let Some(name) = &worktree.branch {
             self.drop_branch(name, &worktree.head);
         }
@@ -45,6 +52,17 @@ impl Builder<'_> {
         if let Some(entries) = self.snapshot.tracking.get(name) {
             self.push(Step::Tracking { branch: name.to_owned(), entries: entries.clone(), present: false });
         }
-        self.push(Step::Branch { name: name.to_owned(), tip: tip.to_owned(), present: false });
+        let trash = Some(self.trash_key(Trashed::Branch, name));
+        self.push(Step::Branch { name: name.to_owned(), tip: tip.to_owned(), present: false, trash });
+    }
+
+    /// A place in the trash that no earlier removal of the same name has.
+    fn trash_key(&self, kind: Trashed, name: &str) -> String {
+        let key = |attempt: u32| {
+            let hash = digest([name, &self.snapshot.now.to_string(), &attempt.to_string()]);
+            format!("{kind}-{}", &hash[..16])
+        };
+        let mut keys = (0..).map(key);
+        keys.find(|key| !self.snapshot.checkout.trash_keys.contains(key)).expect("the attempts do not end")
     }
 }

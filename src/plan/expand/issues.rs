@@ -72,7 +72,9 @@ impl Builder<'_> {
 
     /// Adds the stale label too, if the settings name one or the repository has one.
     pub fn nudge(&mut self, body: &str) -> Refusable {
-        let (number, settings) = (self.ticket()?.number, &self.snapshot.settings.issues);
+        let ticket = self.ticket()?;
+        let number = ticket.number;
+        let settings = self.snapshot.settings.stale_terms(ticket).issues;
         let mut defined =
             self.snapshot.repository.iter().flat_map(|repository| &repository.labels).map(|label| &label.name);
         if let Some(name) = settings.stale_label.as_ref().or_else(|| defined.find(|name| settings.is_stale_label(name)))

@@ -3,9 +3,10 @@
 use jiff::SignedDuration;
 
 use super::{Builder, Refusable, within_limit};
-use crate::disk::USUAL_MODE;
 use crate::model::*;
+use crate::platform::USUAL_MODE;
 use crate::records::body::{self, TRIGGER_MARKER, Trigger};
+use crate::records::filed::{filed_issues, filed_with};
 use crate::records::{Facets, Record, Stage, absorb, file};
 use crate::scan::claims::{Standing, claim_on};
 use crate::text::{defused, digest, fit, one_line};
@@ -172,14 +173,7 @@ impl<'a> Builder<'a> {
         let own = body::fingerprint(&record.body);
         let fingerprint =
             own.clone().unwrap_or_else(|| format!("sync-{}", &digest([path, &record.title, &record.body])[..16]));
-        if let Some(issue) = self.existing_issue(|issue| body::fingerprint(&issue.body).as_ref() == Some(&fingerprint))
-        {
-            if !issue.is_open() && !issue.body.replace("\r\n", "\n").contains(&*record.body) {
-                return Err(format!(
-                    "#{} has its fingerprint, but is closed and says something else; reopen that, or change the fingerprint",
-                    issue.number
-                ));
-            }
+        if let Some(issue) = filed_with(&fingerprint, &record, self.snapshot)? {
             // Writes nothing, but has the issue read back before the file goes.
             self.push(Step::State { number: issue.number, from: issue.state, to: issue.state, duplicate_of: None });
             self.expansion.remarks.push(format!("{path} was already filed as #{}.", issue.number));
@@ -216,9 +210,9 @@ impl<'a> Builder<'a> {
             .into_iter()
             .find(|record| cites(&record.body))
             .map(|record| record.target.name());
-        if let Some(existing) = as_file
-            .or_else(|| self.existing_issue(|issue| cites(&issue.body)).map(|issue| format!("#{}", issue.number)))
-        {
+        if let Some(existing) = as_file.or_else(|| {
+            filed_issues(self.snapshot).find(|issue| cites(&issue.body)).map(|issue| format!("#{}", issue.number))
+        }) {
             self.expansion
                 .remarks
                 .push(format!("{} is already captured in {existing}.", self.order.subject.target.name()));
@@ -260,18 +254,6 @@ impl<'a> Builder<'a> {
         }
         self.expansion.fallback = as_file(true);
         self.file_issue(title, body, facets, None, marker)
-    }
-
-    /// One that a trusted person filed, and that tidewatch has not withdrawn or is not about to find by its marker.
-    fn existing_issue(&self, is_it: impl Fn(&Ticket) -> bool) -> Option<&'a Ticket> {
-        let is_withdrawn = |issue: &Ticket| !issue.is_open() && issue.body.contains("<!-- tidewatch:step");
-        let mut issues = self
-            .snapshot
-            .tickets
-            .values()
-            .map(AsRef::as_ref)
-            .filter(|ticket| ticket.pull.is_none() && !is_withdrawn(ticket));
-        issues.find(|issue| self.snapshot.is_own_or_trusted(&issue.author) && is_it(issue))
     }
 
     fn file_issue(

@@ -114,9 +114,15 @@ pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
         let unsynced =
             files.iter().filter(is_sound).filter(|record| record.facets.is("unsynced") && !record.facets.is_closed());
         findings.extend(unsynced.map(|record| {
-            backlog
-                .finding(Kind::Unsynced, record, "It was saved locally and is not yet an issue.")
-                .recommend(Action::Sync, Urgency::Medium)
+            let own = body::fingerprint(&record.body);
+            match own.and_then(|own| crate::records::filed::filed_with(&own, record, snapshot).err()) {
+                Some(why) => {
+                    backlog.finding(Kind::Unsynced, record, format!("{why}.")).flag("text differs", Urgency::Medium)
+                }
+                None => backlog
+                    .finding(Kind::Unsynced, record, "It was saved locally and is not yet an issue.")
+                    .recommend(Action::Sync, Urgency::Medium),
+            }
         }));
     }
     for record in files.iter().filter(|record| holders[&record.id].len() > 1) {

@@ -12,7 +12,10 @@ impl Backlog<'_> {
     /// On an ordinary repository, only a record past the limit gets a row.
     pub(super) fn staleness(&self, record: &Record) -> Option<Finding> {
         let settings = &self.snapshot.settings;
-        let (taxonomy, limit) = (settings.uses_taxonomy(), settings.issue_stale_days());
+        let taxonomy = settings.uses_taxonomy();
+        let terms = record.issue.map(|issue| settings.stale_terms(issue));
+        let limit = terms.as_ref().map_or(settings.issue_stale_days(), |terms| terms.limit_days);
+        let may_close = settings.closes_stale() && !terms.as_ref().is_some_and(StaleTerms::is_never_closed);
         if let Some((into, evidence)) = self.overlap(record).filter(|_| taxonomy) {
             return Some(
                 self.finding(Kind::Backlog, record, format!("It overlaps with {into}, which is open."))
@@ -53,7 +56,7 @@ impl Backlog<'_> {
         };
         Some(match worth {
             Some(worth) if taxonomy => stale(&format!(" It is {worth}.")).recommend(Action::Promote, Urgency::Medium),
-            None if settings.closes_stale() && !record.facets.is_old_style => {
+            None if may_close && !record.facets.is_old_style => {
                 let signs = self.signs_of_building(record);
                 let comment = record.issue.map(|issue| {
                     format!("Closing this as not planned, as it has had no activity since {}. If it still matters, say so here and it can be reopened.", issue.last_activity().at.strftime("%F"))
@@ -63,6 +66,7 @@ impl Backlog<'_> {
                     .propose(Action::Delete { comment }, Urgency::High)
                     .batch(signs.is_empty() && (record.issue.is_some() || self.snapshot.has_all_records))
                     .evidence(signs)
+                    .unless_in_doubt(terms.and_then(|terms| terms.doubt))
             }
             _ => stale("").flag("stale", Urgency::Info),
         })
@@ -70,7 +74,8 @@ impl Backlog<'_> {
 
     fn why_kept(&self, record: &Record) -> Option<String> {
         let is_nudged = |issue: &Ticket| {
-            let (settings, spoke_at) = (&self.snapshot.settings.issues, issue.last_activity().at);
+            let settings = &self.snapshot.settings.stale_terms(issue).issues;
+            let spoke_at = issue.last_activity().at;
             let has_time_left = |at| at > spoke_at && self.snapshot.days_since(at) < settings.close_days.into();
             nudged_at(issue).is_some_and(|at| at > spoke_at) || warned_at(issue, settings).is_some_and(has_time_left)
         };

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::model::*;
-use crate::scan::staleness::why_never_stale;
+use crate::scan::staleness::{marked_by_hand, why_never_stale};
 use crate::scan::{Finding, Maintainers};
 use crate::text::{count, fit, prose, regex, sentences};
 
@@ -145,38 +145,47 @@ pub fn waiting(issue: &Ticket, turn: &Turn, snapshot: &Snapshot) -> Option<Findi
 }
 
 pub fn stale(issue: &Ticket, turn: &Turn, snapshot: &Snapshot) -> Option<Finding> {
-    let settings = &snapshot.settings.issues;
+    let terms = snapshot.settings.stale_terms(issue);
+    let settings = &*terms.issues;
     let spoke_at =
         conversation(issue).next_back().map(|comment| comment.created_at).max(Some(issue.last_activity().at))?;
     let warned = warned_at(issue, settings);
     let row = |name: &str, reason: String| Finding::on_ticket(Kind::Stale, issue, reason).named(name);
     if let Some((label, warned)) = stale_label(issue, settings).zip(warned).filter(|(_, warned)| spoke_at > *warned) {
         let reason = format!("It was marked {label} on {}, and someone has replied since.", warned.strftime("%F"));
+        if terms.rule.is_some_and(|rule| rule.keeps_label_after_reply) {
+            return Some(row("revived", reason).flag("replied", Urgency::Low));
+        }
         return Some(
             row("revived", reason)
                 .recommend(Action::Label { add: Vec::new(), remove: vec![label.clone()] }, Urgency::Medium),
         );
     }
+    let is_kept = || why_never_stale(issue, snapshot).is_some() || issue.has_label("parked");
+    if let Some(close) = marked_by_hand(Kind::Stale, issue, snapshot).filter(|_| !is_kept()) {
+        return Some(close.named("silent"));
+    }
     let Turn::Reporter(question) = turn else { return None };
     let silent_since = spoke_at.max(question.at);
-    if why_never_stale(issue, snapshot).is_some() || issue.has_label("parked") || settings.nudge_days < 0 {
+    if is_kept() {
         return None;
     }
     let finding = match warned.filter(|warned| *warned >= silent_since).map(|warned| snapshot.days_since(warned)) {
         Some(days) if (0..=days).contains(&settings.close_days.into()) => {
             let close = Action::Close {
                 comment: settings.close_text.fill(issue, snapshot),
-                reason: CloseReason::NotPlanned,
+                reason: terms.close_reason(),
                 of: None,
             };
             row("silent", format!("No answer {days} days after the nudge; the limit is {}.", settings.close_days))
                 .propose(close, Urgency::Medium)
                 .batch(snapshot.settings.closes_stale())
+                .unless_in_doubt(terms.doubt)
         }
         Some(days) => {
             row("nudged", format!("Nudged {} ago.", count(days as usize, "day"))).flag("nudged", Urgency::None)
         }
-        None if snapshot.days_since(silent_since) >= settings.nudge_days.into() => {
+        None if (0..=snapshot.days_since(silent_since)).contains(&settings.nudge_days.into()) => {
             let reason = format!(
                 "Silent for {} days after a question; the limit is {}.",
                 snapshot.days_since(silent_since),

@@ -5,7 +5,7 @@ use tui_textarea::TextArea;
 
 use super::Effects;
 use crate::model::*;
-use crate::text::{count, one_line, visible};
+use crate::text::{count, one_line, without_hazards};
 use crate::tui::choices::{self, Pick};
 use crate::tui::commands::Motion;
 use crate::tui::dialogs::{Editor, Held, Layer, Picker};
@@ -38,18 +38,9 @@ impl App {
         let key = if ["Ctrl-j", "Ctrl-m"].contains(&key_name(key).as_str()) { KeyCode::Enter.into() } else { key };
         let name = key_name(key);
         let is_dialog = |layer: &mut Layer| {
-            matches!(
-                layer,
-                Layer::Filter(_)
-                    | Layer::Picker(_)
-                    | Layer::Editor(_)
-                    | Layer::Defer(_)
-                    | Layer::ConfirmQuit
-                    | Layer::Error(_)
-            )
+            matches!(layer, Layer::Filter(_) | Layer::Picker(_) | Layer::Editor(_) | Layer::Defer(_) | Layer::Error(_))
         };
         match (self.layers.pop_if(is_dialog)?, name.as_str()) {
-            (Layer::ConfirmQuit, answer) => self.quitting = answer == "y",
             (Layer::Filter(_), "Esc" | "Ctrl-c") => self.set_filter(String::new()),
             (Layer::Filter(mut input), name) if !["Enter", "Tab", "Up", "Down"].contains(&name) => {
                 type_into(&mut input, key);
@@ -92,7 +83,7 @@ impl App {
 
     pub(super) fn on_paste(&mut self, text: &str) {
         match self.layers.last_mut() {
-            Some(Layer::Editor(editor)) => _ = editor.area.insert_str(visible(text)),
+            Some(Layer::Editor(editor)) => _ = editor.area.insert_str(without_hazards(text)),
             Some(Layer::Defer(form)) => _ = form.inputs[form.focus].insert_str(one_line(text)),
             Some(Layer::Picker(picker)) => {
                 picker.query.insert_str(one_line(text));
@@ -108,14 +99,13 @@ impl App {
     }
 
     fn form_key(&mut self, mut form: Box<DeferForm>, key: KeyEvent, name: &str) -> Effects {
-        let (draft_key, fields) =
-            (Editor::draft_key(&form.items, &Action::Defer(Deferral::default())), form.inputs.len());
+        let (draft_key, draft) = form.draft();
+        let fields = form.inputs.len();
         self.drafts.remove(&draft_key);
         form.problem = None;
         match (name, form.action()) {
             ("Esc" | "Ctrl-c", _) => {
-                self.drafts
-                    .extend(Some((draft_key, form.texts().join("\n"))).filter(|(_, text)| !text.trim().is_empty()));
+                self.drafts.extend(draft.map(|text| (draft_key, text)));
                 return Vec::new();
             }
             ("Enter" | "Ctrl-s", Ok(action)) => return self.decide(form.items, &Choice::Approve { action }),
@@ -280,9 +270,9 @@ impl App {
     }
 
     fn shelve(&mut self, editor: &Editor) {
-        let (key, text) = (Editor::draft_key(&editor.items, &editor.action), editor.area.lines().join("\n"));
+        let (key, draft) = editor.draft();
         self.drafts.remove(&key);
-        if text != editor.original && !text.trim().is_empty() {
+        if let Some(text) = draft {
             self.drafts.insert(key, text);
             self.notice = Some("The draft is kept; choose the same action to go on with it.".to_owned());
         }
@@ -295,7 +285,7 @@ impl App {
             self.layers.push(Layer::Editor(editor));
             return Vec::new();
         }
-        self.drafts.remove(&Editor::draft_key(&editor.items, &action));
+        self.drafts.remove(&editor.draft().0);
         if let Some(Layer::Review(state)) = self.layers.last_mut() {
             return state.take_text(choices::text_of(&action));
         }

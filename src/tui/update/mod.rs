@@ -158,8 +158,7 @@ impl App {
             (Command::Move(motion), Some(Layer::Help(_, viewport) | Layer::Report { viewport, .. })) => {
                 viewport.scroll(motion)
             }
-            (Command::Quit, _) if self.drafts.is_empty() => self.quitting = true,
-            (Command::Quit, _) => self.layers.push(Layer::ConfirmQuit),
+            (Command::Quit, _) => self.quitting = true,
             (Command::Back, Some(_)) => {
                 return Vec::from_iter(matches!(self.layers.pop(), Some(Layer::Waiting(_))).then_some(Effect::Abandon));
             }

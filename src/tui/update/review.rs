@@ -136,10 +136,15 @@ impl App {
 
     fn write_finding(&mut self, text: String) -> Effects {
         let Some(Layer::Review(state)) = self.layers.last() else { return Vec::new() };
-        let items = vec![crate::tui::dialogs::Held {
-            id: format!("{} line {}", state.held.id, state.cursor),
-            ..state.held.clone()
-        }];
+        // A draft is found again by its place in the code, as the cursor's position does not last.
+        let place = match &state.lines[state.cursor] {
+            Line::Finding(at) => state.review.findings[*at].key.clone(),
+            Line::Diff { file, place: (line, side), .. } => {
+                format!("{}:{line} {side:?}", state.review.files[*file].path)
+            }
+            Line::Summary | Line::File(_) => String::new(),
+        };
+        let items = vec![crate::tui::dialogs::Held { id: format!("{} {place}", state.held.id), ..state.held.clone() }];
         let action = Action::comment(text);
         let editor = Editor::new(
             "Your comment".to_owned(),

@@ -22,12 +22,6 @@ pub fn draw(frame: &mut Frame, area: Rect, layer: &Layer, keymap: &Keymap) {
         Layer::Picker(state) => picker(frame, area, state),
         Layer::Editor(state) => editor(frame, area, state),
         Layer::Defer(form) => defer(frame, area, form),
-        Layer::ConfirmQuit => message(
-            frame,
-            area,
-            "Quit?",
-            "A text that you began is not approved, and would be lost.\n\nQuit anyway? y/N",
-        ),
         Layer::Waiting(what) => message(frame, area, "One moment", &format!("{what}...\n\nEsc gives up.")),
         Layer::Error(why) => message(frame, area, "That did not work", &format!("{why}\n\nAny key goes back.")),
         _ => {}

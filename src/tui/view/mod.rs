@@ -126,7 +126,7 @@ fn footer(app: &App, cells: usize) -> Line<'static> {
                 ("try", "label:bug -author:@me age:>30d rec:close sort:age group:rec"),
             ]
         }
-        Some(Layer::ConfirmQuit | Layer::Error(_)) => Vec::new(),
+        Some(Layer::Error(_)) => Vec::new(),
         _ if app.is_running() => vec![("q", "stop after the current action")],
         None if app.pane == Pane::Reviews => listed
             .filter(|it| {

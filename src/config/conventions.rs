@@ -1,0 +1,96 @@
+//! Settings that `CLAUDE.md` gives as `key: value` lines.
+
+use serde_json::Value;
+
+use super::Layer;
+use crate::text::{decode, in_force, regex};
+
+/// Each key as it is written there, its setting, and the words that it takes.
+const KEYS: [(&str, &str, &[&str]); 5] = [
+    ("work-backend", "records.backend", &["github-issues", "local-files"]),
+    ("work-types", "records.types", &["labels", "native"]),
+    ("auto-mode", "tidy.auto", &["default-on", "default-off"]),
+    ("tidy-aggressiveness", "tidy.aggressiveness", &["conservative", "moderate", "aggressive"]),
+    ("tidy-routine-autonomy", "tidy.autonomy", &["conservative", "evidence-based"]),
+];
+
+impl Layer {
+    /// Adds what the file says, where this layer is silent.
+    pub fn with_conventions(mut self, name: &str, bytes: &[u8]) -> anyhow::Result<Self> {
+        // The keys and their words are ASCII, which a legacy encoding leaves as it is.
+        let text = in_force(&decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned()));
+        let entry = regex!(r#"^\s*(?:[-*+]\s+)?[`*]*([\w-]+)[`*]*\s*:[`*"'\s]*([\w-]*)[`*"'.,;]*\s*(.*)"#);
+        for (line, number) in text.lines().zip(1..) {
+            let Some((_, [written, word, rest])) = entry.captures(line).map(|found| found.extract()) else { continue };
+            let Some((written, key, words)) = KEYS.into_iter().find(|(known, ..)| known.eq_ignore_ascii_case(written))
+            else {
+                continue;
+            };
+            if self.values.contains_key(key) {
+                continue;
+            }
+            let place = format!("{name}:{number} ({written})");
+            let word = word.to_lowercase();
+            let is_known = words.contains(&word.as_str());
+            // A remark may follow the value; more words make the line a sentence.
+            if word.is_empty() || !(rest.is_empty() || rest.starts_with(['#', '(', '—', '–', '-', '/'])) {
+                if is_known {
+                    self.warnings
+                        .push(format!("{place} reads as a sentence, so it sets nothing; end it after {word}."));
+                }
+                continue;
+            }
+            let value = if written == "auto-mode" {
+                if !is_known {
+                    self.warnings.push(format!("{place}: {word} is neither default-on nor default-off, so it is off."));
+                }
+                Value::from(word == "default-on")
+            } else {
+                Value::from(word)
+            };
+            self.set(key, value, place)?;
+        }
+        Ok(self)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Layer {
+        Layer::default().with_conventions("CLAUDE.md", text.as_bytes()).unwrap()
+    }
+
+    #[test]
+    fn only_a_line_that_is_in_force_sets_anything() {
+        for text in [
+            "<!--\nauto-mode: default-on\n-->",
+            "Some text <!-- for later:\n\nauto-mode: default-on\n\n-->",
+            "<details>\n<!--\nauto-mode: default-on\n-->\n</details>",
+            "For example:\n\n    auto-mode: default-on",
+            "- Like so:\n\n      auto-mode: default-on",
+            "> auto-mode: default-on",
+            "- Work-types: we use bugs and features",
+        ] {
+            let layer = read(text);
+            assert!(layer.values.is_empty() && layer.warnings.is_empty(), "{text}");
+        }
+        for text in [
+            "auto-mode: default-on",
+            "Write `<!--` to begin one.\n\n- `Auto-Mode: Default-On` (since March)",
+            "- Settings\n    - **auto-mode:** \"default-on\" <!-- why not -->",
+        ] {
+            assert_eq!(read(text).values["tidy.auto"].0, true, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_line_that_may_have_been_meant_is_named() {
+        let layer = read("\nauto-mode: default-on is dangerous\nauto-mode: defualt-on");
+        assert_eq!(layer.values["tidy.auto"].0, false);
+        assert!(layer.warnings[0].starts_with("CLAUDE.md:2 (auto-mode) reads as a sentence"));
+        assert!(layer.warnings[1].starts_with("CLAUDE.md:3 (auto-mode): defualt-on"));
+        assert!(Layer::default().with_conventions("CLAUDE.md", b"work-types: lables").is_err());
+    }
+}

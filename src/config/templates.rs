@@ -1,0 +1,75 @@
+//! A repository's issue templates, as Markdown or as forms.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::yaml;
+use crate::model::IssueTemplate;
+use crate::text::{decode, regex};
+
+pub const TEMPLATES_FOLDER: &str = ".github/ISSUE_TEMPLATE";
+
+/// A template that cannot be read gets a warning.
+pub fn issue_templates(files: &BTreeMap<String, String>, warnings: &mut Vec<String>) -> Vec<IssueTemplate> {
+    let mut templates = Vec::new();
+    for (path, text) in files.iter().filter(|(path, _)| path.starts_with(TEMPLATES_FOLDER)) {
+        match template(path, text) {
+            Ok(template) => templates.extend(template),
+            Err(why) => warnings.push(format!("{why}; this issue template is left out.")),
+        }
+    }
+    templates
+}
+
+fn template(path: &str, text: &str) -> Result<Option<IssueTemplate>, String> {
+    let text = decode(text.as_bytes()).map_err(|why| format!("{path}: {why}"))?;
+    let (head, body): (Value, String) = if yaml::is_yaml(path) {
+        let form: Value = yaml::read(path, &text, 0)?;
+        let fields = form["body"].as_array().into_iter().flatten();
+        let headings = fields.filter_map(|field| field["attributes"]["label"].as_str());
+        let body = headings.map(|heading| format!("### {heading}\n")).collect();
+        (form, body)
+    } else if let Some(parts) = regex!(r"(?s)\A---\s*\n(.*?)\n---[^\n]*(.*)").captures(&text) {
+        (yaml::read(path, &parts[1], 1)?, parts[2].to_owned())
+    } else {
+        return Ok(None);
+    };
+    Ok(head.get("name").map(|_| IssueTemplate {
+        path: path.to_owned(),
+        title: head["title"].as_str().unwrap_or_default().trim().to_owned(),
+        marks: [names(&head["labels"]), names(&head["type"])].concat(),
+        body,
+    }))
+}
+
+/// A list, or a text with commas.
+fn names(value: &Value) -> Vec<String> {
+    match value {
+        Value::Array(names) => names.iter().filter_map(Value::as_str).map(|name| name.trim().to_owned()).collect(),
+        other => yaml::comma_list(other.as_str().unwrap_or_default()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn templates_are_read_as_markdown_and_as_forms_and_a_broken_one_is_named() {
+        let files = [
+            ("bug.md", "---\r\nname: Bug\r\ntitle: '[BUG] '\r\nlabels: bug, triage\r\n---\r\n**Steps**"),
+            ("config.yml", "blank_issues_enabled: false"),
+            ("idea.yml", "name: Idea\ntype: Feature\nlabels: [idea]\nbody:\n- attributes: {label: Why}"),
+            ("torn.md", "---\nname: Torn\ntitle: a: b\n---\n"),
+        ];
+        let files = files.map(|(name, text)| (format!(".github/ISSUE_TEMPLATE/{name}"), text.to_owned())).into();
+        let mut warnings = Vec::new();
+        let found: Vec<_> = issue_templates(&files, &mut warnings)
+            .iter()
+            .map(|it| format!("{}|{}|{}", it.title, it.marks.join("+"), it.body.trim()))
+            .collect();
+        assert_eq!(found, ["[BUG]|bug+triage|**Steps**", "|idea+Feature|### Why"]);
+        assert!(warnings[0].starts_with(".github/ISSUE_TEMPLATE/torn.md:3: "), "{warnings:?}");
+    }
+}

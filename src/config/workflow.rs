@@ -1,0 +1,186 @@
+//! The steps of a GitHub Actions workflow, with their inputs as a scheduled run would have them.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+use serde_saphyr::Spanned;
+
+use crate::text::regex;
+
+pub const WORKFLOWS_FOLDER: &str = ".github/workflows";
+/// Variables that refer to each other further than this are a loop.
+const DEEPEST_VARIABLE: usize = 8;
+
+#[derive(Deserialize)]
+struct Workflow {
+    #[serde(default)]
+    on: Value,
+    #[serde(default)]
+    env: Value,
+    jobs: BTreeMap<String, Job>,
+}
+
+#[derive(Deserialize)]
+struct Job {
+    #[serde(default, rename = "if")]
+    condition: Value,
+    #[serde(default)]
+    env: Value,
+    steps: Option<Vec<WrittenStep>>,
+}
+
+#[derive(Deserialize)]
+struct WrittenStep {
+    uses: Option<Spanned<String>>,
+    #[serde(default, rename = "if")]
+    condition: Value,
+    #[serde(default)]
+    env: Value,
+    with: Option<BTreeMap<String, Spanned<Value>>>,
+}
+
+/// One use of an action.
+pub struct ActionStep {
+    /// `file:line`.
+    pub place: String,
+    /// Its `if`, or its job's, is plainly false.
+    pub is_switched_off: bool,
+    /// By name, in lower case.
+    pub inputs: BTreeMap<String, Input>,
+}
+
+pub struct Input {
+    /// `file:line`.
+    pub place: String,
+    /// `Err` has the text as written, where it depends on what only GitHub knows.
+    pub value: Result<String, String>,
+}
+
+/// The steps that use an action, such as `actions/stale`.
+pub fn steps_using(action: &str, path: &str, text: &str) -> Result<Vec<ActionStep>, String> {
+    let workflow: Workflow = super::yaml::read(path, text, 0)?;
+    let mut found = Vec::new();
+    for job in workflow.jobs.values() {
+        for step in job.steps.iter().flatten() {
+            let is_it = |uses: &&Spanned<String>| {
+                uses.value.trim().split('@').next().is_some_and(|name| name.eq_ignore_ascii_case(action))
+            };
+            let Some(uses) = step.uses.as_ref().filter(is_it) else { continue };
+            let context = Context { triggers: &workflow.on, variables: &[&step.env, &job.env, &workflow.env] };
+            let input = |(name, written): (&String, &Spanned<Value>)| {
+                let text = as_text(&written.value);
+                let value = context.expand(&text, DEEPEST_VARIABLE).map(|value| value.trim().to_owned()).ok_or(text);
+                (name.to_lowercase(), Input { place: format!("{path}:{}", written.referenced.line()), value })
+            };
+            let is_false = |condition: &Value| context.expand(&as_text(condition), 1).as_deref() == Some("false");
+            found.push(ActionStep {
+                place: format!("{path}:{}", uses.referenced.line()),
+                is_switched_off: is_false(&job.condition) || is_false(&step.condition),
+                inputs: step.with.iter().flatten().map(input).collect(),
+            });
+        }
+    }
+    Ok(found)
+}
+
+/// Every input reaches an action as text. A list is an error to GitHub, but can mean only its entries.
+fn as_text(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        Value::Array(entries) => entries.iter().map(as_text).collect::<Vec<_>>().join(","),
+        other => other.to_string(),
+    }
+}
+
+fn entry<'a>(map: &'a Value, name: &str) -> Option<&'a Value> {
+    map.as_object()?.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+}
+
+/// What expressions can be worked out from. Secrets, `vars`, a matrix and earlier steps cannot.
+struct Context<'a> {
+    triggers: &'a Value,
+    /// The `env` maps, nearest first.
+    variables: &'a [&'a Value],
+}
+
+impl Context<'_> {
+    fn expand(&self, text: &str, depth: usize) -> Option<String> {
+        let mut expanded = String::new();
+        let mut done = 0;
+        for found in regex!(r"(?s)\$\{\{(.*?)\}\}").captures_iter(text) {
+            let whole = found.get(0)?;
+            expanded += &text[done..whole.start()];
+            expanded += &self.evaluate(&found[1], depth.checked_sub(1)?)?;
+            done = whole.end();
+        }
+        Some(expanded + &text[done..]).filter(|text| !text.contains("${{"))
+    }
+
+    /// Literals, variables and inputs, joined by `||`.
+    fn evaluate(&self, expression: &str, depth: usize) -> Option<String> {
+        let operand = r"'(?:[^']|'')*'|[\w.-]+";
+        static CHAIN: std::sync::OnceLock<[regex::Regex; 2]> = std::sync::OnceLock::new();
+        let [whole, each] = CHAIN.get_or_init(|| {
+            [format!(r"^\s*(?:{operand})(?:\s*\|\|\s*(?:{operand}))*\s*$"), operand.to_owned()]
+                .map(|pattern| regex::Regex::new(&pattern).expect("the pattern is valid"))
+        });
+        // Around a number or a truth, `fromJSON` and brackets change only the type.
+        let plain = regex!(r"(?i)('(?:[^']|'')*')|\bfromJSON\(|[()]").replace_all(expression, "$1");
+        if !whole.is_match(&plain) || regex!(r"\w\(").is_match(&expression.to_lowercase().replace("fromjson(", "")) {
+            return None;
+        }
+        let mut last = String::new();
+        let mut default_of_input = None;
+        for operand in each.find_iter(&plain).map(|found| found.as_str()) {
+            let lower = operand.to_lowercase();
+            let input = lower.strip_prefix("inputs.").or(lower.strip_prefix("github.event.inputs."));
+            let (value, is_falsy) = if let Some(quoted) = operand.strip_prefix('\'') {
+                (quoted[..quoted.len() - 1].replace("''", "'"), false)
+            } else if let Some(name) = lower.strip_prefix("env.") {
+                (self.variable(name, depth)?, false)
+            } else if let Some(name) = input {
+                let default = self.default_of(name)?;
+                // A scheduled run has no inputs, so it gets what follows the `||`.
+                if self.has_trigger("schedule") {
+                    default_of_input = default_of_input.or(Some(default));
+                    continue;
+                }
+                let is_falsy = default == "false";
+                (default, is_falsy)
+            } else if lower == "null" {
+                continue;
+            } else if lower == "true" || lower == "false" || operand.parse::<f64>().is_ok() {
+                (lower.clone(), lower == "false" || lower == "0")
+            } else {
+                return None;
+            };
+            if !value.is_empty() && !is_falsy {
+                return Some(value);
+            }
+            last = value;
+        }
+        Some(if last.is_empty() { default_of_input.unwrap_or_default() } else { last })
+    }
+
+    /// `None` for one that the file does not set: an earlier step may.
+    fn variable(&self, name: &str, depth: usize) -> Option<String> {
+        let level = self.variables.iter().position(|map| entry(map, name).is_some())?;
+        let outer = Context { variables: &self.variables[level + 1..], ..*self };
+        outer.expand(&as_text(entry(self.variables[level], name)?), depth)
+    }
+
+    fn has_trigger(&self, name: &str) -> bool {
+        entry(self.triggers, name).is_some()
+    }
+
+    /// `None` where another workflow calls this one, and may pass anything.
+    fn default_of(&self, input: &str) -> Option<String> {
+        if self.has_trigger("workflow_call") && !self.has_trigger("schedule") {
+            return None;
+        }
+        let declared = |trigger: &str| entry(entry(self.triggers, trigger)?.get("inputs")?, input)?.get("default");
+        Some(declared("workflow_dispatch").or_else(|| declared("workflow_call")).map(as_text).unwrap_or_default())
+    }
+}

@@ -1,0 +1,63 @@
+//! What differs between Unix and Windows about files.
+
+pub use system::*;
+
+pub const USUAL_MODE: u32 = 0o644;
+
+#[cfg(unix)]
+mod system {
+    use std::fs::{File, Metadata, Permissions};
+    use std::io::Result;
+    pub use std::os::unix::fs::symlink;
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    use std::path::Path;
+
+    pub fn mode(metadata: &Metadata) -> u32 {
+        metadata.permissions().mode() & 0o7777
+    }
+
+    pub fn set_mode(file: &File, mode: u32) -> Result<()> {
+        file.set_permissions(Permissions::from_mode(mode))
+    }
+
+    pub fn make_writable(folder: &Path) -> Result<()> {
+        std::fs::set_permissions(folder, Permissions::from_mode(0o700))
+    }
+
+    pub fn same_owner(a: &Metadata, b: &Metadata) -> bool {
+        a.uid() == b.uid()
+    }
+
+    pub fn same_file_system(a: &Metadata, b: &Metadata) -> bool {
+        a.dev() == b.dev()
+    }
+}
+
+#[cfg(windows)]
+mod system {
+    use std::fs::{File, Metadata};
+    use std::io::Result;
+    pub use std::os::windows::fs::symlink_file as symlink;
+    use std::path::Path;
+
+    pub fn mode(_: &Metadata) -> u32 {
+        super::USUAL_MODE
+    }
+
+    pub fn set_mode(_: &File, _: u32) -> Result<()> {
+        Ok(())
+    }
+
+    pub fn make_writable(_: &Path) -> Result<()> {
+        Ok(())
+    }
+
+    pub fn same_owner(_: &Metadata, _: &Metadata) -> bool {
+        true
+    }
+
+    /// Not known beforehand; the rename then fails, and nothing is removed.
+    pub fn same_file_system(_: &Metadata, _: &Metadata) -> bool {
+        true
+    }
+}
