@@ -8,6 +8,7 @@ mod support;
 #[cfg(target_os = "linux")]
 #[path = "."]
 mod benchmarks {
+    mod growth;
     mod habits;
     mod measure;
     mod review;
@@ -19,6 +20,7 @@ mod benchmarks {
     /// Each with whether it needs the reference server and its data.
     pub const ALL: &[(&str, bool, fn())] = &[
         ("tidy", false, tidy::scan),
+        ("growth", false, growth::all),
         ("pacing", false, tidy::pacing),
         ("types", true, habits::types),
         ("duplicates", true, habits::duplicates),
