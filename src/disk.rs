@@ -22,18 +22,27 @@ pub struct Disk {
 
 impl Disk {
     pub fn new(root: &Path, trash: Trash) -> Self {
-        Self { root: root.to_owned(), outside: None, trash }
+        Self {
+            root: root.to_owned(),
+            outside: None,
+            trash,
+        }
     }
 
     pub fn with_outside(self, prefix: &'static str, folder: Option<PathBuf>) -> Self {
-        Self { outside: folder.map(|folder| (prefix, folder)), ..self }
+        Self {
+            outside: folder.map(|folder| (prefix, folder)),
+            ..self
+        }
     }
 
     /// The entries of a folder, given with its closing slash. A folder that is absent has none.
     pub fn list(&self, folder: &str, recursive: bool) -> Result<Vec<String>> {
         let inside = self.locate(&format!("{folder}entry"))?;
         let entries = match fs::read_dir(inside.parent().expect("it is below the root")) {
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
                 return Ok(Vec::new());
             }
             other => other.with_context(|| format!("cannot list {folder}"))?,
@@ -43,7 +52,9 @@ impl Disk {
             let entry = entry?;
             let path = format!("{folder}{}", entry.file_name().to_string_lossy());
             match entry.file_type()?.is_dir() {
-                true if recursive && entry.file_name() != ".git" => paths.extend(self.list(&format!("{path}/"), true)?),
+                true if recursive && entry.file_name() != ".git" => {
+                    paths.extend(self.list(&format!("{path}/"), true)?)
+                }
                 true => {}
                 false => paths.push(path),
             }
@@ -52,12 +63,22 @@ impl Disk {
     }
 
     pub fn modified(&self, path: &str) -> Option<jiff::Timestamp> {
-        self.locate(path).ok()?.symlink_metadata().ok()?.modified().ok()?.try_into().ok()
+        self.locate(path)
+            .ok()?
+            .symlink_metadata()
+            .ok()?
+            .modified()
+            .ok()?
+            .try_into()
+            .ok()
     }
 
     pub fn is_broken_link(&self, path: &str) -> bool {
         self.locate(path).is_ok_and(|place| {
-            place.is_symlink() && place.metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound)
+            place.is_symlink()
+                && place
+                    .metadata()
+                    .is_err_and(|error| error.kind() == ErrorKind::NotFound)
         })
     }
 
@@ -83,12 +104,20 @@ impl Disk {
 
     /// The path's place on disk, if it is inside the checkout and no folder on the way is a link.
     fn locate(&self, path: &str) -> Result<PathBuf> {
-        let outside = self.outside.as_ref().and_then(|(prefix, folder)| Some((folder, path.strip_prefix(prefix)?)));
+        let outside = self
+            .outside
+            .as_ref()
+            .and_then(|(prefix, folder)| Some((folder, path.strip_prefix(prefix)?)));
         let (root, relative) = outside.unwrap_or((&self.root, path));
         let mut place = root.clone();
         for component in Path::new(relative).components() {
-            let Component::Normal(name) = component else { bail!("{path} is not a path inside the repository") };
-            ensure!(!name.eq_ignore_ascii_case(".git"), "{path} is inside git's own folder");
+            let Component::Normal(name) = component else {
+                bail!("{path} is not a path inside the repository")
+            };
+            ensure!(
+                !name.eq_ignore_ascii_case(".git"),
+                "{path} is inside git's own folder"
+            );
             ensure!(
                 place == *root || !place.is_symlink(),
                 "{} is a symbolic link, which is not followed",
@@ -103,13 +132,19 @@ impl Disk {
     pub fn read(&self, path: &str) -> Result<Option<Content>> {
         let place = self.locate(path)?;
         let metadata = match place.symlink_metadata() {
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                return Ok(None);
+            }
             other => other.with_context(|| format!("cannot read {path}"))?,
         };
         if metadata.is_symlink() {
             let target = fs::read_link(&place)?.into_os_string().into_string();
             return Ok(Some(Content::Symlink {
-                target: target.ok().with_context(|| format!("the link {path} has a target that is not UTF-8"))?,
+                target: target
+                    .ok()
+                    .with_context(|| format!("the link {path} has a target that is not UTF-8"))?,
             }));
         }
         ensure!(metadata.is_file(), "{path} is not a regular file");
@@ -118,11 +153,16 @@ impl Disk {
             "{path} is over {} MiB, the most that tidewatch reads",
             MAX_FILE_BYTES >> 20
         );
-        let (bytes, mode) =
-            (fs::read(&place).with_context(|| format!("cannot read {path}"))?, platform::mode(&metadata));
+        let (bytes, mode) = (
+            fs::read(&place).with_context(|| format!("cannot read {path}"))?,
+            platform::mode(&metadata),
+        );
         Ok(Some(match String::from_utf8(bytes) {
             Ok(text) => Content::Text { text, mode },
-            Err(error) => Content::Binary { bytes: error.into_bytes(), mode },
+            Err(error) => Content::Binary {
+                bytes: error.into_bytes(),
+                mode,
+            },
         }))
     }
 
@@ -148,13 +188,20 @@ impl Disk {
             Some(content) if from.is_none() && self.take_from_trash(path, content, &place)? => {}
             Some(Content::Symlink { target }) => platform::symlink(target, &place)?,
             Some(content @ (Content::Text { mode, .. } | Content::Binary { mode, .. })) => {
-                let mut draft = tempfile::Builder::new().prefix(".tidewatch-").suffix(".tmp").tempfile_in(folder)?;
+                let mut draft = tempfile::Builder::new()
+                    .prefix(".tidewatch-")
+                    .suffix(".tmp")
+                    .tempfile_in(folder)?;
                 draft.write_all(content.bytes())?;
                 platform::set_mode(draft.as_file(), *mode)?;
                 draft.as_file().sync_all()?;
                 unchanged()?;
-                if from.is_some() { draft.persist(&place) } else { draft.persist_noclobber(&place) }
-                    .map_err(|failure| failure.error)?;
+                if from.is_some() {
+                    draft.persist(&place)
+                } else {
+                    draft.persist_noclobber(&place)
+                }
+                .map_err(|failure| failure.error)?;
             }
         }
         // Makes the rename itself durable. Not every platform can open a folder.
@@ -164,7 +211,10 @@ impl Disk {
 
     fn move_to_trash(&self, path: &str, content: &Content, place: &Path) -> Result<()> {
         let key = self.trash_key(path, content);
-        let kept = self.trash.prepare(&key, &TrashLabel::new(Trashed::File, path))?.join(file_name(place));
+        let kept = self
+            .trash
+            .prepare(&key, &TrashLabel::new(Trashed::File, path))?
+            .join(file_name(place));
         match fs::rename(place, &kept) {
             Err(error) if error.kind() == ErrorKind::CrossesDevices => {
                 fs::write(&kept, content.bytes())?;
@@ -180,10 +230,12 @@ impl Disk {
     fn take_from_trash(&self, path: &str, content: &Content, place: &Path) -> Result<bool> {
         let key = self.trash_key(path, content);
         let kept = self.trash.place(&key).join(file_name(place));
-        let is_as_removed = !kept.is_symlink() && fs::read(&kept).is_ok_and(|bytes| bytes == content.bytes());
+        let is_as_removed =
+            !kept.is_symlink() && fs::read(&kept).is_ok_and(|bytes| bytes == content.bytes());
         // Unlike a rename, a link never replaces what has appeared there meanwhile.
-        let is_back =
-            is_as_removed && !matches!(content, Content::Symlink { .. }) && fs::hard_link(&kept, place).is_ok();
+        let is_back = is_as_removed
+            && !matches!(content, Content::Symlink { .. })
+            && fs::hard_link(&kept, place).is_ok();
         if is_back {
             self.trash.delete(&key)?;
         }
@@ -192,7 +244,10 @@ impl Disk {
 
     fn trash_key(&self, path: &str, content: &Content) -> String {
         let root = self.root.as_os_str().as_encoded_bytes();
-        format!("file-{}", &digest([root, path.as_bytes(), content.bytes()])[..16])
+        format!(
+            "file-{}",
+            &digest([root, path.as_bytes(), content.bytes()])[..16]
+        )
     }
 }
 
@@ -205,7 +260,9 @@ pub fn write_new(path: &Path, text: &str) -> Result<()> {
     let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
     draft.write_all(text.as_bytes())?;
     platform::set_mode(draft.as_file(), USUAL_MODE)?;
-    draft.persist_noclobber(path).map_err(|failure| failure.error)?;
+    draft
+        .persist_noclobber(path)
+        .map_err(|failure| failure.error)?;
     Ok(())
 }
 
@@ -214,7 +271,10 @@ mod tests {
     use super::*;
 
     fn text(text: &str, mode: u32) -> Content {
-        Content::Text { text: text.to_owned(), mode }
+        Content::Text {
+            text: text.to_owned(),
+            mode,
+        }
     }
 
     #[test]
@@ -223,19 +283,40 @@ mod tests {
         fs::write(outside.path().join("secret"), "x").unwrap();
         platform::symlink(outside.path(), root.path().join("link")).unwrap();
         let disk = Disk::new(root.path(), Trash::in_git_folder(&root.path().join(".git")));
-        for path in ["link/secret", "../secret", "/etc/hostname", ".git/config", "a/.GIT/x", ""] {
+        for path in [
+            "link/secret",
+            "../secret",
+            "/etc/hostname",
+            ".git/config",
+            "a/.GIT/x",
+            "",
+        ] {
             assert!(disk.read(path).is_err(), "{path}");
-            assert!(disk.replace(path, None, Some(&text("y", 0o644))).is_err(), "{path}");
+            assert!(
+                disk.replace(path, None, Some(&text("y", 0o644))).is_err(),
+                "{path}"
+            );
         }
-        assert!(matches!(disk.read("link").unwrap(), Some(Content::Symlink { .. })));
+        assert!(matches!(
+            disk.read("link").unwrap(),
+            Some(Content::Symlink { .. })
+        ));
     }
 
     #[test]
     fn a_file_that_changed_is_not_replaced_and_no_draft_remains() {
         let root = tempfile::tempdir().unwrap();
         let disk = Disk::new(root.path(), Trash::in_git_folder(&root.path().join(".git")));
-        disk.replace("a/b", None, Some(&text("one", 0o755))).unwrap();
-        assert!(disk.replace("a/b", Some(&text("other", 0o755)), Some(&text("two", 0o755))).is_err());
+        disk.replace("a/b", None, Some(&text("one", 0o755)))
+            .unwrap();
+        assert!(
+            disk.replace(
+                "a/b",
+                Some(&text("other", 0o755)),
+                Some(&text("two", 0o755))
+            )
+            .is_err()
+        );
         assert_eq!(disk.read("a/b").unwrap(), Some(text("one", 0o755)));
         assert_eq!(fs::read_dir(root.path().join("a")).unwrap().count(), 1);
     }

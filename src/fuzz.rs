@@ -64,11 +64,16 @@ const COMMON: &[&str] = &[
 
 /// Texts made of a parser's own words, and of what trips any parser.
 pub fn texts(own: &'static [&'static str]) -> impl Strategy<Value = String> {
-    prop::collection::vec(prop_oneof![select(COMMON), select(own)], 0..40).prop_map(|parts| parts.concat())
+    prop::collection::vec(prop_oneof![select(COMMON), select(own)], 0..40)
+        .prop_map(|parts| parts.concat())
 }
 
 pub fn config() -> Config {
-    Config { rng_seed: RngSeed::Fixed(9), failure_persistence: None, ..Config::default() }
+    Config {
+        rng_seed: RngSeed::Fixed(9),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 const RECORDS: &[&str] = &[

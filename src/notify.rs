@@ -14,15 +14,32 @@ const PATIENCE: Duration = Duration::from_secs(20);
 
 /// Gives what failed.
 pub async fn send(settings: &NotifySettings, message: &str) -> Vec<anyhow::Error> {
-    async fn attempt(way: &str, delivery: Option<impl Future<Output = Result<()>>>) -> Option<anyhow::Error> {
+    async fn attempt(
+        way: &str,
+        delivery: Option<impl Future<Output = Result<()>>>,
+    ) -> Option<anyhow::Error> {
         let outcome = tokio::time::timeout(PATIENCE, delivery?).await;
-        let error = outcome.unwrap_or_else(|_| Err(anyhow!("it took over {} s", PATIENCE.as_secs()))).err()?;
+        let error = outcome
+            .unwrap_or_else(|_| Err(anyhow!("it took over {} s", PATIENCE.as_secs())))
+            .err()?;
         Some(error.context(format!("the notification did not reach the {way}")))
     }
     let failures = tokio::join!(
-        attempt("desktop", settings.desktop.then(|| run(desktop(message), ""))),
-        attempt("webhook", settings.webhook.as_ref().map(|url| post(url, message))),
-        attempt("command", settings.command.as_ref().map(|line| run(shell(line), message))),
+        attempt(
+            "desktop",
+            settings.desktop.then(|| run(desktop(message), ""))
+        ),
+        attempt(
+            "webhook",
+            settings.webhook.as_ref().map(|url| post(url, message))
+        ),
+        attempt(
+            "command",
+            settings
+                .command
+                .as_ref()
+                .map(|line| run(shell(line), message))
+        ),
     );
     <[_; 3]>::from(failures).into_iter().flatten().collect()
 }
@@ -35,23 +52,44 @@ fn command(program: &str, arguments: &[&str]) -> Command {
 
 /// The line is the user's own. The message is only ever its input.
 fn shell(line: &str) -> Command {
-    if cfg!(windows) { command("cmd", &["/C", line]) } else { command("sh", &["-c", line]) }
+    if cfg!(windows) {
+        command("cmd", &["/C", line])
+    } else {
+        command("sh", &["-c", line])
+    }
 }
 
 fn desktop(message: &str) -> Command {
-    let script = "on run argv\ndisplay notification (item 1 of argv) with title \"tidewatch\"\nend run";
+    let script =
+        "on run argv\ndisplay notification (item 1 of argv) with title \"tidewatch\"\nend run";
     match cfg!(target_os = "macos") {
         true => command("osascript", &["-e", script, message]),
-        false => command("notify-send", &["--", "tidewatch", &message.replace('&', "&amp;").replace('<', "&lt;")]),
+        false => command(
+            "notify-send",
+            &[
+                "--",
+                "tidewatch",
+                &message.replace('&', "&amp;").replace('<', "&lt;"),
+            ],
+        ),
     }
 }
 
 async fn run(mut command: Command, input: &str) -> Result<()> {
     let program = command.as_std().get_program().display().to_string();
-    let spawned = command.stdin(Stdio::piped()).stdout(Stdio::null()).kill_on_drop(true).spawn();
+    let spawned = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .kill_on_drop(true)
+        .spawn();
     let mut child = spawned.with_context(|| format!("{program} cannot be started"))?;
     // It need not read its input.
-    _ = child.stdin.take().expect("it is piped").write_all(format!("{input}\n").as_bytes()).await;
+    _ = child
+        .stdin
+        .take()
+        .expect("it is piped")
+        .write_all(format!("{input}\n").as_bytes())
+        .await;
     let status = child.wait().await?;
     ensure!(status.success(), "it ended with {status}");
     Ok(())
@@ -65,7 +103,11 @@ async fn post(url: &str, message: &str) -> Result<()> {
         .build()?
         .post(url)
         .json(&serde_json::json!({ "text": text, "content": text }));
-    let status = request.send().await.map_err(reqwest::Error::without_url)?.status();
+    let status = request
+        .send()
+        .await
+        .map_err(reqwest::Error::without_url)?
+        .status();
     ensure!(status.is_success(), "it answered {status}");
     Ok(())
 }

@@ -23,14 +23,21 @@ pub struct RunLog {
 
 fn append(path: &Path, text: &str) -> Result<()> {
     let file = File::options().create(true).append(true).open(path);
-    file.and_then(|mut file| file.write_all(text.as_bytes()).and_then(|()| file.sync_data()))
-        .with_context(|| format!("cannot write {}", path.display()))
+    file.and_then(|mut file| {
+        file.write_all(text.as_bytes())
+            .and_then(|()| file.sync_data())
+    })
+    .with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Keeps the folder out of every commit, wherever it is.
 fn ignore(folder: &Path) -> Result<()> {
     let path = folder.join(".gitignore");
-    if path.symlink_metadata().is_ok() { Ok(()) } else { append(&path, "*\n") }
+    if path.symlink_metadata().is_ok() {
+        Ok(())
+    } else {
+        append(&path, "*\n")
+    }
 }
 
 impl RunLog {
@@ -50,32 +57,57 @@ impl RunLog {
             }
             unreachable!("some second is free")
         };
-        let folder = create().with_context(|| format!("cannot create a run's folder in {}", root.display()))?;
+        let folder = create()
+            .with_context(|| format!("cannot create a run's folder in {}", root.display()))?;
         ignore(&folder)?;
         Self::within(folder, now, settings)
     }
 
     pub fn within(folder: PathBuf, now: Timestamp, settings: &[(&str, String)]) -> Result<Self> {
-        let log = Self { folder, began: (now, std::time::Instant::now()) };
+        let log = Self {
+            folder,
+            began: (now, std::time::Instant::now()),
+        };
         let (path, staged) = (log.folder.join(LOG), log.folder.join("staged"));
-        fs::create_dir_all(&staged).with_context(|| format!("cannot create {}", staged.display()))?;
-        let listed: String = settings.iter().map(|(name, value)| format!("- {name}: {value}\n")).collect();
-        let heading = format!("# Auto-Decision Log — pipeline {}\n\nPipeline config snapshot:\n{listed}", log.id());
+        fs::create_dir_all(&staged)
+            .with_context(|| format!("cannot create {}", staged.display()))?;
+        let listed: String = settings
+            .iter()
+            .map(|(name, value)| format!("- {name}: {value}\n"))
+            .collect();
+        let heading = format!(
+            "# Auto-Decision Log — pipeline {}\n\nPipeline config snapshot:\n{listed}",
+            log.id()
+        );
         let is_new = !path.metadata().is_ok_and(|log| log.len() > 0);
-        append(&path, &format!("{}\n## /tidy\n", if is_new { &heading } else { "" })).map(|()| log)
+        append(
+            &path,
+            &format!("{}\n## /tidy\n", if is_new { &heading } else { "" }),
+        )
+        .map(|()| log)
     }
 
     pub fn id(&self) -> String {
-        self.folder.file_name().unwrap_or_default().to_string_lossy().into_owned()
+        self.folder
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
     }
 
     fn line(&self, status: &str, what: &str, reversibility: &str, more: &str) -> String {
         let time = (self.began.0 + self.began.1.elapsed()).strftime("%T");
-        format!("- {status} {time} — {}\n", one_line(&format!("{what}. Reversibility: {reversibility}.{more}")))
+        format!(
+            "- {status} {time} — {}\n",
+            one_line(&format!("{what}. Reversibility: {reversibility}.{more}"))
+        )
     }
 
     pub fn stage<'a>(&self, items: impl Iterator<Item = &'a Item>) -> Result<()> {
-        let (mut lines, mut numbers) = (String::new(), std::collections::HashMap::<String, usize>::new());
+        let (mut lines, mut numbers) = (
+            String::new(),
+            std::collections::HashMap::<String, usize>::new(),
+        );
         for item in items {
             let name = loop {
                 let number = numbers.entry(item.action.kind().to_string()).or_default();
@@ -85,13 +117,21 @@ impl RunLog {
                     break name;
                 }
             };
-            let evidence = [&item.reason].into_iter().chain(item.evidence.iter().map(|evidence| &evidence.text));
+            let evidence = [&item.reason]
+                .into_iter()
+                .chain(item.evidence.iter().map(|evidence| &evidence.text));
             let text = format!(
                 "# {}\n\n- Item: {}\n- Action: {}\n\n## Evidence\n{}",
-                inert(&format!("{}: {}", item.subject.target.name(), item.subject.title)),
+                inert(&format!(
+                    "{}: {}",
+                    item.subject.target.name(),
+                    item.subject.title
+                )),
                 inert(&item.id),
                 inert(&item.summary()),
-                evidence.map(|line| format!("- {}\n", inert(line))).collect::<String>()
+                evidence
+                    .map(|line| format!("- {}\n", inert(line)))
+                    .collect::<String>()
             );
             fs::write(self.folder.join(&name), text)
                 .with_context(|| format!("cannot write {name} in {}", self.folder.display()))?;
@@ -104,8 +144,11 @@ impl RunLog {
     pub fn record(&self, run: &Run) -> Result<()> {
         let line = |task: &Task| {
             let done = format!("{} {}", task.summary(), task.order.subject.target.name());
-            let what =
-                run.evidence_for(task).map_or(format!("Tidy: {done}"), |it| format!("Evidence tier: {done}; {it}"));
+            let what = run
+                .evidence_for(task)
+                .map_or(format!("Tidy: {done}"), |it| {
+                    format!("Evidence tier: {done}; {it}")
+                });
             let undo = format!(" Undo: run {}, item {}.", run.id, task.order.id);
             let (reversibility, undo) = match task.order.action {
                 _ if !task.may_have_written() => ("high", ""),
@@ -113,13 +156,19 @@ impl RunLog {
                 _ => ("med", undo.as_str()),
             };
             match task.problem() {
-                Some(problem) => {
-                    self.line("FAILED", &format!("{what}: {}", problem.trim_end_matches('.')), reversibility, undo)
-                }
+                Some(problem) => self.line(
+                    "FAILED",
+                    &format!("{what}: {}", problem.trim_end_matches('.')),
+                    reversibility,
+                    undo,
+                ),
                 None => self.line("AUTO", &what, reversibility, undo),
             }
         };
-        append(&self.folder.join(LOG), &run.tasks.iter().map(line).collect::<String>())
+        append(
+            &self.folder.join(LOG),
+            &run.tasks.iter().map(line).collect::<String>(),
+        )
     }
 
     pub fn keep_journal(&self, journal: &str) -> Result<()> {
@@ -131,14 +180,23 @@ impl RunLog {
         let root = self.folder.parent().unwrap_or(&self.folder);
         let entries = fs::read_dir(root).into_iter().flatten().flatten();
         let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-        let mut names: Vec<String> = folders.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        let mut names: Vec<String> = folders
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .collect();
         names.sort();
-        let old = names.iter().filter(|name| name.ends_with("-standalone")).filter_map(|name| {
-            let at = Offset::UTC.to_timestamp(jiff::civil::DateTime::strptime(STAMP, name.get(..17)?).ok()?).ok()?;
-            Some((name, self.began.0.duration_since(at))).filter(|(_, age)| *age > KEPT_FOR)
-        });
+        let old = names
+            .iter()
+            .filter(|name| name.ends_with("-standalone"))
+            .filter_map(|name| {
+                let at = Offset::UTC
+                    .to_timestamp(jiff::civil::DateTime::strptime(STAMP, name.get(..17)?).ok()?)
+                    .ok()?;
+                Some((name, self.began.0.duration_since(at))).filter(|(_, age)| *age > KEPT_FOR)
+            });
         old.filter_map(|(name, age)| {
-            self.archive(root, name, age).with_context(|| format!("{name} was not archived")).err()
+            self.archive(root, name, age)
+                .with_context(|| format!("{name} was not archived"))
+                .err()
         })
         .collect()
     }
@@ -147,22 +205,42 @@ impl RunLog {
         let (archive, index_name) = (root.join("archive"), format!("index-{}.md", &name[..7]));
         fs::create_dir_all(&archive)?;
         let (index, is_link) = (archive.join(&index_name), |path: &Path| path.is_symlink());
-        anyhow::ensure!(!is_link(&archive) && !is_link(&index), "the archive is behind a link, which is not followed");
-        anyhow::ensure!(!archive.join(name).exists(), "the archive already has a run of that name");
+        anyhow::ensure!(
+            !is_link(&archive) && !is_link(&index),
+            "the archive is behind a link, which is not followed"
+        );
+        anyhow::ensure!(
+            !archive.join(name).exists(),
+            "the archive already has a run of that name"
+        );
         ignore(&archive)?;
         let read = |path: &Path| match fs::read(path) {
             Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
-            found => {
-                Ok(String::from_utf8_lossy(if is_link(path) { &[] } else { found.as_deref().unwrap_or_default() })
-                    .into_owned())
-            }
+            found => Ok(String::from_utf8_lossy(if is_link(path) {
+                &[]
+            } else {
+                found.as_deref().unwrap_or_default()
+            })
+            .into_owned()),
         };
         let heading = format!("## {name}");
         if read(&index)?.lines().all(|line| line != heading) {
-            append(&index, &format!("\n{heading}\n{}\n", read(&root.join(name).join(LOG))?.trim_end()))?;
+            append(
+                &index,
+                &format!(
+                    "\n{heading}\n{}\n",
+                    read(&root.join(name).join(LOG))?.trim_end()
+                ),
+            )?;
         }
         fs::rename(root.join(name), archive.join(name))?;
-        let what = format!("Archival: compacted {name} (age: {} days) into {index_name}", age.as_hours() / 24);
-        append(&self.folder.join(LOG), &self.line("AUTO", &what, "high", ""))
+        let what = format!(
+            "Archival: compacted {name} (age: {} days) into {index_name}",
+            age.as_hours() / 24
+        );
+        append(
+            &self.folder.join(LOG),
+            &self.line("AUTO", &what, "high", ""),
+        )
     }
 }

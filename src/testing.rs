@@ -21,11 +21,21 @@ pub fn days_ago(days: i64) -> Timestamp {
 }
 
 pub fn person(login: &str, association: &str) -> Author {
-    Author { login: Some(login.to_owned()), association: association.to_owned(), bot: false, is_viewer: login == "me" }
+    Author {
+        login: Some(login.to_owned()),
+        association: association.to_owned(),
+        bot: false,
+        is_viewer: login == "me",
+    }
 }
 
 pub fn comment(author: Author, body: &str, days: i64) -> Comment {
-    Comment { author, body: body.to_owned(), created_at: days_ago(days), ..Comment::default() }
+    Comment {
+        author,
+        body: body.to_owned(),
+        created_at: days_ago(days),
+        ..Comment::default()
+    }
 }
 
 pub fn issue(title: &str, body: &str) -> Ticket {
@@ -52,7 +62,10 @@ pub fn snapshot_of(tickets: impl IntoIterator<Item = Ticket>, settings: Value) -
             permission: Some(Permission::Admin),
             ..Repository::default()
         })),
-        tickets: tickets.into_iter().map(|ticket| (ticket.number, Arc::new(ticket))).collect(),
+        tickets: tickets
+            .into_iter()
+            .map(|ticket| (ticket.number, Arc::new(ticket)))
+            .collect(),
         ..Snapshot::default()
     }
 }
@@ -69,7 +82,10 @@ pub struct Rig {
 impl Rig {
     pub fn project() -> Arc<(Project, TempDir)> {
         let folder = tempfile::tempdir().unwrap();
-        Arc::new((Project::create_as_of(&folder.path().join("ferry"), TODAY).unwrap(), folder))
+        Arc::new((
+            Project::create_as_of(&folder.path().join("ferry"), TODAY).unwrap(),
+            folder,
+        ))
     }
 
     pub fn new() -> Self {
@@ -78,14 +94,32 @@ impl Rig {
 
     /// Rigs that write only to GitHub can share a project.
     pub fn on(project: Arc<(Project, TempDir)>) -> Self {
-        let sandbox = Sandbox::start(project.0.world.clone(), Some(project.0.root.clone())).unwrap();
+        let sandbox =
+            Sandbox::start(project.0.world.clone(), Some(project.0.root.clone())).unwrap();
         let home = tempfile::tempdir().unwrap();
         let environment = crate::sandbox::demo::environment(home.path(), &sandbox.url);
-        let assignments = ["github.write_interval_ms=0", "github.retry_pause_ms=1"].map(str::to_owned).to_vec();
-        let options =
-            Options { dir: project.0.root.clone(), now: Some(TODAY), assignments, environment, ..Options::default() };
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
-        Self { sandbox, project, options, runtime, _home: home }
+        let assignments = ["github.write_interval_ms=0", "github.retry_pause_ms=1"]
+            .map(str::to_owned)
+            .to_vec();
+        let options = Options {
+            dir: project.0.root.clone(),
+            now: Some(TODAY),
+            assignments,
+            environment,
+            ..Options::default()
+        };
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(1)
+            .enable_all()
+            .build()
+            .unwrap();
+        Self {
+            sandbox,
+            project,
+            options,
+            runtime,
+            _home: home,
+        }
     }
 
     pub fn root(&self) -> &Path {
@@ -103,30 +137,56 @@ impl Rig {
 
     pub fn scan(&self) -> Vec<Item> {
         let engine = self.engine();
-        self.runtime.block_on(engine.sync(&Scope::all(), &|_| ())).unwrap();
+        self.runtime
+            .block_on(engine.sync(&Scope::all(), &|_| ()))
+            .unwrap();
         engine.learn().unwrap();
-        engine.decided_items(&engine.snapshot(&Scope::all()).unwrap(), &Scope::all()).unwrap()
+        engine
+            .decided_items(&engine.snapshot(&Scope::all()).unwrap(), &Scope::all())
+            .unwrap()
     }
 
     /// The order for the one item whose id ends so, with its recommended action if none is given.
     pub fn order(items: &[Item], id_end: &str, action: Value) -> Order {
-        let found: Vec<_> = items.iter().filter(|item| item.id.ends_with(id_end)).collect();
+        let found: Vec<_> = items
+            .iter()
+            .filter(|item| item.id.ends_with(id_end))
+            .collect();
         let [item] = found[..] else {
-            panic!("{id_end} matches {} of {:#?}", found.len(), items.iter().map(|item| &item.id).collect::<Vec<_>>())
+            panic!(
+                "{id_end} matches {} of {:#?}",
+                found.len(),
+                items.iter().map(|item| &item.id).collect::<Vec<_>>()
+            )
         };
         Order {
-            action: if action.is_null() { item.action.clone() } else { serde_json::from_value(action).unwrap() },
+            action: if action.is_null() {
+                item.action.clone()
+            } else {
+                serde_json::from_value(action).unwrap()
+            },
             ..item.order()
         }
     }
 
-    pub fn try_run(&self, request: Request, cancel: &CancellationToken, report: Reporter) -> anyhow::Result<Outcome> {
+    pub fn try_run(
+        &self,
+        request: Request,
+        cancel: &CancellationToken,
+        report: Reporter,
+    ) -> anyhow::Result<Outcome> {
         let engine = self.engine();
-        self.runtime.block_on(async { engine.execute(engine.prepare_locked(request).await?, cancel, report).await })
+        self.runtime.block_on(async {
+            engine
+                .execute(engine.prepare_locked(request).await?, cancel, report)
+                .await
+        })
     }
 
     pub fn run(&self, request: Request) -> Run {
-        self.try_run(request, &CancellationToken::new(), &|_| ()).unwrap().run
+        self.try_run(request, &CancellationToken::new(), &|_| ())
+            .unwrap()
+            .run
     }
 
     pub fn apply(&self, orders: &[Order]) -> Run {
@@ -134,15 +194,24 @@ impl Rig {
     }
 
     pub fn undo(&self, run: Option<RunId>) -> Run {
-        self.run(Request::Undo { run, items: Vec::new() })
+        self.run(Request::Undo {
+            run,
+            items: Vec::new(),
+        })
     }
 
     pub fn resume(&self, run: RunId) -> Run {
-        self.run(Request::Resume { run, give_up: false })
+        self.run(Request::Resume {
+            run,
+            give_up: false,
+        })
     }
 
     pub fn fault(&self, fault: Value) {
-        self.sandbox.server().faults.push(serde_json::from_value(fault).unwrap());
+        self.sandbox
+            .server()
+            .faults
+            .push(serde_json::from_value(fault).unwrap());
     }
 
     /// A collaborator's edit.
@@ -155,15 +224,25 @@ impl Rig {
     }
 
     pub fn writes(&self) -> usize {
-        self.sandbox.server().log.iter().filter(|call| call.write).count()
+        self.sandbox
+            .server()
+            .log
+            .iter()
+            .filter(|call| call.write)
+            .count()
     }
 
     /// All that an action can change on GitHub, less what undo is known to leave: events, ids and times.
     pub fn github_picture(&self) -> Value {
         let world = self.sandbox.server().world.clone();
-        let bodies =
-            |comments: &[world::Comment]| comments.iter().map(|comment| comment.body.clone()).collect::<Vec<_>>();
-        let sorted = |names: Vec<String>| names.into_iter().collect::<std::collections::BTreeSet<_>>();
+        let bodies = |comments: &[world::Comment]| {
+            comments
+                .iter()
+                .map(|comment| comment.body.clone())
+                .collect::<Vec<_>>()
+        };
+        let sorted =
+            |names: Vec<String>| names.into_iter().collect::<std::collections::BTreeSet<_>>();
         let is_withdrawn = |ticket: &&world::Ticket| {
             ticket.created_at > TODAY && ticket.state_reason.as_deref() == Some("not_planned")
         };
@@ -194,12 +273,21 @@ impl Rig {
                 .collect::<std::collections::BTreeSet<_>>()
         };
         let files = lines(self.git(&["ls-files", "--cached", "--others", "--exclude-standard"]));
-        let mut branches = lines(self.git(&["for-each-ref", "--format=%(refname) %(objectname)", "refs/heads"]));
+        let mut branches = lines(self.git(&[
+            "for-each-ref",
+            "--format=%(refname) %(objectname)",
+            "refs/heads",
+        ]));
         branches.retain(|branch| {
-            !branch.starts_with(&format!("refs/heads/{} ", self.git(&["branch", "--show-current"]).trim()))
+            !branch.starts_with(&format!(
+                "refs/heads/{} ",
+                self.git(&["branch", "--show-current"]).trim()
+            ))
         });
         let mut worktrees = lines(
-            self.git(&["worktree", "list", "--porcelain"]).replace("\nHEAD", " HEAD").replace("\nbranch", " branch"),
+            self.git(&["worktree", "list", "--porcelain"])
+                .replace("\nHEAD", " HEAD")
+                .replace("\nbranch", " branch"),
         );
         worktrees.retain(|worktree| worktree.contains(".worktrees"));
         json!({
@@ -214,7 +302,11 @@ impl Rig {
 }
 
 pub fn apply(orders: &[Order]) -> Request {
-    Request::Apply { orders: orders.to_vec(), scanned_at: Some(TODAY), scopes: Scope::all() }
+    Request::Apply {
+        orders: orders.to_vec(),
+        scanned_at: Some(TODAY),
+        scopes: Scope::all(),
+    }
 }
 
 pub fn statuses(run: &Run) -> Vec<Status> {
@@ -225,10 +317,18 @@ pub fn statuses(run: &Run) -> Vec<Status> {
 #[track_caller]
 pub fn assert_generated(path: &str, start: &str, generated: &str) {
     let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
-    let found = std::fs::read_to_string(&file).unwrap_or_default().replace("\r\n", "\n");
-    let expected = format!("{}{generated}", &found[..found.find(start).unwrap_or(found.len())]);
+    let found = std::fs::read_to_string(&file)
+        .unwrap_or_default()
+        .replace("\r\n", "\n");
+    let expected = format!(
+        "{}{generated}",
+        &found[..found.find(start).unwrap_or(found.len())]
+    );
     if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
         return std::fs::write(file, expected).unwrap();
     }
-    assert!(found == expected, "{path} is out of date; see docs/architecture.md");
+    assert!(
+        found == expected,
+        "{path} is out of date; see docs/architecture.md"
+    );
 }

@@ -46,13 +46,20 @@ pub enum Trashed {
 
 impl TrashLabel {
     pub fn new(kind: Trashed, name: &str) -> Self {
-        Self { kind, name: name.to_owned(), removed_at: Timestamp::now(), entry_name: None }
+        Self {
+            kind,
+            name: name.to_owned(),
+            removed_at: Timestamp::now(),
+            entry_name: None,
+        }
     }
 }
 
 impl Trash {
     pub fn in_git_folder(common_dir: &Path) -> Self {
-        Self { folder: common_dir.join("tidewatch").join("trash") }
+        Self {
+            folder: common_dir.join("tidewatch").join("trash"),
+        }
     }
 
     /// The folder of one removal, which may not exist.
@@ -99,7 +106,11 @@ impl Trash {
 
     pub fn bytes(&self, key: &str) -> u64 {
         let entries = WalkDir::new(self.place(key)).into_iter().flatten();
-        entries.filter_map(|entry| entry.metadata().ok()).filter(|file| file.is_file()).map(|file| file.len()).sum()
+        entries
+            .filter_map(|entry| entry.metadata().ok())
+            .filter(|file| file.is_file())
+            .map(|file| file.len())
+            .sum()
     }
 
     /// Deletes a removal for good.
@@ -114,7 +125,11 @@ impl Trash {
 
     /// Goes on with deletions that were interrupted.
     pub fn finish_deleting(&self) -> Result<()> {
-        for name in self.names()?.iter().filter(|name| name.ends_with(DELETING_SUFFIX)) {
+        for name in self
+            .names()?
+            .iter()
+            .filter(|name| name.ends_with(DELETING_SUFFIX))
+        {
             delete_folder(&self.folder.join(name))?;
         }
         Ok(())
@@ -123,7 +138,11 @@ impl Trash {
 
 /// Renames a file or folder to where nothing is, making the folders above it.
 pub fn relocate(from: &Path, to: &Path) -> Result<()> {
-    ensure!(to.symlink_metadata().is_err(), "something else is now at {}; move that away first", to.display());
+    ensure!(
+        to.symlink_metadata().is_err(),
+        "something else is now at {}; move that away first",
+        to.display()
+    );
     fs::create_dir_all(to.parent().unwrap_or(to))
         .and_then(|()| fs::rename(from, to))
         .with_context(|| format!("cannot move {} to {}", from.display(), to.display()))

@@ -32,10 +32,22 @@ impl Cli {
     pub fn read() -> Self {
         let arguments: Vec<_> = std::env::args_os().collect();
         let mut cli = Self::parse_from(&arguments);
-        let command = Self::command().get_matches_from(&arguments).subcommand_name().map(std::ffi::OsString::from);
-        let before = arguments.iter().enumerate().filter(|(_, argument)| Some(*argument) == command.as_ref());
-        if let Some(first) = before.into_iter().find_map(|(at, _)| Self::try_parse_from(&arguments[..at]).ok()) {
-            for (all, earlier) in [(&mut cli.global.repo, first.global.repo), (&mut cli.global.set, first.global.set)] {
+        let command = Self::command()
+            .get_matches_from(&arguments)
+            .subcommand_name()
+            .map(std::ffi::OsString::from);
+        let before = arguments
+            .iter()
+            .enumerate()
+            .filter(|(_, argument)| Some(*argument) == command.as_ref());
+        if let Some(first) = before
+            .into_iter()
+            .find_map(|(at, _)| Self::try_parse_from(&arguments[..at]).ok())
+        {
+            for (all, earlier) in [
+                (&mut cli.global.repo, first.global.repo),
+                (&mut cli.global.set, first.global.set),
+            ] {
                 if *all != earlier {
                     all.splice(0..0, earlier);
                 }
@@ -58,7 +70,13 @@ pub struct Global {
     #[arg(long, global = true)]
     pub my_repos: bool,
     /// Run as if started in DIR
-    #[arg(short = 'C', global = true, value_name = "DIR", default_value = ".", hide_default_value = true)]
+    #[arg(
+        short = 'C',
+        global = true,
+        value_name = "DIR",
+        default_value = ".",
+        hide_default_value = true
+    )]
     pub dir: PathBuf,
     /// Use the cache and never the network
     #[arg(long, global = true)]
@@ -110,7 +128,12 @@ pub enum Command {
         #[arg(long, value_name = "all|ID,...", value_delimiter = ',')]
         approve: Vec<String>,
         /// Apply only items of these scopes, from a fresh scan
-        #[arg(long, value_name = "A,B", value_delimiter = ',', conflicts_with = "plan")]
+        #[arg(
+            long,
+            value_name = "A,B",
+            value_delimiter = ',',
+            conflicts_with = "plan"
+        )]
         scope: Vec<String>,
         /// Print the exact writes and make none
         #[arg(long)]
@@ -252,5 +275,7 @@ pub struct NewRoutine {
 }
 
 fn number(text: &str) -> Result<u64, &'static str> {
-    text.trim_start_matches('#').parse().map_err(|_| "write it like 12 or #12")
+    text.trim_start_matches('#')
+        .parse()
+        .map_err(|_| "write it like 12 or #12")
 }

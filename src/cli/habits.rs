@@ -18,7 +18,9 @@ async fn with_issues(engine: &Engine) -> Result<Snapshot> {
         engine.require_github()?;
     }
     let progress = Progress::new();
-    engine.sync(&[Scope::Issues], &|report| progress.show(report)).await?;
+    engine
+        .sync(&[Scope::Issues], &|report| progress.show(report))
+        .await?;
     let snapshot = engine.snapshot(&[Scope::Issues])?;
     match snapshot.unread.get(&Scope::Issues) {
         Some(why) => anyhow::bail!("the issues are incomplete: {why}"),
@@ -29,9 +31,11 @@ async fn with_issues(engine: &Engine) -> Result<Snapshot> {
 /// A snapshot whose insights are those of the issues asked for, or of all open ones.
 async fn likenesses(engine: &Engine, numbers: &[u64]) -> Result<Snapshot> {
     let snapshot = with_issues(engine).await?;
-    if let Some(unknown) =
-        numbers.iter().find(|&&number| snapshot.ticket(number).is_none_or(|ticket| ticket.pull.is_some()))
-    {
+    if let Some(unknown) = numbers.iter().find(|&&number| {
+        snapshot
+            .ticket(number)
+            .is_none_or(|ticket| ticket.pull.is_some())
+    }) {
         let limit = snapshot.settings.issues.history;
         return Err(usage!(
             "#{unknown} is not among the open issues of {} or its last {limit} closed ones (issues.history)",
@@ -43,7 +47,10 @@ async fn likenesses(engine: &Engine, numbers: &[u64]) -> Result<Snapshot> {
     } else {
         numbers.iter().copied().collect()
     };
-    Ok(Snapshot { insights: engine.likenesses(&wanted)?.into(), ..snapshot })
+    Ok(Snapshot {
+        insights: engine.likenesses(&wanted)?.into(),
+        ..snapshot
+    })
 }
 
 pub async fn similar(start: &Start, numbers: &[u64], format: Format) -> Result<Ending> {
@@ -51,23 +58,38 @@ pub async fn similar(start: &Start, numbers: &[u64], format: Format) -> Result<E
     for engine in &fleet.0 {
         match likenesses(engine, numbers).await {
             Ok(snapshot) => snapshots.push(snapshot),
-            Err(error) if fleet.is_many() => {
-                warn(&format!("error: {}: {}", engine.name, crate::github::explain(&error)))
-            }
+            Err(error) if fleet.is_many() => warn(&format!(
+                "error: {}: {}",
+                engine.name,
+                crate::github::explain(&error)
+            )),
             Err(error) => return Err(error),
         }
     }
     let issues = || {
-        let all = snapshots.iter().flat_map(|snapshot| snapshot.insights.keys().map(move |&number| (snapshot, number)));
+        let all = snapshots.iter().flat_map(|snapshot| {
+            snapshot
+                .insights
+                .keys()
+                .map(move |&number| (snapshot, number))
+        });
         all.map(|(snapshot, number)| {
             (
-                if fleet.is_many() { format!("{}#{number}", snapshot.repo) } else { number.to_string() },
+                if fleet.is_many() {
+                    format!("{}#{number}", snapshot.repo)
+                } else {
+                    number.to_string()
+                },
                 snapshot.similar(number),
             )
         })
     };
     let rows = issues().flat_map(|(name, similar)| {
-        let name = if fleet.is_many() { name } else { format!("#{name}") };
+        let name = if fleet.is_many() {
+            name
+        } else {
+            format!("#{name}")
+        };
         similar.map(move |(other, score)| {
             [
                 name.clone(),
@@ -79,27 +101,57 @@ pub async fn similar(start: &Start, numbers: &[u64], format: Format) -> Result<E
         })
     });
     let entry = |(other, score): (&Ticket, f32)| json!({ "number": other.number, "score": (f64::from(score) * 1000.0).round() / 1000.0 });
-    let as_json = || issues().map(|(name, similar)| (name, similar.map(entry).collect::<Value>())).collect();
-    print(&listing(format, &with_heading(["Issue", "Similar", "Score", "State", "Title"], rows), as_json))?;
+    let as_json = || {
+        issues()
+            .map(|(name, similar)| (name, similar.map(entry).collect::<Value>()))
+            .collect()
+    };
+    print(&listing(
+        format,
+        &with_heading(["Issue", "Similar", "Score", "State", "Title"], rows),
+        as_json,
+    ))?;
     Ok(Ending::done_if(snapshots.len() == fleet.0.len()))
 }
 
 fn share(tally: Tally) -> String {
-    tally.share().map_or("-".to_owned(), |share| format!("{:.0}% ({}/{})", 100.0 * share, tally.hits, tally.of))
+    tally.share().map_or("-".to_owned(), |share| {
+        format!("{:.0}% ({}/{})", 100.0 * share, tally.hits, tally.of)
+    })
 }
 
 pub async fn backtest(engine: &Engine, format: Format) -> Result<Ending> {
-    let backtest = Backtest::of(&with_issues(engine).await?, engine.store.decisions()?.values());
+    let backtest = Backtest::of(
+        &with_issues(engine).await?,
+        engine.store.decisions()?.values(),
+    );
     let scores = || {
         backtest.scores.iter().map(|((kind, confidence), score)| {
-            let coverage = Tally { hits: score.precision.of, of: backtest.cases.get(kind).copied().unwrap_or(0) };
+            let coverage = Tally {
+                hits: score.precision.of,
+                of: backtest.cases.get(kind).copied().unwrap_or(0),
+            };
             (kind, confidence.0, score, coverage)
         })
     };
     let rows = scores().map(|(kind, confidence, score, coverage)| {
-        [kind.clone(), confidence.to_string(), share(score.precision), share(coverage), share(score.accepted)]
+        [
+            kind.clone(),
+            confidence.to_string(),
+            share(score.precision),
+            share(coverage),
+            share(score.accepted),
+        ]
     });
-    let entry = |(kind, confidence, Score { precision, accepted }, coverage): (_, _, &Score, Tally)| {
+    let entry = |(
+        kind,
+        confidence,
+        Score {
+            precision,
+            accepted,
+        },
+        coverage,
+    ): (_, _, &Score, Tally)| {
         json!({
             "kind": kind, "confidence": confidence, "made": precision.of, "right": precision.hits, "cases": coverage.of,
             "precision": precision.share(), "coverage": coverage.share(), "decided": accepted.of, "accepted": accepted.share(),
@@ -111,12 +163,25 @@ pub async fn backtest(engine: &Engine, format: Format) -> Result<Ending> {
     };
     print(&listing(
         format,
-        &with_heading(["Kind", "Confidence", "Precision", "Coverage", "You accepted"], rows),
+        &with_heading(
+            [
+                "Kind",
+                "Confidence",
+                "Precision",
+                "Coverage",
+                "You accepted",
+            ],
+            rows,
+        ),
         as_json,
     ))?;
     if format != Format::Json {
-        let originals = (backtest.originals_shown.of > 0)
-            .then(|| format!(" Originals among the five similar issues: {}.", share(backtest.originals_shown)));
+        let originals = (backtest.originals_shown.of > 0).then(|| {
+            format!(
+                " Originals among the five similar issues: {}.",
+                share(backtest.originals_shown)
+            )
+        });
         print(&format!(
             "\nReplayed {} of {} in time order.{}\n",
             count(backtest.replayed, "issue"),
@@ -124,7 +189,11 @@ pub async fn backtest(engine: &Engine, format: Format) -> Result<Ending> {
             originals.unwrap_or_default()
         ))?;
     }
-    if backtest.scores.values().all(|score| score.precision.of == 0) {
+    if backtest
+        .scores
+        .values()
+        .all(|score| score.precision.of == 0)
+    {
         warn("There is too little labelled history to have recommended anything from.");
     }
     Ok(Ending::Done)

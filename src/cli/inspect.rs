@@ -19,17 +19,27 @@ pub fn run(engine: &Engine, id: RunId, format: Format) -> Result<Ending> {
 pub fn runs(engine: &Engine, format: Format) -> Result<Ending> {
     let runs = engine.store.runs()?;
     if runs.is_empty() && format != Format::Json {
-        return print(&format!("There has been no run on {} yet.\n", engine.name)).map(|()| Ending::Done);
+        return print(&format!("There has been no run on {} yet.\n", engine.name))
+            .map(|()| Ending::Done);
     }
     let history = History::new(&runs);
     let row = |run: &Run| {
-        [run.id.to_string(), run.started_at.strftime("%F %R UTC").to_string(), run.tally(), history.remark(run)]
+        [
+            run.id.to_string(),
+            run.started_at.strftime("%F %R UTC").to_string(),
+            run.tally(),
+            history.remark(run),
+        ]
     };
     let as_json = |run: &Run| {
         let results: Value = run.tasks.iter().map(checklist::result).collect();
         let (undoes, undone_by) = (
             run.undoes.map(|id| id.to_string()),
-            history.undoers(run).iter().map(ToString::to_string).collect::<Value>(),
+            history
+                .undoers(run)
+                .iter()
+                .map(ToString::to_string)
+                .collect::<Value>(),
         );
         json!({ "run": run.id.to_string(), "started": run.started_at, "undoes": undoes, "undone_by": undone_by, "settled": run.is_settled(), "results": results })
     };
@@ -45,11 +55,28 @@ pub fn runs(engine: &Engine, format: Format) -> Result<Ending> {
 pub async fn doctor(options: Options, format: Format) -> Result<Ending> {
     let checks = match Engine::open(options) {
         Ok(engine) => engine.doctor(crate::tui::check_settings(&engine)).await,
-        Err(error) => vec![Health { name: "start", finding: Err(error) }],
+        Err(error) => vec![Health {
+            name: "start",
+            finding: Err(error),
+        }],
     };
-    let text = |check: &Health| check.finding.as_ref().map_or_else(github::explain, Clone::clone);
+    let text = |check: &Health| {
+        check
+            .finding
+            .as_ref()
+            .map_or_else(github::explain, Clone::clone)
+    };
     let row = |check: &Health| {
-        [if check.finding.is_ok() { "[ok]" } else { "[FAIL]" }.to_owned(), check.name.to_owned(), text(check)]
+        [
+            if check.finding.is_ok() {
+                "[ok]"
+            } else {
+                "[FAIL]"
+            }
+            .to_owned(),
+            check.name.to_owned(),
+            text(check),
+        ]
     };
     let as_json = |check: &Health| json!({ "name": check.name, "ok": check.finding.is_ok(), "text": text(check) });
     let rows = with_heading(["", "Check", "Finding"], checks.iter().map(row));
@@ -58,36 +85,72 @@ pub async fn doctor(options: Options, format: Format) -> Result<Ending> {
         &rows,
         || json!({ "version": 1, "checks": checks.iter().map(as_json).collect::<Value>() }),
     ))?;
-    checks.into_iter().find_map(|check| check.finding.err()).map_or(Ok(Ending::Done), Err)
+    checks
+        .into_iter()
+        .find_map(|check| check.finding.err())
+        .map_or(Ok(Ending::Done), Err)
 }
 
 pub fn config(options: Options, format: Format) -> Result<Ending> {
-    let personal = Config::personal(&options.environment, options.config_file.as_deref(), &options.assignments)?;
+    let personal = Config::personal(
+        &options.environment,
+        options.config_file.as_deref(),
+        &options.assignments,
+    )?;
     let config = match Engine::open(options) {
         Ok(engine) => {
             let rules = engine.rules()?;
-            rules.notices.iter().for_each(|notice| warn(&format!("warning: {notice}")));
-            rules.config.remarks().iter().for_each(|remark| warn(&format!("note: {remark}")));
+            rules
+                .notices
+                .iter()
+                .for_each(|notice| warn(&format!("warning: {notice}")));
+            rules
+                .config
+                .remarks()
+                .iter()
+                .for_each(|remark| warn(&format!("note: {remark}")));
             rules.config
         }
         Err(error) => {
-            warn(&format!("warning: no repository's settings are included: {error:#}"));
+            warn(&format!(
+                "warning: no repository's settings are included: {error:#}"
+            ));
             personal
         }
     };
     let settings = config.effective();
     let shown = |value: &Value| {
-        if value.is_null() { "(automatic)".to_owned() } else { crate::text::fit(&value.to_string(), 90) }
+        if value.is_null() {
+            "(automatic)".to_owned()
+        } else {
+            crate::text::fit(&value.to_string(), 90)
+        }
     };
     let rows = with_heading(
         ["Setting", "Value", "Origin"],
-        settings.iter().map(|setting| [setting.key.clone(), shown(&setting.value), setting.origin.clone()]),
+        settings.iter().map(|setting| {
+            [
+                setting.key.clone(),
+                shown(&setting.value),
+                setting.origin.clone(),
+            ]
+        }),
     );
     let by_key = || {
         settings
             .iter()
-            .map(|setting| (&setting.key, json!({ "value": setting.value, "origin": setting.origin })))
+            .map(|setting| {
+                (
+                    &setting.key,
+                    json!({ "value": setting.value, "origin": setting.origin }),
+                )
+            })
             .collect::<Value>()
     };
-    print(&listing(format, &rows, || json!({ "version": 1, "settings": by_key() }))).map(|()| Ending::Done)
+    print(&listing(
+        format,
+        &rows,
+        || json!({ "version": 1, "settings": by_key() }),
+    ))
+    .map(|()| Ending::Done)
 }

@@ -47,7 +47,9 @@ impl Ending {
     /// All failures are reported, and the last gives the exit status.
     fn unless(self, mut failures: Vec<anyhow::Error>) -> Result<Self> {
         let last = failures.pop();
-        failures.iter().for_each(|error| warn(&format!("error: {}", github::explain(error))));
+        failures
+            .iter()
+            .for_each(|error| warn(&format!("error: {}", github::explain(error))));
         last.map_or(Ok(self), Err)
     }
 }
@@ -68,15 +70,27 @@ pub fn run() -> ExitCode {
     }
 }
 
-fn dispatch(Cli { command, pull, global }: Cli) -> Result<Ending> {
-    let environment: Environment =
-        std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())).collect();
+fn dispatch(
+    Cli {
+        command,
+        pull,
+        global,
+    }: Cli,
+) -> Result<Ending> {
+    let environment: Environment = std::env::vars_os()
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
+        .collect();
     // Never dropped: a sync may still be using it behind a console that has quit.
     let runtime = std::mem::ManuallyDrop::new(
-        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?,
+        tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(2)
+            .enable_all()
+            .build()?,
     );
     let format = global.format.unwrap_or_default();
-    let wants_console = global.format.is_none() && std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
+    let wants_console = global.format.is_none()
+        && std::io::stdin().is_terminal()
+        && std::io::stdout().is_terminal();
     let options = Options {
         dir: global.dir,
         repo: None,
@@ -85,35 +99,69 @@ fn dispatch(Cli { command, pull, global }: Cli) -> Result<Ending> {
         is_unattended: false,
         now: global.now,
         config_file: global.config,
-        assignments: global.set.into_iter().chain(global.ascii.then(|| "console.ascii=true".to_owned())).collect(),
+        assignments: global
+            .set
+            .into_iter()
+            .chain(global.ascii.then(|| "console.ascii=true".to_owned()))
+            .collect(),
         environment,
     };
     let console_or_scan = |start: Start| match wants_console {
-        true => tui::run(Fleet::open(&start.options, &start.repos)?, pull, runtime.handle()).map(|farewell| {
+        true => tui::run(
+            Fleet::open(&start.options, &start.repos)?,
+            pull,
+            runtime.handle(),
+        )
+        .map(|farewell| {
             farewell.iter().for_each(|line| warn(line));
             Ending::Done
         }),
-        false if pull.is_some() => {
-            runtime.block_on(scan::scan(&start, &[Scope::Threads.to_string()], pull, true, format))
-        }
+        false if pull.is_some() => runtime.block_on(scan::scan(
+            &start,
+            &[Scope::Threads.to_string()],
+            pull,
+            true,
+            format,
+        )),
         false => runtime.block_on(scan::scan(&start, &[], None, false, format)),
     };
-    let start = |options| runtime.block_on(Start::new(options, global.repo, global.org.as_deref(), global.my_repos));
+    let start = |options| {
+        runtime.block_on(Start::new(
+            options,
+            global.repo,
+            global.org.as_deref(),
+            global.my_repos,
+        ))
+    };
     match command {
         None => console_or_scan(start(options)?),
         Some(Command::Demo { dir, apply }) => {
-            let scratch = tempfile::Builder::new().prefix("tidewatch-demo-").tempdir()?;
+            let scratch = tempfile::Builder::new()
+                .prefix("tidewatch-demo-")
+                .tempdir()?;
             let project = Project::create(&dir.unwrap_or_else(|| scratch.path().join("ferry")))?;
             let sandbox = Sandbox::start(project.world.clone(), Some(project.root.clone()))?;
             let options = Options {
                 dir: project.root.clone(),
                 repo: None,
-                environment: project.environment(&sandbox.url).on_terminal_of(&options.environment),
+                environment: project
+                    .environment(&sandbox.url)
+                    .on_terminal_of(&options.environment),
                 ..options
             };
-            let start = Start { options, repos: Vec::new() };
+            let start = Start {
+                options,
+                repos: Vec::new(),
+            };
             if apply {
-                runtime.block_on(runs::apply(start, None, &["all".to_owned()], &[], false, format))
+                runtime.block_on(runs::apply(
+                    start,
+                    None,
+                    &["all".to_owned()],
+                    &[],
+                    false,
+                    format,
+                ))
             } else {
                 console_or_scan(start)
             }
@@ -124,7 +172,9 @@ fn dispatch(Cli { command, pull, global }: Cli) -> Result<Ending> {
             print(&String::from_utf8_lossy(&script)).map(|()| Ending::Done)
         }
         Some(Command::Man) => print(&reference::man_page()?).map(|()| Ending::Done),
-        Some(Command::Schema { of }) => output::print_json(&reference::schema(of)).map(|()| Ending::Done),
+        Some(Command::Schema { of }) => {
+            output::print_json(&reference::schema(of)).map(|()| Ending::Done)
+        }
         Some(Command::Sandbox { world, git }) => serve(&world, git),
         Some(Command::DemoProject { folder }) => Project::create(&folder).map(|_| Ending::Done),
         Some(command) => runtime.block_on(on_repositories(command, start(options)?, format)),
@@ -133,37 +183,82 @@ fn dispatch(Cli { command, pull, global }: Cli) -> Result<Ending> {
 
 async fn on_repositories(command: Command, mut start: Start, format: Format) -> Result<Ending> {
     match command {
-        Command::Sync => start.on_each(format, async |engine| scan::sync(engine, format).await).await,
-        Command::Scan { scope, all } => scan::scan(&start, &scope, None, all, format).await,
-        Command::Apply { plan, approve, scope, dry_run } => {
-            runs::apply(start, plan.as_deref(), &approve, &scope, dry_run, format).await
-        }
-        Command::Auto { scope, dry_run, notify_command } => {
+        Command::Sync => {
             start
-                .options
-                .assignments
-                .extend(notify_command.map(|line| format!("notify.command={}", toml::Value::from(line))));
+                .on_each(format, async |engine| scan::sync(engine, format).await)
+                .await
+        }
+        Command::Scan { scope, all } => scan::scan(&start, &scope, None, all, format).await,
+        Command::Apply {
+            plan,
+            approve,
+            scope,
+            dry_run,
+        } => runs::apply(start, plan.as_deref(), &approve, &scope, dry_run, format).await,
+        Command::Auto {
+            scope,
+            dry_run,
+            notify_command,
+        } => {
+            start.options.assignments.extend(
+                notify_command.map(|line| format!("notify.command={}", toml::Value::from(line))),
+            );
             auto::auto(start, &scope, dry_run, format).await
         }
         Command::Routine(Routine::Create(new)) => routine::create(&start, &new),
-        Command::Undo { run, journal, item, dry_run } => {
-            let run = journal.map(|path| runs::import(&start, &path)).transpose()?.or(run);
-            runs::carry_out(&start.open()?, Request::Undo { run, items: item }, dry_run, format).await
+        Command::Undo {
+            run,
+            journal,
+            item,
+            dry_run,
+        } => {
+            let run = journal
+                .map(|path| runs::import(&start, &path))
+                .transpose()?
+                .or(run);
+            runs::carry_out(
+                &start.open()?,
+                Request::Undo { run, items: item },
+                dry_run,
+                format,
+            )
+            .await
         }
         Command::Resume { roll_back } => runs::resume(&start, roll_back, format).await,
         Command::Verify { run } => runs::verify(&start, run, format).await,
         Command::Runs { run: Some(run) } => inspect::run(&*start.open_one()?, run, format),
-        Command::Runs { run: None } => start.on_each(format, async |engine| inspect::runs(engine, format)).await,
+        Command::Runs { run: None } => {
+            start
+                .on_each(format, async |engine| inspect::runs(engine, format))
+                .await
+        }
         Command::Similar { numbers } => habits::similar(&start, &numbers, format).await,
-        Command::Backtest => start.on_each(format, async |engine| habits::backtest(engine, format).await).await,
-        Command::Report { pull: Some(pull) } => scan::report(&*start.open_one()?, Some(pull), format).await,
+        Command::Backtest => {
+            start
+                .on_each(format, async |engine| {
+                    habits::backtest(engine, format).await
+                })
+                .await
+        }
+        Command::Report { pull: Some(pull) } => {
+            scan::report(&*start.open_one()?, Some(pull), format).await
+        }
         Command::Report { pull: None } => {
-            start.on_each(format, async |engine| scan::report(engine, None, format).await).await
+            start
+                .on_each(format, async |engine| {
+                    scan::report(engine, None, format).await
+                })
+                .await
         }
-        Command::Review { pull, sarif, post, closed } => {
-            review::review(start, pull, &sarif, post, closed, format).await
+        Command::Review {
+            pull,
+            sarif,
+            post,
+            closed,
+        } => review::review(start, pull, &sarif, post, closed, format).await,
+        Command::Sweep { pull, folder } => {
+            review::sweep(start, &pull, folder.as_deref(), format).await
         }
-        Command::Sweep { pull, folder } => review::sweep(start, &pull, folder.as_deref(), format).await,
         Command::Trash { empty } => trash::trash(&*start.open_one()?, empty, format),
         Command::Doctor => inspect::doctor(start.one()?, format).await,
         Command::Config => inspect::config(start.one()?, format),
@@ -180,8 +275,11 @@ async fn on_repositories(command: Command, mut start: Start, format: Format) -> 
 
 fn serve(world: &Path, git: Option<std::path::PathBuf>) -> Result<Ending> {
     let bytes = std::fs::read(world)?;
-    let mut worlds: Vec<World> =
-        if bytes.starts_with(b"[") { serde_json::from_slice(&bytes)? } else { vec![serde_json::from_slice(&bytes)?] };
+    let mut worlds: Vec<World> = if bytes.starts_with(b"[") {
+        serde_json::from_slice(&bytes)?
+    } else {
+        vec![serde_json::from_slice(&bytes)?]
+    };
     let sandbox = Sandbox::start(worlds.pop().unwrap_or_default(), git)?;
     sandbox.server().others = worlds.into_iter().map(World::with_ids).collect();
     print(&format!("{}\n", sandbox.url))?;

@@ -10,12 +10,19 @@ use crate::text::visible;
 
 pub fn print(text: &str) -> Result<()> {
     let mut stdout = std::io::stdout().lock();
-    printed(stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()))
+    printed(
+        stdout
+            .write_all(text.as_bytes())
+            .and_then(|()| stdout.flush()),
+    )
 }
 
 /// As it is serialized, since a plan can be tens of megabytes.
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    printed(crate::report::write_json(std::io::BufWriter::with_capacity(1 << 18, std::io::stdout().lock()), value))
+    printed(crate::report::write_json(
+        std::io::BufWriter::with_capacity(1 << 18, std::io::stdout().lock()),
+        value,
+    ))
 }
 
 fn printed(result: std::io::Result<()>) -> Result<()> {
@@ -39,9 +46,11 @@ impl Progress {
 
     pub fn show(&self, report: Report) {
         match (report.describe(), report) {
-            (Some(text), Report::Waiting { .. }) => {
-                self.0.suspend(|| warn(&format!("{text}. Ctrl-C stops; `tidewatch resume` goes on.")))
-            }
+            (Some(text), Report::Waiting { .. }) => self.0.suspend(|| {
+                warn(&format!(
+                    "{text}. Ctrl-C stops; `tidewatch resume` goes on."
+                ))
+            }),
             (Some(text), _) => self.0.set_message(text),
             (None, _) => {}
         }

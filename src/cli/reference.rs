@@ -11,7 +11,10 @@ use crate::model::{Action, Decision, Settings, Subject};
 
 /// What `tidewatch apply` reads. `tidewatch scan --format json` writes it, with more fields.
 #[derive(JsonSchema)]
-#[expect(dead_code, reason = "plan::document reads it field by field, to name what is wrong")]
+#[expect(
+    dead_code,
+    reason = "plan::document reads it field by field, to name what is wrong"
+)]
 struct Plan {
     #[schemars(range(min = 1, max = 1))]
     version: u32,
@@ -44,18 +47,25 @@ pub fn schema(of: SchemaOf) -> Schema {
     });
     match of {
         SchemaOf::Plan => generator.into_generator().into_root_schema_for::<Plan>(),
-        SchemaOf::Settings => {
-            generator.with_transform(refuse_unknown_keys).into_generator().into_root_schema_for::<Settings>()
-        }
+        SchemaOf::Settings => generator
+            .with_transform(refuse_unknown_keys)
+            .into_generator()
+            .into_root_schema_for::<Settings>(),
     }
 }
 
 /// Every command that can be run, with the words that lead to it.
 fn commands(parent: &clap::Command, path: &str) -> Vec<(String, clap::Command)> {
-    let shown = parent.get_subcommands().filter(|command| !command.is_hide_set());
+    let shown = parent
+        .get_subcommands()
+        .filter(|command| !command.is_hide_set());
     let each = shown.flat_map(|command| {
         let name = format!("{path} {}", command.get_name());
-        if command.has_subcommands() { commands(command, &name) } else { vec![(name, command.clone())] }
+        if command.has_subcommands() {
+            commands(command, &name)
+        } else {
+            vec![(name, command.clone())]
+        }
     });
     each.collect()
 }
@@ -70,12 +80,18 @@ pub fn man_page() -> Result<String> {
     man.render_description_section(&mut page)?;
     man.render_options_section(&mut page)?;
     man.render_extra_section(&mut page)?;
-    let mut text = String::from_utf8(page)?.replace(".SH EXTRA", ".SH \"EXIT STATUS\"") + ".SH COMMANDS\n";
+    let mut text =
+        String::from_utf8(page)?.replace(".SH EXTRA", ".SH \"EXIT STATUS\"") + ".SH COMMANDS\n";
     for (name, command) in commands(&top, "tidewatch") {
-        let (man, mut part) = (clap_mangen::Man::new(command.disable_help_flag(true)), Vec::new());
+        let (man, mut part) = (
+            clap_mangen::Man::new(command.disable_help_flag(true)),
+            Vec::new(),
+        );
         man.render_description_section(&mut part)?;
         man.render_options_section(&mut part)?;
-        let lines = std::str::from_utf8(&part)?.lines().filter(|line| !line.starts_with(".SH"));
+        let lines = std::str::from_utf8(&part)?
+            .lines()
+            .filter(|line| !line.starts_with(".SH"));
         text += &lines.fold(format!(".SS \"{name}\"\n"), |text, line| text + line + "\n");
     }
     Ok(text)
@@ -87,16 +103,34 @@ mod tests {
 
     fn options(command: &clap::Command) -> String {
         let row = |arg: &clap::Arg| {
-            let flags =
-                [arg.get_short().map(|short| format!("-{short}")), arg.get_long().map(|long| format!("--{long}"))];
-            let choices: Vec<String> =
-                arg.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect();
-            let named =
-                arg.get_value_names().map_or(arg.get_id().as_str().to_uppercase(), |names| names[0].to_string());
-            let value =
-                arg.get_action().takes_values().then(|| if choices.is_empty() { named } else { choices.join("|") });
+            let flags = [
+                arg.get_short().map(|short| format!("-{short}")),
+                arg.get_long().map(|long| format!("--{long}")),
+            ];
+            let choices: Vec<String> = arg
+                .get_possible_values()
+                .iter()
+                .map(|value| value.get_name().to_owned())
+                .collect();
+            let named = arg
+                .get_value_names()
+                .map_or(arg.get_id().as_str().to_uppercase(), |names| {
+                    names[0].to_string()
+                });
+            let value = arg.get_action().takes_values().then(|| {
+                if choices.is_empty() {
+                    named
+                } else {
+                    choices.join("|")
+                }
+            });
             let words = Vec::from_iter(flags.into_iter().chain([value]).flatten()).join(" ");
-            format!("- `{words}`{}\n", arg.get_help().map(|help| format!(": {help}")).unwrap_or_default())
+            format!(
+                "- `{words}`{}\n",
+                arg.get_help()
+                    .map(|help| format!(": {help}"))
+                    .unwrap_or_default()
+            )
         };
         command.get_arguments().map(row).collect()
     }
@@ -104,10 +138,19 @@ mod tests {
     #[test]
     fn the_manual_lists_every_command_and_option() {
         let section = |(name, command): (String, clap::Command)| {
-            format!("\n## {name}\n\n{}.\n\n{}", command.get_about().unwrap(), options(&command)).trim_end().to_owned()
+            format!(
+                "\n## {name}\n\n{}.\n\n{}",
+                command.get_about().unwrap(),
+                options(&command)
+            )
+            .trim_end()
+            .to_owned()
                 + "\n"
         };
-        let sections: String = commands(&Cli::command(), "tidewatch").into_iter().map(section).collect();
+        let sections: String = commands(&Cli::command(), "tidewatch")
+            .into_iter()
+            .map(section)
+            .collect();
         let text = format!("## Options\n\n{}{sections}", options(&Cli::command()));
         crate::testing::assert_generated("docs/commands.md", "## Options", &text);
     }

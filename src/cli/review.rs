@@ -21,29 +21,45 @@ use crate::text::{regex, visible};
 fn ask(question: &str) -> Option<String> {
     std::io::stdin().is_terminal().then(|| {
         _ = write!(std::io::stderr(), "{question} ");
-        std::io::stdin().lines().next().and_then(Result::ok).unwrap_or_default().trim().to_owned()
+        std::io::stdin()
+            .lines()
+            .next()
+            .and_then(Result::ok)
+            .unwrap_or_default()
+            .trim()
+            .to_owned()
     })
 }
 
 fn confirms(question: &str) -> Option<bool> {
-    ask(&format!("{question} [y/N]")).map(|answer| ["y", "yes"].contains(&answer.to_lowercase().as_str()))
+    ask(&format!("{question} [y/N]"))
+        .map(|answer| ["y", "yes"].contains(&answer.to_lowercase().as_str()))
 }
 
 /// An address also names the repository.
 fn open_at(start: &mut Start, pull: Option<&str>) -> Result<(Arc<Engine>, Option<u64>)> {
     let read = |text: &str| {
-        let found =
-            regex!(r"^(?:#?|https?://([^/]+/[^/]+/[^/]+)/pull/)([0-9]{1,9})(?:[/?#].*)?$").captures(text.trim());
-        let found = found.ok_or_else(|| usage!("{text} is not a pull request; give its number or its address"))?;
-        anyhow::Ok((found.get(1).map(|repo| repo.as_str().to_owned()), found[2].parse::<u64>()?))
+        let found = regex!(r"^(?:#?|https?://([^/]+/[^/]+/[^/]+)/pull/)([0-9]{1,9})(?:[/?#].*)?$")
+            .captures(text.trim());
+        let found = found.ok_or_else(|| {
+            usage!("{text} is not a pull request; give its number or its address")
+        })?;
+        anyhow::Ok((
+            found.get(1).map(|repo| repo.as_str().to_owned()),
+            found[2].parse::<u64>()?,
+        ))
     };
     let (repo, number) = pull.map(read).transpose()?.unzip();
-    start.repos = repo.flatten().map_or(std::mem::take(&mut start.repos), |repo| vec![repo]);
+    start.repos = repo
+        .flatten()
+        .map_or(std::mem::take(&mut start.repos), |repo| vec![repo]);
     let engine = start.open_one()?;
-    engine
-        .judge()?
-        .iter()
-        .for_each(|judge| warn(&format!("Text of the pull request is sent to {}.", judge.destination())));
+    engine.judge()?.iter().for_each(|judge| {
+        warn(&format!(
+            "Text of the pull request is sent to {}.",
+            judge.destination()
+        ))
+    });
     Ok((engine, number))
 }
 
@@ -57,14 +73,23 @@ pub async fn review(
 ) -> Result<Ending> {
     let mut notes = None;
     for path in sarif {
-        let (name, bytes) = read_input(path, "SARIF file", sarif::MAX_BYTES, "scan only the changed files")?;
-        notes.get_or_insert_with(Sarif::default).add_file(&name, &bytes)?;
+        let (name, bytes) = read_input(
+            path,
+            "SARIF file",
+            sarif::MAX_BYTES,
+            "scan only the changed files",
+        )?;
+        notes
+            .get_or_insert_with(Sarif::default)
+            .add_file(&name, &bytes)?;
     }
     let (engine, number) = open_at(&mut start, pull.as_deref())?;
     let (snapshot, ticket) = match engine.read_pull(number).await {
         Err(error) if number.is_none() && error.is::<UsageError>() => {
             match ask("Which pull request?").filter(|answer| !answer.is_empty()) {
-                Some(answer) => return Box::pin(review(start, Some(answer), sarif, post, closed, format)).await,
+                Some(answer) => {
+                    return Box::pin(review(start, Some(answer), sarif, post, closed, format)).await;
+                }
                 None => return Err(error),
             }
         }
@@ -73,46 +98,82 @@ pub async fn review(
     let state = format!("#{} is {}", ticket.number, ticket.state);
     if !ticket.is_open() && post {
         bail!("{state}, so no review is posted on it");
-    } else if !ticket.is_open() && !closed && confirms(&format!("{state}. Review it anyway?")) != Some(true) {
+    } else if !ticket.is_open()
+        && !closed
+        && confirms(&format!("{state}. Review it anyway?")) != Some(true)
+    {
         bail!("{state}; pass --closed to review it anyway");
     }
     let progress = Progress::new();
-    let review = engine.review(&ticket, &snapshot, notes.as_ref(), &|report| progress.show(report)).await?;
+    let review = engine
+        .review(&ticket, &snapshot, notes.as_ref(), &|report| {
+            progress.show(report)
+        })
+        .await?;
     drop(progress);
-    let items = [crate::scan::reviews::with_action(&ticket, review.action(), &snapshot)];
+    let items = [crate::scan::reviews::with_action(
+        &ticket,
+        review.action(),
+        &snapshot,
+    )];
     let mut as_json = json!(document::write(&items, &[&snapshot], &Scope::all()));
     as_json["review"] = report::review::as_json(&review);
     if format != Format::Json {
         print(&visible(&report::review::as_markdown(&review)))?;
     }
     if !post {
-        return if format == Format::Json { print_json(&as_json) } else { Ok(()) }.map(|()| Ending::Done);
+        return if format == Format::Json {
+            print_json(&as_json)
+        } else {
+            Ok(())
+        }
+        .map(|()| Ending::Done);
     }
-    let request =
-        Request::Apply { orders: vec![items[0].order()], scanned_at: Some(snapshot.now), scopes: Scope::all() };
+    let request = Request::Apply {
+        orders: vec![items[0].order()],
+        scanned_at: Some(snapshot.now),
+        scopes: Scope::all(),
+    };
     let batch = Fleet(vec![engine.clone()]).prepare(request, false).await?;
     warn(&preview::as_text(&batch.runs()[0], &engine.name, ""));
     if batch.runs()[0].writes().next().is_some()
-        && confirms("Post this? To edit it first, open it in the console's Reviews pane.") == Some(false)
+        && confirms("Post this? To edit it first, open it in the console's Reviews pane.")
+            == Some(false)
     {
         warn("Nothing was posted.");
         return Ok(Ending::Done);
     }
     let progress = Progress::new();
-    let (runs, failures) = batch.execute(&cancel_on_signal()?, &|report| progress.show(report)).await?;
+    let (runs, failures) = batch
+        .execute(&cancel_on_signal()?, &|report| progress.show(report))
+        .await?;
     drop(progress);
     if format != Format::Json {
         return conclude((runs, failures), format);
     }
-    checklist::as_json(&runs).as_object().into_iter().flatten().for_each(|(key, value)| as_json[key] = value.clone());
+    checklist::as_json(&runs)
+        .as_object()
+        .into_iter()
+        .flatten()
+        .for_each(|(key, value)| as_json[key] = value.clone());
     print_json(&as_json)?;
     Ending::done_if(runs.iter().all(Run::is_verified)).unless(failures)
 }
 
-pub async fn sweep(mut start: Start, pull: &str, folder: Option<&str>, format: Format) -> Result<Ending> {
+pub async fn sweep(
+    mut start: Start,
+    pull: &str,
+    folder: Option<&str>,
+    format: Format,
+) -> Result<Ending> {
     let ((engine, number), progress) = (open_at(&mut start, Some(pull))?, Progress::new());
-    let (number, folder) = (number.expect("one was given"), folder.map(|folder| folder.trim_end_matches('/')));
-    let snapshot = engine.sweep(number, folder, &|report| progress.show(report)).await?;
+    let (number, folder) = (
+        number.expect("one was given"),
+        folder.map(|folder| folder.trim_end_matches('/')),
+    );
+    let snapshot = engine
+        .sweep(number, folder, &|report| progress.show(report))
+        .await?;
     drop(progress);
     snapshot.warnings.iter().for_each(|warning| warn(warning));
     let ticket = &snapshot.tickets[&number];
@@ -127,14 +188,19 @@ pub async fn sweep(mut start: Start, pull: &str, folder: Option<&str>, format: F
     }
     let row = |item: &Item| {
         [
-            item.details["comment_id"].as_str().unwrap_or_default().to_owned(),
+            item.details["comment_id"]
+                .as_str()
+                .unwrap_or_default()
+                .to_owned(),
             item.subject.target.name(),
             item.details["class"].as_str().unwrap_or("-").to_owned(),
             item.summary(),
             item.reason.clone(),
         ]
     };
-    let left_out = excluded.iter().map(|it| [it.comment_id, "", "-", "excluded", it.reason].map(str::to_owned));
+    let left_out = excluded
+        .iter()
+        .map(|it| [it.comment_id, "", "-", "excluded", it.reason].map(str::to_owned));
     print(&report::listing(
         format,
         &report::with_heading(
@@ -143,9 +209,14 @@ pub async fn sweep(mut start: Start, pull: &str, folder: Option<&str>, format: F
         ),
         || json!(null),
     ))?;
-    for item in items.iter().filter(|item| item.action.kind() == ActionKind::Amend) {
+    for item in items
+        .iter()
+        .filter(|item| item.action.kind() == ActionKind::Amend)
+    {
         print(
-            &visible(&item.evidence[1].text).lines().fold("\n".to_owned(), |text, line| format!("{text}    {line}\n")),
+            &visible(&item.evidence[1].text)
+                .lines()
+                .fold("\n".to_owned(), |text, line| format!("{text}    {line}\n")),
         )?;
     }
     print(&format!(

@@ -15,37 +15,57 @@ use crate::text::regex;
 /// The scheduler's own search path may lack git, and gh for the token.
 fn search_path(engine: &Engine) -> String {
     let all = std::env::split_paths(engine.environment().get("PATH").unwrap_or_default());
-    let needed =
-        all.filter(|folder| folder.is_absolute() && ["git", "gh"].iter().any(|name| folder.join(name).is_file()));
-    needed.map(|folder| format!("{}:", folder.display())).collect::<String>() + "/usr/bin:/bin"
+    let needed = all.filter(|folder| {
+        folder.is_absolute() && ["git", "gh"].iter().any(|name| folder.join(name).is_file())
+    });
+    needed
+        .map(|folder| format!("{}:", folder.display()))
+        .collect::<String>()
+        + "/usr/bin:/bin"
 }
 
 fn local_command(start: &Start, routine: &NewRoutine) -> Result<Vec<String>> {
     let absolute = |path: &Path| anyhow::Ok(path.canonicalize()?.display().to_string());
-    let mut words = vec![absolute(&std::env::current_exe()?)?, "-C".to_owned(), absolute(&start.options.dir)?];
+    let mut words = vec![
+        absolute(&std::env::current_exe()?)?,
+        "-C".to_owned(),
+        absolute(&start.options.dir)?,
+    ];
     if let Some(file) = &start.options.config_file {
         words.extend(["--config".to_owned(), absolute(file)?]);
     }
-    words.extend(start.options.assignments.iter().flat_map(|assignment| ["--set".to_owned(), assignment.clone()]));
-    let repos = start
-        .repos
-        .iter()
-        .map(String::as_str)
-        .chain(start.options.environment.get("GH_REPO").filter(|_| start.repos.is_empty()));
     words.extend(
-        repos.flat_map(|repo| ["-R", repo]).chain(routine.variant.arguments().iter().copied()).map(str::to_owned),
+        start
+            .options
+            .assignments
+            .iter()
+            .flat_map(|assignment| ["--set".to_owned(), assignment.clone()]),
+    );
+    let repos = start.repos.iter().map(String::as_str).chain(
+        start
+            .options
+            .environment
+            .get("GH_REPO")
+            .filter(|_| start.repos.is_empty()),
+    );
+    words.extend(
+        repos
+            .flat_map(|repo| ["-R", repo])
+            .chain(routine.variant.arguments().iter().copied())
+            .map(str::to_owned),
     );
     match words.iter().find(|word| word.contains(char::is_control)) {
-        Some(word) => {
-            Err(usage!("{word:?} holds a control character, which a schedule cannot; use another folder or value"))
-        }
+        Some(word) => Err(usage!(
+            "{word:?} holds a control character, which a schedule cannot; use another folder or value"
+        )),
         None => Ok(words),
     }
 }
 
 /// Over ssh a user's name is no secret; over http it is where tokens go.
 fn holds_credentials(source: &str) -> bool {
-    let has_login = regex!(r"(?i)^\s*(?:[\w+]*https?://[^/]*|(?:[\w+]+://)?[^/@:]*:[^/@]*)@").is_match(source);
+    let has_login =
+        regex!(r"(?i)^\s*(?:[\w+]*https?://[^/]*|(?:[\w+]+://)?[^/@:]*:[^/@]*)@").is_match(source);
     has_login || source.contains('?') || crate::text::has_secret(source)
 }
 
@@ -58,14 +78,24 @@ pub fn create(start: &Start, routine: &NewRoutine) -> Result<Ending> {
     }
     // A workflow lives in this checkout, whichever repositories it serves.
     let repo = start.repos.first().filter(|_| !is_workflow).cloned();
-    let (engine, name) = (Engine::open(Options { repo, ..start.options.clone() })?, routine.variant.name());
+    let (engine, name) = (
+        Engine::open(Options {
+            repo,
+            ..start.options.clone()
+        })?,
+        routine.variant.name(),
+    );
     if is_workflow && !start.options.assignments.is_empty() {
-        return Err(usage!("a workflow takes no --set; put the setting in .tidewatch.toml on the default branch"));
+        return Err(usage!(
+            "a workflow takes no --set; put the setting in .tidewatch.toml on the default branch"
+        ));
     }
     let config = engine.rules()?.config;
     let tidy = config.settings().tidy;
-    for setting in
-        config.effective().iter().filter(|it| it.key.starts_with("tidy.") && it.origin.contains("TIDEWATCH_"))
+    for setting in config
+        .effective()
+        .iter()
+        .filter(|it| it.key.starts_with("tidy.") && it.origin.contains("TIDEWATCH_"))
     {
         warn(&format!(
             "warning: the schedule will not have {}; put {} in .tidewatch.toml.",
@@ -76,38 +106,62 @@ pub fn create(start: &Start, routine: &NewRoutine) -> Result<Ending> {
         warn(&format!("warning: {}", super::auto::OPT_IN));
     }
     if routine.cron {
-        print(&routine.variant.cron_line(&local_command(start, routine)?, &search_path(&engine)))?;
+        print(
+            &routine
+                .variant
+                .cron_line(&local_command(start, routine)?, &search_path(&engine)),
+        )?;
         warn("Add this line with `crontab -e`. Its hours are in cron's time zone.");
         return Ok(Ending::Done);
     }
     let (files, next_step) = if routine.systemd {
-        let config = engine.environment().config_home().context("there is no home folder; set HOME")?;
-        let stem = format!("tidewatch-{}-{name}", crate::records::file::slug(&engine.name));
-        let paths = ["service", "timer"].map(|kind| config.join(format!("systemd/user/{stem}.{kind}")));
-        let units = routine.variant.systemd_units(&local_command(start, routine)?, &search_path(&engine));
-        (paths.into_iter().zip(units).collect(), format!("Start it with `systemctl --user enable --now {stem}.timer`."))
+        let config = engine
+            .environment()
+            .config_home()
+            .context("there is no home folder; set HOME")?;
+        let stem = format!(
+            "tidewatch-{}-{name}",
+            crate::records::file::slug(&engine.name)
+        );
+        let paths =
+            ["service", "timer"].map(|kind| config.join(format!("systemd/user/{stem}.{kind}")));
+        let units = routine
+            .variant
+            .systemd_units(&local_command(start, routine)?, &search_path(&engine));
+        (
+            paths.into_iter().zip(units).collect(),
+            format!("Start it with `systemctl --user enable --now {stem}.timer`."),
+        )
     } else {
-        let root = engine
-            .checkout()
-            .ok_or_else(|| usage!("a workflow is written into a checkout; run this in one, or use --cron"))?;
-        if let Some(link) = [".github", ".github/workflows"].iter().find(|folder| root.join(folder).is_symlink()) {
+        let root = engine.checkout().ok_or_else(|| {
+            usage!("a workflow is written into a checkout; run this in one, or use --cron")
+        })?;
+        if let Some(link) = [".github", ".github/workflows"]
+            .iter()
+            .find(|folder| root.join(folder).is_symlink())
+        {
             return Err(usage!(
                 "{link} is a link, which is not followed; use --dry-run and save the workflow yourself"
             ));
         }
         let mut repos = Vec::from_iter(
-            crate::engine::Fleet::open(&start.options, &start.repos)?.0.iter().map(|it| it.name.clone()),
+            crate::engine::Fleet::open(&start.options, &start.repos)?
+                .0
+                .iter()
+                .map(|it| it.name.clone()),
         );
         repos.retain(|repo| start.repos.len() > 1 || *repo != engine.name);
         let steps = [
             Some("Commit it to the default branch."),
-            routine
-                .source
-                .is_none()
-                .then_some("Set the repository variable TIDEWATCH_SOURCE to tidewatch's git address."),
-            (!repos.is_empty()).then_some("Set the secret TIDEWATCH_TOKEN to a token for those repositories."),
+            routine.source.is_none().then_some(
+                "Set the repository variable TIDEWATCH_SOURCE to tidewatch's git address.",
+            ),
+            (!repos.is_empty())
+                .then_some("Set the secret TIDEWATCH_TOKEN to a token for those repositories."),
         ];
-        let workflow = routine.variant.workflow(routine.source.as_deref(), &repos, tidy.autonomy);
+        let workflow = routine
+            .variant
+            .workflow(routine.source.as_deref(), &repos, tidy.autonomy);
         (
             vec![(root.join(format!(".github/workflows/{name}.yml")), workflow)],
             Vec::from_iter(steps.into_iter().flatten()).join(" "),
@@ -124,14 +178,21 @@ pub fn create(start: &Start, routine: &NewRoutine) -> Result<Ending> {
 }
 
 fn write_new(files: &[(PathBuf, String)]) -> Result<()> {
-    let taken =
-        |path: &Path| usage!("{} exists, and is never overwritten; remove it first, or use --dry-run", path.display());
-    if let Some((path, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
+    let taken = |path: &Path| {
+        usage!(
+            "{} exists, and is never overwritten; remove it first, or use --dry-run",
+            path.display()
+        )
+    };
+    if let Some((path, _)) = files
+        .iter()
+        .find(|(path, _)| path.symlink_metadata().is_ok())
+    {
         return Err(taken(path));
     }
     for (path, text) in files {
-        let created =
-            std::fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| std::fs::File::create_new(path));
+        let created = std::fs::create_dir_all(path.parent().unwrap_or(path))
+            .and_then(|()| std::fs::File::create_new(path));
         match created.and_then(|mut file| file.write_all(text.as_bytes())) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => return Err(taken(path)),
             outcome => outcome.with_context(|| format!("cannot write {}", path.display()))?,

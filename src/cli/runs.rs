@@ -20,9 +20,22 @@ const MAX_JOURNAL_BYTES: u64 = 16 << 20;
 /// A file that the user named, or standard input for `-`, and what to call it.
 pub fn read_input(path: &Path, what: &str, limit: u64, way_out: &str) -> Result<(String, Vec<u8>)> {
     let from_stdin = path == Path::new("-");
-    let name = if from_stdin { "standard input".to_owned() } else { path.display().to_string() };
-    let too_large = || usage!("{name} is over {} MiB, the limit for a {what}; {way_out}", limit >> 20);
-    let size = if from_stdin { 0 } else { path.metadata().map_or(0, |file| file.len()) };
+    let name = if from_stdin {
+        "standard input".to_owned()
+    } else {
+        path.display().to_string()
+    };
+    let too_large = || {
+        usage!(
+            "{name} is over {} MiB, the limit for a {what}; {way_out}",
+            limit >> 20
+        )
+    };
+    let size = if from_stdin {
+        0
+    } else {
+        path.metadata().map_or(0, |file| file.len())
+    };
     if size > limit {
         return Err(too_large());
     }
@@ -43,12 +56,22 @@ pub fn read_input(path: &Path, what: &str, limit: u64, way_out: &str) -> Result<
 }
 
 fn read_plan(path: &Path) -> Result<Plan> {
-    let (name, bytes) = read_input(path, "plan", MAX_BYTES, "leave out the items that are not approved")?;
+    let (name, bytes) = read_input(
+        path,
+        "plan",
+        MAX_BYTES,
+        "leave out the items that are not approved",
+    )?;
     Plan::read(&name, &bytes)
 }
 
 pub fn import(start: &Start, journal: &Path) -> Result<RunId> {
-    let (name, bytes) = read_input(journal, "journal", MAX_JOURNAL_BYTES, "name the journal.json of a run's folder")?;
+    let (name, bytes) = read_input(
+        journal,
+        "journal",
+        MAX_JOURNAL_BYTES,
+        "name the journal.json of a run's folder",
+    )?;
     start.open_one()?.import_journal(&name, &bytes)
 }
 
@@ -73,7 +96,9 @@ pub async fn apply(
         None => {
             let mut scans = scan_fleet(&fleet, &scopes).await?;
             failures.extend(
-                scans.extract_if(.., |scanned| scanned.failure.is_some()).filter_map(|scanned| scanned.failure),
+                scans
+                    .extract_if(.., |scanned| scanned.failure.is_some())
+                    .filter_map(|scanned| scanned.failure),
             );
             if scans.is_empty() {
                 return Ending::Incomplete.unless(failures);
@@ -81,14 +106,23 @@ pub async fn apply(
             let mut items = take_items(&mut scans);
             // Naming items means those alone, whatever else was approved in the console.
             if !approve.is_empty() && !approve.iter().any(|id| id == "all") {
-                items.iter_mut().for_each(|item| item.decision = Decision::Pending);
+                items
+                    .iter_mut()
+                    .for_each(|item| item.decision = Decision::Pending);
             }
-            Plan::of(&items, &Vec::from_iter(scans.iter().map(|scanned| &scanned.snapshot)), &scopes)
+            Plan::of(
+                &items,
+                &Vec::from_iter(scans.iter().map(|scanned| &scanned.snapshot)),
+                &scopes,
+            )
         }
     };
-    if let Some(other) =
-        plan.repos.iter().find(|repo| fleet.0.iter().all(|engine| !repo.eq_ignore_ascii_case(&engine.name)))
-    {
+    if let Some(other) = plan.repos.iter().find(|repo| {
+        fleet
+            .0
+            .iter()
+            .all(|engine| !repo.eq_ignore_ascii_case(&engine.name))
+    }) {
         let names: Vec<&str> = fleet.0.iter().map(|engine| engine.name.as_str()).collect();
         return Err(usage!(
             "the plan is for {other}, but this is {}; run it in that checkout, or pass -R {other}",
@@ -101,32 +135,56 @@ pub async fn apply(
             "Nothing is approved, so nothing was written. Approve with --approve all, --approve ID, or in the console.",
         );
     }
-    carry_out(&fleet, Request::Apply { orders, scanned_at: plan.scanned_at, scopes: plan.scopes }, dry_run, format)
-        .await?
-        .unless(failures)
+    carry_out(
+        &fleet,
+        Request::Apply {
+            orders,
+            scanned_at: plan.scanned_at,
+            scopes: plan.scopes,
+        },
+        dry_run,
+        format,
+    )
+    .await?
+    .unless(failures)
 }
 
-pub async fn carry_out(fleet: &Fleet, request: Request, dry_run: bool, format: Format) -> Result<Ending> {
+pub async fn carry_out(
+    fleet: &Fleet,
+    request: Request,
+    dry_run: bool,
+    format: Format,
+) -> Result<Ending> {
     if dry_run {
         let batch = fleet.prepare(request, false).await?;
         let runs = batch.runs();
         print(&preview::render(format, &runs, &fleet.0[0].name))?;
-        return Ending::done_if(!runs.iter().flat_map(|run| &run.tasks).any(Task::is_settled)).unless(batch.failures);
+        return Ending::done_if(!runs.iter().flat_map(|run| &run.tasks).any(Task::is_settled))
+            .unless(batch.failures);
     }
     conclude(execute(fleet, request, &cancel_on_signal()?).await?, format)
 }
 
 pub async fn resume(start: &Start, give_up: bool, format: Format) -> Result<Ending> {
-    let (fleet, cancel) = (Fleet::open(&start.options, &start.repos)?, cancel_on_signal()?);
+    let (fleet, cancel) = (
+        Fleet::open(&start.options, &start.repos)?,
+        cancel_on_signal()?,
+    );
     let (mut runs, mut failures) = (Vec::new(), Vec::new());
     for engine in &fleet.0 {
         let failed_before = failures.len();
         for run in engine.store.unsettled_runs()? {
             if !cancel.is_cancelled() && failures.len() == failed_before {
-                let (done, halted) =
-                    execute(&fleet.only(&engine.name)?, Request::Resume { run: run.id, give_up }, &cancel)
-                        .await
-                        .unwrap_or_else(|error| (Vec::new(), vec![error]));
+                let (done, halted) = execute(
+                    &fleet.only(&engine.name)?,
+                    Request::Resume {
+                        run: run.id,
+                        give_up,
+                    },
+                    &cancel,
+                )
+                .await
+                .unwrap_or_else(|error| (Vec::new(), vec![error]));
                 runs.extend(done);
                 failures.extend(halted);
             }
@@ -141,7 +199,11 @@ pub async fn resume(start: &Start, give_up: bool, format: Format) -> Result<Endi
 }
 
 pub async fn verify(start: &Start, run: Option<RunId>, format: Format) -> Result<Ending> {
-    let fleet = if run.is_some() { Fleet(vec![start.open_one()?]) } else { start.open()? };
+    let fleet = if run.is_some() {
+        Fleet(vec![start.open_one()?])
+    } else {
+        start.open()?
+    };
     let (mut runs, last) = (Vec::new(), fleet.last_batch(|runs| runs.first())?);
     if run.is_some() || last.is_empty() {
         runs.push(fleet.0[0].verify(run).await?);
@@ -161,7 +223,10 @@ pub async fn execute(
     batch.execute(cancel, &|report| progress.show(report)).await
 }
 
-pub fn conclude((mut runs, failures): (Vec<Run>, Vec<anyhow::Error>), format: Format) -> Result<Ending> {
+pub fn conclude(
+    (mut runs, failures): (Vec<Run>, Vec<anyhow::Error>),
+    format: Format,
+) -> Result<Ending> {
     runs.retain(|run| !run.tasks.is_empty());
     print(&checklist::render(format, &runs))?;
     if !runs.iter().all(Run::is_settled) {

@@ -22,7 +22,9 @@ pub struct Scanned {
 pub async fn fresh_scan(engine: &Engine, scopes: &[Scope]) -> Result<Scanned> {
     let progress = Progress::new();
     let synced = engine.sync(scopes, &|report| progress.show(report)).await;
-    let cost = engine.consult(scopes, &|report| progress.show(report)).await?;
+    let cost = engine
+        .consult(scopes, &|report| progress.show(report))
+        .await?;
     drop(progress);
     cost.iter().for_each(|cost| warn(cost));
     if scopes.contains(&Scope::Issues) {
@@ -30,26 +32,46 @@ pub async fn fresh_scan(engine: &Engine, scopes: &[Scope]) -> Result<Scanned> {
     }
     let mut snapshot = engine.snapshot(scopes)?;
     let (mut failure, backend) = (synced.err(), snapshot.backend());
-    if let Some(error) = failure.take_if(|_| scopes.iter().all(|scope| !scope.needs_github(backend))) {
+    if let Some(error) =
+        failure.take_if(|_| scopes.iter().all(|scope| !scope.needs_github(backend)))
+    {
         snapshot.warnings.push(format!(
             "GitHub was not consulted, so what only it knows, such as a squash merge or the base of an open pull request, may be missed: {error:#}"
         ));
     }
-    if let Some(at) = snapshot.synced_at.filter(|_| failure.is_some() || engine.is_offline()) {
+    if let Some(at) = snapshot
+        .synced_at
+        .filter(|_| failure.is_some() || engine.is_offline())
+    {
         let age = span(jiff::Timestamp::now().as_second() - at.as_second());
-        snapshot.warnings.push(format!("GitHub was not read; this is the cache, last synced {age} ago."));
+        snapshot.warnings.push(format!(
+            "GitHub was not read; this is the cache, last synced {age} ago."
+        ));
     }
     if let Some(error) = &failure {
         for scope in scopes.iter().filter(|scope| scope.needs_github(backend)) {
             snapshot.unread.insert(*scope, github::explain(error));
         }
     }
-    snapshot.warnings.iter().for_each(|warning| warn(&format!("warning: {warning}")));
-    let unread: Vec<_> =
-        snapshot.unread.iter().map(|(scope, why)| format!("The {scope} scope is incomplete: {why}")).collect();
-    unread.iter().filter(|_| failure.is_none()).for_each(|warning| warn(&format!("warning: {warning}")));
+    snapshot
+        .warnings
+        .iter()
+        .for_each(|warning| warn(&format!("warning: {warning}")));
+    let unread: Vec<_> = snapshot
+        .unread
+        .iter()
+        .map(|(scope, why)| format!("The {scope} scope is incomplete: {why}"))
+        .collect();
+    unread
+        .iter()
+        .filter(|_| failure.is_none())
+        .for_each(|warning| warn(&format!("warning: {warning}")));
     snapshot.warnings.extend(unread);
-    Ok(Scanned { items: engine.decided_items(&snapshot, scopes)?, snapshot, failure })
+    Ok(Scanned {
+        items: engine.decided_items(&snapshot, scopes)?,
+        snapshot,
+        failure,
+    })
 }
 
 /// Of several repositories, one that cannot be scanned at all is a row that says so.
@@ -58,7 +80,10 @@ pub async fn scan_fleet(fleet: &Fleet, scopes: &[Scope]) -> Result<Vec<Scanned>>
     for engine in &fleet.0 {
         let mut scanned = match fresh_scan(engine, scopes).await {
             Err(error) if fleet.is_many() => {
-                let unread = scopes.iter().map(|scope| (*scope, github::explain(&error))).collect();
+                let unread = scopes
+                    .iter()
+                    .map(|scope| (*scope, github::explain(&error)))
+                    .collect();
                 let snapshot = Snapshot {
                     now: engine.now(),
                     repo: engine.name.clone(),
@@ -66,12 +91,21 @@ pub async fn scan_fleet(fleet: &Fleet, scopes: &[Scope]) -> Result<Vec<Scanned>>
                     warnings: vec![github::explain(&error)],
                     ..Snapshot::default()
                 };
-                Scanned { items: crate::scan::scan(&snapshot, scopes), snapshot, failure: Some(error) }
+                Scanned {
+                    items: crate::scan::scan(&snapshot, scopes),
+                    snapshot,
+                    failure: Some(error),
+                }
             }
             other => other?,
         };
-        scanned.failure =
-            scanned.failure.map(|error| if fleet.is_many() { error.context(engine.name.clone()) } else { error });
+        scanned.failure = scanned.failure.map(|error| {
+            if fleet.is_many() {
+                error.context(engine.name.clone())
+            } else {
+                error
+            }
+        });
         all.push(scanned);
     }
     Ok(all)
@@ -87,20 +121,42 @@ pub async fn scan(
     let scopes = Scope::parse_all(scope_names)?;
     let fleet = start.open()?;
     let mut scans = scan_fleet(&fleet, &scopes).await?;
-    for (number, Scanned { snapshot, items, .. }) in
-        pull.into_iter().cycle().zip(scans.iter_mut().filter(|scanned| scanned.failure.is_none()))
+    for (
+        number,
+        Scanned {
+            snapshot, items, ..
+        },
+    ) in pull
+        .into_iter()
+        .cycle()
+        .zip(scans.iter_mut().filter(|scanned| scanned.failure.is_none()))
     {
         open_pull(snapshot, number)?;
-        items.retain(|item| item.subject.target.number().is_none_or(|other| other == number));
+        items.retain(|item| {
+            item.subject
+                .target
+                .number()
+                .is_none_or(|other| other == number)
+        });
     }
-    let failures: Vec<_> = scans.iter_mut().filter_map(|scanned| scanned.failure.take()).collect();
+    let failures: Vec<_> = scans
+        .iter_mut()
+        .filter_map(|scanned| scanned.failure.take())
+        .collect();
     if failures.len() < scans.len()
-        || scans.iter().flat_map(|scanned| &scanned.items).any(|item| item.kind != Kind::Unread)
+        || scans
+            .iter()
+            .flat_map(|scanned| &scanned.items)
+            .any(|item| item.kind != Kind::Unread)
     {
         print_scans(&mut scans, &scopes, all, format)?;
     }
     let lacks_github = |Scanned { snapshot, .. }: &Scanned| {
-        snapshot.has_github && snapshot.unread.keys().any(|scope| scope.needs_github(snapshot.backend()))
+        snapshot.has_github
+            && snapshot
+                .unread
+                .keys()
+                .any(|scope| scope.needs_github(snapshot.backend()))
     };
     let ending = Ending::done_if(!scans.iter().any(lacks_github));
     // The process is about to end, which frees them faster.
@@ -108,7 +164,12 @@ pub async fn scan(
     ending.unless(failures)
 }
 
-pub fn print_scans(scans: &mut [Scanned], scopes: &[Scope], all: bool, format: Format) -> Result<()> {
+pub fn print_scans(
+    scans: &mut [Scanned],
+    scopes: &[Scope],
+    all: bool,
+    format: Format,
+) -> Result<()> {
     if format == Format::Json {
         let items = take_items(scans);
         let printed = print_json(&crate::plan::document::write(
@@ -119,16 +180,27 @@ pub fn print_scans(scans: &mut [Scanned], scopes: &[Scope], all: bool, format: F
         std::mem::forget(items);
         return printed;
     }
-    let heading =
-        |snapshot: &Snapshot| if scans.len() > 1 { format!("# {}\n\n", snapshot.repo) } else { String::new() };
-    let texts = scans.iter().map(|Scanned { snapshot, items, .. }| {
-        heading(snapshot) + &report::items::render(format, items, snapshot, scopes, all)
-    });
+    let heading = |snapshot: &Snapshot| {
+        if scans.len() > 1 {
+            format!("# {}\n\n", snapshot.repo)
+        } else {
+            String::new()
+        }
+    };
+    let texts = scans.iter().map(
+        |Scanned {
+             snapshot, items, ..
+         }| {
+            heading(snapshot) + &report::items::render(format, items, snapshot, scopes, all)
+        },
+    );
     print(&texts.collect::<Vec<_>>().join("\n"))
 }
 
 pub fn take_items(scans: &mut [Scanned]) -> Vec<Item> {
-    let each = scans.iter_mut().map(|scanned| std::mem::take(&mut scanned.items));
+    let each = scans
+        .iter_mut()
+        .map(|scanned| std::mem::take(&mut scanned.items));
     each.reduce(|mut all, more| {
         all.extend(more);
         all
@@ -144,18 +216,36 @@ fn open_pull(snapshot: &Snapshot, number: u64) -> Result<&Ticket> {
 }
 
 pub async fn report(engine: &Engine, pull: Option<u64>, format: Format) -> Result<Ending> {
-    let Scanned { snapshot, items, failure } = fresh_scan(engine, &[Scope::Threads]).await?;
+    let Scanned {
+        snapshot,
+        items,
+        failure,
+    } = fresh_scan(engine, &[Scope::Threads]).await?;
     failure.map_or(Ok(()), Err)?;
     let pulls = match pull {
         Some(number) => vec![open_pull(&snapshot, number)?],
-        None => snapshot.open_pulls().filter(|pull| !pull.threads().is_empty()).collect(),
+        None => snapshot
+            .open_pulls()
+            .filter(|pull| !pull.threads().is_empty())
+            .collect(),
     };
     let runs = engine.store.runs()?;
-    let reports: Vec<Closing> = pulls.into_iter().map(|pull| Closing::of(pull, &items, &runs)).collect();
+    let reports: Vec<Closing> = pulls
+        .into_iter()
+        .map(|pull| Closing::of(pull, &items, &runs))
+        .collect();
     match format {
-        Format::Json => print_json(&json!({ "version": 1, "repo": engine.name, "pulls": reports }))?,
+        Format::Json => {
+            print_json(&json!({ "version": 1, "repo": engine.name, "pulls": reports }))?
+        }
         _ if reports.is_empty() => print("No open pull request has review threads.\n")?,
-        _ => print(&reports.iter().map(|report| report.render(format)).collect::<Vec<_>>().join("\n"))?,
+        _ => print(
+            &reports
+                .iter()
+                .map(|report| report.render(format))
+                .collect::<Vec<_>>()
+                .join("\n"),
+        )?,
     }
     Ok(Ending::done_if(snapshot.unread.is_empty()))
 }
@@ -163,13 +253,22 @@ pub async fn report(engine: &Engine, pull: Option<u64>, format: Format) -> Resul
 pub async fn sync(engine: &Engine, format: Format) -> Result<Ending> {
     engine.require_github()?;
     let (progress, scopes) = (Progress::new(), Scope::all());
-    engine.sync(&scopes, &|report| progress.show(report)).await?;
+    engine
+        .sync(&scopes, &|report| progress.show(report))
+        .await?;
     drop(progress);
     engine.learn()?;
     let snapshot = engine.snapshot(&[Scope::Issues, Scope::Threads])?;
     engine.keep_first_screen(&snapshot, &crate::scan::scan(&snapshot, &[Scope::Issues]))?;
-    let (issues, pulls) = (snapshot.open_issues().count(), snapshot.open_pulls().count());
-    let threads = snapshot.open_pulls().flat_map(Ticket::threads).filter(|thread| !thread.resolved).count();
+    let (issues, pulls) = (
+        snapshot.open_issues().count(),
+        snapshot.open_pulls().count(),
+    );
+    let threads = snapshot
+        .open_pulls()
+        .flat_map(Ticket::threads)
+        .filter(|thread| !thread.resolved)
+        .count();
     print(&match format {
         Format::Json => report::json(
             &json!({ "version": 1, "repo": engine.name, "issues": issues, "pulls": pulls, "threads": threads }),
@@ -182,6 +281,9 @@ pub async fn sync(engine: &Engine, format: Format) -> Result<Ending> {
             count(threads, "unresolved thread")
         ),
     })?;
-    snapshot.unread.iter().for_each(|(scope, why)| warn(&format!("warning: The {scope} scope is incomplete: {why}")));
+    snapshot
+        .unread
+        .iter()
+        .for_each(|(scope, why)| warn(&format!("warning: The {scope} scope is incomplete: {why}")));
     Ok(Ending::done_if(snapshot.unread.is_empty()))
 }

@@ -18,20 +18,32 @@ pub struct Start {
 }
 
 impl Start {
-    pub async fn new(options: Options, mut repos: Vec<String>, owner: Option<&str>, my_repos: bool) -> Result<Self> {
+    pub async fn new(
+        options: Options,
+        mut repos: Vec<String>,
+        owner: Option<&str>,
+        my_repos: bool,
+    ) -> Result<Self> {
         if let Some(owner) = owner {
             repos.extend(Fleet::names_in(&options, owner).await?);
         }
         let has_none = repos.is_empty() && options.environment.get("GH_REPO").is_none();
         if my_repos || has_none {
-            let listed = Config::personal(&options.environment, options.config_file.as_deref(), &options.assignments)
-                .map(|config| config.settings().github.repos);
+            let listed = Config::personal(
+                &options.environment,
+                options.config_file.as_deref(),
+                &options.assignments,
+            )
+            .map(|config| config.settings().github.repos);
             match listed {
                 Ok(listed) if my_repos && listed.is_empty() => {
-                    return Err(usage!("--my-repos needs github.repos = [\"OWNER/NAME\"] in your config.toml"));
+                    return Err(usage!(
+                        "--my-repos needs github.repos = [\"OWNER/NAME\"] in your config.toml"
+                    ));
                 }
                 Ok(listed)
-                    if !listed.is_empty() && (my_repos || crate::git::Git::discover(&options.dir)?.is_none()) =>
+                    if !listed.is_empty()
+                        && (my_repos || crate::git::Git::discover(&options.dir)?.is_none()) =>
                 {
                     repos.extend(listed)
                 }
@@ -46,7 +58,11 @@ impl Start {
     pub fn open(&self) -> Result<Fleet> {
         let fleet = Fleet::open(&self.options, &self.repos)?;
         for engine in &fleet.0 {
-            let name = if fleet.is_many() { format!("{}: ", engine.name) } else { String::new() };
+            let name = if fleet.is_many() {
+                format!("{}: ", engine.name)
+            } else {
+                String::new()
+            };
             for notice in engine.interrupted()? {
                 warn(&format!(
                     "warning: {name}{notice}. `tidewatch resume` goes on with it; `tidewatch resume --roll-back` gives it up."
@@ -58,8 +74,13 @@ impl Start {
 
     pub fn one(&self) -> Result<Options> {
         match &self.repos[..] {
-            [] | [_] => Ok(Options { repo: self.repos.first().cloned(), ..self.options.clone() }),
-            _ => Err(usage!("this works on one repository at a time; name it with a single -R")),
+            [] | [_] => Ok(Options {
+                repo: self.repos.first().cloned(),
+                ..self.options.clone()
+            }),
+            _ => Err(usage!(
+                "this works on one repository at a time; name it with a single -R"
+            )),
         }
     }
 
@@ -69,7 +90,11 @@ impl Start {
     }
 
     /// One after the other, whether or not the earlier ones failed.
-    pub async fn on_each(&self, format: Format, command: impl AsyncFn(&Engine) -> Result<Ending>) -> Result<Ending> {
+    pub async fn on_each(
+        &self,
+        format: Format,
+        command: impl AsyncFn(&Engine) -> Result<Ending>,
+    ) -> Result<Ending> {
         let (fleet, mut ending) = (self.open()?, Ending::Done);
         if !fleet.is_many() {
             return command(&fleet.0[0]).await;
@@ -78,9 +103,13 @@ impl Start {
             if format != Format::Json {
                 print(&format!("# {}\n\n", engine.name))?;
             }
-            let outcome = command(engine)
-                .await
-                .inspect_err(|error| warn(&format!("error: {}: {}", engine.name, crate::github::explain(error))));
+            let outcome = command(engine).await.inspect_err(|error| {
+                warn(&format!(
+                    "error: {}: {}",
+                    engine.name,
+                    crate::github::explain(error)
+                ))
+            });
             if !matches!(outcome, Ok(Ending::Done)) {
                 ending = Ending::Incomplete;
             }

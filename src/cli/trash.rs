@@ -17,7 +17,9 @@ pub fn trash(engine: &Engine, empty: bool, format: Format) -> Result<Ending> {
         engine.empty_trash()?;
     } else {
         for error in unreadable {
-            warn(&format!("warning: {error:#}; it never expires, and `tidewatch trash --empty` deletes it"));
+            warn(&format!(
+                "warning: {error:#}; it never expires, and `tidewatch trash --empty` deletes it"
+            ));
         }
     }
     let as_json = |item: &TrashItem| {
@@ -34,15 +36,24 @@ pub fn trash(engine: &Engine, empty: bool, format: Format) -> Result<Ending> {
             item.folder.display().to_string(),
         ]
     };
-    let table = listing(format, &with_heading(["Removed", "Size", "Kept until", "In"], items.iter().map(row)), || {
-        let listed: Value = items.iter().map(as_json).collect();
-        json!({ "version": 1, "repo": engine.name, "emptied": empty, "bytes": bytes, "items": listed })
-    });
+    let table = listing(
+        format,
+        &with_heading(
+            ["Removed", "Size", "Kept until", "In"],
+            items.iter().map(row),
+        ),
+        || {
+            let listed: Value = items.iter().map(as_json).collect();
+            json!({ "version": 1, "repo": engine.name, "emptied": empty, "bytes": bytes, "items": listed })
+        },
+    );
     print(&match format {
         Format::Json => table,
         _ if items.is_empty() => "The trash is empty.\n".to_owned(),
         _ if empty => format!("Deleted for good: {total}.\n"),
-        _ => format!("{table}\n{total}. `tidewatch undo` restores; `tidewatch trash --empty` deletes for good.\n"),
+        _ => format!(
+            "{table}\n{total}. `tidewatch undo` restores; `tidewatch trash --empty` deletes for good.\n"
+        ),
     })?;
     Ok(Ending::Done)
 }

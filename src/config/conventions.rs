@@ -7,22 +7,43 @@ use crate::text::{decode, in_force, regex};
 
 /// Each key as it is written there, its setting, and the words that it takes.
 const KEYS: [(&str, &str, &[&str]); 5] = [
-    ("work-backend", "records.backend", &["github-issues", "local-files"]),
+    (
+        "work-backend",
+        "records.backend",
+        &["github-issues", "local-files"],
+    ),
     ("work-types", "records.types", &["labels", "native"]),
     ("auto-mode", "tidy.auto", &["default-on", "default-off"]),
-    ("tidy-aggressiveness", "tidy.aggressiveness", &["conservative", "moderate", "aggressive"]),
-    ("tidy-routine-autonomy", "tidy.autonomy", &["conservative", "evidence-based"]),
+    (
+        "tidy-aggressiveness",
+        "tidy.aggressiveness",
+        &["conservative", "moderate", "aggressive"],
+    ),
+    (
+        "tidy-routine-autonomy",
+        "tidy.autonomy",
+        &["conservative", "evidence-based"],
+    ),
 ];
 
 impl Layer {
     /// Adds what the file says, where this layer is silent.
     pub fn with_conventions(mut self, name: &str, bytes: &[u8]) -> anyhow::Result<Self> {
         // The keys and their words are ASCII, which a legacy encoding leaves as it is.
-        let text = in_force(&decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned()));
-        let entry = regex!(r#"^\s*(?:[-*+]\s+)?[`*]*([\w-]+)[`*]*\s*:[`*"'\s]*([\w-]*)[`*"'.,;]*\s*(.*)"#);
+        let text = in_force(
+            &decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned()),
+        );
+        let entry =
+            regex!(r#"^\s*(?:[-*+]\s+)?[`*]*([\w-]+)[`*]*\s*:[`*"'\s]*([\w-]*)[`*"'.,;]*\s*(.*)"#);
         for (line, number) in text.lines().zip(1..) {
-            let Some((_, [written, word, rest])) = entry.captures(line).map(|found| found.extract()) else { continue };
-            let Some((written, key, words)) = KEYS.into_iter().find(|(known, ..)| known.eq_ignore_ascii_case(written))
+            let Some((_, [written, word, rest])) =
+                entry.captures(line).map(|found| found.extract())
+            else {
+                continue;
+            };
+            let Some((written, key, words)) = KEYS
+                .into_iter()
+                .find(|(known, ..)| known.eq_ignore_ascii_case(written))
             else {
                 continue;
             };
@@ -33,16 +54,21 @@ impl Layer {
             let word = word.to_lowercase();
             let is_known = words.contains(&word.as_str());
             // A remark may follow the value; more words make the line a sentence.
-            if word.is_empty() || !(rest.is_empty() || rest.starts_with(['#', '(', '—', '–', '-', '/'])) {
+            if word.is_empty()
+                || !(rest.is_empty() || rest.starts_with(['#', '(', '—', '–', '-', '/']))
+            {
                 if is_known {
-                    self.warnings
-                        .push(format!("{place} reads as a sentence, so it sets nothing; end it after {word}."));
+                    self.warnings.push(format!(
+                        "{place} reads as a sentence, so it sets nothing; end it after {word}."
+                    ));
                 }
                 continue;
             }
             let value = if written == "auto-mode" {
                 if !is_known {
-                    self.warnings.push(format!("{place}: {word} is neither default-on nor default-off, so it is off."));
+                    self.warnings.push(format!(
+                        "{place}: {word} is neither default-on nor default-off, so it is off."
+                    ));
                 }
                 Value::from(word == "default-on")
             } else {
@@ -59,7 +85,9 @@ mod tests {
     use super::*;
 
     fn read(text: &str) -> Layer {
-        Layer::default().with_conventions("CLAUDE.md", text.as_bytes()).unwrap()
+        Layer::default()
+            .with_conventions("CLAUDE.md", text.as_bytes())
+            .unwrap()
     }
 
     #[test]
@@ -74,7 +102,10 @@ mod tests {
             "- Work-types: we use bugs and features",
         ] {
             let layer = read(text);
-            assert!(layer.values.is_empty() && layer.warnings.is_empty(), "{text}");
+            assert!(
+                layer.values.is_empty() && layer.warnings.is_empty(),
+                "{text}"
+            );
         }
         for text in [
             "auto-mode: default-on",
@@ -91,6 +122,10 @@ mod tests {
         assert_eq!(layer.values["tidy.auto"].0, false);
         assert!(layer.warnings[0].starts_with("CLAUDE.md:2 (auto-mode) reads as a sentence"));
         assert!(layer.warnings[1].starts_with("CLAUDE.md:3 (auto-mode): defualt-on"));
-        assert!(Layer::default().with_conventions("CLAUDE.md", b"work-types: lables").is_err());
+        assert!(
+            Layer::default()
+                .with_conventions("CLAUDE.md", b"work-types: lables")
+                .is_err()
+        );
     }
 }

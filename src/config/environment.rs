@@ -17,11 +17,16 @@ impl FromIterator<(String, String)> for Environment {
 impl Environment {
     /// An empty variable is an unset one.
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
+        self.0
+            .get(name)
+            .map(|value| value.trim())
+            .filter(|value| !value.is_empty())
     }
 
     fn folder(&self, name: &str) -> Option<PathBuf> {
-        self.get(name).map(PathBuf::from).filter(|path| path.is_absolute())
+        self.get(name)
+            .map(PathBuf::from)
+            .filter(|path| path.is_absolute())
     }
 
     pub fn home(&self) -> Option<PathBuf> {
@@ -30,7 +35,9 @@ impl Environment {
 
     /// `~/.config` on macOS too, where people who live in a terminal expect it.
     pub fn config_home(&self) -> Option<PathBuf> {
-        self.folder("XDG_CONFIG_HOME").or_else(|| self.folder("APPDATA")).or_else(|| Some(self.home()?.join(".config")))
+        self.folder("XDG_CONFIG_HOME")
+            .or_else(|| self.folder("APPDATA"))
+            .or_else(|| Some(self.home()?.join(".config")))
     }
 
     pub fn user_config(&self) -> Option<PathBuf> {
@@ -39,19 +46,37 @@ impl Environment {
 
     pub fn gh_config_dir(&self) -> Option<PathBuf> {
         let name = if cfg!(windows) { "GitHub CLI" } else { "gh" };
-        self.get("GH_CONFIG_DIR").map(PathBuf::from).or_else(|| Some(self.config_home()?.join(name)))
+        self.get("GH_CONFIG_DIR")
+            .map(PathBuf::from)
+            .or_else(|| Some(self.config_home()?.join(name)))
     }
 
     /// Takes over what says how the terminal looks, and which programs it opens.
     pub fn on_terminal_of(mut self, other: &Self) -> Self {
-        let names = ["LC_ALL", "LC_CTYPE", "LANG", "NO_COLOR", "COLORFGBG", "VISUAL", "EDITOR", "BROWSER"];
-        self.0.extend(names.into_iter().filter_map(|name| Some((name.to_owned(), other.get(name)?.to_owned()))));
+        let names = [
+            "LC_ALL",
+            "LC_CTYPE",
+            "LANG",
+            "NO_COLOR",
+            "COLORFGBG",
+            "VISUAL",
+            "EDITOR",
+            "BROWSER",
+        ];
+        self.0.extend(
+            names
+                .into_iter()
+                .filter_map(|name| Some((name.to_owned(), other.get(name)?.to_owned()))),
+        );
         self
     }
 
     pub fn is_utf8(&self) -> bool {
-        let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(|name| self.get(name));
-        cfg!(windows) || locale.is_some_and(|locale| locale.to_lowercase().replace('-', "").contains("utf8"))
+        let locale = ["LC_ALL", "LC_CTYPE", "LANG"]
+            .into_iter()
+            .find_map(|name| self.get(name));
+        cfg!(windows)
+            || locale.is_some_and(|locale| locale.to_lowercase().replace('-', "").contains("utf8"))
     }
 
     pub fn folders(&self) -> anyhow::Result<Folders> {
@@ -61,7 +86,9 @@ impl Environment {
                 .folder(variable)
                 .map(|base| base.join("tidewatch"))
                 .or_else(|| Some(usual(platform.as_ref()?).to_owned()));
-            found.ok_or_else(|| usage!("there is no home folder to keep data in; set HOME or {variable}"))
+            found.ok_or_else(|| {
+                usage!("there is no home folder to keep data in; set HOME or {variable}")
+            })
         };
         Ok(Folders {
             cache: find("XDG_CACHE_HOME", directories::ProjectDirs::cache_dir)?,
@@ -80,6 +107,9 @@ pub struct Folders {
 
 impl Folders {
     pub fn join(&self, path: &Path) -> Self {
-        Self { cache: self.cache.join(path), data: self.data.join(path) }
+        Self {
+            cache: self.cache.join(path),
+            data: self.data.join(path),
+        }
     }
 }

@@ -31,7 +31,10 @@ pub(super) fn flatten(settings: &Settings) -> Vec<(String, Value)> {
     let sections = tree.as_object().into_iter().flatten();
     sections
         .flat_map(|(section, keys)| {
-            keys.as_object().into_iter().flatten().map(move |(key, value)| (format!("{section}.{key}"), value.clone()))
+            keys.as_object()
+                .into_iter()
+                .flatten()
+                .map(move |(key, value)| (format!("{section}.{key}"), value.clone()))
         })
         .collect()
 }
@@ -39,14 +42,26 @@ pub(super) fn flatten(settings: &Settings) -> Vec<(String, Value)> {
 impl Layer {
     pub fn from_file(name: &str, bytes: &[u8]) -> anyhow::Result<Self> {
         if bytes.len() > MAX_BYTES {
-            return Err(usage!("{name} is over 1 MiB, the limit for a settings file"));
+            return Err(usage!(
+                "{name} is over 1 MiB, the limit for a settings file"
+            ));
         }
         let text = decode(bytes).map_err(|cause| usage!("{name}: {cause}"))?;
-        let place =
-            |offset: usize| format!("{name}:{}", 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count());
+        let place = |offset: usize| {
+            format!(
+                "{name}:{}",
+                1 + text
+                    .bytes()
+                    .take(offset)
+                    .filter(|&byte| byte == b'\n')
+                    .count()
+            )
+        };
         let syntax = |error: toml::de::Error| {
             let start = error.span().map_or(0, |span| span.start);
-            let line = text.get(..start).map_or(0, |before| before.matches('\n').count());
+            let line = text
+                .get(..start)
+                .map_or(0, |before| before.matches('\n').count());
             let written = crate::text::fit(text.lines().nth(line).unwrap_or_default(), 80);
             usage!(
                 "{}: {} in `{written}`; the file must be TOML, with text in straight quotes",
@@ -58,14 +73,23 @@ impl Layer {
         let values = serde_json::to_value(text.parse::<toml::Table>().map_err(syntax)?)?;
         let mut layer = Self::default();
         for (section, content) in spans.get_ref() {
-            let (section_name, section_values) = (section.get_ref(), &values[section.get_ref().as_ref()]);
+            let (section_name, section_values) =
+                (section.get_ref(), &values[section.get_ref().as_ref()]);
             let DeValue::Table(keys) = content.get_ref() else {
-                layer.set(section_name, section_values.clone(), place(section.span().start))?;
+                layer.set(
+                    section_name,
+                    section_values.clone(),
+                    place(section.span().start),
+                )?;
                 continue;
             };
             for key in keys.keys() {
                 let value = section_values[key.get_ref().as_ref()].clone();
-                layer.set(&format!("{section_name}.{}", key.get_ref()), value, place(key.span().start))?;
+                layer.set(
+                    &format!("{section_name}.{}", key.get_ref()),
+                    value,
+                    place(key.span().start),
+                )?;
             }
         }
         Ok(layer)
@@ -74,11 +98,15 @@ impl Layer {
     /// A repository's own file, which may hold rules but nothing personal.
     pub fn from_repository_file(name: &str, bytes: &[u8]) -> anyhow::Result<Self> {
         let layer = Self::from_file(name, bytes)?;
-        let personal = |key: &str| Settings::PERSONAL.iter().any(|section| key.split('.').next() == Some(section));
+        let personal = |key: &str| {
+            Settings::PERSONAL
+                .iter()
+                .any(|section| key.split('.').next() == Some(section))
+        };
         match layer.values.iter().find(|(key, _)| personal(key)) {
-            Some((key, (_, place))) => {
-                Err(usage!("{place}: a repository cannot set {key}; move it to your own config.toml"))
-            }
+            Some((key, (_, place))) => Err(usage!(
+                "{place}: a repository cannot set {key}; move it to your own config.toml"
+            )),
             None => Ok(layer),
         }
     }
@@ -86,11 +114,14 @@ impl Layer {
     /// `TIDEWATCH_SECTION_KEY` for any setting.
     pub fn from_environment(environment: &Environment) -> anyhow::Result<Self> {
         let mut layer = Self::default();
-        let general = flatten(&Settings::default())
-            .into_iter()
-            .map(|(key, _)| (format!("TIDEWATCH_{}", key.replace('.', "_").to_uppercase()), key));
-        for (variable, key) in
-            general.chain(SHORT_VARIABLES.map(|(variable, key)| (variable.to_owned(), key.to_owned())))
+        let general = flatten(&Settings::default()).into_iter().map(|(key, _)| {
+            (
+                format!("TIDEWATCH_{}", key.replace('.', "_").to_uppercase()),
+                key,
+            )
+        });
+        for (variable, key) in general
+            .chain(SHORT_VARIABLES.map(|(variable, key)| (variable.to_owned(), key.to_owned())))
         {
             if let Some(text) = environment.get(&variable) {
                 layer.set_from_text(&key, text, variable)?;
@@ -103,53 +134,93 @@ impl Layer {
     pub fn from_flags(assignments: &[String]) -> anyhow::Result<Self> {
         let mut layer = Self::default();
         for assignment in assignments {
-            let (key, text) =
-                assignment.split_once('=').ok_or_else(|| usage!("--set {assignment}: write it as KEY=VALUE"))?;
+            let (key, text) = assignment
+                .split_once('=')
+                .ok_or_else(|| usage!("--set {assignment}: write it as KEY=VALUE"))?;
             layer.set_from_text(key.trim(), text.trim(), "--set".to_owned())?;
         }
         Ok(layer)
     }
 
     /// A TOML value, else plain text, else a comma-separated list.
-    pub(super) fn set_from_text(&mut self, key: &str, text: &str, place: String) -> anyhow::Result<()> {
-        let parsed = text.parse::<toml::Value>().ok().and_then(|value| serde_json::to_value(value).ok());
+    pub(super) fn set_from_text(
+        &mut self,
+        key: &str,
+        text: &str,
+        place: String,
+    ) -> anyhow::Result<()> {
+        let parsed = text
+            .parse::<toml::Value>()
+            .ok()
+            .and_then(|value| serde_json::to_value(value).ok());
         let listed = json!(text.split(',').map(str::trim).collect::<Vec<_>>());
-        self.set(key, parsed.unwrap_or_else(|| text.into()), place.clone()).or_else(|error| {
-            self.set(key, text.into(), place.clone()).or_else(|_| self.set(key, listed, place)).map_err(|_| error)
-        })
+        self.set(key, parsed.unwrap_or_else(|| text.into()), place.clone())
+            .or_else(|error| {
+                self.set(key, text.into(), place.clone())
+                    .or_else(|_| self.set(key, listed, place))
+                    .map_err(|_| error)
+            })
     }
 
     pub(super) fn set(&mut self, written: &str, value: Value, place: String) -> anyhow::Result<()> {
-        let open =
-            written.split_once('.').filter(|(section, _)| Settings::OPEN.contains(&section.to_lowercase().as_str()));
+        let open = written
+            .split_once('.')
+            .filter(|(section, _)| Settings::OPEN.contains(&section.to_lowercase().as_str()));
         let key = open.map_or_else(
             || written.to_lowercase().replace('-', "_"),
             |(section, name)| format!("{}.{name}", section.to_lowercase()),
         );
-        static KNOWN: LazyLock<Vec<String>> =
-            LazyLock::new(|| flatten(&Settings::default()).into_iter().map(|(key, _)| key).collect());
+        static KNOWN: LazyLock<Vec<String>> = LazyLock::new(|| {
+            flatten(&Settings::default())
+                .into_iter()
+                .map(|(key, _)| key)
+                .collect()
+        });
         let known = &*KNOWN;
-        let Some((section, name)) = key.split_once('.').filter(|_| open.is_some() || known.contains(&key)) else {
+        let Some((section, name)) = key
+            .split_once('.')
+            .filter(|_| open.is_some() || known.contains(&key))
+        else {
             let last_part = |key: &str| key.rsplit('.').next().map(str::to_owned);
-            let misplaced = known.iter().find(|other| last_part(other) == last_part(&key)).map(String::as_str);
+            let misplaced = known
+                .iter()
+                .find(|other| last_part(other) == last_part(&key))
+                .map(String::as_str);
             let hint = match misplaced.or_else(|| nearest(&key, known.iter().map(String::as_str))) {
                 Some(meant) => format!("did you mean {meant}?"),
                 None => "`tidewatch config` lists them".to_owned(),
             };
             return Err(usage!("{place}: there is no setting {written}; {hint}"));
         };
-        let check = |value: &Value| serde_json::from_value::<Settings>(json!({ section: { name: value } })).map(drop);
-        let value = match (check(&value), value.as_str().map(|text| text.trim().to_lowercase())) {
+        let check = |value: &Value| {
+            serde_json::from_value::<Settings>(json!({ section: { name: value } })).map(drop)
+        };
+        let value = match (
+            check(&value),
+            value.as_str().map(|text| text.trim().to_lowercase()),
+        ) {
             (Ok(()), _) => value,
             (Err(error), text) => {
                 // "True", "30" and "Local-Files" can each mean only one thing.
-                let readings =
-                    text.into_iter().flat_map(|text| [serde_json::from_str(&text).ok(), Some(Value::from(text))]);
-                let fitting = readings.flatten().find(|reading| !reading.is_null() && check(reading).is_ok());
-                fitting.ok_or_else(|| usage!("{place}: {key} cannot be {value}: {}", in_plain_words(&error)))?
+                let readings = text
+                    .into_iter()
+                    .flat_map(|text| [serde_json::from_str(&text).ok(), Some(Value::from(text))]);
+                let fitting = readings
+                    .flatten()
+                    .find(|reading| !reading.is_null() && check(reading).is_ok());
+                fitting.ok_or_else(|| {
+                    usage!(
+                        "{place}: {key} cannot be {value}: {}",
+                        in_plain_words(&error)
+                    )
+                })?
             }
         };
-        if let Some((_, earlier)) = self.values.get(&key).filter(|(_, earlier)| earlier.contains(':')) {
+        if let Some((_, earlier)) = self
+            .values
+            .get(&key)
+            .filter(|(_, earlier)| earlier.contains(':'))
+        {
             return Err(usage!("{place}: {key} is also set at {earlier}; keep one"));
         }
         self.values.insert(key, (value, place));
@@ -158,7 +229,11 @@ impl Layer {
 
     pub fn same_values(&self, other: &Self) -> bool {
         let values = |layer: &Self| {
-            layer.values.iter().map(|(key, (value, _))| (key.clone(), value.clone())).collect::<Vec<_>>()
+            layer
+                .values
+                .iter()
+                .map(|(key, (value, _))| (key.clone(), value.clone()))
+                .collect::<Vec<_>>()
         };
         values(self) == values(other)
     }
@@ -166,7 +241,10 @@ impl Layer {
 
 fn in_plain_words(error: &serde_json::Error) -> String {
     let message = error.to_string();
-    let Some((_, expected)) = message.split_once(", expected ").filter(|_| message.starts_with("invalid")) else {
+    let Some((_, expected)) = message
+        .split_once(", expected ")
+        .filter(|_| message.starts_with("invalid"))
+    else {
         return message;
     };
     let expected = match expected {

@@ -29,25 +29,57 @@ pub struct Effective {
 
 impl Config {
     /// Everything but the repository's layer, which depends on the branch that it is read from.
-    pub fn personal(environment: &Environment, file: Option<&Path>, assignments: &[String]) -> anyhow::Result<Self> {
-        let user = match file.map(Path::to_owned).or_else(|| environment.user_config()) {
+    pub fn personal(
+        environment: &Environment,
+        file: Option<&Path>,
+        assignments: &[String],
+    ) -> anyhow::Result<Self> {
+        let user = match file
+            .map(Path::to_owned)
+            .or_else(|| environment.user_config())
+        {
             None => Layer::default(),
             Some(path) => match std::fs::read(&path) {
                 Ok(bytes) => Layer::from_file(&path.display().to_string(), &bytes)?,
-                Err(error) if error.kind() == std::io::ErrorKind::NotFound && file.is_none() => Layer::default(),
-                Err(error) => return Err(usage!("cannot read the settings in {}: {error}", path.display())),
+                Err(error) if error.kind() == std::io::ErrorKind::NotFound && file.is_none() => {
+                    Layer::default()
+                }
+                Err(error) => {
+                    return Err(usage!(
+                        "cannot read the settings in {}: {error}",
+                        path.display()
+                    ));
+                }
             },
         };
-        let (environment, flags) = (Layer::from_environment(environment)?, Layer::from_flags(assignments)?);
-        Ok(Self { user, environment, flags, ..Self::default() })
+        let (environment, flags) = (
+            Layer::from_environment(environment)?,
+            Layer::from_flags(assignments)?,
+        );
+        Ok(Self {
+            user,
+            environment,
+            flags,
+            ..Self::default()
+        })
     }
 
     pub fn with_repository(&self, repository: Layer) -> Self {
-        Self { repository, ..self.clone() }
+        Self {
+            repository,
+            ..self.clone()
+        }
     }
 
     pub fn with_workflows(self, files: &std::collections::BTreeMap<String, String>) -> Self {
-        if self.merged().tidy.stale_workflow { Self { workflows: StaleWorkflows::read(files), ..self } } else { self }
+        if self.merged().tidy.stale_workflow {
+            Self {
+                workflows: StaleWorkflows::read(files),
+                ..self
+            }
+        } else {
+            self
+        }
     }
 
     /// What was not read as it may have been meant, by file and line.
@@ -59,30 +91,64 @@ impl Config {
     pub fn remarks(&self) -> Vec<String> {
         let rules = &self.workflows.rules;
         let of_issues = rules.for_issues.iter().map(|rule| rule.describe("issues"));
-        let of_pulls = rules.for_pulls.iter().map(|rule| rule.describe("pull requests"));
-        of_issues.chain(of_pulls).chain(self.workflows.remarks.clone()).collect()
+        let of_pulls = rules
+            .for_pulls
+            .iter()
+            .map(|rule| rule.describe("pull requests"));
+        of_issues
+            .chain(of_pulls)
+            .chain(self.workflows.remarks.clone())
+            .collect()
     }
 
     fn weakest_first(&self) -> [&Layer; 5] {
-        [&self.workflows.defaults, &self.user, &self.repository, &self.environment, &self.flags]
+        [
+            &self.workflows.defaults,
+            &self.user,
+            &self.repository,
+            &self.environment,
+            &self.flags,
+        ]
     }
 
     pub fn settings(&self) -> Settings {
         let mut settings = self.merged();
         settings.stale_rules = self.workflows.rules.clone();
-        let explicit = self.weakest_first().into_iter().skip(1).flat_map(|layer| layer.values.keys().cloned());
+        let explicit = self
+            .weakest_first()
+            .into_iter()
+            .skip(1)
+            .flat_map(|layer| layer.values.keys().cloned());
         settings.stale_rules.overridden = explicit.collect();
         // A list that is set replaces those of the steps. One that is not is only their sum, and each step keeps its own.
-        let [labels, milestones, assignees] =
-            ["labels", "milestones", "assignees"].map(|list| settings.is_set(&format!("tidy.exempt_{list}")));
-        let Settings { stale_rules, tidy, .. } = &mut settings;
-        for rule in stale_rules.for_issues.iter_mut().chain(&mut stale_rules.for_pulls) {
+        let [labels, milestones, assignees] = ["labels", "milestones", "assignees"]
+            .map(|list| settings.is_set(&format!("tidy.exempt_{list}")));
+        let Settings {
+            stale_rules, tidy, ..
+        } = &mut settings;
+        for rule in stale_rules
+            .for_issues
+            .iter_mut()
+            .chain(&mut stale_rules.for_pulls)
+        {
             for (is_set, of_settings, of_step) in [
                 (labels, &mut tidy.exempt_labels, &mut rule.exemptions.labels),
-                (milestones, &mut tidy.exempt_milestones, &mut rule.exemptions.milestones),
-                (assignees, &mut tidy.exempt_assignees, &mut rule.exemptions.assignees),
+                (
+                    milestones,
+                    &mut tidy.exempt_milestones,
+                    &mut rule.exemptions.milestones,
+                ),
+                (
+                    assignees,
+                    &mut tidy.exempt_assignees,
+                    &mut rule.exemptions.assignees,
+                ),
             ] {
-                if is_set { of_step.clear() } else { of_settings.clear() }
+                if is_set {
+                    of_step.clear()
+                } else {
+                    of_settings.clear()
+                }
             }
         }
         settings
@@ -90,8 +156,14 @@ impl Config {
 
     fn merged(&self) -> Settings {
         let mut tree = json!({});
-        for (key, (value, _)) in self.weakest_first().into_iter().flat_map(|layer| &layer.values) {
-            let (section, name) = key.split_once('.').expect("keys are checked as they are set");
+        for (key, (value, _)) in self
+            .weakest_first()
+            .into_iter()
+            .flat_map(|layer| &layer.values)
+        {
+            let (section, name) = key
+                .split_once('.')
+                .expect("keys are checked as they are set");
             tree[section][name] = value.clone();
         }
         serde_json::from_value(tree).expect("values are checked as they are set")
@@ -99,14 +171,21 @@ impl Config {
 
     /// Where a setting was set, unless it has its default.
     pub fn origin(&self, key: &str) -> Option<String> {
-        self.weakest_first().into_iter().rev().find_map(|layer| Some(layer.values.get(key)?.1.clone()))
+        self.weakest_first()
+            .into_iter()
+            .rev()
+            .find_map(|layer| Some(layer.values.get(key)?.1.clone()))
     }
 
     pub fn effective(&self) -> Vec<Effective> {
         let describe = |(key, value): (String, Value)| Effective {
             origin: self.origin(&key).unwrap_or_else(|| "default".to_owned()),
             // A webhook's address is its password.
-            value: if key == "notify.webhook" && value.is_string() { "(hidden)".into() } else { value },
+            value: if key == "notify.webhook" && value.is_string() {
+                "(hidden)".into()
+            } else {
+                value
+            },
             key,
         };
         flatten(&self.merged()).into_iter().map(describe).collect()
@@ -118,38 +197,63 @@ mod tests {
     use super::*;
 
     fn repository(text: &str) -> Result<Settings, String> {
-        let layer = Layer::from_repository_file(REPOSITORY_FILE, text.as_bytes()).map_err(|error| error.to_string())?;
+        let layer = Layer::from_repository_file(REPOSITORY_FILE, text.as_bytes())
+            .map_err(|error| error.to_string())?;
         Ok(Config::default().with_repository(layer).settings())
     }
 
     #[test]
     fn stronger_layers_win_key_by_key() {
         let file = |text: &str| Layer::from_file("f", text.as_bytes()).unwrap();
-        let environment = [("TIDEWATCH_TIDY_EXEMPT_VOTES", "3"), ("TIDEWATCH_TIDY_EXEMPT_LABELS", "Do Not Merge, 2")];
+        let environment = [
+            ("TIDEWATCH_TIDY_EXEMPT_VOTES", "3"),
+            ("TIDEWATCH_TIDY_EXEMPT_LABELS", "Do Not Merge, 2"),
+        ];
         let config = Config {
             workflows: StaleWorkflows::default(),
             user: file("[tidy]\nclose_stale = true\npr_stale_days = 1\nexempt_votes = 1"),
             repository: file("tidy.pr_stale_days = 2\ntidy.exempt_votes = 2"),
             environment: Layer::from_environment(
-                &environment.map(|(name, value)| (name.into(), value.into())).into_iter().collect(),
+                &environment
+                    .map(|(name, value)| (name.into(), value.into()))
+                    .into_iter()
+                    .collect(),
             )
             .unwrap(),
             flags: Layer::from_flags(&["tidy.exempt_votes=4".to_owned()]).unwrap(),
         };
         let tidy = config.settings().tidy;
-        assert_eq!((tidy.close_stale, tidy.pr_stale_days, tidy.exempt_votes), (Some(true), Some(2), Some(4)));
-        assert_eq!(tidy.exempt_labels, ["Do Not Merge", "2"]);
-        let origin = |key| config.effective().into_iter().find(|setting| setting.key == key).unwrap().origin;
         assert_eq!(
-            [origin("tidy.close_stale"), origin("tidy.exempt_votes"), origin("routing.enabled")],
+            (tidy.close_stale, tidy.pr_stale_days, tidy.exempt_votes),
+            (Some(true), Some(2), Some(4))
+        );
+        assert_eq!(tidy.exempt_labels, ["Do Not Merge", "2"]);
+        let origin = |key| {
+            config
+                .effective()
+                .into_iter()
+                .find(|setting| setting.key == key)
+                .unwrap()
+                .origin
+        };
+        assert_eq!(
+            [
+                origin("tidy.close_stale"),
+                origin("tidy.exempt_votes"),
+                origin("routing.enabled")
+            ],
             ["f:2", "--set", "default"]
         );
     }
 
     #[test]
     fn a_file_reads_the_same_however_it_was_saved() {
-        let settings = repository("\u{feff}[Tidy]\r\nClose-Stale = \"True\"\r\npr_stale_days=\"30\"").unwrap();
-        assert_eq!((settings.closes_stale(), settings.pr_stale_days()), (true, 30));
+        let settings =
+            repository("\u{feff}[Tidy]\r\nClose-Stale = \"True\"\r\npr_stale_days=\"30\"").unwrap();
+        assert_eq!(
+            (settings.closes_stale(), settings.pr_stale_days()),
+            (true, 30)
+        );
     }
 
     #[test]
@@ -174,15 +278,27 @@ mod tests {
         ] {
             assert_eq!(repository(text).unwrap_err(), expected);
         }
-        assert!(repository("[tidy]\nclose_stale = yes").unwrap_err().starts_with(".tidewatch.toml:2: "));
-        assert!(repository("tidy.branch_globs = [\"[\"]").unwrap_err().contains("glob"));
+        assert!(
+            repository("[tidy]\nclose_stale = yes")
+                .unwrap_err()
+                .starts_with(".tidewatch.toml:2: ")
+        );
+        assert!(
+            repository("tidy.branch_globs = [\"[\"]")
+                .unwrap_err()
+                .contains("glob")
+        );
     }
 
     #[test]
     fn every_setting_is_documented() {
         let manual = include_str!("../../docs/settings.md");
         for setting in Config::default().effective() {
-            assert!(manual.contains(&format!("| `{}` |", setting.key)), "docs/settings.md lacks {}", setting.key);
+            assert!(
+                manual.contains(&format!("| `{}` |", setting.key)),
+                "docs/settings.md lacks {}",
+                setting.key
+            );
         }
     }
 }

@@ -14,7 +14,13 @@ use crate::text::{fit, nearest};
 
 pub const STALE_ACTION: &str = "actions/stale";
 /// Inputs that say how the action runs, and nothing about what is stale.
-const MECHANICS: [&str; 5] = ["repo-token", "operations-per-run", "ascending", "sort-by", "enable-statistics"];
+const MECHANICS: [&str; 5] = [
+    "repo-token",
+    "operations-per-run",
+    "ascending",
+    "sort-by",
+    "enable-statistics",
+];
 /// Inputs for what tidewatch does not do. Without them it closes no more, and no sooner.
 const NOT_FOLLOWED: [&str; 12] = [
     "stale-pr-message",
@@ -46,13 +52,17 @@ impl StaleWorkflows {
     pub fn read(files: &BTreeMap<String, String>) -> Self {
         let mut read = Self::default();
         let uses_action = |(path, text): &(&String, &String)| {
-            path.starts_with(WORKFLOWS_FOLDER) && is_yaml(path) && text.to_lowercase().contains(STALE_ACTION)
+            path.starts_with(WORKFLOWS_FOLDER)
+                && is_yaml(path)
+                && text.to_lowercase().contains(STALE_ACTION)
         };
         for (path, text) in files.iter().filter(uses_action) {
             match workflow::steps_using(STALE_ACTION, path, text) {
                 Ok(steps) => steps.iter().for_each(|step| read.add(step)),
                 Err(why) => {
-                    read.warnings.push(format!("{why}. Until it can be read, nothing is closed as stale; {WAY_OUT}."));
+                    read.warnings.push(format!(
+                        "{why}. Until it can be read, nothing is closed as stale; {WAY_OUT}."
+                    ));
                     read.rules.unreadable = Some(why);
                 }
             }
@@ -62,38 +72,60 @@ impl StaleWorkflows {
     }
 
     fn add(&mut self, step: &ActionStep) {
-        let inputs = Inputs { step, asked: RefCell::default(), problems: RefCell::default() };
+        let inputs = Inputs {
+            step,
+            asked: RefCell::default(),
+            problems: RefCell::default(),
+        };
         let mut rules = [inputs.rule("issue"), inputs.rule("pr")];
         let mut doubts = Vec::new();
         if step.is_switched_off || inputs.is_true(&["debug-only"]) {
-            doubts.push(format!("{}: this step is switched off or is debug-only", step.place));
+            doubts.push(format!(
+                "{}: this step is switched off or is debug-only",
+                step.place
+            ));
         }
         let asked = inputs.asked.take();
         let (mut mechanics, mut not_followed) = (Vec::new(), Vec::new());
-        for (name, input) in step.inputs.iter().filter(|(name, _)| !asked.contains(*name)) {
+        for (name, input) in step
+            .inputs
+            .iter()
+            .filter(|(name, _)| !asked.contains(*name))
+        {
             if MECHANICS.contains(&name.as_str()) {
                 mechanics.push(name.as_str());
             } else if !NOT_FOLLOWED.contains(&name.as_str()) {
                 let meant = nearest(name, asked.iter().map(String::as_str));
-                let hint = meant.map(|meant| format!(" (is {meant} meant?)")).unwrap_or_default();
-                doubts
-                    .push(format!("{}: {name} is no input of {STALE_ACTION} that tidewatch knows{hint}", input.place));
+                let hint = meant
+                    .map(|meant| format!(" (is {meant} meant?)"))
+                    .unwrap_or_default();
+                doubts.push(format!(
+                    "{}: {name} is no input of {STALE_ACTION} that tidewatch knows{hint}",
+                    input.place
+                ));
             } else if !matches!(input.value.as_deref(), Ok("" | "false")) {
                 not_followed.push(name.as_str());
             }
         }
         for (problem, is_only_wording) in inputs.problems.take() {
             if is_only_wording {
-                self.warnings.push(format!("{problem}, so tidewatch's own text is used."));
+                self.warnings
+                    .push(format!("{problem}, so tidewatch's own text is used."));
             } else {
                 doubts.push(problem);
             }
         }
         for doubt in &doubts {
-            self.warnings.push(format!("{doubt}, so nothing that it may cover is closed as stale; {WAY_OUT}."));
+            self.warnings.push(format!(
+                "{doubt}, so nothing that it may cover is closed as stale; {WAY_OUT}."
+            ));
         }
         if !not_followed.is_empty() {
-            self.warnings.push(format!("{}: tidewatch does not follow {}.", step.place, not_followed.join(", ")));
+            self.warnings.push(format!(
+                "{}: tidewatch does not follow {}.",
+                step.place,
+                not_followed.join(", ")
+            ));
         }
         if !mechanics.is_empty() {
             self.remarks.push(format!(
@@ -102,7 +134,9 @@ impl StaleWorkflows {
                 mechanics.join(", ")
             ));
         }
-        rules.iter_mut().for_each(|rule| rule.doubt = doubts.first().cloned());
+        rules
+            .iter_mut()
+            .for_each(|rule| rule.doubt = doubts.first().cloned());
         let [for_issues, for_pulls] = rules;
         self.rules.for_issues.push(for_issues);
         self.rules.for_pulls.push(for_pulls);
@@ -122,24 +156,45 @@ struct Unreadable;
 
 impl Inputs<'_> {
     /// The first of the inputs that is given, as `parse` reads it.
-    fn read<T>(&self, names: &[&str], kind: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>, Unreadable> {
-        self.asked.borrow_mut().extend(names.iter().map(ToString::to_string));
+    fn read<T>(
+        &self,
+        names: &[&str],
+        kind: &str,
+        parse: impl Fn(&str) -> Option<T>,
+    ) -> Result<Option<T>, Unreadable> {
+        self.asked
+            .borrow_mut()
+            .extend(names.iter().map(ToString::to_string));
         let is_given = |(_, input): &(&&str, &Input)| input.value.as_deref() != Ok("");
-        let mut given = names.iter().filter_map(|name| Some((name, self.step.inputs.get(*name)?)));
-        let Some((name, Input { place, value })) = given.find(is_given) else { return Ok(None) };
+        let mut given = names
+            .iter()
+            .filter_map(|name| Some((name, self.step.inputs.get(*name)?)));
+        let Some((name, Input { place, value })) = given.find(is_given) else {
+            return Ok(None);
+        };
         let problem = match value {
             Ok(text) => match parse(text) {
                 Some(parsed) => return Ok(Some(parsed)),
-                None => format!("{place}: {name} is \"{}\", which is not {kind}", fit(text, 60)),
+                None => format!(
+                    "{place}: {name} is \"{}\", which is not {kind}",
+                    fit(text, 60)
+                ),
             },
-            Err(written) => format!("{place}: {name} is {}, which only GitHub can work out", fit(written, 60)),
+            Err(written) => format!(
+                "{place}: {name} is {}, which only GitHub can work out",
+                fit(written, 60)
+            ),
         };
-        self.problems.borrow_mut().insert(problem, name.ends_with("-message"));
+        self.problems
+            .borrow_mut()
+            .insert(problem, name.ends_with("-message"));
         Err(Unreadable)
     }
 
     fn text(&self, names: &[&str]) -> Option<String> {
-        self.read(names, "text", |text| Some(text.to_owned())).ok().flatten()
+        self.read(names, "text", |text| Some(text.to_owned()))
+            .ok()
+            .flatten()
     }
 
     fn list(&self, names: &[&str]) -> Vec<String> {
@@ -147,7 +202,11 @@ impl Inputs<'_> {
     }
 
     fn truth(&self, names: &[&str]) -> Option<bool> {
-        self.read(names, "true or false", |text| text.to_lowercase().parse().ok()).ok().flatten()
+        self.read(names, "true or false", |text| {
+            text.to_lowercase().parse().ok()
+        })
+        .ok()
+        .flatten()
     }
 
     fn is_true(&self, names: &[&str]) -> bool {
@@ -155,8 +214,13 @@ impl Inputs<'_> {
     }
 
     fn days(&self, subject: &str, event: &str, usual: u32) -> Days {
-        let names = [&format!("days-before-{subject}-{event}")[..], &format!("days-before-{event}")];
-        match self.read(&names, "a number", |text| text.parse::<f64>().ok().filter(|days| days.is_finite())) {
+        let names = [
+            &format!("days-before-{subject}-{event}")[..],
+            &format!("days-before-{event}"),
+        ];
+        match self.read(&names, "a number", |text| {
+            text.parse::<f64>().ok().filter(|days| days.is_finite())
+        }) {
             Ok(None) => Days::After(usual),
             Ok(Some(..0.0)) => Days::Never,
             Ok(Some(days)) => Days::After((days.ceil() as u32).min(Days::A_CENTURY)),
@@ -166,8 +230,14 @@ impl Inputs<'_> {
 
     /// `*` stands for any.
     fn exempt(&self, subject: &str, what: &str) -> Vec<String> {
-        let named = self.list(&[&format!("exempt-{subject}-{what}"), &format!("exempt-{what}")]);
-        let is_any = self.is_true(&[&format!("exempt-all-{subject}-{what}"), &format!("exempt-all-{what}")]);
+        let named = self.list(&[
+            &format!("exempt-{subject}-{what}"),
+            &format!("exempt-{what}"),
+        ]);
+        let is_any = self.is_true(&[
+            &format!("exempt-all-{subject}-{what}"),
+            &format!("exempt-all-{what}"),
+        ]);
         if is_any { vec!["*".to_owned()] } else { named }
     }
 
@@ -185,12 +255,19 @@ impl Inputs<'_> {
                 assignees: self.exempt(subject, "assignees"),
             },
             exempts_drafts: self.is_true(&["exempt-draft-pr"]),
-            starts_at: self.read(&["start-date"], "a date", start_date).ok().flatten(),
+            starts_at: self
+                .read(&["start-date"], "a date", start_date)
+                .ok()
+                .flatten(),
             stale_days: self.days(subject, "stale", 60),
             close_days: self.days(subject, "close", 7),
-            stale_label: self.text(&[&format!("stale-{subject}-label")]).unwrap_or("Stale".to_owned()),
+            stale_label: self
+                .text(&[&format!("stale-{subject}-label")])
+                .unwrap_or("Stale".to_owned()),
             stale_text: None,
-            close_text: self.text(&[&format!("close-{subject}-message")]).map(Template),
+            close_text: self
+                .text(&[&format!("close-{subject}-message")])
+                .map(Template),
             close_reason: CloseReason::NotPlanned,
             keeps_label_after_reply: false,
             doubt: None,
@@ -205,8 +282,10 @@ impl Inputs<'_> {
             rule.close_reason = reason.ok().flatten().unwrap_or(rule.close_reason);
             rule.only_types = self.list(&["only-issue-types"]);
             rule.stale_text = self.text(&["stale-issue-message"]).map(Template);
-            rule.keeps_label_after_reply =
-                self.truth(&["remove-issue-stale-when-updated", "remove-stale-when-updated"]) == Some(false);
+            rule.keeps_label_after_reply = self.truth(&[
+                "remove-issue-stale-when-updated",
+                "remove-stale-when-updated",
+            ]) == Some(false);
         }
         rule
     }
@@ -215,28 +294,60 @@ impl Inputs<'_> {
 /// ISO 8601 or RFC 2822.
 fn start_date(text: &str) -> Option<Timestamp> {
     let in_utc = || jiff::tz::Offset::UTC.to_timestamp(text.parse().ok()?).ok();
-    text.parse().ok().or_else(in_utc).or_else(|| Some(jiff::fmt::rfc2822::parse(text).ok()?.timestamp()))
+    text.parse()
+        .ok()
+        .or_else(in_utc)
+        .or_else(|| Some(jiff::fmt::rfc2822::parse(text).ok()?.timestamp()))
 }
 
 fn defaults(rules: &StaleRules) -> Layer {
     let mut layer = Layer::default();
     let mut set = |key: &str, value: Option<Value>, rule: &StaleRule| {
-        layer.values.extend(value.map(|value| (key.to_owned(), (value, rule.place.clone()))));
+        layer
+            .values
+            .extend(value.map(|value| (key.to_owned(), (value, rule.place.clone()))));
     };
     let is_about_answers = |rule: &StaleRule| rule.is_about_answers(&IssueSettings::default());
-    let on_issues = rules.for_issues.iter().filter(|rule| rule.is_general() || is_about_answers(rule));
-    if let Some(rule) = on_issues.min_by_key(|rule| (rule.stale_days == Days::Never, !is_about_answers(rule))) {
-        set("issues.nudge_days", rule.stale_days.as_signed().map(Value::from), rule);
-        set("issues.close_days", rule.close_days.as_signed().map(Value::from), rule);
-        set("issues.stale_label", Some(rule.stale_label.clone().into()), rule);
-        for (key, text) in [("issues.nudge_text", &rule.stale_text), ("issues.close_text", &rule.close_text)] {
+    let on_issues = rules
+        .for_issues
+        .iter()
+        .filter(|rule| rule.is_general() || is_about_answers(rule));
+    if let Some(rule) =
+        on_issues.min_by_key(|rule| (rule.stale_days == Days::Never, !is_about_answers(rule)))
+    {
+        set(
+            "issues.nudge_days",
+            rule.stale_days.as_signed().map(Value::from),
+            rule,
+        );
+        set(
+            "issues.close_days",
+            rule.close_days.as_signed().map(Value::from),
+            rule,
+        );
+        set(
+            "issues.stale_label",
+            Some(rule.stale_label.clone().into()),
+            rule,
+        );
+        for (key, text) in [
+            ("issues.nudge_text", &rule.stale_text),
+            ("issues.close_text", &rule.close_text),
+        ] {
             // One with a word in braces that the settings would refuse is still used where its step applies.
-            let text = text.as_ref().filter(|text| Template::try_from(text.0.clone()).is_ok());
+            let text = text
+                .as_ref()
+                .filter(|text| Template::try_from(text.0.clone()).is_ok());
             set(key, text.map(|text| text.0.clone().into()), rule);
         }
     }
-    for (key, rules) in [("tidy.issue_stale_days", &rules.for_issues), ("tidy.pr_stale_days", &rules.for_pulls)] {
-        let general = rules.iter().filter(|rule| rule.is_general() && rule.stale_days != Days::Unknown);
+    for (key, rules) in [
+        ("tidy.issue_stale_days", &rules.for_issues),
+        ("tidy.pr_stale_days", &rules.for_pulls),
+    ] {
+        let general = rules
+            .iter()
+            .filter(|rule| rule.is_general() && rule.stale_days != Days::Unknown);
         if let Some(rule) = general.min_by_key(|rule| rule.stale_days) {
             set(key, rule.stale_days.as_limit().map(Value::from), rule);
         }
@@ -247,8 +358,14 @@ fn defaults(rules: &StaleRules) -> Layer {
         ("tidy.exempt_assignees", |it| &it.assignees),
     ];
     for (key, list) in lists {
-        let with_any: Vec<&StaleRule> = rules.all().filter(|rule| !list(&rule.exemptions).is_empty()).collect();
-        let names: BTreeSet<&String> = with_any.iter().flat_map(|rule| list(&rule.exemptions)).collect();
+        let with_any: Vec<&StaleRule> = rules
+            .all()
+            .filter(|rule| !list(&rule.exemptions).is_empty())
+            .collect();
+        let names: BTreeSet<&String> = with_any
+            .iter()
+            .flat_map(|rule| list(&rule.exemptions))
+            .collect();
         if let Some(first) = with_any.first() {
             set(key, Some(names.into_iter().cloned().collect()), first);
         }

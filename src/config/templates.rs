@@ -11,9 +11,15 @@ use crate::text::{decode, regex};
 pub const TEMPLATES_FOLDER: &str = ".github/ISSUE_TEMPLATE";
 
 /// A template that cannot be read gets a warning.
-pub fn issue_templates(files: &BTreeMap<String, String>, warnings: &mut Vec<String>) -> Vec<IssueTemplate> {
+pub fn issue_templates(
+    files: &BTreeMap<String, String>,
+    warnings: &mut Vec<String>,
+) -> Vec<IssueTemplate> {
     let mut templates = Vec::new();
-    for (path, text) in files.iter().filter(|(path, _)| path.starts_with(TEMPLATES_FOLDER)) {
+    for (path, text) in files
+        .iter()
+        .filter(|(path, _)| path.starts_with(TEMPLATES_FOLDER))
+    {
         match template(path, text) {
             Ok(template) => templates.extend(template),
             Err(why) => warnings.push(format!("{why}; this issue template is left out.")),
@@ -46,7 +52,11 @@ fn template(path: &str, text: &str) -> Result<Option<IssueTemplate>, String> {
 /// A list, or a text with commas.
 fn names(value: &Value) -> Vec<String> {
     match value {
-        Value::Array(names) => names.iter().filter_map(Value::as_str).map(|name| name.trim().to_owned()).collect(),
+        Value::Array(names) => names
+            .iter()
+            .filter_map(Value::as_str)
+            .map(|name| name.trim().to_owned())
+            .collect(),
         other => yaml::comma_list(other.as_str().unwrap_or_default()),
     }
 }
@@ -58,18 +68,32 @@ mod tests {
     #[test]
     fn templates_are_read_as_markdown_and_as_forms_and_a_broken_one_is_named() {
         let files = [
-            ("bug.md", "---\r\nname: Bug\r\ntitle: '[BUG] '\r\nlabels: bug, triage\r\n---\r\n**Steps**"),
+            (
+                "bug.md",
+                "---\r\nname: Bug\r\ntitle: '[BUG] '\r\nlabels: bug, triage\r\n---\r\n**Steps**",
+            ),
             ("config.yml", "blank_issues_enabled: false"),
-            ("idea.yml", "name: Idea\ntype: Feature\nlabels: [idea]\nbody:\n- attributes: {label: Why}"),
+            (
+                "idea.yml",
+                "name: Idea\ntype: Feature\nlabels: [idea]\nbody:\n- attributes: {label: Why}",
+            ),
             ("torn.md", "---\nname: Torn\ntitle: a: b\n---\n"),
         ];
-        let files = files.map(|(name, text)| (format!(".github/ISSUE_TEMPLATE/{name}"), text.to_owned())).into();
+        let files = files
+            .map(|(name, text)| (format!(".github/ISSUE_TEMPLATE/{name}"), text.to_owned()))
+            .into();
         let mut warnings = Vec::new();
         let found: Vec<_> = issue_templates(&files, &mut warnings)
             .iter()
             .map(|it| format!("{}|{}|{}", it.title, it.marks.join("+"), it.body.trim()))
             .collect();
-        assert_eq!(found, ["[BUG]|bug+triage|**Steps**", "|idea+Feature|### Why"]);
-        assert!(warnings[0].starts_with(".github/ISSUE_TEMPLATE/torn.md:3: "), "{warnings:?}");
+        assert_eq!(
+            found,
+            ["[BUG]|bug+triage|**Steps**", "|idea+Feature|### Why"]
+        );
+        assert!(
+            warnings[0].starts_with(".github/ISSUE_TEMPLATE/torn.md:3: "),
+            "{warnings:?}"
+        );
     }
 }

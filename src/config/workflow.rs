@@ -64,16 +64,36 @@ pub fn steps_using(action: &str, path: &str, text: &str) -> Result<Vec<ActionSte
     for job in workflow.jobs.values() {
         for step in job.steps.iter().flatten() {
             let is_it = |uses: &&Spanned<String>| {
-                uses.value.trim().split('@').next().is_some_and(|name| name.eq_ignore_ascii_case(action))
+                uses.value
+                    .trim()
+                    .split('@')
+                    .next()
+                    .is_some_and(|name| name.eq_ignore_ascii_case(action))
             };
-            let Some(uses) = step.uses.as_ref().filter(is_it) else { continue };
-            let context = Context { triggers: &workflow.on, variables: &[&step.env, &job.env, &workflow.env] };
+            let Some(uses) = step.uses.as_ref().filter(is_it) else {
+                continue;
+            };
+            let context = Context {
+                triggers: &workflow.on,
+                variables: &[&step.env, &job.env, &workflow.env],
+            };
             let input = |(name, written): (&String, &Spanned<Value>)| {
                 let text = as_text(&written.value);
-                let value = context.expand(&text, DEEPEST_VARIABLE).map(|value| value.trim().to_owned()).ok_or(text);
-                (name.to_lowercase(), Input { place: format!("{path}:{}", written.referenced.line()), value })
+                let value = context
+                    .expand(&text, DEEPEST_VARIABLE)
+                    .map(|value| value.trim().to_owned())
+                    .ok_or(text);
+                (
+                    name.to_lowercase(),
+                    Input {
+                        place: format!("{path}:{}", written.referenced.line()),
+                        value,
+                    },
+                )
             };
-            let is_false = |condition: &Value| context.expand(&as_text(condition), 1).as_deref() == Some("false");
+            let is_false = |condition: &Value| {
+                context.expand(&as_text(condition), 1).as_deref() == Some("false")
+            };
             found.push(ActionStep {
                 place: format!("{path}:{}", uses.referenced.line()),
                 is_switched_off: is_false(&job.condition) || is_false(&step.condition),
@@ -95,7 +115,10 @@ fn as_text(value: &Value) -> String {
 }
 
 fn entry<'a>(map: &'a Value, name: &str) -> Option<&'a Value> {
-    map.as_object()?.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+    map.as_object()?
+        .iter()
+        .find(|(key, _)| key.eq_ignore_ascii_case(name))
+        .map(|(_, value)| value)
 }
 
 /// What expressions can be worked out from. Secrets, `vars`, a matrix and earlier steps cannot.
@@ -123,19 +146,26 @@ impl Context<'_> {
         let operand = r"'(?:[^']|'')*'|[\w.-]+";
         static CHAIN: std::sync::OnceLock<[regex::Regex; 2]> = std::sync::OnceLock::new();
         let [whole, each] = CHAIN.get_or_init(|| {
-            [format!(r"^\s*(?:{operand})(?:\s*\|\|\s*(?:{operand}))*\s*$"), operand.to_owned()]
-                .map(|pattern| regex::Regex::new(&pattern).expect("the pattern is valid"))
+            [
+                format!(r"^\s*(?:{operand})(?:\s*\|\|\s*(?:{operand}))*\s*$"),
+                operand.to_owned(),
+            ]
+            .map(|pattern| regex::Regex::new(&pattern).expect("the pattern is valid"))
         });
         // Around a number or a truth, `fromJSON` and brackets change only the type.
         let plain = regex!(r"(?i)('(?:[^']|'')*')|\bfromJSON\(|[()]").replace_all(expression, "$1");
-        if !whole.is_match(&plain) || regex!(r"\w\(").is_match(&expression.to_lowercase().replace("fromjson(", "")) {
+        if !whole.is_match(&plain)
+            || regex!(r"\w\(").is_match(&expression.to_lowercase().replace("fromjson(", ""))
+        {
             return None;
         }
         let mut last = String::new();
         let mut default_of_input = None;
         for operand in each.find_iter(&plain).map(|found| found.as_str()) {
             let lower = operand.to_lowercase();
-            let input = lower.strip_prefix("inputs.").or(lower.strip_prefix("github.event.inputs."));
+            let input = lower
+                .strip_prefix("inputs.")
+                .or(lower.strip_prefix("github.event.inputs."));
             let (value, is_falsy) = if let Some(quoted) = operand.strip_prefix('\'') {
                 (quoted[..quoted.len() - 1].replace("''", "'"), false)
             } else if let Some(name) = lower.strip_prefix("env.") {
@@ -161,13 +191,23 @@ impl Context<'_> {
             }
             last = value;
         }
-        Some(if last.is_empty() { default_of_input.unwrap_or_default() } else { last })
+        Some(if last.is_empty() {
+            default_of_input.unwrap_or_default()
+        } else {
+            last
+        })
     }
 
     /// `None` for one that the file does not set: an earlier step may.
     fn variable(&self, name: &str, depth: usize) -> Option<String> {
-        let level = self.variables.iter().position(|map| entry(map, name).is_some())?;
-        let outer = Context { variables: &self.variables[level + 1..], ..*self };
+        let level = self
+            .variables
+            .iter()
+            .position(|map| entry(map, name).is_some())?;
+        let outer = Context {
+            variables: &self.variables[level + 1..],
+            ..*self
+        };
         outer.expand(&as_text(entry(self.variables[level], name)?), depth)
     }
 
@@ -180,7 +220,14 @@ impl Context<'_> {
         if self.has_trigger("workflow_call") && !self.has_trigger("schedule") {
             return None;
         }
-        let declared = |trigger: &str| entry(entry(self.triggers, trigger)?.get("inputs")?, input)?.get("default");
-        Some(declared("workflow_dispatch").or_else(|| declared("workflow_call")).map(as_text).unwrap_or_default())
+        let declared = |trigger: &str| {
+            entry(entry(self.triggers, trigger)?.get("inputs")?, input)?.get("default")
+        };
+        Some(
+            declared("workflow_dispatch")
+                .or_else(|| declared("workflow_call"))
+                .map(as_text)
+                .unwrap_or_default(),
+        )
     }
 }

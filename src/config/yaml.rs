@@ -3,13 +3,18 @@
 use serde::de::DeserializeOwned;
 
 pub fn is_yaml(path: &str) -> bool {
-    [".yml", ".yaml"].iter().any(|extension| path.to_lowercase().ends_with(extension))
+    [".yml", ".yaml"]
+        .iter()
+        .any(|extension| path.to_lowercase().ends_with(extension))
 }
 
 /// `lines_before` is how many lines of the file precede the text. The error names the file and line.
 pub fn read<T: DeserializeOwned>(path: &str, text: &str, lines_before: u64) -> Result<T, String> {
     serde_saphyr::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| {
-        let line = lines_before + error.location().map_or(1, |location| location.line().max(1));
+        let line = lines_before
+            + error
+                .location()
+                .map_or(1, |location| location.line().max(1));
         let message = error.without_snippet().to_string();
         let cause = crate::text::regex!(r",? at line \d+,? column \d+").replace_all(&message, "");
         format!("{path}:{line}: {}", crate::text::fit(&cause, 120))
@@ -18,5 +23,9 @@ pub fn read<T: DeserializeOwned>(path: &str, text: &str, lines_before: u64) -> R
 
 /// The entries of a text with commas.
 pub fn comma_list(text: &str) -> Vec<String> {
-    text.split(',').map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect()
+    text.split(',')
+        .map(str::trim)
+        .filter(|name| !name.is_empty())
+        .map(str::to_owned)
+        .collect()
 }

@@ -17,13 +17,31 @@ impl Engine {
         snapshot: &Snapshot,
     ) -> BTreeMap<String, Result<DraftCommit, String>> {
         let (mut drafts, mut tip) = (BTreeMap::new(), None);
-        for order in
-            orders.iter().filter(|order| order.basis.changes(&Basis::of(&order.subject.target, snapshot)).is_none())
-        {
-            if let Action::Amend { comment, file, edit } = &order.action {
-                let draft = self.draft_commit(order, comment, file, edit.as_ref(), tip.as_deref(), snapshot);
+        for order in orders.iter().filter(|order| {
+            order
+                .basis
+                .changes(&Basis::of(&order.subject.target, snapshot))
+                .is_none()
+        }) {
+            if let Action::Amend {
+                comment,
+                file,
+                edit,
+            } = &order.action
+            {
+                let draft = self.draft_commit(
+                    order,
+                    comment,
+                    file,
+                    edit.as_ref(),
+                    tip.as_deref(),
+                    snapshot,
+                );
                 tip = draft.as_ref().map(|draft| draft.sha.clone()).ok().or(tip);
-                drafts.insert(order.id.clone(), draft.map_err(|error| format!("{error:#}")));
+                drafts.insert(
+                    order.id.clone(),
+                    draft.map_err(|error| format!("{error:#}")),
+                );
             }
         }
         drafts
@@ -38,10 +56,18 @@ impl Engine {
         tip: Option<&str>,
         snapshot: &Snapshot,
     ) -> Result<DraftCommit> {
-        let ticket = snapshot.ticket_of(&order.subject.target).context("it was deleted")?;
-        let (pull, number) = (ticket.pull.as_ref().context("it is not a pull request")?, ticket.number);
+        let ticket = snapshot
+            .ticket_of(&order.subject.target)
+            .context("it was deleted")?;
+        let (pull, number) = (
+            ticket.pull.as_ref().context("it is not a pull request")?,
+            ticket.number,
+        );
         let (_, thread) = planning::find(ticket, comment).context("the comment was deleted")?;
-        ensure!(!planning::is_answered(ticket, comment, snapshot), "it has been answered already");
+        ensure!(
+            !planning::is_answered(ticket, comment, snapshot),
+            "it has been answered already"
+        );
         ensure!(
             is_planning_file(path)
                 && planning::folders(pull)
@@ -49,23 +75,39 @@ impl Engine {
                     .any(|folder| path.rsplit_once('/').is_some_and(|(own, _)| own == *folder)),
             "{path} is not a planning file of #{number}"
         );
-        let git = self.git.as_ref().filter(|_| snapshot.current_pull == Some(number));
-        let (git, branch) = git.and_then(|git| Some((git, git.current_branch()?))).with_context(|| {
-            format!("the branch of #{number} is not checked out here; run `gh pr checkout {number}`")
-        })?;
+        let git = self
+            .git
+            .as_ref()
+            .filter(|_| snapshot.current_pull == Some(number));
+        let (git, branch) = git
+            .and_then(|git| Some((git, git.current_branch()?)))
+            .with_context(|| {
+                format!(
+                    "the branch of #{number} is not checked out here; run `gh pr checkout {number}`"
+                )
+            })?;
         ensure!(
             git.resolve("HEAD").as_ref() == Some(&pull.head_sha),
             "{branch} is not at {}, the head that was classified; pull or push it first",
             short_sha(&pull.head_sha)
         );
         ensure!(
-            self.disk(git).read(path)?.is_some_and(|content| content.text().is_some()),
+            self.disk(git)
+                .read(path)?
+                .is_some_and(|content| content.text().is_some()),
             "{path} is not a regular UTF-8 file"
         );
-        ensure!(!git.uncommitted(&[])?.contains(path), "{path} has uncommitted changes; commit or stash them");
+        ensure!(
+            !git.uncommitted(&[])?.contains(path),
+            "{path} has uncommitted changes; commit or stash them"
+        );
 
         let parent = tip.unwrap_or(&pull.head_sha);
-        let before = git.texts(&[format!("{parent}:{path}")])?.pop().flatten().context("it is not in the commit")?;
+        let before = git
+            .texts(&[format!("{parent}:{path}")])?
+            .pop()
+            .flatten()
+            .context("it is not in the commit")?;
         let after = match edit {
             Some(edit) => planning::replaced(&before, edit),
             None => crate::plan::suggested(
@@ -77,14 +119,20 @@ impl Engine {
         };
         let after = after.map_err(anyhow::Error::msg)?;
         ensure!(after != before, "the edit changes nothing");
-        let configured = ["pushRemote", "remote"]
-            .iter()
-            .find_map(|key| git.run(&["config", &format!("branch.{branch}.{key}")]).line());
+        let configured = ["pushRemote", "remote"].iter().find_map(|key| {
+            git.run(&["config", &format!("branch.{branch}.{key}")])
+                .line()
+        });
         let remote = configured
             .filter(|remote| remote != ".")
             .or(self.remote.clone())
             .context("the branch has no remote to push to")?;
-        let sha = git.draft_commit(parent, path, &after, &format!("Amend {path} after review\n"))?;
+        let sha = git.draft_commit(
+            parent,
+            path,
+            &after,
+            &format!("Amend {path} after review\n"),
+        )?;
         Ok(DraftCommit {
             branch,
             parent: parent.to_owned(),

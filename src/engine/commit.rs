@@ -10,9 +10,17 @@ use crate::model::*;
 use crate::records::documents::HOME_PLANS;
 use crate::text::short_sha;
 
-fn file_steps<'a>(steps: impl Iterator<Item = &'a Step>) -> impl Iterator<Item = (&'a String, &'a Option<Content>)> {
+fn file_steps<'a>(
+    steps: impl Iterator<Item = &'a Step>,
+) -> impl Iterator<Item = (&'a String, &'a Option<Content>)> {
     steps
-        .filter_map(|step| if let Step::File { path, to, .. } = step { Some((path, to)) } else { None })
+        .filter_map(|step| {
+            if let Step::File { path, to, .. } = step {
+                Some((path, to))
+            } else {
+                None
+            }
+        })
         .filter(|(path, _)| !path.starts_with(HOME_PLANS))
 }
 
@@ -23,15 +31,23 @@ impl Engine {
             .tasks
             .iter()
             .filter(|task| !task.is_settled() || task.fallback.is_some())
-            .flat_map(|task| task.entries.iter().map(|entry| &entry.step).chain(&task.fallback));
+            .flat_map(|task| {
+                task.entries
+                    .iter()
+                    .map(|entry| &entry.step)
+                    .chain(&task.fallback)
+            });
         let paths: Vec<String> = file_steps(steps).map(|(path, _)| path.clone()).collect();
-        let Some(git) = git.filter(|_| !paths.is_empty()) else { return Ok(()) };
+        let Some(git) = git.filter(|_| !paths.is_empty()) else {
+            return Ok(());
+        };
         if run.id == 0 && !run.is_digest {
             let (uncommitted, runs) = (git.uncommitted(&[])?, self.store.runs()?);
             // An undo commits only what the run that it undoes had committed.
             let undone = runs.iter().find(|other| Some(other.id) == run.undoes);
             let is_withheld = |path: &String| {
-                uncommitted.contains(path) || undone.is_some_and(|undone| !undone.commit.made.contains(path))
+                uncommitted.contains(path)
+                    || undone.is_some_and(|undone| !undone.commit.made.contains(path))
             };
             run.commit.withheld = paths.into_iter().filter(is_withheld).collect();
         }
@@ -41,30 +57,44 @@ impl Engine {
 
     pub(super) fn commit(&self, run: &mut Run, git: &Git) -> Result<()> {
         let disk = self.disk(git);
-        let verified: Vec<&Task> = run.tasks.iter().filter(|task| task.status() == Status::Verified).collect();
-        let results: BTreeMap<_, _> = file_steps(verified.iter().flat_map(|task| task.landed())).collect();
+        let verified: Vec<&Task> = run
+            .tasks
+            .iter()
+            .filter(|task| task.status() == Status::Verified)
+            .collect();
+        let results: BTreeMap<_, _> =
+            file_steps(verified.iter().flat_map(|task| task.landed())).collect();
         let uncommitted = git.uncommitted(&[])?;
         // A file edited since the run wrote it holds the user's work too.
         let is_ours = |path: &String| {
             !run.commit.withheld.contains(path)
-                && disk
-                    .read(path)
-                    .is_ok_and(|now| now.as_ref().map(Content::bytes) == results[path].as_ref().map(Content::bytes))
+                && disk.read(path).is_ok_and(|now| {
+                    now.as_ref().map(Content::bytes) == results[path].as_ref().map(Content::bytes)
+                })
         };
-        let (ours, mixed): (Vec<String>, Vec<String>) =
-            results.keys().filter(|path| uncommitted.contains(**path)).map(|path| (*path).clone()).partition(is_ours);
-        let mut notes = Vec::from_iter(
-            (!mixed.is_empty())
-                .then(|| format!("Left uncommitted, as they held uncommitted work already: {}.", mixed.join(", "))),
-        );
+        let (ours, mixed): (Vec<String>, Vec<String>) = results
+            .keys()
+            .filter(|path| uncommitted.contains(**path))
+            .map(|path| (*path).clone())
+            .partition(is_ours);
+        let mut notes = Vec::from_iter((!mixed.is_empty()).then(|| {
+            format!(
+                "Left uncommitted, as they held uncommitted work already: {}.",
+                mixed.join(", ")
+            )
+        }));
         let mut outcome = Ok(());
         if !ours.is_empty() {
             let is_committed = |path: &String| ours.binary_search(path).is_ok();
-            let tasks =
-                verified.into_iter().filter(|task| file_steps(task.landed()).any(|(path, _)| is_committed(path)));
+            let tasks = verified
+                .into_iter()
+                .filter(|task| file_steps(task.landed()).any(|(path, _)| is_committed(path)));
             match git.commit_only(&ours, &message(run, tasks)) {
                 Ok(sha) => {
-                    notes.push(format!("Committed as {}; nothing is pushed.", short_sha(&sha)));
+                    notes.push(format!(
+                        "Committed as {}; nothing is pushed.",
+                        short_sha(&sha)
+                    ));
                     run.commit.made.extend(ours);
                     run.commit.sha = Some(sha);
                 }
@@ -76,7 +106,9 @@ impl Engine {
                     outcome = if crate::git::operation_in_progress(&git.root).is_some() {
                         Ok(())
                     } else {
-                        Err(anyhow::anyhow!("the run's commit failed; its files are safe"))
+                        Err(anyhow::anyhow!(
+                            "the run's commit failed; its files are safe"
+                        ))
                     };
                     notes.push(note);
                 }
@@ -92,15 +124,33 @@ fn message<'a>(run: &Run, tasks: impl Iterator<Item = &'a Task>) -> String {
     if run.is_digest {
         return "Tidy: update the digest".to_owned();
     }
-    if tasks.iter().all(|task| task.order.action == Action::Suggestion) {
-        let verb = if tasks[0].takes_back { "Take back" } else { "Apply" };
-        return format!("{verb} {}", crate::text::count(tasks.len(), "review suggestion"));
+    if tasks
+        .iter()
+        .all(|task| task.order.action == Action::Suggestion)
+    {
+        let verb = if tasks[0].takes_back {
+            "Take back"
+        } else {
+            "Apply"
+        };
+        return format!(
+            "{verb} {}",
+            crate::text::count(tasks.len(), "review suggestion")
+        );
     }
     let mut counts = BTreeMap::<String, usize>::new();
-    tasks.iter().for_each(|task| *counts.entry(task.order.past_tense().to_lowercase()).or_default() += 1);
+    tasks.iter().for_each(|task| {
+        *counts
+            .entry(task.order.past_tense().to_lowercase())
+            .or_default() += 1
+    });
     let summary = match run.undoes {
         Some(undone) => format!("undo run {undone}"),
-        None => counts.iter().map(|(done, count)| format!("{count} {done}")).collect::<Vec<_>>().join(", "),
+        None => counts
+            .iter()
+            .map(|(done, count)| format!("{count} {done}"))
+            .collect::<Vec<_>>()
+            .join(", "),
     };
     if run.commit.scopes.is_empty() {
         format!("Tidy: {summary}")

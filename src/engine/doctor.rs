@@ -23,7 +23,10 @@ impl Engine {
             ("trash", self.check_trash()),
         ];
         if !self.has_github() {
-            found.push(("github", Ok(format!("not checked: {}", super::locate::NO_REMOTE))));
+            found.push((
+                "github",
+                Ok(format!("not checked: {}", super::locate::NO_REMOTE)),
+            ));
         } else if self.is_offline() {
             found.push(("github", Ok("not checked: --offline is set".to_owned())));
         } else {
@@ -32,7 +35,10 @@ impl Engine {
                 Ok((client, repository)) => found.extend([
                     (
                         "token",
-                        Ok(format!("{} on {}, from {}", repository.viewer, client.endpoint.host, client.token_source)),
+                        Ok(format!(
+                            "{} on {}, from {}",
+                            repository.viewer, client.endpoint.host, client.token_source
+                        )),
                     ),
                     ("permissions", check_permission(&repository)),
                     ("rate limit", check_budget(client).await),
@@ -40,7 +46,10 @@ impl Engine {
                 ]),
             }
         }
-        found.into_iter().map(|(name, finding)| Health { name, finding }).collect()
+        found
+            .into_iter()
+            .map(|(name, finding)| Health { name, finding })
+            .collect()
     }
 
     async fn sign_in(&self) -> Result<(&Client, Repository)> {
@@ -50,15 +59,26 @@ impl Engine {
 
     fn check_settings(&self) -> Result<String> {
         let rules = self.rules()?;
-        let set = rules.config.effective().iter().filter(|setting| setting.origin != "default").count();
-        Ok(format!("valid, with {} changed from the default. {}", count(set, "setting"), rules.notices.join(" "))
-            .trim()
-            .to_owned())
+        let set = rules
+            .config
+            .effective()
+            .iter()
+            .filter(|setting| setting.origin != "default")
+            .count();
+        Ok(format!(
+            "valid, with {} changed from the default. {}",
+            count(set, "setting"),
+            rules.notices.join(" ")
+        )
+        .trim()
+        .to_owned())
     }
 
     fn check_git(&self) -> Result<String> {
         let Some(git) = &self.git else {
-            return Ok("no checkout of this repository here, so there are no local findings".to_owned());
+            return Ok(
+                "no checkout of this repository here, so there are no local findings".to_owned(),
+            );
         };
         let snapshot = self.snapshot(&[crate::model::Scope::Git])?;
         if let Some(why) = snapshot.unread.values().next() {
@@ -116,17 +136,27 @@ fn check_permission(repository: &Repository) -> Result<String> {
 
 async fn check_budget(client: &Client) -> Result<String> {
     Ok(match client.budget().await? {
-        Some(budget) => format!("{} of {} points left until {}", budget.remaining, budget.limit, budget.resets_at),
+        Some(budget) => format!(
+            "{} of {} points left until {}",
+            budget.remaining, budget.limit, budget.resets_at
+        ),
         None => "this server has none".to_owned(),
     })
 }
 
 async fn check_queries(client: &Client, repository: &Repository) -> Result<String> {
     let outcomes = client.try_every_query(repository).await;
-    let failed: Vec<_> =
-        outcomes.iter().filter_map(|(name, outcome)| Some(format!("{name}: {}", outcome.as_ref().err()?))).collect();
+    let failed: Vec<_> = outcomes
+        .iter()
+        .filter_map(|(name, outcome)| Some(format!("{name}: {}", outcome.as_ref().err()?)))
+        .collect();
     if !failed.is_empty() {
-        return Err(anyhow!("{} of {} failed: {}", failed.len(), outcomes.len(), failed.join("; ")));
+        return Err(anyhow!(
+            "{} of {} failed: {}",
+            failed.len(),
+            outcomes.len(),
+            failed.join("; ")
+        ));
     }
     let lacking = client.fields_lacking();
     let without = if lacking.is_empty() {

@@ -19,13 +19,21 @@ const PATTERN_WINDOW: SignedDuration = SignedDuration::from_hours(8 * 7 * 24);
 
 impl Engine {
     pub(super) fn disk(&self, git: &Git) -> Disk {
-        Disk::new(&git.root, git.trash())
-            .with_outside(HOME_PLANS, self.options.environment.home().map(|home| home.join(&HOME_PLANS[2..])))
+        Disk::new(&git.root, git.trash()).with_outside(
+            HOME_PLANS,
+            self.options
+                .environment
+                .home()
+                .map(|home| home.join(&HOME_PLANS[2..])),
+        )
     }
 
     /// Where a regular file of the checkout is, for an editor.
     pub fn path_in_checkout(&self, path: &str) -> Result<std::path::PathBuf> {
-        let git = self.git.as_ref().context("there is no checkout of this repository here")?;
+        let git = self
+            .git
+            .as_ref()
+            .context("there is no checkout of this repository here")?;
         match self.disk(git).read(path)? {
             None | Some(Content::Symlink { .. }) => {
                 anyhow::bail!("the checkout has no file {path}; check out its branch first")
@@ -38,19 +46,32 @@ impl Engine {
     pub(super) fn load_files(&self, git: &Git, snapshot: &mut Snapshot) -> Tree {
         let (disk, mut tree) = (self.disk(git), Tree::default());
         if git.is_bare {
-            snapshot.warnings.push("The default branch has no worktree here, so no files are looked at.".to_owned());
+            snapshot.warnings.push(
+                "The default branch has no worktree here, so no files are looked at.".to_owned(),
+            );
             return tree;
         }
         let mut paths = vec![registry::PATH.to_owned(), RULES_FILE.to_owned()];
-        for folder in [file::FOLDER, HOME_PLANS, claims::PIPELINES].iter().chain(&documents::FOLDERS) {
+        for folder in [file::FOLDER, HOME_PLANS, claims::PIPELINES]
+            .iter()
+            .chain(&documents::FOLDERS)
+        {
             match disk.list(folder, *folder == claims::PIPELINES) {
                 Ok(listed) => paths.extend(listed),
-                Err(error) => _ = tree.unreadable.insert((*folder).to_owned(), format!("{error:#}")),
+                Err(error) => {
+                    _ = tree
+                        .unreadable
+                        .insert((*folder).to_owned(), format!("{error:#}"))
+                }
             }
         }
         let mention = LazyCell::new(|| self.mention_pattern(git));
         let is_mentioned_in = |content: &Content| {
-            content.readable().is_ok_and(|text| mention.as_ref().is_some_and(|pattern| pattern.is_match(&text)))
+            content.readable().is_ok_and(|text| {
+                mention
+                    .as_ref()
+                    .is_some_and(|pattern| pattern.is_match(&text))
+            })
         };
         for path in paths {
             let is_broken = path.starts_with("docs/") && disk.is_broken_link(&path);
@@ -64,11 +85,14 @@ impl Engine {
             }
             match disk.read(&path).transpose() {
                 Some(Ok(content)) if !path.starts_with(HOME_PLANS) || is_mentioned_in(&content) => {
-                    tree.changed_at.extend(disk.modified(&path).map(|at| (path.clone(), at)));
+                    tree.changed_at
+                        .extend(disk.modified(&path).map(|at| (path.clone(), at)));
                     tree.broken_links.extend(is_broken.then(|| path.clone()));
                     snapshot.files.insert(path, Arc::new(content));
                 }
-                Some(Err(error)) if !git.root.join(&path).is_dir() && !path.starts_with(HOME_PLANS) => {
+                Some(Err(error))
+                    if !git.root.join(&path).is_dir() && !path.starts_with(HOME_PLANS) =>
+                {
                     _ = tree.unreadable.insert(path, format!("{error:#}"))
                 }
                 _ => {}
@@ -79,10 +103,15 @@ impl Engine {
 
     /// `acme/widget-two` is another repository than `acme/widget`.
     fn mention_pattern(&self, git: &Git) -> Option<regex::Regex> {
-        let names = [git.root.display().to_string()].into_iter().chain(self.has_github().then(|| self.name.clone()));
+        let names = [git.root.display().to_string()]
+            .into_iter()
+            .chain(self.has_github().then(|| self.name.clone()));
         let pattern = format!(
             r"(?i)(^|[^\w-])({})($|[^\w-])",
-            names.map(|name| regex::escape(&name)).collect::<Vec<_>>().join("|")
+            names
+                .map(|name| regex::escape(&name))
+                .collect::<Vec<_>>()
+                .join("|")
         );
         regex::Regex::new(&pattern).ok()
     }
@@ -94,17 +123,19 @@ impl Engine {
         mut tree: Tree,
         scopes: &[Scope],
     ) -> Result<Tree> {
-        let has_registry = scopes.contains(&Scope::Registry) && snapshot.files.contains_key(registry::PATH);
+        let has_registry =
+            scopes.contains(&Scope::Registry) && snapshot.files.contains_key(registry::PATH);
         if has_registry || snapshot.settings.closes_stale() {
             tree.paths = git.paths()?;
         }
         if has_registry {
             let disk = self.disk(git);
-            let docs = tree
-                .paths
-                .iter()
-                .filter(|path| *path == "README.md" || (path.starts_with("docs/") && path.ends_with(".md")));
-            snapshot.files.extend(docs.filter_map(|path| Some((path.clone(), Arc::new(disk.read(path).ok()??)))));
+            let docs = tree.paths.iter().filter(|path| {
+                *path == "README.md" || (path.starts_with("docs/") && path.ends_with(".md"))
+            });
+            snapshot.files.extend(
+                docs.filter_map(|path| Some((path.clone(), Arc::new(disk.read(path).ok()??)))),
+            );
         }
         let Some(head) = git.resolve("HEAD") else {
             tree.uncommitted = snapshot.files.keys().cloned().collect();
@@ -113,7 +144,9 @@ impl Engine {
         ages(git, &head, snapshot, &mut tree)?;
         let default = self.default_branch(snapshot.repository.as_deref());
         // The local default branch, where it has all that the remote's has, holds commits that are not yet pushed.
-        let tips = default.map(|name| git.tips(&name, self.remote.as_deref())).unwrap_or_default();
+        let tips = default
+            .map(|name| git.tips(&name, self.remote.as_deref()))
+            .unwrap_or_default();
         // With nobody watching, those are no evidence for a write that others see.
         let counts_unpushed = !(self.options.is_unattended && self.has_github());
         let tip = tips
@@ -121,15 +154,26 @@ impl Engine {
             .filter(|local| counts_unpushed && git.is_ancestor(&tips[0], local))
             .or(tips.first())
             .unwrap_or(&head);
-        let flagged: Vec<_> = health::flagged(snapshot).filter(|_| scopes.contains(&Scope::Github)).collect();
+        let flagged: Vec<_> = health::flagged(snapshot)
+            .filter(|_| scopes.contains(&Scope::Github))
+            .collect();
         recent_changes(git, tip, snapshot, &flagged, scopes, &mut tree)?;
 
-        let at_tip = Vec::from_iter(flagged.iter().map(|(_, anchor)| format!("{tip}:{}", anchor.path)));
+        let at_tip = Vec::from_iter(
+            flagged
+                .iter()
+                .map(|(_, anchor)| format!("{tip}:{}", anchor.path)),
+        );
         let mut is_missing = !at_tip.is_empty() && git.object_ids(&at_tip)?.contains(&None);
-        if let Some(text) =
-            snapshot.file(registry::PATH).and_then(|content| content.readable().ok()).filter(|_| has_registry)
+        if let Some(text) = snapshot
+            .file(registry::PATH)
+            .and_then(|content| content.readable().ok())
+            .filter(|_| has_registry)
         {
-            let named = registry::parse(&text).rows.into_iter().flat_map(|row| [row.docs, row.patterns].concat());
+            let named = registry::parse(&text)
+                .rows
+                .into_iter()
+                .flat_map(|row| [row.docs, row.patterns].concat());
             for literal in named
                 .filter_map(|entry| PathPattern::new(&entry))
                 .map(|pattern| pattern.literal)
@@ -146,10 +190,15 @@ impl Engine {
         }
         if is_missing {
             tree.renames = git.renames(&head)?;
-            tree.renames.extend(if *tip == head { BTreeMap::new() } else { git.renames(tip)? });
+            tree.renames.extend(if *tip == head {
+                BTreeMap::new()
+            } else {
+                git.renames(tip)?
+            });
         }
         flagged_versions(git, tip, &flagged, &mut tree)?;
-        let rests_on_history = !tree.changes.is_empty() || snapshot.files.keys().any(|path| path != RULES_FILE);
+        let rests_on_history =
+            !tree.changes.is_empty() || snapshot.files.keys().any(|path| path != RULES_FILE);
         if rests_on_history && git.common_dir.join("shallow").exists() {
             snapshot.warnings.push("This clone is shallow, so files may look younger than they are and watched paths unchanged; run `git fetch --unshallow`.".to_owned());
         }
@@ -169,29 +218,52 @@ fn ages(git: &Git, head: &str, snapshot: &Snapshot, tree: &mut Tree) -> Result<(
     tree.uncommitted = git.uncommitted(&folders)?;
     let history = git.commits(head)?;
     let history: Vec<&str> = history.iter().map(String::as_str).collect();
-    let (log, mut by_path) = (git.touches(&history, &[], &folders)?, BTreeMap::<&String, Vec<&LoggedCommit>>::new());
-    log.iter()
-        .for_each(|touch| touch.paths.iter().for_each(|path| by_path.entry(path).or_default().push(&touch.commit)));
+    let (log, mut by_path) = (
+        git.touches(&history, &[], &folders)?,
+        BTreeMap::<&String, Vec<&LoggedCommit>>::new(),
+    );
+    log.iter().for_each(|touch| {
+        touch
+            .paths
+            .iter()
+            .for_each(|path| by_path.entry(path).or_default().push(&touch.commit))
+    });
     for (&path, commits) in &by_path {
         let first = commits[commits.len() - 1];
         tree.added_by.insert(path.clone(), first.sha.clone());
         // tidewatch's own commit dates a file only if it is the file's first.
-        let latest = commits.iter().find(|commit| !is_tidy_commit(commit.headline())).unwrap_or(&first);
-        tree.changed_at.extend((!tree.uncommitted.contains(path)).then(|| (path.clone(), latest.at)));
+        let latest = commits
+            .iter()
+            .find(|commit| !is_tidy_commit(commit.headline()))
+            .unwrap_or(&first);
+        tree.changed_at
+            .extend((!tree.uncommitted.contains(path)).then(|| (path.clone(), latest.at)));
     }
 
     // Only a record with several commits needs their diffs read to find the one that parked it.
     let mut to_search = BTreeSet::new();
     for (path, commits) in by_path {
         match commits[..] {
-            _ if Record::of_file(path, snapshot).is_none_or(|record| record.facets.stage() != Stage::Parked) => {}
-            [only] if !tree.uncommitted.contains(path) => _ = tree.parked_at.insert(path.clone(), only.at),
+            _ if Record::of_file(path, snapshot)
+                .is_none_or(|record| record.facets.stage() != Stage::Parked) => {}
+            [only] if !tree.uncommitted.contains(path) => {
+                _ = tree.parked_at.insert(path.clone(), only.at)
+            }
             _ => to_search.extend(commits.iter().map(|commit| commit.sha.as_str())),
         }
     }
-    let oldest_first: Vec<&str> = history.into_iter().rev().filter(|sha| to_search.contains(sha)).collect();
-    for touch in git.touches(&oldest_first, &["--regexp-ignore-case", "-G^ *stage *:.*parked"], &[file::FOLDER])? {
-        tree.parked_at.extend(touch.paths.into_iter().map(|path| (path, touch.commit.at)));
+    let oldest_first: Vec<&str> = history
+        .into_iter()
+        .rev()
+        .filter(|sha| to_search.contains(sha))
+        .collect();
+    for touch in git.touches(
+        &oldest_first,
+        &["--regexp-ignore-case", "-G^ *stage *:.*parked"],
+        &[file::FOLDER],
+    )? {
+        tree.parked_at
+            .extend(touch.paths.into_iter().map(|path| (path, touch.commit.at)));
     }
     Ok(())
 }
@@ -204,61 +276,102 @@ fn recent_changes(
     scopes: &[Scope],
     tree: &mut Tree,
 ) -> Result<()> {
-    let mut watched: Vec<(Timestamp, String)> =
-        flagged.iter().map(|(issue, anchor)| (issue.created_at, anchor.path.clone())).collect();
-    let mut since = snapshot.now - PATTERN_WINDOW;
-    for record in Record::all(snapshot)
+    let mut watched: Vec<(Timestamp, String)> = flagged
         .iter()
-        .filter(|record| !record.facets.is_closed() && scopes.iter().any(|scope| scope.has_records()))
-    {
+        .map(|(issue, anchor)| (issue.created_at, anchor.path.clone()))
+        .collect();
+    let mut since = snapshot.now - PATTERN_WINDOW;
+    for record in Record::all(snapshot).iter().filter(|record| {
+        !record.facets.is_closed() && scopes.iter().any(|scope| scope.has_records())
+    }) {
         let paths = (record.facets.stage() == Stage::Parked)
             .then(|| record.trigger(snapshot))
             .flatten()
             .map(|trigger| trigger.paths);
-        watched.extend(
-            paths
-                .into_iter()
-                .flatten()
-                .filter_map(|path| Some((backlog::parked_at(record, tree)?, PathPattern::new(&path)?.literal))),
-        );
+        watched.extend(paths.into_iter().flatten().filter_map(|path| {
+            Some((
+                backlog::parked_at(record, tree)?,
+                PathPattern::new(&path)?.literal,
+            ))
+        }));
         if snapshot.settings.closes_stale() {
-            since = since.min(record.issue.map_or(Timestamp::UNIX_EPOCH, |issue| issue.created_at));
+            since = since.min(
+                record
+                    .issue
+                    .map_or(Timestamp::UNIX_EPOCH, |issue| issue.created_at),
+            );
         }
     }
     let earliest = watched.iter().map(|(at, _)| *at).min();
     tree.log = git.log(tip, earliest.map_or(since, |at| at.min(since)))?;
-    let Some(earliest) = earliest else { return Ok(()) };
+    let Some(earliest) = earliest else {
+        return Ok(());
+    };
     // By top folder, since git tries every path against every pattern.
-    let folders: BTreeSet<&str> =
-        watched.iter().map(|(_, path)| path.split('/').next().filter(|top| !top.is_empty()).unwrap_or(".")).collect();
-    let places: BTreeMap<&str, usize> =
-        tree.log.iter().enumerate().map(|(at, commit)| (commit.sha.as_str(), at)).collect();
-    let recent: Vec<&str> =
-        tree.log.iter().filter(|commit| commit.at >= earliest).map(|commit| commit.sha.as_str()).collect();
+    let folders: BTreeSet<&str> = watched
+        .iter()
+        .map(|(_, path)| {
+            path.split('/')
+                .next()
+                .filter(|top| !top.is_empty())
+                .unwrap_or(".")
+        })
+        .collect();
+    let places: BTreeMap<&str, usize> = tree
+        .log
+        .iter()
+        .enumerate()
+        .map(|(at, commit)| (commit.sha.as_str(), at))
+        .collect();
+    let recent: Vec<&str> = tree
+        .log
+        .iter()
+        .filter(|commit| commit.at >= earliest)
+        .map(|commit| commit.sha.as_str())
+        .collect();
     for touch in git.touches(&recent, &[], &Vec::from_iter(folders))? {
         for path in touch.paths {
-            tree.changes.entry(path).or_default().extend(places.get(touch.commit.sha.as_str()));
+            tree.changes
+                .entry(path)
+                .or_default()
+                .extend(places.get(touch.commit.sha.as_str()));
         }
     }
     Ok(())
 }
 
-fn flagged_versions(git: &Git, tip: &str, flagged: &[(&Ticket, health::Anchor)], tree: &mut Tree) -> Result<()> {
+fn flagged_versions(
+    git: &Git,
+    tip: &str,
+    flagged: &[(&Ticket, health::Anchor)],
+    tree: &mut Tree,
+) -> Result<()> {
     if flagged.is_empty() {
         return Ok(());
     }
     let mainline = git.mainline(tip)?;
-    let at_filing =
-        |issue: &Ticket| mainline.iter().find(|(at, _)| *at <= issue.created_at).map_or("none", |(_, sha)| sha);
+    let at_filing = |issue: &Ticket| {
+        mainline
+            .iter()
+            .find(|(at, _)| *at <= issue.created_at)
+            .map_or("none", |(_, sha)| sha)
+    };
     let versions = |(issue, anchor): &(&Ticket, health::Anchor)| {
         let renamed = tree.renames.get(&anchor.path).unwrap_or(&anchor.path);
-        [format!("{}:{}", at_filing(issue), anchor.path), format!("{tip}:{}", anchor.path), format!("{tip}:{renamed}")]
+        [
+            format!("{}:{}", at_filing(issue), anchor.path),
+            format!("{tip}:{}", anchor.path),
+            format!("{tip}:{renamed}"),
+        ]
     };
     let texts = git.texts(&flagged.iter().flat_map(versions).collect::<Vec<_>>())?;
     for ((issue, anchor), [then, now, renamed]) in flagged.iter().zip(texts.as_chunks::<3>().0) {
-        tree.flagged.extend(
-            then.clone().map(|then| ((issue.number, anchor.path.clone()), (then, now.clone().or(renamed.clone())))),
-        );
+        tree.flagged.extend(then.clone().map(|then| {
+            (
+                (issue.number, anchor.path.clone()),
+                (then, now.clone().or(renamed.clone())),
+            )
+        }));
     }
     Ok(())
 }

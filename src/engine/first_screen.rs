@@ -17,18 +17,30 @@ impl Engine {
     /// From items in the order of a scan that covered the issues.
     pub fn keep_first_screen(&self, snapshot: &Snapshot, items: &[Item]) -> Result<()> {
         let mut numbers = BTreeSet::new();
-        let issues = items.iter().filter(|item| item.pane == Pane::Issues && snapshot.tickets.len() >= FROM_TICKETS);
-        for number in issues.clone().filter_map(|item| item.subject.target.number()) {
+        let issues = items
+            .iter()
+            .filter(|item| item.pane == Pane::Issues && snapshot.tickets.len() >= FROM_TICKETS);
+        for number in issues
+            .clone()
+            .filter_map(|item| item.subject.target.number())
+        {
             if numbers.len() == ROWS {
                 break;
             }
             numbers.insert(number);
         }
         let shown: Vec<&Item> = issues
-            .filter(|item| item.subject.target.number().is_some_and(|number| numbers.contains(&number)))
+            .filter(|item| {
+                item.subject
+                    .target
+                    .number()
+                    .is_some_and(|number| numbers.contains(&number))
+            })
             .collect();
-        let insights =
-            numbers.iter().filter_map(|number| Some((*number, snapshot.insights.get(number)?.clone()))).collect();
+        let insights = numbers
+            .iter()
+            .filter_map(|number| Some((*number, snapshot.insights.get(number)?.clone())))
+            .collect();
         let headline = |other: &Ticket| Ticket {
             number: other.number,
             title: other.title.clone(),
@@ -39,7 +51,13 @@ impl Engine {
             .iter()
             .flat_map(|&number| snapshot.similar(number))
             .map(|(other, _)| (other.number, Arc::new(headline(other))));
-        let tickets = similar.chain(numbers.iter().map(|number| (*number, snapshot.tickets[number].clone()))).collect();
+        let tickets = similar
+            .chain(
+                numbers
+                    .iter()
+                    .map(|number| (*number, snapshot.tickets[number].clone())),
+            )
+            .collect();
         self.cache.put(&FirstScreen {
             items: serde_json::to_string(&shown)?,
             tickets,
@@ -49,8 +67,15 @@ impl Engine {
     }
 
     pub fn first_screen(&self) -> Option<(Snapshot, Vec<Item>)> {
-        let FirstScreen { items, tickets, insights, synced_at } = self.cache.get().ok()?;
-        let items = serde_json::from_str::<Vec<Item>>(&items).ok().filter(|items| !items.is_empty())?;
+        let FirstScreen {
+            items,
+            tickets,
+            insights,
+            synced_at,
+        } = self.cache.get().ok()?;
+        let items = serde_json::from_str::<Vec<Item>>(&items)
+            .ok()
+            .filter(|items| !items.is_empty())?;
         let repository = self.cache.get::<Header>().ok()?.repository.map(Arc::new);
         Some((
             Snapshot {

@@ -25,7 +25,10 @@ pub struct Batch {
 
 impl Batch {
     pub fn runs(&self) -> Vec<Run> {
-        self.runs.iter().map(|(_, prepared)| prepared.run.clone()).collect()
+        self.runs
+            .iter()
+            .map(|(_, prepared)| prepared.run.clone())
+            .collect()
     }
 
     /// An `Err` means that no run began.
@@ -44,8 +47,13 @@ impl Batch {
                 Err(error) if is_alone => return Err(error),
                 Err(error) => Some(error),
             };
-            self.failures
-                .extend(failure.map(|error| if is_alone { error } else { error.context(engine.name.clone()) }));
+            self.failures.extend(failure.map(|error| {
+                if is_alone {
+                    error
+                } else {
+                    error.context(engine.name.clone())
+                }
+            }));
         }
         Ok((runs, self.failures))
     }
@@ -55,15 +63,29 @@ impl Fleet {
     /// With no names, the one repository that the options lead to.
     pub fn open(options: &Options, names: &[String]) -> Result<Self> {
         let mut engines: Vec<Arc<Engine>> = Vec::new();
-        for repo in names.iter().cloned().map(Some).chain(names.is_empty().then(|| options.repo.clone())) {
-            let mut engine = Engine::open(Options { repo, ..options.clone() })?;
+        for repo in names
+            .iter()
+            .cloned()
+            .map(Some)
+            .chain(names.is_empty().then(|| options.repo.clone()))
+        {
+            let mut engine = Engine::open(Options {
+                repo,
+                ..options.clone()
+            })?;
             if names.len() > 1 {
                 // A checkout can be of only one of them.
                 engine.notices.clear();
             }
-            match engines.iter().find(|other| other.name.eq_ignore_ascii_case(&engine.name)) {
+            match engines
+                .iter()
+                .find(|other| other.name.eq_ignore_ascii_case(&engine.name))
+            {
                 Some(other) if other.folders.data != engine.folders.data => {
-                    return Err(usage!("{} is named on two hosts; open them one at a time", engine.name));
+                    return Err(usage!(
+                        "{} is named on two hosts; open them one at a time",
+                        engine.name
+                    ));
                 }
                 Some(_) => {}
                 None => engines.push(Arc::new(engine)),
@@ -75,17 +97,33 @@ impl Fleet {
     /// The repositories of `[HOST/]OWNER` that are neither archived nor forks.
     pub async fn names_in(options: &Options, owner: &str) -> Result<Vec<String>> {
         if options.offline {
-            return Err(usage!("--org needs GitHub to list the repositories; name them with -R, or in github.repos"));
+            return Err(usage!(
+                "--org needs GitHub to list the repositories; name them with -R, or in github.repos"
+            ));
         }
         let any = Hosts::new(&options.environment).parse_name(&format!("{owner}/-"), "--org")?;
-        let (endpoint, host) = (Endpoint::new(&any.host, &options.environment)?, any.host.clone());
-        let settings =
-            Config::personal(&options.environment, options.config_file.as_deref(), &options.assignments)?.settings();
-        let names = Client::new(endpoint.clone(), endpoint.token(&options.environment)?, any, &settings.github)?
-            .owners_repositories()
-            .await?;
+        let (endpoint, host) = (
+            Endpoint::new(&any.host, &options.environment)?,
+            any.host.clone(),
+        );
+        let settings = Config::personal(
+            &options.environment,
+            options.config_file.as_deref(),
+            &options.assignments,
+        )?
+        .settings();
+        let names = Client::new(
+            endpoint.clone(),
+            endpoint.token(&options.environment)?,
+            any,
+            &settings.github,
+        )?
+        .owners_repositories()
+        .await?;
         if names.is_empty() {
-            return Err(usage!("{owner} has no repository that this token can see, other than forks and archives"));
+            return Err(usage!(
+                "{owner} has no repository that this token can see, other than forks and archives"
+            ));
         }
         Ok(names.iter().map(|name| format!("{host}/{name}")).collect())
     }
@@ -95,7 +133,10 @@ impl Fleet {
     }
 
     pub fn of(&self, repo: &str) -> Result<&Arc<Engine>> {
-        let found = self.0.iter().find(|engine| !self.is_many() || engine.name.eq_ignore_ascii_case(repo));
+        let found = self
+            .0
+            .iter()
+            .find(|engine| !self.is_many() || engine.name.eq_ignore_ascii_case(repo));
         found.with_context(|| format!("{repo} is not among the open repositories"))
     }
 
@@ -108,12 +149,18 @@ impl Fleet {
     pub async fn prepare(&self, request: Request, is_locked: bool) -> Result<Batch> {
         let (mut batch, stamp) = (Batch::default(), Timestamp::now());
         for (engine, request) in self.share_out(request)? {
-            match if is_locked { engine.prepare_locked(request).await } else { engine.prepare(request).await } {
+            match if is_locked {
+                engine.prepare_locked(request).await
+            } else {
+                engine.prepare(request).await
+            } {
                 Ok(mut prepared) => {
                     prepared.run.batch = prepared.run.batch.or(Some(stamp));
                     batch.runs.push((engine.clone(), prepared));
                 }
-                Err(error) if self.is_many() => batch.failures.push(error.context(engine.name.clone())),
+                Err(error) if self.is_many() => {
+                    batch.failures.push(error.context(engine.name.clone()))
+                }
                 Err(error) => return Err(error),
             }
         }
@@ -123,7 +170,11 @@ impl Fleet {
     fn share_out(&self, request: Request) -> Result<Vec<(&Arc<Engine>, Request)>> {
         Ok(match request {
             request if !self.is_many() => vec![(&self.0[0], request)],
-            Request::Apply { orders, scanned_at, scopes } => {
+            Request::Apply {
+                orders,
+                scanned_at,
+                scopes,
+            } => {
                 let share = |engine: &Engine| {
                     orders
                         .iter()
@@ -131,28 +182,61 @@ impl Fleet {
                         .cloned()
                         .collect::<Vec<_>>()
                 };
-                let shares =
-                    self.0.iter().map(|engine| (engine, share(engine))).filter(|(_, orders)| !orders.is_empty());
+                let shares = self
+                    .0
+                    .iter()
+                    .map(|engine| (engine, share(engine)))
+                    .filter(|(_, orders)| !orders.is_empty());
                 shares
-                    .map(|(engine, orders)| (engine, Request::Apply { orders, scanned_at, scopes: scopes.clone() }))
+                    .map(|(engine, orders)| {
+                        (
+                            engine,
+                            Request::Apply {
+                                orders,
+                                scanned_at,
+                                scopes: scopes.clone(),
+                            },
+                        )
+                    })
                     .collect()
             }
             Request::Undo { run: None, items } if items.is_empty() => {
                 let last = self.last_batch(|runs| History::new(runs).last_undoable())?;
-                anyhow::ensure!(!last.is_empty(), "there is nothing to undo; `tidewatch runs` lists past runs");
+                anyhow::ensure!(
+                    !last.is_empty(),
+                    "there is nothing to undo; `tidewatch runs` lists past runs"
+                );
                 last.into_iter()
-                    .map(|(engine, run)| (engine, Request::Undo { run: Some(run), items: Vec::new() }))
+                    .map(|(engine, run)| {
+                        (
+                            engine,
+                            Request::Undo {
+                                run: Some(run),
+                                items: Vec::new(),
+                            },
+                        )
+                    })
                     .collect()
             }
-            _ => return Err(usage!("runs and their items belong to one repository; name just that one with -R")),
+            _ => {
+                return Err(usage!(
+                    "runs and their items belong to one repository; name just that one with -R"
+                ));
+            }
         })
     }
 
     /// Of the run that is picked in each repository, the newest and those of its batch.
-    pub fn last_batch(&self, pick: impl Fn(&[Run]) -> Option<&Run>) -> Result<Vec<(&Arc<Engine>, RunId)>> {
+    pub fn last_batch(
+        &self,
+        pick: impl Fn(&[Run]) -> Option<&Run>,
+    ) -> Result<Vec<(&Arc<Engine>, RunId)>> {
         let mut picked = Vec::new();
         for engine in &self.0 {
-            picked.extend(pick(&engine.store.runs()?).map(|run| (run.batch.unwrap_or(run.started_at), engine, run.id)));
+            picked.extend(
+                pick(&engine.store.runs()?)
+                    .map(|run| (run.batch.unwrap_or(run.started_at), engine, run.id)),
+            );
         }
         let newest = picked.iter().map(|(stamp, ..)| *stamp).max();
         Ok(picked

@@ -23,7 +23,10 @@ impl Engine {
     }
 
     fn recall(&self) -> Result<(Memory, Snapshot, bool)> {
-        let (mut snapshot, mut memory) = (self.snapshot(&[Scope::Issues])?, self.cache.get::<Memory>()?);
+        let (mut snapshot, mut memory) = (
+            self.snapshot(&[Scope::Issues])?,
+            self.cache.get::<Memory>()?,
+        );
         let mut insights = Arc::unwrap_or_clone(std::mem::take(&mut snapshot.insights));
         let has_changed = memory.update(&snapshot, &mut insights);
         if has_changed {

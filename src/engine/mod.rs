@@ -116,12 +116,20 @@ impl Report {
             Self::Syncing { what, done, total } => Some(format!("syncing {what} {done}/{total}")),
             Self::Asking { done, total } => Some(format!("asking the model {done}/{total}")),
             Self::Task { .. } => None,
-            Self::Writing { left, estimate } => {
-                Some(format!("{} to go, about {}", count(*left, "write"), time(estimate)))
-            }
-            Self::Waiting { why, pause, estimate } => {
-                Some(format!("Waiting {} for {why}; about {} to go", time(pause), time(estimate)))
-            }
+            Self::Writing { left, estimate } => Some(format!(
+                "{} to go, about {}",
+                count(*left, "write"),
+                time(estimate)
+            )),
+            Self::Waiting {
+                why,
+                pause,
+                estimate,
+            } => Some(format!(
+                "Waiting {} for {why}; about {} to go",
+                time(pause),
+                time(estimate)
+            )),
         }
     }
 }
@@ -130,11 +138,16 @@ pub type Reporter<'a> = &'a dyn Fn(Report);
 
 impl Engine {
     pub fn open(options: Options) -> Result<Self> {
-        let config = Config::personal(&options.environment, options.config_file.as_deref(), &options.assignments)?;
+        let config = Config::personal(
+            &options.environment,
+            options.config_file.as_deref(),
+            &options.assignments,
+        )?;
         let place = locate::locate(&options)?;
         let folders = options.environment.folders()?.join(&place.folder);
-        let endpoint =
-            |repo: RepoName| Endpoint::new(&repo.host, &options.environment).map(|endpoint| (repo, endpoint));
+        let endpoint = |repo: RepoName| {
+            Endpoint::new(&repo.host, &options.environment).map(|endpoint| (repo, endpoint))
+        };
         Ok(Self {
             name: place.name,
             github: place.repo.map(endpoint).transpose()?,
@@ -152,9 +165,9 @@ impl Engine {
     }
 
     pub fn now(&self) -> Timestamp {
-        self.options
-            .now
-            .unwrap_or_else(|| Timestamp::from_second(Timestamp::now().as_second()).expect("the present is in range"))
+        self.options.now.unwrap_or_else(|| {
+            Timestamp::from_second(Timestamp::now().as_second()).expect("the present is in range")
+        })
     }
 
     /// Without what the repository itself sets.
@@ -168,7 +181,8 @@ impl Engine {
 
     /// Whether the item's id is of this repository.
     pub fn owns(&self, id: &str) -> bool {
-        id.strip_prefix(&self.name).is_some_and(|rest| rest.starts_with(['#', '/', '@']))
+        id.strip_prefix(&self.name)
+            .is_some_and(|rest| rest.starts_with(['#', '/', '@']))
     }
 
     pub fn has_github(&self) -> bool {
@@ -188,7 +202,9 @@ impl Engine {
 
     /// Made on first use: finding a token may mean running `gh`.
     fn client(&self) -> Result<&Client> {
-        let Some((repo, endpoint)) = &self.github else { anyhow::bail!(locate::NO_REMOTE) };
+        let Some((repo, endpoint)) = &self.github else {
+            anyhow::bail!(locate::NO_REMOTE)
+        };
         if self.options.offline {
             return Err(github::Error::Offline.into());
         }
@@ -200,7 +216,11 @@ impl Engine {
                 &self.config.settings().github,
             )
         };
-        Ok(self.client.get_or_init(connect).as_ref().map_err(Clone::clone)?)
+        Ok(self
+            .client
+            .get_or_init(connect)
+            .as_ref()
+            .map_err(Clone::clone)?)
     }
 
     /// The items of a snapshot, as the operator's saved decisions leave them.
@@ -231,9 +251,18 @@ impl Engine {
             return Ok(Vec::new());
         }
         let describe = |run: &Run| {
-            let in_flight: Vec<_> = run.tasks.iter().filter(|task| task.is_in_flight()).collect();
-            let at =
-                in_flight.last().map(|task| format!(" at {} ({})", task.order.subject.target.name(), task.summary()));
+            let in_flight: Vec<_> = run
+                .tasks
+                .iter()
+                .filter(|task| task.is_in_flight())
+                .collect();
+            let at = in_flight.last().map(|task| {
+                format!(
+                    " at {} ({})",
+                    task.order.subject.target.name(),
+                    task.summary()
+                )
+            });
             let open = run.tasks.iter().filter(|task| !task.is_settled()).count();
             format!(
                 "{} was interrupted{}, with {open} of {} unsettled",

@@ -27,17 +27,29 @@ pub struct Observer {
 
 impl Observer {
     pub fn new(snapshot: Snapshot, git: Option<Git>) -> Self {
-        Self { snapshot, git, acts_for: None, read_at: HashMap::new() }
+        Self {
+            snapshot,
+            git,
+            acts_for: None,
+            read_at: HashMap::new(),
+        }
     }
 
     pub fn git(&self) -> Result<&Git> {
-        self.git.as_ref().context("the checkout that this applies to is not here; run tidewatch in it")
+        self.git
+            .as_ref()
+            .context("the checkout that this applies to is not here; run tidewatch in it")
     }
 
     pub fn is_fresh(&self, source: &Source) -> bool {
         // Reading a file costs nothing, and nothing guards the deletion of a ref but the read before it.
-        let may_age = !matches!(source, Source::File(_) | Source::Refs) && !self.snapshot.is_partial(source);
-        may_age && self.read_at.get(source).is_some_and(|&at| Timestamp::now().duration_since(at).abs() < FRESH_FOR)
+        let may_age =
+            !matches!(source, Source::File(_) | Source::Refs) && !self.snapshot.is_partial(source);
+        may_age
+            && self
+                .read_at
+                .get(source)
+                .is_some_and(|&at| Timestamp::now().duration_since(at).abs() < FRESH_FOR)
     }
 
     pub fn forget(&mut self, source: &Source) {
@@ -49,18 +61,27 @@ impl Observer {
     }
 
     /// Reads from GitHub, git and the disk, never from the cache. Tickets go many to a request.
-    pub async fn read(&mut self, engine: &Engine, sources: impl IntoIterator<Item = Source>) -> Result<()> {
+    pub async fn read(
+        &mut self,
+        engine: &Engine,
+        sources: impl IntoIterator<Item = Source>,
+    ) -> Result<()> {
         let sources: BTreeSet<Source> = sources.into_iter().collect();
         let started = Timestamp::now();
         let mut numbers = Vec::new();
         for source in &sources {
             match source {
-                Source::Repository => self.snapshot.repository = Some(Arc::new(engine.read_repository().await?)),
+                Source::Repository => {
+                    self.snapshot.repository = Some(Arc::new(engine.read_repository().await?))
+                }
                 Source::Ticket(number) => numbers.push(*number),
                 Source::FiledSince(since) => self.read_filed(engine, *since).await?,
                 Source::Refs => {
                     self.snapshot.refs = engine.client()?.claim_refs().await?;
-                    _ = engine.cache.put(&Claims { refs: self.snapshot.refs.clone(), synced_at: Some(started) });
+                    _ = engine.cache.put(&Claims {
+                        refs: self.snapshot.refs.clone(),
+                        synced_at: Some(started),
+                    });
                 }
                 Source::Checkout => {
                     let git = self.git()?;
@@ -68,24 +89,35 @@ impl Observer {
                         (Arc::new(git.checkout()?), Arc::new(git.tracking()));
                 }
                 Source::Pushed(place) => {
-                    _ = self.snapshot.pushed.insert(place.clone(), self.git()?.remote_tip(&place.0, &place.1)?)
+                    _ = self
+                        .snapshot
+                        .pushed
+                        .insert(place.clone(), self.git()?.remote_tip(&place.0, &place.1)?)
                 }
                 Source::File(path) => {
                     let content = engine.disk(self.git()?).read(path)?;
                     self.snapshot.files.remove(path);
-                    self.snapshot.files.extend(content.map(|content| (path.clone(), Arc::new(content))));
+                    self.snapshot
+                        .files
+                        .extend(content.map(|content| (path.clone(), Arc::new(content))));
                 }
             }
         }
         if !numbers.is_empty() {
             self.read_tickets(engine, numbers).await?;
         }
-        self.read_at.extend(sources.into_iter().map(|source| (source, started)));
+        self.read_at
+            .extend(sources.into_iter().map(|source| (source, started)));
         Ok(())
     }
 
     fn viewer(&self) -> Result<&str> {
-        Ok(&self.snapshot.repository.as_ref().context("the repository has not been read")?.viewer)
+        Ok(&self
+            .snapshot
+            .repository
+            .as_ref()
+            .context("the repository has not been read")?
+            .viewer)
     }
 
     async fn read_tickets(&mut self, engine: &Engine, mut numbers: Vec<u64>) -> Result<()> {
@@ -94,12 +126,18 @@ impl Observer {
         // So that the queue shows what was found. The next sync mends the cache if this fails.
         _ = engine.cache.update(&tickets, &numbers);
         if let Some(login) = &self.acts_for {
-            tickets.iter_mut().for_each(|ticket| ticket.own_the_writes_of(login));
+            tickets
+                .iter_mut()
+                .for_each(|ticket| ticket.own_the_writes_of(login));
         }
         for gone in &numbers {
             self.snapshot.tickets.remove(gone);
         }
-        self.snapshot.tickets.extend(tickets.into_iter().map(|ticket| (ticket.number, Arc::new(ticket))));
+        self.snapshot.tickets.extend(
+            tickets
+                .into_iter()
+                .map(|ticket| (ticket.number, Arc::new(ticket))),
+        );
         Ok(())
     }
 
@@ -108,7 +146,11 @@ impl Observer {
         loop {
             let page = engine
                 .client()?
-                .issues(IssueListing::FiledByViewerSince(since), after.as_deref(), self.viewer()?)
+                .issues(
+                    IssueListing::FiledByViewerSince(since),
+                    after.as_deref(),
+                    self.viewer()?,
+                )
                 .await?;
             anyhow::ensure!(!page.partial, "GitHub left issues out of a listing");
             filed.extend(page.entries);
@@ -119,7 +161,9 @@ impl Observer {
         }
         _ = engine.cache.update(&filed, &[]);
         self.snapshot.filed.retain(|known| {
-            known.number != 0 && known.updated_at < since && filed.iter().all(|issue| issue.number != known.number)
+            known.number != 0
+                && known.updated_at < since
+                && filed.iter().all(|issue| issue.number != known.number)
         });
         self.snapshot.filed.extend(filed.into_iter().map(Arc::new));
         Ok(())

@@ -27,14 +27,28 @@ enum Call<'a> {
 impl Engine {
     /// `None` unless the user has set one. It is never a repository's to set.
     pub fn judge(&self) -> Result<Option<Judge<'_>>> {
-        let settings = if self.options.is_unattended { JudgeSettings::default() } else { self.config.settings().judge };
-        Judge::new(settings, &self.options.environment, &self.cache, self.is_offline())
+        let settings = if self.options.is_unattended {
+            JudgeSettings::default()
+        } else {
+            self.config.settings().judge
+        };
+        Judge::new(
+            settings,
+            &self.options.environment,
+            &self.cache,
+            self.is_offline(),
+        )
     }
 
     /// Gives what it cost, if anything was asked. A failure is kept as a notice, and the rules' answers stand.
     pub async fn consult(&self, scopes: &[Scope], report: Reporter<'_>) -> Result<Option<String>> {
-        let Some(judge) = self.judge()?.filter(|_| !self.is_offline()) else { return Ok(None) };
-        let snapshot = Snapshot { opinions: Default::default(), ..self.snapshot(scopes)? };
+        let Some(judge) = self.judge()?.filter(|_| !self.is_offline()) else {
+            return Ok(None);
+        };
+        let snapshot = Snapshot {
+            opinions: Default::default(),
+            ..self.snapshot(scopes)?
+        };
         let (maintainers, mut calls) = (Maintainers::of(&snapshot), Vec::new());
         if scopes.contains(&Scope::Issues) && routing::is_enabled(&snapshot) {
             calls.extend(
@@ -44,13 +58,25 @@ impl Engine {
                     .map(Call::Route),
             );
         }
-        for pull in snapshot.open_pulls().filter(|_| scopes.contains(&Scope::Threads)) {
+        for pull in snapshot
+            .open_pulls()
+            .filter(|_| scopes.contains(&Scope::Threads))
+        {
             let is_open_call = |thread: &&Thread| {
                 !thread.resolved
-                    && threads::is_insider(&thread.opening().author, threads::policy(pull, &snapshot), &maintainers)
+                    && threads::is_insider(
+                        &thread.opening().author,
+                        threads::policy(pull, &snapshot),
+                        &maintainers,
+                    )
                     && threads::judge(pull, thread, &snapshot).disposition == Disposition::Abstained
             };
-            calls.extend(pull.threads().iter().filter(is_open_call).map(|thread| Call::Thread(pull, thread, false)));
+            calls.extend(
+                pull.threads()
+                    .iter()
+                    .filter(is_open_call)
+                    .map(|thread| Call::Thread(pull, thread, false)),
+            );
         }
         for item in scopes
             .iter()
@@ -69,17 +95,32 @@ impl Engine {
     }
 
     /// By the operator's explicit choice, which lets an outsider's thread go to the model too.
-    pub async fn consult_on(&self, subject: &Target, action: &Action, report: Reporter<'_>) -> Result<String> {
-        let judge = self
-            .judge()?
-            .ok_or_else(|| usage!("no model is set; set judge.url and judge.model in your config.toml"))?;
+    pub async fn consult_on(
+        &self,
+        subject: &Target,
+        action: &Action,
+        report: Reporter<'_>,
+    ) -> Result<String> {
+        let judge = self.judge()?.ok_or_else(|| {
+            usage!("no model is set; set judge.url and judge.model in your config.toml")
+        })?;
         let snapshot = self.snapshot(&[])?;
-        let call = match (snapshot.ticket_of(subject).zip(snapshot.thread_of(subject)), action) {
+        let call = match (
+            snapshot.ticket_of(subject).zip(snapshot.thread_of(subject)),
+            action,
+        ) {
             (Some((pull, thread)), _) => Call::Thread(pull, thread, true),
             (_, Action::Absorb { into, .. }) => Call::Absorb(subject.clone(), *into),
-            _ => return Err(usage!("a model can be asked about a thread, an absorb or planning feedback")),
+            _ => {
+                return Err(usage!(
+                    "a model can be asked about a thread, an absorb or planning feedback"
+                ));
+            }
         };
-        Ok(self.ask_all(&judge, &[call], &snapshot, report).await?.unwrap_or_else(|| judge.describe_usage()))
+        Ok(self
+            .ask_all(&judge, &[call], &snapshot, report)
+            .await?
+            .unwrap_or_else(|| judge.describe_usage()))
     }
 
     async fn ask_all(
@@ -92,18 +133,35 @@ impl Engine {
         let (done, maintainers) = (Cell::new(0), Maintainers::of(snapshot));
         let ask = async |call: &Call<'_>| {
             let opinion = match call {
-                Call::Route(issue) => route(judge, issue, &self.scratch_notes(issue.number), snapshot).await,
+                Call::Route(issue) => {
+                    route(judge, issue, &self.scratch_notes(issue.number), snapshot).await
+                }
                 Call::Thread(pull, asked, is_chosen) => {
-                    thread(judge, asked, threads::policy(pull, snapshot), (!is_chosen).then_some(&maintainers)).await
+                    thread(
+                        judge,
+                        asked,
+                        threads::policy(pull, snapshot),
+                        (!is_chosen).then_some(&maintainers),
+                    )
+                    .await
                 }
                 Call::Absorb(subject, into) => absorb(judge, subject, *into, snapshot).await,
             };
             done.set(done.get() + 1);
-            report(Report::Asking { done: done.get(), total: calls.len() });
+            report(Report::Asking {
+                done: done.get(),
+                total: calls.len(),
+            });
             opinion
         };
-        let (answers, mut opinions) = (join_all(calls.iter().map(ask)).await, self.cache.get::<Opinions>()?);
-        let failures: Vec<&anyhow::Error> = answers.iter().filter_map(|answer| answer.as_ref().err()).collect();
+        let (answers, mut opinions) = (
+            join_all(calls.iter().map(ask)).await,
+            self.cache.get::<Opinions>()?,
+        );
+        let failures: Vec<&anyhow::Error> = answers
+            .iter()
+            .filter_map(|answer| answer.as_ref().err())
+            .collect();
         opinions.failure = failures.first().map(|first| {
             format!(
                 "The model at {} failed on {}, where the rules' answers stand: {first:#}.",
@@ -117,14 +175,23 @@ impl Engine {
 
     /// Text files that someone has left for the issue in `.claude/scratch`.
     fn scratch_notes(&self, issue: u64) -> String {
-        let Some(disk) = self.git.as_ref().map(|git| self.disk(git)) else { return String::new() };
+        let Some(disk) = self.git.as_ref().map(|git| self.disk(git)) else {
+            return String::new();
+        };
         let paths = disk
             .list(&format!(".claude/scratch/issue-{issue}/"), false)
             .unwrap_or_default()
             .into_iter()
             .filter(|path| !has_sensitive_name(path));
-        let texts =
-            paths.filter_map(|path| Some(disk.read(&path).ok()??.text().filter(|text| !has_secret(text))?.to_owned()));
+        let texts = paths.filter_map(|path| {
+            Some(
+                disk.read(&path)
+                    .ok()??
+                    .text()
+                    .filter(|text| !has_secret(text))?
+                    .to_owned(),
+            )
+        });
         texts.map(|text| format!("\n\nNotes:\n{text}")).collect()
     }
 }
@@ -135,7 +202,12 @@ fn within(text: &str, bytes: u32) -> String {
     text[..text.floor_char_boundary(bytes as usize)].to_owned()
 }
 
-async fn route(judge: &Judge<'_>, issue: &Ticket, notes: &str, snapshot: &Snapshot) -> Result<(String, Opinion)> {
+async fn route(
+    judge: &Judge<'_>,
+    issue: &Ticket,
+    notes: &str,
+    snapshot: &Snapshot,
+) -> Result<(String, Opinion)> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Answer {
@@ -155,10 +227,25 @@ async fn route(judge: &Judge<'_>, issue: &Ticket, notes: &str, snapshot: &Snapsh
         &within(&format!("{input}{notes}"), judge.settings.prompt_bytes),
         shape,
     );
-    let Answer { uncertain, files, lines } = judge.decide(question).await?;
+    let Answer {
+        uncertain,
+        files,
+        lines,
+    } = judge.decide(question).await?;
     let uncertain = uncertain.filter(|words| !words.trim().is_empty());
-    ensure!(uncertain.as_ref().is_none_or(|words| input.to_lowercase().contains(&words.to_lowercase())), UNGROUNDED);
-    Ok((key, Opinion::Route { uncertain: uncertain.map(|words| fit(&words, 80)), size: files.zip(lines) }))
+    ensure!(
+        uncertain
+            .as_ref()
+            .is_none_or(|words| input.to_lowercase().contains(&words.to_lowercase())),
+        UNGROUNDED
+    );
+    Ok((
+        key,
+        Opinion::Route {
+            uncertain: uncertain.map(|words| fit(&words, 80)),
+            size: files.zip(lines),
+        },
+    ))
 }
 
 /// With `maintainers`, what others said is left out.
@@ -179,34 +266,57 @@ async fn thread(
         policy_quote: Option<String>,
     }
     let room = judge.settings.prompt_bytes / 3;
-    let files = policy.iter().flat_map(|policy| &policy.files).map(|(path, text)| format!("## {path}\n{text}\n"));
+    let files = policy
+        .iter()
+        .flat_map(|policy| &policy.files)
+        .map(|(path, text)| format!("## {path}\n{text}\n"));
     let said = thread.comments.iter().filter(|comment| {
-        maintainers.is_none_or(|maintainers| threads::is_insider(&comment.author, policy, maintainers))
+        maintainers
+            .is_none_or(|maintainers| threads::is_insider(&comment.author, policy, maintainers))
     });
-    let hunk = if has_sensitive_name(&thread.path) || has_secret(&thread.diff_hunk) { "" } else { &thread.diff_hunk };
+    let hunk = if has_sensitive_name(&thread.path) || has_secret(&thread.diff_hunk) {
+        ""
+    } else {
+        &thread.diff_hunk
+    };
     let input = format!(
         "# Policy\n{}\n# Code: {}\n{}\n\n# Thread\n{}",
         within(&files.collect::<String>(), room),
         thread.place(),
         &hunk[hunk.ceil_char_boundary(hunk.len().saturating_sub(room as usize))..],
         within(
-            &said.map(|comment| format!("{}: {}\n\n", comment.author.name(), comment.body)).collect::<String>(),
+            &said
+                .map(|comment| format!("{}: {}\n\n", comment.author.name(), comment.body))
+                .collect::<String>(),
             room
         ),
     );
     let shape = Shape::Json(object([
-        ("disposition", one_of(&["accept-as-is", "policy-override", "needs-my-decision"])),
+        (
+            "disposition",
+            one_of(&["accept-as-is", "policy-override", "needs-my-decision"]),
+        ),
         ("type", or_null(one_of(&["bug", "feature"]))),
         ("reasoning", text(300)),
         ("policy_file", or_null(text(200))),
         ("policy_quote", or_null(text(400))),
     ]));
-    let answer: Answer =
-        judge.decide(Question::new(Tier::Main, include_str!("../../assets/prompts/thread.md"), &input, shape)).await?;
+    let answer: Answer = judge
+        .decide(Question::new(
+            Tier::Main,
+            include_str!("../../assets/prompts/thread.md"),
+            &input,
+            shape,
+        ))
+        .await?;
     let is_there = |(file, quote): &(String, String)| {
         policy.is_some_and(|policy| {
             threads::disposition::cite(
-                &PolicyRule { phrases: Vec::new(), file: file.clone(), quote: quote.clone() },
+                &PolicyRule {
+                    phrases: Vec::new(),
+                    file: file.clone(),
+                    quote: quote.clone(),
+                },
                 policy,
             )
             .is_some()
@@ -223,10 +333,22 @@ async fn thread(
         ("policy-override", Some(_), None) => anyhow::bail!(UNGROUNDED),
         _ => anyhow::bail!("its answer lacks a disposition or a type"),
     };
-    Ok((threads::opinion_key(thread), Opinion::Thread { kind, policy: quoted, reasoning: fit(&answer.reasoning, 400) }))
+    Ok((
+        threads::opinion_key(thread),
+        Opinion::Thread {
+            kind,
+            policy: quoted,
+            reasoning: fit(&answer.reasoning, 400),
+        },
+    ))
 }
 
-async fn absorb(judge: &Judge<'_>, subject: &Target, into: u64, snapshot: &Snapshot) -> Result<(String, Opinion)> {
+async fn absorb(
+    judge: &Judge<'_>,
+    subject: &Target,
+    into: u64,
+    snapshot: &Snapshot,
+) -> Result<(String, Opinion)> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Answer {
@@ -235,20 +357,45 @@ async fn absorb(judge: &Judge<'_>, subject: &Target, into: u64, snapshot: &Snaps
     let (key, source, target) = backlog::absorb_inputs(subject, into, snapshot)
         .ok_or_else(|| anyhow::anyhow!("an outsider's issue is not sent to it"))?;
     let input = format!("# Target\n{target}\n\n# Source\n{source}");
-    ensure!(input.len() <= judge.settings.prompt_bytes as usize, "the records are over judge.prompt_bytes");
-    let shape = Shape::Json(object([("text", serde_json::json!({ "type": "string" }))]));
-    let Answer { text } =
-        judge.decide(Question::new(Tier::Main, include_str!("../../assets/prompts/absorb.md"), &input, shape)).await?;
-    let known: Vec<&str> =
-        target.lines().map(|line| line.trim_matches(['\u{feff}', ' '])).filter(|line| !line.is_empty()).collect();
     ensure!(
-        known.iter().all(|line| text.lines().any(|kept| kept.trim() == *line)),
+        input.len() <= judge.settings.prompt_bytes as usize,
+        "the records are over judge.prompt_bytes"
+    );
+    let shape = Shape::Json(object([("text", serde_json::json!({ "type": "string" }))]));
+    let Answer { text } = judge
+        .decide(Question::new(
+            Tier::Main,
+            include_str!("../../assets/prompts/absorb.md"),
+            &input,
+            shape,
+        ))
+        .await?;
+    let known: Vec<&str> = target
+        .lines()
+        .map(|line| line.trim_matches(['\u{feff}', ' ']))
+        .filter(|line| !line.is_empty())
+        .collect();
+    ensure!(
+        known
+            .iter()
+            .all(|line| text.lines().any(|kept| kept.trim() == *line)),
         "its draft loses part of the target"
     );
-    let (drafted, mut items) = (text.to_lowercase(), source.lines().filter_map(crate::records::body::list_item));
+    let (drafted, mut items) = (
+        text.to_lowercase(),
+        source.lines().filter_map(crate::records::body::list_item),
+    );
     let is_kept = |item: &str| drafted.contains(item.trim().to_lowercase().trim_end_matches('.'));
-    ensure!(text.trim() != target.trim() && items.all(is_kept), "its draft loses part of the source");
-    let lines =
-        text.lines().map(|line| if known.contains(&line.trim()) { format!("{line}\n") } else { defused(line) + "\n" });
+    ensure!(
+        text.trim() != target.trim() && items.all(is_kept),
+        "its draft loses part of the source"
+    );
+    let lines = text.lines().map(|line| {
+        if known.contains(&line.trim()) {
+            format!("{line}\n")
+        } else {
+            defused(line) + "\n"
+        }
+    });
     Ok((key, Opinion::Absorb(lines.collect())))
 }

@@ -26,7 +26,10 @@ pub enum Request {
         scopes: Vec<Scope>,
     },
     /// With no run, the last applied one that is not yet undone; with no items, all of them.
-    Undo { run: Option<RunId>, items: Vec<String> },
+    Undo {
+        run: Option<RunId>,
+        items: Vec<String>,
+    },
     /// `give_up` rolls back what is half done and drops what has not started.
     Resume { run: RunId, give_up: bool },
 }
@@ -46,26 +49,44 @@ impl Engine {
         let runs = self.store.runs()?;
         let history = History::new(&runs);
         let (run, observer, mut superseded) = match request {
-            Request::Apply { orders, scanned_at, scopes } => {
-                let (mut run, observer, superseded) = self.prepare_apply(&orders, scanned_at, &history).await?;
+            Request::Apply {
+                orders,
+                scanned_at,
+                scopes,
+            } => {
+                let (mut run, observer, superseded) =
+                    self.prepare_apply(&orders, scanned_at, &history).await?;
                 run.commit.scopes = Scope::names(&scopes);
                 (run, observer, superseded)
             }
             Request::Undo { run, items } => self.prepare_undo(run, &items, &history).await?,
-            Request::Resume { run, give_up } => self.prepare_resume(find(&runs, run)?, give_up).await?,
+            Request::Resume { run, give_up } => {
+                self.prepare_resume(find(&runs, run)?, give_up).await?
+            }
         };
         superseded.retain(|(id, _)| *id != run.id);
-        Ok(Prepared { run, observer, lock: None, superseded })
+        Ok(Prepared {
+            run,
+            observer,
+            lock: None,
+            superseded,
+        })
     }
 
     /// For a run that follows at once.
     pub async fn prepare_locked(&self, request: Request) -> Result<Prepared> {
         let lock = RunLock::acquire(&self.folders.data)?;
-        Ok(Prepared { lock: Some(lock), ..self.prepare(request).await? })
+        Ok(Prepared {
+            lock: Some(lock),
+            ..self.prepare(request).await?
+        })
     }
 
     pub(super) fn new_run(&self, observer: &Observer, tasks: Vec<Task>) -> Run {
-        let is_remote = tasks.iter().flat_map(Task::sources).any(|source| source.is_remote());
+        let is_remote = tasks
+            .iter()
+            .flat_map(Task::sources)
+            .any(|source| source.is_remote());
         Run {
             id: 0,
             started_at: Timestamp::now(),
@@ -76,7 +97,10 @@ impl Engine {
                 .as_ref()
                 .filter(|_| is_remote)
                 .map(|repository| repository.viewer.clone()),
-            checkout: observer.git.as_ref().map(|git| git.root.display().to_string()),
+            checkout: observer
+                .git
+                .as_ref()
+                .map(|git| git.root.display().to_string()),
             branch: observer.git.as_ref().map(run_branch::checked_out),
             undoes: None,
             notes: Vec::new(),
@@ -101,9 +125,9 @@ impl Engine {
         let files_issue = |order: &Order| match order.action {
             Action::Capture { .. } | Action::Queue { .. } => {
                 self.has_github()
-                    && self
-                        .rules()
-                        .is_ok_and(|rules| rules.config.settings().records.backend != Some(Backend::LocalFiles))
+                    && self.rules().is_ok_and(|rules| {
+                        rules.config.settings().records.backend != Some(Backend::LocalFiles)
+                    })
             }
             _ => order.action == Action::Sync,
         };
@@ -116,7 +140,14 @@ impl Engine {
         };
         let syncer = repository
             .as_ref()
-            .map(|repository| anyhow::Ok(Syncer { engine: self, client: self.client()?, repository, report: &|_| () }))
+            .map(|repository| {
+                anyhow::Ok(Syncer {
+                    engine: self,
+                    client: self.client()?,
+                    repository,
+                    report: &|_| (),
+                })
+            })
             .transpose()?;
         if let Some(syncer) = &syncer {
             syncer.settings_files().await?;
@@ -129,11 +160,16 @@ impl Engine {
                 syncer.ended_pulls().await?;
             }
         }
-        let mut observer =
-            Observer::new(self.snapshot(if touches_git { &[Scope::Git] } else { &[] })?, self.git.clone());
+        let mut observer = Observer::new(
+            self.snapshot(if touches_git { &[Scope::Git] } else { &[] })?,
+            self.git.clone(),
+        );
         observer.read(self, sources).await?;
         // The cache may not have known the pull request that was just read.
-        observer.snapshot.current_pull = self.git.as_ref().and_then(|git| checked_out_pull(git, &observer.snapshot));
+        observer.snapshot.current_pull = self
+            .git
+            .as_ref()
+            .and_then(|git| checked_out_pull(git, &observer.snapshot));
 
         let to_resolve: HashSet<u64> = orders
             .iter()
@@ -141,8 +177,10 @@ impl Engine {
             .filter_map(|order| order.subject.target.number())
             .collect();
         if let Some(syncer) = syncer.filter(|_| !to_resolve.is_empty()) {
-            let pulls: Vec<Ticket> =
-                to_resolve.iter().filter_map(|&number| observer.snapshot.ticket(number).cloned()).collect();
+            let pulls: Vec<Ticket> = to_resolve
+                .iter()
+                .filter_map(|&number| observer.snapshot.ticket(number).cloned())
+                .collect();
             syncer.line_histories(&pulls, false).await?;
             observer.snapshot.line_history = Arc::new(self.cache.get::<LineHistories>()?.by_key);
         }
@@ -158,7 +196,15 @@ impl Engine {
         let has_taxonomy = observer.snapshot.settings.uses_taxonomy();
         let mut notes = crate::scan::threads::open_questions(orders, &observer.snapshot);
         notes.extend(has_taxonomy.then(|| crate::scan::NEXT_ACTIONS.to_owned()));
-        Ok((Run { scanned_at, notes, ..self.new_run(&observer, tasks) }, observer, superseded))
+        Ok((
+            Run {
+                scanned_at,
+                notes,
+                ..self.new_run(&observer, tasks)
+            },
+            observer,
+            superseded,
+        ))
     }
 
     /// A file's deletion rests on other records too, which its own basis does not cover. Gives why, by item id.
@@ -167,7 +213,12 @@ impl Engine {
         orders: &[Order],
         scanned_at: Option<Timestamp>,
     ) -> Result<HashMap<String, String>> {
-        let is_file = |order: &Order| matches!(order.subject.target, Target::Record { .. } | Target::File { .. });
+        let is_file = |order: &Order| {
+            matches!(
+                order.subject.target,
+                Target::Record { .. } | Target::File { .. }
+            )
+        };
         let ids: HashSet<&String> = orders
             .iter()
             .filter(|order| order.was_batched && order.action == Action::delete() && is_file(order))
@@ -179,7 +230,10 @@ impl Engine {
         let scopes = [Scope::Backlog, Scope::Docs, Scope::Plans];
         // Local files need no network; without it the cache stands.
         _ = self.sync(&scopes, &|_| ()).await;
-        let snapshot = Snapshot { now: scanned_at.unwrap_or(self.now()), ..self.snapshot(&scopes)? };
+        let snapshot = Snapshot {
+            now: scanned_at.unwrap_or(self.now()),
+            ..self.snapshot(&scopes)?
+        };
         let items = crate::scan::scan(&snapshot, &scopes).into_iter();
         Ok(items
             .filter(|item| ids.contains(&item.id) && item.details.has("needed"))
@@ -187,10 +241,16 @@ impl Engine {
             .collect())
     }
 
-    async fn prepare_undo(&self, id: Option<RunId>, items: &[String], history: &History<'_>) -> Result<Preparation> {
+    async fn prepare_undo(
+        &self,
+        id: Option<RunId>,
+        items: &[String],
+        history: &History<'_>,
+    ) -> Result<Preparation> {
         let with_item = || {
             history.runs.iter().find(|run| {
-                run.undoes.is_none() && plan::undo::tasks(run, items, history).is_ok_and(|tasks| !tasks.is_empty())
+                run.undoes.is_none()
+                    && plan::undo::tasks(run, items, history).is_ok_and(|tasks| !tasks.is_empty())
             })
         };
         let original = match id {
@@ -198,9 +258,13 @@ impl Engine {
             None if items.is_empty() => history.last_undoable(),
             None => with_item(),
         };
-        let Some(original) = original else { bail!("there is nothing to undo; `tidewatch runs` lists past runs") };
+        let Some(original) = original else {
+            bail!("there is nothing to undo; `tidewatch runs` lists past runs")
+        };
         let mut tasks = plan::undo::tasks(original, items, history)?;
-        let observer = self.observe(original, tasks.iter().flat_map(Task::sources).collect()).await?;
+        let observer = self
+            .observe(original, tasks.iter().flat_map(Task::sources).collect())
+            .await?;
         if let Some(why) = why_elsewhere(original, observer.git.as_ref()) {
             for task in tasks.iter_mut().filter(|task| touches_files(task)) {
                 task.settle(Status::Failed, Some(why.clone()));
@@ -211,9 +275,18 @@ impl Engine {
         let unstarted = original.tasks.iter().enumerate().filter(|(_, task)| {
             task.phase == Phase::NotStarted && (items.is_empty() || items.contains(&task.order.id))
         });
-        let mut superseded: HashSet<_> = unstarted.map(|(position, _)| (original.id, position)).collect();
+        let mut superseded: HashSet<_> = unstarted
+            .map(|(position, _)| (original.id, position))
+            .collect();
         superseded.extend(history.superseded_by(&tasks));
-        Ok((Run { undoes: Some(original.id), ..self.new_run(&observer, tasks) }, observer, superseded))
+        Ok((
+            Run {
+                undoes: Some(original.id),
+                ..self.new_run(&observer, tasks)
+            },
+            observer,
+            superseded,
+        ))
     }
 
     async fn prepare_resume(&self, run: &Run, give_up: bool) -> Result<Preparation> {
@@ -221,11 +294,18 @@ impl Engine {
         for task in run.tasks.iter_mut().filter(|_| give_up) {
             match task.phase {
                 Phase::NotStarted => task.settle(Status::NotStarted, Some("given up".to_owned())),
-                Phase::Applying => (task.phase, task.error) = (Phase::RollingBack(Status::RolledBack), None),
+                Phase::Applying => {
+                    (task.phase, task.error) = (Phase::RollingBack(Status::RolledBack), None)
+                }
                 _ => {}
             }
         }
-        let sources = run.tasks.iter().filter(|task| !task.is_settled()).flat_map(Task::sources).collect();
+        let sources = run
+            .tasks
+            .iter()
+            .filter(|task| !task.is_settled())
+            .flat_map(Task::sources)
+            .collect();
         let observer = self.observe(&run, sources).await?;
         Ok((run, observer, HashSet::new()))
     }
@@ -233,18 +313,32 @@ impl Engine {
     /// A fresh read on behalf of a journalled run, in its checkout and as its account.
     async fn observe(&self, run: &Run, mut sources: Vec<Source>) -> Result<Observer> {
         let is_local = run.commit.is_due || sources.iter().any(|source| !source.is_remote());
-        let git = match run.checkout.as_deref().map(std::path::Path::new).filter(|root| is_local && root.is_dir()) {
+        let git = match run
+            .checkout
+            .as_deref()
+            .map(std::path::Path::new)
+            .filter(|root| is_local && root.is_dir())
+        {
             Some(root) => Git::discover(root)?,
             None => self.git.clone(),
         };
         let is_remote = sources.iter().any(Source::is_remote);
         sources.extend(is_remote.then_some(Source::Repository));
-        let mut observer =
-            Observer::new(Snapshot { now: self.now(), repo: self.name.clone(), ..Snapshot::default() }, git);
+        let mut observer = Observer::new(
+            Snapshot {
+                now: self.now(),
+                repo: self.name.clone(),
+                ..Snapshot::default()
+            },
+            git,
+        );
         observer.acts_for.clone_from(&run.acts_for);
         observer.read(self, sources).await?;
-        if let Some((actor, now)) =
-            run.actor.as_ref().zip(observer.snapshot.repository.as_ref()).filter(|(actor, now)| !now.is_viewer(actor))
+        if let Some((actor, now)) = run
+            .actor
+            .as_ref()
+            .zip(observer.snapshot.repository.as_ref())
+            .filter(|(actor, now)| !now.is_viewer(actor))
         {
             bail!(
                 "run {} was made as {actor}, and this token is {}'s; use {actor}'s token, by which its writes are recognised",
@@ -269,19 +363,37 @@ impl Engine {
         let (mut run, runs) = (self.run(id)?, self.store.runs()?);
         let history = History::new(&runs);
         let done = |task: &Task| task.status() == Status::Verified || task.phase == Phase::Applied;
-        let observer =
-            self.observe(&run, run.tasks.iter().filter(|task| done(task)).flat_map(Task::sources).collect()).await?;
+        let observer = self
+            .observe(
+                &run,
+                run.tasks
+                    .iter()
+                    .filter(|task| done(task))
+                    .flat_map(Task::sources)
+                    .collect(),
+            )
+            .await?;
         if let Some(why) = why_elsewhere(&run, observer.git.as_ref()) {
             bail!("run {} cannot be checked here: {why}", run.id);
         }
-        for position in (0..run.tasks.len()).filter(|&position| done(&run.tasks[position])).collect::<Vec<_>>() {
-            let (checks, undone_by) =
-                (plan::recheck(&run.tasks, position, &observer.snapshot), history.undone_by(&run, position));
+        for position in (0..run.tasks.len())
+            .filter(|&position| done(&run.tasks[position]))
+            .collect::<Vec<_>>()
+        {
+            let (checks, undone_by) = (
+                plan::recheck(&run.tasks, position, &observer.snapshot),
+                history.undone_by(&run, position),
+            );
             let task = &mut run.tasks[position];
             match (checks.iter().find(|check| !check.ok), undone_by) {
                 (None, _) => task.settle(Status::Verified, None),
-                (Some(_), Some(undo)) => task.settle(Status::Failed, Some(format!("undone by run {undo}"))),
-                (Some(failed), None) => task.settle(Status::Failed, Some(format!("no longer holds: {}", failed.text))),
+                (Some(_), Some(undo)) => {
+                    task.settle(Status::Failed, Some(format!("undone by run {undo}")))
+                }
+                (Some(failed), None) => task.settle(
+                    Status::Failed,
+                    Some(format!("no longer holds: {}", failed.text)),
+                ),
             }
             task.checks = checks;
         }
@@ -292,5 +404,7 @@ impl Engine {
 type Preparation = (Run, Observer, HashSet<(RunId, usize)>);
 
 fn find(runs: &[Run], id: RunId) -> Result<&Run> {
-    runs.iter().find(|run| run.id == id).ok_or_else(|| usage!("there is no run {id}; `tidewatch runs` lists them"))
+    runs.iter()
+        .find(|run| run.id == id)
+        .ok_or_else(|| usage!("there is no run {id}; `tidewatch runs` lists them"))
 }

@@ -30,21 +30,35 @@ impl Engine {
     pub async fn read_pull(&self, number: Option<u64>) -> Result<(Snapshot, Arc<Ticket>)> {
         self.require_github()?;
         let (client, repository) = (self.client()?, self.read_repository().await?);
-        let syncer = Syncer { engine: self, client, repository: &repository, report: &|_| () };
+        let syncer = Syncer {
+            engine: self,
+            client,
+            repository: &repository,
+            report: &|_| (),
+        };
         let number = match number {
             Some(number) => number,
             None => {
                 syncer.pulls().await?;
-                self.snapshot(&[])?
-                    .current_pull
-                    .ok_or_else(|| usage!("this branch has no open pull request; name one by its number or address"))?
+                self.snapshot(&[])?.current_pull.ok_or_else(|| {
+                    usage!(
+                        "this branch has no open pull request; name one by its number or address"
+                    )
+                })?
             }
         };
         syncer.fetch(&[number]).await?;
         let snapshot = self.snapshot(&[])?;
-        let ticket = snapshot.tickets.get(&number).filter(|ticket| ticket.pull.is_some()).cloned();
+        let ticket = snapshot
+            .tickets
+            .get(&number)
+            .filter(|ticket| ticket.pull.is_some())
+            .cloned();
         let ticket = ticket.ok_or_else(|| usage!("{} has no pull request #{number}", self.name))?;
-        ensure!(!ticket.partial, "GitHub left out part of #{number}; try again");
+        ensure!(
+            !ticket.partial,
+            "GitHub left out part of #{number}; try again"
+        );
         Ok((snapshot, ticket))
     }
 
@@ -61,8 +75,17 @@ impl Engine {
     }
 
     /// Without `is_whole`, and without the commit in the clone, only the files that come first are read.
-    async fn filtered_tree(&self, head: &str, is_first: impl Fn(&str) -> bool, is_whole: bool) -> Result<FilteredTree> {
-        let local = self.git.as_ref().filter(|git| !git.is_partial()).and_then(|git| Some((git, git.tree(head).ok()?)));
+    async fn filtered_tree(
+        &self,
+        head: &str,
+        is_first: impl Fn(&str) -> bool,
+        is_whole: bool,
+    ) -> Result<FilteredTree> {
+        let local = self
+            .git
+            .as_ref()
+            .filter(|git| !git.is_partial())
+            .and_then(|git| Some((git, git.tree(head).ok()?)));
         let (git, mut listed) = match local {
             Some((git, listed)) => (Some(git), listed),
             None => (None, self.client()?.tree(head).await?),
@@ -75,7 +98,10 @@ impl Engine {
             Some(git) => git.texts(&ids)?,
             None => self.client()?.blobs(&ids).await?,
         };
-        admitted.into_iter().zip(texts).for_each(|(file, text)| tree.add(file.path, text));
+        admitted
+            .into_iter()
+            .zip(texts)
+            .for_each(|(file, text)| tree.add(file.path, text));
         Ok(tree)
     }
 
@@ -89,8 +115,15 @@ impl Engine {
         let (Some(pull), client, judge) = (&ticket.pull, self.client()?, self.judge()?) else {
             bail!("it is not a pull request")
         };
-        let mut review = PullReview { number: ticket.number, head: pull.head_sha.clone(), ..PullReview::default() };
-        let (changed, notes) = tokio::join!(client.changed_files(ticket.number), client.annotations(ticket.number));
+        let mut review = PullReview {
+            number: ticket.number,
+            head: pull.head_sha.clone(),
+            ..PullReview::default()
+        };
+        let (changed, notes) = tokio::join!(
+            client.changed_files(ticket.number),
+            client.annotations(ticket.number)
+        );
         let mut changed = changed?;
         self.ensure_same_head(ticket).await?;
         changed.sort_by_key(|file| !files::is_test(&file.path));
@@ -100,22 +133,27 @@ impl Engine {
                 .as_ref()
                 .zip(pull.base_sha.as_ref())
                 .and_then(|(git, base)| git.patch(base, &pull.head_sha, &file.path));
-            review.unread.extend(
-                file.patch
-                    .is_none()
-                    .then(|| UnreadFile { path: file.path.clone(), why: "binary or oversized".to_owned() }),
-            );
+            review
+                .unread
+                .extend(file.patch.is_none().then(|| UnreadFile {
+                    path: file.path.clone(),
+                    why: "binary or oversized".to_owned(),
+                }));
         }
-        review.unread.extend(
-            (changed.len() >= Client::MOST_FILES)
-                .then(|| UnreadFile { path: "any further files".to_owned(), why: "GitHub lists 3,000".to_owned() }),
-        );
+        review
+            .unread
+            .extend((changed.len() >= Client::MOST_FILES).then(|| UnreadFile {
+                path: "any further files".to_owned(),
+                why: "GitHub lists 3,000".to_owned(),
+            }));
 
         review.findings = checks::run(&changed);
         review.note_source(checks::SOURCE, None);
         let notes = notes.map_err(anyhow::Error::from);
         review.note_source("CI annotations", notes.as_ref().err());
-        review.findings.extend(annotations::sort(notes.as_deref().unwrap_or_default(), "CI", &changed).findings);
+        review.findings.extend(
+            annotations::sort(notes.as_deref().unwrap_or_default(), "CI", &changed).findings,
+        );
         match sarif {
             Some(sarif) => {
                 let mut sorted = annotations::sort(&sarif.annotations, "SARIF", &changed);
@@ -124,7 +162,9 @@ impl Engine {
                     name: "SARIF".to_owned(),
                     ran: true,
                     failed: !sarif.problems.is_empty(),
-                    note: [sarif.problems.clone(), sorted.left_out()].concat().join("; "),
+                    note: [sarif.problems.clone(), sorted.left_out()]
+                        .concat()
+                        .join("; "),
                 });
                 review.findings.extend(sorted.findings);
             }
@@ -135,13 +175,25 @@ impl Engine {
             None => review.note_absent("model", "none is set"),
             // Only the whole of a file shows whether it may be sent.
             Some(judge) => match self.filtered_tree(&pull.head_sha, is_changed, false).await {
-                Err(error) if !is_absent(&error) => {
-                    review.note_source("model", Some(&error.context("the files could not be checked for secrets")))
-                }
+                Err(error) if !is_absent(&error) => review.note_source(
+                    "model",
+                    Some(&error.context("the files could not be checked for secrets")),
+                ),
                 tree => {
-                    let (tree, language) = (tree.unwrap_or_default(), snapshot.settings.review.language.as_deref());
+                    let (tree, language) = (
+                        tree.unwrap_or_default(),
+                        snapshot.settings.review.language.as_deref(),
+                    );
                     let progress = &|done, total| report(Report::Asking { done, total });
-                    Reading { judge, ticket, tree: &tree, language, progress }.add_to(&mut review, &changed).await;
+                    Reading {
+                        judge,
+                        ticket,
+                        tree: &tree,
+                        language,
+                        progress,
+                    }
+                    .add_to(&mut review, &changed)
+                    .await;
                     review.notes.push(format!("{}.", judge.describe_usage()));
                 }
             },
@@ -155,9 +207,18 @@ impl Engine {
     }
 
     /// Gives a snapshot that has the model's rulings, and in its warnings what they cost.
-    pub async fn sweep(&self, number: u64, folder: Option<&str>, report: Reporter<'_>) -> Result<Snapshot> {
+    pub async fn sweep(
+        &self,
+        number: u64,
+        folder: Option<&str>,
+        report: Reporter<'_>,
+    ) -> Result<Snapshot> {
         let (mut snapshot, ticket) = self.read_pull(Some(number)).await?;
-        ensure!(ticket.is_open(), "#{number} is {}, so there is nothing to amend", ticket.state);
+        ensure!(
+            ticket.is_open(),
+            "#{number} is {}, so there is nothing to amend",
+            ticket.state
+        );
         let changed = self.client()?.changed_files(number).await?;
         let mut ticket = Arc::unwrap_or_clone(ticket);
         let pull = ticket.pull.as_mut().expect("it was read as one");
@@ -166,10 +227,15 @@ impl Engine {
             .filter(|file| !file.is_deleted && is_planning_file(&file.path))
             .map(|file| file.path.clone())
             .collect();
-        let (folders, head) = (Vec::from_iter(planning::folders(pull)), pull.head_sha.clone());
+        let (folders, head) = (
+            Vec::from_iter(planning::folders(pull)),
+            pull.head_sha.clone(),
+        );
         match folder {
             _ if folders.is_empty() => {
-                return Err(usage!("#{number} changes no spec.md, plan.md or tasks.md in a feature's folder"));
+                return Err(usage!(
+                    "#{number} changes no spec.md, plan.md or tasks.md in a feature's folder"
+                ));
             }
             Some(folder) if !folders.contains(&folder) => {
                 return Err(usage!("--dir must be one of {}", folders.join(", ")));
@@ -178,7 +244,8 @@ impl Engine {
         }
         if let Some(judge) = self.judge()? {
             let feedback = planning::feedback(&ticket, folder, &snapshot).0;
-            let is_first = |path: &str| is_planning_file(path) || changed.iter().any(|file| file.path == path);
+            let is_first =
+                |path: &str| is_planning_file(path) || changed.iter().any(|file| file.path == path);
             let (tree, done) = (
                 if feedback.is_empty() {
                     FilteredTree::default()
@@ -188,20 +255,39 @@ impl Engine {
                 Cell::new(0),
             );
             let rule = async |(one, folder): (&planning::Feedback<'_>, &str)| {
-                let ruling = match tree.files.keys().any(|path| is_planning_file(path) && path.starts_with(folder)) {
+                let ruling = match tree
+                    .files
+                    .keys()
+                    .any(|path| is_planning_file(path) && path.starts_with(folder))
+                {
                     true => consensus::rule(&judge, &tree, one, folder).await,
-                    false => Err(anyhow::anyhow!("the planning files could not be read, or are withheld from it")),
+                    false => Err(anyhow::anyhow!(
+                        "the planning files could not be read, or are withheld from it"
+                    )),
                 };
                 done.set(done.get() + 1);
-                report(Report::Asking { done: done.get(), total: feedback.len() });
+                report(Report::Asking {
+                    done: done.get(),
+                    total: feedback.len(),
+                });
                 ruling.map(|ruling| (one.key(&head), Opinion::Planning(ruling)))
             };
-            let rulings = join_all(feedback.iter().filter_map(|one| Some((one, one.folder?))).map(rule)).await;
+            let rulings = join_all(
+                feedback
+                    .iter()
+                    .filter_map(|one| Some((one, one.folder?)))
+                    .map(rule),
+            )
+            .await;
             let failure = rulings
                 .iter()
                 .find_map(|ruling| ruling.as_ref().err())
                 .map(|error| format!("The model failed, and the rules' answers stand: {error:#}."));
-            snapshot.warnings.extend(failure.into_iter().chain([format!("{}.", judge.describe_usage())]));
+            snapshot.warnings.extend(
+                failure
+                    .into_iter()
+                    .chain([format!("{}.", judge.describe_usage())]),
+            );
             let mut opinions = self.cache.get::<Opinions>()?;
             opinions.by_key.extend(rulings.into_iter().flatten());
             self.cache.put(&opinions)?;

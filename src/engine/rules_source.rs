@@ -37,38 +37,57 @@ struct BranchFiles<'a> {
 impl BranchFiles<'_> {
     fn clone_tip(&self) -> Option<(&Git, &str)> {
         let (git, remote) = self.clone?;
-        Some((git, self.tip.get_or_init(|| git.tips(self.name, remote).into_iter().next()).as_ref()?))
+        Some((
+            git,
+            self.tip
+                .get_or_init(|| git.tips(self.name, remote).into_iter().next())
+                .as_ref()?,
+        ))
     }
 
     fn read(&self, path: &str) -> Option<Vec<u8>> {
-        let fetched = |path: &str| self.remote.texts.get(&format!("{}:{path}", self.on_github?));
+        let fetched = |path: &str| {
+            self.remote
+                .texts
+                .get(&format!("{}:{path}", self.on_github?))
+        };
         match fetched(path) {
             Some(Some(text)) => Some(text.clone().into_bytes()),
             // The empty path is the branch's root: GitHub has that, so the file is really absent.
             Some(None) if fetched("").is_some_and(Option::is_some) => None,
-            _ if path == DOCS => {
-                self.clone_tip().and_then(|(git, tip)| Some(git.list(tip, &[DOCS]).ok()?.join("\n").into_bytes()))
-            }
-            _ => self.clone_tip().and_then(|(git, tip)| git.file_at(tip, path)),
+            _ if path == DOCS => self
+                .clone_tip()
+                .and_then(|(git, tip)| Some(git.list(tip, &[DOCS]).ok()?.join("\n").into_bytes())),
+            _ => self
+                .clone_tip()
+                .and_then(|(git, tip)| git.file_at(tip, path)),
         }
     }
 
     fn layer(&self) -> Result<Layer> {
         let name = format!("{}:{REPOSITORY_FILE}", self.name);
-        self.read(REPOSITORY_FILE)
-            .map_or_else(|| Ok(Layer::default()), |bytes| Layer::from_repository_file(&name, &bytes))
+        self.read(REPOSITORY_FILE).map_or_else(
+            || Ok(Layer::default()),
+            |bytes| Layer::from_repository_file(&name, &bytes),
+        )
     }
 }
 
 pub fn policy_files(settings: &ThreadSettings) -> Vec<String> {
-    POLICY_FILES.map(str::to_owned).into_iter().chain(settings.policy_files.clone()).collect()
+    POLICY_FILES
+        .map(str::to_owned)
+        .into_iter()
+        .chain(settings.policy_files.clone())
+        .collect()
 }
 
 /// From a listing of [`DOCS`], one name to a line.
 pub fn review_docs(listing: &str) -> impl Iterator<Item = String> {
     let names = listing.lines().filter_map(|line| line.rsplit('/').next());
     names
-        .filter(|name| name.to_lowercase().starts_with("review-") && name.to_lowercase().ends_with(".md"))
+        .filter(|name| {
+            name.to_lowercase().starts_with("review-") && name.to_lowercase().ends_with(".md")
+        })
         .map(|name| format!("{DOCS}/{name}"))
 }
 
@@ -90,7 +109,9 @@ impl Engine {
 
     /// GitHub's word, unless this is a repository with no remote that calls its own branch something else.
     pub(super) fn default_branch(&self, repository: Option<&Repository>) -> Option<String> {
-        let named = repository.and_then(|repository| repository.default_branch.as_ref()).map(|head| head.name.clone());
+        let named = repository
+            .and_then(|repository| repository.default_branch.as_ref())
+            .map(|head| head.name.clone());
         let Some(git) = &self.git else { return named };
         let remote = self.remote.as_deref();
         named
@@ -103,18 +124,34 @@ impl Engine {
         self.default_branch(repository).or_else(|| {
             let git = self.git.as_ref()?;
             let remote = self.remote.as_deref();
-            let usual = ["main", "master", "trunk"].into_iter().find(|name| !git.tips(name, remote).is_empty());
-            usual.map(str::to_owned).or_else(|| git.current_branch().filter(|_| remote.is_none()))
+            let usual = ["main", "master", "trunk"]
+                .into_iter()
+                .find(|name| !git.tips(name, remote).is_empty());
+            usual
+                .map(str::to_owned)
+                .or_else(|| git.current_branch().filter(|_| remote.is_none()))
         })
     }
 
     pub fn rules(&self) -> Result<Rules> {
-        let (header, remote) = (self.cache.get::<Header>()?, self.cache.get::<RemoteFiles>()?);
-        let on_github = header.repository.as_ref().and_then(|repository| repository.default_branch.as_ref());
+        let (header, remote) = (
+            self.cache.get::<Header>()?,
+            self.cache.get::<RemoteFiles>()?,
+        );
+        let on_github = header
+            .repository
+            .as_ref()
+            .and_then(|repository| repository.default_branch.as_ref());
         let default = self.rules_branch(header.repository.as_ref());
-        let files =
-            self.branch_files(default.as_deref().unwrap_or("HEAD"), on_github.map(|head| head.sha.as_str()), &remote);
-        let committed = BranchFiles { clone: files.clone.filter(|_| default.is_some()), ..files };
+        let files = self.branch_files(
+            default.as_deref().unwrap_or("HEAD"),
+            on_github.map(|head| head.sha.as_str()),
+            &remote,
+        );
+        let committed = BranchFiles {
+            clone: files.clone.filter(|_| default.is_some()),
+            ..files
+        };
         let mut rules = Rules {
             config: self.config.clone(),
             has_pipeline_config: committed.read(PIPELINE_CONFIG).is_some(),
@@ -132,11 +169,13 @@ impl Engine {
                 let layer = working(&git.root)?.map_or_else(|| committed.layer(), Ok)?;
                 let conventions = match std::fs::read(git.root.join(RULES_FILE)) {
                     Ok(bytes) => Some(bytes),
-                    Err(error) if error.kind() == std::io::ErrorKind::NotFound => committed.read(RULES_FILE),
+                    Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+                        committed.read(RULES_FILE)
+                    }
                     Err(error) => {
-                        rules
-                            .notices
-                            .push(format!("{RULES_FILE} cannot be read here, so it is read as committed: {error}."));
+                        rules.notices.push(format!(
+                            "{RULES_FILE} cannot be read here, so it is read as committed: {error}."
+                        ));
                         committed.read(RULES_FILE)
                     }
                 };
@@ -145,7 +184,9 @@ impl Engine {
             git => {
                 let layer = committed.layer()?;
                 let differs = |git: &Git| {
-                    working(&git.root).map_or(true, |copy| copy.is_some_and(|copy| !copy.same_values(&layer)))
+                    working(&git.root).map_or(true, |copy| {
+                        copy.is_some_and(|copy| !copy.same_values(&layer))
+                    })
                 };
                 if git.as_ref().is_some_and(differs) {
                     let branch = default.as_deref().unwrap_or("the default branch");
@@ -166,7 +207,10 @@ impl Engine {
             Some((git, tip)) => git.folders(tip, &GITHUB_FOLDERS)?,
             None => synced.by_path,
         };
-        rules.config = self.config.with_repository(layer).with_workflows(&workflows);
+        rules.config = self
+            .config
+            .with_repository(layer)
+            .with_workflows(&workflows);
         rules.notices.extend(rules.config.warnings());
         Ok(rules)
     }
@@ -180,18 +224,31 @@ impl Engine {
     ) -> BTreeMap<String, Policy> {
         let mut policy = |base: &BranchHead| {
             let files = self.branch_files(&base.name, Some(&base.sha), remote);
-            let layer =
-                files.layer().inspect_err(|error| warnings.push(format!("Review policy is not applied: {error}")));
-            let settings = self.config.with_repository(layer.unwrap_or_default()).settings().threads;
+            let layer = files.layer().inspect_err(|error| {
+                warnings.push(format!("Review policy is not applied: {error}"))
+            });
+            let settings = self
+                .config
+                .with_repository(layer.unwrap_or_default())
+                .settings()
+                .threads;
             let read = |path: String| Some((path.clone(), decode(&files.read(&path)?).ok()?));
-            let listing = String::from_utf8(files.read(DOCS).unwrap_or_default()).unwrap_or_default();
+            let listing =
+                String::from_utf8(files.read(DOCS).unwrap_or_default()).unwrap_or_default();
             let patterns = review_docs(&listing)
                 .filter_map(read)
                 .flat_map(|(path, text)| crate::scan::threads::known_patterns(&path, &text))
                 .collect();
             (
                 base.name.clone(),
-                Policy { files: policy_files(&settings).into_iter().filter_map(read).collect(), patterns, settings },
+                Policy {
+                    files: policy_files(&settings)
+                        .into_iter()
+                        .filter_map(read)
+                        .collect(),
+                    patterns,
+                    settings,
+                },
             )
         };
         bases.iter().map(&mut policy).collect()

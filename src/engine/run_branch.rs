@@ -13,8 +13,11 @@ pub fn checked_out(git: &Git) -> String {
 }
 
 pub fn touches_files(task: &Task) -> bool {
-    let is_in_checkout = |source: Source| matches!(source, Source::File(path) if !path.starts_with(HOME_PLANS));
-    task.entries.iter().any(|entry| is_in_checkout(entry.step.source()))
+    let is_in_checkout =
+        |source: Source| matches!(source, Source::File(path) if !path.starts_with(HOME_PLANS));
+    task.entries
+        .iter()
+        .any(|entry| is_in_checkout(entry.step.source()))
 }
 
 /// Why the run's files cannot be read or written in the checkout as it is now, and what to do about it.
@@ -30,7 +33,9 @@ pub fn why_elsewhere(run: &Run, git: Option<&Git>) -> Option<String> {
         // Its branch was merged or renamed, or it had none: the run's commit shows where its files went.
         _ => {
             let commit = commit_of(run).filter(|commit| !git.is_ancestor(commit, "HEAD"))?;
-            let on = branch.map(|branch| format!(" on branch {branch}")).unwrap_or_default();
+            let on = branch
+                .map(|branch| format!(" on branch {branch}"))
+                .unwrap_or_default();
             Some(format!(
                 "the run was committed{on} as {0}, which {here} does not have; switch to a branch that has {0} first",
                 short_sha(&commit)
@@ -41,7 +46,10 @@ pub fn why_elsewhere(run: &Run, git: Option<&Git>) -> Option<String> {
 
 fn commit_of(run: &Run) -> Option<String> {
     // The first release kept the commit only in this note.
-    let noted =
-        || run.notes.iter().find_map(|note| Some(regex!(r"^Committed as (\w+);").captures(note)?[1].to_owned()));
+    let noted = || {
+        run.notes
+            .iter()
+            .find_map(|note| Some(regex!(r"^Committed as (\w+);").captures(note)?[1].to_owned()))
+    };
     run.commit.sha.clone().or_else(noted)
 }

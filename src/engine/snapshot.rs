@@ -17,7 +17,10 @@ pub fn bases<'a>(pulls: impl Iterator<Item = &'a Ticket>) -> Vec<BranchHead> {
         .filter_map(|ticket| ticket.pull.as_ref())
         .filter(|pull| pull.threads.iter().any(|thread| !thread.resolved));
     let mut bases: Vec<_> = with_threads
-        .map(|pull| BranchHead { name: pull.base.clone(), sha: pull.base_sha.clone().unwrap_or_default() })
+        .map(|pull| BranchHead {
+            name: pull.base.clone(),
+            sha: pull.base_sha.clone().unwrap_or_default(),
+        })
         .collect();
     bases.sort_by(|a, b| a.name.cmp(&b.name));
     bases.dedup_by(|a, b| a.name == b.name);
@@ -37,16 +40,32 @@ pub fn has_documents(snapshot: &Snapshot) -> bool {
 pub(super) fn checked_out_pull(git: &Git, snapshot: &Snapshot) -> Option<u64> {
     snapshot.open_pulls().next()?;
     let branch = git.current_branch()?;
-    let tracked = git.run(&["config", &format!("branch.{branch}.merge")]).line().unwrap_or_default();
+    let tracked = git
+        .run(&["config", &format!("branch.{branch}.merge")])
+        .line()
+        .unwrap_or_default();
     let is_it = |ticket: &&Ticket| {
-        let Some(pull) = &ticket.pull else { return false };
-        let is_own = pull.head_repo.as_ref().is_some_and(|repo| repo.eq_ignore_ascii_case(&snapshot.repo));
-        let is_named =
-            pull.head == branch || tracked.strip_prefix("refs/heads/") == Some(&pull.head) && pull.head != pull.base;
-        let has_commits = || pull.commits.first().is_some_and(|first| git.is_ancestor(&first.sha, "HEAD"));
-        tracked == format!("refs/pull/{}/head", ticket.number) || (is_named && (is_own || has_commits()))
+        let Some(pull) = &ticket.pull else {
+            return false;
+        };
+        let is_own = pull
+            .head_repo
+            .as_ref()
+            .is_some_and(|repo| repo.eq_ignore_ascii_case(&snapshot.repo));
+        let is_named = pull.head == branch
+            || tracked.strip_prefix("refs/heads/") == Some(&pull.head) && pull.head != pull.base;
+        let has_commits = || {
+            pull.commits
+                .first()
+                .is_some_and(|first| git.is_ancestor(&first.sha, "HEAD"))
+        };
+        tracked == format!("refs/pull/{}/head", ticket.number)
+            || (is_named && (is_own || has_commits()))
     };
-    snapshot.open_pulls().find(is_it).map(|ticket| ticket.number)
+    snapshot
+        .open_pulls()
+        .find(is_it)
+        .map(|ticket| ticket.number)
 }
 
 impl Engine {
@@ -83,10 +102,20 @@ impl Engine {
     /// A text file as a commit has it: from the clone, or else from GitHub.
     pub async fn file_at(&self, commit: &str, path: &str) -> Result<Option<String>> {
         let expression = [format!("{commit}:{path}")];
-        if let Some(text) = self.git.as_ref().and_then(|git| git.texts(&expression).ok()?.pop()?) {
+        if let Some(text) = self
+            .git
+            .as_ref()
+            .and_then(|git| git.texts(&expression).ok()?.pop()?)
+        {
             return Ok(Some(text));
         }
-        let ids: Vec<String> = self.client()?.object_ids(&expression).await?.into_iter().flatten().collect();
+        let ids: Vec<String> = self
+            .client()?
+            .object_ids(&expression)
+            .await?
+            .into_iter()
+            .flatten()
+            .collect();
         Ok(self.client()?.blobs(&ids).await?.pop().flatten())
     }
 
@@ -97,30 +126,45 @@ impl Engine {
             let matters = (scopes != Scope::all() && scopes != Scope::tidy())
                 || (scope.has_records() && snapshot.settings.uses_taxonomy());
             let why = match scope {
-                _ if matters && scope.needs_github(backend) && !self.has_github() => super::locate::NO_REMOTE,
+                _ if matters && scope.needs_github(backend) && !self.has_github() => {
+                    super::locate::NO_REMOTE
+                }
                 _ if matters && scope.needs_checkout(backend) && self.git.is_none() => {
                     "There is no checkout of this repository here."
                 }
-                Scope::Docs | Scope::Plans if !snapshot.has_all_records && has_documents(snapshot) => {
+                Scope::Docs | Scope::Plans
+                    if !snapshot.has_all_records && has_documents(snapshot) =>
+                {
                     "Not all records could be read, so every document is kept."
                 }
                 _ => continue,
             };
             snapshot.unread.insert(scope, why.to_owned());
         }
-        let unlisted = snapshot.tree.unreadable.iter().filter(|(path, _)| path.ends_with('/'));
+        let unlisted = snapshot
+            .tree
+            .unreadable
+            .iter()
+            .filter(|(path, _)| path.ends_with('/'));
         let affected = |folder: &str| match folder {
             crate::records::file::FOLDER => vec![Scope::Backlog, Scope::Specs],
             crate::scan::claims::PIPELINES => vec![Scope::Claims],
             _ => vec![Scope::Docs, Scope::Plans],
         };
-        let unlisted: Vec<_> =
-            unlisted.flat_map(|(folder, why)| affected(folder).into_iter().map(|scope| (scope, why.clone()))).collect();
+        let unlisted: Vec<_> = unlisted
+            .flat_map(|(folder, why)| {
+                affected(folder)
+                    .into_iter()
+                    .map(|scope| (scope, why.clone()))
+            })
+            .collect();
         snapshot.unread.extend(unlisted);
         snapshot.unread.retain(|scope, _| scopes.contains(scope));
 
         let has_convention = |issue: &Ticket| {
-            ["origin", "risk", "ceremony"].iter().any(|key| Facets::of_issue(issue).get(key).is_some())
+            ["origin", "risk", "ceremony"]
+                .iter()
+                .any(|key| Facets::of_issue(issue).get(key).is_some())
                 || issue.has_label("bot:in-progress")
         };
         if !snapshot.settings.uses_taxonomy()
@@ -141,13 +185,19 @@ impl Engine {
         if scopes.contains(&Scope::Issues) {
             snapshot.insights = Arc::new(cache.get::<Learned>()?.insights);
             let files = cache.get::<GithubFiles>()?.by_path;
-            snapshot.templates = Arc::new(crate::config::issue_templates(&files, &mut snapshot.warnings));
+            snapshot.templates = Arc::new(crate::config::issue_templates(
+                &files,
+                &mut snapshot.warnings,
+            ));
         }
         snapshot.line_history = Arc::new(cache.get::<LineHistories>()?.by_key);
         snapshot.ended_pulls = Arc::new(cache.get::<EndedPulls>()?.by_branch);
         snapshot.superseded = Arc::new(cache.get::<Superseded>()?.by_heads);
 
-        let reviews = snapshot.open_pulls().flat_map(|ticket| &ticket.pull).flat_map(|pull| &pull.reviews);
+        let reviews = snapshot
+            .open_pulls()
+            .flat_map(|ticket| &ticket.pull)
+            .flat_map(|pull| &pull.reviews);
         let pushers = reviews
             .filter(|review| review.author_can_push && !review.author.bot)
             .filter_map(|review| review.author.login.clone());
@@ -158,24 +208,38 @@ impl Engine {
             .filter(|(_, (can_write, _))| *can_write)
             .map(|(login, _)| login);
         snapshot.writers = Arc::new(pushers.chain(confirmed).collect());
-        snapshot.policies =
-            Arc::new(self.policies(&bases(snapshot.open_pulls()), &cache.get()?, &mut snapshot.warnings));
+        snapshot.policies = Arc::new(self.policies(
+            &bases(snapshot.open_pulls()),
+            &cache.get()?,
+            &mut snapshot.warnings,
+        ));
 
-        let (issues, pulls, claims) =
-            (cache.get::<IssueProgress>()?, cache.get::<PullProgress>()?, cache.get::<Claims>()?);
+        let (issues, pulls, claims) = (
+            cache.get::<IssueProgress>()?,
+            cache.get::<PullProgress>()?,
+            cache.get::<Claims>()?,
+        );
         let closed = cache.get::<ClosedIssues>()?;
         snapshot.has_all_records |= issues.synced_at.is_some()
             && !issues.has_gap
             && closed.reach(ClosedIssues::FOR_DOCUMENTS)
             && !closed.has_gap;
         (snapshot.refs, snapshot.has_all_claims) = (claims.refs, claims.synced_at.is_some());
-        if pulls.synced_at.is_none() && scopes.contains(&Scope::Git) && self.git.is_some() && self.is_offline() {
-            snapshot
-                .warnings
-                .push("Pull requests have never been synced, so branches are judged by git alone.".to_owned());
+        if pulls.synced_at.is_none()
+            && scopes.contains(&Scope::Git)
+            && self.git.is_some()
+            && self.is_offline()
+        {
+            snapshot.warnings.push(
+                "Pull requests have never been synced, so branches are judged by git alone."
+                    .to_owned(),
+            );
         }
         let of_issues = (issues.synced_at, issues.has_gap);
-        let of_pulls = (pulls.synced_at, snapshot.open_pulls().any(|ticket| ticket.partial));
+        let of_pulls = (
+            pulls.synced_at,
+            snapshot.open_pulls().any(|ticket| ticket.partial),
+        );
         let (mut times, backend) = (Vec::new(), snapshot.backend());
         for &scope in scopes.iter().filter(|scope| scope.needs_github(backend)) {
             let parts = match scope {
@@ -190,7 +254,9 @@ impl Engine {
                 (_, true) => Some("GitHub left part of it out; sync again."),
                 _ => None,
             };
-            snapshot.unread.extend(why.map(|why| (scope, why.to_owned())));
+            snapshot
+                .unread
+                .extend(why.map(|why| (scope, why.to_owned())));
             times.push(synced_at);
         }
         snapshot.synced_at = times.into_iter().min().flatten();
@@ -200,24 +266,42 @@ impl Engine {
     /// Branches and files are read side by side. What fails makes its scopes unread, and the rest goes on.
     fn load_checkout(&self, git: &Git, snapshot: &mut Snapshot, scopes: &[Scope]) {
         let tree = self.load_files(git, snapshot);
-        let lacks_record = tree.unreadable.keys().any(|path| path.starts_with(crate::records::file::FOLDER));
+        let lacks_record = tree
+            .unreadable
+            .keys()
+            .any(|path| path.starts_with(crate::records::file::FOLDER));
         snapshot.has_all_records &= !(lacks_record && snapshot.backend() == Backend::LocalFiles);
-        let wants_branches =
-            scopes.contains(&Scope::Git) || (scopes.contains(&Scope::Plans) && has_documents(snapshot));
+        let wants_branches = scopes.contains(&Scope::Git)
+            || (scopes.contains(&Scope::Plans) && has_documents(snapshot));
         let of_history: Vec<Scope> = scopes
             .iter()
             .copied()
-            .filter(|scope| ![Scope::Issues, Scope::Threads, Scope::Git, Scope::Claims].contains(scope))
+            .filter(|scope| {
+                ![Scope::Issues, Scope::Threads, Scope::Git, Scope::Claims].contains(scope)
+            })
             .collect();
-        let default = (wants_branches).then(|| self.default_branch(snapshot.repository.as_deref())).flatten();
-        let stacked = snapshot.ended_pulls.values().flatten().filter(|pull| Some(&pull.base) != default.as_ref());
-        let merges: Vec<String> = stacked.filter_map(|pull| pull.merge_commit.clone()).collect();
+        let default = (wants_branches)
+            .then(|| self.default_branch(snapshot.repository.as_deref()))
+            .flatten();
+        let stacked = snapshot
+            .ended_pulls
+            .values()
+            .flatten()
+            .filter(|pull| Some(&pull.base) != default.as_ref());
+        let merges: Vec<String> = stacked
+            .filter_map(|pull| pull.merge_commit.clone())
+            .collect();
         let (branches, history) = std::thread::scope(|threads| {
             let branches = wants_branches.then(|| {
                 threads.spawn(|| {
                     let checkout = git.checkout()?;
                     anyhow::Ok((
-                        git.lineage(&checkout, &merges, default.as_deref(), self.remote.as_deref())?,
+                        git.lineage(
+                            &checkout,
+                            &merges,
+                            default.as_deref(),
+                            self.remote.as_deref(),
+                        )?,
                         checkout,
                         git.tracking(),
                     ))
@@ -228,26 +312,41 @@ impl Engine {
             } else {
                 self.load_history(git, snapshot, tree, scopes)
             };
-            (branches.map(|reader| reader.join().expect("reading git does not panic")), history)
+            (
+                branches.map(|reader| reader.join().expect("reading git does not panic")),
+                history,
+            )
         });
         match history {
             Ok(tree) => snapshot.tree = Arc::new(tree),
             Err(error) => {
                 // Files with no dates or history would be judged wrongly.
                 snapshot.files.clear();
-                snapshot.unread.extend(of_history.iter().map(|&scope| (scope, format!("{error:#}"))));
+                snapshot.unread.extend(
+                    of_history
+                        .iter()
+                        .map(|&scope| (scope, format!("{error:#}"))),
+                );
             }
         }
         match branches {
             Some(Ok((lineage, checkout, tracking))) => {
                 snapshot.unread.extend(
-                    lineage.unknown.as_ref().map(|why| (Scope::Git, format!("Merge state is unknown: {why}."))),
+                    lineage
+                        .unknown
+                        .as_ref()
+                        .map(|why| (Scope::Git, format!("Merge state is unknown: {why}."))),
                 );
                 for name in &checkout.unreadable_branches {
-                    snapshot.warnings.push(format!("The name of branch {name} is not UTF-8, so it is left alone."));
+                    snapshot.warnings.push(format!(
+                        "The name of branch {name} is not UTF-8, so it is left alone."
+                    ));
                 }
                 (snapshot.checkout, snapshot.tracking) = (Arc::new(checkout), Arc::new(tracking));
-                snapshot.lineage = Arc::new(Lineage { remotes: self.remotes.clone(), ..lineage });
+                snapshot.lineage = Arc::new(Lineage {
+                    remotes: self.remotes.clone(),
+                    ..lineage
+                });
             }
             Some(Err(error)) => _ = snapshot.unread.insert(Scope::Git, format!("{error:#}")),
             None => {}

@@ -17,8 +17,13 @@ pub struct TrashItem {
 
 impl Engine {
     fn expiry_of(&self, label: &TrashLabel) -> Timestamp {
-        let kept_for = SignedDuration::from_hours(24 * i64::from(self.config.settings().trash.keep_days.get()));
-        label.removed_at.checked_add(kept_for).unwrap_or(Timestamp::MAX)
+        let kept_for = SignedDuration::from_hours(
+            24 * i64::from(self.config.settings().trash.keep_days.get()),
+        );
+        label
+            .removed_at
+            .checked_add(kept_for)
+            .unwrap_or(Timestamp::MAX)
     }
 
     /// Oldest first, and why the others could not be read.
@@ -46,25 +51,38 @@ impl Engine {
     pub fn empty_trash(&self) -> Result<()> {
         let _lock = RunLock::acquire(&self.folders.data)?;
         if let Some(run) = self.store.unsettled_runs()?.first() {
-            bail!("run {} is not settled and may need the trash, so it is kept; run `tidewatch resume` first", run.id);
+            bail!(
+                "run {} is not settled and may need the trash, so it is kept; run `tidewatch resume` first",
+                run.id
+            );
         }
         self.discard_from_trash(|_, _| true)
     }
 
     /// Deletes what has expired, unless a run is under way or may still need it.
     pub fn expire_trash(&self) -> Result<()> {
-        let Some(_lock) = RunLock::try_acquire(&self.folders.data)? else { return Ok(()) };
+        let Some(_lock) = RunLock::try_acquire(&self.folders.data)? else {
+            return Ok(());
+        };
         if !self.store.unsettled_runs()?.is_empty() {
             return Ok(());
         }
         let now = Timestamp::now();
-        self.discard_from_trash(|git, key| git.trash().label(key).is_ok_and(|label| self.expiry_of(&label) <= now))
+        self.discard_from_trash(|git, key| {
+            git.trash()
+                .label(key)
+                .is_ok_and(|label| self.expiry_of(&label) <= now)
+        })
     }
 
     fn discard_from_trash(&self, is_due: impl Fn(&Git, &str) -> bool) -> Result<()> {
         let Some(git) = &self.git else { return Ok(()) };
         git.trash().finish_deleting()?;
         git.date_stray_pins()?;
-        git.trash().keys()?.iter().filter(|key| is_due(git, key)).try_for_each(|key| git.discard(key))
+        git.trash()
+            .keys()?
+            .iter()
+            .filter(|key| is_due(git, key))
+            .try_for_each(|key| git.discard(key))
     }
 }

@@ -7,18 +7,41 @@ use super::entry::operation_in_progress;
 
 impl Git {
     /// A commit of one file's new text on `parent`. No ref, index or working file changes.
-    pub fn draft_commit(&self, parent: &str, path: &str, text: &str, message: &str) -> Result<String> {
+    pub fn draft_commit(
+        &self,
+        parent: &str,
+        path: &str,
+        text: &str,
+        message: &str,
+    ) -> Result<String> {
         let line = |invocation: super::Invocation| anyhow::Ok(invocation.text()?.trim().to_owned());
-        let (folder, listed) =
-            (tempfile::tempdir()?, self.run(&["--literal-pathspecs", "ls-tree", parent, "--", path]).text()?);
+        let (folder, listed) = (
+            tempfile::tempdir()?,
+            self.run(&["--literal-pathspecs", "ls-tree", parent, "--", path])
+                .text()?,
+        );
         let Some(mode @ ("100644" | "100755")) = listed.split(' ').next() else {
             bail!("{path} is not a regular file of the commit")
         };
-        let indexed = |args: &[&str]| self.run(args).env("GIT_INDEX_FILE", folder.path().join("index"));
-        let blob = line(self.run(&["hash-object", "-w", "--stdin", "--no-filters"]).input(text))?;
+        let indexed = |args: &[&str]| {
+            self.run(args)
+                .env("GIT_INDEX_FILE", folder.path().join("index"))
+        };
+        let blob = line(
+            self.run(&["hash-object", "-w", "--stdin", "--no-filters"])
+                .input(text),
+        )?;
         line(indexed(&["read-tree", parent]))?;
         line(indexed(&["update-index", "--cacheinfo", mode, &blob, path]))?;
-        line(self.run(&["commit-tree", "-p", parent, &line(indexed(&["write-tree"]))?]).input(message))
+        line(
+            self.run(&[
+                "commit-tree",
+                "-p",
+                parent,
+                &line(indexed(&["write-tree"]))?,
+            ])
+            .input(message),
+        )
     }
 
     /// Gives the new commit. On failure the files stay as they are, and the index as it was.
@@ -31,29 +54,62 @@ impl Git {
         }
         let on = |args: &[&str], paths: &[&String]| {
             let listed: String = paths.iter().map(|path| format!("{path}\0")).collect();
-            self.run(&[&["--literal-pathspecs"], args, &["--pathspec-from-file=-", "--pathspec-file-nul"]].concat())
-                .input(listed)
+            self.run(
+                &[
+                    &["--literal-pathspecs"],
+                    args,
+                    &["--pathspec-from-file=-", "--pathspec-file-nul"],
+                ]
+                .concat(),
+            )
+            .input(listed)
         };
         let tracked = self.run(&["ls-files", "-z"]).text()?;
         let tracked: std::collections::HashSet<&str> = tracked.split('\0').collect();
-        let new: Vec<&String> = paths.iter().filter(|path| !tracked.contains(path.as_str())).collect();
+        let new: Vec<&String> = paths
+            .iter()
+            .filter(|path| !tracked.contains(path.as_str()))
+            .collect();
         if !new.is_empty() {
             on(&["add", "--intent-to-add"], &new).bytes()?;
         }
         let parent = self.resolve("HEAD");
-        let committed =
-            on(&["commit", "--quiet", "--only", "--message", message], &Vec::from_iter(paths)).in_foreground().bytes();
+        let committed = on(
+            &["commit", "--quiet", "--only", "--message", message],
+            &Vec::from_iter(paths),
+        )
+        .in_foreground()
+        .bytes();
         if committed.is_err() && !new.is_empty() {
             on(&["rm", "--cached", "--quiet"], &new).bytes()?;
         }
-        committed.map_err(|error| error.context("git refused the commit, perhaps through a hook"))?;
+        committed
+            .map_err(|error| error.context("git refused the commit, perhaps through a hook"))?;
         let commit = self.resolve("HEAD").unwrap_or_default();
-        let held =
-            self.run(&["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--no-commit-id", "HEAD"]).text()?;
-        if let Some((parent, extra)) =
-            parent.zip(held.split_terminator('\0').find(|path| paths.iter().all(|ours| ours != path)))
-        {
-            self.run(&["update-ref", "-m", "taken back by tidewatch", "HEAD", &parent, &commit]).bytes()?;
+        let held = self
+            .run(&[
+                "diff-tree",
+                "-r",
+                "-z",
+                "--name-only",
+                "--no-renames",
+                "--no-commit-id",
+                "HEAD",
+            ])
+            .text()?;
+        if let Some((parent, extra)) = parent.zip(
+            held.split_terminator('\0')
+                .find(|path| paths.iter().all(|ours| ours != path)),
+        ) {
+            self.run(&[
+                "update-ref",
+                "-m",
+                "taken back by tidewatch",
+                "HEAD",
+                &parent,
+                &commit,
+            ])
+            .bytes()?;
             on(&["reset", "--quiet"], &Vec::from_iter(paths)).bytes()?;
             bail!("a hook added {extra} to the commit, so it was taken back");
         }

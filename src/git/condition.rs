@@ -14,13 +14,16 @@ impl Git {
     /// Fills in the condition of a linked worktree. What cannot be read is a reason to keep it.
     pub(super) fn inspect(&self, worktree: &mut Worktree, all: &[Worktree]) {
         if let Err(error) = self.try_inspect(worktree, all) {
-            worktree.unsaved.push(format!("files that could not be read: {error:#}"));
+            worktree
+                .unsaved
+                .push(format!("files that could not be read: {error:#}"));
         }
     }
 
     fn try_inspect(&self, worktree: &mut Worktree, all: &[Worktree]) -> Result<()> {
         let Some(entry) = self.entry_of(&worktree.path) else {
-            worktree.immovable = Some("its path is not UTF-8, or git's entry for it is damaged".to_owned());
+            worktree.immovable =
+                Some("its path is not UTF-8, or git's entry for it is damaged".to_owned());
             return Ok(());
         };
         if worktree.missing {
@@ -39,7 +42,9 @@ impl Git {
 
     fn why_immovable(&self, worktree: &Worktree, all: &[Worktree]) -> Result<Option<String>> {
         let top = Path::new(&worktree.path);
-        let is_inside = |other: &&Worktree| other.path != worktree.path && Path::new(&other.path).starts_with(top);
+        let is_inside = |other: &&Worktree| {
+            other.path != worktree.path && Path::new(&other.path).starts_with(top)
+        };
         if let Some(nested) = all.iter().filter(|other| !other.missing).find(is_inside) {
             return Ok(Some(format!("it holds another checkout, {}", nested.path)));
         }
@@ -57,7 +62,9 @@ impl Git {
                 continue;
             }
             let metadata = found.path().symlink_metadata()?;
-            let what = if found.path().join(".git").symlink_metadata().is_ok() || is_bare_repository(found.path()) {
+            let what = if found.path().join(".git").symlink_metadata().is_ok()
+                || is_bare_repository(found.path())
+            {
                 "a submodule or another repository"
             } else if !platform::same_file_system(&own, &metadata) {
                 "another file system"
@@ -66,7 +73,10 @@ impl Git {
             } else {
                 continue;
             };
-            return Ok(Some(format!("it holds {what}, {}", found.path().strip_prefix(top)?.display())));
+            return Ok(Some(format!(
+                "it holds {what}, {}",
+                found.path().strip_prefix(top)?.display()
+            )));
         }
         Ok(None)
     }
@@ -79,24 +89,46 @@ fn is_bare_repository(folder: &Path) -> bool {
 fn points_at(folder: &Path, entry: &WorktreeEntry) -> bool {
     let target = || {
         let pointer = std::fs::read_to_string(folder.join(".git")).ok()?;
-        folder.join(pointer.strip_prefix("gitdir:")?.trim()).canonicalize().ok()
+        folder
+            .join(pointer.strip_prefix("gitdir:")?.trim())
+            .canonicalize()
+            .ok()
     };
-    target().is_some_and(|target| entry.folder.canonicalize().is_ok_and(|entry| entry == target))
+    target().is_some_and(|target| {
+        entry
+            .folder
+            .canonicalize()
+            .is_ok_and(|entry| entry == target)
+    })
 }
 
 /// A folder beside the one that is gone, and that still uses its entry: it was renamed without git.
 fn moved_folder(gone: &Path, entry: &WorktreeEntry) -> Option<String> {
-    let mut siblings = gone.parent()?.read_dir().ok()?.flatten().map(|sibling| sibling.path());
-    siblings.find(|sibling: &PathBuf| points_at(sibling, entry)).map(|folder| folder.display().to_string())
+    let mut siblings = gone
+        .parent()?
+        .read_dir()
+        .ok()?
+        .flatten()
+        .map(|sibling| sibling.path());
+    siblings
+        .find(|sibling: &PathBuf| points_at(sibling, entry))
+        .map(|folder| folder.display().to_string())
 }
 
 fn inspect_files(worktree: &mut Worktree, entry: &WorktreeEntry) -> Result<()> {
     let top = Path::new(&worktree.path);
     if !points_at(top, entry) {
-        worktree.unsaved.push("a folder that git no longer knows as a worktree".to_owned());
+        worktree
+            .unsaved
+            .push("a folder that git no longer knows as a worktree".to_owned());
         return Ok(());
     }
-    worktree.created_at = top.join(".git").metadata()?.modified().ok().and_then(|time| time.try_into().ok());
+    worktree.created_at = top
+        .join(".git")
+        .metadata()?
+        .modified()
+        .ok()
+        .and_then(|time| time.try_into().ok());
     let status = [
         "status",
         "--porcelain",
@@ -107,15 +139,27 @@ fn inspect_files(worktree: &mut Worktree, entry: &WorktreeEntry) -> Result<()> {
         "--ignore-submodules=none",
     ];
     let listed = Invocation::new(top, &status).text()?;
-    for (state, path) in listed.split('\0').filter_map(|line| line.split_at_checked(3)) {
-        let list = if state == "!! " { &mut worktree.ignored } else { &mut worktree.unsaved };
+    for (state, path) in listed
+        .split('\0')
+        .filter_map(|line| line.split_at_checked(3))
+    {
+        let list = if state == "!! " {
+            &mut worktree.ignored
+        } else {
+            &mut worktree.unsaved
+        };
         list.push(path.to_owned());
     }
     // Status does not see edits to files marked assume-unchanged or skip-worktree.
     let index = Invocation::new(top, &["ls-files", "-v", "-z"]).text()?;
-    for (tag, path) in index.split('\0').filter_map(|line| line.split_at_checked(2)) {
+    for (tag, path) in index
+        .split('\0')
+        .filter_map(|line| line.split_at_checked(2))
+    {
         if tag != "H " && top.join(path).exists() {
-            worktree.unsaved.push(format!("{path}, which git is told not to watch"));
+            worktree
+                .unsaved
+                .push(format!("{path}, which git is told not to watch"));
         }
     }
     if let Some(operation) = entry.operation() {

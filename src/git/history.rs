@@ -21,45 +21,98 @@ pub struct Touch {
 
 impl Git {
     fn listed(&self, args: &[&str]) -> Result<BTreeSet<String>> {
-        Ok(self.run(args).text()?.split_terminator('\0').map(str::to_owned).collect())
+        Ok(self
+            .run(args)
+            .text()?
+            .split_terminator('\0')
+            .map(str::to_owned)
+            .collect())
     }
 
     /// Tracked and untracked, less the ignored and the deleted.
     pub fn paths(&self) -> Result<BTreeSet<String>> {
         let deleted = self.listed(&["ls-files", "-z", "--deleted"])?;
-        Ok(&self.listed(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])? - &deleted)
+        Ok(&self.listed(&[
+            "ls-files",
+            "-z",
+            "--cached",
+            "--others",
+            "--exclude-standard",
+        ])? - &deleted)
     }
 
     /// The files under the given paths that differ from HEAD, in the index or on disk.
     pub fn uncommitted(&self, under: &[&str]) -> Result<BTreeSet<String>> {
-        let status =
-            ["--literal-pathspecs", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--"];
+        let status = [
+            "--literal-pathspecs",
+            "status",
+            "--porcelain",
+            "-z",
+            "--no-renames",
+            "--untracked-files=all",
+            "--",
+        ];
         let changed = self.listed(&[&status, under].concat())?;
         // Status does not see edits to files marked assume-unchanged or skip-worktree.
-        let index = self.listed(&[&["--literal-pathspecs", "ls-files", "-v", "-z", "--"], under].concat())?;
+        let index = self.listed(
+            &[
+                &["--literal-pathspecs", "ls-files", "-v", "-z", "--"],
+                under,
+            ]
+            .concat(),
+        )?;
         let unwatched = index
             .iter()
             .filter(|entry| entry.starts_with(|tag: char| tag == 'S' || tag.is_lowercase()))
             .filter_map(|entry| entry.get(2..));
-        Ok(changed.iter().filter_map(|entry| entry.get(3..)).chain(unwatched).map(str::to_owned).collect())
+        Ok(changed
+            .iter()
+            .filter_map(|entry| entry.get(3..))
+            .chain(unwatched)
+            .map(str::to_owned)
+            .collect())
     }
 
     /// Newest first.
     pub fn log(&self, tip: &str, since: Timestamp) -> Result<Vec<LoggedCommit>> {
         let since = format!("--max-age={}", since.as_second().max(0));
-        let listed = self.run(&["log", "-z", "--no-patch", "--no-notes", HEADER, &since, tip, "--"]).text()?;
-        Ok(parse_touches(&listed).into_iter().map(|touch| touch.commit).collect())
+        let listed = self
+            .run(&[
+                "log",
+                "-z",
+                "--no-patch",
+                "--no-notes",
+                HEADER,
+                &since,
+                tip,
+                "--",
+            ])
+            .text()?;
+        Ok(parse_touches(&listed)
+            .into_iter()
+            .map(|touch| touch.commit)
+            .collect())
     }
 
     /// Newest first.
     pub fn commits(&self, tip: &str) -> Result<Vec<String>> {
-        Ok(self.run(&["rev-list", "--no-merges", tip, "--"]).text()?.lines().map(str::to_owned).collect())
+        Ok(self
+            .run(&["rev-list", "--no-merges", tip, "--"])
+            .text()?
+            .lines()
+            .map(str::to_owned)
+            .collect())
     }
 
     /// Those of the commits that changed anything under the paths, in the order given.
     ///
     /// `git log PATH` compares each tree twice, and on one core.
-    pub fn touches(&self, commits: &[&str], options: &[&str], under: &[&str]) -> Result<Vec<Touch>> {
+    pub fn touches(
+        &self,
+        commits: &[&str],
+        options: &[&str],
+        under: &[&str],
+    ) -> Result<Vec<Touch>> {
         let fixed = [
             "--literal-pathspecs",
             "diff-tree",
@@ -77,31 +130,58 @@ impl Git {
             .min(commits.len().div_ceil(COMMITS_PER_PROCESS));
         let share = |first: usize| {
             self.run(&args)
-                .input(commits.iter().skip(first).step_by(shares).map(|sha| format!("{sha}\n")).collect::<String>())
+                .input(
+                    commits
+                        .iter()
+                        .skip(first)
+                        .step_by(shares)
+                        .map(|sha| format!("{sha}\n"))
+                        .collect::<String>(),
+                )
                 .text()
         };
         let listings: Vec<String> = std::thread::scope(|threads| {
-            let running: Vec<_> = (0..shares).map(|first| threads.spawn(move || share(first))).collect();
-            running.into_iter().map(|reader| reader.join().expect("reading git does not panic")).collect::<Result<_>>()
+            let running: Vec<_> = (0..shares)
+                .map(|first| threads.spawn(move || share(first)))
+                .collect();
+            running
+                .into_iter()
+                .map(|reader| reader.join().expect("reading git does not panic"))
+                .collect::<Result<_>>()
         })?;
         let mut by_sha: BTreeMap<String, Touch> = listings
             .iter()
             .flat_map(|listed| parse_touches(listed))
             .map(|touch| (touch.commit.sha.clone(), touch))
             .collect();
-        Ok(commits.iter().filter_map(|sha| by_sha.remove(*sha)).collect())
+        Ok(commits
+            .iter()
+            .filter_map(|sha| by_sha.remove(*sha))
+            .collect())
     }
 
     /// Where each path that was ever renamed has ended up.
     pub fn renames(&self, from: &str) -> Result<BTreeMap<String, String>> {
         let listed = self
-            .run(&["log", "-z", "--find-renames", "--diff-filter=R", "--name-status", "--format=", from, "--"])
+            .run(&[
+                "log",
+                "-z",
+                "--find-renames",
+                "--diff-filter=R",
+                "--name-status",
+                "--format=",
+                from,
+                "--",
+            ])
             .text()?;
         let fields: Vec<&str> = listed.split_terminator('\0').collect();
         let mut renames = BTreeMap::<String, String>::new();
         // Newest first, so a chain's later links are known by the time its first is read.
         for [_, old, new] in fields.as_chunks::<3>().0 {
-            let last = renames.get(*new).cloned().unwrap_or_else(|| (*new).to_owned());
+            let last = renames
+                .get(*new)
+                .cloned()
+                .unwrap_or_else(|| (*new).to_owned());
             renames.entry((*old).to_owned()).or_insert(last);
         }
         Ok(renames)
@@ -109,7 +189,9 @@ impl Git {
 
     /// The branch's own line of commits, newest first.
     pub fn mainline(&self, tip: &str) -> Result<Vec<(Timestamp, String)>> {
-        let listed = self.run(&["rev-list", "--first-parent", "--timestamp", tip, "--"]).text()?;
+        let listed = self
+            .run(&["rev-list", "--first-parent", "--timestamp", tip, "--"])
+            .text()?;
         Ok(listed
             .lines()
             .filter_map(|line| line.split_once(' '))
@@ -129,17 +211,30 @@ impl Git {
 
 fn parse_touches(listed: &str) -> Vec<Touch> {
     let mut touches: Vec<Touch> = Vec::new();
-    for field in
-        listed.split_terminator('\0').map(|field| field.trim_start_matches('\n')).filter(|field| !field.is_empty())
+    for field in listed
+        .split_terminator('\0')
+        .map(|field| field.trim_start_matches('\n'))
+        .filter(|field| !field.is_empty())
     {
-        match field.strip_prefix('\x01').map(|header| header.splitn(3, ' ').collect::<Vec<_>>()).as_deref() {
+        match field
+            .strip_prefix('\x01')
+            .map(|header| header.splitn(3, ' ').collect::<Vec<_>>())
+            .as_deref()
+        {
             Some([sha, at, message]) => {
                 touches.push(Touch {
-                    commit: LoggedCommit { sha: (*sha).to_owned(), at: unix_time(at), message: (*message).to_owned() },
+                    commit: LoggedCommit {
+                        sha: (*sha).to_owned(),
+                        at: unix_time(at),
+                        message: (*message).to_owned(),
+                    },
                     paths: Vec::new(),
                 });
             }
-            _ => touches.last_mut().into_iter().for_each(|touch| touch.paths.push(field.to_owned())),
+            _ => touches
+                .last_mut()
+                .into_iter()
+                .for_each(|touch| touch.paths.push(field.to_owned())),
         }
     }
     touches

@@ -17,13 +17,18 @@ fn how_to_get_default(name: Option<&str>, remote: Option<&str>) -> String {
     match (name, remote) {
         (Some(name), remote) => {
             let remote = remote.unwrap_or("origin");
-            format!("this clone lacks {name}; run `git fetch {remote} {name}:refs/remotes/{remote}/{name}`")
+            format!(
+                "this clone lacks {name}; run `git fetch {remote} {name}:refs/remotes/{remote}/{name}`"
+            )
         }
         (None, Some(remote)) => format!(
             "the default branch is not known; run `git fetch {remote} '+refs/heads/*:refs/remotes/{remote}/*'`, \
              then `git remote set-head {remote} --auto`"
         ),
-        (None, None) => "the default branch is not known; name it with `git config init.defaultBranch NAME`".to_owned(),
+        (None, None) => {
+            "the default branch is not known; name it with `git config init.defaultBranch NAME`"
+                .to_owned()
+        }
     }
 }
 
@@ -36,27 +41,51 @@ impl Git {
         default_branch: Option<&str>,
         remote: Option<&str>,
     ) -> Result<Lineage> {
-        let mut lineage =
-            Lineage { default_branch: default_branch.unwrap_or_default().to_owned(), ..Lineage::default() };
-        let tips = default_branch.map(|branch| self.tips(branch, remote)).unwrap_or_default();
+        let mut lineage = Lineage {
+            default_branch: default_branch.unwrap_or_default().to_owned(),
+            ..Lineage::default()
+        };
+        let tips = default_branch
+            .map(|branch| self.tips(branch, remote))
+            .unwrap_or_default();
         let Some(primary) = tips.first() else {
             let has_work = !checkout.branches.is_empty() || checkout.worktrees.len() > 1;
             lineage.unknown = has_work.then(|| how_to_get_default(default_branch, remote));
             return Ok(lineage);
         };
-        let heads = checkout.worktrees.iter().map(|worktree| &worktree.head).filter(|head| head.contains(|c| c != '0'));
-        let mut commits: BTreeSet<&String> =
-            checkout.branches.values().map(|branch| &branch.tip).chain(heads).collect();
-        let merges = if merges.is_empty() { Vec::new() } else { self.object_ids(merges)? };
+        let heads = checkout
+            .worktrees
+            .iter()
+            .map(|worktree| &worktree.head)
+            .filter(|head| head.contains(|c| c != '0'));
+        let mut commits: BTreeSet<&String> = checkout
+            .branches
+            .values()
+            .map(|branch| &branch.tip)
+            .chain(heads)
+            .collect();
+        let merges = if merges.is_empty() {
+            Vec::new()
+        } else {
+            self.object_ids(merges)?
+        };
         commits.extend(merges.iter().flatten());
-        let asked: String =
-            commits.iter().map(|sha| format!("{sha}\n")).chain(tips.iter().map(|tip| format!("^{tip}\n"))).collect();
+        let asked: String = commits
+            .iter()
+            .map(|sha| format!("{sha}\n"))
+            .chain(tips.iter().map(|tip| format!("^{tip}\n")))
+            .collect();
         let listed = self.run(&["rev-list", "--stdin"]).input(asked).text()?;
         let outside: BTreeSet<&str> = listed.lines().collect();
-        let (unmerged, merged): (Vec<&String>, Vec<&String>) =
-            commits.into_iter().partition(|sha| outside.contains(sha.as_str()));
+        let (unmerged, merged): (Vec<&String>, Vec<&String>) = commits
+            .into_iter()
+            .partition(|sha| outside.contains(sha.as_str()));
 
-        lineage.standing.extend(merged.into_iter().map(|sha| (sha.clone(), Standing::Merged)));
+        lineage.standing.extend(
+            merged
+                .into_iter()
+                .map(|sha| (sha.clone(), Standing::Merged)),
+        );
         lineage.standing.extend(
             self.already_applied(primary, &self.worth_a_trial(primary, unmerged)?)
                 .into_iter()
@@ -69,7 +98,10 @@ impl Git {
 
     /// The names of the branches with a commit that none of the tips has.
     pub fn unmerged_branches(&self, under: &str, tips: &[String]) -> Result<Vec<String>> {
-        let filters: Vec<String> = tips.iter().map(|tip| format!("--no-merged={tip}")).collect();
+        let filters: Vec<String> = tips
+            .iter()
+            .map(|tip| format!("--no-merged={tip}"))
+            .collect();
         let args: Vec<&str> = ["for-each-ref", "--format=%(refname:lstrip=2)"]
             .into_iter()
             .chain(filters.iter().map(String::as_str))
@@ -79,15 +111,33 @@ impl Git {
     }
 
     /// A trial merge is slow, and needless for a commit that changed a file which `onto` still has as it was before.
-    fn worth_a_trial<'a>(&self, onto: &str, mut commits: Vec<&'a String>) -> Result<Vec<&'a String>> {
+    fn worth_a_trial<'a>(
+        &self,
+        onto: &str,
+        mut commits: Vec<&'a String>,
+    ) -> Result<Vec<&'a String>> {
         if commits.is_empty() {
             return Ok(commits);
         }
-        let listed = self.run(&["ls-tree", "-r", "-z", "--format=%(objectname) %(path)", onto]).text()?;
-        let blobs: HashMap<&str, &str> =
-            listed.split('\0').filter_map(|entry| entry.split_once(' ')).map(|(blob, path)| (path, blob)).collect();
+        let listed = self
+            .run(&[
+                "ls-tree",
+                "-r",
+                "-z",
+                "--format=%(objectname) %(path)",
+                onto,
+            ])
+            .text()?;
+        let blobs: HashMap<&str, &str> = listed
+            .split('\0')
+            .filter_map(|entry| entry.split_once(' '))
+            .map(|(blob, path)| (path, blob))
+            .collect();
         let asked: String = commits.iter().map(|sha| format!("{sha}\n")).collect();
-        let changes = self.run(&["diff-tree", "--stdin", "-r", "-z", "--no-renames"]).input(asked).text()?;
+        let changes = self
+            .run(&["diff-tree", "--stdin", "-r", "-z", "--no-renames"])
+            .input(asked)
+            .text()?;
         let (mut fields, mut commit, mut ruled_out) = (changes.split('\0'), "", HashSet::new());
         while let Some(field) = fields.next() {
             let [_, _, before, after, _] = field.split(' ').collect::<Vec<_>>()[..] else {
@@ -95,7 +145,11 @@ impl Git {
                 continue;
             };
             let on_default = fields.next().and_then(|path| blobs.get(path));
-            if before != after && on_default.map_or(before.bytes().all(|digit| digit == b'0'), |blob| *blob == before) {
+            if before != after
+                && on_default.map_or(before.bytes().all(|digit| digit == b'0'), |blob| {
+                    *blob == before
+                })
+            {
                 ruled_out.insert(commit);
             }
         }
@@ -108,20 +162,48 @@ impl Git {
         let trial = || {
             // Trial merges write trees; those go to a scratch folder, so that a scan leaves the repository alone.
             let scratch = tempfile::tempdir().ok()?;
-            let tree = self.run(&["rev-parse", &format!("{onto}^{{tree}}")]).line()?;
+            let tree = self
+                .run(&["rev-parse", &format!("{onto}^{{tree}}")])
+                .line()?;
             let merged = self
-                .run(&["merge-tree", "--stdin", "--no-messages", "--name-only", "--allow-unrelated-histories"])
+                .run(&[
+                    "merge-tree",
+                    "--stdin",
+                    "--no-messages",
+                    "--name-only",
+                    "--allow-unrelated-histories",
+                ])
                 .env("GIT_OBJECT_DIRECTORY", scratch.path())
-                .env("GIT_ALTERNATE_OBJECT_DIRECTORIES", std::env::join_paths([self.common_dir.join("objects")]).ok()?)
-                .input(commits.iter().map(|sha| format!("{onto} {sha}\n")).collect::<String>())
+                .env(
+                    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+                    std::env::join_paths([self.common_dir.join("objects")]).ok()?,
+                )
+                .input(
+                    commits
+                        .iter()
+                        .map(|sha| format!("{onto} {sha}\n"))
+                        .collect::<String>(),
+                )
                 .text()
                 .ok()?;
             let results: Vec<&str> = merged.split_terminator("\0\0").collect();
             let unchanged = format!("1\0{tree}");
-            let paired = commits.iter().zip(&results).filter(|_| results.len() == commits.len());
-            Some(paired.filter(|(_, result)| **result == unchanged).map(|(sha, _)| (*sha).clone()).collect())
+            let paired = commits
+                .iter()
+                .zip(&results)
+                .filter(|_| results.len() == commits.len());
+            Some(
+                paired
+                    .filter(|(_, result)| **result == unchanged)
+                    .map(|(sha, _)| (*sha).clone())
+                    .collect(),
+            )
         };
-        if commits.is_empty() { Vec::new() } else { trial().unwrap_or_default() }
+        if commits.is_empty() {
+            Vec::new()
+        } else {
+            trial().unwrap_or_default()
+        }
     }
 
     /// Branches that sit on the default branch's own line and never had a commit made on them.
@@ -136,7 +218,10 @@ impl Git {
             .iter()
             .filter(|(_, branch)| lineage.standing.get(&branch.tip) == Some(&Standing::Merged))
             .collect();
-        let mainline = self.run(&["rev-list", "--first-parent", "--stdin"]).input(tips.join("\n") + "\n").text()?;
+        let mainline = self
+            .run(&["rev-list", "--first-parent", "--stdin"])
+            .input(tips.join("\n") + "\n")
+            .text()?;
         let mainline: HashSet<&str> = mainline.lines().collect();
         let names: Vec<_> = merged
             .iter()
@@ -146,10 +231,16 @@ impl Git {
 
         let (mut created, mut worked_on) = (BTreeMap::new(), BTreeSet::new());
         for group in names.chunks(REFLOGS_AT_ONCE) {
-            let log = ["log", "--walk-reflogs", "--date=unix", "--format=%gD %gs", "--stdin"];
+            let log = [
+                "log",
+                "--walk-reflogs",
+                "--date=unix",
+                "--format=%gD %gs",
+                "--stdin",
+            ];
             let entries = self.run(&log).input(group.concat()).text()?;
-            for entry in
-                regex!(r"(?m)^refs/heads/(\S+)@\{(\d+)\} (commit|cherry-pick|am|revert)?").captures_iter(&entries)
+            for entry in regex!(r"(?m)^refs/heads/(\S+)@\{(\d+)\} (commit|cherry-pick|am|revert)?")
+                .captures_iter(&entries)
             {
                 // Newest first, so the last one to be inserted is the creation.
                 created.insert(entry[1].to_owned(), unix_time(&entry[2]));

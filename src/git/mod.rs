@@ -51,7 +51,14 @@ impl Invocation {
         command
             .arg("-C")
             .arg(dir)
-            .args(["-c", "core.quotePath=false", "-c", "log.showSignature=false", "-c", "color.ui=never"])
+            .args([
+                "-c",
+                "core.quotePath=false",
+                "-c",
+                "log.showSignature=false",
+                "-c",
+                "color.ui=never",
+            ])
             .args(args);
         command.envs([
             ("LC_ALL", "C"),
@@ -63,12 +70,19 @@ impl Invocation {
         for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"] {
             command.env_remove(variable);
         }
-        Self { command, input: Vec::new(), in_foreground: false }
+        Self {
+            command,
+            input: Vec::new(),
+            in_foreground: false,
+        }
     }
 
     /// For a command that may ask something on the terminal, such as a passphrase.
     pub fn in_foreground(self) -> Self {
-        Self { in_foreground: true, ..self }
+        Self {
+            in_foreground: true,
+            ..self
+        }
     }
 
     pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
@@ -87,7 +101,12 @@ impl Invocation {
             #[cfg(unix)]
             std::os::unix::process::CommandExt::process_group(&mut self.command, 0);
         }
-        let mut child = self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let mut child = self
+            .command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()?;
         let mut stdin = child.stdin.take().expect("it is piped");
         std::thread::scope(|scope| {
             // If git stops reading, its exit status tells why.
@@ -97,9 +116,15 @@ impl Invocation {
     }
 
     pub fn bytes(self) -> Result<Vec<u8>> {
-        let output = self.output().context("cannot run git; install it and put it on the PATH")?;
+        let output = self
+            .output()
+            .context("cannot run git; install it and put it on the PATH")?;
         if !output.status.success() {
-            let said = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
+            let said = if output.stderr.is_empty() {
+                &output.stdout
+            } else {
+                &output.stderr
+            };
             bail!("git: {}", fit(&String::from_utf8_lossy(said), 400));
         }
         Ok(output.stdout)
@@ -111,22 +136,36 @@ impl Invocation {
 
     /// The answer to a question that may have none.
     pub fn line(self) -> Option<String> {
-        self.text().ok().map(|text| text.trim_end_matches(['\n', '\r']).to_owned()).filter(|line| !line.is_empty())
+        self.text()
+            .ok()
+            .map(|text| text.trim_end_matches(['\n', '\r']).to_owned())
+            .filter(|line| !line.is_empty())
     }
 }
 
 impl Git {
     /// `None` outside a repository, or without git.
     pub fn discover(dir: &Path) -> Result<Option<Self>> {
-        let places = ["rev-parse", "--path-format=absolute", "--git-common-dir", "--show-toplevel"];
-        let Ok(output) = Invocation::new(dir, &places).output() else { return Ok(None) };
+        let places = [
+            "rev-parse",
+            "--path-format=absolute",
+            "--git-common-dir",
+            "--show-toplevel",
+        ];
+        let Ok(output) = Invocation::new(dir, &places).output() else {
+            return Ok(None);
+        };
         let answer = String::from_utf8_lossy(&output.stdout);
         let complaint = String::from_utf8_lossy(&output.stderr);
         match answer.lines().collect::<Vec<_>>()[..] {
-            [common_dir, root] if output.status.success() => {
-                Ok(Some(Self { root: root.into(), common_dir: common_dir.into(), is_bare: false }))
+            [common_dir, root] if output.status.success() => Ok(Some(Self {
+                root: root.into(),
+                common_dir: common_dir.into(),
+                is_bare: false,
+            })),
+            [common_dir] if complaint.contains("must be run in a work tree") => {
+                Self::without_worktree(common_dir)
             }
-            [common_dir] if complaint.contains("must be run in a work tree") => Self::without_worktree(common_dir),
             _ if complaint.contains("not a git repository") => Ok(None),
             _ => {
                 Self::check_version(dir)?;
@@ -137,25 +176,42 @@ impl Git {
 
     /// In a bare repository, the worktree of its HEAD's branch stands in for the checkout, if there is one.
     fn without_worktree(common_dir: &str) -> Result<Option<Self>> {
-        let bare = Self { root: common_dir.into(), common_dir: common_dir.into(), is_bare: true };
+        let bare = Self {
+            root: common_dir.into(),
+            common_dir: common_dir.into(),
+            is_bare: true,
+        };
         Self::check_version(&bare.root)?;
         let branch = bare.current_branch();
         let mut worktrees = bare.worktrees()?.into_iter();
-        Ok(Some(match worktrees.find(|worktree| !worktree.missing && branch.is_some() && worktree.branch == branch) {
-            Some(worktree) => Self { root: worktree.path.into(), is_bare: false, ..bare },
-            None => bare,
-        }))
+        Ok(Some(
+            match worktrees
+                .find(|worktree| !worktree.missing && branch.is_some() && worktree.branch == branch)
+            {
+                Some(worktree) => Self {
+                    root: worktree.path.into(),
+                    is_bare: false,
+                    ..bare
+                },
+                None => bare,
+            },
+        ))
     }
 
     /// Refuses a git that is too old to use, and gives a warning for one that lacks only a little.
     pub fn check_version(dir: &Path) -> Result<Option<String>> {
         let said = Invocation::new(dir, &["--version"]).text()?;
         let numbers = regex!(r"(\d+)\.(\d+)").captures(&said);
-        let Some(version) = numbers.and_then(|found| found[1].parse().ok().zip(found[2].parse().ok())) else {
+        let Some(version) =
+            numbers.and_then(|found| found[1].parse().ok().zip(found[2].parse().ok()))
+        else {
             return Ok(None);
         };
         let (major, minor) = NEEDED_VERSION;
-        let problem = format!("tidewatch needs git {major}.{minor} or later, and this is {}", said.trim());
+        let problem = format!(
+            "tidewatch needs git {major}.{minor} or later, and this is {}",
+            said.trim()
+        );
         if version < USABLE_VERSION {
             bail!("{problem}; upgrade it");
         }
@@ -179,8 +235,14 @@ impl Git {
     /// Empty if the remote has no such branch.
     pub fn remote_tip(&self, remote: &str, branch: &str) -> Result<String> {
         let name = format!("refs/heads/{branch}");
-        let listed = self.run_remote(&["ls-remote", "--", remote, &name]).text()?;
-        Ok(listed.lines().find_map(|line| line.strip_suffix(&name)?.strip_suffix('\t')).unwrap_or_default().to_owned())
+        let listed = self
+            .run_remote(&["ls-remote", "--", remote, &name])
+            .text()?;
+        Ok(listed
+            .lines()
+            .find_map(|line| line.strip_suffix(&name)?.strip_suffix('\t'))
+            .unwrap_or_default()
+            .to_owned())
     }
 
     pub fn version(&self) -> Result<String> {
@@ -189,31 +251,51 @@ impl Git {
 
     /// `None` on a detached HEAD.
     pub fn current_branch(&self) -> Option<String> {
-        self.run(&["symbolic-ref", "--quiet", "HEAD"]).line()?.strip_prefix("refs/heads/").map(str::to_owned)
+        self.run(&["symbolic-ref", "--quiet", "HEAD"])
+            .line()?
+            .strip_prefix("refs/heads/")
+            .map(str::to_owned)
     }
 
     /// The commit that a ref or other name stands for.
     pub fn resolve(&self, name: &str) -> Option<String> {
-        self.run(&["rev-parse", "--quiet", "--verify", "--end-of-options", &format!("{name}^{{commit}}")]).line()
+        self.run(&[
+            "rev-parse",
+            "--quiet",
+            "--verify",
+            "--end-of-options",
+            &format!("{name}^{{commit}}"),
+        ])
+        .line()
     }
 
     pub fn is_ancestor(&self, older: &str, newer: &str) -> bool {
-        older == newer || self.run(&["merge-base", "--is-ancestor", older, newer]).bytes().is_ok()
+        older == newer
+            || self
+                .run(&["merge-base", "--is-ancestor", older, newer])
+                .bytes()
+                .is_ok()
     }
 
     pub fn file_at(&self, commit: &str, path: &str) -> Option<Vec<u8>> {
-        self.run(&["cat-file", "blob", &format!("{commit}:{path}")]).bytes().ok()
+        self.run(&["cat-file", "blob", &format!("{commit}:{path}")])
+            .bytes()
+            .ok()
     }
 
     /// Config entries whose key matches the pattern, in file order.
     fn config(&self, scope: &[&str], pattern: &str) -> Vec<(String, String)> {
         // Finding nothing is a failure to git.
-        let listed =
-            self.run(&[&["config", "--null"], scope, &["--get-regexp", pattern]].concat()).text().unwrap_or_default();
+        let listed = self
+            .run(&[&["config", "--null"], scope, &["--get-regexp", pattern]].concat())
+            .text()
+            .unwrap_or_default();
         let entry = |entry: &str| {
             entry
                 .split_once('\n')
-                .map_or((entry.to_owned(), "true".to_owned()), |(key, value)| (key.to_owned(), value.to_owned()))
+                .map_or((entry.to_owned(), "true".to_owned()), |(key, value)| {
+                    (key.to_owned(), value.to_owned())
+                })
         };
         listed.split_terminator('\0').map(entry).collect()
     }

@@ -11,34 +11,63 @@ use crate::model::TreeFile;
 fn batch(expressions: &[String]) -> String {
     expressions
         .iter()
-        .map(|expression| format!("{}\n", if expression.contains(['\n', '\r']) { "^" } else { expression }))
+        .map(|expression| {
+            format!(
+                "{}\n",
+                if expression.contains(['\n', '\r']) {
+                    "^"
+                } else {
+                    expression
+                }
+            )
+        })
         .collect()
 }
 
 impl Git {
     /// Whether it may lack the files of commits that it has.
     pub fn is_partial(&self) -> bool {
-        !self.config(&["--local"], r"^remote\..*\.promisor$").is_empty()
+        !self
+            .config(&["--local"], r"^remote\..*\.promisor$")
+            .is_empty()
     }
 
     pub fn object_ids(&self, expressions: &[String]) -> Result<Vec<Option<String>>> {
-        let listed = self.run(&["cat-file", "--batch-check=%(objectname)"]).input(batch(expressions)).text()?;
+        let listed = self
+            .run(&["cat-file", "--batch-check=%(objectname)"])
+            .input(batch(expressions))
+            .text()?;
         let mut lines = listed.lines();
-        Ok(expressions.iter().map(|_| lines.next().filter(|line| !line.contains(' ')).map(str::to_owned)).collect())
+        Ok(expressions
+            .iter()
+            .map(|_| {
+                lines
+                    .next()
+                    .filter(|line| !line.contains(' '))
+                    .map(str::to_owned)
+            })
+            .collect())
     }
 
     /// The text of each `COMMIT:PATH` or id that is a UTF-8 file.
     pub fn texts(&self, expressions: &[String]) -> Result<Vec<Option<String>>> {
-        let output = self.run(&["cat-file", "--batch"]).input(batch(expressions)).bytes()?;
+        let output = self
+            .run(&["cat-file", "--batch"])
+            .input(batch(expressions))
+            .bytes()?;
         let mut rest = &output[..];
         let mut next = || {
             let (header, after) = rest.split_at(rest.iter().position(|&byte| byte == b'\n')? + 1);
             rest = after;
             let header = String::from_utf8_lossy(header);
-            let [_, kind, size] = header.split_whitespace().collect::<Vec<_>>()[..] else { return None };
+            let [_, kind, size] = header.split_whitespace().collect::<Vec<_>>()[..] else {
+                return None;
+            };
             let (content, after) = rest.split_at_checked(size.parse().ok()?)?;
             rest = after.get(1..)?;
-            String::from_utf8(content.to_vec()).ok().filter(|text| kind == "blob" && !text.contains('\0'))
+            String::from_utf8(content.to_vec())
+                .ok()
+                .filter(|text| kind == "blob" && !text.contains('\0'))
         };
         Ok(expressions.iter().map(|_| next()).collect())
     }
@@ -46,33 +75,67 @@ impl Git {
     /// The paths directly in the folders.
     pub fn list(&self, commit: &str, folders: &[&str]) -> Result<Vec<String>> {
         let under: Vec<String> = folders.iter().map(|folder| format!("{folder}/")).collect();
-        let args = ["ls-tree", "-z", "--name-only", commit, "--"].into_iter().chain(under.iter().map(String::as_str));
-        Ok(self.run(&Vec::from_iter(args)).text()?.split_terminator('\0').map(str::to_owned).collect())
+        let args = ["ls-tree", "-z", "--name-only", commit, "--"]
+            .into_iter()
+            .chain(under.iter().map(String::as_str));
+        Ok(self
+            .run(&Vec::from_iter(args))
+            .text()?
+            .split_terminator('\0')
+            .map(str::to_owned)
+            .collect())
     }
 
     /// The text files directly in the folders, by path.
     pub fn folders(&self, commit: &str, folders: &[&str]) -> Result<BTreeMap<String, String>> {
         let paths = self.list(commit, folders)?;
-        let texts = self.texts(&paths.iter().map(|path| format!("{commit}:{path}")).collect::<Vec<_>>())?;
-        Ok(paths.into_iter().zip(texts).filter_map(|(path, text)| Some((path, text?))).collect())
+        let texts = self.texts(
+            &paths
+                .iter()
+                .map(|path| format!("{commit}:{path}"))
+                .collect::<Vec<_>>(),
+        )?;
+        Ok(paths
+            .into_iter()
+            .zip(texts)
+            .filter_map(|(path, text)| Some((path, text?)))
+            .collect())
     }
 
     /// Every regular file of a commit.
     pub fn tree(&self, commit: &str) -> Result<Vec<TreeFile>> {
-        let listed = self.run(&["ls-tree", "-r", "-l", "-z", "--full-tree", "--end-of-options", commit]).bytes()?;
+        let listed = self
+            .run(&[
+                "ls-tree",
+                "-r",
+                "-l",
+                "-z",
+                "--full-tree",
+                "--end-of-options",
+                commit,
+            ])
+            .bytes()?;
         let file = |entry: &[u8]| {
             let (facts, path) = std::str::from_utf8(entry).ok()?.split_once('\t')?;
-            let ["100644" | "100755", _, id, size] = facts.split_whitespace().collect::<Vec<_>>()[..] else {
+            let ["100644" | "100755", _, id, size] =
+                facts.split_whitespace().collect::<Vec<_>>()[..]
+            else {
                 return None;
             };
-            Some(TreeFile { path: path.to_owned(), id: id.to_owned(), bytes: size.parse().ok()? })
+            Some(TreeFile {
+                path: path.to_owned(),
+                id: id.to_owned(),
+                bytes: size.parse().ok()?,
+            })
         };
         Ok(listed.split(|&byte| byte == 0).filter_map(file).collect())
     }
 
     /// One file's hunks since `head` left `base`. `None` if it is binary, or the clone lacks either commit.
     pub fn patch(&self, base: &str, head: &str, path: &str) -> Option<String> {
-        let from = self.run(&["merge-base", "--end-of-options", base, head]).line()?;
+        let from = self
+            .run(&["merge-base", "--end-of-options", base, head])
+            .line()?;
         let text = self
             .run(&[
                 "--literal-pathspecs",

@@ -29,21 +29,43 @@ pub(super) struct Expected<'a> {
 
 impl Git {
     /// `ignored` are the ignored paths that the operator was shown; `None` for a worktree whose folder is gone.
-    pub(super) fn trash_worktree(&self, expected: Expected, ignored: Option<&[String]>) -> Result<()> {
+    pub(super) fn trash_worktree(
+        &self,
+        expected: Expected,
+        ignored: Option<&[String]>,
+    ) -> Result<()> {
         let Expected { path, head, key } = expected;
         let trash = self.trash();
         let files_to_move = ignored.is_some() && !trash.place(key).join(FILES).exists();
         let all = self.worktrees()?;
-        let is_it = |found: &&Worktree| found.path == path && found.head == head && found.missing != files_to_move;
-        let mut worktree = all.iter().find(is_it).context("it has just changed")?.clone();
+        let is_it = |found: &&Worktree| {
+            found.path == path && found.head == head && found.missing != files_to_move
+        };
+        let mut worktree = all
+            .iter()
+            .find(is_it)
+            .context("it has just changed")?
+            .clone();
         self.inspect(&mut worktree, &all);
-        if let Some(why) = worktree.obstacle().or_else(|| worktree.newly_ignored(ignored?)) {
+        if let Some(why) = worktree
+            .obstacle()
+            .or_else(|| worktree.newly_ignored(ignored?))
+        {
             bail!(why);
         }
 
         let entry = self.entry_of(path).context("it has just changed")?;
-        let entry_name = entry.folder.file_name().map(|name| name.to_string_lossy().into_owned());
-        let place = trash.prepare(key, &TrashLabel { entry_name, ..TrashLabel::new(Trashed::Worktree, path) })?;
+        let entry_name = entry
+            .folder
+            .file_name()
+            .map(|name| name.to_string_lossy().into_owned());
+        let place = trash.prepare(
+            key,
+            &TrashLabel {
+                entry_name,
+                ..TrashLabel::new(Trashed::Worktree, path)
+            },
+        )?;
         self.pin(key, head, entry.objects(self)?)?;
         if files_to_move {
             relocate(Path::new(path), &place.join(FILES)).inspect_err(|_| _ = self.discard(key))?;
@@ -81,33 +103,57 @@ impl Git {
 
     /// Where the entry was, or if a newer worktree has taken that name, a free place that the files are pointed at.
     fn place_for_entry(&self, key: &str, files: &Path) -> Result<PathBuf> {
-        let name = self.trash().label(key)?.entry_name.context("its label in the trash is incomplete")?;
+        let name = self
+            .trash()
+            .label(key)?
+            .entry_name
+            .context("its label in the trash is incomplete")?;
         let entries = self.common_dir.join("worktrees");
         let numbered = (1..).map(|number| entries.join(format!("{name}{number}")));
         let mut places = std::iter::once(entries.join(&name)).chain(numbered);
-        let free = places.find(|place| place.symlink_metadata().is_err()).expect("the numbers do not end");
+        let free = places
+            .find(|place| place.symlink_metadata().is_err())
+            .expect("the numbers do not end");
         if !free.ends_with(&name) {
-            ensure!(files.exists(), "a newer worktree is also called {name}; remove that one first");
+            ensure!(
+                files.exists(),
+                "a newer worktree is also called {name}; remove that one first"
+            );
             fs::write(files.join(".git"), format!("gitdir: {}\n", free.display()))?;
         }
         Ok(free)
     }
 
     fn ensure_free_at(&self, branch: &str, head: &str) -> Result<()> {
-        ensure!(self.resolve(&format!("refs/heads/{branch}")).as_deref() == Some(head), "branch {branch} has moved");
+        ensure!(
+            self.resolve(&format!("refs/heads/{branch}")).as_deref() == Some(head),
+            "branch {branch} has moved"
+        );
         self.ensure_not_in_use(branch)
     }
 
     fn ensure_not_in_use(&self, branch: &str) -> Result<()> {
-        match self.worktrees()?.iter().find(|worktree| worktree.uses(branch)) {
+        match self
+            .worktrees()?
+            .iter()
+            .find(|worktree| worktree.uses(branch))
+        {
             Some(user) => bail!("{branch} is checked out or being rebased in {}", user.path),
             None => Ok(()),
         }
     }
 
     /// For the undo of a run that was made before there was a trash.
-    pub(super) fn check_out_again(&self, path: &str, head: &str, branch: Option<&str>) -> Result<()> {
-        ensure!(Path::new(path).symlink_metadata().is_err(), "something else is now at {path}");
+    pub(super) fn check_out_again(
+        &self,
+        path: &str,
+        head: &str,
+        branch: Option<&str>,
+    ) -> Result<()> {
+        ensure!(
+            Path::new(path).symlink_metadata().is_err(),
+            "something else is now at {path}"
+        );
         match branch {
             Some(branch) => {
                 self.ensure_free_at(branch, head)?;
@@ -119,7 +165,9 @@ impl Git {
 
     pub(super) fn entry_of(&self, path: &str) -> Option<WorktreeEntry> {
         let mut entries = WorktreeEntry::all(&self.common_dir).into_iter();
-        entries.find(|(recorded, _)| recorded == Path::new(path)).map(|(_, entry)| entry)
+        entries
+            .find(|(recorded, _)| recorded == Path::new(path))
+            .map(|(_, entry)| entry)
     }
 
     fn reflog_file(&self, branch: &str) -> PathBuf {
@@ -129,13 +177,18 @@ impl Git {
     /// The commits that a branch has been at.
     pub(super) fn reflog_of(&self, branch: &str) -> BTreeSet<String> {
         let name = format!("refs/heads/{branch}");
-        let listed = self.run(&["log", "--walk-reflogs", "--format=%H", &name, "--"]).text().unwrap_or_default();
+        let listed = self
+            .run(&["log", "--walk-reflogs", "--format=%H", &name, "--"])
+            .text()
+            .unwrap_or_default();
         object_ids_in(&listed).collect()
     }
 
     pub(super) fn trash_branch(&self, name: &str, tip: &str, key: &str) -> Result<()> {
         self.ensure_not_in_use(name)?;
-        let place = self.trash().prepare(key, &TrashLabel::new(Trashed::Branch, name))?;
+        let place = self
+            .trash()
+            .prepare(key, &TrashLabel::new(Trashed::Branch, name))?;
         let earlier_tips = match fs::read(self.reflog_file(name)) {
             Ok(reflog) => {
                 fs::write(place.join(REFLOG), &reflog)?;
@@ -146,14 +199,31 @@ impl Git {
         };
         self.pin(key, tip, earlier_tips)?;
         // With the old value given, git deletes the ref only if it still holds it.
-        self.change(&["update-ref", "--no-deref", "-d", &format!("refs/heads/{name}"), tip])
-            .inspect_err(|_| _ = self.discard(key))
+        self.change(&[
+            "update-ref",
+            "--no-deref",
+            "-d",
+            &format!("refs/heads/{name}"),
+            tip,
+        ])
+        .inspect_err(|_| _ = self.discard(key))
     }
 
     /// It needs nothing of the trash but the reflog, so it works for as long as git has the commit.
     pub(super) fn restore_branch(&self, name: &str, tip: &str, key: &str) -> Result<()> {
-        ensure!(self.resolve(tip).is_some(), "it is no longer in the trash, and git has dropped {}", short_sha(tip));
-        self.change(&["update-ref", "-m", "commit restored by tidewatch", &format!("refs/heads/{name}"), tip, ""])?;
+        ensure!(
+            self.resolve(tip).is_some(),
+            "it is no longer in the trash, and git has dropped {}",
+            short_sha(tip)
+        );
+        self.change(&[
+            "update-ref",
+            "-m",
+            "commit restored by tidewatch",
+            &format!("refs/heads/{name}"),
+            tip,
+            "",
+        ])?;
         let saved = self.trash().place(key).join(REFLOG);
         let reflog = self.reflog_file(name);
         if saved.exists() {

@@ -9,23 +9,63 @@ use crate::model::Step;
 impl Git {
     pub fn write(&self, step: &Step) -> Result<()> {
         match step {
-            Step::Tracking { branch, present: false, .. } => {
-                self.change(&["config", "--local", "--remove-section", &format!("branch.{branch}")])
-            }
-            Step::Tracking { branch, entries, present: true } => {
+            Step::Tracking {
+                branch,
+                present: false,
+                ..
+            } => self.change(&[
+                "config",
+                "--local",
+                "--remove-section",
+                &format!("branch.{branch}"),
+            ]),
+            Step::Tracking {
+                branch,
+                entries,
+                present: true,
+            } => {
                 let restored = self.tracking().get(branch).map_or(0, Vec::len);
                 let mut missing = entries.iter().skip(restored);
                 missing.try_for_each(|(key, value)| {
-                    self.change(&["config", "--local", "--add", "--", &format!("branch.{branch}.{key}"), value])
+                    self.change(&[
+                        "config",
+                        "--local",
+                        "--add",
+                        "--",
+                        &format!("branch.{branch}.{key}"),
+                        value,
+                    ])
                 })
             }
-            Step::Branch { name, tip, present, trash } => {
+            Step::Branch {
+                name,
+                tip,
+                present,
+                trash,
+            } => {
                 let key = trash.clone().unwrap_or_else(|| format!("branch-{tip}"));
-                if *present { self.restore_branch(name, tip, &key) } else { self.trash_branch(name, tip, &key) }
+                if *present {
+                    self.restore_branch(name, tip, &key)
+                } else {
+                    self.trash_branch(name, tip, &key)
+                }
             }
-            Step::Worktree { path, head, branch, present, ignored, trash } => {
-                let key = trash.clone().unwrap_or_else(|| key_for_old_step(path, head));
-                let expected = Expected { path, head, key: &key };
+            Step::Worktree {
+                path,
+                head,
+                branch,
+                present,
+                ignored,
+                trash,
+            } => {
+                let key = trash
+                    .clone()
+                    .unwrap_or_else(|| key_for_old_step(path, head));
+                let expected = Expected {
+                    path,
+                    head,
+                    key: &key,
+                };
                 if !present {
                     self.trash_worktree(expected, Some(ignored))
                 } else if trash.is_some() || self.trash().place(&key).exists() {
@@ -34,10 +74,25 @@ impl Git {
                     self.check_out_again(path, head, branch.as_deref())
                 }
             }
-            Step::Prune { path, head, present, trash } => {
-                let key = trash.clone().unwrap_or_else(|| key_for_old_step(path, head));
-                let expected = Expected { path, head, key: &key };
-                if *present { self.restore_worktree(expected, None) } else { self.trash_worktree(expected, None) }
+            Step::Prune {
+                path,
+                head,
+                present,
+                trash,
+            } => {
+                let key = trash
+                    .clone()
+                    .unwrap_or_else(|| key_for_old_step(path, head));
+                let expected = Expected {
+                    path,
+                    head,
+                    key: &key,
+                };
+                if *present {
+                    self.restore_worktree(expected, None)
+                } else {
+                    self.trash_worktree(expected, None)
+                }
             }
             Step::Commit { commit } => {
                 ensure!(
@@ -45,10 +100,20 @@ impl Git {
                     "{} is no longer checked out",
                     commit.branch
                 );
-                self.change(&["merge", "--quiet", "--ff-only", "--no-autostash", "--no-squash", &commit.sha])
+                self.change(&[
+                    "merge",
+                    "--quiet",
+                    "--ff-only",
+                    "--no-autostash",
+                    "--no-squash",
+                    &commit.sha,
+                ])
             }
             Step::Push { commit, .. } => {
-                let (remote, to) = (&commit.remote.0, format!("{}:refs/heads/{}", commit.sha, commit.remote.1));
+                let (remote, to) = (
+                    &commit.remote.0,
+                    format!("{}:refs/heads/{}", commit.sha, commit.remote.1),
+                );
                 self.run_remote(&[
                     "push",
                     "--quiet",

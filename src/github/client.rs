@@ -46,50 +46,80 @@ impl Reply {
 
     /// The server's clock, which may be far from ours.
     pub fn date(&self) -> Timestamp {
-        let parsed =
-            self.header("date").and_then(|date| jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(date).ok());
+        let parsed = self.header("date").and_then(|date| {
+            jiff::fmt::rfc2822::DateTimeParser::new()
+                .parse_timestamp(date)
+                .ok()
+        });
         parsed.unwrap_or_else(Timestamp::now)
     }
 
     pub fn rate_limit(&self) -> Error {
         let number = |name| self.header(name)?.trim().parse::<i64>().ok();
         let until_reset = || {
-            let reset = number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0))?;
+            let reset = number("x-ratelimit-reset")
+                .filter(|_| number("x-ratelimit-remaining") == Some(0))?;
             // Both clocks are in whole seconds, so the reset may be up to one later than it looks.
             Some((reset - self.date().as_second()).max(0) + 1)
         };
         let seconds = number("retry-after").or_else(until_reset);
-        Error::RateLimited { wait: seconds.map(|seconds| Duration::from_secs(seconds.clamp(0, 86_400) as u64)) }
+        Error::RateLimited {
+            wait: seconds.map(|seconds| Duration::from_secs(seconds.clamp(0, 86_400) as u64)),
+        }
     }
 }
 
 pub(super) fn speaks_of_rate_limit(message: &str) -> bool {
     let message = message.to_lowercase();
-    ["rate limit", "submitted too quickly", "abuse detection"].iter().any(|sign| message.contains(sign))
+    ["rate limit", "submitted too quickly", "abuse detection"]
+        .iter()
+        .any(|sign| message.contains(sign))
 }
 
 /// For requests to these addresses, each of which is sent once.
 pub fn http_builder(urls: &[&Url]) -> reqwest::ClientBuilder {
     // Followed, a redirect turns a POST into a GET that reports success, or writes to another repository.
-    let builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).retry(reqwest::retry::never());
-    let builder = if urls.iter().all(|url| is_loopback(url)) { builder.no_proxy() } else { builder };
+    let builder = reqwest::Client::builder()
+        .redirect(reqwest::redirect::Policy::none())
+        .retry(reqwest::retry::never());
+    let builder = if urls.iter().all(|url| is_loopback(url)) {
+        builder.no_proxy()
+    } else {
+        builder
+    };
     // Loading the system's certificates is slow, and fails where there are none.
-    if urls.iter().all(|url| url.scheme() == "http") { builder.tls_certs_only([]) } else { builder }
+    if urls.iter().all(|url| url.scheme() == "http") {
+        builder.tls_certs_only([])
+    } else {
+        builder
+    }
 }
 
 impl Client {
     /// Must be called within a tokio runtime.
-    pub fn new(endpoint: Endpoint, token: Token, repo: RepoName, settings: &GithubSettings) -> Result<Self> {
+    pub fn new(
+        endpoint: Endpoint,
+        token: Token,
+        repo: RepoName,
+        settings: &GithubSettings,
+    ) -> Result<Self> {
         let setup = |error: &dyn std::error::Error| {
-            Error::Unclear(format!("cannot set up the connection: {}", root_cause(error)))
+            Error::Unclear(format!(
+                "cannot set up the connection: {}",
+                root_cause(error)
+            ))
         };
         let builder = http_builder(&[&endpoint.rest, &endpoint.graphql])
             .timeout(Duration::from_millis(settings.timeout_ms.get().into()));
         let http = builder.build().map_err(|error| setup(&error))?;
         let instance = |url: &Url| {
-            let builder =
-                Octocrab::builder().base_uri(url.origin().ascii_serialization()).map_err(|error| setup(&error))?;
-            builder.personal_token(token.secret.clone()).build_with_reqwest(http.clone()).map_err(|error| setup(&error))
+            let builder = Octocrab::builder()
+                .base_uri(url.origin().ascii_serialization())
+                .map_err(|error| setup(&error))?;
+            builder
+                .personal_token(token.secret.clone())
+                .build_with_reqwest(http.clone())
+                .map_err(|error| setup(&error))
         };
         Ok(Self {
             rest: instance(&endpoint.rest)?,
@@ -108,44 +138,98 @@ impl Client {
     }
 
     /// One REST request under `/repos/{owner}/{name}`, never repeated.
-    pub(super) async fn rest(&self, method: Method, path: &str, body: Option<Value>) -> Result<Reply> {
+    pub(super) async fn rest(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<Value>,
+    ) -> Result<Reply> {
         // A URL parser would resolve these, and aim the request at what contains its subject.
-        if path.split('/').any(|segment| segment == "." || segment == "..") {
-            return Err(Error::Refused("a name that is . or .. cannot be addressed".to_owned()));
+        if path
+            .split('/')
+            .any(|segment| segment == "." || segment == "..")
+        {
+            return Err(Error::Refused(
+                "a name that is . or .. cannot be addressed".to_owned(),
+            ));
         }
-        let path = format!("{}/repos/{}{path}", self.endpoint.rest.path().trim_end_matches('/'), self.repo());
+        let path = format!(
+            "{}/repos/{}{path}",
+            self.endpoint.rest.path().trim_end_matches('/'),
+            self.repo()
+        );
         self.exchange(&self.rest, method, &path, body).await
     }
 
     pub(super) async fn post_graphql(&self, body: Value) -> Result<Reply> {
-        self.exchange(&self.graphql, Method::POST, self.endpoint.graphql.path(), Some(body)).await
+        self.exchange(
+            &self.graphql,
+            Method::POST,
+            self.endpoint.graphql.path(),
+            Some(body),
+        )
+        .await
     }
 
-    async fn exchange(&self, via: &Octocrab, method: Method, path: &str, body: Option<Value>) -> Result<Reply> {
+    async fn exchange(
+        &self,
+        via: &Octocrab,
+        method: Method,
+        path: &str,
+        body: Option<Value>,
+    ) -> Result<Reply> {
         let lost = |error: octocrab::Error| {
             let host = self.endpoint.rest.host_str().unwrap_or_default();
             Error::Unclear(format!("no answer from {host} ({})", root_cause(&error)))
         };
-        let request =
-            via.build_request(http::Request::builder().method(method).uri(path), body.as_ref()).map_err(lost)?;
+        let request = via
+            .build_request(
+                http::Request::builder().method(method).uri(path),
+                body.as_ref(),
+            )
+            .map_err(lost)?;
         let response = via.execute(request).await.map_err(lost)?;
         let (status, headers) = (response.status(), response.headers().clone());
         let text = via.body_to_string(response).await.map_err(lost)?;
-        let parsed = if status == StatusCode::NO_CONTENT { Ok(Value::Null) } else { serde_json::from_str(&text) };
+        let parsed = if status == StatusCode::NO_CONTENT {
+            Ok(Value::Null)
+        } else {
+            serde_json::from_str(&text)
+        };
         match parsed {
-            Ok(body) if status.is_success() => Ok(Reply { status, headers, body }),
+            Ok(body) if status.is_success() => Ok(Reply {
+                status,
+                headers,
+                body,
+            }),
             Err(_) if status.is_success() => Err(Error::garbled()),
-            parsed => Err(self.failure(&Reply { status, headers, body: parsed.unwrap_or_default() })),
+            parsed => Err(self.failure(&Reply {
+                status,
+                headers,
+                body: parsed.unwrap_or_default(),
+            })),
         }
     }
 
     fn failure(&self, reply: &Reply) -> Error {
         let details = reply.body["errors"].as_array().into_iter().flatten();
-        let details =
-            details.filter_map(|detail| detail["message"].as_str().or(detail["code"].as_str()).or(detail.as_str()));
-        let message =
-            fit(&reply.body["message"].as_str().into_iter().chain(details).collect::<Vec<_>>().join(": "), 300);
-        let limited = reply.header("retry-after").is_some() || reply.header("x-ratelimit-remaining") == Some("0");
+        let details = details.filter_map(|detail| {
+            detail["message"]
+                .as_str()
+                .or(detail["code"].as_str())
+                .or(detail.as_str())
+        });
+        let message = fit(
+            &reply.body["message"]
+                .as_str()
+                .into_iter()
+                .chain(details)
+                .collect::<Vec<_>>()
+                .join(": "),
+            300,
+        );
+        let limited = reply.header("retry-after").is_some()
+            || reply.header("x-ratelimit-remaining") == Some("0");
         match reply.status.as_u16() {
             401 => Error::Unauthenticated(format!(
                 "{} does not accept the token from {}; it may have expired. Renew it, or run `gh auth login`",
@@ -154,8 +238,12 @@ impl Client {
             429 => reply.rate_limit(),
             403 if limited => reply.rate_limit(),
             403 | 422 if speaks_of_rate_limit(&message) => reply.rate_limit(),
-            403 if reply.header("x-github-sso").is_some() || message.contains("SAML") => self.needs_sso(reply),
-            300..=399 => Error::Refused("it was moved to another repository; sync and look again".to_owned()),
+            403 if reply.header("x-github-sso").is_some() || message.contains("SAML") => {
+                self.needs_sso(reply)
+            }
+            300..=399 => {
+                Error::Refused("it was moved to another repository; sync and look again".to_owned())
+            }
             408 | 500.. => Error::Unclear(format!("GitHub answered {}", reply.status)),
             code if message.is_empty() => Error::Refused(format!("HTTP {code}")),
             code => Error::Refused(format!("{message} ({code})")),
@@ -163,10 +251,15 @@ impl Client {
     }
 
     pub(super) fn needs_sso(&self, reply: &Reply) -> Error {
+        let link = reply
+            .header("x-github-sso")
+            .and_then(|value| value.split_once("url="))
+            .map(|(_, url)| url.to_owned());
         let link =
-            reply.header("x-github-sso").and_then(|value| value.split_once("url=")).map(|(_, url)| url.to_owned());
-        let link = link.unwrap_or_else(|| format!("https://{}/settings/tokens", self.endpoint.host));
-        Error::Unauthenticated(format!("the organisation enforces SAML single sign-on; authorise the token at {link}"))
+            link.unwrap_or_else(|| format!("https://{}/settings/tokens", self.endpoint.host));
+        Error::Unauthenticated(format!(
+            "the organisation enforces SAML single sign-on; authorise the token at {link}"
+        ))
     }
 
     /// Repeats a read after an unclear answer, with smaller pages each time: GitHub drops a query that runs too long.
@@ -178,7 +271,11 @@ impl Client {
                     self.shrink.fetch_max(attempt, Ordering::Relaxed);
                     self.retry_pause * (1 << (attempt - 1))
                 }
-                Err(Error::RateLimited { wait: Some(wait) }) if attempt < READ_ATTEMPTS && wait <= BRIEF_LIMIT => wait,
+                Err(Error::RateLimited { wait: Some(wait) })
+                    if attempt < READ_ATTEMPTS && wait <= BRIEF_LIMIT =>
+                {
+                    wait
+                }
                 result => return result,
             };
             tokio::time::sleep(pause).await;

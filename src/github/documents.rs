@@ -11,38 +11,69 @@ const MORE: &str = include_str!("../../assets/graphql/more.graphql");
 
 /// By keyword and name. Definitions are separated by blank lines.
 static DEFINITIONS: LazyLock<BTreeMap<(&str, &str), &str>> = LazyLock::new(|| {
-    let blocks = [FRAGMENTS, QUERIES, MORE].into_iter().flat_map(|file| regex!(r"\r?\n\r?\n").split(file));
+    let blocks = [FRAGMENTS, QUERIES, MORE]
+        .into_iter()
+        .flat_map(|file| regex!(r"\r?\n\r?\n").split(file));
     let named = blocks.filter_map(|block| {
         let found = regex!(r"(?m)^(query|mutation|fragment) (\w+)").captures(block)?;
-        Some(((found.get(1)?.as_str(), found.get(2)?.as_str()), &block[found.get(0)?.start()..]))
+        Some((
+            (found.get(1)?.as_str(), found.get(2)?.as_str()),
+            &block[found.get(0)?.start()..],
+        ))
     });
     named.collect()
 });
 
 pub fn query_names() -> impl Iterator<Item = &'static str> {
-    DEFINITIONS.keys().filter(|(keyword, _)| *keyword == "query").map(|(_, name)| *name)
+    DEFINITIONS
+        .keys()
+        .filter(|(keyword, _)| *keyword == "query")
+        .map(|(_, name)| *name)
 }
 
 /// Whether a document can do without the field.
 pub fn is_optional(field: &str) -> bool {
-    DEFINITIONS.values().flat_map(|text| text.lines()).any(|line| optional_field(line) == Some(field))
+    DEFINITIONS
+        .values()
+        .flat_map(|text| text.lines())
+        .any(|line| optional_field(line) == Some(field))
 }
 
 fn optional_field(line: &str) -> Option<&str> {
-    Some(regex!(r"^\s*(\w+).*# optional").captures(line)?.get(1)?.as_str())
+    Some(
+        regex!(r"^\s*(\w+).*# optional")
+            .captures(line)?
+            .get(1)?
+            .as_str(),
+    )
 }
 
 /// The operation with its `each` line repeated `batch` times, less the optional fields named.
 pub fn assemble(operation: &str, batch: usize, without: &[String]) -> String {
-    let definition = ["query", "mutation"].into_iter().find_map(|keyword| DEFINITIONS.get(&(keyword, operation)));
-    let definition = definition.unwrap_or_else(|| panic!("assets/graphql has no operation {operation}"));
-    let variables =
-        |found: &regex::Captures| (0..batch).map(|n| format!("$v{n}: {}", &found[1])).collect::<Vec<_>>().join(", ");
-    let mut document = expand(&regex!(r"\$v: (\w+!)").replace(definition, variables), batch, without);
+    let definition = ["query", "mutation"]
+        .into_iter()
+        .find_map(|keyword| DEFINITIONS.get(&(keyword, operation)));
+    let definition =
+        definition.unwrap_or_else(|| panic!("assets/graphql has no operation {operation}"));
+    let variables = |found: &regex::Captures| {
+        (0..batch)
+            .map(|n| format!("$v{n}: {}", &found[1]))
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    let mut document = expand(
+        &regex!(r"\$v: (\w+!)").replace(definition, variables),
+        batch,
+        without,
+    );
     let mut included: Vec<String> = Vec::new();
     loop {
-        let mut spreads = regex!(r"\.\.\.(\w+)").captures_iter(&document).map(|found| found[1].to_owned());
-        let Some(name) = spreads.find(|name| !included.contains(name)) else { return document };
+        let mut spreads = regex!(r"\.\.\.(\w+)")
+            .captures_iter(&document)
+            .map(|found| found[1].to_owned());
+        let Some(name) = spreads.find(|name| !included.contains(name)) else {
+            return document;
+        };
         document += &expand(DEFINITIONS[&("fragment", name.as_str())], batch, without);
         included.push(name);
     }
@@ -51,12 +82,20 @@ pub fn assemble(operation: &str, batch: usize, without: &[String]) -> String {
 fn expand(definition: &str, batch: usize, without: &[String]) -> String {
     let mut text = String::new();
     for line in definition.lines() {
-        let (code, remark) =
-            line.split_once('#').map_or((line.trim(), ""), |(code, remark)| (code.trim(), remark.trim()));
+        let (code, remark) = line
+            .split_once('#')
+            .map_or((line.trim(), ""), |(code, remark)| {
+                (code.trim(), remark.trim())
+            });
         if remark == "each" {
-            text.extend((0..batch).map(|n| format!("a{n}{}\n", code[1..].replace("$v", &format!("$v{n}")))));
-        } else if optional_field(line).is_some_and(|field| without.iter().any(|name| name == field)) {
-            text += remark.split_once("else ").map_or("", |(_, substitute)| substitute);
+            text.extend(
+                (0..batch).map(|n| format!("a{n}{}\n", code[1..].replace("$v", &format!("$v{n}")))),
+            );
+        } else if optional_field(line).is_some_and(|field| without.iter().any(|name| name == field))
+        {
+            text += remark
+                .split_once("else ")
+                .map_or("", |(_, substitute)| substitute);
             text.push('\n');
         } else {
             text += code;
@@ -74,13 +113,25 @@ mod tests {
     fn a_batch_repeats_its_line_and_variable() {
         let document = assemble("ObjectIds", 2, &[]);
         assert!(document.contains("$v0: String!, $v1: String!"));
-        assert!(document.contains("a0: object(expression: $v0) { oid }\na1: object(expression: $v1) { oid }"));
+        assert!(
+            document.contains(
+                "a0: object(expression: $v0) { oid }\na1: object(expression: $v1) { oid }"
+            )
+        );
     }
 
     #[test]
     fn dropping_a_field_drops_its_fragments_or_brings_its_substitute() {
         assert!(assemble("Tickets", 1, &[]).contains("fragment Checks"));
-        let older = assemble("Tickets", 1, &["statusCheckRollup".into(), "fullDatabaseId".into()]);
-        assert!(!older.contains("Checks") && !older.contains("fullDatabaseId") && older.contains("databaseId"));
+        let older = assemble(
+            "Tickets",
+            1,
+            &["statusCheckRollup".into(), "fullDatabaseId".into()],
+        );
+        assert!(
+            !older.contains("Checks")
+                && !older.contains("fullDatabaseId")
+                && older.contains("databaseId")
+        );
     }
 }

@@ -57,7 +57,9 @@ pub struct MergedPull {
 impl Client {
     /// Also learns the repository's present name, under which all later requests go.
     pub async fn repository(&self) -> Result<Repository> {
-        let mut reply = self.retrying(async || self.operation("Repository", json!({}), &[]).await).await?;
+        let mut reply = self
+            .retrying(async || self.operation("Repository", json!({}), &[]).await)
+            .await?;
         if self.complete(&mut reply.body).await? {
             let message = "GitHub withheld part of the repository; the token needs read access to its issues, pull requests and contents";
             return Err(Error::Refused(message.to_owned()));
@@ -94,16 +96,29 @@ impl Client {
         if next.is_some() && next.as_deref() == variables["after"].as_str() {
             return Err(Error::garbled());
         }
-        Ok(Page { partial: gap || entries.len() < nodes(connection).count(), entries, next })
+        Ok(Page {
+            partial: gap || entries.len() < nodes(connection).count(),
+            entries,
+            next,
+        })
     }
 
     /// A whole listing. Its use is to tell what is absent, so a gap is an error.
-    async fn listing<T>(&self, operation: &str, size: usize, parse: impl Fn(&Value) -> Option<T>) -> Result<Vec<T>> {
+    async fn listing<T>(
+        &self,
+        operation: &str,
+        size: usize,
+        parse: impl Fn(&Value) -> Option<T>,
+    ) -> Result<Vec<T>> {
         let (mut all, mut after) = (Vec::new(), None);
         loop {
-            let page = self.page(operation, json!({ "after": after }), size, &parse).await?;
+            let page = self
+                .page(operation, json!({ "after": after }), size, &parse)
+                .await?;
             if page.partial {
-                return Err(Error::Unclear("GitHub left entries out of a listing".to_owned()));
+                return Err(Error::Unclear(
+                    "GitHub left entries out of a listing".to_owned(),
+                ));
             }
             all.extend(page.entries);
             after = page.next;
@@ -113,45 +128,80 @@ impl Client {
         }
     }
 
-    pub async fn issues(&self, listing: IssueListing, after: Option<&str>, viewer: &str) -> Result<Page<Ticket>> {
+    pub async fn issues(
+        &self,
+        listing: IssueListing,
+        after: Option<&str>,
+        viewer: &str,
+    ) -> Result<Page<Ticket>> {
         let (operation, variables) = match listing {
             IssueListing::Open => ("Issues", json!({ "after": after, "state": "OPEN" })),
             IssueListing::Closed { .. } => ("Issues", json!({ "after": after, "state": "CLOSED" })),
-            IssueListing::ChangedSince(since) => ("ChangedIssues", json!({ "after": after, "since": since })),
-            IssueListing::ClosedAndChangedSince(since) => {
-                ("ChangedIssues", json!({ "after": after, "since": since, "states": ["CLOSED"] }))
+            IssueListing::ChangedSince(since) => {
+                ("ChangedIssues", json!({ "after": after, "since": since }))
             }
-            IssueListing::FiledByViewerSince(since) => {
-                ("ChangedIssues", json!({ "after": after, "since": since, "creator": viewer }))
-            }
+            IssueListing::ClosedAndChangedSince(since) => (
+                "ChangedIssues",
+                json!({ "after": after, "since": since, "states": ["CLOSED"] }),
+            ),
+            IssueListing::FiledByViewerSince(since) => (
+                "ChangedIssues",
+                json!({ "after": after, "since": since, "creator": viewer }),
+            ),
         };
-        let size = if let IssueListing::Closed { at_most } = listing { at_most.min(100) } else { 100 };
-        self.page(operation, variables, size, |node| Reader { viewer }.ticket(node)).await
+        let size = if let IssueListing::Closed { at_most } = listing {
+            at_most.min(100)
+        } else {
+            100
+        };
+        self.page(operation, variables, size, |node| {
+            Reader { viewer }.ticket(node)
+        })
+        .await
     }
 
     /// `owner/name` of the owner's repositories, without forks and archives.
     pub async fn owners_repositories(&self) -> Result<Vec<String>> {
-        let first = self.retrying(async || self.operation("Repositories", json!({ "first": 1 }), &[]).await).await?;
+        let first = self
+            .retrying(async || {
+                self.operation("Repositories", json!({ "first": 1 }), &[])
+                    .await
+            })
+            .await?;
         if first.body["repository"].is_null() {
             return Ok(Vec::new());
         }
-        let name = |node: &Value| Some((node["isArchived"] != true).then(|| wire::text(&node["nameWithOwner"])));
-        Ok(self.listing("Repositories", 100, name).await?.into_iter().flatten().collect())
+        let name = |node: &Value| {
+            Some((node["isArchived"] != true).then(|| wire::text(&node["nameWithOwner"])))
+        };
+        Ok(self
+            .listing("Repositories", 100, name)
+            .await?
+            .into_iter()
+            .flatten()
+            .collect())
     }
 
     pub async fn open_issue_numbers(&self) -> Result<Vec<u64>> {
-        self.listing("OpenIssueNumbers", 100, |node| node["number"].as_u64()).await
+        self.listing("OpenIssueNumbers", 100, |node| node["number"].as_u64())
+            .await
     }
 
     pub async fn open_pulls(&self) -> Result<Vec<Pulse>> {
         let thread = |node: &Value| {
             let comments = node["comments"]["totalCount"].as_u64().unwrap_or_default() as usize;
-            (wire::text(&node["id"]), node["isResolved"] == true, comments)
+            (
+                wire::text(&node["id"]),
+                node["isResolved"] == true,
+                comments,
+            )
         };
         let pulse = |node: &Value| {
             Some(Pulse {
                 number: node["number"].as_u64()?,
-                updated_at: node["updatedAt"].as_str().and_then(|time| time.parse().ok()),
+                updated_at: node["updatedAt"]
+                    .as_str()
+                    .and_then(|time| time.parse().ok()),
                 head_sha: wire::text(&node["headRefOid"]),
                 base_sha: node["baseRef"]["target"]["oid"].as_str().map(str::to_owned),
                 conflicting: node["mergeable"] == "CONFLICTING",
@@ -169,35 +219,72 @@ impl Client {
             Some(MergedPull {
                 number: node["number"].as_u64()?,
                 url: wire::text(&node["url"]),
-                text: format!("{}\n\n{}", wire::text(&node["title"]), wire::text(&node["body"])),
+                text: format!(
+                    "{}\n\n{}",
+                    wire::text(&node["title"]),
+                    wire::text(&node["body"])
+                ),
                 merged_at: wire::time(&node["mergedAt"])?,
                 updated_at: wire::time(&node["updatedAt"])?,
                 merged_by: merger.map(|merger| wire::text(&merger["login"])),
             })
         };
-        self.page("MergedPulls", json!({ "after": after }), 100, pull).await
+        self.page("MergedPulls", json!({ "after": after }), 100, pull)
+            .await
     }
 
     /// The text files directly in the folders, by path. `None` if GitHub has none of the folders.
-    pub async fn folders(&self, commit: &str, folders: &[&str]) -> Result<Option<BTreeMap<String, String>>> {
+    pub async fn folders(
+        &self,
+        commit: &str,
+        folders: &[&str],
+    ) -> Result<Option<BTreeMap<String, String>>> {
         let trees = self
-            .batch("Folders", folders.iter().map(|folder| format!("{commit}:{folder}").into()).collect(), 10)
+            .batch(
+                "Folders",
+                folders
+                    .iter()
+                    .map(|folder| format!("{commit}:{folder}").into())
+                    .collect(),
+                10,
+            )
             .await?;
         let entries = folders.iter().zip(&trees).flat_map(|(folder, tree)| {
             let file = move |entry: &Value| {
-                Some((format!("{folder}/{}", entry["name"].as_str()?), entry["object"]["text"].as_str()?.to_owned()))
+                Some((
+                    format!("{folder}/{}", entry["name"].as_str()?),
+                    entry["object"]["text"].as_str()?.to_owned(),
+                ))
             };
-            tree["entries"].as_array().into_iter().flatten().filter_map(file)
+            tree["entries"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(file)
         });
-        Ok(trees.iter().any(|tree| !tree.is_null()).then(|| entries.collect()))
+        Ok(trees
+            .iter()
+            .any(|tree| !tree.is_null())
+            .then(|| entries.collect()))
     }
 
     /// The names in each `COMMIT:FOLDER`, one to a line.
     pub async fn listings(&self, expressions: &[String]) -> Result<Vec<Option<String>>> {
         let names = |tree: &Value| {
-            Some(tree["entries"].as_array()?.iter().map(|entry| wire::text(&entry["name"]) + "\n").collect())
+            Some(
+                tree["entries"]
+                    .as_array()?
+                    .iter()
+                    .map(|entry| wire::text(&entry["name"]) + "\n")
+                    .collect(),
+            )
         };
-        Ok(self.batch("Listings", texts(expressions), 50).await?.iter().map(names).collect())
+        Ok(self
+            .batch("Listings", texts(expressions), 50)
+            .await?
+            .iter()
+            .map(names)
+            .collect())
     }
 
     /// One answer for each value, in order; null where there is no such thing.
@@ -208,8 +295,15 @@ impl Client {
             let read = async || {
                 let asked = &rest[..self.page_size(size).min(rest.len())];
                 let mut reply = self.operation(operation, json!({}), asked).await?;
-                let mut answer = |index| reply.body.pointer_mut(&format!("/repository/a{index}")).map(Value::take);
-                (0..asked.len()).map(|index| answer(index).ok_or_else(Error::garbled)).collect::<Result<Vec<_>>>()
+                let mut answer = |index| {
+                    reply
+                        .body
+                        .pointer_mut(&format!("/repository/a{index}"))
+                        .map(Value::take)
+                };
+                (0..asked.len())
+                    .map(|index| answer(index).ok_or_else(Error::garbled))
+                    .collect::<Result<Vec<_>>>()
             };
             for mut answer in self.retrying(read).await? {
                 self.complete(&mut answer).await?;
@@ -222,8 +316,16 @@ impl Client {
     /// Those of the numbers that exist in this repository.
     pub async fn tickets(&self, numbers: &[u64], viewer: &str) -> Result<Vec<Ticket>> {
         // GraphQL's Int is 32 bits, and a larger value would fail the whole batch.
-        let possible = numbers.iter().filter(|&&number| i32::try_from(number).is_ok());
-        let answers = self.batch("Tickets", possible.map(|&number| number.into()).collect(), 50).await?;
+        let possible = numbers
+            .iter()
+            .filter(|&&number| i32::try_from(number).is_ok());
+        let answers = self
+            .batch(
+                "Tickets",
+                possible.map(|&number| number.into()).collect(),
+                50,
+            )
+            .await?;
         answers
             .iter()
             .filter(|node| !node.is_null())
@@ -233,7 +335,10 @@ impl Client {
 
     pub async fn ended_pulls(&self, branches: &[String]) -> Result<Vec<Vec<EndedPull>>> {
         let answers = self.batch("EndedPulls", texts(branches), 50).await?;
-        Ok(answers.iter().map(|connection| nodes(connection).filter_map(wire::ended_pull).collect()).collect())
+        Ok(answers
+            .iter()
+            .map(|connection| nodes(connection).filter_map(wire::ended_pull).collect())
+            .collect())
     }
 
     /// What each `COMMIT:PATH` names.
@@ -242,7 +347,10 @@ impl Client {
         if answers.iter().any(has_gap) {
             return Err(Error::garbled());
         }
-        Ok(answers.iter().map(|object| object["oid"].as_str().map(str::to_owned)).collect())
+        Ok(answers
+            .iter()
+            .map(|object| object["oid"].as_str().map(str::to_owned))
+            .collect())
     }
 
     /// `None` for a binary file, a folder, or a file too large to be sent whole.
@@ -250,7 +358,12 @@ impl Client {
         let answers = self.batch("Blobs", texts(ids), 25).await?;
         Ok(answers
             .iter()
-            .map(|blob| blob["text"].as_str().filter(|_| blob["isTruncated"] != true).map(str::to_owned))
+            .map(|blob| {
+                blob["text"]
+                    .as_str()
+                    .filter(|_| blob["isTruncated"] != true)
+                    .map(str::to_owned)
+            })
             .collect())
     }
 
@@ -258,9 +371,14 @@ impl Client {
         let mut all = Vec::new();
         for page in 1.. {
             let path = format!("{path}?per_page=100&page={page}");
-            let reply = self.retrying(async || self.rest(Method::GET, &path, None).await).await?;
+            let reply = self
+                .retrying(async || self.rest(Method::GET, &path, None).await)
+                .await?;
             all.extend_from_slice(reply.body.as_array().ok_or_else(Error::garbled)?);
-            if !reply.header("link").is_some_and(|link| link.contains("rel=\"next\"")) {
+            if !reply
+                .header("link")
+                .is_some_and(|link| link.contains("rel=\"next\""))
+            {
                 break;
             }
         }
@@ -270,20 +388,39 @@ impl Client {
     /// The paths that a pull request adds or renames to.
     pub async fn new_paths(&self, pull: u64) -> Result<Vec<String>> {
         let files = self.rest_listing(&format!("/pulls/{pull}/files")).await?;
-        let new = files.iter().filter(|file| matches!(file["status"].as_str(), Some("added" | "renamed" | "copied")));
+        let new = files.iter().filter(|file| {
+            matches!(
+                file["status"].as_str(),
+                Some("added" | "renamed" | "copied")
+            )
+        });
         Ok(new.map(|file| wire::text(&file["filename"])).collect())
     }
 
     pub async fn claim_refs(&self) -> Result<BTreeMap<String, String>> {
         let refs = self.rest_listing("/git/matching-refs/claims/").await?;
-        Ok(refs.iter().map(|entry| (wire::text(&entry["ref"]), wire::text(&entry["object"]["sha"]))).collect())
+        Ok(refs
+            .iter()
+            .map(|entry| {
+                (
+                    wire::text(&entry["ref"]),
+                    wire::text(&entry["object"]["sha"]),
+                )
+            })
+            .collect())
     }
 
     /// False too where GitHub will not say.
     pub async fn can_write(&self, login: &str) -> Result<bool> {
         let path = format!("/collaborators/{}/permission", segment(login));
-        match self.retrying(async || self.rest(Method::GET, &path, None).await).await {
-            Ok(reply) => Ok(matches!(reply.body["permission"].as_str(), Some("admin" | "write"))),
+        match self
+            .retrying(async || self.rest(Method::GET, &path, None).await)
+            .await
+        {
+            Ok(reply) => Ok(matches!(
+                reply.body["permission"].as_str(),
+                Some("admin" | "write")
+            )),
             Err(Error::Refused(_)) => Ok(false),
             Err(error) => Err(error),
         }
@@ -291,10 +428,15 @@ impl Client {
 
     /// How many issues and pull requests use a label or milestone.
     pub(super) async fn uses(&self, operation: &str, variables: Value) -> Result<u64> {
-        let reply = self.retrying(async || self.operation(operation, variables.clone(), &[]).await).await?;
+        let reply = self
+            .retrying(async || self.operation(operation, variables.clone(), &[]).await)
+            .await?;
         let thing = &reply.body["repository"]["use"];
         let count = |field: &str| {
-            thing[field]["totalCount"].as_u64().or(thing.is_null().then_some(0)).ok_or_else(Error::garbled)
+            thing[field]["totalCount"]
+                .as_u64()
+                .or(thing.is_null().then_some(0))
+                .ok_or_else(Error::garbled)
         };
         Ok(count("issues")? + count("pullRequests")?)
     }

@@ -15,7 +15,9 @@ pub struct Budget {
 impl Client {
     /// `None` where the server has no rate limit.
     pub async fn budget(&self) -> Result<Option<Budget>> {
-        let reply = self.retrying(async || self.operation("RateLimit", json!({}), &[]).await).await?;
+        let reply = self
+            .retrying(async || self.operation("RateLimit", json!({}), &[]).await)
+            .await?;
         let status = &reply.body["rateLimit"];
         let numbers = status["remaining"].as_u64().zip(status["limit"].as_u64());
         Ok(numbers.map(|(remaining, limit)| Budget {
@@ -26,19 +28,30 @@ impl Client {
     }
 
     /// Each query's name and outcome.
-    pub async fn try_every_query(&self, repository: &Repository) -> Vec<(&'static str, Result<()>)> {
+    pub async fn try_every_query(
+        &self,
+        repository: &Repository,
+    ) -> Vec<(&'static str, Result<()>)> {
         let mut outcomes = Vec::new();
         // The listing behind --org is not about the repository, and a token for just that may not make it.
         for name in documents::query_names().filter(|name| *name != "Repositories") {
             let (variables, batch) = sample(name, repository);
-            let outcome = self.retrying(async || self.operation(name, variables.clone(), batch.as_slice()).await).await;
+            let outcome = self
+                .retrying(async || {
+                    self.operation(name, variables.clone(), batch.as_slice())
+                        .await
+                })
+                .await;
             outcomes.push((name, outcome.map(drop)));
         }
         outcomes
     }
 
     pub fn fields_lacking(&self) -> Vec<String> {
-        self.unknown_fields.lock().expect("no holder panics").clone()
+        self.unknown_fields
+            .lock()
+            .expect("no holder panics")
+            .clone()
     }
 }
 

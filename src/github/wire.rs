@@ -26,7 +26,11 @@ fn total(connection: &Value) -> u64 {
 }
 
 pub fn nodes(connection: &Value) -> impl Iterator<Item = &Value> {
-    connection["nodes"].as_array().into_iter().flatten().filter(|node| !node.is_null())
+    connection["nodes"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter(|node| !node.is_null())
 }
 
 pub fn has_gap(node: &Value) -> bool {
@@ -36,7 +40,9 @@ pub fn has_gap(node: &Value) -> bool {
 /// GitHub sends a 64-bit id as a string.
 fn database_id(node: &Value) -> u64 {
     let id = node.get("fullDatabaseId").unwrap_or(&node["databaseId"]);
-    id.as_u64().or_else(|| id.as_str()?.parse().ok()).unwrap_or_default()
+    id.as_u64()
+        .or_else(|| id.as_str()?.parse().ok())
+        .unwrap_or_default()
 }
 
 pub fn repository(data: &Value, read_at: Timestamp) -> Option<Repository> {
@@ -49,15 +55,19 @@ pub fn repository(data: &Value, read_at: Timestamp) -> Option<Repository> {
         viewer: optional_text(&data["viewer"]["login"])?,
         permission: serde_json::from_value(node["viewerPermission"].clone()).ok(),
         archived: node["isArchived"] == true,
-        default_branch: optional_text(&branch["name"])
-            .map(|name| BranchHead { name, sha: text(&branch["target"]["oid"]) }),
+        default_branch: optional_text(&branch["name"]).map(|name| BranchHead {
+            name,
+            sha: text(&branch["target"]["oid"]),
+        }),
         labels: nodes(&node["labels"])
             .map(|label| serde_json::from_value(label.clone()).ok())
             .collect::<Option<_>>()?,
         milestones: nodes(&node["milestones"])
             .map(|entry| serde_json::from_value(entry.clone()).ok())
             .collect::<Option<_>>()?,
-        pinned: nodes(&node["pinnedIssues"]).filter_map(|pin| pin["issue"]["number"].as_u64()).collect(),
+        pinned: nodes(&node["pinnedIssues"])
+            .filter_map(|pin| pin["issue"]["number"].as_u64())
+            .collect(),
         open_issues: total(&node["openIssues"]) as usize,
         closed_issues: total(&node["closedIssues"]) as usize,
         open_pulls: total(&node["openPulls"]) as usize,
@@ -67,12 +77,16 @@ pub fn repository(data: &Value, read_at: Timestamp) -> Option<Repository> {
 }
 
 pub fn checks(pull: &Value) -> Option<Vec<Check>> {
-    let rollup = pull.get("statusCheckRollup").filter(|rollup| !has_gap(rollup))?;
+    let rollup = pull
+        .get("statusCheckRollup")
+        .filter(|rollup| !has_gap(rollup))?;
     let check = |node: &Value| Check {
         name: text(node.get("name").unwrap_or(&node["context"])),
         outcome: match node.get("conclusion").unwrap_or(&node["state"]).as_str() {
             Some("SUCCESS" | "NEUTRAL" | "SKIPPED") => CheckOutcome::Passed,
-            None | Some("PENDING" | "EXPECTED" | "ACTION_REQUIRED" | "STALE") => CheckOutcome::Pending,
+            None | Some("PENDING" | "EXPECTED" | "ACTION_REQUIRED" | "STALE") => {
+                CheckOutcome::Pending
+            }
             Some(_) => CheckOutcome::Failed,
         },
         url: optional_text(node.get("detailsUrl").unwrap_or(&node["targetUrl"])),
@@ -89,7 +103,9 @@ pub fn ended_pull(node: &Value) -> Option<EndedPull> {
         base: text(&node["baseRefName"]),
         merge_commit: optional_text(&node["mergeCommit"]["oid"]),
         head_repo: optional_text(&node["headRepository"]["nameWithOwner"]),
-        shas: std::iter::once(text(&node["headRefOid"])).chain(earlier).collect(),
+        shas: std::iter::once(text(&node["headRefOid"]))
+            .chain(earlier)
+            .collect(),
     })
 }
 
@@ -101,14 +117,16 @@ pub struct Reader<'a> {
 impl Reader<'_> {
     pub fn ticket(&self, node: &Value) -> Option<Ticket> {
         let is_pull = node["__typename"] == "PullRequest";
-        let state =
-            match (node[if is_pull { "pullState" } else { "issueState" }].as_str()?, node["stateReason"].as_str()) {
-                ("OPEN", _) => State::Open,
-                ("MERGED", _) => State::Merged,
-                (_, Some("NOT_PLANNED")) => State::Closed(Some(CloseReason::NotPlanned)),
-                (_, Some("DUPLICATE")) => State::Closed(Some(CloseReason::Duplicate)),
-                _ => State::Closed((!is_pull).then_some(CloseReason::Completed)),
-            };
+        let state = match (
+            node[if is_pull { "pullState" } else { "issueState" }].as_str()?,
+            node["stateReason"].as_str(),
+        ) {
+            ("OPEN", _) => State::Open,
+            ("MERGED", _) => State::Merged,
+            (_, Some("NOT_PLANNED")) => State::Closed(Some(CloseReason::NotPlanned)),
+            (_, Some("DUPLICATE")) => State::Closed(Some(CloseReason::Duplicate)),
+            _ => State::Closed((!is_pull).then_some(CloseReason::Completed)),
+        };
         Some(Ticket {
             number: node["number"].as_u64()?,
             database_id: database_id(node),
@@ -122,14 +140,24 @@ impl Reader<'_> {
             updated_at: time(&node["updatedAt"])?,
             edited_at: time(&node["lastEditedAt"]),
             last_closed_at: time(&node["closedAt"]),
-            labels: nodes(&node["labels"]).map(|label| text(&label["name"])).collect(),
-            assignees: nodes(&node["assignees"]).map(|user| text(&user["login"])).collect(),
+            labels: nodes(&node["labels"])
+                .map(|label| text(&label["name"]))
+                .collect(),
+            assignees: nodes(&node["assignees"])
+                .map(|user| text(&user["login"]))
+                .collect(),
             milestone: optional_text(&node["milestone"]["title"]),
             votes: total(&node["reactions"]),
-            sub_issues: node["subIssuesSummary"]["total"].as_u64().unwrap_or_default(),
+            sub_issues: node["subIssuesSummary"]["total"]
+                .as_u64()
+                .unwrap_or_default(),
             issue_type: optional_text(&node["issueType"]["name"]),
-            comments: nodes(&node["comments"]).map(|comment| self.comment(comment)).collect(),
-            events: nodes(&node["timelineItems"]).filter_map(|event| self.event(event)).collect(),
+            comments: nodes(&node["comments"])
+                .map(|comment| self.comment(comment))
+                .collect(),
+            events: nodes(&node["timelineItems"])
+                .filter_map(|event| self.event(event))
+                .collect(),
             pull: is_pull.then(|| self.pull(node)),
             partial: has_gap(node),
         })
@@ -138,13 +166,23 @@ impl Reader<'_> {
     fn actor(&self, actor: &Value) -> Author {
         let (login, bot) = (optional_text(&actor["login"]), actor["__typename"] == "Bot");
         // A person may hold the same name as a bot.
-        let is_viewer =
-            bot == self.viewer.ends_with("[bot]") && login.as_ref().is_some_and(|login| same_login(login, self.viewer));
-        Author { login, association: String::new(), bot, is_viewer }
+        let is_viewer = bot == self.viewer.ends_with("[bot]")
+            && login
+                .as_ref()
+                .is_some_and(|login| same_login(login, self.viewer));
+        Author {
+            login,
+            association: String::new(),
+            bot,
+            is_viewer,
+        }
     }
 
     fn author(&self, writing: &Value) -> Author {
-        Author { association: text(&writing["authorAssociation"]), ..self.actor(&writing["author"]) }
+        Author {
+            association: text(&writing["authorAssociation"]),
+            ..self.actor(&writing["author"])
+        }
     }
 
     fn comment(&self, node: &Value) -> Comment {
@@ -169,7 +207,11 @@ impl Reader<'_> {
             "HeadRefForcePushedEvent" => EventKind::ForcePushed,
             _ => return None,
         };
-        Some(Event { kind, actor: self.actor(&node["actor"]), at: time(&node["createdAt"])? })
+        Some(Event {
+            kind,
+            actor: self.actor(&node["actor"]),
+            at: time(&node["createdAt"])?,
+        })
     }
 
     fn pull(&self, node: &Value) -> Pull {
@@ -178,7 +220,9 @@ impl Reader<'_> {
             headline: text(&node["messageHeadline"]),
             authored_at: time(&node["authoredDate"]),
             committed_at: time(&node["committedDate"]).unwrap_or_default(),
-            parents: nodes(&node["parents"]).map(|parent| text(&parent["oid"])).collect(),
+            parents: nodes(&node["parents"])
+                .map(|parent| text(&parent["oid"]))
+                .collect(),
             by_bot: text(&node["author"]["name"]).ends_with("[bot]"),
         };
         let review = |node: &Value| Review {
@@ -199,24 +243,36 @@ impl Reader<'_> {
             changes_requested: node["reviewDecision"] == "CHANGES_REQUESTED",
             approved: node["reviewDecision"] == "APPROVED",
             checks: checks(node),
-            files: Some(nodes(&node["files"]).map(|file| text(&file["path"])).collect::<Vec<_>>())
-                .filter(|files| node["changedFiles"] == files.len() && files.len() <= FILES_COMPARED)
-                .unwrap_or_default(),
+            files: Some(
+                nodes(&node["files"])
+                    .map(|file| text(&file["path"]))
+                    .collect::<Vec<_>>(),
+            )
+            .filter(|files| node["changedFiles"] == files.len() && files.len() <= FILES_COMPARED)
+            .unwrap_or_default(),
             planning_files: nodes(&node["files"])
                 .map(|file| text(&file["path"]))
                 .filter(|path| is_planning_file(path))
                 .collect(),
             awaits_viewer: nodes(&node["reviewRequests"])
                 .any(|request| self.actor(&request["requestedReviewer"]).is_viewer),
-            commits: nodes(&node["commits"]).map(|entry| commit(&entry["commit"])).collect(),
+            commits: nodes(&node["commits"])
+                .map(|entry| commit(&entry["commit"]))
+                .collect(),
             reviews: nodes(&node["reviews"]).map(review).collect(),
-            threads: nodes(&node["reviewThreads"]).filter_map(|thread| self.thread(thread)).collect(),
+            threads: nodes(&node["reviewThreads"])
+                .filter_map(|thread| self.thread(thread))
+                .collect(),
         }
     }
 
     /// `None` for a thread that exists only in the user's own draft review.
     fn thread(&self, node: &Value) -> Option<Thread> {
-        let line = |field: &str| node[field].as_u64().and_then(|line| u32::try_from(line).ok());
+        let line = |field: &str| {
+            node[field]
+                .as_u64()
+                .and_then(|line| u32::try_from(line).ok())
+        };
         let submitted = nodes(&node["comments"]).filter(|comment| comment["state"] != "PENDING");
         let comments: Vec<_> = submitted.map(|comment| self.comment(comment)).collect();
         let opening = &node["opening"]["nodes"][0];
@@ -231,7 +287,9 @@ impl Reader<'_> {
             diff_hunk: text(&opening["diffHunk"]),
             outdated: node["isOutdated"] == true,
             resolved: node["isResolved"] == true,
-            resolved_by: node["resolvedBy"].is_object().then(|| self.actor(&node["resolvedBy"])),
+            resolved_by: node["resolvedBy"]
+                .is_object()
+                .then(|| self.actor(&node["resolvedBy"])),
             comments: Some(comments).filter(|comments| !comments.is_empty())?,
         })
     }

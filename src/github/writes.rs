@@ -26,20 +26,42 @@ impl Client {
     /// `seen` supplies GitHub's ids for what the step names.
     pub async fn write(&self, step: &Step, seen: &Snapshot) -> Result<Written> {
         let users = match step {
-            Step::Resolution { thread, resolved, .. } => {
-                self.operation(if *resolved { "Resolve" } else { "Unresolve" }, json!({ "id": thread }), &[]).await?;
+            Step::Resolution {
+                thread, resolved, ..
+            } => {
+                self.operation(
+                    if *resolved { "Resolve" } else { "Unresolve" },
+                    json!({ "id": thread }),
+                    &[],
+                )
+                .await?;
                 return Ok(Written::Done);
             }
-            Step::LabelDefinition { label, present: false } => {
-                self.uses("LabelUse", json!({ "label": label.name })).await?
+            Step::LabelDefinition {
+                label,
+                present: false,
+            } => {
+                self.uses("LabelUse", json!({ "label": label.name }))
+                    .await?
             }
-            Step::MilestoneDefinition { title, present: false, .. } => {
-                self.uses("MilestoneUse", json!({ "number": milestone_number(title, seen)? })).await?
+            Step::MilestoneDefinition {
+                title,
+                present: false,
+                ..
+            } => {
+                self.uses(
+                    "MilestoneUse",
+                    json!({ "number": milestone_number(title, seen)? }),
+                )
+                .await?
             }
             _ => 0,
         };
         if users > 0 {
-            return Ok(Written::InUse(format!("it is in use on {}", count(users as usize, "other item"))));
+            return Ok(Written::InUse(format!(
+                "it is in use on {}",
+                count(users as usize, "other item")
+            )));
         }
         let (method, path, body) = request(step, seen)?;
         self.rest(method, &path, body).await?;
@@ -52,8 +74,13 @@ fn missing(what: &str) -> Error {
 }
 
 fn milestone_number(title: &str, seen: &Snapshot) -> Result<u64> {
-    let milestone = seen.repository.as_ref().and_then(|repository| repository.milestone(title));
-    milestone.map(|milestone| milestone.number).ok_or_else(|| missing(&format!("milestone \"{title}\"")))
+    let milestone = seen
+        .repository
+        .as_ref()
+        .and_then(|repository| repository.milestone(title));
+    milestone
+        .map(|milestone| milestone.number)
+        .ok_or_else(|| missing(&format!("milestone \"{title}\"")))
 }
 
 fn request(step: &Step, seen: &Snapshot) -> Result<Request> {
@@ -61,37 +88,90 @@ fn request(step: &Step, seen: &Snapshot) -> Result<Request> {
     let patch = |path: String, body| (Method::PATCH, path, Some(body));
     let delete = |path: String| (Method::DELETE, path, None);
     Ok(match step {
-        Step::LabelDefinition { label, present: true } => post(
+        Step::LabelDefinition {
+            label,
+            present: true,
+        } => post(
             "/labels".into(),
             json!({ "name": label.name, "color": label.color, "description": label.description }),
         ),
-        Step::LabelDefinition { label, present: false } => delete(format!("/labels/{}", segment(&label.name))),
-        Step::MilestoneDefinition { title, due, present: true } => {
+        Step::LabelDefinition {
+            label,
+            present: false,
+        } => delete(format!("/labels/{}", segment(&label.name))),
+        Step::MilestoneDefinition {
+            title,
+            due,
+            present: true,
+        } => {
             // GitHub keeps only the day, read in a time zone of its own; noon is that day in all of them.
-            post("/milestones".into(), json!({ "title": title, "due_on": format!("{due}T12:00:00Z") }))
+            post(
+                "/milestones".into(),
+                json!({ "title": title, "due_on": format!("{due}T12:00:00Z") }),
+            )
         }
-        Step::MilestoneDefinition { title, present: false, .. } => {
-            delete(format!("/milestones/{}", milestone_number(title, seen)?))
-        }
+        Step::MilestoneDefinition {
+            title,
+            present: false,
+            ..
+        } => delete(format!("/milestones/{}", milestone_number(title, seen)?)),
         // Labels go one at a time: sending the whole set would drop one that someone has just added.
-        Step::Label { number, name, present: true } => {
-            post(format!("/issues/{number}/labels"), json!({ "labels": [name] }))
-        }
-        Step::Label { number, name, present: false } => delete(format!("/issues/{number}/labels/{}", segment(name))),
+        Step::Label {
+            number,
+            name,
+            present: true,
+        } => post(
+            format!("/issues/{number}/labels"),
+            json!({ "labels": [name] }),
+        ),
+        Step::Label {
+            number,
+            name,
+            present: false,
+        } => delete(format!("/issues/{number}/labels/{}", segment(name))),
         Step::Milestone { number, to, .. } => {
-            let milestone = to.as_ref().map(|title| milestone_number(title, seen)).transpose()?;
-            patch(format!("/issues/{number}"), json!({ "milestone": milestone }))
+            let milestone = to
+                .as_ref()
+                .map(|title| milestone_number(title, seen))
+                .transpose()?;
+            patch(
+                format!("/issues/{number}"),
+                json!({ "milestone": milestone }),
+            )
         }
-        Step::Assignee { number, login, present } => {
-            let method = if *present { Method::POST } else { Method::DELETE };
-            (method, format!("/issues/{number}/assignees"), Some(json!({ "assignees": [login] })))
+        Step::Assignee {
+            number,
+            login,
+            present,
+        } => {
+            let method = if *present {
+                Method::POST
+            } else {
+                Method::DELETE
+            };
+            (
+                method,
+                format!("/issues/{number}/assignees"),
+                Some(json!({ "assignees": [login] })),
+            )
         }
-        Step::IssueType { number, to, .. } => patch(format!("/issues/{number}"), json!({ "type": to })),
+        Step::IssueType { number, to, .. } => {
+            patch(format!("/issues/{number}"), json!({ "type": to }))
+        }
         Step::Body { number, to, .. } => patch(format!("/issues/{number}"), json!({ "body": to })),
-        Step::Edit { comment, to, .. } => patch(format!("/issues/comments/{comment}"), json!({ "body": to })),
+        Step::Edit { comment, to, .. } => {
+            patch(format!("/issues/comments/{comment}"), json!({ "body": to }))
+        }
         Step::Post { post, present } => post_request(post, *present, seen)?,
-        Step::State { number, to, duplicate_of, .. } => {
-            let is_pull = seen.ticket(*number).is_some_and(|ticket| ticket.pull.is_some());
+        Step::State {
+            number,
+            to,
+            duplicate_of,
+            ..
+        } => {
+            let is_pull = seen
+                .ticket(*number)
+                .is_some_and(|ticket| ticket.pull.is_some());
             let mut body = json!({ "state": if *to == State::Open { "open" } else { "closed" } });
             if let State::Closed(Some(reason)) = to {
                 body["state_reason"] = json!(reason);
@@ -99,21 +179,32 @@ fn request(step: &Step, seen: &Snapshot) -> Result<Request> {
                     body["duplicate_issue_id"] = original.database_id.into();
                 }
             }
-            patch(format!("/{}/{number}", if is_pull { "pulls" } else { "issues" }), body)
+            patch(
+                format!("/{}/{number}", if is_pull { "pulls" } else { "issues" }),
+                body,
+            )
         }
         Step::Review { review } => {
-            let comments = review
-                .comments
-                .iter()
-                .map(|it| json!({ "path": it.path, "line": it.line, "side": it.side, "body": it.body }));
+            let comments = review.comments.iter().map(
+                |it| json!({ "path": it.path, "line": it.line, "side": it.side, "body": it.body }),
+            );
             let body = json!({ "commit_id": review.head, "event": review.event, "body": review.body, "comments": comments.collect::<Value>() });
             post(format!("/pulls/{}/reviews", review.number), body)
         }
         Step::Issue { issue, present } => issue_request(issue, *present, seen)?,
-        Step::Ref { name, sha, present: true } => post("/git/refs".into(), json!({ "ref": name, "sha": sha })),
-        Step::Ref { name, present: false, .. } => {
-            delete(format!("/git/{}", name.split('/').map(segment).collect::<Vec<_>>().join("/")))
-        }
+        Step::Ref {
+            name,
+            sha,
+            present: true,
+        } => post("/git/refs".into(), json!({ "ref": name, "sha": sha })),
+        Step::Ref {
+            name,
+            present: false,
+            ..
+        } => delete(format!(
+            "/git/{}",
+            name.split('/').map(segment).collect::<Vec<_>>().join("/")
+        )),
         Step::Resolution { .. }
         | Step::Commit { .. }
         | Step::Push { .. }
@@ -132,14 +223,30 @@ fn post_request(post: &Post, present: bool, seen: &Snapshot) -> Result<Request> 
     Ok(match (&post.thread, present) {
         (None, true) => (Method::POST, format!("/issues/{number}/comments"), body),
         (Some(id), true) => {
-            let thread =
-                seen.ticket(number).and_then(|ticket| ticket.thread(id)).ok_or_else(|| missing("the thread"))?;
-            (Method::POST, format!("/pulls/{number}/comments/{}/replies", thread.opening().database_id), body)
+            let thread = seen
+                .ticket(number)
+                .and_then(|ticket| ticket.thread(id))
+                .ok_or_else(|| missing("the thread"))?;
+            (
+                Method::POST,
+                format!(
+                    "/pulls/{number}/comments/{}/replies",
+                    thread.opening().database_id
+                ),
+                body,
+            )
         }
         (thread, false) => {
-            let newest = post.copies(seen).pop().ok_or_else(|| missing("the comment"))?;
+            let newest = post
+                .copies(seen)
+                .pop()
+                .ok_or_else(|| missing("the comment"))?;
             let kind = if thread.is_some() { "pulls" } else { "issues" };
-            (Method::DELETE, format!("/{kind}/comments/{}", newest.database_id), None)
+            (
+                Method::DELETE,
+                format!("/{kind}/comments/{}", newest.database_id),
+                None,
+            )
         }
     })
 }
@@ -147,26 +254,41 @@ fn post_request(post: &Post, present: bool, seen: &Snapshot) -> Result<Request> 
 fn issue_request(issue: &NewIssue, present: bool, seen: &Snapshot) -> Result<Request> {
     // Only one that a roll-back or an undo may have closed is reopened.
     let is_withdrawn = |copy: &Ticket| {
-        copy.state == State::Closed(Some(CloseReason::NotPlanned)) && copy.body.trim() == issue.body.trim()
+        copy.state == State::Closed(Some(CloseReason::NotPlanned))
+            && copy.body.trim() == issue.body.trim()
     };
-    let existing =
-        issue.copies(seen).into_iter().rfind(|copy| if present { is_withdrawn(copy) } else { copy.is_open() });
-    let milestone = || issue.milestone.as_ref().map(|title| milestone_number(title, seen)).transpose();
+    let existing = issue.copies(seen).into_iter().rfind(|copy| {
+        if present {
+            is_withdrawn(copy)
+        } else {
+            copy.is_open()
+        }
+    });
+    let milestone = || {
+        issue
+            .milestone
+            .as_ref()
+            .map(|title| milestone_number(title, seen))
+            .transpose()
+    };
     let path = existing.map(|copy| format!("/issues/{}", copy.number));
     Ok(match (path, present) {
-        (Some(path), true) => {
-            (Method::PATCH, path, Some(json!({ "state": "open", "labels": issue.labels, "milestone": milestone()? })))
-        }
+        (Some(path), true) => (
+            Method::PATCH,
+            path,
+            Some(json!({ "state": "open", "labels": issue.labels, "milestone": milestone()? })),
+        ),
         // Stripped, so that the labels and the milestone that were made for it can go too.
         (Some(path), false) => (
             Method::PATCH,
             path,
-            Some(json!({ "state": "closed", "state_reason": "not_planned", "labels": [], "milestone": null })),
+            Some(
+                json!({ "state": "closed", "state_reason": "not_planned", "labels": [], "milestone": null }),
+            ),
         ),
         (None, false) => return Err(missing("the issue")),
         (None, true) => {
-            let mut body =
-                json!({ "title": issue.title, "body": issue.body, "labels": issue.labels, "milestone": milestone()? });
+            let mut body = json!({ "title": issue.title, "body": issue.body, "labels": issue.labels, "milestone": milestone()? });
             if let Some(name) = &issue.issue_type {
                 body["type"] = name.as_str().into();
             }

@@ -66,14 +66,22 @@ fn entries(value: &Value) -> impl Iterator<Item = &Value> {
 }
 
 /// Also what a command is given. OpenAI's own service has another name for the limit, and takes no temperature.
-pub fn open_ai_request(question: &Question, model: &str, max_tokens: u32, is_open_ais_own: bool) -> Value {
+pub fn open_ai_request(
+    question: &Question,
+    model: &str,
+    max_tokens: u32,
+    is_open_ais_own: bool,
+) -> Value {
     let message = |turn: &Turn| match turn {
         Turn::User(text) => vec![json!({ "role": "user", "content": text })],
-        Turn::Model(answer) if answer.calls.is_empty() => vec![json!({ "role": "assistant", "content": answer.text })],
-        Turn::Model(answer) => vec![answer.echo.clone()],
-        Turn::Results(results) => {
-            results.iter().map(|(id, text)| json!({ "role": "tool", "tool_call_id": id, "content": text })).collect()
+        Turn::Model(answer) if answer.calls.is_empty() => {
+            vec![json!({ "role": "assistant", "content": answer.text })]
         }
+        Turn::Model(answer) => vec![answer.echo.clone()],
+        Turn::Results(results) => results
+            .iter()
+            .map(|(id, text)| json!({ "role": "tool", "tool_call_id": id, "content": text }))
+            .collect(),
     };
     let messages: Value = [json!({ "role": "system", "content": question.system })]
         .into_iter()
@@ -87,8 +95,7 @@ pub fn open_ai_request(question: &Question, model: &str, max_tokens: u32, is_ope
     let tool = |tool: &Tool| json!({ "type": "function", "function": { "name": tool.name, "description": tool.description, "parameters": tool.schema } });
     match &question.shape {
         Shape::Json(schema) => {
-            request["response_format"] =
-                json!({ "type": "json_schema", "json_schema": { "name": "answer", "strict": true, "schema": schema } })
+            request["response_format"] = json!({ "type": "json_schema", "json_schema": { "name": "answer", "strict": true, "schema": schema } })
         }
         Shape::Tools(tools) => request["tools"] = tools.iter().map(tool).collect(),
     }
@@ -98,13 +105,23 @@ pub fn open_ai_request(question: &Question, model: &str, max_tokens: u32, is_ope
 pub fn open_ai_answer(reply: &Value) -> Result<Answer> {
     let (choice, message) = (&reply["choices"][0], &reply["choices"][0]["message"]);
     ensure!(message.is_object(), "its reply is not a chat completion");
-    ensure!(choice["finish_reason"] != "length", "its answer was cut off at judge.max_tokens");
+    ensure!(
+        choice["finish_reason"] != "length",
+        "its answer was cut off at judge.max_tokens"
+    );
     ensure!(text(&message["refusal"]).is_empty(), "it refused to answer");
     let call = |call: &Value| {
         let arguments = text(&call["function"]["arguments"]);
-        let arguments =
-            if arguments.trim().is_empty() { json!({}) } else { serde_json::from_str(&arguments).unwrap_or_default() };
-        Call { id: text(&call["id"]), name: text(&call["function"]["name"]), arguments }
+        let arguments = if arguments.trim().is_empty() {
+            json!({})
+        } else {
+            serde_json::from_str(&arguments).unwrap_or_default()
+        };
+        Call {
+            id: text(&call["id"]),
+            name: text(&call["function"]["name"]),
+            arguments,
+        }
     };
     Ok(Answer {
         text: text(&message["content"]),
@@ -129,7 +146,9 @@ fn without_bounds(schema: &Value) -> Value {
 pub fn anthropic_request(question: &Question, model: &str, max_tokens: u32) -> Value {
     let message = |turn: &Turn| match turn {
         Turn::User(text) => json!({ "role": "user", "content": text }),
-        Turn::Model(answer) if answer.calls.is_empty() => json!({ "role": "assistant", "content": answer.text }),
+        Turn::Model(answer) if answer.calls.is_empty() => {
+            json!({ "role": "assistant", "content": answer.text })
+        }
         Turn::Model(answer) => json!({ "role": "assistant", "content": answer.echo }),
         Turn::Results(results) => {
             json!({ "role": "user", "content": results.iter().map(|(id, text)| json!({ "type": "tool_result", "tool_use_id": id, "content": text })).collect::<Value>() })
@@ -151,16 +170,24 @@ pub fn anthropic_request(question: &Question, model: &str, max_tokens: u32) -> V
 }
 
 pub fn anthropic_answer(reply: &Value) -> Result<Answer> {
-    match reply["stop_reason"].as_str().context("its reply is not a message")? {
+    match reply["stop_reason"]
+        .as_str()
+        .context("its reply is not a message")?
+    {
         "end_turn" | "tool_use" => {}
         "max_tokens" => bail!("its answer was cut off at judge.max_tokens"),
         _ => bail!("it refused to answer"),
     }
-    let blocks = |kind: &'static str| entries(&reply["content"]).filter(move |block| block["type"] == kind);
+    let blocks =
+        |kind: &'static str| entries(&reply["content"]).filter(move |block| block["type"] == kind);
     Ok(Answer {
         text: blocks("text").map(|block| text(&block["text"])).collect(),
         calls: blocks("tool_use")
-            .map(|block| Call { id: text(&block["id"]), name: text(&block["name"]), arguments: block["input"].clone() })
+            .map(|block| Call {
+                id: text(&block["id"]),
+                name: text(&block["name"]),
+                arguments: block["input"].clone(),
+            })
             .collect(),
         echo: reply["content"].clone(),
     })
@@ -168,6 +195,14 @@ pub fn anthropic_answer(reply: &Value) -> Result<Answer> {
 
 /// In and out, in either API's words.
 pub fn tokens(reply: &Value) -> (u64, u64) {
-    let count = |names: [&str; 2]| names.iter().find_map(|name| reply["usage"][name].as_u64()).unwrap_or_default();
-    (count(["prompt_tokens", "input_tokens"]), count(["completion_tokens", "output_tokens"]))
+    let count = |names: [&str; 2]| {
+        names
+            .iter()
+            .find_map(|name| reply["usage"][name].as_u64())
+            .unwrap_or_default()
+    };
+    (
+        count(["prompt_tokens", "input_tokens"]),
+        count(["completion_tokens", "output_tokens"]),
+    )
 }

@@ -20,13 +20,26 @@ pub fn replay(snapshot: &Snapshot) -> Insights {
     let mut insights = Insights::new();
     for start in (issues.len().saturating_sub(REPLAYED).max(stride)..issues.len()).step_by(stride) {
         let end = issues.len().min(start + stride);
-        let earlier =
-            issues[..start].iter().map(|issue| (issue.number, Arc::new(issue.as_of(issues[start].created_at))));
-        let past = Snapshot { tickets: earlier.collect(), ..snapshot.clone() };
+        let earlier = issues[..start].iter().map(|issue| {
+            (
+                issue.number,
+                Arc::new(issue.as_of(issues[start].created_at)),
+            )
+        });
+        let past = Snapshot {
+            tickets: earlier.collect(),
+            ..snapshot.clone()
+        };
         let habits = Habits::learn(&in_time_order(&past), &Roles::of(&past), &[]);
-        let topics: Vec<_> = issues[..end].par_iter().map(|issue| habits.topic(issue)).collect();
-        let mut stage =
-            habits.likenesses(&issues[..end], &Index::new(&Vec::from_iter(&topics), start), |at| at >= start);
+        let topics: Vec<_> = issues[..end]
+            .par_iter()
+            .map(|issue| habits.topic(issue))
+            .collect();
+        let mut stage = habits.likenesses(
+            &issues[..end],
+            &Index::new(&Vec::from_iter(&topics), start),
+            |at| at >= start,
+        );
         stage.par_iter_mut().for_each(|(number, insight)| {
             let issue: &Ticket = &snapshot.tickets[number];
             (insight.kind, insight.area) = (habits.kind(issue), habits.area(issue));

@@ -25,13 +25,21 @@ impl Calibration {
         let (mut expected, mut right, mut high) = (0.0, 0, 0);
         for (&(margin, is_right), count) in guesses.iter().zip(1..) {
             (expected, right) = (expected + chance(margin), right + usize::from(is_right));
-            let holds = expected >= HIGH_ON_AVERAGE * count as f64 && right as f64 >= HIGH_AS_MEASURED * count as f64;
+            let holds = expected >= HIGH_ON_AVERAGE * count as f64
+                && right as f64 >= HIGH_AS_MEASURED * count as f64;
             if holds && count >= PROOF && chance(margin) >= MEDIUM {
                 high = count;
             }
         }
-        let reaching = |least: f64| guesses.iter().take_while(|(margin, _)| chance(*margin) >= least).count();
-        let medium = Some(reaching(MEDIUM)).filter(|&count| count >= PROOF).unwrap_or(0);
+        let reaching = |least: f64| {
+            guesses
+                .iter()
+                .take_while(|(margin, _)| chance(*margin) >= least)
+                .count()
+        };
+        let medium = Some(reaching(MEDIUM))
+            .filter(|&count| count >= PROOF)
+            .unwrap_or(0);
         let (mut levels, mut start) = (Vec::new(), 0);
         for (level, end, least) in [
             (Confidence::High, high, HIGH_AS_MEASURED),
@@ -47,7 +55,10 @@ impl Calibration {
             }
         }
         // Where no held-back guess was unsure enough to drop, nothing is known of less sure ones.
-        if let Some(&(_, least, _)) = levels.last().filter(|(_, least, _)| start == guesses.len() && *least > 0.0) {
+        if let Some(&(_, least, _)) = levels
+            .last()
+            .filter(|(_, least, _)| start == guesses.len() && *least > 0.0)
+        {
             levels.push((Confidence::Low, least / 3.0, Tally::default()));
         }
         Self(levels)
@@ -55,21 +66,29 @@ impl Calibration {
 
     /// `None` is an abstention.
     pub fn judge(&self, margin: f32) -> Option<(Confidence, Tally)> {
-        self.0.iter().find(|(_, least, _)| margin >= *least).map(|&(level, _, record)| (level, record))
+        self.0
+            .iter()
+            .find(|(_, least, _)| margin >= *least)
+            .map(|&(level, _, record)| (level, record))
     }
 }
 
 /// Platt's scaling: the chance of being right as a logistic curve of the margin, fitted by Newton's method.
 fn logistic(guesses: &[(f32, bool)]) -> impl Fn(f32) -> f64 + use<> {
     const RESTRAINT: f64 = 0.1;
-    let curve = |slope: f64, offset: f64, margin: f32| 1.0 / (1.0 + (-slope * f64::from(margin) - offset).exp());
+    let curve = |slope: f64, offset: f64, margin: f32| {
+        1.0 / (1.0 + (-slope * f64::from(margin) - offset).exp())
+    };
     let (mut slope, mut offset) = (0.0, 0.0);
     for _ in 0..25 {
         let (mut by_slope, mut by_offset) = (RESTRAINT * slope, RESTRAINT * offset);
         let (mut xx, mut x1, mut ones) = (RESTRAINT, 0.0, RESTRAINT);
         for &(margin, is_right) in guesses {
             let (x, chance) = (f64::from(margin), curve(slope, offset, margin));
-            let (miss, spread) = (chance - f64::from(u8::from(is_right)), chance * (1.0 - chance));
+            let (miss, spread) = (
+                chance - f64::from(u8::from(is_right)),
+                chance * (1.0 - chance),
+            );
             (by_slope, by_offset) = (by_slope + miss * x, by_offset + miss);
             (xx, x1, ones) = (xx + spread * x * x, x1 + spread * x, ones + spread);
         }

@@ -48,7 +48,14 @@ impl Question {
     fn best(self, scores: &[f32]) -> (usize, f32) {
         let mut ranked: Vec<(usize, f32)> = scores.iter().copied().enumerate().collect();
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-        (ranked[0].0, if self == Self::Kind { ranked[0].1 - ranked[1].1 } else { ranked[0].1 })
+        (
+            ranked[0].0,
+            if self == Self::Kind {
+                ranked[0].1 - ranked[1].1
+            } else {
+                ranked[0].1
+            },
+        )
     }
 }
 
@@ -63,32 +70,57 @@ pub struct Classifier {
 
 impl Classifier {
     /// From issues with their labels, oldest first. `None` if there is too little to learn from.
-    pub fn train(question: Question, history: &[(&Ticket, Vec<&str>)], boilerplate: &Boilerplate) -> Option<Self> {
+    pub fn train(
+        question: Question,
+        history: &[(&Ticket, Vec<&str>)],
+        boilerplate: &Boilerplate,
+    ) -> Option<Self> {
         let (most_examples, most_labels) = question.limits();
         let history = &history[history.len().saturating_sub(most_examples)..];
         let mut counts = BTreeMap::<&str, usize>::new();
-        history.iter().flat_map(|(_, labels)| labels).for_each(|label| *counts.entry(label).or_default() += 1);
+        history
+            .iter()
+            .flat_map(|(_, labels)| labels)
+            .for_each(|label| *counts.entry(label).or_default() += 1);
         // A label needs issues without it as much as issues with it.
         let learnable = LEAST_PER_LABEL..=history.len().saturating_sub(LEAST_PER_LABEL);
-        let mut labels: Vec<&str> = counts.keys().copied().filter(|label| learnable.contains(&counts[label])).collect();
+        let mut labels: Vec<&str> = counts
+            .keys()
+            .copied()
+            .filter(|label| learnable.contains(&counts[label]))
+            .collect();
         labels.sort_by_key(|label| std::cmp::Reverse(counts[label]));
         labels.truncate(most_labels);
-        if history.len() < LEAST_EXAMPLES || labels.len() < if question == Question::Kind { 2 } else { 1 } {
+        if history.len() < LEAST_EXAMPLES
+            || labels.len() < if question == Question::Kind { 2 } else { 1 }
+        {
             return None;
         }
 
-        let features: Vec<Features> =
-            history.par_iter().map(|(issue, _)| question.features(&Text::of(issue), boilerplate)).collect();
+        let features: Vec<Features> = history
+            .par_iter()
+            .map(|(issue, _)| question.features(&Text::of(issue), boilerplate))
+            .collect();
         let vocabulary = Vocabulary::of(&features);
         let example = |(features, (_, own)): (Features, &(&Ticket, Vec<&str>))| Example {
             vector: vocabulary.vector(&features),
-            labels: (0..labels.len()).filter(|&label| own.contains(&labels[label])).collect(),
+            labels: (0..labels.len())
+                .filter(|&label| own.contains(&labels[label]))
+                .collect(),
         };
         let examples: Vec<Example> = features.into_par_iter().zip(history).map(example).collect();
 
         let mut held_back = Vec::new();
-        for fold in if examples.len() < PLENTY { 0 } else { FOLDS - 1 }..FOLDS {
-            let (start, end) = (examples.len() * fold / FOLDS, examples.len() * (fold + 1) / FOLDS);
+        for fold in if examples.len() < PLENTY {
+            0
+        } else {
+            FOLDS - 1
+        }..FOLDS
+        {
+            let (start, end) = (
+                examples.len() * fold / FOLDS,
+                examples.len() * (fold + 1) / FOLDS,
+            );
             let rest: Vec<&Example> = examples[..start].iter().chain(&examples[end..]).collect();
             let weights = Weights::fit(&rest, labels.len(), &vocabulary);
             held_back.extend(examples[start..end].iter().map(|example| {
@@ -106,17 +138,28 @@ impl Classifier {
     }
 
     pub fn guess(&self, text: &Text, boilerplate: &Boilerplate) -> Guess {
-        let vector = self.vocabulary.vector(&self.question.features(text, boilerplate));
+        let vector = self
+            .vocabulary
+            .vector(&self.question.features(text, boilerplate));
         let (label, margin) = self.question.best(&self.weights.scores(&vector));
-        let mut words: Vec<_> =
-            features::own_words(text, boilerplate).filter(|word| !word.is_number()).take(120).collect();
+        let mut words: Vec<_> = features::own_words(text, boilerplate)
+            .filter(|word| !word.is_number())
+            .take(120)
+            .collect();
         words.sort_by_key(|word| word.key);
         words.dedup_by_key(|word| word.key);
         let pull = |key| {
-            let found = View::OF_WORDS.into_iter().filter_map(|view| self.vocabulary.find(view, key));
-            found.map(|(position, rarity)| self.weights.of(label, position) * rarity).reduce(|a, b| a + b)
+            let found = View::OF_WORDS
+                .into_iter()
+                .filter_map(|view| self.vocabulary.find(view, key));
+            found
+                .map(|(position, rarity)| self.weights.of(label, position) * rarity)
+                .reduce(|a, b| a + b)
         };
-        let mut known: Vec<(&str, f32)> = words.iter().filter_map(|word| Some((word.text, pull(word.key)?))).collect();
+        let mut known: Vec<(&str, f32)> = words
+            .iter()
+            .filter_map(|word| Some((word.text, pull(word.key)?)))
+            .collect();
         // Of an empty or foreign text, the margin tells only which label is the commonest.
         let is_familiar = known.len() >= 3 && 3 * known.len() >= words.len();
         known.retain(|(word, pull)| *pull > 0.0 && word.len() > 2);
@@ -124,7 +167,11 @@ impl Classifier {
         Guess {
             label: self.labels[label].clone(),
             standing: self.calibration.judge(margin).filter(|_| is_familiar),
-            words: known.into_iter().take(TELLING_WORDS).map(|(word, _)| word.to_owned()).collect(),
+            words: known
+                .into_iter()
+                .take(TELLING_WORDS)
+                .map(|(word, _)| word.to_owned())
+                .collect(),
         }
     }
 }

@@ -5,21 +5,40 @@ use crate::model::{IssueTemplate, Ticket, same_name};
 use crate::text::regex;
 
 /// The repository's name for the type, and why.
-pub fn by_convention<'a>(issue: &Ticket, roles: &'a Roles, templates: &[IssueTemplate]) -> Option<(&'a str, String)> {
+pub fn by_convention<'a>(
+    issue: &Ticket,
+    roles: &'a Roles,
+    templates: &[IssueTemplate],
+) -> Option<(&'a str, String)> {
     by_template(issue, roles, templates).or_else(|| by_title(issue, roles))
 }
 
 fn of_family(family: Family, roles: &Roles) -> Option<&str> {
-    roles.kinds.iter().find(|kind| Family::of_label(kind) == Some(family)).map(String::as_str)
+    roles
+        .kinds
+        .iter()
+        .find(|kind| Family::of_label(kind) == Some(family))
+        .map(String::as_str)
 }
 
 fn headings(body: &str) -> impl Iterator<Item = String> {
-    let marked = body.lines().map(str::trim).filter(|line| line.starts_with('#') || line.starts_with("**"));
-    marked.map(|line| line.trim_matches(['#', '*', ' ', ':']).to_lowercase()).filter(|text| !text.is_empty())
+    let marked = body
+        .lines()
+        .map(str::trim)
+        .filter(|line| line.starts_with('#') || line.starts_with("**"));
+    marked
+        .map(|line| line.trim_matches(['#', '*', ' ', ':']).to_lowercase())
+        .filter(|text| !text.is_empty())
 }
 
-fn by_template<'a>(issue: &Ticket, roles: &'a Roles, templates: &[IssueTemplate]) -> Option<(&'a str, String)> {
-    let own: Vec<String> = headings(&issue.body).filter(|_| !templates.is_empty()).collect();
+fn by_template<'a>(
+    issue: &Ticket,
+    roles: &'a Roles,
+    templates: &[IssueTemplate],
+) -> Option<(&'a str, String)> {
+    let own: Vec<String> = headings(&issue.body)
+        .filter(|_| !templates.is_empty())
+        .collect();
     let fit = |template: &IssueTemplate| {
         let by_name = || {
             of_family(
@@ -41,26 +60,61 @@ fn by_template<'a>(issue: &Ticket, roles: &'a Roles, templates: &[IssueTemplate]
             .find(|kind| template.marks.iter().any(|mark| same_name(mark, kind)))
             .map(String::as_str)
             .or_else(by_name)?;
-        let prefix = template.title.split('<').next().unwrap_or_default().trim().to_lowercase();
+        let prefix = template
+            .title
+            .split('<')
+            .next()
+            .unwrap_or_default()
+            .trim()
+            .to_lowercase();
         let has_prefix = prefix.len() > 2 && issue.title.to_lowercase().starts_with(&prefix);
         let (all, kept) = (
             headings(&template.body).count(),
-            headings(&template.body).filter(|heading| own.contains(heading)).count(),
+            headings(&template.body)
+                .filter(|heading| own.contains(heading))
+                .count(),
         );
-        (has_prefix || (kept > 0 && 2 * kept >= all))
-            .then(|| ((has_prefix, kept), kind, format!("It follows the template {}", template.path)))
+        (has_prefix || (kept > 0 && 2 * kept >= all)).then(|| {
+            (
+                (has_prefix, kept),
+                kind,
+                format!("It follows the template {}", template.path),
+            )
+        })
     };
     let fits: Vec<_> = templates.iter().filter_map(fit).collect();
     let (best, kind, why) = fits.iter().max_by_key(|(score, ..)| *score)?;
-    fits.iter().all(|(score, other, _)| score < best || other == kind).then(|| (*kind, why.clone()))
+    fits.iter()
+        .all(|(score, other, _)| score < best || other == kind)
+        .then(|| (*kind, why.clone()))
 }
 
 fn by_title<'a>(issue: &Ticket, roles: &'a Roles) -> Option<(&'a str, String)> {
-    let tagged = regex!(r"^\s*(?:[\[(【]([\w ]+)[\])】]|([\w ]+?)(?:\([^)]*\))?!? ?[:：])").captures(&issue.title);
+    let tagged = regex!(r"^\s*(?:[\[(【]([\w ]+)[\])】]|([\w ]+?)(?:\([^)]*\))?!? ?[:：])")
+        .captures(&issue.title);
     let tag = tagged.and_then(|found| {
-        Some((Family::named(&found.get(1).or(found.get(2))?.as_str().trim().to_lowercase())?, found.get(0)?.as_str()))
+        Some((
+            Family::named(
+                &found
+                    .get(1)
+                    .or(found.get(2))?
+                    .as_str()
+                    .trim()
+                    .to_lowercase(),
+            )?,
+            found.get(0)?.as_str(),
+        ))
     });
-    let (family, start) =
-        tag.or_else(|| Some((Family::Question, regex!(r"(?i)^how (to|do|can)\b").find(&issue.title)?.as_str())))?;
-    Some((of_family(family, roles)?, format!("Its title starts with \"{}\"", start.trim())))
+    let (family, start) = tag.or_else(|| {
+        Some((
+            Family::Question,
+            regex!(r"(?i)^how (to|do|can)\b")
+                .find(&issue.title)?
+                .as_str(),
+        ))
+    })?;
+    Some((
+        of_family(family, roles)?,
+        format!("Its title starts with \"{}\"", start.trim()),
+    ))
 }

@@ -59,7 +59,11 @@ pub type Features = Vec<(View, Terms)>;
 /// The line of `assets/cues.txt` that each word or pair of words is on.
 static CUES: LazyLock<FxHashMap<Key, Key>> = LazyLock::new(|| {
     let mut cues = FxHashMap::default();
-    for (line, cue) in include_str!("../../assets/cues.txt").lines().filter(|line| !line.starts_with('#')).zip(1..) {
+    for (line, cue) in include_str!("../../assets/cues.txt")
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .zip(1..)
+    {
         let mut parts = line.split(',');
         let singles = words(parts.next().unwrap_or_default()).map(|word| word.key);
         let pairs = parts.filter_map(|phrase| words(phrase).map(|word| word.key).reduce(pair));
@@ -74,18 +78,26 @@ fn general(word: Word) -> Key {
 }
 
 fn with_pairs(keys: &[Key]) -> Vec<Key> {
-    keys.iter().copied().chain(keys.windows(2).map(|two| pair(two[0], two[1]))).collect()
+    keys.iter()
+        .copied()
+        .chain(keys.windows(2).map(|two| pair(two[0], two[1])))
+        .collect()
 }
 
 fn cues(keys: &[Key]) -> Vec<Key> {
     // The constant lets a single cue count for less than many.
-    keys.iter().filter_map(|key| CUES.get(key).copied()).chain([0]).collect()
+    keys.iter()
+        .filter_map(|key| CUES.get(key).copied())
+        .chain([0])
+        .collect()
 }
 
 /// Of an address, only the host is a word.
 fn prose_keys(line: &str) -> impl Iterator<Item = Key> {
     line.split(' ').flat_map(|part| {
-        let host = part.split_once("://").map(|(_, rest)| rest.split('/').next().unwrap_or(rest));
+        let host = part
+            .split_once("://")
+            .map(|(_, rest)| rest.split('/').next().unwrap_or(rest));
         words(host.unwrap_or(part)).map(general)
     })
 }
@@ -110,13 +122,31 @@ pub fn of_kind(text: &Text, boilerplate: &Boilerplate) -> Features {
         }
         prose.extend(keys.iter().take(PROSE_WORDS - prose.len()));
     }
-    let opening = prose.iter().take(2).fold(key("opening"), |opening, &word| pair(opening, word));
-    layout.extend([pair(key("length"), length.ilog2()), pair(key("code"), code.is_empty().into()), opening]);
+    let opening = prose
+        .iter()
+        .take(2)
+        .fold(key("opening"), |opening, &word| pair(opening, word));
+    layout.extend([
+        pair(key("length"), length.ilog2()),
+        pair(key("code"), code.is_empty().into()),
+        opening,
+    ]);
     let letters = words(&text.title).flat_map(|word| {
-        let chars: Vec<Key> = ['<'].into_iter().chain(word.text.chars()).chain(['>']).map(Key::from).collect();
-        chars.windows(4).map(|four| four.iter().fold(1, |all, &c| pair(all, c))).collect::<Vec<_>>()
+        let chars: Vec<Key> = ['<']
+            .into_iter()
+            .chain(word.text.chars())
+            .chain(['>'])
+            .map(Key::from)
+            .collect();
+        chars
+            .windows(4)
+            .map(|four| four.iter().fold(1, |all, &c| pair(all, c)))
+            .collect::<Vec<_>>()
     });
-    let (own, headline) = (with_pairs(&own), with_pairs(&[&[key("^")], &title[..]].concat()));
+    let (own, headline) = (
+        with_pairs(&own),
+        with_pairs(&[&[key("^")], &title[..]].concat()),
+    );
     let views = [
         (View::All, with_pairs(&[&title[..], &prose].concat())),
         (View::BodyCues, cues(&own)),
@@ -127,22 +157,56 @@ pub fn of_kind(text: &Text, boilerplate: &Boilerplate) -> Features {
         (View::Layout, layout),
         (View::Code, code),
     ];
-    views.into_iter().map(|(view, keys)| (view, counted(keys))).collect()
+    views
+        .into_iter()
+        .map(|(view, keys)| (view, counted(keys)))
+        .collect()
 }
 
 /// The words of the title, then those of the body that are the reporter's own.
-pub fn own_words<'a>(text: &'a Text, boilerplate: &'a Boilerplate) -> impl Iterator<Item = Word<'a>> {
-    let body = text.lines().filter(|line| boilerplate.is_own(line)).flat_map(|line| words(line.text));
-    words(&text.title).chain(body).filter(|word| word.text != "?")
+pub fn own_words<'a>(
+    text: &'a Text,
+    boilerplate: &'a Boilerplate,
+) -> impl Iterator<Item = Word<'a>> {
+    let body = text
+        .lines()
+        .filter(|line| boilerplate.is_own(line))
+        .flat_map(|line| words(line.text));
+    words(&text.title)
+        .chain(body)
+        .filter(|word| word.text != "?")
 }
 
 /// What an issue is about, for its area and for finding its like.
 pub fn topic(text: &Text, boilerplate: &Boilerplate) -> Terms {
-    let own: Vec<Line> = text.lines().filter(|line| boilerplate.is_own(line)).collect();
-    let keys = |text| words(text).filter(|word| word.text != "?").map(|word| word.key);
-    let mut terms = counted(own.iter().flat_map(|line| keys(line.text)).take(TOPIC_WORDS).collect());
-    let traces = own.iter().filter(|line| line.is_trace()).take(SHORT_LINES).map(Line::shape);
-    terms.extend(counted(keys(&text.title).chain(traces).collect()).into_iter().map(|(key, _)| (key, EMPHASIS)));
+    let own: Vec<Line> = text
+        .lines()
+        .filter(|line| boilerplate.is_own(line))
+        .collect();
+    let keys = |text| {
+        words(text)
+            .filter(|word| word.text != "?")
+            .map(|word| word.key)
+    };
+    let mut terms = counted(
+        own.iter()
+            .flat_map(|line| keys(line.text))
+            .take(TOPIC_WORDS)
+            .collect(),
+    );
+    let traces = own
+        .iter()
+        .filter(|line| line.is_trace())
+        .take(SHORT_LINES)
+        .map(Line::shape);
+    terms.extend(
+        counted(keys(&text.title).chain(traces).collect())
+            .into_iter()
+            .map(|(key, _)| (key, EMPHASIS)),
+    );
     terms.sort_by_key(|(key, _)| *key);
-    terms.chunk_by(|a, b| a.0 == b.0).map(|run| (run[0].0, run.iter().map(|(_, weight)| weight).sum())).collect()
+    terms
+        .chunk_by(|a, b| a.0 == b.0)
+        .map(|run| (run[0].0, run.iter().map(|(_, weight)| weight).sum()))
+        .collect()
 }

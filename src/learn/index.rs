@@ -39,27 +39,45 @@ impl Index {
         let vector = |topic: &&Terms| {
             let weigh = |(key, weight): &(Key, f32)| {
                 let (term, count) = terms[key];
-                (term, weight * (1.0 + known.max(1) as f32 / count.max(1) as f32).ln())
+                (
+                    term,
+                    weight * (1.0 + known.max(1) as f32 / count.max(1) as f32).ln(),
+                )
             };
             let mut vector: Vec<(u32, f32)> = topic.iter().map(weigh).collect();
-            let length = vector.iter().map(|(_, value)| value * value).sum::<f32>().sqrt();
+            let length = vector
+                .iter()
+                .map(|(_, value)| value * value)
+                .sum::<f32>()
+                .sqrt();
             vector.iter_mut().for_each(|(_, value)| *value /= length);
             vector
         };
-        let (vectors, mut postings): (Vec<_>, _) =
-            (topics.par_iter().map(vector).collect(), vec![Vec::new(); terms.len()]);
+        let (vectors, mut postings): (Vec<_>, _) = (
+            topics.par_iter().map(vector).collect(),
+            vec![Vec::new(); terms.len()],
+        );
         for (vector, issue) in vectors.iter().zip(0..) {
-            vector.iter().for_each(|&(term, value)| postings[term as usize].push((issue, value)));
+            vector
+                .iter()
+                .for_each(|&(term, value)| postings[term as usize].push((issue, value)));
         }
         Self { vectors, postings }
     }
 
     pub fn scratch(&self) -> Scratch {
-        Scratch { by_issue: vec![0.0; self.vectors.len()], by_term: vec![0.0; self.postings.len()] }
+        Scratch {
+            by_issue: vec![0.0; self.vectors.len()],
+            by_term: vec![0.0; self.postings.len()],
+        }
     }
 
     /// Best first.
-    pub fn nearest_older(&self, issue: usize, Scratch { by_issue, by_term }: &mut Scratch) -> Vec<(usize, f32)> {
+    pub fn nearest_older(
+        &self,
+        issue: usize,
+        Scratch { by_issue, by_term }: &mut Scratch,
+    ) -> Vec<(usize, f32)> {
         let mut query = self.vectors[issue].clone();
         query.sort_by(|a, b| b.1.total_cmp(&a.1));
         let (mut found, mut budget) = (Vec::new(), BUDGET);
@@ -79,17 +97,25 @@ impl Index {
                 by_issue[other as usize] += value * theirs;
             }
         }
-        let mut scored: Vec<(usize, f32)> =
-            found.into_iter().map(|other| (other, std::mem::take(&mut by_issue[other]))).collect();
-        let best_first = |a: &(usize, f32), b: &(usize, f32)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
+        let mut scored: Vec<(usize, f32)> = found
+            .into_iter()
+            .map(|other| (other, std::mem::take(&mut by_issue[other])))
+            .collect();
+        let best_first =
+            |a: &(usize, f32), b: &(usize, f32)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
         if scored.len() > CANDIDATES {
             scored.select_nth_unstable_by(CANDIDATES, best_first);
             scored.truncate(CANDIDATES);
         }
         for (other, score) in &mut scored {
-            *score = self.vectors[*other].iter().map(|&(term, value)| value * by_term[term as usize]).sum();
+            *score = self.vectors[*other]
+                .iter()
+                .map(|&(term, value)| value * by_term[term as usize])
+                .sum();
         }
-        query.iter().for_each(|&(term, _)| by_term[term as usize] = 0.0);
+        query
+            .iter()
+            .for_each(|&(term, _)| by_term[term as usize] = 0.0);
         scored.sort_by(best_first);
         scored
     }

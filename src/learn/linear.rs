@@ -22,11 +22,18 @@ impl Vocabulary {
     pub fn of(examples: &[Features]) -> Self {
         let mut counts = FxHashMap::<Key, u32>::default();
         for (view, terms) in examples.iter().flatten() {
-            terms.iter().for_each(|(term, _)| *counts.entry(view.feature(*term)).or_default() += 1);
+            terms
+                .iter()
+                .for_each(|(term, _)| *counts.entry(view.feature(*term)).or_default() += 1);
         }
         let rarity = |count: u32| 1.0 + ((examples.len() + 1) as f32 / (count + 1) as f32).ln();
         let shared = counts.into_iter().filter(|(_, count)| *count >= 2);
-        Self(shared.zip(1..).map(|((feature, count), position)| (feature, (position, rarity(count)))).collect())
+        Self(
+            shared
+                .zip(1..)
+                .map(|((feature, count), position)| (feature, (position, rarity(count))))
+                .collect(),
+        )
     }
 
     pub fn find(&self, view: View, term: Key) -> Option<(u32, f32)> {
@@ -39,10 +46,23 @@ impl Vocabulary {
             let start = vector.len();
             vector.extend(terms.iter().filter_map(|&(term, weight)| {
                 let (position, rarity) = self.find(*view, term)?;
-                Some((position, if view.favours_rare() { weight * rarity } else { weight }))
+                Some((
+                    position,
+                    if view.favours_rare() {
+                        weight * rarity
+                    } else {
+                        weight
+                    },
+                ))
             }));
-            let length = vector[start..].iter().map(|(_, value)| value * value).sum::<f32>().sqrt();
-            vector[start..].iter_mut().for_each(|(_, value)| *value *= view.weight() / length);
+            let length = vector[start..]
+                .iter()
+                .map(|(_, value)| value * value)
+                .sum::<f32>()
+                .sqrt();
+            vector[start..]
+                .iter_mut()
+                .for_each(|(_, value)| *value *= view.weight() / length);
         }
         vector
     }
@@ -59,12 +79,20 @@ pub struct Example {
 pub struct Weights(Vec<Vec<f32>>);
 
 fn dot(weights: &[f32], vector: &Vector) -> f32 {
-    vector.iter().map(|&(position, value)| weights[position as usize] * value).sum()
+    vector
+        .iter()
+        .map(|&(position, value)| weights[position as usize] * value)
+        .sum()
 }
 
 impl Weights {
     pub fn fit(examples: &[&Example], labels: usize, vocabulary: &Vocabulary) -> Self {
-        Self((0..labels).into_par_iter().map(|label| fit(examples, label, vocabulary.0.len() + 1)).collect())
+        Self(
+            (0..labels)
+                .into_par_iter()
+                .map(|label| fit(examples, label, vocabulary.0.len() + 1))
+                .collect(),
+        )
     }
 
     /// Above zero, a label is likelier than not.
@@ -82,10 +110,21 @@ fn leanings(examples: &[&Example], label: usize, features: usize) -> Vec<f32> {
     let mut counts = vec![[1.0f32; 2]; features];
     for example in examples {
         let side = usize::from(example.labels.contains(&label));
-        example.vector.iter().for_each(|&(position, _)| counts[position as usize][side] += 1.0);
+        example
+            .vector
+            .iter()
+            .for_each(|&(position, _)| counts[position as usize][side] += 1.0);
     }
-    let [without, with] = [0, 1].map(|side| counts.iter().map(|count| f64::from(count[side])).sum::<f64>() as f32);
-    let mut leanings: Vec<f32> = counts.iter().map(|count| (count[1] / with * without / count[0]).ln().abs()).collect();
+    let [without, with] = [0, 1].map(|side| {
+        counts
+            .iter()
+            .map(|count| f64::from(count[side]))
+            .sum::<f64>() as f32
+    });
+    let mut leanings: Vec<f32> = counts
+        .iter()
+        .map(|count| (count[1] / with * without / count[0]).ln().abs())
+        .collect();
     leanings[0] = 1.0;
     leanings
 }
@@ -93,17 +132,26 @@ fn leanings(examples: &[&Example], label: usize, features: usize) -> Vec<f32> {
 /// Dual coordinate descent on the squared hinge loss (Hsieh and others, 2008).
 fn fit(examples: &[&Example], label: usize, features: usize) -> Vec<f32> {
     let leanings = leanings(examples, label, features);
-    let size =
-        |example: &&Example| example.vector.iter().map(|&(at, value)| leanings[at as usize] * value * value).sum();
+    let size = |example: &&Example| {
+        example
+            .vector
+            .iter()
+            .map(|&(at, value)| leanings[at as usize] * value * value)
+            .sum()
+    };
     let sizes: Vec<f32> = examples.iter().map(size).collect();
     let (mut weights, mut duals) = (vec![0.0; features], vec![0.0f32; examples.len()]);
-    let (mut order, mut shuffler) = (Vec::from_iter(0..examples.len()), fastrand::Rng::with_seed(0));
+    let (mut order, mut shuffler) = (
+        Vec::from_iter(0..examples.len()),
+        fastrand::Rng::with_seed(0),
+    );
     for _ in 0..PASSES {
         shuffler.shuffle(&mut order);
         for &index in &order {
             let Example { vector, labels } = examples[index];
             let side = if labels.contains(&label) { 1.0 } else { -1.0 };
-            let step = ((1.0 - side * dot(&weights, vector) - duals[index]) / (sizes[index] + 1.0)).max(-duals[index]);
+            let step = ((1.0 - side * dot(&weights, vector) - duals[index]) / (sizes[index] + 1.0))
+                .max(-duals[index]);
             if step != 0.0 {
                 duals[index] += step;
                 for &(at, value) in vector {

@@ -56,7 +56,10 @@ impl Habits {
     /// From issues oldest first.
     pub fn learn(issues: &[&Ticket], roles: &Roles, templates: &[IssueTemplate]) -> Self {
         let boilerplate = Boilerplate::find(issues, templates);
-        let kinds = issues.iter().map(|&issue| (issue, roles.kinds_of(issue))).filter(|(_, kinds)| !kinds.is_empty());
+        let kinds = issues
+            .iter()
+            .map(|&issue| (issue, roles.kinds_of(issue)))
+            .filter(|(_, kinds)| !kinds.is_empty());
         // An issue that was given a type and no area shows that not every issue has one.
         let areas = issues.iter().map(|&issue| (issue, roles.areas_of(issue)));
         let areas = areas.filter(|(issue, areas)| !areas.is_empty() || roles.has_type(issue));
@@ -68,11 +71,20 @@ impl Habits {
     }
 
     pub fn kind(&self, issue: &Ticket) -> Option<Guess> {
-        Some(self.kinds.as_ref()?.guess(&Text::of(issue), &self.boilerplate))
+        Some(
+            self.kinds
+                .as_ref()?
+                .guess(&Text::of(issue), &self.boilerplate),
+        )
     }
 
     pub fn area(&self, issue: &Ticket) -> Option<Guess> {
-        Some(self.areas.as_ref()?.guess(&Text::of(issue), &self.boilerplate)).filter(|guess| guess.standing.is_some())
+        Some(
+            self.areas
+                .as_ref()?
+                .guess(&Text::of(issue), &self.boilerplate),
+        )
+        .filter(|guess| guess.standing.is_some())
     }
 
     fn topic(&self, issue: &Ticket) -> Terms {
@@ -80,14 +92,29 @@ impl Habits {
     }
 
     /// For the issues at the positions wanted, from an index of them all.
-    fn likenesses(&self, issues: &[&Ticket], index: &Index, is_wanted: impl Fn(usize) -> bool) -> Insights {
+    fn likenesses(
+        &self,
+        issues: &[&Ticket],
+        index: &Index,
+        is_wanted: impl Fn(usize) -> bool,
+    ) -> Insights {
         let search = |scratch: &mut index::Scratch, at: usize| {
             let nearest = index.nearest_older(at, scratch);
-            let close = nearest.iter().take(3).filter(|(_, score)| *score > 0.8).map(|(other, _)| issues[*other]);
-            let repeats =
-                close.filter(|other| self.are_verbatim(issues[at], other)).min_by_key(|other| !other.is_open());
-            let similar =
-                nearest.iter().take(NEIGHBOURS).map(|&(other, score)| Similar { number: issues[other].number, score });
+            let close = nearest
+                .iter()
+                .take(3)
+                .filter(|(_, score)| *score > 0.8)
+                .map(|(other, _)| issues[*other]);
+            let repeats = close
+                .filter(|other| self.are_verbatim(issues[at], other))
+                .min_by_key(|other| !other.is_open());
+            let similar = nearest
+                .iter()
+                .take(NEIGHBOURS)
+                .map(|&(other, score)| Similar {
+                    number: issues[other].number,
+                    score,
+                });
             (
                 issues[at].number,
                 Insight {
@@ -98,7 +125,11 @@ impl Habits {
             )
         };
         let positions: Vec<usize> = (0..issues.len()).filter(|&at| is_wanted(at)).collect();
-        positions.into_par_iter().with_min_len(256).map_init(|| index.scratch(), search).collect()
+        positions
+            .into_par_iter()
+            .with_min_len(256)
+            .map_init(|| index.scratch(), search)
+            .collect()
     }
 
     /// Whether two issues say the same in nearly the same words, and enough of them to rule out chance.
@@ -108,16 +139,22 @@ impl Habits {
             [&a, &b].map(|text| {
                 let all = features::own_words(text, &self.boilerplate);
                 let length = if title_only {
-                    words::words(&text.title).filter(|word| word.text != "?").count()
+                    words::words(&text.title)
+                        .filter(|word| word.text != "?")
+                        .count()
                 } else {
                     usize::MAX
                 };
-                all.take(length).map(|word| word.key).collect::<BTreeSet<_>>()
+                all.take(length)
+                    .map(|word| word.key)
+                    .collect::<BTreeSet<_>>()
             })
         });
         let shared = bodies[0].intersection(&bodies[1]).count();
         // One word of a title, such as a version or a platform, is often all that tells two issues apart.
-        titles[0] == titles[1] && shared >= 8 && 10 * shared >= 9 * bodies[0].union(&bodies[1]).count()
+        titles[0] == titles[1]
+            && shared >= 8
+            && 10 * shared >= 9 * bodies[0].union(&bodies[1]).count()
     }
 }
 
@@ -138,33 +175,68 @@ impl Memory {
     pub fn update(&mut self, snapshot: &Snapshot, insights: &mut Insights) -> bool {
         let (issues, roles) = (in_time_order(snapshot), Roles::of(snapshot));
         let mark = |issue: &Ticket| {
-            fingerprint((&issue.title, &issue.body, &issue.labels, &issue.issue_type, issue.is_open()))
+            fingerprint((
+                &issue.title,
+                &issue.body,
+                &issue.labels,
+                &issue.issue_type,
+                issue.is_open(),
+            ))
         };
         let is_known = |issue: &Ticket| {
-            self.topics.get(&issue.number).is_some_and(|(known, _)| *known == mark(issue))
+            self.topics
+                .get(&issue.number)
+                .is_some_and(|(known, _)| *known == mark(issue))
                 && issue.is_open() == insights.contains_key(&issue.number)
         };
-        let mut changed: Vec<&Ticket> = issues.iter().copied().filter(|issue| !is_known(issue)).collect();
-        let (before, premises) = (self.topics.len(), fingerprint((&roles, &snapshot.templates)));
-        self.topics.retain(|number, _| snapshot.tickets.contains_key(number));
+        let mut changed: Vec<&Ticket> = issues
+            .iter()
+            .copied()
+            .filter(|issue| !is_known(issue))
+            .collect();
+        let (before, premises) = (
+            self.topics.len(),
+            fingerprint((&roles, &snapshot.templates)),
+        );
+        self.topics
+            .retain(|number, _| snapshot.tickets.contains_key(number));
         let changes = changed.len() + before - self.topics.len();
         if changes == 0 && premises == self.premises {
             return false;
         }
         self.drift += changes;
-        if premises != self.premises || issues.len() <= ALWAYS_RELEARN || 50 * self.drift > issues.len() {
-            *self = Self { premises, habits: Habits::learn(&issues, &roles, &snapshot.templates), ..Self::default() };
+        if premises != self.premises
+            || issues.len() <= ALWAYS_RELEARN
+            || 50 * self.drift > issues.len()
+        {
+            *self = Self {
+                premises,
+                habits: Habits::learn(&issues, &roles, &snapshot.templates),
+                ..Self::default()
+            };
             changed.clone_from(&issues);
         }
         let topic = |issue: &&Ticket| (issue.number, (mark(issue), self.habits.topic(issue)));
-        self.topics.extend(changed.par_iter().map(topic).collect::<Vec<_>>());
+        self.topics
+            .extend(changed.par_iter().map(topic).collect::<Vec<_>>());
 
         changed.retain(|issue| issue.is_open());
-        let mut fresh = self.likenesses(snapshot, &changed.iter().map(|issue| issue.number).collect());
+        let mut fresh = self.likenesses(
+            snapshot,
+            &changed.iter().map(|issue| issue.number).collect(),
+        );
         fresh.par_iter_mut().for_each(|(number, insight)| {
             let issue = &snapshot.tickets[number];
-            insight.kind = if roles.has_type(issue) { None } else { self.habits.kind(issue) };
-            insight.area = if roles.areas_of(issue).is_empty() { self.habits.area(issue) } else { None };
+            insight.kind = if roles.has_type(issue) {
+                None
+            } else {
+                self.habits.kind(issue)
+            };
+            insight.area = if roles.areas_of(issue).is_empty() {
+                self.habits.area(issue)
+            } else {
+                None
+            };
         });
         insights.retain(|number, _| snapshot.ticket(*number).is_some_and(Ticket::is_open));
         insights.extend(fresh);
@@ -174,7 +246,13 @@ impl Memory {
     /// The similar older issues of each issue wanted, open or closed. The memory must be up to date.
     pub fn likenesses(&self, snapshot: &Snapshot, wanted: &BTreeSet<u64>) -> Insights {
         let issues = in_time_order(snapshot);
-        let topics: Vec<&Terms> = issues.iter().map(|issue| &self.topics[&issue.number].1).collect();
-        self.habits.likenesses(&issues, &Index::new(&topics, topics.len()), |at| wanted.contains(&issues[at].number))
+        let topics: Vec<&Terms> = issues
+            .iter()
+            .map(|issue| &self.topics[&issue.number].1)
+            .collect();
+        self.habits
+            .likenesses(&issues, &Index::new(&topics, topics.len()), |at| {
+                wanted.contains(&issues[at].number)
+            })
     }
 }

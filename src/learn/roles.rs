@@ -20,8 +20,10 @@ impl Family {
     pub fn named(words: &str) -> Option<Self> {
         Some(match words.strip_suffix('s').unwrap_or(words) {
             "bug" | "bug report" | "defect" | "fix" | "bugfix" | "缺陷" => Self::Bug,
-            "feature" | "feat" | "feature request" | "new feature" | "enhancement" | "improvement" | "proposal"
-            | "suggestion" | "idea" | "rfc" | "新功能" => Self::Feature,
+            "feature" | "feat" | "feature request" | "new feature" | "enhancement"
+            | "improvement" | "proposal" | "suggestion" | "idea" | "rfc" | "新功能" => {
+                Self::Feature
+            }
             "question" | "support" | "usage" | "discussion" | "问题咨询" => Self::Question,
             "documentation" | "doc" => Self::Docs,
             "task" | "chore" => Self::Task,
@@ -36,15 +38,29 @@ impl Family {
 }
 
 fn plain(text: &str) -> String {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+    text.split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// `Type: Bug`, `kind/bug`, `[Type] Bug` and `C-bug` each have a namespace and a value. Emoji are dropped.
 fn parts(label: &str) -> (String, String) {
-    let label = regex!(r"(^|\s):[\w+-]+:(\s|$)").replace_all(label, " ").to_lowercase();
-    let split = regex!(r"^\W*(?:([^:/\]]+)[:/\]]|(\w|type|kind|issue|area|status)[-_. ])(.*\w.*)$").captures(&label);
+    let label = regex!(r"(^|\s):[\w+-]+:(\s|$)")
+        .replace_all(label, " ")
+        .to_lowercase();
+    let split = regex!(r"^\W*(?:([^:/\]]+)[:/\]]|(\w|type|kind|issue|area|status)[-_. ])(.*\w.*)$")
+        .captures(&label);
     match split {
-        Some(found) => (plain(found.get(1).or(found.get(2)).map_or("", |part| part.as_str())), plain(&found[3])),
+        Some(found) => (
+            plain(
+                found
+                    .get(1)
+                    .or(found.get(2))
+                    .map_or("", |part| part.as_str()),
+            ),
+            plain(&found[3]),
+        ),
         None => (String::new(), plain(&label)),
     }
 }
@@ -80,7 +96,11 @@ impl Roles {
     pub fn of(snapshot: &Snapshot) -> Self {
         let settings = &snapshot.settings.issues;
         let listed = |list: &[String], name: &str| list.iter().any(|entry| same_name(entry, name));
-        let defined = snapshot.repository.iter().flat_map(|repository| &repository.labels).map(|label| &label.name);
+        let defined = snapshot
+            .repository
+            .iter()
+            .flat_map(|repository| &repository.labels)
+            .map(|label| &label.name);
         let transient = often_removed(snapshot);
         let names: Vec<&String> = defined
             .filter(|name| !listed(&settings.ignore_labels, name) && !settings.is_turn_label(name))
@@ -89,7 +109,10 @@ impl Roles {
 
         let mut families = BTreeMap::<String, BTreeSet<Family>>::new();
         for name in &names {
-            families.entry(parts(name).0).or_default().extend(Family::of_label(name));
+            families
+                .entry(parts(name).0)
+                .or_default()
+                .extend(Family::of_label(name));
         }
         let is_type = |name: &String| match parts(name).0.as_str() {
             _ if !settings.type_labels.is_empty() => listed(&settings.type_labels, name),
@@ -99,31 +122,64 @@ impl Roles {
             }
             namespace => namespace.is_empty() && Family::of_label(name).is_some(),
         };
-        let (type_labels, mut areas): (BTreeSet<_>, BTreeSet<_>) = names.into_iter().cloned().partition(is_type);
+        let (type_labels, mut areas): (BTreeSet<_>, BTreeSet<_>) =
+            names.into_iter().cloned().partition(is_type);
         areas.retain(|name| !transient.contains(name.as_str()));
 
         // A repository that has moved to issue types shows it in its newest issues.
-        let has_label = |issue: &Ticket| issue.labels.iter().any(|label| type_labels.contains(label));
-        let typed = snapshot.issues().rev().filter(|issue| issue.issue_type.is_some() || has_label(issue));
-        let lead: isize = typed.take(200).map(|issue| if issue.issue_type.is_some() { 1 } else { -1 }).sum();
+        let has_label =
+            |issue: &Ticket| issue.labels.iter().any(|label| type_labels.contains(label));
+        let typed = snapshot
+            .issues()
+            .rev()
+            .filter(|issue| issue.issue_type.is_some() || has_label(issue));
+        let lead: isize = typed
+            .take(200)
+            .map(|issue| if issue.issue_type.is_some() { 1 } else { -1 })
+            .sum();
         let kinds = match lead > 0 {
-            true => snapshot.issues().filter_map(|issue| issue.issue_type.clone()).collect(),
+            true => snapshot
+                .issues()
+                .filter_map(|issue| issue.issue_type.clone())
+                .collect(),
             false => type_labels.clone(),
         };
-        Self { kinds, native: lead > 0, type_labels, areas }
+        Self {
+            kinds,
+            native: lead > 0,
+            type_labels,
+            areas,
+        }
     }
 
     pub fn has_type(&self, issue: &Ticket) -> bool {
-        issue.issue_type.is_some() || issue.labels.iter().any(|label| self.type_labels.contains(label))
+        issue.issue_type.is_some()
+            || issue
+                .labels
+                .iter()
+                .any(|label| self.type_labels.contains(label))
     }
 
     pub fn kinds_of<'a>(&self, issue: &'a Ticket) -> Vec<&'a str> {
-        let given = if self.native { issue.issue_type.as_slice() } else { &issue.labels };
-        given.iter().filter(|name| self.kinds.contains(*name)).map(String::as_str).collect()
+        let given = if self.native {
+            issue.issue_type.as_slice()
+        } else {
+            &issue.labels
+        };
+        given
+            .iter()
+            .filter(|name| self.kinds.contains(*name))
+            .map(String::as_str)
+            .collect()
     }
 
     pub fn areas_of<'a>(&self, issue: &'a Ticket) -> Vec<&'a str> {
-        issue.labels.iter().filter(|label| self.areas.contains(*label)).map(String::as_str).collect()
+        issue
+            .labels
+            .iter()
+            .filter(|label| self.areas.contains(*label))
+            .map(String::as_str)
+            .collect()
     }
 }
 

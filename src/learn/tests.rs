@@ -13,9 +13,19 @@ pub fn repository(tickets: Vec<Ticket>, labels: &[&str]) -> Snapshot {
 }
 
 fn numbered(number: u64, title: &str, body: &str, labels: &[&str]) -> Ticket {
-    let state = if labels.is_empty() { State::Open } else { State::Closed(None) };
+    let state = if labels.is_empty() {
+        State::Open
+    } else {
+        State::Closed(None)
+    };
     let labels = labels.iter().map(ToString::to_string).collect();
-    Ticket { number, labels, state, created_at: days_ago(5000 - number as i64), ..issue(title, body) }
+    Ticket {
+        number,
+        labels,
+        state,
+        created_at: days_ago(5000 - number as i64),
+        ..issue(title, body)
+    }
 }
 
 /// Issues whose words follow their kind and area, or with `noise`, whose labels are drawn by lot.
@@ -24,35 +34,67 @@ fn history(count: u64, noise: bool) -> Vec<Ticket> {
         ("kind/bug", "crashes fails broken error wrong 崩溃了"),
         ("kind/feature", "add support allow option wish 希望支持"),
     ];
-    let areas = [("area/net", "socket proxy timeout dns"), ("area/ui", "button colour window font")];
+    let areas = [
+        ("area/net", "socket proxy timeout dns"),
+        ("area/ui", "button colour window font"),
+    ];
     let mut lot = fastrand::Rng::with_seed(7);
     let mut one = |number| {
         let (kind, area) = (kinds[lot.usize(..2)], areas[lot.usize(..2)]);
-        let pool: Vec<&str> =
-            [kind.1, area.1, "the when my after file project"].iter().flat_map(|words| words.split(' ')).collect();
-        let mut text = |length| (0..length).map(|_| pool[lot.usize(..pool.len())]).collect::<Vec<_>>().join(" ");
+        let pool: Vec<&str> = [kind.1, area.1, "the when my after file project"]
+            .iter()
+            .flat_map(|words| words.split(' '))
+            .collect();
+        let mut text = |length| {
+            (0..length)
+                .map(|_| pool[lot.usize(..pool.len())])
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
         let (title, body) = (text(4), text(25));
         numbered(
             number,
             &title,
             &body,
-            &[if noise { kinds[lot.usize(..2)].0 } else { kind.0 }, area.0, "priority: high"],
+            &[
+                if noise {
+                    kinds[lot.usize(..2)].0
+                } else {
+                    kind.0
+                },
+                area.0,
+                "priority: high",
+            ],
         )
     };
     (1..=count).map(&mut one).collect()
 }
 
-const LABELS: [&str; 5] = ["kind/bug", "kind/feature", "area/net", "area/ui", "priority: high"];
+const LABELS: [&str; 5] = [
+    "kind/bug",
+    "kind/feature",
+    "area/net",
+    "area/ui",
+    "priority: high",
+];
 
 fn insights(history: Vec<Ticket>, open: &[(&str, &str)]) -> Vec<Insight> {
-    let open = open.iter().zip(3000..).map(|((title, body), number)| numbered(number, title, body, &[]));
+    let open = open
+        .iter()
+        .zip(3000..)
+        .map(|((title, body), number)| numbered(number, title, body, &[]));
     let mut insights = Insights::new();
-    Memory::default().update(&repository(history.into_iter().chain(open).collect(), &LABELS), &mut insights);
+    Memory::default().update(
+        &repository(history.into_iter().chain(open).collect(), &LABELS),
+        &mut insights,
+    );
     insights.into_values().collect()
 }
 
 fn verdict(guess: &Option<Guess>) -> Option<(&str, Confidence)> {
-    guess.as_ref().and_then(|guess| Some((guess.label.as_str(), guess.standing?.0)))
+    guess
+        .as_ref()
+        .and_then(|guess| Some((guess.label.as_str(), guess.standing?.0)))
 }
 
 #[test]
@@ -64,11 +106,22 @@ fn type_labels_are_found_in_any_spelling_and_workflow_labels_are_left_out() {
         ["C-bug", "C-enhancement"],
         ["🐛 Bug", ":sparkles: feature request"],
     ] {
-        let others =
-            ["stale", "wontfix", "P-high", "good first issue", "needs-info", "priority/critical", "A-net", "docker"];
+        let others = [
+            "stale",
+            "wontfix",
+            "P-high",
+            "good first issue",
+            "needs-info",
+            "priority/critical",
+            "A-net",
+            "docker",
+        ];
         let roles = Roles::of(&repository(Vec::new(), &[&kinds[..], &others].concat()));
         assert_eq!(roles.kinds, kinds.map(str::to_owned).into());
-        assert_eq!(roles.areas_of(&numbered(1, "", "", &others)), ["A-net", "docker"]);
+        assert_eq!(
+            roles.areas_of(&numbered(1, "", "", &others)),
+            ["A-net", "docker"]
+        );
     }
 }
 
@@ -77,20 +130,39 @@ fn kind_and_area_are_learned_with_their_telling_words() {
     let found = insights(
         history(200, false),
         &[
-            ("proxy crashes broken", "the socket fails error wrong 崩溃了 after timeout dns crashes broken"),
-            ("希望支持 font", "希望支持 button colour option add allow wish"),
+            (
+                "proxy crashes broken",
+                "the socket fails error wrong 崩溃了 after timeout dns crashes broken",
+            ),
+            (
+                "希望支持 font",
+                "希望支持 button colour option add allow wish",
+            ),
         ],
     );
-    assert_eq!(verdict(&found[0].kind), Some(("kind/bug", Confidence::High)));
+    assert_eq!(
+        verdict(&found[0].kind),
+        Some(("kind/bug", Confidence::High))
+    );
     assert_eq!(verdict(&found[0].area).unwrap().0, "area/net");
-    assert!(found[0].kind.as_ref().unwrap().words.contains(&"crashes".to_owned()));
+    assert!(
+        found[0]
+            .kind
+            .as_ref()
+            .unwrap()
+            .words
+            .contains(&"crashes".to_owned())
+    );
     assert_eq!(verdict(&found[1].kind).unwrap().0, "kind/feature");
 }
 
 #[test]
 fn labels_drawn_by_lot_never_give_a_confident_guess() {
     let probes = history(260, false).split_off(200);
-    let open: Vec<(&str, &str)> = probes.iter().map(|issue| (issue.title.as_str(), issue.body.as_str())).collect();
+    let open: Vec<(&str, &str)> = probes
+        .iter()
+        .map(|issue| (issue.title.as_str(), issue.body.as_str()))
+        .collect();
     assert!(
         insights(history(200, true), &open)
             .iter()
@@ -101,17 +173,34 @@ fn labels_drawn_by_lot_never_give_a_confident_guess() {
 #[test]
 fn what_history_cannot_speak_to_is_an_abstention() {
     let log = "2026-01-01 INFO worker 17 heartbeat\n".repeat(1800);
-    let strange = [("", ""), ("?", ""), ("启动时窗口闪烁", "升级以后每次打开都会这样"), ("log", &log)];
+    let strange = [
+        ("", ""),
+        ("?", ""),
+        ("启动时窗口闪烁", "升级以后每次打开都会这样"),
+        ("log", &log),
+    ];
     assert!(
         insights(history(200, false), &strange)
             .iter()
             .all(|insight| verdict(&insight.kind).is_none() && insight.area.is_none())
     );
     let only = |labels: &[&str]| {
-        history(200, false).into_iter().map(|old| numbered(old.number, &old.title, &old.body, labels)).collect()
+        history(200, false)
+            .into_iter()
+            .map(|old| numbered(old.number, &old.title, &old.body, labels))
+            .collect()
     };
-    for thin in [Vec::new(), history(12, false), only(&["kind/bug"]), only(&["priority: high"])] {
-        assert!(insights(thin, &[("proxy crashes", "the socket fails with error")])[0].kind.is_none());
+    for thin in [
+        Vec::new(),
+        history(12, false),
+        only(&["kind/bug"]),
+        only(&["priority: high"]),
+    ] {
+        assert!(
+            insights(thin, &[("proxy crashes", "the socket fails with error")])[0]
+                .kind
+                .is_none()
+        );
     }
 }
 
@@ -124,11 +213,31 @@ fn a_shared_trace_counts_and_a_shared_template_does_not() {
     };
     let trace = "TypeError: cannot read frobnicator of undefined\nat render (view.js:12)";
     let mut old: Vec<Ticket> = (1..=30)
-        .map(|n| numbered(n, &format!("topic{n}"), &form(&format!("{0}x {0}y", "z".repeat(n as usize))), &["kind/bug"]))
+        .map(|n| {
+            numbered(
+                n,
+                &format!("topic{n}"),
+                &form(&format!("{0}x {0}y", "z".repeat(n as usize))),
+                &["kind/bug"],
+            )
+        })
         .collect();
     old.push(numbered(31, "Blank page", trace, &["kind/bug"]));
-    let found = insights(old, &[("Nothing appears", &form(trace)), ("Unrelated", &form("banana"))]);
-    assert_eq!(found[0].similar.iter().map(|similar| similar.number).collect::<Vec<_>>(), [31]);
+    let found = insights(
+        old,
+        &[
+            ("Nothing appears", &form(trace)),
+            ("Unrelated", &form("banana")),
+        ],
+    );
+    assert_eq!(
+        found[0]
+            .similar
+            .iter()
+            .map(|similar| similar.number)
+            .collect::<Vec<_>>(),
+        [31]
+    );
     assert!(found[1].similar.is_empty() && found.iter().all(|insight| insight.repeats.is_none()));
 }
 
@@ -143,19 +252,36 @@ fn only_a_resubmission_repeats() {
         ("Help", ""),
     ];
     assert_eq!(
-        insights(Vec::new(), &open).iter().map(|insight| insight.repeats).collect::<Vec<_>>(),
+        insights(Vec::new(), &open)
+            .iter()
+            .map(|insight| insight.repeats)
+            .collect::<Vec<_>>(),
         [None, Some(3000), None, None, None]
     );
 }
 
 #[test]
 fn a_small_change_updates_only_its_issue() {
-    let (mut snapshot, mut memory, mut insights) =
-        (repository(history(1100, false), &LABELS), Memory::default(), Insights::new());
+    let (mut snapshot, mut memory, mut insights) = (
+        repository(history(1100, false), &LABELS),
+        Memory::default(),
+        Insights::new(),
+    );
     assert!(memory.update(&snapshot, &mut insights) && !memory.update(&snapshot, &mut insights));
-    snapshot.tickets.insert(3000, Arc::new(numbered(3000, "proxy crashes", "socket fails with error", &[])));
+    snapshot.tickets.insert(
+        3000,
+        Arc::new(numbered(
+            3000,
+            "proxy crashes",
+            "socket fails with error",
+            &[],
+        )),
+    );
     assert!(memory.update(&snapshot, &mut insights));
-    assert_eq!((memory.drift, verdict(&insights[&3000].kind).unwrap().0), (1, "kind/bug"));
+    assert_eq!(
+        (memory.drift, verdict(&insights[&3000].kind).unwrap().0),
+        (1, "kind/bug")
+    );
     snapshot.tickets.remove(&3000);
     assert!(memory.update(&snapshot, &mut insights) && insights.is_empty());
 }
@@ -163,7 +289,10 @@ fn a_small_change_updates_only_its_issue() {
 #[test]
 fn a_replay_does_not_see_labels_that_came_later() {
     let guesses = |tickets| {
-        backtest::replay(&repository(tickets, &LABELS)).values().filter(|insight| insight.kind.is_some()).count()
+        backtest::replay(&repository(tickets, &LABELS))
+            .values()
+            .filter(|insight| insight.kind.is_some())
+            .count()
     };
     let labelled_today = |issue: Ticket| {
         let event = |label: &String| Event {
@@ -171,8 +300,19 @@ fn a_replay_does_not_see_labels_that_came_later() {
             actor: Author::default(),
             at: days_ago(0),
         };
-        Ticket { events: issue.labels.iter().map(event).collect(), ..issue }
+        Ticket {
+            events: issue.labels.iter().map(event).collect(),
+            ..issue
+        }
     };
     assert_eq!(guesses(history(100, false)), 70);
-    assert_eq!(guesses(history(100, false).into_iter().map(labelled_today).collect()), 0);
+    assert_eq!(
+        guesses(
+            history(100, false)
+                .into_iter()
+                .map(labelled_today)
+                .collect()
+        ),
+        0
+    );
 }

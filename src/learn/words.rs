@@ -15,11 +15,16 @@ pub fn key(text: &str) -> Key {
 
 /// FNV-1a, which unlike the standard hasher stays the same from build to build.
 fn hash(bytes: impl Iterator<Item = u8>) -> Key {
-    bytes.fold(0x811c_9dc5, |hash, byte| (hash ^ Key::from(byte)).wrapping_mul(0x0100_0193))
+    bytes.fold(0x811c_9dc5, |hash, byte| {
+        (hash ^ Key::from(byte)).wrapping_mul(0x0100_0193)
+    })
 }
 
 pub fn pair(a: Key, b: Key) -> Key {
-    (a.rotate_left(13) ^ b).wrapping_mul(0x9e37_79b1).rotate_left(7).wrapping_add(a)
+    (a.rotate_left(13) ^ b)
+        .wrapping_mul(0x9e37_79b1)
+        .rotate_left(7)
+        .wrapping_add(a)
 }
 
 #[derive(Clone, Copy)]
@@ -37,7 +42,10 @@ impl Word<'_> {
 
 fn stem(word: &str) -> &str {
     let without = |ending| word.strip_suffix(ending).filter(|stem| stem.len() >= 3);
-    ["ing", "ed", "es", "s", "e"].into_iter().find_map(without).unwrap_or(word)
+    ["ing", "ed", "es", "s", "e"]
+        .into_iter()
+        .find_map(without)
+        .unwrap_or(word)
 }
 
 /// Scripts that put no spaces between words: Thai, kana and Han.
@@ -54,14 +62,22 @@ pub fn words(mut rest: &str) -> impl Iterator<Item = Word<'_>> {
         let (text, step) = if !first.is_alphanumeric() {
             ("?", first.len_utf8())
         } else if is_unspaced(first) {
-            let second = chars.next().filter(|&c| is_unspaced(c)).map_or(0, char::len_utf8);
+            let second = chars
+                .next()
+                .filter(|&c| is_unspaced(c))
+                .map_or(0, char::len_utf8);
             (&rest[..first.len_utf8() + second], first.len_utf8())
         } else {
-            let end = rest.find(|c: char| !c.is_alphanumeric() || is_unspaced(c)).unwrap_or(rest.len());
+            let end = rest
+                .find(|c: char| !c.is_alphanumeric() || is_unspaced(c))
+                .unwrap_or(rest.len());
             (&rest[..end], end)
         };
         rest = &rest[step..];
-        Some(Word { text, key: key(stem(text)) })
+        Some(Word {
+            text,
+            key: key(stem(text)),
+        })
     })
 }
 
@@ -102,9 +118,14 @@ pub struct Text {
 impl Text {
     pub fn new(title: &str, body: &str) -> Self {
         let mut kept = body[..body.floor_char_boundary(HEAD_BYTES)].to_owned();
-        let tail = body.ceil_char_boundary(body.len().saturating_sub(TAIL_BYTES)).max(kept.len());
+        let tail = body
+            .ceil_char_boundary(body.len().saturating_sub(TAIL_BYTES))
+            .max(kept.len());
         kept += &body[tail..];
-        Self { title: title.to_lowercase(), body: kept.to_lowercase() }
+        Self {
+            title: title.to_lowercase(),
+            body: kept.to_lowercase(),
+        }
     }
 
     pub fn of(issue: &Ticket) -> Self {
@@ -114,28 +135,43 @@ impl Text {
     /// Trimmed, and without the empty ones.
     pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
         let (mut in_code, mut in_comment) = (false, false);
-        self.body.lines().map(str::trim).filter(|text| !text.is_empty()).filter_map(move |text| {
-            if !in_comment && (text.starts_with("```") || text.starts_with("~~~")) && text.matches("```").count() < 2 {
-                in_code ^= true;
-                return None;
-            }
-            let is_hidden = !in_code && (in_comment || text.starts_with("<!--"));
-            in_comment = is_hidden && !text.contains("-->");
-            let voice = if in_code {
-                Voice::Code
-            } else if is_hidden {
-                Voice::Hidden
-            } else {
-                Voice::Prose
-            };
-            Some(Line { text, voice })
-        })
+        self.body
+            .lines()
+            .map(str::trim)
+            .filter(|text| !text.is_empty())
+            .filter_map(move |text| {
+                if !in_comment
+                    && (text.starts_with("```") || text.starts_with("~~~"))
+                    && text.matches("```").count() < 2
+                {
+                    in_code ^= true;
+                    return None;
+                }
+                let is_hidden = !in_code && (in_comment || text.starts_with("<!--"));
+                in_comment = is_hidden && !text.contains("-->");
+                let voice = if in_code {
+                    Voice::Code
+                } else if is_hidden {
+                    Voice::Hidden
+                } else {
+                    Voice::Prose
+                };
+                Some(Line { text, voice })
+            })
     }
 }
 
 /// Each key once, in order, with a weight that grows slowly with its count.
 pub fn counted(mut keys: Vec<Key>) -> Vec<(Key, f32)> {
     keys.sort_unstable();
-    let weight = |count: usize| if count == 1 { 1.0 } else { 1.0 + (count as f32).ln() };
-    keys.chunk_by(|a, b| a == b).map(|run| (run[0], weight(run.len()))).collect()
+    let weight = |count: usize| {
+        if count == 1 {
+            1.0
+        } else {
+            1.0 + (count as f32).ln()
+        }
+    };
+    keys.chunk_by(|a, b| a == b)
+        .map(|run| (run[0], weight(run.len())))
+        .collect()
 }

@@ -3,12 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Class, CloseReason, PathPattern, Replacement, RequestKind, ReviewComment, Target, Verdict, is_planning_file,
-    same_login, same_name,
+    Class, CloseReason, PathPattern, Replacement, RequestKind, ReviewComment, Target, Verdict,
+    is_planning_file, same_login, same_name,
 };
 use crate::text::regex;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::EnumDiscriminants, schemars::JsonSchema)]
+#[derive(
+    Clone, Debug, PartialEq, Serialize, Deserialize, strum::EnumDiscriminants, schemars::JsonSchema,
+)]
 #[serde(tag = "type", rename_all = "kebab-case", deny_unknown_fields)]
 #[strum_discriminants(
     name(ActionKind),
@@ -149,19 +151,32 @@ pub struct AbsorbEdit {
 
 impl Action {
     pub fn route(path: Route) -> Self {
-        Self::Route { path, rationale: None }
+        Self::Route {
+            path,
+            rationale: None,
+        }
     }
 
     pub fn comment(body: impl Into<String>) -> Self {
-        Self::Comment { body: body.into(), nudge: false }
+        Self::Comment {
+            body: body.into(),
+            nudge: false,
+        }
     }
 
     pub fn add_label(name: &str) -> Self {
-        Self::Label { add: vec![name.to_owned()], remove: Vec::new() }
+        Self::Label {
+            add: vec![name.to_owned()],
+            remove: Vec::new(),
+        }
     }
 
     pub fn duplicate_of(number: u64) -> Self {
-        Self::Close { comment: format!("Duplicate of #{number}."), reason: CloseReason::Duplicate, of: Some(number) }
+        Self::Close {
+            comment: format!("Duplicate of #{number}."),
+            reason: CloseReason::Duplicate,
+            of: Some(number),
+        }
     }
 
     pub fn delete() -> Self {
@@ -182,18 +197,25 @@ impl Action {
 
     /// Whether the subject is closed or gone afterwards.
     pub fn ends_subject(&self) -> bool {
-        matches!(self, Self::Close { .. } | Self::Delete { .. } | Self::Absorb { .. } | Self::Sync)
+        matches!(
+            self,
+            Self::Close { .. } | Self::Delete { .. } | Self::Absorb { .. } | Self::Sync
+        )
     }
 
     /// The other issue or record that the action involves.
     pub fn partner(&self, subject: &Target) -> Option<Target> {
         match (self, subject) {
-            (Self::Absorb { into, .. }, Target::Record { .. }) => {
-                Some(Target::Record { path: format!("specs/{into}") })
-            }
-            (Self::Absorb { into: number, .. } | Self::Close { of: Some(number), .. }, _) => {
-                Some(Target::Issue { number: *number })
-            }
+            (Self::Absorb { into, .. }, Target::Record { .. }) => Some(Target::Record {
+                path: format!("specs/{into}"),
+            }),
+            (
+                Self::Absorb { into: number, .. }
+                | Self::Close {
+                    of: Some(number), ..
+                },
+                _,
+            ) => Some(Target::Issue { number: *number }),
             _ => None,
         }
     }
@@ -233,33 +255,66 @@ impl Action {
         let is_blank = |text: &str| text.trim().is_empty();
         let flaw = match self {
             _ if !self.kind().suits(target) => {
-                return Some(format!("\"{}\" does not apply to this {}", self.kind(), target.noun()));
+                return Some(format!(
+                    "\"{}\" does not apply to this {}",
+                    self.kind(),
+                    target.noun()
+                ));
             }
-            Self::Comment { body, .. } | Self::Reply { body, .. } if is_blank(body) => "its text is empty",
-            Self::Close { comment, .. } if is_blank(comment) => "nothing is closed without a comment; write one",
-            Self::Delete { comment } if target.number().is_some() && comment.as_deref().is_none_or(is_blank) => {
+            Self::Comment { body, .. } | Self::Reply { body, .. } if is_blank(body) => {
+                "its text is empty"
+            }
+            Self::Close { comment, .. } if is_blank(comment) => {
                 "nothing is closed without a comment; write one"
             }
-            Self::Close { reason, of, .. } if of.is_some() != (*reason == CloseReason::Duplicate) => {
+            Self::Delete { comment }
+                if target.number().is_some() && comment.as_deref().is_none_or(is_blank) =>
+            {
+                "nothing is closed without a comment; write one"
+            }
+            Self::Close { reason, of, .. }
+                if of.is_some() != (*reason == CloseReason::Duplicate) =>
+            {
                 "the reason \"duplicate\" and the number \"of\" go together"
             }
-            Self::Close { of: Some(of), .. } if Some(*of) == target.number() => "it cannot be a duplicate of itself",
-            Self::Absorb { .. } if self.partner(target).is_some_and(|into| into.identity() == target.identity()) => {
+            Self::Close { of: Some(of), .. } if Some(*of) == target.number() => {
+                "it cannot be a duplicate of itself"
+            }
+            Self::Absorb { .. }
+                if self
+                    .partner(target)
+                    .is_some_and(|into| into.identity() == target.identity()) =>
+            {
                 "it cannot be absorbed into itself"
             }
-            Self::Absorb { edit: Some(edit), .. } if is_blank(&edit.text) => "the target's text is empty",
+            Self::Absorb {
+                edit: Some(edit), ..
+            } if is_blank(&edit.text) => "the target's text is empty",
             Self::Defer(deferral) if is_blank(&deferral.trigger) => {
                 "a deferral needs a trigger: say when it should wake"
             }
             Self::Defer(deferral)
-                if deferral.paths.iter().any(|path| is_blank(path) || PathPattern::new(path).is_none()) =>
+                if deferral
+                    .paths
+                    .iter()
+                    .any(|path| is_blank(path) || PathPattern::new(path).is_none()) =>
             {
                 "a watched path is a file, folder or glob inside the repository"
             }
             Self::Capture { title, .. } if is_blank(title) => "it needs a title",
-            Self::AddRule { text } | Self::Unpark { comment: Some(text) } if is_blank(text) => "its text is empty",
-            Self::FixRegistry { from: None, to: None, .. } => "it names no entry",
-            Self::Classify { class: Class::Amended, .. } => "an amendment needs an edit; use \"amend\"",
+            Self::AddRule { text }
+            | Self::Unpark {
+                comment: Some(text),
+            } if is_blank(text) => "its text is empty",
+            Self::FixRegistry {
+                from: None,
+                to: None,
+                ..
+            } => "it names no entry",
+            Self::Classify {
+                class: Class::Amended,
+                ..
+            } => "an amendment needs an edit; use \"amend\"",
             Self::Amend { file, .. } if !is_planning_file(file) => {
                 "only spec.md, plan.md and tasks.md in a feature's folder can be amended"
             }
@@ -269,27 +324,37 @@ impl Action {
                 "its text is empty"
             }
             Self::SetType { name } if is_blank(name) => "it names no type",
-            Self::Assign { add, remove } if add.is_empty() && remove.is_empty() => "it assigns and unassigns no one",
+            Self::Assign { add, remove } if add.is_empty() && remove.is_empty() => {
+                "it assigns and unassigns no one"
+            }
             Self::Assign { add, remove }
-                if add.iter().chain(remove).any(|login| !regex!(r"^@?[\w-]{1,39}$").is_match(login)) =>
+                if add
+                    .iter()
+                    .chain(remove)
+                    .any(|login| !regex!(r"^@?[\w-]{1,39}$").is_match(login)) =>
             {
                 "an assignee is a GitHub login"
             }
             Self::Assign { add, remove }
-                if add.iter().any(|login| remove.iter().any(|other| same_login(login, other))) =>
+                if add
+                    .iter()
+                    .any(|login| remove.iter().any(|other| same_login(login, other))) =>
             {
                 "it assigns and unassigns the same person"
             }
             Self::Label { add, remove } => {
                 let names: Vec<&str> = add.iter().chain(remove).map(|name| name.trim()).collect();
-                match names
-                    .iter()
-                    .enumerate()
-                    .find(|(index, name)| names[..*index].iter().any(|other| same_name(other, name)))
-                {
-                    Some((_, repeated)) => return Some(format!("it names the label {repeated} twice")),
+                match names.iter().enumerate().find(|(index, name)| {
+                    names[..*index].iter().any(|other| same_name(other, name))
+                }) {
+                    Some((_, repeated)) => {
+                        return Some(format!("it names the label {repeated} twice"));
+                    }
                     None if names.is_empty() => "it adds and removes no label",
-                    None if names.iter().any(|name| name.is_empty() || name.chars().count() > 50) => {
+                    None if names
+                        .iter()
+                        .any(|name| name.is_empty() || name.chars().count() > 50) =>
+                    {
                         "a label has 1 to 50 characters"
                     }
                     None if names.iter().any(|name| [".", ".."].contains(name)) => {
@@ -347,15 +412,21 @@ impl Action {
     /// A few words for a table cell.
     pub fn summary(&self) -> String {
         match self {
-            Self::Route { path, .. } => format!("route {path} {}", path.label().unwrap_or("standard")),
+            Self::Route { path, .. } => {
+                format!("route {path} {}", path.label().unwrap_or("standard"))
+            }
             Self::RequestTriage => "request triage".to_owned(),
             Self::Label { add, remove } | Self::Assign { add, remove } => {
-                let signed =
-                    add.iter().map(|name| format!(" +{name}")).chain(remove.iter().map(|name| format!(" -{name}")));
+                let signed = add
+                    .iter()
+                    .map(|name| format!(" +{name}"))
+                    .chain(remove.iter().map(|name| format!(" -{name}")));
                 format!("{}{}", self.kind(), signed.collect::<String>())
             }
             Self::SetType { name } => format!("type {name}"),
-            Self::Milestone { title } => format!("milestone {}", title.as_deref().unwrap_or("none")),
+            Self::Milestone { title } => {
+                format!("milestone {}", title.as_deref().unwrap_or("none"))
+            }
             Self::Comment { nudge: true, .. } => "nudge".to_owned(),
             Self::Close { of: Some(of), .. } => format!("close, duplicate of #{of}"),
             Self::Reply { resolve: true, .. } | Self::Resolve => "reply + resolve".to_owned(),
@@ -364,7 +435,9 @@ impl Action {
             Self::Suggestion => "apply the suggestion".to_owned(),
             Self::Review { verdict, .. } => format!("review: {verdict}"),
             Self::Classify { class, .. } => format!("reply: {class}"),
-            Self::Amend { file, .. } => format!("amend {}", file.rsplit('/').next().unwrap_or(file)),
+            Self::Amend { file, .. } => {
+                format!("amend {}", file.rsplit('/').next().unwrap_or(file))
+            }
             Self::Absorb { into, .. } => format!("absorb into {into}"),
             Self::Sync => "sync to GitHub".to_owned(),
             Self::FixRegistry { from: None, .. } => "add a row".to_owned(),
@@ -388,12 +461,19 @@ impl ActionKind {
                 matches!(target, Thread { .. })
             }
             Self::Delete => !matches!(target, Pull { .. } | Thread { .. } | Scope { .. }),
-            Self::Defer | Self::Unpark | Self::Absorb | Self::Promote => matches!(target, Issue { .. } | Record { .. }),
+            Self::Defer | Self::Unpark | Self::Absorb | Self::Promote => {
+                matches!(target, Issue { .. } | Record { .. })
+            }
             Self::Review => matches!(target, Pull { .. }),
             Self::Classify | Self::Amend => matches!(target, Pull { .. } | Thread { .. }),
             Self::Sync => matches!(target, Record { .. }),
-            Self::Capture => matches!(target, Issue { .. } | Pull { .. } | Thread { .. } | File { .. }),
-            Self::MarkSpecified => matches!(target, File { path } if path.to_lowercase().ends_with("-design.md")),
+            Self::Capture => matches!(
+                target,
+                Issue { .. } | Pull { .. } | Thread { .. } | File { .. }
+            ),
+            Self::MarkSpecified => {
+                matches!(target, File { path } if path.to_lowercase().ends_with("-design.md"))
+            }
             Self::FixRegistry => matches!(target, File { path } if path == "docs/REGISTRY.md"),
             Self::AddRule => matches!(target, File { path } if path == "CLAUDE.md"),
         }
@@ -401,7 +481,16 @@ impl ActionKind {
 }
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumIter, schemars::JsonSchema,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumIter,
+    schemars::JsonSchema,
 )]
 pub enum Route {
     #[serde(alias = "a")]
@@ -419,7 +508,9 @@ impl Route {
     pub const LABELLED: [Self; 3] = [Self::A, Self::C, Self::D];
 
     pub fn from_letter(letter: &str) -> Option<Self> {
-        [Self::A, Self::B, Self::C, Self::D].into_iter().find(|route| route.to_string().eq_ignore_ascii_case(letter))
+        [Self::A, Self::B, Self::C, Self::D]
+            .into_iter()
+            .find(|route| route.to_string().eq_ignore_ascii_case(letter))
     }
 
     pub fn label(self) -> Option<&'static str> {

@@ -15,7 +15,13 @@ pub struct Basis(String);
 impl Basis {
     pub fn of(target: &Target, snapshot: &Snapshot) -> Self {
         let facets = facets(target, snapshot).unwrap_or_else(|| vec![("gone", String::new())]);
-        Self(facets.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" "))
+        Self(
+            facets
+                .iter()
+                .map(|(name, value)| format!("{name}={value}"))
+                .collect::<Vec<_>>()
+                .join(" "),
+        )
     }
 
     pub fn as_str(&self) -> &str {
@@ -35,21 +41,36 @@ impl Basis {
         if after.contains_key("gone") {
             return Some("it was deleted or moved".to_owned());
         }
-        let shared: Vec<_> = after.iter().filter_map(|(name, new)| Some((*name, *before.get(name)?, *new))).collect();
+        let shared: Vec<_> = after
+            .iter()
+            .filter_map(|(name, new)| Some((*name, *before.get(name)?, *new)))
+            .collect();
         if shared.is_empty() {
             return Some("it is not what was scanned".to_owned());
         }
-        let changes: Vec<_> = shared.into_iter().filter(|(_, old, new)| old != new).map(describe).collect();
+        let changes: Vec<_> = shared
+            .into_iter()
+            .filter(|(_, old, new)| old != new)
+            .map(describe)
+            .collect();
         (!changes.is_empty()).then(|| changes.join(", "))
     }
 
     fn pairs(&self) -> BTreeMap<&str, &str> {
-        self.0.split(' ').filter_map(|pair| pair.split_once('=')).collect()
+        self.0
+            .split(' ')
+            .filter_map(|pair| pair.split_once('='))
+            .collect()
     }
 }
 
 fn describe((facet, old, new): (&str, &str, &str)) -> String {
-    let count = |value: &str| value.split('.').next().and_then(|count| count.parse::<usize>().ok());
+    let count = |value: &str| {
+        value
+            .split('.')
+            .next()
+            .and_then(|count| count.parse::<usize>().ok())
+    };
     match facet {
         "state" | "thread" => format!("it is now {new}"),
         "comments" if count(new) > count(old) => "there is a new comment".to_owned(),
@@ -73,7 +94,10 @@ fn set_hash(names: &[String]) -> String {
 
 /// By author and text rather than id, so that a comment which undo deleted and redo posted again is the same one.
 fn comments_hash<'a>(comments: impl IntoIterator<Item = &'a Comment>) -> String {
-    let parts: Vec<_> = comments.into_iter().flat_map(|comment| [comment.author.name(), comment.body.trim()]).collect();
+    let parts: Vec<_> = comments
+        .into_iter()
+        .flat_map(|comment| [comment.author.name(), comment.body.trim()])
+        .collect();
     format!("{}.{}", parts.len() / 2, hash(&parts))
 }
 
@@ -96,30 +120,51 @@ fn ticket_facets(ticket: &Ticket) -> Vec<(&'static str, String)> {
     ];
     if let Some(pull) = &ticket.pull {
         let reviews = pull.reviews.iter().filter(|review| review.says_something());
-        facets.extend([("head", hash([&pull.head_sha])), ("reviews", reviews.count().to_string())]);
+        facets.extend([
+            ("head", hash([&pull.head_sha])),
+            ("reviews", reviews.count().to_string()),
+        ]);
     }
     facets
 }
 
 fn facets(target: &Target, snapshot: &Snapshot) -> Option<Vec<(&'static str, String)>> {
     Some(match target {
-        Target::Issue { number } | Target::Pull { number } => ticket_facets(snapshot.ticket(*number)?),
+        Target::Issue { number } | Target::Pull { number } => {
+            ticket_facets(snapshot.ticket(*number)?)
+        }
         Target::Thread { number, id, .. } => {
             let ticket = snapshot.ticket(*number)?;
             let thread = ticket.thread(id)?;
             vec![
                 ("state", state_name(ticket)),
-                ("thread", if thread.resolved { "resolved" } else { "unresolved" }.to_owned()),
+                (
+                    "thread",
+                    if thread.resolved {
+                        "resolved"
+                    } else {
+                        "unresolved"
+                    }
+                    .to_owned(),
+                ),
                 ("comments", comments_hash(&thread.comments)),
                 ("head", hash([&ticket.pull.as_ref()?.head_sha])),
             ]
         }
-        Target::Record { path } | Target::File { path } => vec![("content", hash([snapshot.file(path)?.bytes()]))],
-        Target::Branch { name } => vec![("head", hash([&snapshot.checkout.branches.get(name)?.tip]))],
+        Target::Record { path } | Target::File { path } => {
+            vec![("content", hash([snapshot.file(path)?.bytes()]))]
+        }
+        Target::Branch { name } => {
+            vec![("head", hash([&snapshot.checkout.branches.get(name)?.tip]))]
+        }
         Target::Worktree { path } => {
             let worktree = snapshot.checkout.worktree(path)?;
-            let condition =
-                [worktree.locked, worktree.missing, worktree.unsaved.is_empty()].map(|flag| [u8::from(flag)]);
+            let condition = [
+                worktree.locked,
+                worktree.missing,
+                worktree.unsaved.is_empty(),
+            ]
+            .map(|flag| [u8::from(flag)]);
             vec![
                 ("head", hash([&worktree.head])),
                 ("branch", hash(&worktree.branch)),
@@ -130,8 +175,14 @@ fn facets(target: &Target, snapshot: &Snapshot) -> Option<Vec<(&'static str, Str
         }
         Target::Ref { name } => {
             let mut facets = vec![("target", hash([snapshot.refs.get(name)?]))];
-            if let Some(issue) = target.claimed_issue().and_then(|number| snapshot.ticket(number)) {
-                facets.extend([("state", state_name(issue)), ("comments", comments_hash(&issue.comments))]);
+            if let Some(issue) = target
+                .claimed_issue()
+                .and_then(|number| snapshot.ticket(number))
+            {
+                facets.extend([
+                    ("state", state_name(issue)),
+                    ("comments", comments_hash(&issue.comments)),
+                ]);
             }
             facets
         }

@@ -22,7 +22,9 @@ impl Checkout {
     }
 
     pub fn worktree_of(&self, branch: &str) -> Option<&Worktree> {
-        self.worktrees.iter().find(|worktree| worktree.branch.as_deref() == Some(branch))
+        self.worktrees
+            .iter()
+            .find(|worktree| worktree.branch.as_deref() == Some(branch))
     }
 }
 
@@ -60,7 +62,10 @@ pub struct Worktree {
 
 impl Worktree {
     pub fn uses(&self, branch: &str) -> bool {
-        self.branch.iter().chain(&self.branches_to_update).any(|name| name == branch)
+        self.branch
+            .iter()
+            .chain(&self.branches_to_update)
+            .any(|name| name == branch)
     }
 
     /// Says which ignored path it has beyond those that were known.
@@ -88,7 +93,10 @@ impl Worktree {
             Self { main: true, .. } => Some("it is the main worktree".to_owned()),
             Self { current: true, .. } => Some("it is the current worktree".to_owned()),
             Self { locked: true, .. } => Some("it is locked".to_owned()),
-            Self { immovable: Some(why), .. } => Some(why.clone()),
+            Self {
+                immovable: Some(why),
+                ..
+            } => Some(why.clone()),
             Self { unsaved, .. } => unsaved.first().map(|first| match unsaved.len() {
                 1 => format!("it holds unsaved work ({first})"),
                 n => format!("it holds unsaved work ({first} and {} more)", n - 1),
@@ -144,7 +152,9 @@ impl Content {
     /// The text, however an editor saved it.
     pub fn readable(&self) -> Result<String, String> {
         match self {
-            Self::Symlink { target } => Err(format!("it is a link to {target}, which is not followed")),
+            Self::Symlink { target } => {
+                Err(format!("it is a link to {target}, which is not followed"))
+            }
             _ => crate::text::decode(self.bytes()),
         }
     }

@@ -19,9 +19,9 @@ impl SavedDecision {
     pub fn accepts(&self) -> Option<bool> {
         let offered = self.offered.as_ref()?;
         match &self.choice {
-            Choice::Approve { action } | Choice::Applied { action } | Choice::Lapsed { action, .. } => {
-                Some(action.summary() == offered.summary)
-            }
+            Choice::Approve { action }
+            | Choice::Applied { action }
+            | Choice::Lapsed { action, .. } => Some(action.summary() == offered.summary),
             Choice::Skip | Choice::Undone { .. } => Some(false),
             Choice::Snooze { .. } => None,
         }
@@ -69,16 +69,25 @@ pub enum Stance {
 
 impl Stance {
     pub fn of(item: &Item, saved: Option<&SavedDecision>, now: Timestamp) -> Self {
-        let Some(saved) = saved else { return Self::Pending };
+        let Some(saved) = saved else {
+            return Self::Pending;
+        };
         match (&saved.choice, saved.basis.changes(&item.basis)) {
             (Choice::Approve { action }, None) => Self::Approved(action.clone().into()),
-            (Choice::Approve { action }, Some(changes)) if !action.is_keep() => Self::Outdated(changes),
+            (Choice::Approve { action }, Some(changes)) if !action.is_keep() => {
+                Self::Outdated(changes)
+            }
             (_, Some(_)) => Self::Pending,
             (Choice::Snooze { until }, None) if *until <= now => Self::Pending,
             (Choice::Snooze { until }, None) => Self::Snoozed(*until),
             (Choice::Skip | Choice::Undone { .. }, None) => Self::Skipped,
             // A deferral comes due by time or by a commit, while its subject stays as it was.
-            (Choice::Applied { action: Action::Defer(_) }, None) if item.kind == Kind::Parked => Self::Pending,
+            (
+                Choice::Applied {
+                    action: Action::Defer(_),
+                },
+                None,
+            ) if item.kind == Kind::Parked => Self::Pending,
             (Choice::Applied { .. }, None) => Self::Done,
             (Choice::Lapsed { changes, .. }, None) => Self::Outdated(changes.clone()),
         }
@@ -88,10 +97,13 @@ impl Stance {
     pub fn apply_to(&self, item: &mut Item) {
         match self {
             Self::Pending => {}
-            Self::Approved(action) => (item.decision, item.action) = (Decision::Approved, Action::clone(action)),
+            Self::Approved(action) => {
+                (item.decision, item.action) = (Decision::Approved, Action::clone(action))
+            }
             Self::Done if item.action.is_keep() => item.urgency = Urgency::None,
             Self::Skipped | Self::Snoozed(_) | Self::Done => {
-                (item.decision, item.batch, item.urgency) = (Decision::Skipped, false, Urgency::None);
+                (item.decision, item.batch, item.urgency) =
+                    (Decision::Skipped, false, Urgency::None);
             }
             Self::Outdated(changes) => {
                 item.urgency = Urgency::High;

@@ -12,7 +12,10 @@ pub struct Details(Vec<(Cow<'static, str>, Value)>);
 
 impl Details {
     pub fn get(&self, name: &str) -> Option<&Value> {
-        self.0.iter().find(|(own, _)| own == name).map(|(_, value)| value)
+        self.0
+            .iter()
+            .find(|(own, _)| own == name)
+            .map(|(_, value)| value)
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -39,7 +42,11 @@ impl std::ops::Index<&str> for Details {
 
 impl From<Map<String, Value>> for Details {
     fn from(map: Map<String, Value>) -> Self {
-        Self(map.into_iter().map(|(name, value)| (name.into(), value)).collect())
+        Self(
+            map.into_iter()
+                .map(|(name, value)| (name.into(), value))
+                .collect(),
+        )
     }
 }
 

@@ -46,7 +46,11 @@ impl Item {
     }
 
     pub fn offered(&self) -> Option<Offered> {
-        Some(Offered { kind: self.kind.to_string(), confidence: self.confidence, summary: self.recommended.clone()? })
+        Some(Offered {
+            kind: self.kind.to_string(),
+            confidence: self.confidence,
+            summary: self.recommended.clone()?,
+        })
     }
 
     pub fn order(&self) -> Order {
@@ -89,12 +93,27 @@ pub struct Offered {
 
 impl Order {
     pub fn past_tense(&self) -> &'static str {
-        if matches!(self.subject.target, Target::Ref { .. }) { "Released" } else { self.action.past_tense() }
+        if matches!(self.subject.target, Target::Ref { .. }) {
+            "Released"
+        } else {
+            self.action.past_tense()
+        }
     }
 }
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display, strum::EnumIter,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumIter,
 )]
 #[serde(rename_all = "lowercase")]
 pub enum Pane {
@@ -105,7 +124,17 @@ pub enum Pane {
 }
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display, strum::IntoStaticStr,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -142,7 +171,17 @@ pub enum Kind {
 }
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display, strum::EnumString,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
@@ -154,7 +193,9 @@ pub enum Confidence {
 }
 
 /// How pressing an item is, least first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Urgency {
@@ -175,15 +216,32 @@ pub struct Evidence {
 
 impl Evidence {
     pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), url: None }
+        Self {
+            text: text.into(),
+            url: None,
+        }
     }
 
     pub fn linked(text: impl Into<String>, url: &str) -> Self {
-        Self { text: text.into(), url: Some(url.to_owned()).filter(|url| !url.is_empty()) }
+        Self {
+            text: text.into(),
+            url: Some(url.to_owned()).filter(|url| !url.is_empty()),
+        }
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display, schemars::JsonSchema)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    schemars::JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Decision {

@@ -48,9 +48,15 @@ pub use tree::*;
 
 /// A time that days can be added to and taken from without leaving the calendar.
 pub fn parse_time(text: &str) -> Result<jiff::Timestamp, String> {
-    let time: jiff::Timestamp = text.parse().map_err(|_| "write it like 2026-03-02T09:00:00Z".to_owned())?;
+    let time: jiff::Timestamp = text
+        .parse()
+        .map_err(|_| "write it like 2026-03-02T09:00:00Z".to_owned())?;
     let year = jiff::tz::Offset::UTC.to_datetime(time).year();
-    if (1970..=9000).contains(&year) { Ok(time) } else { Err("the year must be from 1970 to 9000".to_owned()) }
+    if (1970..=9000).contains(&year) {
+        Ok(time)
+    } else {
+        Err("the year must be from 1970 to 9000".to_owned())
+    }
 }
 
 /// Bad usage, settings or plan, found before anything was written.

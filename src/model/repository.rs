@@ -49,11 +49,15 @@ pub struct Repository {
 
 impl Repository {
     pub fn label(&self, name: &str) -> Option<&Label> {
-        self.labels.iter().find(|label| same_name(&label.name, name))
+        self.labels
+            .iter()
+            .find(|label| same_name(&label.name, name))
     }
 
     pub fn milestone(&self, title: &str) -> Option<&Milestone> {
-        self.milestones.iter().find(|milestone| same_name(&milestone.title, title))
+        self.milestones
+            .iter()
+            .find(|milestone| same_name(&milestone.title, title))
     }
 
     pub fn is_viewer(&self, login: &str) -> bool {
@@ -66,7 +70,9 @@ pub fn same_name(a: &str, b: &str) -> bool {
     if a.is_ascii() && b.is_ascii() {
         return a.eq_ignore_ascii_case(b);
     }
-    a.chars().flat_map(char::to_lowercase).eq(b.chars().flat_map(char::to_lowercase))
+    a.chars()
+        .flat_map(char::to_lowercase)
+        .eq(b.chars().flat_map(char::to_lowercase))
 }
 
 /// A bot is `x[bot]` in some places and `x` in others.
@@ -81,7 +87,9 @@ pub struct BranchHead {
     pub sha: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
 #[serde(rename_all = "UPPERCASE")]
 #[strum(serialize_all = "lowercase")]
 pub enum Permission {
@@ -106,11 +114,18 @@ impl Label {
 
     pub fn new(name: &str, purpose: &str) -> Self {
         let description = format!("{purpose} {}", Self::SIGNATURE).trim().to_owned();
-        Self { id: String::new(), name: name.to_owned(), color: "ededed".to_owned(), description: Some(description) }
+        Self {
+            id: String::new(),
+            name: name.to_owned(),
+            color: "ededed".to_owned(),
+            description: Some(description),
+        }
     }
 
     pub fn created_by_product(&self) -> bool {
-        self.description.as_ref().is_some_and(|description| description.ends_with(Self::SIGNATURE))
+        self.description
+            .as_ref()
+            .is_some_and(|description| description.ends_with(Self::SIGNATURE))
     }
 }
 

@@ -28,12 +28,18 @@ impl DiffLine<'_> {
     }
 
     pub fn place(&self) -> (u32, Side) {
-        if self.change == Change::Removed { (self.old, Side::Left) } else { (self.new, Side::Right) }
+        if self.change == Change::Removed {
+            (self.old, Side::Left)
+        } else {
+            (self.new, Side::Right)
+        }
     }
 }
 
 /// `Left` is the base, for deleted code.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, schemars::JsonSchema,
+)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Side {
     Left,
@@ -43,7 +49,18 @@ pub enum Side {
 
 /// Gravest first.
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display, strum::EnumIter,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumIter,
 )]
 #[serde(rename_all = "lowercase")]
 pub enum Bucket {
@@ -63,7 +80,15 @@ pub enum Certainty {
 }
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display, strum::EnumIter, schemars::JsonSchema,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumIter,
+    schemars::JsonSchema,
 )]
 pub enum Verdict {
     #[serde(rename = "approve")]

@@ -68,7 +68,9 @@ pub struct RunCommit {
 
 impl Run {
     pub fn repo(&self) -> &str {
-        self.tasks.first().map_or("", |task| &task.order.subject.repo)
+        self.tasks
+            .first()
+            .map_or("", |task| &task.order.subject.repo)
     }
 
     pub fn evidence_for(&self, task: &Task) -> Option<&String> {
@@ -76,7 +78,9 @@ impl Run {
     }
 
     pub fn is_verified(&self) -> bool {
-        self.tasks.iter().all(|task| task.status() == Status::Verified)
+        self.tasks
+            .iter()
+            .all(|task| task.status() == Status::Verified)
     }
 
     pub fn is_settled(&self) -> bool {
@@ -85,9 +89,20 @@ impl Run {
 
     /// `2 verified, 1 rolled back`.
     pub fn tally(&self) -> String {
-        let counts = <Status as strum::IntoEnumIterator>::iter()
-            .map(|status| (self.tasks.iter().filter(|task| task.status() == status).count(), status));
-        counts.filter(|(n, _)| *n > 0).map(|(n, status)| format!("{n} {status}")).collect::<Vec<_>>().join(", ")
+        let counts = <Status as strum::IntoEnumIterator>::iter().map(|status| {
+            (
+                self.tasks
+                    .iter()
+                    .filter(|task| task.status() == status)
+                    .count(),
+                status,
+            )
+        });
+        counts
+            .filter(|(n, _)| *n > 0)
+            .map(|(n, status)| format!("{n} {status}"))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     pub fn title(&self) -> String {
@@ -101,8 +116,15 @@ impl Run {
 
     /// What follows the checklist.
     pub fn closing_notes(&self) -> Vec<String> {
-        let verified = self.tasks.iter().filter(|task| task.status() == Status::Verified);
-        verified.flat_map(|task| &task.remarks).chain(&self.notes).cloned().collect()
+        let verified = self
+            .tasks
+            .iter()
+            .filter(|task| task.status() == Status::Verified);
+        verified
+            .flat_map(|task| &task.remarks)
+            .chain(&self.notes)
+            .cloned()
+            .collect()
     }
 
     /// The steps that are still to be written.
@@ -116,7 +138,10 @@ impl Run {
         let mut notes: Vec<String> = open.flat_map(|task| task.irreversible.clone()).collect();
         let notifying = self.writes().filter(|step| step.notifies()).count();
         if notifying > 0 {
-            notes.push(format!("{} will notify people; that cannot be undone.", count(notifying, "write")));
+            notes.push(format!(
+                "{} will notify people; that cannot be undone.",
+                count(notifying, "write")
+            ));
         }
         notes
     }
@@ -170,8 +195,12 @@ impl Task {
     }
 
     pub fn note_events(&mut self, seen: &Snapshot) {
-        self.seen_until =
-            self.entries.iter().filter_map(|entry| entry.step.last_event(seen)).map(|event| event.at).max();
+        self.seen_until = self
+            .entries
+            .iter()
+            .filter_map(|entry| entry.step.last_event(seen))
+            .map(|event| event.at)
+            .max();
     }
 
     pub fn is_settled(&self) -> bool {
@@ -194,12 +223,20 @@ impl Task {
 
     /// Why the status is not `verified`. A crash leaves no error behind, so the phase speaks.
     pub fn problem(&self) -> Option<String> {
-        let in_doubt = self.entries.iter().rfind(|entry| entry.progress.may_stand());
+        let in_doubt = self
+            .entries
+            .iter()
+            .rfind(|entry| entry.progress.may_stand());
         self.error.clone().or_else(|| match (self.phase, in_doubt) {
             (Phase::Settled(_), _) => None,
             (Phase::NotStarted, _) => Some("interrupted".to_owned()),
-            (Phase::Applied, _) => Some("written but not yet read back; run `tidewatch resume`".to_owned()),
-            (_, Some(entry)) => Some(format!("interrupted at \"{}\"; run `tidewatch resume`", entry.step.describe())),
+            (Phase::Applied, _) => {
+                Some("written but not yet read back; run `tidewatch resume`".to_owned())
+            }
+            (_, Some(entry)) => Some(format!(
+                "interrupted at \"{}\"; run `tidewatch resume`",
+                entry.step.describe()
+            )),
             (_, None) => Some("interrupted; run `tidewatch resume`".to_owned()),
         })
     }
@@ -215,12 +252,16 @@ impl Task {
 
     pub fn writes(&self) -> impl Iterator<Item = &Step> {
         let open = self.entries.iter().filter(|_| !self.is_settled());
-        open.filter(|entry| matches!(entry.progress, Progress::Todo | Progress::Sent)).map(|entry| &entry.step)
+        open.filter(|entry| matches!(entry.progress, Progress::Todo | Progress::Sent))
+            .map(|entry| &entry.step)
     }
 
     /// The steps that this task made happen and that still stand.
     pub fn landed(&self) -> impl DoubleEndedIterator<Item = &Step> {
-        self.entries.iter().filter(|entry| entry.progress == Progress::Landed).map(|entry| &entry.step)
+        self.entries
+            .iter()
+            .filter(|entry| entry.progress == Progress::Landed)
+            .map(|entry| &entry.step)
     }
 
     /// Whether anything that this task sent may be in the world.
@@ -282,7 +323,9 @@ pub enum Phase {
     Settled(Status),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumIter)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumIter,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "lowercase")]
 pub enum Status {

@@ -26,7 +26,9 @@ impl Scope {
     }
 
     pub fn tidy() -> Vec<Self> {
-        Self::iter().filter(|scope| scope.pane() == Pane::Tidy).collect()
+        Self::iter()
+            .filter(|scope| scope.pane() == Pane::Tidy)
+            .collect()
     }
 
     /// No names means every scope. One unknown name refuses them all.
@@ -35,18 +37,30 @@ impl Scope {
         for name in names.iter().map(|name| name.trim()) {
             let known = Self::iter().find(|scope| scope.to_string().eq_ignore_ascii_case(name));
             scopes.push(known.ok_or_else(|| {
-                let table: String = Self::iter().map(|scope| format!("\n  {scope:<9} {}", scope.covers())).collect();
-                usage!("there is no scope \"{name}\", so nothing was scanned. The scopes are:{table}")
+                let table: String = Self::iter()
+                    .map(|scope| format!("\n  {scope:<9} {}", scope.covers()))
+                    .collect();
+                usage!(
+                    "there is no scope \"{name}\", so nothing was scanned. The scopes are:{table}"
+                )
             })?);
         }
         scopes.sort();
         scopes.dedup();
-        Ok(if scopes.is_empty() { Self::all() } else { scopes })
+        Ok(if scopes.is_empty() {
+            Self::all()
+        } else {
+            scopes
+        })
     }
 
     /// The reverse of [`Self::parse_all`].
     pub fn names(scopes: &[Self]) -> Vec<String> {
-        scopes.iter().filter(|_| scopes != Self::all()).map(ToString::to_string).collect()
+        scopes
+            .iter()
+            .filter(|_| scopes != Self::all())
+            .map(ToString::to_string)
+            .collect()
     }
 
     fn covers(self) -> &'static str {
@@ -79,8 +93,10 @@ impl Scope {
 
     /// Whether it has nothing to say without GitHub. The others only say less.
     pub fn needs_github(self, backend: super::Backend) -> bool {
-        matches!(self, Self::Issues | Self::Threads | Self::Claims | Self::Github)
-            || (self.has_records() && backend == super::Backend::GithubIssues)
+        matches!(
+            self,
+            Self::Issues | Self::Threads | Self::Claims | Self::Github
+        ) || (self.has_records() && backend == super::Backend::GithubIssues)
     }
 
     pub fn needs_checkout(self, backend: super::Backend) -> bool {

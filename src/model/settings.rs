@@ -33,7 +33,9 @@ pub struct Settings {
 
 impl Settings {
     /// Sections that a repository's own file may not set.
-    pub const PERSONAL: &[&str] = &["trash", "trust", "github", "judge", "notify", "console", "keys", "commands"];
+    pub const PERSONAL: &[&str] = &[
+        "trash", "trust", "github", "judge", "notify", "console", "keys", "commands",
+    ];
     /// Sections whose keys are the user's own names.
     pub const OPEN: &[&str] = &["keys", "views", "commands"];
 
@@ -91,7 +93,11 @@ pub struct SavedReply {
 impl Default for IssueSettings {
     fn default() -> Self {
         let text = |text: &str| Template(text.to_owned());
-        let reply = |name: &str, body, close| SavedReply { name: name.to_owned(), body: text(body), close };
+        let reply = |name: &str, body, close| SavedReply {
+            name: name.to_owned(),
+            body: text(body),
+            close,
+        };
         Self {
             history: 10_000,
             type_labels: Vec::new(),
@@ -132,7 +138,10 @@ impl IssueSettings {
         let is_ours = || regex!(r"(?i)maintainer|team|member").is_match(label);
         match self.needs_info_labels.is_empty() {
             true => usual.is_match(label) && !is_ours(),
-            false => self.needs_info_labels.iter().any(|name| same_name(name, label)),
+            false => self
+                .needs_info_labels
+                .iter()
+                .any(|name| same_name(name, label)),
         }
     }
 
@@ -237,7 +246,9 @@ pub enum Aggressiveness {
     Aggressive,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display, schemars::JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display, schemars::JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Autonomy {
@@ -297,7 +308,9 @@ pub struct TrashSettings {
 
 impl Default for TrashSettings {
     fn default() -> Self {
-        Self { keep_days: const { std::num::NonZeroU16::new(30).unwrap() } }
+        Self {
+            keep_days: const { std::num::NonZeroU16::new(30).unwrap() },
+        }
     }
 }
 
@@ -408,7 +421,9 @@ pub enum Theme {
 }
 
 /// What a colour stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     Accent,
@@ -466,7 +481,10 @@ impl TryFrom<Vec<String>> for Globs {
         for pattern in &patterns {
             builder.add(globset::Glob::new(pattern)?);
         }
-        Ok(Self { set: builder.build()?, patterns })
+        Ok(Self {
+            set: builder.build()?,
+            patterns,
+        })
     }
 }
 

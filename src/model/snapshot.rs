@@ -6,8 +6,8 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::{
-    Author, Backend, Checkout, Content, EndedPull, LineHistory, Lineage, Permission, Repository, Scope, Settings,
-    Target, Thread, ThreadSettings, Ticket, Tracking, same_login,
+    Author, Backend, Checkout, Content, EndedPull, LineHistory, Lineage, Permission, Repository,
+    Scope, Settings, Target, Thread, ThreadSettings, Ticket, Tracking, same_login,
 };
 
 /// Large parts are shared, so a copy to try steps on is cheap.
@@ -95,7 +95,9 @@ impl Snapshot {
     }
 
     pub fn thread_of(&self, target: &Target) -> Option<&Thread> {
-        let Target::Thread { number, id, .. } = target else { return None };
+        let Target::Thread { number, id, .. } = target else {
+            return None;
+        };
         self.ticket(*number)?.thread(id)
     }
 
@@ -108,8 +110,13 @@ impl Snapshot {
     }
 
     /// `folder` ends with a slash.
-    pub fn files_in<'a>(&'a self, folder: &'a str) -> impl Iterator<Item = (&'a String, &'a Arc<Content>)> {
-        self.files.range(folder.to_owned()..).take_while(move |(path, _)| path.starts_with(folder))
+    pub fn files_in<'a>(
+        &'a self,
+        folder: &'a str,
+    ) -> impl Iterator<Item = (&'a String, &'a Arc<Content>)> {
+        self.files
+            .range(folder.to_owned()..)
+            .take_while(move |(path, _)| path.starts_with(folder))
     }
 
     pub fn backend(&self) -> Backend {
@@ -127,13 +134,21 @@ impl Snapshot {
 
     /// Open or closed, by number.
     pub fn issues(&self) -> impl DoubleEndedIterator<Item = &Ticket> {
-        self.tickets.values().map(Arc::as_ref).filter(|ticket| ticket.pull.is_none())
+        self.tickets
+            .values()
+            .map(Arc::as_ref)
+            .filter(|ticket| ticket.pull.is_none())
     }
 
     /// The older issues that are shown as like it, best first.
     pub fn similar(&self, number: u64) -> impl Iterator<Item = (&Ticket, f32)> {
-        let all = self.insights.get(&number).into_iter().flat_map(|insight| &insight.similar);
-        all.filter_map(|similar| Some((self.ticket(similar.number)?, similar.score))).take(super::Similar::SHOWN)
+        let all = self
+            .insights
+            .get(&number)
+            .into_iter()
+            .flat_map(|insight| &insight.similar);
+        all.filter_map(|similar| Some((self.ticket(similar.number)?, similar.score)))
+            .take(super::Similar::SHOWN)
     }
 
     pub fn open_issues(&self) -> impl Iterator<Item = &Ticket> {
@@ -141,7 +156,10 @@ impl Snapshot {
     }
 
     pub fn open_pulls(&self) -> impl Iterator<Item = &Ticket> {
-        self.tickets.values().map(Arc::as_ref).filter(|ticket| ticket.is_open() && ticket.pull.is_some())
+        self.tickets
+            .values()
+            .map(Arc::as_ref)
+            .filter(|ticket| ticket.is_open() && ticket.pull.is_some())
     }
 
     /// Whole days since `then`.
@@ -151,7 +169,10 @@ impl Snapshot {
 
     /// Whether the account has at least this access. Rights that GitHub does not report are left to it to refuse.
     pub fn may(&self, needed: Permission) -> bool {
-        self.repository.as_ref().and_then(|repository| repository.permission).is_none_or(|held| held >= needed)
+        self.repository
+            .as_ref()
+            .and_then(|repository| repository.permission)
+            .is_none_or(|held| held >= needed)
     }
 
     /// Whose markers count: the account that tidewatch runs as is believed about its own, whatever its access.
@@ -160,7 +181,9 @@ impl Snapshot {
     }
 
     pub fn trusts(&self, author: &Author) -> bool {
-        let Some(login) = &author.login else { return false };
+        let Some(login) = &author.login else {
+            return false;
+        };
         author.is_insider()
             || (author.is_viewer && self.may(Permission::Write))
             || self.writers.contains(login)
@@ -174,12 +197,23 @@ impl Snapshot {
 
     /// A copy holding only what the basis of `target` is made from.
     pub fn about(&self, target: &Target) -> Self {
-        let mut part = Self { checkout: self.checkout.clone(), ..Self::default() };
-        let ticket = target.number().or(target.claimed_issue()).and_then(|number| self.tickets.get_key_value(&number));
-        part.tickets.extend(ticket.map(|(number, ticket)| (*number, ticket.clone())));
+        let mut part = Self {
+            checkout: self.checkout.clone(),
+            ..Self::default()
+        };
+        let ticket = target
+            .number()
+            .or(target.claimed_issue())
+            .and_then(|number| self.tickets.get_key_value(&number));
+        part.tickets
+            .extend(ticket.map(|(number, ticket)| (*number, ticket.clone())));
         match target {
             Target::Record { path } | Target::File { path } => {
-                part.files.extend(self.files.get(path).map(|content| (path.clone(), content.clone())));
+                part.files.extend(
+                    self.files
+                        .get(path)
+                        .map(|content| (path.clone(), content.clone())),
+                );
             }
             Target::Ref { .. } => part.refs = self.refs.clone(),
             _ => {}
@@ -209,7 +243,12 @@ impl Source {
             }
             Target::Record { path } | Target::File { path } => vec![Self::File(path.clone())],
             Target::Worktree { .. } | Target::Branch { .. } => vec![Self::Checkout],
-            Target::Ref { .. } => target.claimed_issue().map(Self::Ticket).into_iter().chain([Self::Refs]).collect(),
+            Target::Ref { .. } => target
+                .claimed_issue()
+                .map(Self::Ticket)
+                .into_iter()
+                .chain([Self::Refs])
+                .collect(),
             Target::Scope { .. } => Vec::new(),
         }
     }

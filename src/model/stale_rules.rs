@@ -76,17 +76,29 @@ pub struct Exemptions {
     pub assignees: Vec<String>,
 }
 
-fn exempting(labels: &[String], milestones: &[String], assignees: &[String], ticket: &Ticket) -> Option<String> {
+fn exempting(
+    labels: &[String],
+    milestones: &[String],
+    assignees: &[String],
+    ticket: &Ticket,
+) -> Option<String> {
     let lists = |list: &[String], name: &str, same: fn(&str, &str) -> bool| {
         list.iter().any(|entry| entry == "*" || same(entry, name))
     };
     if let Some(label) = labels.iter().find(|label| ticket.has_label(label)) {
         return Some(format!("label {label}"));
     }
-    if let Some(title) = ticket.milestone.as_ref().filter(|title| lists(milestones, title, same_name)) {
+    if let Some(title) = ticket
+        .milestone
+        .as_ref()
+        .filter(|title| lists(milestones, title, same_name))
+    {
         return Some(format!("milestone {title}"));
     }
-    let assignee = ticket.assignees.iter().find(|login| lists(assignees, login, same_login));
+    let assignee = ticket
+        .assignees
+        .iter()
+        .find(|login| lists(assignees, login, same_login));
     assignee.map(|login| format!("assignee {login}"))
 }
 
@@ -105,7 +117,10 @@ impl StaleRule {
     }
 
     pub fn is_about_answers(&self, settings: &IssueSettings) -> bool {
-        self.only_labels.iter().chain(&self.any_of_labels).any(|label| settings.is_needs_info(label))
+        self.only_labels
+            .iter()
+            .chain(&self.any_of_labels)
+            .any(|label| settings.is_needs_info(label))
     }
 
     /// The days after which it closes what a person has labelled, if it labels nothing itself.
@@ -118,7 +133,11 @@ impl StaleRule {
 
     /// `subjects` is what it is for, such as "issues".
     pub fn describe(&self, subjects: &str) -> String {
-        let Exemptions { labels, milestones, assignees } = &self.exemptions;
+        let Exemptions {
+            labels,
+            milestones,
+            assignees,
+        } = &self.exemptions;
         let lists = [
             ("with all of the labels", &self.only_labels),
             ("with any of the labels", &self.any_of_labels),
@@ -128,7 +147,9 @@ impl StaleRule {
             ("unless assigned to", assignees),
         ];
         let given = lists.into_iter().filter(|(_, names)| !names.is_empty());
-        let conditions: String = given.map(|(what, names)| format!(" {what} {}", names.join(", "))).collect();
+        let conditions: String = given
+            .map(|(what, names)| format!(" {what} {}", names.join(", ")))
+            .collect();
         let when = |days: Days| match days {
             Days::After(days) => format!("after {}", crate::text::count(days as usize, "day")),
             Days::Never => "never".to_owned(),
@@ -143,9 +164,18 @@ impl StaleRule {
     }
 
     fn selects(&self, ticket: &Ticket) -> bool {
-        let has_type = |name: &String| ticket.issue_type.as_ref().is_some_and(|own| same_name(own, name));
+        let has_type = |name: &String| {
+            ticket
+                .issue_type
+                .as_ref()
+                .is_some_and(|own| same_name(own, name))
+        };
         self.only_labels.iter().all(|label| ticket.has_label(label))
-            && (self.any_of_labels.is_empty() || self.any_of_labels.iter().any(|label| ticket.has_label(label)))
+            && (self.any_of_labels.is_empty()
+                || self
+                    .any_of_labels
+                    .iter()
+                    .any(|label| ticket.has_label(label)))
             && (self.only_types.is_empty() || self.only_types.iter().any(has_type))
             && !(self.only_assigned && ticket.assignees.is_empty())
     }
@@ -157,7 +187,11 @@ impl StaleRule {
         if let Some(start) = self.starts_at.filter(|start| ticket.created_at <= *start) {
             return Some(format!("being from before {}", start.strftime("%F")));
         }
-        let Exemptions { labels, milestones, assignees } = &self.exemptions;
+        let Exemptions {
+            labels,
+            milestones,
+            assignees,
+        } = &self.exemptions;
         exempting(labels, milestones, assignees, ticket)
     }
 }
@@ -183,33 +217,66 @@ impl StaleTerms<'_> {
     }
 
     pub fn close_reason(&self) -> CloseReason {
-        self.rule.map_or(CloseReason::NotPlanned, |rule| rule.close_reason)
+        self.rule
+            .map_or(CloseReason::NotPlanned, |rule| rule.close_reason)
     }
 }
 
 impl Settings {
     pub fn stale_terms(&self, ticket: &Ticket) -> StaleTerms<'_> {
         let (rules, limit_key, usual_limit) = match ticket.pull {
-            None => (&self.stale_rules.for_issues, "tidy.issue_stale_days", self.issue_stale_days()),
-            Some(_) => (&self.stale_rules.for_pulls, "tidy.pr_stale_days", self.pr_stale_days()),
+            None => (
+                &self.stale_rules.for_issues,
+                "tidy.issue_stale_days",
+                self.issue_stale_days(),
+            ),
+            Some(_) => (
+                &self.stale_rules.for_pulls,
+                "tidy.pr_stale_days",
+                self.pr_stale_days(),
+            ),
         };
-        let covering: Vec<&StaleRule> =
-            rules.iter().filter(|rule| rule.selects(ticket) && rule.exemption(ticket).is_none()).collect();
+        let covering: Vec<&StaleRule> = rules
+            .iter()
+            .filter(|rule| rule.selects(ticket) && rule.exemption(ticket).is_none())
+            .collect();
         // All of them run, so the one that has labelled it counts, or else the first that will.
-        let rule = covering.iter().copied().min_by_key(|rule| (!ticket.has_label(&rule.stale_label), rule.stale_days));
-        let by_workflow = || rules.iter().filter(|_| covering.is_empty()).find_map(|rule| rule.exemption(ticket));
+        let rule = covering
+            .iter()
+            .copied()
+            .min_by_key(|rule| (!ticket.has_label(&rule.stale_label), rule.stale_days));
+        let by_workflow = || {
+            rules
+                .iter()
+                .filter(|_| covering.is_empty())
+                .find_map(|rule| rule.exemption(ticket))
+        };
 
         let tidy = &self.tidy;
-        let by_votes =
-            || tidy.exempt_votes.filter(|&least| ticket.votes >= least).map(|_| format!("{} votes", ticket.votes));
-        let by_settings = exempting(&tidy.exempt_labels, &tidy.exempt_milestones, &tidy.exempt_assignees, ticket);
+        let by_votes = || {
+            tidy.exempt_votes
+                .filter(|&least| ticket.votes >= least)
+                .map(|_| format!("{} votes", ticket.votes))
+        };
+        let by_settings = exempting(
+            &tidy.exempt_labels,
+            &tidy.exempt_milestones,
+            &tidy.exempt_assignees,
+            ticket,
+        );
         // The short wait for an answer has its own warning and close, and is no age at which to drop the issue.
-        let for_age = covering.iter().filter(|rule| !rule.is_about_answers(&self.issues));
+        let for_age = covering
+            .iter()
+            .filter(|rule| !rule.is_about_answers(&self.issues));
         let limit = for_age.filter_map(|rule| rule.stale_days.as_limit()).min();
         StaleTerms {
             rule,
-            issues: rule.map_or(Cow::Borrowed(&self.issues), |rule| Cow::Owned(self.issue_settings_under(rule))),
-            limit_days: limit.filter(|_| !self.is_set(limit_key)).unwrap_or(usual_limit),
+            issues: rule.map_or(Cow::Borrowed(&self.issues), |rule| {
+                Cow::Owned(self.issue_settings_under(rule))
+            }),
+            limit_days: limit
+                .filter(|_| !self.is_set(limit_key))
+                .unwrap_or(usual_limit),
             exemption: by_settings.or_else(by_votes).or_else(by_workflow),
             doubt: self
                 .stale_rules

@@ -16,7 +16,9 @@ pub struct Subject {
     pub url: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
+)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Target {
     Issue {
@@ -57,7 +59,11 @@ pub enum Target {
 impl Target {
     pub fn of_ticket(ticket: &Ticket) -> Self {
         let number = ticket.number;
-        if ticket.pull.is_some() { Self::Pull { number } } else { Self::Issue { number } }
+        if ticket.pull.is_some() {
+            Self::Pull { number }
+        } else {
+            Self::Issue { number }
+        }
     }
 
     pub fn of_thread(pull: &Ticket, thread: &Thread) -> Self {
@@ -72,14 +78,18 @@ impl Target {
     /// The issue or pull request that it is, or belongs to.
     pub fn number(&self) -> Option<u64> {
         match self {
-            Self::Issue { number } | Self::Pull { number } | Self::Thread { number, .. } => Some(*number),
+            Self::Issue { number } | Self::Pull { number } | Self::Thread { number, .. } => {
+                Some(*number)
+            }
             _ => None,
         }
     }
 
     /// The issue that a claim ref holds.
     pub fn claimed_issue(&self) -> Option<u64> {
-        let Self::Ref { name } = self else { return None };
+        let Self::Ref { name } = self else {
+            return None;
+        };
         name.strip_prefix("refs/claims/issue-")?.parse().ok()
     }
 
@@ -103,7 +113,10 @@ impl Target {
             Self::Issue { number } | Self::Pull { number } => format!("#{number}"),
             Self::Thread { number, id, .. } => format!("#{number}/{id}"),
             Self::Record { path } | Self::File { path } => format!("/{path}"),
-            Self::Worktree { path: name } | Self::Branch { name } | Self::Ref { name } | Self::Scope { name } => {
+            Self::Worktree { path: name }
+            | Self::Branch { name }
+            | Self::Ref { name }
+            | Self::Scope { name } => {
                 format!("@{}/{name}", self.noun())
             }
         }
@@ -114,7 +127,12 @@ impl Target {
         match self {
             Self::Record { path } => format!(
                 "record {}",
-                path.trim_start_matches("specs/").split('-').next().unwrap_or(path).parse::<u64>().unwrap_or_default()
+                path.trim_start_matches("specs/")
+                    .split('-')
+                    .next()
+                    .unwrap_or(path)
+                    .parse::<u64>()
+                    .unwrap_or_default()
             ),
             other => other.key(),
         }
@@ -124,10 +142,18 @@ impl Target {
     pub fn name(&self) -> String {
         match self {
             Self::Issue { number } | Self::Pull { number } => format!("#{number}"),
-            Self::Thread { number, path, line: Some(line), .. } => format!("#{number} {path}:{line}"),
+            Self::Thread {
+                number,
+                path,
+                line: Some(line),
+                ..
+            } => format!("#{number} {path}:{line}"),
             Self::Thread { number, path, .. } => format!("#{number} {path}"),
             Self::Record { path } | Self::File { path } => path.clone(),
-            Self::Worktree { path } => format!("worktree {}", path.rsplit(['/', '\\']).next().unwrap_or(path)),
+            Self::Worktree { path } => format!(
+                "worktree {}",
+                path.rsplit(['/', '\\']).next().unwrap_or(path)
+            ),
             Self::Branch { name } | Self::Ref { name } | Self::Scope { name } => name.clone(),
         }
     }

@@ -20,12 +20,24 @@ impl TryFrom<String> for Template {
 
     /// Other words in braces may be code, so only a near miss is refused.
     fn try_from(text: String) -> Result<Self, String> {
-        for written in placeholder().captures_iter(&text).map(|found| found[1].to_lowercase()) {
-            if let Some(meant) = PLACEHOLDERS.iter().find(|name| strsim::damerau_levenshtein(name, &written) == 1) {
-                return Err(format!("there is no placeholder {{{written}}}; did you mean {{{meant}}}?"));
+        for written in placeholder()
+            .captures_iter(&text)
+            .map(|found| found[1].to_lowercase())
+        {
+            if let Some(meant) = PLACEHOLDERS
+                .iter()
+                .find(|name| strsim::damerau_levenshtein(name, &written) == 1)
+            {
+                return Err(format!(
+                    "there is no placeholder {{{written}}}; did you mean {{{meant}}}?"
+                ));
             }
         }
-        if text.trim().is_empty() { Err("its text is empty".to_owned()) } else { Ok(Self(text)) }
+        if text.trim().is_empty() {
+            Err("its text is empty".to_owned())
+        } else {
+            Ok(Self(text))
+        }
     }
 }
 
@@ -36,7 +48,12 @@ impl Template {
             "number" => ticket.number.to_string(),
             "title" => inert(&ticket.title),
             "repo" => snapshot.repo.clone(),
-            "close_days" => snapshot.settings.stale_terms(ticket).issues.close_days.to_string(),
+            "close_days" => snapshot
+                .settings
+                .stale_terms(ticket)
+                .issues
+                .close_days
+                .to_string(),
             _ => found[0].to_owned(),
         };
         placeholder().replace_all(self.0.trim(), value).into_owned()
@@ -50,9 +67,20 @@ mod tests {
 
     #[test]
     fn a_title_stays_text_and_code_keeps_its_braces() {
-        let template = Template::try_from("@{Author}: {title} in {repo}#{number}, {x}".to_owned()).unwrap();
-        let filled = template.fill(&issue("@all {author} <b>", ""), &snapshot_of([], serde_json::json!({})));
-        assert_eq!(filled, "@mira: @\u{2060}all {author} &lt;b&gt; in acme/widget#1, {x}");
-        assert!(Template::try_from("{auther}".to_owned()).unwrap_err().ends_with("did you mean {author}?"));
+        let template =
+            Template::try_from("@{Author}: {title} in {repo}#{number}, {x}".to_owned()).unwrap();
+        let filled = template.fill(
+            &issue("@all {author} <b>", ""),
+            &snapshot_of([], serde_json::json!({})),
+        );
+        assert_eq!(
+            filled,
+            "@mira: @\u{2060}all {author} &lt;b&gt; in acme/widget#1, {x}"
+        );
+        assert!(
+            Template::try_from("{auther}".to_owned())
+                .unwrap_err()
+                .ends_with("did you mean {author}?")
+        );
     }
 }

@@ -41,19 +41,26 @@ impl Thread {
 
     /// The lines that the comment is about. Empty on a whole file, on deleted lines, or if the hunk is too short.
     pub fn flagged_lines(&self) -> Vec<DiffLine<'_>> {
-        let Some(end) = self.original_line.filter(|_| !self.on_deleted_side) else { return Vec::new() };
+        let Some(end) = self.original_line.filter(|_| !self.on_deleted_side) else {
+            return Vec::new();
+        };
         let span = 1 + end.saturating_sub(self.original_start_line.unwrap_or(end)) as usize;
         let mut lines: Vec<_> = diff_lines(&self.diff_hunk).collect();
         if !lines.last().is_some_and(DiffLine::is_on_new_side) {
             return Vec::new();
         }
         lines.retain(DiffLine::is_on_new_side);
-        lines.len().checked_sub(span).map(|start| lines.split_off(start)).unwrap_or_default()
+        lines
+            .len()
+            .checked_sub(span)
+            .map(|start| lines.split_off(start))
+            .unwrap_or_default()
     }
 
     /// `src/net.rs:12`, or the path alone.
     pub fn place(&self) -> String {
-        self.shown_line().map_or_else(|| self.path.clone(), |line| format!("{}:{line}", self.path))
+        self.shown_line()
+            .map_or_else(|| self.path.clone(), |line| format!("{}:{line}", self.path))
     }
 
     /// The latest comment that suggests an edit, and the text of its suggestion blocks.
@@ -67,15 +74,31 @@ impl Thread {
 
     /// Where the flagged lines are in a version of the file, from 0, or where they would be if they were not gone.
     pub fn position_in(&self, file: &[&str]) -> usize {
-        let expected = self.shown_line().unwrap_or(1).saturating_sub(self.flagged_lines().len().max(1) as u32) as usize;
-        let hunk: Vec<_> = diff_lines(&self.diff_hunk).filter(DiffLine::is_on_new_side).collect();
+        let expected =
+            self.shown_line()
+                .unwrap_or(1)
+                .saturating_sub(self.flagged_lines().len().max(1) as u32) as usize;
+        let hunk: Vec<_> = diff_lines(&self.diff_hunk)
+            .filter(DiffLine::is_on_new_side)
+            .collect();
         let first = hunk.len().saturating_sub(self.flagged_lines().len());
         // The first flagged line, or else the nearest line above it that is still there.
-        let anchored = hunk.iter().enumerate().take(first + 1).rev().take(20).find_map(|(at, line)| {
-            let is_same =
-                |other: &usize| line.text.contains(char::is_alphanumeric) && file[*other].trim() == line.text.trim();
-            (0..file.len()).filter(is_same).map(|other| other + first - at).min_by_key(|place| place.abs_diff(expected))
-        });
+        let anchored = hunk
+            .iter()
+            .enumerate()
+            .take(first + 1)
+            .rev()
+            .take(20)
+            .find_map(|(at, line)| {
+                let is_same = |other: &usize| {
+                    line.text.contains(char::is_alphanumeric)
+                        && file[*other].trim() == line.text.trim()
+                };
+                (0..file.len())
+                    .filter(is_same)
+                    .map(|other| other + first - at)
+                    .min_by_key(|place| place.abs_diff(expected))
+            });
         anchored.unwrap_or(expected).min(file.len())
     }
 }
@@ -94,11 +117,19 @@ impl Excerpt {
     pub fn around(thread: &Thread, path: &str, file: &str, context: usize) -> Self {
         let lines: Vec<&str> = file.lines().collect();
         let position = thread.position_in(&lines);
-        let (start, end) = (position.saturating_sub(context), position + thread.flagged_lines().len().max(1) + context);
+        let (start, end) = (
+            position.saturating_sub(context),
+            position + thread.flagged_lines().len().max(1) + context,
+        );
         Self {
             path: path.to_owned(),
             first_line: start + 1,
-            lines: lines.iter().take(end).skip(start).map(|line| line.chars().take(400).collect()).collect(),
+            lines: lines
+                .iter()
+                .take(end)
+                .skip(start)
+                .map(|line| line.chars().take(400).collect())
+                .collect(),
         }
     }
 }
@@ -113,7 +144,9 @@ pub enum LineHistory {
     Unknown(String),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display, schemars::JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display, schemars::JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum RequestKind {

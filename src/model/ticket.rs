@@ -52,23 +52,39 @@ impl Ticket {
     }
 
     pub fn thread_mut(&mut self, id: &str) -> Option<&mut Thread> {
-        self.pull.as_mut()?.threads.iter_mut().find(|thread| thread.id == id)
+        self.pull
+            .as_mut()?
+            .threads
+            .iter_mut()
+            .find(|thread| thread.id == id)
     }
 
     /// The conversation and every review thread.
     pub fn all_comments(&self) -> impl Iterator<Item = &Comment> {
-        self.comments.iter().chain(self.threads().iter().flat_map(|thread| &thread.comments))
+        self.comments
+            .iter()
+            .chain(self.threads().iter().flat_map(|thread| &thread.comments))
     }
 
     /// Makes that account's comments, events and resolutions count as the viewer's.
     pub fn own_the_writes_of(&mut self, login: &str) {
         let own = |author: &mut Author| {
-            author.is_viewer |= author.bot == login.ends_with("[bot]") && same_login(author.name(), login)
+            author.is_viewer |=
+                author.bot == login.ends_with("[bot]") && same_login(author.name(), login)
         };
-        self.comments.iter_mut().for_each(|comment| own(&mut comment.author));
-        self.events.iter_mut().for_each(|event| own(&mut event.actor));
+        self.comments
+            .iter_mut()
+            .for_each(|comment| own(&mut comment.author));
+        self.events
+            .iter_mut()
+            .for_each(|event| own(&mut event.actor));
         for thread in self.pull.iter_mut().flat_map(|pull| &mut pull.threads) {
-            thread.comments.iter_mut().map(|comment| &mut comment.author).chain(&mut thread.resolved_by).for_each(own);
+            thread
+                .comments
+                .iter_mut()
+                .map(|comment| &mut comment.author)
+                .chain(&mut thread.resolved_by)
+                .for_each(own);
         }
     }
 
@@ -83,7 +99,9 @@ impl Ticket {
     }
 
     pub fn was_reopened_after(&self, then: Timestamp) -> bool {
-        self.events.iter().any(|event| event.kind == EventKind::Reopened && event.at >= then)
+        self.events
+            .iter()
+            .any(|event| event.kind == EventKind::Reopened && event.at >= then)
     }
 
     /// Its labels, comments and state as they were. Edits of its text cannot be taken back.
@@ -104,10 +122,18 @@ impl Ticket {
 
     /// The last thing a person did. Bots, label changes and tidewatch's own writes do not count.
     pub fn last_activity(&self) -> Activity {
-        let activity = |at, what, who: &Author| Activity { at, what, who: Some(who.name().to_owned()) };
+        let activity = |at, what, who: &Author| Activity {
+            at,
+            what,
+            who: Some(who.name().to_owned()),
+        };
         let mut all = vec![activity(self.created_at, "opened", &self.author)];
-        let comments = self.all_comments().filter(|comment| !comment.author.bot && !comment.by_product());
-        all.extend(comments.map(|comment| activity(comment.created_at, "commented", &comment.author)));
+        let comments = self
+            .all_comments()
+            .filter(|comment| !comment.author.bot && !comment.by_product());
+        all.extend(
+            comments.map(|comment| activity(comment.created_at, "commented", &comment.author)),
+        );
         for event in self.events.iter().filter(|event| !event.actor.bot) {
             match event.kind {
                 EventKind::Reopened => all.push(activity(event.at, "reopened", &event.actor)),
@@ -116,12 +142,23 @@ impl Ticket {
             }
         }
         if let Some(pull) = &self.pull {
-            let reviews = pull.reviews.iter().filter(|review| !review.author.bot && review.says_something());
-            all.extend(reviews.filter_map(|review| Some(activity(review.submitted_at?, "reviewed", &review.author))));
+            let reviews = pull
+                .reviews
+                .iter()
+                .filter(|review| !review.author.bot && review.says_something());
+            all.extend(reviews.filter_map(|review| {
+                Some(activity(review.submitted_at?, "reviewed", &review.author))
+            }));
             let commits = pull.commits.iter().filter(|commit| !commit.by_bot);
-            all.extend(commits.map(|commit| Activity { at: commit.committed_at, what: "pushed", who: None }));
+            all.extend(commits.map(|commit| Activity {
+                at: commit.committed_at,
+                what: "pushed",
+                who: None,
+            }));
         }
-        all.into_iter().max_by_key(|activity| activity.at).expect("the opening is always there")
+        all.into_iter()
+            .max_by_key(|activity| activity.at)
+            .expect("the opening is always there")
     }
 }
 
@@ -152,7 +189,18 @@ impl std::fmt::Display for State {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display, schemars::JsonSchema)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    schemars::JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "lowercase")]
 pub enum CloseReason {
@@ -180,7 +228,10 @@ impl Author {
     }
 
     pub fn is_insider(&self) -> bool {
-        matches!(self.association.as_str(), "OWNER" | "MEMBER" | "COLLABORATOR")
+        matches!(
+            self.association.as_str(),
+            "OWNER" | "MEMBER" | "COLLABORATOR"
+        )
     }
 
     pub fn same_person(&self, other: &Self) -> bool {
@@ -275,7 +326,9 @@ impl Pull {
 
     /// GitHub refuses replies while the user has a review in draft.
     pub fn has_pending_review(&self) -> bool {
-        self.reviews.iter().any(|review| review.author.is_viewer && review.submitted_at.is_none())
+        self.reviews
+            .iter()
+            .any(|review| review.author.is_viewer && review.submitted_at.is_none())
     }
 }
 
@@ -337,5 +390,6 @@ pub const PLANNING_FILES: [&str; 3] = ["spec.md", "plan.md", "tasks.md"];
 
 /// One of the three, in a feature's folder.
 pub fn is_planning_file(path: &str) -> bool {
-    path.rsplit_once('/').is_some_and(|(_, name)| PLANNING_FILES.contains(&name))
+    path.rsplit_once('/')
+        .is_some_and(|(_, name)| PLANNING_FILES.contains(&name))
 }

@@ -32,7 +32,10 @@ pub struct Tree {
 impl Tree {
     pub fn has_folder(&self, folder: &str) -> bool {
         let prefix = format!("{}/", folder.trim_end_matches('/'));
-        self.paths.range(prefix.clone()..).next().is_some_and(|path| path.starts_with(&prefix))
+        self.paths
+            .range(prefix.clone()..)
+            .next()
+            .is_some_and(|path| path.starts_with(&prefix))
     }
 
     pub fn has(&self, path: &str) -> bool {
@@ -53,7 +56,12 @@ impl LoggedCommit {
     }
 
     pub fn cite(&self) -> String {
-        format!("{} \"{}\", {}", crate::text::short_sha(&self.sha), self.headline(), self.at.strftime("%F"))
+        format!(
+            "{} \"{}\", {}",
+            crate::text::short_sha(&self.sha),
+            self.headline(),
+            self.at.strftime("%F")
+        )
     }
 }
 
@@ -84,12 +92,21 @@ impl PathPattern {
             return None;
         }
         let Some(wildcard) = pattern.find(['*', '?', '{']) else {
-            return Some(Self { literal: pattern.trim_end_matches('/').to_owned(), glob: None });
+            return Some(Self {
+                literal: pattern.trim_end_matches('/').to_owned(),
+                glob: None,
+            });
         };
         // As in a .gitignore, a glob with no slash matches in any folder.
-        let glob = globset::GlobBuilder::new(pattern).literal_separator(pattern.contains('/')).build().ok()?;
+        let glob = globset::GlobBuilder::new(pattern)
+            .literal_separator(pattern.contains('/'))
+            .build()
+            .ok()?;
         Some(Self {
-            literal: pattern[..wildcard].rsplit_once('/').map_or("", |(folder, _)| folder).to_owned(),
+            literal: pattern[..wildcard]
+                .rsplit_once('/')
+                .map_or("", |(folder, _)| folder)
+                .to_owned(),
             glob: Some(glob.compile_matcher()),
         })
     }
@@ -101,7 +118,9 @@ impl PathPattern {
     pub fn matches(&self, path: &str) -> bool {
         match &self.glob {
             Some(glob) => glob.is_match(path),
-            None => path.strip_prefix(&self.literal).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')),
+            None => path
+                .strip_prefix(&self.literal)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/')),
         }
     }
 }

@@ -7,19 +7,32 @@ pub const READ_IN_PART: &str = "GitHub left out part of it, so it could not be c
 /// Why the task at `position` must not write now. The run's own writes are no obstacle.
 ///
 /// `ahead` is `seen` as the tasks before this one will leave it.
-pub fn obstacle(tasks: &[Task], position: usize, seen: &Snapshot, ahead: &Snapshot) -> Option<(Status, String)> {
+pub fn obstacle(
+    tasks: &[Task],
+    position: usize,
+    seen: &Snapshot,
+    ahead: &Snapshot,
+) -> Option<(Status, String)> {
     let task = &tasks[position];
     if task.sources().iter().any(|source| seen.is_partial(source)) {
         return Some((Status::Failed, READ_IN_PART.to_owned()));
     }
     let overwritten = task.undoes.and_then(|_| overwrites(task, ahead));
-    let why = overwritten.or_else(|| (!task.takes_back).then(|| drift(tasks, task, seen)).flatten())?;
+    let why = overwritten.or_else(|| {
+        (!task.takes_back)
+            .then(|| drift(tasks, task, seen))
+            .flatten()
+    })?;
     Some((Status::Changed, format!("{why}{}", not_done(task))))
 }
 
 fn not_done(task: &Task) -> String {
     let steps: Vec<_> = task.writes().map(Step::describe).collect();
-    if steps.is_empty() { String::new() } else { format!("; not done: {}", steps.join(", ")) }
+    if steps.is_empty() {
+        String::new()
+    } else {
+        format!("; not done: {}", steps.join(", "))
+    }
 }
 
 fn drift(tasks: &[Task], task: &Task, seen: &Snapshot) -> Option<String> {
@@ -37,12 +50,21 @@ fn drift(tasks: &[Task], task: &Task, seen: &Snapshot) -> Option<String> {
                 && sources.contains(&entry.step.source())
         });
         for entry in own {
-            if let Some(reverse) = entry.step.reversed().filter(|_| entry.step.probe(&before_run) == Probe::Done) {
+            if let Some(reverse) = entry
+                .step
+                .reversed()
+                .filter(|_| entry.step.probe(&before_run) == Probe::Done)
+            {
                 reverse.assume(&mut before_run);
             }
         }
     }
-    for entry in tasks.iter().flat_map(|task| &task.entries).rev().filter(|entry| entry.progress.may_stand()) {
+    for entry in tasks
+        .iter()
+        .flat_map(|task| &task.entries)
+        .rev()
+        .filter(|entry| entry.progress.may_stand())
+    {
         if let Step::Push { number, commit } = &entry.step
             && let Some(pull) = before_run
                 .ticket_mut(*number)
@@ -57,7 +79,9 @@ fn drift(tasks: &[Task], task: &Task, seen: &Snapshot) -> Option<String> {
         Target::Worktree { path } => seen.checkout.worktree(path).and_then(Worktree::belongings),
         _ => None,
     };
-    let holds = belongings.map(|belongings| format!(" (it holds {belongings})")).unwrap_or_default();
+    let holds = belongings
+        .map(|belongings| format!(" (it holds {belongings})"))
+        .unwrap_or_default();
     Some(format!("changed since the scan: {changes}{holds}"))
 }
 
@@ -68,7 +92,9 @@ fn overwrites(task: &Task, seen: &Snapshot) -> Option<String> {
             .last_event(seen)
             .filter(|event| task.seen_until.is_some_and(|until| event.at > until))
             .map(|event| &event.actor);
-        step.last_set_by_other(seen).or(by_hand).map(|who| format!("{} has set {} since", who.name(), step.slot()))
+        step.last_set_by_other(seen)
+            .or(by_hand)
+            .map(|who| format!("{} has set {} since", who.name(), step.slot()))
     };
     let theirs = |step: &Step| match step.probe(seen) {
         Probe::Done => None,
@@ -80,13 +106,22 @@ fn overwrites(task: &Task, seen: &Snapshot) -> Option<String> {
         let redefines = |step: &Step| matches!(step, Step::LabelDefinition { label, present: true } if same_name(&label.name, name));
         task.may_have_written()
             || steps().any(redefines)
-            || seen.repository.as_ref().is_none_or(|repository| repository.label(name).is_some())
+            || seen
+                .repository
+                .as_ref()
+                .is_none_or(|repository| repository.label(name).is_some())
     };
     let lost_label = steps().find_map(|step| match step {
-        Step::Label { name, .. } if !is_defined(name) => Some(format!("the label {name} was renamed or deleted")),
+        Step::Label { name, .. } if !is_defined(name) => {
+            Some(format!("the label {name} was renamed or deleted"))
+        }
         _ => None,
     });
-    let why = lost_label.or_else(|| task.writes().filter(|step| !step.is_cleanup()).find_map(theirs))?;
+    let why = lost_label.or_else(|| {
+        task.writes()
+            .filter(|step| !step.is_cleanup())
+            .find_map(theirs)
+    })?;
     Some(format!("left as it is: {why}"))
 }
 
@@ -95,35 +130,64 @@ pub fn recheck(tasks: &[Task], position: usize, seen: &Snapshot) -> Vec<CheckLin
     let mut lines = Vec::new();
     for Entry { step, progress } in &tasks[position].entries {
         if let Progress::Left(why) = progress {
-            lines.push(CheckLine { text: format!("left undone ({}): {why}", step.describe()), ok: true });
+            lines.push(CheckLine {
+                text: format!("left undone ({}): {why}", step.describe()),
+                ok: true,
+            });
             continue;
         }
         let probe = step.probe(seen);
-        let rewritten_by_run =
-            || tasks[position + 1..].iter().flat_map(Task::landed).any(|later| later.slot() == step.slot());
+        let rewritten_by_run = || {
+            tasks[position + 1..]
+                .iter()
+                .flat_map(Task::landed)
+                .any(|later| later.slot() == step.slot())
+        };
         lines.push(match (probe, step.copies(seen)) {
-            (Probe::Done, copies @ 2..) => {
-                CheckLine { text: format!("{}: there are {copies}", step.result()), ok: false }
-            }
-            (Probe::Done, _) => CheckLine { text: step.result(), ok: true },
-            _ if rewritten_by_run() => {
-                CheckLine { text: format!("{}, then changed again by this run", step.result()), ok: true }
-            }
-            (Probe::Pending, _) => CheckLine { text: step.result(), ok: false },
-            (Probe::Diverged(why), _) => CheckLine { text: format!("{}: {why}", step.result()), ok: false },
+            (Probe::Done, copies @ 2..) => CheckLine {
+                text: format!("{}: there are {copies}", step.result()),
+                ok: false,
+            },
+            (Probe::Done, _) => CheckLine {
+                text: step.result(),
+                ok: true,
+            },
+            _ if rewritten_by_run() => CheckLine {
+                text: format!("{}, then changed again by this run", step.result()),
+                ok: true,
+            },
+            (Probe::Pending, _) => CheckLine {
+                text: step.result(),
+                ok: false,
+            },
+            (Probe::Diverged(why), _) => CheckLine {
+                text: format!("{}: {why}", step.result()),
+                ok: false,
+            },
         });
         if let Step::Review { review } = step {
             let posted = |body: &str| {
-                seen.ticket(review.number).into_iter().flat_map(Ticket::all_comments).any(|found| {
-                    found.author.is_viewer && body.lines().last().is_some_and(|marker| found.carries(marker))
-                })
+                seen.ticket(review.number)
+                    .into_iter()
+                    .flat_map(Ticket::all_comments)
+                    .any(|found| {
+                        found.author.is_viewer
+                            && body
+                                .lines()
+                                .last()
+                                .is_some_and(|marker| found.carries(marker))
+                    })
             };
             lines.extend(review.comments.iter().map(|comment| CheckLine {
                 text: format!("comment on {}:{} present", comment.path, comment.line),
                 ok: posted(&comment.body),
             }));
         }
-        if let Step::Issue { issue, present: true } = step {
+        if let Step::Issue {
+            issue,
+            present: true,
+        } = step
+        {
             lines.extend(filed_as_asked(issue, seen));
         }
     }
@@ -132,17 +196,40 @@ pub fn recheck(tasks: &[Task], position: usize, seen: &Snapshot) -> Vec<CheckLin
 
 /// GitHub drops a new issue's labels and milestone without a word if the account may not set them.
 fn filed_as_asked(issue: &NewIssue, seen: &Snapshot) -> Vec<CheckLine> {
-    let Some(filed) = issue.copies(seen).into_iter().find(|copy| copy.is_open()) else { return Vec::new() };
-    let line = |what: String, ok| CheckLine { text: format!("#{} has {what}", filed.number), ok };
-    let mut lines = vec![line("its title".to_owned(), filed.title.trim() == issue.title.trim())];
-    lines.extend(issue.labels.iter().map(|label| line(format!("label {label}"), filed.has_label(label))));
-    lines.extend(issue.milestone.iter().map(|title| {
-        line(format!("milestone \"{title}\""), filed.milestone.as_ref().is_some_and(|has| same_name(has, title)))
-    }));
+    let Some(filed) = issue.copies(seen).into_iter().find(|copy| copy.is_open()) else {
+        return Vec::new();
+    };
+    let line = |what: String, ok| CheckLine {
+        text: format!("#{} has {what}", filed.number),
+        ok,
+    };
+    let mut lines = vec![line(
+        "its title".to_owned(),
+        filed.title.trim() == issue.title.trim(),
+    )];
     lines.extend(
-        issue.issue_type.iter().map(|name| {
-            line(format!("type {name}"), filed.issue_type.as_ref().is_some_and(|has| same_name(has, name)))
-        }),
+        issue
+            .labels
+            .iter()
+            .map(|label| line(format!("label {label}"), filed.has_label(label))),
     );
+    lines.extend(issue.milestone.iter().map(|title| {
+        line(
+            format!("milestone \"{title}\""),
+            filed
+                .milestone
+                .as_ref()
+                .is_some_and(|has| same_name(has, title)),
+        )
+    }));
+    lines.extend(issue.issue_type.iter().map(|name| {
+        line(
+            format!("type {name}"),
+            filed
+                .issue_type
+                .as_ref()
+                .is_some_and(|has| same_name(has, name)),
+        )
+    }));
     lines
 }

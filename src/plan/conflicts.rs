@@ -28,18 +28,30 @@ pub fn refuse_contradictions(tasks: &mut [Task]) {
         let (firsts, why) = match &order.action {
             action if action.ends_subject() => (&mut ending, "it can end only once"),
             Action::Route { .. } => (&mut routing, "it can have only one route"),
-            Action::Defer(_) | Action::Unpark { .. } => (&mut staging, "it can have only one stage"),
+            Action::Defer(_) | Action::Unpark { .. } => {
+                (&mut staging, "it can have only one stage")
+            }
             _ => continue,
         };
-        pairs.extend(firsts.insert(key, position).map(|first| (first, position, why.to_owned())));
+        pairs.extend(
+            firsts
+                .insert(key, position)
+                .map(|first| (first, position, why.to_owned())),
+        );
     }
     for (position, Task { order, .. }) in tasks.iter().enumerate() {
-        let Order { action, subject, .. } = order;
-        for kept in
-            action.partner(&subject.target).into_iter().chain(action.keeps_subject().then(|| subject.target.clone()))
+        let Order {
+            action, subject, ..
+        } = order;
+        for kept in action
+            .partner(&subject.target)
+            .into_iter()
+            .chain(action.keeps_subject().then(|| subject.target.clone()))
         {
             pairs.extend(
-                ending.get(&kept.identity()).map(|&ender| (ender, position, format!("{} must stay open", kept.name()))),
+                ending
+                    .get(&kept.identity())
+                    .map(|&ender| (ender, position, format!("{} must stay open", kept.name()))),
             );
         }
     }
@@ -50,7 +62,11 @@ pub fn refuse_contradictions(tasks: &mut [Task]) {
 pub fn refuse_opposed_steps(tasks: &mut [Task]) {
     let mut writers: HashMap<String, (usize, &Step)> = HashMap::new();
     let mut pairs = Vec::new();
-    for (position, task) in tasks.iter().enumerate().filter(|(_, task)| !task.is_settled()) {
+    for (position, task) in tasks
+        .iter()
+        .enumerate()
+        .filter(|(_, task)| !task.is_settled())
+    {
         // Edits of a text build on each other, and each is guarded by what it replaces.
         let steps = task.entries.iter().map(|entry| &entry.step);
         for step in steps.filter(|step| {
@@ -64,8 +80,11 @@ pub fn refuse_opposed_steps(tasks: &mut [Task]) {
             )
         }) {
             let earlier = writers.insert(step.slot(), (position, step));
-            let opposed = earlier.filter(|(_, earlier)| !earlier.result().eq_ignore_ascii_case(&step.result()));
-            pairs.extend(opposed.map(|(other, _)| (other, position, format!("both set {}", step.slot()))));
+            let opposed = earlier
+                .filter(|(_, earlier)| !earlier.result().eq_ignore_ascii_case(&step.result()));
+            pairs.extend(
+                opposed.map(|(other, _)| (other, position, format!("both set {}", step.slot()))),
+            );
         }
     }
     refuse(tasks, pairs);

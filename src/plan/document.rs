@@ -28,10 +28,15 @@ struct Outline<'a> {
 }
 
 /// One of the outline's short fields. An absent one has its default; one of the wrong kind is an error.
-fn short_field<'a, T: Deserialize<'a>>(name: &str, raw: Option<&'a RawValue>, kind: &str) -> Result<Option<T>, String> {
+fn short_field<'a, T: Deserialize<'a>>(
+    name: &str,
+    raw: Option<&'a RawValue>,
+    kind: &str,
+) -> Result<Option<T>, String> {
     let read = |raw: &'a RawValue| {
         let text = Some(raw.get()).filter(|text| text.len() <= MAX_ITEM_BYTES);
-        text.and_then(|text| serde_json::from_str(text).ok()).ok_or_else(|| format!("its \"{name}\" must be {kind}"))
+        text.and_then(|text| serde_json::from_str(text).ok())
+            .ok_or_else(|| format!("its \"{name}\" must be {kind}"))
     };
     raw.map(read).transpose()
 }
@@ -48,16 +53,32 @@ pub struct Written<'a> {
 
 pub fn write<'a>(items: &'a [Item], snapshots: &[&'a Snapshot], scopes: &[Scope]) -> Written<'a> {
     let named = |snapshot: &Snapshot, warning: &String| {
-        if snapshots.len() > 1 { format!("{}: {warning}", snapshot.repo) } else { warning.clone() }
+        if snapshots.len() > 1 {
+            format!("{}: {warning}", snapshot.repo)
+        } else {
+            warning.clone()
+        }
     };
     Written {
         version: VERSION,
-        repos: snapshots.iter().map(|snapshot| snapshot.repo.as_str()).collect(),
-        now: snapshots.iter().map(|snapshot| snapshot.now).max().unwrap_or_default(),
+        repos: snapshots
+            .iter()
+            .map(|snapshot| snapshot.repo.as_str())
+            .collect(),
+        now: snapshots
+            .iter()
+            .map(|snapshot| snapshot.now)
+            .max()
+            .unwrap_or_default(),
         scopes: Scope::names(scopes),
         warnings: snapshots
             .iter()
-            .flat_map(|snapshot| snapshot.warnings.iter().map(|warning| named(snapshot, warning)))
+            .flat_map(|snapshot| {
+                snapshot
+                    .warnings
+                    .iter()
+                    .map(|warning| named(snapshot, warning))
+            })
             .collect(),
         items,
     }
@@ -79,10 +100,19 @@ pub struct Line {
 
 impl Plan {
     pub fn of(items: &[Item], snapshots: &[&Snapshot], scopes: &[Scope]) -> Self {
-        let lines =
-            items.iter().map(|item| Line { order: item.order(), decision: item.decision, batch: item.batch }).collect();
+        let lines = items
+            .iter()
+            .map(|item| Line {
+                order: item.order(),
+                decision: item.decision,
+                batch: item.batch,
+            })
+            .collect();
         Self {
-            repos: snapshots.iter().map(|snapshot| snapshot.repo.clone()).collect(),
+            repos: snapshots
+                .iter()
+                .map(|snapshot| snapshot.repo.clone())
+                .collect(),
             scanned_at: snapshots.iter().map(|snapshot| snapshot.now).max(),
             scopes: scopes.to_vec(),
             lines,
@@ -93,8 +123,12 @@ impl Plan {
         let way_out = "`tidewatch scan --format json` writes one";
         let not_a_plan = |why: String| usage!("{name} is not a plan: {why}; {way_out}");
         let text = decode_as_is(bytes).map_err(|cause| usage!("{name}: {cause}"))?;
-        let document: Outline = serde_json::from_str(&text).map_err(|error| not_a_plan(error.to_string()))?;
-        match document.version.and_then(|version| version.get().parse().ok()) {
+        let document: Outline =
+            serde_json::from_str(&text).map_err(|error| not_a_plan(error.to_string()))?;
+        match document
+            .version
+            .and_then(|version| version.get().parse().ok())
+        {
             Some(VERSION) => {}
             Some(version) => {
                 return Err(usage!(
@@ -102,11 +136,16 @@ impl Plan {
                 ));
             }
             None => {
-                return Err(usage!("{name} is not a plan: its \"version\" must be the number {VERSION}; {way_out}"));
+                return Err(usage!(
+                    "{name} is not a plan: its \"version\" must be the number {VERSION}; {way_out}"
+                ));
             }
         }
-        let items = document.items.and_then(|items| serde_json::from_str::<Vec<RawObject>>(items.get()).ok());
-        let items = items.ok_or_else(|| not_a_plan("it has no list of \"items\", each an object".to_owned()))?;
+        let items = document
+            .items
+            .and_then(|items| serde_json::from_str::<Vec<RawObject>>(items.get()).ok());
+        let items = items
+            .ok_or_else(|| not_a_plan("it has no list of \"items\", each an object".to_owned()))?;
         let mut ids = HashSet::new();
         let mut line = |(index, raw): (usize, RawObject)| {
             let numbered = format!("number {}", index + 1);
@@ -116,18 +155,33 @@ impl Plan {
                     "{name}: item {numbered} is over {limit} MiB, the limit for one item; leave it out"
                 ));
             }
-            let item: Value = raw.read().map_err(|cause| usage!("{name}: item {numbered}: {cause}"))?;
+            let item: Value = raw
+                .read()
+                .map_err(|cause| usage!("{name}: item {numbered}: {cause}"))?;
             let id = item["id"].as_str().map_or(numbered, str::to_owned);
-            let read = if ids.insert(id.clone()) { read_line(&item) } else { Err("it is listed twice".to_owned()) };
+            let read = if ids.insert(id.clone()) {
+                read_line(&item)
+            } else {
+                Err("it is listed twice".to_owned())
+            };
             read.map_err(|cause| usage!("{name}: item {id}: {cause}"))
         };
-        let mut lines: Vec<Line> = items.into_iter().enumerate().map(&mut line).collect::<Result<_>>()?;
-        let listed: Vec<String> =
-            short_field("repos", document.repos, "a list of names").map_err(not_a_plan)?.unwrap_or_default();
+        let mut lines: Vec<Line> = items
+            .into_iter()
+            .enumerate()
+            .map(&mut line)
+            .collect::<Result<_>>()?;
+        let listed: Vec<String> = short_field("repos", document.repos, "a list of names")
+            .map_err(not_a_plan)?
+            .unwrap_or_default();
         let is_stray = |repo: &String| {
-            !repo.is_empty() && !listed.is_empty() && listed.iter().all(|other| !other.eq_ignore_ascii_case(repo))
+            !repo.is_empty()
+                && !listed.is_empty()
+                && listed.iter().all(|other| !other.eq_ignore_ascii_case(repo))
         };
-        if let Some(Line { order, .. }) = lines.iter().find(|line| is_stray(&line.order.subject.repo)) {
+        if let Some(Line { order, .. }) =
+            lines.iter().find(|line| is_stray(&line.order.subject.repo))
+        {
             return Err(usage!(
                 "{name}: the plan is for {}, but item {} is in {}; scan again",
                 listed.join(" and "),
@@ -136,7 +190,14 @@ impl Plan {
             ));
         }
         let mut repos = listed;
-        repos.extend(lines.iter().map(|line| &line.order.subject.repo).collect::<HashSet<_>>().into_iter().cloned());
+        repos.extend(
+            lines
+                .iter()
+                .map(|line| &line.order.subject.repo)
+                .collect::<HashSet<_>>()
+                .into_iter()
+                .cloned(),
+        );
         repos.retain(|repo| !repo.is_empty());
         repos.sort();
         repos.dedup();
@@ -145,7 +206,10 @@ impl Plan {
                 "{name} does not say which repository it is for; keep the \"repos\" that the scan wrote"
             ));
         }
-        for Line { order, .. } in lines.iter_mut().filter(|line| line.order.subject.repo.is_empty()) {
+        for Line { order, .. } in lines
+            .iter_mut()
+            .filter(|line| line.order.subject.repo.is_empty())
+        {
             let [only] = &repos[..] else {
                 return Err(usage!(
                     "{name}: item {} does not say which repository it is in; keep its subject's \"repo\"",
@@ -157,16 +221,30 @@ impl Plan {
         let scopes: Option<Vec<String>> =
             short_field("scopes", document.scopes, "a list of names").map_err(not_a_plan)?;
         let now: Option<String> = short_field("now", document.now, "a time").map_err(not_a_plan)?;
-        let scanned_at = now.as_deref().map(parse_time).transpose().map_err(|why| usage!("{name}: \"now\": {why}"))?;
-        Ok(Self { repos, scopes: Scope::parse_all(&scopes.unwrap_or_default())?, scanned_at, lines })
+        let scanned_at = now
+            .as_deref()
+            .map(parse_time)
+            .transpose()
+            .map_err(|why| usage!("{name}: \"now\": {why}"))?;
+        Ok(Self {
+            repos,
+            scopes: Scope::parse_all(&scopes.unwrap_or_default())?,
+            scanned_at,
+            lines,
+        })
     }
 
     /// The items that the plan approves, and those that `approve` names: ids, or `all` for the batch.
     pub fn orders(&self, approve: &[String]) -> Result<Vec<Order>> {
         let ids = || self.lines.iter().map(|line| line.order.id.as_str());
-        if let Some(unknown) = approve.iter().find(|id| *id != "all" && ids().all(|known| known != *id)) {
-            let hint = nearest(unknown, ids())
-                .map_or("`tidewatch scan --format json` lists the ids".to_owned(), |id| format!("did you mean {id}?"));
+        if let Some(unknown) = approve
+            .iter()
+            .find(|id| *id != "all" && ids().all(|known| known != *id))
+        {
+            let hint = nearest(unknown, ids()).map_or(
+                "`tidewatch scan --format json` lists the ids".to_owned(),
+                |id| format!("did you mean {id}?"),
+            );
             return Err(usage!("there is no item {unknown} to approve; {hint}"));
         }
         let all = approve.iter().any(|id| id == "all");
@@ -192,15 +270,21 @@ fn read_line(item: &Value) -> Result<Line, String> {
         }
     }
     // People edit these words by hand.
-    let in_lower_case =
-        |value: &Value| value.as_str().map_or_else(|| value.clone(), |word| word.trim().to_lowercase().into());
+    let in_lower_case = |value: &Value| {
+        value
+            .as_str()
+            .map_or_else(|| value.clone(), |word| word.trim().to_lowercase().into())
+    };
     let mut action = item["action"].clone();
     for word in ["type", "reason"] {
         if let Some(value) = action.get_mut(word) {
             *value = in_lower_case(value);
         }
     }
-    if let Some(due) = action["due"].as_str().filter(|due| due.parse::<jiff::civil::Date>().is_err()) {
+    if let Some(due) = action["due"]
+        .as_str()
+        .filter(|due| due.parse::<jiff::civil::Date>().is_err())
+    {
         return Err(format!("\"due\" is {due}; write it as YYYY-MM-DD"));
     }
     let order = Order {
@@ -216,8 +300,17 @@ fn read_line(item: &Value) -> Result<Line, String> {
         .ok(),
     };
     if !order.basis.is_well_formed() {
-        return Err("\"basis\" is not what a scan wrote; leave it as it was, or scan again".to_owned());
+        return Err(
+            "\"basis\" is not what a scan wrote; leave it as it was, or scan again".to_owned(),
+        );
     }
-    let decision = item.get("decision").map(|word| field("decision", &in_lower_case(word))).transpose()?;
-    Ok(Line { order, decision: decision.unwrap_or_default(), batch: item["batch"] == true })
+    let decision = item
+        .get("decision")
+        .map(|word| field("decision", &in_lower_case(word)))
+        .transpose()?;
+    Ok(Line {
+        order,
+        decision: decision.unwrap_or_default(),
+        batch: item["batch"] == true,
+    })
 }

@@ -17,12 +17,27 @@ pub struct History<'a> {
 
 impl<'a> History<'a> {
     pub fn new(runs: &'a [Run]) -> Self {
-        let mut history = Self { runs, by_item: HashMap::new(), in_flight: Vec::new(), undone: HashMap::new() };
+        let mut history = Self {
+            runs,
+            by_item: HashMap::new(),
+            in_flight: Vec::new(),
+            undone: HashMap::new(),
+        };
         for run in runs {
             for (position, task) in run.tasks.iter().enumerate() {
-                history.by_item.entry(&task.order.id).or_default().push((run, position));
-                history.in_flight.extend(task.is_in_flight().then_some((run, task)));
-                if let Some(original) = run.undoes.zip(task.undoes).filter(|_| history.stands(run, position)) {
+                history
+                    .by_item
+                    .entry(&task.order.id)
+                    .or_default()
+                    .push((run, position));
+                history
+                    .in_flight
+                    .extend(task.is_in_flight().then_some((run, task)));
+                if let Some(original) = run
+                    .undoes
+                    .zip(task.undoes)
+                    .filter(|_| history.stands(run, position))
+                {
                     history.undone.insert(original, run.id);
                 }
             }
@@ -36,7 +51,9 @@ impl<'a> History<'a> {
 
     /// The runs that have taken back any of this one.
     pub fn undoers(&self, run: &Run) -> BTreeSet<RunId> {
-        (0..run.tasks.len()).filter_map(|position| self.undone_by(run, position)).collect()
+        (0..run.tasks.len())
+            .filter_map(|position| self.undone_by(run, position))
+            .collect()
     }
 
     /// How a run stands to the others, for a listing.
@@ -61,26 +78,37 @@ impl<'a> History<'a> {
 
     /// Whether undoing the task would have anything to do.
     pub fn is_undoable(&self, run: &Run, position: usize) -> bool {
-        self.stands(run, position) && run.tasks[position].landed().any(|step| step.reversed().is_some())
+        self.stands(run, position)
+            && run.tasks[position]
+                .landed()
+                .any(|step| step.reversed().is_some())
     }
 
     /// The last applied run that is not yet undone.
     pub fn last_undoable(&self) -> Option<&'a Run> {
-        let has_effect =
-            |run: &Run, position: usize| self.is_undoable(run, position) || run.tasks[position].is_in_flight();
-        self.runs
-            .iter()
-            .find(|run| run.undoes.is_none() && (0..run.tasks.len()).any(|position| has_effect(run, position)))
+        let has_effect = |run: &Run, position: usize| {
+            self.is_undoable(run, position) || run.tasks[position].is_in_flight()
+        };
+        self.runs.iter().find(|run| {
+            run.undoes.is_none() && (0..run.tasks.len()).any(|position| has_effect(run, position))
+        })
     }
 
     /// The unsettled tasks of earlier runs whose place the new tasks take.
     pub fn superseded_by(&self, tasks: &[Task]) -> HashSet<(RunId, usize)> {
         let mut superseded = HashSet::new();
         for task in tasks {
-            for &(run, position) in self.by_item.get(task.order.id.as_str()).into_iter().flatten() {
+            for &(run, position) in self
+                .by_item
+                .get(task.order.id.as_str())
+                .into_iter()
+                .flatten()
+            {
                 let earlier = &run.tasks[position];
                 if earlier.phase == Phase::NotStarted
-                    || (task.is_in_flight() && is_same_work(earlier, task) && earlier.is_in_flight())
+                    || (task.is_in_flight()
+                        && is_same_work(earlier, task)
+                        && earlier.is_in_flight())
                 {
                     superseded.insert((run.id, position));
                 }
@@ -94,23 +122,46 @@ impl<'a> History<'a> {
         if task.is_settled() {
             return;
         }
-        let earlier = self.by_item.get(task.order.id.as_str()).into_iter().flatten();
-        let same =
-            earlier.filter(|(run, position)| is_same_work(&run.tasks[*position], task)).copied().collect::<Vec<_>>();
-        let is_own_write = |run: &Run, position: usize| run.tasks[position].landed().next().is_some();
-        if let Some((run, position)) = same.iter().find(|(run, position)| run.tasks[*position].is_in_flight()) {
+        let earlier = self
+            .by_item
+            .get(task.order.id.as_str())
+            .into_iter()
+            .flatten();
+        let same = earlier
+            .filter(|(run, position)| is_same_work(&run.tasks[*position], task))
+            .copied()
+            .collect::<Vec<_>>();
+        let is_own_write =
+            |run: &Run, position: usize| run.tasks[position].landed().next().is_some();
+        if let Some((run, position)) = same
+            .iter()
+            .find(|(run, position)| run.tasks[*position].is_in_flight())
+        {
             let earlier = &run.tasks[*position];
             task.entries = earlier.entries.iter().cloned().map(forward_again).collect();
-            (task.phase, task.irreversible, task.remarks) =
-                (Phase::Applying, earlier.irreversible.clone(), earlier.remarks.clone());
+            (task.phase, task.irreversible, task.remarks) = (
+                Phase::Applying,
+                earlier.irreversible.clone(),
+                earlier.remarks.clone(),
+            );
         } else if let Some((run, position)) = same.iter().find(|(run, position)| {
-            run.scanned_at == scanned_at && self.stands(run, *position) && is_own_write(run, *position)
+            run.scanned_at == scanned_at
+                && self.stands(run, *position)
+                && is_own_write(run, *position)
         }) {
             let as_earlier = |entry: &Entry| Entry {
                 step: entry.step.clone(),
-                progress: if entry.progress == Progress::Landed { Progress::Earlier } else { entry.progress.clone() },
+                progress: if entry.progress == Progress::Landed {
+                    Progress::Earlier
+                } else {
+                    entry.progress.clone()
+                },
             };
-            task.entries = run.tasks[*position].entries.iter().map(as_earlier).collect();
+            task.entries = run.tasks[*position]
+                .entries
+                .iter()
+                .map(as_earlier)
+                .collect();
             task.phase = Phase::Applied;
         } else {
             self.refuse_if_blocked(task);
@@ -132,29 +183,46 @@ impl<'a> History<'a> {
             .filter(|run| run.id > undone.id)
             .flat_map(|run| (0..run.tasks.len()).map(move |position| (run, position)));
         let sharing: Vec<_> = later
-            .filter(|(run, position)| run.tasks[*position].entries.iter().any(|entry| is_own_slot(&entry.step)))
+            .filter(|(run, position)| {
+                run.tasks[*position]
+                    .entries
+                    .iter()
+                    .any(|entry| is_own_slot(&entry.step))
+            })
             .collect();
         let standing = sharing.iter().find(|(run, position)| {
-            run.undoes.is_none() && self.stands(run, *position) && run.tasks[*position].landed().any(is_own_slot)
+            run.undoes.is_none()
+                && self.stands(run, *position)
+                && run.tasks[*position].landed().any(is_own_slot)
         });
         if let Some((run, _)) = standing {
             undo.settle(
                 Status::Changed,
-                Some(format!("left as it is: run {0} has changed it since; undo run {0} first", run.id)),
+                Some(format!(
+                    "left as it is: run {0} has changed it since; undo run {0} first",
+                    run.id
+                )),
             );
         }
-        undo.seen_until =
-            sharing.iter().map(|(run, position)| run.tasks[*position].seen_until).fold(undo.seen_until, Ord::max);
+        undo.seen_until = sharing
+            .iter()
+            .map(|(run, position)| run.tasks[*position].seen_until)
+            .fold(undo.seen_until, Ord::max);
     }
 
     pub fn refuse_if_blocked(&self, task: &mut Task) {
         let target = &task.order.subject.target;
-        if let Some((run, _)) =
-            self.in_flight.iter().find(|(_, other)| other.order.subject.target.key() == target.key())
+        if let Some((run, _)) = self
+            .in_flight
+            .iter()
+            .find(|(_, other)| other.order.subject.target.key() == target.key())
         {
             task.settle(
                 Status::Failed,
-                Some(format!("run {} left an action on it unsettled; run `tidewatch resume` first", run.id)),
+                Some(format!(
+                    "run {} left an action on it unsettled; run `tidewatch resume` first",
+                    run.id
+                )),
             );
         }
     }

@@ -25,30 +25,57 @@ pub fn build(
     history: &History,
     snapshot: &Snapshot,
 ) -> Vec<Task> {
-    let mut tasks: Vec<Task> = orders.iter().filter(|order| !order.action.is_keep()).cloned().map(Task::new).collect();
+    let mut tasks: Vec<Task> = orders
+        .iter()
+        .filter(|order| !order.action.is_keep())
+        .cloned()
+        .map(Task::new)
+        .collect();
     // What ends a subject comes after all else on it, and a worktree goes before its branch.
     tasks.sort_by_key(|task| {
-        (task.order.action.ends_subject(), matches!(task.order.subject.target, Target::Branch { .. }))
+        (
+            task.order.action.ends_subject(),
+            matches!(task.order.subject.target, Target::Branch { .. }),
+        )
     });
     conflicts::refuse_contradictions(&mut tasks);
     for task in &mut tasks {
         history.continue_earlier(task, scanned_at);
-        if let Some(why) = lapsed.get(&task.order.id).filter(|_| task.phase == Phase::NotStarted) {
-            task.settle(Status::Changed, Some(format!("changed since the scan: {why}")));
+        if let Some(why) = lapsed
+            .get(&task.order.id)
+            .filter(|_| task.phase == Phase::NotStarted)
+        {
+            task.settle(
+                Status::Changed,
+                Some(format!("changed since the scan: {why}")),
+            );
         }
     }
     let is_standing = |order: &&Order| {
         matches!(order.action, Action::Queue { .. })
-            && order.basis.changes(&Basis::of(&order.subject.target, snapshot)).is_none()
+            && order
+                .basis
+                .changes(&Basis::of(&order.subject.target, snapshot))
+                .is_none()
     };
     let standing: Vec<Order> = orders.iter().filter(is_standing).cloned().collect();
     let judge = std::rc::Rc::new(crate::scan::git::Judge::new(snapshot));
     rehearse(&mut tasks, snapshot, |task, ahead| {
         if task.entries.is_empty() {
-            let Expansion { steps, irreversible, remarks, fallback } =
-                expand::expand(&task.order, &standing, &|| judge.clone(), ahead)?;
+            let Expansion {
+                steps,
+                irreversible,
+                remarks,
+                fallback,
+            } = expand::expand(&task.order, &standing, &|| judge.clone(), ahead)?;
             (task.irreversible, task.remarks, task.fallback) = (irreversible, remarks, fallback);
-            task.entries = steps.into_iter().map(|step| Entry { step, progress: Progress::Todo }).collect();
+            task.entries = steps
+                .into_iter()
+                .map(|step| Entry {
+                    step,
+                    progress: Progress::Todo,
+                })
+                .collect();
         }
         Ok(())
     });
@@ -57,7 +84,11 @@ pub fn build(
 }
 
 /// Tries the tasks in turn on a copy of the snapshot, to learn which steps will be written and which tasks cannot run.
-fn rehearse(tasks: &mut [Task], snapshot: &Snapshot, mut fill: impl FnMut(&mut Task, &Snapshot) -> Result<(), String>) {
+fn rehearse(
+    tasks: &mut [Task],
+    snapshot: &Snapshot,
+    mut fill: impl FnMut(&mut Task, &Snapshot) -> Result<(), String>,
+) {
     let mut ahead = snapshot.clone();
     for position in 0..tasks.len() {
         let task = &mut tasks[position];
@@ -65,11 +96,9 @@ fn rehearse(tasks: &mut [Task], snapshot: &Snapshot, mut fill: impl FnMut(&mut T
             continue;
         }
         let refusal = fill(task, &ahead).err();
-        for entry in task
-            .entries
-            .iter_mut()
-            .filter(|entry| entry.progress == Progress::Todo && entry.step.probe(&ahead) == Probe::Done)
-        {
+        for entry in task.entries.iter_mut().filter(|entry| {
+            entry.progress == Progress::Todo && entry.step.probe(&ahead) == Probe::Done
+        }) {
             // Only this very decision can have posted its marker.
             entry.progress = if matches!(entry.step, Step::Post { present: true, .. }) {
                 Progress::Earlier
@@ -83,14 +112,23 @@ fn rehearse(tasks: &mut [Task], snapshot: &Snapshot, mut fill: impl FnMut(&mut T
         let has_work = refusal.is_some() || task.writes().next().is_some() || task.undoes.is_some();
         let obstacle = obstacle(tasks, position, snapshot, &ahead).filter(|_| has_work);
         let task = &mut tasks[position];
-        let refusal = refusal.or_else(|| task.writes().find_map(|step| permissions::refusal(step, snapshot)));
+        let refusal = refusal.or_else(|| {
+            task.writes()
+                .find_map(|step| permissions::refusal(step, snapshot))
+        });
         match obstacle.or(refusal.map(|why| (Status::Failed, why))) {
             Some((status, why)) => task.settle(status, Some(why)),
             None => task.writes().for_each(|step| step.assume(&mut ahead)),
         }
         // Sets the new record's id aside, so that two fallbacks do not take the same one.
         if let Some(Step::File { path, .. }) = &task.fallback {
-            ahead.files.insert(path.clone(), std::sync::Arc::new(Content::Binary { bytes: Vec::new(), mode: 0 }));
+            ahead.files.insert(
+                path.clone(),
+                std::sync::Arc::new(Content::Binary {
+                    bytes: Vec::new(),
+                    mode: 0,
+                }),
+            );
         }
     }
 }

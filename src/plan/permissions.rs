@@ -8,10 +8,20 @@ pub fn refusal(step: &Step, snapshot: &Snapshot) -> Option<String> {
         return Some("not allowed: the repository is archived".to_owned());
     }
     let unless_own = |number: &u64, needed| {
-        if snapshot.ticket(*number).is_some_and(|ticket| ticket.author.is_viewer) { Permission::Read } else { needed }
+        if snapshot
+            .ticket(*number)
+            .is_some_and(|ticket| ticket.author.is_viewer)
+        {
+            Permission::Read
+        } else {
+            needed
+        }
     };
     let needed = match step {
-        Step::Post { post, present: true } => {
+        Step::Post {
+            post,
+            present: true,
+        } => {
             let ticket = snapshot.ticket(post.number)?;
             if post.thread.is_some() && ticket.pull.as_ref()?.has_pending_review() {
                 return Some(format!(
@@ -19,7 +29,11 @@ pub fn refusal(step: &Step, snapshot: &Snapshot) -> Option<String> {
                     post.number
                 ));
             }
-            if ticket.locked { Permission::Write } else { Permission::Read }
+            if ticket.locked {
+                Permission::Write
+            } else {
+                Permission::Read
+            }
         }
         Step::Review { review } => match snapshot.ticket(review.number)? {
             ticket if ticket.pull.as_ref()?.has_pending_review() => {
@@ -31,19 +45,29 @@ pub fn refusal(step: &Step, snapshot: &Snapshot) -> Option<String> {
             ticket if ticket.locked => Permission::Write,
             _ => Permission::Read,
         },
-        Step::Label { .. } | Step::Milestone { .. } | Step::Assignee { .. } | Step::IssueType { .. } => {
-            Permission::Triage
-        }
-        Step::Issue { issue, present: true } if !issue.labels.is_empty() || issue.milestone.is_some() => {
-            Permission::Triage
-        }
+        Step::Label { .. }
+        | Step::Milestone { .. }
+        | Step::Assignee { .. }
+        | Step::IssueType { .. } => Permission::Triage,
+        Step::Issue {
+            issue,
+            present: true,
+        } if !issue.labels.is_empty() || issue.milestone.is_some() => Permission::Triage,
         Step::State { number, .. } => unless_own(number, Permission::Triage),
-        Step::Body { number, .. } | Step::Resolution { number, .. } => unless_own(number, Permission::Write),
-        Step::LabelDefinition { .. } | Step::MilestoneDefinition { .. } | Step::Ref { .. } => Permission::Write,
+        Step::Body { number, .. } | Step::Resolution { number, .. } => {
+            unless_own(number, Permission::Write)
+        }
+        Step::LabelDefinition { .. } | Step::MilestoneDefinition { .. } | Step::Ref { .. } => {
+            Permission::Write
+        }
         _ => Permission::Read,
     };
     let held = repository.permission.filter(|held| *held < needed)?;
-    let locked = if matches!(step, Step::Post { .. }) { " on a locked conversation" } else { "" };
+    let locked = if matches!(step, Step::Post { .. }) {
+        " on a locked conversation"
+    } else {
+        ""
+    };
     Some(format!(
         "not allowed: \"{}\"{locked} needs {needed} access, and {} has {held}",
         step.describe(),

@@ -5,11 +5,21 @@ use crate::model::*;
 
 /// The tasks that would take back the run, or just the items named.
 pub fn tasks(run: &Run, items: &[String], history: &History) -> anyhow::Result<Vec<Task>> {
-    if let Some(unknown) = items.iter().find(|id| run.tasks.iter().all(|task| task.order.id != **id)) {
-        return Err(usage!("run {0} has no item {unknown}; `tidewatch runs {0}` lists its items", run.id));
+    if let Some(unknown) = items
+        .iter()
+        .find(|id| run.tasks.iter().all(|task| task.order.id != **id))
+    {
+        return Err(usage!(
+            "run {0} has no item {unknown}; `tidewatch runs {0}` lists its items",
+            run.id
+        ));
     }
-    let chosen =
-        run.tasks.iter().enumerate().rev().filter(|(_, task)| items.is_empty() || items.contains(&task.order.id));
+    let chosen = run
+        .tasks
+        .iter()
+        .enumerate()
+        .rev()
+        .filter(|(_, task)| items.is_empty() || items.contains(&task.order.id));
     let reverse = |(position, original): (usize, &Task)| {
         let mut task = Task {
             undoes: Some(position),
@@ -21,10 +31,14 @@ pub fn tasks(run: &Run, items: &[String], history: &History) -> anyhow::Result<V
             .landed()
             .rev()
             .filter_map(Step::reversed)
-            .map(|step| Entry { step, progress: Progress::Todo })
+            .map(|step| Entry {
+                step,
+                progress: Progress::Todo,
+            })
             .collect();
         // A deleted comment can only be posted anew, so that comes when nothing else can still fail.
-        task.entries.sort_by_key(|entry| matches!(entry.step, Step::Post { present: false, .. }));
+        task.entries
+            .sort_by_key(|entry| matches!(entry.step, Step::Post { present: false, .. }));
         history.weigh_later_runs(&mut task, run);
         history.refuse_if_blocked(&mut task);
         task

@@ -62,14 +62,31 @@ pub struct Broker<'a> {
 }
 
 #[derive(Deserialize)]
-#[serde(tag = "name", content = "arguments", rename_all = "snake_case", deny_unknown_fields)]
+#[serde(
+    tag = "name",
+    content = "arguments",
+    rename_all = "snake_case",
+    deny_unknown_fields
+)]
 enum Operation {
     ReviewComment {},
-    SnapshotList { prefix: Option<String> },
-    SnapshotRead { path: String, start_line: Option<usize>, end_line: Option<usize> },
-    SnapshotSearch { literal: String, prefix: Option<String>, max_results: Option<usize> },
+    SnapshotList {
+        prefix: Option<String>,
+    },
+    SnapshotRead {
+        path: String,
+        start_line: Option<usize>,
+        end_line: Option<usize>,
+    },
+    SnapshotSearch {
+        literal: String,
+        prefix: Option<String>,
+        max_results: Option<usize>,
+    },
     ConsensusInputs {},
-    SubmitResult { result: Value },
+    SubmitResult {
+        result: Value,
+    },
 }
 
 fn sha256(text: &str) -> String {
@@ -82,9 +99,9 @@ fn cut(text: &str, bytes: usize) -> &str {
 
 fn has_exactly(result: &Value, keys: &[&str]) -> Result<()> {
     require(
-        result
-            .as_object()
-            .is_some_and(|fields| fields.len() == keys.len() && keys.iter().all(|key| fields.contains_key(*key))),
+        result.as_object().is_some_and(|fields| {
+            fields.len() == keys.len() && keys.iter().all(|key| fields.contains_key(*key))
+        }),
         SchemaFields,
     )
 }
@@ -95,8 +112,8 @@ pub fn parsed<T: DeserializeOwned>(value: &Value) -> Result<T> {
 
 impl Broker<'_> {
     pub fn call(&mut self, name: &str, arguments: &Value) -> Result<Value> {
-        let operation =
-            Operation::deserialize(json!({ "name": name, "arguments": arguments })).map_err(|_| IsolationViolation)?;
+        let operation = Operation::deserialize(json!({ "name": name, "arguments": arguments }))
+            .map_err(|_| IsolationViolation)?;
         require(self.result.is_none(), ReceiptViolation)?;
         self.has_read_comment |= matches!(operation, Operation::ReviewComment {});
         require(self.has_read_comment, IsolationViolation)?;
@@ -140,19 +157,34 @@ impl Broker<'_> {
             path.strip_prefix(prefix.trim_end_matches('/'))
                 .is_some_and(|rest| prefix.is_empty() || rest.is_empty() || rest.starts_with('/'))
         };
-        let mut files = self.tree.files.iter().filter(move |(path, _)| is_under(path)).peekable();
+        let mut files = self
+            .tree
+            .files
+            .iter()
+            .filter(move |(path, _)| is_under(path))
+            .peekable();
         require(files.peek().is_some(), IsolationViolation).map(|()| files)
     }
 
-    fn read(&self, path: &str, start_line: Option<usize>, end_line: Option<usize>) -> Result<Value> {
+    fn read(
+        &self,
+        path: &str,
+        start_line: Option<usize>,
+        end_line: Option<usize>,
+    ) -> Result<Value> {
         let whole = self.tree.files.get(path).ok_or(IsolationViolation)?;
         let (start, count) = (start_line.unwrap_or(1), whole.lines().count().max(1));
         let end = end_line.unwrap_or(count);
         require(
-            (1..=count.min(end)).contains(&start) && (start_line.or(end_line).is_none() || end - start < 240),
+            (1..=count.min(end)).contains(&start)
+                && (start_line.or(end_line).is_none() || end - start < 240),
             IsolationViolation,
         )?;
-        let text: String = whole.split_inclusive('\n').take(end).skip(start - 1).collect();
+        let text: String = whole
+            .split_inclusive('\n')
+            .take(end)
+            .skip(start - 1)
+            .collect();
         require(text.len() <= 32 << 10, IsolationViolation)?;
         Ok(
             json!({ "path": path, "sha256": sha256(whole), "start_line": start, "end_line": end.min(count), "text": text }),
@@ -163,7 +195,11 @@ impl Broker<'_> {
         has_exactly(
             result,
             &Vec::from_iter(
-                self.result_schema()["required"].as_array().into_iter().flatten().filter_map(Value::as_str),
+                self.result_schema()["required"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .filter_map(Value::as_str),
             ),
         )?;
         require(result["comment_id"] == self.comment_id, CommentMismatch)?;
@@ -180,7 +216,8 @@ impl Broker<'_> {
                     ClassifierTarget,
                 )?;
                 require(
-                    (1..=512).contains(&text("reason").len()) && !text("reason").contains(['|', '\r', '\n']),
+                    (1..=512).contains(&text("reason").len())
+                        && !text("reason").contains(['|', '\r', '\n']),
                     ClassifierReason,
                 )?;
                 parsed::<Classification>(result).map(drop)
@@ -203,7 +240,8 @@ impl Broker<'_> {
                 };
                 require(
                     evidence.iter().all(|cited| {
-                        self.tree.files.contains_key(cited) || cited.rsplit_once(':').is_some_and(has_line)
+                        self.tree.files.contains_key(cited)
+                            || cited.rsplit_once(':').is_some_and(has_line)
                     }),
                     EvidencePath,
                 )
@@ -211,7 +249,8 @@ impl Broker<'_> {
             Stage::Synthesise(_) if text("outcome") == "human_review" => require(
                 result["agreement"].is_null()
                     && result["edit"].is_null()
-                    && ["all_disagree", "escape_unresolved", "analyst_failed"].contains(&text("basis")),
+                    && ["all_disagree", "escape_unresolved", "analyst_failed"]
+                        .contains(&text("basis")),
                 SchemaFields,
             ),
             Stage::Synthesise(target) => {
@@ -222,9 +261,15 @@ impl Broker<'_> {
                     SchemaFields,
                 )?;
                 let edit = edit_of(result)?;
-                require((1..=512).contains(&edit.anchor.len()) && edit.replacement.len() <= 8192, SchemaFields)?;
+                require(
+                    (1..=512).contains(&edit.anchor.len()) && edit.replacement.len() <= 8192,
+                    SchemaFields,
+                )?;
                 let path = format!("{}/{target}", self.folder);
-                require(result["edit"]["file"] == target || result["edit"]["file"] == path, ClassifierTarget)?;
+                require(
+                    result["edit"]["file"] == target || result["edit"]["file"] == path,
+                    ClassifierTarget,
+                )?;
                 super::replaced(self.tree.files.get(&path).ok_or(EvidencePath)?, &edit)
                     .map(drop)
                     .map_err(|_| AnchorAmbiguous)
@@ -252,7 +297,14 @@ impl Broker<'_> {
                 id,
                 ("outcome", one_of(&["resolved", "human_review"])),
                 ("agreement", or_null(one_of(&["3/3", "2/3"]))),
-                ("basis", or_null(one_of(&["all_disagree", "escape_unresolved", "analyst_failed"]))),
+                (
+                    "basis",
+                    or_null(one_of(&[
+                        "all_disagree",
+                        "escape_unresolved",
+                        "analyst_failed",
+                    ])),
+                ),
                 (
                     "edit",
                     or_null(object([
@@ -266,28 +318,61 @@ impl Broker<'_> {
     }
 
     pub fn tools(&self) -> Vec<Tool> {
-        let (tool, prefix) =
-            (|name, description, schema| Tool { name, description, schema }, || ("prefix", or_null(text(300))));
+        let (tool, prefix) = (
+            |name, description, schema| Tool {
+                name,
+                description,
+                schema,
+            },
+            || ("prefix", or_null(text(300))),
+        );
         vec![
-            tool("submit_result", "Gives your result. Once, at the end.", object([("result", self.result_schema())])),
-            tool("review_comment", "The comment to work on. Call it first.", object([])),
-            tool("snapshot_list", "The repository's files, or those in one folder.", object([prefix()])),
+            tool(
+                "submit_result",
+                "Gives your result. Once, at the end.",
+                object([("result", self.result_schema())]),
+            ),
+            tool(
+                "review_comment",
+                "The comment to work on. Call it first.",
+                object([]),
+            ),
+            tool(
+                "snapshot_list",
+                "The repository's files, or those in one folder.",
+                object([prefix()]),
+            ),
             tool(
                 "snapshot_read",
                 "A listed file of at most 32 KiB, or at most 240 lines of one.",
-                object([("path", text(300)), ("start_line", or_null(integer())), ("end_line", or_null(integer()))]),
+                object([
+                    ("path", text(300)),
+                    ("start_line", or_null(integer())),
+                    ("end_line", or_null(integer())),
+                ]),
             ),
             tool(
                 "snapshot_search",
                 "Lines that hold a text, in that letter case.",
-                object([("literal", text(500)), prefix(), ("max_results", or_null(integer()))]),
+                object([
+                    ("literal", text(500)),
+                    prefix(),
+                    ("max_results", or_null(integer())),
+                ]),
             ),
-            tool("consensus_inputs", "The results of the earlier stages.", object([])),
+            tool(
+                "consensus_inputs",
+                "The results of the earlier stages.",
+                object([]),
+            ),
         ]
     }
 }
 
 pub fn edit_of(result: &Value) -> Result<Replacement> {
     has_exactly(&result["edit"], &["file", "anchor", "replacement"])?;
-    Ok(Replacement { anchor: parsed(&result["edit"]["anchor"])?, replacement: parsed(&result["edit"]["replacement"])? })
+    Ok(Replacement {
+        anchor: parsed(&result["edit"]["anchor"])?,
+        replacement: parsed(&result["edit"]["replacement"])?,
+    })
 }

@@ -44,8 +44,12 @@ pub fn reply_line(class: Class, file: &str, sha: &str) -> String {
 }
 
 fn all_comments(ticket: &Ticket) -> impl Iterator<Item = (&Comment, Option<&Thread>)> {
-    let inline =
-        ticket.threads().iter().flat_map(|thread| thread.comments.iter().map(move |comment| (comment, Some(thread))));
+    let inline = ticket.threads().iter().flat_map(|thread| {
+        thread
+            .comments
+            .iter()
+            .map(move |comment| (comment, Some(thread)))
+    });
     inline.chain(ticket.comments.iter().map(|comment| (comment, None)))
 }
 
@@ -55,17 +59,27 @@ pub fn find<'a>(ticket: &'a Ticket, id: &str) -> Option<(&'a Comment, Option<&'a
 
 /// The comment that this one is the sweep's reply to.
 fn replies_to<'a>(comment: &'a Comment, snapshot: &Snapshot) -> Option<&'a str> {
-    let found =
-        regex!(r"\A\s*<!-- (?:tidewatch:planning|speckit-pro:feedback-sweep) (\S+) -->").captures(&comment.body);
-    Some(found.filter(|_| snapshot.is_own_or_trusted(&comment.author))?.get(1)?.as_str())
+    let found = regex!(r"\A\s*<!-- (?:tidewatch:planning|speckit-pro:feedback-sweep) (\S+) -->")
+        .captures(&comment.body);
+    Some(
+        found
+            .filter(|_| snapshot.is_own_or_trusted(&comment.author))?
+            .get(1)?
+            .as_str(),
+    )
 }
 
 pub fn is_answered(ticket: &Ticket, id: &str, snapshot: &Snapshot) -> bool {
-    ticket.all_comments().any(|comment| replies_to(comment, snapshot) == Some(id))
+    ticket
+        .all_comments()
+        .any(|comment| replies_to(comment, snapshot) == Some(id))
 }
 
 pub fn folders(pull: &Pull) -> BTreeSet<&str> {
-    pull.planning_files.iter().filter_map(|path| Some(path.rsplit_once('/')?.0)).collect()
+    pull.planning_files
+        .iter()
+        .filter_map(|path| Some(path.rsplit_once('/')?.0))
+        .collect()
 }
 
 /// `chosen` is the operator's folder for the comments that are in none.
@@ -74,9 +88,15 @@ pub fn feedback<'a>(
     chosen: Option<&'a str>,
     snapshot: &Snapshot,
 ) -> (Vec<Feedback<'a>>, Vec<Excluded<'a>>) {
-    let (folders, mut all, mut excluded) =
-        (ticket.pull.as_ref().map(folders).unwrap_or_default(), Vec::new(), Vec::new());
-    let answered: BTreeSet<&str> = ticket.all_comments().filter_map(|comment| replies_to(comment, snapshot)).collect();
+    let (folders, mut all, mut excluded) = (
+        ticket.pull.as_ref().map(folders).unwrap_or_default(),
+        Vec::new(),
+        Vec::new(),
+    );
+    let answered: BTreeSet<&str> = ticket
+        .all_comments()
+        .filter_map(|comment| replies_to(comment, snapshot))
+        .collect();
     for (comment, thread) in all_comments(ticket).filter(|_| !folders.is_empty()) {
         let reason = match () {
             () if replies_to(comment, snapshot).is_some() || comment.by_product() => "self_reply",
@@ -86,7 +106,10 @@ pub fn feedback<'a>(
             () => {
                 let holds = |folder: &&str| {
                     thread.is_some_and(|thread| {
-                        thread.path.strip_prefix(*folder).is_some_and(|rest| rest.starts_with('/'))
+                        thread
+                            .path
+                            .strip_prefix(*folder)
+                            .is_some_and(|rest| rest.starts_with('/'))
                     })
                 };
                 let only = folders.first().copied().filter(|_| folders.len() == 1);
@@ -98,7 +121,10 @@ pub fn feedback<'a>(
                 continue;
             }
         };
-        excluded.push(Excluded { comment_id: &comment.id, reason });
+        excluded.push(Excluded {
+            comment_id: &comment.id,
+            reason,
+        });
     }
     (all, excluded)
 }
@@ -106,7 +132,13 @@ pub fn feedback<'a>(
 impl Feedback<'_> {
     /// A model's ruling holds for one head and one wording.
     pub fn key(&self, head: &str) -> String {
-        digest(["planning", head, &self.comment.id, &self.comment.body, self.folder.unwrap_or_default()])
+        digest([
+            "planning",
+            head,
+            &self.comment.id,
+            &self.comment.body,
+            self.folder.unwrap_or_default(),
+        ])
     }
 
     /// The clear cases only.
@@ -129,11 +161,14 @@ impl Feedback<'_> {
             .and_then(Thread::suggestion)
             .is_some_and(|(latest, blocks)| latest.id == self.comment.id && blocks.len() == 1);
         let names_planning = regex!(r"(?i)\b(spec|plan|tasks)(\.md)?\b").is_match(&text);
-        let is_elsewhere = paths::named_in(&text).next().is_some() || (self.thread.is_some() && on_file.is_none());
+        let is_elsewhere =
+            paths::named_in(&text).next().is_some() || (self.thread.is_some() && on_file.is_none());
         match () {
-            () if body.trim().is_empty() || wording::is_plain_agreement(body) => {
-                result(Class::NoAction, None, "It is empty, or only thanks or approval.")
-            }
+            () if body.trim().is_empty() || wording::is_plain_agreement(body) => result(
+                Class::NoAction,
+                None,
+                "It is empty, or only thanks or approval.",
+            ),
             () if on_file.is_some() && is_latest => {
                 result(Class::Amended, on_file, "Its suggestion block is the edit.")
             }
@@ -141,7 +176,11 @@ impl Feedback<'_> {
                 && !names_planning
                 && (!suggestions(body).is_empty() || sentences(&text).any(wording::requests)) =>
             {
-                result(Class::Deferred, None, "It asks for a change to another file only.")
+                result(
+                    Class::Deferred,
+                    None,
+                    "It asks for a change to another file only.",
+                )
             }
             () => None,
         }
@@ -149,12 +188,25 @@ impl Feedback<'_> {
 }
 
 /// The file's text with the edit made. Its line endings stay as they are.
-pub fn replaced(text: &str, Replacement { anchor, replacement }: &Replacement) -> Result<String, String> {
+pub fn replaced(
+    text: &str,
+    Replacement {
+        anchor,
+        replacement,
+    }: &Replacement,
+) -> Result<String, String> {
     let like_file = |part: &str| {
-        if text.contains("\r\n") { part.replace("\r\n", "\n").replace('\n', "\r\n") } else { part.to_owned() }
+        if text.contains("\r\n") {
+            part.replace("\r\n", "\n").replace('\n', "\r\n")
+        } else {
+            part.to_owned()
+        }
     };
     let anchor = like_file(anchor);
-    match text.find(&anchor).filter(|first| !anchor.is_empty() && text.rfind(&anchor) == Some(*first)) {
+    match text
+        .find(&anchor)
+        .filter(|first| !anchor.is_empty() && text.rfind(&anchor) == Some(*first))
+    {
         Some(_) => Ok(text.replacen(&anchor, &like_file(replacement), 1)),
         None => Err("the edit's anchor does not stand in the file exactly once".to_owned()),
     }

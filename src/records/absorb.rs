@@ -52,7 +52,10 @@ fn blocks(lines: &[&str]) -> Vec<Block> {
         let own = &lines[start..end];
         let first = own.iter().position(|line| !line.trim().is_empty())?;
         let last = own.iter().rposition(|line| !line.trim().is_empty())?;
-        Some(Block { lines: own[first..=last].iter().map(ToString::to_string).collect(), kind })
+        Some(Block {
+            lines: own[first..=last].iter().map(ToString::to_string).collect(),
+            kind,
+        })
     };
     starts.iter().zip(ends).filter_map(block).collect()
 }
@@ -60,24 +63,42 @@ fn blocks(lines: &[&str]) -> Vec<Block> {
 /// What a block says, whatever its bullet or check box.
 fn gist(block: &Block) -> Vec<&str> {
     let said = block.lines.iter().enumerate();
-    said.map(|(at, line)| item_text(line).filter(|_| at == 0).unwrap_or(line.trim_end())).collect()
+    said.map(|(at, line)| {
+        item_text(line)
+            .filter(|_| at == 0)
+            .unwrap_or(line.trim_end())
+    })
+    .collect()
 }
 
 /// The source's lines, sorted under each of [`SECTIONS`].
 fn sorted(source: &str) -> [Vec<String>; 5] {
     let (mut parts, mut part, mut fence) = (<[Vec<String>; 5]>::default(), 0, Fence::default());
     for line in Lines::new(source).iter() {
-        match (fence.takes(line), heading(line).filter(|(level, _)| *level <= 2)) {
+        match (
+            fence.takes(line),
+            heading(line).filter(|(level, _)| *level <= 2),
+        ) {
             (false, Some((_, title))) => {
                 let known = SECTIONS.iter().position(|name| is_named(title, name));
                 part = known.unwrap_or(0);
-                parts[part].extend([String::new()].into_iter().chain(known.is_none().then(|| format!("**{title}**"))));
+                parts[part].extend(
+                    [String::new()]
+                        .into_iter()
+                        .chain(known.is_none().then(|| format!("**{title}**"))),
+                );
             }
-            _ if line.starts_with("    ") || line.starts_with('\t') => parts[part].push(line.to_owned()),
+            _ if line.starts_with("    ") || line.starts_with('\t') => {
+                parts[part].push(line.to_owned())
+            }
             // The target has an identity and a trigger of its own, which the source's must not displace.
             (false, None) if line.contains("-fingerprint:") && is_footnote(line) => {}
             (false, None) if is_footnote(line) && line.trim_start().starts_with("**") => {
-                parts[0].extend([String::new(), format!("Earlier {}", line.trim().replace("**", "")), String::new()]);
+                parts[0].extend([
+                    String::new(),
+                    format!("Earlier {}", line.trim().replace("**", "")),
+                    String::new(),
+                ]);
             }
             _ => parts[part].push(line.to_owned()),
         }
@@ -89,7 +110,9 @@ fn sorted(source: &str) -> [Vec<String>; 5] {
 
 /// Where the lines before `end` stop, not counting blank ones and footnotes.
 fn content_end(lines: &Lines, end: usize) -> usize {
-    (0..end).rfind(|&at| !lines.get(at).trim().is_empty() && !is_footnote(lines.get(at))).map_or(0, |at| at + 1)
+    (0..end)
+        .rfind(|&at| !lines.get(at).trim().is_empty() && !is_footnote(lines.get(at)))
+        .map_or(0, |at| at + 1)
 }
 
 /// `credit` is a line that says where the content came from.
@@ -98,9 +121,14 @@ pub fn merged(target: &str, source: &str, credit: &str) -> String {
     parts[0].splice(0..0, [credit.to_owned(), String::new()]);
     for (index, (name, part)) in SECTIONS.iter().zip(&parts).enumerate() {
         let place = section(&lines, name);
-        let known = blocks(&Vec::from_iter(place.clone().into_iter().flatten().map(|at| lines.get(at))));
+        let known = blocks(&Vec::from_iter(
+            place.clone().into_iter().flatten().map(|at| lines.get(at)),
+        ));
         let already_said: HashSet<Vec<&str>> = known.iter().map(gist).collect();
-        let mut previous = known.iter().rfind(|block| !is_footnote(&block.lines[0])).map(|block| block.kind);
+        let mut previous = known
+            .iter()
+            .rfind(|block| !is_footnote(&block.lines[0]))
+            .map(|block| block.kind);
         let mut new = Vec::new();
         for block in blocks(&Vec::from_iter(part.iter().map(String::as_str))) {
             if already_said.contains(&gist(&block)) {
@@ -119,11 +147,26 @@ pub fn merged(target: &str, source: &str, credit: &str) -> String {
             continue;
         }
         let next_section = || {
-            SECTIONS[index + 1..].iter().filter_map(|later| section(&lines, later)).map(|later| later.start - 1).min()
+            SECTIONS[index + 1..]
+                .iter()
+                .filter_map(|later| section(&lines, later))
+                .map(|later| later.start - 1)
+                .min()
         };
-        let at =
-            content_end(&lines, place.as_ref().map(|place| place.end).or_else(next_section).unwrap_or(lines.len()));
-        let title = place.is_none().then(|| (at > 0).then(String::new).into_iter().chain([format!("## {name}")]));
+        let at = content_end(
+            &lines,
+            place
+                .as_ref()
+                .map(|place| place.end)
+                .or_else(next_section)
+                .unwrap_or(lines.len()),
+        );
+        let title = place.is_none().then(|| {
+            (at > 0)
+                .then(String::new)
+                .into_iter()
+                .chain([format!("## {name}")])
+        });
         let gap = (!lines.get(at).trim().is_empty()).then(String::new);
         lines.insert(at, title.into_iter().flatten().chain(new).chain(gap));
     }

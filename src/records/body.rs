@@ -11,7 +11,13 @@ pub const CURRENT_STATE: &str = "Current State";
 pub const DELIVERABLES: &str = "Deliverables";
 pub const ACCEPTANCE: &str = "Acceptance Criteria";
 /// In the order in which a record has them.
-pub const SECTIONS: [&str; 5] = [CURRENT_STATE, DELIVERABLES, ACCEPTANCE, "Technical Approach", "Gotchas"];
+pub const SECTIONS: [&str; 5] = [
+    CURRENT_STATE,
+    DELIVERABLES,
+    ACCEPTANCE,
+    "Technical Approach",
+    "Gotchas",
+];
 pub const TRIGGER_MARKER: &str = "<!-- tidewatch:trigger -->";
 
 /// The level and text of a heading.
@@ -21,7 +27,11 @@ pub(super) fn heading(line: &str) -> Option<(usize, &str)> {
 }
 
 pub(super) fn is_named(title: &str, name: &str) -> bool {
-    title.split_whitespace().collect::<Vec<_>>().join(" ").eq_ignore_ascii_case(name)
+    title
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+        .eq_ignore_ascii_case(name)
 }
 
 /// A line that says something about the record, and so belongs to no section.
@@ -35,8 +45,9 @@ fn is_trigger_line(line: &str) -> bool {
 
 /// The lines under a `## ` heading.
 pub(super) fn section(lines: &Lines, name: &str) -> Option<Range<usize>> {
-    let mut headings =
-        lines.unfenced().filter_map(|(at, line)| Some((at, heading(line).filter(|(level, _)| *level <= 2)?)));
+    let mut headings = lines
+        .unfenced()
+        .filter_map(|(at, line)| Some((at, heading(line).filter(|(level, _)| *level <= 2)?)));
     let (start, _) = headings.find(|(_, (level, title))| *level == 2 && is_named(title, name))?;
     Some(start + 1..headings.next().map_or(lines.len(), |(at, _)| at))
 }
@@ -56,7 +67,12 @@ pub fn section_text(body: &str, name: &str) -> String {
 
 /// What follows a list item's marker and checkbox, as written.
 pub fn list_item(line: &str) -> Option<&str> {
-    Some(regex!(r"^ ?(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?(.*)").captures(line)?.get(1)?.as_str())
+    Some(
+        regex!(r"^ ?(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?(.*)")
+            .captures(line)?
+            .get(1)?
+            .as_str(),
+    )
 }
 
 pub(super) fn item_text(line: &str) -> Option<&str> {
@@ -64,15 +80,23 @@ pub(super) fn item_text(line: &str) -> Option<&str> {
 }
 
 pub fn count_items(section_text: &str) -> usize {
-    Lines::new(section_text).unfenced().filter(|(_, line)| item_text(line).is_some()).count()
+    Lines::new(section_text)
+        .unfenced()
+        .filter(|(_, line)| item_text(line).is_some())
+        .count()
 }
 
 pub fn is_shaped(body: &str) -> bool {
-    [CURRENT_STATE, DELIVERABLES, ACCEPTANCE].iter().all(|name| !section_text(body, name).is_empty())
+    [CURRENT_STATE, DELIVERABLES, ACCEPTANCE]
+        .iter()
+        .all(|name| !section_text(body, name).is_empty())
 }
 
 pub fn blockers(body: &str) -> Vec<u64> {
-    regex!(r"(?im)^blocked by #(\d+)").captures_iter(&prose(body)).filter_map(|found| found[1].parse().ok()).collect()
+    regex!(r"(?im)^blocked by #(\d+)")
+        .captures_iter(&prose(body))
+        .filter_map(|found| found[1].parse().ok())
+        .collect()
 }
 
 pub fn fingerprint(body: &str) -> Option<String> {
@@ -82,7 +106,10 @@ pub fn fingerprint(body: &str) -> Option<String> {
     let text = prose(body);
     let newer = regex!(r"<!--\s*work-fingerprint:\s*(\S+?)\s*-->").captures(&text);
     newer
-        .or_else(|| regex!(r"<!--\s*(?:code|harness|journey)-health-fingerprint:\s*(\S+?)\s*-->").captures(&text))
+        .or_else(|| {
+            regex!(r"<!--\s*(?:code|harness|journey)-health-fingerprint:\s*(\S+?)\s*-->")
+                .captures(&text)
+        })
         .map(|found| found[1].to_owned())
 }
 
@@ -110,7 +137,9 @@ impl Trigger {
         let value = |name: &str| {
             let found = lines
                 .unfenced()
-                .filter(|(_, line)| is_trigger_line(line) && line.trim_start()[2..].to_lowercase().starts_with(name))
+                .filter(|(_, line)| {
+                    is_trigger_line(line) && line.trim_start()[2..].to_lowercase().starts_with(name)
+                })
                 .last();
             found
                 .and_then(|(_, line)| line.split_once(':'))
@@ -135,32 +164,50 @@ impl Trigger {
         );
         let mut dates = Vec::new();
         for found in pattern.captures_iter(&self.condition) {
-            let date =
-                Date::strptime("%Y-%m-%d", found["date"].replace('/', "-")).ok().filter(|date| date.year() > 1000);
-            dates.push((found.name("cue").is_some(), date.ok_or_else(|| found["date"].to_owned())?));
+            let date = Date::strptime("%Y-%m-%d", found["date"].replace('/', "-"))
+                .ok()
+                .filter(|date| date.year() > 1000);
+            dates.push((
+                found.name("cue").is_some(),
+                date.ok_or_else(|| found["date"].to_owned())?,
+            ));
         }
         Ok(dates.into_iter().max().map(|(_, date)| date))
     }
 
     pub fn lines(&self) -> Vec<String> {
-        let paths = self.paths.iter().map(|path| crate::text::code(path)).collect::<Vec<_>>().join(", ");
+        let paths = self
+            .paths
+            .iter()
+            .map(|path| crate::text::code(path))
+            .collect::<Vec<_>>()
+            .join(", ");
         [format!("**Trigger:** {}", self.condition)]
             .into_iter()
             .chain((!paths.is_empty()).then(|| format!("**Watched paths:** {paths}")))
-            .chain(self.renewed_at.map(|at| format!("<!-- deferred-at: {at} -->")))
+            .chain(
+                self.renewed_at
+                    .map(|at| format!("<!-- deferred-at: {at} -->")),
+            )
             .collect()
     }
 
     /// The text with these trigger lines in place of any earlier ones.
     pub fn written_into(&self, text: &str) -> String {
         let mut lines = Lines::new(text);
-        let earlier: Vec<usize> =
-            lines.unfenced().filter(|(_, line)| is_trigger_line(line)).map(|(at, _)| at).collect();
+        let earlier: Vec<usize> = lines
+            .unfenced()
+            .filter(|(_, line)| is_trigger_line(line))
+            .map(|(at, _)| at)
+            .collect();
         earlier.iter().rev().for_each(|&at| lines.remove(at));
         let end = lines.after_content(lines.len());
         match earlier.first() {
             Some(&at) => lines.insert(at, self.lines()),
-            None => lines.insert(end, (end > 0).then(String::new).into_iter().chain(self.lines())),
+            None => lines.insert(
+                end,
+                (end > 0).then(String::new).into_iter().chain(self.lines()),
+            ),
         }
         lines.to_string()
     }
@@ -168,8 +215,15 @@ impl Trigger {
 
 pub fn split_paths(list: &str) -> Vec<String> {
     // A comma within braces belongs to its glob.
-    let parts = regex!(r"(?:\{[^}]*\}|[^,])+")
-        .find_iter(list)
-        .map(|path| path.as_str().trim().trim_matches('`').trim().trim_start_matches("./"));
-    parts.filter(|path| !path.is_empty()).map(str::to_owned).collect()
+    let parts = regex!(r"(?:\{[^}]*\}|[^,])+").find_iter(list).map(|path| {
+        path.as_str()
+            .trim()
+            .trim_matches('`')
+            .trim()
+            .trim_start_matches("./")
+    });
+    parts
+        .filter(|path| !path.is_empty())
+        .map(str::to_owned)
+        .collect()
 }

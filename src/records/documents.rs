@@ -6,7 +6,11 @@ use crate::text::regex;
 pub const RULES_FILE: &str = "CLAUDE.md";
 /// Stands for the folder of that name in the user's home.
 pub const HOME_PLANS: &str = "~/.claude/plans/";
-pub const FOLDERS: [&str; 3] = ["docs/superpowers/specs/", "docs/superpowers/plans/", "docs/plans/"];
+pub const FOLDERS: [&str; 3] = [
+    "docs/superpowers/specs/",
+    "docs/superpowers/plans/",
+    "docs/plans/",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Document {
@@ -27,7 +31,12 @@ impl Document {
         Some(match folder {
             "~/.claude/plans" => return name.ends_with(".md").then_some(Self::HomePlan),
             _ if !FOLDERS.contains(&format!("{folder}/").as_str()) => return None,
-            _ if [".tmp", ".bak", "~"].iter().any(|suffix| name.ends_with(suffix)) => Self::Scrap,
+            _ if [".tmp", ".bak", "~"]
+                .iter()
+                .any(|suffix| name.ends_with(suffix)) =>
+            {
+                Self::Scrap
+            }
             "docs/superpowers/specs" if name.ends_with("-design.md") => Self::Design,
             "docs/superpowers/plans" if name.ends_with(".md") => Self::Plan,
             "docs/plans" if name.ends_with("-brief.md") => Self::Brief,
@@ -41,11 +50,15 @@ impl Document {
 /// The file's name less date, kind and extension.
 pub fn topic(path: &str) -> String {
     let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
-    regex!(r"^\d{4}-\d\d-\d\d-|(-(design|brief|plan|ledger))?\.md$").replace_all(&name, "").into_owned()
+    regex!(r"^\d{4}-\d\d-\d\d-|(-(design|brief|plan|ledger))?\.md$")
+        .replace_all(&name, "")
+        .into_owned()
 }
 
 pub fn title(text: &str) -> Option<String> {
-    Lines::new(text).unfenced().find_map(|(_, line)| Some(line.strip_prefix("# ")?.trim().to_owned()))
+    Lines::new(text)
+        .unfenced()
+        .find_map(|(_, line)| Some(line.strip_prefix("# ")?.trim().to_owned()))
 }
 
 /// The ids of the records that a document is for: those in its title, and in header lines such as `Spec: 12`.
@@ -60,12 +73,25 @@ pub fn cited_ids(text: &str) -> Vec<u64> {
     );
     let unquoted = regex!(r"(?m)^ {0,3}> ?").replace_all(text, "");
     let text = crate::text::in_force(&unquoted);
-    let mut ids = title(&text).map(|title| ids_named_in(&title)).unwrap_or_default();
-    let header = text.lines().take_while(|line| super::body::heading(line).is_none_or(|(level, _)| level == 1));
+    let mut ids = title(&text)
+        .map(|title| ids_named_in(&title))
+        .unwrap_or_default();
+    let header = text
+        .lines()
+        .take_while(|line| super::body::heading(line).is_none_or(|(level, _)| level == 1));
     for found in header.filter_map(|line| header_line.captures(line)) {
         match found.name("list") {
-            Some(list) => ids.extend(ids_named_in(&format!("records {}", list.as_str().trim_start_matches('[')))),
-            None => ids.extend(found.iter().skip(1).flatten().flat_map(|sentence| ids_named_in(sentence.as_str()))),
+            Some(list) => ids.extend(ids_named_in(&format!(
+                "records {}",
+                list.as_str().trim_start_matches('[')
+            ))),
+            None => ids.extend(
+                found
+                    .iter()
+                    .skip(1)
+                    .flatten()
+                    .flat_map(|sentence| ids_named_in(sentence.as_str())),
+            ),
         }
     }
     ids.sort_unstable();
@@ -83,11 +109,21 @@ fn ids_named_in(line: &str) -> Vec<u64> {
             (?<list> \d{1,9} (?: \s*(?:[-–,+&/]|,?\s*and)\s* \#? \d{1,9}\b )* ) \b"
     );
     let mut ids = Vec::new();
-    for list in citation.captures_iter(line).filter_map(|found| found.name("list")) {
+    for list in citation
+        .captures_iter(line)
+        .filter_map(|found| found.name("list"))
+    {
         for part in regex!(r"(\d+)(?:\s*[-–]\s*#?(\d+))?").captures_iter(list.as_str()) {
-            let Ok(first) = part[1].parse::<u64>() else { continue };
+            let Ok(first) = part[1].parse::<u64>() else {
+                continue;
+            };
             let last = part.get(2).and_then(|last| last.as_str().parse().ok());
-            ids.extend(first..=last.filter(|last| (first..=first + WIDEST_RANGE).contains(last)).unwrap_or(first));
+            ids.extend(
+                first
+                    ..=last
+                        .filter(|last| (first..=first + WIDEST_RANGE).contains(last))
+                        .unwrap_or(first),
+            );
         }
     }
     ids
@@ -95,27 +131,49 @@ fn ids_named_in(line: &str) -> Vec<u64> {
 
 pub fn unticked_boxes(text: &str) -> usize {
     let events = pulldown_cmark::Parser::new_ext(text, pulldown_cmark::Options::ENABLE_TASKLISTS);
-    events.filter(|event| *event == pulldown_cmark::Event::TaskListMarker(false)).count()
+    events
+        .filter(|event| *event == pulldown_cmark::Event::TaskListMarker(false))
+        .count()
 }
 
 pub fn is_specified(text: &str) -> bool {
-    Lines::new(text).unfenced().any(|(_, line)| regex!(r"(?i)^\s*>\s*\**status\**\s*:\**\s*specified\b").is_match(line))
+    Lines::new(text)
+        .unfenced()
+        .any(|(_, line)| regex!(r"(?i)^\s*>\s*\**status\**\s*:\**\s*specified\b").is_match(line))
 }
 
 pub fn marked_specified(text: &str) -> String {
     let mut lines = Lines::new(text);
-    let under_title = lines.unfenced().find(|(_, line)| line.starts_with("# ")).map_or(0, |(at, _)| at + 1);
-    let (before, after) = ((under_title > 0).then_some(""), (!lines.get(under_title).trim().is_empty()).then_some(""));
-    lines.insert(under_title, before.into_iter().chain(["> Status: Specified"]).chain(after));
+    let under_title = lines
+        .unfenced()
+        .find(|(_, line)| line.starts_with("# "))
+        .map_or(0, |(at, _)| at + 1);
+    let (before, after) = (
+        (under_title > 0).then_some(""),
+        (!lines.get(under_title).trim().is_empty()).then_some(""),
+    );
+    lines.insert(
+        under_title,
+        before
+            .into_iter()
+            .chain(["> Status: Specified"])
+            .chain(after),
+    );
     lines.to_string()
 }
 
 pub fn with_rule(text: &str, rule: &str) -> String {
-    let (mut lines, line) = (Lines::new(text), format!("- {}", crate::text::one_line(rule).trim_start_matches("- ")));
+    let (mut lines, line) = (
+        Lines::new(text),
+        format!("- {}", crate::text::one_line(rule).trim_start_matches("- ")),
+    );
     let end = lines.after_content(lines.len());
     let joins_list = end == 0 || super::body::item_text(lines.get(end - 1)).is_some();
     if lines.iter().all(|existing| existing != line) {
-        lines.insert(end, (!joins_list).then(String::new).into_iter().chain([line]));
+        lines.insert(
+            end,
+            (!joins_list).then(String::new).into_iter().chain([line]),
+        );
     }
     lines.to_string()
 }
@@ -124,14 +182,19 @@ pub fn with_rule(text: &str, rule: &str) -> String {
 pub fn table_rows(text: &str) -> Vec<(String, std::collections::BTreeMap<String, String>)> {
     let (mut rows, mut heading, mut columns) = (Vec::new(), String::new(), Vec::<String>::new());
     for (_, line) in Lines::new(text).unfenced() {
-        let cells = super::registry::cells(line).into_iter().map(|cell| cell.trim_matches(['*', '`']).to_owned());
+        let cells = super::registry::cells(line)
+            .into_iter()
+            .map(|cell| cell.trim_matches(['*', '`']).to_owned());
         if !line.contains('|') {
             columns.clear();
             heading = super::body::heading(line).map_or(heading, |(_, title)| title.to_lowercase());
         } else if columns.is_empty() {
             columns = cells.map(|name| name.to_lowercase()).collect();
         } else if !regex!(r"^[\s|:-]*$").is_match(line) {
-            rows.push((heading.clone(), columns.iter().cloned().zip(cells).collect()));
+            rows.push((
+                heading.clone(),
+                columns.iter().cloned().zip(cells).collect(),
+            ));
         }
     }
     rows

@@ -6,7 +6,14 @@ use crate::model::Ticket;
 use crate::text::regex;
 
 const LEVELS: &[&str] = &["low", "medium", "high"];
-const ORIGINS: &[&str] = &["code-health", "harness-health", "journey-health", "docs-health", "capture", "dispatch"];
+const ORIGINS: &[&str] = &[
+    "code-health",
+    "harness-health",
+    "journey-health",
+    "docs-health",
+    "capture",
+    "dispatch",
+];
 const TRUTHS: &[&str] = &["true", "false"];
 
 /// Every key in writing order, with the words that it takes; none for one with values of another kind.
@@ -52,9 +59,16 @@ pub struct Facets {
 impl Facets {
     /// An unknown key has no meaning; a known one with a bad value has none either, and says why.
     pub fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
-        let Some((key, words)) = KEYS.into_iter().find(|(known, _)| *known == key) else { return Ok(()) };
+        let Some((key, words)) = KEYS.into_iter().find(|(known, _)| *known == key) else {
+            return Ok(());
+        };
         let value = value.to_lowercase();
-        let id = |text: &str| text.trim().trim_matches(['"', '\'', '#']).parse::<u64>().ok();
+        let id = |text: &str| {
+            text.trim()
+                .trim_matches(['"', '\'', '#'])
+                .parse::<u64>()
+                .ok()
+        };
         let ids = || {
             value
                 .trim_matches(['[', ']'])
@@ -68,9 +82,10 @@ impl Facets {
                 self.values.remove(key);
                 return Ok(());
             }
-            "blocked-by" => {
-                ids().map(|ids| self.blocked_by = ids).is_none().then(|| "a list of ids, such as [3, 7]".to_owned())
-            }
+            "blocked-by" => ids()
+                .map(|ids| self.blocked_by = ids)
+                .is_none()
+                .then(|| "a list of ids, such as [3, 7]".to_owned()),
             "parent" => id(&value).is_none().then(|| "a record's id".to_owned()),
             "closed-at" => value
                 .to_uppercase()
@@ -79,9 +94,8 @@ impl Facets {
                 .then(|| value.parse::<jiff::civil::DateTime>().err())
                 .flatten()
                 .map(|_| "a time, such as 2026-03-02T09:00:00Z".to_owned()),
-            _ => {
-                (!words.is_empty() && !words.contains(&value.as_str())).then(|| format!("one of {}", words.join(", ")))
-            }
+            _ => (!words.is_empty() && !words.contains(&value.as_str()))
+                .then(|| format!("one of {}", words.join(", "))),
         };
         if let Some(expected) = expected {
             return Err(format!("{key} is \"{value}\"; it must be {expected}"));
@@ -95,7 +109,10 @@ impl Facets {
         let mut facets = Self::default();
         for label in issue.labels.iter().map(|label| label.to_lowercase()) {
             // A label that only looks like one of ours means nothing.
-            _ = match label.split_once(':').map_or(("", label.as_str()), |(axis, value)| (axis, value.trim())) {
+            _ = match label
+                .split_once(':')
+                .map_or(("", label.as_str()), |(axis, value)| (axis, value.trim()))
+            {
                 ("" | "by", origin) if origin.ends_with("-health") => facets.set("origin", origin),
                 ("by", origin) => facets.set("origin", origin),
                 (key @ ("type" | "risk" | "size" | "effort" | "ceremony" | "priority"), value) => {
@@ -104,9 +121,15 @@ impl Facets {
                 _ => Ok(()),
             };
         }
-        let stage = ["ready", "parked"].into_iter().find(|stage| issue.has_label(stage));
-        facets.values.extend(stage.map(|stage| ("stage", stage.to_owned())));
-        facets.values.extend((!issue.is_open()).then(|| ("closed", "true".to_owned())));
+        let stage = ["ready", "parked"]
+            .into_iter()
+            .find(|stage| issue.has_label(stage));
+        facets
+            .values
+            .extend(stage.map(|stage| ("stage", stage.to_owned())));
+        facets
+            .values
+            .extend((!issue.is_open()).then(|| ("closed", "true".to_owned())));
         facets
     }
 
@@ -138,8 +161,18 @@ impl Facets {
         let written = self.get("closed-at")?.to_uppercase();
         let in_utc = |time: jiff::civil::DateTime| jiff::tz::Offset::UTC.to_timestamp(time).ok();
         // A date alone stands for the whole of that day.
-        let whole_day = || in_utc(jiff::civil::Date::strptime("%F", &written).ok()?.at(23, 59, 59, 0));
-        written.parse().ok().or_else(whole_day).or_else(|| in_utc(written.parse().ok()?))
+        let whole_day = || {
+            in_utc(
+                jiff::civil::Date::strptime("%F", &written)
+                    .ok()?
+                    .at(23, 59, 59, 0),
+            )
+        };
+        written
+            .parse()
+            .ok()
+            .or_else(whole_day)
+            .or_else(|| in_utc(written.parse().ok()?))
     }
 
     pub fn is_parent(&self) -> bool {
@@ -150,7 +183,12 @@ impl Facets {
     pub fn kind(&self, title: &str, body: &str) -> &str {
         let says = |words: &regex::Regex| words.is_match(title) || words.is_match(body);
         self.get("type").unwrap_or_else(|| match () {
-            () if says(regex!(r"(?i)\b(fix|broken|crash|error|bug|regression|wrong|fails)\b")) => "bug",
+            () if says(regex!(
+                r"(?i)\b(fix|broken|crash|error|bug|regression|wrong|fails)\b"
+            )) =>
+            {
+                "bug"
+            }
             () if says(regex!(r"(?i)\b(add|support|enable|new|allow|feature)\b")) => "feature",
             () => "task",
         })
@@ -158,20 +196,40 @@ impl Facets {
 
     /// For a new issue, without its type. Grants never become labels.
     pub fn labels(&self) -> Vec<String> {
-        let size = if self.get("size").is_some() { "size" } else { "effort" };
+        let size = if self.get("size").is_some() {
+            "size"
+        } else {
+            "effort"
+        };
         let label = |key: &str| match (key, self.get(key)?) {
             ("origin", origin) => Some(format!("by:{origin}")),
             ("stage", stage) => (stage != "backlog").then(|| stage.to_owned()),
             (key, value) => Some(format!("{key}:{value}")),
         };
-        ["origin", "risk", size, "ceremony", "stage", "priority"].into_iter().filter_map(label).collect()
+        ["origin", "risk", size, "ceremony", "stage", "priority"]
+            .into_iter()
+            .filter_map(label)
+            .collect()
     }
 
     /// The facets that an issue has no label for, as `key: value`.
     pub fn without_label(&self) -> Vec<String> {
-        let keys = ["framing", "grants", "parent", "family-parent", "is-parent-issue", "blocked-by", "acceptance"];
+        let keys = [
+            "framing",
+            "grants",
+            "parent",
+            "family-parent",
+            "is-parent-issue",
+            "blocked-by",
+            "acceptance",
+        ];
         keys.into_iter()
-            .filter_map(|key| Some(format!("{key}: {}", self.get(key).filter(|value| *value != "false")?)))
+            .filter_map(|key| {
+                Some(format!(
+                    "{key}: {}",
+                    self.get(key).filter(|value| *value != "false")?
+                ))
+            })
             .collect()
     }
 }

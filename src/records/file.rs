@@ -14,7 +14,12 @@ pub fn id_and_slug(path: &str) -> Option<(u64, &str)> {
 
 /// The id that a record, or a reservation for one, holds.
 pub fn taken_id(path: &str) -> Option<u64> {
-    id_and_slug(path).map(|(id, _)| id).or_else(|| path.strip_prefix(FOLDER)?.strip_suffix(".claim")?.parse().ok())
+    id_and_slug(path).map(|(id, _)| id).or_else(|| {
+        path.strip_prefix(FOLDER)?
+            .strip_suffix(".claim")?
+            .parse()
+            .ok()
+    })
 }
 
 pub struct Parsed {
@@ -28,20 +33,38 @@ pub struct Parsed {
 pub fn parse(text: &str) -> Parsed {
     let lines = Lines::new(text);
     let end = front_matter::end(&lines);
-    let mut parsed = Parsed { facets: Facets::default(), title: None, body: String::new(), problems: Vec::new() };
+    let mut parsed = Parsed {
+        facets: Facets::default(),
+        title: None,
+        body: String::new(),
+        problems: Vec::new(),
+    };
     parsed.facets.is_old_style = end.is_none();
     if end.is_none() && lines.get(0).trim() == "---" {
-        parsed.problems.push((1, "the front matter is never closed; add a `---` line after it".to_owned()));
+        parsed.problems.push((
+            1,
+            "the front matter is never closed; add a `---` line after it".to_owned(),
+        ));
     }
     for entry in front_matter::entries(&lines) {
         if let Err(problem) = parsed.facets.set(&entry.key, &entry.value) {
             parsed.problems.push((entry.lines.start + 1, problem));
         }
     }
-    let mut rest = lines.iter().skip(end.map_or(0, |end| end + 1)).skip_while(|line| line.trim().is_empty()).peekable();
-    parsed.title =
-        rest.next_if(|line| line.trim_start().starts_with("# ")).map(|line| line.trim()[1..].trim().to_owned());
-    parsed.body = rest.skip_while(|line| line.trim().is_empty()).collect::<Vec<_>>().join("\n").trim_end().to_owned();
+    let mut rest = lines
+        .iter()
+        .skip(end.map_or(0, |end| end + 1))
+        .skip_while(|line| line.trim().is_empty())
+        .peekable();
+    parsed.title = rest
+        .next_if(|line| line.trim_start().starts_with("# "))
+        .map(|line| line.trim()[1..].trim().to_owned());
+    parsed.body = rest
+        .skip_while(|line| line.trim().is_empty())
+        .collect::<Vec<_>>()
+        .join("\n")
+        .trim_end()
+        .to_owned();
     parsed
 }
 
@@ -62,7 +85,11 @@ pub fn with_key(text: &str, key: &str, value: Option<&str>) -> Result<String, St
         if lines.get(0).trim() == "---" {
             return Err("its front matter is never closed; add a `---` line after it".to_owned());
         }
-        lines.insert(0, new.into_iter().flat_map(|line| ["---".to_owned(), line, "---".to_owned(), String::new()]));
+        lines.insert(
+            0,
+            new.into_iter()
+                .flat_map(|line| ["---".to_owned(), line, "---".to_owned(), String::new()]),
+        );
         return Ok(lines.to_string());
     }
     let entries = front_matter::entries(&lines);
@@ -70,17 +97,28 @@ pub fn with_key(text: &str, key: &str, value: Option<&str>) -> Result<String, St
     match (present.clone().next(), value) {
         (_, None) => present.for_each(|entry| lines.splice::<String>(entry.lines.clone(), [])),
         (Some(entry), Some(value)) => {
-            let (name, rest) = lines.get(entry.lines.start).split_once(':').unwrap_or((key, ""));
-            let changed = if !entry.value.is_empty() && entry.lines.len() == 1 && rest.contains(&entry.value) {
-                format!("{name}:{}", rest.replacen(&entry.value, value, 1))
-            } else {
-                format!("{name}: {value}")
-            };
+            let (name, rest) = lines
+                .get(entry.lines.start)
+                .split_once(':')
+                .unwrap_or((key, ""));
+            let changed =
+                if !entry.value.is_empty() && entry.lines.len() == 1 && rest.contains(&entry.value)
+                {
+                    format!("{name}:{}", rest.replacen(&entry.value, value, 1))
+                } else {
+                    format!("{name}: {value}")
+                };
             lines.splice(entry.lines.clone(), [changed]);
         }
         (None, Some(_)) => {
-            let earlier: Vec<&str> = KEYS.iter().map(|(name, _)| *name).take_while(|name| *name != key).collect();
-            let before = entries.iter().rfind(|entry| earlier.contains(&entry.key.as_str()));
+            let earlier: Vec<&str> = KEYS
+                .iter()
+                .map(|(name, _)| *name)
+                .take_while(|name| *name != key)
+                .collect();
+            let before = entries
+                .iter()
+                .rfind(|entry| earlier.contains(&entry.key.as_str()));
             lines.insert(before.map_or(1, |entry| entry.lines.end), new);
         }
     }
@@ -88,25 +126,53 @@ pub fn with_key(text: &str, key: &str, value: Option<&str>) -> Result<String, St
 }
 
 pub fn slug(title: &str) -> String {
-    let dashed = regex!(r"[^a-z0-9]+").replace_all(&title.to_lowercase(), "-").into_owned();
+    let dashed = regex!(r"[^a-z0-9]+")
+        .replace_all(&title.to_lowercase(), "-")
+        .into_owned();
     let cut: String = dashed.trim_matches('-').chars().take(60).collect();
-    Some(cut.trim_matches('-')).filter(|slug| !slug.is_empty()).unwrap_or("untitled").to_owned()
+    Some(cut.trim_matches('-'))
+        .filter(|slug| !slug.is_empty())
+        .unwrap_or("untitled")
+        .to_owned()
 }
 
 /// The path of a new record, given those in the folder.
 pub fn new_path(title: &str, existing: &[&str]) -> String {
-    let highest = existing.iter().filter_map(|path| id_and_slug(path)).map(|(id, _)| id).max().unwrap_or(0);
+    let highest = existing
+        .iter()
+        .filter_map(|path| id_and_slug(path))
+        .map(|(id, _)| id)
+        .max()
+        .unwrap_or(0);
     let id = (highest.saturating_add(1)..u64::MAX)
         .find(|id| existing.iter().all(|path| taken_id(path) != Some(*id)))
         .unwrap_or(u64::MAX);
     let base = slug(title);
-    let mut slugs = (1..).map(|n| if n == 1 { base.clone() } else { format!("{base}-{n}") });
-    let free = slugs.find(|slug| existing.iter().filter_map(|path| id_and_slug(path)).all(|(_, taken)| taken != slug));
+    let mut slugs = (1..).map(|n| {
+        if n == 1 {
+            base.clone()
+        } else {
+            format!("{base}-{n}")
+        }
+    });
+    let free = slugs.find(|slug| {
+        existing
+            .iter()
+            .filter_map(|path| id_and_slug(path))
+            .all(|(_, taken)| taken != slug)
+    });
     format!("{FOLDER}{id}-{}.md", free.expect("the slugs do not end"))
 }
 
 /// `facets` are in writing order.
 pub fn new_text(facets: &[(&str, &str)], title: &str, body: &str) -> String {
-    let front_matter: String = facets.iter().map(|(key, value)| format!("{key}: {value}\n")).collect();
-    format!("---\n{front_matter}---\n\n# {}\n\n{}\n", crate::text::one_line(title), body.trim())
+    let front_matter: String = facets
+        .iter()
+        .map(|(key, value)| format!("{key}: {value}\n"))
+        .collect();
+    format!(
+        "---\n{front_matter}---\n\n# {}\n\n{}\n",
+        crate::text::one_line(title),
+        body.trim()
+    )
 }

@@ -24,7 +24,8 @@ fn indentation(line: &str) -> usize {
 pub fn end(lines: &Lines) -> Option<usize> {
     let rules = || (1..lines.len()).filter(|&at| lines.get(at).trim() == "---");
     let end = rules().find(|&at| indentation(lines.get(at)) <= indentation(lines.get(0)) + 1);
-    end.or_else(|| rules().next()).filter(|_| lines.get(0).trim() == "---")
+    end.or_else(|| rules().next())
+        .filter(|_| lines.get(0).trim() == "---")
 }
 
 pub fn entries(lines: &Lines) -> Vec<FrontMatterEntry> {
@@ -35,8 +36,14 @@ pub fn entries(lines: &Lines) -> Vec<FrontMatterEntry> {
         let nested = at..end_of_nested(lines, at, end);
         let entry = as_yaml(lines, nested.clone()).or_else(|| as_written(lines, at));
         // Under a key with no value of its own nothing is a top-level key, whether or not YAML can read it.
-        let is_parent = entry.as_ref().is_some_and(|entry| ["", "|", ">", "|-", ">-"].contains(&entry.value.as_str()));
-        at = if is_parent { nested.end } else { entry.as_ref().map_or(at + 1, |entry| entry.lines.end) };
+        let is_parent = entry
+            .as_ref()
+            .is_some_and(|entry| ["", "|", ">", "|-", ">-"].contains(&entry.value.as_str()));
+        at = if is_parent {
+            nested.end
+        } else {
+            entry.as_ref().map_or(at + 1, |entry| entry.lines.end)
+        };
         entries.extend(entry);
     }
     entries
@@ -48,33 +55,65 @@ fn end_of_nested(lines: &Lines, start: usize, end: usize) -> usize {
         return start + 1;
     }
     let is_nested = |line: &str| {
-        indentation(line) > indentation(lines.get(start)) || line.trim_start().starts_with(['-', ']', '}'])
+        indentation(line) > indentation(lines.get(start))
+            || line.trim_start().starts_with(['-', ']', '}'])
     };
     let following = (start + 1..end).filter(|&at| !says_nothing(lines.get(at)));
-    following.take_while(|&at| is_nested(lines.get(at))).last().unwrap_or(start) + 1
+    following
+        .take_while(|&at| is_nested(lines.get(at)))
+        .last()
+        .unwrap_or(start)
+        + 1
 }
 
 fn as_yaml(lines: &Lines, range: Range<usize>) -> Option<FrontMatterEntry> {
-    let text: String = range.clone().map(|at| format!("{}\n", lines.get(at))).collect();
-    let (key, value) = serde_saphyr::from_str::<Map<String, Value>>(&text).ok()?.into_iter().next()?;
+    let text: String = range
+        .clone()
+        .map(|at| format!("{}\n", lines.get(at)))
+        .collect();
+    let (key, value) = serde_saphyr::from_str::<Map<String, Value>>(&text)
+        .ok()?
+        .into_iter()
+        .next()?;
     // To YAML, `parent: #3` is a comment; people mean record 3.
     let is_reference = value.is_null() && crate::text::regex!(r":\s*#\d").is_match(&text);
-    (!is_reference).then(|| FrontMatterEntry { lines: range, key: key.trim().to_lowercase(), value: plain(&value) })
+    (!is_reference).then(|| FrontMatterEntry {
+        lines: range,
+        key: key.trim().to_lowercase(),
+        value: plain(&value),
+    })
 }
 
 fn plain(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => text.trim().to_owned(),
-        Value::Array(items) => format!("[{}]", items.iter().map(plain).collect::<Vec<_>>().join(", ")),
+        Value::Array(items) => format!(
+            "[{}]",
+            items.iter().map(plain).collect::<Vec<_>>().join(", ")
+        ),
         other => other.to_string(),
     }
 }
 
 /// For a line that YAML refuses and that can mean only one thing, such as `stage:parked` or `blocked-by: [#3]`.
 fn as_written(lines: &Lines, at: usize) -> Option<FrontMatterEntry> {
-    let (key, value) = lines.get(at).split_once(':').filter(|(key, _)| !key.trim_start().starts_with('#'))?;
-    let before_comment = value.split(" #").next().filter(|before| !before.trim().is_empty() && !before.contains('['));
-    let value = before_comment.unwrap_or(value).trim().trim_matches(['"', '\'']).trim();
-    Some(FrontMatterEntry { lines: at..at + 1, key: key.trim().to_lowercase(), value: value.to_owned() })
+    let (key, value) = lines
+        .get(at)
+        .split_once(':')
+        .filter(|(key, _)| !key.trim_start().starts_with('#'))?;
+    let before_comment = value
+        .split(" #")
+        .next()
+        .filter(|before| !before.trim().is_empty() && !before.contains('['));
+    let value = before_comment
+        .unwrap_or(value)
+        .trim()
+        .trim_matches(['"', '\''])
+        .trim();
+    Some(FrontMatterEntry {
+        lines: at..at + 1,
+        key: key.trim().to_lowercase(),
+        value: value.to_owned(),
+    })
 }

@@ -14,12 +14,27 @@ impl Lines {
         let bare = text.strip_prefix('\u{feff}');
         let separator = if text.contains('\n') { '\n' } else { '\r' };
         let split = |line: &str| {
-            let ending = ["\r\n", "\n", "\r"].into_iter().find(|ending| line.ends_with(ending)).unwrap_or("");
+            let ending = ["\r\n", "\n", "\r"]
+                .into_iter()
+                .find(|ending| line.ends_with(ending))
+                .unwrap_or("");
             (line[..line.len() - ending.len()].to_owned(), ending)
         };
-        let lines: Vec<_> = bare.unwrap_or(text).split_inclusive(separator).map(split).collect();
-        let newline = lines.first().map(|(_, ending)| *ending).filter(|ending| !ending.is_empty()).unwrap_or("\n");
-        Self { has_bom: bare.is_some(), lines, newline }
+        let lines: Vec<_> = bare
+            .unwrap_or(text)
+            .split_inclusive(separator)
+            .map(split)
+            .collect();
+        let newline = lines
+            .first()
+            .map(|(_, ending)| *ending)
+            .filter(|ending| !ending.is_empty())
+            .unwrap_or("\n");
+        Self {
+            has_bom: bare.is_some(),
+            lines,
+            newline,
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -37,16 +52,27 @@ impl Lines {
     /// The lines that are not part of a code fence, with their positions.
     pub fn unfenced(&self) -> impl Iterator<Item = (usize, &str)> {
         let mut fence = Fence::default();
-        self.iter().enumerate().filter(move |(_, line)| !fence.takes(line))
+        self.iter()
+            .enumerate()
+            .filter(move |(_, line)| !fence.takes(line))
     }
 
     /// Where text added to the lines before `end` belongs: after the last that is not blank.
     pub fn after_content(&self, end: usize) -> usize {
-        (0..end).rfind(|&at| !self.get(at).trim().is_empty()).map_or(0, |at| at + 1)
+        (0..end)
+            .rfind(|&at| !self.get(at).trim().is_empty())
+            .map_or(0, |at| at + 1)
     }
 
-    pub fn splice<T: Into<String>>(&mut self, range: Range<usize>, new: impl IntoIterator<Item = T>) {
-        let lacks_final_newline = self.lines.last().is_some_and(|(_, ending)| ending.is_empty());
+    pub fn splice<T: Into<String>>(
+        &mut self,
+        range: Range<usize>,
+        new: impl IntoIterator<Item = T>,
+    ) {
+        let lacks_final_newline = self
+            .lines
+            .last()
+            .is_some_and(|(_, ending)| ending.is_empty());
         let usual = self
             .lines
             .get(range.start)
@@ -56,7 +82,10 @@ impl Lines {
         if let Some((_, ending)) = self.lines.last_mut().filter(|_| lacks_final_newline) {
             *ending = self.newline;
         }
-        self.lines.splice(range, new.into_iter().map(|content| (content.into(), usual)));
+        self.lines.splice(
+            range,
+            new.into_iter().map(|content| (content.into(), usual)),
+        );
         if let Some((_, ending)) = self.lines.last_mut().filter(|_| lacks_final_newline) {
             *ending = "";
         }
@@ -72,9 +101,14 @@ impl Lines {
 
     /// Takes on an edited text. The lines that it leaves alone keep their bytes.
     pub fn become_like(&mut self, edited: &str) {
-        let (old, new): (Vec<String>, Vec<String>) =
-            (self.iter().map(str::to_owned).collect(), Self::new(edited).iter().map(str::to_owned).collect());
-        for operation in similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new).iter().rev() {
+        let (old, new): (Vec<String>, Vec<String>) = (
+            self.iter().map(str::to_owned).collect(),
+            Self::new(edited).iter().map(str::to_owned).collect(),
+        );
+        for operation in similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new)
+            .iter()
+            .rev()
+        {
             if operation.tag() != similar::DiffTag::Equal {
                 self.splice(operation.old_range(), new[operation.new_range()].to_vec());
             }
@@ -85,7 +119,9 @@ impl Lines {
 impl std::fmt::Display for Lines {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(if self.has_bom { "\u{feff}" } else { "" })?;
-        self.lines.iter().try_for_each(|(content, ending)| write!(f, "{content}{ending}"))
+        self.lines
+            .iter()
+            .try_for_each(|(content, ending)| write!(f, "{content}{ending}"))
     }
 }
 
@@ -105,7 +141,10 @@ impl Fence {
         let is_taken = self.takes(line);
         if is_taken && !was_open {
             let mut ahead = Self(self.0.clone());
-            if !following.iter().any(|line| ahead.takes(line) && ahead.0.is_none()) {
+            if !following
+                .iter()
+                .any(|line| ahead.takes(line) && ahead.0.is_none())
+            {
                 self.0 = None;
                 return false;
             }
@@ -116,7 +155,10 @@ impl Fence {
     /// Whether the line opens, closes or lies within a fence.
     pub fn takes(&mut self, line: &str) -> bool {
         let line = line.trim();
-        let run: String = line.chars().take_while(|&c| matches!(c, '`' | '~') && line.starts_with(c)).collect();
+        let run: String = line
+            .chars()
+            .take_while(|&c| matches!(c, '`' | '~') && line.starts_with(c))
+            .collect();
         match &self.0 {
             Some(opening) if run.starts_with(opening.as_str()) && run == line => self.0 = None,
             Some(_) => {}

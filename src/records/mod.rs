@@ -45,14 +45,21 @@ impl<'a> Record<'a> {
     /// `None` for what is not a record.
     pub fn of_file(path: &str, snapshot: &Snapshot) -> Option<Self> {
         let (id, slug) = file::id_and_slug(path)?;
-        let content = snapshot.file(path).filter(|content| !matches!(content, Content::Symlink { .. }))?;
+        let content = snapshot
+            .file(path)
+            .filter(|content| !matches!(content, Content::Symlink { .. }))?;
         // A file in another encoding is never acted on, but still counts as open work, and still blocks others.
-        let parsed =
-            file::parse(&content.readable().unwrap_or_else(|_| String::from_utf8_lossy(content.bytes()).into_owned()));
+        let parsed = file::parse(
+            &content
+                .readable()
+                .unwrap_or_else(|_| String::from_utf8_lossy(content.bytes()).into_owned()),
+        );
         let title = parsed.title.unwrap_or_else(|| slug.to_owned()).into();
         Some(Self {
             id,
-            target: Target::Record { path: path.to_owned() },
+            target: Target::Record {
+                path: path.to_owned(),
+            },
             title,
             body: parsed.body.into(),
             facets: parsed.facets,
@@ -62,16 +69,20 @@ impl<'a> Record<'a> {
 
     pub fn of(target: &Target, snapshot: &'a Snapshot) -> Option<Self> {
         match target {
-            Target::Issue { number } => {
-                snapshot.ticket(*number).filter(|ticket| ticket.pull.is_none()).map(Self::of_issue)
-            }
+            Target::Issue { number } => snapshot
+                .ticket(*number)
+                .filter(|ticket| ticket.pull.is_none())
+                .map(Self::of_issue),
             Target::Record { path } => Self::of_file(path, snapshot),
             _ => None,
         }
     }
 
     pub fn files(snapshot: &Snapshot) -> Vec<Self> {
-        snapshot.files_in(file::FOLDER).filter_map(|(path, _)| Self::of_file(path, snapshot)).collect()
+        snapshot
+            .files_in(file::FOLDER)
+            .filter_map(|(path, _)| Self::of_file(path, snapshot))
+            .collect()
     }
 
     /// The backend's records, open and closed.
@@ -88,7 +99,11 @@ impl<'a> Record<'a> {
     }
 
     pub fn path(&self) -> Option<&str> {
-        if let Target::Record { path } = &self.target { Some(path) } else { None }
+        if let Target::Record { path } = &self.target {
+            Some(path)
+        } else {
+            None
+        }
     }
 
     /// `#12` for an issue, `12` for a file.
@@ -97,28 +112,42 @@ impl<'a> Record<'a> {
     }
 
     pub fn slug(&self) -> String {
-        self.path().and_then(file::id_and_slug).map_or_else(|| file::slug(&self.title), |(_, slug)| slug.to_lowercase())
+        self.path()
+            .and_then(file::id_and_slug)
+            .map_or_else(|| file::slug(&self.title), |(_, slug)| slug.to_lowercase())
     }
 
     /// When it was closed; for a file that does not say, when it last changed.
     pub fn closed_at(&self, snapshot: &Snapshot) -> Option<jiff::Timestamp> {
         match self.issue {
             Some(issue) => issue.closed_at(),
-            None => self.facets.closed_at().or_else(|| snapshot.tree.changed_at.get(self.path()?).copied()),
+            None => self
+                .facets
+                .closed_at()
+                .or_else(|| snapshot.tree.changed_at.get(self.path()?).copied()),
         }
     }
 
     /// The records that must be done first.
     pub fn blockers(&self) -> Vec<u64> {
-        self.facets.blocked_by.iter().copied().chain(body::blockers(&self.body)).collect()
+        self.facets
+            .blocked_by
+            .iter()
+            .copied()
+            .chain(body::blockers(&self.body))
+            .collect()
     }
 
     /// An outsider's body is never edited, so their trigger is in a comment of tidewatch's.
     pub fn trigger(&self, snapshot: &Snapshot) -> Option<body::Trigger> {
         let comments = self.issue.iter().flat_map(|issue| &issue.comments);
-        let marked = comments.rev().find(|comment| comment.by_product() && comment.carries(body::TRIGGER_MARKER));
-        let in_body =
-            body::Trigger::read(&self.body).filter(|_| self.issue.is_none_or(|issue| snapshot.trusts(&issue.author)));
+        let marked = comments
+            .rev()
+            .find(|comment| comment.by_product() && comment.carries(body::TRIGGER_MARKER));
+        let in_body = body::Trigger::read(&self.body).filter(|_| {
+            self.issue
+                .is_none_or(|issue| snapshot.trusts(&issue.author))
+        });
         in_body.or_else(|| body::Trigger::read(&marked?.body))
     }
 }

@@ -41,16 +41,23 @@ pub(super) fn cells(line: &str) -> Vec<&str> {
 /// The links of a cell: where each stands, and the path from the root that it leads to, unless it leaves the repository.
 fn links(cell: &str) -> Vec<(Range<usize>, Option<String>)> {
     let link = |(event, range): (Event, Range<usize>)| {
-        let Event::Start(Tag::Link { dest_url, .. }) = event else { return None };
-        let target = percent_decode_str(dest_url.split('#').next().unwrap_or_default()).decode_utf8_lossy();
+        let Event::Start(Tag::Link { dest_url, .. }) = event else {
+            return None;
+        };
+        let target =
+            percent_decode_str(dest_url.split('#').next().unwrap_or_default()).decode_utf8_lossy();
         // `[docs/a.md](docs/a.md)` leads nowhere from inside `docs/`, yet can only mean the path from the root.
         let is_from_root = target.starts_with('/')
             || (target.starts_with("docs/") && cell[range.clone()].matches(&*target).count() > 1);
-        let path = Path::new(if is_from_root { "" } else { "docs" }).join(target.trim_start_matches('/'));
+        let path =
+            Path::new(if is_from_root { "" } else { "docs" }).join(target.trim_start_matches('/'));
         let path = path_clean::clean(path).to_string_lossy().replace('\\', "/");
         Some((range, (!target.contains("://")).then_some(path)))
     };
-    Parser::new(cell).into_offset_iter().filter_map(link).collect()
+    Parser::new(cell)
+        .into_offset_iter()
+        .filter_map(link)
+        .collect()
 }
 
 fn doc_paths(cell: &str) -> Vec<String> {
@@ -64,9 +71,15 @@ fn doc_paths(cell: &str) -> Vec<String> {
 /// The row with its link to `from` replaced by a link to `to`, or by the bare path if there is none.
 fn relinked(row: &str, from: &str, to: Option<&str>) -> String {
     let mut changed = row.to_owned();
-    for (range, _) in links(row).into_iter().rev().filter(|(_, path)| path.as_deref() == Some(from)) {
+    for (range, _) in links(row)
+        .into_iter()
+        .rev()
+        .filter(|(_, path)| path.as_deref() == Some(from))
+    {
         let link = to.map(|to| {
-            let target = to.strip_prefix("docs/").map_or_else(|| format!("../{to}"), str::to_owned);
+            let target = to
+                .strip_prefix("docs/")
+                .map_or_else(|| format!("../{to}"), str::to_owned);
             format!("[{target}]({})", target.replace(' ', "%20"))
         });
         changed.replace_range(range, link.as_deref().unwrap_or(from));
@@ -78,13 +91,23 @@ pub fn parse(text: &str) -> Registry {
     let (lines, mut registry) = (Lines::new(text), Registry::default());
     for (at, line) in lines.unfenced() {
         if let Some(tier) = regex!(r"(?i)^\s*##\s*tier\s*:\s*(.*)").captures(line) {
-            registry.tier = regex!(r"^[123]\b").find(&tier[1]).and_then(|digit| digit.as_str().parse().ok());
-            registry
-                .problems
-                .extend(registry.tier.is_none().then(|| (at + 1, "the tier must be 1, 2 or 3".to_owned())));
+            registry.tier = regex!(r"^[123]\b")
+                .find(&tier[1])
+                .and_then(|digit| digit.as_str().parse().ok());
+            registry.problems.extend(
+                registry
+                    .tier
+                    .is_none()
+                    .then(|| (at + 1, "the tier must be 1, 2 or 3".to_owned())),
+            );
         }
         let cells = cells(line);
-        if cells.iter().map(|cell| cell.to_lowercase()).take(2).eq(["doc", "covers"]) {
+        if cells
+            .iter()
+            .map(|cell| cell.to_lowercase())
+            .take(2)
+            .eq(["doc", "covers"])
+        {
             registry.end = Some(at + 1);
         } else if registry.end == Some(at) && line.contains('|') {
             registry.end = Some(at + 1);
@@ -94,22 +117,35 @@ pub fn parse(text: &str) -> Registry {
                     let patterns = regex!(r"`([^`]+)`")
                         .captures_iter(patterns)
                         .map(|found| found[1].trim().trim_start_matches("./").to_owned());
-                    registry.rows.push(Row { line: at + 1, docs: doc_paths(docs), patterns: patterns.collect() });
+                    registry.rows.push(Row {
+                        line: at + 1,
+                        docs: doc_paths(docs),
+                        patterns: patterns.collect(),
+                    });
                 }
-                _ => {
-                    registry.problems.push((at + 1, "a row needs three cells: Doc, Covers and Auto-detect".to_owned()))
-                }
+                _ => registry.problems.push((
+                    at + 1,
+                    "a row needs three cells: Doc, Covers and Auto-detect".to_owned(),
+                )),
             }
         }
     }
     if registry.end.is_none() {
-        registry.problems.push((1, "there is no `| Doc | Covers | Auto-detect |` table".to_owned()));
+        registry.problems.push((
+            1,
+            "there is no `| Doc | Covers | Auto-detect |` table".to_owned(),
+        ));
     }
     registry
 }
 
 /// Repoints `from` to `to`; without `to` removes the entry; without `from` adds a row.
-pub fn fixed(text: &str, from: Option<&str>, to: Option<&str>, covers: &str) -> Result<String, String> {
+pub fn fixed(
+    text: &str,
+    from: Option<&str>,
+    to: Option<&str>,
+    covers: &str,
+) -> Result<String, String> {
     let (registry, mut lines) = (parse(text), Lines::new(text));
     let Some(from) = from else {
         let covers = crate::text::one_line(covers).replace('|', "\\|");
@@ -119,18 +155,31 @@ pub fn fixed(text: &str, from: Option<&str>, to: Option<&str>, covers: &str) -> 
         );
         return Ok(lines.to_string());
     };
-    let rows: Vec<_> =
-        registry.rows.iter().filter(|row| row.docs.iter().chain(&row.patterns).any(|entry| entry == from)).collect();
+    let rows: Vec<_> = registry
+        .rows
+        .iter()
+        .filter(|row| {
+            row.docs
+                .iter()
+                .chain(&row.patterns)
+                .any(|entry| entry == from)
+        })
+        .collect();
     if rows.is_empty() {
         return Err(format!("the registry has no entry {from}"));
     }
     for row in rows.into_iter().rev() {
         let (at, path) = (row.line - 1, regex::escape(from));
-        let pattern = |pattern: String| regex::Regex::new(&pattern).map_err(|_| format!("{from} is too long"));
+        let pattern = |pattern: String| {
+            regex::Regex::new(&pattern).map_err(|_| format!("{from} is too long"))
+        };
         let text = relinked(lines.get(at), from, to);
         let changed = match to {
             Some(to) => pattern(format!(r"(^|[\s|,`\[(])(\./)?{path}([\s|,`\])])"))?
-                .replace_all(&text, format!("${{1}}${{2}}{}${{3}}", to.replace('$', "$$")))
+                .replace_all(
+                    &text,
+                    format!("${{1}}${{2}}{}${{3}}", to.replace('$', "$$")),
+                )
                 .into_owned(),
             None if row.docs == [from] => {
                 lines.remove(at);
@@ -138,9 +187,11 @@ pub fn fixed(text: &str, from: Option<&str>, to: Option<&str>, covers: &str) -> 
             }
             None => {
                 let entry = format!(r"`?(?:\./)?{path}`?");
-                pattern(format!(r"(^\s*\|?\s*){entry}\s*,\s*|\s*,\s*{entry}(\s*[,|])"))?
-                    .replace(&text, "${1}${2}")
-                    .into_owned()
+                pattern(format!(
+                    r"(^\s*\|?\s*){entry}\s*,\s*|\s*,\s*{entry}(\s*[,|])"
+                ))?
+                .replace(&text, "${1}${2}")
+                .into_owned()
             }
         };
         if changed == lines.get(at) {

@@ -11,27 +11,50 @@ fn facets(front_matter: &str) -> Facets {
 
 #[test]
 fn front_matter_is_read_line_by_line() {
-    assert_eq!([facets("effort: high\nsize: low").size(), facets("size: low\neffort: high").size()], [Some("low"); 2]);
-    assert_eq!(facets("  Stage : \"Ready\"\nstage: parked # for now\nnonsense").stage(), Stage::Parked);
+    assert_eq!(
+        [
+            facets("effort: high\nsize: low").size(),
+            facets("size: low\neffort: high").size()
+        ],
+        [Some("low"); 2]
+    );
+    assert_eq!(
+        facets("  Stage : \"Ready\"\nstage: parked # for now\nnonsense").stage(),
+        Stage::Parked
+    );
     assert_eq!(facets("blocked-by: [3, #7]").blocked_by, [3, 7]);
     assert!(facets("tier: 1\nstatus: complete").is_closed());
     assert!(!facets("family-parent: true\nis-parent-issue: false").is_parent());
     let unclosed = file::parse("---\nstage: ready\n# Title");
-    assert_eq!((unclosed.facets.stage(), unclosed.problems[0].0), (Stage::Backlog, 1));
+    assert_eq!(
+        (unclosed.facets.stage(), unclosed.problems[0].0),
+        (Stage::Backlog, 1)
+    );
     assert_eq!(
         file::parse("---\n\nrisk: huge\n---").problems,
-        [(3, "risk is \"huge\"; it must be one of low, medium, high".to_owned())]
+        [(
+            3,
+            "risk is \"huge\"; it must be one of low, medium, high".to_owned()
+        )]
     );
-    assert_eq!(Facets::default().kind("Add retry when upload fails", ""), "bug");
+    assert_eq!(
+        Facets::default().kind("Add retry when upload fails", ""),
+        "bug"
+    );
 }
 
 #[test]
 fn only_numbered_files_directly_in_specs_are_records() {
     assert_eq!(file::id_and_slug("specs/01-a-b.md"), Some((1, "a-b")));
     assert!(
-        ["specs/INDEX.md", "specs/001-x/spec.md", "specs/4.claim", "docs/specs/1-a.md"]
-            .iter()
-            .all(|path| file::id_and_slug(path).is_none())
+        [
+            "specs/INDEX.md",
+            "specs/001-x/spec.md",
+            "specs/4.claim",
+            "docs/specs/1-a.md"
+        ]
+        .iter()
+        .all(|path| file::id_and_slug(path).is_none())
     );
 }
 
@@ -39,7 +62,10 @@ fn only_numbered_files_directly_in_specs_are_records() {
 fn an_edit_changes_only_its_own_lines() {
     let text = "\u{feff}---\r\nType: bug\r\neffort:  high\r\nneeds-definition: true\r\nunsynced: true\r\n---\r\n\r\n# T\r\n\r\nBody";
     let parked = file::with_key(text, "stage", Some("parked")).unwrap();
-    assert_eq!(parked, text.replace("high\r\n", "high\r\nstage: parked\r\n"));
+    assert_eq!(
+        parked,
+        text.replace("high\r\n", "high\r\nstage: parked\r\n")
+    );
     assert_eq!(file::with_key(&parked, "stage", None).unwrap(), text);
     assert_eq!(
         file::with_key("---\n Stage:  'ready'\n---", "stage", Some("parked")).unwrap(),
@@ -55,11 +81,17 @@ fn an_edit_changes_only_its_own_lines() {
     let written = trigger.written_into(text);
     assert_eq!(
         written,
-        format!("{text}\r\n\r\n**Trigger:** after 2027-03-01\r\n**Watched paths:** `src/{{a,b}}.rs`, `docs/`")
+        format!(
+            "{text}\r\n\r\n**Trigger:** after 2027-03-01\r\n**Watched paths:** `src/{{a,b}}.rs`, `docs/`"
+        )
     );
     assert_eq!(Trigger::read(&written), Some(trigger));
     assert_eq!(
-        Trigger { condition: "later".to_owned(), ..Trigger::default() }.written_into(&written),
+        Trigger {
+            condition: "later".to_owned(),
+            ..Trigger::default()
+        }
+        .written_into(&written),
         format!("{text}\r\n\r\n**Trigger:** later")
     );
 }
@@ -67,13 +99,19 @@ fn an_edit_changes_only_its_own_lines() {
 #[test]
 fn a_date_that_is_none_or_is_ambiguous_is_not_guessed() {
     let date = |text: &str| {
-        Trigger { condition: text.to_owned(), ..Trigger::default() }
-            .date()
-            .map(|date| date.map(|date| date.to_string()))
+        Trigger {
+            condition: text.to_owned(),
+            ..Trigger::default()
+        }
+        .date()
+        .map(|date| date.map(|date| date.to_string()))
     };
     assert_eq!(
         [date("after 2027-03-01."), date("after 2027/3/1")],
-        [Ok(Some("2027-03-01".to_owned())), Ok(Some("2027-03-01".to_owned()))]
+        [
+            Ok(Some("2027-03-01".to_owned())),
+            Ok(Some("2027-03-01".to_owned()))
+        ]
     );
     assert_eq!(
         [date("after 2027-02-30"), date("after 01/02/2027")],
@@ -84,8 +122,14 @@ fn a_date_that_is_none_or_is_ambiguous_is_not_guessed() {
 
 #[test]
 fn a_new_record_gets_the_next_free_id_and_slug() {
-    assert_eq!(file::new_path("Fix: Cache (v2)!", &["specs/13-a.md"]), "specs/14-fix-cache-v2.md");
-    assert_eq!(file::new_path("???", &["specs/1-untitled.md", "specs/2.claim"]), "specs/3-untitled-2.md");
+    assert_eq!(
+        file::new_path("Fix: Cache (v2)!", &["specs/13-a.md"]),
+        "specs/14-fix-cache-v2.md"
+    );
+    assert_eq!(
+        file::new_path("???", &["specs/1-untitled.md", "specs/2.claim"]),
+        "specs/3-untitled-2.md"
+    );
     assert_eq!(
         file::new_text(&[("type", "task")], "Fix: Cache (v2)!", "Hi"),
         "---\ntype: task\n---\n\n# Fix: Cache (v2)!\n\nHi\n"
@@ -99,8 +143,14 @@ fn absorbed_content_is_worked_into_the_sections() {
     let expected = "## Current State\nSlow.\n\nFrom #2: Big\n\nAlso large.\n\n**Notes**\n\n```\n## not a heading\n\n```\n\nEarlier Trigger: soon\n\n\
         ## Deliverables\n- [ ] Cache it\n- Trim it\n  - twice\n\n## Acceptance Criteria\n\n- Fast\n\n## Gotchas\n- Locks\n\n<!-- work-fingerprint: t -->\n";
     assert_eq!(absorb::merged(target, source, "From #2: Big"), expected);
-    assert_eq!(absorb::merged(&target.replace('\n', "\r\n"), source, "From #2: Big"), expected.replace('\n', "\r\n"));
-    assert_eq!(absorb::edited("\u{feff}a\r\nb\nc", "a\nx\nb\nc"), "\u{feff}a\r\nx\nb\nc");
+    assert_eq!(
+        absorb::merged(&target.replace('\n', "\r\n"), source, "From #2: Big"),
+        expected.replace('\n', "\r\n")
+    );
+    assert_eq!(
+        absorb::edited("\u{feff}a\r\nb\nc", "a\nx\nb\nc"),
+        "\u{feff}a\r\nx\nb\nc"
+    );
 }
 
 #[test]
@@ -109,7 +159,11 @@ fn a_registry_fix_touches_only_its_row() {
     let parsed = registry::parse(text);
     assert_eq!(
         (parsed.tier, &parsed.rows[0].docs, &parsed.rows[0].patterns),
-        (Some(2), &vec!["a.md".to_owned(), "b.md".to_owned()], &vec!["src/*.rs".to_owned()])
+        (
+            Some(2),
+            &vec!["a.md".to_owned(), "b.md".to_owned()],
+            &vec!["src/*.rs".to_owned()]
+        )
     );
     for (from, to, old, new) in [
         (Some("a.md"), None, "`a.md`, ", ""),
@@ -117,11 +171,22 @@ fn a_registry_fix_touches_only_its_row() {
         (Some("c.md"), None, "| c.md | C | |\r\n", ""),
         (Some("a.md"), Some("docs/a.md"), "`a.md`", "`docs/a.md`"),
         (Some("src/*.rs"), Some("lib/*.rs"), "src/", "lib/"),
-        (None, Some("d.md"), "| C | |\r\n", "| C | |\r\n| d.md | D \\| E | |\r\n"),
+        (
+            None,
+            Some("d.md"),
+            "| C | |\r\n",
+            "| C | |\r\n| d.md | D \\| E | |\r\n",
+        ),
     ] {
-        assert_eq!(registry::fixed(text, from, to, "D | E").unwrap(), text.replace(old, new));
+        assert_eq!(
+            registry::fixed(text, from, to, "D | E").unwrap(),
+            text.replace(old, new)
+        );
     }
-    assert_eq!(registry::parse(&text.replace("| C | |", "")).problems.len(), 1);
+    assert_eq!(
+        registry::parse(&text.replace("| C | |", "")).problems.len(),
+        1
+    );
 }
 
 fn texts() -> impl Strategy<Value = String> {
@@ -145,7 +210,10 @@ fn texts() -> impl Strategy<Value = String> {
         format!(
             "{}{}{last}",
             if bom { "\u{feff}" } else { "" },
-            lines.iter().map(|(line, end)| format!("{line}{end}")).collect::<String>()
+            lines
+                .iter()
+                .map(|(line, end)| format!("{line}{end}"))
+                .collect::<String>()
         )
     })
 }
@@ -180,14 +248,22 @@ fn repeats_within_the_source_and_an_open_fence_do_no_harm() {
         "1. restart\n2. click\n3. restart\n\n```\nlog",
         "From 2",
     );
-    assert!(merged.ends_with("3. restart\n\n```\nlog\n```\n\n## Deliverables\n- B\n"), "{merged}");
+    assert!(
+        merged.ends_with("3. restart\n\n```\nlog\n```\n\n## Deliverables\n- B\n"),
+        "{merged}"
+    );
 }
 
 #[test]
 fn not_every_number_is_a_citation_nor_every_link_text_a_path() {
     let header = "# Step #1, color: #000002, a#3 (#4)\n\nImplements specs/05-x.md\n- **Records:** 6, 8-10 and #12\n";
     assert_eq!(documents::cited_ids(header), [4, 5, 6, 8, 9, 10, 12]);
-    assert!(documents::cited_ids("# Plan\n\nSee #4 and spec 5.\n\n```\nSpec: 6\n```\n\n## More\n\nSpec: 7").is_empty());
+    assert!(
+        documents::cited_ids(
+            "# Plan\n\nSee #4 and spec 5.\n\n```\nSpec: 6\n```\n\n## More\n\nSpec: 7"
+        )
+        .is_empty()
+    );
     let rows = registry::parse(
         "| Doc | Covers | Auto-detect |\n| [Guide](guide.md#top), [Read me](../README.md), [docs/a.md](a.md) | | |",
     )

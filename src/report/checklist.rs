@@ -17,14 +17,21 @@ pub fn render(format: Format, runs: &[Run]) -> String {
     };
     match format {
         Format::Json => super::json(&as_json(runs)),
-        Format::Table => runs.iter().map(|run| heading(run) + &as_text(run)).collect::<Vec<_>>().join("\n"),
-        Format::Markdown => runs.iter().map(|run| heading(run) + &as_markdown(run)).collect::<Vec<_>>().join("\n"),
+        Format::Table => runs
+            .iter()
+            .map(|run| heading(run) + &as_text(run))
+            .collect::<Vec<_>>()
+            .join("\n"),
+        Format::Markdown => runs
+            .iter()
+            .map(|run| heading(run) + &as_markdown(run))
+            .collect::<Vec<_>>()
+            .join("\n"),
     }
 }
 
 pub fn result(task: &Task) -> Value {
-    let mut result =
-        json!({ "id": task.order.id, "status": task.status(), "action": task.summary(), "checks": task.checks });
+    let mut result = json!({ "id": task.order.id, "status": task.status(), "action": task.summary(), "checks": task.checks });
     if let Some(problem) = task.problem() {
         result["error"] = problem.into();
     }
@@ -34,26 +41,44 @@ pub fn result(task: &Task) -> Value {
 pub fn as_json(runs: &[Run]) -> Value {
     let results: Value = runs.iter().flat_map(|run| &run.tasks).map(result).collect();
     let notes: Vec<_> = runs.iter().flat_map(Run::closing_notes).collect();
-    let by_repo: Value = runs.iter().map(|run| (run.repo(), run.id.to_string())).collect();
+    let by_repo: Value = runs
+        .iter()
+        .map(|run| (run.repo(), run.id.to_string()))
+        .collect();
     json!({ "version": 1, "run": runs.last().map(|run| run.id.to_string()), "runs": by_repo, "results": results, "notes": notes })
 }
 
 /// The task's problem, unless one of its checks already says it.
 pub fn further_problem(task: &Task) -> Option<String> {
-    task.problem().filter(|problem| task.checks.iter().all(|check| check.text != *problem))
+    task.problem()
+        .filter(|problem| task.checks.iter().all(|check| check.text != *problem))
 }
 
 fn as_text(run: &Run) -> String {
     let mut text = format!("{}: {}\n", run.title(), run.tally());
     for task in &run.tasks {
-        let problem = further_problem(task).map(|problem| format!(": {problem}")).unwrap_or_default();
-        let line = format!("{} ({}) {}{problem}", task.order.subject.target.name(), task.summary(), task.status());
+        let problem = further_problem(task)
+            .map(|problem| format!(": {problem}"))
+            .unwrap_or_default();
+        let line = format!(
+            "{} ({}) {}{problem}",
+            task.order.subject.target.name(),
+            task.summary(),
+            task.status()
+        );
         _ = writeln!(text, "  {}", one_line(&line));
         for check in &task.checks {
-            _ = writeln!(text, "    {} {}", if check.ok { "[ok]  " } else { "[FAIL]" }, one_line(&check.text));
+            _ = writeln!(
+                text,
+                "    {} {}",
+                if check.ok { "[ok]  " } else { "[FAIL]" },
+                one_line(&check.text)
+            );
         }
     }
-    run.closing_notes().iter().fold(text, |text, note| text + &one_line(note) + "\n")
+    run.closing_notes()
+        .iter()
+        .fold(text, |text, note| text + &one_line(note) + "\n")
 }
 
 fn as_markdown(run: &Run) -> String {
@@ -66,8 +91,10 @@ fn as_markdown(run: &Run) -> String {
             Status::NotStarted => (' ', "NOT STARTED"),
             Status::RolledBack | Status::Stuck | Status::Failed => (' ', "FAILED"),
         };
-        let details: Vec<String> =
-            further_problem(task).into_iter().chain(task.checks.iter().map(|check| check.text.clone())).collect();
+        let details: Vec<String> = further_problem(task)
+            .into_iter()
+            .chain(task.checks.iter().map(|check| check.text.clone()))
+            .collect();
         let details = if details.is_empty() {
             "nothing to write".to_owned()
         } else {
@@ -75,8 +102,19 @@ fn as_markdown(run: &Run) -> String {
         };
         let subject = &task.order.subject;
         // The checks of a local subject name it themselves.
-        let number = subject.target.number().map(|_| format!("{} ", subject.target.name())).unwrap_or_default();
-        _ = writeln!(text, "- [{mark}] {verb}: \"{}\" — {}", inert(&subject.title), inert(&(number + &details)));
+        let number = subject
+            .target
+            .number()
+            .map(|_| format!("{} ", subject.target.name()))
+            .unwrap_or_default();
+        _ = writeln!(
+            text,
+            "- [{mark}] {verb}: \"{}\" — {}",
+            inert(&subject.title),
+            inert(&(number + &details))
+        );
     }
-    run.closing_notes().iter().fold(text, |text, note| format!("{text}\n{}\n", inert(note)))
+    run.closing_notes()
+        .iter()
+        .fold(text, |text, note| format!("{text}\n{}\n", inert(note)))
 }

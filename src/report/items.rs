@@ -10,8 +10,15 @@ use crate::model::*;
 use crate::text::{count, fit, span};
 
 /// Unless `all` is set, rows with nothing to do are folded into counts.
-pub fn render(format: Format, items: &[Item], snapshot: &Snapshot, scopes: &[Scope], all: bool) -> String {
-    let is_shown = |item: &&Item| all || item.urgency > Urgency::None || item.decision == Decision::Approved;
+pub fn render(
+    format: Format,
+    items: &[Item],
+    snapshot: &Snapshot,
+    scopes: &[Scope],
+    all: bool,
+) -> String {
+    let is_shown =
+        |item: &&Item| all || item.urgency > Urgency::None || item.decision == Decision::Approved;
     let shown: Vec<&Item> = items.iter().filter(is_shown).collect();
     match format {
         Format::Json | Format::Table => as_table(items, &shown, snapshot, scopes),
@@ -20,17 +27,22 @@ pub fn render(format: Format, items: &[Item], snapshot: &Snapshot, scopes: &[Sco
 }
 
 pub fn age(item: &Item, snapshot: &Snapshot) -> String {
-    item.active_at.map(|at| span(snapshot.now.as_second() - at.as_second())).unwrap_or_default()
+    item.active_at
+        .map(|at| span(snapshot.now.as_second() - at.as_second()))
+        .unwrap_or_default()
 }
 
 fn as_table(items: &[Item], shown: &[&Item], snapshot: &Snapshot, scopes: &[Scope]) -> String {
     let mut text = String::new();
     let is_scanned = |pane: &Pane| {
         scopes.iter().any(|scope| {
-            scope.pane() == *pane && (snapshot.repository.is_some() || !scope.needs_github(snapshot.backend()))
+            scope.pane() == *pane
+                && (snapshot.repository.is_some() || !scope.needs_github(snapshot.backend()))
         })
     };
-    for pane in Pane::iter().filter(|pane| is_scanned(pane) || items.iter().any(|item| item.pane == *pane)) {
+    for pane in
+        Pane::iter().filter(|pane| is_scanned(pane) || items.iter().any(|item| item.pane == *pane))
+    {
         let row = |item: &&Item| {
             let mark = match item.decision {
                 Decision::Approved => "+",
@@ -38,7 +50,10 @@ fn as_table(items: &[Item], shown: &[&Item], snapshot: &Snapshot, scopes: &[Scop
                 Decision::Pending if item.batch => "*",
                 Decision::Pending => "",
             };
-            let (name, title) = (fit(&item.subject.target.name(), 40), fit(&item.subject.title, 50));
+            let (name, title) = (
+                fit(&item.subject.target.name(), 40),
+                fit(&item.subject.title, 50),
+            );
             vec![
                 mark.to_owned(),
                 name,
@@ -49,18 +64,34 @@ fn as_table(items: &[Item], shown: &[&Item], snapshot: &Snapshot, scopes: &[Scop
                 fit(&item.reason, 110),
             ]
         };
-        let mut rows: Vec<_> = shown.iter().filter(|item| item.pane == pane).map(row).collect();
+        let mut rows: Vec<_> = shown
+            .iter()
+            .filter(|item| item.pane == pane)
+            .map(row)
+            .collect();
         let folded = items.iter().filter(|item| item.pane == pane).count() - rows.len();
-        let folded =
-            if folded == 0 { String::new() } else { format!(", {folded} more with nothing to do (--all lists them)") };
+        let folded = if folded == 0 {
+            String::new()
+        } else {
+            format!(", {folded} more with nothing to do (--all lists them)")
+        };
         _ = writeln!(text, "{pane}: {} to look at{folded}", rows.len());
         if !rows.is_empty() {
-            rows.insert(0, ["", "Item", "Title", "Age", "Recommendation", "Conf", "Why"].map(str::to_owned).to_vec());
+            rows.insert(
+                0,
+                ["", "Item", "Title", "Age", "Recommendation", "Conf", "Why"]
+                    .map(str::to_owned)
+                    .to_vec(),
+            );
             text += &table(&rows);
         }
         text.push('\n');
     }
-    match items.iter().filter(|item| item.batch && item.decision == Decision::Pending).count() {
+    match items
+        .iter()
+        .filter(|item| item.batch && item.decision == Decision::Pending)
+        .count()
+    {
         0 => text.trim_end().to_owned() + "\n",
         batch => {
             text + &format!(
@@ -72,35 +103,62 @@ fn as_table(items: &[Item], shown: &[&Item], snapshot: &Snapshot, scopes: &[Scop
 }
 
 fn as_markdown(items: &[Item], shown: &[&Item], snapshot: &Snapshot) -> String {
-    let (patterns, actions): (Vec<&Item>, Vec<&Item>) =
-        shown.iter().filter(|item| item.kind != Kind::Health).partition(|item| item.kind == Kind::Pattern);
-    let numbered = |heading: [&str; 4], items: &[&Item], first: usize, cells: fn(&Item) -> [String; 3]| {
-        let rows = items
-            .iter()
-            .zip(first..)
-            .map(|(item, number)| [number.to_string()].into_iter().chain(cells(item)).collect());
-        markdown_table(&[heading.map(str::to_owned).to_vec()].into_iter().chain(rows).collect::<Vec<_>>())
-    };
-    let mut text = format!("## Tidy Report — {}\n\n### Actions\n\n", snapshot.now.strftime("%F"));
+    let (patterns, actions): (Vec<&Item>, Vec<&Item>) = shown
+        .iter()
+        .filter(|item| item.kind != Kind::Health)
+        .partition(|item| item.kind == Kind::Pattern);
+    let numbered =
+        |heading: [&str; 4], items: &[&Item], first: usize, cells: fn(&Item) -> [String; 3]| {
+            let rows = items.iter().zip(first..).map(|(item, number)| {
+                [number.to_string()]
+                    .into_iter()
+                    .chain(cells(item))
+                    .collect()
+            });
+            markdown_table(
+                &[heading.map(str::to_owned).to_vec()]
+                    .into_iter()
+                    .chain(rows)
+                    .collect::<Vec<_>>(),
+            )
+        };
+    let mut text = format!(
+        "## Tidy Report — {}\n\n### Actions\n\n",
+        snapshot.now.strftime("%F")
+    );
     text += &match actions.is_empty() {
         true => "_None._\n".to_owned(),
-        false => numbered(["#", "Type", "Item", "Recommendation"], &actions, 1, |item| {
-            [
-                item.kind.to_string(),
-                format!("{}: {}", item.subject.target.name(), item.subject.title),
-                format!("{} — {}", item.summary(), item.reason),
-            ]
-        }),
+        false => numbered(
+            ["#", "Type", "Item", "Recommendation"],
+            &actions,
+            1,
+            |item| {
+                [
+                    item.kind.to_string(),
+                    format!("{}: {}", item.subject.target.name(), item.subject.title),
+                    format!("{} — {}", item.summary(), item.reason),
+                ]
+            },
+        ),
     };
     if !patterns.is_empty() {
         text += "\n### Cross-Spec Patterns\n\n";
-        text += &numbered(["#", "Pattern", "Seen In", "Recommended"], &patterns, actions.len() + 1, |item| {
-            [
-                item.subject.title.clone(),
-                item.evidence.iter().map(|source| source.text.as_str()).collect::<Vec<_>>().join(", "),
-                item.summary(),
-            ]
-        });
+        text += &numbered(
+            ["#", "Pattern", "Seen In", "Recommended"],
+            &patterns,
+            actions.len() + 1,
+            |item| {
+                [
+                    item.subject.title.clone(),
+                    item.evidence
+                        .iter()
+                        .map(|source| source.text.as_str())
+                        .collect::<Vec<_>>()
+                        .join(", "),
+                    item.summary(),
+                ]
+            },
+        );
     }
     let mut by_kind = BTreeMap::<Kind, (usize, usize)>::new();
     for item in items {
@@ -109,15 +167,32 @@ fn as_markdown(items: &[Item], shown: &[&Item], snapshot: &Snapshot) -> String {
     }
     text += "\n### Summary\n\n";
     for (kind, (all, acted_on)) in by_kind {
-        let health =
-            items.iter().find(|item| kind == Kind::Health && item.kind == kind).map(|item| item.reason.clone());
-        _ = writeln!(text, "- {kind}: {}", health.unwrap_or_else(|| format!("{all} ({acted_on} with an action)")));
+        let health = items
+            .iter()
+            .find(|item| kind == Kind::Health && item.kind == kind)
+            .map(|item| item.reason.clone());
+        _ = writeln!(
+            text,
+            "- {kind}: {}",
+            health.unwrap_or_else(|| format!("{all} ({acted_on} with an action)"))
+        );
     }
     let apply = items
         .iter()
         .any(|item| item.batch)
         .then_some("Apply the batch with `tidewatch apply --approve all`, or override rows first in the console.");
-    let next: Vec<&str> =
-        apply.into_iter().chain(snapshot.settings.uses_taxonomy().then_some(crate::scan::NEXT_ACTIONS)).collect();
-    if next.is_empty() { text } else { format!("{text}\n### Next Actions\n\n{}\n", next.join("\n\n")) }
+    let next: Vec<&str> = apply
+        .into_iter()
+        .chain(
+            snapshot
+                .settings
+                .uses_taxonomy()
+                .then_some(crate::scan::NEXT_ACTIONS),
+        )
+        .collect();
+    if next.is_empty() {
+        text
+    } else {
+        format!("{text}\n### Next Actions\n\n{}\n", next.join("\n\n"))
+    }
 }

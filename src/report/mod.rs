@@ -19,7 +19,10 @@ pub enum Format {
     Json,
 }
 
-pub fn write_json(mut out: impl std::io::Write, value: &impl serde::Serialize) -> std::io::Result<()> {
+pub fn write_json(
+    mut out: impl std::io::Write,
+    value: &impl serde::Serialize,
+) -> std::io::Result<()> {
     serde_json::to_writer_pretty(SafeJson(&mut out), value)?;
     out.write_all(b"\n").and_then(|()| out.flush())
 }
@@ -33,8 +36,14 @@ pub fn json(value: &impl serde::Serialize) -> String {
 /// Columns as wide as their widest cell.
 pub fn table(rows: &[Vec<String>]) -> String {
     let columns = rows.first().map_or(0, Vec::len);
-    let widths: Vec<usize> =
-        (0..columns).map(|column| rows.iter().map(|row| width(&one_line(&row[column]))).max().unwrap_or(0)).collect();
+    let widths: Vec<usize> = (0..columns)
+        .map(|column| {
+            rows.iter()
+                .map(|row| width(&one_line(&row[column])))
+                .max()
+                .unwrap_or(0)
+        })
+        .collect();
     let line = |row: &Vec<String>| {
         row.iter()
             .zip(&widths)
@@ -51,10 +60,23 @@ pub fn table(rows: &[Vec<String>]) -> String {
 /// The first row is the heading.
 pub fn markdown_table(rows: &[Vec<String>]) -> String {
     let line = |row: &Vec<String>| {
-        format!("| {} |\n", row.iter().map(|cell| crate::text::inert(cell)).collect::<Vec<_>>().join(" | "))
+        format!(
+            "| {} |\n",
+            row.iter()
+                .map(|cell| crate::text::inert(cell))
+                .collect::<Vec<_>>()
+                .join(" | ")
+        )
     };
-    let Some((heading, body)) = rows.split_first() else { return String::new() };
-    format!("{}|{}\n{}", line(heading), "---|".repeat(heading.len()), body.iter().map(line).collect::<String>())
+    let Some((heading, body)) = rows.split_first() else {
+        return String::new();
+    };
+    format!(
+        "{}|{}\n{}",
+        line(heading),
+        "---|".repeat(heading.len()),
+        body.iter().map(line).collect::<String>()
+    )
 }
 
 /// A plain listing, with `as_json` for scripts.
@@ -66,6 +88,13 @@ pub fn listing(format: Format, rows: &[Vec<String>], as_json: impl FnOnce() -> V
     }
 }
 
-pub fn with_heading<const N: usize>(heading: [&str; N], rows: impl Iterator<Item = [String; N]>) -> Vec<Vec<String>> {
-    [heading.map(str::to_owned)].into_iter().chain(rows).map(Vec::from).collect()
+pub fn with_heading<const N: usize>(
+    heading: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+) -> Vec<Vec<String>> {
+    [heading.map(str::to_owned)]
+        .into_iter()
+        .chain(rows)
+        .map(Vec::from)
+        .collect()
 }

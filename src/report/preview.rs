@@ -10,12 +10,27 @@ use crate::text::{count, one_line, visible};
 
 pub fn headline(runs: &[Run], repo: &str) -> String {
     let what = match runs {
-        [Run { id: 0, undoes: Some(undone), .. }] => format!("Undo of run {undone}"),
+        [
+            Run {
+                id: 0,
+                undoes: Some(undone),
+                ..
+            },
+        ] => format!("Undo of run {undone}"),
         [Run { id: id @ 1.., .. }] => format!("Rest of run {id}"),
-        [Run { undoes: Some(_), .. }, ..] => "Undo".to_owned(),
+        [
+            Run {
+                undoes: Some(_), ..
+            },
+            ..,
+        ] => "Undo".to_owned(),
         _ => "Plan".to_owned(),
     };
-    let runnable = runs.iter().flat_map(|run| &run.tasks).filter(|task| !task.is_settled()).count();
+    let runnable = runs
+        .iter()
+        .flat_map(|run| &run.tasks)
+        .filter(|task| !task.is_settled())
+        .count();
     format!(
         "{what} for {repo}: {}, {}",
         count(runnable, "item"),
@@ -25,17 +40,33 @@ pub fn headline(runs: &[Run], repo: &str) -> String {
 
 /// What the task will do, and how undo would take that back.
 pub fn steps_and_undo(task: &Task) -> (String, Option<String>) {
-    let list = |steps: &mut dyn Iterator<Item = Step>| steps.map(|step| step.describe()).collect::<Vec<_>>().join(", ");
+    let list = |steps: &mut dyn Iterator<Item = Step>| {
+        steps
+            .map(|step| step.describe())
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
     let writes: Vec<Step> = task.writes().cloned().collect();
     match task.phase {
         Phase::RollingBack(_) => {
-            let standing = task.entries.iter().rev().filter(|entry| entry.progress.may_stand());
-            (format!("roll back: {}", list(&mut standing.filter_map(|entry| entry.step.reversed()))), None)
+            let standing = task
+                .entries
+                .iter()
+                .rev()
+                .filter(|entry| entry.progress.may_stand());
+            (
+                format!(
+                    "roll back: {}",
+                    list(&mut standing.filter_map(|entry| entry.step.reversed()))
+                ),
+                None,
+            )
         }
         _ if writes.is_empty() => ("nothing to write; it will be verified".to_owned(), None),
         _ => (
             list(&mut writes.iter().cloned()),
-            Some(list(&mut writes.iter().rev().filter_map(Step::reversed))).filter(|undo| !undo.is_empty()),
+            Some(list(&mut writes.iter().rev().filter_map(Step::reversed)))
+                .filter(|undo| !undo.is_empty()),
         ),
     }
 }
@@ -48,21 +79,36 @@ pub enum Payload {
 
 pub fn payload(step: &Step) -> Option<Payload> {
     let diff = |from: &str, to: &str| Payload::Diff(crate::text::diff(from, to));
-    let text =
-        |content: &Option<Content>| String::from_utf8_lossy(content.as_ref().map_or(&[], Content::bytes)).into_owned();
+    let text = |content: &Option<Content>| {
+        String::from_utf8_lossy(content.as_ref().map_or(&[], Content::bytes)).into_owned()
+    };
     match step {
-        Step::Post { post, present: true } => Some(Payload::Markdown(post.body.clone())),
-        Step::Issue { issue, present: true } => Some(Payload::Markdown(issue.body.clone())),
+        Step::Post {
+            post,
+            present: true,
+        } => Some(Payload::Markdown(post.body.clone())),
+        Step::Issue {
+            issue,
+            present: true,
+        } => Some(Payload::Markdown(issue.body.clone())),
         Step::Review { review } => {
-            let comments = review
-                .comments
-                .iter()
-                .map(|comment| format!("\n\nOn {}:{}:\n\n{}", comment.path, comment.line, comment.body));
-            Some(Payload::Markdown(review.body.clone() + &comments.collect::<String>()))
+            let comments = review.comments.iter().map(|comment| {
+                format!(
+                    "\n\nOn {}:{}:\n\n{}",
+                    comment.path, comment.line, comment.body
+                )
+            });
+            Some(Payload::Markdown(
+                review.body.clone() + &comments.collect::<String>(),
+            ))
         }
         Step::Commit { commit } => Some(Payload::Diff(commit.diff.clone())),
         Step::Body { from, to, .. } => Some(diff(from, to)),
-        Step::File { from, to: to @ Some(_), .. } => Some(diff(&text(from), &text(to))),
+        Step::File {
+            from,
+            to: to @ Some(_),
+            ..
+        } => Some(diff(&text(from), &text(to))),
         _ => None,
     }
 }
@@ -74,7 +120,9 @@ pub fn render(format: Format, runs: &[Run], otherwise: &str) -> String {
             .map(|run| {
                 as_text(
                     run,
-                    Some(run.repo()).filter(|repo| !repo.is_empty()).unwrap_or(otherwise),
+                    Some(run.repo())
+                        .filter(|repo| !repo.is_empty())
+                        .unwrap_or(otherwise),
                     " (dry run: nothing is written)",
                 )
             })
@@ -95,7 +143,10 @@ fn as_json(runs: &[Run]) -> Value {
         if !task.is_settled() {
             (result["status"], result["error"]) = (json!(Status::NotStarted), "dry run".into());
         }
-        result["steps"] = task.writes().map(|step| json!({ "text": step.describe(), "write": step })).collect();
+        result["steps"] = task
+            .writes()
+            .map(|step| json!({ "text": step.describe(), "write": step }))
+            .collect();
         result
     };
     let (results, irreversible): (Value, Value) = (
@@ -106,19 +157,32 @@ fn as_json(runs: &[Run]) -> Value {
 }
 
 pub fn as_text(run: &Run, repo: &str, remark: &str) -> String {
-    let mut text = format!("{}{remark}\n", one_line(&headline(std::slice::from_ref(run), repo)));
+    let mut text = format!(
+        "{}{remark}\n",
+        one_line(&headline(std::slice::from_ref(run), repo))
+    );
     for task in &run.tasks {
         let name = one_line(&task.order.subject.target.name());
         if task.is_settled() {
-            _ = writeln!(text, "! {name} left out: {}", one_line(&task.problem().unwrap_or_default()));
+            _ = writeln!(
+                text,
+                "! {name} left out: {}",
+                one_line(&task.problem().unwrap_or_default())
+            );
             continue;
         }
         let (steps, undo) = steps_and_undo(task);
         _ = writeln!(text, "  {name}: {}", one_line(&steps));
         for Payload::Markdown(body) | Payload::Diff(body) in task.writes().filter_map(payload) {
-            text.extend(visible(&body).lines().map(|line| format!("      | {line}\n")));
+            text.extend(
+                visible(&body)
+                    .lines()
+                    .map(|line| format!("      | {line}\n")),
+            );
         }
         text.extend(undo.map(|undo| format!("      undo: {}\n", one_line(&undo))));
     }
-    run.irreversible().iter().fold(text, |text, note| text + &one_line(note) + "\n")
+    run.irreversible()
+        .iter()
+        .fold(text, |text, note| text + &one_line(note) + "\n")
 }

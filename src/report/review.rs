@@ -10,7 +10,14 @@ use crate::review::prose::plain;
 use crate::text::{code, count, defused, one_line, short_sha};
 
 pub fn summary(review: &PullReview) -> String {
-    let lines = |change| review.files.iter().flat_map(ChangedFile::lines).filter(|line| line.change == change).count();
+    let lines = |change| {
+        review
+            .files
+            .iter()
+            .flat_map(ChangedFile::lines)
+            .filter(|line| line.change == change)
+            .count()
+    };
     let (files, verdict) = (count(review.files.len(), "file"), review.verdict().0);
     let mut text = format!(
         "#{} at {} changes {files} (+{} -{}). Verdict: {verdict}.",
@@ -23,11 +30,19 @@ pub fn summary(review: &PullReview) -> String {
         let named = review.sources.iter().filter(|source| test(source));
         named
             .map(|source| {
-                if source.note.is_empty() { source.name.clone() } else { format!("{} ({})", source.name, source.note) }
+                if source.note.is_empty() {
+                    source.name.clone()
+                } else {
+                    format!("{} ({})", source.name, source.note)
+                }
             })
             .collect::<Vec<_>>()
     };
-    let unread = review.unread.iter().map(|file| format!("{} ({})", code(&file.path), file.why)).collect();
+    let unread = review
+        .unread
+        .iter()
+        .map(|file| format!("{} ({})", code(&file.path), file.why))
+        .collect();
     for (name, listed) in [
         ("Ran", sources(|it| it.ran)),
         ("Failed", sources(|it| it.failed)),
@@ -36,11 +51,18 @@ pub fn summary(review: &PullReview) -> String {
     ] {
         text.extend((!listed.is_empty()).then(|| format!(" {name}: {}.", listed.join(", "))));
     }
-    text.extend(
-        (review.discarded > 0)
-            .then(|| format!(" Dropped {} with no valid place or no real cost.", count(review.discarded, "candidate"))),
-    );
-    one_line(&review.notes.iter().fold(text, |text, note| format!("{text} {note}")))
+    text.extend((review.discarded > 0).then(|| {
+        format!(
+            " Dropped {} with no valid place or no real cost.",
+            count(review.discarded, "candidate")
+        )
+    }));
+    one_line(
+        &review
+            .notes
+            .iter()
+            .fold(text, |text, note| format!("{text} {note}")),
+    )
 }
 
 pub fn as_markdown(review: &PullReview) -> String {
@@ -48,19 +70,40 @@ pub fn as_markdown(review: &PullReview) -> String {
     for bucket in Bucket::iter() {
         let line = |finding: &ReviewFinding| {
             let parts = finding.text.as_deref().map_or_else(
-                || vec![finding.statement(), plain(&finding.cost), plain(&finding.fix)],
+                || {
+                    vec![
+                        finding.statement(),
+                        plain(&finding.cost),
+                        plain(&finding.fix),
+                    ]
+                },
                 |text| vec![one_line(text)],
             );
-            let sources =
-                if finding.sources.len() > 1 { format!(" ({})", finding.sources.join(", ")) } else { String::new() };
+            let sources = if finding.sources.len() > 1 {
+                format!(" ({})", finding.sources.join(", "))
+            } else {
+                String::new()
+            };
             format!(
                 "- {} — {}{sources}\n",
                 code(&format!("{}:{}", finding.path, finding.line)),
                 defused(&parts.join(" — "))
             )
         };
-        let lines: String = review.kept().filter(|finding| finding.bucket == bucket).map(line).collect();
-        _ = write!(text, "\n## {bucket}\n{}", if lines.is_empty() { "_None._\n" } else { &lines });
+        let lines: String = review
+            .kept()
+            .filter(|finding| finding.bucket == bucket)
+            .map(line)
+            .collect();
+        _ = write!(
+            text,
+            "\n## {bucket}\n{}",
+            if lines.is_empty() {
+                "_None._\n"
+            } else {
+                &lines
+            }
+        );
     }
     let (verdict, why) = review.verdict();
     format!("{text}\n## Verdict\n{verdict} — {why}\n")

@@ -27,21 +27,25 @@ struct Line {
 
 impl Closing {
     pub fn of(pull: &Ticket, items: &[Item], runs: &[Run]) -> Self {
-        let is_here =
-            |subject: &Subject| matches!(subject.target, Target::Thread { number, .. } if number == pull.number);
+        let is_here = |subject: &Subject| matches!(subject.target, Target::Thread { number, .. } if number == pull.number);
         let line = |subject: &Subject, text: String| {
             let name = subject.target.name();
             Line {
-                place: name.split_once(' ').map_or(&*name, |(_, place)| place).to_owned(),
+                place: name
+                    .split_once(' ')
+                    .map_or(&*name, |(_, place)| place)
+                    .to_owned(),
                 url: subject.url.clone(),
                 text,
             }
         };
         let history = History::new(runs);
-        let tasks = runs
-            .iter()
-            .rev()
-            .flat_map(|run| run.tasks.iter().enumerate().map(move |(position, task)| (run, position, task)));
+        let tasks = runs.iter().rev().flat_map(|run| {
+            run.tasks
+                .iter()
+                .enumerate()
+                .map(move |(position, task)| (run, position, task))
+        });
         let done = tasks.filter(|(run, position, task)| {
             is_here(&task.order.subject) && !task.takes_back && history.stands(run, *position)
         });
@@ -54,22 +58,47 @@ impl Closing {
             title: pull.title.clone(),
             done: done
                 .map(|(run, _, task)| {
-                    line(&task.order.subject, format!("{} (run {})", task.order.past_tense(), run.id))
+                    line(
+                        &task.order.subject,
+                        format!("{} (run {})", task.order.past_tense(), run.id),
+                    )
                 })
                 .collect(),
             questions: questions
                 .iter()
-                .map(|item| line(&item.subject, item.details["question"].as_str().unwrap_or_default().to_owned()))
+                .map(|item| {
+                    line(
+                        &item.subject,
+                        item.details["question"]
+                            .as_str()
+                            .unwrap_or_default()
+                            .to_owned(),
+                    )
+                })
                 .collect(),
-            open: open.iter().map(|item| line(&item.subject, item.summary())).collect(),
+            open: open
+                .iter()
+                .map(|item| line(&item.subject, item.summary()))
+                .collect(),
         }
     }
 
     pub fn render(&self, format: Format) -> String {
         let is_markdown = format == Format::Markdown;
-        let plain = |text: &str| if is_markdown { inert(text) } else { one_line(text) };
-        let heading =
-            |level: &str, text: &str| if is_markdown { format!("{level} {text}\n\n") } else { format!("{text}\n") };
+        let plain = |text: &str| {
+            if is_markdown {
+                inert(text)
+            } else {
+                one_line(text)
+            }
+        };
+        let heading = |level: &str, text: &str| {
+            if is_markdown {
+                format!("{level} {text}\n\n")
+            } else {
+                format!("{text}\n")
+            }
+        };
         let mut text = heading("##", &format!("#{} {}", self.number, plain(&self.title)));
         _ = writeln!(
             text,
@@ -78,22 +107,40 @@ impl Closing {
             count(self.questions.len(), "open question"),
             count(self.open.len(), "other thread")
         );
-        for (name, lines, is_quoted) in
-            [("Done", &self.done, false), ("Open questions", &self.questions, true), ("Still open", &self.open, false)]
-        {
-            text += &if lines.is_empty() { String::new() } else { format!("\n{}", heading("###", name)) };
-            for Line { place, url, text: words } in lines {
-                let place = url
-                    .as_ref()
-                    .filter(|_| is_markdown)
-                    .map_or_else(|| plain(place), |url| format!("[{}](<{}>)", plain(place), one_line(url)));
+        for (name, lines, is_quoted) in [
+            ("Done", &self.done, false),
+            ("Open questions", &self.questions, true),
+            ("Still open", &self.open, false),
+        ] {
+            text += &if lines.is_empty() {
+                String::new()
+            } else {
+                format!("\n{}", heading("###", name))
+            };
+            for Line {
+                place,
+                url,
+                text: words,
+            } in lines
+            {
+                let place = url.as_ref().filter(|_| is_markdown).map_or_else(
+                    || plain(place),
+                    |url| format!("[{}](<{}>)", plain(place), one_line(url)),
+                );
                 let quoted = if is_markdown {
                     quote(words)
                 } else {
-                    visible(words.trim()).lines().map(|line| format!("> {line}\n")).collect()
+                    visible(words.trim())
+                        .lines()
+                        .map(|line| format!("> {line}\n"))
+                        .collect()
                 };
                 _ = match is_quoted {
-                    true => writeln!(text, "- {place}\n  {}", quoted.trim_end().replace('\n', "\n  ")),
+                    true => writeln!(
+                        text,
+                        "- {place}\n  {}",
+                        quoted.trim_end().replace('\n', "\n  ")
+                    ),
                     false => writeln!(text, "- {place}: {}", plain(words)),
                 };
             }

@@ -16,9 +16,16 @@ fn is_about_style(note: &Annotation) -> bool {
     // A job such as "fmt, clippy, test" reports more than style.
     let others = regex!(r"(?i)\b(tests?|lint|clippy|build|compile|mypy|tsc|vet|types?)\b");
     let is_formatter = formatter.is_match(&note.rule.tool) && !others.is_match(&note.rule.tool);
-    let is_tagged = note.rule.tags.iter().any(|tag| ["style", "formatting"].contains(&tag.to_lowercase().as_str()));
+    let is_tagged = note
+        .rule
+        .tags
+        .iter()
+        .any(|tag| ["style", "formatting"].contains(&tag.to_lowercase().as_str()));
     note.security_severity < 7.0
-        && (is_formatter || rule.is_match(&note.rule.id) || message.is_match(&note.message) || is_tagged)
+        && (is_formatter
+            || rule.is_match(&note.rule.id)
+            || message.is_match(&note.message)
+            || is_tagged)
 }
 
 /// The lines that a change adds, by file.
@@ -30,9 +37,15 @@ impl AddedLines<'_> {
         let written = place.path.trim_start_matches("./");
         let is_absolute = written.starts_with('/') || written.contains(":/");
         let ends_with = |path: &str| {
-            path.len() >= place.least_length && written.strip_suffix(path).is_some_and(|rest| rest.ends_with('/'))
+            path.len() >= place.least_length
+                && written
+                    .strip_suffix(path)
+                    .is_some_and(|rest| rest.ends_with('/'))
         };
-        let candidates = self.0.iter().filter(|(path, _)| written == *path || (is_absolute && ends_with(path)));
+        let candidates = self
+            .0
+            .iter()
+            .filter(|(path, _)| written == *path || (is_absolute && ends_with(path)));
         let (path, lines) = candidates.max_by_key(|(path, _)| path.len())?;
         let (first, last) = place.lines;
         let line = *lines.get(lines.partition_point(|line| *line < first))?;
@@ -51,16 +64,30 @@ pub struct Sorted {
 
 impl Sorted {
     pub fn left_out(&self) -> Vec<String> {
-        let counts = [(self.elsewhere, "on no changed line"), (self.minor, "left out as notes or style")];
+        let counts = [
+            (self.elsewhere, "on no changed line"),
+            (self.minor, "left out as notes or style"),
+        ];
         let occurring = counts.into_iter().filter(|(results, _)| *results > 0);
-        occurring.map(|(results, why)| format!("{} {why}", count(results, "result"))).collect()
+        occurring
+            .map(|(results, why)| format!("{} {why}", count(results, "result")))
+            .collect()
     }
 }
 
 pub fn sort(notes: &[Annotation], source: &str, files: &[ChangedFile]) -> Sorted {
-    let added_in =
-        |file: &ChangedFile| file.lines().filter(|line| line.change == Change::Added).map(|line| line.new).collect();
-    let added = AddedLines(files.iter().map(|file| (&file.path, added_in(file))).collect());
+    let added_in = |file: &ChangedFile| {
+        file.lines()
+            .filter(|line| line.change == Change::Added)
+            .map(|line| line.new)
+            .collect()
+    };
+    let added = AddedLines(
+        files
+            .iter()
+            .map(|file| (&file.path, added_in(file)))
+            .collect(),
+    );
     let mut sorted = Sorted::default();
     for note in notes {
         let Some((path, line)) = note.places.iter().find_map(|place| added.at(place)) else {
@@ -77,13 +104,23 @@ pub fn sort(notes: &[Annotation], source: &str, files: &[ChangedFile]) -> Sorted
 
 fn finding(note: &Annotation, source: &str, path: &str, line: u32) -> Option<ReviewFinding> {
     let (bucket, cost) = match note.level.as_str() {
-        _ if note.security_severity >= 7.0 => (Bucket::Critical, "The scanner rates it as a serious security risk"),
+        _ if note.security_severity >= 7.0 => (
+            Bucket::Critical,
+            "The scanner rates it as a serious security risk",
+        ),
         "failure" | "error" => (Bucket::Important, "The check counts it as an error"),
-        "warning" => (Bucket::Optional, "The warning would stay, and hide later ones"),
+        "warning" => (
+            Bucket::Optional,
+            "The warning would stay, and hide later ones",
+        ),
         _ => return None,
     };
     let names = [note.rule.tool.as_str(), &note.rule.id];
-    let by = names.into_iter().filter(|name| !name.is_empty()).collect::<Vec<_>>().join(", ");
+    let by = names
+        .into_iter()
+        .filter(|name| !name.is_empty())
+        .collect::<Vec<_>>()
+        .join(", ");
     Some(ReviewFinding {
         bucket,
         confidence: Certainty::Sure,

@@ -14,7 +14,13 @@ const LONGEST_LINE: usize = 1000;
 /// The problem, its cost and its fix.
 type Words<'a> = [&'a str; 3];
 
-fn finding(file: &ChangedFile, line: &DiffLine, bucket: Bucket, confidence: Certainty, words: Words) -> ReviewFinding {
+fn finding(
+    file: &ChangedFile,
+    line: &DiffLine,
+    bucket: Bucket,
+    confidence: Certainty,
+    words: Words,
+) -> ReviewFinding {
     let ([problem, cost, fix], (line, side)) = (words.map(str::to_owned), line.place());
     ReviewFinding {
         bucket,
@@ -59,39 +65,77 @@ impl<'a> File<'a> {
         };
         let mut is_in_test = is_test_file;
         let line = |diff: DiffLine<'a>| {
-            let text = if is_code && diff.text.len() <= LONGEST_LINE { diff.text } else { "" };
+            let text = if is_code && diff.text.len() <= LONGEST_LINE {
+                diff.text
+            } else {
+                ""
+            };
             // A Rust file's own tests run to its end.
-            let opens_tests = text.contains("test") && regex!(r"#\[(\w+::)?test\b|\bmod tests? \{").is_match(text);
+            let opens_tests = text.contains("test")
+                && regex!(r"#\[(\w+::)?test\b|\bmod tests? \{").is_match(text);
             is_in_test = opens_tests || is_in_test;
             let emptied = strings.replace_all(text, "\"\"");
-            Line { diff, bare: comment.replace(&emptied, "").trim().to_owned(), is_in_test }
+            Line {
+                diff,
+                bare: comment.replace(&emptied, "").trim().to_owned(),
+                is_in_test,
+            }
         };
-        Self { file, lines: file.lines().map(line).collect() }
+        Self {
+            file,
+            lines: file.lines().map(line).collect(),
+        }
     }
 
     fn changed(&self, change: Change) -> impl Iterator<Item = (usize, &Line<'a>)> {
-        self.lines.iter().enumerate().filter(move |(_, line)| line.diff.change == change)
+        self.lines
+            .iter()
+            .enumerate()
+            .filter(move |(_, line)| line.diff.change == change)
     }
 }
 
 pub fn run(files: &[ChangedFile]) -> Vec<ReviewFinding> {
-    let files: Vec<File> = files.iter().filter(|file| !is_machine_made(file)).map(File::new).collect();
-    let removed: HashSet<&str> =
-        files.iter().flat_map(|file| file.changed(Change::Removed)).map(|(_, line)| line.diff.text.trim()).collect();
+    let files: Vec<File> = files
+        .iter()
+        .filter(|file| !is_machine_made(file))
+        .map(File::new)
+        .collect();
+    let removed: HashSet<&str> = files
+        .iter()
+        .flat_map(|file| file.changed(Change::Removed))
+        .map(|(_, line)| line.diff.text.trim())
+        .collect();
     let mut found = Vec::new();
     for file in &files {
-        let kept: Vec<&Line> = file.lines.iter().filter(|line| line.diff.change != Change::Removed).collect();
-        for (at, line) in kept.iter().enumerate().filter(|(_, line)| line.diff.change == Change::Added) {
-            let around = (at.checked_sub(1).map(|at| kept[at]), kept.get(at + 1).copied());
+        let kept: Vec<&Line> = file
+            .lines
+            .iter()
+            .filter(|line| line.diff.change != Change::Removed)
+            .collect();
+        for (at, line) in kept
+            .iter()
+            .enumerate()
+            .filter(|(_, line)| line.diff.change == Change::Added)
+        {
+            let around = (
+                at.checked_sub(1).map(|at| kept[at]),
+                kept.get(at + 1).copied(),
+            );
             // A line that only moved brings in nothing new, though a credential is one wherever it stands.
             let is_new = !removed.contains(line.diff.text.trim());
             found.extend(
-                credential(file, line, around.1).or_else(|| is_new.then(|| on_line(file, line, around)).flatten()),
+                credential(file, line, around.1)
+                    .or_else(|| is_new.then(|| on_line(file, line, around)).flatten()),
             );
         }
         found.extend(conflicts(file).chain(destructive_migration(file)));
     }
-    found.extend(deleted_tests(&files).into_iter().chain(untested_branches(&files)));
+    found.extend(
+        deleted_tests(&files)
+            .into_iter()
+            .chain(untested_branches(&files)),
+    );
     found
 }
 
@@ -102,10 +146,20 @@ fn credential(file: &File, line: &Line, next: Option<&Line>) -> Option<ReviewFin
         "Anyone who can read the history can use it",
         "Revoke it, take it out, and read it from the environment or a secret store",
     ];
-    Some(finding(file.file, &line.diff, Critical, if line.is_in_test { Unsure } else { Sure }, words))
+    Some(finding(
+        file.file,
+        &line.diff,
+        Critical,
+        if line.is_in_test { Unsure } else { Sure },
+        words,
+    ))
 }
 
-fn on_line(file: &File, line: &Line, (above, below): (Option<&Line>, Option<&Line>)) -> Option<ReviewFinding> {
+fn on_line(
+    file: &File,
+    line: &Line,
+    (above, below): (Option<&Line>, Option<&Line>),
+) -> Option<ReviewFinding> {
     let (text, bare) = (line.diff.text, line.bare.as_str());
     let is_conditional = above.is_some_and(|above| above.bare.starts_with("if "));
     let disables = regex!(
@@ -123,10 +177,20 @@ fn on_line(file: &File, line: &Line, (above, below): (Option<&Line>, Option<&Lin
             ],
         ),
         () if line.is_in_test => return None,
-        () if regex!(r"(?-u)\bdbg!\(|^debugger;?$|^breakpoint\(\)$|\bpdb\.set_trace\(\)|^binding\.pry$")
-            .is_match(bare) =>
+        () if regex!(
+            r"(?-u)\bdbg!\(|^debugger;?$|^breakpoint\(\)$|\bpdb\.set_trace\(\)|^binding\.pry$"
+        )
+        .is_match(bare) =>
         {
-            (Important, Sure, ["A debugging aid is left in", "It would print or halt in production", "Remove it"])
+            (
+                Important,
+                Sure,
+                [
+                    "A debugging aid is left in",
+                    "It would print or halt in production",
+                    "Remove it",
+                ],
+            )
         }
         () if swallows_error(line, below) => (
             Important,
@@ -144,9 +208,14 @@ fn on_line(file: &File, line: &Line, (above, below): (Option<&Line>, Option<&Lin
 
 /// By the whole text, since a comment in the handler says that it is meant.
 fn swallows_error(line: &Line, below: Option<&Line>) -> bool {
-    let (text, next) = (line.diff.text.trim(), below.map_or("", |below| below.diff.text.trim()));
-    let opens = regex!(r"(?-u)(\bcatch\s*(\([\w\s.|:]*\))?|^if err != nil|^Err\(_\) =>)\s*\{(\s*\},?)?$");
-    (opens.is_match(text) && (text.contains('{') && text.trim_end_matches(',').ends_with('}') || next == "}"))
+    let (text, next) = (
+        line.diff.text.trim(),
+        below.map_or("", |below| below.diff.text.trim()),
+    );
+    let opens =
+        regex!(r"(?-u)(\bcatch\s*(\([\w\s.|:]*\))?|^if err != nil|^Err\(_\) =>)\s*\{(\s*\},?)?$");
+    (opens.is_match(text)
+        && (text.contains('{') && text.trim_end_matches(',').ends_with('}') || next == "}"))
         || (regex!(r"^except( \w*Exception( as \w+)?)?:( pass)?$").is_match(text)
             && (text.ends_with("pass") || next == "pass"))
 }
@@ -187,7 +256,11 @@ fn danger(text: &str, bare: &str, path: &str) -> Option<Words<'static>> {
             "A crafted value could run script in the page",
             "Set it as text, or sanitise it",
         ],
-        () if is_eval => ["A value is given to eval", "A crafted value could run any code", "Parse it instead"],
+        () if is_eval => [
+            "A value is given to eval",
+            "A crafted value could run any code",
+            "Parse it instead",
+        ],
         () if skips_tls.is_match(bare) => [
             "TLS verification is turned off",
             "Anyone on the network could pose as the server",
@@ -199,10 +272,14 @@ fn danger(text: &str, bare: &str, path: &str) -> Option<Words<'static>> {
 
 fn conflicts(file: &File) -> impl Iterator<Item = ReviewFinding> {
     let (mut is_open, is_marker) = (false, |text: &str, marker: &str| {
-        text.strip_prefix(marker).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+        text.strip_prefix(marker)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
     });
     file.changed(Change::Added).filter_map(move |(_, line)| {
-        let (opens, closes) = (is_marker(line.diff.text, "<<<<<<<"), is_marker(line.diff.text, ">>>>>>>"));
+        let (opens, closes) = (
+            is_marker(line.diff.text, "<<<<<<<"),
+            is_marker(line.diff.text, ">>>>>>>"),
+        );
         let is_first = opens || (closes && !is_open);
         is_open = opens || (is_open && !closes);
         is_first.then(|| {
@@ -211,7 +288,11 @@ fn conflicts(file: &File) -> impl Iterator<Item = ReviewFinding> {
                 &line.diff,
                 Critical,
                 Sure,
-                ["A merge conflict marker is committed", "The file is broken as it stands", "Finish the merge"],
+                [
+                    "A merge conflict marker is committed",
+                    "The file is broken as it stands",
+                    "Finish the merge",
+                ],
             )
         })
     })
@@ -248,18 +329,30 @@ fn defines_test(line: &Line) -> bool {
 /// Added less removed.
 fn growth(files: &[File], count: impl Fn(&Line) -> usize) -> isize {
     let total = |change| {
-        files.iter().flat_map(|file| file.changed(change)).map(|(_, line)| count(line)).sum::<usize>() as isize
+        files
+            .iter()
+            .flat_map(|file| file.changed(change))
+            .map(|(_, line)| count(line))
+            .sum::<usize>() as isize
     };
     total(Change::Added) - total(Change::Removed)
 }
 
 /// Tests are also lost by right: when they move, are merged into a table, or go with their code.
 fn deleted_tests(files: &[File]) -> Vec<ReviewFinding> {
-    let lines = |change| files.iter().flat_map(move |file| file.changed(change).map(|(_, line)| line));
-    let words = |line: &'_ Line| {
-        line.bare.split(|c: char| !c.is_alphanumeric() && c != '_').map(str::to_owned).collect::<Vec<_>>()
+    let lines = |change| {
+        files
+            .iter()
+            .flat_map(move |file| file.changed(change).map(|(_, line)| line))
     };
-    let definition = regex!(r"(?-u)\b(?:fn|def|func|function|class|struct|enum|trait|mod|macro_rules!) (\w+)");
+    let words = |line: &'_ Line| {
+        line.bare
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
+            .map(str::to_owned)
+            .collect::<Vec<_>>()
+    };
+    let definition =
+        regex!(r"(?-u)\b(?:fn|def|func|function|class|struct|enum|trait|mod|macro_rules!) (\w+)");
     let defined = |change| {
         lines(change)
             .filter(|line| !line.is_in_test)
@@ -268,17 +361,27 @@ fn deleted_tests(files: &[File]) -> Vec<ReviewFinding> {
     };
     let (gone, tested): (_, HashSet<String>) = (
         &defined(Change::Removed) - &defined(Change::Added),
-        lines(Change::Removed).filter(|line| line.is_in_test).flat_map(words).collect(),
+        lines(Change::Removed)
+            .filter(|line| line.is_in_test)
+            .flat_map(words)
+            .collect(),
     );
-    let test_lines = |change| lines(change).filter(|line| line.is_in_test && !line.bare.is_empty()).count();
+    let test_lines = |change| {
+        lines(change)
+            .filter(|line| line.is_in_test && !line.bare.is_empty())
+            .count()
+    };
     let was_reworked = 2 * test_lines(Change::Added) >= test_lines(Change::Removed);
-    let loses_code =
-        files.iter().any(|file| file.file.is_deleted && is_code(&file.file.path) && !is_test(&file.file.path))
-            || !gone.is_disjoint(&tested);
+    let loses_code = files
+        .iter()
+        .any(|file| file.file.is_deleted && is_code(&file.file.path) && !is_test(&file.file.path))
+        || !gone.is_disjoint(&tested);
     if growth(files, |line| defines_test(line).into()) >= 0 || was_reworked || loses_code {
         return Vec::new();
     }
-    let losers = files.iter().filter(|file| growth(std::slice::from_ref(file), |line| defines_test(line).into()) < 0);
+    let losers = files
+        .iter()
+        .filter(|file| growth(std::slice::from_ref(file), |line| defines_test(line).into()) < 0);
     let words = [
         "A test is deleted while the code that it covers stays",
         "That code can now break unnoticed",
@@ -288,7 +391,11 @@ fn deleted_tests(files: &[File]) -> Vec<ReviewFinding> {
         .filter_map(|file| {
             Some(finding(
                 file.file,
-                &file.changed(Change::Removed).find(|(_, line)| defines_test(line))?.1.diff,
+                &file
+                    .changed(Change::Removed)
+                    .find(|(_, line)| defines_test(line))?
+                    .1
+                    .diff,
                 Critical,
                 Unsure,
                 words,
@@ -298,17 +405,24 @@ fn deleted_tests(files: &[File]) -> Vec<ReviewFinding> {
 }
 
 fn untested_branches(files: &[File]) -> Option<ReviewFinding> {
-    let touches_tests =
-        files.iter().flat_map(|file| &file.lines).any(|line| line.is_in_test && line.diff.change != Change::Header);
+    let touches_tests = files
+        .iter()
+        .flat_map(|file| &file.lines)
+        .any(|line| line.is_in_test && line.diff.change != Change::Header);
     let branches = |line: &Line| {
         regex!(r"(?-u)\b(if|elif|elsif|unless|case|match|while|for|catch|except)\b[ (]")
             .find_iter(&line.bare)
             .filter(|_| !line.bare.starts_with("impl"))
             .count()
     };
-    let new = Some(growth(files, branches)).filter(|new| !touches_tests && *new >= BRANCHES_WORTH_A_TEST)?;
-    let file = files.iter().max_by_key(|file| growth(std::slice::from_ref(file), branches))?;
-    let (_, line) = file.changed(Change::Added).find(|(_, line)| branches(line) > 0)?;
+    let new = Some(growth(files, branches))
+        .filter(|new| !touches_tests && *new >= BRANCHES_WORTH_A_TEST)?;
+    let file = files
+        .iter()
+        .max_by_key(|file| growth(std::slice::from_ref(file), branches))?;
+    let (_, line) = file
+        .changed(Change::Added)
+        .find(|(_, line)| branches(line) > 0)?;
     let words = [
         &format!("The change adds {new} branches, and no test changes"),
         "A mistake in any of them would go unnoticed",

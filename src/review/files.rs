@@ -30,7 +30,10 @@ pub fn sensitive_area(file: &ChangedFile) -> Option<String> {
         r"(?ix-u)\b( concurren\w* | races? | mutex | lock(s|ing|ed)? | deadlock\w* | security | auth[nz]? | authenticat\w* | authori[sz]\w* | crypto\w* | migration\w*
         | password | sql | select\ [[:graph:]]{1,60}\ from | innerhtml | html | exec\w{0,4} | subprocess | popen | spawn | eval )\b"
     );
-    [file.path.as_str(), file.patch.as_deref().unwrap_or_default()]
-        .into_iter()
-        .find_map(|text| Some(words.find(text)?.as_str().to_lowercase()))
+    [
+        file.path.as_str(),
+        file.patch.as_deref().unwrap_or_default(),
+    ]
+    .into_iter()
+    .find_map(|text| Some(words.find(text)?.as_str().to_lowercase()))
 }

@@ -26,12 +26,18 @@ pub fn has_sensitive_name(path: &str) -> bool {
 
 impl FilteredTree {
     /// The files to be read, within the limits. Those that `is_first` picks come before all others.
-    pub fn admit(&mut self, mut all: Vec<TreeFile>, is_first: impl Fn(&str) -> bool) -> Vec<TreeFile> {
+    pub fn admit(
+        &mut self,
+        mut all: Vec<TreeFile>,
+        is_first: impl Fn(&str) -> bool,
+    ) -> Vec<TreeFile> {
         all.retain(|file| !has_sensitive_name(&file.path));
         all.sort_by_cached_key(|file| (!is_first(&file.path), file.path.clone()));
         let (mut files, mut bytes) = (0, 0);
         all.retain(|file| {
-            let fits = file.bytes <= MAX_FILE_BYTES && files < MAX_FILES && bytes + file.bytes <= MAX_TOTAL_BYTES;
+            let fits = file.bytes <= MAX_FILE_BYTES
+                && files < MAX_FILES
+                && bytes + file.bytes <= MAX_TOTAL_BYTES;
             if fits {
                 (files, bytes) = (files + 1, bytes + file.bytes)
             } else {
@@ -46,7 +52,11 @@ impl FilteredTree {
     pub fn add(&mut self, path: String, text: Option<String>) {
         match text.filter(|text| !text.contains(['\0', '\u{fffd}'])) {
             Some(text) if !has_secret(&text) => _ = self.files.insert(path, text),
-            Some(_) => _ = self.withheld.insert(path, "filtered: it may hold a credential"),
+            Some(_) => {
+                _ = self
+                    .withheld
+                    .insert(path, "filtered: it may hold a credential")
+            }
             None => _ = self.withheld.insert(path, "binary"),
         }
     }

@@ -27,7 +27,8 @@ fn is_same_problem(a: &ReviewFinding, b: &ReviewFinding) -> bool {
             .collect::<HashSet<_>>()
     };
     let (ours, theirs) = (words(&a.problem), words(&b.problem));
-    a.problem == b.problem || 2 * ours.intersection(&theirs).count() >= ours.len().min(theirs.len()).max(1)
+    a.problem == b.problem
+        || 2 * ours.intersection(&theirs).count() >= ours.len().min(theirs.len()).max(1)
 }
 
 /// One finding for each problem at each place, with the gravest bucket and all sources.
@@ -42,11 +43,20 @@ pub fn merged(mut findings: Vec<ReviewFinding>) -> Vec<ReviewFinding> {
     });
     let (mut kept, mut by_place) = (Vec::<ReviewFinding>::new(), HashMap::<_, Vec<usize>>::new());
     for finding in findings {
-        let here = by_place.entry((finding.path.clone(), finding.line, finding.side)).or_default();
-        match here.iter().copied().find(|&at| is_same_problem(&kept[at], &finding)) {
+        let here = by_place
+            .entry((finding.path.clone(), finding.line, finding.side))
+            .or_default();
+        match here
+            .iter()
+            .copied()
+            .find(|&at| is_same_problem(&kept[at], &finding))
+        {
             Some(at) => {
-                let new: Vec<String> =
-                    finding.sources.into_iter().filter(|source| !kept[at].sources.contains(source)).collect();
+                let new: Vec<String> = finding
+                    .sources
+                    .into_iter()
+                    .filter(|source| !kept[at].sources.contains(source))
+                    .collect();
                 kept[at].sources.extend(new);
             }
             None => {
@@ -60,7 +70,9 @@ pub fn merged(mut findings: Vec<ReviewFinding>) -> Vec<ReviewFinding> {
 
 impl PullReview {
     pub fn note_source(&mut self, name: &str, failure: Option<&anyhow::Error>) {
-        let note = failure.map(|error| format!("{error:#}")).unwrap_or_default();
+        let note = failure
+            .map(|error| format!("{error:#}"))
+            .unwrap_or_default();
         self.sources.push(SourceOutcome {
             name: name.to_owned(),
             ran: failure.is_none(),
@@ -70,13 +82,21 @@ impl PullReview {
     }
 
     pub fn note_absent(&mut self, name: &str, why: &str) {
-        self.sources.push(SourceOutcome { name: name.to_owned(), ran: false, failed: false, note: why.to_owned() });
+        self.sources.push(SourceOutcome {
+            name: name.to_owned(),
+            ran: false,
+            failed: false,
+            note: why.to_owned(),
+        });
     }
 
     /// Once every source has spoken. What the operator made of this head before is kept, and what they wrote on any.
     pub fn conclude(&mut self, files: Vec<ChangedFile>, saved: Option<SavedReview>) {
         let masked = |file: ChangedFile| ChangedFile {
-            patch: file.patch.as_deref().map(|patch| redacted(patch).into_owned()),
+            patch: file
+                .patch
+                .as_deref()
+                .map(|patch| redacted(patch).into_owned()),
             ..file
         };
         self.files = files.into_iter().map(masked).collect();
@@ -93,12 +113,16 @@ impl PullReview {
                 &line.map_or(finding.line.to_string(), |line| line.text.trim().to_owned()),
                 &finding.problem,
             ]);
-            let repeats = seen.entry(key.clone()).and_modify(|repeats| *repeats += 1).or_default();
+            let repeats = seen
+                .entry(key.clone())
+                .and_modify(|repeats| *repeats += 1)
+                .or_default();
             finding.key = format!("{}-{repeats}", &key[..16]);
         }
         match saved {
             Some(saved) if saved.head == self.head => {
-                self.findings.retain(|finding| saved.findings.iter().all(|other| other.key != finding.key));
+                self.findings
+                    .retain(|finding| saved.findings.iter().all(|other| other.key != finding.key));
                 self.findings.extend(saved.findings);
                 self.chosen = saved.verdict;
             }
@@ -107,9 +131,15 @@ impl PullReview {
         }
         self.findings.sort_by_key(|finding| finding.bucket);
         if !self.was_read_by_model
-            && self.kept().filter(|finding| finding.bucket == Bucket::Critical).count() > USUAL_CRITICALS
+            && self
+                .kept()
+                .filter(|finding| finding.bucket == Bucket::Critical)
+                .count()
+                > USUAL_CRITICALS
         {
-            self.notes.push("More than three findings are Critical; check each of them again.".to_owned());
+            self.notes.push(
+                "More than three findings are Critical; check each of them again.".to_owned(),
+            );
         }
     }
 
@@ -117,9 +147,18 @@ impl PullReview {
     fn carry_over(&mut self, earlier: Vec<ReviewFinding>) {
         let before = self.findings.len();
         for old in earlier.into_iter().filter(|old| old.text.is_some()) {
-            match self.findings.iter_mut().find(|finding| finding.key == old.key) {
-                Some(same) => (same.text, same.bucket, same.dropped) = (old.text, old.bucket, old.dropped),
-                None => self.findings.push(ReviewFinding { dropped: true, ..old }),
+            match self
+                .findings
+                .iter_mut()
+                .find(|finding| finding.key == old.key)
+            {
+                Some(same) => {
+                    (same.text, same.bucket, same.dropped) = (old.text, old.bucket, old.dropped)
+                }
+                None => self.findings.push(ReviewFinding {
+                    dropped: true,
+                    ..old
+                }),
             }
         }
         if self.findings.len() > before {
@@ -131,7 +170,11 @@ impl PullReview {
     }
 
     pub fn saved(&self) -> SavedReview {
-        SavedReview { head: self.head.clone(), findings: self.findings.clone(), verdict: self.chosen }
+        SavedReview {
+            head: self.head.clone(),
+            findings: self.findings.clone(),
+            verdict: self.chosen,
+        }
     }
 
     pub fn kept(&self) -> impl Iterator<Item = &ReviewFinding> {
@@ -143,22 +186,34 @@ impl PullReview {
         let among = |test: &dyn Fn(&ReviewFinding) -> bool| {
             Some(self.kept().filter(|finding| test(finding)).count()).filter(|&found| found > 0)
         };
-        let is_whole =
-            self.was_read_by_model && self.unread.is_empty() && self.sources.iter().all(|source| !source.failed);
+        let is_whole = self.was_read_by_model
+            && self.unread.is_empty()
+            && self.sources.iter().all(|source| !source.failed);
         match (
             self.chosen,
             among(&|it| it.bucket == Bucket::Critical && it.confidence == Certainty::Sure),
             among(&|it| it.bucket != Bucket::Optional),
         ) {
             (Some(chosen), ..) => (chosen, "The reviewer's own choice.".to_owned()),
-            (_, Some(found), _) => {
-                (Verdict::RequestChanges, format!("{} must be fixed before merge.", count(found, "Critical finding")))
-            }
-            (_, _, Some(found)) => {
-                (Verdict::NeedsDiscussion, format!("{} should be looked at first.", count(found, "finding")))
-            }
-            _ if is_whole => (Verdict::Approve, "The whole diff was read, and nothing stands in its way.".to_owned()),
-            _ => (Verdict::NeedsDiscussion, "Nothing grave was found, but the review was partial.".to_owned()),
+            (_, Some(found), _) => (
+                Verdict::RequestChanges,
+                format!(
+                    "{} must be fixed before merge.",
+                    count(found, "Critical finding")
+                ),
+            ),
+            (_, _, Some(found)) => (
+                Verdict::NeedsDiscussion,
+                format!("{} should be looked at first.", count(found, "finding")),
+            ),
+            _ if is_whole => (
+                Verdict::Approve,
+                "The whole diff was read, and nothing stands in its way.".to_owned(),
+            ),
+            _ => (
+                Verdict::NeedsDiscussion,
+                "Nothing grave was found, but the review was partial.".to_owned(),
+            ),
         }
     }
 
@@ -166,25 +221,32 @@ impl PullReview {
         let (verdict, has_findings) = (self.verdict().0, self.kept().next().is_some());
         let body = match (verdict, has_findings) {
             (Verdict::Approve, false) => "This looks good to me.",
-            (Verdict::Approve, true) if self.kept().any(|finding| finding.bucket != Bucket::Optional) => {
+            (Verdict::Approve, true)
+                if self
+                    .kept()
+                    .any(|finding| finding.bucket != Bucket::Optional) =>
+            {
                 "I approve, but please look at my notes before this is merged."
             }
-            (Verdict::Approve, true) => "This looks good to me. I left some notes, none of which holds it up.",
+            (Verdict::Approve, true) => {
+                "This looks good to me. I left some notes, none of which holds it up."
+            }
             (Verdict::RequestChanges, _) => "This needs some changes before it can be merged.",
             (Verdict::NeedsDiscussion, true) => {
                 "There are some points here that I would like to talk through before this is merged."
             }
-            (Verdict::NeedsDiscussion, false) => "I found nothing to flag, though this was not a full review.",
+            (Verdict::NeedsDiscussion, false) => {
+                "I found nothing to flag, though this was not a full review."
+            }
         };
         let comment = |finding: &ReviewFinding| ReviewComment {
             key: finding.key.clone(),
             path: finding.path.clone(),
             line: finding.line,
             side: finding.side,
-            in_diff: self
-                .files
-                .iter()
-                .any(|file| file.path == finding.path && file.line_at(finding.line, finding.side).is_some()),
+            in_diff: self.files.iter().any(|file| {
+                file.path == finding.path && file.line_at(finding.line, finding.side).is_some()
+            }),
             body: finding.draft(),
         };
         Action::Review {

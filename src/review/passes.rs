@@ -14,10 +14,22 @@ use crate::model::*;
 use crate::text::{fit, has_secret, regex};
 
 const ANGLES: [(&str, &str); 4] = [
-    ("correctness", "wrong results, missed edge cases, unhandled failures and races"),
-    ("tests", "behaviour that changes without a test, and tests that cannot fail"),
-    ("performance", "needless quadratic work, repeated queries and unbounded growth"),
-    ("security", "injection, missing authorisation, unsafe defaults and leaks"),
+    (
+        "correctness",
+        "wrong results, missed edge cases, unhandled failures and races",
+    ),
+    (
+        "tests",
+        "behaviour that changes without a test, and tests that cannot fail",
+    ),
+    (
+        "performance",
+        "needless quadratic work, repeated queries and unbounded growth",
+    ),
+    (
+        "security",
+        "injection, missing authorisation, unsafe defaults and leaks",
+    ),
 ];
 const MOST_PARTS: usize = 40;
 const FINDINGS_PER_PASS: usize = 8;
@@ -75,22 +87,32 @@ impl Reading<'_> {
     /// `files` are as they were read, with any secrets in them.
     pub async fn add_to(&self, review: &mut PullReview, files: &[ChangedFile]) {
         let mut readable = Vec::new();
-        for file in files.iter().filter(|file| file.patch.as_ref().is_some_and(|patch| !patch.is_empty())) {
-            let is_sensitive = has_sensitive_name(&file.path) || file.patch.as_deref().is_some_and(has_secret);
-            let why = is_sensitive.then_some("filtered: it may hold a credential").or(self
-                .tree
-                .withheld
-                .get(&file.path)
-                .copied());
+        for file in files
+            .iter()
+            .filter(|file| file.patch.as_ref().is_some_and(|patch| !patch.is_empty()))
+        {
+            let is_sensitive =
+                has_sensitive_name(&file.path) || file.patch.as_deref().is_some_and(has_secret);
+            let why = is_sensitive
+                .then_some("filtered: it may hold a credential")
+                .or(self.tree.withheld.get(&file.path).copied());
             match why.or(is_machine_made(file).then_some("generated")) {
-                Some(why) => {
-                    review.unread.push(UnreadFile { path: file.path.clone(), why: format!("not by the model: {why}") })
-                }
+                Some(why) => review.unread.push(UnreadFile {
+                    path: file.path.clone(),
+                    why: format!("not by the model: {why}"),
+                }),
                 None => readable.push(file),
             }
         }
-        let (parts, orientation) = (self.parts(&readable, &mut review.unread), self.orientation(&readable));
-        let angles = &ANGLES[..if readable.iter().any(|file| sensitive_area(file).is_some()) { 4 } else { 3 }];
+        let (parts, orientation) = (
+            self.parts(&readable, &mut review.unread),
+            self.orientation(&readable),
+        );
+        let angles = &ANGLES[..if readable.iter().any(|file| sensitive_area(file).is_some()) {
+            4
+        } else {
+            3
+        }];
         let (done, total) = (Cell::new(0), parts.len() * angles.len());
         let pass = async |(name, about): &(&str, &str), part: &String| {
             let input = format!("{orientation}\n# Diff\n{part}\nYour angle is {name}: {about}.");
@@ -117,26 +139,47 @@ impl Reading<'_> {
             answer
         };
         let mut candidates = Vec::new();
-        for ((name, _), answers) in angles
-            .iter()
-            .zip(join_all(angles.iter().map(|angle| join_all(parts.iter().map(|part| pass(angle, part))))).await)
-        {
+        for ((name, _), answers) in angles.iter().zip(
+            join_all(
+                angles
+                    .iter()
+                    .map(|angle| join_all(parts.iter().map(|part| pass(angle, part)))),
+            )
+            .await,
+        ) {
             let source = format!("model ({name})");
-            review.note_source(&source, answers.iter().find_map(|answer| answer.as_ref().err()));
-            for (at, candidate) in
-                answers.into_iter().flatten().flat_map(|answer| answer.findings.into_iter().enumerate())
+            review.note_source(
+                &source,
+                answers.iter().find_map(|answer| answer.as_ref().err()),
+            );
+            for (at, candidate) in answers
+                .into_iter()
+                .flatten()
+                .flat_map(|answer| answer.findings.into_iter().enumerate())
             {
-                match self.grounded(candidate, &source, &readable).filter(|_| at < FINDINGS_PER_PASS) {
+                match self
+                    .grounded(candidate, &source, &readable)
+                    .filter(|_| at < FINDINGS_PER_PASS)
+                {
                     Some(finding) => candidates.push(finding),
                     None => review.discarded += 1,
                 }
             }
         }
-        let mut ruled = self.rule(super::merged(candidates), &readable, "", review).await;
+        let mut ruled = self
+            .rule(super::merged(candidates), &readable, "", review)
+            .await;
         let is_critical = |finding: &ReviewFinding| finding.bucket == Bucket::Critical;
-        if ruled.iter().chain(&review.findings).filter(|finding| is_critical(finding)).count() > super::USUAL_CRITICALS
+        if ruled
+            .iter()
+            .chain(&review.findings)
+            .filter(|finding| is_critical(finding))
+            .count()
+            > super::USUAL_CRITICALS
         {
-            let critical = ruled.extract_if(.., |finding| is_critical(finding)).collect();
+            let critical = ruled
+                .extract_if(.., |finding| is_critical(finding))
+                .collect();
             ruled.extend(
                 self.rule(
                     critical,
@@ -152,12 +195,17 @@ impl Reading<'_> {
     }
 
     fn parts(&self, files: &[&ChangedFile], unread: &mut Vec<UnreadFile>) -> Vec<String> {
-        let (room, mut parts) = (self.judge.settings.prompt_bytes as usize * 2 / 3, Vec::<String>::new());
+        let (room, mut parts) = (
+            self.judge.settings.prompt_bytes as usize * 2 / 3,
+            Vec::<String>::new(),
+        );
         for file in files {
             let (heading, mut is_headed) = (format!("\n## {}\n", file.path), false);
             for line in file.lines() {
                 let text = numbered(&line);
-                let is_full = parts.last().is_none_or(|part| part.len() + heading.len() + text.len() > room);
+                let is_full = parts
+                    .last()
+                    .is_none_or(|part| part.len() + heading.len() + text.len() > room);
                 if text.len() > room || (is_full && parts.len() == MOST_PARTS) {
                     unread.push(UnreadFile {
                         path: file.path.clone(),
@@ -166,10 +214,14 @@ impl Reading<'_> {
                     break;
                 }
                 parts.extend(is_full.then(String::new));
-                parts
-                    .last_mut()
-                    .expect("one was added")
-                    .extend([if is_full || !is_headed { heading.as_str() } else { "" }, &text]);
+                parts.last_mut().expect("one was added").extend([
+                    if is_full || !is_headed {
+                        heading.as_str()
+                    } else {
+                        ""
+                    },
+                    &text,
+                ]);
                 is_headed = true;
             }
         }
@@ -180,32 +232,45 @@ impl Reading<'_> {
     fn orientation(&self, files: &[&ChangedFile]) -> String {
         let room = self.judge.settings.prompt_bytes as usize / 9;
         let cut = |text: String| text[..text.floor_char_boundary(room)].to_owned();
-        let tests = files.iter().filter(|file| is_test(&file.path)).flat_map(|file| {
-            [format!("## {}\n", file.path)].into_iter().chain(file.lines().map(|line| numbered(&line)))
-        });
+        let tests = files
+            .iter()
+            .filter(|file| is_test(&file.path))
+            .flat_map(|file| {
+                [format!("## {}\n", file.path)]
+                    .into_iter()
+                    .chain(file.lines().map(|line| numbered(&line)))
+            });
         let mut map = String::new();
         for file in files.iter().take(50) {
             _ = writeln!(
                 map,
                 "- {}{}",
                 file.path,
-                sensitive_area(file).map(|area| format!(" (sensitive: {area})")).unwrap_or_default()
+                sensitive_area(file)
+                    .map(|area| format!(" (sensitive: {area})"))
+                    .unwrap_or_default()
             );
         }
         let defined = files.iter().flat_map(|file| {
-            regex!(r"(?-u)\b(?:fn|def|func|function) (\w{4,})").captures_iter(file.patch.as_deref().unwrap_or_default())
+            regex!(r"(?-u)\b(?:fn|def|func|function) (\w{4,})")
+                .captures_iter(file.patch.as_deref().unwrap_or_default())
         });
-        for name in
-            defined.map(|found| format!("{}(", &found[1])).collect::<std::collections::BTreeSet<_>>().iter().take(20)
+        for name in defined
+            .map(|found| format!("{}(", &found[1]))
+            .collect::<std::collections::BTreeSet<_>>()
+            .iter()
+            .take(20)
         {
-            let callers = self
-                .tree
-                .files
-                .iter()
-                .filter(|(path, text)| text.contains(name) && files.iter().all(|file| file.path != **path));
-            callers.take(3).for_each(|(path, _)| _ = writeln!(map, "- {path} calls {name})"));
+            let callers = self.tree.files.iter().filter(|(path, text)| {
+                text.contains(name) && files.iter().all(|file| file.path != **path)
+            });
+            callers
+                .take(3)
+                .for_each(|(path, _)| _ = writeln!(map, "- {path} calls {name})"));
         }
-        let description = crate::text::redacted(&format!("{}\n\n{}", self.ticket.title, self.ticket.body)).into_owned();
+        let description =
+            crate::text::redacted(&format!("{}\n\n{}", self.ticket.title, self.ticket.body))
+                .into_owned();
         format!(
             "# Description\n{}\n\n# Changed tests\n{}\n# Files\n{}",
             cut(description),
@@ -214,9 +279,20 @@ impl Reading<'_> {
         )
     }
 
-    fn grounded(&self, candidate: Candidate, source: &str, files: &[&ChangedFile]) -> Option<ReviewFinding> {
-        let (line, side) =
-            (u32::try_from(candidate.line).ok()?, if candidate.deleted { Side::Left } else { Side::Right });
+    fn grounded(
+        &self,
+        candidate: Candidate,
+        source: &str,
+        files: &[&ChangedFile],
+    ) -> Option<ReviewFinding> {
+        let (line, side) = (
+            u32::try_from(candidate.line).ok()?,
+            if candidate.deleted {
+                Side::Left
+            } else {
+                Side::Right
+            },
+        );
         let finding = ReviewFinding {
             path: candidate.path,
             line,
@@ -232,13 +308,27 @@ impl Reading<'_> {
 
     /// The lines around a finding, if its place exists.
     fn code_at(&self, finding: &ReviewFinding, files: &[&ChangedFile]) -> Option<String> {
-        let in_diff = files.iter().find(|file| file.path == finding.path).and_then(|file| {
-            let at = file.lines().position(|line| line.is_at(finding.line, finding.side))?;
-            Some(file.lines().skip(at.saturating_sub(8)).take(17).map(|line| numbered(&line)).collect())
-        });
+        let in_diff = files
+            .iter()
+            .find(|file| file.path == finding.path)
+            .and_then(|file| {
+                let at = file
+                    .lines()
+                    .position(|line| line.is_at(finding.line, finding.side))?;
+                Some(
+                    file.lines()
+                        .skip(at.saturating_sub(8))
+                        .take(17)
+                        .map(|line| numbered(&line))
+                        .collect(),
+                )
+            });
         in_diff.or_else(|| {
             let (text, at) = (
-                self.tree.files.get(&finding.path).filter(|_| finding.side == Side::Right)?,
+                self.tree
+                    .files
+                    .get(&finding.path)
+                    .filter(|_| finding.side == Side::Right)?,
                 (finding.line as usize).checked_sub(1)?,
             );
             text.lines().nth(at)?;
@@ -296,10 +386,17 @@ impl Reading<'_> {
                 ))
                 .await
         };
-        let (answers, mut kept) = (join_all(candidates.chunks(RULED_AT_ONCE).map(ask)).await, Vec::new());
+        let (answers, mut kept) = (
+            join_all(candidates.chunks(RULED_AT_ONCE).map(ask)).await,
+            Vec::new(),
+        );
         if !answers.is_empty() {
             review.note_source(
-                if instruction.is_empty() { "model (judging)" } else { "model (second judging)" },
+                if instruction.is_empty() {
+                    "model (judging)"
+                } else {
+                    "model (second judging)"
+                },
                 answers.iter().find_map(|answer| answer.as_ref().err()),
             );
         }
@@ -309,9 +406,17 @@ impl Reading<'_> {
                 .flat_map(|answer| &answer.rulings)
                 .find(|ruling| ruling.candidate == (at % RULED_AT_ONCE) as i64);
             let finding = match ruling {
-                Some(Decided { bucket, confidence, problem, cost, fix, .. }) => {
-                    let problem =
-                        Some(fit(problem, 600)).filter(|problem| !problem.is_empty()).unwrap_or(finding.problem);
+                Some(Decided {
+                    bucket,
+                    confidence,
+                    problem,
+                    cost,
+                    fix,
+                    ..
+                }) => {
+                    let problem = Some(fit(problem, 600))
+                        .filter(|problem| !problem.is_empty())
+                        .unwrap_or(finding.problem);
                     ReviewFinding {
                         bucket: *bucket,
                         confidence: *confidence,
@@ -321,11 +426,18 @@ impl Reading<'_> {
                         ..finding
                     }
                 }
-                None => ReviewFinding { confidence: Certainty::Unsure, ..finding },
+                None => ReviewFinding {
+                    confidence: Certainty::Unsure,
+                    ..finding
+                },
             };
             let has_cost = finding.bucket == Bucket::Critical
                 || !regex!(r"(?i)^\W*(none|n/?a|no cost|nothing)?\W*$").is_match(&finding.cost);
-            if has_cost && ruling.is_none_or(|ruling| ruling.keep) { kept.push(finding) } else { review.discarded += 1 }
+            if has_cost && ruling.is_none_or(|ruling| ruling.keep) {
+                kept.push(finding)
+            } else {
+                review.discarded += 1
+            }
         }
         kept
     }

@@ -18,23 +18,43 @@ pub fn plain(text: &str) -> String {
             (regex!(r"~ ?(\d)"), "about $1"),
             (regex!(r" *—+ *| +(–|--) +"), ", "),
             (
-                regex!(r"[~\u{2190}-\u{21ff}\u{2600}-\u{27bf}\u{2b00}-\u{2bff}\u{1f000}-\u{1faff}\u{fe0f}\u{200d}] ?"),
+                regex!(
+                    r"[~\u{2190}-\u{21ff}\u{2600}-\u{27bf}\u{2b00}-\u{2bff}\u{1f000}-\u{1faff}\u{fe0f}\u{200d}] ?"
+                ),
                 "",
             ),
         ];
-        changes.into_iter().fold(part.to_owned(), |text, (pattern, by)| pattern.replace_all(&text, by).into_owned())
+        changes
+            .into_iter()
+            .fold(part.to_owned(), |text, (pattern, by)| {
+                pattern.replace_all(&text, by).into_owned()
+            })
     };
     let text = one_line(&redacted(text));
-    let parts =
-        text.split_inclusive('`').enumerate().map(|(at, part)| if at % 2 == 0 { clean(part) } else { part.to_owned() });
+    let parts = text.split_inclusive('`').enumerate().map(|(at, part)| {
+        if at % 2 == 0 {
+            clean(part)
+        } else {
+            part.to_owned()
+        }
+    });
     parts.collect::<String>().trim().to_owned()
 }
 
 fn sentence(text: &str) -> String {
     let text = plain(text);
     let mut chars = text.trim_end_matches(['.', ' ']).chars();
-    let whole: String = chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect();
-    if whole.is_empty() || whole.ends_with(['?', '!', '。']) { whole } else { whole + "." }
+    let whole: String = chars
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(chars)
+        .collect();
+    if whole.is_empty() || whole.ends_with(['?', '!', '。']) {
+        whole
+    } else {
+        whole + "."
+    }
 }
 
 impl ReviewFinding {
@@ -56,9 +76,20 @@ impl ReviewFinding {
             (Bucket::Important, Certainty::Unsure) => "If not, it is worth fixing.",
             (Bucket::Optional, _) => "This is minor.",
         };
-        let parts = [self.statement(), weight.to_owned(), sentence(&self.cost), sentence(&self.fix)];
+        let parts = [
+            self.statement(),
+            weight.to_owned(),
+            sentence(&self.cost),
+            sentence(&self.fix),
+        ];
         self.text.clone().unwrap_or_else(|| {
-            defused(&parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" "))
+            defused(
+                &parts
+                    .into_iter()
+                    .filter(|part| !part.is_empty())
+                    .collect::<Vec<_>>()
+                    .join(" "),
+            )
         })
     }
 }

@@ -112,7 +112,10 @@ impl Number {
 
 /// `None` for -1, which stands for no index.
 fn whole(number: Option<&Number>) -> Option<u32> {
-    number?.value().filter(|value| *value >= 0.0 && value.fract() == 0.0).map(|value| value as u32)
+    number?
+        .value()
+        .filter(|value| *value >= 0.0 && value.fract() == 0.0)
+        .map(|value| value as u32)
 }
 
 #[derive(Default, Deserialize)]
@@ -189,28 +192,53 @@ struct Artifact {
 impl Sarif {
     pub fn add_file(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
         let text = decode_as_is(bytes).map_err(|cause| usage!("{name}: {cause}"))?;
-        let log: Log = serde_json::from_str(&text)
-            .map_err(|error| usage!("{name} is not SARIF: {error}; have the tool write SARIF 2.1.0"))?;
-        let Some(runs) = log.runs.filter(|_| log.version.is_none_or(|version| version.starts_with("2.1"))) else {
-            return Err(usage!("{name} is not SARIF 2.1.0, with a list of \"runs\"; have the tool write that version"));
+        let log: Log = serde_json::from_str(&text).map_err(|error| {
+            usage!("{name} is not SARIF: {error}; have the tool write SARIF 2.1.0")
+        })?;
+        let Some(runs) = log
+            .runs
+            .filter(|_| log.version.is_none_or(|version| version.starts_with("2.1")))
+        else {
+            return Err(usage!(
+                "{name} is not SARIF 2.1.0, with a list of \"runs\"; have the tool write that version"
+            ));
         };
         for raw in runs {
             let place = |object: RawObject| format!("{name}:{}", object.line_in(&text));
-            let run: Run = raw.read().map_err(|why| usage!("{}: this is no SARIF 2.1.0 run: {why}", place(raw)))?;
-            let has_failed = run.invocations.iter().flatten().any(|it| it.execution_successful == Some(false));
+            let run: Run = raw
+                .read()
+                .map_err(|why| usage!("{}: this is no SARIF 2.1.0 run: {why}", place(raw)))?;
+            let has_failed = run
+                .invocations
+                .iter()
+                .flatten()
+                .any(|it| it.execution_successful == Some(false));
             if has_failed || run.results.is_none() {
-                self.problems.push(format!("{}: the tool did not finish, so results may be missing", place(raw)));
+                self.problems.push(format!(
+                    "{}: the tool did not finish, so results may be missing",
+                    place(raw)
+                ));
             }
             let mut reader = RunReader::new(&run);
             let mut unreadable = Vec::new();
             for &result in run.results.iter().flatten() {
                 if let Err(why) = reader.add(result, self) {
-                    unreadable.push((result, if unreadable.is_empty() { why } else { String::new() }));
+                    unreadable.push((
+                        result,
+                        if unreadable.is_empty() {
+                            why
+                        } else {
+                            String::new()
+                        },
+                    ));
                 }
             }
             if let Some((first, why)) = unreadable.first() {
                 let results = count(unreadable.len(), "result");
-                self.problems.push(format!("{}: {why} ({results} could not be read)", place(*first)));
+                self.problems.push(format!(
+                    "{}: {why} ({results} could not be read)",
+                    place(*first)
+                ));
             }
         }
         Ok(())
@@ -227,19 +255,36 @@ struct RunReader<'a> {
 impl<'a> RunReader<'a> {
     fn new(run: &'a Run<'a>) -> Self {
         let mut rules_by_id = HashMap::new();
-        for component in run.tool.extensions.iter().flatten().chain([&run.tool.driver]) {
+        for component in run
+            .tool
+            .extensions
+            .iter()
+            .flatten()
+            .chain([&run.tool.driver])
+        {
             for rule in component.rules.iter().flatten() {
                 rules_by_id.extend(rule.id.as_deref().map(|id| (id, (component, rule))));
             }
         }
-        Self { run, rules_by_id, shared_rules: HashMap::new() }
+        Self {
+            run,
+            rules_by_id,
+            shared_rules: HashMap::new(),
+        }
     }
 
     fn add(&mut self, raw: RawObject, sarif: &mut Sarif) -> Result<(), String> {
         let result: SarifResult = raw.read()?;
-        let is_accepted = |it: &Suppression| it.status.as_deref().is_none_or(|status| status == "accepted");
+        let is_accepted = |it: &Suppression| {
+            it.status
+                .as_deref()
+                .is_none_or(|status| status == "accepted")
+        };
         if result.suppressions.iter().flatten().any(is_accepted)
-            || result.kind.as_deref().is_some_and(|kind| !kind.eq_ignore_ascii_case("fail"))
+            || result
+                .kind
+                .as_deref()
+                .is_some_and(|kind| !kind.eq_ignore_ascii_case("fail"))
             || result.baseline_state.as_deref() == Some("absent")
         {
             return Ok(());
@@ -254,26 +299,48 @@ impl<'a> RunReader<'a> {
         }
 
         let reference = result.rule.as_ref();
-        let written_id = result.rule_id.as_deref().or(reference.and_then(|rule| rule.id.as_deref()));
-        let (component, rule) = self.rule(written_id, result.rule_index.as_ref(), reference).unzip();
-        let id = written_id.or(rule.and_then(|rule| rule.id.as_deref())).unwrap_or_default();
+        let written_id = result
+            .rule_id
+            .as_deref()
+            .or(reference.and_then(|rule| rule.id.as_deref()));
+        let (component, rule) = self
+            .rule(written_id, result.rule_index.as_ref(), reference)
+            .unzip();
+        let id = written_id
+            .or(rule.and_then(|rule| rule.id.as_deref()))
+            .unwrap_or_default();
         let of_rule = rule.and_then(|rule| rule.properties.as_ref());
         let severity = |properties: &Properties| properties.security_severity.as_ref()?.value();
-        let message = message(result.message.as_ref(), component.unwrap_or(&self.run.tool.driver), rule);
-        let level =
-            result.level.as_deref().or_else(|| self.configured_level(rule?)).unwrap_or("warning").to_lowercase();
+        let message = message(
+            result.message.as_ref(),
+            component.unwrap_or(&self.run.tool.driver),
+            rule,
+        );
+        let level = result
+            .level
+            .as_deref()
+            .or_else(|| self.configured_level(rule?))
+            .unwrap_or("warning")
+            .to_lowercase();
         let shared = self.shared_rules.entry(id.to_owned()).or_insert_with(|| {
             Arc::new(AnnotationRule {
                 tool: fit(self.run.tool.driver.name.as_deref().unwrap_or_default(), 80),
                 id: id.to_owned(),
-                tags: of_rule.and_then(|properties| properties.tags.clone()).unwrap_or_default(),
+                tags: of_rule
+                    .and_then(|properties| properties.tags.clone())
+                    .unwrap_or_default(),
             })
         });
         places.shrink_to_fit();
         sarif.annotations.push(Annotation {
             rule: shared.clone(),
             level,
-            security_severity: result.properties.iter().chain(of_rule).find_map(severity).unwrap_or_default(),
+            security_severity: result
+                .properties
+                .iter()
+                .chain(of_rule)
+                .find_map(severity)
+                .unwrap_or_default(),
             places,
             message: fit(&redacted(message.as_deref().unwrap_or(id)), LONGEST_MESSAGE),
         });
@@ -289,37 +356,59 @@ impl<'a> RunReader<'a> {
     ) -> Option<(&'a Component, &'a Rule)> {
         let by_index = || {
             let component = match reference.and_then(|rule| rule.tool_component.as_ref()) {
-                Some(named) => self.run.tool.extensions.as_ref()?.get(whole(named.index.as_ref())? as usize)?,
+                Some(named) => self
+                    .run
+                    .tool
+                    .extensions
+                    .as_ref()?
+                    .get(whole(named.index.as_ref())? as usize)?,
                 None => &self.run.tool.driver,
             };
             let index = whole(index).or_else(|| whole(reference?.index.as_ref()))?;
             let rule = component.rules.as_ref()?.get(index as usize)?;
-            let agrees = id.zip(rule.id.as_deref()).is_none_or(|(id, own)| id.starts_with(own));
+            let agrees = id
+                .zip(rule.id.as_deref())
+                .is_none_or(|(id, own)| id.starts_with(own));
             agrees.then_some((component, rule))
         };
         let by_id = |id: &str| self.rules_by_id.get(id).copied();
-        by_index().or_else(|| by_id(id?)).or_else(|| by_id(id?.rsplit_once('/')?.0))
+        by_index()
+            .or_else(|| by_id(id?))
+            .or_else(|| by_id(id?.rsplit_once('/')?.0))
     }
 
     /// The invocation's override, else the rule's default (3.27.10).
     fn configured_level(&self, rule: &'a Rule) -> Option<&'a str> {
-        let overrides =
-            self.run.invocations.iter().flatten().flat_map(|it| it.rule_configuration_overrides.iter().flatten());
+        let overrides = self
+            .run
+            .invocations
+            .iter()
+            .flatten()
+            .flat_map(|it| it.rule_configuration_overrides.iter().flatten());
         let is_for_rule = |it: &&Override| {
             let named = self.rule(it.descriptor.id.as_deref(), None, Some(&it.descriptor));
             named.is_some_and(|(_, named)| std::ptr::eq(named, rule))
         };
         let configurations = overrides.filter(is_for_rule).map(|it| &it.configuration);
-        configurations.chain(&rule.default_configuration).find_map(|configuration| configuration.level.as_deref())
+        configurations
+            .chain(&rule.default_configuration)
+            .find_map(|configuration| configuration.level.as_deref())
     }
 
     fn place(&self, location: Location) -> Option<crate::model::AnnotationPlace> {
-        let PhysicalLocation { artifact_location, region } = location.physical_location?;
+        let PhysicalLocation {
+            artifact_location,
+            region,
+        } = location.physical_location?;
         let region = region?;
         let first_line = whole(region.start_line.as_ref())?;
         let mut file = artifact_location?;
         if file.uri.is_none() {
-            let artifact = self.run.artifacts.as_ref()?.get(whole(file.index.as_ref())? as usize)?;
+            let artifact = self
+                .run
+                .artifacts
+                .as_ref()?
+                .get(whole(file.index.as_ref())? as usize)?;
             file = artifact.read::<Artifact>().ok()?.location?;
         }
         let written = as_path(file.uri.as_deref()?);
@@ -328,7 +417,10 @@ impl<'a> RunReader<'a> {
             // A base is the repository or lies within it, so the path there is no shorter than what follows the base.
             least_length: if path == written { 0 } else { written.len() },
             path,
-            lines: (first_line, whole(region.end_line.as_ref()).unwrap_or(first_line)),
+            lines: (
+                first_line,
+                whole(region.end_line.as_ref()).unwrap_or(first_line),
+            ),
         })
     }
 
@@ -338,7 +430,9 @@ impl<'a> RunReader<'a> {
         let mut base_id = base_id;
         for _ in 0..DEEPEST_BASE {
             let base = base_id.and_then(|id| self.run.original_uri_base_ids.as_ref()?.get(id));
-            let Some(base) = base.filter(|_| !path.starts_with('/')) else { break };
+            let Some(base) = base.filter(|_| !path.starts_with('/')) else {
+                break;
+            };
             if let Some(uri) = base.uri.as_deref().filter(|uri| !uri.is_empty()) {
                 path = format!("{}/{path}", as_path(uri).trim_end_matches('/'));
             }
@@ -350,27 +444,60 @@ impl<'a> RunReader<'a> {
 
 /// An absolute address, with or without a drive, becomes a path that starts with a slash.
 fn as_path(uri: &str) -> String {
-    let decoded = percent_encoding::percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/");
-    regex!(r"^[A-Za-z][A-Za-z0-9+.-]*:/+").replace(decoded.trim_start_matches("./"), "/").into_owned()
+    let decoded = percent_encoding::percent_decode_str(uri)
+        .decode_utf8_lossy()
+        .replace('\\', "/");
+    regex!(r"^[A-Za-z][A-Za-z0-9+.-]*:/+")
+        .replace(decoded.trim_start_matches("./"), "/")
+        .into_owned()
 }
 
 /// The text, looked up by id if need be (3.11.7), with its arguments in place (3.11.5) and its links as words (3.11.6).
-fn message(message: Option<&Message>, component: &Component, rule: Option<&Rule>) -> Option<String> {
-    let by_id = message.and_then(|message| message.id.as_ref()).and_then(|id| {
-        let tables = rule.and_then(|rule| rule.message_strings.as_ref()).into_iter();
-        tables.chain(&component.global_message_strings).find_map(|table| table.get(id))
-    });
-    let mut candidates = [message, by_id, rule.and_then(|rule| rule.short_description.as_ref())].into_iter().flatten();
+fn message(
+    message: Option<&Message>,
+    component: &Component,
+    rule: Option<&Rule>,
+) -> Option<String> {
+    let by_id = message
+        .and_then(|message| message.id.as_ref())
+        .and_then(|id| {
+            let tables = rule
+                .and_then(|rule| rule.message_strings.as_ref())
+                .into_iter();
+            tables
+                .chain(&component.global_message_strings)
+                .find_map(|table| table.get(id))
+        });
+    let mut candidates = [
+        message,
+        by_id,
+        rule.and_then(|rule| rule.short_description.as_ref()),
+    ]
+    .into_iter()
+    .flatten();
     let template = candidates.find_map(|it| it.text.as_deref().or(it.markdown.as_deref()))?;
     let template = regex!(r"\[([^\]]*)\]\(\d+\)").replace_all(template, "$1");
     // Without arguments, tools leave the braces of quoted code as they are.
-    let Some(arguments) = message.and_then(|message| message.arguments.as_ref()) else { return Some(template.into()) };
+    let Some(arguments) = message.and_then(|message| message.arguments.as_ref()) else {
+        return Some(template.into());
+    };
     let fill = |found: &regex::Captures| match found.get(1) {
         Some(index) => {
-            let argument = index.as_str().parse().ok().and_then(|index: usize| arguments.get(index));
-            argument.map_or_else(|| found[0].to_owned(), |argument| fit(&redacted(argument), LONGEST_MESSAGE))
+            let argument = index
+                .as_str()
+                .parse()
+                .ok()
+                .and_then(|index: usize| arguments.get(index));
+            argument.map_or_else(
+                || found[0].to_owned(),
+                |argument| fit(&redacted(argument), LONGEST_MESSAGE),
+            )
         }
         None => found[0][..1].to_owned(),
     };
-    Some(regex!(r"\{\{|\}\}|\{(\d+)\}").replacen(&template, LONGEST_MESSAGE, fill).into_owned())
+    Some(
+        regex!(r"\{\{|\}\}|\{(\d+)\}")
+            .replacen(&template, LONGEST_MESSAGE, fill)
+            .into_owned(),
+    )
 }

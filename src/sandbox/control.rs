@@ -11,11 +11,15 @@ pub fn answer(server: &mut Server, method: &str, route: &str, body: &Value) -> R
         ("GET", "log") => return Ok((200, json!(server.log))),
         ("DELETE", "log") => server.log.clear(),
         ("DELETE", "faults") => server.faults.clear(),
-        ("POST", "faults") => server
-            .faults
-            .extend(serde_json::from_value::<Vec<_>>(body.clone()).map_err(|error| (400, error.to_string()))?),
+        ("POST", "faults") => server.faults.extend(
+            serde_json::from_value::<Vec<_>>(body.clone())
+                .map_err(|error| (400, error.to_string()))?,
+        ),
         ("POST", "config") => {
-            server.world.viewer.permission = body["permission"].as_str().ok_or_else(not_found)?.to_owned()
+            server.world.viewer.permission = body["permission"]
+                .as_str()
+                .ok_or_else(not_found)?
+                .to_owned()
         }
         ("POST", "edit") => edit(&mut server.world, body)?,
         _ => return Err(not_found()),
@@ -25,12 +29,21 @@ pub fn answer(server: &mut Server, method: &str, route: &str, body: &Value) -> R
 
 /// A collaborator changes something behind the client's back.
 pub fn edit(world: &mut World, edit: &Value) -> Result<(), (u16, String)> {
-    let collaborator = Person { login: "collaborator".to_owned(), association: "COLLABORATOR".to_owned(), bot: false };
+    let collaborator = Person {
+        login: "collaborator".to_owned(),
+        association: "COLLABORATOR".to_owned(),
+        bot: false,
+    };
     let (set, actor) = (&edit["set"], collaborator.login.clone());
-    let comment = edit["add_comment"]["body"].as_str().map(|body| world.new_comment(collaborator, body));
+    let comment = edit["add_comment"]["body"]
+        .as_str()
+        .map(|body| world.new_comment(collaborator, body));
     let ticket = world.ticket(edit["number"].as_u64().ok_or_else(not_found)?)?;
     if let Some(index) = edit["thread"].as_u64() {
-        let thread = ticket.threads.get_mut(index as usize).ok_or_else(not_found)?;
+        let thread = ticket
+            .threads
+            .get_mut(index as usize)
+            .ok_or_else(not_found)?;
         thread.comments.extend(comment);
         if let Some(resolved) = set["resolved"].as_bool() {
             (thread.resolved, thread.resolved_by) = (resolved, resolved.then_some(actor));

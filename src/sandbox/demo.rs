@@ -60,8 +60,14 @@ fn days_before(today: Timestamp, days: i64) -> Timestamp {
 
 /// `{{12d}}` is the date twelve days ago, and `{{-12d}}` the one in twelve days.
 fn with_dates(text: &str, today: Timestamp) -> String {
-    let date = |found: &regex::Captures| days_before(today, found[1].parse().unwrap_or(0)).strftime("%F").to_string();
-    regex!(r"\{\{(-?\d+)d\}\}").replace_all(text, date).into_owned()
+    let date = |found: &regex::Captures| {
+        days_before(today, found[1].parse().unwrap_or(0))
+            .strftime("%F")
+            .to_string()
+    };
+    regex!(r"\{\{(-?\d+)d\}\}")
+        .replace_all(text, date)
+        .into_owned()
 }
 
 impl Project {
@@ -71,20 +77,41 @@ impl Project {
 
     /// The same `today` gives the same commits.
     pub fn create_as_of(dir: &Path, today: Timestamp) -> Result<Self> {
-        if dir.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
-            return Err(usage!("{} is not empty; give --dir a new or empty folder", dir.display()));
+        if dir
+            .read_dir()
+            .is_ok_and(|mut entries| entries.next().is_some())
+        {
+            return Err(usage!(
+                "{} is not empty; give --dir a new or empty folder",
+                dir.display()
+            ));
         }
         std::fs::create_dir_all(dir).with_context(|| format!("cannot create {}", dir.display()))?;
         let root = dir.canonicalize()?;
-        let history: History = toml::from_str(&with_dates(include_str!("../../assets/demo/history.toml"), today))?;
+        let history: History = toml::from_str(&with_dates(
+            include_str!("../../assets/demo/history.toml"),
+            today,
+        ))?;
         let mut world = serde_json::to_value(
-            with_dates(include_str!("../../assets/demo/github.toml"), today).parse::<toml::Table>()?,
+            with_dates(include_str!("../../assets/demo/github.toml"), today)
+                .parse::<toml::Table>()?,
         )?;
-        let shas = build_repository(&root, &history, world["repo"].as_str().unwrap_or_default(), today)?;
+        let shas = build_repository(
+            &root,
+            &history,
+            world["repo"].as_str().unwrap_or_default(),
+            today,
+        )?;
         resolve(&mut world, &shas, today);
         std::fs::create_dir_all(private(&root))?;
-        std::fs::write(private(&root).join("world.json"), serde_json::to_string_pretty(&world)?)?;
-        Ok(Self { root, world: serde_json::from_value(world)? })
+        std::fs::write(
+            private(&root).join("world.json"),
+            serde_json::to_string_pretty(&world)?,
+        )?;
+        Ok(Self {
+            root,
+            world: serde_json::from_value(world)?,
+        })
     }
 
     pub fn environment(&self, sandbox_url: &str) -> Environment {
@@ -95,14 +122,19 @@ impl Project {
 /// Nothing of the user's own settings, tokens or data is used or touched.
 pub fn environment(home: &Path, sandbox_url: &str) -> Environment {
     let home = home.display().to_string();
-    let folders = ["HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"].map(|name| (name, home.as_str()));
+    let folders = ["HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"]
+        .map(|name| (name, home.as_str()));
     let github = [
         ("GH_HOST", HOST),
         ("GITHUB_API_URL", sandbox_url),
         ("GH_TOKEN", "demo"),
         ("TIDEWATCH_WRITE_INTERVAL_MS", "60"),
     ];
-    folders.into_iter().chain(github).map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
+    folders
+        .into_iter()
+        .chain(github)
+        .map(|(name, value)| (name.to_owned(), value.to_owned()))
+        .collect()
 }
 
 fn private(root: &Path) -> PathBuf {
@@ -112,8 +144,12 @@ fn private(root: &Path) -> PathBuf {
 /// Replaces `12d` by a time and `@name` by a commit.
 fn resolve(value: &mut Value, shas: &BTreeMap<String, String>, today: Timestamp) {
     match value {
-        Value::Array(values) => values.iter_mut().for_each(|value| resolve(value, shas, today)),
-        Value::Object(fields) => fields.values_mut().for_each(|value| resolve(value, shas, today)),
+        Value::Array(values) => values
+            .iter_mut()
+            .for_each(|value| resolve(value, shas, today)),
+        Value::Object(fields) => fields
+            .values_mut()
+            .for_each(|value| resolve(value, shas, today)),
         Value::String(text) => {
             let time = text
                 .strip_suffix('d')
@@ -128,7 +164,12 @@ fn resolve(value: &mut Value, shas: &BTreeMap<String, String>, today: Timestamp)
 }
 
 /// Gives each commit's id by its name.
-fn build_repository(root: &Path, history: &History, repo: &str, today: Timestamp) -> Result<BTreeMap<String, String>> {
+fn build_repository(
+    root: &Path,
+    history: &History,
+    repo: &str,
+    today: Timestamp,
+) -> Result<BTreeMap<String, String>> {
     let git = |args: &[&str]| Invocation::new(root, args);
     git(&["init", "--quiet", "--template=", "--initial-branch=main"]).bytes()?;
     let mut config = format!(
@@ -136,10 +177,16 @@ fn build_repository(root: &Path, history: &History, repo: &str, today: Timestamp
          [remote \"origin\"]\nurl = https://{HOST}/{repo}.git\nfetch = +refs/heads/*:refs/remotes/origin/*\n"
     );
     for branch in &history.tracking {
-        writeln!(config, "[branch \"{branch}\"]\nremote = origin\nmerge = refs/heads/{branch}")?;
+        writeln!(
+            config,
+            "[branch \"{branch}\"]\nremote = origin\nmerge = refs/heads/{branch}"
+        )?;
     }
     let config_file = root.join(".git").join("config");
-    std::fs::write(&config_file, std::fs::read_to_string(&config_file)? + &config)?;
+    std::fs::write(
+        &config_file,
+        std::fs::read_to_string(&config_file)? + &config,
+    )?;
 
     let mark = |name: &str| {
         history
@@ -151,7 +198,10 @@ fn build_repository(root: &Path, history: &History, repo: &str, today: Timestamp
     };
     let mut stream = String::new();
     for commit in &history.commit {
-        let (at, message) = (days_before(today, commit.days_ago).as_second(), &commit.message);
+        let (at, message) = (
+            days_before(today, commit.days_ago).as_second(),
+            &commit.message,
+        );
         writeln!(
             stream,
             "commit refs/demo/{}\nmark :{}\ncommitter Demo <demo@{HOST}> {at} +0000\ndata {}\n{message}",
@@ -163,7 +213,11 @@ fn build_repository(root: &Path, history: &History, repo: &str, today: Timestamp
             writeln!(stream, "{keyword} :{}", mark(parent)?)?;
         }
         for (path, text) in &commit.files {
-            writeln!(stream, "M 100644 inline {path}\ndata {}\n{text}", text.len())?;
+            writeln!(
+                stream,
+                "M 100644 inline {path}\ndata {}\n{text}",
+                text.len()
+            )?;
         }
         writeln!(stream, "get-mark :{}", mark(&commit.name)?)?;
     }
@@ -174,12 +228,27 @@ fn build_repository(root: &Path, history: &History, repo: &str, today: Timestamp
     git(&["reset", "--quiet", "--hard"]).bytes()?;
 
     for worktree in &history.worktree {
-        git(&["worktree", "add", "--quiet", &worktree.folder, &worktree.branch]).bytes()?;
+        git(&[
+            "worktree",
+            "add",
+            "--quiet",
+            &worktree.folder,
+            &worktree.branch,
+        ])
+        .bytes()?;
         let folder = root.join(&worktree.folder);
-        worktree.untracked.iter().try_for_each(|(path, text)| std::fs::write(folder.join(path), text))?;
+        worktree
+            .untracked
+            .iter()
+            .try_for_each(|(path, text)| std::fs::write(folder.join(path), text))?;
         if worktree.deleted {
             std::fs::remove_dir_all(folder)?;
         }
     }
-    Ok(history.commit.iter().map(|commit| commit.name.clone()).zip(shas.lines().map(str::to_owned)).collect())
+    Ok(history
+        .commit
+        .iter()
+        .map(|commit| commit.name.clone())
+        .zip(shas.lines().map(str::to_owned))
+        .collect())
 }

@@ -7,7 +7,11 @@ use super::{Call, Reply, Server};
 
 pub enum Answer {
     Reply(Reply),
-    Raw { code: u16, headers: Vec<(&'static str, String)>, body: String },
+    Raw {
+        code: u16,
+        headers: Vec<(&'static str, String)>,
+        body: String,
+    },
     Drop,
     Hang,
 }
@@ -71,9 +75,14 @@ impl Default for Fault {
 
 impl Fault {
     fn strikes(&mut self, call: &Call) -> bool {
-        let line = format!("{} {} {}", call.method, call.path, call.operation.as_deref().unwrap_or_default());
-        let matches =
-            self.pattern.is_empty() || regex::Regex::new(&self.pattern).is_ok_and(|pattern| pattern.is_match(&line));
+        let line = format!(
+            "{} {} {}",
+            call.method,
+            call.path,
+            call.operation.as_deref().unwrap_or_default()
+        );
+        let matches = self.pattern.is_empty()
+            || regex::Regex::new(&self.pattern).is_ok_and(|pattern| pattern.is_match(&line));
         if self.times == 0 || (self.writes_only && !call.write) || !matches {
             return false;
         }
@@ -94,16 +103,29 @@ pub fn answer(server: &mut Server, call: Call) -> Answer {
             _ = server.carry_out(&late);
         }
     }
-    let Some(fault) = server.faults.iter_mut().find_map(|fault| fault.strikes(&call).then(|| fault.clone())) else {
+    let Some(fault) = server
+        .faults
+        .iter_mut()
+        .find_map(|fault| fault.strikes(&call).then(|| fault.clone()))
+    else {
         return Answer::Reply(server.carry_out(&call));
     };
-    let done = matches!(fault.effect, FailAfter | DropAfter | HangAfter | GarbageAfter | NullNode)
-        .then(|| server.carry_out(&call));
-    let raw = |code, headers, body: &str| Answer::Raw { code, headers, body: body.to_owned() };
+    let done = matches!(
+        fault.effect,
+        FailAfter | DropAfter | HangAfter | GarbageAfter | NullNode
+    )
+    .then(|| server.carry_out(&call));
+    let raw = |code, headers, body: &str| Answer::Raw {
+        code,
+        headers,
+        body: body.to_owned(),
+    };
     match fault.effect {
-        FailBefore | FailAfter if fault.status > 500 => {
-            raw(fault.status, Vec::new(), "<html><h1>Server Error</h1></html>")
-        }
+        FailBefore | FailAfter if fault.status > 500 => raw(
+            fault.status,
+            Vec::new(),
+            "<html><h1>Server Error</h1></html>",
+        ),
         FailBefore | FailAfter => Answer::Reply(Err((fault.status, fault.message))),
         DropBefore | DropAfter => Answer::Drop,
         HangBefore | HangAfter => Answer::Hang,
@@ -115,11 +137,16 @@ pub fn answer(server: &mut Server, call: Call) -> Answer {
         ),
         PrimaryLimit => {
             let reset = jiff::Timestamp::now().as_second() + fault.retry_after as i64;
-            let headers = vec![("x-ratelimit-remaining", "0".to_owned()), ("x-ratelimit-reset", reset.to_string())];
+            let headers = vec![
+                ("x-ratelimit-remaining", "0".to_owned()),
+                ("x-ratelimit-reset", reset.to_string()),
+            ];
             match call.operation {
-                Some(_) => {
-                    raw(200, headers, r#"{"errors": [{"type": "RATE_LIMITED", "message": "API rate limit exceeded"}]}"#)
-                }
+                Some(_) => raw(
+                    200,
+                    headers,
+                    r#"{"errors": [{"type": "RATE_LIMITED", "message": "API rate limit exceeded"}]}"#,
+                ),
                 None => raw(403, headers, r#"{"message": "API rate limit exceeded"}"#),
             }
         }
@@ -129,15 +156,27 @@ pub fn answer(server: &mut Server, call: Call) -> Answer {
             Answer::Hang
         }
         NullNode => {
-            let mut body = done.and_then(Result::ok).map(|(_, body)| body).unwrap_or_default();
+            let mut body = done
+                .and_then(Result::ok)
+                .map(|(_, body)| body)
+                .unwrap_or_default();
             let place = if call.operation.as_deref() == Some("Tickets") {
                 "/repository/a0/comments/nodes"
             } else {
                 "/repository/page/nodes"
             };
-            let nodes = body["data"].pointer_mut(place).and_then(Value::as_array_mut).into_iter().flatten();
+            let nodes = body["data"]
+                .pointer_mut(place)
+                .and_then(Value::as_array_mut)
+                .into_iter()
+                .flatten();
             nodes.take(1).for_each(|node| *node = Value::Null);
-            let path: Vec<Value> = place.split('/').skip(1).map(Value::from).chain([0.into()]).collect();
+            let path: Vec<Value> = place
+                .split('/')
+                .skip(1)
+                .map(Value::from)
+                .chain([0.into()])
+                .collect();
             body["errors"] = json!([{ "message": "Something went wrong", "path": path }]);
             Answer::Reply(Ok((200, body)))
         }

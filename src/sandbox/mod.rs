@@ -67,28 +67,50 @@ impl Sandbox {
         let listener = std::net::TcpListener::bind("127.0.0.1:0")?;
         listener.set_nonblocking(true)?;
         let url = format!("http://{}", listener.local_addr()?);
-        let listing = ["for-each-ref", "--format=%(refname:lstrip=3) %(objectname)", "refs/remotes/origin"];
+        let listing = [
+            "for-each-ref",
+            "--format=%(refname:lstrip=3) %(objectname)",
+            "refs/remotes/origin",
+        ];
         let git = git.map(|dir| Git::discover(&dir)).transpose()?.flatten();
-        let listed = git.as_ref().map(|git| git.run(&listing).text()).transpose()?.unwrap_or_default();
+        let listed = git
+            .as_ref()
+            .map(|git| git.run(&listing).text())
+            .transpose()?
+            .unwrap_or_default();
         let branch_tips = listed
             .lines()
             .filter_map(|line| line.split_once(' '))
             .map(|(name, tip)| (name.to_owned(), tip.to_owned()))
             .collect();
-        let server = Arc::new(Mutex::new(Server { world: world.with_ids(), git, branch_tips, ..Server::default() }));
-        let router = axum::Router::new().fallback(handle).with_state(server.clone());
+        let server = Arc::new(Mutex::new(Server {
+            world: world.with_ids(),
+            git,
+            branch_tips,
+            ..Server::default()
+        }));
+        let router = axum::Router::new()
+            .fallback(handle)
+            .with_state(server.clone());
         let (stop, stopped) = tokio::sync::oneshot::channel();
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
         std::thread::spawn(move || {
             runtime.block_on(async {
-                let listener = tokio::net::TcpListener::from_std(listener).expect("it is bound and non-blocking");
+                let listener = tokio::net::TcpListener::from_std(listener)
+                    .expect("it is bound and non-blocking");
                 tokio::select! {
                     _ = axum::serve(listener, router).into_future() => {}
                     _ = stopped => {}
                 }
             });
         });
-        Ok(Self { url, server, _stop: stop })
+        Ok(Self {
+            url,
+            server,
+            _stop: stop,
+        })
     }
 
     pub fn server(&self) -> MutexGuard<'_, Server> {
@@ -107,7 +129,11 @@ impl Server {
             std::mem::swap(named, &mut self.world);
         }
 
-        if call.operation.is_some() { graphql::answer(self, call) } else { rest::answer(self, call) }
+        if call.operation.is_some() {
+            graphql::answer(self, call)
+        } else {
+            rest::answer(self, call)
+        }
     }
 }
 
@@ -120,14 +146,30 @@ async fn handle(
 ) -> Response {
     let body: Value = serde_json::from_slice(&body).unwrap_or_default();
     let operation = body["operationName"].as_str().map(str::to_owned);
-    let write = body["query"].as_str().map_or(method != Method::GET, |query| query.starts_with("mutation"));
+    let write = body["query"]
+        .as_str()
+        .map_or(method != Method::GET, |query| query.starts_with("mutation"));
     let path = uri.path().trim_start_matches("/api/v3").to_owned();
-    let call = Call { method: method.to_string(), path, operation, write, body, at: jiff::Timestamp::now() };
+    let call = Call {
+        method: method.to_string(),
+        path,
+        operation,
+        write,
+        body,
+        at: jiff::Timestamp::now(),
+    };
     let answer = {
         let mut server = server.lock().expect("no handler panics");
-        let token = headers.get("authorization").and_then(|value| value.to_str().ok()?.split(' ').nth(1));
+        let token = headers
+            .get("authorization")
+            .and_then(|value| value.to_str().ok()?.split(' ').nth(1));
         if let Some(route) = call.path.strip_prefix("/_sandbox/") {
-            Answer::Reply(control::answer(&mut server, &call.method, route, &call.body))
+            Answer::Reply(control::answer(
+                &mut server,
+                &call.method,
+                route,
+                &call.body,
+            ))
         } else if token.is_none_or(|token| token == "bad") {
             Answer::Reply(Err((401, "Bad credentials".to_owned())))
         } else {
@@ -142,13 +184,15 @@ async fn handle(
         Answer::Reply(Err((code, message))) => {
             (status(code), axum::Json(json!({ "message": message }))).into_response()
         }
-        Answer::Raw { code, headers, body } => {
-            (status(code), axum::response::AppendHeaders(headers), body).into_response()
-        }
-        Answer::Drop => {
-            Body::from_stream(futures_util::stream::iter([Err::<Bytes, _>(std::io::Error::other("dropped"))]))
-                .into_response()
-        }
+        Answer::Raw {
+            code,
+            headers,
+            body,
+        } => (status(code), axum::response::AppendHeaders(headers), body).into_response(),
+        Answer::Drop => Body::from_stream(futures_util::stream::iter([Err::<Bytes, _>(
+            std::io::Error::other("dropped"),
+        )]))
+        .into_response(),
         Answer::Hang => std::future::pending().await,
     }
 }

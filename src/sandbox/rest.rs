@@ -9,9 +9,14 @@ use crate::model::same_name;
 
 pub fn answer(server: &mut Server, call: &Call) -> Reply {
     let world = &mut server.world;
-    let path = call.path.strip_prefix(&format!("/repos/{}/", world.repo)).ok_or_else(not_found)?;
-    let decoded: Vec<_> =
-        path.split('/').map(|part| percent_encoding::percent_decode_str(part).decode_utf8_lossy()).collect();
+    let path = call
+        .path
+        .strip_prefix(&format!("/repos/{}/", world.repo))
+        .ok_or_else(not_found)?;
+    let decoded: Vec<_> = path
+        .split('/')
+        .map(|part| percent_encoding::percent_decode_str(part).decode_utf8_lossy())
+        .collect();
     let parts: Vec<&str> = decoded.iter().map(AsRef::as_ref).collect();
     let id = |text: &str| text.parse::<u64>().map_err(|_| not_found());
     let (body, me) = (&call.body, world.me());
@@ -19,7 +24,10 @@ pub fn answer(server: &mut Server, call: &Call) -> Reply {
     let exists = || Err((422, "Validation Failed: already_exists".to_owned()));
     match (call.method.as_str(), &parts[..]) {
         ("GET", ["collaborators", login, "permission"]) => {
-            return Ok((200, json!({ "permission": if *login == me.login { "admin" } else { "read" } })));
+            return Ok((
+                200,
+                json!({ "permission": if *login == me.login { "admin" } else { "read" } }),
+            ));
         }
         ("GET", ["git", "matching-refs", ..]) => {
             return Ok((
@@ -32,11 +40,18 @@ pub fn answer(server: &mut Server, call: &Call) -> Reply {
             ));
         }
         ("GET", ["pulls", number, "files"]) => {
-            return Ok((200, changed_files(world.ticket(id(number)?)?, server.git.as_ref())));
+            return Ok((
+                200,
+                changed_files(world.ticket(id(number)?)?, server.git.as_ref()),
+            ));
         }
 
         ("GET", ["git", "trees", commit]) => {
-            let files = server.git.as_ref().and_then(|git| git.tree(commit).ok()).ok_or_else(not_found)?;
+            let files = server
+                .git
+                .as_ref()
+                .and_then(|git| git.tree(commit).ok())
+                .ok_or_else(not_found)?;
             return Ok((
                 200,
                 json!({ "tree": files.iter().map(|file| json!({ "path": file.path, "mode": "100644", "sha": file.id, "size": file.bytes })).collect::<Value>() }),
@@ -44,14 +59,24 @@ pub fn answer(server: &mut Server, call: &Call) -> Reply {
         }
         ("POST", ["pulls", number, "reviews"]) => {
             let thread = |comment: &Value| Thread {
-                comments: vec![world.new_comment(me.clone(), comment["body"].as_str().unwrap_or_default())],
+                comments: vec![
+                    world.new_comment(me.clone(), comment["body"].as_str().unwrap_or_default()),
+                ],
                 ..serde_json::from_value(comment.clone()).unwrap_or_default()
             };
-            let threads: Vec<Thread> = body["comments"].as_array().into_iter().flatten().map(thread).collect();
-            let state = [("APPROVE", "APPROVED"), ("REQUEST_CHANGES", "CHANGES_REQUESTED")]
+            let threads: Vec<Thread> = body["comments"]
+                .as_array()
                 .into_iter()
-                .find(|(event, _)| *event == text("event"))
-                .map_or("COMMENTED", |(_, state)| state);
+                .flatten()
+                .map(thread)
+                .collect();
+            let state = [
+                ("APPROVE", "APPROVED"),
+                ("REQUEST_CHANGES", "CHANGES_REQUESTED"),
+            ]
+            .into_iter()
+            .find(|(event, _)| *event == text("event"))
+            .map_or("COMMENTED", |(_, state)| state);
             let ticket = world.ticket(id(number)?)?;
             ticket.threads.extend(threads);
             ticket.reviews.push(Review {
@@ -62,39 +87,76 @@ pub fn answer(server: &mut Server, call: &Call) -> Reply {
             });
             ticket.touch();
         }
-        ("POST", ["labels"]) if world.labels.iter().any(|label| same_name(&label.name, text("name"))) => {
+        ("POST", ["labels"])
+            if world
+                .labels
+                .iter()
+                .any(|label| same_name(&label.name, text("name"))) =>
+        {
             return exists();
         }
         ("POST", ["labels"]) => {
-            let label = Label { id: world.next_id(), ..serde_json::from_value(body.clone()).unwrap_or_default() };
+            let label = Label {
+                id: world.next_id(),
+                ..serde_json::from_value(body.clone()).unwrap_or_default()
+            };
             world.labels.push(label);
         }
         ("DELETE", ["labels", name]) => {
             remove_one(&mut world.labels, |label| same_name(&label.name, name))?;
-            world.tickets_mut().for_each(|ticket| ticket.labels.retain(|label| !same_name(label, name)));
+            world
+                .tickets_mut()
+                .for_each(|ticket| ticket.labels.retain(|label| !same_name(label, name)));
         }
-        ("POST", ["milestones"]) if world.milestones.iter().any(|milestone| milestone.title == text("title")) => {
+        ("POST", ["milestones"])
+            if world
+                .milestones
+                .iter()
+                .any(|milestone| milestone.title == text("title")) =>
+        {
             return exists();
         }
         ("POST", ["milestones"]) => {
-            let number = 1 + world.milestones.iter().map(|milestone| milestone.number).max().unwrap_or(0);
-            world.milestones.push(Milestone { number, ..serde_json::from_value(body.clone()).unwrap_or_default() });
+            let number = 1 + world
+                .milestones
+                .iter()
+                .map(|milestone| milestone.number)
+                .max()
+                .unwrap_or(0);
+            world.milestones.push(Milestone {
+                number,
+                ..serde_json::from_value(body.clone()).unwrap_or_default()
+            });
         }
-        ("DELETE", ["milestones", number]) => {
-            remove_one(&mut world.milestones, |milestone| Ok(milestone.number) == id(number))?
-        }
-        ("POST", ["git", "refs"]) if world.refs.contains_key(text("ref").trim_start_matches("refs/")) => {
+        ("DELETE", ["milestones", number]) => remove_one(&mut world.milestones, |milestone| {
+            Ok(milestone.number) == id(number)
+        })?,
+        ("POST", ["git", "refs"])
+            if world
+                .refs
+                .contains_key(text("ref").trim_start_matches("refs/")) =>
+        {
             return exists();
         }
         ("POST", ["git", "refs"]) => {
-            _ = world.refs.insert(text("ref").trim_start_matches("refs/").to_owned(), text("sha").to_owned())
+            _ = world.refs.insert(
+                text("ref").trim_start_matches("refs/").to_owned(),
+                text("sha").to_owned(),
+            )
         }
         ("DELETE", ["git", "refs", name @ ..]) => {
-            _ = world.refs.remove(&name.join("/")).ok_or((422, "Reference does not exist".to_owned()))?
+            _ = world
+                .refs
+                .remove(&name.join("/"))
+                .ok_or((422, "Reference does not exist".to_owned()))?
         }
 
         ("POST", ["issues"]) => {
-            let number = 1 + world.tickets().map(|ticket| ticket.number).max().unwrap_or(0);
+            let number = 1 + world
+                .tickets()
+                .map(|ticket| ticket.number)
+                .max()
+                .unwrap_or(0);
             world.issues.push(Ticket {
                 number,
                 author: Some(me),
@@ -102,7 +164,9 @@ pub fn answer(server: &mut Server, call: &Call) -> Reply {
                 ..serde_json::from_value(body.clone()).unwrap_or_default()
             });
         }
-        ("PATCH", ["issues" | "pulls", number]) => patch(world.ticket(id(number)?)?, body, &me.login),
+        ("PATCH", ["issues" | "pulls", number]) => {
+            patch(world.ticket(id(number)?)?, body, &me.login)
+        }
         ("POST", ["issues", number, "labels"]) => {
             let ticket = world.ticket(id(number)?)?;
             body["labels"]
@@ -113,14 +177,20 @@ pub fn answer(server: &mut Server, call: &Call) -> Reply {
                 .for_each(|name| ticket.set_label(name, true, &me.login));
         }
         ("DELETE", ["issues", number, "labels", name]) => {
-            let ticket =
-                Some(world.ticket(id(number)?)?).filter(|ticket| ticket.has_label(name)).ok_or_else(not_found)?;
+            let ticket = Some(world.ticket(id(number)?)?)
+                .filter(|ticket| ticket.has_label(name))
+                .ok_or_else(not_found)?;
             ticket.set_label(name, false, &me.login);
         }
         (method, ["issues", number, "assignees"]) => {
-            let (ticket, login) = (world.ticket(id(number)?)?, body["assignees"][0].as_str().unwrap_or_default());
+            let (ticket, login) = (
+                world.ticket(id(number)?)?,
+                body["assignees"][0].as_str().unwrap_or_default(),
+            );
             ticket.assignees.retain(|other| !same_name(other, login));
-            ticket.assignees.extend((method == "POST").then(|| login.to_owned()));
+            ticket
+                .assignees
+                .extend((method == "POST").then(|| login.to_owned()));
             ticket.touch();
         }
         ("POST", ["issues", number, "comments"]) => {
@@ -141,13 +211,20 @@ pub fn answer(server: &mut Server, call: &Call) -> Reply {
         }
         ("PATCH", ["issues", "comments", comment]) => {
             let comment = id(comment)?;
-            let found = world.tickets_mut().flat_map(|ticket| &mut ticket.comments).find(|other| other.id == comment);
+            let found = world
+                .tickets_mut()
+                .flat_map(|ticket| &mut ticket.comments)
+                .find(|other| other.id == comment);
             found.ok_or_else(not_found)?.body = text("body").to_owned();
         }
         ("DELETE", [_, "comments", comment]) => delete_comment(world, id(comment)?)?,
         _ => return Err(not_found()),
     }
-    Ok(if call.method == "DELETE" { (204, Value::Null) } else { (201, json!({})) })
+    Ok(if call.method == "DELETE" {
+        (204, Value::Null)
+    } else {
+        (201, json!({}))
+    })
 }
 
 fn remove_one<T>(all: &mut Vec<T>, is_it: impl Fn(&T) -> bool) -> Result<(), (u16, String)> {
@@ -157,8 +234,8 @@ fn remove_one<T>(all: &mut Vec<T>, is_it: impl Fn(&T) -> bool) -> Result<(), (u1
 
 fn delete_comment(world: &mut World, id: u64) -> Result<(), (u16, String)> {
     for ticket in world.tickets_mut() {
-        let mut lists =
-            std::iter::once(&mut ticket.comments).chain(ticket.threads.iter_mut().map(|thread| &mut thread.comments));
+        let mut lists = std::iter::once(&mut ticket.comments)
+            .chain(ticket.threads.iter_mut().map(|thread| &mut thread.comments));
         if lists.any(|comments| remove_one(comments, |comment| comment.id == id).is_ok()) {
             ticket.touch();
             return Ok(());
@@ -192,7 +269,15 @@ pub fn patch(ticket: &mut Ticket, changes: &Value, actor: &str) {
 fn changed_files(pull: &Ticket, git: Option<&Git>) -> Value {
     let from_git = || {
         let (git, base, head) = (git?, pull.base_sha.as_ref()?, &pull.commits.last()?.sha);
-        let listed = git.run(&["diff", "--name-status", "--no-renames", &format!("{base}...{head}")]).text().ok()?;
+        let listed = git
+            .run(&[
+                "diff",
+                "--name-status",
+                "--no-renames",
+                &format!("{base}...{head}"),
+            ])
+            .text()
+            .ok()?;
         let status = |letter| {
             [("A", "added"), ("D", "removed")]
                 .into_iter()
@@ -204,7 +289,9 @@ fn changed_files(pull: &Ticket, git: Option<&Git>) -> Value {
     from_git().unwrap_or_else(|| {
         pull.files
             .iter()
-            .map(|file| json!({ "filename": file.path, "status": file.status, "patch": file.patch }))
+            .map(
+                |file| json!({ "filename": file.path, "status": file.status, "patch": file.patch }),
+            )
             .collect()
     })
 }

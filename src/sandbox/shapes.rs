@@ -7,8 +7,16 @@ use super::world::{Comment, Person, Thread, Ticket, World};
 /// Small, so that a modest world already makes the client page.
 const NESTED_PAGE: usize = 20;
 
-pub fn connection<T>(all: Vec<T>, first: usize, after: Option<&str>, shape: impl Fn(T) -> Value) -> Value {
-    let (total, start) = (all.len(), after.and_then(|cursor| cursor.parse().ok()).unwrap_or(0));
+pub fn connection<T>(
+    all: Vec<T>,
+    first: usize,
+    after: Option<&str>,
+    shape: impl Fn(T) -> Value,
+) -> Value {
+    let (total, start) = (
+        all.len(),
+        after.and_then(|cursor| cursor.parse().ok()).unwrap_or(0),
+    );
     let nodes: Vec<Value> = all.into_iter().skip(start).take(first).map(shape).collect();
     let end = start + nodes.len();
     json!({ "totalCount": total, "nodes": nodes, "pageInfo": { "hasNextPage": end < total, "endCursor": end.to_string() } })
@@ -18,9 +26,10 @@ pub fn connection<T>(all: Vec<T>, first: usize, after: Option<&str>, shape: impl
 pub fn paged(value: Value) -> Value {
     match value {
         Value::Array(all) => connection(all, NESTED_PAGE, None, paged),
-        Value::Object(fields) if !fields.contains_key("nodes") => {
-            fields.into_iter().map(|(name, value)| (name, paged(value))).collect()
-        }
+        Value::Object(fields) if !fields.contains_key("nodes") => fields
+            .into_iter()
+            .map(|(name, value)| (name, paged(value)))
+            .collect(),
         other => other,
     }
 }
@@ -36,12 +45,17 @@ pub struct Shapes<'a> {
 }
 
 fn actor(login: Option<&String>, bot: bool) -> Value {
-    login.map_or(Value::Null, |login| json!({ "__typename": if bot { "Bot" } else { "User" }, "login": login }))
+    login.map_or(
+        Value::Null,
+        |login| json!({ "__typename": if bot { "Bot" } else { "User" }, "login": login }),
+    )
 }
 
 fn writing(author: &Option<Person>, body: &str, at: jiff::Timestamp, mut more: Value) -> Value {
-    more["author"] =
-        actor(author.as_ref().map(|person| &person.login), author.as_ref().is_some_and(|person| person.bot));
+    more["author"] = actor(
+        author.as_ref().map(|person| &person.login),
+        author.as_ref().is_some_and(|person| person.bot),
+    );
     more["authorAssociation"] = author
         .as_ref()
         .map(|person| person.association.as_str())
@@ -80,10 +94,18 @@ impl Shapes<'_> {
     pub fn issue(&self, ticket: &Ticket) -> Value {
         let number = ticket.number;
         let event = |event: &super::world::Event| {
-            let kind = format!("{}{}Event", event.event[..1].to_uppercase(), &event.event[1..]);
+            let kind = format!(
+                "{}{}Event",
+                event.event[..1].to_uppercase(),
+                &event.event[1..]
+            );
             json!({ "__typename": kind, "createdAt": event.created_at, "actor": actor(event.actor.as_ref(), false), "label": { "name": event.label } })
         };
-        let milestone = self.world.milestones.iter().find(|milestone| Some(milestone.number) == ticket.milestone);
+        let milestone = self
+            .world
+            .milestones
+            .iter()
+            .find(|milestone| Some(milestone.number) == ticket.milestone);
         let fields = json!({
             "__typename": "Issue", "id": format!("I_{number}"), "number": number, "fullDatabaseId": number.to_string(),
             "url": self.url(format_args!("/issues/{number}")), "title": ticket.title, "locked": ticket.locked, "issueType": { "name": ticket.issue_type }, "updatedAt": ticket.updated_at(), "closedAt": ticket.closed_at,
@@ -95,7 +117,12 @@ impl Shapes<'_> {
             "comments": ticket.comments.iter().map(|comment| self.comment(number, comment)).collect::<Value>(),
             "timelineItems": ticket.events.iter().map(event).collect::<Value>(),
         });
-        writing(&ticket.author, ticket.body.as_deref().unwrap_or_default(), ticket.created_at, fields)
+        writing(
+            &ticket.author,
+            ticket.body.as_deref().unwrap_or_default(),
+            ticket.created_at,
+            fields,
+        )
     }
 
     pub fn thread(&self, number: u64, index: usize, thread: &Thread) -> Value {
@@ -109,18 +136,28 @@ impl Shapes<'_> {
     }
 
     fn head_repository(&self, ticket: &Ticket) -> Value {
-        let owner = ticket.author.as_ref().map_or("ghost", |person| &person.login);
+        let owner = ticket
+            .author
+            .as_ref()
+            .map_or("ghost", |person| &person.login);
         json!({ "nameWithOwner": if ticket.fork { format!("{owner}/fork") } else { self.world.repo.clone() } })
     }
 
     fn head_sha(ticket: &Ticket) -> Option<&String> {
-        ticket.head_sha.as_ref().or(ticket.commits.last().map(|commit| &commit.sha))
+        ticket
+            .head_sha
+            .as_ref()
+            .or(ticket.commits.last().map(|commit| &commit.sha))
     }
 
     pub fn pull(&self, ticket: &Ticket) -> Value {
-        let (number, base) = (ticket.number, ticket.base.as_ref().unwrap_or(&self.world.default_branch));
-        let parents =
-            [ticket.base_sha.as_ref()].into_iter().chain(ticket.commits.iter().map(|commit| Some(&commit.sha)));
+        let (number, base) = (
+            ticket.number,
+            ticket.base.as_ref().unwrap_or(&self.world.default_branch),
+        );
+        let parents = [ticket.base_sha.as_ref()]
+            .into_iter()
+            .chain(ticket.commits.iter().map(|commit| Some(&commit.sha)));
         let commits = ticket.commits.iter().zip(parents).map(|(commit, parent)| {
             json!({ "commit": { "oid": commit.sha, "messageHeadline": commit.message, "committedDate": commit.committed_at, "parents": whole(vec![json!({ "oid": parent })]) } })
         });
@@ -133,8 +170,12 @@ impl Shapes<'_> {
             )
         });
         let checks = ticket.checks.iter().map(|check| json!({ "name": check.name, "conclusion": check.conclusion.as_ref().map(|word| word.to_uppercase()) }));
-        let threads: Value =
-            ticket.threads.iter().enumerate().map(|(index, thread)| self.thread(number, index, thread)).collect();
+        let threads: Value = ticket
+            .threads
+            .iter()
+            .enumerate()
+            .map(|(index, thread)| self.thread(number, index, thread))
+            .collect();
         let own = json!({
             "__typename": "PullRequest", "id": format!("PR_{number}"), "url": self.url(format_args!("/pull/{number}")), "isDraft": ticket.draft, "mergedAt": ticket.merged_at,
             "pullState": if ticket.merged_at.is_some() { "MERGED" } else if ticket.is_open() { "OPEN" } else { "CLOSED" }, "stateReason": null,
@@ -146,7 +187,10 @@ impl Shapes<'_> {
             "commits": commits.collect::<Value>(), "reviews": reviews.collect::<Value>(), "reviewThreads": threads, "threadStates": threads,
         });
         let mut pull = self.issue(ticket);
-        own.as_object().into_iter().flatten().for_each(|(name, value)| pull[name] = value.clone());
+        own.as_object()
+            .into_iter()
+            .flatten()
+            .for_each(|(name, value)| pull[name] = value.clone());
         pull
     }
 

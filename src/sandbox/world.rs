@@ -85,7 +85,11 @@ impl Ticket {
         if self.has_label(name) != present {
             self.labels.retain(|label| !same_name(label, name));
             self.labels.extend(present.then(|| name.to_owned()));
-            self.log(if present { "labeled" } else { "unlabeled" }, Some(name), actor);
+            self.log(
+                if present { "labeled" } else { "unlabeled" },
+                Some(name),
+                actor,
+            );
         }
     }
 
@@ -93,13 +97,29 @@ impl Ticket {
         if self.is_open() != (state == "open") {
             (self.state, self.state_reason) = (state.to_owned(), reason.map(str::to_owned));
             self.closed_at = (state != "open").then(now);
-            self.log(if state == "open" { "reopened" } else { "closed" }, None, actor);
+            self.log(
+                if state == "open" {
+                    "reopened"
+                } else {
+                    "closed"
+                },
+                None,
+                actor,
+            );
         }
     }
 
     pub fn set_milestone(&mut self, milestone: Option<u64>, actor: &str) {
         self.milestone = milestone;
-        self.log(if milestone.is_some() { "milestoned" } else { "demilestoned" }, None, actor);
+        self.log(
+            if milestone.is_some() {
+                "milestoned"
+            } else {
+                "demilestoned"
+            },
+            None,
+            actor,
+        );
     }
 }
 
@@ -109,9 +129,17 @@ impl World {
         let mut last_id = 1 << 32;
         let tickets = self.issues.iter_mut().chain(&mut self.pulls);
         let comments = tickets.flat_map(|ticket| {
-            ticket.comments.iter_mut().chain(ticket.threads.iter_mut().flat_map(|thread| &mut thread.comments))
+            ticket.comments.iter_mut().chain(
+                ticket
+                    .threads
+                    .iter_mut()
+                    .flat_map(|thread| &mut thread.comments),
+            )
         });
-        for id in comments.map(|comment| &mut comment.id).chain(self.labels.iter_mut().map(|label| &mut label.id)) {
+        for id in comments
+            .map(|comment| &mut comment.id)
+            .chain(self.labels.iter_mut().map(|label| &mut label.id))
+        {
             last_id += 1;
             *id = last_id;
         }
@@ -132,15 +160,26 @@ impl World {
     }
 
     pub fn ticket(&mut self, number: u64) -> Result<&mut Ticket, (u16, String)> {
-        self.tickets_mut().find(|ticket| ticket.number == number).ok_or_else(not_found)
+        self.tickets_mut()
+            .find(|ticket| ticket.number == number)
+            .ok_or_else(not_found)
     }
 
     pub fn me(&self) -> Person {
-        Person { login: self.viewer.login.clone(), association: "OWNER".to_owned(), bot: false }
+        Person {
+            login: self.viewer.login.clone(),
+            association: "OWNER".to_owned(),
+            bot: false,
+        }
     }
 
     pub fn new_comment(&mut self, author: Person, body: &str) -> Comment {
-        Comment { id: self.next_id(), author: Some(author), body: body.to_owned(), created_at: now() }
+        Comment {
+            id: self.next_id(),
+            author: Some(author),
+            body: body.to_owned(),
+            created_at: now(),
+        }
     }
 }
 

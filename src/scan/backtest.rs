@@ -31,15 +31,24 @@ pub struct Backtest {
 
 impl Backtest {
     pub fn of<'a>(snapshot: &Snapshot, decisions: impl Iterator<Item = &'a SavedDecision>) -> Self {
-        let (insights, roles, maintainers) = (replay(snapshot), Roles::of(snapshot), Maintainers::of(snapshot));
-        let mut backtest = Self { replayed: insights.len(), ..Self::default() };
+        let (insights, roles, maintainers) = (
+            replay(snapshot),
+            Roles::of(snapshot),
+            Maintainers::of(snapshot),
+        );
+        let mut backtest = Self {
+            replayed: insights.len(),
+            ..Self::default()
+        };
         for (number, insight) in &insights {
             let issue = &snapshot.tickets[number];
             backtest.labels(issue, insight, &roles);
             backtest.duplicate(issue, insight, &maintainers, snapshot);
             backtest.silences(issue, &maintainers, snapshot);
         }
-        for (offered, accepts) in decisions.filter_map(|decision| decision.offered.as_ref().zip(decision.accepts())) {
+        for (offered, accepts) in
+            decisions.filter_map(|decision| decision.offered.as_ref().zip(decision.accepts()))
+        {
             backtest
                 .scores
                 .entry((offered.kind.clone(), Reverse(offered.confidence)))
@@ -54,18 +63,26 @@ impl Backtest {
     fn note(&mut self, kind: Kind, verdict: Option<(Confidence, bool)>) {
         *self.cases.entry(kind.to_string()).or_default() += 1;
         if let Some((confidence, is_right)) = verdict {
-            self.scores.entry((kind.to_string(), Reverse(confidence))).or_default().precision.add(is_right);
+            self.scores
+                .entry((kind.to_string(), Reverse(confidence)))
+                .or_default()
+                .precision
+                .add(is_right);
         }
     }
 
     fn labels(&mut self, issue: &Ticket, insight: &Insight, roles: &Roles) {
         let verdict = |guess: &Option<Guess>, truth: &[&str]| {
-            guess.as_ref().and_then(|guess| Some((guess.standing?.0, truth.contains(&guess.label.as_str()))))
+            guess
+                .as_ref()
+                .and_then(|guess| Some((guess.standing?.0, truth.contains(&guess.label.as_str()))))
         };
         let (kinds, areas) = (roles.kinds_of(issue), roles.areas_of(issue));
         if !kinds.is_empty() {
-            let by_title =
-                || by_convention(issue, roles, &[]).map(|(kind, _)| (Confidence::Low, kinds.contains(&kind)));
+            let by_title = || {
+                by_convention(issue, roles, &[])
+                    .map(|(kind, _)| (Confidence::Low, kinds.contains(&kind)))
+            };
             self.note(Kind::Type, verdict(&insight.kind, &kinds).or_else(by_title));
         }
         if !kinds.is_empty() || !areas.is_empty() {
@@ -73,48 +90,103 @@ impl Backtest {
         }
     }
 
-    fn duplicate(&mut self, issue: &Ticket, insight: &Insight, maintainers: &Maintainers, snapshot: &Snapshot) {
+    fn duplicate(
+        &mut self,
+        issue: &Ticket,
+        insight: &Insight,
+        maintainers: &Maintainers,
+        snapshot: &Snapshot,
+    ) {
         let named = claims::original(issue, maintainers).map(|claim| claim.number);
-        if let Some(original) = named.filter(|&number| number < issue.number && snapshot.ticket(number).is_some()) {
-            self.originals_shown
-                .add(insight.similar.iter().take(Similar::SHOWN).any(|similar| similar.number == original));
+        if let Some(original) =
+            named.filter(|&number| number < issue.number && snapshot.ticket(number).is_some())
+        {
+            self.originals_shown.add(
+                insight
+                    .similar
+                    .iter()
+                    .take(Similar::SHOWN)
+                    .any(|similar| similar.number == original),
+            );
         }
         let was_one = named.is_some()
             || issue.state == State::Closed(Some(CloseReason::Duplicate))
-            || issue.labels.iter().any(|label| label.to_lowercase().contains("duplicate"));
+            || issue
+                .labels
+                .iter()
+                .any(|label| label.to_lowercase().contains("duplicate"));
         let was_open = |number: &u64| snapshot.tickets[number].as_of(issue.created_at).is_open();
         if was_one || !issue.is_open() {
-            self.note(Kind::Duplicate, insight.repeats.filter(was_open).map(|_| (Confidence::Medium, was_one)));
+            self.note(
+                Kind::Duplicate,
+                insight
+                    .repeats
+                    .filter(was_open)
+                    .map(|_| (Confidence::Medium, was_one)),
+            );
         }
     }
 
     /// Closing a silent issue was right if its reporter never came back; removing a label, if a maintainer did so too.
     fn silences(&mut self, issue: &Ticket, maintainers: &Maintainers, snapshot: &Snapshot) {
         let settings = &snapshot.settings.issues;
-        let patience =
-            SignedDuration::from_hours(24 * (i64::from(settings.nudge_days) + i64::from(settings.close_days)));
-        let labellings =
-            issue.events.iter().filter(|event| event.kind.label().is_some_and(|label| settings.is_needs_info(label)));
-        let moments: std::collections::BTreeSet<_> =
-            issue.comments.iter().map(|comment| comment.created_at).chain(labellings.map(|event| event.at)).collect();
+        let patience = SignedDuration::from_hours(
+            24 * (i64::from(settings.nudge_days) + i64::from(settings.close_days)),
+        );
+        let labellings = issue.events.iter().filter(|event| {
+            event
+                .kind
+                .label()
+                .is_some_and(|label| settings.is_needs_info(label))
+        });
+        let moments: std::collections::BTreeSet<_> = issue
+            .comments
+            .iter()
+            .map(|comment| comment.created_at)
+            .chain(labellings.map(|event| event.at))
+            .collect();
         for &at in &moments {
             let then = issue.as_of(at);
             match Turn::of(&then, maintainers, settings) {
-                Turn::Reporter(question) if question.at == at && settings.nudge_days.min(settings.close_days) >= 0 => {
-                    let Some(due) = at.checked_add(patience).ok().filter(|due| *due < snapshot.now) else { continue };
-                    let stayed_silent = moments.range(at..=due).count() == 1 && issue.as_of(due).is_open();
-                    let came_back = issue
-                        .comments
-                        .iter()
-                        .any(|comment| comment.created_at > due && comment.author.same_person(&issue.author));
-                    let confidence = if question.label.is_some() { Confidence::High } else { Confidence::Medium };
-                    self.note(Kind::Stale, stayed_silent.then_some((confidence, !came_back)));
+                Turn::Reporter(question)
+                    if question.at == at && settings.nudge_days.min(settings.close_days) >= 0 =>
+                {
+                    let Some(due) = at
+                        .checked_add(patience)
+                        .ok()
+                        .filter(|due| *due < snapshot.now)
+                    else {
+                        continue;
+                    };
+                    let stayed_silent =
+                        moments.range(at..=due).count() == 1 && issue.as_of(due).is_open();
+                    let came_back = issue.comments.iter().any(|comment| {
+                        comment.created_at > due && comment.author.same_person(&issue.author)
+                    });
+                    let confidence = if question.label.is_some() {
+                        Confidence::High
+                    } else {
+                        Confidence::Medium
+                    };
+                    self.note(
+                        Kind::Stale,
+                        stayed_silent.then_some((confidence, !came_back)),
+                    );
                 }
                 Turn::Answered(question, answer) if answer.created_at == at => {
-                    let removal = question.label.map(|label| EventKind::Unlabeled(label.clone()));
-                    let was_removed =
-                        |removal| issue.events.iter().any(|event| event.at >= at && event.kind == removal);
-                    self.note(Kind::Waiting, removal.map(|removal| (Confidence::High, was_removed(removal))));
+                    let removal = question
+                        .label
+                        .map(|label| EventKind::Unlabeled(label.clone()));
+                    let was_removed = |removal| {
+                        issue
+                            .events
+                            .iter()
+                            .any(|event| event.at >= at && event.kind == removal)
+                    };
+                    self.note(
+                        Kind::Waiting,
+                        removal.map(|removal| (Confidence::High, was_removed(removal))),
+                    );
                 }
                 _ => {}
             }

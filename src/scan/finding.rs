@@ -19,7 +19,12 @@ impl Finding {
             id: String::new(),
             pane: Pane::Tidy,
             kind,
-            subject: Subject { target, repo: String::new(), title: title.to_owned(), url: None },
+            subject: Subject {
+                target,
+                repo: String::new(),
+                title: title.to_owned(),
+                url: None,
+            },
             action: Action::Keep,
             confidence: Confidence::High,
             reason: reason.into(),
@@ -34,7 +39,12 @@ impl Finding {
             recommended: None,
             model: false,
         };
-        Self { item, name: kind.to_string(), partial: false, locked: false }
+        Self {
+            item,
+            name: kind.to_string(),
+            partial: false,
+            locked: false,
+        }
     }
 
     pub fn on_ticket(kind: Kind, ticket: &Ticket, reason: impl Into<String>) -> Self {
@@ -43,19 +53,40 @@ impl Finding {
             .active_at(ticket.last_activity().at)
     }
 
-    pub fn on_file(kind: Kind, target: Target, title: &str, reason: impl Into<String>, snapshot: &Snapshot) -> Self {
+    pub fn on_file(
+        kind: Kind,
+        target: Target,
+        title: &str,
+        reason: impl Into<String>,
+        snapshot: &Snapshot,
+    ) -> Self {
         let mut finding = Self::new(kind, target, title, reason);
-        finding.item.active_at = snapshot.tree.changed_at.get(&finding.item.subject.target.name()).copied();
+        finding.item.active_at = snapshot
+            .tree
+            .changed_at
+            .get(&finding.item.subject.target.name())
+            .copied();
         finding
     }
 
     /// One row for all that is wrong with a file, by line; `None` if nothing is.
-    pub fn malformed(kind: Kind, target: Target, path: &str, problems: &[(usize, String)]) -> Option<Self> {
-        let mut described = problems.iter().map(|(line, problem)| format!("{path}:{line}: {problem}."));
+    pub fn malformed(
+        kind: Kind,
+        target: Target,
+        path: &str,
+        problems: &[(usize, String)],
+    ) -> Option<Self> {
+        let mut described = problems
+            .iter()
+            .map(|(line, problem)| format!("{path}:{line}: {problem}."));
         let finding = Self::new(kind, target, "Cannot be read as it is", described.next()?)
             .named("malformed")
             .detail("line", problems[0].0);
-        Some(finding.evidence(described.map(Evidence::new)).flag("malformed", Urgency::Medium))
+        Some(
+            finding
+                .evidence(described.map(Evidence::new))
+                .flag("malformed", Urgency::Medium),
+        )
     }
 
     /// For one of many items of a kind on one subject.
@@ -103,7 +134,10 @@ impl Finding {
     }
 
     pub fn detail(mut self, name: &'static str, value: impl serde::Serialize) -> Self {
-        self.item.details.set(name, serde_json::to_value(value).expect("details are plain data"));
+        self.item.details.set(
+            name,
+            serde_json::to_value(value).expect("details are plain data"),
+        );
         self
     }
 
@@ -125,14 +159,21 @@ impl Finding {
 
     /// Marks a subject that other work depends on, for which an earlier approval to delete it no longer counts.
     pub fn needed(self, is_needed: bool) -> Self {
-        if is_needed { self.detail("needed", true) } else { self }
+        if is_needed {
+            self.detail("needed", true)
+        } else {
+            self
+        }
     }
 
     /// Takes back a close that would rest on a workflow which could not be read in full.
     pub fn unless_in_doubt(mut self, doubt: Option<&str>) -> Self {
-        let Some(doubt) = doubt.filter(|_| self.item.action.ends_subject()) else { return self };
+        let Some(doubt) = doubt.filter(|_| self.item.action.ends_subject()) else {
+            return self;
+        };
         self.item.action = Action::Keep;
-        self.evidence([Evidence::new(format!("Closing is not pre-filled: {doubt}"))]).flag("stale", Urgency::Info)
+        self.evidence([Evidence::new(format!("Closing is not pre-filled: {doubt}"))])
+            .flag("stale", Urgency::Info)
     }
 
     /// Changes nothing, and says in a word or two what the row is waiting for.
@@ -149,11 +190,19 @@ impl Finding {
             _ => None,
         };
         if let Some((note, why)) = withheld.filter(|_| !item.action.is_keep()) {
-            item.evidence.push(Evidence::new(format!("Not pre-filled ({}): {why}", item.action.summary())));
+            item.evidence.push(Evidence::new(format!(
+                "Not pre-filled ({}): {why}",
+                item.action.summary()
+            )));
             (item.action, item.note) = (Action::Keep, Some(note.to_owned()));
         }
         item.batch &= !item.action.is_keep() && item.confidence > Confidence::Low;
-        item.id = format!("{}{}:{}", snapshot.repo, item.subject.target.key(), self.name);
+        item.id = format!(
+            "{}{}:{}",
+            snapshot.repo,
+            item.subject.target.key(),
+            self.name
+        );
         item.recommended = (!item.action.is_keep()).then(|| item.action.summary());
         item.subject.repo = snapshot.repo.clone();
         item.basis = Basis::of(&item.subject.target, snapshot);

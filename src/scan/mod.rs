@@ -51,18 +51,29 @@ pub fn scan(snapshot: &Snapshot, scopes: &[Scope]) -> Vec<Item> {
         (&[Scope::Patterns], patterns::scan),
     ];
     let mut items: Vec<Item> = std::thread::scope(|threads| {
-        let running: Vec<_> =
-            scanners.iter().filter(|(any, _)| wanted(any)).map(|(_, scan)| threads.spawn(|| scan(snapshot))).collect();
-        running.into_iter().flat_map(|scanner| scanner.join().expect("rules do not panic")).collect()
+        let running: Vec<_> = scanners
+            .iter()
+            .filter(|(any, _)| wanted(any))
+            .map(|(_, scan)| threads.spawn(|| scan(snapshot)))
+            .collect();
+        running
+            .into_iter()
+            .flat_map(|scanner| scanner.join().expect("rules do not panic"))
+            .collect()
     });
     yield_to_better_endings(&mut items);
-    items.iter_mut().for_each(|item| backlog::take_draft(item, snapshot));
+    items
+        .iter_mut()
+        .for_each(|item| backlog::take_draft(item, snapshot));
     let is_staged = |item: &Item| {
         !snapshot.pending_review.is_empty()
             && rows::needs_review(item)
             && snapshot.pending_review.contains(&rows::key(item))
     };
-    items.iter_mut().filter(|item| is_staged(item)).for_each(|item| item.details.set("staged", true.into()));
+    items
+        .iter_mut()
+        .filter(|item| is_staged(item))
+        .for_each(|item| item.details.set("staged", true.into()));
     items.extend(
         snapshot
             .unread
@@ -90,9 +101,15 @@ pub fn for_console(snapshot: &Snapshot) -> Vec<Item> {
 fn sort(items: &mut [Item], snapshot: &Snapshot) {
     items.sort_by_cached_key(|item| {
         let (target, is_walked) = (&item.subject.target, item.pane == Pane::Threads);
-        let place = if let Target::Thread { path, line, .. } = target { Some((path.clone(), *line)) } else { None };
-        let urgency =
-            (!is_walked).then_some((Reverse(item.urgency), item.pane == Pane::Issues && item.action.is_keep()));
+        let place = if let Target::Thread { path, line, .. } = target {
+            Some((path.clone(), *line))
+        } else {
+            None
+        };
+        let urgency = (!is_walked).then_some((
+            Reverse(item.urgency),
+            item.pane == Pane::Issues && item.action.is_keep(),
+        ));
         (
             item.pane,
             item.kind != Kind::Unread,
@@ -113,18 +130,30 @@ fn yield_to_better_endings(items: &mut [Item]) {
             .map(|item| item.subject.target.clone())
             .collect()
     };
-    let (superseded, settled) = (ending(|item| item.kind == Kind::GhIssue), ending(|item| item.pane == Pane::Issues));
-    let absorbers: HashSet<String> =
-        items.iter().filter_map(|item| Some(item.action.partner(&item.subject.target)?.identity())).collect();
-    let may_yield = |item: &&mut Item| ![Kind::GhIssue, Kind::Duplicate, Kind::Waiting].contains(&item.kind);
-    for item in
-        items.iter_mut().filter(may_yield).filter(|item| item.action.ends_subject() || item.action.keeps_subject())
+    let (superseded, settled) = (
+        ending(|item| item.kind == Kind::GhIssue),
+        ending(|item| item.pane == Pane::Issues),
+    );
+    let absorbers: HashSet<String> = items
+        .iter()
+        .filter_map(|item| Some(item.action.partner(&item.subject.target)?.identity()))
+        .collect();
+    let may_yield =
+        |item: &&mut Item| ![Kind::GhIssue, Kind::Duplicate, Kind::Waiting].contains(&item.kind);
+    for item in items
+        .iter_mut()
+        .filter(may_yield)
+        .filter(|item| item.action.ends_subject() || item.action.keeps_subject())
     {
         let target = &item.subject.target;
         let note = match () {
             () if superseded.contains(target) => "superseded",
-            () if matches!(item.action, Action::Delete { .. }) && settled.contains(target) => "see Issues",
-            () if item.action.ends_subject() && absorbers.contains(&target.identity()) => "absorbs another",
+            () if matches!(item.action, Action::Delete { .. }) && settled.contains(target) => {
+                "see Issues"
+            }
+            () if item.action.ends_subject() && absorbers.contains(&target.identity()) => {
+                "absorbs another"
+            }
             () => continue,
         };
         (item.action, item.batch, item.recommended) = (Action::Keep, false, None);
@@ -134,23 +163,41 @@ fn yield_to_better_endings(items: &mut [Item]) {
 
 fn unread(scope: Scope, why: &str, snapshot: &Snapshot) -> Item {
     let title = format!("The {scope} scope could not be read in full");
-    let finding = Finding::new(Kind::Unread, Target::Scope { name: scope.to_string() }, &title, why);
-    finding.pane(scope.pane()).flag("not read", Urgency::Info).finish(snapshot)
+    let finding = Finding::new(
+        Kind::Unread,
+        Target::Scope {
+            name: scope.to_string(),
+        },
+        &title,
+        why,
+    );
+    finding
+        .pane(scope.pane())
+        .flag("not read", Urgency::Info)
+        .finish(snapshot)
 }
 
 /// The records that a commit message or a pull request names.
 fn cited_records(text: &str, snapshot: &Snapshot) -> Vec<u64> {
     let pattern = match snapshot.backend() {
         Backend::GithubIssues => crate::text::regex!(r"(?:\B#|/issues/)(\d{1,9})\b"),
-        Backend::LocalFiles => crate::text::regex!(r"(?i)(?:\B#|\bspecs/|\b(?:spec|record):? #?)(\d{1,9})\b"),
+        Backend::LocalFiles => {
+            crate::text::regex!(r"(?i)(?:\B#|\bspecs/|\b(?:spec|record):? #?)(\d{1,9})\b")
+        }
     };
-    pattern.captures_iter(text).filter_map(|found| found[1].parse().ok()).collect()
+    pattern
+        .captures_iter(text)
+        .filter_map(|found| found[1].parse().ok())
+        .collect()
 }
 
 /// The open pull request that names each record.
 fn pulls_by_record(snapshot: &Snapshot) -> HashMap<u64, u64> {
     let cited = snapshot.open_pulls().flat_map(|pull| {
-        [&pull.title, &pull.body].into_iter().flat_map(|text| cited_records(text, snapshot)).map(|id| (id, pull.number))
+        [&pull.title, &pull.body]
+            .into_iter()
+            .flat_map(|text| cited_records(text, snapshot))
+            .map(|id| (id, pull.number))
     });
     cited.collect()
 }

@@ -12,12 +12,20 @@ pub struct Maintainers<'a> {
 impl<'a> Maintainers<'a> {
     pub fn of(snapshot: &'a Snapshot) -> Self {
         let labellers = snapshot.tickets.values().flat_map(|ticket| {
-            let labelling = ticket.events.iter().filter(|event| event.kind.label().is_some() && !event.actor.bot);
+            let labelling = ticket
+                .events
+                .iter()
+                .filter(|event| event.kind.label().is_some() && !event.actor.bot);
             labelling
                 .filter(|event| !event.actor.same_person(&ticket.author))
                 .filter_map(|event| event.actor.login.as_deref())
         });
-        Self { snapshot, seen_triaging: labellers.chain(snapshot.merges.mergers.iter().map(String::as_str)).collect() }
+        Self {
+            snapshot,
+            seen_triaging: labellers
+                .chain(snapshot.merges.mergers.iter().map(String::as_str))
+                .collect(),
+        }
     }
 
     pub fn repo(&self) -> &str {
@@ -25,6 +33,10 @@ impl<'a> Maintainers<'a> {
     }
 
     pub fn include(&self, author: &Author) -> bool {
-        self.snapshot.trusts(author) || author.login.as_deref().is_some_and(|login| self.seen_triaging.contains(login))
+        self.snapshot.trusts(author)
+            || author
+                .login
+                .as_deref()
+                .is_some_and(|login| self.seen_triaging.contains(login))
     }
 }

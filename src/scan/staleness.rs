@@ -15,12 +15,25 @@ impl Idleness {
         let last = ticket.last_activity();
         let days = snapshot.days_since(last.at);
         let who = last.who.as_deref().unwrap_or("someone");
-        let evidence = Evidence::new(format!("Last activity: {who} {} on {}", last.what, last.at.strftime("%F")));
-        Self { days, is_stale: days > threshold.into(), evidence }
+        let evidence = Evidence::new(format!(
+            "Last activity: {who} {} on {}",
+            last.what,
+            last.at.strftime("%F")
+        ));
+        Self {
+            days,
+            is_stale: days > threshold.into(),
+            evidence,
+        }
     }
 
     pub fn of_file(path: &str, threshold: u32, snapshot: &Snapshot) -> Self {
-        let at = snapshot.tree.changed_at.get(path).copied().unwrap_or(snapshot.now);
+        let at = snapshot
+            .tree
+            .changed_at
+            .get(path)
+            .copied()
+            .unwrap_or(snapshot.now);
         let days = snapshot.days_since(at);
         Self {
             days,
@@ -30,31 +43,55 @@ impl Idleness {
     }
 
     pub fn of_record(record: &Record, threshold: u32, snapshot: &Snapshot) -> Self {
-        match (record.issue, record.path().filter(|path| !snapshot.tree.uncommitted.contains(*path))) {
+        match (
+            record.issue,
+            record
+                .path()
+                .filter(|path| !snapshot.tree.uncommitted.contains(*path)),
+        ) {
             (Some(issue), _) => Self::of(issue, threshold, snapshot),
             (None, Some(path)) => Self::of_file(path, threshold, snapshot),
-            (None, None) => Self { days: 0, is_stale: false, evidence: Evidence::new("It has uncommitted changes") },
+            (None, None) => Self {
+                days: 0,
+                is_stale: false,
+                evidence: Evidence::new("It has uncommitted changes"),
+            },
         }
     }
 }
 
 /// Why an issue is never stale, by its nature or by the settings.
 pub fn why_never_stale(issue: &Ticket, snapshot: &Snapshot) -> Option<String> {
-    let is_pinned = snapshot.repository.as_ref().is_some_and(|repository| repository.pinned.contains(&issue.number));
-    let lists_issues = crate::text::regex!(r"(?m)^\s*[-*+] \[[ xX]\] +(#\d+|\S+/issues/\d+)").is_match(&issue.body);
+    let is_pinned = snapshot
+        .repository
+        .as_ref()
+        .is_some_and(|repository| repository.pinned.contains(&issue.number));
+    let lists_issues = crate::text::regex!(r"(?m)^\s*[-*+] \[[ xX]\] +(#\d+|\S+/issues/\d+)")
+        .is_match(&issue.body);
     let is_parent = issue.sub_issues > 0
         || lists_issues
-        || ["parent-issue", "epic", "tracking"].iter().any(|label| issue.has_label(label));
-    let is_digest =
-        issue.body.contains("<!-- tidy-digest-marker -->") && (snapshot.trusts(&issue.author) || issue.author.bot);
+        || ["parent-issue", "epic", "tracking"]
+            .iter()
+            .any(|label| issue.has_label(label));
+    let is_digest = issue.body.contains("<!-- tidy-digest-marker -->")
+        && (snapshot.trusts(&issue.author) || issue.author.bot);
     let kinds = [
         (is_pinned, "it is pinned"),
         (is_parent, "it tracks other issues"),
         (is_digest, "it is the digest"),
         (issue.has_label("bot:in-progress"), "it is in progress"),
     ];
-    let kind = kinds.into_iter().find(|(is, _)| *is).map(|(_, why)| why.to_owned());
-    kind.or_else(|| snapshot.settings.stale_terms(issue).exemption.map(|why| format!("it is exempt by {why}")))
+    let kind = kinds
+        .into_iter()
+        .find(|(is, _)| *is)
+        .map(|(_, why)| why.to_owned());
+    kind.or_else(|| {
+        snapshot
+            .settings
+            .stale_terms(issue)
+            .exemption
+            .map(|why| format!("it is exempt by {why}"))
+    })
 }
 
 /// For a ticket under a workflow that labels nothing itself and closes what a person has labelled: the close, once due.
@@ -67,9 +104,15 @@ pub fn marked_by_hand(kind: Kind, ticket: &Ticket, snapshot: &Snapshot) -> Optio
     if is_issue {
         limit = Some(terms.issues.close_days.into()).filter(|days| *days >= 0)?;
         label = terms.issues.stale_label.as_ref()?;
-        text = if snapshot.settings.is_set("issues.close_text") { Some(&terms.issues.close_text) } else { text };
+        text = if snapshot.settings.is_set("issues.close_text") {
+            Some(&terms.issues.close_text)
+        } else {
+            text
+        };
     }
-    let marked_at = ticket.has_label(label).then(|| ticket.labelled_at(label).unwrap_or(ticket.updated_at))?;
+    let marked_at = ticket
+        .has_label(label)
+        .then(|| ticket.labelled_at(label).unwrap_or(ticket.updated_at))?;
     let days = snapshot.days_since(marked_at);
     if days < limit || ticket.last_activity().at > marked_at {
         return None;
@@ -84,8 +127,18 @@ pub fn marked_by_hand(kind: Kind, ticket: &Ticket, snapshot: &Snapshot) -> Optio
         ticket,
         format!("Marked {label} {days} days ago, and silent since; the limit is {limit}."),
     )
-    .evidence([Evidence::new(format!("{} closes what is labelled by hand", rule.place))])
-    .propose(Action::Close { comment, reason: rule.close_reason, of: None }, Urgency::Medium)
+    .evidence([Evidence::new(format!(
+        "{} closes what is labelled by hand",
+        rule.place
+    ))])
+    .propose(
+        Action::Close {
+            comment,
+            reason: rule.close_reason,
+            of: None,
+        },
+        Urgency::Medium,
+    )
     .batch(snapshot.settings.closes_stale());
     Some(finding.unless_in_doubt(terms.doubt))
 }

@@ -26,14 +26,25 @@ impl Store {
     pub fn open(folder: &Path) -> Result<Self> {
         let path = folder.join("store.sqlite");
         let prepare = |connection: &mut Connection| {
-            let version: i64 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
-            ensure!(version <= MIGRATIONS.len() as i64, "it was written by a newer tidewatch; upgrade to open it");
+            let version: i64 =
+                connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+            ensure!(
+                version <= MIGRATIONS.len() as i64,
+                "it was written by a newer tidewatch; upgrade to open it"
+            );
             Ok(Migrations::from_slice(MIGRATIONS).to_latest(connection)?)
         };
         let connection = super::open(&path, "FULL", prepare);
-        let connection =
-            connection.with_context(|| format!("cannot open the decisions and journal in {}", path.display()))?;
-        Ok(Self { connection: Mutex::new(connection), path })
+        let connection = connection.with_context(|| {
+            format!(
+                "cannot open the decisions and journal in {}",
+                path.display()
+            )
+        })?;
+        Ok(Self {
+            connection: Mutex::new(connection),
+            path,
+        })
     }
 
     fn with<T>(&self, work: impl FnOnce(MutexGuard<Connection>) -> Result<T>) -> Result<T> {
@@ -42,8 +53,9 @@ impl Store {
     }
 
     pub fn check_integrity(&self) -> Result<()> {
-        let verdict: String =
-            self.with(|connection| Ok(connection.query_row("PRAGMA integrity_check", [], |row| row.get(0))?))?;
+        let verdict: String = self.with(|connection| {
+            Ok(connection.query_row("PRAGMA integrity_check", [], |row| row.get(0))?)
+        })?;
         ensure!(
             verdict == "ok",
             "{} is damaged ({verdict}); restore it from a backup, or move it away to start anew",
@@ -55,7 +67,11 @@ impl Store {
     /// By item id.
     pub fn decisions(&self) -> Result<HashMap<String, SavedDecision>> {
         let pairs = self.with(|connection| {
-            rows::<(String, _)>(&connection, "SELECT json_array(item, json(json)) FROM decisions", [])
+            rows::<(String, _)>(
+                &connection,
+                "SELECT json_array(item, json(json)) FROM decisions",
+                [],
+            )
         })?;
         Ok(pairs.into_iter().collect())
     }
@@ -66,8 +82,10 @@ impl Store {
             let transaction = connection.transaction()?;
             for (item, decision) in changes {
                 match decision {
-                    Some(decision) => transaction
-                        .execute("REPLACE INTO decisions VALUES (?, ?)", [item, &serde_json::to_string(decision)?])?,
+                    Some(decision) => transaction.execute(
+                        "REPLACE INTO decisions VALUES (?, ?)",
+                        [item, &serde_json::to_string(decision)?],
+                    )?,
                     None => transaction.execute("DELETE FROM decisions WHERE item = ?", [item])?,
                 };
             }
@@ -77,20 +95,26 @@ impl Store {
 
     /// A value that is kept under a name, such as the time of the last sitting.
     pub fn mark<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
-        self.with(|connection| Ok(rows(&connection, "SELECT json FROM marks WHERE name = ?", [name])?.pop()))
+        self.with(|connection| {
+            Ok(rows(&connection, "SELECT json FROM marks WHERE name = ?", [name])?.pop())
+        })
     }
 
     pub fn set_mark(&self, name: &str, value: &impl Serialize) -> Result<()> {
         self.with(|connection| {
             Ok(connection
-                .execute("REPLACE INTO marks VALUES (?, ?)", [name, &serde_json::to_string(value)?])
+                .execute(
+                    "REPLACE INTO marks VALUES (?, ?)",
+                    [name, &serde_json::to_string(value)?],
+                )
                 .map(drop)?)
         })
     }
 
     /// Texts that were begun in the console and not approved, by a key that starts with the item's id.
     pub fn drafts(&self) -> Result<Vec<(String, String)>> {
-        let sql = "SELECT json_array(substr(name, 7), json(json)) FROM marks WHERE name GLOB 'draft *'";
+        let sql =
+            "SELECT json_array(substr(name, 7), json(json)) FROM marks WHERE name GLOB 'draft *'";
         self.with(|connection| rows(&connection, sql, []))
     }
 
@@ -99,15 +123,19 @@ impl Store {
         let name = format!("draft {key}");
         match text {
             Some(text) => self.set_mark(&name, &text),
-            None => {
-                self.with(|connection| Ok(connection.execute("DELETE FROM marks WHERE name = ?", [name]).map(drop)?))
-            }
+            None => self.with(|connection| {
+                Ok(connection
+                    .execute("DELETE FROM marks WHERE name = ?", [name])
+                    .map(drop)?)
+            }),
         }
     }
 
     /// A number that changes whenever another process writes to the store.
     pub fn outside_changes(&self) -> Result<i64> {
-        self.with(|connection| Ok(connection.pragma_query_value(None, "data_version", |row| row.get(0))?))
+        self.with(|connection| {
+            Ok(connection.pragma_query_value(None, "data_version", |row| row.get(0))?)
+        })
     }
 
     /// Journals a whole run, and gives it its id if it has none.
@@ -147,18 +175,32 @@ impl Store {
                     .context("a task has no run")?;
                 Ok(Run {
                     id,
-                    tasks: rows(&connection, "SELECT json FROM tasks WHERE run = ? ORDER BY position", [id])?,
+                    tasks: rows(
+                        &connection,
+                        "SELECT json FROM tasks WHERE run = ? ORDER BY position",
+                        [id],
+                    )?,
                     ..run
                 })
             };
-            rows(&connection, ids, params)?.into_iter().map(load).collect()
+            rows(&connection, ids, params)?
+                .into_iter()
+                .map(load)
+                .collect()
         })
     }
 }
 
 fn write_task(connection: &Connection, run: RunId, position: usize, task: &Task) -> Result<()> {
-    let row = params![run, position as i64, task.is_settled(), serde_json::to_string(task)?];
-    connection.prepare_cached("REPLACE INTO tasks VALUES (?, ?, ?, ?)")?.execute(row)?;
+    let row = params![
+        run,
+        position as i64,
+        task.is_settled(),
+        serde_json::to_string(task)?
+    ];
+    connection
+        .prepare_cached("REPLACE INTO tasks VALUES (?, ?, ?, ?)")?
+        .execute(row)?;
     Ok(())
 }
 
@@ -170,7 +212,9 @@ mod tests {
     fn a_store_from_a_newer_release_is_refused_and_left_alone() {
         let folder = tempfile::tempdir().unwrap();
         let store = Store::open(folder.path()).unwrap();
-        store.with(|connection| Ok(connection.pragma_update(None, "user_version", 99)?)).unwrap();
+        store
+            .with(|connection| Ok(connection.pragma_update(None, "user_version", 99)?))
+            .unwrap();
         drop(store);
         let error = Store::open(folder.path()).err().unwrap();
         assert!(format!("{error:#}").contains("newer tidewatch"));

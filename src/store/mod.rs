@@ -22,11 +22,18 @@ fn create_private(folder: &Path) -> Result<()> {
     let mut builder = std::fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder).with_context(|| format!("cannot create {}", folder.display()))
+    builder
+        .recursive(true)
+        .create(folder)
+        .with_context(|| format!("cannot create {}", folder.display()))
 }
 
 /// Opens a database and brings it to `prepare`'s schema, one process at a time.
-fn open(path: &Path, synchronous: &str, prepare: impl FnOnce(&mut Connection) -> Result<()>) -> Result<Connection> {
+fn open(
+    path: &Path,
+    synchronous: &str,
+    prepare: impl FnOnce(&mut Connection) -> Result<()>,
+) -> Result<Connection> {
     create_private(path.parent().expect("a database is in a folder"))?;
     let setup = std::fs::File::create(path.with_extension("setup-lock"))?;
     setup.lock()?;
@@ -40,8 +47,14 @@ fn open(path: &Path, synchronous: &str, prepare: impl FnOnce(&mut Connection) ->
 }
 
 /// The first column of every row, as JSON.
-fn rows<T: DeserializeOwned>(connection: &Connection, sql: &str, params: impl rusqlite::Params) -> Result<Vec<T>> {
+fn rows<T: DeserializeOwned>(
+    connection: &Connection,
+    sql: &str,
+    params: impl rusqlite::Params,
+) -> Result<Vec<T>> {
     let mut statement = connection.prepare_cached(sql)?;
-    let parsed = statement.query_and_then(params, |row| Ok(serde_json::from_str(row.get_ref(0)?.as_str()?)?))?;
+    let parsed = statement.query_and_then(params, |row| {
+        Ok(serde_json::from_str(row.get_ref(0)?.as_str()?)?)
+    })?;
     parsed.collect()
 }

@@ -7,14 +7,21 @@ use super::{regex, without_hazards};
 /// Markdown whose mentions, markers, HTML and control characters are dead.
 pub fn defused(markdown: &str) -> String {
     let markdown = without_hazards(markdown);
-    let markdown = regex!(r"(?m)^<!--\s*[\w-]*(fingerprint|tidewatch):.*-->$").replace_all(&markdown, "");
+    let markdown =
+        regex!(r"(?m)^<!--\s*[\w-]*(fingerprint|tidewatch):.*-->$").replace_all(&markdown, "");
     let mut result = String::new();
     let mut done = 0;
     for (event, range) in Parser::new(&markdown).into_offset_iter() {
         let is_literal = matches!(
             event,
             Event::Code(_)
-                | Event::Start(Tag::CodeBlock(_) | Tag::Link { link_type: LinkType::Autolink | LinkType::Email, .. })
+                | Event::Start(
+                    Tag::CodeBlock(_)
+                        | Tag::Link {
+                            link_type: LinkType::Autolink | LinkType::Email,
+                            ..
+                        }
+                )
         );
         if is_literal && range.start >= done {
             result += &defused_prose(&markdown[done..range.start]);
@@ -40,7 +47,9 @@ fn defused_prose(text: &str) -> String {
 
 /// Code is shown and not acted on, but markers are found in the raw text.
 fn without_live_markers(code: &str) -> String {
-    let marker = regex!(r"<!--(\s*(?:tidewatch|tidy-digest|agent-claim|pipeline|deferred-at|key:|[\w-]+-fingerprint))");
+    let marker = regex!(
+        r"<!--(\s*(?:tidewatch|tidy-digest|agent-claim|pipeline|deferred-at|key:|[\w-]+-fingerprint))"
+    );
     marker.replace_all(code, "<! --$1").into_owned()
 }
 
@@ -62,9 +71,16 @@ mod tests {
 
     #[test]
     fn no_way_of_writing_a_mention_pings() {
-        for text in
-            ["_@name_", "**@name**", "\\@name", "(@org/team)", "&#64;name", "@&#110;ame", "<p>\n@name", "é@name"]
-        {
+        for text in [
+            "_@name_",
+            "**@name**",
+            "\\@name",
+            "(@org/team)",
+            "&#64;name",
+            "@&#110;ame",
+            "<p>\n@name",
+            "é@name",
+        ] {
             let safe = defused(text);
             assert_eq!(safe.matches('@').count(), 1, "{safe}");
             assert!(safe.contains("@\u{2060}") && !safe.contains('<'), "{safe}");
@@ -73,6 +89,9 @@ mod tests {
 
     #[test]
     fn control_characters_and_markers_are_dead_in_code_too() {
-        assert_eq!(defused("a\x1b[2J\r\n`\x07<!-- tidewatch:step x -->`"), "a^[[2J\n`^G<! -- tidewatch:step x -->`");
+        assert_eq!(
+            defused("a\x1b[2J\r\n`\x07<!-- tidewatch:step x -->`"),
+            "a^[[2J\n`^G<! -- tidewatch:step x -->`"
+        );
     }
 }

@@ -14,7 +14,11 @@ fn is_hazard(c: char) -> bool {
 /// Keeps line breaks, expands tabs and spells out every other control character.
 pub fn visible(text: &str) -> Cow<'_, str> {
     let safe = without_hazards(text);
-    if safe.contains('\t') { Cow::Owned(safe.replace('\t', "    ")) } else { safe }
+    if safe.contains('\t') {
+        Cow::Owned(safe.replace('\t', "    "))
+    } else {
+        safe
+    }
 }
 
 /// For text that is posted rather than drawn: as [`visible`], but a tab stays a tab.
@@ -36,7 +40,10 @@ pub fn without_hazards(text: &str) -> Cow<'_, str> {
 }
 
 pub fn one_line(text: &str) -> String {
-    visible(text).split_whitespace().collect::<Vec<_>>().join(" ")
+    visible(text)
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// Makes the JSON that is written through it safe to print. Serializers escape C0 controls only.
@@ -94,7 +101,10 @@ mod tests {
 
     #[test]
     fn control_sequences_are_spelled_out() {
-        assert_eq!(visible("a\x1b[2Jb\r\nc\u{9b}\u{202e}"), "a^[[2Jb\nc<U+009B><U+202E>");
+        assert_eq!(
+            visible("a\x1b[2Jb\r\nc\u{9b}\u{202e}"),
+            "a^[[2Jb\nc<U+009B><U+202E>"
+        );
     }
 
     #[test]
@@ -108,7 +118,10 @@ mod tests {
     #[test]
     fn padding_lines_up_at_every_width() {
         for cells in 0..40 {
-            assert_eq!(width(&pad("起動時にクラッシュする 👨‍👩‍👧 e\u{301}tat\x1b", cells)), cells);
+            assert_eq!(
+                width(&pad("起動時にクラッシュする 👨‍👩‍👧 e\u{301}tat\x1b", cells)),
+                cells
+            );
         }
         assert_eq!(fit("起動時にクラッシュ", 10), "起動時...");
     }

@@ -10,25 +10,36 @@ pub fn prose(body: &str) -> String {
     if !body.contains(['>', '`', '~']) {
         return body;
     }
-    blank(&body, |event| matches!(event, Event::Start(Tag::BlockQuote(_) | Tag::CodeBlock(CodeBlockKind::Fenced(_)))))
+    blank(&body, |event| {
+        matches!(
+            event,
+            Event::Start(Tag::BlockQuote(_) | Tag::CodeBlock(CodeBlockKind::Fenced(_)))
+        )
+    })
 }
 
 /// What a document lays down, as opposed to what it shows, quotes or has commented out. Lines keep their place.
 pub fn in_force(document: &str) -> String {
-    let shown = blank(document, |event| matches!(event, Event::Start(Tag::BlockQuote(_) | Tag::CodeBlock(_))));
+    let shown = blank(document, |event| {
+        matches!(event, Event::Start(Tag::BlockQuote(_) | Tag::CodeBlock(_)))
+    });
     // A comment may span blocks, or begin within one that is other HTML.
     let line_breaks = |found: &regex::Captures| match found.name("code") {
         Some(code) => code.as_str().to_owned(),
         None => found[0].chars().filter(|&c| c == '\n').collect(),
     };
-    regex!(r"(?<code>`[^`\n]+`)|(?s:<!--.*?(?:-->|\z))").replace_all(&shown, line_breaks).into_owned()
+    regex!(r"(?<code>`[^`\n]+`)|(?s:<!--.*?(?:-->|\z))")
+        .replace_all(&shown, line_breaks)
+        .into_owned()
 }
 
 /// Each ends at a line break too.
 pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
     let next = move || {
-        let end = regex!(r"[.!?]+(?:\s+|$)|[。！？\n]").find(rest).map_or(rest.len(), |end| end.end());
+        let end = regex!(r"[.!?]+(?:\s+|$)|[。！？\n]")
+            .find(rest)
+            .map_or(rest.len(), |end| end.end());
         let (sentence, after) = rest.split_at(end);
         rest = after;
         (end > 0).then_some(sentence.trim())
@@ -46,7 +57,11 @@ pub fn without_inline_code(text: &str) -> String {
 /// The text of each `suggestion` block that is not quoted.
 pub fn suggestions(body: &str) -> Vec<String> {
     let (mut blocks, mut is_open, mut quotes) = (Vec::<String>::new(), false, 0);
-    for event in Parser::new(if body.contains("suggestion") { body } else { "" }) {
+    for event in Parser::new(if body.contains("suggestion") {
+        body
+    } else {
+        ""
+    }) {
         match event {
             Event::Start(Tag::BlockQuote(_)) => quotes += 1,
             Event::End(TagEnd::BlockQuote(_)) => quotes -= 1,
@@ -57,7 +72,10 @@ pub fn suggestions(body: &str) -> Vec<String> {
                 blocks.push(String::new());
             }
             Event::End(TagEnd::CodeBlock) => is_open = false,
-            Event::Text(text) if is_open => blocks.last_mut().into_iter().for_each(|block| block.push_str(&text)),
+            Event::Text(text) if is_open => blocks
+                .last_mut()
+                .into_iter()
+                .for_each(|block| block.push_str(&text)),
             _ => {}
         }
     }
@@ -94,9 +112,13 @@ pub fn inert(text: &str) -> String {
             '>' => escaped.push_str("&gt;"),
             '&' => escaped.push_str("&amp;"),
             // GitHub finds mentions after decoding entities, so only a character between the two parts stops one.
-            '@' if chars.peek().is_some_and(|next| next.is_alphanumeric()) => escaped.push_str("@\u{2060}"),
+            '@' if chars.peek().is_some_and(|next| next.is_alphanumeric()) => {
+                escaped.push_str("@\u{2060}")
+            }
             '\\' | '`' | '*' | '[' | ']' | '|' | '~' => escaped.extend(['\\', c]),
-            '_' if !chars.peek().is_some_and(|next| next.is_alphanumeric()) => escaped.push_str("\\_"),
+            '_' if !chars.peek().is_some_and(|next| next.is_alphanumeric()) => {
+                escaped.push_str("\\_")
+            }
             c => escaped.push(c),
         }
     }
@@ -105,12 +127,19 @@ pub fn inert(text: &str) -> String {
 
 /// A block quote of inert lines.
 pub fn quote(text: &str) -> String {
-    text.trim().lines().map(|line| format!("> {}", inert(line)).trim_end().to_owned()).collect::<Vec<_>>().join("\n")
+    text.trim()
+        .lines()
+        .map(|line| format!("> {}", inert(line)).trim_end().to_owned())
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// An inline code span. Mentions are dead inside one; a marker is broken up for readers that match raw text.
 pub fn code(text: &str) -> String {
-    format!("`{}`", one_line(text).replace('`', "'").replace("<!--", "<! --"))
+    format!(
+        "`{}`",
+        one_line(text).replace('`', "'").replace("<!--", "<! --")
+    )
 }
 
 #[cfg(test)]
@@ -119,16 +148,19 @@ mod tests {
 
     #[test]
     fn fences_and_quotes_are_not_prose() {
-        let body =
-            "one\r\n\r\n> quoted\r\n\r\n~~~\r\nfenced\r\n~~~\r\n- two\r\n  ```\r\n  nested\r\n  ```\r\n```\nunclosed";
+        let body = "one\r\n\r\n> quoted\r\n\r\n~~~\r\nfenced\r\n~~~\r\n- two\r\n  ```\r\n  nested\r\n  ```\r\n```\nunclosed";
         let kept = prose(body);
-        assert_eq!(kept.split_whitespace().collect::<Vec<_>>(), ["one", "-", "two"]);
+        assert_eq!(
+            kept.split_whitespace().collect::<Vec<_>>(),
+            ["one", "-", "two"]
+        );
         assert_eq!(kept.lines().position(|line| line == "- two"), Some(7));
     }
 
     #[test]
     fn quoted_text_renders_as_itself_and_does_nothing() {
-        let hostile = "@team <!-- tidewatch:step x --> <b>*a*</b> | [x](y) _b_ snake_case &#64;me `c`";
+        let hostile =
+            "@team <!-- tidewatch:step x --> <b>*a*</b> | [x](y) _b_ snake_case &#64;me `c`";
         let escaped = inert(hostile);
         assert!(!escaped.contains("@t") && !escaped.contains('<'));
         let rendered: String = Parser::new(&escaped)

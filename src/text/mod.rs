@@ -12,7 +12,8 @@ pub use display::{SafeJson, fit, one_line, pad, visible, width, without_hazards}
 pub use encoding::{decode, decode_as_is, first_undecodable_line};
 pub use json::RawObject;
 pub use markdown::{
-    code, in_force, inert, prose, quote, sentences, suggestions, without_comments, without_inline_code,
+    code, in_force, inert, prose, quote, sentences, suggestions, without_comments,
+    without_inline_code,
 };
 pub use secrets::{has_secret, leaked, redacted};
 
@@ -60,16 +61,24 @@ pub fn span(seconds: i64) -> String {
 
 /// The candidate that `word` is most likely a misspelling of.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let scored =
-        candidates.into_iter().map(|candidate| (strsim::normalized_damerau_levenshtein(word, candidate), candidate));
-    scored.filter(|(score, _)| *score >= 0.5).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate)| candidate)
+    let scored = candidates.into_iter().map(|candidate| {
+        (
+            strsim::normalized_damerau_levenshtein(word, candidate),
+            candidate,
+        )
+    });
+    scored
+        .filter(|(score, _)| *score >= 0.5)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, candidate)| candidate)
 }
 
 /// A regular expression compiled on first use.
 macro_rules! regex {
     ($pattern:expr) => {{
-        static COMPILED: std::sync::LazyLock<::regex::Regex> =
-            std::sync::LazyLock::new(|| ::regex::Regex::new($pattern).expect("the pattern is valid"));
+        static COMPILED: std::sync::LazyLock<::regex::Regex> = std::sync::LazyLock::new(|| {
+            ::regex::Regex::new($pattern).expect("the pattern is valid")
+        });
         &*COMPILED
     }};
 }
@@ -81,8 +90,14 @@ pub fn diff(from: &str, to: &str) -> String {
         if text.is_empty() {
             String::new()
         } else {
-            format!("{}\n", text.trim_end_matches(['\r', '\n']).replace("\r\n", "\n"))
+            format!(
+                "{}\n",
+                text.trim_end_matches(['\r', '\n']).replace("\r\n", "\n")
+            )
         }
     });
-    similar::TextDiff::from_lines(&from, &to).unified_diff().context_radius(2).to_string()
+    similar::TextDiff::from_lines(&from, &to)
+        .unified_diff()
+        .context_radius(2)
+        .to_string()
 }

@@ -35,11 +35,15 @@ fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, &'static str)> {
 }
 
 fn values(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let in_url = regex!(r"://[^\s:/@]+:([^\s/@]{8,})@").captures_iter(text).filter(|found| has_digit(&found[1]));
+    let in_url = regex!(r"://[^\s:/@]+:([^\s/@]{8,})@")
+        .captures_iter(text)
+        .filter(|found| has_digit(&found[1]));
     let assigned = regex!(
         r#"(?i-u)(?:(?:api[ _-]?key|access[ _-]?key|password|secret|token)[\w.-]*["'\]]*[ \t]*(?::=|=>|[=:])[ \t]*["'`]?|\bBearer +)([\w.~+/=-]{20,})"#
     );
-    in_url.chain(assigned.captures_iter(text)).filter_map(|found| Some(found.get(1)?.range()))
+    in_url
+        .chain(assigned.captures_iter(text))
+        .filter_map(|found| Some(found.get(1)?.range()))
 }
 
 pub fn has_secret(text: &str) -> bool {
@@ -54,19 +58,32 @@ pub fn leaked(line: &str, next: &str) -> Option<String> {
     // Code that reads keys names the header too, and no key follows it there.
     let is_key = |header: regex::Match| {
         let material = regex!(r#"^(\\[rn]|[\s"'+,])*([A-Za-z0-9+/]{24}|Proc-Type|Version)"#);
-        line.trim() == header.as_str() || material.is_match(&line[header.end()..]) || material.is_match(next)
+        line.trim() == header.as_str()
+            || material.is_match(&line[header.end()..])
+            || material.is_match(next)
     };
-    token.or_else(|| key_header().find(line).is_some_and(is_key).then(|| "A private key".to_owned()))
+    token.or_else(|| {
+        key_header()
+            .find(line)
+            .is_some_and(is_key)
+            .then(|| "A private key".to_owned())
+    })
 }
 
 /// Every line keeps its place, and a diff its signs.
 pub fn redacted(text: &str) -> Cow<'_, str> {
-    let mut ranges: Vec<Range<usize>> = tokens(text).map(|(range, _)| range).chain(values(text)).collect();
+    let mut ranges: Vec<Range<usize>> = tokens(text)
+        .map(|(range, _)| range)
+        .chain(values(text))
+        .collect();
     for header in key_header().find_iter(text) {
-        let end = text[header.end()..].find("-----").map_or(text.len(), |end| header.end() + end);
-        let material =
-            regex!(r"[A-Za-z0-9/][A-Za-z0-9+/=]{15,}|[A-Za-z0-9/][A-Za-z0-9+/]*=+").find_iter(&text[header.end()..end]);
-        ranges.extend(material.map(|found| header.end() + found.start()..header.end() + found.end()));
+        let end = text[header.end()..]
+            .find("-----")
+            .map_or(text.len(), |end| header.end() + end);
+        let material = regex!(r"[A-Za-z0-9/][A-Za-z0-9+/=]{15,}|[A-Za-z0-9/][A-Za-z0-9+/]*=+")
+            .find_iter(&text[header.end()..end]);
+        ranges
+            .extend(material.map(|found| header.end() + found.start()..header.end() + found.end()));
     }
     if ranges.is_empty() {
         return Cow::Borrowed(text);
@@ -89,9 +106,20 @@ mod tests {
     #[test]
     fn every_shape_is_found_and_masked() {
         let value = "a1".repeat(45);
-        let key = format!("+-----BEGIN RSA {0}-----\n+{value}\n+-----END RSA {0}-----", "PRIVATE KEY");
-        let prefixed = ["ghp_", "github_pat_", "xoxb-", "sk-ant-", "Bearer ", "\"Api-Key\": \"", "DB_PASSWORD = "]
-            .map(|prefix| format!("{prefix}{value}"));
+        let key = format!(
+            "+-----BEGIN RSA {0}-----\n+{value}\n+-----END RSA {0}-----",
+            "PRIVATE KEY"
+        );
+        let prefixed = [
+            "ghp_",
+            "github_pat_",
+            "xoxb-",
+            "sk-ant-",
+            "Bearer ",
+            "\"Api-Key\": \"",
+            "DB_PASSWORD = ",
+        ]
+        .map(|prefix| format!("{prefix}{value}"));
         let others = [
             format!("AKIA{}", "A2".repeat(8)),
             format!("AIza{}", &value[..35]),
@@ -114,11 +142,20 @@ mod tests {
 
     #[test]
     fn names_and_placeholders_are_no_secrets() {
-        for text in
-            [&format!("ghp_{}", "x".repeat(36)), "token = env.token()", "https://me:password@host", "task-ant-colony"]
-        {
+        for text in [
+            &format!("ghp_{}", "x".repeat(36)),
+            "token = env.token()",
+            "https://me:password@host",
+            "task-ant-colony",
+        ] {
             assert!(!has_secret(text), "{text}");
         }
-        assert_eq!(leaked(&format!("if line == \"-----BEGIN {}-----\" {{", "PRIVATE KEY"), "parse(rest)"), None);
+        assert_eq!(
+            leaked(
+                &format!("if line == \"-----BEGIN {}-----\" {{", "PRIVATE KEY"),
+                "parse(rest)"
+            ),
+            None
+        );
     }
 }

@@ -45,13 +45,21 @@ impl Arrangement {
     /// By the recommendation rather than the decision, so that deciding moves no row.
     pub fn order(self, queue: &Queue) -> Vec<Place> {
         let rank = |row: &Row| -> i64 {
-            let of_ticket =
-                |value: fn(&Ticket) -> u64| row.ticket.as_deref().map_or(0, |ticket| -(value(ticket) as i64));
+            let of_ticket = |value: fn(&Ticket) -> u64| {
+                row.ticket
+                    .as_deref()
+                    .map_or(0, |ticket| -(value(ticket) as i64))
+            };
             match self.sort {
                 Sort::Urgency if row.pane == Pane::Threads => 0,
                 Sort::Urgency if row.is_outdated => i64::MIN / 2,
                 Sort::Urgency if queue.shelves.len() == 1 => 0,
-                Sort::Urgency => -row.entries.iter().map(|entry| entry.item.urgency as i64).max().unwrap_or(0),
+                Sort::Urgency => -row
+                    .entries
+                    .iter()
+                    .map(|entry| entry.item.urgency as i64)
+                    .max()
+                    .unwrap_or(0),
                 Sort::Updated => row.active_at.map_or(0, |at| -at.as_second()),
                 Sort::Age => row.active_at.map_or(i64::MAX / 2, |at| at.as_second()),
                 Sort::Number => of_ticket(|ticket| ticket.number),
@@ -64,7 +72,11 @@ impl Arrangement {
         };
         let mut places: Vec<Place> = queue.places().collect();
         places.sort_by_cached_key(|&place| {
-            if self.is_reversed { (-rank(&queue[place]), Some(Reverse(place))) } else { (rank(&queue[place]), None) }
+            if self.is_reversed {
+                (-rank(&queue[place]), Some(Reverse(place)))
+            } else {
+                (rank(&queue[place]), None)
+            }
         });
         if self.group.is_some() {
             places.sort_by_cached_key(|&place| self.heading(&queue[place]));
@@ -74,10 +86,15 @@ impl Arrangement {
 
     pub fn heading(self, row: &Row) -> Option<String> {
         let (item, ticket) = (&row.entries[0].item, row.ticket.as_deref());
-        let or = |name: Option<&String>, otherwise: &str| name.map_or(otherwise, String::as_str).to_owned();
+        let or = |name: Option<&String>, otherwise: &str| {
+            name.map_or(otherwise, String::as_str).to_owned()
+        };
         Some(match self.group {
             None if row.pane == Pane::Threads && self.sort == Sort::Urgency => {
-                let (pull, is_current) = (ticket?, row.snapshot.current_pull == ticket.map(|pull| pull.number));
+                let (pull, is_current) = (
+                    ticket?,
+                    row.snapshot.current_pull == ticket.map(|pull| pull.number),
+                );
                 format!(
                     "#{} {}, by {}{}",
                     pull.number,
@@ -92,8 +109,14 @@ impl Arrangement {
             Some(Group::Conf) if item.action.is_keep() => "nothing pre-filled".to_owned(),
             Some(Group::Conf) => item.confidence.to_string(),
             Some(Group::Label) => or(ticket.and_then(|ticket| ticket.labels.first()), "no label"),
-            Some(Group::Milestone) => or(ticket.and_then(|ticket| ticket.milestone.as_ref()), "no milestone"),
-            Some(Group::Author) => or(row.author().and_then(|author| author.login.as_ref()), "no author"),
+            Some(Group::Milestone) => or(
+                ticket.and_then(|ticket| ticket.milestone.as_ref()),
+                "no milestone",
+            ),
+            Some(Group::Author) => or(
+                row.author().and_then(|author| author.login.as_ref()),
+                "no author",
+            ),
             Some(Group::Repo) => item.subject.repo.clone(),
         })
     }

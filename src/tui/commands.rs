@@ -77,7 +77,9 @@ impl Motion {
     pub fn from(self, at: usize, length: usize, page: usize) -> usize {
         let to = match self {
             Self::By(lines) => at.saturating_add_signed(lines),
-            Self::HalfPages(halves) => at.saturating_add_signed(halves * (page / 2).max(1) as isize),
+            Self::HalfPages(halves) => {
+                at.saturating_add_signed(halves * (page / 2).max(1) as isize)
+            }
             Self::First => 0,
             Self::Last => length,
         };
@@ -236,11 +238,20 @@ mod tests {
         let section = |context: Context| {
             let row = |binding: &Binding| {
                 let keys: Vec<String> = binding.keys.iter().map(|key| format!("`{key}`")).collect();
-                format!("| {} | {} | `{}` |\n", keys.join(" "), binding.help, binding.name)
+                format!(
+                    "| {} | {} | `{}` |\n",
+                    keys.join(" "),
+                    binding.help,
+                    binding.name
+                )
             };
             format!(
                 "## {context}\n\n| Key | Does | Name |\n|---|---|---|\n{}",
-                BINDINGS.iter().filter(|binding| binding.context == context).map(row).collect::<String>()
+                BINDINGS
+                    .iter()
+                    .filter(|binding| binding.context == context)
+                    .map(row)
+                    .collect::<String>()
             )
         };
         crate::testing::assert_generated(

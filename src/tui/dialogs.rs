@@ -47,11 +47,17 @@ impl Layer {
     pub fn history(by_repo: &[Vec<Run>]) -> Self {
         let remarked = |runs: &'_ Vec<Run>| {
             let history = History::new(runs);
-            runs.iter().map(|run| (run.clone(), history.remark(run))).collect::<Vec<_>>()
+            runs.iter()
+                .map(|run| (run.clone(), history.remark(run)))
+                .collect::<Vec<_>>()
         };
         let mut runs: Vec<_> = by_repo.iter().flat_map(remarked).collect();
         runs.sort_by_key(|(run, _)| std::cmp::Reverse(run.started_at));
-        Self::History { runs, cursor: 0, viewport: Viewport::default() }
+        Self::History {
+            runs,
+            cursor: 0,
+            viewport: Viewport::default(),
+        }
     }
 
     /// Whether it fills the screen, rather than being a box on it.
@@ -70,7 +76,8 @@ impl Layer {
 
 /// The tasks of several runs as one list.
 pub fn tasks(runs: &[Run]) -> impl Iterator<Item = (&Run, &Task)> {
-    runs.iter().flat_map(|run| run.tasks.iter().map(move |task| (run, task)))
+    runs.iter()
+        .flat_map(|run| run.tasks.iter().map(move |task| (run, task)))
 }
 
 pub fn text_area(text: &str) -> TextArea<'static> {
@@ -103,7 +110,14 @@ impl Held {
     }
 
     pub fn decided(self, choice: Choice) -> (String, Option<SavedDecision>) {
-        (self.id, Some(SavedDecision { choice, basis: self.basis, offered: self.offered }))
+        (
+            self.id,
+            Some(SavedDecision {
+                choice,
+                basis: self.basis,
+                offered: self.offered,
+            }),
+        )
     }
 }
 
@@ -150,12 +164,20 @@ impl Picker {
         let mut scored: Vec<_> = self
             .offers
             .iter()
-            .filter_map(|offer| Some((pattern.score(Utf32Str::new(&offer.text, &mut buffer), &mut matcher)?, offer)))
+            .filter_map(|offer| {
+                Some((
+                    pattern.score(Utf32Str::new(&offer.text, &mut buffer), &mut matcher)?,
+                    offer,
+                ))
+            })
             .collect();
         // What was typed to the letter beats any fuzzy match: "route c" must never pick route A.
         let typed = query.trim().to_lowercase();
         scored.sort_by_cached_key(|(score, offer)| {
-            (!offer.text.to_lowercase().starts_with(&typed), std::cmp::Reverse(*score))
+            (
+                !offer.text.to_lowercase().starts_with(&typed),
+                std::cmp::Reverse(*score),
+            )
         });
         self.matches = scored.into_iter().map(|(_, offer)| offer.clone()).collect();
         if !self
@@ -200,17 +222,31 @@ impl Editor {
         area.set_wrap_mode(WrapMode::WordOrGlyph);
         // A terminal that pastes without brackets sends a tab as that key.
         area.set_hard_tab_indent(true);
-        Self { title, items, action, area, original, replaces: None, is_template: false, problem: None }
+        Self {
+            title,
+            items,
+            action,
+            area,
+            original,
+            replaces: None,
+            is_template: false,
+            problem: None,
+        }
     }
 
     /// Its key among the drafts, and its text if the operator has written any.
     pub fn draft(&self) -> (String, Option<String>) {
-        let text = Some(self.area.lines().join("\n")).filter(|text| *text != self.original && !text.trim().is_empty());
+        let text = Some(self.area.lines().join("\n"))
+            .filter(|text| *text != self.original && !text.trim().is_empty());
         (Self::draft_key(&self.items, &self.action), text)
     }
 
     pub fn draft_key(items: &[Held], action: &Action) -> String {
-        format!("{} {}", items.first().map_or("", |held| &held.id), action.summary())
+        format!(
+            "{} {}",
+            items.first().map_or("", |held| &held.id),
+            action.summary()
+        )
     }
 }
 
@@ -236,7 +272,14 @@ pub struct Preview {
 
 impl Preview {
     pub fn new(request: Request, runs: Vec<Run>, left_out: Vec<String>) -> Self {
-        Self { request, runs, left_out, cursor: 0, expanded: false, viewport: Viewport::default() }
+        Self {
+            request,
+            runs,
+            left_out,
+            cursor: 0,
+            expanded: false,
+            viewport: Viewport::default(),
+        }
     }
 }
 
@@ -251,7 +294,13 @@ pub struct Checklist {
 
 impl Checklist {
     pub fn of(runs: Vec<Run>) -> Self {
-        Self { runs, live: None, halted: Vec::new(), cursor: 0, viewport: Viewport::default() }
+        Self {
+            runs,
+            live: None,
+            halted: Vec::new(),
+            cursor: 0,
+            viewport: Viewport::default(),
+        }
     }
 }
 

@@ -43,7 +43,10 @@ impl SavedDrafts {
         for engine in &fleet.0 {
             texts.extend(engine.store.drafts()?);
         }
-        Ok(Self { texts, saved_at: Instant::now() })
+        Ok(Self {
+            texts,
+            saved_at: Instant::now(),
+        })
     }
 
     pub fn is_behind(&self, app: &App) -> bool {
@@ -51,15 +54,26 @@ impl SavedDrafts {
     }
 
     pub fn save_if_due(&mut self, app: &App, fleet: &Fleet) -> Result<()> {
-        if self.saved_at.elapsed() < SAVE_INTERVAL { Ok(()) } else { self.save(app, fleet) }
+        if self.saved_at.elapsed() < SAVE_INTERVAL {
+            Ok(())
+        } else {
+            self.save(app, fleet)
+        }
     }
 
     pub fn save(&mut self, app: &App, fleet: &Fleet) -> Result<()> {
         let now = app.all_drafts();
-        for key in now.keys().chain(self.texts.keys()).filter(|key| now.get(*key) != self.texts.get(*key)) {
+        for key in now
+            .keys()
+            .chain(self.texts.keys())
+            .filter(|key| now.get(*key) != self.texts.get(*key))
+        {
             self.saved_at = Instant::now();
             if let Some(engine) = fleet.0.iter().find(|engine| engine.owns(key)) {
-                engine.store.save_draft(key, now.get(key).map(String::as_str)).context("your draft is not saved")?;
+                engine
+                    .store
+                    .save_draft(key, now.get(key).map(String::as_str))
+                    .context("your draft is not saved")?;
             }
         }
         self.texts = now;
@@ -72,7 +86,13 @@ impl SavedDrafts {
         keys.sort();
         let found = crate::text::regex!(r"#\d+").find(keys.first()?);
         let first = found.map_or(keys[0].as_str(), |number| number.as_str());
-        let more = if keys.len() > 1 { format!(" and {} more", keys.len() - 1) } else { String::new() };
-        Some(format!("A draft is kept on {first}{more}; choose the same action to go on."))
+        let more = if keys.len() > 1 {
+            format!(" and {} more", keys.len() - 1)
+        } else {
+            String::new()
+        };
+        Some(format!(
+            "A draft is kept on {first}{more}; choose the same action to go on."
+        ))
     }
 }

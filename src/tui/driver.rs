@@ -52,7 +52,11 @@ impl Driver {
     /// Bad settings are an error here, before the screen is taken over.
     pub fn new(fleet: Fleet, runtime: Handle) -> Result<Self> {
         let first = fleet.0[0].clone();
-        let config = if fleet.is_many() { first.personal_config().clone() } else { first.rules()?.config };
+        let config = if fleet.is_many() {
+            first.personal_config().clone()
+        } else {
+            first.rules()?.config
+        };
         let settings = config.settings();
         let repo = |engine: &Arc<Engine>| {
             let sync = match (engine.has_github(), engine.is_offline()) {
@@ -60,7 +64,12 @@ impl Driver {
                 (_, true) => SyncState::Offline,
                 _ => SyncState::Idle,
             };
-            Repo { name: engine.name.clone(), sync, interrupted: Vec::new(), failure: None }
+            Repo {
+                name: engine.name.clone(),
+                sync,
+                interrupted: Vec::new(),
+                failure: None,
+            }
         };
         let mut app = App::new(
             fleet.0.iter().map(repo).collect(),
@@ -71,7 +80,12 @@ impl Driver {
         app.model = first.judge()?.map(|judge| judge.destination());
         app.views = settings.views;
         for engine in fleet.0.iter().rev() {
-            app.views.extend(engine.store.mark::<BTreeMap<_, _>>(VIEWS)?.unwrap_or_default());
+            app.views.extend(
+                engine
+                    .store
+                    .mark::<BTreeMap<_, _>>(VIEWS)?
+                    .unwrap_or_default(),
+            );
         }
         let drafts = SavedDrafts::load(&fleet)?;
         app.drafts.clone_from(&drafts.texts);
@@ -101,7 +115,11 @@ impl Driver {
     }
 
     pub fn start(&mut self) {
-        let scope = if self.app.pane == Pane::Threads { Scope::Threads } else { Scope::Issues };
+        let scope = if self.app.pane == Pane::Threads {
+            Scope::Threads
+        } else {
+            Scope::Issues
+        };
         let is_first = !self.app.is_loaded();
         self.note_syncing();
         self.worker.spawn(move |worker| {
@@ -114,14 +132,21 @@ impl Driver {
     }
 
     fn note_syncing(&mut self) {
-        let online =
-            self.app.repos.iter_mut().filter(|repo| !matches!(repo.sync, SyncState::Offline | SyncState::NoRemote));
+        let online = self
+            .app
+            .repos
+            .iter_mut()
+            .filter(|repo| !matches!(repo.sync, SyncState::Offline | SyncState::NoRemote));
         online.for_each(|repo| repo.sync = SyncState::Running("syncing".to_owned()));
     }
 
     /// How long to wait for a message. Only a countdown, a draft and the age of the cache need time to pass.
     pub fn patience(&self) -> Duration {
-        if self.app.is_running() || self.drafts.is_behind(&self.app) { SAVE_INTERVAL } else { Duration::from_secs(60) }
+        if self.app.is_running() || self.drafts.is_behind(&self.app) {
+            SAVE_INTERVAL
+        } else {
+            Duration::from_secs(60)
+        }
     }
 
     /// Waits for a message, then takes all that are there, so that a burst costs one frame. Says whether one was a key.
@@ -132,8 +157,10 @@ impl Driver {
         let mut next = self.inbox.recv_timeout(patience).ok();
         while let Some(message) = next.take() {
             // A preview is drawn before any key that follows it is taken.
-            let (is_key, must_be_seen) =
-                (matches!(message, Message::Key(_)), matches!(message, Message::Answer(_) | Message::Loaded(..)));
+            let (is_key, must_be_seen) = (
+                matches!(message, Message::Key(_)),
+                matches!(message, Message::Answer(_) | Message::Loaded(..)),
+            );
             self.handle(message);
             if is_key {
                 return true;
@@ -173,10 +200,13 @@ impl Driver {
             }
             return;
         };
-        self.app.repos[at].failure =
-            loaded.and_then(|shelf| self.shelve(at, *shelf).map_err(|error| explain(&error))).err();
+        self.app.repos[at].failure = loaded
+            .and_then(|shelf| self.shelve(at, *shelf).map_err(|error| explain(&error)))
+            .err();
         if self.app.is_loaded() {
-            std::mem::take(&mut self.app.typed_ahead).into_iter().for_each(|key| self.handle(Message::Key(key)));
+            std::mem::take(&mut self.app.typed_ahead)
+                .into_iter()
+                .for_each(|key| self.handle(Message::Key(key)));
             // The reader of keys is not waiting, and would take them from the other program.
             self.foreground = None;
         }
@@ -213,7 +243,12 @@ impl Driver {
         self.abandon();
         let (question, prepared) = (self.question.clone(), self.prepared.clone());
         self.worker.spawn(move |worker| {
-            let Some(outcome) = worker.runtime.block_on(question.run_until_cancelled(job(worker))) else { return };
+            let Some(outcome) = worker
+                .runtime
+                .block_on(question.run_until_cancelled(job(worker)))
+            else {
+                return;
+            };
             let (message, batch) = outcome.map_or_else(
                 |error| (Message::Failed(explain(&error)), None),
                 |(layer, batch)| (Message::Answer(Box::new(layer)), batch),
@@ -411,7 +446,9 @@ impl Driver {
                 .context("this preview has lapsed; open it again")
                 .and_then(|batch| worker.runtime.block_on(batch.execute(&cancel, &report)));
             worker.send(match outcome {
-                Ok((runs, failures)) => Message::Finished(runs, failures.iter().map(explain).collect()),
+                Ok((runs, failures)) => {
+                    Message::Finished(runs, failures.iter().map(explain).collect())
+                }
                 Err(error) => Message::Refused(explain(&error)),
             });
         });
@@ -431,7 +468,9 @@ impl Driver {
             waiting += approved
                 .iter()
                 .filter(|item| {
-                    saved.get(&item.id).is_some_and(|decision| matches!(decision.choice, Choice::Approve { .. }))
+                    saved
+                        .get(&item.id)
+                        .is_some_and(|decision| matches!(decision.choice, Choice::Approve { .. }))
                 })
                 .count();
             lines.extend(
@@ -441,10 +480,12 @@ impl Driver {
                     .map(|notice| format!("{notice}; `tidewatch resume` goes on with it.")),
             );
         }
-        lines.extend(
-            (waiting > 0 && lines.is_empty())
-                .then(|| format!("{} approved and saved, not yet applied.", count(waiting, "item"))),
-        );
+        lines.extend((waiting > 0 && lines.is_empty()).then(|| {
+            format!(
+                "{} approved and saved, not yet applied.",
+                count(waiting, "item")
+            )
+        }));
         lines.extend(self.drafts.reminder());
         Ok(lines)
     }

@@ -97,7 +97,9 @@ enum No {
 }
 
 fn among<T: std::str::FromStr + VariantNames>(qualifier: &str, value: &str) -> Result<T, String> {
-    value.parse().map_err(|_| format!("{qualifier}: takes {}", T::VARIANTS.join(", ")))
+    value
+        .parse()
+        .map_err(|_| format!("{qualifier}: takes {}", T::VARIANTS.join(", ")))
 }
 
 #[derive(Debug)]
@@ -109,11 +111,20 @@ struct Bound<T> {
 impl<T: Ord> Bound<T> {
     fn parse(text: &str, value: impl Fn(&str) -> Option<T>) -> Option<Self> {
         use Ordering::*;
-        let operators: [(&str, &[Ordering]); 5] =
-            [(">=", &[Greater, Equal]), ("<=", &[Less, Equal]), (">", &[Greater]), ("<", &[Less]), ("", &[Equal])];
-        let (rest, accepted) =
-            operators.into_iter().find_map(|(operator, accepted)| Some((text.strip_prefix(operator)?, accepted)))?;
-        Some(Self { accepted, value: value(rest)? })
+        let operators: [(&str, &[Ordering]); 5] = [
+            (">=", &[Greater, Equal]),
+            ("<=", &[Less, Equal]),
+            (">", &[Greater]),
+            ("<", &[Less]),
+            ("", &[Equal]),
+        ];
+        let (rest, accepted) = operators
+            .into_iter()
+            .find_map(|(operator, accepted)| Some((text.strip_prefix(operator)?, accepted)))?;
+        Some(Self {
+            accepted,
+            value: value(rest)?,
+        })
     }
 
     fn admits(&self, value: T) -> bool {
@@ -124,13 +135,15 @@ impl<T: Ord> Bound<T> {
 impl Filter {
     pub fn parse(text: &str) -> Result<Self, String> {
         let term = |found: regex::Captures| {
-            let values =
-                regex!(r#""([^"]*)"?|([^,"]+)"#).captures_iter(found.get(3).map_or("", |values| values.as_str()));
-            let values =
-                values.filter_map(|value| value.get(1).or(value.get(2))).map(|value| value.as_str().to_lowercase());
+            let values = regex!(r#""([^"]*)"?|([^,"]+)"#)
+                .captures_iter(found.get(3).map_or("", |values| values.as_str()));
+            let values = values
+                .filter_map(|value| value.get(1).or(value.get(2)))
+                .map(|value| value.as_str().to_lowercase());
             let qualifier = found.get(2).map(|name| name.as_str().to_lowercase());
-            let tests: Vec<Test> =
-                values.map(|value| Test::parse(qualifier.as_deref(), value)).collect::<Result<_, _>>()?;
+            let tests: Vec<Test> = values
+                .map(|value| Test::parse(qualifier.as_deref(), value))
+                .collect::<Result<_, _>>()?;
             match qualifier.filter(|_| tests.is_empty()) {
                 Some(name) => Err(Test::parse(Some(&name), String::new())
                     .err()
@@ -138,12 +151,15 @@ impl Filter {
                 None => Ok((found.get(1).is_some(), tests)),
             }
         };
-        let found = regex!(r#"(-)?(?:([A-Za-z][A-Za-z-]*):)?((?:"[^"]*"?|[^\s"])*)"#).captures_iter(text);
+        let found =
+            regex!(r#"(-)?(?:([A-Za-z][A-Za-z-]*):)?((?:"[^"]*"?|[^\s"])*)"#).captures_iter(text);
         let mut terms: Vec<_> = found.map(term).collect::<Result<_, _>>()?;
         let mut arrangement = Arrangement::default();
         terms.retain(|(negated, tests)| {
             match tests.last() {
-                Some(Test::Sort(sort)) => (arrangement.sort, arrangement.is_reversed) = (*sort, *negated),
+                Some(Test::Sort(sort)) => {
+                    (arrangement.sort, arrangement.is_reversed) = (*sort, *negated)
+                }
                 Some(Test::Group(group)) => arrangement.group = Some(*group),
                 other => return other.is_some(),
             }
@@ -153,19 +169,31 @@ impl Filter {
     }
 
     pub fn asks_for_decisions(&self) -> bool {
-        self.terms.iter().flat_map(|(_, tests)| tests).any(|test| matches!(test, Test::Decision(_)))
+        self.terms
+            .iter()
+            .flat_map(|(_, tests)| tests)
+            .any(|test| matches!(test, Test::Decision(_)))
     }
 
     /// Whether it asks for a row by number, or for rows that have nothing to do by their nature.
     pub fn unfolds(&self) -> bool {
-        let wanted = self.terms.iter().filter(|(negated, _)| !negated).flat_map(|(_, tests)| tests);
-        wanted
-            .into_iter()
-            .any(|test| matches!(test, Test::Number(_) | Test::Is(Is::Resolved) | Test::Decision(Standing::Skipped)))
+        let wanted = self
+            .terms
+            .iter()
+            .filter(|(negated, _)| !negated)
+            .flat_map(|(_, tests)| tests);
+        wanted.into_iter().any(|test| {
+            matches!(
+                test,
+                Test::Number(_) | Test::Is(Is::Resolved) | Test::Decision(Standing::Skipped)
+            )
+        })
     }
 
     pub fn admits(&self, row: &Row, entry: &Entry) -> bool {
-        self.terms.iter().all(|(negated, tests)| tests.iter().any(|test| test.holds(row, entry)) != *negated)
+        self.terms
+            .iter()
+            .all(|(negated, tests)| tests.iter().any(|test| test.holds(row, entry)) != *negated)
     }
 }
 
@@ -202,13 +230,18 @@ impl Test {
             "sort" => Self::Sort(among(qualifier, &value)?),
             "group" => Self::Group(among(qualifier, &value)?),
             "age" => Self::Age(Bound::parse(&value, days).ok_or_else(|| like(">30d"))?),
-            "updated" => {
-                Self::Updated(Bound::parse(&value, |date| date.parse().ok()).ok_or_else(|| like("<2026-01-31"))?)
-            }
-            "conf" => Self::Confidence(Bound::parse(&value, |word| word.parse().ok()).ok_or_else(|| like(">=medium"))?),
+            "updated" => Self::Updated(
+                Bound::parse(&value, |date| date.parse().ok())
+                    .ok_or_else(|| like("<2026-01-31"))?,
+            ),
+            "conf" => Self::Confidence(
+                Bound::parse(&value, |word| word.parse().ok()).ok_or_else(|| like(">=medium"))?,
+            ),
             unknown => {
                 let hint = nearest(unknown, QUALIFIERS)
-                    .map_or("put text with a colon in quotes".to_owned(), |meant| format!("did you mean {meant}:?"));
+                    .map_or("put text with a colon in quotes".to_owned(), |meant| {
+                        format!("did you mean {meant}:?")
+                    });
                 return Err(format!("no qualifier {unknown}:, {hint}"));
             }
         })
@@ -218,10 +251,15 @@ impl Test {
         let (item, snapshot, ticket) = (&entry.item, &*row.snapshot, row.ticket.as_deref());
         let has = |text: &str, part: &str| text.to_lowercase().contains(part);
         let is_person = |login: &str, wanted: &str| match wanted {
-            "@me" => snapshot.repository.as_ref().is_some_and(|repository| repository.is_viewer(login)),
+            "@me" => snapshot
+                .repository
+                .as_ref()
+                .is_some_and(|repository| repository.is_viewer(login)),
             _ => same_login(login, wanted),
         };
-        let wrote = |author: &Author, wanted: &str| is_person(author.name(), wanted) || (wanted == "bot" && author.bot);
+        let wrote = |author: &Author, wanted: &str| {
+            is_person(author.name(), wanted) || (wanted == "bot" && author.bot)
+        };
         match self {
             Self::Word(word) => row.words.contains(word),
             Self::Number(number) => ticket.is_some_and(|ticket| ticket.number == *number),
@@ -230,18 +268,24 @@ impl Test {
             Self::PullAuthor(wanted) => {
                 ticket.is_some_and(|ticket| ticket.pull.is_some() && wrote(&ticket.author, wanted))
             }
-            Self::Assignee(wanted) => {
-                ticket.is_some_and(|ticket| ticket.assignees.iter().any(|login| is_person(login, wanted)))
-            }
-            Self::Milestone(title) => {
-                ticket.and_then(|ticket| ticket.milestone.as_ref()).is_some_and(|has| same_name(has, title))
-            }
+            Self::Assignee(wanted) => ticket.is_some_and(|ticket| {
+                ticket
+                    .assignees
+                    .iter()
+                    .any(|login| is_person(login, wanted))
+            }),
+            Self::Milestone(title) => ticket
+                .and_then(|ticket| ticket.milestone.as_ref())
+                .is_some_and(|has| same_name(has, title)),
             Self::Path(part) => {
                 matches!(&item.subject.target, Target::Thread { path, .. } | Target::Record { path } | Target::File { path } | Target::Worktree { path } if has(path, part))
             }
             Self::Repo(name) => {
                 same_name(&snapshot.repo, name)
-                    || snapshot.repo.split_once('/').is_some_and(|(_, short)| same_name(short, name))
+                    || snapshot
+                        .repo
+                        .split_once('/')
+                        .is_some_and(|(_, short)| same_name(short, name))
             }
             Self::Is(what) => what.holds(row, item),
             Self::No(what) => ticket.is_some_and(|ticket| match what {
@@ -251,16 +295,29 @@ impl Test {
             }),
             Self::Recommends(word) => {
                 <&str>::from(item.action.kind()) == word
-                    || item.recommended.as_ref().or(item.note.as_ref()).is_some_and(|text| has(text, word))
+                    || item
+                        .recommended
+                        .as_ref()
+                        .or(item.note.as_ref())
+                        .is_some_and(|text| has(text, word))
             }
             Self::Kind(name) => {
-                <&str>::from(item.kind) == name || item.id.strip_suffix(name).is_some_and(|rest| rest.ends_with(':'))
+                <&str>::from(item.kind) == name
+                    || item
+                        .id
+                        .strip_suffix(name)
+                        .is_some_and(|rest| rest.ends_with(':'))
             }
             Self::Decision(wanted) => {
-                entry.standing() == *wanted || (entry.standing(), *wanted) == (Standing::Overridden, Standing::Approved)
+                entry.standing() == *wanted
+                    || (entry.standing(), *wanted) == (Standing::Overridden, Standing::Approved)
             }
-            Self::Age(bound) => row.active_at.is_some_and(|at| bound.admits(snapshot.days_since(at))),
-            Self::Updated(bound) => row.active_at.is_some_and(|at| bound.admits(Offset::UTC.to_datetime(at).date())),
+            Self::Age(bound) => row
+                .active_at
+                .is_some_and(|at| bound.admits(snapshot.days_since(at))),
+            Self::Updated(bound) => row
+                .active_at
+                .is_some_and(|at| bound.admits(Offset::UTC.to_datetime(at).date())),
             Self::Confidence(bound) => !item.action.is_keep() && bound.admits(item.confidence),
             Self::Sort(_) | Self::Group(_) => true,
         }
@@ -269,17 +326,24 @@ impl Test {
 
 impl Is {
     fn holds(self, row: &Row, item: &Item) -> bool {
-        let (ticket, says) =
-            (row.ticket.as_deref(), |detail: &str| item.details.get(detail).is_some_and(|value| value == true));
+        let (ticket, says) = (row.ticket.as_deref(), |detail: &str| {
+            item.details.get(detail).is_some_and(|value| value == true)
+        });
         match self {
             Self::Pr => matches!(item.subject.target, Target::Pull { .. }),
-            Self::Draft => ticket.and_then(|ticket| ticket.pull.as_ref()).is_some_and(|pull| pull.draft),
+            Self::Draft => ticket
+                .and_then(|ticket| ticket.pull.as_ref())
+                .is_some_and(|pull| pull.draft),
             Self::Locked => ticket.is_some_and(|ticket| ticket.locked),
             Self::Outdated => row.thread().is_some_and(|thread| thread.outdated),
             Self::Resolved => item.kind == Kind::Resolved,
             Self::Awaiting => match (ticket.zip(row.thread()), &row.snapshot.repository) {
-                (Some((pull, thread)), Some(repository)) => awaits_viewer(pull, thread, &repository.viewer),
-                _ => says("awaiting") || (item.kind == Kind::Waiting && item.urgency > Urgency::None),
+                (Some((pull, thread)), Some(repository)) => {
+                    awaits_viewer(pull, thread, &repository.viewer)
+                }
+                _ => {
+                    says("awaiting") || (item.kind == Kind::Waiting && item.urgency > Urgency::None)
+                }
             },
             Self::Bot => row.author().is_some_and(|author| author.bot),
             Self::Human => row.author().is_some_and(|author| !author.bot),
@@ -287,9 +351,13 @@ impl Is {
             Self::Batch => item.batch,
             Self::Model => item.model,
             Self::Addressed | Self::Staged => says(self.into()),
-            Self::Issue | Self::Thread | Self::Branch | Self::Worktree | Self::Record | Self::File | Self::Ref => {
-                item.subject.target.noun() == <&str>::from(self)
-            }
+            Self::Issue
+            | Self::Thread
+            | Self::Branch
+            | Self::Worktree
+            | Self::Record
+            | Self::File
+            | Self::Ref => item.subject.target.noun() == <&str>::from(self),
         }
     }
 }

@@ -18,13 +18,19 @@ pub enum Foreground {
 }
 
 fn editor(environment: &Environment) -> Result<Vec<String>> {
-    let named =
-        environment.get("VISUAL").or(environment.get("EDITOR")).unwrap_or(if cfg!(windows) { "notepad" } else { "vi" });
+    let named = environment
+        .get("VISUAL")
+        .or(environment.get("EDITOR"))
+        .unwrap_or(if cfg!(windows) { "notepad" } else { "vi" });
     // A path may hold spaces or backslashes of its own.
-    let words = if Path::new(named).is_file() { Some(vec![named.to_owned()]) } else { shlex::split(named) };
-    words
-        .filter(|words| !words.is_empty())
-        .with_context(|| format!("the editor `{named}` has an unclosed quote; mend VISUAL or EDITOR"))
+    let words = if Path::new(named).is_file() {
+        Some(vec![named.to_owned()])
+    } else {
+        shlex::split(named)
+    };
+    words.filter(|words| !words.is_empty()).with_context(|| {
+        format!("the editor `{named}` has an unclosed quote; mend VISUAL or EDITOR")
+    })
 }
 
 fn wait_for(words: &[String], more: impl FnOnce(&mut Command) -> &mut Command) -> Result<()> {
@@ -38,7 +44,11 @@ fn wait_for(words: &[String], more: impl FnOnce(&mut Command) -> &mut Command) -
 /// The path is absolute, so that no editor can take it for an option.
 fn at_line(editor: &str, path: &Path, line: usize) -> Vec<String> {
     let path = path.display();
-    match Path::new(editor).file_stem().and_then(|name| name.to_str()).unwrap_or_default() {
+    match Path::new(editor)
+        .file_stem()
+        .and_then(|name| name.to_str())
+        .unwrap_or_default()
+    {
         "code" | "codium" | "cursor" => vec!["--goto".to_owned(), format!("{path}:{line}")],
         "subl" | "zed" | "hx" | "helix" => vec![format!("{path}:{line}")],
         "notepad" => vec![path.to_string()],
@@ -50,8 +60,13 @@ impl Foreground {
     pub fn run(self, environment: &Environment) -> Result<Message> {
         match self {
             Self::EditText(text) => {
-                let (mut draft, given) =
-                    (tempfile::Builder::new().prefix("tidewatch-").suffix(".md").tempfile()?, text + "\n");
+                let (mut draft, given) = (
+                    tempfile::Builder::new()
+                        .prefix("tidewatch-")
+                        .suffix(".md")
+                        .tempfile()?,
+                    text + "\n",
+                );
                 draft.write_all(given.as_bytes())?;
                 let path = draft.into_temp_path();
                 let outcome = wait_for(&editor(environment)?, |command| command.arg(&path));
@@ -65,26 +80,38 @@ impl Foreground {
                     }
                     outcome => outcome?,
                 }
-                let edited =
-                    crate::text::decode(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned());
-                return Ok(Message::Edited(edited.strip_suffix('\n').unwrap_or(&edited).to_owned()));
+                let edited = crate::text::decode(&bytes)
+                    .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned());
+                return Ok(Message::Edited(
+                    edited.strip_suffix('\n').unwrap_or(&edited).to_owned(),
+                ));
             }
             Self::OpenFile(path, line) => {
                 let editor = editor(environment)?;
-                wait_for(&editor, |command| command.args(at_line(&editor[0], &path, line)))?;
+                wait_for(&editor, |command| {
+                    command.args(at_line(&editor[0], &path, line))
+                })?;
             }
             Self::User(UserCommand { run, pause, .. }, subjects) => {
-                let argument = |subject: &Subject| match (&subject.target, subject.target.number()) {
+                let argument = |subject: &Subject| match (&subject.target, subject.target.number())
+                {
                     (_, Some(number)) => number.to_string(),
                     (Target::Worktree { path }, _) => path.clone(),
                     (other, _) => other.name(),
                 };
                 let variables = [
                     ("GH_REPO", subjects[0].repo.as_str()),
-                    ("TIDEWATCH_URL", subjects[0].url.as_deref().unwrap_or_default()),
+                    (
+                        "TIDEWATCH_URL",
+                        subjects[0].url.as_deref().unwrap_or_default(),
+                    ),
                 ];
-                let outcome =
-                    wait_for(&run, |command| command.arg("--").args(subjects.iter().map(argument)).envs(variables));
+                let outcome = wait_for(&run, |command| {
+                    command
+                        .arg("--")
+                        .args(subjects.iter().map(argument))
+                        .envs(variables)
+                });
                 if pause.unwrap_or(true) {
                     _ = write!(std::io::stderr(), "\nEnter goes back to tidewatch. ");
                     _ = std::io::stdin().read_line(&mut String::new());
@@ -108,11 +135,16 @@ mod tests {
     fn text_saved_in_an_editor_that_then_fails_is_kept_and_named() {
         let failure = |editor: &str| {
             let environment = Environment::from_iter([("EDITOR".to_owned(), editor.to_owned())]);
-            Foreground::EditText("Draft".to_owned()).run(&environment).err().unwrap().to_string()
+            Foreground::EditText("Draft".to_owned())
+                .run(&environment)
+                .err()
+                .unwrap()
+                .to_string()
         };
         assert!(!failure("false").contains(" is in "));
         let told = failure(r#"sh -c 'echo More >> "$0"; exit 1'"#);
-        let kept = tempfile::TempPath::try_from_path(told.split_once(" is in ").unwrap().1).unwrap();
+        let kept =
+            tempfile::TempPath::try_from_path(told.split_once(" is in ").unwrap().1).unwrap();
         assert_eq!(std::fs::read_to_string(kept).unwrap(), "Draft\nMore\n");
     }
 }

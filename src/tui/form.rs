@@ -18,8 +18,11 @@ pub struct DeferForm {
 
 impl DeferForm {
     /// Each field's name, and an example.
-    pub const FIELDS: [(&'static str, &'static str); 3] =
-        [("Trigger", "when the new parser lands"), ("Watched paths", "src/net.rs, docs/*.md"), ("Date", "YYYY-MM-DD")];
+    pub const FIELDS: [(&'static str, &'static str); 3] = [
+        ("Trigger", "when the new parser lands"),
+        ("Watched paths", "src/net.rs, docs/*.md"),
+        ("Date", "YYYY-MM-DD"),
+    ];
 
     pub fn new(items: Vec<Held>, deferral: &Deferral, draft: Option<&String>) -> Self {
         let usual = [
@@ -34,23 +37,38 @@ impl DeferForm {
             input.set_placeholder_text(example);
             input
         });
-        Self { items, inputs, focus: 0, problem: None, original: usual }
+        Self {
+            items,
+            inputs,
+            focus: 0,
+            problem: None,
+            original: usual,
+        }
     }
 
     pub fn texts(&self) -> [String; 3] {
-        self.inputs.each_ref().map(|input| input.lines().join(" ").trim().to_owned())
+        self.inputs
+            .each_ref()
+            .map(|input| input.lines().join(" ").trim().to_owned())
     }
 
     /// As [`Editor::draft`].
     pub fn draft(&self) -> (String, Option<String>) {
-        let text = Some(self.texts().join("\n")).filter(|text| *text != self.original && !text.trim().is_empty());
-        (Editor::draft_key(&self.items, &Action::Defer(Deferral::default())), text)
+        let text = Some(self.texts().join("\n"))
+            .filter(|text| *text != self.original && !text.trim().is_empty());
+        (
+            Editor::draft_key(&self.items, &Action::Defer(Deferral::default())),
+            text,
+        )
     }
 
     pub fn action(&self) -> Result<Action, String> {
         let [trigger, paths, date] = self.texts();
         let due = (!date.is_empty())
-            .then(|| date.parse().map_err(|_| format!("{date} is not a date; write it as YYYY-MM-DD")))
+            .then(|| {
+                date.parse()
+                    .map_err(|_| format!("{date} is not a date; write it as YYYY-MM-DD"))
+            })
             .transpose()?;
         // A date or a path says enough by itself.
         let trigger = match (trigger.is_empty(), due, paths.is_empty()) {
@@ -58,7 +76,15 @@ impl DeferForm {
             (true, None, false) => "when a watched path changes".to_owned(),
             _ => trigger,
         };
-        let action = Action::Defer(Deferral { trigger, paths: split_paths(&paths), milestone: None, due });
-        self.items.iter().find_map(|held| action.flaw(&held.target)).map_or(Ok(action), Err)
+        let action = Action::Defer(Deferral {
+            trigger,
+            paths: split_paths(&paths),
+            milestone: None,
+            due,
+        });
+        self.items
+            .iter()
+            .find_map(|held| action.flaw(&held.target))
+            .map_or(Ok(action), Err)
     }
 }

@@ -24,9 +24,11 @@ pub struct Look {
 
 impl Look {
     pub fn new(settings: &ConsoleSettings, environment: &Environment) -> Result<Self> {
-        let background = environment.get("COLORFGBG").and_then(|pair| pair.rsplit(';').next());
-        let is_light =
-            settings.theme == Theme::Light || (settings.theme == Theme::Auto && matches!(background, Some("7" | "15")));
+        let background = environment
+            .get("COLORFGBG")
+            .and_then(|pair| pair.rsplit(';').next());
+        let is_light = settings.theme == Theme::Light
+            || (settings.theme == Theme::Auto && matches!(background, Some("7" | "15")));
         let mut colours = ROLES.map(|(role, usual)| match role {
             // Cyan and yellow are too pale on white.
             Role::Accent if is_light => Color::Blue,
@@ -34,9 +36,9 @@ impl Look {
             _ => usual,
         });
         for (role, name) in &settings.colors {
-            colours[*role as usize] = name
-                .parse()
-                .map_err(|_| usage!("console.colors: {name} is no colour; write it like blue, 208 or #ff8700"))?;
+            colours[*role as usize] = name.parse().map_err(|_| {
+                usage!("console.colors: {name} is no colour; write it like blue, 208 or #ff8700")
+            })?;
         }
         Ok(Self {
             ascii: settings.ascii.unwrap_or(!environment.is_utf8()),
@@ -48,8 +50,10 @@ impl Look {
         for cell in &mut buffer.content {
             match self.colours {
                 Some(colours) => {
-                    cell.fg =
-                        ROLES.iter().position(|(_, usual)| *usual == cell.fg).map_or(cell.fg, |role| colours[role])
+                    cell.fg = ROLES
+                        .iter()
+                        .position(|(_, usual)| *usual == cell.fg)
+                        .map_or(cell.fg, |role| colours[role])
                 }
                 None => {
                     (cell.fg, cell.bg) = (Color::Reset, Color::Reset);

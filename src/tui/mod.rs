@@ -42,15 +42,22 @@ pub fn check_settings(engine: &Engine) -> Result<()> {
 }
 
 /// Gives the lines to print once the terminal is back to normal.
-pub fn run(fleet: Fleet, pull: Option<u64>, runtime: &tokio::runtime::Handle) -> Result<Vec<String>> {
+pub fn run(
+    fleet: Fleet,
+    pull: Option<u64>,
+    runtime: &tokio::runtime::Handle,
+) -> Result<Vec<String>> {
     let mut driver = Driver::new(fleet, runtime.clone())?;
     if let Some(number) = pull {
         driver.app.pane = Pane::Threads;
         driver.app.set_filter(format!("#{number}"));
     }
     driver.start();
-    let (mut signals, sender, is_away) =
-        (runtime.block_on(async { Signals::listen() })?, driver.sender(), Arc::new(AtomicBool::new(false)));
+    let (mut signals, sender, is_away) = (
+        runtime.block_on(async { Signals::listen() })?,
+        driver.sender(),
+        Arc::new(AtomicBool::new(false)),
+    );
     let is_for_another = is_away.clone();
     runtime.spawn(async move {
         loop {

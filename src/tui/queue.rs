@@ -15,7 +15,16 @@ pub type Changes = Vec<(String, Option<SavedDecision>)>;
 /// A shelf, and a row of it.
 pub type Place = (usize, usize);
 
-#[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumIter, strum::EnumString, strum::VariantNames)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    strum::Display,
+    strum::EnumIter,
+    strum::EnumString,
+    strum::VariantNames,
+)]
 #[strum(serialize_all = "lowercase")]
 pub enum Standing {
     Approved,
@@ -46,7 +55,9 @@ impl Entry {
     /// What the operator last approved, even if the subject has changed since; else the recommendation.
     pub fn chosen(&self) -> &Action {
         match self.saved.as_ref().map(|saved| &saved.choice) {
-            Some(Choice::Approve { action } | Choice::Lapsed { action, .. }) if self.stance != Stance::Pending => {
+            Some(Choice::Approve { action } | Choice::Lapsed { action, .. })
+                if self.stance != Stance::Pending =>
+            {
                 action
             }
             _ => &self.item.action,
@@ -65,7 +76,8 @@ impl Entry {
 
     /// Whether it has, or had, something to do or decide.
     pub fn counts(&self) -> bool {
-        self.stance != Stance::Done && (self.stance != Stance::Pending || self.item.urgency > Urgency::None)
+        self.stance != Stance::Done
+            && (self.stance != Stance::Pending || self.item.urgency > Urgency::None)
     }
 }
 
@@ -91,13 +103,22 @@ impl Row {
     }
 
     pub fn thread(&self) -> Option<&Thread> {
-        let Target::Thread { id, .. } = &self.subject().target else { return None };
+        let Target::Thread { id, .. } = &self.subject().target else {
+            return None;
+        };
         self.ticket.as_ref()?.thread(id)
     }
 
     /// The place of a thread's flagged lines at the head, if a commit changed them.
     pub fn changed_lines(&self) -> Option<&Excerpt> {
-        match self.snapshot.line_history.get(&self.ticket.as_ref()?.pull.as_ref()?.history_key(self.thread()?))? {
+        match self.snapshot.line_history.get(
+            &self
+                .ticket
+                .as_ref()?
+                .pull
+                .as_ref()?
+                .history_key(self.thread()?),
+        )? {
             LineHistory::ChangedIn(_, now) => now.as_ref(),
             _ => None,
         }
@@ -107,25 +128,34 @@ impl Row {
     pub fn head_file(&self) -> Option<(&str, &str)> {
         Some((
             &self.ticket.as_ref()?.pull.as_ref()?.head_sha,
-            self.changed_lines().map_or(&self.thread()?.path, |now| &now.path),
+            self.changed_lines()
+                .map_or(&self.thread()?.path, |now| &now.path),
         ))
     }
 
     /// Of the thread, or else of the issue or pull request.
     pub fn author(&self) -> Option<&Author> {
-        self.thread().map(|thread| &thread.opening().author).or(self.ticket.as_ref().map(|ticket| &ticket.author))
+        self.thread()
+            .map(|thread| &thread.opening().author)
+            .or(self.ticket.as_ref().map(|ticket| &ticket.author))
     }
 
     /// A row decided in this sitting is still shown: it must not vanish from under the cursor.
     fn settle(&mut self, touched: &HashSet<String>) {
-        self.is_outdated = self.entries.iter().any(|entry| entry.standing() == Standing::Changed);
-        self.needs_attention = self.entries.iter().any(|Entry { item, stance, .. }| match stance {
-            Stance::Done => false,
-            Stance::Pending if item.urgency > Urgency::None || self.is_new => true,
-            Stance::Approved(action) if !action.is_keep() => true,
-            Stance::Outdated(_) => true,
-            _ => touched.contains(&item.id),
-        });
+        self.is_outdated = self
+            .entries
+            .iter()
+            .any(|entry| entry.standing() == Standing::Changed);
+        self.needs_attention = self
+            .entries
+            .iter()
+            .any(|Entry { item, stance, .. }| match stance {
+                Stance::Done => false,
+                Stance::Pending if item.urgency > Urgency::None || self.is_new => true,
+                Stance::Approved(action) if !action.is_keep() => true,
+                Stance::Outdated(_) => true,
+                _ => touched.contains(&item.id),
+            });
     }
 }
 
@@ -144,21 +174,32 @@ pub struct Shelf {
 
 impl Shelf {
     pub fn new(snapshot: Snapshot, items: Vec<Item>, new_since: Timestamp, is_whole: bool) -> Self {
-        let mut shelf = Self { snapshot: Arc::new(snapshot), is_whole, ..Self::default() };
+        let mut shelf = Self {
+            snapshot: Arc::new(snapshot),
+            is_whole,
+            ..Self::default()
+        };
         let (items, mut by_key) = (Arc::new(items), HashMap::new());
         for item in (0..items.len()).map(|at| Scanned(items.clone(), at)) {
             let (target, snapshot) = (&item.subject.target, &shelf.snapshot);
             let key = format!("{}{}", snapshot.repo, target.key());
-            let place = *by_key.entry((item.pane, key.clone())).or_insert(shelf.rows.len());
+            let place = *by_key
+                .entry((item.pane, key.clone()))
+                .or_insert(shelf.rows.len());
             if place == shelf.rows.len() {
-                let opening = snapshot.thread_of(target).map_or("", |thread| &thread.opening().body);
+                let opening = snapshot
+                    .thread_of(target)
+                    .map_or("", |thread| &thread.opening().body);
                 shelf.rows.push(Row {
                     key,
                     pane: item.pane,
                     entries: Vec::with_capacity(1),
                     snapshot: snapshot.clone(),
-                    ticket: target.number().and_then(|number| snapshot.tickets.get(&number).cloned()),
-                    words: format!("{}\n{}\n{opening}", item.subject.title, target.name()).to_lowercase(),
+                    ticket: target
+                        .number()
+                        .and_then(|number| snapshot.tickets.get(&number).cloned()),
+                    words: format!("{}\n{}\n{opening}", item.subject.title, target.name())
+                        .to_lowercase(),
                     active_at: item.active_at,
                     is_new: item.active_at.is_some_and(|at| at > new_since),
                     needs_attention: false,
@@ -166,20 +207,34 @@ impl Shelf {
                 });
             }
             shelf.places.insert(item.id.clone(), place);
-            let entry = Entry { item, stance: Stance::Pending, saved: None };
+            let entry = Entry {
+                item,
+                stance: Stance::Pending,
+                saved: None,
+            };
             shelf.tally[Standing::Pending as usize] += usize::from(entry.counts());
             shelf.rows[place].entries.push(entry);
         }
         for row in &mut shelf.rows {
             row.entries.shrink_to_fit();
-            row.entries.sort_by_key(|entry| (entry.item.kind != Kind::Planning, entry.item.action.is_keep()));
+            row.entries.sort_by_key(|entry| {
+                (
+                    entry.item.kind != Kind::Planning,
+                    entry.item.action.is_keep(),
+                )
+            });
             row.settle(&HashSet::new());
         }
         shelf
     }
 
     /// Gives the decision that it replaces.
-    fn decide(&mut self, id: &str, saved: Option<SavedDecision>, touched: &HashSet<String>) -> Option<SavedDecision> {
+    fn decide(
+        &mut self,
+        id: &str,
+        saved: Option<SavedDecision>,
+        touched: &HashSet<String>,
+    ) -> Option<SavedDecision> {
         let row = &mut self.rows[*self.places.get(id)?];
         let entry = row.entries.iter_mut().find(|entry| entry.item.id == id)?;
         self.tally[entry.standing() as usize] -= usize::from(entry.counts());
@@ -209,11 +264,19 @@ impl std::ops::Index<Place> for Queue {
 
 impl Queue {
     pub fn of(repositories: usize) -> Self {
-        Self { shelves: (0..repositories).map(|_| Shelf::default()).collect(), ..Self::default() }
+        Self {
+            shelves: (0..repositories).map(|_| Shelf::default()).collect(),
+            ..Self::default()
+        }
     }
 
     /// Gives the shelf that it replaces.
-    pub fn load(&mut self, at: usize, mut shelf: Shelf, mut saved: HashMap<String, SavedDecision>) -> Shelf {
+    pub fn load(
+        &mut self,
+        at: usize,
+        mut shelf: Shelf,
+        mut saved: HashMap<String, SavedDecision>,
+    ) -> Shelf {
         for id in &self.touched {
             shelf.decide(id, saved.remove(id), &self.touched);
         }
@@ -244,15 +307,24 @@ impl Queue {
     }
 
     pub fn places(&self) -> impl Iterator<Item = Place> {
-        self.shelves.iter().enumerate().flat_map(|(at, shelf)| (0..shelf.rows.len()).map(move |row| (at, row)))
+        self.shelves
+            .iter()
+            .enumerate()
+            .flat_map(|(at, shelf)| (0..shelf.rows.len()).map(move |row| (at, row)))
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {
-        self.shelves.iter().flat_map(|shelf| &shelf.rows).flat_map(|row| &row.entries)
+        self.shelves
+            .iter()
+            .flat_map(|shelf| &shelf.rows)
+            .flat_map(|row| &row.entries)
     }
 
     pub fn count(&self, standing: Standing) -> usize {
-        self.shelves.iter().map(|shelf| shelf.tally[standing as usize]).sum()
+        self.shelves
+            .iter()
+            .map(|shelf| shelf.tally[standing as usize])
+            .sum()
     }
 
     /// After a run: what it applied cannot be taken back by a key.
@@ -288,8 +360,14 @@ impl Queue {
     fn change(&mut self, changes: &Changes) -> Changes {
         let mut apply = |(id, decision): &(String, Option<SavedDecision>)| {
             self.touched.insert(id.clone());
-            let shelf = self.shelves.iter_mut().find(|shelf| shelf.places.contains_key(id));
-            (id.clone(), shelf.and_then(|shelf| shelf.decide(id, decision.clone(), &self.touched)))
+            let shelf = self
+                .shelves
+                .iter_mut()
+                .find(|shelf| shelf.places.contains_key(id));
+            (
+                id.clone(),
+                shelf.and_then(|shelf| shelf.decide(id, decision.clone(), &self.touched)),
+            )
         };
         changes.iter().map(&mut apply).collect()
     }
@@ -297,9 +375,11 @@ impl Queue {
     /// The approved items of every pane, each with the action that was approved.
     pub fn approved(&self) -> Vec<Item> {
         let approved = |entry: &Entry| match &entry.stance {
-            Stance::Approved(action) if !action.is_keep() => {
-                Some(Item { action: Action::clone(action), decision: Decision::Approved, ..entry.item.clone() })
-            }
+            Stance::Approved(action) if !action.is_keep() => Some(Item {
+                action: Action::clone(action),
+                decision: Decision::Approved,
+                ..entry.item.clone()
+            }),
             _ => None,
         };
         self.entries().filter_map(approved).collect()
@@ -308,9 +388,10 @@ impl Queue {
     /// Approvals that no longer count, and why.
     pub fn outdated(&self) -> Vec<String> {
         let why = |entry: &Entry| match &entry.stance {
-            Stance::Outdated(changes) => {
-                Some(format!("{} left out: since you decided, {changes}", entry.item.subject.target.name()))
-            }
+            Stance::Outdated(changes) => Some(format!(
+                "{} left out: since you decided, {changes}",
+                entry.item.subject.target.name()
+            )),
             _ => None,
         };
         self.entries().filter_map(why).collect()

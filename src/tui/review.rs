@@ -39,7 +39,14 @@ impl Reviewing {
             offered: None,
             snapshot: snapshot.into(),
         };
-        let mut reviewing = Self { review, order, held, lines: Vec::new(), cursor: 0, viewport: Viewport::default() };
+        let mut reviewing = Self {
+            review,
+            order,
+            held,
+            lines: Vec::new(),
+            cursor: 0,
+            viewport: Viewport::default(),
+        };
         reviewing.lay_out();
         reviewing
     }
@@ -51,7 +58,12 @@ impl Reviewing {
             .findings
             .iter()
             .enumerate()
-            .for_each(|(at, it)| by_place.entry((&it.path, (it.line, it.side))).or_default().push(at));
+            .for_each(|(at, it)| {
+                by_place
+                    .entry((&it.path, (it.line, it.side)))
+                    .or_default()
+                    .push(at)
+            });
         let mut lines = Vec::new();
         for (at, file) in self.review.files.iter().enumerate() {
             lines.push(Line::File(at));
@@ -62,13 +74,18 @@ impl Reviewing {
                     place: line.place(),
                     text: line.text.to_owned(),
                 });
-                let findings =
-                    (line.change != Change::Header).then(|| by_place.remove(&(&file.path, line.place()))).flatten();
+                let findings = (line.change != Change::Header)
+                    .then(|| by_place.remove(&(&file.path, line.place())))
+                    .flatten();
                 lines.extend(findings.into_iter().flatten().map(Line::Finding));
             }
         }
         let mut elsewhere: Vec<usize> = by_place.into_values().flatten().collect();
         elsewhere.sort();
-        self.lines = [Line::Summary].into_iter().chain(elsewhere.into_iter().map(Line::Finding)).chain(lines).collect();
+        self.lines = [Line::Summary]
+            .into_iter()
+            .chain(elsewhere.into_iter().map(Line::Finding))
+            .chain(lines)
+            .collect();
     }
 }

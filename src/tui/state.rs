@@ -115,7 +115,11 @@ impl App {
             has_mouse: false,
             model: None,
             queue: Queue::of(repos.len()),
-            pane: if repos[0].sync == SyncState::NoRemote { Pane::Tidy } else { Pane::Issues },
+            pane: if repos[0].sync == SyncState::NoRemote {
+                Pane::Tidy
+            } else {
+                Pane::Issues
+            },
             repos,
             order: Vec::new(),
             lists: Default::default(),
@@ -136,21 +140,43 @@ impl App {
     }
 
     pub fn name(&self) -> String {
-        if let [only] = &self.repos[..] { only.name.clone() } else { format!("{} repositories", self.repos.len()) }
+        if let [only] = &self.repos[..] {
+            only.name.clone()
+        } else {
+            format!("{} repositories", self.repos.len())
+        }
     }
 
     /// `#12`, or with several repositories `widget#12`.
     pub fn name_of(&self, subject: &Subject, name: &str) -> String {
-        let repo = subject.repo.rsplit('/').next().filter(|_| self.repos.len() > 1).unwrap_or_default();
-        format!("{repo}{}{name}", if repo.is_empty() || name.starts_with('#') { "" } else { " " })
+        let repo = subject
+            .repo
+            .rsplit('/')
+            .next()
+            .filter(|_| self.repos.len() > 1)
+            .unwrap_or_default();
+        format!(
+            "{repo}{}{name}",
+            if repo.is_empty() || name.starts_with('#') {
+                ""
+            } else {
+                " "
+            }
+        )
     }
 
     pub fn is_loaded(&self) -> bool {
-        self.queue.shelves.iter().zip(&self.repos).all(|(shelf, repo)| shelf.is_whole || repo.failure.is_some())
+        self.queue
+            .shelves
+            .iter()
+            .zip(&self.repos)
+            .all(|(shelf, repo)| shelf.is_whole || repo.failure.is_some())
     }
 
     pub fn is_running(&self) -> bool {
-        self.layers.iter().any(|layer| matches!(layer, Layer::Checklist(checklist) if checklist.live.is_some()))
+        self.layers
+            .iter()
+            .any(|layer| matches!(layer, Layer::Checklist(checklist) if checklist.live.is_some()))
     }
 
     pub fn has_quit(&self) -> bool {
@@ -179,8 +205,13 @@ impl App {
 
     /// The item that speaks for a row: of those that the filter lets through, the one that will write, if any will.
     pub fn lead<'a>(&self, row: &'a Row) -> &'a Entry {
-        let admitted = || row.entries.iter().filter(|entry| self.filter.admits(row, entry));
-        let staged = admitted().find(|entry| matches!(entry.stance, Stance::Approved(_) | Stance::Outdated(_)));
+        let admitted = || {
+            row.entries
+                .iter()
+                .filter(|entry| self.filter.admits(row, entry))
+        };
+        let staged = admitted()
+            .find(|entry| matches!(entry.stance, Stance::Approved(_) | Stance::Outdated(_)));
         staged
             .or_else(|| admitted().find(|entry| entry.stance == Stance::Pending && entry.counts()))
             .or(admitted().next())
@@ -189,31 +220,49 @@ impl App {
 
     /// The heading that stands above a row, if it is the first of its group.
     pub fn heading_above(&self, at: usize) -> Option<String> {
-        let heading = |at| self.row(at).and_then(|row| self.filter.arrangement.heading(row));
+        let heading = |at| {
+            self.row(at)
+                .and_then(|row| self.filter.arrangement.heading(row))
+        };
         heading(at).filter(|own| at == 0 || heading(at - 1).as_ref() != Some(own))
     }
 
     /// Positions in the list, from the anchor to the cursor.
     pub fn range(&self) -> std::ops::Range<usize> {
         let list = self.list();
-        let anchor = list.anchor.as_ref().and_then(|key| self.shown_rows().position(|row| row.key == *key));
-        anchor.map_or(0..0, |anchor| anchor.min(list.cursor)..anchor.max(list.cursor) + 1)
+        let anchor = list
+            .anchor
+            .as_ref()
+            .and_then(|key| self.shown_rows().position(|row| row.key == *key));
+        anchor.map_or(0..0, |anchor| {
+            anchor.min(list.cursor)..anchor.max(list.cursor) + 1
+        })
     }
 
     /// The rows that a decision key acts on: those selected and visible, else the one under the cursor.
     pub fn target_rows(&self) -> Vec<&Row> {
         let (range, selected) = (self.range(), &self.list().selected);
-        let candidates = self.shown_rows().enumerate().take(if selected.is_empty() { range.end } else { usize::MAX });
+        let candidates = self.shown_rows().enumerate().take(if selected.is_empty() {
+            range.end
+        } else {
+            usize::MAX
+        });
         let rows: Vec<&Row> = candidates
             .filter(|(at, row)| range.contains(at) || selected.contains(&row.key))
             .map(|(_, row)| row)
             .collect();
-        if rows.is_empty() || self.focus.is_some() { self.current_row().into_iter().collect() } else { rows }
+        if rows.is_empty() || self.focus.is_some() {
+            self.current_row().into_iter().collect()
+        } else {
+            rows
+        }
     }
 
     pub fn set_filter(&mut self, text: String) {
         let (before, cursors) = (self.filter.arrangement, self.cursor_keys());
-        self.filter_problem = Filter::parse(&text).map(|filter| self.filter = filter).err();
+        self.filter_problem = Filter::parse(&text)
+            .map(|filter| self.filter = filter)
+            .err();
         self.filter_text = text;
         if before != self.filter.arrangement {
             self.rearrange(Default::default());
@@ -227,7 +276,8 @@ impl App {
     pub fn cursor_keys(&self) -> [Option<String>; PANES] {
         self.lists.each_ref().map(|list| {
             let row = &self.queue[*list.shown.get(list.cursor)?];
-            (list.cursor > 0 || !matches!(row.subject().target, Target::Scope { .. })).then(|| row.key.clone())
+            (list.cursor > 0 || !matches!(row.subject().target, Target::Scope { .. }))
+                .then(|| row.key.clone())
         })
     }
 
@@ -246,7 +296,11 @@ impl App {
 
     /// Works out which rows are shown, leaving each cursor on the row with the given key, at its height on the screen.
     pub fn relist(&mut self, cursor_keys: [Option<String>; PANES]) {
-        let (queue, filter, show_all) = (&self.queue, &self.filter, self.show_all || self.filter.unfolds());
+        let (queue, filter, show_all) = (
+            &self.queue,
+            &self.filter,
+            self.show_all || self.filter.unfolds(),
+        );
         let judge = |&place: &Place| {
             let row = &queue[place];
             let is_admitted = row.entries.iter().any(|entry| filter.admits(row, entry));
@@ -257,26 +311,44 @@ impl App {
                 is_admitted && cursor_keys[row.pane as usize].as_ref() == Some(&row.key),
             )
         };
-        let verdicts: Vec<_> = self.order.par_iter().with_min_len(4096).map(judge).collect();
+        let verdicts: Vec<_> = self
+            .order
+            .par_iter()
+            .with_min_len(4096)
+            .map(judge)
+            .collect();
         for list in &mut self.lists {
             (list.total, list.folded) = (0, 0);
             list.shown.clear();
         }
         for (&place, (pane, is_admitted, is_shown, has_cursor)) in self.order.iter().zip(verdicts) {
             let list = &mut self.lists[pane as usize];
-            (list.total, list.folded) = (list.total + 1, list.folded + usize::from(is_admitted && !is_shown));
+            (list.total, list.folded) = (
+                list.total + 1,
+                list.folded + usize::from(is_admitted && !is_shown),
+            );
             // From a row that is folded away now, the cursor goes on to the one after it.
             if has_cursor {
                 let height_on_screen = list.cursor.saturating_sub(list.viewport.top.get());
                 list.cursor = list.shown.len();
                 // At the top of the list, rows that arrive above the cursor should be seen.
-                list.viewport.top.update(|top| if top == 0 { 0 } else { list.cursor.saturating_sub(height_on_screen) });
+                list.viewport.top.update(|top| {
+                    if top == 0 {
+                        0
+                    } else {
+                        list.cursor.saturating_sub(height_on_screen)
+                    }
+                });
             }
-            list.shown.extend((is_admitted && is_shown).then_some(place));
+            list.shown
+                .extend((is_admitted && is_shown).then_some(place));
         }
-        self.lists.iter_mut().for_each(|list| list.cursor = list.cursor.min(list.shown.len().saturating_sub(1)));
+        self.lists
+            .iter_mut()
+            .for_each(|list| list.cursor = list.cursor.min(list.shown.len().saturating_sub(1)));
         if self.current_row().is_none_or(|row| {
-            Some(&row.key) != cursor_keys[self.pane as usize].as_ref() || self.focus >= Some(row.entries.len())
+            Some(&row.key) != cursor_keys[self.pane as usize].as_ref()
+                || self.focus >= Some(row.entries.len())
         }) {
             self.focus = None;
             self.detail.viewport.top.set(0);

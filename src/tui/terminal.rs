@@ -6,10 +6,12 @@ use std::sync::mpsc::{Sender, channel};
 
 use anyhow::Result;
 use crossterm::event::{
-    self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture, Event, KeyEventKind,
-    MouseEventKind,
+    self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
+    Event, KeyEventKind, MouseEventKind,
 };
-use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
+use crossterm::terminal::{
+    EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode,
+};
 use crossterm::{cursor, execute};
 use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
@@ -36,8 +38,10 @@ pub fn restore_on_panic() {
 
 impl Screen {
     pub fn enter() -> Result<Self> {
-        let screen =
-            Self { terminal: ManuallyDrop::new(Terminal::new(CrosstermBackend::new(stdout()))?), has_mouse: false };
+        let screen = Self {
+            terminal: ManuallyDrop::new(Terminal::new(CrosstermBackend::new(stdout()))?),
+            has_mouse: false,
+        };
         enable_raw_mode()?;
         // Without bracketed paste, pasted letters would run as commands.
         execute!(stdout(), EnterAlternateScreen, EnableBracketedPaste)?;
@@ -45,7 +49,10 @@ impl Screen {
     }
 
     pub fn draw(&mut self, app: &App) -> std::io::Result<()> {
-        match (std::mem::replace(&mut self.has_mouse, app.has_mouse), app.has_mouse) {
+        match (
+            std::mem::replace(&mut self.has_mouse, app.has_mouse),
+            app.has_mouse,
+        ) {
             (false, true) => execute!(stdout(), EnableMouseCapture)?,
             (true, false) => execute!(stdout(), DisableMouseCapture)?,
             _ => {}
@@ -62,7 +69,12 @@ impl Drop for Screen {
 
 fn restore() {
     _ = execute!(stdout(), DisableMouseCapture);
-    _ = execute!(stdout(), DisableBracketedPaste, LeaveAlternateScreen, cursor::Show);
+    _ = execute!(
+        stdout(),
+        DisableBracketedPaste,
+        LeaveAlternateScreen,
+        cursor::Show
+    );
     _ = disable_raw_mode();
 }
 
@@ -74,7 +86,9 @@ pub fn forward_input(sender: Sender<Message>) -> Sender<()> {
             let message = match event {
                 // Windows reports releases too.
                 Event::Key(key) if key.kind != KeyEventKind::Release => Message::Key(key),
-                Event::Mouse(mouse) if matches!(mouse.kind, MouseEventKind::Moved | MouseEventKind::Drag(_)) => {
+                Event::Mouse(mouse)
+                    if matches!(mouse.kind, MouseEventKind::Moved | MouseEventKind::Drag(_)) =>
+                {
                     continue;
                 }
                 Event::Mouse(mouse) => Message::Mouse(mouse),
@@ -92,5 +106,8 @@ pub fn forward_input(sender: Sender<Message>) -> Sender<()> {
 }
 
 pub fn copy(text: &str) -> std::io::Result<()> {
-    execute!(stdout(), crossterm::clipboard::CopyToClipboard::to_clipboard_from(text))
+    execute!(
+        stdout(),
+        crossterm::clipboard::CopyToClipboard::to_clipboard_from(text)
+    )
 }

@@ -15,12 +15,26 @@ struct Console {
 
 impl Console {
     fn open(rig: &Rig) -> Self {
-        let mut driver = Driver::new(Fleet(vec![rig.engine().into()]), rig.runtime.handle().clone()).unwrap();
+        let mut driver = Driver::new(
+            Fleet(vec![rig.engine().into()]),
+            rig.runtime.handle().clone(),
+        )
+        .unwrap();
         driver.app.look.ascii = false;
         driver.folder = rig.project.1.path().to_owned();
         driver.start();
         driver.settle();
-        Self { driver, root: rig.project.1.path().file_name().unwrap().to_string_lossy().into_owned() }
+        Self {
+            driver,
+            root: rig
+                .project
+                .1
+                .path()
+                .file_name()
+                .unwrap()
+                .to_string_lossy()
+                .into_owned(),
+        }
     }
 
     /// Types the text, with names of keys in angle brackets.
@@ -30,9 +44,10 @@ impl Console {
                 "<Enter>" => KeyCode::Enter.into(),
                 "<Esc>" => KeyCode::Esc.into(),
                 "<Tab>" => KeyCode::Tab.into(),
-                name if name.starts_with("<Ctrl-") => {
-                    KeyEvent::new(KeyCode::Char(name.chars().nth(6).unwrap()), KeyModifiers::CONTROL)
-                }
+                name if name.starts_with("<Ctrl-") => KeyEvent::new(
+                    KeyCode::Char(name.chars().nth(6).unwrap()),
+                    KeyModifiers::CONTROL,
+                ),
                 letter => KeyCode::Char(letter.chars().next().unwrap()).into(),
             };
             self.driver.handle(Message::Key(key));
@@ -43,7 +58,9 @@ impl Console {
 
     fn sized(&self, width: u16, height: u16) -> String {
         let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
-        terminal.draw(|frame| view::draw(frame, &self.driver.app)).unwrap();
+        terminal
+            .draw(|frame| view::draw(frame, &self.driver.app))
+            .unwrap();
         let line = |cells: &[ratatui::buffer::Cell]| {
             let mut line = String::new();
             for (column, cell) in cells.iter().enumerate() {
@@ -53,7 +70,14 @@ impl Console {
             }
             line.trim_end().replace(&self.root, ".tmp......")
         };
-        terminal.backend().buffer().content.chunks(width.into()).map(line).collect::<Vec<_>>().join("\n")
+        terminal
+            .backend()
+            .buffer()
+            .content
+            .chunks(width.into())
+            .map(line)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     fn screen(&self) -> String {
@@ -62,7 +86,11 @@ impl Console {
 
     #[track_caller]
     fn shows(&mut self, text: &str) -> &mut Self {
-        assert!(self.screen().contains(text), "no {text:?} in\n{}", self.screen());
+        assert!(
+            self.screen().contains(text),
+            "no {text:?} in\n{}",
+            self.screen()
+        );
         self
     }
 
@@ -89,7 +117,10 @@ fn a_sitting_from_the_queue_to_the_checklist_and_back() {
         .keys("Shipped.<Ctrl-s>s");
     insta::assert_snapshot!("threads", console.keys("2A").sized(150, 30));
     insta::assert_snapshot!("preview", console.keys("w").screen());
-    console.keys("<Enter>").shows("│ - **recommended_path:** C").keys("<Enter><Enter><Enter>");
+    console
+        .keys("<Enter>")
+        .shows("│ - **recommended_path:** C")
+        .keys("<Enter><Enter><Enter>");
     assert_eq!(rig.writes(), 0);
 
     rig.fault(json!({ "match": "Resolve", "status": 403 }));
@@ -121,11 +152,16 @@ fn a_sitting_from_the_queue_to_the_checklist_and_back() {
 fn every_box_takes_readline_keys() {
     let rig = Rig::new();
     let mut console = Console::open(&rig);
-    console.keys("/nothing such<Ctrl-u>#52<Ctrl-j>").shows("/ #52");
+    console
+        .keys("/nothing such<Ctrl-u>#52<Ctrl-j>")
+        .shows("/ #52");
     console.keys("dzzzz<Ctrl-u>route c<Ctrl-j>");
     assert_eq!(console.approved(), ["#52 route C multi-task"]);
-    console.keys("/<Ctrl-u>#47<Enter>xcompl<Enter>First<Ctrl-j>wrong<Ctrl-u>second<Ctrl-u><Ctrl-_>");
-    let Some(dialogs::Layer::Editor(editor)) = console.driver.app.layers.last() else { panic!("{}", console.screen()) };
+    console
+        .keys("/<Ctrl-u>#47<Enter>xcompl<Enter>First<Ctrl-j>wrong<Ctrl-u>second<Ctrl-u><Ctrl-_>");
+    let Some(dialogs::Layer::Editor(editor)) = console.driver.app.layers.last() else {
+        panic!("{}", console.screen())
+    };
     assert_eq!(editor.area.lines(), ["First", "second"]);
 }
 
@@ -140,7 +176,11 @@ fn decisions_survive_quitting_and_lapse_when_the_subject_changes() {
     rig.meddle(json!({ "number": 50, "add_comment": { "body": "News" } }));
     let mut second = Console::open(&rig);
     assert_eq!(second.approved(), ["#52 route D quick-fix"]);
-    second.shows("[!] #50").keys("w").shows("#50 left out: since you decided, there is a new comment").keys("<Esc>");
+    second
+        .shows("[!] #50")
+        .keys("w")
+        .shows("#50 left out: since you decided, there is a new comment")
+        .keys("<Esc>");
     assert!(!second.screen().contains("] #49") && !second.screen().contains("] #47"));
     second.keys(".").shows("[-] #49").shows("until 2026-03-03");
 }
@@ -149,15 +189,26 @@ fn decisions_survive_quitting_and_lapse_when_the_subject_changes() {
 fn a_batch_is_what_is_visible_and_one_step_of_undo() {
     let rig = Rig::new();
     let mut console = Console::open(&rig);
-    console.keys("/lable:bug<Enter>A").shows("did you mean label:?");
+    console
+        .keys("/lable:bug<Enter>A")
+        .shows("did you mean label:?");
     assert!(console.approved().is_empty());
     console.keys("<Esc>/label:BUG,enhancement -author:tomas age:<10d \"-run\",token<Enter>A");
-    assert_eq!(console.approved(), ["#52 route D quick-fix", "#49 route B standard"]);
+    assert_eq!(
+        console.approved(),
+        ["#52 route D quick-fix", "#49 route B standard"]
+    );
     assert!(console.keys("u").approved().is_empty());
     assert_eq!(console.keys("<Ctrl-r>").approved().len(), 2);
 
     console.keys("u<Esc>gvjLhelp<Tab>triage<Enter>");
-    assert_eq!(console.approved(), ["#52 label +help wanted +triage", "#50 label +help wanted +triage"]);
+    assert_eq!(
+        console.approved(),
+        [
+            "#52 label +help wanted +triage",
+            "#50 label +help wanted +triage"
+        ]
+    );
     console.keys("2A").shows("Approved 4 items; 3 left for you");
 }
 
@@ -166,12 +217,22 @@ fn an_edited_text_is_what_is_posted_and_a_draft_outlives_esc() {
     let rig = Rig::new();
     let mut console = Console::open(&rig);
     console.keys("2jje Thanks!<Esc>q");
-    assert_eq!(console.driver.finish().unwrap(), ["A draft is kept on #48; choose the same action to go on."]);
+    assert_eq!(
+        console.driver.finish().unwrap(),
+        ["A draft is kept on #48; choose the same action to go on."]
+    );
     let mut console = Console::open(&rig);
     console.keys("2jje").shows("Thanks!");
-    console.driver.handle(Message::Paste("\rSecond line".to_owned()));
+    console
+        .driver
+        .handle(Message::Paste("\rSecond line".to_owned()));
     console.keys("<Ctrl-s>wy");
-    let posted = rig.ticket(48).threads[0].comments.last().unwrap().body.clone();
+    let posted = rig.ticket(48).threads[0]
+        .comments
+        .last()
+        .unwrap()
+        .body
+        .clone();
     assert!(
         posted.starts_with("The flagged lines (src/net.rs:5) changed in ")
             && posted.contains(". Thanks!\nSecond line\n"),
@@ -196,11 +257,15 @@ fn a_refresh_keeps_the_cursor_and_cannot_slip_a_change_under_an_open_dialog() {
 fn a_failed_sync_shows_the_cache_and_never_an_empty_all_clear() {
     let rig = Rig::new();
     rig.fault(json!({ "times": -1, "status": 503 }));
-    Console::open(&rig).shows("Sync failed: GitHub answered 503").shows("not read");
+    Console::open(&rig)
+        .shows("Sync failed: GitHub answered 503")
+        .shows("not read");
     rig.sandbox.server().faults.clear();
     Console::open(&rig);
     rig.fault(json!({ "times": -1, "status": 503 }));
-    Console::open(&rig).shows("offline, synced just now").shows("#52");
+    Console::open(&rig)
+        .shows("offline, synced just now")
+        .shows("#52");
 }
 
 #[test]
@@ -213,14 +278,33 @@ fn every_screen_draws_at_every_size_without_control_characters() {
     }
     let mut console = Console::open(&rig);
     console.shows("^[[2J");
-    for keys in ["", "<Tab>", "<Esc>?", "<Esc>d", "<Esc>e", "<Esc>/", "<Esc>2", "3", "Aw", "<Enter>", "y", "<Esc>b"] {
+    for keys in [
+        "", "<Tab>", "<Esc>?", "<Esc>d", "<Esc>e", "<Esc>/", "<Esc>2", "3", "Aw", "<Enter>", "y",
+        "<Esc>b",
+    ] {
         console.keys(keys);
-        for (width, height) in
-            [(1, 1), (10, 11), (39, 30), (40, 10), (41, 11), (59, 12), (79, 24), (80, 14), (139, 10), (140, 50)]
-        {
+        for (width, height) in [
+            (1, 1),
+            (10, 11),
+            (39, 30),
+            (40, 10),
+            (41, 11),
+            (59, 12),
+            (79, 24),
+            (80, 14),
+            (139, 10),
+            (140, 50),
+        ] {
             let screen = console.sized(width, height);
-            assert!(!screen.chars().any(|c| (c.is_control() && c != '\n') || c == '\u{202e}'));
-            assert_eq!(screen.replace('\n', " ").contains("too small"), (10..40).contains(&width));
+            assert!(
+                !screen
+                    .chars()
+                    .any(|c| (c.is_control() && c != '\n') || c == '\u{202e}')
+            );
+            assert_eq!(
+                screen.replace('\n', " ").contains("too small"),
+                (10..40).contains(&width)
+            );
         }
     }
     console.driver.app.look.ascii = true;
@@ -236,14 +320,25 @@ fn deferring_has_a_form_and_absorbing_a_picker_and_an_editable_diff() {
         .shows("needs a trigger")
         .keys("<Tab>src/net.rs<Tab>2027-13-01<Enter>")
         .shows("is not a date");
-    insta::assert_snapshot!("defer", console.keys("<Ctrl-w><Ctrl-w><Ctrl-w><Ctrl-w><Ctrl-w>2027-03-01").screen());
+    insta::assert_snapshot!(
+        "defer",
+        console
+            .keys("<Ctrl-w><Ctrl-w><Ctrl-w><Ctrl-w><Ctrl-w>2027-03-01")
+            .screen()
+    );
     console.keys("<Enter><Esc>/#44<Enter>dabsorb<Enter>lrgfiles<Enter>");
     insta::assert_snapshot!("absorb", console.keys("<Ctrl-n><Ctrl-e> Really.").screen());
     console.keys("<Ctrl-s>wy").shows("Run 1: 2 verified");
-    assert!(rig.ticket(40).body.unwrap().ends_with("**Trigger:** on 2027-03-01\n**Watched paths:** `src/net.rs`\n"));
+    assert!(
+        rig.ticket(40)
+            .body
+            .unwrap()
+            .ends_with("**Trigger:** on 2027-03-01\n**Watched paths:** `src/net.rs`\n")
+    );
     let target = rig.ticket(33).body.unwrap();
     assert!(
-        target.contains("5 GB fails. Really.") && target.contains("64 MB parts\n- Remember finished parts"),
+        target.contains("5 GB fails. Really.")
+            && target.contains("64 MB parts\n- Remember finished parts"),
         "{target}"
     );
 }
@@ -256,17 +351,30 @@ fn the_readme_shows_the_real_console() {
     let (columns, rows) = (100, 34);
     let mut terminal = Terminal::new(TestBackend::new(columns, rows)).unwrap();
     console.keys("A2Ajjjjsg");
-    terminal.draw(|frame| view::draw(frame, &console.driver.app)).unwrap();
+    terminal
+        .draw(|frame| view::draw(frame, &console.driver.app))
+        .unwrap();
     let mut svg = format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {} {}\" font-family=\"DejaVu Sans Mono, Menlo, Consolas, monospace\" font-size=\"15\">\n\
          <rect width=\"100%\" height=\"100%\" rx=\"8\" fill=\"#161b22\"/>\n",
         columns * 9 + 20,
         rows * 19 + 20
     );
-    for (row, cells) in terminal.backend().buffer().content.chunks(columns.into()).enumerate() {
+    for (row, cells) in terminal
+        .backend()
+        .buffer()
+        .content
+        .chunks(columns.into())
+        .enumerate()
+    {
         let mut column = 0;
-        for run in cells.chunk_by(|a, b| a.style() == b.style() && (a.symbol() == " ") == (b.symbol() == " ")) {
-            let (text, style) = (run.iter().map(|cell| cell.symbol()).collect::<String>(), &run[0]);
+        for run in cells
+            .chunk_by(|a, b| a.style() == b.style() && (a.symbol() == " ") == (b.symbol() == " "))
+        {
+            let (text, style) = (
+                run.iter().map(|cell| cell.symbol()).collect::<String>(),
+                &run[0],
+            );
             let colours = [
                 (Color::Green, "#56d364"),
                 (Color::Red, "#ff7b72"),
@@ -274,9 +382,20 @@ fn the_readme_shows_the_real_console() {
                 (Color::Magenta, "#d2a8ff"),
                 (Color::Yellow, "#e3b341"),
             ];
-            let plain = if style.modifier.contains(Modifier::DIM) { "#8b949e" } else { "#e6edf3" };
-            let fill = colours.iter().find(|(colour, _)| *colour == style.fg).map_or(plain, |(_, fill)| fill);
-            let weight = if style.modifier.contains(Modifier::BOLD) { " font-weight=\"bold\"" } else { "" };
+            let plain = if style.modifier.contains(Modifier::DIM) {
+                "#8b949e"
+            } else {
+                "#e6edf3"
+            };
+            let fill = colours
+                .iter()
+                .find(|(colour, _)| *colour == style.fg)
+                .map_or(plain, |(_, fill)| fill);
+            let weight = if style.modifier.contains(Modifier::BOLD) {
+                " font-weight=\"bold\""
+            } else {
+                ""
+            };
             if !text.trim().is_empty() {
                 let text = text.replace('&', "&amp;").replace('<', "&lt;");
                 svg += &format!(
@@ -298,7 +417,10 @@ fn a_similar_issue_is_shown_side_by_side_and_can_be_made_the_original() {
     let mut console = Console::open(&Rig::new());
     console.keys("/#51<Enter>").shows("Similar older issues");
     insta::assert_snapshot!("compare", console.keys("=").screen());
-    assert_eq!(console.keys("lhx<Ctrl-s>").approved(), ["#51 close, duplicate of #41"]);
+    assert_eq!(
+        console.keys("lhx<Ctrl-s>").approved(),
+        ["#51 close, duplicate of #41"]
+    );
 }
 
 #[test]
@@ -311,7 +433,10 @@ fn a_saved_reply_is_filled_in_for_each_row_and_the_picker_assigns() {
         .keys("<Ctrl-s>jdassign<Enter><Enter>dmilestone<Enter>1.0<Enter>wy");
     let starts = |number, text| rig.ticket(number).comments[0].body.starts_with(text);
     assert!(starts(52, "Thanks, @mira.") && starts(50, "Thanks, @tomas."));
-    assert_eq!((rig.ticket(49).assignees, rig.ticket(47).milestone), (vec!["you".to_owned()], Some(1)));
+    assert_eq!(
+        (rig.ticket(49).assignees, rig.ticket(47).milestone),
+        (vec!["you".to_owned()], Some(1))
+    );
     console.shows("4 verified");
 }
 
@@ -332,8 +457,14 @@ fn a_pull_request_is_walked_from_its_first_thread_to_its_closing_report() {
         .shows("> Run \\`cargo test\\` before every commit.")
         .keys("<Ctrl-s>wy")
         .shows("2 verified");
-    console.keys("<Esc>gT").shows("2 done, 1 open question").keys("S").shows("Saved as pr-48-report.md");
-    console.keys("<Esc>Vresolved<Enter>dreopen<Enter>wy").shows("thread unresolved");
+    console
+        .keys("<Esc>gT")
+        .shows("2 done, 1 open question")
+        .keys("S")
+        .shows("Saved as pr-48-report.md");
+    console
+        .keys("<Esc>Vresolved<Enter>dreopen<Enter>wy")
+        .shows("thread unresolved");
     assert!(!rig.ticket(48).threads[0].resolved);
 }
 
@@ -341,13 +472,21 @@ fn a_pull_request_is_walked_from_its_first_thread_to_its_closing_report() {
 fn rows_are_sorted_grouped_and_approved_by_rule_and_a_view_outlives_the_sitting() {
     let rig = Rig::new();
     let mut console = Console::open(&rig);
-    console.keys("/sort:age<Enter>").shows("> [ ] #21").keys("<Esc>/kind:route group:rec<Enter>");
+    console
+        .keys("/sort:age<Enter>")
+        .shows("> [ ] #21")
+        .keys("<Esc>/kind:route group:rec<Enter>");
     insta::assert_snapshot!("grouped", console.screen());
     assert_eq!(
-        console.keys("Vmine<Enter><Ctrl-a>quick-fix<Enter>").approved(),
+        console
+            .keys("Vmine<Enter><Ctrl-a>quick-fix<Enter>")
+            .approved(),
         ["#52 route D quick-fix", "#43 route D quick-fix"]
     );
-    assert_eq!(console.keys("u<Ctrl-a>high<Enter>").approved(), ["#43 route D quick-fix"]);
+    assert_eq!(
+        console.keys("u<Ctrl-a>high<Enter>").approved(),
+        ["#43 route D quick-fix"]
+    );
     Console::open(&rig)
         .keys(":view mine<Enter>")
         .shows("/ kind:route group:rec")
@@ -358,8 +497,14 @@ fn rows_are_sorted_grouped_and_approved_by_rule_and_a_view_outlives_the_sitting(
 #[test]
 fn approving_a_row_takes_no_close_that_the_list_does_not_show() {
     let mut console = Console::open(&Rig::new());
-    assert_eq!(console.keys("/#44<Enter>a").approved(), ["#44 route B standard"]);
-    assert_eq!(console.keys("u<Esc>/rec:duplicate<Enter>a").approved(), ["#44 close, duplicate of #33"]);
+    assert_eq!(
+        console.keys("/#44<Enter>a").approved(),
+        ["#44 route B standard"]
+    );
+    assert_eq!(
+        console.keys("u<Esc>/rec:duplicate<Enter>a").approved(),
+        ["#44 close, duplicate of #33"]
+    );
 }
 
 const FILTER: &[&str] = &[

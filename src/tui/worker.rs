@@ -33,9 +33,19 @@ pub struct Worker {
 impl Worker {
     pub fn new(fleet: Fleet, runtime: Handle, outbox: Sender<Message>) -> Result<Self> {
         let last_sitting = |engine: &Arc<Engine>| {
-            Ok(Mutex::new(engine.store.mark(SITTING)?.unwrap_or(engine.now() - FIRST_SITTING_WINDOW)))
+            Ok(Mutex::new(
+                engine
+                    .store
+                    .mark(SITTING)?
+                    .unwrap_or(engine.now() - FIRST_SITTING_WINDOW),
+            ))
         };
-        Ok(Self { loading: Arc::new(fleet.0.iter().map(last_sitting).collect::<Result<_>>()?), fleet, runtime, outbox })
+        Ok(Self {
+            loading: Arc::new(fleet.0.iter().map(last_sitting).collect::<Result<_>>()?),
+            fleet,
+            runtime,
+            outbox,
+        })
     }
 
     pub fn send(&self, message: Message) {
@@ -55,12 +65,17 @@ impl Worker {
                 .take_while(|&at| at < count)
                 .for_each(|at| job(self, at))
         };
-        std::thread::scope(|threads| (0..count.min(REPOSITORIES_AT_ONCE)).for_each(|_| _ = threads.spawn(work)));
+        std::thread::scope(|threads| {
+            (0..count.min(REPOSITORIES_AT_ONCE)).for_each(|_| _ = threads.spawn(work))
+        });
     }
 
     /// The rows of one scope, as fast as they can be had.
     pub fn glimpse(&self, at: usize, scope: Scope) {
-        let (engine, new_since) = (&self.fleet.0[at], *self.loading[at].lock().expect("no holder panics"));
+        let (engine, new_since) = (
+            &self.fleet.0[at],
+            *self.loading[at].lock().expect("no holder panics"),
+        );
         let scanned = || {
             engine
                 .snapshot(&[scope])
@@ -68,15 +83,26 @@ impl Worker {
                 .map(|snapshot| (crate::scan::scan(&snapshot, &[scope]), snapshot))
                 .map(|(items, snapshot)| (snapshot, items))
         };
-        if let Some((snapshot, items)) = if scope == Scope::Issues { engine.first_screen() } else { scanned() } {
-            self.send(Message::Loaded(at, Ok(Box::new(Shelf::new(snapshot, items, new_since, false)))));
+        if let Some((snapshot, items)) = if scope == Scope::Issues {
+            engine.first_screen()
+        } else {
+            scanned()
+        } {
+            self.send(Message::Loaded(
+                at,
+                Ok(Box::new(Shelf::new(snapshot, items, new_since, false))),
+            ));
         }
     }
 
     pub fn load(&self, at: usize) {
-        let (engine, new_since) = (&self.fleet.0[at], self.loading[at].lock().expect("no holder panics"));
-        let loaded =
-            engine.for_console().map(|(snapshot, items)| Box::new(Shelf::new(snapshot, items, *new_since, true)));
+        let (engine, new_since) = (
+            &self.fleet.0[at],
+            self.loading[at].lock().expect("no holder panics"),
+        );
+        let loaded = engine
+            .for_console()
+            .map(|(snapshot, items)| Box::new(Shelf::new(snapshot, items, *new_since, true)));
         self.send(Message::Loaded(at, loaded.map_err(|error| explain(&error))));
     }
 
@@ -86,14 +112,20 @@ impl Worker {
         let report = |report: Report| {
             self.send(Message::Syncing(at, report.describe().unwrap_or_default()));
             // Rows appear as they arrive, without the loading taking more than a fifth of the time.
-            if Instant::now() >= next_load.get() && matches!(report, Report::Syncing { done: 1.., .. }) {
+            if Instant::now() >= next_load.get()
+                && matches!(report, Report::Syncing { done: 1.., .. })
+            {
                 let started = Instant::now();
                 self.load(at);
-                next_load.set(Instant::now() + (started.elapsed() * 4).max(Duration::from_millis(500)));
+                next_load
+                    .set(Instant::now() + (started.elapsed() * 4).max(Duration::from_millis(500)));
             }
         };
         let synced = self.runtime.block_on(engine.sync(&Scope::all(), &report));
-        let consulted = engine.consult(&const { [Scope::Issues, Scope::Threads, Scope::Backlog] }, &report);
+        let consulted = engine.consult(
+            &const { [Scope::Issues, Scope::Threads, Scope::Backlog] },
+            &report,
+        );
         let learned = engine.learn();
         if engine.judge().is_ok_and(|judge| judge.is_some()) {
             self.load(at);
@@ -106,6 +138,9 @@ impl Worker {
         if !engine.is_offline() || learned.as_ref().is_ok_and(|has_changed| *has_changed) {
             self.load(at);
         }
-        self.send(Message::Synced(at, synced.and(learned).err().map(|error| explain(&error))));
+        self.send(Message::Synced(
+            at,
+            synced.and(learned).err().map(|error| explain(&error)),
+        ));
     }
 }

@@ -25,7 +25,10 @@ pub fn opening() -> String {
 
 /// On a line of its own, and not in a quotation or a code block.
 pub fn has_marker(body: &str) -> bool {
-    body.contains(MARKER) && prose(body).lines().any(|line| line.trim_start_matches('\u{feff}').trim_end() == MARKER)
+    body.contains(MARKER)
+        && prose(body)
+            .lines()
+            .any(|line| line.trim_start_matches('\u{feff}').trim_end() == MARKER)
 }
 
 pub fn continuation_marker(position: usize) -> String {
@@ -34,19 +37,28 @@ pub fn continuation_marker(position: usize) -> String {
 
 /// By position, from 1. Of two for one position, the first counts.
 pub fn continuations<'a>(issue: &'a Ticket, snapshot: &Snapshot) -> BTreeMap<usize, &'a Comment> {
-    let is_believed =
-        |comment: &&Comment| snapshot.is_own_or_trusted(&comment.author) || comment.author == issue.author;
-    let numbered = issue.comments.iter().rev().filter(is_believed).filter_map(|comment| {
-        let position = regex!(r"\A<!-- tidy-digest-continuation ([1-9]\d{0,3}) -->").captures(&comment.body)?;
-        Some((position[1].parse().ok()?, comment))
-    });
+    let is_believed = |comment: &&Comment| {
+        snapshot.is_own_or_trusted(&comment.author) || comment.author == issue.author
+    };
+    let numbered = issue
+        .comments
+        .iter()
+        .rev()
+        .filter(is_believed)
+        .filter_map(|comment| {
+            let position = regex!(r"\A<!-- tidy-digest-continuation ([1-9]\d{0,3}) -->")
+                .captures(&comment.body)?;
+            Some((position[1].parse().ok()?, comment))
+        });
     numbered.collect()
 }
 
 /// The body and its continuations as one text.
 pub fn whole_text(issue: &Ticket, snapshot: &Snapshot) -> String {
     let more = continuations(issue, snapshot).into_values();
-    more.fold(issue.body.trim_end().to_owned(), |text, comment| format!("{text}\n{}", comment.body.trim_end()))
+    more.fold(issue.body.trim_end().to_owned(), |text, comment| {
+        format!("{text}\n{}", comment.body.trim_end())
+    })
 }
 
 /// Between lines, unless one line is longer than a part.
@@ -96,25 +108,48 @@ pub struct Digest {
 }
 
 pub(super) fn key_of(line: &str) -> Option<&str> {
-    Some(regex!(r"<!-- key: (\S+) -->").captures(line)?.get(1)?.as_str())
+    Some(
+        regex!(r"<!-- key: (\S+) -->")
+            .captures(line)?
+            .get(1)?
+            .as_str(),
+    )
 }
 
 /// A row from before there were keys gets the key of its number and type.
 pub(super) fn keyed(line: &str) -> String {
     let key = || {
-        let number = regex!(r"^- .*?#(\d+)\b").captures(line).filter(|_| line.contains("(still open as of"))?;
-        let words = format!("-{}-", regex!(r"[^a-z]+").replace_all(&line.to_lowercase(), "-"));
+        let number = regex!(r"^- .*?#(\d+)\b")
+            .captures(line)
+            .filter(|_| line.contains("(still open as of"))?;
+        let words = format!(
+            "-{}-",
+            regex!(r"[^a-z]+").replace_all(&line.to_lowercase(), "-")
+        );
         let types = rows::TYPES.iter().flat_map(|(names, _)| *names);
-        let (_, kind) =
-            types.filter_map(|kind| Some(((!kind.contains('-'), words.find(&format!("-{kind}-"))?), kind))).min()?;
+        let (_, kind) = types
+            .filter_map(|kind| {
+                Some((
+                    (!kind.contains('-'), words.find(&format!("-{kind}-"))?),
+                    kind,
+                ))
+            })
+            .min()?;
         Some(format!("{line} <!-- key: {}:{kind} -->", &number[1]))
     };
-    key_of(line).is_none().then(key).flatten().unwrap_or_else(|| line.to_owned())
+    key_of(line)
+        .is_none()
+        .then(key)
+        .flatten()
+        .unwrap_or_else(|| line.to_owned())
 }
 
 fn finding(subject: &Subject) -> String {
-    let name =
-        if let Target::Thread { number, .. } = subject.target { format!("#{number}") } else { subject.target.name() };
+    let name = if let Target::Thread { number, .. } = subject.target {
+        format!("#{number}")
+    } else {
+        subject.target.name()
+    };
     inert(&format!("{name}: {}", fit(&subject.title, 256)))
 }
 
@@ -128,16 +163,24 @@ impl Digest {
     }
 
     pub fn has_mutated(&self, target: &Target, evidence: &str) -> bool {
-        let (start, cited) =
-            (format!("- #{}: ", target.number().unwrap_or_default()), format!("evidence: {} —", inert(evidence)));
-        self.mutated.iter().any(|line| line.starts_with(&start) && line.contains(&cited))
+        let (start, cited) = (
+            format!("- #{}: ", target.number().unwrap_or_default()),
+            format!("evidence: {} —", inert(evidence)),
+        );
+        self.mutated
+            .iter()
+            .any(|line| line.starts_with(&start) && line.contains(&cited))
     }
 
     /// Gives one item for each row that is new.
     pub fn merge<'a>(&mut self, news: &News<'a>) -> Vec<&'a Item> {
         news.runs.iter().for_each(|run| self.add_run(run, news));
         let (mut order, mut found) = (Vec::new(), HashMap::<String, Vec<&Item>>::new());
-        for item in news.waiting.iter().filter(|item| news.private_noun(&item.subject.target).is_none()) {
+        for item in news
+            .waiting
+            .iter()
+            .filter(|item| news.private_noun(&item.subject.target).is_none())
+        {
             let key = rows::key(item);
             order.extend((!found.contains_key(&key)).then(|| key.clone()));
             found.entry(key).or_default().push(item);
@@ -155,7 +198,11 @@ impl Digest {
                 return true;
             }
             // What someone wrote after the row's key outlives the row.
-            let note = regex!(r"<!-- key: \S+ -->").split(line).last().unwrap_or_default().trim();
+            let note = regex!(r"<!-- key: \S+ -->")
+                .split(line)
+                .last()
+                .unwrap_or_default()
+                .trim();
             if note.is_empty() {
                 return false;
             }
@@ -164,9 +211,15 @@ impl Digest {
         });
         let mut new = Vec::new();
         for (key, items) in order.iter().filter_map(|key| found.get_key_value(key)) {
-            let item = *items.iter().max_by_key(|item| item.urgency).expect("one made the key");
-            let advice =
-                if item.kind == Kind::Thread { "go through its review threads".to_owned() } else { item.summary() };
+            let item = *items
+                .iter()
+                .max_by_key(|item| item.urgency)
+                .expect("one made the key");
+            let advice = if item.kind == Kind::Thread {
+                "go through its review threads".to_owned()
+            } else {
+                item.summary()
+            };
             self.review.push(format!(
                 "- {} — {} — {as_of} <!-- key: {key} -->",
                 finding(&item.subject),
@@ -178,12 +231,31 @@ impl Digest {
     }
 
     fn add_run(&mut self, run: &Run, news: &News) {
-        let (at, mut private) = (run.scanned_at.unwrap_or(run.started_at), BTreeMap::<&str, usize>::new());
-        let add = |lines: &mut Vec<String>, line: String| lines.extend((!lines.contains(&line)).then_some(line));
-        for task in run.tasks.iter().filter(|task| task.status() == Status::Verified) {
-            let done = format!("- {} — {}", finding(&task.order.subject), inert(&task.summary()));
-            match (run.evidence_for(task), news.private_noun(&task.order.subject.target)) {
-                (Some(evidence), _) => add(&mut self.mutated, format!("{done} — evidence: {} — {at}", inert(evidence))),
+        let (at, mut private) = (
+            run.scanned_at.unwrap_or(run.started_at),
+            BTreeMap::<&str, usize>::new(),
+        );
+        let add = |lines: &mut Vec<String>, line: String| {
+            lines.extend((!lines.contains(&line)).then_some(line))
+        };
+        for task in run
+            .tasks
+            .iter()
+            .filter(|task| task.status() == Status::Verified)
+        {
+            let done = format!(
+                "- {} — {}",
+                finding(&task.order.subject),
+                inert(&task.summary())
+            );
+            match (
+                run.evidence_for(task),
+                news.private_noun(&task.order.subject.target),
+            ) {
+                (Some(evidence), _) => add(
+                    &mut self.mutated,
+                    format!("{done} — evidence: {} — {at}", inert(evidence)),
+                ),
                 (None, Some(noun)) => *private.entry(noun).or_default() += 1,
                 // A suggestion changes nothing, so a machine that starts empty makes it at every run.
                 (None, None)
@@ -192,23 +264,62 @@ impl Digest {
                 (None, None) => add(&mut self.applied, format!("{done} — {at}")),
             }
         }
-        private
-            .into_iter()
-            .for_each(|(noun, n)| add(&mut self.applied, format!("- {} — delete — {at}", count(n, noun))));
+        private.into_iter().for_each(|(noun, n)| {
+            add(
+                &mut self.applied,
+                format!("- {} — delete — {at}", count(n, noun)),
+            )
+        });
     }
 
     /// `rebuilt` is what stands in the lists and in the funnel.
-    pub fn render(&self, now: Timestamp, unread: &[String], queues: &str, funnel: Option<&str>) -> String {
-        let block = |lines: &[String]| lines.iter().map(|line| format!("{line}\n")).collect::<String>();
-        let apart = |lines: &[String]| if lines.is_empty() { String::new() } else { format!("\n{}", block(lines)) };
-        let unread: String = unread.iter().map(|scope| format!("\n**Not read:** {scope}\n")).collect();
+    pub fn render(
+        &self,
+        now: Timestamp,
+        unread: &[String],
+        queues: &str,
+        funnel: Option<&str>,
+    ) -> String {
+        let block = |lines: &[String]| {
+            lines
+                .iter()
+                .map(|line| format!("{line}\n"))
+                .collect::<String>()
+        };
+        let apart = |lines: &[String]| {
+            if lines.is_empty() {
+                String::new()
+            } else {
+                format!("\n{}", block(lines))
+            }
+        };
+        let unread: String = unread
+            .iter()
+            .map(|scope| format!("\n**Not read:** {scope}\n"))
+            .collect();
         let has_funnel = funnel.is_some() || !self.funnel_notes.is_empty();
         [
-            format!("{}Last updated: {now}\n{unread}{}", opening(), apart(&self.preamble)),
-            format!("\n{APPLIED}\n{}\n{MUTATED}\n{}", block(&self.applied), block(&self.mutated)),
-            format!("\n{REVIEW}\n{}{}{queues}", block(&self.review), digest_text::receipts(queues)),
+            format!(
+                "{}Last updated: {now}\n{unread}{}",
+                opening(),
+                apart(&self.preamble)
+            ),
+            format!(
+                "\n{APPLIED}\n{}\n{MUTATED}\n{}",
+                block(&self.applied),
+                block(&self.mutated)
+            ),
+            format!(
+                "\n{REVIEW}\n{}{}{queues}",
+                block(&self.review),
+                digest_text::receipts(queues)
+            ),
             if has_funnel {
-                format!("\n{FUNNEL}\n{}{}", funnel.unwrap_or_default(), apart(&self.funnel_notes))
+                format!(
+                    "\n{FUNNEL}\n{}{}",
+                    funnel.unwrap_or_default(),
+                    apart(&self.funnel_notes)
+                )
             } else {
                 String::new()
             },
@@ -227,44 +338,83 @@ pub fn updated<'a>(before: &str, news: &News<'a>) -> (String, Vec<&'a Item>) {
     let unread = news.unread.iter().map(|(scope, why)| {
         // The reason may name what is only on this machine.
         let why = if snapshot.has_github { "" } else { why };
-        format!("the {scope} scope, whose rows are kept. {}", inert(&fit(why, 300))).trim_end().to_owned()
+        format!(
+            "the {scope} scope, whose rows are kept. {}",
+            inert(&fit(why, 300))
+        )
+        .trim_end()
+        .to_owned()
     });
     let funnel = super::funnel::markdown(snapshot);
-    (digest.render(snapshot.now, &Vec::from_iter(unread), &queues, funnel.as_deref()), new)
+    (
+        digest.render(
+            snapshot.now,
+            &Vec::from_iter(unread),
+            &queues,
+            funnel.as_deref(),
+        ),
+        new,
+    )
 }
 
 fn queues(snapshot: &Snapshot) -> String {
-    let mut records = if snapshot.settings.uses_taxonomy() { Record::all(snapshot) } else { Vec::new() };
+    let mut records = if snapshot.settings.uses_taxonomy() {
+        Record::all(snapshot)
+    } else {
+        Vec::new()
+    };
     records.retain(|record| !record.facets.is_closed());
     let has_label = |record: &Record, start: &str| {
-        record.issue.iter().flat_map(|issue| &issue.labels).any(|label| label.to_lowercase().starts_with(start))
+        record
+            .issue
+            .iter()
+            .flat_map(|issue| &issue.labels)
+            .any(|label| label.to_lowercase().starts_with(start))
     };
     let is_granted = |record: &Record| {
         has_label(record, "auto:")
-            || record.facets.get("grants").is_some_and(|grants| grants.contains(char::is_alphabetic))
+            || record
+                .facets
+                .get("grants")
+                .is_some_and(|grants| grants.contains(char::is_alphabetic))
     };
     let list = |name: &str, meaning: &str, is_in: &dyn Fn(&Record) -> bool| {
         let rows = records.iter().filter(|record| is_in(record));
-        let rows: Vec<String> = rows.map(|record| format!("- #{}: {}\n", record.id, inert(&record.title))).collect();
+        let rows: Vec<String> = rows
+            .map(|record| format!("- #{}: {}\n", record.id, inert(&record.title)))
+            .collect();
         if rows.is_empty() {
             String::new()
         } else {
-            format!("\n**{name}:** {} records {meaning}\n{}", rows.len(), rows.concat())
+            format!(
+                "\n**{name}:** {} records {meaning}\n{}",
+                rows.len(),
+                rows.concat()
+            )
         }
     };
-    let awaits_grant =
-        |record: &Record| record.facets.stage() == Stage::Ready && !is_granted(record) && !has_label(record, "bot:");
+    let awaits_grant = |record: &Record| {
+        record.facets.stage() == Stage::Ready && !is_granted(record) && !has_label(record, "bot:")
+    };
     [
         list("Pending authorization", "awaiting a grant", &awaits_grant),
         list("Blocked", "hit their retry ceiling", &|record| {
-            record.issue.is_some_and(|issue| issue.has_label("bot:blocked"))
+            record
+                .issue
+                .is_some_and(|issue| issue.has_label("bot:blocked"))
         }),
-        list("Backlog", "with no stage label", &|record| record.facets.stage() == Stage::Backlog),
+        list("Backlog", "with no stage label", &|record| {
+            record.facets.stage() == Stage::Backlog
+        }),
     ]
     .concat()
 }
 
 pub fn notification(new: &[&Item]) -> Option<String> {
     let gravest = new.iter().rev().max_by_key(|item| item.urgency)?;
-    Some(format!("{} new items need your review — {}. See the {TITLE}.", new.len(), fit(&gravest.subject.title, 200)))
+    Some(format!(
+        "{} new items need your review — {}. See the {TITLE}.",
+        new.len(),
+        fit(&gravest.subject.title, 200)
+    ))
 }

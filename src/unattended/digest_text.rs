@@ -15,8 +15,14 @@ fn receipt(row: &str) -> String {
 
 /// Hidden lines by which the next run knows the rows of these lists from a person's lines that look the same.
 pub fn receipts(lists: &str) -> String {
-    let all: Vec<String> = lists.lines().filter(|line| line.starts_with("- #")).map(receipt).collect();
-    all.chunks(RECEIPTS_TO_A_LINE).map(|chunk| format!("{RECEIPT_START} {} -->\n", chunk.join(" "))).collect()
+    let all: Vec<String> = lists
+        .lines()
+        .filter(|line| line.starts_with("- #"))
+        .map(receipt)
+        .collect();
+    all.chunks(RECEIPTS_TO_A_LINE)
+        .map(|chunk| format!("{RECEIPT_START} {} -->\n", chunk.join(" ")))
+        .collect()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -52,11 +58,14 @@ impl Rebuilt<'_> {
         if regex!(r"^- #\d+: ").is_match(line) && key_of(line).is_none() {
             let is_announced = self.rows_left > 0;
             let is_ours = match &self.receipts {
-                Some(receipts) => receipts.contains(receipt(line).as_str()) || self.coming.contains(line),
+                Some(receipts) => {
+                    receipts.contains(receipt(line).as_str()) || self.coming.contains(line)
+                }
                 None => is_announced,
             };
             // A run that died between two parts may have left rows under the funnel's heading.
-            let is_ours = is_ours && (is_announced || matches!(section, Section::Review | Section::Funnel));
+            let is_ours =
+                is_ours && (is_announced || matches!(section, Section::Review | Section::Funnel));
             self.rows_left = self.rows_left.saturating_sub(is_ours.into());
             return is_ours;
         }
@@ -71,7 +80,8 @@ impl Rebuilt<'_> {
     }
 
     fn takes_from_funnel(&mut self, line: &str) -> bool {
-        let is_table_heading = ["| Transition | Median | Sample size |", "| Origin | Rate |"].contains(&line);
+        let is_table_heading =
+            ["| Transition | Median | Sample size |", "| Origin | Rate |"].contains(&line);
         let is_rule = self.is_in_own_table && regex!(r"^(\|---)+\|$").is_match(line);
         self.is_in_own_table = is_table_heading;
         let figures = regex!(
@@ -87,9 +97,17 @@ impl Rebuilt<'_> {
 /// `coming_lists` are the lists that will be written in place of those in the text.
 pub fn parse(text: &str, coming_lists: &str) -> Digest {
     let text = text.trim_start_matches('\u{feff}');
-    let receipt_lines: Vec<&str> = text.lines().filter_map(|line| line.strip_prefix(RECEIPT_START)).collect();
+    let receipt_lines: Vec<&str> = text
+        .lines()
+        .filter_map(|line| line.strip_prefix(RECEIPT_START))
+        .collect();
     let mut rebuilt = Rebuilt {
-        receipts: (!receipt_lines.is_empty()).then(|| receipt_lines.iter().flat_map(|line| line.split(' ')).collect()),
+        receipts: (!receipt_lines.is_empty()).then(|| {
+            receipt_lines
+                .iter()
+                .flat_map(|line| line.split(' '))
+                .collect()
+        }),
         coming: coming_lists.lines().collect(),
         rows_left: 0,
         is_in_own_table: false,
@@ -102,7 +120,9 @@ pub fn parse(text: &str, coming_lists: &str) -> Digest {
     let lines: Vec<&str> = text.split_terminator('\n').collect();
     for (at, &written) in lines.iter().enumerate() {
         let line = written.trim_end();
-        if regex!(r"^<!-- tidy-digest-(marker|continuation \d+|rows [0-9a-f ]+) -->$").is_match(line) {
+        if regex!(r"^<!-- tidy-digest-(marker|continuation \d+|rows [0-9a-f ]+) -->$")
+            .is_match(line)
+        {
             continue;
         }
         let is_code = fence.takes_if_closed(line, &lines[at + 1..]);
@@ -113,8 +133,10 @@ pub fn parse(text: &str, coming_lists: &str) -> Digest {
                 (REVIEW, Section::Review),
                 (FUNNEL, Section::Funnel),
             ];
-            section =
-                own.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(line)).map_or(Section::Other, |(_, it)| it);
+            section = own
+                .into_iter()
+                .find(|(name, _)| name.eq_ignore_ascii_case(line))
+                .map_or(Section::Other, |(_, it)| it);
             if section != Section::Other {
                 follows_own_line = true;
                 continue;
@@ -124,10 +146,14 @@ pub fn parse(text: &str, coming_lists: &str) -> Digest {
             follows_own_line = true;
             continue;
         }
-        let row = if section == Section::Review { keyed(line) } else { line.to_owned() };
+        let row = if section == Section::Review {
+            keyed(line)
+        } else {
+            line.to_owned()
+        };
         let key = key_of(&row).filter(|_| !is_code);
-        let is_done_row =
-            matches!(section, Section::Applied | Section::Mutated) && regex!(r"^- .* — .* — \d{4}-\S+$").is_match(line);
+        let is_done_row = matches!(section, Section::Applied | Section::Mutated)
+            && regex!(r"^- .* — .* — \d{4}-\S+$").is_match(line);
         // A run that died between two parts leaves some rows in both.
         let identity = key.or((is_done_row && !is_code).then_some(line));
         if identity.is_some_and(|identity| !seen_rows.insert(identity.to_owned())) {
@@ -143,13 +169,28 @@ pub fn parse(text: &str, coming_lists: &str) -> Digest {
             Section::Other => &mut digest.appendix,
         };
         // The blank lines around what is rebuilt are rebuilt with it.
-        if line.is_empty() && part.last().is_none_or(|last| follows_own_line && last.trim().is_empty()) {
+        if line.is_empty()
+            && part
+                .last()
+                .is_none_or(|last| follows_own_line && last.trim().is_empty())
+        {
             continue;
         }
         follows_own_line &= line.is_empty();
-        part.push(if identity.is_some() { row.clone() } else { written.to_owned() });
+        part.push(if identity.is_some() {
+            row.clone()
+        } else {
+            written.to_owned()
+        });
     }
-    let Digest { preamble, applied, mutated, review, funnel_notes, appendix } = &mut digest;
+    let Digest {
+        preamble,
+        applied,
+        mutated,
+        review,
+        funnel_notes,
+        appendix,
+    } = &mut digest;
     for part in [preamble, applied, mutated, review, funnel_notes, appendix] {
         while part.pop_if(|last| last.trim().is_empty()).is_some() {}
     }

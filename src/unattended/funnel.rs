@@ -18,7 +18,12 @@ fn percent(part: usize, whole: usize) -> usize {
 
 fn first_labelled(issue: &Ticket, names: &[&str]) -> Option<Timestamp> {
     let is_it = |event: &&Event| matches!(&event.kind, EventKind::Labeled(label) if names.iter().any(|name| same_name(name, label)));
-    issue.events.iter().filter(is_it).map(|event| event.at).min()
+    issue
+        .events
+        .iter()
+        .filter(is_it)
+        .map(|event| event.at)
+        .min()
 }
 
 fn duration(seconds: f64) -> String {
@@ -32,8 +37,11 @@ fn duration(seconds: f64) -> String {
 
 /// `None` if no issue was closed in the window.
 pub fn markdown(snapshot: &Snapshot) -> Option<String> {
-    let is_recent =
-        |issue: &&Ticket| issue.closed_at().is_some_and(|at| snapshot.now - WINDOW <= at && at <= snapshot.now);
+    let is_recent = |issue: &&Ticket| {
+        issue
+            .closed_at()
+            .is_some_and(|at| snapshot.now - WINDOW <= at && at <= snapshot.now)
+    };
     let closed: Vec<&Ticket> =
         Some(Vec::from_iter(snapshot.issues().filter(is_recent))).filter(|all| !all.is_empty())?;
     let moments = |issue: &Ticket| {
@@ -57,22 +65,49 @@ pub fn markdown(snapshot: &Snapshot) -> Option<String> {
         let mut spans: Vec<i64> = spans.filter(|span| *span >= 0).collect();
         spans.sort_unstable();
         let median = (spans.get(spans.len() / 2)? + spans[(spans.len() - 1) / 2]) as f64 / 2.0;
-        Some(format!("| {name} | {} | {} |\n", duration(median), spans.len()))
+        Some(format!(
+            "| {name} | {} | {} |\n",
+            duration(median),
+            spans.len()
+        ))
     };
-    let latencies: String = transitions.into_iter().enumerate().filter_map(latency).collect();
-    let heading = if latencies.is_empty() { "" } else { "\n| Transition | Median | Sample size |\n|---|---|---|\n" };
+    let latencies: String = transitions
+        .into_iter()
+        .enumerate()
+        .filter_map(latency)
+        .collect();
+    let heading = if latencies.is_empty() {
+        ""
+    } else {
+        "\n| Transition | Median | Sample size |\n|---|---|---|\n"
+    };
 
     let comments = closed.iter().flat_map(|issue| &issue.comments);
-    let (failed, sampled) =
-        (comments.filter(|it| regex!(r"^Attempt \d+ failed: ").is_match(&it.body)).count(), closed.len());
+    let (failed, sampled) = (
+        comments
+            .filter(|it| regex!(r"^Attempt \d+ failed: ").is_match(&it.body))
+            .count(),
+        closed.len(),
+    );
     let mut origins = BTreeMap::<String, (usize, usize)>::new();
     for issue in &closed {
-        let (dropped, total) =
-            origins.entry(Facets::of_issue(issue).get("origin").unwrap_or("human").to_owned()).or_default();
+        let (dropped, total) = origins
+            .entry(
+                Facets::of_issue(issue)
+                    .get("origin")
+                    .unwrap_or("human")
+                    .to_owned(),
+            )
+            .or_default();
         *dropped += usize::from(issue.state == State::Closed(Some(CloseReason::NotPlanned)));
         *total += 1;
     }
-    let origin = |(name, (dropped, total))| format!("| {name} | {}% ({dropped}/{total}) |\n", percent(dropped, total));
+    let origin = |(name, (dropped, total))| {
+        format!(
+            "| {name} | {}% ({dropped}/{total}) |\n",
+            percent(dropped, total)
+        )
+    };
     Some(format!(
         "{heading}{latencies}\nRetry rate: {}% ({failed}/{sampled} across sampled records)\n\nWontfix rate by origin:\n\n| Origin | Rate |\n|---|---|\n{}",
         percent(failed, sampled),
@@ -81,7 +116,10 @@ pub fn markdown(snapshot: &Snapshot) -> Option<String> {
 }
 
 fn bar(amount: usize, most: usize) -> String {
-    format!("{amount:>5} {:BAR_CELLS$}", "█".repeat((amount * BAR_CELLS).div_ceil(most.max(1))))
+    format!(
+        "{amount:>5} {:BAR_CELLS$}",
+        "█".repeat((amount * BAR_CELLS).div_ceil(most.max(1)))
+    )
 }
 
 fn backlog_age(snapshot: &Snapshot) -> String {
@@ -95,28 +133,43 @@ fn backlog_age(snapshot: &Snapshot) -> String {
     ];
     let mut counts = ages.map(|_| 0);
     for issue in snapshot.open_issues() {
-        counts[ages.partition_point(|(days, _)| *days <= snapshot.days_since(issue.created_at))] += 1;
+        counts[ages.partition_point(|(days, _)| *days <= snapshot.days_since(issue.created_at))] +=
+            1;
     }
     let most = counts.into_iter().max().unwrap_or_default();
-    ages.iter().zip(counts).map(|((_, name), amount)| format!("{name:14}{}\n", bar(amount, most).trim_end())).collect()
+    ages.iter()
+        .zip(counts)
+        .map(|((_, name), amount)| format!("{name:14}{}\n", bar(amount, most).trim_end()))
+        .collect()
 }
 
 fn weekly_flow(snapshot: &Snapshot) -> String {
     let mut weeks = [[0; 2]; WEEKS as usize];
-    for (side, at) in
-        snapshot.issues().flat_map(|issue| [Some(issue.created_at), issue.closed_at()].into_iter().enumerate())
-    {
-        let week =
-            at.filter(|at| *at <= snapshot.now).and_then(|at| weeks.get_mut(snapshot.days_since(at) as usize / 7));
+    for (side, at) in snapshot.issues().flat_map(|issue| {
+        [Some(issue.created_at), issue.closed_at()]
+            .into_iter()
+            .enumerate()
+    }) {
+        let week = at
+            .filter(|at| *at <= snapshot.now)
+            .and_then(|at| weeks.get_mut(snapshot.days_since(at) as usize / 7));
         week.into_iter().for_each(|week| week[side] += 1);
     }
     let most = weeks.into_iter().flatten().max().unwrap_or_default();
     let row = |(ago, [opened, closed]): (i64, [usize; 2])| {
         let end = (snapshot.now - SignedDuration::from_hours(7 * 24 * ago)).strftime("%F");
-        format!("{end}{}{}\n", bar(opened, most), bar(closed, most).trim_end())
+        format!(
+            "{end}{}{}\n",
+            bar(opened, most),
+            bar(closed, most).trim_end()
+        )
     };
     let rows: Vec<String> = (0..).zip(weeks).map(row).collect();
-    format!("Week to    {:30}closed\n{}", "opened", rows.into_iter().rev().collect::<String>())
+    format!(
+        "Week to    {:30}closed\n{}",
+        "opened",
+        rows.into_iter().rev().collect::<String>()
+    )
 }
 
 /// For the console.

@@ -17,7 +17,11 @@ impl Variant {
     }
 
     fn pick<T>(self, weekly: T, frequent: T) -> T {
-        if self == Self::Weekly { weekly } else { frequent }
+        if self == Self::Weekly {
+            weekly
+        } else {
+            frequent
+        }
     }
 
     fn schedule(self) -> &'static str {
@@ -30,7 +34,11 @@ impl Variant {
 
     /// With `repos`, the job's own token is of no use, and gets no rights.
     pub fn workflow(self, source: Option<&str>, repos: &[String], autonomy: Autonomy) -> String {
-        let access = if autonomy == Autonomy::EvidenceBased { "write # to resolve threads" } else { "read" };
+        let access = if autonomy == Autonomy::EvidenceBased {
+            "write # to resolve threads"
+        } else {
+            "read"
+        };
         let rights = format!(
             "  contents: {access}\n  pull-requests: {access}\n  issues: write\n  checks: read\n  statuses: read"
         );
@@ -39,10 +47,22 @@ impl Variant {
             serde_json::json!(repos)
         );
         let (rights, matrix, repo, token) = match repos {
-            [] => (rights.as_str(), "", "${{ github.repository }}", "${{ github.token }}"),
-            _ => ("  {}", matrix.as_str(), "${{ matrix.repo }}", "${{ secrets.TIDEWATCH_TOKEN }}"),
+            [] => (
+                rights.as_str(),
+                "",
+                "${{ github.repository }}",
+                "${{ github.token }}",
+            ),
+            _ => (
+                "  {}",
+                matrix.as_str(),
+                "${{ matrix.repo }}",
+                "${{ secrets.TIDEWATCH_TOKEN }}",
+            ),
         };
-        let source = source.map_or("${{ vars.TIDEWATCH_SOURCE }}".to_owned(), |url| serde_json::json!(url).to_string());
+        let source = source.map_or("${{ vars.TIDEWATCH_SOURCE }}".to_owned(), |url| {
+            serde_json::json!(url).to_string()
+        });
         let fields = [
             ("[[name]]", self.name()),
             ("[[schedule]]", self.schedule()),
@@ -54,22 +74,42 @@ impl Variant {
             ("[[source]]", &source),
         ];
         let template = include_str!("../../assets/routine/workflow.yml").replace('\r', "");
-        fields.into_iter().fold(template, |text, (field, value)| text.replace(field, value))
+        fields
+            .into_iter()
+            .fold(template, |text, (field, value)| text.replace(field, value))
     }
 
     /// `path` is the search path that the command runs with.
     pub fn cron_line(self, command: &[String], path: &str) -> String {
-        let quoted = |word: &str| format!("'{}'", word.replace('\'', r"'\''").replace('%', r"'\%'"));
+        let quoted =
+            |word: &str| format!("'{}'", word.replace('\'', r"'\''").replace('%', r"'\%'"));
         let words: Vec<String> = command.iter().map(|word| quoted(word)).collect();
-        format!("{} PATH={} {}\n", self.schedule(), quoted(path), words.join(" "))
+        format!(
+            "{} PATH={} {}\n",
+            self.schedule(),
+            quoted(path),
+            words.join(" ")
+        )
     }
 
     /// The service and its timer.
     pub fn systemd_units(self, command: &[String], path: &str) -> [String; 2] {
-        let quoted = |word: &str| format!("\"{}\"", word.replace('\\', r"\\").replace('"', "\\\"").replace('%', "%%"));
-        let words: Vec<String> = command.iter().map(|word| quoted(word).replace('$', "$$")).collect();
-        let (unit, calendar) =
-            (format!("[Unit]\nDescription=tidewatch {}\n", self.name()), self.pick("Sun 04:00", "00/3:00"));
+        let quoted = |word: &str| {
+            format!(
+                "\"{}\"",
+                word.replace('\\', r"\\")
+                    .replace('"', "\\\"")
+                    .replace('%', "%%")
+            )
+        };
+        let words: Vec<String> = command
+            .iter()
+            .map(|word| quoted(word).replace('$', "$$"))
+            .collect();
+        let (unit, calendar) = (
+            format!("[Unit]\nDescription=tidewatch {}\n", self.name()),
+            self.pick("Sun 04:00", "00/3:00"),
+        );
         [
             format!(
                 "{unit}\n[Service]\nType=oneshot\nEnvironment={}\nExecStart={}\n",

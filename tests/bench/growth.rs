@@ -20,12 +20,24 @@ fn record(body: &str) -> String {
 fn absorbing(items: usize) {
     let machine = with_local_records();
     for name in ["1-target", "2-source"] {
-        let list: String = (0..items).map(|item| format!("- Item {item} of {name}\n")).collect();
-        machine.commit(&format!("specs/{name}.md"), record(&format!("## Deliverables\n\n{list}")), 1);
+        let list: String = (0..items)
+            .map(|item| format!("- Item {item} of {name}\n"))
+            .collect();
+        machine.commit(
+            &format!("specs/{name}.md"),
+            record(&format!("## Deliverables\n\n{list}")),
+            1,
+        );
     }
-    let absorb = [("2-source.md:backlog", json!({ "type": "absorb", "into": 1 }))];
+    let absorb = [(
+        "2-source.md:backlog",
+        json!({ "type": "absorb", "into": 1 }),
+    )];
     let plan = machine.plan(machine.scan(&["--now", NOW]), &absorb);
-    println!("growth: absorbing {items} list items: {:.2} s", cost(&machine, &["apply", &plan]).0);
+    println!(
+        "growth: absorbing {items} list items: {:.2} s",
+        cost(&machine, &["apply", &plan]).0
+    );
 }
 
 fn undoing(records: usize) {
@@ -44,20 +56,26 @@ fn large_files() {
     let pull = json!({ "number": 1, "title": "Change", "created_at": NOW });
     let machine = Machine::empty().serving(json!({ "issues": [], "pulls": [pull] }));
     let place = json!({ "artifactLocation": { "uri": "src/a.rs" }, "region": { "startLine": 1 } });
-    let result =
-        json!({ "ruleId": "R1", "message": { "text": "Unused" }, "locations": [{ "physicalLocation": place }] });
+    let result = json!({ "ruleId": "R1", "message": { "text": "Unused" }, "locations": [{ "physicalLocation": place }] });
     let results = vec![result.to_string(); (105 << 20) / result.to_string().len()].join(",");
-    machine.write("a.sarif", format!(r#"{{"version":"2.1.0","runs":[{{"results":[{results}]}}]}}"#));
+    machine.write(
+        "a.sarif",
+        format!(r#"{{"version":"2.1.0","runs":[{{"results":[{results}]}}]}}"#),
+    );
     let (seconds, megabytes) = cost(&machine, &["review", "1", "--sarif", "a.sarif"]);
     println!("growth: a SARIF file of 105 MiB: {seconds:.1} s, {megabytes:.0} MB");
 
     let item = |number: usize| {
-        let subject = json!({ "type": "issue", "number": number, "repo": "acme/widget", "title": "" });
+        let subject =
+            json!({ "type": "issue", "number": number, "repo": "acme/widget", "title": "" });
         json!({ "id": number.to_string(), "subject": subject, "action": { "type": "keep" }, "basis": "a=b" })
             .to_string()
     };
     let items: Vec<String> = (0..(30 << 20) / item(100_000).len()).map(item).collect();
-    machine.write("plan.json", format!(r#"{{"version":1,"items":[{}]}}"#, items.join(",")));
+    machine.write(
+        "plan.json",
+        format!(r#"{{"version":1,"items":[{}]}}"#, items.join(",")),
+    );
     let (seconds, megabytes) = cost(&machine, &["apply", "plan.json"]);
     println!("growth: a plan of 30 MiB: {seconds:.1} s, {megabytes:.0} MB");
 }

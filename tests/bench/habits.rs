@@ -12,13 +12,25 @@ const PROJECTS: [&str; 5] = ["bitcoin", "opencv", "react", "tensorflow", "vscode
 pub fn types() {
     let (mut scores, mut levels) = (Vec::new(), BTreeMap::<String, (usize, usize)>::new());
     for project in PROJECTS {
-        let answers: Value = serde_json::from_str(&data(&format!("types-{project}.answers.json"))).unwrap();
-        let plan = Machine::on_world(&format!("types-{project}")).0.scan(&["--scope", "issues"]);
+        let answers: Value =
+            serde_json::from_str(&data(&format!("types-{project}.answers.json"))).unwrap();
+        let plan = Machine::on_world(&format!("types-{project}"))
+            .0
+            .scan(&["--scope", "issues"]);
         let mut pairs = Vec::new();
-        for item in list(&plan["items"]).iter().filter(|item| item["kind"] == "type") {
-            let (guess, truth) = (&item["details"]["label"], &answers[item["subject"]["number"].to_string()]);
-            let level =
-                if item["action"]["type"] == "keep" { "abstained" } else { item["confidence"].as_str().unwrap() };
+        for item in list(&plan["items"])
+            .iter()
+            .filter(|item| item["kind"] == "type")
+        {
+            let (guess, truth) = (
+                &item["details"]["label"],
+                &answers[item["subject"]["number"].to_string()],
+            );
+            let level = if item["action"]["type"] == "keep" {
+                "abstained"
+            } else {
+                item["confidence"].as_str().unwrap()
+            };
             let (right, made) = levels.entry(level.to_owned()).or_default();
             (*right, *made) = (*right + usize::from(guess == truth), *made + 1);
             pairs.push((guess, truth));
@@ -26,9 +38,13 @@ pub fn types() {
         assert_eq!(pairs.len(), answers.as_object().unwrap().len());
         let f1 = |label: &str| {
             let count = |test: &dyn Fn(bool, bool) -> bool| {
-                pairs.iter().filter(|(guess, truth)| test(*guess == label, *truth == label)).count() as f64
+                pairs
+                    .iter()
+                    .filter(|(guess, truth)| test(*guess == label, *truth == label))
+                    .count() as f64
             };
-            2.0 * count(&|guess, truth| guess && truth) / (count(&|guess, _| guess) + count(&|_, truth| truth))
+            2.0 * count(&|guess, truth| guess && truth)
+                / (count(&|guess, _| guess) + count(&|_, truth| truth))
         };
         scores.push(["bug", "feature", "question"].map(f1).iter().sum::<f64>() / 3.0);
     }
@@ -48,15 +64,24 @@ pub fn types() {
 }
 
 pub fn duplicates() {
-    let answers: BTreeMap<String, Vec<u64>> = serde_json::from_str(&data("duplicates.answers.json")).unwrap();
+    let answers: BTreeMap<String, Vec<u64>> =
+        serde_json::from_str(&data("duplicates.answers.json")).unwrap();
     let machine = Machine::on_world("duplicates").0;
     let similar = machine.ask(&["similar"]).exits(0).json();
-    let is_twin =
-        |number: &str, other: &Value| answers.get(number).is_some_and(|twins| twins.contains(&other.as_u64().unwrap()));
+    let is_twin = |number: &str, other: &Value| {
+        answers
+            .get(number)
+            .is_some_and(|twins| twins.contains(&other.as_u64().unwrap()))
+    };
     for first in [1, 5] {
         let found = answers
             .keys()
-            .filter(|number| list(&similar[number]).iter().take(first).any(|other| is_twin(number, &other["number"])))
+            .filter(|number| {
+                list(&similar[number])
+                    .iter()
+                    .take(first)
+                    .any(|other| is_twin(number, &other["number"]))
+            })
             .count();
         println!(
             "duplicates: recall@{first} {:.3} ({found} of {})",
@@ -65,23 +90,38 @@ pub fn duplicates() {
         );
     }
     let plan = machine.scan(&["--scope", "issues"]);
-    let closes: Vec<_> = list(&plan["items"]).iter().filter(|item| item["action"]["reason"] == "duplicate").collect();
-    let right =
-        closes.iter().filter(|item| is_twin(&item["subject"]["number"].to_string(), &item["action"]["of"])).count();
-    println!("duplicates: {} closes pre-filled, {right} of them linked by the triagers", closes.len());
+    let closes: Vec<_> = list(&plan["items"])
+        .iter()
+        .filter(|item| item["action"]["reason"] == "duplicate")
+        .collect();
+    let right = closes
+        .iter()
+        .filter(|item| {
+            is_twin(
+                &item["subject"]["number"].to_string(),
+                &item["action"]["of"],
+            )
+        })
+        .count();
+    println!(
+        "duplicates: {} closes pre-filled, {right} of them linked by the triagers",
+        closes.len()
+    );
 }
 
 /// As many open as closed issues. Each joins halves of two real ones, with a word of its own.
 fn tracker(open: usize) -> Value {
     let of_project = |project: &str| {
-        let world: Value = serde_json::from_str(&data(&format!("types-{project}.world.json.gz"))).unwrap();
+        let world: Value =
+            serde_json::from_str(&data(&format!("types-{project}.world.json.gz"))).unwrap();
         list(&world["issues"])
             .iter()
             .filter(|issue| issue["state"] == "closed")
             .map(|issue| (issue.clone(), format!("area/{project}")))
             .collect()
     };
-    let (real, mut lot): ([Vec<(Value, String)>; 5], _) = (PROJECTS.map(of_project), fastrand::Rng::with_seed(1));
+    let (real, mut lot): ([Vec<(Value, String)>; 5], _) =
+        (PROJECTS.map(of_project), fastrand::Rng::with_seed(1));
     let issue = |number: usize| {
         let [(first, area), (second, _)] = [0; 2].map(|_| &real[number % 5][lot.usize(..200)]);
         let half = |issue: &Value, skipped: usize| {
@@ -115,26 +155,48 @@ pub fn learning() {
         machine.set("TIDEWATCH_ISSUES_HISTORY", &open.to_string());
         cost(&machine, &["sync"]);
         // Everything but the issues themselves goes, so that the next scan learns for the first time.
-        let cache = std::fs::read_dir(machine.home.path().join("cache/tidewatch/github.com/acme/widget"))
-            .unwrap()
-            .map(|entry| entry.unwrap().path());
+        let cache = std::fs::read_dir(
+            machine
+                .home
+                .path()
+                .join("cache/tidewatch/github.com/acme/widget"),
+        )
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
         let cache = rusqlite::Connection::open(
-            cache.into_iter().find(|path| path.extension().is_some_and(|kind| kind == "sqlite")).unwrap(),
+            cache
+                .into_iter()
+                .find(|path| path.extension().is_some_and(|kind| kind == "sqlite"))
+                .unwrap(),
         )
         .unwrap();
-        assert_eq!(cache.execute("DELETE FROM facts WHERE name IN ('Memory', 'Learned')", []).unwrap(), 2);
+        assert_eq!(
+            cache
+                .execute("DELETE FROM facts WHERE name IN ('Memory', 'Learned')", [])
+                .unwrap(),
+            2
+        );
         drop(cache);
         let scan = ["scan", "--scope", "issues", "--format", "json"];
         let (first, megabytes) = cost(&machine, &scan);
         (open..open + 5).for_each(|number| {
-            machine.server().edit(json!({ "number": number + 1, "set": { "body": "It crashes." } }))
+            machine
+                .server()
+                .edit(json!({ "number": number + 1, "set": { "body": "It crashes." } }))
         });
-        let (changed, again) = (cost(&machine, &scan).0, cost(&machine, &[&scan[..], &["--offline"]].concat()).0);
+        let (changed, again) = (
+            cost(&machine, &scan).0,
+            cost(&machine, &[&scan[..], &["--offline"]].concat()).0,
+        );
         println!(
             "learning: {open} open and {open} closed: first scan {first:.2} s and {megabytes:.0} MB; with five issues edited {changed:.2} s; unchanged {again:.2} s"
         );
         first
     };
     let times = [1_000, 10_000, 100_000].map(first_time);
-    println!("learning: each tenfold takes {:.1} and {:.1} times as long", times[1] / times[0], times[2] / times[1]);
+    println!(
+        "learning: each tenfold takes {:.1} and {:.1} times as long",
+        times[1] / times[0],
+        times[2] / times[1]
+    );
 }

@@ -39,9 +39,13 @@ mod benchmarks {
 fn main() {
     #[cfg(target_os = "linux")]
     for (name, needs_data, measure) in benchmarks::ALL {
-        let asked: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-        let has_data =
-            ["TIDEWATCH_REFERENCE_SERVER", "TIDEWATCH_WORLDS"].iter().all(|name| std::env::var_os(name).is_some());
+        let asked: Vec<String> = std::env::args()
+            .skip(1)
+            .filter(|argument| !argument.starts_with('-'))
+            .collect();
+        let has_data = ["TIDEWATCH_REFERENCE_SERVER", "TIDEWATCH_WORLDS"]
+            .iter()
+            .all(|name| std::env::var_os(name).is_some());
         match asked.is_empty() || asked.iter().any(|asked| name.starts_with(asked)) {
             true if *needs_data && !has_data => {
                 println!("{name}: not run; set TIDEWATCH_REFERENCE_SERVER and TIDEWATCH_WORLDS")

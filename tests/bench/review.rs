@@ -28,22 +28,38 @@ const RELEASES_EACH: u32 = 11;
 
 /// Each goes in after a line that the change adds. The last two have no built-in check.
 const DEFECTS: [(&str, &str); 8] = [
-    ("credential", concat!("let key = \"AKIA", "J7QX2MWD5RZP4LNB\";")),
-    ("conflict", "<<<<<<< HEAD\nlet a = 1;\n=======\nlet a = 2;\n>>>>>>> topic"),
+    (
+        "credential",
+        concat!("let key = \"AKIA", "J7QX2MWD5RZP4LNB\";"),
+    ),
+    (
+        "conflict",
+        "<<<<<<< HEAD\nlet a = 1;\n=======\nlet a = 2;\n>>>>>>> topic",
+    ),
     ("disabled test", "#[test]\n#[ignore]\nfn keeps_order() {}"),
-    ("injection", "db.execute(&format!(\"DELETE FROM users WHERE name = '{name}'\"))?;"),
-    ("no TLS check", "let client = builder.danger_accept_invalid_certs(true).build()?;"),
+    (
+        "injection",
+        "db.execute(&format!(\"DELETE FROM users WHERE name = '{name}'\"))?;",
+    ),
+    (
+        "no TLS check",
+        "let client = builder.danger_accept_invalid_certs(true).build()?;",
+    ),
     ("debugging", "dbg!(&state);"),
     ("off by one", "let last = items[items.len()];"),
     ("lost error", "let _ = file.write_all(&bytes);"),
 ];
 
 fn source(name: &str, version: &str) -> Option<PathBuf> {
-    let home =
-        std::env::var_os("CARGO_HOME").map_or_else(|| std::env::home_dir().unwrap().join(".cargo"), PathBuf::from);
+    let home = std::env::var_os("CARGO_HOME").map_or_else(
+        || std::env::home_dir().unwrap().join(".cargo"),
+        PathBuf::from,
+    );
     let find = || {
         let registries = std::fs::read_dir(home.join("registry/src")).ok()?.flatten();
-        registries.map(|registry| registry.path().join(format!("{name}-{version}"))).find(|path| path.is_dir())
+        registries
+            .map(|registry| registry.path().join(format!("{name}-{version}")))
+            .find(|path| path.is_dir())
     };
     find().or_else(|| {
         Command::new("cargo")
@@ -57,41 +73,88 @@ fn source(name: &str, version: &str) -> Option<PathBuf> {
 
 /// Patches by path.
 fn difference(old: &Path, new: &Path) -> Vec<Value> {
-    let arguments = ["diff", "--no-index", "--no-renames", "--no-ext-diff", "--no-color", "--no-prefix"];
-    let output = Command::new("git").args(arguments).args([old, new]).output().unwrap();
+    let arguments = [
+        "diff",
+        "--no-index",
+        "--no-renames",
+        "--no-ext-diff",
+        "--no-color",
+        "--no-prefix",
+    ];
+    let output = Command::new("git")
+        .args(arguments)
+        .args([old, new])
+        .output()
+        .unwrap();
     let file = |part: &str| {
         let (header, hunks) = part.split_once("\n@@")?;
-        let named = header.lines().rev().find(|line| !line.ends_with("/dev/null"))?;
-        let path = [new, old].iter().find_map(|root| named.split_once(&format!("{}/", root.file_name()?.display())))?.1;
-        let status = if header.ends_with("/dev/null") { "removed" } else { "modified" };
+        let named = header
+            .lines()
+            .rev()
+            .find(|line| !line.ends_with("/dev/null"))?;
+        let path = [new, old]
+            .iter()
+            .find_map(|root| named.split_once(&format!("{}/", root.file_name()?.display())))?
+            .1;
+        let status = if header.ends_with("/dev/null") {
+            "removed"
+        } else {
+            "modified"
+        };
         Some(json!({ "path": path, "status": status, "patch": format!("@@{hunks}") }))
     };
-    String::from_utf8_lossy(&output.stdout).split("\ndiff --git ").filter_map(file).collect()
+    String::from_utf8_lossy(&output.stdout)
+        .split("\ndiff --git ")
+        .filter_map(file)
+        .collect()
 }
 
 /// Gives the file and line, if the change adds to a source file.
 fn plant(files: &mut [Value], defect: &str, random: &mut fastrand::Rng) -> Option<(String, u64)> {
-    let is_source = |path: &str| path.starts_with("src/") && path.ends_with(".rs") && !path.contains("test");
+    let is_source =
+        |path: &str| path.starts_with("src/") && path.ends_with(".rs") && !path.contains("test");
     let mut places = Vec::new();
-    for (index, file) in files.iter().enumerate().filter(|(_, file)| is_source(file["path"].as_str().unwrap())) {
+    for (index, file) in files
+        .iter()
+        .enumerate()
+        .filter(|(_, file)| is_source(file["path"].as_str().unwrap()))
+    {
         let mut number = 0;
         for (at, line) in file["patch"].as_str().unwrap().lines().enumerate() {
             match line.strip_prefix("@@ ") {
-                Some(header) => number = header.split_once('+')?.1.split([',', ' ']).next()?.parse().ok()?,
+                Some(header) => {
+                    number = header
+                        .split_once('+')?
+                        .1
+                        .split([',', ' '])
+                        .next()?
+                        .parse()
+                        .ok()?
+                }
                 None => number += u64::from(line.starts_with(['+', ' '])),
             }
             places.extend(line.starts_with('+').then_some((index, at, number)));
         }
     }
     let (index, at, number) = random.choice(places)?;
-    let mut lines: Vec<String> = files[index]["patch"].as_str().unwrap().lines().map(str::to_owned).collect();
-    lines.splice(at + 1..at + 1, defect.lines().map(|line| format!("+{line}")));
+    let mut lines: Vec<String> = files[index]["patch"]
+        .as_str()
+        .unwrap()
+        .lines()
+        .map(str::to_owned)
+        .collect();
+    lines.splice(
+        at + 1..at + 1,
+        defect.lines().map(|line| format!("+{line}")),
+    );
     files[index]["patch"] = lines.join("\n").into();
     Some((files[index]["path"].as_str()?.to_owned(), number))
 }
 
 fn serving(files: &[Value]) -> Machine {
-    Machine::empty().serving_with_sandbox(json!({ "pulls": [{ "number": 1, "title": "Change", "files": files }] }))
+    Machine::empty().serving_with_sandbox(
+        json!({ "pulls": [{ "number": 1, "title": "Change", "files": files }] }),
+    )
 }
 
 fn findings(files: &[Value]) -> Vec<Value> {
@@ -100,28 +163,51 @@ fn findings(files: &[Value]) -> Vec<Value> {
 
 pub fn checks() {
     let (mut changes, mut lines, mut important) = (0, 0, 0);
-    let (mut planted, mut random) = (BTreeMap::<&str, (u32, u32)>::new(), fastrand::Rng::with_seed(7));
+    let (mut planted, mut random) = (
+        BTreeMap::<&str, (u32, u32)>::new(),
+        fastrand::Rng::with_seed(7),
+    );
     let mut all_files = Vec::new();
     for (name, pattern, first) in CRATES {
-        let versions = (first..first + RELEASES_EACH).map(|number| pattern.replace('*', &number.to_string()));
-        for pair in Vec::from_iter(versions.filter_map(|version| source(name, &version))).windows(2) {
+        let versions =
+            (first..first + RELEASES_EACH).map(|number| pattern.replace('*', &number.to_string()));
+        for pair in Vec::from_iter(versions.filter_map(|version| source(name, &version))).windows(2)
+        {
             let mut files = difference(&pair[0], &pair[1]);
-            lines += files.iter().map(|file| file["patch"].as_str().unwrap().lines().count()).sum::<usize>();
+            lines += files
+                .iter()
+                .map(|file| file["patch"].as_str().unwrap().lines().count())
+                .sum::<usize>();
             for found in findings(&files) {
                 important += usize::from(found["bucket"] == "important");
                 if found["bucket"] == "critical" {
                     let release = pair[1].file_name().unwrap().display();
-                    println!("review, Critical in {release}: {}:{} {}", found["path"], found["line"], found["problem"]);
+                    println!(
+                        "review, Critical in {release}: {}:{} {}",
+                        found["path"], found["line"], found["problem"]
+                    );
                 }
             }
-            all_files.extend(files.iter().filter(|file| file["path"].to_string().ends_with(".rs\"")).cloned());
+            all_files.extend(
+                files
+                    .iter()
+                    .filter(|file| file["path"].to_string().ends_with(".rs\""))
+                    .cloned(),
+            );
             let (kind, defect) = DEFECTS[changes % DEFECTS.len()];
             changes += 1;
-            let Some((path, line)) = plant(&mut files, defect, &mut random) else { continue };
+            let Some((path, line)) = plant(&mut files, defect, &mut random) else {
+                continue;
+            };
             let lines = line..line + defect.lines().count() as u64;
-            let is_it = |found: &Value| found["path"] == path && lines.contains(&found["line"].as_u64().unwrap());
+            let is_it = |found: &Value| {
+                found["path"] == path && lines.contains(&found["line"].as_u64().unwrap())
+            };
             let tally = planted.entry(kind).or_default();
-            *tally = (tally.0 + u32::from(findings(&files).iter().any(is_it)), tally.1 + 1);
+            *tally = (
+                tally.0 + u32::from(findings(&files).iter().any(is_it)),
+                tally.1 + 1,
+            );
         }
     }
     println!(
@@ -130,9 +216,16 @@ pub fn checks() {
     let mut size = 0;
     all_files.retain(|file| {
         let is_wanted = size < 10_000;
-        size += if is_wanted { file["patch"].as_str().unwrap().lines().count() } else { 0 };
+        size += if is_wanted {
+            file["patch"].as_str().unwrap().lines().count()
+        } else {
+            0
+        };
         is_wanted
     });
     let machine = serving(&all_files);
-    println!("review: {size} lines in {:.2} s", median((0..5).map(|_| cost(&machine, &["review", "1"]).0).collect()));
+    println!(
+        "review: {size} lines in {:.2} s",
+        median((0..5).map(|_| cost(&machine, &["review", "1"]).0).collect())
+    );
 }

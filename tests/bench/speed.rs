@@ -9,17 +9,33 @@ use super::measure::{cost, median, peak_memory, time_to_screen};
 use crate::support::terminal::Terminal;
 use crate::support::*;
 
-const FIELDS: &str =
-    "number,title,body,author,labels,assignees,milestone,comments,createdAt,updatedAt,state,url,reactionGroups";
+const FIELDS: &str = "number,title,body,author,labels,assignees,milestone,comments,createdAt,updatedAt,state,url,reactionGroups";
 
 /// secp256k1 with that many open issues, and a tenth as many open pull requests.
 fn grown(issues: usize) -> Machine {
-    let (machine, serve) = (Machine::empty(), std::env::var("TIDEWATCH_REFERENCE_SERVER").unwrap());
-    let (grow, world) = (std::path::Path::new(&serve).with_file_name("grow"), machine.home.path().join("world.json"));
+    let (machine, serve) = (
+        Machine::empty(),
+        std::env::var("TIDEWATCH_REFERENCE_SERVER").unwrap(),
+    );
+    let (grow, world) = (
+        std::path::Path::new(&serve).with_file_name("grow"),
+        machine.home.path().join("world.json"),
+    );
     let seed = data_path("secp256k1.world.json.gz");
-    Ran::of(Command::new("bash").arg(grow).arg(seed).arg(issues.to_string()).arg(&world).output().unwrap()).exits(0);
+    Ran::of(
+        Command::new("bash")
+            .arg(grow)
+            .arg(seed)
+            .arg(issues.to_string())
+            .arg(&world)
+            .output()
+            .unwrap(),
+    )
+    .exits(0);
     let mut machine = machine.connect(Server::start(&world, None));
-    machine.set("GH_REPO", "bitcoin-core/secp256k1").set("TIDEWATCH_GITHUB_TIMEOUT_MS", "120000");
+    machine
+        .set("GH_REPO", "bitcoin-core/secp256k1")
+        .set("TIDEWATCH_GITHUB_TIMEOUT_MS", "120000");
     machine
 }
 
@@ -35,8 +51,17 @@ fn set_latency(machine: &Machine, milliseconds: u32) {
 /// Seconds.
 fn gh(machine: &Machine, args: &[&str]) -> f64 {
     let (mut command, started) = (machine.command("gh", args), Instant::now());
-    command.env("GH_HOST", "github.localhost").env("HTTP_PROXY", &machine.server().url);
-    Ran::of(command.env("GH_TELEMETRY", "false").env("GH_NO_UPDATE_NOTIFIER", "1").output().unwrap()).exits(0);
+    command
+        .env("GH_HOST", "github.localhost")
+        .env("HTTP_PROXY", &machine.server().url);
+    Ran::of(
+        command
+            .env("GH_TELEMETRY", "false")
+            .env("GH_NO_UPDATE_NOTIFIER", "1")
+            .output()
+            .unwrap(),
+    )
+    .exits(0);
     started.elapsed().as_secs_f64()
 }
 
@@ -66,25 +91,44 @@ pub fn syncing() {
         );
     }
     cost(&machine, &["sync"]);
-    println!("sync: a refresh takes {} requests, with 100 open pull requests", requests(&machine));
+    println!(
+        "sync: a refresh takes {} requests, with 100 open pull requests",
+        requests(&machine)
+    );
     let first_rows = |_| {
         empty_cache();
         let started = Instant::now();
-        Terminal::open(&machine, &[]).first_shows("[ ] #").duration_since(started).as_secs_f64()
+        Terminal::open(&machine, &[])
+            .first_shows("[ ] #")
+            .duration_since(started)
+            .as_secs_f64()
     };
-    println!("sync: first rows after {:.2} s", median((0..3).map(first_rows).collect()));
+    println!(
+        "sync: first rows after {:.2} s",
+        median((0..3).map(first_rows).collect())
+    );
 }
 
 fn gh_list(machine: &Machine) -> f64 {
     set_latency(machine, 100);
-    gh(machine, &["issue", "list", "--limit", "1000", "--json", FIELDS])
+    gh(
+        machine,
+        &["issue", "list", "--limit", "1000", "--json", FIELDS],
+    )
 }
 
 pub fn applying() {
     let machine = grown(200);
     let mut plan = machine.scan(&["--scope", "issues"]);
-    let routes: Vec<Value> = list(&plan["items"]).iter().filter(|item| item["kind"] == "route").cloned().collect();
-    let actions = [json!({ "type": "label", "add": ["benchmark"] }), json!({ "type": "comment", "body": "Seen." })];
+    let routes: Vec<Value> = list(&plan["items"])
+        .iter()
+        .filter(|item| item["kind"] == "route")
+        .cloned()
+        .collect();
+    let actions = [
+        json!({ "type": "label", "add": ["benchmark"] }),
+        json!({ "type": "comment", "body": "Seen." }),
+    ];
     let both = |item: &Value| {
         actions.clone().map(|action| {
             let id = format!("{}/{}", item["id"].as_str().unwrap(), action["type"].as_str().unwrap());
@@ -93,12 +137,23 @@ pub fn applying() {
     };
     plan["items"] = routes[..100].iter().flat_map(both).collect();
     set_latency(&machine, 100);
-    let (ours, our_requests) = (cost(&machine, &["apply", &machine.plan(plan, &[])]).0, requests(&machine));
+    let (ours, our_requests) = (
+        cost(&machine, &["apply", &machine.plan(plan, &[])]).0,
+        requests(&machine),
+    );
     let by_hand = |item: &Value| {
         let number = item["subject"]["number"].to_string();
         let view = ["view", "--json", "labels,comments"];
-        let steps = [view, ["edit", "--add-label", "benchmark"], ["comment", "--body", "Seen."], view];
-        steps.iter().map(|[verb, flag, value]| gh(&machine, &["issue", verb, &number, flag, value])).sum::<f64>()
+        let steps = [
+            view,
+            ["edit", "--add-label", "benchmark"],
+            ["comment", "--body", "Seen."],
+            view,
+        ];
+        steps
+            .iter()
+            .map(|[verb, flag, value]| gh(&machine, &["issue", verb, &number, flag, value]))
+            .sum::<f64>()
     };
     let theirs: f64 = routes[100..200].iter().map(by_hand).sum();
     let their_requests = requests(&machine);
@@ -110,25 +165,38 @@ pub fn applying() {
 
 fn processor_ticks(process: u32) -> u64 {
     let stat = std::fs::read_to_string(format!("/proc/{process}/stat")).unwrap();
-    stat.split(' ').skip(13).take(2).map(|ticks| ticks.parse::<u64>().unwrap()).sum()
+    stat.split(' ')
+        .skip(13)
+        .take(2)
+        .map(|ticks| ticks.parse::<u64>().unwrap())
+        .sum()
 }
 
 /// Milliseconds from each key to a changed screen, in order of size.
 fn key_times(terminal: &mut Terminal) -> Vec<f64> {
     let round = [
-        "j", "j", "\x04", "G", "k", "g", "s", "u", "/", "t", "e", "s", "t", " ", "o", "n", "\r", "j", "/", "\x15", "\r",
+        "j", "j", "\x04", "G", "k", "g", "s", "u", "/", "t", "e", "s", "t", " ", "o", "n", "\r",
+        "j", "/", "\x15", "\r",
     ];
     let time = |key: &&str| {
         std::thread::sleep(Duration::from_millis(30));
         let (before, started) = (terminal.picture(), Instant::now());
         terminal.keys(key);
         while terminal.picture() == before {
-            assert!(started.elapsed() < Duration::from_secs(10), "{key:?} changed nothing");
+            assert!(
+                started.elapsed() < Duration::from_secs(10),
+                "{key:?} changed nothing"
+            );
             std::thread::sleep(Duration::from_micros(200));
         }
         started.elapsed().as_secs_f64() * 1000.0
     };
-    let mut times: Vec<f64> = round.iter().cycle().take(round.len() * 22).map(time).collect();
+    let mut times: Vec<f64> = round
+        .iter()
+        .cycle()
+        .take(round.len() * 22)
+        .map(time)
+        .collect();
     times.sort_by(f64::total_cmp);
     times
 }
@@ -139,7 +207,12 @@ pub fn console() {
         // The largest takes more than an hour's allowance, and goes on where it stopped.
         let sync = |_| {
             set_latency(&machine, 0);
-            machine.command(BINARY, &["sync"]).output().unwrap().status.success()
+            machine
+                .command(BINARY, &["sync"])
+                .output()
+                .unwrap()
+                .status
+                .success()
         };
         assert!((0..5).any(sync));
         set_latency(&machine, 0);
@@ -152,7 +225,10 @@ pub fn console() {
             json!({ "number": 2000, "add_comment": { "body": "Still wanted." }, "set": { "title": "It crashes" } }),
         );
         let (started, mut terminal) = (Instant::now(), Terminal::open(&machine, &[]));
-        let (process, ready) = (terminal.child.process_id().unwrap(), terminal.first_shows(" shown") - started);
+        let (process, ready) = (
+            terminal.child.process_id().unwrap(),
+            terminal.first_shows(" shown") - started,
+        );
         terminal.shows("synced just now").keys(".");
         std::thread::sleep(Duration::from_secs(3));
         let before = processor_ticks(process);

@@ -16,30 +16,54 @@ fn pull(threads: impl Iterator<Item = (Value, Value)>) -> Value {
 }
 
 fn labelled() -> Vec<Value> {
-    data("review-kinds.jsonl.gz").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    data("review-kinds.jsonl.gz")
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 pub fn kinds() {
     let rows = labelled();
     let plan = Machine::empty()
-        .serving(pull(rows.iter().zip(0..).map(|(row, at)| (row["body"].clone(), at.to_string().into()))))
+        .serving(pull(
+            rows.iter()
+                .zip(0..)
+                .map(|(row, at)| (row["body"].clone(), at.to_string().into())),
+        ))
         .scan(&["--scope", "threads"]);
-    let row_of = |item: &Value| &rows[item["subject"]["path"].as_str().unwrap().parse::<usize>().unwrap()];
+    let row_of = |item: &Value| {
+        &rows[item["subject"]["path"]
+            .as_str()
+            .unwrap()
+            .parse::<usize>()
+            .unwrap()]
+    };
     // The rules were written with comments of the even changes in view.
     let is_odd = |row: &Value| {
         let mut sum = flate2::Crc::new();
-        sum.update(row["change"].as_str().map_or_else(|| row["change"].to_string(), str::to_owned).as_bytes());
+        sum.update(
+            row["change"]
+                .as_str()
+                .map_or_else(|| row["change"].to_string(), str::to_owned)
+                .as_bytes(),
+        );
         sum.sum() % 2 == 1
     };
     for (name, only_unseen) in [("all", false), ("unseen", true)] {
-        let items: Vec<&Value> =
-            list(&plan["items"]).iter().filter(|item| !only_unseen || is_odd(row_of(item))).collect();
+        let items: Vec<&Value> = list(&plan["items"])
+            .iter()
+            .filter(|item| !only_unseen || is_odd(row_of(item)))
+            .collect();
         let count = |test: &dyn Fn(&Value, &str) -> bool| {
-            items.iter().filter(|item| test(&item["details"], row_of(item)["group"].as_str().unwrap())).count() as f64
+            items
+                .iter()
+                .filter(|item| test(&item["details"], row_of(item)["group"].as_str().unwrap()))
+                .count() as f64
         };
         let accepted = count(&|details, _| details["disposition"] == "accept-as-is");
         let actionable = count(&|details, group| {
-            details["disposition"] == "accept-as-is" && !["discuss", "false positive"].contains(&group)
+            details["disposition"] == "accept-as-is"
+                && !["discuss", "false positive"].contains(&group)
         });
         let (called, real, both) = (
             count(&|it, _| it["type"] == "bug"),
@@ -58,17 +82,32 @@ pub fn kinds() {
 
 pub fn addressed() {
     for with_checkout in [true, false] {
-        let histories::Score { changed, found, wrong } = histories::score(400, 2, with_checkout);
+        let histories::Score {
+            changed,
+            found,
+            wrong,
+        } = histories::score(400, 2, with_checkout);
         println!(
             "addressed, {}: {found} of {changed} changes found in 400 histories; false evidence: {wrong:?}",
-            if with_checkout { "with a checkout" } else { "by the API" }
+            if with_checkout {
+                "with a checkout"
+            } else {
+                "by the API"
+            }
         );
     }
 }
 
 pub fn opening() {
-    let machine = Machine::empty()
-        .serving(pull(labelled().into_iter().take(500).map(|row| (row["body"].clone(), row["path"].clone()))));
+    let machine = Machine::empty().serving(pull(
+        labelled()
+            .into_iter()
+            .take(500)
+            .map(|row| (row["body"].clone(), row["path"].clone())),
+    ));
     machine.run(&["sync"]).exits(0);
-    println!("threads: a pull request with 500 opens in {:.0} ms", time_to_screen(&machine, &["--pr", "1"], "1/500"));
+    println!(
+        "threads: a pull request with 500 opens in {:.0} ms",
+        time_to_screen(&machine, &["--pr", "1"], "1/500")
+    );
 }

@@ -9,16 +9,33 @@ use crate::support::*;
 
 pub fn ninety_days() {
     let (mut machine, world) = Machine::on_world("secp256k1");
-    machine.set("TIDEWATCH_TIDY_AUTO", "true").set("TIDEWATCH_TIDY_AUTONOMY", "evidence-based");
-    machine.set("TIDEWATCH_TIDY_AGGRESSIVENESS", "aggressive").set("TIDEWATCH_TIDY_CLOSE_STALE", "true");
-    let (server, start) = (machine.server(), world["as_of"].as_str().unwrap().parse::<Timestamp>().unwrap());
+    machine
+        .set("TIDEWATCH_TIDY_AUTO", "true")
+        .set("TIDEWATCH_TIDY_AUTONOMY", "evidence-based");
+    machine
+        .set("TIDEWATCH_TIDY_AGGRESSIVENESS", "aggressive")
+        .set("TIDEWATCH_TIDY_CLOSE_STALE", "true");
+    let (server, start) = (
+        machine.server(),
+        world["as_of"]
+            .as_str()
+            .unwrap()
+            .parse::<Timestamp>()
+            .unwrap(),
+    );
     let open = |tickets: &Value| -> Vec<u64> {
-        list(tickets).iter().filter(|it| it["state"] == "open").map(|it| it["number"].as_u64().unwrap()).collect()
+        list(tickets)
+            .iter()
+            .filter(|it| it["state"] == "open")
+            .map(|it| it["number"].as_u64().unwrap())
+            .collect()
     };
     let (pulls, mut random) = (open(&world["pulls"]), fastrand::Rng::with_seed(8));
     let tickets = [open(&world["issues"]), pulls.clone()].concat();
-    let store =
-        machine.home.path().join(format!("data/tidewatch/github.com/{}/store.sqlite", world["repo"].as_str().unwrap()));
+    let store = machine.home.path().join(format!(
+        "data/tidewatch/github.com/{}/store.sqlite",
+        world["repo"].as_str().unwrap()
+    ));
     let (mut keys, mut sizes, mut idle_requests) = (BTreeSet::new(), Vec::new(), Vec::new());
     let (mut notified, mut mistold, mut other_writes) = (0, 0, 0);
     for turn in 0..90 * 8 {
@@ -26,7 +43,9 @@ pub fn ninety_days() {
         match (is_busy, random.u8(..4)) {
             (false, _) => {}
             (true, 0) => server.edit(json!({ "number": number, "set": { "state": "closed" } })),
-            (true, _) => server.edit(json!({ "number": number, "add_comment": { "body": "Still wanted." } })),
+            (true, _) => {
+                server.edit(json!({ "number": number, "add_comment": { "body": "Still wanted." } }))
+            }
         }
         server.control(
             "POST",
@@ -34,20 +53,39 @@ pub fn ninety_days() {
             json!({ "advance_clock": 3 * 3600, "remaining": { "core": 5000, "graphql": 5000 } }),
         );
         let now = (start + SignedDuration::from_hours(3 * (turn + 1))).to_string();
-        let told = machine.ask(&["auto", "--scope", "github", "--now", &now]).exits(0).json();
-        let (log, number) = (server.take_log(), told["digest"].as_str().unwrap().trim_start_matches('#').to_owned());
+        let told = machine
+            .ask(&["auto", "--scope", "github", "--now", &now])
+            .exits(0)
+            .json();
+        let (log, number) = (
+            server.take_log(),
+            told["digest"]
+                .as_str()
+                .unwrap()
+                .trim_start_matches('#')
+                .to_owned(),
+        );
         let writes = Vec::from_iter(log.iter().filter(|call| call["write"] == true));
         let is_digest = |call: &&&Value| {
-            call["path"].as_str().unwrap().ends_with(&format!("/issues/{number}"))
+            call["path"]
+                .as_str()
+                .unwrap()
+                .ends_with(&format!("/issues/{number}"))
                 || (turn == 0 && call["method"] == "POST")
         };
         other_writes += writes.len() - writes.iter().filter(is_digest).count();
         let text = writes.last().unwrap()["body"]["body"].as_str().unwrap();
-        let current: BTreeSet<String> =
-            text.lines().filter_map(|line| Some(line.split_once("<!-- key: ")?.1.to_owned())).collect();
-        let claimed = told["notification"].as_str().map_or(0, |text| text.split(' ').next().unwrap().parse().unwrap());
-        (notified, mistold) =
-            (notified + usize::from(claimed > 0), mistold + usize::from(claimed != current.difference(&keys).count()));
+        let current: BTreeSet<String> = text
+            .lines()
+            .filter_map(|line| Some(line.split_once("<!-- key: ")?.1.to_owned()))
+            .collect();
+        let claimed = told["notification"]
+            .as_str()
+            .map_or(0, |text| text.split(' ').next().unwrap().parse().unwrap());
+        (notified, mistold) = (
+            notified + usize::from(claimed > 0),
+            mistold + usize::from(claimed != current.difference(&keys).count()),
+        );
         keys = current;
         idle_requests.extend((turn > 0 && !is_busy).then_some(log.len()));
         sizes.push(store.metadata().unwrap().len());

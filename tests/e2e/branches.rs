@@ -22,9 +22,9 @@ pub fn merged(machine: &Machine, name: &str) {
 /// State and action, by branch name or by worktree folder.
 fn rows(machine: &Machine, args: &[&str]) -> BTreeMap<String, String> {
     let row = |item: &Value| {
-        let name = item["subject"]["name"]
+        let name = item["subject"]["name"].as_str().or(item["subject"]["path"]
             .as_str()
-            .or(item["subject"]["path"].as_str().and_then(|path| path.rsplit('/').next()));
+            .and_then(|path| path.rsplit('/').next()));
         (
             name.unwrap().to_owned(),
             format!(
@@ -34,11 +34,16 @@ fn rows(machine: &Machine, args: &[&str]) -> BTreeMap<String, String> {
             ),
         )
     };
-    list(&machine.scan(&[&["--scope", "git", "--now", NOW], args].concat())["items"]).iter().map(row).collect()
+    list(&machine.scan(&[&["--scope", "git", "--now", NOW], args].concat())["items"])
+        .iter()
+        .map(row)
+        .collect()
 }
 
 fn expect<const N: usize>(rows: [(&str, &str); N]) -> BTreeMap<String, String> {
-    rows.into_iter().map(|(name, row)| (name.to_owned(), row.to_owned())).collect()
+    rows.into_iter()
+        .map(|(name, row)| (name.to_owned(), row.to_owned()))
+        .collect()
 }
 
 #[test]
@@ -65,17 +70,26 @@ fn only_landed_work_is_deleted_and_no_override_changes_that() {
     ]);
     let objects = machine.git("count-objects");
     assert_eq!(rows(&machine, &[]), expected);
-    assert_eq!(machine.git("count-objects"), objects, "a scan writes nothing to the repository");
+    assert_eq!(
+        machine.git("count-objects"),
+        objects,
+        "a scan writes nothing to the repository"
+    );
 
     let delete = json!({ "type": "delete" });
-    let file = machine.plan(machine.scan(&["--now", NOW]), &[("build/7:git", delete.clone()), ("picked:git", delete)]);
+    let file = machine.plan(
+        machine.scan(&["--now", NOW]),
+        &[("build/7:git", delete.clone()), ("picked:git", delete)],
+    );
     machine
         .run(&["apply", &file, "--approve", "all", "--now", NOW])
         .exits(1)
         .says("4 verified, 1 failed")
         .says("never removes this: unmerged");
     assert_eq!(
-        machine.git("branch --format=%(refname:lstrip=2)").replace('\n', " "),
+        machine
+            .git("branch --format=%(refname:lstrip=2)")
+            .replace('\n', " "),
         "active build/7 develop just-started main release/1"
     );
 }
@@ -84,7 +98,15 @@ fn only_landed_work_is_deleted_and_no_override_changes_that() {
 fn a_worktree_in_use_is_kept_with_its_branch() {
     let machine = Machine::checkout();
     machine.commit(".gitignore", "*.log\n", 50);
-    for name in ["clean", "untracked", "locked", "current", "gone", "hidden", "outer"] {
+    for name in [
+        "clean",
+        "untracked",
+        "locked",
+        "current",
+        "gone",
+        "hidden",
+        "outer",
+    ] {
         merged(&machine, name);
         machine.git(&format!("worktree add ../{name} {name}"));
     }
@@ -95,16 +117,29 @@ fn a_worktree_in_use_is_kept_with_its_branch() {
     machine.git("worktree lock ../locked");
     machine.git("init ../outer/cache.log/clone");
     std::fs::remove_dir_all(machine.dir.join("../gone")).unwrap();
-    let mut expected = expect(["untracked", "locked", "current", "hidden", "outer"].map(|name| (name, "in use keep")));
-    expected.extend(expect([("clean", "merged delete"), ("gone", "merged delete")]));
+    let mut expected = expect(
+        ["untracked", "locked", "current", "hidden", "outer"].map(|name| (name, "in use keep")),
+    );
+    expected.extend(expect([
+        ("clean", "merged delete"),
+        ("gone", "merged delete"),
+    ]));
     assert_eq!(rows(&machine, &["-C", "../current"]), expected);
 
-    let plan = machine.plan(machine.scan(&["-C", "../current"]), &[("/clean:git", Value::Null)]);
+    let plan = machine.plan(
+        machine.scan(&["-C", "../current"]),
+        &[("/clean:git", Value::Null)],
+    );
     let args = ["apply", &plan, "--approve", "all", "-C", "../current"];
-    machine.run(&[&args[..], &["--dry-run"]].concat()).exits(0).says("(with build.log)");
+    machine
+        .run(&[&args[..], &["--dry-run"]].concat())
+        .exits(0)
+        .says("(with build.log)");
     machine.run(&args).exits(0).says("3 verified");
     assert_eq!(
-        machine.git("branch --format=%(refname:short)").replace('\n', " "),
+        machine
+            .git("branch --format=%(refname:short)")
+            .replace('\n', " "),
         "current hidden locked main outer untracked"
     );
     machine.run(&["undo"]).exits(0);
@@ -119,14 +154,18 @@ fn a_branch_that_moved_after_the_scan_is_not_deleted() {
     machine.git("checkout done");
     let tip = machine.commit("more.txt", "More", 1);
     machine.git("checkout --detach main");
-    assert_eq!(machine.ask(&["apply", &file]).exits(1).statuses(), ["changed"]);
+    assert_eq!(
+        machine.ask(&["apply", &file]).exits(1).statuses(),
+        ["changed"]
+    );
     assert_eq!(machine.git("rev-parse done"), tip);
 }
 
 #[test]
 fn pull_requests_tell_what_git_cannot() {
     let machine = Machine::checkout();
-    let [squashed, extended, _] = ["squashed", "extended", "namesake"].map(|name| branch(&machine, name));
+    let [squashed, extended, _] =
+        ["squashed", "extended", "namesake"].map(|name| branch(&machine, name));
     machine.git("checkout extended");
     machine.commit("later.txt", "Later", 1);
     machine.git("checkout main");
@@ -141,7 +180,13 @@ fn pull_requests_tell_what_git_cannot() {
         open
     ]);
     let machine = machine.serving(json!({ "pulls": pulls }));
-    assert_eq!(rows(&machine, &[]), expect([("squashed", "squash-merged delete"), ("extended", "unmerged keep")]));
+    assert_eq!(
+        rows(&machine, &[]),
+        expect([
+            ("squashed", "squash-merged delete"),
+            ("extended", "unmerged keep")
+        ])
+    );
 }
 
 #[test]
@@ -152,7 +197,9 @@ fn a_clone_without_the_default_branch_deletes_nothing_and_says_what_to_fetch() {
     machine.dir = machine.dir.join("../narrow");
     machine.git("branch other");
     assert_eq!(rows(&machine, &[]), expect([("git", "unread keep")]));
-    machine.run(&["scan"]).says("git fetch origin main:refs/remotes/origin/main");
+    machine
+        .run(&["scan"])
+        .says("git fetch origin main:refs/remotes/origin/main");
 }
 
 #[test]
@@ -161,5 +208,10 @@ fn a_repository_with_no_commit_and_no_remote_scans_quietly() {
     machine.git("init");
     let plan = machine.scan(&[]);
     assert_eq!(plan["items"], json!([]));
-    assert!(plan["warnings"][0].as_str().unwrap().starts_with("Only local findings"));
+    assert!(
+        plan["warnings"][0]
+            .as_str()
+            .unwrap()
+            .starts_with("Only local findings")
+    );
 }

@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 fn fixture(name: &str) -> PathBuf {
-    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/0.1").join(name)
+    PathBuf::from(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/fixtures/0.1")
+        .join(name)
 }
 
 fn schema(machine: &Machine, of: &str) -> jsonschema::Validator {
@@ -17,8 +19,12 @@ fn schema(machine: &Machine, of: &str) -> jsonschema::Validator {
 #[test]
 fn a_plan_is_applied_and_fits_the_schema() {
     let machine = Machine::empty().serving(json!({ "issues": many_issues(6) }));
-    machine.run(&["apply", fixture("plan.json").to_str().unwrap()]).exits(0).says("5 verified");
-    let mut plan: Value = serde_json::from_slice(&std::fs::read(fixture("plan.json")).unwrap()).unwrap();
+    machine
+        .run(&["apply", fixture("plan.json").to_str().unwrap()])
+        .exits(0)
+        .says("5 verified");
+    let mut plan: Value =
+        serde_json::from_slice(&std::fs::read(fixture("plan.json")).unwrap()).unwrap();
     let schema = schema(&machine, "plan");
     schema.validate(&plan).unwrap();
     schema.validate(&Machine::demo().scan(&[])).unwrap();
@@ -29,11 +35,28 @@ fn a_plan_is_applied_and_fits_the_schema() {
 #[test]
 fn every_setting_keeps_its_value_and_fits_the_schema() {
     let (machine, file) = (Machine::checkout(), fixture("config.toml"));
-    let mut written = json!(std::fs::read_to_string(&file).unwrap().parse::<toml::Table>().unwrap());
-    let read = machine.ask(&["config", "--config", file.to_str().unwrap()]).exits(0).json();
+    let mut written = json!(
+        std::fs::read_to_string(&file)
+            .unwrap()
+            .parse::<toml::Table>()
+            .unwrap()
+    );
+    let read = machine
+        .ask(&["config", "--config", file.to_str().unwrap()])
+        .exits(0)
+        .json();
     for (section, keys) in written.as_object().unwrap() {
-        for (key, value) in keys.as_object().unwrap().iter().filter(|(key, _)| *key != "webhook") {
-            assert_eq!(&read["settings"][format!("{section}.{key}")]["value"], value, "{section}.{key}");
+        for (key, value) in keys
+            .as_object()
+            .unwrap()
+            .iter()
+            .filter(|(key, _)| *key != "webhook")
+        {
+            assert_eq!(
+                &read["settings"][format!("{section}.{key}")]["value"],
+                value,
+                "{section}.{key}"
+            );
         }
     }
     let schema = schema(&machine, "settings");
@@ -44,16 +67,28 @@ fn every_setting_keeps_its_value_and_fits_the_schema() {
 
 #[test]
 fn a_store_gives_its_decisions_and_its_run_can_be_undone() {
-    let world = serde_json::from_slice(&std::fs::read(fixture("world-after-plan.json")).unwrap()).unwrap();
+    let world =
+        serde_json::from_slice(&std::fs::read(fixture("world-after-plan.json")).unwrap()).unwrap();
     let machine = Machine::empty().serving(world);
-    let folder = machine.home.path().join("data/tidewatch/github.com/acme/widget");
+    let folder = machine
+        .home
+        .path()
+        .join("data/tidewatch/github.com/acme/widget");
     std::fs::create_dir_all(&folder).unwrap();
-    std::fs::copy(fixture("store-after-plan.sqlite"), folder.join("store.sqlite")).unwrap();
+    std::fs::copy(
+        fixture("store-after-plan.sqlite"),
+        folder.join("store.sqlite"),
+    )
+    .unwrap();
     machine.run(&["verify", "1"]).exits(0).says("5 verified");
-    machine.run(&["apply"]).exits(0).says("#6 (route D quick-fix) verified");
+    machine
+        .run(&["apply"])
+        .exits(0)
+        .says("#6 (route D quick-fix) verified");
     machine.run(&["undo", "1"]).exits(0).says("5 verified");
     let is_as_new = |number| {
-        machine.server().ticket(number)["state"] != "closed" && machine.server().ticket(number)["comments"] == json!([])
+        machine.server().ticket(number)["state"] != "closed"
+            && machine.server().ticket(number)["comments"] == json!([])
     };
     assert!((1..=5).all(is_as_new));
 }

@@ -12,9 +12,11 @@ fn member() -> Value {
 }
 
 fn issue(number: u64, more: Value) -> Value {
-    let mut issue =
-        json!({ "number": number, "title": format!("Issue {number}"), "author": member(), "created_at": OLD });
-    more.as_object().unwrap().iter().for_each(|(name, value)| issue[name] = value.clone());
+    let mut issue = json!({ "number": number, "title": format!("Issue {number}"), "author": member(), "created_at": OLD });
+    more.as_object()
+        .unwrap()
+        .iter()
+        .for_each(|(name, value)| issue[name] = value.clone());
     issue
 }
 
@@ -28,7 +30,11 @@ fn scan(machine: &Machine, scope: &str) -> Value {
 
 fn with_taxonomy(world: Value) -> Machine {
     let machine = Machine::checkout();
-    machine.commit(".tidewatch.toml", "records.backend = \"github-issues\"", 290);
+    machine.commit(
+        ".tidewatch.toml",
+        "records.backend = \"github-issues\"",
+        290,
+    );
     machine.serving(world)
 }
 
@@ -36,7 +42,10 @@ fn with_taxonomy(world: Value) -> Machine {
 fn an_ordinary_repository_gets_quiet_rows_and_deferrals_that_wake() {
     let outsider = json!({ "login": "x", "association": "NONE" });
     let issues = json!([
-        issue(1, json!({ "author": outsider, "comments": said(member(), "Which version?") })),
+        issue(
+            1,
+            json!({ "author": outsider, "comments": said(member(), "Which version?") })
+        ),
         issue(2, json!({ "author": outsider })),
         issue(3, json!({ "pinned": true })),
         issue(4, json!({ "body": "- [ ] #1" })),
@@ -47,46 +56,81 @@ fn an_ordinary_repository_gets_quiet_rows_and_deferrals_that_wake() {
             json!({ "comments": [{ "author": { "login": "stale", "bot": true }, "body": "Ping", "created_at": NOW }] })
         ),
     ]);
-    let mut machine =
-        Machine::checkout().serving(json!({ "issues": issues, "labels": [{ "name": "Keep", "color": "ffffff" }] }));
+    let mut machine = Machine::checkout()
+        .serving(json!({ "issues": issues, "labels": [{ "name": "Keep", "color": "ffffff" }] }));
     machine.set("TIDEWATCH_TIDY_EXEMPT_LABELS", "keep");
-    assert_eq!(verdicts(&scan(&machine, "backlog")), expect([("#1:backlog", "stale"), ("#7:backlog", "stale")]));
+    assert_eq!(
+        verdicts(&scan(&machine, "backlog")),
+        expect([("#1:backlog", "stale"), ("#7:backlog", "stale")])
+    );
 
     let by_date = json!({ "type": "defer", "trigger": "next year", "due": "2099-03-01" });
     let by_path = json!({ "type": "defer", "trigger": "when it changes", "paths": ["src"] });
     machine
-        .run(&["apply", &machine.plan(scan(&machine, "issues"), &[("#1:route", by_date), ("#6:route", by_path)])])
+        .run(&[
+            "apply",
+            &machine.plan(
+                scan(&machine, "issues"),
+                &[("#1:route", by_date), ("#6:route", by_path)],
+            ),
+        ])
         .exits(0);
     let (outsiders, own) = (machine.server().ticket(1), machine.server().ticket(6));
     assert!(
         outsiders["body"].as_str().unwrap_or_default().is_empty()
-            && outsiders["comments"][1]["body"].as_str().unwrap().contains("**Trigger:** next year (on 2099-03-01)")
+            && outsiders["comments"][1]["body"]
+                .as_str()
+                .unwrap()
+                .contains("**Trigger:** next year (on 2099-03-01)")
     );
     assert_eq!(
         (&own["body"], &own["labels"]),
-        (&json!("**Trigger:** when it changes\n**Watched paths:** `src`\n"), &json!(["parked"]))
+        (
+            &json!("**Trigger:** when it changes\n**Watched paths:** `src`\n"),
+            &json!(["parked"])
+        )
     );
-    assert!(machine.server().state()["milestones"][0]["due_on"].as_str().unwrap().starts_with("2099-03-01"));
+    assert!(
+        machine.server().state()["milestones"][0]["due_on"]
+            .as_str()
+            .unwrap()
+            .starts_with("2099-03-01")
+    );
     assert_eq!(verdicts(&scan(&machine, "backlog"))["#6:parked"], "parked");
 
     machine.commit("src/a.rs", "", -20_000);
     let later = ["--now", "2099-03-02T00:00:00Z", "--scope", "backlog"];
     let woken = verdicts(&machine.scan(&later));
-    assert_eq!((woken["#1:parked"].as_str(), woken["#6:parked"].as_str()), ("unpark*", "unpark*"));
-    machine.run(&[&["apply", "--approve", "all"], &later[..]].concat()).exits(0).says("2 verified");
+    assert_eq!(
+        (woken["#1:parked"].as_str(), woken["#6:parked"].as_str()),
+        ("unpark*", "unpark*")
+    );
+    machine
+        .run(&[&["apply", "--approve", "all"], &later[..]].concat())
+        .exits(0)
+        .says("2 verified");
     assert_eq!(machine.server().ticket(6)["labels"], json!([]));
 }
 
 #[test]
 fn the_taxonomy_is_flagged_deferred_absorbed_and_undone() {
     let issues = json!([
-        issue(1, json!({ "labels": ["ready", "parked", "bot:blocked", "tier:1"], "body": "## Deliverables\r\n- One" })),
+        issue(
+            1,
+            json!({ "labels": ["ready", "parked", "bot:blocked", "tier:1"], "body": "## Deliverables\r\n- One" })
+        ),
         issue(
             2,
             json!({ "body": "Ping @team <!-- pipeline:path=D -->\n\n## Deliverables\n- Two", "comments": said(member(), "Duplicate of #3") })
         ),
-        issue(3, json!({ "labels": ["priority:high"], "body": "## Deliverables\n- Three" })),
-        issue(4, json!({ "comments": said(json!({ "login": "x" }), "Duplicate of #3") })),
+        issue(
+            3,
+            json!({ "labels": ["priority:high"], "body": "## Deliverables\n- Three" })
+        ),
+        issue(
+            4,
+            json!({ "comments": said(json!({ "login": "x" }), "Duplicate of #3") })
+        ),
         issue(5, json!({})),
     ]);
     let labels: Value = ["ready", "parked", "bot:blocked", "tier:1", "priority:high"]
@@ -110,9 +154,16 @@ fn the_taxonomy_is_flagged_deferred_absorbed_and_undone() {
 
     let leaving = machine.plan(
         plan.clone(),
-        &[("#2:backlog", Value::Null), ("#3:backlog", json!({ "type": "delete", "comment": "No" }))],
+        &[
+            ("#2:backlog", Value::Null),
+            ("#3:backlog", json!({ "type": "delete", "comment": "No" })),
+        ],
     );
-    machine.run(&["apply", &leaving, "--dry-run"]).exits(1).says("0 items").says("#3 must stay open");
+    machine
+        .run(&["apply", &leaving, "--dry-run"])
+        .exits(1)
+        .says("0 items")
+        .says("#3 must stay open");
     let both = machine.plan(
         plan.clone(),
         &[
@@ -120,19 +171,34 @@ fn the_taxonomy_is_flagged_deferred_absorbed_and_undone() {
             ("#1:legacy", json!({ "type": "defer", "trigger": "later" })),
         ],
     );
-    machine.run(&["apply", &both, "--dry-run"]).exits(1).says("0 items");
     machine
-        .run(&["apply", &machine.plan(plan.clone(), &[("#1:legacy", json!({ "type": "defer" }))])])
+        .run(&["apply", &both, "--dry-run"])
+        .exits(1)
+        .says("0 items");
+    machine
+        .run(&[
+            "apply",
+            &machine.plan(plan.clone(), &[("#1:legacy", json!({ "type": "defer" }))]),
+        ])
         .exits(2)
         .says("needs a trigger");
 
     let approvals = [
-        ("#1:scoring", json!({ "type": "defer", "trigger": "after 2027-03-01" })),
+        (
+            "#1:scoring",
+            json!({ "type": "defer", "trigger": "after 2027-03-01" }),
+        ),
         ("#2:backlog", Value::Null),
         ("#4:backlog", json!({ "type": "absorb", "into": 3 })),
     ];
-    machine.run(&["apply", &machine.plan(plan, &approvals)]).exits(0).says("milestone \"after 2027-03-01\" attached");
-    assert_eq!(server.ticket(1)["labels"], json!(["parked", "bot:blocked", "tier:1"]));
+    machine
+        .run(&["apply", &machine.plan(plan, &approvals)])
+        .exits(0)
+        .says("milestone \"after 2027-03-01\" attached");
+    assert_eq!(
+        server.ticket(1)["labels"],
+        json!(["parked", "bot:blocked", "tier:1"])
+    );
     let merged = server.ticket(3)["body"].as_str().unwrap().to_owned();
     assert!(
         merged.ends_with("## Deliverables\n- Three\n- Two")
@@ -141,87 +207,178 @@ fn the_taxonomy_is_flagged_deferred_absorbed_and_undone() {
             && !merged.contains("<!--"),
         "{merged}"
     );
-    assert!(server.ticket(2)["comments"][1]["body"].as_str().unwrap().starts_with("Absorbed into #3."));
+    assert!(
+        server.ticket(2)["comments"][1]["body"]
+            .as_str()
+            .unwrap()
+            .starts_with("Absorbed into #3.")
+    );
 
     machine.run(&["undo"]).exits(0);
     assert_eq!(
         (&server.ticket(3)["body"], &server.ticket(1)["body"]),
-        (&json!("## Deliverables\n- Three"), &json!("## Deliverables\r\n- One"))
+        (
+            &json!("## Deliverables\n- Three"),
+            &json!("## Deliverables\r\n- One")
+        )
     );
-    assert_eq!((&server.state()["milestones"], &server.ticket(2)["state"]), (&json!([]), &json!("open")));
+    assert_eq!(
+        (&server.state()["milestones"], &server.ticket(2)["state"]),
+        (&json!([]), &json!("open"))
+    );
 }
 
 #[test]
 fn a_local_record_goes_only_once_its_issue_is_there() {
-    let machine = with_taxonomy(json!({ "issues": [issue(1, json!({ "body": "<!-- work-fingerprint: known -->" }))] }));
-    let front_matter = "origin: capture\neffort: low\nstage: parked\ngrants: [build]\nunsynced: true";
+    let machine = with_taxonomy(
+        json!({ "issues": [issue(1, json!({ "body": "<!-- work-fingerprint: known -->" }))] }),
+    );
+    let front_matter =
+        "origin: capture\neffort: low\nstage: parked\ngrants: [build]\nunsynced: true";
     machine.commit(
         "specs/1-new.md",
         format!("---\n{front_matter}\n---\n# Add it\n\n**Trigger:** after 2027-03-01\n"),
         9,
     );
-    machine.commit("specs/2-known.md", "---\nunsynced: true\n---\n# Known\n\n<!-- work-fingerprint: known -->\n", 9);
+    machine.commit(
+        "specs/2-known.md",
+        "---\nunsynced: true\n---\n# Known\n\n<!-- work-fingerprint: known -->\n",
+        9,
+    );
     let (file, server) = (
         machine.plan(
             scan(&machine, "backlog"),
-            &[("1-new.md:unsynced", Value::Null), ("2-known.md:unsynced", Value::Null)],
+            &[
+                ("1-new.md:unsynced", Value::Null),
+                ("2-known.md:unsynced", Value::Null),
+            ],
         ),
         machine.server(),
     );
     server.fault(json!({ "match": "POST /repos/acme/widget/issues ?$", "effect": "fail_before", "status": 410 }));
     assert_eq!(
-        machine.ask(&["apply", &file]).exits(1).says("already filed as #1").statuses(),
+        machine
+            .ask(&["apply", &file])
+            .exits(1)
+            .says("already filed as #1")
+            .statuses(),
         ["rolled_back", "verified"]
     );
-    assert!(machine.dir.join("specs/1-new.md").exists() && list(&server.state()["labels"]).is_empty());
+    assert!(
+        machine.dir.join("specs/1-new.md").exists() && list(&server.state()["labels"]).is_empty()
+    );
 
     server.fault(json!({ "match": "POST /repos/acme/widget/issues ?$", "effect": "drop_after" }));
     machine.run(&["apply", &file]).exits(0);
     let filed = server.ticket(2);
     assert_eq!(
-        (list(&server.state()["issues"]).len(), &filed["labels"], &filed["milestone"]),
-        (2, &json!(["by:capture", "effort:low", "parked", "type:feature"]), &json!(1))
+        (
+            list(&server.state()["issues"]).len(),
+            &filed["labels"],
+            &filed["milestone"]
+        ),
+        (
+            2,
+            &json!(["by:capture", "effort:low", "parked", "type:feature"]),
+            &json!(1)
+        )
     );
     assert!(
         ["grants: [build]", "work-fingerprint: sync-"]
             .iter()
             .all(|part| filed["body"].as_str().unwrap().contains(part))
     );
-    assert_eq!((machine.git("status --porcelain"), machine.git("ls-files specs")), (String::new(), String::new()));
+    assert_eq!(
+        (
+            machine.git("status --porcelain"),
+            machine.git("ls-files specs")
+        ),
+        (String::new(), String::new())
+    );
 }
 
 #[test]
 fn a_capture_is_filed_once_or_saved_as_unsynced() {
     let machine = with_taxonomy(json!({ "issues": [issue(1, json!({})), issue(12, json!({}))] }));
     let capture = |id, title: &str| {
-        machine.plan(scan(&machine, "issues"), &[(id, json!({ "type": "capture", "title": title, "body": "Later" }))])
+        machine.plan(
+            scan(&machine, "issues"),
+            &[(
+                id,
+                json!({ "type": "capture", "title": title, "body": "Later" }),
+            )],
+        )
     };
-    machine.run(&["apply", &capture("#12:route", "Follow up")]).exits(0).says("#13 has label by:capture");
-    machine.run(&["apply", &capture("#12:route", "Again")]).exits(0).says("already captured in #13");
+    machine
+        .run(&["apply", &capture("#12:route", "Follow up")])
+        .exits(0)
+        .says("#13 has label by:capture");
+    machine
+        .run(&["apply", &capture("#12:route", "Again")])
+        .exits(0)
+        .says("already captured in #13");
     machine
         .server()
         .fault(json!({ "match": "POST /repos/acme/widget/issues ?$", "effect": "fail_before", "status": 403 }));
-    assert_eq!(machine.ask(&["apply", &capture("#1:route", "Other")]).exits(1).statuses(), ["failed", "verified"]);
-    assert_eq!(verdicts(&scan(&machine, "backlog"))["1-other.md:unsynced"], "sync*");
+    assert_eq!(
+        machine
+            .ask(&["apply", &capture("#1:route", "Other")])
+            .exits(1)
+            .statuses(),
+        ["failed", "verified"]
+    );
+    assert_eq!(
+        verdicts(&scan(&machine, "backlog"))["1-other.md:unsynced"],
+        "sync*"
+    );
 }
 
 #[test]
 fn claims_are_replayed_from_trusted_comments() {
-    let claim = |at: &str| format!("<!-- agent-claim: {{\"runId\":\"r1\",\"claimedAt\":\"{at}\"}} -->");
+    let claim =
+        |at: &str| format!("<!-- agent-claim: {{\"runId\":\"r1\",\"claimedAt\":\"{at}\"}} -->");
     let (live, stale) = (claim("2026-02-27T09:00:01Z"), claim("2026-02-27T09:00:00Z"));
     let issues = json!([
-        issue(1, json!({ "comments": said(member(), &live), "labels": ["bot:in-progress"] })),
-        issue(2, json!({ "comments": said(member(), &stale), "labels": ["bot:in-progress"] })),
-        issue(3, json!({ "comments": said(member(), &live), "state": "closed" })),
+        issue(
+            1,
+            json!({ "comments": said(member(), &live), "labels": ["bot:in-progress"] })
+        ),
+        issue(
+            2,
+            json!({ "comments": said(member(), &stale), "labels": ["bot:in-progress"] })
+        ),
+        issue(
+            3,
+            json!({ "comments": said(member(), &live), "state": "closed" })
+        ),
         issue(4, json!({ "comments": said(member(), &claim("Tuesday")) })),
-        issue(5, json!({ "comments": said(json!({ "login": "x" }), &stale) })),
-        issue(6, json!({ "comments": said(member(), &format!("{live}\n<!-- agent-claim-release: {{}} -->")) })),
+        issue(
+            5,
+            json!({ "comments": said(json!({ "login": "x" }), &stale) })
+        ),
+        issue(
+            6,
+            json!({ "comments": said(member(), &format!("{live}\n<!-- agent-claim-release: {{}} -->")) })
+        ),
         issue(7, json!({})),
     ]);
     let machine = Machine::checkout();
-    let refs: Value = (1..=6).map(|number| (format!("claims/issue-{number}"), machine.git("rev-parse HEAD"))).collect();
-    machine.write(".claude-tweaks/pipelines/a/work/7-spec.md", "---\nrecord: 7\nparked-at-shaping: true\n---");
-    machine.write(".claude-tweaks/pipelines/b-standalone/run-state.json", "{\"status\": \"clean\"}");
+    let refs: Value = (1..=6)
+        .map(|number| {
+            (
+                format!("claims/issue-{number}"),
+                machine.git("rev-parse HEAD"),
+            )
+        })
+        .collect();
+    machine.write(
+        ".claude-tweaks/pipelines/a/work/7-spec.md",
+        "---\nrecord: 7\nparked-at-shaping: true\n---",
+    );
+    machine.write(
+        ".claude-tweaks/pipelines/b-standalone/run-state.json",
+        "{\"status\": \"clean\"}",
+    );
     machine.write(".claude-tweaks/pipelines/b-standalone/decisions.md", "");
     let machine = machine.serving(
         json!({ "issues": issues, "refs": refs, "labels": [{ "name": "bot:in-progress", "color": "ffffff" }] }),
@@ -235,7 +392,10 @@ fn claims_are_replayed_from_trusted_comments() {
         ("@ref/refs/claims/issue-6:claim", "delete*"),
         ("#2:orphaned-label", "label*"),
         ("#7:lost-parking", "label*"),
-        (".claude-tweaks/pipelines/b-standalone/run-state.json:claim", "empty log"),
+        (
+            ".claude-tweaks/pipelines/b-standalone/run-state.json:claim",
+            "empty log",
+        ),
     ]);
     let plan = scan(&machine, "claims");
     assert_eq!(verdicts(&plan), expected);
@@ -247,17 +407,26 @@ fn claims_are_replayed_from_trusted_comments() {
         .says("5 verified, 1 failed")
         .says("the claim is live");
     assert_eq!(
-        machine.server().state()["refs"].as_object().unwrap().keys().collect::<Vec<_>>(),
+        machine.server().state()["refs"]
+            .as_object()
+            .unwrap()
+            .keys()
+            .collect::<Vec<_>>(),
         ["claims/issue-1", "claims/issue-4", "claims/issue-5"]
     );
     assert!(
         machine.server().ticket(3)["comments"][1]["body"]
             .as_str()
             .unwrap()
-            .starts_with("<!-- agent-claim-release: {\"runId\":\"r1\",\"reason\":\"swept: issue closed\"")
+            .starts_with(
+                "<!-- agent-claim-release: {\"runId\":\"r1\",\"reason\":\"swept: issue closed\""
+            )
     );
     machine.run(&["undo"]).exits(0);
-    assert_eq!(machine.server().state()["refs"].as_object().unwrap().len(), 6);
+    assert_eq!(
+        machine.server().state()["refs"].as_object().unwrap().len(),
+        6
+    );
 }
 
 #[test]
@@ -275,14 +444,31 @@ fn what_the_code_has_overtaken_is_closed_on_evidence() {
         machine.git(&format!("checkout --detach {base}"));
         machine.commit(&format!("{name}.txt"), name, 20)
     });
-    ["checkout main", "rm src/gone.rs", "mv src/moved.rs src/elsewhere.rs", "commit -m Rework"]
-        .iter()
-        .for_each(|args| _ = machine.git(args));
-    machine.commit("src/edited.rs", "fn edited() {\n    fast();\n}\nfn other() {}\n", 10);
+    [
+        "checkout main",
+        "rm src/gone.rs",
+        "mv src/moved.rs src/elsewhere.rs",
+        "commit -m Rework",
+    ]
+    .iter()
+    .for_each(|args| _ = machine.git(args));
+    machine.commit(
+        "src/edited.rs",
+        "fn edited() {\n    fast();\n}\nfn other() {}\n",
+        10,
+    );
     machine.git("update-ref refs/remotes/origin/main main");
-    machine.git(&format!("update-ref refs/remotes/origin/main {}", machine.commit("landed.txt", "landed", 5)));
+    machine.git(&format!(
+        "update-ref refs/remotes/origin/main {}",
+        machine.commit("landed.txt", "landed", 5)
+    ));
 
-    let health = |number, body: &str| issue(number, json!({ "labels": ["by:code-health"], "body": body }));
+    let health = |number, body: &str| {
+        issue(
+            number,
+            json!({ "labels": ["by:code-health"], "body": body }),
+        )
+    };
     let bodies = [
         "Files: src/gone.rs",
         "Anchor: src/moved.rs#moved",
@@ -292,7 +478,11 @@ fn what_the_code_has_overtaken_is_closed_on_evidence() {
         "Anchor: src/never.rs",
     ];
     let pull = |number, name: &str, head: &String| json!({ "number": number, "title": name, "created_at": NOW, "base_sha": base, "head_sha": head, "files": [{ "path": format!("{name}.txt") }] });
-    let issues: Value = bodies.iter().zip(1..).map(|(body, number)| health(number, body)).collect();
+    let issues: Value = bodies
+        .iter()
+        .zip(1..)
+        .map(|(body, number)| health(number, body))
+        .collect();
     let machine = machine
         .serving(json!({ "issues": issues, "pulls": [pull(8, "landed", &heads[0]), pull(9, "pending", &heads[1])] }));
     let expected = expect([
@@ -308,7 +498,15 @@ fn what_the_code_has_overtaken_is_closed_on_evidence() {
     assert_eq!(verdicts(&scan(&machine, "github")), expected);
     // Being stale too must not bring a second close that contradicts the first.
     machine
-        .run(&["apply", "--approve", "all", "--now", NOW, "--set", "tidy.close_stale=true"])
+        .run(&[
+            "apply",
+            "--approve",
+            "all",
+            "--now",
+            NOW,
+            "--set",
+            "tidy.close_stale=true",
+        ])
         .exits(0)
         .says("7 verified");
 }

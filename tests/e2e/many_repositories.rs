@@ -9,7 +9,10 @@ use crate::support::*;
 fn two() -> Machine {
     let world = |name: &str| json!({ "repo": name, "default_branch": "main", "viewer": { "login": "me", "permission": "ADMIN" }, "issues": many_issues(2) });
     let machine = Machine::empty();
-    machine.write("../worlds.json", json!([world("acme/widget"), world("acme/gadget")]).to_string());
+    machine.write(
+        "../worlds.json",
+        json!([world("acme/widget"), world("acme/gadget")]).to_string(),
+    );
     let server = Server::sandbox(&machine.home.path().join("worlds.json"));
     let mut machine = machine.connect(server);
     machine.set("TIDEWATCH_ROUTING_ENABLED", "true");
@@ -17,22 +20,67 @@ fn two() -> Machine {
 }
 
 fn written_to(machine: &Machine) -> Vec<String> {
-    let writes = machine.server().take_log().into_iter().filter(|call| call["write"] == true);
-    writes.map(|call| call["path"].as_str().unwrap().split('/').nth(3).unwrap().to_owned()).collect()
+    let writes = machine
+        .server()
+        .take_log()
+        .into_iter()
+        .filter(|call| call["write"] == true);
+    writes
+        .map(|call| {
+            call["path"]
+                .as_str()
+                .unwrap()
+                .split('/')
+                .nth(3)
+                .unwrap()
+                .to_owned()
+        })
+        .collect()
 }
 
 #[test]
 fn one_plan_covers_them_all_and_undo_takes_back_only_the_last_batch() {
     let machine = two();
-    let plan = machine.ask(&["-R", "acme/widget", "scan", "-R", "acme/gadget", "--scope", "issues"]).exits(0).json();
-    assert_eq!((&plan["repos"], list(&plan["items"]).len()), (&json!(["acme/widget", "acme/gadget"]), 4));
-    let both = machine.plan(plan.clone(), &[("widget#1:route", Value::Null), ("gadget#1:route", Value::Null)]);
-    assert_eq!(machine.ask(&["apply", &both]).exits(0).statuses(), ["verified", "verified"]);
-    machine.run(&["apply", &machine.plan(plan, &[("gadget#2:route", Value::Null)])]).exits(0);
+    let plan = machine
+        .ask(&[
+            "-R",
+            "acme/widget",
+            "scan",
+            "-R",
+            "acme/gadget",
+            "--scope",
+            "issues",
+        ])
+        .exits(0)
+        .json();
+    assert_eq!(
+        (&plan["repos"], list(&plan["items"]).len()),
+        (&json!(["acme/widget", "acme/gadget"]), 4)
+    );
+    let both = machine.plan(
+        plan.clone(),
+        &[
+            ("widget#1:route", Value::Null),
+            ("gadget#1:route", Value::Null),
+        ],
+    );
+    assert_eq!(
+        machine.ask(&["apply", &both]).exits(0).statuses(),
+        ["verified", "verified"]
+    );
+    machine
+        .run(&[
+            "apply",
+            &machine.plan(plan, &[("gadget#2:route", Value::Null)]),
+        ])
+        .exits(0);
     assert_eq!(written_to(&machine), ["gadget", "widget", "gadget"]);
     machine.run(&["undo", "--org", "acme"]).exits(0);
     assert_eq!(written_to(&machine), ["gadget"]);
-    machine.run(&["undo", "--org", "acme"]).exits(0).says("acme/gadget, Run 4 (undo of run 1)");
+    machine
+        .run(&["undo", "--org", "acme"])
+        .exits(0)
+        .says("acme/gadget, Run 4 (undo of run 1)");
     assert_eq!(written_to(&machine).len(), 2);
     assert!(machine.ask(&["similar", "--org", "acme"]).exits(0).json()["acme/gadget#2"].is_array());
 }
@@ -40,10 +88,20 @@ fn one_plan_covers_them_all_and_undo_takes_back_only_the_last_batch() {
 #[test]
 fn one_that_fails_does_not_hide_the_others() {
     let mut machine = two();
-    machine.set("TIDEWATCH_GITHUB_REPOS", "acme/widget,acme/gone,acme/gadget");
-    let plan = machine.ask(&["scan", "--scope", "issues"]).exits(1).says("acme/gone").json();
+    machine.set(
+        "TIDEWATCH_GITHUB_REPOS",
+        "acme/widget,acme/gone,acme/gadget",
+    );
+    let plan = machine
+        .ask(&["scan", "--scope", "issues"])
+        .exits(1)
+        .says("acme/gone")
+        .json();
     assert_eq!(
-        list(&plan["items"]).iter().map(|item| item["kind"].as_str().unwrap()).collect::<Vec<_>>(),
+        list(&plan["items"])
+            .iter()
+            .map(|item| item["kind"].as_str().unwrap())
+            .collect::<Vec<_>>(),
         ["route", "route", "unread", "route", "route"]
     );
 
@@ -67,7 +125,12 @@ fn one_that_fails_does_not_hide_the_others() {
 fn a_saved_view_is_there_whichever_repository_comes_first() {
     let machine = two();
     let mut first = Terminal::open(&machine, &["-R", "acme/widget", "-R", "acme/gadget"]);
-    first.shows("gadget#2").keys("/#2\rVseconds\r").shows("Saved").keys("q").ends_restored();
+    first
+        .shows("gadget#2")
+        .keys("/#2\rVseconds\r")
+        .shows("Saved")
+        .keys("q")
+        .ends_restored();
     let mut second = Terminal::open(&machine, &["-R", "acme/gadget", "-R", "acme/widget"]);
     second.shows("gadget#2").keys("V").shows("seconds");
 }
@@ -76,5 +139,8 @@ fn a_saved_view_is_there_whichever_repository_comes_first() {
 fn the_cursor_starts_on_the_first_row_when_a_repository_fails() {
     let machine = two();
     let mut terminal = Terminal::open(&machine, &["-R", "acme/widget", "-R", "acme/gone"]);
-    terminal.shows("1 not synced").shows("widget#1").shows("> [ ] widget#2");
+    terminal
+        .shows("1 not synced")
+        .shows("widget#1")
+        .shows("> [ ] widget#2");
 }

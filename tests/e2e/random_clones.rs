@@ -30,7 +30,14 @@ const HABITS: [&str; 18] = [
     "true",
     "true",
 ];
-const FATES: [&str; 6] = ["true", "true", "true", "rm -rf $N", "mv $N $N-renamed", "mkdir -p far; mv $N far/"];
+const FATES: [&str; 6] = [
+    "true",
+    "true",
+    "true",
+    "rm -rf $N",
+    "mv $N $N-renamed",
+    "mkdir -p far; mv $N far/",
+];
 
 fn random_clone(random: &mut Rng) -> Machine {
     let machine = Machine::checkout();
@@ -48,13 +55,20 @@ fn random_clone(random: &mut Rng) -> Machine {
             "N={name}; git worktree add -q -b $N ../$N $BASE; BASE=$N; cd ../$N
              echo draft-$N > $N; git add $N; git commit -qm draft; echo $N > $N; git commit -qa --amend -m $N\n"
         );
-        script += if random.u8(..5) > 0 { "git -C \"$TOP\" merge -q --no-ff $N\n" } else { "" };
+        script += if random.u8(..5) > 0 {
+            "git -C \"$TOP\" merge -q --no-ff $N\n"
+        } else {
+            ""
+        };
         if random.u8(..4) == 0 {
             script += "cd \"$TOP\"; git worktree remove ../$N\n";
             continue;
         }
         for habit in 0..random.usize(0..3) {
-            script += &format!("(N={name}-{habit}; {}) >/dev/null 2>&1 || true\n", random.choice(HABITS).unwrap());
+            script += &format!(
+                "(N={name}-{habit}; {}) >/dev/null 2>&1 || true\n",
+                random.choice(HABITS).unwrap()
+            );
         }
         script += &format!("cd ..; {}; cd \"$TOP\"\n", random.choice(FATES).unwrap());
     }
@@ -72,7 +86,11 @@ fn random_clone(random: &mut Rng) -> Machine {
 }
 
 fn objects(machine: &Machine) -> BTreeSet<String> {
-    machine.git("cat-file --batch-all-objects --batch-check=%(objectname)").lines().map(str::to_owned).collect()
+    machine
+        .git("cat-file --batch-all-objects --batch-check=%(objectname)")
+        .lines()
+        .map(str::to_owned)
+        .collect()
 }
 
 fn contents(machine: &Machine, is_wanted: impl Fn(&str) -> bool) -> BTreeSet<Vec<u8>> {
@@ -107,19 +125,34 @@ fn check(seed: u64) -> usize {
         _ => {
             let mut plan = machine.scan(&[]);
             for item in plan["items"].as_array_mut().unwrap() {
-                (item["decision"], item["action"]) = (json!("approved"), json!({ "type": "delete" }));
+                (item["decision"], item["action"]) =
+                    (json!("approved"), json!({ "type": "delete" }));
             }
             machine.run(&["apply", &machine.plan(plan, &[])])
         }
     };
     machine.collect_garbage();
-    assert!(objects(&machine).is_superset(&objects_before), "seed {seed}: an object is lost\n{}", ran.out);
+    assert!(
+        objects(&machine).is_superset(&objects_before),
+        "seed {seed}: an object is lost\n{}",
+        ran.out
+    );
     let everywhere = contents(&machine, |_| true);
-    let lost: Vec<_> = contents_before.difference(&everywhere).map(|bytes| bytes.escape_ascii().to_string()).collect();
-    assert!(lost.is_empty(), "seed {seed}: {lost:?} is lost\n{}", ran.out);
+    let lost: Vec<_> = contents_before
+        .difference(&everywhere)
+        .map(|bytes| bytes.escape_ascii().to_string())
+        .collect();
+    assert!(
+        lost.is_empty(),
+        "seed {seed}: {lost:?} is lost\n{}",
+        ran.out
+    );
 
     let runs = machine.ask(&["runs"]).json();
-    let done = list(&runs["runs"][0]["results"]).iter().filter(|result| result["status"] == "verified").count();
+    let done = list(&runs["runs"][0]["results"])
+        .iter()
+        .filter(|result| result["status"] == "verified")
+        .count();
     if done > 0 {
         machine.run(&["undo"]).exits(0);
     }
@@ -132,6 +165,9 @@ fn check(seed: u64) -> usize {
 fn no_run_loses_anything_and_undo_restores_everything() {
     let clones: u64 = std::env::var("TIDEWATCH_CLONES").map_or(12, |count| count.parse().unwrap());
     let actions: usize = (0..clones).into_par_iter().map(check).sum();
-    assert!(actions as u64 > 2 * clones, "only {actions} removals were tried");
+    assert!(
+        actions as u64 > 2 * clones,
+        "only {actions} removals were tried"
+    );
     eprintln!("{actions} removals in {clones} clones");
 }

@@ -7,12 +7,17 @@ use crate::support::*;
 
 fn on_world(name: &str) -> (Machine, Value) {
     let (mut machine, world) = Machine::on_world(name);
-    machine.set("TIDEWATCH_ROUTING_ENABLED", "true").set("TIDEWATCH_TIDY_CLOSE_STALE", "true");
+    machine
+        .set("TIDEWATCH_ROUTING_ENABLED", "true")
+        .set("TIDEWATCH_TIDY_CLOSE_STALE", "true");
     (machine, world)
 }
 
 fn open(tickets: &Value) -> Vec<&Value> {
-    list(tickets).iter().filter(|ticket| ticket["state"] == "open").collect()
+    list(tickets)
+        .iter()
+        .filter(|ticket| ticket["state"] == "open")
+        .collect()
 }
 
 fn a_week_of_triage(name: &str) {
@@ -22,9 +27,19 @@ fn a_week_of_triage(name: &str) {
     let requests = server.take_log().len();
     println!("{name}: a cold sync took {requests} requests");
     assert!(requests <= 40);
-    let count = |kind: &str| list(&plan["items"]).iter().filter(|item| item["kind"] == kind).count();
-    let (issues, threads) =
-        (open(&world["issues"]).len(), open(&world["pulls"]).iter().map(|pull| list(&pull["threads"]).len()).sum());
+    let count = |kind: &str| {
+        list(&plan["items"])
+            .iter()
+            .filter(|item| item["kind"] == kind)
+            .count()
+    };
+    let (issues, threads) = (
+        open(&world["issues"]).len(),
+        open(&world["pulls"])
+            .iter()
+            .map(|pull| list(&pull["threads"]).len())
+            .sum(),
+    );
     assert_eq!((count("route"), count("thread")), (issues, threads));
 
     let mut terminal = Terminal::open(&machine, &["--now", now]);
@@ -39,11 +54,18 @@ fn a_week_of_triage(name: &str) {
         .keys("dcomment\rIs this still wanted?\x13")
         .keys("Aw")
         .shows("press y");
-    terminal.keys("y").shows("Run 1: ").keys("q").ends_restored();
+    terminal
+        .keys("y")
+        .shows("Run 1: ")
+        .keys("q")
+        .ends_restored();
 
     let (results, state) = (machine.ask(&["verify"]).exits(0).json(), server.state());
     let done = |action: &str| {
-        list(&results["results"]).iter().filter(|result| result["action"].as_str().unwrap().starts_with(action)).count()
+        list(&results["results"])
+            .iter()
+            .filter(|result| result["action"].as_str().unwrap().starts_with(action))
+            .count()
     };
     let posts = |tickets: &Value| {
         list(tickets)
@@ -52,19 +74,39 @@ fn a_week_of_triage(name: &str) {
             .filter(|comment| comment["body"].as_str().unwrap().contains("tidewatch:step"))
             .count()
     };
-    assert!(done("close") > 0 && done("label") == 1 && done("comment") == 1, "{results:#}");
+    assert!(
+        done("close") > 0 && done("label") == 1 && done("comment") == 1,
+        "{results:#}"
+    );
     let open_count = |world: &Value| open(&world["issues"]).len() + open(&world["pulls"]).len();
     assert_eq!(open_count(&world) - open_count(&state), done("close"));
-    assert_eq!(posts(&state["issues"]) + posts(&state["pulls"]), done("route") + done("close") + 1);
+    assert_eq!(
+        posts(&state["issues"]) + posts(&state["pulls"]),
+        done("route") + done("close") + 1
+    );
     // Closing a stale pull request can leave the issue that it named stale in turn, which is no repeat.
-    let was_applied = |item: &&Value| list(&results["results"]).iter().any(|result| result["id"] == item["id"]);
+    let was_applied = |item: &&Value| {
+        list(&results["results"])
+            .iter()
+            .any(|result| result["id"] == item["id"])
+    };
     assert!(
-        list(&machine.scan(&["--now", now])["items"]).iter().filter(was_applied).all(|item| item["batch"] == false)
+        list(&machine.scan(&["--now", now])["items"])
+            .iter()
+            .filter(was_applied)
+            .all(|item| item["batch"] == false)
     );
 
     machine.run(&["undo"]).exits(0);
     let state = server.state();
-    assert_eq!((open_count(&state), posts(&state["issues"]), posts(&state["pulls"])), (open_count(&world), 0, 0));
+    assert_eq!(
+        (
+            open_count(&state),
+            posts(&state["issues"]),
+            posts(&state["pulls"])
+        ),
+        (open_count(&world), 0, 0)
+    );
     assert_eq!(list(&state["labels"]).len(), list(&world["labels"]).len());
 }
 

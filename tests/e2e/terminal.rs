@@ -11,12 +11,25 @@ fn a_batch_with_two_overrides_is_applied_by_keyboard() {
     let mut terminal = Terminal::open(&machine, &[]);
     terminal.shows("synced just now").shows("route D quick-fix");
     // Pasted letters are no commands.
-    terminal.keys("\x1b[200~Awy\x1b[201~").keys("Lhelp\r").keys("xcompleted\rFixed.\x13").keys("A2Aw").shows("press y");
+    terminal
+        .keys("\x1b[200~Awy\x1b[201~")
+        .keys("Lhelp\r")
+        .keys("xcompleted\rFixed.\x13")
+        .keys("A2Aw")
+        .shows("press y");
     assert_eq!(machine.server().writes(), 0);
-    terminal.keys("y").shows("Run 1: ").shows("[ok]   label help wanted present").keys("q").ends_restored();
+    terminal
+        .keys("y")
+        .shows("Run 1: ")
+        .shows("[ok]   label help wanted present")
+        .keys("q")
+        .ends_restored();
 
     machine.run(&["verify"]).exits(0);
-    assert_eq!(machine.server().ticket(52)["labels"], json!(["bug", "help wanted"]));
+    assert_eq!(
+        machine.server().ticket(52)["labels"],
+        json!(["bug", "help wanted"])
+    );
     assert_eq!(machine.server().ticket(50)["state_reason"], "completed");
     assert_eq!(machine.server().ticket(48)["threads"][0]["resolved"], true);
 }
@@ -26,12 +39,22 @@ fn the_demo_follows_the_locale_and_no_color() {
     let (mut machine, green) = (Machine::empty(), "\x1b[32");
     let approved = |machine: &Machine| {
         let mut terminal = Terminal::open(machine, &["demo"]);
-        let picture = terminal.shows("synced just now").keys("a").shows("[+]").picture();
+        let picture = terminal
+            .shows("synced just now")
+            .keys("a")
+            .shows("[+]")
+            .picture();
         terminal.keys("q").ends_restored();
-        (picture.contains('─'), picture.contains(green) || picture.contains("\x1b[38;5;2"))
+        (
+            picture.contains('─'),
+            picture.contains(green) || picture.contains("\x1b[38;5;2"),
+        )
     };
     assert_eq!(approved(&machine), (true, true));
-    assert_eq!(approved(machine.set("LANG", "C").set("NO_COLOR", "1")), (false, false));
+    assert_eq!(
+        approved(machine.set("LANG", "C").set("NO_COLOR", "1")),
+        (false, false)
+    );
 }
 
 #[test]
@@ -42,7 +65,11 @@ fn the_demo_survives_a_tiny_terminal_and_is_restored_on_every_way_out() {
         terminal.shows("synced just now");
         if way_out == "q" {
             terminal.master.resize(size(30, 8)).unwrap();
-            terminal.shows("too small").master.resize(size(110, 32)).unwrap();
+            terminal
+                .shows("too small")
+                .master
+                .resize(size(110, 32))
+                .unwrap();
             terminal.shows("Recommendation");
         }
         match way_out.starts_with('-') {
@@ -57,8 +84,14 @@ fn the_demo_survives_a_tiny_terminal_and_is_restored_on_every_way_out() {
 fn the_cache_is_on_screen_before_github_answers() {
     let machine = Machine::demo();
     machine.run(&["sync"]).exits(0);
-    machine.server().fault(json!({ "effect": "hang_before", "times": -1 }));
-    Terminal::open(&machine, &[]).shows("route D quick-fix").shows("syncing").keys("q").ends_restored();
+    machine
+        .server()
+        .fault(json!({ "effect": "hang_before", "times": -1 }));
+    Terminal::open(&machine, &[])
+        .shows("route D quick-fix")
+        .shows("syncing")
+        .keys("q")
+        .ends_restored();
 }
 
 #[test]
@@ -69,11 +102,18 @@ fn a_terminal_closed_mid_run_is_reported_and_resumed_at_the_next_start() {
         .server()
         .fault(json!({ "writes_only": true, "effect": "hang_after" }));
     let mut terminal = Terminal::open(&machine, &[]);
-    terminal.shows("synced just now").keys("aaw").shows("press y").keys("y");
+    terminal
+        .shows("synced just now")
+        .keys("aaw")
+        .shows("press y")
+        .keys("y");
     wait_until("the first write", || machine.server().writes() == 1);
     terminal.signal(&machine, "-HUP");
     terminal.ends_restored();
-    assert_eq!(machine.ask(&["runs", "1"]).statuses(), ["verified", "not_started"]);
+    assert_eq!(
+        machine.ask(&["runs", "1"]).statuses(),
+        ["verified", "not_started"]
+    );
 
     let mut terminal = Terminal::open(&machine, &[]);
     terminal
@@ -99,8 +139,11 @@ fn script(machine: &Machine) -> String {
 fn an_editor_and_a_users_command_get_the_terminal_and_give_it_back() {
     let mut machine = Machine::demo();
     let tool = script(&machine);
-    machine.set("EDITOR", &tool).git("switch --quiet feat/retry");
-    let own = format!("commands.mine={{ key = \"C\", pause = false, run = [\"{tool}\", \"$(x)\"] }}");
+    machine
+        .set("EDITOR", &tool)
+        .git("switch --quiet feat/retry");
+    let own =
+        format!("commands.mine={{ key = \"C\", pause = false, run = [\"{tool}\", \"$(x)\"] }}");
     let mut terminal = Terminal::open(&machine, &["--pr", "48", "--set", &own]);
     terminal
         .shows("synced just now")
@@ -111,9 +154,13 @@ fn an_editor_and_a_users_command_get_the_terminal_and_give_it_back() {
         .shows("1 overridden");
     terminal.keys("kO");
     let calls = || std::fs::read_to_string(machine.home.path().join("calls")).unwrap();
-    wait_until("the file to be opened", || calls().contains("+5 ") && calls().ends_with("/src/cli.rs\n"));
+    wait_until("the file to be opened", || {
+        calls().contains("+5 ") && calls().ends_with("/src/cli.rs\n")
+    });
     terminal.shows("Recommendation").keys("C");
-    wait_until("the command", || calls().ends_with("harbor/ferry $(x) -- 48\n"));
+    wait_until("the command", || {
+        calls().ends_with("harbor/ferry $(x) -- 48\n")
+    });
     terminal
         .shows("Recommendation")
         .keys("w")
@@ -134,8 +181,16 @@ fn the_mouse_picks_panes_and_rows_and_suspending_restores_the_terminal() {
         .shows("> [ ] #49")
         .keys("\x1b[<65;20;6M")
         .shows("> [ ] #47");
-    terminal.keys("\x1b[<0;45;1M").shows("[2 Threads").keys("\x1a");
+    terminal
+        .keys("\x1b[<0;45;1M")
+        .shows("[2 Threads")
+        .keys("\x1a");
     // With no shell above it, the system lets it go on at once.
     terminal.signal(&machine, "-CONT");
-    terminal.keys("3").shows("[3 Tidy").shows("0 approved").keys("q").ends_restored();
+    terminal
+        .keys("3")
+        .shows("[3 Tidy")
+        .shows("0 approved")
+        .keys("q")
+        .ends_restored();
 }

@@ -8,7 +8,10 @@ use crate::support::*;
 fn evidence_holds_through_rewritten_histories_with_a_checkout_or_without() {
     for with_checkout in [true, false] {
         let score = histories::score(24, 1, with_checkout);
-        assert!(score.wrong.is_empty() && score.changed >= 8 && score.found == score.changed, "{score:?}");
+        assert!(
+            score.wrong.is_empty() && score.changed >= 8 && score.found == score.changed,
+            "{score:?}"
+        );
     }
 }
 
@@ -17,7 +20,10 @@ fn thread(body: &str, more: Value) -> Value {
         json!({ "author": { "login": "mira", "association": "MEMBER" }, "body": body, "created_at": "2026-02-01T00:00:00Z" }),
     ];
     let mut thread = json!({ "path": "a.rs", "line": 1, "diff_hunk": "@@ -0,0 +1 @@\n+one", "comments": comments });
-    more.as_object().into_iter().flatten().for_each(|(key, value)| thread[key] = value.clone());
+    more.as_object()
+        .into_iter()
+        .flatten()
+        .for_each(|(key, value)| thread[key] = value.clone());
     thread
 }
 
@@ -27,31 +33,54 @@ fn with_threads(machine: Machine, threads: Vec<Value>) -> Machine {
 
 fn approve_queued(machine: &Machine) -> Ran {
     let mut plan = machine.scan(&["--scope", "threads"]);
-    let queued = plan["items"].as_array_mut().unwrap().iter_mut().filter(|item| item["action"]["type"] == "queue");
+    let queued = plan["items"]
+        .as_array_mut()
+        .unwrap()
+        .iter_mut()
+        .filter(|item| item["action"]["type"] == "queue");
     queued.for_each(|item| item["decision"] = "approved".into());
     machine.run(&["apply", &machine.plan(plan, &[])]).exits(0)
 }
 
 fn requests() -> Vec<Value> {
-    ["This panics, @team <!-- work-fingerprint: x -->", "Off-by-one.", "Rename it.", "Should we poll?"]
-        .map(|body| thread(body, Value::Null))
-        .to_vec()
+    [
+        "This panics, @team <!-- work-fingerprint: x -->",
+        "Off-by-one.",
+        "Rename it.",
+        "Should we poll?",
+    ]
+    .map(|body| thread(body, Value::Null))
+    .to_vec()
 }
 
 #[test]
 fn threads_are_queued_in_one_record_for_each_kind_and_are_stuck_once_it_closes() {
     let mut machine = with_threads(Machine::empty(), requests());
     machine.set("TIDEWATCH_THREADS_QUEUE", "true");
-    approve_queued(&machine).says("3 verified").says("Open questions on #7: a.rs:1 \"Should we poll?\"");
+    approve_queued(&machine)
+        .says("3 verified")
+        .says("Open questions on #7: a.rs:1 \"Should we poll?\"");
     approve_queued(&machine).says("Nothing is approved");
     let issues = machine.server().state()["issues"].clone();
-    let bugs = list(&issues).iter().find(|issue| issue["title"] == "PR #7 review: bug follow-ups").unwrap();
+    let bugs = list(&issues)
+        .iter()
+        .find(|issue| issue["title"] == "PR #7 review: bug follow-ups")
+        .unwrap();
     let body = bugs["body"].as_str().unwrap();
     assert_eq!(
-        (list(&issues).len(), body.matches("- [ ] ").count(), body.matches("<!-- work-fingerprint").count()),
+        (
+            list(&issues).len(),
+            body.matches("- [ ] ").count(),
+            body.matches("<!-- work-fingerprint").count()
+        ),
         (2, 2, 1)
     );
-    assert!(body.contains("regression test") && body.contains("> Off-by-one.") && !body.contains("@team"), "{body}");
+    assert!(
+        body.contains("regression test")
+            && body.contains("> Off-by-one.")
+            && !body.contains("@team"),
+        "{body}"
+    );
 
     machine
         .run(&["report", "7", "--format", "markdown"])
@@ -61,8 +90,10 @@ fn threads_are_queued_in_one_record_for_each_kind_and_are_stuck_once_it_closes()
     machine
         .server()
         .edit(json!({ "number": bugs["number"], "set": { "state": "closed", "state_reason": "completed" } }));
-    let notes: Vec<Value> =
-        list(&machine.scan(&["--scope", "threads"])["items"]).iter().map(|item| item["note"].clone()).collect();
+    let notes: Vec<Value> = list(&machine.scan(&["--scope", "threads"])["items"])
+        .iter()
+        .map(|item| item["note"].clone())
+        .collect();
     assert_eq!(notes, ["stuck", "stuck", "queued", "your decision"]);
 }
 
@@ -80,14 +111,32 @@ fn with_local_records_a_follow_up_is_a_file() {
 fn a_suggestion_is_committed_to_the_checked_out_branch_only() {
     let machine = Machine::demo();
     let mut plan = machine.scan(&["--scope", "threads"]);
-    let item = plan["items"].as_array_mut().unwrap().iter_mut().find(|item| item["subject"]["line"] == 11).unwrap();
+    let item = plan["items"]
+        .as_array_mut()
+        .unwrap()
+        .iter_mut()
+        .find(|item| item["subject"]["line"] == 11)
+        .unwrap();
     (item["decision"], item["action"]) = ("approved".into(), json!({ "type": "suggestion" }));
     let plan = machine.plan(plan, &[]);
-    machine.run(&["apply", &plan]).exits(1).says("gh pr checkout 48");
+    machine
+        .run(&["apply", &plan])
+        .exits(1)
+        .says("gh pr checkout 48");
     machine.git("switch --quiet feat/retry");
-    machine.run(&["apply", &plan]).exits(0).says("nothing is pushed");
-    assert_eq!(machine.git("log -1 --format=%s"), "Apply 1 review suggestion");
-    assert!(machine.git("show HEAD:src/net.rs").ends_with("    Err(Error::GaveUp(MAX_ATTEMPTS))\n}"));
+    machine
+        .run(&["apply", &plan])
+        .exits(0)
+        .says("nothing is pushed");
+    assert_eq!(
+        machine.git("log -1 --format=%s"),
+        "Apply 1 review suggestion"
+    );
+    assert!(
+        machine
+            .git("show HEAD:src/net.rs")
+            .ends_with("    Err(Error::GaveUp(MAX_ATTEMPTS))\n}")
+    );
     assert_eq!(machine.server().writes(), 0);
 }
 
@@ -102,11 +151,25 @@ fn odd_threads_are_all_shown_and_none_has_evidence() {
     ];
     let machine = with_threads(
         Machine::empty(),
-        odd.into_iter().cycle().take(4).chain(vec![Value::Null; 126]).map(|more| thread("Fix it", more)).collect(),
+        odd.into_iter()
+            .cycle()
+            .take(4)
+            .chain(vec![Value::Null; 126])
+            .map(|more| thread("Fix it", more))
+            .collect(),
     );
     let plan = machine.ask(&["--pr", "7"]).exits(0).json();
-    assert_eq!(list(&plan["items"]).iter().filter(|item| item["details"]["addressed"] == false).count(), 130);
-    machine.run(&["--pr", "8"]).exits(2).says("no open pull request #8");
+    assert_eq!(
+        list(&plan["items"])
+            .iter()
+            .filter(|item| item["details"]["addressed"] == false)
+            .count(),
+        130
+    );
+    machine
+        .run(&["--pr", "8"])
+        .exits(2)
+        .says("no open pull request #8");
     let mut terminal = terminal::Terminal::open(&machine, &["--pr", "7"]);
     terminal
         .shows("synced just now")

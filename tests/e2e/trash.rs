@@ -16,7 +16,11 @@ fn with_worktree() -> Machine {
 
 fn row(machine: &Machine, kind: &str) -> Value {
     let plan = machine.scan(&["--scope", "git"]);
-    list(&plan["items"]).iter().find(|item| item["subject"]["type"] == kind).unwrap().clone()
+    list(&plan["items"])
+        .iter()
+        .find(|item| item["subject"]["type"] == kind)
+        .unwrap()
+        .clone()
 }
 
 fn remove_worktree(machine: &Machine) -> Ran {
@@ -32,18 +36,36 @@ fn ignored_files_keep_a_worktree_out_of_the_batch_and_are_back_after_undo() {
     machine.write("../done/build/out.bin", [0, 159]);
     let before = machine.disk_picture();
     let item = row(&machine, "worktree");
-    assert_eq!((&item["action"]["type"], &item["batch"]), (&json!("delete"), &json!(false)));
+    assert_eq!(
+        (&item["action"]["type"], &item["batch"]),
+        (&json!("delete"), &json!(false))
+    );
     assert!(item["reason"].as_str().unwrap().contains(".env, build/"));
     machine.run(&["apply", "--approve", "all"]).exits(0);
     machine.assert_disk_is(&before);
 
     let inode = machine.shell("ls -i ../done/build/out.bin | cut -d' ' -f1");
-    machine.run(&["apply", "--approve", item["id"].as_str().unwrap(), "--dry-run"]).exits(0).says(".env");
-    remove_worktree(&machine).exits(0).says("1 verified").says(".env");
+    machine
+        .run(&[
+            "apply",
+            "--approve",
+            item["id"].as_str().unwrap(),
+            "--dry-run",
+        ])
+        .exits(0)
+        .says(".env");
+    remove_worktree(&machine)
+        .exits(0)
+        .says("1 verified")
+        .says(".env");
     assert!(!machine.dir.join("../done").exists());
     machine.run(&["undo"]).exits(0);
     machine.assert_disk_is(&before);
-    assert_eq!(machine.shell("ls -i ../done/build/out.bin | cut -d' ' -f1"), inode, "it was moved, not copied");
+    assert_eq!(
+        machine.shell("ls -i ../done/build/out.bin | cut -d' ' -f1"),
+        inode,
+        "it was moved, not copied"
+    );
     machine.run(&["undo", "2"]).exits(0);
     machine.run(&["undo", "3"]).exits(0);
     machine.assert_disk_is(&before);
@@ -60,7 +82,11 @@ fn a_worktree_that_gains_an_ignored_file_during_the_run_stays() {
         "#!/bin/sh\nfor w in done later; do echo x > ../$w/.env; done 2>/dev/null; true",
     );
     machine.shell("sed -i 's,^for,grep -q \" refs/heads/\" \\&\\& for,' .git/hooks/reference-transaction; chmod +x .git/hooks/reference-transaction");
-    machine.run(&["apply", "--approve", "all"]).exits(1).says("1 verified").says(".env");
+    machine
+        .run(&["apply", "--approve", "all"])
+        .exits(1)
+        .says("1 verified")
+        .says(".env");
     assert_eq!(machine.shell("cat ../*/.env"), "x");
 }
 
@@ -74,7 +100,10 @@ fn a_worktree_that_cannot_go_whole_is_kept_with_the_reason() {
             "git init -q ../done/build/a/b/c; git -C ../done/build/a/b/c commit -q --allow-empty -m mine",
             "another repository, build/a/b/c",
         ),
-        ("git init -q --bare ../done/build/a/b/c/d.git", "another repository, build/a/b/c/d.git"),
+        (
+            "git init -q --bare ../done/build/a/b/c/d.git",
+            "another repository, build/a/b/c/d.git",
+        ),
         (submodule, "a submodule or another repository, lib"),
         // Only root can give a folder away; anyone else can lock themselves out of one.
         (
@@ -86,8 +115,13 @@ fn a_worktree_that_cannot_go_whole_is_kept_with_the_reason() {
         machine.shell(setup);
         let item = row(&machine, "worktree");
         assert_eq!(item["action"]["type"], "keep", "{setup}");
-        assert!(item["reason"].as_str().unwrap().contains(reason), "{item:#}");
-        remove_worktree(&machine).exits(1).says("never removes this");
+        assert!(
+            item["reason"].as_str().unwrap().contains(reason),
+            "{item:#}"
+        );
+        remove_worktree(&machine)
+            .exits(1)
+            .says("never removes this");
         assert!(machine.dir.join("../done/done.txt").exists());
         machine.shell("chmod -R u+rwx ../done");
     }
@@ -95,7 +129,8 @@ fn a_worktree_that_cannot_go_whole_is_kept_with_the_reason() {
 
 #[test]
 fn what_only_an_entry_holds_is_not_batched_and_survives_garbage_collection() {
-    let detached = "git switch -q --detach; git commit -q --allow-empty -m only; git rev-parse HEAD";
+    let detached =
+        "git switch -q --detach; git commit -q --allow-empty -m only; git rev-parse HEAD";
     for (setup, holds, is_moved) in [
         ("echo staged > new; git add new; git rev-parse :new".to_owned(), "staged changes", true),
         (
@@ -145,7 +180,11 @@ fn a_renamed_worktree_is_told_from_a_deleted_one() {
     let machine = with_worktree();
     machine.shell("mv ../done ../renamed");
     let item = row(&machine, "worktree");
-    assert!(item["action"]["type"] == "keep" && item["reason"].to_string().contains("git worktree repair"), "{item:#}");
+    assert!(
+        item["action"]["type"] == "keep"
+            && item["reason"].to_string().contains("git worktree repair"),
+        "{item:#}"
+    );
     machine.run(&["apply", "--approve", "all"]).exits(0);
     assert_eq!(machine.git("-C ../renamed branch --show-current"), "done");
 }
@@ -156,9 +195,14 @@ fn auto_stages_a_deleted_worktree_with_its_branch_and_approve_all_takes_both() {
     machine.shell("rm -r ../done");
     let before = machine.disk_picture();
     for _ in 0..2 {
-        machine.run(&["auto", "--scope", "git", "--set", "tidy.auto=true"]).exits(0);
+        machine
+            .run(&["auto", "--scope", "git", "--set", "tidy.auto=true"])
+            .exits(0);
     }
-    machine.run(&["apply", "--approve", "all"]).exits(0).says("2 verified");
+    machine
+        .run(&["apply", "--approve", "all"])
+        .exits(0)
+        .says("2 verified");
     machine.run(&["undo"]).exits(0).says("2 verified");
     machine.assert_disk_is(&before);
 }
@@ -173,7 +217,10 @@ fn undo_waits_for_a_taken_path_and_does_without_a_taken_entry_name() {
     machine.run(&["undo"]).exits(1).says("move that away first");
     machine.shell("rm -r ../done; git worktree add -q --detach ../other/done");
     machine.run(&["undo", "1"]).exits(0);
-    assert_eq!(machine.shell("cd ../done; cat .env; git branch --show-current; git status --short"), "SECRET=1done");
+    assert_eq!(
+        machine.shell("cd ../done; cat .env; git branch --show-current; git status --short"),
+        "SECRET=1done"
+    );
     assert_eq!(machine.git("-C ../other/done branch --show-current"), "");
 }
 
@@ -190,7 +237,10 @@ fn a_removal_that_died_between_its_two_moves_is_finished_or_taken_back() {
         machine.shell("chmod +x .git/hooks/reference-transaction");
         assert_eq!(remove_worktree(&machine).code, -1);
         wait_until("the first move", || !machine.dir.join("../done").exists());
-        machine.run(&["trash", "--empty"]).exits(1).says("tidewatch resume");
+        machine
+            .run(&["trash", "--empty"])
+            .exits(1)
+            .says("tidewatch resume");
         if roll_back {
             machine.run(&["resume", "--roll-back"]).says("rolled back");
         } else {
@@ -208,31 +258,54 @@ fn the_trash_shows_its_size_expires_and_can_be_emptied() {
     let old_pin = format!("refs/tidewatch/undo/{}", machine.git("rev-parse HEAD"));
     machine.git(&format!("update-ref {old_pin} HEAD"));
     remove_worktree(&machine).exits(0);
-    machine.run(&["doctor"]).says("3 items, 3.0").says("30 days");
+    machine
+        .run(&["doctor"])
+        .says("3 items, 3.0")
+        .says("30 days");
     machine.run(&["trash"]).exits(0).says("branch done");
 
     let auto = ["auto", "--scope", "git", "--set", "tidy.auto=true"];
-    machine.run(&[&auto[..], &["--now", "2090-01-01T00:00:00Z"]].concat()).exits(0);
+    machine
+        .run(&[&auto[..], &["--now", "2090-01-01T00:00:00Z"]].concat())
+        .exits(0);
     machine.shell(
         "sed -i 's/\"removed_at\": \"[0-9]*/\"removed_at\": \"2020/' .git/tidewatch/trash/[0-9a-f]*[0-9a-f]/label.json",
     );
-    machine.run(&[&auto[..], &["--set", "trash.keep_days=36500"]].concat()).exits(0);
+    machine
+        .run(&[&auto[..], &["--set", "trash.keep_days=36500"]].concat())
+        .exits(0);
     assert_eq!(list(&machine.ask(&["trash"]).json()["items"]).len(), 3);
     machine.run(&auto).exits(0);
     let pins = machine.git("for-each-ref --format=%(refname) refs/tidewatch");
-    assert!(pins.lines().count() == 1 && pins.contains("/worktree-"), "{pins}");
+    assert!(
+        pins.lines().count() == 1 && pins.contains("/worktree-"),
+        "{pins}"
+    );
 
-    machine.run(&["trash", "--empty"]).exits(0).says("Deleted for good: 1 item, 3.0");
-    assert_eq!(machine.shell("git for-each-ref refs/tidewatch; ls .git/tidewatch/trash"), "");
-    machine.run(&["undo"]).exits(1).says("no longer in the trash");
+    machine
+        .run(&["trash", "--empty"])
+        .exits(0)
+        .says("Deleted for good: 1 item, 3.0");
+    assert_eq!(
+        machine.shell("git for-each-ref refs/tidewatch; ls .git/tidewatch/trash"),
+        ""
+    );
+    machine
+        .run(&["undo"])
+        .exits(1)
+        .says("no longer in the trash");
     machine.write(".tidewatch.toml", "trash.keep_days = 1");
-    machine.run(&["scan"]).exits(2).says("a repository cannot set trash.keep_days");
+    machine
+        .run(&["scan"])
+        .exits(2)
+        .says("a repository cannot set trash.keep_days");
 }
 
 #[test]
 fn work_merged_into_a_branch_counts_only_once_that_branch_has_landed() {
     let machine = Machine::checkout();
-    let [orphan, carried, direct] = ["orphan", "carried", "direct"].map(|name| branch(&machine, name));
+    let [orphan, carried, direct] =
+        ["orphan", "carried", "direct"].map(|name| branch(&machine, name));
     let on_main = machine.commit("squash.txt", "Squashed", 10);
     let pull = |number: u64, head: &str, sha: &str, base: &str, merge: &str| json!({ "number": number, "title": head, "head": head, "head_sha": sha, "base": base, "merge_commit_sha": merge, "state": "closed", "merged_at": NOW, "created_at": NOW });
     let (lost, kept) = ("1".repeat(40), "2".repeat(40));
@@ -243,8 +316,14 @@ fn work_merged_into_a_branch_counts_only_once_that_branch_has_landed() {
         pull(5, "direct", &direct, "old-default", &on_main),
     ] }));
     machine.run(&["scan", "--scope", "git"]).says("unmerged");
-    machine.run(&["apply", "--approve", "all", "--scope", "git"]).exits(0).says("2 verified");
-    assert_eq!(machine.git("branch --format=%(refname:short)"), "main\norphan");
+    machine
+        .run(&["apply", "--approve", "all", "--scope", "git"])
+        .exits(0)
+        .says("2 verified");
+    assert_eq!(
+        machine.git("branch --format=%(refname:short)"),
+        "main\norphan"
+    );
 }
 
 #[test]
@@ -263,13 +342,17 @@ fn a_branch_that_a_rebase_will_move_is_not_deleted() {
 fn the_checked_out_branch_is_never_taken_for_the_default() {
     for has_github in [false, true] {
         let mut machine = Machine::checkout();
-        machine.shell("git tag v1; git clone -q --single-branch --branch v1 . ../tagged 2>/dev/null");
+        machine
+            .shell("git tag v1; git clone -q --single-branch --branch v1 . ../tagged 2>/dev/null");
         if has_github {
             machine = machine.serving(json!({}));
         }
         machine.dir = machine.dir.join("../tagged");
         machine.shell("git switch -qc mine; git commit -q --allow-empty -m mine; git switch -qc more; git commit -q --allow-empty -m more");
-        machine.run(&["apply", "--approve", "all", "--scope", "git"]).exits(0).says("git fetch origin");
+        machine
+            .run(&["apply", "--approve", "all", "--scope", "git"])
+            .exits(0)
+            .says("git fetch origin");
         machine.git("rev-parse --verify mine");
     }
 }
@@ -279,7 +362,11 @@ fn unusual_clones_work() {
     let mut machine = Machine::checkout();
     merged(&machine, "done");
     machine.shell("git branch \"$(printf 'caf\\351')\"");
-    machine.run(&["apply", "--approve", "all", "--dry-run"]).exits(0).says("delete branch done").says("not UTF-8");
+    machine
+        .run(&["apply", "--approve", "all", "--dry-run"])
+        .exits(0)
+        .says("delete branch done")
+        .says("not UTF-8");
 
     machine.shell(
         "git clone -q --bare . ../hub/.bare; cd ../hub; echo 'gitdir: ./.bare' > .git; git worktree add -q done",
@@ -287,16 +374,24 @@ fn unusual_clones_work() {
     machine.dir = machine.dir.join("../hub");
     for setup in ["true", "git worktree add -q main"] {
         machine.shell(setup);
-        machine.run(&["apply", "--approve", "all"]).exits(0).says("1 verified");
+        machine
+            .run(&["apply", "--approve", "all"])
+            .exits(0)
+            .says("1 verified");
         assert!(!machine.dir.join("done").exists());
         machine.run(&["undo"]).exits(0);
         machine.shell("cd done; git status; rm -r \"$XDG_DATA_HOME\"");
     }
 
     let mut machine = Machine::checkout().serving(json!({ "issues": many_issues(1) }));
-    machine.set("GH_REPO", "").git("remote add origin https://github.com/acme/widget.git");
+    machine
+        .set("GH_REPO", "")
+        .git("remote add origin https://github.com/acme/widget.git");
     machine.git("config url./srv/mirror/.insteadOf https://github.com/");
-    machine.run(&["sync"]).exits(0).says("acme/widget: 1 open issue");
+    machine
+        .run(&["sync"])
+        .exits(0)
+        .says("acme/widget: 1 open issue");
 }
 
 #[test]
@@ -309,5 +404,9 @@ fn an_old_git_is_named() {
     );
     machine.shell("chmod +x ../bin/git");
     let path = format!("{}:/usr/bin:/bin", machine.dir.join("../bin").display());
-    machine.set("PATH", &path).run(&["scan"]).exits(1).says("needs git 2.40");
+    machine
+        .set("PATH", &path)
+        .run(&["scan"])
+        .exits(1)
+        .says("needs git 2.40");
 }

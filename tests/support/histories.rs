@@ -44,7 +44,12 @@ pub struct Case {
 
 fn edit(files: &mut Files, edit: Edit, lot: &mut fastrand::Rng) {
     let at = files.lines.iter().position(|line| line.contains("flagged"));
-    let replace = |files: &mut Files, from, to| files.lines.iter_mut().for_each(|line| *line = line.replace(from, to));
+    let replace = |files: &mut Files, from, to| {
+        files
+            .lines
+            .iter_mut()
+            .for_each(|line| *line = line.replace(from, to))
+    };
     match (edit, at) {
         (Edit::Fix, _) => replace(files, "flagged(old)", "flagged(new)"),
         (Edit::Revert, _) => replace(files, "flagged(new)", "flagged(old)"),
@@ -55,24 +60,40 @@ fn edit(files: &mut Files, edit: Edit, lot: &mut fastrand::Rng) {
             files.lines.insert(lot.usize(..files.lines.len()), line);
         }
         (Edit::MoveToOtherFile, Some(at)) => files.other.push(files.lines.remove(at)),
-        _ => files.lines.insert(lot.usize(..files.lines.len()), format!("unrelated({});", lot.u32(..))),
+        _ => files.lines.insert(
+            lot.usize(..files.lines.len()),
+            format!("unrelated({});", lot.u32(..)),
+        ),
     }
 }
 
 /// A checkout that has every commit, the world's pull requests, and the truth about each.
 pub fn generate(count: usize, seed: u64) -> (Machine, Value, Vec<Case>) {
-    let (machine, mut lot, mut stream, mut marks) =
-        (Machine::checkout(), fastrand::Rng::with_seed(seed), String::new(), 0);
+    let (machine, mut lot, mut stream, mut marks) = (
+        Machine::checkout(),
+        fastrand::Rng::with_seed(seed),
+        String::new(),
+        0,
+    );
     let mut commit = |files: &Files, parent: Option<usize>, at: i64| {
         marks += 1;
-        let from = parent.map(|parent| format!("from :{parent}\n")).unwrap_or_default();
+        let from = parent
+            .map(|parent| format!("from :{parent}\n"))
+            .unwrap_or_default();
         _ = write!(
             stream,
             "commit refs/kept/{marks}\nmark :{marks}\ncommitter T <t@example.com> {at} +0000\ndata {}\n{marks}\n{from}deleteall\n",
             marks.to_string().len()
         );
-        for (path, text) in [(files.path, files.lines.join("\n")), ("other.rs", files.other.join("\n"))] {
-            _ = write!(stream, "M 100644 inline {path}\ndata {}\n{text}\n", text.len());
+        for (path, text) in [
+            (files.path, files.lines.join("\n")),
+            ("other.rs", files.other.join("\n")),
+        ] {
+            _ = write!(
+                stream,
+                "M 100644 inline {path}\ndata {}\n{text}\n",
+                text.len()
+            );
         }
         _ = writeln!(stream, "get-mark :{marks}");
         (marks, at)
@@ -100,7 +121,13 @@ pub fn generate(count: usize, seed: u64) -> (Machine, Value, Vec<Case>) {
             Edit::MoveToOtherFile,
         ];
         let edits: Vec<Edit> = (0..lot.usize(1..5))
-            .map(|_| if rewrite == Rewrite::BaseChangesIt { Edit::Unrelated } else { usual[lot.usize(..usual.len())] })
+            .map(|_| {
+                if rewrite == Rewrite::BaseChangesIt {
+                    Edit::Unrelated
+                } else {
+                    usual[lot.usize(..usual.len())]
+                }
+            })
             .collect();
         let (mut base, at) = (
             Files {
@@ -111,14 +138,19 @@ pub fn generate(count: usize, seed: u64) -> (Machine, Value, Vec<Case>) {
             lot.usize(3..25),
         );
         let mut opened = base.clone();
-        opened.lines.splice(at..at, ["added();".to_owned(), "flagged(old);".to_owned()]);
+        opened
+            .lines
+            .splice(at..at, ["added();".to_owned(), "flagged(old);".to_owned()]);
         let sign = if rewrite == Rewrite::BaseChangesIt {
             base.lines.insert(at, "flagged(old);".to_owned());
             ' '
         } else {
             '+'
         };
-        let hunk = format!("@@ -{at},2 +{at},4 @@\n {}\n+added();\n{sign}flagged(old);", base.lines[at - 1]);
+        let hunk = format!(
+            "@@ -{at},2 +{at},4 @@\n {}\n+added();\n{sign}flagged(old);",
+            base.lines[at - 1]
+        );
         let mut root = commit(&base, None, OPENED - DAY).0;
         let first = commit(&opened, Some(root), OPENED);
         let mut states = vec![opened];
@@ -126,14 +158,30 @@ pub fn generate(count: usize, seed: u64) -> (Machine, Value, Vec<Case>) {
             states.push(states[states.len() - 1].clone());
             edit(states.last_mut().unwrap(), each, &mut lot);
         }
-        let is_fixed =
-            |files: &Files| files.lines.iter().chain(&files.other).all(|line| !line.contains("flagged(old)"));
-        let mut fix =
-            states.iter().rposition(|files| !is_fixed(files)).map(|last| last + 1).filter(|&at| at < states.len());
+        let is_fixed = |files: &Files| {
+            files
+                .lines
+                .iter()
+                .chain(&files.other)
+                .all(|line| !line.contains("flagged(old)"))
+        };
+        let mut fix = states
+            .iter()
+            .rposition(|files| !is_fixed(files))
+            .map(|last| last + 1)
+            .filter(|&at| at < states.len());
         if rewrite != Rewrite::None {
             for files in states.iter_mut().chain([&mut base]) {
                 files.lines.insert(0, "from_the_base();".to_owned());
-                edit(files, if rewrite == Rewrite::BaseChangesIt { Edit::Fix } else { Edit::Indent }, &mut lot);
+                edit(
+                    files,
+                    if rewrite == Rewrite::BaseChangesIt {
+                        Edit::Fix
+                    } else {
+                        Edit::Indent
+                    },
+                    &mut lot,
+                );
             }
             root = commit(&base, Some(root), OPENED + 2 * DAY).0;
         }
@@ -149,12 +197,28 @@ pub fn generate(count: usize, seed: u64) -> (Machine, Value, Vec<Case>) {
             ));
         }
         let paths = [states[states.len() - 1].path, "other.rs"];
-        drafts.push((format!("{edits:?}, {rewrite:?}"), root, first.0, commits, fix, hunk, at + 2, paths));
+        drafts.push((
+            format!("{edits:?}, {rewrite:?}"),
+            root,
+            first.0,
+            commits,
+            fix,
+            hunk,
+            at + 2,
+            paths,
+        ));
     }
     machine.write("../stream", stream);
     let input = std::fs::File::open(machine.home.path().join("stream")).unwrap();
-    let listed =
-        Ran::of(machine.command("git", &["fast-import", "--quiet"]).stdin(input).output().unwrap()).exits(0).out;
+    let listed = Ran::of(
+        machine
+            .command("git", &["fast-import", "--quiet"])
+            .stdin(input)
+            .output()
+            .unwrap(),
+    )
+    .exits(0)
+    .out;
     let shas: Vec<&str> = [""].into_iter().chain(listed.lines()).collect();
     let time = |seconds| jiff::Timestamp::from_second(seconds).unwrap();
     let (pulls, cases): (Vec<Value>, Vec<Case>) = drafts
@@ -185,15 +249,24 @@ pub struct Score {
 /// With a checkout and a GitHub that has no file contents, or through the API alone.
 pub fn score(count: usize, seed: u64, with_checkout: bool) -> Score {
     let (clone, world, cases) = generate(count, seed);
-    let mut machine = Machine::empty().serving_files_of(world, (!with_checkout).then_some(&clone.dir));
-    machine.dir = if with_checkout { clone.dir.clone() } else { machine.dir.clone() };
+    let mut machine =
+        Machine::empty().serving_files_of(world, (!with_checkout).then_some(&clone.dir));
+    machine.dir = if with_checkout {
+        clone.dir.clone()
+    } else {
+        machine.dir.clone()
+    };
     let mut score = Score::default();
     for item in list(&machine.scan(&["--scope", "threads"])["items"]) {
-        let (case, said) =
-            (&cases[item["subject"]["number"].as_u64().unwrap() as usize - 1], item["details"]["commit"].as_str());
+        let (case, said) = (
+            &cases[item["subject"]["number"].as_u64().unwrap() as usize - 1],
+            item["details"]["commit"].as_str(),
+        );
         score.changed += usize::from(case.truth.is_some());
         score.found += usize::from(said.is_some() && said == case.truth.as_deref());
-        score.wrong.extend((said.is_some() && said != case.truth.as_deref()).then(|| case.description.clone()));
+        score.wrong.extend(
+            (said.is_some() && said != case.truth.as_deref()).then(|| case.description.clone()),
+        );
     }
     score
 }

@@ -36,27 +36,67 @@ impl Server {
 
     fn launch(reference: Option<OsString>, world: &Path, git: Option<&Path>) -> Self {
         let (mut command, control) = match reference {
-            Some(serve) => (Command::new("bash").arg(serve).arg(world).arg("--no-secondary-limit").take(), "_standin"),
-            None => (Command::new(BINARY).arg("__sandbox").arg(world).take(), "_sandbox"),
+            Some(serve) => (
+                Command::new("bash")
+                    .arg(serve)
+                    .arg(world)
+                    .arg("--no-secondary-limit")
+                    .take(),
+                "_standin",
+            ),
+            None => (
+                Command::new(BINARY).arg("__sandbox").arg(world).take(),
+                "_sandbox",
+            ),
         };
         command.args(git.iter().flat_map(|git| [Path::new("--git"), git]));
-        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut process = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let url = BufReader::new(process.stdout.take().unwrap())
             .lines()
             .next()
             .expect("the server prints its address")
             .unwrap();
-        Self { url, control, process }
+        Self {
+            url,
+            control,
+            process,
+        }
     }
 
     pub fn control(&self, method: &str, route: &str, body: Value) -> Value {
-        tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
-            let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
-            let request = client.request(method.parse().unwrap(), format!("{}/{}/{route}", self.url, self.control));
-            let response = if body.is_null() { request } else { request.json(&body) }.send().await.unwrap();
-            assert!(response.status().is_success(), "{route}: {}", response.text().await.unwrap());
-            response.json().await.unwrap()
-        })
+        tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .unwrap()
+            .block_on(async {
+                let client = reqwest::Client::builder()
+                    .no_proxy()
+                    .tls_certs_only([])
+                    .build()
+                    .unwrap();
+                let request = client.request(
+                    method.parse().unwrap(),
+                    format!("{}/{}/{route}", self.url, self.control),
+                );
+                let response = if body.is_null() {
+                    request
+                } else {
+                    request.json(&body)
+                }
+                .send()
+                .await
+                .unwrap();
+                assert!(
+                    response.status().is_success(),
+                    "{route}: {}",
+                    response.text().await.unwrap()
+                );
+                response.json().await.unwrap()
+            })
     }
 
     pub fn state(&self) -> Value {
@@ -81,13 +121,19 @@ impl Server {
     pub fn take_log(&self) -> Vec<Value> {
         let log = self.log();
         self.control("DELETE", "log", Value::Null);
-        let gaps: Vec<_> = log.iter().filter(|call| !list(&call["gaps"]).is_empty()).collect();
+        let gaps: Vec<_> = log
+            .iter()
+            .filter(|call| !list(&call["gaps"]).is_empty())
+            .collect();
         assert!(gaps.is_empty(), "{gaps:#?}");
         log
     }
 
     pub fn writes(&self) -> usize {
-        self.log().iter().filter(|call| call["write"] == true).count()
+        self.log()
+            .iter()
+            .filter(|call| call["write"] == true)
+            .count()
     }
 
     pub fn fault(&self, fault: Value) {
@@ -126,8 +172,11 @@ pub fn data_path(name: &str) -> PathBuf {
 /// A file of the folder of worlds, unpacked.
 pub fn data(name: &str) -> String {
     let file = std::fs::File::open(data_path(name)).unwrap();
-    let reader: Box<dyn std::io::Read> =
-        if name.ends_with(".gz") { Box::new(flate2::read::GzDecoder::new(file)) } else { Box::new(file) };
+    let reader: Box<dyn std::io::Read> = if name.ends_with(".gz") {
+        Box::new(flate2::read::GzDecoder::new(file))
+    } else {
+        Box::new(file)
+    };
     std::io::read_to_string(reader).unwrap()
 }
 
@@ -154,7 +203,11 @@ pub struct Ran {
 impl Ran {
     pub fn of(output: std::process::Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { code: output.status.code().unwrap_or(-1), out: text(output.stdout), err: text(output.stderr) }
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            out: text(output.stdout),
+            err: text(output.stderr),
+        }
     }
 
     #[track_caller]
@@ -165,7 +218,12 @@ impl Ran {
 
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(self.out.contains(text) || self.err.contains(text), "no {text:?} in\n{}\n{}", self.out, self.err);
+        assert!(
+            self.out.contains(text) || self.err.contains(text),
+            "no {text:?} in\n{}\n{}",
+            self.out,
+            self.err
+        );
         self
     }
 
@@ -174,7 +232,10 @@ impl Ran {
     }
 
     pub fn statuses(&self) -> Vec<String> {
-        list(&self.json()["results"]).iter().map(|result| result["status"].as_str().unwrap().to_owned()).collect()
+        list(&self.json()["results"])
+            .iter()
+            .map(|result| result["status"].as_str().unwrap().to_owned())
+            .collect()
     }
 }
 
@@ -191,15 +252,24 @@ impl Machine {
         let home = tempfile::tempdir().unwrap();
         let dir = home.path().canonicalize().unwrap().join("my work");
         std::fs::create_dir(&dir).unwrap();
-        let mut machine = Self { dir, variables: Vec::new(), server: None, home };
+        let mut machine = Self {
+            dir,
+            variables: Vec::new(),
+            server: None,
+            home,
+        };
         let home = machine.home.path().display().to_string();
         machine
             .set("HOME", &home)
             .set("PATH", &std::env::var("PATH").unwrap())
             .set("LANG", "C.UTF-8")
             .set("GIT_CONFIG_NOSYSTEM", "1");
-        machine.set("XDG_CACHE_HOME", &format!("{home}/cache")).set("XDG_DATA_HOME", &format!("{home}/data"));
-        machine.set("TIDEWATCH_WRITE_INTERVAL_MS", "0").set("TIDEWATCH_GITHUB_RETRY_PAUSE_MS", "1");
+        machine
+            .set("XDG_CACHE_HOME", &format!("{home}/cache"))
+            .set("XDG_DATA_HOME", &format!("{home}/data"));
+        machine
+            .set("TIDEWATCH_WRITE_INTERVAL_MS", "0")
+            .set("TIDEWATCH_GITHUB_RETRY_PAUSE_MS", "1");
         machine
     }
 
@@ -216,7 +286,10 @@ impl Machine {
     pub fn demo() -> Self {
         let mut machine = Self::empty();
         machine.run(&["__demo-project", "."]).exits(0);
-        let server = Server::start(&machine.dir.join(".git/demo/world.json"), Some(&machine.dir));
+        let server = Server::start(
+            &machine.dir.join(".git/demo/world.json"),
+            Some(&machine.dir),
+        );
         machine.set("GH_HOST", "github.example");
         machine.connect(server)
     }
@@ -236,8 +309,14 @@ impl Machine {
         self.serving_by(None, world, None)
     }
 
-    fn serving_by(mut self, reference: Option<OsString>, mut world: Value, git: Option<&PathBuf>) -> Self {
-        (world["repo"], world["default_branch"], world["as_of"]) = ("acme/widget".into(), "main".into(), NOW.into());
+    fn serving_by(
+        mut self,
+        reference: Option<OsString>,
+        mut world: Value,
+        git: Option<&PathBuf>,
+    ) -> Self {
+        (world["repo"], world["default_branch"], world["as_of"]) =
+            ("acme/widget".into(), "main".into(), NOW.into());
         world["viewer"] = json!({ "login": "me", "permission": "ADMIN" });
         let file = self.home.path().join("world.json");
         std::fs::write(&file, world.to_string()).unwrap();
@@ -257,8 +336,12 @@ impl Machine {
     }
 
     pub fn connect(mut self, server: Server) -> Self {
-        self.set("GITHUB_API_URL", &server.url).set("GH_TOKEN", "secret-token");
-        Self { server: Some(server), ..self }
+        self.set("GITHUB_API_URL", &server.url)
+            .set("GH_TOKEN", "secret-token");
+        Self {
+            server: Some(server),
+            ..self
+        }
     }
 
     pub fn server(&self) -> &Server {
@@ -272,14 +355,22 @@ impl Machine {
     /// An empty value unsets.
     pub fn set(&mut self, name: &str, value: &str) -> &mut Self {
         self.variables.retain(|(other, _)| other != name);
-        self.variables.extend((!value.is_empty()).then(|| (name.to_owned(), value.to_owned())));
+        self.variables
+            .extend((!value.is_empty()).then(|| (name.to_owned(), value.to_owned())));
         self
     }
 
     pub fn command(&self, program: &str, args: &[&str]) -> Command {
         let mut command = Command::new(program);
-        command.args(args).current_dir(&self.dir).env_clear().envs(self.variables.iter().cloned());
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(args)
+            .current_dir(&self.dir)
+            .env_clear()
+            .envs(self.variables.iter().cloned());
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -321,13 +412,22 @@ impl Machine {
     }
 
     pub fn git_days_ago(&self, args: &str, days: i64) -> String {
-        let date = format!("{} +0000", NOW.parse::<jiff::Timestamp>().unwrap().as_second() - days * 86_400);
+        let date = format!(
+            "{} +0000",
+            NOW.parse::<jiff::Timestamp>().unwrap().as_second() - days * 86_400
+        );
         let mut command = self.command("git", &args.split(' ').collect::<Vec<_>>());
-        Ran::of(command.env("GIT_AUTHOR_DATE", &date).env("GIT_COMMITTER_DATE", &date).output().unwrap())
-            .exits(0)
-            .out
-            .trim_end()
-            .to_owned()
+        Ran::of(
+            command
+                .env("GIT_AUTHOR_DATE", &date)
+                .env("GIT_COMMITTER_DATE", &date)
+                .output()
+                .unwrap(),
+        )
+        .exits(0)
+        .out
+        .trim_end()
+        .to_owned()
     }
 
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
@@ -348,8 +448,14 @@ impl Machine {
 /// `action.type` by the end of each item's id, after the repository's name.
 pub fn actions(plan: &Value) -> std::collections::BTreeMap<String, String> {
     let entry = |item: &Value| {
-        let id = item["id"].as_str().unwrap().trim_start_matches(item["subject"]["repo"].as_str().unwrap());
-        (id.to_owned(), item["action"]["type"].as_str().unwrap().to_owned())
+        let id = item["id"]
+            .as_str()
+            .unwrap()
+            .trim_start_matches(item["subject"]["repo"].as_str().unwrap());
+        (
+            id.to_owned(),
+            item["action"]["type"].as_str().unwrap().to_owned(),
+        )
     };
     list(&plan["items"]).iter().map(entry).collect()
 }

@@ -31,7 +31,10 @@ impl Asked {
 
     /// How often the model has spoken in this conversation.
     pub fn turn(&self) -> usize {
-        list(&self.body["messages"]).iter().filter(|message| message["role"] == "assistant").count()
+        list(&self.body["messages"])
+            .iter()
+            .filter(|message| message["role"] == "assistant")
+            .count()
     }
 }
 
@@ -42,20 +45,41 @@ pub struct Model {
 
 impl Model {
     /// Answers in Anthropic's shape where it is asked at that API's path.
-    pub fn serve(machine: &mut Machine, script: impl Fn(&Asked) -> Says + Send + Sync + 'static) -> Self {
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
-        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-        machine.set("TIDEWATCH_MODEL_URL", &format!("http://{}/v1", listener.local_addr().unwrap()));
-        machine.set("TIDEWATCH_MODEL", "large").set("TIDEWATCH_JUDGE_CHEAP_MODEL", "small");
+    pub fn serve(
+        machine: &mut Machine,
+        script: impl Fn(&Asked) -> Says + Send + Sync + 'static,
+    ) -> Self {
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(1)
+            .enable_all()
+            .build()
+            .unwrap();
+        let listener = runtime
+            .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
+            .unwrap();
+        machine.set(
+            "TIDEWATCH_MODEL_URL",
+            &format!("http://{}/v1", listener.local_addr().unwrap()),
+        );
+        machine
+            .set("TIDEWATCH_MODEL", "large")
+            .set("TIDEWATCH_JUDGE_CHEAP_MODEL", "small");
         let (asked, script) = (Arc::new(Mutex::new(Vec::new())), Arc::new(script));
         let log = asked.clone();
         let handle = move |uri: http::Uri, headers, axum::Json(body)| async move {
-            let asked = Asked { path: uri.path().to_owned(), headers, body };
+            let asked = Asked {
+                path: uri.path().to_owned(),
+                headers,
+                body,
+            };
             log.lock().unwrap().push(asked.clone());
             respond(script(&asked), asked.path.ends_with("/messages")).await
         };
         runtime.spawn(axum::serve(listener, axum::Router::new().fallback(handle)).into_future());
-        Self { asked, _runtime: runtime }
+        Self {
+            asked,
+            _runtime: runtime,
+        }
     }
 
     /// Since this was last called.
@@ -67,15 +91,25 @@ impl Model {
 async fn respond(says: Says, is_anthropic: bool) -> Response {
     let (message, block) = match says {
         Says::Status(code) => {
-            return (http::StatusCode::from_u16(code).unwrap(), [("retry-after", "0")]).into_response();
+            return (
+                http::StatusCode::from_u16(code).unwrap(),
+                [("retry-after", "0")],
+            )
+                .into_response();
         }
         Says::Nothing => return std::future::pending().await,
         Says::Endless => {
             let chunk = || Ok::<_, std::io::Error>(Bytes::from_static(&[b' '; 8192]));
             return Body::from_stream(futures_util::stream::repeat_with(chunk)).into_response();
         }
-        Says::Text(text) => (json!({ "content": text }), json!({ "type": "text", "text": text })),
-        Says::Json(it) => (json!({ "content": it.to_string() }), json!({ "type": "text", "text": it.to_string() })),
+        Says::Text(text) => (
+            json!({ "content": text }),
+            json!({ "type": "text", "text": text }),
+        ),
+        Says::Json(it) => (
+            json!({ "content": it.to_string() }),
+            json!({ "type": "text", "text": it.to_string() }),
+        ),
         Says::Calls(name, arguments) => (
             json!({ "role": "assistant", "tool_calls": [{ "id": "c", "function": { "name": name, "arguments": arguments.to_string() } }] }),
             json!({ "type": "tool_use", "id": "c", "name": name, "input": arguments }),

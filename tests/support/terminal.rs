@@ -15,7 +15,11 @@ pub struct Terminal {
 }
 
 pub fn size(cols: u16, rows: u16) -> PtySize {
-    PtySize { rows, cols, ..PtySize::default() }
+    PtySize {
+        rows,
+        cols,
+        ..PtySize::default()
+    }
 }
 
 impl Terminal {
@@ -25,11 +29,18 @@ impl Terminal {
         command.args(args);
         command.cwd(&machine.dir);
         command.env_clear();
-        machine.variables.iter().for_each(|(name, value)| command.env(name, value));
+        machine
+            .variables
+            .iter()
+            .for_each(|(name, value)| command.env(name, value));
         let child = pair.slave.spawn_command(command).unwrap();
         let (mut output, parser) = (
             pair.master.try_clone_reader().unwrap(),
-            Arc::new(Mutex::new(vt100::Parser::new(32.try_into().unwrap(), 110.try_into().unwrap(), 0))),
+            Arc::new(Mutex::new(vt100::Parser::new(
+                32.try_into().unwrap(),
+                110.try_into().unwrap(),
+                0,
+            ))),
         );
         let screen = parser.clone();
         std::thread::spawn(move || {
@@ -38,7 +49,12 @@ impl Terminal {
                 screen.lock().unwrap().process(&bytes[..length]);
             }
         });
-        Self { keyboard: pair.master.take_writer().unwrap(), master: pair.master, parser, child }
+        Self {
+            keyboard: pair.master.take_writer().unwrap(),
+            master: pair.master,
+            parser,
+            child,
+        }
     }
 
     pub fn keys(&mut self, keys: &str) -> &mut Self {
@@ -73,7 +89,13 @@ impl Terminal {
     pub fn signal(&self, machine: &Machine, signal: &str) {
         Ran::of(
             machine
-                .command("sh", &["-c", &format!("kill {signal} {}", self.child.process_id().unwrap())])
+                .command(
+                    "sh",
+                    &[
+                        "-c",
+                        &format!("kill {signal} {}", self.child.process_id().unwrap()),
+                    ],
+                )
                 .output()
                 .unwrap(),
         )
@@ -81,11 +103,15 @@ impl Terminal {
     }
 
     pub fn ends_restored(&mut self) {
-        wait_until("the process to end", || self.child.try_wait().unwrap().is_some());
+        wait_until("the process to end", || {
+            self.child.try_wait().unwrap().is_some()
+        });
         assert!(self.child.wait().unwrap().success());
         wait_until("the screen to be restored", || {
             let parser = self.parser.lock().unwrap();
-            !(parser.screen().alternate_screen() || parser.screen().hide_cursor() || parser.screen().bracketed_paste())
+            !(parser.screen().alternate_screen()
+                || parser.screen().hide_cursor()
+                || parser.screen().bracketed_paste())
         });
         assert!(format!("{:?}", self.master.get_termios().unwrap().local_flags).contains("ICANON"));
     }

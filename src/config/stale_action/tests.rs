@@ -5,21 +5,39 @@ use crate::testing::{days_ago, issue};
 
 /// `top` is what precedes the jobs, and each step is given by its inputs.
 fn read(top: &str, steps: &[&str]) -> (Settings, Vec<String>) {
-    let step = |inputs: &&str| format!("      - uses: actions/stale@v9\n        with:\n{}", indented(inputs));
-    let text = format!("\u{feff}{top}\njobs:\n  stale:\n    steps:\n{}", steps.iter().map(step).collect::<String>());
-    let files = [(".github/workflows/stale.yml".to_owned(), text.replace('\n', "\r\n"))].into();
+    let step = |inputs: &&str| {
+        format!(
+            "      - uses: actions/stale@v9\n        with:\n{}",
+            indented(inputs)
+        )
+    };
+    let text = format!(
+        "\u{feff}{top}\njobs:\n  stale:\n    steps:\n{}",
+        steps.iter().map(step).collect::<String>()
+    );
+    let files = [(
+        ".github/workflows/stale.yml".to_owned(),
+        text.replace('\n', "\r\n"),
+    )]
+    .into();
     let config = Config::default().with_workflows(&files);
     (config.settings(), config.warnings())
 }
 
 fn indented(inputs: &str) -> String {
-    inputs.split("; ").map(|input| format!("          {input}\n")).collect()
+    inputs
+        .split("; ")
+        .map(|input| format!("          {input}\n"))
+        .collect()
 }
 
 const SCHEDULED: &str = "on: {schedule: []}";
 
 fn labelled(labels: &[&str]) -> Ticket {
-    Ticket { labels: labels.iter().map(ToString::to_string).collect(), ..issue("t", "") }
+    Ticket {
+        labels: labels.iter().map(ToString::to_string).collect(),
+        ..issue("t", "")
+    }
 }
 
 #[test]
@@ -29,13 +47,44 @@ fn a_stale_workflow_supplies_the_defaults() {
                   exempt-issue-labels: Do Not Close, security; exempt-all-milestones: true";
     let (found, warnings) = read(SCHEDULED, &[inputs]);
     let issues = &found.issues;
-    assert_eq!((issues.nudge_days, issues.close_days, issues.nudge_text.0.as_str()), (45, 5, "Still there?"));
+    assert_eq!(
+        (
+            issues.nudge_days,
+            issues.close_days,
+            issues.nudge_text.0.as_str()
+        ),
+        (45, 5, "Still there?")
+    );
     assert!(issues.close_text.0.starts_with("Closing this"));
-    assert_eq!((found.issue_stale_days(), found.pr_stale_days()), (45, 36_500));
-    assert_eq!(found.stale_terms(&labelled(&["do not close"])).exemption.unwrap(), "label Do Not Close");
-    assert!(found.stale_terms(&Ticket { milestone: Some("1.0".to_owned()), ..labelled(&[]) }).exemption.is_some());
-    assert_eq!(found.stale_terms(&labelled(&[])).doubt, None, "a message is no reason to close nothing");
-    assert!(warnings[0].starts_with(".github/workflows/stale.yml:11: close-issue-message is ${{ vars.BYE }}"));
+    assert_eq!(
+        (found.issue_stale_days(), found.pr_stale_days()),
+        (45, 36_500)
+    );
+    assert_eq!(
+        found
+            .stale_terms(&labelled(&["do not close"]))
+            .exemption
+            .unwrap(),
+        "label Do Not Close"
+    );
+    assert!(
+        found
+            .stale_terms(&Ticket {
+                milestone: Some("1.0".to_owned()),
+                ..labelled(&[])
+            })
+            .exemption
+            .is_some()
+    );
+    assert_eq!(
+        found.stale_terms(&labelled(&[])).doubt,
+        None,
+        "a message is no reason to close nothing"
+    );
+    assert!(
+        warnings[0]
+            .starts_with(".github/workflows/stale.yml:11: close-issue-message is ${{ vars.BYE }}")
+    );
 }
 
 #[test]
@@ -53,58 +102,140 @@ fn expressions_have_the_value_that_a_scheduled_run_gives_them() {
     ] {
         let step = format!("days-before-stale: ${{{{ {expression} }}}}");
         let (found, warnings) = read(&format!("on: {{{triggers}{dispatch}}}\n{env}"), &[&step]);
-        assert_eq!((found.issue_stale_days(), warnings), (days, Vec::new()), "{expression}");
+        assert_eq!(
+            (found.issue_stale_days(), warnings),
+            (days, Vec::new()),
+            "{expression}"
+        );
     }
 }
 
 #[test]
 fn what_cannot_be_read_is_named_by_line_and_puts_closing_in_doubt() {
     for (input, named) in [
-        ("days-before-stale: ${{ vars.DAYS || 30 }}", "7: days-before-stale is ${{ vars.DAYS || 30 }}"),
-        ("days-before-stale: ${{ env.UNSET }}", "7: days-before-stale"),
-        ("days-before-close: ${{ inputs.a && 1 || 2 }}", "7: days-before-close"),
-        ("exempt-issue-labels: a,${{ secrets.MORE }}", "7: exempt-issue-labels"),
+        (
+            "days-before-stale: ${{ vars.DAYS || 30 }}",
+            "7: days-before-stale is ${{ vars.DAYS || 30 }}",
+        ),
+        (
+            "days-before-stale: ${{ env.UNSET }}",
+            "7: days-before-stale",
+        ),
+        (
+            "days-before-close: ${{ inputs.a && 1 || 2 }}",
+            "7: days-before-close",
+        ),
+        (
+            "exempt-issue-labels: a,${{ secrets.MORE }}",
+            "7: exempt-issue-labels",
+        ),
         ("only-labels: ${{ format('{0}', 'a') }}", "7: only-labels"),
-        ("days-before-stale: soon", "7: days-before-stale is \"soon\", which is not a number"),
-        ("exempt-issue-label: keep", "7: exempt-issue-label is no input"),
-        ("debug-only: true", "5: this step is switched off or is debug-only"),
+        (
+            "days-before-stale: soon",
+            "7: days-before-stale is \"soon\", which is not a number",
+        ),
+        (
+            "exempt-issue-label: keep",
+            "7: exempt-issue-label is no input",
+        ),
+        (
+            "debug-only: true",
+            "5: this step is switched off or is debug-only",
+        ),
         ("days-before-stale: 1: 2", "7: "),
     ] {
         let (found, warnings) = read(SCHEDULED, &[input]);
-        assert!(warnings[0].starts_with(&format!(".github/workflows/stale.yml:{named}")), "{warnings:?}");
+        assert!(
+            warnings[0].starts_with(&format!(".github/workflows/stale.yml:{named}")),
+            "{warnings:?}"
+        );
         assert!(found.stale_terms(&labelled(&[])).doubt.is_some(), "{input}");
     }
-    assert_eq!(read(SCHEDULED, &["days-before-stale: ${{ vars.DAYS }}"]).0.issue_stale_days(), 180);
+    assert_eq!(
+        read(SCHEDULED, &["days-before-stale: ${{ vars.DAYS }}"])
+            .0
+            .issue_stale_days(),
+        180
+    );
 }
 
 #[test]
 fn each_step_keeps_its_own_rule() {
-    let general = "days-before-stale: 300; days-before-close: 30; exempt-issue-labels: needs-info,security";
+    let general =
+        "days-before-stale: 300; days-before-close: 30; exempt-issue-labels: needs-info,security";
     let answers = "only-labels: needs-info; days-before-stale: 7; days-before-close: 3; stale-issue-label: silent";
     let (found, _) = read(SCHEDULED, &[general, answers]);
     let terms = |labels: &[&str]| {
         let terms = found.stale_terms(&labelled(labels));
-        let IssueSettings { nudge_days, close_days, stale_label, .. } = terms.issues.into_owned();
-        format!("{nudge_days} {close_days} {} {} {:?}", stale_label.unwrap(), terms.limit_days, terms.exemption)
+        let IssueSettings {
+            nudge_days,
+            close_days,
+            stale_label,
+            ..
+        } = terms.issues.into_owned();
+        format!(
+            "{nudge_days} {close_days} {} {} {:?}",
+            stale_label.unwrap(),
+            terms.limit_days,
+            terms.exemption
+        )
     };
     assert_eq!(terms(&[]), "300 30 Stale 300 None");
     assert_eq!(terms(&["needs-info"]), "7 3 silent 300 None");
     assert!(terms(&["security"]).ends_with("Some(\"label security\")"));
     let (confined, _) = read(SCHEDULED, &["only-labels: wontfix; days-before-stale: 1"]);
-    assert_eq!((confined.issues.nudge_days, confined.issue_stale_days()), (30, 180));
+    assert_eq!(
+        (confined.issues.nudge_days, confined.issue_stale_days()),
+        (30, 180)
+    );
 }
 
 #[test]
 fn types_assignees_and_a_start_date_narrow_a_step() {
-    let (found, _) = read(SCHEDULED, &["only-issue-types: Bug; include-only-assigned: true; days-before-stale: 9"]);
-    let bug = Ticket { issue_type: Some("bug".to_owned()), assignees: vec!["mira".to_owned()], ..labelled(&[]) };
+    let (found, _) = read(
+        SCHEDULED,
+        &["only-issue-types: Bug; include-only-assigned: true; days-before-stale: 9"],
+    );
+    let bug = Ticket {
+        issue_type: Some("bug".to_owned()),
+        assignees: vec!["mira".to_owned()],
+        ..labelled(&[])
+    };
     assert_eq!(found.stale_terms(&bug).limit_days, 9);
-    assert_eq!(found.stale_terms(&Ticket { issue_type: None, ..bug.clone() }).limit_days, 180);
-    assert_eq!(found.stale_terms(&Ticket { assignees: Vec::new(), ..bug.clone() }).limit_days, 180);
-    for date in ["2026-01-01", "2026-01-01T00:00:00Z", "Thu, 01 Jan 2026 00:00:00 GMT"] {
+    assert_eq!(
+        found
+            .stale_terms(&Ticket {
+                issue_type: None,
+                ..bug.clone()
+            })
+            .limit_days,
+        180
+    );
+    assert_eq!(
+        found
+            .stale_terms(&Ticket {
+                assignees: Vec::new(),
+                ..bug.clone()
+            })
+            .limit_days,
+        180
+    );
+    for date in [
+        "2026-01-01",
+        "2026-01-01T00:00:00Z",
+        "Thu, 01 Jan 2026 00:00:00 GMT",
+    ] {
         let (found, _) = read(SCHEDULED, &[&format!("start-date: {date}")]);
         assert!(found.stale_terms(&bug).exemption.is_none());
-        assert!(found.stale_terms(&Ticket { created_at: days_ago(100), ..bug.clone() }).exemption.is_some());
+        assert!(
+            found
+                .stale_terms(&Ticket {
+                    created_at: days_ago(100),
+                    ..bug.clone()
+                })
+                .exemption
+                .is_some()
+        );
     }
 }
 
@@ -124,7 +255,16 @@ fn every_input_of_the_action_is_known() {
         ignore-issue-updates ignore-pr-updates include-only-assigned only-issue-types";
     for name in names.split(' ') {
         let (_, warnings) = read(SCHEDULED, &[&format!("{name}: ${{{{ vars.X }}}}")]);
-        assert_eq!(warnings.len(), usize::from(!MECHANICS.contains(&name)), "{name}: {warnings:?}");
-        assert!(warnings.iter().all(|warning| warning.contains(name) && !warning.contains("no input")), "{warnings:?}");
+        assert_eq!(
+            warnings.len(),
+            usize::from(!MECHANICS.contains(&name)),
+            "{name}: {warnings:?}"
+        );
+        assert!(
+            warnings
+                .iter()
+                .all(|warning| warning.contains(name) && !warning.contains("no input")),
+            "{warnings:?}"
+        );
     }
 }

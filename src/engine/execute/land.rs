@@ -39,19 +39,36 @@ struct Attempts {
 
 impl Executor<'_> {
     pub(super) async fn land(&mut self, position: usize, index: usize, way: Way) -> Flow {
-        let Entry { step, progress: before } = self.run.tasks[position].entries[index].clone();
+        let Entry {
+            step,
+            progress: before,
+        } = self.run.tasks[position].entries[index].clone();
         let (step, sending) = match (way, step.reversed()) {
             (Way::Forward, _) => (step, Progress::Sent),
             (Way::Back, Some(reverse)) => (reverse, Progress::Reverting),
-            (Way::Back, None) => return self.record(position, index, Progress::Left("it has no reverse".to_owned())),
+            (Way::Back, None) => {
+                return self.record(
+                    position,
+                    index,
+                    Progress::Left("it has no reverse".to_owned()),
+                );
+            }
         };
-        let mut attempts = Attempts { any: before == sending, ..Attempts::default() };
+        let mut attempts = Attempts {
+            any: before == sending,
+            ..Attempts::default()
+        };
         loop {
-            let may_send = attempts.failure.is_none() && step.probe(&self.observer.snapshot) != Probe::Done;
+            let may_send =
+                attempts.failure.is_none() && step.probe(&self.observer.snapshot) != Probe::Done;
             if step.is_remote() && may_send {
                 self.pace(position).await?;
             }
-            let sources = if way == Way::Forward { self.run.tasks[position].sources() } else { vec![step.source()] };
+            let sources = if way == Way::Forward {
+                self.run.tasks[position].sources()
+            } else {
+                vec![step.source()]
+            };
             self.refresh(position, sources).await?;
 
             if self.observer.snapshot.is_partial(&step.source()) {
@@ -69,10 +86,15 @@ impl Executor<'_> {
             }
             // What has no reverse cannot be rolled back to be safe, so the probe's last word stands.
             let is_given_up = attempts.failure.is_some() && step.reversed().is_none();
-            if way == Way::Forward && (is_given_up || (attempts.unclear == 0 && before != Progress::Sent)) {
+            if way == Way::Forward
+                && (is_given_up || (attempts.unclear == 0 && before != Progress::Sent))
+            {
                 self.run.tasks[position].entries[index].progress = Progress::Todo;
             }
-            if let Some(why) = self.theirs(&step, &probe).filter(|_| way == Way::Back || step.is_cleanup()) {
+            if let Some(why) = self
+                .theirs(&step, &probe)
+                .filter(|_| way == Way::Back || step.is_cleanup())
+            {
                 return self.record(position, index, Progress::Left(why));
             }
             if way == Way::Forward {
@@ -84,7 +106,10 @@ impl Executor<'_> {
             if !may_send {
                 continue;
             }
-            if let Some(progress) = self.attempt(position, index, &step, sending.clone(), &mut attempts).await? {
+            if let Some(progress) = self
+                .attempt(position, index, &step, sending.clone(), &mut attempts)
+                .await?
+            {
                 return self.record(position, index, progress);
             }
         }
@@ -94,13 +119,25 @@ impl Executor<'_> {
     fn theirs(&self, step: &Step, probe: &Probe) -> Option<String> {
         match probe {
             Probe::Diverged(why) => Some(why.clone()),
-            _ => step.last_set_by_other(&self.observer.snapshot).map(|who| format!("{} has set it since", who.name())),
+            _ => step
+                .last_set_by_other(&self.observer.snapshot)
+                .map(|who| format!("{} has set it since", who.name())),
         }
     }
 
     fn check(&self, position: usize, probe: Probe) -> Flow {
-        match (plan::obstacle(&self.run.tasks, position, &self.observer.snapshot, &self.observer.snapshot), probe) {
-            (Some((Status::Changed, why)), _) | (None, Probe::Diverged(why)) => Err(Stop::Changed(why)),
+        match (
+            plan::obstacle(
+                &self.run.tasks,
+                position,
+                &self.observer.snapshot,
+                &self.observer.snapshot,
+            ),
+            probe,
+        ) {
+            (Some((Status::Changed, why)), _) | (None, Probe::Diverged(why)) => {
+                Err(Stop::Changed(why))
+            }
             (Some((_, why)), _) => Err(Stop::Refused(why)),
             (None, _) => Ok(()),
         }
@@ -128,8 +165,12 @@ impl Executor<'_> {
         let is_forward = sending == Progress::Sent;
         self.record(position, index, sending)?;
         attempts.any = true;
-        let failed =
-            |cause: &dyn std::fmt::Display| Some(Stop::Refused(format!("{} refused: {cause}", step.describe())));
+        let failed = |cause: &dyn std::fmt::Display| {
+            Some(Stop::Refused(format!(
+                "{} refused: {cause}",
+                step.describe()
+            )))
+        };
         let sent_at = Instant::now();
         let is_restoring = !is_forward || self.run.tasks[position].undoes.is_some();
         let error = match self.send(step, is_restoring).await {
@@ -155,10 +196,11 @@ impl Executor<'_> {
             Some(github::Error::Unclear(why)) => {
                 attempts.unclear += 1;
                 // A request that timed out may still arrive, and a second copy of this one could not be removed.
-                let must_not_repeat =
-                    step.reversed().is_none() && sent_at.elapsed().as_millis() >= self.settings.timeout_ms.get().into();
+                let must_not_repeat = step.reversed().is_none()
+                    && sent_at.elapsed().as_millis() >= self.settings.timeout_ms.get().into();
                 if attempts.unclear == MAX_UNCLEAR || must_not_repeat {
-                    attempts.failure = Some(Stop::Refused(format!("{} failed: {why}", step.describe())));
+                    attempts.failure =
+                        Some(Stop::Refused(format!("{} failed: {why}", step.describe())));
                 }
                 // A write that did land may take a moment to show.
                 tokio::time::sleep(self.retry_pause() * (1 << attempts.unclear)).await;
@@ -168,7 +210,8 @@ impl Executor<'_> {
                 if attempts.rate_limits > MAX_RATE_LIMITS {
                     return Err(Stop::Halted(error));
                 }
-                self.sit_out_limit(position, wait, attempts.rate_limits).await?;
+                self.sit_out_limit(position, wait, attempts.rate_limits)
+                    .await?;
             }
             _ => attempts.failure = failed(&format!("{error:#}")),
         }
@@ -186,7 +229,11 @@ impl Executor<'_> {
     }
 
     /// A record that is being restored has its id back even if another has taken it since; a new one must reserve it.
-    pub(super) async fn send(&mut self, step: &Step, is_restoring: bool) -> anyhow::Result<Written> {
+    pub(super) async fn send(
+        &mut self,
+        step: &Step,
+        is_restoring: bool,
+    ) -> anyhow::Result<Written> {
         match step {
             Step::File { path, from, to } => {
                 let disk = self.engine.disk(self.observer.git()?);
@@ -199,7 +246,12 @@ impl Executor<'_> {
                                 .filter_map(|other| file::id_and_slug(other))
                                 .all(|(taken, _)| taken != id))
                         };
-                        disk.create_reserved(path, &format!("{}{id}.claim", file::FOLDER), content, is_free)?;
+                        disk.create_reserved(
+                            path,
+                            &format!("{}{id}.claim", file::FOLDER),
+                            content,
+                            is_free,
+                        )?;
                     }
                     _ => disk.replace(path, from.as_ref(), to.as_ref())?,
                 }
@@ -210,7 +262,11 @@ impl Executor<'_> {
                 if self.pacer.note_write(now) {
                     self.write_log.record(now);
                 }
-                return Ok(self.engine.client()?.write(step, &self.observer.snapshot).await?);
+                return Ok(self
+                    .engine
+                    .client()?
+                    .write(step, &self.observer.snapshot)
+                    .await?);
             }
         }
         Ok(Written::Done)
@@ -224,21 +280,31 @@ impl Executor<'_> {
     pub(super) async fn refresh(&mut self, position: usize, mut sources: Vec<Source>) -> Flow {
         sources.retain(|source| !self.observer.is_fresh(source));
         let mut applied = Vec::new();
-        if sources.iter().any(|source| matches!(source, Source::Ticket(_))) {
+        if sources
+            .iter()
+            .any(|source| matches!(source, Source::Ticket(_)))
+        {
             let tasks = self.run.tasks.iter().enumerate();
             applied.extend(
                 tasks
                     .clone()
-                    .filter(|(at, task)| task.phase == Phase::Applied && !self.read_back.contains(at))
+                    .filter(|(at, task)| {
+                        task.phase == Phase::Applied && !self.read_back.contains(at)
+                    })
                     .map(|(at, _)| at),
             );
-            let reachable = self.pacer.writes_within(FRESH_FOR.unsigned_abs()).min(READ_AHEAD);
+            let reachable = self
+                .pacer
+                .writes_within(FRESH_FOR.unsigned_abs())
+                .min(READ_AHEAD);
             let upcoming = tasks
                 .skip(position + 1)
                 .filter(|(_, task)| task.phase == Phase::NotStarted)
                 .take(reachable.saturating_sub(1));
             sources.extend(
-                upcoming.flat_map(|(_, task)| task.sources()).filter(|source| matches!(source, Source::Ticket(_))),
+                upcoming
+                    .flat_map(|(_, task)| task.sources())
+                    .filter(|source| matches!(source, Source::Ticket(_))),
             );
             sources.extend(applied.iter().flat_map(|&at| self.run.tasks[at].sources()));
         }
@@ -250,7 +316,9 @@ impl Executor<'_> {
     pub(super) async fn read(&mut self, position: usize, sources: Vec<Source>) -> Flow {
         let mut rate_limits = 0;
         loop {
-            let Err(error) = self.observer.read(self.engine, sources.clone()).await else { return Ok(()) };
+            let Err(error) = self.observer.read(self.engine, sources.clone()).await else {
+                return Ok(());
+            };
             rate_limits += 1;
             match error.downcast_ref() {
                 Some(&github::Error::RateLimited { wait }) if rate_limits <= 2 => {
@@ -269,25 +337,40 @@ impl Executor<'_> {
     pub(super) async fn pace(&mut self, position: usize) -> Flow {
         let task = &self.run.tasks[position];
         // An action starts only when the hour has room for it and for its roll-back.
-        let reserve =
-            if task.may_have_written() { 0 } else { 2 * task.writes().filter(|step| step.is_remote()).count() };
+        let reserve = if task.may_have_written() {
+            0
+        } else {
+            2 * task.writes().filter(|step| step.is_remote()).count()
+        };
         let (now, left) = (Timestamp::now(), self.writes_left());
-        (self.report)(Report::Writing { left, estimate: self.pacer.estimate(now, left) });
+        (self.report)(Report::Writing {
+            left,
+            estimate: self.pacer.estimate(now, left),
+        });
         let (pause, limit) = self.pacer.delay(now, reserve);
         self.wait(position, pause, limit).await
     }
 
     async fn sit_out_limit(&mut self, position: usize, told: Option<Duration>, times: u32) -> Flow {
         let pause = told.unwrap_or(Duration::from_secs(30 << times));
-        self.wait(position, pause, Some("GitHub's rate limit")).await
+        self.wait(position, pause, Some("GitHub's rate limit"))
+            .await
     }
 
     async fn wait(&mut self, position: usize, pause: Duration, why: Option<&'static str>) -> Flow {
         if let Some(why) = why {
-            let estimate = pause + self.pacer.estimate(Timestamp::now() + pause, self.writes_left());
-            (self.report)(Report::Waiting { why, pause, estimate });
+            let estimate = pause
+                + self
+                    .pacer
+                    .estimate(Timestamp::now() + pause, self.writes_left());
+            (self.report)(Report::Waiting {
+                why,
+                pause,
+                estimate,
+            });
         }
-        let must_finish = self.run.tasks[position].may_have_written() && (why.is_none() || pause <= WORTH_FINISHING);
+        let must_finish = self.run.tasks[position].may_have_written()
+            && (why.is_none() || pause <= WORTH_FINISHING);
         tokio::select! {
             biased;
             () = self.cancel.cancelled(), if !must_finish => Err(Stop::Interrupted),

@@ -76,7 +76,12 @@ impl Engine {
         cancel: &CancellationToken,
         report: Reporter<'_>,
     ) -> Result<Outcome> {
-        let Prepared { mut run, mut observer, lock, superseded } = prepared;
+        let Prepared {
+            mut run,
+            mut observer,
+            lock,
+            superseded,
+        } = prepared;
         let lock = match lock {
             Some(lock) => lock,
             None => {
@@ -87,8 +92,11 @@ impl Engine {
             }
         };
         // The checkout can be switched while a preview is open, or before a run is resumed.
-        let has_files_to_do =
-            run.commit.is_due || run.tasks.iter().any(|task| !task.is_settled() && touches_files(task));
+        let has_files_to_do = run.commit.is_due
+            || run
+                .tasks
+                .iter()
+                .any(|task| !task.is_settled() && touches_files(task));
         if let Some(why) = why_elsewhere(&run, observer.git.as_ref()).filter(|_| has_files_to_do) {
             bail!("nothing was written: {why}");
         }
@@ -98,7 +106,13 @@ impl Engine {
 
         let settings = self.config.settings().github;
         // Up from `host/owner/name`.
-        let write_log = WriteLog::new(self.folders.data.ancestors().nth(2).unwrap_or(&self.folders.data));
+        let write_log = WriteLog::new(
+            self.folders
+                .data
+                .ancestors()
+                .nth(2)
+                .unwrap_or(&self.folders.data),
+        );
         let pacer = Pacer::new(&settings, write_log.recent(jiff::Timestamp::now()));
         let mut executor = Executor {
             engine: self,
@@ -115,20 +129,35 @@ impl Engine {
         let halted = executor.run_all().await;
         drop(lock);
         if let Err(error) = self.expire_trash() {
-            executor.run.notes.push(format!("What has expired is still in the trash: {error:#}."));
+            executor.run.notes.push(format!(
+                "What has expired is still in the trash: {error:#}."
+            ));
         }
-        Ok(Outcome { run: executor.run, halted })
+        Ok(Outcome {
+            run: executor.run,
+            halted,
+        })
     }
 
     fn journal_whole(&self, run: &mut Run) -> Result<()> {
-        if run.tasks.is_empty() || run.is_digest { Ok(()) } else { self.store.save_run(run) }
+        if run.tasks.is_empty() || run.is_digest {
+            Ok(())
+        } else {
+            self.store.save_run(run)
+        }
     }
 
     /// While a preview was open, another process may have settled what this run means to continue.
-    fn ensure_still_unsettled(&self, run: &Run, superseded: &HashSet<(RunId, usize)>) -> Result<()> {
+    fn ensure_still_unsettled(
+        &self,
+        run: &Run,
+        superseded: &HashSet<(RunId, usize)>,
+    ) -> Result<()> {
         let unsettled = self.store.unsettled_runs()?;
         let is_open = |id: RunId, position: usize| {
-            unsettled.iter().any(|other| other.id == id && !other.tasks[position].is_settled())
+            unsettled
+                .iter()
+                .any(|other| other.id == id && !other.tasks[position].is_settled())
         };
         let resumed = run
             .tasks
@@ -136,18 +165,28 @@ impl Engine {
             .enumerate()
             .filter(|(_, task)| run.id != 0 && !task.is_settled())
             .map(|(position, _)| (run.id, position));
-        if !resumed.chain(superseded.iter().copied()).all(|(id, position)| is_open(id, position)) {
-            bail!("another tidewatch has run since this was previewed, so nothing was written; preview it again");
+        if !resumed
+            .chain(superseded.iter().copied())
+            .all(|(id, position)| is_open(id, position))
+        {
+            bail!(
+                "another tidewatch has run since this was previewed, so nothing was written; preview it again"
+            );
         }
         Ok(())
     }
 
     fn hand_over(&self, superseded: &HashSet<(RunId, usize)>, successor: &Run) -> Result<()> {
         for run in self.store.unsettled_runs()? {
-            for (position, mut task) in
-                run.tasks.into_iter().enumerate().filter(|(position, _)| superseded.contains(&(run.id, *position)))
+            for (position, mut task) in run
+                .tasks
+                .into_iter()
+                .enumerate()
+                .filter(|(position, _)| superseded.contains(&(run.id, *position)))
             {
-                task.entries.iter_mut().for_each(|entry| entry.progress = Progress::Todo);
+                task.entries
+                    .iter_mut()
+                    .for_each(|entry| entry.progress = Progress::Todo);
                 let note = if successor.undoes == Some(run.id) {
                     "given up by an undo".to_owned()
                 } else {
@@ -178,13 +217,20 @@ impl Executor<'_> {
             .filter(|_| self.run.commit.is_due && !matches!(stop, Some(Stop::Unjournalled(_))))
         {
             if let Some(why) = why_elsewhere(&self.run, Some(git)) {
-                uncommitted = Some(anyhow::anyhow!("its files are not committed: {why}, then `tidewatch resume`"));
+                uncommitted = Some(anyhow::anyhow!(
+                    "its files are not committed: {why}, then `tidewatch resume`"
+                ));
             } else {
                 uncommitted = self.engine.commit(&mut self.run, git).err();
                 self.run.commit.is_due = false;
             }
         }
-        for task in self.run.tasks.iter_mut().filter(|task| task.phase == Phase::NotStarted) {
+        for task in self
+            .run
+            .tasks
+            .iter_mut()
+            .filter(|task| task.phase == Phase::NotStarted)
+        {
             task.error = stop.as_ref().map(Stop::reason);
         }
         let saved = self.engine.journal_whole(&mut self.run);
@@ -215,16 +261,26 @@ impl Executor<'_> {
     async fn fall_back(&mut self) -> Flow {
         for position in 0..self.run.tasks.len() {
             let failed = &self.run.tasks[position];
-            let order = Order { id: format!("{}:unsynced", failed.order.id), ..failed.order.clone() };
-            let is_due = matches!(failed.phase, Phase::Settled(Status::Failed | Status::RolledBack))
-                && self.run.tasks.iter().all(|task| task.order.id != order.id);
-            let Some(step) = failed.fallback.clone().filter(|_| is_due) else { continue };
+            let order = Order {
+                id: format!("{}:unsynced", failed.order.id),
+                ..failed.order.clone()
+            };
+            let is_due = matches!(
+                failed.phase,
+                Phase::Settled(Status::Failed | Status::RolledBack)
+            ) && self.run.tasks.iter().all(|task| task.order.id != order.id);
+            let Some(step) = failed.fallback.clone().filter(|_| is_due) else {
+                continue;
+            };
             let remarks = vec![format!(
                 "{} could not be filed on GitHub, and is saved as an unsynced record.",
                 order.subject.target.name()
             )];
             self.run.tasks.push(Task {
-                entries: vec![Entry { step, progress: Progress::Todo }],
+                entries: vec![Entry {
+                    step,
+                    progress: Progress::Todo,
+                }],
                 remarks,
                 ..Task::new(order)
             });
@@ -267,12 +323,18 @@ impl Executor<'_> {
             (Stop::Interrupted, true) => task.error = None,
             // What has no reverse can only be gone on with, once GitHub answers again.
             (Stop::Halted(_), true)
-                if task.entries.iter().any(|entry| entry.progress.may_stand() && entry.step.reversed().is_none()) =>
+                if task
+                    .entries
+                    .iter()
+                    .any(|entry| entry.progress.may_stand() && entry.step.reversed().is_none()) =>
             {
                 task.error = None
             }
             (_, true) => {
-                task.checks = vec![CheckLine { text: stop.reason(), ok: false }];
+                task.checks = vec![CheckLine {
+                    text: stop.reason(),
+                    ok: false,
+                }];
                 self.roll_back(position, Status::RolledBack).await?;
             }
         }
@@ -283,29 +345,51 @@ impl Executor<'_> {
     fn journal(&self, position: usize) -> Flow {
         let task = &self.run.tasks[position];
         if !self.run.is_digest {
-            self.engine.store.save_task(self.run.id, position, task).map_err(Stop::Unjournalled)?;
+            self.engine
+                .store
+                .save_task(self.run.id, position, task)
+                .map_err(Stop::Unjournalled)?;
         }
-        (self.report)(Report::Task { position, task: Box::new(task.clone()) });
+        (self.report)(Report::Task {
+            position,
+            task: Box::new(task.clone()),
+        });
         Ok(())
     }
 
     /// Saves what a settled task means for its item, so that the queue neither offers it again nor hides a change.
     fn remember(&self, position: usize) -> Flow {
         let task = &self.run.tasks[position];
-        let Order { id, subject, action, basis, offered, .. } = &task.order;
-        let (action, now) = (action.clone(), Basis::of(&subject.target, &self.observer.snapshot));
+        let Order {
+            id,
+            subject,
+            action,
+            basis,
+            offered,
+            ..
+        } = &task.order;
+        let (action, now) = (
+            action.clone(),
+            Basis::of(&subject.target, &self.observer.snapshot),
+        );
         let choice = match task.status() {
             _ if self.run.is_digest => return Ok(()),
             Status::Verified if task.takes_back => Some(Choice::Undone { action }),
             Status::Verified => Some(Choice::Applied { action }),
             _ if task.undoes.is_some() => return Ok(()),
-            _ => basis.changes(&now).map(|changes| Choice::Lapsed { action, changes }),
+            _ => basis
+                .changes(&now)
+                .map(|changes| Choice::Lapsed { action, changes }),
         };
         self.engine
             .store
             .decide(&[(
                 id.clone(),
-                choice.map(|choice| SavedDecision { choice, basis: now, offered: offered.clone() }),
+                choice.map(|choice| SavedDecision {
+                    choice,
+                    basis: now,
+                    offered: offered.clone(),
+                }),
             )])
             .map_err(Stop::Unjournalled)
     }

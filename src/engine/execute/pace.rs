@@ -42,19 +42,34 @@ impl Pacer {
         }
         // Until the write `back` places from the end has left a window. A clock set back must not lengthen that.
         let until = |back: usize, window: SignedDuration| {
-            let write = self.writes.len().checked_sub(back).and_then(|index| self.writes.get(index));
+            let write = self
+                .writes
+                .len()
+                .checked_sub(back)
+                .and_then(|index| self.writes.get(index));
             write.map_or(Duration::ZERO, |&at| {
-                now.duration_until(at + window).clamp(SignedDuration::ZERO, window).unsigned_abs()
+                now.duration_until(at + window)
+                    .clamp(SignedDuration::ZERO, window)
+                    .unsigned_abs()
             })
         };
-        let hourly =
-            if reserve == 0 { Duration::ZERO } else { until(self.per_hour + 1 - reserve.min(self.per_hour), HOUR) };
+        let hourly = if reserve == 0 {
+            Duration::ZERO
+        } else {
+            until(self.per_hour + 1 - reserve.min(self.per_hour), HOUR)
+        };
         let limits = [
             (hourly, Some("the hourly write limit")),
-            (until(PER_MINUTE, MINUTE), Some("the write limit per minute")),
+            (
+                until(PER_MINUTE, MINUTE),
+                Some("the write limit per minute"),
+            ),
             (until(1, self.interval), None),
         ];
-        limits.into_iter().max_by_key(|(pause, _)| *pause).expect("there are three")
+        limits
+            .into_iter()
+            .max_by_key(|(pause, _)| *pause)
+            .expect("there are three")
     }
 
     /// How long pacing alone makes that many more writes take.
@@ -83,7 +98,13 @@ mod tests {
     use super::*;
 
     fn schedule(write_interval_ms: u32, actions: usize, steps: usize) -> Vec<Timestamp> {
-        let mut pacer = Pacer::new(&GithubSettings { write_interval_ms, ..GithubSettings::default() }, Vec::new());
+        let mut pacer = Pacer::new(
+            &GithubSettings {
+                write_interval_ms,
+                ..GithubSettings::default()
+            },
+            Vec::new(),
+        );
         let mut now = Timestamp::UNIX_EPOCH;
         for step in (0..actions).flat_map(|_| 0..steps) {
             now += pacer.delay(now, if step == 0 { 2 * steps } else { 0 }).0;
@@ -94,7 +115,10 @@ mod tests {
 
     fn most_within(writes: &[Timestamp], seconds: i64) -> usize {
         let within = |start: &Timestamp| {
-            writes.iter().filter(|at| (0..seconds).contains(&(at.as_second() - start.as_second()))).count()
+            writes
+                .iter()
+                .filter(|at| (0..seconds).contains(&(at.as_second() - start.as_second())))
+                .count()
         };
         writes.iter().map(within).max().unwrap()
     }
@@ -104,7 +128,10 @@ mod tests {
         for (interval, steps) in [(1000, 1), (1000, 3), (10, 2)] {
             let writes = schedule(interval, 1200 / steps, steps);
             assert!(most_within(&writes, 60) <= 80);
-            assert!((490..=500 - steps).contains(&most_within(&writes, 3600)), "{interval} ms, {steps} steps");
+            assert!(
+                (490..=500 - steps).contains(&most_within(&writes, 3600)),
+                "{interval} ms, {steps} steps"
+            );
         }
     }
 
@@ -117,7 +144,10 @@ mod tests {
     #[test]
     fn the_estimate_includes_the_hourly_pause() {
         let pacer = Pacer::new(&GithubSettings::default(), Vec::new());
-        assert_eq!(pacer.estimate(Timestamp::UNIX_EPOCH, 100), Duration::from_secs(99));
+        assert_eq!(
+            pacer.estimate(Timestamp::UNIX_EPOCH, 100),
+            Duration::from_secs(99)
+        );
         assert_eq!(
             pacer.estimate(Timestamp::UNIX_EPOCH, 600).as_secs() as i64,
             schedule(1000, 600, 1).last().unwrap().as_second()

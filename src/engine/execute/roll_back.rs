@@ -34,13 +34,23 @@ impl Executor<'_> {
             }
         }
         let task = &mut self.run.tasks[position];
-        let taken_back = task.entries.iter().rev().filter_map(|Entry { step, progress }| match progress {
-            Progress::Reverted => Some(format!("taken back: {}", step.reversed()?.result())),
-            Progress::Left(why) => Some(format!("not taken back ({}): {why}", step.describe())),
-            _ => None,
-        });
-        let taken_back: Vec<_> = taken_back.map(|text| CheckLine { text, ok: true }).collect();
-        let status = if taken_back.is_empty() { Status::Failed } else { ending };
+        let taken_back = task
+            .entries
+            .iter()
+            .rev()
+            .filter_map(|Entry { step, progress }| match progress {
+                Progress::Reverted => Some(format!("taken back: {}", step.reversed()?.result())),
+                Progress::Left(why) => Some(format!("not taken back ({}): {why}", step.describe())),
+                _ => None,
+            });
+        let taken_back: Vec<_> = taken_back
+            .map(|text| CheckLine { text, ok: true })
+            .collect();
+        let status = if taken_back.is_empty() {
+            Status::Failed
+        } else {
+            ending
+        };
         task.note_events(&self.observer.snapshot);
         task.settle(status, Some(cause(task)));
         task.checks.extend(taken_back);
@@ -49,8 +59,8 @@ impl Executor<'_> {
 }
 
 fn cause(task: &Task) -> String {
-    task.checks
-        .iter()
-        .find(|check| !check.ok)
-        .map_or_else(|| "given up after an interruption".to_owned(), |check| check.text.clone())
+    task.checks.iter().find(|check| !check.ok).map_or_else(
+        || "given up after an interruption".to_owned(),
+        |check| check.text.clone(),
+    )
 }

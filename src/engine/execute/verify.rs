@@ -11,10 +11,20 @@ impl Executor<'_> {
     /// Reads and verifies every task that still awaits it.
     pub(super) async fn verify_applied(&mut self) -> Flow {
         self.verify_read_back().await?;
-        let applied: Vec<usize> =
-            (0..self.run.tasks.len()).filter(|&at| self.run.tasks[at].phase == Phase::Applied).collect();
-        let Some(&first) = applied.first() else { return Ok(()) };
-        self.read(first, applied.iter().flat_map(|&at| self.run.tasks[at].sources()).collect()).await?;
+        let applied: Vec<usize> = (0..self.run.tasks.len())
+            .filter(|&at| self.run.tasks[at].phase == Phase::Applied)
+            .collect();
+        let Some(&first) = applied.first() else {
+            return Ok(());
+        };
+        self.read(
+            first,
+            applied
+                .iter()
+                .flat_map(|&at| self.run.tasks[at].sources())
+                .collect(),
+        )
+        .await?;
         self.read_back = applied;
         self.verify_read_back().await
     }
@@ -30,33 +40,45 @@ impl Executor<'_> {
     }
 
     fn holds(&self, position: usize) -> bool {
-        plan::recheck(&self.run.tasks, position, &self.observer.snapshot).iter().all(|check| check.ok)
+        plan::recheck(&self.run.tasks, position, &self.observer.snapshot)
+            .iter()
+            .all(|check| check.ok)
     }
 
     async fn read_again(&mut self, position: usize) -> Flow {
-        self.read(position, self.run.tasks[position].sources()).await
+        self.read(position, self.run.tasks[position].sources())
+            .await
     }
 
     fn was_read_whole(&self, position: usize) -> bool {
-        self.run.tasks[position].sources().iter().all(|source| !self.observer.snapshot.is_partial(source))
+        self.run.tasks[position]
+            .sources()
+            .iter()
+            .all(|source| !self.observer.snapshot.is_partial(source))
     }
 
     /// Whether a result is missing because someone has taken it back, rather than because the write failed.
     fn was_overtaken(&self, position: usize) -> bool {
         let seen = &self.observer.snapshot;
         // Just after a write, an ignored one is the likelier cause; after a crash or a long wait, a person is.
-        let is_recent =
-            self.written.get(&position).is_some_and(|&at| Timestamp::now().duration_since(at) < FRESH_FOR * 2);
+        let is_recent = self
+            .written
+            .get(&position)
+            .is_some_and(|&at| Timestamp::now().duration_since(at) < FRESH_FOR * 2);
         let shows_a_hand = |step: &Step| match step.probe(seen) {
             Probe::Done => false,
             Probe::Diverged(_) => true,
-            Probe::Pending => matches!(step, Step::Post { .. }) || step.last_set_by_other(seen).is_some(),
+            Probe::Pending => {
+                matches!(step, Step::Post { .. }) || step.last_set_by_other(seen).is_some()
+            }
         };
         !is_recent && self.run.tasks[position].landed().any(shows_a_hand)
     }
 
     async fn verify(&mut self, position: usize) -> Flow {
-        if !self.was_read_whole(position) || (!self.holds(position) && self.run.tasks[position].may_have_written()) {
+        if !self.was_read_whole(position)
+            || (!self.holds(position) && self.run.tasks[position].may_have_written())
+        {
             // GitHub's replicas may lag behind a write.
             tokio::time::sleep(self.retry_pause() * 4).await;
             self.read_again(position).await?;
@@ -69,21 +91,30 @@ impl Executor<'_> {
             }
         }
         let checks = plan::recheck(&self.run.tasks, position, &self.observer.snapshot);
-        let failed = checks.iter().find(|check| !check.ok).map(|check| check.text.clone());
-        let is_own_failure = self.run.tasks[position].may_have_written() && !self.was_overtaken(position);
+        let failed = checks
+            .iter()
+            .find(|check| !check.ok)
+            .map(|check| check.text.clone());
+        let is_own_failure =
+            self.run.tasks[position].may_have_written() && !self.was_overtaken(position);
         let task = &mut self.run.tasks[position];
         task.checks = checks;
         task.note_events(&self.observer.snapshot);
         match failed {
             None => task.settle(Status::Verified, None),
             Some(text) if is_own_failure => {
-                task.checks = vec![CheckLine { text: format!("written, but does not hold: {text}"), ok: false }];
+                task.checks = vec![CheckLine {
+                    text: format!("written, but does not hold: {text}"),
+                    ok: false,
+                }];
                 return self.roll_back(position, Status::Failed).await;
             }
             Some(text) => {
                 task.settle(
                     Status::Changed,
-                    Some(format!("it was done, and someone has changed it since; no longer so: {text}")),
+                    Some(format!(
+                        "it was done, and someone has changed it since; no longer so: {text}"
+                    )),
                 );
                 return self.journal(position);
             }
@@ -94,9 +125,18 @@ impl Executor<'_> {
 
     /// A request that was given up as lost can still arrive after its repeat.
     async fn remove_extra_copies(&mut self, position: usize) -> Flow {
-        for step in self.run.tasks[position].landed().cloned().collect::<Vec<_>>() {
+        for step in self.run.tasks[position]
+            .landed()
+            .cloned()
+            .collect::<Vec<_>>()
+        {
             for _ in 1..step.copies(&self.observer.snapshot) {
-                let Some(removal) = step.reversed().filter(|_| step.copies(&self.observer.snapshot) > 1) else { break };
+                let Some(removal) = step
+                    .reversed()
+                    .filter(|_| step.copies(&self.observer.snapshot) > 1)
+                else {
+                    break;
+                };
                 self.pace(position).await?;
                 // The read that follows tells whether it worked.
                 _ = self.send(&removal, true).await;

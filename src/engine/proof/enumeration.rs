@@ -31,14 +31,24 @@ pub enum Demand {
 
 pub fn faults() -> Vec<(Value, Demand)> {
     let of = |effect: Effect| {
-        let once = |more: Value| (json!({ "effect": effect, "retry_after": 0, "status": more }), Demand::Done);
+        let once = |more: Value| {
+            (
+                json!({ "effect": effect, "retry_after": 0, "status": more }),
+                Demand::Done,
+            )
+        };
         let lasting = |status: u16, spreads: bool| {
             (
                 json!({ "effect": effect, "retry_after": 0, "status": status, "times": -1, "spreads": spreads }),
                 Demand::SettledByResume,
             )
         };
-        let refusal = |status: u16| (json!({ "effect": effect, "status": status }), Demand::Settled);
+        let refusal = |status: u16| {
+            (
+                json!({ "effect": effect, "status": status }),
+                Demand::Settled,
+            )
+        };
         match effect {
             // 401 that spreads is a token that has expired; a lasting 403, a roll-back that is refused too.
             Effect::FailBefore => vec![
@@ -81,8 +91,10 @@ struct Reference {
 
 impl Reference {
     fn all() -> Vec<Self> {
-        let jobs: Vec<_> =
-            scenarios::all().into_iter().flat_map(|scenario| [(scenario.clone(), false), (scenario, true)]).collect();
+        let jobs: Vec<_> = scenarios::all()
+            .into_iter()
+            .flat_map(|scenario| [(scenario.clone(), false), (scenario, true)])
+            .collect();
         let made = std::sync::Mutex::new(Vec::new());
         in_parallel(&jobs, |(scenario, undoing)| {
             let reference = Self::new(scenario.clone(), *undoing);
@@ -109,12 +121,24 @@ impl Reference {
         if undoing && run.tasks.is_empty() {
             return None;
         }
-        assert_eq!(statuses(&run), [Status::Verified], "{:?}: {run:#?}", reference.scenario);
+        assert_eq!(
+            statuses(&run),
+            [Status::Verified],
+            "{:?}: {run:#?}",
+            reference.scenario
+        );
         reference.steps = run.tasks[0].landed().cloned().collect();
-        (reference.before, reference.after, reference.writes) = (before, rig.picture(), rig.writes() - writes_before);
-        assert_ne!(reference.before, reference.after, "{:?} changes nothing", reference.scenario);
+        (reference.before, reference.after, reference.writes) =
+            (before, rig.picture(), rig.writes() - writes_before);
+        assert_ne!(
+            reference.before, reference.after,
+            "{:?} changes nothing",
+            reference.scenario
+        );
         if reference.steps.iter().all(Step::is_remote)
-            && !["capture", "queue"].map(Value::from).contains(&reference.scenario.action["type"])
+            && !["capture", "queue"]
+                .map(Value::from)
+                .contains(&reference.scenario.action["type"])
         {
             reference.shared = Some(rig.project.clone());
         }
@@ -133,17 +157,38 @@ impl Reference {
             return (rig, apply(&[order]));
         }
         let applied = rig.apply(&[order]);
-        (rig, Request::Undo { run: Some(applied.id), items: Vec::new() })
+        (
+            rig,
+            Request::Undo {
+                run: Some(applied.id),
+                items: Vec::new(),
+            },
+        )
     }
 
     fn assert_whole(&self, rig: &Rig, run: &Run, case: &str) {
-        let case = format!("{} {} (undoing: {}), {case}", self.scenario.item, self.scenario.action, self.undoing);
+        let case = format!(
+            "{} {} (undoing: {}), {case}",
+            self.scenario.item, self.scenario.action, self.undoing
+        );
         assert!(run.is_settled(), "{case}: {run:#?}");
         let run = scenarios::without_fallback(rig, run.clone());
-        let expected = if run.is_verified() { &self.after } else { &self.before };
-        let found = if self.shared.is_some() { json!([rig.github_picture(), expected[1]]) } else { rig.picture() };
+        let expected = if run.is_verified() {
+            &self.after
+        } else {
+            &self.before
+        };
+        let found = if self.shared.is_some() {
+            json!([rig.github_picture(), expected[1]])
+        } else {
+            rig.picture()
+        };
         let difference = crate::text::diff(&format!("{expected:#}"), &format!("{found:#}"));
-        assert!(difference.is_empty(), "{case}: {:?}\n{difference}", run.tasks[0].problem());
+        assert!(
+            difference.is_empty(),
+            "{case}: {:?}\n{difference}",
+            run.tasks[0].problem()
+        );
     }
 }
 
@@ -162,35 +207,55 @@ fn in_parallel<T: Sync>(cases: &[T], check: impl Fn(&T) + Sync) {
 
 fn assert_documented(cases: usize, what: &str) {
     let claim = format!("| {cases} | {what}");
-    assert!(include_str!("../../../docs/safety.md").contains(&claim), "docs/safety.md should have a row with: {claim}");
+    assert!(
+        include_str!("../../../docs/safety.md").contains(&claim),
+        "docs/safety.md should have a row with: {claim}"
+    );
 }
 
 #[test]
 fn every_action_is_all_or_nothing_under_every_fault_at_every_write() {
     let (references, faults) = (Reference::all(), faults());
-    for kind in StepKind::iter().filter(|kind| ![StepKind::Commit, StepKind::Push, StepKind::Edit].contains(kind)) {
+    for kind in StepKind::iter()
+        .filter(|kind| ![StepKind::Commit, StepKind::Push, StepKind::Edit].contains(kind))
+    {
         assert!(
-            references.iter().flat_map(|reference| &reference.steps).any(|step| StepKind::from(step) == kind),
+            references
+                .iter()
+                .flat_map(|reference| &reference.steps)
+                .any(|step| StepKind::from(step) == kind),
             "no scenario takes a {kind:?} step"
         );
     }
-    let writes = references.iter().flat_map(|reference| (0..reference.writes).map(move |write| (reference, write)));
-    let cases: Vec<_> =
-        writes.flat_map(|(reference, write)| faults.iter().map(move |fault| (reference, write, fault))).collect();
+    let writes = references
+        .iter()
+        .flat_map(|reference| (0..reference.writes).map(move |write| (reference, write)));
+    let cases: Vec<_> = writes
+        .flat_map(|(reference, write)| faults.iter().map(move |fault| (reference, write, fault)))
+        .collect();
     in_parallel(&cases, |&(reference, write, (fault, demand))| {
         let (mut rig, request) = reference.set_up();
         let mut fault = fault.clone();
         (fault["writes_only"], fault["skip"]) = (true.into(), write.into());
         if ["hang_before", "hang_after", "late"].contains(&fault["effect"].as_str().unwrap()) {
-            rig.options.assignments.push("github.timeout_ms=1000".to_owned());
+            rig.options
+                .assignments
+                .push("github.timeout_ms=1000".to_owned());
         }
         rig.fault(fault.clone());
         let mut run = rig.run(request);
-        assert!(rig.sandbox.server().faults[0].times < fault["times"].as_i64().unwrap_or(1), "the fault never struck");
+        assert!(
+            rig.sandbox.server().faults[0].times < fault["times"].as_i64().unwrap_or(1),
+            "the fault never struck"
+        );
         rig.sandbox.server().faults.clear();
         let is_never_repeated = reference.steps.iter().any(|step| step.reversed().is_none())
             && ["hang_before", "late"].contains(&fault["effect"].as_str().unwrap());
-        match if is_never_repeated { Demand::Settled } else { *demand } {
+        match if is_never_repeated {
+            Demand::Settled
+        } else {
+            *demand
+        } {
             Demand::Done => assert!(run.is_verified(), "{fault}: {run:#?}"),
             Demand::SettledByResume if !run.is_settled() => run = rig.resume(run.id),
             Demand::Settled | Demand::SettledByResume => {}
@@ -216,7 +281,9 @@ fn a_journal_that_fails_at_any_entry_loses_nothing() {
                  END;"
             );
             database.execute_batch(&fill_up).unwrap();
-            let outcome = rig.try_run(request, &CancellationToken::new(), &|_| ()).unwrap();
+            let outcome = rig
+                .try_run(request, &CancellationToken::new(), &|_| ())
+                .unwrap();
             database.execute_batch("DROP TRIGGER full_disk").unwrap();
             let Some(halted) = outcome.halted else { break };
             assert!(format!("{halted:#}").contains("disk is full"));
@@ -224,7 +291,10 @@ fn a_journal_that_fails_at_any_entry_loses_nothing() {
             assert_eq!(was_unsettled, !rig.engine().run(None).unwrap().is_settled());
             // Half go on, and half give up.
             let give_up = entries % 2 == 0;
-            let run = rig.run(Request::Resume { run: outcome.run.id, give_up });
+            let run = rig.run(Request::Resume {
+                run: outcome.run.id,
+                give_up,
+            });
             assert!(give_up || run.is_verified(), "{run:#?}");
             if reference.steps.iter().all(|step| step.reversed().is_some()) || run.is_verified() {
                 reference.assert_whole(&rig, &run, &format!("room for {entries}"));
@@ -239,17 +309,29 @@ fn a_journal_that_fails_at_any_entry_loses_nothing() {
 fn a_request_to_stop_ends_the_current_action_and_starts_no_other() {
     let project = Rig::project();
     let items = Rig::on(project.clone()).scan();
-    let orders = ["#43:route", "#47:route", "#52:route"].map(|id| Rig::order(&items, id, Value::Null));
+    let orders =
+        ["#43:route", "#47:route", "#52:route"].map(|id| Rig::order(&items, id, Value::Null));
     for stop_at_write in 1..=6 {
-        let (rig, cancel, seen) = (Rig::on(project.clone()), CancellationToken::new(), Cell::new(false));
+        let (rig, cancel, seen) = (
+            Rig::on(project.clone()),
+            CancellationToken::new(),
+            Cell::new(false),
+        );
         let report = |_| {
             if rig.writes() >= stop_at_write && !seen.replace(true) {
                 cancel.cancel();
             }
         };
         let run = rig.try_run(apply(&orders), &cancel, &report).unwrap().run;
-        let second = if stop_at_write <= 3 { Status::NotStarted } else { Status::Verified };
-        assert_eq!(statuses(&run), [Status::Verified, second, Status::NotStarted]);
+        let second = if stop_at_write <= 3 {
+            Status::NotStarted
+        } else {
+            Status::Verified
+        };
+        assert_eq!(
+            statuses(&run),
+            [Status::Verified, second, Status::NotStarted]
+        );
         assert_eq!(rig.writes(), if stop_at_write <= 3 { 3 } else { 6 });
         assert!(rig.resume(run.id).is_verified());
     }
@@ -260,7 +342,11 @@ fn a_refused_git_step_takes_back_the_steps_before_it() {
     let rig = Rig::new();
     let order = Rig::order(&rig.scan(), "fix/empty-manifest:git", Value::Null);
     let before = rig.picture();
-    std::fs::write(rig.root().join(".git/refs/heads/fix/empty-manifest.lock"), "").unwrap();
+    std::fs::write(
+        rig.root().join(".git/refs/heads/fix/empty-manifest.lock"),
+        "",
+    )
+    .unwrap();
     assert_eq!(statuses(&rig.apply(&[order])), [Status::RolledBack]);
     assert_eq!(rig.picture(), before);
 }
@@ -273,16 +359,36 @@ fn applying_a_plan_again_takes_over_its_stuck_action() {
     rig.fault(json!({ "writes_only": true, "skip": 1, "times": -1, "status": 403 }));
     let stuck = rig.apply(std::slice::from_ref(&order));
     assert_eq!(statuses(&stuck), [Status::Stuck]);
-    assert!(stuck.tasks[0].problem().unwrap().contains("\"comment\" could not be taken back"));
+    assert!(
+        stuck.tasks[0]
+            .problem()
+            .unwrap()
+            .contains("\"comment\" could not be taken back")
+    );
     rig.sandbox.server().faults.clear();
 
-    let other = Rig::order(&items, "#27:stale-pr", json!({ "type": "comment", "body": "Hello" }));
-    assert!(rig.apply(&[other]).tasks[0].problem().unwrap().contains("resume"));
+    let other = Rig::order(
+        &items,
+        "#27:stale-pr",
+        json!({ "type": "comment", "body": "Hello" }),
+    );
+    assert!(
+        rig.apply(&[other]).tasks[0]
+            .problem()
+            .unwrap()
+            .contains("resume")
+    );
     assert!(rig.apply(&[order]).is_verified());
-    assert_eq!((rig.ticket(27).comments.len(), rig.ticket(27).is_open()), (2, false));
+    assert_eq!(
+        (rig.ticket(27).comments.len(), rig.ticket(27).is_open()),
+        (2, false)
+    );
     assert!(rig.engine().interrupted().unwrap().is_empty());
     assert!(rig.undo(None).is_verified());
-    assert_eq!((rig.ticket(27).comments.len(), rig.ticket(27).is_open()), (1, true));
+    assert_eq!(
+        (rig.ticket(27).comments.len(), rig.ticket(27).is_open()),
+        (1, true)
+    );
 }
 
 #[test]
@@ -292,6 +398,9 @@ fn a_label_that_github_silently_ignores_fails_and_its_comment_is_taken_back() {
     rig.fault(json!({ "match": "POST .*/labels", "effect": "ignore" }));
     let run = rig.apply(&[order]);
     assert_eq!(statuses(&run), [Status::Failed]);
-    assert_eq!(run.tasks[0].problem().unwrap(), "written, but does not hold: label quick-fix present");
+    assert_eq!(
+        run.tasks[0].problem().unwrap(),
+        "written, but does not hold: label quick-fix present"
+    );
     assert!(rig.ticket(52).comments.is_empty());
 }

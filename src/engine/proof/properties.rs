@@ -32,7 +32,10 @@ fn mishaps() -> impl Strategy<Value = Vec<Value>> {
 fn set_up(batch: &[Scenario]) -> (Rig, Vec<Order>) {
     let rig = Rig::new();
     let items = rig.scan();
-    let mut orders: Vec<Order> = batch.iter().map(|scenario| scenario.order(&rig, &items)).collect();
+    let mut orders: Vec<Order> = batch
+        .iter()
+        .map(|scenario| scenario.order(&rig, &items))
+        .collect();
     let mut seen = std::collections::HashSet::new();
     orders.retain(|order| seen.insert(order.id.clone()));
     (rig, orders)

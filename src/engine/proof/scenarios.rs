@@ -16,7 +16,11 @@ pub struct Scenario {
 }
 
 fn on(item: &'static str, action: Value) -> Scenario {
-    Scenario { item, action, setup: |_| () }
+    Scenario {
+        item,
+        action,
+        setup: |_| (),
+    }
 }
 
 fn uses_of(kind: ActionKind) -> Vec<Scenario> {
@@ -28,43 +32,75 @@ fn uses_of(kind: ActionKind) -> Vec<Scenario> {
         ],
         ActionKind::RequestTriage => vec![on("#51:route", json!({ "type": "request-triage" }))],
         ActionKind::Label => {
-            vec![on("#52:route", json!({ "type": "label", "add": ["Help Wanted", "area/net: ü"], "remove": ["BUG"] }))]
+            vec![on(
+                "#52:route",
+                json!({ "type": "label", "add": ["Help Wanted", "area/net: ü"], "remove": ["BUG"] }),
+            )]
         }
-        ActionKind::SetType => vec![on("#52:route", json!({ "type": "set-type", "name": "Bug" }))],
+        ActionKind::SetType => vec![on(
+            "#52:route",
+            json!({ "type": "set-type", "name": "Bug" }),
+        )],
         ActionKind::Assign => vec![on("#52:route", json!({ "type": "assign", "add": ["@me"] }))],
         ActionKind::Milestone => vec![on("#47:route", json!({ "type": "milestone" }))],
         ActionKind::Comment => vec![
-            on("#45:ci-red", json!({ "type": "comment", "body": "Windows is red." })),
-            on("#42:nudge", json!({ "type": "comment", "body": "Any news?", "nudge": true })),
+            on(
+                "#45:ci-red",
+                json!({ "type": "comment", "body": "Windows is red." }),
+            ),
+            on(
+                "#42:nudge",
+                json!({ "type": "comment", "body": "Any news?", "nudge": true }),
+            ),
         ],
         ActionKind::Close => vec![
-            on("#27:stale-pr", json!({ "type": "close", "comment": "Idle." })),
-            on("#46:route", json!({ "type": "close", "comment": "Same as #49.", "reason": "duplicate", "of": 49 })),
+            on(
+                "#27:stale-pr",
+                json!({ "type": "close", "comment": "Idle." }),
+            ),
+            on(
+                "#46:route",
+                json!({ "type": "close", "comment": "Same as #49.", "reason": "duplicate", "of": 49 }),
+            ),
         ],
         ActionKind::Reply => {
-            vec![on("PRRT_48_3:thread", json!({ "type": "reply", "body": "Jitter.", "resolve": true }))]
+            vec![on(
+                "PRRT_48_3:thread",
+                json!({ "type": "reply", "body": "Jitter.", "resolve": true }),
+            )]
         }
         ActionKind::Resolve => vec![on("PRRT_48_0:thread", json!({ "type": "resolve" }))],
         ActionKind::Unresolve => {
-            vec![Scenario { setup: resolve_on_github, ..on("PRRT_45_1:thread", json!({ "type": "unresolve" })) }]
+            vec![Scenario {
+                setup: resolve_on_github,
+                ..on("PRRT_45_1:thread", json!({ "type": "unresolve" }))
+            }]
         }
         ActionKind::Queue => vec![on("PRRT_45_1:thread", json!({ "type": "queue" }))],
         ActionKind::Suggestion => {
-            vec![Scenario { setup: check_out_pull, ..on("PRRT_48_4:thread", json!({ "type": "suggestion" })) }]
+            vec![Scenario {
+                setup: check_out_pull,
+                ..on("PRRT_48_4:thread", json!({ "type": "suggestion" }))
+            }]
         }
         ActionKind::Review => {
-            let comments =
-                json!([{ "key": "a", "path": "src/ignore.rs", "line": 2, "in_diff": true, "body": "CRLF?" }]);
+            let comments = json!([{ "key": "a", "path": "src/ignore.rs", "line": 2, "in_diff": true, "body": "CRLF?" }]);
             vec![on(
                 "#45:ci-red",
                 json!({ "type": "review", "head": "", "verdict": "request changes", "body": "One thing.", "comments": comments }),
             )]
         }
         ActionKind::Classify => {
-            vec![on("#45:ci-red", json!({ "type": "classify", "comment": "", "class": "deferred" }))]
+            vec![on(
+                "#45:ci-red",
+                json!({ "type": "classify", "comment": "", "class": "deferred" }),
+            )]
         }
         ActionKind::Delete => vec![
-            on("#21:route", json!({ "type": "delete", "comment": "No longer planned." })),
+            on(
+                "#21:route",
+                json!({ "type": "delete", "comment": "No longer planned." }),
+            ),
             on("branch/fix/empty-manifest:git", json!({ "type": "delete" })),
             on("quickstart:git", json!({ "type": "delete" })),
             on(".worktrees/delta:git", json!({ "type": "delete" })),
@@ -72,9 +108,18 @@ fn uses_of(kind: ActionKind) -> Vec<Scenario> {
             on("empty-manifest.md:plan", json!({ "type": "delete" })),
         ],
         ActionKind::Defer => vec![
-            on("#40:scoring", json!({ "type": "defer", "trigger": "after 2027-03-01" })),
-            on("#51:backlog", json!({ "type": "defer", "trigger": "when it changes", "paths": ["src"] })),
-            on("clock-skew.md:unsynced", json!({ "type": "defer", "trigger": "later" })),
+            on(
+                "#40:scoring",
+                json!({ "type": "defer", "trigger": "after 2027-03-01" }),
+            ),
+            on(
+                "#51:backlog",
+                json!({ "type": "defer", "trigger": "when it changes", "paths": ["src"] }),
+            ),
+            on(
+                "clock-skew.md:unsynced",
+                json!({ "type": "defer", "trigger": "later" }),
+            ),
         ],
         ActionKind::Unpark => vec![
             on("#30:parked", json!({ "type": "unpark" })),
@@ -82,22 +127,40 @@ fn uses_of(kind: ActionKind) -> Vec<Scenario> {
         ],
         ActionKind::Absorb => vec![
             on("#44:backlog", json!({ "type": "absorb", "into": 33 })),
-            on("clock-skew.md:unsynced", json!({ "type": "absorb", "into": 2 })),
+            on(
+                "clock-skew.md:unsynced",
+                json!({ "type": "absorb", "into": 2 }),
+            ),
         ],
         ActionKind::Sync => vec![on("explain-403.md:unsynced", json!({ "type": "sync" }))],
         ActionKind::Capture => vec![
-            on("PRRT_45_0:thread", json!({ "type": "capture", "title": "Name the parser" })),
+            on(
+                "PRRT_45_0:thread",
+                json!({ "type": "capture", "title": "Name the parser" }),
+            ),
             Scenario {
                 setup: use_local_records,
-                ..on("#50:route", json!({ "type": "capture", "title": "Check the other flags" }))
+                ..on(
+                    "#50:route",
+                    json!({ "type": "capture", "title": "Check the other flags" }),
+                )
             },
         ],
-        ActionKind::MarkSpecified => vec![on("multipart-design.md:doc", json!({ "type": "mark-specified" }))],
+        ActionKind::MarkSpecified => vec![on(
+            "multipart-design.md:doc",
+            json!({ "type": "mark-specified" }),
+        )],
         ActionKind::FixRegistry => {
-            vec![on("registry/docs/install.md", json!({ "type": "fix-registry", "from": "docs/install.md" }))]
+            vec![on(
+                "registry/docs/install.md",
+                json!({ "type": "fix-registry", "from": "docs/install.md" }),
+            )]
         }
         ActionKind::AddRule => {
-            vec![on("category/error handling", json!({ "type": "add-rule", "text": "Never unwrap." }))]
+            vec![on(
+                "category/error handling",
+                json!({ "type": "add-rule", "text": "Never unwrap." }),
+            )]
         }
     }
 }
@@ -106,14 +169,27 @@ fn uses_of(kind: ActionKind) -> Vec<Scenario> {
 const EXEMPT: [ActionKind; 3] = [ActionKind::Keep, ActionKind::Promote, ActionKind::Amend];
 
 fn use_local_records(rig: &Rig) {
-    std::fs::write(rig.root().join(".tidewatch.toml"), "records.backend = \"local-files\"").unwrap();
+    std::fs::write(
+        rig.root().join(".tidewatch.toml"),
+        "records.backend = \"local-files\"",
+    )
+    .unwrap();
 }
 
 /// A capture that cannot be filed leaves a local record, by a task of its own. This takes that task back out.
 pub fn without_fallback(rig: &Rig, mut run: Run) -> Run {
-    for fallback in run.tasks.extract_if(.., |task| task.order.id.ends_with("thread:unsynced")) {
+    for fallback in run
+        .tasks
+        .extract_if(.., |task| task.order.id.ends_with("thread:unsynced"))
+    {
         assert_eq!(fallback.status(), Status::Verified);
-        assert!(rig.run(Request::Undo { run: Some(run.id), items: vec![fallback.order.id] }).is_verified());
+        assert!(
+            rig.run(Request::Undo {
+                run: Some(run.id),
+                items: vec![fallback.order.id]
+            })
+            .is_verified()
+        );
     }
     run
 }
@@ -129,8 +205,14 @@ fn resolve_on_github(rig: &Rig) {
 pub fn all() -> Vec<Scenario> {
     let checked = |kind: ActionKind| {
         let uses = uses_of(kind);
-        assert!(!uses.is_empty() || EXEMPT.contains(&kind), "{kind} has no scenario");
-        assert!(uses.iter().all(|scenario| scenario.action["type"] == kind.to_string()));
+        assert!(
+            !uses.is_empty() || EXEMPT.contains(&kind),
+            "{kind} has no scenario"
+        );
+        assert!(
+            uses.iter()
+                .all(|scenario| scenario.action["type"] == kind.to_string())
+        );
         uses
     };
     ActionKind::iter().flat_map(checked).collect()
@@ -142,7 +224,9 @@ impl Scenario {
         let mut order = Rig::order(items, self.item, self.action.clone());
         match (&mut order.action, rig.ticket(45)) {
             (Action::Review { head, .. }, pull) => head.clone_from(&pull.commits[1].sha),
-            (Action::Classify { comment, .. }, pull) => *comment = format!("IC_{}", pull.threads[0].comments[0].id),
+            (Action::Classify { comment, .. }, pull) => {
+                *comment = format!("IC_{}", pull.threads[0].comments[0].id)
+            }
             _ => {}
         }
         (self.setup)(rig);
@@ -151,7 +235,12 @@ impl Scenario {
         }
         // No scan lists a resolved thread, so its basis is taken from a fresh read.
         let engine = rig.engine();
-        rig.runtime.block_on(engine.sync(&[Scope::Threads], &|_| ())).unwrap();
-        Order { basis: Basis::of(&order.subject.target, &engine.snapshot(&[]).unwrap()), ..order }
+        rig.runtime
+            .block_on(engine.sync(&[Scope::Threads], &|_| ()))
+            .unwrap();
+        Order {
+            basis: Basis::of(&order.subject.target, &engine.snapshot(&[]).unwrap()),
+            ..order
+        }
     }
 }

@@ -8,14 +8,24 @@ use crate::testing::{Rig, days_ago};
 
 fn synced(rig: &Rig) -> Snapshot {
     let engine = rig.engine();
-    rig.runtime.block_on(engine.sync(&Scope::all(), &|_| ())).unwrap();
+    rig.runtime
+        .block_on(engine.sync(&Scope::all(), &|_| ()))
+        .unwrap();
     engine.snapshot(&Scope::all()).unwrap()
 }
 
 fn add_issues(rig: &Rig, count: u64) {
-    let issue =
-        |number| world::Ticket { number, title: "More".to_owned(), created_at: days_ago(30), ..Default::default() };
-    rig.sandbox.server().world.issues.extend((1000..1000 + count).map(issue));
+    let issue = |number| world::Ticket {
+        number,
+        title: "More".to_owned(),
+        created_at: days_ago(30),
+        ..Default::default()
+    };
+    rig.sandbox
+        .server()
+        .world
+        .issues
+        .extend((1000..1000 + count).map(issue));
 }
 
 #[test]
@@ -37,12 +47,30 @@ fn an_interrupted_first_sync_keeps_its_pages_and_goes_on_from_there() {
     let rig = Rig::new();
     add_issues(&rig, 220);
     let digests = 1;
-    let open = rig.sandbox.server().world.issues.iter().filter(|issue| issue.is_open()).count() - digests;
+    let open = rig
+        .sandbox
+        .server()
+        .world
+        .issues
+        .iter()
+        .filter(|issue| issue.is_open())
+        .count()
+        - digests;
     rig.fault(json!({ "match": " Issues$", "skip": 2, "times": -1 }));
     let engine = rig.engine();
-    assert!(rig.runtime.block_on(engine.sync(&Scope::all(), &|_| ())).is_err());
+    assert!(
+        rig.runtime
+            .block_on(engine.sync(&Scope::all(), &|_| ()))
+            .is_err()
+    );
     let partial = engine.snapshot(&Scope::all()).unwrap();
-    assert_eq!((partial.open_issues().count(), partial.unread.contains_key(&Scope::Issues)), (200, true));
+    assert_eq!(
+        (
+            partial.open_issues().count(),
+            partial.unread.contains_key(&Scope::Issues)
+        ),
+        (200, true)
+    );
 
     let sizes = |rig: &Rig| {
         let log = std::mem::take(&mut rig.sandbox.server().log);
@@ -53,7 +81,10 @@ fn an_interrupted_first_sync_keeps_its_pages_and_goes_on_from_there() {
     };
     assert_eq!(sizes(&rig), [100, 100, 100, 50, 25, 12]);
     rig.sandbox.server().faults.clear();
-    assert_eq!((synced(&rig).open_issues().count(), sizes(&rig)), (open, vec![100]));
+    assert_eq!(
+        (synced(&rig).open_issues().count(), sizes(&rig)),
+        (open, vec![100])
+    );
 }
 
 #[test]
@@ -72,7 +103,9 @@ fn a_null_among_the_nodes_is_fetched_again_or_reported() {
 #[test]
 fn an_older_server_is_asked_again_without_the_fields_it_lacks() {
     let rig = Rig::new();
-    rig.sandbox.server().lacking = ["issueType", "subIssuesSummary", "originalStartLine"].map(str::to_owned).to_vec();
+    rig.sandbox.server().lacking = ["issueType", "subIssuesSummary", "originalStartLine"]
+        .map(str::to_owned)
+        .to_vec();
     let snapshot = synced(&rig);
     assert!(snapshot.unread.is_empty() && snapshot.ticket(48).unwrap().threads().len() == 5);
 }
@@ -80,7 +113,16 @@ fn an_older_server_is_asked_again_without_the_fields_it_lacks() {
 #[test]
 fn single_sign_on_is_explained() {
     let rig = Rig::new();
-    rig.fault(json!({ "status": 403, "message": "Resource protected by organization SAML enforcement." }));
-    let error = rig.runtime.block_on(rig.engine().sync(&Scope::all(), &|_| ())).unwrap_err();
-    assert!(error.to_string().contains("authorise the token at https://github.example/settings/tokens"));
+    rig.fault(
+        json!({ "status": 403, "message": "Resource protected by organization SAML enforcement." }),
+    );
+    let error = rig
+        .runtime
+        .block_on(rig.engine().sync(&Scope::all(), &|_| ()))
+        .unwrap_err();
+    assert!(
+        error
+            .to_string()
+            .contains("authorise the token at https://github.example/settings/tokens")
+    );
 }

@@ -26,17 +26,35 @@ struct Files {
 
 impl Files {
     /// From the clone where it has the commit, and otherwise from GitHub.
-    async fn fetch<'a>(&mut self, syncer: &Syncer<'_>, places: impl Iterator<Item = (&'a str, &'a str)>) -> Result<()> {
-        let expressions = places.flat_map(|(commit, path)| [format!("{commit}:"), format!("{commit}:{path}")]);
+    async fn fetch<'a>(
+        &mut self,
+        syncer: &Syncer<'_>,
+        places: impl Iterator<Item = (&'a str, &'a str)>,
+    ) -> Result<()> {
+        let expressions =
+            places.flat_map(|(commit, path)| [format!("{commit}:"), format!("{commit}:{path}")]);
         let mut expressions = Vec::from_iter(
-            expressions.filter(|expression| !self.ids.contains_key(expression)).collect::<BTreeSet<_>>(),
+            expressions
+                .filter(|expression| !self.ids.contains_key(expression))
+                .collect::<BTreeSet<_>>(),
         );
-        if let Some(git) = syncer.engine.git.as_ref().filter(|git| !expressions.is_empty() && !git.is_partial()) {
-            let local: HashMap<String, Option<String>> =
-                expressions.iter().cloned().zip(git.object_ids(&expressions)?).collect();
+        if let Some(git) = syncer
+            .engine
+            .git
+            .as_ref()
+            .filter(|git| !expressions.is_empty() && !git.is_partial())
+        {
+            let local: HashMap<String, Option<String>> = expressions
+                .iter()
+                .cloned()
+                .zip(git.object_ids(&expressions)?)
+                .collect();
             let has_commit = |expression: &mut String| {
                 expression.split_inclusive(':').next().is_some_and(|root| {
-                    local.get(root).or(self.ids.get(root)).is_some_and(Option::is_some)
+                    local
+                        .get(root)
+                        .or(self.ids.get(root))
+                        .is_some_and(Option::is_some)
                         && !self.on_github.contains(root)
                 })
             };
@@ -45,29 +63,50 @@ impl Files {
                 .map(|expression| (local[&expression].clone(), expression))
                 .collect();
             let blobs = self.unread(found.iter().map(|(id, expression)| (expression, id)));
-            self.texts.extend(blobs.iter().cloned().zip(git.texts(&blobs)?));
-            self.ids.extend(found.into_iter().map(|(id, expression)| (expression, id)));
+            self.texts
+                .extend(blobs.iter().cloned().zip(git.texts(&blobs)?));
+            self.ids
+                .extend(found.into_iter().map(|(id, expression)| (expression, id)));
         }
         let ids = syncer.client.object_ids(&expressions).await?;
         let blobs = self.unread(expressions.iter().zip(&ids));
         let texts = syncer.client.blobs(&blobs).await?;
-        self.on_github.extend(expressions.iter().filter(|expression| expression.ends_with(':')).cloned());
+        self.on_github.extend(
+            expressions
+                .iter()
+                .filter(|expression| expression.ends_with(':'))
+                .cloned(),
+        );
         self.ids.extend(expressions.into_iter().zip(ids));
         self.texts.extend(blobs.into_iter().zip(texts));
         Ok(())
     }
 
-    fn unread<'a>(&self, found: impl Iterator<Item = (&'a String, &'a Option<String>)>) -> Vec<String> {
-        let blobs = found.filter(|(expression, _)| !expression.ends_with(':')).filter_map(|(_, id)| id.clone());
-        Vec::from_iter(blobs.filter(|id| !self.texts.contains_key(id)).collect::<BTreeSet<_>>())
+    fn unread<'a>(
+        &self,
+        found: impl Iterator<Item = (&'a String, &'a Option<String>)>,
+    ) -> Vec<String> {
+        let blobs = found
+            .filter(|(expression, _)| !expression.ends_with(':'))
+            .filter_map(|(_, id)| id.clone());
+        Vec::from_iter(
+            blobs
+                .filter(|id| !self.texts.contains_key(id))
+                .collect::<BTreeSet<_>>(),
+        )
     }
 
     fn version(&self, commit: &str, path: &str) -> Version<'_> {
-        match (self.ids.get(&format!("{commit}:")), self.ids.get(&format!("{commit}:{path}"))) {
+        match (
+            self.ids.get(&format!("{commit}:")),
+            self.ids.get(&format!("{commit}:{path}")),
+        ) {
             (Some(Some(_)), Some(None)) => Version::Absent,
-            (_, Some(Some(id))) => {
-                self.texts.get(id).and_then(Option::as_deref).map_or(Version::Unreadable, Version::Text)
-            }
+            (_, Some(Some(id))) => self
+                .texts
+                .get(id)
+                .and_then(Option::as_deref)
+                .map_or(Version::Unreadable, Version::Text),
             _ => Version::Unreadable,
         }
     }
@@ -81,26 +120,44 @@ impl Syncer<'_> {
             .iter()
             .filter(|ticket| !ticket.partial)
             .filter_map(|ticket| Some((ticket.number, ticket.pull.as_ref()?)));
-        let mut threads: Vec<_> =
-            pulls.flat_map(|(number, pull)| pull.threads.iter().map(move |thread| (number, pull, thread))).collect();
+        let mut threads: Vec<_> = pulls
+            .flat_map(|(number, pull)| {
+                pull.threads
+                    .iter()
+                    .map(move |thread| (number, pull, thread))
+            })
+            .collect();
         threads.retain(|(_, pull, thread)| !thread.resolved && untraceable(pull, thread).is_none());
         if are_all {
-            let live: BTreeSet<String> = threads.iter().map(|(_, pull, thread)| pull.history_key(thread)).collect();
+            let live: BTreeSet<String> = threads
+                .iter()
+                .map(|(_, pull, thread)| pull.history_key(thread))
+                .collect();
             histories.by_key.retain(|key, _| live.contains(key));
         }
-        threads.retain(|(_, pull, thread)| !histories.by_key.contains_key(&pull.history_key(thread)));
+        threads
+            .retain(|(_, pull, thread)| !histories.by_key.contains_key(&pull.history_key(thread)));
         let mut done = 0;
         for group in threads.chunks(THREADS_AT_ONCE) {
             let mut files = Files::default();
             files
-                .fetch(self, group.iter().map(|(_, pull, thread)| (pull.head_sha.as_str(), thread.path.as_str())))
+                .fetch(
+                    self,
+                    group
+                        .iter()
+                        .map(|(_, pull, thread)| (pull.head_sha.as_str(), thread.path.as_str())),
+                )
                 .await?;
             let mut new_paths = HashMap::new();
             for &(number, pull, thread) in group {
-                if files.version(&pull.head_sha, &thread.path) == Version::Absent && !new_paths.contains_key(&number) {
+                if files.version(&pull.head_sha, &thread.path) == Version::Absent
+                    && !new_paths.contains_key(&number)
+                {
                     new_paths.insert(number, self.new_paths(number, pull).await?);
                 }
-                let history = self.line_history(pull, thread, new_paths.get(&number), &mut files).await?;
+                let history = self
+                    .line_history(pull, thread, new_paths.get(&number), &mut files)
+                    .await?;
                 histories.by_key.insert(pull.history_key(thread), history);
             }
             self.engine.cache.put(&histories)?;
@@ -119,42 +176,81 @@ impl Syncer<'_> {
     ) -> Result<LineHistory> {
         let mut paths = vec![thread.path.clone()];
         match files.version(&pull.head_sha, &thread.path) {
-            Version::Unreadable => return Ok(LineHistory::Unknown("the file could not be fetched".to_owned())),
+            Version::Unreadable => {
+                return Ok(LineHistory::Unknown(
+                    "the file could not be fetched".to_owned(),
+                ));
+            }
             Version::Text(text) if still_holds(text, thread) => return Ok(LineHistory::Unchanged),
             Version::Text(_) => {}
             Version::Absent => paths.extend(new_paths.into_iter().flatten().cloned()),
         }
         if paths.len() > MAX_RENAME_CANDIDATES {
-            return Ok(LineHistory::Unknown("the file is gone, and may have been renamed".to_owned()));
+            return Ok(LineHistory::Unknown(
+                "the file is gone, and may have been renamed".to_owned(),
+            ));
         }
-        let commits = pull.commits.iter().flat_map(|commit| commit.parents.first().into_iter().chain([&commit.sha]));
+        let commits = pull
+            .commits
+            .iter()
+            .flat_map(|commit| commit.parents.first().into_iter().chain([&commit.sha]));
         files
-            .fetch(self, commits.flat_map(|commit| paths.iter().map(move |path| (commit.as_str(), path.as_str()))))
+            .fetch(
+                self,
+                commits.flat_map(|commit| {
+                    paths
+                        .iter()
+                        .map(move |path| (commit.as_str(), path.as_str()))
+                }),
+            )
             .await?;
-        let history = trace(pull, thread, &paths, &|commit, path| files.version(commit, path));
-        let LineHistory::ChangedIn(sha, _) = &history else { return Ok(history) };
+        let history = trace(pull, thread, &paths, &|commit, path| {
+            files.version(commit, path)
+        });
+        let LineHistory::ChangedIn(sha, _) = &history else {
+            return Ok(history);
+        };
         let before = pull
             .commits
             .iter()
             .find(|commit| commit.sha == *sha)
             .and_then(|commit| commit.parents.first())
             .unwrap_or(sha);
-        let others: Vec<String> = pull.files.iter().filter(|path| !paths.contains(path)).cloned().collect();
+        let others: Vec<String> = pull
+            .files
+            .iter()
+            .filter(|path| !paths.contains(path))
+            .cloned()
+            .collect();
         files
             .fetch(
                 self,
-                [&pull.head_sha, before]
-                    .into_iter()
-                    .flat_map(|commit| others.iter().map(move |path| (commit.as_str(), path.as_str()))),
+                [&pull.head_sha, before].into_iter().flat_map(|commit| {
+                    others
+                        .iter()
+                        .map(move |path| (commit.as_str(), path.as_str()))
+                }),
             )
             .await?;
-        let has_moved = have_moved(pull, thread, before, &others, &|commit, path| files.version(commit, path));
-        Ok(if has_moved { LineHistory::Unknown("the lines moved to another file".to_owned()) } else { history })
+        let has_moved = have_moved(pull, thread, before, &others, &|commit, path| {
+            files.version(commit, path)
+        });
+        Ok(if has_moved {
+            LineHistory::Unknown("the lines moved to another file".to_owned())
+        } else {
+            history
+        })
     }
 
     async fn new_paths(&self, number: u64, pull: &Pull) -> Result<Vec<String>> {
         let base = pull.commits.first().and_then(|first| first.parents.first());
-        match self.engine.git.as_ref().zip(base).and_then(|(git, base)| git.added_paths(base, &pull.head_sha)) {
+        match self
+            .engine
+            .git
+            .as_ref()
+            .zip(base)
+            .and_then(|(git, base)| git.added_paths(base, &pull.head_sha))
+        {
             Some(paths) => Ok(paths),
             None => Ok(self.client.new_paths(number).await?),
         }

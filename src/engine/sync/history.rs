@@ -14,11 +14,18 @@ const MERGED_PULLS: usize = 500;
 impl Syncer<'_> {
     pub(super) async fn closed_issues(&self, limit: usize) -> Result<()> {
         let cache = &self.engine.cache;
-        let mut closed = Some(cache.get::<ClosedIssues>()?).filter(|closed| !closed.has_gap).unwrap_or_default();
+        let mut closed = Some(cache.get::<ClosedIssues>()?)
+            .filter(|closed| !closed.has_gap)
+            .unwrap_or_default();
         closed.is_at_end |= self.repository.closed_issues == 0;
         while !closed.reach(limit) {
-            let listing = IssueListing::Closed { at_most: limit - closed.count };
-            let page = self.client.issues(listing, closed.after.as_deref(), &self.repository.viewer).await?;
+            let listing = IssueListing::Closed {
+                at_most: limit - closed.count,
+            };
+            let page = self
+                .client
+                .issues(listing, closed.after.as_deref(), &self.repository.viewer)
+                .await?;
             cache.update(&page.entries, &[])?;
             closed = ClosedIssues {
                 count: closed.count + page.entries.len(),
@@ -27,22 +34,37 @@ impl Syncer<'_> {
                 has_gap: closed.has_gap || page.partial,
             };
             cache.put(&closed)?;
-            self.progress("closed issues", closed.count, limit.min(self.repository.closed_issues));
+            self.progress(
+                "closed issues",
+                closed.count,
+                limit.min(self.repository.closed_issues),
+            );
         }
         cache.put(&closed)
     }
 
     /// For the funnel. They are read once; from then on the pass over changed issues keeps them current.
     pub(super) async fn recently_closed(&self) -> Result<()> {
-        let (cache, since) = (&self.engine.cache, self.engine.now() - crate::unattended::funnel::WINDOW);
-        if cache.get::<RecentlyClosed>()?.since.is_some_and(|known| known <= since) {
+        let (cache, since) = (
+            &self.engine.cache,
+            self.engine.now() - crate::unattended::funnel::WINDOW,
+        );
+        if cache
+            .get::<RecentlyClosed>()?
+            .since
+            .is_some_and(|known| known <= since)
+        {
             return Ok(());
         }
         let mut after = (self.repository.closed_issues > 0).then_some(None::<String>);
         while let Some(cursor) = after {
             let page = self
                 .client
-                .issues(IssueListing::ClosedAndChangedSince(since), cursor.as_deref(), &self.repository.viewer)
+                .issues(
+                    IssueListing::ClosedAndChangedSince(since),
+                    cursor.as_deref(),
+                    &self.repository.viewer,
+                )
                 .await?;
             cache.update(&page.entries, &[])?;
             after = page.next.map(Some);
@@ -59,13 +81,26 @@ impl Syncer<'_> {
         loop {
             let page = self.client.merged_pulls(after.as_deref()).await?;
             seen += page.entries.len();
-            let is_known =
-                page.entries.last().zip(known.watermark).is_some_and(|(last, read)| last.updated_at < read - OVERLAP);
+            let is_known = page
+                .entries
+                .last()
+                .zip(known.watermark)
+                .is_some_and(|(last, read)| last.updated_at < read - OVERLAP);
             for pull in page.entries {
                 known.merges.mergers.extend(pull.merged_by);
                 for (issue, quote) in claims::fixed_issues(&pull.text, &self.engine.name) {
-                    let fix = Fix { pull: pull.number, url: pull.url.clone(), merged_at: pull.merged_at, quote };
-                    if known.merges.fixes.get(&issue).is_none_or(|other| other.merged_at < fix.merged_at) {
+                    let fix = Fix {
+                        pull: pull.number,
+                        url: pull.url.clone(),
+                        merged_at: pull.merged_at,
+                        quote,
+                    };
+                    if known
+                        .merges
+                        .fixes
+                        .get(&issue)
+                        .is_none_or(|other| other.merged_at < fix.merged_at)
+                    {
                         known.merges.fixes.insert(issue, fix);
                     }
                 }
@@ -76,7 +111,10 @@ impl Syncer<'_> {
             }
         }
         let tickets = self.engine.cache.tickets()?;
-        known.merges.fixes.retain(|issue, _| tickets.get(issue).is_none_or(|issue| issue.is_open()));
+        known
+            .merges
+            .fixes
+            .retain(|issue, _| tickets.get(issue).is_none_or(|issue| issue.is_open()));
         self.engine.cache.put(&MergedPulls {
             total: self.repository.ended_pulls,
             watermark: Some(self.repository.read_at),
@@ -87,9 +125,13 @@ impl Syncer<'_> {
     /// What maintainers have named as an open issue's original or its fix.
     pub(super) async fn cited_tickets(&self, snapshot: &Snapshot) -> Result<()> {
         let maintainers = Maintainers::of(snapshot);
-        let said = snapshot
-            .open_issues()
-            .flat_map(|issue| [claims::original(issue, &maintainers), claims::fixer(issue, &maintainers)]);
-        self.fetch_unknown(said.flatten().map(|claim| claim.number), snapshot).await
+        let said = snapshot.open_issues().flat_map(|issue| {
+            [
+                claims::original(issue, &maintainers),
+                claims::fixer(issue, &maintainers),
+            ]
+        });
+        self.fetch_unknown(said.flatten().map(|claim| claim.number), snapshot)
+            .await
     }
 }

@@ -34,12 +34,26 @@ impl Syncer<'_> {
         let (started, mut after) = progress
             .first_pass
             .take()
-            .map_or((self.repository.read_at, None), |(started, after)| (started, Some(after)));
+            .map_or((self.repository.read_at, None), |(started, after)| {
+                (started, Some(after))
+            });
         let mut done = cache.open_issue_numbers()?.len();
         loop {
-            let page = self.client.issues(IssueListing::Open, after.as_deref(), &self.repository.viewer).await?;
+            let page = self
+                .client
+                .issues(
+                    IssueListing::Open,
+                    after.as_deref(),
+                    &self.repository.viewer,
+                )
+                .await?;
             cache.update(&page.entries, &[])?;
-            progress.partial.extend(page.entries.iter().filter(|issue| issue.partial).map(|issue| issue.number));
+            progress.partial.extend(
+                page.entries
+                    .iter()
+                    .filter(|issue| issue.partial)
+                    .map(|issue| issue.number),
+            );
             done += page.entries.len();
             self.progress("issues", done, self.repository.open_issues);
             let Some(next) = page.next else { break };
@@ -55,7 +69,10 @@ impl Syncer<'_> {
         let listing = IssueListing::ChangedSince(progress.watermark.unwrap_or_default() - OVERLAP);
         let (mut after, mut done) = (None, 0);
         loop {
-            let page = self.client.issues(listing, after.as_deref(), &self.repository.viewer).await?;
+            let page = self
+                .client
+                .issues(listing, after.as_deref(), &self.repository.viewer)
+                .await?;
             self.engine.cache.update(&page.entries, &[])?;
             progress.has_gap |= page.partial;
             done += page.entries.len();
@@ -77,12 +94,22 @@ impl Syncer<'_> {
         let cached: BTreeSet<u64> = cache.open_issue_numbers()?.into_iter().collect();
         let mut wanted = progress.partial.clone();
         if cached.len() != self.repository.open_issues {
-            let open: BTreeSet<u64> = self.client.open_issue_numbers().await?.into_iter().collect();
+            let open: BTreeSet<u64> = self
+                .client
+                .open_issue_numbers()
+                .await?
+                .into_iter()
+                .collect();
             cache.update(&[], &Vec::from_iter(cached.difference(&open).copied()))?;
             wanted.extend(open.difference(&cached));
         }
-        progress.partial =
-            self.fetch(&wanted).await?.iter().filter(|issue| issue.partial).map(|issue| issue.number).collect();
+        progress.partial = self
+            .fetch(&wanted)
+            .await?
+            .iter()
+            .filter(|issue| issue.partial)
+            .map(|issue| issue.number)
+            .collect();
         Ok(())
     }
 }

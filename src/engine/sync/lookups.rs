@@ -19,10 +19,16 @@ const PERMISSION_LIFETIME: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 impl Syncer<'_> {
     /// Adds the files at `COMMIT:PATH` that are not yet known.
-    async fn fetch_files(&self, files: &mut RemoteFiles, expressions: impl IntoIterator<Item = String>) -> Result<()> {
+    async fn fetch_files(
+        &self,
+        files: &mut RemoteFiles,
+        expressions: impl IntoIterator<Item = String>,
+    ) -> Result<()> {
         let wanted: BTreeSet<String> = expressions
             .into_iter()
-            .filter(|expression| !expression.starts_with(':') && !files.texts.contains_key(expression))
+            .filter(|expression| {
+                !expression.starts_with(':') && !files.texts.contains_key(expression)
+            })
             .collect();
         let wanted = Vec::from_iter(wanted);
         let ids = self.client.object_ids(&wanted).await?;
@@ -35,18 +41,29 @@ impl Syncer<'_> {
             .collect();
         let mut texts = self.client.blobs(&blobs).await?.into_iter();
         for (expression, id) in wanted.into_iter().zip(ids) {
-            let text = id.and_then(|_| if is_root(&expression) { Some(String::new()) } else { texts.next().flatten() });
+            let text = id.and_then(|_| {
+                if is_root(&expression) {
+                    Some(String::new())
+                } else {
+                    texts.next().flatten()
+                }
+            });
             files.texts.insert(expression, text);
         }
         Ok(())
     }
 
     pub async fn settings_files(&self) -> Result<()> {
-        let Some(head) = &self.repository.default_branch else { return Ok(()) };
+        let Some(head) = &self.repository.default_branch else {
+            return Ok(());
+        };
         let mut files = self.engine.cache.get::<RemoteFiles>()?;
         self.fetch_files(
             &mut files,
-            DEFAULT_BRANCH_FILES.iter().chain(&[""]).map(|path| format!("{}:{path}", head.sha)),
+            DEFAULT_BRANCH_FILES
+                .iter()
+                .chain(&[""])
+                .map(|path| format!("{}:{path}", head.sha)),
         )
         .await?;
         self.engine.cache.put(&files)?;
@@ -56,12 +73,19 @@ impl Syncer<'_> {
     /// As GitHub has them, else as the clone's default branch does.
     async fn github_files(&self, head: &BranchHead) -> Result<()> {
         let git = self.engine.git.as_ref();
-        let tip = git.and_then(|git| git.tips(&head.name, self.engine.remote.as_deref()).into_iter().next());
+        let tip = git.and_then(|git| {
+            git.tips(&head.name, self.engine.remote.as_deref())
+                .into_iter()
+                .next()
+        });
         let commits = [Some(head.sha.clone()), tip.clone()];
         if self.engine.cache.get::<GithubFiles>()?.commits == commits {
             return Ok(());
         }
-        let mut by_path = match (self.client.folders(&head.sha, &GITHUB_FOLDERS).await?, git.zip(tip)) {
+        let mut by_path = match (
+            self.client.folders(&head.sha, &GITHUB_FOLDERS).await?,
+            git.zip(tip),
+        ) {
             (None, Some((git, tip))) => git.folders(&tip, &GITHUB_FOLDERS)?,
             (found, _) => found.unwrap_or_default(),
         };
@@ -77,7 +101,9 @@ impl Syncer<'_> {
         let (bases, mut files) = (bases(pulls.iter()), self.engine.cache.get::<RemoteFiles>()?);
         self.fetch_files(
             &mut files,
-            bases.iter().flat_map(|base| [REPOSITORY_FILE, ""].map(|path| format!("{}:{path}", base.sha))),
+            bases
+                .iter()
+                .flat_map(|base| [REPOSITORY_FILE, ""].map(|path| format!("{}:{path}", base.sha))),
         )
         .await?;
         let folders: Vec<String> = bases
@@ -86,20 +112,39 @@ impl Syncer<'_> {
             .map(|base| format!("{}:{DOCS}", base.sha))
             .filter(|folder| !files.texts.contains_key(folder))
             .collect();
-        files.texts.extend(folders.iter().cloned().zip(self.client.listings(&folders).await?));
+        files.texts.extend(
+            folders
+                .iter()
+                .cloned()
+                .zip(self.client.listings(&folders).await?),
+        );
         let policies = self.engine.policies(&bases, &files, &mut Vec::new());
         let wanted = bases.iter().flat_map(|base| {
-            let listing = files.texts.get(&format!("{}:{DOCS}", base.sha)).cloned().flatten().unwrap_or_default();
-            let paths = policy_files(&policies[&base.name].settings).into_iter().chain(review_docs(&listing));
-            paths.map(|path| format!("{}:{path}", base.sha)).collect::<Vec<_>>()
+            let listing = files
+                .texts
+                .get(&format!("{}:{DOCS}", base.sha))
+                .cloned()
+                .flatten()
+                .unwrap_or_default();
+            let paths = policy_files(&policies[&base.name].settings)
+                .into_iter()
+                .chain(review_docs(&listing));
+            paths
+                .map(|path| format!("{}:{path}", base.sha))
+                .collect::<Vec<_>>()
         });
         let wanted: Vec<String> = wanted.collect();
         self.fetch_files(&mut files, wanted).await?;
-        let in_use: Vec<&str> =
-            bases.iter().chain(&self.repository.default_branch).map(|head| head.sha.as_str()).collect();
-        files
-            .texts
-            .retain(|expression, _| expression.split_once(':').is_some_and(|(commit, _)| in_use.contains(&commit)));
+        let in_use: Vec<&str> = bases
+            .iter()
+            .chain(&self.repository.default_branch)
+            .map(|head| head.sha.as_str())
+            .collect();
+        files.texts.retain(|expression, _| {
+            expression
+                .split_once(':')
+                .is_some_and(|(commit, _)| in_use.contains(&commit))
+        });
         self.engine.cache.put(&files)
     }
 
@@ -109,21 +154,26 @@ impl Syncer<'_> {
             return Ok(());
         }
         let (mut writers, now) = (self.engine.cache.get::<Writers>()?, self.repository.read_at);
-        writers.answers.retain(|_, (_, asked)| now.duration_since(*asked).abs() < PERMISSION_LIFETIME);
+        writers
+            .answers
+            .retain(|_, (_, asked)| now.duration_since(*asked).abs() < PERMISSION_LIFETIME);
         self.engine.cache.put(&writers)?;
         let maintainers = Maintainers::of(snapshot);
         let candidates = snapshot
             .open_issues()
             .filter(|issue| !issue.author.bot && !issue.author.is_insider())
             .filter_map(|issue| {
-                let acts_as_one = maintainers.include(&issue.author) || issue.body.contains("pipeline:path");
+                let acts_as_one =
+                    maintainers.include(&issue.author) || issue.body.contains("pipeline:path");
                 (acts_as_one || issue.author.association == "CONTRIBUTOR")
                     .then_some((!acts_as_one, issue.author.login.as_ref()?))
             });
         let mut asked = 0;
         for (_, login) in candidates.collect::<BTreeSet<_>>() {
             if asked < PERMISSIONS_AT_ONCE && !writers.answers.contains_key(login) {
-                writers.answers.insert(login.clone(), (self.client.can_write(login).await?, now));
+                writers
+                    .answers
+                    .insert(login.clone(), (self.client.can_write(login).await?, now));
                 self.engine.cache.put(&writers)?;
                 asked += 1;
             }
@@ -133,21 +183,49 @@ impl Syncer<'_> {
 
     /// A squash merge leaves no trace in git; only the pull request tells that a branch has landed.
     pub async fn ended_pulls(&self) -> Result<()> {
-        let Some((git, default)) = self.engine.git.as_ref().zip(self.engine.default_branch(Some(self.repository)))
+        let Some((git, default)) = self
+            .engine
+            .git
+            .as_ref()
+            .zip(self.engine.default_branch(Some(self.repository)))
         else {
             return Ok(());
         };
-        let (cached, total) = (self.engine.cache.get::<EndedPulls>()?, self.repository.ended_pulls);
-        let mut ended = if cached.total == total { cached } else { EndedPulls { total, ..EndedPulls::default() } };
-        let (tracking, unmerged) =
-            (git.tracking(), git.unmerged_branches("refs/heads", &git.tips(&default, self.engine.remote.as_deref()))?);
-        let pushed = unmerged.iter().map(|branch| scan::git::pushed_name(branch, tracking.get(branch), &default));
-        let mut wanted: BTreeSet<String> = pushed.filter(|_| total > 0).map(str::to_owned).collect();
+        let (cached, total) = (
+            self.engine.cache.get::<EndedPulls>()?,
+            self.repository.ended_pulls,
+        );
+        let mut ended = if cached.total == total {
+            cached
+        } else {
+            EndedPulls {
+                total,
+                ..EndedPulls::default()
+            }
+        };
+        let (tracking, unmerged) = (
+            git.tracking(),
+            git.unmerged_branches(
+                "refs/heads",
+                &git.tips(&default, self.engine.remote.as_deref()),
+            )?,
+        );
+        let pushed = unmerged
+            .iter()
+            .map(|branch| scan::git::pushed_name(branch, tracking.get(branch), &default));
+        let mut wanted: BTreeSet<String> =
+            pushed.filter(|_| total > 0).map(str::to_owned).collect();
         // What was merged into another branch has landed only if that branch has.
         for _ in 0..=scan::git::DEEPEST_STACK {
-            let unknown: Vec<String> = wanted.into_iter().filter(|name| !ended.by_branch.contains_key(name)).collect();
+            let unknown: Vec<String> = wanted
+                .into_iter()
+                .filter(|name| !ended.by_branch.contains_key(name))
+                .collect();
             let answers = self.client.ended_pulls(&unknown).await?;
-            let stacked = answers.iter().flatten().filter(|pull| pull.merged && pull.base != default);
+            let stacked = answers
+                .iter()
+                .flatten()
+                .filter(|pull| pull.merged && pull.base != default);
             wanted = stacked.map(|pull| pull.base.clone()).collect();
             ended.by_branch.extend(unknown.into_iter().zip(answers));
         }

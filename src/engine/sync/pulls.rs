@@ -13,13 +13,23 @@ const AT_ONCE: usize = 25;
 impl Syncer<'_> {
     pub async fn pulls(&self) -> Result<()> {
         let cache = &self.engine.cache;
-        let watermark = cache.get::<PullProgress>()?.watermark.unwrap_or(self.repository.read_at);
+        let watermark = cache
+            .get::<PullProgress>()?
+            .watermark
+            .unwrap_or(self.repository.read_at);
         let mut cached = cache.tickets()?;
         cached.retain(|_, ticket| ticket.pull.is_some() && ticket.is_open());
-        let pulses = if self.repository.open_pulls == 0 { Vec::new() } else { self.client.open_pulls().await? };
+        let pulses = if self.repository.open_pulls == 0 {
+            Vec::new()
+        } else {
+            self.client.open_pulls().await?
+        };
         let (mut outdated, mut touched) = (Vec::new(), Vec::new());
         for pulse in pulses {
-            match cached.remove(&pulse.number).filter(|ticket| is_current(ticket, &pulse, watermark)) {
+            match cached
+                .remove(&pulse.number)
+                .filter(|ticket| is_current(ticket, &pulse, watermark))
+            {
                 Some(ticket) => touched.extend(with_pulse(&ticket, pulse)),
                 None => outdated.push(pulse.number),
             }
@@ -30,12 +40,18 @@ impl Syncer<'_> {
             done += self.fetch(numbers).await?.len();
             self.progress("pull requests", done, outdated.len());
         }
-        cache.put(&PullProgress { watermark: Some(self.repository.read_at), synced_at: Some(Timestamp::now()) })
+        cache.put(&PullProgress {
+            watermark: Some(self.repository.read_at),
+            synced_at: Some(Timestamp::now()),
+        })
     }
 }
 
 fn is_current(ticket: &Ticket, pulse: &Pulse, watermark: Timestamp) -> bool {
-    let threads = ticket.threads().iter().map(|thread| (&thread.id, thread.resolved, thread.comments.len()));
+    let threads = ticket
+        .threads()
+        .iter()
+        .map(|thread| (&thread.id, thread.resolved, thread.comments.len()));
     !ticket.partial
         && pulse.updated_at == Some(ticket.updated_at)
         // A second change within one second leaves the time as it was.
@@ -47,11 +63,18 @@ fn is_current(ticket: &Ticket, pulse: &Pulse, watermark: Timestamp) -> bool {
 /// The ticket, if the pulse changes it.
 fn with_pulse(ticket: &Ticket, pulse: Pulse) -> Option<Ticket> {
     let pull = ticket.pull.as_ref()?;
-    let differs =
-        (&pull.checks, pull.conflicting, &pull.base_sha) != (&pulse.checks, pulse.conflicting, &pulse.base_sha);
+    let differs = (&pull.checks, pull.conflicting, &pull.base_sha)
+        != (&pulse.checks, pulse.conflicting, &pulse.base_sha);
     differs.then(|| {
-        let pull =
-            Pull { checks: pulse.checks, conflicting: pulse.conflicting, base_sha: pulse.base_sha, ..pull.clone() };
-        Ticket { pull: Some(pull), ..ticket.clone() }
+        let pull = Pull {
+            checks: pulse.checks,
+            conflicting: pulse.conflicting,
+            base_sha: pulse.base_sha,
+            ..pull.clone()
+        };
+        Ticket {
+            pull: Some(pull),
+            ..ticket.clone()
+        }
     })
 }

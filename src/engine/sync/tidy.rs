@@ -12,9 +12,16 @@ use crate::records::documents;
 impl Syncer<'_> {
     pub(super) async fn claims(&self, snapshot: &Snapshot) -> Result<()> {
         let refs = self.client.claim_refs().await?;
-        self.fetch_unknown(refs.keys().filter_map(|name| Target::Ref { name: name.clone() }.claimed_issue()), snapshot)
-            .await?;
-        self.engine.cache.put(&Claims { refs, synced_at: Some(Timestamp::now()) })
+        self.fetch_unknown(
+            refs.keys()
+                .filter_map(|name| Target::Ref { name: name.clone() }.claimed_issue()),
+            snapshot,
+        )
+        .await?;
+        self.engine.cache.put(&Claims {
+            refs,
+            synced_at: Some(Timestamp::now()),
+        })
     }
 
     pub(super) async fn closed_records(&self, snapshot: &Snapshot) -> Result<()> {
@@ -24,8 +31,15 @@ impl Syncer<'_> {
             .iter()
             .filter(|(path, _)| documents::Document::at(path).is_some())
             .filter_map(|(_, content)| content.readable().ok());
-        let snapshot = Snapshot { tickets: self.engine.cache.tickets()?, ..Snapshot::default() };
-        self.fetch_unknown(texts.flat_map(|text| documents::cited_ids(&text)), &snapshot).await
+        let snapshot = Snapshot {
+            tickets: self.engine.cache.tickets()?,
+            ..Snapshot::default()
+        };
+        self.fetch_unknown(
+            texts.flat_map(|text| documents::cited_ids(&text)),
+            &snapshot,
+        )
+        .await
     }
 
     /// A pull request is superseded if the base has every file that it changes just as its head has it.
@@ -37,28 +51,50 @@ impl Syncer<'_> {
             .filter(|pull| !pull.files.is_empty())
             .filter_map(|pull| Some((pull, pull.heads_key()?)))
             .collect();
-        known.by_heads.retain(|key, _| pulls.iter().any(|(_, live)| live == key));
+        known
+            .by_heads
+            .retain(|key, _| pulls.iter().any(|(_, live)| live == key));
         pulls.retain(|(_, key)| !known.by_heads.contains_key(key));
-        known.by_heads.extend(pulls.iter().map(|(_, key)| (key.clone(), false)));
+        known
+            .by_heads
+            .extend(pulls.iter().map(|(_, key)| (key.clone(), false)));
         // The first file alone rules out nearly all of them.
         for files in [1, usize::MAX] {
             let places = |pull: &Pull| {
-                let paths = [""].into_iter().chain(pull.files.iter().take(files).map(String::as_str));
+                let paths = [""]
+                    .into_iter()
+                    .chain(pull.files.iter().take(files).map(String::as_str));
                 paths
                     .flat_map(|path| {
-                        [&pull.head_sha].into_iter().chain(&pull.base_sha).map(move |commit| format!("{commit}:{path}"))
+                        [&pull.head_sha]
+                            .into_iter()
+                            .chain(&pull.base_sha)
+                            .map(move |commit| format!("{commit}:{path}"))
                     })
                     .collect::<Vec<_>>()
             };
-            let ids =
-                self.client.object_ids(&pulls.iter().flat_map(|(pull, _)| places(pull)).collect::<Vec<_>>()).await?;
+            let ids = self
+                .client
+                .object_ids(
+                    &pulls
+                        .iter()
+                        .flat_map(|(pull, _)| places(pull))
+                        .collect::<Vec<_>>(),
+                )
+                .await?;
             let mut pairs = ids.as_chunks::<2>().0.iter();
             pulls.retain(|(pull, _)| {
-                let own: Vec<_> = pairs.by_ref().take(1 + pull.files.len().min(files)).collect();
-                own[0].iter().all(Option::is_some) && own[1..].iter().all(|[head, base]| head == base)
+                let own: Vec<_> = pairs
+                    .by_ref()
+                    .take(1 + pull.files.len().min(files))
+                    .collect();
+                own[0].iter().all(Option::is_some)
+                    && own[1..].iter().all(|[head, base]| head == base)
             });
         }
-        known.by_heads.extend(pulls.into_iter().map(|(_, key)| (key, true)));
+        known
+            .by_heads
+            .extend(pulls.into_iter().map(|(_, key)| (key, true)));
         self.engine.cache.put(&known)
     }
 }

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::Step;
-use crate::model::{Author, Branch, Comment, Milestone, Review, Snapshot, Ticket, Worktree, same_name};
+use crate::model::{
+    Author, Branch, Comment, Milestone, Review, Snapshot, Ticket, Worktree, same_name,
+};
 
 impl Step {
     /// Changes the snapshot as if the step had been applied.
@@ -11,13 +13,17 @@ impl Step {
         match self {
             Self::LabelDefinition { label, present } => {
                 if let Some(repository) = snapshot.repository.as_mut().map(Arc::make_mut) {
-                    repository.labels.retain(|other| !same_name(&other.name, &label.name));
+                    repository
+                        .labels
+                        .retain(|other| !same_name(&other.name, &label.name));
                     repository.labels.extend(present.then(|| label.clone()));
                 }
             }
             Self::MilestoneDefinition { title, present, .. } => {
                 if let Some(repository) = snapshot.repository.as_mut().map(Arc::make_mut) {
-                    repository.milestones.retain(|other| !same_name(&other.title, title));
+                    repository
+                        .milestones
+                        .retain(|other| !same_name(&other.title, title));
                     repository.milestones.extend(present.then(|| Milestone {
                         number: 0,
                         title: title.clone(),
@@ -25,50 +31,101 @@ impl Step {
                     }));
                 }
             }
-            Self::Label { number, name, present } => edit(snapshot, *number, |ticket| {
+            Self::Label {
+                number,
+                name,
+                present,
+            } => edit(snapshot, *number, |ticket| {
                 ticket.labels.retain(|other| !same_name(other, name));
                 ticket.labels.extend(present.then(|| name.clone()));
             }),
-            Self::Milestone { number, to, .. } => edit(snapshot, *number, |ticket| ticket.milestone = to.clone()),
-            Self::Assignee { number, login, present } => edit(snapshot, *number, |ticket| {
+            Self::Milestone { number, to, .. } => {
+                edit(snapshot, *number, |ticket| ticket.milestone = to.clone())
+            }
+            Self::Assignee {
+                number,
+                login,
+                present,
+            } => edit(snapshot, *number, |ticket| {
                 ticket.assignees.retain(|other| !same_name(other, login));
                 ticket.assignees.extend(present.then(|| login.clone()));
             }),
-            Self::IssueType { number, to, .. } => edit(snapshot, *number, |ticket| ticket.issue_type = to.clone()),
-            Self::Body { number, to, .. } => edit(snapshot, *number, |ticket| ticket.body = to.clone()),
-            Self::Edit { number, comment, to, .. } => edit(snapshot, *number, |ticket| {
-                ticket.comments.iter_mut().filter(|it| it.database_id == *comment).for_each(|it| it.body = to.clone());
+            Self::IssueType { number, to, .. } => {
+                edit(snapshot, *number, |ticket| ticket.issue_type = to.clone())
+            }
+            Self::Body { number, to, .. } => {
+                edit(snapshot, *number, |ticket| ticket.body = to.clone())
+            }
+            Self::Edit {
+                number,
+                comment,
+                to,
+                ..
+            } => edit(snapshot, *number, |ticket| {
+                ticket
+                    .comments
+                    .iter_mut()
+                    .filter(|it| it.database_id == *comment)
+                    .for_each(|it| it.body = to.clone());
             }),
             Self::State { number, to, .. } => edit(snapshot, *number, |ticket| ticket.state = *to),
             Self::Post { post, present } => {
-                let login = snapshot.repository.as_ref().map(|repository| repository.viewer.clone());
-                let author = Author { login, is_viewer: true, ..Author::default() };
-                let posted =
-                    Comment { author, body: post.body.clone(), created_at: snapshot.now, ..Comment::default() };
+                let login = snapshot
+                    .repository
+                    .as_ref()
+                    .map(|repository| repository.viewer.clone());
+                let author = Author {
+                    login,
+                    is_viewer: true,
+                    ..Author::default()
+                };
+                let posted = Comment {
+                    author,
+                    body: post.body.clone(),
+                    created_at: snapshot.now,
+                    ..Comment::default()
+                };
                 edit(snapshot, post.number, |ticket| {
                     let comments = match &post.thread {
                         Some(id) => ticket.thread_mut(id).map(|thread| &mut thread.comments),
                         None => Some(&mut ticket.comments),
                     };
                     if let Some(comments) = comments {
-                        comments.retain(|comment| !(comment.author.is_viewer && comment.carries(&post.marker)));
+                        comments.retain(|comment| {
+                            !(comment.author.is_viewer && comment.carries(&post.marker))
+                        });
                         comments.extend(present.then_some(posted));
                     }
                 });
             }
-            Self::Resolution { number, thread, resolved } => edit(snapshot, *number, |ticket| {
+            Self::Resolution {
+                number,
+                thread,
+                resolved,
+            } => edit(snapshot, *number, |ticket| {
                 if let Some(thread) = ticket.thread_mut(thread) {
                     thread.resolved = *resolved;
                 }
             }),
             Self::Issue { issue, present } => {
-                snapshot.filed.retain(|other| !other.body.contains(&issue.marker));
                 snapshot
                     .filed
-                    .extend(present.then(|| Arc::new(Ticket { body: issue.body.clone(), ..Ticket::default() })));
+                    .retain(|other| !other.body.contains(&issue.marker));
+                snapshot.filed.extend(present.then(|| {
+                    Arc::new(Ticket {
+                        body: issue.body.clone(),
+                        ..Ticket::default()
+                    })
+                }));
             }
             Self::Review { review } => edit(snapshot, review.number, |ticket| {
-                let (author, body) = (Author { is_viewer: true, ..Author::default() }, review.body.clone());
+                let (author, body) = (
+                    Author {
+                        is_viewer: true,
+                        ..Author::default()
+                    },
+                    review.body.clone(),
+                );
                 let submitted = Review {
                     author,
                     author_can_push: false,
@@ -76,30 +133,78 @@ impl Step {
                     body,
                     submitted_at: Some(ticket.updated_at),
                 };
-                ticket.pull.iter_mut().for_each(|pull| pull.reviews.push(submitted.clone()));
+                ticket
+                    .pull
+                    .iter_mut()
+                    .for_each(|pull| pull.reviews.push(submitted.clone()));
             }),
             Self::Commit { commit } => set(
                 &mut Arc::make_mut(&mut snapshot.checkout).branches,
                 &commit.branch,
-                Some(Branch { tip: commit.sha.clone(), ..Branch::default() }),
+                Some(Branch {
+                    tip: commit.sha.clone(),
+                    ..Branch::default()
+                }),
             ),
-            Self::Push { commit, .. } => _ = snapshot.pushed.insert(commit.remote.clone(), commit.sha.clone()),
-            Self::Ref { name, sha, present } => set(&mut snapshot.refs, name, present.then(|| sha.clone())),
-            Self::Tracking { branch, entries, present } => {
-                set(Arc::make_mut(&mut snapshot.tracking), branch, present.then(|| entries.clone()));
+            Self::Push { commit, .. } => {
+                _ = snapshot
+                    .pushed
+                    .insert(commit.remote.clone(), commit.sha.clone())
             }
-            Self::Branch { name, tip, present, .. } => {
-                let branch = present.then(|| Branch { tip: tip.clone(), ..Branch::default() });
-                set(&mut Arc::make_mut(&mut snapshot.checkout).branches, name, branch);
+            Self::Ref { name, sha, present } => {
+                set(&mut snapshot.refs, name, present.then(|| sha.clone()))
             }
-            Self::Worktree { path, head, branch, present, .. } => {
-                let restored =
-                    Worktree { path: path.clone(), head: head.clone(), branch: branch.clone(), ..Worktree::default() };
+            Self::Tracking {
+                branch,
+                entries,
+                present,
+            } => {
+                set(
+                    Arc::make_mut(&mut snapshot.tracking),
+                    branch,
+                    present.then(|| entries.clone()),
+                );
+            }
+            Self::Branch {
+                name, tip, present, ..
+            } => {
+                let branch = present.then(|| Branch {
+                    tip: tip.clone(),
+                    ..Branch::default()
+                });
+                set(
+                    &mut Arc::make_mut(&mut snapshot.checkout).branches,
+                    name,
+                    branch,
+                );
+            }
+            Self::Worktree {
+                path,
+                head,
+                branch,
+                present,
+                ..
+            } => {
+                let restored = Worktree {
+                    path: path.clone(),
+                    head: head.clone(),
+                    branch: branch.clone(),
+                    ..Worktree::default()
+                };
                 set_worktree(snapshot, restored, *present);
             }
-            Self::Prune { path, head, present, .. } => {
-                let restored =
-                    Worktree { path: path.clone(), head: head.clone(), missing: true, ..Worktree::default() };
+            Self::Prune {
+                path,
+                head,
+                present,
+                ..
+            } => {
+                let restored = Worktree {
+                    path: path.clone(),
+                    head: head.clone(),
+                    missing: true,
+                    ..Worktree::default()
+                };
                 set_worktree(snapshot, restored, *present);
             }
             Self::File { path, to, .. } => set(&mut snapshot.files, path, to.clone().map(Arc::new)),
@@ -116,7 +221,9 @@ fn edit(snapshot: &mut Snapshot, number: u64, change: impl FnOnce(&mut Ticket)) 
 fn set_worktree(snapshot: &mut Snapshot, worktree: Worktree, present: bool) {
     let checkout = Arc::make_mut(&mut snapshot.checkout);
     checkout.occupied_paths.remove(&worktree.path);
-    checkout.worktrees.retain(|other| other.path != worktree.path);
+    checkout
+        .worktrees
+        .retain(|other| other.path != worktree.path);
     if present {
         checkout.worktrees.push(worktree);
     }

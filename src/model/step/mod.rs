@@ -186,18 +186,28 @@ impl Step {
             | Self::Label { present, .. }
             | Self::Assignee { present, .. }
             | Self::Post { present, .. }
-            | Self::Resolution { resolved: present, .. }
+            | Self::Resolution {
+                resolved: present, ..
+            }
             | Self::Issue { present, .. }
             | Self::Ref { present, .. }
             | Self::Tracking { present, .. }
             | Self::Branch { present, .. }
             | Self::Worktree { present, .. }
-            | Self::Prune { present, trash: Some(_), .. } => *present = !*present,
-            Self::Milestone { from, to, .. } | Self::IssueType { from, to, .. } => std::mem::swap(from, to),
+            | Self::Prune {
+                present,
+                trash: Some(_),
+                ..
+            } => *present = !*present,
+            Self::Milestone { from, to, .. } | Self::IssueType { from, to, .. } => {
+                std::mem::swap(from, to)
+            }
             Self::Body { from, to, .. } | Self::Edit { from, to, .. } => std::mem::swap(from, to),
             Self::State { from, to, .. } => std::mem::swap(from, to),
             Self::File { from, to, .. } => std::mem::swap(from, to),
-            Self::Prune { .. } | Self::Review { .. } | Self::Commit { .. } | Self::Push { .. } => return None,
+            Self::Prune { .. } | Self::Review { .. } | Self::Commit { .. } | Self::Push { .. } => {
+                return None;
+            }
         }
         Some(step)
     }
@@ -212,7 +222,10 @@ impl Step {
             | Self::IssueType { number, .. }
             | Self::Body { number, .. }
             | Self::Edit { number, .. }
-            | Self::Post { post: Post { number, .. }, .. }
+            | Self::Post {
+                post: Post { number, .. },
+                ..
+            }
             | Self::State { number, .. }
             | Self::Resolution { number, .. } => Source::Ticket(*number),
             Self::Review { review } => Source::Ticket(review.number),
@@ -220,9 +233,10 @@ impl Step {
             Self::Push { commit, .. } => Source::Pushed(commit.remote.clone()),
             Self::Issue { issue, .. } => Source::FiledSince(issue.since),
             Self::Ref { .. } => Source::Refs,
-            Self::Tracking { .. } | Self::Branch { .. } | Self::Worktree { .. } | Self::Prune { .. } => {
-                Source::Checkout
-            }
+            Self::Tracking { .. }
+            | Self::Branch { .. }
+            | Self::Worktree { .. }
+            | Self::Prune { .. } => Source::Checkout,
             Self::File { path, .. } => Source::File(path.clone()),
         }
     }
@@ -231,16 +245,27 @@ impl Step {
     pub fn slot(&self) -> String {
         match self {
             Self::LabelDefinition { label, .. } => format!("label {}", label.name.to_lowercase()),
-            Self::MilestoneDefinition { title, .. } => format!("milestone {}", title.to_lowercase()),
-            Self::Label { number, name, .. } => format!("label {} of #{number}", name.to_lowercase()),
+            Self::MilestoneDefinition { title, .. } => {
+                format!("milestone {}", title.to_lowercase())
+            }
+            Self::Label { number, name, .. } => {
+                format!("label {} of #{number}", name.to_lowercase())
+            }
             Self::Milestone { number, .. } => format!("the milestone of #{number}"),
-            Self::Assignee { number, login, .. } => format!("assignee {} of #{number}", login.to_lowercase()),
+            Self::Assignee { number, login, .. } => {
+                format!("assignee {} of #{number}", login.to_lowercase())
+            }
             Self::IssueType { number, .. } => format!("the type of #{number}"),
             Self::Body { number, .. } => format!("the body of #{number}"),
             Self::Edit { comment, .. } => format!("comment {comment}"),
-            Self::Post { post: Post { marker, .. }, .. } | Self::Issue { issue: NewIssue { marker, .. }, .. } => {
-                marker.clone()
+            Self::Post {
+                post: Post { marker, .. },
+                ..
             }
+            | Self::Issue {
+                issue: NewIssue { marker, .. },
+                ..
+            } => marker.clone(),
             Self::State { number, .. } => format!("the state of #{number}"),
             Self::Resolution { thread, .. } => format!("thread {thread}"),
             Self::Review { review } => review.marker.clone(),
@@ -260,12 +285,19 @@ impl Step {
 
     /// Removes a label or milestone from the repository, which gives way if anything else has come to use it.
     pub fn is_cleanup(&self) -> bool {
-        matches!(self, Self::LabelDefinition { present: false, .. } | Self::MilestoneDefinition { present: false, .. })
+        matches!(
+            self,
+            Self::LabelDefinition { present: false, .. }
+                | Self::MilestoneDefinition { present: false, .. }
+        )
     }
 
     /// Later steps depend on what GitHub made of it, so it is read back before they run.
     pub fn must_be_read_back(&self) -> bool {
-        matches!(self, Self::Issue { .. } | Self::MilestoneDefinition { .. } | Self::Push { .. })
+        matches!(
+            self,
+            Self::Issue { .. } | Self::MilestoneDefinition { .. } | Self::Push { .. }
+        )
     }
 
     pub fn notifies(&self) -> bool {

@@ -7,30 +7,42 @@ use crate::scan::threads::{bundles, judge};
 use crate::text::{code, defused, digest, inert};
 
 const BUG_CRITERIA: &str = "- Each defect is reproduced\n- A regression test for each fails before the fix and passes after it\n- Each defect is fixed";
-const FEATURE_CRITERIA: &str =
-    "- Only what was asked is done\n- The file's conventions are followed\n- Any new behaviour is tested";
-const COMMON_CRITERIA: &str =
-    "- It lands on the pull request's own branch, with no force-push and no new pull request\n- CI passes";
+const FEATURE_CRITERIA: &str = "- Only what was asked is done\n- The file's conventions are followed\n- Any new behaviour is tested";
+const COMMON_CRITERIA: &str = "- It lands on the pull request's own branch, with no force-push and no new pull request\n- CI passes";
 
 impl<'a> Builder<'a> {
     pub fn queue(&mut self) -> Refusable {
         let (ticket, snapshot) = (self.ticket()?, self.snapshot);
         let queued = |order: &Order| {
-            let Action::Queue { kind } = order.action else { return None };
+            let Action::Queue { kind } = order.action else {
+                return None;
+            };
             let thread = snapshot
                 .thread_of(&order.subject.target)
                 .filter(|_| order.subject.target.number() == Some(ticket.number))?;
             Some((
                 thread,
-                kind.or_else(|| judge(ticket, thread, snapshot).disposition.kind()).unwrap_or(RequestKind::Feature),
+                kind.or_else(|| judge(ticket, thread, snapshot).disposition.kind())
+                    .unwrap_or(RequestKind::Feature),
             ))
         };
         let (own, kind) = queued(self.order).ok_or("the thread was deleted")?;
         let fingerprint = bundles::fingerprint(ticket.number, kind);
-        let known = bundles::bundles(snapshot).remove(&ticket.number).unwrap_or_default();
-        if let Some(open) = known.iter().find(|bundle| bundle.is_open && bundle.fingerprint == fingerprint) {
-            let standing = if open.threads.contains(&own.id) { "is in" } else { "waits for the next follow-up after" };
-            self.expansion.remarks.push(format!("{} {standing} {}.", own.place(), open.name));
+        let known = bundles::bundles(snapshot)
+            .remove(&ticket.number)
+            .unwrap_or_default();
+        if let Some(open) = known
+            .iter()
+            .find(|bundle| bundle.is_open && bundle.fingerprint == fingerprint)
+        {
+            let standing = if open.threads.contains(&own.id) {
+                "is in"
+            } else {
+                "waits for the next follow-up after"
+            };
+            self.expansion
+                .remarks
+                .push(format!("{} {standing} {}.", own.place(), open.name));
             return Ok(());
         }
         let threads: Vec<&Thread> = self
@@ -40,24 +52,48 @@ impl<'a> Builder<'a> {
             .filter(|(_, other)| *other == kind)
             .map(|(thread, _)| thread)
             .collect();
-        let ids = threads.iter().map(|thread| thread.id.as_str()).collect::<Vec<_>>().join(" ");
-        let each =
-            |line: &dyn Fn(&Thread) -> String| threads.iter().map(|thread| line(thread)).collect::<Vec<_>>().join("\n");
+        let ids = threads
+            .iter()
+            .map(|thread| thread.id.as_str())
+            .collect::<Vec<_>>()
+            .join(" ");
+        let each = |line: &dyn Fn(&Thread) -> String| {
+            threads
+                .iter()
+                .map(|thread| line(thread))
+                .collect::<Vec<_>>()
+                .join("\n")
+        };
         let body = format!(
             "Review feedback on #{}.\n\n## Current State\n\n{}\n## Deliverables\n\n{}\n\n## Acceptance Criteria\n\n{}\n{COMMON_CRITERIA}\n\n\
              <!-- work-fingerprint: {fingerprint} -->\n<!-- tidewatch:threads {ids} -->",
             ticket.number,
             each(&|thread| state_of(ticket, thread, snapshot)),
-            each(&|thread| format!("- [ ] Address {} ({})", code(&thread.place()), thread.opening().url)),
-            if kind == RequestKind::Bug { BUG_CRITERIA } else { FEATURE_CRITERIA },
+            each(&|thread| format!(
+                "- [ ] Address {} ({})",
+                code(&thread.place()),
+                thread.opening().url
+            )),
+            if kind == RequestKind::Bug {
+                BUG_CRITERIA
+            } else {
+                FEATURE_CRITERIA
+            },
         );
         let mut facets = Facets::default();
         facets.set("type", &kind.to_string())?;
         facets.set("origin", "capture")?;
         // The same for every thread of the record, so that only the first of them files it.
-        let marker =
-            format!("<!-- tidewatch:step {} -->", &digest([&fingerprint, &ids, &known.len().to_string()])[..20]);
-        self.new_record(&format!("PR #{} review: {kind} follow-ups", ticket.number), &body, &facets, marker)?;
+        let marker = format!(
+            "<!-- tidewatch:step {} -->",
+            &digest([&fingerprint, &ids, &known.len().to_string()])[..20]
+        );
+        self.new_record(
+            &format!("PR #{} review: {kind} follow-ups", ticket.number),
+            &body,
+            &facets,
+            marker,
+        )?;
         if threads.first().is_some_and(|first| first.id != own.id) {
             (self.expansion.fallback, self.expansion.irreversible) = (None, Vec::new());
         }
@@ -71,9 +107,13 @@ fn state_of(ticket: &Ticket, thread: &Thread, snapshot: &Snapshot) -> String {
         .lines()
         .map(|line| format!("> {line}").trim_end().to_owned() + "\n")
         .collect();
-    let pattern = judgement
-        .pattern
-        .map(|pattern| format!(" Known pattern: {}, \"{}\".", code(&pattern.file), inert(&pattern.section)));
+    let pattern = judgement.pattern.map(|pattern| {
+        format!(
+            " Known pattern: {}, \"{}\".",
+            code(&pattern.file),
+            inert(&pattern.section)
+        )
+    });
     format!(
         "**{}**, by {}: {}\n\n{words}\n{}{}\n",
         code(&thread.place()),

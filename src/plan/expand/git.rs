@@ -15,17 +15,29 @@ fn allowed(verdict: Verdict) -> Refusable {
 
 impl Builder<'_> {
     pub fn delete_branch(&mut self, name: &str, judge: &Judge) -> Refusable {
-        let branch = self.snapshot.checkout.branches.get(name).ok_or("there is no such branch")?;
+        let branch = self
+            .snapshot
+            .checkout
+            .branches
+            .get(name)
+            .ok_or("there is no such branch")?;
         allowed(judge.branch(name, branch))?;
         if let Some(worktree) = self.snapshot.checkout.worktree_of(name) {
-            return Err(format!("it is checked out in {}; approve that worktree's row too", worktree.path));
+            return Err(format!(
+                "it is checked out in {}; approve that worktree's row too",
+                worktree.path
+            ));
         }
         self.drop_branch(name, &branch.tip);
         Ok(())
     }
 
     pub fn remove_worktree(&mut self, path: &str, judge: &Judge) -> Refusable {
-        let worktree = self.snapshot.checkout.worktree(path).ok_or("there is no such worktree")?;
+        let worktree = self
+            .snapshot
+            .checkout
+            .worktree(path)
+            .ok_or("there is no such worktree")?;
         allowed(judge.worktree(worktree))?;
         if let Some(belongings) = worktree.belongings() {
             let days = self.snapshot.settings.trash.keep_days;
@@ -37,11 +49,23 @@ impl Builder<'_> {
         let path = path.to_owned();
         let head = worktree.head.clone();
         if worktree.missing {
-            self.push(Step::Prune { path, head, present: false, trash });
+            self.push(Step::Prune {
+                path,
+                head,
+                present: false,
+                trash,
+            });
             return Ok(());
         }
         let ignored = worktree.ignored.clone();
-        self.push(Step::Worktree { path, head, branch: worktree.branch.clone(), present: false, ignored, trash });
+        self.push(Step::Worktree {
+            path,
+            head,
+            branch: worktree.branch.clone(),
+            present: false,
+            ignored,
+            trash,
+        });
         if let Some(name) = &worktree.branch {
             self.drop_branch(name, &worktree.head);
         }
@@ -50,10 +74,19 @@ impl Builder<'_> {
 
     fn drop_branch(&mut self, name: &str, tip: &str) {
         if let Some(entries) = self.snapshot.tracking.get(name) {
-            self.push(Step::Tracking { branch: name.to_owned(), entries: entries.clone(), present: false });
+            self.push(Step::Tracking {
+                branch: name.to_owned(),
+                entries: entries.clone(),
+                present: false,
+            });
         }
         let trash = Some(self.trash_key(Trashed::Branch, name));
-        self.push(Step::Branch { name: name.to_owned(), tip: tip.to_owned(), present: false, trash });
+        self.push(Step::Branch {
+            name: name.to_owned(),
+            tip: tip.to_owned(),
+            present: false,
+            trash,
+        });
     }
 
     /// A place in the trash that no earlier removal of the same name has.
@@ -63,6 +96,7 @@ impl Builder<'_> {
             format!("{kind}-{}", &hash[..16])
         };
         let mut keys = (0..).map(key);
-        keys.find(|key| !self.snapshot.checkout.trash_keys.contains(key)).expect("the attempts do not end")
+        keys.find(|key| !self.snapshot.checkout.trash_keys.contains(key))
+            .expect("the attempts do not end")
     }
 }

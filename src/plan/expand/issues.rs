@@ -8,7 +8,9 @@ use crate::scan::routing;
 impl Builder<'_> {
     pub fn route(&mut self, route: Route, rationale: Option<&str>) -> Refusable {
         let issue = self.ticket()?;
-        for unwanted in Route::labels().filter(|&label| Some(label) != route.label() && issue.has_label(label)) {
+        for unwanted in
+            Route::labels().filter(|&label| Some(label) != route.label() && issue.has_label(label))
+        {
             self.remove_label(issue, unwanted);
         }
         if let Some(label) = route.label() {
@@ -18,7 +20,8 @@ impl Builder<'_> {
         if assessment.is_recorded() && assessment.route == Some(route) && rationale.is_none() {
             return Ok(());
         }
-        let (text, marker) = routing::comment::compose(route, rationale, &assessment, issue, self.snapshot);
+        let (text, marker) =
+            routing::comment::compose(route, rationale, &assessment, issue, self.snapshot);
         self.post(None, &text, Some(marker))
     }
 
@@ -27,13 +30,20 @@ impl Builder<'_> {
         if self.snapshot.trusts(&issue.author) {
             return Err(format!("its opener, {}, is trusted", issue.author.name()));
         }
-        if routing::is_announced(issue, self.snapshot) { Ok(()) } else { self.comment(&routing::announcement(issue)) }
+        if routing::is_announced(issue, self.snapshot) {
+            Ok(())
+        } else {
+            self.comment(&routing::announcement(issue))
+        }
     }
 
     pub fn relabel(&mut self, add: &[String], remove: &[String]) -> Refusable {
         let ticket = self.ticket()?;
-        remove.iter().for_each(|name| self.remove_label(ticket, name.trim()));
-        add.iter().for_each(|name| self.add_label(ticket.number, name.trim(), ""));
+        remove
+            .iter()
+            .for_each(|name| self.remove_label(ticket, name.trim()));
+        add.iter()
+            .for_each(|name| self.add_label(ticket.number, name.trim(), ""));
         Ok(())
     }
 
@@ -52,8 +62,14 @@ impl Builder<'_> {
         for (logins, present) in [(remove, false), (add, true)] {
             for login in logins {
                 let viewer = self.snapshot.repository.as_ref().filter(|_| login == "@me");
-                let login = viewer.map_or(login.trim_start_matches('@'), |repository| &repository.viewer);
-                self.push(Step::Assignee { number, login: login.to_owned(), present });
+                let login = viewer.map_or(login.trim_start_matches('@'), |repository| {
+                    &repository.viewer
+                });
+                self.push(Step::Assignee {
+                    number,
+                    login: login.to_owned(),
+                    present,
+                });
             }
         }
         Ok(())
@@ -62,11 +78,21 @@ impl Builder<'_> {
     pub fn set_milestone(&mut self, title: Option<&str>) -> Refusable {
         let ticket = self.ticket()?;
         let known = |title: &str| {
-            let found = self.snapshot.repository.as_ref().and_then(|repository| repository.milestone(title.trim()));
-            found.map(|milestone| milestone.title.clone()).ok_or_else(|| format!("there is no milestone \"{title}\""))
+            let found = self
+                .snapshot
+                .repository
+                .as_ref()
+                .and_then(|repository| repository.milestone(title.trim()));
+            found
+                .map(|milestone| milestone.title.clone())
+                .ok_or_else(|| format!("there is no milestone \"{title}\""))
         };
         let to = title.map(known).transpose()?;
-        self.push(Step::Milestone { number: ticket.number, from: ticket.milestone.clone(), to });
+        self.push(Step::Milestone {
+            number: ticket.number,
+            from: ticket.milestone.clone(),
+            to,
+        });
         Ok(())
     }
 
@@ -75,9 +101,16 @@ impl Builder<'_> {
         let ticket = self.ticket()?;
         let number = ticket.number;
         let settings = self.snapshot.settings.stale_terms(ticket).issues;
-        let mut defined =
-            self.snapshot.repository.iter().flat_map(|repository| &repository.labels).map(|label| &label.name);
-        if let Some(name) = settings.stale_label.as_ref().or_else(|| defined.find(|name| settings.is_stale_label(name)))
+        let mut defined = self
+            .snapshot
+            .repository
+            .iter()
+            .flat_map(|repository| &repository.labels)
+            .map(|label| &label.name);
+        if let Some(name) = settings
+            .stale_label
+            .as_ref()
+            .or_else(|| defined.find(|name| settings.is_stale_label(name)))
         {
             self.add_label(number, name, "No answer for a while");
         }
@@ -100,9 +133,10 @@ impl Builder<'_> {
             number: ticket.number,
             from: State::Open,
             to: State::Closed(is_issue.then_some(reason)),
-            duplicate_of: original
-                .filter(|_| is_issue)
-                .map(|original| Original { number: original.number, database_id: original.database_id }),
+            duplicate_of: original.filter(|_| is_issue).map(|original| Original {
+                number: original.number,
+                database_id: original.database_id,
+            }),
         });
         Ok(())
     }

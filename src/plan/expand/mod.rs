@@ -45,19 +45,33 @@ type Refusable<T = ()> = Result<T, String>;
 pub fn sources(order: &Order) -> Vec<Source> {
     let target = &order.subject.target;
     // Every record file is read with the snapshot, and only an issue has to be asked for.
-    let partner = order.action.partner(target).and_then(|partner| partner.number());
+    let partner = order
+        .action
+        .partner(target)
+        .and_then(|partner| partner.number());
     let file = match target {
-        Target::Thread { path, .. } if order.action == Action::Suggestion => Some(Source::File(path.clone())),
+        Target::Thread { path, .. } if order.action == Action::Suggestion => {
+            Some(Source::File(path.clone()))
+        }
         _ => None,
     };
-    Source::of(target).into_iter().chain(partner.map(Source::Ticket)).chain(file).collect()
+    Source::of(target)
+        .into_iter()
+        .chain(partner.map(Source::Ticket))
+        .chain(file)
+        .collect()
 }
 
 /// The steps that an action would take on what is cached, for showing its texts.
 pub fn draft(order: &Order, snapshot: &Snapshot) -> Vec<Step> {
-    expand(order, std::slice::from_ref(order), &|| Judge::new(snapshot).into(), snapshot)
-        .map(|expansion| expansion.steps)
-        .unwrap_or_default()
+    expand(
+        order,
+        std::slice::from_ref(order),
+        &|| Judge::new(snapshot).into(),
+        snapshot,
+    )
+    .map(|expansion| expansion.steps)
+    .unwrap_or_default()
 }
 
 pub fn expand<'a>(
@@ -70,7 +84,12 @@ pub fn expand<'a>(
     if let Some(flaw) = order.action.flaw(target) {
         return Err(flaw);
     }
-    let mut builder = Builder { order, queued, snapshot, expansion: Expansion::default() };
+    let mut builder = Builder {
+        order,
+        queued,
+        snapshot,
+        expansion: Expansion::default(),
+    };
     match (&order.action, target) {
         (Action::Keep, _) => Ok(()),
         (Action::Route { path, rationale }, _) => builder.route(*path, rationale.as_deref()),
@@ -81,18 +100,37 @@ pub fn expand<'a>(
         (Action::Milestone { title }, _) => builder.set_milestone(title.as_deref()),
         (Action::Comment { body, nudge: false }, _) => builder.comment(body),
         (Action::Comment { body, nudge: true }, _) => builder.nudge(body),
-        (Action::Close { comment, reason, of }, _) => builder.close(comment, *reason, *of),
+        (
+            Action::Close {
+                comment,
+                reason,
+                of,
+            },
+            _,
+        ) => builder.close(comment, *reason, *of),
         (Action::Reply { body, resolve }, _) => builder.reply(body, *resolve),
         (Action::Resolve, _) => builder.resolve(),
         (Action::Unresolve, _) => builder.set_resolved(false),
         (Action::Queue { .. }, _) => builder.queue(),
         (Action::Suggestion, _) => builder.apply_suggestion(),
-        (Action::Review { head, verdict, body, comments }, _) => builder.review(head, *verdict, body, comments),
+        (
+            Action::Review {
+                head,
+                verdict,
+                body,
+                comments,
+            },
+            _,
+        ) => builder.review(head, *verdict, body, comments),
         (Action::Classify { comment, class }, _) => builder.classify(comment, *class),
         (Action::Amend { comment, .. }, _) => builder.amend(comment),
         (Action::Delete { .. }, Target::Branch { name }) => builder.delete_branch(name, &judge()),
-        (Action::Delete { .. }, Target::Worktree { path }) => builder.remove_worktree(path, &judge()),
-        (Action::Delete { .. }, Target::Record { path } | Target::File { path }) => builder.remove_file(path),
+        (Action::Delete { .. }, Target::Worktree { path }) => {
+            builder.remove_worktree(path, &judge())
+        }
+        (Action::Delete { .. }, Target::Record { path } | Target::File { path }) => {
+            builder.remove_file(path)
+        }
         (Action::Delete { .. }, Target::Ref { name }) => builder.release(name),
         (Action::Defer(deferral), _) => builder.defer(deferral),
         (Action::Unpark { comment }, _) => builder.unpark(comment.as_deref()),
@@ -101,15 +139,24 @@ pub fn expand<'a>(
         (Action::Sync, _) => builder.sync(),
         (Action::Capture { title, body }, _) => builder.capture(title, body),
         (Action::MarkSpecified, _) => builder.mark_specified(&target.name()),
-        (Action::FixRegistry { from, to, covers }, _) => builder.edit_file(registry::PATH, |text| {
-            registry::fixed(text, from.as_deref(), to.as_deref(), covers.as_deref().unwrap_or_default())
+        (Action::FixRegistry { from, to, covers }, _) => {
+            builder.edit_file(registry::PATH, |text| {
+                registry::fixed(
+                    text,
+                    from.as_deref(),
+                    to.as_deref(),
+                    covers.as_deref().unwrap_or_default(),
+                )
+            })
+        }
+        (Action::AddRule { text: rule }, _) => builder.edit_file(documents::RULES_FILE, |text| {
+            Ok(documents::with_rule(text, rule))
         }),
-        (Action::AddRule { text: rule }, _) => {
-            builder.edit_file(documents::RULES_FILE, |text| Ok(documents::with_rule(text, rule)))
-        }
-        (Action::Delete { comment }, _) => {
-            builder.close(comment.as_deref().unwrap_or_default(), CloseReason::NotPlanned, None)
-        }
+        (Action::Delete { comment }, _) => builder.close(
+            comment.as_deref().unwrap_or_default(),
+            CloseReason::NotPlanned,
+            None,
+        ),
     }?;
     Ok(builder.expansion)
 }
@@ -122,42 +169,66 @@ impl<'a> Builder<'a> {
     /// The ticket that the subject is or belongs to.
     fn ticket(&self) -> Refusable<&'a Ticket> {
         let target = &self.order.subject.target;
-        self.other_ticket(target.number().or(target.claimed_issue()).ok_or("it is not on GitHub")?)
+        self.other_ticket(
+            target
+                .number()
+                .or(target.claimed_issue())
+                .ok_or("it is not on GitHub")?,
+        )
     }
 
     fn other_ticket(&self, number: u64) -> Refusable<&'a Ticket> {
-        self.snapshot.ticket(number).ok_or_else(|| format!("{} has no #{number}", self.snapshot.repo))
+        self.snapshot
+            .ticket(number)
+            .ok_or_else(|| format!("{} has no #{number}", self.snapshot.repo))
     }
 
     /// The same for the same decision, whichever run or machine applies it.
     fn marker(&self, purpose: &str) -> String {
-        let Order { id, action, basis, .. } = self.order;
+        let Order {
+            id, action, basis, ..
+        } = self.order;
         let action = serde_json::to_string(action).expect("actions serialize");
-        format!("<!-- tidewatch:step {} -->", &digest([id, &action, basis.as_str(), purpose])[..20])
+        format!(
+            "<!-- tidewatch:step {} -->",
+            &digest([id, &action, basis.as_str(), purpose])[..20]
+        )
     }
 
     /// `closing` is a marker that must come last.
     fn post(&mut self, thread: Option<&Thread>, text: &str, closing: Option<String>) -> Refusable {
         let marker = self.marker("post");
-        let body =
-            format!("{}\n\n{marker}{}", text.trim(), closing.map(|line| format!("\n{line}")).unwrap_or_default());
+        let body = format!(
+            "{}\n\n{marker}{}",
+            text.trim(),
+            closing.map(|line| format!("\n{line}")).unwrap_or_default()
+        );
         let post = Post {
             number: self.ticket()?.number,
             thread: thread.map(|thread| thread.id.clone()),
             body: within_limit(body)?,
             marker,
         };
-        self.push(Step::Post { post, present: true });
+        self.push(Step::Post {
+            post,
+            present: true,
+        });
         Ok(())
     }
 
     /// The label as the repository spells it. GitHub would create an unknown one unasked, and beyond undo.
     fn defined_label(&mut self, name: &str, purpose: &str) -> String {
-        let existing = self.snapshot.repository.as_ref().and_then(|repository| repository.label(name));
+        let existing = self
+            .snapshot
+            .repository
+            .as_ref()
+            .and_then(|repository| repository.label(name));
         // One that an earlier action of this run creates is planned again, in case that action fails.
         if existing.is_none_or(|label| label.id.is_empty()) {
             self.push(Step::LabelDefinition {
-                label: existing.cloned().unwrap_or_else(|| Label::new(name, purpose)),
+                label: existing
+                    .cloned()
+                    .unwrap_or_else(|| Label::new(name, purpose)),
                 present: true,
             });
         }
@@ -166,18 +237,33 @@ impl<'a> Builder<'a> {
 
     fn add_label(&mut self, number: u64, name: &str, purpose: &str) {
         let name = self.defined_label(name, purpose);
-        self.push(Step::Label { number, name, present: true });
+        self.push(Step::Label {
+            number,
+            name,
+            present: true,
+        });
     }
 
     fn remove_label(&mut self, ticket: &Ticket, name: &str) {
-        let name = ticket.labels.iter().find(|label| same_name(label, name)).map_or(name, String::as_str).to_owned();
-        self.push(Step::Label { number: ticket.number, name, present: false });
+        let name = ticket
+            .labels
+            .iter()
+            .find(|label| same_name(label, name))
+            .map_or(name, String::as_str)
+            .to_owned();
+        self.push(Step::Label {
+            number: ticket.number,
+            name,
+            present: false,
+        });
     }
 }
 
 fn within_limit(body: String) -> Refusable<String> {
     match body.chars().count() {
         ..=MAX_BODY_CHARS => Ok(body),
-        length => Err(format!("the text would be {length} characters, and GitHub takes {MAX_BODY_CHARS}; shorten it")),
+        length => Err(format!(
+            "the text would be {length} characters, and GitHub takes {MAX_BODY_CHARS}; shorten it"
+        )),
     }
 }

@@ -18,7 +18,11 @@ fn milestone_title(trigger: &Trigger) -> String {
 }
 
 /// The open record that an absorb goes into, and its text before and after.
-pub fn absorption<'a>(source: &Record, into: u64, snapshot: &'a Snapshot) -> Refusable<(Record<'a>, String, String)> {
+pub fn absorption<'a>(
+    source: &Record,
+    into: u64,
+    snapshot: &'a Snapshot,
+) -> Refusable<(Record<'a>, String, String)> {
     let mut candidates = match source.issue {
         Some(_) => Vec::from_iter(Record::of(&Target::Issue { number: into }, snapshot)),
         None => snapshot
@@ -34,19 +38,37 @@ pub fn absorption<'a>(source: &Record, into: u64, snapshot: &'a Snapshot) -> Ref
     if target.facets.is_closed() {
         return Err(format!("{} is closed", target.reference()));
     }
-    let before = target.path().and_then(|path| snapshot.file(path)?.text()).unwrap_or(&target.body).to_owned();
+    let before = target
+        .path()
+        .and_then(|path| snapshot.file(path)?.text())
+        .unwrap_or(&target.body)
+        .to_owned();
     let after = match source.issue {
         Some(_) => absorb::merged(
             &before,
             &defused(&source.body),
-            &format!("From {}: {}", source.reference(), crate::text::inert(&source.title)),
+            &format!(
+                "From {}: {}",
+                source.reference(),
+                crate::text::inert(&source.title)
+            ),
         ),
         None => {
-            let front_matter =
-                source.path().and_then(|path| snapshot.file(path)?.text()).map(file::front_matter).unwrap_or_default();
-            let facets =
-                if front_matter.is_empty() { String::new() } else { format!(" ({})", front_matter.join("; ")) };
-            absorb::merged(&before, &source.body, &format!("From record {}: {}{facets}", source.id, source.title))
+            let front_matter = source
+                .path()
+                .and_then(|path| snapshot.file(path)?.text())
+                .map(file::front_matter)
+                .unwrap_or_default();
+            let facets = if front_matter.is_empty() {
+                String::new()
+            } else {
+                format!(" ({})", front_matter.join("; "))
+            };
+            absorb::merged(
+                &before,
+                &source.body,
+                &format!("From record {}: {}{facets}", source.id, source.title),
+            )
         }
     };
     Ok((target, before, after))
@@ -56,9 +78,13 @@ impl<'a> Builder<'a> {
     fn record(&self) -> Refusable<Record<'a>> {
         let record = Record::of(&self.order.subject.target, self.snapshot);
         let is_exact = |record: &Record| {
-            record.path().is_none_or(|path| self.snapshot.file(path).and_then(Content::text).is_some())
+            record
+                .path()
+                .is_none_or(|path| self.snapshot.file(path).and_then(Content::text).is_some())
         };
-        record.filter(is_exact).ok_or_else(|| "it is not a record that can be read; a file must be UTF-8".to_owned())
+        record
+            .filter(is_exact)
+            .ok_or_else(|| "it is not a record that can be read; a file must be UTF-8".to_owned())
     }
 
     pub fn defer(&mut self, deferral: &Deferral) -> Refusable {
@@ -68,11 +94,15 @@ impl<'a> Builder<'a> {
             paths: deferral.paths.clone(),
             renewed_at: (record.facets.stage() == Stage::Parked).then_some(self.snapshot.now),
         };
-        let stated = trigger.date().map_err(|written| format!("{written} is not a date; write it as YYYY-MM-DD"))?;
+        let stated = trigger
+            .date()
+            .map_err(|written| format!("{written} is not a date; write it as YYYY-MM-DD"))?;
         match (stated, deferral.due) {
             (None, Some(due)) => trigger.condition += &format!(" (on {due})"),
             (Some(stated), Some(due)) if stated != due => {
-                return Err(format!("its trigger says {stated} and its date {due}; keep one"));
+                return Err(format!(
+                    "its trigger says {stated} and its date {due}; keep one"
+                ));
             }
             _ => {}
         }
@@ -84,10 +114,15 @@ impl<'a> Builder<'a> {
         let (number, is_trusted) = (issue.number, self.snapshot.trusts(&issue.author));
         let milestone = self.milestone_for(&trigger, deferral.milestone.as_deref())?;
         // The milestone of an earlier deferral would wake it again at once.
-        let has_earlier =
-            record.trigger(self.snapshot).is_some_and(|earlier| issue.milestone == Some(milestone_title(&earlier)));
+        let has_earlier = record
+            .trigger(self.snapshot)
+            .is_some_and(|earlier| issue.milestone == Some(milestone_title(&earlier)));
         if milestone.is_some() || has_earlier {
-            self.push(Step::Milestone { number, from: issue.milestone.clone(), to: milestone });
+            self.push(Step::Milestone {
+                number,
+                from: issue.milestone.clone(),
+                to: milestone,
+            });
         }
         if is_trusted {
             self.push(Step::Body {
@@ -112,16 +147,35 @@ impl<'a> Builder<'a> {
     }
 
     /// The milestone that goes with a trigger, created if it is absent. An existing one's date is never changed.
-    fn milestone_for(&mut self, trigger: &Trigger, named: Option<&str>) -> Refusable<Option<String>> {
+    fn milestone_for(
+        &mut self,
+        trigger: &Trigger,
+        named: Option<&str>,
+    ) -> Refusable<Option<String>> {
         let due = trigger.date().unwrap_or_default();
-        let Some(title) = named.map(one_line).or_else(|| due.map(|_| milestone_title(trigger))) else {
+        let Some(title) = named
+            .map(one_line)
+            .or_else(|| due.map(|_| milestone_title(trigger)))
+        else {
             return Ok(None);
         };
-        let existing = self.snapshot.repository.as_ref().and_then(|repository| repository.milestone(&title));
+        let existing = self
+            .snapshot
+            .repository
+            .as_ref()
+            .and_then(|repository| repository.milestone(&title));
         match (existing.filter(|milestone| milestone.number != 0), due) {
             (Some(milestone), _) => return Ok(Some(milestone.title.clone())),
-            (None, Some(due)) => self.push(Step::MilestoneDefinition { title: title.clone(), due, present: true }),
-            (None, None) => return Err(format!("there is no milestone \"{title}\"; give a date to have it created")),
+            (None, Some(due)) => self.push(Step::MilestoneDefinition {
+                title: title.clone(),
+                due,
+                present: true,
+            }),
+            (None, None) => {
+                return Err(format!(
+                    "there is no milestone \"{title}\"; give a date to have it created"
+                ));
+            }
         }
         Ok(Some(title))
     }
@@ -141,7 +195,9 @@ impl<'a> Builder<'a> {
         let record = self.record()?;
         match record.issue {
             _ if record.facets.stage() != Stage::Parked => Err("it is not parked".to_owned()),
-            None => self.edit_file(record.path().unwrap_or_default(), |text| file::with_key(text, "stage", None)),
+            None => self.edit_file(record.path().unwrap_or_default(), |text| {
+                file::with_key(text, "stage", None)
+            }),
             Some(issue) => {
                 self.remove_label(issue, "parked");
                 self.comment(comment.unwrap_or("Back in the backlog, by a maintainer's decision."))
@@ -154,7 +210,10 @@ impl<'a> Builder<'a> {
         let (target, before, merged) = absorption(&source, into, self.snapshot)?;
         let after = match edit {
             Some(edit) if edit.based_on != digest([&before]) => {
-                return Err(format!("{} has changed since its diff was edited; edit it again", target.reference()));
+                return Err(format!(
+                    "{} has changed since its diff was edited; edit it again",
+                    target.reference()
+                ));
             }
             Some(edit) => absorb::edited(&before, &edit.text),
             None => merged,
@@ -163,20 +222,39 @@ impl<'a> Builder<'a> {
             self.edit_file(target, |_| Ok(after))?;
             return self.remove_file(source);
         }
-        self.push(Step::Body { number: into, from: before, to: within_limit(after)? });
-        self.close(&format!("Absorbed into #{into}."), CloseReason::NotPlanned, None)
+        self.push(Step::Body {
+            number: into,
+            from: before,
+            to: within_limit(after)?,
+        });
+        self.close(
+            &format!("Absorbed into #{into}."),
+            CloseReason::NotPlanned,
+            None,
+        )
     }
 
     pub fn sync(&mut self) -> Refusable {
         let record = self.record()?;
         let path = record.path().unwrap_or_default();
         let own = body::fingerprint(&record.body);
-        let fingerprint =
-            own.clone().unwrap_or_else(|| format!("sync-{}", &digest([path, &record.title, &record.body])[..16]));
+        let fingerprint = own.clone().unwrap_or_else(|| {
+            format!(
+                "sync-{}",
+                &digest([path, &record.title, &record.body])[..16]
+            )
+        });
         if let Some(issue) = filed_with(&fingerprint, &record, self.snapshot)? {
             // Writes nothing, but has the issue read back before the file goes.
-            self.push(Step::State { number: issue.number, from: issue.state, to: issue.state, duplicate_of: None });
-            self.expansion.remarks.push(format!("{path} was already filed as #{}.", issue.number));
+            self.push(Step::State {
+                number: issue.number,
+                from: issue.state,
+                to: issue.state,
+                duplicate_of: None,
+            });
+            self.expansion
+                .remarks
+                .push(format!("{path} was already filed as #{}.", issue.number));
             return self.remove_file(path);
         }
         let facets = Some(record.facets.without_label().join("; "))
@@ -185,9 +263,11 @@ impl<'a> Builder<'a> {
         let parts = [
             Some(record.body.to_string()),
             facets,
-            own.is_none().then(|| format!("<!-- work-fingerprint: {fingerprint} -->")),
+            own.is_none()
+                .then(|| format!("<!-- work-fingerprint: {fingerprint} -->")),
         ];
-        let milestone = self.milestone_for(&record.trigger(self.snapshot).unwrap_or_default(), None)?;
+        let milestone =
+            self.milestone_for(&record.trigger(self.snapshot).unwrap_or_default(), None)?;
         self.file_issue(
             &record.title,
             &parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n"),
@@ -203,7 +283,8 @@ impl<'a> Builder<'a> {
         let cites = |body: &str| {
             !url.is_empty()
                 && body.match_indices(url).any(|(at, _)| {
-                    !body[at + url.len()..].starts_with(|c: char| c.is_alphanumeric() || "#/".contains(c))
+                    !body[at + url.len()..]
+                        .starts_with(|c: char| c.is_alphanumeric() || "#/".contains(c))
                 })
         };
         let as_file = Record::files(self.snapshot)
@@ -211,17 +292,22 @@ impl<'a> Builder<'a> {
             .find(|record| cites(&record.body))
             .map(|record| record.target.name());
         if let Some(existing) = as_file.or_else(|| {
-            filed_issues(self.snapshot).find(|issue| cites(&issue.body)).map(|issue| format!("#{}", issue.number))
+            filed_issues(self.snapshot)
+                .find(|issue| cites(&issue.body))
+                .map(|issue| format!("#{}", issue.number))
         }) {
-            self.expansion
-                .remarks
-                .push(format!("{} is already captured in {existing}.", self.order.subject.target.name()));
+            self.expansion.remarks.push(format!(
+                "{} is already captured in {existing}.",
+                self.order.subject.target.name()
+            ));
             return Ok(());
         }
         let body = if cites(text) || url.is_empty() {
             text.trim().to_owned()
         } else {
-            format!("{}\n\nCaptured from {url}", text.trim()).trim().to_owned()
+            format!("{}\n\nCaptured from {url}", text.trim())
+                .trim()
+                .to_owned()
         };
         let mut facets = Facets::default();
         facets.set("origin", "capture")?;
@@ -229,9 +315,19 @@ impl<'a> Builder<'a> {
     }
 
     /// A file or an issue, by the backend. An issue that cannot be filed is kept as a file.
-    pub fn new_record(&mut self, title: &str, body: &str, facets: &Facets, marker: String) -> Refusable {
+    pub fn new_record(
+        &mut self,
+        title: &str,
+        body: &str,
+        facets: &Facets,
+        marker: String,
+    ) -> Refusable {
         let as_file = |unsynced: bool| {
-            let keys = [("type", facets.kind(title, body)), ("origin", "capture"), ("unsynced", "true")];
+            let keys = [
+                ("type", facets.kind(title, body)),
+                ("origin", "capture"),
+                ("unsynced", "true"),
+            ];
             let existing: Vec<&str> = self
                 .snapshot
                 .files_in(file::FOLDER)
@@ -264,10 +360,21 @@ impl<'a> Builder<'a> {
         milestone: Option<String>,
         marker: String,
     ) -> Refusable {
-        let since = self.snapshot.repository.as_ref().ok_or("there is no GitHub repository to file it in")?.read_at
+        let since = self
+            .snapshot
+            .repository
+            .as_ref()
+            .ok_or("there is no GitHub repository to file it in")?
+            .read_at
             - SignedDuration::from_mins(5);
-        let (kind, is_native) = (facets.kind(title, body), self.snapshot.settings.records.types == TypeSource::Native);
-        let names = facets.labels().into_iter().chain((!is_native).then(|| format!("type:{kind}")));
+        let (kind, is_native) = (
+            facets.kind(title, body),
+            self.snapshot.settings.records.types == TypeSource::Native,
+        );
+        let names = facets
+            .labels()
+            .into_iter()
+            .chain((!is_native).then(|| format!("type:{kind}")));
         let labels = names.map(|name| self.defined_label(&name, "")).collect();
 
         let issue = NewIssue {
@@ -279,8 +386,14 @@ impl<'a> Builder<'a> {
             marker,
             since,
         };
-        self.expansion.irreversible.push(format!("The new issue \"{}\" can only be closed, not deleted.", issue.title));
-        self.push(Step::Issue { issue, present: true });
+        self.expansion.irreversible.push(format!(
+            "The new issue \"{}\" can only be closed, not deleted.",
+            issue.title
+        ));
+        self.push(Step::Issue {
+            issue,
+            present: true,
+        });
         Ok(())
     }
 
@@ -291,14 +404,23 @@ impl<'a> Builder<'a> {
             Standing::Releasable { reason, .. } => reason,
             Standing::Unreadable(_) => "swept: stale claim",
         };
-        let sha = self.snapshot.refs.get(name).ok_or("there is no such ref")?.clone();
+        let sha = self
+            .snapshot
+            .refs
+            .get(name)
+            .ok_or("there is no such ref")?
+            .clone();
         let fields =
             serde_json::json!({ "runId": claim.run_id, "reason": reason, "releasedAt": self.snapshot.now }).to_string();
         self.comment(&format!(
             "<!-- agent-claim-release: {} -->\nThe claim on this issue is released ({reason}).",
             fields.replace('>', "\\u003e")
         ))?;
-        self.push(Step::Ref { name: name.to_owned(), sha, present: false });
+        self.push(Step::Ref {
+            name: name.to_owned(),
+            sha,
+            present: false,
+        });
         Ok(())
     }
 }

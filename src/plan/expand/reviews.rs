@@ -16,7 +16,13 @@ impl<'a> Builder<'a> {
         Ok((ticket, pull))
     }
 
-    pub fn review(&mut self, head: &str, verdict: Verdict, body: &str, comments: &[ReviewComment]) -> Refusable {
+    pub fn review(
+        &mut self,
+        head: &str,
+        verdict: Verdict,
+        body: &str,
+        comments: &[ReviewComment],
+    ) -> Refusable {
         let (ticket, pull) = self.open_pull()?;
         if pull.head_sha != head {
             return Err(format!(
@@ -25,29 +31,58 @@ impl<'a> Builder<'a> {
                 short_sha(&pull.head_sha)
             ));
         }
-        let own_reviews = pull.reviews.iter().filter(|review| review.author.is_viewer).map(|review| &review.body);
+        let own_reviews = pull
+            .reviews
+            .iter()
+            .filter(|review| review.author.is_viewer)
+            .map(|review| &review.body);
         let said: Vec<&String> = ticket
             .all_comments()
             .filter(|comment| comment.author.is_viewer)
             .map(|comment| &comment.body)
             .chain(own_reviews)
             .collect();
-        let is_said = |marker: &str| said.iter().any(|body| body.lines().any(|line| line == marker));
-        let marker_of =
-            |comment: &ReviewComment| format!("<!-- tidewatch:finding {} -->", &digest([&comment.key])[..16]);
-        let fresh: Vec<&ReviewComment> = comments.iter().filter(|comment| !is_said(&marker_of(comment))).collect();
-        let gist = format!("<!-- tidewatch:review {} -->", &digest([head, &verdict.to_string(), body])[..16]);
+        let is_said = |marker: &str| {
+            said.iter()
+                .any(|body| body.lines().any(|line| line == marker))
+        };
+        let marker_of = |comment: &ReviewComment| {
+            format!(
+                "<!-- tidewatch:finding {} -->",
+                &digest([&comment.key])[..16]
+            )
+        };
+        let fresh: Vec<&ReviewComment> = comments
+            .iter()
+            .filter(|comment| !is_said(&marker_of(comment)))
+            .collect();
+        let gist = format!(
+            "<!-- tidewatch:review {} -->",
+            &digest([head, &verdict.to_string(), body])[..16]
+        );
         if fresh.is_empty() && is_said(&gist) {
-            self.expansion.remarks.push(format!("This review of #{} is posted already.", ticket.number));
+            self.expansion.remarks.push(format!(
+                "This review of #{} is posted already.",
+                ticket.number
+            ));
             return Ok(());
         }
         let marked = |comment: &ReviewComment| {
-            within_limit(format!("{}\n\n{}", redacted(comment.body.trim()), marker_of(comment)))
+            within_limit(format!(
+                "{}\n\n{}",
+                redacted(comment.body.trim()),
+                marker_of(comment)
+            ))
         };
-        let (inline, elsewhere): (Vec<_>, Vec<_>) = fresh.into_iter().partition(|comment| comment.in_diff);
+        let (inline, elsewhere): (Vec<_>, Vec<_>) =
+            fresh.into_iter().partition(|comment| comment.in_diff);
         let mut text = redacted(body.trim()).into_owned();
         for comment in elsewhere {
-            text += &format!("\n\n{}: {}", code(&format!("{}:{}", comment.path, comment.line)), marked(comment)?);
+            text += &format!(
+                "\n\n{}: {}",
+                code(&format!("{}:{}", comment.path, comment.line)),
+                marked(comment)?
+            );
         }
         let event = match verdict {
             Verdict::Approve if !ticket.author.is_viewer => "APPROVE",
@@ -56,7 +91,12 @@ impl<'a> Builder<'a> {
         };
         let (marker, comments) = (
             self.marker("review"),
-            inline.into_iter().map(|comment| Ok(ReviewComment { body: marked(comment)?, ..comment.clone() })),
+            inline.into_iter().map(|comment| {
+                Ok(ReviewComment {
+                    body: marked(comment)?,
+                    ..comment.clone()
+                })
+            }),
         );
         let review = NewReview {
             number: ticket.number,
@@ -66,9 +106,10 @@ impl<'a> Builder<'a> {
             comments: comments.collect::<Refusable<_>>()?,
             marker,
         };
-        self.expansion
-            .irreversible
-            .push(format!("The review of #{} cannot be taken back once it is submitted.", ticket.number));
+        self.expansion.irreversible.push(format!(
+            "The review of #{} cannot be taken back once it is submitted.",
+            ticket.number
+        ));
         self.push(Step::Review { review });
         Ok(())
     }
@@ -79,15 +120,24 @@ impl<'a> Builder<'a> {
 
     pub fn amend(&mut self, comment: &str) -> Refusable {
         let number = self.open_pull()?.0.number;
-        let commit =
-            self.snapshot.draft_commits.get(&self.order.id).ok_or("it is drafted only in the preview")?.clone()?;
-        let line =
-            planning::reply_line(Class::Amended, commit.path.rsplit('/').next().unwrap_or_default(), &commit.sha);
+        let commit = self
+            .snapshot
+            .draft_commits
+            .get(&self.order.id)
+            .ok_or("it is drafted only in the preview")?
+            .clone()?;
+        let line = planning::reply_line(
+            Class::Amended,
+            commit.path.rsplit('/').next().unwrap_or_default(),
+            &commit.sha,
+        );
         self.expansion.irreversible.push(format!(
             "The commit to {} stays once it is made, and cannot be recalled once it is pushed.",
             commit.path
         ));
-        self.push(Step::Commit { commit: commit.clone() });
+        self.push(Step::Commit {
+            commit: commit.clone(),
+        });
         self.push(Step::Push { number, commit });
         self.answer(comment, line)
     }
@@ -98,7 +148,15 @@ impl<'a> Builder<'a> {
         if planning::is_answered(ticket, id, self.snapshot) {
             return Err("it has been answered already".to_owned());
         }
-        let link = if thread.is_some() { String::new() } else { format!("\nIn answer to {}", comment.url) };
-        self.post(thread, &format!("{}\n{line}{link}", planning::marker(id)), None)
+        let link = if thread.is_some() {
+            String::new()
+        } else {
+            format!("\nIn answer to {}", comment.url)
+        };
+        self.post(
+            thread,
+            &format!("{}\n{line}{link}", planning::marker(id)),
+            None,
+        )
     }
 }

@@ -33,15 +33,27 @@ impl<'a> Backlog<'a> {
     fn new(records: &[Record], snapshot: &'a Snapshot) -> Self {
         let cited = |text: &str| super::cited_records(text, snapshot);
         let fingerprint = |record: &Record| {
-            body::fingerprint(&record.body)
-                .filter(|_| record.issue.is_none_or(|issue| snapshot.trusts(&issue.author) || issue.author.bot))
+            body::fingerprint(&record.body).filter(|_| {
+                record
+                    .issue
+                    .is_none_or(|issue| snapshot.trusts(&issue.author) || issue.author.bot)
+            })
         };
-        let mut oldest_last: Vec<_> =
-            records.iter().filter_map(|record| Some((fingerprint(record)?, record.id))).collect();
+        let mut oldest_last: Vec<_> = records
+            .iter()
+            .filter_map(|record| Some((fingerprint(record)?, record.id)))
+            .collect();
         oldest_last.sort_by_key(|(_, id)| std::cmp::Reverse(*id));
         let mut mentions = HashMap::<u64, Vec<_>>::new();
-        for commit in snapshot.tree.log.iter().filter(|commit| !is_tidy_commit(commit.headline())) {
-            cited(&commit.message).into_iter().for_each(|id| mentions.entry(id).or_default().push(commit));
+        for commit in snapshot
+            .tree
+            .log
+            .iter()
+            .filter(|commit| !is_tidy_commit(commit.headline()))
+        {
+            cited(&commit.message)
+                .into_iter()
+                .for_each(|id| mentions.entry(id).or_default().push(commit));
         }
         Self {
             snapshot,
@@ -49,7 +61,12 @@ impl<'a> Backlog<'a> {
             open: records.iter().map(|record| record.id).collect(),
             dependants: records
                 .iter()
-                .flat_map(|record| record.blockers().into_iter().map(|blocker| (blocker, record.id)))
+                .flat_map(|record| {
+                    record
+                        .blockers()
+                        .into_iter()
+                        .map(|blocker| (blocker, record.id))
+                })
                 .collect(),
             by_fingerprint: oldest_last.into_iter().collect(),
             pulls: super::pulls_by_record(snapshot),
@@ -63,9 +80,15 @@ impl<'a> Backlog<'a> {
 
     /// The open record that this one repeats, and how that is known.
     fn overlap(&self, record: &Record) -> Option<(u64, Evidence)> {
-        let said =
-            record.issue.and_then(|issue| super::issues::claims::original(issue, &self.maintainers)).map(|claim| {
-                let text = format!("{} says it is a duplicate of #{}", claim.comment.author.name(), claim.number);
+        let said = record
+            .issue
+            .and_then(|issue| super::issues::claims::original(issue, &self.maintainers))
+            .map(|claim| {
+                let text = format!(
+                    "{} says it is a duplicate of #{}",
+                    claim.comment.author.name(),
+                    claim.number
+                );
                 (claim.number, Evidence::linked(text, &claim.comment.url))
             });
         let shared = || {
@@ -75,7 +98,9 @@ impl<'a> Backlog<'a> {
                 Evidence::new(format!("Both have the fingerprint {fingerprint}")),
             ))
         };
-        said.into_iter().chain(shared()).find(|(of, _)| *of != record.id && self.open.contains(of))
+        said.into_iter()
+            .chain(shared())
+            .find(|(of, _)| *of != record.id && self.open.contains(of))
     }
 }
 
@@ -87,18 +112,28 @@ fn finding(kind: Kind, record: &Record, reason: impl Into<String>, snapshot: &Sn
 }
 
 fn open_records(snapshot: &Snapshot) -> Vec<Record<'_>> {
-    Record::all(snapshot).into_iter().filter(|record| !record.facets.is_closed()).collect()
+    Record::all(snapshot)
+        .into_iter()
+        .filter(|record| !record.facets.is_closed())
+        .collect()
 }
 
 pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
     let (records, taxonomy) = (open_records(snapshot), snapshot.settings.uses_taxonomy());
     let backlog = Backlog::new(&records, snapshot);
-    let files =
-        if taxonomy || snapshot.backend() == Backend::LocalFiles { Record::files(snapshot) } else { Vec::new() };
+    let files = if taxonomy || snapshot.backend() == Backend::LocalFiles {
+        Record::files(snapshot)
+    } else {
+        Vec::new()
+    };
     let mut holders = HashMap::<u64, Vec<&str>>::new();
-    files.iter().for_each(|record| holders.entry(record.id).or_default().extend(record.path()));
+    files
+        .iter()
+        .for_each(|record| holders.entry(record.id).or_default().extend(record.path()));
     let is_sound = |record: &&Record| {
-        record.path().is_none_or(|path| holders[&record.id].len() == 1 && problems(path, snapshot).is_empty())
+        record.path().is_none_or(|path| {
+            holders[&record.id].len() == 1 && problems(path, snapshot).is_empty()
+        })
     };
 
     let mut findings = Vec::new();
@@ -111,25 +146,40 @@ pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
         findings.extend(flags::of(record, snapshot).into_iter().filter(|_| taxonomy));
     }
     if snapshot.backend() == Backend::GithubIssues {
-        let unsynced =
-            files.iter().filter(is_sound).filter(|record| record.facets.is("unsynced") && !record.facets.is_closed());
+        let unsynced = files
+            .iter()
+            .filter(is_sound)
+            .filter(|record| record.facets.is("unsynced") && !record.facets.is_closed());
         findings.extend(unsynced.map(|record| {
             let own = body::fingerprint(&record.body);
-            match own.and_then(|own| crate::records::filed::filed_with(&own, record, snapshot).err()) {
-                Some(why) => {
-                    backlog.finding(Kind::Unsynced, record, format!("{why}.")).flag("text differs", Urgency::Medium)
-                }
+            match own
+                .and_then(|own| crate::records::filed::filed_with(&own, record, snapshot).err())
+            {
+                Some(why) => backlog
+                    .finding(Kind::Unsynced, record, format!("{why}."))
+                    .flag("text differs", Urgency::Medium),
                 None => backlog
-                    .finding(Kind::Unsynced, record, "It was saved locally and is not yet an issue.")
+                    .finding(
+                        Kind::Unsynced,
+                        record,
+                        "It was saved locally and is not yet an issue.",
+                    )
                     .recommend(Action::Sync, Urgency::Medium),
             }
         }));
     }
     for record in files.iter().filter(|record| holders[&record.id].len() > 1) {
-        let reason =
-            format!("The id {} is held by {}; renumber all but one.", record.id, holders[&record.id].join(" and "));
-        findings
-            .push(backlog.finding(Kind::Backlog, record, reason).named("shared-id").flag("shared id", Urgency::Medium));
+        let reason = format!(
+            "The id {} is held by {}; renumber all but one.",
+            record.id,
+            holders[&record.id].join(" and ")
+        );
+        findings.push(
+            backlog
+                .finding(Kind::Backlog, record, reason)
+                .named("shared-id")
+                .flag("shared id", Urgency::Medium),
+        );
     }
     if taxonomy || snapshot.backend() == Backend::LocalFiles {
         let paths = snapshot
@@ -138,25 +188,51 @@ pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
             .chain(snapshot.tree.unreadable.keys())
             .filter(|path| file::id_and_slug(path).is_some());
         findings.extend(paths.filter_map(|path| {
-            Finding::malformed(Kind::Backlog, Target::Record { path: path.clone() }, path, &problems(path, snapshot))
+            Finding::malformed(
+                Kind::Backlog,
+                Target::Record { path: path.clone() },
+                path,
+                &problems(path, snapshot),
+            )
         }));
     }
-    findings.into_iter().map(|finding| finding.finish(snapshot)).collect()
+    findings
+        .into_iter()
+        .map(|finding| finding.finish(snapshot))
+        .collect()
 }
 
 /// The texts of an absorb's source and target, and the key of a model's draft for them.
-pub fn absorb_inputs(subject: &Target, into: u64, snapshot: &Snapshot) -> Option<(String, String, String)> {
-    let source = Record::of(subject, snapshot)
-        .filter(|source| source.issue.is_none_or(|issue| snapshot.trusts(&issue.author)))?;
-    let (text, before) =
-        (format!("{}\n\n{}", source.title, source.body), crate::plan::absorption(&source, into, snapshot).ok()?.1);
+pub fn absorb_inputs(
+    subject: &Target,
+    into: u64,
+    snapshot: &Snapshot,
+) -> Option<(String, String, String)> {
+    let source = Record::of(subject, snapshot).filter(|source| {
+        source
+            .issue
+            .is_none_or(|issue| snapshot.trusts(&issue.author))
+    })?;
+    let (text, before) = (
+        format!("{}\n\n{}", source.title, source.body),
+        crate::plan::absorption(&source, into, snapshot).ok()?.1,
+    );
     Some((digest(["absorb", &text, &before]), text, before))
 }
 
 pub fn model_draft(subject: &Target, into: u64, snapshot: &Snapshot) -> Option<AbsorbEdit> {
-    let (key, _, before) = absorb_inputs(subject, into, Some(snapshot).filter(|it| !it.opinions.by_key.is_empty())?)?;
-    let Opinion::Absorb(text) = snapshot.opinions.by_key.get(&key)? else { return None };
-    Some(AbsorbEdit { text: text.clone(), based_on: digest([before]) })
+    let (key, _, before) = absorb_inputs(
+        subject,
+        into,
+        Some(snapshot).filter(|it| !it.opinions.by_key.is_empty())?,
+    )?;
+    let Opinion::Absorb(text) = snapshot.opinions.by_key.get(&key)? else {
+        return None;
+    };
+    Some(AbsorbEdit {
+        text: text.clone(),
+        based_on: digest([before]),
+    })
 }
 
 pub(super) fn take_draft(item: &mut Item, snapshot: &Snapshot) {
@@ -169,11 +245,22 @@ pub(super) fn take_draft(item: &mut Item, snapshot: &Snapshot) {
 /// What is wrong with a record's file, by line.
 fn problems(path: &str, snapshot: &Snapshot) -> Vec<(usize, String)> {
     match snapshot.file(path) {
-        None => Vec::from_iter(snapshot.tree.unreadable.get(path).map(|why| (1, why.clone()))),
+        None => Vec::from_iter(
+            snapshot
+                .tree
+                .unreadable
+                .get(path)
+                .map(|why| (1, why.clone())),
+        ),
         // Only a regular file is a record.
         Some(Content::Symlink { .. }) => Vec::new(),
         Some(content) => content.text().map_or_else(
-            || vec![(content.first_undecodable_line(), "it is not UTF-8; save it as UTF-8".to_owned())],
+            || {
+                vec![(
+                    content.first_undecodable_line(),
+                    "it is not UTF-8; save it as UTF-8".to_owned(),
+                )]
+            },
             |text| file::parse(text).problems,
         ),
     }

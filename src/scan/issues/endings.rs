@@ -5,51 +5,92 @@ use crate::model::*;
 use crate::scan::{Finding, Maintainers};
 
 fn quoted(claim: &Claim) -> Evidence {
-    Evidence::linked(format!("{}: \"{}\"", claim.comment.author.name(), claim.quote), &claim.comment.url)
+    Evidence::linked(
+        format!("{}: \"{}\"", claim.comment.author.name(), claim.quote),
+        &claim.comment.url,
+    )
 }
 
 /// Whoever spoke afterwards may have disagreed.
 fn confidence(issue: &Ticket, said_at: jiff::Timestamp) -> Confidence {
-    if issue.last_activity().at > said_at { Confidence::Medium } else { Confidence::High }
+    if issue.last_activity().at > said_at {
+        Confidence::Medium
+    } else {
+        Confidence::High
+    }
 }
 
-pub fn duplicate(issue: &Ticket, maintainers: &Maintainers, snapshot: &Snapshot) -> Option<Finding> {
+pub fn duplicate(
+    issue: &Ticket,
+    maintainers: &Maintainers,
+    snapshot: &Snapshot,
+) -> Option<Finding> {
     let row = |original: &Ticket, reason: String| {
-        let about =
-            Evidence::linked(format!("#{} {} ({})", original.number, original.title, original.state), &original.url);
-        Finding::on_ticket(Kind::Duplicate, issue, reason).detail("of", original.number).evidence([about])
+        let about = Evidence::linked(
+            format!(
+                "#{} {} ({})",
+                original.number, original.title, original.state
+            ),
+            &original.url,
+        );
+        Finding::on_ticket(Kind::Duplicate, issue, reason)
+            .detail("of", original.number)
+            .evidence([about])
     };
-    let usable = |number| snapshot.ticket(number).filter(|original| original.pull.is_none());
+    let usable = |number| {
+        snapshot
+            .ticket(number)
+            .filter(|original| original.pull.is_none())
+    };
     // An original that was itself closed in favour of this one is no original.
-    let points_back =
-        |original: &Ticket| claims::original(original, maintainers).is_some_and(|claim| claim.number == issue.number);
+    let points_back = |original: &Ticket| {
+        claims::original(original, maintainers).is_some_and(|claim| claim.number == issue.number)
+    };
     if let Some((original, claim)) = claims::original(issue, maintainers)
         .and_then(|claim| Some((usable(claim.number)?, claim)))
         .filter(|(original, _)| !points_back(original))
     {
-        let finding =
-            row(original, format!("{} says that it duplicates #{}.", claim.comment.author.name(), original.number));
-        let finding = finding.evidence([quoted(&claim)]).confidence(confidence(issue, claim.comment.created_at));
+        let finding = row(
+            original,
+            format!(
+                "{} says that it duplicates #{}.",
+                claim.comment.author.name(),
+                original.number
+            ),
+        );
+        let finding = finding
+            .evidence([quoted(&claim)])
+            .confidence(confidence(issue, claim.comment.created_at));
         return Some(finding.propose(Action::duplicate_of(original.number), Urgency::Medium));
     }
-    let original = usable(snapshot.insights.get(&issue.number)?.repeats?).filter(|original| !points_back(original))?;
-    let finding =
-        row(original, format!("It repeats #{} nearly word for word.", original.number)).confidence(Confidence::Medium);
-    Some(match original.is_open() && !issue.was_reopened_after(issue.created_at) {
-        true => finding.propose(Action::duplicate_of(original.number), Urgency::Medium),
-        // Sent again after a close, it may be a regression or a protest.
-        false => finding.flag(&format!("repeats #{}", original.number), Urgency::Low),
-    })
+    let original = usable(snapshot.insights.get(&issue.number)?.repeats?)
+        .filter(|original| !points_back(original))?;
+    let finding = row(
+        original,
+        format!("It repeats #{} nearly word for word.", original.number),
+    )
+    .confidence(Confidence::Medium);
+    Some(
+        match original.is_open() && !issue.was_reopened_after(issue.created_at) {
+            true => finding.propose(Action::duplicate_of(original.number), Urgency::Medium),
+            // Sent again after a close, it may be a regression or a protest.
+            false => finding.flag(&format!("repeats #{}", original.number), Urgency::Low),
+        },
+    )
 }
 
 pub fn fixed(issue: &Ticket, maintainers: &Maintainers, snapshot: &Snapshot) -> Option<Finding> {
-    let by_pull = snapshot
-        .merges
-        .fixes
-        .get(&issue.number)
-        .filter(|fix| fix.merged_at > issue.created_at && !issue.was_reopened_after(fix.merged_at));
+    let by_pull =
+        snapshot.merges.fixes.get(&issue.number).filter(|fix| {
+            fix.merged_at > issue.created_at && !issue.was_reopened_after(fix.merged_at)
+        });
     let by_pull = by_pull.map(|fix| {
-        let text = format!("#{}, merged on {}: \"{}\"", fix.pull, fix.merged_at.strftime("%F"), fix.quote);
+        let text = format!(
+            "#{}, merged on {}: \"{}\"",
+            fix.pull,
+            fix.merged_at.strftime("%F"),
+            fix.quote
+        );
         (fix.pull, fix.merged_at, Evidence::linked(text, &fix.url))
     });
     let (pull, said_at, evidence) = by_pull.or_else(|| {
@@ -62,7 +103,11 @@ pub fn fixed(issue: &Ticket, maintainers: &Maintainers, snapshot: &Snapshot) -> 
         reason: CloseReason::Completed,
         of: None,
     };
-    let finding = Finding::on_ticket(Kind::Waiting, issue, format!("#{pull} is merged and is said to fix it."));
+    let finding = Finding::on_ticket(
+        Kind::Waiting,
+        issue,
+        format!("#{pull} is merged and is said to fix it."),
+    );
     Some(
         finding
             .detail("state", "fixed")

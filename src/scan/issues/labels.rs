@@ -14,38 +14,76 @@ pub struct Labeller<'a> {
 impl<'a> Labeller<'a> {
     pub fn new(snapshot: &'a Snapshot) -> Self {
         let roles = Roles::of(snapshot);
-        let given: Vec<&str> = snapshot.issues().flat_map(|issue| roles.kinds_of(issue)).collect();
-        let commonest =
-            roles.kinds.iter().rev().max_by_key(|kind| given.iter().filter(|name| *name == kind).count()).cloned();
-        Self { snapshot, roles, commonest }
+        let given: Vec<&str> = snapshot
+            .issues()
+            .flat_map(|issue| roles.kinds_of(issue))
+            .collect();
+        let commonest = roles
+            .kinds
+            .iter()
+            .rev()
+            .max_by_key(|kind| given.iter().filter(|name| *name == kind).count())
+            .cloned();
+        Self {
+            snapshot,
+            roles,
+            commonest,
+        }
     }
 
     pub fn kind(&self, issue: &Ticket) -> Option<Finding> {
-        let commonest = self.commonest.as_ref().filter(|_| !self.roles.has_type(issue))?;
+        let commonest = self
+            .commonest
+            .as_ref()
+            .filter(|_| !self.roles.has_type(issue))?;
         let action = |name: &str| {
-            if self.roles.native { Action::SetType { name: name.to_owned() } } else { Action::add_label(name) }
+            if self.roles.native {
+                Action::SetType {
+                    name: name.to_owned(),
+                }
+            } else {
+                Action::add_label(name)
+            }
         };
-        let learned = self.snapshot.insights.get(&issue.number).and_then(|insight| insight.kind.as_ref());
+        let learned = self
+            .snapshot
+            .insights
+            .get(&issue.number)
+            .and_then(|insight| insight.kind.as_ref());
         let learned = learned.filter(|guess| self.roles.kinds.contains(&guess.label));
-        if let Some(finding) = learned.and_then(|guess| self.learned(Kind::Type, issue, guess, action(&guess.label))) {
+        if let Some(finding) =
+            learned.and_then(|guess| self.learned(Kind::Type, issue, guess, action(&guess.label)))
+        {
             return Some(finding);
         }
         let row = |label: &str, reason: &str| {
-            Finding::on_ticket(Kind::Type, issue, reason).detail("label", label).confidence(Confidence::Low)
+            Finding::on_ticket(Kind::Type, issue, reason)
+                .detail("label", label)
+                .confidence(Confidence::Low)
         };
-        Some(match (by_convention(issue, &self.roles, &self.snapshot.templates), learned) {
-            (Some((label, why)), _) => {
-                row(label, &format!("By convention it is {label}; history does not confirm that."))
-                    .evidence([Evidence::new(why)])
-                    .propose(action(label), Urgency::Low)
-            }
-            (None, Some(guess)) => row(
-                &guess.label,
-                &format!("The best guess is {}, but guesses this unsure are too often wrong here.", guess.label),
-            )
-            .flag("type unclear", Urgency::Info),
-            (None, None) => row(commonest, "Too few issues have a type to learn from.").flag("no type", Urgency::None),
-        })
+        Some(
+            match (
+                by_convention(issue, &self.roles, &self.snapshot.templates),
+                learned,
+            ) {
+                (Some((label, why)), _) => row(
+                    label,
+                    &format!("By convention it is {label}; history does not confirm that."),
+                )
+                .evidence([Evidence::new(why)])
+                .propose(action(label), Urgency::Low),
+                (None, Some(guess)) => row(
+                    &guess.label,
+                    &format!(
+                        "The best guess is {}, but guesses this unsure are too often wrong here.",
+                        guess.label
+                    ),
+                )
+                .flag("type unclear", Urgency::Info),
+                (None, None) => row(commonest, "Too few issues have a type to learn from.")
+                    .flag("no type", Urgency::None),
+            },
+        )
     }
 
     pub fn area(&self, issue: &Ticket) -> Option<Finding> {
@@ -60,7 +98,13 @@ impl<'a> Labeller<'a> {
         self.learned(Kind::Labels, issue, guess, Action::add_label(&guess.label))
     }
 
-    fn learned(&self, kind: Kind, issue: &Ticket, guess: &Guess, action: Action) -> Option<Finding> {
+    fn learned(
+        &self,
+        kind: Kind,
+        issue: &Ticket,
+        guess: &Guess,
+        action: Action,
+    ) -> Option<Finding> {
         let (confidence, Tally { hits, of }) = guess.standing?;
         let was_refused = issue
             .events
@@ -71,15 +115,30 @@ impl<'a> Labeller<'a> {
             _ => format!("On held-back history, {hits} of {of} guesses this sure were right."),
         };
         let reason = format!("It reads like the {} issues here. {record}", guess.label);
-        let words =
-            (!guess.words.is_empty()).then(|| Evidence::new(format!("Telling words: {}", guess.words.join(", "))));
-        let neighbours = self.snapshot.insights[&issue.number].similar.iter().filter_map(|similar| {
-            let other = self.snapshot.ticket(similar.number)?;
-            let labels = if kind == Kind::Type { self.roles.kinds_of(other) } else { self.roles.areas_of(other) };
-            (!labels.is_empty()).then(|| {
-                Evidence::linked(format!("Near #{} ({}): {}", other.number, labels.join(", "), other.title), &other.url)
-            })
-        });
+        let words = (!guess.words.is_empty())
+            .then(|| Evidence::new(format!("Telling words: {}", guess.words.join(", "))));
+        let neighbours = self.snapshot.insights[&issue.number]
+            .similar
+            .iter()
+            .filter_map(|similar| {
+                let other = self.snapshot.ticket(similar.number)?;
+                let labels = if kind == Kind::Type {
+                    self.roles.kinds_of(other)
+                } else {
+                    self.roles.areas_of(other)
+                };
+                (!labels.is_empty()).then(|| {
+                    Evidence::linked(
+                        format!(
+                            "Near #{} ({}): {}",
+                            other.number,
+                            labels.join(", "),
+                            other.title
+                        ),
+                        &other.url,
+                    )
+                })
+            });
         let finding = Finding::on_ticket(kind, issue, reason)
             .detail("label", &guess.label)
             .confidence(confidence)
@@ -87,10 +146,20 @@ impl<'a> Labeller<'a> {
             .evidence(neighbours.take(3));
         Some(match confidence {
             _ if was_refused => finding
-                .evidence([Evidence::new(format!("Not pre-filled: someone took {} off it", guess.label))])
+                .evidence([Evidence::new(format!(
+                    "Not pre-filled: someone took {} off it",
+                    guess.label
+                ))])
                 .flag("label was removed", Urgency::None),
             Confidence::Low => finding.propose(action, Urgency::Low),
-            _ => finding.recommend(action, if kind == Kind::Type { Urgency::Medium } else { Urgency::Low }),
+            _ => finding.recommend(
+                action,
+                if kind == Kind::Type {
+                    Urgency::Medium
+                } else {
+                    Urgency::Low
+                },
+            ),
         })
     }
 }

@@ -17,13 +17,29 @@ pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
     let (maintainers, labeller) = (Maintainers::of(snapshot), labels::Labeller::new(snapshot));
     let items = |issue: &Ticket| {
         let turn = Turn::of(issue, &maintainers, &snapshot.settings.issues);
-        let (duplicate, fixed) =
-            (endings::duplicate(issue, &maintainers, snapshot), endings::fixed(issue, &maintainers, snapshot));
+        let (duplicate, fixed) = (
+            endings::duplicate(issue, &maintainers, snapshot),
+            endings::fixed(issue, &maintainers, snapshot),
+        );
         // No one is nudged about an issue that is done with.
-        let stale = (duplicate.is_none() && fixed.is_none()).then(|| turn::stale(issue, &turn, snapshot)).flatten();
+        let stale = (duplicate.is_none() && fixed.is_none())
+            .then(|| turn::stale(issue, &turn, snapshot))
+            .flatten();
         let waiting = fixed.or_else(|| turn::waiting(issue, &turn, snapshot));
-        let findings = [duplicate, labeller.kind(issue), labeller.area(issue), stale, waiting];
-        findings.into_iter().flatten().map(|finding| finding.pane(Pane::Issues).finish(snapshot))
+        let findings = [
+            duplicate,
+            labeller.kind(issue),
+            labeller.area(issue),
+            stale,
+            waiting,
+        ];
+        findings
+            .into_iter()
+            .flatten()
+            .map(|finding| finding.pane(Pane::Issues).finish(snapshot))
     };
-    Vec::from_iter(snapshot.open_issues()).into_par_iter().flat_map_iter(items).collect()
+    Vec::from_iter(snapshot.open_issues())
+        .into_par_iter()
+        .flat_map_iter(items)
+        .collect()
 }

@@ -15,17 +15,25 @@ pub struct Classification<'a> {
 }
 
 fn has_heading(comment: &Comment) -> bool {
-    comment.body.contains("Classification") && regex!(r"(?m)^##\s+Classification\s*$").is_match(&prose(&comment.body))
+    comment.body.contains("Classification")
+        && regex!(r"(?m)^##\s+Classification\s*$").is_match(&prose(&comment.body))
 }
 
 /// What trusted people said, without tidewatch's own comments.
-pub fn discussion<'a>(issue: &'a Ticket, snapshot: &'a Snapshot) -> impl Iterator<Item = &'a Comment> {
-    trusted_comments(issue, snapshot).filter(|comment| !comment.carries("<!-- tidewatch:") && !has_heading(comment))
+pub fn discussion<'a>(
+    issue: &'a Ticket,
+    snapshot: &'a Snapshot,
+) -> impl Iterator<Item = &'a Comment> {
+    trusted_comments(issue, snapshot)
+        .filter(|comment| !comment.carries("<!-- tidewatch:") && !has_heading(comment))
 }
 
 fn input_hash(issue: &Ticket, labels: &[String], snapshot: &Snapshot) -> String {
-    let mut labels: Vec<_> =
-        labels.iter().filter(|label| !is_path_label(label)).map(|label| label.to_lowercase()).collect();
+    let mut labels: Vec<_> = labels
+        .iter()
+        .filter(|label| !is_path_label(label))
+        .map(|label| label.to_lowercase())
+        .collect();
     labels.sort();
     let labels = labels.join("\n");
     digest(
@@ -40,23 +48,31 @@ impl<'a> Classification<'a> {
         let comment = trusted_comments(issue, snapshot).rfind(|comment| has_heading(comment))?;
         let body = prose(&comment.body);
         let field = |pattern: &regex::Regex| Some(pattern.captures(&body)?[1].to_owned());
-        let marker = regex!(r"(?m)^<!-- tidewatch:classification input=(\w+) by=(\w+) -->").captures(&body);
+        let marker =
+            regex!(r"(?m)^<!-- tidewatch:classification input=(\w+) by=(\w+) -->").captures(&body);
         Some(Self {
             comment,
             route: Route::from_letter(&field(regex!(r"(?i)recommended_path\W+([a-d])\b"))?)?,
             confidence: field(regex!(r"(?i)confidence\W+(\w+)"))
                 .and_then(|word| word.parse().ok())
                 .unwrap_or(Confidence::Medium),
-            by_operator: marker.as_ref().is_some_and(|marker| &marker[2] == "operator"),
+            by_operator: marker
+                .as_ref()
+                .is_some_and(|marker| &marker[2] == "operator"),
             input: marker.map(|marker| marker[1].to_owned()),
         })
     }
 
     pub fn is_fresh(&self, issue: &Ticket, snapshot: &Snapshot) -> bool {
-        let Some(input) = &self.input else { return self.is_newer_than_input(issue, snapshot) };
+        let Some(input) = &self.input else {
+            return self.is_newer_than_input(issue, snapshot);
+        };
         // Labels that tidewatch itself changed afterwards are taken back one by one, so that they do not count.
-        let mut own_changes =
-            issue.events.iter().rev().filter(|event| event.actor.is_viewer && event.at >= self.comment.created_at);
+        let mut own_changes = issue
+            .events
+            .iter()
+            .rev()
+            .filter(|event| event.actor.is_viewer && event.at >= self.comment.created_at);
         let mut labels = issue.labels.clone();
         while input_hash(issue, &labels, snapshot) != *input {
             match own_changes.next().map(|event| &event.kind) {
@@ -72,11 +88,23 @@ impl<'a> Classification<'a> {
     /// For a comment of another tool, which has no hash.
     fn is_newer_than_input(&self, issue: &Ticket, snapshot: &Snapshot) -> bool {
         let is_ours = |event: &&Event| event.actor.is_viewer && event.kind.label().is_some();
-        let edits = issue.events.iter().filter(|event| !is_ours(event)).map(|event| event.at).chain(issue.edited_at);
-        let mut updates: Vec<_> = edits.chain(discussion(issue, snapshot).map(|comment| comment.created_at)).collect();
-        let mut accounted =
-            issue.comments.iter().map(|comment| comment.created_at).chain(issue.events.iter().map(|event| event.at));
-        if !accounted.any(|at| at.duration_until(issue.updated_at).abs() <= SignedDuration::from_secs(2)) {
+        let edits = issue
+            .events
+            .iter()
+            .filter(|event| !is_ours(event))
+            .map(|event| event.at)
+            .chain(issue.edited_at);
+        let mut updates: Vec<_> = edits
+            .chain(discussion(issue, snapshot).map(|comment| comment.created_at))
+            .collect();
+        let mut accounted = issue
+            .comments
+            .iter()
+            .map(|comment| comment.created_at)
+            .chain(issue.events.iter().map(|event| event.at));
+        if !accounted
+            .any(|at| at.duration_until(issue.updated_at).abs() <= SignedDuration::from_secs(2))
+        {
             updates.push(issue.updated_at);
         }
         updates.iter().all(|&at| at <= self.comment.created_at)
@@ -93,7 +121,11 @@ pub fn compose(
 ) -> (String, String) {
     let (by, confidence, usual) = match assessment.route == Some(route) {
         true => (
-            if assessment.ground == super::Ground::Model { "model" } else { "rules" },
+            if assessment.ground == super::Ground::Model {
+                "model"
+            } else {
+                "rules"
+            },
             assessment.confidence,
             assessment.rationale.as_str(),
         ),
@@ -107,5 +139,11 @@ pub fn compose(
         text += "## needs-browser advisory\nThis changes something visible in a browser, where the result can be checked. Consider adding the `needs-browser` label.\n\n";
     }
     text += "_To override, change the path label._";
-    (text, format!("<!-- tidewatch:classification input={} by={by} -->", input_hash(issue, &issue.labels, snapshot)))
+    (
+        text,
+        format!(
+            "<!-- tidewatch:classification input={} by={by} -->",
+            input_hash(issue, &issue.labels, snapshot)
+        ),
+    )
 }

@@ -23,7 +23,10 @@ pub struct Outline {
 }
 
 pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
-    regex!(r"[.!?]\s+|\n").split(text).map(str::trim).filter(|sentence| !sentence.is_empty())
+    regex!(r"[.!?]\s+|\n")
+        .split(text)
+        .map(str::trim)
+        .filter(|sentence| !sentence.is_empty())
 }
 
 fn opens_with_action_verb(text: &str) -> bool {
@@ -62,7 +65,9 @@ impl Section {
             Self::Affected
         } else if descriptive.is_match(title) {
             Self::Descriptive
-        } else if regex!(r"(?i)\b(options|alternatives)\W*$|\b(either|choose one|pick one)\b").is_match(title) {
+        } else if regex!(r"(?i)\b(options|alternatives)\W*$|\b(either|choose one|pick one)\b")
+            .is_match(title)
+        {
             Self::Alternatives
         } else {
             Self::Other
@@ -113,11 +118,21 @@ impl Outline {
             if item.is_none() && !line.starts_with([' ', '\t']) {
                 let label = line.split_once(':').map_or("", |(label, _)| label);
                 let is_offer = Section::titled(line) == Section::Alternatives;
-                introduction = if is_offer { Section::Alternatives } else { Section::titled(label) };
+                introduction = if is_offer {
+                    Section::Alternatives
+                } else {
+                    Section::titled(label)
+                };
                 list.clear();
             }
-            match if introduction == Section::Other { heading } else { introduction } {
-                Section::Affected => self.affected.extend(paths::listed_in(line).into_iter().map(str::to_owned)),
+            match if introduction == Section::Other {
+                heading
+            } else {
+                introduction
+            } {
+                Section::Affected => self
+                    .affected
+                    .extend(paths::listed_in(line).into_iter().map(str::to_owned)),
                 Section::Descriptive | Section::Alternatives => {}
                 Section::Other => {
                     list.extend(item.filter(|item| is_work_item(item)).map(str::to_owned));

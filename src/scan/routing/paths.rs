@@ -7,7 +7,8 @@ pub fn is_doc(path: &str) -> bool {
 }
 
 pub fn is_test(path: &str) -> bool {
-    regex!(r"(^|/)(tests?|__tests__|fixtures)/|(^|/)test_[^/]*$|(_test|\.test|\.spec)\.[^/]*$").is_match(path)
+    regex!(r"(^|/)(tests?|__tests__|fixtures)/|(^|/)test_[^/]*$|(_test|\.test|\.spec)\.[^/]*$")
+        .is_match(path)
 }
 
 fn has_extension(path: &str) -> bool {
@@ -16,10 +17,14 @@ fn has_extension(path: &str) -> bool {
 
 /// Words that could be paths, with addresses and line numbers left out.
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    let found = regex!(r"\w+://\S+|[\w.@/*-]+").find_iter(text).map(|word| word.as_str());
-    found
-        .filter(|word| !word.contains("://"))
-        .map(|word| word.trim_matches('*').trim_end_matches(['.', '-']).trim_start_matches("./"))
+    let found = regex!(r"\w+://\S+|[\w.@/*-]+")
+        .find_iter(text)
+        .map(|word| word.as_str());
+    found.filter(|word| !word.contains("://")).map(|word| {
+        word.trim_matches('*')
+            .trim_end_matches(['.', '-'])
+            .trim_start_matches("./")
+    })
 }
 
 fn is_path(word: &str) -> bool {
@@ -47,8 +52,9 @@ pub fn named_in(text: &str) -> impl Iterator<Item = &str> {
 
 /// In a list of affected areas, anything that is shaped like a path is one.
 pub fn listed_in(line: &str) -> Vec<&str> {
-    let shaped =
-        |word: &&str| is_path(word) || is_doc(word) || regex!(r"^\.?[\w-]{2,}(/[\w.-]+)+$|^\.\w+$").is_match(word);
+    let shaped = |word: &&str| {
+        is_path(word) || is_doc(word) || regex!(r"^\.?[\w-]{2,}(/[\w.-]+)+$|^\.\w+$").is_match(word)
+    };
     words(line)
         .filter(shaped)
         .filter(|word| !regex!(r"(?i)^(and/or|read/write|input/output)$").is_match(word))

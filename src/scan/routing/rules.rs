@@ -34,9 +34,18 @@ pub fn first_match(outline: &Outline) -> Option<Signal> {
         (Route::C, cross_cutting),
     ];
     let vetoed = veto(outline).is_some();
-    let open = rows.into_iter().zip(1..).filter(|((route, _), _)| !(vetoed && *route == Route::D));
-    open.into_iter()
-        .find_map(|((route, rule), row)| rule(outline).map(|(why, quote)| Signal { row, route, why, quote }))
+    let open = rows
+        .into_iter()
+        .zip(1..)
+        .filter(|((route, _), _)| !(vetoed && *route == Route::D));
+    open.into_iter().find_map(|((route, rule), row)| {
+        rule(outline).map(|(why, quote)| Signal {
+            row,
+            route,
+            why,
+            quote,
+        })
+    })
 }
 
 /// The word that makes the work too uncertain for a quick fix.
@@ -46,7 +55,9 @@ pub fn veto(outline: &Outline) -> Option<String> {
           | \b(?: concurrency | races? | lock(?:s|ing|ed)? | deadlock\w* | security | auth[nz]? | authenticat\w* | authori[sz](?:e|a|i)\w*
                 | crypto\w* | migration\w* | data[\ -]loss )\b"
     );
-    let mut found = [&outline.opening, &outline.labels].into_iter().flat_map(|text| words.captures_iter(text));
+    let mut found = [&outline.opening, &outline.labels]
+        .into_iter()
+        .flat_map(|text| words.captures_iter(text));
     found
         .find(|word| word.name("harmless").is_none())
         .map(|word| word[0].to_lowercase())
@@ -59,12 +70,20 @@ fn is_type(outline: &Outline, name: &str) -> bool {
 
 fn says<'a>(mut among: impl Iterator<Item = &'a str>, words: &Regex) -> Sighting {
     among.find_map(|sentence| {
-        Some((format!("it says {}", code(words.find(sentence)?.as_str())), Some(sentence.to_owned())))
+        Some((
+            format!("it says {}", code(words.find(sentence)?.as_str())),
+            Some(sentence.to_owned()),
+        ))
     })
 }
 
 fn listing<'a>(paths: impl IntoIterator<Item = &'a String>) -> String {
-    paths.into_iter().take(3).map(|path| code(path)).collect::<Vec<_>>().join(", ")
+    paths
+        .into_iter()
+        .take(3)
+        .map(|path| code(path))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 fn documentation(outline: &Outline) -> Sighting {
@@ -73,25 +92,47 @@ fn documentation(outline: &Outline) -> Sighting {
         return Some(("the title's type is `docs`".to_owned(), None));
     }
     if !outline.affected.is_empty() && outline.affected.iter().all(|path| paths::is_doc(path)) {
-        return Some((format!("only documentation is affected ({})", listing(&outline.affected)), None));
+        return Some((
+            format!(
+                "only documentation is affected ({})",
+                listing(&outline.affected)
+            ),
+            None,
+        ));
     }
     let names_code = || {
         paths::has_code_token(text)
-            || paths::named_in(text).chain(outline.affected.iter().map(String::as_str)).any(|path| !paths::is_doc(path))
+            || paths::named_in(text)
+                .chain(outline.affected.iter().map(String::as_str))
+                .any(|path| !paths::is_doc(path))
     };
-    let phrases = regex!(r"(?i)\b(docs-only|documentation only|update README|update CLAUDE\.md|no logic)\b");
+    let phrases =
+        regex!(r"(?i)\b(docs-only|documentation only|update README|update CLAUDE\.md|no logic)\b");
     says(sentences(text), phrases).or_else(|| {
-        let (why, quote) = says(sentences(text), regex!(r"(?i)\b(typo|rename)\b")).filter(|_| !names_code())?;
+        let (why, quote) =
+            says(sentences(text), regex!(r"(?i)\b(typo|rename)\b")).filter(|_| !names_code())?;
         Some((format!("{why} and names no code"), quote))
     })
 }
 
 fn small_fix_prior(outline: &Outline) -> Sighting {
-    let files: Vec<_> = outline.affected.iter().filter(|path| !paths::is_test(path)).collect();
-    let mut folders: Vec<_> = files.iter().filter_map(|path| Some(path.split_once('/')?.0)).collect();
+    let files: Vec<_> = outline
+        .affected
+        .iter()
+        .filter(|path| !paths::is_test(path))
+        .collect();
+    let mut folders: Vec<_> = files
+        .iter()
+        .filter_map(|path| Some(path.split_once('/')?.0))
+        .collect();
     folders.dedup();
-    let all_are_files = files.iter().all(|path| !path.ends_with('/') && !path.contains('*'));
-    let is_small = is_type(outline, "fix") && (1..=2).contains(&files.len()) && folders.len() <= 1 && all_are_files;
+    let all_are_files = files
+        .iter()
+        .all(|path| !path.ends_with('/') && !path.contains('*'));
+    let is_small = is_type(outline, "fix")
+        && (1..=2).contains(&files.len())
+        && folders.len() <= 1
+        && all_are_files;
     is_small.then(|| (format!("a fix that affects only {}", listing(files)), None))
 }
 
@@ -105,7 +146,8 @@ fn stated_size(outline: &Outline) -> Option<(usize, usize, &str)> {
     };
     outline.text.split("\n\n").find_map(|paragraph| {
         let files = regex!(r"(?i)\b(\d+|one|single|two|three)[ -]files?\b").captures(paragraph)?;
-        let lines = regex!(r"(?i)\b(\d[\d,]*|one|single|two|three)[ -](?:lines?|loc)\b").captures(paragraph)?;
+        let lines = regex!(r"(?i)\b(\d[\d,]*|one|single|two|three)[ -](?:lines?|loc)\b")
+            .captures(paragraph)?;
         Some((number(&files[1])?, number(&lines[1])?, paragraph))
     })
 }
@@ -116,9 +158,17 @@ fn size_within(outline: &Outline, most_files: usize, most_lines: usize) -> Sight
         .map(|(files, lines, _)| (files, lines))
         .or(outline.estimate)
         .filter(|(files, lines)| (1..=most_files).contains(files) && *lines <= most_lines)?;
-    let whose = if stated.is_some() { "its stated size" } else { "a model's estimate of its size" };
+    let whose = if stated.is_some() {
+        "its stated size"
+    } else {
+        "a model's estimate of its size"
+    };
     Some((
-        format!("{whose} is {} and {}", count(files, "file"), count(lines, "line")),
+        format!(
+            "{whose} is {} and {}",
+            count(files, "file"),
+            count(lines, "line")
+        ),
         stated.map(|(_, _, paragraph)| paragraph.to_owned()),
     ))
 }
@@ -143,25 +193,47 @@ fn quick_words(outline: &Outline) -> Sighting {
     );
     let affirmed = || all().filter(|sentence| !negated.is_match(sentence));
     says(affirmed(), plain)
-        .or_else(|| says(all().filter(|sentence| paths::has_code_token(sentence)), regex!(r"(?i)\b(flip|swap)\b")))
-        .or_else(|| says(affirmed(), regex!(r"(?i)\b(tweak|obvious|minimal)\b")).filter(|_| !is_type(outline, "feat")))
+        .or_else(|| {
+            says(
+                all().filter(|sentence| paths::has_code_token(sentence)),
+                regex!(r"(?i)\b(flip|swap)\b"),
+            )
+        })
+        .or_else(|| {
+            says(affirmed(), regex!(r"(?i)\b(tweak|obvious|minimal)\b"))
+                .filter(|_| !is_type(outline, "feat"))
+        })
 }
 
 fn several_tasks(outline: &Outline) -> Sighting {
     if outline.work_items.len() >= 3 {
         return Some((
-            format!("it lists {} independent work items", outline.work_items.len()),
+            format!(
+                "it lists {} independent work items",
+                outline.work_items.len()
+            ),
             Some(outline.work_items.join("; ")),
         ));
     }
-    says(outline.demands.iter().map(String::as_str), regex!(r"(?i)\b(for each of|multiple|parallel|batch|one per)\b"))
+    says(
+        outline.demands.iter().map(String::as_str),
+        regex!(r"(?i)\b(for each of|multiple|parallel|batch|one per)\b"),
+    )
 }
 
 fn cross_cutting(outline: &Outline) -> Sighting {
-    let layers =
-        [regex!(r"(?i)\bschemas?\b"), regex!(r"(?i)\b(apis?|endpoints?)\b"), regex!(r"(?i)\b(front-?end|ui)\b")];
+    let layers = [
+        regex!(r"(?i)\bschemas?\b"),
+        regex!(r"(?i)\b(apis?|endpoints?)\b"),
+        regex!(r"(?i)\b(front-?end|ui)\b"),
+    ];
     layers
         .iter()
         .all(|layer| layer.is_match(&outline.text))
-        .then(|| ("it mentions the schema, the API and the frontend".to_owned(), None))
+        .then(|| {
+            (
+                "it mentions the schema, the API and the frontend".to_owned(),
+                None,
+            )
+        })
 }

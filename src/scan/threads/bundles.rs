@@ -21,22 +21,37 @@ pub fn fingerprint(pull: u64, kind: RequestKind) -> String {
 /// By pull request.
 pub fn bundles(snapshot: &Snapshot) -> HashMap<u64, Vec<Bundle>> {
     // An undo closes a bundle and strips its labels.
-    let is_withdrawn =
-        |issue: &Ticket| issue.state == State::Closed(Some(CloseReason::NotPlanned)) && issue.labels.is_empty();
-    let issues = snapshot.issues().filter(|issue| issue.title.starts_with("PR #") || issue.is_open());
+    let is_withdrawn = |issue: &Ticket| {
+        issue.state == State::Closed(Some(CloseReason::NotPlanned)) && issue.labels.is_empty()
+    };
+    let issues = snapshot
+        .issues()
+        .filter(|issue| issue.title.starts_with("PR #") || issue.is_open());
     let issues = issues.filter(|issue| {
-        snapshot.is_own_or_trusted(&issue.author) && issue.body.contains("tidewatch:threads") && !is_withdrawn(issue)
+        snapshot.is_own_or_trusted(&issue.author)
+            && issue.body.contains("tidewatch:threads")
+            && !is_withdrawn(issue)
     });
     let mut found = HashMap::<u64, Vec<Bundle>>::new();
     for record in issues.map(Record::of_issue).chain(Record::files(snapshot)) {
         let read = || {
             let fingerprint = body::fingerprint(&record.body)?;
-            let pull = fingerprint.strip_prefix("pr-")?.split('-').next()?.parse::<u64>().ok()?;
+            let pull = fingerprint
+                .strip_prefix("pr-")?
+                .split('-')
+                .next()?
+                .parse::<u64>()
+                .ok()?;
             let listed = regex!(r"(?m)^<!-- tidewatch:threads (.*?) -->").captures(&record.body)?;
             let threads = listed[1].split([' ', ',']).map(str::to_owned).collect();
             Some((
                 pull,
-                Bundle { fingerprint, name: record.target.name(), is_open: !record.facets.is_closed(), threads },
+                Bundle {
+                    fingerprint,
+                    name: record.target.name(),
+                    is_open: !record.facets.is_closed(),
+                    threads,
+                },
             ))
         };
         if let Some((pull, bundle)) = read() {

@@ -17,7 +17,10 @@ pub struct Citation {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Disposition {
     Accept(RequestKind),
-    PolicyOverride { citation: Citation, kind: RequestKind },
+    PolicyOverride {
+        citation: Citation,
+        kind: RequestKind,
+    },
     NeedsDecision,
     Abstained,
 }
@@ -52,7 +55,11 @@ pub fn of<'a>(ticket: &Ticket, thread: &Thread, policy: Option<&'a Policy>) -> J
     use {Disposition::*, RequestKind::*};
     let text = own_words(&thread.opening().body);
     let first = |test: fn(&str) -> bool| sentences(&text).find(|sentence| test(sentence));
-    let tagged = |wanted| wording::severity(&text).filter(|(severity, _)| *severity == wanted).map(|(_, line)| line);
+    let tagged = |wanted| {
+        wording::severity(&text)
+            .filter(|(severity, _)| *severity == wanted)
+            .map(|(_, line)| line)
+    };
     let pattern = policy
         .iter()
         .flat_map(|policy| &policy.patterns)
@@ -71,33 +78,66 @@ pub fn of<'a>(ticket: &Ticket, thread: &Thread, policy: Option<&'a Policy>) -> J
     let rule = policy.and_then(|policy| {
         Some((
             policy,
-            policy.settings.policy.iter().find(|rule| rule.phrases.iter().any(|phrase| says(&text, phrase)))?,
+            policy
+                .settings
+                .policy
+                .iter()
+                .find(|rule| rule.phrases.iter().any(|phrase| says(&text, phrase)))?,
         ))
     });
     if let Some((policy, rule)) = rule {
-        let kind = if defect.is_some() || is_known_bug { Bug } else { Feature };
+        let kind = if defect.is_some() || is_known_bug {
+            Bug
+        } else {
+            Feature
+        };
         return match cite(rule, policy) {
-            Some(citation) => {
-                judged(PolicyOverride { citation, kind }, "It contradicts a decision in the repository's policy.", None)
-            }
+            Some(citation) => judged(
+                PolicyOverride { citation, kind },
+                "It contradicts a decision in the repository's policy.",
+                None,
+            ),
             None => judged(
                 NeedsDecision,
-                &format!("It matches a policy rule whose quote is not in {} on the base branch.", rule.file),
+                &format!(
+                    "It matches a policy rule whose quote is not in {} on the base branch.",
+                    rule.file
+                ),
                 None,
             ),
         };
     }
     if let Some(choice) = first(wording::poses_choice).or_else(|| tagged(Severity::Question)) {
-        return judged(NeedsDecision, "It poses a question or a choice that policy does not settle.", Some(choice));
+        return judged(
+            NeedsDecision,
+            "It poses a question or a choice that policy does not settle.",
+            Some(choice),
+        );
     }
     let is_opener = |reply: &&Comment| reply.author.same_person(&thread.opening().author);
-    let replies = || thread.comments[1..].iter().filter(|reply| !reply.by_product());
-    let by_author = replies().rfind(|reply| !is_opener(reply) && reply.author.same_person(&ticket.author));
-    let by_reviewers = replies().filter(|reply| !is_opener(reply) && !reply.author.same_person(&ticket.author));
-    if let Some(objector) = by_reviewers.chain(by_author).find(|reply| wording::objects(&own_words(&reply.body))) {
-        return judged(NeedsDecision, &format!("There is disagreement: {} objects.", objector.author.name()), None);
+    let replies = || {
+        thread.comments[1..]
+            .iter()
+            .filter(|reply| !reply.by_product())
+    };
+    let by_author =
+        replies().rfind(|reply| !is_opener(reply) && reply.author.same_person(&ticket.author));
+    let by_reviewers =
+        replies().filter(|reply| !is_opener(reply) && !reply.author.same_person(&ticket.author));
+    if let Some(objector) = by_reviewers
+        .chain(by_author)
+        .find(|reply| wording::objects(&own_words(&reply.body)))
+    {
+        return judged(
+            NeedsDecision,
+            &format!("There is disagreement: {} objects.", objector.author.name()),
+            None,
+        );
     }
-    if replies().rfind(is_opener).is_some_and(|reply| wording::withdraws(&own_words(&reply.body))) {
+    if replies()
+        .rfind(is_opener)
+        .is_some_and(|reply| wording::withdraws(&own_words(&reply.body)))
+    {
         return judged(Abstained, "The reviewer seems to have taken it back.", None);
     }
     let request = || {
@@ -106,19 +146,37 @@ pub fn of<'a>(ticket: &Ticket, thread: &Thread, policy: Option<&'a Policy>) -> J
             .or_else(|| wording::is_replacement(&text).then_some(&text))
     };
     match () {
-        () if tagged(Severity::Remark).is_some() => {
-            judged(Abstained, "It is tagged as a remark, and may ask for nothing.", tagged(Severity::Remark))
-        }
-        () if defect.is_some() => judged(Accept(Bug), "A bug: it says that the present code fails.", defect),
-        () if is_known_bug => judged(Accept(Bug), "A bug: it names a pattern that the project documents as one.", None),
-        () if !suggestions(&thread.opening().body).is_empty() => {
-            judged(Accept(Feature), "A feature: it suggests an edit and names no failure.", None)
-        }
-        () if request().is_some() || pattern.is_some() => {
-            judged(Accept(Feature), "A feature: it asks for a change and names no failure.", request())
-        }
+        () if tagged(Severity::Remark).is_some() => judged(
+            Abstained,
+            "It is tagged as a remark, and may ask for nothing.",
+            tagged(Severity::Remark),
+        ),
+        () if defect.is_some() => judged(
+            Accept(Bug),
+            "A bug: it says that the present code fails.",
+            defect,
+        ),
+        () if is_known_bug => judged(
+            Accept(Bug),
+            "A bug: it names a pattern that the project documents as one.",
+            None,
+        ),
+        () if !suggestions(&thread.opening().body).is_empty() => judged(
+            Accept(Feature),
+            "A feature: it suggests an edit and names no failure.",
+            None,
+        ),
+        () if request().is_some() || pattern.is_some() => judged(
+            Accept(Feature),
+            "A feature: it asks for a change and names no failure.",
+            request(),
+        ),
         () if by_author.is_some_and(|reply| wording::takes_it_on(&own_words(&reply.body))) => {
-            judged(Accept(Feature), "A feature: the author took it on, and it names no failure.", None)
+            judged(
+                Accept(Feature),
+                "A feature: the author took it on, and it names no failure.",
+                None,
+            )
         }
         () => judged(Abstained, "The rules cannot tell what it asks for.", None),
     }
@@ -127,7 +185,9 @@ pub fn of<'a>(ticket: &Ticket, thread: &Thread, policy: Option<&'a Policy>) -> J
 /// As whole words, in any case and with any punctuation.
 fn says(text: &str, phrase: &str) -> bool {
     let words = |text: &str| {
-        let words = text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+        let words = text
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
+            .filter(|word| !word.is_empty());
         format!(" {} ", words.collect::<Vec<_>>().join(" ").to_lowercase())
     };
     !words(phrase).trim().is_empty() && words(text).contains(&words(phrase))
@@ -135,8 +195,16 @@ fn says(text: &str, phrase: &str) -> bool {
 
 /// The quote must stand in the policy file word for word; only its line breaks may differ.
 pub fn cite(rule: &PolicyRule, policy: &Policy) -> Option<Citation> {
-    let text = policy.files.get(&rule.file).filter(|_| !rule.quote.trim().is_empty())?;
-    let pattern = rule.quote.split_whitespace().map(regex::escape).collect::<Vec<_>>().join(r"\s+");
+    let text = policy
+        .files
+        .get(&rule.file)
+        .filter(|_| !rule.quote.trim().is_empty())?;
+    let pattern = rule
+        .quote
+        .split_whitespace()
+        .map(regex::escape)
+        .collect::<Vec<_>>()
+        .join(r"\s+");
     let found = regex::Regex::new(&pattern).ok()?.find(text)?;
     Some(Citation {
         file: rule.file.clone(),

@@ -33,7 +33,10 @@ impl ReplyKind {
     }
 
     fn was_posted(self, thread: &Thread) -> bool {
-        thread.comments.iter().any(|comment| self.is_marked_on(comment, thread))
+        thread
+            .comments
+            .iter()
+            .any(|comment| self.is_marked_on(comment, thread))
     }
 
     fn is_marked_on(self, comment: &Comment, thread: &Thread) -> bool {
@@ -42,18 +45,30 @@ impl ReplyKind {
 }
 
 pub fn evidence_reply(thread: &Thread, commit: &Commit) -> String {
-    format!("The flagged lines ({}:{}) changed in {}.", inert(&thread.path), thread.range(), commit.sha)
+    format!(
+        "The flagged lines ({}:{}) changed in {}.",
+        inert(&thread.path),
+        thread.range(),
+        commit.sha
+    )
 }
 
 /// The reply that quotes policy, if the thread contradicts any.
 pub fn policy_reply(ticket: &Ticket, thread: &Thread, snapshot: &Snapshot) -> Option<String> {
-    let Disposition::PolicyOverride { citation, .. } = judge(ticket, thread, snapshot).disposition else {
+    let Disposition::PolicyOverride { citation, .. } = judge(ticket, thread, snapshot).disposition
+    else {
         return None;
     };
     Some(quoting(&citation))
 }
 
-pub fn quoting(Citation { file, line, quote: text }: &Citation) -> String {
+pub fn quoting(
+    Citation {
+        file,
+        line,
+        quote: text,
+    }: &Citation,
+) -> String {
     format!(
         "This goes against a decision in the repository's written policy, so it stays as it is:\n\n{}\n\n{}:{line}",
         quote(text),
@@ -67,9 +82,23 @@ pub fn judge<'a>(ticket: &Ticket, thread: &Thread, snapshot: &'a Snapshot) -> Ju
     let opinion = (by_rules.disposition == Disposition::Abstained && !opinions.is_empty())
         .then(|| opinions.get(&opinion_key(thread)))
         .flatten();
-    let Some(Opinion::Thread { kind, policy: quoted, reasoning }) = opinion else { return by_rules };
+    let Some(Opinion::Thread {
+        kind,
+        policy: quoted,
+        reasoning,
+    }) = opinion
+    else {
+        return by_rules;
+    };
     let cited = |(file, quote): &(String, String)| {
-        disposition::cite(&PolicyRule { phrases: Vec::new(), file: file.clone(), quote: quote.clone() }, policy?)
+        disposition::cite(
+            &PolicyRule {
+                phrases: Vec::new(),
+                file: file.clone(),
+                quote: quote.clone(),
+            },
+            policy?,
+        )
     };
     let disposition = match (*kind, quoted.as_ref().map(cited)) {
         (_, Some(None)) => return by_rules,
@@ -77,15 +106,24 @@ pub fn judge<'a>(ticket: &Ticket, thread: &Thread, snapshot: &'a Snapshot) -> Ju
         (Some(kind), Some(Some(citation))) => Disposition::PolicyOverride { citation, kind },
         (Some(kind), None) => Disposition::Accept(kind),
     };
-    Judgement { disposition, reasoning: reasoning.clone(), by_model: true, ..by_rules }
+    Judgement {
+        disposition,
+        reasoning: reasoning.clone(),
+        by_model: true,
+        ..by_rules
+    }
 }
 
 /// tidewatch's own replies do not change what was asked.
 pub fn opinion_key(thread: &Thread) -> String {
     crate::text::digest(
-        [&thread.id]
-            .into_iter()
-            .chain(thread.comments.iter().filter(|comment| !comment.by_product()).map(|comment| &comment.body)),
+        [&thread.id].into_iter().chain(
+            thread
+                .comments
+                .iter()
+                .filter(|comment| !comment.by_product())
+                .map(|comment| &comment.body),
+        ),
     )
 }
 
@@ -94,7 +132,11 @@ pub fn open_questions(orders: &[Order], snapshot: &Snapshot) -> Vec<String> {
     let acted_on: Vec<(u64, &String)> = orders
         .iter()
         .filter_map(|order| {
-            if let Target::Thread { number, id, .. } = &order.subject.target { Some((*number, id)) } else { None }
+            if let Target::Thread { number, id, .. } = &order.subject.target {
+                Some((*number, id))
+            } else {
+                None
+            }
         })
         .collect();
     let note = |ticket: &Ticket| {
@@ -107,15 +149,29 @@ pub fn open_questions(orders: &[Order], snapshot: &Snapshot) -> Vec<String> {
             .threads()
             .iter()
             .filter(is_open)
-            .map(|thread| format!("{} \"{}\"", thread.place(), crate::text::fit(&thread.opening().body, 100)))
+            .map(|thread| {
+                format!(
+                    "{} \"{}\"",
+                    thread.place(),
+                    crate::text::fit(&thread.opening().body, 100)
+                )
+            })
             .collect();
         let more = if questions.len() > 3 {
-            format!("; `tidewatch report {}` lists all {}", ticket.number, questions.len())
+            format!(
+                "; `tidewatch report {}` lists all {}",
+                ticket.number,
+                questions.len()
+            )
         } else {
             String::new()
         };
         (!questions.is_empty()).then(|| {
-            format!("Open questions on #{}: {}{more}", ticket.number, questions[..questions.len().min(3)].join("; "))
+            format!(
+                "Open questions on #{}: {}{more}",
+                ticket.number,
+                questions[..questions.len().min(3)].join("; ")
+            )
         })
     };
     snapshot
@@ -128,10 +184,18 @@ pub fn open_questions(orders: &[Order], snapshot: &Snapshot) -> Vec<String> {
 /// Whether the last word is someone else's, in a thread that the viewer has a part in.
 pub fn awaits_viewer(ticket: &Ticket, thread: &Thread, viewer: &str) -> bool {
     let last = thread.comments.last().unwrap_or(thread.opening());
-    let has_part = ticket.author.is_viewer || thread.comments.iter().any(|comment| comment.author.is_viewer);
+    let has_part = ticket.author.is_viewer
+        || thread
+            .comments
+            .iter()
+            .any(|comment| comment.author.is_viewer);
     !thread.resolved
         && !last.author.is_viewer
-        && (has_part || last.body.to_lowercase().contains(&format!("@{}", viewer.to_lowercase())))
+        && (has_part
+            || last
+                .body
+                .to_lowercase()
+                .contains(&format!("@{}", viewer.to_lowercase())))
 }
 
 pub fn policy<'a>(ticket: &Ticket, snapshot: &'a Snapshot) -> Option<&'a Policy> {
@@ -141,23 +205,44 @@ pub fn policy<'a>(ticket: &Ticket, snapshot: &'a Snapshot) -> Option<&'a Policy>
 pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
     let (maintainers, bundles) = (Maintainers::of(snapshot), bundles::bundles(snapshot));
     let item = |(ticket, thread): (&Ticket, &Thread)| {
-        finding(ticket, thread, bundles.get(&ticket.number).map_or(&[], Vec::as_slice), &maintainers, snapshot)
-            .finish(snapshot)
+        finding(
+            ticket,
+            thread,
+            bundles.get(&ticket.number).map_or(&[], Vec::as_slice),
+            &maintainers,
+            snapshot,
+        )
+        .finish(snapshot)
     };
-    Vec::from_iter(threads(snapshot, false)).into_par_iter().map(item).collect()
+    Vec::from_iter(threads(snapshot, false))
+        .into_par_iter()
+        .map(item)
+        .collect()
 }
 
 fn threads(snapshot: &Snapshot, resolved: bool) -> impl Iterator<Item = (&Ticket, &Thread)> {
     snapshot.open_pulls().flat_map(move |ticket| {
-        ticket.threads().iter().filter(move |thread| thread.resolved == resolved).map(move |thread| (ticket, thread))
+        ticket
+            .threads()
+            .iter()
+            .filter(move |thread| thread.resolved == resolved)
+            .map(move |thread| (ticket, thread))
     })
 }
 
 /// Rows with nothing to do, from which a thread can be read or reopened.
 pub fn resolved(snapshot: &Snapshot) -> Vec<Item> {
     let item = |(ticket, thread): (&Ticket, &Thread)| {
-        let reason = format!("Resolved by {}.", thread.resolved_by.as_ref().map_or("someone", Author::name));
-        let finding = Finding::new(Kind::Resolved, Target::of_thread(ticket, thread), &ticket.title, reason);
+        let reason = format!(
+            "Resolved by {}.",
+            thread.resolved_by.as_ref().map_or("someone", Author::name)
+        );
+        let finding = Finding::new(
+            Kind::Resolved,
+            Target::of_thread(ticket, thread),
+            &ticket.title,
+            reason,
+        );
         finding
             .within(ticket, &thread.opening().url)
             .pane(Pane::Threads)
@@ -170,8 +255,13 @@ pub fn resolved(snapshot: &Snapshot) -> Vec<Item> {
 pub fn is_insider(author: &Author, policy: Option<&Policy>, maintainers: &Maintainers) -> bool {
     maintainers.include(author)
         || (author.bot
-            && policy
-                .is_some_and(|policy| policy.settings.trusted_bots.iter().any(|bot| same_login(bot, author.name()))))
+            && policy.is_some_and(|policy| {
+                policy
+                    .settings
+                    .trusted_bots
+                    .iter()
+                    .any(|bot| same_login(bot, author.name()))
+            }))
 }
 
 fn finding(
@@ -197,40 +287,64 @@ fn finding(
         }
         Err(why) => Evidence::new(format!("No commit evidence: {why}")),
     };
-    let quoted = judgement
-        .signal
-        .as_ref()
-        .map(|signal| Evidence::linked(format!("{}: \"{signal}\"", opening.author.name()), &opening.url));
+    let quoted = judgement.signal.as_ref().map(|signal| {
+        Evidence::linked(
+            format!("{}: \"{signal}\"", opening.author.name()),
+            &opening.url,
+        )
+    });
     let known = judgement.pattern.map(|pattern| {
-        Evidence::new(format!("Known pattern: {}:{}, \"{}\"", pattern.file, pattern.line, pattern.section))
+        Evidence::new(format!(
+            "Known pattern: {}:{}, \"{}\"",
+            pattern.file, pattern.line, pattern.section
+        ))
     });
     let pending = ticket
         .pull
         .as_ref()
         .is_some_and(Pull::has_pending_review)
-        .then(|| Evidence::new("Your review in draft blocks replies; submit or discard it on GitHub"));
-    let outsider = is_outsider.then(|| Evidence::new(format!("{} is not a maintainer", opening.author.name())));
+        .then(|| {
+            Evidence::new("Your review in draft blocks replies; submit or discard it on GitHub")
+        });
+    let outsider = is_outsider
+        .then(|| Evidence::new(format!("{} is not a maintainer", opening.author.name())));
 
-    let finding =
-        Finding::new(Kind::Thread, Target::of_thread(ticket, thread), &ticket.title, judgement.reasoning.clone())
-            .within(ticket, &opening.url)
-            .pane(Pane::Threads)
-            .active_at(thread.comments.last().unwrap_or(opening).created_at)
-            .confidence(Confidence::Medium)
-            .evidence(quoted.into_iter().chain(known).chain([history]).chain(outsider).chain(pending))
-            .by_model(judgement.by_model)
-            .detail("pattern", judgement.pattern)
-            .detail("disposition", judgement.disposition.name())
-            .detail("type", judgement.disposition.kind())
-            .detail("reasoning", &judgement.reasoning)
-            .detail("addressed", addressed.is_ok())
-            .detail("commit", addressed.as_ref().ok().map(|commit| &commit.sha))
-            .detail("abstained", judgement.disposition == Disposition::Abstained)
-            .detail("outsider", is_outsider);
+    let finding = Finding::new(
+        Kind::Thread,
+        Target::of_thread(ticket, thread),
+        &ticket.title,
+        judgement.reasoning.clone(),
+    )
+    .within(ticket, &opening.url)
+    .pane(Pane::Threads)
+    .active_at(thread.comments.last().unwrap_or(opening).created_at)
+    .confidence(Confidence::Medium)
+    .evidence(
+        quoted
+            .into_iter()
+            .chain(known)
+            .chain([history])
+            .chain(outsider)
+            .chain(pending),
+    )
+    .by_model(judgement.by_model)
+    .detail("pattern", judgement.pattern)
+    .detail("disposition", judgement.disposition.name())
+    .detail("type", judgement.disposition.kind())
+    .detail("reasoning", &judgement.reasoning)
+    .detail("addressed", addressed.is_ok())
+    .detail("commit", addressed.as_ref().ok().map(|commit| &commit.sha))
+    .detail("abstained", judgement.disposition == Disposition::Abstained)
+    .detail("outsider", is_outsider);
     let finding = match &judgement.disposition {
-        Disposition::NeedsDecision | Disposition::Abstained => finding.detail("question", &opening.body),
+        Disposition::NeedsDecision | Disposition::Abstained => {
+            finding.detail("question", &opening.body)
+        }
         Disposition::PolicyOverride { citation, .. } => finding
-            .evidence([Evidence::new(format!("{}:{}: \"{}\"", citation.file, citation.line, citation.quote))])
+            .evidence([Evidence::new(format!(
+                "{}:{}: \"{}\"",
+                citation.file, citation.line, citation.quote
+            ))])
             .detail("policy", citation),
         Disposition::Accept(_) => finding,
     };
@@ -240,32 +354,51 @@ fn finding(
     let can_resolve = addressed.is_ok() && !ReplyKind::Resolve.was_posted(thread);
     match judgement.disposition {
         Disposition::PolicyOverride { .. } => {
-            match policy_reply(ticket, thread, snapshot).filter(|_| !ReplyKind::Policy.was_posted(thread)) {
-                Some(body) if judgement.by_model => {
-                    finding.propose(Action::Reply { body, resolve: false }, Urgency::Medium)
-                }
-                Some(body) => finding
-                    .confidence(Confidence::High)
-                    .recommend(Action::Reply { body, resolve: false }, Urgency::Medium),
+            match policy_reply(ticket, thread, snapshot)
+                .filter(|_| !ReplyKind::Policy.was_posted(thread))
+            {
+                Some(body) if judgement.by_model => finding.propose(
+                    Action::Reply {
+                        body,
+                        resolve: false,
+                    },
+                    Urgency::Medium,
+                ),
+                Some(body) => finding.confidence(Confidence::High).recommend(
+                    Action::Reply {
+                        body,
+                        resolve: false,
+                    },
+                    Urgency::Medium,
+                ),
                 None => finding.flag("policy explained", Urgency::None),
             }
         }
-        Disposition::Accept(_) if can_resolve && is_own && !judgement.by_model => {
-            finding.confidence(Confidence::High).recommend(Action::Resolve, Urgency::Medium)
-        }
+        Disposition::Accept(_) if can_resolve && is_own && !judgement.by_model => finding
+            .confidence(Confidence::High)
+            .recommend(Action::Resolve, Urgency::Medium),
         Disposition::Accept(_) if can_resolve => finding.propose(Action::Resolve, Urgency::Medium),
         Disposition::Accept(kind) => {
-            let queues = policy.and_then(|policy| policy.settings.queue).unwrap_or(snapshot.settings.uses_taxonomy());
-            let holder =
-                bundles.iter().filter(|bundle| bundle.threads.contains(&thread.id)).max_by_key(|bundle| bundle.is_open);
-            let open = bundles
+            let queues = policy
+                .and_then(|policy| policy.settings.queue)
+                .unwrap_or(snapshot.settings.uses_taxonomy());
+            let holder = bundles
                 .iter()
-                .find(|bundle| bundle.is_open && bundle.fingerprint == bundles::fingerprint(ticket.number, kind));
-            let about = |bundle: &Bundle, text: &str| [Evidence::new(format!("The follow-up {} {text}", bundle.name))];
+                .filter(|bundle| bundle.threads.contains(&thread.id))
+                .max_by_key(|bundle| bundle.is_open);
+            let open = bundles.iter().find(|bundle| {
+                bundle.is_open && bundle.fingerprint == bundles::fingerprint(ticket.number, kind)
+            });
+            let about = |bundle: &Bundle, text: &str| {
+                [Evidence::new(format!(
+                    "The follow-up {} {text}",
+                    bundle.name
+                ))]
+            };
             match (holder, open) {
-                (Some(bundle), _) if bundle.is_open => {
-                    finding.evidence(about(bundle, "holds it")).flag("queued", Urgency::None)
-                }
+                (Some(bundle), _) if bundle.is_open => finding
+                    .evidence(about(bundle, "holds it"))
+                    .flag("queued", Urgency::None),
                 (Some(bundle), _) => finding
                     .evidence(about(bundle, "is closed, and the lines have not changed"))
                     .detail("stuck", true)
@@ -279,10 +412,12 @@ fn finding(
                 (None, None) => finding.flag(&format!("to do ({kind})"), Urgency::Low),
             }
         }
-        Disposition::Abstained if can_resolve => {
-            finding.confidence(Confidence::Low).propose(Action::Resolve, Urgency::Medium)
-        }
-        Disposition::Abstained => finding.confidence(Confidence::Low).flag("your decision", Urgency::Info),
+        Disposition::Abstained if can_resolve => finding
+            .confidence(Confidence::Low)
+            .propose(Action::Resolve, Urgency::Medium),
+        Disposition::Abstained => finding
+            .confidence(Confidence::Low)
+            .flag("your decision", Urgency::Info),
         Disposition::NeedsDecision => finding.flag("your decision", Urgency::Low),
     }
 }

@@ -9,28 +9,46 @@ use crate::text::regex;
 pub fn known_patterns(file: &str, text: &str) -> Vec<KnownPattern> {
     let headings: Vec<_> = Parser::new(text)
         .into_offset_iter()
-        .filter_map(
-            |(event, range)| {
-                if let Event::Start(Tag::Heading { level, .. }) = event { Some((level, range)) } else { None }
-            },
-        )
+        .filter_map(|(event, range)| {
+            if let Event::Start(Tag::Heading { level, .. }) = event {
+                Some((level, range))
+            } else {
+                None
+            }
+        })
         .collect();
     let says_bug = |text: &str| {
-        regex!(r"(?i)\b(not a |no |non-)?(bugs?|defects?)\b").captures_iter(text).any(|found| found.get(1).is_none())
+        regex!(r"(?i)\b(not a |no |non-)?(bugs?|defects?)\b")
+            .captures_iter(text)
+            .any(|found| found.get(1).is_none())
     };
     let (mut patterns, mut groups, mut line, mut counted) = (Vec::new(), Vec::new(), 1, 0);
     for (at, (level, range)) in headings.iter().enumerate() {
         groups.retain(|(outer, _)| outer < level);
-        (line, counted) = (line + text[counted..range.start].matches('\n').count(), range.start);
-        let (next, heading) =
-            (headings.get(at + 1), text[range.clone()].lines().next().unwrap_or_default().trim_matches(['#', ' ']));
+        (line, counted) = (
+            line + text[counted..range.start].matches('\n').count(),
+            range.start,
+        );
+        let (next, heading) = (
+            headings.get(at + 1),
+            text[range.clone()]
+                .lines()
+                .next()
+                .unwrap_or_default()
+                .trim_matches(['#', ' ']),
+        );
         if next.is_some_and(|(inner, _)| inner > level) {
             groups.push((*level, says_bug(heading)));
             continue;
         }
         let section = &text[range.start..next.map_or(text.len(), |(_, next)| next.start)];
         let is_bug = says_bug(section) || groups.iter().any(|(_, is_bug)| *is_bug);
-        patterns.push(KnownPattern { file: file.to_owned(), line, section: heading.to_owned(), is_bug });
+        patterns.push(KnownPattern {
+            file: file.to_owned(),
+            line,
+            section: heading.to_owned(),
+            is_bug,
+        });
     }
     patterns
 }

@@ -19,7 +19,10 @@ fn pull(body: &str, commit_ages: &[i64]) -> Ticket {
         comments,
         ..Thread::default()
     };
-    let parent = |at: usize| at.checked_sub(1).map_or("base".to_owned(), |at| format!("c{at}"));
+    let parent = |at: usize| {
+        at.checked_sub(1)
+            .map_or("base".to_owned(), |at| format!("c{at}"))
+    };
     let commit = |(at, age): (usize, &i64)| Commit {
         sha: format!("c{at}"),
         committed_at: days_ago(*age),
@@ -34,11 +37,18 @@ fn pull(body: &str, commit_ages: &[i64]) -> Ticket {
         threads: vec![thread],
         ..Pull::default()
     };
-    Ticket { pull: Some(pull), ..issue("Change", "") }
+    Ticket {
+        pull: Some(pull),
+        ..issue("Change", "")
+    }
 }
 
 fn item(ticket: Ticket, changed: bool) -> Item {
-    let history = if changed { LineHistory::ChangedIn("c1".to_owned(), None) } else { LineHistory::Unchanged };
+    let history = if changed {
+        LineHistory::ChangedIn("c1".to_owned(), None)
+    } else {
+        LineHistory::Unchanged
+    };
     scan(&Snapshot {
         line_history: Arc::new([("T c1".to_owned(), history)].into()),
         ..snapshot_of([ticket], json!({}))
@@ -47,7 +57,11 @@ fn item(ticket: Ticket, changed: bool) -> Item {
 }
 
 fn with_reply(mut ticket: Ticket, login: &str, body: &str) -> Ticket {
-    ticket.thread_mut("T").unwrap().comments.push(comment(person(login, "MEMBER"), body, 1));
+    ticket
+        .thread_mut("T")
+        .unwrap()
+        .comments
+        .push(comment(person(login, "MEMBER"), body, 1));
     ticket
 }
 
@@ -64,12 +78,21 @@ fn disposition_and_type() {
         ("feature", "```suggestion\nlet crash = 1;\n```"),
         ("decision", "Should we use a queue or polling?"),
         ("decision", "Not sure, but this crashes."),
-        ("bug", "_⚠️ Potential issue_ | _🟠 Major_\n\nThe handle stays open."),
+        (
+            "bug",
+            "_⚠️ Potential issue_ | _🟠 Major_\n\nThe handle stays open.",
+        ),
         ("bug", "**issue (bug_risk):** the index is stale"),
-        ("bug", "**<sub><sub>![P1 Badge](u)</sub></sub> Stale index**"),
+        (
+            "bug",
+            "**<sub><sub>![P1 Badge](u)</sub></sub> Stale index**",
+        ),
         ("feature", "![medium](u)\n\nThe name is long."),
         ("feature", "[nitpick] The name is long."),
-        ("feature", "_🧹 Nitpick_\n\nLong.\n<details>This crashes the parser</details>"),
+        (
+            "feature",
+            "_🧹 Nitpick_\n\nLong.\n<details>This crashes the parser</details>",
+        ),
         ("feature", "A comment here would be helpful."),
         ("feature", "`max_retries`"),
         ("decision", "question: why a mutex"),
@@ -97,7 +120,11 @@ fn disposition_and_type() {
         assert_eq!(found, expected, "{body}");
     }
     assert_eq!(
-        item(with_reply(pull("Rename it", &[9, 2]), "tomas", "I disagree."), false).details["disposition"],
+        item(
+            with_reply(pull("Rename it", &[9, 2]), "tomas", "I disagree."),
+            false
+        )
+        .details["disposition"],
         "needs-my-decision"
     );
 }
@@ -117,13 +144,25 @@ fn policy_counts_only_if_its_quote_is_on_the_base_branch() {
         })
         .remove(0)
     };
-    let Item { action: Action::Reply { body, resolve: false }, batch: true, .. } =
-        with_file("# Rules\n\nShip behind\na flag, @team.")
+    let Item {
+        action: Action::Reply {
+            body,
+            resolve: false,
+        },
+        batch: true,
+        ..
+    } = with_file("# Rules\n\nShip behind\na flag, @team.")
     else {
         panic!("no reply")
     };
-    assert!(body.ends_with("> Ship behind\n> a flag, @\u{2060}team.\n\nAGENTS.md:3"), "{body}");
-    assert_eq!(with_file("# Rules").details["disposition"], "needs-my-decision");
+    assert!(
+        body.ends_with("> Ship behind\n> a flag, @\u{2060}team.\n\nAGENTS.md:3"),
+        "{body}"
+    );
+    assert_eq!(
+        with_file("# Rules").details["disposition"],
+        "needs-my-decision"
+    );
 }
 
 #[test]
@@ -131,11 +170,38 @@ fn resolve_needs_evidence_and_joins_the_batch_only_for_ones_own() {
     let verdict = |item: Item| (item.action, item.batch);
     let own = pull("Rename it", &[9, 2]);
     assert_eq!(verdict(item(own.clone(), true)), (Action::Resolve, true));
-    assert_eq!(verdict(item(with_reply(own.clone(), "mira", "done"), false)), (Action::Keep, false));
-    assert_eq!(verdict(item(pull("Hmm.", &[9, 2]), true)), (Action::Resolve, false));
-    assert_eq!(verdict(item(pull("Should we?", &[9, 2]), true)), (Action::Keep, false));
-    assert_eq!(verdict(item(Ticket { locked: true, ..own.clone() }, true)), (Action::Keep, false));
-    assert_eq!(verdict(item(Ticket { partial: true, ..own.clone() }, true)), (Action::Keep, false));
+    assert_eq!(
+        verdict(item(with_reply(own.clone(), "mira", "done"), false)),
+        (Action::Keep, false)
+    );
+    assert_eq!(
+        verdict(item(pull("Hmm.", &[9, 2]), true)),
+        (Action::Resolve, false)
+    );
+    assert_eq!(
+        verdict(item(pull("Should we?", &[9, 2]), true)),
+        (Action::Keep, false)
+    );
+    assert_eq!(
+        verdict(item(
+            Ticket {
+                locked: true,
+                ..own.clone()
+            },
+            true
+        )),
+        (Action::Keep, false)
+    );
+    assert_eq!(
+        verdict(item(
+            Ticket {
+                partial: true,
+                ..own.clone()
+            },
+            true
+        )),
+        (Action::Keep, false)
+    );
     let mut theirs = own;
     theirs.thread_mut("T").unwrap().comments[0].author = person("tomas", "MEMBER");
     assert_eq!(verdict(item(theirs, true)), (Action::Resolve, false));
@@ -143,16 +209,34 @@ fn resolve_needs_evidence_and_joins_the_batch_only_for_ones_own() {
 
 #[test]
 fn anything_but_plain_agreement_from_a_reviewer_cancels_the_evidence() {
-    let stands =
-        |login, body| item(with_reply(pull("Rename it", &[9, 2]), login, body), true).details["addressed"] == true;
-    assert!(["thanks", "Thanks @mira, LGTM! 👍", "Looks good now."].iter().all(|body| stands("me", body)));
+    let stands = |login, body| {
+        item(with_reply(pull("Rename it", &[9, 2]), login, body), true).details["addressed"] == true
+    };
     assert!(
-        ["still wrong", "Thanks, but not quite", "not fixed", "fixed?", "👎", "ok\n```\nx\n```"]
+        ["thanks", "Thanks @mira, LGTM! 👍", "Looks good now."]
             .iter()
-            .all(|body| !stands("me", body))
+            .all(|body| stands("me", body))
     );
-    assert!(stands("mira", "I rewrote it, as the author of this pull request."));
-    assert!(!stands("me", "Still wrong\n\n<!-- tidewatch:thread T reply -->"));
+    assert!(
+        [
+            "still wrong",
+            "Thanks, but not quite",
+            "not fixed",
+            "fixed?",
+            "👎",
+            "ok\n```\nx\n```"
+        ]
+        .iter()
+        .all(|body| !stands("me", body))
+    );
+    assert!(stands(
+        "mira",
+        "I rewrote it, as the author of this pull request."
+    ));
+    assert!(!stands(
+        "me",
+        "Still wrong\n\n<!-- tidewatch:thread T reply -->"
+    ));
 
     let mut rebased = with_reply(pull("Rename it", &[0, 0]), "me", "Still wrong");
     rebased.pull.as_mut().unwrap().commits[1].authored_at = Some(days_ago(2));
@@ -163,7 +247,9 @@ fn anything_but_plain_agreement_from_a_reviewer_cancels_the_evidence() {
 fn history(ticket: &Ticket, files: &[&str]) -> Option<String> {
     let (pull, thread) = (ticket.pull.as_ref().unwrap(), &ticket.threads()[0]);
     let versions = |commit: &str, path: &str| {
-        let text = files[commit.strip_prefix('c').map_or(0, |at| at.parse::<usize>().unwrap() + 1)];
+        let text = files[commit
+            .strip_prefix('c')
+            .map_or(0, |at| at.parse::<usize>().unwrap() + 1)];
         match (text.strip_prefix("new:"), path) {
             _ if text == "unreadable" => Version::Unreadable,
             (Some(text), "new.rs") => Version::Text(text),
@@ -171,9 +257,14 @@ fn history(ticket: &Ticket, files: &[&str]) -> Option<String> {
             _ => Version::Absent,
         }
     };
-    match untraceable(pull, thread)
-        .unwrap_or_else(|| trace(pull, thread, &["a.rs".to_owned(), "new.rs".to_owned()], &versions))
-    {
+    match untraceable(pull, thread).unwrap_or_else(|| {
+        trace(
+            pull,
+            thread,
+            &["a.rs".to_owned(), "new.rs".to_owned()],
+            &versions,
+        )
+    }) {
         LineHistory::ChangedIn(sha, _) => Some(sha),
         _ => None,
     }
@@ -183,20 +274,64 @@ fn history(ticket: &Ticket, files: &[&str]) -> Option<String> {
 fn the_commit_that_changed_the_lines_is_named_and_no_other() {
     let (old, has, fixed) = ("old();", "x\n    flagged(a, b);\n", "x\nfixed();\n");
     for (expected, ages, files, what) in [
-        (Some("c2"), &[9, 3, 2][..], &[old, has, "y\nflagged(a, b);", fixed][..], "a fix after an unrelated edit"),
+        (
+            Some("c2"),
+            &[9, 3, 2][..],
+            &[old, has, "y\nflagged(a, b);", fixed][..],
+            "a fix after an unrelated edit",
+        ),
         (Some("c1"), &[9, 2], &[old, has, "absent"], "a deleted file"),
-        (Some("c1"), &[2, 2], &[old, old, fixed], "an amended commit after one that leaves the file alone"),
-        (Some("c2"), &[2, 2, 2], &[old, "y", has, fixed], "a rebase, then a fix"),
-        (Some("c2"), &[9, 3, 2], &[old, has, "new:flagged(a, b);", "new:fixed();"], "a rename, then a fix"),
-        (Some("c1"), &[9, 2], &[old, has, "// flagged(a, b);"], "a line commented out"),
-        (None, &[9, 2], &[old, has, "\n\n\tflagged(\n a,\n b\n);"], "lines moved and rewrapped"),
+        (
+            Some("c1"),
+            &[2, 2],
+            &[old, old, fixed],
+            "an amended commit after one that leaves the file alone",
+        ),
+        (
+            Some("c2"),
+            &[2, 2, 2],
+            &[old, "y", has, fixed],
+            "a rebase, then a fix",
+        ),
+        (
+            Some("c2"),
+            &[9, 3, 2],
+            &[old, has, "new:flagged(a, b);", "new:fixed();"],
+            "a rename, then a fix",
+        ),
+        (
+            Some("c1"),
+            &[9, 2],
+            &[old, has, "// flagged(a, b);"],
+            "a line commented out",
+        ),
+        (
+            None,
+            &[9, 2],
+            &[old, has, "\n\n\tflagged(\n a,\n b\n);"],
+            "lines moved and rewrapped",
+        ),
         (None, &[9, 2], &[old, has, "new:flagged(a, b);"], "a rename"),
         (None, &[9, 3, 2], &[old, has, fixed, has], "a revert"),
-        (None, &[9, 7, 2], &[old, has, fixed, "z"], "a change before the comment"),
-        (None, &[9, 2], &[old, has, "unreadable"], "content that cannot be fetched"),
+        (
+            None,
+            &[9, 7, 2],
+            &[old, has, fixed, "z"],
+            "a change before the comment",
+        ),
+        (
+            None,
+            &[9, 2],
+            &[old, has, "unreadable"],
+            "content that cannot be fetched",
+        ),
         (None, &[2], &[old, old], "a change that no commit makes"),
     ] {
-        assert_eq!(history(&pull("Rename it", ages), files).as_deref(), expected, "{what}");
+        assert_eq!(
+            history(&pull("Rename it", ages), files).as_deref(),
+            expected,
+            "{what}"
+        );
     }
 
     let changed = |change: fn(&mut Pull), files: &[&str]| {
@@ -205,14 +340,44 @@ fn the_commit_that_changed_the_lines_is_named_and_no_other() {
         history(&ticket, files)
     };
     assert_eq!(changed(|_| (), &[old, has, fixed]).as_deref(), Some("c1"));
-    assert_eq!(changed(|pull| pull.commits[1].parents.push("main".to_owned()), &[old, has, fixed]), None);
-    assert_eq!(changed(|pull| pull.threads[0].on_deleted_side = true, &[old, has, fixed]), None);
-    assert_eq!(changed(|pull| pull.threads[0].original_line = None, &[old, has, fixed]), None);
-    let on_context = |pull: &mut Pull| pull.threads[0].diff_hunk = "@@ -1 +1 @@\n     flagged(a, b);".to_owned();
-    assert_eq!(changed(on_context, &[fixed, "y", "z"]), None, "the base changed it");
+    assert_eq!(
+        changed(
+            |pull| pull.commits[1].parents.push("main".to_owned()),
+            &[old, has, fixed]
+        ),
+        None
+    );
+    assert_eq!(
+        changed(
+            |pull| pull.threads[0].on_deleted_side = true,
+            &[old, has, fixed]
+        ),
+        None
+    );
+    assert_eq!(
+        changed(
+            |pull| pull.threads[0].original_line = None,
+            &[old, has, fixed]
+        ),
+        None
+    );
+    let on_context =
+        |pull: &mut Pull| pull.threads[0].diff_hunk = "@@ -1 +1 @@\n     flagged(a, b);".to_owned();
+    assert_eq!(
+        changed(on_context, &[fixed, "y", "z"]),
+        None,
+        "the base changed it"
+    );
     let around_context = |pull: &mut Pull| {
-        (pull.threads[0].diff_hunk, pull.threads[0].original_start_line, pull.threads[0].original_line) =
-            ("@@ -1 +1,3 @@\n+a\n context\n+b".to_owned(), Some(1), Some(3));
+        (
+            pull.threads[0].diff_hunk,
+            pull.threads[0].original_start_line,
+            pull.threads[0].original_line,
+        ) = (
+            "@@ -1 +1,3 @@\n+a\n context\n+b".to_owned(),
+            Some(1),
+            Some(3),
+        );
     };
     assert_eq!(
         changed(around_context, &["other", "a\nother\nb", "a\nother\nb"]),
@@ -223,10 +388,23 @@ fn the_commit_that_changed_the_lines_is_named_and_no_other() {
 
 #[test]
 fn replies_can_settle_or_unsettle_what_is_asked() {
-    let after = |body, login, reply| item(with_reply(pull(body, &[9, 2]), login, reply), false).note.unwrap();
-    assert_eq!(after("Hmm.", "mira", "Good catch, thanks"), "to do (feature)");
-    assert_eq!(after("Rename it", "mira", "That is intentional."), "your decision");
-    assert_eq!(after("Rename it", "me", "Never mind, I misread."), "your decision");
+    let after = |body, login, reply| {
+        item(with_reply(pull(body, &[9, 2]), login, reply), false)
+            .note
+            .unwrap()
+    };
+    assert_eq!(
+        after("Hmm.", "mira", "Good catch, thanks"),
+        "to do (feature)"
+    );
+    assert_eq!(
+        after("Rename it", "mira", "That is intentional."),
+        "your decision"
+    );
+    assert_eq!(
+        after("Rename it", "me", "Never mind, I misread."),
+        "your decision"
+    );
 }
 
 #[test]
@@ -235,22 +413,48 @@ fn a_known_pattern_is_cited_and_can_make_it_a_bug() {
         "docs/review-rust.md",
         "# Findings\n## Bugs\n### 1. Unchecked index\nIt panics.\n## Long function\nNot a bug.\n",
     );
-    let policies = Arc::new([("main".to_owned(), Policy { patterns, ..Policy::default() })].into());
+    let policies = Arc::new(
+        [(
+            "main".to_owned(),
+            Policy {
+                patterns,
+                ..Policy::default()
+            },
+        )]
+        .into(),
+    );
     let of = |body| {
-        scan(&Snapshot { policies: Arc::clone(&policies), ..snapshot_of([pull(body, &[9])], json!({})) })
-            .remove(0)
-            .details
+        scan(&Snapshot {
+            policies: Arc::clone(&policies),
+            ..snapshot_of([pull(body, &[9])], json!({}))
+        })
+        .remove(0)
+        .details
     };
     assert_eq!(
-        json!([of("An unchecked index again")["type"], of("An unchecked index")["pattern"]["line"]]),
+        json!([
+            of("An unchecked index again")["type"],
+            of("An unchecked index")["pattern"]["line"]
+        ]),
         json!(["bug", 3])
     );
-    assert_eq!(json!([of("Long function.")["type"], of("So many bugs")["pattern"]]), json!(["feature", null]));
+    assert_eq!(
+        json!([of("Long function.")["type"], of("So many bugs")["pattern"]]),
+        json!(["feature", null])
+    );
 }
 
 #[test]
 fn the_place_of_changed_lines_is_found_by_what_stands_above_them() {
     let ticket = pull("Rename it", &[9]);
-    let excerpt = Excerpt::around(&ticket.threads()[0], "a.rs", "a\nb\nc\nd\nfn main() {\n    fixed();\n}\nz", 1);
-    assert_eq!((excerpt.first_line, excerpt.lines.join("")), (5, "fn main() {    fixed();}".to_owned()));
+    let excerpt = Excerpt::around(
+        &ticket.threads()[0],
+        "a.rs",
+        "a\nb\nc\nd\nfn main() {\n    fixed();\n}\nz",
+        1,
+    );
+    assert_eq!(
+        (excerpt.first_line, excerpt.lines.join("")),
+        (5, "fn main() {    fixed();}".to_owned())
+    );
 }

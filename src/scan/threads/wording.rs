@@ -6,7 +6,9 @@ use crate::text::{prose, regex, without_comments};
 pub fn own_words(body: &str) -> String {
     let text = without_comments(&prose(body)).replace('’', "'");
     if text.contains("<details") {
-        regex!(r"(?s)<details.*</details>").replace_all(&text, "").into_owned()
+        regex!(r"(?s)<details.*</details>")
+            .replace_all(&text, "")
+            .into_owned()
     } else {
         text
     }
@@ -31,12 +33,18 @@ pub fn severity(text: &str) -> Option<(Severity, &str)> {
     );
     let lower = opening.to_lowercase();
     let found = tags.captures(&lower)?;
-    let (label, decoration) =
-        (found.get(1).or(found.get(3)).or(found.get(4))?.as_str(), found.get(2).map_or("", |it| it.as_str()));
+    let (label, decoration) = (
+        found.get(1).or(found.get(3)).or(found.get(4))?.as_str(),
+        found.get(2).map_or("", |it| it.as_str()),
+    );
     let severity = match label.trim() {
-        "issue" | "suggestion" if decoration.contains("bug") || decoration.contains("security") => Severity::Defect,
-        "bug" | "logic" | "syntax" | "potential issue" | "potential bug" | "possible bug" | "security" | "critical"
-        | "security-high" | "security-critical" | "p0" | "p1" => Severity::Defect,
+        "issue" | "suggestion" if decoration.contains("bug") || decoration.contains("security") => {
+            Severity::Defect
+        }
+        "bug" | "logic" | "syntax" | "potential issue" | "potential bug" | "possible bug"
+        | "security" | "critical" | "security-high" | "security-critical" | "p0" | "p1" => {
+            Severity::Defect
+        }
         "nit"
         | "nits"
         | "nitpick"
@@ -91,7 +99,10 @@ pub fn states_defect(sentence: &str) -> bool {
     // Inline code keeps its place, but `panic!` in it is a name and no claim.
     let spoken = regex!(r"`[^`]*`").replace_all(sentence, "`code`");
     defect.find_iter(&spoken).any(|found| {
-        let clause = spoken[..found.start()].rsplit([';', ':', ',']).next().unwrap_or_default();
+        let clause = spoken[..found.start()]
+            .rsplit([';', ':', ','])
+            .next()
+            .unwrap_or_default();
         !doubt.is_match(clause) && !in_future.is_match(&spoken) && !spoken.ends_with('?')
     })
 }
@@ -120,13 +131,17 @@ pub fn requests(sentence: &str) -> bool {
         | \b(you|we)\ (need|might\ want|may\ want)\ to\b | \bno\ need\ (to|for)\b
         | \b(unnecessary|redundant|unused|superfluous|misspel\w+)\b | (\bnot|n't)\ (needed|necessary|used)\b"
     );
-    order.is_match(sentence) || asks.is_match(sentence) || (!sentence.ends_with('?') && advises.is_match(sentence))
+    order.is_match(sentence)
+        || asks.is_match(sentence)
+        || (!sentence.ends_with('?') && advises.is_match(sentence))
 }
 
 /// Of a whole comment: it holds nothing but the text that should stand there, in quotes or as code.
 pub fn is_replacement(text: &str) -> bool {
-    regex!(r#"^(`+[^`\n]+`+|"[^"\n]+"|'[^'\n]+'|\*[\w-]+|[\w-]+\*|[a-z]+(_[a-z0-9]+)+|\S+ -+> \S+)$"#)
-        .is_match(text.trim())
+    regex!(
+        r#"^(`+[^`\n]+`+|"[^"\n]+"|'[^'\n]+'|\*[\w-]+|[\w-]+\*|[a-z]+(_[a-z0-9]+)+|\S+ -+> \S+)$"#
+    )
+    .is_match(text.trim())
 }
 
 /// Of a reply by the pull request's author.
@@ -156,5 +171,8 @@ pub fn is_plain_agreement(body: &str) -> bool {
     let has_code = body.contains("```") || body.contains("~~~");
     !has_code
         && kind_words.is_match(&text)
-        && kind_words.replace_all(&text, "").chars().all(|c| c.is_whitespace() || ".,!-:)".contains(c))
+        && kind_words
+            .replace_all(&text, "")
+            .chars()
+            .all(|c| c.is_whitespace() || ".,!-:)".contains(c))
 }

@@ -10,13 +10,31 @@ use crate::tui::state::App;
 
 impl App {
     pub(super) fn compare(&mut self) -> Effects {
-        let Some(row) = self.current_row() else { return Vec::new() };
-        let duplicate = row.entries.iter().find(|entry| entry.item.kind == Kind::Duplicate);
+        let Some(row) = self.current_row() else {
+            return Vec::new();
+        };
+        let duplicate = row
+            .entries
+            .iter()
+            .find(|entry| entry.item.kind == Kind::Duplicate);
         let (item, snapshot) = (&duplicate.unwrap_or(self.lead(row)).item, &row.snapshot);
-        let similar = item.subject.target.number().into_iter().flat_map(|number| snapshot.similar(number));
-        let mut others: Vec<_> = similar.map(|(other, score)| (other.number, score)).collect();
-        if let Action::Close { of: Some(named), .. } = item.action {
-            let score = others.extract_if(.., |(number, _)| *number == named).next().map_or(0.0, |(_, score)| score);
+        let similar = item
+            .subject
+            .target
+            .number()
+            .into_iter()
+            .flat_map(|number| snapshot.similar(number));
+        let mut others: Vec<_> = similar
+            .map(|(other, score)| (other.number, score))
+            .collect();
+        if let Action::Close {
+            of: Some(named), ..
+        } = item.action
+        {
+            let score = others
+                .extract_if(.., |(number, _)| *number == named)
+                .next()
+                .map_or(0.0, |(_, score)| score);
             others.insert(0, (named, score));
         }
         if others.is_empty() {
@@ -32,7 +50,13 @@ impl App {
     }
 
     pub(super) fn compare_command(&mut self, command: Command) -> Effects {
-        let Some(Layer::Compare(Compare { item, others, at, viewport })) = self.layers.last_mut() else {
+        let Some(Layer::Compare(Compare {
+            item,
+            others,
+            at,
+            viewport,
+        })) = self.layers.last_mut()
+        else {
             return Vec::new();
         };
         let other = others[*at].0;
@@ -43,7 +67,11 @@ impl App {
                 viewport.top.set(0);
             }
             Command::Open => {
-                return Vec::from_iter(item.snapshot.ticket(other).map(|other| Effect::Open(other.url.clone())));
+                return Vec::from_iter(
+                    item.snapshot
+                        .ticket(other)
+                        .map(|other| Effect::Open(other.url.clone())),
+                );
             }
             Command::Close => {
                 let item = item.clone();

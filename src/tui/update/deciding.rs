@@ -16,13 +16,20 @@ use crate::tui::state::App;
 type Chosen<'a> = (&'a Row, &'a Entry);
 
 fn hold(chosen: &[Chosen]) -> Vec<Held> {
-    chosen.iter().map(|(row, entry)| Held::new(row, &entry.item)).collect()
+    chosen
+        .iter()
+        .map(|(row, entry)| Held::new(row, &entry.item))
+        .collect()
 }
 
 fn approvals<'a>(chosen: impl IntoIterator<Item = Chosen<'a>>) -> Changes {
     chosen
         .into_iter()
-        .map(|(row, Entry { item, .. })| Held::new(row, item).decided(Choice::Approve { action: item.action.clone() }))
+        .map(|(row, Entry { item, .. })| {
+            Held::new(row, item).decided(Choice::Approve {
+                action: item.action.clone(),
+            })
+        })
         .collect()
 }
 
@@ -38,7 +45,10 @@ impl App {
             Command::Skip => self.decide(hold(&self.targets()), &Choice::Skip),
             Command::Snooze => {
                 let items = hold(&self.targets());
-                let offers = items.first().map(|held| choices::snoozes(held.snapshot.now)).unwrap_or_default();
+                let offers = items
+                    .first()
+                    .map(|held| choices::snoozes(held.snapshot.now))
+                    .unwrap_or_default();
                 self.open_picker(
                     Picker::new("Snooze (or type a date)".to_owned(), items, offers),
                     choices::snooze_until,
@@ -55,12 +65,16 @@ impl App {
 
     /// The items of the target rows that the filter lets through, or the focused one.
     fn targets(&self) -> Vec<Chosen<'_>> {
-        let all = self
-            .target_rows()
-            .into_iter()
-            .flat_map(|row| row.entries.iter().enumerate().map(move |(at, entry)| (at, row, entry)));
-        let meant = all
-            .filter(|(at, row, entry)| self.focus.map_or_else(|| self.filter.admits(row, entry), |focus| focus == *at));
+        let all = self.target_rows().into_iter().flat_map(|row| {
+            row.entries
+                .iter()
+                .enumerate()
+                .map(move |(at, entry)| (at, row, entry))
+        });
+        let meant = all.filter(|(at, row, entry)| {
+            self.focus
+                .map_or_else(|| self.filter.admits(row, entry), |focus| focus == *at)
+        });
         meant.map(|(_, row, entry)| (row, entry)).collect()
     }
 
@@ -69,12 +83,20 @@ impl App {
         if self.focus.is_some() {
             self.targets()
         } else {
-            self.target_rows().into_iter().map(|row| (row, self.lead(row))).collect()
+            self.target_rows()
+                .into_iter()
+                .map(|row| (row, self.lead(row)))
+                .collect()
         }
     }
 
     pub(super) fn decide(&mut self, items: Vec<Held>, choice: &Choice) -> Effects {
-        self.stage(items.into_iter().map(|held| held.decided(choice.clone())).collect())
+        self.stage(
+            items
+                .into_iter()
+                .map(|held| held.decided(choice.clone()))
+                .collect(),
+        )
     }
 
     /// Saves the decisions, and moves on to the next row.
@@ -93,7 +115,9 @@ impl App {
 
     /// Of a row, `a` takes what the list shows, and what approve-all would. Anything else needs the focus.
     fn approve(&mut self) -> Effects {
-        let (targets, is_staged) = (self.targets(), |entry: &Entry| matches!(entry.stance, Stance::Approved(_)));
+        let (targets, is_staged) = (self.targets(), |entry: &Entry| {
+            matches!(entry.stance, Stance::Approved(_))
+        });
         let is_meant = |(row, entry): &Chosen| {
             self.focus.is_some()
                 || entry.item.id == self.lead(row).item.id
@@ -107,20 +131,28 @@ impl App {
                 .filter(|(_, entry)| !entry.item.action.is_keep() && !is_staged(entry)),
         );
         if changes.is_empty() && !targets.iter().any(|(_, entry)| is_staged(entry)) {
-            return self.say("Nothing is pre-filled here; {other_action} chooses an action, {skip} skips.");
+            return self.say(
+                "Nothing is pre-filled here; {other_action} chooses an action, {skip} skips.",
+            );
         }
         self.stage(changes)
     }
 
     fn visible_pending(&self) -> impl Iterator<Item = Chosen<'_>> {
-        let all = self.shown_rows().flat_map(|row| row.entries.iter().map(move |entry| (row, entry)));
+        let all = self
+            .shown_rows()
+            .flat_map(|row| row.entries.iter().map(move |entry| (row, entry)));
         all.filter(|(row, entry)| {
-            !entry.item.action.is_keep() && entry.stance == Stance::Pending && self.filter.admits(row, entry)
+            !entry.item.action.is_keep()
+                && entry.stance == Stance::Pending
+                && self.filter.admits(row, entry)
         })
     }
 
     fn approve_all(&mut self) -> Effects {
-        let (batch, others): (Vec<_>, Vec<_>) = self.visible_pending().partition(|(_, entry)| entry.item.batch);
+        let (batch, others): (Vec<_>, Vec<_>) = self
+            .visible_pending()
+            .partition(|(_, entry)| entry.item.batch);
         let rest = if others.is_empty() {
             String::new()
         } else {
@@ -134,9 +166,17 @@ impl App {
     fn approve_by(&mut self) -> Effects {
         let mut parts = BTreeMap::<(bool, String), Vec<Chosen>>::new();
         for (row, entry) in self.visible_pending().filter(|(_, entry)| entry.item.batch) {
-            let Item { kind, confidence, .. } = &*entry.item;
-            parts.entry((false, format!("{confidence} confidence"))).or_default().push((row, entry));
-            parts.entry((true, format!("{kind}: {}", entry.item.summary()))).or_default().push((row, entry));
+            let Item {
+                kind, confidence, ..
+            } = &*entry.item;
+            parts
+                .entry((false, format!("{confidence} confidence")))
+                .or_default()
+                .push((row, entry));
+            parts
+                .entry((true, format!("{kind}: {}", entry.item.summary())))
+                .or_default()
+                .push((row, entry));
         }
         let offers: Vec<Offer> = parts
             .into_iter()
@@ -158,14 +198,20 @@ impl App {
 
     fn travel(&mut self, step: fn(&mut Queue) -> Option<Changes>, outcome: &str) -> Effects {
         let Some(changes) = step(&mut self.queue) else {
-            return self.say(format!("There is no decision to be {outcome}; {{undo_last_run}} undoes an applied run."));
+            return self.say(format!(
+                "There is no decision to be {outcome}; {{undo_last_run}} undoes an applied run."
+            ));
         };
         self.say(format!("{} {outcome}.", count(changes.len(), "decision")));
         self.relist_if_filtered();
         vec![Effect::Save(changes)]
     }
 
-    pub(super) fn open_picker(&mut self, mut picker: Picker, from_query: fn(&str) -> Option<Offer>) -> Effects {
+    pub(super) fn open_picker(
+        &mut self,
+        mut picker: Picker,
+        from_query: fn(&str) -> Option<Offer>,
+    ) -> Effects {
         picker.from_query = from_query;
         if !picker.items.is_empty() {
             self.layers.push(Layer::Picker(Box::new(picker)));
@@ -175,8 +221,10 @@ impl App {
 
     fn open_override(&mut self, command: Command) -> Effects {
         let targets = self.override_targets();
-        let items: Vec<(&Item, &Snapshot)> =
-            targets.iter().map(|(row, entry)| (&*entry.item, &*row.snapshot)).collect();
+        let items: Vec<(&Item, &Snapshot)> = targets
+            .iter()
+            .map(|(row, entry)| (&*entry.item, &*row.snapshot))
+            .collect();
         let (held, mut offers) = (hold(&targets), choices::actions(&items));
         match command {
             Command::Labels if offers.iter().any(|offer| offer.pick == Pick::Labels) => {
@@ -186,7 +234,9 @@ impl App {
             Command::Close => offers.retain(|offer| {
                 matches!(
                     offer.pick,
-                    Pick::Compose(Action::Close { .. }) | Pick::Saved(Action::Close { .. }) | Pick::Original
+                    Pick::Compose(Action::Close { .. })
+                        | Pick::Saved(Action::Close { .. })
+                        | Pick::Original
                 )
             }),
             _ => {}
@@ -194,12 +244,20 @@ impl App {
         if offers.is_empty() {
             return self.say("Only issues and pull requests can be closed.");
         }
-        self.open_picker(Picker::new(format!("Override {}", super::dialogs::names(&held)), held, offers), |_| None)
+        self.open_picker(
+            Picker::new(
+                format!("Override {}", super::dialogs::names(&held)),
+                held,
+                offers,
+            ),
+            |_| None,
+        )
     }
 
     fn edit(&mut self) -> Effects {
         let [(row, entry)] = self.override_targets()[..] else {
-            return self.say("Edit one row at a time, or choose one action for all with {other_action}.");
+            return self
+                .say("Edit one row at a time, or choose one action for all with {other_action}.");
         };
         match choices::editable(entry.chosen(), &entry.item, &row.snapshot) {
             Some(action) => self.pick(hold(&[(row, entry)]), Pick::Compose(action)),
@@ -209,7 +267,11 @@ impl App {
 
     /// Hands the text of the open editor to the user's own.
     pub(super) fn edit_outside(&self) -> Option<Effect> {
-        let Some(Layer::Editor(editor)) = self.layers.last() else { return None };
-        Some(Effect::Foreground(Foreground::EditText(editor.area.lines().join("\n"))))
+        let Some(Layer::Editor(editor)) = self.layers.last() else {
+            return None;
+        };
+        Some(Effect::Foreground(Foreground::EditText(
+            editor.area.lines().join("\n"),
+        )))
     }
 }

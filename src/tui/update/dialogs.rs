@@ -35,10 +35,21 @@ impl App {
     /// `None` if the top layer takes commands rather than text.
     pub(super) fn dialog_key(&mut self, key: KeyEvent) -> Option<Effects> {
         // A line feed, as from a terminal that pastes without brackets, would delete the line before it.
-        let key = if ["Ctrl-j", "Ctrl-m"].contains(&key_name(key).as_str()) { KeyCode::Enter.into() } else { key };
+        let key = if ["Ctrl-j", "Ctrl-m"].contains(&key_name(key).as_str()) {
+            KeyCode::Enter.into()
+        } else {
+            key
+        };
         let name = key_name(key);
         let is_dialog = |layer: &mut Layer| {
-            matches!(layer, Layer::Filter(_) | Layer::Picker(_) | Layer::Editor(_) | Layer::Defer(_) | Layer::Error(_))
+            matches!(
+                layer,
+                Layer::Filter(_)
+                    | Layer::Picker(_)
+                    | Layer::Editor(_)
+                    | Layer::Defer(_)
+                    | Layer::Error(_)
+            )
         };
         match (self.layers.pop_if(is_dialog)?, name.as_str()) {
             (Layer::Filter(_), "Esc" | "Ctrl-c") => self.set_filter(String::new()),
@@ -69,7 +80,9 @@ impl App {
 
     /// A text that was changed is approved, as with Ctrl-s.
     pub(super) fn on_edited(&mut self, text: &str) -> Effects {
-        let Some(Layer::Editor(mut editor)) = self.layers.pop_if(|top| matches!(top, Layer::Editor(_))) else {
+        let Some(Layer::Editor(mut editor)) =
+            self.layers.pop_if(|top| matches!(top, Layer::Editor(_)))
+        else {
             return Vec::new();
         };
         if editor.area.lines().join("\n") == text {
@@ -108,7 +121,9 @@ impl App {
                 self.drafts.extend(draft.map(|text| (draft_key, text)));
                 return Vec::new();
             }
-            ("Enter" | "Ctrl-s", Ok(action)) => return self.decide(form.items, &Choice::Approve { action }),
+            ("Enter" | "Ctrl-s", Ok(action)) => {
+                return self.decide(form.items, &Choice::Approve { action });
+            }
             ("Enter" | "Ctrl-s", Err(problem)) => form.problem = Some(problem),
             ("Tab" | "Down", _) => form.focus = (form.focus + 1) % fields,
             ("BackTab" | "Up", _) => form.focus = (form.focus + fields - 1) % fields,
@@ -120,7 +135,9 @@ impl App {
 
     fn picker_key(&mut self, mut picker: Box<Picker>, key: KeyEvent, name: &str) {
         match name {
-            "Down" | "Ctrl-n" => picker.cursor = Motion::By(1).from(picker.cursor, picker.matches.len(), 0),
+            "Down" | "Ctrl-n" => {
+                picker.cursor = Motion::By(1).from(picker.cursor, picker.matches.len(), 0)
+            }
             "Up" | "Ctrl-p" => picker.cursor = picker.cursor.saturating_sub(1),
             "Tab" => {
                 let label = picker
@@ -128,7 +145,11 @@ impl App {
                     .get(picker.cursor)
                     .map(|offer| offer.pick.clone())
                     .filter(|pick| matches!(pick, Pick::Label { .. }));
-                match picker.ticked.iter().position(|ticked| Some(ticked) == label.as_ref()) {
+                match picker
+                    .ticked
+                    .iter()
+                    .position(|ticked| Some(ticked) == label.as_ref())
+                {
                     Some(at) => _ = picker.ticked.remove(at),
                     None => picker.ticked.extend(label),
                 }
@@ -146,21 +167,34 @@ impl App {
     }
 
     fn confirm(&mut self, mut picker: Picker) -> Effects {
-        let current = picker.matches.get(picker.cursor).map(|offer| offer.pick.clone());
+        let current = picker
+            .matches
+            .get(picker.cursor)
+            .map(|offer| offer.pick.clone());
         // With labels ticked, the one under the cursor counts only if it was searched for.
-        let counts =
-            |pick: &Pick| (picker.ticked.is_empty() || !picker.query.is_empty()) && !picker.ticked.contains(pick);
+        let counts = |pick: &Pick| {
+            (picker.ticked.is_empty() || !picker.query.is_empty()) && !picker.ticked.contains(pick)
+        };
         picker.ticked.extend(current.filter(counts));
         let named = |wanted: bool| {
             let names = picker.ticked.iter().filter_map(|pick| {
-                if let Pick::Label { name, add } = pick { (*add == wanted).then(|| name.clone()) } else { None }
+                if let Pick::Label { name, add } = pick {
+                    (*add == wanted).then(|| name.clone())
+                } else {
+                    None
+                }
             });
             names.collect::<Vec<_>>()
         };
         match picker.ticked.first() {
             Some(Pick::Label { .. }) => self.pick(
                 picker.items.clone(),
-                Pick::Decide(Choice::Approve { action: Action::Label { add: named(true), remove: named(false) } }),
+                Pick::Decide(Choice::Approve {
+                    action: Action::Label {
+                        add: named(true),
+                        remove: named(false),
+                    },
+                }),
             ),
             Some(pick) => self.pick(picker.items.clone(), pick.clone()),
             None => {
@@ -188,7 +222,8 @@ impl App {
         if matches!(pick, Pick::Original | Pick::Milestone | Pick::Labels)
             && items.iter().any(|held| held.snapshot.repo != snapshot.repo)
         {
-            return self.say("That differs from one repository to the next; select rows of just one.");
+            return self
+                .say("That differs from one repository to the next; select rows of just one.");
         }
         let targets: Vec<&Target> = items.iter().map(|held| &held.target).collect();
         match pick {
@@ -199,13 +234,35 @@ impl App {
                     Err(why) => return self.say(why),
                 }
             }
-            Pick::Compose(Action::Amend { comment, file, edit: None }) => {
-                return self
-                    .wait_for(&format!("Reading {file}"), Effect::Amend { held: items[0].clone(), comment, file });
+            Pick::Compose(Action::Amend {
+                comment,
+                file,
+                edit: None,
+            }) => {
+                return self.wait_for(
+                    &format!("Reading {file}"),
+                    Effect::Amend {
+                        held: items[0].clone(),
+                        comment,
+                        file,
+                    },
+                );
             }
-            Pick::Compose(Action::Amend { comment, file, edit: Some(edit) }) => {
+            Pick::Compose(Action::Amend {
+                comment,
+                file,
+                edit: Some(edit),
+            }) => {
                 let before = edit.anchor.clone();
-                self.compose(items, Action::Amend { comment, file, edit: Some(edit) }, Some(before));
+                self.compose(
+                    items,
+                    Action::Amend {
+                        comment,
+                        file,
+                        edit: Some(edit),
+                    },
+                    Some(before),
+                );
             }
             Pick::Compose(action) => self.compose(items, action, None),
             Pick::Saved(action) if items.len() == 1 => {
@@ -228,22 +285,36 @@ impl App {
             Pick::Run(_) | Pick::SaveView(_) | Pick::View(_) | Pick::Batch(_) => {}
             Pick::Policy => {
                 let offers = choices::policy_lines(targets[0], &snapshot);
-                self.open_picker(Picker::new(format!("The policy to quote on {names}"), items, offers), |_| None);
+                self.open_picker(
+                    Picker::new(format!("The policy to quote on {names}"), items, offers),
+                    |_| None,
+                );
             }
             Pick::Milestone => {
                 self.open_picker(
-                    Picker::new(format!("Milestone of {names}"), items, choices::milestones(&snapshot)),
+                    Picker::new(
+                        format!("Milestone of {names}"),
+                        items,
+                        choices::milestones(&snapshot),
+                    ),
                     |_| None,
                 );
             }
             Pick::Absorber => {
                 let offers = choices::absorbers(targets[0], &snapshot);
-                self.open_picker(Picker::new(format!("Absorb {names} into"), items, offers), |_| None);
+                self.open_picker(
+                    Picker::new(format!("Absorb {names} into"), items, offers),
+                    |_| None,
+                );
             }
             Pick::Labels | Pick::Label { .. } => {
                 let offers = choices::labels(&targets, &snapshot);
                 self.open_picker(
-                    Picker::new(format!("Labels of {names} (Tab ticks several)"), items, offers),
+                    Picker::new(
+                        format!("Labels of {names} (Tab ticks several)"),
+                        items,
+                        offers,
+                    ),
                     choices::new_label,
                 );
             }
@@ -261,10 +332,17 @@ impl App {
     fn compose(&mut self, items: Vec<Held>, action: Action, replaces: Option<String>) {
         let draft = self.drafts.get(&Editor::draft_key(&items, &action));
         self.layers.push(match &action {
-            Action::Defer(deferral) => Layer::Defer(Box::new(DeferForm::new(items, deferral, draft))),
+            Action::Defer(deferral) => {
+                Layer::Defer(Box::new(DeferForm::new(items, deferral, draft)))
+            }
             _ => Layer::Editor(Box::new(Editor {
                 replaces,
-                ..Editor::new(format!("{}: {}", names(&items), action.summary()), items, action, draft)
+                ..Editor::new(
+                    format!("{}: {}", names(&items), action.summary()),
+                    items,
+                    action,
+                    draft,
+                )
             })),
         });
     }
@@ -274,13 +352,17 @@ impl App {
         self.drafts.remove(&key);
         if let Some(text) = draft {
             self.drafts.insert(key, text);
-            self.notice = Some("The draft is kept; choose the same action to go on with it.".to_owned());
+            self.notice =
+                Some("The draft is kept; choose the same action to go on with it.".to_owned());
         }
     }
 
     fn save_text(&mut self, mut editor: Box<Editor>) -> Effects {
         let action = choices::with_text(&editor.action, &editor.area.lines().join("\n"));
-        editor.problem = editor.items.iter().find_map(|held| action.flaw(&held.target));
+        editor.problem = editor
+            .items
+            .iter()
+            .find_map(|held| action.flaw(&held.target));
         if editor.problem.is_some() {
             self.layers.push(Layer::Editor(editor));
             return Vec::new();

@@ -37,8 +37,20 @@ impl App {
     /// `Loaded` is the driver's, which adds the saved decisions to it.
     pub fn update(&mut self, message: Message) -> Effects {
         match message {
-            Message::Key(key) => return self.on_key(key).into_iter().chain(self.wanted_file()).collect(),
-            Message::Mouse(mouse) => return self.on_mouse(mouse).into_iter().chain(self.wanted_file()).collect(),
+            Message::Key(key) => {
+                return self
+                    .on_key(key)
+                    .into_iter()
+                    .chain(self.wanted_file())
+                    .collect();
+            }
+            Message::Mouse(mouse) => {
+                return self
+                    .on_mouse(mouse)
+                    .into_iter()
+                    .chain(self.wanted_file())
+                    .collect();
+            }
             Message::Paste(text) => self.on_paste(&text),
             Message::Edited(text) => return self.on_edited(&text),
             Message::Redraw | Message::Loaded(..) => {}
@@ -49,7 +61,9 @@ impl App {
             Message::Progress(report) => self.on_progress(report),
             Message::Syncing(at, progress) => self.repos[at].sync = SyncState::Running(progress),
             Message::Synced(at, failure) => match self.repos[at].sync {
-                SyncState::Offline | SyncState::NoRemote => self.notice = failure.or(self.notice.take()),
+                SyncState::Offline | SyncState::NoRemote => {
+                    self.notice = failure.or(self.notice.take())
+                }
                 _ => self.repos[at].sync = failure.map_or(SyncState::Idle, SyncState::Failed),
             },
             Message::Notice(text) => self.notice = Some(text),
@@ -58,12 +72,19 @@ impl App {
             Message::Refused(why) => self.layers = vec![Layer::Error(why)],
             Message::Failed(why) if self.is_running() => self.notice = Some(why),
             Message::Failed(why) => {
-                self.layers.retain(|layer| !matches!(layer, Layer::Waiting(_) | Layer::Error(_)));
+                self.layers
+                    .retain(|layer| !matches!(layer, Layer::Waiting(_) | Layer::Error(_)));
                 self.layers.push(Layer::Error(why));
             }
             Message::Finished(runs, halted) => {
-                let cursor = tasks(&runs).position(|(_, task)| task.problem().is_some()).unwrap_or(0);
-                self.layers = vec![Layer::Checklist(Checklist { halted, cursor, ..Checklist::of(runs) })];
+                let cursor = tasks(&runs)
+                    .position(|(_, task)| task.problem().is_some())
+                    .unwrap_or(0);
+                self.layers = vec![Layer::Checklist(Checklist {
+                    halted,
+                    cursor,
+                    ..Checklist::of(runs)
+                })];
                 self.queue.close_batch();
                 return vec![Effect::Load];
             }
@@ -73,11 +94,16 @@ impl App {
 
     /// Shows what was being waited for.
     fn answer(&mut self, layer: Layer) {
-        if self.layers.pop_if(|top| matches!(top, Layer::Waiting(_))).is_none() {
+        if self
+            .layers
+            .pop_if(|top| matches!(top, Layer::Waiting(_)))
+            .is_none()
+        {
             return;
         }
         if matches!(layer, Layer::Checklist(_)) {
-            self.layers.retain(|layer| !matches!(layer, Layer::Checklist(_)));
+            self.layers
+                .retain(|layer| !matches!(layer, Layer::Checklist(_)));
             self.notice = Some("Checked again just now.".to_owned());
         }
         match layer {
@@ -99,18 +125,34 @@ impl App {
 
     fn on_progress(&mut self, report: Report) {
         match (report, self.layers.last_mut()) {
-            (Report::Task { position, task }, Some(Layer::Checklist(Checklist { runs, cursor, .. }))) => {
-                let at = runs.iter().position(|run| run.repo() == task.order.subject.repo).unwrap_or(0);
+            (
+                Report::Task { position, task },
+                Some(Layer::Checklist(Checklist { runs, cursor, .. })),
+            ) => {
+                let at = runs
+                    .iter()
+                    .position(|run| run.repo() == task.order.subject.repo)
+                    .unwrap_or(0);
                 *cursor = (*cursor).max(tasks(&runs[..at]).count() + position);
                 let tasks = &mut runs[at].tasks;
-                tasks.splice(position.min(tasks.len())..tasks.len().min(position + 1), [*task]);
+                tasks.splice(
+                    position.min(tasks.len())..tasks.len().min(position + 1),
+                    [*task],
+                );
             }
-            (report, Some(Layer::Checklist(Checklist { live: Some(live), .. }))) => {
-                live.latest = Some((report, Instant::now()))
-            }
+            (
+                report,
+                Some(Layer::Checklist(Checklist {
+                    live: Some(live), ..
+                })),
+            ) => live.latest = Some((report, Instant::now())),
             (report, Some(Layer::Waiting(what))) => {
                 *what = report.describe().unwrap_or_default()
-                    + &self.model.as_ref().map(|at| format!(" at {at}")).unwrap_or_default()
+                    + &self
+                        .model
+                        .as_ref()
+                        .map(|at| format!(" at {at}"))
+                        .unwrap_or_default()
             }
             _ => {}
         }
@@ -137,9 +179,17 @@ impl App {
         let command = self.keymap.lookup(self.context(), key);
         let only_looks = matches!(
             command,
-            Some(Command::Move(Motion::By(_)) | Command::ScrollDetail(_) | Command::Help | Command::Quit)
+            Some(
+                Command::Move(Motion::By(_))
+                    | Command::ScrollDetail(_)
+                    | Command::Help
+                    | Command::Quit
+            )
         );
-        if !self.is_loaded() && self.layers.is_empty() && !(only_looks && self.typed_ahead.is_empty()) {
+        if !self.is_loaded()
+            && self.layers.is_empty()
+            && !(only_looks && self.typed_ahead.is_empty())
+        {
             self.typed_ahead.push(key);
             return Vec::new();
         }
@@ -149,23 +199,37 @@ impl App {
     fn command(&mut self, command: Command) -> Effects {
         let context = self.context();
         match (command, self.layers.last_mut()) {
-            (_, Some(Layer::Checklist(Checklist { live: Some(live), .. }))) => {
+            (
+                _,
+                Some(Layer::Checklist(Checklist {
+                    live: Some(live), ..
+                })),
+            ) => {
                 live.stopping |= command == Command::Quit;
                 return Vec::from_iter(live.stopping.then_some(Effect::Cancel));
             }
             (Command::Suspend, _) => return vec![Effect::Foreground(Foreground::Suspend)],
-            (Command::Quit | Command::Back | Command::Help, Some(Layer::Help(..))) => _ = self.layers.pop(),
-            (Command::Move(motion), Some(Layer::Help(_, viewport) | Layer::Report { viewport, .. })) => {
-                viewport.scroll(motion)
+            (Command::Quit | Command::Back | Command::Help, Some(Layer::Help(..))) => {
+                _ = self.layers.pop()
             }
+            (
+                Command::Move(motion),
+                Some(Layer::Help(_, viewport) | Layer::Report { viewport, .. }),
+            ) => viewport.scroll(motion),
             (Command::Quit, _) => self.quitting = true,
             (Command::Back, Some(_)) => {
-                return Vec::from_iter(matches!(self.layers.pop(), Some(Layer::Waiting(_))).then_some(Effect::Abandon));
+                return Vec::from_iter(
+                    matches!(self.layers.pop(), Some(Layer::Waiting(_))).then_some(Effect::Abandon),
+                );
             }
             (_, Some(Layer::Waiting(_))) => {}
             (Command::Help, _) => self.layers.push(Layer::Help(context, Viewport::default())),
             (Command::Save, Some(Layer::Report { stem, text, .. })) => {
-                return vec![Effect::Export { stem: stem.clone(), extension: "md", text: text.clone() }];
+                return vec![Effect::Export {
+                    stem: stem.clone(),
+                    extension: "md",
+                    text: text.clone(),
+                }];
             }
             (_, None) => return self.queue_command(command),
             (_, Some(Layer::Compare(_))) => return self.compare_command(command),

@@ -19,8 +19,15 @@ const USUAL_VIEWS: [(&str, &str); 7] = [
 
 impl App {
     fn view_offers(&self, prefix: &str) -> Vec<Offer> {
-        let own = self.views.iter().map(|(name, filter)| (name.as_str(), filter.as_str()));
-        let all = own.chain(USUAL_VIEWS.into_iter().filter(|(name, _)| !self.views.contains_key(*name)));
+        let own = self
+            .views
+            .iter()
+            .map(|(name, filter)| (name.as_str(), filter.as_str()));
+        let all = own.chain(
+            USUAL_VIEWS
+                .into_iter()
+                .filter(|(name, _)| !self.views.contains_key(*name)),
+        );
         all.map(|(name, filter)| Offer {
             text: format!("{prefix}{name}: {filter}"),
             pick: Pick::View(filter.to_owned()),
@@ -28,7 +35,12 @@ impl App {
         .collect()
     }
 
-    fn open_menu(&mut self, title: &str, offers: Vec<Offer>, from_query: fn(&str) -> Option<Offer>) {
+    fn open_menu(
+        &mut self,
+        title: &str,
+        offers: Vec<Offer>,
+        from_query: fn(&str) -> Option<Offer>,
+    ) {
         let mut picker = Picker::new(title.to_owned(), Vec::new(), offers);
         picker.from_query = from_query;
         self.layers.push(Layer::Picker(Box::new(picker)));
@@ -40,8 +52,15 @@ impl App {
             .available(Context::Queue)
             .filter(|bound| !matches!(bound.command, Command::Palette | Command::Move(_)));
         let offer = |bound: &crate::tui::keymap::Bound| {
-            let keys = if bound.keys.is_empty() { String::new() } else { format!(" ({})", bound.keys.join(" ")) };
-            Offer { text: format!("{}{keys}: {}", bound.name, bound.help), pick: Pick::Run(bound.command) }
+            let keys = if bound.keys.is_empty() {
+                String::new()
+            } else {
+                format!(" ({})", bound.keys.join(" "))
+            };
+            Offer {
+                text: format!("{}{keys}: {}", bound.name, bound.help),
+                pick: Pick::Run(bound.command),
+            }
         };
         let as_in_vi = |query: &str| {
             let (text, command) = match query {
@@ -49,9 +68,19 @@ impl App {
                 "q" => ("q: quit", Command::Quit),
                 _ => return None,
             };
-            Some(Offer { text: text.to_owned(), pick: Pick::Run(command) })
+            Some(Offer {
+                text: text.to_owned(),
+                pick: Pick::Run(command),
+            })
         };
-        self.open_menu("Command", commands.map(offer).chain(self.view_offers("view ")).collect(), as_in_vi);
+        self.open_menu(
+            "Command",
+            commands
+                .map(offer)
+                .chain(self.view_offers("view "))
+                .collect(),
+            as_in_vi,
+        );
     }
 
     pub(super) fn open_views(&mut self) {
@@ -61,7 +90,11 @@ impl App {
                 pick: Pick::SaveView(name.to_owned()),
             })
         };
-        self.open_menu("Views (a new name saves the filter)", self.view_offers(""), save);
+        self.open_menu(
+            "Views (a new name saves the filter)",
+            self.view_offers(""),
+            save,
+        );
     }
 
     /// Saving an empty filter forgets the view.

@@ -16,14 +16,30 @@ pub fn draw(frame: &mut Frame, area: Rect, compare: &Compare) -> Span<'static> {
     let ((other, score), area) = (compare.others[compare.at], inset(area));
     let [_, area] = Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(area);
     let mut page = Page::new(area.width);
-    let tickets = [snapshot.ticket_of(&compare.item.target), snapshot.ticket(other)];
+    let tickets = [
+        snapshot.ticket_of(&compare.item.target),
+        snapshot.ticket(other),
+    ];
     page.side_by_side(|side, page| {
-        let Some(ticket) = tickets[side] else { return page.text("It is no longer there.") };
-        page.styled(&format!("#{} {} ({})", ticket.number, ticket.title, ticket.state), Style::new().bold());
+        let Some(ticket) = tickets[side] else {
+            return page.text("It is no longer there.");
+        };
+        page.styled(
+            &format!("#{} {} ({})", ticket.number, ticket.title, ticket.state),
+            Style::new().bold(),
+        );
         detail::ticket(page, ticket, snapshot.now, |_| ());
     });
     page.draw_scrolled(frame, area, &compare.viewport, None);
-    let likeness = if score > 0.0 { format!("similarity {score:.2}") } else { "named by a maintainer".to_owned() };
-    format!("{} of {}: {likeness}. Similar issues are mostly not duplicates.", compare.at + 1, compare.others.len())
-        .into()
+    let likeness = if score > 0.0 {
+        format!("similarity {score:.2}")
+    } else {
+        "named by a maintainer".to_owned()
+    };
+    format!(
+        "{} of {}: {likeness}. Similar issues are mostly not duplicates.",
+        compare.at + 1,
+        compare.others.len()
+    )
+    .into()
 }

@@ -19,10 +19,17 @@ struct Renderer<'a> {
 }
 
 pub fn render(page: &mut Page, source: &str) {
-    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+    let options =
+        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
     let start = page.lines.len();
-    let mut renderer =
-        Renderer { page, spans: Vec::new(), styles: Vec::new(), lists: Vec::new(), bullet: None, table: Vec::new() };
+    let mut renderer = Renderer {
+        page,
+        spans: Vec::new(),
+        styles: Vec::new(),
+        lists: Vec::new(),
+        bullet: None,
+        table: Vec::new(),
+    };
     Parser::new_ext(source, options).for_each(|event| renderer.event(event));
     renderer.flush();
     if page.lines.len() > start {
@@ -36,7 +43,8 @@ impl Renderer<'_> {
     }
 
     fn push(&mut self, text: &str, style: Style) {
-        self.spans.push(Span::styled(text.to_owned(), self.style().patch(style)));
+        self.spans
+            .push(Span::styled(text.to_owned(), self.style().patch(style)));
     }
 
     fn take_text(&mut self) -> String {
@@ -75,7 +83,9 @@ impl Renderer<'_> {
             Event::InlineHtml(html) if html.starts_with("<br") => self.push("\n", Style::new()),
             // GitHub shows every line break of a comment.
             Event::SoftBreak | Event::HardBreak => self.push("\n", Style::new()),
-            Event::TaskListMarker(done) => self.push(if done { "[x] " } else { "[ ] " }, Style::new()),
+            Event::TaskListMarker(done) => {
+                self.push(if done { "[x] " } else { "[ ] " }, Style::new())
+            }
             Event::Rule => {
                 self.push(&"─".repeat(self.page.room().min(20)), Style::new().dim());
                 self.end_block();
@@ -98,7 +108,8 @@ impl Renderer<'_> {
             _ if inline.is_none() => self.flush(),
             _ => {}
         }
-        self.styles.extend(inline.map(|style| self.style().patch(style)));
+        self.styles
+            .extend(inline.map(|style| self.style().patch(style)));
         match tag {
             Tag::BlockQuote(_) => self.page.margin.push("│ "),
             Tag::CodeBlock(CodeBlockKind::Fenced(language)) if language.trim() == "suggestion" => {
@@ -106,8 +117,11 @@ impl Renderer<'_> {
             }
             Tag::List(first) => self.lists.push(first),
             Tag::Item => {
-                let number =
-                    self.lists.last_mut().and_then(Option::as_mut).map(|next| std::mem::replace(next, *next + 1));
+                let number = self
+                    .lists
+                    .last_mut()
+                    .and_then(Option::as_mut)
+                    .map(|next| std::mem::replace(next, *next + 1));
                 self.bullet = Some(number.map_or("• ".to_owned(), |number| format!("{number}. ")));
                 self.page.margin.push("  ");
             }
@@ -118,7 +132,9 @@ impl Renderer<'_> {
 
     fn end(&mut self, tag: TagEnd) {
         match tag {
-            TagEnd::Strong | TagEnd::Emphasis | TagEnd::Strikethrough | TagEnd::Link => _ = self.styles.pop(),
+            TagEnd::Strong | TagEnd::Emphasis | TagEnd::Strikethrough | TagEnd::Link => {
+                _ = self.styles.pop()
+            }
             TagEnd::Image => {
                 self.styles.pop();
                 self.push("]", Style::new().dim());
@@ -129,9 +145,15 @@ impl Renderer<'_> {
             }
             TagEnd::CodeBlock => {
                 let code = self.take_text();
-                let is_diff = code.lines().any(|line| line.starts_with("@@ ") || line.starts_with("+++ "));
+                let is_diff = code
+                    .lines()
+                    .any(|line| line.starts_with("@@ ") || line.starts_with("+++ "));
                 self.page.within("  ", |page| {
-                    if is_diff { page.diff(&code) } else { page.styled(&code, Style::new().cyan()) }
+                    if is_diff {
+                        page.diff(&code)
+                    } else {
+                        page.styled(&code, Style::new().cyan())
+                    }
                 });
                 self.end_block();
             }
@@ -148,7 +170,12 @@ impl Renderer<'_> {
                 self.flush();
                 self.bullet = None;
                 self.page.margin.pop();
-                if self.page.lines.pop_if(|line| line.spans.len() == 1).is_some() {
+                if self
+                    .page
+                    .lines
+                    .pop_if(|line| line.spans.len() == 1)
+                    .is_some()
+                {
                     self.end_block();
                 }
             }
@@ -158,7 +185,10 @@ impl Renderer<'_> {
             }
             TagEnd::TableCell => {
                 let cell = one_line(&self.take_text());
-                self.table.last_mut().into_iter().for_each(|row| row.push(cell.clone()));
+                self.table
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|row| row.push(cell.clone()));
             }
             TagEnd::Table => self.end_table(),
             TagEnd::Paragraph => self.end_block(),
@@ -170,17 +200,34 @@ impl Renderer<'_> {
         let rows = std::mem::take(&mut self.table);
         let columns = rows.first().map_or(0, Vec::len);
         let widths: Vec<usize> = (0..columns)
-            .map(|column| rows.iter().filter_map(|row| row.get(column)).map(|cell| width(cell)).max().unwrap_or(0))
+            .map(|column| {
+                rows.iter()
+                    .filter_map(|row| row.get(column))
+                    .map(|cell| width(cell))
+                    .max()
+                    .unwrap_or(0)
+            })
             .collect();
         // A table too wide to line up is wrapped rather than cut.
         let fits = widths.iter().map(|cells| cells + 3).sum::<usize>() <= self.page.room();
-        for (index, row) in rows.iter().enumerate().filter(|(_, row)| row.iter().any(|cell| !cell.is_empty())) {
+        for (index, row) in rows
+            .iter()
+            .enumerate()
+            .filter(|(_, row)| row.iter().any(|cell| !cell.is_empty()))
+        {
             let cells: Vec<String> = row
                 .iter()
                 .zip(&widths)
                 .map(|(cell, &cells)| if fits { pad(cell, cells) } else { cell.clone() })
                 .collect();
-            self.page.styled(&cells.join(" │ "), if index == 0 { Style::new().bold() } else { Style::new() });
+            self.page.styled(
+                &cells.join(" │ "),
+                if index == 0 {
+                    Style::new().bold()
+                } else {
+                    Style::new()
+                },
+            );
         }
         self.end_block();
     }
@@ -193,7 +240,10 @@ mod tests {
     fn rendered(source: &str, cells: u16) -> Vec<String> {
         let mut page = Page::new(cells);
         render(&mut page, source);
-        page.lines.iter().map(|line| line.to_string().trim_end().to_owned()).collect()
+        page.lines
+            .iter()
+            .map(|line| line.to_string().trim_end().to_owned())
+            .collect()
     }
 
     #[test]
@@ -218,9 +268,18 @@ mod tests {
 
     #[test]
     fn no_line_is_wider_than_the_page() {
-        let source = format!("{} deep\n\n{}\n\n{}", ">".repeat(200), "語".repeat(100), "x".repeat(100));
+        let source = format!(
+            "{} deep\n\n{}\n\n{}",
+            ">".repeat(200),
+            "語".repeat(100),
+            "x".repeat(100)
+        );
         for cells in [8, 9, 40] {
-            assert!(rendered(&source, cells).iter().all(|line| width(line) <= cells.into()));
+            assert!(
+                rendered(&source, cells)
+                    .iter()
+                    .all(|line| width(line) <= cells.into())
+            );
         }
     }
 }

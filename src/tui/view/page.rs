@@ -22,7 +22,12 @@ pub struct Page {
 
 impl Page {
     pub fn new(cells: u16) -> Self {
-        Self { lines: Vec::new(), cells: cells.into(), margin: Vec::new(), limit: usize::MAX }
+        Self {
+            lines: Vec::new(),
+            cells: cells.into(),
+            margin: Vec::new(),
+            limit: usize::MAX,
+        }
     }
 
     pub fn up_to(self, limit: usize) -> Self {
@@ -35,7 +40,11 @@ impl Page {
 
     /// However deep the nesting, the margin takes at most half of a line.
     fn margin_text(&self) -> String {
-        self.margin.iter().flat_map(|part| part.chars()).take(self.cells / 2).collect()
+        self.margin
+            .iter()
+            .flat_map(|part| part.chars())
+            .take(self.cells / 2)
+            .collect()
     }
 
     pub fn room(&self) -> usize {
@@ -68,18 +77,24 @@ impl Page {
         if self.is_full() {
             return;
         }
-        let room_below = self.limit.saturating_sub(self.lines.len()).saturating_add(2).saturating_mul(self.cells * 8);
+        let room_below = self
+            .limit
+            .saturating_sub(self.lines.len())
+            .saturating_add(2)
+            .saturating_mul(self.cells * 8);
         let (margin, indent) = (self.margin_text(), " ".repeat(lead.width()));
         let room = self.room().saturating_sub(indent.len()).max(2);
         let (mut line, mut used) = (vec![margin.clone().dim(), lead], 0);
         let mut turn = |line: &mut Vec<Span<'static>>, used: &mut usize| {
-            self.lines
-                .push(Line::from(std::mem::replace(line, vec![margin.clone().dim(), Span::from(indent.clone())])));
+            self.lines.push(Line::from(std::mem::replace(
+                line,
+                vec![margin.clone().dim(), Span::from(indent.clone())],
+            )));
             *used = 0;
         };
         for span in spans {
-            for word in
-                visible(&span.content[..span.content.floor_char_boundary(room_below)]).split_inclusive([' ', '\n'])
+            for word in visible(&span.content[..span.content.floor_char_boundary(room_below)])
+                .split_inclusive([' ', '\n'])
             {
                 let cells = width(word.trim_end());
                 if used + cells > room && cells <= room {
@@ -138,7 +153,13 @@ impl Page {
     /// A unified diff, coloured by each line's own first character.
     pub fn diff(&mut self, diff: &str) {
         for line in diff.lines() {
-            self.hanging("".into(), [Span::styled(if line.is_empty() { " " } else { line }, diff_style(line))]);
+            self.hanging(
+                "".into(),
+                [Span::styled(
+                    if line.is_empty() { " " } else { line },
+                    diff_style(line),
+                )],
+            );
         }
     }
 
@@ -147,7 +168,13 @@ impl Page {
     }
 
     /// Scrolls as little as will bring `keep` into view.
-    pub fn draw_scrolled(self, frame: &mut Frame, area: Rect, viewport: &Viewport, keep: Option<Range<usize>>) {
+    pub fn draw_scrolled(
+        self,
+        frame: &mut Frame,
+        area: Rect,
+        viewport: &Viewport,
+        keep: Option<Range<usize>>,
+    ) {
         let top = scroll(viewport, self.lines.len(), area.height.into(), keep);
         for (line, row) in self.lines.into_iter().skip(top).zip(area.rows()) {
             frame.render_widget(line, row);
@@ -165,7 +192,12 @@ pub fn diff_style(line: &str) -> Style {
 }
 
 /// Gives the first visible line.
-pub fn scroll(viewport: &Viewport, length: usize, height: usize, keep: Option<Range<usize>>) -> usize {
+pub fn scroll(
+    viewport: &Viewport,
+    length: usize,
+    height: usize,
+    keep: Option<Range<usize>>,
+) -> usize {
     let mut top = viewport.top.get();
     if let Some(keep) = keep {
         top = top.max(keep.end.saturating_sub(height)).min(keep.start);

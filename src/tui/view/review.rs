@@ -20,7 +20,11 @@ pub fn draw(frame: &mut Frame, area: Rect, state: &Reviewing) -> Span<'static> {
         page
     };
     // Lines wrap, so the top is found by trying. A few lines below the cursor stay in view.
-    let earliest = state.viewport.top.get().clamp(state.cursor.saturating_sub(height), state.cursor);
+    let earliest = state
+        .viewport
+        .top
+        .get()
+        .clamp(state.cursor.saturating_sub(height), state.cursor);
     let top = (earliest..state.cursor)
         .find(|&top| lay_out(top, state.cursor + 3).lines.len() <= height)
         .unwrap_or(state.cursor);
@@ -44,24 +48,51 @@ fn line(page: &mut Page, state: &Reviewing, at: usize) {
                 format!("{cursor} ").bold(),
                 [format!("Review of #{} {}", review.number, state.order.subject.title).bold()],
             );
-            page.within("  ", |page| page.text(&crate::report::review::summary(review)));
+            page.within("  ", |page| {
+                page.text(&crate::report::review::summary(review))
+            });
         }
         Line::File(file) => {
             let file = &review.files[*file];
             page.gap();
             page.hanging(
                 format!("{cursor} ").bold(),
-                [file.path.as_str().bold(), if file.patch.is_none() { " (binary or oversized)" } else { "" }.dim()],
+                [
+                    file.path.as_str().bold(),
+                    if file.patch.is_none() {
+                        " (binary or oversized)"
+                    } else {
+                        ""
+                    }
+                    .dim(),
+                ],
             );
         }
-        Line::Diff { change: Change::Header, text, .. } => {
-            page.hanging(format!("{cursor}       ").bold(), [text.as_str().cyan()])
-        }
-        Line::Diff { change, place, text, .. } => {
-            let sign = DiffLine { change: *change, old: 0, new: 0, text }.sign();
+        Line::Diff {
+            change: Change::Header,
+            text,
+            ..
+        } => page.hanging(format!("{cursor}       ").bold(), [text.as_str().cyan()]),
+        Line::Diff {
+            change,
+            place,
+            text,
+            ..
+        } => {
+            let sign = DiffLine {
+                change: *change,
+                old: 0,
+                new: 0,
+                text,
+            }
+            .sign();
             let gutter = format!("{cursor}{:>5} {sign}", place.0);
             page.hanging(
-                if at == state.cursor { gutter.bold() } else { gutter.dim() },
+                if at == state.cursor {
+                    gutter.bold()
+                } else {
+                    gutter.dim()
+                },
                 [Span::styled(format!("{text} "), diff_style(sign))],
             );
         }
@@ -82,10 +113,20 @@ fn line(page: &mut Page, state: &Reviewing, at: usize) {
             );
             page.hanging(
                 format!("{cursor}  [{}] ", if finding.dropped { '-' } else { '+' }).bold(),
-                [Span::styled(finding.bucket.to_string(), style.bold()), about.dim()],
+                [
+                    Span::styled(finding.bucket.to_string(), style.bold()),
+                    about.dim(),
+                ],
             );
             page.within("     │ ", |page| {
-                page.styled(&if finding.dropped { "Dropped.".to_owned() } else { finding.draft() }, style)
+                page.styled(
+                    &if finding.dropped {
+                        "Dropped.".to_owned()
+                    } else {
+                        finding.draft()
+                    },
+                    style,
+                )
             });
         }
     }
