@@ -7,9 +7,11 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::model::Content;
-use crate::platform::{self, USUAL_MODE};
+use crate::model::Trashed;
+use crate::model::USUAL_MODE;
+use crate::platform;
 use crate::text::digest;
-use crate::trash::{Trash, TrashLabel, Trashed};
+use crate::trash::{Trash, TrashLabel};
 
 pub const MAX_FILE_BYTES: u64 = 8 << 20;
 

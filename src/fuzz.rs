@@ -5,11 +5,11 @@ use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
 
-use crate::model::*;
-use crate::records::{absorb, body, documents, file, registry};
+use crate::auto::digest::{self, Digest};
+use crate::conventions::records::{absorb, body, documents, file, registry};
+use crate::model::{ChangedFile, Scope, Thread, Ticket, diff_lines};
 use crate::testing::{comment, issue, person, snapshot_of};
 use crate::text::{defused, inert, prose, visible};
-use crate::unattended::digest::{self, Digest};
 
 const COMMON: &[&str] = &[
     "\n",

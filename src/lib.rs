@@ -3,35 +3,35 @@
 //! Its stable interface is the command line and the JSON that it prints. The library exists to hold the program,
 //! and offers only its entry point.
 
+mod auto;
 mod cli;
 mod config;
+mod conventions;
 mod disk;
 mod engine;
 #[cfg(test)]
 mod fuzz;
 mod git;
 mod github;
-mod judge;
 mod learn;
+mod llm;
 mod model;
 mod notify;
 mod plan;
-mod planning;
 mod platform;
-mod records;
 mod report;
 mod review;
 mod run_log;
 mod sandbox;
 mod scan;
 mod signals;
+mod status;
 mod store;
 #[cfg(test)]
 mod testing;
 mod text;
 mod trash;
 mod tui;
-mod unattended;
 
 /// Runs tidewatch with the process's arguments and environment, and gives its exit status.
 pub fn run() -> std::process::ExitCode {

@@ -2,8 +2,6 @@
 
 pub use system::*;
 
-pub const USUAL_MODE: u32 = 0o644;
-
 #[cfg(unix)]
 mod system {
     use std::fs::{File, Metadata, Permissions};
@@ -41,7 +39,7 @@ mod system {
     use std::path::Path;
 
     pub fn mode(_: &Metadata) -> u32 {
-        super::USUAL_MODE
+        crate::model::USUAL_MODE
     }
 
     pub fn set_mode(_: &File, _: u32) -> Result<()> {

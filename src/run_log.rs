@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::model::*;
+use crate::model::{Action, Item, Run, Task};
 use crate::text::{inert, one_line};
 
 const STAMP: &str = "%Y-%m-%dT%H%M%S";

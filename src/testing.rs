@@ -10,7 +10,10 @@ use tokio_util::sync::CancellationToken;
 
 use crate::engine::{Engine, Options, Outcome, Reporter, Request};
 use crate::git::Invocation;
-use crate::model::*;
+use crate::model::{
+    Author, Comment, Item, Order, Permission, Repository, Run, RunId, Scope, Snapshot, Status,
+    Task, Ticket,
+};
 use crate::sandbox::demo::Project;
 use crate::sandbox::{Sandbox, control, world};
 

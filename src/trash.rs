@@ -12,6 +12,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
+use crate::model::Trashed;
+
 const LABEL_FILE: &str = "label.json";
 /// Given to a folder before its content is deleted, so that half of it is never restored.
 const DELETING_SUFFIX: &str = ".deleting";
@@ -31,17 +33,6 @@ pub struct TrashLabel {
     /// The name of a worktree's folder under `.git/worktrees`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub entry_name: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Trashed {
-    Worktree,
-    Branch,
-    File,
-    /// A commit that an earlier release pinned, without a date.
-    Commit,
 }
 
 impl TrashLabel {

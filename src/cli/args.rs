@@ -259,7 +259,7 @@ pub enum Routine {
 pub struct NewRoutine {
     /// What it tidies, and how often
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
-    pub variant: crate::unattended::routine::Variant,
+    pub variant: crate::auto::routine::Variant,
     /// Print a crontab line instead
     #[arg(long, conflicts_with_all = ["systemd", "source"])]
     pub cron: bool,

@@ -9,14 +9,16 @@ use super::output::{Progress, print, warn};
 use super::runs::cancel_on_signal;
 use super::scan::{Scanned, fresh_scan};
 use super::{Ending, Start};
+use crate::auto::digest::{self, News};
+use crate::auto::rows::Coverage;
+use crate::auto::{Handling, Mode, Routed};
 use crate::engine::{Engine, Prepared, Reader, Request};
-use crate::model::*;
+use crate::model::{
+    Aggressiveness, Autonomy, Item, Kind, Phase, Run, Scope, Snapshot, Status, usage,
+};
 use crate::report::Format;
 use crate::report::unattended::Account;
 use crate::run_log::RunLog;
-use crate::unattended::digest::{self, News};
-use crate::unattended::rows::{self, Coverage};
-use crate::unattended::{self, Handling, Mode, Routed};
 
 pub const OPT_IN: &str = "Unattended runs are off, so `auto` changes nothing. To turn them on, put `auto = true` under `[tidy]` in .tidewatch.toml on the default branch.";
 
@@ -110,7 +112,7 @@ impl Auto<'_> {
             scanned.items.extend(
                 records
                     .into_iter()
-                    .filter(|item| item.kind == Kind::Parked && rows::needs_review(item)),
+                    .filter(|item| item.kind == Kind::Parked && item.needs_review()),
             );
         }
         let (digest, items) = (
@@ -119,7 +121,7 @@ impl Auto<'_> {
         );
         let routed = items
             .into_iter()
-            .map(|item| unattended::route(item, mode, &digest, &scanned.snapshot))
+            .map(|item| crate::auto::route(item, mode, &digest, &scanned.snapshot))
             .collect();
         Ok((scanned, mode, routed))
     }
@@ -321,7 +323,7 @@ impl Auto<'_> {
             .collect();
         let items = routed.iter().map(|it| &it.item);
         let waiting: Vec<&Item> = items
-            .filter(|item| rows::needs_review(item) && !done.contains(&&item.id))
+            .filter(|item| item.needs_review() && !done.contains(&&item.id))
             .collect();
         let is_complete = |scope: &Scope| {
             !scanned.unread.contains_key(scope)

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::output::{Progress, print, warn};
 use super::{Ending, Start};
 use crate::engine::Engine;
-use crate::model::*;
+use crate::model::{Scope, Snapshot, Tally, Ticket, usage};
 use crate::report::{Format, listing, with_heading};
 use crate::scan::backtest::{Backtest, Score};
 use crate::text::{count, fit};

@@ -11,7 +11,7 @@ use super::output::{Progress, print, print_json, warn};
 use super::runs::{cancel_on_signal, conclude, read_input};
 use super::{Ending, Start};
 use crate::engine::{Engine, Fleet, Request};
-use crate::model::*;
+use crate::model::{ActionKind, Item, Run, Scope, UsageError, usage};
 use crate::plan::document;
 use crate::report::{self, Format, checklist, preview};
 use crate::review::sarif::{self, Sarif};
@@ -54,7 +54,7 @@ fn open_at(start: &mut Start, pull: Option<&str>) -> Result<(Arc<Engine>, Option
         .flatten()
         .map_or(std::mem::take(&mut start.repos), |repo| vec![repo]);
     let engine = start.open_one()?;
-    engine.judge()?.iter().for_each(|judge| {
+    engine.llm()?.iter().for_each(|judge| {
         warn(&format!(
             "Text of the pull request is sent to {}.",
             judge.destination()
@@ -88,7 +88,8 @@ pub async fn review(
         Err(error) if number.is_none() && error.is::<UsageError>() => {
             match ask("Which pull request?").filter(|answer| !answer.is_empty()) {
                 Some(answer) => {
-                    return Box::pin(review(start, Some(answer), sarif, post, closed, format)).await;
+                    return Box::pin(review(start, Some(answer), sarif, post, closed, format))
+                        .await;
                 }
                 None => return Err(error),
             }
@@ -178,8 +179,8 @@ pub async fn sweep(
     snapshot.warnings.iter().for_each(|warning| warn(warning));
     let ticket = &snapshot.tickets[&number];
     let (items, excluded) = (
-        crate::scan::planning::items(ticket, folder, &snapshot),
-        crate::planning::feedback(ticket, folder, &snapshot).1,
+        crate::conventions::planning::findings::items(ticket, folder, &snapshot),
+        crate::conventions::planning::feedback(ticket, folder, &snapshot).1,
     );
     if format == Format::Json {
         let mut plan = json!(document::write(&items, &[&snapshot], &Scope::all()));

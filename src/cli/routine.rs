@@ -121,7 +121,7 @@ pub fn create(start: &Start, routine: &NewRoutine) -> Result<Ending> {
             .context("there is no home folder; set HOME")?;
         let stem = format!(
             "tidewatch-{}-{name}",
-            crate::records::file::slug(&engine.name)
+            crate::conventions::records::file::slug(&engine.name)
         );
         let paths =
             ["service", "timer"].map(|kind| config.join(format!("systemd/user/{stem}.{kind}")));

@@ -10,7 +10,7 @@ use super::output::{Progress, print, warn};
 use super::scan::{scan_fleet, take_items};
 use super::{Ending, Start};
 use crate::engine::{Fleet, Request};
-use crate::model::*;
+use crate::model::{Decision, Run, RunId, Scope, Task, usage};
 use crate::plan::document::{MAX_BYTES, Plan};
 use crate::report::{Format, checklist, preview};
 use crate::signals::Signals;

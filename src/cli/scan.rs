@@ -7,7 +7,7 @@ use super::output::{Progress, print, print_json, warn};
 use super::{Ending, Start};
 use crate::engine::{Engine, Fleet};
 use crate::github;
-use crate::model::*;
+use crate::model::{Item, Kind, Scope, Snapshot, Ticket, usage};
 use crate::report::threads::Closing;
 use crate::report::{self, Format};
 use crate::text::{count, span};

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 
 use super::Engine;
-use crate::model::*;
-use crate::planning;
+use crate::conventions::planning;
+use crate::model::{Action, Basis, DraftCommit, Order, Replacement, Snapshot, is_planning_file};
 use crate::text::{diff, short_sha};
 
 impl Engine {

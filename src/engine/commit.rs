@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::Engine;
+use crate::conventions::records::documents::HOME_PLANS;
 use crate::git::Git;
-use crate::model::*;
-use crate::records::documents::HOME_PLANS;
+use crate::model::{Action, Content, Run, Status, Step, Task};
 use crate::text::short_sha;
 
 fn file_steps<'a>(

@@ -9,10 +9,13 @@ use tokio_util::sync::CancellationToken;
 use super::facts::{GithubFiles, IssueProgress};
 use super::observer::Observer;
 use super::{Engine, Prepared, Reporter};
-use crate::model::*;
-use crate::platform::USUAL_MODE;
+use crate::auto::digest::{self, Digest, News};
+use crate::model::USUAL_MODE;
+use crate::model::{
+    Action, Author, Basis, Content, Entry, Item, NewIssue, Order, Post, Progress, Run, Snapshot,
+    Source, Status, Step, Subject, Target, Task, Ticket, markers, same_login,
+};
 use crate::store::RunLock;
-use crate::unattended::digest::{self, Digest, News};
 
 /// One to create the issue, one for its continuations, and some for a person who edits it meanwhile.
 const MOST_PASSES: usize = 4;
@@ -270,7 +273,7 @@ fn edits(issue: &Ticket, mut parts: Vec<String>, seen: &Snapshot) -> Vec<Step> {
             number,
             thread: None,
             body: body.clone(),
-            marker: digest::continuation_marker(position),
+            marker: markers::digest_continuation(position),
         };
         steps.push(Step::Post {
             post,
@@ -281,7 +284,7 @@ fn edits(issue: &Ticket, mut parts: Vec<String>, seen: &Snapshot) -> Vec<Step> {
         let to = parts
             .get(position)
             .cloned()
-            .unwrap_or_else(|| digest::continuation_marker(position));
+            .unwrap_or_else(|| markers::digest_continuation(position));
         steps.push(Step::Edit {
             number,
             comment: comment.database_id,

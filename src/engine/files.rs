@@ -8,12 +8,14 @@ use anyhow::{Context, Result};
 use jiff::{SignedDuration, Timestamp};
 
 use super::Engine;
+use crate::conventions::records::documents::{self, Document, HOME_PLANS, RULES_FILE};
+use crate::conventions::records::{Record, Stage, file, registry};
+use crate::conventions::{backlog, claims, health};
 use crate::disk::Disk;
 use crate::git::Git;
-use crate::model::*;
-use crate::records::documents::{self, Document, HOME_PLANS, RULES_FILE};
-use crate::records::{Record, Stage, file, registry};
-use crate::scan::{backlog, claims, health};
+use crate::model::{
+    Content, LoggedCommit, PathPattern, Scope, Snapshot, Ticket, Tree, is_tidy_commit,
+};
 
 const PATTERN_WINDOW: SignedDuration = SignedDuration::from_hours(8 * 7 * 24);
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::Engine;
 use super::facts::{FirstScreen, Header};
-use crate::model::*;
+use crate::model::{Item, Pane, Snapshot, Ticket};
 
 const ROWS: usize = 100;
 /// A smaller cache is read and scanned about as fast.

@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Engine, Options, Outcome, Prepared, Reporter, Request};
 use crate::config::Config;
 use crate::github::{Client, Endpoint, Hosts};
-use crate::model::*;
+use crate::model::{Run, RunId, usage};
 use crate::plan::History;
 
 /// Never empty.

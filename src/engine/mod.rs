@@ -20,6 +20,7 @@ mod review;
 mod rules_source;
 mod run_branch;
 mod snapshot;
+mod sweep;
 mod sync;
 mod trash;
 mod unattended;
@@ -42,7 +43,7 @@ use jiff::Timestamp;
 use crate::config::{Config, Environment, Folders};
 use crate::git::Git;
 use crate::github::{self, Client, Endpoint};
-use crate::model::*;
+use crate::model::{Item, RepoName, Run, Scope, Snapshot, Stance, Task, usage};
 use crate::store::{Cache, RunLock, Store};
 use crate::text::{count, span};
 

@@ -7,13 +7,17 @@ use futures_util::future::join_all;
 use serde::Deserialize;
 
 use super::{Engine, Report, Reporter};
-use crate::judge::schema::*;
-use crate::judge::{Judge, Question, Shape, Tier};
-use crate::model::*;
+use crate::conventions::backlog;
+use crate::conventions::routing::{self, Ground};
+use crate::llm::schema::*;
+use crate::llm::{Llm, Question, Shape, Tier};
+use crate::model::{
+    Action, JudgeSettings, Opinion, Opinions, Policy, PolicyRule, RequestKind, Scope, Snapshot,
+    Target, Thread, Ticket, usage,
+};
 use crate::review::filtered::has_sensitive_name;
-use crate::scan::routing::{self, Ground};
-use crate::scan::threads::{self, disposition::Disposition};
-use crate::scan::{Maintainers, backlog};
+use crate::status::thread::disposition::Disposition;
+use crate::status::{Maintainers, thread};
 use crate::text::{count, defused, fit, has_secret, redacted};
 
 const UNGROUNDED: &str = "its answer cites what is not there";
@@ -26,13 +30,13 @@ enum Call<'a> {
 
 impl Engine {
     /// `None` unless the user has set one. It is never a repository's to set.
-    pub fn judge(&self) -> Result<Option<Judge<'_>>> {
+    pub fn llm(&self) -> Result<Option<Llm<'_>>> {
         let settings = if self.options.is_unattended {
             JudgeSettings::default()
         } else {
             self.config.settings().judge
         };
-        Judge::new(
+        Llm::new(
             settings,
             &self.options.environment,
             &self.cache,
@@ -42,7 +46,7 @@ impl Engine {
 
     /// Gives what it cost, if anything was asked. A failure is kept as a notice, and the rules' answers stand.
     pub async fn consult(&self, scopes: &[Scope], report: Reporter<'_>) -> Result<Option<String>> {
-        let Some(judge) = self.judge()?.filter(|_| !self.is_offline()) else {
+        let Some(llm) = self.llm()?.filter(|_| !self.is_offline()) else {
             return Ok(None);
         };
         let snapshot = Snapshot {
@@ -64,12 +68,12 @@ impl Engine {
         {
             let is_open_call = |thread: &&Thread| {
                 !thread.resolved
-                    && threads::is_insider(
+                    && thread::is_insider(
                         &thread.opening().author,
-                        threads::policy(pull, &snapshot),
+                        thread::policy(pull, &snapshot),
                         &maintainers,
                     )
-                    && threads::judge(pull, thread, &snapshot).disposition == Disposition::Abstained
+                    && thread::assess(pull, thread, &snapshot).disposition == Disposition::Abstained
             };
             calls.extend(
                 pull.threads()
@@ -90,8 +94,8 @@ impl Engine {
                 None
             });
         }
-        self.ask_all(&judge, &calls, &snapshot, report).await?;
-        Ok((judge.usage().calls > 0).then(|| judge.describe_usage()))
+        self.ask_all(&llm, &calls, &snapshot, report).await?;
+        Ok((llm.usage().calls > 0).then(|| llm.describe_usage()))
     }
 
     /// By the operator's explicit choice, which lets an outsider's thread go to the model too.
@@ -101,7 +105,7 @@ impl Engine {
         action: &Action,
         report: Reporter<'_>,
     ) -> Result<String> {
-        let judge = self.judge()?.ok_or_else(|| {
+        let llm = self.llm()?.ok_or_else(|| {
             usage!("no model is set; set judge.url and judge.model in your config.toml")
         })?;
         let snapshot = self.snapshot(&[])?;
@@ -118,14 +122,14 @@ impl Engine {
             }
         };
         Ok(self
-            .ask_all(&judge, &[call], &snapshot, report)
+            .ask_all(&llm, &[call], &snapshot, report)
             .await?
-            .unwrap_or_else(|| judge.describe_usage()))
+            .unwrap_or_else(|| llm.describe_usage()))
     }
 
     async fn ask_all(
         &self,
-        judge: &Judge<'_>,
+        llm: &Llm<'_>,
         calls: &[Call<'_>],
         snapshot: &Snapshot,
         report: Reporter<'_>,
@@ -134,18 +138,18 @@ impl Engine {
         let ask = async |call: &Call<'_>| {
             let opinion = match call {
                 Call::Route(issue) => {
-                    route(judge, issue, &self.scratch_notes(issue.number), snapshot).await
+                    route(llm, issue, &self.scratch_notes(issue.number), snapshot).await
                 }
                 Call::Thread(pull, asked, is_chosen) => {
                     thread(
-                        judge,
+                        llm,
                         asked,
-                        threads::policy(pull, snapshot),
+                        thread::policy(pull, snapshot),
                         (!is_chosen).then_some(&maintainers),
                     )
                     .await
                 }
-                Call::Absorb(subject, into) => absorb(judge, subject, *into, snapshot).await,
+                Call::Absorb(subject, into) => absorb(llm, subject, *into, snapshot).await,
             };
             done.set(done.get() + 1);
             report(Report::Asking {
@@ -165,7 +169,7 @@ impl Engine {
         opinions.failure = failures.first().map(|first| {
             format!(
                 "The model at {} failed on {}, where the rules' answers stand: {first:#}.",
-                judge.destination(),
+                llm.destination(),
                 count(failures.len(), "row")
             )
         });
@@ -203,7 +207,7 @@ fn within(text: &str, bytes: u32) -> String {
 }
 
 async fn route(
-    judge: &Judge<'_>,
+    llm: &Llm<'_>,
     issue: &Ticket,
     notes: &str,
     snapshot: &Snapshot,
@@ -224,14 +228,14 @@ async fn route(
     let question = Question::new(
         Tier::Cheap,
         include_str!("../../assets/prompts/route.md"),
-        &within(&format!("{input}{notes}"), judge.settings.prompt_bytes),
+        &within(&format!("{input}{notes}"), llm.settings.prompt_bytes),
         shape,
     );
     let Answer {
         uncertain,
         files,
         lines,
-    } = judge.decide(question).await?;
+    } = llm.decide(question).await?;
     let uncertain = uncertain.filter(|words| !words.trim().is_empty());
     ensure!(
         uncertain
@@ -250,7 +254,7 @@ async fn route(
 
 /// With `maintainers`, what others said is left out.
 async fn thread(
-    judge: &Judge<'_>,
+    llm: &Llm<'_>,
     thread: &Thread,
     policy: Option<&Policy>,
     maintainers: Option<&Maintainers<'_>>,
@@ -265,14 +269,14 @@ async fn thread(
         policy_file: Option<String>,
         policy_quote: Option<String>,
     }
-    let room = judge.settings.prompt_bytes / 3;
+    let room = llm.settings.prompt_bytes / 3;
     let files = policy
         .iter()
         .flat_map(|policy| &policy.files)
         .map(|(path, text)| format!("## {path}\n{text}\n"));
     let said = thread.comments.iter().filter(|comment| {
         maintainers
-            .is_none_or(|maintainers| threads::is_insider(&comment.author, policy, maintainers))
+            .is_none_or(|maintainers| thread::is_insider(&comment.author, policy, maintainers))
     });
     let hunk = if has_sensitive_name(&thread.path) || has_secret(&thread.diff_hunk) {
         ""
@@ -301,7 +305,7 @@ async fn thread(
         ("policy_file", or_null(text(200))),
         ("policy_quote", or_null(text(400))),
     ]));
-    let answer: Answer = judge
+    let answer: Answer = llm
         .decide(Question::new(
             Tier::Main,
             include_str!("../../assets/prompts/thread.md"),
@@ -311,7 +315,7 @@ async fn thread(
         .await?;
     let is_there = |(file, quote): &(String, String)| {
         policy.is_some_and(|policy| {
-            threads::disposition::cite(
+            thread::disposition::cite(
                 &PolicyRule {
                     phrases: Vec::new(),
                     file: file.clone(),
@@ -334,7 +338,7 @@ async fn thread(
         _ => anyhow::bail!("its answer lacks a disposition or a type"),
     };
     Ok((
-        threads::opinion_key(thread),
+        thread::opinion_key(thread),
         Opinion::Thread {
             kind,
             policy: quoted,
@@ -344,7 +348,7 @@ async fn thread(
 }
 
 async fn absorb(
-    judge: &Judge<'_>,
+    llm: &Llm<'_>,
     subject: &Target,
     into: u64,
     snapshot: &Snapshot,
@@ -358,11 +362,11 @@ async fn absorb(
         .ok_or_else(|| anyhow::anyhow!("an outsider's issue is not sent to it"))?;
     let input = format!("# Target\n{target}\n\n# Source\n{source}");
     ensure!(
-        input.len() <= judge.settings.prompt_bytes as usize,
+        input.len() <= llm.settings.prompt_bytes as usize,
         "the records are over judge.prompt_bytes"
     );
     let shape = Shape::Json(object([("text", serde_json::json!({ "type": "string" }))]));
-    let Answer { text } = judge
+    let Answer { text } = llm
         .decide(Question::new(
             Tier::Main,
             include_str!("../../assets/prompts/absorb.md"),
@@ -383,7 +387,9 @@ async fn absorb(
     );
     let (drafted, mut items) = (
         text.to_lowercase(),
-        source.lines().filter_map(crate::records::body::list_item),
+        source
+            .lines()
+            .filter_map(crate::conventions::records::body::list_item),
     );
     let is_kept = |item: &str| drafted.contains(item.trim().to_lowercase().trim_end_matches('.'));
     ensure!(

@@ -13,7 +13,10 @@ use super::run_branch::{self, touches_files, why_elsewhere};
 use super::snapshot::checked_out_pull;
 use super::sync::Syncer;
 use crate::git::Git;
-use crate::model::*;
+use crate::model::{
+    Action, Backend, Order, Phase, Run, RunCommit, RunId, Scope, Snapshot, Source, Status, Target,
+    Task, Ticket, usage,
+};
 use crate::plan::{self, History};
 use crate::store::RunLock;
 
@@ -195,7 +198,7 @@ impl Engine {
         let superseded = history.superseded_by(&tasks);
         let has_taxonomy = observer.snapshot.settings.uses_taxonomy();
         let mut notes = crate::scan::threads::open_questions(orders, &observer.snapshot);
-        notes.extend(has_taxonomy.then(|| crate::scan::NEXT_ACTIONS.to_owned()));
+        notes.extend(has_taxonomy.then(|| crate::conventions::NEXT_ACTIONS.to_owned()));
         Ok((
             Run {
                 scanned_at,

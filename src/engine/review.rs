@@ -6,11 +6,15 @@ use std::sync::Arc;
 use anyhow::{Result, bail, ensure};
 use futures_util::future::join_all;
 
+use super::sweep::consensus;
 use super::sync::Syncer;
 use super::{Engine, Report, Reporter};
+use crate::conventions::planning;
 use crate::github::Client;
-use crate::model::*;
-use crate::planning::{self, consensus};
+use crate::model::{
+    Opinion, Opinions, PullReview, SavedReview, Snapshot, SourceOutcome, Ticket, UnreadFile,
+    is_planning_file, usage,
+};
 use crate::review::filtered::FilteredTree;
 use crate::review::passes::Reading;
 use crate::review::sarif::Sarif;
@@ -112,7 +116,7 @@ impl Engine {
         sarif: Option<&Sarif>,
         report: Reporter<'_>,
     ) -> Result<PullReview> {
-        let (Some(pull), client, judge) = (&ticket.pull, self.client()?, self.judge()?) else {
+        let (Some(pull), client, llm) = (&ticket.pull, self.client()?, self.llm()?) else {
             bail!("it is not a pull request")
         };
         let mut review = PullReview {
@@ -171,10 +175,10 @@ impl Engine {
             None => review.note_absent("SARIF", "no file given"),
         }
         let is_changed = |path: &str| changed.iter().any(|file| file.path == path);
-        match &judge {
+        match &llm {
             None => review.note_absent("model", "none is set"),
             // Only the whole of a file shows whether it may be sent.
-            Some(judge) => match self.filtered_tree(&pull.head_sha, is_changed, false).await {
+            Some(llm) => match self.filtered_tree(&pull.head_sha, is_changed, false).await {
                 Err(error) if !is_absent(&error) => review.note_source(
                     "model",
                     Some(&error.context("the files could not be checked for secrets")),
@@ -186,7 +190,7 @@ impl Engine {
                     );
                     let progress = &|done, total| report(Report::Asking { done, total });
                     Reading {
-                        judge,
+                        llm,
                         ticket,
                         tree: &tree,
                         language,
@@ -194,7 +198,7 @@ impl Engine {
                     }
                     .add_to(&mut review, &changed)
                     .await;
-                    review.notes.push(format!("{}.", judge.describe_usage()));
+                    review.notes.push(format!("{}.", llm.describe_usage()));
                 }
             },
         }
@@ -242,7 +246,7 @@ impl Engine {
             }
             _ => {}
         }
-        if let Some(judge) = self.judge()? {
+        if let Some(llm) = self.llm()? {
             let feedback = planning::feedback(&ticket, folder, &snapshot).0;
             let is_first =
                 |path: &str| is_planning_file(path) || changed.iter().any(|file| file.path == path);
@@ -260,7 +264,7 @@ impl Engine {
                     .keys()
                     .any(|path| is_planning_file(path) && path.starts_with(folder))
                 {
-                    true => consensus::rule(&judge, &tree, one, folder).await,
+                    true => consensus::rule(&llm, &tree, one, folder).await,
                     false => Err(anyhow::anyhow!(
                         "the planning files could not be read, or are withheld from it"
                     )),
@@ -286,7 +290,7 @@ impl Engine {
             snapshot.warnings.extend(
                 failure
                     .into_iter()
-                    .chain([format!("{}.", judge.describe_usage())]),
+                    .chain([format!("{}.", llm.describe_usage())]),
             );
             let mut opinions = self.cache.get::<Opinions>()?;
             opinions.by_key.extend(rulings.into_iter().flatten());

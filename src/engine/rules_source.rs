@@ -8,9 +8,9 @@ use anyhow::Result;
 use super::Engine;
 use super::facts::{GithubFiles, Header, RemoteFiles};
 use crate::config::{Config, GITHUB_FOLDERS, Layer, REPOSITORY_FILE};
+use crate::conventions::records::documents::RULES_FILE;
 use crate::git::Git;
 use crate::model::{BranchHead, Policy, Repository, ThreadSettings, usage};
-use crate::records::documents::RULES_FILE;
 use crate::text::decode;
 
 const PIPELINE_CONFIG: &str = "pipeline.config";
@@ -237,7 +237,7 @@ impl Engine {
                 String::from_utf8(files.read(DOCS).unwrap_or_default()).unwrap_or_default();
             let patterns = review_docs(&listing)
                 .filter_map(read)
-                .flat_map(|(path, text)| crate::scan::threads::known_patterns(&path, &text))
+                .flat_map(|(path, text)| crate::status::thread::known_patterns(&path, &text))
                 .collect();
             (
                 base.name.clone(),

@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use super::Engine;
 use super::facts::*;
+use crate::conventions::records::documents::Document;
+use crate::conventions::records::{Facets, Record};
 use crate::git::Git;
-use crate::model::*;
-use crate::records::documents::Document;
-use crate::records::{Facets, Record};
+use crate::model::{Backend, BranchHead, Lineage, Scope, Snapshot, Ticket};
 
 /// The base branches of the pull requests that have a thread to judge.
 pub fn bases<'a>(pulls: impl Iterator<Item = &'a Ticket>) -> Vec<BranchHead> {
@@ -147,8 +147,8 @@ impl Engine {
             .iter()
             .filter(|(path, _)| path.ends_with('/'));
         let affected = |folder: &str| match folder {
-            crate::records::file::FOLDER => vec![Scope::Backlog, Scope::Specs],
-            crate::scan::claims::PIPELINES => vec![Scope::Claims],
+            crate::conventions::records::file::FOLDER => vec![Scope::Backlog, Scope::Specs],
+            crate::conventions::claims::PIPELINES => vec![Scope::Claims],
             _ => vec![Scope::Docs, Scope::Plans],
         };
         let unlisted: Vec<_> = unlisted
@@ -269,7 +269,7 @@ impl Engine {
         let lacks_record = tree
             .unreadable
             .keys()
-            .any(|path| path.starts_with(crate::records::file::FOLDER));
+            .any(|path| path.starts_with(crate::conventions::records::file::FOLDER));
         snapshot.has_all_records &= !(lacks_record && snapshot.backend() == Backend::LocalFiles);
         let wants_branches = scopes.contains(&Scope::Git)
             || (scopes.contains(&Scope::Plans) && has_documents(snapshot));

@@ -8,9 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::digest::STAGED_MARK;
 use super::{Engine, Prepared, Request};
-use crate::model::*;
+use crate::auto::{Handling, Routed, rows};
+use crate::model::{
+    Item, Progress, Run, RunCommit, RunId, Scope, Snapshot, Status, Step, Task, Unattended, usage,
+};
 use crate::store::RunLock;
-use crate::unattended::{Handling, Routed, rows};
 
 /// Those who are told of every unattended run, also of one that died before it could tell them.
 #[derive(Clone, Copy, strum::Display)]
@@ -125,7 +127,7 @@ impl Engine {
     pub fn note_staged(&self, waiting: &[&Item], complete: &rows::Coverage) -> Result<()> {
         let mut keys: BTreeSet<String> = self.store.mark(STAGED_MARK)?.unwrap_or_default();
         keys.retain(|key| !complete.covers(key));
-        keys.extend(waiting.iter().map(|item| rows::key(item)));
+        keys.extend(waiting.iter().map(|item| item.review_key()));
         self.store.set_mark(STAGED_MARK, &keys)
     }
 

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 
 use super::Git;
 use super::entry::WorktreeEntry;
+use crate::model::Trashed;
 use crate::model::{Branch, Checkout, Tracking, Worktree};
-use crate::trash::Trashed;
 
 pub(super) fn unix_time(text: &str) -> Timestamp {
     text.parse()

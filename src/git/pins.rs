@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::Git;
+use crate::model::Trashed;
 use crate::text::regex;
-use crate::trash::{TrashLabel, Trashed};
+use crate::trash::TrashLabel;
 
 const PINS: &str = "refs/tidewatch/undo/";
 

@@ -12,9 +12,10 @@ use anyhow::{Context, Result, bail, ensure};
 use super::Git;
 use super::entry::WorktreeEntry;
 use super::pins::object_ids_in;
+use crate::model::Trashed;
 use crate::model::Worktree;
 use crate::text::short_sha;
-use crate::trash::{TrashLabel, Trashed, relocate};
+use crate::trash::{TrashLabel, relocate};
 
 const FILES: &str = "files";
 const ENTRY: &str = "entry";

@@ -4,7 +4,10 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::graphql::GAP;
-use crate::model::*;
+use crate::model::{
+    Author, BranchHead, Check, CheckOutcome, CloseReason, Comment, Commit, EndedPull, Event,
+    EventKind, Pull, Repository, Review, State, Thread, Ticket, is_planning_file, same_login,
+};
 
 /// The most changed paths that are kept, since rules read each of them at several commits.
 const FILES_COMPARED: usize = 20;

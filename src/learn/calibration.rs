@@ -65,7 +65,7 @@ impl Calibration {
     }
 
     /// `None` is an abstention.
-    pub fn judge(&self, margin: f32) -> Option<(Confidence, Tally)> {
+    pub fn standing_of(&self, margin: f32) -> Option<(Confidence, Tally)> {
         self.0
             .iter()
             .find(|(_, least, _)| margin >= *least)

@@ -166,7 +166,7 @@ impl Classifier {
         known.sort_by(|a, b| b.1.total_cmp(&a.1));
         Guess {
             label: self.labels[label].clone(),
-            standing: self.calibration.judge(margin).filter(|_| is_familiar),
+            standing: self.calibration.standing_of(margin).filter(|_| is_familiar),
             words: known
                 .into_iter()
                 .take(TELLING_WORDS)

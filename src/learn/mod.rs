@@ -22,7 +22,7 @@ use std::hash::{BuildHasher, Hash};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::model::*;
+use crate::model::{Guess, Insight, Insights, IssueTemplate, Similar, Snapshot, Ticket};
 use boilerplate::Boilerplate;
 use classifier::{Classifier, Question};
 use features::Terms;

@@ -3,6 +3,9 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::*;
+use crate::model::{
+    Author, Confidence, Event, EventKind, Guess, Insight, Insights, Label, Snapshot, State, Ticket,
+};
 use crate::testing::{days_ago, issue, snapshot_of};
 
 pub fn repository(tickets: Vec<Ticket>, labels: &[&str]) -> Snapshot {

@@ -170,3 +170,18 @@ impl Content {
         }
     }
 }
+
+/// What kind of thing is in the trash.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Trashed {
+    Worktree,
+    Branch,
+    File,
+    /// A commit that an earlier release pinned, without a date.
+    Commit,
+}
+
+/// The mode of a file that tidewatch creates.
+pub const USUAL_MODE: u32 = 0o644;

@@ -257,7 +257,7 @@ impl Comment {
 
     /// Posted by tidewatch, under this account or an insider's. An outsider's marker means nothing.
     pub fn by_product(&self) -> bool {
-        (self.author.is_viewer || self.author.is_insider()) && self.carries("<!-- tidewatch:")
+        (self.author.is_viewer || self.author.is_insider()) && self.carries(super::markers::OWN)
     }
 }
 

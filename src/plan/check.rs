@@ -1,6 +1,9 @@
 //! The two questions that the executor asks of a fresh read: may this task write, and did it work?
 
-use crate::model::*;
+use crate::model::{
+    Basis, CheckLine, Entry, NewIssue, Probe, Progress, Snapshot, Source, Status, Step, Target,
+    Task, Ticket, Worktree, same_name,
+};
 
 pub const READ_IN_PART: &str = "GitHub left out part of it, so it could not be checked; try again";
 

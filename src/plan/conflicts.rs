@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::model::*;
+use crate::model::{Action, Order, Status, Step, Task};
 
 fn refuse(tasks: &mut [Task], pairs: Vec<(usize, usize, String)>) {
     for (a, b, why) in pairs {

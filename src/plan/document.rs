@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::model::*;
+use crate::model::{Decision, Item, Offered, Order, Scope, Snapshot, parse_time, usage};
 use crate::text::{RawObject, decode_as_is, nearest};
 
 const VERSION: u64 = 1;

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use jiff::Timestamp;
 
-use crate::model::*;
+use crate::model::{Entry, Phase, Progress, Run, RunId, Source, Status, Step, Task};
 
 pub struct History<'a> {
     /// Newest first.

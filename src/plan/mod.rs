@@ -9,10 +9,13 @@ mod permissions;
 pub mod undo;
 
 pub use check::{READ_IN_PART, obstacle, recheck};
-pub use expand::{absorption, draft, sources, suggested};
+pub use expand::{draft, sources, suggested};
 pub use history::History;
 
-use crate::model::*;
+use crate::model::{
+    Action, Basis, Content, Entry, Order, Phase, Probe, Progress, Snapshot, Status, Step, Target,
+    Task,
+};
 use expand::Expansion;
 
 /// One task for each order that writes, in the order in which they will run. Those that cannot run come back settled.
@@ -59,7 +62,10 @@ pub fn build(
                 .is_none()
     };
     let standing: Vec<Order> = orders.iter().filter(is_standing).cloned().collect();
-    let judge = std::rc::Rc::new(crate::scan::git::Judge::new(snapshot));
+    let branch_rules = std::rc::Rc::new(crate::status::branch::BranchRules::new(
+        snapshot,
+        crate::conventions::claims::live_issues(snapshot),
+    ));
     rehearse(&mut tasks, snapshot, |task, ahead| {
         if task.entries.is_empty() {
             let Expansion {
@@ -67,7 +73,7 @@ pub fn build(
                 irreversible,
                 remarks,
                 fallback,
-            } = expand::expand(&task.order, &standing, &|| judge.clone(), ahead)?;
+            } = expand::expand(&task.order, &standing, &|| branch_rules.clone(), ahead)?;
             (task.irreversible, task.remarks, task.fallback) = (irreversible, remarks, fallback);
             task.entries = steps
                 .into_iter()

@@ -1,7 +1,7 @@
 //! A run's reverse: the steps that it landed, reversed, newest first.
 
 use super::History;
-use crate::model::*;
+use crate::model::{Entry, Progress, Run, Snapshot, Step, Task, usage};
 
 /// The tasks that would take back the run, or just the items named.
 pub fn tasks(run: &Run, items: &[String], history: &History) -> anyhow::Result<Vec<Task>> {

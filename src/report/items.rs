@@ -6,7 +6,7 @@ use std::fmt::Write;
 use strum::IntoEnumIterator;
 
 use super::{Format, markdown_table, table};
-use crate::model::*;
+use crate::model::{Decision, Item, Kind, Pane, Scope, Snapshot, Urgency};
 use crate::text::{count, fit, span};
 
 /// Unless `all` is set, rows with nothing to do are folded into counts.
@@ -187,7 +187,7 @@ fn as_markdown(items: &[Item], shown: &[&Item], snapshot: &Snapshot) -> String {
             snapshot
                 .settings
                 .uses_taxonomy()
-                .then_some(crate::scan::NEXT_ACTIONS),
+                .then_some(crate::conventions::NEXT_ACTIONS),
         )
         .collect();
     if next.is_empty() {

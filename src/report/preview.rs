@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use super::Format;
-use crate::model::*;
+use crate::model::{Content, Phase, Run, Status, Step, Task};
 use crate::text::{count, one_line, visible};
 
 pub fn headline(runs: &[Run], repo: &str) -> String {

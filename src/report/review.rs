@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
-use crate::model::*;
+use crate::model::{Bucket, Change, ChangedFile, PullReview, ReviewFinding, SourceOutcome};
 use crate::review::prose::plain;
 use crate::text::{code, count, defused, one_line, short_sha};
 

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde::Serialize;
 
 use super::Format;
-use crate::model::*;
+use crate::model::{Item, Kind, Run, Subject, Target, Ticket};
 use crate::plan::History;
 use crate::text::{count, inert, one_line, quote, visible};
 

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::{Format, checklist, listing, with_heading};
-use crate::model::*;
+use crate::auto::{Handling, Routed};
+use crate::model::{Run, Snapshot, Urgency};
 use crate::text::{fit, inert, one_line};
-use crate::unattended::{Handling, Routed};
 
 #[derive(Default)]
 pub struct Account {

@@ -1,6 +1,8 @@
 //! CI annotations and SARIF results as findings.
 
-use crate::model::*;
+use crate::model::{
+    Annotation, AnnotationPlace, Bucket, Certainty, Change, ChangedFile, ReviewFinding,
+};
 use crate::text::{count, fit, regex};
 
 fn is_about_style(note: &Annotation) -> bool {

@@ -12,7 +12,10 @@ mod tests;
 
 use std::collections::{HashMap, HashSet};
 
-use crate::model::*;
+use crate::model::{
+    Action, Bucket, Certainty, ChangedFile, PullReview, ReviewComment, ReviewFinding, SavedReview,
+    SourceOutcome, Verdict,
+};
 use crate::text::{count, digest, redacted};
 
 /// More than this calls for a second look.

@@ -8,9 +8,12 @@ use serde::Deserialize;
 
 use super::files::{is_machine_made, is_test, sensitive_area};
 use super::filtered::{FilteredTree, has_sensitive_name};
-use crate::judge::schema::*;
-use crate::judge::{Judge, Question, Shape, Tier};
-use crate::model::*;
+use crate::llm::schema::*;
+use crate::llm::{Llm, Question, Shape, Tier};
+use crate::model::{
+    Bucket, Certainty, Change, ChangedFile, DiffLine, PullReview, ReviewFinding, Side, Ticket,
+    UnreadFile,
+};
 use crate::text::{fit, has_secret, regex};
 
 const ANGLES: [(&str, &str); 4] = [
@@ -67,7 +70,7 @@ struct Decided {
 }
 
 pub struct Reading<'a> {
-    pub judge: &'a Judge<'a>,
+    pub llm: &'a Llm<'a>,
     pub ticket: &'a Ticket,
     pub tree: &'a FilteredTree,
     pub language: Option<&'a str>,
@@ -126,7 +129,7 @@ impl Reading<'_> {
             ]);
             let shape = Shape::Json(object([("findings", list(candidate, FINDINGS_PER_PASS))]));
             let answer = self
-                .judge
+                .llm
                 .decide::<Gathered>(Question::new(
                     Tier::Cheap,
                     include_str!("../../assets/prompts/gather.md"),
@@ -196,7 +199,7 @@ impl Reading<'_> {
 
     fn parts(&self, files: &[&ChangedFile], unread: &mut Vec<UnreadFile>) -> Vec<String> {
         let (room, mut parts) = (
-            self.judge.settings.prompt_bytes as usize * 2 / 3,
+            self.llm.settings.prompt_bytes as usize * 2 / 3,
             Vec::<String>::new(),
         );
         for file in files {
@@ -230,7 +233,7 @@ impl Reading<'_> {
 
     /// The description and the tests, from which the intent is learned, and a map of what else is involved.
     fn orientation(&self, files: &[&ChangedFile]) -> String {
-        let room = self.judge.settings.prompt_bytes as usize / 9;
+        let room = self.llm.settings.prompt_bytes as usize / 9;
         let cut = |text: String| text[..text.floor_char_boundary(room)].to_owned();
         let tests = files
             .iter()
@@ -351,7 +354,7 @@ impl Reading<'_> {
         instruction: &str,
         review: &mut PullReview,
     ) -> Vec<ReviewFinding> {
-        let room = self.judge.settings.prompt_bytes as usize / RULED_AT_ONCE;
+        let room = self.llm.settings.prompt_bytes as usize / RULED_AT_ONCE;
         let ask = async |group: &[ReviewFinding]| {
             let mut input = format!("Pull request: {}\n", self.ticket.title);
             for (at, finding) in group.iter().enumerate() {
@@ -377,7 +380,7 @@ impl Reading<'_> {
                 ("cost", text(300)),
                 ("fix", text(300)),
             ]);
-            self.judge
+            self.llm
                 .decide::<Rulings>(Question::new(
                     Tier::Main,
                     &task,

@@ -1,6 +1,6 @@
 //! Findings as a colleague would write them.
 
-use crate::model::*;
+use crate::model::{Bucket, Certainty, ReviewFinding};
 use crate::text::{defused, one_line, redacted, regex};
 
 /// Outside code: no arrows, tildes, dashes, emoji or filler.

@@ -1,6 +1,10 @@
 use serde_json::json;
 
 use super::*;
+use crate::model::{
+    Annotation, AnnotationPlace, Bucket, ChangedFile, PullReview, ReviewFinding, SavedReview,
+    Verdict,
+};
 
 fn file(path: &str, lines: &str) -> ChangedFile {
     ChangedFile {

@@ -5,11 +5,14 @@ use std::collections::BTreeMap;
 
 use jiff::SignedDuration;
 
-use super::Maintainers;
-use super::issues::claims;
-use super::issues::turn::Turn;
 use crate::learn::{Roles, backtest::replay, by_convention};
-use crate::model::*;
+use crate::model::{
+    CloseReason, Confidence, EventKind, Guess, Insight, Kind, SavedDecision, Similar, Snapshot,
+    State, Tally, Ticket,
+};
+use crate::status::Maintainers;
+use crate::status::issue::Turn;
+use crate::status::statements;
 
 #[derive(Default)]
 pub struct Score {
@@ -97,7 +100,7 @@ impl Backtest {
         maintainers: &Maintainers,
         snapshot: &Snapshot,
     ) {
-        let named = claims::original(issue, maintainers).map(|claim| claim.number);
+        let named = statements::original(issue, maintainers).map(|claim| claim.number);
         if let Some(original) =
             named.filter(|&number| number < issue.number && snapshot.ticket(number).is_some())
         {

@@ -1,34 +1,21 @@
 //! Snapshot to items. Every rule here is pure: time is part of the snapshot.
 
-pub mod backlog;
 pub mod backtest;
-pub mod claims;
-mod documents;
-mod finding;
-pub mod git;
-pub mod health;
-pub mod issues;
-mod patterns;
-mod people;
-pub mod planning;
+mod git;
+mod issues;
 mod pulls;
-mod registry;
 pub mod reviews;
-pub mod routing;
-mod staleness;
+mod stale;
 pub mod threads;
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-pub use people::Maintainers;
-
-use crate::model::{Action, Backend, Item, Kind, Pane, Scope, Snapshot, Target, Urgency};
-use crate::unattended::rows;
-use finding::Finding;
-
-/// Shown where the taxonomy is in use, and never run.
-pub const NEXT_ACTIONS: &str = "Next: /claude-tweaks:help shows the queue, /claude-tweaks:specify shapes a record, /claude-tweaks:triage authorises it, and /claude-tweaks:build builds it.";
+use crate::conventions::{
+    backlog, claims, documents, health, patterns, planning, registry, routing,
+};
+use crate::model::Finding;
+use crate::model::{Action, Item, Kind, Pane, Scope, Snapshot, Target, Urgency};
 
 type Scanner = fn(&Snapshot) -> Vec<Item>;
 
@@ -67,8 +54,8 @@ pub fn scan(snapshot: &Snapshot, scopes: &[Scope]) -> Vec<Item> {
         .for_each(|item| backlog::take_draft(item, snapshot));
     let is_staged = |item: &Item| {
         !snapshot.pending_review.is_empty()
-            && rows::needs_review(item)
-            && snapshot.pending_review.contains(&rows::key(item))
+            && item.needs_review()
+            && snapshot.pending_review.contains(&item.review_key())
     };
     items
         .iter_mut()
@@ -91,7 +78,7 @@ pub fn for_console(snapshot: &Snapshot) -> Vec<Item> {
     items.extend(threads::resolved(snapshot));
     for pull in snapshot.open_pulls() {
         items.push(reviews::item(pull, snapshot).finish(snapshot));
-        items.extend(planning::items(pull, None, snapshot));
+        items.extend(planning::findings::items(pull, None, snapshot));
     }
     sort(&mut items, snapshot);
     items
@@ -175,29 +162,4 @@ fn unread(scope: Scope, why: &str, snapshot: &Snapshot) -> Item {
         .pane(scope.pane())
         .flag("not read", Urgency::Info)
         .finish(snapshot)
-}
-
-/// The records that a commit message or a pull request names.
-fn cited_records(text: &str, snapshot: &Snapshot) -> Vec<u64> {
-    let pattern = match snapshot.backend() {
-        Backend::GithubIssues => crate::text::regex!(r"(?:\B#|/issues/)(\d{1,9})\b"),
-        Backend::LocalFiles => {
-            crate::text::regex!(r"(?i)(?:\B#|\bspecs/|\b(?:spec|record):? #?)(\d{1,9})\b")
-        }
-    };
-    pattern
-        .captures_iter(text)
-        .filter_map(|found| found[1].parse().ok())
-        .collect()
-}
-
-/// The open pull request that names each record.
-fn pulls_by_record(snapshot: &Snapshot) -> HashMap<u64, u64> {
-    let cited = snapshot.open_pulls().flat_map(|pull| {
-        [&pull.title, &pull.body]
-            .into_iter()
-            .flat_map(|text| cited_records(text, snapshot))
-            .map(|id| (id, pull.number))
-    });
-    cited.collect()
 }

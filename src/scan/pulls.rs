@@ -1,8 +1,11 @@
 //! Open pull requests that have stalled.
 
-use super::Finding;
-use super::staleness::{Idleness, marked_by_hand};
-use crate::model::*;
+use super::stale::marked_by_hand;
+use crate::model::{
+    Action, CheckOutcome, CloseReason, Evidence, Finding, Item, Kind, Pull, Snapshot, Ticket,
+    Urgency,
+};
+use crate::status::idleness::Idleness;
 use crate::text::count;
 
 pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
@@ -181,6 +184,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
+    use crate::model::{ActionKind, Author};
     use crate::testing::{comment, days_ago, issue, person, snapshot_of};
 
     fn idle(days: i64) -> Ticket {

@@ -1,7 +1,6 @@
 //! One row for each open pull request, from which it is reviewed.
 
-use super::Finding;
-use crate::model::*;
+use crate::model::{Action, Finding, Item, Kind, Pane, Snapshot, Ticket, Urgency};
 
 pub(super) fn item(ticket: &Ticket, snapshot: &Snapshot) -> Finding {
     let pull = ticket.pull.as_ref();

@@ -5,6 +5,7 @@ mod display;
 mod encoding;
 mod json;
 mod markdown;
+pub mod paths;
 mod secrets;
 
 pub use defuse::defused;

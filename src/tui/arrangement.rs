@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::queue::{Place, Queue, Row};
-use crate::model::*;
+use crate::model::{Pane, Ticket};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "lowercase")]

@@ -9,9 +9,13 @@ use strum::IntoEnumIterator;
 
 use super::commands::Command;
 use super::queue::Changes;
-use crate::model::*;
-use crate::records::{Record, Stage};
-use crate::scan::{routing, threads};
+use crate::conventions::records::{Record, Stage};
+use crate::conventions::routing;
+use crate::model::{
+    AbsorbEdit, Action, ActionKind, Choice, Class, CloseReason, Deferral, Item, Kind, Label,
+    PLANNING_FILES, RequestKind, Route, SavedReply, Snapshot, Subject, Target, Template, Ticket,
+};
+use crate::status::thread;
 use crate::text::{digest, inert, one_line, quote};
 
 #[derive(Clone, Debug)]
@@ -278,7 +282,7 @@ fn planning(kind: ActionKind, item: &Item, snapshot: &Snapshot) -> Vec<Offer> {
     let folders = snapshot
         .ticket_of(&item.subject.target)
         .and_then(|ticket| ticket.pull.as_ref())
-        .map(crate::planning::folders)
+        .map(crate::conventions::planning::folders)
         .unwrap_or_default();
     let files = folders
         .into_iter()
@@ -301,7 +305,7 @@ fn planning(kind: ActionKind, item: &Item, snapshot: &Snapshot) -> Vec<Offer> {
 pub fn policy_lines(target: &Target, snapshot: &Snapshot) -> Vec<Offer> {
     let files = snapshot
         .ticket_of(target)
-        .and_then(|pull| threads::policy(pull, snapshot))
+        .and_then(|pull| thread::policy(pull, snapshot))
         .into_iter()
         .flat_map(|policy| &policy.files);
     let lines = files.flat_map(|(file, text)| {
@@ -310,7 +314,7 @@ pub fn policy_lines(target: &Target, snapshot: &Snapshot) -> Vec<Offer> {
             .map(move |(text, line)| (file, line, text.trim_start_matches(['-', '*', ' '])))
     });
     let reply = |(file, line, text): (&String, usize, &str)| {
-        let body = threads::quoting(&threads::disposition::Citation {
+        let body = thread::quoting(&thread::disposition::Citation {
             file: file.clone(),
             line,
             quote: text.to_owned(),
@@ -465,13 +469,14 @@ pub fn with_merge(
     snapshot: &Snapshot,
 ) -> Result<(Action, String), String> {
     let source = Record::of(subject, snapshot).ok_or("It is not a record that can be read")?;
-    let (_, before, merged) = crate::plan::absorption(&source, into, snapshot)?;
+    let (_, before, merged) =
+        crate::conventions::records::absorb::absorption(&source, into, snapshot)?;
     let (based_on, plain) = (digest([&before]), |text: &str| {
         text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
     });
     let edit = edit
         .filter(|edit| edit.based_on == based_on)
-        .or_else(|| crate::scan::backlog::model_draft(subject, into, snapshot))
+        .or_else(|| crate::conventions::backlog::model_draft(subject, into, snapshot))
         .unwrap_or(AbsorbEdit {
             text: plain(&merged),
             based_on,
@@ -615,10 +620,10 @@ pub fn editable(action: &Action, item: &Item, snapshot: &Snapshot) -> Option<Act
         (Action::RequestTriage, _) => Action::comment(routing::announcement(ticket?)),
         (Action::Resolve, Target::Thread { id, .. }) => {
             let thread = ticket?.thread(id)?;
-            let commit = threads::evidence::addressing_commit(ticket?, thread, snapshot).ok();
+            let commit = thread::evidence::addressing_commit(ticket?, thread, snapshot).ok();
             Action::Reply {
                 body: commit
-                    .map(|commit| threads::evidence_reply(thread, commit))
+                    .map(|commit| thread::evidence_reply(thread, commit))
                     .unwrap_or_default(),
                 resolve: true,
             }

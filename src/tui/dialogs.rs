@@ -11,7 +11,10 @@ use super::choices::{Offer, Pick};
 use super::queue::Row;
 use super::state::Viewport;
 use crate::engine::{Report, Request};
-use crate::model::*;
+use crate::model::{
+    Action, ActionKind, Basis, Choice, Item, Offered, Run, SavedDecision, Snapshot, Target, Task,
+    same_name,
+};
 use crate::plan::History;
 
 pub enum Layer {

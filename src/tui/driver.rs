@@ -22,7 +22,7 @@ use super::state::{App, Repo, SyncState};
 use super::worker::{SITTING, Worker};
 use crate::engine::{Batch, Engine, Fleet};
 use crate::github::explain;
-use crate::model::*;
+use crate::model::{Action, Choice, Pane, Replacement, Scope};
 use crate::report::Format;
 use crate::report::threads::Closing;
 use crate::text::count;
@@ -77,7 +77,7 @@ impl Driver {
             Keymap::new(&config)?,
         );
         app.has_mouse = settings.console.mouse.unwrap_or(true);
-        app.model = first.judge()?.map(|judge| judge.destination());
+        app.model = first.llm()?.map(|llm| llm.destination());
         app.views = settings.views;
         for engine in fleet.0.iter().rev() {
             app.views.extend(

@@ -9,8 +9,8 @@ use strum::VariantNames;
 
 use super::arrangement::{Arrangement, Group, Sort};
 use super::queue::{Entry, Row, Standing};
-use crate::model::*;
-use crate::scan::threads::awaits_viewer;
+use crate::model::{Author, Confidence, Item, Kind, Target, Urgency, same_login, same_name};
+use crate::status::thread::awaits_viewer;
 use crate::text::{nearest, regex};
 
 const QUALIFIERS: [&str; 17] = [

@@ -3,8 +3,8 @@
 use tui_textarea::TextArea;
 
 use super::dialogs::{Editor, Held, text_area};
+use crate::conventions::records::body::split_paths;
 use crate::model::{Action, Deferral};
-use crate::records::body::split_paths;
 
 pub struct DeferForm {
     pub items: Vec<Held>,

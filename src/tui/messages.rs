@@ -6,7 +6,7 @@ use super::dialogs::{Held, Layer};
 use super::foreground::Foreground;
 use super::queue::{Changes, Shelf};
 use crate::engine::{Report, Request};
-use crate::model::*;
+use crate::model::{Action, Item, Run, SavedReview, Subject};
 
 /// A repository goes by its position among the console's.
 pub enum Message {

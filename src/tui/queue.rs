@@ -7,7 +7,10 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::model::*;
+use crate::model::{
+    Action, Author, Choice, Decision, Excerpt, Item, Kind, LineHistory, Pane, SavedDecision,
+    Snapshot, Stance, Subject, Target, Thread, Ticket, Urgency,
+};
 
 /// `None` forgets an item's decision.
 pub type Changes = Vec<(String, Option<SavedDecision>)>;

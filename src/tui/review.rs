@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::dialogs::Held;
 use super::state::Viewport;
-use crate::model::*;
+use crate::model::{Action, Change, Order, PullReview, Side, Snapshot, Ticket};
 
 pub enum Line {
     Summary,

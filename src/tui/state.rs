@@ -12,7 +12,7 @@ use super::filter::Filter;
 use super::keymap::Keymap;
 use super::look::Look;
 use super::queue::{Entry, Place, Queue, Row};
-use crate::model::*;
+use crate::model::{Pane, Stance, Subject, Target};
 
 pub const PANES: usize = 4;
 

@@ -127,7 +127,7 @@ impl Worker {
             &report,
         );
         let learned = engine.learn();
-        if engine.judge().is_ok_and(|judge| judge.is_some()) {
+        if engine.llm().is_ok_and(|llm| llm.is_some()) {
             self.load(at);
         }
         self.runtime

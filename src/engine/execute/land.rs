@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 
 use super::{Executor, Flow, Stop};
+use crate::conventions::records::file;
 use crate::engine::Report;
 use crate::engine::observer::FRESH_FOR;
 use crate::github::{self, Written};
-use crate::model::*;
+use crate::model::{Entry, Phase, Probe, Progress, Source, Status, Step};
 use crate::plan;
-use crate::records::file;
 
 /// Sends of one step whose answers were unclear, each found by a probe not to have landed.
 const MAX_UNCLEAR: u32 = 3;

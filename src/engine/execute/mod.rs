@@ -13,7 +13,10 @@ use tokio_util::sync::CancellationToken;
 use super::observer::Observer;
 use super::run_branch::{touches_files, why_elsewhere};
 use super::{Engine, Prepared, Report, Reporter};
-use crate::model::*;
+use crate::model::{
+    Basis, CheckLine, Choice, Entry, GithubSettings, Order, Phase, Progress, Run, RunId,
+    SavedDecision, Status, Task,
+};
 use crate::store::{RunLock, WriteLog};
 use land::Way;
 use pace::Pacer;

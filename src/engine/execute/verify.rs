@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::{Executor, Flow};
 use crate::engine::observer::FRESH_FOR;
-use crate::model::*;
+use crate::model::{CheckLine, Entry, Phase, Probe, Progress, Status, Step};
 use crate::plan;
 
 impl Executor<'_> {

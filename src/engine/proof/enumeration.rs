@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::scenarios::{self, Scenario};
 use crate::engine::Request;
-use crate::model::*;
+use crate::model::{Item, Run, Status, Step, StepKind};
 use crate::sandbox::demo::Project;
 use crate::sandbox::faults::Effect;
 use crate::testing::{Rig, apply, statuses};

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use crate::engine::Report;
-use crate::model::*;
+use crate::model::{Decision, Order, Status, Task};
 use crate::testing::{Rig, apply, statuses};
 
 #[test]

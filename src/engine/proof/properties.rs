@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::enumeration::faults;
 use super::scenarios::{self, Scenario};
-use crate::model::*;
+use crate::model::{Action, Order, Status};
 use crate::testing::Rig;
 
 fn batches() -> impl Strategy<Value = Vec<Scenario>> {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
 use crate::engine::Request;
-use crate::model::*;
+use crate::model::{Action, ActionKind, Basis, Item, Order, Run, Scope, Status};
 use crate::testing::Rig;
 
 #[derive(Clone, Debug)]

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::model::*;
+use crate::model::{Scope, Snapshot};
 use crate::sandbox::world;
 use crate::testing::{Rig, days_ago};
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::engine::Request;
-use crate::model::*;
+use crate::model::{Run, Status, Step, Task};
 use crate::testing::{Rig, statuses};
 
 fn applied(ids: &[&str]) -> (Rig, Run) {

@@ -8,7 +8,7 @@ use super::Syncer;
 use crate::engine::facts::LineHistories;
 
 use crate::model::{LineHistory, Pull, Thread, Ticket};
-use crate::scan::threads::evidence::{Version, have_moved, still_holds, trace, untraceable};
+use crate::status::thread::evidence::{Version, have_moved, still_holds, trace, untraceable};
 
 /// Past this many new files, a vanished one cannot be told from a renamed one at a fair cost.
 const MAX_RENAME_CANDIDATES: usize = 30;

@@ -6,8 +6,8 @@ use super::{OVERLAP, Syncer};
 use crate::engine::facts::{ClosedIssues, MergedPulls, RecentlyClosed};
 use crate::github::IssueListing;
 use crate::model::{Fix, Snapshot};
-use crate::scan::Maintainers;
-use crate::scan::issues::claims;
+use crate::status::Maintainers;
+use crate::status::statements;
 
 const MERGED_PULLS: usize = 500;
 
@@ -47,7 +47,7 @@ impl Syncer<'_> {
     pub(super) async fn recently_closed(&self) -> Result<()> {
         let (cache, since) = (
             &self.engine.cache,
-            self.engine.now() - crate::unattended::funnel::WINDOW,
+            self.engine.now() - crate::auto::funnel::WINDOW,
         );
         if cache
             .get::<RecentlyClosed>()?
@@ -88,7 +88,7 @@ impl Syncer<'_> {
                 .is_some_and(|(last, read)| last.updated_at < read - OVERLAP);
             for pull in page.entries {
                 known.merges.mergers.extend(pull.merged_by);
-                for (issue, quote) in claims::fixed_issues(&pull.text, &self.engine.name) {
+                for (issue, quote) in statements::fixed_issues(&pull.text, &self.engine.name) {
                     let fix = Fix {
                         pull: pull.number,
                         url: pull.url.clone(),
@@ -127,8 +127,8 @@ impl Syncer<'_> {
         let maintainers = Maintainers::of(snapshot);
         let said = snapshot.open_issues().flat_map(|issue| {
             [
-                claims::original(issue, &maintainers),
-                claims::fixer(issue, &maintainers),
+                statements::original(issue, &maintainers),
+                statements::fixer(issue, &maintainers),
             ]
         });
         self.fetch_unknown(said.flatten().map(|claim| claim.number), snapshot)

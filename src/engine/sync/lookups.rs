@@ -11,7 +11,7 @@ use crate::engine::facts::{EndedPulls, GithubFiles, RemoteFiles, Writers};
 use crate::engine::rules_source::{DEFAULT_BRANCH_FILES, DOCS, policy_files, review_docs};
 use crate::engine::snapshot::bases;
 use crate::model::{BranchHead, Snapshot, Ticket};
-use crate::scan::{self, Maintainers};
+use crate::status::Maintainers;
 
 /// Each costs a request, so a large repository's openers are worked through over several syncs.
 const PERMISSIONS_AT_ONCE: usize = 20;
@@ -150,7 +150,9 @@ impl Syncer<'_> {
 
     /// An association hides private members, so openers who may be one are asked about.
     pub(super) async fn writers(&self, snapshot: &Snapshot) -> Result<()> {
-        if !scan::routing::is_enabled(snapshot) || !snapshot.may(crate::model::Permission::Write) {
+        if !crate::conventions::routing::is_enabled(snapshot)
+            || !snapshot.may(crate::model::Permission::Write)
+        {
             return Ok(());
         }
         let (mut writers, now) = (self.engine.cache.get::<Writers>()?, self.repository.read_at);
@@ -163,8 +165,8 @@ impl Syncer<'_> {
             .open_issues()
             .filter(|issue| !issue.author.bot && !issue.author.is_insider())
             .filter_map(|issue| {
-                let acts_as_one =
-                    maintainers.include(&issue.author) || issue.body.contains("pipeline:path");
+                let acts_as_one = maintainers.include(&issue.author)
+                    || crate::model::markers::mentions_route(&issue.body);
                 (acts_as_one || issue.author.association == "CONTRIBUTOR")
                     .then_some((!acts_as_one, issue.author.login.as_ref()?))
             });
@@ -210,13 +212,13 @@ impl Syncer<'_> {
                 &git.tips(&default, self.engine.remote.as_deref()),
             )?,
         );
-        let pushed = unmerged
-            .iter()
-            .map(|branch| scan::git::pushed_name(branch, tracking.get(branch), &default));
+        let pushed = unmerged.iter().map(|branch| {
+            crate::status::branch::pushed_name(branch, tracking.get(branch), &default)
+        });
         let mut wanted: BTreeSet<String> =
             pushed.filter(|_| total > 0).map(str::to_owned).collect();
         // What was merged into another branch has landed only if that branch has.
-        for _ in 0..=scan::git::DEEPEST_STACK {
+        for _ in 0..=crate::status::branch::DEEPEST_STACK {
             let unknown: Vec<String> = wanted
                 .into_iter()
                 .filter(|name| !ended.by_branch.contains_key(name))

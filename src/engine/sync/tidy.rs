@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use super::Syncer;
 use crate::engine::facts::{Claims, ClosedIssues, Superseded};
 
+use crate::conventions::records::documents;
 use crate::model::{Pull, Snapshot, Target, Ticket};
-use crate::records::documents;
 
 impl Syncer<'_> {
     pub(super) async fn claims(&self, snapshot: &Snapshot) -> Result<()> {

@@ -1,9 +1,9 @@
 //! Editing and removing files. A step holds the whole content before and after, which is all that undo needs.
 
 use super::{Builder, Refusable};
-use crate::model::*;
-use crate::platform::USUAL_MODE;
-use crate::records::documents::{self, RULES_FILE};
+use crate::conventions::records::documents::{self, RULES_FILE};
+use crate::model::USUAL_MODE;
+use crate::model::{Content, Step};
 
 impl Builder<'_> {
     pub fn edit_file(

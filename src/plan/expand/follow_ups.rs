@@ -1,10 +1,11 @@
 //! Threads as follow-up records. The plan's threads of one pull request and kind share a record.
 
 use super::{Builder, Refusable};
-use crate::model::*;
-use crate::records::Facets;
-use crate::scan::threads::{bundles, judge};
-use crate::text::{code, defused, digest, inert};
+use crate::conventions::follow_ups;
+use crate::conventions::records::Facets;
+use crate::model::{Action, Order, RequestKind, Snapshot, Thread, Ticket, markers};
+use crate::status::thread::assess;
+use crate::text::{code, defused, inert};
 
 const BUG_CRITERIA: &str = "- Each defect is reproduced\n- A regression test for each fails before the fix and passes after it\n- Each defect is fixed";
 const FEATURE_CRITERIA: &str = "- Only what was asked is done\n- The file's conventions are followed\n- Any new behaviour is tested";
@@ -22,13 +23,13 @@ impl<'a> Builder<'a> {
                 .filter(|_| order.subject.target.number() == Some(ticket.number))?;
             Some((
                 thread,
-                kind.or_else(|| judge(ticket, thread, snapshot).disposition.kind())
+                kind.or_else(|| assess(ticket, thread, snapshot).disposition.kind())
                     .unwrap_or(RequestKind::Feature),
             ))
         };
         let (own, kind) = queued(self.order).ok_or("the thread was deleted")?;
-        let fingerprint = bundles::fingerprint(ticket.number, kind);
-        let known = bundles::bundles(snapshot)
+        let fingerprint = follow_ups::fingerprint(ticket.number, kind);
+        let known = follow_ups::bundles(snapshot)
             .remove(&ticket.number)
             .unwrap_or_default();
         if let Some(open) = known
@@ -64,9 +65,10 @@ impl<'a> Builder<'a> {
                 .collect::<Vec<_>>()
                 .join("\n")
         };
+        let identity = [markers::fingerprint(&fingerprint), markers::follow_up(&ids)].join("\n");
         let body = format!(
             "Review feedback on #{}.\n\n## Current State\n\n{}\n## Deliverables\n\n{}\n\n## Acceptance Criteria\n\n{}\n{COMMON_CRITERIA}\n\n\
-             <!-- work-fingerprint: {fingerprint} -->\n<!-- tidewatch:threads {ids} -->",
+             {identity}",
             ticket.number,
             each(&|thread| state_of(ticket, thread, snapshot)),
             each(&|thread| format!(
@@ -84,10 +86,7 @@ impl<'a> Builder<'a> {
         facets.set("type", &kind.to_string())?;
         facets.set("origin", "capture")?;
         // The same for every thread of the record, so that only the first of them files it.
-        let marker = format!(
-            "<!-- tidewatch:step {} -->",
-            &digest([&fingerprint, &ids, &known.len().to_string()])[..20]
-        );
+        let marker = markers::step([&fingerprint, &ids, &known.len().to_string()]);
         self.new_record(
             &format!("PR #{} review: {kind} follow-ups", ticket.number),
             &body,
@@ -102,7 +101,7 @@ impl<'a> Builder<'a> {
 }
 
 fn state_of(ticket: &Ticket, thread: &Thread, snapshot: &Snapshot) -> String {
-    let (opening, judgement) = (thread.opening(), judge(ticket, thread, snapshot));
+    let (opening, judgement) = (thread.opening(), assess(ticket, thread, snapshot));
     let words: String = defused(&crate::text::redacted(opening.body.trim()))
         .lines()
         .map(|line| format!("> {line}").trim_end().to_owned() + "\n")

@@ -1,27 +1,27 @@
 //! Removing branches and worktrees. Each is judged afresh, so no plan or override can delete unmerged work.
 
 use super::{Builder, Refusable};
-use crate::model::*;
-use crate::scan::git::{Judge, Removal, Verdict};
+use crate::model::Step;
+use crate::model::Trashed;
+use crate::status::branch::{BranchRules, BranchStatus, Removal};
 use crate::text::digest;
-use crate::trash::Trashed;
 
-fn allowed(verdict: Verdict) -> Refusable {
-    match verdict.removal {
-        Removal::Forbidden => Err(format!("tidewatch never removes this: {}", verdict.reason)),
+fn allowed(status: BranchStatus) -> Refusable {
+    match status.removal {
+        Removal::Forbidden => Err(format!("tidewatch never removes this: {}", status.reason)),
         Removal::Recommended | Removal::Proposed | Removal::Offered => Ok(()),
     }
 }
 
 impl Builder<'_> {
-    pub fn delete_branch(&mut self, name: &str, judge: &Judge) -> Refusable {
+    pub fn delete_branch(&mut self, name: &str, rules: &BranchRules) -> Refusable {
         let branch = self
             .snapshot
             .checkout
             .branches
             .get(name)
             .ok_or("there is no such branch")?;
-        allowed(judge.branch(name, branch))?;
+        allowed(rules.branch(name, branch))?;
         if let Some(worktree) = self.snapshot.checkout.worktree_of(name) {
             return Err(format!(
                 "it is checked out in {}; approve that worktree's row too",
@@ -32,13 +32,13 @@ impl Builder<'_> {
         Ok(())
     }
 
-    pub fn remove_worktree(&mut self, path: &str, judge: &Judge) -> Refusable {
+    pub fn remove_worktree(&mut self, path: &str, rules: &BranchRules) -> Refusable {
         let worktree = self
             .snapshot
             .checkout
             .worktree(path)
             .ok_or("there is no such worktree")?;
-        allowed(judge.worktree(worktree))?;
+        allowed(rules.worktree(worktree))?;
         if let Some(belongings) = worktree.belongings() {
             let days = self.snapshot.settings.trash.keep_days;
             self.expansion.remarks.push(format!(

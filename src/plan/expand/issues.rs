@@ -1,9 +1,8 @@
 //! Actions on issues and pull requests.
 
 use super::{Builder, Refusable};
-use crate::model::*;
-use crate::scan::issues::turn::NUDGE_MARKER;
-use crate::scan::routing;
+use crate::conventions::routing;
+use crate::model::{CloseReason, Original, Route, State, Step, markers};
 
 impl Builder<'_> {
     pub fn route(&mut self, route: Route, rationale: Option<&str>) -> Refusable {
@@ -114,7 +113,7 @@ impl Builder<'_> {
         {
             self.add_label(number, name, "No answer for a while");
         }
-        self.post(None, body, Some(NUDGE_MARKER.to_owned()))
+        self.post(None, body, Some(markers::NUDGE.to_owned()))
     }
 
     pub fn comment(&mut self, body: &str) -> Refusable {

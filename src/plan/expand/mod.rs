@@ -8,15 +8,16 @@ mod records;
 mod reviews;
 mod threads;
 
-pub use records::absorption;
 pub use threads::suggested;
 
 use std::rc::Rc;
 
-use crate::model::*;
-use crate::records::{documents, registry};
-use crate::scan::git::Judge;
-use crate::text::digest;
+use crate::conventions::records::{documents, registry};
+use crate::model::{
+    Action, CloseReason, Label, Order, Post, Snapshot, Source, Step, Target, Thread, Ticket,
+    markers, same_name,
+};
+use crate::status::branch::BranchRules;
 
 /// The 422 that GitHub answers past this names it in characters.
 const MAX_BODY_CHARS: usize = 65_536;
@@ -67,7 +68,7 @@ pub fn draft(order: &Order, snapshot: &Snapshot) -> Vec<Step> {
     expand(
         order,
         std::slice::from_ref(order),
-        &|| Judge::new(snapshot).into(),
+        &|| BranchRules::new(snapshot, crate::conventions::claims::live_issues(snapshot)).into(),
         snapshot,
     )
     .map(|expansion| expansion.steps)
@@ -77,7 +78,7 @@ pub fn draft(order: &Order, snapshot: &Snapshot) -> Vec<Step> {
 pub fn expand<'a>(
     order: &Order,
     queued: &[Order],
-    judge: &dyn Fn() -> Rc<Judge<'a>>,
+    branch_rules: &dyn Fn() -> Rc<BranchRules<'a>>,
     snapshot: &Snapshot,
 ) -> Refusable<Expansion> {
     let target = &order.subject.target;
@@ -124,9 +125,11 @@ pub fn expand<'a>(
         ) => builder.review(head, *verdict, body, comments),
         (Action::Classify { comment, class }, _) => builder.classify(comment, *class),
         (Action::Amend { comment, .. }, _) => builder.amend(comment),
-        (Action::Delete { .. }, Target::Branch { name }) => builder.delete_branch(name, &judge()),
+        (Action::Delete { .. }, Target::Branch { name }) => {
+            builder.delete_branch(name, &branch_rules())
+        }
         (Action::Delete { .. }, Target::Worktree { path }) => {
-            builder.remove_worktree(path, &judge())
+            builder.remove_worktree(path, &branch_rules())
         }
         (Action::Delete { .. }, Target::Record { path } | Target::File { path }) => {
             builder.remove_file(path)
@@ -189,10 +192,7 @@ impl<'a> Builder<'a> {
             id, action, basis, ..
         } = self.order;
         let action = serde_json::to_string(action).expect("actions serialize");
-        format!(
-            "<!-- tidewatch:step {} -->",
-            &digest([id, &action, basis.as_str(), purpose])[..20]
-        )
+        markers::step([id, &action, basis.as_str(), purpose])
     }
 
     /// `closing` is a marker that must come last.

@@ -3,75 +3,20 @@
 use jiff::SignedDuration;
 
 use super::{Builder, Refusable, within_limit};
-use crate::model::*;
-use crate::platform::USUAL_MODE;
-use crate::records::body::{self, TRIGGER_MARKER, Trigger};
-use crate::records::filed::{filed_issues, filed_with};
-use crate::records::{Facets, Record, Stage, absorb, file};
-use crate::scan::claims::{Standing, claim_on};
-use crate::text::{defused, digest, fit, one_line};
+use crate::conventions::claims::{Standing, claim_on};
+use crate::conventions::records::body::{self, Trigger};
+use crate::conventions::records::filed::{filed_issues, filed_with};
+use crate::conventions::records::{Facets, Record, Stage, absorb, file};
+use crate::model::USUAL_MODE;
+use crate::model::{
+    AbsorbEdit, Backend, CloseReason, Content, Deferral, NewIssue, Step, TypeSource, markers,
+};
+use crate::text::{digest, fit, one_line};
 
 const STAGE_LABEL: &str = "Waiting for its trigger";
 
 fn milestone_title(trigger: &Trigger) -> String {
     fit(&trigger.condition, 120)
-}
-
-/// The open record that an absorb goes into, and its text before and after.
-pub fn absorption<'a>(
-    source: &Record,
-    into: u64,
-    snapshot: &'a Snapshot,
-) -> Refusable<(Record<'a>, String, String)> {
-    let mut candidates = match source.issue {
-        Some(_) => Vec::from_iter(Record::of(&Target::Issue { number: into }, snapshot)),
-        None => snapshot
-            .files_in(file::FOLDER)
-            .filter(|(path, _)| file::taken_id(path) == Some(into))
-            .filter_map(|(path, _)| Record::of_file(path, snapshot))
-            .collect(),
-    };
-    let target = candidates
-        .pop()
-        .filter(|_| candidates.is_empty())
-        .ok_or_else(|| format!("there is not exactly one record {into} to absorb it into"))?;
-    if target.facets.is_closed() {
-        return Err(format!("{} is closed", target.reference()));
-    }
-    let before = target
-        .path()
-        .and_then(|path| snapshot.file(path)?.text())
-        .unwrap_or(&target.body)
-        .to_owned();
-    let after = match source.issue {
-        Some(_) => absorb::merged(
-            &before,
-            &defused(&source.body),
-            &format!(
-                "From {}: {}",
-                source.reference(),
-                crate::text::inert(&source.title)
-            ),
-        ),
-        None => {
-            let front_matter = source
-                .path()
-                .and_then(|path| snapshot.file(path)?.text())
-                .map(file::front_matter)
-                .unwrap_or_default();
-            let facets = if front_matter.is_empty() {
-                String::new()
-            } else {
-                format!(" ({})", front_matter.join("; "))
-            };
-            absorb::merged(
-                &before,
-                &source.body,
-                &format!("From record {}: {}{facets}", source.id, source.title),
-            )
-        }
-    };
-    Ok((target, before, after))
 }
 
 impl<'a> Builder<'a> {
@@ -141,7 +86,7 @@ impl<'a> Builder<'a> {
             self.post(
                 None,
                 &format!("Parked for now.\n\n{}", trigger.lines().join("\n")),
-                Some(TRIGGER_MARKER.to_owned()),
+                Some(markers::TRIGGER.to_owned()),
             )
         }
     }
@@ -207,7 +152,7 @@ impl<'a> Builder<'a> {
 
     pub fn absorb(&mut self, into: u64, edit: Option<&AbsorbEdit>) -> Refusable {
         let source = self.record()?;
-        let (target, before, merged) = absorption(&source, into, self.snapshot)?;
+        let (target, before, merged) = absorb::absorption(&source, into, self.snapshot)?;
         let after = match edit {
             Some(edit) if edit.based_on != digest([&before]) => {
                 return Err(format!(
@@ -263,8 +208,7 @@ impl<'a> Builder<'a> {
         let parts = [
             Some(record.body.to_string()),
             facets,
-            own.is_none()
-                .then(|| format!("<!-- work-fingerprint: {fingerprint} -->")),
+            own.is_none().then(|| markers::fingerprint(&fingerprint)),
         ];
         let milestone =
             self.milestone_for(&record.trigger(self.snapshot).unwrap_or_default(), None)?;
@@ -410,11 +354,10 @@ impl<'a> Builder<'a> {
             .get(name)
             .ok_or("there is no such ref")?
             .clone();
-        let fields =
-            serde_json::json!({ "runId": claim.run_id, "reason": reason, "releasedAt": self.snapshot.now }).to_string();
+        let fields = serde_json::json!({ "runId": claim.run_id, "reason": reason, "releasedAt": self.snapshot.now });
+        let marker = markers::claim_release(&fields);
         self.comment(&format!(
-            "<!-- agent-claim-release: {} -->\nThe claim on this issue is released ({reason}).",
-            fields.replace('>', "\\u003e")
+            "{marker}\nThe claim on this issue is released ({reason})."
         ))?;
         self.push(Step::Ref {
             name: name.to_owned(),

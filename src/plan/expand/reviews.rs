@@ -1,9 +1,9 @@
 //! A review, and the answers to planning feedback.
 
 use super::{Builder, Refusable, within_limit};
-use crate::model::*;
-use crate::planning;
-use crate::text::{code, digest, redacted, short_sha};
+use crate::conventions::planning;
+use crate::model::{Class, NewReview, Pull, ReviewComment, Step, Ticket, Verdict, markers};
+use crate::text::{code, redacted, short_sha};
 
 impl<'a> Builder<'a> {
     fn open_pull(&self) -> Refusable<(&'a Ticket, &'a Pull)> {
@@ -46,20 +46,12 @@ impl<'a> Builder<'a> {
             said.iter()
                 .any(|body| body.lines().any(|line| line == marker))
         };
-        let marker_of = |comment: &ReviewComment| {
-            format!(
-                "<!-- tidewatch:finding {} -->",
-                &digest([&comment.key])[..16]
-            )
-        };
+        let marker_of = |comment: &ReviewComment| markers::review_finding(&comment.key);
         let fresh: Vec<&ReviewComment> = comments
             .iter()
             .filter(|comment| !is_said(&marker_of(comment)))
             .collect();
-        let gist = format!(
-            "<!-- tidewatch:review {} -->",
-            &digest([head, &verdict.to_string(), body])[..16]
-        );
+        let gist = markers::review(head, &verdict.to_string(), body);
         if fresh.is_empty() && is_said(&gist) {
             self.expansion.remarks.push(format!(
                 "This review of #{} is posted already.",
@@ -155,7 +147,7 @@ impl<'a> Builder<'a> {
         };
         self.post(
             thread,
-            &format!("{}\n{line}{link}", planning::marker(id)),
+            &format!("{}\n{line}{link}", markers::planning_reply(id)),
             None,
         )
     }

@@ -1,8 +1,8 @@
 //! Actions on review threads. The reply comes first, so a thread is never resolved without its reason.
 
 use super::{Builder, Refusable};
-use crate::model::*;
-use crate::scan::threads::{ReplyKind, evidence, evidence_reply, policy_reply};
+use crate::model::{Comment, DiffLine, Step, Target, Thread, diff_lines};
+use crate::status::thread::{ReplyKind, evidence, evidence_reply, policy_reply};
 
 const WITHOUT_EVIDENCE: &str = "Resolving this thread by the maintainer's decision.";
 

@@ -1,13 +1,19 @@
 //! Open issues that are done with: duplicates, and those that a merged pull request fixed. Neither joins a batch.
 
-use super::claims::{self, Claim};
-use crate::model::*;
-use crate::scan::{Finding, Maintainers};
+use crate::model::{
+    Action, CloseReason, Confidence, Evidence, Finding, Kind, Snapshot, State, Ticket, Urgency,
+};
+use crate::status::Maintainers;
+use crate::status::statements::{self, Statement};
 
-fn quoted(claim: &Claim) -> Evidence {
+fn quoted(statement: &Statement) -> Evidence {
     Evidence::linked(
-        format!("{}: \"{}\"", claim.comment.author.name(), claim.quote),
-        &claim.comment.url,
+        format!(
+            "{}: \"{}\"",
+            statement.comment.author.name(),
+            statement.quote
+        ),
+        &statement.comment.url,
     )
 }
 
@@ -44,23 +50,24 @@ pub fn duplicate(
     };
     // An original that was itself closed in favour of this one is no original.
     let points_back = |original: &Ticket| {
-        claims::original(original, maintainers).is_some_and(|claim| claim.number == issue.number)
+        statements::original(original, maintainers)
+            .is_some_and(|statement| statement.number == issue.number)
     };
-    if let Some((original, claim)) = claims::original(issue, maintainers)
-        .and_then(|claim| Some((usable(claim.number)?, claim)))
+    if let Some((original, statement)) = statements::original(issue, maintainers)
+        .and_then(|statement| Some((usable(statement.number)?, statement)))
         .filter(|(original, _)| !points_back(original))
     {
         let finding = row(
             original,
             format!(
                 "{} says that it duplicates #{}.",
-                claim.comment.author.name(),
+                statement.comment.author.name(),
                 original.number
             ),
         );
         let finding = finding
-            .evidence([quoted(&claim)])
-            .confidence(confidence(issue, claim.comment.created_at));
+            .evidence([quoted(&statement)])
+            .confidence(confidence(issue, statement.comment.created_at));
         return Some(finding.propose(Action::duplicate_of(original.number), Urgency::Medium));
     }
     let original = usable(snapshot.insights.get(&issue.number)?.repeats?)
@@ -94,9 +101,14 @@ pub fn fixed(issue: &Ticket, maintainers: &Maintainers, snapshot: &Snapshot) -> 
         (fix.pull, fix.merged_at, Evidence::linked(text, &fix.url))
     });
     let (pull, said_at, evidence) = by_pull.or_else(|| {
-        let claim = claims::fixer(issue, maintainers)?;
-        (snapshot.ticket(claim.number)?.state == State::Merged)
-            .then(|| (claim.number, claim.comment.created_at, quoted(&claim)))
+        let statement = statements::fixer(issue, maintainers)?;
+        (snapshot.ticket(statement.number)?.state == State::Merged).then(|| {
+            (
+                statement.number,
+                statement.comment.created_at,
+                quoted(&statement),
+            )
+        })
     })?;
     let close = Action::Close {
         comment: format!("Fixed by #{pull}, which is merged."),

@@ -1,8 +1,10 @@
 //! A type for every issue without one, and an area where history supports a guess.
 
 use crate::learn::{Roles, by_convention};
-use crate::model::*;
-use crate::scan::Finding;
+use crate::model::{
+    Action, Confidence, EventKind, Evidence, Finding, Guess, Kind, Snapshot, Tally, Ticket,
+    Urgency, same_name,
+};
 
 pub struct Labeller<'a> {
     snapshot: &'a Snapshot,

@@ -1,17 +1,16 @@
 //! What a maintainer asks of each open issue: what kind it is, whether it is known, and whose turn it is.
 
-pub mod claims;
 mod endings;
 mod labels;
 #[cfg(test)]
 mod tests;
-pub mod turn;
+mod turn;
 
 use rayon::prelude::*;
 
-use super::Maintainers;
 use crate::model::{Item, Pane, Snapshot, Ticket};
-use turn::Turn;
+use crate::status::Maintainers;
+use crate::status::issue::Turn;
 
 pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
     let (maintainers, labeller) = (Maintainers::of(snapshot), labels::Labeller::new(snapshot));

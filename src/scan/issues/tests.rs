@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::learn::tests::repository;
-use crate::model::*;
+use crate::model::{
+    Author, Event, EventKind, Fix, IssueTemplate, Merges, Pull, Snapshot, State, Ticket,
+};
 use crate::testing::{comment, days_ago, issue, person};
 
 fn reported(comments: &[(&str, &str, i64)]) -> Ticket {
@@ -210,7 +212,7 @@ fn only_a_maintainers_plain_word_pre_fills_a_close() {
 #[test]
 fn a_merged_fix_counts_unless_the_issue_was_reopened() {
     let numbers = |text| {
-        claims::fixed_issues(text, "acme/widget")
+        crate::status::statements::fixed_issues(text, "acme/widget")
             .into_iter()
             .map(|(number, _)| number)
             .collect::<Vec<_>>()

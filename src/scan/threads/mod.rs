@@ -1,131 +1,19 @@
 //! One row for each unresolved review thread of an open pull request.
 
-pub mod bundles;
-pub mod disposition;
-pub mod evidence;
-mod patterns;
 #[cfg(test)]
 mod tests;
-pub mod wording;
-
-pub use patterns::known_patterns;
 
 use rayon::prelude::*;
 
-use super::{Finding, Maintainers};
-use crate::model::*;
-use crate::text::{inert, quote, short_sha};
-use bundles::Bundle;
-use disposition::{Citation, Disposition, Judgement};
-
-/// Why tidewatch replied. It ends the reply, in a marker.
-#[derive(Clone, Copy, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum ReplyKind {
-    Resolve,
-    Policy,
-    Reply,
-}
-
-impl ReplyKind {
-    pub fn marker(self, thread: &Thread) -> String {
-        format!("<!-- tidewatch:thread {} {self} -->", thread.id)
-    }
-
-    fn was_posted(self, thread: &Thread) -> bool {
-        thread
-            .comments
-            .iter()
-            .any(|comment| self.is_marked_on(comment, thread))
-    }
-
-    fn is_marked_on(self, comment: &Comment, thread: &Thread) -> bool {
-        comment.by_product() && comment.carries(&self.marker(thread))
-    }
-}
-
-pub fn evidence_reply(thread: &Thread, commit: &Commit) -> String {
-    format!(
-        "The flagged lines ({}:{}) changed in {}.",
-        inert(&thread.path),
-        thread.range(),
-        commit.sha
-    )
-}
-
-/// The reply that quotes policy, if the thread contradicts any.
-pub fn policy_reply(ticket: &Ticket, thread: &Thread, snapshot: &Snapshot) -> Option<String> {
-    let Disposition::PolicyOverride { citation, .. } = judge(ticket, thread, snapshot).disposition
-    else {
-        return None;
-    };
-    Some(quoting(&citation))
-}
-
-pub fn quoting(
-    Citation {
-        file,
-        line,
-        quote: text,
-    }: &Citation,
-) -> String {
-    format!(
-        "This goes against a decision in the repository's written policy, so it stays as it is:\n\n{}\n\n{}:{line}",
-        quote(text),
-        inert(file)
-    )
-}
-
-pub fn judge<'a>(ticket: &Ticket, thread: &Thread, snapshot: &'a Snapshot) -> Judgement<'a> {
-    let (policy, opinions) = (policy(ticket, snapshot), &snapshot.opinions.by_key);
-    let by_rules = disposition::of(ticket, thread, policy);
-    let opinion = (by_rules.disposition == Disposition::Abstained && !opinions.is_empty())
-        .then(|| opinions.get(&opinion_key(thread)))
-        .flatten();
-    let Some(Opinion::Thread {
-        kind,
-        policy: quoted,
-        reasoning,
-    }) = opinion
-    else {
-        return by_rules;
-    };
-    let cited = |(file, quote): &(String, String)| {
-        disposition::cite(
-            &PolicyRule {
-                phrases: Vec::new(),
-                file: file.clone(),
-                quote: quote.clone(),
-            },
-            policy?,
-        )
-    };
-    let disposition = match (*kind, quoted.as_ref().map(cited)) {
-        (_, Some(None)) => return by_rules,
-        (None, _) => Disposition::NeedsDecision,
-        (Some(kind), Some(Some(citation))) => Disposition::PolicyOverride { citation, kind },
-        (Some(kind), None) => Disposition::Accept(kind),
-    };
-    Judgement {
-        disposition,
-        reasoning: reasoning.clone(),
-        by_model: true,
-        ..by_rules
-    }
-}
-
-/// tidewatch's own replies do not change what was asked.
-pub fn opinion_key(thread: &Thread) -> String {
-    crate::text::digest(
-        [&thread.id].into_iter().chain(
-            thread
-                .comments
-                .iter()
-                .filter(|comment| !comment.by_product())
-                .map(|comment| &comment.body),
-        ),
-    )
-}
+use crate::conventions::follow_ups::{self, Bundle};
+use crate::model::{
+    Action, Author, Confidence, Evidence, Finding, Item, Kind, Order, Pane, Pull, Snapshot, Target,
+    Thread, Ticket, Urgency,
+};
+use crate::status::Maintainers;
+use crate::status::thread::disposition::Disposition;
+use crate::status::thread::{ReplyKind, assess, evidence, is_insider, policy, policy_reply};
+use crate::text::short_sha;
 
 /// For each pull request that the orders touch, the questions that they leave open.
 pub fn open_questions(orders: &[Order], snapshot: &Snapshot) -> Vec<String> {
@@ -143,7 +31,10 @@ pub fn open_questions(orders: &[Order], snapshot: &Snapshot) -> Vec<String> {
         let is_open = |thread: &&Thread| {
             !thread.resolved
                 && !acted_on.contains(&(ticket.number, &thread.id))
-                && judge(ticket, thread, snapshot).disposition.kind().is_none()
+                && assess(ticket, thread, snapshot)
+                    .disposition
+                    .kind()
+                    .is_none()
         };
         let questions: Vec<String> = ticket
             .threads()
@@ -181,29 +72,8 @@ pub fn open_questions(orders: &[Order], snapshot: &Snapshot) -> Vec<String> {
         .collect()
 }
 
-/// Whether the last word is someone else's, in a thread that the viewer has a part in.
-pub fn awaits_viewer(ticket: &Ticket, thread: &Thread, viewer: &str) -> bool {
-    let last = thread.comments.last().unwrap_or(thread.opening());
-    let has_part = ticket.author.is_viewer
-        || thread
-            .comments
-            .iter()
-            .any(|comment| comment.author.is_viewer);
-    !thread.resolved
-        && !last.author.is_viewer
-        && (has_part
-            || last
-                .body
-                .to_lowercase()
-                .contains(&format!("@{}", viewer.to_lowercase())))
-}
-
-pub fn policy<'a>(ticket: &Ticket, snapshot: &'a Snapshot) -> Option<&'a Policy> {
-    snapshot.policies.get(&ticket.pull.as_ref()?.base)
-}
-
 pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
-    let (maintainers, bundles) = (Maintainers::of(snapshot), bundles::bundles(snapshot));
+    let (maintainers, bundles) = (Maintainers::of(snapshot), follow_ups::bundles(snapshot));
     let item = |(ticket, thread): (&Ticket, &Thread)| {
         finding(
             ticket,
@@ -252,18 +122,6 @@ pub fn resolved(snapshot: &Snapshot) -> Vec<Item> {
     threads(snapshot, true).map(item).collect()
 }
 
-pub fn is_insider(author: &Author, policy: Option<&Policy>, maintainers: &Maintainers) -> bool {
-    maintainers.include(author)
-        || (author.bot
-            && policy.is_some_and(|policy| {
-                policy
-                    .settings
-                    .trusted_bots
-                    .iter()
-                    .any(|bot| same_login(bot, author.name()))
-            }))
-}
-
 fn finding(
     ticket: &Ticket,
     thread: &Thread,
@@ -272,7 +130,7 @@ fn finding(
     snapshot: &Snapshot,
 ) -> Finding {
     let (opening, policy) = (thread.opening(), policy(ticket, snapshot));
-    let judgement = judge(ticket, thread, snapshot);
+    let judgement = assess(ticket, thread, snapshot);
     let addressed = evidence::addressing_commit(ticket, thread, snapshot);
     let is_outsider = !is_insider(&opening.author, policy, maintainers);
     let history = match &addressed {
@@ -387,7 +245,7 @@ fn finding(
                 .filter(|bundle| bundle.threads.contains(&thread.id))
                 .max_by_key(|bundle| bundle.is_open);
             let open = bundles.iter().find(|bundle| {
-                bundle.is_open && bundle.fingerprint == bundles::fingerprint(ticket.number, kind)
+                bundle.is_open && bundle.fingerprint == follow_ups::fingerprint(ticket.number, kind)
             });
             let about = |bundle: &Bundle, text: &str| {
                 [Evidence::new(format!(

@@ -4,6 +4,9 @@ use serde_json::{Value, json};
 
 use super::evidence::{Version, trace, untraceable};
 use super::*;
+use crate::model::{
+    Action, Commit, Excerpt, Item, LineHistory, Policy, Pull, Snapshot, Thread, Ticket,
+};
 use crate::testing::{comment, days_ago, issue, person, snapshot_of};
 
 const HUNK: &str = "@@ -1,2 +1,3 @@\n fn main() {\n-    old();\n+    flagged(a, b);";
@@ -409,7 +412,7 @@ fn replies_can_settle_or_unsettle_what_is_asked() {
 
 #[test]
 fn a_known_pattern_is_cited_and_can_make_it_a_bug() {
-    let patterns = known_patterns(
+    let patterns = crate::status::thread::known_patterns(
         "docs/review-rust.md",
         "# Findings\n## Bugs\n### 1. Unchecked index\nIt panics.\n## Long function\nNot a bug.\n",
     );

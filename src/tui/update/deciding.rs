@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Effects;
-use crate::model::*;
+use crate::model::{Action, Choice, Item, Snapshot, Stance};
 use crate::text::count;
 use crate::tui::choices::{self, Offer, Pick};
 use crate::tui::commands::{Command, Motion};

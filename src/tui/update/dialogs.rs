@@ -4,7 +4,7 @@ use crossterm::event::{KeyCode, KeyEvent};
 use tui_textarea::TextArea;
 
 use super::Effects;
-use crate::model::*;
+use crate::model::{Action, Choice, Target};
 use crate::text::{count, one_line, without_hazards};
 use crate::tui::choices::{self, Pick};
 use crate::tui::commands::Motion;

@@ -5,7 +5,7 @@ use strum::IntoEnumIterator;
 
 use super::Effects;
 use crate::engine::Request;
-use crate::model::*;
+use crate::model::{Pane, Subject, Target};
 use crate::tui::commands::{Command, Motion};
 use crate::tui::dialogs::{Layer, text_area};
 use crate::tui::foreground::Foreground;
@@ -66,8 +66,8 @@ impl App {
             }
             Command::Funnel => {
                 let snapshots = self.queue.shelves.iter().map(|shelf| &*shelf.snapshot);
-                let text = Vec::from_iter(snapshots.map(crate::unattended::funnel::with_charts))
-                    .join("\n");
+                let text =
+                    Vec::from_iter(snapshots.map(crate::auto::funnel::with_charts)).join("\n");
                 self.layers.push(Layer::Report {
                     stem: "funnel".to_owned(),
                     text,
@@ -171,7 +171,7 @@ impl App {
         let (path, line) = match (&row.subject().target, row.thread(), row.changed_lines()) {
             (_, _, Some(now)) => (
                 &now.path,
-                now.first_line + crate::scan::threads::evidence::CONTEXT.min(now.first_line - 1),
+                now.first_line + crate::status::thread::evidence::CONTEXT.min(now.first_line - 1),
             ),
             (_, Some(thread), _) => (&thread.path, thread.shown_line().unwrap_or(1) as usize),
             (Target::Record { path } | Target::File { path }, ..) => (path, 1),

@@ -4,7 +4,7 @@ use strum::IntoEnumIterator;
 
 use super::Effects;
 use crate::engine::Request;
-use crate::model::*;
+use crate::model::{Action, Certainty, Change, Kind, Order, ReviewFinding, Scope};
 use crate::review::OPERATOR;
 use crate::tui::commands::Command;
 use crate::tui::dialogs::{Editor, Layer};

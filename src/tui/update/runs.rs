@@ -2,7 +2,7 @@
 
 use super::Effects;
 use crate::engine::Request;
-use crate::model::*;
+use crate::model::{Item, Order, Scope, Task};
 use crate::report::{self, Format};
 use crate::tui::commands::Command;
 use crate::tui::dialogs::{Checklist, Layer, Live, Preview, tasks};

@@ -8,7 +8,7 @@ use ratatui::text::Span;
 
 use super::page::Page;
 use super::{inset, list, markdown, rule, thread};
-use crate::model::*;
+use crate::model::{Author, Comment, Kind, Order, Snapshot, Stance, Step, Target, Ticket};
 use crate::report::preview::{Payload, payload};
 use crate::text::span;
 use crate::tui::queue::{Entry, Row};

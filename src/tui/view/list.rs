@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 
 use super::page::{Page, scroll};
 use super::{detail, inset};
-use crate::model::*;
+use crate::model::{Item, Pane, Snapshot, Stance, Target, Urgency};
 use crate::report::items::age;
 use crate::text::{count, fit, pad, width};
 use crate::tui::dialogs::Layer;
@@ -210,7 +210,7 @@ fn naming(item: &Item, snapshot: &Snapshot) -> (String, String) {
         Target::Record { path } => (
             format!(
                 "record {}",
-                crate::records::file::taken_id(path).unwrap_or_default()
+                crate::conventions::records::file::taken_id(path).unwrap_or_default()
             ),
             title,
         ),

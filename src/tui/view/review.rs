@@ -7,7 +7,7 @@ use ratatui::text::Span;
 
 use super::inset;
 use super::page::{Page, diff_style};
-use crate::model::*;
+use crate::model::{Bucket, Change, DiffLine};
 use crate::text::count;
 use crate::tui::review::{Line, Reviewing};
 

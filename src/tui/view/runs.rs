@@ -8,7 +8,7 @@ use ratatui::text::Span;
 use super::inset;
 use super::page::Page;
 use crate::engine::Report;
-use crate::model::*;
+use crate::model::{Phase, Run, Status, Task};
 
 use crate::report::checklist::further_problem;
 use crate::report::preview::{Payload, headline, payload, steps_and_undo};

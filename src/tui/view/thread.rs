@@ -5,8 +5,8 @@ use ratatui::text::Span;
 
 use super::detail::comment;
 use super::page::{Page, diff_style};
-use crate::model::*;
-use crate::scan::threads::evidence::CONTEXT;
+use crate::model::{Change, DiffLine, Excerpt, Thread, diff_lines};
+use crate::status::thread::evidence::CONTEXT;
 use crate::text::short_sha;
 use crate::tui::queue::Row;
 use crate::tui::state::Detail;

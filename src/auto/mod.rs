@@ -1,0 +1,168 @@
+//! What stands in for the operator in an unattended run, and the digest that it leaves them. All pure.
+
+pub mod digest;
+mod digest_text;
+pub mod funnel;
+pub mod routine;
+pub mod rows;
+#[cfg(test)]
+mod tests;
+
+use crate::conventions::records::documents::HOME_PLANS;
+use crate::model::{
+    Action, Aggressiveness, Basis, Decision, Item, Kind, Order, Probe, Snapshot, Step, Target,
+};
+use digest::Digest;
+
+#[derive(Clone, Copy)]
+pub struct Mode {
+    pub aggressiveness: Aggressiveness,
+    pub has_evidence_tier: bool,
+    /// A commit made here would be lost with the machine.
+    pub is_throw_away: bool,
+    /// A commit made here would land in someone's work, or on no branch.
+    pub is_off_default_branch: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Handling {
+    Apply,
+    Stage,
+    Show,
+}
+
+pub struct Routed {
+    pub item: Item,
+    pub handling: Handling,
+    /// Literal, for what the evidence tier applies.
+    pub evidence: Option<String>,
+}
+
+pub fn route(mut item: Item, mode: Mode, digest: &Digest, snapshot: &Snapshot) -> Routed {
+    if item.action.is_keep() || item.decision != Decision::Pending {
+        return Routed {
+            item,
+            handling: Handling::Show,
+            evidence: None,
+        };
+    }
+    let is_open_to_policy = !item.model && !item.details.has("changed");
+    let proven =
+        on_evidence(&item, snapshot).filter(|_| mode.has_evidence_tier && is_open_to_policy);
+    // What the digest has as done on this very evidence has been taken back by someone.
+    if let Some((action, evidence)) =
+        proven.filter(|(_, evidence)| !digest.has_mutated(&item.subject.target, evidence))
+    {
+        item.action = action;
+        item.basis = before_own_comment(&item, snapshot).unwrap_or(item.basis);
+        return Routed {
+            item,
+            handling: Handling::Apply,
+            evidence: Some(evidence),
+        };
+    }
+    let is_file = matches!(
+        item.subject.target,
+        Target::File { .. } | Target::Record { .. }
+    );
+    let is_allowed = least_aggressiveness(&item).is_some_and(|least| least <= mode.aggressiveness)
+        && is_open_to_policy
+        && (item.action == Action::Promote
+            || !(mode.is_throw_away || (mode.is_off_default_branch && is_file)));
+    Routed {
+        item,
+        handling: if is_allowed {
+            Handling::Apply
+        } else {
+            Handling::Stage
+        },
+        evidence: None,
+    }
+}
+
+/// `None` for what is always staged.
+fn least_aggressiveness(item: &Item) -> Option<Aggressiveness> {
+    let detail = |name: &str| item.details.get(name).cloned().unwrap_or_default();
+    match (&item.action, &item.subject.target) {
+        (Action::Promote, _) => Some(Aggressiveness::Aggressive),
+        (Action::Absorb { .. } | Action::Defer(_), Target::Record { .. })
+        | (Action::MarkSpecified, _) => Some(Aggressiveness::Moderate),
+        // A deletion that approve-all leaves out has a doubt on it.
+        (Action::Delete { .. }, target) if item.batch => match target {
+            Target::File { path } if path.starts_with(HOME_PLANS) => None,
+            Target::File { .. } if detail("spent") == true => Some(Aggressiveness::Conservative),
+            Target::File { .. } | Target::Record { .. } => Some(Aggressiveness::Moderate),
+            // A missing worktree's entry is never pruned unattended, so the branch that it holds waits too.
+            Target::Branch { .. } | Target::Worktree { .. } => (detail("state") == "merged"
+                && detail("worktree").is_null())
+            .then_some(Aggressiveness::Conservative),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+fn on_evidence(item: &Item, snapshot: &Snapshot) -> Option<(Action, String)> {
+    let detail = |name: &str| item.details.get(name)?.as_str();
+    match (item.kind, &item.action, &item.subject.target) {
+        (Kind::Thread, Action::Resolve, target)
+            if detail("disposition") == Some("accept-as-is") =>
+        {
+            let thread = snapshot.thread_of(target)?;
+            Some((
+                Action::Resolve,
+                format!(
+                    "{}:{} changed in {}",
+                    thread.path,
+                    thread.range(),
+                    detail("commit")?
+                ),
+            ))
+        }
+        (Kind::Parked, Action::Promote | Action::Unpark { .. }, Target::Issue { .. }) => {
+            let why = detail("woken_by")?;
+            Some((
+                Action::Unpark {
+                    comment: Some(format!("Back in the backlog: {why}.")),
+                },
+                why.replace('`', ""),
+            ))
+        }
+        (Kind::GhIssue, Action::Close { .. }, target) => {
+            let issue = snapshot
+                .ticket_of(target)
+                .filter(|issue| !issue.was_reopened_after(issue.created_at))?;
+            Some((
+                item.action.clone(),
+                format!(
+                    "the code that #{} flags is gone as of {}",
+                    issue.number,
+                    detail("commit")?
+                ),
+            ))
+        }
+        _ => None,
+    }
+}
+
+/// A run that died with its machine may have posted this action's comment and no more. Deciding on the subject as it
+/// was before that comment gives the same marker, so the comment is not posted again.
+fn before_own_comment(item: &Item, snapshot: &Snapshot) -> Option<Basis> {
+    let (target, mut earlier) = (&item.subject.target, snapshot.about(&item.subject.target));
+    earlier
+        .ticket_mut(target.number()?)?
+        .comments
+        .pop_if(|comment| comment.author.is_viewer)?;
+    let order = Order {
+        basis: Basis::of(target, &earlier),
+        ..item.order()
+    };
+    let is_posted =
+        |step: &Step| matches!(step, Step::Post { .. }) && step.probe(snapshot) == Probe::Done;
+    crate::plan::draft(&order, snapshot)
+        .iter()
+        .any(is_posted)
+        .then_some(order.basis)
+}

@@ -1,0 +1,272 @@
+//! Work records: what has gone stale, what overlaps, what is due to wake, and what needs shaping.
+
+mod flags;
+mod parked;
+mod stale;
+
+use std::collections::{HashMap, HashSet};
+
+pub use flags::sizing;
+pub use parked::parked_at;
+
+use crate::conventions::records::{Record, Stage, body, file};
+use crate::model::{
+    AbsorbEdit, Action, Backend, Content, Evidence, Finding, Item, Kind, LoggedCommit, Opinion,
+    Snapshot, Target, Urgency, is_tidy_commit,
+};
+use crate::status::Maintainers;
+use crate::text::digest;
+
+/// What the rules need to know of the other records, gathered once.
+struct Backlog<'a> {
+    snapshot: &'a Snapshot,
+    maintainers: Maintainers<'a>,
+    open: HashSet<u64>,
+    /// The open record that waits for each id.
+    dependants: HashMap<u64, u64>,
+    /// The oldest open record with each fingerprint.
+    by_fingerprint: HashMap<String, u64>,
+    /// The open pull request that names each id.
+    pulls: HashMap<u64, u64>,
+    /// The commits that name each id.
+    mentions: HashMap<u64, Vec<&'a LoggedCommit>>,
+}
+
+impl<'a> Backlog<'a> {
+    fn new(records: &[Record], snapshot: &'a Snapshot) -> Self {
+        let cited = |text: &str| super::cited_records(text, snapshot);
+        let fingerprint = |record: &Record| {
+            body::fingerprint(&record.body).filter(|_| {
+                record
+                    .issue
+                    .is_none_or(|issue| snapshot.trusts(&issue.author) || issue.author.bot)
+            })
+        };
+        let mut oldest_last: Vec<_> = records
+            .iter()
+            .filter_map(|record| Some((fingerprint(record)?, record.id)))
+            .collect();
+        oldest_last.sort_by_key(|(_, id)| std::cmp::Reverse(*id));
+        let mut mentions = HashMap::<u64, Vec<_>>::new();
+        for commit in snapshot
+            .tree
+            .log
+            .iter()
+            .filter(|commit| !is_tidy_commit(commit.headline()))
+        {
+            cited(&commit.message)
+                .into_iter()
+                .for_each(|id| mentions.entry(id).or_default().push(commit));
+        }
+        Self {
+            snapshot,
+            maintainers: Maintainers::of(snapshot),
+            open: records.iter().map(|record| record.id).collect(),
+            dependants: records
+                .iter()
+                .flat_map(|record| {
+                    record
+                        .blockers()
+                        .into_iter()
+                        .map(|blocker| (blocker, record.id))
+                })
+                .collect(),
+            by_fingerprint: oldest_last.into_iter().collect(),
+            pulls: super::pulls_by_record(snapshot),
+            mentions,
+        }
+    }
+
+    fn finding(&self, kind: Kind, record: &Record, reason: impl Into<String>) -> Finding {
+        finding(kind, record, reason, self.snapshot)
+    }
+
+    /// The open record that this one repeats, and how that is known.
+    fn overlap(&self, record: &Record) -> Option<(u64, Evidence)> {
+        let said = record
+            .issue
+            .and_then(|issue| crate::status::statements::original(issue, &self.maintainers))
+            .map(|claim| {
+                let text = format!(
+                    "{} says it is a duplicate of #{}",
+                    claim.comment.author.name(),
+                    claim.number
+                );
+                (claim.number, Evidence::linked(text, &claim.comment.url))
+            });
+        let shared = || {
+            let fingerprint = body::fingerprint(&record.body)?;
+            Some((
+                *self.by_fingerprint.get(&fingerprint)?,
+                Evidence::new(format!("Both have the fingerprint {fingerprint}")),
+            ))
+        };
+        said.into_iter()
+            .chain(shared())
+            .find(|(of, _)| *of != record.id && self.open.contains(of))
+    }
+}
+
+fn finding(kind: Kind, record: &Record, reason: impl Into<String>, snapshot: &Snapshot) -> Finding {
+    match record.issue {
+        Some(issue) => Finding::on_ticket(kind, issue, reason),
+        None => Finding::on_file(kind, record.target.clone(), &record.title, reason, snapshot),
+    }
+}
+
+fn open_records(snapshot: &Snapshot) -> Vec<Record<'_>> {
+    Record::all(snapshot)
+        .into_iter()
+        .filter(|record| !record.facets.is_closed())
+        .collect()
+}
+
+pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
+    let (records, taxonomy) = (open_records(snapshot), snapshot.settings.uses_taxonomy());
+    let backlog = Backlog::new(&records, snapshot);
+    let files = if taxonomy || snapshot.backend() == Backend::LocalFiles {
+        Record::files(snapshot)
+    } else {
+        Vec::new()
+    };
+    let mut holders = HashMap::<u64, Vec<&str>>::new();
+    files
+        .iter()
+        .for_each(|record| holders.entry(record.id).or_default().extend(record.path()));
+    let is_sound = |record: &&Record| {
+        record.path().is_none_or(|path| {
+            holders[&record.id].len() == 1 && problems(path, snapshot).is_empty()
+        })
+    };
+
+    let mut findings = Vec::new();
+    for record in records.iter().filter(is_sound) {
+        findings.extend(match record.facets.stage() {
+            Stage::Backlog => backlog.staleness(record),
+            Stage::Parked => Some(backlog.parked(record)),
+            Stage::Ready => None,
+        });
+        findings.extend(flags::of(record, snapshot).into_iter().filter(|_| taxonomy));
+    }
+    if snapshot.backend() == Backend::GithubIssues {
+        let unsynced = files
+            .iter()
+            .filter(is_sound)
+            .filter(|record| record.facets.is("unsynced") && !record.facets.is_closed());
+        findings.extend(unsynced.map(|record| {
+            let own = body::fingerprint(&record.body);
+            match own.and_then(|own| {
+                crate::conventions::records::filed::filed_with(&own, record, snapshot).err()
+            }) {
+                Some(why) => backlog
+                    .finding(Kind::Unsynced, record, format!("{why}."))
+                    .flag("text differs", Urgency::Medium),
+                None => backlog
+                    .finding(
+                        Kind::Unsynced,
+                        record,
+                        "It was saved locally and is not yet an issue.",
+                    )
+                    .recommend(Action::Sync, Urgency::Medium),
+            }
+        }));
+    }
+    for record in files.iter().filter(|record| holders[&record.id].len() > 1) {
+        let reason = format!(
+            "The id {} is held by {}; renumber all but one.",
+            record.id,
+            holders[&record.id].join(" and ")
+        );
+        findings.push(
+            backlog
+                .finding(Kind::Backlog, record, reason)
+                .named("shared-id")
+                .flag("shared id", Urgency::Medium),
+        );
+    }
+    if taxonomy || snapshot.backend() == Backend::LocalFiles {
+        let paths = snapshot
+            .files_in(file::FOLDER)
+            .map(|(path, _)| path)
+            .chain(snapshot.tree.unreadable.keys())
+            .filter(|path| file::id_and_slug(path).is_some());
+        findings.extend(paths.filter_map(|path| {
+            Finding::malformed(
+                Kind::Backlog,
+                Target::Record { path: path.clone() },
+                path,
+                &problems(path, snapshot),
+            )
+        }));
+    }
+    findings
+        .into_iter()
+        .map(|finding| finding.finish(snapshot))
+        .collect()
+}
+
+/// The texts of an absorb's source and target, and the key of a model's draft for them.
+pub fn absorb_inputs(
+    subject: &Target,
+    into: u64,
+    snapshot: &Snapshot,
+) -> Option<(String, String, String)> {
+    let source = Record::of(subject, snapshot).filter(|source| {
+        source
+            .issue
+            .is_none_or(|issue| snapshot.trusts(&issue.author))
+    })?;
+    let (text, before) = (
+        format!("{}\n\n{}", source.title, source.body),
+        crate::conventions::records::absorb::absorption(&source, into, snapshot)
+            .ok()?
+            .1,
+    );
+    Some((digest(["absorb", &text, &before]), text, before))
+}
+
+pub fn model_draft(subject: &Target, into: u64, snapshot: &Snapshot) -> Option<AbsorbEdit> {
+    let (key, _, before) = absorb_inputs(
+        subject,
+        into,
+        Some(snapshot).filter(|it| !it.opinions.by_key.is_empty())?,
+    )?;
+    let Opinion::Absorb(text) = snapshot.opinions.by_key.get(&key)? else {
+        return None;
+    };
+    Some(AbsorbEdit {
+        text: text.clone(),
+        based_on: digest([before]),
+    })
+}
+
+pub fn take_draft(item: &mut Item, snapshot: &Snapshot) {
+    if let Action::Absorb { into, edit } = &mut item.action {
+        *edit = model_draft(&item.subject.target, *into, snapshot);
+        item.model = edit.is_some();
+    }
+}
+
+/// What is wrong with a record's file, by line.
+fn problems(path: &str, snapshot: &Snapshot) -> Vec<(usize, String)> {
+    match snapshot.file(path) {
+        None => Vec::from_iter(
+            snapshot
+                .tree
+                .unreadable
+                .get(path)
+                .map(|why| (1, why.clone())),
+        ),
+        // Only a regular file is a record.
+        Some(Content::Symlink { .. }) => Vec::new(),
+        Some(content) => content.text().map_or_else(
+            || {
+                vec![(
+                    content.first_undecodable_line(),
+                    "it is not UTF-8; save it as UTF-8".to_owned(),
+                )]
+            },
+            |text| file::parse(text).problems,
+        ),
+    }
+}

@@ -1,0 +1,182 @@
+//! Parked records, and whether their trigger has fired.
+
+use jiff::Timestamp;
+use jiff::tz::Offset;
+
+use super::Backlog;
+use crate::conventions::records::Record;
+use crate::conventions::records::body::Trigger;
+use crate::model::{
+    Action, Event, EventKind, Evidence, Finding, Kind, LoggedCommit, PathPattern, Tree, Urgency,
+    is_tidy_commit, same_name,
+};
+use crate::text::{regex, short_sha};
+
+/// `None` for a file whose parking is not yet committed.
+pub fn parked_at(record: &Record, tree: &Tree) -> Option<Timestamp> {
+    let Some(issue) = record.issue else {
+        return tree.parked_at.get(record.path()?).copied();
+    };
+    Some(issue.labelled_at("parked").unwrap_or(issue.created_at))
+}
+
+impl<'a> Backlog<'a> {
+    pub(super) fn parked(&self, record: &Record) -> Finding {
+        let trigger = record.trigger(self.snapshot).unwrap_or_default();
+        let quoted = trigger
+            .lines()
+            .into_iter()
+            .filter(|line| trigger != Trigger::default() && line.starts_with("**"))
+            .map(|line| Evidence::new(line.replace("**", "")));
+        let row = |reason: String| {
+            self.finding(Kind::Parked, record, reason)
+                .evidence(quoted.clone())
+        };
+        let changes = self.watched_changes(record, &trigger);
+        let taxonomy = self.snapshot.settings.uses_taxonomy();
+
+        if let Some((_, fix)) = changes
+            .iter()
+            .find(|(_, commit)| self.says_it_fixes(commit, record))
+        {
+            let comment = record
+                .issue
+                .map(|_| format!("Closing this, as {} says that it fixes it.", fix.sha));
+            let finding = row(format!(
+                "Commit {} says that it fixes this.",
+                short_sha(&fix.sha)
+            ))
+            .evidence([Evidence::new(fix.cite())]);
+            return finding
+                .propose(Action::Delete { comment }, Urgency::Medium)
+                .batch(taxonomy);
+        }
+        let date = match trigger.date() {
+            Ok(date) => date,
+            Err(written) => {
+                let line = record
+                    .path()
+                    .and_then(|path| self.snapshot.file(path)?.text())
+                    .unwrap_or(&record.body)
+                    .lines()
+                    .position(|line| line.contains(&written));
+                let place = format!("{}:{}", record.target.name(), line.map_or(1, |at| at + 1));
+                return row(format!(
+                    "{place}: {written} is not a date; write it as YYYY-MM-DD."
+                ))
+                .flag("malformed", Urgency::Medium);
+            }
+        };
+        let milestone = record.issue.and_then(|issue| {
+            self.snapshot
+                .repository
+                .as_ref()?
+                .milestone(issue.milestone.as_ref()?)
+        });
+        let due = milestone.and_then(|milestone| Some((&milestone.title, milestone.due_on?)));
+        let fired = date
+            .filter(|date| *date <= Offset::UTC.to_datetime(self.snapshot.now).date())
+            .map(|date| format!("its date, {date}, has come"));
+        let overdue = due
+            .filter(|(_, at)| *at < self.snapshot.now)
+            .map(|(title, at)| {
+                format!(
+                    "milestone {} was due on {}",
+                    crate::text::code(title),
+                    at.strftime("%F")
+                )
+            });
+        let changed = changes
+            .first()
+            .map(|(path, commit)| format!("{} changed in {}", crate::text::code(path), commit.sha));
+        // Whoever parked it again after it woke knew the date.
+        let woke_since = |(_, due): (_, Timestamp)| {
+            let is_waking = |event: &Event| {
+                event.at > due
+                    && matches!(&event.kind, EventKind::Unlabeled(label) if same_name(label, "parked"))
+            };
+            record
+                .issue
+                .is_some_and(|issue| issue.events.iter().any(is_waking))
+        };
+        let proof = overdue
+            .clone()
+            .filter(|_| !due.is_some_and(woke_since))
+            .or(changed);
+        if let Some(why) = fired.or(proof.clone()).or(overdue) {
+            let action = if taxonomy {
+                Action::Promote
+            } else {
+                Action::Unpark {
+                    comment: Some(format!("Back in the backlog: {why}.")),
+                }
+            };
+            return row(format!("Due to wake: {why}."))
+                .detail("woken_by", proof)
+                .recommend(action, Urgency::Medium);
+        }
+        let reason = match date.is_some() || due.is_some() || !trigger.paths.is_empty() {
+            true if !trigger.paths.is_empty() && !self.snapshot.has_checkout => {
+                "Its paths can be watched only from a checkout."
+            }
+            true => "Its trigger has not fired.",
+            false => {
+                return row(
+                    "Only a person can tell whether it is due: it has no date or path to watch."
+                        .to_owned(),
+                )
+                .flag("parked", Urgency::None);
+            }
+        };
+        match record.idleness(self.snapshot.settings.issue_stale_days(), self.snapshot) {
+            // A deferral on an ordinary repository is itself the decision to wait.
+            idle if idle.is_stale && taxonomy => {
+                row(format!("{reason} It has been idle for {} days.", idle.days))
+                    .flag("re-evaluate", Urgency::Info)
+            }
+            _ => row(reason.to_owned()).flag("parked", Urgency::None),
+        }
+    }
+
+    fn watched_changes(
+        &self,
+        record: &Record,
+        trigger: &Trigger,
+    ) -> Vec<(&'a str, &'a LoggedCommit)> {
+        let tree = &self.snapshot.tree;
+        let Some(since) = parked_at(record, tree).max(trigger.renewed_at) else {
+            return Vec::new();
+        };
+        let mut found = Vec::new();
+        for pattern in trigger
+            .paths
+            .iter()
+            .filter_map(|path| PathPattern::new(path))
+        {
+            let under = tree
+                .changes
+                .range(pattern.literal.clone()..)
+                .take_while(|(path, _)| path.starts_with(&pattern.literal));
+            for (path, commits) in under.filter(|(path, _)| pattern.matches(path)) {
+                let later = commits
+                    .iter()
+                    .map(|&at| &tree.log[at])
+                    .filter(|commit| commit.at > since && !is_tidy_commit(commit.headline()));
+                found.extend(later.map(|commit| (path.as_str(), commit)));
+            }
+        }
+        found
+    }
+
+    fn says_it_fixes(&self, commit: &LoggedCommit, record: &Record) -> bool {
+        let mut claims =
+            regex!(r"(?i)(n't |not |partial\w* |partly )?\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?):? +(\S+ ?\d*)")
+                .captures_iter(&commit.message);
+        !commit.headline().starts_with("Revert")
+            && claims.any(|claim| {
+                claim.get(1).is_none()
+                    && crate::conventions::cited_records(&claim[2], self.snapshot)
+                        .contains(&record.id)
+            })
+    }
+}

@@ -1,0 +1,244 @@
+//! Claims that agents hold on issues, and what their runs left behind.
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::Value;
+
+use crate::model::{
+    Action, Evidence, Finding, Item, Kind, Snapshot, Target, Ticket, Urgency, markers,
+};
+use crate::text::regex;
+
+pub const PIPELINES: &str = ".claude-tweaks/pipelines/";
+const IN_PROGRESS: &str = "bot:in-progress";
+const USUAL_TTL_HOURS: f64 = 72.0;
+
+pub fn is_run_file(path: &str) -> bool {
+    path.starts_with(PIPELINES)
+        && regex!(r"/work/[^/]+-spec\.md$|-standalone/(run-state\.json|decisions\.md)$")
+            .is_match(path)
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Standing {
+    Live {
+        until: Timestamp,
+    },
+    /// With the reason that the release gives, and the one for the operator.
+    Releasable {
+        reason: &'static str,
+        why: String,
+    },
+    Unreadable(String),
+}
+
+pub struct Claim {
+    pub run_id: String,
+    pub standing: Standing,
+}
+
+/// Replays the issue's trusted comments.
+pub fn claim_on(issue: &Ticket, snapshot: &Snapshot) -> Claim {
+    let mut claim = Claim {
+        run_id: "unknown".to_owned(),
+        standing: Standing::Unreadable(format!(
+            "#{} has no claim comment from a trusted author",
+            issue.number
+        )),
+    };
+    for comment in issue
+        .comments
+        .iter()
+        .filter(|comment| snapshot.is_own_or_trusted(&comment.author))
+    {
+        for marker in markers::read_claims(&crate::text::prose(&comment.body)) {
+            let fields: Value = serde_json::from_str(marker.json).unwrap_or_default();
+            claim.run_id = fields["runId"].as_str().map_or(claim.run_id, str::to_owned);
+            claim.standing = match (marker.is_release, expiry(&fields)) {
+                (true, _) => Standing::Releasable {
+                    reason: "swept: stale claim",
+                    why: "The claim was released, but its ref remains.".to_owned(),
+                },
+                (false, None) => Standing::Unreadable(format!(
+                    "the claim in {} has no readable claimedAt and ttlHours",
+                    comment.url
+                )),
+                (false, Some(until)) if until > snapshot.now => Standing::Live { until },
+                (false, Some(until)) => Standing::Releasable {
+                    reason: "swept: stale claim",
+                    why: format!("The claim ran out at {until}."),
+                },
+            };
+        }
+    }
+    if !issue.is_open() {
+        claim.standing = Standing::Releasable {
+            reason: "swept: issue closed",
+            why: "The issue is closed.".to_owned(),
+        };
+    }
+    claim
+}
+
+fn expiry(fields: &Value) -> Option<Timestamp> {
+    let hours = fields
+        .get("ttlHours")
+        .map_or(Some(USUAL_TTL_HOURS), |hours| {
+            hours.as_f64().or_else(|| hours.as_str()?.parse().ok())
+        })?;
+    fields["claimedAt"]
+        .as_str()?
+        .parse::<Timestamp>()
+        .ok()?
+        .checked_add(SignedDuration::try_from_secs_f64(hours * 3600.0).ok()?)
+        .ok()
+}
+
+fn claim_refs(snapshot: &Snapshot) -> impl Iterator<Item = (Target, u64)> {
+    snapshot
+        .refs
+        .keys()
+        .map(|name| Target::Ref { name: name.clone() })
+        .filter_map(|target| target.claimed_issue().map(|number| (target, number)))
+}
+
+/// The issues with a claim that is live, or that cannot be told not to be.
+pub fn live_issues(snapshot: &Snapshot) -> impl Iterator<Item = u64> {
+    let may_be_live = |issue: &Ticket| {
+        !matches!(
+            claim_on(issue, snapshot).standing,
+            Standing::Releasable { .. }
+        )
+    };
+    claim_refs(snapshot)
+        .map(|(_, number)| number)
+        .filter(move |number| snapshot.ticket(*number).is_none_or(may_be_live))
+}
+
+pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
+    let live: Vec<u64> = live_issues(snapshot).collect();
+    let refs = claim_refs(snapshot).map(|(target, number)| {
+        let Some(issue) = snapshot.ticket(number) else {
+            return Finding::new(
+                Kind::Claim,
+                target,
+                "Claim",
+                format!("There is no issue #{number}."),
+            )
+            .flag("manual review", Urgency::Info);
+        };
+        let claim = claim_on(issue, snapshot);
+        let row = |reason| {
+            Finding::new(Kind::Claim, target, &issue.title, reason)
+                .within(issue, &issue.url)
+                .evidence([Evidence::new(format!("Run {}", claim.run_id))])
+        };
+        match claim.standing {
+            Standing::Live { until } => row(format!("The claim is live until {until}."))
+                .detail("removable", false)
+                .flag("live", Urgency::None),
+            Standing::Releasable { why, .. } => row(why).recommend(Action::delete(), Urgency::Low),
+            Standing::Unreadable(why) => row(format!("It needs a manual review: {why}."))
+                .flag("manual review", Urgency::Info),
+        }
+    });
+    let has_claim_comment = |issue: &Ticket| {
+        issue.comments.iter().any(|comment| {
+            snapshot.trusts(&comment.author) && comment.body.contains(markers::CLAIM)
+        })
+    };
+    let in_use = snapshot.has_all_claims
+        && (!snapshot.refs.is_empty() || snapshot.open_issues().any(has_claim_comment));
+    let is_unclaimed = |issue: &&Ticket| {
+        !live.contains(&issue.number)
+            && !matches!(claim_on(issue, snapshot).standing, Standing::Live { .. })
+    };
+    let orphans = snapshot
+        .open_issues()
+        .filter(|issue| in_use && issue.has_label(IN_PROGRESS))
+        .filter(is_unclaimed)
+        .map(|issue| {
+            let action = Action::Label {
+                add: Vec::new(),
+                remove: vec![IN_PROGRESS.to_owned()],
+            };
+            Finding::on_ticket(
+                Kind::Claim,
+                issue,
+                format!("It is labelled {IN_PROGRESS}, but no claim on it is live."),
+            )
+            .named("orphaned-label")
+            .recommend(action, Urgency::Low)
+        });
+    refs.chain(orphans)
+        .chain(lost_parkings(&live, snapshot))
+        .chain(silent_runs(snapshot))
+        .map(|finding| finding.finish(snapshot))
+        .collect()
+}
+
+fn lost_parkings(claimed: &[u64], snapshot: &Snapshot) -> Vec<Finding> {
+    let shaped = snapshot
+        .files_in(PIPELINES)
+        .filter(|(path, _)| snapshot.has_all_claims && path.ends_with("-spec.md"))
+        .filter_map(|(path, content)| {
+            let text = content.readable().ok().filter(|text| {
+                regex!(r"(?im)^\s*parked-at-shaping\s*:\s*true\s*$").is_match(text)
+            })?;
+            Some((
+                regex!(r#"(?im)^\s*record\s*:\s*["'#]*(\d+)"#).captures(&text)?[1]
+                    .parse::<u64>()
+                    .ok()?,
+                path,
+            ))
+        });
+    let pulls = super::pulls_by_record(snapshot);
+    let finding = |(number, path): (u64, &String)| {
+        let issue = snapshot.ticket(number).filter(|issue| {
+            issue.is_open() && issue.pull.is_none() && !issue.has_label("parked")
+        })?;
+        // A record is never both ready and parked.
+        let action = Action::Label {
+            add: vec!["parked".to_owned()],
+            remove: Vec::from_iter(issue.has_label("ready").then(|| "ready".to_owned())),
+        };
+        let finding = Finding::on_ticket(
+            Kind::Claim,
+            issue,
+            "It was parked when a run took it up, and that run is over.",
+        )
+        .named("lost-parking");
+        (!claimed.contains(&number) && !pulls.contains_key(&number)).then(|| {
+            finding
+                .evidence([Evidence::new(path)])
+                .recommend(action, Urgency::Low)
+        })
+    };
+    shaped
+        .collect::<std::collections::BTreeMap<_, _>>()
+        .into_iter()
+        .filter_map(finding)
+        .collect()
+}
+
+fn silent_runs(snapshot: &Snapshot) -> impl Iterator<Item = Finding> {
+    snapshot.files_in(PIPELINES).filter_map(|(path, content)| {
+        let run = path.strip_suffix("/run-state.json")?;
+        let is_clean =
+            serde_json::from_str::<Value>(&content.readable().ok()?).ok()?["status"] == "clean";
+        let log = snapshot
+            .file(&format!("{run}/decisions.md"))?
+            .readable()
+            .ok()?;
+        let reason = "The run says that it ended clean, but its log of decisions is empty.";
+        (is_clean && log.trim().is_empty()).then(|| {
+            Finding::new(
+                Kind::Claim,
+                Target::File { path: path.clone() },
+                run,
+                reason,
+            )
+            .detail("removable", false)
+            .flag("empty log", Urgency::Info)
+        })
+    })
+}

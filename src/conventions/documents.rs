@@ -1,0 +1,398 @@
+//! Design docs, briefs and plans whose work is done or was never begun.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use crate::conventions::records::Record;
+use crate::conventions::records::documents::{self, Document};
+use crate::model::{Action, Content, Evidence, Finding, Item, Kind, Snapshot, Target, Urgency};
+use crate::status::idleness::Idleness;
+use crate::text::{count, regex};
+
+struct Library<'a> {
+    snapshot: &'a Snapshot,
+    records: Vec<Record<'a>>,
+    /// Positions of records, by id, by slug, and by the names of the files that they cite.
+    by_key: HashMap<String, Vec<usize>>,
+    /// Ids and topics with a claim, an open pull request or an unmerged branch.
+    in_progress: HashSet<String>,
+}
+
+/// One document and what bears on it.
+struct Case<'a> {
+    path: &'a str,
+    text: String,
+    related: Vec<&'a Record<'a>>,
+    /// Related by its topic or name, and not only by a number in its text.
+    is_named_by_record: bool,
+    idle: Idleness,
+    /// It was written or edited after the last of its records was closed, so it is about something more.
+    has_outlived_records: bool,
+    /// It cites a record that was not read.
+    cites_unknown: bool,
+}
+
+impl Case<'_> {
+    fn has_only_closed_records(&self) -> bool {
+        !self.related.is_empty() && self.related.iter().all(|record| record.facets.is_closed())
+    }
+
+    fn is_complete(&self) -> bool {
+        self.has_only_closed_records() && !self.has_outlived_records && !self.cites_unknown
+    }
+}
+
+impl<'a> Library<'a> {
+    fn new(snapshot: &'a Snapshot) -> Self {
+        let (records, mut by_key) = (Record::all(snapshot), HashMap::<String, Vec<usize>>::new());
+        // An outsider could otherwise have a document deleted by opening and closing an issue that names it.
+        for (at, record) in records.iter().enumerate() {
+            let cited = regex!(r"[\w.-]+\.md\b")
+                .find_iter(&record.body)
+                .map(|name| name.as_str().to_lowercase());
+            let own_words = cited.chain([record.slug()]).filter(|_| {
+                record
+                    .issue
+                    .is_none_or(|issue| snapshot.trusts(&issue.author))
+            });
+            own_words
+                .chain([format!("#{}", record.id)])
+                .for_each(|key| by_key.entry(key).or_default().push(at));
+        }
+        let claimed = super::claims::live_issues(snapshot)
+            .chain(super::pulls_by_record(snapshot).into_keys());
+        let mut in_progress: HashSet<String> = claimed.map(|id| format!("#{id}")).collect();
+        let unmerged = snapshot
+            .checkout
+            .branches
+            .iter()
+            .filter(|(_, branch)| !snapshot.lineage.standing.contains_key(&branch.tip))
+            .map(|(name, _)| name);
+        for branch in unmerged.chain(&snapshot.lineage.unmerged_on_remotes).chain(
+            snapshot
+                .open_pulls()
+                .flat_map(|ticket| &ticket.pull)
+                .map(|pull| &pull.head),
+        ) {
+            let name = branch.rsplit('/').next().unwrap_or(branch).to_lowercase();
+            let numbered = regex!(r"^(?:issue-|spec-)?0*(\d+)(?:-(.*))?$").captures(&name);
+            in_progress.extend(numbered.iter().flat_map(|found| {
+                [
+                    format!("#{}", &found[1]),
+                    found.get(2).map_or("", |rest| rest.as_str()).to_owned(),
+                ]
+            }));
+            in_progress.insert(name);
+        }
+        Self {
+            snapshot,
+            records,
+            by_key,
+            in_progress,
+        }
+    }
+
+    fn case(&'a self, path: &'a str, text: String) -> Case<'a> {
+        let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+        let is_named_by_record =
+            self.by_key.contains_key(&name) || self.by_key.contains_key(&documents::topic(path));
+        let cited = documents::cited_ids(&text);
+        let is_ended_pull = |id: u64| {
+            self.snapshot
+                .ticket(id)
+                .is_some_and(|ticket| !ticket.is_open())
+        };
+        let cites_unknown = cited
+            .iter()
+            .any(|&id| !self.by_key.contains_key(&format!("#{id}")) && !is_ended_pull(id));
+        let keys = cited
+            .into_iter()
+            .map(|id| format!("#{id}"))
+            .chain([documents::topic(path), name]);
+        let related: BTreeSet<usize> = keys
+            .filter_map(|key| self.by_key.get(&key))
+            .flatten()
+            .copied()
+            .collect();
+        let related: Vec<&Record> = related.into_iter().map(|at| &self.records[at]).collect();
+        let last_closed = related
+            .iter()
+            .filter_map(|record| record.closed_at(self.snapshot))
+            .max();
+        let changed_at = self
+            .snapshot
+            .tree
+            .changed_at
+            .get(path)
+            .copied()
+            .unwrap_or(self.snapshot.now);
+        Case {
+            path,
+            text,
+            related,
+            is_named_by_record,
+            idle: Idleness::of_file(path, self.snapshot.settings.doc_stale_days(), self.snapshot),
+            has_outlived_records: last_closed.is_none_or(|closed_at| changed_at > closed_at),
+            cites_unknown,
+        }
+    }
+
+    fn is_in_progress(&self, case: &Case) -> bool {
+        let is_taken = |record: &&Record| {
+            self.in_progress.contains(&format!("#{}", record.id))
+                || record.facets.get("status") == Some("in-progress")
+        };
+        let is_open_pull = |id: u64| {
+            self.snapshot
+                .ticket(id)
+                .is_some_and(|it| it.is_open() && it.pull.is_some())
+        };
+        documents::cited_ids(&case.text)
+            .into_iter()
+            .any(is_open_pull)
+            || self.in_progress.contains(&documents::topic(case.path))
+            || case.related.iter().any(is_taken)
+    }
+
+    fn has_design(&self, topic: &str) -> bool {
+        self.snapshot
+            .files_in(documents::FOLDERS[0])
+            .any(|(path, _)| {
+                Document::at(path) == Some(Document::Design) && documents::topic(path) == topic
+            })
+    }
+
+    /// The action, or else a word for why it is kept, and the reason.
+    fn verdict(
+        &self,
+        document: Document,
+        case: &Case,
+    ) -> Option<(Result<Action, &'static str>, String)> {
+        use Document::*;
+        let (delete, stale) = (
+            Ok(Action::delete()),
+            format!("Stale: untouched for {} days", case.idle.days),
+        );
+        let open_rows = || {
+            documents::table_rows(&case.text)
+                .iter()
+                .filter(|(_, cells)| {
+                    cells
+                        .get("status")
+                        .is_some_and(|status| status.eq_ignore_ascii_case("open"))
+                })
+                .count()
+        };
+        let (outcome, reason) = match document {
+            Scrap if case.idle.is_stale => (delete, format!("{stale}, and a leftover by its name")),
+            Scrap | ReviewSummary => return None,
+            Ledger => {
+                return Some(open_rows())
+                    .filter(|&open| open > 0 && case.has_only_closed_records())
+                    .map(|open| {
+                        (
+                            Err("open rows"),
+                            format!(
+                                "Its records are closed, yet it has {}.",
+                                count(open, "open row")
+                            ),
+                        )
+                    });
+            }
+            _ if !self.snapshot.has_all_records => {
+                (Err("keep"), "Its records could not be read".to_owned())
+            }
+            Design if documents::is_specified(&case.text) && case.is_complete() => (
+                delete,
+                "It is specified, and all its records are closed".to_owned(),
+            ),
+            Design | Brief | Plan | HomePlan
+                if case.has_only_closed_records()
+                    && case.has_outlived_records
+                    && !case.idle.is_stale =>
+            {
+                (
+                    Err("keep"),
+                    "It has changed since its records were closed".to_owned(),
+                )
+            }
+            Design if documents::is_specified(&case.text) => (
+                Err("keep"),
+                "It is specified, and its work is not complete".to_owned(),
+            ),
+            Design if !case.related.is_empty() => (
+                Ok(Action::MarkSpecified),
+                "Records were made from it, but it is not marked".to_owned(),
+            ),
+            Design if case.idle.is_stale => {
+                (delete, format!("{stale}, and no record was made from it"))
+            }
+            Design => (
+                Err("specify it"),
+                "No record has been made from it yet".to_owned(),
+            ),
+            Brief if self.has_design(&documents::topic(case.path)) => {
+                (Err("keep"), "Its design doc exists".to_owned())
+            }
+            Brief if !case.related.is_empty() => (delete, "Records were made from it".to_owned()),
+            Brief if case.idle.is_stale => (delete, stale),
+            Plan | HomePlan if case.is_complete() => match documents::unticked_boxes(&case.text) {
+                0 => (delete, "All its records are closed".to_owned()),
+                left => (
+                    delete,
+                    format!(
+                        "All its records are closed, though it has {} unticked",
+                        count(left, "task")
+                    ),
+                ),
+            },
+            Plan | HomePlan if self.is_in_progress(case) => {
+                (Err("keep"), "Its work is in progress".to_owned())
+            }
+            Plan | HomePlan if case.idle.is_stale => (
+                delete,
+                format!(
+                    "{stale}, and {}",
+                    if case.related.is_empty() {
+                        "it belongs to no record"
+                    } else if case.has_only_closed_records() {
+                        "its records are closed"
+                    } else {
+                        "its work has not begun"
+                    }
+                ),
+            ),
+            Brief | Plan | HomePlan => (Err("keep"), "It is recent".to_owned()),
+        };
+        Some((outcome, format!("{reason}.")))
+    }
+
+    fn finding(&self, kind: Kind, path: &str, content: &Content) -> Option<Finding> {
+        let (target, document) = (
+            Target::File {
+                path: path.to_owned(),
+            },
+            Document::at(path),
+        );
+        if kind == Kind::Plan && self.snapshot.tree.broken_links.contains(path) {
+            return Some(
+                Finding::new(kind, target, "Broken link", "It is a link to nothing.")
+                    .detail("spent", true)
+                    .recommend(Action::delete(), Urgency::Low),
+            );
+        }
+        let document = document.filter(|document| {
+            matches!(document, Document::Design | Document::Brief) == (kind == Kind::Doc)
+        })?;
+        let text = match (content, content.readable()) {
+            (Content::Symlink { .. }, _) => return None,
+            (_, Err(why)) if document != Document::Scrap => {
+                return Finding::malformed(
+                    kind,
+                    target,
+                    path,
+                    &[(content.first_undecodable_line(), why)],
+                );
+            }
+            (_, text) => text.unwrap_or_default(),
+        };
+        let case = self.case(path, text);
+        let (outcome, reason) = self.verdict(document, &case)?;
+        let related = case.related.iter().take(5).map(|record| {
+            Evidence::new(format!(
+                "{} \"{}\" is {}",
+                record.reference(),
+                record.title,
+                if record.facets.is_closed() {
+                    "closed"
+                } else {
+                    "open"
+                }
+            ))
+        });
+        let title = documents::title(&case.text).unwrap_or_else(|| documents::topic(path));
+        let finding = Finding::on_file(kind, target, &title, reason, self.snapshot)
+            .evidence(related.chain([case.idle.evidence.clone()]));
+        Some(match outcome {
+            Ok(action) => {
+                let urgency =
+                    if case.idle.is_stale && !case.is_complete() && document != Document::Scrap {
+                        Urgency::High
+                    } else {
+                        Urgency::Low
+                    };
+                // A number in a draft may mean anything.
+                let is_draft = self.snapshot.tree.uncommitted.contains(path) && !case.idle.is_stale;
+                let is_spent = document == Document::Scrap
+                    || (case.is_complete()
+                        && document != Document::Brief
+                        && action == Action::delete()
+                        && documents::unticked_boxes(&case.text) == 0);
+                finding
+                    .detail("spent", is_spent)
+                    .propose(action, urgency)
+                    .batch(!is_draft || case.is_named_by_record)
+            }
+            Err(note) => finding
+                .needed(
+                    case.related.iter().any(|record| !record.facets.is_closed())
+                        || self.is_in_progress(&case),
+                )
+                .flag(
+                    note,
+                    if note == "keep" {
+                        Urgency::None
+                    } else {
+                        Urgency::Info
+                    },
+                ),
+        })
+    }
+}
+
+fn scan(kind: Kind, snapshot: &Snapshot) -> Vec<Item> {
+    let in_folders = |path: &str| {
+        documents::FOLDERS
+            .iter()
+            .chain([&documents::HOME_PLANS])
+            .any(|folder| path.starts_with(folder))
+    };
+    let files: Vec<_> = snapshot
+        .files
+        .iter()
+        .filter(|(path, _)| in_folders(path))
+        .collect();
+    let unreadable =
+        snapshot.tree.unreadable.iter().filter(|(path, _)| {
+            kind == Kind::Plan && in_folders(path) && Document::at(path).is_some()
+        });
+    let mut findings: Vec<_> = unreadable
+        .filter_map(|(path, why)| {
+            Finding::malformed(
+                kind,
+                Target::File { path: path.clone() },
+                path,
+                &[(1, why.clone())],
+            )
+        })
+        .collect();
+    if !files.is_empty() {
+        let library = Library::new(snapshot);
+        findings.extend(
+            files
+                .into_iter()
+                .filter_map(|(path, content)| library.finding(kind, path, content)),
+        );
+    }
+    findings
+        .into_iter()
+        .map(|finding| finding.finish(snapshot))
+        .collect()
+}
+
+pub fn docs(snapshot: &Snapshot) -> Vec<Item> {
+    scan(Kind::Doc, snapshot)
+}
+
+pub fn plans(snapshot: &Snapshot) -> Vec<Item> {
+    scan(Kind::Plan, snapshot)
+}

@@ -1,0 +1,182 @@
+//! What keeps coming up in reviews. Every result is information; none pre-fills an action.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::conventions::records::documents::{self, Document, RULES_FILE};
+use crate::conventions::records::{Record, Stage};
+use crate::model::{Evidence, Finding, Item, Kind, LoggedCommit, Scope, Snapshot, Target, Urgency};
+use crate::text::paths;
+use crate::text::{regex, short_sha};
+
+const RECURS_IN: usize = 3;
+const LATEST: usize = 5;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+enum Theme {
+    Category,
+    Gotcha,
+    File,
+    Deferred,
+    Design,
+}
+
+fn is_wrap_up(commit: &LoggedCommit) -> bool {
+    regex!(r"(?i)\bwrap[- ]?up\b").is_match(commit.headline())
+}
+
+fn of_summary(text: &str) -> Vec<(Theme, String)> {
+    let mut themes = Vec::new();
+    for (heading, cells) in documents::table_rows(text) {
+        let Some(category) = cells
+            .get("category")
+            .filter(|category| !category.is_empty())
+        else {
+            continue;
+        };
+        match heading.as_str() {
+            "code review findings" => themes.push((Theme::Category, category.to_lowercase())),
+            "design quality" => themes.push((Theme::Design, category.to_lowercase())),
+            _ => continue,
+        }
+        themes.extend(
+            cells
+                .values()
+                .flat_map(|cell| paths::named_in(cell))
+                .map(|path| (Theme::File, path.to_owned())),
+        );
+        let is_deferred = cells
+            .values()
+            .any(|cell| regex!(r"(?i)^defer(red)?\b").is_match(cell));
+        themes.extend(is_deferred.then(|| (Theme::Deferred, category.to_lowercase())));
+    }
+    themes
+}
+
+fn of_message(message: &str) -> Vec<(Theme, String)> {
+    let noted = regex!(r"(?im)^[\s*-]*(category|gotcha|deferred)s?:\s*(.+?)[.\s]*$")
+        .captures_iter(message)
+        .map(|found| {
+            let theme = [Theme::Gotcha, Theme::Deferred]
+                .into_iter()
+                .find(|theme| found[1].eq_ignore_ascii_case(&theme.to_string()));
+            (theme.unwrap_or(Theme::Category), found[2].to_lowercase())
+        });
+    noted
+        .chain(paths::named_in(message).map(|path| (Theme::File, path.to_owned())))
+        .collect()
+}
+
+pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
+    let tree = &snapshot.tree;
+    let mut summaries: Vec<_> = snapshot
+        .files
+        .iter()
+        .filter(|(path, _)| Document::at(path) == Some(Document::ReviewSummary))
+        .collect();
+    summaries.sort_by_key(|(path, _)| std::cmp::Reverse((tree.changed_at.get(*path), *path)));
+    let mut sources: Vec<_> = summaries
+        .iter()
+        .take(LATEST)
+        .map(|(path, content)| {
+            (
+                (*path).clone(),
+                of_summary(&content.readable().unwrap_or_default()),
+            )
+        })
+        .collect();
+    if sources.is_empty() {
+        let is_review = |commit: &&LoggedCommit| {
+            is_wrap_up(commit) || regex!(r"(?i)^review\b").is_match(commit.headline())
+        };
+        let recent = tree
+            .log
+            .iter()
+            .filter(|commit| snapshot.days_since(commit.at) <= 28)
+            .filter(is_review);
+        sources.extend(recent.take(LATEST).map(|commit| {
+            (
+                short_sha(&commit.sha).to_owned(),
+                of_message(&commit.message),
+            )
+        }));
+    }
+    let mut seen_in = BTreeMap::<&(Theme, String), BTreeSet<&String>>::new();
+    sources.iter().for_each(|(source, themes)| {
+        themes
+            .iter()
+            .for_each(|theme| _ = seen_in.entry(theme).or_default().insert(source))
+    });
+    let recurring = seen_in
+        .into_iter()
+        .filter(|(_, sources)| sources.len() >= RECURS_IN)
+        .map(|((theme, name), sources)| pattern(*theme, name, &sources));
+    recurring
+        .chain(health(snapshot))
+        .map(|finding| finding.finish(snapshot))
+        .collect()
+}
+
+fn pattern(theme: Theme, name: &str, sources: &BTreeSet<&String>) -> Finding {
+    let (advice, rule) = match theme {
+        Theme::Category => (
+            "add a rule",
+            Some(format!(
+                "Check every change for {name} problems before asking for a review."
+            )),
+        ),
+        Theme::Gotcha => ("add a rule", Some(format!("Mind this gotcha: {name}."))),
+        Theme::File => ("refactor it", None),
+        Theme::Deferred => ("give it a record", None),
+        Theme::Design => ("extract a shared component", None),
+    };
+    let finding = Finding::new(
+        Kind::Pattern,
+        Target::File {
+            path: RULES_FILE.to_owned(),
+        },
+        &format!("{theme}: {name}"),
+        format!("\"{name}\" came up in {} reviews.", sources.len()),
+    );
+    let finding = finding
+        .keyed(&format!("{theme}/{name}"))
+        .evidence(sources.iter().map(|source| Evidence::new(*source)))
+        .detail("removable", false);
+    finding
+        .detail("seen_in", sources)
+        .detail("rule", rule)
+        .flag(advice, Urgency::Info)
+}
+
+fn health(snapshot: &Snapshot) -> Option<Finding> {
+    let shipped = snapshot
+        .tree
+        .log
+        .iter()
+        .filter(|commit| is_wrap_up(commit) && snapshot.days_since(commit.at) <= 56)
+        .count();
+    let records = (shipped >= RECURS_IN).then(|| Record::all(snapshot))?;
+    let at = |stage| {
+        records
+            .iter()
+            .filter(|record| !record.facets.is_closed() && record.facets.stage() == stage)
+            .count()
+    };
+    let line = format!(
+        "{shipped} shipped in 8 weeks; {} ready, {} in the backlog, {} parked.",
+        at(Stage::Ready),
+        at(Stage::Backlog),
+        at(Stage::Parked)
+    );
+    Some(
+        Finding::new(
+            Kind::Health,
+            Target::Scope {
+                name: Scope::Patterns.to_string(),
+            },
+            "Project health",
+            line,
+        )
+        .flag("for information", Urgency::Info),
+    )
+}

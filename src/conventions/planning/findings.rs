@@ -1,0 +1,127 @@
+//! One item for each comment on a pull request's planning files.
+
+use crate::conventions::planning::{self, Feedback};
+use crate::model::{
+    Action, Classification, Confidence, Evidence, Finding, Item, Kind, Opinion, Pane, Ruling,
+    Snapshot, Target, Ticket, Urgency,
+};
+use crate::text::{diff, fit, redacted};
+
+pub fn items(ticket: &Ticket, folder: Option<&str>, snapshot: &Snapshot) -> Vec<Item> {
+    planning::feedback(ticket, folder, snapshot)
+        .0
+        .iter()
+        .map(|feedback| item(ticket, feedback, snapshot))
+        .collect()
+}
+
+fn item(ticket: &Ticket, feedback: &Feedback, snapshot: &Snapshot) -> Item {
+    let (comment, head) = (
+        feedback.comment,
+        ticket.pull.as_ref().map_or("", |pull| &pull.head_sha),
+    );
+    let by_model = match snapshot.opinions.by_key.get(&feedback.key(head)) {
+        Some(Opinion::Planning(ruling)) => Some(ruling.clone()),
+        _ => None,
+    };
+    let ruling = by_model.clone().or_else(|| {
+        feedback
+            .by_rules()
+            .map(|result| Ruling::Classified(result, None))
+    });
+    let (result, reason) = match &ruling {
+        Some(Ruling::Classified(result, _)) => (Some(result), result.reason.as_str()),
+        Some(Ruling::Stopped(error)) => (None, error.as_str()),
+        None if feedback.folder.is_none() => (
+            None,
+            "The pull request has several features' folders; choose this comment's.",
+        ),
+        None => (None, "The rules cannot tell its class."),
+    };
+    let target = feedback.thread.map_or_else(
+        || Target::of_ticket(ticket),
+        |thread| Target::of_thread(ticket, thread),
+    );
+    // The details are the result object, and nothing else.
+    let finding = Finding::new(Kind::Planning, target, &ticket.title, reason)
+        .keyed(&comment.id)
+        .within(ticket, &comment.url)
+        .pane(Pane::Threads)
+        .active_at(comment.created_at)
+        .by_model(by_model.is_some())
+        .confidence(if by_model.is_some() {
+            Confidence::Medium
+        } else {
+            Confidence::High
+        })
+        .evidence([Evidence::linked(
+            format!(
+                "{}: \"{}\"",
+                comment.author.name(),
+                fit(&redacted(&comment.body), 300)
+            ),
+            &comment.url,
+        )])
+        .detail("comment_id", &comment.id)
+        .detail("class", result.map(|result| result.class))
+        .detail("target", result.and_then(|result| result.target.as_ref()))
+        .detail("reason", reason);
+    let finding = match ruling {
+        Some(Ruling::Classified(_, Some(Err(basis)))) => finding
+            .evidence([Evidence::new(format!("human_review: {basis}"))])
+            .flag("amend by hand", Urgency::Medium),
+        Some(Ruling::Classified(
+            Classification {
+                target: Some(name), ..
+            },
+            edit,
+        )) => {
+            let (edit, file) = (
+                edit.and_then(Result::ok),
+                format!("{}/{name}", feedback.folder.unwrap_or_default()),
+            );
+            let suggested = feedback.thread.and_then(|thread| {
+                Some((
+                    thread
+                        .flagged_lines()
+                        .iter()
+                        .map(|line| line.text)
+                        .collect::<Vec<_>>()
+                        .join("\n"),
+                    thread.suggestion()?.1.pop()?,
+                ))
+            });
+            let (from, to) = edit
+                .clone()
+                .map(|edit| (edit.anchor, edit.replacement))
+                .or(suggested)
+                .unwrap_or_default();
+            let shown = Evidence::new(format!(
+                "{file}\n{}",
+                diff(&from, &to).split_once('\n').unwrap_or_default().1
+            ));
+            finding.evidence([shown]).propose(
+                Action::Amend {
+                    comment: comment.id.clone(),
+                    file,
+                    edit,
+                },
+                Urgency::Medium,
+            )
+        }
+        Some(Ruling::Classified(result, _)) => finding.recommend(
+            Action::Classify {
+                comment: comment.id.clone(),
+                class: result.class,
+            },
+            Urgency::Low,
+        ),
+        Some(Ruling::Stopped(_)) => finding
+            .confidence(Confidence::Low)
+            .flag("broker error", Urgency::Medium),
+        None => finding
+            .confidence(Confidence::Low)
+            .flag("unclassified", Urgency::Low),
+    };
+    finding.finish(snapshot)
+}

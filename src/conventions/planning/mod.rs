@@ -1,0 +1,205 @@
+//! Reviewers' comments on a pull request's `spec.md`, `plan.md` and `tasks.md`, each with one class.
+
+pub mod findings;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use crate::model::{
+    Class, Classification, Comment, PLANNING_FILES, Pull, Replacement, Snapshot, Thread, Ticket,
+    markers,
+};
+use crate::status::thread::wording;
+use crate::text::paths;
+use crate::text::{digest, regex, sentences, suggestions};
+
+/// One comment that is to be classified.
+pub struct Feedback<'a> {
+    pub comment: &'a Comment,
+    pub thread: Option<&'a Thread>,
+    /// The feature's folder; `None` if there are several that it may be about.
+    pub folder: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+pub struct Excluded<'a> {
+    pub comment_id: &'a str,
+    pub reason: &'static str,
+}
+
+/// The second line of a reply. No model's words are ever posted.
+pub fn reply_line(class: Class, file: &str, sha: &str) -> String {
+    let rest = match class {
+        Class::Amended => &format!("{file} was updated in commit {sha}."),
+        Class::Answered => "The planning files already cover this.",
+        Class::Deferred => "Recorded; no change is made here.",
+        Class::NoAction => "Nothing here calls for a change.",
+    };
+    format!("Class: {class}. {rest}")
+}
+
+fn all_comments(ticket: &Ticket) -> impl Iterator<Item = (&Comment, Option<&Thread>)> {
+    let inline = ticket.threads().iter().flat_map(|thread| {
+        thread
+            .comments
+            .iter()
+            .map(move |comment| (comment, Some(thread)))
+    });
+    inline.chain(ticket.comments.iter().map(|comment| (comment, None)))
+}
+
+pub fn find<'a>(ticket: &'a Ticket, id: &str) -> Option<(&'a Comment, Option<&'a Thread>)> {
+    all_comments(ticket).find(|(comment, _)| comment.id == id)
+}
+
+/// The comment that this one is the sweep's reply to.
+fn replies_to<'a>(comment: &'a Comment, snapshot: &Snapshot) -> Option<&'a str> {
+    markers::read_planning_reply(&comment.body)
+        .filter(|_| snapshot.is_own_or_trusted(&comment.author))
+}
+
+pub fn is_answered(ticket: &Ticket, id: &str, snapshot: &Snapshot) -> bool {
+    ticket
+        .all_comments()
+        .any(|comment| replies_to(comment, snapshot) == Some(id))
+}
+
+pub fn folders(pull: &Pull) -> BTreeSet<&str> {
+    pull.planning_files
+        .iter()
+        .filter_map(|path| Some(path.rsplit_once('/')?.0))
+        .collect()
+}
+
+/// `chosen` is the operator's folder for the comments that are in none.
+pub fn feedback<'a>(
+    ticket: &'a Ticket,
+    chosen: Option<&'a str>,
+    snapshot: &Snapshot,
+) -> (Vec<Feedback<'a>>, Vec<Excluded<'a>>) {
+    let (folders, mut all, mut excluded) = (
+        ticket.pull.as_ref().map(folders).unwrap_or_default(),
+        Vec::new(),
+        Vec::new(),
+    );
+    let answered: BTreeSet<&str> = ticket
+        .all_comments()
+        .filter_map(|comment| replies_to(comment, snapshot))
+        .collect();
+    for (comment, thread) in all_comments(ticket).filter(|_| !folders.is_empty()) {
+        let reason = match () {
+            () if replies_to(comment, snapshot).is_some() || comment.by_product() => "self_reply",
+            () if !snapshot.is_own_or_trusted(&comment.author) => "untrusted_author",
+            () if answered.contains(comment.id.as_str()) => "already_logged",
+            () if thread.is_some_and(|thread| thread.resolved) => "thread_resolved",
+            () => {
+                let holds = |folder: &&str| {
+                    thread.is_some_and(|thread| {
+                        thread
+                            .path
+                            .strip_prefix(*folder)
+                            .is_some_and(|rest| rest.starts_with('/'))
+                    })
+                };
+                let only = folders.first().copied().filter(|_| folders.len() == 1);
+                all.push(Feedback {
+                    comment,
+                    thread,
+                    folder: folders.iter().copied().rfind(holds).or(only).or(chosen),
+                });
+                continue;
+            }
+        };
+        excluded.push(Excluded {
+            comment_id: &comment.id,
+            reason,
+        });
+    }
+    (all, excluded)
+}
+
+impl Feedback<'_> {
+    /// A model's ruling holds for one head and one wording.
+    pub fn key(&self, head: &str) -> String {
+        digest([
+            "planning",
+            head,
+            &self.comment.id,
+            &self.comment.body,
+            self.folder.unwrap_or_default(),
+        ])
+    }
+
+    /// The clear cases only.
+    pub fn by_rules(&self) -> Option<Classification> {
+        let (body, text) = (&self.comment.body, wording::own_words(&self.comment.body));
+        let result = |class, target: Option<&str>, reason: &str| {
+            Some(Classification {
+                comment_id: self.comment.id.clone(),
+                class,
+                target: target.map(str::to_owned),
+                reason: reason.to_owned(),
+            })
+        };
+        let on_file = self
+            .thread
+            .and_then(|thread| thread.path.strip_prefix(self.folder?)?.strip_prefix('/'))
+            .filter(|name| PLANNING_FILES.contains(name));
+        let is_latest = self
+            .thread
+            .and_then(Thread::suggestion)
+            .is_some_and(|(latest, blocks)| latest.id == self.comment.id && blocks.len() == 1);
+        let names_planning = regex!(r"(?i)\b(spec|plan|tasks)(\.md)?\b").is_match(&text);
+        let is_elsewhere =
+            paths::named_in(&text).next().is_some() || (self.thread.is_some() && on_file.is_none());
+        match () {
+            () if body.trim().is_empty() || wording::is_plain_agreement(body) => result(
+                Class::NoAction,
+                None,
+                "It is empty, or only thanks or approval.",
+            ),
+            () if on_file.is_some() && is_latest => {
+                result(Class::Amended, on_file, "Its suggestion block is the edit.")
+            }
+            () if is_elsewhere
+                && !names_planning
+                && (!suggestions(body).is_empty() || sentences(&text).any(wording::requests)) =>
+            {
+                result(
+                    Class::Deferred,
+                    None,
+                    "It asks for a change to another file only.",
+                )
+            }
+            () => None,
+        }
+    }
+}
+
+/// The file's text with the edit made. Its line endings stay as they are.
+pub fn replaced(
+    text: &str,
+    Replacement {
+        anchor,
+        replacement,
+    }: &Replacement,
+) -> Result<String, String> {
+    let like_file = |part: &str| {
+        if text.contains("\r\n") {
+            part.replace("\r\n", "\n").replace('\n', "\r\n")
+        } else {
+            part.to_owned()
+        }
+    };
+    let anchor = like_file(anchor);
+    match text
+        .find(&anchor)
+        .filter(|first| !anchor.is_empty() && text.rfind(&anchor) == Some(*first))
+    {
+        Some(_) => Ok(text.replacen(&anchor, &like_file(replacement), 1)),
+        None => Err("the edit's anchor does not stand in the file exactly once".to_owned()),
+    }
+}

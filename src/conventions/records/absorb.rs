@@ -1,0 +1,241 @@
+//! Working one record's content into another's sections. Nothing is lost, and no appendix is made.
+
+use std::collections::HashSet;
+
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
+
+use super::body::{SECTIONS, heading, is_footnote, is_named, item_text, section};
+use super::lines::{Fence, Lines};
+use super::{Record, file};
+use crate::model::{Snapshot, Target, markers};
+use crate::text::defused;
+
+/// Markdown's way to end a list, without which indented code would become a paragraph of its last item.
+const END_OF_LIST: &str = "<!-- -->";
+
+/// A list item with what hangs under it, or any other top-level block.
+struct Block {
+    lines: Vec<String>,
+    kind: BlockKind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum BlockKind {
+    Item,
+    IndentedCode,
+    Other,
+}
+
+fn blocks(lines: &[&str]) -> Vec<Block> {
+    let text: String = lines.iter().map(|line| format!("{line}\n")).collect();
+    let line_ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
+    let line_of = |offset: usize| line_ends.partition_point(|&end| end < offset);
+    // What lies between two starts stays with the first, so that no line is lost, whether or not it renders.
+    let mut starts = std::collections::BTreeMap::from([(0, BlockKind::Other)]);
+    let mut depth = 0;
+    for (event, range) in Parser::new(&text).into_offset_iter() {
+        let kind = match event {
+            Event::Start(Tag::List(_)) | Event::End(TagEnd::List(_)) => continue,
+            Event::Start(Tag::Item) => BlockKind::Item,
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) => BlockKind::IndentedCode,
+            Event::Start(_) => BlockKind::Other,
+            Event::End(_) => {
+                depth -= 1;
+                continue;
+            }
+            _ => continue,
+        };
+        if depth == 0 {
+            starts.insert(line_of(range.start), kind);
+        }
+        depth += 1;
+    }
+    let ends = starts.keys().copied().skip(1).chain([lines.len()]);
+    let block = |((&start, &kind), end): ((&usize, &BlockKind), usize)| {
+        let own = &lines[start..end];
+        let first = own.iter().position(|line| !line.trim().is_empty())?;
+        let last = own.iter().rposition(|line| !line.trim().is_empty())?;
+        Some(Block {
+            lines: own[first..=last].iter().map(ToString::to_string).collect(),
+            kind,
+        })
+    };
+    starts.iter().zip(ends).filter_map(block).collect()
+}
+
+/// What a block says, whatever its bullet or check box.
+fn gist(block: &Block) -> Vec<&str> {
+    let said = block.lines.iter().enumerate();
+    said.map(|(at, line)| {
+        item_text(line)
+            .filter(|_| at == 0)
+            .unwrap_or(line.trim_end())
+    })
+    .collect()
+}
+
+/// The source's lines, sorted under each of [`SECTIONS`].
+fn sorted(source: &str) -> [Vec<String>; 5] {
+    let (mut parts, mut part, mut fence) = (<[Vec<String>; 5]>::default(), 0, Fence::default());
+    for line in Lines::new(source).iter() {
+        match (
+            fence.takes(line),
+            heading(line).filter(|(level, _)| *level <= 2),
+        ) {
+            (false, Some((_, title))) => {
+                let known = SECTIONS.iter().position(|name| is_named(title, name));
+                part = known.unwrap_or(0);
+                parts[part].extend(
+                    [String::new()]
+                        .into_iter()
+                        .chain(known.is_none().then(|| format!("**{title}**"))),
+                );
+            }
+            _ if line.starts_with("    ") || line.starts_with('\t') => {
+                parts[part].push(line.to_owned())
+            }
+            // The target has an identity and a trigger of its own, which the source's must not displace.
+            (false, None) if markers::mentions_fingerprint(line) && is_footnote(line) => {}
+            (false, None) if is_footnote(line) && line.trim_start().starts_with("**") => {
+                parts[0].extend([
+                    String::new(),
+                    format!("Earlier {}", line.trim().replace("**", "")),
+                    String::new(),
+                ]);
+            }
+            _ => parts[part].push(line.to_owned()),
+        }
+    }
+    // Left open, it would swallow the target's own sections.
+    parts[part].extend(fence.closing());
+    parts
+}
+
+/// Where the lines before `end` stop, not counting blank ones and footnotes.
+fn content_end(lines: &Lines, end: usize) -> usize {
+    (0..end)
+        .rfind(|&at| !lines.get(at).trim().is_empty() && !is_footnote(lines.get(at)))
+        .map_or(0, |at| at + 1)
+}
+
+/// `credit` is a line that says where the content came from.
+pub fn merged(target: &str, source: &str, credit: &str) -> String {
+    let (mut lines, mut parts) = (Lines::new(target), sorted(source));
+    parts[0].splice(0..0, [credit.to_owned(), String::new()]);
+    for (index, (name, part)) in SECTIONS.iter().zip(&parts).enumerate() {
+        let place = section(&lines, name);
+        let known = blocks(&Vec::from_iter(
+            place.clone().into_iter().flatten().map(|at| lines.get(at)),
+        ));
+        let already_said: HashSet<Vec<&str>> = known.iter().map(gist).collect();
+        let mut previous = known
+            .iter()
+            .rfind(|block| !is_footnote(&block.lines[0]))
+            .map(|block| block.kind);
+        let mut new = Vec::new();
+        for block in blocks(&Vec::from_iter(part.iter().map(String::as_str))) {
+            if already_said.contains(&gist(&block)) {
+                continue;
+            }
+            let separator: &[&str] = match (previous, block.kind) {
+                (Some(BlockKind::Item), BlockKind::Item) => &[],
+                (Some(BlockKind::Item), BlockKind::IndentedCode) => &["", END_OF_LIST, ""],
+                _ => &[""],
+            };
+            new.extend(separator.iter().map(ToString::to_string));
+            new.extend(block.lines);
+            previous = Some(block.kind);
+        }
+        if new.is_empty() {
+            continue;
+        }
+        let next_section = || {
+            SECTIONS[index + 1..]
+                .iter()
+                .filter_map(|later| section(&lines, later))
+                .map(|later| later.start - 1)
+                .min()
+        };
+        let at = content_end(
+            &lines,
+            place
+                .as_ref()
+                .map(|place| place.end)
+                .or_else(next_section)
+                .unwrap_or(lines.len()),
+        );
+        let title = place.is_none().then(|| {
+            (at > 0)
+                .then(String::new)
+                .into_iter()
+                .chain([format!("## {name}")])
+        });
+        let gap = (!lines.get(at).trim().is_empty()).then(String::new);
+        lines.insert(at, title.into_iter().flatten().chain(new).chain(gap));
+    }
+    lines.to_string()
+}
+
+/// The target as the operator edited it, with its line endings and byte-order mark as they were.
+pub fn edited(target: &str, text: &str) -> String {
+    let mut lines = Lines::new(target);
+    lines.become_like(text);
+    lines.to_string()
+}
+
+/// The open record that an absorb goes into, and its text before and after.
+pub fn absorption<'a>(
+    source: &Record,
+    into: u64,
+    snapshot: &'a Snapshot,
+) -> Result<(Record<'a>, String, String), String> {
+    let mut candidates = match source.issue {
+        Some(_) => Vec::from_iter(Record::of(&Target::Issue { number: into }, snapshot)),
+        None => snapshot
+            .files_in(file::FOLDER)
+            .filter(|(path, _)| file::taken_id(path) == Some(into))
+            .filter_map(|(path, _)| Record::of_file(path, snapshot))
+            .collect(),
+    };
+    let target = candidates
+        .pop()
+        .filter(|_| candidates.is_empty())
+        .ok_or_else(|| format!("there is not exactly one record {into} to absorb it into"))?;
+    if target.facets.is_closed() {
+        return Err(format!("{} is closed", target.reference()));
+    }
+    let before = target
+        .path()
+        .and_then(|path| snapshot.file(path)?.text())
+        .unwrap_or(&target.body)
+        .to_owned();
+    let after = match source.issue {
+        Some(_) => merged(
+            &before,
+            &defused(&source.body),
+            &format!(
+                "From {}: {}",
+                source.reference(),
+                crate::text::inert(&source.title)
+            ),
+        ),
+        None => {
+            let front_matter = source
+                .path()
+                .and_then(|path| snapshot.file(path)?.text())
+                .map(file::front_matter)
+                .unwrap_or_default();
+            let facets = if front_matter.is_empty() {
+                String::new()
+            } else {
+                format!(" ({})", front_matter.join("; "))
+            };
+            merged(
+                &before,
+                &source.body,
+                &format!("From record {}: {}{facets}", source.id, source.title),
+            )
+        }
+    };
+    Ok((target, before, after))
+}

@@ -1,0 +1,218 @@
+//! The conventions of a record's text: sections, trigger lines, dependencies and fingerprints.
+
+use std::ops::Range;
+
+use jiff::civil::Date;
+
+use super::lines::Lines;
+use crate::model::markers;
+use crate::text::{prose, regex};
+
+pub const CURRENT_STATE: &str = "Current State";
+pub const DELIVERABLES: &str = "Deliverables";
+pub const ACCEPTANCE: &str = "Acceptance Criteria";
+/// In the order in which a record has them.
+pub const SECTIONS: [&str; 5] = [
+    CURRENT_STATE,
+    DELIVERABLES,
+    ACCEPTANCE,
+    "Technical Approach",
+    "Gotchas",
+];
+
+/// The level and text of a heading.
+pub(super) fn heading(line: &str) -> Option<(usize, &str)> {
+    let found = regex!(r"^ {0,3}(#{1,6})\s+(.*?)[\s:#]*$").captures(line)?;
+    Some((found[1].len(), found.get(2)?.as_str()))
+}
+
+pub(super) fn is_named(title: &str, name: &str) -> bool {
+    title
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+        .eq_ignore_ascii_case(name)
+}
+
+/// A line that says something about the record, and so belongs to no section.
+pub(super) fn is_footnote(line: &str) -> bool {
+    is_trigger_line(line) || regex!(r"^\s*<!--.*-->\s*$").is_match(line)
+}
+
+fn is_trigger_line(line: &str) -> bool {
+    regex!(r"(?i)^\s*\*\*(trigger|watched paths)(:\*\*|\*\*:)").is_match(line)
+        || line.starts_with(markers::DEFERRED_AT)
+}
+
+/// The lines under a `## ` heading.
+pub(super) fn section(lines: &Lines, name: &str) -> Option<Range<usize>> {
+    let mut headings = lines
+        .unfenced()
+        .filter_map(|(at, line)| Some((at, heading(line).filter(|(level, _)| *level <= 2)?)));
+    let (start, _) = headings.find(|(_, (level, title))| *level == 2 && is_named(title, name))?;
+    Some(start + 1..headings.next().map_or(lines.len(), |(at, _)| at))
+}
+
+pub fn section_text(body: &str, name: &str) -> String {
+    let lines = Lines::new(body);
+    section(&lines, name)
+        .into_iter()
+        .flatten()
+        .map(|at| lines.get(at))
+        .filter(|line| !is_footnote(line))
+        .collect::<Vec<_>>()
+        .join("\n")
+        .trim()
+        .to_owned()
+}
+
+/// What follows a list item's marker and checkbox, as written.
+pub fn list_item(line: &str) -> Option<&str> {
+    Some(
+        regex!(r"^ ?(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?(.*)")
+            .captures(line)?
+            .get(1)?
+            .as_str(),
+    )
+}
+
+pub(super) fn item_text(line: &str) -> Option<&str> {
+    list_item(line).map(str::trim)
+}
+
+pub fn count_items(section_text: &str) -> usize {
+    Lines::new(section_text)
+        .unfenced()
+        .filter(|(_, line)| item_text(line).is_some())
+        .count()
+}
+
+pub fn is_shaped(body: &str) -> bool {
+    [CURRENT_STATE, DELIVERABLES, ACCEPTANCE]
+        .iter()
+        .all(|name| !section_text(body, name).is_empty())
+}
+
+pub fn blockers(body: &str) -> Vec<u64> {
+    regex!(r"(?im)^blocked by #(\d+)")
+        .captures_iter(&prose(body))
+        .filter_map(|found| found[1].parse().ok())
+        .collect()
+}
+
+pub fn fingerprint(body: &str) -> Option<String> {
+    if !markers::mentions_fingerprint(body) {
+        return None;
+    }
+    markers::read_fingerprint(&prose(body)).map(str::to_owned)
+}
+
+/// Whether one text has all that another says, whatever their spacing and fingerprints.
+pub fn holds_text_of(holder: &str, text: &str) -> bool {
+    let words = |text: &str| {
+        let said = markers::without_fingerprints(text);
+        said.split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    words(holder).contains(&words(text))
+}
+
+/// When a parked record is to wake.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Trigger {
+    pub condition: String,
+    pub paths: Vec<String>,
+    /// Set when a parked record is deferred again, since neither its label nor its stage then changes.
+    pub renewed_at: Option<jiff::Timestamp>,
+}
+
+impl Trigger {
+    pub fn read(body: &str) -> Option<Self> {
+        let lines = Lines::new(body);
+        let value = |name: &str| {
+            let found = lines
+                .unfenced()
+                .filter(|(_, line)| {
+                    is_trigger_line(line) && line.trim_start()[2..].to_lowercase().starts_with(name)
+                })
+                .last();
+            found
+                .and_then(|(_, line)| line.split_once(':'))
+                .map(|(_, value)| value.strip_prefix("**").unwrap_or(value).trim().to_owned())
+        };
+        let (condition, paths) = (value("trigger"), value("watched"));
+        (condition.is_some() || paths.is_some()).then(|| Self {
+            renewed_at: markers::read_deferred_at(body),
+            condition: condition.unwrap_or_default(),
+            paths: split_paths(&paths.unwrap_or_default()),
+        })
+    }
+
+    /// The day to wake on. Of several dates it is the latest that follows a word such as "after", or else the latest.
+    ///
+    /// An `Err` holds what looks like a date and is none.
+    pub fn date(&self) -> Result<Option<Date>, String> {
+        let pattern = regex!(
+            r"(?i)(?<cue>\b(?:after|until|till|revisit|wake|not before)\W+(?:on\W+)?)?(?<date>\b\d{4}[-/]\d{1,2}[-/]\d{1,2}|\b\d{1,2}[/.]\d{1,2}[/.]20\d\d\b)"
+        );
+        let mut dates = Vec::new();
+        for found in pattern.captures_iter(&self.condition) {
+            let date = Date::strptime("%Y-%m-%d", found["date"].replace('/', "-"))
+                .ok()
+                .filter(|date| date.year() > 1000);
+            dates.push((
+                found.name("cue").is_some(),
+                date.ok_or_else(|| found["date"].to_owned())?,
+            ));
+        }
+        Ok(dates.into_iter().max().map(|(_, date)| date))
+    }
+
+    pub fn lines(&self) -> Vec<String> {
+        let paths = self
+            .paths
+            .iter()
+            .map(|path| crate::text::code(path))
+            .collect::<Vec<_>>()
+            .join(", ");
+        [format!("**Trigger:** {}", self.condition)]
+            .into_iter()
+            .chain((!paths.is_empty()).then(|| format!("**Watched paths:** {paths}")))
+            .chain(self.renewed_at.map(markers::deferred_at))
+            .collect()
+    }
+
+    /// The text with these trigger lines in place of any earlier ones.
+    pub fn written_into(&self, text: &str) -> String {
+        let mut lines = Lines::new(text);
+        let earlier: Vec<usize> = lines
+            .unfenced()
+            .filter(|(_, line)| is_trigger_line(line))
+            .map(|(at, _)| at)
+            .collect();
+        earlier.iter().rev().for_each(|&at| lines.remove(at));
+        let end = lines.after_content(lines.len());
+        match earlier.first() {
+            Some(&at) => lines.insert(at, self.lines()),
+            None => lines.insert(
+                end,
+                (end > 0).then(String::new).into_iter().chain(self.lines()),
+            ),
+        }
+        lines.to_string()
+    }
+}
+
+pub fn split_paths(list: &str) -> Vec<String> {
+    // A comma within braces belongs to its glob.
+    let parts = regex!(r"(?:\{[^}]*\}|[^,])+").find_iter(list).map(|path| {
+        path.as_str()
+            .trim()
+            .trim_matches('`')
+            .trim()
+            .trim_start_matches("./")
+    });
+    parts
+        .filter(|path| !path.is_empty())
+        .map(str::to_owned)
+        .collect()
+}

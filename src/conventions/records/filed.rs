@@ -1,0 +1,37 @@
+//! Finding the issue that a local record has already become.
+
+use super::{Record, body};
+use crate::model::{Snapshot, Ticket};
+
+/// Those that a trusted person filed, and that tidewatch has not withdrawn.
+pub fn filed_issues(snapshot: &Snapshot) -> impl Iterator<Item = &Ticket> {
+    let is_withdrawn =
+        |issue: &Ticket| !issue.is_open() && issue.body.contains(crate::model::markers::STEP);
+    snapshot
+        .issues()
+        .filter(move |issue| !is_withdrawn(issue) && snapshot.is_own_or_trusted(&issue.author))
+}
+
+/// The issue with this fingerprint that holds the record's text. An `Err` says that one has it and says something else.
+pub fn filed_with<'a>(
+    fingerprint: &str,
+    record: &Record,
+    snapshot: &'a Snapshot,
+) -> Result<Option<&'a Ticket>, String> {
+    let namesakes: Vec<&Ticket> = filed_issues(snapshot)
+        .filter(|issue| body::fingerprint(&issue.body).as_deref() == Some(fingerprint))
+        .collect();
+    match (
+        namesakes
+            .iter()
+            .find(|issue| body::holds_text_of(&issue.body, &record.body)),
+        namesakes.first(),
+    ) {
+        (None, Some(other)) => Err(format!(
+            "#{0} has its fingerprint, but is {1} and says something else; copy the text into #{0}, or change the fingerprint",
+            other.number,
+            if other.is_open() { "open" } else { "closed" }
+        )),
+        (holder, _) => Ok(holder.copied()),
+    }
+}

@@ -1,0 +1,170 @@
+//! Work records: an issue, or a Markdown file in `specs/`. Parsing and editing are pure.
+
+pub mod absorb;
+pub mod body;
+pub mod documents;
+mod facets;
+pub mod file;
+pub mod filed;
+mod front_matter;
+mod lines;
+pub mod registry;
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
+
+pub use facets::{Facets, Stage};
+pub use lines::Fence;
+
+use crate::model::{Backend, Content, Evidence, Snapshot, Target, Ticket};
+use crate::status::idleness::Idleness;
+
+/// A record of either backend.
+pub struct Record<'a> {
+    pub id: u64,
+    pub target: Target,
+    pub title: Cow<'a, str>,
+    pub body: Cow<'a, str>,
+    pub facets: Facets,
+    pub issue: Option<&'a Ticket>,
+}
+
+impl<'a> Record<'a> {
+    pub fn of_issue(issue: &'a Ticket) -> Self {
+        let (title, body) = (issue.title.as_str().into(), issue.body.as_str().into());
+        Self {
+            id: issue.number,
+            target: Target::of_ticket(issue),
+            title,
+            body,
+            facets: Facets::of_issue(issue),
+            issue: Some(issue),
+        }
+    }
+
+    /// `None` for what is not a record.
+    pub fn of_file(path: &str, snapshot: &Snapshot) -> Option<Self> {
+        let (id, slug) = file::id_and_slug(path)?;
+        let content = snapshot
+            .file(path)
+            .filter(|content| !matches!(content, Content::Symlink { .. }))?;
+        // A file in another encoding is never acted on, but still counts as open work, and still blocks others.
+        let parsed = file::parse(
+            &content
+                .readable()
+                .unwrap_or_else(|_| String::from_utf8_lossy(content.bytes()).into_owned()),
+        );
+        let title = parsed.title.unwrap_or_else(|| slug.to_owned()).into();
+        Some(Self {
+            id,
+            target: Target::Record {
+                path: path.to_owned(),
+            },
+            title,
+            body: parsed.body.into(),
+            facets: parsed.facets,
+            issue: None,
+        })
+    }
+
+    pub fn of(target: &Target, snapshot: &'a Snapshot) -> Option<Self> {
+        match target {
+            Target::Issue { number } => snapshot
+                .ticket(*number)
+                .filter(|ticket| ticket.pull.is_none())
+                .map(Self::of_issue),
+            Target::Record { path } => Self::of_file(path, snapshot),
+            _ => None,
+        }
+    }
+
+    pub fn files(snapshot: &Snapshot) -> Vec<Self> {
+        snapshot
+            .files_in(file::FOLDER)
+            .filter_map(|(path, _)| Self::of_file(path, snapshot))
+            .collect()
+    }
+
+    /// The backend's records, open and closed.
+    pub fn all(snapshot: &'a Snapshot) -> Vec<Self> {
+        match snapshot.backend() {
+            Backend::LocalFiles => Self::files(snapshot),
+            Backend::GithubIssues => snapshot
+                .tickets
+                .values()
+                .filter(|ticket| ticket.pull.is_none())
+                .map(|issue| Self::of_issue(issue))
+                .collect(),
+        }
+    }
+
+    pub fn path(&self) -> Option<&str> {
+        if let Target::Record { path } = &self.target {
+            Some(path)
+        } else {
+            None
+        }
+    }
+
+    /// `#12` for an issue, `12` for a file.
+    pub fn reference(&self) -> String {
+        format!("{}{}", if self.issue.is_some() { "#" } else { "" }, self.id)
+    }
+
+    pub fn slug(&self) -> String {
+        self.path()
+            .and_then(file::id_and_slug)
+            .map_or_else(|| file::slug(&self.title), |(_, slug)| slug.to_lowercase())
+    }
+
+    /// When it was closed; for a file that does not say, when it last changed.
+    pub fn closed_at(&self, snapshot: &Snapshot) -> Option<jiff::Timestamp> {
+        match self.issue {
+            Some(issue) => issue.closed_at(),
+            None => self
+                .facets
+                .closed_at()
+                .or_else(|| snapshot.tree.changed_at.get(self.path()?).copied()),
+        }
+    }
+
+    pub fn idleness(&self, threshold: u32, snapshot: &Snapshot) -> Idleness {
+        match (
+            self.issue,
+            self.path()
+                .filter(|path| !snapshot.tree.uncommitted.contains(*path)),
+        ) {
+            (Some(issue), _) => Idleness::of(issue, threshold, snapshot),
+            (None, Some(path)) => Idleness::of_file(path, threshold, snapshot),
+            (None, None) => Idleness {
+                days: 0,
+                is_stale: false,
+                evidence: Evidence::new("It has uncommitted changes"),
+            },
+        }
+    }
+
+    /// The records that must be done first.
+    pub fn blockers(&self) -> Vec<u64> {
+        self.facets
+            .blocked_by
+            .iter()
+            .copied()
+            .chain(body::blockers(&self.body))
+            .collect()
+    }
+
+    /// An outsider's body is never edited, so their trigger is in a comment of tidewatch's.
+    pub fn trigger(&self, snapshot: &Snapshot) -> Option<body::Trigger> {
+        let comments = self.issue.iter().flat_map(|issue| &issue.comments);
+        let marked = comments.rev().find(|comment| {
+            comment.by_product() && comment.carries(crate::model::markers::TRIGGER)
+        });
+        let in_body = body::Trigger::read(&self.body).filter(|_| {
+            self.issue
+                .is_none_or(|issue| snapshot.trusts(&issue.author))
+        });
+        in_body.or_else(|| body::Trigger::read(&marked?.body))
+    }
+}

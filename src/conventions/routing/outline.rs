@@ -1,0 +1,151 @@
+//! An issue's text in the parts that the routing rules ask about.
+
+use crate::model::{Comment, Ticket};
+use crate::text::paths;
+use crate::text::{prose, regex, without_comments};
+
+pub struct Outline {
+    /// The conventional prefix of the title, in lower case.
+    pub title_type: Option<String>,
+    /// Title and body.
+    pub opening: String,
+    /// Title, body and trusted comments.
+    pub text: String,
+    pub labels: String,
+    pub affected: Vec<String>,
+    /// The longest list of independent work items.
+    pub work_items: Vec<String>,
+    /// Sentences that open with an action verb and ask for work.
+    pub demands: Vec<String>,
+    /// A model's: the words that make the work uncertain, and its size in files and lines.
+    pub doubt: Option<String>,
+    pub estimate: Option<(usize, usize)>,
+}
+
+pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
+    regex!(r"[.!?]\s+|\n")
+        .split(text)
+        .map(str::trim)
+        .filter(|sentence| !sentence.is_empty())
+}
+
+fn opens_with_action_verb(text: &str) -> bool {
+    regex!(
+        r"(?ix)^[*_]*(add|fix|remove|update|write|create|delete|drop|implement|introduce|refactor|rename|replace|move|extract|split|merge
+          |migrate|convert|port|rewrite|document|support|enable|disable|expose|handle|validate|serialise|serialize|wire|bump|upgrade|deprecate
+          |change|clean|improve|extend|generate|build|make|apply|audit|test|publish|configure|set\ up|switch|unify|simplify)[*_]*\s"
+    )
+    .is_match(text)
+}
+
+fn is_work_item(item: &str) -> bool {
+    let bold_title = regex!(r"^(?:\*\*|__)(.+?)(?:\*\*|__)").captures(item);
+    let is_constraint =
+        regex!(r"(?i)^[*_]*(keep|do not|don't|never|must|make sure|then|next|finally|after that)\b|\bmust\b")
+            .is_match(item);
+    let names_path = bold_title.is_some() && paths::named_in(item).next().is_some();
+    !is_constraint && (opens_with_action_verb(item) || names_path)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Section {
+    Affected,
+    /// Describes or constrains, and asks for nothing.
+    Descriptive,
+    Alternatives,
+    Other,
+}
+
+impl Section {
+    fn titled(title: &str) -> Self {
+        let descriptive = regex!(
+            r"(?i)\b(acceptance|out of scope|non-goals|reproduc\w*|repro|steps|environment|checklist|prerequisites|(expected|actual|current) behaviou?r)\b"
+        );
+        if regex!(r"(?i)\baffected (areas?|files?)\b|^\W*affected\W*$").is_match(title) {
+            Self::Affected
+        } else if descriptive.is_match(title) {
+            Self::Descriptive
+        } else if regex!(r"(?i)\b(options|alternatives)\W*$|\b(either|choose one|pick one)\b")
+            .is_match(title)
+        {
+            Self::Alternatives
+        } else {
+            Self::Other
+        }
+    }
+}
+
+impl Outline {
+    pub fn of<'a>(issue: &Ticket, comments: impl Iterator<Item = &'a Comment>) -> Self {
+        let readable = |text: &str| without_comments(&prose(text));
+        let prefix = regex!(r"^\s*([A-Za-z]+)(?:\([^)]*\))?!?:\s*").captures(&issue.title);
+        let body = readable(&issue.body);
+        let opening = format!("{}\n\n{body}", issue.title);
+        let mut outline = Self {
+            title_type: prefix.as_ref().map(|prefix| prefix[1].to_lowercase()),
+            text: opening.clone(),
+            opening,
+            labels: issue.labels.join("\n"),
+            affected: Vec::new(),
+            work_items: Vec::new(),
+            demands: Vec::new(),
+            doubt: None,
+            estimate: None,
+        };
+        outline.read(&issue.title[prefix.map_or(0, |prefix| prefix[0].len())..]);
+        outline.read(&body);
+        for comment in comments.map(|comment| readable(&comment.body)) {
+            outline.read(&comment);
+            outline.text += "\n\n";
+            outline.text += &comment;
+        }
+        outline.affected.sort();
+        outline.affected.dedup();
+        outline
+    }
+
+    fn read(&mut self, text: &str) {
+        // A heading rules until the next one; a line of prose rules only the list that it introduces.
+        let (mut heading, mut introduction) = (Section::Other, Section::Other);
+        let mut list: Vec<String> = Vec::new();
+        for line in text.lines().filter(|line| !line.trim().is_empty()) {
+            let item = crate::conventions::records::body::list_item(line);
+            if regex!(r"^ {0,3}#{1,6}\s|^(\*\*|__)[^*_`/]+(\*\*|__):?\s*$").is_match(line) {
+                (heading, introduction) = (Section::titled(line), Section::Other);
+                list.clear();
+                continue;
+            }
+            if item.is_none() && !line.starts_with([' ', '\t']) {
+                let label = line.split_once(':').map_or("", |(label, _)| label);
+                let is_offer = Section::titled(line) == Section::Alternatives;
+                introduction = if is_offer {
+                    Section::Alternatives
+                } else {
+                    Section::titled(label)
+                };
+                list.clear();
+            }
+            match if introduction == Section::Other {
+                heading
+            } else {
+                introduction
+            } {
+                Section::Affected => self
+                    .affected
+                    .extend(paths::listed_in(line).into_iter().map(str::to_owned)),
+                Section::Descriptive | Section::Alternatives => {}
+                Section::Other => {
+                    list.extend(item.filter(|item| is_work_item(item)).map(str::to_owned));
+                    self.demands.extend(
+                        sentences(item.unwrap_or(line))
+                            .filter(|sentence| opens_with_action_verb(sentence))
+                            .map(str::to_owned),
+                    );
+                }
+            }
+            if list.len() > self.work_items.len() {
+                self.work_items.clone_from(&list);
+            }
+        }
+    }
+}

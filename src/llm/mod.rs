@@ -1,0 +1,250 @@
+//! A language model, by API or by command. It proposes; whoever asks checks the answer like any other input.
+
+pub mod schema;
+mod transport;
+mod wire;
+
+pub use wire::{Answer, Call, Question, Shape, Tier, Tool, Turn};
+
+use std::cell::Cell;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tokio::sync::Semaphore;
+
+use crate::config::Environment;
+use crate::model::{JudgeSettings, ModelApi};
+use crate::store::Cache;
+use crate::text::{count, digest, redacted};
+use transport::Transport;
+
+/// After so many failures in a row, nothing more is sent.
+const PATIENCE: u32 = 4;
+
+#[derive(Clone, Copy, Default, serde::Serialize)]
+pub struct Usage {
+    pub calls: u32,
+    pub cached: u32,
+    pub tokens_in: u64,
+    pub tokens_out: u64,
+}
+
+/// For one command or one refresh, over which its limits hold.
+pub struct Llm<'a> {
+    pub settings: JudgeSettings,
+    transport: Transport,
+    cache: &'a Cache,
+    is_offline: bool,
+    turns: Semaphore,
+    usage: Cell<Usage>,
+    failures: Cell<u32>,
+}
+
+impl Question {
+    /// `task` is a page of `assets/prompts`.
+    pub fn new(tier: Tier, task: &str, input: &str, shape: Shape) -> Self {
+        let system = format!(
+            "{}\n\n{}",
+            task.trim(),
+            include_str!("../../assets/prompts/ground-rules.md").trim()
+        );
+        Self {
+            tier,
+            system,
+            turns: vec![Turn::User(input.to_owned())],
+            shape,
+        }
+    }
+}
+
+impl Answer {
+    /// Some models put it in a code fence whatever they are told.
+    pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
+        let text = self
+            .text
+            .trim()
+            .trim_start_matches("```json")
+            .trim_matches('`');
+        serde_json::from_str(text)
+            .map_err(|_| anyhow!("its answer is not of the shape that was asked for"))
+    }
+}
+
+impl<'a> Llm<'a> {
+    /// `None` unless the user has set one.
+    pub fn new(
+        settings: JudgeSettings,
+        environment: &Environment,
+        cache: &'a Cache,
+        is_offline: bool,
+    ) -> Result<Option<Self>> {
+        let new = |transport| {
+            let turns = Semaphore::new(settings.concurrency.get() as usize);
+            Self {
+                settings: settings.clone(),
+                transport,
+                cache,
+                is_offline,
+                turns,
+                usage: Cell::default(),
+                failures: Cell::new(0),
+            }
+        };
+        settings
+            .is_on()
+            .then(|| Transport::new(&settings, environment).map(new))
+            .transpose()
+    }
+
+    pub fn destination(&self) -> String {
+        self.transport.destination()
+    }
+
+    pub fn has_tools(&self) -> bool {
+        self.settings.tools && matches!(self.transport, Transport::Http { .. })
+    }
+
+    pub fn usage(&self) -> Usage {
+        self.usage.get()
+    }
+
+    pub fn describe_usage(&self) -> String {
+        let Usage {
+            calls,
+            cached,
+            tokens_in,
+            tokens_out,
+        } = self.usage();
+        format!(
+            "{} to {}, {tokens_in} tokens in and {tokens_out} out; {cached} answered from the cache",
+            count(calls as usize, "model call"),
+            self.destination()
+        )
+    }
+
+    pub async fn decide<T: DeserializeOwned>(&self, question: Question) -> Result<T> {
+        self.exchange(question, |answer| answer.json::<T>().is_ok())
+            .await?
+            .json()
+    }
+
+    pub async fn converse(&self, question: Question) -> Result<Answer> {
+        self.exchange(question, |answer| {
+            !answer.calls.is_empty() || answer.json::<Value>().is_ok()
+        })
+        .await
+    }
+
+    fn request(&self, mut question: Question) -> Value {
+        for turn in &mut question.turns {
+            if let Turn::User(text) = turn {
+                *text = redacted(text).into_owned();
+            }
+        }
+        let JudgeSettings {
+            model,
+            cheap_model,
+            max_tokens,
+            ..
+        } = &self.settings;
+        let model = cheap_model
+            .as_ref()
+            .filter(|_| question.tier == Tier::Cheap)
+            .or(model.as_ref())
+            .map_or("", String::as_str);
+        match &self.transport {
+            Transport::Http {
+                api: ModelApi::Anthropic,
+                ..
+            } => wire::anthropic_request(&question, model, *max_tokens),
+            _ => wire::open_ai_request(
+                &question,
+                model,
+                *max_tokens,
+                self.destination() == "api.openai.com",
+            ),
+        }
+    }
+
+    async fn exchange(
+        &self,
+        question: Question,
+        is_worth_keeping: impl Fn(&Answer) -> bool,
+    ) -> Result<Answer> {
+        let request = self.request(question);
+        let key = digest([
+            self.destination(),
+            self.settings.command.join(" "),
+            request.to_string(),
+        ]);
+        if let Some(answer) = self
+            .cache
+            .answer(&key)
+            .and_then(|kept| serde_json::from_str(&kept).ok())
+        {
+            self.usage.update(|usage| Usage {
+                cached: usage.cached + 1,
+                ..usage
+            });
+            return Ok(answer);
+        }
+        ensure!(!self.is_offline, "--offline is set");
+        let _turn = self.turns.acquire().await?;
+        ensure!(
+            self.failures.get() < PATIENCE,
+            "it was not asked, after {PATIENCE} failures in a row"
+        );
+        ensure!(
+            self.usage().calls < self.settings.max_calls,
+            "it was not asked, as judge.max_calls is reached"
+        );
+        self.usage.update(|usage| Usage {
+            calls: usage.calls + 1,
+            ..usage
+        });
+        let limit = self.settings.timeout_s;
+        let sent = tokio::time::timeout(
+            Duration::from_secs(limit.into()),
+            self.transport.send(&request),
+        )
+        .await;
+        let reply = sent.unwrap_or_else(|_| {
+            Err(anyhow!(
+                "it did not answer within {limit} s (judge.timeout_s)"
+            ))
+        });
+        self.failures
+            .update(|failures| if reply.is_ok() { 0 } else { failures + 1 });
+        let answer = self.read(&reply?)?;
+        if is_worth_keeping(&answer) {
+            self.cache
+                .keep_answer(&key, &serde_json::to_string(&answer)?)?;
+        }
+        Ok(answer)
+    }
+
+    fn read(&self, reply: &[u8]) -> Result<Answer> {
+        let Transport::Http { api, .. } = &self.transport else {
+            return Ok(Answer {
+                text: String::from_utf8_lossy(reply).into_owned(),
+                ..Answer::default()
+            });
+        };
+        let reply: Value = serde_json::from_slice(reply)
+            .ok()
+            .context("its reply is not JSON")?;
+        let (read, written) = wire::tokens(&reply);
+        self.usage.update(|usage| Usage {
+            tokens_in: usage.tokens_in.saturating_add(read),
+            tokens_out: usage.tokens_out.saturating_add(written),
+            ..usage
+        });
+        if *api == ModelApi::Anthropic {
+            wire::anthropic_answer(&reply)
+        } else {
+            wire::open_ai_answer(&reply)
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! An item under construction. It starts as `keep`, so a rule that says nothing abstains.
+
+use jiff::Timestamp;
+
+use super::{
+    Action, Basis, Confidence, Decision, Details, Evidence, Item, Kind, Pane, Snapshot, Subject,
+    Target, Ticket, Urgency,
+};
+
+pub struct Finding {
+    item: Item,
+    /// Tells apart several items of one kind on one subject.
+    name: String,
+    /// Why nothing may be recommended for the subject, or nothing that posts.
+    partial: bool,
+    locked: bool,
+}
+
+impl Finding {
+    pub fn new(kind: Kind, target: Target, title: &str, reason: impl Into<String>) -> Self {
+        let item = Item {
+            id: String::new(),
+            pane: Pane::Tidy,
+            kind,
+            subject: Subject {
+                target,
+                repo: String::new(),
+                title: title.to_owned(),
+                url: None,
+            },
+            action: Action::Keep,
+            confidence: Confidence::High,
+            reason: reason.into(),
+            evidence: Vec::new(),
+            details: Details::default(),
+            batch: false,
+            decision: Decision::Pending,
+            basis: Basis::default(),
+            urgency: Urgency::None,
+            note: None,
+            active_at: None,
+            recommended: None,
+            model: false,
+        };
+        Self {
+            item,
+            name: kind.to_string(),
+            partial: false,
+            locked: false,
+        }
+    }
+
+    pub fn on_ticket(kind: Kind, ticket: &Ticket, reason: impl Into<String>) -> Self {
+        Self::new(kind, Target::of_ticket(ticket), &ticket.title, reason)
+            .within(ticket, &ticket.url)
+            .active_at(ticket.last_activity().at)
+    }
+
+    pub fn on_file(
+        kind: Kind,
+        target: Target,
+        title: &str,
+        reason: impl Into<String>,
+        snapshot: &Snapshot,
+    ) -> Self {
+        let mut finding = Self::new(kind, target, title, reason);
+        finding.item.active_at = snapshot
+            .tree
+            .changed_at
+            .get(&finding.item.subject.target.name())
+            .copied();
+        finding
+    }
+
+    /// One row for all that is wrong with a file, by line; `None` if nothing is.
+    pub fn malformed(
+        kind: Kind,
+        target: Target,
+        path: &str,
+        problems: &[(usize, String)],
+    ) -> Option<Self> {
+        let mut described = problems
+            .iter()
+            .map(|(line, problem)| format!("{path}:{line}: {problem}."));
+        let finding = Self::new(kind, target, "Cannot be read as it is", described.next()?)
+            .named("malformed")
+            .detail("line", problems[0].0);
+        Some(
+            finding
+                .evidence(described.map(Evidence::new))
+                .flag("malformed", Urgency::Medium),
+        )
+    }
+
+    /// For one of many items of a kind on one subject.
+    pub fn keyed(mut self, key: &str) -> Self {
+        self.name = format!("{}/{key}", self.name);
+        self
+    }
+
+    /// For a subject that is, or is part of, a ticket.
+    pub fn within(mut self, ticket: &Ticket, url: &str) -> Self {
+        (self.partial, self.locked) = (ticket.partial, ticket.locked);
+        self.item.subject.url = Some(url.to_owned());
+        self
+    }
+
+    /// Also given as `details.type`.
+    pub fn named(mut self, name: &str) -> Self {
+        self.name = name.to_owned();
+        self.detail("type", name)
+    }
+
+    pub fn pane(mut self, pane: Pane) -> Self {
+        self.item.pane = pane;
+        self
+    }
+
+    pub fn by_model(mut self, model: bool) -> Self {
+        self.item.model = model;
+        self
+    }
+
+    pub fn active_at(mut self, at: Timestamp) -> Self {
+        self.item.active_at = Some(at);
+        self
+    }
+
+    pub fn confidence(mut self, confidence: Confidence) -> Self {
+        self.item.confidence = confidence;
+        self
+    }
+
+    pub fn evidence(mut self, evidence: impl IntoIterator<Item = Evidence>) -> Self {
+        self.item.evidence.extend(evidence);
+        self
+    }
+
+    pub fn detail(mut self, name: &'static str, value: impl serde::Serialize) -> Self {
+        self.item.details.set(
+            name,
+            serde_json::to_value(value).expect("details are plain data"),
+        );
+        self
+    }
+
+    /// Pre-fills an action that needs its own approval.
+    pub fn propose(mut self, action: Action, urgency: Urgency) -> Self {
+        (self.item.action, self.item.urgency) = (action, urgency);
+        self
+    }
+
+    /// Pre-fills an action that approve-all takes, unless confidence is low.
+    pub fn recommend(self, action: Action, urgency: Urgency) -> Self {
+        self.propose(action, urgency).batch(true)
+    }
+
+    pub fn batch(mut self, batch: bool) -> Self {
+        self.item.batch = batch;
+        self
+    }
+
+    /// Marks a subject that other work depends on, for which an earlier approval to delete it no longer counts.
+    pub fn needed(self, is_needed: bool) -> Self {
+        if is_needed {
+            self.detail("needed", true)
+        } else {
+            self
+        }
+    }
+
+    /// Takes back a close that would rest on a workflow which could not be read in full.
+    pub fn unless_in_doubt(mut self, doubt: Option<&str>) -> Self {
+        let Some(doubt) = doubt.filter(|_| self.item.action.ends_subject()) else {
+            return self;
+        };
+        self.item.action = Action::Keep;
+        self.evidence([Evidence::new(format!("Closing is not pre-filled: {doubt}"))])
+            .flag("stale", Urgency::Info)
+    }
+
+    /// Changes nothing, and says in a word or two what the row is waiting for.
+    pub fn flag(mut self, note: &str, urgency: Urgency) -> Self {
+        (self.item.note, self.item.urgency) = (Some(note.to_owned()), urgency);
+        self
+    }
+
+    pub fn finish(self, snapshot: &Snapshot) -> Item {
+        let mut item = self.item;
+        let withheld = match (self.partial, self.locked) {
+            (true, _) => Some(("read in part", "GitHub left out part of it")),
+            (_, true) if item.action.posts() => Some(("locked", "its conversation is locked")),
+            _ => None,
+        };
+        if let Some((note, why)) = withheld.filter(|_| !item.action.is_keep()) {
+            item.evidence.push(Evidence::new(format!(
+                "Not pre-filled ({}): {why}",
+                item.action.summary()
+            )));
+            (item.action, item.note) = (Action::Keep, Some(note.to_owned()));
+        }
+        item.batch &= !item.action.is_keep() && item.confidence > Confidence::Low;
+        item.id = format!(
+            "{}{}:{}",
+            snapshot.repo,
+            item.subject.target.key(),
+            self.name
+        );
+        item.recommended = (!item.action.is_keep()).then(|| item.action.summary());
+        item.subject.repo = snapshot.repo.clone();
+        item.basis = Basis::of(&item.subject.target, snapshot);
+        item
+    }
+}

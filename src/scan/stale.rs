@@ -1,0 +1,52 @@
+//! Closing what a person has marked as stale.
+
+use crate::model::{Action, Evidence, Finding, Kind, Snapshot, Ticket, Urgency};
+
+/// For a ticket under a workflow that labels nothing itself and closes what a person has labelled: the close, once due.
+pub fn marked_by_hand(kind: Kind, ticket: &Ticket, snapshot: &Snapshot) -> Option<Finding> {
+    let terms = snapshot.settings.stale_terms(ticket);
+    let rule = terms.rule.filter(|_| terms.exemption.is_none())?;
+    let is_issue = ticket.pull.is_none();
+    let mut limit = i64::from(rule.closes_marked_after()?);
+    let (mut label, mut text) = (&rule.stale_label, rule.close_text.as_ref());
+    if is_issue {
+        limit = Some(terms.issues.close_days.into()).filter(|days| *days >= 0)?;
+        label = terms.issues.stale_label.as_ref()?;
+        text = if snapshot.settings.is_set("issues.close_text") {
+            Some(&terms.issues.close_text)
+        } else {
+            text
+        };
+    }
+    let marked_at = ticket
+        .has_label(label)
+        .then(|| ticket.labelled_at(label).unwrap_or(ticket.updated_at))?;
+    let days = snapshot.days_since(marked_at);
+    if days < limit || ticket.last_activity().at > marked_at {
+        return None;
+    }
+    let on = marked_at.strftime("%F");
+    let usual = format!(
+        "Closing this, as it was marked stale on {on} and has had no activity since. If it still matters, say so here and it can be reopened."
+    );
+    let comment = text.map_or(usual, |text| text.fill(ticket, snapshot));
+    let finding = Finding::on_ticket(
+        kind,
+        ticket,
+        format!("Marked {label} {days} days ago, and silent since; the limit is {limit}."),
+    )
+    .evidence([Evidence::new(format!(
+        "{} closes what is labelled by hand",
+        rule.place
+    ))])
+    .propose(
+        Action::Close {
+            comment,
+            reason: rule.close_reason,
+            of: None,
+        },
+        Urgency::Medium,
+    )
+    .batch(snapshot.settings.closes_stale());
+    Some(finding.unless_in_doubt(terms.doubt))
+}

@@ -1,0 +1,392 @@
+//! Whether the work of a branch or a worktree has landed, and whether it may be removed.
+
+use std::collections::HashMap;
+
+use crate::model::{Branch, EndedPull, Evidence, Snapshot, Standing, Ticket, Tracking, Worktree};
+use crate::text::short_sha;
+
+/// A branch this young with no commit of its own is about to be worked on, not finished.
+const GRACE_DAYS: i64 = 7;
+/// How many pull requests, each merged into the next one's branch, are followed to the default branch.
+pub const DEEPEST_STACK: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Removal {
+    Recommended,
+    /// Pre-filled, but left out of approve-all: more than committed work goes with it.
+    Proposed,
+    /// Nothing would be lost, but the operator has to choose it.
+    Offered,
+    Forbidden,
+}
+
+pub struct BranchStatus {
+    pub removal: Removal,
+    pub reason: String,
+    pub evidence: Vec<Evidence>,
+    /// How the work landed, or why it is kept; `None` for what is not worth a row.
+    pub state: Option<&'static str>,
+}
+
+impl BranchStatus {
+    fn new(removal: Removal, state: &'static str, reason: impl Into<String>) -> Self {
+        Self {
+            removal,
+            reason: reason.into(),
+            evidence: Vec::new(),
+            state: Some(state),
+        }
+    }
+
+    fn unlisted(reason: impl Into<String>) -> Self {
+        Self {
+            state: None,
+            ..Self::new(Removal::Forbidden, "", reason)
+        }
+    }
+
+    fn citing(mut self, evidence: impl IntoIterator<Item = Evidence>) -> Self {
+        self.evidence.extend(evidence);
+        self
+    }
+}
+
+/// The name under which a branch was pushed.
+pub fn pushed_name<'a>(
+    branch: &'a str,
+    tracking: Option<&'a Tracking>,
+    default_branch: &str,
+) -> &'a str {
+    let upstream = tracking
+        .into_iter()
+        .flatten()
+        .find(|(key, _)| key == "merge")
+        .and_then(|(_, name)| name.strip_prefix("refs/heads/"));
+    // A branch started from the default branch tracks it without being it.
+    upstream
+        .filter(|name| *name != default_branch)
+        .unwrap_or(branch)
+}
+
+/// Judges branches and worktrees, for the scan and again for every deletion that is planned.
+pub struct BranchRules<'a> {
+    snapshot: &'a Snapshot,
+    claimed: Vec<u64>,
+    by_base: HashMap<&'a str, &'a Ticket>,
+    /// By head commit, and by head branch where that is in one of the clone's remotes.
+    by_head: HashMap<&'a str, &'a Ticket>,
+}
+
+impl<'a> BranchRules<'a> {
+    /// `claimed` are the issues that someone is at work on.
+    pub fn new(snapshot: &'a Snapshot, claimed: impl Iterator<Item = u64>) -> Self {
+        let mut rules = Self {
+            snapshot,
+            claimed: claimed.collect(),
+            by_base: HashMap::new(),
+            by_head: HashMap::new(),
+        };
+        for (ticket, pull) in snapshot
+            .open_pulls()
+            .filter_map(|ticket| Some((ticket, ticket.pull.as_ref()?)))
+        {
+            rules.by_base.insert(&pull.base, ticket);
+            rules.by_head.insert(&pull.head_sha, ticket);
+            if rules.is_ours(&pull.head_repo) {
+                rules.by_head.insert(&pull.head, ticket);
+            }
+        }
+        rules
+    }
+
+    fn is_ours(&self, repo: &Option<String>) -> bool {
+        let mut ours = self
+            .snapshot
+            .lineage
+            .remotes
+            .values()
+            .chain([&self.snapshot.repo]);
+        repo.as_ref()
+            .is_some_and(|repo| ours.any(|name| name.eq_ignore_ascii_case(repo)))
+    }
+
+    fn protection(&self, name: &str) -> Option<String> {
+        let tidy = &self.snapshot.settings.tidy;
+        let checked_out = self
+            .snapshot
+            .checkout
+            .worktree_of(name)
+            .is_some_and(|worktree| worktree.main || worktree.current);
+        let mut worktrees = self.snapshot.checkout.worktrees.iter();
+        if let Some(rebasing) =
+            worktrees.find(|worktree| worktree.branches_to_update.iter().any(|held| held == name))
+        {
+            return Some(format!("a rebase in {} will move it", rebasing.path));
+        }
+        match self.by_base.get(name) {
+            _ if name == self.snapshot.lineage.default_branch => {
+                Some("it is the default branch".to_owned())
+            }
+            _ if tidy.protected_branches.matches(name) => {
+                Some("it is a protected branch".to_owned())
+            }
+            _ if !tidy.branch_globs.matches(name) => {
+                Some("it is outside tidy.branch_globs".to_owned())
+            }
+            _ if checked_out => Some("it is checked out".to_owned()),
+            Some(pull) => Some(format!("it is the base of #{}", pull.number)),
+            None => None,
+        }
+    }
+
+    pub fn branch(&self, name: &str, branch: &Branch) -> BranchStatus {
+        let Snapshot {
+            lineage,
+            ended_pulls,
+            tracking,
+            ..
+        } = self.snapshot;
+        if let Some(why) = self.protection(name).or_else(|| lineage.unknown.clone()) {
+            return BranchStatus::unlisted(why);
+        }
+        let pushed = pushed_name(name, tracking.get(name), &lineage.default_branch);
+        let ended = ended_pulls.get(pushed).map_or(&[][..], Vec::as_slice);
+        let landed = self.landed(&branch.tip, ended);
+        let open = self
+            .by_head
+            .get(pushed)
+            .or(self.by_head.get(branch.tip.as_str()));
+        let created = lineage
+            .unstarted
+            .get(name)
+            .filter(|&&at| self.snapshot.days_since(at) < GRACE_DAYS);
+        let is_named = |number: &&u64| {
+            name.split(|c: char| !c.is_ascii_digit())
+                .any(|digits| digits.parse() == Ok(**number))
+        };
+        let claim = self
+            .claimed
+            .iter()
+            .find(is_named)
+            .map(|number| format!("#{number} is claimed."));
+        let in_progress = open
+            .map(|pull| format!("Pull request #{} is open.", pull.number))
+            .or(claim);
+        let in_progress = in_progress.or(created.map(|at| {
+            format!(
+                "Created on {}, with no commits of its own yet.",
+                at.strftime("%F")
+            )
+        }));
+        let tip = Evidence::new(format!(
+            "Tip {} \"{}\", {}",
+            short_sha(&branch.tip),
+            branch.headline,
+            branch.committed_at.strftime("%F")
+        ));
+        match (landed, in_progress) {
+            (Some(_), Some(why)) => BranchStatus::new(Removal::Offered, "in progress", why),
+            (Some(status), None) => status,
+            (None, Some(why)) => BranchStatus::unlisted(format!("it is unmerged. {why}")),
+            (None, None) => self.unmerged(name, branch, ended),
+        }
+        .citing([tip])
+    }
+
+    fn landed(&self, tip: &str, ended: &[EndedPull]) -> Option<BranchStatus> {
+        let default = &self.snapshot.lineage.default_branch;
+        let is_landed = |pull: &&EndedPull| {
+            self.has_reached_default(pull, DEEPEST_STACK)
+                || (pull.merged && self.snapshot.lineage.standing.contains_key(tip))
+        };
+        let holding = || {
+            ended
+                .iter()
+                .filter(|pull| pull.shas.iter().any(|sha| sha == tip))
+                .filter(is_landed)
+        };
+        let merged_pull = holding()
+            .find(|pull| pull.shas[0] == tip)
+            .or_else(|| holding().next());
+        match (self.snapshot.lineage.standing.get(tip), merged_pull) {
+            (Some(Standing::Merged), _) => Some(BranchStatus::new(
+                Removal::Recommended,
+                "merged",
+                format!("Merged: every commit is on {default}."),
+            )),
+            (_, Some(pull)) if pull.shas[0] != tip => {
+                let reason = format!(
+                    "Its tip is an earlier commit of #{}, which was merged.",
+                    pull.number
+                );
+                Some(BranchStatus::new(
+                    Removal::Offered,
+                    "already applied",
+                    reason,
+                ))
+            }
+            (_, Some(pull)) => {
+                let status = BranchStatus::new(
+                    Removal::Recommended,
+                    "squash-merged",
+                    format!("Squash-merged in #{}, with no commit since.", pull.number),
+                );
+                Some(status.citing([Evidence::linked(
+                    format!("Pull request #{} holds its tip", pull.number),
+                    &pull.url,
+                )]))
+            }
+            (Some(Standing::AlreadyApplied), None) => {
+                let status = BranchStatus::new(
+                    Removal::Offered,
+                    "already applied",
+                    format!("Its changes are already on {default}, though its commits are not."),
+                );
+                Some(status.citing([Evidence::new(format!(
+                    "Merging it into {default} would change no file"
+                ))]))
+            }
+            (None, None) => None,
+        }
+    }
+
+    /// Whether it was merged into the default branch, or into a branch that took it there later.
+    fn has_reached_default(&self, pull: &EndedPull, depth: usize) -> bool {
+        let Snapshot {
+            lineage,
+            ended_pulls,
+            ..
+        } = self.snapshot;
+        if pull.merged && pull.base == lineage.default_branch {
+            return true;
+        }
+        let Some(merge) = pull.merge_commit.as_ref().filter(|_| pull.merged) else {
+            return false;
+        };
+        let carried_it = |parent: &EndedPull| {
+            parent.shas.contains(merge) && self.has_reached_default(parent, depth - 1)
+        };
+        lineage.standing.get(merge) == Some(&Standing::Merged)
+            || (depth > 0
+                && ended_pulls
+                    .get(&pull.base)
+                    .is_some_and(|parents| parents.iter().any(carried_it)))
+    }
+
+    fn unmerged(&self, name: &str, branch: &Branch, ended: &[EndedPull]) -> BranchStatus {
+        let idle = self.snapshot.days_since(branch.committed_at);
+        let pull = ended
+            .iter()
+            .find(|pull| self.is_ours(&pull.head_repo) || pull.shas.contains(&branch.tip));
+        let signs = [
+            pull.map(|pull| {
+                let default = &self.snapshot.lineage.default_branch;
+                let fate = if !pull.merged {
+                    "was closed unmerged".to_owned()
+                } else if pull.shas.contains(&branch.tip) {
+                    format!(
+                        "was merged into {}, and nothing shows that this reached {default}",
+                        pull.base
+                    )
+                } else {
+                    "was merged without its latest commit".to_owned()
+                };
+                Evidence::linked(format!("Pull request #{} {fate}", pull.number), &pull.url)
+            }),
+            branch
+                .upstream_gone
+                .then(|| Evidence::new("Its upstream branch is gone")),
+            (idle > self.snapshot.settings.pr_stale_days().into())
+                .then(|| Evidence::new(format!("No commit for {idle} days"))),
+            name.starts_with("build/")
+                .then(|| Evidence::new("It is a build branch")),
+        ];
+        let status = BranchStatus::new(
+            Removal::Forbidden,
+            "unmerged",
+            "unmerged — manual review required",
+        )
+        .citing(signs.into_iter().flatten());
+        BranchStatus {
+            state: status.state.filter(|_| !status.evidence.is_empty()),
+            ..status
+        }
+    }
+
+    pub fn worktree(&self, worktree: &Worktree) -> BranchStatus {
+        if let Some(obstacle) = worktree.obstacle() {
+            let status =
+                BranchStatus::new(Removal::Forbidden, "in use", format!("Kept: {obstacle}."));
+            return BranchStatus {
+                state: status.state.filter(|_| !worktree.main),
+                ..status
+            };
+        }
+        let status = if worktree.missing {
+            self.missing(worktree)
+        } else {
+            self.present(worktree)
+        };
+        let Some(belongings) = worktree.belongings() else {
+            return status;
+        };
+        let status = status.citing([Evidence::new(format!("It holds {belongings}"))]);
+        if status.removal != Removal::Recommended {
+            return status;
+        }
+        let reason = format!(
+            "{} It holds {belongings}, which would go to the trash with it.",
+            status.reason
+        );
+        BranchStatus {
+            removal: Removal::Proposed,
+            reason,
+            ..status
+        }
+    }
+
+    fn missing(&self, worktree: &Worktree) -> BranchStatus {
+        let gone = "Its folder is gone; only git's entry remains.";
+        if let Some(folder) = &worktree.moved_to {
+            let reason = format!(
+                "It was moved to {folder}; run `git worktree repair` there to go on using it."
+            );
+            BranchStatus::new(Removal::Offered, "missing", reason)
+        } else if worktree.branch.is_some() || self.landed(&worktree.head, &[]).is_some() {
+            BranchStatus::new(Removal::Recommended, "missing", gone)
+        } else {
+            let head = format!(
+                "Its commit {} is on no branch that has landed",
+                short_sha(&worktree.head)
+            );
+            BranchStatus::new(Removal::Offered, "missing", gone).citing([Evidence::new(head)])
+        }
+    }
+
+    fn present(&self, worktree: &Worktree) -> BranchStatus {
+        let branch = worktree
+            .branch
+            .as_ref()
+            .and_then(|name| self.snapshot.checkout.branches.get_key_value(name));
+        let is_young = worktree
+            .created_at
+            .is_some_and(|at| self.snapshot.days_since(at) < GRACE_DAYS);
+        let landed = self
+            .landed(&worktree.head, &[])
+            .filter(|_| worktree.branch.is_none());
+        match (branch, landed) {
+            (Some((name, branch)), _) => self.branch(name, branch),
+            (None, Some(_)) if is_young => BranchStatus::new(
+                Removal::Offered,
+                "in progress",
+                "Created in the last week, with no commits of its own.",
+            ),
+            (None, Some(status)) => status,
+            (None, None) => BranchStatus::new(
+                Removal::Forbidden,
+                "unmerged",
+                "unmerged — manual review required",
+            ),
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! What a review thread asks for, and whether that has been done.
+
+pub mod disposition;
+pub mod evidence;
+mod patterns;
+pub mod wording;
+
+pub use patterns::known_patterns;
+
+use super::Maintainers;
+use crate::model::{
+    Author, Comment, Commit, Opinion, Policy, PolicyRule, Snapshot, Thread, Ticket, markers,
+    same_login,
+};
+use crate::text::{inert, quote};
+use disposition::{Citation, Disposition, Judgement};
+
+/// Why tidewatch replied. It ends the reply, in a marker.
+#[derive(Clone, Copy, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum ReplyKind {
+    Resolve,
+    Policy,
+    Reply,
+}
+
+impl ReplyKind {
+    pub fn marker(self, thread: &Thread) -> String {
+        markers::thread_reply(&thread.id, self)
+    }
+
+    pub fn was_posted(self, thread: &Thread) -> bool {
+        thread
+            .comments
+            .iter()
+            .any(|comment| self.is_marked_on(comment, thread))
+    }
+
+    fn is_marked_on(self, comment: &Comment, thread: &Thread) -> bool {
+        comment.by_product() && comment.carries(&self.marker(thread))
+    }
+}
+
+pub fn evidence_reply(thread: &Thread, commit: &Commit) -> String {
+    format!(
+        "The flagged lines ({}:{}) changed in {}.",
+        inert(&thread.path),
+        thread.range(),
+        commit.sha
+    )
+}
+
+/// The reply that quotes policy, if the thread contradicts any.
+pub fn policy_reply(ticket: &Ticket, thread: &Thread, snapshot: &Snapshot) -> Option<String> {
+    let Disposition::PolicyOverride { citation, .. } = assess(ticket, thread, snapshot).disposition
+    else {
+        return None;
+    };
+    Some(quoting(&citation))
+}
+
+pub fn quoting(
+    Citation {
+        file,
+        line,
+        quote: text,
+    }: &Citation,
+) -> String {
+    format!(
+        "This goes against a decision in the repository's written policy, so it stays as it is:\n\n{}\n\n{}:{line}",
+        quote(text),
+        inert(file)
+    )
+}
+
+pub fn assess<'a>(ticket: &Ticket, thread: &Thread, snapshot: &'a Snapshot) -> Judgement<'a> {
+    let (policy, opinions) = (policy(ticket, snapshot), &snapshot.opinions.by_key);
+    let by_rules = disposition::of(ticket, thread, policy);
+    let opinion = (by_rules.disposition == Disposition::Abstained && !opinions.is_empty())
+        .then(|| opinions.get(&opinion_key(thread)))
+        .flatten();
+    let Some(Opinion::Thread {
+        kind,
+        policy: quoted,
+        reasoning,
+    }) = opinion
+    else {
+        return by_rules;
+    };
+    let cited = |(file, quote): &(String, String)| {
+        disposition::cite(
+            &PolicyRule {
+                phrases: Vec::new(),
+                file: file.clone(),
+                quote: quote.clone(),
+            },
+            policy?,
+        )
+    };
+    let disposition = match (*kind, quoted.as_ref().map(cited)) {
+        (_, Some(None)) => return by_rules,
+        (None, _) => Disposition::NeedsDecision,
+        (Some(kind), Some(Some(citation))) => Disposition::PolicyOverride { citation, kind },
+        (Some(kind), None) => Disposition::Accept(kind),
+    };
+    Judgement {
+        disposition,
+        reasoning: reasoning.clone(),
+        by_model: true,
+        ..by_rules
+    }
+}
+
+/// tidewatch's own replies do not change what was asked.
+pub fn opinion_key(thread: &Thread) -> String {
+    crate::text::digest(
+        [&thread.id].into_iter().chain(
+            thread
+                .comments
+                .iter()
+                .filter(|comment| !comment.by_product())
+                .map(|comment| &comment.body),
+        ),
+    )
+}
+
+/// Whether the last word is someone else's, in a thread that the viewer has a part in.
+pub fn awaits_viewer(ticket: &Ticket, thread: &Thread, viewer: &str) -> bool {
+    let last = thread.comments.last().unwrap_or(thread.opening());
+    let has_part = ticket.author.is_viewer
+        || thread
+            .comments
+            .iter()
+            .any(|comment| comment.author.is_viewer);
+    !thread.resolved
+        && !last.author.is_viewer
+        && (has_part
+            || last
+                .body
+                .to_lowercase()
+                .contains(&format!("@{}", viewer.to_lowercase())))
+}
+
+pub fn policy<'a>(ticket: &Ticket, snapshot: &'a Snapshot) -> Option<&'a Policy> {
+    snapshot.policies.get(&ticket.pull.as_ref()?.base)
+}
+
+pub fn is_insider(author: &Author, policy: Option<&Policy>, maintainers: &Maintainers) -> bool {
+    maintainers.include(author)
+        || (author.bot
+            && policy.is_some_and(|policy| {
+                policy
+                    .settings
+                    .trusted_bots
+                    .iter()
+                    .any(|bot| same_login(bot, author.name()))
+            }))
+}
