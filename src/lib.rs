@@ -13,6 +13,7 @@ mod engine;
 mod fuzz;
 mod git;
 mod github;
+mod http;
 mod learn;
 mod llm;
 mod model;

@@ -99,7 +99,7 @@ async fn run(mut command: Command, input: &str) -> Result<()> {
 async fn post(url: &str, message: &str) -> Result<()> {
     let url = url::Url::parse(url).context("notify.webhook is not a web address")?;
     let text = regex!(r"([@<])(\S)").replace_all(message, "$1\u{2060}$2");
-    let request = crate::github::http_builder(&[&url])
+    let request = crate::http::client_builder(&[&url])
         .build()?
         .post(url)
         .json(&serde_json::json!({ "text": text, "content": text }));

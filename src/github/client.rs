@@ -10,8 +10,8 @@ use octocrab::Octocrab;
 use serde_json::Value;
 use url::Url;
 
-use super::endpoint::is_loopback;
 use super::{Endpoint, Error, Result, Token};
+use crate::http::client_builder;
 use crate::model::{GithubSettings, RepoName};
 use crate::text::fit;
 
@@ -76,25 +76,6 @@ pub(super) fn speaks_of_rate_limit(message: &str) -> bool {
         .any(|sign| message.contains(sign))
 }
 
-/// For requests to these addresses, each of which is sent once.
-pub fn http_builder(urls: &[&Url]) -> reqwest::ClientBuilder {
-    // Followed, a redirect turns a POST into a GET that reports success, or writes to another repository.
-    let builder = reqwest::Client::builder()
-        .redirect(reqwest::redirect::Policy::none())
-        .retry(reqwest::retry::never());
-    let builder = if urls.iter().all(|url| is_loopback(url)) {
-        builder.no_proxy()
-    } else {
-        builder
-    };
-    // Loading the system's certificates is slow, and fails where there are none.
-    if urls.iter().all(|url| url.scheme() == "http") {
-        builder.tls_certs_only([])
-    } else {
-        builder
-    }
-}
-
 impl Client {
     /// Must be called within a tokio runtime.
     pub fn new(
@@ -109,7 +90,7 @@ impl Client {
                 root_cause(error)
             ))
         };
-        let builder = http_builder(&[&endpoint.rest, &endpoint.graphql])
+        let builder = client_builder(&[&endpoint.rest, &endpoint.graphql])
             .timeout(Duration::from_millis(settings.timeout_ms.get().into()));
         let http = builder.build().map_err(|error| setup(&error))?;
         let instance = |url: &Url| {

@@ -6,6 +6,7 @@ use url::Url;
 
 use super::Error;
 use crate::config::Environment;
+use crate::http::is_loopback;
 use crate::model::{RepoName, usage};
 use crate::text::regex;
 
@@ -233,15 +234,6 @@ impl Endpoint {
             )));
         }
         Ok(Token { secret, source })
-    }
-}
-
-pub fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(url::Host::Domain(name)) => name == "localhost",
-        Some(url::Host::Ipv4(address)) => address.is_loopback(),
-        Some(url::Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
     }
 }
 

@@ -11,8 +11,8 @@ mod self_check;
 mod wire;
 mod writes;
 
-pub use client::{Client, http_builder};
-pub use endpoint::{Endpoint, Hosts, Token, is_loopback};
+pub use client::Client;
+pub use endpoint::{Endpoint, Hosts, Token};
 pub use error::{Error, explain};
 pub use reads::{IssueListing, Pulse};
 pub use writes::Written;

@@ -9,7 +9,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use url::Url;
 
 use crate::config::Environment;
-use crate::github::{http_builder, is_loopback};
+use crate::http::{client_builder, is_loopback};
 use crate::model::{JudgeSettings, ModelApi, usage};
 use crate::text::fit;
 
@@ -71,7 +71,7 @@ impl Transport {
             ));
         }
         Ok(Self::Http {
-            client: http_builder(&[&url]).build()?,
+            client: client_builder(&[&url]).build()?,
             url,
             api,
             key,
