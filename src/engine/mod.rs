@@ -2,6 +2,7 @@
 
 mod amendments;
 mod commit;
+mod console;
 mod digest;
 mod doctor;
 mod execute;

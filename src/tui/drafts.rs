@@ -41,7 +41,7 @@ impl SavedDrafts {
     pub fn load(fleet: &Fleet) -> Result<Self> {
         let mut texts = HashMap::new();
         for engine in &fleet.0 {
-            texts.extend(engine.store.drafts()?);
+            texts.extend(engine.console().drafts()?);
         }
         Ok(Self {
             texts,
@@ -71,7 +71,7 @@ impl SavedDrafts {
             self.saved_at = Instant::now();
             if let Some(engine) = fleet.0.iter().find(|engine| engine.owns(key)) {
                 engine
-                    .store
+                    .console()
                     .save_draft(key, now.get(key).map(String::as_str))
                     .context("your draft is not saved")?;
             }

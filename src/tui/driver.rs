@@ -1,6 +1,5 @@
 //! Performs the effects that the update names.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
@@ -19,15 +18,13 @@ use super::messages::{Effect, Message};
 use super::queue::Shelf;
 use super::review::Reviewing;
 use super::state::{App, Repo, SyncState};
-use super::worker::{SITTING, Worker};
+use super::worker::Worker;
 use crate::engine::{Batch, Engine, Fleet};
 use crate::github::explain;
 use crate::model::{Action, Choice, Pane, Replacement, Scope};
 use crate::report::Format;
 use crate::report::threads::Closing;
 use crate::text::count;
-
-const VIEWS: &str = "views";
 
 pub struct Driver {
     pub app: App,
@@ -80,12 +77,7 @@ impl Driver {
         app.model = first.llm()?.map(|llm| llm.destination());
         app.views = settings.views;
         for engine in fleet.0.iter().rev() {
-            app.views.extend(
-                engine
-                    .store
-                    .mark::<BTreeMap<_, _>>(VIEWS)?
-                    .unwrap_or_default(),
-            );
+            app.views.extend(engine.console().views()?);
         }
         let drafts = SavedDrafts::load(&fleet)?;
         app.drafts.clone_from(&drafts.texts);
@@ -215,9 +207,9 @@ impl Driver {
     /// Another console or a script may have decided meanwhile, and a key must act on what holds now.
     fn take_in_other_decisions(&mut self) -> Result<()> {
         for (at, engine) in self.worker.fleet.0.iter().enumerate() {
-            let changes = engine.store.outside_changes()?;
+            let changes = engine.console().outside_changes()?;
             if std::mem::replace(&mut self.decisions_read_at[at], changes) != changes {
-                self.app.queue.take_in(at, engine.store.decisions()?);
+                self.app.queue.take_in(at, engine.console().decisions()?);
             }
         }
         Ok(())
@@ -227,8 +219,11 @@ impl Driver {
     fn shelve(&mut self, at: usize, shelf: Shelf) -> Result<()> {
         let (engine, cursors) = (&self.worker.fleet.0[at], self.app.cursor_keys());
         self.app.repos[at].interrupted = engine.interrupted()?;
-        self.decisions_read_at[at] = engine.store.outside_changes()?;
-        let old = self.app.queue.load(at, shelf, engine.store.decisions()?);
+        self.decisions_read_at[at] = engine.console().outside_changes()?;
+        let old = self
+            .app
+            .queue
+            .load(at, shelf, engine.console().decisions()?);
         std::thread::spawn(move || drop(old));
         self.app.rearrange(cursors);
         Ok(())
@@ -287,16 +282,13 @@ impl Driver {
                 for engine in &fleet.0 {
                     let own: Vec<_> = changes.extract_if(.., |(id, _)| engine.owns(id)).collect();
                     if !own.is_empty() {
-                        engine.store.decide(&own).context("this decision is not saved")?;
+                        engine.console().decide(&own).context("this decision is not saved")?;
                     }
                 }
             }
             Effect::SaveView { name, filter } => {
                 for engine in fleet.0.iter() {
-                    let mut views: BTreeMap<String, String> = engine.store.mark(VIEWS)?.unwrap_or_default();
-                    views.insert(name.clone(), filter.clone());
-                    views.retain(|_, filter| !filter.is_empty());
-                    engine.store.set_mark(VIEWS, &views)?;
+                    engine.console().save_view(&name, &filter)?;
                 }
             }
             Effect::Prepare { repo, request, mut left_out } => {
@@ -318,7 +310,7 @@ impl Driver {
                 Ok((Layer::Checklist(Checklist::of(checked)), None))
             }),
             Effect::ListRuns => self.ask(false, async |worker| {
-                let by_repo = worker.fleet.0.iter().map(|engine| engine.store.runs()).collect::<Result<Vec<_>>>()?;
+                let by_repo = worker.fleet.0.iter().map(|engine| engine.console().runs()).collect::<Result<Vec<_>>>()?;
                 Ok((Layer::history(&by_repo), None))
             }),
             Effect::Report { pull, items } => self.ask(false, async move |worker| {
@@ -327,7 +319,7 @@ impl Driver {
                 let report = Closing::of(
                     snapshot.ticket_of(&pull.target).context("it is no longer open")?,
                     &items,
-                    &engine.store.runs()?,
+                    &engine.console().runs()?,
                 );
                 Ok((
                     Layer::Report {
@@ -461,10 +453,10 @@ impl Driver {
         for (engine, repo) in self.worker.fleet.0.iter().zip(&self.app.repos) {
             // A sitting that never saw GitHub has not seen what is new.
             if matches!(repo.sync, SyncState::Idle | SyncState::NoRemote) {
-                engine.store.set_mark(SITTING, &engine.now())?;
+                engine.console().end_sitting(engine.now())?;
             }
             // By the store, since a run that has just ended may not be loaded yet.
-            let saved = engine.store.decisions()?;
+            let saved = engine.console().decisions()?;
             waiting += approved
                 .iter()
                 .filter(|item| {

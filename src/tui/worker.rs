@@ -16,7 +16,6 @@ use crate::engine::{Engine, Fleet, Report};
 use crate::github::explain;
 use crate::model::Scope;
 
-pub const SITTING: &str = "sitting";
 /// With no earlier sitting, what was active this recently is new.
 const FIRST_SITTING_WINDOW: SignedDuration = SignedDuration::from_hours(7 * 24);
 const REPOSITORIES_AT_ONCE: usize = 3;
@@ -35,8 +34,8 @@ impl Worker {
         let last_sitting = |engine: &Arc<Engine>| {
             Ok(Mutex::new(
                 engine
-                    .store
-                    .mark(SITTING)?
+                    .console()
+                    .last_sitting()?
                     .unwrap_or(engine.now() - FIRST_SITTING_WINDOW),
             ))
         };

@@ -1,0 +1,78 @@
+//! What the console keeps between sittings: decisions, drafts, saved views and the time of the last sitting.
+
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::Engine;
+use crate::model::{Run, SavedDecision};
+use crate::store::Store;
+
+const VIEWS: &str = "views";
+const SITTING: &str = "sitting";
+
+/// The console's part of one repository's store. It can read the journal of runs, but not write to it.
+#[derive(Clone, Copy)]
+pub struct ConsoleStore<'a> {
+    store: &'a Store,
+}
+
+impl Engine {
+    pub fn console(&self) -> ConsoleStore<'_> {
+        ConsoleStore { store: &self.store }
+    }
+}
+
+impl ConsoleStore<'_> {
+    /// By item id.
+    pub fn decisions(self) -> Result<HashMap<String, SavedDecision>> {
+        self.store.decisions()
+    }
+
+    /// Saves decisions by item id; `None` forgets one.
+    pub fn decide(self, changes: &[(String, Option<SavedDecision>)]) -> Result<()> {
+        self.store.decide(changes)
+    }
+
+    /// A number that changes whenever another process writes to the store.
+    pub fn outside_changes(self) -> Result<i64> {
+        self.store.outside_changes()
+    }
+
+    /// Texts that were begun and not approved, by a key that starts with the item's id.
+    pub fn drafts(self) -> Result<Vec<(String, String)>> {
+        self.store.drafts()
+    }
+
+    /// `None` forgets the draft.
+    pub fn save_draft(self, key: &str, text: Option<&str>) -> Result<()> {
+        self.store.save_draft(key, text)
+    }
+
+    /// Filters, by the name that they were saved under.
+    pub fn views(self) -> Result<BTreeMap<String, String>> {
+        Ok(self.store.mark(VIEWS)?.unwrap_or_default())
+    }
+
+    /// An empty filter forgets the view.
+    pub fn save_view(self, name: &str, filter: &str) -> Result<()> {
+        let mut views = self.views()?;
+        views.insert(name.to_owned(), filter.to_owned());
+        views.retain(|_, filter| !filter.is_empty());
+        self.store.set_mark(VIEWS, &views)
+    }
+
+    pub fn last_sitting(self) -> Result<Option<Timestamp>> {
+        self.store.mark(SITTING)
+    }
+
+    pub fn end_sitting(self, now: Timestamp) -> Result<()> {
+        self.store.set_mark(SITTING, &now)
+    }
+
+    /// Newest first.
+    pub fn runs(self) -> Result<Vec<Run>> {
+        self.store.runs()
+    }
+}
