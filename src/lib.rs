@@ -16,6 +16,7 @@ mod github;
 mod http;
 mod learn;
 mod llm;
+mod log;
 mod model;
 mod notify;
 mod plan;

@@ -96,6 +96,9 @@ pub struct Global {
     /// Draw the console with ASCII only
     #[arg(long, global = true)]
     pub ascii: bool,
+    /// Also print the log to stderr: each request, git call and step
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
 }
 
 #[derive(Subcommand)]

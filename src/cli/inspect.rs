@@ -53,13 +53,17 @@ pub fn runs(engine: &Engine, format: Format) -> Result<Ending> {
 }
 
 pub async fn doctor(options: Options, format: Format) -> Result<Ending> {
-    let checks = match Engine::open(options) {
+    let mut checks = match Engine::open(options) {
         Ok(engine) => engine.doctor(crate::tui::check_settings(&engine)).await,
         Err(error) => vec![Health {
             name: "start",
             finding: Err(error),
         }],
     };
+    checks.push(Health {
+        name: "log",
+        finding: Ok(crate::log::describe()),
+    });
     let text = |check: &Health| {
         check
             .finding

@@ -27,7 +27,7 @@ use crate::report::Format;
 use crate::sandbox::Sandbox;
 use crate::sandbox::demo::Project;
 use crate::sandbox::world::World;
-use crate::{github, tui};
+use crate::{github, log, tui};
 use args::{Cli, Command, Routine};
 use output::{print, warn};
 use start::Start;
@@ -125,7 +125,15 @@ fn dispatch(
         )),
         false => runtime.block_on(scan::scan(&start, &[], None, false, format)),
     };
-    let start = |options| {
+    let opens_console =
+        wants_console && matches!(command, None | Some(Command::Demo { apply: false, .. }));
+    let is_stderr_free = !opens_console || !std::io::stderr().is_terminal();
+    let start_log = |environment: &Environment| {
+        let folder = environment.folders().ok().map(|folders| folders.cache);
+        log::start(folder.as_deref(), global.verbose && is_stderr_free);
+    };
+    let start = |options: Options| {
+        start_log(&options.environment);
         runtime.block_on(Start::new(
             options,
             global.repo,
@@ -149,6 +157,7 @@ fn dispatch(
                     .on_terminal_of(&options.environment),
                 ..options
             };
+            start_log(&options.environment);
             let start = Start {
                 options,
                 repos: Vec::new(),

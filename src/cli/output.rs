@@ -41,6 +41,9 @@ pub struct Progress(ProgressBar);
 
 impl Progress {
     pub fn new() -> Self {
+        if crate::log::is_on_stderr() {
+            return Self(ProgressBar::hidden());
+        }
         Self(ProgressBar::new_spinner())
     }
 

@@ -10,7 +10,7 @@ use super::{Engine, Report, Reporter};
 use crate::conventions::backlog;
 use crate::conventions::routing::{self, Ground};
 use crate::llm::schema::*;
-use crate::llm::{Llm, Question, Shape, Tier};
+use crate::llm::{Llm, Prompt, Shape, Tier};
 use crate::model::{
     Action, JudgeSettings, Opinion, Opinions, Policy, PolicyRule, RequestKind, Scope, Snapshot,
     Target, Thread, Ticket, usage,
@@ -225,7 +225,7 @@ async fn route(
         ("files", or_null(integer())),
         ("lines", or_null(integer())),
     ]));
-    let question = Question::new(
+    let question = Prompt::new(
         Tier::Cheap,
         include_str!("../../assets/prompts/route.md"),
         &within(&format!("{input}{notes}"), llm.settings.prompt_bytes),
@@ -306,7 +306,7 @@ async fn thread(
         ("policy_quote", or_null(text(400))),
     ]));
     let answer: Answer = llm
-        .decide(Question::new(
+        .decide(Prompt::new(
             Tier::Main,
             include_str!("../../assets/prompts/thread.md"),
             &input,
@@ -367,7 +367,7 @@ async fn absorb(
     );
     let shape = Shape::Json(object([("text", serde_json::json!({ "type": "string" }))]));
     let Answer { text } = llm
-        .decide(Question::new(
+        .decide(Prompt::new(
             Tier::Main,
             include_str!("../../assets/prompts/absorb.md"),
             &input,

@@ -18,6 +18,7 @@ pub use remotes::Remote;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, bail};
 
@@ -41,6 +42,8 @@ pub struct Git {
 /// One git process.
 pub struct Invocation {
     command: Command,
+    /// All that the log says of the arguments, since the others may hold an address or someone's text.
+    subcommand: String,
     input: Vec<u8>,
     in_foreground: bool,
 }
@@ -72,6 +75,7 @@ impl Invocation {
         }
         Self {
             command,
+            subcommand: args.first().copied().unwrap_or_default().to_owned(),
             input: Vec::new(),
             in_foreground: false,
         }
@@ -96,6 +100,15 @@ impl Invocation {
     }
 
     fn output(mut self) -> std::io::Result<Output> {
+        let started_at = Instant::now();
+        let output = self.run_to_end();
+        let exit = output.as_ref().ok().and_then(|output| output.status.code());
+        let ms = started_at.elapsed().as_millis();
+        tracing::info!(command = %self.subcommand, exit, ms, "git");
+        output
+    }
+
+    fn run_to_end(&mut self) -> std::io::Result<Output> {
         // In a group of its own, git finishes its write when Ctrl-C reaches tidewatch.
         if !self.in_foreground {
             #[cfg(unix)]

@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use http::{HeaderMap, Method, StatusCode};
 use jiff::Timestamp;
@@ -10,6 +10,7 @@ use octocrab::Octocrab;
 use serde_json::Value;
 use url::Url;
 
+use super::request_log::{RequestLog, rest_operation};
 use super::{Endpoint, Error, Result, Token};
 use crate::http::client_builder;
 use crate::model::{GithubSettings, RepoName};
@@ -31,15 +32,16 @@ pub struct Client {
     /// How many times page sizes have been halved.
     shrink: AtomicU32,
     retry_pause: Duration,
+    log: RequestLog,
 }
 
-pub(super) struct Reply {
+pub(super) struct HttpReply {
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub body: Value,
 }
 
-impl Reply {
+impl HttpReply {
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }
@@ -111,6 +113,7 @@ impl Client {
             unknown_fields: Mutex::default(),
             shrink: AtomicU32::new(0),
             retry_pause: Duration::from_millis(settings.retry_pause_ms.into()),
+            log: RequestLog::default(),
         })
     }
 
@@ -124,7 +127,7 @@ impl Client {
         method: Method,
         path: &str,
         body: Option<Value>,
-    ) -> Result<Reply> {
+    ) -> Result<HttpReply> {
         // A URL parser would resolve these, and aim the request at what contains its subject.
         if path
             .split('/')
@@ -134,65 +137,60 @@ impl Client {
                 "a name that is . or .. cannot be addressed".to_owned(),
             ));
         }
-        let path = format!(
-            "{}/repos/{}{path}",
-            self.endpoint.rest.path().trim_end_matches('/'),
-            self.repo()
-        );
-        self.exchange(&self.rest, method, &path, body).await
+        let operation = rest_operation(&method, path);
+        let base = self.endpoint.rest.path().trim_end_matches('/');
+        let path = format!("{base}/repos/{}{path}", self.repo());
+        self.exchange(&self.rest, &operation, method, &path, body)
+            .await
     }
 
-    pub(super) async fn post_graphql(&self, body: Value) -> Result<Reply> {
-        self.exchange(
-            &self.graphql,
-            Method::POST,
-            self.endpoint.graphql.path(),
-            Some(body),
-        )
-        .await
+    pub(super) async fn post_graphql(&self, operation: &str, body: Value) -> Result<HttpReply> {
+        let path = self.endpoint.graphql.path();
+        self.exchange(&self.graphql, operation, Method::POST, path, Some(body))
+            .await
     }
 
+    /// `operation` is what the log calls the request.
     async fn exchange(
         &self,
         via: &Octocrab,
+        operation: &str,
         method: Method,
         path: &str,
         body: Option<Value>,
-    ) -> Result<Reply> {
-        let lost = |error: octocrab::Error| {
+    ) -> Result<HttpReply> {
+        let sent_at = Instant::now();
+        let received = send(via, method, path, body).await;
+        let head = received
+            .as_ref()
+            .ok()
+            .map(|(status, headers, _)| (*status, headers));
+        self.log.record(&self.repo(), operation, sent_at, head);
+        let (status, headers, text) = received.map_err(|error| {
             let host = self.endpoint.rest.host_str().unwrap_or_default();
             Error::Unclear(format!("no answer from {host} ({})", root_cause(&error)))
+        })?;
+        let body = match serde_json::from_str(&text) {
+            Ok(body) => body,
+            Err(_) if status == StatusCode::NO_CONTENT || !status.is_success() => Value::Null,
+            Err(_) => {
+                tracing::warn!(operation, "the answer is not JSON");
+                return Err(Error::garbled());
+            }
         };
-        let request = via
-            .build_request(
-                http::Request::builder().method(method).uri(path),
-                body.as_ref(),
-            )
-            .map_err(lost)?;
-        let response = via.execute(request).await.map_err(lost)?;
-        let (status, headers) = (response.status(), response.headers().clone());
-        let text = via.body_to_string(response).await.map_err(lost)?;
-        let parsed = if status == StatusCode::NO_CONTENT {
-            Ok(Value::Null)
+        let reply = HttpReply {
+            status,
+            headers,
+            body,
+        };
+        if status.is_success() {
+            Ok(reply)
         } else {
-            serde_json::from_str(&text)
-        };
-        match parsed {
-            Ok(body) if status.is_success() => Ok(Reply {
-                status,
-                headers,
-                body,
-            }),
-            Err(_) if status.is_success() => Err(Error::garbled()),
-            parsed => Err(self.failure(&Reply {
-                status,
-                headers,
-                body: parsed.unwrap_or_default(),
-            })),
+            Err(self.failure(&reply))
         }
     }
 
-    fn failure(&self, reply: &Reply) -> Error {
+    fn failure(&self, reply: &HttpReply) -> Error {
         let details = reply.body["errors"].as_array().into_iter().flatten();
         let details = details.filter_map(|detail| {
             detail["message"]
@@ -231,7 +229,7 @@ impl Client {
         }
     }
 
-    pub(super) fn needs_sso(&self, reply: &Reply) -> Error {
+    pub(super) fn needs_sso(&self, reply: &HttpReply) -> Error {
         let link = reply
             .header("x-github-sso")
             .and_then(|value| value.split_once("url="))
@@ -272,6 +270,20 @@ impl Client {
     pub fn restore_page_sizes(&self) {
         self.shrink.store(0, Ordering::Relaxed);
     }
+}
+
+async fn send(
+    via: &Octocrab,
+    method: Method,
+    path: &str,
+    body: Option<Value>,
+) -> octocrab::Result<(StatusCode, HeaderMap, String)> {
+    let head = http::Request::builder().method(method).uri(path);
+    let request = via.build_request(head, body.as_ref())?;
+    let response = via.execute(request).await?;
+    let status = response.status();
+    let headers = response.headers().clone();
+    Ok((status, headers, via.body_to_string(response).await?))
 }
 
 fn root_cause(error: &dyn std::error::Error) -> String {

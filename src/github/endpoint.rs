@@ -69,13 +69,13 @@ impl Hosts {
     }
 }
 
-struct Location {
+struct RemoteAddress {
     host: String,
     path: String,
     ssh: bool,
 }
 
-fn locate(url: &str) -> Option<Location> {
+fn locate(url: &str) -> Option<RemoteAddress> {
     if url.contains("://") {
         let url = Url::parse(url).ok()?;
         let ssh = url.scheme().contains("ssh");
@@ -84,14 +84,14 @@ fn locate(url: &str) -> Option<Location> {
             .filter(|_| !ssh)
             .map(|port| format!(":{port}"))
             .unwrap_or_default();
-        return Some(Location {
+        return Some(RemoteAddress {
             host: format!("{}{port}", url.host_str()?),
             path: url.path().to_owned(),
             ssh,
         });
     }
     let found = regex!(r"^(?:[^@/]+@)?([^/:]{2,}):(.+)$").captures(url)?;
-    Some(Location {
+    Some(RemoteAddress {
         host: found[1].to_owned(),
         path: found[2].to_owned(),
         ssh: true,

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::client::{Reply, speaks_of_rate_limit};
+use super::client::{HttpReply, speaks_of_rate_limit};
 use super::{Client, Error, Result, documents};
 use crate::text::{fit, regex};
 
@@ -16,7 +16,7 @@ impl Client {
         name: &str,
         mut variables: Value,
         batch: &[Value],
-    ) -> Result<Reply> {
+    ) -> Result<HttpReply> {
         for (index, value) in batch.iter().enumerate() {
             variables[format!("v{index}")] = value.clone();
         }
@@ -38,6 +38,7 @@ impl Client {
             }
             let reply = self
                 .post_graphql(
+                    name,
                     json!({ "operationName": name, "query": query, "variables": variables }),
                 )
                 .await?;
@@ -57,7 +58,12 @@ impl Client {
         }
     }
 
-    fn sort_out(&self, mut reply: Reply, errors: &[Value], is_mutation: bool) -> Result<Reply> {
+    fn sort_out(
+        &self,
+        mut reply: HttpReply,
+        errors: &[Value],
+        is_mutation: bool,
+    ) -> Result<HttpReply> {
         let mut data = reply
             .body
             .get_mut("data")

@@ -7,6 +7,7 @@ mod endpoint;
 mod error;
 mod graphql;
 mod reads;
+mod request_log;
 mod self_check;
 mod wire;
 mod writes;
@@ -15,6 +16,6 @@ pub use client::Client;
 pub use endpoint::{Endpoint, Hosts, Token};
 pub use error::{Error, explain};
 pub use reads::{IssueListing, Pulse};
-pub use writes::Written;
+pub use writes::WriteOutcome;
 
 pub type Result<T> = std::result::Result<T, Error>;

@@ -7,13 +7,13 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::graphql::next_cursor;
-use super::wire::{self, Reader, has_gap, nodes};
+use super::wire::{self, TicketReader, has_gap, nodes};
 use super::writes::segment;
 use super::{Client, Error, Result};
 use crate::model::{Check, EndedPull, Repository, Ticket};
 
 /// One page of a listing.
-pub struct Page<T> {
+pub struct ListingPage<T> {
     pub entries: Vec<T>,
     pub next: Option<String>,
     /// GitHub left out an entry or a part of one.
@@ -78,7 +78,7 @@ impl Client {
         variables: Value,
         size: usize,
         parse: impl Fn(&Value) -> Option<T>,
-    ) -> Result<Page<T>> {
+    ) -> Result<ListingPage<T>> {
         let read = async || {
             let mut variables = variables.clone();
             variables["first"] = self.page_size(size).into();
@@ -96,7 +96,7 @@ impl Client {
         if next.is_some() && next.as_deref() == variables["after"].as_str() {
             return Err(Error::garbled());
         }
-        Ok(Page {
+        Ok(ListingPage {
             partial: gap || entries.len() < nodes(connection).count(),
             entries,
             next,
@@ -133,7 +133,7 @@ impl Client {
         listing: IssueListing,
         after: Option<&str>,
         viewer: &str,
-    ) -> Result<Page<Ticket>> {
+    ) -> Result<ListingPage<Ticket>> {
         let (operation, variables) = match listing {
             IssueListing::Open => ("Issues", json!({ "after": after, "state": "OPEN" })),
             IssueListing::Closed { .. } => ("Issues", json!({ "after": after, "state": "CLOSED" })),
@@ -155,7 +155,7 @@ impl Client {
             100
         };
         self.page(operation, variables, size, |node| {
-            Reader { viewer }.ticket(node)
+            TicketReader { viewer }.ticket(node)
         })
         .await
     }
@@ -213,7 +213,7 @@ impl Client {
     }
 
     /// The most lately updated first.
-    pub async fn merged_pulls(&self, after: Option<&str>) -> Result<Page<MergedPull>> {
+    pub async fn merged_pulls(&self, after: Option<&str>) -> Result<ListingPage<MergedPull>> {
         let pull = |node: &Value| {
             let merger = Some(&node["mergedBy"]).filter(|merger| merger["__typename"] == "User");
             Some(MergedPull {
@@ -329,7 +329,11 @@ impl Client {
         answers
             .iter()
             .filter(|node| !node.is_null())
-            .map(|node| Reader { viewer }.ticket(node).ok_or_else(Error::garbled))
+            .map(|node| {
+                TicketReader { viewer }
+                    .ticket(node)
+                    .ok_or_else(Error::garbled)
+            })
             .collect()
     }
 

@@ -113,11 +113,11 @@ pub fn ended_pull(node: &Value) -> Option<EndedPull> {
 }
 
 /// Reads tickets as one account sees them.
-pub struct Reader<'a> {
+pub struct TicketReader<'a> {
     pub viewer: &'a str,
 }
 
-impl Reader<'_> {
+impl TicketReader<'_> {
     pub fn ticket(&self, node: &Value) -> Option<Ticket> {
         let is_pull = node["__typename"] == "PullRequest";
         let state = match (

@@ -8,7 +8,7 @@ use super::{Client, Error, Result};
 use crate::model::{CloseReason, NewIssue, Post, Snapshot, State, Step, Ticket};
 use crate::text::count;
 
-pub enum Written {
+pub enum WriteOutcome {
     Done,
     /// A label or milestone was not deleted, for the reason given.
     InUse(String),
@@ -20,11 +20,11 @@ pub(super) fn segment(text: &str) -> String {
     utf8_percent_encode(text, RESERVED).to_string()
 }
 
-type Request = (Method, String, Option<Value>);
+type RestRequest = (Method, String, Option<Value>);
 
 impl Client {
     /// `seen` supplies GitHub's ids for what the step names.
-    pub async fn write(&self, step: &Step, seen: &Snapshot) -> Result<Written> {
+    pub async fn write(&self, step: &Step, seen: &Snapshot) -> Result<WriteOutcome> {
         let users = match step {
             Step::Resolution {
                 thread, resolved, ..
@@ -35,7 +35,7 @@ impl Client {
                     &[],
                 )
                 .await?;
-                return Ok(Written::Done);
+                return Ok(WriteOutcome::Done);
             }
             Step::LabelDefinition {
                 label,
@@ -58,14 +58,14 @@ impl Client {
             _ => 0,
         };
         if users > 0 {
-            return Ok(Written::InUse(format!(
+            return Ok(WriteOutcome::InUse(format!(
                 "it is in use on {}",
                 count(users as usize, "other item")
             )));
         }
         let (method, path, body) = request(step, seen)?;
         self.rest(method, &path, body).await?;
-        Ok(Written::Done)
+        Ok(WriteOutcome::Done)
     }
 }
 
@@ -83,7 +83,7 @@ fn milestone_number(title: &str, seen: &Snapshot) -> Result<u64> {
         .ok_or_else(|| missing(&format!("milestone \"{title}\"")))
 }
 
-fn request(step: &Step, seen: &Snapshot) -> Result<Request> {
+fn request(step: &Step, seen: &Snapshot) -> Result<RestRequest> {
     let post = |path: String, body| (Method::POST, path, Some(body));
     let patch = |path: String, body| (Method::PATCH, path, Some(body));
     let delete = |path: String| (Method::DELETE, path, None);
@@ -218,7 +218,7 @@ fn request(step: &Step, seen: &Snapshot) -> Result<Request> {
     })
 }
 
-fn post_request(post: &Post, present: bool, seen: &Snapshot) -> Result<Request> {
+fn post_request(post: &Post, present: bool, seen: &Snapshot) -> Result<RestRequest> {
     let (number, body) = (post.number, Some(json!({ "body": post.body })));
     Ok(match (&post.thread, present) {
         (None, true) => (Method::POST, format!("/issues/{number}/comments"), body),
@@ -251,7 +251,7 @@ fn post_request(post: &Post, present: bool, seen: &Snapshot) -> Result<Request> 
     })
 }
 
-fn issue_request(issue: &NewIssue, present: bool, seen: &Snapshot) -> Result<Request> {
+fn issue_request(issue: &NewIssue, present: bool, seen: &Snapshot) -> Result<RestRequest> {
     // Only one that a roll-back or an undo may have closed is reopened.
     let is_withdrawn = |copy: &Ticket| {
         copy.state == State::Closed(Some(CloseReason::NotPlanned))

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::words::{Key, Line, Text, Voice, key};
+use super::words::{Key, Text, TextLine, Voice, key};
 use crate::model::{IssueTemplate, Ticket};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -47,7 +47,7 @@ impl Boilerplate {
     }
 
     /// Whether the reporter wrote or pasted it. An error stays theirs, however many others have met it.
-    pub fn is_own(&self, line: &Line) -> bool {
+    pub fn is_own(&self, line: &TextLine) -> bool {
         match line.voice {
             Voice::Code => true,
             Voice::Hidden => false,

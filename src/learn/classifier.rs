@@ -21,14 +21,14 @@ const PLENTY: usize = 1500;
 const TELLING_WORDS: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub enum Question {
+pub enum LabelAxis {
     /// One label of several.
     Kind,
     /// Any number of labels, or none.
     Area,
 }
 
-impl Question {
+impl LabelAxis {
     /// How many of the newest examples are learned from, and for how many of the commonest labels.
     fn limits(self) -> (usize, usize) {
         match self {
@@ -61,7 +61,7 @@ impl Question {
 
 #[derive(Serialize, Deserialize)]
 pub struct Classifier {
-    question: Question,
+    question: LabelAxis,
     labels: Vec<String>,
     vocabulary: Vocabulary,
     weights: Weights,
@@ -71,7 +71,7 @@ pub struct Classifier {
 impl Classifier {
     /// From issues with their labels, oldest first. `None` if there is too little to learn from.
     pub fn train(
-        question: Question,
+        question: LabelAxis,
         history: &[(&Ticket, Vec<&str>)],
         boilerplate: &Boilerplate,
     ) -> Option<Self> {
@@ -92,7 +92,7 @@ impl Classifier {
         labels.sort_by_key(|label| std::cmp::Reverse(counts[label]));
         labels.truncate(most_labels);
         if history.len() < LEAST_EXAMPLES
-            || labels.len() < if question == Question::Kind { 2 } else { 1 }
+            || labels.len() < if question == LabelAxis::Kind { 2 } else { 1 }
         {
             return None;
         }

@@ -107,7 +107,7 @@ fn by_title<'a>(issue: &Ticket, roles: &'a Roles) -> Option<(&'a str, String)> {
     });
     let (family, start) = tag.or_else(|| {
         Some((
-            Family::Question,
+            Family::LabelAxis,
             regex!(r"(?i)^how (to|do|can)\b")
                 .find(&issue.title)?
                 .as_str(),

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use super::boilerplate::Boilerplate;
-use super::words::{Key, Line, Text, Voice, Word, counted, key, pair, words};
+use super::words::{Key, Text, TextLine, Voice, Word, counted, key, pair, words};
 
 const PROSE_WORDS: usize = 400;
 const OWN_WORDS: usize = 300;
@@ -179,7 +179,7 @@ pub fn own_words<'a>(
 
 /// What an issue is about, for its area and for finding its like.
 pub fn topic(text: &Text, boilerplate: &Boilerplate) -> Terms {
-    let own: Vec<Line> = text
+    let own: Vec<TextLine> = text
         .lines()
         .filter(|line| boilerplate.is_own(line))
         .collect();
@@ -198,7 +198,7 @@ pub fn topic(text: &Text, boilerplate: &Boilerplate) -> Terms {
         .iter()
         .filter(|line| line.is_trace())
         .take(SHORT_LINES)
-        .map(Line::shape);
+        .map(TextLine::shape);
     terms.extend(
         counted(keys(&text.title).chain(traces).collect())
             .into_iter()

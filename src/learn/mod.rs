@@ -24,7 +24,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{Guess, Insight, Insights, IssueTemplate, Similar, Snapshot, Ticket};
 use boilerplate::Boilerplate;
-use classifier::{Classifier, Question};
+use classifier::{Classifier, LabelAxis};
 use features::Terms;
 use index::Index;
 use words::Text;
@@ -64,8 +64,8 @@ impl Habits {
         let areas = issues.iter().map(|&issue| (issue, roles.areas_of(issue)));
         let areas = areas.filter(|(issue, areas)| !areas.is_empty() || roles.has_type(issue));
         Self {
-            kinds: Classifier::train(Question::Kind, &Vec::from_iter(kinds), &boilerplate),
-            areas: Classifier::train(Question::Area, &Vec::from_iter(areas), &boilerplate),
+            kinds: Classifier::train(LabelAxis::Kind, &Vec::from_iter(kinds), &boilerplate),
+            areas: Classifier::train(LabelAxis::Area, &Vec::from_iter(areas), &boilerplate),
             boilerplate,
         }
     }

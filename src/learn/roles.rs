@@ -10,7 +10,7 @@ use crate::text::regex;
 pub enum Family {
     Bug,
     Feature,
-    Question,
+    LabelAxis,
     Docs,
     Task,
 }
@@ -24,7 +24,7 @@ impl Family {
             | "improvement" | "proposal" | "suggestion" | "idea" | "rfc" | "新功能" => {
                 Self::Feature
             }
-            "question" | "support" | "usage" | "discussion" | "问题咨询" => Self::Question,
+            "question" | "support" | "usage" | "discussion" | "问题咨询" => Self::LabelAxis,
             "documentation" | "doc" => Self::Docs,
             "task" | "chore" => Self::Task,
             _ => return None,

@@ -89,12 +89,12 @@ pub enum Voice {
     Hidden,
 }
 
-pub struct Line<'a> {
+pub struct TextLine<'a> {
     pub text: &'a str,
     pub voice: Voice,
 }
 
-impl Line<'_> {
+impl TextLine<'_> {
     /// The same for lines that differ only in their numbers.
     pub fn shape(&self) -> Key {
         hash(self.text.bytes().filter(|byte| !byte.is_ascii_digit()))
@@ -133,7 +133,7 @@ impl Text {
     }
 
     /// Trimmed, and without the empty ones.
-    pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
+    pub fn lines(&self) -> impl Iterator<Item = TextLine<'_>> {
         let (mut in_code, mut in_comment) = (false, false);
         self.body
             .lines()
@@ -156,7 +156,7 @@ impl Text {
                 } else {
                     Voice::Prose
                 };
-                Some(Line { text, voice })
+                Some(TextLine { text, voice })
             })
     }
 }

@@ -4,7 +4,7 @@ pub mod schema;
 mod transport;
 mod wire;
 
-pub use wire::{Answer, Call, Question, Shape, Tier, Tool, Turn};
+pub use wire::{ChatTurn, Completion, Prompt, Shape, Tier, ToolCall, ToolDefinition};
 
 use std::cell::Cell;
 use std::time::Duration;
@@ -42,7 +42,7 @@ pub struct Llm<'a> {
     failures: Cell<u32>,
 }
 
-impl Question {
+impl Prompt {
     /// `task` is a page of `assets/prompts`.
     pub fn new(tier: Tier, task: &str, input: &str, shape: Shape) -> Self {
         let system = format!(
@@ -53,13 +53,13 @@ impl Question {
         Self {
             tier,
             system,
-            turns: vec![Turn::User(input.to_owned())],
+            turns: vec![ChatTurn::User(input.to_owned())],
             shape,
         }
     }
 }
 
-impl Answer {
+impl Completion {
     /// Some models put it in a code fence whatever they are told.
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
         let text = self
@@ -124,22 +124,22 @@ impl<'a> Llm<'a> {
         )
     }
 
-    pub async fn decide<T: DeserializeOwned>(&self, question: Question) -> Result<T> {
-        self.exchange(question, |answer| answer.json::<T>().is_ok())
+    pub async fn decide<T: DeserializeOwned>(&self, prompt: Prompt) -> Result<T> {
+        self.exchange(prompt, |answer| answer.json::<T>().is_ok())
             .await?
             .json()
     }
 
-    pub async fn converse(&self, question: Question) -> Result<Answer> {
-        self.exchange(question, |answer| {
+    pub async fn converse(&self, prompt: Prompt) -> Result<Completion> {
+        self.exchange(prompt, |answer| {
             !answer.calls.is_empty() || answer.json::<Value>().is_ok()
         })
         .await
     }
 
-    fn request(&self, mut question: Question) -> Value {
-        for turn in &mut question.turns {
-            if let Turn::User(text) = turn {
+    fn request(&self, mut prompt: Prompt) -> Value {
+        for turn in &mut prompt.turns {
+            if let ChatTurn::User(text) = turn {
                 *text = redacted(text).into_owned();
             }
         }
@@ -151,16 +151,16 @@ impl<'a> Llm<'a> {
         } = &self.settings;
         let model = cheap_model
             .as_ref()
-            .filter(|_| question.tier == Tier::Cheap)
+            .filter(|_| prompt.tier == Tier::Cheap)
             .or(model.as_ref())
             .map_or("", String::as_str);
         match &self.transport {
             Transport::Http {
                 api: ModelApi::Anthropic,
                 ..
-            } => wire::anthropic_request(&question, model, *max_tokens),
+            } => wire::anthropic_request(&prompt, model, *max_tokens),
             _ => wire::open_ai_request(
-                &question,
+                &prompt,
                 model,
                 *max_tokens,
                 self.destination() == "api.openai.com",
@@ -170,10 +170,10 @@ impl<'a> Llm<'a> {
 
     async fn exchange(
         &self,
-        question: Question,
-        is_worth_keeping: impl Fn(&Answer) -> bool,
-    ) -> Result<Answer> {
-        let request = self.request(question);
+        prompt: Prompt,
+        is_worth_keeping: impl Fn(&Completion) -> bool,
+    ) -> Result<Completion> {
+        let request = self.request(prompt);
         let key = digest([
             self.destination(),
             self.settings.command.join(" "),
@@ -225,11 +225,11 @@ impl<'a> Llm<'a> {
         Ok(answer)
     }
 
-    fn read(&self, reply: &[u8]) -> Result<Answer> {
+    fn read(&self, reply: &[u8]) -> Result<Completion> {
         let Transport::Http { api, .. } = &self.transport else {
-            return Ok(Answer {
+            return Ok(Completion {
                 text: String::from_utf8_lossy(reply).into_owned(),
-                ..Answer::default()
+                ..Completion::default()
             });
         };
         let reply: Value = serde_json::from_slice(reply)

@@ -14,17 +14,17 @@ pub enum Tier {
 }
 
 #[derive(Clone)]
-pub struct Question {
+pub struct Prompt {
     pub tier: Tier,
     pub system: String,
-    pub turns: Vec<Turn>,
+    pub turns: Vec<ChatTurn>,
     pub shape: Shape,
 }
 
 #[derive(Clone)]
-pub enum Turn {
+pub enum ChatTurn {
     User(String),
-    Model(Answer),
+    Model(Completion),
     /// By the id of each call.
     Results(Vec<(String, String)>),
 }
@@ -32,26 +32,26 @@ pub enum Turn {
 #[derive(Clone)]
 pub enum Shape {
     Json(Value),
-    Tools(Vec<Tool>),
+    Tools(Vec<ToolDefinition>),
 }
 
 #[derive(Clone)]
-pub struct Tool {
+pub struct ToolDefinition {
     pub name: &'static str,
     pub description: &'static str,
     pub schema: Value,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Answer {
+pub struct Completion {
     pub text: String,
-    pub calls: Vec<Call>,
+    pub calls: Vec<ToolCall>,
     /// The message as the API gave it, which it wants back in the next turn.
     pub echo: Value,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Call {
+pub struct ToolCall {
     pub id: String,
     pub name: String,
     pub arguments: Value,
@@ -67,33 +67,33 @@ fn entries(value: &Value) -> impl Iterator<Item = &Value> {
 
 /// Also what a command is given. OpenAI's own service has another name for the limit, and takes no temperature.
 pub fn open_ai_request(
-    question: &Question,
+    prompt: &Prompt,
     model: &str,
     max_tokens: u32,
     is_open_ais_own: bool,
 ) -> Value {
-    let message = |turn: &Turn| match turn {
-        Turn::User(text) => vec![json!({ "role": "user", "content": text })],
-        Turn::Model(answer) if answer.calls.is_empty() => {
+    let message = |turn: &ChatTurn| match turn {
+        ChatTurn::User(text) => vec![json!({ "role": "user", "content": text })],
+        ChatTurn::Model(answer) if answer.calls.is_empty() => {
             vec![json!({ "role": "assistant", "content": answer.text })]
         }
-        Turn::Model(answer) => vec![answer.echo.clone()],
-        Turn::Results(results) => results
+        ChatTurn::Model(answer) => vec![answer.echo.clone()],
+        ChatTurn::Results(results) => results
             .iter()
             .map(|(id, text)| json!({ "role": "tool", "tool_call_id": id, "content": text }))
             .collect(),
     };
-    let messages: Value = [json!({ "role": "system", "content": question.system })]
+    let messages: Value = [json!({ "role": "system", "content": prompt.system })]
         .into_iter()
-        .chain(question.turns.iter().flat_map(message))
+        .chain(prompt.turns.iter().flat_map(message))
         .collect();
     let mut request = json!({ "model": model, "messages": messages });
     match is_open_ais_own {
         true => request["max_completion_tokens"] = max_tokens.into(),
         false => (request["max_tokens"], request["temperature"]) = (max_tokens.into(), 0.into()),
     }
-    let tool = |tool: &Tool| json!({ "type": "function", "function": { "name": tool.name, "description": tool.description, "parameters": tool.schema } });
-    match &question.shape {
+    let tool = |tool: &ToolDefinition| json!({ "type": "function", "function": { "name": tool.name, "description": tool.description, "parameters": tool.schema } });
+    match &prompt.shape {
         Shape::Json(schema) => {
             request["response_format"] = json!({ "type": "json_schema", "json_schema": { "name": "answer", "strict": true, "schema": schema } })
         }
@@ -102,7 +102,7 @@ pub fn open_ai_request(
     request
 }
 
-pub fn open_ai_answer(reply: &Value) -> Result<Answer> {
+pub fn open_ai_answer(reply: &Value) -> Result<Completion> {
     let (choice, message) = (&reply["choices"][0], &reply["choices"][0]["message"]);
     ensure!(message.is_object(), "its reply is not a chat completion");
     ensure!(
@@ -117,13 +117,13 @@ pub fn open_ai_answer(reply: &Value) -> Result<Answer> {
         } else {
             serde_json::from_str(&arguments).unwrap_or_default()
         };
-        Call {
+        ToolCall {
             id: text(&call["id"]),
             name: text(&call["function"]["name"]),
             arguments,
         }
     };
-    Ok(Answer {
+    Ok(Completion {
         text: text(&message["content"]),
         calls: entries(&message["tool_calls"]).map(call).collect(),
         echo: message.clone(),
@@ -143,19 +143,19 @@ fn without_bounds(schema: &Value) -> Value {
     }
 }
 
-pub fn anthropic_request(question: &Question, model: &str, max_tokens: u32) -> Value {
-    let message = |turn: &Turn| match turn {
-        Turn::User(text) => json!({ "role": "user", "content": text }),
-        Turn::Model(answer) if answer.calls.is_empty() => {
+pub fn anthropic_request(prompt: &Prompt, model: &str, max_tokens: u32) -> Value {
+    let message = |turn: &ChatTurn| match turn {
+        ChatTurn::User(text) => json!({ "role": "user", "content": text }),
+        ChatTurn::Model(answer) if answer.calls.is_empty() => {
             json!({ "role": "assistant", "content": answer.text })
         }
-        Turn::Model(answer) => json!({ "role": "assistant", "content": answer.echo }),
-        Turn::Results(results) => {
+        ChatTurn::Model(answer) => json!({ "role": "assistant", "content": answer.echo }),
+        ChatTurn::Results(results) => {
             json!({ "role": "user", "content": results.iter().map(|(id, text)| json!({ "type": "tool_result", "tool_use_id": id, "content": text })).collect::<Value>() })
         }
     };
-    let mut request = json!({ "model": model, "max_tokens": max_tokens, "system": question.system, "messages": question.turns.iter().map(message).collect::<Value>() });
-    match &question.shape {
+    let mut request = json!({ "model": model, "max_tokens": max_tokens, "system": prompt.system, "messages": prompt.turns.iter().map(message).collect::<Value>() });
+    match &prompt.shape {
         Shape::Json(schema) => {
             request["output_config"] = json!({ "format": { "type": "json_schema", "schema": without_bounds(schema) } })
         }
@@ -169,7 +169,7 @@ pub fn anthropic_request(question: &Question, model: &str, max_tokens: u32) -> V
     request
 }
 
-pub fn anthropic_answer(reply: &Value) -> Result<Answer> {
+pub fn anthropic_answer(reply: &Value) -> Result<Completion> {
     match reply["stop_reason"]
         .as_str()
         .context("its reply is not a message")?
@@ -180,10 +180,10 @@ pub fn anthropic_answer(reply: &Value) -> Result<Answer> {
     }
     let blocks =
         |kind: &'static str| entries(&reply["content"]).filter(move |block| block["type"] == kind);
-    Ok(Answer {
+    Ok(Completion {
         text: blocks("text").map(|block| text(&block["text"])).collect(),
         calls: blocks("tool_use")
-            .map(|block| Call {
+            .map(|block| ToolCall {
                 id: text(&block["id"]),
                 name: text(&block["name"]),
                 arguments: block["input"].clone(),

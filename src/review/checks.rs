@@ -37,7 +37,7 @@ fn finding(
 }
 
 /// A line of a file's diff, with what the checks ask of it.
-struct Line<'a> {
+struct CodeLine<'a> {
     diff: DiffLine<'a>,
     /// Without comments, and with its strings emptied.
     bare: String,
@@ -46,7 +46,7 @@ struct Line<'a> {
 
 struct File<'a> {
     file: &'a ChangedFile,
-    lines: Vec<Line<'a>>,
+    lines: Vec<CodeLine<'a>>,
 }
 
 impl<'a> File<'a> {
@@ -75,7 +75,7 @@ impl<'a> File<'a> {
                 && regex!(r"#\[(\w+::)?test\b|\bmod tests? \{").is_match(text);
             is_in_test = opens_tests || is_in_test;
             let emptied = strings.replace_all(text, "\"\"");
-            Line {
+            CodeLine {
                 diff,
                 bare: comment.replace(&emptied, "").trim().to_owned(),
                 is_in_test,
@@ -87,7 +87,7 @@ impl<'a> File<'a> {
         }
     }
 
-    fn changed(&self, change: Change) -> impl Iterator<Item = (usize, &Line<'a>)> {
+    fn changed(&self, change: Change) -> impl Iterator<Item = (usize, &CodeLine<'a>)> {
         self.lines
             .iter()
             .enumerate()
@@ -108,7 +108,7 @@ pub fn run(files: &[ChangedFile]) -> Vec<ReviewFinding> {
         .collect();
     let mut found = Vec::new();
     for file in &files {
-        let kept: Vec<&Line> = file
+        let kept: Vec<&CodeLine> = file
             .lines
             .iter()
             .filter(|line| line.diff.change != Change::Removed)
@@ -139,7 +139,7 @@ pub fn run(files: &[ChangedFile]) -> Vec<ReviewFinding> {
     found
 }
 
-fn credential(file: &File, line: &Line, next: Option<&Line>) -> Option<ReviewFinding> {
+fn credential(file: &File, line: &CodeLine, next: Option<&CodeLine>) -> Option<ReviewFinding> {
     let what = leaked(line.diff.text, next.map_or("", |next| next.diff.text))?;
     let words = [
         &format!("{what} is committed here"),
@@ -157,8 +157,8 @@ fn credential(file: &File, line: &Line, next: Option<&Line>) -> Option<ReviewFin
 
 fn on_line(
     file: &File,
-    line: &Line,
-    (above, below): (Option<&Line>, Option<&Line>),
+    line: &CodeLine,
+    (above, below): (Option<&CodeLine>, Option<&CodeLine>),
 ) -> Option<ReviewFinding> {
     let (text, bare) = (line.diff.text, line.bare.as_str());
     let is_conditional = above.is_some_and(|above| above.bare.starts_with("if "));
@@ -207,7 +207,7 @@ fn on_line(
 }
 
 /// By the whole text, since a comment in the handler says that it is meant.
-fn swallows_error(line: &Line, below: Option<&Line>) -> bool {
+fn swallows_error(line: &CodeLine, below: Option<&CodeLine>) -> bool {
     let (text, next) = (
         line.diff.text.trim(),
         below.map_or("", |below| below.diff.text.trim()),
@@ -321,13 +321,13 @@ fn destructive_migration(file: &File) -> impl Iterator<Item = ReviewFinding> {
     })
 }
 
-fn defines_test(line: &Line) -> bool {
+fn defines_test(line: &CodeLine) -> bool {
     regex!(r#"(?-u)^#\[(\w+::)?test\b|^(async )?def test|^func Test|^@Test\b|^(it|test)\(""|^TEST(_F)?\("#)
         .is_match(&line.bare)
 }
 
 /// Added less removed.
-fn growth(files: &[File], count: impl Fn(&Line) -> usize) -> isize {
+fn growth(files: &[File], count: impl Fn(&CodeLine) -> usize) -> isize {
     let total = |change| {
         files
             .iter()
@@ -345,7 +345,7 @@ fn deleted_tests(files: &[File]) -> Vec<ReviewFinding> {
             .iter()
             .flat_map(move |file| file.changed(change).map(|(_, line)| line))
     };
-    let words = |line: &'_ Line| {
+    let words = |line: &'_ CodeLine| {
         line.bare
             .split(|c: char| !c.is_alphanumeric() && c != '_')
             .map(str::to_owned)
@@ -409,7 +409,7 @@ fn untested_branches(files: &[File]) -> Option<ReviewFinding> {
         .iter()
         .flat_map(|file| &file.lines)
         .any(|line| line.is_in_test && line.diff.change != Change::Header);
-    let branches = |line: &Line| {
+    let branches = |line: &CodeLine| {
         regex!(r"(?-u)\b(if|elif|elsif|unless|case|match|while|for|catch|except)\b[ (]")
             .find_iter(&line.bare)
             .filter(|_| !line.bare.starts_with("impl"))

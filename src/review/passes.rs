@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::files::{is_machine_made, is_test, sensitive_area};
 use super::filtered::{FilteredTree, has_sensitive_name};
 use crate::llm::schema::*;
-use crate::llm::{Llm, Question, Shape, Tier};
+use crate::llm::{Llm, Prompt, Shape, Tier};
 use crate::model::{
     Bucket, Certainty, Change, ChangedFile, DiffLine, PullReview, ReviewFinding, Side, Ticket,
     UnreadFile,
@@ -130,7 +130,7 @@ impl Reading<'_> {
             let shape = Shape::Json(object([("findings", list(candidate, FINDINGS_PER_PASS))]));
             let answer = self
                 .llm
-                .decide::<Gathered>(Question::new(
+                .decide::<Gathered>(Prompt::new(
                     Tier::Cheap,
                     include_str!("../../assets/prompts/gather.md"),
                     &input,
@@ -381,7 +381,7 @@ impl Reading<'_> {
                 ("fix", text(300)),
             ]);
             self.llm
-                .decide::<Rulings>(Question::new(
+                .decide::<Rulings>(Prompt::new(
                     Tier::Main,
                     &task,
                     &input,

@@ -33,19 +33,19 @@ struct Log<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Run<'a> {
-    tool: Tool,
+struct SarifRun<'a> {
+    tool: SarifTool,
     #[serde(borrow)]
     artifacts: Option<Vec<RawObject<'a>>>,
     original_uri_base_ids: Option<HashMap<String, ArtifactLocation>>,
-    invocations: Option<Vec<Invocation>>,
+    invocations: Option<Vec<SarifInvocation>>,
     #[serde(borrow)]
     results: Option<Vec<RawObject<'a>>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Tool {
+struct SarifTool {
     driver: Component,
     extensions: Option<Vec<Component>>,
 }
@@ -54,16 +54,16 @@ struct Tool {
 #[serde(default, rename_all = "camelCase")]
 struct Component {
     name: Option<String>,
-    rules: Option<Vec<Rule>>,
-    global_message_strings: Option<HashMap<String, Message>>,
+    rules: Option<Vec<SarifRule>>,
+    global_message_strings: Option<HashMap<String, SarifMessage>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Rule {
+struct SarifRule {
     id: Option<String>,
-    short_description: Option<Message>,
-    message_strings: Option<HashMap<String, Message>>,
+    short_description: Option<SarifMessage>,
+    message_strings: Option<HashMap<String, SarifMessage>>,
     default_configuration: Option<Configuration>,
     properties: Option<Properties>,
 }
@@ -75,7 +75,7 @@ struct Configuration {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Invocation {
+struct SarifInvocation {
     execution_successful: Option<bool>,
     rule_configuration_overrides: Option<Vec<Override>>,
 }
@@ -120,7 +120,7 @@ fn whole(number: Option<&Number>) -> Option<u32> {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Message {
+struct SarifMessage {
     text: Option<String>,
     markdown: Option<String>,
     id: Option<String>,
@@ -144,7 +144,7 @@ struct SarifResult<'a> {
     kind: Option<String>,
     level: Option<String>,
     baseline_state: Option<String>,
-    message: Option<Message>,
+    message: Option<SarifMessage>,
     #[serde(borrow)]
     locations: Option<Vec<RawObject<'a>>>,
     suppressions: Option<Vec<Suppression>>,
@@ -158,7 +158,7 @@ struct Suppression {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Location {
+struct SarifLocation {
     physical_location: Option<PhysicalLocation>,
 }
 
@@ -205,7 +205,7 @@ impl Sarif {
         };
         for raw in runs {
             let place = |object: RawObject| format!("{name}:{}", object.line_in(&text));
-            let run: Run = raw
+            let run: SarifRun = raw
                 .read()
                 .map_err(|why| usage!("{}: this is no SARIF 2.1.0 run: {why}", place(raw)))?;
             let has_failed = run
@@ -246,14 +246,14 @@ impl Sarif {
 }
 
 struct RunReader<'a> {
-    run: &'a Run<'a>,
-    rules_by_id: HashMap<&'a str, (&'a Component, &'a Rule)>,
+    run: &'a SarifRun<'a>,
+    rules_by_id: HashMap<&'a str, (&'a Component, &'a SarifRule)>,
     /// Shared, since a large file has many results for each rule.
     shared_rules: HashMap<String, Arc<AnnotationRule>>,
 }
 
 impl<'a> RunReader<'a> {
-    fn new(run: &'a Run<'a>) -> Self {
+    fn new(run: &'a SarifRun<'a>) -> Self {
         let mut rules_by_id = HashMap::new();
         for component in run
             .tool
@@ -353,7 +353,7 @@ impl<'a> RunReader<'a> {
         id: Option<&str>,
         index: Option<&Number>,
         reference: Option<&RuleReference>,
-    ) -> Option<(&'a Component, &'a Rule)> {
+    ) -> Option<(&'a Component, &'a SarifRule)> {
         let by_index = || {
             let component = match reference.and_then(|rule| rule.tool_component.as_ref()) {
                 Some(named) => self
@@ -378,7 +378,7 @@ impl<'a> RunReader<'a> {
     }
 
     /// The invocation's override, else the rule's default (3.27.10).
-    fn configured_level(&self, rule: &'a Rule) -> Option<&'a str> {
+    fn configured_level(&self, rule: &'a SarifRule) -> Option<&'a str> {
         let overrides = self
             .run
             .invocations
@@ -395,7 +395,7 @@ impl<'a> RunReader<'a> {
             .find_map(|configuration| configuration.level.as_deref())
     }
 
-    fn place(&self, location: Location) -> Option<crate::model::AnnotationPlace> {
+    fn place(&self, location: SarifLocation) -> Option<crate::model::AnnotationPlace> {
         let PhysicalLocation {
             artifact_location,
             region,
@@ -454,9 +454,9 @@ fn as_path(uri: &str) -> String {
 
 /// The text, looked up by id if need be (3.11.7), with its arguments in place (3.11.5) and its links as words (3.11.6).
 fn message(
-    message: Option<&Message>,
+    message: Option<&SarifMessage>,
     component: &Component,
-    rule: Option<&Rule>,
+    rule: Option<&SarifRule>,
 ) -> Option<String> {
     let by_id = message
         .and_then(|message| message.id.as_ref())

@@ -15,7 +15,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use anyhow::Result;
 use axum::body::{Body, Bytes};
 use axum::extract::State;
-use axum::response::{IntoResponse, Response};
+use axum::response::{AppendHeaders, IntoResponse, Response};
 use http::{HeaderMap, Method, StatusCode, Uri};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -46,6 +46,8 @@ pub struct Server {
     branch_tips: BTreeMap<String, String>,
     /// Writes that are still on their way.
     delayed: Vec<Call>,
+    /// Requests answered so far.
+    answered: u64,
 }
 
 /// One request.
@@ -119,6 +121,32 @@ impl Sandbox {
 }
 
 impl Server {
+    /// What GitHub sends with every answer. Here each request costs one point, and the points never run out.
+    fn next_headers(&mut self) -> [(&'static str, String); 5] {
+        self.answered += 1;
+        [
+            ("x-github-request-id", format!("SANDBOX:{}", self.answered)),
+            ("x-ratelimit-resource", "core".to_owned()),
+            ("x-ratelimit-used", self.answered.to_string()),
+            ("x-ratelimit-remaining", "5000".to_owned()),
+            ("x-ratelimit-reset", i32::MAX.to_string()),
+        ]
+    }
+
+    fn receive(&mut self, call: Call, headers: &HeaderMap) -> Answer {
+        if let Some(route) = call.path.strip_prefix("/_sandbox/") {
+            return Answer::Reply(control::answer(self, &call.method, route, &call.body));
+        }
+        let token = headers
+            .get("authorization")
+            .and_then(|value| value.to_str().ok()?.split(' ').nth(1));
+        if token.is_none_or(|token| token == "bad") {
+            return Answer::Reply(Err((401, "Bad credentials".to_owned())));
+        }
+        self.log.push(call.clone());
+        faults::answer(self, call)
+    }
+
     fn carry_out(&mut self, call: &Call) -> Reply {
         let variable = |name: &str| call.body["variables"][name].as_str().unwrap_or_default();
         let is_named = |world: &&mut World| {
@@ -158,41 +186,27 @@ async fn handle(
         body,
         at: jiff::Timestamp::now(),
     };
-    let answer = {
+    let (answer, usual_headers) = {
         let mut server = server.lock().expect("no handler panics");
-        let token = headers
-            .get("authorization")
-            .and_then(|value| value.to_str().ok()?.split(' ').nth(1));
-        if let Some(route) = call.path.strip_prefix("/_sandbox/") {
-            Answer::Reply(control::answer(
-                &mut server,
-                &call.method,
-                route,
-                &call.body,
-            ))
-        } else if token.is_none_or(|token| token == "bad") {
-            Answer::Reply(Err((401, "Bad credentials".to_owned())))
-        } else {
-            server.log.push(call.clone());
-            faults::answer(&mut server, call)
-        }
+        (server.receive(call, &headers), server.next_headers())
     };
     let status = |code| StatusCode::from_u16(code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-    match answer {
-        Answer::Reply(Ok((204, _))) => StatusCode::NO_CONTENT.into_response(),
-        Answer::Reply(Ok((code, body))) => (status(code), axum::Json(body)).into_response(),
-        Answer::Reply(Err((code, message))) => {
-            (status(code), axum::Json(json!({ "message": message }))).into_response()
+    let (code, body) = match answer {
+        Answer::Reply(Ok((204, _))) => {
+            return (StatusCode::NO_CONTENT, AppendHeaders(usual_headers)).into_response();
         }
+        Answer::Reply(Ok(reply)) => reply,
+        Answer::Reply(Err((code, message))) => (code, json!({ "message": message })),
         Answer::Raw {
             code,
             headers,
             body,
-        } => (status(code), axum::response::AppendHeaders(headers), body).into_response(),
-        Answer::Drop => Body::from_stream(futures_util::stream::iter([Err::<Bytes, _>(
-            std::io::Error::other("dropped"),
-        )]))
-        .into_response(),
+        } => return (status(code), AppendHeaders(headers), body).into_response(),
+        Answer::Drop => {
+            let broken = [Err::<Bytes, _>(std::io::Error::other("dropped"))];
+            return Body::from_stream(futures_util::stream::iter(broken)).into_response();
+        }
         Answer::Hang => std::future::pending().await,
-    }
+    };
+    (status(code), AppendHeaders(usual_headers), axum::Json(body)).into_response()
 }

@@ -25,11 +25,11 @@ pub trait Fact: Serialize + DeserializeOwned + Default {
 pub type Tickets = BTreeMap<u64, Arc<Ticket>>;
 
 pub struct Cache {
-    state: Mutex<State>,
+    state: Mutex<OpenCache>,
     pub path: PathBuf,
 }
 
-struct State {
+struct OpenCache {
     connection: Connection,
     /// As last read, with SQLite's data version, which moves when another process writes.
     tickets: Option<(i64, Tickets)>,
@@ -62,7 +62,7 @@ impl Cache {
         let connection =
             connection.with_context(|| format!("cannot open the cache {}", path.display()))?;
         Ok(Self {
-            state: Mutex::new(State {
+            state: Mutex::new(OpenCache {
                 connection,
                 tickets: None,
             }),
@@ -70,7 +70,7 @@ impl Cache {
         })
     }
 
-    fn with<T>(&self, work: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
+    fn with<T>(&self, work: impl FnOnce(&mut OpenCache) -> Result<T>) -> Result<T> {
         let advice = || {
             format!(
                 "cannot use the cache {} (it can be deleted at no loss)",
@@ -81,7 +81,7 @@ impl Cache {
     }
 
     pub fn get<F: Fact>(&self) -> Result<F> {
-        self.with(|State { connection, .. }| {
+        self.with(|OpenCache { connection, .. }| {
             let mut select = connection.prepare_cached("SELECT value FROM facts WHERE name = ?")?;
             let found = select
                 .query_row([F::NAME], |row| {
@@ -125,7 +125,7 @@ impl Cache {
 
     pub fn tickets(&self) -> Result<Tickets> {
         self.with(
-            |State {
+            |OpenCache {
                  connection,
                  tickets,
              }| {
@@ -152,7 +152,7 @@ impl Cache {
     /// Stores and removes tickets in one transaction.
     pub fn update(&self, fresh: &[Ticket], gone: &[u64]) -> Result<()> {
         self.with(
-            |State {
+            |OpenCache {
                  connection,
                  tickets,
              }| {

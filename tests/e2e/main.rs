@@ -8,6 +8,7 @@ mod crashes;
 mod github_records;
 mod habits;
 mod local_records;
+mod log;
 mod many_repositories;
 mod opinions;
 mod peoples_text;

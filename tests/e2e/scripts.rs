@@ -291,7 +291,8 @@ fn doctor_tries_every_query_and_writes_nothing() {
                 "token",
                 "permissions",
                 "rate limit",
-                "queries"
+                "queries",
+                "log"
             ],
             0
         )

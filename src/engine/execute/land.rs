@@ -8,7 +8,7 @@ use super::{Executor, Flow, Stop};
 use crate::conventions::records::file;
 use crate::engine::Report;
 use crate::engine::observer::FRESH_FOR;
-use crate::github::{self, Written};
+use crate::github::{self, WriteOutcome};
 use crate::model::{Entry, Phase, Probe, Progress, Source, Status, Step};
 use crate::plan;
 
@@ -174,12 +174,12 @@ impl Executor<'_> {
         let sent_at = Instant::now();
         let is_restoring = !is_forward || self.run.tasks[position].undoes.is_some();
         let error = match self.send(step, is_restoring).await {
-            Ok(Written::InUse(why)) => return Ok(Some(Progress::Left(why))),
-            Ok(Written::Done) if is_forward && !step.must_be_read_back() => {
+            Ok(WriteOutcome::InUse(why)) => return Ok(Some(Progress::Left(why))),
+            Ok(WriteOutcome::Done) if is_forward && !step.must_be_read_back() => {
                 step.assume(&mut self.observer.snapshot);
                 return Ok(Some(Progress::Landed));
             }
-            Ok(Written::Done) => {
+            Ok(WriteOutcome::Done) => {
                 self.observer.forget(&step.source());
                 attempts.failure = failed(&"it was accepted, yet had no effect");
                 return self.await_effect(position, step).await.map(|()| None);
@@ -233,7 +233,7 @@ impl Executor<'_> {
         &mut self,
         step: &Step,
         is_restoring: bool,
-    ) -> anyhow::Result<Written> {
+    ) -> anyhow::Result<WriteOutcome> {
         match step {
             Step::File { path, from, to } => {
                 let disk = self.engine.disk(self.observer.git()?);
@@ -269,7 +269,7 @@ impl Executor<'_> {
                     .await?);
             }
         }
-        Ok(Written::Done)
+        Ok(WriteOutcome::Done)
     }
 
     pub(super) fn retry_pause(&self) -> Duration {

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::llm::Tool;
+use crate::llm::ToolDefinition;
 use crate::llm::schema::*;
 use crate::model::{Class, Classification, PLANNING_FILES, Replacement};
 use crate::review::filtered::FilteredTree;
@@ -320,9 +320,9 @@ impl Broker<'_> {
         }
     }
 
-    pub fn tools(&self) -> Vec<Tool> {
+    pub fn tools(&self) -> Vec<ToolDefinition> {
         let (tool, prefix) = (
-            |name, description, schema| Tool {
+            |name, description, schema| ToolDefinition {
                 name,
                 description,
                 schema,

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::broker::{Broker, BrokerError, PERSPECTIVES, Stage, edit_of, parsed};
 use crate::conventions::planning::Feedback;
 use crate::llm::schema::{object, one_of};
-use crate::llm::{Call, Llm, Question, Shape, Tier, Turn};
+use crate::llm::{ChatTurn, Llm, Prompt, Shape, Tier, ToolCall};
 use crate::model::{Class, Classification, Ruling};
 use crate::review::filtered::FilteredTree;
 
@@ -115,7 +115,7 @@ async fn converse(llm: &Llm<'_>, mut broker: Broker<'_>) -> Result<Value> {
         broker.tools(),
         format!("The planning files are in {}/.{role}", broker.folder),
     );
-    let mut question = Question::new(tier, task, &opening, Shape::Tools(tools.clone()));
+    let mut question = Prompt::new(tier, task, &opening, Shape::Tools(tools.clone()));
     if !llm.has_tools() {
         // Each call is then a JSON answer, and the first is made for it.
         let calls: Value = tools
@@ -133,7 +133,7 @@ async fn converse(llm: &Llm<'_>, mut broker: Broker<'_>) -> Result<Value> {
                 .iter()
                 .map(|tool| format!("\n- {}: {}", tool.name, tool.description)),
         );
-        question.turns = vec![Turn::User(format!(
+        question.turns = vec![ChatTurn::User(format!(
             "{opening} Answer with one call at a time. review_comment gave:\n{}",
             broker.call("review_comment", &json!({}))?
         ))];
@@ -142,7 +142,7 @@ async fn converse(llm: &Llm<'_>, mut broker: Broker<'_>) -> Result<Value> {
         let answer = llm.converse(question.clone()).await?;
         let as_json = || {
             answer.json::<Value>().ok().and_then(|it| {
-                Some(Call {
+                Some(ToolCall {
                     id: String::new(),
                     name: it["call"]["name"].as_str()?.to_owned(),
                     arguments: it["call"]["arguments"].clone(),
@@ -170,11 +170,11 @@ async fn converse(llm: &Llm<'_>, mut broker: Broker<'_>) -> Result<Value> {
             return Ok(result);
         }
         question.turns.extend([
-            Turn::Model(answer),
+            ChatTurn::Model(answer),
             if llm.has_tools() {
-                Turn::Results(results)
+                ChatTurn::Results(results)
             } else {
-                Turn::User(results[0].1.clone())
+                ChatTurn::User(results[0].1.clone())
             },
         ]);
     }
