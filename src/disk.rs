@@ -155,10 +155,8 @@ impl Disk {
             "{path} is over {} MiB, the most that tidewatch reads",
             MAX_FILE_BYTES >> 20
         );
-        let (bytes, mode) = (
-            fs::read(&place).with_context(|| format!("cannot read {path}"))?,
-            platform::mode(&metadata),
-        );
+        let bytes = fs::read(&place).with_context(|| format!("cannot read {path}"))?;
+        let mode = platform::mode(&metadata);
         Ok(Some(match String::from_utf8(bytes) {
             Ok(text) => Content::Text { text, mode },
             Err(error) => Content::Binary {
@@ -281,7 +279,8 @@ mod tests {
 
     #[test]
     fn no_path_leads_out_of_the_checkout() {
-        let (root, outside) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let root = tempfile::tempdir().unwrap();
+        let outside = tempfile::tempdir().unwrap();
         fs::write(outside.path().join("secret"), "x").unwrap();
         platform::symlink(outside.path(), root.path().join("link")).unwrap();
         let disk = Disk::new(root.path(), Trash::in_git_folder(&root.path().join(".git")));

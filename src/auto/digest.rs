@@ -56,7 +56,8 @@ pub fn whole_text(issue: &Ticket, snapshot: &Snapshot) -> String {
 
 /// Between lines, unless one line is longer than a part.
 pub fn split(text: &str) -> Vec<String> {
-    let (mut parts, mut length) = (vec![String::new()], 0);
+    let mut parts = vec![String::new()];
+    let mut length = 0;
     for mut line in text.split_inclusive('\n') {
         while !line.is_empty() {
             let (piece, rest) = line.split_at(line.floor_char_boundary(PART_LENGTH));
@@ -66,7 +67,8 @@ pub fn split(text: &str) -> Vec<String> {
                 length = 0;
             }
             parts.last_mut().expect("there is one").push_str(piece);
-            (length, line) = (length + units, rest);
+            length = length + units;
+            line = rest;
         }
     }
     parts
@@ -154,10 +156,8 @@ impl Digest {
     }
 
     pub fn has_mutated(&self, target: &Target, evidence: &str) -> bool {
-        let (start, cited) = (
-            format!("- #{}: ", target.number().unwrap_or_default()),
-            format!("evidence: {} —", inert(evidence)),
-        );
+        let start = format!("- #{}: ", target.number().unwrap_or_default());
+        let cited = format!("evidence: {} —", inert(evidence));
         self.mutated
             .iter()
             .any(|line| line.starts_with(&start) && line.contains(&cited))
@@ -166,14 +166,17 @@ impl Digest {
     /// Gives one item for each row that is new.
     pub fn merge<'a>(&mut self, news: &News<'a>) -> Vec<&'a Item> {
         news.runs.iter().for_each(|run| self.add_run(run, news));
-        let (mut order, mut found) = (Vec::new(), HashMap::<String, Vec<&Item>>::new());
+        let mut order = Vec::new();
+        let mut found = HashMap::<String, Vec<&Item>>::new();
         for item in news
             .waiting
             .iter()
             .filter(|item| news.private_noun(&item.subject.target).is_none())
         {
             let key = item.review_key();
-            order.extend((!found.contains_key(&key)).then(|| key.clone()));
+            if !found.contains_key(&key) {
+                order.push(key.clone());
+            }
             found.entry(key).or_default().push(item);
         }
         let as_of = format!("(still open as of {})", news.snapshot.now);
@@ -221,10 +224,8 @@ impl Digest {
     }
 
     fn add_run(&mut self, run: &Run, news: &News) {
-        let (at, mut private) = (
-            run.scanned_at.unwrap_or(run.started_at),
-            BTreeMap::<&str, usize>::new(),
-        );
+        let at = run.scanned_at.unwrap_or(run.started_at);
+        let mut private = BTreeMap::<&str, usize>::new();
         let add = |lines: &mut Vec<String>, line: String| {
             lines.extend((!lines.contains(&line)).then_some(line))
         };

@@ -83,12 +83,10 @@ pub fn markdown(snapshot: &Snapshot) -> Option<String> {
     };
 
     let comments = closed.iter().flat_map(|issue| &issue.comments);
-    let (failed, sampled) = (
-        comments
-            .filter(|it| regex!(r"^Attempt \d+ failed: ").is_match(&it.body))
-            .count(),
-        closed.len(),
-    );
+    let failed = comments
+        .filter(|it| regex!(r"^Attempt \d+ failed: ").is_match(&it.body))
+        .count();
+    let sampled = closed.len();
     let mut origins = BTreeMap::<String, (usize, usize)>::new();
     for issue in &closed {
         let (dropped, total) = origins

@@ -150,7 +150,8 @@ fn on_evidence(item: &Item, snapshot: &Snapshot) -> Option<(Action, String)> {
 /// A run that died with its machine may have posted this action's comment and no more. Deciding on the subject as it
 /// was before that comment gives the same marker, so the comment is not posted again.
 fn before_own_comment(item: &Item, snapshot: &Snapshot) -> Option<Basis> {
-    let (target, mut earlier) = (&item.subject.target, snapshot.about(&item.subject.target));
+    let target = &item.subject.target;
+    let mut earlier = snapshot.about(&item.subject.target);
     earlier
         .ticket_mut(target.number()?)?
         .comments

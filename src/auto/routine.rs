@@ -106,10 +106,8 @@ impl Variant {
             .iter()
             .map(|word| quoted(word).replace('$', "$$"))
             .collect();
-        let (unit, calendar) = (
-            format!("[Unit]\nDescription=tidewatch {}\n", self.name()),
-            self.pick("Sun 04:00", "00/3:00"),
-        );
+        let unit = format!("[Unit]\nDescription=tidewatch {}\n", self.name());
+        let calendar = self.pick("Sun 04:00", "00/3:00");
         [
             format!(
                 "{unit}\n[Service]\nType=oneshot\nEnvironment={}\nExecStart={}\n",

@@ -73,8 +73,8 @@ impl Layer {
         let values = serde_json::to_value(text.parse::<toml::Table>().map_err(syntax)?)?;
         let mut layer = Self::default();
         for (section, content) in spans.get_ref() {
-            let (section_name, section_values) =
-                (section.get_ref(), &values[section.get_ref().as_ref()]);
+            let section_name = section.get_ref();
+            let section_values = &values[section.get_ref().as_ref()];
             let DeValue::Table(keys) = content.get_ref() else {
                 layer.set(
                     section_name,

@@ -52,10 +52,8 @@ impl Config {
                 }
             },
         };
-        let (environment, flags) = (
-            Layer::from_environment(environment)?,
-            Layer::from_flags(assignments)?,
-        );
+        let environment = Layer::from_environment(environment)?;
+        let flags = Layer::from_flags(assignments)?;
         Ok(Self {
             user,
             environment,

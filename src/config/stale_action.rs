@@ -86,7 +86,8 @@ impl StaleWorkflows {
             ));
         }
         let asked = inputs.asked.take();
-        let (mut mechanics, mut not_followed) = (Vec::new(), Vec::new());
+        let mut mechanics = Vec::new();
+        let mut not_followed = Vec::new();
         for (name, input) in step
             .inputs
             .iter()

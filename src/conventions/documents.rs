@@ -43,7 +43,8 @@ impl Case<'_> {
 
 impl<'a> Library<'a> {
     fn new(snapshot: &'a Snapshot) -> Self {
-        let (records, mut by_key) = (Record::all(snapshot), HashMap::<String, Vec<usize>>::new());
+        let records = Record::all(snapshot);
+        let mut by_key = HashMap::<String, Vec<usize>>::new();
         // An outsider could otherwise have a document deleted by opening and closing an issue that names it.
         for (at, record) in records.iter().enumerate() {
             let cited = regex!(r"[\w.-]+\.md\b")
@@ -168,10 +169,8 @@ impl<'a> Library<'a> {
         case: &Case,
     ) -> Option<(Result<Action, &'static str>, String)> {
         use Document::*;
-        let (delete, stale) = (
-            Ok(Action::delete()),
-            format!("Stale: untouched for {} days", case.idle.days),
-        );
+        let delete = Ok(Action::delete());
+        let stale = format!("Stale: untouched for {} days", case.idle.days);
         let open_rows = || {
             documents::table_rows(&case.text)
                 .iter()
@@ -267,12 +266,10 @@ impl<'a> Library<'a> {
     }
 
     fn finding(&self, kind: Kind, path: &str, content: &Content) -> Option<Finding> {
-        let (target, document) = (
-            Target::File {
-                path: path.to_owned(),
-            },
-            Document::at(path),
-        );
+        let target = Target::File {
+            path: path.to_owned(),
+        };
+        let document = Document::at(path);
         if kind == Kind::Plan && self.snapshot.tree.broken_links.contains(path) {
             return Some(
                 Finding::new(kind, target, "Broken link", "It is a link to nothing.")

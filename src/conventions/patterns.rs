@@ -48,7 +48,9 @@ fn of_summary(text: &str) -> Vec<(Theme, String)> {
         let is_deferred = cells
             .values()
             .any(|cell| regex!(r"(?i)^defer(red)?\b").is_match(cell));
-        themes.extend(is_deferred.then(|| (Theme::Deferred, category.to_lowercase())));
+        if is_deferred {
+            themes.push((Theme::Deferred, category.to_lowercase()));
+        }
     }
     themes
 }

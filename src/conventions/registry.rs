@@ -64,7 +64,8 @@ pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
 }
 
 fn drift(registry: &Registry, snapshot: &Snapshot) -> Vec<Finding> {
-    let (tree, mut findings) = (&snapshot.tree, Vec::new());
+    let tree = &snapshot.tree;
+    let mut findings = Vec::new();
     for entry in &registry.rows {
         let place = Evidence::new(format!("{PATH}:{}", entry.line));
         for doc in entry.docs.iter().filter(|doc| {

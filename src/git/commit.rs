@@ -15,11 +15,10 @@ impl Git {
         message: &str,
     ) -> Result<String> {
         let line = |invocation: super::Invocation| anyhow::Ok(invocation.text()?.trim().to_owned());
-        let (folder, listed) = (
-            tempfile::tempdir()?,
-            self.run(&["--literal-pathspecs", "ls-tree", parent, "--", path])
-                .text()?,
-        );
+        let folder = tempfile::tempdir()?;
+        let listed = self
+            .run(&["--literal-pathspecs", "ls-tree", parent, "--", path])
+            .text()?;
         let Some(mode @ ("100644" | "100755")) = listed.split(' ').next() else {
             bail!("{path} is not a regular file of the commit")
         };

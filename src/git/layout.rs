@@ -107,7 +107,8 @@ impl Git {
             let (name, value) = attribute.split_once(' ').unwrap_or((attribute, ""));
             match (name, worktrees.last_mut()) {
                 ("worktree", previous) => {
-                    let (main, real) = (previous.is_none(), Path::new(value).canonicalize());
+                    let main = previous.is_none();
+                    let real = Path::new(value).canonicalize();
                     let missing = real
                         .as_ref()
                         .is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound);

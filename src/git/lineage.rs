@@ -138,7 +138,9 @@ impl Git {
             .run(&["diff-tree", "--stdin", "-r", "-z", "--no-renames"])
             .input(asked)
             .text()?;
-        let (mut fields, mut commit, mut ruled_out) = (changes.split('\0'), "", HashSet::new());
+        let mut fields = changes.split('\0');
+        let mut commit = "";
+        let mut ruled_out = HashSet::new();
         while let Some(field) = fields.next() {
             let [_, _, before, after, _] = field.split(' ').collect::<Vec<_>>()[..] else {
                 commit = field;
@@ -229,7 +231,8 @@ impl Git {
             .map(|(name, _)| format!("refs/heads/{name}\n"))
             .collect();
 
-        let (mut created, mut worked_on) = (BTreeMap::new(), BTreeSet::new());
+        let mut created = BTreeMap::new();
+        let mut worked_on = BTreeSet::new();
         for group in names.chunks(REFLOGS_AT_ONCE) {
             let log = [
                 "log",

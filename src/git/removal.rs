@@ -80,7 +80,8 @@ impl Git {
     pub(super) fn restore_worktree(&self, expected: Expected, branch: Option<&str>) -> Result<()> {
         let Expected { path, head, key } = expected;
         let place = self.trash().place(key);
-        let (files, entry) = (place.join(FILES), place.join(ENTRY));
+        let files = place.join(FILES);
+        let entry = place.join(ENTRY);
         ensure!(
             files.exists() || entry.exists(),
             "it is no longer in the trash; `git worktree add` can check out {} again",

@@ -110,10 +110,8 @@ impl Git {
                 ])
             }
             Step::Push { commit, .. } => {
-                let (remote, to) = (
-                    &commit.remote.0,
-                    format!("{}:refs/heads/{}", commit.sha, commit.remote.1),
-                );
+                let remote = &commit.remote.0;
+                let to = format!("{}:refs/heads/{}", commit.sha, commit.remote.1);
                 self.run_remote(&[
                     "push",
                     "--quiet",

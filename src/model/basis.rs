@@ -37,7 +37,8 @@ impl Basis {
         if self == now {
             return None;
         }
-        let (before, after) = (self.pairs(), now.pairs());
+        let before = self.pairs();
+        let after = now.pairs();
         if after.contains_key("gone") {
             return Some("it was deleted or moved".to_owned());
         }

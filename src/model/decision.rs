@@ -98,12 +98,14 @@ impl Stance {
         match self {
             Self::Pending => {}
             Self::Approved(action) => {
-                (item.decision, item.action) = (Decision::Approved, Action::clone(action))
+                item.decision = Decision::Approved;
+                item.action = Action::clone(action);
             }
             Self::Done if item.action.is_keep() => item.urgency = Urgency::None,
             Self::Skipped | Self::Snoozed(_) | Self::Done => {
-                (item.decision, item.batch, item.urgency) =
-                    (Decision::Skipped, false, Urgency::None);
+                item.decision = Decision::Skipped;
+                item.batch = false;
+                item.urgency = Urgency::None;
             }
             Self::Outdated(changes) => {
                 item.urgency = Urgency::High;

@@ -100,7 +100,8 @@ impl Finding {
 
     /// For a subject that is, or is part of, a ticket.
     pub fn within(mut self, ticket: &Ticket, url: &str) -> Self {
-        (self.partial, self.locked) = (ticket.partial, ticket.locked);
+        self.partial = ticket.partial;
+        self.locked = ticket.locked;
         self.item.subject.url = Some(url.to_owned());
         self
     }
@@ -146,7 +147,8 @@ impl Finding {
 
     /// Pre-fills an action that needs its own approval.
     pub fn propose(mut self, action: Action, urgency: Urgency) -> Self {
-        (self.item.action, self.item.urgency) = (action, urgency);
+        self.item.action = action;
+        self.item.urgency = urgency;
         self
     }
 
@@ -181,7 +183,8 @@ impl Finding {
 
     /// Changes nothing, and says in a word or two what the row is waiting for.
     pub fn flag(mut self, note: &str, urgency: Urgency) -> Self {
-        (self.item.note, self.item.urgency) = (Some(note.to_owned()), urgency);
+        self.item.note = Some(note.to_owned());
+        self.item.urgency = urgency;
         self
     }
 
@@ -197,7 +200,8 @@ impl Finding {
                 "Not pre-filled ({}): {why}",
                 item.action.summary()
             )));
-            (item.action, item.note) = (Action::Keep, Some(note.to_owned()));
+            item.action = Action::Keep;
+            item.note = Some(note.to_owned());
         }
         item.batch &= !item.action.is_keep() && item.confidence > Confidence::Low;
         item.id = format!(

@@ -136,12 +136,12 @@ impl IssueSettings {
             | (info(rmation)?|repro(duction)?|feedback|response) [\W_]* (needed|required|requested)"
         );
         let is_ours = || regex!(r"(?i)maintainer|team|member").is_match(label);
-        match self.needs_info_labels.is_empty() {
-            true => usual.is_match(label) && !is_ours(),
-            false => self
-                .needs_info_labels
+        if self.needs_info_labels.is_empty() {
+            usual.is_match(label) && !is_ours()
+        } else {
+            self.needs_info_labels
                 .iter()
-                .any(|name| same_name(name, label)),
+                .any(|name| same_name(name, label))
         }
     }
 

@@ -156,7 +156,8 @@ impl StaleRule {
             Days::Unknown => "after an unknown time".to_owned(),
         };
         let assigned = if self.only_assigned { "assigned " } else { "" };
-        let (stale, close) = (when(self.stale_days), when(self.close_days));
+        let stale = when(self.stale_days);
+        let close = when(self.close_days);
         format!(
             "{}: {assigned}{subjects}{conditions}: labelled {} {stale}, closed {close}.",
             self.place, self.stale_label

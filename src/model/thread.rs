@@ -117,10 +117,8 @@ impl Excerpt {
     pub fn around(thread: &Thread, path: &str, file: &str, context: usize) -> Self {
         let lines: Vec<&str> = file.lines().collect();
         let position = thread.position_in(&lines);
-        let (start, end) = (
-            position.saturating_sub(context),
-            position + thread.flagged_lines().len().max(1) + context,
-        );
+        let start = position.saturating_sub(context);
+        let end = position + thread.flagged_lines().len().max(1) + context;
         Self {
             path: path.to_owned(),
             first_line: start + 1,

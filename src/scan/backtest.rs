@@ -34,11 +34,9 @@ pub struct Backtest {
 
 impl Backtest {
     pub fn of<'a>(snapshot: &Snapshot, decisions: impl Iterator<Item = &'a SavedDecision>) -> Self {
-        let (insights, roles, maintainers) = (
-            replay(snapshot),
-            Roles::of(snapshot),
-            Maintainers::of(snapshot),
-        );
+        let insights = replay(snapshot);
+        let roles = Roles::of(snapshot);
+        let maintainers = Maintainers::of(snapshot);
         let mut backtest = Self {
             replayed: insights.len(),
             ..Self::default()
@@ -80,7 +78,8 @@ impl Backtest {
                 .as_ref()
                 .and_then(|guess| Some((guess.standing?.0, truth.contains(&guess.label.as_str()))))
         };
-        let (kinds, areas) = (roles.kinds_of(issue), roles.areas_of(issue));
+        let kinds = roles.kinds_of(issue);
+        let areas = roles.areas_of(issue);
         if !kinds.is_empty() {
             let by_title = || {
                 by_convention(issue, roles, &[])

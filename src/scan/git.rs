@@ -5,10 +5,8 @@ use crate::model::{Action, Evidence, Finding, Item, Kind, Snapshot, Target, Urge
 use crate::status::branch::{BranchRules, BranchStatus, Removal};
 
 pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
-    let (rules, checkout) = (
-        BranchRules::new(snapshot, claims::live_issues(snapshot)),
-        &snapshot.checkout,
-    );
+    let rules = BranchRules::new(snapshot, claims::live_issues(snapshot));
+    let checkout = &snapshot.checkout;
     let worktrees = checkout.worktrees.iter().filter_map(|worktree| {
         let title = format!(
             "{} in {}",

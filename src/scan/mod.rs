@@ -87,7 +87,8 @@ pub fn for_console(snapshot: &Snapshot) -> Vec<Item> {
 /// Threads go as they are read: by pull request, the checked-out one first, then by file and line.
 fn sort(items: &mut [Item], snapshot: &Snapshot) {
     items.sort_by_cached_key(|item| {
-        let (target, is_walked) = (&item.subject.target, item.pane == Pane::Threads);
+        let target = &item.subject.target;
+        let is_walked = item.pane == Pane::Threads;
         let place = if let Target::Thread { path, line, .. } = target {
             Some((path.clone(), *line))
         } else {
@@ -117,10 +118,8 @@ fn yield_to_better_endings(items: &mut [Item]) {
             .map(|item| item.subject.target.clone())
             .collect()
     };
-    let (superseded, settled) = (
-        ending(|item| item.kind == Kind::GhIssue),
-        ending(|item| item.pane == Pane::Issues),
-    );
+    let superseded = ending(|item| item.kind == Kind::GhIssue);
+    let settled = ending(|item| item.pane == Pane::Issues);
     let absorbers: HashSet<String> = items
         .iter()
         .filter_map(|item| Some(item.action.partner(&item.subject.target)?.identity()))
@@ -143,8 +142,11 @@ fn yield_to_better_endings(items: &mut [Item]) {
             }
             () => continue,
         };
-        (item.action, item.batch, item.recommended) = (Action::Keep, false, None);
-        (item.note, item.urgency) = (Some(note.to_owned()), Urgency::Info);
+        item.action = Action::Keep;
+        item.batch = false;
+        item.recommended = None;
+        item.note = Some(note.to_owned());
+        item.urgency = Urgency::Info;
     }
 }
 

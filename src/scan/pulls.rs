@@ -38,10 +38,8 @@ fn findings(ticket: &Ticket, pull: &Pull, snapshot: &Snapshot) -> Vec<Finding> {
             })
             .collect::<Vec<_>>()
     };
-    let (failed, pending) = (
-        with_outcome(CheckOutcome::Failed),
-        with_outcome(CheckOutcome::Pending),
-    );
+    let failed = with_outcome(CheckOutcome::Failed);
+    let pending = with_outcome(CheckOutcome::Pending);
     if !failed.is_empty() {
         found.push(
             row(

@@ -8,7 +8,8 @@ pub fn marked_by_hand(kind: Kind, ticket: &Ticket, snapshot: &Snapshot) -> Optio
     let rule = terms.rule.filter(|_| terms.exemption.is_none())?;
     let is_issue = ticket.pull.is_none();
     let mut limit = i64::from(rule.closes_marked_after()?);
-    let (mut label, mut text) = (&rule.stale_label, rule.close_text.as_ref());
+    let mut label = &rule.stale_label;
+    let mut text = rule.close_text.as_ref();
     if is_issue {
         limit = Some(terms.issues.close_days.into()).filter(|days| *days >= 0)?;
         label = terms.issues.stale_label.as_ref()?;

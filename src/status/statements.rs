@@ -24,10 +24,8 @@ fn stated(text: &str, lead: &Regex, repo: &str) -> Vec<(u64, String)> {
     let reference = regex!(
         r"(?i)^(?:(?:https?://[^/\s]+/)?([\w.-]+/[\w.-]+)(?:#|/issues/|/pull/)|#|gh-)(\d{1,9})\b"
     );
-    let (text, mut found) = (
-        without_inline_code(&without_comments(&prose(text))),
-        Vec::new(),
-    );
+    let text = without_inline_code(&without_comments(&prose(text)));
+    let mut found = Vec::new();
     for sentence in sentences(&text).filter(|sentence| !sentence.ends_with('?')) {
         for said in lead
             .find_iter(sentence)

@@ -56,7 +56,9 @@ pub fn without_inline_code(text: &str) -> String {
 
 /// The text of each `suggestion` block that is not quoted.
 pub fn suggestions(body: &str) -> Vec<String> {
-    let (mut blocks, mut is_open, mut quotes) = (Vec::<String>::new(), false, 0);
+    let mut blocks = Vec::<String>::new();
+    let mut is_open = false;
+    let mut quotes = 0;
     for event in Parser::new(if body.contains("suggestion") {
         body
     } else {

@@ -89,7 +89,8 @@ pub fn redacted(text: &str) -> Cow<'_, str> {
         return Cow::Borrowed(text);
     }
     ranges.sort_by_key(|range| range.start);
-    let (mut kept, mut at) = (String::new(), 0);
+    let mut kept = String::new();
+    let mut at = 0;
     for range in ranges {
         if range.start >= at {
             kept.extend([&text[at..range.start], MASK]);

@@ -10,7 +10,8 @@ use crate::support::*;
 const PROJECTS: [&str; 5] = ["bitcoin", "opencv", "react", "tensorflow", "vscode"];
 
 pub fn types() {
-    let (mut scores, mut levels) = (Vec::new(), BTreeMap::<String, (usize, usize)>::new());
+    let mut scores = Vec::new();
+    let mut levels = BTreeMap::<String, (usize, usize)>::new();
     for project in PROJECTS {
         let answers: Value =
             serde_json::from_str(&data(&format!("types-{project}.answers.json"))).unwrap();
@@ -22,17 +23,16 @@ pub fn types() {
             .iter()
             .filter(|item| item["kind"] == "type")
         {
-            let (guess, truth) = (
-                &item["details"]["label"],
-                &answers[item["subject"]["number"].to_string()],
-            );
+            let guess = &item["details"]["label"];
+            let truth = &answers[item["subject"]["number"].to_string()];
             let level = if item["action"]["type"] == "keep" {
                 "abstained"
             } else {
                 item["confidence"].as_str().unwrap()
             };
             let (right, made) = levels.entry(level.to_owned()).or_default();
-            (*right, *made) = (*right + usize::from(guess == truth), *made + 1);
+            *right = *right + usize::from(guess == truth);
+            *made = *made + 1;
             pairs.push((guess, truth));
         }
         assert_eq!(pairs.len(), answers.as_object().unwrap().len());
@@ -184,10 +184,8 @@ pub fn learning() {
                 .server()
                 .edit(json!({ "number": number + 1, "set": { "body": "It crashes." } }))
         });
-        let (changed, again) = (
-            cost(&machine, &scan).0,
-            cost(&machine, &[&scan[..], &["--offline"]].concat()).0,
-        );
+        let changed = cost(&machine, &scan).0;
+        let again = cost(&machine, &[&scan[..], &["--offline"]].concat()).0;
         println!(
             "learning: {open} open and {open} closed: first scan {first:.2} s and {megabytes:.0} MB; with five issues edited {changed:.2} s; unchanged {again:.2} s"
         );

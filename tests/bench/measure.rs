@@ -16,7 +16,8 @@ pub fn peak_memory(process: u32) -> Option<f64> {
 
 /// Seconds and MB, with the output thrown away.
 pub fn cost(machine: &Machine, args: &[&str]) -> (f64, f64) {
-    let (started, mut peak) = (Instant::now(), 0.0);
+    let started = Instant::now();
+    let mut peak = 0.0;
     let mut child = machine
         .command(BINARY, args)
         .stdout(Stdio::null())

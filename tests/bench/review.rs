@@ -133,7 +133,9 @@ fn plant(files: &mut [Value], defect: &str, random: &mut fastrand::Rng) -> Optio
                 }
                 None => number += u64::from(line.starts_with(['+', ' '])),
             }
-            places.extend(line.starts_with('+').then_some((index, at, number)));
+            if line.starts_with('+') {
+                places.push((index, at, number));
+            }
         }
     }
     let (index, at, number) = random.choice(places)?;
@@ -162,11 +164,11 @@ fn findings(files: &[Value]) -> Vec<Value> {
 }
 
 pub fn checks() {
-    let (mut changes, mut lines, mut important) = (0, 0, 0);
-    let (mut planted, mut random) = (
-        BTreeMap::<&str, (u32, u32)>::new(),
-        fastrand::Rng::with_seed(7),
-    );
+    let mut changes = 0;
+    let mut lines = 0;
+    let mut important = 0;
+    let mut planted = BTreeMap::<&str, (u32, u32)>::new();
+    let mut random = fastrand::Rng::with_seed(7);
     let mut all_files = Vec::new();
     for (name, pattern, first) in CRATES {
         let versions =

@@ -13,14 +13,10 @@ const FIELDS: &str = "number,title,body,author,labels,assignees,milestone,commen
 
 /// secp256k1 with that many open issues, and a tenth as many open pull requests.
 fn grown(issues: usize) -> Machine {
-    let (machine, serve) = (
-        Machine::empty(),
-        std::env::var("TIDEWATCH_REFERENCE_SERVER").unwrap(),
-    );
-    let (grow, world) = (
-        std::path::Path::new(&serve).with_file_name("grow"),
-        machine.home.path().join("world.json"),
-    );
+    let machine = Machine::empty();
+    let serve = std::env::var("TIDEWATCH_REFERENCE_SERVER").unwrap();
+    let grow = std::path::Path::new(&serve).with_file_name("grow");
+    let world = machine.home.path().join("world.json");
     let seed = data_path("secp256k1.world.json.gz");
     Ran::of(
         Command::new("bash")
@@ -50,7 +46,8 @@ fn set_latency(machine: &Machine, milliseconds: u32) {
 
 /// Seconds.
 fn gh(machine: &Machine, args: &[&str]) -> f64 {
-    let (mut command, started) = (machine.command("gh", args), Instant::now());
+    let mut command = machine.command("gh", args);
+    let started = Instant::now();
     command
         .env("GH_HOST", "github.localhost")
         .env("HTTP_PROXY", &machine.server().url);
@@ -137,10 +134,8 @@ pub fn applying() {
     };
     plan["items"] = routes[..100].iter().flat_map(both).collect();
     set_latency(&machine, 100);
-    let (ours, our_requests) = (
-        cost(&machine, &["apply", &machine.plan(plan, &[])]).0,
-        requests(&machine),
-    );
+    let ours = cost(&machine, &["apply", &machine.plan(plan, &[])]).0;
+    let our_requests = requests(&machine);
     let by_hand = |item: &Value| {
         let number = item["subject"]["number"].to_string();
         let view = ["view", "--json", "labels,comments"];
@@ -180,7 +175,8 @@ fn key_times(terminal: &mut Terminal) -> Vec<f64> {
     ];
     let time = |key: &&str| {
         std::thread::sleep(Duration::from_millis(30));
-        let (before, started) = (terminal.picture(), Instant::now());
+        let before = terminal.picture();
+        let started = Instant::now();
         terminal.keys(key);
         while terminal.picture() == before {
             assert!(
@@ -216,24 +212,22 @@ pub fn console() {
         };
         assert!((0..5).any(sync));
         set_latency(&machine, 0);
-        let (start, theirs) = (
-            time_to_screen(&machine, &[], "[ ] #"),
-            median((0..7).map(|_| gh(&machine, &["issue", "list"])).collect()),
-        );
+        let start = time_to_screen(&machine, &[], "[ ] #");
+        let theirs = median((0..7).map(|_| gh(&machine, &["issue", "list"])).collect());
         // So that the sitting includes learning and a second load.
         machine.server().edit(
             json!({ "number": 2000, "add_comment": { "body": "Still wanted." }, "set": { "title": "It crashes" } }),
         );
-        let (started, mut terminal) = (Instant::now(), Terminal::open(&machine, &[]));
-        let (process, ready) = (
-            terminal.child.process_id().unwrap(),
-            terminal.first_shows(" shown") - started,
-        );
+        let started = Instant::now();
+        let mut terminal = Terminal::open(&machine, &[]);
+        let process = terminal.child.process_id().unwrap();
+        let ready = terminal.first_shows(" shown") - started;
         terminal.shows("synced just now").keys(".");
         std::thread::sleep(Duration::from_secs(3));
         let before = processor_ticks(process);
         std::thread::sleep(Duration::from_secs(5));
-        let (idle, keys) = (processor_ticks(process) - before, key_times(&mut terminal));
+        let idle = processor_ticks(process) - before;
+        let keys = key_times(&mut terminal);
         println!(
             "console, {issues} issues: a list after {start:.0} ms (gh {:.0} ms), all rows after {ready:.2?}; key to frame median {:.1} ms, p99 {:.1} ms; {idle} ticks in 5 idle seconds; {:.0} MB",
             theirs * 1000.0,

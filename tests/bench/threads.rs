@@ -65,11 +65,9 @@ pub fn kinds() {
             details["disposition"] == "accept-as-is"
                 && !["discuss", "false positive"].contains(&group)
         });
-        let (called, real, both) = (
-            count(&|it, _| it["type"] == "bug"),
-            count(&|_, group| group == "function"),
-            count(&|it, group| it["type"] == "bug" && group == "function"),
-        );
+        let called = count(&|it, _| it["type"] == "bug");
+        let real = count(&|_, group| group == "function");
+        let both = count(&|it, group| it["type"] == "bug" && group == "function");
         println!(
             "kinds, {name} {}: accept-as-is is {:.1}% actionable and covers {:.1}%; bug precision {both}/{called}, recall {both}/{real}, F1 {:.2}",
             items.len(),

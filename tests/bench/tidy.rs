@@ -55,13 +55,11 @@ fn cluttered(branches: usize, records: usize) -> Machine {
     }
     let first = tip + 1;
     for branch in 0..branches {
-        let (mark, file) = (
-            first + 2 * branch,
-            [(
-                format!("src/{}/{branch}.rs", branch % 100),
-                branch.to_string(),
-            )],
-        );
+        let mark = first + 2 * branch;
+        let file = [(
+            format!("src/{}/{branch}.rs", branch % 100),
+            branch.to_string(),
+        )];
         commit(
             &format!("topic/{branch}"),
             mark,
@@ -131,7 +129,8 @@ pub fn pacing() {
         .run(&["apply", &file, "--approve", "all"])
         .exits(0)
         .says("100 verified");
-    let (seconds, server) = (started.elapsed().as_secs_f64(), machine.server());
+    let seconds = started.elapsed().as_secs_f64();
+    let server = machine.server();
     println!(
         "pacing: {} writes in {} requests and {seconds:.1} s; the pauses alone need 99 s",
         server.writes(),

@@ -15,14 +15,12 @@ pub fn ninety_days() {
     machine
         .set("TIDEWATCH_TIDY_AGGRESSIVENESS", "aggressive")
         .set("TIDEWATCH_TIDY_CLOSE_STALE", "true");
-    let (server, start) = (
-        machine.server(),
-        world["as_of"]
-            .as_str()
-            .unwrap()
-            .parse::<Timestamp>()
-            .unwrap(),
-    );
+    let server = machine.server();
+    let start = world["as_of"]
+        .as_str()
+        .unwrap()
+        .parse::<Timestamp>()
+        .unwrap();
     let open = |tickets: &Value| -> Vec<u64> {
         list(tickets)
             .iter()
@@ -30,16 +28,22 @@ pub fn ninety_days() {
             .map(|it| it["number"].as_u64().unwrap())
             .collect()
     };
-    let (pulls, mut random) = (open(&world["pulls"]), fastrand::Rng::with_seed(8));
+    let pulls = open(&world["pulls"]);
+    let mut random = fastrand::Rng::with_seed(8);
     let tickets = [open(&world["issues"]), pulls.clone()].concat();
     let store = machine.home.path().join(format!(
         "data/tidewatch/github.com/{}/store.sqlite",
         world["repo"].as_str().unwrap()
     ));
-    let (mut keys, mut sizes, mut idle_requests) = (BTreeSet::new(), Vec::new(), Vec::new());
-    let (mut notified, mut mistold, mut other_writes) = (0, 0, 0);
+    let mut keys = BTreeSet::new();
+    let mut sizes = Vec::new();
+    let mut idle_requests = Vec::new();
+    let mut notified = 0;
+    let mut mistold = 0;
+    let mut other_writes = 0;
     for turn in 0..90 * 8 {
-        let (is_busy, number) = (turn % 8 == 4, random.choice(&tickets).unwrap());
+        let is_busy = turn % 8 == 4;
+        let number = random.choice(&tickets).unwrap();
         match (is_busy, random.u8(..4)) {
             (false, _) => {}
             (true, 0) => server.edit(json!({ "number": number, "set": { "state": "closed" } })),
@@ -57,14 +61,12 @@ pub fn ninety_days() {
             .ask(&["auto", "--scope", "github", "--now", &now])
             .exits(0)
             .json();
-        let (log, number) = (
-            server.take_log(),
-            told["digest"]
-                .as_str()
-                .unwrap()
-                .trim_start_matches('#')
-                .to_owned(),
-        );
+        let log = server.take_log();
+        let number = told["digest"]
+            .as_str()
+            .unwrap()
+            .trim_start_matches('#')
+            .to_owned();
         let writes = Vec::from_iter(log.iter().filter(|call| call["write"] == true));
         let is_digest = |call: &&&Value| {
             call["path"]
@@ -82,12 +84,12 @@ pub fn ninety_days() {
         let claimed = told["notification"]
             .as_str()
             .map_or(0, |text| text.split(' ').next().unwrap().parse().unwrap());
-        (notified, mistold) = (
-            notified + usize::from(claimed > 0),
-            mistold + usize::from(claimed != current.difference(&keys).count()),
-        );
+        notified = notified + usize::from(claimed > 0);
+        mistold = mistold + usize::from(claimed != current.difference(&keys).count());
         keys = current;
-        idle_requests.extend((turn > 0 && !is_busy).then_some(log.len()));
+        if turn > 0 && !is_busy {
+            idle_requests.push(log.len());
+        }
         sizes.push(store.metadata().unwrap().len());
     }
     let digests = list(&server.state()["issues"])

@@ -110,10 +110,8 @@ fn a_malformed_plan_writes_nothing() {
     let with = |pointer: &str, value: Value| {
         let mut plan = good.clone();
         for item in plan["items"].as_array_mut().unwrap() {
-            (item["decision"], item["action"]) = (
-                "approved".into(),
-                json!({ "type": "comment", "body": "Hello" }),
-            );
+            item["decision"] = "approved".into();
+            item["action"] = json!({ "type": "comment", "body": "Hello" });
         }
         *plan.pointer_mut(pointer).unwrap() = value;
         machine.plan(plan, &[])

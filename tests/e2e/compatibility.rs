@@ -34,7 +34,8 @@ fn a_plan_is_applied_and_fits_the_schema() {
 
 #[test]
 fn every_setting_keeps_its_value_and_fits_the_schema() {
-    let (machine, file) = (Machine::checkout(), fixture("config.toml"));
+    let machine = Machine::checkout();
+    let file = fixture("config.toml");
     let mut written = json!(
         std::fs::read_to_string(&file)
             .unwrap()

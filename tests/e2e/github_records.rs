@@ -75,7 +75,8 @@ fn an_ordinary_repository_gets_quiet_rows_and_deferrals_that_wake() {
             ),
         ])
         .exits(0);
-    let (outsiders, own) = (machine.server().ticket(1), machine.server().ticket(6));
+    let outsiders = machine.server().ticket(1);
+    let own = machine.server().ticket(6);
     assert!(
         outsiders["body"].as_str().unwrap_or_default().is_empty()
             && outsiders["comments"][1]["body"]
@@ -140,7 +141,8 @@ fn the_taxonomy_is_flagged_deferred_absorbed_and_undone() {
     let machine = with_taxonomy(
         json!({ "issues": issues, "labels": labels, "pulls": [{ "number": 9, "title": "Fix #5", "created_at": NOW }] }),
     );
-    let (plan, server) = (scan(&machine, "backlog"), machine.server());
+    let plan = scan(&machine, "backlog");
+    let server = machine.server();
     let expected = [
         ("#1:scoring", "needs scoring"),
         ("#1:blocked", "re-triage"),
@@ -245,16 +247,14 @@ fn a_local_record_goes_only_once_its_issue_is_there() {
         "---\nunsynced: true\n---\n# Known\n\n<!-- work-fingerprint: known -->\n",
         9,
     );
-    let (file, server) = (
-        machine.plan(
-            scan(&machine, "backlog"),
-            &[
-                ("1-new.md:unsynced", Value::Null),
-                ("2-known.md:unsynced", Value::Null),
-            ],
-        ),
-        machine.server(),
+    let file = machine.plan(
+        scan(&machine, "backlog"),
+        &[
+            ("1-new.md:unsynced", Value::Null),
+            ("2-known.md:unsynced", Value::Null),
+        ],
     );
+    let server = machine.server();
     server.fault(json!({ "match": "POST /repos/acme/widget/issues ?$", "effect": "fail_before", "status": 410 }));
     assert_eq!(
         machine
@@ -337,7 +337,8 @@ fn a_capture_is_filed_once_or_saved_as_unsynced() {
 fn claims_are_replayed_from_trusted_comments() {
     let claim =
         |at: &str| format!("<!-- agent-claim: {{\"runId\":\"r1\",\"claimedAt\":\"{at}\"}} -->");
-    let (live, stale) = (claim("2026-02-27T09:00:01Z"), claim("2026-02-27T09:00:00Z"));
+    let live = claim("2026-02-27T09:00:01Z");
+    let stale = claim("2026-02-27T09:00:00Z");
     let issues = json!([
         issue(
             1,

@@ -15,10 +15,8 @@ fn tracker() -> Value {
         let topic = "x".repeat(number);
         json!({ "number": number, "title": format!("{topic} {words}"), "body": format!("{words} {topic}"), "state": "closed", "labels": [label], "created_at": created })
     });
-    let (dana, mira) = (
-        json!({ "login": "dana", "association": "NONE" }),
-        json!({ "login": "mira", "association": "MEMBER" }),
-    );
+    let dana = json!({ "login": "dana", "association": "NONE" });
+    let mira = json!({ "login": "mira", "association": "MEMBER" });
     let open = |number: u64, title: &str, comment: &str| {
         let body = kinds[usize::from(number == 203)].1;
         let comments = Vec::from_iter((!comment.is_empty()).then(

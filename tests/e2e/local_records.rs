@@ -208,10 +208,8 @@ fn a_run_is_committed_once_and_leaves_the_users_work_alone() {
     machine.write("staged.txt", "Staged");
     machine.git("add staged.txt");
     machine.write("README.md", "Edited");
-    let (head, status) = (
-        machine.git("rev-parse HEAD"),
-        machine.git("status --porcelain"),
-    );
+    let head = machine.git("rev-parse HEAD");
+    let status = machine.git("status --porcelain");
 
     let defer = json!({ "type": "defer", "trigger": "after 2027-03-01", "paths": ["src/"] });
     let approvals = [

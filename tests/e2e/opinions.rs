@@ -6,7 +6,8 @@ use crate::support::model::{Model, Says};
 use crate::support::*;
 
 fn undecided() -> Machine {
-    let (machine, when) = (Machine::checkout(), "2026-02-01T00:00:00Z");
+    let machine = Machine::checkout();
+    let when = "2026-02-01T00:00:00Z";
     machine.commit(
         "AGENTS.md",
         "# Rules\n\nWe keep functions free of comments.\n",
@@ -52,7 +53,8 @@ fn a_model_adds_a_veto_and_dispositions_but_only_grounded_ones_and_never_for_out
         .says("failed on 1 row")
         .says("cites what is not there")
         .json();
-    let (routes, mut threads) = (of_kind(&plan, "route"), of_kind(&plan, "thread"));
+    let routes = of_kind(&plan, "route");
+    let mut threads = of_kind(&plan, "thread");
     threads.sort_by_key(|item| item["id"].to_string());
     let by_path = |path: Value| {
         routes

@@ -106,7 +106,8 @@ fn a_noisy_browser_leaves_the_screen_alone() {
 
 #[test]
 fn a_reply_revives_an_unanswered_issue_is_not_stale_and_a_warning_is_not_repeated() {
-    let (old, warned) = ("2025-01-01T00:00:00Z", "2026-02-25T00:00:00Z");
+    let old = "2025-01-01T00:00:00Z";
+    let warned = "2026-02-25T00:00:00Z";
     let issue = |number: u64, labels: &[&str], comments: Value| {
         let events = Vec::from_iter(
             labels

@@ -14,10 +14,8 @@ fn said(association: &str, body: &str) -> Value {
 
 /// The pull request's branch is checked out, and pushed to a bare repository.
 pub fn planning(comments: &[&str], suggestions: &[(usize, &str)]) -> Machine {
-    let (machine, lines) = (
-        Machine::checkout(),
-        ["# Plan", "Copy the files.", "Check the sums."],
-    );
+    let machine = Machine::checkout();
+    let lines = ["# Plan", "Copy the files.", "Check the sums."];
     machine.commit("deploy.txt", token(), 60);
     std::os::unix::fs::symlink("/etc/hostname", machine.dir.join("link.md")).unwrap();
     machine.git("add link.md");
@@ -131,10 +129,8 @@ fn the_rules_settle_the_clear_cases_and_each_comment_gets_one_reply() {
 #[test]
 fn an_amendment_needs_a_clean_file_at_the_head_and_a_failed_push_posts_nothing() {
     let machine = planning(&[], &[(2, "Copy the files twice.")]);
-    let (approved, before) = (
-        all_approved(&machine),
-        machine.git(&format!("show HEAD:{PLAN}")) + "\n",
-    );
+    let approved = all_approved(&machine);
+    let before = machine.git(&format!("show HEAD:{PLAN}")) + "\n";
     machine.write(PLAN, "mine");
     machine
         .run(&["apply", &approved])

@@ -105,7 +105,8 @@ fn contents(machine: &Machine, is_wanted: impl Fn(&str) -> bool) -> BTreeSet<Vec
 fn check(seed: u64) -> usize {
     let machine = random_clone(&mut Rng::with_seed(seed));
     machine.collect_garbage();
-    let (picture, objects_before) = (machine.disk_picture(), objects(&machine));
+    let picture = machine.disk_picture();
+    let objects_before = objects(&machine);
     let contents_before = contents(&machine, |path| picture.contains_key(path));
 
     let ran = match seed % 3 {
@@ -125,8 +126,8 @@ fn check(seed: u64) -> usize {
         _ => {
             let mut plan = machine.scan(&[]);
             for item in plan["items"].as_array_mut().unwrap() {
-                (item["decision"], item["action"]) =
-                    (json!("approved"), json!({ "type": "delete" }));
+                item["decision"] = json!("approved");
+                item["action"] = json!({ "type": "delete" });
             }
             machine.run(&["apply", &machine.plan(plan, &[])])
         }

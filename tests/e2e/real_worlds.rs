@@ -22,7 +22,8 @@ fn open(tickets: &Value) -> Vec<&Value> {
 
 fn a_week_of_triage(name: &str) {
     let (machine, world) = on_world(name);
-    let (server, now) = (machine.server(), world["as_of"].as_str().unwrap());
+    let server = machine.server();
+    let now = world["as_of"].as_str().unwrap();
     let plan = machine.scan(&["--now", now]);
     let requests = server.take_log().len();
     println!("{name}: a cold sync took {requests} requests");
@@ -33,13 +34,11 @@ fn a_week_of_triage(name: &str) {
             .filter(|item| item["kind"] == kind)
             .count()
     };
-    let (issues, threads) = (
-        open(&world["issues"]).len(),
-        open(&world["pulls"])
-            .iter()
-            .map(|pull| list(&pull["threads"]).len())
-            .sum(),
-    );
+    let issues = open(&world["issues"]).len();
+    let threads = open(&world["pulls"])
+        .iter()
+        .map(|pull| list(&pull["threads"]).len())
+        .sum();
     assert_eq!((count("route"), count("thread")), (issues, threads));
 
     let mut terminal = Terminal::open(&machine, &["--now", now]);
@@ -60,7 +59,8 @@ fn a_week_of_triage(name: &str) {
         .keys("q")
         .ends_restored();
 
-    let (results, state) = (machine.ask(&["verify"]).exits(0).json(), server.state());
+    let results = machine.ask(&["verify"]).exits(0).json();
+    let state = server.state();
     let done = |action: &str| {
         list(&results["results"])
             .iter()

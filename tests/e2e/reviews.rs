@@ -160,7 +160,8 @@ fn a_review_is_posted_once_on_the_head_that_was_read_and_never_repeats_a_secret(
         .run(&["review", "7", "--post"])
         .exits(0)
         .says("posted already");
-    let (pull, writes) = (machine.server().ticket(7), machine.server().writes());
+    let pull = machine.server().ticket(7);
+    let writes = machine.server().writes();
     assert_eq!(
         (
             writes,

@@ -34,10 +34,8 @@ fn the_workflows_command_works_from_an_empty_machine_and_its_journal_can_be_undo
         .find(|step| step["name"] == "Tidy")
         .unwrap();
 
-    let (summary, folder) = (
-        machine.home.path().join("summary.md"),
-        std::path::Path::new(BINARY).parent().unwrap(),
-    );
+    let summary = machine.home.path().join("summary.md");
+    let folder = std::path::Path::new(BINARY).parent().unwrap();
     machine
         .set("GITHUB_ACTIONS", "true")
         .set("GITHUB_STEP_SUMMARY", summary.to_str().unwrap())
@@ -94,10 +92,8 @@ fn the_workflows_command_works_from_an_empty_machine_and_its_journal_can_be_undo
         .says("4 verified");
     forget_all(&machine);
     run_step(&machine);
-    let (parked, thread) = (
-        machine.server().ticket(1),
-        machine.server().ticket(7)["threads"][0].clone(),
-    );
+    let parked = machine.server().ticket(1);
+    let thread = machine.server().ticket(7)["threads"][0].clone();
     assert_eq!(
         (&parked["labels"], &parked["comments"], &thread["resolved"]),
         (&json!(["parked"]), &json!([]), &json!(false))
@@ -141,10 +137,8 @@ fn a_crontab_line_runs_as_printed_and_a_timer_is_written_once() {
 
 #[test]
 fn a_schedule_never_drops_a_setting_silently() {
-    let (mut machine, create) = (
-        Machine::checkout(),
-        ["routine", "create", "--set", "tidy.digest=false"],
-    );
+    let mut machine = Machine::checkout();
+    let create = ["routine", "create", "--set", "tidy.digest=false"];
     machine.run(&create).exits(2).says(".tidewatch.toml");
     machine.set("TIDEWATCH_TIDY_AUTO", "true");
     let ran = machine.run(&[&create[..], &["--cron"]].concat()).exits(0);

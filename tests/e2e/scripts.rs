@@ -13,7 +13,8 @@ fn the_demo_applies_its_batch_with_no_token_or_terminal() {
 #[test]
 fn a_batch_is_applied_verified_not_proposed_again_and_undone() {
     let machine = Machine::demo();
-    let (server, plan) = (machine.server(), machine.scan(&[]));
+    let server = machine.server();
+    let plan = machine.scan(&[]);
     let recommended = actions(&plan);
     assert_eq!(
         [
@@ -364,14 +365,12 @@ fn an_ssh_alias_and_a_gh_login_are_honoured() {
         )
         .exits(0);
     }
-    let (path, url) = (
-        format!(
-            "{}/bin:{}",
-            machine.dir.display(),
-            std::env::var("PATH").unwrap()
-        ),
-        machine.server().url.clone(),
+    let path = format!(
+        "{}/bin:{}",
+        machine.dir.display(),
+        std::env::var("PATH").unwrap()
     );
+    let url = machine.server().url.clone();
     machine.git("remote add origin git@github-work:acme/widget.git");
     assert_eq!(
         machine.set("GH_REPO", "").set("PATH", &path).scan(&[])["repos"],

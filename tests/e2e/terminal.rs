@@ -36,7 +36,8 @@ fn a_batch_with_two_overrides_is_applied_by_keyboard() {
 
 #[test]
 fn the_demo_follows_the_locale_and_no_color() {
-    let (mut machine, green) = (Machine::empty(), "\x1b[32");
+    let mut machine = Machine::empty();
+    let green = "\x1b[32";
     let approved = |machine: &Machine| {
         let mut terminal = Terminal::open(machine, &["demo"]);
         let picture = terminal
@@ -72,9 +73,10 @@ fn the_demo_survives_a_tiny_terminal_and_is_restored_on_every_way_out() {
                 .unwrap();
             terminal.shows("Recommendation");
         }
-        match way_out.starts_with('-') {
-            true => terminal.signal(&machine, way_out),
-            false => _ = terminal.keys(way_out),
+        if way_out.starts_with('-') {
+            terminal.signal(&machine, way_out)
+        } else {
+            _ = terminal.keys(way_out)
         }
         terminal.ends_restored();
     }

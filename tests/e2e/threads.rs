@@ -117,7 +117,8 @@ fn a_suggestion_is_committed_to_the_checked_out_branch_only() {
         .iter_mut()
         .find(|item| item["subject"]["line"] == 11)
         .unwrap();
-    (item["decision"], item["action"]) = ("approved".into(), json!({ "type": "suggestion" }));
+    item["decision"] = "approved".into();
+    item["action"] = json!({ "type": "suggestion" });
     let plan = machine.plan(plan, &[]);
     machine
         .run(&["apply", &plan])

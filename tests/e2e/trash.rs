@@ -161,7 +161,8 @@ fn what_only_an_entry_holds_is_not_batched_and_survives_garbage_collection() {
         if is_moved {
             machine.shell("mkdir ../far; mv ../done ../far/away");
         }
-        let (before, item) = (machine.disk_picture(), row(&machine, "worktree"));
+        let before = machine.disk_picture();
+let item = row(&machine, "worktree");
         assert!(item["batch"] == false && item["evidence"].to_string().contains(holds), "{item:#}");
         machine.run(&["apply", "--approve", "all"]).exits(0);
         machine.assert_disk_is(&before);
@@ -308,7 +309,8 @@ fn work_merged_into_a_branch_counts_only_once_that_branch_has_landed() {
         ["orphan", "carried", "direct"].map(|name| branch(&machine, name));
     let on_main = machine.commit("squash.txt", "Squashed", 10);
     let pull = |number: u64, head: &str, sha: &str, base: &str, merge: &str| json!({ "number": number, "title": head, "head": head, "head_sha": sha, "base": base, "merge_commit_sha": merge, "state": "closed", "merged_at": NOW, "created_at": NOW });
-    let (lost, kept) = ("1".repeat(40), "2".repeat(40));
+    let lost = "1".repeat(40);
+    let kept = "2".repeat(40);
     let abandoned = json!({ "number": 2, "title": "Abandoned", "head": "abandoned", "head_sha": lost, "state": "closed", "created_at": NOW });
     let machine = machine.serving(json!({ "pulls": [
         pull(1, "orphan", &orphan, "abandoned", &lost), abandoned,

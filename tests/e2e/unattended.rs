@@ -176,19 +176,18 @@ fn aggressiveness_routes_by_the_table_and_a_file_is_the_digest_without_a_remote(
         machine
             .set("TIDEWATCH_TIDY_AUTO", "true")
             .set("TIDEWATCH_TIDY_AGGRESSIVENESS", level);
-        let (ran, sorted) = (auto(&machine, &[]).exits(0), |names: &[&str]| {
+        let ran = auto(&machine, &[]).exits(0);
+        let sorted = |names: &[&str]| {
             Vec::from_iter(std::collections::BTreeSet::from_iter(
                 names.iter().map(ToString::to_string),
             ))
-        });
+        };
         assert_eq!(
             (handled(&ran, "apply"), handled(&ran, "stage")),
             (sorted(&all[..applied]), sorted(&all[applied..]))
         );
-        let (log, digest) = (
-            log_of(&ran),
-            machine.git("show HEAD:.tidewatch/tidy-digest.md"),
-        );
+        let log = log_of(&ran);
+        let digest = machine.git("show HEAD:.tidewatch/tidy-digest.md");
         assert!(
             log.starts_with("# Auto-Decision Log — pipeline 2026-03-02T090000-tidy-standalone\n"),
             "{log}"
@@ -262,7 +261,8 @@ fn the_evidence_tier_applies_its_four_shapes_and_nothing_else_on_github() {
         handled(&ran, "stage"),
         ["4:parked", "5:backlog", "7:stale-pr"]
     );
-    let (server, text) = (machine.server(), digest(&machine));
+    let server = machine.server();
+    let text = digest(&machine);
     assert!(
         server.ticket(1)["comments"][0]["body"]
             .to_string()
@@ -441,7 +441,8 @@ fn killed_at_any_write_and_started_again_there_is_one_digest_and_no_repeat() {
             forget_all(&machine);
         }
         auto(&machine, &["--scope", "github"]).exits(0);
-        let (server, text) = (machine.server(), digest(&machine));
+        let server = machine.server();
+        let text = digest(&machine);
         let mut comments =
             Vec::from_iter([1, 2, 3].map(|number| list(&server.ticket(number)["comments"]).len()));
         comments.push(list(&server.ticket(7)["threads"][0]["comments"]).len() - 1);
@@ -538,7 +539,8 @@ fn a_long_digest_continues_in_a_comment_that_is_edited_in_place() {
     machine
         .run(&["auto", "--now", "2026-03-03T00:00:00Z"])
         .exits(0);
-    let (issue, told) = (digests(&machine).remove(0), hook.take());
+    let issue = digests(&machine).remove(0);
+    let told = hook.take();
     assert_eq!(
         (
             list(&issue["comments"]).len(),

@@ -31,7 +31,8 @@ fn is_bookkeeping(in_git: &str) -> bool {
 pub fn files_below(top: &Path) -> BTreeMap<String, (u32, Vec<u8>)> {
     let mut files = BTreeMap::new();
     for found in walkdir::WalkDir::new(top).into_iter().map(Result::unwrap) {
-        let (path, metadata) = (found.path(), found.path().symlink_metadata().unwrap());
+        let path = found.path();
+        let metadata = found.path().symlink_metadata().unwrap();
         let content = match std::fs::read_link(path) {
             Ok(target) => target.into_os_string().into_encoded_bytes(),
             Err(_) if metadata.is_file() => std::fs::read(path).unwrap(),

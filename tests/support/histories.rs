@@ -69,12 +69,10 @@ fn edit(files: &mut Files, edit: Edit, lot: &mut fastrand::Rng) {
 
 /// A checkout that has every commit, the world's pull requests, and the truth about each.
 pub fn generate(count: usize, seed: u64) -> (Machine, Value, Vec<Case>) {
-    let (machine, mut lot, mut stream, mut marks) = (
-        Machine::checkout(),
-        fastrand::Rng::with_seed(seed),
-        String::new(),
-        0,
-    );
+    let machine = Machine::checkout();
+    let mut lot = fastrand::Rng::with_seed(seed);
+    let mut stream = String::new();
+    let mut marks = 0;
     let mut commit = |files: &Files, parent: Option<usize>, at: i64| {
         marks += 1;
         let from = parent
@@ -129,14 +127,12 @@ pub fn generate(count: usize, seed: u64) -> (Machine, Value, Vec<Case>) {
                 }
             })
             .collect();
-        let (mut base, at) = (
-            Files {
-                path: "code.rs",
-                lines: (0..30).map(|n| format!("statement({n});")).collect(),
-                other: vec!["other();".to_owned()],
-            },
-            lot.usize(3..25),
-        );
+        let mut base = Files {
+            path: "code.rs",
+            lines: (0..30).map(|n| format!("statement({n});")).collect(),
+            other: vec!["other();".to_owned()],
+        };
+        let at = lot.usize(3..25);
         let mut opened = base.clone();
         opened
             .lines
@@ -186,7 +182,8 @@ pub fn generate(count: usize, seed: u64) -> (Machine, Value, Vec<Case>) {
             root = commit(&base, Some(root), OPENED + 2 * DAY).0;
         }
         if rewrite == Rewrite::Squash {
-            (states, fix) = (states.split_off(states.len() - 1), fix.map(|_| 0));
+            states = states.split_off(states.len() - 1);
+            fix = fix.map(|_| 0);
         }
         let mut commits = Vec::from_iter((rewrite == Rewrite::None).then_some(first));
         for files in &states[commits.len()..] {
@@ -258,15 +255,13 @@ pub fn score(count: usize, seed: u64, with_checkout: bool) -> Score {
     };
     let mut score = Score::default();
     for item in list(&machine.scan(&["--scope", "threads"])["items"]) {
-        let (case, said) = (
-            &cases[item["subject"]["number"].as_u64().unwrap() as usize - 1],
-            item["details"]["commit"].as_str(),
-        );
+        let case = &cases[item["subject"]["number"].as_u64().unwrap() as usize - 1];
+        let said = item["details"]["commit"].as_str();
         score.changed += usize::from(case.truth.is_some());
         score.found += usize::from(said.is_some() && said == case.truth.as_deref());
-        score.wrong.extend(
-            (said.is_some() && said != case.truth.as_deref()).then(|| case.description.clone()),
-        );
+        if said.is_some() && said != case.truth.as_deref() {
+            score.wrong.push(case.description.clone());
+        }
     }
     score
 }

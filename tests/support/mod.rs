@@ -315,8 +315,9 @@ impl Machine {
         mut world: Value,
         git: Option<&PathBuf>,
     ) -> Self {
-        (world["repo"], world["default_branch"], world["as_of"]) =
-            ("acme/widget".into(), "main".into(), NOW.into());
+        world["repo"] = "acme/widget".into();
+        world["default_branch"] = "main".into();
+        world["as_of"] = NOW.into();
         world["viewer"] = json!({ "login": "me", "permission": "ADMIN" });
         let file = self.home.path().join("world.json");
         std::fs::write(&file, world.to_string()).unwrap();
@@ -355,8 +356,9 @@ impl Machine {
     /// An empty value unsets.
     pub fn set(&mut self, name: &str, value: &str) -> &mut Self {
         self.variables.retain(|(other, _)| other != name);
-        self.variables
-            .extend((!value.is_empty()).then(|| (name.to_owned(), value.to_owned())));
+        if !value.is_empty() {
+            self.variables.push((name.to_owned(), value.to_owned()));
+        }
         self
     }
 

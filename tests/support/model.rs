@@ -64,7 +64,8 @@ impl Model {
         machine
             .set("TIDEWATCH_MODEL", "large")
             .set("TIDEWATCH_JUDGE_CHEAP_MODEL", "small");
-        let (asked, script) = (Arc::new(Mutex::new(Vec::new())), Arc::new(script));
+        let asked = Arc::new(Mutex::new(Vec::new()));
+        let script = Arc::new(script);
         let log = asked.clone();
         let handle = move |uri: http::Uri, headers, axum::Json(body)| async move {
             let asked = Asked {
@@ -115,9 +116,10 @@ async fn respond(says: Says, is_anthropic: bool) -> Response {
             json!({ "type": "tool_use", "id": "c", "name": name, "input": arguments }),
         ),
     };
-    axum::Json(match is_anthropic {
-        true => json!({ "stop_reason": "end_turn", "content": [block], "usage": { "input_tokens": 10, "output_tokens": 2 } }),
-        false => json!({ "choices": [{ "message": message }], "usage": { "prompt_tokens": 10, "completion_tokens": 2 } }),
-    })
+    axum::Json(if is_anthropic {
+json!({ "stop_reason": "end_turn", "content": [block], "usage": { "input_tokens": 10, "output_tokens": 2 } })
+} else {
+json!({ "choices": [{ "message": message }], "usage": { "prompt_tokens": 10, "completion_tokens": 2 } })
+})
     .into_response()
 }

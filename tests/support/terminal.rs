@@ -34,14 +34,12 @@ impl Terminal {
             .iter()
             .for_each(|(name, value)| command.env(name, value));
         let child = pair.slave.spawn_command(command).unwrap();
-        let (mut output, parser) = (
-            pair.master.try_clone_reader().unwrap(),
-            Arc::new(Mutex::new(vt100::Parser::new(
-                32.try_into().unwrap(),
-                110.try_into().unwrap(),
-                0,
-            ))),
-        );
+        let mut output = pair.master.try_clone_reader().unwrap();
+        let parser = Arc::new(Mutex::new(vt100::Parser::new(
+            32.try_into().unwrap(),
+            110.try_into().unwrap(),
+            0,
+        )));
         let screen = parser.clone();
         std::thread::spawn(move || {
             let mut bytes = [0; 4096];

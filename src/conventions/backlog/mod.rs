@@ -122,7 +122,8 @@ fn open_records(snapshot: &Snapshot) -> Vec<Record<'_>> {
 }
 
 pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
-    let (records, taxonomy) = (open_records(snapshot), snapshot.settings.uses_taxonomy());
+    let records = open_records(snapshot);
+    let taxonomy = snapshot.settings.uses_taxonomy();
     let backlog = Backlog::new(&records, snapshot);
     let files = if taxonomy || snapshot.backend() == Backend::LocalFiles {
         Record::files(snapshot)
@@ -216,12 +217,10 @@ pub fn absorb_inputs(
             .issue
             .is_none_or(|issue| snapshot.trusts(&issue.author))
     })?;
-    let (text, before) = (
-        format!("{}\n\n{}", source.title, source.body),
-        crate::conventions::records::absorb::absorption(&source, into, snapshot)
-            .ok()?
-            .1,
-    );
+    let text = format!("{}\n\n{}", source.title, source.body);
+    let before = crate::conventions::records::absorb::absorption(&source, into, snapshot)
+        .ok()?
+        .1;
     Some((digest(["absorb", &text, &before]), text, before))
 }
 

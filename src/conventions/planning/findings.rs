@@ -16,10 +16,8 @@ pub fn items(ticket: &Ticket, folder: Option<&str>, snapshot: &Snapshot) -> Vec<
 }
 
 fn item(ticket: &Ticket, feedback: &Feedback, snapshot: &Snapshot) -> Item {
-    let (comment, head) = (
-        feedback.comment,
-        ticket.pull.as_ref().map_or("", |pull| &pull.head_sha),
-    );
+    let comment = feedback.comment;
+    let head = ticket.pull.as_ref().map_or("", |pull| &pull.head_sha);
     let by_model = match snapshot.opinions.by_key.get(&feedback.key(head)) {
         Some(Opinion::Planning(ruling)) => Some(ruling.clone()),
         _ => None,
@@ -76,10 +74,8 @@ fn item(ticket: &Ticket, feedback: &Feedback, snapshot: &Snapshot) -> Item {
             },
             edit,
         )) => {
-            let (edit, file) = (
-                edit.and_then(Result::ok),
-                format!("{}/{name}", feedback.folder.unwrap_or_default()),
-            );
+            let edit = edit.and_then(Result::ok);
+            let file = format!("{}/{name}", feedback.folder.unwrap_or_default());
             let suggested = feedback.thread.and_then(|thread| {
                 Some((
                     thread

@@ -80,11 +80,9 @@ pub fn feedback<'a>(
     chosen: Option<&'a str>,
     snapshot: &Snapshot,
 ) -> (Vec<Feedback<'a>>, Vec<Excluded<'a>>) {
-    let (folders, mut all, mut excluded) = (
-        ticket.pull.as_ref().map(folders).unwrap_or_default(),
-        Vec::new(),
-        Vec::new(),
-    );
+    let folders = ticket.pull.as_ref().map(folders).unwrap_or_default();
+    let mut all = Vec::new();
+    let mut excluded = Vec::new();
     let answered: BTreeSet<&str> = ticket
         .all_comments()
         .filter_map(|comment| replies_to(comment, snapshot))
@@ -135,7 +133,8 @@ impl Feedback<'_> {
 
     /// The clear cases only.
     pub fn by_rules(&self) -> Option<Classification> {
-        let (body, text) = (&self.comment.body, wording::own_words(&self.comment.body));
+        let body = &self.comment.body;
+        let text = wording::own_words(&self.comment.body);
         let result = |class, target: Option<&str>, reason: &str| {
             Some(Classification {
                 comment_id: self.comment.id.clone(),

@@ -76,7 +76,9 @@ fn gist(block: &Block) -> Vec<&str> {
 
 /// The source's lines, sorted under each of [`SECTIONS`].
 fn sorted(source: &str) -> [Vec<String>; 5] {
-    let (mut parts, mut part, mut fence) = (<[Vec<String>; 5]>::default(), 0, Fence::default());
+    let mut parts = <[Vec<String>; 5]>::default();
+    let mut part = 0;
+    let mut fence = Fence::default();
     for line in Lines::new(source).iter() {
         match (
             fence.takes(line),
@@ -120,7 +122,8 @@ fn content_end(lines: &Lines, end: usize) -> usize {
 
 /// `credit` is a line that says where the content came from.
 pub fn merged(target: &str, source: &str, credit: &str) -> String {
-    let (mut lines, mut parts) = (Lines::new(target), sorted(source));
+    let mut lines = Lines::new(target);
+    let mut parts = sorted(source);
     parts[0].splice(0..0, [credit.to_owned(), String::new()]);
     for (index, (name, part)) in SECTIONS.iter().zip(&parts).enumerate() {
         let place = section(&lines, name);

@@ -139,7 +139,8 @@ impl Trigger {
                 .and_then(|(_, line)| line.split_once(':'))
                 .map(|(_, value)| value.strip_prefix("**").unwrap_or(value).trim().to_owned())
         };
-        let (condition, paths) = (value("trigger"), value("watched"));
+        let condition = value("trigger");
+        let paths = value("watched");
         (condition.is_some() || paths.is_some()).then(|| Self {
             renewed_at: markers::read_deferred_at(body),
             condition: condition.unwrap_or_default(),

@@ -148,10 +148,8 @@ pub fn marked_specified(text: &str) -> String {
         .unfenced()
         .find(|(_, line)| line.starts_with("# "))
         .map_or(0, |(at, _)| at + 1);
-    let (before, after) = (
-        (under_title > 0).then_some(""),
-        (!lines.get(under_title).trim().is_empty()).then_some(""),
-    );
+    let before = (under_title > 0).then_some("");
+    let after = (!lines.get(under_title).trim().is_empty()).then_some("");
     lines.insert(
         under_title,
         before
@@ -163,10 +161,8 @@ pub fn marked_specified(text: &str) -> String {
 }
 
 pub fn with_rule(text: &str, rule: &str) -> String {
-    let (mut lines, line) = (
-        Lines::new(text),
-        format!("- {}", crate::text::one_line(rule).trim_start_matches("- ")),
-    );
+    let mut lines = Lines::new(text);
+    let line = format!("- {}", crate::text::one_line(rule).trim_start_matches("- "));
     let end = lines.after_content(lines.len());
     let joins_list = end == 0 || super::body::item_text(lines.get(end - 1)).is_some();
     if lines.iter().all(|existing| existing != line) {
@@ -180,7 +176,9 @@ pub fn with_rule(text: &str, rule: &str) -> String {
 
 /// The rows of every Markdown table, each with the heading that it stands under and its cells by column name.
 pub fn table_rows(text: &str) -> Vec<(String, std::collections::BTreeMap<String, String>)> {
-    let (mut rows, mut heading, mut columns) = (Vec::new(), String::new(), Vec::<String>::new());
+    let mut rows = Vec::new();
+    let mut heading = String::new();
+    let mut columns = Vec::<String>::new();
     for (_, line) in Lines::new(text).unfenced() {
         let cells = super::registry::cells(line)
             .into_iter()

@@ -127,9 +127,9 @@ impl Facets {
         facets
             .values
             .extend(stage.map(|stage| ("stage", stage.to_owned())));
-        facets
-            .values
-            .extend((!issue.is_open()).then(|| ("closed", "true".to_owned())));
+        if !issue.is_open() {
+            facets.values.insert("closed", "true".to_owned());
+        }
         facets
     }
 

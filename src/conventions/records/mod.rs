@@ -32,7 +32,8 @@ pub struct Record<'a> {
 
 impl<'a> Record<'a> {
     pub fn of_issue(issue: &'a Ticket) -> Self {
-        let (title, body) = (issue.title.as_str().into(), issue.body.as_str().into());
+        let title = issue.title.as_str().into();
+        let body = issue.body.as_str().into();
         Self {
             id: issue.number,
             target: Target::of_ticket(issue),

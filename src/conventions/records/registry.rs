@@ -88,18 +88,18 @@ fn relinked(row: &str, from: &str, to: Option<&str>) -> String {
 }
 
 pub fn parse(text: &str) -> Registry {
-    let (lines, mut registry) = (Lines::new(text), Registry::default());
+    let lines = Lines::new(text);
+    let mut registry = Registry::default();
     for (at, line) in lines.unfenced() {
         if let Some(tier) = regex!(r"(?i)^\s*##\s*tier\s*:\s*(.*)").captures(line) {
             registry.tier = regex!(r"^[123]\b")
                 .find(&tier[1])
                 .and_then(|digit| digit.as_str().parse().ok());
-            registry.problems.extend(
+            if registry.tier.is_none() {
                 registry
-                    .tier
-                    .is_none()
-                    .then(|| (at + 1, "the tier must be 1, 2 or 3".to_owned())),
-            );
+                    .problems
+                    .push((at + 1, "the tier must be 1, 2 or 3".to_owned()));
+            }
         }
         let cells = cells(line);
         if cells
@@ -146,7 +146,8 @@ pub fn fixed(
     to: Option<&str>,
     covers: &str,
 ) -> Result<String, String> {
-    let (registry, mut lines) = (parse(text), Lines::new(text));
+    let registry = parse(text);
+    let mut lines = Lines::new(text);
     let Some(from) = from else {
         let covers = crate::text::one_line(covers).replace('|', "\\|");
         lines.insert(
@@ -169,7 +170,8 @@ pub fn fixed(
         return Err(format!("the registry has no entry {from}"));
     }
     for row in rows.into_iter().rev() {
-        let (at, path) = (row.line - 1, regex::escape(from));
+        let at = row.line - 1;
+        let path = regex::escape(from);
         let pattern = |pattern: String| {
             regex::Regex::new(&pattern).map_err(|_| format!("{from} is too long"))
         };

@@ -118,8 +118,8 @@ pub fn compose(
     issue: &Ticket,
     snapshot: &Snapshot,
 ) -> (String, String) {
-    let (by, confidence, usual) = match assessment.route == Some(route) {
-        true => (
+    let (by, confidence, usual) = if assessment.route == Some(route) {
+        (
             if assessment.ground == super::Ground::Model {
                 "model"
             } else {
@@ -127,8 +127,9 @@ pub fn compose(
             },
             assessment.confidence,
             assessment.rationale.as_str(),
-        ),
-        false => ("operator", Confidence::High, "Chosen by a maintainer."),
+        )
+    } else {
+        ("operator", Confidence::High, "Chosen by a maintainer.")
     };
     let rationale = rationale.unwrap_or(usual).trim();
     let mut text = format!(

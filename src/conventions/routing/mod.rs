@@ -216,7 +216,8 @@ fn by_labels(issue: &Ticket, outline: &Outline) -> Option<Assessment> {
         .filter_map(|route| route.label())
         .map(|label| format!("`{label}`"))
         .collect();
-    let (route, name) = (*routes.first()?, &names[0]);
+    let route = *routes.first()?;
+    let name = &names[0];
     let (confidence, rationale) =
         match rules::first_match(outline).filter(|signal| signal.route != route) {
             _ if routes.len() > 1 => (
@@ -257,19 +258,18 @@ fn with_opinion(
     hint: Option<Route>,
     snapshot: &Snapshot,
 ) -> Assessment {
-    let (plain, opinions) = (by_rules(outline, hint), &snapshot.opinions.by_key);
+    let plain = by_rules(outline, hint);
+    let opinions = &snapshot.opinions.by_key;
     let opinion = (!opinions.is_empty())
         .then(|| opinions.get(&model_input(issue, snapshot).0))
         .flatten();
     let Some(Opinion::Route { uncertain, size }) = opinion else {
         return plain;
     };
-    (outline.doubt, outline.estimate) = (
-        uncertain
-            .as_ref()
-            .map(|words| crate::text::code(words).replace('`', "")),
-        *size,
-    );
+    outline.doubt = uncertain
+        .as_ref()
+        .map(|words| crate::text::code(words).replace('`', ""));
+    outline.estimate = *size;
     Some(by_rules(outline, hint))
         .filter(|advised| advised.rationale != plain.rationale)
         .map_or(plain, |advised| Assessment {

@@ -106,12 +106,14 @@ impl Outline {
 
     fn read(&mut self, text: &str) {
         // A heading rules until the next one; a line of prose rules only the list that it introduces.
-        let (mut heading, mut introduction) = (Section::Other, Section::Other);
+        let mut heading = Section::Other;
+        let mut introduction = Section::Other;
         let mut list: Vec<String> = Vec::new();
         for line in text.lines().filter(|line| !line.trim().is_empty()) {
             let item = crate::conventions::records::body::list_item(line);
             if regex!(r"^ {0,3}#{1,6}\s|^(\*\*|__)[^*_`/]+(\*\*|__):?\s*$").is_match(line) {
-                (heading, introduction) = (Section::titled(line), Section::Other);
+                heading = Section::titled(line);
+                introduction = Section::Other;
                 list.clear();
                 continue;
             }

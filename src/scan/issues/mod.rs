@@ -13,13 +13,12 @@ use crate::status::Maintainers;
 use crate::status::issue::Turn;
 
 pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
-    let (maintainers, labeller) = (Maintainers::of(snapshot), labels::Labeller::new(snapshot));
+    let maintainers = Maintainers::of(snapshot);
+    let labeller = labels::Labeller::new(snapshot);
     let items = |issue: &Ticket| {
         let turn = Turn::of(issue, &maintainers, &snapshot.settings.issues);
-        let (duplicate, fixed) = (
-            endings::duplicate(issue, &maintainers, snapshot),
-            endings::fixed(issue, &maintainers, snapshot),
-        );
+        let duplicate = endings::duplicate(issue, &maintainers, snapshot);
+        let fixed = endings::fixed(issue, &maintainers, snapshot);
         // No one is nudged about an issue that is done with.
         let stale = (duplicate.is_none() && fixed.is_none())
             .then(|| turn::stale(issue, &turn, snapshot))

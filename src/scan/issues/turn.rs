@@ -10,9 +10,8 @@ pub fn waiting(issue: &Ticket, turn: &Turn, snapshot: &Snapshot) -> Option<Findi
     let row = |state: &str, reason: String| {
         Finding::on_ticket(Kind::Waiting, issue, reason).detail("state", state)
     };
-    let (reporter, days) = (issue.author.name(), |at| {
-        count(snapshot.days_since(at) as usize, "day")
-    });
+    let reporter = issue.author.name();
+    let days = |at| count(snapshot.days_since(at) as usize, "day");
     // What has waited for months is not this week's most pressing.
     let urgency = |at| {
         if snapshot.days_since(at) <= 30 {

@@ -73,7 +73,8 @@ pub fn open_questions(orders: &[Order], snapshot: &Snapshot) -> Vec<String> {
 }
 
 pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
-    let (maintainers, bundles) = (Maintainers::of(snapshot), follow_ups::bundles(snapshot));
+    let maintainers = Maintainers::of(snapshot);
+    let bundles = follow_ups::bundles(snapshot);
     let item = |(ticket, thread): (&Ticket, &Thread)| {
         finding(
             ticket,
@@ -129,7 +130,8 @@ fn finding(
     maintainers: &Maintainers,
     snapshot: &Snapshot,
 ) -> Finding {
-    let (opening, policy) = (thread.opening(), policy(ticket, snapshot));
+    let opening = thread.opening();
+    let policy = policy(ticket, snapshot);
     let judgement = assess(ticket, thread, snapshot);
     let addressed = evidence::addressing_commit(ticket, thread, snapshot);
     let is_outsider = !is_insider(&opening.author, policy, maintainers);

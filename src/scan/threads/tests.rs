@@ -248,7 +248,8 @@ fn anything_but_plain_agreement_from_a_reviewer_cancels_the_evidence() {
 
 /// `files` holds the version of the base and of each commit; `new:` puts it at another path.
 fn history(ticket: &Ticket, files: &[&str]) -> Option<String> {
-    let (pull, thread) = (ticket.pull.as_ref().unwrap(), &ticket.threads()[0]);
+    let pull = ticket.pull.as_ref().unwrap();
+    let thread = &ticket.threads()[0];
     let versions = |commit: &str, path: &str| {
         let text = files[commit
             .strip_prefix('c')
@@ -275,7 +276,9 @@ fn history(ticket: &Ticket, files: &[&str]) -> Option<String> {
 
 #[test]
 fn the_commit_that_changed_the_lines_is_named_and_no_other() {
-    let (old, has, fixed) = ("old();", "x\n    flagged(a, b);\n", "x\nfixed();\n");
+    let old = "old();";
+    let has = "x\n    flagged(a, b);\n";
+    let fixed = "x\nfixed();\n";
     for (expected, ages, files, what) in [
         (
             Some("c2"),
@@ -372,15 +375,9 @@ fn the_commit_that_changed_the_lines_is_named_and_no_other() {
         "the base changed it"
     );
     let around_context = |pull: &mut Pull| {
-        (
-            pull.threads[0].diff_hunk,
-            pull.threads[0].original_start_line,
-            pull.threads[0].original_line,
-        ) = (
-            "@@ -1 +1,3 @@\n+a\n context\n+b".to_owned(),
-            Some(1),
-            Some(3),
-        );
+        pull.threads[0].diff_hunk = "@@ -1 +1,3 @@\n+a\n context\n+b".to_owned();
+        pull.threads[0].original_start_line = Some(1);
+        pull.threads[0].original_line = Some(3);
     };
     assert_eq!(
         changed(around_context, &["other", "a\nother\nb", "a\nother\nb"]),

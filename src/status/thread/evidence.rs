@@ -27,7 +27,8 @@ fn unknown(why: &str) -> LineHistory {
 
 /// Without any white space, so that neither indentation nor rewrapping is a change.
 fn squeezed<'a>(lines: impl IntoIterator<Item = &'a str>) -> (String, Vec<usize>) {
-    let (mut text, mut boundaries) = (String::new(), vec![0]);
+    let mut text = String::new();
+    let mut boundaries = vec![0];
     for line in lines {
         text.extend(line.chars().filter(|c| !c.is_whitespace()));
         boundaries.push(text.len());

@@ -74,7 +74,8 @@ pub fn quoting(
 }
 
 pub fn assess<'a>(ticket: &Ticket, thread: &Thread, snapshot: &'a Snapshot) -> Judgement<'a> {
-    let (policy, opinions) = (policy(ticket, snapshot), &snapshot.opinions.by_key);
+    let policy = policy(ticket, snapshot);
+    let opinions = &snapshot.opinions.by_key;
     let by_rules = disposition::of(ticket, thread, policy);
     let opinion = (by_rules.disposition == Disposition::Abstained && !opinions.is_empty())
         .then(|| opinions.get(&opinion_key(thread)))

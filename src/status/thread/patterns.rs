@@ -22,21 +22,20 @@ pub fn known_patterns(file: &str, text: &str) -> Vec<KnownPattern> {
             .captures_iter(text)
             .any(|found| found.get(1).is_none())
     };
-    let (mut patterns, mut groups, mut line, mut counted) = (Vec::new(), Vec::new(), 1, 0);
+    let mut patterns = Vec::new();
+    let mut groups = Vec::new();
+    let mut line = 1;
+    let mut counted = 0;
     for (at, (level, range)) in headings.iter().enumerate() {
         groups.retain(|(outer, _)| outer < level);
-        (line, counted) = (
-            line + text[counted..range.start].matches('\n').count(),
-            range.start,
-        );
-        let (next, heading) = (
-            headings.get(at + 1),
-            text[range.clone()]
-                .lines()
-                .next()
-                .unwrap_or_default()
-                .trim_matches(['#', ' ']),
-        );
+        line = line + text[counted..range.start].matches('\n').count();
+        counted = range.start;
+        let next = headings.get(at + 1);
+        let heading = text[range.clone()]
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .trim_matches(['#', ' ']);
         if next.is_some_and(|(inner, _)| inner > level) {
             groups.push((*level, says_bug(heading)));
             continue;

@@ -33,10 +33,8 @@ pub fn severity(text: &str) -> Option<(Severity, &str)> {
     );
     let lower = opening.to_lowercase();
     let found = tags.captures(&lower)?;
-    let (label, decoration) = (
-        found.get(1).or(found.get(3)).or(found.get(4))?.as_str(),
-        found.get(2).map_or("", |it| it.as_str()),
-    );
+    let label = found.get(1).or(found.get(3)).or(found.get(4))?.as_str();
+    let decoration = found.get(2).map_or("", |it| it.as_str());
     let severity = match label.trim() {
         "issue" | "suggestion" if decoration.contains("bug") || decoration.contains("security") => {
             Severity::Defect
