@@ -10,7 +10,8 @@ mod tests;
 
 use crate::conventions::records::documents::HOME_PLANS;
 use crate::model::{
-    Action, Aggressiveness, Basis, Decision, Item, Kind, Order, Probe, Snapshot, Step, Target,
+    Action, Aggressiveness, Basis, BranchState, Decision, Disposition, Facts, Item, Order, Probe,
+    Snapshot, Step, Target,
 };
 use digest::Digest;
 
@@ -48,7 +49,7 @@ pub fn route(mut item: Item, mode: Mode, digest: &Digest, snapshot: &Snapshot) -
             evidence: None,
         };
     }
-    let is_open_to_policy = !item.model && !item.details.has("changed");
+    let is_open_to_policy = !item.model && item.details.changed.is_none();
     let proven =
         on_evidence(&item, snapshot).filter(|_| mode.has_evidence_tier && is_open_to_policy);
     // What the digest has as done on this very evidence has been taken back by someone.
@@ -84,20 +85,26 @@ pub fn route(mut item: Item, mode: Mode, digest: &Digest, snapshot: &Snapshot) -
 
 /// `None` for what is always staged.
 fn least_aggressiveness(item: &Item) -> Option<Aggressiveness> {
-    let detail = |name: &str| item.details.get(name).cloned().unwrap_or_default();
     match (&item.action, &item.subject.target) {
         (Action::Promote, _) => Some(Aggressiveness::Aggressive),
         (Action::Absorb { .. } | Action::Defer(_), Target::Record { .. })
         | (Action::MarkSpecified, _) => Some(Aggressiveness::Moderate),
         // A deletion that approve-all leaves out has a doubt on it.
-        (Action::Delete { .. }, target) if item.batch => match target {
-            Target::File { path } if path.starts_with(HOME_PLANS) => None,
-            Target::File { .. } if detail("spent") == true => Some(Aggressiveness::Conservative),
-            Target::File { .. } | Target::Record { .. } => Some(Aggressiveness::Moderate),
+        (Action::Delete { .. }, target) if item.batch => match (target, &item.details.facts) {
+            (Target::File { path }, _) if path.starts_with(HOME_PLANS) => None,
+            (Target::File { .. }, Facts::Document { spent: true }) => {
+                Some(Aggressiveness::Conservative)
+            }
+            (Target::File { .. } | Target::Record { .. }, _) => Some(Aggressiveness::Moderate),
+            (_, Facts::Worktree(worktree)) if worktree.state == BranchState::Merged => {
+                Some(Aggressiveness::Conservative)
+            }
             // A missing worktree's entry is never pruned unattended, so the branch that it holds waits too.
-            Target::Branch { .. } | Target::Worktree { .. } => (detail("state") == "merged"
-                && detail("worktree").is_null())
-            .then_some(Aggressiveness::Conservative),
+            (_, Facts::Branch(branch))
+                if branch.state == BranchState::Merged && branch.worktree.is_none() =>
+            {
+                Some(Aggressiveness::Conservative)
+            }
             _ => None,
         },
         _ => None,
@@ -105,11 +112,14 @@ fn least_aggressiveness(item: &Item) -> Option<Aggressiveness> {
 }
 
 fn on_evidence(item: &Item, snapshot: &Snapshot) -> Option<(Action, String)> {
-    let detail = |name: &str| item.details.get(name)?.as_str();
-    match (item.kind, &item.action, &item.subject.target) {
-        (Kind::Thread, Action::Resolve, target)
-            if detail("disposition") == Some("accept-as-is") =>
-        {
+    let target = &item.subject.target;
+    match (&item.details.facts, &item.action, target) {
+        (Facts::Thread(_), Action::Resolve, _) => {
+            let status = item.thread_status()?;
+            let Disposition::Accept(_) = status.judgement.disposition else {
+                return None;
+            };
+            let commit = status.addressed_by.as_ref().ok()?;
             let thread = snapshot.thread_of(target)?;
             Some((
                 Action::Resolve,
@@ -117,29 +127,29 @@ fn on_evidence(item: &Item, snapshot: &Snapshot) -> Option<(Action, String)> {
                     "{}:{} changed in {}",
                     thread.path,
                     thread.range(),
-                    detail("commit")?
+                    commit.sha
                 ),
             ))
         }
-        (Kind::Parked, Action::Promote | Action::Unpark { .. }, Target::Issue { .. }) => {
-            let why = detail("woken_by")?;
-            Some((
-                Action::Unpark {
-                    comment: Some(format!("Back in the backlog: {why}.")),
-                },
-                why.replace('`', ""),
-            ))
+        (
+            Facts::DueToWake {
+                woken_by: Some(why),
+            },
+            Action::Promote | Action::Unpark { .. },
+            Target::Issue { .. },
+        ) => {
+            let comment = Some(format!("Back in the backlog: {why}."));
+            Some((Action::Unpark { comment }, why.replace('`', "")))
         }
-        (Kind::GhIssue, Action::Close { .. }, target) => {
+        (Facts::CodeGone { commit }, Action::Close { .. }, _) => {
             let issue = snapshot
                 .ticket_of(target)
                 .filter(|issue| !issue.was_reopened_after(issue.created_at))?;
             Some((
                 item.action.clone(),
                 format!(
-                    "the code that #{} flags is gone as of {}",
-                    issue.number,
-                    detail("commit")?
+                    "the code that #{} flags is gone as of {commit}",
+                    issue.number
                 ),
             ))
         }

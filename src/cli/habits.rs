@@ -48,7 +48,7 @@ async fn likenesses(engine: &Engine, numbers: &[u64]) -> Result<Snapshot> {
         numbers.iter().copied().collect()
     };
     Ok(Snapshot {
-        insights: engine.likenesses(&wanted)?.into(),
+        insights: Some(engine.likenesses(&wanted)?.into()),
         ..snapshot
     })
 }
@@ -70,7 +70,8 @@ pub async fn similar(start: &Start, numbers: &[u64], format: Format) -> Result<E
         let all = snapshots.iter().flat_map(|snapshot| {
             snapshot
                 .insights
-                .keys()
+                .iter()
+                .flat_map(|insights| insights.keys())
                 .map(move |&number| (snapshot, number))
         });
         all.map(|(snapshot, number)| {

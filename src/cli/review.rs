@@ -188,13 +188,15 @@ pub async fn sweep(
         return print_json(&plan).map(|()| Ending::Done);
     }
     let row = |item: &Item| {
+        let facts = item.details.planning();
         [
-            item.details["comment_id"]
-                .as_str()
-                .unwrap_or_default()
-                .to_owned(),
+            facts
+                .map(|facts| facts.comment_id.clone())
+                .unwrap_or_default(),
             item.subject.target.name(),
-            item.details["class"].as_str().unwrap_or("-").to_owned(),
+            facts
+                .and_then(|facts| facts.class)
+                .map_or("-".to_owned(), |class| class.to_string()),
             item.summary(),
             item.reason.clone(),
         ]

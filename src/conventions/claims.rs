@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use crate::model::{
-    Action, Evidence, Finding, Item, Kind, Snapshot, Target, Ticket, Urgency, markers,
+    Action, Case, Evidence, Facts, Finding, Item, Kind, Snapshot, Target, Ticket, Urgency, markers,
 };
 use crate::text::regex;
 
@@ -19,7 +19,7 @@ pub fn is_run_file(path: &str) -> bool {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Standing {
+pub enum ClaimState {
     Live {
         until: Timestamp,
     },
@@ -33,14 +33,14 @@ pub enum Standing {
 
 pub struct Claim {
     pub run_id: String,
-    pub standing: Standing,
+    pub state: ClaimState,
 }
 
 /// Replays the issue's trusted comments.
 pub fn claim_on(issue: &Ticket, snapshot: &Snapshot) -> Claim {
     let mut claim = Claim {
         run_id: "unknown".to_owned(),
-        standing: Standing::Unreadable(format!(
+        state: ClaimState::Unreadable(format!(
             "#{} has no claim comment from a trusted author",
             issue.number
         )),
@@ -53,17 +53,17 @@ pub fn claim_on(issue: &Ticket, snapshot: &Snapshot) -> Claim {
         for marker in markers::read_claims(&crate::text::prose(&comment.body)) {
             let fields: Value = serde_json::from_str(marker.json).unwrap_or_default();
             claim.run_id = fields["runId"].as_str().map_or(claim.run_id, str::to_owned);
-            claim.standing = match (marker.is_release, expiry(&fields)) {
-                (true, _) => Standing::Releasable {
+            claim.state = match (marker.is_release, expiry(&fields)) {
+                (true, _) => ClaimState::Releasable {
                     reason: "swept: stale claim",
                     why: "The claim was released, but its ref remains.".to_owned(),
                 },
-                (false, None) => Standing::Unreadable(format!(
+                (false, None) => ClaimState::Unreadable(format!(
                     "the claim in {} has no readable claimedAt and ttlHours",
                     comment.url
                 )),
-                (false, Some(until)) if until > snapshot.now => Standing::Live { until },
-                (false, Some(until)) => Standing::Releasable {
+                (false, Some(until)) if until > snapshot.now => ClaimState::Live { until },
+                (false, Some(until)) => ClaimState::Releasable {
                     reason: "swept: stale claim",
                     why: format!("The claim ran out at {until}."),
                 },
@@ -71,7 +71,7 @@ pub fn claim_on(issue: &Ticket, snapshot: &Snapshot) -> Claim {
         }
     }
     if !issue.is_open() {
-        claim.standing = Standing::Releasable {
+        claim.state = ClaimState::Releasable {
             reason: "swept: issue closed",
             why: "The issue is closed.".to_owned(),
         };
@@ -96,7 +96,8 @@ fn expiry(fields: &Value) -> Option<Timestamp> {
 fn claim_refs(snapshot: &Snapshot) -> impl Iterator<Item = (Target, u64)> {
     snapshot
         .refs
-        .keys()
+        .iter()
+        .flat_map(|refs| refs.keys())
         .map(|name| Target::Ref { name: name.clone() })
         .filter_map(|target| target.claimed_issue().map(|number| (target, number)))
 }
@@ -105,8 +106,8 @@ fn claim_refs(snapshot: &Snapshot) -> impl Iterator<Item = (Target, u64)> {
 pub fn live_issues(snapshot: &Snapshot) -> impl Iterator<Item = u64> {
     let may_be_live = |issue: &Ticket| {
         !matches!(
-            claim_on(issue, snapshot).standing,
-            Standing::Releasable { .. }
+            claim_on(issue, snapshot).state,
+            ClaimState::Releasable { .. }
         )
     };
     claim_refs(snapshot)
@@ -132,12 +133,14 @@ pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
                 .within(issue, &issue.url)
                 .evidence([Evidence::new(format!("Run {}", claim.run_id))])
         };
-        match claim.standing {
-            Standing::Live { until } => row(format!("The claim is live until {until}."))
-                .detail("removable", false)
+        match claim.state {
+            ClaimState::Live { until } => row(format!("The claim is live until {until}."))
+                .facts(Facts::Leftover { removable: false })
                 .flag("live", Urgency::None),
-            Standing::Releasable { why, .. } => row(why).recommend(Action::delete(), Urgency::Low),
-            Standing::Unreadable(why) => row(format!("It needs a manual review: {why}."))
+            ClaimState::Releasable { why, .. } => {
+                row(why).recommend(Action::delete(), Urgency::Low)
+            }
+            ClaimState::Unreadable(why) => row(format!("It needs a manual review: {why}."))
                 .flag("manual review", Urgency::Info),
         }
     });
@@ -146,11 +149,13 @@ pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
             snapshot.trusts(&comment.author) && comment.body.contains(markers::CLAIM)
         })
     };
-    let in_use = snapshot.has_all_claims
-        && (!snapshot.refs.is_empty() || snapshot.open_issues().any(has_claim_comment));
+    let in_use = snapshot
+        .refs
+        .as_ref()
+        .is_some_and(|refs| !refs.is_empty() || snapshot.open_issues().any(has_claim_comment));
     let is_unclaimed = |issue: &&Ticket| {
         !live.contains(&issue.number)
-            && !matches!(claim_on(issue, snapshot).standing, Standing::Live { .. })
+            && !matches!(claim_on(issue, snapshot).state, ClaimState::Live { .. })
     };
     let orphans = snapshot
         .open_issues()
@@ -166,7 +171,7 @@ pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
                 issue,
                 format!("It is labelled {IN_PROGRESS}, but no claim on it is live."),
             )
-            .named("orphaned-label")
+            .case(Case::OrphanedLabel)
             .recommend(action, Urgency::Low)
         });
     refs.chain(orphans)
@@ -179,7 +184,7 @@ pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
 fn lost_parkings(claimed: &[u64], snapshot: &Snapshot) -> Vec<Finding> {
     let shaped = snapshot
         .files_in(PIPELINES)
-        .filter(|(path, _)| snapshot.has_all_claims && path.ends_with("-spec.md"))
+        .filter(|(path, _)| snapshot.refs.is_some() && path.ends_with("-spec.md"))
         .filter_map(|(path, content)| {
             let text = content.readable().ok().filter(|text| {
                 regex!(r"(?im)^\s*parked-at-shaping\s*:\s*true\s*$").is_match(text)
@@ -206,7 +211,7 @@ fn lost_parkings(claimed: &[u64], snapshot: &Snapshot) -> Vec<Finding> {
             issue,
             "It was parked when a run took it up, and that run is over.",
         )
-        .named("lost-parking");
+        .case(Case::LostParking);
         (!claimed.contains(&number) && !pulls.contains_key(&number)).then(|| {
             finding
                 .evidence([Evidence::new(path)])
@@ -237,7 +242,7 @@ fn silent_runs(snapshot: &Snapshot) -> impl Iterator<Item = Finding> {
                 run,
                 reason,
             )
-            .detail("removable", false)
+            .facts(Facts::Leftover { removable: false })
             .flag("empty log", Urgency::Info)
         })
     })

@@ -4,7 +4,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::conventions::records::Record;
 use crate::conventions::records::documents::{self, Document};
-use crate::model::{Action, Content, Evidence, Finding, Item, Kind, Snapshot, Target, Urgency};
+use crate::model::{
+    Action, Branch, Content, Evidence, Facts, Finding, Item, Kind, Snapshot, Target, Urgency,
+};
 use crate::status::idleness::Idleness;
 use crate::text::{count, regex};
 
@@ -17,8 +19,14 @@ struct Library<'a> {
     in_progress: HashSet<String>,
 }
 
+enum Kept {
+    Quietly,
+    /// With a word or two on what a person should do.
+    Flagged(&'static str),
+}
+
 /// One document and what bears on it.
-struct Case<'a> {
+struct DocumentInContext<'a> {
     path: &'a str,
     text: String,
     related: Vec<&'a Record<'a>>,
@@ -31,7 +39,7 @@ struct Case<'a> {
     cites_unknown: bool,
 }
 
-impl Case<'_> {
+impl DocumentInContext<'_> {
     fn has_only_closed_records(&self) -> bool {
         !self.related.is_empty() && self.related.iter().all(|record| record.facets.is_closed())
     }
@@ -62,18 +70,26 @@ impl<'a> Library<'a> {
         let claimed = super::claims::live_issues(snapshot)
             .chain(super::pulls_by_record(snapshot).into_keys());
         let mut in_progress: HashSet<String> = claimed.map(|id| format!("#{id}")).collect();
-        let unmerged = snapshot
-            .checkout
-            .branches
-            .iter()
-            .filter(|(_, branch)| !snapshot.lineage.standing.contains_key(&branch.tip))
-            .map(|(name, _)| name);
-        for branch in unmerged.chain(&snapshot.lineage.unmerged_on_remotes).chain(
+        let mut unmerged: Vec<&String> = Vec::new();
+        if let Some((checkout, lineage)) = snapshot.branches() {
+            let is_unmerged =
+                |(_, branch): &(&String, &Branch)| !lineage.standing.contains_key(&branch.tip);
+            unmerged.extend(
+                checkout
+                    .branches
+                    .iter()
+                    .filter(is_unmerged)
+                    .map(|(name, _)| name),
+            );
+            unmerged.extend(&lineage.unmerged_on_remotes);
+        }
+        unmerged.extend(
             snapshot
                 .open_pulls()
                 .flat_map(|ticket| &ticket.pull)
                 .map(|pull| &pull.head),
-        ) {
+        );
+        for branch in unmerged {
             let name = branch.rsplit('/').next().unwrap_or(branch).to_lowercase();
             let numbered = regex!(r"^(?:issue-|spec-)?0*(\d+)(?:-(.*))?$").captures(&name);
             in_progress.extend(numbered.iter().flat_map(|found| {
@@ -92,7 +108,7 @@ impl<'a> Library<'a> {
         }
     }
 
-    fn case(&'a self, path: &'a str, text: String) -> Case<'a> {
+    fn in_context(&'a self, path: &'a str, text: String) -> DocumentInContext<'a> {
         let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
         let is_named_by_record =
             self.by_key.contains_key(&name) || self.by_key.contains_key(&documents::topic(path));
@@ -126,7 +142,7 @@ impl<'a> Library<'a> {
             .get(path)
             .copied()
             .unwrap_or(self.snapshot.now);
-        Case {
+        DocumentInContext {
             path,
             text,
             related,
@@ -137,7 +153,7 @@ impl<'a> Library<'a> {
         }
     }
 
-    fn is_in_progress(&self, case: &Case) -> bool {
+    fn is_in_progress(&self, doc: &DocumentInContext) -> bool {
         let is_taken = |record: &&Record| {
             self.in_progress.contains(&format!("#{}", record.id))
                 || record.facets.get("status") == Some("in-progress")
@@ -147,11 +163,11 @@ impl<'a> Library<'a> {
                 .ticket(id)
                 .is_some_and(|it| it.is_open() && it.pull.is_some())
         };
-        documents::cited_ids(&case.text)
+        documents::cited_ids(&doc.text)
             .into_iter()
             .any(is_open_pull)
-            || self.in_progress.contains(&documents::topic(case.path))
-            || case.related.iter().any(is_taken)
+            || self.in_progress.contains(&documents::topic(doc.path))
+            || doc.related.iter().any(is_taken)
     }
 
     fn has_design(&self, topic: &str) -> bool {
@@ -162,17 +178,17 @@ impl<'a> Library<'a> {
             })
     }
 
-    /// The action, or else a word for why it is kept, and the reason.
+    /// The action, or else how it is kept, and the reason.
     fn verdict(
         &self,
         document: Document,
-        case: &Case,
-    ) -> Option<(Result<Action, &'static str>, String)> {
+        doc: &DocumentInContext,
+    ) -> Option<(Result<Action, Kept>, String)> {
         use Document::*;
         let delete = Ok(Action::delete());
-        let stale = format!("Stale: untouched for {} days", case.idle.days);
+        let stale = format!("Stale: untouched for {} days", doc.idle.days);
         let open_rows = || {
-            documents::table_rows(&case.text)
+            documents::table_rows(&doc.text)
                 .iter()
                 .filter(|(_, cells)| {
                     cells
@@ -182,14 +198,14 @@ impl<'a> Library<'a> {
                 .count()
         };
         let (outcome, reason) = match document {
-            Scrap if case.idle.is_stale => (delete, format!("{stale}, and a leftover by its name")),
+            Scrap if doc.idle.is_stale => (delete, format!("{stale}, and a leftover by its name")),
             Scrap | ReviewSummary => return None,
             Ledger => {
                 return Some(open_rows())
-                    .filter(|&open| open > 0 && case.has_only_closed_records())
+                    .filter(|&open| open > 0 && doc.has_only_closed_records())
                     .map(|open| {
                         (
-                            Err("open rows"),
+                            Err(Kept::Flagged("open rows")),
                             format!(
                                 "Its records are closed, yet it has {}.",
                                 count(open, "open row")
@@ -197,44 +213,45 @@ impl<'a> Library<'a> {
                         )
                     });
             }
-            _ if !self.snapshot.has_all_records => {
-                (Err("keep"), "Its records could not be read".to_owned())
-            }
-            Design if documents::is_specified(&case.text) && case.is_complete() => (
+            _ if !self.snapshot.has_all_records => (
+                Err(Kept::Quietly),
+                "Its records could not be read".to_owned(),
+            ),
+            Design if documents::is_specified(&doc.text) && doc.is_complete() => (
                 delete,
                 "It is specified, and all its records are closed".to_owned(),
             ),
             Design | Brief | Plan | HomePlan
-                if case.has_only_closed_records()
-                    && case.has_outlived_records
-                    && !case.idle.is_stale =>
+                if doc.has_only_closed_records()
+                    && doc.has_outlived_records
+                    && !doc.idle.is_stale =>
             {
                 (
-                    Err("keep"),
+                    Err(Kept::Quietly),
                     "It has changed since its records were closed".to_owned(),
                 )
             }
-            Design if documents::is_specified(&case.text) => (
-                Err("keep"),
+            Design if documents::is_specified(&doc.text) => (
+                Err(Kept::Quietly),
                 "It is specified, and its work is not complete".to_owned(),
             ),
-            Design if !case.related.is_empty() => (
+            Design if !doc.related.is_empty() => (
                 Ok(Action::MarkSpecified),
                 "Records were made from it, but it is not marked".to_owned(),
             ),
-            Design if case.idle.is_stale => {
+            Design if doc.idle.is_stale => {
                 (delete, format!("{stale}, and no record was made from it"))
             }
             Design => (
-                Err("specify it"),
+                Err(Kept::Flagged("specify it")),
                 "No record has been made from it yet".to_owned(),
             ),
-            Brief if self.has_design(&documents::topic(case.path)) => {
-                (Err("keep"), "Its design doc exists".to_owned())
+            Brief if self.has_design(&documents::topic(doc.path)) => {
+                (Err(Kept::Quietly), "Its design doc exists".to_owned())
             }
-            Brief if !case.related.is_empty() => (delete, "Records were made from it".to_owned()),
-            Brief if case.idle.is_stale => (delete, stale),
-            Plan | HomePlan if case.is_complete() => match documents::unticked_boxes(&case.text) {
+            Brief if !doc.related.is_empty() => (delete, "Records were made from it".to_owned()),
+            Brief if doc.idle.is_stale => (delete, stale),
+            Plan | HomePlan if doc.is_complete() => match documents::unticked_boxes(&doc.text) {
                 0 => (delete, "All its records are closed".to_owned()),
                 left => (
                     delete,
@@ -244,23 +261,27 @@ impl<'a> Library<'a> {
                     ),
                 ),
             },
-            Plan | HomePlan if self.is_in_progress(case) => {
-                (Err("keep"), "Its work is in progress".to_owned())
+            Plan | HomePlan if self.is_in_progress(doc) => {
+                (Err(Kept::Quietly), "Its work is in progress".to_owned())
             }
-            Plan | HomePlan if case.idle.is_stale => (
+            Plan | HomePlan if self.snapshot.branches().is_none() => (
+                Err(Kept::Quietly),
+                "The branches could not be read, and one of them may hold its work".to_owned(),
+            ),
+            Plan | HomePlan if doc.idle.is_stale => (
                 delete,
                 format!(
                     "{stale}, and {}",
-                    if case.related.is_empty() {
+                    if doc.related.is_empty() {
                         "it belongs to no record"
-                    } else if case.has_only_closed_records() {
+                    } else if doc.has_only_closed_records() {
                         "its records are closed"
                     } else {
                         "its work has not begun"
                     }
                 ),
             ),
-            Brief | Plan | HomePlan => (Err("keep"), "It is recent".to_owned()),
+            Brief | Plan | HomePlan => (Err(Kept::Quietly), "It is recent".to_owned()),
         };
         Some((outcome, format!("{reason}.")))
     }
@@ -273,7 +294,7 @@ impl<'a> Library<'a> {
         if kind == Kind::Plan && self.snapshot.tree.broken_links.contains(path) {
             return Some(
                 Finding::new(kind, target, "Broken link", "It is a link to nothing.")
-                    .detail("spent", true)
+                    .facts(Facts::Document { spent: true })
                     .recommend(Action::delete(), Urgency::Low),
             );
         }
@@ -292,9 +313,9 @@ impl<'a> Library<'a> {
             }
             (_, text) => text.unwrap_or_default(),
         };
-        let case = self.case(path, text);
-        let (outcome, reason) = self.verdict(document, &case)?;
-        let related = case.related.iter().take(5).map(|record| {
+        let doc = self.in_context(path, text);
+        let (outcome, reason) = self.verdict(document, &doc)?;
+        let related = doc.related.iter().take(5).map(|record| {
             Evidence::new(format!(
                 "{} \"{}\" is {}",
                 record.reference(),
@@ -306,42 +327,37 @@ impl<'a> Library<'a> {
                 }
             ))
         });
-        let title = documents::title(&case.text).unwrap_or_else(|| documents::topic(path));
+        let title = documents::title(&doc.text).unwrap_or_else(|| documents::topic(path));
         let finding = Finding::on_file(kind, target, &title, reason, self.snapshot)
-            .evidence(related.chain([case.idle.evidence.clone()]));
+            .evidence(related.chain([doc.idle.evidence.clone()]));
+        let kept = |finding: Finding| {
+            let has_open_record = doc.related.iter().any(|record| !record.facets.is_closed());
+            finding.facts(Facts::KeptDocument {
+                needed: has_open_record || self.is_in_progress(&doc),
+            })
+        };
         Some(match outcome {
             Ok(action) => {
                 let urgency =
-                    if case.idle.is_stale && !case.is_complete() && document != Document::Scrap {
+                    if doc.idle.is_stale && !doc.is_complete() && document != Document::Scrap {
                         Urgency::High
                     } else {
                         Urgency::Low
                     };
                 // A number in a draft may mean anything.
-                let is_draft = self.snapshot.tree.uncommitted.contains(path) && !case.idle.is_stale;
+                let is_draft = self.snapshot.tree.uncommitted.contains(path) && !doc.idle.is_stale;
                 let is_spent = document == Document::Scrap
-                    || (case.is_complete()
+                    || (doc.is_complete()
                         && document != Document::Brief
                         && action == Action::delete()
-                        && documents::unticked_boxes(&case.text) == 0);
+                        && documents::unticked_boxes(&doc.text) == 0);
                 finding
-                    .detail("spent", is_spent)
+                    .facts(Facts::Document { spent: is_spent })
                     .propose(action, urgency)
-                    .batch(!is_draft || case.is_named_by_record)
+                    .batch(!is_draft || doc.is_named_by_record)
             }
-            Err(note) => finding
-                .needed(
-                    case.related.iter().any(|record| !record.facets.is_closed())
-                        || self.is_in_progress(&case),
-                )
-                .flag(
-                    note,
-                    if note == "keep" {
-                        Urgency::None
-                    } else {
-                        Urgency::Info
-                    },
-                ),
+            Err(Kept::Quietly) => kept(finding).flag("keep", Urgency::None),
+            Err(Kept::Flagged(note)) => kept(finding).flag(note, Urgency::Info),
         })
     }
 }

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use crate::conventions::records::Facets;
 use crate::conventions::records::body::split_paths;
 use crate::model::{
-    Action, CloseReason, Evidence, Finding, Item, Kind, LoggedCommit, PathPattern, Snapshot,
-    Ticket, Tree, Urgency,
+    Action, Case, CloseReason, Evidence, Facts, Finding, Item, Kind, LoggedCommit, PathPattern,
+    Snapshot, Ticket, Tree, Urgency,
 };
 use crate::text::regex;
 
@@ -141,7 +141,7 @@ pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
                 "A health check filed it; only a checkout can show whether its code is gone."
             };
             return Finding::on_ticket(Kind::GhIssue, issue, reason)
-                .named("valid-issue")
+                .case(Case::ValidIssue)
                 .flag("triage", Urgency::Info);
         };
         let comment = format!(
@@ -153,10 +153,12 @@ pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
             issue,
             "The code that it flags has been removed or rewritten.",
         )
-        .named("superseded-issue");
+        .case(Case::SupersededIssue);
         finding
             .evidence([Evidence::new(last.cite())])
-            .detail("commit", &last.sha)
+            .facts(Facts::CodeGone {
+                commit: last.sha.clone(),
+            })
             .propose(
                 Action::Close {
                     comment,

@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::conventions::records::documents::{self, Document, RULES_FILE};
 use crate::conventions::records::{Record, Stage};
-use crate::model::{Evidence, Finding, Item, Kind, LoggedCommit, Scope, Snapshot, Target, Urgency};
+use crate::model::{
+    Evidence, Facts, Finding, Item, Kind, LoggedCommit, PatternFacts, Scope, Snapshot, Target,
+    Urgency,
+};
 use crate::text::paths;
 use crate::text::{regex, short_sha};
 
@@ -13,7 +16,7 @@ const LATEST: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
-enum Theme {
+enum Recurrence {
     Category,
     Gotcha,
     File,
@@ -25,7 +28,7 @@ fn is_wrap_up(commit: &LoggedCommit) -> bool {
     regex!(r"(?i)\bwrap[- ]?up\b").is_match(commit.headline())
 }
 
-fn of_summary(text: &str) -> Vec<(Theme, String)> {
+fn of_summary(text: &str) -> Vec<(Recurrence, String)> {
     let mut themes = Vec::new();
     for (heading, cells) in documents::table_rows(text) {
         let Some(category) = cells
@@ -35,37 +38,40 @@ fn of_summary(text: &str) -> Vec<(Theme, String)> {
             continue;
         };
         match heading.as_str() {
-            "code review findings" => themes.push((Theme::Category, category.to_lowercase())),
-            "design quality" => themes.push((Theme::Design, category.to_lowercase())),
+            "code review findings" => themes.push((Recurrence::Category, category.to_lowercase())),
+            "design quality" => themes.push((Recurrence::Design, category.to_lowercase())),
             _ => continue,
         }
         themes.extend(
             cells
                 .values()
                 .flat_map(|cell| paths::named_in(cell))
-                .map(|path| (Theme::File, path.to_owned())),
+                .map(|path| (Recurrence::File, path.to_owned())),
         );
         let is_deferred = cells
             .values()
             .any(|cell| regex!(r"(?i)^defer(red)?\b").is_match(cell));
         if is_deferred {
-            themes.push((Theme::Deferred, category.to_lowercase()));
+            themes.push((Recurrence::Deferred, category.to_lowercase()));
         }
     }
     themes
 }
 
-fn of_message(message: &str) -> Vec<(Theme, String)> {
+fn of_message(message: &str) -> Vec<(Recurrence, String)> {
     let noted = regex!(r"(?im)^[\s*-]*(category|gotcha|deferred)s?:\s*(.+?)[.\s]*$")
         .captures_iter(message)
         .map(|found| {
-            let theme = [Theme::Gotcha, Theme::Deferred]
+            let theme = [Recurrence::Gotcha, Recurrence::Deferred]
                 .into_iter()
                 .find(|theme| found[1].eq_ignore_ascii_case(&theme.to_string()));
-            (theme.unwrap_or(Theme::Category), found[2].to_lowercase())
+            (
+                theme.unwrap_or(Recurrence::Category),
+                found[2].to_lowercase(),
+            )
         });
     noted
-        .chain(paths::named_in(message).map(|path| (Theme::File, path.to_owned())))
+        .chain(paths::named_in(message).map(|path| (Recurrence::File, path.to_owned())))
         .collect()
 }
 
@@ -103,7 +109,7 @@ pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
             )
         }));
     }
-    let mut seen_in = BTreeMap::<&(Theme, String), BTreeSet<&String>>::new();
+    let mut seen_in = BTreeMap::<&(Recurrence, String), BTreeSet<&String>>::new();
     sources.iter().for_each(|(source, themes)| {
         themes
             .iter()
@@ -119,18 +125,18 @@ pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
         .collect()
 }
 
-fn pattern(theme: Theme, name: &str, sources: &BTreeSet<&String>) -> Finding {
+fn pattern(theme: Recurrence, name: &str, sources: &BTreeSet<&String>) -> Finding {
     let (advice, rule) = match theme {
-        Theme::Category => (
+        Recurrence::Category => (
             "add a rule",
             Some(format!(
                 "Check every change for {name} problems before asking for a review."
             )),
         ),
-        Theme::Gotcha => ("add a rule", Some(format!("Mind this gotcha: {name}."))),
-        Theme::File => ("refactor it", None),
-        Theme::Deferred => ("give it a record", None),
-        Theme::Design => ("extract a shared component", None),
+        Recurrence::Gotcha => ("add a rule", Some(format!("Mind this gotcha: {name}."))),
+        Recurrence::File => ("refactor it", None),
+        Recurrence::Deferred => ("give it a record", None),
+        Recurrence::Design => ("extract a shared component", None),
     };
     let finding = Finding::new(
         Kind::Pattern,
@@ -140,13 +146,15 @@ fn pattern(theme: Theme, name: &str, sources: &BTreeSet<&String>) -> Finding {
         &format!("{theme}: {name}"),
         format!("\"{name}\" came up in {} reviews.", sources.len()),
     );
-    let finding = finding
+    let seen_in = sources.iter().map(ToString::to_string).collect();
+    finding
         .keyed(&format!("{theme}/{name}"))
         .evidence(sources.iter().map(|source| Evidence::new(*source)))
-        .detail("removable", false);
-    finding
-        .detail("seen_in", sources)
-        .detail("rule", rule)
+        .facts(Facts::Pattern(Box::new(PatternFacts {
+            removable: false,
+            seen_in,
+            rule,
+        })))
         .flag(advice, Urgency::Info)
 }
 

@@ -87,7 +87,12 @@ impl Engine {
         Ok(format!(
             "{}, {} in {}",
             git.version()?,
-            count(snapshot.checkout.branches.len(), "branch"),
+            count(
+                snapshot
+                    .checkout
+                    .map_or(0, |checkout| checkout.branches.len()),
+                "branch"
+            ),
             git.root.display()
         ))
     }

@@ -39,7 +39,7 @@ impl Engine {
             .collect();
         let insights = numbers
             .iter()
-            .filter_map(|number| Some((*number, snapshot.insights.get(number)?.clone())))
+            .filter_map(|number| Some((*number, snapshot.insight(*number)?.clone())))
             .collect();
         let headline = |other: &Ticket| Ticket {
             number: other.number,
@@ -82,7 +82,7 @@ impl Engine {
                 now: self.now(),
                 repo: self.name.clone(),
                 tickets,
-                insights: insights.into(),
+                insights: Some(insights.into()),
                 repository,
                 synced_at,
                 ..Snapshot::default()

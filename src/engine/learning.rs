@@ -27,7 +27,7 @@ impl Engine {
             self.snapshot(&[Scope::Issues])?,
             self.cache.get::<Memory>()?,
         );
-        let mut insights = Arc::unwrap_or_clone(std::mem::take(&mut snapshot.insights));
+        let mut insights = Arc::unwrap_or_clone(snapshot.insights.take().unwrap_or_default());
         let has_changed = memory.update(&snapshot, &mut insights);
         if has_changed {
             // In this order, so that a crash between the two leaves work to be done again.

@@ -77,16 +77,15 @@ impl Observer {
                 Source::Ticket(number) => numbers.push(*number),
                 Source::FiledSince(since) => self.read_filed(engine, *since).await?,
                 Source::Refs => {
-                    self.snapshot.refs = engine.client()?.claim_refs().await?;
+                    let refs = engine.client()?.claim_refs().await?;
+                    self.snapshot.refs = Some(refs.clone());
                     _ = engine.cache.put(&Claims {
-                        refs: self.snapshot.refs.clone(),
+                        refs,
                         synced_at: Some(started),
                     });
                 }
                 Source::Checkout => {
-                    let git = self.git()?;
-                    (self.snapshot.checkout, self.snapshot.tracking) =
-                        (Arc::new(git.checkout()?), Arc::new(git.tracking()));
+                    self.snapshot.checkout = Some(Arc::new(self.git()?.checkout()?));
                 }
                 Source::Pushed(place) => {
                     _ = self

@@ -8,15 +8,14 @@ use serde::Deserialize;
 
 use super::{Engine, Report, Reporter};
 use crate::conventions::backlog;
-use crate::conventions::routing::{self, Ground};
+use crate::conventions::routing;
 use crate::llm::schema::*;
 use crate::llm::{Llm, Prompt, Shape, Tier};
 use crate::model::{
-    Action, JudgeSettings, Opinion, Opinions, Policy, PolicyRule, RequestKind, Scope, Snapshot,
-    Target, Thread, Ticket, usage,
+    Action, Disposition, Ground, JudgeSettings, Opinion, Opinions, Policy, PolicyRule, RequestKind,
+    Scope, Snapshot, Target, Thread, Ticket, usage,
 };
 use crate::review::filtered::has_sensitive_name;
-use crate::status::thread::disposition::Disposition;
 use crate::status::{Maintainers, thread};
 use crate::text::{count, defused, fit, has_secret, redacted};
 

@@ -239,7 +239,7 @@ impl Engine {
         };
         let items = crate::scan::scan(&snapshot, &scopes).into_iter();
         Ok(items
-            .filter(|item| ids.contains(&item.id) && item.details.has("needed"))
+            .filter(|item| ids.contains(&item.id) && item.details.is_needed())
             .map(|item| (item.id, item.reason))
             .collect())
     }

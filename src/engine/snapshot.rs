@@ -183,7 +183,7 @@ impl Engine {
         snapshot.tickets = cache.tickets()?;
         snapshot.merges = Arc::new(cache.get::<MergedPulls>()?.merges);
         if scopes.contains(&Scope::Issues) {
-            snapshot.insights = Arc::new(cache.get::<Learned>()?.insights);
+            snapshot.insights = Some(Arc::new(cache.get::<Learned>()?.insights));
             let files = cache.get::<GithubFiles>()?.by_path;
             snapshot.templates = Arc::new(crate::config::issue_templates(
                 &files,
@@ -224,7 +224,7 @@ impl Engine {
             && !issues.has_gap
             && closed.reach(ClosedIssues::FOR_DOCUMENTS)
             && !closed.has_gap;
-        (snapshot.refs, snapshot.has_all_claims) = (claims.refs, claims.synced_at.is_some());
+        snapshot.refs = claims.synced_at.map(|_| claims.refs);
         if pulls.synced_at.is_none()
             && scopes.contains(&Scope::Git)
             && self.git.is_some()
@@ -303,7 +303,6 @@ impl Engine {
                             self.remote.as_deref(),
                         )?,
                         checkout,
-                        git.tracking(),
                     ))
                 })
             });
@@ -330,7 +329,7 @@ impl Engine {
             }
         }
         match branches {
-            Some(Ok((lineage, checkout, tracking))) => {
+            Some(Ok((lineage, checkout))) => {
                 snapshot.unread.extend(
                     lineage
                         .unknown
@@ -342,11 +341,11 @@ impl Engine {
                         "The name of branch {name} is not UTF-8, so it is left alone."
                     ));
                 }
-                (snapshot.checkout, snapshot.tracking) = (Arc::new(checkout), Arc::new(tracking));
-                snapshot.lineage = Arc::new(Lineage {
+                snapshot.checkout = Some(Arc::new(checkout));
+                snapshot.lineage = Some(Arc::new(Lineage {
                     remotes: self.remotes.clone(),
                     ..lineage
-                });
+                }));
             }
             Some(Err(error)) => _ = snapshot.unread.insert(Scope::Git, format!("{error:#}")),
             None => {}

@@ -29,6 +29,7 @@ impl Git {
             .for_each(|worktree| self.inspect(worktree, &all));
         let mut checkout = Checkout {
             worktrees,
+            tracking: self.tracking(),
             ..Checkout::default()
         };
         for (name, branch) in self.branches()? {

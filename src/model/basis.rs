@@ -156,10 +156,13 @@ fn facets(target: &Target, snapshot: &Snapshot) -> Option<Vec<(&'static str, Str
             vec![("content", hash([snapshot.file(path)?.bytes()]))]
         }
         Target::Branch { name } => {
-            vec![("head", hash([&snapshot.checkout.branches.get(name)?.tip]))]
+            vec![(
+                "head",
+                hash([&snapshot.checkout.as_ref()?.branches.get(name)?.tip]),
+            )]
         }
         Target::Worktree { path } => {
-            let worktree = snapshot.checkout.worktree(path)?;
+            let worktree = snapshot.checkout.as_ref()?.worktree(path)?;
             let condition = [
                 worktree.locked,
                 worktree.missing,
@@ -175,7 +178,7 @@ fn facets(target: &Target, snapshot: &Snapshot) -> Option<Vec<(&'static str, Str
             ]
         }
         Target::Ref { name } => {
-            let mut facets = vec![("target", hash([snapshot.refs.get(name)?]))];
+            let mut facets = vec![("target", hash([snapshot.claim_ref(name)?]))];
             if let Some(issue) = target
                 .claimed_issue()
                 .and_then(|number| snapshot.ticket(number))

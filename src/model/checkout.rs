@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 pub struct Checkout {
     pub branches: BTreeMap<String, Branch>,
     pub worktrees: Vec<Worktree>,
+    /// By branch.
+    pub tracking: BTreeMap<String, Tracking>,
     /// Branches whose names are not UTF-8, as near as they can be shown.
     pub unreadable_branches: Vec<String>,
     pub trash_keys: BTreeSet<String>,
@@ -115,7 +117,7 @@ pub struct Lineage {
     /// Why merge state cannot be told in this clone, with what to do about it.
     pub unknown: Option<String>,
     /// By commit. A commit that is not here is unmerged.
-    pub standing: BTreeMap<String, Standing>,
+    pub standing: BTreeMap<String, Landing>,
     /// Branches that have no commit of their own, and when each was created.
     pub unstarted: BTreeMap<String, Timestamp>,
     pub unmerged_on_remotes: Vec<String>,
@@ -124,7 +126,7 @@ pub struct Lineage {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Standing {
+pub enum Landing {
     /// An ancestor of the default branch.
     Merged,
     /// Merging it would change nothing.

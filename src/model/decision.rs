@@ -109,7 +109,7 @@ impl Stance {
             }
             Self::Outdated(changes) => {
                 item.urgency = Urgency::High;
-                item.details.set("changed", changes.as_str().into());
+                item.details.changed = Some(changes.clone());
             }
         }
     }

@@ -1,57 +1,282 @@
-//! What a finding tells scripts besides its recommendation.
-
-use std::borrow::Cow;
+//! What a finding knows besides its recommendation. Code reads these types; scripts read them as `details`.
+//!
+//! Field names are part of the released JSON, so one that is renamed here needs a `serde(rename)`.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 
-/// A JSON object with no spare room: there is one for every item, and a map takes twice the memory.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(from = "Map<String, Value>")]
-pub struct Details(Vec<(Cow<'static, str>, Value)>);
+use super::{Citation, Class, KnownPattern, RequestKind, Route};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Details {
+    /// Tells apart the findings of one kind.
+    #[serde(
+        rename = "type",
+        skip_serializing_if = "Option::is_none",
+        skip_deserializing
+    )]
+    pub case: Option<Case>,
+    /// Not read back: items are cached only to draw a first screen, on which nothing is decided.
+    #[serde(flatten, skip_deserializing)]
+    pub facts: Facts,
+    /// An unattended run has left it for a person.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub staged: bool,
+    /// How the subject has changed since the item was approved.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changed: Option<String>,
+}
+
+fn is_false(value: &bool) -> bool {
+    !value
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::IntoStaticStr)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Case {
+    Malformed,
+    SharedId,
+    ValidIssue,
+    SupersededIssue,
+    OrphanedLabel,
+    LostParking,
+    Revived,
+    Silent,
+    Nudged,
+    Nudge,
+    CiRed,
+    CiPending,
+    ChangesRequested,
+    AwaitingReview,
+    SupersededPr,
+    StalePr,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(untagged)]
+pub enum Facts {
+    #[default]
+    None,
+    Route {
+        path: Option<Route>,
+        source: Ground,
+        needs_browser: bool,
+    },
+    /// The best guess, whether or not it is pre-filled.
+    Label {
+        label: String,
+    },
+    Duplicate {
+        of: u64,
+    },
+    Waiting {
+        state: WaitingState,
+        /// The merged pull request that is said to fix it.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pull: Option<u64>,
+    },
+    Thread(Box<ThreadFacts>),
+    Planning(Box<PlanningFacts>),
+    Review {
+        awaiting: bool,
+    },
+    IdlePull {
+        idle_days: i64,
+    },
+    Backlog {
+        idle_days: i64,
+        #[serde(skip_serializing_if = "is_false")]
+        needed: bool,
+        age: Age,
+        /// It is stale, and no rule says what to do about that.
+        #[serde(skip)]
+        asks_for_judgment: bool,
+    },
+    /// `woken_by` is the proof, where there is one that an unattended run may act on.
+    DueToWake {
+        woken_by: Option<String>,
+    },
+    Sizing {
+        advice: &'static str,
+        tasks: usize,
+    },
+    /// A document with something to do. `spent` means that deleting it takes no judgment.
+    Document {
+        spent: bool,
+    },
+    KeptDocument {
+        #[serde(skip_serializing_if = "is_false")]
+        needed: bool,
+    },
+    Branch(Box<BranchFacts>),
+    Worktree(Box<WorktreeFacts>),
+    /// The commit as of which a health issue's code is gone.
+    CodeGone {
+        commit: String,
+    },
+    Pattern(Box<PatternFacts>),
+    /// A claim or a run's file.
+    Leftover {
+        removable: bool,
+    },
+    Malformed {
+        line: usize,
+    },
+}
+
+/// What an issue's route rests on.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ground {
+    Held,
+    /// A classification comment that is still fresh.
+    Cached,
+    /// A person's own choice, which needs no write.
+    Override,
+    Marker,
+    Label,
+    Rules,
+    /// The rules, with a model's veto or estimate.
+    Model,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum WaitingState {
+    FirstResponse,
+    Reporter,
+    Answered,
+    Fixed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Age {
+    Fresh,
+    /// Past half of its limit.
+    Review,
+    /// Past its limit, and exempt or depended on.
+    Kept,
+    Stale,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ThreadFacts {
+    pub pattern: Option<KnownPattern>,
+    pub disposition: &'static str,
+    #[serde(rename = "type")]
+    pub request: Option<RequestKind>,
+    pub reasoning: String,
+    pub addressed: bool,
+    pub commit: Option<String>,
+    pub abstained: bool,
+    pub outsider: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub question: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub policy: Option<Citation>,
+    #[serde(skip_serializing_if = "is_false")]
+    pub stuck: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct PlanningFacts {
+    pub comment_id: String,
+    pub class: Option<Class>,
+    pub target: Option<String>,
+    pub reason: String,
+}
+
+/// How the work of a branch or worktree landed, or why it is kept.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::IntoStaticStr)]
+#[serde(into = "&'static str")]
+#[strum(serialize_all = "lowercase")]
+pub enum BranchState {
+    Merged,
+    #[strum(serialize = "squash-merged")]
+    SquashMerged,
+    #[strum(serialize = "already applied")]
+    AlreadyApplied,
+    #[strum(serialize = "in progress")]
+    InProgress,
+    #[strum(serialize = "in use")]
+    InUse,
+    Missing,
+    Unmerged,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct BranchFacts {
+    pub state: BranchState,
+    pub removable: bool,
+    /// The missing worktree whose entry still has it checked out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<String>,
+    pub tip: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct WorktreeFacts {
+    pub state: BranchState,
+    pub removable: bool,
+    pub branch: Option<String>,
+    pub ignored: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct PatternFacts {
+    /// Always false: the subject is the file that a rule would be added to.
+    pub removable: bool,
+    pub seen_in: Vec<String>,
+    pub rule: Option<String>,
+}
 
 impl Details {
-    pub fn get(&self, name: &str) -> Option<&Value> {
-        self.0
-            .iter()
-            .find(|(own, _)| own == name)
-            .map(|(_, value)| value)
-    }
-
-    pub fn has(&self, name: &str) -> bool {
-        self.get(name).is_some()
-    }
-
-    pub fn set(&mut self, name: &'static str, value: Value) {
-        if let Some((_, old)) = self.0.iter_mut().find(|(own, _)| own == name) {
-            *old = value;
-        } else {
-            self.0.reserve_exact(1);
-            self.0.push((name.into(), value));
-        }
-    }
-}
-
-impl std::ops::Index<&str> for Details {
-    type Output = Value;
-
-    fn index(&self, name: &str) -> &Value {
-        self.get(name).unwrap_or(&Value::Null)
-    }
-}
-
-impl From<Map<String, Value>> for Details {
-    fn from(map: Map<String, Value>) -> Self {
-        Self(
-            map.into_iter()
-                .map(|(name, value)| (name.into(), value))
-                .collect(),
+    /// Other work depends on the subject, so an earlier approval to delete it no longer counts.
+    pub fn is_needed(&self) -> bool {
+        matches!(
+            self.facts,
+            Facts::Backlog { needed: true, .. } | Facts::KeptDocument { needed: true }
         )
     }
-}
 
-impl Serialize for Details {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.iter().map(|(name, value)| (name, value)))
+    /// Whether deleting the subject may be offered.
+    pub fn is_removable(&self) -> bool {
+        match &self.facts {
+            Facts::Branch(branch) => branch.removable,
+            Facts::Worktree(worktree) => worktree.removable,
+            Facts::Pattern(pattern) => pattern.removable,
+            Facts::Leftover { removable } => *removable,
+            _ => true,
+        }
+    }
+
+    pub fn thread(&self) -> Option<&ThreadFacts> {
+        match &self.facts {
+            Facts::Thread(thread) => Some(thread),
+            _ => None,
+        }
+    }
+
+    pub fn planning(&self) -> Option<&PlanningFacts> {
+        match &self.facts {
+            Facts::Planning(planning) => Some(planning),
+            _ => None,
+        }
+    }
+
+    /// The rule for `CLAUDE.md` that a pattern suggests.
+    pub fn rule(&self) -> Option<&str> {
+        match &self.facts {
+            Facts::Pattern(pattern) => pattern.rule.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// As scripts see it.
+    #[cfg(test)]
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::json!(self)
     }
 }

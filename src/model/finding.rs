@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 
 use super::{
-    Action, Basis, Confidence, Decision, Details, Evidence, Item, Kind, Pane, Snapshot, Subject,
-    Target, Ticket, Urgency,
+    Action, Basis, Case, Confidence, Decision, Details, Evidence, Facts, Item, Kind, Pane,
+    Snapshot, Subject, Target, Ticket, Urgency,
 };
 
 pub struct Finding {
@@ -41,6 +41,7 @@ impl Finding {
             active_at: None,
             recommended: None,
             model: false,
+            status: None,
         };
         Self {
             item,
@@ -83,8 +84,10 @@ impl Finding {
             .iter()
             .map(|(line, problem)| format!("{path}:{line}: {problem}."));
         let finding = Self::new(kind, target, "Cannot be read as it is", described.next()?)
-            .named("malformed")
-            .detail("line", problems[0].0);
+            .case(Case::Malformed)
+            .facts(Facts::Malformed {
+                line: problems[0].0,
+            });
         Some(
             finding
                 .evidence(described.map(Evidence::new))
@@ -106,10 +109,11 @@ impl Finding {
         self
     }
 
-    /// Also given as `details.type`.
-    pub fn named(mut self, name: &str) -> Self {
-        self.name = name.to_owned();
-        self.detail("type", name)
+    /// The item's id ends with it, in place of the kind.
+    pub fn case(mut self, case: Case) -> Self {
+        self.name = <&str>::from(case).to_owned();
+        self.item.details.case = Some(case);
+        self
     }
 
     pub fn pane(mut self, pane: Pane) -> Self {
@@ -137,11 +141,8 @@ impl Finding {
         self
     }
 
-    pub fn detail(mut self, name: &'static str, value: impl serde::Serialize) -> Self {
-        self.item.details.set(
-            name,
-            serde_json::to_value(value).expect("details are plain data"),
-        );
+    pub fn facts(mut self, facts: Facts) -> Self {
+        self.item.details.facts = facts;
         self
     }
 
@@ -160,15 +161,6 @@ impl Finding {
     pub fn batch(mut self, batch: bool) -> Self {
         self.item.batch = batch;
         self
-    }
-
-    /// Marks a subject that other work depends on, for which an earlier approval to delete it no longer counts.
-    pub fn needed(self, is_needed: bool) -> Self {
-        if is_needed {
-            self.detail("needed", true)
-        } else {
-            self
-        }
     }
 
     /// Takes back a close that would rest on a workflow which could not be read in full.

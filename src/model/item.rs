@@ -2,9 +2,8 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use super::{Action, Basis, Details, Subject, Target};
+use super::{Action, Basis, Details, Subject, SubjectStatus, Target, ThreadStatus};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Item {
@@ -34,9 +33,39 @@ pub struct Item {
     /// Whether a model had a say in it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub model: bool,
+    /// Where its subject stands, for an open issue, an open pull request or an unresolved thread.
+    #[serde(skip)]
+    pub status: Option<SubjectStatus>,
 }
 
 impl Item {
+    pub fn thread_status(&self) -> Option<&ThreadStatus> {
+        match &self.status {
+            Some(SubjectStatus::Thread(thread)) => Some(thread),
+            _ => None,
+        }
+    }
+
+    /// Whether it shows a commit that changed a thread's lines.
+    pub fn is_addressed(&self) -> bool {
+        self.details.thread().is_some_and(|thread| thread.addressed)
+    }
+
+    /// Whether it tells the operator that the next word on its subject is theirs.
+    pub fn awaits_viewer(&self) -> bool {
+        match &self.status {
+            Some(SubjectStatus::Thread(thread)) => thread.awaits_viewer,
+            Some(SubjectStatus::Pull(pull)) => {
+                self.kind == Kind::Review && pull.viewer.is_awaited()
+            }
+            Some(SubjectStatus::Issue(issue)) => {
+                self.kind == Kind::Waiting && issue.awaits_maintainer()
+            }
+            // An item of the first screen has come from the cache without its status.
+            None => self.kind == Kind::Waiting && self.urgency > Urgency::None,
+        }
+    }
+
     /// The recommendation, for a table cell.
     pub fn summary(&self) -> String {
         match &self.note {
@@ -61,7 +90,7 @@ impl Item {
             basis: self.basis.clone(),
             was_batched: self.batch,
             offered: self.offered(),
-            cites_commit: self.details.get("addressed") == Some(&Value::Bool(true)),
+            cites_commit: self.is_addressed(),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
-use super::{Decision, Item, Kind, Pane, Target, Urgency};
+use super::{Case, Decision, Facts, Item, Kind, Pane, Target, Urgency};
 
 pub const THREADS_KEY: &str = "unresolved-thread";
 
@@ -42,15 +42,22 @@ impl Item {
 
     /// An action that nobody has decided on, or a flag that asks for a judgment.
     pub fn needs_review(&self) -> bool {
-        let is_in_course = self
-            .details
-            .get("type")
-            .is_some_and(|kind| kind == "awaiting-review" || kind == "ci-pending");
+        let is_in_course = matches!(
+            self.details.case,
+            Some(Case::AwaitingReview | Case::CiPending)
+        );
+        let is_undecided_stale = matches!(
+            self.details.facts,
+            Facts::Backlog {
+                asks_for_judgment: true,
+                ..
+            }
+        );
         let is_asking = match self.kind {
             Kind::Pr | Kind::GhIssue | Kind::Thread => {
                 self.urgency > Urgency::None && !is_in_course
             }
-            Kind::Backlog if self.note.as_deref() == Some("stale") => self.urgency > Urgency::None,
+            Kind::Backlog if is_undecided_stale => self.urgency > Urgency::None,
             _ => self.pane == Pane::Tidy && self.urgency >= Urgency::Medium,
         };
         self.decision == Decision::Pending && (is_asking || !self.action.is_keep())

@@ -7,9 +7,11 @@ use jiff::Timestamp;
 
 use super::{
     Author, Backend, Checkout, Content, EndedPull, LineHistory, Lineage, Permission, Repository,
-    Scope, Settings, Target, Thread, ThreadSettings, Ticket, Tracking, same_login,
+    Scope, Settings, Target, Thread, ThreadSettings, Ticket, same_login,
 };
 
+/// A part that only some scopes need is `None` until it is loaded, so that no rule takes it for empty.
+///
 /// Large parts are shared, so a copy to try steps on is cheap.
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
@@ -24,7 +26,7 @@ pub struct Snapshot {
     /// Issues that this account filed lately, read to find one that a run may have created.
     pub filed: Vec<Arc<Ticket>>,
     /// Claim refs on GitHub, by full name.
-    pub refs: BTreeMap<String, String>,
+    pub refs: Option<BTreeMap<String, String>>,
     /// Logins confirmed to have write access.
     pub writers: Arc<BTreeSet<String>>,
     /// By [`super::Pull::history_key`].
@@ -35,7 +37,7 @@ pub struct Snapshot {
     pub ended_pulls: Arc<BTreeMap<String, Vec<EndedPull>>>,
     /// By [`super::Pull::heads_key`]: whether the base already has all of a pull request's changes.
     pub superseded: Arc<BTreeMap<String, bool>>,
-    pub insights: Arc<super::Insights>,
+    pub insights: Option<Arc<super::Insights>>,
     pub templates: Arc<Vec<super::IssueTemplate>>,
     pub merges: Arc<super::Merges>,
     pub opinions: Arc<super::Opinions>,
@@ -53,12 +55,9 @@ pub struct Snapshot {
     pub current_pull: Option<u64>,
     /// Closed records were read too.
     pub has_all_records: bool,
-    pub has_all_claims: bool,
     pub tree: Arc<super::Tree>,
-    pub checkout: Arc<Checkout>,
-    /// By branch.
-    pub tracking: Arc<BTreeMap<String, Tracking>>,
-    pub lineage: Arc<Lineage>,
+    pub checkout: Option<Arc<Checkout>>,
+    pub lineage: Option<Arc<Lineage>>,
     /// By path from the root of the checkout.
     pub files: BTreeMap<String, Arc<Content>>,
     /// Scopes that could not be read, and why.
@@ -105,6 +104,20 @@ impl Snapshot {
         self.tickets.get_mut(&number).map(Arc::make_mut)
     }
 
+    /// The clone's branches and worktrees, and how they stand to the default branch.
+    pub fn branches(&self) -> Option<(&Checkout, &Lineage)> {
+        self.checkout.as_deref().zip(self.lineage.as_deref())
+    }
+
+    /// What history says of an issue.
+    pub fn insight(&self, number: u64) -> Option<&super::Insight> {
+        self.insights.as_ref()?.get(&number)
+    }
+
+    pub fn claim_ref(&self, name: &str) -> Option<&String> {
+        self.refs.as_ref()?.get(name)
+    }
+
     pub fn file(&self, path: &str) -> Option<&Content> {
         self.files.get(path).map(Arc::as_ref)
     }
@@ -127,6 +140,18 @@ impl Snapshot {
         })
     }
 
+    /// False for a part that is absent only because nothing has loaded it.
+    pub fn has_loaded(&self, source: &Source) -> bool {
+        match source {
+            Source::Checkout => self.checkout.is_some(),
+            Source::Refs => self.refs.is_some(),
+            Source::Repository => self.repository.is_some(),
+            Source::Pushed(place) => self.pushed.contains_key(place),
+            // Each of these is asked for by name before it is probed.
+            Source::Ticket(_) | Source::FiledSince(_) | Source::File(_) => true,
+        }
+    }
+
     /// Whether GitHub left out part of it, so that nothing can be told from it.
     pub fn is_partial(&self, source: &Source) -> bool {
         matches!(source, Source::Ticket(number) if self.ticket(*number).is_some_and(|ticket| ticket.partial))
@@ -143,8 +168,7 @@ impl Snapshot {
     /// The older issues that are shown as like it, best first.
     pub fn similar(&self, number: u64) -> impl Iterator<Item = (&Ticket, f32)> {
         let all = self
-            .insights
-            .get(&number)
+            .insight(number)
             .into_iter()
             .flat_map(|insight| &insight.similar);
         all.filter_map(|similar| Some((self.ticket(similar.number)?, similar.score)))

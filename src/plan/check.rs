@@ -2,7 +2,7 @@
 
 use crate::model::{
     Basis, CheckLine, Entry, NewIssue, Probe, Progress, Snapshot, Source, Status, Step, Target,
-    Task, Ticket, Worktree, same_name,
+    Task, Ticket, same_name,
 };
 
 pub const READ_IN_PART: &str = "GitHub left out part of it, so it could not be checked; try again";
@@ -79,7 +79,10 @@ fn drift(tasks: &[Task], task: &Task, seen: &Snapshot) -> Option<String> {
     }
     let changes = task.order.basis.changes(&Basis::of(target, &before_run))?;
     let belongings = match target {
-        Target::Worktree { path } => seen.checkout.worktree(path).and_then(Worktree::belongings),
+        Target::Worktree { path } => seen
+            .checkout
+            .as_ref()
+            .and_then(|checkout| checkout.worktree(path)?.belongings()),
         _ => None,
     };
     let holds = belongings

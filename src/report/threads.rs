@@ -52,7 +52,7 @@ impl Closing {
         let (questions, open): (Vec<&Item>, Vec<&Item>) = items
             .iter()
             .filter(|item| item.kind == Kind::Thread && is_here(&item.subject))
-            .partition(|item| item.details.has("question"));
+            .partition(|item| question(item).is_some());
         Self {
             number: pull.number,
             title: pull.title.clone(),
@@ -66,15 +66,7 @@ impl Closing {
                 .collect(),
             questions: questions
                 .iter()
-                .map(|item| {
-                    line(
-                        &item.subject,
-                        item.details["question"]
-                            .as_str()
-                            .unwrap_or_default()
-                            .to_owned(),
-                    )
-                })
+                .map(|item| line(&item.subject, question(item).cloned().unwrap_or_default()))
                 .collect(),
             open: open
                 .iter()
@@ -147,4 +139,8 @@ impl Closing {
         }
         text
     }
+}
+
+fn question(item: &Item) -> Option<&String> {
+    item.details.thread()?.question.as_ref()
 }

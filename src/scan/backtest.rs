@@ -8,10 +8,10 @@ use jiff::SignedDuration;
 use crate::learn::{Roles, backtest::replay, by_convention};
 use crate::model::{
     CloseReason, Confidence, EventKind, Guess, Insight, Kind, SavedDecision, Similar, Snapshot,
-    State, Tally, Ticket,
+    State, Tally, Ticket, Turn,
 };
 use crate::status::Maintainers;
-use crate::status::issue::Turn;
+use crate::status::issue;
 use crate::status::statements;
 
 #[derive(Default)]
@@ -149,7 +149,7 @@ impl Backtest {
             .collect();
         for &at in &moments {
             let then = issue.as_of(at);
-            match Turn::of(&then, maintainers, settings) {
+            match issue::turn(&then, maintainers, settings) {
                 Turn::Reporter(question)
                     if question.at == at && settings.nudge_days.min(settings.close_days) >= 0 =>
                 {
@@ -175,7 +175,7 @@ impl Backtest {
                         stayed_silent.then_some((confidence, !came_back)),
                     );
                 }
-                Turn::Answered(question, answer) if answer.created_at == at => {
+                Turn::Answered(question, answer) if answer.at == at => {
                     let removal = question
                         .label
                         .map(|label| EventKind::Unlabeled(label.clone()));

@@ -1,84 +1,106 @@
 //! Local branches and linked worktrees whose work has landed.
 
 use crate::conventions::claims;
-use crate::model::{Action, Evidence, Finding, Item, Kind, Snapshot, Target, Urgency};
+use crate::model::{
+    Action, Branch, BranchFacts, BranchState, Checkout, Evidence, Facts, Finding, Item, Kind,
+    Snapshot, Target, Urgency, Worktree, WorktreeFacts,
+};
 use crate::status::branch::{BranchRules, BranchStatus, Removal};
 
 pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
     let rules = BranchRules::new(snapshot, claims::live_issues(snapshot));
-    let checkout = &snapshot.checkout;
-    let worktrees = checkout.worktrees.iter().filter_map(|worktree| {
-        let title = format!(
-            "{} in {}",
-            worktree.branch.as_deref().unwrap_or("detached HEAD"),
-            worktree.path
-        );
-        let finding = finding(
-            Target::Worktree {
-                path: worktree.path.clone(),
-            },
-            &title,
-            rules.worktree(worktree),
-        )?;
-        let branch = worktree
-            .branch
-            .as_ref()
-            .and_then(|name| checkout.branches.get(name));
-        let finding = branch.iter().fold(finding, |finding, branch| {
-            finding.active_at(branch.committed_at)
-        });
-        Some(
-            finding
-                .detail("branch", &worktree.branch)
-                .detail("ignored", &worktree.ignored),
-        )
-    });
-    // A branch in a worktree is part of that worktree's row.
-    let free = checkout.branches.iter().filter(|(name, _)| {
-        checkout
-            .worktree_of(name)
-            .is_none_or(|worktree| worktree.missing && !worktree.locked)
-    });
-    let branches = free.filter_map(|(name, branch)| {
-        let mut finding = finding(
-            Target::Branch { name: name.clone() },
-            &branch.headline,
-            rules.branch(name, branch),
-        )?;
-        // It can go only once the entry that has it checked out has gone.
-        if let Some(holder) = checkout.worktree_of(name) {
-            finding = finding
-                .detail("worktree", &holder.path)
-                .evidence([Evidence::new(format!(
-                    "The entry of {} has to be pruned with it",
-                    holder.path
-                ))]);
-            if rules.worktree(holder).removal != Removal::Recommended {
-                finding = finding.batch(false);
-            }
-        }
-        Some(
-            finding
-                .active_at(branch.committed_at)
-                .detail("tip", &branch.tip),
-        )
-    });
+    let Some((rules, checkout)) = rules.zip(snapshot.checkout.as_deref()) else {
+        return Vec::new();
+    };
+    let worktrees = checkout
+        .worktrees
+        .iter()
+        .filter_map(|worktree| of_worktree(worktree, checkout, &rules));
+    let branches = checkout
+        .branches
+        .iter()
+        .filter_map(|(name, branch)| of_branch(name, branch, checkout, &rules));
     worktrees
         .chain(branches)
         .map(|finding| finding.finish(snapshot))
         .collect()
 }
 
+fn of_worktree(worktree: &Worktree, checkout: &Checkout, rules: &BranchRules) -> Option<Finding> {
+    let status = rules.worktree(worktree);
+    let facts = WorktreeFacts {
+        state: status.state?,
+        removable: status.removal != Removal::Forbidden,
+        branch: worktree.branch.clone(),
+        ignored: worktree.ignored.clone(),
+    };
+    let title = format!(
+        "{} in {}",
+        worktree.branch.as_deref().unwrap_or("detached HEAD"),
+        worktree.path
+    );
+    let target = Target::Worktree {
+        path: worktree.path.clone(),
+    };
+    let finding = finding(target, &title, status)?.facts(Facts::Worktree(Box::new(facts)));
+    Some(
+        match worktree
+            .branch
+            .as_ref()
+            .and_then(|name| checkout.branches.get(name))
+        {
+            Some(branch) => finding.active_at(branch.committed_at),
+            None => finding,
+        },
+    )
+}
+
+fn of_branch(
+    name: &str,
+    branch: &Branch,
+    checkout: &Checkout,
+    rules: &BranchRules,
+) -> Option<Finding> {
+    let holder = checkout.worktree_of(name);
+    // A branch in a worktree is part of that worktree's row, unless only the entry is left.
+    if holder.is_some_and(|worktree| !worktree.missing || worktree.locked) {
+        return None;
+    }
+    let status = rules.branch(name, branch);
+    let facts = BranchFacts {
+        state: status.state?,
+        removable: status.removal != Removal::Forbidden,
+        worktree: holder.map(|worktree| worktree.path.clone()),
+        tip: branch.tip.clone(),
+    };
+    let mut finding = finding(
+        Target::Branch {
+            name: name.to_owned(),
+        },
+        &branch.headline,
+        status,
+    )?
+    .facts(Facts::Branch(Box::new(facts)))
+    .active_at(branch.committed_at);
+    if let Some(holder) = holder {
+        finding = finding.evidence([Evidence::new(format!(
+            "The entry of {} has to be pruned with it",
+            holder.path
+        ))]);
+        if rules.worktree(holder).removal != Removal::Recommended {
+            finding = finding.batch(false);
+        }
+    }
+    Some(finding)
+}
+
 fn finding(target: Target, title: &str, status: BranchStatus) -> Option<Finding> {
     let state = status.state?;
-    let finding = Finding::new(Kind::Git, target, title, status.reason)
-        .evidence(status.evidence)
-        .detail("state", state);
-    let finding = finding.detail("removable", status.removal != Removal::Forbidden);
+    let finding = Finding::new(Kind::Git, target, title, status.reason).evidence(status.evidence);
     Some(match status.removal {
         Removal::Recommended => finding.recommend(Action::delete(), Urgency::Low),
         Removal::Proposed => finding.propose(Action::delete(), Urgency::Low),
-        _ if state == "in progress" => finding.flag(state, Urgency::None),
-        _ => finding.flag(state, Urgency::Info),
+        _ if state == BranchState::InProgress => finding.flag(state.into(), Urgency::None),
+        Removal::Offered | Removal::Forbidden => finding.flag(state.into(), Urgency::Info),
     })
 }

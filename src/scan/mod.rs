@@ -16,32 +16,52 @@ use crate::conventions::{
 };
 use crate::model::Finding;
 use crate::model::{Action, Item, Kind, Pane, Scope, Snapshot, Target, Urgency};
+use crate::status::Statuses;
 
-type Scanner = fn(&Snapshot) -> Vec<Item>;
+type Scanner = fn(&Statuses) -> Vec<Item>;
+
+/// Every scanner, with the scopes that run it.
+const SCANNERS: &[(&[Scope], Scanner)] = &[
+    (&[Scope::Issues], |all| routing::scan(all.snapshot)),
+    (&[Scope::Issues], issues::scan),
+    (&[Scope::Threads, Scope::Github], threads::scan),
+    (&[Scope::Git], |all| git::scan(all.snapshot)),
+    (&[Scope::Github], pulls::scan),
+    (&[Scope::Github], |all| health::scan(all.snapshot)),
+    (&[Scope::Backlog, Scope::Specs], backlog::scan),
+    (&[Scope::Specs], |all| backlog::sizing(all.snapshot)),
+    (&[Scope::Docs], |all| documents::docs(all.snapshot)),
+    (&[Scope::Plans], |all| documents::plans(all.snapshot)),
+    (&[Scope::Registry], |all| registry::scan(all.snapshot)),
+    (&[Scope::Claims], |all| claims::scan(all.snapshot)),
+    (&[Scope::Patterns], |all| patterns::scan(all.snapshot)),
+];
 
 /// Most pressing first within each pane.
 pub fn scan(snapshot: &Snapshot, scopes: &[Scope]) -> Vec<Item> {
-    let wanted = |any: &[Scope]| any.iter().any(|scope| scopes.contains(scope));
-    let scanners: [(&[Scope], Scanner); _] = [
-        (&[Scope::Issues], routing::scan),
-        (&[Scope::Issues], issues::scan),
-        (&[Scope::Threads, Scope::Github], threads::scan),
-        (&[Scope::Git], git::scan),
-        (&[Scope::Github], pulls::scan),
-        (&[Scope::Github], health::scan),
-        (&[Scope::Backlog, Scope::Specs], backlog::scan),
-        (&[Scope::Specs], backlog::sizing),
-        (&[Scope::Docs], documents::docs),
-        (&[Scope::Plans], documents::plans),
-        (&[Scope::Registry], registry::scan),
-        (&[Scope::Claims], claims::scan),
-        (&[Scope::Patterns], patterns::scan),
-    ];
+    let statuses = Statuses::of(snapshot);
+    finish(findings(&statuses, scopes), &statuses)
+}
+
+/// What `scan` gives, and the rows that only the console has a use for.
+pub fn for_console(snapshot: &Snapshot) -> Vec<Item> {
+    let statuses = Statuses::of(snapshot);
+    let mut items = findings(&statuses, &Scope::all());
+    items.extend(threads::resolved(snapshot));
+    for pull in snapshot.open_pulls() {
+        items.push(reviews::finding(pull, &statuses).finish(snapshot));
+        items.extend(planning::findings::items(pull, None, snapshot));
+    }
+    finish(items, &statuses)
+}
+
+fn findings(statuses: &Statuses, scopes: &[Scope]) -> Vec<Item> {
+    let snapshot = statuses.snapshot;
     let mut items: Vec<Item> = std::thread::scope(|threads| {
-        let running: Vec<_> = scanners
+        let running: Vec<_> = SCANNERS
             .iter()
-            .filter(|(any, _)| wanted(any))
-            .map(|(_, scan)| threads.spawn(|| scan(snapshot)))
+            .filter(|(own_scopes, _)| own_scopes.iter().any(|scope| scopes.contains(scope)))
+            .map(|(_, scan)| threads.spawn(|| scan(statuses)))
             .collect();
         running
             .into_iter()
@@ -49,38 +69,26 @@ pub fn scan(snapshot: &Snapshot, scopes: &[Scope]) -> Vec<Item> {
             .collect()
     });
     yield_to_better_endings(&mut items);
-    items
-        .iter_mut()
-        .for_each(|item| backlog::take_draft(item, snapshot));
-    let is_staged = |item: &Item| {
-        !snapshot.pending_review.is_empty()
+    for item in &mut items {
+        backlog::take_draft(item, snapshot);
+        item.details.staged = !snapshot.pending_review.is_empty()
             && item.needs_review()
-            && snapshot.pending_review.contains(&item.review_key())
-    };
-    items
-        .iter_mut()
-        .filter(|item| is_staged(item))
-        .for_each(|item| item.details.set("staged", true.into()));
-    items.extend(
-        snapshot
-            .unread
-            .iter()
-            .filter(|(scope, _)| scopes.contains(scope))
-            .map(|(scope, why)| unread(*scope, why, snapshot)),
-    );
-    sort(&mut items, snapshot);
+            && snapshot.pending_review.contains(&item.review_key());
+    }
+    for (scope, why) in &snapshot.unread {
+        if scopes.contains(scope) {
+            items.push(unread(*scope, why, snapshot));
+        }
+    }
     items
 }
 
-/// What `scan` gives, and the rows that only the console has a use for.
-pub fn for_console(snapshot: &Snapshot) -> Vec<Item> {
-    let mut items = scan(snapshot, &Scope::all());
-    items.extend(threads::resolved(snapshot));
-    for pull in snapshot.open_pulls() {
-        items.push(reviews::item(pull, snapshot).finish(snapshot));
-        items.extend(planning::findings::items(pull, None, snapshot));
+/// Gives each item its subject's status, and puts them in order.
+fn finish(mut items: Vec<Item>, statuses: &Statuses) -> Vec<Item> {
+    for item in &mut items {
+        item.status = statuses.of_target(&item.subject.target);
     }
-    sort(&mut items, snapshot);
+    sort(&mut items, statuses.snapshot);
     items
 }
 
@@ -132,15 +140,14 @@ fn yield_to_better_endings(items: &mut [Item]) {
         .filter(|item| item.action.ends_subject() || item.action.keeps_subject())
     {
         let target = &item.subject.target;
-        let note = match () {
-            () if superseded.contains(target) => "superseded",
-            () if matches!(item.action, Action::Delete { .. }) && settled.contains(target) => {
-                "see Issues"
-            }
-            () if item.action.ends_subject() && absorbers.contains(&target.identity()) => {
-                "absorbs another"
-            }
-            () => continue,
+        let note = if superseded.contains(target) {
+            "superseded"
+        } else if matches!(item.action, Action::Delete { .. }) && settled.contains(target) {
+            "see Issues"
+        } else if item.action.ends_subject() && absorbers.contains(&target.identity()) {
+            "absorbs another"
+        } else {
+            continue;
         };
         item.action = Action::Keep;
         item.batch = false;

@@ -2,111 +2,107 @@
 
 use super::stale::marked_by_hand;
 use crate::model::{
-    Action, CheckOutcome, CloseReason, Evidence, Finding, Item, Kind, Pull, Snapshot, Ticket,
-    Urgency,
+    Action, Case, Checks, CloseReason, Evidence, Facts, Finding, Item, Kind, Pull, PullStatus,
+    Snapshot, Ticket, Urgency,
 };
+use crate::status::Statuses;
 use crate::status::idleness::Idleness;
 use crate::text::count;
 
-pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
-    let findings = snapshot.open_pulls().flat_map(|ticket| {
-        ticket
-            .pull
-            .iter()
-            .flat_map(|pull| findings(ticket, pull, snapshot))
-    });
-    findings.map(|finding| finding.finish(snapshot)).collect()
+pub fn scan(statuses: &Statuses) -> Vec<Item> {
+    let snapshot = statuses.snapshot;
+    let mut items = Vec::new();
+    for ticket in snapshot.open_pulls() {
+        if let Some((pull, status)) = ticket.pull.as_ref().zip(statuses.pull(ticket)) {
+            let found = findings(ticket, pull, &status, snapshot);
+            items.extend(found.into_iter().map(|finding| finding.finish(snapshot)));
+        }
+    }
+    items
 }
 
-fn findings(ticket: &Ticket, pull: &Pull, snapshot: &Snapshot) -> Vec<Finding> {
-    let row = |name: &str, reason: String| Finding::on_ticket(Kind::Pr, ticket, reason).named(name);
+fn findings(
+    ticket: &Ticket,
+    pull: &Pull,
+    status: &PullStatus,
+    snapshot: &Snapshot,
+) -> Vec<Finding> {
+    let mut found = Vec::new();
     // One close is enough, and the one with the better reason wins.
-    let mut found: Vec<Finding> = superseded(ticket, pull, snapshot)
-        .or_else(|| stale(ticket, snapshot))
-        .into_iter()
-        .collect();
-    let with_outcome = |outcome| {
-        let checks = pull
-            .checks
-            .iter()
-            .flatten()
-            .filter(|check| check.outcome == outcome);
-        checks
-            .map(|check| Evidence {
-                text: format!("Check {}", check.name),
-                url: check.url.clone(),
-            })
-            .collect::<Vec<_>>()
-    };
-    let failed = with_outcome(CheckOutcome::Failed);
-    let pending = with_outcome(CheckOutcome::Pending);
-    if !failed.is_empty() {
-        found.push(
-            row(
-                "ci-red",
-                format!("{} failed.", count(failed.len(), "check")),
-            )
-            .evidence(failed)
-            .flag("CI failing", Urgency::High),
-        );
-    } else if !pending.is_empty() {
-        found.push(
-            row(
-                "ci-pending",
-                format!("{} not finished.", count(pending.len(), "check")),
-            )
-            .evidence(pending)
-            .flag("CI pending", Urgency::Info),
-        );
+    if status.is_superseded {
+        found.push(superseded(ticket, pull, snapshot));
+    } else {
+        found.extend(stale(ticket, snapshot));
     }
-    if pull.changes_requested {
-        let request = pull
-            .reviews
-            .iter()
-            .rfind(|review| review.state == "CHANGES_REQUESTED");
-        let evidence = request.and_then(|review| {
-            Some(Evidence::new(format!(
-                "{} asked on {}",
-                review.author.name(),
-                review.submitted_at?.strftime("%F")
-            )))
-        });
-        found.push(
-            row(
-                "changes-requested",
-                "A reviewer asked for changes.".to_owned(),
-            )
-            .evidence(evidence)
-            .flag("changes requested", Urgency::High),
-        );
+    found.extend(unfinished_checks(ticket, &status.checks));
+    if status.changes_requested {
+        found.push(changes_requested(ticket, pull));
     }
-    if found.is_empty() && !pull.draft && pull.threads.iter().all(|thread| thread.resolved) {
-        let (note, reason) = if pull.approved {
-            ("approved", "Approved, and not yet merged.")
-        } else {
-            ("awaiting review", "Nothing holds it up but a review.")
-        };
-        let conflict = pull
-            .conflicting
-            .then(|| Evidence::new(format!("It conflicts with {}", pull.base)));
-        let unknown = pull
-            .checks
-            .is_none()
-            .then(|| Evidence::new("Its checks could not be read"));
-        found.push(
-            row("awaiting-review", reason.to_owned())
-                .evidence(conflict.into_iter().chain(unknown))
-                .flag(note, Urgency::Info),
-        );
+    if found.is_empty() && status.is_open_for_review {
+        found.push(awaiting_review(ticket, pull, status));
     }
     found
 }
 
-fn superseded(ticket: &Ticket, pull: &Pull, snapshot: &Snapshot) -> Option<Finding> {
-    snapshot
-        .superseded
-        .get(&pull.heads_key()?)
-        .filter(|&&is_superseded| is_superseded)?;
+fn unfinished_checks(ticket: &Ticket, checks: &Checks) -> Option<Finding> {
+    let (case, which, outcome, note, urgency) = match checks {
+        Checks::Failing(which) => (Case::CiRed, which, "failed", "CI failing", Urgency::High),
+        Checks::Pending(which) => (
+            Case::CiPending,
+            which,
+            "not finished",
+            "CI pending",
+            Urgency::Info,
+        ),
+        Checks::Passing | Checks::Unknown => return None,
+    };
+    let reason = format!("{} {outcome}.", count(which.len(), "check"));
+    Some(
+        Finding::on_ticket(Kind::Pr, ticket, reason)
+            .case(case)
+            .evidence(which.clone())
+            .flag(note, urgency),
+    )
+}
+
+fn changes_requested(ticket: &Ticket, pull: &Pull) -> Finding {
+    let request = pull
+        .reviews
+        .iter()
+        .rfind(|review| review.state == "CHANGES_REQUESTED");
+    let evidence = request.and_then(|review| {
+        Some(Evidence::new(format!(
+            "{} asked on {}",
+            review.author.name(),
+            review.submitted_at?.strftime("%F")
+        )))
+    });
+    Finding::on_ticket(Kind::Pr, ticket, "A reviewer asked for changes.")
+        .case(Case::ChangesRequested)
+        .evidence(evidence)
+        .flag("changes requested", Urgency::High)
+}
+
+fn awaiting_review(ticket: &Ticket, pull: &Pull, status: &PullStatus) -> Finding {
+    let (note, reason) = if pull.approved {
+        ("approved", "Approved, and not yet merged.")
+    } else {
+        ("awaiting review", "Nothing holds it up but a review.")
+    };
+    let mut evidence = Vec::new();
+    if pull.conflicting {
+        evidence.push(Evidence::new(format!("It conflicts with {}", pull.base)));
+    }
+    if status.checks == Checks::Unknown {
+        evidence.push(Evidence::new("Its checks could not be read"));
+    }
+    Finding::on_ticket(Kind::Pr, ticket, reason)
+        .case(Case::AwaitingReview)
+        .evidence(evidence)
+        .flag(note, Urgency::Info)
+}
+
+fn superseded(ticket: &Ticket, pull: &Pull, snapshot: &Snapshot) -> Finding {
     let comment = format!(
         "Closing this pull request, as its changes are already on {}. Thank you for the work.",
         crate::text::code(&pull.base)
@@ -116,28 +112,26 @@ fn superseded(ticket: &Ticket, pull: &Pull, snapshot: &Snapshot) -> Option<Findi
         ticket,
         format!("Its changes are already on {}.", pull.base),
     )
-    .named("superseded-pr");
+    .case(Case::SupersededPr);
     let finding = finding.evidence([Evidence::new(format!(
         "Identical there: {}",
         pull.files.join(", ")
     ))]);
-    Some(
-        finding
-            .propose(
-                Action::Close {
-                    comment,
-                    reason: CloseReason::NotPlanned,
-                    of: None,
-                },
-                Urgency::Medium,
-            )
-            .batch(snapshot.settings.closes_stale()),
-    )
+    finding
+        .propose(
+            Action::Close {
+                comment,
+                reason: CloseReason::NotPlanned,
+                of: None,
+            },
+            Urgency::Medium,
+        )
+        .batch(snapshot.settings.closes_stale())
 }
 
 fn stale(ticket: &Ticket, snapshot: &Snapshot) -> Option<Finding> {
     if let Some(close) = marked_by_hand(Kind::Pr, ticket, snapshot) {
-        return Some(close.named("stale-pr"));
+        return Some(close.case(Case::StalePr));
     }
     let terms = snapshot.settings.stale_terms(ticket);
     let threshold = terms.limit_days;
@@ -150,8 +144,10 @@ fn stale(ticket: &Ticket, snapshot: &Snapshot) -> Option<Finding> {
         idle.days
     );
     let finding = Finding::on_ticket(Kind::Pr, ticket, reason)
-        .named("stale-pr")
-        .detail("idle_days", idle.days)
+        .case(Case::StalePr)
+        .facts(Facts::IdlePull {
+            idle_days: idle.days,
+        })
         .evidence([idle.evidence]);
     if !snapshot.settings.closes_stale() || terms.is_never_closed() {
         return Some(finding.flag("stale", Urgency::Info));
@@ -195,10 +191,13 @@ mod tests {
     }
 
     fn stale_action(ticket: Ticket, tidy: Value) -> Option<ActionKind> {
-        scan(&snapshot_of([ticket], json!({ "tidy": tidy })))
-            .into_iter()
-            .find(|item| item.details["type"] == "stale-pr")
-            .map(|item| item.action.kind())
+        scan(&Statuses::of(&snapshot_of(
+            [ticket],
+            json!({ "tidy": tidy }),
+        )))
+        .into_iter()
+        .find(|item| item.details.json()["type"] == "stale-pr")
+        .map(|item| item.action.kind())
     }
 
     #[test]

@@ -1,47 +1,38 @@
 //! One row for each open pull request, from which it is reviewed.
 
-use crate::model::{Action, Finding, Item, Kind, Pane, Snapshot, Ticket, Urgency};
+use crate::model::{
+    Action, Facts, Finding, Item, Kind, Pane, Snapshot, Ticket, Urgency, ViewersPart,
+};
+use crate::status::Statuses;
 
-pub(super) fn item(ticket: &Ticket, snapshot: &Snapshot) -> Finding {
-    let pull = ticket.pull.as_ref();
-    let reviewed_at = pull
-        .into_iter()
-        .flat_map(|pull| &pull.reviews)
-        .filter(|review| review.author.is_viewer && review.says_something())
-        .filter_map(|review| review.submitted_at)
-        .max();
-    let pushed_at = pull
-        .and_then(|pull| pull.commits.last())
-        .map(|commit| commit.committed_at);
-    let is_assigned = snapshot.repository.as_ref().is_some_and(|repository| {
-        ticket
-            .assignees
-            .iter()
-            .any(|login| repository.is_viewer(login))
-    });
-    let (note, reason, urgency) = match reviewed_at {
-        _ if ticket.author.is_viewer => ("mine", "It is your own.", Urgency::Info),
-        _ if pull.is_some_and(|pull| pull.awaits_viewer) => {
-            ("awaiting me", "Your review is asked for.", Urgency::High)
-        }
-        Some(_) if pushed_at > reviewed_at => (
+pub(super) fn finding(ticket: &Ticket, statuses: &Statuses) -> Finding {
+    let part = statuses
+        .pull(ticket)
+        .map_or(ViewersPart::NoneYet, |status| status.viewer);
+    let is_draft = ticket.pull.as_ref().is_some_and(|pull| pull.draft);
+    let (note, reason, urgency) = match part {
+        ViewersPart::Author => ("mine", "It is your own.", Urgency::Info),
+        ViewersPart::AskedToReview => ("awaiting me", "Your review is asked for.", Urgency::High),
+        ViewersPart::PushedSinceReview => (
             "awaiting me",
             "There are commits since your review.",
             Urgency::High,
         ),
-        Some(_) => ("reviewed", "You have reviewed this head.", Urgency::Info),
-        None if is_assigned => ("awaiting me", "It is assigned to you.", Urgency::High),
-        None if pull.is_some_and(|pull| pull.draft) => ("draft", "It is a draft.", Urgency::Info),
-        None => ("not reviewed", "You have not reviewed it.", Urgency::Low),
+        ViewersPart::Reviewed => ("reviewed", "You have reviewed this head.", Urgency::Info),
+        ViewersPart::Assigned => ("awaiting me", "It is assigned to you.", Urgency::High),
+        ViewersPart::NoneYet if is_draft => ("draft", "It is a draft.", Urgency::Info),
+        ViewersPart::NoneYet => ("not reviewed", "You have not reviewed it.", Urgency::Low),
     };
     Finding::on_ticket(Kind::Review, ticket, reason)
         .pane(Pane::Reviews)
-        .detail("awaiting", urgency == Urgency::High)
+        .facts(Facts::Review {
+            awaiting: part.is_awaited(),
+        })
         .flag(note, urgency)
 }
 
 pub fn with_action(ticket: &Ticket, action: Action, snapshot: &Snapshot) -> Item {
-    item(ticket, snapshot)
+    finding(ticket, &Statuses::of(snapshot))
         .propose(action, Urgency::Medium)
         .finish(snapshot)
 }

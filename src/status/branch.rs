@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use crate::model::{Branch, EndedPull, Evidence, Snapshot, Standing, Ticket, Tracking, Worktree};
+use crate::model::{
+    Branch, BranchState, Checkout, EndedPull, Evidence, Landing, Lineage, Snapshot, Ticket,
+    Tracking, Worktree,
+};
 use crate::text::short_sha;
 
 /// A branch this young with no commit of its own is about to be worked on, not finished.
@@ -25,11 +28,11 @@ pub struct BranchStatus {
     pub reason: String,
     pub evidence: Vec<Evidence>,
     /// How the work landed, or why it is kept; `None` for what is not worth a row.
-    pub state: Option<&'static str>,
+    pub state: Option<BranchState>,
 }
 
 impl BranchStatus {
-    fn new(removal: Removal, state: &'static str, reason: impl Into<String>) -> Self {
+    fn new(removal: Removal, state: BranchState, reason: impl Into<String>) -> Self {
         Self {
             removal,
             reason: reason.into(),
@@ -41,7 +44,7 @@ impl BranchStatus {
     fn unlisted(reason: impl Into<String>) -> Self {
         Self {
             state: None,
-            ..Self::new(Removal::Forbidden, "", reason)
+            ..Self::new(Removal::Forbidden, BranchState::Unmerged, reason)
         }
     }
 
@@ -71,6 +74,8 @@ pub fn pushed_name<'a>(
 /// Judges branches and worktrees, for the scan and again for every deletion that is planned.
 pub struct BranchRules<'a> {
     snapshot: &'a Snapshot,
+    checkout: &'a Checkout,
+    lineage: &'a Lineage,
     claimed: Vec<u64>,
     by_base: HashMap<&'a str, &'a Ticket>,
     /// By head commit, and by head branch where that is in one of the clone's remotes.
@@ -78,9 +83,12 @@ pub struct BranchRules<'a> {
 }
 
 impl<'a> BranchRules<'a> {
-    /// `claimed` are the issues that someone is at work on.
-    pub fn new(snapshot: &'a Snapshot, claimed: impl Iterator<Item = u64>) -> Self {
+    /// `claimed` are the issues that someone is at work on. `None` if the branches were not read.
+    pub fn new(snapshot: &'a Snapshot, claimed: impl Iterator<Item = u64>) -> Option<Self> {
+        let (checkout, lineage) = snapshot.branches()?;
         let mut rules = Self {
+            checkout,
+            lineage,
             snapshot,
             claimed: claimed.collect(),
             by_base: HashMap::new(),
@@ -96,16 +104,11 @@ impl<'a> BranchRules<'a> {
                 rules.by_head.insert(&pull.head, ticket);
             }
         }
-        rules
+        Some(rules)
     }
 
     fn is_ours(&self, repo: &Option<String>) -> bool {
-        let mut ours = self
-            .snapshot
-            .lineage
-            .remotes
-            .values()
-            .chain([&self.snapshot.repo]);
+        let mut ours = self.lineage.remotes.values().chain([&self.snapshot.repo]);
         repo.as_ref()
             .is_some_and(|repo| ours.any(|name| name.eq_ignore_ascii_case(repo)))
     }
@@ -113,20 +116,17 @@ impl<'a> BranchRules<'a> {
     fn protection(&self, name: &str) -> Option<String> {
         let tidy = &self.snapshot.settings.tidy;
         let checked_out = self
-            .snapshot
             .checkout
             .worktree_of(name)
             .is_some_and(|worktree| worktree.main || worktree.current);
-        let mut worktrees = self.snapshot.checkout.worktrees.iter();
+        let mut worktrees = self.checkout.worktrees.iter();
         if let Some(rebasing) =
             worktrees.find(|worktree| worktree.branches_to_update.iter().any(|held| held == name))
         {
             return Some(format!("a rebase in {} will move it", rebasing.path));
         }
         match self.by_base.get(name) {
-            _ if name == self.snapshot.lineage.default_branch => {
-                Some("it is the default branch".to_owned())
-            }
+            _ if name == self.lineage.default_branch => Some("it is the default branch".to_owned()),
             _ if tidy.protected_branches.matches(name) => {
                 Some("it is a protected branch".to_owned())
             }
@@ -140,16 +140,16 @@ impl<'a> BranchRules<'a> {
     }
 
     pub fn branch(&self, name: &str, branch: &Branch) -> BranchStatus {
-        let Snapshot {
-            lineage,
-            ended_pulls,
-            tracking,
-            ..
-        } = self.snapshot;
+        let lineage = self.lineage;
+        let ended_pulls = &self.snapshot.ended_pulls;
         if let Some(why) = self.protection(name).or_else(|| lineage.unknown.clone()) {
             return BranchStatus::unlisted(why);
         }
-        let pushed = pushed_name(name, tracking.get(name), &lineage.default_branch);
+        let pushed = pushed_name(
+            name,
+            self.checkout.tracking.get(name),
+            &lineage.default_branch,
+        );
         let ended = ended_pulls.get(pushed).map_or(&[][..], Vec::as_slice);
         let landed = self.landed(&branch.tip, ended);
         let open = self
@@ -185,7 +185,9 @@ impl<'a> BranchRules<'a> {
             branch.committed_at.strftime("%F")
         ));
         match (landed, in_progress) {
-            (Some(_), Some(why)) => BranchStatus::new(Removal::Offered, "in progress", why),
+            (Some(_), Some(why)) => {
+                BranchStatus::new(Removal::Offered, BranchState::InProgress, why)
+            }
             (Some(status), None) => status,
             (None, Some(why)) => BranchStatus::unlisted(format!("it is unmerged. {why}")),
             (None, None) => self.unmerged(name, branch, ended),
@@ -194,10 +196,10 @@ impl<'a> BranchRules<'a> {
     }
 
     fn landed(&self, tip: &str, ended: &[EndedPull]) -> Option<BranchStatus> {
-        let default = &self.snapshot.lineage.default_branch;
+        let default = &self.lineage.default_branch;
         let is_landed = |pull: &&EndedPull| {
             self.has_reached_default(pull, DEEPEST_STACK)
-                || (pull.merged && self.snapshot.lineage.standing.contains_key(tip))
+                || (pull.merged && self.lineage.standing.contains_key(tip))
         };
         let holding = || {
             ended
@@ -208,10 +210,10 @@ impl<'a> BranchRules<'a> {
         let merged_pull = holding()
             .find(|pull| pull.shas[0] == tip)
             .or_else(|| holding().next());
-        match (self.snapshot.lineage.standing.get(tip), merged_pull) {
-            (Some(Standing::Merged), _) => Some(BranchStatus::new(
+        match (self.lineage.standing.get(tip), merged_pull) {
+            (Some(Landing::Merged), _) => Some(BranchStatus::new(
                 Removal::Recommended,
-                "merged",
+                BranchState::Merged,
                 format!("Merged: every commit is on {default}."),
             )),
             (_, Some(pull)) if pull.shas[0] != tip => {
@@ -221,14 +223,14 @@ impl<'a> BranchRules<'a> {
                 );
                 Some(BranchStatus::new(
                     Removal::Offered,
-                    "already applied",
+                    BranchState::AlreadyApplied,
                     reason,
                 ))
             }
             (_, Some(pull)) => {
                 let status = BranchStatus::new(
                     Removal::Recommended,
-                    "squash-merged",
+                    BranchState::SquashMerged,
                     format!("Squash-merged in #{}, with no commit since.", pull.number),
                 );
                 Some(status.citing([Evidence::linked(
@@ -236,10 +238,10 @@ impl<'a> BranchRules<'a> {
                     &pull.url,
                 )]))
             }
-            (Some(Standing::AlreadyApplied), None) => {
+            (Some(Landing::AlreadyApplied), None) => {
                 let status = BranchStatus::new(
                     Removal::Offered,
-                    "already applied",
+                    BranchState::AlreadyApplied,
                     format!("Its changes are already on {default}, though its commits are not."),
                 );
                 Some(status.citing([Evidence::new(format!(
@@ -252,11 +254,8 @@ impl<'a> BranchRules<'a> {
 
     /// Whether it was merged into the default branch, or into a branch that took it there later.
     fn has_reached_default(&self, pull: &EndedPull, depth: usize) -> bool {
-        let Snapshot {
-            lineage,
-            ended_pulls,
-            ..
-        } = self.snapshot;
+        let lineage = self.lineage;
+        let ended_pulls = &self.snapshot.ended_pulls;
         if pull.merged && pull.base == lineage.default_branch {
             return true;
         }
@@ -266,7 +265,7 @@ impl<'a> BranchRules<'a> {
         let carried_it = |parent: &EndedPull| {
             parent.shas.contains(merge) && self.has_reached_default(parent, depth - 1)
         };
-        lineage.standing.get(merge) == Some(&Standing::Merged)
+        lineage.standing.get(merge) == Some(&Landing::Merged)
             || (depth > 0
                 && ended_pulls
                     .get(&pull.base)
@@ -280,7 +279,7 @@ impl<'a> BranchRules<'a> {
             .find(|pull| self.is_ours(&pull.head_repo) || pull.shas.contains(&branch.tip));
         let signs = [
             pull.map(|pull| {
-                let default = &self.snapshot.lineage.default_branch;
+                let default = &self.lineage.default_branch;
                 let fate = if !pull.merged {
                     "was closed unmerged".to_owned()
                 } else if pull.shas.contains(&branch.tip) {
@@ -303,7 +302,7 @@ impl<'a> BranchRules<'a> {
         ];
         let status = BranchStatus::new(
             Removal::Forbidden,
-            "unmerged",
+            BranchState::Unmerged,
             "unmerged — manual review required",
         )
         .citing(signs.into_iter().flatten());
@@ -315,8 +314,11 @@ impl<'a> BranchRules<'a> {
 
     pub fn worktree(&self, worktree: &Worktree) -> BranchStatus {
         if let Some(obstacle) = worktree.obstacle() {
-            let status =
-                BranchStatus::new(Removal::Forbidden, "in use", format!("Kept: {obstacle}."));
+            let status = BranchStatus::new(
+                Removal::Forbidden,
+                BranchState::InUse,
+                format!("Kept: {obstacle}."),
+            );
             return BranchStatus {
                 state: status.state.filter(|_| !worktree.main),
                 ..status
@@ -351,15 +353,16 @@ impl<'a> BranchRules<'a> {
             let reason = format!(
                 "It was moved to {folder}; run `git worktree repair` there to go on using it."
             );
-            BranchStatus::new(Removal::Offered, "missing", reason)
+            BranchStatus::new(Removal::Offered, BranchState::Missing, reason)
         } else if worktree.branch.is_some() || self.landed(&worktree.head, &[]).is_some() {
-            BranchStatus::new(Removal::Recommended, "missing", gone)
+            BranchStatus::new(Removal::Recommended, BranchState::Missing, gone)
         } else {
             let head = format!(
                 "Its commit {} is on no branch that has landed",
                 short_sha(&worktree.head)
             );
-            BranchStatus::new(Removal::Offered, "missing", gone).citing([Evidence::new(head)])
+            BranchStatus::new(Removal::Offered, BranchState::Missing, gone)
+                .citing([Evidence::new(head)])
         }
     }
 
@@ -367,7 +370,7 @@ impl<'a> BranchRules<'a> {
         let branch = worktree
             .branch
             .as_ref()
-            .and_then(|name| self.snapshot.checkout.branches.get_key_value(name));
+            .and_then(|name| self.checkout.branches.get_key_value(name));
         let is_young = worktree
             .created_at
             .is_some_and(|at| self.snapshot.days_since(at) < GRACE_DAYS);
@@ -378,13 +381,13 @@ impl<'a> BranchRules<'a> {
             (Some((name, branch)), _) => self.branch(name, branch),
             (None, Some(_)) if is_young => BranchStatus::new(
                 Removal::Offered,
-                "in progress",
+                BranchState::InProgress,
                 "Created in the last week, with no commits of its own.",
             ),
             (None, Some(status)) => status,
             (None, None) => BranchStatus::new(
                 Removal::Forbidden,
-                "unmerged",
+                BranchState::Unmerged,
                 "unmerged — manual review required",
             ),
         }

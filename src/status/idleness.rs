@@ -1,6 +1,6 @@
-//! How long something has been idle, and what never goes stale.
+//! How long something has been idle.
 
-use crate::model::{Evidence, Snapshot, Ticket, markers};
+use crate::model::{Evidence, Snapshot, Ticket};
 
 pub struct Idleness {
     pub days: i64,
@@ -39,38 +39,4 @@ impl Idleness {
             evidence: Evidence::new(format!("Last changed on {}", at.strftime("%F"))),
         }
     }
-}
-
-/// Why an issue is never stale, by its nature or by the settings.
-pub fn why_never_stale(issue: &Ticket, snapshot: &Snapshot) -> Option<String> {
-    let is_pinned = snapshot
-        .repository
-        .as_ref()
-        .is_some_and(|repository| repository.pinned.contains(&issue.number));
-    let lists_issues = crate::text::regex!(r"(?m)^\s*[-*+] \[[ xX]\] +(#\d+|\S+/issues/\d+)")
-        .is_match(&issue.body);
-    let is_parent = issue.sub_issues > 0
-        || lists_issues
-        || ["parent-issue", "epic", "tracking"]
-            .iter()
-            .any(|label| issue.has_label(label));
-    let is_digest = issue.body.contains(markers::DIGEST)
-        && (snapshot.trusts(&issue.author) || issue.author.bot);
-    let kinds = [
-        (is_pinned, "it is pinned"),
-        (is_parent, "it tracks other issues"),
-        (is_digest, "it is the digest"),
-        (issue.has_label("bot:in-progress"), "it is in progress"),
-    ];
-    let kind = kinds
-        .into_iter()
-        .find(|(is, _)| *is)
-        .map(|(_, why)| why.to_owned());
-    kind.or_else(|| {
-        snapshot
-            .settings
-            .stale_terms(issue)
-            .exemption
-            .map(|why| format!("it is exempt by {why}"))
-    })
 }

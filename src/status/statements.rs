@@ -2,16 +2,9 @@
 
 use regex::Regex;
 
-use crate::model::{Comment, Ticket};
+use crate::model::{Comment, Evidence, Statement, Ticket};
 use crate::status::Maintainers;
 use crate::text::{fit, prose, regex, sentences, without_comments, without_inline_code};
-
-/// A maintainer's word about another issue or pull request.
-pub struct Statement<'a> {
-    pub number: u64,
-    pub comment: &'a Comment,
-    pub quote: String,
-}
 
 /// The number in this repository that follows each match, with its sentence.
 fn stated(text: &str, lead: &Regex, repo: &str) -> Vec<(u64, String)> {
@@ -58,32 +51,36 @@ pub fn fixed_issues(text: &str, repo: &str) -> Vec<(u64, String)> {
     )
 }
 
-fn latest<'a>(issue: &'a Ticket, lead: &Regex, maintainers: &Maintainers) -> Option<Statement<'a>> {
-    let by_maintainers = issue
-        .comments
-        .iter()
-        .rev()
-        .filter(|comment| !comment.author.bot && maintainers.include(&comment.author));
+/// The latest statement of a maintainer about this issue, unless the issue was reopened after it.
+fn latest(issue: &Ticket, lead: &Regex, maintainers: &Maintainers) -> Option<Statement> {
     // "#7 is a duplicate of #9" is about #7.
     let is_about_this = |quote: &str| {
         lead.find(quote)
             .is_some_and(|said| !quote[..said.start()].contains(['#', '/']))
     };
-    let mut statements = by_maintainers.flat_map(|comment| {
-        stated(&comment.body, lead, maintainers.repo())
-            .into_iter()
-            .map(move |(number, quote)| Statement {
-                number,
-                comment,
-                quote,
-            })
-    });
-    statements
-        .find(|statement| statement.number != issue.number && is_about_this(&statement.quote))
-        .filter(|statement| !issue.was_reopened_after(statement.comment.created_at))
+    let statement_in = |comment: &Comment| {
+        let mut all = stated(&comment.body, lead, maintainers.repo()).into_iter();
+        let (number, quote) =
+            all.find(|(number, quote)| *number != issue.number && is_about_this(quote))?;
+        let by = comment.author.name().to_owned();
+        let evidence = Evidence::linked(format!("{by}: \"{quote}\""), &comment.url);
+        Some(Statement {
+            number,
+            by,
+            at: comment.created_at,
+            evidence,
+        })
+    };
+    issue
+        .comments
+        .iter()
+        .rev()
+        .filter(|comment| !comment.author.bot && maintainers.include(&comment.author))
+        .find_map(statement_in)
+        .filter(|statement| !issue.was_reopened_after(statement.at))
 }
 
-pub fn original<'a>(issue: &'a Ticket, maintainers: &Maintainers) -> Option<Statement<'a>> {
+pub fn original(issue: &Ticket, maintainers: &Maintainers) -> Option<Statement> {
     latest(
         issue,
         regex!(r"(?i)(?-u:\b)(dup(e|licate)? +of|duplicates):? +(issue +)?"),
@@ -91,7 +88,7 @@ pub fn original<'a>(issue: &'a Ticket, maintainers: &Maintainers) -> Option<Stat
     )
 }
 
-pub fn fixer<'a>(issue: &'a Ticket, maintainers: &Maintainers) -> Option<Statement<'a>> {
+pub fn fixer(issue: &Ticket, maintainers: &Maintainers) -> Option<Statement> {
     latest(
         issue,
         regex!(

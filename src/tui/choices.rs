@@ -140,8 +140,8 @@ pub fn actions(chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
         ActionKind::Queue => {
             let own = all(&|item| {
                 item.details
-                    .get("type")
-                    .is_some_and(|kind| kind.is_string())
+                    .thread()
+                    .is_some_and(|thread| thread.request.is_some())
             })
             .then_some(("queue a follow-up", None));
             let kinds = own.into_iter().chain([
@@ -177,10 +177,7 @@ pub fn actions(chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
             if all(&|item| {
                 item.subject.target.number().is_none()
                     && item.kind != Kind::Registry
-                    && item
-                        .details
-                        .get("removable")
-                        .is_none_or(|removable| removable == true)
+                    && item.details.is_removable()
             }) =>
         {
             vec![offer(
@@ -229,12 +226,7 @@ pub fn actions(chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
             vec![offer("mark as specified", approve(Action::MarkSpecified))]
         }
         ActionKind::AddRule if items.len() == 1 => {
-            let text = items[0]
-                .details
-                .get("rule")
-                .and_then(|rule| rule.as_str())
-                .unwrap_or_default()
-                .to_owned();
+            let text = items[0].details.rule().unwrap_or_default().to_owned();
             vec![offer(
                 "add a rule to CLAUDE.md",
                 Pick::Compose(Action::AddRule { text }),
@@ -260,10 +252,10 @@ pub fn actions(chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
 
 fn planning(kind: ActionKind, item: &Item, snapshot: &Snapshot) -> Vec<Offer> {
     let comment = || {
-        item.details["comment_id"]
-            .as_str()
+        item.details
+            .planning()
+            .map(|facts| facts.comment_id.clone())
             .unwrap_or_default()
-            .to_owned()
     };
     if kind == ActionKind::Classify {
         let classes = Class::iter().filter(|class| *class != Class::Amended);
@@ -314,7 +306,7 @@ pub fn policy_lines(target: &Target, snapshot: &Snapshot) -> Vec<Offer> {
             .map(move |(text, line)| (file, line, text.trim_start_matches(['-', '*', ' '])))
     });
     let reply = |(file, line, text): (&String, usize, &str)| {
-        let body = thread::quoting(&thread::disposition::Citation {
+        let body = thread::quoting(&crate::model::Citation {
             file: file.clone(),
             line,
             quote: text.to_owned(),

@@ -9,8 +9,7 @@ use strum::VariantNames;
 
 use super::arrangement::{Arrangement, Group, Sort};
 use super::queue::{Entry, Row, Standing};
-use crate::model::{Author, Confidence, Item, Kind, Target, Urgency, same_login, same_name};
-use crate::status::thread::awaits_viewer;
+use crate::model::{Author, Confidence, Item, Kind, Target, same_login, same_name};
 use crate::text::{nearest, regex};
 
 const QUALIFIERS: [&str; 17] = [
@@ -326,9 +325,7 @@ impl Test {
 
 impl Is {
     fn holds(self, row: &Row, item: &Item) -> bool {
-        let (ticket, says) = (row.ticket.as_deref(), |detail: &str| {
-            item.details.get(detail).is_some_and(|value| value == true)
-        });
+        let ticket = row.ticket.as_deref();
         match self {
             Self::Pr => matches!(item.subject.target, Target::Pull { .. }),
             Self::Draft => ticket
@@ -337,20 +334,14 @@ impl Is {
             Self::Locked => ticket.is_some_and(|ticket| ticket.locked),
             Self::Outdated => row.thread().is_some_and(|thread| thread.outdated),
             Self::Resolved => item.kind == Kind::Resolved,
-            Self::Awaiting => match (ticket.zip(row.thread()), &row.snapshot.repository) {
-                (Some((pull, thread)), Some(repository)) => {
-                    awaits_viewer(pull, thread, &repository.viewer)
-                }
-                _ => {
-                    says("awaiting") || (item.kind == Kind::Waiting && item.urgency > Urgency::None)
-                }
-            },
+            Self::Awaiting => item.awaits_viewer(),
             Self::Bot => row.author().is_some_and(|author| author.bot),
             Self::Human => row.author().is_some_and(|author| !author.bot),
             Self::New => row.is_new,
             Self::Batch => item.batch,
             Self::Model => item.model,
-            Self::Addressed | Self::Staged => says(self.into()),
+            Self::Addressed => item.is_addressed(),
+            Self::Staged => item.details.staged,
             Self::Issue
             | Self::Thread
             | Self::Branch

@@ -2,7 +2,7 @@
 
 use super::{finding, open_records};
 use crate::conventions::records::{Record, Stage, body};
-use crate::model::{Finding, Item, Kind, Snapshot, Urgency};
+use crate::model::{Facts, Finding, Item, Kind, Snapshot, Urgency};
 use crate::text::{count, regex};
 
 const TASKS_TO_SPLIT: usize = 10;
@@ -89,8 +89,7 @@ pub fn sizing(snapshot: &Snapshot) -> Vec<Item> {
         };
         Some(
             finding(Kind::Sizing, record, reason, snapshot)
-                .detail("advice", advice)
-                .detail("tasks", tasks)
+                .facts(Facts::Sizing { advice, tasks })
                 .flag(&format!("consider: {advice}"), Urgency::Info)
                 .finish(snapshot),
         )

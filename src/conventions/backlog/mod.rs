@@ -11,16 +11,16 @@ pub use parked::parked_at;
 
 use crate::conventions::records::{Record, Stage, body, file};
 use crate::model::{
-    AbsorbEdit, Action, Backend, Content, Evidence, Finding, Item, Kind, LoggedCommit, Opinion,
-    Snapshot, Target, Urgency, is_tidy_commit,
+    AbsorbEdit, Action, Backend, Case, Content, Evidence, Finding, Item, Kind, LoggedCommit,
+    Opinion, Snapshot, Target, Urgency, is_tidy_commit,
 };
-use crate::status::Maintainers;
+use crate::status::Statuses;
 use crate::text::digest;
 
 /// What the rules need to know of the other records, gathered once.
 struct Backlog<'a> {
     snapshot: &'a Snapshot,
-    maintainers: Maintainers<'a>,
+    statuses: &'a Statuses<'a>,
     open: HashSet<u64>,
     /// The open record that waits for each id.
     dependants: HashMap<u64, u64>,
@@ -33,7 +33,8 @@ struct Backlog<'a> {
 }
 
 impl<'a> Backlog<'a> {
-    fn new(records: &[Record], snapshot: &'a Snapshot) -> Self {
+    fn new(records: &[Record], statuses: &'a Statuses<'a>) -> Self {
+        let snapshot = statuses.snapshot;
         let cited = |text: &str| super::cited_records(text, snapshot);
         let fingerprint = |record: &Record| {
             body::fingerprint(&record.body).filter(|_| {
@@ -60,7 +61,7 @@ impl<'a> Backlog<'a> {
         }
         Self {
             snapshot,
-            maintainers: Maintainers::of(snapshot),
+            statuses,
             open: records.iter().map(|record| record.id).collect(),
             dependants: records
                 .iter()
@@ -83,17 +84,22 @@ impl<'a> Backlog<'a> {
 
     /// The open record that this one repeats, and how that is known.
     fn overlap(&self, record: &Record) -> Option<(u64, Evidence)> {
-        let said = record
+        let statement = record
             .issue
-            .and_then(|issue| crate::status::statements::original(issue, &self.maintainers))
-            .map(|claim| {
-                let text = format!(
-                    "{} says it is a duplicate of #{}",
-                    claim.comment.author.name(),
-                    claim.number
-                );
-                (claim.number, Evidence::linked(text, &claim.comment.url))
-            });
+            .and_then(|issue| self.statuses.issue(issue).duplicate_of.clone());
+        let said = statement.map(|statement| {
+            let text = format!(
+                "{} says it is a duplicate of #{}",
+                statement.by, statement.number
+            );
+            (
+                statement.number,
+                Evidence {
+                    text,
+                    url: statement.evidence.url,
+                },
+            )
+        });
         let shared = || {
             let fingerprint = body::fingerprint(&record.body)?;
             Some((
@@ -121,10 +127,11 @@ fn open_records(snapshot: &Snapshot) -> Vec<Record<'_>> {
         .collect()
 }
 
-pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
+pub fn scan(statuses: &Statuses) -> Vec<Item> {
+    let snapshot = statuses.snapshot;
     let records = open_records(snapshot);
     let taxonomy = snapshot.settings.uses_taxonomy();
-    let backlog = Backlog::new(&records, snapshot);
+    let backlog = Backlog::new(&records, statuses);
     let files = if taxonomy || snapshot.backend() == Backend::LocalFiles {
         Record::files(snapshot)
     } else {
@@ -181,7 +188,7 @@ pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
         findings.push(
             backlog
                 .finding(Kind::Backlog, record, reason)
-                .named("shared-id")
+                .case(Case::SharedId)
                 .flag("shared id", Urgency::Medium),
         );
     }

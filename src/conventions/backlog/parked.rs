@@ -7,8 +7,8 @@ use super::Backlog;
 use crate::conventions::records::Record;
 use crate::conventions::records::body::Trigger;
 use crate::model::{
-    Action, Event, EventKind, Evidence, Finding, Kind, LoggedCommit, PathPattern, Tree, Urgency,
-    is_tidy_commit, same_name,
+    Action, Event, EventKind, Evidence, Facts, Finding, Kind, LoggedCommit, PathPattern, Tree,
+    Urgency, is_tidy_commit, same_name,
 };
 use crate::text::{regex, short_sha};
 
@@ -112,7 +112,7 @@ impl<'a> Backlog<'a> {
                 }
             };
             return row(format!("Due to wake: {why}."))
-                .detail("woken_by", proof)
+                .facts(Facts::DueToWake { woken_by: proof })
                 .recommend(action, Urgency::Medium);
         }
         let reason = match date.is_some() || due.is_some() || !trigger.paths.is_empty() {

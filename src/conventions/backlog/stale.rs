@@ -3,24 +3,17 @@
 use super::Backlog;
 use crate::conventions::records::{Record, body};
 use crate::model::{
-    Action, Event, EventKind, Evidence, Finding, Kind, StaleTerms, Ticket, Urgency, same_name,
+    Action, Age, Event, EventKind, Evidence, Facts, Finding, Kind, StaleTerms, Ticket, Turn,
+    Urgency, same_name,
 };
-use crate::status::idleness::why_never_stale;
-use crate::status::issue::{Turn, nudged_at, warned_at};
 use crate::text::paths;
 
 impl Backlog<'_> {
     /// On an ordinary repository, only a record past the limit gets a row.
     pub(super) fn staleness(&self, record: &Record) -> Option<Finding> {
         let settings = &self.snapshot.settings;
-        let taxonomy = settings.uses_taxonomy();
-        let terms = record.issue.map(|issue| settings.stale_terms(issue));
-        let limit = terms
-            .as_ref()
-            .map_or(settings.issue_stale_days(), |terms| terms.limit_days);
-        let may_close =
-            settings.closes_stale() && !terms.as_ref().is_some_and(StaleTerms::is_never_closed);
-        if let Some((into, evidence)) = self.overlap(record).filter(|_| taxonomy) {
+        let has_taxonomy = settings.uses_taxonomy();
+        if has_taxonomy && let Some((into, evidence)) = self.overlap(record) {
             return Some(
                 self.finding(
                     Kind::Backlog,
@@ -31,126 +24,132 @@ impl Backlog<'_> {
                 .propose(Action::absorb(into), Urgency::Medium),
             );
         }
+        let terms = record.issue.map(|issue| settings.stale_terms(issue));
+        let limit = terms
+            .as_ref()
+            .map_or(settings.issue_stale_days(), |terms| terms.limit_days);
         let idle = record.idleness(limit, self.snapshot);
-        let row = |reason: String| {
+        let days = idle.days;
+        let facts = |age, asks_for_judgment| Facts::Backlog {
+            idle_days: days,
+            needed: age == Age::Kept,
+            age,
+            asks_for_judgment,
+        };
+        let row = |age, reason: String| {
             self.finding(Kind::Backlog, record, reason)
                 .evidence([idle.evidence.clone()])
-                .detail("idle_days", idle.days)
+                .facts(facts(age, false))
         };
-        let kept = match self.why_kept(record) {
-            _ if !idle.is_stale => Some((
-                if 2 * idle.days < limit.into() {
-                    "fresh"
-                } else {
-                    "review"
-                },
-                format!("Idle for {} days; the limit is {limit}.", idle.days),
-            )),
-            why => why.map(|why| ("kept", format!("Idle for {} days, but {why}.", idle.days))),
+        let kept = |age, reason| {
+            has_taxonomy.then(|| row(age, reason).flag(&format!("keep ({age})"), Urgency::None))
         };
-        if let Some((age, reason)) = kept {
-            return taxonomy.then(|| {
-                row(reason)
-                    .needed(age == "kept")
-                    .detail("age", age)
-                    .flag(&format!("keep ({age})"), Urgency::None)
-            });
+
+        if !idle.is_stale {
+            let age = if 2 * days < limit.into() {
+                Age::Fresh
+            } else {
+                Age::Review
+            };
+            return kept(age, format!("Idle for {days} days; the limit is {limit}."));
         }
-        // Not stale: the Issues pane has it as needing a reply.
-        if record.issue.is_some_and(|issue| {
-            matches!(
-                Turn::of(issue, &self.maintainers, &settings.issues),
-                Turn::FirstResponse
-            )
-        }) {
+        if let Some(why) = self.why_kept(record) {
+            return kept(Age::Kept, format!("Idle for {days} days, but {why}."));
+        }
+        // The Issues pane has it as needing a reply.
+        if record
+            .issue
+            .is_some_and(|issue| matches!(self.statuses.issue(issue).turn, Turn::FirstResponse))
+        {
             return None;
         }
+
         let stale = |more: &str| {
-            row(format!(
-                "Stale: idle for {} days; the limit is {limit}.{more}",
-                idle.days
-            ))
-            .detail("age", "stale")
+            row(
+                Age::Stale,
+                format!("Stale: idle for {days} days; the limit is {limit}.{more}"),
+            )
         };
         let worth = if body::is_shaped(&record.body) {
             Some("shaped")
         } else {
             (record.facets.get("priority") == Some("high")).then_some("of high priority")
         };
+        let may_close = settings.closes_stale()
+            && !record.facets.is_old_style
+            && !terms.as_ref().is_some_and(StaleTerms::is_never_closed);
         Some(match worth {
-            Some(worth) if taxonomy => {
+            Some(worth) if has_taxonomy => {
                 stale(&format!(" It is {worth}.")).recommend(Action::Promote, Urgency::Medium)
             }
-            None if may_close && !record.facets.is_old_style => {
+            None if may_close => {
                 let signs = self.signs_of_building(record);
-                let comment = record.issue.map(|issue| {
-                    format!("Closing this as not planned, as it has had no activity since {}. If it still matters, say so here and it can be reopened.", issue.last_activity().at.strftime("%F"))
-                });
-                let finding = stale(if signs.is_empty() {
+                let doubt = terms.and_then(|terms| terms.doubt);
+                stale(if signs.is_empty() {
                     ""
                 } else {
                     " It may have been built."
-                });
-                finding
-                    .propose(Action::Delete { comment }, Urgency::High)
-                    .batch(
-                        signs.is_empty()
-                            && (record.issue.is_some() || self.snapshot.has_all_records),
-                    )
-                    .evidence(signs)
-                    .unless_in_doubt(terms.and_then(|terms| terms.doubt))
+                })
+                .facts(facts(Age::Stale, doubt.is_some()))
+                .propose(
+                    Action::Delete {
+                        comment: record.issue.map(closing_comment),
+                    },
+                    Urgency::High,
+                )
+                .batch(
+                    signs.is_empty() && (record.issue.is_some() || self.snapshot.has_all_records),
+                )
+                .evidence(signs)
+                .unless_in_doubt(doubt)
             }
-            _ => stale("").flag("stale", Urgency::Info),
+            _ => stale("")
+                .facts(facts(Age::Stale, true))
+                .flag("stale", Urgency::Info),
         })
     }
 
     fn why_kept(&self, record: &Record) -> Option<String> {
-        let is_nudged = |issue: &Ticket| {
-            let settings = &self.snapshot.settings.stale_terms(issue).issues;
-            let spoke_at = issue.last_activity().at;
-            let has_time_left =
-                |at| at > spoke_at && self.snapshot.days_since(at) < settings.close_days.into();
-            nudged_at(issue).is_some_and(|at| at > spoke_at)
-                || warned_at(issue, settings).is_some_and(has_time_left)
-        };
-        let is_woken = |event: &Event| {
+        if let Some(why) = record.issue.and_then(|issue| self.why_issue_is_kept(issue)) {
+            return Some(why);
+        }
+        if record.facets.is_parent() {
+            return Some("it tracks other records".to_owned());
+        }
+        if record.facets.get("status") == Some("in-progress") {
+            return Some("it is in progress".to_owned());
+        }
+        if let Some(pull) = self.pulls.get(&record.id) {
+            return Some(format!("pull request #{pull} is open"));
+        }
+        self.dependants
+            .get(&record.id)
+            .map(|dependant| format!("{dependant} is blocked by it"))
+    }
+
+    fn why_issue_is_kept(&self, issue: &Ticket) -> Option<String> {
+        let snapshot = self.snapshot;
+        let status = self.statuses.issue(issue);
+        if status.never_stale.is_some() {
+            return status.never_stale.clone();
+        }
+        let last_activity = issue.last_activity().at;
+        let close_days = snapshot.settings.stale_terms(issue).issues.close_days;
+        let has_time_left = |at| at > last_activity && snapshot.days_since(at) < close_days.into();
+        if status.nudged_at.is_some_and(|at| at > last_activity)
+            || status.warned_at.is_some_and(has_time_left)
+        {
+            return Some("its reporter has been nudged".to_owned());
+        }
+        let woke_lately = |event: &Event| {
             matches!(&event.kind, EventKind::Unlabeled(label) if same_name(label, "parked"))
-                && self.snapshot.days_since(event.at)
-                    <= self.snapshot.settings.issue_stale_days().into()
+                && snapshot.days_since(event.at) <= snapshot.settings.issue_stale_days().into()
         };
-        record
-            .issue
-            .and_then(|issue| {
-                why_never_stale(issue, self.snapshot)
-                    .or_else(|| is_nudged(issue).then(|| "its reporter has been nudged".to_owned()))
-                    .or_else(|| {
-                        issue
-                            .events
-                            .iter()
-                            .any(is_woken)
-                            .then(|| "it was parked until lately".to_owned())
-                    })
-            })
-            .or_else(|| {
-                record
-                    .facets
-                    .is_parent()
-                    .then(|| "it tracks other records".to_owned())
-            })
-            .or_else(|| {
-                (record.facets.get("status") == Some("in-progress"))
-                    .then(|| "it is in progress".to_owned())
-            })
-            .or_else(|| {
-                self.pulls
-                    .get(&record.id)
-                    .map(|pull| format!("pull request #{pull} is open"))
-            })
-            .or_else(|| {
-                self.dependants
-                    .get(&record.id)
-                    .map(|dependant| format!("{dependant} is blocked by it"))
-            })
+        issue
+            .events
+            .iter()
+            .any(woke_lately)
+            .then(|| "it was parked until lately".to_owned())
     }
 
     fn signs_of_building(&self, record: &Record) -> Vec<Evidence> {
@@ -172,4 +171,11 @@ impl Backlog<'_> {
             .map(|path| format!("Its deliverable {path} exists"));
         commits.chain(existing).map(Evidence::new).collect()
     }
+}
+
+fn closing_comment(issue: &Ticket) -> String {
+    format!(
+        "Closing this as not planned, as it has had no activity since {}. If it still matters, say so here and it can be reopened.",
+        issue.last_activity().at.strftime("%F")
+    )
 }

@@ -2,8 +2,8 @@
 
 use crate::conventions::planning::{self, Feedback};
 use crate::model::{
-    Action, Classification, Confidence, Evidence, Finding, Item, Kind, Opinion, Pane, Ruling,
-    Snapshot, Target, Ticket, Urgency,
+    Action, Classification, Confidence, Evidence, Facts, Finding, Item, Kind, Opinion, Pane,
+    PlanningFacts, Ruling, Snapshot, Target, Ticket, Urgency,
 };
 use crate::text::{diff, fit, redacted};
 
@@ -40,7 +40,6 @@ fn item(ticket: &Ticket, feedback: &Feedback, snapshot: &Snapshot) -> Item {
         || Target::of_ticket(ticket),
         |thread| Target::of_thread(ticket, thread),
     );
-    // The details are the result object, and nothing else.
     let finding = Finding::new(Kind::Planning, target, &ticket.title, reason)
         .keyed(&comment.id)
         .within(ticket, &comment.url)
@@ -60,10 +59,12 @@ fn item(ticket: &Ticket, feedback: &Feedback, snapshot: &Snapshot) -> Item {
             ),
             &comment.url,
         )])
-        .detail("comment_id", &comment.id)
-        .detail("class", result.map(|result| result.class))
-        .detail("target", result.and_then(|result| result.target.as_ref()))
-        .detail("reason", reason);
+        .facts(Facts::Planning(Box::new(PlanningFacts {
+            comment_id: comment.id.clone(),
+            class: result.map(|result| result.class),
+            target: result.and_then(|result| result.target.clone()),
+            reason: reason.to_owned(),
+        })));
     let finding = match ruling {
         Some(Ruling::Classified(_, Some(Err(basis)))) => finding
             .evidence([Evidence::new(format!("human_review: {basis}"))])

@@ -4,11 +4,11 @@ use jiff::SignedDuration;
 
 use super::{Assessment, is_path_label, trusted_comments};
 use crate::model::{
-    Comment, Confidence, Event, EventKind, Route, Snapshot, Ticket, markers, same_name,
+    Comment, Confidence, Event, EventKind, Ground, Route, Snapshot, Ticket, markers, same_name,
 };
 use crate::text::{digest, prose, regex};
 
-pub struct Classification<'a> {
+pub struct PostedRoute<'a> {
     pub comment: &'a Comment,
     pub route: Route,
     pub confidence: Confidence,
@@ -45,7 +45,7 @@ fn input_hash(issue: &Ticket, labels: &[String], snapshot: &Snapshot) -> String 
     )
 }
 
-impl<'a> Classification<'a> {
+impl<'a> PostedRoute<'a> {
     pub fn latest(issue: &'a Ticket, snapshot: &'a Snapshot) -> Option<Self> {
         let comment = trusted_comments(issue, snapshot).rfind(|comment| has_heading(comment))?;
         let body = prose(&comment.body);
@@ -120,7 +120,7 @@ pub fn compose(
 ) -> (String, String) {
     let (by, confidence, usual) = if assessment.route == Some(route) {
         (
-            if assessment.ground == super::Ground::Model {
+            if assessment.ground == Ground::Model {
                 "model"
             } else {
                 "rules"

@@ -10,29 +10,14 @@ mod tests;
 use rayon::prelude::*;
 
 use crate::model::{
-    Action, Comment, Confidence, Event, Evidence, Finding, Item, Kind, Opinion, Pane, Repository,
-    Route, Snapshot, Ticket, Urgency, markers, same_name,
+    Action, Comment, Confidence, Event, Evidence, Facts, Finding, Ground, Item, Kind, Opinion,
+    Pane, Repository, Route, Snapshot, Ticket, Urgency, markers, same_name,
 };
 use crate::text::{prose, without_inline_code};
-use comment::Classification;
+use comment::PostedRoute;
 use outline::Outline;
 
 use crate::model::markers::ANNOUNCEMENT_START;
-
-#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum Ground {
-    Held,
-    /// A classification comment that is still fresh.
-    Cached,
-    /// A person's own choice, which needs no write.
-    Override,
-    Marker,
-    Label,
-    Rules,
-    /// The rules, with a model's veto or estimate.
-    Model,
-}
 
 #[derive(Clone, Debug)]
 pub struct Assessment {
@@ -124,7 +109,7 @@ pub fn announcement(issue: &Ticket) -> String {
 }
 
 pub fn assess(issue: &Ticket, snapshot: &Snapshot) -> Assessment {
-    let latest = Classification::latest(issue, snapshot);
+    let latest = PostedRoute::latest(issue, snapshot);
     if let Some(chosen) = latest
         .as_ref()
         .and_then(|latest| persons_choice(issue, latest))
@@ -182,7 +167,7 @@ pub fn assess(issue: &Ticket, snapshot: &Snapshot) -> Assessment {
     assessment
 }
 
-fn persons_choice(issue: &Ticket, latest: &Classification) -> Option<Assessment> {
+fn persons_choice(issue: &Ticket, latest: &PostedRoute) -> Option<Assessment> {
     if labels_match(issue, latest.route) {
         let rationale = format!("The operator chose {}.", latest.route);
         return latest
@@ -342,10 +327,11 @@ fn finding(issue: &Ticket, enabled: bool, snapshot: &Snapshot) -> Finding {
         .confidence(assessment.confidence);
     let finding = finding
         .evidence(assessment.evidence.clone())
-        .detail("path", assessment.route)
-        .detail("source", assessment.ground.to_string());
-    let finding = finding
-        .detail("needs_browser", assessment.needs_browser)
+        .facts(Facts::Route {
+            path: assessment.route,
+            source: assessment.ground,
+            needs_browser: assessment.needs_browser,
+        })
         .by_model(assessment.ground == Ground::Model);
     match assessment.route {
         None if !enabled => finding,

@@ -16,7 +16,7 @@ fn item(issue: &Ticket) -> Item {
 
 fn route(title: &str, body: &str) -> String {
     let routes = [body.to_owned(), body.replace('\n', "\r\n")].map(|body| {
-        item(&issue(title, &body)).details["path"]
+        item(&issue(title, &body)).details.json()["path"]
             .as_str()
             .unwrap()
             .to_owned()
@@ -119,7 +119,7 @@ fn the_veto_knows_the_sense_of_a_word_and_is_named() {
         "data loss",
     ] {
         let found = item(&issue("Trivial change", &format!("About {word}.")));
-        assert_eq!(found.details["path"], "B");
+        assert_eq!(found.details.json()["path"], "B");
         assert!(found.reason.contains(word), "{}", found.reason);
     }
     for word in [
@@ -141,7 +141,9 @@ fn the_veto_knows_the_sense_of_a_word_and_is_named() {
         );
     }
     assert_eq!(
-        item(&labelled(issue("Trivial change", ""), &["security"])).details["path"],
+        item(&labelled(issue("Trivial change", ""), &["security"]))
+            .details
+            .json()["path"],
         "B"
     );
 }
@@ -186,7 +188,10 @@ fn outsiders_are_held_and_their_comments_unread() {
         ..issue("Trivial", "<!-- pipeline:path=D -->")
     };
     assert_eq!(
-        (item(&held).action, item(&held).details["path"].is_null()),
+        (
+            item(&held).action,
+            item(&held).details.json()["path"].is_null()
+        ),
         (Action::Keep, true)
     );
     let action = |issue: &Ticket, settings| {
@@ -228,11 +233,17 @@ fn a_classification_holds_until_its_input_changes() {
     relabelled_by_tidewatch
         .comments
         .push(comment(person("x", "NONE"), "Me too", 1));
-    assert_eq!(item(&relabelled_by_tidewatch).details["source"], "cached");
+    assert_eq!(
+        item(&relabelled_by_tidewatch).details.json()["source"],
+        "cached"
+    );
 
     let lost_its_label = item(&labelled(done.clone(), &[]));
     assert_eq!(
-        (lost_its_label.action, &lost_its_label.details["source"]),
+        (
+            lost_its_label.action,
+            &lost_its_label.details.json()["source"]
+        ),
         (Action::route(Route::D), &json!("cached"))
     );
     assert_eq!(
@@ -240,7 +251,8 @@ fn a_classification_holds_until_its_input_changes() {
             body: "More".to_owned(),
             ..done
         })
-        .details["source"],
+        .details
+        .json()["source"],
         "label"
     );
 }
@@ -287,7 +299,7 @@ fn a_persons_choice_wins_and_needs_no_write() {
     };
     for found in [item(&swapped), item(&chosen)] {
         assert_eq!(
-            (found.action, &found.details["path"]),
+            (found.action, &found.details.json()["path"]),
             (Action::Keep, &json!("C"))
         );
     }
@@ -298,7 +310,7 @@ fn routing_is_on_only_where_the_convention_is_the_repositorys_own() {
     let mut snapshot = snapshot_of([issue("Trivial", "")], json!({}));
     let off = scan(&snapshot).remove(0);
     assert_eq!(
-        (off.action, off.urgency, &off.details["path"]),
+        (off.action, off.urgency, &off.details.json()["path"]),
         (Action::Keep, Urgency::None, &json!("D"))
     );
     std::sync::Arc::make_mut(snapshot.repository.as_mut().unwrap()).labels =
@@ -313,7 +325,7 @@ fn routing_is_on_only_where_the_convention_is_the_repositorys_own() {
 
 #[test]
 fn the_browser_advisory_needs_a_visible_change_to_a_page() {
-    let advised = |issue: Ticket| item(&issue).details["needs_browser"] == true;
+    let advised = |issue: Ticket| item(&issue).details.json()["needs_browser"] == true;
     let visible = issue(
         "Search box",
         "In web/search.js the box loses focus while typing.",

@@ -54,7 +54,7 @@ fn any_change_since_the_scan_stops_the_write_and_is_named_in_the_queue() {
             .scan()
             .into_iter()
             .find(|found| found.id.ends_with(item));
-        let shown = back.map(|back| (back.decision, back.details["changed"].clone()));
+        let shown = back.map(|back| (back.decision, back.details.json()["changed"].clone()));
         assert_eq!(
             shown,
             (!what.contains("closed")).then(|| (Decision::Pending, what.into()))

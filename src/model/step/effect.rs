@@ -138,46 +138,33 @@ impl Step {
                     .iter_mut()
                     .for_each(|pull| pull.reviews.push(submitted.clone()));
             }),
-            Self::Commit { commit } => set(
-                &mut Arc::make_mut(&mut snapshot.checkout).branches,
-                &commit.branch,
-                Some(Branch {
-                    tip: commit.sha.clone(),
-                    ..Branch::default()
-                }),
-            ),
+            Self::Commit { commit } => set_branch(snapshot, &commit.branch, Some(&commit.sha)),
             Self::Push { commit, .. } => {
                 _ = snapshot
                     .pushed
                     .insert(commit.remote.clone(), commit.sha.clone())
             }
             Self::Ref { name, sha, present } => {
-                set(&mut snapshot.refs, name, present.then(|| sha.clone()))
+                if let Some(refs) = &mut snapshot.refs {
+                    set(refs, name, present.then(|| sha.clone()));
+                }
             }
             Self::Tracking {
                 branch,
                 entries,
                 present,
             } => {
-                set(
-                    Arc::make_mut(&mut snapshot.tracking),
-                    branch,
-                    present.then(|| entries.clone()),
-                );
+                if let Some(checkout) = snapshot.checkout.as_mut().map(Arc::make_mut) {
+                    set(
+                        &mut checkout.tracking,
+                        branch,
+                        present.then(|| entries.clone()),
+                    );
+                }
             }
             Self::Branch {
                 name, tip, present, ..
-            } => {
-                let branch = present.then(|| Branch {
-                    tip: tip.clone(),
-                    ..Branch::default()
-                });
-                set(
-                    &mut Arc::make_mut(&mut snapshot.checkout).branches,
-                    name,
-                    branch,
-                );
-            }
+            } => set_branch(snapshot, name, present.then_some(tip)),
             Self::Worktree {
                 path,
                 head,
@@ -218,8 +205,20 @@ fn edit(snapshot: &mut Snapshot, number: u64, change: impl FnOnce(&mut Ticket)) 
     }
 }
 
+fn set_branch(snapshot: &mut Snapshot, name: &str, tip: Option<&String>) {
+    if let Some(checkout) = snapshot.checkout.as_mut().map(Arc::make_mut) {
+        let branch = tip.map(|tip| Branch {
+            tip: tip.clone(),
+            ..Branch::default()
+        });
+        set(&mut checkout.branches, name, branch);
+    }
+}
+
 fn set_worktree(snapshot: &mut Snapshot, worktree: Worktree, present: bool) {
-    let checkout = Arc::make_mut(&mut snapshot.checkout);
+    let Some(checkout) = snapshot.checkout.as_mut().map(Arc::make_mut) else {
+        return;
+    };
     checkout.occupied_paths.remove(&worktree.path);
     checkout
         .worktrees

@@ -97,6 +97,12 @@ impl NewIssue {
 
 impl Step {
     pub fn probe(&self, snapshot: &Snapshot) -> Probe {
+        // What was not read is not known to be gone.
+        if !snapshot.has_loaded(&self.source()) {
+            return Probe::Pending;
+        }
+        let no_checkout = crate::model::Checkout::default();
+        let checkout = snapshot.checkout.as_deref().unwrap_or(&no_checkout);
         let repository = snapshot.repository.as_ref();
         let on = |number: &u64, probe: &dyn Fn(&Ticket) -> Probe| {
             snapshot.ticket(*number).map_or_else(
@@ -214,8 +220,7 @@ impl Step {
             }
             Self::Review { review } => on(&review.number, &|_| settled(self.copies(snapshot) > 0)),
             Self::Commit { commit } => moved(
-                snapshot
-                    .checkout
+                checkout
                     .branches
                     .get(&commit.branch)
                     .map(|branch| &branch.tip),
@@ -228,7 +233,7 @@ impl Step {
                 &format!("{} on {}", commit.remote.1, commit.remote.0),
             ),
             Self::Ref { name, sha, present } => {
-                existence(snapshot.refs.get(name), *present, |found| {
+                existence(snapshot.claim_ref(name), *present, |found| {
                     (found != sha).then(|| format!("{name} now points at {}", short_sha(found)))
                 })
             }
@@ -237,7 +242,7 @@ impl Step {
                 entries,
                 present,
             } => {
-                let found = snapshot.tracking.get(branch).map_or(&[][..], Vec::as_slice);
+                let found = checkout.tracking.get(branch).map_or(&[][..], Vec::as_slice);
                 let after = if *present {
                     found == entries
                 } else {
@@ -250,7 +255,7 @@ impl Step {
             }
             Self::Branch {
                 name, tip, present, ..
-            } => existence(snapshot.checkout.branches.get(name), *present, |found| {
+            } => existence(checkout.branches.get(name), *present, |found| {
                 (found.tip != *tip)
                     .then(|| format!("branch {name} is now at {}", short_sha(&found.tip)))
             }),
@@ -260,8 +265,8 @@ impl Step {
                 present,
                 ignored,
                 ..
-            } => match snapshot.checkout.worktree(path) {
-                None => settled(!present && !snapshot.checkout.occupied_paths.contains(path)),
+            } => match checkout.worktree(path) {
+                None => settled(!present && !checkout.occupied_paths.contains(path)),
                 Some(found) if found.head != *head => {
                     Probe::Diverged(format!("{path} is now at {}", short_sha(&found.head)))
                 }
@@ -278,7 +283,7 @@ impl Step {
                 head,
                 present,
                 ..
-            } => existence(snapshot.checkout.worktree(path), *present, |found| {
+            } => existence(checkout.worktree(path), *present, |found| {
                 (found.head != *head || !(found.missing || *present))
                     .then(|| format!("{path} exists again"))
             }),

@@ -1,10 +1,11 @@
 //! Removing branches and worktrees. Each is judged afresh, so no plan or override can delete unmerged work.
 
 use super::{Builder, Refusable};
-use crate::model::Step;
-use crate::model::Trashed;
+use crate::model::{Checkout, Step, Trashed};
 use crate::status::branch::{BranchRules, BranchStatus, Removal};
 use crate::text::digest;
+
+const NOT_READ: &str = "the branches of the checkout could not be read";
 
 fn allowed(status: BranchStatus) -> Refusable {
     match status.removal {
@@ -14,30 +15,30 @@ fn allowed(status: BranchStatus) -> Refusable {
 }
 
 impl Builder<'_> {
-    pub fn delete_branch(&mut self, name: &str, rules: &BranchRules) -> Refusable {
-        let branch = self
-            .snapshot
-            .checkout
+    pub fn delete_branch(&mut self, name: &str, rules: Option<&BranchRules>) -> Refusable {
+        let (rules, checkout) = rules
+            .zip(self.snapshot.checkout.as_deref())
+            .ok_or(NOT_READ)?;
+        let branch = checkout
             .branches
             .get(name)
             .ok_or("there is no such branch")?;
         allowed(rules.branch(name, branch))?;
-        if let Some(worktree) = self.snapshot.checkout.worktree_of(name) {
+        if let Some(worktree) = checkout.worktree_of(name) {
             return Err(format!(
                 "it is checked out in {}; approve that worktree's row too",
                 worktree.path
             ));
         }
-        self.drop_branch(name, &branch.tip);
+        self.drop_branch(checkout, name, &branch.tip);
         Ok(())
     }
 
-    pub fn remove_worktree(&mut self, path: &str, rules: &BranchRules) -> Refusable {
-        let worktree = self
-            .snapshot
-            .checkout
-            .worktree(path)
-            .ok_or("there is no such worktree")?;
+    pub fn remove_worktree(&mut self, path: &str, rules: Option<&BranchRules>) -> Refusable {
+        let (rules, checkout) = rules
+            .zip(self.snapshot.checkout.as_deref())
+            .ok_or(NOT_READ)?;
+        let worktree = checkout.worktree(path).ok_or("there is no such worktree")?;
         allowed(rules.worktree(worktree))?;
         if let Some(belongings) = worktree.belongings() {
             let days = self.snapshot.settings.trash.keep_days;
@@ -45,7 +46,7 @@ impl Builder<'_> {
                 "{path} held {belongings}. All of it stays in the trash for {days} days, and undo brings it back."
             ));
         }
-        let trash = Some(self.trash_key(Trashed::Worktree, path));
+        let trash = Some(self.trash_key(checkout, Trashed::Worktree, path));
         let path = path.to_owned();
         let head = worktree.head.clone();
         if worktree.missing {
@@ -67,20 +68,20 @@ impl Builder<'_> {
             trash,
         });
         if let Some(name) = &worktree.branch {
-            self.drop_branch(name, &worktree.head);
+            self.drop_branch(checkout, name, &worktree.head);
         }
         Ok(())
     }
 
-    fn drop_branch(&mut self, name: &str, tip: &str) {
-        if let Some(entries) = self.snapshot.tracking.get(name) {
+    fn drop_branch(&mut self, checkout: &Checkout, name: &str, tip: &str) {
+        if let Some(entries) = checkout.tracking.get(name) {
             self.push(Step::Tracking {
                 branch: name.to_owned(),
                 entries: entries.clone(),
                 present: false,
             });
         }
-        let trash = Some(self.trash_key(Trashed::Branch, name));
+        let trash = Some(self.trash_key(checkout, Trashed::Branch, name));
         self.push(Step::Branch {
             name: name.to_owned(),
             tip: tip.to_owned(),
@@ -90,13 +91,13 @@ impl Builder<'_> {
     }
 
     /// A place in the trash that no earlier removal of the same name has.
-    fn trash_key(&self, kind: Trashed, name: &str) -> String {
+    fn trash_key(&self, checkout: &Checkout, kind: Trashed, name: &str) -> String {
         let key = |attempt: u32| {
             let hash = digest([name, &self.snapshot.now.to_string(), &attempt.to_string()]);
             format!("{kind}-{}", &hash[..16])
         };
         let mut keys = (0..).map(key);
-        keys.find(|key| !self.snapshot.checkout.trash_keys.contains(key))
+        keys.find(|key| !checkout.trash_keys.contains(key))
             .expect("the attempts do not end")
     }
 }

@@ -78,7 +78,7 @@ pub fn draft(order: &Order, snapshot: &Snapshot) -> Vec<Step> {
 pub fn expand<'a>(
     order: &Order,
     queued: &[Order],
-    branch_rules: &dyn Fn() -> Rc<BranchRules<'a>>,
+    branch_rules: &dyn Fn() -> Rc<Option<BranchRules<'a>>>,
     snapshot: &Snapshot,
 ) -> Refusable<Expansion> {
     let target = &order.subject.target;
@@ -126,10 +126,10 @@ pub fn expand<'a>(
         (Action::Classify { comment, class }, _) => builder.classify(comment, *class),
         (Action::Amend { comment, .. }, _) => builder.amend(comment),
         (Action::Delete { .. }, Target::Branch { name }) => {
-            builder.delete_branch(name, &branch_rules())
+            builder.delete_branch(name, branch_rules().as_ref().as_ref())
         }
         (Action::Delete { .. }, Target::Worktree { path }) => {
-            builder.remove_worktree(path, &branch_rules())
+            builder.remove_worktree(path, branch_rules().as_ref().as_ref())
         }
         (Action::Delete { .. }, Target::Record { path } | Target::File { path }) => {
             builder.remove_file(path)

@@ -3,7 +3,7 @@
 use jiff::SignedDuration;
 
 use super::{Builder, Refusable, within_limit};
-use crate::conventions::claims::{Standing, claim_on};
+use crate::conventions::claims::{ClaimState, claim_on};
 use crate::conventions::records::body::{self, Trigger};
 use crate::conventions::records::filed::{filed_issues, filed_with};
 use crate::conventions::records::{Facets, Record, Stage, absorb, file};
@@ -343,15 +343,14 @@ impl<'a> Builder<'a> {
 
     pub fn release(&mut self, name: &str) -> Refusable {
         let claim = claim_on(self.ticket()?, self.snapshot);
-        let reason = match claim.standing {
-            Standing::Live { until } => return Err(format!("the claim is live until {until}")),
-            Standing::Releasable { reason, .. } => reason,
-            Standing::Unreadable(_) => "swept: stale claim",
+        let reason = match claim.state {
+            ClaimState::Live { until } => return Err(format!("the claim is live until {until}")),
+            ClaimState::Releasable { reason, .. } => reason,
+            ClaimState::Unreadable(_) => "swept: stale claim",
         };
         let sha = self
             .snapshot
-            .refs
-            .get(name)
+            .claim_ref(name)
             .ok_or("there is no such ref")?
             .clone();
         let fields = serde_json::json!({ "runId": claim.run_id, "reason": reason, "releasedAt": self.snapshot.now });

@@ -2,7 +2,7 @@
 
 use crate::learn::{Roles, by_convention};
 use crate::model::{
-    Action, Confidence, EventKind, Evidence, Finding, Guess, Kind, Snapshot, Tally, Ticket,
+    Action, Confidence, EventKind, Evidence, Facts, Finding, Guess, Kind, Snapshot, Tally, Ticket,
     Urgency, same_name,
 };
 
@@ -49,8 +49,7 @@ impl<'a> Labeller<'a> {
         };
         let learned = self
             .snapshot
-            .insights
-            .get(&issue.number)
+            .insight(issue.number)
             .and_then(|insight| insight.kind.as_ref());
         let learned = learned.filter(|guess| self.roles.kinds.contains(&guess.label));
         if let Some(finding) =
@@ -60,7 +59,9 @@ impl<'a> Labeller<'a> {
         }
         let row = |label: &str, reason: &str| {
             Finding::on_ticket(Kind::Type, issue, reason)
-                .detail("label", label)
+                .facts(Facts::Label {
+                    label: label.to_owned(),
+                })
                 .confidence(Confidence::Low)
         };
         Some(
@@ -91,8 +92,7 @@ impl<'a> Labeller<'a> {
     pub fn area(&self, issue: &Ticket) -> Option<Finding> {
         let guess = self
             .snapshot
-            .insights
-            .get(&issue.number)?
+            .insight(issue.number)?
             .area
             .as_ref()
             .filter(|_| self.roles.areas_of(issue).is_empty())?;
@@ -119,7 +119,9 @@ impl<'a> Labeller<'a> {
         let reason = format!("It reads like the {} issues here. {record}", guess.label);
         let words = (!guess.words.is_empty())
             .then(|| Evidence::new(format!("Telling words: {}", guess.words.join(", "))));
-        let neighbours = self.snapshot.insights[&issue.number]
+        let neighbours = self
+            .snapshot
+            .insight(issue.number)?
             .similar
             .iter()
             .filter_map(|similar| {
@@ -142,7 +144,9 @@ impl<'a> Labeller<'a> {
                 })
             });
         let finding = Finding::on_ticket(kind, issue, reason)
-            .detail("label", &guess.label)
+            .facts(Facts::Label {
+                label: guess.label.clone(),
+            })
             .confidence(confidence)
             .evidence(words)
             .evidence(neighbours.take(3));

@@ -8,22 +8,23 @@ mod turn;
 
 use rayon::prelude::*;
 
-use crate::model::{Item, Pane, Snapshot, Ticket};
-use crate::status::Maintainers;
-use crate::status::issue::Turn;
+use crate::model::{Item, Pane, Ticket};
+use crate::status::Statuses;
 
-pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
-    let maintainers = Maintainers::of(snapshot);
+pub fn scan(statuses: &Statuses) -> Vec<Item> {
+    let snapshot = statuses.snapshot;
     let labeller = labels::Labeller::new(snapshot);
     let items = |issue: &Ticket| {
-        let turn = Turn::of(issue, &maintainers, &snapshot.settings.issues);
-        let duplicate = endings::duplicate(issue, &maintainers, snapshot);
-        let fixed = endings::fixed(issue, &maintainers, snapshot);
+        let status = statuses.issue(issue);
+        let duplicate = endings::duplicate(issue, statuses);
+        let fixed = endings::fixed(issue, &status);
         // No one is nudged about an issue that is done with.
-        let stale = (duplicate.is_none() && fixed.is_none())
-            .then(|| turn::stale(issue, &turn, snapshot))
-            .flatten();
-        let waiting = fixed.or_else(|| turn::waiting(issue, &turn, snapshot));
+        let stale = if duplicate.is_none() && fixed.is_none() {
+            turn::stale(issue, &status, snapshot)
+        } else {
+            None
+        };
+        let waiting = fixed.or_else(|| turn::waiting(issue, &status, snapshot));
         let findings = [
             duplicate,
             labeller.kind(issue),

@@ -64,7 +64,7 @@ fn around(subject: Ticket, settings: Value) -> Snapshot {
 
 /// `*` marks what approve-all takes.
 fn advice(snapshot: &Snapshot) -> Vec<String> {
-    scan(snapshot)
+    scan(&Statuses::of(snapshot))
         .iter()
         .map(|item| format!("{}{}", item.summary(), if item.batch { "*" } else { "" }))
         .collect()

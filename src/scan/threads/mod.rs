@@ -7,12 +7,12 @@ use rayon::prelude::*;
 
 use crate::conventions::follow_ups::{self, Bundle};
 use crate::model::{
-    Action, Author, Confidence, Evidence, Finding, Item, Kind, Order, Pane, Pull, Snapshot, Target,
-    Thread, Ticket, Urgency,
+    Action, Author, Citation, Confidence, Disposition, Evidence, Facts, Finding, Item, Kind,
+    KnownPattern, Order, Pane, Pull, RequestKind, Snapshot, Target, Thread, ThreadFacts,
+    ThreadStatus, Ticket, Urgency,
 };
-use crate::status::Maintainers;
-use crate::status::thread::disposition::Disposition;
-use crate::status::thread::{ReplyKind, assess, evidence, is_insider, policy, policy_reply};
+use crate::status::Statuses;
+use crate::status::thread::{ReplyKind, assess, policy, quoting};
 use crate::text::short_sha;
 
 /// For each pull request that the orders touch, the questions that they leave open.
@@ -72,22 +72,21 @@ pub fn open_questions(orders: &[Order], snapshot: &Snapshot) -> Vec<String> {
         .collect()
 }
 
-pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
-    let maintainers = Maintainers::of(snapshot);
+pub fn scan(statuses: &Statuses) -> Vec<Item> {
+    let snapshot = statuses.snapshot;
     let bundles = follow_ups::bundles(snapshot);
-    let item = |(ticket, thread): (&Ticket, &Thread)| {
-        finding(
-            ticket,
-            thread,
-            bundles.get(&ticket.number).map_or(&[], Vec::as_slice),
-            &maintainers,
-            snapshot,
-        )
-        .finish(snapshot)
-    };
     Vec::from_iter(threads(snapshot, false))
         .into_par_iter()
-        .map(item)
+        .map(|(ticket, thread)| {
+            let row = ThreadRow {
+                ticket,
+                thread,
+                status: &statuses.thread(ticket, thread),
+                bundles: bundles.get(&ticket.number).map_or(&[], Vec::as_slice),
+                snapshot,
+            };
+            row.finding().finish(snapshot)
+        })
         .collect()
 }
 
@@ -123,161 +122,205 @@ pub fn resolved(snapshot: &Snapshot) -> Vec<Item> {
     threads(snapshot, true).map(item).collect()
 }
 
-fn finding(
-    ticket: &Ticket,
-    thread: &Thread,
-    bundles: &[Bundle],
-    maintainers: &Maintainers,
-    snapshot: &Snapshot,
-) -> Finding {
-    let opening = thread.opening();
-    let policy = policy(ticket, snapshot);
-    let judgement = assess(ticket, thread, snapshot);
-    let addressed = evidence::addressing_commit(ticket, thread, snapshot);
-    let is_outsider = !is_insider(&opening.author, policy, maintainers);
-    let history = match &addressed {
-        Ok(commit) => {
-            let text = format!(
-                "{} \"{}\" changed line {} after the comment; no objection since",
-                short_sha(&commit.sha),
-                commit.headline,
-                thread.range()
-            );
-            Evidence::linked(text, &format!("{}/commits/{}", ticket.url, commit.sha))
-        }
-        Err(why) => Evidence::new(format!("No commit evidence: {why}")),
-    };
-    let quoted = judgement.signal.as_ref().map(|signal| {
-        Evidence::linked(
-            format!("{}: \"{signal}\"", opening.author.name()),
-            &opening.url,
+/// All that one thread's row is made from.
+struct ThreadRow<'a> {
+    ticket: &'a Ticket,
+    thread: &'a Thread,
+    status: &'a ThreadStatus,
+    /// The follow-up records of its pull request.
+    bundles: &'a [Bundle],
+    snapshot: &'a Snapshot,
+}
+
+impl ThreadRow<'_> {
+    fn finding(&self) -> Finding {
+        let Self {
+            ticket,
+            thread,
+            status,
+            ..
+        } = self;
+        let opening = thread.opening();
+        let judgement = &status.judgement;
+        let finding = Finding::new(
+            Kind::Thread,
+            Target::of_thread(ticket, thread),
+            &ticket.title,
+            &judgement.reasoning,
         )
-    });
-    let known = judgement.pattern.map(|pattern| {
-        Evidence::new(format!(
-            "Known pattern: {}:{}, \"{}\"",
-            pattern.file, pattern.line, pattern.section
-        ))
-    });
-    let pending = ticket
-        .pull
-        .as_ref()
-        .is_some_and(Pull::has_pending_review)
-        .then(|| {
-            Evidence::new("Your review in draft blocks replies; submit or discard it on GitHub")
+        .within(ticket, &opening.url)
+        .pane(Pane::Threads)
+        .active_at(thread.comments.last().unwrap_or(opening).created_at)
+        .confidence(Confidence::Medium)
+        .evidence(self.evidence())
+        .by_model(judgement.by_model)
+        .facts(self.facts(false));
+
+        // A changed line is no proof of a fix, so only the thread's or the pull request's author resolves in a batch.
+        let is_own = opening.author.is_viewer || ticket.author.is_viewer;
+        let can_resolve = status.addressed_by.is_ok() && !ReplyKind::Resolve.was_posted(thread);
+        match &judgement.disposition {
+            Disposition::PolicyOverride { citation, .. } => self.against_policy(finding, citation),
+            Disposition::Accept(_) if can_resolve && is_own && !judgement.by_model => finding
+                .confidence(Confidence::High)
+                .recommend(Action::Resolve, Urgency::Medium),
+            Disposition::Accept(_) if can_resolve => {
+                finding.propose(Action::Resolve, Urgency::Medium)
+            }
+            Disposition::Accept(kind) => self.still_to_do(finding, *kind),
+            Disposition::Abstained if can_resolve => finding
+                .confidence(Confidence::Low)
+                .propose(Action::Resolve, Urgency::Medium),
+            Disposition::Abstained => finding
+                .confidence(Confidence::Low)
+                .flag("your decision", Urgency::Info),
+            Disposition::NeedsDecision => finding.flag("your decision", Urgency::Low),
+        }
+    }
+
+    fn evidence(&self) -> Vec<Evidence> {
+        let opening = self.thread.opening();
+        let judgement = &self.status.judgement;
+        let mut evidence = Vec::new();
+        if let Some(signal) = &judgement.signal {
+            evidence.push(Evidence::linked(
+                format!("{}: \"{signal}\"", opening.author.name()),
+                &opening.url,
+            ));
+        }
+        if let Some(KnownPattern {
+            file,
+            line,
+            section,
+            ..
+        }) = &judgement.pattern
+        {
+            evidence.push(Evidence::new(format!(
+                "Known pattern: {file}:{line}, \"{section}\""
+            )));
+        }
+        evidence.push(match &self.status.addressed_by {
+            Ok(commit) => {
+                let text = format!(
+                    "{} \"{}\" changed line {} after the comment; no objection since",
+                    short_sha(&commit.sha),
+                    commit.headline,
+                    self.thread.range()
+                );
+                Evidence::linked(text, &format!("{}/commits/{}", self.ticket.url, commit.sha))
+            }
+            Err(why) => Evidence::new(format!("No commit evidence: {why}")),
         });
-    let outsider = is_outsider
-        .then(|| Evidence::new(format!("{} is not a maintainer", opening.author.name())));
+        if self.status.is_from_outsider {
+            evidence.push(Evidence::new(format!(
+                "{} is not a maintainer",
+                opening.author.name()
+            )));
+        }
+        if self
+            .ticket
+            .pull
+            .as_ref()
+            .is_some_and(Pull::has_pending_review)
+        {
+            evidence.push(Evidence::new(
+                "Your review in draft blocks replies; submit or discard it on GitHub",
+            ));
+        }
+        evidence
+    }
 
-    let finding = Finding::new(
-        Kind::Thread,
-        Target::of_thread(ticket, thread),
-        &ticket.title,
-        judgement.reasoning.clone(),
-    )
-    .within(ticket, &opening.url)
-    .pane(Pane::Threads)
-    .active_at(thread.comments.last().unwrap_or(opening).created_at)
-    .confidence(Confidence::Medium)
-    .evidence(
-        quoted
-            .into_iter()
-            .chain(known)
-            .chain([history])
-            .chain(outsider)
-            .chain(pending),
-    )
-    .by_model(judgement.by_model)
-    .detail("pattern", judgement.pattern)
-    .detail("disposition", judgement.disposition.name())
-    .detail("type", judgement.disposition.kind())
-    .detail("reasoning", &judgement.reasoning)
-    .detail("addressed", addressed.is_ok())
-    .detail("commit", addressed.as_ref().ok().map(|commit| &commit.sha))
-    .detail("abstained", judgement.disposition == Disposition::Abstained)
-    .detail("outsider", is_outsider);
-    let finding = match &judgement.disposition {
-        Disposition::NeedsDecision | Disposition::Abstained => {
-            finding.detail("question", &opening.body)
-        }
-        Disposition::PolicyOverride { citation, .. } => finding
-            .evidence([Evidence::new(format!(
-                "{}:{}: \"{}\"",
-                citation.file, citation.line, citation.quote
-            ))])
-            .detail("policy", citation),
-        Disposition::Accept(_) => finding,
-    };
+    fn facts(&self, is_stuck: bool) -> Facts {
+        let ThreadStatus {
+            judgement,
+            addressed_by,
+            is_from_outsider,
+            ..
+        } = self.status;
+        let (question, policy) = match &judgement.disposition {
+            Disposition::NeedsDecision | Disposition::Abstained => {
+                (Some(self.thread.opening().body.clone()), None)
+            }
+            Disposition::PolicyOverride { citation, .. } => (None, Some(citation.clone())),
+            Disposition::Accept(_) => (None, None),
+        };
+        Facts::Thread(Box::new(ThreadFacts {
+            pattern: judgement.pattern.clone(),
+            disposition: judgement.disposition.name(),
+            request: judgement.disposition.kind(),
+            reasoning: judgement.reasoning.clone(),
+            addressed: addressed_by.is_ok(),
+            commit: addressed_by.as_ref().ok().map(|commit| commit.sha.clone()),
+            abstained: judgement.disposition == Disposition::Abstained,
+            outsider: *is_from_outsider,
+            question,
+            policy,
+            stuck: is_stuck,
+        }))
+    }
 
-    // A changed line is no proof of a fix, so only the thread's or the pull request's author resolves in a batch.
-    let is_own = opening.author.is_viewer || ticket.author.is_viewer;
-    let can_resolve = addressed.is_ok() && !ReplyKind::Resolve.was_posted(thread);
-    match judgement.disposition {
-        Disposition::PolicyOverride { .. } => {
-            match policy_reply(ticket, thread, snapshot)
-                .filter(|_| !ReplyKind::Policy.was_posted(thread))
-            {
-                Some(body) if judgement.by_model => finding.propose(
-                    Action::Reply {
-                        body,
-                        resolve: false,
-                    },
-                    Urgency::Medium,
-                ),
-                Some(body) => finding.confidence(Confidence::High).recommend(
-                    Action::Reply {
-                        body,
-                        resolve: false,
-                    },
-                    Urgency::Medium,
-                ),
-                None => finding.flag("policy explained", Urgency::None),
-            }
+    fn against_policy(&self, finding: Finding, citation: &Citation) -> Finding {
+        let finding = finding.evidence([Evidence::new(format!(
+            "{}:{}: \"{}\"",
+            citation.file, citation.line, citation.quote
+        ))]);
+        if ReplyKind::Policy.was_posted(self.thread) {
+            return finding.flag("policy explained", Urgency::None);
         }
-        Disposition::Accept(_) if can_resolve && is_own && !judgement.by_model => finding
-            .confidence(Confidence::High)
-            .recommend(Action::Resolve, Urgency::Medium),
-        Disposition::Accept(_) if can_resolve => finding.propose(Action::Resolve, Urgency::Medium),
-        Disposition::Accept(kind) => {
-            let queues = policy
-                .and_then(|policy| policy.settings.queue)
-                .unwrap_or(snapshot.settings.uses_taxonomy());
-            let holder = bundles
-                .iter()
-                .filter(|bundle| bundle.threads.contains(&thread.id))
-                .max_by_key(|bundle| bundle.is_open);
-            let open = bundles.iter().find(|bundle| {
-                bundle.is_open && bundle.fingerprint == follow_ups::fingerprint(ticket.number, kind)
-            });
-            let about = |bundle: &Bundle, text: &str| {
-                [Evidence::new(format!(
-                    "The follow-up {} {text}",
-                    bundle.name
-                ))]
-            };
-            match (holder, open) {
-                (Some(bundle), _) if bundle.is_open => finding
-                    .evidence(about(bundle, "holds it"))
-                    .flag("queued", Urgency::None),
-                (Some(bundle), _) => finding
-                    .evidence(about(bundle, "is closed, and the lines have not changed"))
-                    .detail("stuck", true)
-                    .flag("stuck", Urgency::Medium),
-                (None, Some(bundle)) => finding
-                    .evidence(about(bundle, "is open, so this waits for the next one"))
-                    .flag(&format!("to do ({kind})"), Urgency::Low),
-                (None, None) if queues && !is_outsider => {
-                    finding.propose(Action::Queue { kind: Some(kind) }, Urgency::Low)
-                }
-                (None, None) => finding.flag(&format!("to do ({kind})"), Urgency::Low),
-            }
+        let reply = Action::Reply {
+            body: quoting(citation),
+            resolve: false,
+        };
+        if self.status.judgement.by_model {
+            finding.propose(reply, Urgency::Medium)
+        } else {
+            finding
+                .confidence(Confidence::High)
+                .recommend(reply, Urgency::Medium)
         }
-        Disposition::Abstained if can_resolve => finding
-            .confidence(Confidence::Low)
-            .propose(Action::Resolve, Urgency::Medium),
-        Disposition::Abstained => finding
-            .confidence(Confidence::Low)
-            .flag("your decision", Urgency::Info),
-        Disposition::NeedsDecision => finding.flag("your decision", Urgency::Low),
+    }
+
+    /// For an accepted request whose lines have not changed: where it stands among the follow-ups.
+    fn still_to_do(&self, finding: Finding, kind: RequestKind) -> Finding {
+        let about = |bundle: &Bundle, text: &str| {
+            [Evidence::new(format!(
+                "The follow-up {} {text}",
+                bundle.name
+            ))]
+        };
+        let holders = self
+            .bundles
+            .iter()
+            .filter(|bundle| bundle.threads.contains(&self.thread.id));
+        if let Some(holder) = holders.max_by_key(|bundle| bundle.is_open) {
+            if holder.is_open {
+                return finding
+                    .evidence(about(holder, "holds it"))
+                    .flag("queued", Urgency::None);
+            }
+            return finding
+                .evidence(about(holder, "is closed, and the lines have not changed"))
+                .facts(self.facts(true))
+                .flag("stuck", Urgency::Medium);
+        }
+        let to_do = format!("to do ({kind})");
+        let fingerprint = follow_ups::fingerprint(self.ticket.number, kind);
+        if let Some(open) = self
+            .bundles
+            .iter()
+            .find(|bundle| bundle.is_open && bundle.fingerprint == fingerprint)
+        {
+            return finding
+                .evidence(about(open, "is open, so this waits for the next one"))
+                .flag(&to_do, Urgency::Low);
+        }
+        let by_policy = policy(self.ticket, self.snapshot).and_then(|policy| policy.settings.queue);
+        if by_policy.unwrap_or(self.snapshot.settings.uses_taxonomy())
+            && !self.status.is_from_outsider
+        {
+            finding.propose(Action::Queue { kind: Some(kind) }, Urgency::Low)
+        } else {
+            finding.flag(&to_do, Urgency::Low)
+        }
     }
 }

@@ -2,11 +2,11 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::evidence::{Version, trace, untraceable};
 use super::*;
 use crate::model::{
     Action, Commit, Excerpt, Item, LineHistory, Policy, Pull, Snapshot, Thread, Ticket,
 };
+use crate::status::thread::evidence::{Version, trace, untraceable};
 use crate::testing::{comment, days_ago, issue, person, snapshot_of};
 
 const HUNK: &str = "@@ -1,2 +1,3 @@\n fn main() {\n-    old();\n+    flagged(a, b);";
@@ -52,7 +52,7 @@ fn item(ticket: Ticket, changed: bool) -> Item {
     } else {
         LineHistory::Unchanged
     };
-    scan(&Snapshot {
+    items_of(&Snapshot {
         line_history: Arc::new([("T c1".to_owned(), history)].into()),
         ..snapshot_of([ticket], json!({}))
     })
@@ -108,7 +108,7 @@ fn disposition_and_type() {
         ("abstains", "In theory it could overflow."),
         ("abstains", "> This panics\n\n```\nplease crash\n```"),
     ] {
-        let details = item(pull(body, &[9, 2]), false).details;
+        let details = item(pull(body, &[9, 2]), false).details.json();
         let found = match (details["disposition"].as_str().unwrap(), &details["type"]) {
             ("accept-as-is", Value::String(kind)) => kind.as_str(),
             ("needs-my-decision", Value::Null) if details["question"] == body => {
@@ -127,7 +127,8 @@ fn disposition_and_type() {
             with_reply(pull("Rename it", &[9, 2]), "tomas", "I disagree."),
             false
         )
-        .details["disposition"],
+        .details
+        .json()["disposition"],
         "needs-my-decision"
     );
 }
@@ -141,7 +142,7 @@ fn policy_counts_only_if_its_quote_is_on_the_base_branch() {
             files: [("AGENTS.md".to_owned(), text.to_owned())].into(),
             patterns: Vec::new(),
         };
-        scan(&Snapshot {
+        items_of(&Snapshot {
             policies: Arc::new([("main".to_owned(), policy)].into()),
             ..snapshot_of([pull("Remove the flag.", &[9])], json!({}))
         })
@@ -163,7 +164,7 @@ fn policy_counts_only_if_its_quote_is_on_the_base_branch() {
         "{body}"
     );
     assert_eq!(
-        with_file("# Rules").details["disposition"],
+        with_file("# Rules").details.json()["disposition"],
         "needs-my-decision"
     );
 }
@@ -213,7 +214,10 @@ fn resolve_needs_evidence_and_joins_the_batch_only_for_ones_own() {
 #[test]
 fn anything_but_plain_agreement_from_a_reviewer_cancels_the_evidence() {
     let stands = |login, body| {
-        item(with_reply(pull("Rename it", &[9, 2]), login, body), true).details["addressed"] == true
+        item(with_reply(pull("Rename it", &[9, 2]), login, body), true)
+            .details
+            .json()["addressed"]
+            == true
     };
     assert!(
         ["thanks", "Thanks @mira, LGTM! 👍", "Looks good now."]
@@ -243,7 +247,7 @@ fn anything_but_plain_agreement_from_a_reviewer_cancels_the_evidence() {
 
     let mut rebased = with_reply(pull("Rename it", &[0, 0]), "me", "Still wrong");
     rebased.pull.as_mut().unwrap().commits[1].authored_at = Some(days_ago(2));
-    assert_eq!(item(rebased, true).details["addressed"], false);
+    assert_eq!(item(rebased, true).details.json()["addressed"], false);
 }
 
 /// `files` holds the version of the base and of each commit; `new:` puts it at another path.
@@ -424,12 +428,13 @@ fn a_known_pattern_is_cited_and_can_make_it_a_bug() {
         .into(),
     );
     let of = |body| {
-        scan(&Snapshot {
+        items_of(&Snapshot {
             policies: Arc::clone(&policies),
             ..snapshot_of([pull(body, &[9])], json!({}))
         })
         .remove(0)
         .details
+        .json()
     };
     assert_eq!(
         json!([
@@ -457,4 +462,8 @@ fn the_place_of_changed_lines_is_found_by_what_stands_above_them() {
         (excerpt.first_line, excerpt.lines.join("")),
         (5, "fn main() {    fixed();}".to_owned())
     );
+}
+
+fn items_of(snapshot: &Snapshot) -> Vec<Item> {
+    scan(&Statuses::of(snapshot))
 }

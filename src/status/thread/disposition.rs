@@ -1,57 +1,13 @@
 //! What a reviewer asks for, by rules that abstain rather than guess. The first to match wins.
 
-use serde::Serialize;
-
 use super::patterns;
 use super::wording::{self, Severity, own_words};
-use crate::model::{Comment, KnownPattern, Policy, PolicyRule, RequestKind, Thread, Ticket};
+use crate::model::{
+    Citation, Comment, Disposition, Judgement, Policy, PolicyRule, RequestKind, Thread, Ticket,
+};
 use crate::text::{fit, sentences, suggestions};
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Citation {
-    pub file: String,
-    pub line: usize,
-    pub quote: String,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Disposition {
-    Accept(RequestKind),
-    PolicyOverride {
-        citation: Citation,
-        kind: RequestKind,
-    },
-    NeedsDecision,
-    Abstained,
-}
-
-impl Disposition {
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::Accept(_) => "accept-as-is",
-            Self::PolicyOverride { .. } => "policy-override",
-            Self::NeedsDecision | Self::Abstained => "needs-my-decision",
-        }
-    }
-
-    pub fn kind(&self) -> Option<RequestKind> {
-        match self {
-            Self::Accept(kind) | Self::PolicyOverride { kind, .. } => Some(*kind),
-            Self::NeedsDecision | Self::Abstained => None,
-        }
-    }
-}
-
-pub struct Judgement<'a> {
-    pub disposition: Disposition,
-    pub reasoning: String,
-    /// The sentence that decided it.
-    pub signal: Option<String>,
-    pub pattern: Option<&'a KnownPattern>,
-    pub by_model: bool,
-}
-
-pub fn of<'a>(ticket: &Ticket, thread: &Thread, policy: Option<&'a Policy>) -> Judgement<'a> {
+pub fn of(ticket: &Ticket, thread: &Thread, policy: Option<&Policy>) -> Judgement {
     use {Disposition::*, RequestKind::*};
     let text = own_words(&thread.opening().body);
     let first = |test: fn(&str) -> bool| sentences(&text).find(|sentence| test(sentence));
@@ -69,7 +25,7 @@ pub fn of<'a>(ticket: &Ticket, thread: &Thread, policy: Option<&'a Policy>) -> J
         disposition,
         reasoning: reasoning.to_owned(),
         signal: signal.map(|signal| fit(signal, 200)),
-        pattern,
+        pattern: pattern.cloned(),
         by_model: false,
     };
     let defect = first(wording::states_defect).or_else(|| tagged(Severity::Defect));

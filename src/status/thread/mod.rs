@@ -9,11 +9,10 @@ pub use patterns::known_patterns;
 
 use super::Maintainers;
 use crate::model::{
-    Author, Comment, Commit, Opinion, Policy, PolicyRule, Snapshot, Thread, Ticket, markers,
-    same_login,
+    Author, Citation, Comment, Commit, Disposition, Judgement, Opinion, Policy, PolicyRule,
+    Snapshot, Thread, ThreadStatus, Ticket, markers, same_login,
 };
 use crate::text::{inert, quote};
-use disposition::{Citation, Disposition, Judgement};
 
 /// Why tidewatch replied. It ends the reply, in a marker.
 #[derive(Clone, Copy, strum::Display)]
@@ -73,7 +72,30 @@ pub fn quoting(
     )
 }
 
-pub fn assess<'a>(ticket: &Ticket, thread: &Thread, snapshot: &'a Snapshot) -> Judgement<'a> {
+pub(super) fn status(
+    ticket: &Ticket,
+    thread: &Thread,
+    maintainers: &Maintainers,
+    snapshot: &Snapshot,
+) -> ThreadStatus {
+    let viewer = snapshot
+        .repository
+        .as_ref()
+        .map(|repository| &repository.viewer);
+    ThreadStatus {
+        judgement: assess(ticket, thread, snapshot),
+        addressed_by: evidence::addressing_commit(ticket, thread, snapshot).cloned(),
+        is_from_outsider: !is_insider(
+            &thread.opening().author,
+            policy(ticket, snapshot),
+            maintainers,
+        ),
+        awaits_viewer: viewer.is_some_and(|viewer| awaits_viewer(ticket, thread, viewer)),
+    }
+}
+
+/// What the thread asks for: by the rules, or where they abstain, by a model's opinion if there is one.
+pub fn assess(ticket: &Ticket, thread: &Thread, snapshot: &Snapshot) -> Judgement {
     let policy = policy(ticket, snapshot);
     let opinions = &snapshot.opinions.by_key;
     let by_rules = disposition::of(ticket, thread, policy);
@@ -126,7 +148,7 @@ pub fn opinion_key(thread: &Thread) -> String {
 }
 
 /// Whether the last word is someone else's, in a thread that the viewer has a part in.
-pub fn awaits_viewer(ticket: &Ticket, thread: &Thread, viewer: &str) -> bool {
+fn awaits_viewer(ticket: &Ticket, thread: &Thread, viewer: &str) -> bool {
     let last = thread.comments.last().unwrap_or(thread.opening());
     let has_part = ticket.author.is_viewer
         || thread

@@ -105,7 +105,7 @@ fn finding(page: &mut Page, entry: &Entry, focused: bool) {
         (item.kind == Kind::Pattern).then(|| item.subject.title.clone()),
         item.model.then(|| "the model's call".to_owned()),
         item.details
-            .has("staged")
+            .staged
             .then(|| "pending review: staged by an unattended run".to_owned()),
     ];
     let remarks = Some(remarks.into_iter().flatten().collect::<Vec<_>>().join("; "))
@@ -146,9 +146,8 @@ fn finding(page: &mut Page, entry: &Entry, focused: bool) {
         }
         let axes = item
             .details
-            .get("disposition")
-            .and_then(|name| name.as_str())
-            .map(|name| format!("{name}. "));
+            .thread()
+            .map(|thread| format!("{}. ", thread.disposition));
         page.text(&(axes.unwrap_or_default() + &item.reason));
         item.evidence
             .iter()
