@@ -2,22 +2,28 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 
-use crate::engine::{Engine, Options, Outcome, Reporter, Request};
+use crate::engine::{Clock, Engine, Options, Outcome, Reporter, Request};
 use crate::git::Invocation;
 use crate::model::{
-    Author, Comment, Item, Order, Permission, Repository, Run, RunId, Scope, Snapshot, Status,
-    Task, Ticket,
+    Author, Comment, GithubSettings, Item, Order, Permission, Repository, Run, RunId, Scope,
+    Snapshot, Status, Task, Ticket,
 };
 use crate::sandbox::demo::Project;
 use crate::sandbox::{Sandbox, control, world};
 
 pub const TODAY: Timestamp = Timestamp::constant(1_772_442_000, 0);
+
+/// Whether to try every case of the long tests, as `.ci/run` does, and not a sample.
+pub fn is_exhaustive() -> bool {
+    std::env::var_os("TIDEWATCH_EXHAUSTIVE").is_some()
+}
 
 pub fn days_ago(days: i64) -> Timestamp {
     TODAY - SignedDuration::from_hours(24 * days)
@@ -73,7 +79,7 @@ pub fn snapshot_of(tickets: impl IntoIterator<Item = Ticket>, settings: Value) -
     }
 }
 
-/// The demo project, a sandbox that serves it, and an empty store.
+/// The demo project, a sandbox that serves it, an empty store, and a clock that jumps over waits and time-outs.
 pub struct Rig {
     pub sandbox: Sandbox,
     pub project: Arc<(Project, TempDir)>,
@@ -99,6 +105,10 @@ impl Rig {
     pub fn on(project: Arc<(Project, TempDir)>) -> Self {
         let sandbox =
             Sandbox::start(project.0.world.clone(), Some(project.0.root.clone())).unwrap();
+        let clock = Clock::fake();
+        let time_out = Duration::from_millis(GithubSettings::default().timeout_ms.get().into());
+        let servers_clock = clock.clone();
+        sandbox.server().on_time_out = Some(Box::new(move || servers_clock.skip(time_out)));
         let home = tempfile::tempdir().unwrap();
         let environment = crate::sandbox::demo::environment(home.path(), &sandbox.url);
         let assignments = ["github.write_interval_ms=0", "github.retry_pause_ms=1"]
@@ -107,6 +117,7 @@ impl Rig {
         let options = Options {
             dir: project.0.root.clone(),
             now: Some(TODAY),
+            clock,
             assignments,
             environment,
             ..Options::default()
@@ -139,13 +150,17 @@ impl Rig {
     }
 
     pub fn scan(&self) -> Vec<Item> {
+        self.scan_scopes(&Scope::all())
+    }
+
+    pub fn scan_scopes(&self, scopes: &[Scope]) -> Vec<Item> {
         let engine = self.engine();
-        self.runtime
-            .block_on(engine.sync(&Scope::all(), &|_| ()))
-            .unwrap();
-        engine.learn().unwrap();
+        self.runtime.block_on(engine.sync(scopes, &|_| ())).unwrap();
+        if scopes.contains(&Scope::Issues) {
+            engine.learn().unwrap();
+        }
         engine
-            .decided_items(&engine.snapshot(&Scope::all()).unwrap(), &Scope::all())
+            .decided_items(&engine.snapshot(scopes).unwrap(), scopes)
             .unwrap()
     }
 

@@ -98,6 +98,7 @@ fn dispatch(
         offline: global.offline,
         is_unattended: false,
         now: global.now,
+        clock: Default::default(),
         config_file: global.config,
         assignments: global
             .set

@@ -102,7 +102,11 @@ impl Engine {
         let mut problem = None;
         for _ in 0..MOST_PASSES {
             let lock = RunLock::acquire(&self.folders.data)?;
-            let mut observer = Observer::new(self.snapshot(&[])?, self.git.clone());
+            let mut observer = Observer::new(
+                self.snapshot(&[])?,
+                self.git.clone(),
+                self.options.clock.clone(),
+            );
             let target = match (self.digest_path(), &observer.snapshot.digest) {
                 (Some(path), _) => Target::File { path },
                 (None, Some(issue)) => Target::Issue {

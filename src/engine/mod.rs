@@ -1,6 +1,7 @@
 //! The one path behind every front: sync, scan, plan, apply, verify, undo.
 
 mod amendments;
+mod clock;
 mod commit;
 mod console;
 mod digest;
@@ -26,6 +27,7 @@ mod sync;
 mod trash;
 mod unattended;
 
+pub use clock::Clock;
 pub use doctor::Health;
 pub use execute::Outcome;
 pub use fleet::{Batch, Fleet};
@@ -58,7 +60,9 @@ pub struct Options {
     pub offline: bool,
     /// No model is asked, and nothing that one has said counts.
     pub is_unattended: bool,
+    /// The time that findings are judged by, if not the present.
     pub now: Option<Timestamp>,
+    pub clock: Clock,
     pub config_file: Option<PathBuf>,
     pub assignments: Vec<String>,
     pub environment: Environment,

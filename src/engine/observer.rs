@@ -6,8 +6,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use jiff::{SignedDuration, Timestamp};
 
-use super::Engine;
 use super::facts::Claims;
+use super::{Clock, Engine};
 use crate::git::Git;
 use crate::github::IssueListing;
 use crate::model::{Snapshot, Source};
@@ -23,15 +23,17 @@ pub struct Observer {
     pub acts_for: Option<String>,
     /// By the wall clock, which unlike a monotonic one goes on while a laptop sleeps.
     read_at: HashMap<Source, Timestamp>,
+    clock: Clock,
 }
 
 impl Observer {
-    pub fn new(snapshot: Snapshot, git: Option<Git>) -> Self {
+    pub fn new(snapshot: Snapshot, git: Option<Git>, clock: Clock) -> Self {
         Self {
             snapshot,
             git,
             acts_for: None,
             read_at: HashMap::new(),
+            clock,
         }
     }
 
@@ -49,7 +51,7 @@ impl Observer {
             && self
                 .read_at
                 .get(source)
-                .is_some_and(|&at| Timestamp::now().duration_since(at).abs() < FRESH_FOR)
+                .is_some_and(|&at| self.clock.now().duration_since(at).abs() < FRESH_FOR)
     }
 
     pub fn forget(&mut self, source: &Source) {
@@ -67,7 +69,7 @@ impl Observer {
         sources: impl IntoIterator<Item = Source>,
     ) -> Result<()> {
         let sources: BTreeSet<Source> = sources.into_iter().collect();
-        let started = Timestamp::now();
+        let started = self.clock.now();
         let mut numbers = Vec::new();
         for source in &sources {
             match source {

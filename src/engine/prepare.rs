@@ -166,6 +166,7 @@ impl Engine {
         let mut observer = Observer::new(
             self.snapshot(if touches_git { &[Scope::Git] } else { &[] })?,
             self.git.clone(),
+            self.options.clock.clone(),
         );
         observer.read(self, sources).await?;
         // The cache may not have known the pull request that was just read.
@@ -334,6 +335,7 @@ impl Engine {
                 ..Snapshot::default()
             },
             git,
+            self.options.clock.clone(),
         );
         observer.acts_for.clone_from(&run.acts_for);
         observer.read(self, sources).await?;

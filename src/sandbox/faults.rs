@@ -96,6 +96,16 @@ impl Fault {
     }
 }
 
+fn hang(server: &Server) -> Answer {
+    match &server.on_time_out {
+        Some(time_out) => {
+            time_out();
+            Answer::Drop
+        }
+        None => Answer::Hang,
+    }
+}
+
 pub fn answer(server: &mut Server, call: Call) -> Answer {
     use Effect::*;
     if call.write {
@@ -128,7 +138,7 @@ pub fn answer(server: &mut Server, call: Call) -> Answer {
         ),
         FailBefore | FailAfter => Answer::Reply(Err((fault.status, fault.message))),
         DropBefore | DropAfter => Answer::Drop,
-        HangBefore | HangAfter => Answer::Hang,
+        HangBefore | HangAfter => hang(server),
         Garbage | GarbageAfter => raw(200, Vec::new(), "{\"data\": {\"reposi<html>"),
         SecondaryLimit => raw(
             403,
@@ -153,7 +163,7 @@ pub fn answer(server: &mut Server, call: Call) -> Answer {
         Ignore => Answer::Reply(Ok((200, json!({ "data": {} })))),
         Late => {
             server.delayed.push(call);
-            Answer::Hang
+            hang(server)
         }
         NullNode => {
             let mut body = done

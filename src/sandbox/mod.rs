@@ -40,6 +40,8 @@ pub struct Server {
     pub log: Vec<Call>,
     /// GraphQL fields to deny knowing, as an older server would.
     pub lacking: Vec<String>,
+    /// If set, a request that would hang calls this and loses its connection, as a time-out would have it.
+    pub on_time_out: Option<Box<dyn Fn() + Send>>,
     /// Where file contents come from.
     git: Option<Git>,
     /// The remote's branches in that repository, as they were at the start.

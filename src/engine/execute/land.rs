@@ -1,8 +1,6 @@
 //! Bringing one step about, at most once: pace, read, check, journal, send, and probe whatever is not a clear yes.
 
-use std::time::{Duration, Instant};
-
-use jiff::Timestamp;
+use std::time::Duration;
 
 use super::{Executor, Flow, Stop};
 use crate::conventions::records::file;
@@ -171,7 +169,7 @@ impl Executor<'_> {
                 step.describe()
             )))
         };
-        let sent_at = Instant::now();
+        let sent_at = self.clock.instant();
         let is_restoring = !is_forward || self.run.tasks[position].undoes.is_some();
         let error = match self.send(step, is_restoring).await {
             Ok(WriteOutcome::InUse(why)) => return Ok(Some(Progress::Left(why))),
@@ -197,13 +195,16 @@ impl Executor<'_> {
                 attempts.unclear += 1;
                 // A request that timed out may still arrive, and a second copy of this one could not be removed.
                 let must_not_repeat = step.reversed().is_none()
-                    && sent_at.elapsed().as_millis() >= self.settings.timeout_ms.get().into();
+                    && (self.clock.instant() - sent_at).as_millis()
+                        >= self.settings.timeout_ms.get().into();
                 if attempts.unclear == MAX_UNCLEAR || must_not_repeat {
                     attempts.failure =
                         Some(Stop::Refused(format!("{} failed: {why}", step.describe())));
                 }
                 // A write that did land may take a moment to show.
-                tokio::time::sleep(self.retry_pause() * (1 << attempts.unclear)).await;
+                self.clock
+                    .sleep(self.retry_pause() * (1 << attempts.unclear))
+                    .await;
             }
             Some(github::Error::RateLimited { wait }) => {
                 attempts.rate_limits += 1;
@@ -222,7 +223,7 @@ impl Executor<'_> {
     async fn await_effect(&mut self, position: usize, step: &Step) -> Flow {
         self.refresh(position, vec![step.source()]).await?;
         if step.probe(&self.observer.snapshot) != Probe::Done {
-            tokio::time::sleep(self.retry_pause() * 4).await;
+            self.clock.sleep(self.retry_pause() * 4).await;
             self.observer.forget(&step.source());
         }
         Ok(())
@@ -258,7 +259,7 @@ impl Executor<'_> {
             }
             _ if !step.is_remote() => self.observer.git()?.write(step)?,
             _ => {
-                let now = Timestamp::now();
+                let now = self.clock.now();
                 if self.pacer.note_write(now) {
                     self.write_log.record(now);
                 }
@@ -342,7 +343,7 @@ impl Executor<'_> {
         } else {
             2 * task.writes().filter(|step| step.is_remote()).count()
         };
-        let (now, left) = (Timestamp::now(), self.writes_left());
+        let (now, left) = (self.clock.now(), self.writes_left());
         (self.report)(Report::Writing {
             left,
             estimate: self.pacer.estimate(now, left),
@@ -362,7 +363,7 @@ impl Executor<'_> {
             let estimate = pause
                 + self
                     .pacer
-                    .estimate(Timestamp::now() + pause, self.writes_left());
+                    .estimate(self.clock.now() + pause, self.writes_left());
             (self.report)(Report::Waiting {
                 why,
                 pause,
@@ -375,7 +376,7 @@ impl Executor<'_> {
             biased;
             () = self.cancel.cancelled(), if !must_finish => Err(Stop::Interrupted),
             () = std::future::ready(()), if pause.is_zero() => Ok(()),
-            () = tokio::time::sleep(pause) => Ok(()),
+            () = self.clock.sleep(pause) => Ok(()),
         }
     }
 }

@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::observer::Observer;
 use super::run_branch::{touches_files, why_elsewhere};
-use super::{Engine, Prepared, Report, Reporter};
+use super::{Clock, Engine, Prepared, Report, Reporter};
 use crate::model::{
     Basis, CheckLine, Choice, Entry, GithubSettings, Order, Phase, Progress, Run, RunId,
     SavedDecision, Status, Task,
@@ -60,6 +60,7 @@ struct Executor<'a> {
     engine: &'a Engine,
     run: Run,
     observer: Observer,
+    clock: Clock,
     pacer: Pacer,
     write_log: WriteLog,
     settings: GithubSettings,
@@ -116,11 +117,12 @@ impl Engine {
                 .nth(2)
                 .unwrap_or(&self.folders.data),
         );
-        let pacer = Pacer::new(&settings, write_log.recent(jiff::Timestamp::now()));
+        let pacer = Pacer::new(&settings, write_log.recent(self.options.clock.now()));
         let mut executor = Executor {
             engine: self,
             run,
             observer,
+            clock: self.options.clock.clone(),
             pacer,
             write_log,
             settings,
@@ -310,7 +312,7 @@ impl Executor<'_> {
         let task = &mut self.run.tasks[position];
         let Some(stop) = stop else {
             task.phase = Phase::Applied;
-            self.written.insert(position, jiff::Timestamp::now());
+            self.written.insert(position, self.clock.now());
             return self.journal(position);
         };
         task.error = Some(stop.reason());

@@ -1,7 +1,5 @@
 //! Reading results back. A task whose result does not hold is mended if that is safe, and otherwise taken back.
 
-use jiff::Timestamp;
-
 use super::{Executor, Flow};
 use crate::engine::observer::FRESH_FOR;
 use crate::model::{CheckLine, Entry, Phase, Probe, Progress, Status, Step};
@@ -64,7 +62,7 @@ impl Executor<'_> {
         let is_recent = self
             .written
             .get(&position)
-            .is_some_and(|&at| Timestamp::now().duration_since(at) < FRESH_FOR * 2);
+            .is_some_and(|&at| self.clock.now().duration_since(at) < FRESH_FOR * 2);
         let shows_a_hand = |step: &Step| match step.probe(seen) {
             Probe::Done => false,
             Probe::Diverged(_) => true,
@@ -80,7 +78,7 @@ impl Executor<'_> {
             || (!self.holds(position) && self.run.tasks[position].may_have_written())
         {
             // GitHub's replicas may lag behind a write.
-            tokio::time::sleep(self.retry_pause() * 4).await;
+            self.clock.sleep(self.retry_pause() * 4).await;
             self.read_again(position).await?;
             if !self.was_read_whole(position) {
                 return Ok(());

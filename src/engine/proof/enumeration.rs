@@ -1,8 +1,10 @@
 //! Every action, applied and undone, at every write, under every fault.
+//!
+//! That is the whole matrix. Unless `TIDEWATCH_EXHAUSTIVE` is set, each kind of step meets each fault once.
 
-use std::cell::Cell;
-use std::sync::Arc;
+use std::cell::RefCell;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
@@ -10,14 +12,20 @@ use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 
 use super::scenarios::{self, Scenario};
-use crate::engine::Request;
-use crate::model::{Item, Run, Status, Step, StepKind};
+use crate::engine::{Report, Request};
+use crate::model::{Item, Progress, Run, Scope, Status, Step, StepKind};
 use crate::sandbox::demo::Project;
 use crate::sandbox::faults::Effect;
-use crate::testing::{Rig, apply, statuses};
+use crate::testing::{Rig, apply, is_exhaustive, statuses};
 
-/// Most of a case is waiting, for a time-out or for git.
-const THREADS: usize = 8;
+/// Much of a case is waiting, for the disk or for git.
+const THREADS: usize = 4;
+
+/// The demo's items. Every copy of the project is alike but for the paths of its worktrees.
+static ITEMS: LazyLock<Vec<Item>> = LazyLock::new(|| Rig::new().scan());
+static REFERENCES: LazyLock<Vec<Reference>> = LazyLock::new(Reference::all);
+
+type SharedProject = Arc<(Project, TempDir)>;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Demand {
@@ -80,12 +88,13 @@ pub fn faults() -> Vec<(Value, Demand)> {
 struct Reference {
     scenario: Scenario,
     undoing: bool,
-    /// The project, where nothing local is written and so every case can use it.
-    shared: Option<Arc<(Project, TempDir)>>,
-    items: Vec<Item>,
+    /// Nothing local is written, so its cases can use one project.
+    can_share_project: bool,
     before: Value,
     after: Value,
-    writes: usize,
+    /// For each write to GitHub, the kind of step that makes it.
+    writes: Vec<StepKind>,
+    journal_entries: usize,
     steps: Vec<Step>,
 }
 
@@ -94,13 +103,14 @@ impl Reference {
         let jobs: Vec<_> = scenarios::all()
             .into_iter()
             .flat_map(|scenario| [(scenario.clone(), false), (scenario, true)])
+            .enumerate()
             .collect();
-        let made = std::sync::Mutex::new(Vec::new());
-        in_parallel(&jobs, |(scenario, undoing)| {
+        let made = Mutex::new(std::collections::BTreeMap::new());
+        in_parallel(&jobs, |(position, (scenario, undoing))| {
             let reference = Self::new(scenario.clone(), *undoing);
-            made.lock().unwrap().extend(reference);
+            made.lock().unwrap().insert(*position, reference);
         });
-        made.into_inner().unwrap()
+        made.into_inner().unwrap().into_values().flatten().collect()
     }
 
     /// `None` for the undo of what has no reverse.
@@ -108,50 +118,79 @@ impl Reference {
         let mut reference = Self {
             scenario,
             undoing,
-            shared: None,
-            items: Rig::new().scan(),
+            can_share_project: false,
             before: Value::Null,
             after: Value::Null,
-            writes: 0,
+            writes: Vec::new(),
+            journal_entries: 0,
             steps: Vec::new(),
         };
-        let (rig, request) = reference.set_up();
-        let (before, writes_before) = (rig.picture(), rig.writes());
-        let run = rig.run(request);
+        let (rig, request) = reference.set_up_on(Rig::new());
+        reference.before = rig.picture();
+        let writes_before = rig.writes();
+
+        // At each entry of the journal: how many writes have gone, and the step that is about to be sent.
+        let entries = RefCell::new(Vec::new());
+        let note_entry = |report| {
+            if let Report::Task { task, .. } = report {
+                let sent = task.entries.iter().find(|it| it.progress == Progress::Sent);
+                let kind = sent.map(|entry| StepKind::from(&entry.step));
+                entries.borrow_mut().push((rig.writes(), kind));
+            }
+        };
+        let run = rig
+            .try_run(request, &CancellationToken::new(), &note_entry)
+            .unwrap()
+            .run;
         if undoing && run.tasks.is_empty() {
             return None;
         }
-        assert_eq!(
-            statuses(&run),
-            [Status::Verified],
-            "{:?}: {run:#?}",
-            reference.scenario
-        );
-        reference.steps = run.tasks[0].landed().cloned().collect();
-        (reference.before, reference.after, reference.writes) =
-            (before, rig.picture(), rig.writes() - writes_before);
+        let scenario = &reference.scenario;
+        assert_eq!(statuses(&run), [Status::Verified], "{scenario:?}: {run:#?}");
+        reference.after = rig.picture();
         assert_ne!(
             reference.before, reference.after,
-            "{:?} changes nothing",
-            reference.scenario
+            "{scenario:?} changes nothing"
         );
-        if reference.steps.iter().all(Step::is_remote)
-            && !["capture", "queue"]
-                .map(Value::from)
-                .contains(&reference.scenario.action["type"])
-        {
-            reference.shared = Some(rig.project.clone());
+
+        let entries = entries.into_inner();
+        for write in writes_before..rig.writes() {
+            let (_, kind) = entries.iter().rfind(|(gone, _)| *gone <= write).unwrap();
+            reference
+                .writes
+                .push(kind.expect("a write is journalled before it is sent"));
         }
+        // The whole run is journalled at its start and at its end, too.
+        reference.journal_entries = entries.len() + 2;
+        reference.steps = run.tasks[0].landed().cloned().collect();
+        let may_fall_back = ["capture", "queue"]
+            .map(Value::from)
+            .contains(&scenario.action["type"]);
+        reference.can_share_project = reference.steps.iter().all(Step::is_remote) && !may_fall_back;
         Some(reference)
     }
 
-    fn set_up(&self) -> (Rig, Request) {
-        let rig = self.shared.clone().map_or_else(Rig::new, Rig::on);
-        // Every copy of the project is alike but for the paths of its worktrees.
-        let order = if self.scenario.item.ends_with(":git") {
-            self.scenario.order(&rig, &rig.scan())
+    fn takes(&self, kind: StepKind) -> bool {
+        self.steps.iter().any(|step| StepKind::from(step) == kind)
+    }
+
+    fn is_reversible(&self) -> bool {
+        self.steps.iter().all(|step| step.reversed().is_some())
+    }
+
+    fn set_up(&self, shared: &SharedProject) -> (Rig, Request) {
+        if self.can_share_project {
+            self.set_up_on(Rig::on(shared.clone()))
         } else {
-            self.scenario.order(&rig, &self.items)
+            self.set_up_on(Rig::new())
+        }
+    }
+
+    fn set_up_on(&self, rig: Rig) -> (Rig, Request) {
+        let order = if self.scenario.item.ends_with(":git") {
+            self.scenario.order(&rig, &rig.scan_scopes(&[Scope::Git]))
+        } else {
+            self.scenario.order(&rig, &ITEMS)
         };
         if !self.undoing {
             return (rig, apply(&[order]));
@@ -178,7 +217,7 @@ impl Reference {
         } else {
             &self.before
         };
-        let found = if self.shared.is_some() {
+        let found = if self.can_share_project {
             json!([rig.github_picture(), expected[1]])
         } else {
             rig.picture()
@@ -205,43 +244,29 @@ fn in_parallel<T: Sync>(cases: &[T], check: impl Fn(&T) + Sync) {
     });
 }
 
-fn assert_documented(cases: usize, what: &str) {
-    let claim = format!("| {cases} | {what}");
+fn assert_documented(sample: usize, whole: usize, what: &str) {
+    let claim = format!("| {sample} | {whole} | {what}");
     assert!(
         include_str!("../../../docs/safety.md").contains(&claim),
         "docs/safety.md should have a row with: {claim}"
     );
 }
 
-#[test]
-fn every_action_is_all_or_nothing_under_every_fault_at_every_write() {
-    let (references, faults) = (Reference::all(), faults());
-    for kind in StepKind::iter()
-        .filter(|kind| ![StepKind::Commit, StepKind::Push, StepKind::Edit].contains(kind))
-    {
-        assert!(
-            references
-                .iter()
-                .flat_map(|reference| &reference.steps)
-                .any(|step| StepKind::from(step) == kind),
-            "no scenario takes a {kind:?} step"
-        );
-    }
-    let writes = references
-        .iter()
-        .flat_map(|reference| (0..reference.writes).map(move |write| (reference, write)));
-    let cases: Vec<_> = writes
-        .flat_map(|(reference, write)| faults.iter().map(move |fault| (reference, write, fault)))
-        .collect();
-    in_parallel(&cases, |&(reference, write, (fault, demand))| {
-        let (mut rig, request) = reference.set_up();
-        let mut fault = fault.clone();
-        (fault["writes_only"], fault["skip"]) = (true.into(), write.into());
-        if ["hang_before", "hang_after", "late"].contains(&fault["effect"].as_str().unwrap()) {
-            rig.options
-                .assignments
-                .push("github.timeout_ms=1000".to_owned());
-        }
+/// A fault at one write of one reference.
+#[derive(Clone, Copy)]
+struct FaultCase<'a> {
+    reference: &'a Reference,
+    write: usize,
+    fault: &'a Value,
+    demand: Demand,
+}
+
+impl FaultCase<'_> {
+    fn check(&self, shared: &SharedProject) {
+        let (rig, request) = self.reference.set_up(shared);
+        let mut fault = self.fault.clone();
+        fault["writes_only"] = true.into();
+        fault["skip"] = self.write.into();
         rig.fault(fault.clone());
         let mut run = rig.run(request);
         assert!(
@@ -249,158 +274,115 @@ fn every_action_is_all_or_nothing_under_every_fault_at_every_write() {
             "the fault never struck"
         );
         rig.sandbox.server().faults.clear();
-        let is_never_repeated = reference.steps.iter().any(|step| step.reversed().is_none())
+        let is_never_repeated = !self.reference.is_reversible()
             && ["hang_before", "late"].contains(&fault["effect"].as_str().unwrap());
-        match if is_never_repeated {
-            Demand::Settled
-        } else {
-            *demand
-        } {
+        match self.demand {
+            _ if is_never_repeated => {}
             Demand::Done => assert!(run.is_verified(), "{fault}: {run:#?}"),
             Demand::SettledByResume if !run.is_settled() => run = rig.resume(run.id),
             Demand::Settled | Demand::SettledByResume => {}
         }
-        reference.assert_whole(&rig, &run, &fault.to_string());
+        self.reference.assert_whole(&rig, &run, &fault.to_string());
+    }
+}
+
+#[test]
+fn every_action_is_all_or_nothing_under_every_fault_at_every_write() {
+    let tested_end_to_end = [StepKind::Commit, StepKind::Push, StepKind::Edit];
+    let faults = faults();
+    let mut whole = Vec::new();
+    let mut sample = Vec::new();
+    for kind in StepKind::iter().filter(|kind| !tested_end_to_end.contains(kind)) {
+        assert!(
+            REFERENCES.iter().any(|reference| reference.takes(kind)),
+            "no scenario takes a {kind:?} step"
+        );
+    }
+    for kind in StepKind::iter() {
+        let mut writes = Vec::new();
+        for reference in REFERENCES.iter() {
+            let positions = (0..reference.writes.len()).filter(|&at| reference.writes[at] == kind);
+            writes.extend(positions.map(|write| (reference, write)));
+        }
+        for (turn, (fault, demand)) in faults.iter().enumerate() {
+            for (position, &(reference, write)) in writes.iter().enumerate() {
+                let case = FaultCase {
+                    reference,
+                    write,
+                    fault,
+                    demand: *demand,
+                };
+                whole.push(case);
+                // The faults take turns among the writes, so that the sample is spread over the actions.
+                if position == turn % writes.len() {
+                    sample.push(case);
+                }
+            }
+        }
+    }
+    let shared = Rig::project();
+    let cases = if is_exhaustive() { &whole } else { &sample };
+    in_parallel(cases, |case| case.check(&shared));
+    assert_documented(sample.len(), whole.len(), "Every action");
+}
+
+/// Runs with room in the journal for so many entries. Says whether that was too few.
+fn check_full_journal(reference: &Reference, room: usize, shared: &SharedProject) -> bool {
+    let (rig, request) = reference.set_up(shared);
+    let database = rusqlite::Connection::open(&rig.engine().store.path).unwrap();
+    let fill_up = format!(
+        "CREATE TABLE room AS SELECT {room} AS entries;
+         CREATE TRIGGER full_disk BEFORE INSERT ON tasks BEGIN
+           SELECT RAISE(ABORT, 'database or disk is full') FROM room WHERE entries = 0;
+           UPDATE room SET entries = entries - 1;
+         END;"
+    );
+    database.execute_batch(&fill_up).unwrap();
+    let outcome = rig
+        .try_run(request, &CancellationToken::new(), &|_| ())
+        .unwrap();
+    database.execute_batch("DROP TRIGGER full_disk").unwrap();
+    let Some(halted) = outcome.halted else {
+        return false;
+    };
+    assert!(format!("{halted:#}").contains("disk is full"));
+    let engine = rig.engine();
+    let was_unsettled = !engine.interrupted().unwrap().is_empty();
+    assert_eq!(was_unsettled, !engine.run(None).unwrap().is_settled());
+    // Half go on, and half give up.
+    let give_up = room.is_multiple_of(2);
+    let run = rig.run(Request::Resume {
+        run: outcome.run.id,
+        give_up,
     });
-    assert_documented(cases.len(), "Every action");
+    assert!(give_up || run.is_verified(), "{run:#?}");
+    if reference.is_reversible() || run.is_verified() {
+        reference.assert_whole(&rig, &run, &format!("room for {room}"));
+    }
+    true
 }
 
 /// To the next process, a journal that stops at some entry looks like a crash there.
 #[test]
 fn a_journal_that_fails_at_any_entry_loses_nothing() {
-    let cases = AtomicUsize::new(0);
-    in_parallel(&Reference::all(), |reference| {
-        for entries in 1.. {
-            let (rig, request) = reference.set_up();
-            let database = rusqlite::Connection::open(&rig.engine().store.path).unwrap();
-            let fill_up = format!(
-                "CREATE TABLE room AS SELECT {entries} AS entries;
-                 CREATE TRIGGER full_disk BEFORE INSERT ON tasks BEGIN
-                   SELECT RAISE(ABORT, 'database or disk is full') FROM room WHERE entries = 0;
-                   UPDATE room SET entries = entries - 1;
-                 END;"
-            );
-            database.execute_batch(&fill_up).unwrap();
-            let outcome = rig
-                .try_run(request, &CancellationToken::new(), &|_| ())
-                .unwrap();
-            database.execute_batch("DROP TRIGGER full_disk").unwrap();
-            let Some(halted) = outcome.halted else { break };
-            assert!(format!("{halted:#}").contains("disk is full"));
-            let was_unsettled = !rig.engine().interrupted().unwrap().is_empty();
-            assert_eq!(was_unsettled, !rig.engine().run(None).unwrap().is_settled());
-            // Half go on, and half give up.
-            let give_up = entries % 2 == 0;
-            let run = rig.run(Request::Resume {
-                run: outcome.run.id,
-                give_up,
-            });
-            assert!(give_up || run.is_verified(), "{run:#?}");
-            if reference.steps.iter().all(|step| step.reversed().is_some()) || run.is_verified() {
-                reference.assert_whole(&rig, &run, &format!("room for {entries}"));
-            }
-            cases.fetch_add(1, Ordering::Relaxed);
+    let whole: Vec<&Reference> = REFERENCES.iter().collect();
+    // For each kind of step, the shortest action that takes it.
+    let mut sample: Vec<&Reference> = Vec::new();
+    for kind in StepKind::iter() {
+        if !sample.iter().any(|reference| reference.takes(kind)) {
+            let taking = REFERENCES.iter().filter(|reference| reference.takes(kind));
+            sample.extend(taking.min_by_key(|reference| reference.journal_entries));
+        }
+    }
+    let shared = Rig::project();
+    let references = if is_exhaustive() { &whole } else { &sample };
+    in_parallel(references, |reference| {
+        for room in 1..=reference.journal_entries {
+            let was_too_little = check_full_journal(reference, room, &shared);
+            assert_eq!(was_too_little, room < reference.journal_entries);
         }
     });
-    assert_documented(cases.into_inner(), "The same actions");
-}
-
-#[test]
-fn a_request_to_stop_ends_the_current_action_and_starts_no_other() {
-    let project = Rig::project();
-    let items = Rig::on(project.clone()).scan();
-    let orders =
-        ["#43:route", "#47:route", "#52:route"].map(|id| Rig::order(&items, id, Value::Null));
-    for stop_at_write in 1..=6 {
-        let (rig, cancel, seen) = (
-            Rig::on(project.clone()),
-            CancellationToken::new(),
-            Cell::new(false),
-        );
-        let report = |_| {
-            if rig.writes() >= stop_at_write && !seen.replace(true) {
-                cancel.cancel();
-            }
-        };
-        let run = rig.try_run(apply(&orders), &cancel, &report).unwrap().run;
-        let second = if stop_at_write <= 3 {
-            Status::NotStarted
-        } else {
-            Status::Verified
-        };
-        assert_eq!(
-            statuses(&run),
-            [Status::Verified, second, Status::NotStarted]
-        );
-        assert_eq!(rig.writes(), if stop_at_write <= 3 { 3 } else { 6 });
-        assert!(rig.resume(run.id).is_verified());
-    }
-}
-
-#[test]
-fn a_refused_git_step_takes_back_the_steps_before_it() {
-    let rig = Rig::new();
-    let order = Rig::order(&rig.scan(), "fix/empty-manifest:git", Value::Null);
-    let before = rig.picture();
-    std::fs::write(
-        rig.root().join(".git/refs/heads/fix/empty-manifest.lock"),
-        "",
-    )
-    .unwrap();
-    assert_eq!(statuses(&rig.apply(&[order])), [Status::RolledBack]);
-    assert_eq!(rig.picture(), before);
-}
-
-#[test]
-fn applying_a_plan_again_takes_over_its_stuck_action() {
-    let rig = Rig::new();
-    let items = rig.scan();
-    let order = Rig::order(&items, "#27:stale-pr", Value::Null);
-    rig.fault(json!({ "writes_only": true, "skip": 1, "times": -1, "status": 403 }));
-    let stuck = rig.apply(std::slice::from_ref(&order));
-    assert_eq!(statuses(&stuck), [Status::Stuck]);
-    assert!(
-        stuck.tasks[0]
-            .problem()
-            .unwrap()
-            .contains("\"comment\" could not be taken back")
-    );
-    rig.sandbox.server().faults.clear();
-
-    let other = Rig::order(
-        &items,
-        "#27:stale-pr",
-        json!({ "type": "comment", "body": "Hello" }),
-    );
-    assert!(
-        rig.apply(&[other]).tasks[0]
-            .problem()
-            .unwrap()
-            .contains("resume")
-    );
-    assert!(rig.apply(&[order]).is_verified());
-    assert_eq!(
-        (rig.ticket(27).comments.len(), rig.ticket(27).is_open()),
-        (2, false)
-    );
-    assert!(rig.engine().interrupted().unwrap().is_empty());
-    assert!(rig.undo(None).is_verified());
-    assert_eq!(
-        (rig.ticket(27).comments.len(), rig.ticket(27).is_open()),
-        (1, true)
-    );
-}
-
-#[test]
-fn a_label_that_github_silently_ignores_fails_and_its_comment_is_taken_back() {
-    let rig = Rig::new();
-    let order = Rig::order(&rig.scan(), "#52:route", Value::Null);
-    rig.fault(json!({ "match": "POST .*/labels", "effect": "ignore" }));
-    let run = rig.apply(&[order]);
-    assert_eq!(statuses(&run), [Status::Failed]);
-    assert_eq!(
-        run.tasks[0].problem().unwrap(),
-        "written, but does not hold: label quick-fix present"
-    );
-    assert!(rig.ticket(52).comments.is_empty());
+    let cases =
+        |references: &[&Reference]| references.iter().map(|it| it.journal_entries - 1).sum();
+    assert_documented(cases(&sample), cases(&whole), "The same actions");
 }

@@ -4,5 +4,6 @@ mod enumeration;
 mod other_people;
 mod properties;
 mod scenarios;
+mod stopping;
 mod syncing;
 mod undoing;

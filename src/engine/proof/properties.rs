@@ -8,13 +8,13 @@ use serde_json::Value;
 use super::enumeration::faults;
 use super::scenarios::{self, Scenario};
 use crate::model::{Action, Order, Status};
-use crate::testing::Rig;
+use crate::testing::{Rig, is_exhaustive};
 
 fn batches() -> impl Strategy<Value = Vec<Scenario>> {
     subsequence(scenarios::all(), 1..8).prop_shuffle()
 }
 
-/// Faults at any write, those of a roll-back included. Time-outs are left to the enumeration, since they take time.
+/// Faults at any write, those of a roll-back included. Time-outs are left to the enumeration.
 fn mishaps() -> impl Strategy<Value = Vec<Value>> {
     let slow = ["hang_before", "hang_after", "late", "primary_limit"];
     let quick: Vec<Value> = faults()
@@ -23,7 +23,8 @@ fn mishaps() -> impl Strategy<Value = Vec<Value>> {
         .filter(|fault| !slow.contains(&fault["effect"].as_str().unwrap()))
         .collect();
     let placed = (select(quick), 0..8usize).prop_map(|(mut fault, skip)| {
-        (fault["writes_only"], fault["skip"]) = (true.into(), skip.into());
+        fault["writes_only"] = true.into();
+        fault["skip"] = skip.into();
         fault
     });
     prop::collection::vec(placed, 1..5)
@@ -42,12 +43,14 @@ fn set_up(batch: &[Scenario]) -> (Rig, Vec<Order>) {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 16, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 30, ..Config::default() })]
+    #![proptest_config(Config { cases: if is_exhaustive() { 16 } else { 4 }, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 30, ..Config::default() })]
 
     #[test]
     fn after_any_faults_the_world_is_that_of_exactly_the_verified_actions(batch in batches(), mishaps in mishaps()) {
         let (rig, orders) = set_up(&batch);
-        mishaps.into_iter().for_each(|fault| rig.fault(fault));
+        for fault in mishaps {
+            rig.fault(fault);
+        }
         let first = rig.apply(&orders);
         rig.sandbox.server().faults.clear();
         let run = scenarios::without_fallback(&rig, rig.resume(first.id));
@@ -81,7 +84,8 @@ proptest! {
     fn applying_twice_is_applying_once(batch in batches(), loses_journal in any::<bool>()) {
         let (rig, orders) = set_up(&batch);
         let first = rig.apply(&orders);
-        let (once, writes) = (rig.picture(), rig.writes());
+        let once = rig.picture();
+        let writes = rig.writes();
         if loses_journal {
             let store = rig.engine().store.path.clone();
             std::fs::remove_dir_all(store.parent().unwrap()).unwrap();
