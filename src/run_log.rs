@@ -68,7 +68,8 @@ impl RunLog {
             folder,
             began: (now, std::time::Instant::now()),
         };
-        let (path, staged) = (log.folder.join(LOG), log.folder.join("staged"));
+        let path = log.folder.join(LOG);
+        let staged = log.folder.join("staged");
         fs::create_dir_all(&staged)
             .with_context(|| format!("cannot create {}", staged.display()))?;
         let listed: String = settings
@@ -104,10 +105,8 @@ impl RunLog {
     }
 
     pub fn stage<'a>(&self, items: impl Iterator<Item = &'a Item>) -> Result<()> {
-        let (mut lines, mut numbers) = (
-            String::new(),
-            std::collections::HashMap::<String, usize>::new(),
-        );
+        let mut lines = String::new();
+        let mut numbers = std::collections::HashMap::<String, usize>::new();
         for item in items {
             let name = loop {
                 let number = numbers.entry(item.action.kind().to_string()).or_default();
@@ -202,9 +201,11 @@ impl RunLog {
     }
 
     fn archive(&self, root: &Path, name: &str, age: SignedDuration) -> Result<()> {
-        let (archive, index_name) = (root.join("archive"), format!("index-{}.md", &name[..7]));
+        let archive = root.join("archive");
+        let index_name = format!("index-{}.md", &name[..7]);
         fs::create_dir_all(&archive)?;
-        let (index, is_link) = (archive.join(&index_name), |path: &Path| path.is_symlink());
+        let index = archive.join(&index_name);
+        let is_link = |path: &Path| path.is_symlink();
         anyhow::ensure!(
             !is_link(&archive) && !is_link(&index),
             "the archive is behind a link, which is not followed"

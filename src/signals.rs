@@ -4,7 +4,7 @@
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 #[derive(PartialEq)]
-pub enum Stop {
+pub enum StopSignal {
     Interrupt,
     #[cfg_attr(not(unix), expect(dead_code, reason = "only Ctrl-C is heard there"))]
     Other,
@@ -28,13 +28,13 @@ impl Signals {
         })
     }
 
-    pub async fn next(&mut self) -> Stop {
+    pub async fn next(&mut self) -> StopSignal {
         let [interrupt, terminate, hangup] = &mut self.streams;
-        tokio::select! { _ = interrupt.recv() => Stop::Interrupt, _ = terminate.recv() => Stop::Other, _ = hangup.recv() => Stop::Other }
+        tokio::select! { _ = interrupt.recv() => StopSignal::Interrupt, _ = terminate.recv() => StopSignal::Other, _ = hangup.recv() => StopSignal::Other }
     }
 
     /// A signal that a person sent. A closing terminal may hang up twice, which is not one.
-    pub async fn insistence(&mut self) {
+    pub async fn next_from_a_person(&mut self) {
         let [interrupt, terminate, _] = &mut self.streams;
         tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
     }
@@ -46,12 +46,12 @@ impl Signals {
         Ok(Self {})
     }
 
-    pub async fn next(&mut self) -> Stop {
+    pub async fn next(&mut self) -> StopSignal {
         _ = tokio::signal::ctrl_c().await;
-        Stop::Interrupt
+        StopSignal::Interrupt
     }
 
-    pub async fn insistence(&mut self) {
+    pub async fn next_from_a_person(&mut self) {
         self.next().await;
     }
 }

@@ -1,7 +1,7 @@
 //! What the crate's own tests share: the demo project on a sandbox, and small snapshots for the rules.
 
-use std::path::Path;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
@@ -48,7 +48,8 @@ pub fn comment(author: Author, body: &str, days: i64) -> Comment {
 }
 
 pub fn issue(title: &str, body: &str) -> Ticket {
-    let (author, at) = (person("mira", "MEMBER"), days_ago(10));
+    let author = person("mira", "MEMBER");
+    let at = days_ago(10);
     Ticket {
         number: 1,
         title: title.to_owned(),
@@ -79,6 +80,60 @@ pub fn snapshot_of(tickets: impl IntoIterator<Item = Ticket>, settings: Value) -
     }
 }
 
+/// The demo project in memory. Writing it out is many times quicker than having git build it again.
+struct ProjectImage {
+    /// Its folder is gone.
+    project: Project,
+    /// Parents first. `None` for a folder.
+    entries: Vec<(PathBuf, Option<Vec<u8>>)>,
+}
+
+impl ProjectImage {
+    fn of_demo() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let project = Project::create_as_of(&folder.path().join("ferry"), TODAY).unwrap();
+        let mut entries = Vec::new();
+        for entry in walkdir::WalkDir::new(&project.root) {
+            let path = entry.unwrap().into_path();
+            let content = path.is_file().then(|| std::fs::read(&path).unwrap());
+            entries.push((
+                path.strip_prefix(&project.root).unwrap().to_owned(),
+                content,
+            ));
+        }
+        Self { project, entries }
+    }
+
+    fn write_to(&self, root: PathBuf) -> Project {
+        // As git writes a path.
+        let written = |path: &Path| {
+            path.to_string_lossy()
+                .trim_start_matches(r"\\?\")
+                .replace('\\', "/")
+        };
+        for (path, content) in &self.entries {
+            let path = root.join(path);
+            match content {
+                None => std::fs::create_dir_all(path),
+                // A worktree and git's entry for it name each other by their whole paths.
+                Some(link) if path.ends_with("gitdir") || path.ends_with(".git") => {
+                    let link = String::from_utf8_lossy(link);
+                    std::fs::write(
+                        path,
+                        link.replace(&written(&self.project.root), &written(&root)),
+                    )
+                }
+                Some(bytes) => std::fs::write(path, bytes),
+            }
+            .unwrap();
+        }
+        Project {
+            root,
+            world: self.project.world.clone(),
+        }
+    }
+}
+
 /// The demo project, a sandbox that serves it, an empty store, and a clock that jumps over waits and time-outs.
 pub struct Rig {
     pub sandbox: Sandbox,
@@ -90,11 +145,10 @@ pub struct Rig {
 
 impl Rig {
     pub fn project() -> Arc<(Project, TempDir)> {
+        static DEMO: LazyLock<ProjectImage> = LazyLock::new(ProjectImage::of_demo);
         let folder = tempfile::tempdir().unwrap();
-        Arc::new((
-            Project::create_as_of(&folder.path().join("ferry"), TODAY).unwrap(),
-            folder,
-        ))
+        let project = DEMO.write_to(folder.path().canonicalize().unwrap().join("ferry"));
+        Arc::new((project, folder))
     }
 
     pub fn new() -> Self {
@@ -296,12 +350,11 @@ impl Rig {
             "--format=%(refname) %(objectname)",
             "refs/heads",
         ]));
-        branches.retain(|branch| {
-            !branch.starts_with(&format!(
-                "refs/heads/{} ",
-                self.git(&["branch", "--show-current"]).trim()
-            ))
-        });
+        let current = format!(
+            "refs/heads/{} ",
+            self.git(&["branch", "--show-current"]).trim()
+        );
+        branches.retain(|branch| !branch.starts_with(&current));
         let mut worktrees = lines(
             self.git(&["worktree", "list", "--porcelain"])
                 .replace("\nHEAD", " HEAD")

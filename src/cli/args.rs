@@ -19,7 +19,7 @@ use crate::report::Format;
 )]
 pub struct Cli {
     #[command(subcommand)]
-    pub command: Option<Command>,
+    pub command: Option<CliCommand>,
     /// With no command: open at the threads of this pull request
     #[arg(long = "pr", value_name = "NUMBER", value_parser = number)]
     pub pull: Option<u64>,
@@ -102,7 +102,7 @@ pub struct Global {
 }
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum CliCommand {
     /// Open the console on a throw-away repository and a sandbox GitHub; needs no token or network
     Demo {
         /// Make the repository here and keep it

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::output::{Progress, print, warn};
+use super::output::{StatusLine, print, warn};
 use super::{Ending, Start};
 use crate::engine::Engine;
 use crate::model::{Scope, Snapshot, Tally, Ticket, usage};
@@ -17,7 +17,7 @@ async fn with_issues(engine: &Engine) -> Result<Snapshot> {
     if !engine.has_github() {
         engine.require_github()?;
     }
-    let progress = Progress::new();
+    let progress = StatusLine::new();
     engine
         .sync(&[Scope::Issues], &|report| progress.show(report))
         .await?;
@@ -54,7 +54,8 @@ async fn likenesses(engine: &Engine, numbers: &[u64]) -> Result<Snapshot> {
 }
 
 pub async fn similar(start: &Start, numbers: &[u64], format: Format) -> Result<Ending> {
-    let (fleet, mut snapshots) = (start.open()?, Vec::new());
+    let fleet = start.open()?;
+    let mut snapshots = Vec::new();
     for engine in &fleet.0 {
         match likenesses(engine, numbers).await {
             Ok(snapshot) => snapshots.push(snapshot),
@@ -122,10 +123,7 @@ fn share(tally: Tally) -> String {
 }
 
 pub async fn backtest(engine: &Engine, format: Format) -> Result<Ending> {
-    let backtest = Backtest::of(
-        &with_issues(engine).await?,
-        engine.store.decisions()?.values(),
-    );
+    let backtest = Backtest::of(&with_issues(engine).await?, engine.decisions()?.values());
     let scores = || {
         backtest.scores.iter().map(|((kind, confidence), score)| {
             let coverage = Tally {

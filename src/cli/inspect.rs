@@ -17,7 +17,7 @@ pub fn run(engine: &Engine, id: RunId, format: Format) -> Result<Ending> {
 }
 
 pub fn runs(engine: &Engine, format: Format) -> Result<Ending> {
-    let runs = engine.store.runs()?;
+    let runs = engine.runs()?;
     if runs.is_empty() && format != Format::Json {
         return print(&format!("There has been no run on {} yet.\n", engine.name))
             .map(|()| Ending::Done);
@@ -33,14 +33,12 @@ pub fn runs(engine: &Engine, format: Format) -> Result<Ending> {
     };
     let as_json = |run: &Run| {
         let results: Value = run.tasks.iter().map(checklist::result).collect();
-        let (undoes, undone_by) = (
-            run.undoes.map(|id| id.to_string()),
-            history
-                .undoers(run)
-                .iter()
-                .map(ToString::to_string)
-                .collect::<Value>(),
-        );
+        let undoes = run.undoes.map(|id| id.to_string());
+        let undone_by = history
+            .undoers(run)
+            .iter()
+            .map(ToString::to_string)
+            .collect::<Value>();
         json!({ "run": run.id.to_string(), "started": run.started_at, "undoes": undoes, "undone_by": undone_by, "settled": run.is_settled(), "results": results })
     };
     let rows = with_heading(["Run", "Started", "Result", "Note"], runs.iter().map(row));

@@ -28,7 +28,7 @@ use crate::sandbox::Sandbox;
 use crate::sandbox::demo::Project;
 use crate::sandbox::world::World;
 use crate::{github, log, tui};
-use args::{Cli, Command, Routine};
+use args::{Cli, CliCommand, Routine};
 use output::{print, warn};
 use start::Start;
 
@@ -127,7 +127,7 @@ fn dispatch(
         false => runtime.block_on(scan::scan(&start, &[], None, false, format)),
     };
     let opens_console =
-        wants_console && matches!(command, None | Some(Command::Demo { apply: false, .. }));
+        wants_console && matches!(command, None | Some(CliCommand::Demo { apply: false, .. }));
     let is_stderr_free = !opens_console || !std::io::stderr().is_terminal();
     let start_log = |environment: &Environment| {
         let folder = environment.folders().ok().map(|folders| folders.cache);
@@ -144,7 +144,7 @@ fn dispatch(
     };
     match command {
         None => console_or_scan(start(options)?),
-        Some(Command::Demo { dir, apply }) => {
+        Some(CliCommand::Demo { dir, apply }) => {
             let scratch = tempfile::Builder::new()
                 .prefix("tidewatch-demo-")
                 .tempdir()?;
@@ -176,36 +176,36 @@ fn dispatch(
                 console_or_scan(start)
             }
         }
-        Some(Command::Completions { shell }) => {
+        Some(CliCommand::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "tidewatch", &mut script);
             print(&String::from_utf8_lossy(&script)).map(|()| Ending::Done)
         }
-        Some(Command::Man) => print(&reference::man_page()?).map(|()| Ending::Done),
-        Some(Command::Schema { of }) => {
+        Some(CliCommand::Man) => print(&reference::man_page()?).map(|()| Ending::Done),
+        Some(CliCommand::Schema { of }) => {
             output::print_json(&reference::schema(of)).map(|()| Ending::Done)
         }
-        Some(Command::Sandbox { world, git }) => serve(&world, git),
-        Some(Command::DemoProject { folder }) => Project::create(&folder).map(|_| Ending::Done),
+        Some(CliCommand::Sandbox { world, git }) => serve(&world, git),
+        Some(CliCommand::DemoProject { folder }) => Project::create(&folder).map(|_| Ending::Done),
         Some(command) => runtime.block_on(on_repositories(command, start(options)?, format)),
     }
 }
 
-async fn on_repositories(command: Command, mut start: Start, format: Format) -> Result<Ending> {
+async fn on_repositories(command: CliCommand, mut start: Start, format: Format) -> Result<Ending> {
     match command {
-        Command::Sync => {
+        CliCommand::Sync => {
             start
                 .on_each(format, async |engine| scan::sync(engine, format).await)
                 .await
         }
-        Command::Scan { scope, all } => scan::scan(&start, &scope, None, all, format).await,
-        Command::Apply {
+        CliCommand::Scan { scope, all } => scan::scan(&start, &scope, None, all, format).await,
+        CliCommand::Apply {
             plan,
             approve,
             scope,
             dry_run,
         } => runs::apply(start, plan.as_deref(), &approve, &scope, dry_run, format).await,
-        Command::Auto {
+        CliCommand::Auto {
             scope,
             dry_run,
             notify_command,
@@ -215,8 +215,8 @@ async fn on_repositories(command: Command, mut start: Start, format: Format) -> 
             );
             auto::auto(start, &scope, dry_run, format).await
         }
-        Command::Routine(Routine::Create(new)) => routine::create(&start, &new),
-        Command::Undo {
+        CliCommand::Routine(Routine::Create(new)) => routine::create(&start, &new),
+        CliCommand::Undo {
             run,
             journal,
             item,
@@ -234,50 +234,50 @@ async fn on_repositories(command: Command, mut start: Start, format: Format) -> 
             )
             .await
         }
-        Command::Resume { roll_back } => runs::resume(&start, roll_back, format).await,
-        Command::Verify { run } => runs::verify(&start, run, format).await,
-        Command::Runs { run: Some(run) } => inspect::run(&*start.open_one()?, run, format),
-        Command::Runs { run: None } => {
+        CliCommand::Resume { roll_back } => runs::resume(&start, roll_back, format).await,
+        CliCommand::Verify { run } => runs::verify(&start, run, format).await,
+        CliCommand::Runs { run: Some(run) } => inspect::run(&*start.open_one()?, run, format),
+        CliCommand::Runs { run: None } => {
             start
                 .on_each(format, async |engine| inspect::runs(engine, format))
                 .await
         }
-        Command::Similar { numbers } => habits::similar(&start, &numbers, format).await,
-        Command::Backtest => {
+        CliCommand::Similar { numbers } => habits::similar(&start, &numbers, format).await,
+        CliCommand::Backtest => {
             start
                 .on_each(format, async |engine| {
                     habits::backtest(engine, format).await
                 })
                 .await
         }
-        Command::Report { pull: Some(pull) } => {
+        CliCommand::Report { pull: Some(pull) } => {
             scan::report(&*start.open_one()?, Some(pull), format).await
         }
-        Command::Report { pull: None } => {
+        CliCommand::Report { pull: None } => {
             start
                 .on_each(format, async |engine| {
                     scan::report(engine, None, format).await
                 })
                 .await
         }
-        Command::Review {
+        CliCommand::Review {
             pull,
             sarif,
             post,
             closed,
         } => review::review(start, pull, &sarif, post, closed, format).await,
-        Command::Sweep { pull, folder } => {
+        CliCommand::Sweep { pull, folder } => {
             review::sweep(start, &pull, folder.as_deref(), format).await
         }
-        Command::Trash { empty } => trash::trash(&*start.open_one()?, empty, format),
-        Command::Doctor => inspect::doctor(start.one()?, format).await,
-        Command::Config => inspect::config(start.one()?, format),
-        Command::Demo { .. }
-        | Command::Completions { .. }
-        | Command::Man
-        | Command::Schema { .. }
-        | Command::Sandbox { .. }
-        | Command::DemoProject { .. } => {
+        CliCommand::Trash { empty } => trash::trash(&*start.open_one()?, empty, format),
+        CliCommand::Doctor => inspect::doctor(start.one()?, format).await,
+        CliCommand::Config => inspect::config(start.one()?, format),
+        CliCommand::Demo { .. }
+        | CliCommand::Completions { .. }
+        | CliCommand::Man
+        | CliCommand::Schema { .. }
+        | CliCommand::Sandbox { .. }
+        | CliCommand::DemoProject { .. } => {
             unreachable!("they need no repository")
         }
     }

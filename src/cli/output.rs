@@ -37,14 +37,20 @@ pub fn warn(message: &str) {
 }
 
 /// A status line on a terminal; elsewhere only the waits, which would otherwise look like a hang.
-pub struct Progress(ProgressBar);
+pub struct StatusLine(ProgressBar);
 
-impl Progress {
+impl StatusLine {
     pub fn new() -> Self {
         if crate::log::is_on_stderr() {
             return Self(ProgressBar::hidden());
         }
         Self(ProgressBar::new_spinner())
+    }
+
+    /// Ends what the line says, and prints above it.
+    pub fn warn(&self, message: &str) {
+        self.0.set_message("");
+        self.0.suspend(|| warn(message));
     }
 
     pub fn show(&self, report: Report) {
@@ -60,7 +66,7 @@ impl Progress {
     }
 }
 
-impl Drop for Progress {
+impl Drop for StatusLine {
     fn drop(&mut self) {
         self.0.finish_and_clear();
     }

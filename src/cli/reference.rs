@@ -15,18 +15,20 @@ use crate::model::{Action, Decision, Settings, Subject};
     dead_code,
     reason = "plan::document reads it field by field, to name what is wrong"
 )]
-struct Plan {
+#[schemars(rename = "Plan")]
+struct PlanSchema {
     #[schemars(range(min = 1, max = 1))]
     version: u32,
     repos: Option<Vec<String>>,
     /// The time of the scan.
     now: Option<String>,
-    items: Vec<Item>,
+    items: Vec<ItemSchema>,
 }
 
 #[derive(JsonSchema)]
 #[expect(dead_code, reason = "as for the plan")]
-struct Item {
+#[schemars(rename = "Item")]
+struct ItemSchema {
     id: String,
     subject: Subject,
     action: Action,
@@ -46,7 +48,9 @@ pub fn schema(of: SchemaOf) -> Schema {
         }
     });
     match of {
-        SchemaOf::Plan => generator.into_generator().into_root_schema_for::<Plan>(),
+        SchemaOf::Plan => generator
+            .into_generator()
+            .into_root_schema_for::<PlanSchema>(),
         SchemaOf::Settings => generator
             .with_transform(refuse_unknown_keys)
             .into_generator()
@@ -72,7 +76,8 @@ fn commands(parent: &clap::Command, path: &str) -> Vec<(String, clap::Command)> 
 
 /// One page, with a section for each command.
 pub fn man_page() -> Result<String> {
-    let (top, mut page) = (Cli::command(), Vec::new());
+    let top = Cli::command();
+    let mut page = Vec::new();
     let man = clap_mangen::Man::new(top.clone());
     man.render_title(&mut page)?;
     man.render_name_section(&mut page)?;
@@ -83,10 +88,8 @@ pub fn man_page() -> Result<String> {
     let mut text =
         String::from_utf8(page)?.replace(".SH EXTRA", ".SH \"EXIT STATUS\"") + ".SH COMMANDS\n";
     for (name, command) in commands(&top, "tidewatch") {
-        let (man, mut part) = (
-            clap_mangen::Man::new(command.disable_help_flag(true)),
-            Vec::new(),
-        );
+        let man = clap_mangen::Man::new(command.disable_help_flag(true));
+        let mut part = Vec::new();
         man.render_description_section(&mut part)?;
         man.render_options_section(&mut part)?;
         let lines = std::str::from_utf8(&part)?

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use serde_json::json;
 
-use super::output::{Progress, print, print_json, warn};
+use super::output::{StatusLine, print, print_json, warn};
 use super::runs::{cancel_on_signal, conclude, read_input};
 use super::{Ending, Start};
 use crate::engine::{Engine, Fleet, Request};
@@ -105,7 +105,7 @@ pub async fn review(
     {
         bail!("{state}; pass --closed to review it anyway");
     }
-    let progress = Progress::new();
+    let progress = StatusLine::new();
     let review = engine
         .review(&ticket, &snapshot, notes.as_ref(), &|report| {
             progress.show(report)
@@ -144,7 +144,7 @@ pub async fn review(
         warn("Nothing was posted.");
         return Ok(Ending::Done);
     }
-    let progress = Progress::new();
+    let progress = StatusLine::new();
     let (runs, failures) = batch
         .execute(&cancel_on_signal()?, &|report| progress.show(report))
         .await?;
@@ -167,21 +167,18 @@ pub async fn sweep(
     folder: Option<&str>,
     format: Format,
 ) -> Result<Ending> {
-    let ((engine, number), progress) = (open_at(&mut start, Some(pull))?, Progress::new());
-    let (number, folder) = (
-        number.expect("one was given"),
-        folder.map(|folder| folder.trim_end_matches('/')),
-    );
+    let (engine, number) = open_at(&mut start, Some(pull))?;
+    let progress = StatusLine::new();
+    let number = number.expect("one was given");
+    let folder = folder.map(|folder| folder.trim_end_matches('/'));
     let snapshot = engine
         .sweep(number, folder, &|report| progress.show(report))
         .await?;
     drop(progress);
     snapshot.warnings.iter().for_each(|warning| warn(warning));
     let ticket = &snapshot.tickets[&number];
-    let (items, excluded) = (
-        crate::conventions::planning::findings::items(ticket, folder, &snapshot),
-        crate::conventions::planning::feedback(ticket, folder, &snapshot).1,
-    );
+    let items = crate::conventions::planning::findings::items(ticket, folder, &snapshot);
+    let excluded = crate::conventions::planning::feedback(ticket, folder, &snapshot).1;
     if format == Format::Json {
         let mut plan = json!(document::write(&items, &[&snapshot], &Scope::all()));
         plan["excluded"] = json!(excluded);

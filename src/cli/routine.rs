@@ -78,13 +78,11 @@ pub fn create(start: &Start, routine: &NewRoutine) -> Result<Ending> {
     }
     // A workflow lives in this checkout, whichever repositories it serves.
     let repo = start.repos.first().filter(|_| !is_workflow).cloned();
-    let (engine, name) = (
-        Engine::open(Options {
-            repo,
-            ..start.options.clone()
-        })?,
-        routine.variant.name(),
-    );
+    let engine = Engine::open(Options {
+        repo,
+        ..start.options.clone()
+    })?;
+    let name = routine.variant.name();
     if is_workflow && !start.options.assignments.is_empty() {
         return Err(usage!(
             "a workflow takes no --set; put the setting in .tidewatch.toml on the default branch"

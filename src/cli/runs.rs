@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 
-use super::output::{Progress, print, warn};
+use super::output::{StatusLine, print, warn};
 use super::scan::{scan_fleet, take_items};
 use super::{Ending, Start};
 use crate::engine::{Fleet, Request};
@@ -90,7 +90,8 @@ pub async fn apply(
         Some(several) if start.repos.is_empty() => start.repos = several.to_vec(),
         _ => {}
     }
-    let (fleet, mut failures) = (start.open()?, Vec::new());
+    let fleet = start.open()?;
+    let mut failures = Vec::new();
     let plan = match given {
         Some(plan) => plan,
         None => {
@@ -166,14 +167,13 @@ pub async fn carry_out(
 }
 
 pub async fn resume(start: &Start, give_up: bool, format: Format) -> Result<Ending> {
-    let (fleet, cancel) = (
-        Fleet::open(&start.options, &start.repos)?,
-        cancel_on_signal()?,
-    );
-    let (mut runs, mut failures) = (Vec::new(), Vec::new());
+    let fleet = Fleet::open(&start.options, &start.repos)?;
+    let cancel = cancel_on_signal()?;
+    let mut runs = Vec::new();
+    let mut failures = Vec::new();
     for engine in &fleet.0 {
         let failed_before = failures.len();
-        for run in engine.store.unsettled_runs()? {
+        for run in engine.unsettled_runs()? {
             if !cancel.is_cancelled() && failures.len() == failed_before {
                 let (done, halted) = execute(
                     &fleet.only(&engine.name)?,
@@ -219,7 +219,8 @@ pub async fn execute(
     request: Request,
     cancel: &CancellationToken,
 ) -> Result<(Vec<Run>, Vec<anyhow::Error>)> {
-    let (batch, progress) = (fleet.prepare(request, true).await?, Progress::new());
+    let batch = fleet.prepare(request, true).await?;
+    let progress = StatusLine::new();
     batch.execute(cancel, &|report| progress.show(report)).await
 }
 
@@ -237,13 +238,14 @@ pub fn conclude(
 
 /// The first signal lets the current action end. The second leaves at once, which the journal makes safe.
 pub fn cancel_on_signal() -> Result<CancellationToken> {
-    let (cancel, mut signals) = (CancellationToken::new(), Signals::listen()?);
+    let cancel = CancellationToken::new();
+    let mut signals = Signals::listen()?;
     let trigger = cancel.clone();
     tokio::spawn(async move {
         signals.next().await;
         trigger.cancel();
         warn("Stopping after the current action. Ctrl-C again leaves at once.");
-        signals.insistence().await;
+        signals.next_from_a_person().await;
         std::process::exit(1);
     });
     Ok(cancel)

@@ -3,79 +3,26 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::output::{Progress, print, print_json, warn};
+use super::output::{StatusLine, print, print_json, warn};
 use super::{Ending, Start};
-use crate::engine::{Engine, Fleet};
+use crate::engine::{Engine, Fleet, FreshScan, Front};
 use crate::github;
 use crate::model::{Item, Kind, Scope, Snapshot, Ticket, usage};
 use crate::report::threads::Closing;
 use crate::report::{self, Format};
-use crate::text::{count, span};
+use crate::text::count;
 
-pub struct Scanned {
-    pub snapshot: Snapshot,
-    pub items: Vec<Item>,
-    /// Why GitHub's part is missing or old.
-    pub failure: Option<anyhow::Error>,
-}
-
-pub async fn fresh_scan(engine: &Engine, scopes: &[Scope]) -> Result<Scanned> {
-    let progress = Progress::new();
-    let synced = engine.sync(scopes, &|report| progress.show(report)).await;
-    let cost = engine
-        .consult(scopes, &|report| progress.show(report))
-        .await?;
-    drop(progress);
-    cost.iter().for_each(|cost| warn(cost));
-    if scopes.contains(&Scope::Issues) {
-        engine.learn()?;
-    }
-    let mut snapshot = engine.snapshot(scopes)?;
-    let (mut failure, backend) = (synced.err(), snapshot.backend());
-    if let Some(error) =
-        failure.take_if(|_| scopes.iter().all(|scope| !scope.needs_github(backend)))
-    {
-        snapshot.warnings.push(format!(
-            "GitHub was not consulted, so what only it knows, such as a squash merge or the base of an open pull request, may be missed: {error:#}"
-        ));
-    }
-    if let Some(at) = snapshot
-        .synced_at
-        .filter(|_| failure.is_some() || engine.is_offline())
-    {
-        let age = span(jiff::Timestamp::now().as_second() - at.as_second());
-        snapshot.warnings.push(format!(
-            "GitHub was not read; this is the cache, last synced {age} ago."
-        ));
-    }
-    if let Some(error) = &failure {
-        for scope in scopes.iter().filter(|scope| scope.needs_github(backend)) {
-            snapshot.unread.insert(*scope, github::explain(error));
-        }
-    }
-    snapshot
-        .warnings
-        .iter()
-        .for_each(|warning| warn(&format!("warning: {warning}")));
-    let unread: Vec<_> = snapshot
-        .unread
-        .iter()
-        .map(|(scope, why)| format!("The {scope} scope is incomplete: {why}"))
-        .collect();
-    unread
-        .iter()
-        .filter(|_| failure.is_none())
-        .for_each(|warning| warn(&format!("warning: {warning}")));
-    snapshot.warnings.extend(unread);
-    Ok(Scanned {
-        items: engine.decided_items(&snapshot, scopes)?,
-        snapshot,
-        failure,
-    })
+pub async fn fresh_scan(engine: &Engine, scopes: &[Scope]) -> Result<FreshScan> {
+    let progress = StatusLine::new();
+    let front = Front {
+        report: &|report| progress.show(report),
+        warn: &|text| progress.warn(text),
+    };
+    engine.fresh_scan(scopes, front).await
 }
 
 /// Of several repositories, one that cannot be scanned at all is a row that says so.
-pub async fn scan_fleet(fleet: &Fleet, scopes: &[Scope]) -> Result<Vec<Scanned>> {
+pub async fn scan_fleet(fleet: &Fleet, scopes: &[Scope]) -> Result<Vec<FreshScan>> {
     let mut all = Vec::new();
     for engine in &fleet.0 {
         let mut scanned = match fresh_scan(engine, scopes).await {
@@ -91,7 +38,7 @@ pub async fn scan_fleet(fleet: &Fleet, scopes: &[Scope]) -> Result<Vec<Scanned>>
                     warnings: vec![github::explain(&error)],
                     ..Snapshot::default()
                 };
-                Scanned {
+                FreshScan {
                     items: crate::scan::scan(&snapshot, scopes),
                     snapshot,
                     failure: Some(error),
@@ -123,7 +70,7 @@ pub async fn scan(
     let mut scans = scan_fleet(&fleet, &scopes).await?;
     for (
         number,
-        Scanned {
+        FreshScan {
             snapshot, items, ..
         },
     ) in pull
@@ -151,7 +98,7 @@ pub async fn scan(
     {
         print_scans(&mut scans, &scopes, all, format)?;
     }
-    let lacks_github = |Scanned { snapshot, .. }: &Scanned| {
+    let lacks_github = |FreshScan { snapshot, .. }: &FreshScan| {
         snapshot.has_github
             && snapshot
                 .unread
@@ -165,7 +112,7 @@ pub async fn scan(
 }
 
 pub fn print_scans(
-    scans: &mut [Scanned],
+    scans: &mut [FreshScan],
     scopes: &[Scope],
     all: bool,
     format: Format,
@@ -188,7 +135,7 @@ pub fn print_scans(
         }
     };
     let texts = scans.iter().map(
-        |Scanned {
+        |FreshScan {
              snapshot, items, ..
          }| {
             heading(snapshot) + &report::items::render(format, items, snapshot, scopes, all)
@@ -197,7 +144,7 @@ pub fn print_scans(
     print(&texts.collect::<Vec<_>>().join("\n"))
 }
 
-pub fn take_items(scans: &mut [Scanned]) -> Vec<Item> {
+pub fn take_items(scans: &mut [FreshScan]) -> Vec<Item> {
     let each = scans
         .iter_mut()
         .map(|scanned| std::mem::take(&mut scanned.items));
@@ -216,7 +163,7 @@ fn open_pull(snapshot: &Snapshot, number: u64) -> Result<&Ticket> {
 }
 
 pub async fn report(engine: &Engine, pull: Option<u64>, format: Format) -> Result<Ending> {
-    let Scanned {
+    let FreshScan {
         snapshot,
         items,
         failure,
@@ -229,7 +176,7 @@ pub async fn report(engine: &Engine, pull: Option<u64>, format: Format) -> Resul
             .filter(|pull| !pull.threads().is_empty())
             .collect(),
     };
-    let runs = engine.store.runs()?;
+    let runs = engine.runs()?;
     let reports: Vec<Closing> = pulls
         .into_iter()
         .map(|pull| Closing::of(pull, &items, &runs))
@@ -252,7 +199,8 @@ pub async fn report(engine: &Engine, pull: Option<u64>, format: Format) -> Resul
 
 pub async fn sync(engine: &Engine, format: Format) -> Result<Ending> {
     engine.require_github()?;
-    let (progress, scopes) = (Progress::new(), Scope::all());
+    let progress = StatusLine::new();
+    let scopes = Scope::all();
     engine
         .sync(&scopes, &|report| progress.show(report))
         .await?;
@@ -260,10 +208,8 @@ pub async fn sync(engine: &Engine, format: Format) -> Result<Ending> {
     engine.learn()?;
     let snapshot = engine.snapshot(&[Scope::Issues, Scope::Threads])?;
     engine.keep_first_screen(&snapshot, &crate::scan::scan(&snapshot, &[Scope::Issues]))?;
-    let (issues, pulls) = (
-        snapshot.open_issues().count(),
-        snapshot.open_pulls().count(),
-    );
+    let issues = snapshot.open_issues().count();
+    let pulls = snapshot.open_pulls().count();
     let threads = snapshot
         .open_pulls()
         .flat_map(Ticket::threads)

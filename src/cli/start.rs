@@ -95,7 +95,8 @@ impl Start {
         format: Format,
         command: impl AsyncFn(&Engine) -> Result<Ending>,
     ) -> Result<Ending> {
-        let (fleet, mut ending) = (self.open()?, Ending::Done);
+        let fleet = self.open()?;
+        let mut ending = Ending::Done;
         if !fleet.is_many() {
             return command(&fleet.0[0]).await;
         }

@@ -25,7 +25,7 @@ impl Engine {
         if !self.has_github() {
             found.push((
                 "github",
-                Ok(format!("not checked: {}", super::locate::NO_REMOTE)),
+                Ok(format!("not checked: {}", super::workspace::NO_REMOTE)),
             ));
         } else if self.is_offline() {
             found.push(("github", Ok("not checked: --offline is set".to_owned())));
@@ -75,7 +75,7 @@ impl Engine {
     }
 
     fn check_git(&self) -> Result<String> {
-        let Some(git) = &self.git else {
+        let Some(git) = &self.workspace.git else {
             return Ok(
                 "no checkout of this repository here, so there are no local findings".to_owned(),
             );
@@ -112,7 +112,8 @@ impl Engine {
 
     fn check_store(&self) -> Result<String> {
         self.store.check_integrity()?;
-        let (runs, decisions) = (self.store.runs()?.len(), self.store.decisions()?.len());
+        let runs = self.store.runs()?.len();
+        let decisions = self.store.decisions()?.len();
         if let Some(interrupted) = self.interrupted()?.first() {
             bail!("{interrupted}; run `tidewatch resume`");
         }

@@ -37,7 +37,8 @@ impl Batch {
         cancel: &CancellationToken,
         report: Reporter<'_>,
     ) -> Result<(Vec<Run>, Vec<anyhow::Error>)> {
-        let (mut runs, is_alone) = (Vec::new(), self.runs.len() + self.failures.len() == 1);
+        let mut runs = Vec::new();
+        let is_alone = self.runs.len() + self.failures.len() == 1;
         for (engine, prepared) in self.runs {
             let failure = match engine.execute(prepared, cancel, report).await {
                 Ok(Outcome { run, halted }) => {
@@ -75,7 +76,7 @@ impl Fleet {
             })?;
             if names.len() > 1 {
                 // A checkout can be of only one of them.
-                engine.notices.clear();
+                engine.workspace.notices.clear();
             }
             match engines
                 .iter()
@@ -102,10 +103,8 @@ impl Fleet {
             ));
         }
         let any = Hosts::new(&options.environment).parse_name(&format!("{owner}/-"), "--org")?;
-        let (endpoint, host) = (
-            Endpoint::new(&any.host, &options.environment)?,
-            any.host.clone(),
-        );
+        let endpoint = Endpoint::new(&any.host, &options.environment)?;
+        let host = any.host.clone();
         let settings = Config::personal(
             &options.environment,
             options.config_file.as_deref(),
@@ -147,7 +146,8 @@ impl Fleet {
 
     /// With `is_locked`, for runs that follow at once.
     pub async fn prepare(&self, request: Request, is_locked: bool) -> Result<Batch> {
-        let (mut batch, stamp) = (Batch::default(), Timestamp::now());
+        let mut batch = Batch::default();
+        let stamp = Timestamp::now();
         for (engine, request) in self.share_out(request)? {
             match if is_locked {
                 engine.prepare_locked(request).await

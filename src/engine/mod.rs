@@ -1,54 +1,51 @@
 //! The one path behind every front: sync, scan, plan, apply, verify, undo.
+//!
+//! [`Engine`] owns one repository's checkout, cache, store and way to GitHub, and lends each part what it needs:
+//! `sync` fills the cache, `load` makes snapshots without the network, `run` writes, and `auto` does all three unattended.
 
-mod amendments;
+mod activity;
+mod auto;
 mod clock;
-mod commit;
 mod console;
-mod digest;
 mod doctor;
-mod execute;
 mod facts;
-mod files;
-mod first_screen;
 mod fleet;
-mod learning;
-mod locate;
-mod observer;
+mod fresh_scan;
+mod gateway;
+mod load;
 mod opinions;
-mod prepare;
 #[cfg(test)]
 mod proof;
 mod review;
-mod rules_source;
-mod run_branch;
-mod snapshot;
+mod run;
 mod sweep;
 mod sync;
-mod trash;
-mod unattended;
+mod workspace;
 
+pub use activity::{Front, Report, Reporter};
+pub use auto::AutoOutcome;
 pub use clock::Clock;
 pub use doctor::Health;
-pub use execute::Outcome;
 pub use fleet::{Batch, Fleet};
-pub use prepare::{Prepared, Request};
-pub use trash::TrashItem;
-pub use unattended::Reader;
+pub use fresh_scan::FreshScan;
+pub use run::{Outcome, Prepared, Request, TrashItem};
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::sync::OnceLock;
-use std::time::Duration;
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use jiff::Timestamp;
+use tokio_util::sync::CancellationToken;
 
 use crate::config::{Config, Environment, Folders};
-use crate::git::Git;
-use crate::github::{self, Client, Endpoint};
-use crate::model::{Item, RepoName, Run, Scope, Snapshot, Stance, Task, usage};
-use crate::store::{Cache, RunLock, Store};
-use crate::text::{count, span};
+use crate::github::Client;
+use crate::model::{Insights, Item, Run, RunId, SavedDecision, Scope, Snapshot, usage};
+use crate::store::{Cache, Store};
+use gateway::Gateway;
+use load::Loader;
+use load::rules::Rules;
+use run::Runner;
+use workspace::Workspace;
 
 /// What a front knows before anything is read.
 #[derive(Clone, Default)]
@@ -68,79 +65,26 @@ pub struct Options {
     pub environment: Environment,
 }
 
+impl Options {
+    fn now(&self) -> Timestamp {
+        self.now.unwrap_or_else(|| {
+            Timestamp::from_second(Timestamp::now().as_second()).expect("the present is in range")
+        })
+    }
+}
+
 /// One repository, with its checkout, cache and journal.
 pub struct Engine {
     /// `owner/name`, or the folder's name for a checkout with no GitHub remote.
     pub name: String,
-    pub store: Store,
     options: Options,
-    github: Option<(RepoName, Endpoint)>,
-    client: OnceLock<github::Result<Client>>,
-    git: Option<Git>,
-    /// The remote that stands for the repository.
-    remote: Option<String>,
-    /// `owner/name` by remote name.
-    remotes: BTreeMap<String, String>,
+    workspace: Workspace,
+    gateway: Gateway,
     config: Config,
     folders: Folders,
     cache: Cache,
-    notices: Vec<String>,
+    store: Store,
 }
-
-/// How slow work tells a front what it is doing.
-#[derive(Clone, Debug)]
-pub enum Report {
-    Syncing {
-        what: &'static str,
-        done: usize,
-        total: usize,
-    },
-    Asking {
-        done: usize,
-        total: usize,
-    },
-    /// A task of the run under way has moved on.
-    Task {
-        position: usize,
-        task: Box<Task>,
-    },
-    Writing {
-        left: usize,
-        estimate: Duration,
-    },
-    Waiting {
-        why: &'static str,
-        pause: Duration,
-        estimate: Duration,
-    },
-}
-
-impl Report {
-    pub fn describe(&self) -> Option<String> {
-        let time = |duration: &Duration| span(duration.as_secs_f64().ceil() as i64);
-        match self {
-            Self::Syncing { what, done, total } => Some(format!("syncing {what} {done}/{total}")),
-            Self::Asking { done, total } => Some(format!("asking the model {done}/{total}")),
-            Self::Task { .. } => None,
-            Self::Writing { left, estimate } => Some(format!(
-                "{} to go, about {}",
-                count(*left, "write"),
-                time(estimate)
-            )),
-            Self::Waiting {
-                why,
-                pause,
-                estimate,
-            } => Some(format!(
-                "Waiting {} for {why}; about {} to go",
-                time(pause),
-                time(estimate)
-            )),
-        }
-    }
-}
-
-pub type Reporter<'a> = &'a dyn Fn(Report);
 
 impl Engine {
     pub fn open(options: Options) -> Result<Self> {
@@ -149,31 +93,45 @@ impl Engine {
             options.config_file.as_deref(),
             &options.assignments,
         )?;
-        let place = locate::locate(&options)?;
-        let folders = options.environment.folders()?.join(&place.folder);
-        let endpoint = |repo: RepoName| {
-            Endpoint::new(&repo.host, &options.environment).map(|endpoint| (repo, endpoint))
-        };
+        let workspace = workspace::locate(&options)?;
+        let folders = options.environment.folders()?.join(&workspace.folder);
         Ok(Self {
-            name: place.name,
-            github: place.repo.map(endpoint).transpose()?,
-            client: OnceLock::new(),
-            git: place.git,
-            remote: place.remote,
-            remotes: place.remotes,
-            notices: place.notices,
+            name: workspace.name.clone(),
+            gateway: Gateway::new(workspace.repo.as_ref(), &options, config.settings().github)?,
             store: Store::open(&folders.data)?,
             cache: Cache::open(&folders.cache)?,
+            workspace,
             config,
             folders,
             options,
         })
     }
 
+    fn loader(&self) -> Loader<'_> {
+        Loader::new(
+            &self.workspace,
+            &self.cache,
+            &self.options,
+            &self.config,
+            &self.store,
+        )
+    }
+
+    fn runner(&self) -> Runner<'_> {
+        Runner::new(
+            self.loader(),
+            &self.gateway,
+            &self.store,
+            &self.folders.data,
+        )
+    }
+
+    fn client(&self) -> Result<&Client> {
+        self.gateway.client()
+    }
+
     pub fn now(&self) -> Timestamp {
-        self.options.now.unwrap_or_else(|| {
-            Timestamp::from_second(Timestamp::now().as_second()).expect("the present is in range")
-        })
+        self.options.now()
     }
 
     /// Without what the repository itself sets.
@@ -192,7 +150,7 @@ impl Engine {
     }
 
     pub fn has_github(&self) -> bool {
-        self.github.is_some()
+        self.workspace.has_github()
     }
 
     pub fn is_offline(&self) -> bool {
@@ -201,82 +159,136 @@ impl Engine {
 
     pub fn require_github(&self) -> Result<()> {
         if !self.has_github() {
-            return Err(usage!("{}", locate::NO_REMOTE));
+            return Err(usage!("{}", workspace::NO_REMOTE));
         }
         self.client().map(drop)
     }
 
-    /// Made on first use: finding a token may mean running `gh`.
-    fn client(&self) -> Result<&Client> {
-        let Some((repo, endpoint)) = &self.github else {
-            anyhow::bail!(locate::NO_REMOTE)
-        };
-        if self.options.offline {
-            return Err(github::Error::Offline.into());
-        }
-        let connect = || {
-            Client::new(
-                endpoint.clone(),
-                endpoint.token(&self.options.environment)?,
-                repo.clone(),
-                &self.config.settings().github,
-            )
-        };
-        Ok(self
-            .client
-            .get_or_init(connect)
+    pub fn checkout(&self) -> Option<&Path> {
+        Some(&self.workspace.git.as_ref()?.root)
+    }
+
+    pub fn path_in_checkout(&self, path: &str) -> Result<PathBuf> {
+        self.workspace.path_in_checkout(path)
+    }
+
+    /// A text file as a commit has it: from the clone, or else from GitHub.
+    pub async fn file_at(&self, commit: &str, path: &str) -> Result<Option<String>> {
+        let expression = [format!("{commit}:{path}")];
+        if let Some(text) = self
+            .workspace
+            .git
             .as_ref()
-            .map_err(Clone::clone)?)
+            .and_then(|git| git.texts(&expression).ok()?.pop()?)
+        {
+            return Ok(Some(text));
+        }
+        let ids: Vec<String> = self
+            .client()?
+            .object_ids(&expression)
+            .await?
+            .into_iter()
+            .flatten()
+            .collect();
+        Ok(self.client()?.blobs(&ids).await?.pop().flatten())
     }
 
-    /// The items of a snapshot, as the operator's saved decisions leave them.
-    pub fn decided_items(&self, snapshot: &Snapshot, scopes: &[Scope]) -> Result<Vec<Item>> {
-        let saved = self.store.decisions()?;
-        let mut items = crate::scan::scan(snapshot, scopes);
-        if scopes.contains(&Scope::Issues) {
-            self.keep_first_screen(snapshot, &items)?;
-        }
-        for item in &mut items {
-            Stance::of(item, saved.get(&item.id), snapshot.now).apply_to(item);
-        }
-        Ok(items)
+    pub async fn sync(&self, scopes: &[Scope], report: Reporter<'_>) -> Result<()> {
+        sync::sync(self.loader(), &self.gateway, scopes, report).await
+    }
+}
+
+/// What fronts may ask of the [`Loader`].
+impl Engine {
+    pub fn rules(&self) -> Result<Rules> {
+        self.loader().rules()
     }
 
-    /// Every row that the console shows, before any decision.
+    pub fn snapshot(&self, scopes: &[Scope]) -> Result<Snapshot> {
+        self.loader().snapshot(scopes)
+    }
+
     pub fn for_console(&self) -> Result<(Snapshot, Vec<Item>)> {
-        let snapshot = self.snapshot(&Scope::all())?;
-        let items = crate::scan::for_console(&snapshot);
-        self.keep_first_screen(&snapshot, &items)?;
-        Ok((snapshot, items))
+        self.loader().for_console()
     }
 
-    /// What to tell the operator about runs that no live process is working on.
+    pub fn first_screen(&self) -> Option<(Snapshot, Vec<Item>)> {
+        self.loader().first_screen()
+    }
+
+    pub fn keep_first_screen(&self, snapshot: &Snapshot, items: &[Item]) -> Result<()> {
+        self.loader().keep_first_screen(snapshot, items)
+    }
+
+    pub fn learn(&self) -> Result<bool> {
+        self.loader().learn()
+    }
+
+    pub fn likenesses(&self, numbers: &BTreeSet<u64>) -> Result<Insights> {
+        self.loader().likenesses(numbers)
+    }
+
+    #[cfg(test)]
+    pub fn decided_items(&self, snapshot: &Snapshot, scopes: &[Scope]) -> Result<Vec<Item>> {
+        self.loader().decided_items(snapshot, scopes)
+    }
+}
+
+/// What fronts may ask of the [`Runner`], and read of its journal.
+impl Engine {
+    pub async fn prepare(&self, request: Request) -> Result<Prepared> {
+        self.runner().prepare(request).await
+    }
+
+    pub async fn prepare_locked(&self, request: Request) -> Result<Prepared> {
+        self.runner().prepare_locked(request).await
+    }
+
+    pub async fn execute(
+        &self,
+        prepared: Prepared,
+        cancel: &CancellationToken,
+        report: Reporter<'_>,
+    ) -> Result<Outcome> {
+        self.runner().execute(prepared, cancel, report).await
+    }
+
+    pub async fn verify(&self, id: Option<RunId>) -> Result<Run> {
+        self.runner().verify(id).await
+    }
+
+    pub fn run(&self, id: Option<RunId>) -> Result<Run> {
+        self.runner().run(id)
+    }
+
     pub fn interrupted(&self) -> Result<Vec<String>> {
-        let runs = self.store.unsettled_runs()?;
-        if runs.is_empty() || RunLock::try_acquire(&self.folders.data)?.is_none() {
-            return Ok(Vec::new());
-        }
-        let describe = |run: &Run| {
-            let in_flight: Vec<_> = run
-                .tasks
-                .iter()
-                .filter(|task| task.is_in_flight())
-                .collect();
-            let at = in_flight.last().map(|task| {
-                format!(
-                    " at {} ({})",
-                    task.order.subject.target.name(),
-                    task.summary()
-                )
-            });
-            let open = run.tasks.iter().filter(|task| !task.is_settled()).count();
-            format!(
-                "{} was interrupted{}, with {open} of {} unsettled",
-                run.title(),
-                at.unwrap_or_default(),
-                count(run.tasks.len(), "action")
-            )
-        };
-        Ok(runs.iter().map(describe).collect())
+        self.runner().interrupted()
+    }
+
+    pub fn import_journal(&self, name: &str, bytes: &[u8]) -> Result<RunId> {
+        self.runner().import_journal(name, bytes)
+    }
+
+    pub fn trash_items(&self) -> Result<(Vec<TrashItem>, Vec<anyhow::Error>)> {
+        self.runner().trash_items()
+    }
+
+    pub fn empty_trash(&self) -> Result<()> {
+        self.runner().empty_trash()
+    }
+
+    /// Newest first.
+    pub fn runs(&self) -> Result<Vec<Run>> {
+        self.store.runs()
+    }
+
+    /// Oldest first.
+    pub fn unsettled_runs(&self) -> Result<Vec<Run>> {
+        self.store.unsettled_runs()
+    }
+
+    /// By item id.
+    pub fn decisions(&self) -> Result<HashMap<String, SavedDecision>> {
+        self.store.decisions()
     }
 }

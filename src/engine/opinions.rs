@@ -21,7 +21,7 @@ use crate::text::{count, defused, fit, has_secret, redacted};
 
 const UNGROUNDED: &str = "its answer cites what is not there";
 
-enum Call<'a> {
+enum Consultation<'a> {
     Route(&'a Ticket),
     Thread(&'a Ticket, &'a Thread, bool),
     Absorb(Target, u64),
@@ -52,13 +52,14 @@ impl Engine {
             opinions: Default::default(),
             ..self.snapshot(scopes)?
         };
-        let (maintainers, mut calls) = (Maintainers::of(&snapshot), Vec::new());
+        let maintainers = Maintainers::of(&snapshot);
+        let mut calls = Vec::new();
         if scopes.contains(&Scope::Issues) && routing::is_enabled(&snapshot) {
             calls.extend(
                 snapshot
                     .open_issues()
                     .filter(|issue| routing::assess(issue, &snapshot).ground == Ground::Rules)
-                    .map(Call::Route),
+                    .map(Consultation::Route),
             );
         }
         for pull in snapshot
@@ -78,7 +79,7 @@ impl Engine {
                 pull.threads()
                     .iter()
                     .filter(is_open_call)
-                    .map(|thread| Call::Thread(pull, thread, false)),
+                    .map(|thread| Consultation::Thread(pull, thread, false)),
             );
         }
         for item in scopes
@@ -88,7 +89,7 @@ impl Engine {
             .unwrap_or_default()
         {
             calls.extend(if let Action::Absorb { into, .. } = item.action {
-                Some(Call::Absorb(item.subject.target, into))
+                Some(Consultation::Absorb(item.subject.target, into))
             } else {
                 None
             });
@@ -112,8 +113,8 @@ impl Engine {
             snapshot.ticket_of(subject).zip(snapshot.thread_of(subject)),
             action,
         ) {
-            (Some((pull, thread)), _) => Call::Thread(pull, thread, true),
-            (_, Action::Absorb { into, .. }) => Call::Absorb(subject.clone(), *into),
+            (Some((pull, thread)), _) => Consultation::Thread(pull, thread, true),
+            (_, Action::Absorb { into, .. }) => Consultation::Absorb(subject.clone(), *into),
             _ => {
                 return Err(usage!(
                     "a model can be asked about a thread, an absorb or planning feedback"
@@ -129,17 +130,18 @@ impl Engine {
     async fn ask_all(
         &self,
         llm: &Llm<'_>,
-        calls: &[Call<'_>],
+        calls: &[Consultation<'_>],
         snapshot: &Snapshot,
         report: Reporter<'_>,
     ) -> Result<Option<String>> {
-        let (done, maintainers) = (Cell::new(0), Maintainers::of(snapshot));
-        let ask = async |call: &Call<'_>| {
+        let done = Cell::new(0);
+        let maintainers = Maintainers::of(snapshot);
+        let ask = async |call: &Consultation<'_>| {
             let opinion = match call {
-                Call::Route(issue) => {
+                Consultation::Route(issue) => {
                     route(llm, issue, &self.scratch_notes(issue.number), snapshot).await
                 }
-                Call::Thread(pull, asked, is_chosen) => {
+                Consultation::Thread(pull, asked, is_chosen) => {
                     thread(
                         llm,
                         asked,
@@ -148,7 +150,7 @@ impl Engine {
                     )
                     .await
                 }
-                Call::Absorb(subject, into) => absorb(llm, subject, *into, snapshot).await,
+                Consultation::Absorb(subject, into) => absorb(llm, subject, *into, snapshot).await,
             };
             done.set(done.get() + 1);
             report(Report::Asking {
@@ -157,10 +159,8 @@ impl Engine {
             });
             opinion
         };
-        let (answers, mut opinions) = (
-            join_all(calls.iter().map(ask)).await,
-            self.cache.get::<Opinions>()?,
-        );
+        let answers = join_all(calls.iter().map(ask)).await;
+        let mut opinions = self.cache.get::<Opinions>()?;
         let failures: Vec<&anyhow::Error> = answers
             .iter()
             .filter_map(|answer| answer.as_ref().err())
@@ -178,7 +178,12 @@ impl Engine {
 
     /// Text files that someone has left for the issue in `.claude/scratch`.
     fn scratch_notes(&self, issue: u64) -> String {
-        let Some(disk) = self.git.as_ref().map(|git| self.disk(git)) else {
+        let Some(disk) = self
+            .workspace
+            .git
+            .as_ref()
+            .map(|git| self.workspace.disk(git))
+        else {
             return String::new();
         };
         let paths = disk
@@ -213,7 +218,7 @@ async fn route(
 ) -> Result<(String, Opinion)> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
-    struct Answer {
+    struct RouteAnswer {
         uncertain: Option<String>,
         files: Option<usize>,
         lines: Option<usize>,
@@ -230,7 +235,7 @@ async fn route(
         &within(&format!("{input}{notes}"), llm.settings.prompt_bytes),
         shape,
     );
-    let Answer {
+    let RouteAnswer {
         uncertain,
         files,
         lines,
@@ -260,7 +265,7 @@ async fn thread(
 ) -> Result<(String, Opinion)> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
-    struct Answer {
+    struct ThreadAnswer {
         disposition: String,
         #[serde(rename = "type")]
         kind: Option<RequestKind>,
@@ -304,7 +309,7 @@ async fn thread(
         ("policy_file", or_null(text(200))),
         ("policy_quote", or_null(text(400))),
     ]));
-    let answer: Answer = llm
+    let answer: ThreadAnswer = llm
         .decide(Prompt::new(
             Tier::Main,
             include_str!("../../assets/prompts/thread.md"),
@@ -354,7 +359,7 @@ async fn absorb(
 ) -> Result<(String, Opinion)> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
-    struct Answer {
+    struct MergeAnswer {
         text: String,
     }
     let (key, source, target) = backlog::absorb_inputs(subject, into, snapshot)
@@ -365,7 +370,7 @@ async fn absorb(
         "the records are over judge.prompt_bytes"
     );
     let shape = Shape::Json(object([("text", serde_json::json!({ "type": "string" }))]));
-    let Answer { text } = llm
+    let MergeAnswer { text } = llm
         .decide(Prompt::new(
             Tier::Main,
             include_str!("../../assets/prompts/absorb.md"),
@@ -384,12 +389,10 @@ async fn absorb(
             .all(|line| text.lines().any(|kept| kept.trim() == *line)),
         "its draft loses part of the target"
     );
-    let (drafted, mut items) = (
-        text.to_lowercase(),
-        source
-            .lines()
-            .filter_map(crate::conventions::records::body::list_item),
-    );
+    let drafted = text.to_lowercase();
+    let mut items = source
+        .lines()
+        .filter_map(crate::conventions::records::body::list_item);
     let is_kept = |item: &str| drafted.contains(item.trim().to_lowercase().trim_end_matches('.'));
     ensure!(
         text.trim() != target.trim() && items.all(is_kept),

@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use futures_util::future::join_all;
 
 use super::sweep::consensus;
-use super::sync::Syncer;
+use super::sync::CacheSync;
 use super::{Engine, Report, Reporter};
 use crate::conventions::planning;
 use crate::github::Client;
@@ -33,17 +33,11 @@ impl Engine {
     /// With no number, the open pull request of the checked-out branch.
     pub async fn read_pull(&self, number: Option<u64>) -> Result<(Snapshot, Arc<Ticket>)> {
         self.require_github()?;
-        let (client, repository) = (self.client()?, self.read_repository().await?);
-        let syncer = Syncer {
-            engine: self,
-            client,
-            repository: &repository,
-            report: &|_| (),
-        };
+        let sync = CacheSync::begin(self.loader(), &self.gateway, &|_| ()).await?;
         let number = match number {
             Some(number) => number,
             None => {
-                syncer.pulls().await?;
+                sync.pulls().await?;
                 self.snapshot(&[])?.current_pull.ok_or_else(|| {
                     usage!(
                         "this branch has no open pull request; name one by its number or address"
@@ -51,7 +45,7 @@ impl Engine {
                 })?
             }
         };
-        syncer.fetch(&[number]).await?;
+        sync.fetch(&[number]).await?;
         let snapshot = self.snapshot(&[])?;
         let ticket = snapshot
             .tickets
@@ -86,6 +80,7 @@ impl Engine {
         is_whole: bool,
     ) -> Result<FilteredTree> {
         let local = self
+            .workspace
             .git
             .as_ref()
             .filter(|git| !git.is_partial())
@@ -133,23 +128,24 @@ impl Engine {
         changed.sort_by_key(|file| !files::is_test(&file.path));
         for file in changed.iter_mut().filter(|file| file.patch.is_none()) {
             file.patch = self
+                .workspace
                 .git
                 .as_ref()
                 .zip(pull.base_sha.as_ref())
                 .and_then(|(git, base)| git.patch(base, &pull.head_sha, &file.path));
-            review
-                .unread
-                .extend(file.patch.is_none().then(|| UnreadFile {
+            if file.patch.is_none() {
+                review.unread.push(UnreadFile {
                     path: file.path.clone(),
                     why: "binary or oversized".to_owned(),
-                }));
+                });
+            }
         }
-        review
-            .unread
-            .extend((changed.len() >= Client::MOST_FILES).then(|| UnreadFile {
+        if changed.len() >= Client::MOST_FILES {
+            review.unread.push(UnreadFile {
                 path: "any further files".to_owned(),
                 why: "GitHub lists 3,000".to_owned(),
-            }));
+            });
+        }
 
         review.findings = checks::run(&changed);
         review.note_source(checks::SOURCE, None);
@@ -184,10 +180,8 @@ impl Engine {
                     Some(&error.context("the files could not be checked for secrets")),
                 ),
                 tree => {
-                    let (tree, language) = (
-                        tree.unwrap_or_default(),
-                        snapshot.settings.review.language.as_deref(),
-                    );
+                    let tree = tree.unwrap_or_default();
+                    let language = snapshot.settings.review.language.as_deref();
                     let progress = &|done, total| report(Report::Asking { done, total });
                     Reading {
                         llm,
@@ -231,10 +225,8 @@ impl Engine {
             .filter(|file| !file.is_deleted && is_planning_file(&file.path))
             .map(|file| file.path.clone())
             .collect();
-        let (folders, head) = (
-            Vec::from_iter(planning::folders(pull)),
-            pull.head_sha.clone(),
-        );
+        let folders = Vec::from_iter(planning::folders(pull));
+        let head = pull.head_sha.clone();
         match folder {
             _ if folders.is_empty() => {
                 return Err(usage!(
@@ -250,24 +242,23 @@ impl Engine {
             let feedback = planning::feedback(&ticket, folder, &snapshot).0;
             let is_first =
                 |path: &str| is_planning_file(path) || changed.iter().any(|file| file.path == path);
-            let (tree, done) = (
-                if feedback.is_empty() {
-                    FilteredTree::default()
-                } else {
-                    self.filtered_tree(&head, is_first, true).await?
-                },
-                Cell::new(0),
-            );
+            let tree = if feedback.is_empty() {
+                FilteredTree::default()
+            } else {
+                self.filtered_tree(&head, is_first, true).await?
+            };
+            let done = Cell::new(0);
             let rule = async |(one, folder): (&planning::Feedback<'_>, &str)| {
-                let ruling = match tree
+                let ruling = if tree
                     .files
                     .keys()
                     .any(|path| is_planning_file(path) && path.starts_with(folder))
                 {
-                    true => consensus::rule(&llm, &tree, one, folder).await,
-                    false => Err(anyhow::anyhow!(
+                    consensus::rule(&llm, &tree, one, folder).await
+                } else {
+                    Err(anyhow::anyhow!(
                         "the planning files could not be read, or are withheld from it"
-                    )),
+                    ))
                 };
                 done.set(done.get() + 1);
                 report(Report::Asking {

@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 
 use super::Git;
 use super::entry::operation_in_progress;
+use crate::model::HeadCommit;
 
 impl Git {
     /// A commit of one file's new text on `parent`. No ref, index or working file changes.
@@ -43,8 +44,28 @@ impl Git {
         )
     }
 
-    /// Gives the new commit. On failure the files stay as they are, and the index as it was.
-    pub fn commit_only(&self, paths: &[String], message: &str) -> Result<String> {
+    /// `None` on a branch that has no commit yet.
+    pub fn head_commit(&self) -> Result<Option<HeadCommit>> {
+        let Some(sha) = self.resolve("HEAD") else {
+            return Ok(None);
+        };
+        let listing = [
+            "diff-tree",
+            "-r",
+            "-z",
+            "--root",
+            "--name-only",
+            "--no-renames",
+            "--no-commit-id",
+            &sha,
+        ];
+        let listed = self.run(&listing).text()?;
+        let changed = listed.split_terminator('\0').map(str::to_owned).collect();
+        Ok(Some(HeadCommit { sha, changed }))
+    }
+
+    /// On failure the files stay as they are, and the index as it was.
+    pub fn commit_only(&self, paths: &[String], message: &str) -> Result<()> {
         if let Some(operation) = operation_in_progress(&self.root) {
             bail!("{operation} is in progress");
         }
@@ -84,34 +105,22 @@ impl Git {
         }
         committed
             .map_err(|error| error.context("git refused the commit, perhaps through a hook"))?;
-        let commit = self.resolve("HEAD").unwrap_or_default();
-        let held = self
-            .run(&[
-                "diff-tree",
-                "-r",
-                "-z",
-                "--name-only",
-                "--no-renames",
-                "--no-commit-id",
-                "HEAD",
-            ])
-            .text()?;
-        if let Some((parent, extra)) = parent.zip(
-            held.split_terminator('\0')
-                .find(|path| paths.iter().all(|ours| ours != path)),
-        ) {
+        if let Some(parent) = parent
+            && let Some(commit) = self.head_commit()?
+            && let Some(extra) = commit.changed.iter().find(|path| !paths.contains(path))
+        {
             self.run(&[
                 "update-ref",
                 "-m",
                 "taken back by tidewatch",
                 "HEAD",
                 &parent,
-                &commit,
+                &commit.sha,
             ])
             .bytes()?;
             on(&["reset", "--quiet"], &Vec::from_iter(paths)).bytes()?;
             bail!("a hook added {extra} to the commit, so it was taken back");
         }
-        Ok(commit)
+        Ok(())
     }
 }

@@ -9,6 +9,7 @@ use crate::model::Step;
 impl Git {
     pub fn write(&self, step: &Step) -> Result<()> {
         match step {
+            Step::CommitFiles { paths, message, .. } => self.commit_only(paths, message),
             Step::Tracking {
                 branch,
                 present: false,

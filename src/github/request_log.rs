@@ -5,7 +5,6 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use http::{HeaderMap, Method, StatusCode};
-use tracing::field::display;
 
 use crate::model::RepoName;
 

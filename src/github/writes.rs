@@ -208,6 +208,7 @@ fn request(step: &Step, seen: &Snapshot) -> Result<RestRequest> {
         Step::Resolution { .. }
         | Step::Commit { .. }
         | Step::Push { .. }
+        | Step::CommitFiles { .. }
         | Step::Tracking { .. }
         | Step::Branch { .. }
         | Step::Worktree { .. }

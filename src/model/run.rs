@@ -38,9 +38,6 @@ pub struct Run {
     /// The account that made it, or the run that it undoes, on another machine.
     #[serde(default)]
     pub acts_for: Option<String>,
-    /// It saves the digest, and is neither journalled nor undone.
-    #[serde(skip)]
-    pub is_digest: bool,
     #[serde(skip)]
     pub tasks: Vec<Task>,
 }
@@ -64,6 +61,14 @@ pub struct RunCommit {
     pub withheld: BTreeSet<String>,
     pub made: BTreeSet<String>,
     pub sha: Option<String>,
+}
+
+/// The checked-out commit.
+#[derive(Clone, Debug)]
+pub struct HeadCommit {
+    pub sha: String,
+    /// The paths in which it differs from its parent.
+    pub changed: BTreeSet<String>,
 }
 
 impl Run {
@@ -191,7 +196,8 @@ impl Task {
     }
 
     pub fn settle(&mut self, status: Status, error: Option<String>) {
-        (self.phase, self.error) = (Phase::Settled(status), error);
+        self.phase = Phase::Settled(status);
+        self.error = error;
     }
 
     pub fn note_events(&mut self, seen: &Snapshot) {
@@ -285,8 +291,18 @@ pub struct Entry {
     pub progress: Progress,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+impl Entry {
+    pub fn todo(step: Step) -> Self {
+        Self {
+            step,
+            progress: Progress::Todo,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Progress {
     Todo,
     /// Expected to hold by its turn, through another action of the run or from before it.

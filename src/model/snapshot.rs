@@ -48,6 +48,8 @@ pub struct Snapshot {
     pub draft_commits: Arc<BTreeMap<String, Result<super::DraftCommit, String>>>,
     /// By remote and branch; empty where there is no such branch.
     pub pushed: BTreeMap<(String, String), String>,
+    /// Read only by a run that commits.
+    pub head: Option<super::HeadCommit>,
     pub has_pipeline_config: bool,
     pub has_github: bool,
     pub has_checkout: bool,
@@ -148,7 +150,7 @@ impl Snapshot {
             Source::Repository => self.repository.is_some(),
             Source::Pushed(place) => self.pushed.contains_key(place),
             // Each of these is asked for by name before it is probed.
-            Source::Ticket(_) | Source::FiledSince(_) | Source::File(_) => true,
+            Source::Ticket(_) | Source::FiledSince(_) | Source::File(_) | Source::Head => true,
         }
     }
 
@@ -254,6 +256,8 @@ pub enum Source {
     FiledSince(Timestamp),
     Refs,
     Checkout,
+    /// The checked-out commit.
+    Head,
     File(String),
     /// A git remote, and a branch there.
     Pushed((String, String)),
@@ -278,6 +282,9 @@ impl Source {
     }
 
     pub fn is_remote(&self) -> bool {
-        !matches!(self, Self::Checkout | Self::File(_) | Self::Pushed(_))
+        !matches!(
+            self,
+            Self::Checkout | Self::Head | Self::File(_) | Self::Pushed(_)
+        )
     }
 }

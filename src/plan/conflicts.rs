@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::model::{Action, Order, Status, Step, Task};
+use crate::model::{Action, Entry, Order, Status, Task};
 
 fn refuse(tasks: &mut [Task], pairs: Vec<(usize, usize, String)>) {
     for (a, b, why) in pairs {
@@ -21,7 +21,9 @@ fn refuse(tasks: &mut [Task], pairs: Vec<(usize, usize, String)>) {
 }
 
 pub fn refuse_contradictions(tasks: &mut [Task]) {
-    let (mut ending, mut routing, mut staging) = (HashMap::new(), HashMap::new(), HashMap::new());
+    let mut ending = HashMap::new();
+    let mut routing = HashMap::new();
+    let mut staging = HashMap::new();
     let mut pairs = Vec::new();
     for (position, Task { order, .. }) in tasks.iter().enumerate() {
         let key = order.subject.target.identity();
@@ -60,31 +62,24 @@ pub fn refuse_contradictions(tasks: &mut [Task]) {
 
 /// Two tasks of which one takes back what the other does, such as adding and removing one label.
 pub fn refuse_opposed_steps(tasks: &mut [Task]) {
-    let mut writers: HashMap<String, (usize, &Step)> = HashMap::new();
+    let mut writers = HashMap::new();
     let mut pairs = Vec::new();
     for (position, task) in tasks
         .iter()
         .enumerate()
         .filter(|(_, task)| !task.is_settled())
     {
-        // Edits of a text build on each other, and each is guarded by what it replaces.
-        let steps = task.entries.iter().map(|entry| &entry.step);
-        for step in steps.filter(|step| {
-            matches!(
-                step,
-                Step::Label { .. }
-                    | Step::Milestone { .. }
-                    | Step::Assignee { .. }
-                    | Step::IssueType { .. }
-                    | Step::Resolution { .. }
-            )
-        }) {
-            let earlier = writers.insert(step.slot(), (position, step));
-            let opposed = earlier
-                .filter(|(_, earlier)| !earlier.result().eq_ignore_ascii_case(&step.result()));
-            pairs.extend(
-                opposed.map(|(other, _)| (other, position, format!("both set {}", step.slot()))),
-            );
+        for Entry { step, .. } in &task.entries {
+            let Some(value) = step.contested_value() else {
+                continue;
+            };
+            let slot = step.slot();
+            if let Some((other, earlier)) = writers.get(&slot)
+                && *earlier != value
+            {
+                pairs.push((*other, position, format!("both set {slot}")));
+            }
+            writers.insert(slot, (position, value));
         }
     }
     refuse(tasks, pairs);

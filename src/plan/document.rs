@@ -18,7 +18,7 @@ const MAX_ITEM_BYTES: usize = 2 << 20;
 
 /// The outermost level of a plan, with the rest left as text.
 #[derive(Deserialize)]
-struct Outline<'a> {
+struct PlanHeader<'a> {
     #[serde(borrow)]
     version: Option<&'a RawValue>,
     repos: Option<&'a RawValue>,
@@ -42,7 +42,7 @@ fn short_field<'a, T: Deserialize<'a>>(
 }
 
 #[derive(Serialize)]
-pub struct Written<'a> {
+pub struct PlanOutput<'a> {
     version: u64,
     repos: Vec<&'a str>,
     now: Timestamp,
@@ -51,7 +51,11 @@ pub struct Written<'a> {
     items: &'a [Item],
 }
 
-pub fn write<'a>(items: &'a [Item], snapshots: &[&'a Snapshot], scopes: &[Scope]) -> Written<'a> {
+pub fn write<'a>(
+    items: &'a [Item],
+    snapshots: &[&'a Snapshot],
+    scopes: &[Scope],
+) -> PlanOutput<'a> {
     let named = |snapshot: &Snapshot, warning: &String| {
         if snapshots.len() > 1 {
             format!("{}: {warning}", snapshot.repo)
@@ -59,7 +63,7 @@ pub fn write<'a>(items: &'a [Item], snapshots: &[&'a Snapshot], scopes: &[Scope]
             warning.clone()
         }
     };
-    Written {
+    PlanOutput {
         version: VERSION,
         repos: snapshots
             .iter()
@@ -88,11 +92,11 @@ pub struct Plan {
     pub repos: Vec<String>,
     pub scanned_at: Option<Timestamp>,
     pub scopes: Vec<Scope>,
-    pub lines: Vec<Line>,
+    pub lines: Vec<PlanItem>,
 }
 
 /// One item of a plan.
-pub struct Line {
+pub struct PlanItem {
     pub order: Order,
     pub decision: Decision,
     pub batch: bool,
@@ -102,7 +106,7 @@ impl Plan {
     pub fn of(items: &[Item], snapshots: &[&Snapshot], scopes: &[Scope]) -> Self {
         let lines = items
             .iter()
-            .map(|item| Line {
+            .map(|item| PlanItem {
                 order: item.order(),
                 decision: item.decision,
                 batch: item.batch,
@@ -123,7 +127,7 @@ impl Plan {
         let way_out = "`tidewatch scan --format json` writes one";
         let not_a_plan = |why: String| usage!("{name} is not a plan: {why}; {way_out}");
         let text = decode_as_is(bytes).map_err(|cause| usage!("{name}: {cause}"))?;
-        let document: Outline =
+        let document: PlanHeader =
             serde_json::from_str(&text).map_err(|error| not_a_plan(error.to_string()))?;
         match document
             .version
@@ -166,7 +170,7 @@ impl Plan {
             };
             read.map_err(|cause| usage!("{name}: item {id}: {cause}"))
         };
-        let mut lines: Vec<Line> = items
+        let mut lines: Vec<PlanItem> = items
             .into_iter()
             .enumerate()
             .map(&mut line)
@@ -179,7 +183,7 @@ impl Plan {
                 && !listed.is_empty()
                 && listed.iter().all(|other| !other.eq_ignore_ascii_case(repo))
         };
-        if let Some(Line { order, .. }) =
+        if let Some(PlanItem { order, .. }) =
             lines.iter().find(|line| is_stray(&line.order.subject.repo))
         {
             return Err(usage!(
@@ -206,7 +210,7 @@ impl Plan {
                 "{name} does not say which repository it is for; keep the \"repos\" that the scan wrote"
             ));
         }
-        for Line { order, .. } in lines
+        for PlanItem { order, .. } in lines
             .iter_mut()
             .filter(|line| line.order.subject.repo.is_empty())
         {
@@ -248,21 +252,22 @@ impl Plan {
             return Err(usage!("there is no item {unknown} to approve; {hint}"));
         }
         let all = approve.iter().any(|id| id == "all");
-        let is_approved = |line: &&Line| match line.decision {
+        let is_approved = |line: &&PlanItem| match line.decision {
             _ if approve.contains(&line.order.id) => true,
             Decision::Approved => true,
             Decision::Pending => all && line.batch,
             Decision::Skipped => false,
         };
-        let checked = |Line { order, .. }: &Line| match order.action.flaw(&order.subject.target) {
-            Some(flaw) => Err(usage!("item {}: {flaw}", order.id)),
-            None => Ok(order.clone()),
-        };
+        let checked =
+            |PlanItem { order, .. }: &PlanItem| match order.action.flaw(&order.subject.target) {
+                Some(flaw) => Err(usage!("item {}: {flaw}", order.id)),
+                None => Ok(order.clone()),
+            };
         self.lines.iter().filter(is_approved).map(checked).collect()
     }
 }
 
-fn read_line(item: &Value) -> Result<Line, String> {
+fn read_line(item: &Value) -> Result<PlanItem, String> {
     fn field<'a, T: Deserialize<'a>>(name: &str, value: &'a Value) -> Result<T, String> {
         match value {
             Value::Null => Err(format!("\"{name}\" is missing")),
@@ -308,7 +313,7 @@ fn read_line(item: &Value) -> Result<Line, String> {
         .get("decision")
         .map(|word| field("decision", &in_lower_case(word)))
         .transpose()?;
-    Ok(Line {
+    Ok(PlanItem {
         order,
         decision: decision.unwrap_or_default(),
         batch: item["batch"] == true,

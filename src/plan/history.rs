@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use jiff::Timestamp;
 
-use crate::model::{Entry, Phase, Progress, Run, RunId, Source, Status, Step, Task};
+use crate::model::{Entry, Phase, Progress, Run, RunId, Slot, Source, Status, Step, Task};
 
 pub struct History<'a> {
     /// Newest first.
@@ -30,9 +30,9 @@ impl<'a> History<'a> {
                     .entry(&task.order.id)
                     .or_default()
                     .push((run, position));
-                history
-                    .in_flight
-                    .extend(task.is_in_flight().then_some((run, task)));
+                if task.is_in_flight() {
+                    history.in_flight.push((run, task));
+                }
                 if let Some(original) = run
                     .undoes
                     .zip(task.undoes)
@@ -139,11 +139,9 @@ impl<'a> History<'a> {
         {
             let earlier = &run.tasks[*position];
             task.entries = earlier.entries.iter().cloned().map(forward_again).collect();
-            (task.phase, task.irreversible, task.remarks) = (
-                Phase::Applying,
-                earlier.irreversible.clone(),
-                earlier.remarks.clone(),
-            );
+            task.phase = Phase::Applying;
+            task.irreversible = earlier.irreversible.clone();
+            task.remarks = earlier.remarks.clone();
         } else if let Some((run, position)) = same.iter().find(|(run, position)| {
             run.scanned_at == scanned_at
                 && self.stands(run, *position)
@@ -170,7 +168,7 @@ impl<'a> History<'a> {
 
     /// An undo must not reach past a later run that wrote the same things and still stands.
     pub fn weigh_later_runs(&self, undo: &mut Task, undone: &Run) {
-        let slots: Vec<String> = undo
+        let slots: Vec<Slot> = undo
             .entries
             .iter()
             .filter(|entry| matches!(entry.step.source(), Source::Ticket(_)))

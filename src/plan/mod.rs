@@ -6,6 +6,8 @@ pub mod document;
 mod expand;
 mod history;
 mod permissions;
+#[cfg(test)]
+mod tests;
 pub mod undo;
 
 pub use check::{READ_IN_PART, obstacle, recheck};
@@ -74,14 +76,10 @@ pub fn build(
                 remarks,
                 fallback,
             } = expand::expand(&task.order, &standing, &|| branch_rules.clone(), ahead)?;
-            (task.irreversible, task.remarks, task.fallback) = (irreversible, remarks, fallback);
-            task.entries = steps
-                .into_iter()
-                .map(|step| Entry {
-                    step,
-                    progress: Progress::Todo,
-                })
-                .collect();
+            task.irreversible = irreversible;
+            task.remarks = remarks;
+            task.fallback = fallback;
+            task.entries = steps.into_iter().map(Entry::todo).collect();
         }
         Ok(())
     });

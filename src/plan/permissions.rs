@@ -1,67 +1,17 @@
 //! What GitHub would refuse or silently ignore, known before the first write.
 
-use crate::model::{Permission, Snapshot, Step};
+use crate::model::{Permission, Pull, Snapshot, Step};
 
+/// Why the account may not take this step.
 pub fn refusal(step: &Step, snapshot: &Snapshot) -> Option<String> {
-    let repository = snapshot.repository.as_ref().filter(|_| step.is_remote())?;
+    let needed = needed(step, snapshot)?;
+    let repository = snapshot.repository.as_ref()?;
     if repository.archived {
         return Some("not allowed: the repository is archived".to_owned());
     }
-    let unless_own = |number: &u64, needed| {
-        if snapshot
-            .ticket(*number)
-            .is_some_and(|ticket| ticket.author.is_viewer)
-        {
-            Permission::Read
-        } else {
-            needed
-        }
-    };
-    let needed = match step {
-        Step::Post {
-            post,
-            present: true,
-        } => {
-            let ticket = snapshot.ticket(post.number)?;
-            if post.thread.is_some() && ticket.pull.as_ref()?.has_pending_review() {
-                return Some(format!(
-                    "you have a review of #{} in draft, which blocks replies; submit or discard it on GitHub first",
-                    post.number
-                ));
-            }
-            if ticket.locked {
-                Permission::Write
-            } else {
-                Permission::Read
-            }
-        }
-        Step::Review { review } => match snapshot.ticket(review.number)? {
-            ticket if ticket.pull.as_ref()?.has_pending_review() => {
-                return Some(format!(
-                    "you have a review of #{} in draft; submit or discard it on GitHub first",
-                    review.number
-                ));
-            }
-            ticket if ticket.locked => Permission::Write,
-            _ => Permission::Read,
-        },
-        Step::Label { .. }
-        | Step::Milestone { .. }
-        | Step::Assignee { .. }
-        | Step::IssueType { .. } => Permission::Triage,
-        Step::Issue {
-            issue,
-            present: true,
-        } if !issue.labels.is_empty() || issue.milestone.is_some() => Permission::Triage,
-        Step::State { number, .. } => unless_own(number, Permission::Triage),
-        Step::Body { number, .. } | Step::Resolution { number, .. } => {
-            unless_own(number, Permission::Write)
-        }
-        Step::LabelDefinition { .. } | Step::MilestoneDefinition { .. } | Step::Ref { .. } => {
-            Permission::Write
-        }
-        _ => Permission::Read,
-    };
+    if let Some(why) = draft_in_the_way(step, snapshot) {
+        return Some(why);
+    }
     let held = repository.permission.filter(|held| *held < needed)?;
     let locked = if matches!(step, Step::Post { .. }) {
         " on a locked conversation"
@@ -73,4 +23,83 @@ pub fn refusal(step: &Step, snapshot: &Snapshot) -> Option<String> {
         step.describe(),
         repository.viewer
     ))
+}
+
+/// The least access that GitHub asks for. `None` for a step that does not go through its API.
+///
+/// Every kind of step is named, so that a new one does not compile until its permission is stated.
+#[deny(clippy::wildcard_enum_match_arm)]
+fn needed(step: &Step, snapshot: &Snapshot) -> Option<Permission> {
+    let unless_own = |number: u64, needed| {
+        let is_own = snapshot
+            .ticket(number)
+            .is_some_and(|ticket| ticket.author.is_viewer);
+        if is_own { Permission::Read } else { needed }
+    };
+    let to_comment_on = |number: u64| {
+        let is_locked = snapshot.ticket(number).is_some_and(|ticket| ticket.locked);
+        if is_locked {
+            Permission::Write
+        } else {
+            Permission::Read
+        }
+    };
+    Some(match step {
+        Step::Post {
+            post,
+            present: true,
+        } => to_comment_on(post.number),
+        Step::Review { review } => to_comment_on(review.number),
+        Step::Issue {
+            issue,
+            present: true,
+        } => {
+            if issue.labels.is_empty() && issue.milestone.is_none() {
+                Permission::Read
+            } else {
+                Permission::Triage
+            }
+        }
+        // On what the account wrote itself.
+        Step::Post { present: false, .. }
+        | Step::Issue { present: false, .. }
+        | Step::Edit { .. } => Permission::Read,
+        Step::Label { .. }
+        | Step::Milestone { .. }
+        | Step::Assignee { .. }
+        | Step::IssueType { .. } => Permission::Triage,
+        Step::State { number, .. } => unless_own(*number, Permission::Triage),
+        Step::Body { number, .. } | Step::Resolution { number, .. } => {
+            unless_own(*number, Permission::Write)
+        }
+        Step::LabelDefinition { .. } | Step::MilestoneDefinition { .. } | Step::Ref { .. } => {
+            Permission::Write
+        }
+        Step::Commit { .. }
+        | Step::Push { .. }
+        | Step::CommitFiles { .. }
+        | Step::Tracking { .. }
+        | Step::Branch { .. }
+        | Step::Worktree { .. }
+        | Step::Prune { .. }
+        | Step::File { .. } => return None,
+    })
+}
+
+/// While the account has a review in draft, GitHub takes neither a reply nor another review from it.
+fn draft_in_the_way(step: &Step, snapshot: &Snapshot) -> Option<String> {
+    let (number, effect) = match step {
+        Step::Post {
+            post,
+            present: true,
+        } if post.thread.is_some() => (post.number, ", which blocks replies"),
+        Step::Review { review } => (review.number, ""),
+        _ => return None,
+    };
+    let pull = snapshot.ticket(number)?.pull.as_ref();
+    pull.is_some_and(Pull::has_pending_review).then(|| {
+        format!(
+            "you have a review of #{number} in draft{effect}; submit or discard it on GitHub first"
+        )
+    })
 }

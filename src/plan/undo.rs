@@ -1,7 +1,7 @@
 //! A run's reverse: the steps that it landed, reversed, newest first.
 
 use super::History;
-use crate::model::{Entry, Progress, Run, Snapshot, Step, Task, usage};
+use crate::model::{Entry, Run, Snapshot, Step, Task, usage};
 
 /// The tasks that would take back the run, or just the items named.
 pub fn tasks(run: &Run, items: &[String], history: &History) -> anyhow::Result<Vec<Task>> {
@@ -31,10 +31,7 @@ pub fn tasks(run: &Run, items: &[String], history: &History) -> anyhow::Result<V
             .landed()
             .rev()
             .filter_map(Step::reversed)
-            .map(|step| Entry {
-                step,
-                progress: Progress::Todo,
-            })
+            .map(Entry::todo)
             .collect();
         // A deleted comment can only be posted anew, so that comes when nothing else can still fail.
         task.entries

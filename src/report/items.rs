@@ -50,10 +50,8 @@ fn as_table(items: &[Item], shown: &[&Item], snapshot: &Snapshot, scopes: &[Scop
                 Decision::Pending if item.batch => "*",
                 Decision::Pending => "",
             };
-            let (name, title) = (
-                fit(&item.subject.target.name(), 40),
-                fit(&item.subject.title, 50),
-            );
+            let name = fit(&item.subject.target.name(), 40);
+            let title = fit(&item.subject.title, 50);
             vec![
                 mark.to_owned(),
                 name,
@@ -126,9 +124,10 @@ fn as_markdown(items: &[Item], shown: &[&Item], snapshot: &Snapshot) -> String {
         "## Tidy Report — {}\n\n### Actions\n\n",
         snapshot.now.strftime("%F")
     );
-    text += &match actions.is_empty() {
-        true => "_None._\n".to_owned(),
-        false => numbered(
+    text += &if actions.is_empty() {
+        "_None._\n".to_owned()
+    } else {
+        numbered(
             ["#", "Type", "Item", "Recommendation"],
             &actions,
             1,
@@ -139,7 +138,7 @@ fn as_markdown(items: &[Item], shown: &[&Item], snapshot: &Snapshot) -> String {
                     format!("{} — {}", item.summary(), item.reason),
                 ]
             },
-        ),
+        )
     };
     if !patterns.is_empty() {
         text += "\n### Cross-Spec Patterns\n\n";
@@ -163,7 +162,8 @@ fn as_markdown(items: &[Item], shown: &[&Item], snapshot: &Snapshot) -> String {
     let mut by_kind = BTreeMap::<Kind, (usize, usize)>::new();
     for item in items {
         let (all, acted_on) = by_kind.entry(item.kind).or_default();
-        (*all, *acted_on) = (*all + 1, *acted_on + usize::from(!item.action.is_keep()));
+        *all = *all + 1;
+        *acted_on = *acted_on + usize::from(!item.action.is_keep());
     }
     text += "\n### Summary\n\n";
     for (kind, (all, acted_on)) in by_kind {

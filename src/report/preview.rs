@@ -109,7 +109,25 @@ pub fn payload(step: &Step) -> Option<Payload> {
             to: to @ Some(_),
             ..
         } => Some(diff(&text(from), &text(to))),
-        _ => None,
+        Step::Post { present: false, .. }
+        | Step::Issue { present: false, .. }
+        | Step::File { to: None, .. }
+        | Step::LabelDefinition { .. }
+        | Step::MilestoneDefinition { .. }
+        | Step::Label { .. }
+        | Step::Milestone { .. }
+        | Step::Assignee { .. }
+        | Step::IssueType { .. }
+        | Step::Edit { .. }
+        | Step::State { .. }
+        | Step::Resolution { .. }
+        | Step::Push { .. }
+        | Step::CommitFiles { .. }
+        | Step::Ref { .. }
+        | Step::Tracking { .. }
+        | Step::Branch { .. }
+        | Step::Worktree { .. }
+        | Step::Prune { .. } => None,
     }
 }
 
@@ -141,7 +159,8 @@ fn as_json(runs: &[Run]) -> Value {
     let result = |task: &Task| {
         let mut result = super::checklist::result(task);
         if !task.is_settled() {
-            (result["status"], result["error"]) = (json!(Status::NotStarted), "dry run".into());
+            result["status"] = json!(Status::NotStarted);
+            result["error"] = "dry run".into();
         }
         result["steps"] = task
             .writes()

@@ -18,7 +18,8 @@ pub fn summary(review: &PullReview) -> String {
             .filter(|line| line.change == change)
             .count()
     };
-    let (files, verdict) = (count(review.files.len(), "file"), review.verdict().0);
+    let files = count(review.files.len(), "file");
+    let verdict = review.verdict().0;
     let mut text = format!(
         "#{} at {} changes {files} (+{} -{}). Verdict: {verdict}.",
         review.number,
@@ -49,14 +50,16 @@ pub fn summary(review: &PullReview) -> String {
         ("Did not run", sources(|it| !it.ran && !it.failed)),
         ("Unread", unread),
     ] {
-        text.extend((!listed.is_empty()).then(|| format!(" {name}: {}.", listed.join(", "))));
+        if !listed.is_empty() {
+            text.push_str(&format!(" {name}: {}.", listed.join(", ")));
+        }
     }
-    text.extend((review.discarded > 0).then(|| {
-        format!(
+    if review.discarded > 0 {
+        text.push_str(&format!(
             " Dropped {} with no valid place or no real cost.",
             count(review.discarded, "candidate")
-        )
-    }));
+        ));
+    }
     one_line(
         &review
             .notes

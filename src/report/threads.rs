@@ -13,13 +13,13 @@ use crate::text::{count, inert, one_line, quote, visible};
 pub struct Closing {
     pub number: u64,
     title: String,
-    done: Vec<Line>,
-    questions: Vec<Line>,
-    open: Vec<Line>,
+    done: Vec<ThreadRow>,
+    questions: Vec<ThreadRow>,
+    open: Vec<ThreadRow>,
 }
 
 #[derive(Serialize)]
-struct Line {
+struct ThreadRow {
     place: String,
     url: Option<String>,
     text: String,
@@ -30,7 +30,7 @@ impl Closing {
         let is_here = |subject: &Subject| matches!(subject.target, Target::Thread { number, .. } if number == pull.number);
         let line = |subject: &Subject, text: String| {
             let name = subject.target.name();
-            Line {
+            ThreadRow {
                 place: name
                     .split_once(' ')
                     .map_or(&*name, |(_, place)| place)
@@ -109,7 +109,7 @@ impl Closing {
             } else {
                 format!("\n{}", heading("###", name))
             };
-            for Line {
+            for ThreadRow {
                 place,
                 url,
                 text: words,
@@ -127,13 +127,14 @@ impl Closing {
                         .map(|line| format!("> {line}\n"))
                         .collect()
                 };
-                _ = match is_quoted {
-                    true => writeln!(
+                _ = if is_quoted {
+                    writeln!(
                         text,
                         "- {place}\n  {}",
                         quoted.trim_end().replace('\n', "\n  ")
-                    ),
-                    false => writeln!(text, "- {place}: {}", plain(words)),
+                    )
+                } else {
+                    writeln!(text, "- {place}: {}", plain(words))
                 };
             }
         }

@@ -29,7 +29,7 @@ use anyhow::Result;
 
 use crate::engine::{Engine, Fleet};
 use crate::model::Pane;
-use crate::signals::{Signals, Stop};
+use crate::signals::{Signals, StopSignal};
 use driver::Driver;
 use messages::Message;
 use terminal::Screen;
@@ -61,7 +61,9 @@ pub fn run(
     let is_for_another = is_away.clone();
     runtime.spawn(async move {
         loop {
-            if signals.next().await != Stop::Interrupt || !is_for_another.load(Ordering::SeqCst) {
+            if signals.next().await != StopSignal::Interrupt
+                || !is_for_another.load(Ordering::SeqCst)
+            {
                 _ = sender.send(Message::Hangup);
             }
         }

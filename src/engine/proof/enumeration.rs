@@ -288,7 +288,12 @@ impl FaultCase<'_> {
 
 #[test]
 fn every_action_is_all_or_nothing_under_every_fault_at_every_write() {
-    let tested_end_to_end = [StepKind::Commit, StepKind::Push, StepKind::Edit];
+    let tested_end_to_end = [
+        StepKind::Commit,
+        StepKind::Push,
+        StepKind::CommitFiles,
+        StepKind::Edit,
+    ];
     let faults = faults();
     let mut whole = Vec::new();
     let mut sample = Vec::new();
@@ -304,6 +309,10 @@ fn every_action_is_all_or_nothing_under_every_fault_at_every_write() {
             let positions = (0..reference.writes.len()).filter(|&at| reference.writes[at] == kind);
             writes.extend(positions.map(|write| (reference, write)));
         }
+        // The sample is taken from those that share a project, which are the quickest, if there are any.
+        writes.sort_by_key(|(reference, _)| !reference.can_share_project);
+        let sharing = writes.partition_point(|(reference, _)| reference.can_share_project);
+        let candidates = if sharing > 0 { sharing } else { writes.len() };
         for (turn, (fault, demand)) in faults.iter().enumerate() {
             for (position, &(reference, write)) in writes.iter().enumerate() {
                 let case = FaultCase {
@@ -314,7 +323,7 @@ fn every_action_is_all_or_nothing_under_every_fault_at_every_write() {
                 };
                 whole.push(case);
                 // The faults take turns among the writes, so that the sample is spread over the actions.
-                if position == turn % writes.len() {
+                if position == turn % candidates {
                     sample.push(case);
                 }
             }

@@ -89,10 +89,8 @@ fn a_change_during_a_rate_limit_wait_is_seen_before_the_next_write() {
 #[test]
 fn a_label_added_between_the_read_and_the_write_survives() {
     let rig = Rig::new();
-    let (order, meddled) = (
-        Rig::order(&rig.scan(), "#43:route", Value::Null),
-        Cell::new(false),
-    );
+    let order = Rig::order(&rig.scan(), "#43:route", Value::Null);
+    let meddled = Cell::new(false);
     let report = |report| {
         if matches!(report, Report::Task { .. }) && !meddled.replace(true) {
             rig.meddle(
@@ -235,10 +233,8 @@ fn a_pending_review_blocks_the_reply_and_so_the_resolve() {
 #[test]
 fn a_preview_is_checked_again_when_it_is_confirmed() {
     let rig = Rig::new();
-    let (orders, engine) = (
-        [Rig::order(&rig.scan(), "#46:route", Value::Null)],
-        rig.engine(),
-    );
+    let orders = [Rig::order(&rig.scan(), "#46:route", Value::Null)];
+    let engine = rig.engine();
     let preview = rig
         .runtime
         .block_on(engine.prepare(apply(&orders)))
@@ -262,7 +258,9 @@ fn a_full_hour_of_writes_pauses_the_run_which_then_goes_on_or_can_be_stopped() {
         rig.options
             .assignments
             .push("github.write_interval_ms=1".to_owned());
-        let (engine, cancel, waits) = (rig.engine(), CancellationToken::new(), Cell::new(0));
+        let engine = rig.engine();
+        let cancel = CancellationToken::new();
+        let waits = Cell::new(0);
         let prepared = rig
             .runtime
             .block_on(engine.prepare_locked(apply(&[order])))

@@ -15,11 +15,9 @@ fn a_request_to_stop_ends_the_current_action_and_starts_no_other() {
     let orders =
         ["#43:route", "#47:route", "#52:route"].map(|id| Rig::order(&items, id, Value::Null));
     for stop_at_write in 1..=6 {
-        let (rig, cancel, seen) = (
-            Rig::on(project.clone()),
-            CancellationToken::new(),
-            Cell::new(false),
-        );
+        let rig = Rig::on(project.clone());
+        let cancel = CancellationToken::new();
+        let seen = Cell::new(false);
         let report = |_| {
             if rig.writes() >= stop_at_write && !seen.replace(true) {
                 cancel.cancel();

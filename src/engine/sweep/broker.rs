@@ -40,7 +40,7 @@ fn require(holds: bool, otherwise: BrokerError) -> Result<()> {
 }
 
 #[derive(Clone, Copy)]
-pub enum Stage<'a> {
+pub enum SweepStage<'a> {
     Classify,
     Analyse(&'a str),
     /// With the classified target.
@@ -55,7 +55,7 @@ pub struct Broker<'a> {
     /// The file that an inline comment is on.
     pub path: Option<&'a str>,
     pub folder: &'a str,
-    pub stage: Stage<'a>,
+    pub stage: SweepStage<'a>,
     pub earlier: Vec<Value>,
     pub has_read_comment: bool,
     pub result: Option<Value>,
@@ -173,7 +173,8 @@ impl Broker<'_> {
         end_line: Option<usize>,
     ) -> Result<Value> {
         let whole = self.tree.files.get(path).ok_or(IsolationViolation)?;
-        let (start, count) = (start_line.unwrap_or(1), whole.lines().count().max(1));
+        let start = start_line.unwrap_or(1);
+        let count = whole.lines().count().max(1);
         let end = end_line.unwrap_or(count);
         require(
             (1..=count.min(end)).contains(&start)
@@ -205,7 +206,7 @@ impl Broker<'_> {
         require(result["comment_id"] == self.comment_id, CommentMismatch)?;
         let text = |key: &str| result[key].as_str().unwrap_or_default();
         match self.stage {
-            Stage::Classify => {
+            SweepStage::Classify => {
                 let class: Class = text("class").parse().map_err(|_| ClassifierClass)?;
                 require(
                     if class == Class::Amended {
@@ -222,7 +223,7 @@ impl Broker<'_> {
                 )?;
                 parsed::<Classification>(result).map(drop)
             }
-            Stage::Analyse(perspective) => {
+            SweepStage::Analyse(perspective) => {
                 let evidence: Vec<String> = parsed(&result["evidence"])?;
                 require(
                     text("perspective") == perspective
@@ -246,14 +247,14 @@ impl Broker<'_> {
                     EvidencePath,
                 )
             }
-            Stage::Synthesise(_) if text("outcome") == "human_review" => require(
+            SweepStage::Synthesise(_) if text("outcome") == "human_review" => require(
                 result["agreement"].is_null()
                     && result["edit"].is_null()
                     && ["all_disagree", "escape_unresolved", "analyst_failed"]
                         .contains(&text("basis")),
                 SchemaFields,
             ),
-            Stage::Synthesise(target) => {
+            SweepStage::Synthesise(target) => {
                 require(
                     text("outcome") == "resolved"
                         && ["3/3", "2/3"].contains(&text("agreement"))
@@ -283,20 +284,20 @@ impl Broker<'_> {
     fn result_schema(&self) -> Value {
         let id = ("comment_id", one_of(&[self.comment_id]));
         match self.stage {
-            Stage::Classify => object([
+            SweepStage::Classify => object([
                 id,
                 ("class", one_of(&CLASSES)),
                 ("target", or_null(one_of(&PLANNING_FILES))),
                 ("reason", text(200)),
             ]),
-            Stage::Analyse(perspective) => object([
+            SweepStage::Analyse(perspective) => object([
                 id,
                 ("perspective", one_of(&[perspective])),
                 ("finding", text(1500)),
                 ("evidence", list(text(300), 32)),
                 ("escape_hatch", boolean()),
             ]),
-            Stage::Synthesise(target) => object([
+            SweepStage::Synthesise(target) => object([
                 id,
                 ("outcome", one_of(&["resolved", "human_review"])),
                 ("agreement", or_null(one_of(&["3/3", "2/3"]))),
@@ -321,14 +322,12 @@ impl Broker<'_> {
     }
 
     pub fn tools(&self) -> Vec<ToolDefinition> {
-        let (tool, prefix) = (
-            |name, description, schema| ToolDefinition {
-                name,
-                description,
-                schema,
-            },
-            || ("prefix", or_null(text(300))),
-        );
+        let tool = |name, description, schema| ToolDefinition {
+            name,
+            description,
+            schema,
+        };
+        let prefix = || ("prefix", or_null(text(300)));
         vec![
             tool(
                 "submit_result",

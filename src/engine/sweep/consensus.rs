@@ -6,7 +6,7 @@ use anyhow::Result;
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
-use super::broker::{Broker, BrokerError, PERSPECTIVES, Stage, edit_of, parsed};
+use super::broker::{Broker, BrokerError, PERSPECTIVES, SweepStage, edit_of, parsed};
 use crate::conventions::planning::Feedback;
 use crate::llm::schema::{object, one_of};
 use crate::llm::{ChatTurn, Llm, Prompt, Shape, Tier, ToolCall};
@@ -24,11 +24,9 @@ pub async fn rule(
     feedback: &Feedback<'_>,
     folder: &str,
 ) -> Result<Ruling> {
-    let ask = async |stage: Stage<'_>, earlier: &[Value]| {
-        let (comment, path) = (
-            feedback.comment,
-            feedback.thread.map(|thread| thread.path.as_str()),
-        );
+    let ask = async |stage: SweepStage<'_>, earlier: &[Value]| {
+        let comment = feedback.comment;
+        let path = feedback.thread.map(|thread| thread.path.as_str());
         let broker = Broker {
             tree,
             comment_id: &comment.id,
@@ -45,7 +43,7 @@ pub async fn rule(
             .unwrap_or(Err(BrokerError::ReceiptViolation.into()))
     };
     let outcome = async {
-        let mut earlier = vec![ask(Stage::Classify, &[]).await?];
+        let mut earlier = vec![ask(SweepStage::Classify, &[]).await?];
         let classified: Classification = parsed(&earlier[0])?;
         let Some(target) = classified
             .target
@@ -60,10 +58,12 @@ pub async fn rule(
                 Some(Err(basis.to_owned())),
             ))
         };
-        match join_all(PERSPECTIVES.map(|perspective| ask(Stage::Analyse(perspective), &earlier)))
-            .await
-            .into_iter()
-            .collect::<Result<Vec<_>>>()
+        match join_all(
+            PERSPECTIVES.map(|perspective| ask(SweepStage::Analyse(perspective), &earlier)),
+        )
+        .await
+        .into_iter()
+        .collect::<Result<Vec<_>>>()
         {
             Err(error) => return needs_person(&format!("analyst_failed: {error:#}")),
             Ok(findings)
@@ -75,7 +75,7 @@ pub async fn rule(
             }
             Ok(findings) => earlier.extend(findings),
         }
-        let agreed = ask(Stage::Synthesise(&target), &earlier).await?;
+        let agreed = ask(SweepStage::Synthesise(&target), &earlier).await?;
         agreed["basis"].as_str().map_or_else(
             || {
                 Ok(Ruling::Classified(
@@ -95,26 +95,24 @@ pub async fn rule(
 
 async fn converse(llm: &Llm<'_>, mut broker: Broker<'_>) -> Result<Value> {
     let (tier, task, role) = match broker.stage {
-        Stage::Classify => (
+        SweepStage::Classify => (
             Tier::Main,
             include_str!("../../../assets/prompts/classify.md"),
             String::new(),
         ),
-        Stage::Analyse(perspective) => (
+        SweepStage::Analyse(perspective) => (
             Tier::Cheap,
             include_str!("../../../assets/prompts/analyse.md"),
             format!(" Your perspective is {perspective}."),
         ),
-        Stage::Synthesise(_) => (
+        SweepStage::Synthesise(_) => (
             Tier::Main,
             include_str!("../../../assets/prompts/synthesise.md"),
             String::new(),
         ),
     };
-    let (tools, opening) = (
-        broker.tools(),
-        format!("The planning files are in {}/.{role}", broker.folder),
-    );
+    let tools = broker.tools();
+    let opening = format!("The planning files are in {}/.{role}", broker.folder);
     let mut question = Prompt::new(tier, task, &opening, Shape::Tools(tools.clone()));
     if !llm.has_tools() {
         // Each call is then a JSON answer, and the first is made for it.

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use super::broker::BrokerError::*;
-use super::broker::{Broker, Stage};
+use super::broker::{Broker, SweepStage};
 use crate::model::TreeFile;
 use crate::review::filtered::FilteredTree;
 
@@ -34,7 +34,7 @@ fn tree() -> FilteredTree {
     tree
 }
 
-fn broker<'a>(tree: &'a FilteredTree, stage: Stage<'a>) -> Broker<'a> {
+fn broker<'a>(tree: &'a FilteredTree, stage: SweepStage<'a>) -> Broker<'a> {
     Broker {
         tree,
         comment_id: "IC_1",
@@ -51,7 +51,7 @@ fn broker<'a>(tree: &'a FilteredTree, stage: Stage<'a>) -> Broker<'a> {
 #[test]
 fn the_broker_shows_the_filtered_tree_and_nothing_else() {
     let tree = tree();
-    let call = |name, arguments: Value| broker(&tree, Stage::Classify).call(name, &arguments);
+    let call = |name, arguments: Value| broker(&tree, SweepStage::Classify).call(name, &arguments);
     assert_eq!(
         Vec::from_iter(tree.files.keys()),
         ["long.txt", "specs/x/plan.md"]
@@ -109,7 +109,7 @@ fn the_broker_shows_the_filtered_tree_and_nothing_else() {
     assert_eq!(
         Broker {
             has_read_comment: false,
-            ..broker(&tree, Stage::Classify)
+            ..broker(&tree, SweepStage::Classify)
         }
         .call("snapshot_list", &json!({})),
         Err(IsolationViolation)
@@ -131,7 +131,7 @@ fn a_result_is_exact_or_refused() {
     };
     let classify = |change| {
         submit(
-            Stage::Classify,
+            SweepStage::Classify,
             json!({ "comment_id": "IC_1", "class": "amended", "target": "plan.md", "reason": "Why." }),
             change,
         )
@@ -151,7 +151,7 @@ fn a_result_is_exact_or_refused() {
     let analysis = json!({ "comment_id": "IC_1", "perspective": "domain", "finding": "Yes.", "escape_hatch": false });
     assert_eq!(
         [3, 4].map(|line| submit(
-            Stage::Analyse("domain"),
+            SweepStage::Analyse("domain"),
             analysis.clone(),
             json!({ "evidence": [format!("specs/x/plan.md:{line}")] })
         )),
@@ -161,7 +161,7 @@ fn a_result_is_exact_or_refused() {
         json!({ "comment_id": "IC_1", "outcome": "resolved", "agreement": "2/3", "basis": null });
     let edit = |file, anchor| {
         submit(
-            Stage::Synthesise("plan.md"),
+            SweepStage::Synthesise("plan.md"),
             agreed.clone(),
             json!({ "edit": { "file": file, "anchor": anchor, "replacement": "" } }),
         )

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
 
-use super::Syncer;
+use super::CacheSync;
 use crate::engine::facts::LineHistories;
 
 use crate::model::{LineHistory, Pull, Thread, Ticket};
@@ -28,7 +28,7 @@ impl Files {
     /// From the clone where it has the commit, and otherwise from GitHub.
     async fn fetch<'a>(
         &mut self,
-        syncer: &Syncer<'_>,
+        sync: &CacheSync<'_>,
         places: impl Iterator<Item = (&'a str, &'a str)>,
     ) -> Result<()> {
         let expressions =
@@ -38,8 +38,8 @@ impl Files {
                 .filter(|expression| !self.ids.contains_key(expression))
                 .collect::<BTreeSet<_>>(),
         );
-        if let Some(git) = syncer
-            .engine
+        if let Some(git) = sync
+            .workspace
             .git
             .as_ref()
             .filter(|git| !expressions.is_empty() && !git.is_partial())
@@ -68,9 +68,9 @@ impl Files {
             self.ids
                 .extend(found.into_iter().map(|(id, expression)| (expression, id)));
         }
-        let ids = syncer.client.object_ids(&expressions).await?;
+        let ids = sync.client.object_ids(&expressions).await?;
         let blobs = self.unread(expressions.iter().zip(&ids));
-        let texts = syncer.client.blobs(&blobs).await?;
+        let texts = sync.client.blobs(&blobs).await?;
         self.on_github.extend(
             expressions
                 .iter()
@@ -112,10 +112,10 @@ impl Files {
     }
 }
 
-impl Syncer<'_> {
+impl CacheSync<'_> {
     /// With `are_all`, what is known of other pull requests is dropped.
     pub async fn line_histories(&self, tickets: &[Ticket], are_all: bool) -> Result<()> {
-        let mut histories = self.engine.cache.get::<LineHistories>()?;
+        let mut histories = self.cache.get::<LineHistories>()?;
         let pulls = tickets
             .iter()
             .filter(|ticket| !ticket.partial)
@@ -160,11 +160,11 @@ impl Syncer<'_> {
                     .await?;
                 histories.by_key.insert(pull.history_key(thread), history);
             }
-            self.engine.cache.put(&histories)?;
+            self.cache.put(&histories)?;
             done += group.len();
             self.progress("commit evidence", done, threads.len());
         }
-        self.engine.cache.put(&histories)
+        self.cache.put(&histories)
     }
 
     async fn line_history(
@@ -245,7 +245,7 @@ impl Syncer<'_> {
     async fn new_paths(&self, number: u64, pull: &Pull) -> Result<Vec<String>> {
         let base = pull.commits.first().and_then(|first| first.parents.first());
         match self
-            .engine
+            .workspace
             .git
             .as_ref()
             .zip(base)

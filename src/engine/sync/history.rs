@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{OVERLAP, Syncer};
+use super::{CacheSync, OVERLAP};
 use crate::engine::facts::{ClosedIssues, MergedPulls, RecentlyClosed};
 use crate::github::IssueListing;
 use crate::model::{Fix, Snapshot};
@@ -11,9 +11,9 @@ use crate::status::statements;
 
 const MERGED_PULLS: usize = 500;
 
-impl Syncer<'_> {
+impl CacheSync<'_> {
     pub(super) async fn closed_issues(&self, limit: usize) -> Result<()> {
-        let cache = &self.engine.cache;
+        let cache = self.cache;
         let mut closed = Some(cache.get::<ClosedIssues>()?)
             .filter(|closed| !closed.has_gap)
             .unwrap_or_default();
@@ -45,10 +45,8 @@ impl Syncer<'_> {
 
     /// For the funnel. They are read once; from then on the pass over changed issues keeps them current.
     pub(super) async fn recently_closed(&self) -> Result<()> {
-        let (cache, since) = (
-            &self.engine.cache,
-            self.engine.now() - crate::auto::funnel::WINDOW,
-        );
+        let cache = self.cache;
+        let since = self.loader.options.now() - crate::auto::funnel::WINDOW;
         if cache
             .get::<RecentlyClosed>()?
             .since
@@ -73,11 +71,12 @@ impl Syncer<'_> {
     }
 
     pub(super) async fn merged_pulls(&self) -> Result<()> {
-        let mut known = self.engine.cache.get::<MergedPulls>()?;
+        let mut known = self.cache.get::<MergedPulls>()?;
         if known.total == self.repository.ended_pulls || self.repository.open_issues == 0 {
             return Ok(());
         }
-        let (mut after, mut seen) = (None, 0);
+        let mut after = None;
+        let mut seen = 0;
         loop {
             let page = self.client.merged_pulls(after.as_deref()).await?;
             seen += page.entries.len();
@@ -88,7 +87,7 @@ impl Syncer<'_> {
                 .is_some_and(|(last, read)| last.updated_at < read - OVERLAP);
             for pull in page.entries {
                 known.merges.mergers.extend(pull.merged_by);
-                for (issue, quote) in statements::fixed_issues(&pull.text, &self.engine.name) {
+                for (issue, quote) in statements::fixed_issues(&pull.text, &self.workspace.name) {
                     let fix = Fix {
                         pull: pull.number,
                         url: pull.url.clone(),
@@ -110,12 +109,12 @@ impl Syncer<'_> {
                 break;
             }
         }
-        let tickets = self.engine.cache.tickets()?;
+        let tickets = self.cache.tickets()?;
         known
             .merges
             .fixes
             .retain(|issue, _| tickets.get(issue).is_none_or(|issue| issue.is_open()));
-        self.engine.cache.put(&MergedPulls {
+        self.cache.put(&MergedPulls {
             total: self.repository.ended_pulls,
             watermark: Some(self.repository.read_at),
             ..known

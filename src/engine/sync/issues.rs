@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::{OVERLAP, Syncer};
+use super::{CacheSync, OVERLAP};
 use crate::engine::facts::IssueProgress;
 use crate::github::IssueListing;
 
-impl Syncer<'_> {
+impl CacheSync<'_> {
     pub async fn issues(&self) -> Result<()> {
-        let cache = &self.engine.cache;
+        let cache = self.cache;
         let mut progress = cache.get::<IssueProgress>()?;
         let is_resumed = progress.first_pass.is_some();
         progress.has_gap = false;
@@ -30,7 +30,7 @@ impl Syncer<'_> {
     }
 
     async fn first_pass(&self, progress: &mut IssueProgress) -> Result<()> {
-        let cache = &self.engine.cache;
+        let cache = self.cache;
         let (started, mut after) = progress
             .first_pass
             .take()
@@ -61,19 +61,21 @@ impl Syncer<'_> {
             cache.put(progress)?;
             after = Some(next);
         }
-        (progress.watermark, progress.first_pass) = (Some(started), None);
+        progress.watermark = Some(started);
+        progress.first_pass = None;
         cache.put(progress)
     }
 
     async fn changes(&self, progress: &mut IssueProgress) -> Result<()> {
         let listing = IssueListing::ChangedSince(progress.watermark.unwrap_or_default() - OVERLAP);
-        let (mut after, mut done) = (None, 0);
+        let mut after = None;
+        let mut done = 0;
         loop {
             let page = self
                 .client
                 .issues(listing, after.as_deref(), &self.repository.viewer)
                 .await?;
-            self.engine.cache.update(&page.entries, &[])?;
+            self.cache.update(&page.entries, &[])?;
             progress.has_gap |= page.partial;
             done += page.entries.len();
             self.progress("changed issues", done, done);
@@ -90,7 +92,7 @@ impl Syncer<'_> {
 
     /// Deleted and transferred issues just vanish; only the count of open ones gives them away.
     async fn reconcile(&self, progress: &mut IssueProgress) -> Result<()> {
-        let cache = &self.engine.cache;
+        let cache = self.cache;
         let cached: BTreeSet<u64> = cache.open_issue_numbers()?.into_iter().collect();
         let mut wanted = progress.partial.clone();
         if cached.len() != self.repository.open_issues {

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use jiff::SignedDuration;
 
-use super::Syncer;
+use super::CacheSync;
 use crate::config::{GITHUB_FOLDERS, REPOSITORY_FILE, STALE_ACTION};
 use crate::engine::facts::{EndedPulls, GithubFiles, RemoteFiles, Writers};
-use crate::engine::rules_source::{DEFAULT_BRANCH_FILES, DOCS, policy_files, review_docs};
-use crate::engine::snapshot::bases;
+use crate::engine::load::rules::{DEFAULT_BRANCH_FILES, DOCS, policy_files, review_docs};
+use crate::engine::load::snapshot::bases;
 use crate::model::{BranchHead, Snapshot, Ticket};
 use crate::status::Maintainers;
 
@@ -17,7 +17,7 @@ use crate::status::Maintainers;
 const PERMISSIONS_AT_ONCE: usize = 20;
 const PERMISSION_LIFETIME: SignedDuration = SignedDuration::from_hours(7 * 24);
 
-impl Syncer<'_> {
+impl CacheSync<'_> {
     /// Adds the files at `COMMIT:PATH` that are not yet known.
     async fn fetch_files(
         &self,
@@ -57,7 +57,7 @@ impl Syncer<'_> {
         let Some(head) = &self.repository.default_branch else {
             return Ok(());
         };
-        let mut files = self.engine.cache.get::<RemoteFiles>()?;
+        let mut files = self.cache.get::<RemoteFiles>()?;
         self.fetch_files(
             &mut files,
             DEFAULT_BRANCH_FILES
@@ -66,20 +66,20 @@ impl Syncer<'_> {
                 .map(|path| format!("{}:{path}", head.sha)),
         )
         .await?;
-        self.engine.cache.put(&files)?;
+        self.cache.put(&files)?;
         self.github_files(head).await
     }
 
     /// As GitHub has them, else as the clone's default branch does.
     async fn github_files(&self, head: &BranchHead) -> Result<()> {
-        let git = self.engine.git.as_ref();
+        let git = self.workspace.git.as_ref();
         let tip = git.and_then(|git| {
-            git.tips(&head.name, self.engine.remote.as_deref())
+            git.tips(&head.name, self.workspace.remote.as_deref())
                 .into_iter()
                 .next()
         });
         let commits = [Some(head.sha.clone()), tip.clone()];
-        if self.engine.cache.get::<GithubFiles>()?.commits == commits {
+        if self.cache.get::<GithubFiles>()?.commits == commits {
             return Ok(());
         }
         let mut by_path = match (
@@ -92,13 +92,14 @@ impl Syncer<'_> {
         by_path.retain(|path, text| {
             !path.contains("/workflows/")
                 || text.to_lowercase().contains(STALE_ACTION)
-                || text.contains(crate::engine::digest::ROUTINE_COMMAND)
+                || text.contains(crate::engine::load::digest::ROUTINE_COMMAND)
         });
-        self.engine.cache.put(&GithubFiles { commits, by_path })
+        self.cache.put(&GithubFiles { commits, by_path })
     }
 
     pub(super) async fn policy_files(&self, pulls: &[Ticket]) -> Result<()> {
-        let (bases, mut files) = (bases(pulls.iter()), self.engine.cache.get::<RemoteFiles>()?);
+        let bases = bases(pulls.iter());
+        let mut files = self.cache.get::<RemoteFiles>()?;
         self.fetch_files(
             &mut files,
             bases
@@ -118,7 +119,7 @@ impl Syncer<'_> {
                 .cloned()
                 .zip(self.client.listings(&folders).await?),
         );
-        let policies = self.engine.policies(&bases, &files, &mut Vec::new());
+        let policies = self.loader.policies(&bases, &files, &mut Vec::new());
         let wanted = bases.iter().flat_map(|base| {
             let listing = files
                 .texts
@@ -145,7 +146,7 @@ impl Syncer<'_> {
                 .split_once(':')
                 .is_some_and(|(commit, _)| in_use.contains(&commit))
         });
-        self.engine.cache.put(&files)
+        self.cache.put(&files)
     }
 
     /// An association hides private members, so openers who may be one are asked about.
@@ -155,11 +156,12 @@ impl Syncer<'_> {
         {
             return Ok(());
         }
-        let (mut writers, now) = (self.engine.cache.get::<Writers>()?, self.repository.read_at);
+        let mut writers = self.cache.get::<Writers>()?;
+        let now = self.repository.read_at;
         writers
             .answers
             .retain(|_, (_, asked)| now.duration_since(*asked).abs() < PERMISSION_LIFETIME);
-        self.engine.cache.put(&writers)?;
+        self.cache.put(&writers)?;
         let maintainers = Maintainers::of(snapshot);
         let candidates = snapshot
             .open_issues()
@@ -176,7 +178,7 @@ impl Syncer<'_> {
                 writers
                     .answers
                     .insert(login.clone(), (self.client.can_write(login).await?, now));
-                self.engine.cache.put(&writers)?;
+                self.cache.put(&writers)?;
                 asked += 1;
             }
         }
@@ -186,17 +188,15 @@ impl Syncer<'_> {
     /// A squash merge leaves no trace in git; only the pull request tells that a branch has landed.
     pub async fn ended_pulls(&self) -> Result<()> {
         let Some((git, default)) = self
-            .engine
+            .workspace
             .git
             .as_ref()
-            .zip(self.engine.default_branch(Some(self.repository)))
+            .zip(self.workspace.default_branch(Some(&self.repository)))
         else {
             return Ok(());
         };
-        let (cached, total) = (
-            self.engine.cache.get::<EndedPulls>()?,
-            self.repository.ended_pulls,
-        );
+        let cached = self.cache.get::<EndedPulls>()?;
+        let total = self.repository.ended_pulls;
         let mut ended = if cached.total == total {
             cached
         } else {
@@ -205,13 +205,11 @@ impl Syncer<'_> {
                 ..EndedPulls::default()
             }
         };
-        let (tracking, unmerged) = (
-            git.tracking(),
-            git.unmerged_branches(
-                "refs/heads",
-                &git.tips(&default, self.engine.remote.as_deref()),
-            )?,
-        );
+        let tracking = git.tracking();
+        let unmerged = git.unmerged_branches(
+            "refs/heads",
+            &git.tips(&default, self.workspace.remote.as_deref()),
+        )?;
         let pushed = unmerged.iter().map(|branch| {
             crate::status::branch::pushed_name(branch, tracking.get(branch), &default)
         });
@@ -231,6 +229,6 @@ impl Syncer<'_> {
             wanted = stacked.map(|pull| pull.base.clone()).collect();
             ended.by_branch.extend(unknown.into_iter().zip(answers));
         }
-        self.engine.cache.put(&ended)
+        self.cache.put(&ended)
     }
 }

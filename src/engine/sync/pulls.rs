@@ -3,16 +3,16 @@
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::{OVERLAP, Syncer};
+use super::{CacheSync, OVERLAP};
 use crate::engine::facts::PullProgress;
 use crate::github::Pulse;
 use crate::model::{Pull, Ticket};
 
 const AT_ONCE: usize = 25;
 
-impl Syncer<'_> {
+impl CacheSync<'_> {
     pub async fn pulls(&self) -> Result<()> {
-        let cache = &self.engine.cache;
+        let cache = self.cache;
         let watermark = cache
             .get::<PullProgress>()?
             .watermark
@@ -24,7 +24,8 @@ impl Syncer<'_> {
         } else {
             self.client.open_pulls().await?
         };
-        let (mut outdated, mut touched) = (Vec::new(), Vec::new());
+        let mut outdated = Vec::new();
+        let mut touched = Vec::new();
         for pulse in pulses {
             match cached
                 .remove(&pulse.number)

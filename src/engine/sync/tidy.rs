@@ -3,13 +3,13 @@
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::Syncer;
+use super::CacheSync;
 use crate::engine::facts::{Claims, ClosedIssues, Superseded};
 
 use crate::conventions::records::documents;
 use crate::model::{Pull, Snapshot, Target, Ticket};
 
-impl Syncer<'_> {
+impl CacheSync<'_> {
     pub(super) async fn claims(&self, snapshot: &Snapshot) -> Result<()> {
         let refs = self.client.claim_refs().await?;
         self.fetch_unknown(
@@ -18,7 +18,7 @@ impl Syncer<'_> {
             snapshot,
         )
         .await?;
-        self.engine.cache.put(&Claims {
+        self.cache.put(&Claims {
             refs,
             synced_at: Some(Timestamp::now()),
         })
@@ -32,7 +32,7 @@ impl Syncer<'_> {
             .filter(|(path, _)| documents::Document::at(path).is_some())
             .filter_map(|(_, content)| content.readable().ok());
         let snapshot = Snapshot {
-            tickets: self.engine.cache.tickets()?,
+            tickets: self.cache.tickets()?,
             ..Snapshot::default()
         };
         self.fetch_unknown(
@@ -44,7 +44,7 @@ impl Syncer<'_> {
 
     /// A pull request is superseded if the base has every file that it changes just as its head has it.
     pub(super) async fn superseded(&self, tickets: &[Ticket]) -> Result<()> {
-        let mut known = self.engine.cache.get::<Superseded>()?;
+        let mut known = self.cache.get::<Superseded>()?;
         let mut pulls: Vec<(&Pull, String)> = tickets
             .iter()
             .flat_map(|ticket| &ticket.pull)
@@ -95,6 +95,6 @@ impl Syncer<'_> {
         known
             .by_heads
             .extend(pulls.into_iter().map(|(_, key)| (key, true)));
-        self.engine.cache.put(&known)
+        self.cache.put(&known)
     }
 }

@@ -16,7 +16,9 @@ impl Step {
                     repository
                         .labels
                         .retain(|other| !same_name(&other.name, &label.name));
-                    repository.labels.extend(present.then(|| label.clone()));
+                    if *present {
+                        repository.labels.push(label.clone());
+                    }
                 }
             }
             Self::MilestoneDefinition { title, present, .. } => {
@@ -24,11 +26,13 @@ impl Step {
                     repository
                         .milestones
                         .retain(|other| !same_name(&other.title, title));
-                    repository.milestones.extend(present.then(|| Milestone {
-                        number: 0,
-                        title: title.clone(),
-                        due_on: None,
-                    }));
+                    if *present {
+                        repository.milestones.push(Milestone {
+                            number: 0,
+                            title: title.clone(),
+                            due_on: None,
+                        });
+                    }
                 }
             }
             Self::Label {
@@ -37,7 +41,9 @@ impl Step {
                 present,
             } => edit(snapshot, *number, |ticket| {
                 ticket.labels.retain(|other| !same_name(other, name));
-                ticket.labels.extend(present.then(|| name.clone()));
+                if *present {
+                    ticket.labels.push(name.clone());
+                }
             }),
             Self::Milestone { number, to, .. } => {
                 edit(snapshot, *number, |ticket| ticket.milestone = to.clone())
@@ -48,7 +54,9 @@ impl Step {
                 present,
             } => edit(snapshot, *number, |ticket| {
                 ticket.assignees.retain(|other| !same_name(other, login));
-                ticket.assignees.extend(present.then(|| login.clone()));
+                if *present {
+                    ticket.assignees.push(login.clone());
+                }
             }),
             Self::IssueType { number, to, .. } => {
                 edit(snapshot, *number, |ticket| ticket.issue_type = to.clone())
@@ -94,7 +102,9 @@ impl Step {
                         comments.retain(|comment| {
                             !(comment.author.is_viewer && comment.carries(&post.marker))
                         });
-                        comments.extend(present.then_some(posted));
+                        if *present {
+                            comments.push(posted);
+                        }
                     }
                 });
             }
@@ -111,21 +121,19 @@ impl Step {
                 snapshot
                     .filed
                     .retain(|other| !other.body.contains(&issue.marker));
-                snapshot.filed.extend(present.then(|| {
-                    Arc::new(Ticket {
+                if *present {
+                    snapshot.filed.push(Arc::new(Ticket {
                         body: issue.body.clone(),
                         ..Ticket::default()
-                    })
-                }));
+                    }));
+                }
             }
             Self::Review { review } => edit(snapshot, review.number, |ticket| {
-                let (author, body) = (
-                    Author {
-                        is_viewer: true,
-                        ..Author::default()
-                    },
-                    review.body.clone(),
-                );
+                let author = Author {
+                    is_viewer: true,
+                    ..Author::default()
+                };
+                let body = review.body.clone();
                 let submitted = Review {
                     author,
                     author_can_push: false,
@@ -140,10 +148,12 @@ impl Step {
             }),
             Self::Commit { commit } => set_branch(snapshot, &commit.branch, Some(&commit.sha)),
             Self::Push { commit, .. } => {
-                _ = snapshot
+                snapshot
                     .pushed
-                    .insert(commit.remote.clone(), commit.sha.clone())
+                    .insert(commit.remote.clone(), commit.sha.clone());
             }
+            // Its id is not known until git has made it, so it is always read back.
+            Self::CommitFiles { .. } => {}
             Self::Ref { name, sha, present } => {
                 if let Some(refs) = &mut snapshot.refs {
                     set(refs, name, present.then(|| sha.clone()));

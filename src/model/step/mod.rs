@@ -2,9 +2,11 @@
 
 mod effect;
 mod probe;
+mod slot;
 mod words;
 
 pub use probe::Probe;
+pub use slot::Slot;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -84,6 +86,13 @@ pub enum Step {
     Push {
         number: u64,
         commit: DraftCommit,
+    },
+    /// Commits these files as they are on the disk, and nothing else. It stays: an undo makes a commit of its own.
+    CommitFiles {
+        /// `None` on a branch that has no commit yet.
+        parent: Option<String>,
+        paths: Vec<String>,
+        message: String,
     },
     /// GitHub cannot delete an issue, so an absent one is closed as not planned.
     Issue {
@@ -205,7 +214,11 @@ impl Step {
             Self::Body { from, to, .. } | Self::Edit { from, to, .. } => std::mem::swap(from, to),
             Self::State { from, to, .. } => std::mem::swap(from, to),
             Self::File { from, to, .. } => std::mem::swap(from, to),
-            Self::Prune { .. } | Self::Review { .. } | Self::Commit { .. } | Self::Push { .. } => {
+            Self::Prune { .. }
+            | Self::Review { .. }
+            | Self::Commit { .. }
+            | Self::Push { .. }
+            | Self::CommitFiles { .. } => {
                 return None;
             }
         }
@@ -230,6 +243,7 @@ impl Step {
             | Self::Resolution { number, .. } => Source::Ticket(*number),
             Self::Review { review } => Source::Ticket(review.number),
             Self::Commit { .. } => Source::Checkout,
+            Self::CommitFiles { .. } => Source::Head,
             Self::Push { commit, .. } => Source::Pushed(commit.remote.clone()),
             Self::Issue { issue, .. } => Source::FiledSince(issue.since),
             Self::Ref { .. } => Source::Refs,
@@ -238,44 +252,6 @@ impl Step {
             | Self::Worktree { .. }
             | Self::Prune { .. } => Source::Checkout,
             Self::File { path, .. } => Source::File(path.clone()),
-        }
-    }
-
-    /// Two steps with one slot write the same thing.
-    pub fn slot(&self) -> String {
-        match self {
-            Self::LabelDefinition { label, .. } => format!("label {}", label.name.to_lowercase()),
-            Self::MilestoneDefinition { title, .. } => {
-                format!("milestone {}", title.to_lowercase())
-            }
-            Self::Label { number, name, .. } => {
-                format!("label {} of #{number}", name.to_lowercase())
-            }
-            Self::Milestone { number, .. } => format!("the milestone of #{number}"),
-            Self::Assignee { number, login, .. } => {
-                format!("assignee {} of #{number}", login.to_lowercase())
-            }
-            Self::IssueType { number, .. } => format!("the type of #{number}"),
-            Self::Body { number, .. } => format!("the body of #{number}"),
-            Self::Edit { comment, .. } => format!("comment {comment}"),
-            Self::Post {
-                post: Post { marker, .. },
-                ..
-            }
-            | Self::Issue {
-                issue: NewIssue { marker, .. },
-                ..
-            } => marker.clone(),
-            Self::State { number, .. } => format!("the state of #{number}"),
-            Self::Resolution { thread, .. } => format!("thread {thread}"),
-            Self::Review { review } => review.marker.clone(),
-            Self::Commit { commit } => format!("branch {}", commit.branch),
-            Self::Push { number, .. } => format!("the head of #{number}"),
-            Self::Ref { name, .. } => format!("ref {name}"),
-            Self::Tracking { branch, .. } => format!("the settings of branch {branch}"),
-            Self::Branch { name, .. } => format!("branch {name}"),
-            Self::Worktree { path, .. } | Self::Prune { path, .. } => format!("worktree {path}"),
-            Self::File { path, .. } => format!("file {path}"),
         }
     }
 
@@ -296,18 +272,36 @@ impl Step {
     pub fn must_be_read_back(&self) -> bool {
         matches!(
             self,
-            Self::Issue { .. } | Self::MilestoneDefinition { .. } | Self::Push { .. }
+            Self::Issue { .. }
+                | Self::MilestoneDefinition { .. }
+                | Self::Push { .. }
+                | Self::CommitFiles { .. }
         )
     }
 
     pub fn notifies(&self) -> bool {
-        matches!(
-            self,
-            Self::Post { present: true, .. }
-                | Self::Issue { present: true, .. }
-                | Self::Review { .. }
-                | Self::Assignee { present: true, .. }
-                | Self::State { .. }
-        )
+        match self {
+            Self::Post { present, .. }
+            | Self::Issue { present, .. }
+            | Self::Assignee { present, .. } => *present,
+            Self::Review { .. } | Self::State { .. } => true,
+            Self::LabelDefinition { .. }
+            | Self::MilestoneDefinition { .. }
+            | Self::Label { .. }
+            | Self::Milestone { .. }
+            | Self::IssueType { .. }
+            | Self::Body { .. }
+            | Self::Edit { .. }
+            | Self::Resolution { .. }
+            | Self::Commit { .. }
+            | Self::Push { .. }
+            | Self::CommitFiles { .. }
+            | Self::Ref { .. }
+            | Self::Tracking { .. }
+            | Self::Branch { .. }
+            | Self::Worktree { .. }
+            | Self::Prune { .. }
+            | Self::File { .. } => false,
+        }
     }
 }

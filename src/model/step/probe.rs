@@ -232,6 +232,16 @@ impl Step {
                 commit,
                 &format!("{} on {}", commit.remote.1, commit.remote.0),
             ),
+            Self::CommitFiles { parent, paths, .. } => match &snapshot.head {
+                Some(head) if Some(&head.sha) != parent.as_ref() => {
+                    if paths.iter().any(|path| head.changed.contains(path)) {
+                        Probe::Done
+                    } else {
+                        Probe::Diverged(format!("HEAD is now at {}", short_sha(&head.sha)))
+                    }
+                }
+                _ => Probe::Pending,
+            },
             Self::Ref { name, sha, present } => {
                 existence(snapshot.claim_ref(name), *present, |found| {
                     (found != sha).then(|| format!("{name} now points at {}", short_sha(found)))
@@ -324,7 +334,27 @@ impl Step {
                 })
                 .count()
             }
-            _ => 0,
+            Self::Post { present: false, .. }
+            | Self::Issue { present: false, .. }
+            | Self::LabelDefinition { .. }
+            | Self::MilestoneDefinition { .. }
+            | Self::Label { .. }
+            | Self::Milestone { .. }
+            | Self::Assignee { .. }
+            | Self::IssueType { .. }
+            | Self::Body { .. }
+            | Self::Edit { .. }
+            | Self::State { .. }
+            | Self::Resolution { .. }
+            | Self::Commit { .. }
+            | Self::Push { .. }
+            | Self::CommitFiles { .. }
+            | Self::Ref { .. }
+            | Self::Tracking { .. }
+            | Self::Branch { .. }
+            | Self::Worktree { .. }
+            | Self::Prune { .. }
+            | Self::File { .. } => 0,
         }
     }
 
@@ -347,7 +377,25 @@ impl Step {
             Self::State { number, .. } => last(number, &|kind| {
                 matches!(kind, EventKind::Closed | EventKind::Reopened)
             }),
-            _ => None,
+            Self::LabelDefinition { .. }
+            | Self::MilestoneDefinition { .. }
+            | Self::Assignee { .. }
+            | Self::IssueType { .. }
+            | Self::Body { .. }
+            | Self::Edit { .. }
+            | Self::Post { .. }
+            | Self::Resolution { .. }
+            | Self::Review { .. }
+            | Self::Commit { .. }
+            | Self::Push { .. }
+            | Self::CommitFiles { .. }
+            | Self::Issue { .. }
+            | Self::Ref { .. }
+            | Self::Tracking { .. }
+            | Self::Branch { .. }
+            | Self::Worktree { .. }
+            | Self::Prune { .. }
+            | Self::File { .. } => None,
         }
     }
 

@@ -72,9 +72,10 @@ impl Step {
                 } else {
                     "comment"
                 };
-                match present {
-                    true => (noun.to_owned(), format!("{noun} present once")),
-                    false => (format!("delete {noun}"), format!("{noun} gone")),
+                if *present {
+                    (noun.to_owned(), format!("{noun} present once"))
+                } else {
+                    (format!("delete {noun}"), format!("{noun} gone"))
                 }
             }
             Self::State {
@@ -142,6 +143,10 @@ impl Step {
                 format!("push to {branch} on {remote}"),
                 format!("{branch} on {remote} at {}", short_sha(sha)),
             ),
+            Self::CommitFiles { paths, .. } => {
+                let files = crate::text::count(paths.len(), "file");
+                (format!("commit {files}"), format!("{files} committed"))
+            }
             Self::Ref { name, sha, present } => presence(
                 format!("{name} at {}", short_sha(sha)),
                 *present,

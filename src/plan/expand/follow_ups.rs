@@ -13,7 +13,8 @@ const COMMON_CRITERIA: &str = "- It lands on the pull request's own branch, with
 
 impl<'a> Builder<'a> {
     pub fn queue(&mut self) -> Refusable {
-        let (ticket, snapshot) = (self.ticket()?, self.snapshot);
+        let ticket = self.ticket()?;
+        let snapshot = self.snapshot;
         let queued = |order: &Order| {
             let Action::Queue { kind } = order.action else {
                 return None;
@@ -94,14 +95,16 @@ impl<'a> Builder<'a> {
             marker,
         )?;
         if threads.first().is_some_and(|first| first.id != own.id) {
-            (self.expansion.fallback, self.expansion.irreversible) = (None, Vec::new());
+            self.expansion.fallback = None;
+            self.expansion.irreversible = Vec::new();
         }
         Ok(())
     }
 }
 
 fn state_of(ticket: &Ticket, thread: &Thread, snapshot: &Snapshot) -> String {
-    let (opening, judgement) = (thread.opening(), assess(ticket, thread, snapshot));
+    let opening = thread.opening();
+    let judgement = assess(ticket, thread, snapshot);
     let words: String = defused(&crate::text::redacted(opening.body.trim()))
         .lines()
         .map(|line| format!("> {line}").trim_end().to_owned() + "\n")

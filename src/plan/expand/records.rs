@@ -56,7 +56,8 @@ impl<'a> Builder<'a> {
                 file::with_key(&trigger.written_into(text), "stage", Some("parked"))
             });
         };
-        let (number, is_trusted) = (issue.number, self.snapshot.trusts(&issue.author));
+        let number = issue.number;
+        let is_trusted = self.snapshot.trusts(&issue.author);
         let milestone = self.milestone_for(&trigger, deferral.milestone.as_deref())?;
         // The milestone of an earlier deferral would wake it again at once.
         let has_earlier = record
@@ -311,10 +312,8 @@ impl<'a> Builder<'a> {
             .ok_or("there is no GitHub repository to file it in")?
             .read_at
             - SignedDuration::from_mins(5);
-        let (kind, is_native) = (
-            facets.kind(title, body),
-            self.snapshot.settings.records.types == TypeSource::Native,
-        );
+        let kind = facets.kind(title, body);
+        let is_native = self.snapshot.settings.records.types == TypeSource::Native;
         let names = facets
             .labels()
             .into_iter()

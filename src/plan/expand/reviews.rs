@@ -81,15 +81,13 @@ impl<'a> Builder<'a> {
             Verdict::RequestChanges if !ticket.author.is_viewer => "REQUEST_CHANGES",
             _ => "COMMENT",
         };
-        let (marker, comments) = (
-            self.marker("review"),
-            inline.into_iter().map(|comment| {
-                Ok(ReviewComment {
-                    body: marked(comment)?,
-                    ..comment.clone()
-                })
-            }),
-        );
+        let marker = self.marker("review");
+        let comments = inline.into_iter().map(|comment| {
+            Ok(ReviewComment {
+                body: marked(comment)?,
+                ..comment.clone()
+            })
+        });
         let review = NewReview {
             number: ticket.number,
             head: head.to_owned(),

@@ -60,7 +60,8 @@ impl<'a> Builder<'a> {
     }
 
     pub fn apply_suggestion(&mut self) -> Refusable {
-        let (number, thread) = (self.ticket()?.number, self.thread()?);
+        let number = self.ticket()?.number;
+        let thread = self.thread()?;
         if self.snapshot.current_pull != Some(number) {
             return Err(format!(
                 "the branch of #{number} is not checked out here; run `gh pr checkout {number}`"

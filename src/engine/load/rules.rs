@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::Engine;
-use super::facts::{GithubFiles, Header, RemoteFiles};
+use super::Loader;
 use crate::config::{Config, GITHUB_FOLDERS, Layer, REPOSITORY_FILE};
 use crate::conventions::records::documents::RULES_FILE;
+use crate::engine::facts::{GithubFiles, Header, RemoteFiles};
 use crate::git::Git;
-use crate::model::{BranchHead, Policy, Repository, ThreadSettings, usage};
+use crate::model::{BranchHead, Policy, ThreadSettings, usage};
 use crate::text::decode;
 
 const PIPELINE_CONFIG: &str = "pipeline.config";
@@ -91,7 +91,7 @@ pub fn review_docs(listing: &str) -> impl Iterator<Item = String> {
         .map(|name| format!("{DOCS}/{name}"))
 }
 
-impl Engine {
+impl Loader<'_> {
     fn branch_files<'a>(
         &'a self,
         name: &'a str,
@@ -102,47 +102,23 @@ impl Engine {
             name,
             on_github,
             remote,
-            clone: self.git.as_ref().map(|git| (git, self.remote.as_deref())),
+            clone: self
+                .workspace
+                .git
+                .as_ref()
+                .map(|git| (git, self.workspace.remote.as_deref())),
             tip: OnceCell::new(),
         }
     }
 
-    /// GitHub's word, unless this is a repository with no remote that calls its own branch something else.
-    pub(super) fn default_branch(&self, repository: Option<&Repository>) -> Option<String> {
-        let named = repository
-            .and_then(|repository| repository.default_branch.as_ref())
-            .map(|head| head.name.clone());
-        let Some(git) = &self.git else { return named };
-        let remote = self.remote.as_deref();
-        named
-            .filter(|name| remote.is_some() || !git.tips(name, remote).is_empty())
-            .or_else(|| git.default_branch(remote))
-    }
-
-    /// The branch whose settings count. Nobody's pull request can be checked out where nothing was ever fetched.
-    pub(super) fn rules_branch(&self, repository: Option<&Repository>) -> Option<String> {
-        self.default_branch(repository).or_else(|| {
-            let git = self.git.as_ref()?;
-            let remote = self.remote.as_deref();
-            let usual = ["main", "master", "trunk"]
-                .into_iter()
-                .find(|name| !git.tips(name, remote).is_empty());
-            usual
-                .map(str::to_owned)
-                .or_else(|| git.current_branch().filter(|_| remote.is_none()))
-        })
-    }
-
     pub fn rules(&self) -> Result<Rules> {
-        let (header, remote) = (
-            self.cache.get::<Header>()?,
-            self.cache.get::<RemoteFiles>()?,
-        );
+        let header = self.cache.get::<Header>()?;
+        let remote = self.cache.get::<RemoteFiles>()?;
         let on_github = header
             .repository
             .as_ref()
             .and_then(|repository| repository.default_branch.as_ref());
-        let default = self.rules_branch(header.repository.as_ref());
+        let default = self.workspace.rules_branch(header.repository.as_ref());
         let files = self.branch_files(
             default.as_deref().unwrap_or("HEAD"),
             on_github.map(|head| head.sha.as_str()),
@@ -163,7 +139,7 @@ impl Engine {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
             Err(error) => Err(usage!("cannot read {REPOSITORY_FILE}: {error}")),
         };
-        let layer = match &self.git {
+        let layer = match &self.workspace.git {
             Some(git) if default.is_some() && git.current_branch() == default => {
                 rules.has_pipeline_config |= git.root.join(PIPELINE_CONFIG).is_file();
                 let layer = working(&git.root)?.map_or_else(|| committed.layer(), Ok)?;
@@ -202,7 +178,11 @@ impl Engine {
         };
         let synced = self.cache.get::<GithubFiles>()?;
         let has_synced = synced.commits.iter().any(Option::is_some);
-        let in_clone = || committed.clone_tip().filter(|_| self.has_github());
+        let in_clone = || {
+            committed
+                .clone_tip()
+                .filter(|_| self.workspace.has_github())
+        };
         let workflows = match (!has_synced).then(in_clone).flatten() {
             Some((git, tip)) => git.folders(tip, &GITHUB_FOLDERS)?,
             None => synced.by_path,
@@ -216,7 +196,7 @@ impl Engine {
     }
 
     /// By base branch. A base whose settings are broken has no policy, and a warning.
-    pub(super) fn policies(
+    pub fn policies(
         &self,
         bases: &[BranchHead],
         remote: &RemoteFiles,

@@ -4,14 +4,13 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 
-use super::Engine;
+use super::Loader;
 use crate::conventions::records::documents::{self, Document, HOME_PLANS, RULES_FILE};
 use crate::conventions::records::{Record, Stage, file, registry};
 use crate::conventions::{backlog, claims, health};
-use crate::disk::Disk;
 use crate::git::Git;
 use crate::model::{
     Content, LoggedCommit, PathPattern, Scope, Snapshot, Ticket, Tree, is_tidy_commit,
@@ -19,34 +18,11 @@ use crate::model::{
 
 const PATTERN_WINDOW: SignedDuration = SignedDuration::from_hours(8 * 7 * 24);
 
-impl Engine {
-    pub(super) fn disk(&self, git: &Git) -> Disk {
-        Disk::new(&git.root, git.trash()).with_outside(
-            HOME_PLANS,
-            self.options
-                .environment
-                .home()
-                .map(|home| home.join(&HOME_PLANS[2..])),
-        )
-    }
-
-    /// Where a regular file of the checkout is, for an editor.
-    pub fn path_in_checkout(&self, path: &str) -> Result<std::path::PathBuf> {
-        let git = self
-            .git
-            .as_ref()
-            .context("there is no checkout of this repository here")?;
-        match self.disk(git).read(path)? {
-            None | Some(Content::Symlink { .. }) => {
-                anyhow::bail!("the checkout has no file {path}; check out its branch first")
-            }
-            Some(_) => Ok(git.root.join(path)),
-        }
-    }
-
+impl Loader<'_> {
     /// Reads every file that a rule or an action may need. In an ordinary repository there are hardly any.
     pub(super) fn load_files(&self, git: &Git, snapshot: &mut Snapshot) -> Tree {
-        let (disk, mut tree) = (self.disk(git), Tree::default());
+        let disk = self.workspace.disk(git);
+        let mut tree = Tree::default();
         if git.is_bare {
             snapshot.warnings.push(
                 "The default branch has no worktree here, so no files are looked at.".to_owned(),
@@ -89,7 +65,9 @@ impl Engine {
                 Some(Ok(content)) if !path.starts_with(HOME_PLANS) || is_mentioned_in(&content) => {
                     tree.changed_at
                         .extend(disk.modified(&path).map(|at| (path.clone(), at)));
-                    tree.broken_links.extend(is_broken.then(|| path.clone()));
+                    if is_broken {
+                        tree.broken_links.insert(path.clone());
+                    }
                     snapshot.files.insert(path, Arc::new(content));
                 }
                 Some(Err(error))
@@ -105,9 +83,11 @@ impl Engine {
 
     /// `acme/widget-two` is another repository than `acme/widget`.
     fn mention_pattern(&self, git: &Git) -> Option<regex::Regex> {
-        let names = [git.root.display().to_string()]
-            .into_iter()
-            .chain(self.has_github().then(|| self.name.clone()));
+        let names = [git.root.display().to_string()].into_iter().chain(
+            self.workspace
+                .has_github()
+                .then(|| self.workspace.name.clone()),
+        );
         let pattern = format!(
             r"(?i)(^|[^\w-])({})($|[^\w-])",
             names
@@ -131,7 +111,7 @@ impl Engine {
             tree.paths = git.paths()?;
         }
         if has_registry {
-            let disk = self.disk(git);
+            let disk = self.workspace.disk(git);
             let docs = tree.paths.iter().filter(|path| {
                 *path == "README.md" || (path.starts_with("docs/") && path.ends_with(".md"))
             });
@@ -144,13 +124,15 @@ impl Engine {
             return Ok(tree);
         };
         ages(git, &head, snapshot, &mut tree)?;
-        let default = self.default_branch(snapshot.repository.as_deref());
+        let default = self
+            .workspace
+            .default_branch(snapshot.repository.as_deref());
         // The local default branch, where it has all that the remote's has, holds commits that are not yet pushed.
         let tips = default
-            .map(|name| git.tips(&name, self.remote.as_deref()))
+            .map(|name| git.tips(&name, self.workspace.remote.as_deref()))
             .unwrap_or_default();
         // With nobody watching, those are no evidence for a write that others see.
-        let counts_unpushed = !(self.options.is_unattended && self.has_github());
+        let counts_unpushed = !(self.options.is_unattended && self.workspace.has_github());
         let tip = tips
             .last()
             .filter(|local| counts_unpushed && git.is_ancestor(&tips[0], local))
@@ -220,10 +202,8 @@ fn ages(git: &Git, head: &str, snapshot: &Snapshot, tree: &mut Tree) -> Result<(
     tree.uncommitted = git.uncommitted(&folders)?;
     let history = git.commits(head)?;
     let history: Vec<&str> = history.iter().map(String::as_str).collect();
-    let (log, mut by_path) = (
-        git.touches(&history, &[], &folders)?,
-        BTreeMap::<&String, Vec<&LoggedCommit>>::new(),
-    );
+    let log = git.touches(&history, &[], &folders)?;
+    let mut by_path = BTreeMap::<&String, Vec<&LoggedCommit>>::new();
     log.iter().for_each(|touch| {
         touch
             .paths
@@ -238,8 +218,9 @@ fn ages(git: &Git, head: &str, snapshot: &Snapshot, tree: &mut Tree) -> Result<(
             .iter()
             .find(|commit| !is_tidy_commit(commit.headline()))
             .unwrap_or(&first);
-        tree.changed_at
-            .extend((!tree.uncommitted.contains(path)).then(|| (path.clone(), latest.at)));
+        if !tree.uncommitted.contains(path) {
+            tree.changed_at.insert(path.clone(), latest.at);
+        }
     }
 
     // Only a record with several commits needs their diffs read to find the one that parked it.

@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::Engine;
-use super::facts::Learned;
+use super::Loader;
+use crate::engine::facts::Learned;
 use crate::learn::Memory;
 use crate::model::{Insights, Scope, Snapshot};
 
-impl Engine {
+impl Loader<'_> {
     /// Needs no network. Says whether anything changed.
     pub fn learn(&self) -> Result<bool> {
-        Ok(self.has_github() && self.recall()?.2)
+        Ok(self.workspace.has_github() && self.recall()?.2)
     }
 
     /// For any issues, closed ones too.
@@ -23,10 +23,8 @@ impl Engine {
     }
 
     fn recall(&self) -> Result<(Memory, Snapshot, bool)> {
-        let (mut snapshot, mut memory) = (
-            self.snapshot(&[Scope::Issues])?,
-            self.cache.get::<Memory>()?,
-        );
+        let mut snapshot = self.snapshot(&[Scope::Issues])?;
+        let mut memory = self.cache.get::<Memory>()?;
         let mut insights = Arc::unwrap_or_clone(snapshot.insights.take().unwrap_or_default());
         let has_changed = memory.update(&snapshot, &mut insights);
         if has_changed {

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use jiff::{SignedDuration, Timestamp};
 
-use super::Engine;
+use super::Runner;
 use crate::git::Git;
 use crate::store::RunLock;
 use crate::trash::TrashLabel;
@@ -15,10 +15,10 @@ pub struct TrashItem {
     pub expires_at: Timestamp,
 }
 
-impl Engine {
+impl Runner<'_> {
     fn expiry_of(&self, label: &TrashLabel) -> Timestamp {
         let kept_for = SignedDuration::from_hours(
-            24 * i64::from(self.config.settings().trash.keep_days.get()),
+            24 * i64::from(self.loader.config.settings().trash.keep_days.get()),
         );
         label
             .removed_at
@@ -30,7 +30,7 @@ impl Engine {
     pub fn trash_items(&self) -> Result<(Vec<TrashItem>, Vec<anyhow::Error>)> {
         let mut items = Vec::new();
         let mut unreadable = Vec::new();
-        if let Some(trash) = self.git.as_ref().map(Git::trash) {
+        if let Some(trash) = self.workspace.git.as_ref().map(Git::trash) {
             for key in trash.keys()? {
                 match trash.label(&key) {
                     Ok(label) => items.push(TrashItem {
@@ -49,7 +49,7 @@ impl Engine {
 
     /// Deletes all of it for good.
     pub fn empty_trash(&self) -> Result<()> {
-        let _lock = RunLock::acquire(&self.folders.data)?;
+        let _lock = self.lock()?;
         if let Some(run) = self.store.unsettled_runs()?.first() {
             bail!(
                 "run {} is not settled and may need the trash, so it is kept; run `tidewatch resume` first",
@@ -61,7 +61,7 @@ impl Engine {
 
     /// Deletes what has expired, unless a run is under way or may still need it.
     pub fn expire_trash(&self) -> Result<()> {
-        let Some(_lock) = RunLock::try_acquire(&self.folders.data)? else {
+        let Some(_lock) = RunLock::try_acquire(self.data_folder)? else {
             return Ok(());
         };
         if !self.store.unsettled_runs()?.is_empty() {
@@ -76,7 +76,9 @@ impl Engine {
     }
 
     fn discard_from_trash(&self, is_due: impl Fn(&Git, &str) -> bool) -> Result<()> {
-        let Some(git) = &self.git else { return Ok(()) };
+        let Some(git) = &self.workspace.git else {
+            return Ok(());
+        };
         git.trash().finish_deleting()?;
         git.date_stray_pins()?;
         git.trash()

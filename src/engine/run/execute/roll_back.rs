@@ -1,6 +1,6 @@
 //! Taking back a task's steps, newest first, each read back before the next.
 
-use super::land::Way;
+use super::landing::Way;
 use super::{Executor, Flow, Stop};
 use crate::model::{CheckLine, Entry, Phase, Progress, Status, Task};
 
@@ -12,7 +12,7 @@ impl Executor<'_> {
         for source in task.sources() {
             self.observer.forget(&source);
         }
-        self.journal(position)?;
+        self.save(position)?;
         for index in (0..self.run.tasks[position].entries.len()).rev() {
             if !self.run.tasks[position].entries[index].progress.may_stand() {
                 continue;
@@ -28,7 +28,7 @@ impl Executor<'_> {
                         cause(task),
                         stop.reason()
                     ));
-                    self.journal(position)?;
+                    self.save(position)?;
                     return if stop.ends_run() { Err(stop) } else { Ok(()) };
                 }
             }
@@ -54,7 +54,7 @@ impl Executor<'_> {
         task.note_events(&self.observer.snapshot);
         task.settle(status, Some(cause(task)));
         task.checks.extend(taken_back);
-        self.journal(position)
+        self.save(position)
     }
 }
 

@@ -4,10 +4,13 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::Engine;
-use super::facts::*;
+use super::Loader;
 use crate::conventions::records::documents::Document;
 use crate::conventions::records::{Facets, Record};
+use crate::engine::facts::{
+    Claims, ClosedIssues, EndedPulls, GithubFiles, Header, IssueProgress, Learned, LineHistories,
+    MergedPulls, PullProgress, Superseded, Writers,
+};
 use crate::git::Git;
 use crate::model::{Backend, BranchHead, Lineage, Scope, Snapshot, Ticket};
 
@@ -37,7 +40,7 @@ pub fn has_documents(snapshot: &Snapshot) -> bool {
 }
 
 /// By what the branch tracks, or by its commits. A name alone will do only for a branch of the repository itself.
-pub(super) fn checked_out_pull(git: &Git, snapshot: &Snapshot) -> Option<u64> {
+pub fn checked_out_pull(git: &Git, snapshot: &Snapshot) -> Option<u64> {
     snapshot.open_pulls().next()?;
     let branch = git.current_branch()?;
     let tracked = git
@@ -68,18 +71,18 @@ pub(super) fn checked_out_pull(git: &Git, snapshot: &Snapshot) -> Option<u64> {
         .map(|ticket| ticket.number)
 }
 
-impl Engine {
+impl Loader<'_> {
     /// With no scopes, what actions are planned from: the cache and the files, but no history.
     pub fn snapshot(&self, scopes: &[Scope]) -> Result<Snapshot> {
         let rules = self.rules()?;
         let mut snapshot = Snapshot {
-            now: self.now(),
-            repo: self.name.clone(),
+            now: self.options.now(),
+            repo: self.workspace.name.clone(),
             settings: Arc::new(rules.config.settings()),
             has_pipeline_config: rules.has_pipeline_config,
-            has_github: self.has_github(),
-            has_checkout: self.git.as_ref().is_some_and(|git| !git.is_bare),
-            warnings: [self.notices.clone(), rules.notices].concat(),
+            has_github: self.workspace.has_github(),
+            has_checkout: self.workspace.git.as_ref().is_some_and(|git| !git.is_bare),
+            warnings: [self.workspace.notices.clone(), rules.notices].concat(),
             ..Snapshot::default()
         };
         snapshot.has_all_records = snapshot.backend() == Backend::LocalFiles;
@@ -87,36 +90,16 @@ impl Engine {
             snapshot.opinions = Arc::new(self.cache.get()?);
             snapshot.warnings.extend(snapshot.opinions.failure.clone());
         }
-        if self.has_github() {
+        if self.workspace.has_github() {
             self.load_github(&mut snapshot, scopes)?;
         }
         self.load_digest(&mut snapshot)?;
-        if let Some(git) = &self.git {
+        if let Some(git) = &self.workspace.git {
             snapshot.current_pull = checked_out_pull(git, &snapshot);
             self.load_checkout(git, &mut snapshot, scopes);
         }
         self.note_what_is_missing(&mut snapshot, scopes);
         Ok(snapshot)
-    }
-
-    /// A text file as a commit has it: from the clone, or else from GitHub.
-    pub async fn file_at(&self, commit: &str, path: &str) -> Result<Option<String>> {
-        let expression = [format!("{commit}:{path}")];
-        if let Some(text) = self
-            .git
-            .as_ref()
-            .and_then(|git| git.texts(&expression).ok()?.pop()?)
-        {
-            return Ok(Some(text));
-        }
-        let ids: Vec<String> = self
-            .client()?
-            .object_ids(&expression)
-            .await?
-            .into_iter()
-            .flatten()
-            .collect();
-        Ok(self.client()?.blobs(&ids).await?.pop().flatten())
     }
 
     fn note_what_is_missing(&self, snapshot: &mut Snapshot, scopes: &[Scope]) {
@@ -126,10 +109,10 @@ impl Engine {
             let matters = (scopes != Scope::all() && scopes != Scope::tidy())
                 || (scope.has_records() && snapshot.settings.uses_taxonomy());
             let why = match scope {
-                _ if matters && scope.needs_github(backend) && !self.has_github() => {
-                    super::locate::NO_REMOTE
+                _ if matters && scope.needs_github(backend) && !self.workspace.has_github() => {
+                    crate::engine::workspace::NO_REMOTE
                 }
-                _ if matters && scope.needs_checkout(backend) && self.git.is_none() => {
+                _ if matters && scope.needs_checkout(backend) && self.workspace.git.is_none() => {
                     "There is no checkout of this repository here."
                 }
                 Scope::Docs | Scope::Plans
@@ -214,11 +197,9 @@ impl Engine {
             &mut snapshot.warnings,
         ));
 
-        let (issues, pulls, claims) = (
-            cache.get::<IssueProgress>()?,
-            cache.get::<PullProgress>()?,
-            cache.get::<Claims>()?,
-        );
+        let issues = cache.get::<IssueProgress>()?;
+        let pulls = cache.get::<PullProgress>()?;
+        let claims = cache.get::<Claims>()?;
         let closed = cache.get::<ClosedIssues>()?;
         snapshot.has_all_records |= issues.synced_at.is_some()
             && !issues.has_gap
@@ -227,8 +208,8 @@ impl Engine {
         snapshot.refs = claims.synced_at.map(|_| claims.refs);
         if pulls.synced_at.is_none()
             && scopes.contains(&Scope::Git)
-            && self.git.is_some()
-            && self.is_offline()
+            && self.workspace.git.is_some()
+            && self.options.offline
         {
             snapshot.warnings.push(
                 "Pull requests have never been synced, so branches are judged by git alone."
@@ -240,7 +221,8 @@ impl Engine {
             pulls.synced_at,
             snapshot.open_pulls().any(|ticket| ticket.partial),
         );
-        let (mut times, backend) = (Vec::new(), snapshot.backend());
+        let mut times = Vec::new();
+        let backend = snapshot.backend();
         for &scope in scopes.iter().filter(|scope| scope.needs_github(backend)) {
             let parts = match scope {
                 Scope::Issues => vec![of_issues],
@@ -281,7 +263,10 @@ impl Engine {
             })
             .collect();
         let default = (wants_branches)
-            .then(|| self.default_branch(snapshot.repository.as_deref()))
+            .then(|| {
+                self.workspace
+                    .default_branch(snapshot.repository.as_deref())
+            })
             .flatten();
         let stacked = snapshot
             .ended_pulls
@@ -300,7 +285,7 @@ impl Engine {
                             &checkout,
                             &merges,
                             default.as_deref(),
-                            self.remote.as_deref(),
+                            self.workspace.remote.as_deref(),
                         )?,
                         checkout,
                     ))
@@ -343,11 +328,13 @@ impl Engine {
                 }
                 snapshot.checkout = Some(Arc::new(checkout));
                 snapshot.lineage = Some(Arc::new(Lineage {
-                    remotes: self.remotes.clone(),
+                    remotes: self.workspace.remotes.clone(),
                     ..lineage
                 }));
             }
-            Some(Err(error)) => _ = snapshot.unread.insert(Scope::Git, format!("{error:#}")),
+            Some(Err(error)) => {
+                snapshot.unread.insert(Scope::Git, format!("{error:#}"));
+            }
             None => {}
         }
     }

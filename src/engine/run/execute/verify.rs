@@ -1,7 +1,7 @@
 //! Reading results back. A task whose result does not hold is mended if that is safe, and otherwise taken back.
 
 use super::{Executor, Flow};
-use crate::engine::observer::FRESH_FOR;
+use crate::engine::run::observer::FRESH_FOR;
 use crate::model::{CheckLine, Entry, Phase, Probe, Progress, Status, Step};
 use crate::plan;
 
@@ -114,11 +114,11 @@ impl Executor<'_> {
                         "it was done, and someone has changed it since; no longer so: {text}"
                     )),
                 );
-                return self.journal(position);
+                return self.save(position);
             }
         }
         self.remember(position)?;
-        self.journal(position)
+        self.save(position)
     }
 
     /// A request that was given up as lost can still arrive after its repeat.
@@ -129,12 +129,12 @@ impl Executor<'_> {
             .collect::<Vec<_>>()
         {
             for _ in 1..step.copies(&self.observer.snapshot) {
-                let Some(removal) = step
-                    .reversed()
-                    .filter(|_| step.copies(&self.observer.snapshot) > 1)
-                else {
+                let Some(removal) = step.reversed() else {
                     break;
                 };
+                if step.copies(&self.observer.snapshot) <= 1 {
+                    break;
+                }
                 self.pace(position).await?;
                 // The read that follows tells whether it worked.
                 _ = self.send(&removal, true).await;
@@ -146,7 +146,8 @@ impl Executor<'_> {
 
     /// Sends a comment that GitHub accepted and then lost once more. Says whether that has settled the task.
     async fn post_missing_again(&mut self, position: usize) -> Flow<bool> {
-        let (task, seen) = (&mut self.run.tasks[position], &self.observer.snapshot);
+        let task = &mut self.run.tasks[position];
+        let seen = &self.observer.snapshot;
         let is_lost = |entry: &&mut Entry| {
             entry.progress == Progress::Landed
                 && matches!(entry.step, Step::Post { present: true, .. })
@@ -155,7 +156,8 @@ impl Executor<'_> {
         let Some(lost) = task.entries.iter_mut().find(is_lost) else {
             return Ok(false);
         };
-        (lost.progress, task.phase) = (Progress::Todo, Phase::Applying);
+        lost.progress = Progress::Todo;
+        task.phase = Phase::Applying;
         Box::pin(self.advance(position)).await?;
         if self.run.tasks[position].phase != Phase::Applied {
             return Ok(true);

@@ -3,28 +3,103 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::Options;
+use crate::conventions::records::documents::HOME_PLANS;
+use crate::disk::Disk;
 use crate::git::{Git, Remote};
 use crate::github::Hosts;
-use crate::model::{RepoName, usage};
+use crate::model::{Content, RepoName, Repository, usage};
 use crate::text::digest;
 
 pub const NO_REMOTE: &str = "this checkout has no remote on a known GitHub host; pass -R OWNER/NAME, or set GH_HOST for an Enterprise server";
 
-pub struct Place {
+/// The repository and, where there is one, its checkout.
+pub struct Workspace {
+    /// `owner/name`, or the folder's name for a checkout with no GitHub remote.
     pub name: String,
     pub repo: Option<RepoName>,
     pub git: Option<Git>,
+    /// The remote that stands for the repository.
     pub remote: Option<String>,
+    /// `owner/name` by remote name.
     pub remotes: BTreeMap<String, String>,
     /// Its folder under the cache and data folders.
     pub folder: PathBuf,
     pub notices: Vec<String>,
+    home: Option<PathBuf>,
 }
 
-pub fn locate(options: &Options) -> Result<Place> {
+impl Workspace {
+    pub fn has_github(&self) -> bool {
+        self.repo.is_some()
+    }
+
+    /// The files of a checkout, which for an old run may not be the current one.
+    pub fn disk(&self, git: &Git) -> Disk {
+        let home_plans = self.home.as_ref().map(|home| home.join(&HOME_PLANS[2..]));
+        Disk::new(&git.root, git.trash()).with_outside(HOME_PLANS, home_plans)
+    }
+
+    /// Where a regular file of the checkout is, for an editor.
+    pub fn path_in_checkout(&self, path: &str) -> Result<PathBuf> {
+        let git = self
+            .git
+            .as_ref()
+            .context("there is no checkout of this repository here")?;
+        match self.disk(git).read(path)? {
+            None | Some(Content::Symlink { .. }) => {
+                anyhow::bail!("the checkout has no file {path}; check out its branch first")
+            }
+            Some(_) => Ok(git.root.join(path)),
+        }
+    }
+
+    /// GitHub's word, unless this is a repository with no remote that calls its own branch something else.
+    pub fn default_branch(&self, repository: Option<&Repository>) -> Option<String> {
+        let named = repository
+            .and_then(|repository| repository.default_branch.as_ref())
+            .map(|head| head.name.clone());
+        let Some(git) = &self.git else { return named };
+        let remote = self.remote.as_deref();
+        named
+            .filter(|name| remote.is_some() || !git.tips(name, remote).is_empty())
+            .or_else(|| git.default_branch(remote))
+    }
+
+    /// The branch whose settings count. Nobody's pull request can be checked out where nothing was ever fetched.
+    pub fn rules_branch(&self, repository: Option<&Repository>) -> Option<String> {
+        self.default_branch(repository).or_else(|| {
+            let git = self.git.as_ref()?;
+            let remote = self.remote.as_deref();
+            let usual = ["main", "master", "trunk"]
+                .into_iter()
+                .find(|name| !git.tips(name, remote).is_empty());
+            usual
+                .map(str::to_owned)
+                .or_else(|| git.current_branch().filter(|_| remote.is_none()))
+        })
+    }
+
+    /// Not through a link, which a repository could point anywhere.
+    pub fn tweaks_folder(&self) -> Option<PathBuf> {
+        Some(self.git.as_ref()?.root.join(".claude-tweaks"))
+            .filter(|folder| folder.is_dir() && !folder.is_symlink())
+    }
+
+    /// Where the digest is kept if there is no GitHub to keep it.
+    pub fn digest_path(&self) -> Option<String> {
+        let folder = if self.tweaks_folder().is_some() {
+            ".claude-tweaks"
+        } else {
+            ".tidewatch"
+        };
+        (self.git.is_some() && !self.has_github()).then(|| format!("{folder}/tidy-digest.md"))
+    }
+}
+
+pub fn locate(options: &Options) -> Result<Workspace> {
     if !options.dir.is_dir() {
         return Err(usage!(
             "{} is not a folder; check -C",
@@ -119,7 +194,7 @@ pub fn locate(options: &Options) -> Result<Place> {
         .iter()
         .map(|(remote, repo)| (remote.name.clone(), repo.to_string()))
         .collect();
-    Ok(Place {
+    Ok(Workspace {
         name,
         repo,
         git,
@@ -127,5 +202,6 @@ pub fn locate(options: &Options) -> Result<Place> {
         remotes,
         folder,
         notices,
+        home: options.environment.home().map(PathBuf::from),
     })
 }

@@ -77,7 +77,8 @@ impl Pacer {
         if self.interval.is_zero() {
             return Duration::ZERO;
         }
-        let (mut ahead, mut then) = (self.clone(), now);
+        let mut ahead = self.clone();
+        let mut then = now;
         for _ in 0..writes {
             then += ahead.delay(then, 2).0;
             ahead.note_write(then);

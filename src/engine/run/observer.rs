@@ -6,8 +6,9 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use jiff::{SignedDuration, Timestamp};
 
-use super::facts::Claims;
-use super::{Clock, Engine};
+use super::Runner;
+use crate::engine::facts::Claims;
+use crate::engine::{Clock, sync};
 use crate::git::Git;
 use crate::github::IssueListing;
 use crate::model::{Snapshot, Source};
@@ -65,7 +66,7 @@ impl Observer {
     /// Reads from GitHub, git and the disk, never from the cache. Tickets go many to a request.
     pub async fn read(
         &mut self,
-        engine: &Engine,
+        runner: &Runner<'_>,
         sources: impl IntoIterator<Item = Source>,
     ) -> Result<()> {
         let sources: BTreeSet<Source> = sources.into_iter().collect();
@@ -74,14 +75,17 @@ impl Observer {
         for source in &sources {
             match source {
                 Source::Repository => {
-                    self.snapshot.repository = Some(Arc::new(engine.read_repository().await?))
+                    self.snapshot.repository = Some(Arc::new(
+                        sync::repository::read(runner.gateway.client()?, runner.loader.cache)
+                            .await?,
+                    ))
                 }
                 Source::Ticket(number) => numbers.push(*number),
-                Source::FiledSince(since) => self.read_filed(engine, *since).await?,
+                Source::FiledSince(since) => self.read_filed(runner, *since).await?,
                 Source::Refs => {
-                    let refs = engine.client()?.claim_refs().await?;
+                    let refs = runner.gateway.client()?.claim_refs().await?;
                     self.snapshot.refs = Some(refs.clone());
-                    _ = engine.cache.put(&Claims {
+                    _ = runner.loader.cache.put(&Claims {
                         refs,
                         synced_at: Some(started),
                     });
@@ -89,23 +93,23 @@ impl Observer {
                 Source::Checkout => {
                     self.snapshot.checkout = Some(Arc::new(self.git()?.checkout()?));
                 }
+                Source::Head => self.snapshot.head = self.git()?.head_commit()?,
                 Source::Pushed(place) => {
-                    _ = self
-                        .snapshot
-                        .pushed
-                        .insert(place.clone(), self.git()?.remote_tip(&place.0, &place.1)?)
+                    let tip = self.git()?.remote_tip(&place.0, &place.1)?;
+                    self.snapshot.pushed.insert(place.clone(), tip);
                 }
                 Source::File(path) => {
-                    let content = engine.disk(self.git()?).read(path)?;
-                    self.snapshot.files.remove(path);
-                    self.snapshot
-                        .files
-                        .extend(content.map(|content| (path.clone(), Arc::new(content))));
+                    match runner.workspace.disk(self.git()?).read(path)? {
+                        Some(content) => {
+                            self.snapshot.files.insert(path.clone(), Arc::new(content))
+                        }
+                        None => self.snapshot.files.remove(path),
+                    };
                 }
             }
         }
         if !numbers.is_empty() {
-            self.read_tickets(engine, numbers).await?;
+            self.read_tickets(runner, numbers).await?;
         }
         self.read_at
             .extend(sources.into_iter().map(|source| (source, started)));
@@ -121,15 +125,19 @@ impl Observer {
             .viewer)
     }
 
-    async fn read_tickets(&mut self, engine: &Engine, mut numbers: Vec<u64>) -> Result<()> {
-        let mut tickets = engine.client()?.tickets(&numbers, self.viewer()?).await?;
+    async fn read_tickets(&mut self, runner: &Runner<'_>, mut numbers: Vec<u64>) -> Result<()> {
+        let mut tickets = runner
+            .gateway
+            .client()?
+            .tickets(&numbers, self.viewer()?)
+            .await?;
         numbers.retain(|number| tickets.iter().all(|ticket| ticket.number != *number));
         // So that the queue shows what was found. The next sync mends the cache if this fails.
-        _ = engine.cache.update(&tickets, &numbers);
+        _ = runner.loader.cache.update(&tickets, &numbers);
         if let Some(login) = &self.acts_for {
-            tickets
-                .iter_mut()
-                .for_each(|ticket| ticket.own_the_writes_of(login));
+            for ticket in &mut tickets {
+                ticket.own_the_writes_of(login);
+            }
         }
         for gone in &numbers {
             self.snapshot.tickets.remove(gone);
@@ -142,10 +150,12 @@ impl Observer {
         Ok(())
     }
 
-    async fn read_filed(&mut self, engine: &Engine, since: Timestamp) -> Result<()> {
-        let (mut filed, mut after) = (Vec::new(), None);
+    async fn read_filed(&mut self, runner: &Runner<'_>, since: Timestamp) -> Result<()> {
+        let mut filed = Vec::new();
+        let mut after = None;
         loop {
-            let page = engine
+            let page = runner
+                .gateway
                 .client()?
                 .issues(
                     IssueListing::FiledByViewerSince(since),
@@ -160,7 +170,7 @@ impl Observer {
                 break;
             }
         }
-        _ = engine.cache.update(&filed, &[]);
+        _ = runner.loader.cache.update(&filed, &[]);
         self.snapshot.filed.retain(|known| {
             known.number != 0
                 && known.updated_at < since

@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::Engine;
-use super::facts::{FirstScreen, Header};
+use super::Loader;
+use crate::engine::facts::{FirstScreen, Header};
 use crate::model::{Item, Pane, Snapshot, Ticket};
 
 const ROWS: usize = 100;
 /// A smaller cache is read and scanned about as fast.
 const FROM_TICKETS: usize = 300;
 
-impl Engine {
+impl Loader<'_> {
     /// From items in the order of a scan that covered the issues.
     pub fn keep_first_screen(&self, snapshot: &Snapshot, items: &[Item]) -> Result<()> {
         let mut numbers = BTreeSet::new();
@@ -79,8 +79,8 @@ impl Engine {
         let repository = self.cache.get::<Header>().ok()?.repository.map(Arc::new);
         Some((
             Snapshot {
-                now: self.now(),
-                repo: self.name.clone(),
+                now: self.options.now(),
+                repo: self.workspace.name.clone(),
                 tickets,
                 insights: Some(insights.into()),
                 repository,

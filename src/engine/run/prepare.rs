@@ -6,16 +6,17 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 
-use super::Engine;
-use super::facts::LineHistories;
+use super::Runner;
+use super::branch::{self, touches_files, why_elsewhere};
 use super::observer::Observer;
-use super::run_branch::{self, touches_files, why_elsewhere};
-use super::snapshot::checked_out_pull;
-use super::sync::Syncer;
+use super::past::find;
+use crate::engine::facts::LineHistories;
+use crate::engine::load::snapshot::checked_out_pull;
+use crate::engine::sync::{self, CacheSync};
 use crate::git::Git;
 use crate::model::{
     Action, Backend, Order, Phase, Run, RunCommit, RunId, Scope, Snapshot, Source, Status, Target,
-    Task, Ticket, usage,
+    Task, Ticket,
 };
 use crate::plan::{self, History};
 use crate::store::RunLock;
@@ -46,7 +47,7 @@ pub struct Prepared {
     pub(super) superseded: HashSet<(RunId, usize)>,
 }
 
-impl Engine {
+impl Runner<'_> {
     /// For a preview, which may stay open for any time and so holds no lock.
     pub async fn prepare(&self, request: Request) -> Result<Prepared> {
         let runs = self.store.runs()?;
@@ -78,7 +79,7 @@ impl Engine {
 
     /// For a run that follows at once.
     pub async fn prepare_locked(&self, request: Request) -> Result<Prepared> {
-        let lock = RunLock::acquire(&self.folders.data)?;
+        let lock = self.lock()?;
         Ok(Prepared {
             lock: Some(lock),
             ..self.prepare(request).await?
@@ -104,14 +105,13 @@ impl Engine {
                 .git
                 .as_ref()
                 .map(|git| git.root.display().to_string()),
-            branch: observer.git.as_ref().map(run_branch::checked_out),
+            branch: observer.git.as_ref().map(branch::checked_out),
             undoes: None,
             notes: Vec::new(),
             commit: RunCommit::default(),
             batch: None,
             unattended: None,
             acts_for: observer.acts_for.clone(),
-            is_digest: false,
             tasks,
         }
     }
@@ -127,50 +127,43 @@ impl Engine {
         let touches_git = sources.contains(&Source::Checkout);
         let files_issue = |order: &Order| match order.action {
             Action::Capture { .. } | Action::Queue { .. } => {
-                self.has_github()
-                    && self.rules().is_ok_and(|rules| {
+                self.workspace.has_github()
+                    && self.loader.rules().is_ok_and(|rules| {
                         rules.config.settings().records.backend != Some(Backend::LocalFiles)
                     })
             }
             _ => order.action == Action::Sync,
         };
         let files_issues = orders.iter().any(files_issue);
-        let repository = match files_issues || sources.iter().any(Source::is_remote) {
-            true => Some(self.read_repository().await?),
+        let begin_sync = || CacheSync::begin(self.loader, self.gateway, &|_| ());
+        let sync = if files_issues || sources.iter().any(Source::is_remote) {
+            Some(begin_sync().await?)
+        } else if touches_git {
             // Deleting a branch needs no token; GitHub only adds what it knows of the branch's pull requests.
-            false if touches_git => self.read_repository().await.ok(),
-            false => None,
+            begin_sync().await.ok()
+        } else {
+            None
         };
-        let syncer = repository
-            .as_ref()
-            .map(|repository| {
-                anyhow::Ok(Syncer {
-                    engine: self,
-                    client: self.client()?,
-                    repository,
-                    report: &|_| (),
-                })
-            })
-            .transpose()?;
-        if let Some(syncer) = &syncer {
-            syncer.settings_files().await?;
+        if let Some(sync) = &sync {
+            sync.settings_files().await?;
             if files_issues {
                 // So that an issue that is already there is found, and not filed again.
-                syncer.issues().await?;
+                sync.issues().await?;
             }
             if touches_git {
-                syncer.pulls().await?;
-                syncer.ended_pulls().await?;
+                sync.pulls().await?;
+                sync.ended_pulls().await?;
             }
         }
-        let mut observer = Observer::new(
-            self.snapshot(if touches_git { &[Scope::Git] } else { &[] })?,
-            self.git.clone(),
-            self.options.clock.clone(),
+        let mut observer = self.observer(
+            self.loader
+                .snapshot(if touches_git { &[Scope::Git] } else { &[] })?,
+            self.workspace.git.clone(),
         );
         observer.read(self, sources).await?;
         // The cache may not have known the pull request that was just read.
         observer.snapshot.current_pull = self
+            .workspace
             .git
             .as_ref()
             .and_then(|git| checked_out_pull(git, &observer.snapshot));
@@ -180,13 +173,16 @@ impl Engine {
             .filter(|order| order.action == Action::Resolve)
             .filter_map(|order| order.subject.target.number())
             .collect();
-        if let Some(syncer) = syncer.filter(|_| !to_resolve.is_empty()) {
+        if let Some(sync) = &sync
+            && !to_resolve.is_empty()
+        {
             let pulls: Vec<Ticket> = to_resolve
                 .iter()
                 .filter_map(|&number| observer.snapshot.ticket(number).cloned())
                 .collect();
-            syncer.line_histories(&pulls, false).await?;
-            observer.snapshot.line_history = Arc::new(self.cache.get::<LineHistories>()?.by_key);
+            sync.line_histories(&pulls, false).await?;
+            observer.snapshot.line_history =
+                Arc::new(self.loader.cache.get::<LineHistories>()?.by_key);
         }
         observer.snapshot.draft_commits = Arc::new(self.draft_commits(orders, &observer.snapshot));
         let tasks = plan::build(
@@ -199,7 +195,9 @@ impl Engine {
         let superseded = history.superseded_by(&tasks);
         let has_taxonomy = observer.snapshot.settings.uses_taxonomy();
         let mut notes = crate::scan::threads::open_questions(orders, &observer.snapshot);
-        notes.extend(has_taxonomy.then(|| crate::conventions::NEXT_ACTIONS.to_owned()));
+        if has_taxonomy {
+            notes.push(crate::conventions::NEXT_ACTIONS.to_owned());
+        }
         Ok((
             Run {
                 scanned_at,
@@ -233,10 +231,10 @@ impl Engine {
         }
         let scopes = [Scope::Backlog, Scope::Docs, Scope::Plans];
         // Local files need no network; without it the cache stands.
-        _ = self.sync(&scopes, &|_| ()).await;
+        _ = sync::sync(self.loader, self.gateway, &scopes, &|_| ()).await;
         let snapshot = Snapshot {
-            now: scanned_at.unwrap_or(self.now()),
-            ..self.snapshot(&scopes)?
+            now: scanned_at.unwrap_or(self.loader.options.now()),
+            ..self.loader.snapshot(&scopes)?
         };
         let items = crate::scan::scan(&snapshot, &scopes).into_iter();
         Ok(items
@@ -295,14 +293,8 @@ impl Engine {
 
     async fn prepare_resume(&self, run: &Run, give_up: bool) -> Result<Preparation> {
         let mut run = run.clone();
-        for task in run.tasks.iter_mut().filter(|_| give_up) {
-            match task.phase {
-                Phase::NotStarted => task.settle(Status::NotStarted, Some("given up".to_owned())),
-                Phase::Applying => {
-                    (task.phase, task.error) = (Phase::RollingBack(Status::RolledBack), None)
-                }
-                _ => {}
-            }
+        if give_up {
+            run.tasks.iter_mut().for_each(give_up_on);
         }
         let sources = run
             .tasks
@@ -315,7 +307,7 @@ impl Engine {
     }
 
     /// A fresh read on behalf of a journalled run, in its checkout and as its account.
-    async fn observe(&self, run: &Run, mut sources: Vec<Source>) -> Result<Observer> {
+    pub(super) async fn observe(&self, run: &Run, mut sources: Vec<Source>) -> Result<Observer> {
         let is_local = run.commit.is_due || sources.iter().any(|source| !source.is_remote());
         let git = match run
             .checkout
@@ -324,18 +316,19 @@ impl Engine {
             .filter(|root| is_local && root.is_dir())
         {
             Some(root) => Git::discover(root)?,
-            None => self.git.clone(),
+            None => self.workspace.git.clone(),
         };
         let is_remote = sources.iter().any(Source::is_remote);
-        sources.extend(is_remote.then_some(Source::Repository));
-        let mut observer = Observer::new(
+        if is_remote {
+            sources.push(Source::Repository);
+        }
+        let mut observer = self.observer(
             Snapshot {
-                now: self.now(),
-                repo: self.name.clone(),
+                now: self.loader.options.now(),
+                repo: self.workspace.name.clone(),
                 ..Snapshot::default()
             },
             git,
-            self.options.clock.clone(),
         );
         observer.acts_for.clone_from(&run.acts_for);
         observer.read(self, sources).await?;
@@ -353,63 +346,17 @@ impl Engine {
         }
         Ok(observer)
     }
-
-    /// The run asked for, or else the latest.
-    pub fn run(&self, id: Option<RunId>) -> Result<Run> {
-        let runs = self.store.runs()?;
-        match id.or(runs.first().map(|latest| latest.id)) {
-            Some(id) => find(&runs, id).cloned(),
-            None => bail!("there has been no run on {} yet", self.name),
-        }
-    }
-
-    /// A past run with its verified actions checked again. The journal keeps what was true at the time.
-    pub async fn verify(&self, id: Option<RunId>) -> Result<Run> {
-        let (mut run, runs) = (self.run(id)?, self.store.runs()?);
-        let history = History::new(&runs);
-        let done = |task: &Task| task.status() == Status::Verified || task.phase == Phase::Applied;
-        let observer = self
-            .observe(
-                &run,
-                run.tasks
-                    .iter()
-                    .filter(|task| done(task))
-                    .flat_map(Task::sources)
-                    .collect(),
-            )
-            .await?;
-        if let Some(why) = why_elsewhere(&run, observer.git.as_ref()) {
-            bail!("run {} cannot be checked here: {why}", run.id);
-        }
-        for position in (0..run.tasks.len())
-            .filter(|&position| done(&run.tasks[position]))
-            .collect::<Vec<_>>()
-        {
-            let (checks, undone_by) = (
-                plan::recheck(&run.tasks, position, &observer.snapshot),
-                history.undone_by(&run, position),
-            );
-            let task = &mut run.tasks[position];
-            match (checks.iter().find(|check| !check.ok), undone_by) {
-                (None, _) => task.settle(Status::Verified, None),
-                (Some(_), Some(undo)) => {
-                    task.settle(Status::Failed, Some(format!("undone by run {undo}")))
-                }
-                (Some(failed), None) => task.settle(
-                    Status::Failed,
-                    Some(format!("no longer holds: {}", failed.text)),
-                ),
-            }
-            task.checks = checks;
-        }
-        Ok(run)
-    }
 }
 
 type Preparation = (Run, Observer, HashSet<(RunId, usize)>);
 
-fn find(runs: &[Run], id: RunId) -> Result<&Run> {
-    runs.iter()
-        .find(|run| run.id == id)
-        .ok_or_else(|| usage!("there is no run {id}; `tidewatch runs` lists them"))
+fn give_up_on(task: &mut Task) {
+    match task.phase {
+        Phase::NotStarted => task.settle(Status::NotStarted, Some("given up".to_owned())),
+        Phase::Applying => {
+            task.phase = Phase::RollingBack(Status::RolledBack);
+            task.error = None;
+        }
+        Phase::Applied | Phase::RollingBack(_) | Phase::Settled(_) => {}
+    }
 }

@@ -4,19 +4,20 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 
-use super::Engine;
+use super::Runner;
 use crate::conventions::planning;
 use crate::model::{Action, Basis, DraftCommit, Order, Replacement, Snapshot, is_planning_file};
 use crate::text::{diff, short_sha};
 
-impl Engine {
+impl Runner<'_> {
     /// By item id. Each stands on the one before it.
     pub(super) fn draft_commits(
         &self,
         orders: &[Order],
         snapshot: &Snapshot,
     ) -> BTreeMap<String, Result<DraftCommit, String>> {
-        let (mut drafts, mut tip) = (BTreeMap::new(), None);
+        let mut drafts = BTreeMap::new();
+        let mut tip = None;
         for order in orders.iter().filter(|order| {
             order
                 .basis
@@ -59,10 +60,8 @@ impl Engine {
         let ticket = snapshot
             .ticket_of(&order.subject.target)
             .context("it was deleted")?;
-        let (pull, number) = (
-            ticket.pull.as_ref().context("it is not a pull request")?,
-            ticket.number,
-        );
+        let pull = ticket.pull.as_ref().context("it is not a pull request")?;
+        let number = ticket.number;
         let (_, thread) = planning::find(ticket, comment).context("the comment was deleted")?;
         ensure!(
             !planning::is_answered(ticket, comment, snapshot),
@@ -76,6 +75,7 @@ impl Engine {
             "{path} is not a planning file of #{number}"
         );
         let git = self
+            .workspace
             .git
             .as_ref()
             .filter(|_| snapshot.current_pull == Some(number));
@@ -92,7 +92,8 @@ impl Engine {
             short_sha(&pull.head_sha)
         );
         ensure!(
-            self.disk(git)
+            self.workspace
+                .disk(git)
                 .read(path)?
                 .is_some_and(|content| content.text().is_some()),
             "{path} is not a regular UTF-8 file"
@@ -125,7 +126,7 @@ impl Engine {
         });
         let remote = configured
             .filter(|remote| remote != ".")
-            .or(self.remote.clone())
+            .or(self.workspace.remote.clone())
             .context("the branch has no remote to push to")?;
         let sha = git.draft_commit(
             parent,

@@ -1,0 +1,67 @@
+//! How slow work tells a front what it is doing.
+
+use std::time::Duration;
+
+use crate::model::Task;
+use crate::text::{count, span};
+
+#[derive(Clone, Debug)]
+pub enum Report {
+    Syncing {
+        what: &'static str,
+        done: usize,
+        total: usize,
+    },
+    Asking {
+        done: usize,
+        total: usize,
+    },
+    /// A task of the run under way has moved on.
+    Task {
+        position: usize,
+        task: Box<Task>,
+    },
+    Writing {
+        left: usize,
+        estimate: Duration,
+    },
+    Waiting {
+        why: &'static str,
+        pause: Duration,
+        estimate: Duration,
+    },
+}
+
+impl Report {
+    pub fn describe(&self) -> Option<String> {
+        let time = |duration: &Duration| span(duration.as_secs_f64().ceil() as i64);
+        match self {
+            Self::Syncing { what, done, total } => Some(format!("syncing {what} {done}/{total}")),
+            Self::Asking { done, total } => Some(format!("asking the model {done}/{total}")),
+            Self::Task { .. } => None,
+            Self::Writing { left, estimate } => Some(format!(
+                "{} to go, about {}",
+                count(*left, "write"),
+                time(estimate)
+            )),
+            Self::Waiting {
+                why,
+                pause,
+                estimate,
+            } => Some(format!(
+                "Waiting {} for {why}; about {} to go",
+                time(pause),
+                time(estimate)
+            )),
+        }
+    }
+}
+
+pub type Reporter<'a> = &'a dyn Fn(Report);
+
+/// A front that also shows warnings as they arise.
+#[derive(Clone, Copy)]
+pub struct Front<'a> {
+    pub report: Reporter<'a>,
+    pub warn: &'a dyn Fn(&str),
+}

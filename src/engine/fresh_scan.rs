@@ -1,0 +1,71 @@
+//! A scan of what GitHub has now, or of the cache with a warning if GitHub cannot be read.
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::{Engine, Front};
+use crate::github;
+use crate::model::{Item, Scope, Snapshot};
+use crate::text::span;
+
+pub struct FreshScan {
+    pub snapshot: Snapshot,
+    pub items: Vec<Item>,
+    /// Why GitHub's part is missing or old.
+    pub failure: Option<anyhow::Error>,
+}
+
+impl Engine {
+    pub async fn fresh_scan(&self, scopes: &[Scope], front: Front<'_>) -> Result<FreshScan> {
+        let mut failure = self.sync(scopes, front.report).await.err();
+        if let Some(cost) = self.consult(scopes, front.report).await? {
+            (front.warn)(&cost);
+        }
+        if scopes.contains(&Scope::Issues) {
+            self.learn()?;
+        }
+        let mut snapshot = self.snapshot(scopes)?;
+        let backend = snapshot.backend();
+        let on_github: Vec<Scope> = scopes
+            .iter()
+            .copied()
+            .filter(|scope| scope.needs_github(backend))
+            .collect();
+        if on_github.is_empty()
+            && let Some(error) = failure.take()
+        {
+            snapshot.warnings.push(format!(
+                "GitHub was not consulted, so what only it knows, such as a squash merge or the base of an open pull request, may be missed: {error:#}"
+            ));
+        }
+        if (failure.is_some() || self.is_offline())
+            && let Some(at) = snapshot.synced_at
+        {
+            let age = span(Timestamp::now().as_second() - at.as_second());
+            snapshot.warnings.push(format!(
+                "GitHub was not read; this is the cache, last synced {age} ago."
+            ));
+        }
+        if let Some(error) = &failure {
+            for scope in on_github {
+                snapshot.unread.insert(scope, github::explain(error));
+            }
+        }
+        for warning in &snapshot.warnings {
+            (front.warn)(&format!("warning: {warning}"));
+        }
+        for (scope, why) in &snapshot.unread {
+            let warning = format!("The {scope} scope is incomplete: {why}");
+            // A failure is reported by itself.
+            if failure.is_none() {
+                (front.warn)(&format!("warning: {warning}"));
+            }
+            snapshot.warnings.push(warning);
+        }
+        Ok(FreshScan {
+            items: self.loader().decided_items(&snapshot, scopes)?,
+            snapshot,
+            failure,
+        })
+    }
+}

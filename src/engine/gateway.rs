@@ -1,0 +1,61 @@
+//! The way to GitHub, opened on first use: finding a token may mean running `gh`.
+
+use std::sync::OnceLock;
+
+use anyhow::{Result, bail};
+
+use super::Options;
+use super::workspace::NO_REMOTE;
+use crate::config::Environment;
+use crate::github::{self, Client, Endpoint};
+use crate::model::{GithubSettings, RepoName};
+
+pub struct Gateway {
+    /// `None` without a GitHub remote.
+    target: Option<(RepoName, Endpoint)>,
+    is_offline: bool,
+    environment: Environment,
+    settings: GithubSettings,
+    client: OnceLock<github::Result<Client>>,
+}
+
+impl Gateway {
+    pub fn new(
+        repo: Option<&RepoName>,
+        options: &Options,
+        settings: GithubSettings,
+    ) -> Result<Self> {
+        let target = match repo {
+            Some(repo) => Some((
+                repo.clone(),
+                Endpoint::new(&repo.host, &options.environment)?,
+            )),
+            None => None,
+        };
+        Ok(Self {
+            target,
+            is_offline: options.offline,
+            environment: options.environment.clone(),
+            settings,
+            client: OnceLock::new(),
+        })
+    }
+
+    pub fn client(&self) -> Result<&Client> {
+        let Some((repo, endpoint)) = &self.target else {
+            bail!(NO_REMOTE)
+        };
+        if self.is_offline {
+            return Err(github::Error::Offline.into());
+        }
+        let connect = || {
+            let token = endpoint.token(&self.environment)?;
+            Client::new(endpoint.clone(), token, repo.clone(), &self.settings)
+        };
+        Ok(self
+            .client
+            .get_or_init(connect)
+            .as_ref()
+            .map_err(Clone::clone)?)
+    }
+}

@@ -1,0 +1,74 @@
+//! Finding the digest, and what unattended runs have left for a person.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::Loader;
+use crate::auto::digest::{self, Digest};
+use crate::engine::facts::{GithubFiles, IssueProgress};
+use crate::model::{Author, Snapshot, Ticket, same_login};
+
+/// Where the store keeps the keys of the items that wait for review.
+pub const STAGED_MARK: &str = "staged";
+pub const ROUTINE_COMMAND: &str = "tidewatch auto";
+
+impl Loader<'_> {
+    /// A digest is no work item, so it is taken out of the tickets.
+    pub(super) fn load_digest(&self, snapshot: &mut Snapshot) -> Result<()> {
+        let marked: Vec<&Ticket> = snapshot
+            .issues()
+            .filter(|issue| digest::has_marker(&issue.body))
+            .collect();
+        let has_routine = !marked.is_empty()
+            && self
+                .cache
+                .get::<GithubFiles>()?
+                .by_path
+                .values()
+                .any(|text| text.contains(ROUTINE_COMMAND));
+        let is_routine = |author: &Author| {
+            has_routine && author.bot && same_login(author.name(), "github-actions")
+        };
+        let believed = marked
+            .into_iter()
+            .filter(|issue| snapshot.is_own_or_trusted(&issue.author) || is_routine(&issue.author));
+        let numbers: Vec<u64> = believed.map(|issue| issue.number).collect();
+        let digests: Vec<_> = numbers
+            .iter()
+            .filter_map(|number| snapshot.tickets.remove(number))
+            .collect();
+        snapshot.digest = digests
+            .into_iter()
+            .filter(|issue| issue.is_open())
+            .min_by_key(|issue| issue.created_at);
+        let mut keys: BTreeSet<String> = self.store.mark(STAGED_MARK)?.unwrap_or_default();
+        keys.extend(self.digest(snapshot).keys().map(str::to_owned));
+        snapshot.pending_review = Arc::new(keys);
+        Ok(())
+    }
+
+    /// As it was last read.
+    pub fn digest(&self, snapshot: &Snapshot) -> Digest {
+        let in_file = || {
+            self.workspace
+                .disk(self.workspace.git.as_ref()?)
+                .read(&self.workspace.digest_path()?)
+                .ok()??
+                .readable()
+                .ok()
+        };
+        let in_issue = snapshot
+            .digest
+            .as_ref()
+            .map(|issue| digest::whole_text(issue, snapshot));
+        Digest::parse(&in_issue.or_else(in_file).unwrap_or_default())
+    }
+
+    /// Whether every open issue has been listed since then, by this machine's clock.
+    pub fn has_listed_issues(&self, since: jiff::Timestamp) -> Result<bool> {
+        let progress = self.cache.get::<IssueProgress>()?;
+        Ok(progress.synced_at.is_some_and(|at| at >= since) && !progress.has_gap)
+    }
+}

@@ -1,0 +1,42 @@
+//! Loading: snapshots and items from the cache, the checkout and the store. Nothing here can reach the network.
+
+pub mod digest;
+mod files;
+mod first_screen;
+mod items;
+mod learning;
+pub mod rules;
+pub mod snapshot;
+
+use super::Options;
+use super::workspace::Workspace;
+use crate::config::Config;
+use crate::store::{Cache, Store};
+
+#[derive(Clone, Copy)]
+pub struct Loader<'a> {
+    pub workspace: &'a Workspace,
+    pub cache: &'a Cache,
+    pub options: &'a Options,
+    /// The user's own settings, without what the repository sets.
+    pub config: &'a Config,
+    store: &'a Store,
+}
+
+impl<'a> Loader<'a> {
+    pub fn new(
+        workspace: &'a Workspace,
+        cache: &'a Cache,
+        options: &'a Options,
+        config: &'a Config,
+        store: &'a Store,
+    ) -> Self {
+        Self {
+            workspace,
+            cache,
+            options,
+            config,
+            store,
+        }
+    }
+}

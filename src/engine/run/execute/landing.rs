@@ -1,0 +1,242 @@
+//! What to do next about one step, given what was just observed. Pure: `land.rs` makes the moves.
+//!
+//! A round is recall, read, check, send. Whatever is not a clear yes starts another round, whose read settles it.
+
+use std::time::Duration;
+
+use crate::model::{Probe, Progress, Status, Step};
+use crate::plan::READ_IN_PART;
+
+/// Sends of one step whose answers were unclear, each found by a probe not to have landed.
+const MAX_UNCLEAR: u32 = 3;
+const MAX_RATE_LIMITS: u32 = 5;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Way {
+    Forward,
+    /// The step's reverse, in a roll-back.
+    Back,
+}
+
+impl Way {
+    /// What the journal says while the step is on its way.
+    pub fn sending(self) -> Progress {
+        match self {
+            Self::Forward => Progress::Sent,
+            Self::Back => Progress::Reverting,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Observation {
+    /// By the last read, however old.
+    Recalled(Probe),
+    /// By a fresh read.
+    Read {
+        probe: Probe,
+        set_by_other: Option<String>,
+    },
+    ReadInPart,
+    /// Why the task must not write now, if so.
+    Checked(Option<(Status, String)>),
+    Sent(SendResult),
+}
+
+#[derive(Clone, Debug)]
+pub enum SendResult {
+    Accepted,
+    /// A label or milestone was not deleted, since something uses it.
+    InUse(String),
+    Unclear {
+        why: String,
+        timed_out: bool,
+    },
+    RateLimited {
+        wait: Option<Duration>,
+    },
+    Refused(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Move {
+    Recall,
+    /// With `is_paced`, wait for a turn to write first, so that the read is still fresh at the write.
+    Read {
+        is_paced: bool,
+    },
+    /// With `is_unsent`, no send of this step can still stand, and the task's progress is to say so first.
+    Check {
+        is_unsent: bool,
+    },
+    Send,
+    /// Read the write back, then recall.
+    AwaitEffect,
+    /// Wait for so many retry pauses, then recall.
+    BackOff {
+        pauses: u32,
+    },
+    /// Wait for the rate limit, then recall.
+    SitOut {
+        wait: Option<Duration>,
+        times: u32,
+    },
+
+    /// It has landed, by the answer's word. Verification reads it back later.
+    Trust,
+    Settle(Progress),
+    Changed(String),
+    Refused(String),
+    /// The rate limit has not lifted, so the run ends.
+    Halt {
+        wait: Option<Duration>,
+    },
+}
+
+/// What has come of one step so far.
+pub struct Landing<'a> {
+    /// In a roll-back, the reverse.
+    pub step: &'a Step,
+    way: Way,
+    /// As the journal had it at the start.
+    journalled: Progress,
+    /// By this process or an earlier one.
+    was_sent: bool,
+    unclear: u32,
+    rate_limits: u32,
+    /// Why it is not to be sent again.
+    failure: Option<String>,
+    /// Whether this round may end in a send.
+    may_send: bool,
+    /// What this round's read found in the slot, if that is neither before nor after the step.
+    divergence: Option<String>,
+}
+
+impl<'a> Landing<'a> {
+    pub fn new(step: &'a Step, way: Way, journalled: Progress) -> Self {
+        Self {
+            step,
+            way,
+            was_sent: journalled == way.sending(),
+            journalled,
+            unclear: 0,
+            rate_limits: 0,
+            failure: None,
+            may_send: false,
+            divergence: None,
+        }
+    }
+
+    pub fn next(&mut self, observation: Observation) -> Move {
+        match observation {
+            Observation::Recalled(probe) => {
+                self.may_send = self.failure.is_none() && probe != Probe::Done;
+                Move::Read {
+                    is_paced: self.may_send && self.step.is_remote(),
+                }
+            }
+            Observation::ReadInPart => Move::Refused(READ_IN_PART.to_owned()),
+            Observation::Read {
+                probe,
+                set_by_other,
+            } => match probe {
+                Probe::Done => Move::Settle(self.found_done()),
+                Probe::Pending => self.found_not_done(None, set_by_other),
+                Probe::Diverged(why) => self.found_not_done(Some(why), set_by_other),
+            },
+            Observation::Checked(obstacle) => match (obstacle, self.divergence.take()) {
+                (Some((Status::Changed, why)), _) | (None, Some(why)) => Move::Changed(why),
+                (Some((_, why)), _) => Move::Refused(why),
+                (None, None) => self.send_if_allowed(),
+            },
+            Observation::Sent(result) => self.after_send(result),
+        }
+    }
+
+    fn found_done(&self) -> Progress {
+        match self.way {
+            Way::Forward if self.was_sent => Progress::Landed,
+            Way::Forward => Progress::AlreadySo,
+            // The step that was in doubt never arrived, so there was nothing to take back.
+            Way::Back if !self.was_sent && self.journalled == Progress::Sent => Progress::Todo,
+            Way::Back => Progress::Reverted,
+        }
+    }
+
+    fn found_not_done(&mut self, divergence: Option<String>, set_by_other: Option<String>) -> Move {
+        if self.way == Way::Back || self.step.is_cleanup() {
+            // The slot may no longer be this run's to take back.
+            let set_since = set_by_other.map(|who| format!("{who} has set it since"));
+            if let Some(why) = divergence.clone().or(set_since) {
+                return Move::Settle(Progress::Left(why));
+            }
+        }
+        if self.way == Way::Back {
+            return self.send_if_allowed();
+        }
+        self.divergence = divergence;
+        // What has no reverse cannot be rolled back to be safe, so the probe's last word stands.
+        let is_given_up = self.failure.is_some() && self.step.reversed().is_none();
+        let may_still_arrive = self.unclear > 0 || self.journalled == Progress::Sent;
+        Move::Check {
+            is_unsent: is_given_up || !may_still_arrive,
+        }
+    }
+
+    fn send_if_allowed(&mut self) -> Move {
+        if let Some(why) = self.failure.take() {
+            return Move::Refused(why);
+        }
+        if !self.may_send {
+            // It had looked done, so this round has not waited for its turn to write.
+            return Move::Recall;
+        }
+        self.was_sent = true;
+        Move::Send
+    }
+
+    fn after_send(&mut self, result: SendResult) -> Move {
+        let step = self.step;
+        let refused = |why: &str| Some(format!("{} refused: {why}", step.describe()));
+        match result {
+            SendResult::InUse(why) => Move::Settle(Progress::Left(why)),
+            SendResult::Accepted if self.way == Way::Forward && !step.must_be_read_back() => {
+                Move::Trust
+            }
+            SendResult::Accepted => {
+                self.failure = refused("it was accepted, yet had no effect");
+                Move::AwaitEffect
+            }
+            SendResult::Unclear { why, timed_out } => {
+                self.unclear += 1;
+                // A request that timed out may still arrive, and a second copy of this one could not be removed.
+                let must_not_repeat = timed_out && step.reversed().is_none();
+                if self.unclear == MAX_UNCLEAR || must_not_repeat {
+                    self.failure = Some(format!("{} failed: {why}", step.describe()));
+                }
+                // A write that did land may take a moment to show.
+                Move::BackOff {
+                    pauses: 1 << self.unclear,
+                }
+            }
+            SendResult::RateLimited { wait } => {
+                self.rate_limits += 1;
+                if self.rate_limits > MAX_RATE_LIMITS {
+                    Move::Halt { wait }
+                } else {
+                    Move::SitOut {
+                        wait,
+                        times: self.rate_limits,
+                    }
+                }
+            }
+            SendResult::Refused(why) => {
+                self.failure = refused(&why);
+                Move::Recall
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,52 @@
+//! One write, to GitHub, git or the disk.
+
+use anyhow::Result;
+
+use super::Executor;
+use crate::conventions::records::file;
+use crate::disk::Disk;
+use crate::github::WriteOutcome;
+use crate::model::{Content, Step};
+
+impl Executor<'_> {
+    /// A record that is being restored has its id back even if another has taken it since; a new one must reserve it.
+    pub(super) async fn send(&mut self, step: &Step, is_restoring: bool) -> Result<WriteOutcome> {
+        if step.is_remote() {
+            let now = self.clock.now();
+            if self.pacer.note_write(now) {
+                self.write_log.record(now);
+            }
+            let client = self.runner.gateway.client()?;
+            return Ok(client.write(step, &self.observer.snapshot).await?);
+        }
+        let git = self.observer.git()?;
+        if let Step::File { path, from, to } = step {
+            let disk = self.runner.workspace.disk(git);
+            write_file(&disk, path, from.as_ref(), to.as_ref(), is_restoring)?;
+        } else {
+            git.write(step)?;
+        }
+        Ok(WriteOutcome::Done)
+    }
+}
+
+fn write_file(
+    disk: &Disk,
+    path: &str,
+    from: Option<&Content>,
+    to: Option<&Content>,
+    is_restoring: bool,
+) -> Result<()> {
+    match (from, to, file::id_and_slug(path)) {
+        (None, Some(content), Some((id, _))) if !is_restoring => {
+            let is_free = || {
+                let listed = disk.list(file::FOLDER, false)?;
+                let mut taken = listed.iter().filter_map(|other| file::id_and_slug(other));
+                Ok(taken.all(|(taken, _)| taken != id))
+            };
+            let claim = format!("{}{id}.claim", file::FOLDER);
+            disk.create_reserved(path, &claim, content, is_free)
+        }
+        _ => disk.replace(path, from, to),
+    }
+}
