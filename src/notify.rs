@@ -62,16 +62,17 @@ fn shell(line: &str) -> Command {
 fn desktop(message: &str) -> Command {
     let script =
         "on run argv\ndisplay notification (item 1 of argv) with title \"tidewatch\"\nend run";
-    match cfg!(target_os = "macos") {
-        true => command("osascript", &["-e", script, message]),
-        false => command(
+    if cfg!(target_os = "macos") {
+        command("osascript", &["-e", script, message])
+    } else {
+        command(
             "notify-send",
             &[
                 "--",
                 "tidewatch",
                 &message.replace('&', "&amp;").replace('<', "&lt;"),
             ],
-        ),
+        )
     }
 }
 

@@ -99,7 +99,7 @@ impl Engine {
             name: workspace.name.clone(),
             gateway: Gateway::new(workspace.repo.as_ref(), &options, config.settings().github)?,
             store: Store::open(&folders.data)?,
-            cache: Cache::open(&folders.cache)?,
+            cache: Cache::open(&folders.cache, &facts::LAYOUTS)?,
             workspace,
             config,
             folders,

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use http::{HeaderMap, Method, StatusCode};
 use jiff::Timestamp;
 use octocrab::Octocrab;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 use url::Url;
 
@@ -57,17 +58,36 @@ impl HttpReply {
     }
 
     pub fn rate_limit(&self) -> Error {
-        let number = |name| self.header(name)?.trim().parse::<i64>().ok();
-        let until_reset = || {
-            let reset = number("x-ratelimit-reset")
-                .filter(|_| number("x-ratelimit-remaining") == Some(0))?;
-            // Both clocks are in whole seconds, so the reset may be up to one later than it looks.
-            Some((reset - self.date().as_second()).max(0) + 1)
-        };
-        let seconds = number("retry-after").or_else(until_reset);
+        let seconds = self
+            .number("retry-after")
+            .or_else(|| self.seconds_until_reset());
         Error::RateLimited {
             wait: seconds.map(|seconds| Duration::from_secs(seconds.clamp(0, 86_400) as u64)),
         }
+    }
+
+    fn number(&self, header: &str) -> Option<i64> {
+        self.header(header)?.trim().parse().ok()
+    }
+
+    /// `None` unless the hour's budget is spent.
+    fn seconds_until_reset(&self) -> Option<i64> {
+        if self.number("x-ratelimit-remaining")? != 0 {
+            return None;
+        }
+        let reset = self.number("x-ratelimit-reset")?;
+        // Both clocks are in whole seconds, so the reset may be up to one later than it looks.
+        Some((reset - self.date().as_second()).max(0) + 1)
+    }
+
+    /// Whatever words a failure's body has. It may come from a proxy, so no shape is expected of it.
+    fn complaint(&self) -> String {
+        let mut parts = Vec::from_iter(self.body["message"].as_str());
+        for detail in self.body["errors"].as_array().into_iter().flatten() {
+            let words = [&detail["message"], &detail["code"], detail];
+            parts.extend(words.into_iter().find_map(Value::as_str));
+        }
+        fit(&parts.join(": "), 300)
     }
 }
 
@@ -76,6 +96,12 @@ pub(super) fn speaks_of_rate_limit(message: &str) -> bool {
     ["rate limit", "submitted too quickly", "abuse detection"]
         .iter()
         .any(|sign| message.contains(sign))
+}
+
+/// One segment of a REST path.
+pub(super) fn segment(text: &str) -> String {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+    utf8_percent_encode(text, RESERVED).to_string()
 }
 
 impl Client {
@@ -191,22 +217,7 @@ impl Client {
     }
 
     fn failure(&self, reply: &HttpReply) -> Error {
-        let details = reply.body["errors"].as_array().into_iter().flatten();
-        let details = details.filter_map(|detail| {
-            detail["message"]
-                .as_str()
-                .or(detail["code"].as_str())
-                .or(detail.as_str())
-        });
-        let message = fit(
-            &reply.body["message"]
-                .as_str()
-                .into_iter()
-                .chain(details)
-                .collect::<Vec<_>>()
-                .join(": "),
-            300,
-        );
+        let message = reply.complaint();
         let limited = reply.header("retry-after").is_some()
             || reply.header("x-ratelimit-remaining") == Some("0");
         match reply.status.as_u16() {

@@ -31,6 +31,21 @@ pub fn query_names() -> impl Iterator<Item = &'static str> {
         .map(|(_, name)| *name)
 }
 
+#[cfg(test)]
+pub fn operation_names() -> impl Iterator<Item = &'static str> {
+    let operations = DEFINITIONS.keys().filter(|(it, _)| *it != "fragment");
+    operations.map(|(_, name)| *name)
+}
+
+#[cfg(test)]
+pub fn optional_fields() -> Vec<String> {
+    let lines = DEFINITIONS.values().flat_map(|text| text.lines());
+    lines
+        .filter_map(optional_field)
+        .map(str::to_owned)
+        .collect()
+}
+
 /// Whether a document can do without the field.
 pub fn is_optional(field: &str) -> bool {
     DEFINITIONS

@@ -1,15 +1,70 @@
-//! GraphQL's own troubles: errors beside data, older schemas, and connections within connections.
+//! One GraphQL request and its own troubles: errors beside data, and older schemas.
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::answers::parse;
 use super::client::{HttpReply, speaks_of_rate_limit};
 use super::{Client, Error, Result, documents};
 use crate::text::{fit, regex};
 
-/// Set on every object that has something missing within it.
+/// Set on every object that has something missing within it. The answer types read it under this name.
 pub const GAP: &str = "_gap";
 
+/// An entry of `errors`.
+#[derive(Deserialize)]
+struct GraphqlError {
+    /// Time-outs and invalid documents have none.
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    message: Option<String>,
+    /// Field names and list positions. An error of the whole request has none.
+    path: Option<Vec<Value>>,
+}
+
+impl GraphqlError {
+    fn kind(&self) -> &str {
+        self.kind.as_deref().unwrap_or_default()
+    }
+
+    fn message(&self) -> &str {
+        self.message.as_deref().unwrap_or_default()
+    }
+
+    fn path(&self) -> &[Value] {
+        self.path.as_deref().unwrap_or_default()
+    }
+
+    /// The optional field that the server says it does not have.
+    fn lacking_field(&self) -> Option<String> {
+        let found = regex!(r#"Field '(\w+)' doesn't exist|Cannot query field "(\w+)""#)
+            .captures(self.message())?;
+        let field = found.get(1).or(found.get(2))?.as_str();
+        documents::is_optional(field).then(|| field.to_owned())
+    }
+
+    fn as_failure(&self) -> Error {
+        let is_unclear = match self.kind() {
+            "" => self.message().contains("Something went wrong"),
+            "INTERNAL" | "SERVICE_UNAVAILABLE" | "RESOURCE_LIMITS_EXCEEDED" => true,
+            _ => false,
+        };
+        let message = fit(self.message(), 300);
+        if is_unclear {
+            Error::Unclear(message)
+        } else {
+            Error::Refused(message)
+        }
+    }
+}
+
 impl Client {
+    /// A query that needs no paging, repeated as reads are. The reply's body is its `data`.
+    pub(super) async fn query(&self, name: &str, variables: Value) -> Result<HttpReply> {
+        self.retrying(async || self.operation(name, variables.clone(), &[]).await)
+            .await
+    }
+
     /// One request, never repeated after an unclear answer. The reply's body is its `data`.
     pub(super) async fn operation(
         &self,
@@ -21,36 +76,29 @@ impl Client {
             variables[format!("v{index}")] = value.clone();
         }
         loop {
-            let without = self
-                .unknown_fields
-                .lock()
-                .expect("no holder panics")
-                .clone();
+            let without = self.fields_lacking();
             let query = documents::assemble(name, batch.len(), &without);
             let is_mutation = query.starts_with("mutation");
-            let mut variables = variables.clone();
-            if query.contains("$owner") {
-                let repo = self.repo();
-                variables["owner"] = repo.owner.into();
-                if query.contains("$name") {
-                    variables["name"] = repo.name.into();
+            let repo = self.repo();
+            for (variable, value) in [("owner", repo.owner), ("name", repo.name)] {
+                if query.contains(&format!("${variable}")) {
+                    variables[variable] = value.into();
                 }
             }
-            let reply = self
-                .post_graphql(
-                    name,
-                    json!({ "operationName": name, "query": query, "variables": variables }),
-                )
-                .await?;
-            let errors = reply.body["errors"].as_array().cloned().unwrap_or_default();
+            let request = json!({ "operationName": name, "query": query, "variables": variables });
+            let reply = self.post_graphql(name, request).await?;
+            let errors: Option<Vec<GraphqlError>> = parse(&reply.body["errors"])?;
+            let errors = errors.unwrap_or_default();
+            log_errors(name, &errors);
             let lacking: Vec<_> = errors
                 .iter()
-                .filter_map(lacking_field)
+                .filter_map(GraphqlError::lacking_field)
                 .filter(|field| !without.contains(field))
                 .collect();
             if lacking.is_empty() {
-                return self.sort_out(reply, &errors, is_mutation);
+                return self.apply_errors(reply, &errors, is_mutation);
             }
+            tracing::info!(?lacking, "asking again without what this server lacks");
             self.unknown_fields
                 .lock()
                 .expect("no holder panics")
@@ -58,48 +106,38 @@ impl Client {
         }
     }
 
-    fn sort_out(
+    /// The optional fields that this server has said it does not have.
+    pub fn fields_lacking(&self) -> Vec<String> {
+        self.unknown_fields
+            .lock()
+            .expect("no holder panics")
+            .clone()
+    }
+
+    /// Each error fails the request, or marks a gap in its data.
+    fn apply_errors(
         &self,
         mut reply: HttpReply,
-        errors: &[Value],
+        errors: &[GraphqlError],
         is_mutation: bool,
     ) -> Result<HttpReply> {
-        let mut data = reply
-            .body
-            .get_mut("data")
-            .map(Value::take)
-            .unwrap_or_default();
+        let mut data = reply.body.get_mut("data").map_or(Value::Null, Value::take);
         for error in errors {
-            let (kind, message) = (
-                error["type"].as_str().unwrap_or_default(),
-                error["message"].as_str().unwrap_or_default(),
-            );
-            let path = error["path"].as_array().map_or(&[][..], Vec::as_slice);
-            if kind.starts_with("RATE_LIMIT") || speaks_of_rate_limit(message) {
+            let path = error.path();
+            let is_not_found = error.kind() == "NOT_FOUND";
+            if error.kind().starts_with("RATE_LIMIT") || speaks_of_rate_limit(error.message()) {
                 return Err(reply.rate_limit());
-            } else if message.contains("SAML") {
+            } else if error.message().contains("SAML") {
                 return Err(self.needs_sso(&reply));
-            } else if kind == "NOT_FOUND" && path == ["repository"] {
+            } else if is_not_found && path == ["repository"] {
                 return Err(Error::NoSuchRepository {
                     host: self.endpoint.host.clone(),
                     repo: self.repo().to_string(),
                 });
-            } else if kind == "NOT_FOUND" && path.len() == 2 && !is_mutation {
+            } else if is_not_found && path.len() == 2 && !is_mutation {
                 // One of a batch does not exist, which is an answer.
             } else if is_mutation || path.len() < 3 {
-                let is_timeout = kind.is_empty() && message.contains("Something went wrong");
-                let is_unclear = is_timeout
-                    || [
-                        "INTERNAL",
-                        "SERVICE_UNAVAILABLE",
-                        "RESOURCE_LIMITS_EXCEEDED",
-                    ]
-                    .contains(&kind);
-                return Err(if is_unclear {
-                    Error::Unclear
-                } else {
-                    Error::Refused
-                }(fit(message, 300)));
+                return Err(error.as_failure());
             } else {
                 mark_gap(&mut data, path);
             }
@@ -110,104 +148,20 @@ impl Client {
         reply.body = data;
         Ok(reply)
     }
+}
 
-    /// Pages every connection within `value` to its end, and says whether anything is missing.
-    pub(super) async fn complete(&self, value: &mut Value) -> Result<bool> {
-        let mut gap = false;
-        match value {
-            Value::Array(nodes) => {
-                let listed = nodes.len();
-                nodes.retain(|node| !node.is_null());
-                gap = nodes.len() < listed;
-                for node in nodes {
-                    gap |= Box::pin(self.complete(node)).await?;
-                }
-            }
-            Value::Object(fields) => {
-                let owner = fields
-                    .get("__typename")
-                    .and_then(Value::as_str)
-                    .map(str::to_owned)
-                    .zip(fields.get("id").cloned());
-                gap = fields.contains_key(GAP);
-                for (field, child) in fields
-                    .iter_mut()
-                    .filter(|(_, child)| child.is_object() || child.is_array())
-                {
-                    if let Some((kind, id)) = &owner {
-                        self.page_to_end(kind, id, field, child).await?;
-                    }
-                    let incomplete = Box::pin(self.complete(child)).await? || falls_short(child);
-                    // Some tokens may not read checks. They are then unknown, and the rest is whole.
-                    gap |= incomplete && field != "statusCheckRollup";
-                }
-                if gap {
-                    fields.insert(GAP.to_owned(), true.into());
-                }
-            }
-            _ => {}
-        }
-        Ok(gap)
+/// These come with status 200, so the request's own line does not show them. A message may quote a name.
+fn log_errors(operation: &str, errors: &[GraphqlError]) {
+    if let Some(first) = errors.first() {
+        let path = Value::from(first.path());
+        tracing::warn!(
+            operation,
+            errors = errors.len(),
+            kind = first.kind(),
+            %path,
+            "the answer has errors"
+        );
     }
-
-    async fn page_to_end(
-        &self,
-        kind: &str,
-        id: &Value,
-        field: &str,
-        connection: &mut Value,
-    ) -> Result<()> {
-        while let Some(after) = next_cursor(connection) {
-            let name = format!("More{kind}{}{}", field[..1].to_uppercase(), &field[1..]);
-            let read = async || {
-                self.operation(
-                    &name,
-                    json!({ "id": id, "first": self.page_size(100), "after": after }),
-                    &[],
-                )
-                .await
-            };
-            let mut page = self.retrying(read).await?.body["node"]["page"].clone();
-            let (Value::Array(more), Some(nodes)) =
-                (page["nodes"].take(), connection["nodes"].as_array_mut())
-            else {
-                connection[GAP] = true.into();
-                return Ok(());
-            };
-            nodes.extend(more);
-            if next_cursor(&page).as_ref() == Some(&after) {
-                return Err(Error::garbled());
-            }
-            for key in ["pageInfo", "totalCount", GAP] {
-                if let Some(value) = page.get_mut(key) {
-                    connection[key] = value.take();
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
-pub fn next_cursor(connection: &Value) -> Option<String> {
-    let info = &connection["pageInfo"];
-    info["endCursor"]
-        .as_str()
-        .filter(|_| info["hasNextPage"] == true)
-        .map(str::to_owned)
-}
-
-fn falls_short(connection: &Value) -> bool {
-    connection["totalCount"]
-        .as_u64()
-        .zip(connection["nodes"].as_array())
-        .is_some_and(|(total, nodes)| (nodes.len() as u64) < total)
-}
-
-fn lacking_field(error: &Value) -> Option<String> {
-    let found = regex!(r#"Field '(\w+)' doesn't exist|Cannot query field "(\w+)""#)
-        .captures(error["message"].as_str()?)?;
-    Some(found.get(1).or(found.get(2))?.as_str().to_owned())
-        .filter(|field| documents::is_optional(field))
 }
 
 /// A null under an error's path means unknown, not empty.
@@ -257,12 +211,12 @@ mod tests {
 
     #[test]
     fn only_optional_fields_are_given_up() {
-        let error =
-            |field| json!({ "message": format!("Field '{field}' doesn't exist on type 'Issue'") });
-        assert_eq!(
-            lacking_field(&error("issueType")).as_deref(),
-            Some("issueType")
-        );
-        assert_eq!(lacking_field(&error("comments")), None);
+        let lacking = |field| {
+            let message = format!("Field '{field}' doesn't exist on type 'Issue'");
+            let error: GraphqlError = parse(&json!({ "message": message })).unwrap();
+            error.lacking_field()
+        };
+        assert_eq!(lacking("issueType").as_deref(), Some("issueType"));
+        assert_eq!(lacking("comments"), None);
     }
 }

@@ -72,7 +72,7 @@ impl RequestLog {
             ms,
             points = self.points_since_last(headers),
             points_left = number(headers, "x-ratelimit-remaining"),
-            request_id = text(headers, "x-github-request-id").map(display),
+            request_id = text(headers, "x-github-request-id").map(tracing::field::display),
             "github"
         );
     }

@@ -3,28 +3,16 @@
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use super::answers::parse;
+use super::answers::repository::{Budget, RateLimitData};
 use super::{Client, Result, documents};
 use crate::model::Repository;
-
-pub struct Budget {
-    pub remaining: u64,
-    pub limit: u64,
-    pub resets_at: String,
-}
 
 impl Client {
     /// `None` where the server has no rate limit.
     pub async fn budget(&self) -> Result<Option<Budget>> {
-        let reply = self
-            .retrying(async || self.operation("RateLimit", json!({}), &[]).await)
-            .await?;
-        let status = &reply.body["rateLimit"];
-        let numbers = status["remaining"].as_u64().zip(status["limit"].as_u64());
-        Ok(numbers.map(|(remaining, limit)| Budget {
-            remaining,
-            limit,
-            resets_at: super::wire::text(&status["resetAt"]),
-        }))
+        let reply = self.query("RateLimit", json!({})).await?;
+        Ok(parse::<RateLimitData>(&reply.body)?.rate_limit.0)
     }
 
     /// Each query's name and outcome.
@@ -45,13 +33,6 @@ impl Client {
             outcomes.push((name, outcome.map(drop)));
         }
         outcomes
-    }
-
-    pub fn fields_lacking(&self) -> Vec<String> {
-        self.unknown_fields
-            .lock()
-            .expect("no holder panics")
-            .clone()
     }
 }
 

@@ -1,9 +1,9 @@
 //! Steps as requests. Each is sent once; what an unclear answer means is the executor's question.
 
 use http::Method;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
+use super::client::segment;
 use super::{Client, Error, Result};
 use crate::model::{CloseReason, NewIssue, Post, Snapshot, State, Step, Ticket};
 use crate::text::count;
@@ -12,12 +12,6 @@ pub enum WriteOutcome {
     Done,
     /// A label or milestone was not deleted, for the reason given.
     InUse(String),
-}
-
-/// One segment of a path.
-pub(super) fn segment(text: &str) -> String {
-    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
-    utf8_percent_encode(text, RESERVED).to_string()
 }
 
 type RestRequest = (Method, String, Option<Value>);
@@ -60,7 +54,7 @@ impl Client {
         if users > 0 {
             return Ok(WriteOutcome::InUse(format!(
                 "it is in use on {}",
-                count(users as usize, "other item")
+                count(users, "other item")
             )));
         }
         let (method, path, body) = request(step, seen)?;
@@ -188,7 +182,12 @@ fn request(step: &Step, seen: &Snapshot) -> Result<RestRequest> {
             let comments = review.comments.iter().map(
                 |it| json!({ "path": it.path, "line": it.line, "side": it.side, "body": it.body }),
             );
-            let body = json!({ "commit_id": review.head, "event": review.event, "body": review.body, "comments": comments.collect::<Value>() });
+            let body = json!({
+                "commit_id": review.head,
+                "event": review.event,
+                "body": review.body,
+                "comments": comments.collect::<Value>(),
+            });
             post(format!("/pulls/{}/reviews", review.number), body)
         }
         Step::Issue { issue, present } => issue_request(issue, *present, seen)?,
@@ -220,7 +219,8 @@ fn request(step: &Step, seen: &Snapshot) -> Result<RestRequest> {
 }
 
 fn post_request(post: &Post, present: bool, seen: &Snapshot) -> Result<RestRequest> {
-    let (number, body) = (post.number, Some(json!({ "body": post.body })));
+    let number = post.number;
+    let body = Some(json!({ "body": post.body }));
     Ok(match (&post.thread, present) {
         (None, true) => (Method::POST, format!("/issues/{number}/comments"), body),
         (Some(id), true) => {
@@ -289,7 +289,12 @@ fn issue_request(issue: &NewIssue, present: bool, seen: &Snapshot) -> Result<Res
         ),
         (None, false) => return Err(missing("the issue")),
         (None, true) => {
-            let mut body = json!({ "title": issue.title, "body": issue.body, "labels": issue.labels, "milestone": milestone()? });
+            let mut body = json!({
+                "title": issue.title,
+                "body": issue.body,
+                "labels": issue.labels,
+                "milestone": milestone()?,
+            });
             if let Some(name) = &issue.issue_type {
                 body["type"] = name.as_str().into();
             }

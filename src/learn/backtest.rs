@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
+use rayon::iter::{IntoParallelRefIterator, IntoParallelRefMutIterator, ParallelIterator};
 
 use super::index::Index;
 use super::{Habits, Roles, in_time_order};
@@ -42,7 +42,8 @@ pub fn replay(snapshot: &Snapshot) -> Insights {
         );
         stage.par_iter_mut().for_each(|(number, insight)| {
             let issue: &Ticket = &snapshot.tickets[number];
-            (insight.kind, insight.area) = (habits.kind(issue), habits.area(issue));
+            insight.kind = habits.kind(issue);
+            insight.area = habits.area(issue);
         });
         insights.extend(stage);
     }

@@ -1,6 +1,6 @@
 //! The lines that issues share because a template put them there.
 
-use rayon::prelude::*;
+use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
@@ -26,9 +26,9 @@ impl Boilerplate {
         let mut counts = FxHashMap::<Key, usize>::default();
         // A report that is sent again and again under one title does not become a template.
         for shapes in found.into_iter().collect::<FxHashMap<_, _>>().into_values() {
-            shapes
-                .into_iter()
-                .for_each(|shape| *counts.entry(shape).or_default() += 1);
+            for shape in shapes {
+                *counts.entry(shape).or_default() += 1;
+            }
         }
         let often = (issues.len() / 50).clamp(4, 10);
         let recurring = counts

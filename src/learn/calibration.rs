@@ -22,9 +22,12 @@ impl Calibration {
     pub fn fit(mut guesses: Vec<(f32, bool)>) -> Self {
         guesses.sort_by(|a, b| b.0.total_cmp(&a.0));
         let chance = logistic(&guesses);
-        let (mut expected, mut right, mut high) = (0.0, 0, 0);
+        let mut expected = 0.0;
+        let mut right = 0;
+        let mut high = 0;
         for (&(margin, is_right), count) in guesses.iter().zip(1..) {
-            (expected, right) = (expected + chance(margin), right + usize::from(is_right));
+            expected += chance(margin);
+            right += usize::from(is_right);
             let holds = expected >= HIGH_ON_AVERAGE * count as f64
                 && right as f64 >= HIGH_AS_MEASURED * count as f64;
             if holds && count >= PROOF && chance(margin) >= MEDIUM {
@@ -40,7 +43,8 @@ impl Calibration {
         let medium = Some(reaching(MEDIUM))
             .filter(|&count| count >= PROOF)
             .unwrap_or(0);
-        let (mut levels, mut start) = (Vec::new(), 0);
+        let mut levels = Vec::new();
+        let mut start = 0;
         for (level, end, least) in [
             (Confidence::High, high, HIGH_AS_MEASURED),
             (Confidence::Medium, medium, MEDIUM),
@@ -49,7 +53,9 @@ impl Calibration {
             let band = guesses.get(start..end).unwrap_or_default();
             let record: Tally = band.iter().map(|(_, is_right)| *is_right).collect();
             // A band that did worse than its name falls to the next one.
-            if let Some((margin, _)) = band.last().filter(|_| record.share() >= Some(least)) {
+            if let Some((margin, _)) = band.last()
+                && record.share() >= Some(least)
+            {
                 levels.push((level, *margin, record));
                 start = end;
             }
@@ -79,18 +85,24 @@ fn logistic(guesses: &[(f32, bool)]) -> impl Fn(f32) -> f64 + use<> {
     let curve = |slope: f64, offset: f64, margin: f32| {
         1.0 / (1.0 + (-slope * f64::from(margin) - offset).exp())
     };
-    let (mut slope, mut offset) = (0.0, 0.0);
+    let mut slope = 0.0;
+    let mut offset = 0.0;
     for _ in 0..25 {
-        let (mut by_slope, mut by_offset) = (RESTRAINT * slope, RESTRAINT * offset);
-        let (mut xx, mut x1, mut ones) = (RESTRAINT, 0.0, RESTRAINT);
+        let mut by_slope = RESTRAINT * slope;
+        let mut by_offset = RESTRAINT * offset;
+        let mut xx = RESTRAINT;
+        let mut x1 = 0.0;
+        let mut ones = RESTRAINT;
         for &(margin, is_right) in guesses {
-            let (x, chance) = (f64::from(margin), curve(slope, offset, margin));
-            let (miss, spread) = (
-                chance - f64::from(u8::from(is_right)),
-                chance * (1.0 - chance),
-            );
-            (by_slope, by_offset) = (by_slope + miss * x, by_offset + miss);
-            (xx, x1, ones) = (xx + spread * x * x, x1 + spread * x, ones + spread);
+            let x = f64::from(margin);
+            let chance = curve(slope, offset, margin);
+            let miss = chance - f64::from(u8::from(is_right));
+            let spread = chance * (1.0 - chance);
+            by_slope += miss * x;
+            by_offset += miss;
+            xx += spread * x * x;
+            x1 += spread * x;
+            ones += spread;
         }
         let determinant = xx * ones - x1 * x1;
         slope -= (ones * by_slope - x1 * by_offset) / determinant;

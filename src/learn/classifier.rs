@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
+use rayon::iter::{
+    IndexedParallelIterator, IntoParallelIterator, IntoParallelRefIterator, ParallelIterator,
+};
 use serde::{Deserialize, Serialize};
 
 use super::boilerplate::Boilerplate;
@@ -61,7 +63,7 @@ impl LabelAxis {
 
 #[derive(Serialize, Deserialize)]
 pub struct Classifier {
-    question: LabelAxis,
+    axis: LabelAxis,
     labels: Vec<String>,
     vocabulary: Vocabulary,
     weights: Weights,
@@ -71,17 +73,16 @@ pub struct Classifier {
 impl Classifier {
     /// From issues with their labels, oldest first. `None` if there is too little to learn from.
     pub fn train(
-        question: LabelAxis,
+        axis: LabelAxis,
         history: &[(&Ticket, Vec<&str>)],
         boilerplate: &Boilerplate,
     ) -> Option<Self> {
-        let (most_examples, most_labels) = question.limits();
+        let (most_examples, most_labels) = axis.limits();
         let history = &history[history.len().saturating_sub(most_examples)..];
         let mut counts = BTreeMap::<&str, usize>::new();
-        history
-            .iter()
-            .flat_map(|(_, labels)| labels)
-            .for_each(|label| *counts.entry(label).or_default() += 1);
+        for label in history.iter().flat_map(|(_, labels)| labels) {
+            *counts.entry(label).or_default() += 1;
+        }
         // A label needs issues without it as much as issues with it.
         let learnable = LEAST_PER_LABEL..=history.len().saturating_sub(LEAST_PER_LABEL);
         let mut labels: Vec<&str> = counts
@@ -92,14 +93,14 @@ impl Classifier {
         labels.sort_by_key(|label| std::cmp::Reverse(counts[label]));
         labels.truncate(most_labels);
         if history.len() < LEAST_EXAMPLES
-            || labels.len() < if question == LabelAxis::Kind { 2 } else { 1 }
+            || labels.len() < if axis == LabelAxis::Kind { 2 } else { 1 }
         {
             return None;
         }
 
         let features: Vec<Features> = history
             .par_iter()
-            .map(|(issue, _)| question.features(&Text::of(issue), boilerplate))
+            .map(|(issue, _)| axis.features(&Text::of(issue), boilerplate))
             .collect();
         let vocabulary = Vocabulary::of(&features);
         let example = |(features, (_, own)): (Features, &(&Ticket, Vec<&str>))| Example {
@@ -117,19 +118,17 @@ impl Classifier {
             FOLDS - 1
         }..FOLDS
         {
-            let (start, end) = (
-                examples.len() * fold / FOLDS,
-                examples.len() * (fold + 1) / FOLDS,
-            );
+            let start = examples.len() * fold / FOLDS;
+            let end = examples.len() * (fold + 1) / FOLDS;
             let rest: Vec<&Example> = examples[..start].iter().chain(&examples[end..]).collect();
             let weights = Weights::fit(&rest, labels.len(), &vocabulary);
             held_back.extend(examples[start..end].iter().map(|example| {
-                let (label, margin) = question.best(&weights.scores(&example.vector));
+                let (label, margin) = axis.best(&weights.scores(&example.vector));
                 (margin, example.labels.contains(&label))
             }));
         }
         Some(Self {
-            question,
+            axis,
             weights: Weights::fit(&Vec::from_iter(&examples), labels.len(), &vocabulary),
             labels: labels.into_iter().map(str::to_owned).collect(),
             vocabulary,
@@ -140,8 +139,8 @@ impl Classifier {
     pub fn guess(&self, text: &Text, boilerplate: &Boilerplate) -> Guess {
         let vector = self
             .vocabulary
-            .vector(&self.question.features(text, boilerplate));
-        let (label, margin) = self.question.best(&self.weights.scores(&vector));
+            .vector(&self.axis.features(text, boilerplate));
+        let (label, margin) = self.axis.best(&self.weights.scores(&vector));
         let mut words: Vec<_> = features::own_words(text, boilerplate)
             .filter(|word| !word.is_number())
             .take(120)
@@ -166,7 +165,11 @@ impl Classifier {
         known.sort_by(|a, b| b.1.total_cmp(&a.1));
         Guess {
             label: self.labels[label].clone(),
-            standing: self.calibration.standing_of(margin).filter(|_| is_familiar),
+            standing: if is_familiar {
+                self.calibration.standing_of(margin)
+            } else {
+                None
+            },
             words: known
                 .into_iter()
                 .take(TELLING_WORDS)

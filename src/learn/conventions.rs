@@ -31,35 +31,28 @@ fn headings(body: &str) -> impl Iterator<Item = String> {
         .filter(|text| !text.is_empty())
 }
 
+/// The kind that it marks its issues with, or else the one that its file is named after.
+fn kind_of_template<'a>(template: &IssueTemplate, roles: &'a Roles) -> Option<&'a str> {
+    let is_marked = |kind: &&String| template.marks.iter().any(|mark| same_name(mark, kind));
+    if let Some(kind) = roles.kinds.iter().find(is_marked) {
+        return Some(kind);
+    }
+    let file_name = template.path.rsplit('/').next()?.to_lowercase();
+    let family = file_name.split(['_', '-', '.']).find_map(Family::named)?;
+    of_family(family, roles)
+}
+
 fn by_template<'a>(
     issue: &Ticket,
     roles: &'a Roles,
     templates: &[IssueTemplate],
 ) -> Option<(&'a str, String)> {
-    let own: Vec<String> = headings(&issue.body)
-        .filter(|_| !templates.is_empty())
-        .collect();
+    if templates.is_empty() {
+        return None;
+    }
+    let own: Vec<String> = headings(&issue.body).collect();
     let fit = |template: &IssueTemplate| {
-        let by_name = || {
-            of_family(
-                Family::named(
-                    template
-                        .path
-                        .to_lowercase()
-                        .rsplit('/')
-                        .next()?
-                        .split(['_', '-', '.'])
-                        .find(|word| Family::named(word).is_some())?,
-                )?,
-                roles,
-            )
-        };
-        let kind = roles
-            .kinds
-            .iter()
-            .find(|kind| template.marks.iter().any(|mark| same_name(mark, kind)))
-            .map(String::as_str)
-            .or_else(by_name)?;
+        let kind = kind_of_template(template, roles)?;
         let prefix = template
             .title
             .split('<')
@@ -68,12 +61,10 @@ fn by_template<'a>(
             .trim()
             .to_lowercase();
         let has_prefix = prefix.len() > 2 && issue.title.to_lowercase().starts_with(&prefix);
-        let (all, kept) = (
-            headings(&template.body).count(),
-            headings(&template.body)
-                .filter(|heading| own.contains(heading))
-                .count(),
-        );
+        let all = headings(&template.body).count();
+        let kept = headings(&template.body)
+            .filter(|heading| own.contains(heading))
+            .count();
         (has_prefix || (kept > 0 && 2 * kept >= all)).then(|| {
             (
                 (has_prefix, kept),
@@ -107,7 +98,7 @@ fn by_title<'a>(issue: &Ticket, roles: &'a Roles) -> Option<(&'a str, String)> {
     });
     let (family, start) = tag.or_else(|| {
         Some((
-            Family::LabelAxis,
+            Family::Question,
             regex!(r"(?i)^how (to|do|can)\b")
                 .find(&issue.title)?
                 .as_str(),

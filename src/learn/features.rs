@@ -105,8 +105,11 @@ fn prose_keys(line: &str) -> impl Iterator<Item = Key> {
 /// For telling an issue's kind, where the wording and the template that was chosen both matter.
 pub fn of_kind(text: &Text, boilerplate: &Boilerplate) -> Features {
     let title: Vec<Key> = words(&text.title).map(general).collect();
-    let (mut prose, mut own, mut code, mut layout, mut length) =
-        (Vec::new(), Vec::new(), Vec::new(), Vec::new(), 1usize);
+    let mut prose = Vec::new();
+    let mut own = Vec::new();
+    let mut code = Vec::new();
+    let mut layout = Vec::new();
+    let mut length = 1usize;
     for line in text.lines() {
         if line.voice == Voice::Code {
             code.extend(words(line.text).map(general).take(CODE_WORDS - code.len()));
@@ -143,10 +146,8 @@ pub fn of_kind(text: &Text, boilerplate: &Boilerplate) -> Features {
             .map(|four| four.iter().fold(1, |all, &c| pair(all, c)))
             .collect::<Vec<_>>()
     });
-    let (own, headline) = (
-        with_pairs(&own),
-        with_pairs(&[&[key("^")], &title[..]].concat()),
-    );
+    let own = with_pairs(&own);
+    let headline = with_pairs(&[&[key("^")], &title[..]].concat());
     let views = [
         (View::All, with_pairs(&[&title[..], &prose].concat())),
         (View::BodyCues, cues(&own)),

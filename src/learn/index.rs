@@ -1,6 +1,6 @@
 //! Finds an issue's nearest older issues by cosine, at a cost that does not grow with their number.
 
-use rayon::prelude::*;
+use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 use rustc_hash::FxHashMap;
 
 use super::features::Terms;
@@ -50,17 +50,17 @@ impl Index {
                 .map(|(_, value)| value * value)
                 .sum::<f32>()
                 .sqrt();
-            vector.iter_mut().for_each(|(_, value)| *value /= length);
+            for (_, value) in vector.iter_mut() {
+                *value /= length;
+            }
             vector
         };
-        let (vectors, mut postings): (Vec<_>, _) = (
-            topics.par_iter().map(vector).collect(),
-            vec![Vec::new(); terms.len()],
-        );
+        let vectors: Vec<_> = topics.par_iter().map(vector).collect();
+        let mut postings = vec![Vec::new(); terms.len()];
         for (vector, issue) in vectors.iter().zip(0..) {
-            vector
-                .iter()
-                .for_each(|&(term, value)| postings[term as usize].push((issue, value)));
+            for &(term, value) in vector.iter() {
+                postings[term as usize].push((issue, value));
+            }
         }
         Self { vectors, postings }
     }
@@ -80,7 +80,8 @@ impl Index {
     ) -> Vec<(usize, f32)> {
         let mut query = self.vectors[issue].clone();
         query.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let (mut found, mut budget) = (Vec::new(), BUDGET);
+        let mut found = Vec::new();
+        let mut budget = BUDGET;
         for &(term, value) in &query {
             by_term[term as usize] = value;
             if budget == 0 {
@@ -113,9 +114,9 @@ impl Index {
                 .map(|&(term, value)| value * by_term[term as usize])
                 .sum();
         }
-        query
-            .iter()
-            .for_each(|&(term, _)| by_term[term as usize] = 0.0);
+        for &(term, _) in query.iter() {
+            by_term[term as usize] = 0.0;
+        }
         scored.sort_by(best_first);
         scored
     }

@@ -1,6 +1,6 @@
 //! One linear support-vector machine for each label, on TF-IDF features scaled by how much each leans to that label.
 
-use rayon::prelude::*;
+use rayon::iter::{IntoParallelIterator, ParallelIterator};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -22,9 +22,9 @@ impl Vocabulary {
     pub fn of(examples: &[Features]) -> Self {
         let mut counts = FxHashMap::<Key, u32>::default();
         for (view, terms) in examples.iter().flatten() {
-            terms
-                .iter()
-                .for_each(|(term, _)| *counts.entry(view.feature(*term)).or_default() += 1);
+            for (term, _) in terms.iter() {
+                *counts.entry(view.feature(*term)).or_default() += 1;
+            }
         }
         let rarity = |count: u32| 1.0 + ((examples.len() + 1) as f32 / (count + 1) as f32).ln();
         let shared = counts.into_iter().filter(|(_, count)| *count >= 2);
@@ -60,9 +60,9 @@ impl Vocabulary {
                 .map(|(_, value)| value * value)
                 .sum::<f32>()
                 .sqrt();
-            vector[start..]
-                .iter_mut()
-                .for_each(|(_, value)| *value *= view.weight() / length);
+            for (_, value) in vector[start..].iter_mut() {
+                *value *= view.weight() / length;
+            }
         }
         vector
     }
@@ -110,10 +110,9 @@ fn leanings(examples: &[&Example], label: usize, features: usize) -> Vec<f32> {
     let mut counts = vec![[1.0f32; 2]; features];
     for example in examples {
         let side = usize::from(example.labels.contains(&label));
-        example
-            .vector
-            .iter()
-            .for_each(|&(position, _)| counts[position as usize][side] += 1.0);
+        for &(position, _) in example.vector.iter() {
+            counts[position as usize][side] += 1.0;
+        }
     }
     let [without, with] = [0, 1].map(|side| {
         counts
@@ -140,11 +139,10 @@ fn fit(examples: &[&Example], label: usize, features: usize) -> Vec<f32> {
             .sum()
     };
     let sizes: Vec<f32> = examples.iter().map(size).collect();
-    let (mut weights, mut duals) = (vec![0.0; features], vec![0.0f32; examples.len()]);
-    let (mut order, mut shuffler) = (
-        Vec::from_iter(0..examples.len()),
-        fastrand::Rng::with_seed(0),
-    );
+    let mut weights = vec![0.0; features];
+    let mut duals = vec![0.0f32; examples.len()];
+    let mut order = Vec::from_iter(0..examples.len());
+    let mut shuffler = fastrand::Rng::with_seed(0);
     for _ in 0..PASSES {
         shuffler.shuffle(&mut order);
         for &index in &order {

@@ -19,7 +19,10 @@ pub use roles::{Family, Roles};
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, Hash};
 
-use rayon::prelude::*;
+use rayon::iter::{
+    IndexedParallelIterator, IntoParallelIterator, IntoParallelRefIterator,
+    IntoParallelRefMutIterator, ParallelIterator,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Guess, Insight, Insights, IssueTemplate, Similar, Snapshot, Ticket};
@@ -173,7 +176,8 @@ pub struct Memory {
 impl Memory {
     /// Brings itself and the insights on open issues up to date. Says whether anything changed.
     pub fn update(&mut self, snapshot: &Snapshot, insights: &mut Insights) -> bool {
-        let (issues, roles) = (in_time_order(snapshot), Roles::of(snapshot));
+        let issues = in_time_order(snapshot);
+        let roles = Roles::of(snapshot);
         let mark = |issue: &Ticket| {
             fingerprint((
                 &issue.title,
@@ -194,10 +198,8 @@ impl Memory {
             .copied()
             .filter(|issue| !is_known(issue))
             .collect();
-        let (before, premises) = (
-            self.topics.len(),
-            fingerprint((&roles, &snapshot.templates)),
-        );
+        let before = self.topics.len();
+        let premises = fingerprint((&roles, &snapshot.templates));
         self.topics
             .retain(|number, _| snapshot.tickets.contains_key(number));
         let changes = changed.len() + before - self.topics.len();

@@ -10,7 +10,7 @@ use crate::text::regex;
 pub enum Family {
     Bug,
     Feature,
-    LabelAxis,
+    Question,
     Docs,
     Task,
 }
@@ -24,7 +24,7 @@ impl Family {
             | "improvement" | "proposal" | "suggestion" | "idea" | "rfc" | "新功能" => {
                 Self::Feature
             }
-            "question" | "support" | "usage" | "discussion" | "问题咨询" => Self::LabelAxis,
+            "question" | "support" | "usage" | "discussion" | "问题咨询" => Self::Question,
             "documentation" | "doc" => Self::Docs,
             "task" | "chore" => Self::Task,
             _ => return None,
@@ -137,12 +137,13 @@ impl Roles {
             .take(200)
             .map(|issue| if issue.issue_type.is_some() { 1 } else { -1 })
             .sum();
-        let kinds = match lead > 0 {
-            true => snapshot
+        let kinds = if lead > 0 {
+            snapshot
                 .issues()
                 .filter_map(|issue| issue.issue_type.clone())
-                .collect(),
-            false => type_labels.clone(),
+                .collect()
+        } else {
+            type_labels.clone()
         };
         Self {
             kinds,

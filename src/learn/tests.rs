@@ -43,7 +43,8 @@ fn history(count: u64, noise: bool) -> Vec<Ticket> {
     ];
     let mut lot = fastrand::Rng::with_seed(7);
     let mut one = |number| {
-        let (kind, area) = (kinds[lot.usize(..2)], areas[lot.usize(..2)]);
+        let kind = kinds[lot.usize(..2)];
+        let area = areas[lot.usize(..2)];
         let pool: Vec<&str> = [kind.1, area.1, "the when my after file project"]
             .iter()
             .flat_map(|words| words.split(' '))
@@ -54,7 +55,8 @@ fn history(count: u64, noise: bool) -> Vec<Ticket> {
                 .collect::<Vec<_>>()
                 .join(" ")
         };
-        let (title, body) = (text(4), text(25));
+        let title = text(4);
+        let body = text(25);
         numbered(
             number,
             &title,
@@ -265,11 +267,9 @@ fn only_a_resubmission_repeats() {
 
 #[test]
 fn a_small_change_updates_only_its_issue() {
-    let (mut snapshot, mut memory, mut insights) = (
-        repository(history(1100, false), &LABELS),
-        Memory::default(),
-        Insights::new(),
-    );
+    let mut snapshot = repository(history(1100, false), &LABELS);
+    let mut memory = Memory::default();
+    let mut insights = Insights::new();
     assert!(memory.update(&snapshot, &mut insights) && !memory.update(&snapshot, &mut insights));
     snapshot.tickets.insert(
         3000,

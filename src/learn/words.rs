@@ -134,7 +134,8 @@ impl Text {
 
     /// Trimmed, and without the empty ones.
     pub fn lines(&self) -> impl Iterator<Item = TextLine<'_>> {
-        let (mut in_code, mut in_comment) = (false, false);
+        let mut in_code = false;
+        let mut in_comment = false;
         self.body
             .lines()
             .map(str::trim)

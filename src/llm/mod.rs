@@ -80,22 +80,18 @@ impl<'a> Llm<'a> {
         cache: &'a Cache,
         is_offline: bool,
     ) -> Result<Option<Self>> {
-        let new = |transport| {
-            let turns = Semaphore::new(settings.concurrency.get() as usize);
-            Self {
-                settings: settings.clone(),
-                transport,
-                cache,
-                is_offline,
-                turns,
-                usage: Cell::default(),
-                failures: Cell::new(0),
-            }
-        };
-        settings
-            .is_on()
-            .then(|| Transport::new(&settings, environment).map(new))
-            .transpose()
+        if !settings.is_on() {
+            return Ok(None);
+        }
+        Ok(Some(Self {
+            transport: Transport::new(&settings, environment)?,
+            turns: Semaphore::new(settings.concurrency.get() as usize),
+            settings,
+            cache,
+            is_offline,
+            usage: Cell::default(),
+            failures: Cell::new(0),
+        }))
     }
 
     pub fn destination(&self) -> String {
@@ -149,11 +145,10 @@ impl<'a> Llm<'a> {
             max_tokens,
             ..
         } = &self.settings;
-        let model = cheap_model
-            .as_ref()
-            .filter(|_| prompt.tier == Tier::Cheap)
-            .or(model.as_ref())
-            .map_or("", String::as_str);
+        let model = match cheap_model {
+            Some(cheap_model) if prompt.tier == Tier::Cheap => cheap_model,
+            _ => model.as_deref().unwrap_or_default(),
+        };
         match &self.transport {
             Transport::Http {
                 api: ModelApi::Anthropic,

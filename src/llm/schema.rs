@@ -4,7 +4,12 @@ use serde_json::{Value, json};
 
 pub fn object<const N: usize>(fields: [(&str, Value); N]) -> Value {
     let required: Value = fields.iter().map(|(name, _)| *name).collect();
-    json!({ "type": "object", "properties": fields.into_iter().collect::<Value>(), "required": required, "additionalProperties": false })
+    json!({
+        "type": "object",
+        "properties": fields.into_iter().collect::<Value>(),
+        "required": required,
+        "additionalProperties": false,
+    })
 }
 
 pub fn text(most: usize) -> Value {

@@ -29,12 +29,9 @@ pub enum Transport {
 
 impl Transport {
     pub fn new(settings: &JudgeSettings, environment: &Environment) -> Result<Self> {
-        let Some(written) = settings
-            .url
-            .as_ref()
-            .filter(|_| settings.command.is_empty())
-        else {
-            return Ok(Self::Command(settings.command.clone()));
+        let written = match &settings.url {
+            Some(written) if settings.command.is_empty() => written,
+            _ => return Ok(Self::Command(settings.command.clone())),
         };
         let mut url = Url::parse(written)
             .ok()
@@ -42,27 +39,12 @@ impl Transport {
             .ok_or_else(|| {
                 usage!("judge.url must be a web address, such as http://localhost:11434/v1")
             })?;
-        let api = settings
-            .api
-            .unwrap_or(if url.host_str() == Some("api.anthropic.com") {
-                ModelApi::Anthropic
-            } else {
-                ModelApi::OpenAi
-            });
-        let (base, end) = (
-            url.path().trim_end_matches('/').to_owned(),
-            if api == ModelApi::Anthropic {
-                "/messages"
-            } else {
-                "/chat/completions"
-            },
-        );
-        let base = if base.is_empty() && api == ModelApi::Anthropic {
-            "/v1"
-        } else {
-            base.trim_end_matches(end)
+        let api = match settings.api {
+            Some(api) => api,
+            None if url.host_str() == Some("api.anthropic.com") => ModelApi::Anthropic,
+            None => ModelApi::OpenAi,
         };
-        url.set_path(&format!("{base}{end}"));
+        url.set_path(&request_path(url.path(), api));
         let key = environment.get(&settings.key_env).map(str::to_owned);
         if key.is_some() && url.scheme() == "http" && !is_loopback(&url) {
             return Err(usage!(
@@ -80,13 +62,13 @@ impl Transport {
 
     pub fn destination(&self) -> String {
         match self {
-            Self::Http { url, .. } => format!(
-                "{}{}",
-                url.host_str().unwrap_or_default(),
-                url.port()
-                    .map(|port| format!(":{port}"))
-                    .unwrap_or_default()
-            ),
+            Self::Http { url, .. } => {
+                let host = url.host_str().unwrap_or_default();
+                match url.port() {
+                    Some(port) => format!("{host}:{port}"),
+                    None => host.to_owned(),
+                }
+            }
             Self::Command(words) => format!("the command {}", words[0]),
         }
     }
@@ -110,52 +92,62 @@ impl Transport {
                 (_, Some(key)) => post.bearer_auth(key),
                 (_, None) => post,
             };
-            let (error, told) = match post.send().await {
+            let (error, asked_wait) = match post.send().await {
                 Ok(response) if response.status().is_success() => return body_of(response).await,
                 Ok(response) => {
-                    let (status, told) = (
-                        response.status(),
-                        response
-                            .headers()
-                            .get("retry-after")
-                            .and_then(|value| value.to_str().ok()?.parse().ok()),
-                    );
-                    let said: Value =
-                        serde_json::from_slice(&body_of(response).await.unwrap_or_default())
-                            .unwrap_or_default();
-                    let said = said["error"]["message"].as_str().map(|message| {
-                        format!(
-                            ": {}",
-                            fit(
-                                &key.map_or(message.to_owned(), |key| message
-                                    .replace(key, "[key]")),
-                                200
-                            )
-                        )
-                    });
-                    let error = anyhow!("it answered {status}{}", said.unwrap_or_default());
-                    ensure!(
-                        status.is_server_error() || [408, 409, 429].contains(&status.as_u16()),
-                        error
-                    );
-                    (error, told)
+                    let status = response.status();
+                    let asked_wait = retry_after(&response);
+                    let error = refusal(response, key).await;
+                    let may_pass =
+                        status.is_server_error() || [408, 409, 429].contains(&status.as_u16());
+                    ensure!(may_pass, error);
+                    (error, asked_wait)
                 }
-                Err(error) => (
-                    anyhow!(
-                        "it cannot be reached ({})",
-                        anyhow::Error::new(error).root_cause()
-                    ),
-                    None,
-                ),
+                Err(error) => {
+                    let error = anyhow::Error::new(error);
+                    (
+                        anyhow!("it cannot be reached ({})", error.root_cause()),
+                        None,
+                    )
+                }
             };
             ensure!(attempt < ATTEMPTS, error);
-            tokio::time::sleep(
-                told.map_or(Duration::from_millis(250 << attempt), Duration::from_secs),
-            )
-            .await;
+            let usual_wait = Duration::from_millis(250 << attempt);
+            tokio::time::sleep(asked_wait.unwrap_or(usual_wait)).await;
         }
         unreachable!("the attempts end")
     }
+}
+
+/// `written` may be the API's base, or the whole path.
+fn request_path(written: &str, api: ModelApi) -> String {
+    let written = written.trim_end_matches('/');
+    let end = match api {
+        ModelApi::Anthropic if written.is_empty() => "/v1/messages",
+        ModelApi::Anthropic => "/messages",
+        ModelApi::OpenAi => "/chat/completions",
+    };
+    format!("{}{end}", written.trim_end_matches(end))
+}
+
+fn retry_after(response: &reqwest::Response) -> Option<Duration> {
+    let seconds = response.headers().get("retry-after")?.to_str().ok()?;
+    seconds.parse().ok().map(Duration::from_secs)
+}
+
+/// In the server's own words, less the key if they quote it.
+async fn refusal(response: reqwest::Response, key: Option<&str>) -> anyhow::Error {
+    let status = response.status();
+    let body = body_of(response).await.unwrap_or_default();
+    let body: Value = serde_json::from_slice(&body).unwrap_or_default();
+    let Some(message) = body["error"]["message"].as_str() else {
+        return anyhow!("it answered {status}");
+    };
+    let message = match key {
+        Some(key) => message.replace(key, "[key]"),
+        None => message.to_owned(),
+    };
+    anyhow!("it answered {status}: {}", fit(&message, 200))
 }
 
 async fn body_of(mut response: reqwest::Response) -> Result<Vec<u8>> {
@@ -196,11 +188,9 @@ async fn run(words: &[String], request: &Value) -> Result<Vec<u8>> {
         command.env_remove(name);
     }
     let mut child = command.spawn().context("it cannot be started")?;
-    let (mut input, output, mut reply) = (
-        child.stdin.take().expect("it is piped"),
-        child.stdout.take().expect("it is piped"),
-        Vec::new(),
-    );
+    let mut input = child.stdin.take().expect("it is piped");
+    let output = child.stdout.take().expect("it is piped");
+    let mut reply = Vec::new();
     let request = request.to_string();
     tokio::spawn(async move { input.write_all(request.as_bytes()).await });
     output

@@ -88,14 +88,26 @@ pub fn open_ai_request(
         .chain(prompt.turns.iter().flat_map(message))
         .collect();
     let mut request = json!({ "model": model, "messages": messages });
-    match is_open_ais_own {
-        true => request["max_completion_tokens"] = max_tokens.into(),
-        false => (request["max_tokens"], request["temperature"]) = (max_tokens.into(), 0.into()),
+    if is_open_ais_own {
+        request["max_completion_tokens"] = max_tokens.into()
+    } else {
+        request["max_tokens"] = max_tokens.into();
+        request["temperature"] = 0.into();
     }
-    let tool = |tool: &ToolDefinition| json!({ "type": "function", "function": { "name": tool.name, "description": tool.description, "parameters": tool.schema } });
+    let tool = |tool: &ToolDefinition| {
+        let function = json!({
+            "name": tool.name,
+            "description": tool.description,
+            "parameters": tool.schema,
+        });
+        json!({ "type": "function", "function": function })
+    };
     match &prompt.shape {
         Shape::Json(schema) => {
-            request["response_format"] = json!({ "type": "json_schema", "json_schema": { "name": "answer", "strict": true, "schema": schema } })
+            request["response_format"] = json!({
+                "type": "json_schema",
+                "json_schema": { "name": "answer", "strict": true, "schema": schema },
+            });
         }
         Shape::Tools(tools) => request["tools"] = tools.iter().map(tool).collect(),
     }
@@ -103,7 +115,8 @@ pub fn open_ai_request(
 }
 
 pub fn open_ai_answer(reply: &Value) -> Result<Completion> {
-    let (choice, message) = (&reply["choices"][0], &reply["choices"][0]["message"]);
+    let choice = &reply["choices"][0];
+    let message = &reply["choices"][0]["message"];
     ensure!(message.is_object(), "its reply is not a chat completion");
     ensure!(
         choice["finish_reason"] != "length",
@@ -151,20 +164,31 @@ pub fn anthropic_request(prompt: &Prompt, model: &str, max_tokens: u32) -> Value
         }
         ChatTurn::Model(answer) => json!({ "role": "assistant", "content": answer.echo }),
         ChatTurn::Results(results) => {
-            json!({ "role": "user", "content": results.iter().map(|(id, text)| json!({ "type": "tool_result", "tool_use_id": id, "content": text })).collect::<Value>() })
+            let blocks = results.iter().map(
+                |(id, text)| json!({ "type": "tool_result", "tool_use_id": id, "content": text }),
+            );
+            json!({ "role": "user", "content": blocks.collect::<Value>() })
         }
     };
-    let mut request = json!({ "model": model, "max_tokens": max_tokens, "system": prompt.system, "messages": prompt.turns.iter().map(message).collect::<Value>() });
+    let mut request = json!({
+        "model": model,
+        "max_tokens": max_tokens,
+        "system": prompt.system,
+        "messages": prompt.turns.iter().map(message).collect::<Value>(),
+    });
+    let tool = |tool: &ToolDefinition| {
+        json!({
+            "name": tool.name,
+            "description": tool.description,
+            "input_schema": tool.schema,
+        })
+    };
     match &prompt.shape {
         Shape::Json(schema) => {
-            request["output_config"] = json!({ "format": { "type": "json_schema", "schema": without_bounds(schema) } })
+            let format = json!({ "type": "json_schema", "schema": without_bounds(schema) });
+            request["output_config"] = json!({ "format": format });
         }
-        Shape::Tools(tools) => {
-            request["tools"] = tools
-                .iter()
-                .map(|tool| json!({ "name": tool.name, "description": tool.description, "input_schema": tool.schema }))
-                .collect()
-        }
+        Shape::Tools(tools) => request["tools"] = tools.iter().map(tool).collect(),
     }
     request
 }

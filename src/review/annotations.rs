@@ -96,9 +96,9 @@ pub fn sort(notes: &[Annotation], source: &str, files: &[ChangedFile]) -> Sorted
             sorted.elsewhere += 1;
             continue;
         };
-        match finding(note, source, path, line).filter(|_| !is_about_style(note)) {
-            Some(finding) => sorted.findings.push(finding),
-            None => sorted.minor += 1,
+        match finding(note, source, path, line) {
+            Some(finding) if !is_about_style(note) => sorted.findings.push(finding),
+            _ => sorted.minor += 1,
         }
     }
     sorted

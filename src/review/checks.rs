@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::files::{is_code, is_machine_made, is_test};
-use crate::model::{Bucket::*, Certainty::*, *};
+use crate::model::{Bucket, Certainty, Change, ChangedFile, DiffLine, ReviewFinding};
 use crate::text::{leaked, regex};
 
 pub const SOURCE: &str = "built-in checks";
@@ -21,7 +21,8 @@ fn finding(
     confidence: Certainty,
     words: Words,
 ) -> ReviewFinding {
-    let ([problem, cost, fix], (line, side)) = (words.map(str::to_owned), line.place());
+    let [problem, cost, fix] = words.map(str::to_owned);
+    let (line, side) = line.place();
     ReviewFinding {
         bucket,
         confidence,
@@ -51,7 +52,8 @@ struct File<'a> {
 
 impl<'a> File<'a> {
     fn new(file: &'a ChangedFile) -> Self {
-        let (is_code, is_test_file) = (is_code(&file.path), is_test(&file.path));
+        let is_code = is_code(&file.path);
+        let is_test_file = is_test(&file.path);
         let comment = if regex!(r"\.(py|rb|sh|bash|exs?)$").is_match(&file.path) {
             regex!(r"#.*")
         } else {
@@ -124,10 +126,11 @@ pub fn run(files: &[ChangedFile]) -> Vec<ReviewFinding> {
             );
             // A line that only moved brings in nothing new, though a credential is one wherever it stands.
             let is_new = !removed.contains(line.diff.text.trim());
-            found.extend(
-                credential(file, line, around.1)
-                    .or_else(|| is_new.then(|| on_line(file, line, around)).flatten()),
-            );
+            if let Some(leak) = credential(file, line, around.1) {
+                found.push(leak);
+            } else if is_new {
+                found.extend(on_line(file, line, around));
+            }
         }
         found.extend(conflicts(file).chain(destructive_migration(file)));
     }
@@ -149,8 +152,12 @@ fn credential(file: &File, line: &CodeLine, next: Option<&CodeLine>) -> Option<R
     Some(finding(
         file.file,
         &line.diff,
-        Critical,
-        if line.is_in_test { Unsure } else { Sure },
+        Bucket::Critical,
+        if line.is_in_test {
+            Certainty::Unsure
+        } else {
+            Certainty::Sure
+        },
         words,
     ))
 }
@@ -160,58 +167,64 @@ fn on_line(
     line: &CodeLine,
     (above, below): (Option<&CodeLine>, Option<&CodeLine>),
 ) -> Option<ReviewFinding> {
-    let (text, bare) = (line.diff.text, line.bare.as_str());
+    let text = line.diff.text;
+    let bare = line.bare.as_str();
     let is_conditional = above.is_some_and(|above| above.bare.starts_with("if "));
     let disables = regex!(
         r"(?-u)^#\[ignore\b|\b(it|test|describe|context|suite)\.(skip|only)\(|^(xit|xdescribe|fit|fdescribe)\(\x22|^@(pytest\.mark\.skip|unittest\.skip|Disabled|Ignore)\b"
     );
-    let (bucket, confidence, words) = match () {
-        () if bare.is_empty() => return None,
-        () if disables.is_match(bare) || (bare.starts_with("t.Skip") && !is_conditional) => (
-            Critical,
-            Unsure,
+    let (bucket, confidence, words) = if bare.is_empty() {
+        return None;
+    } else if disables.is_match(bare) || (bare.starts_with("t.Skip") && !is_conditional) {
+        (
+            Bucket::Critical,
+            Certainty::Unsure,
             [
                 "A test is disabled or singled out here",
                 "What no longer runs can break unnoticed",
                 "Let it run, or say why it cannot",
             ],
-        ),
-        () if line.is_in_test => return None,
-        () if regex!(
-            r"(?-u)\bdbg!\(|^debugger;?$|^breakpoint\(\)$|\bpdb\.set_trace\(\)|^binding\.pry$"
         )
-        .is_match(bare) =>
-        {
-            (
-                Important,
-                Sure,
-                [
-                    "A debugging aid is left in",
-                    "It would print or halt in production",
-                    "Remove it",
-                ],
-            )
-        }
-        () if swallows_error(line, below) => (
-            Important,
-            Unsure,
+    } else if line.is_in_test {
+        return None;
+    } else if regex!(
+        r"(?-u)\bdbg!\(|^debugger;?$|^breakpoint\(\)$|\bpdb\.set_trace\(\)|^binding\.pry$"
+    )
+    .is_match(bare)
+    {
+        (
+            Bucket::Important,
+            Certainty::Sure,
+            [
+                "A debugging aid is left in",
+                "It would print or halt in production",
+                "Remove it",
+            ],
+        )
+    } else if swallows_error(line, below) {
+        (
+            Bucket::Important,
+            Certainty::Unsure,
             [
                 "An error is swallowed by an empty handler",
                 "A failure would go unseen",
                 "Handle it, pass it on, or say why it is safe to ignore",
             ],
-        ),
-        () => (Critical, Unsure, danger(text, bare, &file.file.path)?),
+        )
+    } else {
+        (
+            Bucket::Critical,
+            Certainty::Unsure,
+            danger(text, bare, &file.file.path)?,
+        )
     };
     Some(finding(file.file, &line.diff, bucket, confidence, words))
 }
 
 /// By the whole text, since a comment in the handler says that it is meant.
 fn swallows_error(line: &CodeLine, below: Option<&CodeLine>) -> bool {
-    let (text, next) = (
-        line.diff.text.trim(),
-        below.map_or("", |below| below.diff.text.trim()),
-    );
+    let text = line.diff.text.trim();
+    let next = below.map_or("", |below| below.diff.text.trim());
     let opens =
         regex!(r"(?-u)(\bcatch\s*(\([\w\s.|:]*\))?|^if err != nil|^Err\(_\) =>)\s*\{(\s*\},?)?$");
     (opens.is_match(text)
@@ -240,54 +253,58 @@ fn danger(text: &str, bare: &str, path: &str) -> Option<Words<'static>> {
     let skips_tls = regex!(
         r"(?-u)\bverify\s*=\s*False|rejectUnauthorized\s*:\s*false|InsecureSkipVerify\s*[:=]\s*true|danger_accept_invalid_(certs|hostnames)\(true\)|=\s*ssl\.CERT_NONE|VERIFYPEER,\s*(0|false)"
     );
-    Some(match () {
-        () if is_sql() && interpolates() => [
+    Some(if is_sql() && interpolates() {
+        [
             "An SQL statement is built by interpolation",
             "A crafted value could read or change any data",
             "Pass the values as bound parameters",
-        ],
-        () if is_shell() && interpolates() => [
+        ]
+    } else if is_shell() && interpolates() {
+        [
             "A shell command is built by interpolation",
             "A crafted value could run any command",
             "Pass the arguments as a list, without a shell",
-        ],
-        () if is_markup => [
+        ]
+    } else if is_markup {
+        [
             "A value is written as raw HTML",
             "A crafted value could run script in the page",
             "Set it as text, or sanitise it",
-        ],
-        () if is_eval => [
+        ]
+    } else if is_eval {
+        [
             "A value is given to eval",
             "A crafted value could run any code",
             "Parse it instead",
-        ],
-        () if skips_tls.is_match(bare) => [
+        ]
+    } else if skips_tls.is_match(bare) {
+        [
             "TLS verification is turned off",
             "Anyone on the network could pose as the server",
             "Leave it on, and trust the certificate instead",
-        ],
-        () => return None,
+        ]
+    } else {
+        return None;
     })
 }
 
 fn conflicts(file: &File) -> impl Iterator<Item = ReviewFinding> {
-    let (mut is_open, is_marker) = (false, |text: &str, marker: &str| {
+    let mut is_open = false;
+    let is_marker = |text: &str, marker: &str| {
         text.strip_prefix(marker)
             .is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
-    });
+    };
     file.changed(Change::Added).filter_map(move |(_, line)| {
-        let (opens, closes) = (
-            is_marker(line.diff.text, "<<<<<<<"),
-            is_marker(line.diff.text, ">>>>>>>"),
-        );
+        let opens = is_marker(line.diff.text, "<<<<<<<");
+        let closes = is_marker(line.diff.text, ">>>>>>>");
         let is_first = opens || (closes && !is_open);
         is_open = opens || (is_open && !closes);
         is_first.then(|| {
             finding(
                 file.file,
                 &line.diff,
-                Critical,
-                Sure,
+                Bucket::Critical,
+                Certainty::Sure,
                 [
                     "A merge conflict marker is committed",
                     "The file is broken as it stands",
@@ -298,27 +315,45 @@ fn conflicts(file: &File) -> impl Iterator<Item = ReviewFinding> {
     })
 }
 
-fn destructive_migration(file: &File) -> impl Iterator<Item = ReviewFinding> {
+fn destructive_migration(file: &File) -> Vec<ReviewFinding> {
     let path = &file.file.path;
     let is_forward = regex!(r"(?i)migrat|(^|/)alembic/").is_match(path)
         && !regex!(r"(?i)(^|[/._-])(down|rollback|undo|revert)[._/-]|\.md$").is_match(path)
         && !is_test(path);
+    if !is_forward {
+        return Vec::new();
+    }
+    let direction = regex!(
+        r"(?i)(?:def |function |async |fn |void |exports\.|--.*\W|^\s*)(up|down)(?:grade)?\s*(?:[(=:]|$)"
+    );
+    let destruction = regex!(r"(?i)\b(drop[ _]?(table|column)|truncate\s+(table|\w+\s*;))");
+    let words = [
+        "This migration destroys data",
+        "It cannot be brought back once the migration has run",
+        "Stop using it first and drop it in a later release, with a backup",
+    ];
+    let mut found = Vec::new();
     let mut is_down = false;
-    file.lines.iter().filter(move |line| is_forward && line.diff.change != Change::Removed).filter_map(move |line| {
-        let direction =
-            regex!(r"(?i)(?:def |function |async |fn |void |exports\.|--.*\W|^\s*)(up|down)(?:grade)?\s*(?:[(=:]|$)")
-                .captures(line.diff.text);
-        is_down = direction.map_or(is_down, |found| found[1].eq_ignore_ascii_case("down"));
-        let destroys = regex!(r"(?i)\b(drop[ _]?(table|column)|truncate\s+(table|\w+\s*;))").is_match(line.diff.text)
-            && !regex!(r"^\s*(--|#|//)").is_match(line.diff.text);
-        let words = [
-            "This migration destroys data",
-            "It cannot be brought back once the migration has run",
-            "Stop using it first and drop it in a later release, with a backup",
-        ];
-        (destroys && !is_down && line.diff.change == Change::Added)
-            .then(|| finding(file.file, &line.diff, Critical, Unsure, words))
-    })
+    for CodeLine { diff, .. } in &file.lines {
+        if diff.change == Change::Removed {
+            continue;
+        }
+        if let Some(named) = direction.captures(diff.text) {
+            is_down = named[1].eq_ignore_ascii_case("down");
+        }
+        let destroys =
+            destruction.is_match(diff.text) && !regex!(r"^\s*(--|#|//)").is_match(diff.text);
+        if destroys && !is_down && diff.change == Change::Added {
+            found.push(finding(
+                file.file,
+                diff,
+                Bucket::Critical,
+                Certainty::Unsure,
+                words,
+            ));
+        }
+    }
+    found
 }
 
 fn defines_test(line: &CodeLine) -> bool {
@@ -359,13 +394,11 @@ fn deleted_tests(files: &[File]) -> Vec<ReviewFinding> {
             .filter_map(|line| Some(definition.captures(&line.bare)?[1].to_owned()))
             .collect::<HashSet<_>>()
     };
-    let (gone, tested): (_, HashSet<String>) = (
-        &defined(Change::Removed) - &defined(Change::Added),
-        lines(Change::Removed)
-            .filter(|line| line.is_in_test)
-            .flat_map(words)
-            .collect(),
-    );
+    let gone = &defined(Change::Removed) - &defined(Change::Added);
+    let tested: HashSet<String> = lines(Change::Removed)
+        .filter(|line| line.is_in_test)
+        .flat_map(words)
+        .collect();
     let test_lines = |change| {
         lines(change)
             .filter(|line| line.is_in_test && !line.bare.is_empty())
@@ -396,8 +429,8 @@ fn deleted_tests(files: &[File]) -> Vec<ReviewFinding> {
                     .find(|(_, line)| defines_test(line))?
                     .1
                     .diff,
-                Critical,
-                Unsure,
+                Bucket::Critical,
+                Certainty::Unsure,
                 words,
             ))
         })
@@ -410,13 +443,17 @@ fn untested_branches(files: &[File]) -> Option<ReviewFinding> {
         .flat_map(|file| &file.lines)
         .any(|line| line.is_in_test && line.diff.change != Change::Header);
     let branches = |line: &CodeLine| {
+        if line.bare.starts_with("impl") {
+            return 0;
+        }
         regex!(r"(?-u)\b(if|elif|elsif|unless|case|match|while|for|catch|except)\b[ (]")
             .find_iter(&line.bare)
-            .filter(|_| !line.bare.starts_with("impl"))
             .count()
     };
-    let new = Some(growth(files, branches))
-        .filter(|new| !touches_tests && *new >= BRANCHES_WORTH_A_TEST)?;
+    let new = growth(files, branches);
+    if touches_tests || new < BRANCHES_WORTH_A_TEST {
+        return None;
+    }
     let file = files
         .iter()
         .max_by_key(|file| growth(std::slice::from_ref(file), branches))?;
@@ -428,5 +465,11 @@ fn untested_branches(files: &[File]) -> Option<ReviewFinding> {
         "A mistake in any of them would go unnoticed",
         "Add tests for the new cases",
     ];
-    Some(finding(file.file, &line.diff, Important, Unsure, words))
+    Some(finding(
+        file.file,
+        &line.diff,
+        Bucket::Important,
+        Certainty::Unsure,
+        words,
+    ))
 }

@@ -33,15 +33,17 @@ impl FilteredTree {
     ) -> Vec<TreeFile> {
         all.retain(|file| !has_sensitive_name(&file.path));
         all.sort_by_cached_key(|file| (!is_first(&file.path), file.path.clone()));
-        let (mut files, mut bytes) = (0, 0);
+        let mut files = 0;
+        let mut bytes = 0;
         all.retain(|file| {
             let fits = file.bytes <= MAX_FILE_BYTES
                 && files < MAX_FILES
                 && bytes + file.bytes <= MAX_TOTAL_BYTES;
             if fits {
-                (files, bytes) = (files + 1, bytes + file.bytes)
+                files += 1;
+                bytes += file.bytes;
             } else {
-                _ = self.withheld.insert(file.path.clone(), "oversized")
+                self.withheld.insert(file.path.clone(), "oversized");
             }
             fits
         });
@@ -50,14 +52,14 @@ impl FilteredTree {
 
     /// `text` is `None` for a file that is not UTF-8.
     pub fn add(&mut self, path: String, text: Option<String>) {
-        match text.filter(|text| !text.contains(['\0', '\u{fffd}'])) {
-            Some(text) if !has_secret(&text) => _ = self.files.insert(path, text),
-            Some(_) => {
-                _ = self
-                    .withheld
-                    .insert(path, "filtered: it may hold a credential")
+        let why = match text.filter(|text| !text.contains(['\0', '\u{fffd}'])) {
+            None => "binary",
+            Some(text) if has_secret(&text) => "filtered: it may hold a credential",
+            Some(text) => {
+                self.files.insert(path, text);
+                return;
             }
-            None => _ = self.withheld.insert(path, "binary"),
-        }
+        };
+        self.withheld.insert(path, why);
     }
 }

@@ -29,7 +29,8 @@ fn is_same_problem(a: &ReviewFinding, b: &ReviewFinding) -> bool {
             .map(str::to_lowercase)
             .collect::<HashSet<_>>()
     };
-    let (ours, theirs) = (words(&a.problem), words(&b.problem));
+    let ours = words(&a.problem);
+    let theirs = words(&b.problem);
     a.problem == b.problem
         || 2 * ours.intersection(&theirs).count() >= ours.len().min(theirs.len()).max(1)
 }
@@ -44,7 +45,8 @@ pub fn merged(mut findings: Vec<ReviewFinding>) -> Vec<ReviewFinding> {
             b.line,
         ))
     });
-    let (mut kept, mut by_place) = (Vec::<ReviewFinding>::new(), HashMap::<_, Vec<usize>>::new());
+    let mut kept = Vec::<ReviewFinding>::new();
+    let mut by_place = HashMap::<_, Vec<usize>>::new();
     for finding in findings {
         let here = by_place
             .entry((finding.path.clone(), finding.line, finding.side))
@@ -156,7 +158,9 @@ impl PullReview {
                 .find(|finding| finding.key == old.key)
             {
                 Some(same) => {
-                    (same.text, same.bucket, same.dropped) = (old.text, old.bucket, old.dropped)
+                    same.text = old.text;
+                    same.bucket = old.bucket;
+                    same.dropped = old.dropped;
                 }
                 None => self.findings.push(ReviewFinding {
                     dropped: true,
@@ -221,7 +225,8 @@ impl PullReview {
     }
 
     pub fn action(&self) -> Action {
-        let (verdict, has_findings) = (self.verdict().0, self.kept().next().is_some());
+        let verdict = self.verdict().0;
+        let has_findings = self.kept().next().is_some();
         let body = match (verdict, has_findings) {
             (Verdict::Approve, false) => "This looks good to me.",
             (Verdict::Approve, true)

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::files::{is_machine_made, is_test, sensitive_area};
 use super::filtered::{FilteredTree, has_sensitive_name};
-use crate::llm::schema::*;
+use crate::llm::schema::{boolean, integer, list, object, one_of, text};
 use crate::llm::{Llm, Prompt, Shape, Tier};
 use crate::model::{
     Bucket, Certainty, Change, ChangedFile, DiffLine, PullReview, ReviewFinding, Side, Ticket,
@@ -107,16 +107,15 @@ impl Reading<'_> {
                 None => readable.push(file),
             }
         }
-        let (parts, orientation) = (
-            self.parts(&readable, &mut review.unread),
-            self.orientation(&readable),
-        );
+        let parts = self.parts(&readable, &mut review.unread);
+        let orientation = self.orientation(&readable);
         let angles = &ANGLES[..if readable.iter().any(|file| sensitive_area(file).is_some()) {
             4
         } else {
             3
         }];
-        let (done, total) = (Cell::new(0), parts.len() * angles.len());
+        let done = Cell::new(0);
+        let total = parts.len() * angles.len();
         let pass = async |(name, about): &(&str, &str), part: &String| {
             let input = format!("{orientation}\n# Diff\n{part}\nYour angle is {name}: {about}.");
             let candidate = object([
@@ -160,12 +159,9 @@ impl Reading<'_> {
                 .flatten()
                 .flat_map(|answer| answer.findings.into_iter().enumerate())
             {
-                match self
-                    .grounded(candidate, &source, &readable)
-                    .filter(|_| at < FINDINGS_PER_PASS)
-                {
-                    Some(finding) => candidates.push(finding),
-                    None => review.discarded += 1,
+                match self.grounded(candidate, &source, &readable) {
+                    Some(finding) if at < FINDINGS_PER_PASS => candidates.push(finding),
+                    _ => review.discarded += 1,
                 }
             }
         }
@@ -198,12 +194,11 @@ impl Reading<'_> {
     }
 
     fn parts(&self, files: &[&ChangedFile], unread: &mut Vec<UnreadFile>) -> Vec<String> {
-        let (room, mut parts) = (
-            self.llm.settings.prompt_bytes as usize * 2 / 3,
-            Vec::<String>::new(),
-        );
+        let room = self.llm.settings.prompt_bytes as usize * 2 / 3;
+        let mut parts = Vec::<String>::new();
         for file in files {
-            let (heading, mut is_headed) = (format!("\n## {}\n", file.path), false);
+            let heading = format!("\n## {}\n", file.path);
+            let mut is_headed = false;
             for line in file.lines() {
                 let text = numbered(&line);
                 let is_full = parts
@@ -216,7 +211,9 @@ impl Reading<'_> {
                     });
                     break;
                 }
-                parts.extend(is_full.then(String::new));
+                if is_full {
+                    parts.push(String::new());
+                }
                 parts.last_mut().expect("one was added").extend([
                     if is_full || !is_headed {
                         heading.as_str()
@@ -267,9 +264,9 @@ impl Reading<'_> {
             let callers = self.tree.files.iter().filter(|(path, text)| {
                 text.contains(name) && files.iter().all(|file| file.path != **path)
             });
-            callers
-                .take(3)
-                .for_each(|(path, _)| _ = writeln!(map, "- {path} calls {name})"));
+            for (path, _) in callers.take(3) {
+                _ = writeln!(map, "- {path} calls {name})");
+            }
         }
         let description =
             crate::text::redacted(&format!("{}\n\n{}", self.ticket.title, self.ticket.body))
@@ -288,14 +285,12 @@ impl Reading<'_> {
         source: &str,
         files: &[&ChangedFile],
     ) -> Option<ReviewFinding> {
-        let (line, side) = (
-            u32::try_from(candidate.line).ok()?,
-            if candidate.deleted {
-                Side::Left
-            } else {
-                Side::Right
-            },
-        );
+        let line = u32::try_from(candidate.line).ok()?;
+        let side = if candidate.deleted {
+            Side::Left
+        } else {
+            Side::Right
+        };
         let finding = ReviewFinding {
             path: candidate.path,
             line,
@@ -327,13 +322,11 @@ impl Reading<'_> {
                 )
             });
         in_diff.or_else(|| {
-            let (text, at) = (
-                self.tree
-                    .files
-                    .get(&finding.path)
-                    .filter(|_| finding.side == Side::Right)?,
-                (finding.line as usize).checked_sub(1)?,
-            );
+            if finding.side != Side::Right {
+                return None;
+            }
+            let text = self.tree.files.get(&finding.path)?;
+            let at = (finding.line as usize).checked_sub(1)?;
             text.lines().nth(at)?;
             Some(
                 text.lines()
@@ -389,10 +382,8 @@ impl Reading<'_> {
                 ))
                 .await
         };
-        let (answers, mut kept) = (
-            join_all(candidates.chunks(RULED_AT_ONCE).map(ask)).await,
-            Vec::new(),
-        );
+        let answers = join_all(candidates.chunks(RULED_AT_ONCE).map(ask)).await;
+        let mut kept = Vec::new();
         if !answers.is_empty() {
             review.note_source(
                 if instruction.is_empty() {

@@ -203,7 +203,8 @@ fn debugging(head: &str, lines: &str, saved: Option<SavedReview>) -> PullReview 
 #[test]
 fn the_reviewers_words_outlive_a_push_and_the_verdict_does_not() {
     let mut first = debugging("one", "+dbg!(x);", None);
-    (first.findings[0].text, first.chosen) = (Some("Reworded".to_owned()), Some(Verdict::Approve));
+    first.findings[0].text = Some("Reworded".to_owned());
+    first.chosen = Some(Verdict::Approve);
     let own = ReviewFinding {
         key: "own".to_owned(),
         text: Some("Mine".to_owned()),

@@ -34,7 +34,8 @@ pub fn edit(world: &mut World, edit: &Value) -> Result<(), (u16, String)> {
         association: "COLLABORATOR".to_owned(),
         bot: false,
     };
-    let (set, actor) = (&edit["set"], collaborator.login.clone());
+    let set = &edit["set"];
+    let actor = collaborator.login.clone();
     let comment = edit["add_comment"]["body"]
         .as_str()
         .map(|body| world.new_comment(collaborator, body));
@@ -46,7 +47,8 @@ pub fn edit(world: &mut World, edit: &Value) -> Result<(), (u16, String)> {
             .ok_or_else(not_found)?;
         thread.comments.extend(comment);
         if let Some(resolved) = set["resolved"].as_bool() {
-            (thread.resolved, thread.resolved_by) = (resolved, resolved.then_some(actor));
+            thread.resolved = resolved;
+            thread.resolved_by = resolved.then_some(actor);
         }
         return Ok(());
     }

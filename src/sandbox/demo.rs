@@ -144,12 +144,16 @@ fn private(root: &Path) -> PathBuf {
 /// Replaces `12d` by a time and `@name` by a commit.
 fn resolve(value: &mut Value, shas: &BTreeMap<String, String>, today: Timestamp) {
     match value {
-        Value::Array(values) => values
-            .iter_mut()
-            .for_each(|value| resolve(value, shas, today)),
-        Value::Object(fields) => fields
-            .values_mut()
-            .for_each(|value| resolve(value, shas, today)),
+        Value::Array(values) => {
+            for value in values {
+                resolve(value, shas, today);
+            }
+        }
+        Value::Object(fields) => {
+            for value in fields.values_mut() {
+                resolve(value, shas, today);
+            }
+        }
         Value::String(text) => {
             let time = text
                 .strip_suffix('d')
@@ -198,10 +202,8 @@ fn build_repository(
     };
     let mut stream = String::new();
     for commit in &history.commit {
-        let (at, message) = (
-            days_before(today, commit.days_ago).as_second(),
-            &commit.message,
-        );
+        let at = days_before(today, commit.days_ago).as_second();
+        let message = &commit.message;
         writeln!(
             stream,
             "commit refs/demo/{}\nmark :{}\ncommitter Demo <demo@{HOST}> {at} +0000\ndata {}\n{message}",
@@ -237,10 +239,9 @@ fn build_repository(
         ])
         .bytes()?;
         let folder = root.join(&worktree.folder);
-        worktree
-            .untracked
-            .iter()
-            .try_for_each(|(path, text)| std::fs::write(folder.join(path), text))?;
+        for (path, text) in &worktree.untracked {
+            std::fs::write(folder.join(path), text)?;
+        }
         if worktree.deleted {
             std::fs::remove_dir_all(folder)?;
         }

@@ -107,88 +107,84 @@ fn hang(server: &Server) -> Answer {
 }
 
 pub fn answer(server: &mut Server, call: Call) -> Answer {
-    use Effect::*;
     if call.write {
         for late in std::mem::take(&mut server.delayed) {
             _ = server.carry_out(&late);
         }
     }
-    let Some(fault) = server
-        .faults
-        .iter_mut()
-        .find_map(|fault| fault.strikes(&call).then(|| fault.clone()))
-    else {
+    let struck = server.faults.iter_mut().position(|it| it.strikes(&call));
+    let Some(fault) = struck.map(|index| server.faults[index].clone()) else {
         return Answer::Reply(server.carry_out(&call));
     };
-    let done = matches!(
+    if matches!(
         fault.effect,
-        FailAfter | DropAfter | HangAfter | GarbageAfter | NullNode
-    )
-    .then(|| server.carry_out(&call));
-    let raw = |code, headers, body: &str| Answer::Raw {
-        code,
-        headers,
-        body: body.to_owned(),
-    };
+        Effect::FailAfter | Effect::DropAfter | Effect::HangAfter | Effect::GarbageAfter
+    ) {
+        _ = server.carry_out(&call);
+    }
     match fault.effect {
-        FailBefore | FailAfter if fault.status > 500 => raw(
-            fault.status,
-            Vec::new(),
-            "<html><h1>Server Error</h1></html>",
-        ),
-        FailBefore | FailAfter => Answer::Reply(Err((fault.status, fault.message))),
-        DropBefore | DropAfter => Answer::Drop,
-        HangBefore | HangAfter => hang(server),
-        Garbage | GarbageAfter => raw(200, Vec::new(), "{\"data\": {\"reposi<html>"),
-        SecondaryLimit => raw(
+        Effect::FailBefore | Effect::FailAfter if fault.status > 500 => {
+            let page = "<html><h1>Server Error</h1></html>";
+            raw(fault.status, Vec::new(), page)
+        }
+        Effect::FailBefore | Effect::FailAfter => Answer::Reply(Err((fault.status, fault.message))),
+        Effect::DropBefore | Effect::DropAfter => Answer::Drop,
+        Effect::HangBefore | Effect::HangAfter => hang(server),
+        Effect::Garbage | Effect::GarbageAfter => {
+            raw(200, Vec::new(), "{\"data\": {\"reposi<html>")
+        }
+        Effect::SecondaryLimit => raw(
             403,
             vec![("retry-after", fault.retry_after.to_string())],
             r#"{"message": "You have exceeded a secondary rate limit."}"#,
         ),
-        PrimaryLimit => {
-            let reset = jiff::Timestamp::now().as_second() + fault.retry_after as i64;
-            let headers = vec![
-                ("x-ratelimit-remaining", "0".to_owned()),
-                ("x-ratelimit-reset", reset.to_string()),
-            ];
-            match call.operation {
-                Some(_) => raw(
-                    200,
-                    headers,
-                    r#"{"errors": [{"type": "RATE_LIMITED", "message": "API rate limit exceeded"}]}"#,
-                ),
-                None => raw(403, headers, r#"{"message": "API rate limit exceeded"}"#),
-            }
-        }
-        Ignore => Answer::Reply(Ok((200, json!({ "data": {} })))),
-        Late => {
+        Effect::PrimaryLimit => primary_limit(&call, fault.retry_after),
+        Effect::Ignore => Answer::Reply(Ok((200, json!({ "data": {} })))),
+        Effect::Late => {
             server.delayed.push(call);
             hang(server)
         }
-        NullNode => {
-            let mut body = done
-                .and_then(Result::ok)
-                .map(|(_, body)| body)
-                .unwrap_or_default();
-            let place = if call.operation.as_deref() == Some("Tickets") {
-                "/repository/a0/comments/nodes"
-            } else {
-                "/repository/page/nodes"
-            };
-            let nodes = body["data"]
-                .pointer_mut(place)
-                .and_then(Value::as_array_mut)
-                .into_iter()
-                .flatten();
-            nodes.take(1).for_each(|node| *node = Value::Null);
-            let path: Vec<Value> = place
-                .split('/')
-                .skip(1)
-                .map(Value::from)
-                .chain([0.into()])
-                .collect();
-            body["errors"] = json!([{ "message": "Something went wrong", "path": path }]);
-            Answer::Reply(Ok((200, body)))
+        Effect::NullNode => {
+            let (_, body) = server.carry_out(&call).unwrap_or_default();
+            Answer::Reply(Ok((200, with_null_node(&call, body))))
         }
     }
+}
+
+fn raw(code: u16, headers: Vec<(&'static str, String)>, body: &str) -> Answer {
+    Answer::Raw {
+        code,
+        headers,
+        body: body.to_owned(),
+    }
+}
+
+fn primary_limit(call: &Call, seconds: u64) -> Answer {
+    let reset = jiff::Timestamp::now().as_second() + seconds as i64;
+    let headers = vec![
+        ("x-ratelimit-remaining", "0".to_owned()),
+        ("x-ratelimit-reset", reset.to_string()),
+    ];
+    if call.operation.is_some() {
+        let body =
+            r#"{"errors": [{"type": "RATE_LIMITED", "message": "API rate limit exceeded"}]}"#;
+        raw(200, headers, body)
+    } else {
+        raw(403, headers, r#"{"message": "API rate limit exceeded"}"#)
+    }
+}
+
+fn with_null_node(call: &Call, mut body: Value) -> Value {
+    let list = if call.operation.as_deref() == Some("Tickets") {
+        "/repository/a0/comments/nodes"
+    } else {
+        "/repository/page/nodes"
+    };
+    if let Some(first) = body["data"].pointer_mut(&format!("{list}/0")) {
+        *first = Value::Null;
+    }
+    let mut path: Vec<Value> = list.split('/').skip(1).map(Value::from).collect();
+    path.push(0.into());
+    body["errors"] = json!([{ "message": "Something went wrong", "path": path }]);
+    body
 }

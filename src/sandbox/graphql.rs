@@ -1,261 +1,302 @@
-//! Answers to tidewatch's GraphQL operations, told apart by name.
+//! Answers to tidewatch's GraphQL operations, told apart by name. Each is built whole, under the aliases that the
+//! documents use, and then cut down to what the request selects.
 
 use std::cmp::Reverse;
 
 use serde_json::{Value, json};
 
-use super::shapes::{Shapes, connection, paged};
-use super::world::{Annotation, Ticket, World};
+use super::selection::Selection;
+use super::shapes::{Shapes, annotated_check, connection, git_object, paged, whole};
+use super::world::{Ticket, World};
 use super::{Call, Reply, Server};
-use crate::git::Git;
 
-fn error(kind: &str, message: String, path: Value) -> Reply {
-    Ok((
-        200,
-        json!({ "data": null, "errors": [{ "type": kind, "message": message, "path": path }] }),
-    ))
+/// An entry of `errors`.
+struct Failure {
+    kind: &'static str,
+    message: String,
+    path: &'static str,
 }
 
-fn object_ids(git: Option<&Git>, expressions: &[String]) -> Vec<Option<String>> {
-    git.and_then(|git| git.object_ids(expressions).ok())
-        .unwrap_or_else(|| vec![None; expressions.len()])
-}
+impl Failure {
+    fn invalid(message: String) -> Self {
+        Self {
+            kind: "",
+            message,
+            path: "query",
+        }
+    }
 
-fn folder(git: Option<&Git>, expression: &str) -> Option<Value> {
-    let (commit, path) = expression.split_once(':')?;
-    let files = git?
-        .folders(commit, &[path])
-        .ok()
-        .filter(|files| !files.is_empty())?;
-    let entry = |(path, text): (String, String)| json!({ "name": path.rsplit('/').next(), "object": { "text": text } });
-    Some(json!({ "entries": files.into_iter().map(entry).collect::<Value>() }))
+    fn not_found(message: String, path: &'static str) -> Self {
+        Self {
+            kind: "NOT_FOUND",
+            message,
+            path,
+        }
+    }
 }
 
 pub fn answer(server: &mut Server, call: &Call) -> Reply {
-    let (operation, variables) = (
-        call.operation.as_deref().unwrap_or_default(),
-        &call.body["variables"],
-    );
-    let query = call.body["query"].as_str().unwrap_or_default();
-    if let Some(field) = server
-        .lacking
-        .iter()
-        .find(|field| query.contains(field.as_str()))
-    {
-        return error(
-            "",
-            format!("Field '{field}' doesn't exist on type 'Issue'"),
-            json!(["query"]),
-        );
-    }
-    if call.write {
-        return resolve(
-            &mut server.world,
-            variables["id"].as_str().unwrap_or_default(),
-            operation == "Resolve",
-        );
-    }
-    let (world, git) = (&server.world, server.git.as_ref());
-    if let Some((owner, name)) = variables["owner"]
-        .as_str()
-        .zip(variables["name"].as_str())
-        .filter(|(owner, name)| !world.repo.eq_ignore_ascii_case(&format!("{owner}/{name}")))
-    {
-        return error(
-            "NOT_FOUND",
-            format!("Could not resolve to a Repository with the name '{owner}/{name}'."),
-            json!(["repository"]),
-        );
-    }
-    let shapes = Shapes {
-        world,
-        branch_tips: &server.branch_tips,
+    let body = match selected_data(server, call) {
+        Ok(data) => object("data", data),
+        Err(failure) => json!({
+            "data": null,
+            "errors": [{ "type": failure.kind, "message": failure.message, "path": [failure.path] }],
+        }),
     };
-    let (first, after) = (
-        variables["first"].as_u64().unwrap_or(1) as usize,
-        variables["after"].as_str(),
-    );
-    let page = |all: Vec<Value>| connection(all, first, after, paged);
-    let batch: Vec<&Value> = (0..)
-        .map_while(|index| variables.get(format!("v{index}")))
-        .collect();
-    let texts: Vec<String> = batch
-        .iter()
-        .filter_map(|value| value.as_str())
-        .map(str::to_owned)
-        .collect();
-    let aliased = |answers: Vec<Value>| {
-        answers
-            .into_iter()
-            .enumerate()
-            .map(|(index, answer)| (format!("a{index}"), answer))
-            .collect::<Value>()
-    };
-    let newest = |tickets: &'_ [Ticket], shape: &dyn Fn(&Ticket) -> Value| {
-        let mut open: Vec<&Ticket> = tickets
-            .iter()
-            .filter(|ticket| ticket.is_open() != (variables["state"] == "CLOSED"))
-            .collect();
-        open.sort_by_key(|ticket| Reverse(ticket.number));
-        json!({ "page": connection(open, first, after, |ticket| paged(shape(ticket))) })
-    };
-    let uses = |used: &dyn Fn(&Ticket) -> bool| json!({ "use": { "issues": { "totalCount": world.tickets().filter(|ticket| used(ticket)).count() }, "pullRequests": { "totalCount": 0 } } });
-
-    let repository = match operation {
-        "Repository" => paged(shapes.repository()),
-        "Issues" | "OpenIssueNumbers" => newest(&world.issues, &|issue| shapes.issue(issue)),
-        "OpenPulls" => newest(&world.pulls, &|pull| shapes.pull(pull)),
-        "Repositories" => {
-            json!({ "page": page(server.others.iter().chain([world]).map(|world| json!({ "nameWithOwner": world.repo })).collect()) })
-        }
-        "Annotations" => {
-            let note = |note: &Annotation| json!({ "path": note.path, "message": note.message, "annotationLevel": note.level, "location": { "start": { "line": note.line } } });
-            let checks = world
-                .pulls
-                .iter()
-                .filter(|pull| variables["number"] == pull.number)
-                .flat_map(|pull| &pull.checks);
-            let checks: Value = checks.map(|check| json!({ "name": check.name, "annotations": { "nodes": check.annotations.iter().map(note).collect::<Value>() } })).collect();
-            json!({ "pullRequest": { "statusCheckRollup": { "contexts": { "nodes": checks } } } })
-        }
-        "MergedPulls" => {
-            json!({ "page": page(world.pulls.iter().filter(|pull| pull.merged_at.is_some()).map(|pull| shapes.pull(pull)).collect()) })
-        }
-        "Folders" | "Listings" => aliased(
-            texts
-                .iter()
-                .map(|expression| folder(git, expression).into())
-                .collect(),
-        ),
-        "ChangedIssues" => {
-            let since: jiff::Timestamp =
-                serde_json::from_value(variables["since"].clone()).unwrap_or_default();
-            let by_creator = |issue: &Ticket| {
-                variables["creator"].as_str().is_none_or(|login| {
-                    issue
-                        .author
-                        .as_ref()
-                        .is_some_and(|person| person.login == login)
-                })
-            };
-            json!({ "page": page(world.issues.iter().filter(|issue| issue.updated_at() >= since && by_creator(issue)).map(|issue| shapes.issue(issue)).collect()) })
-        }
-        "Tickets" => aliased(
-            batch
-                .iter()
-                .map(|number| {
-                    paged(
-                        node(&shapes, &format!("I_{number}"))
-                            .or_else(|| node(&shapes, &format!("PR_{number}")))
-                            .into(),
-                    )
-                })
-                .collect(),
-        ),
-        "EndedPulls" => {
-            let from = |head: &str| {
-                world
-                    .pulls
-                    .iter()
-                    .filter(|pull| !pull.is_open() && pull.head.as_deref() == Some(head))
-                    .map(|pull| shapes.ended_pull(pull))
-                    .collect::<Value>()
-            };
-            aliased(
-                texts
-                    .iter()
-                    .map(|head| json!({ "nodes": from(head) }))
-                    .collect(),
-            )
-        }
-        "ObjectIds" => aliased(
-            object_ids(git, &texts)
-                .into_iter()
-                .map(|id| id.map_or(Value::Null, |id| json!({ "oid": id })))
-                .collect(),
-        ),
-        "Blobs" => aliased(
-            git.and_then(|git| git.texts(&texts).ok())
-                .into_iter()
-                .flatten()
-                .map(|text| json!({ "text": text }))
-                .collect(),
-        ),
-        "LabelUse" => {
-            uses(&|ticket| ticket.has_label(variables["label"].as_str().unwrap_or_default()))
-        }
-        "MilestoneUse" => uses(&|ticket| ticket.milestone == variables["number"].as_u64()),
-        "RateLimit" => Value::Null,
-        _ if operation.starts_with("More") => {
-            let owner =
-                node(&shapes, variables["id"].as_str().unwrap_or_default()).unwrap_or_default();
-            let is_asked = |field: &str| {
-                operation.to_lowercase()
-                    == format!(
-                        "more{}{field}",
-                        owner["__typename"].as_str().unwrap_or_default()
-                    )
-                    .to_lowercase()
-            };
-            let all = owner
-                .as_object()
-                .into_iter()
-                .flatten()
-                .find(|(field, _)| is_asked(field))
-                .and_then(|(_, all)| all.as_array().cloned());
-            return Ok((
-                200,
-                json!({ "data": { "node": { "page": all.map(page) } } }),
-            ));
-        }
-        _ => {
-            return error(
-                "",
-                format!("the sandbox has no operation {operation}"),
-                json!([]),
-            );
-        }
-    };
-    Ok((
-        200,
-        json!({ "data": { "viewer": { "login": world.viewer.login }, "repository": repository } }),
-    ))
+    Ok((200, body))
 }
 
-fn node(shapes: &Shapes, id: &str) -> Option<Value> {
-    let parts: Vec<&str> = id.split('_').collect();
-    let among = |tickets: &'_ [Ticket]| {
-        tickets
-            .iter()
-            .find(|ticket| parts.get(1) == Some(&ticket.number.to_string().as_str()))
-            .cloned()
+fn selected_data(server: &mut Server, call: &Call) -> Result<Value, Failure> {
+    let operation = call.operation.as_deref().unwrap_or_default();
+    let variables = &call.body["variables"];
+    let document = call.body["query"].as_str().unwrap_or_default();
+    if let Some(field) = server.lacking.iter().find(|it| document.contains(*it)) {
+        let message = format!("Field '{field}' doesn't exist on type 'Issue'");
+        return Err(Failure::invalid(message));
+    }
+    let selection = Selection::of(document).map_err(Failure::invalid)?;
+    let data = if call.write {
+        let id = variables["id"].as_str().unwrap_or_default();
+        set_resolved(&mut server.world, id, operation == "Resolve")?
+    } else {
+        let shapes = Shapes {
+            world: &server.world,
+            branch_tips: &server.branch_tips,
+        };
+        let query = Query {
+            server,
+            shapes,
+            variables,
+        };
+        query.data(operation)?
     };
-    match parts[..] {
-        ["R"] => Some(shapes.repository()),
-        ["I", _] => Some(shapes.issue(&among(&shapes.world.issues)?)),
-        ["PR", _] => Some(shapes.pull(&among(&shapes.world.pulls)?)),
-        ["PRRT", _, index] => {
-            let (pull, index) = (among(&shapes.world.pulls)?, index.parse().ok()?);
-            Some(shapes.thread(pull.number, index, pull.threads.get(index)?))
+    Ok(selection.cut(data))
+}
+
+struct Query<'a> {
+    server: &'a Server,
+    shapes: Shapes<'a>,
+    variables: &'a Value,
+}
+
+impl Query<'_> {
+    fn data(&self, operation: &str) -> Result<Value, Failure> {
+        let world = &self.server.world;
+        if let (Some(owner), Some(name)) = (self.text("owner"), self.text("name"))
+            && !world.repo.eq_ignore_ascii_case(&format!("{owner}/{name}"))
+        {
+            let message =
+                format!("Could not resolve to a Repository with the name '{owner}/{name}'.");
+            return Err(Failure::not_found(message, "repository"));
         }
-        _ => None,
+        if operation == "RateLimit" {
+            return Ok(json!({ "rateLimit": null }));
+        }
+        if operation.starts_with("More") {
+            return Ok(object("node", object("page", self.more(operation))));
+        }
+        let repository = self
+            .repository(operation)
+            .ok_or_else(|| Failure::invalid(format!("the sandbox has no operation {operation}")))?;
+        let mut data = object("repository", repository);
+        data["viewer"] = json!({ "login": world.viewer.login });
+        Ok(data)
+    }
+
+    fn repository(&self, operation: &str) -> Option<Value> {
+        let world = &self.server.world;
+        let shapes = &self.shapes;
+        Some(match operation {
+            "Repository" => paged(shapes.repository()),
+            "Repositories" => self.page(
+                self.server.others.iter().chain([world]),
+                |world| json!({ "nameWithOwner": world.repo, "isArchived": false }),
+            ),
+            "Issues" | "OpenIssueNumbers" => {
+                self.page(self.newest_first(&world.issues), |it| shapes.issue(it))
+            }
+            "ChangedIssues" => self.page(self.changed_issues(), |it| shapes.issue(it)),
+            "OpenPulls" => self.page(self.newest_first(&world.pulls), |it| shapes.pull(it)),
+            "MergedPulls" => {
+                let merged = world.pulls.iter().filter(|pull| pull.merged_at.is_some());
+                self.page(merged, |it| shapes.pull(it))
+            }
+            "Annotations" => self.annotations(),
+            "Tickets" => aliased(self.batch().map(|number| self.ticket(number))),
+            "EndedPulls" => aliased(self.batch_texts().iter().map(|it| self.ended_pulls(it))),
+            "Folders" | "Listings" => {
+                aliased(self.batch_texts().iter().map(|it| self.folder(it).into()))
+            }
+            "ObjectIds" => self.object_ids(),
+            "Blobs" => self.blobs(),
+            "LabelUse" => self.uses(|it| it.has_label(self.text("label").unwrap_or_default())),
+            "MilestoneUse" => self.uses(|it| it.milestone == self.variables["number"].as_u64()),
+            _ => return None,
+        })
+    }
+
+    fn text(&self, variable: &str) -> Option<&str> {
+        self.variables[variable].as_str()
+    }
+
+    fn batch(&self) -> impl Iterator<Item = &Value> {
+        (0..).map_while(|index| self.variables.get(format!("v{index}")))
+    }
+
+    fn batch_texts(&self) -> Vec<String> {
+        let texts = self.batch().filter_map(Value::as_str);
+        texts.map(str::to_owned).collect()
+    }
+
+    fn connection<T>(&self, all: Vec<T>, shape: impl Fn(T) -> Value) -> Value {
+        let first = self.variables["first"].as_u64().unwrap_or(1) as usize;
+        connection(all, first, self.text("after"), |each| paged(shape(each)))
+    }
+
+    fn page<T>(&self, all: impl IntoIterator<Item = T>, shape: impl Fn(T) -> Value) -> Value {
+        object("page", self.connection(Vec::from_iter(all), shape))
+    }
+
+    fn newest_first<'t>(&self, tickets: &'t [Ticket]) -> Vec<&'t Ticket> {
+        let wants_open = self.text("state") != Some("CLOSED");
+        let mut wanted = Vec::from_iter(tickets.iter().filter(|it| it.is_open() == wants_open));
+        wanted.sort_by_key(|ticket| Reverse(ticket.number));
+        wanted
+    }
+
+    fn changed_issues(&self) -> impl Iterator<Item = &Ticket> {
+        let since = self.text("since").and_then(|time| time.parse().ok());
+        let since: jiff::Timestamp = since.unwrap_or_default();
+        let creator = self.text("creator");
+        self.server.world.issues.iter().filter(move |issue| {
+            let author = issue.author.as_ref().map(|person| person.login.as_str());
+            issue.updated_at() >= since && (creator.is_none() || creator == author)
+        })
+    }
+
+    fn annotations(&self) -> Value {
+        let pulls = self.server.world.pulls.iter();
+        let checks = pulls
+            .filter(|pull| self.variables["number"] == pull.number)
+            .flat_map(|pull| &pull.checks)
+            .map(annotated_check);
+        json!({ "pullRequest": { "statusCheckRollup": { "contexts": whole(checks) } } })
+    }
+
+    fn ticket(&self, number: &Value) -> Value {
+        let issue = self.node(&format!("I_{number}"));
+        paged(issue.or_else(|| self.node(&format!("PR_{number}"))).into())
+    }
+
+    fn ended_pulls(&self, head: &str) -> Value {
+        let pulls = self.server.world.pulls.iter();
+        let ended = pulls.filter(|pull| !pull.is_open() && pull.head.as_deref() == Some(head));
+        whole(ended.map(|pull| self.shapes.ended_pull(pull)))
+    }
+
+    fn folder(&self, expression: &str) -> Option<Value> {
+        let (commit, path) = expression.split_once(':')?;
+        let files = self.server.git.as_ref()?.folders(commit, &[path]).ok()?;
+        if files.is_empty() {
+            return None;
+        }
+        let entries = files.iter().map(
+            |(path, text)| json!({ "name": path.rsplit('/').next(), "object": { "text": text } }),
+        );
+        Some(object("entries", entries.collect()))
+    }
+
+    fn object_ids(&self) -> Value {
+        let expressions = self.batch_texts();
+        let git = self.server.git.as_ref();
+        let ids = git
+            .and_then(|git| git.object_ids(&expressions).ok())
+            .unwrap_or_else(|| vec![None; expressions.len()]);
+        aliased(ids.into_iter().map(git_object))
+    }
+
+    fn blobs(&self) -> Value {
+        let git = self.server.git.as_ref();
+        let texts = git.and_then(|git| git.texts(&self.batch_texts()).ok());
+        let blob = |text| json!({ "text": text, "isTruncated": false });
+        aliased(texts.into_iter().flatten().map(blob))
+    }
+
+    fn uses(&self, is_user: impl Fn(&Ticket) -> bool) -> Value {
+        let count = self.server.world.tickets().filter(|it| is_user(it)).count();
+        json!({ "use": { "issues": { "totalCount": count }, "pullRequests": { "totalCount": 0 } } })
+    }
+
+    /// A later page of the connection that the operation's name ends in.
+    fn more(&self, operation: &str) -> Value {
+        let Some(Value::Object(owner)) = self.text("id").and_then(|id| self.node(id)) else {
+            return Value::Null;
+        };
+        let kind = owner["__typename"].as_str().unwrap_or_default().to_owned();
+        for (field, value) in owner {
+            if operation.eq_ignore_ascii_case(&format!("More{kind}{field}"))
+                && let Value::Array(all) = value
+            {
+                return self.connection(all, |node| node);
+            }
+        }
+        Value::Null
+    }
+
+    fn node(&self, id: &str) -> Option<Value> {
+        let world = &self.server.world;
+        match id.split('_').collect::<Vec<_>>()[..] {
+            ["R"] => Some(self.shapes.repository()),
+            ["I", number] => Some(self.shapes.issue(numbered(&world.issues, number)?)),
+            ["PR", number] => Some(self.shapes.pull(numbered(&world.pulls, number)?)),
+            ["PRRT", number, index] => {
+                let pull = numbered(&world.pulls, number)?;
+                let index = index.parse().ok()?;
+                let thread = pull.threads.get(index)?;
+                Some(self.shapes.thread(pull.number, index, thread))
+            }
+            _ => None,
+        }
     }
 }
 
-fn resolve(world: &mut World, id: &str, resolved: bool) -> Reply {
+fn numbered<'t>(tickets: &'t [Ticket], number: &str) -> Option<&'t Ticket> {
+    let number: u64 = number.parse().ok()?;
+    tickets.iter().find(|ticket| ticket.number == number)
+}
+
+/// Unlike `json!`, this does not copy the value.
+fn object(key: &str, value: Value) -> Value {
+    Value::from_iter([(key, value)])
+}
+
+fn aliased(answers: impl Iterator<Item = Value>) -> Value {
+    answers
+        .enumerate()
+        .map(|(index, answer)| (format!("a{index}"), answer))
+        .collect()
+}
+
+fn set_resolved(world: &mut World, id: &str, resolved: bool) -> Result<Value, Failure> {
     let login = world.viewer.login.clone();
     let place: Vec<u64> = id.split('_').filter_map(|part| part.parse().ok()).collect();
-    let thread = place
-        .first()
-        .zip(place.get(1))
-        .and_then(|(&number, &index)| world.ticket(number).ok()?.threads.get_mut(index as usize));
-    let Some(thread) = thread else {
-        return error(
-            "NOT_FOUND",
-            format!("Could not resolve to a node with the global id of '{id}'"),
-            json!(["thread"]),
-        );
+    let thread = match place[..] {
+        [number, index] => world
+            .ticket(number)
+            .ok()
+            .and_then(|pull| pull.threads.get_mut(index as usize)),
+        _ => None,
     };
-    (thread.resolved, thread.resolved_by) = (resolved, resolved.then_some(login));
-    Ok((200, json!({ "data": { "thread": { "id": id } } })))
+    let Some(thread) = thread else {
+        let message = format!("Could not resolve to a node with the global id of '{id}'");
+        return Err(Failure::not_found(message, "thread"));
+    };
+    thread.resolved = resolved;
+    thread.resolved_by = resolved.then_some(login);
+    let mutation = if resolved {
+        "resolveReviewThread"
+    } else {
+        "unresolveReviewThread"
+    };
+    Ok(object(mutation, json!({ "thread": { "id": id } })))
 }

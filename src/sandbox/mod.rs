@@ -5,6 +5,7 @@ pub mod demo;
 pub mod faults;
 mod graphql;
 mod rest;
+mod selection;
 mod shapes;
 pub mod world;
 

@@ -2,237 +2,222 @@
 
 use serde_json::{Value, json};
 
-use super::world::{Label, Milestone, Review, Thread, Ticket, World, not_found, now};
+use super::world::{File, Label, Milestone, Review, Thread, Ticket, World, not_found, now};
 use super::{Call, Reply, Server};
 use crate::git::Git;
 use crate::model::same_name;
 
+type Refusal = (u16, String);
+
 pub fn answer(server: &mut Server, call: &Call) -> Reply {
-    let world = &mut server.world;
     let path = call
         .path
-        .strip_prefix(&format!("/repos/{}/", world.repo))
+        .strip_prefix(&format!("/repos/{}/", server.world.repo))
         .ok_or_else(not_found)?;
     let decoded: Vec<_> = path
         .split('/')
         .map(|part| percent_encoding::percent_decode_str(part).decode_utf8_lossy())
         .collect();
     let parts: Vec<&str> = decoded.iter().map(AsRef::as_ref).collect();
-    let id = |text: &str| text.parse::<u64>().map_err(|_| not_found());
-    let (body, me) = (&call.body, world.me());
-    let text = |field: &str| body[field].as_str().unwrap_or_default();
-    let exists = || Err((422, "Validation Failed: already_exists".to_owned()));
-    match (call.method.as_str(), &parts[..]) {
-        ("GET", ["collaborators", login, "permission"]) => {
-            return Ok((
-                200,
-                json!({ "permission": if *login == me.login { "admin" } else { "read" } }),
-            ));
-        }
-        ("GET", ["git", "matching-refs", ..]) => {
-            return Ok((
-                200,
-                world
-                    .refs
-                    .iter()
-                    .map(|(name, sha)| json!({ "ref": format!("refs/{name}"), "object": { "sha": sha } }))
-                    .collect(),
-            ));
-        }
-        ("GET", ["pulls", number, "files"]) => {
-            return Ok((
-                200,
-                changed_files(world.ticket(id(number)?)?, server.git.as_ref()),
-            ));
-        }
+    if call.method == "GET" {
+        return Ok((200, read(server, &parts)?));
+    }
+    write(&mut server.world, &call.method, &parts, &call.body)?;
+    if call.method == "DELETE" {
+        Ok((204, Value::Null))
+    } else {
+        Ok((201, json!({})))
+    }
+}
 
-        ("GET", ["git", "trees", commit]) => {
-            let files = server
-                .git
-                .as_ref()
-                .and_then(|git| git.tree(commit).ok())
-                .ok_or_else(not_found)?;
-            return Ok((
-                200,
-                json!({ "tree": files.iter().map(|file| json!({ "path": file.path, "mode": "100644", "sha": file.id, "size": file.bytes })).collect::<Value>() }),
-            ));
+fn id(segment: &str) -> Result<u64, Refusal> {
+    segment.parse().map_err(|_| not_found())
+}
+
+fn text<'a>(body: &'a Value, field: &str) -> &'a str {
+    body[field].as_str().unwrap_or_default()
+}
+
+fn already_exists() -> Refusal {
+    (422, "Validation Failed: already_exists".to_owned())
+}
+
+fn read(server: &mut Server, path: &[&str]) -> Result<Value, Refusal> {
+    let world = &mut server.world;
+    let git = server.git.as_ref();
+    match path {
+        ["collaborators", login, "permission"] => {
+            let is_viewer = *login == world.viewer.login;
+            Ok(json!({ "permission": if is_viewer { "admin" } else { "read" } }))
         }
-        ("POST", ["pulls", number, "reviews"]) => {
-            let thread = |comment: &Value| Thread {
-                comments: vec![
-                    world.new_comment(me.clone(), comment["body"].as_str().unwrap_or_default()),
-                ],
-                ..serde_json::from_value(comment.clone()).unwrap_or_default()
-            };
-            let threads: Vec<Thread> = body["comments"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .map(thread)
-                .collect();
-            let state = [
-                ("APPROVE", "APPROVED"),
-                ("REQUEST_CHANGES", "CHANGES_REQUESTED"),
-            ]
-            .into_iter()
-            .find(|(event, _)| *event == text("event"))
-            .map_or("COMMENTED", |(_, state)| state);
-            let ticket = world.ticket(id(number)?)?;
-            ticket.threads.extend(threads);
-            ticket.reviews.push(Review {
-                author: Some(me),
-                state: state.to_owned(),
-                body: text("body").to_owned(),
-                submitted_at: Some(now()),
-            });
-            ticket.touch();
+        ["git", "matching-refs", ..] => {
+            let entry =
+                |(name, sha)| json!({ "ref": format!("refs/{name}"), "object": { "sha": sha } });
+            Ok(world.refs.iter().map(entry).collect())
         }
-        ("POST", ["labels"])
-            if world
-                .labels
-                .iter()
-                .any(|label| same_name(&label.name, text("name"))) =>
-        {
-            return exists();
+        ["pulls", number, "files"] => {
+            let pull = world.ticket(id(number)?)?;
+            let files = files_by_git(pull, git).unwrap_or_else(|| pull.files.clone());
+            Ok(files.iter().map(changed_file).collect())
         }
-        ("POST", ["labels"]) => {
-            let label = Label {
-                id: world.next_id(),
-                ..serde_json::from_value(body.clone()).unwrap_or_default()
-            };
-            world.labels.push(label);
+        ["git", "trees", commit] => {
+            let files = git.and_then(|git| git.tree(commit).ok());
+            let entries = files.ok_or_else(not_found)?.into_iter().map(
+                |it| json!({ "path": it.path, "mode": "100644", "sha": it.id, "size": it.bytes }),
+            );
+            Ok(json!({ "truncated": false, "tree": entries.collect::<Value>() }))
         }
+        _ => Err(not_found()),
+    }
+}
+
+fn write(world: &mut World, method: &str, path: &[&str], body: &Value) -> Result<(), Refusal> {
+    let me = world.me();
+    match (method, path) {
+        ("POST", ["labels"]) => create_label(world, body)?,
         ("DELETE", ["labels", name]) => {
             remove_one(&mut world.labels, |label| same_name(&label.name, name))?;
-            world
-                .tickets_mut()
-                .for_each(|ticket| ticket.labels.retain(|label| !same_name(label, name)));
+            for ticket in world.tickets_mut() {
+                ticket.labels.retain(|label| !same_name(label, name));
+            }
         }
-        ("POST", ["milestones"])
-            if world
-                .milestones
-                .iter()
-                .any(|milestone| milestone.title == text("title")) =>
-        {
-            return exists();
-        }
-        ("POST", ["milestones"]) => {
-            let number = 1 + world
-                .milestones
-                .iter()
-                .map(|milestone| milestone.number)
-                .max()
-                .unwrap_or(0);
-            world.milestones.push(Milestone {
-                number,
-                ..serde_json::from_value(body.clone()).unwrap_or_default()
-            });
-        }
-        ("DELETE", ["milestones", number]) => remove_one(&mut world.milestones, |milestone| {
-            Ok(milestone.number) == id(number)
-        })?,
-        ("POST", ["git", "refs"])
-            if world
-                .refs
-                .contains_key(text("ref").trim_start_matches("refs/")) =>
-        {
-            return exists();
+        ("POST", ["milestones"]) => create_milestone(world, body)?,
+        ("DELETE", ["milestones", number]) => {
+            let number = id(number)?;
+            remove_one(&mut world.milestones, |it| it.number == number)?;
         }
         ("POST", ["git", "refs"]) => {
-            _ = world.refs.insert(
-                text("ref").trim_start_matches("refs/").to_owned(),
-                text("sha").to_owned(),
-            )
+            let name = text(body, "ref").trim_start_matches("refs/");
+            if world.refs.contains_key(name) {
+                return Err(already_exists());
+            }
+            let sha = text(body, "sha");
+            world.refs.insert(name.to_owned(), sha.to_owned());
         }
         ("DELETE", ["git", "refs", name @ ..]) => {
-            _ = world
-                .refs
-                .remove(&name.join("/"))
-                .ok_or((422, "Reference does not exist".to_owned()))?
+            if world.refs.remove(&name.join("/")).is_none() {
+                return Err((422, "Reference does not exist".to_owned()));
+            }
         }
-
         ("POST", ["issues"]) => {
-            let number = 1 + world
-                .tickets()
-                .map(|ticket| ticket.number)
-                .max()
-                .unwrap_or(0);
+            let last = world.tickets().map(|ticket| ticket.number).max();
             world.issues.push(Ticket {
-                number,
+                number: last.unwrap_or(0) + 1,
                 author: Some(me),
                 created_at: now(),
                 ..serde_json::from_value(body.clone()).unwrap_or_default()
             });
         }
         ("PATCH", ["issues" | "pulls", number]) => {
-            patch(world.ticket(id(number)?)?, body, &me.login)
+            patch(world.ticket(id(number)?)?, body, &me.login);
         }
         ("POST", ["issues", number, "labels"]) => {
             let ticket = world.ticket(id(number)?)?;
-            body["labels"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter_map(Value::as_str)
-                .for_each(|name| ticket.set_label(name, true, &me.login));
+            let names = body["labels"].as_array().into_iter().flatten();
+            for name in names.filter_map(Value::as_str) {
+                ticket.set_label(name, true, &me.login);
+            }
         }
         ("DELETE", ["issues", number, "labels", name]) => {
-            let ticket = Some(world.ticket(id(number)?)?)
-                .filter(|ticket| ticket.has_label(name))
-                .ok_or_else(not_found)?;
+            let ticket = world.ticket(id(number)?)?;
+            if !ticket.has_label(name) {
+                return Err(not_found());
+            }
             ticket.set_label(name, false, &me.login);
         }
-        (method, ["issues", number, "assignees"]) => {
-            let (ticket, login) = (
-                world.ticket(id(number)?)?,
-                body["assignees"][0].as_str().unwrap_or_default(),
-            );
+        (_, ["issues", number, "assignees"]) => {
+            let ticket = world.ticket(id(number)?)?;
+            let login = body["assignees"][0].as_str().unwrap_or_default();
             ticket.assignees.retain(|other| !same_name(other, login));
-            ticket
-                .assignees
-                .extend((method == "POST").then(|| login.to_owned()));
+            if method == "POST" {
+                ticket.assignees.push(login.to_owned());
+            }
             ticket.touch();
         }
         ("POST", ["issues", number, "comments"]) => {
-            let comment = world.new_comment(me, text("body"));
+            let comment = world.new_comment(me, text(body, "body"));
             world.ticket(id(number)?)?.comments.push(comment);
         }
         ("POST", ["pulls", number, "comments", first, "replies"]) => {
-            let (reply, first) = (world.new_comment(me, text("body")), id(first)?);
-            let ticket = world.ticket(id(number)?)?;
-            ticket.touch();
-            ticket
-                .threads
-                .iter_mut()
-                .find(|thread| thread.comments[0].id == first)
-                .ok_or_else(not_found)?
-                .comments
-                .push(reply);
+            let reply = world.new_comment(me, text(body, "body"));
+            let first = id(first)?;
+            let pull = world.ticket(id(number)?)?;
+            pull.touch();
+            let mut threads = pull.threads.iter_mut();
+            let thread = threads.find(|thread| thread.comments[0].id == first);
+            thread.ok_or_else(not_found)?.comments.push(reply);
         }
         ("PATCH", ["issues", "comments", comment]) => {
             let comment = id(comment)?;
-            let found = world
-                .tickets_mut()
-                .flat_map(|ticket| &mut ticket.comments)
-                .find(|other| other.id == comment);
-            found.ok_or_else(not_found)?.body = text("body").to_owned();
+            let mut all = world.tickets_mut().flat_map(|ticket| &mut ticket.comments);
+            let found = all.find(|other| other.id == comment);
+            found.ok_or_else(not_found)?.body = text(body, "body").to_owned();
         }
         ("DELETE", [_, "comments", comment]) => delete_comment(world, id(comment)?)?,
+        ("POST", ["pulls", number, "reviews"]) => submit_review(world, id(number)?, body)?,
         _ => return Err(not_found()),
     }
-    Ok(if call.method == "DELETE" {
-        (204, Value::Null)
-    } else {
-        (201, json!({}))
-    })
+    Ok(())
 }
 
-fn remove_one<T>(all: &mut Vec<T>, is_it: impl Fn(&T) -> bool) -> Result<(), (u16, String)> {
+fn create_label(world: &mut World, body: &Value) -> Result<(), Refusal> {
+    let name = text(body, "name");
+    if world.labels.iter().any(|it| same_name(&it.name, name)) {
+        return Err(already_exists());
+    }
+    let id = world.next_id();
+    world.labels.push(Label {
+        id,
+        ..serde_json::from_value(body.clone()).unwrap_or_default()
+    });
+    Ok(())
+}
+
+fn create_milestone(world: &mut World, body: &Value) -> Result<(), Refusal> {
+    let title = text(body, "title");
+    if world.milestones.iter().any(|it| it.title == title) {
+        return Err(already_exists());
+    }
+    let last = world.milestones.iter().map(|it| it.number).max();
+    world.milestones.push(Milestone {
+        number: last.unwrap_or(0) + 1,
+        ..serde_json::from_value(body.clone()).unwrap_or_default()
+    });
+    Ok(())
+}
+
+fn submit_review(world: &mut World, number: u64, body: &Value) -> Result<(), Refusal> {
+    let me = world.me();
+    let mut threads = Vec::new();
+    for comment in body["comments"].as_array().into_iter().flatten() {
+        threads.push(Thread {
+            comments: vec![world.new_comment(me.clone(), text(comment, "body"))],
+            ..serde_json::from_value(comment.clone()).unwrap_or_default()
+        });
+    }
+    let state = match text(body, "event") {
+        "APPROVE" => "APPROVED",
+        "REQUEST_CHANGES" => "CHANGES_REQUESTED",
+        _ => "COMMENTED",
+    };
+    let pull = world.ticket(number)?;
+    pull.threads.extend(threads);
+    pull.reviews.push(Review {
+        author: Some(me),
+        state: state.to_owned(),
+        body: text(body, "body").to_owned(),
+        submitted_at: Some(now()),
+    });
+    pull.touch();
+    Ok(())
+}
+
+fn remove_one<T>(all: &mut Vec<T>, is_it: impl Fn(&T) -> bool) -> Result<(), Refusal> {
     all.remove(all.iter().position(is_it).ok_or_else(not_found)?);
     Ok(())
 }
 
-fn delete_comment(world: &mut World, id: u64) -> Result<(), (u16, String)> {
+fn delete_comment(world: &mut World, id: u64) -> Result<(), Refusal> {
     for ticket in world.tickets_mut() {
         let mut lists = std::iter::once(&mut ticket.comments)
             .chain(ticket.threads.iter_mut().map(|thread| &mut thread.comments));
@@ -266,32 +251,36 @@ pub fn patch(ticket: &mut Ticket, changes: &Value, actor: &str) {
     }
 }
 
-fn changed_files(pull: &Ticket, git: Option<&Git>) -> Value {
-    let from_git = || {
-        let (git, base, head) = (git?, pull.base_sha.as_ref()?, &pull.commits.last()?.sha);
-        let listed = git
-            .run(&[
-                "diff",
-                "--name-status",
-                "--no-renames",
-                &format!("{base}...{head}"),
-            ])
-            .text()
-            .ok()?;
-        let status = |letter| {
-            [("A", "added"), ("D", "removed")]
-                .into_iter()
-                .find(|(other, _)| *other == letter)
-                .map_or("modified", |(_, status)| status)
-        };
-        Some(listed.lines().filter_map(|line| line.split_once('\t')).map(|(letter, path)| json!({ "filename": path, "status": status(letter), "patch": git.patch(base, head, path) })).collect())
-    };
-    from_git().unwrap_or_else(|| {
-        pull.files
-            .iter()
-            .map(
-                |file| json!({ "filename": file.path, "status": file.status, "patch": file.patch }),
-            )
-            .collect()
+fn changed_file(file: &File) -> Value {
+    json!({
+        "filename": file.path,
+        "status": file.status.as_deref().unwrap_or("modified"),
+        // The client asks only whether there are any.
+        "changes": 1,
+        "patch": file.patch,
     })
+}
+
+/// `None` unless the sandbox has a repository with the pull request's commits.
+fn files_by_git(pull: &Ticket, git: Option<&Git>) -> Option<Vec<File>> {
+    let git = git?;
+    let base = pull.base_sha.as_ref()?;
+    let head = &pull.commits.last()?.sha;
+    let range = format!("{base}...{head}");
+    let listed = git.run(&["diff", "--name-status", "--no-renames", &range]);
+    let mut files = Vec::new();
+    for line in listed.text().ok()?.lines() {
+        let (letter, path) = line.split_once('\t')?;
+        let status = match letter {
+            "A" => "added",
+            "D" => "removed",
+            _ => "modified",
+        };
+        files.push(File {
+            path: path.to_owned(),
+            status: Some(status.to_owned()),
+            patch: git.patch(base, head, path),
+        });
+    }
+    Some(files)
 }

@@ -1,8 +1,15 @@
-//! The world's records as GraphQL objects.
+//! The world's records as GraphQL objects. A field that is left out here is answered with null.
 
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::world::{Comment, Person, Thread, Ticket, World};
+use super::demo::HOST;
+use super::world::{
+    Annotation, Check, Comment, Commit, Event, Label, Milestone, Person, Review, Thread, Ticket,
+    World,
+};
 
 /// Small, so that a modest world already makes the client page.
 const NESTED_PAGE: usize = 20;
@@ -13,194 +20,316 @@ pub fn connection<T>(
     after: Option<&str>,
     shape: impl Fn(T) -> Value,
 ) -> Value {
-    let (total, start) = (
-        all.len(),
-        after.and_then(|cursor| cursor.parse().ok()).unwrap_or(0),
-    );
+    let total = all.len();
+    let start = after.and_then(|cursor| cursor.parse().ok()).unwrap_or(0);
     let nodes: Vec<Value> = all.into_iter().skip(start).take(first).map(shape).collect();
     let end = start + nodes.len();
-    json!({ "totalCount": total, "nodes": nodes, "pageInfo": { "hasNextPage": end < total, "endCursor": end.to_string() } })
+    let mut connection = json!({
+        "totalCount": total,
+        "pageInfo": { "hasNextPage": end < total, "endCursor": end.to_string() },
+    });
+    connection["nodes"] = nodes.into();
+    connection
 }
 
 /// Cuts every connection in a value, each a bare list until now, to its first page.
-pub fn paged(value: Value) -> Value {
+pub fn paged(mut value: Value) -> Value {
     match value {
-        Value::Array(all) => connection(all, NESTED_PAGE, None, paged),
-        Value::Object(fields) if !fields.contains_key("nodes") => fields
-            .into_iter()
-            .map(|(name, value)| (name, paged(value)))
-            .collect(),
-        other => other,
+        Value::Array(all) => return connection(all, NESTED_PAGE, None, paged),
+        Value::Object(ref mut fields) if !fields.contains_key("nodes") => {
+            for field in fields.values_mut() {
+                *field = paged(field.take());
+            }
+        }
+        _ => {}
     }
+    value
 }
 
-/// A connection that the client reads without paging.
-fn whole(nodes: Vec<Value>) -> Value {
-    json!({ "nodes": nodes })
+/// A connection that is all on one page.
+pub fn whole(nodes: impl IntoIterator<Item = Value>) -> Value {
+    connection(Vec::from_iter(nodes), usize::MAX, None, |node| node)
+}
+
+pub fn git_object(oid: Option<impl AsRef<str>>) -> Value {
+    oid.map_or(Value::Null, |oid| json!({ "oid": oid.as_ref() }))
+}
+
+fn list<T>(all: &[T], shape: impl Fn(&T) -> Value) -> Value {
+    all.iter().map(shape).collect()
+}
+
+fn actor(login: Option<&String>, bot: bool) -> Value {
+    let kind = if bot { "Bot" } else { "User" };
+    login.map_or(
+        Value::Null,
+        |login| json!({ "__typename": kind, "login": login }),
+    )
+}
+
+/// Adds what everything that a person writes has.
+fn writing(author: Option<&Person>, body: &str, at: Timestamp, mut fields: Value) -> Value {
+    let association = match author {
+        Some(person) if !person.association.is_empty() => &person.association,
+        _ => "NONE",
+    };
+    fields["author"] = author.map_or(Value::Null, |it| actor(Some(&it.login), it.bot));
+    fields["authorAssociation"] = association.into();
+    fields["body"] = body.into();
+    fields["createdAt"] = json!(at);
+    fields
+}
+
+fn label(label: &Label) -> Value {
+    json!({
+        "id": format!("LA_{}", label.id),
+        "name": label.name,
+        "color": label.color,
+        "description": label.description,
+    })
+}
+
+fn milestone(milestone: &Milestone) -> Value {
+    json!({ "number": milestone.number, "title": milestone.title, "dueOn": milestone.due_on })
+}
+
+fn event(event: &Event) -> Value {
+    let (initial, rest) = event.event.split_at(1);
+    json!({
+        "__typename": format!("{}{rest}Event", initial.to_uppercase()),
+        "createdAt": event.created_at,
+        "actor": actor(event.actor.as_ref(), false),
+        "label": { "name": event.label.as_deref().unwrap_or_default() },
+    })
+}
+
+fn check(check: &Check) -> Value {
+    json!({
+        "__typename": "CheckRun",
+        "name": check.name,
+        "conclusion": check.conclusion.as_deref().map(str::to_uppercase),
+    })
+}
+
+pub fn annotated_check(run: &Check) -> Value {
+    let mut fields = check(run);
+    fields["annotations"] = whole(run.annotations.iter().map(annotation));
+    fields
+}
+
+fn annotation(note: &Annotation) -> Value {
+    json!({
+        "path": note.path,
+        "message": note.message,
+        "annotationLevel": note.level,
+        "location": { "start": { "line": note.line }, "end": { "line": note.line } },
+    })
+}
+
+fn commit(commit: &Commit, parent: &str) -> Value {
+    json!({ "commit": {
+        "oid": commit.sha,
+        "messageHeadline": commit.message,
+        "authoredDate": commit.committed_at,
+        "committedDate": commit.committed_at,
+        "parents": whole([json!({ "oid": parent })]),
+    } })
+}
+
+fn review(review: &Review, created_at: Timestamp) -> Value {
+    let fields = json!({
+        "state": review.state,
+        "submittedAt": review.submitted_at,
+        "authorCanPushToRepository": false,
+    });
+    writing(review.author.as_ref(), &review.body, created_at, fields)
+}
+
+fn head_sha(pull: &Ticket) -> &str {
+    let last_commit = pull.commits.last().map(|commit| commit.sha.as_str());
+    pull.head_sha.as_deref().or(last_commit).unwrap_or_default()
 }
 
 pub struct Shapes<'a> {
     pub world: &'a World,
-    pub branch_tips: &'a std::collections::BTreeMap<String, String>,
-}
-
-fn actor(login: Option<&String>, bot: bool) -> Value {
-    login.map_or(
-        Value::Null,
-        |login| json!({ "__typename": if bot { "Bot" } else { "User" }, "login": login }),
-    )
-}
-
-fn writing(author: &Option<Person>, body: &str, at: jiff::Timestamp, mut more: Value) -> Value {
-    more["author"] = actor(
-        author.as_ref().map(|person| &person.login),
-        author.as_ref().is_some_and(|person| person.bot),
-    );
-    more["authorAssociation"] = author
-        .as_ref()
-        .map(|person| person.association.as_str())
-        .filter(|name| !name.is_empty())
-        .unwrap_or("NONE")
-        .into();
-    (more["body"], more["createdAt"]) = (body.into(), json!(at));
-    more
+    pub branch_tips: &'a BTreeMap<String, String>,
 }
 
 impl Shapes<'_> {
-    fn url(&self, path: std::fmt::Arguments) -> String {
-        format!("https://{}/{}{path}", super::demo::HOST, self.world.repo)
+    fn url(&self, path: &str) -> String {
+        format!("https://{HOST}/{}{path}", self.world.repo)
     }
 
     pub fn repository(&self) -> Value {
         let world = self.world;
-        let count = |tickets: &[Ticket], open| json!({ "totalCount": tickets.iter().filter(|ticket| ticket.is_open() == open).count() });
-        let label = |label: &super::world::Label| json!({ "id": format!("LA_{}", label.id), "name": label.name, "color": label.color, "description": label.description });
+        let count = |tickets: &[Ticket], open| {
+            let count = tickets.iter().filter(|it| it.is_open() == open).count();
+            json!({ "totalCount": count })
+        };
+        let tip = self.branch_tips.get(&world.default_branch).cloned();
+        let pinned = world.issues.iter().filter(|issue| issue.pinned);
         json!({
-            "__typename": "Repository", "id": "R", "nameWithOwner": world.repo, "url": self.url(format_args!("")),
-            "viewerPermission": world.viewer.permission, "isArchived": false,
-            "defaultBranchRef": { "name": world.default_branch, "target": { "oid": self.branch_tips.get(&world.default_branch).cloned().unwrap_or_else(|| "0".repeat(40)) } },
-            "openIssues": count(&world.issues, true), "closedIssues": count(&world.issues, false), "openPulls": count(&world.pulls, true), "endedPulls": count(&world.pulls, false),
-            "pinnedIssues": whole(world.issues.iter().filter(|issue| issue.pinned).map(|issue| json!({ "issue": { "number": issue.number } })).collect()),
-            "labels": world.labels.iter().map(label).collect::<Value>(),
-            "milestones": world.milestones.iter().map(|entry| json!({ "number": entry.number, "title": entry.title, "dueOn": entry.due_on })).collect::<Value>(),
+            "__typename": "Repository",
+            "id": "R",
+            "nameWithOwner": world.repo,
+            "url": self.url(""),
+            "viewerPermission": world.viewer.permission,
+            "isArchived": false,
+            "defaultBranchRef": {
+                "name": world.default_branch,
+                "target": { "oid": tip.unwrap_or_else(|| "0".repeat(40)) },
+            },
+            "openIssues": count(&world.issues, true),
+            "closedIssues": count(&world.issues, false),
+            "openPulls": count(&world.pulls, true),
+            "endedPulls": count(&world.pulls, false),
+            "pinnedIssues": whole(pinned.map(|it| json!({ "issue": { "number": it.number } }))),
+            "labels": list(&world.labels, label),
+            "milestones": list(&world.milestones, milestone),
         })
     }
 
     fn comment(&self, number: u64, comment: &Comment) -> Value {
-        let more = json!({ "id": format!("IC_{}", comment.id), "fullDatabaseId": comment.id.to_string(), "url": self.url(format_args!("/issues/{number}#issuecomment-{}", comment.id)) });
-        writing(&comment.author, &comment.body, comment.created_at, more)
+        let id = comment.id;
+        let fields = json!({
+            "id": format!("IC_{id}"),
+            "fullDatabaseId": id.to_string(),
+            "databaseId": id,
+            "url": self.url(&format!("/issues/{number}#issuecomment-{id}")),
+            "state": "SUBMITTED",
+        });
+        let author = comment.author.as_ref();
+        writing(author, &comment.body, comment.created_at, fields)
     }
 
     pub fn issue(&self, ticket: &Ticket) -> Value {
         let number = ticket.number;
-        let event = |event: &super::world::Event| {
-            let kind = format!(
-                "{}{}Event",
-                event.event[..1].to_uppercase(),
-                &event.event[1..]
-            );
-            json!({ "__typename": kind, "createdAt": event.created_at, "actor": actor(event.actor.as_ref(), false), "label": { "name": event.label } })
-        };
-        let milestone = self
-            .world
-            .milestones
-            .iter()
-            .find(|milestone| Some(milestone.number) == ticket.milestone);
-        let fields = json!({
-            "__typename": "Issue", "id": format!("I_{number}"), "number": number, "fullDatabaseId": number.to_string(),
-            "url": self.url(format_args!("/issues/{number}")), "title": ticket.title, "locked": ticket.locked, "issueType": { "name": ticket.issue_type }, "updatedAt": ticket.updated_at(), "closedAt": ticket.closed_at,
-            "issueState": if ticket.is_open() { "OPEN" } else { "CLOSED" }, "stateReason": ticket.state_reason.as_ref().map(|reason| reason.to_uppercase()),
-            "milestone": milestone.map(|milestone| json!({ "title": milestone.title })),
-            "subIssuesSummary": { "total": self.world.issues.iter().filter(|issue| issue.parent == Some(number)).count() },
-            "labels": ticket.labels.iter().map(|name| json!({ "name": name })).collect::<Value>(),
-            "assignees": ticket.assignees.iter().map(|login| json!({ "login": login })).collect::<Value>(),
-            "comments": ticket.comments.iter().map(|comment| self.comment(number, comment)).collect::<Value>(),
-            "timelineItems": ticket.events.iter().map(event).collect::<Value>(),
+        let mut milestones = self.world.milestones.iter();
+        let planned_for = milestones.find(|it| Some(it.number) == ticket.milestone);
+        let issues = self.world.issues.iter();
+        let sub_issues = issues.filter(|issue| issue.parent == Some(number));
+        let mut fields = json!({
+            "__typename": "Issue",
+            "id": format!("I_{number}"),
+            "number": number,
+            "fullDatabaseId": number.to_string(),
+            "databaseId": number,
+            "url": self.url(&format!("/issues/{number}")),
+            "title": ticket.title,
+            "locked": ticket.locked,
+            "issueType": ticket.issue_type.as_ref().map(|name| json!({ "name": name })),
+            "updatedAt": ticket.updated_at(),
+            "closedAt": ticket.closed_at,
+            "issueState": if ticket.is_open() { "OPEN" } else { "CLOSED" },
+            "stateReason": ticket.state_reason.as_deref().map(str::to_uppercase),
+            "milestone": planned_for.map(milestone),
+            "reactions": { "totalCount": 0 },
+            "subIssuesSummary": { "total": sub_issues.count() },
         });
-        writing(
-            &ticket.author,
-            ticket.body.as_deref().unwrap_or_default(),
-            ticket.created_at,
-            fields,
-        )
+        // Assigned, since `json!` would copy them.
+        fields["labels"] = list(&ticket.labels, |name| json!({ "name": name }));
+        fields["assignees"] = list(&ticket.assignees, |login| json!({ "login": login }));
+        fields["comments"] = list(&ticket.comments, |it| self.comment(number, it));
+        fields["timelineItems"] = list(&ticket.events, event);
+        let body = ticket.body.as_deref().unwrap_or_default();
+        writing(ticket.author.as_ref(), body, ticket.created_at, fields)
     }
 
     pub fn thread(&self, number: u64, index: usize, thread: &Thread) -> Value {
-        json!({
-            "__typename": "PullRequestReviewThread", "id": format!("PRRT_{number}_{index}"), "path": thread.path, "line": thread.line,
-            "originalLine": thread.original_line.or(thread.line), "originalStartLine": thread.start_line, "diffSide": thread.side, "isOutdated": thread.outdated,
-            "isResolved": thread.resolved, "resolvedBy": actor(thread.resolved_by.as_ref(), false),
-            "opening": whole(vec![json!({ "diffHunk": thread.diff_hunk, "originalCommit": { "oid": thread.original_commit } })]),
-            "comments": thread.comments.iter().map(|comment| self.comment(number, comment)).collect::<Value>(),
-        })
-    }
-
-    fn head_repository(&self, ticket: &Ticket) -> Value {
-        let owner = ticket
-            .author
-            .as_ref()
-            .map_or("ghost", |person| &person.login);
-        json!({ "nameWithOwner": if ticket.fork { format!("{owner}/fork") } else { self.world.repo.clone() } })
-    }
-
-    fn head_sha(ticket: &Ticket) -> Option<&String> {
-        ticket
-            .head_sha
-            .as_ref()
-            .or(ticket.commits.last().map(|commit| &commit.sha))
-    }
-
-    pub fn pull(&self, ticket: &Ticket) -> Value {
-        let (number, base) = (
-            ticket.number,
-            ticket.base.as_ref().unwrap_or(&self.world.default_branch),
-        );
-        let parents = [ticket.base_sha.as_ref()]
-            .into_iter()
-            .chain(ticket.commits.iter().map(|commit| Some(&commit.sha)));
-        let commits = ticket.commits.iter().zip(parents).map(|(commit, parent)| {
-            json!({ "commit": { "oid": commit.sha, "messageHeadline": commit.message, "committedDate": commit.committed_at, "parents": whole(vec![json!({ "oid": parent })]) } })
+        let mut fields = json!({
+            "__typename": "PullRequestReviewThread",
+            "id": format!("PRRT_{number}_{index}"),
+            "path": thread.path,
+            "line": thread.line,
+            "originalLine": thread.original_line.or(thread.line),
+            "originalStartLine": thread.start_line,
+            "diffSide": thread.side,
+            "isOutdated": thread.outdated,
+            "isResolved": thread.resolved,
+            "resolvedBy": actor(thread.resolved_by.as_ref(), false),
         });
-        let reviews = ticket.reviews.iter().map(|review| {
-            writing(
-                &review.author,
-                &review.body,
-                ticket.created_at,
-                json!({ "state": review.state, "submittedAt": review.submitted_at }),
-            )
-        });
-        let checks = ticket.checks.iter().map(|check| json!({ "name": check.name, "conclusion": check.conclusion.as_ref().map(|word| word.to_uppercase()) }));
-        let threads: Value = ticket
-            .threads
+        fields["opening"] = whole([json!({
+            "diffHunk": thread.diff_hunk,
+            "originalCommit": git_object(thread.original_commit.as_ref()),
+        })]);
+        fields["comments"] = list(&thread.comments, |it| self.comment(number, it));
+        fields
+    }
+
+    fn head_repository(&self, pull: &Ticket) -> Value {
+        let name = if pull.fork {
+            let owner = pull.author.as_ref().map_or("ghost", |it| &it.login);
+            format!("{owner}/fork")
+        } else {
+            self.world.repo.clone()
+        };
+        json!({ "nameWithOwner": name })
+    }
+
+    fn base<'p>(&'p self, pull: &'p Ticket) -> &'p str {
+        pull.base.as_ref().unwrap_or(&self.world.default_branch)
+    }
+
+    pub fn pull(&self, pull: &Ticket) -> Value {
+        let number = pull.number;
+        let state = match (pull.merged_at, pull.is_open()) {
+            (Some(_), _) => "MERGED",
+            (None, true) => "OPEN",
+            (None, false) => "CLOSED",
+        };
+        let decision = pull
+            .reviews
             .iter()
-            .enumerate()
+            .map(|review| review.state.as_str())
+            .rfind(|state| ["APPROVED", "CHANGES_REQUESTED"].contains(state));
+        let mut commits = Vec::new();
+        let mut parent = pull.base_sha.as_deref().unwrap_or_default();
+        for each in &pull.commits {
+            commits.push(commit(each, parent));
+            parent = &each.sha;
+        }
+        let threads = pull.threads.iter().enumerate();
+        let threads: Value = threads
             .map(|(index, thread)| self.thread(number, index, thread))
             .collect();
-        let own = json!({
-            "__typename": "PullRequest", "id": format!("PR_{number}"), "url": self.url(format_args!("/pull/{number}")), "isDraft": ticket.draft, "mergedAt": ticket.merged_at,
-            "pullState": if ticket.merged_at.is_some() { "MERGED" } else if ticket.is_open() { "OPEN" } else { "CLOSED" }, "stateReason": null,
-            "baseRefName": base, "baseRef": { "target": { "oid": self.branch_tips.get(base) } }, "headRefName": ticket.head, "headRefOid": Self::head_sha(ticket),
-            "headRepository": self.head_repository(ticket), "mergeable": "MERGEABLE",
-            "changedFiles": ticket.files.len(), "files": whole(ticket.files.iter().map(|file| json!(file)).collect()),
-            "reviewDecision": ticket.reviews.iter().map(|review| &review.state).rfind(|state| ["APPROVED", "CHANGES_REQUESTED"].contains(&state.as_str())),
-            "statusCheckRollup": { "contexts": whole(checks.collect()) },
-            "commits": commits.collect::<Value>(), "reviews": reviews.collect::<Value>(), "reviewThreads": threads, "threadStates": threads,
-        });
-        let mut pull = self.issue(ticket);
-        own.as_object()
-            .into_iter()
-            .flatten()
-            .for_each(|(name, value)| pull[name] = value.clone());
-        pull
+
+        let mut fields = self.issue(pull);
+        fields["__typename"] = "PullRequest".into();
+        fields["id"] = format!("PR_{number}").into();
+        fields["url"] = self.url(&format!("/pull/{number}")).into();
+        fields["isDraft"] = pull.draft.into();
+        fields["mergedAt"] = json!(pull.merged_at);
+        fields["pullState"] = state.into();
+        fields["baseRefName"] = self.base(pull).into();
+        fields["baseRef"] = json!({ "target": git_object(self.branch_tips.get(self.base(pull))) });
+        fields["headRefName"] = pull.head.as_deref().unwrap_or_default().into();
+        fields["headRefOid"] = head_sha(pull).into();
+        fields["headRepository"] = self.head_repository(pull);
+        fields["mergeable"] = "MERGEABLE".into();
+        fields["changedFiles"] = pull.files.len().into();
+        fields["files"] = whole(pull.files.iter().map(|file| json!({ "path": file.path })));
+        fields["reviewDecision"] = decision.into();
+        fields["statusCheckRollup"] = json!({ "contexts": whole(pull.checks.iter().map(check)) });
+        fields["commits"] = commits.into();
+        fields["reviews"] = list(&pull.reviews, |it| review(it, pull.created_at));
+        fields["threadStates"] = threads.clone();
+        fields["reviewThreads"] = threads;
+        fields
     }
 
-    pub fn ended_pull(&self, ticket: &Ticket) -> Value {
+    pub fn ended_pull(&self, pull: &Ticket) -> Value {
+        let merge_sha = pull.merge_commit_sha.as_deref().unwrap_or(head_sha(pull));
+        let has_merge_commit = pull.merged_at.is_some() && !merge_sha.is_empty();
+        let commits = pull.commits.iter();
         json!({
-            "number": ticket.number, "url": self.url(format_args!("/pull/{}", ticket.number)), "merged": ticket.merged_at.is_some(),
-            "baseRefName": ticket.base.as_ref().unwrap_or(&self.world.default_branch),
-            "mergeCommit": ticket.merged_at.map(|_| json!({ "oid": ticket.merge_commit_sha.as_ref().or(Self::head_sha(ticket)) })),
-            "headRefOid": Self::head_sha(ticket), "headRepository": self.head_repository(ticket),
-            "commits": whole(ticket.commits.iter().map(|commit| json!({ "commit": { "oid": commit.sha } })).collect()),
+            "number": pull.number,
+            "url": self.url(&format!("/pull/{}", pull.number)),
+            "merged": pull.merged_at.is_some(),
+            "baseRefName": self.base(pull),
+            "mergeCommit": git_object(has_merge_commit.then_some(merge_sha)),
+            "headRefOid": head_sha(pull),
+            "headRepository": self.head_repository(pull),
+            "commits": whole(commits.map(|it| json!({ "commit": { "oid": it.sha } }))),
         })
     }
 }

@@ -7,41 +7,167 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::same_name;
 
-macro_rules! records {
-    ($(struct $name:ident { $($(#[$meta:meta])* $field:ident: $kind:ty),* $(,)? })*) => {$(
-        #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-        #[serde(default)]
-        pub struct $name { $($(#[$meta])* pub $field: $kind,)* }
-    )*};
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct World {
+    pub repo: String,
+    pub default_branch: String,
+    pub viewer: Viewer,
+    pub labels: Vec<Label>,
+    pub milestones: Vec<Milestone>,
+    pub issues: Vec<Ticket>,
+    pub pulls: Vec<Ticket>,
+    pub refs: BTreeMap<String, String>,
+    #[serde(skip)]
+    pub last_id: u64,
 }
 
-records! {
-    struct World {
-        repo: String, default_branch: String, viewer: Viewer, labels: Vec<Label>, milestones: Vec<Milestone>,
-        issues: Vec<Ticket>, pulls: Vec<Ticket>, refs: BTreeMap<String, String>, #[serde(skip)] last_id: u64,
-    }
-    struct Viewer { login: String, permission: String }
-    struct Label { #[serde(skip)] id: u64, name: String, color: String, description: Option<String> }
-    struct Milestone { number: u64, title: String, due_on: Option<Timestamp> }
-    struct Person { login: String, association: String, bot: bool }
-    struct Ticket {
-        number: u64, title: String, body: Option<String>, state: String, state_reason: Option<String>, author: Option<Person>,
-        labels: Vec<String>, assignees: Vec<String>, milestone: Option<u64>, locked: bool, pinned: bool, parent: Option<u64>, #[serde(rename = "type")] issue_type: Option<String>,
-        created_at: Timestamp, updated_at: Option<Timestamp>, closed_at: Option<Timestamp>, comments: Vec<Comment>, events: Vec<Event>,
-        draft: bool, merged_at: Option<Timestamp>, merge_commit_sha: Option<String>, base: Option<String>, head: Option<String>, base_sha: Option<String>,
-        head_sha: Option<String>, fork: bool, files: Vec<File>, checks: Vec<Check>, commits: Vec<Commit>, reviews: Vec<Review>, threads: Vec<Thread>,
-    }
-    struct Comment { #[serde(skip)] id: u64, author: Option<Person>, body: String, created_at: Timestamp }
-    struct Event { event: String, label: Option<String>, actor: Option<String>, created_at: Timestamp }
-    struct File { path: String, status: Option<String>, patch: Option<String> }
-    struct Check { name: String, conclusion: Option<String>, annotations: Vec<Annotation> }
-    struct Annotation { path: String, line: u32, level: String, message: String }
-    struct Commit { sha: String, message: String, committed_at: Timestamp }
-    struct Review { author: Option<Person>, state: String, body: String, submitted_at: Option<Timestamp> }
-    struct Thread {
-        path: String, line: Option<u32>, start_line: Option<u32>, original_line: Option<u32>, side: Option<String>, diff_hunk: String,
-        original_commit: Option<String>, resolved: bool, #[serde(skip)] resolved_by: Option<String>, outdated: bool, comments: Vec<Comment>,
-    }
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Viewer {
+    pub login: String,
+    pub permission: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Label {
+    #[serde(skip)]
+    pub id: u64,
+    pub name: String,
+    pub color: String,
+    pub description: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Milestone {
+    pub number: u64,
+    pub title: String,
+    pub due_on: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Person {
+    pub login: String,
+    pub association: String,
+    pub bot: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ticket {
+    pub number: u64,
+    pub title: String,
+    pub body: Option<String>,
+    pub state: String,
+    pub state_reason: Option<String>,
+    pub author: Option<Person>,
+    pub labels: Vec<String>,
+    pub assignees: Vec<String>,
+    pub milestone: Option<u64>,
+    pub locked: bool,
+    pub pinned: bool,
+    pub parent: Option<u64>,
+    #[serde(rename = "type")]
+    pub issue_type: Option<String>,
+    pub created_at: Timestamp,
+    pub updated_at: Option<Timestamp>,
+    pub closed_at: Option<Timestamp>,
+    pub comments: Vec<Comment>,
+    pub events: Vec<Event>,
+    pub draft: bool,
+    pub merged_at: Option<Timestamp>,
+    pub merge_commit_sha: Option<String>,
+    pub base: Option<String>,
+    pub head: Option<String>,
+    pub base_sha: Option<String>,
+    pub head_sha: Option<String>,
+    pub fork: bool,
+    pub files: Vec<File>,
+    pub checks: Vec<Check>,
+    pub commits: Vec<Commit>,
+    pub reviews: Vec<Review>,
+    pub threads: Vec<Thread>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Comment {
+    #[serde(skip)]
+    pub id: u64,
+    pub author: Option<Person>,
+    pub body: String,
+    pub created_at: Timestamp,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Event {
+    pub event: String,
+    pub label: Option<String>,
+    pub actor: Option<String>,
+    pub created_at: Timestamp,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct File {
+    pub path: String,
+    pub status: Option<String>,
+    pub patch: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Check {
+    pub name: String,
+    pub conclusion: Option<String>,
+    pub annotations: Vec<Annotation>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Annotation {
+    pub path: String,
+    pub line: u32,
+    pub level: String,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Commit {
+    pub sha: String,
+    pub message: String,
+    pub committed_at: Timestamp,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Review {
+    pub author: Option<Person>,
+    pub state: String,
+    pub body: String,
+    pub submitted_at: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Thread {
+    pub path: String,
+    pub line: Option<u32>,
+    pub start_line: Option<u32>,
+    pub original_line: Option<u32>,
+    pub side: Option<String>,
+    pub diff_hunk: String,
+    pub original_commit: Option<String>,
+    pub resolved: bool,
+    #[serde(skip)]
+    pub resolved_by: Option<String>,
+    pub outdated: bool,
+    pub comments: Vec<Comment>,
 }
 
 /// GitHub's clock has whole seconds.
@@ -84,7 +210,9 @@ impl Ticket {
     pub fn set_label(&mut self, name: &str, present: bool, actor: &str) {
         if self.has_label(name) != present {
             self.labels.retain(|label| !same_name(label, name));
-            self.labels.extend(present.then(|| name.to_owned()));
+            if present {
+                self.labels.push(name.to_owned());
+            }
             self.log(
                 if present { "labeled" } else { "unlabeled" },
                 Some(name),
@@ -95,7 +223,8 @@ impl Ticket {
 
     pub fn set_state(&mut self, state: &str, reason: Option<&str>, actor: &str) {
         if self.is_open() != (state == "open") {
-            (self.state, self.state_reason) = (state.to_owned(), reason.map(str::to_owned));
+            self.state = state.to_owned();
+            self.state_reason = reason.map(str::to_owned);
             self.closed_at = (state != "open").then(now);
             self.log(
                 if state == "open" {

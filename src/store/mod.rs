@@ -2,10 +2,11 @@
 
 mod cache;
 mod journal;
+mod layout;
 mod lock;
 mod write_log;
 
-pub use cache::{Cache, Fact, Tickets};
+pub use cache::{Cache, Fact, FactLayout, Tickets};
 pub use journal::Store;
 pub use lock::RunLock;
 pub use write_log::WriteLog;

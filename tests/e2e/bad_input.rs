@@ -285,13 +285,10 @@ fn odd_data_is_shown_harmlessly_in_every_format() {
 fn a_damaged_cache_is_rebuilt() {
     let machine = widget();
     machine.scan(&[]);
-    std::fs::write(
-        machine
-            .home
-            .path()
-            .join("cache/tidewatch/github.com/acme/widget/cache-1.sqlite"),
-        "not a database",
-    )
-    .unwrap();
+    let folder = "cache/tidewatch/github.com/acme/widget";
+    let files = std::fs::read_dir(machine.home.path().join(folder)).unwrap();
+    let mut paths = files.map(|file| file.unwrap().path());
+    let cache = paths.find(|path| path.extension().is_some_and(|it| it == "sqlite"));
+    std::fs::write(cache.unwrap(), "not a database").unwrap();
     assert_eq!(actions(&machine.scan(&[])).len(), 2);
 }

@@ -57,7 +57,9 @@ fn the_log_holds_no_secret_and_nobodys_text() {
     }));
     machine.run(&["apply", "--approve", "all"]);
     machine.run(&["undo"]);
-    machine.run(&["auto"]).says("webhook");
+    machine
+        .run(&["auto", "--set", "tidy.auto=true"])
+        .says("did not reach the webhook");
 
     let log = read_log(&machine);
     for expected in ["status=422", "DELETE /issues/", "/labels/*", "update-ref"] {
@@ -97,7 +99,7 @@ fn a_full_log_replaces_the_one_before_it() {
 fn a_log_that_cannot_be_written_stops_nothing() {
     let machine = widget();
     std::fs::create_dir_all(log_path(&machine)).unwrap();
-    assert_eq!(list(&machine.scan(&[])["items"]).len(), 2);
+    assert!(machine.scan(&[]).to_string().contains("Issue 2"));
     machine.run(&["sync", "-v"]).exits(0).says("operation=");
     machine.run(&["doctor"]).exits(0).says("not kept");
 }

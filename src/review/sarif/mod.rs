@@ -1,13 +1,18 @@
 //! SARIF 2.1.0 results as annotations. Section numbers are those of the OASIS standard.
 
+mod format;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::Result;
-use serde::Deserialize;
 
-use crate::model::{Annotation, AnnotationRule, usage};
+use crate::model::{Annotation, AnnotationPlace, AnnotationRule, usage};
 use crate::text::{RawObject, count, decode_as_is, fit, redacted, regex};
+use format::{
+    Artifact, Component, Log, Number, Override, PhysicalLocation, Properties, RuleReference,
+    SarifLocation, SarifMessage, SarifResult, SarifRule, SarifRun, Suppression, whole,
+};
 
 pub const MAX_BYTES: u64 = 128 << 20;
 const LONGEST_MESSAGE: usize = 400;
@@ -24,181 +29,14 @@ pub struct Sarif {
     pub problems: Vec<String>,
 }
 
-#[derive(Deserialize)]
-struct Log<'a> {
-    version: Option<String>,
-    #[serde(borrow)]
-    runs: Option<Vec<RawObject<'a>>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct SarifRun<'a> {
-    tool: SarifTool,
-    #[serde(borrow)]
-    artifacts: Option<Vec<RawObject<'a>>>,
-    original_uri_base_ids: Option<HashMap<String, ArtifactLocation>>,
-    invocations: Option<Vec<SarifInvocation>>,
-    #[serde(borrow)]
-    results: Option<Vec<RawObject<'a>>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct SarifTool {
-    driver: Component,
-    extensions: Option<Vec<Component>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Component {
-    name: Option<String>,
-    rules: Option<Vec<SarifRule>>,
-    global_message_strings: Option<HashMap<String, SarifMessage>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct SarifRule {
-    id: Option<String>,
-    short_description: Option<SarifMessage>,
-    message_strings: Option<HashMap<String, SarifMessage>>,
-    default_configuration: Option<Configuration>,
-    properties: Option<Properties>,
-}
-
-#[derive(Deserialize)]
-struct Configuration {
-    level: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct SarifInvocation {
-    execution_successful: Option<bool>,
-    rule_configuration_overrides: Option<Vec<Override>>,
-}
-
-#[derive(Deserialize)]
-struct Override {
-    descriptor: RuleReference,
-    configuration: Configuration,
-}
-
-#[derive(Deserialize)]
-struct Properties {
-    tags: Option<Vec<String>>,
-    #[serde(rename = "security-severity")]
-    security_severity: Option<Number>,
-}
-
-/// JSON Schema counts `2.0` as an integer, and tools put numbers in quotes.
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "a number")]
-enum Number {
-    Plain(f64),
-    Quoted(String),
-}
-
-impl Number {
-    fn value(&self) -> Option<f64> {
-        match self {
-            Self::Plain(number) => Some(*number),
-            Self::Quoted(text) => text.trim().parse().ok(),
-        }
-    }
-}
-
-/// `None` for -1, which stands for no index.
-fn whole(number: Option<&Number>) -> Option<u32> {
-    number?
-        .value()
-        .filter(|value| *value >= 0.0 && value.fract() == 0.0)
-        .map(|value| value as u32)
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct SarifMessage {
-    text: Option<String>,
-    markdown: Option<String>,
-    id: Option<String>,
-    arguments: Option<Vec<String>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct RuleReference {
-    id: Option<String>,
-    index: Option<Number>,
-    tool_component: Option<Box<RuleReference>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct SarifResult<'a> {
-    rule_id: Option<String>,
-    rule_index: Option<Number>,
-    rule: Option<RuleReference>,
-    kind: Option<String>,
-    level: Option<String>,
-    baseline_state: Option<String>,
-    message: Option<SarifMessage>,
-    #[serde(borrow)]
-    locations: Option<Vec<RawObject<'a>>>,
-    suppressions: Option<Vec<Suppression>>,
-    properties: Option<Properties>,
-}
-
-#[derive(Deserialize)]
-struct Suppression {
-    status: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct SarifLocation {
-    physical_location: Option<PhysicalLocation>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct PhysicalLocation {
-    artifact_location: Option<ArtifactLocation>,
-    region: Option<Region>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Region {
-    start_line: Option<Number>,
-    end_line: Option<Number>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct ArtifactLocation {
-    uri: Option<String>,
-    uri_base_id: Option<String>,
-    index: Option<Number>,
-}
-
-#[derive(Deserialize)]
-struct Artifact {
-    location: Option<ArtifactLocation>,
-}
-
 impl Sarif {
     pub fn add_file(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
         let text = decode_as_is(bytes).map_err(|cause| usage!("{name}: {cause}"))?;
         let log: Log = serde_json::from_str(&text).map_err(|error| {
             usage!("{name} is not SARIF: {error}; have the tool write SARIF 2.1.0")
         })?;
-        let Some(runs) = log
-            .runs
-            .filter(|_| log.version.is_none_or(|version| version.starts_with("2.1")))
-        else {
+        let is_known_version = log.version.is_none_or(|version| version.starts_with("2.1"));
+        let (Some(runs), true) = (log.runs, is_known_version) else {
             return Err(usage!(
                 "{name} is not SARIF 2.1.0, with a list of \"runs\"; have the tool write that version"
             ));
@@ -220,24 +58,19 @@ impl Sarif {
                 ));
             }
             let mut reader = RunReader::new(&run);
-            let mut unreadable = Vec::new();
+            let mut first_failure = None;
+            let mut failures = 0;
             for &result in run.results.iter().flatten() {
                 if let Err(why) = reader.add(result, self) {
-                    unreadable.push((
-                        result,
-                        if unreadable.is_empty() {
-                            why
-                        } else {
-                            String::new()
-                        },
-                    ));
+                    first_failure.get_or_insert((result, why));
+                    failures += 1;
                 }
             }
-            if let Some((first, why)) = unreadable.first() {
-                let results = count(unreadable.len(), "result");
+            if let Some((first, why)) = first_failure {
+                let results = count(failures, "result");
                 self.problems.push(format!(
                     "{}: {why} ({results} could not be read)",
-                    place(*first)
+                    place(first)
                 ));
             }
         }
@@ -395,7 +228,7 @@ impl<'a> RunReader<'a> {
             .find_map(|configuration| configuration.level.as_deref())
     }
 
-    fn place(&self, location: SarifLocation) -> Option<crate::model::AnnotationPlace> {
+    fn place(&self, location: SarifLocation) -> Option<AnnotationPlace> {
         let PhysicalLocation {
             artifact_location,
             region,
@@ -413,7 +246,7 @@ impl<'a> RunReader<'a> {
         }
         let written = as_path(file.uri.as_deref()?);
         let path = self.resolved(&written, file.uri_base_id.as_deref());
-        Some(crate::model::AnnotationPlace {
+        Some(AnnotationPlace {
             // A base is the repository or lies within it, so the path there is no shorter than what follows the base.
             least_length: if path == written { 0 } else { written.len() },
             path,
@@ -430,9 +263,10 @@ impl<'a> RunReader<'a> {
         let mut base_id = base_id;
         for _ in 0..DEEPEST_BASE {
             let base = base_id.and_then(|id| self.run.original_uri_base_ids.as_ref()?.get(id));
-            let Some(base) = base.filter(|_| !path.starts_with('/')) else {
+            let Some(base) = base else { break };
+            if path.starts_with('/') {
                 break;
-            };
+            }
             if let Some(uri) = base.uri.as_deref().filter(|uri| !uri.is_empty()) {
                 path = format!("{}/{path}", as_path(uri).trim_end_matches('/'));
             }

@@ -1,0 +1,272 @@
+//! What people did on an issue or pull request: comments, events, commits, reviews and threads.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::{ActorNode, AllNodes, FirstNodes, IfSupported, NameNode, Nullable, OidNode};
+use crate::model::{Author, Comment, Commit, Event, EventKind, Review, Thread, same_login};
+
+/// GitHub gives this id to nothing, and refuses a request that names it.
+pub const NO_DATABASE_ID: u64 = 0;
+
+#[derive(Deserialize)]
+pub enum DatabaseId {
+    #[serde(rename = "fullDatabaseId")]
+    Full(Option<BigInt>),
+    /// All that an older server has.
+    #[serde(rename = "databaseId")]
+    Short(Option<u64>),
+}
+
+/// A 64-bit number, which GitHub sends as a string.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub struct BigInt(u64);
+
+impl TryFrom<String> for BigInt {
+    type Error = std::num::ParseIntError;
+
+    fn try_from(digits: String) -> Result<Self, Self::Error> {
+        digits.parse().map(Self)
+    }
+}
+
+impl DatabaseId {
+    pub fn number(&self) -> u64 {
+        match *self {
+            Self::Full(Some(BigInt(id))) | Self::Short(Some(id)) => id,
+            Self::Full(None) | Self::Short(None) => NO_DATABASE_ID,
+        }
+    }
+}
+
+/// A person may hold the same name as a bot.
+pub fn is_viewer(login: &str, is_bot: bool, viewer: &str) -> bool {
+    is_bot == viewer.ends_with("[bot]") && same_login(login, viewer)
+}
+
+/// `None` is a deleted account.
+fn account(actor: Option<&ActorNode>, viewer: &str) -> Author {
+    let bot = actor.is_some_and(|actor| actor.kind == "Bot");
+    Author {
+        login: actor.map(|actor| actor.login.clone()),
+        association: String::new(),
+        bot,
+        is_viewer: actor.is_some_and(|actor| is_viewer(&actor.login, bot, viewer)),
+    }
+}
+
+/// The fragment `Writing`.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WritingFields {
+    author: Nullable<ActorNode>,
+    author_association: String,
+    pub body: String,
+    pub created_at: Timestamp,
+}
+
+impl WritingFields {
+    pub fn author(&self, viewer: &str) -> Author {
+        Author {
+            association: self.author_association.clone(),
+            ..account(self.author.0.as_ref(), viewer)
+        }
+    }
+}
+
+#[derive(Deserialize)]
+pub struct CommentNode {
+    id: String,
+    url: String,
+    #[serde(flatten)]
+    database_id: DatabaseId,
+    #[serde(flatten)]
+    writing: WritingFields,
+}
+
+impl CommentNode {
+    pub fn into_comment(self, viewer: &str) -> Comment {
+        Comment {
+            id: self.id,
+            database_id: self.database_id.number(),
+            url: self.url,
+            author: self.writing.author(viewer),
+            body: self.writing.body,
+            created_at: self.writing.created_at,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "__typename")]
+pub enum EventNode {
+    LabeledEvent(LabelEventFields),
+    UnlabeledEvent(LabelEventFields),
+    MilestonedEvent(EventFields),
+    DemilestonedEvent(EventFields),
+    RenamedTitleEvent(EventFields),
+    ClosedEvent(EventFields),
+    ReopenedEvent(EventFields),
+    HeadRefForcePushedEvent(EventFields),
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct EventFields {
+    created_at: Timestamp,
+    actor: Nullable<ActorNode>,
+}
+
+#[derive(Deserialize)]
+pub struct LabelEventFields {
+    label: NameNode,
+    #[serde(flatten)]
+    event: EventFields,
+}
+
+impl EventNode {
+    pub fn into_event(self, viewer: &str) -> Option<Event> {
+        let (kind, event) = match self {
+            Self::LabeledEvent(it) => (EventKind::Labeled(it.label.name), it.event),
+            Self::UnlabeledEvent(it) => (EventKind::Unlabeled(it.label.name), it.event),
+            Self::MilestonedEvent(event) | Self::DemilestonedEvent(event) => {
+                (EventKind::MilestoneChanged, event)
+            }
+            Self::RenamedTitleEvent(event) => (EventKind::Renamed, event),
+            Self::ClosedEvent(event) => (EventKind::Closed, event),
+            Self::ReopenedEvent(event) => (EventKind::Reopened, event),
+            Self::HeadRefForcePushedEvent(event) => (EventKind::ForcePushed, event),
+            Self::Other => return None,
+        };
+        Some(Event {
+            kind,
+            actor: account(event.actor.0.as_ref(), viewer),
+            at: event.created_at,
+        })
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CommitNode {
+    oid: String,
+    message_headline: String,
+    /// A commit's dates are whatever its maker wrote, which need not be a time that exists.
+    authored_date: String,
+    committed_date: String,
+    author: Nullable<GitActorNode>,
+    parents: FirstNodes<OidNode>,
+}
+
+#[derive(Deserialize)]
+struct GitActorNode {
+    name: Nullable<String>,
+}
+
+impl CommitNode {
+    pub fn into_commit(self) -> Commit {
+        let author = self.author.0.and_then(|author| author.name.0);
+        Commit {
+            sha: self.oid,
+            headline: self.message_headline,
+            authored_at: self.authored_date.parse().ok(),
+            committed_at: self.committed_date.parse().unwrap_or(Timestamp::UNIX_EPOCH),
+            parents: self.parents.into_iter().map(|parent| parent.oid).collect(),
+            by_bot: author.is_some_and(|name| name.ends_with("[bot]")),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ReviewNode {
+    state: String,
+    submitted_at: Nullable<Timestamp>,
+    author_can_push_to_repository: bool,
+    #[serde(flatten)]
+    writing: WritingFields,
+}
+
+impl ReviewNode {
+    pub fn into_review(self, viewer: &str) -> Review {
+        Review {
+            author: self.writing.author(viewer),
+            author_can_push: self.author_can_push_to_repository,
+            state: self.state,
+            body: self.writing.body,
+            submitted_at: self.submitted_at.0,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ThreadNode {
+    id: String,
+    path: String,
+    line: Nullable<i64>,
+    is_outdated: bool,
+    is_resolved: bool,
+    #[serde(default)]
+    original_line: IfSupported<i64>,
+    #[serde(default)]
+    original_start_line: IfSupported<i64>,
+    #[serde(default)]
+    diff_side: IfSupported<String>,
+    resolved_by: Nullable<ActorNode>,
+    opening: FirstNodes<OpeningNode>,
+    comments: AllNodes<ThreadCommentNode>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct OpeningNode {
+    diff_hunk: String,
+    original_commit: Nullable<OidNode>,
+}
+
+#[derive(Deserialize)]
+struct ThreadCommentNode {
+    state: String,
+    #[serde(flatten)]
+    comment: CommentNode,
+}
+
+impl ThreadNode {
+    /// `None` for a thread that exists only in the user's own draft review.
+    pub fn into_thread(self, viewer: &str) -> Option<Thread> {
+        let comments: Vec<Comment> = self
+            .comments
+            .into_iter()
+            .filter(|node| node.state != "PENDING")
+            .map(|node| node.comment.into_comment(viewer))
+            .collect();
+        if comments.is_empty() {
+            return None;
+        }
+        let (diff_hunk, original_commit) = match self.opening.into_iter().next() {
+            Some(opening) => (opening.diff_hunk, opening.original_commit.0),
+            // It was withheld, so the pull request is marked as partial.
+            None => (String::new(), None),
+        };
+        let line = |number: Option<i64>| u32::try_from(number?).ok();
+        let resolver = self.resolved_by.0;
+        Some(Thread {
+            id: self.id,
+            path: self.path,
+            line: line(self.line.0),
+            original_line: line(self.original_line.given()),
+            original_start_line: line(self.original_start_line.given()),
+            original_commit: original_commit.map(|commit| commit.oid),
+            on_deleted_side: self.diff_side.given().as_deref() == Some("LEFT"),
+            diff_hunk,
+            outdated: self.is_outdated,
+            resolved: self.is_resolved,
+            resolved_by: resolver.map(|actor| account(Some(&actor), viewer)),
+            comments,
+        })
+    }
+}

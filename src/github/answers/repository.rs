@@ -1,0 +1,132 @@
+//! A repository, its owner's other repositories, and the token's budget.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::{
+    AllNodes, FirstNodes, IfSupported, LoginNode, Nullable, NumberNode, OidNode, TotalCount,
+};
+use crate::model::{BranchHead, Label, Milestone, Repository};
+
+#[derive(Deserialize)]
+pub struct RepositoryData {
+    viewer: LoginNode,
+    repository: RepositoryNode,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RepositoryNode {
+    id: String,
+    name_with_owner: String,
+    url: String,
+    viewer_permission: Nullable<String>,
+    is_archived: bool,
+    default_branch_ref: Nullable<BranchNode>,
+    open_issues: TotalCount,
+    closed_issues: TotalCount,
+    open_pulls: TotalCount,
+    ended_pulls: TotalCount,
+    #[serde(default)]
+    pinned_issues: IfSupported<FirstNodes<PinNode>>,
+    labels: AllNodes<LabelNode>,
+    milestones: AllNodes<MilestoneNode>,
+}
+
+#[derive(Deserialize)]
+struct BranchNode {
+    name: String,
+    target: Nullable<OidNode>,
+}
+
+#[derive(Deserialize)]
+struct PinNode {
+    issue: NumberNode,
+}
+
+#[derive(Deserialize)]
+struct LabelNode {
+    id: String,
+    name: String,
+    color: String,
+    description: Nullable<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct MilestoneNode {
+    number: u64,
+    title: String,
+    due_on: Nullable<Timestamp>,
+}
+
+impl RepositoryData {
+    pub fn into_repository(self, read_at: Timestamp) -> Repository {
+        let node = self.repository;
+        // A role that is newer than this program is an unknown one.
+        let role = node.viewer_permission.0;
+        let permission = role.and_then(|role| serde_json::from_value(role.into()).ok());
+        let default_branch = node.default_branch_ref.0.map(|branch| BranchHead {
+            name: branch.name,
+            sha: branch.target.0.map(|tip| tip.oid).unwrap_or_default(),
+        });
+        let labels = node.labels.into_iter().map(|label| Label {
+            id: label.id,
+            name: label.name,
+            color: label.color,
+            description: label.description.0,
+        });
+        let milestones = node.milestones.into_iter().map(|milestone| Milestone {
+            number: milestone.number,
+            title: milestone.title,
+            due_on: milestone.due_on.0,
+        });
+        let pins = node.pinned_issues.given().into_iter().flatten();
+        Repository {
+            id: node.id,
+            name: node.name_with_owner,
+            url: node.url,
+            viewer: self.viewer.login,
+            permission,
+            archived: node.is_archived,
+            default_branch,
+            labels: labels.collect(),
+            milestones: milestones.collect(),
+            pinned: pins.map(|pin| pin.issue.number).collect(),
+            open_issues: node.open_issues.total_count,
+            closed_issues: node.closed_issues.total_count,
+            open_pulls: node.open_pulls.total_count,
+            ended_pulls: node.ended_pulls.total_count,
+            read_at,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct OwnedRepositoryNode {
+    pub name_with_owner: String,
+    pub is_archived: bool,
+}
+
+/// What uses a label or a milestone.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct UseNode {
+    pub issues: TotalCount,
+    pub pull_requests: TotalCount,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RateLimitData {
+    pub rate_limit: Nullable<Budget>,
+}
+
+#[derive(Deserialize)]
+pub struct Budget {
+    pub remaining: u64,
+    pub limit: u64,
+    #[serde(rename = "resetAt")]
+    pub resets_at: String,
+}

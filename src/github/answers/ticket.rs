@@ -1,0 +1,219 @@
+//! Issues and pull requests.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::activity::{
+    CommentNode, CommitNode, DatabaseId, EventNode, NO_DATABASE_ID, ReviewNode, ThreadNode,
+    WritingFields, is_viewer,
+};
+use super::pulls::{HeadFields, PullCommitNode};
+use super::{
+    AllNodes, FirstNodes, FullNameNode, IfSupported, IfType, LoginNode, NameNode, Nullable,
+    TotalCount,
+};
+use crate::model::{CloseReason, Pull, State, Ticket, is_planning_file};
+
+/// The most changed paths that are kept, since rules read each of them at several commits.
+const FILES_COMPARED: usize = 20;
+
+#[derive(Deserialize)]
+#[serde(tag = "__typename")]
+pub enum TicketNode {
+    Issue(Box<IssueNode>),
+    PullRequest(Box<PullNode>),
+}
+
+impl TicketNode {
+    /// As the account `viewer` sees it.
+    pub fn into_ticket(self, viewer: &str) -> Ticket {
+        match self {
+            Self::Issue(issue) => issue.into_ticket(viewer),
+            Self::PullRequest(pull) => pull.into_ticket(viewer),
+        }
+    }
+}
+
+/// What issues and pull requests both have.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct TicketFields {
+    number: u64,
+    url: String,
+    title: String,
+    locked: bool,
+    updated_at: Timestamp,
+    last_edited_at: Nullable<Timestamp>,
+    milestone: Nullable<TitleNode>,
+    reactions: TotalCount,
+    labels: AllNodes<NameNode>,
+    assignees: AllNodes<LoginNode>,
+    comments: AllNodes<CommentNode>,
+    timeline_items: AllNodes<EventNode>,
+    #[serde(default, rename = "_gap")]
+    has_gap: bool,
+    #[serde(flatten)]
+    writing: WritingFields,
+}
+
+#[derive(Deserialize)]
+struct TitleNode {
+    title: String,
+}
+
+impl TicketFields {
+    fn into_ticket(self, state: State, viewer: &str) -> Ticket {
+        let comments = self.comments.into_iter();
+        let events = self.timeline_items.into_iter();
+        Ticket {
+            number: self.number,
+            url: self.url,
+            title: self.title,
+            state,
+            author: self.writing.author(viewer),
+            body: self.writing.body,
+            locked: self.locked,
+            created_at: self.writing.created_at,
+            updated_at: self.updated_at,
+            edited_at: self.last_edited_at.0,
+            labels: self.labels.into_iter().map(|label| label.name).collect(),
+            assignees: self.assignees.into_iter().map(|user| user.login).collect(),
+            milestone: self.milestone.0.map(|milestone| milestone.title),
+            votes: self.reactions.total_count as u64,
+            comments: comments.map(|node| node.into_comment(viewer)).collect(),
+            events: events.filter_map(|node| node.into_event(viewer)).collect(),
+            partial: self.has_gap,
+            // Read only of an issue.
+            database_id: NO_DATABASE_ID,
+            last_closed_at: None,
+            sub_issues: 0,
+            issue_type: None,
+            // Read only of a pull request.
+            pull: None,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct IssueNode {
+    issue_state: String,
+    closed_at: Nullable<Timestamp>,
+    #[serde(default)]
+    state_reason: IfSupported<String>,
+    #[serde(default)]
+    issue_type: IfSupported<NameNode>,
+    #[serde(default)]
+    sub_issues_summary: IfSupported<SubIssuesNode>,
+    #[serde(flatten)]
+    database_id: DatabaseId,
+    #[serde(flatten)]
+    shared: TicketFields,
+}
+
+#[derive(Deserialize)]
+struct SubIssuesNode {
+    total: u64,
+}
+
+impl IssueNode {
+    fn into_ticket(self, viewer: &str) -> Ticket {
+        let reason = match self.state_reason.given().as_deref() {
+            Some("NOT_PLANNED") => CloseReason::NotPlanned,
+            Some("DUPLICATE") => CloseReason::Duplicate,
+            _ => CloseReason::Completed,
+        };
+        let state = match self.issue_state.as_str() {
+            "OPEN" => State::Open,
+            _ => State::Closed(Some(reason)),
+        };
+        Ticket {
+            database_id: self.database_id.number(),
+            last_closed_at: self.closed_at.0,
+            sub_issues: self.sub_issues_summary.given().map_or(0, |all| all.total),
+            issue_type: self.issue_type.given().map(|kind| kind.name),
+            ..self.shared.into_ticket(state, viewer)
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PullNode {
+    pull_state: String,
+    is_draft: bool,
+    base_ref_name: String,
+    head_ref_name: String,
+    head_repository: Nullable<FullNameNode>,
+    review_decision: Nullable<String>,
+    changed_files: usize,
+    files: FirstNodes<PathNode>,
+    review_requests: FirstNodes<ReviewRequestNode>,
+    commits: AllNodes<PullCommitNode<CommitNode>>,
+    reviews: AllNodes<ReviewNode>,
+    review_threads: AllNodes<ThreadNode>,
+    #[serde(flatten)]
+    head: HeadFields,
+    #[serde(flatten)]
+    shared: TicketFields,
+}
+
+#[derive(Deserialize)]
+struct PathNode {
+    path: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ReviewRequestNode {
+    requested_reviewer: Nullable<IfType<LoginNode>>,
+}
+
+impl PullNode {
+    fn into_ticket(self, viewer: &str) -> Ticket {
+        let state = match self.pull_state.as_str() {
+            "OPEN" => State::Open,
+            "MERGED" => State::Merged,
+            _ => State::Closed(None),
+        };
+        let mut files: Vec<String> = self.files.into_iter().map(|file| file.path).collect();
+        let planning_files = files.iter().filter(|path| is_planning_file(path));
+        let planning_files = planning_files.cloned().collect();
+        if files.len() != self.changed_files || files.len() > FILES_COMPARED {
+            files.clear();
+        }
+        let awaits_viewer = self
+            .review_requests
+            .into_iter()
+            .filter_map(|request| request.requested_reviewer.0?.matching())
+            .any(|user| is_viewer(&user.login, false, viewer));
+        let decision = self.review_decision.0.as_deref();
+        let commits = self.commits.into_iter();
+        let reviews = self.reviews.into_iter();
+        let threads = self.review_threads.into_iter();
+        let pull = Pull {
+            draft: self.is_draft,
+            base: self.base_ref_name,
+            base_sha: self.head.base_sha(),
+            conflicting: self.head.is_conflicting(),
+            head: self.head_ref_name,
+            head_sha: self.head.head_ref_oid,
+            head_repo: self.head_repository.0.map(|repo| repo.name_with_owner),
+            changes_requested: decision == Some("CHANGES_REQUESTED"),
+            approved: decision == Some("APPROVED"),
+            checks: self.head.status_check_rollup.into_checks(),
+            files,
+            planning_files,
+            awaits_viewer,
+            commits: commits.map(|node| node.commit.into_commit()).collect(),
+            reviews: reviews.map(|node| node.into_review(viewer)).collect(),
+            threads: threads
+                .filter_map(|node| node.into_thread(viewer))
+                .collect(),
+        };
+        Ticket {
+            pull: Some(pull),
+            ..self.shared.into_ticket(state, viewer)
+        }
+    }
+}

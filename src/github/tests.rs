@@ -1,0 +1,259 @@
+//! That the documents are valid, and that they and the answer types agree.
+
+use std::collections::BTreeSet;
+
+use graphql_tools::parser::{parse_query, parse_schema};
+use graphql_tools::validation::rules::default_rules_validation_plan;
+use graphql_tools::validation::validate::validate;
+use serde_json::{Value, json};
+
+use super::answers::parse;
+use super::answers::repository::RepositoryData;
+use super::answers::ticket::TicketNode;
+use super::documents::{assemble, operation_names, optional_fields};
+use super::{Client, Endpoint};
+use crate::model::{CloseReason, GithubSettings, RepoName, State, Ticket};
+use crate::sandbox::{Sandbox, demo};
+
+const SCHEMA: &str = include_str!("../../assets/graphql/schema.graphql");
+/// More than the sandbox puts on the first page of a nested connection.
+const MANY: usize = 21;
+
+/// What is wrong with each document, by the rules of the GraphQL specification.
+fn problems(documents: &[String]) -> Vec<Vec<String>> {
+    let schema = parse_schema::<String>(SCHEMA).unwrap().into_static();
+    let rules = default_rules_validation_plan();
+    let of_one = |document: &String| match parse_query::<String>(document) {
+        Ok(parsed) => validate(&schema, &parsed.into_static(), &rules)
+            .into_iter()
+            .map(|error| error.message)
+            .collect(),
+        Err(error) => vec![error.to_string()],
+    };
+    documents.iter().map(of_one).collect()
+}
+
+#[test]
+fn every_document_is_valid_with_and_without_its_optional_fields() {
+    for without in [Vec::new(), optional_fields()] {
+        let documents = Vec::from_iter(operation_names().map(|name| assemble(name, 2, &without)));
+        for (name, problems) in operation_names().zip(problems(&documents)) {
+            assert!(
+                problems.is_empty(),
+                "{name} does not fit assets/graphql/schema.graphql: {problems:#?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_mistake_in_a_document_is_found() {
+    let mistakes = [
+        ("isDraft", "isDaft"),
+        ("labels(first: 50)", "labels(top: 50)"),
+        ("THUMBS_UP", "THUMBS"),
+        ("$v0: Int!", "$v0: String!"),
+        ("(number: $v0)", "(number: $v1)"),
+        ("milestone { title }", "milestone"),
+        ("Who on Actor", "Who on Label"),
+        ("{ ...Logins }", "{ ...Logins"),
+    ];
+    let valid = assemble("Tickets", 1, &[]);
+    let documents = mistakes.map(|(right, wrong)| valid.replace(right, wrong));
+    for (mistake, problems) in mistakes.iter().zip(problems(&documents)) {
+        assert!(!problems.is_empty(), "{mistake:?} passed");
+    }
+}
+
+/// Issue 1 and pull request 2 have something in every field, and more than a page in every connection.
+fn full_world() -> Value {
+    let many = |each: Value| Value::from(vec![each; MANY]);
+    let author = json!({ "login": "mira", "association": "MEMBER" });
+    let comment = json!({ "author": author, "body": "Hello" });
+    let thread = json!({
+        "path": "a.rs", "line": 9, "original_line": 8, "start_line": 7, "side": "LEFT",
+        "original_commit": "c1", "comments": [comment],
+    });
+    let issue = json!({
+        "number": 1, "author": author, "type": "Bug", "milestone": 1, "pinned": true,
+        "state": "closed", "state_reason": "not_planned",
+        "labels": many("bug".into()),
+        "assignees": many("mira".into()),
+        "comments": many(comment.clone()),
+        "events": many(json!({ "event": "labeled", "label": "bug", "actor": "mira" })),
+    });
+    let mut pull = issue.clone();
+    pull["number"] = 2.into();
+    pull["state"] = "open".into();
+    pull["files"] = json!([{ "path": "a.rs" }]);
+    pull["checks"] = json!([{ "name": "ci", "conclusion": "failure" }]);
+    pull["commits"] = many(json!({ "sha": "c1" }));
+    pull["reviews"] = many(json!({ "author": author, "state": "APPROVED" }));
+    pull["threads"] = many(thread);
+    pull["threads"][0]["comments"] = many(comment);
+    json!({
+        "repo": "acme/widget", "default_branch": "main",
+        "viewer": { "login": "me", "permission": "ADMIN" },
+        "labels": many(json!({ "name": "bug" })),
+        "milestones": many(json!({ "number": 1, "title": "1.0" })),
+        "issues": [issue, { "number": 3, "parent": 1 }],
+        "pulls": [pull],
+    })
+}
+
+fn connect() -> (Sandbox, Client) {
+    let sandbox = Sandbox::start(serde_json::from_value(full_world()).unwrap(), None).unwrap();
+    let environment = demo::environment("/nowhere".as_ref(), &sandbox.url);
+    let endpoint = Endpoint::new(demo::HOST, &environment).unwrap();
+    let token = endpoint.token(&environment).unwrap();
+    let repo = RepoName {
+        host: demo::HOST.to_owned(),
+        owner: "acme".to_owned(),
+        name: "widget".to_owned(),
+    };
+    let client = Client::new(endpoint, token, repo, &GithubSettings::default()).unwrap();
+    (sandbox, client)
+}
+
+async fn issue_and_pull(client: &Client) -> [Ticket; 2] {
+    let tickets = client.tickets(&[1, 2], "me").await.unwrap();
+    tickets.try_into().unwrap()
+}
+
+/// The answer to a document that is sent as it stands.
+async fn data(client: &Client, operation: &str, query: &str) -> Value {
+    let variables = json!({ "owner": "acme", "name": "widget", "v0": 1, "v1": 2 });
+    let request = json!({ "operationName": operation, "query": query, "variables": variables });
+    let mut reply = client.post_graphql(operation, request).await.unwrap();
+    reply.body["data"].take()
+}
+
+#[tokio::test]
+async fn a_document_that_drops_a_field_gets_an_answer_that_cannot_be_read() {
+    let (_sandbox, client) = connect();
+    let read = async |query: &str| {
+        parse::<TicketNode>(&data(&client, "Tickets", query).await["repository"]["a0"])
+    };
+    let whole = assemble("Tickets", 2, &[]);
+    assert!(read(&whole).await.is_ok());
+    // One that is never null, one that is null here, and one that only paging needs.
+    for field in [" locked", " lastEditedAt", "pageInfo { ...Page }"] {
+        assert!(read(&whole.replace(field, "")).await.is_err(), "{field}");
+    }
+}
+
+/// Every field in `value`, as its parent's JSON pointer and its name. Of a list, the first entry stands for all.
+fn fields_in(value: &Value, pointer: &str, found: &mut Vec<(String, String)>) {
+    if let Some(first) = value.get(0) {
+        fields_in(first, &format!("{pointer}/0"), found);
+    }
+    for (name, child) in value.as_object().into_iter().flatten() {
+        found.push((pointer.to_owned(), name.clone()));
+        fields_in(child, &format!("{pointer}/{name}"), found);
+    }
+}
+
+/// The fields without which the answer can still be read.
+fn dispensable<T: serde::de::DeserializeOwned>(answer: &Value) -> BTreeSet<String> {
+    let mut fields = Vec::new();
+    fields_in(answer, "", &mut fields);
+    let mut dispensable = BTreeSet::new();
+    for (pointer, name) in fields {
+        let mut less = answer.clone();
+        let parent = less.pointer_mut(&pointer).unwrap();
+        parent.as_object_mut().unwrap().remove(&name);
+        if parse::<T>(&less).is_ok() {
+            dispensable.insert(name);
+        }
+    }
+    dispensable
+}
+
+#[tokio::test]
+async fn no_field_may_be_missing_but_the_optional_ones_and_those_for_paging() {
+    let (_sandbox, client) = connect();
+    let tickets = data(&client, "Tickets", &assemble("Tickets", 2, &[])).await;
+    let repository = data(&client, "Repository", &assemble("Repository", 0, &[])).await;
+    let mut found = dispensable::<RepositoryData>(&repository);
+    for alias in ["a0", "a1"] {
+        found.extend(dispensable::<TicketNode>(&tickets["repository"][alias]));
+    }
+    let mut expected = BTreeSet::from_iter(optional_fields());
+    // Its substitute must be there instead.
+    expected.remove("fullDatabaseId");
+    expected.extend(["__typename", "id", "totalCount"].map(str::to_owned));
+    assert_eq!(found, expected);
+}
+
+/// An answer can be read without these, so it is their values that show them to be selected.
+#[tokio::test]
+async fn optional_fields_and_later_pages_arrive() {
+    let (_sandbox, client) = connect();
+    let repository = client.repository().await.unwrap();
+    let [issue, pull] = issue_and_pull(&client).await;
+    let details = pull.pull.as_ref().unwrap();
+    let thread = &details.threads[0];
+
+    assert_eq!(repository.pinned, [1]);
+    assert_eq!(issue.state, State::Closed(Some(CloseReason::NotPlanned)));
+    assert_eq!(issue.issue_type.as_deref(), Some("Bug"));
+    assert_eq!(issue.sub_issues, 1);
+    assert_eq!(details.checks.as_ref().map(Vec::len), Some(1));
+    assert_eq!(thread.original_line, Some(8));
+    assert_eq!(thread.original_start_line, Some(7));
+    assert!(thread.on_deleted_side);
+
+    let mut lengths = vec![
+        repository.labels.len(),
+        repository.milestones.len(),
+        details.commits.len(),
+        details.reviews.len(),
+        details.threads.len(),
+        thread.comments.len(),
+        client.open_pulls().await.unwrap()[0].threads.len(),
+    ];
+    for ticket in [&issue, &pull] {
+        assert!(!ticket.partial);
+        lengths.extend([ticket.labels.len(), ticket.assignees.len()]);
+        lengths.extend([ticket.comments.len(), ticket.events.len()]);
+    }
+    assert!(lengths.iter().all(|&it| it == MANY), "{lengths:?}");
+}
+
+#[tokio::test]
+async fn what_an_older_server_lacks_is_unknown_and_the_rest_is_whole() {
+    let (sandbox, client) = connect();
+    sandbox.server().lacking = optional_fields();
+    assert!(client.repository().await.unwrap().pinned.is_empty());
+    let [issue, pull] = issue_and_pull(&client).await;
+    assert!(!issue.partial && !pull.partial);
+    assert_eq!(issue.database_id, 1);
+    assert_eq!(issue.issue_type, None);
+    assert_eq!(pull.threads()[0].original_line, None);
+    assert_eq!(pull.pull.unwrap().checks, None);
+}
+
+#[tokio::test]
+async fn what_github_sends_as_null_is_read_for_what_it_means() {
+    let (_sandbox, client) = connect();
+    let tickets = data(&client, "Tickets", &assemble("Tickets", 2, &[])).await;
+    let with = |changes: Value| {
+        let mut node = tickets["repository"]["a1"].clone();
+        for (field, value) in changes.as_object().unwrap() {
+            node[field] = value.clone();
+        }
+        parse::<TicketNode>(&node).unwrap().into_ticket("me")
+    };
+    assert_eq!(with(json!({ "author": null })).author.login, None);
+    let withheld = with(json!({ "comments": null, "_gap": true }));
+    assert!(withheld.partial && withheld.comments.is_empty());
+
+    let checks = |rollup| with(json!({ "statusCheckRollup": rollup })).pull?.checks;
+    assert_eq!(checks(json!(null)), Some(Vec::new()));
+    assert_eq!(checks(json!({ "_gap": true })), None);
+
+    let reviewers = [json!(null), json!({}), json!({ "login": "me" })];
+    let nodes = reviewers.map(|it| json!({ "requestedReviewer": it }));
+    let requested = with(json!({ "reviewRequests": { "nodes": nodes } }));
+    assert!(requested.pull.unwrap().awaits_viewer);
+}
