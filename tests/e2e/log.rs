@@ -62,7 +62,13 @@ fn the_log_holds_no_secret_and_nobodys_text() {
         .says("did not reach the webhook");
 
     let log = read_log(&machine);
-    for expected in ["status=422", "DELETE /issues/", "/labels/*", "update-ref"] {
+    for expected in [
+        "status=422",
+        " step ",
+        "DELETE /issues/",
+        "/labels/*",
+        "update-ref",
+    ] {
         assert!(log.contains(expected), "no {expected} in\n{log}");
     }
     let mut private = vec!["secret-token", "private-", "127.0.0.1"];
