@@ -1,4 +1,4 @@
-//! Unified diffs, as GitHub gives them for one file or one comment.
+//! Unified diffs: as GitHub gives them for one file or one comment, and as people quote them.
 
 use crate::text::regex;
 
@@ -8,6 +8,19 @@ pub enum Change {
     Context,
     Added,
     Removed,
+    /// In a quoted diff, a line that is not the file's, such as `\ No newline at end of file`.
+    Remark,
+}
+
+impl Change {
+    pub fn sign(self) -> &'static str {
+        match self {
+            Self::Header | Self::Remark => "",
+            Self::Context => " ",
+            Self::Added => "+",
+            Self::Removed => "-",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,54 +39,71 @@ impl DiffLine<'_> {
     }
 
     pub fn sign(&self) -> &'static str {
-        match self.change {
-            Change::Header => "",
-            Change::Context => " ",
-            Change::Added => "+",
-            Change::Removed => "-",
-        }
+        self.change.sign()
     }
 }
 
-/// There are no file headers here, so `--- x` is a deleted `-- x`.
+fn split_sign(line: &str) -> Option<(Change, &str)> {
+    match line.split_at_checked(1)? {
+        ("+", text) => Some((Change::Added, text)),
+        ("-", text) => Some((Change::Removed, text)),
+        (" ", text) => Some((Change::Context, text)),
+        _ => None,
+    }
+}
+
+/// The numbers of a hunk's first line before and after, if this is its header.
+fn hunk_start(line: &str) -> Option<(u32, u32)> {
+    if !line.starts_with("@@") {
+        return None;
+    }
+    let header = regex!(r"^@@ -([0-9]+)[0-9,]* \+([0-9]+)").captures(line)?;
+    Some((
+        header[1].parse().unwrap_or(1),
+        header[2].parse().unwrap_or(1),
+    ))
+}
+
+/// Numbers the lines of one file's patch. There are no file headers here, so `--- x` is a deleted `-- x`.
 pub fn diff_lines(patch: &str) -> impl Iterator<Item = DiffLine<'_>> {
-    let (mut old, mut new) = (1u32, 1u32);
-    patch
-        .lines()
-        .filter(|line| !line.starts_with('\\'))
-        .map(move |line| {
-            if line.starts_with("@@")
-                && let Some(header) = regex!(r"^@@ -([0-9]+)[0-9,]* \+([0-9]+)").captures(line)
-            {
-                (old, new) = (
-                    header[1].parse().unwrap_or(1),
-                    header[2].parse().unwrap_or(1),
-                );
-                return DiffLine {
-                    change: Change::Header,
-                    old,
-                    new,
-                    text: line,
-                };
-            }
-            let (change, text) = match line.split_at_checked(1) {
-                Some(("+", text)) => (Change::Added, text),
-                Some(("-", text)) => (Change::Removed, text),
-                Some((" ", text)) => (Change::Context, text),
-                _ => (Change::Context, line),
-            };
-            let numbered = DiffLine {
-                change,
+    let mut old = 1u32;
+    let mut new = 1u32;
+    let lines = patch.lines().filter(|line| !line.starts_with('\\'));
+    lines.map(move |line| {
+        if let Some(start) = hunk_start(line) {
+            (old, new) = start;
+            return DiffLine {
+                change: Change::Header,
                 old,
                 new,
-                text,
+                text: line,
             };
-            (old, new) = (
-                old.saturating_add((change != Change::Added).into()),
-                new.saturating_add((change != Change::Removed).into()),
-            );
-            numbered
-        })
+        }
+        let (change, text) = split_sign(line).unwrap_or((Change::Context, line));
+        let numbered = DiffLine {
+            change,
+            old,
+            new,
+            text,
+        };
+        if change != Change::Added {
+            old = old.saturating_add(1);
+        }
+        if change != Change::Removed {
+            new = new.saturating_add(1);
+        }
+        numbered
+    })
+}
+
+/// Splits each line of any diff into its sign and its text. It may be of several files or a mere excerpt, so its
+/// lines get no numbers, and none is left out.
+pub fn quoted_diff_lines(diff: &str) -> impl Iterator<Item = (Change, &str)> {
+    diff.lines().map(|line| match split_sign(line) {
+        Some(signed) => signed,
+        None if line.starts_with('@') => (Change::Header, line),
+        None => (Change::Remark, line),
+    })
 }
 
 #[cfg(test)]

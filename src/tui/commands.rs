@@ -3,7 +3,7 @@
 use crate::model::Pane;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Command {
+pub enum KeyCommand {
     Move(Motion),
     ScrollDetail(isize),
     TurnPane(isize),
@@ -24,17 +24,17 @@ pub enum Command {
     Compare,
     Review,
     Consult,
-    Keep,
     Bucket,
     Add,
     Verdict,
     Edit,
     EditOutside,
     OpenFile,
-    Step(isize),
+    /// To the next or previous row, finding or similar issue.
+    Jump(isize),
     TurnGroup(isize),
-    Context(isize),
-    Report,
+    MoreContext(isize),
+    ClosingReport,
     ApproveBy,
     Funnel,
     Palette,
@@ -87,38 +87,49 @@ impl Motion {
     }
 }
 
+/// The part of the table that a screen takes its keys from.
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumIter)]
-pub enum Context {
+pub enum KeyContext {
     Everywhere,
     Queue,
     Compare,
     Review,
-    Report,
+    #[strum(to_string = "Report")]
+    Document,
     Preview,
     Checklist,
     History,
 }
 
-pub struct Binding {
-    pub context: Context,
+pub struct DefaultBinding {
+    pub context: KeyContext,
     /// In the settings and the palette.
     pub name: &'static str,
     pub keys: &'static [&'static str],
-    pub command: Command,
+    pub command: KeyCommand,
     pub help: &'static str,
     /// Its word in the footer, for the few that are shown there.
     pub hint: Option<&'static str>,
 }
 
 macro_rules! bindings {
-    ($($context:ident { $($name:ident [$($key:literal),*] $command:expr, $help:literal $(=> $hint:literal)?;)* })*) => {
-        &[$($(Binding { context: Context::$context, name: stringify!($name), keys: &[$($key),*], command: { use Command::*; $command }, help: $help, hint: bindings!(@hint $($hint)?) },)*)*]
+    ($($context:ident {
+        $($name:ident [$($key:literal),*] $command:ident $(($argument:expr))?, $help:literal $(=> $hint:literal)?;)*
+    })*) => {
+        &[$($(DefaultBinding {
+            context: KeyContext::$context,
+            name: stringify!($name),
+            keys: &[$($key),*],
+            command: KeyCommand::$command $(($argument))?,
+            help: $help,
+            hint: bindings!(@hint $($hint)?),
+        },)*)*]
     };
     (@hint) => { None };
     (@hint $hint:literal) => { Some($hint) };
 }
 
-pub const BINDINGS: &[Binding] = bindings! {
+pub const BINDINGS: &[DefaultBinding] = bindings! {
     Queue {
         approve ["a"] Approve, "approve the row or selection, and advance" => "approve";
         approve_all ["A"] ApproveAll, "approve every visible row that is safe in a batch" => "all";
@@ -139,12 +150,9 @@ pub const BINDINGS: &[Binding] = bindings! {
         show_all ["."] ShowAll, "show or fold the rows with nothing to do";
         next_pane ["l", "]", "Right"] TurnPane(1), "next pane";
         previous_pane ["h", "[", "Left"] TurnPane(-1), "previous pane";
-        issues ["1"] ShowPane(Pane::Issues), "issues";
-        threads ["2"] ShowPane(Pane::Threads), "threads";
-        tidy ["3"] ShowPane(Pane::Tidy), "tidy";
-        reviews ["4"] ShowPane(Pane::Reviews), "reviews";
-        next_row ["n"] Step(1), "next row, also from the detail";
-        previous_row ["N"] Step(-1), "previous row";
+        // The keymap adds a command for each pane here, from the table of panes.
+        next_row ["n"] Jump(1), "next row, also from the detail";
+        previous_row ["N"] Jump(-1), "previous row";
         next_group ["}"] TurnGroup(1), "next group or pull request";
         previous_group ["{"] TurnGroup(-1), "previous one";
         focus ["Tab", "Enter"] Focus, "focus the detail, then each of the row's items";
@@ -153,10 +161,10 @@ pub const BINDINGS: &[Binding] = bindings! {
         hide_detail ["p"] HideDetail, "hide or show the detail";
         move_detail ["P"] MoveDetail, "put the detail beside or below the list";
         compare ["="] Compare, "show the issue beside those like it";
-        more_context ["+"] Context(1), "more lines around a thread";
-        less_context ["-"] Context(-1), "fewer";
+        more_context ["+"] MoreContext(1), "more lines around a thread";
+        less_context ["-"] MoreContext(-1), "fewer";
         open_file ["O"] OpenFile, "open the file at that line in $VISUAL or $EDITOR";
-        report ["T"] Report, "the pull request's closing report";
+        report ["T"] ClosingReport, "the pull request's closing report";
         funnel ["F"] Funnel, "the funnel, backlog age, and opened against closed";
         review ["i"] Review, "review the pull request; so does Enter in the Reviews pane";
         ask_model ["M"] Consult, "ask the model about this thread, absorb or planning feedback";
@@ -171,17 +179,17 @@ pub const BINDINGS: &[Binding] = bindings! {
         mouse [] Mouse, "turn the mouse off or on, to select text";
     }
     Compare {
-        next_similar ["l", "Right", "Tab"] TurnPane(1), "the next similar issue" => "next";
-        previous_similar ["h", "Left"] TurnPane(-1), "the previous one";
+        next_similar ["l", "Right", "Tab"] Jump(1), "the next similar issue" => "next";
+        previous_similar ["h", "Left"] Jump(-1), "the previous one";
         close_duplicate ["x"] Close, "close as a duplicate of this one" => "close as duplicate";
         open_similar ["o"] Open, "open this one in the browser" => "open";
     }
     Review {
-        next_finding ["n"] Step(1), "next finding" => "next";
-        previous_finding ["N"] Step(-1), "previous finding";
+        next_finding ["n"] Jump(1), "next finding" => "next";
+        previous_finding ["N"] Jump(-1), "previous finding";
         next_file ["}"] TurnGroup(1), "next file";
         previous_file ["{"] TurnGroup(-1), "previous file";
-        drop_finding ["x"] Keep, "drop the finding, or keep it after all" => "drop";
+        drop_finding ["x"] Drop, "drop the finding, or keep it after all" => "drop";
         bucket ["b"] Bucket, "move it to the next bucket" => "bucket";
         edit_finding ["e"] Edit, "edit its comment" => "edit";
         add_finding ["a"] Add, "add your own on this line" => "add";
@@ -189,7 +197,7 @@ pub const BINDINGS: &[Binding] = bindings! {
         post_review ["w"] Preview, "preview the review, then post it" => "post";
         save_review ["S"] Save, "save the report as Markdown";
     }
-    Report {
+    Document {
         save_report ["S"] Save, "save it as Markdown" => "save";
     }
     Preview {
@@ -226,38 +234,3 @@ pub const BINDINGS: &[Binding] = bindings! {
         quit ["q", "Ctrl-c"] Quit, "quit; in a run, stop after the current action" => "quit";
     }
 };
-
-#[cfg(test)]
-mod tests {
-    use strum::IntoEnumIterator;
-
-    use super::*;
-
-    #[test]
-    fn the_manual_lists_every_key() {
-        let section = |context: Context| {
-            let row = |binding: &Binding| {
-                let keys: Vec<String> = binding.keys.iter().map(|key| format!("`{key}`")).collect();
-                format!(
-                    "| {} | {} | `{}` |\n",
-                    keys.join(" "),
-                    binding.help,
-                    binding.name
-                )
-            };
-            format!(
-                "## {context}\n\n| Key | Does | Name |\n|---|---|---|\n{}",
-                BINDINGS
-                    .iter()
-                    .filter(|binding| binding.context == context)
-                    .map(row)
-                    .collect::<String>()
-            )
-        };
-        crate::testing::assert_generated(
-            "docs/keys.md",
-            "## Everywhere",
-            &Context::iter().map(section).collect::<Vec<_>>().join("\n"),
-        );
-    }
-}

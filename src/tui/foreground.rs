@@ -6,7 +6,6 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use super::messages::Message;
 use crate::config::Environment;
 use crate::model::{Subject, Target, UserCommand};
 
@@ -56,74 +55,73 @@ fn at_line(editor: &str, path: &Path, line: usize) -> Vec<String> {
     }
 }
 
+fn edit_text(text: String, environment: &Environment) -> Result<String> {
+    let given = text + "\n";
+    let mut draft = tempfile::Builder::new()
+        .prefix("tidewatch-")
+        .suffix(".md")
+        .tempfile()?;
+    draft.write_all(given.as_bytes())?;
+    let path = draft.into_temp_path();
+    let outcome = wait_for(&editor(environment)?, |command| command.arg(&path));
+    let bytes = std::fs::read(&path)?;
+    if let Err(error) = &outcome
+        && bytes != given.as_bytes()
+    {
+        let kept = path.keep()?;
+        anyhow::bail!(
+            "{error:#}, so nothing is approved. What you saved is in {}",
+            kept.display()
+        );
+    }
+    outcome?;
+    let edited = crate::text::decode(&bytes)
+        .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned());
+    Ok(edited.strip_suffix('\n').unwrap_or(&edited).to_owned())
+}
+
+/// How a subject is named to the user's own command.
+fn argument(subject: &Subject) -> String {
+    match (&subject.target, subject.target.number()) {
+        (_, Some(number)) => number.to_string(),
+        (Target::Worktree { path }, _) => path.clone(),
+        (other, _) => other.name(),
+    }
+}
+
+fn run_user_command(user: &UserCommand, subjects: &[Subject]) -> Result<()> {
+    let first = &subjects[0];
+    let outcome = wait_for(&user.run, |command| {
+        command
+            .arg("--")
+            .args(subjects.iter().map(argument))
+            .env("GH_REPO", &first.repo)
+            .env("TIDEWATCH_URL", first.url.as_deref().unwrap_or_default())
+    });
+    if user.pause.unwrap_or(true) {
+        _ = write!(std::io::stderr(), "\nEnter goes back to tidewatch. ");
+        _ = std::io::stdin().read_line(&mut String::new());
+    }
+    outcome
+}
+
 impl Foreground {
-    pub fn run(self, environment: &Environment) -> Result<Message> {
+    /// Gives the text that was edited, if one was.
+    pub fn run(self, environment: &Environment) -> Result<Option<String>> {
         match self {
-            Self::EditText(text) => {
-                let (mut draft, given) = (
-                    tempfile::Builder::new()
-                        .prefix("tidewatch-")
-                        .suffix(".md")
-                        .tempfile()?,
-                    text + "\n",
-                );
-                draft.write_all(given.as_bytes())?;
-                let path = draft.into_temp_path();
-                let outcome = wait_for(&editor(environment)?, |command| command.arg(&path));
-                let bytes = std::fs::read(&path)?;
-                match outcome {
-                    Err(error) if bytes != given.as_bytes() => {
-                        anyhow::bail!(
-                            "{error:#}, so nothing is approved. What you saved is in {}",
-                            path.keep()?.display()
-                        )
-                    }
-                    outcome => outcome?,
-                }
-                let edited = crate::text::decode(&bytes)
-                    .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned());
-                return Ok(Message::Edited(
-                    edited.strip_suffix('\n').unwrap_or(&edited).to_owned(),
-                ));
-            }
+            Self::EditText(text) => return edit_text(text, environment).map(Some),
             Self::OpenFile(path, line) => {
                 let editor = editor(environment)?;
-                wait_for(&editor, |command| {
-                    command.args(at_line(&editor[0], &path, line))
-                })?;
+                let arguments = at_line(&editor[0], &path, line);
+                wait_for(&editor, |command| command.args(arguments))?;
             }
-            Self::User(UserCommand { run, pause, .. }, subjects) => {
-                let argument = |subject: &Subject| match (&subject.target, subject.target.number())
-                {
-                    (_, Some(number)) => number.to_string(),
-                    (Target::Worktree { path }, _) => path.clone(),
-                    (other, _) => other.name(),
-                };
-                let variables = [
-                    ("GH_REPO", subjects[0].repo.as_str()),
-                    (
-                        "TIDEWATCH_URL",
-                        subjects[0].url.as_deref().unwrap_or_default(),
-                    ),
-                ];
-                let outcome = wait_for(&run, |command| {
-                    command
-                        .arg("--")
-                        .args(subjects.iter().map(argument))
-                        .envs(variables)
-                });
-                if pause.unwrap_or(true) {
-                    _ = write!(std::io::stderr(), "\nEnter goes back to tidewatch. ");
-                    _ = std::io::stdin().read_line(&mut String::new());
-                }
-                outcome?;
-            }
+            Self::User(command, subjects) => run_user_command(&command, &subjects)?,
             #[cfg(unix)]
             Self::Suspend => signal_hook::low_level::raise(signal_hook::consts::SIGTSTP)?,
             #[cfg(not(unix))]
             Self::Suspend => anyhow::bail!("this system cannot suspend a program"),
         }
-        Ok(Message::Redraw)
+        Ok(None)
     }
 }
 

@@ -1,12 +1,15 @@
 //! The table of commands with the user's changes and own commands.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use strum::IntoEnumIterator;
 
-use super::commands::{BINDINGS, Command, Context};
+use super::commands::{BINDINGS, KeyCommand, KeyContext};
+use super::panes;
 use crate::config::Config;
-use crate::model::{UserCommand, usage};
+use crate::model::{Pane, UserCommand, usage};
 use crate::text::{nearest, regex};
 
 const NAMED: [&str; 16] = [
@@ -28,18 +31,55 @@ const NAMED: [&str; 16] = [
     "PageDown",
 ];
 
-pub struct Bound {
-    context: Context,
+pub struct KeyBinding {
+    context: KeyContext,
     pub name: String,
     pub keys: Vec<String>,
-    pub command: Command,
+    pub command: KeyCommand,
     pub help: String,
     pub hint: Option<&'static str>,
 }
 
-#[derive(Default)]
+impl KeyBinding {
+    /// Its first key and its word, if it is one for the footer.
+    pub fn footer_hint(&self) -> Option<(&str, &str)> {
+        Some((self.keys.first()?, self.hint?))
+    }
+
+    fn for_pane(pane: Pane) -> Self {
+        let spec = panes::spec(pane);
+        Self {
+            context: KeyContext::Queue,
+            name: spec.name.to_owned(),
+            keys: vec![spec.key.to_owned()],
+            command: KeyCommand::ShowPane(pane),
+            help: spec.name.to_owned(),
+            hint: None,
+        }
+    }
+}
+
+/// The table of commands, with one for each pane after those that turn the pane.
+fn default_bindings() -> Vec<KeyBinding> {
+    let mut all = Vec::new();
+    for binding in BINDINGS {
+        all.push(KeyBinding {
+            context: binding.context,
+            name: binding.name.to_owned(),
+            keys: binding.keys.iter().map(ToString::to_string).collect(),
+            command: binding.command,
+            help: binding.help.to_owned(),
+            hint: binding.hint,
+        });
+        if binding.command == KeyCommand::TurnPane(-1) {
+            all.extend(Pane::iter().map(KeyBinding::for_pane));
+        }
+    }
+    all
+}
+
 pub struct Keymap {
-    all: Vec<Bound>,
+    all: Vec<KeyBinding>,
     pub user_commands: Vec<UserCommand>,
 }
 
@@ -50,163 +90,177 @@ pub fn key_name(key: KeyEvent) -> String {
         KeyCode::F(number) => format!("F{number}"),
         other => format!("{other:?}"),
     };
-    let held = [
-        (KeyModifiers::CONTROL, "Ctrl-"),
-        (KeyModifiers::ALT, "Alt-"),
-    ]
-    .into_iter()
-    .filter(|(modifier, _)| key.modifiers.contains(*modifier));
-    held.map(|(_, prefix)| prefix).collect::<String>() + &name
+    with_modifiers(
+        key.modifiers.contains(KeyModifiers::CONTROL),
+        key.modifiers.contains(KeyModifiers::ALT),
+        &name,
+    )
+}
+
+fn with_modifiers(has_control: bool, has_alt: bool, key: &str) -> String {
+    let control = if has_control { "Ctrl-" } else { "" };
+    let alt = if has_alt { "Alt-" } else { "" };
+    format!("{control}{alt}{key}")
 }
 
 /// As [`key_name`] gives it, from `ctrl+a`, `C-a` and the like.
 fn canonical(written: &str) -> Option<String> {
-    let parts =
-        regex!(r"(?i)^((?:ctrl|c)[-+])?((?:alt|m)[-+])?(.+)$").captures(if written == " " {
-            "Space"
-        } else {
-            written.trim()
-        })?;
-    let key = match NAMED
-        .iter()
-        .find(|name| name.eq_ignore_ascii_case(&parts[3]))
-    {
-        Some(name) => (*name).to_owned(),
-        None if regex!(r"^[fF]([1-9]|1[0-2])$").is_match(&parts[3]) => parts[3].to_uppercase(),
-        None if parts[3].chars().count() > 1 => return None,
-        None if parts.get(1).is_some() => parts[3].to_lowercase(),
-        None => parts[3].to_owned(),
+    let written = if written == " " {
+        "Space"
+    } else {
+        written.trim()
     };
-    Some(format!(
-        "{}{}{key}",
-        parts.get(1).map_or("", |_| "Ctrl-"),
-        parts.get(2).map_or("", |_| "Alt-")
-    ))
+    let parts = regex!(r"(?i)^((?:ctrl|c)[-+])?((?:alt|m)[-+])?(.+)$").captures(written)?;
+    let has_control = parts.get(1).is_some();
+    let key = &parts[3];
+    let key = match NAMED.iter().find(|name| name.eq_ignore_ascii_case(key)) {
+        Some(name) => (*name).to_owned(),
+        None if regex!(r"^[fF]([1-9]|1[0-2])$").is_match(key) => key.to_uppercase(),
+        None if key.chars().count() > 1 => return None,
+        None if has_control => key.to_lowercase(),
+        None => key.to_owned(),
+    };
+    Some(with_modifiers(has_control, parts.get(2).is_some(), &key))
+}
+
+fn read_keys(written: &[String], place: &str) -> Result<Vec<String>> {
+    let mut keys = Vec::new();
+    for key in written {
+        let Some(key) = canonical(key) else {
+            return Err(usage!(
+                "{place}: {key} is not a key; write it like x, Ctrl-x, Alt-x, F5 or Enter"
+            ));
+        };
+        keys.push(key);
+    }
+    Ok(keys)
+}
+
+/// A setting's name, after the file and line that it is set in.
+fn place_of(setting: String, config: &Config) -> String {
+    match config.origin(&setting) {
+        Some(origin) => format!("{origin}: {setting}"),
+        None => setting,
+    }
 }
 
 impl Keymap {
     pub fn new(config: &Config) -> Result<Self> {
         let settings = config.settings();
-        let place = |key: String| {
-            config
-                .origin(&key)
-                .map_or(key.clone(), |origin| format!("{origin}: {key}"))
+        let mut keymap = Self {
+            all: default_bindings(),
+            user_commands: Vec::new(),
         };
-        let read = |keys: &[String], place: &str| {
-            let one = |key: &String| {
-                canonical(key).ok_or_else(|| {
-                    usage!(
-                        "{place}: {key} is not a key; write it like x, Ctrl-x, Alt-x, F5 or Enter"
-                    )
-                })
-            };
-            keys.iter().map(one).collect::<Result<Vec<_>>>()
-        };
-        let usual = BINDINGS.iter().map(|binding| Bound {
-            context: binding.context,
-            name: binding.name.to_owned(),
-            keys: binding.keys.iter().map(ToString::to_string).collect(),
-            command: binding.command,
-            help: binding.help.to_owned(),
-            hint: binding.hint,
-        });
-        let (mut all, mut places) = (Vec::from_iter(usual), Vec::new());
+        // By command name, for pointing at the setting that causes a clash.
+        let mut places = Vec::new();
         for (written, keys) in &settings.keys {
-            let (name, place) = (
-                written.to_lowercase().replace('-', "_"),
-                place(format!("keys.{written}")),
-            );
-            if all.iter().all(|bound| bound.name != name) {
-                let hint = nearest(&name, BINDINGS.iter().map(|binding| binding.name))
-                    .map_or("the manual's Keys page lists them".to_owned(), |meant| {
-                        format!("did you mean {meant}?")
-                    });
-                return Err(usage!("{place}: there is no such command; {hint}"));
-            }
-            let keys = read(keys.as_slice(), &place)?;
-            all.iter_mut()
-                .filter(|bound| bound.name == name)
-                .for_each(|bound| bound.keys.clone_from(&keys));
+            let name = written.to_lowercase().replace('-', "_");
+            let place = place_of(format!("keys.{written}"), config);
+            keymap.rebind(&name, keys.as_slice(), &place)?;
             places.push((name, place));
         }
-        for (at, (name, command)) in settings.commands.iter().enumerate() {
-            let place = place(format!("commands.{name}"));
-            if command.run.is_empty() {
-                return Err(usage!(
-                    "{place}: run is empty; give a program and its arguments"
-                ));
-            }
-            let (keys, help) = (
-                read(command.key.as_slice(), &place)?,
-                format!("run {}", command.run.join(" ")),
-            );
-            all.push(Bound {
-                context: Context::Queue,
-                name: name.clone(),
-                keys,
-                command: Command::User(at),
-                help,
-                hint: None,
-            });
-            places.push((name.clone(), place));
+        for (name, command) in settings.commands {
+            let place = place_of(format!("commands.{name}"), config);
+            keymap.add_user_command(&name, command, &place)?;
+            places.push((name, place));
         }
-        let keymap = Self {
-            all,
-            user_commands: settings.commands.into_values().collect(),
-        };
-        match Context::iter().find_map(|context| keymap.clash(context)) {
-            None => Ok(keymap),
-            Some((key, names)) => {
-                let place = places
-                    .iter()
-                    .find(|(name, _)| names.contains(&name))
-                    .map_or("the keys", |(_, place)| place);
-                Err(usage!(
-                    "{place}: {key} would be both {} and {}; give one of them another key, or [] for none",
-                    names[0],
-                    names[1]
-                ))
-            }
+        if let Some((key, names)) = KeyContext::iter().find_map(|context| keymap.clash(context)) {
+            let place = places
+                .iter()
+                .find(|(name, _)| names.contains(&name))
+                .map_or("the keys", |(_, place)| place);
+            let [first, second] = names;
+            return Err(usage!(
+                "{place}: {key} would be both {first} and {second}; give one of them another key, or [] for none"
+            ));
         }
+        Ok(keymap)
     }
 
-    fn clash(&self, context: Context) -> Option<(&String, [&String; 2])> {
-        let mut seen = std::collections::HashMap::new();
-        let mut keys = self
-            .available(context)
-            .flat_map(|bound| bound.keys.iter().map(move |key| (key, bound)));
-        keys.find_map(|(key, bound)| {
-            seen.insert(key, bound)
-                .filter(|other| other.command != bound.command)
-                .map(|other| (key, [&other.name, &bound.name]))
+    fn rebind(&mut self, name: &str, keys: &[String], place: &str) -> Result<()> {
+        if self.all.iter().all(|binding| binding.name != name) {
+            let names = self.all.iter().map(|binding| binding.name.as_str());
+            let hint = match nearest(name, names) {
+                Some(meant) => format!("did you mean {meant}?"),
+                None => "the manual's Keys page lists them".to_owned(),
+            };
+            return Err(usage!("{place}: there is no such command; {hint}"));
+        }
+        let keys = read_keys(keys, place)?;
+        for binding in self.all.iter_mut().filter(|binding| binding.name == name) {
+            binding.keys.clone_from(&keys);
+        }
+        Ok(())
+    }
+
+    fn add_user_command(&mut self, name: &str, command: UserCommand, place: &str) -> Result<()> {
+        if command.run.is_empty() {
+            return Err(usage!(
+                "{place}: run is empty; give a program and its arguments"
+            ));
+        }
+        self.all.push(KeyBinding {
+            context: KeyContext::Queue,
+            name: name.to_owned(),
+            keys: read_keys(command.key.as_slice(), place)?,
+            command: KeyCommand::User(self.user_commands.len()),
+            help: format!("run {}", command.run.join(" ")),
+            hint: None,
+        });
+        self.user_commands.push(command);
+        Ok(())
+    }
+
+    /// A key that would mean two things, and their names.
+    fn clash(&self, context: KeyContext) -> Option<(&String, [&String; 2])> {
+        let mut seen = HashMap::new();
+        for binding in self.available(context) {
+            for key in &binding.keys {
+                if let Some(other) = seen.insert(key, binding)
+                    && other.command != binding.command
+                {
+                    return Some((key, [&other.name, &binding.name]));
+                }
+            }
+        }
+        None
+    }
+
+    pub fn footer(&self, context: KeyContext) -> Vec<(&str, &str)> {
+        self.available(context)
+            .filter_map(KeyBinding::footer_hint)
+            .collect()
+    }
+
+    pub fn available(&self, context: KeyContext) -> impl Iterator<Item = &KeyBinding> {
+        self.all.iter().filter(move |binding| {
+            binding.context == context || binding.context == KeyContext::Everywhere
         })
     }
 
-    pub fn available(&self, context: Context) -> impl Iterator<Item = &Bound> {
-        self.all
-            .iter()
-            .filter(move |bound| bound.context == context || bound.context == Context::Everywhere)
-    }
-
-    pub fn lookup(&self, context: Context, key: KeyEvent) -> Option<Command> {
+    pub fn lookup(&self, context: KeyContext, key: KeyEvent) -> Option<KeyCommand> {
         let name = key_name(key);
         self.available(context)
-            .find(|bound| bound.keys.contains(&name))
-            .map(|bound| bound.command)
+            .find(|binding| binding.keys.contains(&name))
+            .map(|binding| binding.command)
     }
 
     /// The text with each `{name}` of a command replaced by its key.
     pub fn spell(&self, text: &str) -> String {
-        let key =
-            |found: &regex::Captures| match self.all.iter().find(|bound| bound.name == found[1]) {
-                Some(bound) => bound
-                    .keys
-                    .first()
-                    .cloned()
-                    .unwrap_or_else(|| format!(":{}", bound.name)),
-                None => found[0].to_owned(),
-            };
+        let key = |found: &regex::Captures| {
+            self.key_of(&found[1])
+                .unwrap_or_else(|| found[0].to_owned())
+        };
         regex!(r"\{([a-z_]+)\}").replace_all(text, key).into_owned()
+    }
+
+    /// A command without a key is reached through the palette.
+    fn key_of(&self, name: &str) -> Option<String> {
+        let binding = self.all.iter().find(|binding| binding.name == name)?;
+        match binding.keys.first() {
+            Some(key) => Some(key.clone()),
+            None => Some(format!(":{name}")),
+        }
     }
 }
 
@@ -222,17 +276,39 @@ mod tests {
     }
 
     #[test]
+    fn the_manual_lists_every_key() {
+        let mut sections = Vec::new();
+        for context in KeyContext::iter() {
+            let mut section = format!("## {context}\n\n| Key | Does | Name |\n|---|---|---|\n");
+            for binding in default_bindings()
+                .iter()
+                .filter(|binding| binding.context == context)
+            {
+                let keys: Vec<String> = binding.keys.iter().map(|key| format!("`{key}`")).collect();
+                section += &format!(
+                    "| {} | {} | `{}` |\n",
+                    keys.join(" "),
+                    binding.help,
+                    binding.name
+                );
+            }
+            sections.push(section);
+        }
+        crate::testing::assert_generated("docs/keys.md", "## Everywhere", &sections.join("\n"));
+    }
+
+    #[test]
     fn changes_are_merged_over_the_defaults() {
         let keymap =
             keymap("[keys]\napprove = [\"ctrl+Y\", \"f2\"]\nSkip = \"a\"\nsnooze = []").unwrap();
-        let of = |key: KeyEvent| keymap.lookup(Context::Queue, key);
+        let of = |key: KeyEvent| keymap.lookup(KeyContext::Queue, key);
         assert_eq!(
             of(KeyEvent::new(KeyCode::Char('y'), KeyModifiers::CONTROL)),
-            Some(Command::Approve)
+            Some(KeyCommand::Approve)
         );
         assert_eq!(
             ['a', 's', 'w'].map(|key| of(KeyCode::Char(key).into())),
-            [Some(Command::Skip), None, Some(Command::Preview)]
+            [Some(KeyCommand::Skip), None, Some(KeyCommand::Preview)]
         );
         assert_eq!(keymap.spell("{approve} or {snooze}"), "Ctrl-y or :snooze");
     }

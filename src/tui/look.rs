@@ -1,4 +1,4 @@
-//! Colours and characters. The view draws with five colours and box lines, and the finished frame is then adapted.
+//! Colours and characters. Screens draw with five colours and box lines, and the finished frame is then adapted.
 
 use anyhow::Result;
 use ratatui::buffer::Buffer;
@@ -50,13 +50,13 @@ impl Look {
         for cell in &mut buffer.content {
             match self.colours {
                 Some(colours) => {
-                    cell.fg = ROLES
-                        .iter()
-                        .position(|(_, usual)| *usual == cell.fg)
-                        .map_or(cell.fg, |role| colours[role])
+                    if let Some(role) = ROLES.iter().position(|(_, usual)| *usual == cell.fg) {
+                        cell.fg = colours[role];
+                    }
                 }
                 None => {
-                    (cell.fg, cell.bg) = (Color::Reset, Color::Reset);
+                    cell.fg = Color::Reset;
+                    cell.bg = Color::Reset;
                     cell.modifier &= Modifier::BOLD | Modifier::REVERSED;
                 }
             }

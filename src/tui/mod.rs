@@ -1,38 +1,40 @@
-//! The console: state, an update that names effects, a driver that performs them, and a view that only reads.
+//! The console. A screen takes a key and says what should happen, the app does that to the state and names side
+//! effects, and the driver performs those. Drawing only reads.
+//!
+//! `layering.rs` lists the modules in the order in which they may import each other.
 
-mod arrangement;
-mod choices;
+mod app;
+mod board;
 mod commands;
-mod dialogs;
-mod drafts;
 mod driver;
+mod effects;
 mod filter;
 mod foreground;
-mod form;
 mod keymap;
+#[cfg(test)]
+mod layering;
 mod look;
-mod messages;
-mod queue;
-mod review;
-mod state;
+mod offers;
+mod panes;
+mod screen;
+mod screens;
+mod sitting;
 mod terminal;
 #[cfg(test)]
 mod tests;
-mod update;
-mod view;
-mod worker;
+mod widgets;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::Sender;
 
 use anyhow::Result;
 
 use crate::engine::{Engine, Fleet};
-use crate::model::Pane;
 use crate::signals::{Signals, StopSignal};
+use app::ConsoleMessage;
 use driver::Driver;
-use messages::Message;
-use terminal::Screen;
+use terminal::RawTerminal;
 
 /// What only the console can tell of the settings.
 pub fn check_settings(engine: &Engine) -> Result<()> {
@@ -49,40 +51,32 @@ pub fn run(
 ) -> Result<Vec<String>> {
     let mut driver = Driver::new(fleet, runtime.clone())?;
     if let Some(number) = pull {
-        driver.app.pane = Pane::Threads;
-        driver.app.set_filter(format!("#{number}"));
+        driver.app.show_threads_of(number);
     }
     driver.start();
-    let (mut signals, sender, is_away) = (
-        runtime.block_on(async { Signals::listen() })?,
-        driver.sender(),
-        Arc::new(AtomicBool::new(false)),
-    );
-    let is_for_another = is_away.clone();
-    runtime.spawn(async move {
-        loop {
-            if signals.next().await != StopSignal::Interrupt
-                || !is_for_another.load(Ordering::SeqCst)
-            {
-                _ = sender.send(Message::Hangup);
-            }
-        }
-    });
+    let signals = runtime.block_on(async { Signals::listen() })?;
+    let is_away = Arc::new(AtomicBool::new(false));
+    runtime.spawn(forward_signals(signals, driver.sender(), is_away.clone()));
     // An idle console allocates nothing, so the allocator would never give back what loading freed.
     mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
     terminal::restore_on_panic();
-    let (mut screen, next_key) = (Screen::enter()?, terminal::forward_input(driver.sender()));
+    let mut terminal = RawTerminal::enter()?;
+    let next_key = terminal::forward_input(driver.sender());
     while !driver.app.has_quit() {
-        if screen.draw(&driver.app).is_err() {
-            driver.handle(Message::Hangup);
+        if terminal.draw(&driver.app).is_err() {
+            driver.handle(ConsoleMessage::Hangup);
         }
         let was_key = driver.handle_waiting(driver.patience());
         if let Some(job) = driver.foreground.take() {
             is_away.store(true, Ordering::SeqCst);
-            drop(screen);
+            drop(terminal);
             let outcome = job.run(driver.first_engine().environment());
-            screen = Screen::enter()?;
-            driver.handle(outcome.unwrap_or_else(|error| Message::Failed(format!("{error:#}"))));
+            terminal = RawTerminal::enter()?;
+            driver.handle(match outcome {
+                Ok(Some(text)) => ConsoleMessage::Edited(text),
+                Ok(None) => ConsoleMessage::Redraw,
+                Err(error) => ConsoleMessage::Failed(format!("{error:#}")),
+            });
         } else if was_key {
             // Not sooner: the Ctrl-C that ended the other program may still be on its way here.
             is_away.store(false, Ordering::SeqCst);
@@ -91,9 +85,22 @@ pub fn run(
             _ = next_key.send(());
         }
     }
-    drop(screen);
+    drop(terminal);
     let farewell = driver.finish();
     // Freeing a large queue takes longer than ending the process.
     std::mem::forget(driver);
     farewell
+}
+
+/// While another program has the terminal, Ctrl-C is meant for that one.
+async fn forward_signals(
+    mut signals: Signals,
+    sender: Sender<ConsoleMessage>,
+    is_away: Arc<AtomicBool>,
+) {
+    loop {
+        if signals.next().await != StopSignal::Interrupt || !is_away.load(Ordering::SeqCst) {
+            _ = sender.send(ConsoleMessage::Hangup);
+        }
+    }
 }

@@ -16,11 +16,9 @@ use crossterm::{cursor, execute};
 use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
 
-use super::messages::Message;
-use super::state::App;
-use super::view;
+use super::app::{App, ConsoleMessage};
 
-pub struct Screen {
+pub struct RawTerminal {
     /// ratatui's own `Drop` prints when the terminal has gone, and that print panics.
     terminal: ManuallyDrop<Terminal<CrosstermBackend<Stdout>>>,
     has_mouse: bool,
@@ -36,7 +34,7 @@ pub fn restore_on_panic() {
     }));
 }
 
-impl Screen {
+impl RawTerminal {
     pub fn enter() -> Result<Self> {
         let screen = Self {
             terminal: ManuallyDrop::new(Terminal::new(CrosstermBackend::new(stdout()))?),
@@ -49,19 +47,19 @@ impl Screen {
     }
 
     pub fn draw(&mut self, app: &App) -> std::io::Result<()> {
-        match (
-            std::mem::replace(&mut self.has_mouse, app.has_mouse),
-            app.has_mouse,
-        ) {
-            (false, true) => execute!(stdout(), EnableMouseCapture)?,
-            (true, false) => execute!(stdout(), DisableMouseCapture)?,
-            _ => {}
+        if self.has_mouse != app.sitting.has_mouse {
+            self.has_mouse = app.sitting.has_mouse;
+            if self.has_mouse {
+                execute!(stdout(), EnableMouseCapture)?;
+            } else {
+                execute!(stdout(), DisableMouseCapture)?;
+            }
         }
-        self.terminal.draw(|frame| view::draw(frame, app)).map(drop)
+        self.terminal.draw(|frame| app.draw(frame)).map(drop)
     }
 }
 
-impl Drop for Screen {
+impl Drop for RawTerminal {
     fn drop(&mut self) {
         restore();
     }
@@ -79,28 +77,28 @@ fn restore() {
 }
 
 /// After each key it waits to be told to go on, so that it takes no keys from a program which that key has started.
-pub fn forward_input(sender: Sender<Message>) -> Sender<()> {
+pub fn forward_input(sender: Sender<ConsoleMessage>) -> Sender<()> {
     let (go_on, told) = channel();
     std::thread::spawn(move || {
         while let Ok(event) = event::read() {
             let message = match event {
                 // Windows reports releases too.
-                Event::Key(key) if key.kind != KeyEventKind::Release => Message::Key(key),
+                Event::Key(key) if key.kind != KeyEventKind::Release => ConsoleMessage::Key(key),
                 Event::Mouse(mouse)
                     if matches!(mouse.kind, MouseEventKind::Moved | MouseEventKind::Drag(_)) =>
                 {
                     continue;
                 }
-                Event::Mouse(mouse) => Message::Mouse(mouse),
-                Event::Paste(text) => Message::Paste(text),
-                _ => Message::Redraw,
+                Event::Mouse(mouse) => ConsoleMessage::Mouse(mouse),
+                Event::Paste(text) => ConsoleMessage::Paste(text),
+                _ => ConsoleMessage::Redraw,
             };
-            let is_key = matches!(message, Message::Key(_));
+            let is_key = matches!(message, ConsoleMessage::Key(_));
             if sender.send(message).is_err() || (is_key && told.recv().is_err()) {
                 return;
             }
         }
-        _ = sender.send(Message::Hangup);
+        _ = sender.send(ConsoleMessage::Hangup);
     });
     go_on
 }

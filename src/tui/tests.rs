@@ -5,6 +5,7 @@ use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use serde_json::json;
 
+use super::screens::editor::EditorDialog;
 use super::*;
 use crate::testing::Rig;
 
@@ -20,7 +21,7 @@ impl Console {
             rig.runtime.handle().clone(),
         )
         .unwrap();
-        driver.app.look.ascii = false;
+        driver.app.sitting.look.ascii = false;
         driver.folder = rig.project.1.path().to_owned();
         driver.start();
         driver.settle();
@@ -50,7 +51,7 @@ impl Console {
                 ),
                 letter => KeyCode::Char(letter.chars().next().unwrap()).into(),
             };
-            self.driver.handle(Message::Key(key));
+            self.driver.handle(ConsoleMessage::Key(key));
             self.driver.settle();
         }
         self
@@ -58,9 +59,7 @@ impl Console {
 
     fn sized(&self, width: u16, height: u16) -> String {
         let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
-        terminal
-            .draw(|frame| view::draw(frame, &self.driver.app))
-            .unwrap();
+        terminal.draw(|frame| self.driver.app.draw(frame)).unwrap();
         let line = |cells: &[ratatui::buffer::Cell]| {
             let mut line = String::new();
             for (column, cell) in cells.iter().enumerate() {
@@ -97,7 +96,8 @@ impl Console {
     fn approved(&self) -> Vec<String> {
         self.driver
             .app
-            .queue
+            .sitting
+            .board
             .approved()
             .iter()
             .map(|item| format!("{} {}", item.subject.target.name(), item.action.summary()))
@@ -159,10 +159,10 @@ fn every_box_takes_readline_keys() {
     assert_eq!(console.approved(), ["#52 route C multi-task"]);
     console
         .keys("/<Ctrl-u>#47<Enter>xcompl<Enter>First<Ctrl-j>wrong<Ctrl-u>second<Ctrl-u><Ctrl-_>");
-    let Some(dialogs::Layer::Editor(editor)) = console.driver.app.layers.last() else {
+    let Some(editor) = console.driver.app.top().downcast::<EditorDialog>() else {
         panic!("{}", console.screen())
     };
-    assert_eq!(editor.area.lines(), ["First", "second"]);
+    assert_eq!(editor.text(), "First\nsecond");
 }
 
 #[test]
@@ -225,7 +225,7 @@ fn an_edited_text_is_what_is_posted_and_a_draft_outlives_esc() {
     console.keys("2jje").shows("Thanks!");
     console
         .driver
-        .handle(Message::Paste("\rSecond line".to_owned()));
+        .handle(ConsoleMessage::Paste("\rSecond line".to_owned()));
     console.keys("<Ctrl-s>wy");
     let posted = rig.ticket(48).threads[0]
         .comments
@@ -274,7 +274,8 @@ fn every_screen_draws_at_every_size_without_control_characters() {
     {
         let mut server = rig.sandbox.server();
         let issue = server.world.ticket(52).unwrap();
-        (issue.title, issue.body) = ("\x1b[2J\x1b]0;x\x07 長い題名 👨‍👩‍👧 \u{202e}".repeat(9), None);
+        issue.title = "\x1b[2J\x1b]0;x\x07 長い題名 👨‍👩‍👧 \u{202e}".repeat(9);
+        issue.body = None;
     }
     let mut console = Console::open(&rig);
     console.shows("^[[2J");
@@ -307,7 +308,7 @@ fn every_screen_draws_at_every_size_without_control_characters() {
             );
         }
     }
-    console.driver.app.look.ascii = true;
+    console.driver.app.sitting.look.ascii = true;
     assert!(console.keys("<Esc>2?").screen().is_ascii());
 }
 
@@ -348,11 +349,12 @@ fn deferring_has_a_form_and_absorbing_a_picker_and_an_editable_diff() {
 fn the_readme_shows_the_real_console() {
     use ratatui::style::{Color, Modifier};
     let mut console = Console::open(&Rig::new());
-    let (columns, rows) = (100, 34);
+    let columns = 100;
+    let rows = 34;
     let mut terminal = Terminal::new(TestBackend::new(columns, rows)).unwrap();
     console.keys("A2Ajjjjsg");
     terminal
-        .draw(|frame| view::draw(frame, &console.driver.app))
+        .draw(|frame| console.driver.app.draw(frame))
         .unwrap();
     let mut svg = format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {} {}\" font-family=\"DejaVu Sans Mono, Menlo, Consolas, monospace\" font-size=\"15\">\n\
@@ -371,10 +373,8 @@ fn the_readme_shows_the_real_console() {
         for run in cells
             .chunk_by(|a, b| a.style() == b.style() && (a.symbol() == " ") == (b.symbol() == " "))
         {
-            let (text, style) = (
-                run.iter().map(|cell| cell.symbol()).collect::<String>(),
-                &run[0],
-            );
+            let text: String = run.iter().map(|cell| cell.symbol()).collect();
+            let style = &run[0];
             let colours = [
                 (Color::Green, "#56d364"),
                 (Color::Red, "#ff7b72"),

@@ -1,0 +1,41 @@
+//! What can happen to the console.
+
+use crossterm::event::{KeyEvent, MouseEvent};
+
+use crate::engine::Report;
+use crate::model::Run;
+use crate::tui::board::RepoRows;
+use crate::tui::effects::FileAtCommit;
+use crate::tui::screen::Screen;
+
+/// A repository goes by its position among the console's.
+pub enum ConsoleMessage {
+    Key(KeyEvent),
+    Mouse(MouseEvent),
+    Paste(String),
+    Redraw,
+    /// A signal, or the terminal has gone.
+    Hangup,
+    Loaded(usize, Result<Box<RepoRows>, String>),
+    Syncing(usize, String),
+    Synced(usize, Option<String>),
+    Progress(Report),
+    Answered(InquiryAnswer),
+    /// With what halted them, if anything did.
+    Finished(Vec<Run>, Vec<String>),
+    /// No run could begin.
+    Refused(String),
+    FileRead(FileAtCommit, Result<String, String>),
+    /// The text that the user's editor left.
+    Edited(String),
+    Notice(String),
+    /// What was being waited for could not be done.
+    Failed(String),
+}
+
+pub enum InquiryAnswer {
+    Open(Box<dyn Screen>),
+    /// Takes the place of the checklist that asked.
+    Rechecked(Vec<Run>),
+    Notice(String),
+}

@@ -1,0 +1,239 @@
+//! The stack of screens. A message goes to the top one, whose reactions change the state and name side effects.
+//! Nothing here performs one.
+
+mod frame;
+mod message;
+mod reactions;
+
+use std::collections::HashMap;
+
+use crossterm::event::{KeyCode, KeyEvent, MouseEvent};
+
+use super::board::RepoRows;
+use super::commands::{KeyCommand, Motion};
+use super::effects::SideEffect;
+use super::keymap::key_name;
+use super::panes;
+use super::screen::{KeyMode, Reactions, Screen};
+use super::screens::checklist::ChecklistScreen;
+use super::screens::dialogs::{ErrorDialog, WaitingDialog};
+use super::screens::queue::{QueueScreen, wheel_turn};
+use super::sitting::{Sitting, SyncState};
+use crate::model::{Pane, SavedDecision};
+pub use message::{ConsoleMessage, InquiryAnswer};
+
+pub struct App {
+    pub sitting: Sitting,
+    /// Always there, below the stack.
+    pub queue: QueueScreen,
+    stack: Vec<Box<dyn Screen>>,
+    /// Keys that must wait until all rows are loaded.
+    pub typed_ahead: Vec<KeyEvent>,
+    pub notice: Option<String>,
+    is_quitting: bool,
+    /// Named by the message that is being handled.
+    effects: Vec<SideEffect>,
+}
+
+impl App {
+    pub fn new(sitting: Sitting) -> Self {
+        let has_github = sitting.repos[0].sync != SyncState::NoRemote;
+        Self {
+            sitting,
+            queue: QueueScreen::new(panes::first(has_github)),
+            stack: Vec::new(),
+            typed_ahead: Vec::new(),
+            notice: None,
+            is_quitting: false,
+            effects: Vec::new(),
+        }
+    }
+
+    pub fn show_threads_of(&mut self, pull: u64) {
+        self.queue.show_pane(Pane::Threads);
+        self.queue
+            .set_filter(format!("#{pull}"), &self.sitting.board);
+    }
+
+    pub fn top(&self) -> &dyn Screen {
+        match self.stack.last() {
+            Some(screen) => screen.as_ref(),
+            None => &self.queue,
+        }
+    }
+
+    fn top_mut(&mut self) -> (&mut dyn Screen, &Sitting) {
+        match self.stack.last_mut() {
+            Some(screen) => (screen.as_mut(), &self.sitting),
+            None => (&mut self.queue, &self.sitting),
+        }
+    }
+
+    pub fn is_running(&self) -> bool {
+        let mut checklists = self.stack.iter().filter_map(|screen| screen.downcast());
+        checklists.any(ChecklistScreen::is_live)
+    }
+
+    pub fn has_quit(&self) -> bool {
+        self.is_quitting && !self.is_running()
+    }
+
+    /// With the text of the dialog that is open, if one is.
+    pub fn all_drafts(&self) -> HashMap<String, String> {
+        let mut drafts = self.sitting.drafts.clone();
+        for draft in self.stack.iter().filter_map(|screen| screen.draft()) {
+            reactions::keep_draft(&mut drafts, draft);
+        }
+        drafts
+    }
+
+    /// Replaces one repository's rows, and gives the old ones.
+    pub fn load(
+        &mut self,
+        repo: usize,
+        rows: RepoRows,
+        saved: HashMap<String, SavedDecision>,
+    ) -> RepoRows {
+        let cursors = self.queue.cursor_keys(&self.sitting.board);
+        let old = self.sitting.board.load(repo, rows, saved);
+        self.queue.rearrange(&cursors, &self.sitting.board);
+        old
+    }
+
+    /// `Loaded` is the driver's, which adds the saved decisions to it.
+    pub fn update(&mut self, message: ConsoleMessage) -> Vec<SideEffect> {
+        match message {
+            ConsoleMessage::Key(key) => {
+                self.notice = None;
+                let reactions = self.on_key(key);
+                self.after_input(reactions);
+            }
+            ConsoleMessage::Mouse(mouse) => {
+                let reactions = self.on_mouse(mouse);
+                self.after_input(reactions);
+            }
+            ConsoleMessage::Paste(text) => {
+                let (screen, sitting) = self.top_mut();
+                screen.on_paste(&text, sitting);
+            }
+            ConsoleMessage::Edited(text) => self.hand_back(&text),
+            ConsoleMessage::Redraw | ConsoleMessage::Loaded(..) => {}
+            ConsoleMessage::Hangup => {
+                self.is_quitting = true;
+                self.effects.push(SideEffect::Cancel);
+            }
+            ConsoleMessage::Progress(progress) => {
+                let (screen, sitting) = self.top_mut();
+                screen.on_progress(progress, sitting);
+            }
+            ConsoleMessage::Syncing(repo, progress) => {
+                self.sitting.repos[repo].sync = SyncState::Running(progress)
+            }
+            ConsoleMessage::Synced(repo, failure) => self.on_synced(repo, failure),
+            ConsoleMessage::Notice(text) => self.notice = Some(text),
+            ConsoleMessage::FileRead(file, text) => self.queue.take_file(file, text),
+            ConsoleMessage::Answered(answer) => self.on_answer(answer),
+            ConsoleMessage::Refused(why) => self.stack = vec![Box::new(ErrorDialog(why))],
+            ConsoleMessage::Failed(why) if self.is_running() => self.notice = Some(why),
+            ConsoleMessage::Failed(why) => {
+                self.stack
+                    .retain(|screen| !screen.is::<WaitingDialog>() && !screen.is::<ErrorDialog>());
+                self.stack.push(Box::new(ErrorDialog(why)));
+            }
+            ConsoleMessage::Finished(runs, halted) => {
+                self.stack = vec![Box::new(ChecklistScreen::finished(runs, halted))];
+                self.sitting.board.close_batch();
+                self.effects.push(SideEffect::Reload);
+            }
+        }
+        std::mem::take(&mut self.effects)
+    }
+
+    fn after_input(&mut self, reactions: Reactions) {
+        self.react(reactions);
+        if let Some(file) = self.queue.wanted_file(&self.sitting.board) {
+            self.effects.push(SideEffect::ReadFile(file));
+        }
+    }
+
+    fn on_key(&mut self, key: KeyEvent) -> Reactions {
+        let KeyMode::Commands(context) = self.top().keys() else {
+            // A line feed, as from a terminal that pastes without brackets, would delete the line before it.
+            let key = match key_name(key).as_str() {
+                "Ctrl-j" | "Ctrl-m" => KeyCode::Enter.into(),
+                _ => key,
+            };
+            let (screen, sitting) = self.top_mut();
+            return screen.on_key(key, sitting);
+        };
+        let command = self.sitting.keymap.lookup(context, key);
+        if self.must_wait_for_rows(command) {
+            self.typed_ahead.push(key);
+            return Vec::new();
+        }
+        match command {
+            Some(command) => self.on_command(command),
+            None => Vec::new(),
+        }
+    }
+
+    /// Until all rows are there, a command could act on the wrong ones. Looking around is harmless.
+    fn must_wait_for_rows(&self, command: Option<KeyCommand>) -> bool {
+        let only_looks = matches!(
+            command,
+            Some(
+                KeyCommand::Move(Motion::By(_))
+                    | KeyCommand::ScrollDetail(_)
+                    | KeyCommand::Help
+                    | KeyCommand::Quit
+            )
+        );
+        let may_go_first = only_looks && self.typed_ahead.is_empty();
+        !self.sitting.is_loaded() && self.stack.is_empty() && !may_go_first
+    }
+
+    fn on_command(&mut self, command: KeyCommand) -> Reactions {
+        let (screen, sitting) = self.top_mut();
+        screen.on_command(command, sitting)
+    }
+
+    /// Above the queue, only the wheel counts.
+    fn on_mouse(&mut self, mouse: MouseEvent) -> Reactions {
+        if self.top().keys() == KeyMode::Text {
+            return Vec::new();
+        }
+        if self.stack.is_empty() {
+            self.queue.on_mouse(mouse);
+            return Vec::new();
+        }
+        match wheel_turn(mouse) {
+            Some(by) => self.on_command(KeyCommand::Move(Motion::By(by))),
+            None => Vec::new(),
+        }
+    }
+
+    fn on_synced(&mut self, repo: usize, failure: Option<String>) {
+        let sync = &mut self.sitting.repos[repo].sync;
+        if sync.can_sync() {
+            *sync = failure.map_or(SyncState::Idle, SyncState::Failed);
+        } else if failure.is_some() {
+            self.notice = failure;
+        }
+    }
+
+    fn on_answer(&mut self, answer: InquiryAnswer) {
+        let waiting = self.stack.pop_if(|top| top.is::<WaitingDialog>());
+        if waiting.is_none() {
+            return;
+        }
+        match answer {
+            InquiryAnswer::Open(screen) => self.stack.push(screen),
+            InquiryAnswer::Notice(text) => self.notice = Some(text),
+            InquiryAnswer::Rechecked(runs) => {
+                self.stack.retain(|screen| !screen.is::<ChecklistScreen>());
+                self.stack.push(Box::new(ChecklistScreen::of(runs)));
+                self.notice = Some("Checked again just now.".to_owned());
+            }
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Does what a screen says should happen.
+
+use std::collections::HashMap;
+
+use super::App;
+use crate::text::count;
+use crate::tui::board::DecisionChanges;
+use crate::tui::effects::SideEffect;
+use crate::tui::screen::{KeyMode, Reaction, Reactions, TextDraft};
+use crate::tui::screens::dialogs::WaitingDialog;
+use crate::tui::screens::help::HelpDialog;
+use crate::tui::screens::preview;
+
+pub fn keep_draft(drafts: &mut HashMap<String, String>, draft: TextDraft) {
+    match draft.text {
+        Some(text) => drafts.insert(draft.key, text),
+        None => drafts.remove(&draft.key),
+    };
+}
+
+impl App {
+    pub(super) fn react(&mut self, reactions: Reactions) {
+        for reaction in reactions {
+            self.react_to(reaction);
+        }
+    }
+
+    fn react_to(&mut self, reaction: Reaction) {
+        match reaction {
+            Reaction::Say(notice) => self.say(&notice),
+            Reaction::Open(screen) => self.stack.push(screen),
+            Reaction::Close => {
+                self.stack.pop();
+            }
+            Reaction::CloseAll => self.stack.clear(),
+            Reaction::Help => {
+                if let KeyMode::Commands(context) = self.top().keys() {
+                    self.stack.push(Box::new(HelpDialog::new(context)));
+                }
+            }
+            Reaction::Quit => self.is_quitting = true,
+            Reaction::Perform(effect) => self.effects.push(effect),
+            Reaction::Wait(what, inquiry) => {
+                self.stack.push(Box::new(WaitingDialog(what)));
+                self.effects.push(SideEffect::Ask(inquiry));
+            }
+            Reaction::Decide(changes) => self.decide(changes),
+            Reaction::DecideAndAdvance(changes) => {
+                self.queue.advance();
+                self.decide(changes);
+            }
+            Reaction::UndoDecision => {
+                let changes = self.sitting.board.undo();
+                self.after_undo_or_redo(changes, "taken back");
+            }
+            Reaction::RedoDecision => {
+                let changes = self.sitting.board.redo();
+                self.after_undo_or_redo(changes, "made again");
+            }
+            Reaction::PreviewPlan => self.react(preview::of_approved(&self.sitting.board)),
+            Reaction::KeepDraft(draft) => keep_draft(&mut self.sitting.drafts, draft),
+            Reaction::HandBack(text) => self.hand_back(&text),
+            Reaction::Run(command) => {
+                let reactions = self.on_command(command);
+                self.react(reactions);
+            }
+            Reaction::SetFilter(text) => self.queue.set_filter(text, &self.sitting.board),
+            Reaction::SaveView(name) => self.save_view(name),
+            Reaction::ToggleMouse => self.sitting.has_mouse = !self.sitting.has_mouse,
+        }
+    }
+
+    fn say(&mut self, notice: &str) {
+        self.notice = Some(self.sitting.keymap.spell(notice));
+    }
+
+    pub(super) fn hand_back(&mut self, text: &str) {
+        let (screen, _) = self.top_mut();
+        let reactions = screen.on_edited(text);
+        self.react(reactions);
+    }
+
+    fn decide(&mut self, changes: DecisionChanges) {
+        self.sitting.board.decide(&changes);
+        self.save_decisions(changes);
+    }
+
+    fn after_undo_or_redo(&mut self, changes: Option<DecisionChanges>, outcome: &str) {
+        let Some(changes) = changes else {
+            return self.say(&format!(
+                "There is no decision to be {outcome}; {{undo_last_run}} undoes an applied run."
+            ));
+        };
+        self.say(&format!("{} {outcome}.", count(changes.len(), "decision")));
+        self.save_decisions(changes);
+    }
+
+    fn save_decisions(&mut self, changes: DecisionChanges) {
+        self.queue.after_decision(&self.sitting.board);
+        self.effects.push(SideEffect::SaveDecisions(changes));
+    }
+
+    /// Saving an empty filter forgets the view.
+    fn save_view(&mut self, name: String) {
+        let Some(filter) = self.queue.valid_filter().map(str::to_owned) else {
+            return self.say("Mend the filter first.");
+        };
+        if !filter.is_empty() {
+            self.sitting.views.insert(name.clone(), filter.clone());
+            self.notice = Some(format!("Saved the view {name}."));
+        } else if self.sitting.views.remove(&name).is_some() {
+            self.notice = Some(format!("Forgot the view {name}."));
+        } else {
+            return self.say("There is no filter to save; {filter} starts one.");
+        }
+        self.effects.push(SideEffect::SaveView { name, filter });
+    }
+}

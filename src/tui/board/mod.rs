@@ -1,0 +1,262 @@
+//! The items of every repository, grouped into one row for each subject, and the operator's decisions on them.
+//!
+//! All that a key press asks of a row is worked out when it is loaded or decided, since there may be 50,000.
+
+mod row;
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use strum::EnumCount;
+
+use crate::model::{Action, Choice, Decision, Item, Kind, SavedDecision, Snapshot, Stance};
+use row::SharedItem;
+pub use row::{DecisionState, FrozenItem, RowItem, SubjectRow};
+
+/// By item id; `None` forgets an item's decision.
+pub type DecisionChanges = Vec<(String, Option<SavedDecision>)>;
+
+/// The same choice for each of the items.
+pub fn decide_all(items: &[FrozenItem], choice: &Choice) -> DecisionChanges {
+    items
+        .iter()
+        .map(|item| item.decided(choice.clone()))
+        .collect()
+}
+
+/// Holds until its repository is loaded again.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct RowId {
+    repo: usize,
+    row: usize,
+}
+
+/// One repository's rows.
+#[derive(Default)]
+pub struct RepoRows {
+    pub snapshot: Arc<Snapshot>,
+    pub rows: Vec<SubjectRow>,
+    /// Whether it holds all of the repository, rather than its first rows or nothing yet.
+    pub is_whole: bool,
+    /// By item id.
+    row_of_item: HashMap<String, usize>,
+    /// By [`DecisionState`].
+    tally: [usize; DecisionState::COUNT],
+}
+
+impl RepoRows {
+    pub fn new(snapshot: Snapshot, items: Vec<Item>, new_since: Timestamp, is_whole: bool) -> Self {
+        let mut repo = Self {
+            snapshot: Arc::new(snapshot),
+            is_whole,
+            ..Self::default()
+        };
+        let items = Arc::new(items);
+        let mut row_of_subject = HashMap::new();
+        for at in 0..items.len() {
+            let item = SharedItem {
+                all: items.clone(),
+                at,
+            };
+            let key = format!("{}{}", repo.snapshot.repo, item.subject.target.key());
+            let row = *row_of_subject
+                .entry((item.pane, key.clone()))
+                .or_insert(repo.rows.len());
+            if row == repo.rows.len() {
+                repo.rows
+                    .push(SubjectRow::empty(key, &item, &repo.snapshot, new_since));
+            }
+            repo.row_of_item.insert(item.id.clone(), row);
+            let entry = RowItem {
+                item,
+                stance: Stance::Pending,
+                saved: None,
+            };
+            repo.tally[DecisionState::Pending as usize] += usize::from(entry.counts());
+            repo.rows[row].entries.push(entry);
+        }
+        for row in &mut repo.rows {
+            row.entries.shrink_to_fit();
+            row.entries.sort_by_key(|entry| {
+                (
+                    entry.item.kind != Kind::Planning,
+                    entry.item.action.is_keep(),
+                )
+            });
+            row.update_flags(&HashSet::new());
+        }
+        repo
+    }
+
+    /// Gives the decision that it replaces.
+    fn decide(
+        &mut self,
+        id: &str,
+        saved: Option<SavedDecision>,
+        touched: &HashSet<String>,
+    ) -> Option<SavedDecision> {
+        let row = &mut self.rows[*self.row_of_item.get(id)?];
+        let entry = row.entries.iter_mut().find(|entry| entry.item.id == id)?;
+        self.tally[entry.state() as usize] -= usize::from(entry.counts());
+        entry.stance = Stance::of(&entry.item, saved.as_ref(), self.snapshot.now);
+        self.tally[entry.state() as usize] += usize::from(entry.counts());
+        let before = std::mem::replace(&mut entry.saved, saved.map(Box::new));
+        row.update_flags(touched);
+        before.map(|before| *before)
+    }
+}
+
+#[derive(Default)]
+pub struct Board {
+    pub repos: Vec<RepoRows>,
+    /// The ids of the items that were decided in this sitting.
+    touched: HashSet<String>,
+    to_undo: Vec<DecisionChanges>,
+    to_redo: Vec<DecisionChanges>,
+}
+
+impl std::ops::Index<RowId> for Board {
+    type Output = SubjectRow;
+
+    fn index(&self, id: RowId) -> &SubjectRow {
+        &self.repos[id.repo].rows[id.row]
+    }
+}
+
+impl Board {
+    pub fn of(repositories: usize) -> Self {
+        Self {
+            repos: (0..repositories).map(|_| RepoRows::default()).collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Gives the rows that it replaces.
+    pub fn load(
+        &mut self,
+        repo: usize,
+        mut rows: RepoRows,
+        mut saved: HashMap<String, SavedDecision>,
+    ) -> RepoRows {
+        for id in &self.touched {
+            rows.decide(id, saved.remove(id), &self.touched);
+        }
+        for (id, decision) in saved {
+            rows.decide(&id, Some(decision), &self.touched);
+        }
+        std::mem::replace(&mut self.repos[repo], rows)
+    }
+
+    /// Replaces a repository's decisions by those that are saved now.
+    pub fn replace_decisions(&mut self, repo: usize, mut saved: HashMap<String, SavedDecision>) {
+        let repo = &mut self.repos[repo];
+        let mut changes = DecisionChanges::new();
+        for entry in repo.rows.iter().flat_map(|row| &row.entries) {
+            let now = saved.remove(&entry.item.id);
+            if now.as_ref() != entry.saved.as_deref() {
+                changes.push((entry.item.id.clone(), now));
+            }
+        }
+        // Taking back one's own decision must not take back someone else's later one.
+        let changed: HashSet<&String> = changes.iter().map(|(id, _)| id).collect();
+        for own in self.to_undo.iter_mut().chain(&mut self.to_redo) {
+            own.retain(|(id, _)| !changed.contains(id));
+        }
+        for (id, decision) in changes {
+            repo.decide(&id, decision, &self.touched);
+        }
+    }
+
+    pub fn row_ids(&self) -> impl Iterator<Item = RowId> {
+        let repos = self.repos.iter().enumerate();
+        repos.flat_map(|(repo, rows)| (0..rows.rows.len()).map(move |row| RowId { repo, row }))
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = &RowItem> {
+        self.repos
+            .iter()
+            .flat_map(|repo| &repo.rows)
+            .flat_map(|row| &row.entries)
+    }
+
+    pub fn snapshots(&self) -> impl Iterator<Item = &Snapshot> {
+        self.repos.iter().map(|repo| &*repo.snapshot)
+    }
+
+    pub fn count(&self, state: DecisionState) -> usize {
+        self.repos
+            .iter()
+            .map(|repo| repo.tally[state as usize])
+            .sum()
+    }
+
+    /// After a run: what it applied cannot be taken back by a key.
+    pub fn close_batch(&mut self) {
+        self.to_undo.clear();
+        self.to_redo.clear();
+    }
+
+    /// One undo takes it back, however many items it covers.
+    pub fn decide(&mut self, changes: &DecisionChanges) {
+        if !changes.is_empty() {
+            let reverse = self.change(changes);
+            self.to_undo.push(reverse);
+            self.to_redo.clear();
+        }
+    }
+
+    pub fn undo(&mut self) -> Option<DecisionChanges> {
+        let changes = self.to_undo.pop()?;
+        let reverse = self.change(&changes);
+        self.to_redo.push(reverse);
+        Some(changes)
+    }
+
+    pub fn redo(&mut self) -> Option<DecisionChanges> {
+        let changes = self.to_redo.pop()?;
+        let reverse = self.change(&changes);
+        self.to_undo.push(reverse);
+        Some(changes)
+    }
+
+    /// Gives the changes that would take these back.
+    fn change(&mut self, changes: &DecisionChanges) -> DecisionChanges {
+        let mut reverse = Vec::with_capacity(changes.len());
+        for (id, decision) in changes {
+            self.touched.insert(id.clone());
+            let repo = self
+                .repos
+                .iter_mut()
+                .find(|repo| repo.row_of_item.contains_key(id));
+            let before = repo.and_then(|repo| repo.decide(id, decision.clone(), &self.touched));
+            reverse.push((id.clone(), before));
+        }
+        reverse
+    }
+
+    /// The approved items of every pane, each with the action that was approved.
+    pub fn approved(&self) -> Vec<Item> {
+        let approved = |entry: &RowItem| match &entry.stance {
+            Stance::Approved(action) if !action.is_keep() => Some(Item {
+                action: Action::clone(action),
+                decision: Decision::Approved,
+                ..entry.item.clone()
+            }),
+            _ => None,
+        };
+        self.entries().filter_map(approved).collect()
+    }
+
+    /// Approvals that no longer count, and why.
+    pub fn outdated(&self) -> Vec<String> {
+        let mut reasons = Vec::new();
+        for entry in self.entries() {
+            if let Stance::Outdated(changes) = &entry.stance {
+                let name = entry.item.subject.target.name();
+                reasons.push(format!("{name} left out: since you decided, {changes}"));
+            }
+        }
+        reasons
+    }
+}

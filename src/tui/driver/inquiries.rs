@@ -1,0 +1,165 @@
+//! Slow work that the operator waits for, and the screens that it leads to.
+
+use std::sync::{Arc, Mutex};
+
+use anyhow::{Context, Result, ensure};
+use tokio_util::sync::CancellationToken;
+
+use super::worker::Worker;
+use crate::engine::{Batch, Fleet};
+use crate::github::explain;
+use crate::model::{Item, Subject};
+use crate::report::Format;
+use crate::report::threads::Closing;
+use crate::tui::app::{ConsoleMessage, InquiryAnswer};
+use crate::tui::board::FrozenItem;
+use crate::tui::effects::Inquiry;
+use crate::tui::screen::Screen;
+use crate::tui::screens::document::DocumentScreen;
+use crate::tui::screens::editor::EditorDialog;
+use crate::tui::screens::history::HistoryScreen;
+use crate::tui::screens::preview::PreviewScreen;
+use crate::tui::screens::review::ReviewScreen;
+
+#[derive(Default)]
+pub struct Inquiries {
+    /// Of the one that the operator waits on. The answer to an abandoned one must not be taken for the next.
+    current: CancellationToken,
+    /// What the preview on the screen shows.
+    prepared: Arc<Mutex<Option<Batch>>>,
+}
+
+impl Inquiries {
+    pub fn ask(&mut self, inquiry: Inquiry, worker: &Worker) {
+        self.abandon();
+        let token = self.current.clone();
+        let prepared = self.prepared.clone();
+        worker.spawn(move |worker| {
+            let reads_afresh = inquiry.reads_afresh();
+            let work = token.run_until_cancelled(answer(inquiry, worker));
+            let (message, batch) = match worker.runtime.block_on(work) {
+                None => return,
+                Some(Ok((answer, batch))) => (ConsoleMessage::Answered(answer), batch),
+                Some(Err(error)) => (ConsoleMessage::Failed(explain(&error)), None),
+            };
+            let mut slot = prepared.lock().expect("no holder panics");
+            if !token.is_cancelled() {
+                *slot = batch;
+                worker.send(message);
+            }
+            drop(slot);
+            if reads_afresh {
+                worker.on_each(Worker::load);
+            }
+        });
+    }
+
+    pub fn abandon(&mut self) {
+        let mut prepared = self.prepared.lock().expect("no holder panics");
+        std::mem::take(&mut self.current).cancel();
+        *prepared = None;
+    }
+
+    pub fn take_prepared(&self) -> Option<Batch> {
+        self.prepared.lock().expect("no holder panics").take()
+    }
+}
+
+fn open(screen: impl Screen) -> InquiryAnswer {
+    InquiryAnswer::Open(Box::new(screen))
+}
+
+/// A preview comes with the runs that confirming it would start.
+async fn answer(inquiry: Inquiry, worker: &Worker) -> Result<(InquiryAnswer, Option<Batch>)> {
+    let fleet = &worker.fleet;
+    let report = |progress| worker.send(ConsoleMessage::Progress(progress));
+    let answer = match inquiry {
+        Inquiry::Prepare {
+            repo,
+            request,
+            mut left_out,
+        } => {
+            let fleet = match repo {
+                Some(repo) => fleet.only(&repo)?,
+                None => fleet.clone(),
+            };
+            let mut batch = fleet.prepare(request.clone(), false).await?;
+            for error in batch.failures.drain(..) {
+                left_out.push(format!("Left out: {}", explain(&error)));
+            }
+            let preview = PreviewScreen::new(&request, batch.runs(), left_out);
+            return Ok((open(preview), Some(batch)));
+        }
+        Inquiry::Recheck(runs) => {
+            let mut checked = Vec::new();
+            for run in runs {
+                checked.push(fleet.of(run.repo())?.verify(Some(run.id)).await?);
+            }
+            InquiryAnswer::Rechecked(checked)
+        }
+        Inquiry::ListRuns => {
+            let by_repo = fleet.0.iter().map(|engine| engine.console().runs());
+            open(HistoryScreen::new(&by_repo.collect::<Result<Vec<_>>>()?))
+        }
+        Inquiry::ClosingReport { pull, items } => open(closing_report(fleet, &pull, &items)?),
+        Inquiry::Review { repo, number } => {
+            let engine = fleet.of(&repo)?;
+            let (snapshot, ticket) = engine.read_pull(Some(number)).await?;
+            ensure!(
+                ticket.is_open(),
+                "#{number} is {} by now; `tidewatch review {number} --closed` reviews it anyway",
+                ticket.state
+            );
+            let review = engine.review(&ticket, &snapshot, None, &report).await?;
+            open(ReviewScreen::new(review, &ticket, snapshot))
+        }
+        Inquiry::Consult {
+            subject,
+            action,
+            is_planning,
+        } => {
+            let engine = fleet.of(&subject.repo)?;
+            InquiryAnswer::Notice(match subject.target.number() {
+                Some(number) if is_planning => engine
+                    .sweep(number, None, &report)
+                    .await?
+                    .warnings
+                    .join(" "),
+                _ => engine.consult_on(&subject.target, &action, &report).await?,
+            })
+        }
+        Inquiry::Amend {
+            item,
+            comment,
+            file,
+        } => {
+            let text = file_at_head(fleet, &item, &file).await?;
+            open(EditorDialog::amending(item, comment, file, text))
+        }
+    };
+    Ok((answer, None))
+}
+
+fn closing_report(fleet: &Fleet, pull: &Subject, items: &[Item]) -> Result<DocumentScreen> {
+    let engine = fleet.of(&pull.repo)?;
+    let snapshot = engine.snapshot(&[])?;
+    let ticket = snapshot
+        .ticket_of(&pull.target)
+        .context("it is no longer open")?;
+    let report = Closing::of(ticket, items, &engine.console().runs()?);
+    Ok(DocumentScreen::new(
+        format!("pr-{}-report", report.number),
+        report.render(Format::Markdown),
+    ))
+}
+
+async fn file_at_head(fleet: &Fleet, item: &FrozenItem, file: &str) -> Result<String> {
+    let ticket = item.snapshot.ticket_of(&item.target);
+    let pull = ticket
+        .and_then(|ticket| ticket.pull.as_ref())
+        .context("it is no longer open")?;
+    let engine = fleet.of(&item.snapshot.repo)?;
+    let text = engine.file_at(&pull.head_sha, file).await?;
+    let text = text.with_context(|| format!("the head has no {file}"))?;
+    Ok(text.replace("\r\n", "\n"))
+}

@@ -1,0 +1,271 @@
+//! Connects the app to the engines: feeds it messages, and performs the side effects that it names.
+
+mod drafts;
+mod inquiries;
+mod perform;
+mod worker;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::Duration;
+
+use anyhow::Result;
+use tokio::runtime::Handle;
+use tokio_util::sync::CancellationToken;
+
+use super::app::{App, ConsoleMessage};
+use super::board::{Board, RepoRows};
+use super::foreground::Foreground;
+use super::keymap::Keymap;
+use super::look::Look;
+use super::panes;
+use super::sitting::{RepoState, Sitting, SyncState};
+use crate::engine::{Engine, Fleet};
+use crate::github::explain;
+use crate::model::Choice;
+use crate::text::count;
+use drafts::{SAVE_INTERVAL, SavedDrafts};
+use inquiries::Inquiries;
+use worker::Worker;
+
+pub struct Driver {
+    pub app: App,
+    worker: Worker,
+    inbox: Receiver<ConsoleMessage>,
+    /// Of the run under way.
+    cancel: CancellationToken,
+    inquiries: Inquiries,
+    /// What is to get the terminal next.
+    pub foreground: Option<Foreground>,
+    /// Where exports go.
+    pub folder: PathBuf,
+    drafts: SavedDrafts,
+    /// For each repository, what its store said of outside changes when its decisions were last read.
+    decisions_read_at: Vec<i64>,
+}
+
+fn repo_state(engine: &Arc<Engine>) -> RepoState {
+    let sync = if !engine.has_github() {
+        SyncState::NoRemote
+    } else if engine.is_offline() {
+        SyncState::Offline
+    } else {
+        SyncState::Idle
+    };
+    RepoState {
+        name: engine.name.clone(),
+        sync,
+        interrupted: Vec::new(),
+        failure: None,
+    }
+}
+
+fn begin_sitting(fleet: &Fleet, drafts: &SavedDrafts) -> Result<Sitting> {
+    let first = &fleet.0[0];
+    let config = if fleet.is_many() {
+        first.personal_config().clone()
+    } else {
+        first.rules()?.config
+    };
+    let settings = config.settings();
+    let mut sitting = Sitting {
+        look: Look::new(&settings.console, first.environment())?,
+        keymap: Keymap::new(&config)?,
+        has_mouse: settings.console.mouse.unwrap_or(true),
+        model: first.llm()?.map(|llm| llm.destination()),
+        repos: fleet.0.iter().map(repo_state).collect(),
+        board: Board::of(fleet.0.len()),
+        views: settings.views,
+        drafts: drafts.texts.clone(),
+    };
+    for engine in fleet.0.iter().rev() {
+        sitting.views.extend(engine.console().views()?);
+    }
+    Ok(sitting)
+}
+
+impl Driver {
+    /// Bad settings are an error here, before the screen is taken over.
+    pub fn new(fleet: Fleet, runtime: Handle) -> Result<Self> {
+        let drafts = SavedDrafts::load(&fleet)?;
+        let mut app = App::new(begin_sitting(&fleet, &drafts)?);
+        app.notice = drafts.reminder();
+        let (outbox, inbox) = channel();
+        Ok(Self {
+            app,
+            drafts,
+            decisions_read_at: vec![0; fleet.0.len()],
+            worker: Worker::new(fleet, runtime, outbox)?,
+            inbox,
+            cancel: CancellationToken::new(),
+            inquiries: Inquiries::default(),
+            foreground: None,
+            folder: ".".into(),
+        })
+    }
+
+    pub fn sender(&self) -> Sender<ConsoleMessage> {
+        self.worker.outbox.clone()
+    }
+
+    pub fn first_engine(&self) -> &Engine {
+        &self.worker.fleet.0[0]
+    }
+
+    pub fn start(&mut self) {
+        let scope = panes::spec(self.app.queue.pane()).first_scope;
+        let is_first = !self.app.sitting.is_loaded();
+        self.note_syncing();
+        self.worker.spawn(move |worker| {
+            if is_first {
+                worker.on_each(|worker, repo| worker.load_first_rows(repo, scope));
+            }
+            worker.on_each(Worker::load);
+            worker.on_each(Worker::sync);
+        });
+    }
+
+    fn note_syncing(&mut self) {
+        for repo in &mut self.app.sitting.repos {
+            if repo.sync.can_sync() {
+                repo.sync = SyncState::Running("syncing".to_owned());
+            }
+        }
+    }
+
+    /// How long to wait for a message. Only a countdown, a draft and the age of the cache need time to pass.
+    pub fn patience(&self) -> Duration {
+        if self.app.is_running() || self.drafts.is_behind(&self.app) {
+            SAVE_INTERVAL
+        } else {
+            Duration::from_secs(60)
+        }
+    }
+
+    /// Waits for a message, then takes all that are there, so that a burst costs one frame. Says whether one was a key.
+    pub fn handle_waiting(&mut self, patience: Duration) -> bool {
+        if let Err(error) = self.drafts.save_if_due(&self.app, &self.worker.fleet) {
+            self.app.notice = Some(explain(&error));
+        }
+        let mut next = self.inbox.recv_timeout(patience).ok();
+        while let Some(message) = next.take() {
+            let is_key = matches!(message, ConsoleMessage::Key(_));
+            // A preview is drawn before any key that follows it is taken.
+            let must_be_seen = matches!(
+                message,
+                ConsoleMessage::Answered(_) | ConsoleMessage::Loaded(..)
+            );
+            self.handle(message);
+            if is_key {
+                return true;
+            }
+            if !must_be_seen && !self.app.has_quit() {
+                next = self.inbox.try_recv().ok();
+            }
+        }
+        false
+    }
+
+    /// Handles messages until no job is left.
+    #[cfg(test)]
+    pub fn settle(&mut self) {
+        loop {
+            // Every job holds a copy of the worker.
+            let was_idle = Arc::strong_count(&self.worker.loading) == 1;
+            match self.inbox.try_recv() {
+                Ok(message) => self.handle(message),
+                Err(_) if was_idle => return,
+                Err(_) => std::thread::sleep(Duration::from_millis(2)),
+            }
+        }
+    }
+
+    pub fn handle(&mut self, message: ConsoleMessage) {
+        if let ConsoleMessage::Loaded(repo, loaded) = message {
+            return self.on_loaded(repo, loaded);
+        }
+        if matches!(message, ConsoleMessage::Key(_))
+            && let Err(error) = self.take_in_other_decisions()
+        {
+            self.app.notice = Some(explain(&error));
+        }
+        for effect in self.app.update(message) {
+            if let Err(error) = self.perform(effect) {
+                self.handle(ConsoleMessage::Failed(explain(&error)));
+            }
+        }
+    }
+
+    fn on_loaded(&mut self, repo: usize, loaded: Result<Box<RepoRows>, String>) {
+        self.app.sitting.repos[repo].failure = match loaded {
+            Ok(rows) => self
+                .show_rows(repo, *rows)
+                .err()
+                .map(|error| explain(&error)),
+            Err(why) => Some(why),
+        };
+        if self.app.sitting.is_loaded() {
+            for key in std::mem::take(&mut self.app.typed_ahead) {
+                self.handle(ConsoleMessage::Key(key));
+            }
+            // The reader of keys is not waiting, and would take them from the other program.
+            self.foreground = None;
+        }
+    }
+
+    /// Another console or a script may have decided meanwhile, and a key must act on what holds now.
+    fn take_in_other_decisions(&mut self) -> Result<()> {
+        for (repo, engine) in self.worker.fleet.0.iter().enumerate() {
+            let changes = engine.console().outside_changes()?;
+            if self.decisions_read_at[repo] != changes {
+                self.decisions_read_at[repo] = changes;
+                let saved = engine.console().decisions()?;
+                self.app.sitting.board.replace_decisions(repo, saved);
+            }
+        }
+        Ok(())
+    }
+
+    /// Decisions are read here, on the thread that saves them, so that none is lost between a load and its arrival.
+    fn show_rows(&mut self, repo: usize, rows: RepoRows) -> Result<()> {
+        let engine = &self.worker.fleet.0[repo];
+        self.app.sitting.repos[repo].interrupted = engine.interrupted()?;
+        self.decisions_read_at[repo] = engine.console().outside_changes()?;
+        let old = self.app.load(repo, rows, engine.console().decisions()?);
+        std::thread::spawn(move || drop(old));
+        Ok(())
+    }
+
+    /// Gives the lines to print once the terminal is back to normal.
+    pub fn finish(&mut self) -> Result<Vec<String>> {
+        self.drafts.save(&self.app, &self.worker.fleet)?;
+        let approved = self.app.sitting.board.approved();
+        let mut lines = Vec::new();
+        let mut waiting = 0;
+        for (engine, repo) in self.worker.fleet.0.iter().zip(&self.app.sitting.repos) {
+            // A sitting that never saw GitHub has not seen what is new.
+            if matches!(repo.sync, SyncState::Idle | SyncState::NoRemote) {
+                engine.console().end_sitting(engine.now())?;
+            }
+            // By the store, since a run that has just ended may not be loaded yet.
+            let saved = engine.console().decisions()?;
+            waiting += approved
+                .iter()
+                .filter_map(|item| saved.get(&item.id))
+                .filter(|decision| matches!(decision.choice, Choice::Approve { .. }))
+                .count();
+            for notice in engine.interrupted()? {
+                lines.push(format!("{notice}; `tidewatch resume` goes on with it."));
+            }
+        }
+        if waiting > 0 && lines.is_empty() {
+            lines.push(format!(
+                "{} approved and saved, not yet applied.",
+                count(waiting, "item")
+            ));
+        }
+        lines.extend(self.drafts.reminder());
+        Ok(lines)
+    }
+}

@@ -1,0 +1,151 @@
+//! The console's slow work. It runs on threads and reports by message.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::Sender;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use jiff::{SignedDuration, Timestamp};
+use tokio::runtime::Handle;
+
+use crate::engine::{Fleet, Report};
+use crate::github::explain;
+use crate::model::Scope;
+use crate::tui::app::ConsoleMessage;
+use crate::tui::board::RepoRows;
+
+/// With no earlier sitting, what was active this recently is new.
+const FIRST_SITTING_WINDOW: SignedDuration = SignedDuration::from_hours(7 * 24);
+const REPOSITORIES_AT_ONCE: usize = 3;
+/// What a model is asked about after a sync.
+const CONSULTED: &[Scope] = &[Scope::Issues, Scope::Threads, Scope::Backlog];
+
+#[derive(Clone)]
+pub struct Worker {
+    pub fleet: Fleet,
+    pub runtime: Handle,
+    pub outbox: Sender<ConsoleMessage>,
+    /// For each repository, its last sitting. Locked from reading to sending, so that an older snapshot never follows a newer one.
+    pub loading: Arc<Vec<Mutex<Timestamp>>>,
+}
+
+impl Worker {
+    pub fn new(fleet: Fleet, runtime: Handle, outbox: Sender<ConsoleMessage>) -> Result<Self> {
+        let mut loading = Vec::new();
+        for engine in &fleet.0 {
+            let last = engine.console().last_sitting()?;
+            loading.push(Mutex::new(
+                last.unwrap_or(engine.now() - FIRST_SITTING_WINDOW),
+            ));
+        }
+        Ok(Self {
+            loading: Arc::new(loading),
+            fleet,
+            runtime,
+            outbox,
+        })
+    }
+
+    pub fn send(&self, message: ConsoleMessage) {
+        // No one is listening once the console has quit.
+        _ = self.outbox.send(message);
+    }
+
+    pub fn spawn(&self, job: impl FnOnce(&Self) + Send + 'static) {
+        let worker = self.clone();
+        std::thread::spawn(move || job(&worker));
+    }
+
+    /// Does the job for each repository, a few at a time.
+    pub fn on_each(&self, job: impl Fn(&Self, usize) + Sync) {
+        let next = AtomicUsize::new(0);
+        let count = self.fleet.0.len();
+        let work = || loop {
+            let repo = next.fetch_add(1, Ordering::Relaxed);
+            if repo >= count {
+                return;
+            }
+            job(self, repo);
+        };
+        std::thread::scope(|threads| {
+            for _ in 0..count.min(REPOSITORIES_AT_ONCE) {
+                threads.spawn(work);
+            }
+        });
+    }
+
+    /// Loads the rows of one scope, as fast as they can be had.
+    pub fn load_first_rows(&self, repo: usize, scope: Scope) {
+        let engine = &self.fleet.0[repo];
+        let new_since = *self.loading[repo].lock().expect("no holder panics");
+        let found = if scope == Scope::Issues {
+            engine.first_screen()
+        } else {
+            engine.snapshot(&[scope]).ok().map(|snapshot| {
+                let items = crate::scan::scan(&snapshot, &[scope]);
+                (snapshot, items)
+            })
+        };
+        if let Some((snapshot, items)) = found {
+            let rows = RepoRows::new(snapshot, items, new_since, false);
+            self.send(ConsoleMessage::Loaded(repo, Ok(Box::new(rows))));
+        }
+    }
+
+    pub fn load(&self, repo: usize) {
+        let new_since = self.loading[repo].lock().expect("no holder panics");
+        let loaded = match self.fleet.0[repo].for_console() {
+            Ok((snapshot, items)) => Ok(Box::new(RepoRows::new(snapshot, items, *new_since, true))),
+            Err(error) => Err(explain(&error)),
+        };
+        self.send(ConsoleMessage::Loaded(repo, loaded));
+    }
+
+    pub fn refresh(&self, repo: usize) {
+        if self.fleet.0[repo].is_offline() {
+            self.load(repo);
+        } else {
+            self.sync(repo);
+        }
+    }
+
+    /// Offline, it only learns from the cache.
+    pub fn sync(&self, repo: usize) {
+        let engine = &self.fleet.0[repo];
+        let next_load = Cell::new(Instant::now());
+        let report = |progress| self.on_sync_progress(repo, &progress, &next_load);
+        let synced = self.runtime.block_on(engine.sync(&Scope::all(), &report));
+        let learned = engine.learn();
+        if engine.llm().is_ok_and(|llm| llm.is_some()) {
+            self.load(repo);
+        }
+        match self.runtime.block_on(engine.consult(CONSULTED, &report)) {
+            Ok(None) => {}
+            Ok(Some(cost)) => self.send(ConsoleMessage::Notice(cost)),
+            Err(error) => self.send(ConsoleMessage::Notice(explain(&error))),
+        }
+        if !engine.is_offline() || learned.as_ref().is_ok_and(|has_changed| *has_changed) {
+            self.load(repo);
+        }
+        let failure = synced.and(learned).err().map(|error| explain(&error));
+        self.send(ConsoleMessage::Synced(repo, failure));
+    }
+
+    /// Rows appear as they arrive, without the loading taking more than a fifth of the time.
+    fn on_sync_progress(&self, repo: usize, progress: &Report, next_load: &Cell<Instant>) {
+        self.send(ConsoleMessage::Syncing(
+            repo,
+            progress.describe().unwrap_or_default(),
+        ));
+        if Instant::now() >= next_load.get()
+            && matches!(progress, Report::Syncing { done: 1.., .. })
+        {
+            let started = Instant::now();
+            self.load(repo);
+            let pause = (started.elapsed() * 4).max(Duration::from_millis(500));
+            next_load.set(Instant::now() + pause);
+        }
+    }
+}

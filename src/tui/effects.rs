@@ -1,0 +1,95 @@
+//! What the console asks of the world outside. The driver performs it.
+
+use super::board::{DecisionChanges, FrozenItem};
+use super::foreground::Foreground;
+use crate::engine::Request;
+use crate::model::{Action, Item, Run, SavedReview, Subject};
+
+pub enum SideEffect {
+    /// Reads the rows again from the cache.
+    Reload,
+    /// Syncs, then reloads.
+    Refresh,
+    SaveDecisions(DecisionChanges),
+    SaveView {
+        name: String,
+        filter: String,
+    },
+    SaveReview {
+        repo: String,
+        number: u64,
+        saved: SavedReview,
+    },
+    Ask(Inquiry),
+    /// No one waits for the answer any more.
+    Abandon,
+    /// Runs what was last prepared.
+    Execute,
+    /// Stops the run after its current action.
+    Cancel,
+    ReadFile(FileAtCommit),
+    OpenFile {
+        repo: String,
+        path: String,
+        line: usize,
+    },
+    Foreground(Foreground),
+    Browse(String),
+    Copy(String),
+    Export {
+        stem: String,
+        extension: &'static str,
+        text: String,
+    },
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct FileAtCommit {
+    pub repo: String,
+    pub commit: String,
+    pub path: String,
+}
+
+/// Slow work whose answer the operator waits for, and may stop waiting for.
+pub enum Inquiry {
+    Prepare {
+        /// `None` for all that the request concerns.
+        repo: Option<String>,
+        request: Request,
+        /// Approvals that have lapsed.
+        left_out: Vec<String>,
+    },
+    Recheck(Vec<Run>),
+    ListRuns,
+    ClosingReport {
+        pull: Subject,
+        items: Vec<Item>,
+    },
+    Review {
+        repo: String,
+        number: u64,
+    },
+    Consult {
+        subject: Subject,
+        action: Action,
+        is_planning: bool,
+    },
+    /// Reads a planning file at the head, for the operator to edit.
+    Amend {
+        item: FrozenItem,
+        comment: String,
+        file: String,
+    },
+}
+
+impl Inquiry {
+    /// Whether answering it brings news into the cache, so that the rows are worth reloading.
+    pub fn reads_afresh(&self) -> bool {
+        match self {
+            Self::Prepare { .. } | Self::Review { .. } | Self::Consult { .. } => true,
+            Self::Recheck(_) | Self::ListRuns | Self::ClosingReport { .. } | Self::Amend { .. } => {
+                false
+            }
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! The order of rows, and the groups that they are shown in.
+
+use std::cmp::Reverse;
+
+use crate::model::Ticket;
+use crate::tui::board::{Board, RowId, SubjectRow};
+use crate::tui::panes::{self, UsualOrder};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum SortKey {
+    #[default]
+    Urgency,
+    /// Most lately active first.
+    Updated,
+    /// Longest idle first.
+    Age,
+    Number,
+    Conf,
+    Votes,
+    Comments,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum GroupKey {
+    None,
+    Rec,
+    Kind,
+    Conf,
+    Label,
+    Author,
+    Milestone,
+    Repo,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Arrangement {
+    pub sort: SortKey,
+    pub is_reversed: bool,
+    /// Unset: as is usual in each pane.
+    pub group: Option<GroupKey>,
+}
+
+fn goes_by_pull(row: &SubjectRow) -> bool {
+    panes::spec(row.pane).order == UsualOrder::ByPull
+}
+
+fn pull_heading(row: &SubjectRow) -> Option<String> {
+    let pull = row.ticket.as_deref()?;
+    let is_checked_out = row.snapshot.current_pull == Some(pull.number);
+    let remark = if is_checked_out { " (checked out)" } else { "" };
+    Some(format!(
+        "#{} {}, by {}{remark}",
+        pull.number,
+        pull.title,
+        pull.author.name()
+    ))
+}
+
+impl Arrangement {
+    /// Sorts all rows. It goes by the recommendation rather than the decision, so that deciding moves no row.
+    pub fn order(self, board: &Board) -> Vec<RowId> {
+        let mut ids: Vec<RowId> = board.row_ids().collect();
+        ids.sort_by_cached_key(|&id| {
+            let rank = self.rank(&board[id], board.repos.len() > 1);
+            if self.is_reversed {
+                (-rank, Some(Reverse(id)))
+            } else {
+                (rank, None)
+            }
+        });
+        if self.group.is_some() {
+            ids.sort_by_cached_key(|&id| self.heading(&board[id]));
+        }
+        ids
+    }
+
+    /// The lowest comes first, and rows of one rank stay as they were scanned.
+    fn rank(self, row: &SubjectRow, has_many_repos: bool) -> i64 {
+        let most_first = |value: fn(&Ticket) -> u64| {
+            row.ticket
+                .as_deref()
+                .map_or(0, |ticket| -(value(ticket) as i64))
+        };
+        let first = &row.entries[0].item;
+        match self.sort {
+            SortKey::Urgency if goes_by_pull(row) => 0,
+            SortKey::Urgency if row.is_outdated => i64::MIN / 2,
+            SortKey::Urgency if !has_many_repos => 0,
+            SortKey::Urgency => {
+                let urgencies = row.entries.iter().map(|entry| entry.item.urgency as i64);
+                -urgencies.max().unwrap_or(0)
+            }
+            SortKey::Updated => row.active_at.map_or(0, |at| -at.as_second()),
+            SortKey::Age => row.active_at.map_or(i64::MAX / 2, |at| at.as_second()),
+            SortKey::Number => most_first(|ticket| ticket.number),
+            SortKey::Conf if first.action.is_keep() => 1,
+            SortKey::Conf => -(first.confidence as i64),
+            SortKey::Votes => most_first(|ticket| ticket.votes),
+            SortKey::Comments => most_first(|ticket| ticket.comments.len() as u64),
+        }
+    }
+
+    pub fn heading(self, row: &SubjectRow) -> Option<String> {
+        let item = &row.entries[0].item;
+        let ticket = row.ticket.as_deref();
+        let or = |name: Option<&String>, otherwise: &str| {
+            name.map_or(otherwise, String::as_str).to_owned()
+        };
+        Some(match self.group {
+            None if goes_by_pull(row) && self.sort == SortKey::Urgency => pull_heading(row)?,
+            None | Some(GroupKey::None) => return None,
+            Some(GroupKey::Rec) => item.summary(),
+            Some(GroupKey::Kind) => item.kind.to_string(),
+            Some(GroupKey::Conf) if item.action.is_keep() => "nothing pre-filled".to_owned(),
+            Some(GroupKey::Conf) => item.confidence.to_string(),
+            Some(GroupKey::Label) => {
+                or(ticket.and_then(|ticket| ticket.labels.first()), "no label")
+            }
+            Some(GroupKey::Milestone) => or(
+                ticket.and_then(|ticket| ticket.milestone.as_ref()),
+                "no milestone",
+            ),
+            Some(GroupKey::Author) => or(
+                row.author().and_then(|author| author.login.as_ref()),
+                "no author",
+            ),
+            Some(GroupKey::Repo) => item.subject.repo.clone(),
+        })
+    }
+}

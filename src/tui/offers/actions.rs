@@ -1,0 +1,306 @@
+//! The actions that the operator can choose in place of a recommendation.
+
+use strum::IntoEnumIterator;
+
+use super::{NextPicker, Offer, Pick};
+use crate::conventions::planning;
+use crate::conventions::records::{Record, Stage};
+use crate::model::{
+    Action, ActionKind, Class, CloseReason, Deferral, Item, Kind, PLANNING_FILES, RequestKind,
+    Route, SavedReply, Snapshot, Subject, Target,
+};
+use crate::text::{inert, one_line, quote};
+
+/// The actions that suit every one of the items.
+pub fn actions(chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
+    if chosen.is_empty() {
+        return Vec::new();
+    }
+    ActionKind::iter()
+        .filter(|kind| {
+            chosen
+                .iter()
+                .all(|(item, _)| kind.suits(&item.subject.target))
+        })
+        .flat_map(|kind| offers_of(kind, chosen))
+        .collect()
+}
+
+fn offers_of(kind: ActionKind, chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
+    let (first, snapshot) = chosen[0];
+    let is_single = chosen.len() == 1;
+    let all = |test: fn(&Item) -> bool| chosen.iter().all(|(item, _)| test(item));
+    let all_in_their_repo = |test: fn(&Target, &Snapshot) -> bool| {
+        chosen
+            .iter()
+            .all(|(item, snapshot)| test(&item.subject.target, snapshot))
+    };
+    let ask = |text, next| Offer::new(text, Pick::Ask(next));
+    match kind {
+        ActionKind::Keep => vec![Offer::approve("keep: change nothing", Action::Keep)],
+        ActionKind::Route => Route::iter().map(route).collect(),
+        ActionKind::RequestTriage if all_in_their_repo(is_from_outsider) => {
+            vec![Offer::approve(
+                "request triage: say that the opener is an outsider",
+                Action::RequestTriage,
+            )]
+        }
+        ActionKind::Label => vec![ask("label: add or remove labels", NextPicker::Labels)],
+        ActionKind::SetType => issue_types(snapshot),
+        ActionKind::Assign => vec![ask("assign or unassign", NextPicker::Assignee)],
+        ActionKind::Milestone => vec![ask("milestone", NextPicker::Milestone)],
+        ActionKind::Comment => {
+            let mut offers = vec![Offer::compose("comment", Action::comment(""))];
+            offers.extend(snapshot.settings.issues.replies.iter().map(saved_reply));
+            offers
+        }
+        ActionKind::Close if all(is_issue) => vec![
+            close("close as not planned", CloseReason::NotPlanned),
+            close("close as completed", CloseReason::Completed),
+            ask("close as a duplicate", NextPicker::Original),
+        ],
+        ActionKind::Close => vec![close("close", CloseReason::NotPlanned)],
+        ActionKind::Reply => vec![
+            reply("reply", false),
+            ask("explain a policy", NextPicker::Policy),
+        ],
+        ActionKind::Unresolve if all(is_resolved) => {
+            vec![Offer::approve("reopen", Action::Unresolve)]
+        }
+        ActionKind::Resolve if all(is_resolved) => Vec::new(),
+        ActionKind::Resolve => {
+            let mut offers = Vec::new();
+            if all(|item| item.order().cites_commit) {
+                offers.push(Offer::approve(
+                    "resolve, citing the commit",
+                    Action::Resolve,
+                ));
+            }
+            offers.push(reply("resolve, with your reason", true));
+            offers
+        }
+        ActionKind::Queue => {
+            let follow_up = |text, kind| Offer::approve(text, Action::Queue { kind });
+            let mut offers = Vec::new();
+            if all(has_request_kind) {
+                offers.push(follow_up("queue a follow-up", None));
+            }
+            offers.push(follow_up("queue as a bug", Some(RequestKind::Bug)));
+            offers.push(follow_up("queue as a feature", Some(RequestKind::Feature)));
+            offers
+        }
+        ActionKind::Suggestion if all_in_their_repo(has_suggestion) => {
+            vec![Offer::approve(
+                "apply the suggestion to the checked-out branch",
+                Action::Suggestion,
+            )]
+        }
+        ActionKind::Delete if all(can_be_deleted) => {
+            let text = Action::delete().summary_on(&first.subject.target);
+            vec![Offer::approve(text, Action::delete())]
+        }
+        ActionKind::Defer => {
+            vec![Offer::compose(
+                "defer until a date, a change or an event",
+                Action::Defer(Deferral::default()),
+            )]
+        }
+        ActionKind::Unpark if chosen.iter().all(|(item, _)| is_parked(item, snapshot)) => {
+            vec![Offer::approve(
+                "unpark: back to the backlog",
+                Action::Unpark { comment: None },
+            )]
+        }
+        ActionKind::Absorb if is_single => {
+            vec![ask("absorb into another record", NextPicker::Absorber)]
+        }
+        ActionKind::Promote => vec![Offer::approve(
+            "promote: suggest shaping it",
+            Action::Promote,
+        )],
+        ActionKind::Sync if snapshot.has_github => {
+            vec![Offer::approve("sync to GitHub as an issue", Action::Sync)]
+        }
+        ActionKind::Capture if is_single => {
+            vec![Offer::compose(
+                "capture as a new backlog record",
+                capture(first, snapshot),
+            )]
+        }
+        ActionKind::Classify if is_single && first.kind == Kind::Planning => classes(first),
+        ActionKind::Amend if is_single && first.kind == Kind::Planning => {
+            amendments(first, snapshot)
+        }
+        ActionKind::MarkSpecified => {
+            vec![Offer::approve("mark as specified", Action::MarkSpecified)]
+        }
+        ActionKind::AddRule if is_single => {
+            let text = first.details.rule().unwrap_or_default().to_owned();
+            vec![Offer::compose(
+                "add a rule to CLAUDE.md",
+                Action::AddRule { text },
+            )]
+        }
+        // A registry fix is only ever the one that the scan worked out.
+        ActionKind::FixRegistry | ActionKind::Review => Vec::new(),
+        ActionKind::Unresolve
+        | ActionKind::Suggestion
+        | ActionKind::RequestTriage
+        | ActionKind::Delete
+        | ActionKind::Unpark
+        | ActionKind::Absorb
+        | ActionKind::Sync
+        | ActionKind::Capture
+        | ActionKind::Classify
+        | ActionKind::Amend
+        | ActionKind::AddRule => Vec::new(),
+    }
+}
+
+fn is_issue(item: &Item) -> bool {
+    matches!(item.subject.target, Target::Issue { .. })
+}
+
+fn is_resolved(item: &Item) -> bool {
+    item.kind == Kind::Resolved
+}
+
+fn is_from_outsider(target: &Target, snapshot: &Snapshot) -> bool {
+    snapshot
+        .ticket_of(target)
+        .is_some_and(|ticket| !snapshot.trusts(&ticket.author))
+}
+
+fn has_suggestion(target: &Target, snapshot: &Snapshot) -> bool {
+    snapshot
+        .thread_of(target)
+        .is_some_and(|thread| thread.suggestion().is_some())
+}
+
+fn is_parked(item: &Item, snapshot: &Snapshot) -> bool {
+    Record::of(&item.subject.target, snapshot)
+        .is_some_and(|record| record.facets.stage() == Stage::Parked)
+}
+
+/// Whether the scan could tell a bug from a feature.
+fn has_request_kind(item: &Item) -> bool {
+    item.details
+        .thread()
+        .is_some_and(|thread| thread.request.is_some())
+}
+
+/// An issue is closed instead, and what may not be removed is not offered.
+fn can_be_deleted(item: &Item) -> bool {
+    item.subject.target.number().is_none()
+        && item.kind != Kind::Registry
+        && item.details.is_removable()
+}
+
+/// The comment that a planning item is about.
+fn comment_id(item: &Item) -> String {
+    let facts = item.details.planning();
+    facts
+        .map(|facts| facts.comment_id.clone())
+        .unwrap_or_default()
+}
+
+fn route(route: Route) -> Offer {
+    let text = format!("route {route}: {}", route.meaning().to_lowercase());
+    Offer::approve(text, Action::route(route))
+}
+
+fn close(text: &str, reason: CloseReason) -> Offer {
+    Offer::compose(
+        text,
+        Action::Close {
+            comment: String::new(),
+            reason,
+            of: None,
+        },
+    )
+}
+
+fn reply(text: &str, resolve: bool) -> Offer {
+    Offer::compose(
+        text,
+        Action::Reply {
+            body: String::new(),
+            resolve,
+        },
+    )
+}
+
+fn issue_types(snapshot: &Snapshot) -> Vec<Offer> {
+    let roles = crate::learn::Roles::of(snapshot);
+    if !roles.native {
+        return Vec::new();
+    }
+    let names = roles.kinds.into_iter();
+    names
+        .map(|name| Offer::approve(format!("type {name}"), Action::SetType { name }))
+        .collect()
+}
+
+fn saved_reply(SavedReply { name, body, close }: &SavedReply) -> Offer {
+    let comment = body.0.trim().to_owned();
+    match *close {
+        Some(reason) => Offer::new(
+            format!("reply and close: {name}"),
+            Pick::SavedReply(Action::Close {
+                comment,
+                reason,
+                of: None,
+            }),
+        ),
+        None => Offer::new(
+            format!("reply: {name}"),
+            Pick::SavedReply(Action::comment(comment)),
+        ),
+    }
+}
+
+fn capture(item: &Item, snapshot: &Snapshot) -> Action {
+    let Subject { target, title, .. } = &item.subject;
+    Action::Capture {
+        title: format!("Follow up on {}: {}", target.name(), one_line(title)),
+        body: match snapshot.thread_of(target) {
+            Some(thread) => quote(&thread.opening().body),
+            None => inert(&item.reason),
+        },
+    }
+}
+
+fn classes(item: &Item) -> Vec<Offer> {
+    let mut offers = Vec::new();
+    for class in Class::iter().filter(|class| *class != Class::Amended) {
+        let action = Action::Classify {
+            comment: comment_id(item),
+            class,
+        };
+        offers.push(Offer::approve(format!("class: {class}"), action));
+    }
+    offers
+}
+
+fn amendments(item: &Item, snapshot: &Snapshot) -> Vec<Offer> {
+    let ticket = snapshot.ticket_of(&item.subject.target);
+    let Some(pull) = ticket.and_then(|ticket| ticket.pull.as_ref()) else {
+        return Vec::new();
+    };
+    let mut offers = Vec::new();
+    for folder in planning::folders(pull) {
+        for name in PLANNING_FILES {
+            let file = format!("{folder}/{name}");
+            let text = format!("amend {file}");
+            offers.push(Offer::compose(
+                text,
+                Action::Amend {
+                    comment: comment_id(item),
+                    file,
+                    edit: None,
+                },
+            ));
+        }
+    }
+    offers
+}

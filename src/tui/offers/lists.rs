@@ -1,0 +1,212 @@
+//! What completes an action: a label, a person, a milestone, another issue, a date.
+
+use std::collections::{BTreeSet, HashSet};
+
+use jiff::civil::Date;
+use jiff::tz::Offset;
+use jiff::{SignedDuration, Timestamp};
+
+use super::{Offer, Pick};
+use crate::conventions::records::Record;
+use crate::model::{Action, Choice, Citation, Snapshot, Target, Ticket};
+use crate::status::thread;
+
+fn holds_for_all(targets: &[&Target], snapshot: &Snapshot, test: impl Fn(&Ticket) -> bool) -> bool {
+    targets
+        .iter()
+        .all(|target| snapshot.ticket_of(target).is_some_and(&test))
+}
+
+/// Each line of the base branch's policy files, as a reply that quotes it.
+pub fn policy_lines(target: &Target, snapshot: &Snapshot) -> Vec<Offer> {
+    let Some(policy) = snapshot
+        .ticket_of(target)
+        .and_then(|pull| thread::policy(pull, snapshot))
+    else {
+        return Vec::new();
+    };
+    let mut offers = Vec::new();
+    for (file, content) in &policy.files {
+        for (text, line) in content.lines().zip(1..) {
+            let text = text.trim_start_matches(['-', '*', ' ']);
+            if text.starts_with('#') || !text.contains(char::is_alphanumeric) {
+                continue;
+            }
+            let body = thread::quoting(&Citation {
+                file: file.clone(),
+                line,
+                quote: text.to_owned(),
+            });
+            offers.push(Offer::compose(
+                format!("{file}:{line} {text}"),
+                Action::Reply {
+                    body,
+                    resolve: false,
+                },
+            ));
+        }
+    }
+    offers
+}
+
+fn assign(login: &str) -> Action {
+    Action::Assign {
+        add: vec![login.to_owned()],
+        remove: Vec::new(),
+    }
+}
+
+/// Yourself first, then whoever has been assigned something or has written as an insider.
+pub fn assignees(targets: &[&Target], snapshot: &Snapshot) -> Vec<Offer> {
+    let viewer = snapshot
+        .repository
+        .as_ref()
+        .map(|repository| &repository.viewer);
+    let mut others = BTreeSet::new();
+    for ticket in snapshot.tickets.values() {
+        let commenters = ticket.comments.iter().map(|comment| &comment.author);
+        let insiders = commenters
+            .chain([&ticket.author])
+            .filter(|author| author.is_insider());
+        others.extend(insiders.flat_map(|author| &author.login));
+        others.extend(&ticket.assignees);
+    }
+    others.retain(|login| Some(*login) != viewer);
+    let mut offers = Vec::new();
+    for login in viewer.into_iter().chain(others) {
+        if holds_for_all(targets, snapshot, |ticket| ticket.assignees.contains(login)) {
+            let action = Action::Assign {
+                add: Vec::new(),
+                remove: vec![login.clone()],
+            };
+            offers.push(Offer::approve(format!("{login} (unassign)"), action));
+        } else {
+            offers.push(Offer::approve(login, assign(login)));
+        }
+    }
+    offers
+}
+
+pub fn typed_assignee(login: &str) -> Option<Offer> {
+    let action = assign(login);
+    if action.flaw(&Target::Issue { number: 0 }).is_some() {
+        return None;
+    }
+    Some(Offer::approve(format!("assign \"{login}\""), action))
+}
+
+pub fn milestones(snapshot: &Snapshot) -> Vec<Offer> {
+    let mut offers = Vec::new();
+    if let Some(repository) = &snapshot.repository {
+        for milestone in repository.milestones.iter().rev() {
+            let title = Some(milestone.title.clone());
+            offers.push(Offer::approve(
+                &milestone.title,
+                Action::Milestone { title },
+            ));
+        }
+    }
+    offers.push(Offer::approve(
+        "no milestone",
+        Action::Milestone { title: None },
+    ));
+    offers
+}
+
+/// The open records that the subject could be absorbed into.
+pub fn absorbers(subject: &Target, snapshot: &Snapshot) -> Vec<Offer> {
+    let records = if subject.number().is_some() {
+        snapshot.open_issues().map(Record::of_issue).collect()
+    } else {
+        Record::files(snapshot)
+    };
+    let mut offers = Vec::new();
+    for record in &records {
+        if !record.facets.is_closed() && record.target != *subject {
+            let text = format!("{} {}", record.reference(), record.title);
+            offers.push(Offer::compose(text, Action::absorb(record.id)));
+        }
+    }
+    offers
+}
+
+pub fn labels(targets: &[&Target], snapshot: &Snapshot) -> Vec<Offer> {
+    let mut offers = Vec::new();
+    for label in snapshot
+        .repository
+        .iter()
+        .flat_map(|repository| &repository.labels)
+    {
+        let name = label.name.clone();
+        let add = !holds_for_all(targets, snapshot, |ticket| ticket.has_label(&name));
+        let verb = if add { "add" } else { "remove" };
+        offers.push(Offer::new(
+            format!("{name} ({verb})"),
+            Pick::Label { name, add },
+        ));
+    }
+    offers
+}
+
+pub fn new_label(name: &str) -> Option<Offer> {
+    if name.is_empty() {
+        return None;
+    }
+    let pick = Pick::Label {
+        name: name.to_owned(),
+        add: true,
+    };
+    Some(Offer::new(format!("create the label \"{name}\""), pick))
+}
+
+/// The similar issues first, then the other open ones.
+pub fn originals(targets: &[&Target], snapshot: &Snapshot) -> Vec<Offer> {
+    let mut seen: HashSet<u64> = targets
+        .iter()
+        .filter_map(|target| target.number())
+        .collect();
+    let similar = targets[0]
+        .number()
+        .into_iter()
+        .flat_map(|number| snapshot.similar(number))
+        .map(|(issue, _)| issue);
+    let mut offers = Vec::new();
+    for issue in similar.chain(snapshot.open_issues()) {
+        if seen.insert(issue.number) {
+            let closed = if issue.is_open() { "" } else { " (closed)" };
+            let text = format!("#{} {}{closed}", issue.number, issue.title);
+            offers.push(Offer::compose(text, Action::duplicate_of(issue.number)));
+        }
+    }
+    offers
+}
+
+pub fn numbered_original(query: &str) -> Option<Offer> {
+    let number = query.trim_start_matches('#').parse().ok()?;
+    Some(Offer::compose(
+        format!("#{number}, open or closed"),
+        Action::duplicate_of(number),
+    ))
+}
+
+pub fn snoozes(now: Timestamp) -> Vec<Offer> {
+    let for_days = |days: i64| {
+        let until = now + SignedDuration::from_hours(24 * days);
+        Pick::Decide(Choice::Snooze { until })
+    };
+    vec![
+        Offer::new("for a week", for_days(7)),
+        Offer::new("for a day", for_days(1)),
+        Offer::new("for a month", for_days(30)),
+        Offer::new("until there is new activity", Pick::Decide(Choice::Skip)),
+    ]
+}
+
+pub fn snooze_until(query: &str) -> Option<Offer> {
+    let date: Date = query.parse().ok()?;
+    let until = Offset::UTC.to_timestamp(date.into()).ok()?;
+    Some(Offer::new(
+        format!("until {date}"),
+        Pick::Decide(Choice::Snooze { until }),
+    ))
+}

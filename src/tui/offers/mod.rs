@@ -1,0 +1,81 @@
+//! What the pickers offer for a subject, and how an action's text is edited.
+
+mod actions;
+pub mod lists;
+pub mod texts;
+
+use std::sync::Arc;
+
+use super::board::DecisionChanges;
+use super::commands::KeyCommand;
+use crate::model::{Action, Choice};
+pub use actions::actions;
+
+/// One line of a picker.
+#[derive(Clone, Debug)]
+pub struct Offer {
+    pub text: String,
+    pub pick: Pick,
+}
+
+impl Offer {
+    pub fn new(text: impl Into<String>, pick: Pick) -> Self {
+        Self {
+            text: text.into(),
+            pick,
+        }
+    }
+
+    fn approve(text: impl Into<String>, action: Action) -> Self {
+        Self::new(text, Pick::Decide(Choice::Approve { action }))
+    }
+
+    fn compose(text: impl Into<String>, action: Action) -> Self {
+        Self::new(text, Pick::Compose(action))
+    }
+}
+
+/// What choosing an offer does.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Pick {
+    Decide(Choice),
+    /// The action's text is asked for first.
+    Compose(Action),
+    /// The same, with placeholders in the text.
+    SavedReply(Action),
+    /// Opens a further picker.
+    Ask(NextPicker),
+    /// Several of these can be ticked.
+    Label {
+        name: String,
+        add: bool,
+    },
+    Run(KeyCommand),
+    View(String),
+    SaveView(String),
+    Batch(Arc<DecisionChanges>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum NextPicker {
+    /// Which line of the policy to quote.
+    Policy,
+    Assignee,
+    Milestone,
+    Labels,
+    /// Which issue it duplicates.
+    Original,
+    /// Which record takes it in.
+    Absorber,
+}
+
+impl Pick {
+    pub fn closes(&self) -> bool {
+        matches!(
+            self,
+            Self::Compose(Action::Close { .. })
+                | Self::SavedReply(Action::Close { .. })
+                | Self::Ask(NextPicker::Original)
+        )
+    }
+}

@@ -1,0 +1,161 @@
+//! The one table of panes. Tabs, keys, footers and lists all come from it.
+
+use std::ops::{Index, IndexMut};
+
+use strum::IntoEnumIterator;
+
+use super::commands::KeyCommand;
+use crate::model::{Pane, Scope};
+
+pub struct PaneSpec {
+    /// On its tab.
+    pub title: &'static str,
+    /// Of the command that shows it, in the settings and the palette.
+    pub name: &'static str,
+    /// The usual key of that command, which is also on its tab.
+    pub key: &'static str,
+    /// What is loaded ahead of the rest when the console opens on it.
+    pub first_scope: Scope,
+    /// Without a GitHub remote it has nothing to show.
+    pub needs_github: bool,
+    pub order: UsualOrder,
+    /// The least width of its Item column.
+    pub item_width: usize,
+    /// What the `focus` command does in it.
+    pub enter: KeyCommand,
+    /// The commands in its footer, in place of those that the command table marks for it.
+    pub footer: Option<&'static [KeyCommand]>,
+    /// What it says once no row needs attention; `{name}` stands for a command's key.
+    pub when_empty: &'static str,
+}
+
+/// How a pane's rows are arranged unless the filter says otherwise.
+#[derive(Clone, Copy, PartialEq)]
+pub enum UsualOrder {
+    MostPressingFirst,
+    /// As they were scanned, under the heading of their pull request.
+    ByPull,
+}
+
+const ALL_CLEAR: &str =
+    "Nothing here needs attention. {next_pane} goes to the next pane, and {refresh} syncs again.";
+
+pub fn spec(pane: Pane) -> &'static PaneSpec {
+    match pane {
+        Pane::Issues => &PaneSpec {
+            title: "Issues",
+            name: "issues",
+            key: "1",
+            first_scope: Scope::Issues,
+            needs_github: true,
+            order: UsualOrder::MostPressingFirst,
+            item_width: 5,
+            enter: KeyCommand::Focus,
+            footer: None,
+            when_empty: ALL_CLEAR,
+        },
+        Pane::Threads => &PaneSpec {
+            title: "Threads",
+            name: "threads",
+            key: "2",
+            first_scope: Scope::Threads,
+            needs_github: true,
+            order: UsualOrder::ByPull,
+            item_width: 5,
+            enter: KeyCommand::Focus,
+            footer: None,
+            when_empty: ALL_CLEAR,
+        },
+        Pane::Tidy => &PaneSpec {
+            title: "Tidy",
+            name: "tidy",
+            key: "3",
+            first_scope: Scope::Issues,
+            needs_github: false,
+            order: UsualOrder::MostPressingFirst,
+            item_width: 8,
+            enter: KeyCommand::Focus,
+            footer: None,
+            when_empty: ALL_CLEAR,
+        },
+        Pane::Reviews => &PaneSpec {
+            title: "Reviews",
+            name: "reviews",
+            key: "4",
+            first_scope: Scope::Issues,
+            needs_github: true,
+            order: UsualOrder::MostPressingFirst,
+            item_width: 5,
+            enter: KeyCommand::Review,
+            footer: Some(&[
+                KeyCommand::Review,
+                KeyCommand::Open,
+                KeyCommand::Filter,
+                KeyCommand::Help,
+                KeyCommand::Quit,
+            ]),
+            when_empty: ALL_CLEAR,
+        },
+    }
+}
+
+/// The pane that the console opens on: the first that can have rows.
+pub fn first(has_github: bool) -> Pane {
+    Pane::iter()
+        .find(|&pane| has_github || !spec(pane).needs_github)
+        .expect("one pane needs no remote")
+}
+
+/// The pane that many tabs to the right, going round.
+pub fn turned(pane: Pane, by: isize) -> Pane {
+    let all: Vec<Pane> = Pane::iter().collect();
+    all[(pane as isize + by).rem_euclid(all.len() as isize) as usize]
+}
+
+/// One value for each pane.
+pub struct PerPane<T>(Vec<T>);
+
+impl<T> PerPane<T> {
+    pub fn new(value: impl FnMut(Pane) -> T) -> Self {
+        Self(Pane::iter().map(value).collect())
+    }
+
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.0.iter_mut()
+    }
+}
+
+impl<T: Default> Default for PerPane<T> {
+    fn default() -> Self {
+        Self::new(|_| T::default())
+    }
+}
+
+impl<T> Index<Pane> for PerPane<T> {
+    type Output = T;
+
+    fn index(&self, pane: Pane) -> &T {
+        &self.0[pane as usize]
+    }
+}
+
+impl<T> IndexMut<Pane> for PerPane<T> {
+    fn index_mut(&mut self, pane: Pane) -> &mut T {
+        &mut self.0[pane as usize]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tabs_are_numbered_in_order_and_turn_round() {
+        for (pane, number) in Pane::iter().zip(1..) {
+            assert_eq!(spec(pane).key, format!("{number}"));
+            assert_eq!(turned(turned(pane, -1), 1), pane);
+        }
+        assert_eq!(Some(turned(first(true), -1)), Pane::iter().next_back());
+        assert_eq!(first(false), Pane::Tidy);
+    }
+}

@@ -1,0 +1,179 @@
+//! What a screen is: it owns its state, takes keys, says what should happen, and draws itself.
+
+use std::any::Any;
+
+use crossterm::event::KeyEvent;
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::text::Span;
+
+use super::board::DecisionChanges;
+use super::commands::{KeyCommand, KeyContext};
+use super::effects::{Inquiry, SideEffect};
+use super::foreground::Foreground;
+use super::sitting::Sitting;
+use crate::engine::{Report, Request};
+use crate::model::Subject;
+
+/// A key and a few words on what it does, for the footer.
+pub type Hint<'a> = (&'a str, &'a str);
+
+/// Screens form a stack over the queue, and the top one gets each key.
+pub trait Screen: Any + Send {
+    fn keys(&self) -> KeyMode;
+
+    /// Gives the status line, which a dialog leaves empty.
+    fn draw(&self, frame: &mut Frame, area: Rect, sitting: &Sitting) -> Span<'static>;
+
+    /// Whether it is a box on the screen below, rather than taking its place.
+    fn is_dialog(&self) -> bool {
+        false
+    }
+
+    /// Under [`KeyMode::Commands`].
+    fn on_command(&mut self, command: KeyCommand, _sitting: &Sitting) -> Reactions {
+        usual(command)
+    }
+
+    /// Under [`KeyMode::Text`].
+    fn on_key(&mut self, _key: KeyEvent, _sitting: &Sitting) -> Reactions {
+        Vec::new()
+    }
+
+    fn on_paste(&mut self, _text: &str, _sitting: &Sitting) {}
+
+    /// Takes the text from an editor that it opened.
+    fn on_edited(&mut self, _text: &str) -> Reactions {
+        Vec::new()
+    }
+
+    fn on_progress(&mut self, _progress: Report, _sitting: &Sitting) {}
+
+    /// The text being written in it, which must outlive the console however that ends.
+    fn draft(&self) -> Option<TextDraft> {
+        None
+    }
+
+    fn hints<'a>(&self, sitting: &'a Sitting) -> Vec<Hint<'a>> {
+        match self.keys() {
+            KeyMode::Commands(context) => sitting.keymap.footer(context),
+            KeyMode::Text => Vec::new(),
+        }
+    }
+}
+
+impl dyn Screen {
+    pub fn downcast<T: Screen>(&self) -> Option<&T> {
+        (self as &dyn Any).downcast_ref()
+    }
+
+    pub fn is<T: Screen>(&self) -> bool {
+        self.downcast::<T>().is_some()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum KeyMode {
+    /// Keys are looked up in that part of the command table.
+    Commands(KeyContext),
+    /// Keys arrive as they are typed.
+    Text,
+}
+
+pub struct TextDraft {
+    pub key: String,
+    /// `None` if the operator has written nothing of their own.
+    pub text: Option<String>,
+}
+
+/// Done in order.
+pub type Reactions = Vec<Reaction>;
+
+pub enum Reaction {
+    /// On the status line, until the next key; `{name}` stands for a command's key.
+    Say(String),
+    Open(Box<dyn Screen>),
+    /// Closes the top screen.
+    Close,
+    CloseAll,
+    Help,
+    Quit,
+    Perform(SideEffect),
+    /// Shows these words until the answer comes.
+    Wait(String, Inquiry),
+    /// Saves decisions.
+    Decide(DecisionChanges),
+    /// Saves decisions, and moves the queue on to its next row.
+    DecideAndAdvance(DecisionChanges),
+    UndoDecision,
+    RedoDecision,
+    /// Prepares what is approved by then.
+    PreviewPlan,
+    KeepDraft(TextDraft),
+    /// Gives a text to the top screen.
+    HandBack(String),
+    /// Gives a command to the top screen.
+    Run(KeyCommand),
+    SetFilter(String),
+    /// Saves the queue's filter under that name.
+    SaveView(String),
+    ToggleMouse,
+}
+
+impl Reaction {
+    pub fn open(screen: impl Screen) -> Self {
+        Self::Open(Box::new(screen))
+    }
+}
+
+/// What a command does on a screen that has no meaning of its own for it.
+pub fn usual(command: KeyCommand) -> Reactions {
+    match command {
+        KeyCommand::Suspend => perform(SideEffect::Foreground(Foreground::Suspend)),
+        KeyCommand::Back => vec![Reaction::Close],
+        KeyCommand::Help => vec![Reaction::Help],
+        KeyCommand::Quit => vec![Reaction::Quit],
+        _ => Vec::new(),
+    }
+}
+
+pub fn say(notice: impl Into<String>) -> Reactions {
+    vec![Reaction::Say(notice.into())]
+}
+
+pub fn open(screen: impl Screen) -> Reactions {
+    vec![Reaction::open(screen)]
+}
+
+pub fn perform(effect: SideEffect) -> Reactions {
+    vec![Reaction::Perform(effect)]
+}
+
+pub fn wait(what: impl Into<String>, inquiry: Inquiry) -> Reactions {
+    vec![Reaction::Wait(what.into(), inquiry)]
+}
+
+pub fn close_then(mut reactions: Reactions) -> Reactions {
+    reactions.insert(0, Reaction::Close);
+    reactions
+}
+
+/// Asks for the preview of a run, in one repository or in all that it concerns.
+pub fn prepare(repo: Option<&str>, request: Request, left_out: Vec<String>) -> Reactions {
+    let repo = repo.map(str::to_owned);
+    wait(
+        "Reading every subject afresh",
+        Inquiry::Prepare {
+            repo,
+            request,
+            left_out,
+        },
+    )
+}
+
+pub fn with_url(subject: Option<&Subject>, effect: fn(String) -> SideEffect) -> Reactions {
+    match subject.and_then(|subject| subject.url.clone()) {
+        Some(url) => perform(effect(url)),
+        None => say("This has no page on GitHub."),
+    }
+}

@@ -1,0 +1,243 @@
+//! The dialog in which the text of an action is written.
+
+use std::collections::HashMap;
+
+use crossterm::event::KeyEvent;
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::Style;
+use ratatui::text::Span;
+use tui_textarea::{CursorMove, TextArea, WrapMode};
+
+use crate::model::{Action, Choice, Replacement};
+use crate::text::without_hazards;
+use crate::tui::board::{DecisionChanges, FrozenItem, decide_all};
+use crate::tui::effects::SideEffect;
+use crate::tui::foreground::Foreground;
+use crate::tui::keymap::key_name;
+use crate::tui::offers::texts;
+use crate::tui::screen::{Hint, KeyMode, Reaction, Reactions, Screen, TextDraft};
+use crate::tui::sitting::Sitting;
+use crate::tui::widgets::input::{text_area, type_into};
+use crate::tui::widgets::{TextPage, Viewport, dialog, diff};
+
+/// What becomes of the finished text.
+#[derive(Clone, Copy)]
+pub enum TextUse {
+    Approve,
+    /// Its placeholders are filled for each item as it is approved.
+    ApproveAsTemplate,
+    /// It goes to the screen that opened the editor.
+    HandBack,
+}
+
+pub struct EditorDialog {
+    title: String,
+    items: Vec<FrozenItem>,
+    /// The action that the text completes.
+    action: Action,
+    area: TextArea<'static>,
+    original: String,
+    problem: Option<String>,
+    /// The text that this one will replace, for showing the difference.
+    pub replaces: Option<String>,
+    pub text_use: TextUse,
+}
+
+/// Drafts are stored under this key, so it must stay the same from release to release.
+pub fn draft_key(items: &[FrozenItem], action: &Action) -> String {
+    let id = items.first().map_or("", |item| &item.id);
+    format!("{id} {}", action.summary())
+}
+
+/// The text as a draft, unless it is blank or just what was offered.
+pub fn own_text(text: String, original: &str) -> Option<String> {
+    if text == original || text.trim().is_empty() {
+        None
+    } else {
+        Some(text)
+    }
+}
+
+impl EditorDialog {
+    /// It goes on with a draft of the same action, if there is one.
+    pub fn new(
+        title: String,
+        items: Vec<FrozenItem>,
+        action: Action,
+        drafts: &HashMap<String, String>,
+    ) -> Self {
+        let original = texts::text_of(&action);
+        let draft = drafts.get(&draft_key(&items, &action));
+        let mut area = text_area(draft.unwrap_or(&original));
+        if texts::is_whole_document(&action) {
+            area.move_cursor(CursorMove::Jump(0, 0));
+        }
+        area.set_wrap_mode(WrapMode::WordOrGlyph);
+        // A terminal that pastes without brackets sends a tab as that key.
+        area.set_hard_tab_indent(true);
+        Self {
+            title,
+            items,
+            action,
+            area,
+            original,
+            problem: None,
+            replaces: None,
+            text_use: TextUse::Approve,
+        }
+    }
+
+    /// On the whole text of a planning file, in answer to a comment.
+    pub fn amending(item: FrozenItem, comment: String, file: String, text: String) -> Self {
+        let title = format!("Amend {file}");
+        let edit = Some(Replacement {
+            anchor: text.clone(),
+            replacement: text.clone(),
+        });
+        let action = Action::Amend {
+            comment,
+            file,
+            edit,
+        };
+        let mut editor = Self::new(title, vec![item], action, &HashMap::new());
+        editor.replaces = Some(text);
+        editor
+    }
+
+    pub fn text(&self) -> String {
+        self.area.lines().join("\n")
+    }
+
+    /// Hands the text to the user's own editor.
+    pub fn edit_outside(&self) -> Reaction {
+        Reaction::Perform(SideEffect::Foreground(Foreground::EditText(self.text())))
+    }
+
+    fn current_draft(&self) -> TextDraft {
+        TextDraft {
+            key: draft_key(&self.items, &self.action),
+            text: own_text(self.text(), &self.original),
+        }
+    }
+
+    fn leave(&self) -> Reactions {
+        let draft = self.current_draft();
+        let mut reactions = vec![Reaction::Close];
+        if draft.text.is_some() {
+            let notice = "The draft is kept; choose the same action to go on with it.";
+            reactions.push(Reaction::Say(notice.to_owned()));
+        }
+        reactions.push(Reaction::KeepDraft(draft));
+        reactions
+    }
+
+    fn finish(&mut self) -> Reactions {
+        let action = texts::with_text(&self.action, &self.text());
+        self.problem = self.items.iter().find_map(|item| action.flaw(&item.target));
+        if self.problem.is_some() {
+            return Vec::new();
+        }
+        let outcome = match self.text_use {
+            TextUse::Approve => {
+                Reaction::DecideAndAdvance(decide_all(&self.items, &Choice::Approve { action }))
+            }
+            TextUse::ApproveAsTemplate => Reaction::DecideAndAdvance(self.filled_for_each(&action)),
+            TextUse::HandBack => Reaction::HandBack(texts::text_of(&action)),
+        };
+        let used_up = TextDraft {
+            text: None,
+            ..self.current_draft()
+        };
+        vec![Reaction::Close, Reaction::KeepDraft(used_up), outcome]
+    }
+
+    fn filled_for_each(&self, template: &Action) -> DecisionChanges {
+        let approve = |item: &FrozenItem| {
+            let action = texts::filled(template, &item.target, &item.snapshot);
+            item.decided(Choice::Approve { action })
+        };
+        self.items.iter().map(approve).collect()
+    }
+
+    fn draw_beside_difference(&self, frame: &mut Frame, area: Rect, before: &str) {
+        let [text, difference] = Layout::horizontal([Constraint::Fill(1); 2])
+            .spacing(2)
+            .areas(area);
+        let mut page = TextPage::new(difference.width);
+        page.styled("What changes in the target", Style::new().bold());
+        diff::write_quoted(&mut page, &crate::text::diff(before, &self.text()));
+        frame.render_widget(&self.area, text);
+        // The difference scrolls along with the cursor.
+        let along = page.lines.len() * self.area.cursor().0 / self.area.lines().len();
+        page.draw_scrolled(
+            frame,
+            difference,
+            &Viewport::default(),
+            Some(along..along + 1),
+        );
+    }
+}
+
+impl Screen for EditorDialog {
+    fn keys(&self) -> KeyMode {
+        KeyMode::Text
+    }
+
+    fn is_dialog(&self) -> bool {
+        true
+    }
+
+    fn on_key(&mut self, key: KeyEvent, _: &Sitting) -> Reactions {
+        match key_name(key).as_str() {
+            "Esc" | "Ctrl-c" => self.leave(),
+            "Ctrl-s" => self.finish(),
+            "Ctrl-o" => vec![self.edit_outside()],
+            _ => {
+                type_into(&mut self.area, key);
+                self.problem = None;
+                Vec::new()
+            }
+        }
+    }
+
+    fn on_paste(&mut self, text: &str, _: &Sitting) {
+        self.area.insert_str(without_hazards(text));
+    }
+
+    /// A text that was changed is approved, as with Ctrl-s.
+    fn on_edited(&mut self, text: &str) -> Reactions {
+        if self.text() == text {
+            return Vec::new();
+        }
+        self.area.clear();
+        self.area.insert_str(text);
+        self.finish()
+    }
+
+    fn draft(&self) -> Option<TextDraft> {
+        Some(self.current_draft())
+    }
+
+    fn hints<'a>(&self, _: &'a Sitting) -> Vec<Hint<'a>> {
+        vec![
+            ("Ctrl-s", "approve with this text"),
+            ("Ctrl-o", "$EDITOR"),
+            ("Esc", "back, keeping the draft"),
+        ]
+    }
+
+    fn draw(&self, frame: &mut Frame, area: Rect, _: &Sitting) -> Span<'static> {
+        let lines = match self.replaces {
+            Some(_) => usize::MAX,
+            None => self.area.lines().len().max(8) + 2,
+        };
+        let inside = dialog::draw_box(frame, area, &self.title, lines);
+        let inside = dialog::above_problem(frame, inside, self.problem.as_deref());
+        match &self.replaces {
+            Some(before) => self.draw_beside_difference(frame, inside, before),
+            None => frame.render_widget(&self.area, inside),
+        }
+        Span::default()
+    }
+}

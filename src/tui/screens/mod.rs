@@ -1,0 +1,16 @@
+//! The screens and dialogs. Each owns its state, its keys and its drawing, and opens only those after it in the
+//! order that `layering.rs` gives.
+
+pub mod checklist;
+mod compare;
+mod compose;
+mod defer;
+pub mod dialogs;
+pub mod document;
+pub mod editor;
+pub mod help;
+pub mod history;
+mod picker;
+pub mod preview;
+pub mod queue;
+pub mod review;

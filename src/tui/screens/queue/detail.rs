@@ -1,0 +1,201 @@
+//! One subject in full: each recommendation with its evidence, then the subject itself, then what would be posted.
+
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::{Style, Stylize};
+use ratatui::text::{Line, Span};
+
+use super::rows::mark_and_action;
+use super::{QueueScreen, Spot, thread};
+use crate::model::{Item, Kind, Order, Snapshot, Stance, Step, Target, Ticket};
+use crate::report::preview::{Payload, payload};
+use crate::text::{fit, width};
+use crate::tui::board::{RowItem, SubjectRow};
+use crate::tui::sitting::Sitting;
+use crate::tui::widgets::{TextPage, conversation, diff, inset, markdown};
+
+impl QueueScreen {
+    pub(super) fn draw_detail(
+        &self,
+        frame: &mut Frame,
+        area: Rect,
+        row: &SubjectRow,
+        sitting: &Sitting,
+    ) {
+        let [head, body] =
+            Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(area);
+        let viewport = &self.detail.viewport;
+        let limit = viewport.top.get() + 3 * usize::from(body.height);
+        let mut page = TextPage::new(inset(body).width).up_to(limit);
+        self.write_items(&mut page, row);
+        self.write_subject(&mut page, row, sitting);
+        write_payloads(&mut page, row);
+        page.draw_scrolled(frame, inset(body), viewport, None);
+        // Only now is it known whether there is more below.
+        frame.render_widget(self.title_line(row, head.width.into(), sitting), head);
+        self.note_spot(area, Spot::Detail);
+    }
+
+    fn title_line(&self, row: &SubjectRow, cells: usize, sitting: &Sitting) -> Line<'static> {
+        let mut place = format!("{}/{}", self.list().cursor + 1, self.list().shown.len());
+        if self.detail.viewport.has_more_below() {
+            place = sitting.keymap.spell("{detail_down} for more, ") + &place;
+        }
+        let subject = row.subject();
+        let name = match subject.target.number() {
+            Some(number) => format!("#{number} {}", subject.title),
+            None => subject.target.name(),
+        };
+        let name = fit(
+            &sitting.name_of(subject, &name),
+            cells.saturating_sub(place.len() + 10),
+        );
+        let fill = "─".repeat(cells.saturating_sub(width(&name) + place.len() + 8));
+        let mut title = format!(" {name} ").bold();
+        if self.focus.is_some() {
+            title = title.reversed();
+        }
+        Line::from_iter(["──".dim(), title, format!("{fill} {place} ──").dim()])
+    }
+
+    fn write_items(&self, page: &mut TextPage, row: &SubjectRow) {
+        let has_news = row.entries.iter().any(RowItem::counts);
+        for (at, entry) in row.entries.iter().enumerate() {
+            // That an issue has no route is worth a line only when there is nothing else to say.
+            let is_no_route = entry.item.kind == Kind::Route && !entry.counts();
+            if is_no_route && has_news && self.focus.is_none() {
+                continue;
+            }
+            write_item(page, entry, self.focus == Some(at) && row.entries.len() > 1);
+        }
+    }
+
+    fn write_subject(&self, page: &mut TextPage, row: &SubjectRow, sitting: &Sitting) {
+        let snapshot = &*row.snapshot;
+        match (&row.subject().target, row.ticket.as_deref()) {
+            (Target::Thread { .. }, _) => thread::write(page, row, &self.detail),
+            (_, Some(ticket)) => {
+                conversation::opening(page, ticket, snapshot.now);
+                write_similar(page, ticket, snapshot, sitting);
+                conversation::comments(page, &ticket.comments, snapshot.now);
+            }
+            (Target::Record { path } | Target::File { path }, _) => {
+                page.gap();
+                if let Some(content) = snapshot.file(path)
+                    && let Ok(text) = content.readable()
+                {
+                    markdown::render(page, &text);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn headline(item: &Item) -> String {
+    let mut headline = item.summary();
+    let mut remarks = Vec::new();
+    if !item.action.is_keep() {
+        headline = format!("Recommend: {headline}");
+        remarks.push(item.confidence.to_string());
+        if !item.batch {
+            remarks.push("not in approve-all".to_owned());
+        }
+    }
+    if item.kind == Kind::Pattern {
+        remarks.push(item.subject.title.clone());
+    }
+    if item.model {
+        remarks.push("the model's call".to_owned());
+    }
+    if item.details.staged {
+        remarks.push("pending review: staged by an unattended run".to_owned());
+    }
+    match remarks.join("; ").as_str() {
+        "" => headline,
+        remarks => format!("{headline} ({remarks})"),
+    }
+}
+
+fn write_item(page: &mut TextPage, entry: &RowItem, is_focused: bool) {
+    let item = &entry.item;
+    let (mark, _) = mark_and_action(entry);
+    let mut headline = headline(item).bold();
+    if is_focused {
+        headline = headline.reversed();
+    }
+    page.hanging(
+        Span::styled(format!("{} ", mark.content), mark.style),
+        [headline],
+    );
+    page.within("    ", |page| write_reasons(page, entry));
+}
+
+fn write_reasons(page: &mut TextPage, entry: &RowItem) {
+    let item = &entry.item;
+    match &entry.stance {
+        Stance::Approved(action) if **action != item.action => {
+            page.styled(
+                &format!("You chose: {}", action.summary()),
+                Style::new().magenta(),
+            );
+        }
+        Stance::Outdated(changes) => {
+            let chosen = entry.chosen().summary();
+            let text = format!("You had approved \"{chosen}\"; since then {changes}.");
+            page.styled(&text, Style::new().yellow());
+        }
+        _ => {}
+    }
+    match item.details.thread() {
+        Some(thread) => page.text(&format!("{}. {}", thread.disposition, item.reason)),
+        None => page.text(&item.reason),
+    }
+    for evidence in &item.evidence {
+        page.hanging("- ".dim(), [Span::from(&evidence.text)]);
+    }
+}
+
+fn write_similar(page: &mut TextPage, issue: &Ticket, snapshot: &Snapshot, sitting: &Sitting) {
+    for (at, (other, score)) in snapshot.similar(issue.number).enumerate() {
+        if at == 0 {
+            let hint = sitting.keymap.spell(" ({compare} shows them side by side)");
+            page.gap();
+            page.hanging("".into(), ["Similar older issues".bold(), hint.dim()]);
+        }
+        let closed = if other.is_open() { "" } else { "(closed) " };
+        let lead = format!("  {score:.2} #{} {closed}", other.number);
+        let title = fit(&other.title, page.room().saturating_sub(lead.len()));
+        page.hanging(lead.dim(), [title.into()]);
+    }
+}
+
+/// The texts that the row's actions would write.
+fn write_payloads(page: &mut TextPage, row: &SubjectRow) {
+    for entry in &row.entries {
+        if entry.chosen().is_keep() || entry.stance == Stance::Done || page.is_full() {
+            continue;
+        }
+        let order = Order {
+            action: entry.chosen().clone(),
+            ..entry.item.order()
+        };
+        for step in &crate::plan::draft(&order, &row.snapshot) {
+            write_payload(page, step);
+        }
+    }
+}
+
+fn write_payload(page: &mut TextPage, step: &Step) {
+    let Some(payload) = payload(step) else { return };
+    let verb = match step {
+        Step::Post { .. } => "post".to_owned(),
+        _ => step.describe(),
+    };
+    page.gap();
+    page.styled(&format!("Will {verb}:"), Style::new().bold());
+    page.within("  ", |page| match &payload {
+        Payload::Markdown(text) => markdown::render(page, text),
+        Payload::Diff(text) => diff::write_quoted(page, text),
+    });
+}

@@ -1,0 +1,251 @@
+//! Which rows each pane shows, and which of them a key is meant for.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use rayon::prelude::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
+
+use super::QueueScreen;
+use crate::model::{Pane, Stance, Target};
+use crate::tui::board::{Board, RowId, RowItem, SubjectRow};
+use crate::tui::filter::Filter;
+use crate::tui::panes::PerPane;
+use crate::tui::widgets::Viewport;
+
+/// The key of the row under each pane's cursor. Unlike a position, it outlasts a load or a new filter.
+pub type CursorKeys = PerPane<Option<String>>;
+
+/// One pane's rows.
+#[derive(Default)]
+pub struct RowList {
+    pub shown: Vec<RowId>,
+    /// Rows that match the filter, and have nothing to do.
+    pub folded: usize,
+    pub total: usize,
+    pub cursor: usize,
+    pub selected: HashSet<String>,
+    /// The key of the row where a range began.
+    pub anchor: Option<String>,
+    pub viewport: Viewport,
+}
+
+impl RowList {
+    /// Puts the cursor on the next row to be listed, at the height on the screen that it has now.
+    fn put_cursor_on_next(&mut self) {
+        let top = self.viewport.top.get();
+        let height_on_screen = self.cursor.saturating_sub(top);
+        self.cursor = self.shown.len();
+        // At the top of the list, rows that arrive above the cursor should be seen.
+        if top > 0 {
+            self.viewport
+                .top
+                .set(self.cursor.saturating_sub(height_on_screen));
+        }
+    }
+}
+
+/// All that listing needs of a row, so that the rows themselves are read only once, in parallel.
+struct RowMatch {
+    pane: Pane,
+    is_admitted: bool,
+    needs_attention: bool,
+    has_cursor: bool,
+}
+
+impl RowMatch {
+    fn of(row: &SubjectRow, filter: &Filter, cursors: &CursorKeys) -> Self {
+        let is_admitted = row.entries.iter().any(|entry| filter.admits(row, entry));
+        Self {
+            pane: row.pane,
+            is_admitted,
+            needs_attention: row.needs_attention,
+            has_cursor: is_admitted && cursors[row.pane].as_ref() == Some(&row.key),
+        }
+    }
+}
+
+impl QueueScreen {
+    pub(super) fn list(&self) -> &RowList {
+        &self.lists[self.pane]
+    }
+
+    pub(super) fn list_mut(&mut self) -> &mut RowList {
+        &mut self.lists[self.pane]
+    }
+
+    pub fn shown_in(&self, pane: Pane) -> usize {
+        self.lists[pane].shown.len()
+    }
+
+    pub(super) fn shown_rows<'a>(&self, board: &'a Board) -> impl Iterator<Item = &'a SubjectRow> {
+        self.list().shown.iter().map(|&id| &board[id])
+    }
+
+    pub(super) fn row<'a>(&self, at: usize, board: &'a Board) -> Option<&'a SubjectRow> {
+        self.list().shown.get(at).map(|&id| &board[id])
+    }
+
+    pub(super) fn current_row<'a>(&self, board: &'a Board) -> Option<&'a SubjectRow> {
+        self.row(self.list().cursor, board)
+    }
+
+    /// The item that speaks for a row: of those that the filter lets through, the one that will write, if any will.
+    pub(super) fn lead<'a>(&self, row: &'a SubjectRow) -> &'a RowItem {
+        let admitted = || {
+            row.entries
+                .iter()
+                .filter(|entry| self.filter.admits(row, entry))
+        };
+        admitted()
+            .find(|entry| matches!(entry.stance, Stance::Approved(_) | Stance::Outdated(_)))
+            .or_else(|| admitted().find(|entry| entry.stance == Stance::Pending && entry.counts()))
+            .or_else(|| admitted().next())
+            .unwrap_or(&row.entries[0])
+    }
+
+    /// The heading of the group that a row is in.
+    pub(super) fn heading_of(&self, at: usize, board: &Board) -> Option<String> {
+        self.filter.arrangement.heading(self.row(at, board)?)
+    }
+
+    /// The heading that stands above a row, if it is the first of its group.
+    pub(super) fn heading_above(&self, at: usize, board: &Board) -> Option<String> {
+        self.heading_of(at, board)
+            .filter(|own| at == 0 || self.heading_of(at - 1, board).as_ref() != Some(own))
+    }
+
+    /// Positions in the list, from the anchor to the cursor.
+    pub(super) fn range(&self, board: &Board) -> Range<usize> {
+        let list = self.list();
+        let anchor = list
+            .anchor
+            .as_ref()
+            .and_then(|key| self.shown_rows(board).position(|row| row.key == *key));
+        match anchor {
+            Some(anchor) => anchor.min(list.cursor)..anchor.max(list.cursor) + 1,
+            None => 0..0,
+        }
+    }
+
+    /// The rows that a decision key acts on: those selected and visible, else the one under the cursor.
+    pub(super) fn target_rows<'a>(&self, board: &'a Board) -> Vec<&'a SubjectRow> {
+        let range = self.range(board);
+        let selected = &self.list().selected;
+        let end = if selected.is_empty() {
+            range.end
+        } else {
+            usize::MAX
+        };
+        let rows: Vec<&SubjectRow> = self
+            .shown_rows(board)
+            .enumerate()
+            .take(end)
+            .filter(|(at, row)| range.contains(at) || selected.contains(&row.key))
+            .map(|(_, row)| row)
+            .collect();
+        if rows.is_empty() || self.focus.is_some() {
+            self.current_row(board).into_iter().collect()
+        } else {
+            rows
+        }
+    }
+
+    /// `None` while the text cannot be read as a filter.
+    pub fn valid_filter(&self) -> Option<&str> {
+        match self.filter_problem {
+            Some(_) => None,
+            None => Some(self.filter_text.trim()),
+        }
+    }
+
+    pub fn set_filter(&mut self, text: String, board: &Board) {
+        let parsed = Filter::parse(&text);
+        self.filter_text = text;
+        let filter = match parsed {
+            Ok(filter) => filter,
+            Err(problem) => {
+                self.filter_problem = Some(problem);
+                return;
+            }
+        };
+        let is_rearranged = filter.arrangement != self.filter.arrangement;
+        self.filter = filter;
+        self.filter_problem = None;
+        if is_rearranged {
+            self.rearrange(&CursorKeys::default(), board);
+            for list in self.lists.values_mut() {
+                list.cursor = 0;
+            }
+        } else {
+            self.relist(&self.cursor_keys(board), board);
+        }
+    }
+
+    /// A notice that stood in for the rows of a first sync does not take the cursor along when they arrive.
+    pub fn cursor_keys(&self, board: &Board) -> CursorKeys {
+        PerPane::new(|pane| {
+            let list = &self.lists[pane];
+            let row = &board[*list.shown.get(list.cursor)?];
+            if list.cursor == 0 && matches!(row.subject().target, Target::Scope { .. }) {
+                return None;
+            }
+            Some(row.key.clone())
+        })
+    }
+
+    /// Sorts and lists the rows, after they were loaded or their order was changed.
+    pub fn rearrange(&mut self, cursors: &CursorKeys, board: &Board) {
+        self.order = self.filter.arrangement.order(board);
+        self.relist(cursors, board);
+    }
+
+    /// A decision hides no row, unless the filter is about decisions.
+    pub fn after_decision(&mut self, board: &Board) {
+        if self.filter.asks_for_decisions() {
+            self.relist(&self.cursor_keys(board), board);
+        }
+    }
+
+    /// Works out which rows are shown, leaving each cursor on the row with the given key, at its height on the screen.
+    pub(super) fn relist(&mut self, cursors: &CursorKeys, board: &Board) {
+        let filter = &self.filter;
+        let show_all = self.show_all || filter.unfolds();
+        let matches: Vec<RowMatch> = self
+            .order
+            .par_iter()
+            .with_min_len(4096)
+            .map(|&id| RowMatch::of(&board[id], filter, cursors))
+            .collect();
+        for list in self.lists.values_mut() {
+            list.total = 0;
+            list.folded = 0;
+            list.shown.clear();
+        }
+        for (&id, row) in self.order.iter().zip(matches) {
+            let list = &mut self.lists[row.pane];
+            list.total += 1;
+            // From a row that is folded away now, the cursor goes on to the one after it.
+            if row.has_cursor {
+                list.put_cursor_on_next();
+            }
+            if !row.is_admitted {
+                continue;
+            }
+            if show_all || row.needs_attention {
+                list.shown.push(id);
+            } else {
+                list.folded += 1;
+            }
+        }
+        for list in self.lists.values_mut() {
+            list.cursor = list.cursor.min(list.shown.len().saturating_sub(1));
+        }
+        let is_as_before = self.current_row(board).is_some_and(|row| {
+            Some(&row.key) == cursors[self.pane].as_ref() && self.focus < Some(row.entries.len())
+        });
+        if !is_as_before {
+            self.focus = None;
+            self.detail.viewport.rewind();
+        }
+    }
+}

@@ -1,0 +1,248 @@
+//! The main screen: the filter line, the rows of a pane, and the detail of one of them.
+
+mod deciding;
+mod detail;
+mod layout;
+mod listing;
+mod menus;
+mod moving;
+mod rows;
+mod subject;
+mod thread;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use crossterm::event::KeyEvent;
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::text::Span;
+use tui_textarea::TextArea;
+
+use super::checklist;
+use super::document::DocumentScreen;
+use crate::model::Pane;
+use crate::text::one_line;
+use crate::tui::board::RowId;
+use crate::tui::commands::{KeyCommand, KeyContext, Motion};
+use crate::tui::effects::{FileAtCommit, Inquiry, SideEffect};
+use crate::tui::filter::Filter;
+use crate::tui::keymap::key_name;
+use crate::tui::panes::{self, PerPane};
+use crate::tui::screen::{
+    Hint, KeyMode, Reaction, Reactions, Screen, open, perform, say, usual, wait, with_url,
+};
+use crate::tui::sitting::Sitting;
+use crate::tui::widgets::Viewport;
+use crate::tui::widgets::input::{text_area, type_into};
+use listing::RowList;
+pub use moving::{Spot, wheel_turn};
+
+const CONTEXT_STEP: isize = 10;
+
+pub struct QueueScreen {
+    pane: Pane,
+    /// The rows of all panes, as the filter sorts them.
+    order: Vec<RowId>,
+    lists: PerPane<RowList>,
+    show_all: bool,
+    filter_text: String,
+    /// The last text that could be read as one.
+    filter: Filter,
+    filter_problem: Option<String>,
+    /// Set while the filter is being typed.
+    filter_input: Option<TextArea<'static>>,
+    /// The row's item that keys act on, while the detail has the focus.
+    focus: Option<usize>,
+    detail: DetailState,
+    spots: RefCell<Vec<(Rect, Spot)>>,
+}
+
+#[derive(Default)]
+struct DetailState {
+    viewport: Viewport,
+    is_hidden: bool,
+    /// Beside the list where it would be below it, or the other way round.
+    is_moved: bool,
+    /// Lines to show around a thread, beyond the usual few.
+    context: usize,
+    /// `None` while it is being read.
+    files: HashMap<FileAtCommit, Option<Result<String, String>>>,
+}
+
+impl QueueScreen {
+    pub fn new(pane: Pane) -> Self {
+        Self {
+            pane,
+            order: Vec::new(),
+            lists: PerPane::default(),
+            show_all: false,
+            filter_text: String::new(),
+            filter: Filter::default(),
+            filter_problem: None,
+            filter_input: None,
+            focus: None,
+            detail: DetailState::default(),
+            spots: RefCell::default(),
+        }
+    }
+
+    pub fn pane(&self) -> Pane {
+        self.pane
+    }
+
+    /// Commands that change only what is shown. Any other goes on to [`Self::act`].
+    fn navigate(&mut self, command: KeyCommand, sitting: &Sitting) -> Reactions {
+        let board = &sitting.board;
+        match command {
+            KeyCommand::Move(motion) if self.focus.is_some() => self.detail.viewport.scroll(motion),
+            KeyCommand::Move(motion) => self.move_cursor(motion),
+            KeyCommand::Jump(by) => {
+                self.move_cursor(Motion::By(by));
+                self.focus = self.focus.map(|_| 0);
+            }
+            KeyCommand::TurnGroup(by) => self.turn_group(by, board),
+            KeyCommand::ScrollDetail(by) => self.scroll_detail(by),
+            KeyCommand::TurnPane(by) => self.show_pane(panes::turned(self.pane, by)),
+            KeyCommand::ShowPane(pane) => self.show_pane(pane),
+            KeyCommand::Focus => self.focus_next(board),
+            KeyCommand::HideDetail => self.detail.is_hidden = !self.detail.is_hidden,
+            KeyCommand::MoveDetail => self.detail.is_moved = !self.detail.is_moved,
+            KeyCommand::MoreContext(by) => {
+                self.detail.context = self.detail.context.saturating_add_signed(by * CONTEXT_STEP);
+            }
+            KeyCommand::ShowAll => {
+                self.show_all = !self.show_all;
+                self.relist(&self.cursor_keys(board), board);
+            }
+            KeyCommand::Select => self.toggle_selection(board),
+            KeyCommand::SelectRange => self.toggle_range(board),
+            KeyCommand::Back => self.back(board),
+            KeyCommand::Filter => self.filter_input = Some(text_area(&self.filter_text)),
+            _ => return self.act(command, sitting),
+        }
+        Vec::new()
+    }
+
+    fn act(&self, command: KeyCommand, sitting: &Sitting) -> Reactions {
+        let board = &sitting.board;
+        let subject = self.current_row(board).map(|row| row.subject());
+        match command {
+            KeyCommand::Approve => self.approve(board),
+            KeyCommand::ApproveAll | KeyCommand::ApproveBy if self.filter_problem.is_some() => {
+                say("Mend the filter first; as it stands, it is not what is shown.")
+            }
+            KeyCommand::ApproveAll => self.approve_all(board),
+            KeyCommand::ApproveBy => self.approve_by(board),
+            KeyCommand::Skip => self.skip(board),
+            KeyCommand::Snooze => self.snooze(board),
+            KeyCommand::Override | KeyCommand::Close | KeyCommand::Labels => {
+                self.choose_override(command, board)
+            }
+            KeyCommand::Edit => self.edit(sitting),
+            KeyCommand::EditOutside => self.edit_outside(sitting),
+            KeyCommand::UndoDecision => vec![Reaction::UndoDecision],
+            KeyCommand::RedoDecision => vec![Reaction::RedoDecision],
+            KeyCommand::Review => self.review(sitting),
+            KeyCommand::Consult => self.consult(sitting),
+            KeyCommand::Compare => self.compare(board),
+            KeyCommand::ClosingReport => self.closing_report(board),
+            KeyCommand::OpenFile => self.open_file(board),
+            KeyCommand::User(at) => self.user_command(at, sitting),
+            KeyCommand::Open => with_url(subject, SideEffect::Browse),
+            KeyCommand::CopyUrl => with_url(subject, SideEffect::Copy),
+            KeyCommand::CopyName => match subject {
+                Some(subject) => perform(SideEffect::Copy(subject.target.name())),
+                None => Vec::new(),
+            },
+            KeyCommand::Palette => menus::palette(sitting),
+            KeyCommand::Views => menus::views(sitting),
+            KeyCommand::Funnel => funnel(sitting),
+            KeyCommand::Mouse => vec![Reaction::ToggleMouse],
+            KeyCommand::Refresh if sitting.is_syncing() => Vec::new(),
+            KeyCommand::Refresh => perform(SideEffect::Refresh),
+            KeyCommand::Preview => vec![Reaction::PreviewPlan],
+            KeyCommand::UndoRun => checklist::undo_last(),
+            KeyCommand::History => wait("Reading the journal", Inquiry::ListRuns),
+            _ => usual(command),
+        }
+    }
+}
+
+fn funnel(sitting: &Sitting) -> Reactions {
+    if !sitting.is_loaded() {
+        return say("The repository is still being loaded.");
+    }
+    let funnels: Vec<String> = sitting
+        .board
+        .snapshots()
+        .map(crate::auto::funnel::with_charts)
+        .collect();
+    open(DocumentScreen::new("funnel".to_owned(), funnels.join("\n")))
+}
+
+impl Screen for QueueScreen {
+    fn keys(&self) -> KeyMode {
+        match self.filter_input {
+            Some(_) => KeyMode::Text,
+            None => KeyMode::Commands(KeyContext::Queue),
+        }
+    }
+
+    fn on_command(&mut self, command: KeyCommand, sitting: &Sitting) -> Reactions {
+        match command {
+            KeyCommand::Focus => self.navigate(panes::spec(self.pane).enter, sitting),
+            _ => self.navigate(command, sitting),
+        }
+    }
+
+    fn on_key(&mut self, key: KeyEvent, sitting: &Sitting) -> Reactions {
+        let Some(input) = &mut self.filter_input else {
+            return Vec::new();
+        };
+        match key_name(key).as_str() {
+            "Enter" | "Tab" | "Up" | "Down" => self.filter_input = None,
+            "Esc" | "Ctrl-c" => {
+                self.filter_input = None;
+                self.set_filter(String::new(), &sitting.board);
+            }
+            _ => {
+                type_into(input, key);
+                let text = input.lines().join(" ");
+                self.set_filter(text, &sitting.board);
+            }
+        }
+        Vec::new()
+    }
+
+    fn on_paste(&mut self, text: &str, sitting: &Sitting) {
+        if let Some(input) = &mut self.filter_input {
+            input.insert_str(one_line(text));
+            let text = input.lines().join(" ");
+            self.set_filter(text, &sitting.board);
+        }
+    }
+
+    fn hints<'a>(&self, sitting: &'a Sitting) -> Vec<Hint<'a>> {
+        if self.filter_input.is_some() {
+            let example = "label:bug -author:@me age:>30d rec:close sort:age group:rec";
+            return vec![("Enter", "keep"), ("Esc", "clear"), ("try", example)];
+        }
+        let bindings = sitting.keymap.available(KeyContext::Queue);
+        match panes::spec(self.pane).footer {
+            Some(commands) => bindings
+                .filter(|binding| commands.contains(&binding.command))
+                .filter_map(|binding| Some((binding.keys.first()?.as_str(), binding.name.as_str())))
+                .collect(),
+            None => bindings
+                .filter(|binding| binding.command != KeyCommand::Back)
+                .filter_map(|binding| binding.footer_hint())
+                .collect(),
+        }
+    }
+
+    fn draw(&self, frame: &mut Frame, area: Rect, sitting: &Sitting) -> Span<'static> {
+        self.draw_parts(frame, area, sitting);
+        layout::status_line(sitting).into()
+    }
+}

@@ -1,0 +1,161 @@
+//! Keys that look further into the subject under the cursor.
+
+use super::QueueScreen;
+use crate::model::{Kind, Subject, Target};
+use crate::status::thread::evidence::CONTEXT;
+use crate::tui::board::{Board, SubjectRow};
+use crate::tui::effects::{FileAtCommit, Inquiry, SideEffect};
+use crate::tui::foreground::Foreground;
+use crate::tui::screen::{Reaction, Reactions, open, perform, say, wait};
+use crate::tui::screens::compare::CompareScreen;
+use crate::tui::sitting::Sitting;
+
+/// A thread's file at the head of its pull request.
+pub fn head_file(row: &SubjectRow) -> Option<FileAtCommit> {
+    let (commit, path) = row.head_file()?;
+    Some(FileAtCommit {
+        repo: row.snapshot.repo.clone(),
+        commit: commit.to_owned(),
+        path: path.to_owned(),
+    })
+}
+
+fn file_and_line(row: &SubjectRow) -> Option<(&String, usize)> {
+    if let Some(now) = row.changed_lines() {
+        return Some((&now.path, now.first_line + CONTEXT.min(now.first_line - 1)));
+    }
+    if let Some(thread) = row.thread() {
+        return Some((&thread.path, thread.shown_line().unwrap_or(1) as usize));
+    }
+    match &row.subject().target {
+        Target::Record { path } | Target::File { path } => Some((path, 1)),
+        _ => None,
+    }
+}
+
+fn sending_to(sitting: &Sitting) -> String {
+    match &sitting.model {
+        Some(destination) => format!("; its text goes to {destination}"),
+        None => String::new(),
+    }
+}
+
+impl QueueScreen {
+    /// The file under the cursor, if more context is wanted and it has not been asked for.
+    pub fn wanted_file(&mut self, board: &Board) -> Option<FileAtCommit> {
+        if self.detail.context == 0 {
+            return None;
+        }
+        let file = head_file(self.current_row(board)?)?;
+        if self.detail.files.contains_key(&file) {
+            return None;
+        }
+        self.detail.files.insert(file.clone(), None);
+        Some(file)
+    }
+
+    pub fn take_file(&mut self, file: FileAtCommit, text: Result<String, String>) {
+        self.detail.files.insert(file, Some(text));
+    }
+
+    pub(super) fn open_file(&self, board: &Board) -> Reactions {
+        let Some(row) = self.current_row(board) else {
+            return Vec::new();
+        };
+        let Some((path, line)) = file_and_line(row) else {
+            return say("This row is not about a file.");
+        };
+        let mut reactions = perform(SideEffect::OpenFile {
+            repo: row.snapshot.repo.clone(),
+            path: path.clone(),
+            line,
+        });
+        if row.thread().is_some() && row.snapshot.current_pull != row.subject().target.number() {
+            let notice =
+                "That was the file as another branch has it: this pull request is not checked out.";
+            reactions.push(Reaction::Say(notice.to_owned()));
+        }
+        reactions
+    }
+
+    pub(super) fn compare(&self, board: &Board) -> Reactions {
+        let Some(row) = self.current_row(board) else {
+            return Vec::new();
+        };
+        let duplicate = row
+            .entries
+            .iter()
+            .find(|entry| entry.item.kind == Kind::Duplicate);
+        match CompareScreen::new(row, &duplicate.unwrap_or(self.lead(row)).item) {
+            Some(screen) => open(screen),
+            None => say("No older issue is like this."),
+        }
+    }
+
+    fn current_pull<'a>(&self, board: &'a Board) -> Option<(&'a SubjectRow, u64)> {
+        let row = self.current_row(board)?;
+        Some((row, row.pull_number()?))
+    }
+
+    pub(super) fn review(&self, sitting: &Sitting) -> Reactions {
+        let Some((row, number)) = self.current_pull(&sitting.board) else {
+            return say("Only a pull request can be reviewed; {reviews} lists them.");
+        };
+        let repo = row.snapshot.repo.clone();
+        wait(
+            format!("Reading #{number}{}", sending_to(sitting)),
+            Inquiry::Review { repo, number },
+        )
+    }
+
+    pub(super) fn closing_report(&self, board: &Board) -> Reactions {
+        let Some((row, number)) = self.current_pull(board) else {
+            return say("The report is of a pull request; choose one, or one of its threads.");
+        };
+        let pull = row.subject().clone();
+        let items = board
+            .entries()
+            .map(|entry| &*entry.item)
+            .filter(|item| {
+                item.subject.repo == pull.repo && item.subject.target.number() == Some(number)
+            })
+            .cloned()
+            .collect();
+        wait(
+            "Reading the journal",
+            Inquiry::ClosingReport { pull, items },
+        )
+    }
+
+    pub(super) fn consult(&self, sitting: &Sitting) -> Reactions {
+        let [(row, entry)] = self.override_targets(&sitting.board)[..] else {
+            return say("Ask about one row at a time.");
+        };
+        if sitting.model.is_none() {
+            return say("No model is set; judge.url and judge.model in your config.toml set one.");
+        }
+        let inquiry = Inquiry::Consult {
+            subject: row.subject().clone(),
+            action: entry.chosen().clone(),
+            is_planning: row
+                .entries
+                .iter()
+                .any(|entry| entry.item.kind == Kind::Planning),
+        };
+        wait(format!("Asking the model{}", sending_to(sitting)), inquiry)
+    }
+
+    pub(super) fn user_command(&self, at: usize, sitting: &Sitting) -> Reactions {
+        let rows = self.target_rows(&sitting.board);
+        let subjects: Vec<Subject> = rows.iter().map(|row| row.subject().clone()).collect();
+        if subjects.is_empty()
+            || subjects
+                .iter()
+                .any(|subject| subject.repo != subjects[0].repo)
+        {
+            return say("Choose rows of one repository for it.");
+        }
+        let command = sitting.keymap.user_commands[at].clone();
+        perform(SideEffect::Foreground(Foreground::User(command, subjects)))
+    }
+}
