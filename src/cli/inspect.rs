@@ -102,15 +102,12 @@ pub fn config(options: Options, format: Format) -> Result<Ending> {
     let config = match Engine::open(options) {
         Ok(engine) => {
             let rules = engine.rules()?;
-            rules
-                .notices
-                .iter()
-                .for_each(|notice| warn(&format!("warning: {notice}")));
-            rules
-                .config
-                .remarks()
-                .iter()
-                .for_each(|remark| warn(&format!("note: {remark}")));
+            for notice in &rules.notices {
+                warn(&format!("warning: {notice}"));
+            }
+            for remark in rules.config.remarks() {
+                warn(&format!("note: {remark}"));
+            }
             rules.config
         }
         Err(error) => {

@@ -47,9 +47,9 @@ impl Ending {
     /// All failures are reported, and the last gives the exit status.
     fn unless(self, mut failures: Vec<anyhow::Error>) -> Result<Self> {
         let last = failures.pop();
-        failures
-            .iter()
-            .for_each(|error| warn(&format!("error: {}", github::explain(error))));
+        for error in &failures {
+            warn(&format!("error: {}", github::explain(error)));
+        }
         last.map_or(Ok(self), Err)
     }
 }
@@ -107,24 +107,19 @@ fn dispatch(
             .collect(),
         environment,
     };
-    let console_or_scan = |start: Start| match wants_console {
-        true => tui::run(
-            Fleet::open(&start.options, &start.repos)?,
-            pull,
-            runtime.handle(),
-        )
-        .map(|farewell| {
-            farewell.iter().for_each(|line| warn(line));
-            Ending::Done
-        }),
-        false if pull.is_some() => runtime.block_on(scan::scan(
-            &start,
-            &[Scope::Threads.to_string()],
-            pull,
-            true,
-            format,
-        )),
-        false => runtime.block_on(scan::scan(&start, &[], None, false, format)),
+    let console_or_scan = |start: Start| {
+        if wants_console {
+            let fleet = Fleet::open(&start.options, &start.repos)?;
+            for line in tui::run(fleet, pull, runtime.handle())? {
+                warn(&line);
+            }
+            Ok(Ending::Done)
+        } else if pull.is_some() {
+            let scopes = [Scope::Threads.to_string()];
+            runtime.block_on(scan::scan(&start, &scopes, pull, true, format))
+        } else {
+            runtime.block_on(scan::scan(&start, &[], None, false, format))
+        }
     };
     let opens_console =
         wants_console && matches!(command, None | Some(CliCommand::Demo { apply: false, .. }));

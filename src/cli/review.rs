@@ -50,16 +50,16 @@ fn open_at(start: &mut Start, pull: Option<&str>) -> Result<(Arc<Engine>, Option
         ))
     };
     let (repo, number) = pull.map(read).transpose()?.unzip();
-    start.repos = repo
-        .flatten()
-        .map_or(std::mem::take(&mut start.repos), |repo| vec![repo]);
+    if let Some(repo) = repo.flatten() {
+        start.repos = vec![repo];
+    }
     let engine = start.open_one()?;
-    engine.llm()?.iter().for_each(|judge| {
+    if let Some(llm) = engine.llm()? {
         warn(&format!(
             "Text of the pull request is sent to {}.",
-            judge.destination()
-        ))
-    });
+            llm.destination()
+        ));
+    }
     Ok((engine, number))
 }
 
@@ -152,11 +152,11 @@ pub async fn review(
     if format != Format::Json {
         return conclude((runs, failures), format);
     }
-    checklist::as_json(&runs)
-        .as_object()
-        .into_iter()
-        .flatten()
-        .for_each(|(key, value)| as_json[key] = value.clone());
+    if let serde_json::Value::Object(fields) = checklist::as_json(&runs) {
+        for (key, value) in fields {
+            as_json[key] = value;
+        }
+    }
     print_json(&as_json)?;
     Ending::done_if(runs.iter().all(Run::is_verified)).unless(failures)
 }
@@ -175,7 +175,9 @@ pub async fn sweep(
         .sweep(number, folder, &|report| progress.show(report))
         .await?;
     drop(progress);
-    snapshot.warnings.iter().for_each(|warning| warn(warning));
+    for warning in &snapshot.warnings {
+        warn(warning);
+    }
     let ticket = &snapshot.tickets[&number];
     let items = crate::conventions::planning::findings::items(ticket, folder, &snapshot);
     let excluded = crate::conventions::planning::feedback(ticket, folder, &snapshot).1;

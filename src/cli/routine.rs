@@ -41,13 +41,15 @@ fn local_command(start: &Start, routine: &NewRoutine) -> Result<Vec<String>> {
             .iter()
             .flat_map(|assignment| ["--set".to_owned(), assignment.clone()]),
     );
-    let repos = start.repos.iter().map(String::as_str).chain(
-        start
-            .options
-            .environment
-            .get("GH_REPO")
-            .filter(|_| start.repos.is_empty()),
-    );
+    let repos = start
+        .repos
+        .iter()
+        .map(String::as_str)
+        .chain(if start.repos.is_empty() {
+            start.options.environment.get("GH_REPO")
+        } else {
+            None
+        });
     words.extend(
         repos
             .flat_map(|repo| ["-R", repo])
@@ -77,7 +79,11 @@ pub fn create(start: &Start, routine: &NewRoutine) -> Result<Ending> {
         ));
     }
     // A workflow lives in this checkout, whichever repositories it serves.
-    let repo = start.repos.first().filter(|_| !is_workflow).cloned();
+    let repo = if is_workflow {
+        None
+    } else {
+        start.repos.first().cloned()
+    };
     let engine = Engine::open(Options {
         repo,
         ..start.options.clone()

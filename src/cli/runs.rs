@@ -107,9 +107,9 @@ pub async fn apply(
             let mut items = take_items(&mut scans);
             // Naming items means those alone, whatever else was approved in the console.
             if !approve.is_empty() && !approve.iter().any(|id| id == "all") {
-                items
-                    .iter_mut()
-                    .for_each(|item| item.decision = Decision::Pending);
+                for item in &mut items {
+                    item.decision = Decision::Pending;
+                }
             }
             Plan::of(
                 &items,
@@ -204,12 +204,14 @@ pub async fn verify(start: &Start, run: Option<RunId>, format: Format) -> Result
     } else {
         start.open()?
     };
-    let (mut runs, last) = (Vec::new(), fleet.last_batch(|runs| runs.first())?);
+    let last = fleet.last_batch(|runs| runs.first())?;
+    let mut runs = Vec::new();
     if run.is_some() || last.is_empty() {
         runs.push(fleet.0[0].verify(run).await?);
-    }
-    for (engine, id) in last.into_iter().filter(|_| run.is_none()) {
-        runs.push(engine.verify(Some(id)).await?);
+    } else {
+        for (engine, id) in last {
+            runs.push(engine.verify(Some(id)).await?);
+        }
     }
     conclude((runs, Vec::new()), format)
 }

@@ -227,9 +227,8 @@ pub async fn sync(engine: &Engine, format: Format) -> Result<Ending> {
             count(threads, "unresolved thread")
         ),
     })?;
-    snapshot
-        .unread
-        .iter()
-        .for_each(|(scope, why)| warn(&format!("warning: The {scope} scope is incomplete: {why}")));
+    for (scope, why) in &snapshot.unread {
+        warn(&format!("warning: The {scope} scope is incomplete: {why}"));
+    }
     Ok(Ending::done_if(snapshot.unread.is_empty()))
 }

@@ -6,7 +6,7 @@ use crate::model::Task;
 use crate::text::{count, span};
 
 #[derive(Clone, Debug)]
-pub enum Report {
+pub enum Activity {
     Syncing {
         what: &'static str,
         done: usize,
@@ -32,7 +32,7 @@ pub enum Report {
     },
 }
 
-impl Report {
+impl Activity {
     pub fn describe(&self) -> Option<String> {
         let time = |duration: &Duration| span(duration.as_secs_f64().ceil() as i64);
         match self {
@@ -57,7 +57,7 @@ impl Report {
     }
 }
 
-pub type Reporter<'a> = &'a dyn Fn(Report);
+pub type Reporter<'a> = &'a dyn Fn(Activity);
 
 /// A front that also shows warnings as they arise.
 #[derive(Clone, Copy)]

@@ -22,7 +22,7 @@ mod sweep;
 mod sync;
 mod workspace;
 
-pub use activity::{Front, Report, Reporter};
+pub use activity::{Activity, Front, Reporter};
 pub use auto::AutoOutcome;
 pub use clock::Clock;
 pub use doctor::Health;

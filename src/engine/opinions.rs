@@ -6,10 +6,10 @@ use anyhow::{Result, ensure};
 use futures_util::future::join_all;
 use serde::Deserialize;
 
-use super::{Engine, Report, Reporter};
+use super::{Activity, Engine, Reporter};
 use crate::conventions::backlog;
 use crate::conventions::routing;
-use crate::llm::schema::*;
+use crate::llm::schema::{integer, object, one_of, or_null, text};
 use crate::llm::{Llm, Prompt, Shape, Tier};
 use crate::model::{
     Action, Disposition, Ground, JudgeSettings, Opinion, Opinions, Policy, PolicyRule, RequestKind,
@@ -45,9 +45,12 @@ impl Engine {
 
     /// Gives what it cost, if anything was asked. A failure is kept as a notice, and the rules' answers stand.
     pub async fn consult(&self, scopes: &[Scope], report: Reporter<'_>) -> Result<Option<String>> {
-        let Some(llm) = self.llm()?.filter(|_| !self.is_offline()) else {
+        let Some(llm) = self.llm()? else {
             return Ok(None);
         };
+        if self.is_offline() {
+            return Ok(None);
+        }
         let snapshot = Snapshot {
             opinions: Default::default(),
             ..self.snapshot(scopes)?
@@ -62,25 +65,25 @@ impl Engine {
                     .map(Consultation::Route),
             );
         }
-        for pull in snapshot
-            .open_pulls()
-            .filter(|_| scopes.contains(&Scope::Threads))
-        {
-            let is_open_call = |thread: &&Thread| {
-                !thread.resolved
-                    && thread::is_insider(
-                        &thread.opening().author,
-                        thread::policy(pull, &snapshot),
-                        &maintainers,
-                    )
-                    && thread::assess(pull, thread, &snapshot).disposition == Disposition::Abstained
-            };
-            calls.extend(
-                pull.threads()
-                    .iter()
-                    .filter(is_open_call)
-                    .map(|thread| Consultation::Thread(pull, thread, false)),
-            );
+        if scopes.contains(&Scope::Threads) {
+            for pull in snapshot.open_pulls() {
+                let is_open_call = |thread: &&Thread| {
+                    !thread.resolved
+                        && thread::is_insider(
+                            &thread.opening().author,
+                            thread::policy(pull, &snapshot),
+                            &maintainers,
+                        )
+                        && thread::assess(pull, thread, &snapshot).disposition
+                            == Disposition::Abstained
+                };
+                calls.extend(
+                    pull.threads()
+                        .iter()
+                        .filter(is_open_call)
+                        .map(|thread| Consultation::Thread(pull, thread, false)),
+                );
+            }
         }
         for item in scopes
             .iter()
@@ -88,11 +91,9 @@ impl Engine {
             .map(|scope| crate::scan::scan(&snapshot, &[*scope]))
             .unwrap_or_default()
         {
-            calls.extend(if let Action::Absorb { into, .. } = item.action {
-                Some(Consultation::Absorb(item.subject.target, into))
-            } else {
-                None
-            });
+            if let Action::Absorb { into, .. } = item.action {
+                calls.push(Consultation::Absorb(item.subject.target, into));
+            }
         }
         self.ask_all(&llm, &calls, &snapshot, report).await?;
         Ok((llm.usage().calls > 0).then(|| llm.describe_usage()))
@@ -153,7 +154,7 @@ impl Engine {
                 Consultation::Absorb(subject, into) => absorb(llm, subject, *into, snapshot).await,
             };
             done.set(done.get() + 1);
-            report(Report::Asking {
+            report(Activity::Asking {
                 done: done.get(),
                 total: calls.len(),
             });

@@ -8,7 +8,7 @@ use futures_util::future::join_all;
 
 use super::sweep::consensus;
 use super::sync::CacheSync;
-use super::{Engine, Report, Reporter};
+use super::{Activity, Engine, Reporter};
 use crate::conventions::planning;
 use crate::github::Client;
 use crate::model::{
@@ -26,7 +26,10 @@ fn saved_name(number: u64) -> String {
 
 /// GitHub has patches and no files, as for a deleted fork. The patches are then filtered by themselves.
 fn is_absent(error: &anyhow::Error) -> bool {
-    matches!(error.downcast_ref(), Some(crate::github::Error::Refused(why)) if why.ends_with("(404)"))
+    matches!(
+        error.downcast_ref(),
+        Some(crate::github::Error::NotFound(_))
+    )
 }
 
 impl Engine {
@@ -97,10 +100,9 @@ impl Engine {
             Some(git) => git.texts(&ids)?,
             None => self.client()?.blobs(&ids).await?,
         };
-        admitted
-            .into_iter()
-            .zip(texts)
-            .for_each(|(file, text)| tree.add(file.path, text));
+        for (file, text) in admitted.into_iter().zip(texts) {
+            tree.add(file.path, text);
+        }
         Ok(tree)
     }
 
@@ -182,7 +184,7 @@ impl Engine {
                 tree => {
                     let tree = tree.unwrap_or_default();
                     let language = snapshot.settings.review.language.as_deref();
-                    let progress = &|done, total| report(Report::Asking { done, total });
+                    let progress = &|done, total| report(Activity::Asking { done, total });
                     Reading {
                         llm,
                         ticket,
@@ -261,7 +263,7 @@ impl Engine {
                     ))
                 };
                 done.set(done.get() + 1);
-                report(Report::Asking {
+                report(Activity::Asking {
                     done: done.get(),
                     total: feedback.len(),
                 });

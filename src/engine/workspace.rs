@@ -76,9 +76,11 @@ impl Workspace {
             let usual = ["main", "master", "trunk"]
                 .into_iter()
                 .find(|name| !git.tips(name, remote).is_empty());
-            usual
-                .map(str::to_owned)
-                .or_else(|| git.current_branch().filter(|_| remote.is_none()))
+            match usual {
+                Some(name) => Some(name.to_owned()),
+                None if remote.is_none() => git.current_branch(),
+                None => None,
+            }
         })
     }
 
@@ -202,6 +204,6 @@ pub fn locate(options: &Options) -> Result<Workspace> {
         remotes,
         folder,
         notices,
-        home: options.environment.home().map(PathBuf::from),
+        home: options.environment.home(),
     })
 }

@@ -236,6 +236,7 @@ impl Client {
             }
             408 | 500.. => Error::Unclear(format!("GitHub answered {}", reply.status)),
             code if message.is_empty() => Error::Refused(format!("HTTP {code}")),
+            404 => Error::NotFound(format!("{message} (404)")),
             code => Error::Refused(format!("{message} ({code})")),
         }
     }

@@ -16,6 +16,9 @@ pub enum Error {
     /// GitHub understood and said no, so nothing was written.
     #[error("{0}")]
     Refused(String),
+    /// A refusal because there is no such thing, or none that this token may see.
+    #[error("{0}")]
+    NotFound(String),
     /// Nothing was written. `wait` is how long GitHub asked for, if it said.
     #[error("GitHub's rate limit is reached; try again in {}", span(.wait.map_or(60, |wait| wait.as_secs() as i64)))]
     RateLimited { wait: Option<Duration> },
@@ -27,6 +30,10 @@ pub enum Error {
 }
 
 impl Error {
+    pub fn is_refusal(&self) -> bool {
+        matches!(self, Self::Refused(_) | Self::NotFound(_))
+    }
+
     pub(super) fn garbled() -> Self {
         Self::Unclear("GitHub's answer could not be read".to_owned())
     }

@@ -196,7 +196,7 @@ impl Client {
         let path = format!("/collaborators/{}/permission", segment(login));
         let read = async || self.rest(Method::GET, &path, None).await;
         let reply = match self.retrying(read).await {
-            Err(Error::Refused(_)) => return Ok(false),
+            Err(error) if error.is_refusal() => return Ok(false),
             reply => reply?,
         };
         let held: RestPermission = parse(&reply.body)?;

@@ -257,8 +257,14 @@ impl Task {
     }
 
     pub fn writes(&self) -> impl Iterator<Item = &Step> {
-        let open = self.entries.iter().filter(|_| !self.is_settled());
-        open.filter(|entry| matches!(entry.progress, Progress::Todo | Progress::Sent))
+        let entries = if self.is_settled() {
+            &[]
+        } else {
+            &self.entries[..]
+        };
+        entries
+            .iter()
+            .filter(|entry| matches!(entry.progress, Progress::Todo | Progress::Sent))
             .map(|entry| &entry.step)
     }
 

@@ -20,12 +20,14 @@ pub fn obstacle(
     if task.sources().iter().any(|source| seen.is_partial(source)) {
         return Some((Status::Failed, READ_IN_PART.to_owned()));
     }
-    let overwritten = task.undoes.and_then(|_| overwrites(task, ahead));
-    let why = overwritten.or_else(|| {
-        (!task.takes_back)
-            .then(|| drift(tasks, task, seen))
-            .flatten()
-    })?;
+    let mut why = None;
+    if task.undoes.is_some() {
+        why = overwrites(task, ahead);
+    }
+    if why.is_none() && !task.takes_back {
+        why = drift(tasks, task, seen);
+    }
+    let why = why?;
     Some((Status::Changed, format!("{why}{}", not_done(task))))
 }
 
@@ -53,10 +55,8 @@ fn drift(tasks: &[Task], task: &Task, seen: &Snapshot) -> Option<String> {
                 && sources.contains(&entry.step.source())
         });
         for entry in own {
-            if let Some(reverse) = entry
-                .step
-                .reversed()
-                .filter(|_| entry.step.probe(&before_run) == Probe::Done)
+            if entry.step.probe(&before_run) == Probe::Done
+                && let Some(reverse) = entry.step.reversed()
             {
                 reverse.assume(&mut before_run);
             }

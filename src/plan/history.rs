@@ -33,10 +33,8 @@ impl<'a> History<'a> {
                 if task.is_in_flight() {
                     history.in_flight.push((run, task));
                 }
-                if let Some(original) = run
-                    .undoes
-                    .zip(task.undoes)
-                    .filter(|_| history.stands(run, position))
+                if let Some(original) = run.undoes.zip(task.undoes)
+                    && history.stands(run, position)
                 {
                     history.undone.insert(original, run.id);
                 }

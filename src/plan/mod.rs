@@ -46,9 +46,8 @@ pub fn build(
     conflicts::refuse_contradictions(&mut tasks);
     for task in &mut tasks {
         history.continue_earlier(task, scanned_at);
-        if let Some(why) = lapsed
-            .get(&task.order.id)
-            .filter(|_| task.phase == Phase::NotStarted)
+        if task.phase == Phase::NotStarted
+            && let Some(why) = lapsed.get(&task.order.id)
         {
             task.settle(
                 Status::Changed,
@@ -114,7 +113,11 @@ fn rehearse(
             continue;
         }
         let has_work = refusal.is_some() || task.writes().next().is_some() || task.undoes.is_some();
-        let obstacle = obstacle(tasks, position, snapshot, &ahead).filter(|_| has_work);
+        let obstacle = if has_work {
+            obstacle(tasks, position, snapshot, &ahead)
+        } else {
+            None
+        };
         let task = &mut tasks[position];
         let refusal = refusal.or_else(|| {
             task.writes()
@@ -122,7 +125,11 @@ fn rehearse(
         });
         match obstacle.or(refusal.map(|why| (Status::Failed, why))) {
             Some((status, why)) => task.settle(status, Some(why)),
-            None => task.writes().for_each(|step| step.assume(&mut ahead)),
+            None => {
+                for step in task.writes() {
+                    step.assume(&mut ahead);
+                }
+            }
         }
         // Sets the new record's id aside, so that two fallbacks do not take the same one.
         if let Some(Step::File { path, .. }) = &task.fallback {

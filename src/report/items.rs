@@ -162,8 +162,8 @@ fn as_markdown(items: &[Item], shown: &[&Item], snapshot: &Snapshot) -> String {
     let mut by_kind = BTreeMap::<Kind, (usize, usize)>::new();
     for item in items {
         let (all, acted_on) = by_kind.entry(item.kind).or_default();
-        *all = *all + 1;
-        *acted_on = *acted_on + usize::from(!item.action.is_keep());
+        *all += 1;
+        *acted_on += usize::from(!item.action.is_keep());
     }
     text += "\n### Summary\n\n";
     for (kind, (all, acted_on)) in by_kind {

@@ -115,10 +115,10 @@ impl Closing {
                 text: words,
             } in lines
             {
-                let place = url.as_ref().filter(|_| is_markdown).map_or_else(
-                    || plain(place),
-                    |url| format!("[{}](<{}>)", plain(place), one_line(url)),
-                );
+                let place = match url {
+                    Some(url) if is_markdown => format!("[{}](<{}>)", plain(place), one_line(url)),
+                    _ => plain(place),
+                };
                 let quoted = if is_markdown {
                     quote(words)
                 } else {

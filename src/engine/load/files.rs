@@ -37,9 +37,8 @@ impl Loader<'_> {
             match disk.list(folder, *folder == claims::PIPELINES) {
                 Ok(listed) => paths.extend(listed),
                 Err(error) => {
-                    _ = tree
-                        .unreadable
-                        .insert((*folder).to_owned(), format!("{error:#}"))
+                    tree.unreadable
+                        .insert((*folder).to_owned(), format!("{error:#}"));
                 }
             }
         }
@@ -73,7 +72,7 @@ impl Loader<'_> {
                 Some(Err(error))
                     if !git.root.join(&path).is_dir() && !path.starts_with(HOME_PLANS) =>
                 {
-                    _ = tree.unreadable.insert(path, format!("{error:#}"))
+                    tree.unreadable.insert(path, format!("{error:#}"));
                 }
                 _ => {}
             }
@@ -138,9 +137,11 @@ impl Loader<'_> {
             .filter(|local| counts_unpushed && git.is_ancestor(&tips[0], local))
             .or(tips.first())
             .unwrap_or(&head);
-        let flagged: Vec<_> = health::flagged(snapshot)
-            .filter(|_| scopes.contains(&Scope::Github))
-            .collect();
+        let flagged = if scopes.contains(&Scope::Github) {
+            health::flagged(snapshot).collect()
+        } else {
+            Vec::new()
+        };
         recent_changes(git, tip, snapshot, &flagged, scopes, &mut tree)?;
 
         let at_tip = Vec::from_iter(
@@ -149,10 +150,9 @@ impl Loader<'_> {
                 .map(|(_, anchor)| format!("{tip}:{}", anchor.path)),
         );
         let mut is_missing = !at_tip.is_empty() && git.object_ids(&at_tip)?.contains(&None);
-        if let Some(text) = snapshot
-            .file(registry::PATH)
-            .and_then(|content| content.readable().ok())
-            .filter(|_| has_registry)
+        if has_registry
+            && let Some(content) = snapshot.file(registry::PATH)
+            && let Ok(text) = content.readable()
         {
             let named = registry::parse(&text)
                 .rows
@@ -204,12 +204,11 @@ fn ages(git: &Git, head: &str, snapshot: &Snapshot, tree: &mut Tree) -> Result<(
     let history: Vec<&str> = history.iter().map(String::as_str).collect();
     let log = git.touches(&history, &[], &folders)?;
     let mut by_path = BTreeMap::<&String, Vec<&LoggedCommit>>::new();
-    log.iter().for_each(|touch| {
-        touch
-            .paths
-            .iter()
-            .for_each(|path| by_path.entry(path).or_default().push(&touch.commit))
-    });
+    for touch in &log {
+        for path in &touch.paths {
+            by_path.entry(path).or_default().push(&touch.commit);
+        }
+    }
     for (&path, commits) in &by_path {
         let first = commits[commits.len() - 1];
         tree.added_by.insert(path.clone(), first.sha.clone());
@@ -230,7 +229,7 @@ fn ages(git: &Git, head: &str, snapshot: &Snapshot, tree: &mut Tree) -> Result<(
             _ if Record::of_file(path, snapshot)
                 .is_none_or(|record| record.facets.stage() != Stage::Parked) => {}
             [only] if !tree.uncommitted.contains(path) => {
-                _ = tree.parked_at.insert(path.clone(), only.at)
+                tree.parked_at.insert(path.clone(), only.at);
             }
             _ => to_search.extend(commits.iter().map(|commit| commit.sha.as_str())),
         }

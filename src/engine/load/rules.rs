@@ -125,7 +125,7 @@ impl Loader<'_> {
             &remote,
         );
         let committed = BranchFiles {
-            clone: files.clone.filter(|_| default.is_some()),
+            clone: if default.is_some() { files.clone } else { None },
             ..files
         };
         let mut rules = Rules {
@@ -178,12 +178,12 @@ impl Loader<'_> {
         };
         let synced = self.cache.get::<GithubFiles>()?;
         let has_synced = synced.commits.iter().any(Option::is_some);
-        let in_clone = || {
-            committed
-                .clone_tip()
-                .filter(|_| self.workspace.has_github())
+        let in_clone = if self.workspace.has_github() && !has_synced {
+            committed.clone_tip()
+        } else {
+            None
         };
-        let workflows = match (!has_synced).then(in_clone).flatten() {
+        let workflows = match in_clone {
             Some((git, tip)) => git.folders(tip, &GITHUB_FOLDERS)?,
             None => synced.by_path,
         };

@@ -5,7 +5,8 @@ use std::cell::Cell;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use crate::model::Status;
+use crate::engine::Outcome;
+use crate::model::{Scope, Status};
 use crate::testing::{Rig, apply, statuses};
 
 #[test]
@@ -104,4 +105,53 @@ fn a_label_that_github_silently_ignores_fails_and_its_comment_is_taken_back() {
         "written, but does not hold: label quick-fix present"
     );
     assert!(rig.ticket(52).comments.is_empty());
+}
+
+/// Deletes a file, and gives the run and the commit that was checked out before it.
+fn delete_a_file(rig: &Rig) -> (Outcome, String) {
+    let order = Rig::order(
+        &rig.scan_scopes(&[Scope::Plans]),
+        "empty-manifest.md:plan",
+        json!({ "type": "delete" }),
+    );
+    let before = rig.git(&["rev-parse", "HEAD"]);
+    let outcome = rig.try_run(apply(&[order]), &CancellationToken::new(), &|_| ());
+    (outcome.unwrap(), before)
+}
+
+#[test]
+fn a_commit_that_is_due_is_made_once_by_resume_and_is_no_run_of_its_own() {
+    let rig = Rig::new();
+    let (Outcome { run, .. }, before) = delete_a_file(&rig);
+    // The first time, the process died before the commit; the second time, just after it.
+    rig.git(&["reset", "--quiet", before.trim()]);
+    for _ in 0..2 {
+        let mut interrupted = run.clone();
+        interrupted.commit.is_due = true;
+        rig.engine().store.save_run(&mut interrupted).unwrap();
+        assert!(rig.resume(run.id).is_settled());
+        assert_eq!(rig.git(&["rev-parse", "HEAD~"]), before);
+    }
+    let runs = rig.engine().runs().unwrap();
+    assert_eq!(
+        runs.iter().map(|run| run.tasks.len()).collect::<Vec<_>>(),
+        [1]
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_commit_that_git_reports_and_that_is_not_there_is_not_claimed() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let rig = Rig::new();
+    rig.git(&["commit", "--quiet", "--allow-empty", "--message=Empty"]);
+    let hook = rig.root().join(".git/hooks/post-commit");
+    std::fs::create_dir_all(hook.parent().unwrap()).unwrap();
+    std::fs::write(&hook, "#!/bin/sh\ngit update-ref HEAD HEAD~\n").unwrap();
+    std::fs::set_permissions(&hook, std::fs::Permissions::from_mode(0o755)).unwrap();
+    let (Outcome { run, halted }, before) = delete_a_file(&rig);
+    assert_eq!(rig.git(&["rev-parse", "HEAD"]), before);
+    assert!(halted.is_some() && run.commit.sha.is_none());
+    assert!(run.notes[0].contains("not committed"), "{:?}", run.notes);
 }

@@ -21,8 +21,9 @@ fn applied(ids: &[&str]) -> (Rig, Run) {
 #[test]
 fn what_someone_set_again_is_left_with_the_reason() {
     let twice = |rig: &Rig, number: u64, sets: [Value; 2]| {
-        sets.into_iter()
-            .for_each(|set| rig.meddle(json!({ "number": number, "set": set })))
+        for set in sets {
+            rig.meddle(json!({ "number": number, "set": set }));
+        }
     };
     type Meddling<'a> = &'a dyn Fn(&Rig);
     let cases: [(&str, Meddling, &str); 5] = [
@@ -146,9 +147,10 @@ fn a_deleted_branch_survives_garbage_collection() {
     let Some(Step::Branch { tip, .. }) = run.tasks[0].landed().next_back() else {
         panic!("{run:#?}")
     };
-    rig.git(&["for-each-ref", "--format=%(refname)", "refs/demo"])
-        .lines()
-        .for_each(|name| _ = rig.git(&["update-ref", "-d", name]));
+    let demo_refs = rig.git(&["for-each-ref", "--format=%(refname)", "refs/demo"]);
+    for name in demo_refs.lines() {
+        rig.git(&["update-ref", "-d", name]);
+    }
     rig.git(&["reflog", "expire", "--expire=now", "--all"]);
     rig.git(&["gc", "--quiet", "--prune=now"]);
     assert!(rig.undo(None).is_verified());

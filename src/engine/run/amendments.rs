@@ -74,11 +74,11 @@ impl Runner<'_> {
                     .any(|folder| path.rsplit_once('/').is_some_and(|(own, _)| own == *folder)),
             "{path} is not a planning file of #{number}"
         );
-        let git = self
-            .workspace
-            .git
-            .as_ref()
-            .filter(|_| snapshot.current_pull == Some(number));
+        let git = if snapshot.current_pull == Some(number) {
+            self.workspace.git.as_ref()
+        } else {
+            None
+        };
         let (git, branch) = git
             .and_then(|git| Some((git, git.current_branch()?)))
             .with_context(|| {

@@ -22,7 +22,10 @@ pub fn touches_files(task: &Task) -> bool {
 
 /// Why the run's files cannot be read or written in the checkout as it is now, and what to do about it.
 pub fn why_elsewhere(run: &Run, git: Option<&Git>) -> Option<String> {
-    let git = git.filter(|_| run.tasks.iter().any(touches_files))?;
+    if !run.tasks.iter().any(touches_files) {
+        return None;
+    }
+    let git = git?;
     let here = checked_out(git);
     let branch = run.branch.as_deref().filter(|branch| *branch != DETACHED);
     match branch {

@@ -91,16 +91,15 @@ impl Runner<'_> {
             .iter()
             .flat_map(Task::sources)
             .any(|source| source.is_remote());
+        let actor = match &observer.snapshot.repository {
+            Some(repository) if is_remote => Some(repository.viewer.clone()),
+            _ => None,
+        };
         Run {
             id: 0,
             started_at: Timestamp::now(),
             scanned_at: None,
-            actor: observer
-                .snapshot
-                .repository
-                .as_ref()
-                .filter(|_| is_remote)
-                .map(|repository| repository.viewer.clone()),
+            actor,
             checkout: observer
                 .git
                 .as_ref()

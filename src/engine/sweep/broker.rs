@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::llm::ToolDefinition;
-use crate::llm::schema::*;
+use crate::llm::schema::{boolean, integer, list, object, one_of, or_null, text};
 use crate::model::{Class, Classification, PLANNING_FILES, Replacement};
 use crate::review::filtered::FilteredTree;
 use crate::text::redacted;
@@ -29,7 +29,10 @@ pub enum BrokerError {
     ReceiptViolation,
 }
 
-use BrokerError::*;
+use BrokerError::{
+    AnchorAmbiguous, ClassifierClass, ClassifierReason, ClassifierTarget, CommentMismatch,
+    EvidencePath, IsolationViolation, ReceiptViolation, SchemaFields,
+};
 
 impl std::error::Error for BrokerError {}
 

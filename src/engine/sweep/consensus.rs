@@ -45,11 +45,7 @@ pub async fn rule(
     let outcome = async {
         let mut earlier = vec![ask(SweepStage::Classify, &[]).await?];
         let classified: Classification = parsed(&earlier[0])?;
-        let Some(target) = classified
-            .target
-            .clone()
-            .filter(|_| classified.class == Class::Amended)
-        else {
+        let (Class::Amended, Some(target)) = (classified.class, classified.target.clone()) else {
             return Ok(Ruling::Classified(classified, None));
         };
         let needs_person = |basis: &str| {

@@ -1,6 +1,9 @@
 use serde_json::{Value, json};
 
-use super::broker::BrokerError::*;
+use super::broker::BrokerError::{
+    AnchorAmbiguous, ClassifierClass, ClassifierReason, ClassifierTarget, CommentMismatch,
+    EvidencePath, IsolationViolation, SchemaFields,
+};
 use super::broker::{Broker, SweepStage};
 use crate::model::TreeFile;
 use crate::review::filtered::FilteredTree;
@@ -120,11 +123,9 @@ fn the_broker_shows_the_filtered_tree_and_nothing_else() {
 fn a_result_is_exact_or_refused() {
     let tree = tree();
     let submit = |stage, mut result: Value, change: Value| {
-        change
-            .as_object()
-            .unwrap()
-            .iter()
-            .for_each(|(key, value)| result[key] = value.clone());
+        for (key, value) in change.as_object().unwrap() {
+            result[key] = value.clone();
+        }
         broker(&tree, stage)
             .call("submit_result", &json!({ "result": result }))
             .err()

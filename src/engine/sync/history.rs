@@ -104,8 +104,8 @@ impl CacheSync<'_> {
                     }
                 }
             }
-            after = page.next.filter(|_| !is_known && seen < MERGED_PULLS);
-            if after.is_none() {
+            after = page.next;
+            if after.is_none() || is_known || seen >= MERGED_PULLS {
                 break;
             }
         }

@@ -213,8 +213,10 @@ impl CacheSync<'_> {
         let pushed = unmerged.iter().map(|branch| {
             crate::status::branch::pushed_name(branch, tracking.get(branch), &default)
         });
-        let mut wanted: BTreeSet<String> =
-            pushed.filter(|_| total > 0).map(str::to_owned).collect();
+        let mut wanted = BTreeSet::new();
+        if total > 0 {
+            wanted.extend(pushed.map(str::to_owned));
+        }
         // What was merged into another branch has landed only if that branch has.
         for _ in 0..=crate::status::branch::DEEPEST_STACK {
             let unknown: Vec<String> = wanted

@@ -18,7 +18,7 @@ use super::facts::{ClosedIssues, Missing};
 use super::gateway::Gateway;
 use super::load::Loader;
 use super::workspace::Workspace;
-use super::{Report, Reporter};
+use super::{Activity, Reporter};
 use crate::github::{self, Client};
 use crate::model::{Backend, Repository, Scope, Snapshot, Ticket};
 use crate::store::Cache;
@@ -121,7 +121,7 @@ impl<'a> CacheSync<'a> {
         // A server that refuses one query may still answer the others.
         let refusal = std::cell::OnceCell::new();
         let go_on = |outcome: Result<()>| match outcome {
-            Err(error) if matches!(error.downcast_ref(), Some(github::Error::Refused(_))) => {
+            Err(error) if error.downcast_ref().is_some_and(github::Error::is_refusal) => {
                 refusal.get_or_init(|| error);
                 Ok(())
             }
@@ -190,7 +190,7 @@ impl<'a> CacheSync<'a> {
     }
 
     fn progress(&self, what: &'static str, done: usize, total: usize) {
-        (self.report)(Report::Syncing {
+        (self.report)(Activity::Syncing {
             what,
             done,
             total: total.max(done),

@@ -70,11 +70,11 @@ impl Step {
                 to,
                 ..
             } => edit(snapshot, *number, |ticket| {
-                ticket
-                    .comments
-                    .iter_mut()
-                    .filter(|it| it.database_id == *comment)
-                    .for_each(|it| it.body = to.clone());
+                for found in &mut ticket.comments {
+                    if found.database_id == *comment {
+                        found.body.clone_from(to);
+                    }
+                }
             }),
             Self::State { number, to, .. } => edit(snapshot, *number, |ticket| ticket.state = *to),
             Self::Post { post, present } => {
@@ -141,10 +141,9 @@ impl Step {
                     body,
                     submitted_at: Some(ticket.updated_at),
                 };
-                ticket
-                    .pull
-                    .iter_mut()
-                    .for_each(|pull| pull.reviews.push(submitted.clone()));
+                if let Some(pull) = &mut ticket.pull {
+                    pull.reviews.push(submitted);
+                }
             }),
             Self::Commit { commit } => set_branch(snapshot, &commit.branch, Some(&commit.sha)),
             Self::Push { commit, .. } => {

@@ -19,9 +19,10 @@ impl<'a> Builder<'a> {
             let Action::Queue { kind } = order.action else {
                 return None;
             };
-            let thread = snapshot
-                .thread_of(&order.subject.target)
-                .filter(|_| order.subject.target.number() == Some(ticket.number))?;
+            if order.subject.target.number() != Some(ticket.number) {
+                return None;
+            }
+            let thread = snapshot.thread_of(&order.subject.target)?;
             Some((
                 thread,
                 kind.or_else(|| assess(ticket, thread, snapshot).disposition.kind())

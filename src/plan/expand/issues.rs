@@ -38,11 +38,12 @@ impl Builder<'_> {
 
     pub fn relabel(&mut self, add: &[String], remove: &[String]) -> Refusable {
         let ticket = self.ticket()?;
-        remove
-            .iter()
-            .for_each(|name| self.remove_label(ticket, name.trim()));
-        add.iter()
-            .for_each(|name| self.add_label(ticket.number, name.trim(), ""));
+        for name in remove {
+            self.remove_label(ticket, name.trim());
+        }
+        for name in add {
+            self.add_label(ticket.number, name.trim(), "");
+        }
         Ok(())
     }
 
@@ -60,10 +61,10 @@ impl Builder<'_> {
         let number = self.ticket()?.number;
         for (logins, present) in [(remove, false), (add, true)] {
             for login in logins {
-                let viewer = self.snapshot.repository.as_ref().filter(|_| login == "@me");
-                let login = viewer.map_or(login.trim_start_matches('@'), |repository| {
-                    &repository.viewer
-                });
+                let login = match &self.snapshot.repository {
+                    Some(repository) if login == "@me" => &repository.viewer,
+                    _ => login.trim_start_matches('@'),
+                };
                 self.push(Step::Assignee {
                     number,
                     login: login.to_owned(),
@@ -127,15 +128,19 @@ impl Builder<'_> {
         if is_issue && original.is_some_and(|original| original.pull.is_some()) {
             return Err("an issue cannot be a duplicate of a pull request".to_owned());
         }
+        let duplicate_of = match original {
+            Some(original) if is_issue => Some(Original {
+                number: original.number,
+                database_id: original.database_id,
+            }),
+            _ => None,
+        };
         self.comment(comment)?;
         self.push(Step::State {
             number: ticket.number,
             from: State::Open,
             to: State::Closed(is_issue.then_some(reason)),
-            duplicate_of: original.filter(|_| is_issue).map(|original| Original {
-                number: original.number,
-                database_id: original.database_id,
-            }),
+            duplicate_of,
         });
         Ok(())
     }

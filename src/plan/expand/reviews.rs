@@ -8,12 +8,10 @@ use crate::text::{code, redacted, short_sha};
 impl<'a> Builder<'a> {
     fn open_pull(&self) -> Refusable<(&'a Ticket, &'a Pull)> {
         let ticket = self.ticket()?;
-        let pull = ticket
-            .pull
-            .as_ref()
-            .filter(|_| ticket.is_open())
-            .ok_or_else(|| format!("#{} is {}", ticket.number, ticket.state))?;
-        Ok((ticket, pull))
+        match &ticket.pull {
+            Some(pull) if ticket.is_open() => Ok((ticket, pull)),
+            _ => Err(format!("#{} is {}", ticket.number, ticket.state)),
+        }
     }
 
     pub fn review(
