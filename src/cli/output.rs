@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 
-use crate::engine::Activity;
+use crate::engine::WorkUpdate;
 use crate::text::visible;
 
 pub fn print(text: &str) -> Result<()> {
@@ -53,9 +53,9 @@ impl StatusLine {
         self.0.suspend(|| warn(message));
     }
 
-    pub fn show(&self, report: Activity) {
+    pub fn show(&self, report: WorkUpdate) {
         match (report.describe(), report) {
-            (Some(text), Activity::Waiting { .. }) => self.0.suspend(|| {
+            (Some(text), WorkUpdate::Waiting { .. }) => self.0.suspend(|| {
                 warn(&format!(
                     "{text}. Ctrl-C stops; `tidewatch resume` goes on."
                 ))

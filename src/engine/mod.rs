@@ -3,7 +3,6 @@
 //! [`Engine`] owns one repository's checkout, cache, store and way to GitHub, and lends each part what it needs:
 //! `sync` fills the cache, `load` makes snapshots without the network, `run` writes, and `auto` does all three unattended.
 
-mod activity;
 mod auto;
 mod clock;
 mod console;
@@ -20,15 +19,16 @@ mod review;
 mod run;
 mod sweep;
 mod sync;
+mod updates;
 mod workspace;
 
-pub use activity::{Activity, Front, Reporter};
 pub use auto::AutoOutcome;
 pub use clock::Clock;
 pub use doctor::Health;
 pub use fleet::{Batch, Fleet};
 pub use fresh_scan::FreshScan;
 pub use run::{Outcome, Prepared, Request, TrashItem};
+pub use updates::{Front, Reporter, WorkUpdate};
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use futures_util::future::join_all;
 use serde::Deserialize;
 
-use super::{Activity, Engine, Reporter};
+use super::{Engine, Reporter, WorkUpdate};
 use crate::conventions::backlog;
 use crate::conventions::routing;
 use crate::llm::schema::{integer, object, one_of, or_null, text};
@@ -154,7 +154,7 @@ impl Engine {
                 Consultation::Absorb(subject, into) => absorb(llm, subject, *into, snapshot).await,
             };
             done.set(done.get() + 1);
-            report(Activity::Asking {
+            report(WorkUpdate::Asking {
                 done: done.get(),
                 total: calls.len(),
             });

@@ -8,7 +8,7 @@ use futures_util::future::join_all;
 
 use super::sweep::consensus;
 use super::sync::CacheSync;
-use super::{Activity, Engine, Reporter};
+use super::{Engine, Reporter, WorkUpdate};
 use crate::conventions::planning;
 use crate::github::Client;
 use crate::model::{
@@ -184,7 +184,7 @@ impl Engine {
                 tree => {
                     let tree = tree.unwrap_or_default();
                     let language = snapshot.settings.review.language.as_deref();
-                    let progress = &|done, total| report(Activity::Asking { done, total });
+                    let progress = &|done, total| report(WorkUpdate::Asking { done, total });
                     Reading {
                         llm,
                         ticket,
@@ -263,7 +263,7 @@ impl Engine {
                     ))
                 };
                 done.set(done.get() + 1);
-                report(Activity::Asking {
+                report(WorkUpdate::Asking {
                     done: done.get(),
                     total: feedback.len(),
                 });

@@ -13,13 +13,13 @@ use crate::text::{count, inert, one_line, quote, visible};
 pub struct Closing {
     pub number: u64,
     title: String,
-    done: Vec<ThreadRow>,
-    questions: Vec<ThreadRow>,
-    open: Vec<ThreadRow>,
+    done: Vec<ClosingRow>,
+    questions: Vec<ClosingRow>,
+    open: Vec<ClosingRow>,
 }
 
 #[derive(Serialize)]
-struct ThreadRow {
+struct ClosingRow {
     place: String,
     url: Option<String>,
     text: String,
@@ -30,7 +30,7 @@ impl Closing {
         let is_here = |subject: &Subject| matches!(subject.target, Target::Thread { number, .. } if number == pull.number);
         let line = |subject: &Subject, text: String| {
             let name = subject.target.name();
-            ThreadRow {
+            ClosingRow {
                 place: name
                     .split_once(' ')
                     .map_or(&*name, |(_, place)| place)
@@ -109,7 +109,7 @@ impl Closing {
             } else {
                 format!("\n{}", heading("###", name))
             };
-            for ThreadRow {
+            for ClosingRow {
                 place,
                 url,
                 text: words,

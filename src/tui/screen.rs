@@ -12,7 +12,7 @@ use super::commands::{KeyCommand, KeyContext};
 use super::effects::{Inquiry, SideEffect};
 use super::foreground::Foreground;
 use super::sitting::Sitting;
-use crate::engine::{Activity, Request};
+use crate::engine::{Request, WorkUpdate};
 use crate::model::Subject;
 
 /// A key and a few words on what it does, for the footer.
@@ -47,7 +47,7 @@ pub trait Screen: Any + Send {
         Vec::new()
     }
 
-    fn on_progress(&mut self, _progress: Activity, _sitting: &Sitting) {}
+    fn on_progress(&mut self, _progress: WorkUpdate, _sitting: &Sitting) {}
 
     /// The text being written in it, which must outlive the console however that ends.
     fn draft(&self) -> Option<TextDraft> {

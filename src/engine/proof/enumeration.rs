@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 
 use super::scenarios::{self, Scenario};
-use crate::engine::{Activity, Request};
+use crate::engine::{Request, WorkUpdate};
 use crate::model::{Item, Progress, Run, Scope, Status, Step, StepKind};
 use crate::sandbox::demo::Project;
 use crate::sandbox::faults::Effect;
@@ -132,7 +132,7 @@ impl Reference {
         // At each entry of the journal: how many writes have gone, and the step that is about to be sent.
         let entries = RefCell::new(Vec::new());
         let note_entry = |report| {
-            if let Activity::Task { task, .. } = report {
+            if let WorkUpdate::Task { task, .. } = report {
                 let sent = task.entries.iter().find(|it| it.progress == Progress::Sent);
                 let kind = sent.map(|entry| StepKind::from(&entry.step));
                 entries.borrow_mut().push((rig.writes(), kind));

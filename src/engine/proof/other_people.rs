@@ -5,7 +5,7 @@ use std::cell::Cell;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use crate::engine::Activity;
+use crate::engine::WorkUpdate;
 use crate::model::{Decision, Order, Status, Task};
 use crate::testing::{Rig, apply, statuses};
 
@@ -70,7 +70,7 @@ fn a_change_during_a_rate_limit_wait_is_seen_before_the_next_write() {
         json!({ "writes_only": true, "skip": 1, "effect": "secondary_limit", "retry_after": 0 }),
     );
     let report = |report| {
-        if matches!(report, Activity::Waiting { .. }) {
+        if matches!(report, WorkUpdate::Waiting { .. }) {
             rig.meddle(json!({ "number": 27, "add_comment": { "body": "I am back on this" } }));
         }
     };
@@ -92,7 +92,7 @@ fn a_label_added_between_the_read_and_the_write_survives() {
     let order = Rig::order(&rig.scan(), "#43:route", Value::Null);
     let meddled = Cell::new(false);
     let report = |report| {
-        if matches!(report, Activity::Task { .. }) && !meddled.replace(true) {
+        if matches!(report, WorkUpdate::Task { .. }) && !meddled.replace(true) {
             rig.meddle(
                 json!({ "number": 43, "set": { "labels": ["bug", "docs-only", "help wanted"] } }),
             );
@@ -278,7 +278,7 @@ fn a_full_hour_of_writes_pauses_the_run_which_then_goes_on_or_can_be_stopped() {
         )
         .unwrap();
         let report = |report| {
-            if let Activity::Waiting {
+            if let WorkUpdate::Waiting {
                 why: "the hourly write limit",
                 ..
             } = report

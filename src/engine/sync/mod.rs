@@ -18,7 +18,7 @@ use super::facts::{ClosedIssues, Missing};
 use super::gateway::Gateway;
 use super::load::Loader;
 use super::workspace::Workspace;
-use super::{Activity, Reporter};
+use super::{Reporter, WorkUpdate};
 use crate::github::{self, Client};
 use crate::model::{Backend, Repository, Scope, Snapshot, Ticket};
 use crate::store::Cache;
@@ -190,7 +190,7 @@ impl<'a> CacheSync<'a> {
     }
 
     fn progress(&self, what: &'static str, done: usize, total: usize) {
-        (self.report)(Activity::Syncing {
+        (self.report)(WorkUpdate::Syncing {
             what,
             done,
             total: total.max(done),

@@ -2,7 +2,7 @@
 
 use crossterm::event::{KeyEvent, MouseEvent};
 
-use crate::engine::Activity;
+use crate::engine::WorkUpdate;
 use crate::model::Run;
 use crate::tui::board::RepoRows;
 use crate::tui::effects::FileAtCommit;
@@ -19,7 +19,7 @@ pub enum ConsoleMessage {
     Loaded(usize, Result<Box<RepoRows>, String>),
     Syncing(usize, String),
     Synced(usize, Option<String>),
-    Progress(Activity),
+    Progress(WorkUpdate),
     Answered(InquiryAnswer),
     /// With what halted them, if anything did.
     Finished(Vec<Run>, Vec<String>),

@@ -10,7 +10,7 @@ use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 use tokio::runtime::Handle;
 
-use crate::engine::{Activity, Fleet};
+use crate::engine::{Fleet, WorkUpdate};
 use crate::github::explain;
 use crate::model::Scope;
 use crate::tui::app::ConsoleMessage;
@@ -134,13 +134,13 @@ impl Worker {
     }
 
     /// Rows appear as they arrive, without the loading taking more than a fifth of the time.
-    fn on_sync_progress(&self, repo: usize, progress: &Activity, next_load: &Cell<Instant>) {
+    fn on_sync_progress(&self, repo: usize, progress: &WorkUpdate, next_load: &Cell<Instant>) {
         self.send(ConsoleMessage::Syncing(
             repo,
             progress.describe().unwrap_or_default(),
         ));
         if Instant::now() >= next_load.get()
-            && matches!(progress, Activity::Syncing { done: 1.., .. })
+            && matches!(progress, WorkUpdate::Syncing { done: 1.., .. })
         {
             let started = Instant::now();
             self.load(repo);

@@ -7,7 +7,7 @@ use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 use ratatui::text::Span;
 
-use crate::engine::{Activity, Request};
+use crate::engine::{Request, WorkUpdate};
 use crate::model::{Phase, Run, Status, Task};
 use crate::report::Format;
 use crate::report::checklist::{further_problem, render};
@@ -31,7 +31,7 @@ pub struct ChecklistScreen {
 
 #[derive(Default)]
 struct LiveRun {
-    latest: Option<(Activity, Instant)>,
+    latest: Option<(WorkUpdate, Instant)>,
     is_stopping: bool,
 }
 
@@ -198,21 +198,21 @@ impl LiveRun {
         match &self.latest {
             _ if self.is_stopping => "Stopping after the current action...".yellow(),
             Some((
-                Activity::Waiting {
+                WorkUpdate::Waiting {
                     why,
                     pause,
                     estimate,
                 },
                 since,
             )) if since.elapsed() < *pause => {
-                let counted_down = Activity::Waiting {
+                let counted_down = WorkUpdate::Waiting {
                     why,
                     pause: pause.saturating_sub(since.elapsed()),
                     estimate: estimate.saturating_sub(since.elapsed()),
                 };
                 counted_down.describe().unwrap_or_default().yellow()
             }
-            Some((progress @ Activity::Writing { .. }, _)) => {
+            Some((progress @ WorkUpdate::Writing { .. }, _)) => {
                 progress.describe().unwrap_or_default().into()
             }
             _ => Span::default(),
@@ -267,8 +267,8 @@ impl Screen for ChecklistScreen {
         }
     }
 
-    fn on_progress(&mut self, progress: Activity, _: &Sitting) {
-        if let Activity::Task { position, task } = progress {
+    fn on_progress(&mut self, progress: WorkUpdate, _: &Sitting) {
+        if let WorkUpdate::Task { position, task } = progress {
             self.update_task(position, *task);
         } else if let Some(live) = &mut self.live {
             live.latest = Some((progress, Instant::now()));

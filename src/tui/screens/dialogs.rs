@@ -5,7 +5,7 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 
-use crate::engine::Activity;
+use crate::engine::WorkUpdate;
 use crate::tui::commands::{KeyCommand, KeyContext};
 use crate::tui::effects::SideEffect;
 use crate::tui::screen::{KeyMode, Reaction, Reactions, Screen, close_then, perform, usual};
@@ -32,7 +32,7 @@ impl Screen for WaitingDialog {
         }
     }
 
-    fn on_progress(&mut self, progress: Activity, sitting: &Sitting) {
+    fn on_progress(&mut self, progress: WorkUpdate, sitting: &Sitting) {
         self.0 = progress.describe().unwrap_or_default();
         if let Some(destination) = &sitting.model {
             self.0 += &format!(" at {destination}");

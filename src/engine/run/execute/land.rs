@@ -1,6 +1,6 @@
-//! Bringing one step about, at most once. [`Landing`] decides each move; this makes it, and says what came of it.
+//! Bringing one step about, at most once. [`StepLanding`] decides each move; this makes it, and says what came of it.
 
-use super::landing::{Landing, Move, Observation, SendResult, Way};
+use super::landing::{Move, Observation, SendResult, StepLanding, Way};
 use super::{Executor, Flow, Stop};
 use crate::github::{self, WriteOutcome};
 use crate::model::{Entry, Phase, Probe, Progress, Step, StepKind};
@@ -18,7 +18,7 @@ impl Executor<'_> {
                 return self.record(position, index, left);
             }
         };
-        let landing = Landing::new(&step, way, progress);
+        let landing = StepLanding::new(&step, way, progress);
         let ending = self.make_moves(position, index, way, landing).await;
         log(&step, way, ending.as_ref());
         self.record(position, index, ending?)
@@ -29,7 +29,7 @@ impl Executor<'_> {
         position: usize,
         index: usize,
         way: Way,
-        mut landing: Landing<'_>,
+        mut landing: StepLanding<'_>,
     ) -> Flow<Progress> {
         let step = landing.step;
         let mut observation = self.recall(step);

@@ -94,7 +94,7 @@ pub enum Move {
 }
 
 /// What has come of one step so far.
-pub struct Landing<'a> {
+pub struct StepLanding<'a> {
     /// In a roll-back, the reverse.
     pub step: &'a Step,
     way: Way,
@@ -112,7 +112,7 @@ pub struct Landing<'a> {
     divergence: Option<String>,
 }
 
-impl<'a> Landing<'a> {
+impl<'a> StepLanding<'a> {
     pub fn new(step: &'a Step, way: Way, journalled: Progress) -> Self {
         Self {
             step,

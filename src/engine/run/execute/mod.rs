@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 use super::Runner;
 use super::journal::Journal;
 use super::observer::Observer;
-use crate::engine::{Activity, Clock, Reporter};
+use crate::engine::{Clock, Reporter, WorkUpdate};
 use crate::model::{
     Basis, CheckLine, Choice, Entry, GithubSettings, Order, Phase, Progress, Run, SavedDecision,
     Status, Task,
@@ -227,7 +227,7 @@ impl<'a> Executor<'a> {
         self.journal
             .save_task(&self.run, position)
             .map_err(Stop::Unjournalled)?;
-        (self.report)(Activity::Task {
+        (self.report)(WorkUpdate::Task {
             position,
             task: Box::new(task.clone()),
         });

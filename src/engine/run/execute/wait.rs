@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Executor, Flow, Stop};
-use crate::engine::Activity;
+use crate::engine::WorkUpdate;
 
 /// Ctrl-C does not cut a wait this short when that would leave an action half done.
 const WORTH_FINISHING: Duration = Duration::from_secs(10);
@@ -27,7 +27,7 @@ impl Executor<'_> {
         };
         let now = self.clock.now();
         let left = self.writes_left();
-        (self.report)(Activity::Writing {
+        (self.report)(WorkUpdate::Writing {
             left,
             estimate: self.pacer.estimate(now, left),
         });
@@ -52,7 +52,7 @@ impl Executor<'_> {
                 + self
                     .pacer
                     .estimate(self.clock.now() + pause, self.writes_left());
-            (self.report)(Activity::Waiting {
+            (self.report)(WorkUpdate::Waiting {
                 why,
                 pause,
                 estimate,

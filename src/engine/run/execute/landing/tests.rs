@@ -92,7 +92,7 @@ fn giving_up(is_unsent: bool, why: &str) -> Script {
 
 fn assert_moves(way: Way, table: Vec<(&str, Step, Progress, Script)>) {
     for (case, step, journalled, script) in table {
-        let mut landing = Landing::new(&step, way, journalled);
+        let mut landing = StepLanding::new(&step, way, journalled);
         for (turn, (observation, expected)) in script.into_iter().enumerate() {
             assert_eq!(landing.next(observation), expected, "{case}, turn {turn}");
         }

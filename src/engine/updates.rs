@@ -6,7 +6,7 @@ use crate::model::Task;
 use crate::text::{count, span};
 
 #[derive(Clone, Debug)]
-pub enum Activity {
+pub enum WorkUpdate {
     Syncing {
         what: &'static str,
         done: usize,
@@ -32,7 +32,7 @@ pub enum Activity {
     },
 }
 
-impl Activity {
+impl WorkUpdate {
     pub fn describe(&self) -> Option<String> {
         let time = |duration: &Duration| span(duration.as_secs_f64().ceil() as i64);
         match self {
@@ -57,7 +57,7 @@ impl Activity {
     }
 }
 
-pub type Reporter<'a> = &'a dyn Fn(Activity);
+pub type Reporter<'a> = &'a dyn Fn(WorkUpdate);
 
 /// A front that also shows warnings as they arise.
 #[derive(Clone, Copy)]
