@@ -144,11 +144,13 @@ fn delete_folder(folder: &Path) -> Result<()> {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         // Some tools, such as Go's, make the folders of their caches read-only.
         Err(error) if error.kind() == ErrorKind::PermissionDenied => {
-            WalkDir::new(folder)
+            for entry in WalkDir::new(folder)
                 .into_iter()
                 .flatten()
                 .filter(|entry| entry.file_type().is_dir())
-                .for_each(|entry| _ = crate::platform::make_writable(entry.path()));
+            {
+                _ = crate::platform::make_writable(entry.path());
+            }
             fs::remove_dir_all(folder)
         }
         other => other,

@@ -86,7 +86,12 @@ pub struct News<'a> {
 
 impl News<'_> {
     fn private_noun(&self, target: &Target) -> Option<&'static str> {
-        rows::private_noun(target).filter(|_| self.snapshot.has_github)
+        // A digest that is a file stays on this machine.
+        if self.snapshot.has_github {
+            rows::private_noun(target)
+        } else {
+            None
+        }
     }
 }
 
@@ -108,33 +113,32 @@ pub(super) fn key_of(line: &str) -> Option<&str> {
 
 /// A row from before there were keys gets the key of its number and type.
 pub(super) fn keyed(line: &str) -> String {
-    let key = || {
-        let number = regex!(r"^- .*?#(\d+)\b")
-            .captures(line)
-            .filter(|_| line.contains("(still open as of"))?;
-        let words = format!(
-            "-{}-",
-            regex!(r"[^a-z]+").replace_all(&line.to_lowercase(), "-")
-        );
-        let types = rows::TYPES.iter().flat_map(|(names, _)| *names);
-        let (_, kind) = types
-            .filter_map(|kind| {
-                Some((
-                    (!kind.contains('-'), words.find(&format!("-{kind}-"))?),
-                    kind,
-                ))
-            })
-            .min()?;
-        Some(format!(
-            "{line} {}",
-            markers::row_key(&format!("{}:{kind}", &number[1]))
-        ))
+    match key_of_old_row(line) {
+        Some(key) => format!("{line} {}", markers::row_key(&key)),
+        None => line.to_owned(),
+    }
+}
+
+fn key_of_old_row(line: &str) -> Option<String> {
+    if key_of(line).is_some() || !line.contains("(still open as of") {
+        return None;
+    }
+    let number = regex!(r"^- .*?#(\d+)\b").captures(line)?;
+    let words = format!(
+        "-{}-",
+        regex!(r"[^a-z]+").replace_all(&line.to_lowercase(), "-")
+    );
+    // A type of one word may be a word of the title, so those of several go first.
+    let ranked = |kind: &&'static str| {
+        let position = words.find(&format!("-{kind}-"))?;
+        Some((!kind.contains('-'), position, *kind))
     };
-    key_of(line)
-        .is_none()
-        .then(key)
-        .flatten()
-        .unwrap_or_else(|| line.to_owned())
+    let (_, _, kind) = rows::TYPES
+        .iter()
+        .flat_map(|(names, _)| *names)
+        .filter_map(ranked)
+        .min()?;
+    Some(format!("{}:{kind}", &number[1]))
 }
 
 fn finding(subject: &Subject) -> String {
@@ -165,7 +169,9 @@ impl Digest {
 
     /// Gives one item for each row that is new.
     pub fn merge<'a>(&mut self, news: &News<'a>) -> Vec<&'a Item> {
-        news.runs.iter().for_each(|run| self.add_run(run, news));
+        for run in news.runs.iter() {
+            self.add_run(run, news);
+        }
         let mut order = Vec::new();
         let mut found = HashMap::<String, Vec<&Item>>::new();
         for item in news
@@ -255,12 +261,12 @@ impl Digest {
                 (None, None) => add(&mut self.applied, format!("{done} — {at}")),
             }
         }
-        private.into_iter().for_each(|(noun, n)| {
+        for (noun, n) in private {
             add(
                 &mut self.applied,
                 format!("- {} — delete — {at}", count(n, noun)),
-            )
-        });
+            );
+        }
     }
 
     /// `rebuilt` is what stands in the lists and in the funnel.

@@ -26,7 +26,7 @@ pub fn receipts(lists: &str) -> String {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Section {
+enum DigestSection {
     Preamble,
     Applied,
     Mutated,
@@ -47,7 +47,7 @@ struct Rebuilt<'a> {
 }
 
 impl Rebuilt<'_> {
-    fn takes(&mut self, line: &str, section: Section) -> bool {
+    fn takes(&mut self, line: &str, section: DigestSection) -> bool {
         let list_heading = regex!(
             r"^\*\*(?:Pending authorization|Blocked|Backlog):\*\* (\d+)(?: records (?:awaiting a grant|hit their retry ceiling|with no stage label))?$"
         );
@@ -64,17 +64,18 @@ impl Rebuilt<'_> {
                 None => is_announced,
             };
             // A run that died between two parts may have left rows under the funnel's heading.
-            let is_ours =
-                is_ours && (is_announced || matches!(section, Section::Review | Section::Funnel));
+            let is_ours = is_ours
+                && (is_announced
+                    || matches!(section, DigestSection::Review | DigestSection::Funnel));
             self.rows_left = self.rows_left.saturating_sub(is_ours.into());
             return is_ours;
         }
         match section {
-            Section::Preamble => regex!(
+            DigestSection::Preamble => regex!(
                 r"^(# Tidy GitHub-Triage Digest|Last updated: \d{4}-\S+|\*\*Not read:\*\* the \w+ scope, whose rows are kept\..*)$"
             )
             .is_match(line),
-            Section::Funnel => self.takes_from_funnel(line),
+            DigestSection::Funnel => self.takes_from_funnel(line),
             _ => false,
         }
     }
@@ -109,7 +110,7 @@ pub fn parse(text: &str, coming_lists: &str) -> Digest {
         is_in_own_table: false,
     };
     let mut digest = Digest::default();
-    let mut section = Section::Preamble;
+    let mut section = DigestSection::Preamble;
     let mut fence = Fence::default();
     let mut seen_rows = HashSet::new();
     let mut follows_own_line = true;
@@ -122,16 +123,16 @@ pub fn parse(text: &str, coming_lists: &str) -> Digest {
         let is_code = fence.takes_if_closed(line, &lines[at + 1..]);
         if !is_code && line.starts_with("## ") && key_of(line).is_none() {
             let own = [
-                (APPLIED, Section::Applied),
-                (MUTATED, Section::Mutated),
-                (REVIEW, Section::Review),
-                (FUNNEL, Section::Funnel),
+                (APPLIED, DigestSection::Applied),
+                (MUTATED, DigestSection::Mutated),
+                (REVIEW, DigestSection::Review),
+                (FUNNEL, DigestSection::Funnel),
             ];
             section = own
                 .into_iter()
                 .find(|(name, _)| name.eq_ignore_ascii_case(line))
-                .map_or(Section::Other, |(_, it)| it);
-            if section != Section::Other {
+                .map_or(DigestSection::Other, |(_, it)| it);
+            if section != DigestSection::Other {
                 follows_own_line = true;
                 continue;
             }
@@ -140,13 +141,13 @@ pub fn parse(text: &str, coming_lists: &str) -> Digest {
             follows_own_line = true;
             continue;
         }
-        let row = if section == Section::Review {
+        let row = if section == DigestSection::Review {
             keyed(line)
         } else {
             line.to_owned()
         };
-        let key = key_of(&row).filter(|_| !is_code);
-        let is_done_row = matches!(section, Section::Applied | Section::Mutated)
+        let key = if is_code { None } else { key_of(&row) };
+        let is_done_row = matches!(section, DigestSection::Applied | DigestSection::Mutated)
             && regex!(r"^- .* — .* — \d{4}-\S+$").is_match(line);
         // A run that died between two parts leaves some rows in both.
         let identity = key.or((is_done_row && !is_code).then_some(line));
@@ -155,12 +156,12 @@ pub fn parse(text: &str, coming_lists: &str) -> Digest {
         }
         let part = match section {
             _ if key.is_some() => &mut digest.review,
-            Section::Preamble => &mut digest.preamble,
-            Section::Applied => &mut digest.applied,
-            Section::Mutated => &mut digest.mutated,
-            Section::Review => &mut digest.review,
-            Section::Funnel => &mut digest.funnel_notes,
-            Section::Other => &mut digest.appendix,
+            DigestSection::Preamble => &mut digest.preamble,
+            DigestSection::Applied => &mut digest.applied,
+            DigestSection::Mutated => &mut digest.mutated,
+            DigestSection::Review => &mut digest.review,
+            DigestSection::Funnel => &mut digest.funnel_notes,
+            DigestSection::Other => &mut digest.appendix,
         };
         // The blank lines around what is rebuilt are rebuilt with it.
         if line.is_empty()

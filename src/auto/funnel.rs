@@ -151,7 +151,9 @@ fn weekly_flow(snapshot: &Snapshot) -> String {
         let week = at
             .filter(|at| *at <= snapshot.now)
             .and_then(|at| weeks.get_mut(snapshot.days_since(at) as usize / 7));
-        week.into_iter().for_each(|week| week[side] += 1);
+        if let Some(week) = week {
+            week[side] += 1;
+        }
     }
     let most = weeks.into_iter().flatten().max().unwrap_or_default();
     let row = |(ago, [opened, closed]): (i64, [usize; 2])| {

@@ -50,11 +50,11 @@ pub fn route(mut item: Item, mode: Mode, digest: &Digest, snapshot: &Snapshot) -
         };
     }
     let is_open_to_policy = !item.model && item.details.changed.is_none();
-    let proven =
-        on_evidence(&item, snapshot).filter(|_| mode.has_evidence_tier && is_open_to_policy);
-    // What the digest has as done on this very evidence has been taken back by someone.
-    if let Some((action, evidence)) =
-        proven.filter(|(_, evidence)| !digest.has_mutated(&item.subject.target, evidence))
+    if mode.has_evidence_tier
+        && is_open_to_policy
+        && let Some((action, evidence)) = on_evidence(&item, snapshot)
+        // What the digest has as done on this very evidence has been taken back by someone.
+        && !digest.has_mutated(&item.subject.target, &evidence)
     {
         item.action = action;
         item.basis = before_own_comment(&item, snapshot).unwrap_or(item.basis);

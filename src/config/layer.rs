@@ -176,22 +176,16 @@ impl Layer {
                 .map(|(key, _)| key)
                 .collect()
         });
-        let known = &*KNOWN;
-        let Some((section, name)) = key
-            .split_once('.')
-            .filter(|_| open.is_some() || known.contains(&key))
-        else {
-            let last_part = |key: &str| key.rsplit('.').next().map(str::to_owned);
-            let misplaced = known
-                .iter()
-                .find(|other| last_part(other) == last_part(&key))
-                .map(String::as_str);
-            let hint = match misplaced.or_else(|| nearest(&key, known.iter().map(String::as_str))) {
+        if open.is_none() && !KNOWN.contains(&key) {
+            let hint = match meant_key(&key, &KNOWN) {
                 Some(meant) => format!("did you mean {meant}?"),
                 None => "`tidewatch config` lists them".to_owned(),
             };
             return Err(usage!("{place}: there is no setting {written}; {hint}"));
-        };
+        }
+        let (section, name) = key
+            .split_once('.')
+            .expect("every known key is in a section");
         let check = |value: &Value| {
             serde_json::from_value::<Settings>(json!({ section: { name: value } })).map(drop)
         };
@@ -239,13 +233,21 @@ impl Layer {
     }
 }
 
+/// The same key in another section, or else one that is spelled nearly alike.
+fn meant_key<'a>(key: &str, known: &'a [String]) -> Option<&'a str> {
+    let misplaced = known
+        .iter()
+        .find(|other| other.rsplit('.').next() == key.rsplit('.').next());
+    misplaced
+        .map(String::as_str)
+        .or_else(|| nearest(key, known.iter().map(String::as_str)))
+}
+
 fn in_plain_words(error: &serde_json::Error) -> String {
     let message = error.to_string();
-    let Some((_, expected)) = message
-        .split_once(", expected ")
-        .filter(|_| message.starts_with("invalid"))
-    else {
-        return message;
+    let expected = match message.split_once(", expected ") {
+        Some((_, expected)) if message.starts_with("invalid") => expected,
+        _ => return message,
     };
     let expected = match expected {
         "u32" | "u64" => "a whole number, 0 or more",

@@ -135,9 +135,9 @@ impl StaleWorkflows {
                 mechanics.join(", ")
             ));
         }
-        rules
-            .iter_mut()
-            .for_each(|rule| rule.doubt = doubts.first().cloned());
+        for rule in rules.iter_mut() {
+            rule.doubt = doubts.first().cloned();
+        }
         let [for_issues, for_pulls] = rules;
         self.rules.for_issues.push(for_issues);
         self.rules.for_pulls.push(for_pulls);

@@ -73,7 +73,7 @@ pub fn steps_using(action: &str, path: &str, text: &str) -> Result<Vec<ActionSte
             let Some(uses) = step.uses.as_ref().filter(is_it) else {
                 continue;
             };
-            let context = Context {
+            let context = ExpressionScope {
                 triggers: &workflow.on,
                 variables: &[&step.env, &job.env, &workflow.env],
             };
@@ -122,13 +122,13 @@ fn entry<'a>(map: &'a Value, name: &str) -> Option<&'a Value> {
 }
 
 /// What expressions can be worked out from. Secrets, `vars`, a matrix and earlier steps cannot.
-struct Context<'a> {
+struct ExpressionScope<'a> {
     triggers: &'a Value,
     /// The `env` maps, nearest first.
     variables: &'a [&'a Value],
 }
 
-impl Context<'_> {
+impl ExpressionScope<'_> {
     fn expand(&self, text: &str, depth: usize) -> Option<String> {
         let mut expanded = String::new();
         let mut done = 0;
@@ -204,7 +204,7 @@ impl Context<'_> {
             .variables
             .iter()
             .position(|map| entry(map, name).is_some())?;
-        let outer = Context {
+        let outer = ExpressionScope {
             variables: &self.variables[level + 1..],
             ..*self
         };

@@ -53,19 +53,17 @@ impl<'a> Library<'a> {
     fn new(snapshot: &'a Snapshot) -> Self {
         let records = Record::all(snapshot);
         let mut by_key = HashMap::<String, Vec<usize>>::new();
-        // An outsider could otherwise have a document deleted by opening and closing an issue that names it.
         for (at, record) in records.iter().enumerate() {
-            let cited = regex!(r"[\w.-]+\.md\b")
-                .find_iter(&record.body)
-                .map(|name| name.as_str().to_lowercase());
-            let own_words = cited.chain([record.slug()]).filter(|_| {
-                record
-                    .issue
-                    .is_none_or(|issue| snapshot.trusts(&issue.author))
-            });
-            own_words
-                .chain([format!("#{}", record.id)])
-                .for_each(|key| by_key.entry(key).or_default().push(at));
+            let mut keys = vec![format!("#{}", record.id)];
+            // An outsider could otherwise have a document deleted by opening and closing an issue that names it.
+            if record.is_trusted(snapshot) {
+                let files = regex!(r"[\w.-]+\.md\b").find_iter(&record.body);
+                keys.extend(files.map(|name| name.as_str().to_lowercase()));
+                keys.push(record.slug());
+            }
+            for key in keys {
+                by_key.entry(key).or_default().push(at);
+            }
         }
         let claimed = super::claims::live_issues(snapshot)
             .chain(super::pulls_by_record(snapshot).into_keys());
@@ -184,7 +182,7 @@ impl<'a> Library<'a> {
         document: Document,
         doc: &DocumentInContext,
     ) -> Option<(Result<Action, Kept>, String)> {
-        use Document::*;
+        use Document::{Brief, Design, HomePlan, Ledger, Plan, ReviewSummary, Scrap};
         let delete = Ok(Action::delete());
         let stale = format!("Stale: untouched for {} days", doc.idle.days);
         let open_rows = || {

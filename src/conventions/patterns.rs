@@ -110,11 +110,11 @@ pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
         }));
     }
     let mut seen_in = BTreeMap::<&(Recurrence, String), BTreeSet<&String>>::new();
-    sources.iter().for_each(|(source, themes)| {
-        themes
-            .iter()
-            .for_each(|theme| _ = seen_in.entry(theme).or_default().insert(source))
-    });
+    for (source, themes) in sources.iter() {
+        for theme in themes.iter() {
+            seen_in.entry(theme).or_default().insert(source);
+        }
+    }
     let recurring = seen_in
         .into_iter()
         .filter(|(_, sources)| sources.len() >= RECURS_IN)

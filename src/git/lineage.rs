@@ -188,10 +188,10 @@ impl Git {
                 .ok()?;
             let results: Vec<&str> = merged.split_terminator("\0\0").collect();
             let unchanged = format!("1\0{tree}");
-            let paired = commits
-                .iter()
-                .zip(&results)
-                .filter(|_| results.len() == commits.len());
+            if results.len() != commits.len() {
+                return None;
+            }
+            let paired = commits.iter().zip(&results);
             Some(
                 paired
                     .filter(|(_, result)| **result == unchanged)

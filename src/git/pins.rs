@@ -31,8 +31,12 @@ impl Git {
         let mut pinned = BTreeSet::new();
         for line in listed.lines() {
             match line.split_once(' ') {
-                Some(("commit", id)) if id != tip => _ = commits.insert(id.to_owned()),
-                Some(("commit" | "tree" | "blob" | "tag", id)) => _ = pinned.insert(id.to_owned()),
+                Some(("commit", id)) if id != tip => {
+                    commits.insert(id.to_owned());
+                }
+                Some(("commit" | "tree" | "blob" | "tag", id)) => {
+                    pinned.insert(id.to_owned());
+                }
                 _ => {}
             }
         }

@@ -102,6 +102,10 @@ impl Git {
             .into_iter()
             .chain(configured(&[]));
         let mut candidates: std::collections::BTreeSet<String> = usual.filter(exists).collect();
-        candidates.pop_first().filter(|_| candidates.is_empty())
+        if candidates.len() == 1 {
+            candidates.pop_first()
+        } else {
+            None
+        }
     }
 }

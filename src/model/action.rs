@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Class, CloseReason, PathPattern, Replacement, RequestKind, ReviewComment, Target, Verdict,
-    is_planning_file, same_login, same_name,
+    Class, CloseReason, PathPattern, Replacement, RequestKind, ReviewComment, Route, Target,
+    Verdict, is_planning_file, same_login, same_name,
 };
 use crate::text::regex;
 
@@ -450,7 +450,7 @@ impl Action {
 
 impl ActionKind {
     pub fn suits(self, target: &Target) -> bool {
-        use Target::*;
+        use Target::{File, Issue, Pull, Record, Scope, Thread};
         match self {
             Self::Keep => true,
             Self::Route | Self::RequestTriage | Self::SetType => matches!(target, Issue { .. }),
@@ -476,62 +476,6 @@ impl ActionKind {
             }
             Self::FixRegistry => matches!(target, File { path } if path == "docs/REGISTRY.md"),
             Self::AddRule => matches!(target, File { path } if path == "CLAUDE.md"),
-        }
-    }
-}
-
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumIter,
-    schemars::JsonSchema,
-)]
-pub enum Route {
-    #[serde(alias = "a")]
-    A,
-    #[serde(alias = "b")]
-    B,
-    #[serde(alias = "c")]
-    C,
-    #[serde(alias = "d")]
-    D,
-}
-
-impl Route {
-    /// The routes that have a label, strongest first.
-    pub const LABELLED: [Self; 3] = [Self::A, Self::C, Self::D];
-
-    pub fn from_letter(letter: &str) -> Option<Self> {
-        [Self::A, Self::B, Self::C, Self::D]
-            .into_iter()
-            .find(|route| route.to_string().eq_ignore_ascii_case(letter))
-    }
-
-    pub fn label(self) -> Option<&'static str> {
-        match self {
-            Self::A => Some("docs-only"),
-            Self::B => None,
-            Self::C => Some("multi-task"),
-            Self::D => Some("quick-fix"),
-        }
-    }
-
-    pub fn labels() -> impl Iterator<Item = &'static str> {
-        Self::LABELLED.into_iter().filter_map(Self::label)
-    }
-
-    pub fn meaning(self) -> &'static str {
-        match self {
-            Self::A => "Documentation, no test cycle",
-            Self::B => "Standard test-first change",
-            Self::C => "Several independent tasks",
-            Self::D => "Tiny, low-risk fix",
         }
     }
 }

@@ -165,9 +165,10 @@ impl Finding {
 
     /// Takes back a close that would rest on a workflow which could not be read in full.
     pub fn unless_in_doubt(mut self, doubt: Option<&str>) -> Self {
-        let Some(doubt) = doubt.filter(|_| self.item.action.ends_subject()) else {
+        let Some(doubt) = doubt else { return self };
+        if !self.item.action.ends_subject() {
             return self;
-        };
+        }
         self.item.action = Action::Keep;
         self.evidence([Evidence::new(format!("Closing is not pre-filled: {doubt}"))])
             .flag("stale", Urgency::Info)
@@ -187,7 +188,9 @@ impl Finding {
             (_, true) if item.action.posts() => Some(("locked", "its conversation is locked")),
             _ => None,
         };
-        if let Some((note, why)) = withheld.filter(|_| !item.action.is_keep()) {
+        if let Some((note, why)) = withheld
+            && !item.action.is_keep()
+        {
             item.evidence.push(Evidence::new(format!(
                 "Not pre-filled ({}): {why}",
                 item.action.summary()

@@ -61,7 +61,9 @@ impl Tally {
 impl FromIterator<bool> for Tally {
     fn from_iter<T: IntoIterator<Item = bool>>(outcomes: T) -> Self {
         let mut tally = Self::default();
-        outcomes.into_iter().for_each(|is_hit| tally.add(is_hit));
+        for is_hit in outcomes {
+            tally.add(is_hit);
+        }
         tally
     }
 }

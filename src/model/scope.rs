@@ -56,11 +56,10 @@ impl Scope {
 
     /// The reverse of [`Self::parse_all`].
     pub fn names(scopes: &[Self]) -> Vec<String> {
-        scopes
-            .iter()
-            .filter(|_| scopes != Self::all())
-            .map(ToString::to_string)
-            .collect()
+        if scopes == Self::all() {
+            return Vec::new();
+        }
+        scopes.iter().map(ToString::to_string).collect()
     }
 
     fn covers(self) -> &'static str {

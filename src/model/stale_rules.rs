@@ -247,10 +247,11 @@ impl Settings {
             .copied()
             .min_by_key(|rule| (!ticket.has_label(&rule.stale_label), rule.stale_days));
         let by_workflow = || {
-            rules
-                .iter()
-                .filter(|_| covering.is_empty())
-                .find_map(|rule| rule.exemption(ticket))
+            if covering.is_empty() {
+                rules.iter().find_map(|rule| rule.exemption(ticket))
+            } else {
+                None
+            }
         };
 
         let tidy = &self.tidy;
@@ -275,9 +276,10 @@ impl Settings {
             issues: rule.map_or(Cow::Borrowed(&self.issues), |rule| {
                 Cow::Owned(self.issue_settings_under(rule))
             }),
-            limit_days: limit
-                .filter(|_| !self.is_set(limit_key))
-                .unwrap_or(usual_limit),
+            limit_days: match limit {
+                Some(days) if !self.is_set(limit_key) => days,
+                _ => usual_limit,
+            },
             exemption: by_settings.or_else(by_votes).or_else(by_workflow),
             doubt: self
                 .stale_rules

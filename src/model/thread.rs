@@ -41,7 +41,7 @@ impl Thread {
 
     /// The lines that the comment is about. Empty on a whole file, on deleted lines, or if the hunk is too short.
     pub fn flagged_lines(&self) -> Vec<DiffLine<'_>> {
-        let Some(end) = self.original_line.filter(|_| !self.on_deleted_side) else {
+        let (Some(end), false) = (self.original_line, self.on_deleted_side) else {
             return Vec::new();
         };
         let span = 1 + end.saturating_sub(self.original_start_line.unwrap_or(end)) as usize;

@@ -72,12 +72,12 @@ impl Ticket {
             author.is_viewer |=
                 author.bot == login.ends_with("[bot]") && same_login(author.name(), login)
         };
-        self.comments
-            .iter_mut()
-            .for_each(|comment| own(&mut comment.author));
-        self.events
-            .iter_mut()
-            .for_each(|event| own(&mut event.actor));
+        for comment in self.comments.iter_mut() {
+            own(&mut comment.author);
+        }
+        for event in self.events.iter_mut() {
+            own(&mut event.actor);
+        }
         for thread in self.pull.iter_mut().flat_map(|pull| &mut pull.threads) {
             thread
                 .comments
@@ -89,7 +89,11 @@ impl Ticket {
     }
 
     pub fn closed_at(&self) -> Option<Timestamp> {
-        self.last_closed_at.filter(|_| !self.is_open())
+        if self.is_open() {
+            None
+        } else {
+            self.last_closed_at
+        }
     }
 
     /// When the label was last put on, if GitHub tells.

@@ -5,7 +5,10 @@ use crate::model::{Action, Evidence, Finding, Kind, Snapshot, Ticket, Urgency};
 /// For a ticket under a workflow that labels nothing itself and closes what a person has labelled: the close, once due.
 pub fn marked_by_hand(kind: Kind, ticket: &Ticket, snapshot: &Snapshot) -> Option<Finding> {
     let terms = snapshot.settings.stale_terms(ticket);
-    let rule = terms.rule.filter(|_| terms.exemption.is_none())?;
+    if terms.exemption.is_some() {
+        return None;
+    }
+    let rule = terms.rule?;
     let is_issue = ticket.pull.is_none();
     let mut limit = i64::from(rule.closes_marked_after()?);
     let mut label = &rule.stale_label;

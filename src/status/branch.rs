@@ -259,7 +259,7 @@ impl<'a> BranchRules<'a> {
         if pull.merged && pull.base == lineage.default_branch {
             return true;
         }
-        let Some(merge) = pull.merge_commit.as_ref().filter(|_| pull.merged) else {
+        let (Some(merge), true) = (&pull.merge_commit, pull.merged) else {
             return false;
         };
         let carried_it = |parent: &EndedPull| {
@@ -307,7 +307,11 @@ impl<'a> BranchRules<'a> {
         )
         .citing(signs.into_iter().flatten());
         BranchStatus {
-            state: status.state.filter(|_| !status.evidence.is_empty()),
+            state: if status.evidence.is_empty() {
+                None
+            } else {
+                status.state
+            },
             ..status
         }
     }
@@ -320,7 +324,7 @@ impl<'a> BranchRules<'a> {
                 format!("Kept: {obstacle}."),
             );
             return BranchStatus {
-                state: status.state.filter(|_| !worktree.main),
+                state: if worktree.main { None } else { status.state },
                 ..status
             };
         }
@@ -374,9 +378,10 @@ impl<'a> BranchRules<'a> {
         let is_young = worktree
             .created_at
             .is_some_and(|at| self.snapshot.days_since(at) < GRACE_DAYS);
-        let landed = self
-            .landed(&worktree.head, &[])
-            .filter(|_| worktree.branch.is_none());
+        let landed = match worktree.branch {
+            None => self.landed(&worktree.head, &[]),
+            Some(_) => None,
+        };
         match (branch, landed) {
             (Some((name, branch)), _) => self.branch(name, branch),
             (None, Some(_)) if is_young => BranchStatus::new(

@@ -126,9 +126,12 @@ fn asking(comment: &Comment, reporter: &Author, follows_reporter: bool) -> Optio
         (requests.is_match(sentence) || (sentence.ends_with(['?', '？']) && !is_aside))
             && !invites_work
     };
+    let is_for_reporter = is_addressed || (mentions.is_empty() && follows_reporter);
+    if !is_for_reporter {
+        return None;
+    }
     sentences(&text)
         .find(asks)
-        .filter(|_| is_addressed || (mentions.is_empty() && follows_reporter))
         .map(|sentence| fit(sentence, 160))
 }
 

@@ -33,10 +33,9 @@ fn stated(text: &str, lead: &Regex, repo: &str) -> Vec<(u64, String)> {
             let is_qualified =
                 regex!(r"(?i)\b(partial(ly)?|partly|in part|but|except|i think|maybe|probably)\b")
                     .is_match(&sentence[said.end()..]);
-            found.extend(
-                here.filter(|_| !is_qualified)
-                    .and_then(|named| Some((named[2].parse().ok()?, fit(sentence, 160)))),
-            );
+            if !is_qualified && let Some(number) = here.and_then(|named| named[2].parse().ok()) {
+                found.push((number, fit(sentence, 160)));
+            }
         }
     }
     found

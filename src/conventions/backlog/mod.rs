@@ -37,11 +37,12 @@ impl<'a> Backlog<'a> {
         let snapshot = statuses.snapshot;
         let cited = |text: &str| super::cited_records(text, snapshot);
         let fingerprint = |record: &Record| {
-            body::fingerprint(&record.body).filter(|_| {
-                record
-                    .issue
-                    .is_none_or(|issue| snapshot.trusts(&issue.author) || issue.author.bot)
-            })
+            let is_from_bot = record.issue.is_some_and(|issue| issue.author.bot);
+            if record.is_trusted(snapshot) || is_from_bot {
+                body::fingerprint(&record.body)
+            } else {
+                None
+            }
         };
         let mut oldest_last: Vec<_> = records
             .iter()
@@ -55,9 +56,9 @@ impl<'a> Backlog<'a> {
             .iter()
             .filter(|commit| !is_tidy_commit(commit.headline()))
         {
-            cited(&commit.message)
-                .into_iter()
-                .for_each(|id| mentions.entry(id).or_default().push(commit));
+            for id in cited(&commit.message).into_iter() {
+                mentions.entry(id).or_default().push(commit);
+            }
         }
         Self {
             snapshot,
@@ -138,9 +139,9 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
         Vec::new()
     };
     let mut holders = HashMap::<u64, Vec<&str>>::new();
-    files
-        .iter()
-        .for_each(|record| holders.entry(record.id).or_default().extend(record.path()));
+    for record in files.iter() {
+        holders.entry(record.id).or_default().extend(record.path());
+    }
     let is_sound = |record: &&Record| {
         record.path().is_none_or(|path| {
             holders[&record.id].len() == 1 && problems(path, snapshot).is_empty()
@@ -154,7 +155,9 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
             Stage::Parked => Some(backlog.parked(record)),
             Stage::Ready => None,
         });
-        findings.extend(flags::of(record, snapshot).into_iter().filter(|_| taxonomy));
+        if taxonomy {
+            findings.extend(flags::of(record, snapshot));
+        }
     }
     if snapshot.backend() == Backend::GithubIssues {
         let unsynced = files

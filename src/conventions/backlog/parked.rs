@@ -99,10 +99,11 @@ impl<'a> Backlog<'a> {
                 .issue
                 .is_some_and(|issue| issue.events.iter().any(is_waking))
         };
-        let proof = overdue
-            .clone()
-            .filter(|_| !due.is_some_and(woke_since))
-            .or(changed);
+        let proof = if due.is_some_and(woke_since) {
+            changed
+        } else {
+            overdue.clone().or(changed)
+        };
         if let Some(why) = fired.or(proof.clone()).or(overdue) {
             let action = if taxonomy {
                 Action::Promote

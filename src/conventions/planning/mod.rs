@@ -57,8 +57,10 @@ pub fn find<'a>(ticket: &'a Ticket, id: &str) -> Option<(&'a Comment, Option<&'a
 
 /// The comment that this one is the sweep's reply to.
 fn replies_to<'a>(comment: &'a Comment, snapshot: &Snapshot) -> Option<&'a str> {
+    if !snapshot.is_own_or_trusted(&comment.author) {
+        return None;
+    }
     markers::read_planning_reply(&comment.body)
-        .filter(|_| snapshot.is_own_or_trusted(&comment.author))
 }
 
 pub fn is_answered(ticket: &Ticket, id: &str, snapshot: &Snapshot) -> bool {
@@ -83,33 +85,42 @@ pub fn feedback<'a>(
     let folders = ticket.pull.as_ref().map(folders).unwrap_or_default();
     let mut all = Vec::new();
     let mut excluded = Vec::new();
+    if folders.is_empty() {
+        return (all, excluded);
+    }
     let answered: BTreeSet<&str> = ticket
         .all_comments()
         .filter_map(|comment| replies_to(comment, snapshot))
         .collect();
-    for (comment, thread) in all_comments(ticket).filter(|_| !folders.is_empty()) {
-        let reason = match () {
-            () if replies_to(comment, snapshot).is_some() || comment.by_product() => "self_reply",
-            () if !snapshot.is_own_or_trusted(&comment.author) => "untrusted_author",
-            () if answered.contains(comment.id.as_str()) => "already_logged",
-            () if thread.is_some_and(|thread| thread.resolved) => "thread_resolved",
-            () => {
-                let holds = |folder: &&str| {
-                    thread.is_some_and(|thread| {
-                        thread
-                            .path
-                            .strip_prefix(*folder)
-                            .is_some_and(|rest| rest.starts_with('/'))
-                    })
-                };
-                let only = folders.first().copied().filter(|_| folders.len() == 1);
-                all.push(Feedback {
-                    comment,
-                    thread,
-                    folder: folders.iter().copied().rfind(holds).or(only).or(chosen),
-                });
-                continue;
-            }
+    for (comment, thread) in all_comments(ticket) {
+        let reason = if replies_to(comment, snapshot).is_some() || comment.by_product() {
+            "self_reply"
+        } else if !snapshot.is_own_or_trusted(&comment.author) {
+            "untrusted_author"
+        } else if answered.contains(comment.id.as_str()) {
+            "already_logged"
+        } else if thread.is_some_and(|thread| thread.resolved) {
+            "thread_resolved"
+        } else {
+            let holds = |folder: &&str| {
+                thread.is_some_and(|thread| {
+                    thread
+                        .path
+                        .strip_prefix(*folder)
+                        .is_some_and(|rest| rest.starts_with('/'))
+                })
+            };
+            let only = if folders.len() == 1 {
+                folders.first().copied()
+            } else {
+                None
+            };
+            all.push(Feedback {
+                comment,
+                thread,
+                folder: folders.iter().copied().rfind(holds).or(only).or(chosen),
+            });
+            continue;
         };
         excluded.push(Excluded {
             comment_id: &comment.id,
@@ -154,26 +165,25 @@ impl Feedback<'_> {
         let names_planning = regex!(r"(?i)\b(spec|plan|tasks)(\.md)?\b").is_match(&text);
         let is_elsewhere =
             paths::named_in(&text).next().is_some() || (self.thread.is_some() && on_file.is_none());
-        match () {
-            () if body.trim().is_empty() || wording::is_plain_agreement(body) => result(
+        if body.trim().is_empty() || wording::is_plain_agreement(body) {
+            result(
                 Class::NoAction,
                 None,
                 "It is empty, or only thanks or approval.",
-            ),
-            () if on_file.is_some() && is_latest => {
-                result(Class::Amended, on_file, "Its suggestion block is the edit.")
-            }
-            () if is_elsewhere
-                && !names_planning
-                && (!suggestions(body).is_empty() || sentences(&text).any(wording::requests)) =>
-            {
-                result(
-                    Class::Deferred,
-                    None,
-                    "It asks for a change to another file only.",
-                )
-            }
-            () => None,
+            )
+        } else if on_file.is_some() && is_latest {
+            result(Class::Amended, on_file, "Its suggestion block is the edit.")
+        } else if is_elsewhere
+            && !names_planning
+            && (!suggestions(body).is_empty() || sentences(&text).any(wording::requests))
+        {
+            result(
+                Class::Deferred,
+                None,
+                "It asks for a change to another file only.",
+            )
+        } else {
+            None
         }
     }
 }

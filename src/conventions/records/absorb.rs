@@ -66,10 +66,9 @@ fn blocks(lines: &[&str]) -> Vec<Block> {
 /// What a block says, whatever its bullet or check box.
 fn gist(block: &Block) -> Vec<&str> {
     let said = block.lines.iter().enumerate();
-    said.map(|(at, line)| {
-        item_text(line)
-            .filter(|_| at == 0)
-            .unwrap_or(line.trim_end())
+    said.map(|(at, line)| match item_text(line) {
+        Some(text) if at == 0 => text,
+        _ => line.trim_end(),
     })
     .collect()
 }
@@ -192,7 +191,7 @@ pub fn absorption<'a>(
     into: u64,
     snapshot: &'a Snapshot,
 ) -> Result<(Record<'a>, String, String), String> {
-    let mut candidates = match source.issue {
+    let candidates = match source.issue {
         Some(_) => Vec::from_iter(Record::of(&Target::Issue { number: into }, snapshot)),
         None => snapshot
             .files_in(file::FOLDER)
@@ -200,10 +199,11 @@ pub fn absorption<'a>(
             .filter_map(|(path, _)| Record::of_file(path, snapshot))
             .collect(),
     };
-    let target = candidates
-        .pop()
-        .filter(|_| candidates.is_empty())
-        .ok_or_else(|| format!("there is not exactly one record {into} to absorb it into"))?;
+    let Ok([target]) = <[Record; 1]>::try_from(candidates) else {
+        return Err(format!(
+            "there is not exactly one record {into} to absorb it into"
+        ));
+    };
     if target.facets.is_closed() {
         return Err(format!("{} is closed", target.reference()));
     }

@@ -190,7 +190,9 @@ impl Trigger {
             .filter(|(_, line)| is_trigger_line(line))
             .map(|(at, _)| at)
             .collect();
-        earlier.iter().rev().for_each(|&at| lines.remove(at));
+        for &at in earlier.iter().rev() {
+            lines.remove(at);
+        }
         let end = lines.after_content(lines.len());
         match earlier.first() {
             Some(&at) => lines.insert(at, self.lines()),

@@ -182,15 +182,16 @@ impl Facets {
     /// The stated type, or one guessed from the words.
     pub fn kind(&self, title: &str, body: &str) -> &str {
         let says = |words: &regex::Regex| words.is_match(title) || words.is_match(body);
-        self.get("type").unwrap_or_else(|| match () {
-            () if says(regex!(
+        self.get("type").unwrap_or_else(|| {
+            if says(regex!(
                 r"(?i)\b(fix|broken|crash|error|bug|regression|wrong|fails)\b"
-            )) =>
-            {
+            )) {
                 "bug"
+            } else if says(regex!(r"(?i)\b(add|support|enable|new|allow|feature)\b")) {
+                "feature"
+            } else {
+                "task"
             }
-            () if says(regex!(r"(?i)\b(add|support|enable|new|allow|feature)\b")) => "feature",
-            () => "task",
         })
     }
 

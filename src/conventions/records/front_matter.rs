@@ -22,10 +22,12 @@ fn indentation(line: &str) -> usize {
 
 /// The position of the closing `---`. One that is indented further belongs to a value.
 pub fn end(lines: &Lines) -> Option<usize> {
+    if lines.get(0).trim() != "---" {
+        return None;
+    }
     let rules = || (1..lines.len()).filter(|&at| lines.get(at).trim() == "---");
     let end = rules().find(|&at| indentation(lines.get(at)) <= indentation(lines.get(0)) + 1);
     end.or_else(|| rules().next())
-        .filter(|_| lines.get(0).trim() == "---")
 }
 
 pub fn entries(lines: &Lines) -> Vec<FrontMatterEntry> {

@@ -79,14 +79,14 @@ impl Lines {
             .map(|(_, ending)| *ending)
             .filter(|ending| !ending.is_empty())
             .unwrap_or(self.newline);
-        if let Some((_, ending)) = self.lines.last_mut().filter(|_| lacks_final_newline) {
+        if lacks_final_newline && let Some((_, ending)) = self.lines.last_mut() {
             *ending = self.newline;
         }
         self.lines.splice(
             range,
             new.into_iter().map(|content| (content.into(), usual)),
         );
-        if let Some((_, ending)) = self.lines.last_mut().filter(|_| lacks_final_newline) {
+        if lacks_final_newline && let Some((_, ending)) = self.lines.last_mut() {
             *ending = "";
         }
     }

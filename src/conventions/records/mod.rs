@@ -17,7 +17,7 @@ use std::borrow::Cow;
 pub use facets::{Facets, Stage};
 pub use lines::Fence;
 
-use crate::model::{Backend, Content, Evidence, Snapshot, Target, Ticket};
+use crate::model::{Backend, Comment, Content, Evidence, Snapshot, Target, Ticket, markers};
 use crate::status::idleness::Idleness;
 
 /// A record of either backend.
@@ -108,6 +108,12 @@ impl<'a> Record<'a> {
         }
     }
 
+    /// Whether its words count: it is a file of the repository, or an issue that a trusted person opened.
+    pub fn is_trusted(&self, snapshot: &Snapshot) -> bool {
+        self.issue
+            .is_none_or(|issue| snapshot.trusts(&issue.author))
+    }
+
     /// `#12` for an issue, `12` for a file.
     pub fn reference(&self) -> String {
         format!("{}{}", if self.issue.is_some() { "#" } else { "" }, self.id)
@@ -158,14 +164,13 @@ impl<'a> Record<'a> {
 
     /// An outsider's body is never edited, so their trigger is in a comment of tidewatch's.
     pub fn trigger(&self, snapshot: &Snapshot) -> Option<body::Trigger> {
-        let comments = self.issue.iter().flat_map(|issue| &issue.comments);
-        let marked = comments.rev().find(|comment| {
-            comment.by_product() && comment.carries(crate::model::markers::TRIGGER)
-        });
-        let in_body = body::Trigger::read(&self.body).filter(|_| {
-            self.issue
-                .is_none_or(|issue| snapshot.trusts(&issue.author))
-        });
-        in_body.or_else(|| body::Trigger::read(&marked?.body))
+        if self.is_trusted(snapshot)
+            && let Some(in_body) = body::Trigger::read(&self.body)
+        {
+            return Some(in_body);
+        }
+        let is_marked =
+            |comment: &&Comment| comment.by_product() && comment.carries(markers::TRIGGER);
+        body::Trigger::read(&self.issue?.comments.iter().rfind(is_marked)?.body)
     }
 }

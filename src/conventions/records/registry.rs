@@ -14,14 +14,14 @@ pub const PATH: &str = "docs/REGISTRY.md";
 #[derive(Default)]
 pub struct Registry {
     pub tier: Option<u8>,
-    pub rows: Vec<Row>,
+    pub rows: Vec<RegistryRow>,
     /// By line number.
     pub problems: Vec<(usize, String)>,
     /// The position after the table.
     end: Option<usize>,
 }
 
-pub struct Row {
+pub struct RegistryRow {
     pub line: usize,
     /// Paths or globs.
     pub docs: Vec<String>,
@@ -117,7 +117,7 @@ pub fn parse(text: &str) -> Registry {
                     let patterns = regex!(r"`([^`]+)`")
                         .captures_iter(patterns)
                         .map(|found| found[1].trim().trim_start_matches("./").to_owned());
-                    registry.rows.push(Row {
+                    registry.rows.push(RegistryRow {
                         line: at + 1,
                         docs: doc_paths(docs),
                         patterns: patterns.collect(),

@@ -282,7 +282,11 @@ fn by_rules(outline: &Outline, hint: Option<Route>) -> Assessment {
             "no signal points to another route".to_owned(),
         ),
     };
-    let veto = rules::veto(outline).filter(|_| route != Route::A);
+    let veto = if route == Route::A {
+        None
+    } else {
+        rules::veto(outline)
+    };
     let vetoed = veto
         .as_ref()
         .map(|word| {

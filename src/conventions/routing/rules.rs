@@ -20,11 +20,11 @@ pub struct Signal {
 /// What a row saw, and the sentence that it saw it in.
 type Sighting = Option<(String, Option<String>)>;
 
-type Rule = fn(&Outline) -> Sighting;
+type RoutingRule = fn(&Outline) -> Sighting;
 
 /// `None` stands for the last row.
 pub fn first_match(outline: &Outline) -> Option<Signal> {
-    let rows: [(Route, Rule); 7] = [
+    let rows: [(Route, RoutingRule); 7] = [
         (Route::A, documentation),
         (Route::D, small_fix_prior),
         (Route::D, tiny_size),
@@ -109,8 +109,10 @@ fn documentation(outline: &Outline) -> Sighting {
     let phrases =
         regex!(r"(?i)\b(docs-only|documentation only|update README|update CLAUDE\.md|no logic)\b");
     says(sentences(text), phrases).or_else(|| {
-        let (why, quote) =
-            says(sentences(text), regex!(r"(?i)\b(typo|rename)\b")).filter(|_| !names_code())?;
+        let (why, quote) = says(sentences(text), regex!(r"(?i)\b(typo|rename)\b"))?;
+        if names_code() {
+            return None;
+        }
         Some((format!("{why} and names no code"), quote))
     })
 }
@@ -174,7 +176,10 @@ fn size_within(outline: &Outline, most_files: usize, most_lines: usize) -> Sight
 }
 
 fn tiny_size(outline: &Outline) -> Sighting {
-    size_within(outline, 1, 20).filter(|_| !is_type(outline, "feat"))
+    if is_type(outline, "feat") {
+        return None;
+    }
+    size_within(outline, 1, 20)
 }
 
 fn modest_size(outline: &Outline) -> Sighting {
@@ -200,8 +205,10 @@ fn quick_words(outline: &Outline) -> Sighting {
             )
         })
         .or_else(|| {
+            if is_type(outline, "feat") {
+                return None;
+            }
             says(affirmed(), regex!(r"(?i)\b(tweak|obvious|minimal)\b"))
-                .filter(|_| !is_type(outline, "feat"))
         })
 }
 

@@ -316,10 +316,12 @@ fn routing_is_on_only_where_the_convention_is_the_repositorys_own() {
     std::sync::Arc::make_mut(snapshot.repository.as_mut().unwrap()).labels =
         Route::labels().map(|name| Label::new(name, "")).collect();
     assert!(!is_enabled(&snapshot));
-    std::sync::Arc::make_mut(snapshot.repository.as_mut().unwrap())
+    for label in std::sync::Arc::make_mut(snapshot.repository.as_mut().unwrap())
         .labels
         .iter_mut()
-        .for_each(|label| label.description = None);
+    {
+        label.description = None;
+    }
     assert!(is_enabled(&snapshot));
 }
 

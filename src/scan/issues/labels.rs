@@ -34,10 +34,10 @@ impl<'a> Labeller<'a> {
     }
 
     pub fn kind(&self, issue: &Ticket) -> Option<Finding> {
-        let commonest = self
-            .commonest
-            .as_ref()
-            .filter(|_| !self.roles.has_type(issue))?;
+        if self.roles.has_type(issue) {
+            return None;
+        }
+        let commonest = self.commonest.as_ref()?;
         let action = |name: &str| {
             if self.roles.native {
                 Action::SetType {
@@ -90,12 +90,10 @@ impl<'a> Labeller<'a> {
     }
 
     pub fn area(&self, issue: &Ticket) -> Option<Finding> {
-        let guess = self
-            .snapshot
-            .insight(issue.number)?
-            .area
-            .as_ref()
-            .filter(|_| self.roles.areas_of(issue).is_empty())?;
+        let guess = self.snapshot.insight(issue.number)?.area.as_ref()?;
+        if !self.roles.areas_of(issue).is_empty() {
+            return None;
+        }
         self.snapshot.repository.as_ref()?.label(&guess.label)?;
         self.learned(Kind::Labels, issue, guess, Action::add_label(&guess.label))
     }

@@ -8,7 +8,8 @@ use crate::model::{
 use crate::text::{fit, sentences, suggestions};
 
 pub fn of(ticket: &Ticket, thread: &Thread, policy: Option<&Policy>) -> Judgement {
-    use {Disposition::*, RequestKind::*};
+    use Disposition::{Abstained, Accept, NeedsDecision, PolicyOverride};
+    use RequestKind::{Bug, Feature};
     let text = own_words(&thread.opening().body);
     let first = |test: fn(&str) -> bool| sentences(&text).find(|sentence| test(sentence));
     let tagged = |wanted| {
@@ -101,40 +102,44 @@ pub fn of(ticket: &Ticket, thread: &Thread, policy: Option<&Policy>) -> Judgemen
             .or_else(|| tagged(Severity::Request))
             .or_else(|| wording::is_replacement(&text).then_some(&text))
     };
-    match () {
-        () if tagged(Severity::Remark).is_some() => judged(
+    if tagged(Severity::Remark).is_some() {
+        judged(
             Abstained,
             "It is tagged as a remark, and may ask for nothing.",
             tagged(Severity::Remark),
-        ),
-        () if defect.is_some() => judged(
+        )
+    } else if defect.is_some() {
+        judged(
             Accept(Bug),
             "A bug: it says that the present code fails.",
             defect,
-        ),
-        () if is_known_bug => judged(
+        )
+    } else if is_known_bug {
+        judged(
             Accept(Bug),
             "A bug: it names a pattern that the project documents as one.",
             None,
-        ),
-        () if !suggestions(&thread.opening().body).is_empty() => judged(
+        )
+    } else if !suggestions(&thread.opening().body).is_empty() {
+        judged(
             Accept(Feature),
             "A feature: it suggests an edit and names no failure.",
             None,
-        ),
-        () if request().is_some() || pattern.is_some() => judged(
+        )
+    } else if request().is_some() || pattern.is_some() {
+        judged(
             Accept(Feature),
             "A feature: it asks for a change and names no failure.",
             request(),
-        ),
-        () if by_author.is_some_and(|reply| wording::takes_it_on(&own_words(&reply.body))) => {
-            judged(
-                Accept(Feature),
-                "A feature: the author took it on, and it names no failure.",
-                None,
-            )
-        }
-        () => judged(Abstained, "The rules cannot tell what it asks for.", None),
+        )
+    } else if by_author.is_some_and(|reply| wording::takes_it_on(&own_words(&reply.body))) {
+        judged(
+            Accept(Feature),
+            "A feature: the author took it on, and it names no failure.",
+            None,
+        )
+    } else {
+        judged(Abstained, "The rules cannot tell what it asks for.", None)
     }
 }
 
@@ -151,10 +156,10 @@ fn says(text: &str, phrase: &str) -> bool {
 
 /// The quote must stand in the policy file word for word; only its line breaks may differ.
 pub fn cite(rule: &PolicyRule, policy: &Policy) -> Option<Citation> {
-    let text = policy
-        .files
-        .get(&rule.file)
-        .filter(|_| !rule.quote.trim().is_empty())?;
+    if rule.quote.trim().is_empty() {
+        return None;
+    }
+    let text = policy.files.get(&rule.file)?;
     let pattern = rule
         .quote
         .split_whitespace()

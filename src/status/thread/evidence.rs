@@ -203,11 +203,9 @@ pub fn addressing_commit<'a>(
     thread: &Thread,
     snapshot: &Snapshot,
 ) -> Result<&'a Commit, String> {
-    let pull = ticket
-        .pull
-        .as_ref()
-        .filter(|_| !ticket.partial)
-        .ok_or("the pull request was read only in part")?;
+    let (Some(pull), false) = (&ticket.pull, ticket.partial) else {
+        return Err("the pull request was read only in part".to_owned());
+    };
     let commit = match snapshot
         .line_history
         .get(&pull.history_key(thread))
