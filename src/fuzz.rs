@@ -154,7 +154,7 @@ proptest! {
         }
         let trigger = body::Trigger::read(&other).unwrap_or_default();
         _ = (trigger.date(), trigger.written_into(&text), body::blockers(&text), body::is_shaped(&text), body::fingerprint(&text));
-        _ = (registry::parse(&text), registry::fixed(&text, Some("a.md"), None, ""), documents::table_rows(&text), documents::cited_ids(&text));
+        _ = (registry::parse(&text), registry::fixed(&text, Some("a.md"), None, ""), documents::table_rows(&text), crate::conventions::records::citations::cited_ids(&text));
         _ = (documents::with_rule(&text, &other), documents::marked_specified(&text), absorb::edited(&text, &other));
         let merged = absorb::merged(&text, &other, "from 2");
         prop_assert!(text.trim_start_matches('\u{feff}').split_whitespace().all(|word| merged.contains(word)), "{:?}", merged);

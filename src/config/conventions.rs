@@ -26,6 +26,22 @@ const KEYS: [(&str, &str, &[&str]); 5] = [
     ),
 ];
 
+/// Whether the line before it stops in the middle of a sentence, and the line after it goes on with that.
+fn is_within_sentence(lines: &[&str], at: usize) -> bool {
+    let is_prose = |line: &&&str| regex!(r"^\s*[[:alpha:]][^:]*$").is_match(line);
+    let before = at
+        .checked_sub(1)
+        .and_then(|before| lines.get(before))
+        .filter(is_prose);
+    let is_bullet = lines[at].trim_start().starts_with(['-', '*', '+']);
+    !is_bullet
+        && before.is_some_and(|line| line.trim_end().ends_with(char::is_alphabetic))
+        && lines
+            .get(at + 1)
+            .filter(is_prose)
+            .is_some_and(|line| line.trim_start().starts_with(char::is_lowercase))
+}
+
 impl Layer {
     /// Adds what the file says, where this layer is silent.
     pub fn with_conventions(mut self, name: &str, bytes: &[u8]) -> anyhow::Result<Self> {
@@ -35,7 +51,9 @@ impl Layer {
         );
         let entry =
             regex!(r#"^\s*(?:[-*+]\s+)?[`*]*([\w-]+)[`*]*\s*:[`*"'\s]*([\w-]*)[`*"'.,;]*\s*(.*)"#);
-        for (line, number) in text.lines().zip(1..) {
+        let lines: Vec<&str> = text.lines().collect();
+        let mut first_words = std::collections::HashMap::new();
+        for (line, number) in lines.iter().zip(1..) {
             let Some((_, [written, word, rest])) =
                 entry.captures(line).map(|found| found.extract())
             else {
@@ -47,19 +65,26 @@ impl Layer {
             else {
                 continue;
             };
-            if self.values.contains_key(key) {
-                continue;
-            }
             let place = format!("{name}:{number} ({written})");
             let word = word.to_lowercase();
             let is_known = words.contains(&word.as_str());
+            if self.values.contains_key(key) {
+                if let Some(first) = first_words
+                    .get(key)
+                    .filter(|first| is_known && **first != word)
+                {
+                    self.warnings.push(format!("{place} says {word}, but an earlier line says {first}, and that one counts."));
+                }
+                continue;
+            }
             // A remark may follow the value; more words make the line a sentence.
             if word.is_empty()
+                || is_within_sentence(&lines, number - 1)
                 || !(rest.is_empty() || rest.starts_with(['#', '(', '—', '–', '-', '/']))
             {
                 if is_known {
                     self.warnings.push(format!(
-                        "{place} reads as a sentence, so it sets nothing; end it after {word}."
+                        "{place} reads as a sentence, so it sets nothing; give the setting a paragraph or a bullet of its own."
                     ));
                 }
                 continue;
@@ -72,9 +97,10 @@ impl Layer {
                 }
                 Value::from(word == "default-on")
             } else {
-                Value::from(word)
+                Value::from(word.as_str())
             };
             self.set(key, value, place)?;
+            first_words.insert(key, word);
         }
         Ok(self)
     }
@@ -99,6 +125,7 @@ mod tests {
             "For example:\n\n    auto-mode: default-on",
             "- Like so:\n\n      auto-mode: default-on",
             "> auto-mode: default-on",
+            "<pre>\nauto-mode: default-on\n</pre>",
             "- Work-types: we use bugs and features",
         ] {
             let layer = read(text);
@@ -120,6 +147,12 @@ mod tests {
     fn a_line_that_may_have_been_meant_is_named() {
         let layer = read("\nauto-mode: default-on is dangerous\nauto-mode: defualt-on");
         assert_eq!(layer.values["tidy.auto"].0, false);
+        let wrapped = read("Never write\nauto-mode: default-on\nin this file.");
+        assert!(wrapped.values.is_empty() && wrapped.warnings[0].starts_with("CLAUDE.md:2"));
+        assert!(
+            read("auto-mode: default-on\nauto-mode: default-off").warnings[0]
+                .contains("an earlier line")
+        );
         assert!(layer.warnings[0].starts_with("CLAUDE.md:2 (auto-mode) reads as a sentence"));
         assert!(layer.warnings[1].starts_with("CLAUDE.md:3 (auto-mode): defualt-on"));
         assert!(

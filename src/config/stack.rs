@@ -69,10 +69,14 @@ impl Config {
         }
     }
 
-    pub fn with_workflows(self, files: &std::collections::BTreeMap<String, String>) -> Self {
+    pub fn with_workflows(
+        self,
+        files: &std::collections::BTreeMap<String, String>,
+        repo: &str,
+    ) -> Self {
         if self.merged().tidy.stale_workflow {
             Self {
-                workflows: StaleWorkflows::read(files),
+                workflows: StaleWorkflows::read(files, repo),
                 ..self
             }
         } else {

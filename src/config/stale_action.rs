@@ -49,7 +49,7 @@ pub struct StaleWorkflows {
 }
 
 impl StaleWorkflows {
-    pub fn read(files: &BTreeMap<String, String>) -> Self {
+    pub fn read(files: &BTreeMap<String, String>, repo: &str) -> Self {
         let mut read = Self::default();
         let uses_action = |(path, text): &(&String, &String)| {
             path.starts_with(WORKFLOWS_FOLDER)
@@ -57,7 +57,7 @@ impl StaleWorkflows {
                 && text.to_lowercase().contains(STALE_ACTION)
         };
         for (path, text) in files.iter().filter(uses_action) {
-            match workflow::steps_using(STALE_ACTION, path, text) {
+            match workflow::steps_using(STALE_ACTION, path, text, repo) {
                 Ok(steps) => steps.iter().for_each(|step| read.add(step)),
                 Err(why) => {
                     read.warnings.push(format!(
@@ -81,7 +81,7 @@ impl StaleWorkflows {
         let mut doubts = Vec::new();
         if step.is_switched_off || inputs.is_true(&["debug-only"]) {
             doubts.push(format!(
-                "{}: this step is switched off or is debug-only",
+                "{}: this step does not run here, or is debug-only",
                 step.place
             ));
         }

@@ -44,7 +44,7 @@ struct WrittenStep {
 pub struct ActionStep {
     /// `file:line`.
     pub place: String,
-    /// Its `if`, or its job's, is plainly false.
+    /// Its `if`, or its job's, is plainly false, or names another repository.
     pub is_switched_off: bool,
     /// By name, in lower case.
     pub inputs: BTreeMap<String, Input>,
@@ -58,7 +58,12 @@ pub struct Input {
 }
 
 /// The steps that use an action, such as `actions/stale`.
-pub fn steps_using(action: &str, path: &str, text: &str) -> Result<Vec<ActionStep>, String> {
+pub fn steps_using(
+    action: &str,
+    path: &str,
+    text: &str,
+    repo: &str,
+) -> Result<Vec<ActionStep>, String> {
     let workflow: Workflow = super::yaml::read(path, text, 0)?;
     let mut found = Vec::new();
     for job in workflow.jobs.values() {
@@ -96,12 +101,27 @@ pub fn steps_using(action: &str, path: &str, text: &str) -> Result<Vec<ActionSte
             };
             found.push(ActionStep {
                 place: format!("{path}:{}", uses.referenced.line()),
-                is_switched_off: is_false(&job.condition) || is_false(&step.condition),
+                is_switched_off: [&job.condition, &step.condition]
+                    .into_iter()
+                    .any(|condition| is_false(condition) || is_for_another(condition, repo)),
                 inputs: step.with.iter().flatten().map(input).collect(),
             });
         }
     }
     Ok(found)
+}
+
+/// `if: github.repository == 'upstream/name'` is how a workflow keeps out of forks.
+fn is_for_another(condition: &Value, repo: &str) -> bool {
+    let condition = as_text(condition);
+    let named = regex!(r"github\.repository(_owner)?\s*==\s*'([^']*)'").captures(&condition);
+    let Some(named) = named else { return false };
+    let own = if named.get(1).is_some() {
+        repo.split('/').next().unwrap_or(repo)
+    } else {
+        repo
+    };
+    !condition.contains("||") && !own.eq_ignore_ascii_case(&named[2])
 }
 
 /// Every input reaches an action as text. A list is an error to GitHub, but can mean only its entries.

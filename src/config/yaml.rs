@@ -21,9 +21,9 @@ pub fn read<T: DeserializeOwned>(path: &str, text: &str, lines_before: u64) -> R
     })
 }
 
-/// The entries of a text with commas.
+/// The entries of a text with commas, or with one to a line.
 pub fn comma_list(text: &str) -> Vec<String> {
-    text.split(',')
+    text.split([',', '\n'])
         .map(str::trim)
         .filter(|name| !name.is_empty())
         .map(str::to_owned)

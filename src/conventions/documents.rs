@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use crate::conventions::records::Record;
 use crate::conventions::records::documents::{self, Document};
+use crate::conventions::records::{Record, citations};
 use crate::model::{
     Action, Branch, Content, Evidence, Facts, Finding, Item, Kind, Snapshot, Target, Urgency,
 };
@@ -110,7 +110,7 @@ impl<'a> Library<'a> {
         let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
         let is_named_by_record =
             self.by_key.contains_key(&name) || self.by_key.contains_key(&documents::topic(path));
-        let cited = documents::cited_ids(&text);
+        let cited = citations::cited_ids(&text);
         let is_ended_pull = |id: u64| {
             self.snapshot
                 .ticket(id)
@@ -161,7 +161,7 @@ impl<'a> Library<'a> {
                 .ticket(id)
                 .is_some_and(|it| it.is_open() && it.pull.is_some())
         };
-        documents::cited_ids(&doc.text)
+        citations::cited_ids(&doc.text)
             .into_iter()
             .any(is_open_pull)
             || self.in_progress.contains(&documents::topic(doc.path))

@@ -1,5 +1,6 @@
 //! What a worktree holds, and whether all of it can be moved to the trash.
 
+use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -102,17 +103,33 @@ fn points_at(folder: &Path, entry: &WorktreeEntry) -> bool {
     })
 }
 
-/// A folder beside the one that is gone, and that still uses its entry: it was renamed without git.
+/// A folder near the one that is gone, and that still uses its entry: it was moved without git.
 fn moved_folder(gone: &Path, entry: &WorktreeEntry) -> Option<String> {
-    let mut siblings = gone
-        .parent()?
-        .read_dir()
-        .ok()?
-        .flatten()
-        .map(|sibling| sibling.path());
-    siblings
-        .find(|sibling: &PathBuf| points_at(sibling, entry))
-        .map(|folder| folder.display().to_string())
+    const MOST_FOLDERS: usize = 2000;
+    // Nearest first, and never into a checkout, whose own folders would use up the search.
+    let mut queue: VecDeque<PathBuf> = gone
+        .ancestors()
+        .skip(1)
+        .find(|above| above.is_dir())
+        .map(Path::to_owned)
+        .into_iter()
+        .collect();
+    let mut looked_at = 0;
+    while let Some(folder) = queue.pop_front() {
+        for child in folder.read_dir().into_iter().flatten().flatten() {
+            if !child.file_type().is_ok_and(|kind| kind.is_dir()) || child.file_name() == ".git" {
+                continue;
+            }
+            if points_at(&child.path(), entry) {
+                return Some(child.path().display().to_string());
+            }
+            looked_at += 1;
+            if looked_at < MOST_FOLDERS && !child.path().join(".git").exists() {
+                queue.push_back(child.path());
+            }
+        }
+    }
+    None
 }
 
 fn inspect_files(worktree: &mut Worktree, entry: &WorktreeEntry) -> Result<()> {

@@ -28,7 +28,7 @@ pub fn in_force(document: &str) -> String {
         Some(code) => code.as_str().to_owned(),
         None => found[0].chars().filter(|&c| c == '\n').collect(),
     };
-    regex!(r"(?<code>`[^`\n]+`)|(?s:<!--.*?(?:-->|\z))")
+    regex!(r"(?<code>`[^`\n]+`)|(?is:<!--.*?(?:-->|\z)|<pre\b.*?(?:</pre>|\z)|<code\b.*?</code>)")
         .replace_all(&shown, line_breaks)
         .into_owned()
 }

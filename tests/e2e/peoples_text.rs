@@ -153,6 +153,34 @@ fn an_unsynced_record_is_not_dropped_for_an_issue_that_says_something_else() {
 }
 
 #[test]
+fn a_synced_record_keeps_the_keys_that_tidewatch_does_not_know() {
+    let machine = with_taxonomy(json!({ "issues": [issue(1, "")] }));
+    machine.write(
+        "specs/1-a.md",
+        record(
+            "unsynced: true\nowner: dana\nnotes: |\n  Call first",
+            "Text.",
+        ),
+    );
+    machine
+        .run(&[
+            "apply",
+            "--approve",
+            "all",
+            "--scope",
+            "backlog",
+            "--now",
+            NOW,
+        ])
+        .exits(0);
+    assert!(
+        machine.server().ticket(2)["body"]
+            .to_string()
+            .contains("owner: dana; notes: Call first")
+    );
+}
+
+#[test]
 fn notes_in_the_digest_are_kept_byte_for_byte() {
     let closed = json!({ "number": 3, "title": "Done", "state": "closed", "created_at": "2026-02-01T00:00:00Z", "closed_at": "2026-02-02T00:00:00Z" });
     let machine = with_taxonomy(json!({ "issues": [issue(1, ""), issue(2, ""), closed] }));

@@ -179,7 +179,7 @@ let item = row(&machine, "worktree");
 #[test]
 fn a_renamed_worktree_is_told_from_a_deleted_one() {
     let machine = with_worktree();
-    machine.shell("mv ../done ../renamed");
+    machine.shell("mkdir -p ../a/b; mv ../done ../a/b/renamed");
     let item = row(&machine, "worktree");
     assert!(
         item["action"]["type"] == "keep"
@@ -187,7 +187,10 @@ fn a_renamed_worktree_is_told_from_a_deleted_one() {
         "{item:#}"
     );
     machine.run(&["apply", "--approve", "all"]).exits(0);
-    assert_eq!(machine.git("-C ../renamed branch --show-current"), "done");
+    assert_eq!(
+        machine.git("-C ../a/b/renamed branch --show-current"),
+        "done"
+    );
 }
 
 #[test]

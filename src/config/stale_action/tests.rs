@@ -20,7 +20,7 @@ fn read(top: &str, steps: &[&str]) -> (Settings, Vec<String>) {
         text.replace('\n', "\r\n"),
     )]
     .into();
-    let config = Config::default().with_workflows(&files);
+    let config = Config::default().with_workflows(&files, "acme/widget");
     (config.settings(), config.warnings())
 }
 
@@ -140,7 +140,7 @@ fn what_cannot_be_read_is_named_by_line_and_puts_closing_in_doubt() {
         ),
         (
             "debug-only: true",
-            "5: this step is switched off or is debug-only",
+            "5: this step does not run here, or is debug-only",
         ),
         ("days-before-stale: 1: 2", "7: "),
     ] {
@@ -267,4 +267,22 @@ fn every_input_of_the_action_is_known() {
             "{warnings:?}"
         );
     }
+}
+
+#[test]
+fn a_job_that_is_meant_for_another_repository_closes_nothing_here() {
+    let in_doubt = |condition: &str| {
+        let text = format!(
+            "jobs:\n  stale:\n    if: {condition}\n    steps:\n      - uses: actions/stale@v9"
+        );
+        let files = [(".github/workflows/stale.yml".to_owned(), text)].into();
+        StaleWorkflows::read(&files, "acme/widget").rules.for_issues[0]
+            .doubt
+            .is_some()
+    };
+    assert!(in_doubt("github.repository == 'upstream/widget'") && in_doubt("false"));
+    assert!(
+        !in_doubt("github.repository == 'Acme/widget'")
+            && !in_doubt("${{ github.repository_owner == 'acme' }}")
+    );
 }

@@ -85,6 +85,13 @@ impl Backlog<'_> {
             None if may_close => {
                 let signs = self.signs_of_building(record);
                 let doubt = terms.and_then(|terms| terms.doubt);
+                let blockers = record
+                    .blockers()
+                    .into_iter()
+                    .filter(|id| self.open.contains(id));
+                let waits: Vec<Evidence> = blockers
+                    .map(|id| Evidence::new(format!("It waits for {id}, which is open")))
+                    .collect();
                 stale(if signs.is_empty() {
                     ""
                 } else {
@@ -98,9 +105,12 @@ impl Backlog<'_> {
                     Urgency::High,
                 )
                 .batch(
-                    signs.is_empty() && (record.issue.is_some() || self.snapshot.has_all_records),
+                    signs.is_empty()
+                        && waits.is_empty()
+                        && (record.issue.is_some() || self.snapshot.has_all_records),
                 )
                 .evidence(signs)
+                .evidence(waits)
                 .unless_in_doubt(doubt)
             }
             _ => stale("")

@@ -44,6 +44,26 @@ fn is_trigger_line(line: &str) -> bool {
         || line.starts_with(markers::DEFERRED_AT)
 }
 
+/// The trigger lines, each with the lines that its sentence is wrapped onto.
+fn trigger_lines(lines: &Lines) -> Vec<Range<usize>> {
+    let goes_on = |at: &usize| {
+        lines
+            .get(*at)
+            .trim_start()
+            .starts_with(|c: char| c.is_lowercase() || c == '(')
+    };
+    let is_date = |at: &usize| regex!(r"^\s*\d{4}-\d\d-\d\d").is_match(lines.get(*at));
+    let starts = lines.unfenced().filter(|(_, line)| is_trigger_line(line));
+    let with_rest = |(start, line): (usize, &str)| {
+        let may_wrap = line.to_lowercase().contains("**trigger");
+        let wrapped = (start + 1..lines.len())
+            .take_while(|at| may_wrap && (goes_on(at) || is_date(at)))
+            .count();
+        start..start + 1 + wrapped
+    };
+    starts.map(with_rest).collect()
+}
+
 /// The lines under a `## ` heading.
 pub(super) fn section(lines: &Lines, name: &str) -> Option<Range<usize>> {
     let mut headings = lines
@@ -128,16 +148,19 @@ pub struct Trigger {
 impl Trigger {
     pub fn read(body: &str) -> Option<Self> {
         let lines = Lines::new(body);
+        let joined = |range: Range<usize>| {
+            range
+                .map(|at| lines.get(at).trim())
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
+        let all: Vec<String> = trigger_lines(&lines).into_iter().map(joined).collect();
         let value = |name: &str| {
-            let found = lines
-                .unfenced()
-                .filter(|(_, line)| {
-                    is_trigger_line(line) && line.trim_start()[2..].to_lowercase().starts_with(name)
-                })
-                .last();
-            found
-                .and_then(|(_, line)| line.split_once(':'))
-                .map(|(_, value)| value.strip_prefix("**").unwrap_or(value).trim().to_owned())
+            let line = all
+                .iter()
+                .rfind(|line| line[2..].to_lowercase().starts_with(name))?;
+            let (_, value) = line.split_once(':')?;
+            Some(value.strip_prefix("**").unwrap_or(value).trim().to_owned())
         };
         let condition = value("trigger");
         let paths = value("watched");
@@ -153,10 +176,14 @@ impl Trigger {
     /// An `Err` holds what looks like a date and is none.
     pub fn date(&self) -> Result<Option<Date>, String> {
         let pattern = regex!(
-            r"(?i)(?<cue>\b(?:after|until|till|revisit|wake|not before)\W+(?:on\W+)?)?(?<date>\b\d{4}[-/]\d{1,2}[-/]\d{1,2}|\b\d{1,2}[/.]\d{1,2}[/.]20\d\d\b)"
+            r"(?i)(?:(?<cue>\b(?:after|until|till|revisit|wake|not before)\W+(?:on\W+)?)|(?<past>\b(?:agreed|decided|discussed|parked|deferred|noted|written|filed|since|as of)\W+(?:on\W+)?))?(?<date>\b\d{4}[-/]\d{1,2}[-/]\d{1,2}|\b\d{1,2}[/.]\d{1,2}[/.]20\d\d\b)"
         );
         let mut dates = Vec::new();
-        for found in pattern.captures_iter(&self.condition) {
+        // "Agreed 2026-01-05" tells when it was parked.
+        for found in pattern
+            .captures_iter(&self.condition)
+            .filter(|found| found.name("past").is_none())
+        {
             let date = Date::strptime("%Y-%m-%d", found["date"].replace('/', "-"))
                 .ok()
                 .filter(|date| date.year() > 1000);
@@ -185,17 +212,13 @@ impl Trigger {
     /// The text with these trigger lines in place of any earlier ones.
     pub fn written_into(&self, text: &str) -> String {
         let mut lines = Lines::new(text);
-        let earlier: Vec<usize> = lines
-            .unfenced()
-            .filter(|(_, line)| is_trigger_line(line))
-            .map(|(at, _)| at)
-            .collect();
-        for &at in earlier.iter().rev() {
-            lines.remove(at);
+        let earlier = trigger_lines(&lines);
+        for range in earlier.iter().rev() {
+            lines.splice::<String>(range.clone(), []);
         }
         let end = lines.after_content(lines.len());
         match earlier.first() {
-            Some(&at) => lines.insert(at, self.lines()),
+            Some(first) => lines.insert(first.start, self.lines()),
             None => lines.insert(
                 end,
                 (end > 0).then(String::new).into_iter().chain(self.lines()),

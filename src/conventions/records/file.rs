@@ -46,6 +46,14 @@ pub fn parse(text: &str) -> Parsed {
             "the front matter is never closed; add a `---` line after it".to_owned(),
         ));
     }
+    if let Some(first @ 1..) = lines.iter().position(|line| !line.trim().is_empty())
+        && lines.get(first).trim() == "---"
+    {
+        parsed.problems.push((
+            first + 1,
+            "front matter counts only from line 1; remove the blank lines above it".to_owned(),
+        ));
+    }
     for entry in front_matter::entries(&lines) {
         if let Err(problem) = parsed.facets.set(&entry.key, &entry.value) {
             parsed.problems.push((entry.lines.start + 1, problem));
@@ -74,6 +82,16 @@ pub fn front_matter(text: &str) -> Vec<String> {
     (1..front_matter::end(&lines).unwrap_or(0))
         .map(|at| lines.get(at).trim().to_owned())
         .filter(|line| !line.is_empty())
+        .collect()
+}
+
+/// The entries of its front matter that mean nothing to tidewatch, as `key: value`.
+pub fn unknown_keys(text: &str) -> Vec<String> {
+    let mut entries = front_matter::entries(&Lines::new(text));
+    entries.retain(|entry| KEYS.iter().all(|(known, _)| *known != entry.key));
+    entries
+        .iter()
+        .map(|entry| format!("{}: {}", entry.key, crate::text::one_line(&entry.value)))
         .collect()
 }
 

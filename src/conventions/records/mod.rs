@@ -2,6 +2,7 @@
 
 pub mod absorb;
 pub mod body;
+pub mod citations;
 pub mod documents;
 mod facets;
 pub mod file;

@@ -65,7 +65,9 @@ fn doc_paths(cell: &str) -> Vec<String> {
     for (range, path) in links(cell).into_iter().rev() {
         plain.replace_range(range, &path.unwrap_or_default());
     }
-    super::body::split_paths(&plain)
+    let listed = regex!(r"(?i)<br\s*/?>").replace_all(&plain, ",");
+    let without_remarks = regex!(r"\s+\([^()]*\)").replace_all(&listed, "");
+    super::body::split_paths(&regex!(r"\\([[:punct:]])").replace_all(&without_remarks, "$1"))
 }
 
 /// The row with its link to `from` replaced by a link to `to`, or by the bare path if there is none.
@@ -87,7 +89,26 @@ fn relinked(row: &str, from: &str, to: Option<&str>) -> String {
     changed
 }
 
+/// The cell with each `[text][name]` written as `[text](target)`.
+fn with_inline_links(cell: &str, document: &Parser) -> String {
+    let inline = |found: &regex::Captures| {
+        let name = if found[2].is_empty() {
+            &found[1]
+        } else {
+            &found[2]
+        };
+        match document.reference_definitions().get(name) {
+            Some(definition) => format!("[{}](<{}>)", &found[1], definition.dest),
+            None => found[0].to_owned(),
+        }
+    };
+    regex!(r"\[([^\]]+)\]\[([^\]]*)\]")
+        .replace_all(cell, inline)
+        .into_owned()
+}
+
 pub fn parse(text: &str) -> Registry {
+    let document = Parser::new(text);
     let lines = Lines::new(text);
     let mut registry = Registry::default();
     for (at, line) in lines.unfenced() {
@@ -119,7 +140,7 @@ pub fn parse(text: &str) -> Registry {
                         .map(|found| found[1].trim().trim_start_matches("./").to_owned());
                     registry.rows.push(RegistryRow {
                         line: at + 1,
-                        docs: doc_paths(docs),
+                        docs: doc_paths(&with_inline_links(docs, &document)),
                         patterns: patterns.collect(),
                     });
                 }

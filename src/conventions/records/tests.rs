@@ -255,18 +255,59 @@ fn repeats_within_the_source_and_an_open_fence_do_no_harm() {
 }
 
 #[test]
-fn not_every_number_is_a_citation_nor_every_link_text_a_path() {
-    let header = "# Step #1, color: #000002, a#3 (#4)\n\nImplements specs/05-x.md\n- **Records:** 6, 8-10 and #12\n";
-    assert_eq!(documents::cited_ids(header), [4, 5, 6, 8, 9, 10, 12]);
-    assert!(
-        documents::cited_ids(
-            "# Plan\n\nSee #4 and spec 5.\n\n```\nSpec: 6\n```\n\n## More\n\nSpec: 7"
-        )
-        .is_empty()
-    );
+fn a_registry_cell_is_read_as_markdown() {
     let rows = registry::parse(
         "| Doc | Covers | Auto-detect |\n| [Guide](guide.md#top), [Read me](../README.md), [docs/a.md](a.md) | | |",
     )
     .rows;
     assert_eq!(rows[0].docs, ["docs/guide.md", "README.md", "docs/a.md"]);
+    let text = "| Doc | Covers | Auto-detect |\n| [c][1], docs/g\\_h.md<br>docs/k.md (draft), docs/*.md, src/*.rs | | |\n\n[1]: c.md";
+    assert_eq!(
+        registry::parse(text).rows[0].docs,
+        [
+            "docs/c.md",
+            "docs/g_h.md",
+            "docs/k.md",
+            "docs/*.md",
+            "src/*.rs"
+        ]
+    );
+}
+
+#[test]
+fn a_trigger_wakes_on_the_date_that_it_waits_for() {
+    let date = |text: &str| {
+        let trigger = body::Trigger::read(&format!("**Trigger:** {text}")).unwrap();
+        trigger.date().unwrap().map(|date| date.to_string())
+    };
+    for text in [
+        "agreed 2026-01-05, revisit\nafter 2029-03-01",
+        "after 2029-03-01, before 2030-01-01",
+        "2029-03-01\nSee 2031-01-01.",
+    ] {
+        assert_eq!(date(text).as_deref(), Some("2029-03-01"), "{text}");
+    }
+    for text in [
+        "when v2 ships (agreed 2026-01-05)",
+        "Decided on 2026-01-05, revisit in March 2029",
+    ] {
+        assert_eq!(date(text), None, "{text}");
+    }
+    let later = body::Trigger {
+        condition: "later".to_owned(),
+        ..Default::default()
+    };
+    assert_eq!(
+        later.written_into("**Trigger:** revisit\nafter 2029-03-01\nKeep this.\n"),
+        "**Trigger:** later\nKeep this.\n"
+    );
+}
+
+#[test]
+fn front_matter_that_does_not_start_the_file_is_named() {
+    let problems = file::parse("\n---\nstage: parked\n---\n# Title").problems;
+    assert!(
+        matches!(&problems[..], [(2, problem)] if problem.contains("line 1")),
+        "{problems:?}"
+    );
 }

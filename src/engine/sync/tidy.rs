@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use super::CacheSync;
 use crate::engine::facts::{Claims, ClosedIssues, Superseded};
 
-use crate::conventions::records::documents;
+use crate::conventions::records::{citations, documents};
 use crate::model::{Pull, Snapshot, Target, Ticket};
 
 impl CacheSync<'_> {
@@ -36,7 +36,7 @@ impl CacheSync<'_> {
             ..Snapshot::default()
         };
         self.fetch_unknown(
-            texts.flat_map(|text| documents::cited_ids(&text)),
+            texts.flat_map(|text| citations::cited_ids(&text)),
             &snapshot,
         )
         .await

@@ -203,7 +203,13 @@ impl<'a> Builder<'a> {
                 .push(format!("{path} was already filed as #{}.", issue.number));
             return self.remove_file(path);
         }
-        let facets = Some(record.facets.without_label().join("; "))
+        let unknown = self
+            .snapshot
+            .file(path)
+            .and_then(Content::text)
+            .map(file::unknown_keys)
+            .unwrap_or_default();
+        let facets = Some([record.facets.without_label(), unknown].concat().join("; "))
             .filter(|facets| !facets.is_empty())
             .map(|facets| format!("From the local record: {facets}"));
         let parts = [
