@@ -19,6 +19,7 @@ mod real_worlds;
 mod reviews;
 mod routines;
 mod scripts;
+mod structure;
 #[path = "../support/mod.rs"]
 #[expect(dead_code, reason = "the benchmarks use the rest")]
 mod support;

@@ -1,0 +1,172 @@
+//! The shape of the source that `docs/architecture.md` describes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use regex::Regex;
+
+/// A module imports only from the rows below its own.
+const LAYERS: &[&[&str]] = &[
+    &["cli"],
+    &["tui", "sandbox"],
+    &["report"],
+    &["engine"],
+    &["auto"],
+    &["scan", "plan"],
+    &["conventions"],
+    &["status", "review", "learn"],
+    &["github", "git", "llm", "disk", "notify", "run_log"],
+    &["store", "log"],
+    &["config", "trash", "http", "signals"],
+    &["platform"],
+    &["model"],
+    &["text"],
+];
+/// These import only each other, so they cannot reach the network, the disk or git.
+const PURE: &[&str] = &[
+    "auto",
+    "scan",
+    "plan",
+    "conventions",
+    "status",
+    "learn",
+    "model",
+    "text",
+];
+
+struct SourceFile {
+    /// From `src`.
+    path: String,
+    /// Without its tests.
+    code: String,
+}
+
+impl SourceFile {
+    fn module(&self) -> &str {
+        self.path.split(['/', '.']).next().unwrap()
+    }
+
+    fn imports(&self) -> BTreeSet<&str> {
+        let paths = Regex::new(r"\bcrate::(?:(\w+)|\{([^;]*)\};)").unwrap();
+        let first_in_group = Regex::new(r"(\w+)(?:::(?:\w+::)*(?:\w+|\{[^}]*\}))?").unwrap();
+        let mut modules = BTreeSet::new();
+        for path in paths.captures_iter(&self.code) {
+            modules.extend(path.get(1).map(|module| module.as_str()));
+            for member in
+                first_in_group.captures_iter(path.get(2).map_or("", |group| group.as_str()))
+            {
+                modules.insert(member.get(1).unwrap().as_str());
+            }
+        }
+        modules.remove(self.module());
+        modules
+    }
+}
+
+fn sources() -> Vec<SourceFile> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let is_only_for_tests =
+        Regex::new(r"(^|/)(tests|proof|testing|fuzz)[/.]|^(lib|main)\.rs$").unwrap();
+    let mut files = Vec::new();
+    for found in walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap) {
+        let path = found
+            .path()
+            .strip_prefix(&root)
+            .unwrap()
+            .display()
+            .to_string();
+        if path.ends_with(".rs") && !is_only_for_tests.is_match(&path) {
+            let text = std::fs::read_to_string(found.path()).unwrap();
+            let code = text.split("\nmod tests {").next().unwrap().to_owned();
+            files.push(SourceFile { path, code });
+        }
+    }
+    assert!(files.len() > 100);
+    files
+}
+
+fn layer_of(module: &str) -> usize {
+    let layer = LAYERS.iter().position(|layer| layer.contains(&module));
+    layer.unwrap_or_else(|| panic!("give {module} a layer here and in docs/architecture.md"))
+}
+
+#[test]
+fn imports_point_down() {
+    let mut wrong = Vec::new();
+    for file in sources() {
+        for imported in file.imports() {
+            let is_below = layer_of(imported) > layer_of(file.module());
+            let stays_pure = !PURE.contains(&file.module()) || PURE.contains(&imported);
+            if !is_below || !stays_pure {
+                wrong.push(format!("{} imports {imported}", file.path));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn the_architecture_page_has_the_same_layers() {
+    let page = include_str!("../../docs/architecture.md");
+    let mut rest = page;
+    for layer in LAYERS {
+        let row = format!("\n| `{}` |", layer.join("`, `"));
+        rest = rest
+            .split_once(&row)
+            .unwrap_or_else(|| panic!("no row {row} in its place"))
+            .1;
+    }
+}
+
+#[track_caller]
+fn assert_nowhere(pattern: &str, applies: impl Fn(&SourceFile) -> bool) {
+    let pattern = Regex::new(pattern).unwrap();
+    let mut found = Vec::new();
+    for file in sources().iter().filter(|file| applies(file)) {
+        found.extend(
+            pattern
+                .find(&file.code)
+                .map(|it| format!("{}: {}", file.path, it.as_str())),
+        );
+    }
+    assert!(found.is_empty(), "{found:#?}");
+}
+
+#[test]
+fn fronts_do_not_touch_the_store() {
+    assert_nowhere(r"\bstore::|\.store\b", |file| {
+        ["cli", "tui", "report"].contains(&file.module())
+    });
+}
+
+#[test]
+fn imports_from_the_model_are_explicit() {
+    assert_nowhere(r"\bmodel::\*", |_| true);
+}
+
+#[test]
+fn hidden_markers_are_spelled_in_one_file() {
+    // The second knows only how markers begin, to break them in quoted text.
+    let may_spell = ["model/markers.rs", "text/defuse.rs"];
+    assert_nowhere(r"<!--(\\s\*| )\w", |file| {
+        !may_spell.contains(&file.path.as_str()) && file.module() != "sandbox"
+    });
+}
+
+/// The sandbox mirrors GitHub, so it has its own `Ticket`, `Comment` and so on.
+#[test]
+fn a_type_s_name_has_one_meaning() {
+    let definition =
+        Regex::new(r"(?m)^(?:pub(?:\([\w ]+\))? )?(?:struct|enum|type|trait) (\w+)").unwrap();
+    let mut places = BTreeMap::<String, Vec<String>>::new();
+    for file in sources().iter().filter(|file| file.module() != "sandbox") {
+        for found in definition.captures_iter(&file.code) {
+            places
+                .entry(found[1].to_owned())
+                .or_default()
+                .push(file.path.clone());
+        }
+    }
+    places.retain(|name, files| files.len() > 1 && name != "Result");
+    assert!(places.is_empty(), "{places:#?}");
+}
