@@ -26,11 +26,13 @@ pub fn trash(engine: &Engine, empty: bool, format: Format) -> Result<Ending> {
         json!({
             "kind": item.label.kind, "name": item.label.name, "folder": item.folder.to_string_lossy(),
             "bytes": item.bytes, "removed": item.label.removed_at, "expires": item.expires_at,
+            "run": item.run,
         })
     };
     let row = |item: &TrashItem| {
         [
             format!("{} {}", item.label.kind, item.label.name),
+            item.run.map(|run| run.to_string()).unwrap_or_default(),
             size(item.bytes),
             item.expires_at.strftime("%F").to_string(),
             item.folder.display().to_string(),
@@ -39,7 +41,7 @@ pub fn trash(engine: &Engine, empty: bool, format: Format) -> Result<Ending> {
     let table = listing(
         format,
         &with_heading(
-            ["Removed", "Size", "Kept until", "In"],
+            ["Removed", "By run", "Size", "Kept until", "In"],
             items.iter().map(row),
         ),
         || {
@@ -52,7 +54,7 @@ pub fn trash(engine: &Engine, empty: bool, format: Format) -> Result<Ending> {
         _ if items.is_empty() => "The trash is empty.\n".to_owned(),
         _ if empty => format!("Deleted for good: {total}.\n"),
         _ => format!(
-            "{table}\n{total}. `tidewatch undo` restores; `tidewatch trash --empty` deletes for good.\n"
+            "{table}\n{total}. `tidewatch undo RUN` restores; `tidewatch trash --empty` deletes for good.\n"
         ),
     })?;
     Ok(Ending::Done)

@@ -45,7 +45,7 @@ pub fn summary(review: &PullReview) -> String {
         .map(|file| format!("{} ({})", code(&file.path), file.why))
         .collect();
     for (name, listed) in [
-        ("Ran", sources(|it| it.ran)),
+        ("Ran", sources(|it| it.ran && !it.failed)),
         ("Failed", sources(|it| it.failed)),
         ("Did not run", sources(|it| !it.ran && !it.failed)),
         ("Unread", unread),

@@ -267,6 +267,7 @@ fn the_trash_shows_its_size_expires_and_can_be_emptied() {
         .says("3 items, 3.0")
         .says("30 days");
     machine.run(&["trash"]).exits(0).says("branch done");
+    assert_eq!(machine.ask(&["trash"]).json()["items"][0]["run"], 1);
 
     let auto = ["auto", "--scope", "git", "--set", "tidy.auto=true"];
     machine

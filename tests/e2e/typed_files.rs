@@ -124,6 +124,19 @@ fn an_example_or_a_sentence_in_the_rules_file_sets_nothing() {
     );
 }
 
+#[cfg(unix)]
+#[test]
+fn a_rules_file_that_is_a_link_counts_on_every_branch() {
+    let machine = Machine::checkout();
+    machine.write("AGENTS.md", "auto-mode: default-on\n");
+    machine.shell("ln -s AGENTS.md CLAUDE.md && git add . && git commit -qm rules");
+    machine.git("switch -qc topic");
+    assert_eq!(
+        machine.ask(&["config"]).exits(0).json()["settings"]["tidy.auto"]["value"],
+        true
+    );
+}
+
 #[test]
 fn front_matter_triggers_and_registry_links_are_read_as_their_formats_read_them() {
     let machine = project();
@@ -196,6 +209,7 @@ fn sarif_is_read_as_its_standard_says() {
         "results": [
             { "ruleIndex": 0, "message": { "id": "default", "arguments": ["all"] }, "locations": at("sum.rs", "SRC", json!(2.0)) },
             { "message": { "text": "In a copy" }, "locations": at("vendor/src/sum.rs", "ROOT", json!(1)) },
+            { "message": { "text": "By address" }, "locations": at("file:///ci/widget/vendor/src/sum.rs", "", json!(1)) },
             { "message": { "text": "Further down" }, "locations": at("src/sum.rs", "%SRCROOT%", json!(90)) },
             { "message": { "text": "Nowhere" } },
         ],
@@ -204,7 +218,7 @@ fn sarif_is_read_as_its_standard_says() {
     let ran = machine
         .run(&["review", "7", "--sarif", "a.sarif"])
         .exits(0)
-        .says("3 results on no changed line");
+        .says("4 results on no changed line");
     ran.says("src/sum.rs:2")
         .says("Sum of all may overflow {u8}, see here");
     machine.write(

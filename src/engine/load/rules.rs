@@ -11,7 +11,7 @@ use crate::conventions::records::documents::RULES_FILE;
 use crate::engine::facts::{GithubFiles, Header, RemoteFiles};
 use crate::git::Git;
 use crate::model::{BranchHead, Policy, ThreadSettings, usage};
-use crate::text::decode;
+use crate::text::{decode, regex};
 
 const PIPELINE_CONFIG: &str = "pipeline.config";
 pub const DOCS: &str = "docs";
@@ -62,6 +62,25 @@ impl BranchFiles<'_> {
                 .clone_tip()
                 .and_then(|(git, tip)| git.file_at(tip, path)),
         }
+    }
+
+    /// The rules file, which is often a symbolic link to `AGENTS.md`. A commit holds a link as its target's name.
+    fn conventions(&self, notices: &mut Vec<String>) -> Vec<u8> {
+        let bytes = self.read(RULES_FILE).unwrap_or_default();
+        let target = str::from_utf8(&bytes)
+            .ok()
+            .filter(|text| regex!(r"^[\w./-]+\.md$").is_match(text));
+        let Some(target) = target else {
+            return bytes;
+        };
+        self.read(target.trim_start_matches("./"))
+            .unwrap_or_else(|| {
+                notices.push(format!(
+                    "{RULES_FILE} on {} links to {target}, which cannot be read, so it sets nothing.",
+                    self.name
+                ));
+                Vec::new()
+            })
     }
 
     fn layer(&self) -> Result<Layer> {
@@ -144,18 +163,18 @@ impl Loader<'_> {
                 rules.has_pipeline_config |= git.root.join(PIPELINE_CONFIG).is_file();
                 let layer = working(&git.root)?.map_or_else(|| committed.layer(), Ok)?;
                 let conventions = match std::fs::read(git.root.join(RULES_FILE)) {
-                    Ok(bytes) => Some(bytes),
+                    Ok(bytes) => bytes,
                     Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
-                        committed.read(RULES_FILE)
+                        committed.conventions(&mut rules.notices)
                     }
                     Err(error) => {
                         rules.notices.push(format!(
                             "{RULES_FILE} cannot be read here, so it is read as committed: {error}."
                         ));
-                        committed.read(RULES_FILE)
+                        committed.conventions(&mut rules.notices)
                     }
                 };
-                layer.with_conventions(RULES_FILE, &conventions.unwrap_or_default())?
+                layer.with_conventions(RULES_FILE, &conventions)?
             }
             git => {
                 let layer = committed.layer()?;
@@ -172,7 +191,7 @@ impl Loader<'_> {
                 }
                 layer.with_conventions(
                     &format!("{}:{RULES_FILE}", committed.name),
-                    &committed.read(RULES_FILE).unwrap_or_default(),
+                    &committed.conventions(&mut rules.notices),
                 )?
             }
         };

@@ -125,10 +125,12 @@ impl<'a> Runner<'a> {
         let executor = Executor::new(*self, run, observer, journal, cancel, report);
         let mut outcome = self.see_through(executor, &commit::message).await;
         drop(lock);
-        if let Err(error) = self.expire_trash() {
-            let note = format!("What has expired is still in the trash: {error:#}.");
-            outcome.run.notes.push(note);
-        }
+        let expiry_note = self.expire_trash().unwrap_or_else(|error| {
+            Some(format!(
+                "What has expired is still in the trash: {error:#}."
+            ))
+        });
+        outcome.run.notes.extend(expiry_note);
         Ok(outcome)
     }
 

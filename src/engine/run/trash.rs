@@ -1,11 +1,15 @@
 //! What is in the trash, and its expiry.
 
+use std::collections::HashMap;
+
 use anyhow::{Result, bail};
 use jiff::{SignedDuration, Timestamp};
 
 use super::Runner;
 use crate::git::Git;
+use crate::model::{RunId, Step};
 use crate::store::RunLock;
+use crate::text::count;
 use crate::trash::TrashLabel;
 
 pub struct TrashItem {
@@ -13,6 +17,8 @@ pub struct TrashItem {
     pub folder: std::path::PathBuf,
     pub bytes: u64,
     pub expires_at: Timestamp,
+    /// The run that removed it. `None` for a file, and if the journal here has no such run.
+    pub run: Option<RunId>,
 }
 
 impl Runner<'_> {
@@ -26,17 +32,48 @@ impl Runner<'_> {
             .unwrap_or(Timestamp::MAX)
     }
 
+    /// The last run to move something to each place in the trash.
+    fn runs_by_trash_key(&self) -> Result<HashMap<String, RunId>> {
+        let mut runs = HashMap::new();
+        for run in self.store.runs()? {
+            for entry in run.tasks.iter().flat_map(|task| &task.entries) {
+                if let Step::Branch {
+                    trash: Some(key),
+                    present: false,
+                    ..
+                }
+                | Step::Worktree {
+                    trash: Some(key),
+                    present: false,
+                    ..
+                }
+                | Step::Prune {
+                    trash: Some(key),
+                    present: false,
+                    ..
+                } = &entry.step
+                {
+                    let last = runs.entry(key.clone()).or_insert(run.id);
+                    *last = run.id.max(*last);
+                }
+            }
+        }
+        Ok(runs)
+    }
+
     /// Oldest first, and why the others could not be read.
     pub fn trash_items(&self) -> Result<(Vec<TrashItem>, Vec<anyhow::Error>)> {
         let mut items = Vec::new();
         let mut unreadable = Vec::new();
         if let Some(trash) = self.workspace.git.as_ref().map(Git::trash) {
+            let runs = self.runs_by_trash_key()?;
             for key in trash.keys()? {
                 match trash.label(&key) {
                     Ok(label) => items.push(TrashItem {
                         folder: trash.place(&key),
                         bytes: trash.bytes(&key),
                         expires_at: self.expiry_of(&label),
+                        run: runs.get(&key).copied(),
                         label,
                     }),
                     Err(error) => unreadable.push(error),
@@ -56,35 +93,43 @@ impl Runner<'_> {
                 run.id
             );
         }
-        self.discard_from_trash(|_, _| true)
+        self.discard_from_trash(|_, _| true)?;
+        Ok(())
     }
 
-    /// Deletes what has expired, unless a run is under way or may still need it.
-    pub fn expire_trash(&self) -> Result<()> {
+    /// Deletes what has expired, unless a run is under way or may still need it. Returns a note if it deleted any.
+    pub fn expire_trash(&self) -> Result<Option<String>> {
         let Some(_lock) = RunLock::try_acquire(self.data_folder)? else {
-            return Ok(());
+            return Ok(None);
         };
         if !self.store.unsettled_runs()?.is_empty() {
-            return Ok(());
+            return Ok(None);
         }
         let now = Timestamp::now();
-        self.discard_from_trash(|git, key| {
+        let deleted = self.discard_from_trash(|git, key| {
             git.trash()
                 .label(key)
                 .is_ok_and(|label| self.expiry_of(&label) <= now)
-        })
+        })?;
+        if deleted == 0 {
+            return Ok(None);
+        }
+        let items = count(deleted, "expired item");
+        Ok(Some(format!("Deleted {items} from the trash for good.")))
     }
 
-    fn discard_from_trash(&self, is_due: impl Fn(&Git, &str) -> bool) -> Result<()> {
+    /// Returns how many it deleted.
+    fn discard_from_trash(&self, is_due: impl Fn(&Git, &str) -> bool) -> Result<usize> {
         let Some(git) = &self.workspace.git else {
-            return Ok(());
+            return Ok(0);
         };
         git.trash().finish_deleting()?;
         git.date_stray_pins()?;
-        git.trash()
-            .keys()?
-            .iter()
-            .filter(|key| is_due(git, key))
-            .try_for_each(|key| git.discard(key))
+        let mut due = git.trash().keys()?;
+        due.retain(|key| is_due(git, key));
+        for key in &due {
+            git.discard(key)?;
+        }
+        Ok(due.len())
     }
 }

@@ -248,13 +248,34 @@ impl<'a> RunReader<'a> {
         let path = self.resolved(&written, file.uri_base_id.as_deref());
         Some(AnnotationPlace {
             // A base is the repository or lies within it, so the path there is no shorter than what follows the base.
-            least_length: if path == written { 0 } else { written.len() },
+            least_length: if path == written {
+                self.length_below_a_base(&path)
+            } else {
+                written.len()
+            },
             path,
             lines: (
                 first_line,
                 whole(region.end_line.as_ref()).unwrap_or(first_line),
             ),
         })
+    }
+
+    /// Of an absolute path, what follows the deepest base that it lies in; 0 if it lies in none.
+    fn length_below_a_base(&self, path: &str) -> usize {
+        let base_ids = self
+            .run
+            .original_uri_base_ids
+            .iter()
+            .flat_map(HashMap::keys);
+        base_ids
+            .filter_map(|id| {
+                path.strip_prefix(&self.resolved("", Some(id)))?
+                    .strip_prefix('/')
+            })
+            .map(str::len)
+            .min()
+            .unwrap_or_default()
     }
 
     /// Puts the bases before a path (3.4.4). One that the file does not define is the repository's root.
