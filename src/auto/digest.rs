@@ -67,7 +67,7 @@ pub fn split(text: &str) -> Vec<String> {
                 length = 0;
             }
             parts.last_mut().expect("there is one").push_str(piece);
-            length = length + units;
+            length += units;
             line = rest;
         }
     }

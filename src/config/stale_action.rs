@@ -353,7 +353,8 @@ fn defaults(rules: &StaleRules) -> Layer {
             set(key, rule.stale_days.as_limit().map(Value::from), rule);
         }
     }
-    let lists: [(&str, fn(&Exemptions) -> &Vec<String>); 3] = [
+    type ListOf = fn(&Exemptions) -> &Vec<String>;
+    let lists: [(&str, ListOf); 3] = [
         ("tidy.exempt_labels", |it| &it.labels),
         ("tidy.exempt_milestones", |it| &it.milestones),
         ("tidy.exempt_assignees", |it| &it.assignees),

@@ -49,8 +49,8 @@ pub struct Tally {
 
 impl Tally {
     pub fn add(&mut self, is_hit: bool) {
-        self.hits = self.hits + usize::from(is_hit);
-        self.of = self.of + 1;
+        self.hits += usize::from(is_hit);
+        self.of += 1;
     }
 
     pub fn share(self) -> Option<f64> {

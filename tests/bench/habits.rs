@@ -31,8 +31,8 @@ pub fn types() {
                 item["confidence"].as_str().unwrap()
             };
             let (right, made) = levels.entry(level.to_owned()).or_default();
-            *right = *right + usize::from(guess == truth);
-            *made = *made + 1;
+            *right += usize::from(guess == truth);
+            *made += 1;
             pairs.push((guess, truth));
         }
         assert_eq!(pairs.len(), answers.as_object().unwrap().len());

@@ -84,8 +84,8 @@ pub fn ninety_days() {
         let claimed = told["notification"]
             .as_str()
             .map_or(0, |text| text.split(' ').next().unwrap().parse().unwrap());
-        notified = notified + usize::from(claimed > 0);
-        mistold = mistold + usize::from(claimed != current.difference(&keys).count());
+        notified += usize::from(claimed > 0);
+        mistold += usize::from(claimed != current.difference(&keys).count());
         keys = current;
         if turn > 0 && !is_busy {
             idle_requests.push(log.len());

@@ -28,7 +28,7 @@ pub fn known_patterns(file: &str, text: &str) -> Vec<KnownPattern> {
     let mut counted = 0;
     for (at, (level, range)) in headings.iter().enumerate() {
         groups.retain(|(outer, _)| outer < level);
-        line = line + text[counted..range.start].matches('\n').count();
+        line += text[counted..range.start].matches('\n').count();
         counted = range.start;
         let next = headings.get(at + 1);
         let heading = text[range.clone()]
