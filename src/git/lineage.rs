@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::Git;
 use super::layout::unix_time;
-use crate::model::{Checkout, Landing, Lineage};
+use crate::model::{Checkout, Integration, Lineage};
 use crate::text::regex;
 
 /// git compares every reflog with every other for each entry, so they are read in groups.
@@ -81,13 +81,15 @@ impl Git {
             .into_iter()
             .partition(|sha| outside.contains(sha.as_str()));
 
-        lineage
-            .standing
-            .extend(merged.into_iter().map(|sha| (sha.clone(), Landing::Merged)));
+        lineage.standing.extend(
+            merged
+                .into_iter()
+                .map(|sha| (sha.clone(), Integration::Merged)),
+        );
         lineage.standing.extend(
             self.already_applied(primary, &self.worth_a_trial(primary, unmerged)?)
                 .into_iter()
-                .map(|sha| (sha, Landing::AlreadyApplied)),
+                .map(|sha| (sha, Integration::AlreadyApplied)),
         );
         lineage.unmerged_on_remotes = self.unmerged_branches("refs/remotes", &tips)?;
         lineage.unstarted = self.unstarted(checkout, &lineage, &tips)?;
@@ -216,7 +218,7 @@ impl Git {
         let merged: Vec<_> = checkout
             .branches
             .iter()
-            .filter(|(_, branch)| lineage.standing.get(&branch.tip) == Some(&Landing::Merged))
+            .filter(|(_, branch)| lineage.standing.get(&branch.tip) == Some(&Integration::Merged))
             .collect();
         let mainline = self
             .run(&["rev-list", "--first-parent", "--stdin"])

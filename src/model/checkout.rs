@@ -117,7 +117,7 @@ pub struct Lineage {
     /// Why merge state cannot be told in this clone, with what to do about it.
     pub unknown: Option<String>,
     /// By commit. A commit that is not here is unmerged.
-    pub standing: BTreeMap<String, Landing>,
+    pub standing: BTreeMap<String, Integration>,
     /// Branches that have no commit of their own, and when each was created.
     pub unstarted: BTreeMap<String, Timestamp>,
     pub unmerged_on_remotes: Vec<String>,
@@ -126,7 +126,7 @@ pub struct Lineage {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Landing {
+pub enum Integration {
     /// An ancestor of the default branch.
     Merged,
     /// Merging it would change nothing.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::model::{
-    Branch, BranchState, Checkout, EndedPull, Evidence, Landing, Lineage, Snapshot, Ticket,
+    Branch, BranchState, Checkout, EndedPull, Evidence, Integration, Lineage, Snapshot, Ticket,
     Tracking, Worktree,
 };
 use crate::text::short_sha;
@@ -211,7 +211,7 @@ impl<'a> BranchRules<'a> {
             .find(|pull| pull.shas[0] == tip)
             .or_else(|| holding().next());
         match (self.lineage.standing.get(tip), merged_pull) {
-            (Some(Landing::Merged), _) => Some(BranchStatus::new(
+            (Some(Integration::Merged), _) => Some(BranchStatus::new(
                 Removal::Recommended,
                 BranchState::Merged,
                 format!("Merged: every commit is on {default}."),
@@ -238,7 +238,7 @@ impl<'a> BranchRules<'a> {
                     &pull.url,
                 )]))
             }
-            (Some(Landing::AlreadyApplied), None) => {
+            (Some(Integration::AlreadyApplied), None) => {
                 let status = BranchStatus::new(
                     Removal::Offered,
                     BranchState::AlreadyApplied,
@@ -265,7 +265,7 @@ impl<'a> BranchRules<'a> {
         let carried_it = |parent: &EndedPull| {
             parent.shas.contains(merge) && self.has_reached_default(parent, depth - 1)
         };
-        lineage.standing.get(merge) == Some(&Landing::Merged)
+        lineage.standing.get(merge) == Some(&Integration::Merged)
             || (depth > 0
                 && ended_pulls
                     .get(&pull.base)

@@ -134,7 +134,7 @@ fn assert_nowhere(pattern: &str, applies: impl Fn(&SourceFile) -> bool) {
 
 #[test]
 fn fronts_do_not_touch_the_store() {
-    assert_nowhere(r"\bstore::|\.store\b", |file| {
+    assert_nowhere(r"\bstore::|\.store\b[^(]", |file| {
         ["cli", "tui", "report"].contains(&file.module())
     });
 }

@@ -78,7 +78,7 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
     Vec::from_iter(threads(snapshot, false))
         .into_par_iter()
         .map(|(ticket, thread)| {
-            let row = ThreadRow {
+            let row = ThreadInContext {
                 ticket,
                 thread,
                 status: &statuses.thread(ticket, thread),
@@ -123,7 +123,7 @@ pub fn resolved(snapshot: &Snapshot) -> Vec<Item> {
 }
 
 /// All that one thread's row is made from.
-struct ThreadRow<'a> {
+struct ThreadInContext<'a> {
     ticket: &'a Ticket,
     thread: &'a Thread,
     status: &'a ThreadStatus,
@@ -132,7 +132,7 @@ struct ThreadRow<'a> {
     snapshot: &'a Snapshot,
 }
 
-impl ThreadRow<'_> {
+impl ThreadInContext<'_> {
     fn finding(&self) -> Finding {
         let Self {
             ticket,
