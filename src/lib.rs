@@ -5,6 +5,7 @@
 
 mod auto;
 mod cli;
+mod clock;
 mod config;
 mod conventions;
 mod disk;

@@ -65,6 +65,18 @@ pub fn describe() -> String {
     }
 }
 
+/// The last lines, oldest first.
+pub fn tail(count: usize) -> Vec<String> {
+    let Some(path) = DESTINATIONS.get().and_then(|to| to.file.as_ref()) else {
+        return Vec::new();
+    };
+    let files = [path.with_extension("log.1"), path.clone()];
+    let text = String::from_iter(files.iter().flat_map(std::fs::read_to_string));
+    let mut lines = Vec::from_iter(text.lines().rev().take(count).map(str::to_owned));
+    lines.reverse();
+    lines
+}
+
 /// Several processes may share the file, and the id tells their lines apart.
 fn time_and_process(line: &mut Writer) -> std::fmt::Result {
     let now = jiff::Timestamp::now();

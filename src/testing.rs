@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 
-use crate::engine::{Clock, Engine, Options, Outcome, Reporter, Request};
+use crate::clock::Clock;
+use crate::engine::{Engine, Options, Outcome, Reporter, Request};
 use crate::git::Invocation;
 use crate::model::{
     Author, Comment, GithubSettings, Item, Order, Permission, Repository, Run, RunId, Scope,
@@ -70,6 +71,7 @@ pub fn snapshot_of(tickets: impl IntoIterator<Item = Ticket>, settings: Value) -
         repository: Some(Arc::new(Repository {
             viewer: "me".to_owned(),
             permission: Some(Permission::Admin),
+            has_issues: true,
             ..Repository::default()
         })),
         tickets: tickets
@@ -161,6 +163,7 @@ impl Rig {
             Sandbox::start(project.0.world.clone(), Some(project.0.root.clone())).unwrap();
         let clock = Clock::fake();
         let time_out = Duration::from_millis(GithubSettings::default().timeout_ms.get().into());
+        sandbox.server().clock = clock.clone();
         let servers_clock = clock.clone();
         sandbox.server().on_time_out = Some(Box::new(move || servers_clock.skip(time_out)));
         let home = tempfile::tempdir().unwrap();
@@ -200,7 +203,11 @@ impl Rig {
 
     /// As a new process would.
     pub fn engine(&self) -> Engine {
-        Engine::open(self.options.clone()).unwrap()
+        let options = Options {
+            budgets: Default::default(),
+            ..self.options.clone()
+        };
+        Engine::open(options).unwrap()
     }
 
     pub fn scan(&self) -> Vec<Item> {
@@ -284,6 +291,11 @@ impl Rig {
             .server()
             .faults
             .push(serde_json::from_value(fault).unwrap());
+    }
+
+    /// Turns on some of a harsher GitHub.
+    pub fn configure(&self, quirks: Value) {
+        crate::sandbox::quirks::configure(&mut self.sandbox.server(), &quirks).unwrap();
     }
 
     /// A collaborator's edit.

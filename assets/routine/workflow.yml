@@ -43,12 +43,23 @@ jobs:
         run: |
           rustup update stable
           cargo install --locked --git "${SOURCE:?set the repository variable TIDEWATCH_SOURCE}" ${REVISION:+--rev "$REVISION"} tidewatch
+      # With what was read before, a run costs few points, and a large repository's first sync goes on where it stopped.
+      - uses: actions/cache/restore@v4
+        with:
+          path: ~/.cache/tidewatch
+          key: tidewatch-cache-[[repo]]-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: tidewatch-cache-[[repo]]-
       - name: Tidy
         env:
           GH_REPO: [[repo]]
           GH_TOKEN: [[token]]
           TIDEWATCH_NOTIFY_WEBHOOK: ${{ secrets.TIDEWATCH_WEBHOOK }}
         run: tidewatch [[arguments]] --format markdown | tee -a "$GITHUB_STEP_SUMMARY"
+      - if: always()
+        uses: actions/cache/save@v4
+        with:
+          path: ~/.cache/tidewatch
+          key: tidewatch-cache-[[repo]]-${{ github.run_id }}-${{ github.run_attempt }}
       - name: Keep the log, and the journal for undo
         if: always()
         uses: actions/upload-artifact@v4

@@ -40,7 +40,7 @@ impl Variant {
             "read"
         };
         let rights = format!(
-            "  contents: {access}\n  pull-requests: {access}\n  issues: write\n  checks: read\n  statuses: read"
+            "  contents: {access}\n  pull-requests: {access}\n  issues: write\n  checks: read\n  statuses: read\n  actions: read"
         );
         let matrix = format!(
             "    strategy:\n      fail-fast: false\n      matrix:\n        repo: {}\n",

@@ -224,8 +224,12 @@ pub enum CliCommand {
     Routine(Routine),
     /// Score the recommendations against this repository's own history
     Backtest,
-    /// Check the token, permissions, rate limit, git, settings, store and queries; writes nothing
-    Doctor,
+    /// Check the token, permissions, rate limit, git, settings, store, queries and real items; writes nothing
+    Doctor {
+        /// Print what a bug report needs, with no token, name, path or private text
+        #[arg(long)]
+        report: bool,
+    },
     /// Print the effective settings, each with its origin
     Config,
     /// Print a completion script

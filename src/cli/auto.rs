@@ -35,7 +35,7 @@ pub async fn auto(
         let Some(outcome) = outcome else {
             warn(&format!(
                 "Another unattended run is at work on {}, so this one changes nothing.",
-                engine.name
+                engine.name()
             ));
             return Ok(Ending::Done);
         };
@@ -45,5 +45,5 @@ pub async fn auto(
         }
         Ending::done_if(outcome.runs.iter().all(Run::is_verified)).unless(outcome.failures)
     };
-    start.on_each(format, once).await
+    start.on_each(&scopes, format, once).await
 }

@@ -39,7 +39,7 @@ async fn likenesses(engine: &Engine, numbers: &[u64]) -> Result<Snapshot> {
         let limit = snapshot.settings.issues.history;
         return Err(usage!(
             "#{unknown} is not among the open issues of {} or its last {limit} closed ones (issues.history)",
-            engine.name
+            engine.name()
         ));
     }
     let wanted: BTreeSet<u64> = if numbers.is_empty() {
@@ -61,7 +61,7 @@ pub async fn similar(start: &Start, numbers: &[u64], format: Format) -> Result<E
             Ok(snapshot) => snapshots.push(snapshot),
             Err(error) if fleet.is_many() => warn(&format!(
                 "error: {}: {}",
-                engine.name,
+                engine.name(),
                 crate::github::explain(&error)
             )),
             Err(error) => return Err(error),
@@ -158,7 +158,7 @@ pub async fn backtest(engine: &Engine, format: Format) -> Result<Ending> {
     };
     let as_json = || {
         let similar = json!({ "cases": backtest.originals_shown.of, "recall_at_5": backtest.originals_shown.share() });
-        json!({ "version": 1, "repo": engine.name, "replayed": backtest.replayed, "results": scores().map(entry).collect::<Value>(), "similar": similar })
+        json!({ "version": 1, "repo": engine.name(), "replayed": backtest.replayed, "results": scores().map(entry).collect::<Value>(), "similar": similar })
     };
     print(&listing(
         format,
@@ -184,7 +184,7 @@ pub async fn backtest(engine: &Engine, format: Format) -> Result<Ending> {
         print(&format!(
             "\nReplayed {} of {} in time order.{}\n",
             count(backtest.replayed, "issue"),
-            engine.name,
+            engine.name(),
             originals.unwrap_or_default()
         ))?;
     }

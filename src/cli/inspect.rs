@@ -1,4 +1,4 @@
-//! The commands that only look: `runs`, `doctor` and `config`.
+//! The commands that only look: `runs` and `config`.
 
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -6,8 +6,7 @@ use serde_json::{Value, json};
 use super::Ending;
 use super::output::{print, warn};
 use crate::config::Config;
-use crate::engine::{Engine, Health, Options};
-use crate::github;
+use crate::engine::{Engine, Options};
 use crate::model::{Run, RunId};
 use crate::plan::History;
 use crate::report::{Format, checklist, listing, with_heading};
@@ -19,8 +18,11 @@ pub fn run(engine: &Engine, id: RunId, format: Format) -> Result<Ending> {
 pub fn runs(engine: &Engine, format: Format) -> Result<Ending> {
     let runs = engine.runs()?;
     if runs.is_empty() && format != Format::Json {
-        return print(&format!("There has been no run on {} yet.\n", engine.name))
-            .map(|()| Ending::Done);
+        return print(&format!(
+            "There has been no run on {} yet.\n",
+            engine.name()
+        ))
+        .map(|()| Ending::Done);
     }
     let history = History::new(&runs);
     let row = |run: &Run| {
@@ -45,52 +47,9 @@ pub fn runs(engine: &Engine, format: Format) -> Result<Ending> {
     print(&listing(
         format,
         &rows,
-        || json!({ "version": 1, "repo": engine.name, "runs": runs.iter().map(as_json).collect::<Value>() }),
+        || json!({ "version": 1, "repo": engine.name(), "runs": runs.iter().map(as_json).collect::<Value>() }),
     ))
     .map(|()| Ending::Done)
-}
-
-pub async fn doctor(options: Options, format: Format) -> Result<Ending> {
-    let mut checks = match Engine::open(options) {
-        Ok(engine) => engine.doctor(crate::tui::check_settings(&engine)).await,
-        Err(error) => vec![Health {
-            name: "start",
-            finding: Err(error),
-        }],
-    };
-    checks.push(Health {
-        name: "log",
-        finding: Ok(crate::log::describe()),
-    });
-    let text = |check: &Health| {
-        check
-            .finding
-            .as_ref()
-            .map_or_else(github::explain, Clone::clone)
-    };
-    let row = |check: &Health| {
-        [
-            if check.finding.is_ok() {
-                "[ok]"
-            } else {
-                "[FAIL]"
-            }
-            .to_owned(),
-            check.name.to_owned(),
-            text(check),
-        ]
-    };
-    let as_json = |check: &Health| json!({ "name": check.name, "ok": check.finding.is_ok(), "text": text(check) });
-    let rows = with_heading(["", "Check", "Finding"], checks.iter().map(row));
-    print(&listing(
-        format,
-        &rows,
-        || json!({ "version": 1, "checks": checks.iter().map(as_json).collect::<Value>() }),
-    ))?;
-    checks
-        .into_iter()
-        .find_map(|check| check.finding.err())
-        .map_or(Ok(Ending::Done), Err)
 }
 
 pub fn config(options: Options, format: Format) -> Result<Ending> {

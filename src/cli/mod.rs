@@ -2,6 +2,7 @@
 
 mod args;
 mod auto;
+mod doctor;
 mod habits;
 mod inspect;
 mod output;
@@ -98,6 +99,7 @@ fn dispatch(
         offline: global.offline,
         is_unattended: false,
         now: global.now,
+        budgets: Default::default(),
         clock: Default::default(),
         config_file: global.config,
         assignments: global
@@ -190,7 +192,9 @@ async fn on_repositories(command: CliCommand, mut start: Start, format: Format) 
     match command {
         CliCommand::Sync => {
             start
-                .on_each(format, async |engine| scan::sync(engine, format).await)
+                .on_each(&Scope::all(), format, async |engine| {
+                    scan::sync(engine, format).await
+                })
                 .await
         }
         CliCommand::Scan { scope, all } => scan::scan(&start, &scope, None, all, format).await,
@@ -234,13 +238,13 @@ async fn on_repositories(command: CliCommand, mut start: Start, format: Format) 
         CliCommand::Runs { run: Some(run) } => inspect::run(&*start.open_one()?, run, format),
         CliCommand::Runs { run: None } => {
             start
-                .on_each(format, async |engine| inspect::runs(engine, format))
+                .on_each(&[], format, async |engine| inspect::runs(engine, format))
                 .await
         }
         CliCommand::Similar { numbers } => habits::similar(&start, &numbers, format).await,
         CliCommand::Backtest => {
             start
-                .on_each(format, async |engine| {
+                .on_each(&[], format, async |engine| {
                     habits::backtest(engine, format).await
                 })
                 .await
@@ -250,7 +254,7 @@ async fn on_repositories(command: CliCommand, mut start: Start, format: Format) 
         }
         CliCommand::Report { pull: None } => {
             start
-                .on_each(format, async |engine| {
+                .on_each(&[], format, async |engine| {
                     scan::report(engine, None, format).await
                 })
                 .await
@@ -265,7 +269,7 @@ async fn on_repositories(command: CliCommand, mut start: Start, format: Format) 
             review::sweep(start, &pull, folder.as_deref(), format).await
         }
         CliCommand::Trash { empty } => trash::trash(&*start.open_one()?, empty, format),
-        CliCommand::Doctor => inspect::doctor(start.one()?, format).await,
+        CliCommand::Doctor { report } => doctor::doctor(start.one()?, report, format).await,
         CliCommand::Config => inspect::config(start.one()?, format),
         CliCommand::Demo { .. }
         | CliCommand::Completions { .. }

@@ -60,6 +60,9 @@ impl StatusLine {
                     "{text}. Ctrl-C stops; `tidewatch resume` goes on."
                 ))
             }),
+            (Some(text), WorkUpdate::Paused { is_new: true, .. }) => self.warn(&format!(
+                "The sync is {text}. Ctrl-C stops it, and keeps what was read."
+            )),
             (Some(text), _) => self.0.set_message(text),
             (None, _) => {}
         }

@@ -136,7 +136,7 @@ pub async fn review(
         scopes: Scope::all(),
     };
     let batch = Fleet(vec![engine.clone()]).prepare(request, false).await?;
-    warn(&preview::as_text(&batch.runs()[0], &engine.name, ""));
+    warn(&preview::as_text(&batch.runs()[0], &engine.name(), ""));
     if batch.runs()[0].writes().next().is_some()
         && confirms("Post this? To edit it first, open it in the console's Reviews pane.")
             == Some(false)

@@ -125,7 +125,7 @@ pub fn create(start: &Start, routine: &NewRoutine) -> Result<Ending> {
             .context("there is no home folder; set HOME")?;
         let stem = format!(
             "tidewatch-{}-{name}",
-            crate::conventions::records::file::slug(&engine.name)
+            crate::conventions::records::file::slug(&engine.name())
         );
         let paths =
             ["service", "timer"].map(|kind| config.join(format!("systemd/user/{stem}.{kind}")));
@@ -152,9 +152,9 @@ pub fn create(start: &Start, routine: &NewRoutine) -> Result<Ending> {
             crate::engine::Fleet::open(&start.options, &start.repos)?
                 .0
                 .iter()
-                .map(|it| it.name.clone()),
+                .map(|it| it.name()),
         );
-        repos.retain(|repo| start.repos.len() > 1 || *repo != engine.name);
+        repos.retain(|repo| start.repos.len() > 1 || *repo != engine.name());
         let steps = [
             Some("Commit it to the default branch."),
             routine.source.is_none().then_some(

@@ -118,13 +118,12 @@ pub async fn apply(
             )
         }
     };
-    if let Some(other) = plan.repos.iter().find(|repo| {
-        fleet
-            .0
-            .iter()
-            .all(|engine| !repo.eq_ignore_ascii_case(&engine.name))
-    }) {
-        let names: Vec<&str> = fleet.0.iter().map(|engine| engine.name.as_str()).collect();
+    if let Some(other) = plan
+        .repos
+        .iter()
+        .find(|repo| fleet.0.iter().all(|engine| !engine.is_called(repo)))
+    {
+        let names: Vec<String> = fleet.0.iter().map(|engine| engine.name()).collect();
         return Err(usage!(
             "the plan is for {other}, but this is {}; run it in that checkout, or pass -R {other}",
             names.join(" and ")
@@ -159,7 +158,7 @@ pub async fn carry_out(
     if dry_run {
         let batch = fleet.prepare(request, false).await?;
         let runs = batch.runs();
-        print(&preview::render(format, &runs, &fleet.0[0].name))?;
+        print(&preview::render(format, &runs, &fleet.0[0].name()))?;
         return Ending::done_if(!runs.iter().flat_map(|run| &run.tasks).any(Task::is_settled))
             .unless(batch.failures);
     }
@@ -176,7 +175,7 @@ pub async fn resume(start: &Start, give_up: bool, format: Format) -> Result<Endi
         for run in engine.unsettled_runs()? {
             if !cancel.is_cancelled() && failures.len() == failed_before {
                 let (done, halted) = execute(
-                    &fleet.only(&engine.name)?,
+                    &fleet.only(&engine.name())?,
                     Request::Resume {
                         run: run.id,
                         give_up,

@@ -21,8 +21,15 @@ pub async fn fresh_scan(engine: &Engine, scopes: &[Scope]) -> Result<FreshScan> 
     engine.fresh_scan(scopes, front).await
 }
 
+pub async fn fill_empty_queues(fleet: &Fleet, scopes: &[Scope]) {
+    let progress = StatusLine::new();
+    let report = |update| progress.show(update);
+    fleet.fill_empty_queues(scopes, &report).await;
+}
+
 /// Of several repositories, one that cannot be scanned at all is a row that says so.
 pub async fn scan_fleet(fleet: &Fleet, scopes: &[Scope]) -> Result<Vec<FreshScan>> {
+    fill_empty_queues(fleet, scopes).await;
     let mut all = Vec::new();
     for engine in &fleet.0 {
         let mut scanned = match fresh_scan(engine, scopes).await {
@@ -33,7 +40,7 @@ pub async fn scan_fleet(fleet: &Fleet, scopes: &[Scope]) -> Result<Vec<FreshScan
                     .collect();
                 let snapshot = Snapshot {
                     now: engine.now(),
-                    repo: engine.name.clone(),
+                    repo: engine.name(),
                     unread,
                     warnings: vec![github::explain(&error)],
                     ..Snapshot::default()
@@ -48,7 +55,7 @@ pub async fn scan_fleet(fleet: &Fleet, scopes: &[Scope]) -> Result<Vec<FreshScan
         };
         scanned.failure = scanned.failure.map(|error| {
             if fleet.is_many() {
-                error.context(engine.name.clone())
+                error.context(engine.name())
             } else {
                 error
             }
@@ -183,7 +190,7 @@ pub async fn report(engine: &Engine, pull: Option<u64>, format: Format) -> Resul
         .collect();
     match format {
         Format::Json => {
-            print_json(&json!({ "version": 1, "repo": engine.name, "pulls": reports }))?
+            print_json(&json!({ "version": 1, "repo": engine.name(), "pulls": reports }))?
         }
         _ if reports.is_empty() => print("No open pull request has review threads.\n")?,
         _ => print(
@@ -217,16 +224,19 @@ pub async fn sync(engine: &Engine, format: Format) -> Result<Ending> {
         .count();
     print(&match format {
         Format::Json => report::json(
-            &json!({ "version": 1, "repo": engine.name, "issues": issues, "pulls": pulls, "threads": threads }),
+            &json!({ "version": 1, "repo": engine.name(), "issues": issues, "pulls": pulls, "threads": threads }),
         ),
         _ => format!(
             "{}: {}, {}, {}\n",
-            engine.name,
+            engine.name(),
             count(issues, "open issue"),
             count(pulls, "open pull request"),
             count(threads, "unresolved thread")
         ),
     })?;
+    for warning in &snapshot.warnings {
+        warn(&format!("warning: {warning}"));
+    }
     for (scope, why) in &snapshot.unread {
         warn(&format!("warning: The {scope} scope is incomplete: {why}"));
     }

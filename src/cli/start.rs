@@ -8,7 +8,7 @@ use super::Ending;
 use super::output::{print, warn};
 use crate::config::Config;
 use crate::engine::{Engine, Fleet, Options};
-use crate::model::usage;
+use crate::model::{Scope, usage};
 use crate::report::Format;
 
 pub struct Start {
@@ -59,7 +59,7 @@ impl Start {
         let fleet = Fleet::open(&self.options, &self.repos)?;
         for engine in &fleet.0 {
             let name = if fleet.is_many() {
-                format!("{}: ", engine.name)
+                format!("{}: ", engine.name())
             } else {
                 String::new()
             };
@@ -89,9 +89,10 @@ impl Start {
         Ok(self.open()?.0.remove(0))
     }
 
-    /// One after the other, whether or not the earlier ones failed.
+    /// One after the other, whether or not the earlier ones failed. `synced` is what the command syncs.
     pub async fn on_each(
         &self,
+        synced: &[Scope],
         format: Format,
         command: impl AsyncFn(&Engine) -> Result<Ending>,
     ) -> Result<Ending> {
@@ -100,14 +101,15 @@ impl Start {
         if !fleet.is_many() {
             return command(&fleet.0[0]).await;
         }
+        super::scan::fill_empty_queues(&fleet, synced).await;
         for engine in &fleet.0 {
             if format != Format::Json {
-                print(&format!("# {}\n\n", engine.name))?;
+                print(&format!("# {}\n\n", engine.name()))?;
             }
             let outcome = command(engine).await.inspect_err(|error| {
                 warn(&format!(
                     "error: {}: {}",
-                    engine.name,
+                    engine.name(),
                     crate::github::explain(error)
                 ))
             });

@@ -46,7 +46,7 @@ pub fn trash(engine: &Engine, empty: bool, format: Format) -> Result<Ending> {
         ),
         || {
             let listed: Value = items.iter().map(as_json).collect();
-            json!({ "version": 1, "repo": engine.name, "emptied": empty, "bytes": bytes, "items": listed })
+            json!({ "version": 1, "repo": engine.name(), "emptied": empty, "bytes": bytes, "items": listed })
         },
     );
     print(&match format {

@@ -9,7 +9,7 @@ mod templates;
 mod workflow;
 mod yaml;
 
-pub use environment::{Environment, Folders};
+pub use environment::Environment;
 pub use layer::Layer;
 pub use stack::{Config, REPOSITORY_FILE};
 pub use stale_action::STALE_ACTION;

@@ -3,58 +3,179 @@
 use anyhow::{Result, anyhow, bail};
 
 use super::Engine;
-use crate::github::Client;
-use crate::model::{Permission, Repository};
+use crate::github::{Client, ItemSample};
+use crate::model::{GapCause, GapPart, Permission, Repository, describe_gap};
 use crate::text::count;
 
 /// One thing that was checked, and what was found or is wrong.
 pub struct Health {
     pub name: &'static str,
     pub finding: Result<String>,
+    /// It works, and something is missing that the user may want to mend.
+    pub has_note: bool,
+}
+
+#[derive(Default)]
+pub struct Diagnosis {
+    pub checks: Vec<Health>,
+    /// For a public bug report: tidewatch's own words and numbers, and no name, path or message.
+    pub facts: Vec<(&'static str, String)>,
+}
+
+impl Diagnosis {
+    pub fn add(&mut self, name: &'static str, finding: Result<String>) {
+        self.checks.push(Health {
+            name,
+            finding,
+            has_note: false,
+        });
+    }
+
+    fn add_note(&mut self, name: &'static str, text: String) {
+        self.checks.push(Health {
+            name,
+            finding: Ok(text),
+            has_note: true,
+        });
+    }
+
+    fn add_items(&mut self, sample: ItemSample, repository: &Repository) {
+        if !repository.has_issues {
+            self.add_note(
+                "issues",
+                "they are switched off in this repository".to_owned(),
+            );
+        }
+        if sample.gaps.is_empty() {
+            let issues = count(sample.issues, "issue");
+            let pulls = count(sample.pulls, "pull request");
+            self.add("items", Ok(format!("{issues} and {pulls} were read whole")));
+        }
+        for (gap, numbers) in sample.gaps {
+            let text = describe_gap(&gap, &numbers);
+            if gap.part == GapPart::Essential {
+                self.add("items", Err(anyhow!(text)));
+            } else {
+                self.add_note("items", text + ". Everything else works");
+            }
+            let cause = match gap.cause {
+                GapCause::Refused(_) => "refused",
+                GapCause::Failed(_) => "failed",
+                GapCause::Unserved => "counted and not served",
+            };
+            let items = count(numbers.len(), "item");
+            self.facts
+                .push(("left out", format!("`{}` of {items}: {cause}", gap.field)));
+        }
+    }
+
+    fn add_facts_of_host(&mut self, client: &Client) {
+        let host = match client.endpoint.host.as_str() {
+            "github.com" => "github.com",
+            other if other.ends_with(".ghe.com") => "GitHub Enterprise Cloud",
+            _ => "GitHub Enterprise Server",
+        };
+        let token = format!("{}, from {}", client.token_kind, client.token_source);
+        self.facts
+            .extend([("host", host.to_owned()), ("token", token)]);
+        for field in client.fields_lacking() {
+            self.facts.push(("not in the schema", field));
+        }
+        for (operation, size) in client.sizes().reduced() {
+            let text = format!(
+                "{operation}: {} at once, nested pages halved {} times",
+                size.entries, size.halvings
+            );
+            self.facts.push(("reduced size", text));
+        }
+    }
+
+    fn add_facts_of_repository(&mut self, it: &Repository) {
+        let role = it
+            .permission
+            .map_or("not reported".to_owned(), |it| it.to_string());
+        let size = format!(
+            "{} open and {} closed issues, {} open and {} ended pull requests, {}",
+            it.open_issues,
+            it.closed_issues,
+            it.open_pulls,
+            it.ended_pulls,
+            count(it.labels.len(), "label")
+        );
+        self.facts.extend([("role", role), ("repository", size)]);
+    }
 }
 
 impl Engine {
     /// `for_console` is what the console makes of the settings.
-    pub async fn doctor(&self, for_console: Result<()>) -> Vec<Health> {
-        let mut found = vec![
-            ("settings", for_console.and_then(|()| self.check_settings())),
-            ("git", self.check_git()),
-            ("store", self.check_store()),
-            ("trash", self.check_trash()),
-        ];
+    pub async fn doctor(&self, for_console: Result<()>) -> Diagnosis {
+        let mut found = Diagnosis::default();
+        found.add("settings", for_console.and_then(|()| self.check_settings()));
+        found.add("git", self.check_git());
+        found.add("store", self.check_store());
+        found.add("trash", self.check_trash());
+        let git_version = self
+            .workspace
+            .git
+            .as_ref()
+            .and_then(|git| git.version().ok());
+        found.facts.extend(git_version.map(|it| ("git", it)));
+        found
+            .facts
+            .extend(self.changed_settings().map(|it| ("setting", it)));
         if !self.has_github() {
-            found.push((
-                "github",
-                Ok(format!("not checked: {}", super::workspace::NO_REMOTE)),
-            ));
+            let why = super::workspace::NO_REMOTE;
+            found.add("github", Ok(format!("not checked: {why}")));
         } else if self.is_offline() {
-            found.push(("github", Ok("not checked: --offline is set".to_owned())));
-        } else {
-            match self.sign_in().await {
-                Err(error) => found.push(("token", Err(error))),
-                Ok((client, repository)) => found.extend([
-                    (
-                        "token",
-                        Ok(format!(
-                            "{} on {}, from {}",
-                            repository.viewer, client.endpoint.host, client.token_source
-                        )),
-                    ),
-                    ("permissions", check_permission(&repository)),
-                    ("rate limit", check_budget(client).await),
-                    ("queries", check_queries(client, &repository).await),
-                ]),
-            }
+            found.add("github", Ok("not checked: --offline is set".to_owned()));
+        } else if let Err(error) = self.check_github(&mut found).await {
+            found.add("token", Err(error));
+        }
+        if let Ok(client) = self.client() {
+            found.add_facts_of_host(client);
         }
         found
-            .into_iter()
-            .map(|(name, finding)| Health { name, finding })
-            .collect()
     }
 
-    async fn sign_in(&self) -> Result<(&Client, Repository)> {
+    /// An `Err` means that not even the repository could be read.
+    async fn check_github(&self, found: &mut Diagnosis) -> Result<()> {
         let client = self.client()?;
-        Ok((client, client.repository().await?))
+        client.adopt_sizes(self.cache.get()?);
+        let repository = client.repository().await?;
+        let token = format!(
+            "{} on {}, from {} ({})",
+            repository.viewer, client.endpoint.host, client.token_source, client.token_kind
+        );
+        found.add("token", Ok(token));
+        found.add("permissions", check_permission(&repository));
+        let budget = check_budget(client).await;
+        found
+            .facts
+            .extend(budget.iter().map(|it| ("rate limit", it.clone())));
+        found.add("rate limit", budget);
+        found.add("queries", check_queries(client, &repository).await);
+        match client.sample_items(&repository.viewer).await {
+            Ok(sample) => found.add_items(sample, &repository),
+            Err(error) => found.add("items", Err(error.into())),
+        }
+        found.add_facts_of_repository(&repository);
+        Ok(())
+    }
+
+    /// With their values only where those are numbers or switches. A deeper key may be the user's own word.
+    fn changed_settings(&self) -> impl Iterator<Item = String> {
+        let all = self
+            .rules()
+            .into_iter()
+            .flat_map(|it| it.config.effective());
+        all.filter(|it| it.origin != "default").map(|setting| {
+            let key = Vec::from_iter(setting.key.split('.').take(2)).join(".");
+            if key == setting.key && (setting.value.is_number() || setting.value.is_boolean()) {
+                format!("{key} = {}", setting.value)
+            } else {
+                format!("{key} is set")
+            }
+        })
     }
 
     fn check_settings(&self) -> Result<String> {
@@ -121,7 +242,7 @@ impl Engine {
             "{} and {} in {}; cache in {}",
             count(runs, "run"),
             count(decisions, "decision"),
-            self.store.path.display(),
+            self.store.path().display(),
             self.cache.path.display()
         ))
     }
@@ -141,7 +262,7 @@ fn check_permission(repository: &Repository) -> Result<String> {
 }
 
 async fn check_budget(client: &Client) -> Result<String> {
-    Ok(match client.budget().await? {
+    Ok(match client.rate_limit().await? {
         Some(budget) => format!(
             "{} of {} points left until {}",
             budget.remaining, budget.limit, budget.resets_at

@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::github::QuerySizes;
 use crate::learn::Memory;
-use crate::model::{EndedPull, Insights, LineHistory, Merges, Opinions, Repository};
+use crate::model::{EndedPull, Gap, Insights, LineHistory, Merges, Opinions, Repository, Ticket};
 use crate::store::{Fact, FactLayout, Tickets};
 
 /// Being listed here is what lets the cache hold a type, so none is left out of the file's name.
@@ -32,11 +33,13 @@ facts! {
     IssueProgress,
     Learned,
     LineHistories,
+    LostTickets,
     Memory,
     MergedPulls,
     Missing,
     Opinions,
     PullProgress,
+    QuerySizes,
     RecentlyClosed,
     RemoteFiles,
     Superseded,
@@ -54,19 +57,47 @@ pub struct Header {
 pub struct IssueProgress {
     /// The server's time at the start of the last whole pass.
     pub watermark: Option<Timestamp>,
-    /// When the first pass began, and where it stopped.
-    pub first_pass: Option<(Timestamp, String)>,
-    /// Issues that GitHub sent only in part.
-    pub partial: Vec<u64>,
-    pub has_gap: bool,
+    /// Over all open issues if there is no watermark, and else over what has changed since.
+    pub unfinished: Option<UnfinishedPass>,
+    pub shortfall: Shortfall,
     /// By this machine's clock.
     pub synced_at: Option<Timestamp>,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
+pub struct UnfinishedPass {
+    pub began_at: Timestamp,
+    /// Where to go on from.
+    pub after: String,
+}
+
+/// How a listing of open items fell short of GitHub's count.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Shortfall {
+    /// Why an entry was lost, number and all.
+    pub failure: Option<Gap>,
+    /// Counted and not listed, with no error. Remembered, so that the difference is not looked into at every sync.
+    pub unlisted: usize,
+}
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct PullProgress {
-    pub watermark: Option<Timestamp>,
+    pub shortfall: Shortfall,
     pub synced_at: Option<Timestamp>,
+}
+
+/// What GitHub lists and would not give. Each sync asks for them again.
+#[derive(Default, Serialize, Deserialize)]
+pub struct LostTickets {
+    pub by_number: BTreeMap<u64, (WantedAs, Gap)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum WantedAs {
+    Issue,
+    Pull,
+    /// Closed, or cited by number.
+    Background,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -82,13 +113,16 @@ pub struct ClosedIssues {
     /// Where to go on from.
     pub after: Option<String>,
     pub is_at_end: bool,
-    pub has_gap: bool,
+    /// Why an entry was lost, number and all.
+    pub failure: Option<Gap>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct RecentlyClosed {
     /// Every issue closed after this is known.
     pub since: Option<Timestamp>,
+    /// Of a pass that was cut short: what it reaches back to, and where to go on from.
+    pub unfinished: Option<(Timestamp, String)>,
 }
 
 /// Numbers that were cited and do not exist.
@@ -103,6 +137,8 @@ pub struct MergedPulls {
     pub total: usize,
     pub watermark: Option<Timestamp>,
     pub merges: Merges,
+    /// Why one was left out at the last reading.
+    pub failure: Option<Gap>,
 }
 
 /// The issue templates, and the workflows that use actions/stale or run tidewatch.
@@ -161,5 +197,23 @@ impl ClosedIssues {
 
     pub fn reach(&self, count: usize) -> bool {
         self.is_at_end || self.count >= count
+    }
+}
+
+impl Writers {
+    pub fn include(&self, login: &str) -> bool {
+        self.answers
+            .get(login)
+            .is_some_and(|(can_write, _)| *can_write)
+    }
+}
+
+impl WantedAs {
+    pub fn of(ticket: &Ticket) -> Self {
+        match (ticket.is_open(), &ticket.pull) {
+            (false, _) => Self::Background,
+            (true, None) => Self::Issue,
+            (true, Some(_)) => Self::Pull,
+        }
     }
 }

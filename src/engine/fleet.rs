@@ -52,7 +52,7 @@ impl Batch {
                 if is_alone {
                     error
                 } else {
-                    error.context(engine.name.clone())
+                    error.context(engine.name())
                 }
             }));
         }
@@ -78,14 +78,11 @@ impl Fleet {
                 // A checkout can be of only one of them.
                 engine.workspace.notices.clear();
             }
-            match engines
-                .iter()
-                .find(|other| other.name.eq_ignore_ascii_case(&engine.name))
-            {
-                Some(other) if other.folders.data != engine.folders.data => {
+            match engines.iter().find(|other| other.is_called(&engine.name())) {
+                Some(other) if other.store.path() != engine.store.path() => {
                     return Err(usage!(
                         "{} is named on two hosts; open them one at a time",
-                        engine.name
+                        engine.name()
                     ));
                 }
                 Some(_) => {}
@@ -116,6 +113,7 @@ impl Fleet {
             endpoint.token(&options.environment)?,
             any,
             &settings.github,
+            options.budgets.of(&host, &options.clock),
         )?
         .owners_repositories()
         .await?;
@@ -135,7 +133,7 @@ impl Fleet {
         let found = self
             .0
             .iter()
-            .find(|engine| !self.is_many() || engine.name.eq_ignore_ascii_case(repo));
+            .find(|engine| !self.is_many() || engine.is_called(repo));
         found.with_context(|| format!("{repo} is not among the open repositories"))
     }
 
@@ -148,6 +146,9 @@ impl Fleet {
     pub async fn prepare(&self, request: Request, is_locked: bool) -> Result<Batch> {
         let mut batch = Batch::default();
         let stamp = Timestamp::now();
+        if matches!(request, Request::Undo { .. }) && !self.is_many() {
+            self.0[0].find_store().await?;
+        }
         for (engine, request) in self.share_out(request)? {
             match if is_locked {
                 engine.prepare_locked(request).await
@@ -158,9 +159,7 @@ impl Fleet {
                     prepared.run.batch = prepared.run.batch.or(Some(stamp));
                     batch.runs.push((engine.clone(), prepared));
                 }
-                Err(error) if self.is_many() => {
-                    batch.failures.push(error.context(engine.name.clone()))
-                }
+                Err(error) if self.is_many() => batch.failures.push(error.context(engine.name())),
                 Err(error) => return Err(error),
             }
         }
@@ -178,7 +177,7 @@ impl Fleet {
                 let share = |engine: &Engine| {
                     orders
                         .iter()
-                        .filter(|order| order.subject.repo.eq_ignore_ascii_case(&engine.name))
+                        .filter(|order| engine.is_called(&order.subject.repo))
                         .cloned()
                         .collect::<Vec<_>>()
                 };

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use jiff::Timestamp;
 
+use super::sync::HistoryUnfinished;
 use super::{Engine, Front};
 use crate::github;
 use crate::model::{Item, Scope, Snapshot};
@@ -38,7 +39,16 @@ impl Engine {
                 "GitHub was not consulted, so what only it knows, such as a squash merge or the base of an open pull request, may be missed: {error:#}"
             ));
         }
-        if (failure.is_some() || self.is_offline())
+        let of_queue = failure
+            .as_ref()
+            .filter(|error| !error.is::<HistoryUnfinished>());
+        if failure.is_some() && of_queue.is_none() {
+            snapshot.warnings.push(
+                "History has been read only in part, so fewer recommendations rest on it."
+                    .to_owned(),
+            );
+        }
+        if (of_queue.is_some() || self.is_offline())
             && let Some(at) = snapshot.synced_at
         {
             let age = span(Timestamp::now().as_second() - at.as_second());
@@ -46,7 +56,7 @@ impl Engine {
                 "GitHub was not read; this is the cache, last synced {age} ago."
             ));
         }
-        if let Some(error) = &failure {
+        if let Some(error) = of_queue {
             for scope in on_github {
                 snapshot.unread.insert(scope, github::explain(error));
             }
@@ -57,7 +67,7 @@ impl Engine {
         for (scope, why) in &snapshot.unread {
             let warning = format!("The {scope} scope is incomplete: {why}");
             // A failure is reported by itself.
-            if failure.is_none() {
+            if of_queue.is_none() {
                 (front.warn)(&format!("warning: {warning}"));
             }
             snapshot.warnings.push(warning);

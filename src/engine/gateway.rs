@@ -6,8 +6,9 @@ use anyhow::{Result, bail};
 
 use super::Options;
 use super::workspace::NO_REMOTE;
+use crate::clock::Clock;
 use crate::config::Environment;
-use crate::github::{self, Client, Endpoint};
+use crate::github::{self, Budgets, Client, Endpoint};
 use crate::model::{GithubSettings, RepoName};
 
 pub struct Gateway {
@@ -16,6 +17,8 @@ pub struct Gateway {
     is_offline: bool,
     environment: Environment,
     settings: GithubSettings,
+    budgets: Budgets,
+    clock: Clock,
     client: OnceLock<github::Result<Client>>,
 }
 
@@ -37,6 +40,8 @@ impl Gateway {
             is_offline: options.offline,
             environment: options.environment.clone(),
             settings,
+            budgets: options.budgets.clone(),
+            clock: options.clock.clone(),
             client: OnceLock::new(),
         })
     }
@@ -50,7 +55,14 @@ impl Gateway {
         }
         let connect = || {
             let token = endpoint.token(&self.environment)?;
-            Client::new(endpoint.clone(), token, repo.clone(), &self.settings)
+            let budget = self.budgets.of(&repo.host, &self.clock);
+            Client::new(
+                endpoint.clone(),
+                token,
+                repo.clone(),
+                &self.settings,
+                budget,
+            )
         };
         Ok(self
             .client

@@ -4,7 +4,6 @@
 //! `sync` fills the cache, `load` makes snapshots without the network, `run` writes, and `auto` does all three unattended.
 
 mod auto;
-mod clock;
 mod console;
 mod doctor;
 mod facts;
@@ -15,16 +14,17 @@ mod load;
 mod opinions;
 #[cfg(test)]
 mod proof;
+mod renaming;
 mod review;
 mod run;
 mod sweep;
 mod sync;
+mod syncing;
 mod updates;
 mod workspace;
 
 pub use auto::AutoOutcome;
-pub use clock::Clock;
-pub use doctor::Health;
+pub use doctor::{Diagnosis, Health};
 pub use fleet::{Batch, Fleet};
 pub use fresh_scan::FreshScan;
 pub use run::{Outcome, Prepared, Request, TrashItem};
@@ -37,9 +37,12 @@ use anyhow::Result;
 use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
-use crate::config::{Config, Environment, Folders};
-use crate::github::Client;
-use crate::model::{Insights, Item, Run, RunId, SavedDecision, Scope, Snapshot, usage};
+use crate::clock::Clock;
+use crate::config::{Config, Environment};
+use crate::github::{Budgets, Client};
+use crate::model::{
+    Insights, Item, Run, RunId, SavedDecision, Scope, Snapshot, usage, within_repo,
+};
 use crate::store::{Cache, Store};
 use gateway::Gateway;
 use load::Loader;
@@ -60,6 +63,7 @@ pub struct Options {
     /// The time that findings are judged by, if not the present.
     pub now: Option<Timestamp>,
     pub clock: Clock,
+    pub budgets: Budgets,
     pub config_file: Option<PathBuf>,
     pub assignments: Vec<String>,
     pub environment: Environment,
@@ -75,13 +79,10 @@ impl Options {
 
 /// One repository, with its checkout, cache and journal.
 pub struct Engine {
-    /// `owner/name`, or the folder's name for a checkout with no GitHub remote.
-    pub name: String,
     options: Options,
     workspace: Workspace,
     gateway: Gateway,
     config: Config,
-    folders: Folders,
     cache: Cache,
     store: Store,
 }
@@ -95,14 +96,13 @@ impl Engine {
         )?;
         let workspace = workspace::locate(&options)?;
         let folders = options.environment.folders()?.join(&workspace.folder);
+        let home = workspace.home_folder().unwrap_or(folders.data);
         Ok(Self {
-            name: workspace.name.clone(),
             gateway: Gateway::new(workspace.repo.as_ref(), &options, config.settings().github)?,
-            store: Store::open(&folders.data)?,
+            store: Store::open(&home)?,
             cache: Cache::open(&folders.cache, &facts::LAYOUTS)?,
             workspace,
             config,
-            folders,
             options,
         })
     }
@@ -118,16 +118,21 @@ impl Engine {
     }
 
     fn runner(&self) -> Runner<'_> {
-        Runner::new(
-            self.loader(),
-            &self.gateway,
-            &self.store,
-            &self.folders.data,
-        )
+        Runner::new(self.loader(), &self.gateway, &self.store)
     }
 
     fn client(&self) -> Result<&Client> {
         self.gateway.client()
+    }
+
+    /// `owner/name` as it is now, or the folder's name for a checkout with no GitHub remote.
+    pub fn name(&self) -> String {
+        self.workspace.name()
+    }
+
+    /// Now or before a rename.
+    pub fn is_called(&self, name: &str) -> bool {
+        self.workspace.names().include(name)
     }
 
     pub fn now(&self) -> Timestamp {
@@ -145,8 +150,8 @@ impl Engine {
 
     /// Whether the item's id is of this repository.
     pub fn owns(&self, id: &str) -> bool {
-        id.strip_prefix(&self.name)
-            .is_some_and(|rest| rest.starts_with(['#', '/', '@']))
+        let names = self.workspace.names();
+        within_repo(id, &names.present).is_some() || names.updated(id).is_some()
     }
 
     pub fn has_github(&self) -> bool {
@@ -191,10 +196,6 @@ impl Engine {
             .flatten()
             .collect();
         Ok(self.client()?.blobs(&ids).await?.pop().flatten())
-    }
-
-    pub async fn sync(&self, scopes: &[Scope], report: Reporter<'_>) -> Result<()> {
-        sync::sync(self.loader(), &self.gateway, scopes, report).await
     }
 }
 

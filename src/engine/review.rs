@@ -10,10 +10,11 @@ use super::sweep::consensus;
 use super::sync::CacheSync;
 use super::{Engine, Reporter, WorkUpdate};
 use crate::conventions::planning;
+use crate::engine::facts::WantedAs;
 use crate::github::Client;
 use crate::model::{
-    Opinion, Opinions, PullReview, SavedReview, Snapshot, SourceOutcome, Ticket, UnreadFile,
-    is_planning_file, usage,
+    GapPart, Opinion, Opinions, PullReview, SavedReview, Snapshot, SourceOutcome, Ticket,
+    UnreadFile, is_planning_file, usage,
 };
 use crate::review::filtered::FilteredTree;
 use crate::review::passes::Reading;
@@ -36,7 +37,7 @@ impl Engine {
     /// With no number, the open pull request of the checked-out branch.
     pub async fn read_pull(&self, number: Option<u64>) -> Result<(Snapshot, Arc<Ticket>)> {
         self.require_github()?;
-        let sync = CacheSync::begin(self.loader(), &self.gateway, &|_| ()).await?;
+        let sync = CacheSync::begin(self.loader(), self.client()?, &|_| ()).await?;
         let number = match number {
             Some(number) => number,
             None => {
@@ -48,25 +49,25 @@ impl Engine {
                 })?
             }
         };
-        sync.fetch(&[number]).await?;
+        sync.fetch(&[number], WantedAs::Background).await?;
         let snapshot = self.snapshot(&[])?;
         let ticket = snapshot
             .tickets
             .get(&number)
             .filter(|ticket| ticket.pull.is_some())
             .cloned();
-        let ticket = ticket.ok_or_else(|| usage!("{} has no pull request #{number}", self.name))?;
-        ensure!(
-            !ticket.partial,
-            "GitHub left out part of #{number}; try again"
-        );
+        let ticket =
+            ticket.ok_or_else(|| usage!("{} has no pull request #{number}", self.name()))?;
+        if let Some(gap) = ticket.gap_in(GapPart::Essential) {
+            bail!("#{number} cannot be reviewed: {gap}");
+        }
         Ok((snapshot, ticket))
     }
 
     /// Patches come by number rather than by commit, so only a second look shows that they are of the head.
     async fn ensure_same_head(&self, ticket: &Ticket) -> Result<()> {
         let head = |ticket: &Ticket| ticket.pull.as_ref().map(|pull| pull.head_sha.clone());
-        let now = self.client()?.tickets(&[ticket.number], "").await?;
+        let now = self.client()?.tickets(&[ticket.number], "").await?.found;
         ensure!(
             now.first().and_then(head) == head(ticket),
             "#{} got new commits meanwhile, which voids the result; run it again",

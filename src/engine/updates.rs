@@ -12,6 +12,11 @@ pub enum WorkUpdate {
         done: usize,
         total: usize,
     },
+    /// A sync waits for GitHub's rate limit.
+    Paused {
+        left: Duration,
+        is_new: bool,
+    },
     Asking {
         done: usize,
         total: usize,
@@ -37,6 +42,9 @@ impl WorkUpdate {
         let time = |duration: &Duration| span(duration.as_secs_f64().ceil() as i64);
         match self {
             Self::Syncing { what, done, total } => Some(format!("syncing {what} {done}/{total}")),
+            Self::Paused { left, .. } => {
+                Some(format!("waiting {} for GitHub's rate limit", time(left)))
+            }
             Self::Asking { done, total } => Some(format!("asking the model {done}/{total}")),
             Self::Task { .. } => None,
             Self::Writing { left, estimate } => Some(format!(

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 
@@ -10,28 +11,98 @@ use crate::conventions::records::documents::HOME_PLANS;
 use crate::disk::Disk;
 use crate::git::{Git, Remote};
 use crate::github::Hosts;
-use crate::model::{Content, RepoName, Repository, usage};
+use crate::model::{Content, RepoName, RepoNames, Repository, usage};
+use crate::store::{Register, Registration};
 use crate::text::digest;
 
 pub const NO_REMOTE: &str = "this checkout has no remote on a known GitHub host; pass -R OWNER/NAME, or set GH_HOST for an Enterprise server";
 
 /// The repository and, where there is one, its checkout.
 pub struct Workspace {
-    /// `owner/name`, or the folder's name for a checkout with no GitHub remote.
-    pub name: String,
+    /// As it was asked for: `owner/name`, or the folder's name for a checkout with no GitHub remote.
+    asked_name: String,
     pub repo: Option<RepoName>,
+    /// That of the repository's host.
+    pub register: Option<Register>,
+    /// `None` until the name has been synced.
+    registration: Mutex<Option<Registration>>,
     pub git: Option<Git>,
     /// The remote that stands for the repository.
     pub remote: Option<String>,
     /// `owner/name` by remote name.
-    pub remotes: BTreeMap<String, String>,
-    /// Its folder under the cache and data folders.
+    remotes: BTreeMap<String, String>,
+    /// Its folder under the cache folder, and unless it was renamed, under the data folder.
     pub folder: PathBuf,
     pub notices: Vec<String>,
     home: Option<PathBuf>,
 }
 
 impl Workspace {
+    pub fn registration(&self) -> Option<Registration> {
+        self.registration.lock().expect("no holder panics").clone()
+    }
+
+    pub fn set_registration(&self, registration: Registration) {
+        *self.registration.lock().expect("no holder panics") = Some(registration);
+    }
+
+    /// The present one is in the letter case that it was asked for in, as the ids of stored decisions are.
+    pub fn names(&self) -> RepoNames {
+        match self.registration() {
+            Some(known) if !known.names.former.is_empty() => known.names,
+            _ => RepoNames {
+                present: self.asked_name.clone(),
+                former: Vec::new(),
+            },
+        }
+    }
+
+    pub fn name(&self) -> String {
+        self.names().present
+    }
+
+    /// Where the store is, if the name has been synced.
+    pub fn home_folder(&self) -> Option<PathBuf> {
+        Some(self.register.as_ref()?.folder(&self.registration()?.home))
+    }
+
+    /// What is worth saying about which repository this is.
+    pub fn notices(&self) -> Vec<String> {
+        let mut notices = self.notices.clone();
+        let name = self.name();
+        if !name.eq_ignore_ascii_case(&self.asked_name) {
+            notices.push(format!(
+                "{} is now called {name}. Use the new name in your remotes and commands.",
+                self.asked_name
+            ));
+        }
+        notices
+    }
+
+    /// A name that a renamed repository has given up can be taken by another, to which its journal must not apply.
+    pub fn ensure_is(&self, found: &Repository) -> Result<()> {
+        let name = self.name();
+        let is_other = self.registration().is_some_and(|it| it.id != found.id);
+        anyhow::ensure!(
+            !is_other || name.eq_ignore_ascii_case(&self.asked_name),
+            "{} is now another repository; the one that it was is called {name}, so pass -R {name}",
+            self.asked_name
+        );
+        Ok(())
+    }
+
+    /// `owner/name` by remote name, as GitHub would now give it.
+    pub fn remotes(&self) -> BTreeMap<String, String> {
+        let names = self.names();
+        let mut remotes = self.remotes.clone();
+        for repo in remotes.values_mut() {
+            if !names.former.is_empty() && names.include(repo) {
+                repo.clone_from(&names.present);
+            }
+        }
+        remotes
+    }
+
     pub fn has_github(&self) -> bool {
         self.repo.is_some()
     }
@@ -101,6 +172,10 @@ impl Workspace {
     }
 }
 
+fn host_folder(repo: &RepoName) -> String {
+    repo.host.replace(':', "_").to_lowercase()
+}
+
 pub fn locate(options: &Options) -> Result<Workspace> {
     if !options.dir.is_dir() {
         return Err(usage!(
@@ -140,9 +215,22 @@ pub fn locate(options: &Options) -> Result<Workspace> {
         .and_then(|name| hosts.parse_name(name, "the plan's repository").ok());
     let repo = asked.or(from_remotes.clone()).or(fallback);
 
-    let matching = on_github
-        .iter()
-        .find(|(_, other)| repo.as_ref().is_some_and(|repo| repo.same_as(other)));
+    let data_folder = options.environment.folders()?.data;
+    let register = repo
+        .as_ref()
+        .map(|repo| Register::new(data_folder.join(host_folder(repo))));
+    let registration = match register.as_ref().zip(repo.as_ref()) {
+        Some((register, repo)) => register.get(&repo.to_string())?,
+        None => None,
+    };
+    let is_the_repo = |other: &RepoName| {
+        let is_former_name = |known: &Registration| known.names.include(&other.to_string());
+        repo.as_ref().is_some_and(|repo| {
+            repo.same_as(other)
+                || (repo.host == other.host && registration.as_ref().is_some_and(is_former_name))
+        })
+    };
+    let matching = on_github.iter().find(|(_, other)| is_the_repo(other));
     let mut notices = Vec::new();
     if let Some(git) = &git {
         notices.extend(Git::check_version(&git.root)?);
@@ -150,7 +238,7 @@ pub fn locate(options: &Options) -> Result<Workspace> {
     if let Some((repo, own)) = repo
         .as_ref()
         .zip(from_remotes)
-        .filter(|(repo, own)| matching.is_none() && !repo.same_as(own))
+        .filter(|(_, own)| matching.is_none() && !is_the_repo(own))
     {
         notices
             .push(format!("This checkout is of {own}, not {repo}, so its branches, files and settings are left out."));
@@ -159,7 +247,7 @@ pub fn locate(options: &Options) -> Result<Workspace> {
     let (name, folder) = match (&repo, &git) {
         (Some(repo), _) => (
             repo.to_string(),
-            [&repo.host.replace(':', "_"), &repo.owner, &repo.name]
+            [&host_folder(repo), &repo.owner, &repo.name]
                 .iter()
                 .map(|part| part.to_lowercase())
                 .collect(),
@@ -197,8 +285,10 @@ pub fn locate(options: &Options) -> Result<Workspace> {
         .map(|(remote, repo)| (remote.name.clone(), repo.to_string()))
         .collect();
     Ok(Workspace {
-        name,
+        asked_name: name,
         repo,
+        register,
+        registration: Mutex::new(registration),
         git,
         remote,
         remotes,

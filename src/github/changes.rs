@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 use super::answers::checks::AnnotatedRunNode;
 use super::answers::rest::{RestPullFile, RestTree};
 use super::answers::{AllNodes, IfType, parse};
-use super::graphql::GAP;
 use super::paging::{next_cursor, take};
 use super::{Client, Error, Result};
 use crate::model::{Annotation, ChangedFile, TreeFile};
@@ -44,18 +43,15 @@ impl Client {
         if pull.is_null() {
             return Ok(None);
         }
+        if !self.complete(&mut pull).await?.is_empty() {
+            let message = "this token may not read the checks";
+            return Err(Error::Refused(message.to_owned()));
+        }
         let mut rollup = take(&mut pull, "/statusCheckRollup")?;
         if rollup.is_null() {
             return Ok(None);
         }
-        let withheld = || Error::Refused("this token may not read the checks".to_owned());
-        if rollup.get(GAP).is_some() {
-            return Err(withheld());
-        }
-        let mut contexts = take(&mut rollup, "/contexts")?;
-        if self.complete(&mut contexts).await? {
-            return Err(withheld());
-        }
+        let contexts = take(&mut rollup, "/contexts")?;
         Ok(Some(contexts))
     }
 

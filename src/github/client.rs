@@ -1,101 +1,48 @@
-//! One HTTP exchange with GitHub, and the retries that are safe for reads.
+//! One HTTP exchange with GitHub.
 
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use http::{HeaderMap, Method, StatusCode};
-use jiff::Timestamp;
 use octocrab::Octocrab;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 use url::Url;
 
+use super::budget::{Budget, Pool};
+use super::reply::{HttpReply, speaks_of_rate_limit};
 use super::request_log::{RequestLog, rest_operation};
-use super::{Endpoint, Error, Result, Token};
+use super::{Endpoint, Error, QuerySizes, Result, Token, TokenKind, shape};
 use crate::http::client_builder;
 use crate::model::{GithubSettings, RepoName};
 use crate::text::fit;
 
-const READ_ATTEMPTS: u32 = 4;
-/// A read waits out a rate limit this short by itself; a longer one is the caller's decision.
-const BRIEF_LIMIT: Duration = Duration::from_secs(10);
-
+/// Clones share all that they learn.
+#[derive(Clone)]
 pub struct Client {
     /// Two instances, because octocrab prefixes its base to every path and Enterprise has two bases.
     rest: Octocrab,
     graphql: Octocrab,
     pub endpoint: Endpoint,
     pub token_source: &'static str,
-    pub(super) repo: Mutex<RepoName>,
-    /// Fields that this server's schema lacks.
-    pub(super) unknown_fields: Mutex<Vec<String>>,
-    /// How many times page sizes have been halved.
-    shrink: AtomicU32,
-    retry_pause: Duration,
-    log: RequestLog,
+    pub token_kind: TokenKind,
+    pub budget: Arc<Budget>,
+    /// A sync waits out short limits, and leaves part of the budget to the operator's own runs.
+    pub(super) is_for_sync: bool,
+    pub(super) retry_pause: Duration,
+    known: Arc<Mutex<Known>>,
+    log: Arc<RequestLog>,
 }
 
-pub(super) struct HttpReply {
-    pub status: StatusCode,
-    pub headers: HeaderMap,
-    pub body: Value,
-}
-
-impl HttpReply {
-    pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.get(name)?.to_str().ok()
-    }
-
-    /// The server's clock, which may be far from ours.
-    pub fn date(&self) -> Timestamp {
-        let parsed = self.header("date").and_then(|date| {
-            jiff::fmt::rfc2822::DateTimeParser::new()
-                .parse_timestamp(date)
-                .ok()
-        });
-        parsed.unwrap_or_else(Timestamp::now)
-    }
-
-    pub fn rate_limit(&self) -> Error {
-        let seconds = self
-            .number("retry-after")
-            .or_else(|| self.seconds_until_reset());
-        Error::RateLimited {
-            wait: seconds.map(|seconds| Duration::from_secs(seconds.clamp(0, 86_400) as u64)),
-        }
-    }
-
-    fn number(&self, header: &str) -> Option<i64> {
-        self.header(header)?.trim().parse().ok()
-    }
-
-    /// `None` unless the hour's budget is spent.
-    fn seconds_until_reset(&self) -> Option<i64> {
-        if self.number("x-ratelimit-remaining")? != 0 {
-            return None;
-        }
-        let reset = self.number("x-ratelimit-reset")?;
-        // Both clocks are in whole seconds, so the reset may be up to one later than it looks.
-        Some((reset - self.date().as_second()).max(0) + 1)
-    }
-
-    /// Whatever words a failure's body has. It may come from a proxy, so no shape is expected of it.
-    fn complaint(&self) -> String {
-        let mut parts = Vec::from_iter(self.body["message"].as_str());
-        for detail in self.body["errors"].as_array().into_iter().flatten() {
-            let words = [&detail["message"], &detail["code"], detail];
-            parts.extend(words.into_iter().find_map(Value::as_str));
-        }
-        fit(&parts.join(": "), 300)
-    }
-}
-
-pub(super) fn speaks_of_rate_limit(message: &str) -> bool {
-    let message = message.to_lowercase();
-    ["rate limit", "submitted too quickly", "abuse detection"]
-        .iter()
-        .any(|sign| message.contains(sign))
+/// What the host's answers have shown so far.
+pub(super) struct Known {
+    /// Under its present name.
+    pub repo: RepoName,
+    /// Optional fields that this server's schema lacks.
+    pub lacking: Vec<String>,
+    pub sizes: QuerySizes,
+    pub pull_numbers: BTreeSet<u64>,
 }
 
 /// One segment of a REST path.
@@ -111,6 +58,7 @@ impl Client {
         token: Token,
         repo: RepoName,
         settings: &GithubSettings,
+        budget: Arc<Budget>,
     ) -> Result<Self> {
         let setup = |error: &dyn std::error::Error| {
             Error::Unclear(format!(
@@ -135,16 +83,33 @@ impl Client {
             graphql: instance(&endpoint.graphql)?,
             endpoint,
             token_source: token.source,
-            repo: Mutex::new(repo),
-            unknown_fields: Mutex::default(),
-            shrink: AtomicU32::new(0),
+            token_kind: token.kind(),
+            budget,
+            is_for_sync: false,
             retry_pause: Duration::from_millis(settings.retry_pause_ms.into()),
-            log: RequestLog::default(),
+            known: Arc::new(Mutex::new(Known {
+                repo,
+                lacking: Vec::new(),
+                sizes: QuerySizes::default(),
+                pull_numbers: BTreeSet::new(),
+            })),
+            log: Arc::default(),
         })
     }
 
+    pub fn for_sync(&self) -> Self {
+        Self {
+            is_for_sync: true,
+            ..self.clone()
+        }
+    }
+
+    pub(super) fn known(&self) -> MutexGuard<'_, Known> {
+        self.known.lock().expect("no holder panics")
+    }
+
     pub(super) fn repo(&self) -> RepoName {
-        self.repo.lock().expect("no holder panics").clone()
+        self.known().repo.clone()
     }
 
     /// One REST request under `/repos/{owner}/{name}`, never repeated.
@@ -166,25 +131,39 @@ impl Client {
         let operation = rest_operation(&method, path);
         let base = self.endpoint.rest.path().trim_end_matches('/');
         let path = format!("{base}/repos/{}{path}", self.repo());
-        self.exchange(&self.rest, &operation, method, &path, body)
+        if self.is_for_sync {
+            self.budget.admit(Pool::Rest, || 1).await?;
+        }
+        self.exchange(Pool::Rest, &operation, method, &path, body)
             .await
     }
 
     pub(super) async fn post_graphql(&self, operation: &str, body: Value) -> Result<HttpReply> {
+        if self.is_for_sync {
+            let query = body["query"].as_str().unwrap_or_default();
+            let points = || shape::measure(query, &body["variables"]).points;
+            self.budget.admit(Pool::Graphql, points).await?;
+        }
         let path = self.endpoint.graphql.path();
-        self.exchange(&self.graphql, operation, Method::POST, path, Some(body))
+        self.exchange(Pool::Graphql, operation, Method::POST, path, Some(body))
             .await
     }
 
     /// `operation` is what the log calls the request.
     async fn exchange(
         &self,
-        via: &Octocrab,
+        pool: Pool,
         operation: &str,
         method: Method,
         path: &str,
         body: Option<Value>,
     ) -> Result<HttpReply> {
+        let via = match pool {
+            Pool::Rest => &self.rest,
+            Pool::Graphql => &self.graphql,
+        };
+        let is_query = pool == Pool::Graphql && !super::documents::is_mutation(operation);
+        let began = self.budget.clock.instant();
         let sent_at = Instant::now();
         let received = send(via, method, path, body).await;
         let head = received
@@ -192,6 +171,7 @@ impl Client {
             .ok()
             .map(|(status, headers, _)| (*status, headers));
         self.log.record(&self.repo(), operation, sent_at, head);
+        self.budget.note_time(pool, began);
         let (status, headers, text) = received.map_err(|error| {
             let host = self.endpoint.rest.host_str().unwrap_or_default();
             Error::Unclear(format!("no answer from {host} ({})", root_cause(&error)))
@@ -209,14 +189,19 @@ impl Client {
             headers,
             body,
         };
-        if status.is_success() {
-            Ok(reply)
-        } else {
-            Err(self.failure(&reply))
+        self.budget.note_points(pool, &reply);
+        match status.as_u16() {
+            200..=299 => Ok(reply),
+            // This is how GitHub drops a query that runs for ten seconds.
+            502 | 504 if is_query => Err(Error::TooHeavy(format!(
+                "{status}; {}",
+                reply.reference(operation)
+            ))),
+            _ => Err(self.failure(operation, &reply)),
         }
     }
 
-    fn failure(&self, reply: &HttpReply) -> Error {
+    fn failure(&self, operation: &str, reply: &HttpReply) -> Error {
         let message = reply.complaint();
         let limited = reply.header("retry-after").is_some()
             || reply.header("x-ratelimit-remaining") == Some("0");
@@ -234,7 +219,11 @@ impl Client {
             300..=399 => {
                 Error::Refused("it was moved to another repository; sync and look again".to_owned())
             }
-            408 | 500.. => Error::Unclear(format!("GitHub answered {}", reply.status)),
+            408 | 500.. => Error::Unclear(format!(
+                "GitHub answered {} ({})",
+                reply.status,
+                reply.reference(operation)
+            )),
             code if message.is_empty() => Error::Refused(format!("HTTP {code}")),
             404 => Error::NotFound(format!("{message} (404)")),
             code => Error::Refused(format!("{message} ({code})")),
@@ -251,36 +240,6 @@ impl Client {
         Error::Unauthenticated(format!(
             "the organisation enforces SAML single sign-on; authorise the token at {link}"
         ))
-    }
-
-    /// Repeats a read after an unclear answer, with smaller pages each time: GitHub drops a query that runs too long.
-    pub(super) async fn retrying<T>(&self, read: impl AsyncFn() -> Result<T>) -> Result<T> {
-        let mut attempt = 1;
-        loop {
-            let pause = match read().await {
-                Err(Error::Unclear(_)) if attempt < READ_ATTEMPTS => {
-                    self.shrink.fetch_max(attempt, Ordering::Relaxed);
-                    self.retry_pause * (1 << (attempt - 1))
-                }
-                Err(Error::RateLimited { wait: Some(wait) })
-                    if attempt < READ_ATTEMPTS && wait <= BRIEF_LIMIT =>
-                {
-                    wait
-                }
-                result => return result,
-            };
-            tokio::time::sleep(pause).await;
-            attempt += 1;
-        }
-    }
-
-    pub(super) fn page_size(&self, usual: usize) -> usize {
-        (usual >> self.shrink.load(Ordering::Relaxed)).max(1)
-    }
-
-    /// Forgets the trouble that made pages smaller.
-    pub fn restore_page_sizes(&self) {
-        self.shrink.store(0, Ordering::Relaxed);
     }
 }
 

@@ -9,6 +9,9 @@ const FRAGMENTS: &str = include_str!("../../assets/graphql/fragments.graphql");
 const QUERIES: &str = include_str!("../../assets/graphql/queries.graphql");
 const MORE: &str = include_str!("../../assets/graphql/more.graphql");
 
+/// Some Enterprise Servers call a duplicate "not planned" without it, and older ones do not know it.
+const DUPLICATE_ARGUMENT: &str = "enableDuplicate";
+
 /// By keyword and name. Definitions are separated by blank lines.
 static DEFINITIONS: LazyLock<BTreeMap<(&str, &str), &str>> = LazyLock::new(|| {
     let blocks = [FRAGMENTS, QUERIES, MORE]
@@ -31,6 +34,10 @@ pub fn query_names() -> impl Iterator<Item = &'static str> {
         .map(|(_, name)| *name)
 }
 
+pub fn is_mutation(operation: &str) -> bool {
+    DEFINITIONS.contains_key(&("mutation", operation))
+}
+
 #[cfg(test)]
 pub fn operation_names() -> impl Iterator<Item = &'static str> {
     let operations = DEFINITIONS.keys().filter(|(it, _)| *it != "fragment");
@@ -46,12 +53,13 @@ pub fn optional_fields() -> Vec<String> {
         .collect()
 }
 
-/// Whether a document can do without the field.
+/// Whether a document can do without the field or argument.
 pub fn is_optional(field: &str) -> bool {
-    DEFINITIONS
-        .values()
-        .flat_map(|text| text.lines())
-        .any(|line| optional_field(line) == Some(field))
+    field == DUPLICATE_ARGUMENT
+        || DEFINITIONS
+            .values()
+            .flat_map(|text| text.lines())
+            .any(|line| optional_field(line) == Some(field))
 }
 
 fn optional_field(line: &str) -> Option<&str> {
@@ -87,11 +95,26 @@ pub fn assemble(operation: &str, batch: usize, without: &[String]) -> String {
             .captures_iter(&document)
             .map(|found| found[1].to_owned());
         let Some(name) = spreads.find(|name| !included.contains(name)) else {
-            return document;
+            break;
         };
         document += &expand(DEFINITIONS[&("fragment", name.as_str())], batch, without);
         included.push(name);
     }
+    if without.iter().any(|name| name == DUPLICATE_ARGUMENT) {
+        document = document.replace(&format!("({DUPLICATE_ARGUMENT}: true)"), "");
+    }
+    document
+}
+
+/// The document with the first page of each of its paged connections halved so many times, down to one node.
+pub fn narrowed(document: &str, halvings: u32) -> String {
+    let halve = |found: &regex::Captures| {
+        let usual: usize = found[1].parse().expect("it is digits");
+        format!("(first: {}", (usual >> halvings).max(1))
+    };
+    regex!(r"\(first: (\d{2,3})")
+        .replace_all(document, halve)
+        .into_owned()
 }
 
 fn expand(definition: &str, batch: usize, without: &[String]) -> String {
@@ -137,9 +160,9 @@ mod tests {
 
     #[test]
     fn dropping_a_field_drops_its_fragments_or_brings_its_substitute() {
-        assert!(assemble("Tickets", 1, &[]).contains("fragment Checks"));
+        assert!(assemble("Pulls", 1, &[]).contains("fragment Checks"));
         let older = assemble(
-            "Tickets",
+            "Pulls",
             1,
             &["statusCheckRollup".into(), "fullDatabaseId".into()],
         );

@@ -127,6 +127,33 @@ pub struct Token {
     pub source: &'static str,
 }
 
+/// By the prefix that GitHub gives each kind.
+#[derive(Clone, Copy, strum::Display)]
+pub enum TokenKind {
+    #[strum(serialize = "a classic token")]
+    Classic,
+    #[strum(serialize = "a fine-grained token")]
+    FineGrained,
+    #[strum(serialize = "an OAuth token")]
+    OAuth,
+    #[strum(serialize = "the token of a workflow or an app")]
+    App,
+    #[strum(serialize = "a token")]
+    Unknown,
+}
+
+impl Token {
+    pub(super) fn kind(&self) -> TokenKind {
+        match self.secret.split('_').next() {
+            Some("ghp") => TokenKind::Classic,
+            Some("github") => TokenKind::FineGrained,
+            Some("gho") => TokenKind::OAuth,
+            Some("ghs" | "ghu") => TokenKind::App,
+            _ => TokenKind::Unknown,
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use crate::model::Gap;
 use crate::text::span;
 
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error, strum::IntoStaticStr)]
 pub enum Error {
     /// No token, or one that GitHub does not accept.
     #[error("{0}")]
@@ -25,6 +26,16 @@ pub enum Error {
     /// No usable answer. A write may or may not have taken effect.
     #[error("{0}")]
     Unclear(String),
+    /// A query timed out or passed the resource limit. Callers see this only once it cannot be made smaller.
+    #[error(
+        "GitHub could not answer a query, even at its smallest size ({0}); try again later, or use --offline to see the cache"
+    )]
+    TooHeavy(String),
+    /// A sync has stopped before GitHub would stop it.
+    #[error(
+        "GitHub's hourly budget is nearly spent, and the last {left} points are kept for your own actions; it is renewed in {}", span(.wait.as_secs() as i64)
+    )]
+    BudgetSpent { left: u64, wait: Duration },
     #[error("--offline is set, and this needs GitHub")]
     Offline,
 }
@@ -34,8 +45,24 @@ impl Error {
         matches!(self, Self::Refused(_) | Self::NotFound(_))
     }
 
+    /// Whether time alone will mend it.
+    pub fn is_limit(&self) -> bool {
+        matches!(self, Self::RateLimited { .. } | Self::BudgetSpent { .. })
+    }
+
     pub(super) fn garbled() -> Self {
         Self::Unclear("GitHub's answer could not be read".to_owned())
+    }
+}
+
+/// For an answer that is of no use in part.
+impl From<Gap> for Error {
+    fn from(gap: Gap) -> Self {
+        if gap.is_refusal() {
+            Self::Refused(gap.to_string())
+        } else {
+            Self::Unclear(gap.to_string())
+        }
     }
 }
 

@@ -4,12 +4,11 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::answers::parse;
-use super::client::{HttpReply, speaks_of_rate_limit};
-use super::{Client, Error, Result, documents};
+use super::reply::{HttpReply, speaks_of_rate_limit};
+use super::sizes::QuerySize;
+use super::{Client, Error, Result, documents, gaps};
+use crate::model::GapCause;
 use crate::text::{fit, regex};
-
-/// Set on every object that has something missing within it. The answer types read it under this name.
-pub const GAP: &str = "_gap";
 
 /// An entry of `errors`.
 #[derive(Deserialize)]
@@ -35,22 +34,37 @@ impl GraphqlError {
         self.path.as_deref().unwrap_or_default()
     }
 
-    /// The optional field that the server says it does not have.
+    /// The optional field or argument that the server says it does not have.
     fn lacking_field(&self) -> Option<String> {
-        let found = regex!(r#"Field '(\w+)' doesn't exist|Cannot query field "(\w+)""#)
-            .captures(self.message())?;
-        let field = found.get(1).or(found.get(2))?.as_str();
+        let found = regex!(
+            r#"(?:accept|Unknown) argument ['"](\w+)|Field '(\w+)' doesn't exist|Cannot query field "(\w+)""#
+        )
+        .captures(self.message())?;
+        let [field] = found.extract().1;
         documents::is_optional(field).then(|| field.to_owned())
+    }
+
+    fn is_too_heavy(&self) -> bool {
+        ["RESOURCE_LIMITS_EXCEEDED", "MAX_NODE_LIMIT_EXCEEDED"].contains(&self.kind())
+            || regex!(r"(?i)time-?out|timed out|in time").is_match(self.message())
+    }
+
+    fn cause(&self) -> GapCause {
+        let message = fit(self.message(), 300);
+        match self.kind() {
+            "FORBIDDEN" | "INSUFFICIENT_SCOPES" => GapCause::Refused(message),
+            _ => GapCause::Failed(message),
+        }
     }
 
     fn as_failure(&self) -> Error {
         let is_unclear = match self.kind() {
             "" => self.message().contains("Something went wrong"),
-            "INTERNAL" | "SERVICE_UNAVAILABLE" | "RESOURCE_LIMITS_EXCEEDED" => true,
+            "INTERNAL" | "SERVICE_UNAVAILABLE" => true,
             _ => false,
         };
         let message = fit(self.message(), 300);
-        if is_unclear {
+        if is_unclear || self.is_too_heavy() {
             Error::Unclear(message)
         } else {
             Error::Refused(message)
@@ -59,29 +73,33 @@ impl GraphqlError {
 }
 
 impl Client {
-    /// A query that needs no paging, repeated as reads are. The reply's body is its `data`.
+    /// A query that is neither a page nor a batch, repeated as reads are. The reply's body is its `data`.
     pub(super) async fn query(&self, name: &str, variables: Value) -> Result<HttpReply> {
-        self.retrying(async || self.operation(name, variables.clone(), &[]).await)
-            .await
+        let read = async |size: QuerySize| {
+            self.operation(name, variables.clone(), &[], size.halvings)
+                .await
+        };
+        self.adapting(name, 1, read).await
     }
 
-    /// One request, never repeated after an unclear answer. The reply's body is its `data`.
+    /// One request, never repeated after an unclear answer. The reply's body is its `data`, with its gaps noted.
     pub(super) async fn operation(
         &self,
         name: &str,
         mut variables: Value,
         batch: &[Value],
+        halvings: u32,
     ) -> Result<HttpReply> {
         for (index, value) in batch.iter().enumerate() {
             variables[format!("v{index}")] = value.clone();
         }
         loop {
             let without = self.fields_lacking();
-            let query = documents::assemble(name, batch.len(), &without);
-            let is_mutation = query.starts_with("mutation");
+            let whole = documents::assemble(name, batch.len(), &without);
+            let query = documents::narrowed(&whole, halvings);
             let repo = self.repo();
             for (variable, value) in [("owner", repo.owner), ("name", repo.name)] {
-                if query.contains(&format!("${variable}")) {
+                if query.contains(&format!("${variable}")) && variables[variable].is_null() {
                     variables[variable] = value.into();
                 }
             }
@@ -96,50 +114,54 @@ impl Client {
                 .filter(|field| !without.contains(field))
                 .collect();
             if lacking.is_empty() {
-                return self.apply_errors(reply, &errors, is_mutation);
+                return self.apply_errors(name, reply, &errors);
             }
             tracing::info!(?lacking, "asking again without what this server lacks");
-            self.unknown_fields
-                .lock()
-                .expect("no holder panics")
-                .extend(lacking);
+            self.known().lacking.extend(lacking);
         }
     }
 
     /// The optional fields that this server has said it does not have.
     pub fn fields_lacking(&self) -> Vec<String> {
-        self.unknown_fields
-            .lock()
-            .expect("no holder panics")
-            .clone()
+        self.known().lacking.clone()
     }
 
-    /// Each error fails the request, or marks a gap in its data.
+    /// Each error fails the request, or is noted as a gap in its data.
     fn apply_errors(
         &self,
+        operation: &str,
         mut reply: HttpReply,
         errors: &[GraphqlError],
-        is_mutation: bool,
     ) -> Result<HttpReply> {
+        let is_mutation = documents::is_mutation(operation);
         let mut data = reply.body.get_mut("data").map_or(Value::Null, Value::take);
         for error in errors {
             let path = error.path();
             let is_not_found = error.kind() == "NOT_FOUND";
+            // `node` is what a later page belongs to, and losing it costs only that page.
+            let is_all_lost = match path.first().and_then(Value::as_str) {
+                Some(root) => data[root].is_null() && (root != "node" || !data.is_object()),
+                None => true,
+            };
             if error.kind().starts_with("RATE_LIMIT") || speaks_of_rate_limit(error.message()) {
                 return Err(reply.rate_limit());
             } else if error.message().contains("SAML") {
                 return Err(self.needs_sso(&reply));
+            } else if error.is_too_heavy() && !is_mutation {
+                let why = fit(error.message().trim_end_matches('.'), 120);
+                let reference = reply.reference(operation);
+                return Err(Error::TooHeavy(format!("{why}; {reference}")));
             } else if is_not_found && path == ["repository"] {
                 return Err(Error::NoSuchRepository {
                     host: self.endpoint.host.clone(),
                     repo: self.repo().to_string(),
                 });
-            } else if is_not_found && path.len() == 2 && !is_mutation {
-                // One of a batch does not exist, which is an answer.
-            } else if is_mutation || path.len() < 3 {
+            } else if is_mutation || is_all_lost {
                 return Err(error.as_failure());
+            } else if is_not_found && path.len() == 2 {
+                // One of a batch does not exist, which is an answer.
             } else {
-                mark_gap(&mut data, path);
+                gaps::mark(&mut data, path, &error.cause());
             }
         }
         if !data.is_object() {
@@ -164,50 +186,9 @@ fn log_errors(operation: &str, errors: &[GraphqlError]) {
     }
 }
 
-/// A null under an error's path means unknown, not empty.
-fn mark_gap(value: &mut Value, path: &[Value]) {
-    let Some((part, rest)) = path.split_first() else {
-        return;
-    };
-    if part == "statusCheckRollup" && value.is_object() {
-        value["statusCheckRollup"] = json!({ GAP: true });
-        return;
-    }
-    let child = match part {
-        Value::String(key) => value.get_mut(key),
-        index => index
-            .as_u64()
-            .and_then(|index| value.get_mut(index as usize)),
-    };
-    if let Some(child) =
-        child.filter(|child| !rest.is_empty() && (child.is_object() || child.is_array()))
-    {
-        return mark_gap(child, rest);
-    }
-    // A null in a list is noticed as the list is completed.
-    if value.is_object() {
-        value[GAP] = true.into();
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn an_error_marks_the_object_that_lost_a_field() {
-        let mut data = json!({ "nodes": [{ "comments": null }, { "statusCheckRollup": null }] });
-        mark_gap(
-            &mut data,
-            &[json!("nodes"), json!(0), json!("comments"), json!("nodes")],
-        );
-        mark_gap(
-            &mut data,
-            &[json!("nodes"), json!(1), json!("statusCheckRollup")],
-        );
-        let expected = json!({ "nodes": [{ "comments": null, GAP: true }, { "statusCheckRollup": { GAP: true } }] });
-        assert_eq!(data, expected);
-    }
 
     #[test]
     fn only_optional_fields_are_given_up() {
@@ -218,5 +199,9 @@ mod tests {
         };
         assert_eq!(lacking("issueType").as_deref(), Some("issueType"));
         assert_eq!(lacking("comments"), None);
+
+        let message = "Field 'stateReason' doesn't accept argument 'enableDuplicate'";
+        let error: GraphqlError = parse(&json!({ "message": message })).unwrap();
+        assert_eq!(error.lacking_field().as_deref(), Some("enableDuplicate"));
     }
 }

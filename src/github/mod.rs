@@ -1,27 +1,37 @@
 //! GitHub: where it is, how to talk to it, and its answers as model types.
 
 mod answers;
+mod budget;
 mod changes;
 mod client;
 mod documents;
 mod endpoint;
 mod error;
+mod gaps;
 mod graphql;
 mod hosts;
 mod paging;
 mod reads;
+mod reply;
 mod request_log;
+mod retry;
 mod self_check;
+pub mod shape;
+mod sizes;
 #[cfg(test)]
 mod tests;
+mod tickets;
 mod writes;
 
 pub use answers::pulls::Pulse;
+pub use budget::{Budgets, LONGEST_WAIT};
 pub use client::Client;
-pub use endpoint::{Endpoint, Token};
+pub use endpoint::{Endpoint, Token, TokenKind};
 pub use error::{Error, explain};
 pub use hosts::Hosts;
-pub use reads::IssueListing;
+pub use self_check::ItemSample;
+pub use sizes::QuerySizes;
+pub use tickets::{IssueListing, TicketsRead};
 pub use writes::WriteOutcome;
 
 pub type Result<T> = std::result::Result<T, Error>;

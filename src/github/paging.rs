@@ -1,108 +1,188 @@
 //! Reading more than one request can hold: listings, batches, and connections within connections.
 
 use http::Method;
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::answers::{Nullable, PageInfo, parse};
-use super::graphql::GAP;
+use super::answers::{PageInfo, parse};
+use super::gaps::{self, LeftOut};
+use super::sizes::QuerySize;
 use super::{Client, Error, Result};
+use crate::model::{Gap, GapPart};
 
-/// One page of a listing.
-pub struct ListingPage<T> {
-    pub entries: Vec<T>,
-    pub next: Option<String>,
-    /// GitHub left out an entry or a part of one.
-    pub partial: bool,
+/// Of a pull request's changed files, no more are wanted.
+const MOST_FILES: usize = 100;
+
+/// An entry of a listing or a batch, with what GitHub left out of it.
+pub struct Received<T> {
+    pub node: T,
+    pub gaps: Vec<Gap>,
+    /// By the server's clock.
+    pub at: Timestamp,
 }
 
-impl<T> ListingPage<T> {
-    pub(super) fn map<U>(self, convert: impl FnMut(T) -> U) -> ListingPage<U> {
-        ListingPage {
-            entries: self.entries.into_iter().map(convert).collect(),
-            next: self.next,
-            partial: self.partial,
+impl<T> Received<T> {
+    /// For what is of no use in part.
+    pub fn whole(self) -> Result<T> {
+        match self.gaps.into_iter().next() {
+            Some(gap) => Err(gap.into()),
+            None => Ok(self.node),
         }
     }
 }
 
+/// One page of a listing.
+pub struct ListingPage<T> {
+    pub entries: Vec<Received<T>>,
+    /// One for each entry that is missing altogether.
+    pub lost: Vec<Gap>,
+    pub next: Option<String>,
+    /// Of the whole listing, if the query asks for it.
+    pub total: Option<usize>,
+}
+
+/// The answer for one value of a batch.
+pub enum Lookup<T> {
+    Found(Received<T>),
+    Absent,
+    /// It may well exist.
+    Lost(Gap),
+}
+
 impl Client {
-    /// A page of the connection that the operation calls `repository.page`.
+    /// At most `wanted` entries of the connection that the operation calls `repository.page`.
     pub(super) async fn page<T: DeserializeOwned>(
         &self,
         operation: &str,
         variables: Value,
-        size: usize,
+        wanted: usize,
     ) -> Result<ListingPage<T>> {
-        let read = async || {
+        let read = async |size: QuerySize| {
             let mut variables = variables.clone();
-            variables["first"] = self.page_size(size).into();
-            self.operation(operation, variables, &[]).await
+            variables["first"] = size.entries.into();
+            let mut reply = self
+                .operation(operation, variables, &[], size.halvings)
+                .await?;
+            if !reply.body["repository"]["page"]["nodes"].is_array() {
+                let why = gaps::take_all(&mut reply.body).pop();
+                return Err(why.map_or_else(Error::garbled, |it| it.into_gap().into()));
+            }
+            Ok(reply)
         };
-        let mut connection = take(&mut self.retrying(read).await?.body, "/repository/page")?;
-        let has_gap = self.complete(&mut connection).await?;
+        let mut reply = self.adapting(operation, wanted, read).await?;
+        let mut connection = take(&mut reply.body, "/repository/page")?;
         let next = parse::<PageInfo>(&connection["pageInfo"])?.next_cursor();
         if next.is_some() && next.as_deref() == variables["after"].as_str() {
             return Err(Error::garbled());
         }
-        let nodes = connection["nodes"].as_array().ok_or_else(Error::garbled)?;
-        // One entry that cannot be read is a gap, and does not cost the others.
-        let entries: Vec<T> = nodes.iter().filter_map(|node| parse(node).ok()).collect();
-        Ok(ListingPage {
-            partial: has_gap || entries.len() < nodes.len(),
-            entries,
+        let mut page = ListingPage {
+            entries: Vec::new(),
+            lost: Vec::new(),
             next,
-        })
+            total: parse(&connection["totalCount"])?,
+        };
+        let mut reasons = gaps::take_own(&mut connection).into_iter();
+        for node in connection["nodes"].as_array_mut().into_iter().flatten() {
+            let why = node.is_null().then(|| reasons.next()).flatten();
+            match self.entry(node.take(), why, reply.date()).await? {
+                Lookup::Found(entry) => page.entries.push(entry),
+                Lookup::Lost(gap) => page.lost.push(gap),
+                Lookup::Absent => page.lost.push(LeftOut::unexplained().into_gap()),
+            }
+        }
+        Ok(page)
     }
 
-    /// A whole listing. Its use is to tell what is absent, so a gap is an error.
+    /// Every page as one.
     pub(super) async fn listing<T: DeserializeOwned>(
         &self,
         operation: &str,
-        size: usize,
-    ) -> Result<Vec<T>> {
-        let mut all = Vec::new();
-        let mut after = None;
-        loop {
-            let variables = json!({ "after": after });
-            let page = self.page(operation, variables, size).await?;
-            if page.partial {
-                return Err(Error::Unclear(
-                    "GitHub left entries out of a listing".to_owned(),
-                ));
-            }
-            all.extend(page.entries);
-            after = page.next;
-            if after.is_none() {
-                return Ok(all);
-            }
+        mut variables: Value,
+    ) -> Result<ListingPage<T>> {
+        let mut all = self.page(operation, variables.clone(), usize::MAX).await?;
+        while let Some(after) = all.next {
+            variables["after"] = after.into();
+            let page = self.page(operation, variables.clone(), usize::MAX).await?;
+            all.entries.extend(page.entries);
+            all.lost.extend(page.lost);
+            all.next = page.next;
+            all.total = page.total;
         }
+        Ok(all)
     }
 
-    /// One answer for each value, in order; `None` where there is no such thing.
+    /// One answer for each value, in order.
     pub(super) async fn batch<T: DeserializeOwned>(
         &self,
         operation: &str,
-        values: Vec<Value>,
-        size: usize,
-    ) -> Result<Vec<Option<T>>> {
+        values: &[Value],
+    ) -> Result<Vec<Lookup<T>>> {
         let mut answers = Vec::with_capacity(values.len());
         while answers.len() < values.len() {
             let rest = &values[answers.len()..];
-            let read = async || {
-                let asked = &rest[..self.page_size(size).min(rest.len())];
-                let mut reply = self.operation(operation, json!({}), asked).await?;
-                (0..asked.len())
-                    .map(|index| take(&mut reply.body, &format!("/repository/a{index}")))
-                    .collect::<Result<Vec<_>>>()
+            let read = async |size: QuerySize| {
+                let asked = &rest[..size.entries];
+                let mut reply = self
+                    .operation(operation, json!({}), asked, size.halvings)
+                    .await?;
+                let mut repository = take(&mut reply.body, "/repository")?;
+                let nodes = (0..asked.len())
+                    .map(|index| take(&mut repository, &format!("/a{index}")))
+                    .collect::<Result<Vec<_>>>()?;
+                Ok((nodes, gaps::take_own(&mut repository), reply.date()))
             };
-            for mut answer in self.retrying(read).await? {
-                self.complete(&mut answer).await?;
-                answers.push(parse::<Nullable<T>>(&answer)?.0);
+            let (nodes, reasons, at) = self.adapting(operation, rest.len(), read).await?;
+            for (index, node) in nodes.into_iter().enumerate() {
+                let alias = format!("a{index}");
+                let why = reasons.iter().find(|it| it.path.first() == Some(&alias));
+                let why = why.map(|it| LeftOut {
+                    path: it.path[1..].to_vec(),
+                    cause: it.cause.clone(),
+                });
+                answers.push(self.entry(node, why, at).await?);
             }
         }
         Ok(answers)
+    }
+
+    /// For answers that are of no use in part. `None` where there is no such thing.
+    pub(super) async fn whole_batch<T: DeserializeOwned>(
+        &self,
+        operation: &str,
+        values: &[Value],
+    ) -> Result<Vec<Option<T>>> {
+        let whole = |answer: Lookup<T>| match answer {
+            Lookup::Found(entry) => entry.whole().map(Some),
+            Lookup::Absent => Ok(None),
+            Lookup::Lost(gap) => Err(gap.into()),
+        };
+        let answers = self.batch(operation, values).await?;
+        answers.into_iter().map(whole).collect()
+    }
+
+    /// One entry that cannot be read does not cost the others. `why` is the error that made it null, if any.
+    async fn entry<T: DeserializeOwned>(
+        &self,
+        mut node: Value,
+        why: Option<LeftOut>,
+        at: Timestamp,
+    ) -> Result<Lookup<T>> {
+        let lost = |gap: Gap| {
+            Lookup::Lost(Gap {
+                part: GapPart::Essential,
+                ..gap
+            })
+        };
+        if node.is_null() {
+            return Ok(why.map_or(Lookup::Absent, |why| lost(why.into_gap())));
+        }
+        let mut gaps = self.complete(&mut node).await?;
+        Ok(match parse(&node) {
+            Ok(node) => Lookup::Found(Received { node, gaps, at }),
+            Err(_) => lost(gaps.pop().unwrap_or(LeftOut::unexplained().into_gap())),
+        })
     }
 
     pub(super) async fn rest_listing<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
@@ -121,23 +201,26 @@ impl Client {
         Ok(all)
     }
 
-    /// Pages every connection within `value` to its end, drops null nodes, and says whether anything is missing.
+    /// Pages every connection within `value` to its end, drops null nodes, and gives what is missing.
     /// This works on plain JSON, so that it holds for any query.
-    pub(super) async fn complete(&self, value: &mut Value) -> Result<bool> {
-        let mut has_gap = false;
+    pub(super) async fn complete(&self, value: &mut Value) -> Result<Vec<Gap>> {
+        self.page_all(value).await?;
+        let mut gaps = Vec::from_iter(gaps::take_all(value).into_iter().map(LeftOut::into_gap));
+        gaps.sort();
+        gaps.dedup();
+        Ok(gaps)
+    }
+
+    async fn page_all(&self, value: &mut Value) -> Result<()> {
         match value {
             Value::Array(nodes) => {
-                let listed = nodes.len();
-                nodes.retain(|node| !node.is_null());
-                has_gap = nodes.len() < listed;
                 for node in nodes {
-                    has_gap |= Box::pin(self.complete(node)).await?;
+                    Box::pin(self.page_all(node)).await?;
                 }
             }
             Value::Object(fields) => {
                 let kind = fields.get("__typename").and_then(Value::as_str);
                 let owner = kind.map(str::to_owned).zip(fields.get("id").cloned());
-                has_gap = fields.contains_key(GAP);
                 for (field, child) in fields.iter_mut() {
                     if !child.is_object() && !child.is_array() {
                         continue;
@@ -145,17 +228,12 @@ impl Client {
                     if let Some((kind, id)) = &owner {
                         self.page_to_end(kind, id, field, child).await?;
                     }
-                    let incomplete = Box::pin(self.complete(child)).await? || falls_short(child);
-                    // Some tokens may not read checks. They are then unknown, and the rest is whole.
-                    has_gap |= incomplete && field != "statusCheckRollup";
-                }
-                if has_gap {
-                    fields.insert(GAP.to_owned(), true.into());
+                    Box::pin(self.page_all(child)).await?;
                 }
             }
             _ => {}
         }
-        Ok(has_gap)
+        Ok(())
     }
 
     async fn page_to_end(
@@ -166,23 +244,38 @@ impl Client {
         connection: &mut Value,
     ) -> Result<()> {
         while let Some(after) = next_cursor(connection) {
-            let name = format!("More{kind}{}{}", field[..1].to_uppercase(), &field[1..]);
-            let read = async || {
-                let variables = json!({ "id": id, "first": self.page_size(100), "after": after });
-                self.operation(&name, variables, &[]).await
+            let wanted = match (field, connection["nodes"].as_array()) {
+                ("files", Some(nodes)) => MOST_FILES.saturating_sub(nodes.len()),
+                _ => usize::MAX,
             };
-            let mut page = self.retrying(read).await?.body["node"]["page"].clone();
-            let (Value::Array(more), Some(nodes)) =
-                (page["nodes"].take(), connection["nodes"].as_array_mut())
+            if wanted == 0 {
+                break;
+            }
+            let name = format!("More{kind}{}{}", field[..1].to_uppercase(), &field[1..]);
+            let read = async |size: QuerySize| {
+                let variables = json!({ "id": id, "first": size.entries, "after": after });
+                self.operation(&name, variables, &[], size.halvings).await
+            };
+            let mut data = self.adapting(&name, wanted, read).await?.body;
+            let more = data.pointer_mut("/node/page/nodes").map(Value::take);
+            let (Some(Value::Array(more)), Some(nodes)) =
+                (more, connection["nodes"].as_array_mut())
             else {
-                connection[GAP] = true.into();
-                return Ok(());
+                let why = gaps::take_all(&mut data).pop();
+                let note = LeftOut {
+                    path: Vec::new(),
+                    ..why.unwrap_or_else(LeftOut::unexplained)
+                };
+                gaps::add_notes(connection, vec![note]);
+                break;
             };
             nodes.extend(more);
+            let page = &mut data["node"]["page"];
             if parse::<PageInfo>(&page["pageInfo"])?.next_cursor() == Some(after) {
                 return Err(Error::garbled());
             }
-            for key in ["pageInfo", "totalCount", GAP] {
+            gaps::add_notes(connection, gaps::take_own(page));
+            for key in ["pageInfo", "totalCount"] {
                 if let Some(value) = page.get_mut(key) {
                     connection[key] = value.take();
                 }
@@ -202,12 +295,4 @@ pub fn take(answer: &mut Value, pointer: &str) -> Result<Value> {
 pub fn next_cursor(connection: &Value) -> Option<String> {
     let info = PageInfo::deserialize(connection.get("pageInfo")?).ok()?;
     info.next_cursor()
-}
-
-fn falls_short(connection: &Value) -> bool {
-    let total = connection["totalCount"].as_u64();
-    let nodes = connection["nodes"].as_array();
-    total
-        .zip(nodes)
-        .is_some_and(|(total, nodes)| (nodes.len() as u64) < total)
 }

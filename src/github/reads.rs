@@ -1,78 +1,63 @@
-//! What a sync asks of GitHub.
+//! What a sync asks of GitHub beside issues and open pull requests.
 
 use std::collections::BTreeMap;
 
 use http::Method;
-use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::answers::objects::{BlobNode, ObjectIdNode, TreeEntryNode, TreeNode};
-use super::answers::pulls::{EndedPullNode, MergedPull, MergedPullNode, Pulse, PulseNode};
-use super::answers::repository::{OwnedRepositoryNode, RepositoryData, UseNode};
+use super::answers::objects::{BlobNode, TreeEntryNode, TreeNode};
+use super::answers::pulls::{EndedPullNode, MergedPull, MergedPullNode};
+use super::answers::repository::{
+    OwnedRepositoryNode, RepositoryData, RepositoryNameNode, UseNode,
+};
 use super::answers::rest::{RestPermission, RestPullFile, RestRef};
-use super::answers::ticket::TicketNode;
-use super::answers::{FirstNodes, IfType, NameNode, Nullable, NumberNode, parse};
+use super::answers::{FirstNodes, IfType, NameNode, Nullable, OidNode, parse};
 use super::client::segment;
-use super::paging::{ListingPage, take};
+use super::paging::take;
+use super::reply::HttpReply;
 use super::{Client, Error, Result};
-use crate::model::{EndedPull, Repository, Ticket};
+use crate::model::{EndedPull, Gap, Repository};
 
-#[derive(Clone, Copy)]
-pub enum IssueListing {
-    Open,
-    Closed {
-        at_most: usize,
-    },
-    /// Open or closed.
-    ChangedSince(Timestamp),
-    ClosedAndChangedSince(Timestamp),
-    FiledByViewerSince(Timestamp),
+pub struct MergedPage {
+    pub pulls: Vec<MergedPull>,
+    pub lost: Vec<Gap>,
+    pub next: Option<String>,
 }
 
 impl Client {
+    /// For an answer that is of no use in part.
+    async fn whole_query(&self, operation: &str, variables: Value) -> Result<HttpReply> {
+        let mut reply = self.query(operation, variables).await?;
+        match self.complete(&mut reply.body).await?.pop() {
+            Some(gap) => Err(gap.into()),
+            None => Ok(reply),
+        }
+    }
+
     /// Also learns the repository's present name, under which all later requests go.
     pub async fn repository(&self) -> Result<Repository> {
-        let mut reply = self.query("Repository", json!({})).await?;
-        if self.complete(&mut reply.body).await? {
-            let message = "GitHub withheld part of the repository; the token needs read access to its issues, pull requests and contents";
-            return Err(Error::Refused(message.to_owned()));
-        }
+        let reply = self.whole_query("Repository", json!({})).await?;
         let repository = parse::<RepositoryData>(&reply.body)?.into_repository(reply.date());
         if let Some((owner, name)) = repository.name.split_once('/') {
-            let mut repo = self.repo.lock().expect("no holder panics");
+            let repo = &mut self.known().repo;
             repo.owner = owner.to_owned();
             repo.name = name.to_owned();
         }
         Ok(repository)
     }
 
-    pub async fn issues(
-        &self,
-        listing: IssueListing,
-        after: Option<&str>,
-        viewer: &str,
-    ) -> Result<ListingPage<Ticket>> {
-        let (operation, variables) = match listing {
-            IssueListing::Open => ("Issues", json!({ "after": after, "state": "OPEN" })),
-            IssueListing::Closed { .. } => ("Issues", json!({ "after": after, "state": "CLOSED" })),
-            IssueListing::ChangedSince(since) => {
-                ("ChangedIssues", json!({ "after": after, "since": since }))
+    /// The id and the present name of whichever repository `owner/name` leads to.
+    pub async fn resolve(&self, full_name: &str) -> Result<Option<RepositoryNameNode>> {
+        let (owner, name) = full_name.split_once('/').unwrap_or_default();
+        let variables = json!({ "owner": owner, "name": name });
+        match self.whole_query("RepositoryName", variables).await {
+            Ok(reply) => parse(&reply.body["repository"]),
+            // One that this token may not see, or not without single sign-on, is not the one that it is reading.
+            Err(Error::NoSuchRepository { .. } | Error::Unauthenticated(_) | Error::Refused(_)) => {
+                Ok(None)
             }
-            IssueListing::ClosedAndChangedSince(since) => (
-                "ChangedIssues",
-                json!({ "after": after, "since": since, "states": ["CLOSED"] }),
-            ),
-            IssueListing::FiledByViewerSince(since) => (
-                "ChangedIssues",
-                json!({ "after": after, "since": since, "creator": viewer }),
-            ),
-        };
-        let size = match listing {
-            IssueListing::Closed { at_most } => at_most.min(100),
-            _ => 100,
-        };
-        let page = self.page::<TicketNode>(operation, variables, size).await?;
-        Ok(page.map(|node| node.into_ticket(viewer)))
+            Err(error) => Err(error),
+        }
     }
 
     /// `owner/name` of the owner's repositories, without forks and archives.
@@ -81,26 +66,25 @@ impl Client {
         if take(&mut first.body, "/repository")?.is_null() {
             return Ok(Vec::new());
         }
-        let all: Vec<OwnedRepositoryNode> = self.listing("Repositories", 100).await?;
-        let live = all.into_iter().filter(|repo| !repo.is_archived);
+        let mut listing = self.listing("Repositories", json!({})).await?;
+        if let Some(gap) = listing.lost.pop() {
+            return Err(gap.into());
+        }
+        let all = listing.entries.into_iter().map(|entry| entry.node);
+        let live = all.filter(|repo: &OwnedRepositoryNode| !repo.is_archived);
         Ok(live.map(|repo| repo.name_with_owner).collect())
     }
 
-    pub async fn open_issue_numbers(&self) -> Result<Vec<u64>> {
-        let issues: Vec<NumberNode> = self.listing("OpenIssueNumbers", 100).await?;
-        Ok(issues.iter().map(|issue| issue.number).collect())
-    }
-
-    pub async fn open_pulls(&self) -> Result<Vec<Pulse>> {
-        let pulls = self.listing("OpenPulls", 50).await?;
-        Ok(pulls.into_iter().map(PulseNode::into_pulse).collect())
-    }
-
     /// The most lately updated first.
-    pub async fn merged_pulls(&self, after: Option<&str>) -> Result<ListingPage<MergedPull>> {
+    pub async fn merged_pulls(&self, after: Option<&str>) -> Result<MergedPage> {
         let variables = json!({ "after": after });
-        let page = self.page("MergedPulls", variables, 100).await?;
-        Ok(page.map(MergedPullNode::into_merged_pull))
+        let page = self.page("MergedPulls", variables, usize::MAX).await?;
+        let nodes = page.entries.into_iter().map(|entry| entry.node);
+        Ok(MergedPage {
+            pulls: nodes.map(MergedPullNode::into_merged_pull).collect(),
+            lost: page.lost,
+            next: page.next,
+        })
     }
 
     /// The text files directly in the folders, by path. `None` if GitHub has none of the folders.
@@ -112,7 +96,9 @@ impl Client {
         let expressions = folders
             .iter()
             .map(|folder| format!("{commit}:{folder}").into());
-        let trees = self.batch("Folders", expressions.collect(), 10).await?;
+        let trees = self
+            .whole_batch("Folders", &Vec::from_iter(expressions))
+            .await?;
         if trees.iter().all(Option::is_none) {
             return Ok(None);
         }
@@ -128,7 +114,7 @@ impl Client {
 
     /// The names in each `COMMIT:FOLDER`, one to a line.
     pub async fn listings(&self, expressions: &[String]) -> Result<Vec<Option<String>>> {
-        let trees = self.batch("Listings", texts(expressions), 50).await?;
+        let trees = self.whole_batch("Listings", &texts(expressions)).await?;
         let names = |tree| {
             let entries: Vec<NameNode> = entries_of(tree)?;
             Some(entries.into_iter().map(|entry| entry.name + "\n").collect())
@@ -136,21 +122,8 @@ impl Client {
         Ok(trees.into_iter().map(names).collect())
     }
 
-    /// Those of the numbers that exist in this repository.
-    pub async fn tickets(&self, numbers: &[u64], viewer: &str) -> Result<Vec<Ticket>> {
-        // GraphQL's Int is 32 bits, and a larger value would fail the whole batch.
-        let possible = numbers
-            .iter()
-            .filter_map(|&number| i32::try_from(number).ok())
-            .map(Value::from);
-        let answers: Vec<Option<TicketNode>> =
-            self.batch("Tickets", possible.collect(), 50).await?;
-        let found = answers.into_iter().flatten();
-        Ok(found.map(|node| node.into_ticket(viewer)).collect())
-    }
-
     pub async fn ended_pulls(&self, branches: &[String]) -> Result<Vec<Vec<EndedPull>>> {
-        let answers = self.batch("EndedPulls", texts(branches), 50).await?;
+        let answers = self.whole_batch("EndedPulls", &texts(branches)).await?;
         let of_branch = |pulls: Option<FirstNodes<EndedPullNode>>| {
             let nodes = pulls.into_iter().flatten();
             nodes.map(EndedPullNode::into_ended_pull).collect()
@@ -160,18 +133,15 @@ impl Client {
 
     /// What each `COMMIT:PATH` names.
     pub async fn object_ids(&self, expressions: &[String]) -> Result<Vec<Option<String>>> {
-        let objects: Vec<Option<ObjectIdNode>> =
-            self.batch("ObjectIds", texts(expressions), 100).await?;
-        if objects.iter().flatten().any(|object| object.has_gap) {
-            return Err(Error::garbled());
-        }
+        let objects: Vec<Option<OidNode>> =
+            self.whole_batch("ObjectIds", &texts(expressions)).await?;
         let ids = objects.into_iter().map(|object| Some(object?.oid));
         Ok(ids.collect())
     }
 
     /// `None` for a binary file, a folder, or a file too large to be sent whole.
     pub async fn blobs(&self, ids: &[String]) -> Result<Vec<Option<String>>> {
-        let objects = self.batch("Blobs", texts(ids), 25).await?;
+        let objects = self.whole_batch("Blobs", &texts(ids)).await?;
         let text = |object: Option<IfType<BlobNode>>| object?.matching()?.into_whole_text();
         Ok(objects.into_iter().map(text).collect())
     }
@@ -205,7 +175,7 @@ impl Client {
 
     /// How many issues and pull requests use a label or milestone.
     pub(super) async fn uses(&self, operation: &str, variables: Value) -> Result<usize> {
-        let mut reply = self.query(operation, variables).await?;
+        let mut reply = self.whole_query(operation, variables).await?;
         let Nullable::<UseNode>(uses) = parse(&take(&mut reply.body, "/repository/use")?)?;
         Ok(uses.map_or(0, |uses| {
             uses.issues.total_count + uses.pull_requests.total_count

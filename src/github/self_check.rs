@@ -1,16 +1,39 @@
-//! Runs every query that tidewatch has about a repository against the real host, for `doctor`. Nothing here writes.
+//! What `doctor` tries against the real host: every query, and real items. Nothing here writes.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::answers::parse;
-use super::answers::repository::{Budget, RateLimitData};
+use super::answers::repository::{RateLimitData, RateLimitNode};
+use super::answers::ticket::IssueNode;
+use super::answers::{NumberNode, parse};
+use super::sizes::QuerySize;
 use super::{Client, Result, documents};
-use crate::model::Repository;
+use crate::model::{Gap, Repository};
+
+/// Of issues and of pull requests, so many of the newest are read in full.
+const SAMPLE: usize = 5;
+
+#[derive(Default)]
+pub struct ItemSample {
+    pub issues: usize,
+    pub pulls: usize,
+    /// With the numbers that have each, where they are known.
+    pub gaps: BTreeMap<Gap, BTreeSet<u64>>,
+}
+
+impl ItemSample {
+    fn note(&mut self, number: Option<u64>, gaps: impl IntoIterator<Item = Gap>) {
+        for gap in gaps {
+            self.gaps.entry(gap).or_default().extend(number);
+        }
+    }
+}
 
 impl Client {
     /// `None` where the server has no rate limit.
-    pub async fn budget(&self) -> Result<Option<Budget>> {
+    pub async fn rate_limit(&self) -> Result<Option<RateLimitNode>> {
         let reply = self.query("RateLimit", json!({})).await?;
         Ok(parse::<RateLimitData>(&reply.body)?.rate_limit.0)
     }
@@ -24,28 +47,64 @@ impl Client {
         // The listing behind --org is not about the repository, and a token for just that may not make it.
         for name in documents::query_names().filter(|name| *name != "Repositories") {
             let (variables, batch) = sample(name, repository);
-            let outcome = self
-                .retrying(async || {
-                    self.operation(name, variables.clone(), batch.as_slice())
-                        .await
-                })
-                .await;
-            outcomes.push((name, outcome.map(drop)));
+            let read = async |size: QuerySize| {
+                self.operation(name, variables.clone(), batch.as_slice(), size.halvings)
+                    .await
+            };
+            outcomes.push((name, self.adapting(name, 1, read).await.map(drop)));
         }
         outcomes
+    }
+
+    /// GitHub refuses a field only where there is something in it, so checks and reviewers are read for every open
+    /// pull request.
+    pub async fn sample_items(&self, viewer: &str) -> Result<ItemSample> {
+        let mut sample = ItemSample::default();
+        let variables = json!({ "states": ["OPEN"] });
+        let issues = self.page::<IssueNode>("Issues", variables, SAMPLE).await?;
+        sample.issues = issues.entries.len();
+        sample.note(None, issues.lost);
+        for issue in issues.entries.into_iter().map(|it| it.into_ticket(viewer)) {
+            sample.note(Some(issue.number), issue.gaps);
+        }
+
+        let (open, pulses) = self.open_pulls().await?;
+        sample.note(None, open.lost);
+        for pulse in pulses {
+            sample.note(Some(pulse.number), pulse.gaps);
+        }
+        let reviewers = self.listing::<NumberNode>("Reviewers", json!({})).await?;
+        sample.note(None, reviewers.lost);
+        for entry in reviewers.entries {
+            sample.note(Some(entry.node.number), entry.gaps);
+        }
+
+        let newest = Vec::from_iter(open.numbers.into_iter().rev().take(SAMPLE));
+        let pulls = self.tickets(&newest, viewer).await?;
+        sample.pulls = pulls.found.len();
+        for (number, gap) in pulls.lost {
+            sample.note(Some(number), [gap]);
+        }
+        for pull in pulls.found {
+            sample.note(Some(pull.number), pull.gaps);
+        }
+        Ok(sample)
     }
 }
 
 /// The server checks a whole document against its schema whatever the values find, so any valid ones will do.
 fn sample(query: &str, repository: &Repository) -> (Value, Option<Value>) {
+    let of_issues = json!({
+        "first": 1, "states": ["OPEN"], "since": Timestamp::UNIX_EPOCH, "order": "CREATED_AT",
+    });
     match query {
-        "Tickets" => (json!({}), Some(1.into())),
+        "Tickets" | "Pulls" => (json!({}), Some(1.into())),
         "EndedPulls" | "ObjectIds" | "Folders" | "Listings" => (json!({}), Some("HEAD".into())),
         "Blobs" => (json!({}), Some("0".repeat(40).into())),
         "LabelUse" => (json!({ "label": "bug" }), None),
         "MilestoneUse" | "Annotations" => (json!({ "number": 1 }), None),
-        "ChangedIssues" => (json!({ "first": 1, "since": Timestamp::UNIX_EPOCH }), None),
-        "Repository" | "RateLimit" => (json!({}), None),
+        "Issues" | "ChangedIssues" | "IssueNumbers" => (of_issues, None),
+        "Repository" | "RepositoryName" | "RateLimit" => (json!({}), None),
         _ if query.starts_with("More") => (json!({ "first": 1, "id": repository.id }), None),
         _ => (json!({ "first": 1 }), None),
     }

@@ -9,10 +9,12 @@ use serde_json::{Value, json};
 
 use super::answers::parse;
 use super::answers::repository::RepositoryData;
-use super::answers::ticket::TicketNode;
+use super::answers::ticket::{IssueNode, PullNode};
 use super::documents::{assemble, operation_names, optional_fields};
-use super::{Client, Endpoint};
-use crate::model::{CloseReason, GithubSettings, RepoName, State, Ticket};
+use super::paging::Received;
+use super::{Budgets, Client, Endpoint};
+use crate::clock::Clock;
+use crate::model::{CheckOutcome, CloseReason, GapPart, GithubSettings, RepoName, State, Ticket};
 use crate::sandbox::{Sandbox, demo};
 
 const SCHEMA: &str = include_str!("../../assets/graphql/schema.graphql");
@@ -58,7 +60,7 @@ fn a_mistake_in_a_document_is_found() {
         ("Who on Actor", "Who on Label"),
         ("{ ...Logins }", "{ ...Logins"),
     ];
-    let valid = assemble("Tickets", 1, &[]);
+    let valid = assemble("Pulls", 1, &[]);
     let documents = mistakes.map(|(right, wrong)| valid.replace(right, wrong));
     for (mistake, problems) in mistakes.iter().zip(problems(&documents)) {
         assert!(!problems.is_empty(), "{mistake:?} passed");
@@ -86,7 +88,8 @@ fn full_world() -> Value {
     pull["number"] = 2.into();
     pull["state"] = "open".into();
     pull["files"] = json!([{ "path": "a.rs" }]);
-    pull["checks"] = json!([{ "name": "ci", "conclusion": "failure" }]);
+    pull["checks"] = json!([{ "name": "ci", "conclusion": "failure", "workflow": "CI" }]);
+    pull["requested_reviewers"] = many("me".into());
     pull["commits"] = many(json!({ "sha": "c1" }));
     pull["reviews"] = many(json!({ "author": author, "state": "APPROVED" }));
     pull["threads"] = many(thread);
@@ -111,13 +114,14 @@ fn connect() -> (Sandbox, Client) {
         owner: "acme".to_owned(),
         name: "widget".to_owned(),
     };
-    let client = Client::new(endpoint, token, repo, &GithubSettings::default()).unwrap();
+    let budget = Budgets::default().of(demo::HOST, &Clock::fake());
+    let client = Client::new(endpoint, token, repo, &GithubSettings::default(), budget).unwrap();
     (sandbox, client)
 }
 
 async fn issue_and_pull(client: &Client) -> [Ticket; 2] {
     let tickets = client.tickets(&[1, 2], "me").await.unwrap();
-    tickets.try_into().unwrap()
+    tickets.found.try_into().unwrap()
 }
 
 /// The answer to a document that is sent as it stands.
@@ -132,7 +136,7 @@ async fn data(client: &Client, operation: &str, query: &str) -> Value {
 async fn a_document_that_drops_a_field_gets_an_answer_that_cannot_be_read() {
     let (_sandbox, client) = connect();
     let read = async |query: &str| {
-        parse::<TicketNode>(&data(&client, "Tickets", query).await["repository"]["a0"])
+        parse::<IssueNode>(&data(&client, "Tickets", query).await["repository"]["a0"])
     };
     let whole = assemble("Tickets", 2, &[]);
     assert!(read(&whole).await.is_ok());
@@ -175,12 +179,14 @@ async fn no_field_may_be_missing_but_the_optional_ones_and_those_for_paging() {
     let tickets = data(&client, "Tickets", &assemble("Tickets", 2, &[])).await;
     let repository = data(&client, "Repository", &assemble("Repository", 0, &[])).await;
     let mut found = dispensable::<RepositoryData>(&repository);
-    for alias in ["a0", "a1"] {
-        found.extend(dispensable::<TicketNode>(&tickets["repository"][alias]));
-    }
+    let pulls = data(&client, "Pulls", &assemble("Pulls", 2, &[])).await;
+    found.extend(dispensable::<IssueNode>(&tickets["repository"]["a0"]));
+    found.extend(dispensable::<PullNode>(&pulls["repository"]["a1"]));
     let mut expected = BTreeSet::from_iter(optional_fields());
     // Its substitute must be there instead.
     expected.remove("fullDatabaseId");
+    // A reviewer without one is a team.
+    expected.insert("login".to_owned());
     expected.extend(["__typename", "id", "totalCount"].map(str::to_owned));
     assert_eq!(found, expected);
 }
@@ -210,10 +216,10 @@ async fn optional_fields_and_later_pages_arrive() {
         details.reviews.len(),
         details.threads.len(),
         thread.comments.len(),
-        client.open_pulls().await.unwrap()[0].threads.len(),
+        client.open_pulls().await.unwrap().1[0].threads.len(),
     ];
     for ticket in [&issue, &pull] {
-        assert!(!ticket.partial);
+        assert_eq!(ticket.gaps, []);
         lengths.extend([ticket.labels.len(), ticket.assignees.len()]);
         lengths.extend([ticket.comments.len(), ticket.events.len()]);
     }
@@ -226,7 +232,7 @@ async fn what_an_older_server_lacks_is_unknown_and_the_rest_is_whole() {
     sandbox.server().lacking = optional_fields();
     assert!(client.repository().await.unwrap().pinned.is_empty());
     let [issue, pull] = issue_and_pull(&client).await;
-    assert!(!issue.partial && !pull.partial);
+    assert!(issue.gaps.is_empty() && pull.gaps.is_empty());
     assert_eq!(issue.database_id, 1);
     assert_eq!(issue.issue_type, None);
     assert_eq!(pull.threads()[0].original_line, None);
@@ -236,24 +242,113 @@ async fn what_an_older_server_lacks_is_unknown_and_the_rest_is_whole() {
 #[tokio::test]
 async fn what_github_sends_as_null_is_read_for_what_it_means() {
     let (_sandbox, client) = connect();
-    let tickets = data(&client, "Tickets", &assemble("Tickets", 2, &[])).await;
+    let pulls = data(&client, "Pulls", &assemble("Pulls", 2, &[])).await;
     let with = |changes: Value| {
-        let mut node = tickets["repository"]["a1"].clone();
+        let mut node = pulls["repository"]["a1"].clone();
         for (field, value) in changes.as_object().unwrap() {
             node[field] = value.clone();
         }
-        parse::<TicketNode>(&node).unwrap().into_ticket("me")
+        let received = Received {
+            node: parse::<PullNode>(&node).unwrap(),
+            gaps: Vec::new(),
+            at: Default::default(),
+        };
+        received.into_ticket("me")
     };
     assert_eq!(with(json!({ "author": null })).author.login, None);
-    let withheld = with(json!({ "comments": null, "_gap": true }));
-    assert!(withheld.partial && withheld.comments.is_empty());
+    let unchecked = with(json!({ "statusCheckRollup": null }));
+    assert_eq!(unchecked.pull.unwrap().checks, Some(Vec::new()));
+}
 
-    let checks = |rollup| with(json!({ "statusCheckRollup": rollup })).pull?.checks;
-    assert_eq!(checks(json!(null)), Some(Vec::new()));
-    assert_eq!(checks(json!({ "_gap": true })), None);
+fn configure(sandbox: &Sandbox, quirks: Value) {
+    crate::sandbox::quirks::configure(&mut sandbox.server(), &quirks).unwrap();
+}
 
-    let reviewers = [json!(null), json!({}), json!({ "login": "me" })];
-    let nodes = reviewers.map(|it| json!({ "requestedReviewer": it }));
-    let requested = with(json!({ "reviewRequests": { "nodes": nodes } }));
-    assert!(requested.pull.unwrap().awaits_viewer);
+#[tokio::test]
+async fn a_refused_field_costs_only_itself_where_the_rest_can_be_judged() {
+    for (field, part) in [
+        ("statusCheckRollup", GapPart::Checks),
+        ("requestedReviewer", GapPart::ReviewRequests),
+        ("files", GapPart::Files),
+        ("comments", GapPart::Essential),
+    ] {
+        let (sandbox, client) = connect();
+        configure(&sandbox, json!({ "refused_fields": [field] }));
+        let [_, pull] = issue_and_pull(&client).await;
+        assert!(
+            pull.gaps
+                .iter()
+                .all(|gap| gap.part == part && gap.is_refusal())
+        );
+        assert!(pull.gaps[0].to_string().contains(field), "{:?}", pull.gaps);
+        assert_eq!(pull.labels.len(), MANY);
+        assert_eq!(pull.pull.unwrap().checks.is_none(), part == GapPart::Checks);
+    }
+}
+
+#[tokio::test]
+async fn only_the_latest_run_of_each_check_counts() {
+    let run = |workflow: &str, conclusion: Option<&str>, minute: Option<u32>| {
+        let started_at = minute.map(|it| format!("2026-01-01T00:0{it}:00Z"));
+        json!({ "name": "test", "workflow": workflow, "conclusion": conclusion, "started_at": started_at })
+    };
+    let failed = run("CI", Some("failure"), Some(1));
+    let passed = run("CI", Some("success"), Some(2));
+    let cancelled = run("CI", Some("cancelled"), Some(2));
+    use CheckOutcome::{Cancelled, Failed, Passed, Pending};
+    for (runs, refused, expected) in [
+        (json!([passed, failed]), None, Some(vec![Passed])),
+        (json!([failed, passed]), None, Some(vec![Passed])),
+        (json!([passed, cancelled]), None, Some(vec![Passed])),
+        (json!([failed, cancelled]), None, Some(vec![Cancelled])),
+        (
+            json!([run("CI", None, None), failed]),
+            None,
+            Some(vec![Pending]),
+        ),
+        (
+            json!([failed, run("Nightly", Some("success"), Some(2))]),
+            None,
+            Some(vec![Failed, Passed]),
+        ),
+        (json!([failed]), Some("workflowRun"), Some(vec![Failed])),
+        (json!([failed, passed]), Some("workflowRun"), None),
+    ] {
+        let (sandbox, client) = connect();
+        sandbox.server().world.pulls[0].checks = serde_json::from_value(runs.clone()).unwrap();
+        configure(
+            &sandbox,
+            json!({ "refused_fields": Vec::from_iter(refused) }),
+        );
+        let (_, mut pulses) = client.open_pulls().await.unwrap();
+        let checks = pulses.remove(0).checks;
+        let outcomes = checks.map(|all| Vec::from_iter(all.iter().map(|it| it.outcome)));
+        assert_eq!(outcomes, expected, "{runs}");
+    }
+}
+
+/// A connection that is made smaller and is not paged would lose its end in silence.
+#[test]
+fn every_connection_that_can_shrink_is_paged() {
+    let connection =
+        regex::Regex::new(r"\(first: \d\d+[^)]*\) \{\s*(?:\.\.\.(\w+)|(\w+))").unwrap();
+    for name in operation_names() {
+        let document = assemble(name, 1, &[]);
+        for found in connection.captures_iter(&document) {
+            let selection = match found.get(1) {
+                Some(fragment) => {
+                    let start = format!("fragment {} on", fragment.as_str());
+                    document
+                        .split_once(&start)
+                        .unwrap()
+                        .1
+                        .split("nodes")
+                        .next()
+                        .unwrap()
+                }
+                None => &found[2],
+            };
+            assert!(selection.contains("pageInfo"), "{name}: {}", &found[0]);
+        }
+    }
 }

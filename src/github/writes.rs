@@ -10,6 +10,8 @@ use crate::text::count;
 
 pub enum WriteOutcome {
     Done,
+    /// With the id of the new comment, or the number of the new issue.
+    Created(u64),
     /// A label or milestone was not deleted, for the reason given.
     InUse(String),
 }
@@ -27,6 +29,7 @@ impl Client {
                     if *resolved { "Resolve" } else { "Unresolve" },
                     json!({ "id": thread }),
                     &[],
+                    0,
                 )
                 .await?;
                 return Ok(WriteOutcome::Done);
@@ -58,8 +61,13 @@ impl Client {
             )));
         }
         let (method, path, body) = request(step, seen)?;
-        self.rest(method, &path, body).await?;
-        Ok(WriteOutcome::Done)
+        let reply = self.rest(method, &path, body).await?;
+        let created = match step {
+            Step::Post { present: true, .. } => reply.body["id"].as_u64(),
+            Step::Issue { present: true, .. } => reply.body["number"].as_u64(),
+            _ => None,
+        };
+        Ok(created.map_or(WriteOutcome::Done, WriteOutcome::Created))
     }
 }
 

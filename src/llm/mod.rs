@@ -200,11 +200,8 @@ impl<'a> Llm<'a> {
             ..usage
         });
         let limit = self.settings.timeout_s;
-        let sent = tokio::time::timeout(
-            Duration::from_secs(limit.into()),
-            self.transport.send(&request),
-        )
-        .await;
+        let sent =
+            tokio::time::timeout(Duration::from_secs(limit.into()), self.send(&request)).await;
         let reply = sent.unwrap_or_else(|_| {
             Err(anyhow!(
                 "it did not answer within {limit} s (judge.timeout_s)"
@@ -218,6 +215,36 @@ impl<'a> Llm<'a> {
                 .keep_answer(&key, &serde_json::to_string(&answer)?)?;
         }
         Ok(answer)
+    }
+
+    /// A reasoning model refuses the usual limit and a temperature. Behind a proxy only that refusal tells it from others.
+    async fn send(&self, request: &Value) -> Result<Vec<u8>> {
+        let (
+            Transport::Http {
+                api: ModelApi::OpenAi,
+                ..
+            },
+            Some(reworded),
+        ) = (&self.transport, wire::for_reasoning_model(request))
+        else {
+            return self.transport.send(request).await;
+        };
+        let note = digest([
+            "is a reasoning model",
+            &self.destination(),
+            &request["model"].to_string(),
+        ]);
+        if self.cache.answer(&note).is_some() {
+            return self.transport.send(&reworded).await;
+        }
+        match self.transport.send(request).await {
+            Err(error) if error.is::<transport::ParameterRefused>() => {
+                let reply = self.transport.send(&reworded).await?;
+                self.cache.keep_answer(&note, "")?;
+                Ok(reply)
+            }
+            reply => reply,
+        }
     }
 
     fn read(&self, reply: &[u8]) -> Result<Completion> {

@@ -17,6 +17,11 @@ const MAX_REPLY_BYTES: usize = 1 << 20;
 const ATTEMPTS: u32 = 3;
 const TOO_LONG: &str = "its answer is over 1 MiB";
 
+/// The server has objected to the limit on tokens, or to the temperature.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct ParameterRefused(String);
+
 pub enum Transport {
     Http {
         client: reqwest::Client,
@@ -147,7 +152,15 @@ async fn refusal(response: reqwest::Response, key: Option<&str>) -> anyhow::Erro
         Some(key) => message.replace(key, "[key]"),
         None => message.to_owned(),
     };
-    anyhow!("it answered {status}: {}", fit(&message, 200))
+    let words = format!("it answered {status}: {}", fit(&message, 200));
+    // A proxy may pass the refusal on under a status of its own.
+    if ["max_tokens", "temperature"]
+        .iter()
+        .any(|it| message.contains(it))
+    {
+        return ParameterRefused(words).into();
+    }
+    anyhow!(words)
 }
 
 async fn body_of(mut response: reqwest::Response) -> Result<Vec<u8>> {

@@ -114,6 +114,15 @@ pub fn open_ai_request(
     request
 }
 
+/// `None` if it is in that form already.
+pub fn for_reasoning_model(request: &Value) -> Option<Value> {
+    let mut fields = request.as_object()?.clone();
+    let limit = fields.shift_remove("max_tokens")?;
+    fields.shift_remove("temperature");
+    fields.insert("max_completion_tokens".to_owned(), limit);
+    Some(fields.into())
+}
+
 pub fn open_ai_answer(reply: &Value) -> Result<Completion> {
     let choice = &reply["choices"][0];
     let message = &reply["choices"][0]["message"];

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::{
-    Action, Basis, Case, Confidence, Decision, Details, Evidence, Facts, Item, Kind, Pane,
+    Action, Basis, Case, Confidence, Decision, Details, Evidence, Facts, Gap, Item, Kind, Pane,
     Snapshot, Subject, Target, Ticket, Urgency,
 };
 
@@ -12,7 +12,7 @@ pub struct Finding {
     /// Tells apart several items of one kind on one subject.
     name: String,
     /// Why nothing may be recommended for the subject, or nothing that posts.
-    partial: bool,
+    gaps: Vec<Gap>,
     locked: bool,
 }
 
@@ -46,7 +46,7 @@ impl Finding {
         Self {
             item,
             name: kind.to_string(),
-            partial: false,
+            gaps: Vec::new(),
             locked: false,
         }
     }
@@ -103,7 +103,7 @@ impl Finding {
 
     /// For a subject that is, or is part of, a ticket.
     pub fn within(mut self, ticket: &Ticket, url: &str) -> Self {
-        self.partial = ticket.partial;
+        self.gaps.clone_from(&ticket.gaps);
         self.locked = ticket.locked;
         self.item.subject.url = Some(url.to_owned());
         self
@@ -183,10 +183,13 @@ impl Finding {
 
     pub fn finish(self, snapshot: &Snapshot) -> Item {
         let mut item = self.item;
-        let withheld = match (self.partial, self.locked) {
-            (true, _) => Some(("read in part", "GitHub left out part of it")),
-            (_, true) if item.action.posts() => Some(("locked", "its conversation is locked")),
-            _ => None,
+        let gap = self.gaps.iter().find(|gap| gap.undermines(&item.action));
+        let withheld = match gap {
+            Some(gap) => Some(("read in part", gap.to_string())),
+            None if self.locked && item.action.posts() => {
+                Some(("locked", "its conversation is locked".to_owned()))
+            }
+            None => None,
         };
         if let Some((note, why)) = withheld
             && !item.action.is_keep()

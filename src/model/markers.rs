@@ -19,6 +19,11 @@ fn first<'a>(pattern: &regex::Regex, text: &'a str) -> Option<&'a str> {
     Some(pattern.captures(text)?.get(1)?.as_str())
 }
 
+/// Whether the text has a marker that counts only from someone who can write to the repository.
+pub fn has_one_that_needs_trust(text: &str) -> bool {
+    regex!(r"(?m)^<!-- (tidewatch:|tidy-digest-|agent-claim)").is_match(text)
+}
+
 // What a run creates.
 
 pub const STEP: &str = "<!-- tidewatch:step";

@@ -35,6 +35,7 @@ pub struct Repository {
     /// `None` for an app's token, whose rights GitHub does not report.
     pub permission: Option<Permission>,
     pub archived: bool,
+    pub has_issues: bool,
     pub default_branch: Option<BranchHead>,
     pub labels: Vec<Label>,
     pub milestones: Vec<Milestone>,
@@ -135,4 +136,49 @@ pub struct Milestone {
     pub number: u64,
     pub title: String,
     pub due_on: Option<Timestamp>,
+}
+
+/// What follows the repository's name in an item's id, if the id is of that repository.
+pub fn within_repo<'a>(id: &'a str, repo: &str) -> Option<&'a str> {
+    let (name, rest) = id.split_at_checked(repo.len())?;
+    (name.eq_ignore_ascii_case(repo) && rest.starts_with(['#', '/', '@'])).then_some(rest)
+}
+
+/// The names of a repository that may have been renamed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RepoNames {
+    pub present: String,
+    pub former: Vec<String>,
+}
+
+impl RepoNames {
+    pub fn include(&self, name: &str) -> bool {
+        let mut all = self.former.iter().chain([&self.present]);
+        all.any(|own| own.eq_ignore_ascii_case(name))
+    }
+
+    /// The id under the present name, if it is under a former one.
+    pub fn updated(&self, id: &str) -> Option<String> {
+        let rest = self.former.iter().find_map(|name| within_repo(id, name))?;
+        Some(format!("{}{rest}", self.present))
+    }
+
+    pub fn update_order(&self, order: &mut super::Order) {
+        if let Some(id) = self.updated(&order.id) {
+            order.id = id;
+            order.subject.repo.clone_from(&self.present);
+        }
+    }
+
+    pub fn update_run(&self, run: &mut super::Run) {
+        for task in &mut run.tasks {
+            self.update_order(&mut task.order);
+        }
+        if let Some(unattended) = &mut run.unattended {
+            let by_id = std::mem::take(&mut unattended.evidence).into_iter();
+            unattended.evidence = by_id
+                .map(|(id, evidence)| (self.updated(&id).unwrap_or(id), evidence))
+                .collect();
+        }
+    }
 }

@@ -328,6 +328,7 @@ pub struct GithubSettings {
     pub writes_per_hour: std::num::NonZeroU32,
     pub timeout_ms: std::num::NonZeroU32,
     pub retry_pause_ms: u32,
+    pub read_lag_ms: u32,
 }
 
 impl Default for GithubSettings {
@@ -339,6 +340,8 @@ impl Default for GithubSettings {
             // GitHub itself gives up on a request after ten seconds.
             timeout_ms: const { std::num::NonZeroU32::new(15_000).unwrap() },
             retry_pause_ms: 500,
+            // Other clients report up to ten seconds.
+            read_lag_ms: 12_000,
         }
     }
 }

@@ -156,7 +156,7 @@ impl Snapshot {
 
     /// Whether GitHub left out part of it, so that nothing can be told from it.
     pub fn is_partial(&self, source: &Source) -> bool {
-        matches!(source, Source::Ticket(number) if self.ticket(*number).is_some_and(|ticket| ticket.partial))
+        matches!(source, Source::Ticket(number) if self.ticket(*number).is_some_and(Ticket::is_partial))
     }
 
     /// Open or closed, by number.

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Thread, same_login, same_name};
+use super::{Gap, Thread, same_login, same_name};
 
 /// An issue or a pull request.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -30,8 +30,10 @@ pub struct Ticket {
     /// Oldest first.
     pub events: Vec<Event>,
     pub pull: Option<Pull>,
-    /// GitHub left out part of it, so it supports no write.
-    pub partial: bool,
+    /// What GitHub left out of it.
+    pub gaps: Vec<Gap>,
+    /// By the server's clock.
+    pub read_at: Timestamp,
 }
 
 impl Ticket {
@@ -85,6 +87,30 @@ impl Ticket {
                 .map(|comment| &mut comment.author)
                 .chain(&mut thread.resolved_by)
                 .for_each(own);
+        }
+    }
+
+    /// Whoever wrote a marker on it and is not known to be entitled to. Some tokens cannot see who is a member.
+    pub fn unproven_markers(&self) -> impl Iterator<Item = &str> {
+        let comments = self.all_comments().map(|it| (&it.author, &it.body));
+        let texts = comments.chain([(&self.author, &self.body)]);
+        texts
+            .filter(|(author, text)| author.needs_proof_for(text))
+            .filter_map(|(author, _)| author.login.as_deref())
+    }
+
+    /// Makes the markers of those who can write count, whatever GitHub calls them.
+    pub fn vouch_for(&mut self, can_write: impl Fn(&str) -> bool) {
+        let threads = self.pull.iter_mut().flat_map(|pull| &mut pull.threads);
+        let comments = self
+            .comments
+            .iter_mut()
+            .chain(threads.flat_map(|thread| &mut thread.comments))
+            .map(|it| (&mut it.author, &it.body));
+        for (author, text) in comments.chain([(&mut self.author, &self.body)]) {
+            if author.needs_proof_for(text) && can_write(author.name()) {
+                "COLLABORATOR".clone_into(&mut author.association);
+            }
         }
     }
 
@@ -238,6 +264,11 @@ impl Author {
         )
     }
 
+    fn needs_proof_for(&self, text: &str) -> bool {
+        let is_known = self.bot || self.is_viewer || self.is_insider() || self.login.is_none();
+        !is_known && super::markers::has_one_that_needs_trust(text)
+    }
+
     pub fn same_person(&self, other: &Self) -> bool {
         self.login.is_some() && self.login == other.login
     }
@@ -347,6 +378,8 @@ pub struct Check {
 pub enum CheckOutcome {
     Passed,
     Pending,
+    /// Stopped before it had a result, and not run again.
+    Cancelled,
     Failed,
 }
 

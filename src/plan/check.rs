@@ -1,11 +1,24 @@
 //! The two questions that the executor asks of a fresh read: may this task write, and did it work?
 
 use crate::model::{
-    Basis, CheckLine, Entry, NewIssue, Probe, Progress, Snapshot, Source, Status, Step, Target,
-    Task, Ticket, same_name,
+    Basis, CheckLine, Entry, GapPart, NewIssue, Probe, Progress, Snapshot, Source, Status, Step,
+    Target, Task, Ticket, same_name,
 };
 
-pub const READ_IN_PART: &str = "GitHub left out part of it, so it could not be checked; try again";
+/// What GitHub left out of the read that would tell whether the step may be taken, or has been.
+pub fn why_unchecked(step: &Step, seen: &Snapshot) -> Option<String> {
+    let own_part = matches!(step, Step::IssueType { .. }).then_some(GapPart::IssueType);
+    let mut parts = [GapPart::Essential].into_iter().chain(own_part);
+    parts.find_map(|part| gap_in(&step.source(), part, seen))
+}
+
+fn gap_in(source: &Source, part: GapPart, seen: &Snapshot) -> Option<String> {
+    let Source::Ticket(number) = source else {
+        return None;
+    };
+    let gap = seen.ticket(*number)?.gap_in(part)?;
+    Some(format!("#{number} could not be checked: {gap}"))
+}
 
 /// Why the task at `position` must not write now. The run's own writes are no obstacle.
 ///
@@ -17,8 +30,12 @@ pub fn obstacle(
     ahead: &Snapshot,
 ) -> Option<(Status, String)> {
     let task = &tasks[position];
-    if task.sources().iter().any(|source| seen.is_partial(source)) {
-        return Some((Status::Failed, READ_IN_PART.to_owned()));
+    let mut sources = task.sources().into_iter();
+    let unchecked = sources
+        .find_map(|source| gap_in(&source, GapPart::Essential, seen))
+        .or_else(|| task.writes().find_map(|step| why_unchecked(step, seen)));
+    if let Some(why) = unchecked {
+        return Some((Status::Failed, why));
     }
     let mut why = None;
     if task.undoes.is_some() {

@@ -10,7 +10,7 @@ mod permissions;
 mod tests;
 pub mod undo;
 
-pub use check::{READ_IN_PART, obstacle, recheck};
+pub use check::{obstacle, recheck, why_unchecked};
 pub use expand::{draft, sources, suggested};
 pub use history::History;
 

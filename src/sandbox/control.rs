@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::world::{Person, World, not_found};
-use super::{Reply, Server, rest};
+use super::{Reply, Server, quirks, rest};
 
 pub fn answer(server: &mut Server, method: &str, route: &str, body: &Value) -> Reply {
     match (method, route) {
@@ -16,10 +16,7 @@ pub fn answer(server: &mut Server, method: &str, route: &str, body: &Value) -> R
                 .map_err(|error| (400, error.to_string()))?,
         ),
         ("POST", "config") => {
-            server.world.viewer.permission = body["permission"]
-                .as_str()
-                .ok_or_else(not_found)?
-                .to_owned()
+            quirks::configure(server, body).map_err(|error| (400, error.to_string()))?
         }
         ("POST", "edit") => edit(&mut server.world, body)?,
         _ => return Err(not_found()),
@@ -32,7 +29,7 @@ pub fn edit(world: &mut World, edit: &Value) -> Result<(), (u16, String)> {
     let collaborator = Person {
         login: "collaborator".to_owned(),
         association: "COLLABORATOR".to_owned(),
-        bot: false,
+        ..Person::default()
     };
     let set = &edit["set"];
     let actor = collaborator.login.clone();

@@ -114,7 +114,8 @@ pub fn answer(server: &mut Server, call: Call) -> Answer {
     }
     let struck = server.faults.iter_mut().position(|it| it.strikes(&call));
     let Some(fault) = struck.map(|index| server.faults[index].clone()) else {
-        return Answer::Reply(server.carry_out(&call));
+        return super::quirks::past_a_limit(server, &call)
+            .unwrap_or_else(|| Answer::Reply(server.carry_out(&call)));
     };
     if matches!(
         fault.effect,
@@ -133,11 +134,7 @@ pub fn answer(server: &mut Server, call: Call) -> Answer {
         Effect::Garbage | Effect::GarbageAfter => {
             raw(200, Vec::new(), "{\"data\": {\"reposi<html>")
         }
-        Effect::SecondaryLimit => raw(
-            403,
-            vec![("retry-after", fault.retry_after.to_string())],
-            r#"{"message": "You have exceeded a secondary rate limit."}"#,
-        ),
+        Effect::SecondaryLimit => secondary_limit(fault.retry_after),
         Effect::PrimaryLimit => primary_limit(&call, fault.retry_after),
         Effect::Ignore => Answer::Reply(Ok((200, json!({ "data": {} })))),
         Effect::Late => {
@@ -159,7 +156,12 @@ fn raw(code: u16, headers: Vec<(&'static str, String)>, body: &str) -> Answer {
     }
 }
 
-fn primary_limit(call: &Call, seconds: u64) -> Answer {
+pub fn secondary_limit(seconds: u64) -> Answer {
+    let body = r#"{"message": "You have exceeded a secondary rate limit."}"#;
+    raw(403, vec![("retry-after", seconds.to_string())], body)
+}
+
+pub fn primary_limit(call: &Call, seconds: u64) -> Answer {
     let reset = jiff::Timestamp::now().as_second() + seconds as i64;
     let headers = vec![
         ("x-ratelimit-remaining", "0".to_owned()),
@@ -175,7 +177,7 @@ fn primary_limit(call: &Call, seconds: u64) -> Answer {
 }
 
 fn with_null_node(call: &Call, mut body: Value) -> Value {
-    let list = if call.operation.as_deref() == Some("Tickets") {
+    let list = if matches!(call.operation.as_deref(), Some("Tickets" | "Pulls")) {
         "/repository/a0/comments/nodes"
     } else {
         "/repository/page/nodes"

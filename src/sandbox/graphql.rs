@@ -5,10 +5,12 @@ use std::cmp::Reverse;
 
 use serde_json::{Value, json};
 
+use super::quirks::{self, TokenQuirk};
 use super::selection::Selection;
 use super::shapes::{Shapes, annotated_check, connection, git_object, paged, whole};
 use super::world::{Ticket, World};
 use super::{Call, Reply, Server};
+use crate::text::regex;
 
 /// An entry of `errors`.
 struct Failure {
@@ -36,13 +38,14 @@ impl Failure {
 }
 
 pub fn answer(server: &mut Server, call: &Call) -> Reply {
-    let body = match selected_data(server, call) {
+    let mut body = match selected_data(server, call) {
         Ok(data) => object("data", data),
         Err(failure) => json!({
             "data": null,
             "errors": [{ "type": failure.kind, "message": failure.message, "path": [failure.path] }],
         }),
     };
+    quirks::censor(&server.quirks, &mut body);
     Ok((200, body))
 }
 
@@ -54,13 +57,20 @@ fn selected_data(server: &mut Server, call: &Call) -> Result<Value, Failure> {
         let message = format!("Field '{field}' doesn't exist on type 'Issue'");
         return Err(Failure::invalid(message));
     }
+    if server.quirks.enterprise && regex!(r"! *=").is_match(document) {
+        let message = "Non-null variable can't have a default value";
+        return Err(Failure::invalid(message.to_owned()));
+    }
     let selection = Selection::of(document).map_err(Failure::invalid)?;
     let data = if call.write {
         let id = variables["id"].as_str().unwrap_or_default();
         set_resolved(&mut server.world, id, operation == "Resolve")?
     } else {
+        let world = server.visible_world(operation == "Tickets");
         let shapes = Shapes {
-            world: &server.world,
+            world: &world,
+            knows_duplicates: !server.quirks.enterprise
+                || document.contains("enableDuplicate: true"),
             branch_tips: &server.branch_tips,
         };
         let query = Query {
@@ -81,9 +91,9 @@ struct Query<'a> {
 
 impl Query<'_> {
     fn data(&self, operation: &str) -> Result<Value, Failure> {
-        let world = &self.server.world;
+        let world = self.shapes.world;
         if let (Some(owner), Some(name)) = (self.text("owner"), self.text("name"))
-            && !world.repo.eq_ignore_ascii_case(&format!("{owner}/{name}"))
+            && !world.is_called(&format!("{owner}/{name}"))
         {
             let message =
                 format!("Could not resolve to a Repository with the name '{owner}/{name}'.");
@@ -104,25 +114,31 @@ impl Query<'_> {
     }
 
     fn repository(&self, operation: &str) -> Option<Value> {
-        let world = &self.server.world;
+        let world = self.shapes.world;
         let shapes = &self.shapes;
         Some(match operation {
-            "Repository" => paged(shapes.repository()),
+            "Repository" | "RepositoryName" => paged(shapes.repository()),
             "Repositories" => self.page(
                 self.server.others.iter().chain([world]),
                 |world| json!({ "nameWithOwner": world.repo, "isArchived": false }),
             ),
-            "Issues" | "OpenIssueNumbers" => {
-                self.page(self.newest_first(&world.issues), |it| shapes.issue(it))
+            "Issues" | "ChangedIssues" | "IssueNumbers" => {
+                self.page(self.issues(), |it| shapes.issue(it))
             }
-            "ChangedIssues" => self.page(self.changed_issues(), |it| shapes.issue(it)),
-            "OpenPulls" => self.page(self.newest_first(&world.pulls), |it| shapes.pull(it)),
+            "OpenPulls" | "OpenPullNumbers" | "Reviewers" => {
+                let open = world.pulls.iter().filter(|pull| pull.is_open());
+                self.page(newest_first(open), |it| shapes.pull(it))
+            }
             "MergedPulls" => {
                 let merged = world.pulls.iter().filter(|pull| pull.merged_at.is_some());
                 self.page(merged, |it| shapes.pull(it))
             }
             "Annotations" => self.annotations(),
             "Tickets" => aliased(self.batch().map(|number| self.ticket(number))),
+            "Pulls" => {
+                let pull = |number| paged(self.node(&format!("PR_{number}")).into());
+                aliased(self.batch().map(pull))
+            }
             "EndedPulls" => aliased(self.batch_texts().iter().map(|it| self.ended_pulls(it))),
             "Folders" | "Listings" => {
                 aliased(self.batch_texts().iter().map(|it| self.folder(it).into()))
@@ -157,25 +173,25 @@ impl Query<'_> {
         object("page", self.connection(Vec::from_iter(all), shape))
     }
 
-    fn newest_first<'t>(&self, tickets: &'t [Ticket]) -> Vec<&'t Ticket> {
-        let wants_open = self.text("state") != Some("CLOSED");
-        let mut wanted = Vec::from_iter(tickets.iter().filter(|it| it.is_open() == wants_open));
-        wanted.sort_by_key(|ticket| Reverse(ticket.number));
-        wanted
-    }
-
-    fn changed_issues(&self) -> impl Iterator<Item = &Ticket> {
+    fn issues(&self) -> Vec<&Ticket> {
         let since = self.text("since").and_then(|time| time.parse().ok());
         let since: jiff::Timestamp = since.unwrap_or_default();
-        let creator = self.text("creator");
-        self.server.world.issues.iter().filter(move |issue| {
-            let author = issue.author.as_ref().map(|person| person.login.as_str());
-            issue.updated_at() >= since && (creator.is_none() || creator == author)
-        })
+        let states = self.variables["states"].as_array().into_iter().flatten();
+        let is_by = |issue: &Ticket, creator: &str| {
+            let hides_bots = self.server.quirks.token == TokenQuirk::Actions;
+            let author = issue.author.as_ref();
+            author.is_some_and(|it| it.login == creator && !(it.bot && hides_bots))
+        };
+        newest_first(self.shapes.world.issues.iter().filter(|issue| {
+            let state = if issue.is_open() { "OPEN" } else { "CLOSED" };
+            states.clone().any(|it| it == state)
+                && issue.updated_at() >= since
+                && self.text("creator").is_none_or(|it| is_by(issue, it))
+        }))
     }
 
     fn annotations(&self) -> Value {
-        let pulls = self.server.world.pulls.iter();
+        let pulls = self.shapes.world.pulls.iter();
         let checks = pulls
             .filter(|pull| self.variables["number"] == pull.number)
             .flat_map(|pull| &pull.checks)
@@ -189,7 +205,7 @@ impl Query<'_> {
     }
 
     fn ended_pulls(&self, head: &str) -> Value {
-        let pulls = self.server.world.pulls.iter();
+        let pulls = self.shapes.world.pulls.iter();
         let ended = pulls.filter(|pull| !pull.is_open() && pull.head.as_deref() == Some(head));
         whole(ended.map(|pull| self.shapes.ended_pull(pull)))
     }
@@ -223,7 +239,7 @@ impl Query<'_> {
     }
 
     fn uses(&self, is_user: impl Fn(&Ticket) -> bool) -> Value {
-        let count = self.server.world.tickets().filter(|it| is_user(it)).count();
+        let count = self.shapes.world.tickets().filter(|it| is_user(it)).count();
         json!({ "use": { "issues": { "totalCount": count }, "pullRequests": { "totalCount": 0 } } })
     }
 
@@ -244,9 +260,9 @@ impl Query<'_> {
     }
 
     fn node(&self, id: &str) -> Option<Value> {
-        let world = &self.server.world;
+        let world = self.shapes.world;
         match id.split('_').collect::<Vec<_>>()[..] {
-            ["R"] => Some(self.shapes.repository()),
+            ["R", _] => Some(self.shapes.repository()),
             ["I", number] => Some(self.shapes.issue(numbered(&world.issues, number)?)),
             ["PR", number] => Some(self.shapes.pull(numbered(&world.pulls, number)?)),
             ["PRRT", number, index] => {
@@ -258,6 +274,12 @@ impl Query<'_> {
             _ => None,
         }
     }
+}
+
+fn newest_first<'t>(tickets: impl Iterator<Item = &'t Ticket>) -> Vec<&'t Ticket> {
+    let mut all = Vec::from_iter(tickets);
+    all.sort_by_key(|ticket| Reverse(ticket.number));
+    all
 }
 
 fn numbered<'t>(tickets: &'t [Ticket], number: &str) -> Option<&'t Ticket> {

@@ -4,6 +4,7 @@ pub mod control;
 pub mod demo;
 pub mod faults;
 mod graphql;
+pub mod quirks;
 mod rest;
 mod selection;
 mod shapes;
@@ -21,6 +22,7 @@ use http::{HeaderMap, Method, StatusCode, Uri};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::clock::Clock;
 use crate::git::Git;
 use faults::{Answer, Fault};
 use world::World;
@@ -43,6 +45,10 @@ pub struct Server {
     pub lacking: Vec<String>,
     /// If set, a request that would hang calls this and loses its connection, as a time-out would have it.
     pub on_time_out: Option<Box<dyn Fn() + Send>>,
+    /// By which the quirks go.
+    pub clock: Clock,
+    quirks: quirks::Quirks,
+    meters: quirks::Meters,
     /// Where file contents come from.
     git: Option<Git>,
     /// The remote's branches in that repository, as they were at the start.
@@ -124,15 +130,19 @@ impl Sandbox {
 }
 
 impl Server {
-    /// What GitHub sends with every answer. Here each request costs one point, and the points never run out.
-    fn next_headers(&mut self) -> [(&'static str, String); 5] {
+    /// What GitHub sends with every answer. Until a test limits them, each request uses one point of no end of them.
+    fn next_headers(&mut self, is_graphql: bool) -> [(&'static str, String); 5] {
         self.answered += 1;
+        let (left, reset) = match self.points_left().filter(|_| is_graphql) {
+            Some((left, wait)) => (left, (jiff::Timestamp::now() + wait).as_second()),
+            None => (5000, i32::MAX.into()),
+        };
         [
             ("x-github-request-id", format!("SANDBOX:{}", self.answered)),
             ("x-ratelimit-resource", "core".to_owned()),
             ("x-ratelimit-used", self.answered.to_string()),
-            ("x-ratelimit-remaining", "5000".to_owned()),
-            ("x-ratelimit-reset", i32::MAX.to_string()),
+            ("x-ratelimit-remaining", left.to_string()),
+            ("x-ratelimit-reset", reset.to_string()),
         ]
     }
 
@@ -153,7 +163,7 @@ impl Server {
     fn carry_out(&mut self, call: &Call) -> Reply {
         let variable = |name: &str| call.body["variables"][name].as_str().unwrap_or_default();
         let is_named = |world: &&mut World| {
-            world.repo == format!("{}/{}", variable("owner"), variable("name"))
+            world.is_called(&format!("{}/{}", variable("owner"), variable("name")))
                 || call.path.starts_with(&format!("/repos/{}/", world.repo))
         };
         if let Some(named) = self.others.iter_mut().find(is_named) {
@@ -191,7 +201,11 @@ async fn handle(
     };
     let (answer, usual_headers) = {
         let mut server = server.lock().expect("no handler panics");
-        (server.receive(call, &headers), server.next_headers())
+        let is_graphql = call.operation.is_some();
+        (
+            server.receive(call, &headers),
+            server.next_headers(is_graphql),
+        )
     };
     let status = |code| StatusCode::from_u16(code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
     let (code, body) = match answer {

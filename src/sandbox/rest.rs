@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::demo::HOST;
 use super::world::{File, Label, Milestone, Review, Thread, Ticket, World, not_found, now};
 use super::{Call, Reply, Server};
 use crate::git::Git;
@@ -22,11 +23,14 @@ pub fn answer(server: &mut Server, call: &Call) -> Reply {
     if call.method == "GET" {
         return Ok((200, read(server, &parts)?));
     }
-    write(&mut server.world, &call.method, &parts, &call.body)?;
+    let created = write(&mut server.world, &call.method, &parts, &call.body)?;
+    if let Some(id) = created {
+        server.note_creation(id);
+    }
     if call.method == "DELETE" {
         Ok((204, Value::Null))
     } else {
-        Ok((201, json!({})))
+        Ok((201, json!({ "id": created, "number": created })))
     }
 }
 
@@ -48,8 +52,12 @@ fn read(server: &mut Server, path: &[&str]) -> Result<Value, Refusal> {
     match path {
         ["collaborators", login, "permission"] => {
             let is_viewer = *login == world.viewer.login;
-            Ok(json!({ "permission": if is_viewer { "admin" } else { "read" } }))
+            let is_member = world
+                .authors_mut()
+                .any(|it| it.private && it.login == *login);
+            Ok(json!({ "permission": if is_viewer || is_member { "admin" } else { "read" } }))
         }
+        [_, "comments", comment] => comment_by_id(world, id(comment)?),
         ["git", "matching-refs", ..] => {
             let entry =
                 |(name, sha)| json!({ "ref": format!("refs/{name}"), "object": { "sha": sha } });
@@ -71,8 +79,33 @@ fn read(server: &mut Server, path: &[&str]) -> Result<Value, Refusal> {
     }
 }
 
-fn write(world: &mut World, method: &str, path: &[&str], body: &Value) -> Result<(), Refusal> {
+fn comment_by_id(world: &World, id: u64) -> Result<Value, Refusal> {
+    let mut all = world.tickets().flat_map(|ticket| {
+        let replies = ticket.threads.iter().flat_map(|thread| &thread.comments);
+        ticket.comments.iter().chain(replies)
+    });
+    let comment = all.find(|it| it.id == id).ok_or_else(not_found)?;
+    let author = comment.author.clone().unwrap_or_default();
+    Ok(json!({
+        "id": id,
+        "node_id": format!("IC_{id}"),
+        "html_url": format!("https://{HOST}/{}#issuecomment-{id}", world.repo),
+        "body": comment.body,
+        "created_at": comment.created_at,
+        "author_association": author.association,
+        "user": { "login": author.login },
+    }))
+}
+
+/// Gives a new comment's id, or a new issue's number.
+fn write(
+    world: &mut World,
+    method: &str,
+    path: &[&str],
+    body: &Value,
+) -> Result<Option<u64>, Refusal> {
     let me = world.me();
+    let mut created = None;
     match (method, path) {
         ("POST", ["labels"]) => create_label(world, body)?,
         ("DELETE", ["labels", name]) => {
@@ -101,8 +134,9 @@ fn write(world: &mut World, method: &str, path: &[&str], body: &Value) -> Result
         }
         ("POST", ["issues"]) => {
             let last = world.tickets().map(|ticket| ticket.number).max();
+            let number = *created.insert(last.unwrap_or(0) + 1);
             world.issues.push(Ticket {
-                number: last.unwrap_or(0) + 1,
+                number,
                 author: Some(me),
                 created_at: now(),
                 ..serde_json::from_value(body.clone()).unwrap_or_default()
@@ -136,10 +170,14 @@ fn write(world: &mut World, method: &str, path: &[&str], body: &Value) -> Result
         }
         ("POST", ["issues", number, "comments"]) => {
             let comment = world.new_comment(me, text(body, "body"));
-            world.ticket(id(number)?)?.comments.push(comment);
+            created = Some(comment.id);
+            let ticket = world.ticket(id(number)?)?;
+            ticket.comments.push(comment);
+            ticket.touch();
         }
         ("POST", ["pulls", number, "comments", first, "replies"]) => {
             let reply = world.new_comment(me, text(body, "body"));
+            created = Some(reply.id);
             let first = id(first)?;
             let pull = world.ticket(id(number)?)?;
             pull.touch();
@@ -157,7 +195,7 @@ fn write(world: &mut World, method: &str, path: &[&str], body: &Value) -> Result
         ("POST", ["pulls", number, "reviews"]) => submit_review(world, id(number)?, body)?,
         _ => return Err(not_found()),
     }
-    Ok(())
+    Ok(created)
 }
 
 fn create_label(world: &mut World, body: &Value) -> Result<(), Refusal> {

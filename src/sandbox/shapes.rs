@@ -60,11 +60,12 @@ fn list<T>(all: &[T], shape: impl Fn(&T) -> Value) -> Value {
 }
 
 fn actor(login: Option<&String>, bot: bool) -> Value {
-    let kind = if bot { "Bot" } else { "User" };
-    login.map_or(
-        Value::Null,
-        |login| json!({ "__typename": kind, "login": login }),
-    )
+    let Some(login) = login else {
+        return Value::Null;
+    };
+    let bare = login.strip_suffix("[bot]");
+    let kind = if bot || bare.is_some() { "Bot" } else { "User" };
+    json!({ "__typename": kind, "login": bare.unwrap_or(login) })
 }
 
 /// Adds what everything that a person writes has.
@@ -108,6 +109,11 @@ fn check(check: &Check) -> Value {
         "__typename": "CheckRun",
         "name": check.name,
         "conclusion": check.conclusion.as_deref().map(str::to_uppercase),
+        "startedAt": check.started_at,
+        "checkSuite": {
+            "__typename": "CheckSuite",
+            "workflowRun": check.workflow.as_ref().map(|name| json!({ "workflow": { "name": name } })),
+        },
     })
 }
 
@@ -152,6 +158,8 @@ fn head_sha(pull: &Ticket) -> &str {
 
 pub struct Shapes<'a> {
     pub world: &'a World,
+    /// If not, a duplicate is called not planned.
+    pub knows_duplicates: bool,
     pub branch_tips: &'a BTreeMap<String, String>,
 }
 
@@ -170,10 +178,11 @@ impl Shapes<'_> {
         let pinned = world.issues.iter().filter(|issue| issue.pinned);
         json!({
             "__typename": "Repository",
-            "id": "R",
+            "id": world.id(),
             "nameWithOwner": world.repo,
             "url": self.url(""),
-            "viewerPermission": world.viewer.permission,
+            "viewerPermission": Some(&world.viewer.permission).filter(|it| !it.is_empty()),
+            "hasIssuesEnabled": world.has_issues != Some(false),
             "isArchived": false,
             "defaultBranchRef": {
                 "name": world.default_branch,
@@ -183,7 +192,7 @@ impl Shapes<'_> {
             "closedIssues": count(&world.issues, false),
             "openPulls": count(&world.pulls, true),
             "endedPulls": count(&world.pulls, false),
-            "pinnedIssues": whole(pinned.map(|it| json!({ "issue": { "number": it.number } }))),
+            "pinnedIssues": Value::from_iter(pinned.map(|it| json!({ "issue": { "number": it.number } }))),
             "labels": list(&world.labels, label),
             "milestones": list(&world.milestones, milestone),
         })
@@ -208,6 +217,10 @@ impl Shapes<'_> {
         let planned_for = milestones.find(|it| Some(it.number) == ticket.milestone);
         let issues = self.world.issues.iter();
         let sub_issues = issues.filter(|issue| issue.parent == Some(number));
+        let reason = match ticket.state_reason.as_deref() {
+            Some("duplicate") if !self.knows_duplicates => Some("not_planned"),
+            reason => reason,
+        };
         let mut fields = json!({
             "__typename": "Issue",
             "id": format!("I_{number}"),
@@ -221,7 +234,7 @@ impl Shapes<'_> {
             "updatedAt": ticket.updated_at(),
             "closedAt": ticket.closed_at,
             "issueState": if ticket.is_open() { "OPEN" } else { "CLOSED" },
-            "stateReason": ticket.state_reason.as_deref().map(str::to_uppercase),
+            "stateReason": reason.map(str::to_uppercase),
             "milestone": planned_for.map(milestone),
             "reactions": { "totalCount": 0 },
             "subIssuesSummary": { "total": sub_issues.count() },
@@ -230,6 +243,11 @@ impl Shapes<'_> {
         fields["labels"] = list(&ticket.labels, |name| json!({ "name": name }));
         fields["assignees"] = list(&ticket.assignees, |login| json!({ "login": login }));
         fields["comments"] = list(&ticket.comments, |it| self.comment(number, it));
+        if ticket.hidden_comments > 0 {
+            fields["comments"] = whole(ticket.comments.iter().map(|it| self.comment(number, it)));
+            fields["comments"]["totalCount"] =
+                (ticket.comments.len() + ticket.hidden_comments).into();
+        }
         fields["timelineItems"] = list(&ticket.events, event);
         let body = ticket.body.as_deref().unwrap_or_default();
         writing(ticket.author.as_ref(), body, ticket.created_at, fields)
@@ -307,7 +325,19 @@ impl Shapes<'_> {
         fields["headRepository"] = self.head_repository(pull);
         fields["mergeable"] = "MERGEABLE".into();
         fields["changedFiles"] = pull.files.len().into();
-        fields["files"] = whole(pull.files.iter().map(|file| json!({ "path": file.path })));
+        fields["files"] = list(&pull.files, |file| json!({ "path": file.path }));
+        let users = pull
+            .requested_reviewers
+            .iter()
+            .map(|it| actor(Some(it), false));
+        let teams = pull
+            .requested_teams
+            .iter()
+            .map(|_| json!({ "__typename": "Team" }));
+        let requests = users
+            .chain(teams)
+            .map(|it| json!({ "requestedReviewer": it }));
+        fields["reviewRequests"] = requests.collect();
         fields["reviewDecision"] = decision.into();
         fields["statusCheckRollup"] = json!({ "contexts": whole(pull.checks.iter().map(check)) });
         fields["commits"] = commits.into();
@@ -329,7 +359,7 @@ impl Shapes<'_> {
             "mergeCommit": git_object(has_merge_commit.then_some(merge_sha)),
             "headRefOid": head_sha(pull),
             "headRepository": self.head_repository(pull),
-            "commits": whole(commits.map(|it| json!({ "commit": { "oid": it.sha } }))),
+            "shas": whole(commits.map(|it| json!({ "commit": { "oid": it.sha } }))),
         })
     }
 }

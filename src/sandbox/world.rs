@@ -11,6 +11,8 @@ use crate::model::same_name;
 #[serde(default)]
 pub struct World {
     pub repo: String,
+    pub former_names: Vec<String>,
+    pub has_issues: Option<bool>,
     pub default_branch: String,
     pub viewer: Viewer,
     pub labels: Vec<Label>,
@@ -53,6 +55,8 @@ pub struct Person {
     pub login: String,
     pub association: String,
     pub bot: bool,
+    /// A member whom the Actions token does not see as one.
+    pub private: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -76,6 +80,8 @@ pub struct Ticket {
     pub updated_at: Option<Timestamp>,
     pub closed_at: Option<Timestamp>,
     pub comments: Vec<Comment>,
+    /// Counted, and never served.
+    pub hidden_comments: usize,
     pub events: Vec<Event>,
     pub draft: bool,
     pub merged_at: Option<Timestamp>,
@@ -85,6 +91,8 @@ pub struct Ticket {
     pub base_sha: Option<String>,
     pub head_sha: Option<String>,
     pub fork: bool,
+    pub requested_reviewers: Vec<String>,
+    pub requested_teams: Vec<String>,
     pub files: Vec<File>,
     pub checks: Vec<Check>,
     pub commits: Vec<Commit>,
@@ -124,6 +132,8 @@ pub struct File {
 pub struct Check {
     pub name: String,
     pub conclusion: Option<String>,
+    pub workflow: Option<String>,
+    pub started_at: Option<Timestamp>,
     pub annotations: Vec<Annotation>,
 }
 
@@ -295,11 +305,34 @@ impl World {
     }
 
     pub fn me(&self) -> Person {
+        let bot = self.viewer.login.ends_with("[bot]");
         Person {
             login: self.viewer.login.clone(),
-            association: "OWNER".to_owned(),
-            bot: false,
+            association: if bot { "NONE" } else { "OWNER" }.to_owned(),
+            bot,
+            private: false,
         }
+    }
+
+    pub fn is_called(&self, name: &str) -> bool {
+        let mut names = self.former_names.iter().chain([&self.repo]);
+        names.any(|own| own.eq_ignore_ascii_case(name))
+    }
+
+    /// A rename leaves it as it is.
+    pub fn id(&self) -> String {
+        let first_name = self.former_names.first().unwrap_or(&self.repo);
+        format!("R_{}", &crate::text::digest([first_name])[..8])
+    }
+
+    /// The author of each issue, pull request and comment.
+    pub fn authors_mut(&mut self) -> impl Iterator<Item = &mut Person> {
+        self.tickets_mut().flat_map(|ticket| {
+            let replies = ticket.threads.iter_mut().flat_map(|it| &mut it.comments);
+            let comments = ticket.comments.iter_mut().chain(replies);
+            let authors = comments.filter_map(|comment| comment.author.as_mut());
+            authors.chain(&mut ticket.author)
+        })
     }
 
     pub fn new_comment(&mut self, author: Person, body: &str) -> Comment {

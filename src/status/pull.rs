@@ -30,7 +30,12 @@ fn checks(pull: &Pull) -> Checks {
             .collect()
     };
     let failed = with_outcome(CheckOutcome::Failed);
-    let pending = with_outcome(CheckOutcome::Pending);
+    let mut pending = with_outcome(CheckOutcome::Pending);
+    // One that was cancelled has no result yet, good or bad.
+    for mut cancelled in with_outcome(CheckOutcome::Cancelled) {
+        cancelled.text += " was cancelled";
+        pending.push(cancelled);
+    }
     if !failed.is_empty() {
         Checks::Failing(failed)
     } else if !pending.is_empty() {

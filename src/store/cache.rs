@@ -6,15 +6,15 @@ use std::sync::{Arc, LazyLock, Mutex};
 
 use anyhow::{Context, Result};
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
-use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::cache_file::{self, DamagedRow, TABLES};
 use super::layout::layout_of;
 use crate::model::Ticket;
 use crate::text::digest;
 
-const TABLES: &str = include_str!("../../assets/sql/cache.sql");
 /// A change to a cached type gives the file a new name by itself. Raise this when only a value's meaning changes.
 const MEANING: &str = "1";
 /// Rows are decoded so many at a time, so that the cache is never in memory twice.
@@ -49,38 +49,76 @@ pub struct Cache {
     /// The facts that the file's name stands for.
     known_facts: Vec<&'static str>,
     pub path: PathBuf,
+    /// The file cannot be written, so this is a copy in memory.
+    pub is_read_only: bool,
 }
 
 struct OpenCache {
     connection: Connection,
     /// As last read, with SQLite's data version, which moves when another process writes.
     tickets: Option<(i64, Tickets)>,
+    rebuilds: u32,
 }
 
 impl Cache {
     /// Opens the file for these facts as they are laid out now. A cache of any other layout has another name.
     pub fn open(folder: &Path, facts: &[FactLayout]) -> Result<Self> {
         let path = folder.join(file_name(facts));
-        let connection = open_or_replace(&path)
+        let (connection, is_read_only) = cache_file::open(&path)
             .with_context(|| format!("cannot open the cache {}", path.display()))?;
         Ok(Self {
             state: Mutex::new(OpenCache {
                 connection,
                 tickets: None,
+                rebuilds: 0,
             }),
             known_facts: facts.iter().map(|fact| fact.name).collect(),
             path,
+            is_read_only,
         })
     }
 
-    fn with<T>(&self, work: impl FnOnce(&mut OpenCache) -> Result<T>) -> Result<T> {
-        let advice = || {
+    /// A cache that turns out to be damaged is emptied, and the work is done on that.
+    fn with<T>(&self, mut work: impl FnMut(&mut OpenCache) -> Result<T>) -> Result<T> {
+        let state = &mut *self.state.lock().expect("no holder panics");
+        let mut attempt = || match work(state) {
+            Err(error) if cache_file::is_damage(&error) => {
+                tracing::warn!("the cache is damaged, and is built again");
+                // The file is closed first, for the systems on which an open one cannot be deleted.
+                state.connection = cache_file::in_memory()?;
+                if !self.is_read_only {
+                    state.connection = cache_file::replace(&self.path)?;
+                }
+                state.tickets = None;
+                state.rebuilds += 1;
+                work(state)
+            }
+            outcome => outcome,
+        };
+        attempt().with_context(|| {
             format!(
                 "cannot use the cache {} (it can be deleted at no loss)",
                 self.path.display()
             )
-        };
-        work(&mut self.state.lock().expect("no holder panics")).with_context(advice)
+        })
+    }
+
+    /// How often this process has found it damaged.
+    pub fn rebuilds(&self) -> u32 {
+        self.state.lock().expect("no holder panics").rebuilds
+    }
+
+    /// Reads all that came from GitHub, so that any damage shows before a sync and not after it.
+    pub fn verify(&self) -> Result<()> {
+        self.tickets()?;
+        self.with(|state| {
+            let mut select = state.connection.prepare("SELECT value FROM facts")?;
+            let mut rows = select.query([])?;
+            while let Some(row) = rows.next()? {
+                checked(row.get_ref(0)?.as_bytes()?)?;
+            }
+            Ok(())
+        })
     }
 
     fn name_of<F: Fact>(&self) -> &'static str {
@@ -98,20 +136,18 @@ impl Cache {
             let found = state
                 .connection
                 .prepare_cached("SELECT value FROM facts WHERE name = ?")?
-                .query_row([name], |row| {
-                    Ok(postcard::from_bytes(row.get_ref(0)?.as_bytes()?))
-                })
+                .query_row([name], |row| Ok(decode(row.get_ref(0)?.as_bytes()?)))
                 .optional()?;
             Ok(found.transpose()?.unwrap_or_default())
         })
     }
 
     pub fn put<F: Fact>(&self, fact: &F) -> Result<()> {
-        let row = params![self.name_of::<F>(), postcard::to_stdvec(fact)?];
+        let row = params![self.name_of::<F>(), encode(fact)?];
         self.execute("REPLACE INTO facts VALUES (?, ?)", row)
     }
 
-    fn execute(&self, sql: &str, values: impl rusqlite::Params) -> Result<()> {
+    fn execute(&self, sql: &str, values: impl rusqlite::Params + Copy) -> Result<()> {
         self.with(|state| {
             state.connection.execute(sql, values)?;
             Ok(())
@@ -142,6 +178,19 @@ impl Cache {
         })
     }
 
+    pub fn ticket(&self, number: u64) -> Result<Option<Arc<Ticket>>> {
+        self.with(|state| {
+            let found = state
+                .connection
+                .prepare_cached("SELECT value FROM tickets WHERE number = ?")?
+                .query_row([number as i64], |row| {
+                    Ok(decode(row.get_ref(0)?.as_bytes()?))
+                })
+                .optional()?;
+            Ok(found.transpose()?)
+        })
+    }
+
     pub fn open_issue_numbers(&self) -> Result<Vec<u64>> {
         Ok(self
             .tickets()?
@@ -156,7 +205,7 @@ impl Cache {
         self.with(|state| {
             let transaction = state.connection.transaction()?;
             for ticket in fresh {
-                let row = params![ticket.number as i64, postcard::to_stdvec(ticket)?];
+                let row = params![ticket.number as i64, encode(ticket)?];
                 transaction
                     .prepare_cached("REPLACE INTO tickets VALUES (?, ?)")?
                     .execute(row)?;
@@ -197,36 +246,21 @@ fn file_name(facts: &[FactLayout]) -> String {
     format!("cache-{}.sqlite", &digest(parts)[..12])
 }
 
-/// A damaged file is replaced by an empty one.
-fn open_or_replace(path: &Path) -> Result<Connection> {
-    match super::open(path, "NORMAL", create_tables) {
-        Err(error) if is_damage(&error) => {
-            for extension in ["sqlite", "sqlite-wal", "sqlite-shm"] {
-                _ = std::fs::remove_file(path.with_extension(extension));
-            }
-            super::open(path, "NORMAL", create_tables)
-        }
-        opened => opened,
-    }
+/// With a checksum at its end, since a changed byte would mostly decode, to a wrong value.
+fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
+    let mut bytes = postcard::to_stdvec(value)?;
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    Ok(bytes)
 }
 
-fn is_damage(error: &anyhow::Error) -> bool {
-    let code = error
-        .downcast_ref::<rusqlite::Error>()
-        .and_then(rusqlite::Error::sqlite_error_code);
-    matches!(
-        code,
-        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)
-    )
+fn checked(row: &[u8]) -> Result<&[u8], DamagedRow> {
+    let (bytes, checksum) = row.split_last_chunk().ok_or(DamagedRow)?;
+    let is_sound = crc32fast::hash(bytes).to_le_bytes() == *checksum;
+    is_sound.then_some(bytes).ok_or(DamagedRow)
 }
 
-fn create_tables(connection: &mut Connection) -> Result<()> {
-    if !connection.table_exists(None, "facts")? {
-        let transaction = connection.transaction()?;
-        transaction.execute_batch(TABLES)?;
-        transaction.commit()?;
-    }
-    Ok(())
+fn decode<T: DeserializeOwned>(row: &[u8]) -> Result<T, DamagedRow> {
+    postcard::from_bytes(checked(row)?).or(Err(DamagedRow))
 }
 
 fn read_tickets(connection: &Connection) -> Result<Tickets> {
@@ -239,7 +273,7 @@ fn read_tickets(connection: &Connection) -> Result<Tickets> {
         if encoded.is_empty() {
             return Ok(tickets.into_iter().map(|it| (it.number, it)).collect());
         }
-        let decoded = encoded.par_iter().map(|bytes| postcard::from_bytes(bytes));
+        let decoded = encoded.par_iter().map(|bytes| decode(bytes));
         tickets.extend(decoded.collect::<Result<Vec<_>, _>>()?);
     }
 }

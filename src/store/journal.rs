@@ -12,19 +12,21 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::rows;
-use crate::model::{Run, RunId, SavedDecision, Task};
+use crate::model::{RepoNames, Run, RunId, SavedDecision, Task};
 
 /// Append only: a store of any earlier release must open.
 const MIGRATIONS: &[M] = &[M::up(include_str!("../../assets/sql/store-1.sql"))];
 
+const FILE_NAME: &str = "store.sqlite";
+
 pub struct Store {
     connection: Mutex<Connection>,
-    pub path: PathBuf,
+    path: Mutex<PathBuf>,
 }
 
 impl Store {
     pub fn open(folder: &Path) -> Result<Self> {
-        let path = folder.join("store.sqlite");
+        let path = folder.join(FILE_NAME);
         let prepare = |connection: &mut Connection| {
             let version: i64 =
                 connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
@@ -43,13 +45,63 @@ impl Store {
         })?;
         Ok(Self {
             connection: Mutex::new(connection),
-            path,
+            path: Mutex::new(path),
         })
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.path.lock().expect("no holder panics").clone()
+    }
+
+    /// The repository's folder for what must last.
+    pub fn folder(&self) -> PathBuf {
+        self.path().with_file_name("").components().collect()
+    }
+
+    /// From now on this is the store in that folder.
+    pub fn switch_to(&self, folder: &Path) -> Result<()> {
+        let other = Self::open(folder)?;
+        *self.path.lock().expect("no holder panics") = other.path();
+        *self.connection.lock().expect("no holder panics") =
+            other.connection.into_inner().expect("no holder panics");
+        Ok(())
+    }
+
+    /// Whether the folder has a decision, a run or a draft.
+    pub fn has_work(folder: &Path) -> Result<bool> {
+        if !folder.join(FILE_NAME).exists() {
+            return Ok(false);
+        }
+        let sql = "SELECT EXISTS (SELECT 1 FROM decisions) OR EXISTS (SELECT 1 FROM runs)
+            OR EXISTS (SELECT 1 FROM marks WHERE name GLOB 'draft *')";
+        Self::open(folder)?.with(|connection| Ok(connection.query_row(sql, [], |row| row.get(0))?))
+    }
+
+    /// Puts every item's id under the present name. Done again, it finishes what a crash left.
+    pub fn rename(&self, names: &RepoNames) -> Result<()> {
+        let mut changes = Vec::new();
+        for (id, decision) in self.decisions()? {
+            if let Some(updated) = names.updated(&id) {
+                changes.extend([(id, None), (updated, Some(decision))]);
+            }
+        }
+        self.decide(&changes)?;
+        for (key, text) in self.drafts()? {
+            if let Some(updated) = names.updated(&key) {
+                self.save_draft(&updated, Some(&text))?;
+                self.save_draft(&key, None)?;
+            }
+        }
+        for mut run in self.runs()? {
+            names.update_run(&mut run);
+            self.save_run(&mut run)?;
+        }
+        Ok(())
     }
 
     fn with<T>(&self, work: impl FnOnce(MutexGuard<Connection>) -> Result<T>) -> Result<T> {
         work(self.connection.lock().expect("no holder panics"))
-            .with_context(|| format!("cannot use the journal {}", self.path.display()))
+            .with_context(|| format!("cannot use the journal {}", self.path().display()))
     }
 
     pub fn check_integrity(&self) -> Result<()> {
@@ -59,7 +111,7 @@ impl Store {
         ensure!(
             verdict == "ok",
             "{} is damaged ({verdict}); restore it from a backup, or move it away to start anew",
-            self.path.display()
+            self.path().display()
         );
         Ok(())
     }

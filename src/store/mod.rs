@@ -1,14 +1,17 @@
 //! What tidewatch keeps on disk: a cache that can be deleted, and apart from it, decisions and journals.
 
 mod cache;
+mod cache_file;
 mod journal;
 mod layout;
 mod lock;
+mod register;
 mod write_log;
 
 pub use cache::{Cache, Fact, FactLayout, Tickets};
 pub use journal::Store;
 pub use lock::RunLock;
+pub use register::{Register, Registration};
 pub use write_log::WriteLog;
 
 use std::path::Path;

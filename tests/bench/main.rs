@@ -8,6 +8,7 @@ mod support;
 #[cfg(target_os = "linux")]
 #[path = "."]
 mod benchmarks {
+    mod budget;
     mod growth;
     mod habits;
     mod measure;
@@ -30,6 +31,7 @@ mod benchmarks {
         ("threads", true, threads::opening),
         ("review", false, review::checks),
         ("unattended", true, unattended::ninety_days),
+        ("budget", true, budget::points),
         ("speed-sync", true, speed::syncing),
         ("speed-apply", true, speed::applying),
         ("speed-console", true, speed::console),

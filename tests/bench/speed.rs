@@ -13,22 +13,28 @@ const FIELDS: &str = "number,title,body,author,labels,assignees,milestone,commen
 
 /// secp256k1 with that many open issues, and a tenth as many open pull requests.
 fn grown(issues: usize) -> Machine {
+    grown_and_changed(issues, None)
+}
+
+pub fn grown_and_changed(issues: usize, change: Option<fn(&mut Value)>) -> Machine {
     let machine = Machine::empty();
     let serve = std::env::var("TIDEWATCH_REFERENCE_SERVER").unwrap();
     let grow = std::path::Path::new(&serve).with_file_name("grow");
-    let world = machine.home.path().join("world.json");
+    let path = machine.home.path().join("world.json");
     let seed = data_path("secp256k1.world.json.gz");
-    Ran::of(
-        Command::new("bash")
-            .arg(grow)
-            .arg(seed)
-            .arg(issues.to_string())
-            .arg(&world)
-            .output()
-            .unwrap(),
-    )
-    .exits(0);
-    let mut machine = machine.connect(Server::start(&world, None));
+    let mut command = Command::new("bash");
+    command
+        .arg(grow)
+        .arg(seed)
+        .arg(issues.to_string())
+        .arg(&path);
+    Ran::of(command.output().unwrap()).exits(0);
+    if let Some(change) = change {
+        let mut world = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+        change(&mut world);
+        std::fs::write(&path, world.to_string()).unwrap();
+    }
+    let mut machine = machine.connect(Server::start(&path, None));
     machine
         .set("GH_REPO", "bitcoin-core/secp256k1")
         .set("TIDEWATCH_GITHUB_TIMEOUT_MS", "120000");

@@ -47,8 +47,8 @@ fn trouble_with_github_is_named_and_prints_no_empty_list() {
     fails(&machine, 1, "rate limit is reached; try again in 30m");
     machine
         .server()
-        .fault(json!({ "effect": "fail_before", "status": 502, "times": 4 }));
-    fails(&machine, 1, "502 Bad Gateway");
+        .fault(json!({ "effect": "fail_before", "status": 502, "times": -1 }));
+    fails(&machine, 1, "502 Bad Gateway; Repository, request id");
     machine.stop_server();
     fails(&machine, 1, "check the network");
     machine
@@ -279,16 +279,4 @@ fn odd_data_is_shown_harmlessly_in_every_format() {
         assert!(format != "markdown" || !(ran.out.contains("@team") || ran.out.contains("<!--")));
     }
     assert_eq!(machine.scan(&[])["items"][0]["subject"]["title"], title);
-}
-
-#[test]
-fn a_damaged_cache_is_rebuilt() {
-    let machine = widget();
-    machine.scan(&[]);
-    let folder = "cache/tidewatch/github.com/acme/widget";
-    let files = std::fs::read_dir(machine.home.path().join(folder)).unwrap();
-    let mut paths = files.map(|file| file.unwrap().path());
-    let cache = paths.find(|path| path.extension().is_some_and(|it| it == "sqlite"));
-    std::fs::write(cache.unwrap(), "not a database").unwrap();
-    assert_eq!(actions(&machine.scan(&[])).len(), 2);
 }

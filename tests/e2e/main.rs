@@ -7,6 +7,7 @@ mod compatibility;
 mod crashes;
 mod github_records;
 mod habits;
+mod harsh_github;
 mod local_records;
 mod log;
 mod many_repositories;

@@ -153,3 +153,29 @@ fn real_model_reviews_sweeps_and_judges_threads() {
         assert_eq!(machine.server().writes(), 0);
     }
 }
+
+#[test]
+fn a_reasoning_model_behind_a_proxy_is_asked_again_its_way_and_then_always() {
+    let mut machine = undecided();
+    machine.set("TIDEWATCH_JUDGE_CONCURRENCY", "1");
+    let model = Model::serve(&mut machine, |asked| {
+        if asked.body["max_tokens"].is_null() && asked.body["temperature"].is_null() {
+            assert!(asked.body["max_completion_tokens"].is_u64());
+            Says::Json(json!({ "uncertain": "comes and goes", "files": 1, "lines": 3 }))
+        } else {
+            Says::BadRequest(
+                "Unsupported parameter: 'max_tokens' is not supported with this model.",
+            )
+        }
+    });
+    assert_eq!(of_kind(&machine.scan(&[]), "route")[0]["model"], true);
+    let asked = model.take();
+    let mut refused: Vec<_> = asked
+        .iter()
+        .filter(|it| it.body["max_tokens"].is_u64())
+        .map(|it| it.body["model"].to_string())
+        .collect();
+    let refusals = refused.len();
+    refused.dedup();
+    assert!(refusals == refused.len() && asked.len() > 2 * refusals);
+}

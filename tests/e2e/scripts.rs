@@ -293,6 +293,7 @@ fn doctor_tries_every_query_and_writes_nothing() {
                 "permissions",
                 "rate limit",
                 "queries",
+                "items",
                 "log"
             ],
             0

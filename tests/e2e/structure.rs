@@ -18,7 +18,7 @@ const LAYERS: &[&[&str]] = &[
     &["github", "git", "llm", "disk", "notify", "run_log"],
     &["store", "log"],
     &["config", "trash", "http", "signals"],
-    &["platform"],
+    &["platform", "clock"],
     &["model"],
     &["text"],
 ];

@@ -140,6 +140,10 @@ impl Server {
         self.control("POST", "faults", json!([fault]));
     }
 
+    pub fn configure(&self, quirks: Value) {
+        self.control("POST", "config", quirks);
+    }
+
     pub fn edit(&self, edit: Value) {
         self.control("POST", "edit", edit);
     }
@@ -269,7 +273,8 @@ impl Machine {
             .set("XDG_DATA_HOME", &format!("{home}/data"));
         machine
             .set("TIDEWATCH_WRITE_INTERVAL_MS", "0")
-            .set("TIDEWATCH_GITHUB_RETRY_PAUSE_MS", "1");
+            .set("TIDEWATCH_GITHUB_RETRY_PAUSE_MS", "1")
+            .set("TIDEWATCH_GITHUB_READ_LAG_MS", "6");
         machine
     }
 
@@ -315,7 +320,9 @@ impl Machine {
         mut world: Value,
         git: Option<&PathBuf>,
     ) -> Self {
-        world["repo"] = "acme/widget".into();
+        if world["repo"].is_null() {
+            world["repo"] = "acme/widget".into();
+        }
         world["default_branch"] = "main".into();
         world["as_of"] = NOW.into();
         world["viewer"] = json!({ "login": "me", "permission": "ADMIN" });

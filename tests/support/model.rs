@@ -13,6 +13,7 @@ pub enum Says {
     Calls(&'static str, Value),
     Text(&'static str),
     Status(u16),
+    BadRequest(&'static str),
     Endless,
     Nothing,
 }
@@ -97,6 +98,10 @@ async fn respond(says: Says, is_anthropic: bool) -> Response {
                 [("retry-after", "0")],
             )
                 .into_response();
+        }
+        Says::BadRequest(message) => {
+            let body = axum::Json(json!({ "error": { "message": message } }));
+            return (http::StatusCode::BAD_REQUEST, body).into_response();
         }
         Says::Nothing => return std::future::pending().await,
         Says::Endless => {

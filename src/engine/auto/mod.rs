@@ -7,7 +7,7 @@ mod telling;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
@@ -97,7 +97,11 @@ impl Engine {
 impl AutoRun<'_> {
     async fn run(mut self, dry_run: bool) -> Result<AutoOutcome> {
         let began = Timestamp::now();
-        let mut scan = self.scan().await?;
+        let mut scan = tokio::select! {
+            scan = self.scan() => scan?,
+            // A sync may be waiting out a rate limit.
+            () = self.cancel.cancelled() => bail!("interrupted before anything was written"),
+        };
         if scan.mode.is_off_default_branch && !scan.mode.is_throw_away {
             (self.front.warn)(
                 "The default branch is not checked out, so no file is changed and nothing is committed.",
@@ -117,7 +121,7 @@ impl AutoRun<'_> {
             }
             let run = self.apply(&scan, &log).await?;
             self.outcome.runs.extend(run);
-            self.tell(&scan, self.loader.has_listed_issues(began)?)
+            self.tell(&scan, self.loader.has_looked_for_digest(began)?)
                 .await?;
             self.clear_up(&log);
             self.outcome.folder = Some(log.folder);

@@ -29,7 +29,7 @@ fn pipeline_aggressiveness(folder: &Path) -> Result<Option<Aggressiveness>> {
 impl AutoRun<'_> {
     /// `None` while another unattended run is at work on the repository or in the clone.
     pub(super) fn lock(&self) -> Result<Option<Vec<RunLock>>> {
-        let mut folders = vec![self.engine.folders.data.join("auto")];
+        let mut folders = vec![self.engine.store.folder().join("auto")];
         if let Some(git) = &self.workspace.git {
             folders.push(git.common_dir.join("tidewatch"));
         }
@@ -96,6 +96,6 @@ impl AutoRun<'_> {
             .map(|git| git.common_dir.join("tidewatch").join("runs"));
         in_tweaks
             .or(in_git)
-            .unwrap_or_else(|| self.engine.folders.data.join("runs"))
+            .unwrap_or_else(|| self.engine.store.folder().join("runs"))
     }
 }

@@ -16,6 +16,15 @@ impl AutoRun<'_> {
         if !self.may_save_digest(scan) {
             return Ok(());
         }
+        if scan
+            .snapshot
+            .repository
+            .as_ref()
+            .is_some_and(|it| !it.has_issues)
+        {
+            (self.front.warn)("No digest is kept, since it would be an issue.");
+            return Ok(());
+        }
         let runs = self.memory.untold_runs(Audience::Digest)?;
         let snapshot = Snapshot {
             now: scan.snapshot.now,

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::Loader;
 use crate::auto::digest::{self, Digest};
-use crate::engine::facts::{GithubFiles, IssueProgress};
+use crate::engine::facts::GithubFiles;
 use crate::model::{Author, Snapshot, Ticket, same_login};
 
 /// Where the store keeps the keys of the items that wait for review.
@@ -64,11 +64,5 @@ impl Loader<'_> {
             .as_ref()
             .map(|issue| digest::whole_text(issue, snapshot));
         Digest::parse(&in_issue.or_else(in_file).unwrap_or_default())
-    }
-
-    /// Whether every open issue has been listed since then, by this machine's clock.
-    pub fn has_listed_issues(&self, since: jiff::Timestamp) -> Result<bool> {
-        let progress = self.cache.get::<IssueProgress>()?;
-        Ok(progress.synced_at.is_some_and(|at| at >= since) && !progress.has_gap)
     }
 }

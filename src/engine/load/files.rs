@@ -82,11 +82,9 @@ impl Loader<'_> {
 
     /// `acme/widget-two` is another repository than `acme/widget`.
     fn mention_pattern(&self, git: &Git) -> Option<regex::Regex> {
-        let names = [git.root.display().to_string()].into_iter().chain(
-            self.workspace
-                .has_github()
-                .then(|| self.workspace.name.clone()),
-        );
+        let names = [git.root.display().to_string()]
+            .into_iter()
+            .chain(self.workspace.has_github().then(|| self.workspace.name()));
         let pattern = format!(
             r"(?i)(^|[^\w-])({})($|[^\w-])",
             names

@@ -80,7 +80,7 @@ impl Loader<'_> {
         Some((
             Snapshot {
                 now: self.options.now(),
-                repo: self.workspace.name.clone(),
+                repo: self.workspace.name(),
                 tickets,
                 insights: Some(insights.into()),
                 repository,

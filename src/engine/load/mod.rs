@@ -1,5 +1,6 @@
 //! Loading: snapshots and items from the cache, the checkout and the store. Nothing here can reach the network.
 
+mod completeness;
 pub mod digest;
 mod files;
 mod first_screen;

@@ -209,7 +209,7 @@ impl Loader<'_> {
         rules.config = self
             .config
             .with_repository(layer)
-            .with_workflows(&workflows, &self.workspace.name);
+            .with_workflows(&workflows, &self.workspace.name());
         rules.notices.extend(rules.config.warnings());
         Ok(rules)
     }

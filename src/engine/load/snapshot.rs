@@ -8,8 +8,7 @@ use super::Loader;
 use crate::conventions::records::documents::Document;
 use crate::conventions::records::{Facets, Record};
 use crate::engine::facts::{
-    Claims, ClosedIssues, EndedPulls, GithubFiles, Header, IssueProgress, Learned, LineHistories,
-    MergedPulls, PullProgress, Superseded, Writers,
+    EndedPulls, GithubFiles, Header, Learned, LineHistories, MergedPulls, Superseded, Writers,
 };
 use crate::git::Git;
 use crate::model::{Backend, BranchHead, Lineage, Scope, Snapshot, Ticket};
@@ -77,12 +76,12 @@ impl Loader<'_> {
         let rules = self.rules()?;
         let mut snapshot = Snapshot {
             now: self.options.now(),
-            repo: self.workspace.name.clone(),
+            repo: self.workspace.name(),
             settings: Arc::new(rules.config.settings()),
             has_pipeline_config: rules.has_pipeline_config,
             has_github: self.workspace.has_github(),
             has_checkout: self.workspace.git.as_ref().is_some_and(|git| !git.is_bare),
-            warnings: [self.workspace.notices.clone(), rules.notices].concat(),
+            warnings: [self.workspace.notices(), rules.notices].concat(),
             ..Snapshot::default()
         };
         snapshot.has_all_records = snapshot.backend() == Backend::LocalFiles;
@@ -162,10 +161,21 @@ impl Loader<'_> {
 
     fn load_github(&self, snapshot: &mut Snapshot, scopes: &[Scope]) -> Result<()> {
         let cache = &self.cache;
+        if cache.is_read_only && !self.options.offline {
+            snapshot.warnings.push(format!(
+                "The cache {} cannot be written, so what is read now is not kept.",
+                cache.path.display()
+            ));
+        }
         snapshot.repository = cache.get::<Header>()?.repository.map(Arc::new);
         snapshot.tickets = cache.tickets()?;
-        snapshot.merges = Arc::new(cache.get::<MergedPulls>()?.merges);
+        let merged = cache.get::<MergedPulls>()?;
+        snapshot.merges = Arc::new(merged.merges);
         if scopes.contains(&Scope::Issues) {
+            let left_out = merged
+                .failure
+                .map(|gap| format!("Among merged pull requests, {gap}."));
+            snapshot.warnings.extend(left_out);
             snapshot.insights = Some(Arc::new(cache.get::<Learned>()?.insights));
             let files = cache.get::<GithubFiles>()?.by_path;
             snapshot.templates = Arc::new(crate::config::issue_templates(
@@ -197,52 +207,7 @@ impl Loader<'_> {
             &mut snapshot.warnings,
         ));
 
-        let issues = cache.get::<IssueProgress>()?;
-        let pulls = cache.get::<PullProgress>()?;
-        let claims = cache.get::<Claims>()?;
-        let closed = cache.get::<ClosedIssues>()?;
-        snapshot.has_all_records |= issues.synced_at.is_some()
-            && !issues.has_gap
-            && closed.reach(ClosedIssues::FOR_DOCUMENTS)
-            && !closed.has_gap;
-        snapshot.refs = claims.synced_at.map(|_| claims.refs);
-        if pulls.synced_at.is_none()
-            && scopes.contains(&Scope::Git)
-            && self.workspace.git.is_some()
-            && self.options.offline
-        {
-            snapshot.warnings.push(
-                "Pull requests have never been synced, so branches are judged by git alone."
-                    .to_owned(),
-            );
-        }
-        let of_issues = (issues.synced_at, issues.has_gap);
-        let of_pulls = (
-            pulls.synced_at,
-            snapshot.open_pulls().any(|ticket| ticket.partial),
-        );
-        let mut times = Vec::new();
-        let backend = snapshot.backend();
-        for &scope in scopes.iter().filter(|scope| scope.needs_github(backend)) {
-            let parts = match scope {
-                Scope::Issues => vec![of_issues],
-                Scope::Threads => vec![of_pulls],
-                Scope::Claims => vec![of_issues, of_pulls, (claims.synced_at, false)],
-                _ => vec![of_issues, of_pulls],
-            };
-            let synced_at = parts.iter().map(|(at, _)| *at).min().flatten();
-            let why = match (synced_at, parts.iter().any(|(_, has_gap)| *has_gap)) {
-                (None, _) => Some("It has not been synced from GitHub yet."),
-                (_, true) => Some("GitHub left part of it out; sync again."),
-                _ => None,
-            };
-            snapshot
-                .unread
-                .extend(why.map(|why| (scope, why.to_owned())));
-            times.push(synced_at);
-        }
-        snapshot.synced_at = times.into_iter().min().flatten();
-        Ok(())
+        self.load_completeness(snapshot, scopes)
     }
 
     /// Branches and files are read side by side. What fails makes its scopes unread, and the rest goes on.
@@ -328,7 +293,7 @@ impl Loader<'_> {
                 }
                 snapshot.checkout = Some(Arc::new(checkout));
                 snapshot.lineage = Some(Arc::new(Lineage {
-                    remotes: self.workspace.remotes.clone(),
+                    remotes: self.workspace.remotes(),
                     ..lineage
                 }));
             }

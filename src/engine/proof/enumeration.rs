@@ -20,6 +20,8 @@ use crate::testing::{Rig, apply, is_exhaustive, statuses};
 
 /// Much of a case is waiting, for the disk or for git.
 const THREADS: usize = 4;
+/// In seconds.
+const READ_LAG: u64 = 10;
 
 /// The demo's items. Every copy of the project is alike but for the paths of its worktrees.
 static ITEMS: LazyLock<Vec<Item>> = LazyLock::new(|| Rig::new().scan());
@@ -81,7 +83,27 @@ pub fn faults() -> Vec<(Value, Demand)> {
             Effect::NullNode => Vec::new(),
         }
     };
-    Effect::iter().flat_map(of).collect()
+    let mut all = Vec::from_iter(Effect::iter().flat_map(of));
+    // New comments and issues are missing from listings for as long as anyone has reported.
+    let lagging = [
+        (json!({ "times": 0 }), Demand::Done),
+        (
+            json!({ "effect": "fail_after", "status": 502 }),
+            Demand::Done,
+        ),
+        (json!({ "effect": "drop_after" }), Demand::Done),
+        (json!({ "effect": "late" }), Demand::Done),
+        (json!({ "status": 403 }), Demand::Settled),
+        (
+            json!({ "effect": "drop_after", "times": -1, "spreads": true }),
+            Demand::SettledByResume,
+        ),
+    ];
+    for (mut fault, demand) in lagging {
+        fault["read_lag"] = READ_LAG.into();
+        all.push((fault, demand));
+    }
+    all
 }
 
 /// One scenario in one direction, with what a run without faults does.
@@ -268,14 +290,16 @@ impl FaultCase<'_> {
         fault["writes_only"] = true.into();
         fault["skip"] = self.write.into();
         rig.fault(fault.clone());
+        rig.configure(json!({ "read_lag": fault["read_lag"].as_u64().unwrap_or(0) }));
         let mut run = rig.run(request);
+        let times = fault["times"].as_i64().unwrap_or(1);
         assert!(
-            rig.sandbox.server().faults[0].times < fault["times"].as_i64().unwrap_or(1),
+            times == 0 || rig.sandbox.server().faults[0].times < times,
             "the fault never struck"
         );
         rig.sandbox.server().faults.clear();
         let is_never_repeated = !self.reference.is_reversible()
-            && ["hang_before", "late"].contains(&fault["effect"].as_str().unwrap());
+            && ["hang_before", "late"].contains(&fault["effect"].as_str().unwrap_or_default());
         match self.demand {
             _ if is_never_repeated => {}
             Demand::Done => assert!(run.is_verified(), "{fault}: {run:#?}"),
@@ -338,7 +362,7 @@ fn every_action_is_all_or_nothing_under_every_fault_at_every_write() {
 /// Runs with room in the journal for so many entries. Says whether that was too few.
 fn check_full_journal(reference: &Reference, room: usize, shared: &SharedProject) -> bool {
     let (rig, request) = reference.set_up(shared);
-    let database = rusqlite::Connection::open(&rig.engine().store.path).unwrap();
+    let database = rusqlite::Connection::open(rig.engine().store.path()).unwrap();
     let fill_up = format!(
         "CREATE TABLE room AS SELECT {room} AS entries;
          CREATE TRIGGER full_disk BEFORE INSERT ON tasks BEGIN
@@ -347,6 +371,8 @@ fn check_full_journal(reference: &Reference, room: usize, shared: &SharedProject
          END;"
     );
     database.execute_batch(&fill_up).unwrap();
+    // The next process starts before the listings show what this one wrote.
+    rig.configure(json!({ "read_lag": READ_LAG }));
     let outcome = rig
         .try_run(request, &CancellationToken::new(), &|_| ())
         .unwrap();

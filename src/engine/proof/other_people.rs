@@ -269,7 +269,7 @@ fn a_full_hour_of_writes_pauses_the_run_which_then_goes_on_or_can_be_stopped() {
         std::fs::write(
             engine
                 .store
-                .path
+                .path()
                 .ancestors()
                 .nth(3)
                 .unwrap()
@@ -333,7 +333,7 @@ fn what_someone_changed_after_a_crash_is_not_rolled_back_over() {
 fn a_read_with_a_gap_settles_nothing() {
     let rig = Rig::new();
     let order = Rig::order(&rig.scan(), "#27:stale-pr", Value::Null);
-    rig.fault(json!({ "match": "Tickets", "skip": 1, "times": -1, "effect": "null_node" }));
+    rig.fault(json!({ "match": " Pulls$", "skip": 1, "times": -1, "effect": "null_node" }));
     let run = rig.apply(&[order]);
     assert_eq!((run.is_settled(), rig.writes()), (false, 2));
     rig.sandbox.server().faults.clear();

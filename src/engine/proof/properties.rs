@@ -3,7 +3,7 @@
 use proptest::prelude::{Strategy, any, prop, prop_assert, prop_assert_eq, prop_assume, proptest};
 use proptest::sample::{select, subsequence};
 use proptest::test_runner::{Config, RngSeed};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::enumeration::faults;
 use super::scenarios::{self, Scenario};
@@ -20,6 +20,7 @@ fn mishaps() -> impl Strategy<Value = Vec<Value>> {
     let quick: Vec<Value> = faults()
         .into_iter()
         .map(|(fault, _)| fault)
+        .filter(|fault| fault["read_lag"].is_null())
         .filter(|fault| !slow.contains(&fault["effect"].as_str().unwrap()))
         .collect();
     let placed = (select(quick), 0..8usize).prop_map(|(mut fault, skip)| {
@@ -46,11 +47,12 @@ proptest! {
     #![proptest_config(Config { cases: if is_exhaustive() { 16 } else { 4 }, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 30, ..Config::default() })]
 
     #[test]
-    fn after_any_faults_the_world_is_that_of_exactly_the_verified_actions(batch in batches(), mishaps in mishaps()) {
+    fn after_any_faults_the_world_is_that_of_exactly_the_verified_actions(batch in batches(), mishaps in mishaps(), read_lag in 0..=10) {
         let (rig, orders) = set_up(&batch);
         for fault in mishaps {
             rig.fault(fault);
         }
+        rig.configure(json!({ "read_lag": read_lag }));
         let first = rig.apply(&orders);
         rig.sandbox.server().faults.clear();
         let run = scenarios::without_fallback(&rig, rig.resume(first.id));
@@ -87,7 +89,7 @@ proptest! {
         let once = rig.picture();
         let writes = rig.writes();
         if loses_journal {
-            let store = rig.engine().store.path.clone();
+            let store = rig.engine().store.path();
             std::fs::remove_dir_all(store.parent().unwrap()).unwrap();
         }
         let again = rig.apply(&orders);

@@ -6,7 +6,7 @@ use crate::model::{Scope, Snapshot};
 use crate::sandbox::world;
 use crate::testing::{Rig, days_ago};
 
-fn synced(rig: &Rig) -> Snapshot {
+pub fn synced(rig: &Rig) -> Snapshot {
     let engine = rig.engine();
     rig.runtime
         .block_on(engine.sync(&Scope::all(), &|_| ()))
@@ -14,7 +14,7 @@ fn synced(rig: &Rig) -> Snapshot {
     engine.snapshot(&Scope::all()).unwrap()
 }
 
-fn add_issues(rig: &Rig, count: u64) {
+pub fn add_issues(rig: &Rig, count: u64) {
     let issue = |number| world::Ticket {
         number,
         title: "More".to_owned(),
@@ -75,11 +75,12 @@ fn an_interrupted_first_sync_keeps_its_pages_and_goes_on_from_there() {
     let sizes = |rig: &Rig| {
         let log = std::mem::take(&mut rig.sandbox.server().log);
         log.iter()
-            .filter(|call| call.body["variables"]["state"] == "OPEN")
+            .filter(|call| call.operation.as_deref() == Some("Issues"))
+            .filter(|call| call.body["variables"]["states"][0] == "OPEN")
             .map(|call| call.body["variables"]["first"].as_u64().unwrap())
             .collect::<Vec<_>>()
     };
-    assert_eq!(sizes(&rig), [100, 100, 100, 50, 25, 12]);
+    assert_eq!(sizes(&rig)[..10], [100, 100, 100, 50, 25, 12, 6, 3, 1, 1]);
     rig.sandbox.server().faults.clear();
     assert_eq!(
         (synced(&rig).open_issues().count(), sizes(&rig)),
@@ -88,7 +89,7 @@ fn an_interrupted_first_sync_keeps_its_pages_and_goes_on_from_there() {
 }
 
 #[test]
-fn a_null_among_the_nodes_is_fetched_again_or_reported() {
+fn a_null_among_the_nodes_is_fetched_by_its_number() {
     let rig = Rig::new();
     rig.fault(json!({ "match": " Issues$", "effect": "null_node" }));
     let snapshot = synced(&rig);
@@ -96,7 +97,18 @@ fn a_null_among_the_nodes_is_fetched_again_or_reported() {
 
     rig.meddle(json!({ "number": 52, "add_comment": { "body": "News" } }));
     rig.fault(json!({ "match": "ChangedIssues", "effect": "null_node" }));
-    assert!(synced(&rig).unread.contains_key(&Scope::Issues));
+    let snapshot = synced(&rig);
+    assert!(snapshot.unread.is_empty());
+    assert_eq!(snapshot.ticket(52).unwrap().comments.len(), 1);
+}
+
+#[test]
+fn a_change_that_loses_even_its_number_is_reported_and_asked_for_again() {
+    let rig = Rig::new();
+    synced(&rig);
+    rig.meddle(json!({ "number": 52, "add_comment": { "body": "News" } }));
+    rig.fault(json!({ "match": "ChangedIssues|IssueNumbers", "effect": "null_node", "times": 2 }));
+    assert!(synced(&rig).unread[&Scope::Issues].contains("Something went wrong"));
     assert_eq!(synced(&rig).ticket(52).unwrap().comments.len(), 1);
 }
 

@@ -56,7 +56,7 @@ fn settle_as_found(task: &mut Task) {
 impl Runner<'_> {
     /// Takes another machine's run into the journal, once.
     pub fn import_journal(&self, name: &str, bytes: &[u8]) -> Result<RunId> {
-        let repo = &self.workspace.name;
+        let repo = &self.workspace.name();
         let unfit = |why: &dyn std::fmt::Display| {
             usage!("{name} is not the journal.json of an unattended run on {repo}: {why}")
         };
@@ -71,6 +71,7 @@ impl Runner<'_> {
         if file.version != VERSION {
             return Err(unfit(&"a newer tidewatch wrote it"));
         }
+        self.workspace.names().update_run(&mut run);
         if !run.repo().eq_ignore_ascii_case(repo) {
             return Err(unfit(&format!("it is of {}", run.repo())));
         }

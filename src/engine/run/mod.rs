@@ -9,6 +9,7 @@ pub mod journal_file;
 mod observer;
 mod past;
 mod prepare;
+mod receipts;
 mod trash;
 
 pub use observer::Observer;
@@ -16,15 +17,15 @@ pub use prepare::{Prepared, Request};
 pub use trash::TrashItem;
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use anyhow::{Result, bail};
 use tokio_util::sync::CancellationToken;
 
+use super::Reporter;
 use super::gateway::Gateway;
 use super::load::Loader;
 use super::workspace::Workspace;
-use super::{Clock, Reporter};
+use crate::clock::Clock;
 use crate::git::Git;
 use crate::model::{
     Action, Basis, Entry, Order, Progress, Run, RunId, Snapshot, Status, Step, Subject, Target,
@@ -34,6 +35,7 @@ use crate::store::{RunLock, Store};
 use branch::{touches_files, why_elsewhere};
 use execute::{Executor, Stop};
 use journal::Journal;
+use receipts::Receipts;
 
 /// The only writer to GitHub, the checkout and the journal of runs.
 #[derive(Clone, Copy)]
@@ -43,8 +45,6 @@ pub struct Runner<'a> {
     loader: Loader<'a>,
     store: &'a Store,
     clock: &'a Clock,
-    /// The repository's folder for what must last, where its lock is.
-    data_folder: &'a Path,
 }
 
 pub struct Outcome {
@@ -61,24 +61,26 @@ pub struct Chore {
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(
-        loader: Loader<'a>,
-        gateway: &'a Gateway,
-        store: &'a Store,
-        data_folder: &'a Path,
-    ) -> Self {
+    pub fn new(loader: Loader<'a>, gateway: &'a Gateway, store: &'a Store) -> Self {
         Self {
             workspace: loader.workspace,
             gateway,
             loader,
             store,
             clock: &loader.options.clock,
-            data_folder,
+        }
+    }
+
+    fn receipts(&self) -> Receipts<'a> {
+        let lag_ms = self.loader.config.settings().github.read_lag_ms;
+        Receipts {
+            store: self.store,
+            lag: std::time::Duration::from_millis(lag_ms.into()),
         }
     }
 
     pub fn lock(&self) -> Result<RunLock> {
-        RunLock::acquire(self.data_folder)
+        RunLock::acquire(&self.store.folder())
     }
 
     /// An `Err` means that the run did not begin.
@@ -162,7 +164,7 @@ impl<'a> Runner<'a> {
             basis: Basis::of(&chore.target, &observer.snapshot),
             subject: Subject {
                 target: chore.target,
-                repo: self.workspace.name.clone(),
+                repo: self.workspace.name(),
                 title: chore.title.to_owned(),
                 url: None,
             },

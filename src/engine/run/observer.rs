@@ -3,18 +3,23 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use jiff::{SignedDuration, Timestamp};
 
 use super::Runner;
-use crate::engine::facts::Claims;
-use crate::engine::{Clock, sync};
+use super::receipts::{Creation, Receipt, is_awaited};
+use crate::clock::Clock;
+use crate::engine::facts::{Claims, Writers};
+use crate::engine::sync;
 use crate::git::Git;
-use crate::github::IssueListing;
-use crate::model::{Snapshot, Source};
+use crate::github::{Client, IssueListing, TicketsRead};
+use crate::model::{GapPart, Snapshot, Source, Ticket};
 
 /// A write rests on a read that began at most 15 seconds before; this leaves time to journal and send it.
 pub const FRESH_FOR: SignedDuration = SignedDuration::from_millis(14_500);
+
+/// So many times a result is looked for while GitHub's reads may lag.
+pub const READS_PER_LAG: u32 = 6;
 
 pub struct Observer {
     pub snapshot: Snapshot,
@@ -64,24 +69,54 @@ impl Observer {
     }
 
     /// Reads from GitHub, git and the disk, never from the cache. Tickets go many to a request.
+    ///
+    /// While something that was just sent may be missing only because listings lag, it waits and reads again.
     pub async fn read(
         &mut self,
         runner: &Runner<'_>,
         sources: impl IntoIterator<Item = Source>,
     ) -> Result<()> {
         let sources: BTreeSet<Source> = sources.into_iter().collect();
+        let receipts = runner.receipts();
+        loop {
+            let started = self.clock.now();
+            let mut recent = Vec::new();
+            if sources.iter().any(Source::is_remote) {
+                recent = receipts.recent(started)?;
+                recent.retain(|it| sources.iter().any(|source| it.creation.shows_in(source)));
+            }
+            self.read_once(runner, &sources, &recent).await?;
+            let is_missing = |it: &Receipt| {
+                let found = it.creation.copies(&self.snapshot);
+                is_awaited(&it.creation, &found, &recent, started)
+            };
+            if !recent.iter().any(is_missing) {
+                let times = sources.into_iter().map(|source| (source, started));
+                self.read_at.extend(times);
+                return Ok(());
+            }
+            self.clock.sleep(receipts.lag / READS_PER_LAG).await;
+        }
+    }
+
+    async fn read_once(
+        &mut self,
+        runner: &Runner<'_>,
+        sources: &BTreeSet<Source>,
+        receipts: &[Receipt],
+    ) -> Result<()> {
         let started = self.clock.now();
         let mut numbers = Vec::new();
-        for source in &sources {
+        for source in sources {
             match source {
                 Source::Repository => {
-                    self.snapshot.repository = Some(Arc::new(
-                        sync::repository::read(runner.gateway.client()?, runner.loader.cache)
-                            .await?,
-                    ))
+                    let client = runner.gateway.client()?;
+                    let repository = sync::repository::read(client, runner.loader.cache).await?;
+                    runner.workspace.ensure_is(&repository)?;
+                    self.snapshot.repository = Some(Arc::new(repository));
                 }
                 Source::Ticket(number) => numbers.push(*number),
-                Source::FiledSince(since) => self.read_filed(runner, *since).await?,
+                Source::FiledSince(since) => self.read_filed(runner, *since, receipts).await?,
                 Source::Refs => {
                     let refs = runner.gateway.client()?.claim_refs().await?;
                     self.snapshot.refs = Some(refs.clone());
@@ -109,10 +144,8 @@ impl Observer {
             }
         }
         if !numbers.is_empty() {
-            self.read_tickets(runner, numbers).await?;
+            self.read_tickets(runner, &numbers, receipts).await?;
         }
-        self.read_at
-            .extend(sources.into_iter().map(|source| (source, started)));
         Ok(())
     }
 
@@ -125,50 +158,81 @@ impl Observer {
             .viewer)
     }
 
-    async fn read_tickets(&mut self, runner: &Runner<'_>, mut numbers: Vec<u64>) -> Result<()> {
-        let mut tickets = runner
-            .gateway
-            .client()?
-            .tickets(&numbers, self.viewer()?)
-            .await?;
-        numbers.retain(|number| tickets.iter().all(|ticket| ticket.number != *number));
+    async fn read_tickets(
+        &mut self,
+        runner: &Runner<'_>,
+        numbers: &[u64],
+        receipts: &[Receipt],
+    ) -> Result<()> {
+        let client = runner.gateway.client()?;
+        let cache = runner.loader.cache;
+        let known = numbers.iter().filter_map(|it| self.snapshot.ticket(*it));
+        client.note_pull_numbers(known.filter(|it| it.pull.is_some()).map(|it| it.number));
+        let mut read = client.tickets(numbers, self.viewer()?).await?;
+        let writers = cache.get::<Writers>()?;
+        for ticket in &mut read.found {
+            add_unlisted_comments(client, ticket, receipts).await?;
+            ticket.vouch_for(|login| writers.include(login));
+        }
         // So that the queue shows what was found. The next sync mends the cache if this fails.
-        _ = runner.loader.cache.update(&tickets, &numbers);
-        if let Some(login) = &self.acts_for {
-            for ticket in &mut tickets {
+        _ = cache.update(&read.found, &read.absent);
+        _ = cache.put(&client.sizes());
+        for mut ticket in read.found {
+            if let Some(login) = &self.acts_for {
                 ticket.own_the_writes_of(login);
             }
+            self.snapshot
+                .tickets
+                .insert(ticket.number, Arc::new(ticket));
         }
-        for gone in &numbers {
+        for gone in &read.absent {
             self.snapshot.tickets.remove(gone);
         }
-        self.snapshot.tickets.extend(
-            tickets
-                .into_iter()
-                .map(|ticket| (ticket.number, Arc::new(ticket))),
-        );
+        for (number, gap) in read.lost {
+            let last_seen = self.snapshot.tickets.entry(number).or_default();
+            let unknown = Arc::make_mut(last_seen);
+            unknown.number = number;
+            unknown.gaps = vec![gap];
+        }
         Ok(())
     }
 
-    async fn read_filed(&mut self, runner: &Runner<'_>, since: Timestamp) -> Result<()> {
+    async fn read_filed(
+        &mut self,
+        runner: &Runner<'_>,
+        since: Timestamp,
+        receipts: &[Receipt],
+    ) -> Result<()> {
+        let client = runner.gateway.client()?;
+        let listing = IssueListing::FiledByViewerSince(since);
         let mut filed = Vec::new();
         let mut after = None;
         loop {
-            let page = runner
-                .gateway
-                .client()?
-                .issues(
-                    IssueListing::FiledByViewerSince(since),
-                    after.as_deref(),
-                    self.viewer()?,
-                )
+            let page = client
+                .issues(listing, after.as_deref(), self.viewer()?)
                 .await?;
-            anyhow::ensure!(!page.partial, "GitHub left issues out of a listing");
-            filed.extend(page.entries);
+            if let Some(gap) = page.unnumbered.first() {
+                bail!("{gap}");
+            }
+            filed.extend(all_of(page.read)?);
             after = page.next;
             if after.is_none() {
                 break;
             }
+        }
+        let unlisted: BTreeSet<u64> = receipts
+            .iter()
+            .filter(|it| matches!(it.creation, Creation::Issue { .. }))
+            .filter_map(|it| it.id)
+            .filter(|number| filed.iter().all(|issue| issue.number != *number))
+            .collect();
+        let by_number = client
+            .tickets(&Vec::from_iter(unlisted), self.viewer()?)
+            .await?;
+        filed.extend(all_of(by_number)?);
+        filed.retain(|issue| issue.author.is_viewer);
+        if let Some(gap) = filed.iter().find_map(|it| it.gap_in(GapPart::Essential)) {
+            bail!("{gap}");
         }
         _ = runner.loader.cache.update(&filed, &[]);
         self.snapshot.filed.retain(|known| {
@@ -179,4 +243,38 @@ impl Observer {
         self.snapshot.filed.extend(filed.into_iter().map(Arc::new));
         Ok(())
     }
+}
+
+/// Any that is lost could be the one that is looked for.
+fn all_of(read: TicketsRead) -> Result<Vec<Ticket>> {
+    match read.lost.first_key_value() {
+        Some((number, gap)) => bail!("#{number}: {gap}"),
+        None => Ok(read.found),
+    }
+}
+
+async fn add_unlisted_comments(
+    client: &Client,
+    ticket: &mut Ticket,
+    receipts: &[Receipt],
+) -> Result<()> {
+    for receipt in receipts {
+        let (Creation::Comment { number, thread, .. }, Some(id)) = (&receipt.creation, receipt.id)
+        else {
+            continue;
+        };
+        if *number != ticket.number || ticket.all_comments().any(|it| it.database_id == id) {
+            continue;
+        }
+        let found = client.own_comment(id, thread.is_some()).await?;
+        match thread {
+            None => ticket.comments.extend(found),
+            Some(id) => {
+                if let Some(thread) = ticket.thread_mut(id) {
+                    thread.comments.extend(found);
+                }
+            }
+        }
+    }
+    Ok(())
 }

@@ -21,7 +21,7 @@ impl Runner<'_> {
         let runs = self.store.runs()?;
         match id.or(runs.first().map(|latest| latest.id)) {
             Some(id) => find(&runs, id).cloned(),
-            None => bail!("there has been no run on {} yet", self.workspace.name),
+            None => bail!("there has been no run on {} yet", self.workspace.name()),
         }
     }
 
@@ -69,7 +69,7 @@ impl Runner<'_> {
     /// What to tell the operator about runs that no live process is working on.
     pub fn interrupted(&self) -> Result<Vec<String>> {
         let runs = self.store.unsettled_runs()?;
-        if runs.is_empty() || RunLock::try_acquire(self.data_folder)?.is_none() {
+        if runs.is_empty() || RunLock::try_acquire(&self.store.folder())?.is_none() {
             return Ok(Vec::new());
         }
         let describe = |run: &Run| {

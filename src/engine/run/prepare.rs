@@ -12,7 +12,7 @@ use super::observer::Observer;
 use super::past::find;
 use crate::engine::facts::LineHistories;
 use crate::engine::load::snapshot::checked_out_pull;
-use crate::engine::sync::{self, CacheSync};
+use crate::engine::sync::{CacheSync, Depth};
 use crate::git::Git;
 use crate::model::{
     Action, Backend, Order, Phase, Run, RunCommit, RunId, Scope, Snapshot, Source, Status, Target,
@@ -54,10 +54,12 @@ impl Runner<'_> {
         let history = History::new(&runs);
         let (run, observer, mut superseded) = match request {
             Request::Apply {
-                orders,
+                mut orders,
                 scanned_at,
                 scopes,
             } => {
+                let names = self.workspace.names();
+                orders.iter_mut().for_each(|it| names.update_order(it));
                 let (mut run, observer, superseded) =
                     self.prepare_apply(&orders, scanned_at, &history).await?;
                 run.commit.scopes = Scope::names(&scopes);
@@ -115,6 +117,12 @@ impl Runner<'_> {
         }
     }
 
+    async fn begin_sync(&self) -> Result<CacheSync<'_>> {
+        let sync = CacheSync::begin(self.loader, self.gateway.client()?, &|_| ()).await?;
+        self.workspace.ensure_is(&sync.repository)?;
+        Ok(sync)
+    }
+
     async fn prepare_apply(
         &self,
         orders: &[Order],
@@ -134,12 +142,11 @@ impl Runner<'_> {
             _ => order.action == Action::Sync,
         };
         let files_issues = orders.iter().any(files_issue);
-        let begin_sync = || CacheSync::begin(self.loader, self.gateway, &|_| ());
         let sync = if files_issues || sources.iter().any(Source::is_remote) {
-            Some(begin_sync().await?)
+            Some(self.begin_sync().await?)
         } else if touches_git {
             // Deleting a branch needs no token; GitHub only adds what it knows of the branch's pull requests.
-            begin_sync().await.ok()
+            self.begin_sync().await.ok()
         } else {
             None
         };
@@ -230,7 +237,9 @@ impl Runner<'_> {
         }
         let scopes = [Scope::Backlog, Scope::Docs, Scope::Plans];
         // Local files need no network; without it the cache stands.
-        _ = sync::sync(self.loader, self.gateway, &scopes, &|_| ()).await;
+        if let Ok(sync) = self.begin_sync().await {
+            _ = sync.scopes(&scopes, Depth::Everything).await;
+        }
         let snapshot = Snapshot {
             now: scanned_at.unwrap_or(self.loader.options.now()),
             ..self.loader.snapshot(&scopes)?
@@ -324,7 +333,7 @@ impl Runner<'_> {
         let mut observer = self.observer(
             Snapshot {
                 now: self.loader.options.now(),
-                repo: self.workspace.name.clone(),
+                repo: self.workspace.name(),
                 ..Snapshot::default()
             },
             git,

@@ -99,7 +99,7 @@ impl Runner<'_> {
 
     /// Deletes what has expired, unless a run is under way or may still need it. Returns a note if it deleted any.
     pub fn expire_trash(&self) -> Result<Option<String>> {
-        let Some(_lock) = RunLock::try_acquire(self.data_folder)? else {
+        let Some(_lock) = RunLock::try_acquire(&self.store.folder())? else {
             return Ok(None);
         };
         if !self.store.unsettled_runs()?.is_empty() {

@@ -118,7 +118,7 @@ impl CacheSync<'_> {
         let mut histories = self.cache.get::<LineHistories>()?;
         let pulls = tickets
             .iter()
-            .filter(|ticket| !ticket.partial)
+            .filter(|ticket| !ticket.is_partial())
             .filter_map(|ticket| Some((ticket.number, ticket.pull.as_ref()?)));
         let mut threads: Vec<_> = pulls
             .flat_map(|(number, pull)| {
@@ -137,6 +137,17 @@ impl CacheSync<'_> {
         }
         threads
             .retain(|(_, pull, thread)| !histories.by_key.contains_key(&pull.history_key(thread)));
+        let traced = self.trace_all(&threads, &mut histories).await;
+        // What was paid for is kept even if the sync has to stop.
+        self.cache.put(&histories)?;
+        traced
+    }
+
+    async fn trace_all(
+        &self,
+        threads: &[(u64, &Pull, &Thread)],
+        histories: &mut LineHistories,
+    ) -> Result<()> {
         let mut done = 0;
         for group in threads.chunks(THREADS_AT_ONCE) {
             let mut files = Files::default();
@@ -160,11 +171,11 @@ impl CacheSync<'_> {
                     .await?;
                 histories.by_key.insert(pull.history_key(thread), history);
             }
-            self.cache.put(&histories)?;
+            self.cache.put(histories)?;
             done += group.len();
             self.progress("commit evidence", done, threads.len());
         }
-        self.cache.put(&histories)
+        Ok(())
     }
 
     async fn line_history(

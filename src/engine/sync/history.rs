@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{CacheSync, OVERLAP};
-use crate::engine::facts::{ClosedIssues, MergedPulls, RecentlyClosed};
+use crate::engine::facts::{ClosedIssues, MergedPulls, RecentlyClosed, WantedAs};
 use crate::github::IssueListing;
 use crate::model::{Fix, Snapshot};
 use crate::status::Maintainers;
@@ -14,24 +14,23 @@ const MERGED_PULLS: usize = 500;
 impl CacheSync<'_> {
     pub(super) async fn closed_issues(&self, limit: usize) -> Result<()> {
         let cache = self.cache;
-        let mut closed = Some(cache.get::<ClosedIssues>()?)
-            .filter(|closed| !closed.has_gap)
-            .unwrap_or_default();
+        let mut closed = cache.get::<ClosedIssues>()?;
         closed.is_at_end |= self.repository.closed_issues == 0;
         while !closed.reach(limit) {
             let listing = IssueListing::Closed {
                 at_most: limit - closed.count,
             };
-            let page = self
+            let mut page = self
                 .client
                 .issues(listing, closed.after.as_deref(), &self.repository.viewer)
                 .await?;
-            cache.update(&page.entries, &[])?;
+            self.keep(&mut page.read, WantedAs::Background)?;
+            let listed = page.read.found.len() + page.read.lost.len() + page.unnumbered.len();
             closed = ClosedIssues {
-                count: closed.count + page.entries.len(),
+                count: closed.count + listed,
                 is_at_end: page.next.is_none(),
                 after: page.next,
-                has_gap: closed.has_gap || page.partial,
+                failure: closed.failure.or(page.unnumbered.pop()),
             };
             cache.put(&closed)?;
             self.progress(
@@ -46,48 +45,57 @@ impl CacheSync<'_> {
     /// For the funnel. They are read once; from then on the pass over changed issues keeps them current.
     pub(super) async fn recently_closed(&self) -> Result<()> {
         let cache = self.cache;
-        let since = self.loader.options.now() - crate::auto::funnel::WINDOW;
-        if cache
-            .get::<RecentlyClosed>()?
-            .since
-            .is_some_and(|known| known <= since)
-        {
+        let wanted = self.loader.options.now() - crate::auto::funnel::WINDOW;
+        let mut known = cache.get::<RecentlyClosed>()?;
+        if known.since.is_some_and(|since| since <= wanted) {
             return Ok(());
         }
-        let mut after = (self.repository.closed_issues > 0).then_some(None::<String>);
-        while let Some(cursor) = after {
-            let page = self
+        let (since, mut after) = match known.unfinished.take() {
+            Some((since, after)) => (since, Some(after)),
+            None => (wanted, None),
+        };
+        let mut has_more = self.repository.closed_issues > 0;
+        while has_more {
+            let listing = IssueListing::ClosedAndChangedSince(since);
+            let mut page = self
                 .client
-                .issues(
-                    IssueListing::ClosedAndChangedSince(since),
-                    cursor.as_deref(),
-                    &self.repository.viewer,
-                )
+                .issues(listing, after.as_deref(), &self.repository.viewer)
                 .await?;
-            cache.update(&page.entries, &[])?;
-            after = page.next.map(Some);
+            self.keep(&mut page.read, WantedAs::Background)?;
+            after = page.next;
+            has_more = after.is_some();
+            known.unfinished = after.clone().map(|after| (since, after));
+            cache.put(&known)?;
         }
-        cache.put(&RecentlyClosed { since: Some(since) })
+        cache.put(&RecentlyClosed {
+            since: Some(since),
+            unfinished: None,
+        })
     }
 
     pub(super) async fn merged_pulls(&self) -> Result<()> {
         let mut known = self.cache.get::<MergedPulls>()?;
-        if known.total == self.repository.ended_pulls || self.repository.open_issues == 0 {
+        let is_current = known.total == self.repository.ended_pulls && known.failure.is_none();
+        if is_current || self.repository.open_issues == 0 {
             return Ok(());
+        }
+        if known.failure.take().is_some() {
+            known.watermark = None;
         }
         let mut after = None;
         let mut seen = 0;
         loop {
-            let page = self.client.merged_pulls(after.as_deref()).await?;
-            seen += page.entries.len();
+            let mut page = self.client.merged_pulls(after.as_deref()).await?;
+            seen += page.pulls.len() + page.lost.len();
+            known.failure = known.failure.or(page.lost.pop());
             let is_known = page
-                .entries
+                .pulls
                 .last()
                 .zip(known.watermark)
                 .is_some_and(|(last, read)| last.updated_at < read - OVERLAP);
-            for pull in page.entries {
+            for pull in page.pulls {
                 known.merges.mergers.extend(pull.merged_by);
-                for (issue, quote) in statements::fixed_issues(&pull.text, &self.workspace.name) {
+                for (issue, quote) in statements::fixed_issues(&pull.text, &self.workspace.name()) {
                     let fix = Fix {
                         pull: pull.number,
                         url: pull.url.clone(),

@@ -6,112 +6,82 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::{CacheSync, OVERLAP};
-use crate::engine::facts::IssueProgress;
+use crate::engine::facts::{IssueProgress, UnfinishedPass, WantedAs};
 use crate::github::IssueListing;
 
 impl CacheSync<'_> {
     pub async fn issues(&self) -> Result<()> {
-        let cache = self.cache;
-        let mut progress = cache.get::<IssueProgress>()?;
-        let is_resumed = progress.first_pass.is_some();
-        progress.has_gap = false;
-        if progress.watermark.is_none() {
-            self.first_pass(&mut progress).await?;
-        } else {
-            self.changes(&mut progress).await?;
+        let mut progress = self.cache.get::<IssueProgress>()?;
+        progress.shortfall.failure = None;
+        self.mend_gaps(WantedAs::Issue).await?;
+        if progress.unfinished.is_some() {
+            // It brings the cache only up to the time when it began.
+            self.pass(&mut progress).await?;
         }
-        if is_resumed {
-            self.changes(&mut progress).await?;
-        }
+        self.pass(&mut progress).await?;
         self.reconcile(&mut progress).await?;
-        progress.has_gap |= !progress.partial.is_empty();
         progress.synced_at = Some(Timestamp::now());
-        cache.put(&progress)
+        self.cache.put(&progress)
     }
 
-    async fn first_pass(&self, progress: &mut IssueProgress) -> Result<()> {
-        let cache = self.cache;
-        let (started, mut after) = progress
-            .first_pass
-            .take()
-            .map_or((self.repository.read_at, None), |(started, after)| {
-                (started, Some(after))
-            });
-        let mut done = cache.open_issue_numbers()?.len();
+    async fn pass(&self, progress: &mut IssueProgress) -> Result<()> {
+        let (listing, mut done) = match progress.watermark {
+            None => (IssueListing::Open, self.cache.open_issue_numbers()?.len()),
+            Some(watermark) => (IssueListing::ChangedSince(watermark - OVERLAP), 0),
+        };
+        let (began_at, mut after) = match progress.unfinished.take() {
+            Some(pass) => (pass.began_at, Some(pass.after)),
+            None => (self.repository.read_at, None),
+        };
+        let mut has_missed_a_change = false;
         loop {
-            let page = self
-                .client
-                .issues(
-                    IssueListing::Open,
-                    after.as_deref(),
-                    &self.repository.viewer,
-                )
-                .await?;
-            cache.update(&page.entries, &[])?;
-            progress.partial.extend(
-                page.entries
-                    .iter()
-                    .filter(|issue| issue.partial)
-                    .map(|issue| issue.number),
-            );
-            done += page.entries.len();
-            self.progress("issues", done, self.repository.open_issues);
-            let Some(next) = page.next else { break };
-            progress.first_pass = Some((started, next.clone()));
-            cache.put(progress)?;
-            after = Some(next);
-        }
-        progress.watermark = Some(started);
-        progress.first_pass = None;
-        cache.put(progress)
-    }
-
-    async fn changes(&self, progress: &mut IssueProgress) -> Result<()> {
-        let listing = IssueListing::ChangedSince(progress.watermark.unwrap_or_default() - OVERLAP);
-        let mut after = None;
-        let mut done = 0;
-        loop {
-            let page = self
+            let mut page = self
                 .client
                 .issues(listing, after.as_deref(), &self.repository.viewer)
                 .await?;
-            self.cache.update(&page.entries, &[])?;
-            progress.has_gap |= page.partial;
-            done += page.entries.len();
-            self.progress("changed issues", done, done);
+            done += page.read.found.len();
+            self.keep(&mut page.read, WantedAs::Issue)?;
+            if progress.watermark.is_none() {
+                // An open issue that is missing shows in the count.
+                self.progress("issues", done, self.repository.open_issues);
+            } else {
+                has_missed_a_change |= !page.unnumbered.is_empty();
+                let failure = &mut progress.shortfall.failure;
+                *failure = page.unnumbered.pop().or(failure.take());
+                self.progress("changed issues", done, done);
+            }
             after = page.next;
-            if after.is_none() {
-                break;
+            let Some(after) = after.clone() else { break };
+            if !has_missed_a_change {
+                progress.unfinished = Some(UnfinishedPass { began_at, after });
+                self.cache.put(progress)?;
             }
         }
-        if !progress.has_gap {
-            progress.watermark = Some(self.repository.read_at);
+        progress.unfinished = None;
+        if !has_missed_a_change {
+            progress.watermark = Some(began_at);
         }
-        Ok(())
+        self.cache.put(progress)
     }
 
     /// Deleted and transferred issues just vanish; only the count of open ones gives them away.
     async fn reconcile(&self, progress: &mut IssueProgress) -> Result<()> {
-        let cache = self.cache;
-        let cached: BTreeSet<u64> = cache.open_issue_numbers()?.into_iter().collect();
-        let mut wanted = progress.partial.clone();
-        if cached.len() != self.repository.open_issues {
-            let open: BTreeSet<u64> = self
-                .client
-                .open_issue_numbers()
-                .await?
-                .into_iter()
-                .collect();
-            cache.update(&[], &Vec::from_iter(cached.difference(&open).copied()))?;
-            wanted.extend(open.difference(&cached));
+        let mut known = BTreeSet::from_iter(self.cache.open_issue_numbers()?);
+        known.extend(self.lost(WantedAs::Issue)?);
+        let shortfall = &mut progress.shortfall;
+        if known.len() + shortfall.unlisted == self.repository.open_issues {
+            return Ok(());
         }
-        progress.partial = self
-            .fetch(&wanted)
-            .await?
-            .iter()
-            .filter(|issue| issue.partial)
-            .map(|issue| issue.number)
-            .collect();
+        let mut open = self.client.open_issue_numbers().await?;
+        // One that is not listed may only be too new for the listing, so it is asked for before it is dropped.
+        let in_doubt = Vec::from_iter(known.symmetric_difference(&open.numbers).copied());
+        self.fetch(&in_doubt, WantedAs::Issue).await?;
+        let cached = self.cache.open_issue_numbers()?.into_iter();
+        let known_anyway = cached.filter(|it| !open.numbers.contains(it)).count();
+        shortfall.unlisted = open.unlisted.saturating_sub(known_anyway);
+        if open.lost.len() > known_anyway {
+            shortfall.failure = open.lost.pop();
+        }
         Ok(())
     }
 }

@@ -3,19 +3,13 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use jiff::SignedDuration;
 
 use super::CacheSync;
 use crate::config::{GITHUB_FOLDERS, REPOSITORY_FILE, STALE_ACTION};
-use crate::engine::facts::{EndedPulls, GithubFiles, RemoteFiles, Writers};
+use crate::engine::facts::{EndedPulls, GithubFiles, RemoteFiles};
 use crate::engine::load::rules::{DEFAULT_BRANCH_FILES, DOCS, policy_files, review_docs};
 use crate::engine::load::snapshot::bases;
-use crate::model::{BranchHead, Snapshot, Ticket};
-use crate::status::Maintainers;
-
-/// Each costs a request, so a large repository's openers are worked through over several syncs.
-const PERMISSIONS_AT_ONCE: usize = 20;
-const PERMISSION_LIFETIME: SignedDuration = SignedDuration::from_hours(7 * 24);
+use crate::model::{BranchHead, Ticket};
 
 impl CacheSync<'_> {
     /// Adds the files at `COMMIT:PATH` that are not yet known.
@@ -147,42 +141,6 @@ impl CacheSync<'_> {
                 .is_some_and(|(commit, _)| in_use.contains(&commit))
         });
         self.cache.put(&files)
-    }
-
-    /// An association hides private members, so openers who may be one are asked about.
-    pub(super) async fn writers(&self, snapshot: &Snapshot) -> Result<()> {
-        if !crate::conventions::routing::is_enabled(snapshot)
-            || !snapshot.may(crate::model::Permission::Write)
-        {
-            return Ok(());
-        }
-        let mut writers = self.cache.get::<Writers>()?;
-        let now = self.repository.read_at;
-        writers
-            .answers
-            .retain(|_, (_, asked)| now.duration_since(*asked).abs() < PERMISSION_LIFETIME);
-        self.cache.put(&writers)?;
-        let maintainers = Maintainers::of(snapshot);
-        let candidates = snapshot
-            .open_issues()
-            .filter(|issue| !issue.author.bot && !issue.author.is_insider())
-            .filter_map(|issue| {
-                let acts_as_one = maintainers.include(&issue.author)
-                    || crate::model::markers::mentions_route(&issue.body);
-                (acts_as_one || issue.author.association == "CONTRIBUTOR")
-                    .then_some((!acts_as_one, issue.author.login.as_ref()?))
-            });
-        let mut asked = 0;
-        for (_, login) in candidates.collect::<BTreeSet<_>>() {
-            if asked < PERMISSIONS_AT_ONCE && !writers.answers.contains_key(login) {
-                writers
-                    .answers
-                    .insert(login.clone(), (self.client.can_write(login).await?, now));
-                self.cache.put(&writers)?;
-                asked += 1;
-            }
-        }
-        Ok(())
     }
 
     /// A squash merge leaves no trace in git; only the pull request tells that a branch has landed.

@@ -1,4 +1,6 @@
-//! Bringing the cache up to date. Every page is stored as it comes, so an interrupted sync keeps what it has.
+//! Bringing the cache up to date: open items first, then what their rules need, then history.
+//!
+//! Every page is stored as it comes, so a sync that is stopped keeps what it has, and the next goes on from there.
 
 mod evidence;
 mod history;
@@ -6,16 +8,16 @@ mod issues;
 mod lookups;
 mod pulls;
 pub mod repository;
+mod tickets;
 mod tidy;
+mod writers;
 
-use std::collections::BTreeSet;
+use std::cell::OnceCell;
 
 use anyhow::Result;
 use jiff::SignedDuration;
-use tokio::sync::OnceCell;
 
-use super::facts::{ClosedIssues, Missing};
-use super::gateway::Gateway;
+use super::facts::{ClosedIssues, WantedAs};
 use super::load::Loader;
 use super::workspace::Workspace;
 use super::{Reporter, WorkUpdate};
@@ -33,9 +35,24 @@ pub struct CacheSync<'a> {
     workspace: &'a Workspace,
     /// What to read next depends on what has been read.
     loader: Loader<'a>,
-    repository: Repository,
+    pub repository: Repository,
+    read_lag: SignedDuration,
     report: Reporter<'a>,
+    /// The first. A server that refuses one query may still answer the others, so the sync goes on.
+    refusal: OnceCell<anyhow::Error>,
 }
+
+/// How far a sync goes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    OpenItems,
+    Everything,
+}
+
+/// The context of an error that came only once the queue itself had been read.
+#[derive(Debug, thiserror::Error)]
+#[error("all open items were read, and history only in part")]
+pub struct HistoryUnfinished;
 
 /// What a scan needs that depends on the repository's settings and files.
 #[derive(Clone, Copy)]
@@ -72,44 +89,61 @@ impl Needs {
     }
 }
 
-/// Does nothing offline, or without a GitHub remote.
-pub async fn sync(
-    loader: Loader<'_>,
-    gateway: &Gateway,
-    scopes: &[Scope],
-    report: Reporter<'_>,
-) -> Result<()> {
-    if !loader.workspace.has_github() || loader.options.offline {
-        return Ok(());
-    }
-    gateway.client()?.restore_page_sizes();
-    CacheSync::begin(loader, gateway, report)
-        .await?
-        .scopes(scopes)
-        .await
-}
-
 impl<'a> CacheSync<'a> {
     /// Reads the repository's own facts, on which all else rests.
     pub async fn begin(
         loader: Loader<'a>,
-        gateway: &'a Gateway,
+        client: &'a Client,
         report: Reporter<'a>,
     ) -> Result<Self> {
-        let client = gateway.client()?;
+        let read_lag_ms = loader.config.settings().github.read_lag_ms;
         Ok(Self {
             client,
             cache: loader.cache,
             workspace: loader.workspace,
             loader,
             repository: repository::read(client, loader.cache).await?,
+            read_lag: SignedDuration::from_millis(read_lag_ms.into()),
             report,
+            refusal: OnceCell::new(),
         })
     }
 
-    async fn scopes(&self, scopes: &[Scope]) -> Result<()> {
+    pub async fn scopes(mut self, scopes: &[Scope], depth: Depth) -> Result<()> {
+        let outcome = self.in_order(scopes, depth).await;
+        self.cache.put(&self.client.sizes())?;
+        outcome.and(self.refusal.take().map_or(Ok(()), Err))
+    }
+
+    async fn in_order(&self, scopes: &[Scope], depth: Depth) -> Result<()> {
+        let needs = self.open_items(scopes).await?;
+        if depth == Depth::OpenItems {
+            return Ok(());
+        }
+        self.for_rules(scopes, needs).await?;
+        self.history(scopes, needs).await.map_err(|error| {
+            let is_limit = error.downcast_ref().is_some_and(github::Error::is_limit);
+            if is_limit && self.refusal.get().is_none() {
+                error.context(HistoryUnfinished)
+            } else {
+                error
+            }
+        })
+    }
+
+    fn go_on(&self, outcome: Result<()>) -> Result<()> {
+        match outcome {
+            Err(error) if error.downcast_ref().is_some_and(github::Error::is_refusal) => {
+                self.refusal.get_or_init(|| error);
+                Ok(())
+            }
+            other => other,
+        }
+    }
+
+    async fn open_items(&self, scopes: &[Scope]) -> Result<Needs> {
         let wanted = |any: &[Scope]| any.iter().any(|scope| scopes.contains(scope));
-        let needs = OnceCell::new();
+        let needs = tokio::sync::OnceCell::new();
         let needs = async || {
             let learn = async || {
                 self.settings_files().await?;
@@ -117,122 +151,90 @@ impl<'a> CacheSync<'a> {
             };
             needs.get_or_try_init(learn).await.copied()
         };
-
-        // A server that refuses one query may still answer the others.
-        let refusal = std::cell::OnceCell::new();
-        let go_on = |outcome: Result<()>| match outcome {
-            Err(error) if error.downcast_ref().is_some_and(github::Error::is_refusal) => {
-                refusal.get_or_init(|| error);
-                Ok(())
-            }
-            other => other,
-        };
         let issues = async {
             if wanted(&[Scope::Issues, Scope::Github]) || needs().await?.records {
-                go_on(self.issues().await)?;
-            }
-            if wanted(&[Scope::Issues]) {
-                go_on(self.closed_issues(needs().await?.history).await)?;
+                self.go_on(self.issues().await)?;
             }
             anyhow::Ok(())
         };
         let pulls = async {
-            if needs().await?.records
-                || wanted(&[
-                    Scope::Threads,
-                    Scope::Git,
-                    Scope::Backlog,
-                    Scope::Specs,
-                    Scope::Plans,
-                ])
-            {
-                go_on(self.pulls().await)?;
-            }
-            let pulls: Vec<Ticket> = self.loader.snapshot(&[])?.open_pulls().cloned().collect();
-            if wanted(&[Scope::Git]) {
-                go_on(self.ended_pulls().await)?;
-            }
-            if wanted(&[Scope::Threads, Scope::Github]) {
-                go_on(self.policy_files(&pulls).await)?;
-                go_on(self.line_histories(&pulls, true).await)?;
-            }
-            if wanted(&[Scope::Github]) {
-                go_on(self.superseded(&pulls).await)?;
-            }
-            if wanted(&[Scope::Issues]) {
-                go_on(self.merged_pulls().await)?;
+            let users = [
+                Scope::Threads,
+                Scope::Git,
+                Scope::Backlog,
+                Scope::Specs,
+                Scope::Plans,
+            ];
+            if needs().await?.records || wanted(&users) {
+                self.go_on(self.pulls().await)?;
             }
             anyhow::Ok(())
         };
         let (issues, pulls) = tokio::join!(issues, pulls);
         issues.and(pulls)?;
+        self.go_on(self.vouch_for_markers().await)?;
+        needs().await
+    }
+
+    /// What the rules ask about the open items.
+    async fn for_rules(&self, scopes: &[Scope], needs: Needs) -> Result<()> {
+        let wanted = |scope: Scope| scopes.contains(&scope);
         let snapshot = self.loader.snapshot(&[])?;
-        let needs = needs().await?;
-        if wanted(&[Scope::Issues]) {
-            go_on(self.writers(&snapshot).await)?;
+        let pulls: Vec<Ticket> = snapshot.open_pulls().cloned().collect();
+        let of_threads = async {
+            if wanted(Scope::Threads) || wanted(Scope::Github) {
+                self.go_on(self.policy_files(&pulls).await)?;
+                self.go_on(self.line_histories(&pulls, true).await)?;
+            }
+            anyhow::Ok(())
+        };
+        let of_tidy = async {
+            if wanted(Scope::Git) {
+                self.go_on(self.ended_pulls().await)?;
+            }
+            if wanted(Scope::Github) {
+                self.go_on(self.superseded(&pulls).await)?;
+            }
+            if needs.documents || wanted(Scope::Claims) {
+                self.go_on(self.claims(&snapshot).await)?;
+            }
+            anyhow::Ok(())
+        };
+        let (of_threads, of_tidy) = tokio::join!(of_threads, of_tidy);
+        of_threads.and(of_tidy)
+    }
+
+    async fn history(&self, scopes: &[Scope], needs: Needs) -> Result<()> {
+        self.go_on(self.mend_gaps(WantedAs::Background).await)?;
+        if self.loader.options.is_unattended && scopes.contains(&Scope::Github) {
+            self.go_on(self.recently_closed().await)?;
         }
-        if needs.documents || wanted(&[Scope::Claims]) {
-            go_on(self.claims(&snapshot).await)?;
+        if scopes.contains(&Scope::Issues) {
+            let (closed, merged) =
+                tokio::join!(self.closed_issues(needs.history), self.merged_pulls());
+            self.go_on(closed).and(self.go_on(merged))?;
         }
+        let snapshot = self.loader.snapshot(&[])?;
         if needs.documents {
-            go_on(self.closed_records(&snapshot).await)?;
+            self.go_on(self.closed_records(&snapshot).await)?;
         }
         if needs.bundles && snapshot.open_pulls().any(|pull| !pull.threads().is_empty()) {
-            go_on(self.closed_issues(ClosedIssues::FOR_DOCUMENTS).await)?;
+            self.go_on(self.closed_issues(ClosedIssues::FOR_DOCUMENTS).await)?;
         }
-        if wanted(&[Scope::Issues]) {
-            go_on(self.cited_tickets(&snapshot).await)?;
+        if scopes.contains(&Scope::Issues) {
+            self.go_on(self.ask_about_openers(&snapshot).await)?;
+            self.go_on(self.cited_tickets(&snapshot).await)?;
         }
-        if self.loader.options.is_unattended && wanted(&[Scope::Github]) {
-            go_on(self.recently_closed().await)?;
-        }
-        refusal.into_inner().map_or(Ok(()), Err)
+        Ok(())
     }
 
     fn progress(&self, what: &'static str, done: usize, total: usize) {
+        // In case the process is ended before the sync is. Losing them costs only some tries.
+        _ = self.cache.put(&self.client.sizes());
         (self.report)(WorkUpdate::Syncing {
             what,
             done,
             total: total.max(done),
         });
-    }
-
-    /// Reads those that the cache lacks. A number that a later issue shows to be a gap is asked for once.
-    async fn fetch_unknown(
-        &self,
-        numbers: impl Iterator<Item = u64>,
-        snapshot: &Snapshot,
-    ) -> Result<()> {
-        let mut missing = self.cache.get::<Missing>()?;
-        let mut unknown: BTreeSet<u64> = numbers
-            .filter(|number| {
-                snapshot.ticket(*number).is_none() && !missing.numbers.contains(number)
-            })
-            .collect();
-        if unknown.is_empty() {
-            return Ok(());
-        }
-        for ticket in self.fetch(&Vec::from_iter(unknown.clone())).await? {
-            unknown.remove(&ticket.number);
-        }
-        missing
-            .numbers
-            .extend(unknown.range(..snapshot.tickets.keys().next_back().unwrap_or(&0)));
-        self.cache.put(&missing)
-    }
-
-    /// Reads tickets by number into the cache, and drops those that are gone.
-    pub async fn fetch(&self, numbers: &[u64]) -> Result<Vec<Ticket>> {
-        let tickets = self
-            .client
-            .tickets(numbers, &self.repository.viewer)
-            .await?;
-        let gone: Vec<u64> = numbers
-            .iter()
-            .copied()
-            .filter(|number| tickets.iter().all(|ticket| ticket.number != *number))
-            .collect();
-        self.cache.update(&tickets, &gone)?;
-        Ok(tickets)
     }
 }

@@ -1,71 +1,85 @@
 //! Open pull requests. Checks and resolved threads do not move `updatedAt`, so every one is glanced at each time.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use jiff::Timestamp;
 
 use super::{CacheSync, OVERLAP};
-use crate::engine::facts::PullProgress;
+use crate::engine::facts::{PullProgress, Shortfall, WantedAs};
 use crate::github::Pulse;
-use crate::model::{Pull, Ticket};
-
-const AT_ONCE: usize = 25;
+use crate::model::{GapPart, Pull, Ticket};
 
 impl CacheSync<'_> {
     pub async fn pulls(&self) -> Result<()> {
         let cache = self.cache;
-        let watermark = cache
-            .get::<PullProgress>()?
-            .watermark
-            .unwrap_or(self.repository.read_at);
-        let mut cached = cache.tickets()?;
-        cached.retain(|_, ticket| ticket.pull.is_some() && ticket.is_open());
-        let pulses = if self.repository.open_pulls == 0 {
-            Vec::new()
+        let open_pulls = || {
+            let mut cached = cache.tickets()?;
+            cached.retain(|_, ticket| WantedAs::of(ticket) == WantedAs::Pull);
+            anyhow::Ok(cached)
+        };
+        self.client.note_pull_numbers(open_pulls()?.into_keys());
+        self.mend_gaps(WantedAs::Pull).await?;
+
+        let (mut open, pulses) = if self.repository.open_pulls == 0 {
+            Default::default()
         } else {
             self.client.open_pulls().await?
         };
-        let mut outdated = Vec::new();
+        let cached = open_pulls()?;
+        let mut outdated = open.numbers.clone();
         let mut touched = Vec::new();
         for pulse in pulses {
-            match cached
-                .remove(&pulse.number)
-                .filter(|ticket| is_current(ticket, &pulse, watermark))
+            if let Some(ticket) = cached.get(&pulse.number)
+                && is_current(ticket, &pulse)
             {
-                Some(ticket) => touched.extend(with_pulse(&ticket, pulse)),
-                None => outdated.push(pulse.number),
+                outdated.remove(&pulse.number);
+                touched.extend(with_pulse(ticket, pulse));
             }
         }
-        cache.update(&touched, &Vec::from_iter(cached.into_keys()))?;
-        let mut done = 0;
-        for numbers in outdated.chunks(AT_ONCE) {
-            done += self.fetch(numbers).await?.len();
-            self.progress("pull requests", done, outdated.len());
+        let mut unlisted = BTreeSet::from_iter(cached.into_keys());
+        unlisted.retain(|number| !open.numbers.contains(number));
+        if open.unlisted > 0 || !open.lost.is_empty() {
+            // The listing is no proof that these have ended.
+            outdated.append(&mut unlisted);
         }
+        cache.update(&touched, &Vec::from_iter(unlisted))?;
+        let newest_first = Vec::from_iter(outdated.into_iter().rev());
+        self.fetch(&newest_first, WantedAs::Pull).await?;
         cache.put(&PullProgress {
-            watermark: Some(self.repository.read_at),
+            shortfall: Shortfall {
+                failure: open.lost.pop(),
+                unlisted: open.unlisted,
+            },
             synced_at: Some(Timestamp::now()),
         })
     }
 }
 
-fn is_current(ticket: &Ticket, pulse: &Pulse, watermark: Timestamp) -> bool {
+fn is_current(ticket: &Ticket, pulse: &Pulse) -> bool {
     let threads = ticket
         .threads()
         .iter()
         .map(|thread| (&thread.id, thread.resolved, thread.comments.len()));
-    !ticket.partial
-        && pulse.updated_at == Some(ticket.updated_at)
-        // A second change within one second leaves the time as it was.
-        && ticket.updated_at < watermark - OVERLAP
+    let threads_now = pulse
+        .threads
+        .iter()
+        .map(|(id, resolved, comments)| (id, *resolved, *comments));
+    pulse.updated_at == ticket.updated_at
+        // A second change within one second leaves the time as it was, and a new comment shows late.
+        && ticket.updated_at < ticket.read_at - OVERLAP
         && ticket.pull.as_ref().is_some_and(|pull| pull.head_sha == pulse.head_sha)
-        && threads.eq(pulse.threads.iter().map(|(id, resolved, comments)| (id, *resolved, *comments)))
+        && threads.eq(threads_now)
 }
 
 /// The ticket, if the pulse changes it.
 fn with_pulse(ticket: &Ticket, pulse: Pulse) -> Option<Ticket> {
     let pull = ticket.pull.as_ref()?;
-    let differs = (&pull.checks, pull.conflicting, &pull.base_sha)
-        != (&pulse.checks, pulse.conflicting, &pulse.base_sha);
+    let mut gaps = pulse.gaps;
+    let others = ticket.gaps.iter().filter(|gap| gap.part != GapPart::Checks);
+    gaps.extend(others.cloned());
+    let differs = (&pull.checks, pull.conflicting, &pull.base_sha, &ticket.gaps)
+        != (&pulse.checks, pulse.conflicting, &pulse.base_sha, &gaps);
     differs.then(|| {
         let pull = Pull {
             checks: pulse.checks,
@@ -75,6 +89,7 @@ fn with_pulse(ticket: &Ticket, pulse: Pulse) -> Option<Ticket> {
         };
         Ticket {
             pull: Some(pull),
+            gaps,
             ..ticket.clone()
         }
     })

@@ -9,20 +9,25 @@ use crate::store::Cache;
 
 /// Reads the repository's own facts, and keeps the cache true to them.
 pub async fn read(client: &Client, cache: &Cache) -> Result<Repository> {
+    client.adopt_sizes(cache.get()?);
     let repository = client.repository().await?;
     let origin = client.endpoint.graphql.to_string();
     let before = cache.get::<Header>()?;
     match before.repository.filter(|cached| {
-        cached.id == repository.id && cached.viewer == repository.viewer && before.origin == origin
+        (&cached.id, &cached.name, &cached.viewer)
+            == (&repository.id, &repository.name, &repository.viewer)
+            && cached.has_issues == repository.has_issues
+            && before.origin == origin
     }) {
         Some(cached) => follow_renames(cache, &cached, &repository)?,
-        // Another repository now has this name, or another account is looking.
+        // It is another repository, or another account is looking, or every address in it has changed.
         None => cache.clear()?,
     }
     cache.put(&Header {
         origin,
         repository: Some(repository.clone()),
     })?;
+    cache.put(&client.sizes())?;
     Ok(repository)
 }
 

@@ -1,28 +1,66 @@
 //! A pull request's checks, and their annotations.
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use std::collections::HashSet;
 
-use super::{AllNodes, IfSupported, Nullable};
-use crate::model::{Annotation, AnnotationPlace, AnnotationRule, Check, CheckOutcome};
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::{AllNodes, IfSupported, NameNode, Nullable};
+use crate::model::{
+    Annotation, AnnotationPlace, AnnotationRule, Check, CheckOutcome, Gap, GapPart,
+};
 
 #[derive(Deserialize)]
-#[serde(untagged)]
-pub enum RollupNode {
-    Withheld { _gap: IgnoredAny },
-    Whole { contexts: AllNodes<CheckNode> },
+pub struct RollupNode {
+    contexts: AllNodes<CheckNode>,
 }
 
 impl IfSupported<RollupNode> {
-    /// `None` if they are unknown.
-    pub fn into_checks(self) -> Option<Vec<Check>> {
-        match self {
-            Self::Unsupported | Self::Given(RollupNode::Withheld { .. }) => None,
-            Self::Null => Some(Vec::new()),
-            Self::Given(RollupNode::Whole { contexts }) => {
-                Some(contexts.into_iter().map(CheckNode::into_check).collect())
-            }
+    /// The latest run of each check, or `None` if they are unknown. A gap that makes no difference is taken out.
+    pub fn into_checks(self, gaps: &mut Vec<Gap>) -> Option<Vec<Check>> {
+        let runs: Vec<CheckRun> = match self {
+            Self::Unsupported => return None,
+            Self::Null => Vec::new(),
+            Self::Given(it) => it.contexts.into_iter().map(CheckNode::into_run).collect(),
+        };
+        // The workflow serves only to tell checks of one name apart.
+        let names: HashSet<&str> = runs.iter().map(|run| run.check.name.as_str()).collect();
+        if names.len() == runs.len() {
+            gaps.retain(|gap| !gap.field.contains("workflowRun"));
         }
+        let is_whole = gaps.iter().all(|gap| gap.part != GapPart::Checks);
+        is_whole.then(|| latest(runs))
+    }
+}
+
+struct CheckRun {
+    check: Check,
+    workflow: Option<String>,
+    started_at: Timestamp,
+}
+
+/// The rollup keeps superseded runs, in no order.
+fn latest(runs: Vec<CheckRun>) -> Vec<Check> {
+    let mut kept: Vec<CheckRun> = Vec::new();
+    for run in runs {
+        let is_same =
+            |it: &&mut CheckRun| it.check.name == run.check.name && it.workflow == run.workflow;
+        match kept.iter_mut().find(is_same) {
+            Some(other) if other.recency() <= run.recency() => *other = run,
+            Some(_) => {}
+            None => kept.push(run),
+        }
+    }
+    kept.into_iter().map(|run| run.check).collect()
+}
+
+impl CheckRun {
+    /// Of two that began in one second, the cancelled one gave way to the other.
+    fn recency(&self) -> (Timestamp, bool) {
+        (
+            self.started_at,
+            self.check.outcome != CheckOutcome::Cancelled,
+        )
     }
 }
 
@@ -33,36 +71,78 @@ pub enum CheckNode {
         name: String,
         conclusion: Nullable<String>,
         details_url: Nullable<String>,
+        started_at: Nullable<Timestamp>,
+        check_suite: SuiteNode,
     },
     StatusContext {
         context: String,
         state: String,
         target_url: Nullable<String>,
+        created_at: Timestamp,
     },
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SuiteNode {
+    #[serde(default)]
+    workflow_run: IfSupported<WorkflowRunNode>,
+}
+
+#[derive(Deserialize)]
+struct WorkflowRunNode {
+    workflow: NameNode,
+}
+
 impl CheckNode {
-    fn into_check(self) -> Check {
-        let (name, state, url) = match self {
+    fn into_run(self) -> CheckRun {
+        match self {
             Self::CheckRun {
                 name,
                 conclusion,
                 details_url,
-            } => (name, conclusion.0, details_url.0),
+                started_at,
+                check_suite,
+            } => {
+                // One that has not begun is either still queued, and so the newest, or was dropped from the queue.
+                let if_unstarted = match conclusion.0 {
+                    None => Timestamp::MAX,
+                    Some(_) => Timestamp::MIN,
+                };
+                CheckRun {
+                    check: Check {
+                        name,
+                        outcome: outcome(conclusion.0.as_deref()),
+                        url: details_url.0,
+                    },
+                    workflow: check_suite.workflow_run.given().map(|it| it.workflow.name),
+                    started_at: started_at.0.unwrap_or(if_unstarted),
+                }
+            }
             Self::StatusContext {
                 context,
                 state,
                 target_url,
-            } => (context, Some(state), target_url.0),
-        };
-        let outcome = match state.as_deref() {
-            Some("SUCCESS" | "NEUTRAL" | "SKIPPED") => CheckOutcome::Passed,
-            None | Some("PENDING" | "EXPECTED" | "ACTION_REQUIRED" | "STALE") => {
-                CheckOutcome::Pending
-            }
-            Some(_) => CheckOutcome::Failed,
-        };
-        Check { name, outcome, url }
+                created_at,
+            } => CheckRun {
+                check: Check {
+                    name: context,
+                    outcome: outcome(Some(&state)),
+                    url: target_url.0,
+                },
+                workflow: None,
+                started_at: created_at,
+            },
+        }
+    }
+}
+
+fn outcome(state: Option<&str>) -> CheckOutcome {
+    match state {
+        Some("SUCCESS" | "NEUTRAL" | "SKIPPED") => CheckOutcome::Passed,
+        None | Some("PENDING" | "EXPECTED" | "ACTION_REQUIRED" | "STALE") => CheckOutcome::Pending,
+        Some("CANCELLED") => CheckOutcome::Cancelled,
+        Some(_) => CheckOutcome::Failed,
     }
 }
 

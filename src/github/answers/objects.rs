@@ -39,10 +39,3 @@ impl BlobNode {
         if self.is_truncated { None } else { self.text.0 }
     }
 }
-
-#[derive(Deserialize)]
-pub struct ObjectIdNode {
-    pub oid: String,
-    #[serde(default, rename = "_gap")]
-    pub has_gap: bool,
-}

@@ -4,19 +4,20 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::checks::RollupNode;
-use super::{
-    ActorNode, AllNodes, FirstNodes, FullNameNode, IfSupported, Nullable, OidNode, TotalCount,
-};
-use crate::model::{Check, EndedPull};
+use super::{ActorNode, AllNodes, FullNameNode, IfSupported, Nullable, OidNode, TotalCount};
+use crate::github::paging::Received;
+use crate::model::{Check, EndedPull, Gap, GapPart};
 
 /// The cheap facts of an open pull request, by which a cached copy is judged.
 pub struct Pulse {
     pub number: u64,
-    pub updated_at: Option<Timestamp>,
+    pub updated_at: Timestamp,
     pub head_sha: String,
     pub base_sha: Option<String>,
     pub conflicting: bool,
     pub checks: Option<Vec<Check>>,
+    /// Why the checks are unknown.
+    pub gaps: Vec<Gap>,
     /// Id, whether resolved, and number of comments.
     pub threads: Vec<(String, bool, usize)>,
 }
@@ -61,7 +62,7 @@ impl HeadFields {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct PulseNode {
-    number: u64,
+    pub number: u64,
     updated_at: Timestamp,
     thread_states: AllNodes<ThreadStateNode>,
     #[serde(flatten)]
@@ -76,21 +77,27 @@ struct ThreadStateNode {
     comments: TotalCount,
 }
 
-impl PulseNode {
-    pub fn into_pulse(self) -> Pulse {
-        let threads = self
+impl Received<PulseNode> {
+    /// `None` if too much is missing to judge a cached copy by.
+    pub fn into_pulse(self) -> Option<Pulse> {
+        let Self { node, mut gaps, .. } = self;
+        if gaps.iter().any(|gap| gap.part != GapPart::Checks) {
+            return None;
+        }
+        let threads = node
             .thread_states
             .into_iter()
             .map(|thread| (thread.id, thread.is_resolved, thread.comments.total_count));
-        Pulse {
-            number: self.number,
-            updated_at: Some(self.updated_at),
-            base_sha: self.head.base_sha(),
-            conflicting: self.head.is_conflicting(),
-            head_sha: self.head.head_ref_oid,
-            checks: self.head.status_check_rollup.into_checks(),
+        Some(Pulse {
+            number: node.number,
+            updated_at: node.updated_at,
+            base_sha: node.head.base_sha(),
+            conflicting: node.head.is_conflicting(),
+            head_sha: node.head.head_ref_oid,
+            checks: node.head.status_check_rollup.into_checks(&mut gaps),
+            gaps,
             threads: threads.collect(),
-        }
+        })
     }
 }
 
@@ -130,7 +137,7 @@ pub struct EndedPullNode {
     merge_commit: Nullable<OidNode>,
     head_ref_oid: String,
     head_repository: Nullable<FullNameNode>,
-    commits: FirstNodes<PullCommitNode<OidNode>>,
+    shas: AllNodes<PullCommitNode<OidNode>>,
 }
 
 #[derive(Deserialize)]
@@ -141,7 +148,7 @@ pub struct PullCommitNode<T> {
 impl EndedPullNode {
     pub fn into_ended_pull(self) -> EndedPull {
         let mut shas = vec![self.head_ref_oid];
-        shas.extend(self.commits.into_iter().map(|entry| entry.commit.oid));
+        shas.extend(self.shas.into_iter().map(|entry| entry.commit.oid));
         EndedPull {
             number: self.number,
             url: self.url,

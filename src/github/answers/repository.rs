@@ -3,9 +3,7 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::{
-    AllNodes, FirstNodes, IfSupported, LoginNode, Nullable, NumberNode, OidNode, TotalCount,
-};
+use super::{AllNodes, IfSupported, LoginNode, Nullable, NumberNode, OidNode, TotalCount};
 use crate::model::{BranchHead, Label, Milestone, Repository};
 
 #[derive(Deserialize)]
@@ -22,13 +20,14 @@ struct RepositoryNode {
     url: String,
     viewer_permission: Nullable<String>,
     is_archived: bool,
+    has_issues_enabled: bool,
     default_branch_ref: Nullable<BranchNode>,
     open_issues: TotalCount,
     closed_issues: TotalCount,
     open_pulls: TotalCount,
     ended_pulls: TotalCount,
     #[serde(default)]
-    pinned_issues: IfSupported<FirstNodes<PinNode>>,
+    pinned_issues: IfSupported<AllNodes<PinNode>>,
     labels: AllNodes<LabelNode>,
     milestones: AllNodes<MilestoneNode>,
 }
@@ -89,6 +88,7 @@ impl RepositoryData {
             viewer: self.viewer.login,
             permission,
             archived: node.is_archived,
+            has_issues: node.has_issues_enabled,
             default_branch,
             labels: labels.collect(),
             milestones: milestones.collect(),
@@ -109,6 +109,13 @@ pub struct OwnedRepositoryNode {
     pub is_archived: bool,
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RepositoryNameNode {
+    pub id: String,
+    pub name_with_owner: String,
+}
+
 /// What uses a label or a milestone.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -120,11 +127,11 @@ pub struct UseNode {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct RateLimitData {
-    pub rate_limit: Nullable<Budget>,
+    pub rate_limit: Nullable<RateLimitNode>,
 }
 
 #[derive(Deserialize)]
-pub struct Budget {
+pub struct RateLimitNode {
     pub remaining: u64,
     pub limit: u64,
     #[serde(rename = "resetAt")]

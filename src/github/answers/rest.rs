@@ -1,6 +1,10 @@
 //! REST answers. An `Option` here is a field that GitHub documents as left out at times.
 
+use jiff::Timestamp;
 use serde::Deserialize;
+
+use super::LoginNode;
+use crate::model::{Author, Comment};
 
 #[derive(Deserialize)]
 pub struct RestPullFile {
@@ -41,4 +45,36 @@ pub struct RestTreeEntry {
 #[derive(Deserialize)]
 pub struct RestPermission {
     pub permission: String,
+}
+
+/// On an issue, or in a review thread.
+#[derive(Deserialize)]
+pub struct RestComment {
+    id: u64,
+    node_id: String,
+    html_url: String,
+    body: String,
+    created_at: Timestamp,
+    author_association: String,
+    user: LoginNode,
+}
+
+impl RestComment {
+    pub fn into_own_comment(self) -> Comment {
+        // GraphQL names a bot without this.
+        let bot = self.user.login.strip_suffix("[bot]");
+        Comment {
+            id: self.node_id,
+            database_id: self.id,
+            url: self.html_url,
+            author: Author {
+                login: Some(bot.unwrap_or(&self.user.login).to_owned()),
+                association: self.author_association,
+                bot: bot.is_some(),
+                is_viewer: true,
+            },
+            body: self.body,
+            created_at: self.created_at,
+        }
+    }
 }

@@ -9,27 +9,54 @@ use super::activity::{
 };
 use super::pulls::{HeadFields, PullCommitNode};
 use super::{
-    AllNodes, FirstNodes, FullNameNode, IfSupported, IfType, LoginNode, NameNode, Nullable,
-    TotalCount,
+    AllNodes, FullNameNode, IfSupported, IfType, LoginNode, NameNode, Nullable, TotalCount,
 };
-use crate::model::{CloseReason, Pull, State, Ticket, is_planning_file};
+use crate::github::paging::Received;
+use crate::model::{CloseReason, Gap, Pull, State, Ticket, is_planning_file};
 
 /// The most changed paths that are kept, since rules read each of them at several commits.
 const FILES_COMPARED: usize = 20;
 
+/// What a number stands for. A pull request's fields take a query of their own.
 #[derive(Deserialize)]
 #[serde(tag = "__typename")]
-pub enum TicketNode {
+pub enum IssueOrPullNode {
     Issue(Box<IssueNode>),
-    PullRequest(Box<PullNode>),
+    PullRequest,
 }
 
-impl TicketNode {
+impl Received<IssueOrPullNode> {
+    pub fn issue(self) -> Option<Received<IssueNode>> {
+        match self.node {
+            IssueOrPullNode::Issue(issue) => Some(Received {
+                node: *issue,
+                gaps: self.gaps,
+                at: self.at,
+            }),
+            IssueOrPullNode::PullRequest => None,
+        }
+    }
+}
+
+impl Received<IssueNode> {
     /// As the account `viewer` sees it.
     pub fn into_ticket(self, viewer: &str) -> Ticket {
-        match self {
-            Self::Issue(issue) => issue.into_ticket(viewer),
-            Self::PullRequest(pull) => pull.into_ticket(viewer),
+        Ticket {
+            gaps: self.gaps,
+            read_at: self.at,
+            ..self.node.into_ticket(viewer)
+        }
+    }
+}
+
+impl Received<PullNode> {
+    /// As the account `viewer` sees it.
+    pub fn into_ticket(mut self, viewer: &str) -> Ticket {
+        let ticket = self.node.into_ticket(viewer, &mut self.gaps);
+        Ticket {
+            gaps: self.gaps,
+            read_at: self.at,
+            ..ticket
         }
     }
 }
@@ -50,8 +77,6 @@ struct TicketFields {
     assignees: AllNodes<LoginNode>,
     comments: AllNodes<CommentNode>,
     timeline_items: AllNodes<EventNode>,
-    #[serde(default, rename = "_gap")]
-    has_gap: bool,
     #[serde(flatten)]
     writing: WritingFields,
 }
@@ -82,7 +107,9 @@ impl TicketFields {
             votes: self.reactions.total_count as u64,
             comments: comments.map(|node| node.into_comment(viewer)).collect(),
             events: events.filter_map(|node| node.into_event(viewer)).collect(),
-            partial: self.has_gap,
+            // Told by the answer as a whole.
+            gaps: Vec::new(),
+            read_at: Timestamp::UNIX_EPOCH,
             // Read only of an issue.
             database_id: NO_DATABASE_ID,
             last_closed_at: None,
@@ -147,8 +174,8 @@ pub struct PullNode {
     head_repository: Nullable<FullNameNode>,
     review_decision: Nullable<String>,
     changed_files: usize,
-    files: FirstNodes<PathNode>,
-    review_requests: FirstNodes<ReviewRequestNode>,
+    files: AllNodes<PathNode>,
+    review_requests: AllNodes<ReviewRequestNode>,
     commits: AllNodes<PullCommitNode<CommitNode>>,
     reviews: AllNodes<ReviewNode>,
     review_threads: AllNodes<ThreadNode>,
@@ -170,7 +197,7 @@ struct ReviewRequestNode {
 }
 
 impl PullNode {
-    fn into_ticket(self, viewer: &str) -> Ticket {
+    fn into_ticket(self, viewer: &str, gaps: &mut Vec<Gap>) -> Ticket {
         let state = match self.pull_state.as_str() {
             "OPEN" => State::Open,
             "MERGED" => State::Merged,
@@ -201,7 +228,7 @@ impl PullNode {
             head_repo: self.head_repository.0.map(|repo| repo.name_with_owner),
             changes_requested: decision == Some("CHANGES_REQUESTED"),
             approved: decision == Some("APPROVED"),
-            checks: self.head.status_check_rollup.into_checks(),
+            checks: self.head.status_check_rollup.into_checks(gaps),
             files,
             planning_files,
             awaits_viewer,

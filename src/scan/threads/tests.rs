@@ -199,7 +199,11 @@ fn resolve_needs_evidence_and_joins_the_batch_only_for_ones_own() {
     assert_eq!(
         verdict(item(
             Ticket {
-                partial: true,
+                gaps: vec![crate::model::Gap {
+                    part: crate::model::GapPart::Essential,
+                    field: "comments".to_owned(),
+                    cause: crate::model::GapCause::Failed("Something went wrong".to_owned()),
+                }],
                 ..own.clone()
             },
             true

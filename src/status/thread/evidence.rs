@@ -203,7 +203,7 @@ pub fn addressing_commit<'a>(
     thread: &Thread,
     snapshot: &Snapshot,
 ) -> Result<&'a Commit, String> {
-    let (Some(pull), false) = (&ticket.pull, ticket.partial) else {
+    let (Some(pull), false) = (&ticket.pull, ticket.is_partial()) else {
         return Err("the pull request was read only in part".to_owned());
     };
     let commit = match snapshot

@@ -54,7 +54,7 @@ fn repo_state(engine: &Arc<Engine>) -> RepoState {
         SyncState::Idle
     };
     RepoState {
-        name: engine.name.clone(),
+        name: engine.name(),
         sync,
         interrupted: Vec::new(),
         failure: None,
@@ -122,6 +122,9 @@ impl Driver {
                 worker.on_each(|worker, repo| worker.load_first_rows(repo, scope));
             }
             worker.on_each(Worker::load);
+            if worker.fleet.is_many() {
+                worker.on_each(Worker::fill_empty_queue);
+            }
             worker.on_each(Worker::sync);
         });
     }

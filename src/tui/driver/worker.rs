@@ -111,6 +111,13 @@ impl Worker {
         }
     }
 
+    pub fn fill_empty_queue(&self, repo: usize) {
+        let next_load = Cell::new(Instant::now());
+        let report = |progress| self.on_sync_progress(repo, &progress, &next_load);
+        self.runtime
+            .block_on(self.fleet.0[repo].fill_empty_queue(&Scope::all(), &report));
+    }
+
     /// Offline, it only learns from the cache.
     pub fn sync(&self, repo: usize) {
         let engine = &self.fleet.0[repo];

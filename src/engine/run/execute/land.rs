@@ -87,8 +87,8 @@ impl Executor<'_> {
         };
         self.refresh(position, sources).await?;
         let seen = &self.observer.snapshot;
-        if seen.is_partial(&step.source()) {
-            return Ok(Observation::ReadInPart);
+        if let Some(why) = plan::why_unchecked(step, seen) {
+            return Ok(Observation::ReadInPart(why));
         }
         Ok(Observation::Read {
             probe: step.probe(seen),
@@ -120,7 +120,7 @@ impl Executor<'_> {
         let is_restoring = way == Way::Back || self.run.tasks[position].undoes.is_some();
         let sent_at = self.clock.instant();
         let error = match self.send(step, is_restoring).await {
-            Ok(WriteOutcome::Done) => return Ok(SendResult::Accepted),
+            Ok(WriteOutcome::Done | WriteOutcome::Created(_)) => return Ok(SendResult::Accepted),
             Ok(WriteOutcome::InUse(why)) => return Ok(SendResult::InUse(why)),
             Err(error) => error,
         };
@@ -142,15 +142,18 @@ impl Executor<'_> {
         })
     }
 
-    /// Reads a write back, giving GitHub's replicas one pause to catch up.
+    /// Reads a write back, giving GitHub's replicas time to catch up.
     async fn await_effect(&mut self, position: usize, step: &Step) -> Flow {
-        self.observer.forget(&step.source());
-        self.refresh(position, vec![step.source()]).await?;
-        if step.probe(&self.observer.snapshot) != Probe::Done {
-            self.clock.sleep(self.retry_pause() * 4).await;
+        let written_at = self.clock.now();
+        loop {
             self.observer.forget(&step.source());
+            self.refresh(position, vec![step.source()]).await?;
+            let is_done = step.probe(&self.observer.snapshot) == Probe::Done;
+            if is_done || !step.is_remote() || !self.may_lag_behind(written_at) {
+                return Ok(());
+            }
+            self.pause_for_lag().await;
         }
-        Ok(())
     }
 }
 

@@ -5,7 +5,6 @@
 use std::time::Duration;
 
 use crate::model::{Probe, Progress, Status, Step};
-use crate::plan::READ_IN_PART;
 
 /// Sends of one step whose answers were unclear, each found by a probe not to have landed.
 const MAX_UNCLEAR: u32 = 3;
@@ -37,7 +36,8 @@ pub enum Observation {
         probe: Probe,
         set_by_other: Option<String>,
     },
-    ReadInPart,
+    /// With what is missing.
+    ReadInPart(String),
     /// Why the task must not write now, if so.
     Checked(Option<(Status, String)>),
     Sent(SendResult),
@@ -135,7 +135,7 @@ impl<'a> StepLanding<'a> {
                     is_paced: self.may_send && self.step.is_remote(),
                 }
             }
-            Observation::ReadInPart => Move::Refused(READ_IN_PART.to_owned()),
+            Observation::ReadInPart(why) => Move::Refused(why),
             Observation::Read {
                 probe,
                 set_by_other,

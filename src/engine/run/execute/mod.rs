@@ -16,7 +16,8 @@ use tokio_util::sync::CancellationToken;
 use super::Runner;
 use super::journal::Journal;
 use super::observer::Observer;
-use crate::engine::{Clock, Reporter, WorkUpdate};
+use crate::clock::Clock;
+use crate::engine::{Reporter, WorkUpdate};
 use crate::model::{
     Basis, CheckLine, Choice, Entry, GithubSettings, Order, Phase, Progress, Run, SavedDecision,
     Status, Task,
@@ -86,8 +87,8 @@ impl<'a> Executor<'a> {
     ) -> Self {
         let settings = runner.loader.config.settings().github;
         // Up from `host/owner/name`.
-        let host_folder = runner.data_folder.ancestors().nth(2);
-        let write_log = WriteLog::new(host_folder.unwrap_or(runner.data_folder));
+        let folder = runner.store.folder();
+        let write_log = WriteLog::new(folder.ancestors().nth(2).unwrap_or(&folder));
         Self {
             run,
             observer,

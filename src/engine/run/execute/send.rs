@@ -5,7 +5,8 @@ use anyhow::Result;
 use super::Executor;
 use crate::conventions::records::file;
 use crate::disk::Disk;
-use crate::github::WriteOutcome;
+use crate::engine::run::receipts::Delivery;
+use crate::github::{self, WriteOutcome};
 use crate::model::{Content, Step};
 
 impl Executor<'_> {
@@ -17,7 +18,17 @@ impl Executor<'_> {
                 self.write_log.record(now);
             }
             let client = self.runner.gateway.client()?;
-            return Ok(client.write(step, &self.observer.snapshot).await?);
+            let receipts = self.runner.receipts();
+            receipts.before_sending(step, now)?;
+            let outcome = client.write(step, &self.observer.snapshot).await;
+            let delivery = match &outcome {
+                Ok(WriteOutcome::Created(id)) => Delivery::Created(*id),
+                Ok(_) | Err(github::Error::Unclear(_)) => Delivery::Unconfirmed,
+                Err(_) => Delivery::Refused,
+            };
+            // Failing that, the receipt from before stands, and the listings are waited for.
+            _ = receipts.after_sending(step, delivery, self.clock.now());
+            return Ok(outcome?);
         }
         let git = self.observer.git()?;
         if let Step::File { path, from, to } = step {

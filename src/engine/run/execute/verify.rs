@@ -2,7 +2,7 @@
 
 use super::{Executor, Flow};
 use crate::engine::run::observer::FRESH_FOR;
-use crate::model::{CheckLine, Entry, Phase, Probe, Progress, Status, Step};
+use crate::model::{CheckLine, Phase, Probe, Status, Step};
 use crate::plan;
 
 impl Executor<'_> {
@@ -73,20 +73,30 @@ impl Executor<'_> {
         !is_recent && self.run.tasks[position].landed().any(shows_a_hand)
     }
 
-    async fn verify(&mut self, position: usize) -> Flow {
-        if !self.was_read_whole(position)
+    fn is_in_doubt(&self, position: usize) -> bool {
+        !self.was_read_whole(position)
             || (!self.holds(position) && self.run.tasks[position].may_have_written())
-        {
-            // GitHub's replicas may lag behind a write.
-            self.clock.sleep(self.retry_pause() * 4).await;
+    }
+
+    /// What GitHub has accepted is never sent again: it is waited for, and if it does not show, taken back.
+    async fn verify(&mut self, position: usize) -> Flow {
+        let is_remote = self.run.tasks[position].landed().any(Step::is_remote);
+        let written_at = self.written.get(&position).copied().filter(|_| is_remote);
+        while self.is_in_doubt(position) {
+            let is_last_look = !written_at.is_some_and(|at| self.may_lag_behind(at));
+            if !is_last_look {
+                self.pause_for_lag().await;
+            }
             self.read_again(position).await?;
-            if !self.was_read_whole(position) {
-                return Ok(());
+            if self.was_read_whole(position) {
+                self.remove_extra_copies(position).await?;
             }
-            self.remove_extra_copies(position).await?;
-            if !self.was_overtaken(position) && self.post_missing_again(position).await? {
-                return Ok(());
+            if is_last_look {
+                break;
             }
+        }
+        if !self.was_read_whole(position) {
+            return Ok(());
         }
         let checks = plan::recheck(&self.run.tasks, position, &self.observer.snapshot);
         let failed = checks
@@ -142,26 +152,5 @@ impl Executor<'_> {
             }
         }
         Ok(())
-    }
-
-    /// Sends a comment that GitHub accepted and then lost once more. Says whether that has settled the task.
-    async fn post_missing_again(&mut self, position: usize) -> Flow<bool> {
-        let task = &mut self.run.tasks[position];
-        let seen = &self.observer.snapshot;
-        let is_lost = |entry: &&mut Entry| {
-            entry.progress == Progress::Landed
-                && matches!(entry.step, Step::Post { present: true, .. })
-                && entry.step.probe(seen) == Probe::Pending
-        };
-        let Some(lost) = task.entries.iter_mut().find(is_lost) else {
-            return Ok(false);
-        };
-        lost.progress = Progress::Todo;
-        task.phase = Phase::Applying;
-        Box::pin(self.advance(position)).await?;
-        if self.run.tasks[position].phase != Phase::Applied {
-            return Ok(true);
-        }
-        self.read_again(position).await.map(|()| false)
     }
 }

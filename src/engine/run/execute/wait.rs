@@ -2,8 +2,12 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
+
 use super::{Executor, Flow, Stop};
 use crate::engine::WorkUpdate;
+use crate::engine::run::observer::READS_PER_LAG;
+use crate::github;
 
 /// Ctrl-C does not cut a wait this short when that would leave an action half done.
 const WORTH_FINISHING: Duration = Duration::from_secs(10);
@@ -11,6 +15,19 @@ const WORTH_FINISHING: Duration = Duration::from_secs(10);
 impl Executor<'_> {
     pub(super) fn retry_pause(&self) -> Duration {
         Duration::from_millis(self.settings.retry_pause_ms.into())
+    }
+
+    /// Whether a read that is made now may still not show a write from then.
+    pub(super) fn may_lag_behind(&self, written_at: Timestamp) -> bool {
+        (written_at..written_at + self.read_lag()).contains(&self.clock.now())
+    }
+
+    pub(super) async fn pause_for_lag(&self) {
+        self.clock.sleep(self.read_lag() / READS_PER_LAG).await;
+    }
+
+    fn read_lag(&self) -> Duration {
+        Duration::from_millis(self.settings.read_lag_ms.into())
     }
 
     fn writes_left(&self) -> usize {
@@ -47,6 +64,11 @@ impl Executor<'_> {
     }
 
     async fn wait(&mut self, position: usize, pause: Duration, why: Option<&'static str>) -> Flow {
+        if self.runner.loader.options.is_unattended && pause > github::LONGEST_WAIT {
+            // A scheduled job pays for its minutes, and the next one goes on.
+            let limit = github::Error::RateLimited { wait: Some(pause) };
+            return Err(Stop::Halted(limit.into()));
+        }
         if let Some(why) = why {
             let estimate = pause
                 + self

@@ -145,8 +145,8 @@ fn a_step_is_sent_only_after_a_fresh_read_and_a_check() {
             vec![
                 recall(true),
                 (
-                    Observation::ReadInPart,
-                    Move::Refused(READ_IN_PART.to_owned()),
+                    Observation::ReadInPart("no comments".to_owned()),
+                    Move::Refused("no comments".to_owned()),
                 ),
             ],
         ),

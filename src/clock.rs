@@ -1,4 +1,4 @@
-//! The time by which a run paces itself and ages its reads.
+//! The time by which requests are paced and reads are aged.
 
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -33,6 +33,7 @@ impl Clock {
     pub async fn sleep(&self, pause: Duration) {
         if self.skipped.is_some() {
             self.skip(pause);
+            tokio::task::yield_now().await;
         } else {
             tokio::time::sleep(pause).await;
         }

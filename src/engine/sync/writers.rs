@@ -1,0 +1,83 @@
+//! Who can write to the repository. An association hides private members from some tokens, so GitHub is asked.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use jiff::SignedDuration;
+
+use super::CacheSync;
+use crate::engine::facts::Writers;
+use crate::model::{Permission, Snapshot, Ticket, markers};
+use crate::status::Maintainers;
+
+/// Each costs a request, so a large repository's openers are worked through over several syncs.
+const OPENERS_AT_ONCE: usize = 20;
+const ANSWER_LIFETIME: SignedDuration = SignedDuration::from_hours(7 * 24);
+
+impl CacheSync<'_> {
+    /// So that a digest or a reminder is known for one, whichever token wrote it and whichever reads it.
+    pub(super) async fn vouch_for_markers(&self) -> Result<()> {
+        let mut unproven = self.cache.tickets()?;
+        unproven.retain(|_, it| it.is_open() && it.unproven_markers().next().is_some());
+        if unproven.is_empty() {
+            return Ok(());
+        }
+        let logins: BTreeSet<&str> = unproven
+            .values()
+            .flat_map(|ticket| ticket.unproven_markers())
+            .collect();
+        let writers = self.ask_about(logins, usize::MAX).await?;
+        let mut vouched = Vec::new();
+        for ticket in unproven.values() {
+            if ticket.unproven_markers().any(|it| writers.include(it)) {
+                let mut ticket = Ticket::clone(ticket);
+                ticket.vouch_for(|login| writers.include(login));
+                vouched.push(ticket);
+            }
+        }
+        self.cache.update(&vouched, &[])
+    }
+
+    /// For routing, openers who may be members.
+    pub(super) async fn ask_about_openers(&self, snapshot: &Snapshot) -> Result<()> {
+        if !crate::conventions::routing::is_enabled(snapshot) || !snapshot.may(Permission::Write) {
+            return Ok(());
+        }
+        let maintainers = Maintainers::of(snapshot);
+        let likeliest_first: BTreeSet<(bool, &str)> = snapshot
+            .open_issues()
+            .filter(|issue| !issue.author.bot && !issue.author.is_insider())
+            .filter_map(|issue| {
+                let acts_as_one =
+                    maintainers.include(&issue.author) || markers::mentions_route(&issue.body);
+                (acts_as_one || issue.author.association == "CONTRIBUTOR")
+                    .then_some((!acts_as_one, issue.author.login.as_deref()?))
+            })
+            .collect();
+        let logins = likeliest_first.into_iter().map(|(_, login)| login);
+        self.ask_about(logins, OPENERS_AT_ONCE).await.map(drop)
+    }
+
+    async fn ask_about(
+        &self,
+        logins: impl IntoIterator<Item = &str>,
+        most_requests: usize,
+    ) -> Result<Writers> {
+        let mut writers = self.cache.get::<Writers>()?;
+        let now = self.repository.read_at;
+        writers
+            .answers
+            .retain(|_, (_, asked)| now.duration_since(*asked).abs() < ANSWER_LIFETIME);
+        self.cache.put(&writers)?;
+        let mut requests = 0;
+        for login in logins {
+            if requests < most_requests && !writers.answers.contains_key(login) {
+                let can_write = self.client.can_write(login).await?;
+                writers.answers.insert(login.to_owned(), (can_write, now));
+                self.cache.put(&writers)?;
+                requests += 1;
+            }
+        }
+        Ok(writers)
+    }
+}

@@ -1,0 +1,94 @@
+//! A sync as a front asks for it: with a sound cache, under the repository's present name, and telling of its pauses.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::facts::IssueProgress;
+use super::sync::{CacheSync, Depth};
+use super::{Engine, Fleet, Reporter, WorkUpdate};
+use crate::github::{self, Client};
+use crate::model::Scope;
+
+/// A second lane that meets the same limit makes the pause longer by no more than this.
+const SAME_PAUSE: Duration = Duration::from_secs(10);
+
+impl Engine {
+    /// Does nothing offline, or without a GitHub remote.
+    pub async fn sync(&self, scopes: &[Scope], report: Reporter<'_>) -> Result<()> {
+        self.sync_to(Depth::Everything, scopes, report).await
+    }
+
+    /// Of several repositories, none should spend the budget on its history while another has no queue yet.
+    /// Whatever goes wrong here goes wrong again in its sync, which reports it.
+    pub async fn fill_empty_queue(&self, scopes: &[Scope], report: Reporter<'_>) {
+        let progress = self.cache.get::<IssueProgress>();
+        if scopes
+            .iter()
+            .any(|it| [Scope::Issues, Scope::Github].contains(it))
+            && progress.is_ok_and(|it| it.synced_at.is_none())
+        {
+            _ = self.sync_to(Depth::OpenItems, scopes, report).await;
+        }
+    }
+
+    async fn sync_to(&self, depth: Depth, scopes: &[Scope], report: Reporter<'_>) -> Result<()> {
+        if !self.has_github() || self.is_offline() {
+            return Ok(());
+        }
+        let client = self.client()?.for_sync();
+        let once = async || {
+            let sync = CacheSync::begin(self.loader(), &client, report).await?;
+            self.follow_rename(&client, &sync.repository).await?;
+            sync.scopes(scopes, depth).await
+        };
+        let work = async {
+            self.cache.verify()?;
+            let rebuilds = self.cache.rebuilds();
+            let outcome = once().await;
+            if self.cache.rebuilds() == rebuilds {
+                return outcome;
+            }
+            // What the sync noted of its progress no longer holds.
+            once().await
+        };
+        let outcome = tokio::select! {
+            biased;
+            never = tell_of_pauses(&client, report) => match never {},
+            outcome = work => outcome,
+        };
+        outcome.map_err(|error| match error.downcast_ref() {
+            Some(cause) if github::Error::is_limit(cause) => {
+                error.context("the sync has stopped, and the next one goes on from here")
+            }
+            _ => error,
+        })
+    }
+}
+
+impl Fleet {
+    pub async fn fill_empty_queues(&self, scopes: &[Scope], report: Reporter<'_>) {
+        for engine in self.0.iter().filter(|_| self.is_many()) {
+            engine.fill_empty_queue(scopes, report).await;
+        }
+    }
+}
+
+/// Once when a pause begins, and then every second.
+async fn tell_of_pauses(client: &Client, report: Reporter<'_>) -> std::convert::Infallible {
+    let mut pauses = client.budget.pauses();
+    let clock = &client.budget.clock;
+    let mut told = pauses.borrow().filter(|until| *until <= clock.instant());
+    loop {
+        let now = clock.instant();
+        let pause = *pauses.borrow_and_update();
+        if let Some(until) = pause.filter(|until| *until > now || pause != told) {
+            report(WorkUpdate::Paused {
+                left: until.saturating_duration_since(now),
+                is_new: told.is_none_or(|told| until > told + SAME_PAUSE),
+            });
+            told = pause;
+        }
+        _ = tokio::time::timeout(Duration::from_secs(1), pauses.changed()).await;
+    }
+}

@@ -1,0 +1,89 @@
+//! Repeating a read: smaller if it was too heavy, later if the answer was unclear or a limit was reached.
+
+use std::cell::Cell;
+use std::time::Duration;
+
+use super::budget::LONGEST_WAIT;
+use super::sizes::QuerySize;
+use super::{Client, Error, QuerySizes, Result};
+
+const ATTEMPTS: u32 = 4;
+/// Any read waits out a rate limit this short by itself. Outside a sync, a longer one is the caller's decision.
+const BRIEF_LIMIT: Duration = Duration::from_secs(10);
+
+impl Client {
+    pub(super) async fn retrying<T>(&self, read: impl AsyncFn() -> Result<T>) -> Result<T> {
+        self.retrying_with(read, || false).await
+    }
+
+    /// `read` is given a size of at most `wanted` entries, and smaller ones until the host accepts it.
+    pub(super) async fn adapting<T>(
+        &self,
+        operation: &str,
+        wanted: usize,
+        read: impl AsyncFn(QuerySize) -> Result<T>,
+    ) -> Result<T> {
+        let offered = self.known().sizes.next(operation);
+        let first = QuerySize {
+            entries: offered.entries.min(wanted),
+            ..offered
+        };
+        let size = Cell::new(first);
+        let shrink = || size.get().smaller().map(|less| size.set(less)).is_some();
+        let answer = self
+            .retrying_with(async || read(size.get()).await, shrink)
+            .await?;
+        let sizes = &mut self.known().sizes;
+        if size.get() != first {
+            tracing::info!(operation, size = ?size.get(), "asking for less from now on");
+            sizes.note_reduction(operation, size.get(), self.budget.clock.now());
+        } else if first == offered {
+            sizes.note_success(operation, offered);
+        }
+        Ok(answer)
+    }
+
+    /// `shrink` makes the next read smaller, and says whether it could.
+    async fn retrying_with<T>(
+        &self,
+        read: impl AsyncFn() -> Result<T>,
+        shrink: impl Fn() -> bool,
+    ) -> Result<T> {
+        let mut failures = 0;
+        let mut limits = 0;
+        loop {
+            let pause = match read().await {
+                Err(Error::TooHeavy(_)) if shrink() => self.retry_pause,
+                Err(Error::TooHeavy(_) | Error::Unclear(_)) if failures + 1 < ATTEMPTS => {
+                    // A large answer may be what a slow line or a proxy chokes on.
+                    shrink();
+                    failures += 1;
+                    self.retry_pause * (1 << (failures - 1))
+                }
+                Err(Error::RateLimited { wait }) if limits + 1 < ATTEMPTS => {
+                    let pause = wait.unwrap_or(Duration::from_secs(60 << limits));
+                    limits += 1;
+                    if self.is_for_sync && pause <= LONGEST_WAIT {
+                        // The next request of every lane waits for it.
+                        self.budget.note_limit(pause);
+                        continue;
+                    }
+                    if pause > BRIEF_LIMIT {
+                        return Err(Error::RateLimited { wait });
+                    }
+                    pause
+                }
+                result => return result,
+            };
+            self.budget.clock.sleep(pause).await;
+        }
+    }
+
+    pub fn sizes(&self) -> QuerySizes {
+        self.known().sizes.clone()
+    }
+
+    pub fn adopt_sizes(&self, earlier: QuerySizes) {
+        self.known().sizes.adopt(earlier, self.budget.clock.now());
+    }
+}
