@@ -34,7 +34,8 @@ pub fn person(login: &str, association: &str) -> Author {
     Author {
         login: Some(login.to_owned()),
         association: association.to_owned(),
-        bot: false,
+        is_app: false,
+        is_machine_user: false,
         is_viewer: login == "me",
     }
 }

@@ -10,8 +10,8 @@ mod tests;
 
 use crate::conventions::records::documents::HOME_PLANS;
 use crate::model::{
-    Action, Aggressiveness, Basis, BranchState, Decision, Disposition, Facts, Item, Order, Probe,
-    Snapshot, Step, Target,
+    Action, Aggressiveness, Basis, BranchState, Decision, Disposition, Facts, Item, Kind, Order,
+    Probe, Snapshot, Step, Target,
 };
 use digest::Digest;
 
@@ -41,8 +41,13 @@ pub struct Routed {
     pub evidence: Option<String>,
 }
 
+/// Asking, warning, closing, and taking the labels off after an answer. Every run over GitHub stages these.
+pub fn is_of_stale_loop(item: &Item) -> bool {
+    matches!(item.kind, Kind::Stale | Kind::Waiting | Kind::Status) && !item.action.is_keep()
+}
+
 pub fn route(mut item: Item, mode: Mode, digest: &Digest, snapshot: &Snapshot) -> Routed {
-    if item.action.is_keep() || item.decision != Decision::Pending {
+    if item.action.is_keep() || item.details.held_back || item.decision != Decision::Pending {
         return Routed {
             item,
             handling: Handling::Show,

@@ -4,7 +4,7 @@ use crate::conventions::records::documents::HOME_PLANS;
 use crate::model::{Scope, THREADS_KEY, Target};
 
 /// Every type of finding, with the scopes whose scan finds it.
-pub const TYPES: [(&[&str], &[Scope]); 9] = [
+pub const TYPES: [(&[&str], &[Scope]); 10] = [
     (
         &[
             "stale-pr",
@@ -15,6 +15,10 @@ pub const TYPES: [(&[&str], &[Scope]); 9] = [
             "valid-issue",
         ],
         &[Scope::Github],
+    ),
+    (
+        &["status", "waiting", "nudge", "silent", "revived"],
+        &[Scope::Github, Scope::Issues],
     ),
     (&[THREADS_KEY], &[Scope::Github, Scope::Threads]),
     (
@@ -31,17 +35,13 @@ pub const TYPES: [(&[&str], &[Scope]); 9] = [
     (&["registry"], &[Scope::Registry]),
     (&["pattern"], &[Scope::Patterns]),
 ];
-const ISSUE_TYPES: [&str; 10] = [
+const ISSUE_TYPES: [&str; 6] = [
     "route",
     "type",
     "labels",
     "duplicate",
-    "waiting",
     "first-response",
     "answered",
-    "revived",
-    "silent",
-    "nudge",
 ];
 
 /// What a run has read in full.

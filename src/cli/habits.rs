@@ -158,7 +158,8 @@ pub async fn backtest(engine: &Engine, format: Format) -> Result<Ending> {
     };
     let as_json = || {
         let similar = json!({ "cases": backtest.originals_shown.of, "recall_at_5": backtest.originals_shown.share() });
-        json!({ "version": 1, "repo": engine.name(), "replayed": backtest.replayed, "results": scores().map(entry).collect::<Value>(), "similar": similar })
+        let fixes = json!({ "cases": backtest.fixes_shown.of, "recall_at_5": backtest.fixes_shown.share() });
+        json!({ "version": 1, "repo": engine.name(), "replayed": backtest.replayed, "results": scores().map(entry).collect::<Value>(), "similar": similar, "fixes": fixes })
     };
     print(&listing(
         format,
@@ -181,11 +182,18 @@ pub async fn backtest(engine: &Engine, format: Format) -> Result<Ending> {
                 share(backtest.originals_shown)
             )
         });
+        let fixes = (backtest.fixes_shown.of > 0).then(|| {
+            format!(
+                " Fixes among the five likeliest pull requests: {}.",
+                share(backtest.fixes_shown)
+            )
+        });
         print(&format!(
-            "\nReplayed {} of {} in time order.{}\n",
+            "\nReplayed {} of {} in time order.{}{}\n",
             count(backtest.replayed, "issue"),
             engine.name(),
-            originals.unwrap_or_default()
+            originals.unwrap_or_default(),
+            fixes.unwrap_or_default()
         ))?;
     }
     if backtest

@@ -32,6 +32,8 @@ struct ItemSchema {
     id: String,
     subject: Subject,
     action: Action,
+    /// More actions on the subject, applied with `action` as one unit.
+    also: Option<Vec<Action>>,
     /// Opaque; leave it as the scan wrote it.
     basis: String,
     decision: Option<Decision>,

@@ -30,9 +30,18 @@ pub fn issue_templates(
 
 fn template(path: &str, text: &str) -> Result<Option<IssueTemplate>, String> {
     let text = decode(text.as_bytes()).map_err(|why| format!("{path}: {why}"))?;
+    let mut required = Vec::new();
     let (head, body): (Value, String) = if yaml::is_yaml(path) {
         let form: Value = yaml::read(path, &text, 0)?;
         let fields = form["body"].as_array().into_iter().flatten();
+        let must_be_filled = fields
+            .clone()
+            .filter(|field| field["validations"]["required"] == true);
+        required.extend(
+            must_be_filled
+                .filter_map(|field| field["attributes"]["label"].as_str())
+                .map(str::to_owned),
+        );
         let headings = fields.filter_map(|field| field["attributes"]["label"].as_str());
         let body = headings.map(|heading| format!("### {heading}\n")).collect();
         (form, body)
@@ -46,6 +55,7 @@ fn template(path: &str, text: &str) -> Result<Option<IssueTemplate>, String> {
         title: head["title"].as_str().unwrap_or_default().trim().to_owned(),
         marks: [names(&head["labels"]), names(&head["type"])].concat(),
         body,
+        required,
     }))
 }
 

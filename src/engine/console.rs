@@ -10,7 +10,7 @@ use crate::model::{Run, SavedDecision};
 use crate::store::Store;
 
 const VIEWS: &str = "views";
-const SITTING: &str = "sitting";
+pub(super) const SITTING_END: &str = "sitting";
 
 /// The console's part of one repository's store. It can read the journal of runs, but not write to it.
 #[derive(Clone, Copy)]
@@ -63,12 +63,8 @@ impl ConsoleStore<'_> {
         self.store.set_mark(VIEWS, &views)
     }
 
-    pub fn last_sitting(self) -> Result<Option<Timestamp>> {
-        self.store.mark(SITTING)
-    }
-
     pub fn end_sitting(self, now: Timestamp) -> Result<()> {
-        self.store.set_mark(SITTING, &now)
+        self.store.set_mark(SITTING_END, &now)
     }
 
     /// Newest first.

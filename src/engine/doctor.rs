@@ -1,10 +1,13 @@
 //! A self-check that writes nothing to GitHub or to the repository.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, anyhow, bail};
 
 use super::Engine;
 use crate::github::{Client, ItemSample};
-use crate::model::{GapCause, GapPart, Permission, Repository, describe_gap};
+use crate::model::{Author, GapCause, GapPart, Permission, Repository, describe_gap};
+use crate::status::{Maintainers, writers};
 use crate::text::count;
 
 /// One thing that was checked, and what was found or is wrong.
@@ -131,6 +134,9 @@ impl Engine {
         } else if let Err(error) = self.check_github(&mut found).await {
             found.add("token", Err(error));
         }
+        if self.has_github() {
+            self.add_people(&mut found);
+        }
         if let Ok(client) = self.client() {
             found.add_facts_of_host(client);
         }
@@ -160,6 +166,29 @@ impl Engine {
         }
         found.add_facts_of_repository(&repository);
         Ok(())
+    }
+
+    /// From the cache, as the rules see them.
+    fn add_people(&self, found: &mut Diagnosis) {
+        let Ok(snapshot) = self.snapshot(&[]) else {
+            return;
+        };
+        let maintainers = Maintainers::of(&snapshot);
+        let list = |is_one: &dyn Fn(&Author) -> bool, advice: &str| {
+            let logins =
+                BTreeSet::from_iter(writers(&snapshot).filter(|it| is_one(it)).map(Author::name));
+            let names = match snapshot.synced_at {
+                None => "not known before the first sync".to_owned(),
+                Some(_) if logins.is_empty() => "none".to_owned(),
+                Some(_) => Vec::from_iter(logins).join(", "),
+            };
+            Ok(format!("{names} ({advice})"))
+        };
+        found.add(
+            "maintainers",
+            list(&|it| maintainers.include(it), "trust.users adds more"),
+        );
+        found.add("bots", list(&Author::is_bot, "issues.bots adds more"));
     }
 
     /// With their values only where those are numbers or switches. A deeper key may be the user's own word.

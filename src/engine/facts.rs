@@ -26,6 +26,7 @@ macro_rules! facts {
 facts! {
     Claims,
     ClosedIssues,
+    EndedPullComments,
     EndedPulls,
     FirstScreen,
     GithubFiles,
@@ -123,6 +124,12 @@ pub struct RecentlyClosed {
     pub since: Option<Timestamp>,
     /// Of a pass that was cut short: what it reaches back to, and where to go on from.
     pub unfinished: Option<(Timestamp, String)>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct EndedPullComments {
+    /// The latest change to an ended pull request when their comments were last looked at.
+    pub read_until: Option<Timestamp>,
 }
 
 /// Numbers that were cited and do not exist.

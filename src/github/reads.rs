@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use http::Method;
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::answers::objects::{BlobNode, TreeEntryNode, TreeNode};
-use super::answers::pulls::{EndedPullNode, MergedPull, MergedPullNode};
+use super::answers::pulls::{EndedPullNode, LatelyEndedPullNode, MergedPull, MergedPullNode};
 use super::answers::repository::{
     OwnedRepositoryNode, RepositoryData, RepositoryNameNode, UseNode,
 };
@@ -85,6 +86,33 @@ impl Client {
             lost: page.lost,
             next: page.next,
         })
+    }
+
+    /// The closed and merged pull requests that were commented on after their end, and after `since`.
+    pub async fn pulls_commented_after_end(&self, since: Timestamp) -> Result<Vec<u64>> {
+        let mut numbers = Vec::new();
+        let mut after = None;
+        loop {
+            let variables = json!({ "after": after });
+            let mut page = self
+                .page::<LatelyEndedPullNode>("LatelyEndedPulls", variables, usize::MAX)
+                .await?;
+            if let Some(gap) = page.lost.pop() {
+                return Err(gap.into());
+            }
+            let is_last = page
+                .entries
+                .last()
+                .is_none_or(|it| it.node.updated_at < since);
+            for pull in page.entries.into_iter().map(|entry| entry.node) {
+                let number = pull.number;
+                numbers.extend(pull.was_commented_on_after_its_end(since).then_some(number));
+            }
+            after = page.next;
+            if is_last || after.is_none() {
+                return Ok(numbers);
+            }
+        }
     }
 
     /// The text files directly in the folders, by path. `None` if GitHub has none of the folders.

@@ -34,6 +34,21 @@ impl Client {
                 .await?;
                 return Ok(WriteOutcome::Done);
             }
+            Step::Hide {
+                comment,
+                reason,
+                hidden,
+                ..
+            } => {
+                let classifier = reason.to_string().to_uppercase().replace('-', "_");
+                let (operation, variables) = if *hidden {
+                    ("Hide", json!({ "id": comment, "classifier": classifier }))
+                } else {
+                    ("Unhide", json!({ "id": comment }))
+                };
+                self.operation(operation, variables, &[], 0).await?;
+                return Ok(WriteOutcome::Done);
+            }
             Step::LabelDefinition {
                 label,
                 present: false,
@@ -161,6 +176,18 @@ fn request(step: &Step, seen: &Snapshot) -> Result<RestRequest> {
             patch(format!("/issues/{number}"), json!({ "type": to }))
         }
         Step::Body { number, to, .. } => patch(format!("/issues/{number}"), json!({ "body": to })),
+        Step::Title { number, to, .. } => {
+            patch(format!("/issues/{number}"), json!({ "title": to }))
+        }
+        Step::Lock {
+            number,
+            locked: false,
+            ..
+        } => delete(format!("/issues/{number}/lock")),
+        Step::Lock { number, reason, .. } => {
+            let body = reason.map_or(json!({}), |it| json!({ "lock_reason": it }));
+            (Method::PUT, format!("/issues/{number}/lock"), Some(body))
+        }
         Step::Edit { comment, to, .. } => {
             patch(format!("/issues/comments/{comment}"), json!({ "body": to }))
         }
@@ -213,6 +240,7 @@ fn request(step: &Step, seen: &Snapshot) -> Result<RestRequest> {
             name.split('/').map(segment).collect::<Vec<_>>().join("/")
         )),
         Step::Resolution { .. }
+        | Step::Hide { .. }
         | Step::Commit { .. }
         | Step::Push { .. }
         | Step::CommitFiles { .. }

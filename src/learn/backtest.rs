@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rayon::iter::{IntoParallelRefIterator, IntoParallelRefMutIterator, ParallelIterator};
 
+use super::fixes::{FixFinder, Mentions};
 use super::index::Index;
 use super::{Habits, Roles, in_time_order};
 use crate::model::{Insights, Snapshot, Ticket};
@@ -40,10 +41,13 @@ pub fn replay(snapshot: &Snapshot) -> Insights {
             &Index::new(&Vec::from_iter(&topics), start),
             |at| at >= start,
         );
+        let finder = FixFinder::new(&snapshot.merges, &habits.boilerplate);
         stage.par_iter_mut().for_each(|(number, insight)| {
             let issue: &Ticket = &snapshot.tickets[number];
             insight.kind = habits.kind(issue);
-            insight.area = habits.area(issue);
+            insight.areas = habits.areas(issue);
+            insight.maybe_fixed_by =
+                finder.likeliest(issue, &habits.topic(issue), Mentions::Hidden);
         });
         insights.extend(stage);
     }

@@ -29,7 +29,7 @@ impl Calibration {
             expected += chance(margin);
             right += usize::from(is_right);
             let holds = expected >= HIGH_ON_AVERAGE * count as f64
-                && right as f64 >= HIGH_AS_MEASURED * count as f64;
+                && lower_bound(right, count) >= HIGH_AS_MEASURED;
             if holds && count >= PROOF && chance(margin) >= MEDIUM {
                 high = count;
             }
@@ -77,6 +77,15 @@ impl Calibration {
             .find(|(_, least, _)| margin >= *least)
             .map(|&(level, _, record)| (level, record))
     }
+}
+
+/// The share that is exceeded with nine chances in ten, by Wilson's interval. The cut is chosen on these very guesses,
+/// so their plain share flatters it.
+fn lower_bound(right: usize, count: usize) -> f64 {
+    const Z: f64 = 1.2816;
+    let (count, share) = (count as f64, right as f64 / count as f64);
+    let spread = Z * (share * (1.0 - share) / count + Z * Z / (4.0 * count * count)).sqrt();
+    (share + Z * Z / (2.0 * count) - spread) / (1.0 + Z * Z / count)
 }
 
 /// Platt's scaling: the chance of being right as a logistic curve of the margin, fitted by Newton's method.

@@ -11,7 +11,7 @@ use super::boilerplate::Boilerplate;
 use super::calibration::Calibration;
 use super::features::{self, Features, View};
 use super::linear::{Example, Vocabulary, Weights};
-use super::words::Text;
+use super::words::{Text, Word};
 use crate::model::{Guess, Ticket};
 
 /// With fewer labelled issues, nothing is learned.
@@ -21,6 +21,9 @@ const FOLDS: usize = 5;
 /// From this many examples on, the newest fifth alone is enough to hold back.
 const PLENTY: usize = 1500;
 const TELLING_WORDS: usize = 5;
+const MOST_AREAS: usize = 3;
+/// The class of issues that were triaged and given no type. No label has this name.
+const NO_LABEL: &str = "";
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum LabelAxis {
@@ -46,18 +49,22 @@ impl LabelAxis {
         }
     }
 
-    /// The best label, and how clearly it wins.
-    fn best(self, scores: &[f32]) -> (usize, f32) {
+    /// The labels worth a guess, best first, each with how clearly it wins. `none` stands for no label at all.
+    fn best(self, scores: &[f32], none: Option<usize>) -> Vec<(usize, f32)> {
         let mut ranked: Vec<(usize, f32)> = scores.iter().copied().enumerate().collect();
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-        (
-            ranked[0].0,
-            if self == Self::Kind {
-                ranked[0].1 - ranked[1].1
-            } else {
-                ranked[0].1
-            },
-        )
+        match self {
+            // Below zero, the margin says that no label is likelier than this one.
+            Self::Kind if Some(ranked[0].0) == none => {
+                vec![(ranked[1].0, ranked[1].1 - ranked[0].1)]
+            }
+            Self::Kind => vec![(ranked[0].0, ranked[0].1 - ranked[1].1)],
+            Self::Area => ranked.into_iter().take(MOST_AREAS).collect(),
+        }
+    }
+
+    fn is_abstention(self, margin: f32) -> bool {
+        self == Self::Kind && margin < 0.0
     }
 }
 
@@ -72,13 +79,18 @@ pub struct Classifier {
 
 impl Classifier {
     /// From issues with their labels, oldest first. `None` if there is too little to learn from.
-    pub fn train(
+    pub fn train<'a>(
         axis: LabelAxis,
-        history: &[(&Ticket, Vec<&str>)],
+        history: &[(&'a Ticket, Vec<&'a str>)],
         boilerplate: &Boilerplate,
     ) -> Option<Self> {
         let (most_examples, most_labels) = axis.limits();
         let history = &history[history.len().saturating_sub(most_examples)..];
+        let or_none = |(issue, labels): &(&'a Ticket, Vec<&'a str>)| match axis {
+            LabelAxis::Kind if labels.is_empty() => (*issue, vec![NO_LABEL]),
+            _ => (*issue, labels.clone()),
+        };
+        let history = &Vec::from_iter(history.iter().map(or_none));
         let mut counts = BTreeMap::<&str, usize>::new();
         for label in history.iter().flat_map(|(_, labels)| labels) {
             *counts.entry(label).or_default() += 1;
@@ -111,6 +123,7 @@ impl Classifier {
         };
         let examples: Vec<Example> = features.into_par_iter().zip(history).map(example).collect();
 
+        let none = labels.iter().position(|label| *label == NO_LABEL);
         let mut held_back = Vec::new();
         for fold in if examples.len() < PLENTY {
             0
@@ -122,9 +135,9 @@ impl Classifier {
             let end = examples.len() * (fold + 1) / FOLDS;
             let rest: Vec<&Example> = examples[..start].iter().chain(&examples[end..]).collect();
             let weights = Weights::fit(&rest, labels.len(), &vocabulary);
-            held_back.extend(examples[start..end].iter().map(|example| {
-                let (label, margin) = axis.best(&weights.scores(&example.vector));
-                (margin, example.labels.contains(&label))
+            held_back.extend(examples[start..end].iter().filter_map(|example| {
+                let (label, margin) = axis.best(&weights.scores(&example.vector), none)[0];
+                (!axis.is_abstention(margin)).then(|| (margin, example.labels.contains(&label)))
             }));
         }
         Some(Self {
@@ -136,17 +149,28 @@ impl Classifier {
         })
     }
 
-    pub fn guess(&self, text: &Text, boilerplate: &Boilerplate) -> Guess {
+    /// Best first.
+    pub fn guesses(&self, text: &Text, boilerplate: &Boilerplate) -> Vec<Guess> {
         let vector = self
             .vocabulary
             .vector(&self.axis.features(text, boilerplate));
-        let (label, margin) = self.axis.best(&self.weights.scores(&vector));
+        let none = self.labels.iter().position(|label| label == NO_LABEL);
+        let mut best = self.axis.best(&self.weights.scores(&vector), none);
+        let first = best[0].0;
+        // The calibration is of best guesses, so another must also be likelier than not.
+        best.retain(|&(label, margin)| label == first || margin > 0.0);
         let mut words: Vec<_> = features::own_words(text, boilerplate)
             .filter(|word| !word.is_number())
             .take(120)
             .collect();
         words.sort_by_key(|word| word.key);
         words.dedup_by_key(|word| word.key);
+        best.into_iter()
+            .map(|(label, margin)| self.guess(label, margin, &words))
+            .collect()
+    }
+
+    fn guess(&self, label: usize, margin: f32, words: &[Word]) -> Guess {
         let pull = |key| {
             let found = View::OF_WORDS
                 .into_iter()
@@ -165,7 +189,7 @@ impl Classifier {
         known.sort_by(|a, b| b.1.total_cmp(&a.1));
         Guess {
             label: self.labels[label].clone(),
-            standing: if is_familiar {
+            standing: if is_familiar && !self.axis.is_abstention(margin) {
                 self.calibration.standing_of(margin)
             } else {
                 None

@@ -109,3 +109,63 @@ fn by_title<'a>(issue: &Ticket, roles: &'a Roles) -> Option<(&'a str, String)> {
         format!("Its title starts with \"{}\"", start.trim()),
     ))
 }
+
+/// Each field of a form, as GitHub writes it into the body: its heading, and the answer.
+pub fn sections(body: &str) -> impl Iterator<Item = (&str, &str)> {
+    let fields = regex!(r"(?m)^### ").split(body).skip(1);
+    fields.map(|field| {
+        let (heading, answer) = field.split_once('\n').unwrap_or((field, ""));
+        (heading.trim(), answer.trim())
+    })
+}
+
+/// The required fields that a bug report leaves empty, of the form that it follows.
+pub fn empty_fields<'a>(
+    issue: &Ticket,
+    family: Option<Family>,
+    templates: &'a [IssueTemplate],
+) -> Vec<&'a str> {
+    let is_for_bugs = |form: &IssueTemplate| {
+        let file_name = form
+            .path
+            .rsplit('/')
+            .next()
+            .unwrap_or_default()
+            .to_lowercase();
+        form.marks
+            .iter()
+            .any(|it| Family::of_label(it) == Some(Family::Bug))
+            || file_name.contains("bug")
+    };
+    let forms = templates
+        .iter()
+        .filter(|it| !it.required.is_empty() && is_for_bugs(it));
+    let answers: Vec<_> = forms
+        .clone()
+        .next()
+        .map_or(Vec::new(), |_| sections(&issue.body).collect());
+    let answer = |heading: &str| {
+        answers
+            .iter()
+            .find(|(own, _)| same_name(own, heading))
+            .map(|it| it.1)
+    };
+    let kept = |form: &IssueTemplate| {
+        sections(&form.body)
+            .filter(|(it, _)| answer(it).is_some())
+            .count()
+    };
+    let is_followed =
+        |form: &&IssueTemplate| kept(form) > 0 && 2 * kept(form) >= sections(&form.body).count();
+    let form = forms.filter(is_followed).max_by_key(|form| kept(form));
+    let says_nothing =
+        regex!(r"(?i)^(_no response_|n/?a|none|todo|tbd|idk|```\w*\s*```|[[:punct:]\s]*)$");
+    let required = form
+        .filter(|_| family.is_none_or(|it| it == Family::Bug))
+        .into_iter()
+        .flat_map(|it| &it.required);
+    required
+        .map(String::as_str)
+        .filter(|it| answer(it).is_none_or(|text| says_nothing.is_match(text)))
+        .collect()
+}

@@ -6,14 +6,18 @@ mod calibration;
 mod classifier;
 mod conventions;
 mod features;
+mod fixes;
 mod index;
+mod kinship;
 mod linear;
+mod named;
 mod roles;
 #[cfg(test)]
 pub mod tests;
 mod words;
 
-pub use conventions::by_convention;
+pub use conventions::{by_convention, empty_fields};
+pub use named::NamedAreas;
 pub use roles::{Family, Roles};
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -29,11 +33,14 @@ use crate::model::{Guess, Insight, Insights, IssueTemplate, Similar, Snapshot, T
 use boilerplate::Boilerplate;
 use classifier::{Classifier, LabelAxis};
 use features::Terms;
+use fixes::{FixFinder, Mentions};
 use index::Index;
 use words::Text;
 
 /// Five are shown; the rest serve as evidence for labels.
 const NEIGHBOURS: usize = 10;
+/// So many of the nearest by wording are ranked again by what else they have in common.
+const RERANKED: usize = 25;
 /// Up to this many issues, any change has all learned anew. Past it, one issue in fifty must have changed.
 const ALWAYS_RELEARN: usize = 1000;
 
@@ -59,10 +66,17 @@ impl Habits {
     /// From issues oldest first.
     pub fn learn(issues: &[&Ticket], roles: &Roles, templates: &[IssueTemplate]) -> Self {
         let boilerplate = Boilerplate::find(issues, templates);
+        let issues = &Vec::from_iter(
+            issues
+                .iter()
+                .copied()
+                .filter(|it| !roles.was_labelled_by_guess(it)),
+        );
+        // Without those that were left untyped, a kind that has no label here would be called one that has.
         let kinds = issues
             .iter()
             .map(|&issue| (issue, roles.kinds_of(issue)))
-            .filter(|(_, kinds)| !kinds.is_empty());
+            .filter(|(issue, kinds)| !kinds.is_empty() || roles.was_left_untyped(issue));
         // An issue that was given a type and no area shows that not every issue has one.
         let areas = issues.iter().map(|&issue| (issue, roles.areas_of(issue)));
         let areas = areas.filter(|(issue, areas)| !areas.is_empty() || roles.has_type(issue));
@@ -74,20 +88,20 @@ impl Habits {
     }
 
     pub fn kind(&self, issue: &Ticket) -> Option<Guess> {
-        Some(
-            self.kinds
-                .as_ref()?
-                .guess(&Text::of(issue), &self.boilerplate),
-        )
+        let guesses = self
+            .kinds
+            .as_ref()?
+            .guesses(&Text::of(issue), &self.boilerplate);
+        guesses.into_iter().next()
     }
 
-    pub fn area(&self, issue: &Ticket) -> Option<Guess> {
-        Some(
-            self.areas
-                .as_ref()?
-                .guess(&Text::of(issue), &self.boilerplate),
-        )
-        .filter(|guess| guess.standing.is_some())
+    /// Those that history supports, best first.
+    pub fn areas(&self, issue: &Ticket) -> Vec<Guess> {
+        let guesses = self
+            .areas
+            .iter()
+            .flat_map(|it| it.guesses(&Text::of(issue), &self.boilerplate));
+        guesses.filter(|guess| guess.standing.is_some()).collect()
     }
 
     fn topic(&self, issue: &Ticket) -> Terms {
@@ -101,6 +115,10 @@ impl Habits {
         index: &Index,
         is_wanted: impl Fn(usize) -> bool,
     ) -> Insights {
+        let traits: Vec<_> = issues
+            .par_iter()
+            .map(|issue| kinship::Traits::of(issue))
+            .collect();
         let search = |scratch: &mut index::Scratch, at: usize| {
             let nearest = index.nearest_older(at, scratch);
             let close = nearest
@@ -111,21 +129,33 @@ impl Habits {
             let repeats = close
                 .filter(|other| self.are_verbatim(issues[at], other))
                 .min_by_key(|other| !other.is_open());
-            let similar = nearest
+            let mut similar: Vec<(&Ticket, f32)> = nearest
                 .iter()
-                .take(NEIGHBOURS)
-                .map(|&(other, score)| Similar {
-                    number: issues[other].number,
-                    score,
-                });
-            (
-                issues[at].number,
-                Insight {
-                    repeats: repeats.map(|other| other.number),
-                    similar: similar.collect(),
-                    ..Insight::default()
-                },
-            )
+                .take(RERANKED)
+                .map(|&(other, score)| {
+                    (
+                        issues[other],
+                        kinship::adjusted(score, &traits[at], &traits[other]),
+                    )
+                })
+                .collect();
+            similar.sort_by(|a, b| b.1.total_cmp(&a.1));
+            similar.truncate(NEIGHBOURS);
+            let insight = Insight {
+                repeats: repeats.map(|other| other.number),
+                shares_trace: similar
+                    .first()
+                    .is_some_and(|(other, _)| self.share_a_trace(issues[at], other)),
+                similar: similar
+                    .iter()
+                    .map(|&(other, score)| Similar {
+                        number: other.number,
+                        score,
+                    })
+                    .collect(),
+                ..Insight::default()
+            };
+            (issues[at].number, insight)
         };
         let positions: Vec<usize> = (0..issues.len()).filter(|&at| is_wanted(at)).collect();
         positions
@@ -133,6 +163,18 @@ impl Habits {
             .with_min_len(256)
             .map_init(|| index.scratch(), search)
             .collect()
+    }
+
+    fn share_a_trace(&self, a: &Ticket, b: &Ticket) -> bool {
+        let traces = |issue: &Ticket| -> BTreeSet<_> {
+            let text = Text::of(issue);
+            let own = text
+                .lines()
+                .filter(|line| line.is_trace() && self.boilerplate.is_own(line));
+            own.map(|line| line.shape()).collect()
+        };
+        let own = traces(a);
+        !own.is_empty() && !own.is_disjoint(&traces(b))
     }
 
     /// Whether two issues say the same in nearly the same words, and enough of them to rule out chance.
@@ -171,6 +213,8 @@ pub struct Memory {
     topics: BTreeMap<u64, (u64, Terms)>,
     /// Issues changed since the habits were learned.
     drift: usize,
+    /// Of the merged pull requests.
+    merges: u64,
 }
 
 impl Memory {
@@ -203,7 +247,8 @@ impl Memory {
         self.topics
             .retain(|number, _| snapshot.tickets.contains_key(number));
         let changes = changed.len() + before - self.topics.len();
-        if changes == 0 && premises == self.premises {
+        let merges = fingerprint(&snapshot.merges.pulls);
+        if changes == 0 && premises == self.premises && merges == self.merges {
             return false;
         }
         self.drift += changes;
@@ -234,14 +279,24 @@ impl Memory {
             } else {
                 self.habits.kind(issue)
             };
-            insight.area = if roles.areas_of(issue).is_empty() {
-                self.habits.area(issue)
-            } else {
-                None
-            };
+            if roles.areas_of(issue).is_empty() {
+                insight.areas = self.habits.areas(issue);
+            }
         });
         insights.retain(|number, _| snapshot.ticket(*number).is_some_and(Ticket::is_open));
+        let renewed: BTreeSet<u64> = fresh.keys().copied().collect();
         insights.extend(fresh);
+        let has_new_merges = std::mem::replace(&mut self.merges, merges) != merges;
+        let finder = FixFinder::new(&snapshot.merges, &self.habits.boilerplate);
+        insights.par_iter_mut().for_each(|(number, insight)| {
+            if has_new_merges || renewed.contains(number) {
+                insight.maybe_fixed_by = finder.likeliest(
+                    &snapshot.tickets[number],
+                    &self.topics[number].1,
+                    Mentions::Count,
+                );
+            }
+        });
         true
     }
 

@@ -1,8 +1,12 @@
 //! What each of a repository's labels is for: the kind of an issue, its area, or the workflow.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
-use crate::model::{EventKind, Route, Snapshot, Ticket, same_name};
+use jiff::SignedDuration;
+
+use crate::model::{EventKind, Route, Snapshot, Tally, Ticket, same_name};
 use crate::text::regex;
 
 /// The kinds that nearly every tracker has, under some name.
@@ -31,13 +35,21 @@ impl Family {
         })
     }
 
+    /// For a label such as `confirmed-bug`, which is a verdict and is never guessed.
+    pub fn marks_a_bug(label: &str) -> bool {
+        regex!(
+            r"(?i)\b(confirmed|verified|accepted)\W+bug\b|\bbug\W+(confirmed|verified|accepted)\b"
+        )
+        .is_match(label)
+    }
+
     pub fn of_label(label: &str) -> Option<Self> {
         let (namespace, value) = parts(label);
         Self::named(&value).or_else(|| Self::named(&format!("{namespace} {value}")))
     }
 }
 
-fn plain(text: &str) -> String {
+pub(super) fn plain(text: &str) -> String {
     text.split(|c: char| !c.is_alphanumeric())
         .filter(|word| !word.is_empty())
         .collect::<Vec<_>>()
@@ -45,7 +57,7 @@ fn plain(text: &str) -> String {
 }
 
 /// `Type: Bug`, `kind/bug`, `[Type] Bug` and `C-bug` each have a namespace and a value. Emoji are dropped.
-fn parts(label: &str) -> (String, String) {
+pub(super) fn parts(label: &str) -> (String, String) {
     let label = regex!(r"(^|\s):[\w+-]+:(\s|$)")
         .replace_all(label, " ")
         .to_lowercase();
@@ -75,14 +87,17 @@ fn is_workflow(label: &str) -> bool {
           | good\ (first|second) | first\ timers | beginner | easy | starter | up\ for\ grabs | hacktoberfest\w* | wanted | welcome | needs? | needed | needinfo | required
           | (a)?waiting | pending | (un)?triaged? | (un)?confirmed | (un)?verified | accepted | approved | declined | rejected | blocked | on\ hold | ready | parked | backlog
           | in\ progress | wip | fixed | resolved | released | backport\w* | locked | pinned | frozen | outdated | obsolete | not\ (a\ bug|planned) | (as|by)\ design(ed)?
-          | works\ ?for\ ?me | worksforme | out\ of\ scope | \w*reproduc\w+ | more\ info\w* | no\ response | do\ not | has\ (pr|workaround|patch) | v?\d+\ \d+ )\b"
+          | works\ ?for\ ?me | worksforme | out\ of\ scope | \w*reproduc\w+ | more\ info\w* | no\ response | do\ not | has\ (pr|workaround|patch) | v?\d+\ (\d+|x) | v\d+
+          | agenda | meeting | nominated | cherry\ ?pick\w* | lts | semver | (auto\ ?)?clos(e|ed|ing) | do\ ?n\ ?t | caused\ by | fast\ track | candidate )\b"
     );
-    by_namespace.is_match(&namespace)
+    // A star marks the labels on which a bot closes the issue, in VS Code's tracker and those that copy it.
+    label.starts_with('*')
+        || by_namespace.is_match(&namespace)
         || by_word.is_match(&plain(&label.to_lowercase()))
         || Route::labels().any(|route| same_name(route, label))
 }
 
-#[derive(Default, Hash)]
+#[derive(Default)]
 pub struct Roles {
     /// The names of the kinds, as the repository spells them.
     pub kinds: BTreeSet<String>,
@@ -90,6 +105,14 @@ pub struct Roles {
     pub native: bool,
     type_labels: BTreeSet<String>,
     areas: BTreeSet<String>,
+    labelled_by_guess: Arc<BTreeSet<u64>>,
+}
+
+/// Which issues were labelled by a guess changes with every run, and is no reason to learn everything anew.
+impl Hash for Roles {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.kinds, self.native, &self.type_labels, &self.areas).hash(state);
+    }
 }
 
 impl Roles {
@@ -102,7 +125,9 @@ impl Roles {
             .flat_map(|repository| &repository.labels)
             .map(|label| &label.name);
         let transient = often_removed(snapshot);
+        let triggers = setting_something_off(snapshot);
         let names: Vec<&String> = defined
+            .filter(|name| listed(&settings.type_labels, name) || !triggers.contains(name.as_str()))
             .filter(|name| !listed(&settings.ignore_labels, name) && !settings.is_turn_label(name))
             .filter(|name| listed(&settings.type_labels, name) || !is_workflow(name))
             .collect();
@@ -150,6 +175,7 @@ impl Roles {
             native: lead > 0,
             type_labels,
             areas,
+            labelled_by_guess: snapshot.labelled_by_guess.clone(),
         }
     }
 
@@ -159,6 +185,24 @@ impl Roles {
                 .labels
                 .iter()
                 .any(|label| self.type_labels.contains(label))
+    }
+
+    /// Someone has triaged it and given it no type. An open issue with only an area may yet get one.
+    pub fn was_left_untyped(&self, issue: &Ticket) -> bool {
+        let is_verdict = |label: &String| {
+            !regex!(r"(?i)triage|\bnew\b|unconfirmed|stale|need|wait|pending").is_match(label)
+                && !(issue.is_open() && self.areas.contains(label))
+        };
+        !self.has_type(issue) && issue.labels.iter().any(is_verdict)
+    }
+
+    /// Its labels say what tidewatch thought, and so are no evidence that it was right.
+    pub fn was_labelled_by_guess(&self, issue: &Ticket) -> bool {
+        self.labelled_by_guess.contains(&issue.number)
+    }
+
+    pub(super) fn areas(&self) -> impl Iterator<Item = &String> {
+        self.areas.iter()
     }
 
     pub fn kinds_of<'a>(&self, issue: &'a Ticket) -> Vec<&'a str> {
@@ -199,4 +243,47 @@ fn often_removed(snapshot: &Snapshot) -> BTreeSet<&str> {
         .filter(|(_, (added, removed))| *removed >= 5 && 2 * removed >= *added)
         .map(|(name, _)| name)
         .collect()
+}
+
+/// Labels that a bot answers, or that go with a close, most of the times that a person puts them on.
+fn setting_something_off(snapshot: &Snapshot) -> BTreeSet<&str> {
+    const BY_A_BOT: SignedDuration = SignedDuration::from_hours(24);
+    const AT_ONCE: SignedDuration = SignedDuration::from_mins(10);
+    let mut records = BTreeMap::<&str, Tally>::new();
+    for issue in snapshot.issues() {
+        for event in issue
+            .events
+            .iter()
+            .filter(|it| !it.actor.is_bot() && !it.actor.same_person(&issue.author))
+        {
+            let EventKind::Labeled(name) = &event.kind else {
+                continue;
+            };
+            let follows = |at: jiff::Timestamp, within| {
+                at >= event.at && at.duration_since(event.at) <= within
+            };
+            let mut closes = issue
+                .events
+                .iter()
+                .filter(|it| it.kind == EventKind::Closed);
+            let is_closed = closes.any(|it| match it.actor.is_bot() {
+                true => follows(it.at, BY_A_BOT),
+                // A question is often labelled, answered and closed in one go, and is a question all the same.
+                false => {
+                    it.at.duration_since(event.at).abs() <= AT_ONCE
+                        && Family::of_label(name).is_none()
+                }
+            });
+            let is_answered = issue
+                .comments
+                .iter()
+                .any(|it| it.author.is_bot() && follows(it.created_at, AT_ONCE));
+            records
+                .entry(name)
+                .or_default()
+                .add(is_closed || (is_answered && Family::of_label(name).is_none()));
+        }
+    }
+    records.retain(|_, record| record.hits >= 3 && 10 * record.hits >= 7 * record.of);
+    records.into_keys().collect()
 }

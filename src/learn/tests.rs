@@ -149,7 +149,10 @@ fn kind_and_area_are_learned_with_their_telling_words() {
         verdict(&found[0].kind),
         Some(("kind/bug", Confidence::High))
     );
-    assert_eq!(verdict(&found[0].area).unwrap().0, "area/net");
+    assert_eq!(
+        verdict(&found[0].areas.first().cloned()).unwrap().0,
+        "area/net"
+    );
     assert!(
         found[0]
             .kind
@@ -187,7 +190,7 @@ fn what_history_cannot_speak_to_is_an_abstention() {
     assert!(
         insights(history(200, false), &strange)
             .iter()
-            .all(|insight| verdict(&insight.kind).is_none() && insight.area.is_none())
+            .all(|insight| verdict(&insight.kind).is_none() && insight.areas.is_empty())
     );
     let only = |labels: &[&str]| {
         history(200, false)

@@ -21,7 +21,15 @@ impl SavedDecision {
         match &self.choice {
             Choice::Approve { action }
             | Choice::Applied { action }
-            | Choice::Lapsed { action, .. } => Some(action.summary() == offered.summary),
+            | Choice::Lapsed { action, .. } => {
+                let done = action.summary();
+                Some(
+                    offered
+                        .summary
+                        .split("; ")
+                        .all(|part| done.split("; ").any(|it| it == part)),
+                )
+            }
             Choice::Skip | Choice::Undone { .. } => Some(false),
             Choice::Snooze { .. } => None,
         }
@@ -54,6 +62,37 @@ pub enum Choice {
     },
 }
 
+impl SavedDecision {
+    /// For another item of a subject that a run has just changed from `before` to `after` by `done`. The operator's own
+    /// writes are no news, so they bring back nothing that was skipped or dealt with.
+    pub fn carried_over(&self, done: &Choice, before: &Basis, after: &Basis) -> Option<Self> {
+        let choice = match (&self.choice, done) {
+            _ if self.basis.changes(before).is_some() => return None,
+            (Choice::Approve { action }, Choice::Applied { action: all })
+                if all.includes(action) =>
+            {
+                Choice::Applied {
+                    action: action.clone(),
+                }
+            }
+            (Choice::Applied { action }, Choice::Undone { action: all })
+                if all.includes(action) =>
+            {
+                Choice::Undone {
+                    action: action.clone(),
+                }
+            }
+            (Choice::Approve { .. } | Choice::Lapsed { .. }, _) => return None,
+            (other, _) => other.clone(),
+        };
+        Some(Self {
+            choice,
+            basis: after.clone(),
+            offered: self.offered.clone(),
+        })
+    }
+}
+
 /// What a saved decision means for an item as it is now.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Stance {
@@ -72,7 +111,21 @@ impl Stance {
         let Some(saved) = saved else {
             return Self::Pending;
         };
+        let was_offered = saved.offered.as_ref();
+        let is_same_lead =
+            was_offered.and_then(|it| it.about) == item.lead.as_ref().map(|it| it.about);
+        // A step comes due by time, while its issue stays as it was.
+        let has_new_step =
+            item.kind == Kind::Status && item.recommended.is_some() && was_offered.is_none();
         match (&saved.choice, saved.basis.changes(&item.basis)) {
+            (Choice::Skip, _) if item.lead.is_some() => {
+                if is_same_lead {
+                    Self::Skipped
+                } else {
+                    Self::Pending
+                }
+            }
+            (Choice::Skip | Choice::Applied { .. }, None) if has_new_step => Self::Pending,
             (Choice::Approve { action }, None) => Self::Approved(action.clone().into()),
             (Choice::Approve { action }, Some(changes)) if !action.is_keep() => {
                 Self::Outdated(changes)

@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Citation, Class, KnownPattern, RequestKind, Route};
+use super::{Citation, Class, IssueStateName, KnownPattern, RequestKind, Route, Turn};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Details {
@@ -21,6 +21,9 @@ pub struct Details {
     /// An unattended run has left it for a person.
     #[serde(default, skip_serializing_if = "is_false")]
     pub staged: bool,
+    /// It waits for a later sitting's helping.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub held_back: bool,
     /// How the subject has changed since the item was approved.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub changed: Option<String>,
@@ -68,6 +71,20 @@ pub enum Facts {
     },
     Duplicate {
         of: u64,
+    },
+    IssueStatus {
+        state: IssueStateName,
+        turn: Turn,
+        pulls: Vec<u64>,
+        maybe_fixed_by: Vec<u64>,
+    },
+    MaybeDuplicate {
+        of: u64,
+        score: f64,
+    },
+    MaybeFixed {
+        pull: u64,
+        score: f64,
     },
     Waiting {
         state: WaitingState,

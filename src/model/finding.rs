@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 
 use super::{
-    Action, Basis, Case, Confidence, Decision, Details, Evidence, Facts, Gap, Item, Kind, Pane,
-    Snapshot, Subject, Target, Ticket, Urgency,
+    Action, Basis, Case, Confidence, Decision, Details, Evidence, Facts, Gap, Helping, InLine,
+    Item, Kind, Lead, Pane, Snapshot, Subject, Target, Ticket, Urgency,
 };
 
 pub struct Finding {
@@ -42,6 +42,8 @@ impl Finding {
             recommended: None,
             model: false,
             status: None,
+            in_line: None,
+            lead: None,
         };
         Self {
             item,
@@ -178,6 +180,16 @@ impl Finding {
     pub fn flag(mut self, note: &str, urgency: Urgency) -> Self {
         self.item.note = Some(note.to_owned());
         self.item.urgency = urgency;
+        self
+    }
+
+    pub fn in_line(mut self, helping: Helping, worth: i64) -> Self {
+        self.item.in_line = Some(InLine { helping, worth });
+        self
+    }
+
+    pub fn lead(mut self, lead: Lead) -> Self {
+        self.item.lead = Some(Box::new(lead));
         self
     }
 

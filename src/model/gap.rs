@@ -40,14 +40,17 @@ pub enum GapCause {
 impl Gap {
     /// Whether the action could rest on what is missing.
     pub fn undermines(&self, action: &Action) -> bool {
-        let only_sorts = match action {
+        let only_sorts = action.parts().iter().all(|part| match part {
             Action::Label { remove, .. } => remove.is_empty(),
             other => matches!(other, Action::SetType { .. }),
-        };
+        });
         match self.part {
             // The rules that read these are told that they are unknown.
             GapPart::Checks | GapPart::ReviewRequests | GapPart::Files => false,
-            GapPart::IssueType => matches!(action, Action::SetType { .. }),
+            GapPart::IssueType => action
+                .parts()
+                .iter()
+                .any(|it| matches!(it, Action::SetType { .. })),
             GapPart::HiddenComments => !only_sorts,
             GapPart::Essential => true,
         }

@@ -13,11 +13,16 @@ pub type Insights = BTreeMap<u64, Insight>;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Insight {
     pub kind: Option<Guess>,
-    pub area: Option<Guess>,
+    /// Best first.
+    pub areas: Vec<Guess>,
     /// Older issues, best first.
     pub similar: Vec<Similar>,
     /// An older issue that it repeats nearly word for word.
     pub repeats: Option<u64>,
+    /// Whether it and the first of those like it have an error message or a stack frame in common.
+    pub shares_trace: bool,
+    /// Merged pull requests, best first.
+    pub maybe_fixed_by: Vec<Similar>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -38,6 +43,10 @@ pub struct Similar {
 
 impl Similar {
     pub const SHOWN: usize = 5;
+
+    pub fn rounded_score(self) -> f64 {
+        (f64::from(self.score) * 1000.0).round() / 1000.0
+    }
 }
 
 /// So many of so many.
@@ -77,6 +86,8 @@ pub struct IssueTemplate {
     pub marks: Vec<String>,
     /// The Markdown that an issue made from it starts with.
     pub body: String,
+    /// The headings of a form's required fields.
+    pub required: Vec<String>,
 }
 
 /// A merged pull request's word that it fixes an issue.
@@ -95,4 +106,20 @@ pub struct Merges {
     pub fixes: BTreeMap<u64, Fix>,
     /// Logins seen to merge.
     pub mergers: BTreeSet<String>,
+    /// By number.
+    pub pulls: BTreeMap<u64, MergeSummary>,
+}
+
+/// Enough of a merged pull request to tell which issues it may have fixed.
+#[derive(Clone, Debug, Default, Hash, Serialize, Deserialize)]
+pub struct MergeSummary {
+    pub title: String,
+    /// The start of its description.
+    pub opening: String,
+    pub author: Option<String>,
+    pub created_at: Timestamp,
+    pub merged_at: Timestamp,
+    /// The issues that it names, and of those the ones that it says it fixes.
+    pub mentions: Vec<u64>,
+    pub fixes: Vec<u64>,
 }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Basis, Details, Subject, SubjectStatus, Target, ThreadStatus};
+use super::{Action, Basis, Details, InLine, Subject, SubjectStatus, Target, ThreadStatus, Turn};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Item {
@@ -11,6 +11,7 @@ pub struct Item {
     pub pane: Pane,
     pub kind: Kind,
     pub subject: Subject,
+    #[serde(flatten, with = "super::with_also")]
     pub action: Action,
     pub confidence: Confidence,
     pub reason: String,
@@ -36,6 +37,21 @@ pub struct Item {
     /// Where its subject stands, for an open issue, an open pull request or an unresolved thread.
     #[serde(skip)]
     pub status: Option<SubjectStatus>,
+    /// For an item that a sitting shows only as part of a helping.
+    #[serde(skip)]
+    pub in_line: Option<InLine>,
+    #[serde(skip)]
+    pub lead: Option<Box<Lead>>,
+}
+
+/// A guess that is too weak to pre-fill anything, and is answered with yes or no.
+#[derive(Clone, Debug)]
+pub struct Lead {
+    /// The other issue or the pull request.
+    pub about: u64,
+    pub if_yes: Action,
+    /// For an operator who would rather ask the reporter.
+    pub question: Option<Action>,
 }
 
 impl Item {
@@ -46,6 +62,18 @@ impl Item {
         }
     }
 
+    pub fn issue_status(&self) -> Option<&super::IssueStatus> {
+        match &self.status {
+            Some(SubjectStatus::Issue(issue)) => Some(issue),
+            _ => None,
+        }
+    }
+
+    /// What approving it does.
+    pub fn on_approval(&self) -> &Action {
+        self.lead.as_ref().map_or(&self.action, |lead| &lead.if_yes)
+    }
+
     /// Whether it shows a commit that changed a thread's lines.
     pub fn is_addressed(&self) -> bool {
         self.details.thread().is_some_and(|thread| thread.addressed)
@@ -54,12 +82,15 @@ impl Item {
     /// Whether it tells the operator that the next word on its subject is theirs.
     pub fn awaits_viewer(&self) -> bool {
         match &self.status {
+            _ if self.kind == Kind::AfterClose => true,
             Some(SubjectStatus::Thread(thread)) => thread.awaits_viewer,
             Some(SubjectStatus::Pull(pull)) => {
                 self.kind == Kind::Review && pull.viewer.is_awaited()
             }
             Some(SubjectStatus::Issue(issue)) => {
-                self.kind == Kind::Waiting && issue.awaits_maintainer()
+                let is_about_turn = self.kind == Kind::Waiting
+                    || (self.kind == Kind::Status && self.urgency > Urgency::None);
+                is_about_turn && issue.state.turn() == Turn::Maintainer
             }
             // An item of the first screen has come from the cache without its status.
             None => self.kind == Kind::Waiting && self.urgency > Urgency::None,
@@ -78,7 +109,11 @@ impl Item {
         Some(Offered {
             kind: self.kind.to_string(),
             confidence: self.confidence,
-            summary: self.recommended.clone()?,
+            summary: match &self.lead {
+                Some(lead) => lead.if_yes.summary(),
+                None => self.recommended.clone()?,
+            },
+            about: self.lead.as_ref().map(|lead| lead.about),
         })
     }
 
@@ -118,6 +153,9 @@ pub struct Offered {
     pub kind: String,
     pub confidence: Confidence,
     pub summary: String,
+    /// The issue or pull request that a lead pointed to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub about: Option<u64>,
 }
 
 impl Order {
@@ -174,6 +212,13 @@ pub enum Kind {
     Duplicate,
     Waiting,
     Stale,
+    /// Where an issue stands.
+    Status,
+    MaybeDuplicate,
+    MaybeFixed,
+    AfterClose,
+    /// Only in the console, to be found and reopened.
+    Closed,
     Thread,
     /// Only in the console, to be reopened.
     Resolved,

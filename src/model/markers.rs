@@ -24,6 +24,12 @@ pub fn has_one_that_needs_trust(text: &str) -> bool {
     regex!(r"(?m)^<!-- (tidewatch:|tidy-digest-|agent-claim)").is_match(text)
 }
 
+/// For a comment that tidewatch posted: whether the words are its own, rather than the operator's.
+pub fn is_formula(text: &str) -> bool {
+    text.starts_with(ANNOUNCEMENT_START)
+        || regex!(r"(?m)^<!-- (tidewatch:(nudge|classification|trigger|thread|planning) |agent-claim|tidy-digest-)").is_match(text)
+}
+
 // What a run creates.
 
 pub const STEP: &str = "<!-- tidewatch:step";

@@ -60,6 +60,8 @@ impl Item {
             Kind::Backlog if is_undecided_stale => self.urgency > Urgency::None,
             _ => self.pane == Pane::Tidy && self.urgency >= Urgency::Medium,
         };
-        self.decision == Decision::Pending && (is_asking || !self.action.is_keep())
+        self.decision == Decision::Pending
+            && !self.details.held_back
+            && (is_asking || !self.action.is_keep())
     }
 }

@@ -44,6 +44,10 @@ pub struct Repository {
     pub closed_issues: usize,
     pub open_pulls: usize,
     pub ended_pulls: usize,
+    /// When any of them last changed, as by a comment.
+    pub ended_pulls_updated_at: Option<Timestamp>,
+    /// Its tag.
+    pub latest_release: Option<String>,
     /// The server's clock when this was read.
     pub read_at: Timestamp,
 }
@@ -74,6 +78,11 @@ pub fn same_name(a: &str, b: &str) -> bool {
     a.chars()
         .flat_map(char::to_lowercase)
         .eq(b.chars().flat_map(char::to_lowercase))
+}
+
+/// As `acme-bot`, `k8s-ci-robot` and `DrahtBot` are, and `talbot` is not.
+pub fn is_named_like_a_bot(login: &str) -> bool {
+    crate::text::regex!(r"(?i:[-_](ro)?bot\d*)$|[a-zA-Z0-9](Bot|Robot)\d*$").is_match(login)
 }
 
 /// A bot is `x[bot]` in some places and `x` in others.

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CloseReason, Template, same_name};
-use crate::text::regex;
+use super::IssueSettings;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
@@ -62,98 +61,6 @@ impl Settings {
 
     pub fn doc_stale_days(&self) -> u32 {
         self.stale_days(self.tidy.doc_stale_days, 180)
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
-#[serde(default)]
-pub struct IssueSettings {
-    pub history: u32,
-    pub type_labels: Vec<String>,
-    pub ignore_labels: Vec<String>,
-    pub needs_info_labels: Vec<String>,
-    pub stale_label: Option<String>,
-    /// Negative for never, as in actions/stale.
-    pub nudge_days: i32,
-    pub close_days: i32,
-    pub nudge_text: Template,
-    pub close_text: Template,
-    pub replies: Vec<SavedReply>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct SavedReply {
-    pub name: String,
-    pub body: Template,
-    #[serde(default)]
-    pub close: Option<CloseReason>,
-}
-
-impl Default for IssueSettings {
-    fn default() -> Self {
-        let text = |text: &str| Template(text.to_owned());
-        let reply = |name: &str, body, close| SavedReply {
-            name: name.to_owned(),
-            body: text(body),
-            close,
-        };
-        Self {
-            history: 10_000,
-            type_labels: Vec::new(),
-            ignore_labels: Vec::new(),
-            needs_info_labels: Vec::new(),
-            stale_label: None,
-            nudge_days: 30,
-            close_days: 14,
-            nudge_text: text(
-                "@{author}, this is waiting for your answer to the question above. Without one we cannot take it further.",
-            ),
-            close_text: text(
-                "Closing this, as the question above has had no answer. If it still matters, reply here and it can be reopened.",
-            ),
-            replies: vec![
-                reply(
-                    "ask for a reproduction",
-                    "Thanks, @{author}. Could you give the version you use, and the smallest steps that show this?",
-                    None,
-                ),
-                reply(
-                    "out of scope",
-                    "Thanks for the idea, @{author}. It is outside what {repo} aims to do, so I am closing it.",
-                    Some(CloseReason::NotPlanned),
-                ),
-            ],
-        }
-    }
-}
-
-impl IssueSettings {
-    pub fn is_needs_info(&self, label: &str) -> bool {
-        let usual = regex!(
-            r"(?ix) (needs?|awaiting|waiting\W*(for|on)|pending) [\W_]* (more[\W_]*|user[\W_]*|customer[\W_]*)?
-                (info|repro|feedback|response|reply|author|reporter|details|clarification|op\b|user$)
-            | (info(rmation)?|repro(duction)?|feedback|response) [\W_]* (needed|required|requested)"
-        );
-        let is_ours = || regex!(r"(?i)maintainer|team|member").is_match(label);
-        if self.needs_info_labels.is_empty() {
-            usual.is_match(label) && !is_ours()
-        } else {
-            self.needs_info_labels
-                .iter()
-                .any(|name| same_name(name, label))
-        }
-    }
-
-    pub fn is_stale_label(&self, label: &str) -> bool {
-        match &self.stale_label {
-            Some(name) => same_name(name, label),
-            None => regex!(r"(?i)^\W*((s|stat|state|status|lifecycle)\W+)?stale$").is_match(label),
-        }
-    }
-
-    pub fn is_turn_label(&self, label: &str) -> bool {
-        self.is_needs_info(label) || self.is_stale_label(label)
     }
 }
 
@@ -412,6 +319,27 @@ pub struct ConsoleSettings {
     pub theme: Theme,
     /// In place of the theme's.
     pub colors: BTreeMap<Role, String>,
+    pub columns: PaneColumns,
+}
+
+/// The columns between a row's title and its recommendation. Unset: the pane's usual ones.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(default)]
+pub struct PaneColumns {
+    pub issues: Option<Vec<Column>>,
+    pub threads: Option<Vec<Column>>,
+    pub tidy: Option<Vec<Column>>,
+    pub reviews: Option<Vec<Column>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Column {
+    Labels,
+    Author,
+    Comments,
+    Age,
+    Confidence,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]

@@ -40,6 +40,9 @@ pub struct Snapshot {
     pub insights: Option<Arc<super::Insights>>,
     pub templates: Arc<Vec<super::IssueTemplate>>,
     pub merges: Arc<super::Merges>,
+    pub sitting: super::SittingNotes,
+    /// Issues whose type or area was last set by approving tidewatch's own guess.
+    pub labelled_by_guess: Arc<BTreeSet<u64>>,
     pub opinions: Arc<super::Opinions>,
     pub digest: Option<Arc<Ticket>>,
     /// The keys of what unattended runs have left for a person.
@@ -218,7 +221,7 @@ impl Snapshot {
                 .trust
                 .users
                 .iter()
-                .any(|user| same_login(user, login) && user.ends_with("[bot]") == author.bot)
+                .any(|user| same_login(user, login) && user.ends_with("[bot]") == author.is_app)
     }
 
     /// A copy holding only what the basis of `target` is made from.

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Commit, Evidence, KnownPattern, RequestKind};
+use super::{Commit, Evidence, IssueStatus, KnownPattern, RequestKind};
 
 /// Shared by all the items of one subject.
 #[derive(Clone, Debug)]
@@ -13,63 +12,6 @@ pub enum SubjectStatus {
     Issue(Arc<IssueStatus>),
     Pull(Arc<PullStatus>),
     Thread(Arc<ThreadStatus>),
-}
-
-#[derive(Clone, Debug)]
-pub struct IssueStatus {
-    pub turn: Turn,
-    /// When a person last did or said something, the operator included.
-    pub spoke_at: Timestamp,
-    /// When tidewatch last nudged.
-    pub nudged_at: Option<Timestamp>,
-    /// When it was last warned, by tidewatch or by a stale bot.
-    pub warned_at: Option<Timestamp>,
-    pub stale_label: Option<String>,
-    /// Why it never goes stale.
-    pub never_stale: Option<String>,
-    /// A maintainer's word that it repeats another issue.
-    pub duplicate_of: Option<Box<Statement>>,
-    /// The merged pull request that is said to fix it.
-    pub fixed_by: Option<Box<Statement>>,
-}
-
-impl IssueStatus {
-    pub fn awaits_maintainer(&self) -> bool {
-        self.fixed_by.is_some() || matches!(self.turn, Turn::FirstResponse | Turn::Answered(..))
-    }
-}
-
-/// Who has to speak next on an issue.
-#[derive(Clone, Debug)]
-pub enum Turn {
-    Nobody,
-    /// No maintainer has answered an outsider.
-    FirstResponse,
-    Reporter(Box<QuestionToReporter>),
-    Answered(Box<QuestionToReporter>, Box<ReportersAnswer>),
-}
-
-#[derive(Clone, Debug)]
-pub struct QuestionToReporter {
-    pub at: Timestamp,
-    /// The needs-info label that the issue has.
-    pub label: Option<String>,
-    pub evidence: Evidence,
-}
-
-#[derive(Clone, Debug)]
-pub struct ReportersAnswer {
-    pub at: Timestamp,
-    pub evidence: Evidence,
-}
-
-/// Someone's plain word that ties an issue to another issue or to a pull request.
-#[derive(Clone, Debug)]
-pub struct Statement {
-    pub number: u64,
-    pub by: String,
-    pub at: Timestamp,
-    pub evidence: Evidence,
 }
 
 #[derive(Clone, Debug)]

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Snapshot, Ticket};
-use crate::text::{inert, regex};
+use super::{Action, Author, Snapshot, Target, Ticket};
+use crate::text::{inert, own_voice, regex};
 
+/// A near miss of one of these is taken for a slip.
 const PLACEHOLDERS: [&str; 5] = ["author", "number", "title", "repo", "close_days"];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -12,7 +13,8 @@ const PLACEHOLDERS: [&str; 5] = ["author", "number", "title", "repo", "close_day
 pub struct Template(pub String);
 
 fn placeholder() -> &'static regex::Regex {
-    regex!(r"\{(\w+)\}")
+    // A backslash before the brace keeps it as it is, and Markdown does not show the backslash.
+    regex!(r"\\\{|\{(\w+)\}")
 }
 
 impl TryFrom<String> for Template {
@@ -22,7 +24,7 @@ impl TryFrom<String> for Template {
     fn try_from(text: String) -> Result<Self, String> {
         for written in placeholder()
             .captures_iter(&text)
-            .map(|found| found[1].to_lowercase())
+            .filter_map(|found| Some(found.get(1)?.as_str().to_lowercase()))
         {
             if let Some(meant) = PLACEHOLDERS
                 .iter()
@@ -41,22 +43,104 @@ impl TryFrom<String> for Template {
     }
 }
 
+/// What the placeholders of a text stand for.
+struct Filling<'a> {
+    ticket: &'a Ticket,
+    /// Whom the text answers.
+    author: &'a Author,
+    snapshot: &'a Snapshot,
+    particulars: &'a [(&'a str, &'a str)],
+}
+
+impl Filling<'_> {
+    fn value(&self, name: &str) -> Option<String> {
+        let Self {
+            ticket, snapshot, ..
+        } = self;
+        let close_days = || snapshot.settings.stale_terms(ticket).issues.close_days;
+        Some(match name {
+            "author" => self.author.name().to_owned(),
+            "number" => ticket.number.to_string(),
+            "title" => inert(&ticket.title).replace('{', "\\{"),
+            "repo" => snapshot.repo.clone(),
+            "close_days" => close_days().to_string(),
+            "deadline" => match usize::try_from(close_days()) {
+                Ok(0) => "Without an answer it may be closed.".to_owned(),
+                Ok(days) => format!(
+                    "Without an answer within {} it may be closed.",
+                    crate::text::count(days, "day")
+                ),
+                Err(_) => String::new(),
+            },
+            "release" => snapshot
+                .repository
+                .as_ref()
+                .and_then(|repository| repository.latest_release.as_deref())
+                .map_or("the latest version".to_owned(), inert),
+            _ => self
+                .particulars
+                .iter()
+                .find(|(own, _)| *own == name)?
+                .1
+                .to_owned(),
+        })
+    }
+
+    /// Fills the placeholders that start at a place which `is_meant` admits.
+    fn fill(&self, text: &str, is_meant: impl Fn(usize) -> bool) -> String {
+        let value = |found: &regex::Captures| {
+            let name = found.get(1).filter(|name| is_meant(name.start()));
+            name.and_then(|name| self.value(&name.as_str().to_lowercase()))
+                .unwrap_or_else(|| found[0].to_owned())
+        };
+        placeholder().replace_all(text, value).trim().to_owned()
+    }
+}
+
 impl Template {
     pub fn fill(&self, ticket: &Ticket, snapshot: &Snapshot) -> String {
-        let value = |found: &regex::Captures| match found[1].to_lowercase().as_str() {
-            "author" => ticket.author.name().to_owned(),
-            "number" => ticket.number.to_string(),
-            "title" => inert(&ticket.title),
-            "repo" => snapshot.repo.clone(),
-            "close_days" => snapshot
-                .settings
-                .stale_terms(ticket)
-                .issues
-                .close_days
-                .to_string(),
-            _ => found[0].to_owned(),
+        self.fill_with(&[], ticket, snapshot)
+    }
+
+    /// `particulars` are the names and values of the placeholders that only this text has.
+    pub fn fill_with(
+        &self,
+        particulars: &[(&str, &str)],
+        ticket: &Ticket,
+        snapshot: &Snapshot,
+    ) -> String {
+        let filling = Filling {
+            ticket,
+            author: &ticket.author,
+            snapshot,
+            particulars,
         };
-        placeholder().replace_all(self.0.trim(), value).into_owned()
+        filling.fill(&self.0, |_| true)
+    }
+}
+
+impl Action {
+    /// For a text that was typed. Its code and its quotations keep their braces.
+    pub fn with_placeholders_filled(&self, target: &Target, snapshot: &Snapshot) -> Self {
+        let mut action = self.clone();
+        let text = match &mut action {
+            Self::Review { body, .. } | Self::Capture { body, .. } => Some(body),
+            other => other.own_words_mut(),
+        };
+        if let Some(text) = text.filter(|text| text.contains('{'))
+            && let Some(ticket) = snapshot.ticket_of(target)
+        {
+            let thread = snapshot.thread_of(target);
+            let author = thread.map_or(&ticket.author, |thread| &thread.opening().author);
+            let filling = Filling {
+                ticket,
+                author,
+                snapshot,
+                particulars: &[],
+            };
+            *text = filling.fill(text, own_voice(text));
+        }
+        action
     }
 }
 
@@ -64,6 +148,22 @@ impl Template {
 mod tests {
     use super::*;
     use crate::testing::{issue, snapshot_of};
+
+    #[test]
+    fn a_typed_text_is_filled_once_and_not_in_code_or_quotations() {
+        let snapshot = snapshot_of([issue("About {author}", "")], serde_json::json!({}));
+        let fill = |action: &Action| {
+            action.with_placeholders_filled(&Target::Issue { number: 1 }, &snapshot)
+        };
+        let filled = fill(&Action::comment(
+            "> {repo}\n\n@{author}: {title}, `{number}`\n```\n{author}\n```",
+        ));
+        assert_eq!(
+            filled,
+            Action::comment("> {repo}\n\n@mira: About \\{author}, `{number}`\n```\n{author}\n```")
+        );
+        assert_eq!(fill(&filled), filled);
+    }
 
     #[test]
     fn a_title_stays_text_and_code_keeps_its_braces() {
@@ -75,7 +175,7 @@ mod tests {
         );
         assert_eq!(
             filled,
-            "@mira: @\u{2060}all {author} &lt;b&gt; in acme/widget#1, {x}"
+            "@mira: @\u{2060}all \\{author} &lt;b&gt; in acme/widget#1, {x}"
         );
         assert!(
             Template::try_from("{auther}".to_owned())

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Gap, Thread, same_login, same_name};
+use super::{Gap, LockReason, Thread, markers, same_login, same_name};
 
 /// An issue or a pull request.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -16,9 +16,12 @@ pub struct Ticket {
     pub state: State,
     pub author: Author,
     pub locked: bool,
+    pub lock_reason: Option<LockReason>,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
     pub edited_at: Option<Timestamp>,
+    /// Who last edited its body.
+    pub editor: Option<Author>,
     pub last_closed_at: Option<Timestamp>,
     pub labels: Vec<String>,
     pub assignees: Vec<String>,
@@ -68,26 +71,40 @@ impl Ticket {
             .chain(self.threads().iter().flat_map(|thread| &thread.comments))
     }
 
+    pub fn all_comments_mut(&mut self) -> impl Iterator<Item = &mut Comment> {
+        let threads = self.pull.iter_mut().flat_map(|pull| &mut pull.threads);
+        self.comments
+            .iter_mut()
+            .chain(threads.flat_map(|thread| &mut thread.comments))
+    }
+
+    /// Everyone who opened it, wrote on it or changed it, as often as they did.
+    pub fn for_each_author(&mut self, mut change: impl FnMut(&mut Author)) {
+        change(&mut self.author);
+        self.editor.iter_mut().for_each(&mut change);
+        self.all_comments_mut()
+            .for_each(|it| change(&mut it.author));
+        self.events.iter_mut().for_each(|it| change(&mut it.actor));
+        if let Some(pull) = &mut self.pull {
+            pull.reviews
+                .iter_mut()
+                .for_each(|it| change(&mut it.author));
+            pull.threads
+                .iter_mut()
+                .flat_map(|it| &mut it.resolved_by)
+                .for_each(change);
+        }
+    }
+
     /// Makes that account's comments, events and resolutions count as the viewer's.
     pub fn own_the_writes_of(&mut self, login: &str) {
-        let own = |author: &mut Author| {
+        // Who opened it decides what the viewer's own token may do.
+        let opener = self.author.clone();
+        self.for_each_author(|author| {
             author.is_viewer |=
-                author.bot == login.ends_with("[bot]") && same_login(author.name(), login)
-        };
-        for comment in self.comments.iter_mut() {
-            own(&mut comment.author);
-        }
-        for event in self.events.iter_mut() {
-            own(&mut event.actor);
-        }
-        for thread in self.pull.iter_mut().flat_map(|pull| &mut pull.threads) {
-            thread
-                .comments
-                .iter_mut()
-                .map(|comment| &mut comment.author)
-                .chain(&mut thread.resolved_by)
-                .for_each(own);
-        }
+                author.is_app == login.ends_with("[bot]") && same_login(author.name(), login)
+        });
+        self.author = opener;
     }
 
     /// Whoever wrote a marker on it and is not known to be entitled to. Some tokens cannot see who is a member.
@@ -150,7 +167,27 @@ impl Ticket {
         past
     }
 
-    /// The last thing a person did. Bots, label changes and tidewatch's own writes do not count.
+    /// When its author last changed its text or title. An editor whom GitHub does not name is taken for the author.
+    pub fn edited_by_author_at(&self) -> Option<Timestamp> {
+        if self.author.is_bot() {
+            return None;
+        }
+        let is_own_edit = self
+            .editor
+            .as_ref()
+            .is_none_or(|it| it.same_person(&self.author));
+        let is_own_renaming = |event: &&Event| {
+            event.kind == EventKind::Renamed && event.actor.same_person(&self.author)
+        };
+        let renamed_at = self
+            .events
+            .iter()
+            .rfind(is_own_renaming)
+            .map(|event| event.at);
+        self.edited_at.filter(|_| is_own_edit).max(renamed_at)
+    }
+
+    /// The last thing a person did. Bots, labelling and tidewatch's formulas do not count.
     pub fn last_activity(&self) -> Activity {
         let activity = |at, what, who: &Author| Activity {
             at,
@@ -160,13 +197,20 @@ impl Ticket {
         let mut all = vec![activity(self.created_at, "opened", &self.author)];
         let comments = self
             .all_comments()
-            .filter(|comment| !comment.author.bot && !comment.by_product());
+            .filter(|comment| comment.is_a_persons_word());
+        all.extend(
+            self.edited_by_author_at()
+                .map(|at| activity(at, "edited it", &self.author)),
+        );
         all.extend(
             comments.map(|comment| activity(comment.created_at, "commented", &comment.author)),
         );
-        for event in self.events.iter().filter(|event| !event.actor.bot) {
+        for event in self.events.iter().filter(|event| !event.actor.is_bot()) {
             match event.kind {
                 EventKind::Reopened => all.push(activity(event.at, "reopened", &event.actor)),
+                EventKind::Unlabeled(ref name) if super::is_usual_stale_label(name) => {
+                    all.push(activity(event.at, "took the stale label off", &event.actor))
+                }
                 EventKind::ForcePushed => all.push(activity(event.at, "pushed", &event.actor)),
                 _ => {}
             }
@@ -175,7 +219,7 @@ impl Ticket {
             let reviews = pull
                 .reviews
                 .iter()
-                .filter(|review| !review.author.bot && review.says_something());
+                .filter(|review| !review.author.is_bot() && review.says_something());
             all.extend(reviews.filter_map(|review| {
                 Some(activity(review.submitted_at?, "reviewed", &review.author))
             }));
@@ -247,7 +291,10 @@ pub struct Author {
     pub login: Option<String>,
     /// GitHub's `authorAssociation`; empty where it gives none.
     pub association: String,
-    pub bot: bool,
+    /// GitHub calls it a bot. Only this is an identity that trust may rest on.
+    pub is_app: bool,
+    /// A user account that a program writes from.
+    pub is_machine_user: bool,
     /// The account that tidewatch runs as.
     pub is_viewer: bool,
 }
@@ -255,6 +302,10 @@ pub struct Author {
 impl Author {
     pub fn name(&self) -> &str {
         self.login.as_deref().unwrap_or("ghost")
+    }
+
+    pub fn is_bot(&self) -> bool {
+        self.is_app || self.is_machine_user
     }
 
     pub fn is_insider(&self) -> bool {
@@ -265,8 +316,8 @@ impl Author {
     }
 
     fn needs_proof_for(&self, text: &str) -> bool {
-        let is_known = self.bot || self.is_viewer || self.is_insider() || self.login.is_none();
-        !is_known && super::markers::has_one_that_needs_trust(text)
+        let is_known = self.is_app || self.is_viewer || self.is_insider() || self.login.is_none();
+        !is_known && markers::has_one_that_needs_trust(text)
     }
 
     pub fn same_person(&self, other: &Self) -> bool {
@@ -282,9 +333,18 @@ pub struct Comment {
     pub author: Author,
     pub body: String,
     pub created_at: Timestamp,
+    /// Folded away by a moderator, as spam or the like.
+    pub is_hidden: bool,
 }
 
 impl Comment {
+    /// Not a bot's, not hidden, and not one of tidewatch's formulas. What the operator had it post does count.
+    pub fn is_a_persons_word(&self) -> bool {
+        !self.author.is_bot()
+            && !self.is_hidden
+            && !(self.by_product() && markers::is_formula(&self.body))
+    }
+
     /// Whether a line starts with the marker. A reply that quotes one does not carry it.
     pub fn carries(&self, marker: &str) -> bool {
         self.body.lines().any(|line| line.starts_with(marker))
@@ -292,7 +352,7 @@ impl Comment {
 
     /// Posted by tidewatch, under this account or an insider's. An outsider's marker means nothing.
     pub fn by_product(&self) -> bool {
-        (self.author.is_viewer || self.author.is_insider()) && self.carries(super::markers::OWN)
+        (self.author.is_viewer || self.author.is_insider()) && self.carries(markers::OWN)
     }
 }
 

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use crate::model::{Action, Entry, Order, Status, Task};
 
 fn refuse(tasks: &mut [Task], pairs: Vec<(usize, usize, String)>) {
-    for (a, b, why) in pairs {
+    // What contradicts itself is refused when it is expanded, in its own words.
+    for (a, b, why) in pairs.into_iter().filter(|(a, b, _)| a != b) {
         for (this, other) in [(a, b), (b, a)] {
             let other = &tasks[other].order;
             let why = format!(
@@ -26,20 +27,18 @@ pub fn refuse_contradictions(tasks: &mut [Task]) {
     let mut staging = HashMap::new();
     let mut pairs = Vec::new();
     for (position, Task { order, .. }) in tasks.iter().enumerate() {
-        let key = order.subject.target.identity();
-        let (firsts, why) = match &order.action {
-            action if action.ends_subject() => (&mut ending, "it can end only once"),
-            Action::Route { .. } => (&mut routing, "it can have only one route"),
-            Action::Defer(_) | Action::Unpark { .. } => {
-                (&mut staging, "it can have only one stage")
-            }
-            _ => continue,
-        };
-        pairs.extend(
-            firsts
-                .insert(key, position)
-                .map(|first| (first, position, why.to_owned())),
-        );
+        for part in order.action.parts() {
+            let (firsts, why) = match part {
+                _ if part.ends_subject() => (&mut ending, "it can end only once"),
+                Action::Route { .. } => (&mut routing, "it can have only one route"),
+                Action::Defer(_) | Action::Unpark { .. } => {
+                    (&mut staging, "it can have only one stage")
+                }
+                _ => continue,
+            };
+            let first = firsts.insert(order.subject.target.identity(), position);
+            pairs.extend(first.map(|first| (first, position, why.to_owned())));
+        }
     }
     for (position, Task { order, .. }) in tasks.iter().enumerate() {
         let Order {

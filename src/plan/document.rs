@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::model::{Decision, Item, Offered, Order, Scope, Snapshot, parse_time, usage};
+use crate::model::{Action, Decision, Item, Offered, Order, Scope, Snapshot, parse_time, usage};
 use crate::text::{RawObject, decode_as_is, nearest};
 
 const VERSION: u64 = 1;
@@ -280,22 +280,31 @@ fn read_line(item: &Value) -> Result<PlanItem, String> {
             .as_str()
             .map_or_else(|| value.clone(), |word| word.trim().to_lowercase().into())
     };
-    let mut action = item["action"].clone();
-    for word in ["type", "reason"] {
-        if let Some(value) = action.get_mut(word) {
-            *value = in_lower_case(value);
+    let read_action = |name: &str, written: &Value| {
+        let mut action = written.clone();
+        for word in ["type", "reason"] {
+            if let Some(value) = action.get_mut(word) {
+                *value = in_lower_case(value);
+            }
         }
-    }
-    if let Some(due) = action["due"]
-        .as_str()
-        .filter(|due| due.parse::<jiff::civil::Date>().is_err())
-    {
-        return Err(format!("\"due\" is {due}; write it as YYYY-MM-DD"));
-    }
+        match action["due"].as_str() {
+            Some(due) if due.parse::<jiff::civil::Date>().is_err() => {
+                Err(format!("\"due\" is {due}; write it as YYYY-MM-DD"))
+            }
+            _ => field::<Action>(name, &action),
+        }
+    };
+    let also = match &item["also"] {
+        Value::Null => &[][..],
+        Value::Array(more) => more,
+        _ => return Err("\"also\" must be a list of actions".to_owned()),
+    };
+    let mut actions = vec![read_action("action", &item["action"])];
+    actions.extend(also.iter().map(|more| read_action("also", more)));
     let order = Order {
         id: field("id", &item["id"])?,
         subject: field("subject", &item["subject"])?,
-        action: field("action", &action)?,
+        action: Action::all_of(actions.into_iter().collect::<Result<Vec<_>, _>>()?),
         basis: field("basis", &item["basis"])?,
         was_batched: item["batch"] == true,
         cites_commit: item["details"]["addressed"] == true,

@@ -69,12 +69,14 @@ fn needed(step: &Step, snapshot: &Snapshot) -> Option<Permission> {
         | Step::Assignee { .. }
         | Step::IssueType { .. } => Permission::Triage,
         Step::State { number, .. } => unless_own(*number, Permission::Triage),
-        Step::Body { number, .. } | Step::Resolution { number, .. } => {
-            unless_own(*number, Permission::Write)
-        }
-        Step::LabelDefinition { .. } | Step::MilestoneDefinition { .. } | Step::Ref { .. } => {
-            Permission::Write
-        }
+        Step::Body { number, .. }
+        | Step::Title { number, .. }
+        | Step::Resolution { number, .. } => unless_own(*number, Permission::Write),
+        Step::LabelDefinition { .. }
+        | Step::MilestoneDefinition { .. }
+        | Step::Ref { .. }
+        | Step::Lock { .. }
+        | Step::Hide { .. } => Permission::Write,
         Step::Commit { .. }
         | Step::Push { .. }
         | Step::CommitFiles { .. }

@@ -17,8 +17,9 @@ pub fn render(
     scopes: &[Scope],
     all: bool,
 ) -> String {
-    let is_shown =
-        |item: &&Item| all || item.urgency > Urgency::None || item.decision == Decision::Approved;
+    let is_shown = |item: &&Item| {
+        all || item.urgency > Urgency::None || item.batch || item.decision == Decision::Approved
+    };
     let shown: Vec<&Item> = items.iter().filter(is_shown).collect();
     match format {
         Format::Json | Format::Table => as_table(items, &shown, snapshot, scopes),

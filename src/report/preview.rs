@@ -119,6 +119,9 @@ pub fn payload(step: &Step) -> Option<Payload> {
         | Step::Assignee { .. }
         | Step::IssueType { .. }
         | Step::Edit { .. }
+        | Step::Title { .. }
+        | Step::Lock { .. }
+        | Step::Hide { .. }
         | Step::State { .. }
         | Step::Resolution { .. }
         | Step::Push { .. }

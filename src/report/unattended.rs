@@ -18,10 +18,13 @@ fn handled(outcome: &AutoOutcome, handling: Handling) -> impl Iterator<Item = &R
 }
 
 fn item_as_json(routed: &Routed) -> Value {
+    let whole = &routed.item.action;
+    let (action, also) = whole.parts().split_first().unwrap_or((whole, &[]));
     json!({
         "id": routed.item.id,
         "handling": routed.handling,
-        "action": routed.item.action,
+        "action": action,
+    "also": also,
         "reason": routed.item.reason,
         "evidence": routed.evidence,
     })

@@ -64,7 +64,12 @@ fn selected_data(server: &mut Server, call: &Call) -> Result<Value, Failure> {
     let selection = Selection::of(document).map_err(Failure::invalid)?;
     let data = if call.write {
         let id = variables["id"].as_str().unwrap_or_default();
-        set_resolved(&mut server.world, id, operation == "Resolve")?
+        match operation {
+            "Hide" | "Unhide" => {
+                set_hidden(&mut server.world, id, variables["classifier"].as_str())?
+            }
+            _ => set_resolved(&mut server.world, id, operation == "Resolve")?,
+        }
     } else {
         let world = server.visible_world(operation == "Tickets");
         let shapes = Shapes {
@@ -132,6 +137,11 @@ impl Query<'_> {
             "MergedPulls" => {
                 let merged = world.pulls.iter().filter(|pull| pull.merged_at.is_some());
                 self.page(merged, |it| shapes.pull(it))
+            }
+            "LatelyEndedPulls" => {
+                let mut ended = Vec::from_iter(world.pulls.iter().filter(|pull| !pull.is_open()));
+                ended.sort_by_key(|pull| Reverse(pull.updated_at()));
+                self.page(ended, |it| shapes.pull(it))
             }
             "Annotations" => self.annotations(),
             "Tickets" => aliased(self.batch().map(|number| self.ticket(number))),
@@ -321,4 +331,17 @@ fn set_resolved(world: &mut World, id: &str, resolved: bool) -> Result<Value, Fa
         "unresolveReviewThread"
     };
     Ok(object(mutation, json!({ "thread": { "id": id } })))
+}
+
+fn set_hidden(world: &mut World, id: &str, reason: Option<&str>) -> Result<Value, Failure> {
+    let mut comments = world.tickets_mut().flat_map(|ticket| &mut ticket.comments);
+    let Some(comment) = comments.find(|it| format!("IC_{}", it.id) == id) else {
+        let message = format!("Could not resolve to a node with the global id of '{id}'");
+        return Err(Failure::not_found(message, "comment"));
+    };
+    comment.minimized = reason.map(str::to_lowercase);
+    Ok(match reason {
+        Some(_) => json!({ "minimizeComment": { "minimizedComment": { "isMinimized": true } } }),
+        None => json!({ "unminimizeComment": { "unminimizedComment": { "isMinimized": false } } }),
+    })
 }

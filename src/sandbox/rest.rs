@@ -168,6 +168,12 @@ fn write(
             }
             ticket.touch();
         }
+        ("PUT" | "DELETE", ["issues", number, "lock"]) => {
+            let ticket = world.ticket(id(number)?)?;
+            ticket.locked = method == "PUT";
+            ticket.lock_reason = body["lock_reason"].as_str().map(str::to_owned);
+            ticket.touch();
+        }
         ("POST", ["issues", number, "comments"]) => {
             let comment = world.new_comment(me, text(body, "body"));
             created = Some(comment.id);
@@ -270,6 +276,9 @@ fn delete_comment(world: &mut World, id: u64) -> Result<(), Refusal> {
 pub fn patch(ticket: &mut Ticket, changes: &Value, actor: &str) {
     if let Some(state) = changes["state"].as_str() {
         ticket.set_state(state, changes["state_reason"].as_str(), actor);
+    }
+    if let Some(title) = changes["title"].as_str() {
+        ticket.set_title(title, actor);
     }
     if let Some(body) = changes["body"].as_str() {
         ticket.body = Some(body.to_owned());

@@ -95,7 +95,12 @@ fn milestone(milestone: &Milestone) -> Value {
 }
 
 fn event(event: &Event) -> Value {
-    let (initial, rest) = event.event.split_at(1);
+    let name = if event.event == "renamed" {
+        "renamedTitle"
+    } else {
+        &event.event
+    };
+    let (initial, rest) = name.split_at(1);
     json!({
         "__typename": format!("{}{rest}Event", initial.to_uppercase()),
         "createdAt": event.created_at,
@@ -175,6 +180,8 @@ impl Shapes<'_> {
             json!({ "totalCount": count })
         };
         let tip = self.branch_tips.get(&world.default_branch).cloned();
+        let ended = world.pulls.iter().filter(|pull| !pull.is_open());
+        let last_ended = ended.map(Ticket::updated_at).max();
         let pinned = world.issues.iter().filter(|issue| issue.pinned);
         json!({
             "__typename": "Repository",
@@ -192,6 +199,7 @@ impl Shapes<'_> {
             "closedIssues": count(&world.issues, false),
             "openPulls": count(&world.pulls, true),
             "endedPulls": count(&world.pulls, false),
+            "lastEndedPull": whole(last_ended.map(|at| json!({ "updatedAt": at }))),
             "pinnedIssues": Value::from_iter(pinned.map(|it| json!({ "issue": { "number": it.number } }))),
             "labels": list(&world.labels, label),
             "milestones": list(&world.milestones, milestone),
@@ -206,6 +214,7 @@ impl Shapes<'_> {
             "databaseId": id,
             "url": self.url(&format!("/issues/{number}#issuecomment-{id}")),
             "state": "SUBMITTED",
+            "isMinimized": comment.minimized.is_some(),
         });
         let author = comment.author.as_ref();
         writing(author, &comment.body, comment.created_at, fields)
@@ -230,9 +239,10 @@ impl Shapes<'_> {
             "url": self.url(&format!("/issues/{number}")),
             "title": ticket.title,
             "locked": ticket.locked,
+            "activeLockReason": ticket.lock_reason.as_ref().map(|it| it.to_uppercase().replace([' ', '-'], "_")),
             "issueType": ticket.issue_type.as_ref().map(|name| json!({ "name": name })),
             "updatedAt": ticket.updated_at(),
-            "closedAt": ticket.closed_at,
+            "closedAt": ticket.closed_at.or(ticket.merged_at),
             "issueState": if ticket.is_open() { "OPEN" } else { "CLOSED" },
             "stateReason": reason.map(str::to_uppercase),
             "milestone": planned_for.map(milestone),
@@ -342,6 +352,7 @@ impl Shapes<'_> {
         fields["statusCheckRollup"] = json!({ "contexts": whole(pull.checks.iter().map(check)) });
         fields["commits"] = commits.into();
         fields["reviews"] = list(&pull.reviews, |it| review(it, pull.created_at));
+        fields["lastComment"] = whole(pull.comments.last().map(|it| self.comment(number, it)));
         fields["threadStates"] = threads.clone();
         fields["reviewThreads"] = threads;
         fields

@@ -72,6 +72,7 @@ pub struct Ticket {
     pub assignees: Vec<String>,
     pub milestone: Option<u64>,
     pub locked: bool,
+    pub lock_reason: Option<String>,
     pub pinned: bool,
     pub parent: Option<u64>,
     #[serde(rename = "type")]
@@ -108,6 +109,8 @@ pub struct Comment {
     pub author: Option<Person>,
     pub body: String,
     pub created_at: Timestamp,
+    /// Why it is hidden.
+    pub minimized: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -248,6 +251,11 @@ impl Ticket {
         }
     }
 
+    pub fn set_title(&mut self, title: &str, actor: &str) {
+        title.clone_into(&mut self.title);
+        self.log("renamed", None, actor);
+    }
+
     pub fn set_milestone(&mut self, milestone: Option<u64>, actor: &str) {
         self.milestone = milestone;
         self.log(
@@ -341,6 +349,7 @@ impl World {
             author: Some(author),
             body: body.to_owned(),
             created_at: now(),
+            minimized: None,
         }
     }
 }

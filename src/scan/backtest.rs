@@ -5,14 +5,13 @@ use std::collections::BTreeMap;
 
 use jiff::SignedDuration;
 
+use super::issues::leads::Leads;
 use crate::learn::{Roles, backtest::replay, by_convention};
 use crate::model::{
-    CloseReason, Confidence, EventKind, Guess, Insight, Kind, SavedDecision, Similar, Snapshot,
-    State, Tally, Ticket, Turn,
+    CloseReason, Confidence, EventKind, Guess, Insight, IssueState, Kind, SavedDecision, Similar,
+    Snapshot, State, Tally, Ticket,
 };
-use crate::status::Maintainers;
-use crate::status::issue;
-use crate::status::statements;
+use crate::status::{Maintainers, Statuses, issue, statements};
 
 #[derive(Default)]
 pub struct Score {
@@ -30,13 +29,16 @@ pub struct Backtest {
     pub cases: BTreeMap<String, usize>,
     /// Originals that a maintainer named, and that were among the five similar issues.
     pub originals_shown: Tally,
+    /// Issues that a merged pull request says it fixes, and had it among their five with that mention hidden.
+    pub fixes_shown: Tally,
 }
 
 impl Backtest {
     pub fn of<'a>(snapshot: &Snapshot, decisions: impl Iterator<Item = &'a SavedDecision>) -> Self {
         let insights = replay(snapshot);
         let roles = Roles::of(snapshot);
-        let maintainers = Maintainers::of(snapshot);
+        let statuses = Statuses::of(snapshot);
+        let leads = Leads::new(&statuses, insights.values());
         let mut backtest = Self {
             replayed: insights.len(),
             ..Self::default()
@@ -44,8 +46,10 @@ impl Backtest {
         for (number, insight) in &insights {
             let issue = &snapshot.tickets[number];
             backtest.labels(issue, insight, &roles);
-            backtest.duplicate(issue, insight, &maintainers, snapshot);
-            backtest.silences(issue, &maintainers, snapshot);
+            backtest.duplicate(issue, insight, &statuses.maintainers, &leads, snapshot);
+            backtest.fix(issue, insight, &leads, snapshot);
+            backtest.silences(issue, &statuses);
+            backtest.withdrawal(issue);
         }
         for (offered, accepts) in
             decisions.filter_map(|decision| decision.offered.as_ref().zip(decision.accepts()))
@@ -73,22 +77,23 @@ impl Backtest {
     }
 
     fn labels(&mut self, issue: &Ticket, insight: &Insight, roles: &Roles) {
-        let verdict = |guess: &Option<Guess>, truth: &[&str]| {
-            guess
-                .as_ref()
-                .and_then(|guess| Some((guess.standing?.0, truth.contains(&guess.label.as_str()))))
+        let verdict = |guess: Option<&Guess>, truth: &[&str]| {
+            guess.and_then(|guess| Some((guess.standing?.0, truth.contains(&guess.label.as_str()))))
         };
         let kinds = roles.kinds_of(issue);
         let areas = roles.areas_of(issue);
-        if !kinds.is_empty() {
+        if !kinds.is_empty() || roles.was_left_untyped(issue) {
             let by_title = || {
                 by_convention(issue, roles, &[])
                     .map(|(kind, _)| (Confidence::Low, kinds.contains(&kind)))
             };
-            self.note(Kind::Type, verdict(&insight.kind, &kinds).or_else(by_title));
+            self.note(
+                Kind::Type,
+                verdict(insight.kind.as_ref(), &kinds).or_else(by_title),
+            );
         }
         if !kinds.is_empty() || !areas.is_empty() {
-            self.note(Kind::Labels, verdict(&insight.area, &areas));
+            self.note(Kind::Labels, verdict(insight.areas.first(), &areas));
         }
     }
 
@@ -97,6 +102,7 @@ impl Backtest {
         issue: &Ticket,
         insight: &Insight,
         maintainers: &Maintainers,
+        leads: &Leads,
         snapshot: &Snapshot,
     ) {
         let named = statements::original(issue, maintainers).map(|claim| claim.number);
@@ -126,11 +132,51 @@ impl Backtest {
                     .filter(was_open)
                     .map(|_| (Confidence::Medium, was_one)),
             );
+            let is_right = |other: Similar| named.map_or(was_one, |it| it == other.number);
+            self.note(
+                Kind::MaybeDuplicate,
+                leads
+                    .original(issue, insight)
+                    .map(|it| (Confidence::Low, is_right(it))),
+            );
+        }
+    }
+
+    /// Only an issue with a known fix tells whether the lead pointed to it.
+    fn fix(&mut self, issue: &Ticket, insight: &Insight, leads: &Leads, snapshot: &Snapshot) {
+        let pulls = &snapshot.merges.pulls;
+        if !pulls
+            .values()
+            .any(|pull| pull.fixes.contains(&issue.number))
+        {
+            return;
+        }
+        let is_its_fix = |it: &Similar| pulls[&it.number].fixes.contains(&issue.number);
+        self.fixes_shown
+            .add(insight.maybe_fixed_by.iter().any(is_its_fix));
+        self.note(
+            Kind::MaybeFixed,
+            leads
+                .fix(issue, insight)
+                .map(|it| (Confidence::Low, is_its_fix(&it))),
+        );
+    }
+
+    /// Closing on the reporter's word was right if the issue was closed, and they had no more to say than thanks.
+    fn withdrawal(&mut self, issue: &Ticket) {
+        let mut own = issue
+            .comments
+            .iter()
+            .filter(|it| it.author.same_person(&issue.author));
+        if own.any(|it| issue::withdrawal::withdrawal_in(&it.body).is_some()) {
+            let is_right = !issue.is_open() && own.all(|it| issue::is_acknowledgement(&it.body));
+            self.note(Kind::Status, Some((Confidence::High, is_right)));
         }
     }
 
     /// Closing a silent issue was right if its reporter never came back; removing a label, if a maintainer did so too.
-    fn silences(&mut self, issue: &Ticket, maintainers: &Maintainers, snapshot: &Snapshot) {
+    fn silences(&mut self, issue: &Ticket, statuses: &Statuses) {
+        let snapshot = statuses.snapshot;
         let settings = &snapshot.settings.issues;
         let patience = SignedDuration::from_hours(
             24 * (i64::from(settings.nudge_days) + i64::from(settings.close_days)),
@@ -149,8 +195,9 @@ impl Backtest {
             .collect();
         for &at in &moments {
             let then = issue.as_of(at);
-            match issue::turn(&then, maintainers, settings) {
-                Turn::Reporter(question)
+            let status = issue::status(&then, statuses);
+            match (&status.state, &status.question) {
+                (IssueState::Waiting, Some(question))
                     if question.at == at && settings.nudge_days.min(settings.close_days) >= 0 =>
                 {
                     let Some(due) = at
@@ -165,7 +212,7 @@ impl Backtest {
                     let came_back = issue.comments.iter().any(|comment| {
                         comment.created_at > due && comment.author.same_person(&issue.author)
                     });
-                    let confidence = if question.label.is_some() {
+                    let confidence = if status.needs_info_label.is_some() {
                         Confidence::High
                     } else {
                         Confidence::Medium
@@ -175,10 +222,8 @@ impl Backtest {
                         stayed_silent.then_some((confidence, !came_back)),
                     );
                 }
-                Turn::Answered(question, answer) if answer.at == at => {
-                    let removal = question
-                        .label
-                        .map(|label| EventKind::Unlabeled(label.clone()));
+                (IssueState::Answered(answer), Some(_)) if answer.at == at => {
+                    let removal = status.needs_info_label.clone().map(EventKind::Unlabeled);
                     let was_removed = |removal| {
                         issue
                             .events

@@ -2,6 +2,7 @@
 
 pub mod backtest;
 mod git;
+pub mod helpings;
 mod issues;
 mod pulls;
 pub mod reviews;
@@ -37,6 +38,8 @@ const SCANNERS: &[(&[Scope], Scanner)] = &[
     (&[Scope::Patterns], |all| patterns::scan(all.snapshot)),
 ];
 
+pub use issues::close_as_duplicate;
+
 /// Most pressing first within each pane.
 pub fn scan(snapshot: &Snapshot, scopes: &[Scope]) -> Vec<Item> {
     let statuses = Statuses::of(snapshot);
@@ -48,6 +51,10 @@ pub fn for_console(snapshot: &Snapshot) -> Vec<Item> {
     let statuses = Statuses::of(snapshot);
     let mut items = findings(&statuses, &Scope::all());
     items.extend(threads::resolved(snapshot));
+    items.extend(issues::closed::to_be_found(snapshot));
+    if !routing::is_enabled(snapshot) {
+        items.retain(|item| item.kind != Kind::Route || item.urgency > Urgency::None);
+    }
     for pull in snapshot.open_pulls() {
         items.push(reviews::finding(pull, &statuses).finish(snapshot));
         items.extend(planning::findings::items(pull, None, snapshot));
@@ -69,6 +76,21 @@ fn findings(statuses: &Statuses, scopes: &[Scope]) -> Vec<Item> {
             .collect()
     });
     yield_to_better_endings(&mut items);
+    if scopes.contains(&Scope::Issues)
+        && !snapshot.settings.uses_taxonomy()
+        && !snapshot.settings.closes_stale()
+    {
+        // The issue's status says as much, and has the next step.
+        let is_stale_flag = |item: &&mut Item| {
+            item.kind == Kind::Backlog
+                && item.action.is_keep()
+                && item.subject.target.number().is_some()
+        };
+        items
+            .iter_mut()
+            .filter(is_stale_flag)
+            .for_each(|item| item.urgency = Urgency::None);
+    }
     for item in &mut items {
         backlog::take_draft(item, snapshot);
         item.details.staged = !snapshot.pending_review.is_empty()
@@ -132,8 +154,9 @@ fn yield_to_better_endings(items: &mut [Item]) {
         .iter()
         .filter_map(|item| Some(item.action.partner(&item.subject.target)?.identity()))
         .collect();
-    let may_yield =
-        |item: &&mut Item| ![Kind::GhIssue, Kind::Duplicate, Kind::Waiting].contains(&item.kind);
+    let may_yield = |item: &&mut Item| {
+        ![Kind::GhIssue, Kind::Duplicate, Kind::Waiting, Kind::Status].contains(&item.kind)
+    };
     for item in items
         .iter_mut()
         .filter(may_yield)

@@ -254,7 +254,7 @@ mod tests {
         };
         assert!(after(
             Author {
-                bot: true,
+                is_app: true,
                 ..person("stale", "NONE")
             },
             "Still there?"

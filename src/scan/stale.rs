@@ -33,7 +33,13 @@ pub fn marked_by_hand(kind: Kind, ticket: &Ticket, snapshot: &Snapshot) -> Optio
     let usual = format!(
         "Closing this, as it was marked stale on {on} and has had no activity since. If it still matters, say so here and it can be reopened."
     );
-    let comment = text.map_or(usual, |text| text.fill(ticket, snapshot));
+    let comment = text.map_or(usual, |text| {
+        text.fill_with(
+            &[("warning", &format!("it was marked stale on {on}"))],
+            ticket,
+            snapshot,
+        )
+    });
     let finding = Finding::on_ticket(
         kind,
         ticket,

@@ -1,5 +1,6 @@
 //! Where an issue, a pull request, a thread or a branch stands. All of it is pure.
 
+pub mod bots;
 pub mod branch;
 pub mod idleness;
 pub mod issue;
@@ -8,7 +9,7 @@ pub mod pull;
 pub mod statements;
 pub mod thread;
 
-pub use people::Maintainers;
+pub use people::{Maintainers, writers};
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
@@ -21,6 +22,8 @@ use crate::model::{
 pub struct Statuses<'a> {
     pub snapshot: &'a Snapshot,
     pub maintainers: Maintainers<'a>,
+    /// By issue: the open pull requests that say they fix it.
+    open_fixes: HashMap<u64, Vec<u64>>,
     issues: HashMap<u64, OnceLock<Arc<IssueStatus>>>,
     pulls: HashMap<u64, OnceLock<Arc<PullStatus>>>,
     threads: HashMap<(u64, &'a str), OnceLock<Arc<ThreadStatus>>>,
@@ -37,7 +40,16 @@ fn once<T>(slot: Option<&OnceLock<Arc<T>>>, work_out: impl FnOnce() -> T) -> Arc
 impl<'a> Statuses<'a> {
     pub fn of(snapshot: &'a Snapshot) -> Self {
         let mut threads = HashMap::new();
+        let mut open_fixes = HashMap::<u64, Vec<u64>>::new();
         for pull in snapshot.open_pulls() {
+            for (issue, _) in statements::fixed_issues(
+                &format!("{}\n\n{}", pull.title, pull.body),
+                &snapshot.repo,
+            ) {
+                let pulls = open_fixes.entry(issue).or_default();
+                pulls.push(pull.number);
+                pulls.dedup();
+            }
             for thread in pull.threads() {
                 threads.insert((pull.number, thread.id.as_str()), OnceLock::new());
             }
@@ -45,6 +57,7 @@ impl<'a> Statuses<'a> {
         Self {
             snapshot,
             maintainers: Maintainers::of(snapshot),
+            open_fixes,
             issues: snapshot
                 .open_issues()
                 .map(|issue| (issue.number, OnceLock::new()))
@@ -57,9 +70,13 @@ impl<'a> Statuses<'a> {
         }
     }
 
+    fn open_fixes(&self, issue: u64) -> &[u64] {
+        self.open_fixes.get(&issue).map_or(&[], Vec::as_slice)
+    }
+
     pub fn issue(&self, issue: &Ticket) -> Arc<IssueStatus> {
         once(self.issues.get(&issue.number), || {
-            issue::status(issue, &self.maintainers, self.snapshot)
+            issue::status(issue, self)
         })
     }
 
@@ -82,6 +99,7 @@ impl<'a> Statuses<'a> {
     pub fn of_target(&self, target: &Target) -> Option<SubjectStatus> {
         let ticket = self.snapshot.ticket_of(target)?;
         match target {
+            Target::Issue { .. } | Target::Pull { .. } if !ticket.is_open() => None,
             Target::Issue { .. } => Some(SubjectStatus::Issue(self.issue(ticket))),
             Target::Pull { .. } => self.pull(ticket).map(SubjectStatus::Pull),
             _ => {

@@ -15,7 +15,7 @@ impl<'a> Maintainers<'a> {
             let labelling = ticket
                 .events
                 .iter()
-                .filter(|event| event.kind.label().is_some() && !event.actor.bot);
+                .filter(|event| event.kind.label().is_some() && !event.actor.is_bot());
             labelling
                 .filter(|event| !event.actor.same_person(&ticket.author))
                 .filter_map(|event| event.actor.login.as_deref())
@@ -33,10 +33,21 @@ impl<'a> Maintainers<'a> {
     }
 
     pub fn include(&self, author: &Author) -> bool {
-        self.snapshot.trusts(author)
-            || author
-                .login
-                .as_deref()
-                .is_some_and(|login| self.seen_triaging.contains(login))
+        let was_seen = author
+            .login
+            .as_deref()
+            .is_some_and(|login| self.seen_triaging.contains(login));
+        !author.is_bot() && (self.snapshot.trusts(author) || was_seen)
     }
+}
+
+/// Everyone who has opened or commented on something.
+pub fn writers(snapshot: &Snapshot) -> impl Iterator<Item = &Author> {
+    let tickets = snapshot.tickets.values();
+    tickets.flat_map(|it| {
+        it.comments
+            .iter()
+            .map(|comment| &comment.author)
+            .chain([&it.author])
+    })
 }

@@ -2,97 +2,147 @@
 
 use regex::Regex;
 
-use crate::model::{Comment, Evidence, Statement, Ticket};
+use crate::model::{Comment, FixPlace, Remark, Statement, Ticket};
 use crate::status::Maintainers;
+use crate::status::issue::remark;
 use crate::text::{fit, prose, regex, sentences, without_comments, without_inline_code};
 
-/// The number in this repository that follows each match, with its sentence.
-fn stated(text: &str, lead: &Regex, repo: &str) -> Vec<(u64, String)> {
+/// A sentence is quoted whole, unless it is longer than this.
+pub const LONGEST_QUOTE: usize = 400;
+
+/// A sentence that has a phrase such as "fixed by", with the text around that phrase.
+struct Phrase {
+    sentence: String,
+    before: String,
+    after: String,
+}
+
+impl Phrase {
+    /// The issue or pull request of this repository that follows it.
+    fn number(&self, repo: &str) -> Option<u64> {
+        let named = reference()
+            .captures(&self.after)
+            .filter(|it| it.get(0).is_some_and(|all| all.start() == 0))?;
+        number_in(&named, repo)
+    }
+
+    /// "#7 is a duplicate of #9" and "export was fixed in #14" are about something else.
+    fn is_about_this_issue(&self) -> bool {
+        let clause = self
+            .before
+            .rsplit([',', ';', ':'])
+            .next()
+            .unwrap_or_default();
+        let is_this = regex!(
+            r"(?ix) ^\W* ((so|and|ok|yes|closing|closed|as|thanks)\W+)*
+            ((this|it|that)(\ (issue|bug|one|problem|feature|request|report))?|the\ (issue|bug|problem))?
+            (\W*\b(is|s|was|has|been|got|now|already|finally|indeed|actually|just|an?|exact))* \W*$"
+        );
+        !self.before.contains(['#', '/']) && is_this.is_match(clause)
+    }
+}
+
+fn reference() -> &'static Regex {
+    regex!(
+        r"(?i)(?:(?:https?://[^/\s]+/)?([\w.-]+/[\w.-]+)(?:#|/issues/|/pull/)|#|\bgh-)(\d{1,9})\b"
+    )
+}
+
+fn number_in(named: &regex::Captures, repo: &str) -> Option<u64> {
+    let is_here = named
+        .get(1)
+        .is_none_or(|other| other.as_str().eq_ignore_ascii_case(repo));
+    named[2].parse().ok().filter(|_| is_here)
+}
+
+/// The issues and pull requests of this repository that a text names.
+pub fn references<'a>(text: &'a str, repo: &'a str) -> impl Iterator<Item = u64> + 'a {
+    reference()
+        .captures_iter(text)
+        .filter_map(move |named| number_in(&named, repo))
+}
+
+/// Each use of the phrase that is said without doubt.
+fn stated(text: &str, lead: &Regex) -> Vec<Phrase> {
     if !lead.is_match(text) {
         return Vec::new();
     }
     let doubt = regex!(
         r"(?i)n['’]t\b|\b(not|no|never|maybe|may|might|could|would|will|should|if|unless|once|when|whether|perhaps|possibl[ey]|probabl[ey]|likely|potential(ly)?|partial(ly)?|partly|part|almost|nearly|mostly|seems?|looks?|think|thought|guess|hope(fully)?|attempts?|tr(y|ies)|helps?|towards?|reverts?)\b"
     );
-    let reference = regex!(
-        r"(?i)^(?:(?:https?://[^/\s]+/)?([\w.-]+/[\w.-]+)(?:#|/issues/|/pull/)|#|gh-)(\d{1,9})\b"
-    );
-    let text = without_inline_code(&without_comments(&prose(text)));
+    let is_qualified =
+        regex!(r"(?i)\b(partial(ly)?|partly|in part|but|except|only|i think|maybe|probably)\b");
     let mut found = Vec::new();
-    for sentence in sentences(&text).filter(|sentence| !sentence.ends_with('?')) {
-        for said in lead
-            .find_iter(sentence)
-            .filter(|said| !doubt.is_match(&sentence[..said.start()]))
-        {
-            let named = reference.captures(&sentence[said.end()..]);
-            let here = named.filter(|named| {
-                named
-                    .get(1)
-                    .is_none_or(|other| other.as_str().eq_ignore_ascii_case(repo))
-            });
-            let is_qualified =
-                regex!(r"(?i)\b(partial(ly)?|partly|in part|but|except|i think|maybe|probably)\b")
-                    .is_match(&sentence[said.end()..]);
-            if !is_qualified && let Some(number) = here.and_then(|named| named[2].parse().ok()) {
-                found.push((number, fit(sentence, 160)));
+    for sentence in sentences(&without_comments(&prose(text))).filter(|it| !it.ends_with('?')) {
+        let spoken = without_inline_code(sentence);
+        for said in lead.find_iter(&spoken) {
+            let (before, after) = (&spoken[..said.start()], &spoken[said.end()..]);
+            if !doubt.is_match(before) && !is_qualified.is_match(after) {
+                found.push(Phrase {
+                    sentence: fit(sentence, LONGEST_QUOTE),
+                    before: before.to_owned(),
+                    after: after.to_owned(),
+                });
             }
         }
     }
     found
 }
 
-/// The issues that a pull request's text says it fixes.
+/// The issues that a pull request's text says it fixes, each with its sentence.
 pub fn fixed_issues(text: &str, repo: &str) -> Vec<(u64, String)> {
-    stated(
+    let all = stated(
         text,
         regex!(r"(?i)(?-u:\b)(fix(e[sd])?|close[sd]?|resolve[sd]?):? +(issue +)?"),
-        repo,
-    )
+    );
+    all.into_iter()
+        .filter_map(|it| Some((it.number(repo)?, it.sentence)))
+        .collect()
 }
 
 /// The latest statement of a maintainer about this issue, unless the issue was reopened after it.
-fn latest(issue: &Ticket, lead: &Regex, maintainers: &Maintainers) -> Option<Statement> {
-    // "#7 is a duplicate of #9" is about #7.
-    let is_about_this = |quote: &str| {
-        lead.find(quote)
-            .is_some_and(|said| !quote[..said.start()].contains(['#', '/']))
-    };
+fn latest<T>(
+    issue: &Ticket,
+    lead: &Regex,
+    maintainers: &Maintainers,
+    object: impl Fn(&Phrase) -> Option<T>,
+) -> Option<(T, Remark)> {
     let statement_in = |comment: &Comment| {
-        let mut all = stated(&comment.body, lead, maintainers.repo()).into_iter();
-        let (number, quote) =
-            all.find(|(number, quote)| *number != issue.number && is_about_this(quote))?;
-        let by = comment.author.name().to_owned();
-        let evidence = Evidence::linked(format!("{by}: \"{quote}\""), &comment.url);
-        Some(Statement {
-            number,
-            by,
-            at: comment.created_at,
-            evidence,
-        })
+        let all = stated(&comment.body, lead).into_iter();
+        all.filter(Phrase::is_about_this_issue)
+            .find_map(|it| Some((object(&it)?, remark(comment, &it.sentence))))
     };
-    issue
+    let mut theirs = issue
         .comments
         .iter()
         .rev()
-        .filter(|comment| !comment.author.bot && maintainers.include(&comment.author))
+        .filter(|it| !it.is_hidden && maintainers.include(&it.author));
+    theirs
         .find_map(statement_in)
-        .filter(|statement| !issue.was_reopened_after(statement.at))
+        .filter(|(_, said)| !issue.was_reopened_after(said.at))
 }
 
 pub fn original(issue: &Ticket, maintainers: &Maintainers) -> Option<Statement> {
-    latest(
-        issue,
-        regex!(r"(?i)(?-u:\b)(dup(e|licate)? +of|duplicates):? +(issue +)?"),
-        maintainers,
-    )
+    let lead = regex!(r"(?i)(?-u:\b)(dup(e|licate)? +of|duplicates):? +(issue +)?");
+    let other = |phrase: &Phrase| {
+        phrase
+            .number(maintainers.repo())
+            .filter(|it| *it != issue.number)
+    };
+    latest(issue, lead, maintainers, other).map(|(number, remark)| Statement { number, remark })
 }
 
-pub fn fixer(issue: &Ticket, maintainers: &Maintainers) -> Option<Statement> {
-    latest(
-        issue,
-        regex!(
-            r"(?i)(?-u:\b)(fixed|resolved|solved|implemented|addressed) +(by|in|via|with):? +((pr|pull request) +)?"
-        ),
-        maintainers,
-    )
+pub fn fixer(issue: &Ticket, maintainers: &Maintainers) -> Option<(FixPlace, Remark)> {
+    let lead = regex!(
+        r"(?i)(?-u:\b)(fixed|resolved|solved|implemented|addressed) +(by|in|on|via|with):? +((pr|pull request|commit|version|release) +)?"
+    );
+    let place = |phrase: &Phrase| match phrase.number(maintainers.repo()) {
+        Some(number) => (number != issue.number).then_some(FixPlace::Pull(number)),
+        None => {
+            let named = regex!(r"^(v?\d+(\.\d+)+|[0-9a-f]{7,40}|master|main)[.!]?$")
+                .captures(phrase.after.trim())?;
+            Some(FixPlace::Named(named[1].to_owned()))
+        }
+    };
+    latest(issue, lead, maintainers, place)
 }

@@ -128,6 +128,12 @@ impl Store {
         Ok(pairs.into_iter().collect())
     }
 
+    /// Those whose item's id starts so.
+    pub fn decisions_under(&self, start: &str) -> Result<Vec<(String, SavedDecision)>> {
+        let sql = "SELECT json_array(item, json(json)) FROM decisions WHERE item >= ?1 AND item < ?1 || char(1114111)";
+        self.with(|connection| rows(&connection, sql, [start]))
+    }
+
     /// `None` forgets a decision.
     pub fn decide(&self, changes: &[(String, Option<SavedDecision>)]) -> Result<()> {
         self.with(|mut connection| {

@@ -18,6 +18,22 @@ pub fn prose(body: &str) -> String {
     })
 }
 
+/// Tells of a byte offset whether it is outside the text's code and block quotes.
+pub fn own_voice(text: &str) -> impl Fn(usize) -> bool + use<> {
+    let is_foreign = |event: &Event| {
+        matches!(
+            event,
+            Event::Code(_) | Event::Start(Tag::BlockQuote(_) | Tag::CodeBlock(_))
+        )
+    };
+    let foreign: Vec<_> = Parser::new(text)
+        .into_offset_iter()
+        .filter(|(event, _)| is_foreign(event))
+        .map(|(_, range)| range)
+        .collect();
+    move |at| !foreign.iter().any(|range| range.contains(&at))
+}
+
 /// What a document lays down, as opposed to what it shows, quotes or has commented out. Lines keep their place.
 pub fn in_force(document: &str) -> String {
     let shown = blank(document, |event| {

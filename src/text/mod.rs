@@ -13,7 +13,7 @@ pub use display::{SafeJson, fit, one_line, pad, visible, width, without_hazards}
 pub use encoding::{decode, decode_as_is, first_undecodable_line};
 pub use json::RawObject;
 pub use markdown::{
-    code, in_force, inert, prose, quote, sentences, suggestions, without_comments,
+    code, in_force, inert, own_voice, prose, quote, sentences, suggestions, without_comments,
     without_inline_code,
 };
 pub use secrets::{has_secret, leaked, redacted};

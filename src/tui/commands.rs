@@ -17,6 +17,9 @@ pub enum KeyCommand {
     Approve,
     ApproveAll,
     Skip,
+    Unstage,
+    Fold,
+    Why,
     Snooze,
     Override,
     Close,
@@ -131,23 +134,26 @@ macro_rules! bindings {
 
 pub const BINDINGS: &[DefaultBinding] = bindings! {
     Queue {
-        approve ["a"] Approve, "approve the row or selection, and advance" => "approve";
+        approve ["a"] Approve, "approve the row, selection or folded group; yes to a lead" => "approve";
         approve_all ["A"] ApproveAll, "approve every visible row that is safe in a batch" => "all";
         approve_by ["Ctrl-a"] ApproveBy, "approve by rule or by confidence";
-        skip ["s"] Skip, "skip until the subject changes" => "skip";
+        skip ["s"] Skip, "skip until the subject changes; no to a lead" => "skip";
         snooze ["H"] Snooze, "snooze until a date or new activity";
-        other_action ["d"] Override, "override: choose another action" => "override";
-        close ["x"] Close, "override with a close";
-        labels ["L"] Labels, "override with labels";
-        edit ["e", "c"] Edit, "edit the text to be posted" => "edit";
+        other_action ["d"] Override, "choose an action; on an issue it adds to the others" => "action";
+        close ["x"] Close, "choose a close";
+        labels ["L"] Labels, "choose labels";
+        edit ["e", "c"] Edit, "edit the text to be posted, or write a comment" => "write";
         edit_outside ["E"] EditOutside, "edit it in $VISUAL or $EDITOR";
+        unstage ["X"] Unstage, "take one of the row's chosen actions off";
         undo ["u", "z"] UndoDecision, "take back the last decision" => "undo";
         redo ["Ctrl-r"] RedoDecision, "make it again";
         select ["Space"] Select, "select the row";
         select_range ["v"] SelectRange, "start or end a range";
         filter ["/"] Filter, "filter, sort and group" => "filter";
         views ["V"] Views, "choose a saved view, or save the filter as one";
-        show_all ["."] ShowAll, "show or fold the rows with nothing to do";
+        show_all ["."] ShowAll, "show or fold the rows with nothing to do, and the old backlog";
+        fold ["f"] Fold, "fold the group into its heading, or unfold it";
+        why ["W"] Why, "show or hide the reasons and evidence in full";
         next_pane ["l", "]", "Right"] TurnPane(1), "next pane";
         previous_pane ["h", "[", "Left"] TurnPane(-1), "previous pane";
         // The keymap adds a command for each pane here, from the table of panes.
@@ -234,3 +240,6 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
         quit ["q", "Ctrl-c"] Quit, "quit; in a run, stop after the current action" => "quit";
     }
 };
+
+/// Commands that came after the first release. Their usual keys give way to those that a user has set for others.
+pub const LATER_COMMANDS: &[&str] = &["unstage", "fold", "why"];

@@ -6,7 +6,7 @@ use anyhow::Result;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use strum::IntoEnumIterator;
 
-use super::commands::{BINDINGS, KeyCommand, KeyContext};
+use super::commands::{BINDINGS, KeyCommand, KeyContext, LATER_COMMANDS};
 use super::panes;
 use crate::config::Config;
 use crate::model::{Pane, UserCommand, usage};
@@ -164,6 +164,9 @@ impl Keymap {
             keymap.add_user_command(&name, command, &place)?;
             places.push((name, place));
         }
+        keymap.give_way(&Vec::from_iter(
+            places.iter().map(|(name, _)| name.as_str()),
+        ));
         if let Some((key, names)) = KeyContext::iter().find_map(|context| keymap.clash(context)) {
             let place = places
                 .iter()
@@ -175,6 +178,28 @@ impl Keymap {
             ));
         }
         Ok(keymap)
+    }
+
+    fn give_way(&mut self, set_by_user: &[&str]) {
+        let is_users = |binding: &KeyBinding| set_by_user.contains(&binding.name.as_str());
+        let taken: Vec<(KeyContext, String)> = self
+            .all
+            .iter()
+            .filter(|it| is_users(it))
+            .flat_map(|it| it.keys.iter().map(|key| (it.context, key.clone())))
+            .collect();
+        for binding in &mut self.all {
+            let is_built_in = !matches!(binding.command, KeyCommand::User(_));
+            if is_built_in && LATER_COMMANDS.contains(&binding.name.as_str()) && !is_users(binding)
+            {
+                let contexts = [binding.context, KeyContext::Everywhere];
+                binding.keys.retain(|key| {
+                    !taken
+                        .iter()
+                        .any(|(context, own)| own == key && contexts.contains(context))
+                });
+            }
+        }
     }
 
     fn rebind(&mut self, name: &str, keys: &[String], place: &str) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use ratatui::buffer::Buffer;
-use ratatui::style::{Color, Modifier};
+use ratatui::style::{Color, Modifier, Style};
 
 use crate::config::Environment;
 use crate::model::{ConsoleSettings, Role, Theme, usage};
@@ -20,6 +20,8 @@ pub struct Look {
     pub ascii: bool,
     /// In the order of [`ROLES`]; `None` under `NO_COLOR`.
     pub colours: Option<[Color; 5]>,
+    /// The terminal takes any colour, as labels need.
+    pub has_true_colour: bool,
 }
 
 impl Look {
@@ -42,8 +44,24 @@ impl Look {
         }
         Ok(Self {
             ascii: settings.ascii.unwrap_or(!environment.is_utf8()),
+            has_true_colour: matches!(environment.get("COLORTERM"), Some("truecolor" | "24bit")),
             colours: environment.get("NO_COLOR").is_none().then_some(colours),
         })
+    }
+
+    /// A label as GitHub shows it: on its own colour, so that it reads on a light and on a dark terminal.
+    pub fn label(self, hex: &str) -> Style {
+        let rgb = u32::from_str_radix(hex, 16)
+            .ok()
+            .filter(|_| self.has_true_colour && self.colours.is_some());
+        let Some([_, red, green, blue]) = rgb.map(u32::to_be_bytes) else {
+            return Style::new().dim();
+        };
+        let brightness = 299 * u32::from(red) + 587 * u32::from(green) + 114 * u32::from(blue);
+        let ink = if brightness > 140_000 { 0 } else { 255 };
+        Style::new()
+            .bg(Color::Rgb(red, green, blue))
+            .fg(Color::Rgb(ink, ink, ink))
     }
 
     pub fn adapt(self, buffer: &mut Buffer) {
@@ -67,6 +85,7 @@ impl Look {
                 "┌" | "┐" | "└" | "┘" => "+",
                 "•" => "*",
                 "█" => "#",
+                "░" => ".",
                 _ => continue,
             };
             cell.set_symbol(plain);

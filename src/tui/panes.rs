@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 use strum::IntoEnumIterator;
 
 use super::commands::KeyCommand;
-use crate::model::{Pane, Scope};
+use crate::model::{Column, Pane, PaneColumns, Scope};
 
 pub struct PaneSpec {
     /// On its tab.
@@ -21,6 +21,8 @@ pub struct PaneSpec {
     pub order: UsualOrder,
     /// The least width of its Item column.
     pub item_width: usize,
+    /// Between the title and the recommendation, unless the settings say otherwise.
+    pub columns: &'static [Column],
     /// What the `focus` command does in it.
     pub enter: KeyCommand,
     /// The commands in its footer, in place of those that the command table marks for it.
@@ -33,6 +35,8 @@ pub struct PaneSpec {
 #[derive(Clone, Copy, PartialEq)]
 pub enum UsualOrder {
     MostPressingFirst,
+    /// Under headings that say what they need.
+    ByNeed,
     /// As they were scanned, under the heading of their pull request.
     ByPull,
 }
@@ -48,8 +52,14 @@ pub fn spec(pane: Pane) -> &'static PaneSpec {
             key: "1",
             first_scope: Scope::Issues,
             needs_github: true,
-            order: UsualOrder::MostPressingFirst,
+            order: UsualOrder::ByNeed,
             item_width: 5,
+            columns: &[
+                Column::Labels,
+                Column::Author,
+                Column::Comments,
+                Column::Age,
+            ],
             enter: KeyCommand::Focus,
             footer: None,
             when_empty: ALL_CLEAR,
@@ -62,6 +72,7 @@ pub fn spec(pane: Pane) -> &'static PaneSpec {
             needs_github: true,
             order: UsualOrder::ByPull,
             item_width: 5,
+            columns: &[Column::Age, Column::Confidence],
             enter: KeyCommand::Focus,
             footer: None,
             when_empty: ALL_CLEAR,
@@ -74,6 +85,7 @@ pub fn spec(pane: Pane) -> &'static PaneSpec {
             needs_github: false,
             order: UsualOrder::MostPressingFirst,
             item_width: 8,
+            columns: &[Column::Age, Column::Confidence],
             enter: KeyCommand::Focus,
             footer: None,
             when_empty: ALL_CLEAR,
@@ -86,6 +98,7 @@ pub fn spec(pane: Pane) -> &'static PaneSpec {
             needs_github: true,
             order: UsualOrder::MostPressingFirst,
             item_width: 5,
+            columns: &[Column::Age, Column::Confidence],
             enter: KeyCommand::Review,
             footer: Some(&[
                 KeyCommand::Review,
@@ -97,6 +110,16 @@ pub fn spec(pane: Pane) -> &'static PaneSpec {
             when_empty: ALL_CLEAR,
         },
     }
+}
+
+pub fn columns(pane: Pane, set: &PaneColumns) -> &[Column] {
+    let own = match pane {
+        Pane::Issues => &set.issues,
+        Pane::Threads => &set.threads,
+        Pane::Tidy => &set.tidy,
+        Pane::Reviews => &set.reviews,
+    };
+    own.as_deref().unwrap_or(spec(pane).columns)
 }
 
 /// The pane that the console opens on: the first that can have rows.

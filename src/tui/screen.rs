@@ -7,12 +7,13 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 
-use super::board::DecisionChanges;
+use super::board::{DecisionChanges, FrozenItem};
 use super::commands::{KeyCommand, KeyContext};
 use super::effects::{Inquiry, SideEffect};
 use super::foreground::Foreground;
 use super::sitting::Sitting;
 use crate::engine::{Request, WorkUpdate};
+use crate::model::Action;
 use crate::model::Subject;
 
 /// A key and a few words on what it does, for the footer.
@@ -105,6 +106,8 @@ pub enum Reaction {
     Decide(DecisionChanges),
     /// Saves decisions, and moves the queue on to its next row.
     DecideAndAdvance(DecisionChanges),
+    /// Adds each action to its item's row, and moves the queue on.
+    Add(Vec<(FrozenItem, Action)>),
     UndoDecision,
     RedoDecision,
     /// Prepares what is approved by then.
@@ -121,6 +124,15 @@ pub enum Reaction {
 }
 
 impl Reaction {
+    pub fn add_to_each(items: &[FrozenItem], action: &Action) -> Self {
+        Self::Add(
+            items
+                .iter()
+                .map(|item| (item.clone(), action.clone()))
+                .collect(),
+        )
+    }
+
     pub fn open(screen: impl Screen) -> Self {
         Self::Open(Box::new(screen))
     }

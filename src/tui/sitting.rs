@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::board::Board;
 use super::keymap::Keymap;
 use super::look::Look;
-use crate::model::Subject;
+use crate::model::{PaneColumns, Subject};
 
 #[derive(Clone, PartialEq)]
 pub enum SyncState {
@@ -35,6 +35,7 @@ pub struct RepoState {
 pub struct Sitting {
     pub look: Look,
     pub keymap: Keymap,
+    pub columns: PaneColumns,
     pub has_mouse: bool,
     /// Where text is sent, if a model is set.
     pub model: Option<String>,

@@ -37,7 +37,7 @@ impl<'a> Backlog<'a> {
         let snapshot = statuses.snapshot;
         let cited = |text: &str| super::cited_records(text, snapshot);
         let fingerprint = |record: &Record| {
-            let is_from_bot = record.issue.is_some_and(|issue| issue.author.bot);
+            let is_from_bot = record.issue.is_some_and(|issue| issue.author.is_app);
             if record.is_trusted(snapshot) || is_from_bot {
                 body::fingerprint(&record.body)
             } else {
@@ -91,13 +91,13 @@ impl<'a> Backlog<'a> {
         let said = statement.map(|statement| {
             let text = format!(
                 "{} says it is a duplicate of #{}",
-                statement.by, statement.number
+                statement.remark.by, statement.number
             );
             (
                 statement.number,
                 Evidence {
                     text,
-                    url: statement.evidence.url,
+                    url: statement.remark.evidence.url,
                 },
             )
         });

@@ -3,8 +3,8 @@
 use super::Backlog;
 use crate::conventions::records::{Record, body};
 use crate::model::{
-    Action, Age, Event, EventKind, Evidence, Facts, Finding, Kind, StaleTerms, Ticket, Turn,
-    Urgency, same_name,
+    Action, Age, Event, EventKind, Evidence, Facts, Finding, IssueState, Kind, Snapshot,
+    StaleTerms, Ticket, Urgency, same_name,
 };
 use crate::text::paths;
 
@@ -56,10 +56,10 @@ impl Backlog<'_> {
         if let Some(why) = self.why_kept(record) {
             return kept(Age::Kept, format!("Idle for {days} days, but {why}."));
         }
-        // The Issues pane has it as needing a reply.
+        // Its status has another next step for it.
         if record
             .issue
-            .is_some_and(|issue| matches!(self.statuses.issue(issue).turn, Turn::FirstResponse))
+            .is_some_and(|issue| !matches!(self.statuses.issue(issue).state, IssueState::Quiet))
         {
             return None;
         }
@@ -100,7 +100,9 @@ impl Backlog<'_> {
                 .facts(facts(Age::Stale, doubt.is_some()))
                 .propose(
                     Action::Delete {
-                        comment: record.issue.map(closing_comment),
+                        comment: record
+                            .issue
+                            .map(|issue| closing_comment(issue, self.snapshot)),
                     },
                     Urgency::High,
                 )
@@ -143,12 +145,7 @@ impl Backlog<'_> {
         if status.never_stale.is_some() {
             return status.never_stale.clone();
         }
-        let last_activity = issue.last_activity().at;
-        let close_days = snapshot.settings.stale_terms(issue).issues.close_days;
-        let has_time_left = |at| at > last_activity && snapshot.days_since(at) < close_days.into();
-        if status.nudged_at.is_some_and(|at| at > last_activity)
-            || status.warned_at.is_some_and(has_time_left)
-        {
+        if matches!(status.state, IssueState::Warned) {
             return Some("its reporter has been nudged".to_owned());
         }
         let woke_lately = |event: &Event| {
@@ -183,9 +180,11 @@ impl Backlog<'_> {
     }
 }
 
-fn closing_comment(issue: &Ticket) -> String {
-    format!(
-        "Closing this as not planned, as it has had no activity since {}. If it still matters, say so here and it can be reopened.",
-        issue.last_activity().at.strftime("%F")
-    )
+fn closing_comment(issue: &Ticket, snapshot: &Snapshot) -> String {
+    let date = issue.last_activity().at.strftime("%F").to_string();
+    snapshot
+        .settings
+        .issues
+        .idle_text
+        .fill_with(&[("date", &date)], issue, snapshot)
 }

@@ -183,7 +183,7 @@ fn persons_choice(issue: &Ticket, latest: &PostedRoute) -> Option<Assessment> {
         .events
         .iter()
         .rfind(|event| event.kind.label().is_some_and(is_path_label))?;
-    (is_later(change) && !change.actor.bot).then(|| {
+    (is_later(change) && !change.actor.is_app).then(|| {
         let route = labelled_routes(issue).first().copied().unwrap_or(Route::B);
         let rationale = format!(
             "{} changed the path label after it was classified {}.",

@@ -154,6 +154,11 @@ impl AutoRun<'_> {
             records.retain(|item| item.kind == Kind::Parked && item.needs_review());
             items.extend(records);
         }
+        if self.scopes.contains(&Scope::Github) && !self.scopes.contains(&Scope::Issues) {
+            let mut steps = self.loader.decided_items(&snapshot, &[Scope::Issues])?;
+            steps.retain(|item| crate::auto::is_of_stale_loop(item) && item.needs_review());
+            items.extend(steps);
+        }
         let digest = self.loader.digest(&snapshot);
         let routed = items
             .into_iter()

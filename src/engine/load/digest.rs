@@ -29,7 +29,7 @@ impl Loader<'_> {
                 .values()
                 .any(|text| text.contains(ROUTINE_COMMAND));
         let is_routine = |author: &Author| {
-            has_routine && author.bot && same_login(author.name(), "github-actions")
+            has_routine && author.is_app && same_login(author.name(), "github-actions")
         };
         let believed = marked
             .into_iter()

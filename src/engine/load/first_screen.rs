@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::Loader;
 use crate::engine::facts::{FirstScreen, Header};
-use crate::model::{Item, Pane, Snapshot, Ticket};
+use crate::model::{Item, Pane, Snapshot, Ticket, Urgency};
 
 const ROWS: usize = 100;
 /// A smaller cache is read and scanned about as fast.
@@ -17,9 +17,11 @@ impl Loader<'_> {
     /// From items in the order of a scan that covered the issues.
     pub fn keep_first_screen(&self, snapshot: &Snapshot, items: &[Item]) -> Result<()> {
         let mut numbers = BTreeSet::new();
-        let issues = items
-            .iter()
-            .filter(|item| item.pane == Pane::Issues && snapshot.tickets.len() >= FROM_TICKETS);
+        let issues = items.iter().filter(|item| {
+            item.pane == Pane::Issues
+                && item.urgency > Urgency::None
+                && snapshot.tickets.len() >= FROM_TICKETS
+        });
         for number in issues
             .clone()
             .filter_map(|item| item.subject.target.number())
@@ -85,6 +87,7 @@ impl Loader<'_> {
                 insights: Some(insights.into()),
                 repository,
                 synced_at,
+                sitting: self.sitting_notes(self.options.now()).ok()?,
                 ..Snapshot::default()
             },
             items,

@@ -84,6 +84,7 @@ impl Loader<'_> {
             warnings: [self.workspace.notices(), rules.notices].concat(),
             ..Snapshot::default()
         };
+        snapshot.sitting = self.sitting_notes(snapshot.now)?;
         snapshot.has_all_records = snapshot.backend() == Backend::LocalFiles;
         if snapshot.settings.judge.is_on() && !self.options.is_unattended {
             snapshot.opinions = Arc::new(self.cache.get()?);
@@ -169,6 +170,7 @@ impl Loader<'_> {
         }
         snapshot.repository = cache.get::<Header>()?.repository.map(Arc::new);
         snapshot.tickets = cache.tickets()?;
+        crate::status::bots::mark(snapshot);
         let merged = cache.get::<MergedPulls>()?;
         snapshot.merges = Arc::new(merged.merges);
         if scopes.contains(&Scope::Issues) {
@@ -176,6 +178,7 @@ impl Loader<'_> {
                 .failure
                 .map(|gap| format!("Among merged pull requests, {gap}."));
             snapshot.warnings.extend(left_out);
+            snapshot.labelled_by_guess = Arc::new(self.labelled_by_guess(&snapshot.repo)?);
             snapshot.insights = Some(Arc::new(cache.get::<Learned>()?.insights));
             let files = cache.get::<GithubFiles>()?.by_path;
             snapshot.templates = Arc::new(crate::config::issue_templates(
@@ -192,7 +195,7 @@ impl Loader<'_> {
             .flat_map(|ticket| &ticket.pull)
             .flat_map(|pull| &pull.reviews);
         let pushers = reviews
-            .filter(|review| review.author_can_push && !review.author.bot)
+            .filter(|review| review.author_can_push && !review.author.is_app)
             .filter_map(|review| review.author.login.clone());
         let confirmed = cache
             .get::<Writers>()?

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
 use crate::engine::Request;
-use crate::model::{Action, ActionKind, Basis, Item, Order, Run, Scope, Status};
+use crate::model::{Action, ActionKind, Basis, CommentRef, Item, Order, Run, Scope, Status};
 use crate::testing::Rig;
 
 #[derive(Clone, Debug)]
@@ -63,6 +63,40 @@ fn uses_of(kind: ActionKind) -> Vec<Scenario> {
                 json!({ "type": "close", "comment": "Same as #49.", "reason": "duplicate", "of": 49 }),
             ),
         ],
+        ActionKind::Reopen => vec![Scenario {
+            setup: close_on_github,
+            ..on(
+                "#52:route",
+                json!({ "type": "reopen", "comment": "It is back." }),
+            )
+        }],
+        ActionKind::Retitle => vec![on(
+            "#52:route",
+            json!({ "type": "retitle", "title": "A clearer title" }),
+        )],
+        ActionKind::Lock => vec![on(
+            "#52:route",
+            json!({ "type": "lock", "reason": "too heated" }),
+        )],
+        ActionKind::Unlock => vec![Scenario {
+            setup: lock_on_github,
+            ..on("#52:route", json!({ "type": "unlock" }))
+        }],
+        ActionKind::Hide => vec![on(
+            "#42:nudge",
+            json!({ "type": "hide", "comment": 0, "reason": "outdated" }),
+        )],
+        ActionKind::Several => {
+            let actions = json!([
+                { "type": "close", "comment": "Thanks, @{author}." },
+                { "type": "lock" },
+                { "type": "label", "add": ["wontfix"] },
+            ]);
+            vec![on(
+                "#52:route",
+                json!({ "type": "several", "actions": actions }),
+            )]
+        }
         ActionKind::Reply => {
             vec![on(
                 "PRRT_48_3:thread",
@@ -198,6 +232,22 @@ fn check_out_pull(rig: &Rig) {
     rig.git(&["switch", "--quiet", "feat/retry"]);
 }
 
+fn close_on_github(rig: &Rig) {
+    let mut server = rig.sandbox.server();
+    server
+        .world
+        .ticket(52)
+        .unwrap()
+        .set_state("closed", Some("not_planned"), "mira");
+}
+
+fn lock_on_github(rig: &Rig) {
+    let mut server = rig.sandbox.server();
+    let issue = server.world.ticket(52).unwrap();
+    issue.locked = true;
+    issue.lock_reason = Some("spam".to_owned());
+}
+
 fn resolve_on_github(rig: &Rig) {
     rig.sandbox.server().world.ticket(45).unwrap().threads[1].resolved = true;
 }
@@ -227,16 +277,19 @@ impl Scenario {
             (Action::Classify { comment, .. }, pull) => {
                 *comment = format!("IC_{}", pull.threads[0].comments[0].id)
             }
+            (Action::Hide { comment, .. }, _) => {
+                *comment = CommentRef::Id(rig.ticket(42).comments[0].id)
+            }
             _ => {}
         }
         (self.setup)(rig);
-        if order.action != Action::Unresolve {
+        if !matches!(order.action, Action::Unresolve | Action::Reopen { .. }) {
             return order;
         }
-        // No scan lists a resolved thread, so its basis is taken from a fresh read.
+        // The setup has changed the subject, so its basis is taken from a fresh read.
         let engine = rig.engine();
         rig.runtime
-            .block_on(engine.sync(&[Scope::Threads], &|_| ()))
+            .block_on(engine.sync(&[Scope::Threads, Scope::Issues], &|_| ()))
             .unwrap();
         Order {
             basis: Basis::of(&order.subject.target, &engine.snapshot(&[]).unwrap()),

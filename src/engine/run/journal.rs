@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::model::{Run, SavedDecision, Task};
+use crate::model::{Basis, Run, SavedDecision, Task};
 use crate::store::Store;
 
 #[derive(Clone, Copy)]
@@ -29,11 +29,27 @@ impl Journal<'_> {
         }
     }
 
-    /// `None` forgets the decision on the task's item.
-    pub fn save_decision(self, task: &Task, decision: Option<SavedDecision>) -> Result<()> {
-        match self {
-            Self::Kept(store) => store.decide(&[(task.order.id.clone(), decision)]),
-            Self::Discarded => Ok(()),
+    /// `None` forgets the decision on the task's item. With `left_from`, those on the subject's other items follow it.
+    pub fn save_decision(
+        self,
+        task: &Task,
+        decision: Option<SavedDecision>,
+        left_from: Option<&Basis>,
+    ) -> Result<()> {
+        let Self::Kept(store) = self else {
+            return Ok(());
+        };
+        let mut changes = Vec::new();
+        if let Some((done, before)) = decision.as_ref().zip(left_from) {
+            let subject = &task.order.subject;
+            for (id, other) in
+                store.decisions_under(&format!("{}{}:", subject.repo, subject.target.key()))?
+            {
+                let carried = other.carried_over(&done.choice, before, &done.basis);
+                changes.extend(carried.map(|it| (id, Some(it))));
+            }
         }
+        changes.push((task.order.id.clone(), decision));
+        store.decide(&changes)
     }
 }

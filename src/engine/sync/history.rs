@@ -3,13 +3,18 @@
 use anyhow::Result;
 
 use super::{CacheSync, OVERLAP};
-use crate::engine::facts::{ClosedIssues, MergedPulls, RecentlyClosed, WantedAs};
+use crate::engine::facts::{
+    ClosedIssues, EndedPullComments, MergedPulls, RecentlyClosed, WantedAs,
+};
 use crate::github::IssueListing;
-use crate::model::{Fix, Snapshot};
+use crate::model::{Fix, FixPlace, MergeSummary, Snapshot};
 use crate::status::Maintainers;
 use crate::status::statements;
+use crate::text::without_comments;
 
-const MERGED_PULLS: usize = 500;
+const MERGED_PULLS: usize = 2000;
+/// So much of a merged pull request's description is kept.
+const OPENING_BYTES: usize = 1200;
 
 impl CacheSync<'_> {
     pub(super) async fn closed_issues(&self, limit: usize) -> Result<()> {
@@ -42,7 +47,7 @@ impl CacheSync<'_> {
         cache.put(&closed)
     }
 
-    /// For the funnel. They are read once; from then on the pass over changed issues keeps them current.
+    /// For the funnel, and for comments on issues too old for the history. They are read once; from then on the pass over changed issues keeps them current.
     pub(super) async fn recently_closed(&self) -> Result<()> {
         let cache = self.cache;
         let wanted = self.loader.options.now() - crate::auto::funnel::WINDOW;
@@ -94,8 +99,23 @@ impl CacheSync<'_> {
                 .zip(known.watermark)
                 .is_some_and(|(last, read)| last.updated_at < read - OVERLAP);
             for pull in page.pulls {
+                let repo = self.workspace.name();
+                let text = format!("{}\n\n{}", pull.title, pull.body);
+                let fixed = statements::fixed_issues(&text, &repo);
+                let description = without_comments(&pull.body);
+                let summary = MergeSummary {
+                    opening: description[..description.floor_char_boundary(OPENING_BYTES)]
+                        .to_owned(),
+                    title: pull.title,
+                    author: pull.author,
+                    created_at: pull.created_at,
+                    merged_at: pull.merged_at,
+                    mentions: statements::references(&without_comments(&text), &repo).collect(),
+                    fixes: fixed.iter().map(|(issue, _)| *issue).collect(),
+                };
+                known.merges.pulls.insert(pull.number, summary);
                 known.merges.mergers.extend(pull.merged_by);
-                for (issue, quote) in statements::fixed_issues(&pull.text, &self.workspace.name()) {
+                for (issue, quote) in fixed {
                     let fix = Fix {
                         pull: pull.number,
                         url: pull.url.clone(),
@@ -117,6 +137,9 @@ impl CacheSync<'_> {
                 break;
             }
         }
+        while known.merges.pulls.len() > MERGED_PULLS {
+            known.merges.pulls.pop_first();
+        }
         let tickets = self.cache.tickets()?;
         known
             .merges
@@ -132,13 +155,42 @@ impl CacheSync<'_> {
     /// What maintainers have named as an open issue's original or its fix.
     pub(super) async fn cited_tickets(&self, snapshot: &Snapshot) -> Result<()> {
         let maintainers = Maintainers::of(snapshot);
-        let said = snapshot.open_issues().flat_map(|issue| {
-            [
-                statements::original(issue, &maintainers),
-                statements::fixer(issue, &maintainers),
-            ]
+        let cited = snapshot.open_issues().flat_map(|issue| {
+            let original = statements::original(issue, &maintainers).map(|it| it.number);
+            let fix = match statements::fixer(issue, &maintainers) {
+                Some((FixPlace::Pull(number), _))
+                    if !snapshot.merges.pulls.contains_key(&number) =>
+                {
+                    Some(number)
+                }
+                _ => None,
+            };
+            original.into_iter().chain(fix)
         });
-        self.fetch_unknown(said.flatten().map(|claim| claim.number), snapshot)
-            .await
+        self.fetch_unknown(cited, snapshot).await
+    }
+
+    /// The ended pull requests that someone has commented on since. Changed issues come by their own listing.
+    pub(super) async fn pulls_written_on_after_end(&self, snapshot: &Snapshot) -> Result<()> {
+        let read_until = self.cache.get::<EndedPullComments>()?.read_until;
+        let Some(updated_at) = self
+            .repository
+            .ended_pulls_updated_at
+            .filter(|at| Some(*at) != read_until)
+        else {
+            return Ok(());
+        };
+        let since = snapshot
+            .sitting
+            .after_close_since()
+            .max(read_until.unwrap_or_default() - OVERLAP);
+        if updated_at > since {
+            let numbers = self.client.pulls_commented_after_end(since).await?;
+            self.client.note_pull_numbers(numbers.iter().copied());
+            self.fetch(&numbers, WantedAs::Background).await?;
+        }
+        self.cache.put(&EndedPullComments {
+            read_until: Some(updated_at),
+        })
     }
 }

@@ -159,6 +159,7 @@ impl<'a> CacheSync<'a> {
         };
         let pulls = async {
             let users = [
+                Scope::Issues,
                 Scope::Threads,
                 Scope::Git,
                 Scope::Backlog,
@@ -208,11 +209,16 @@ impl<'a> CacheSync<'a> {
         self.go_on(self.mend_gaps(WantedAs::Background).await)?;
         if self.loader.options.is_unattended && scopes.contains(&Scope::Github) {
             self.go_on(self.recently_closed().await)?;
+            // No stale step is staged for an issue that is fixed.
+            self.go_on(self.merged_pulls().await)?;
         }
         if scopes.contains(&Scope::Issues) {
             let (closed, merged) =
                 tokio::join!(self.closed_issues(needs.history), self.merged_pulls());
             self.go_on(closed).and(self.go_on(merged))?;
+            if !self.cache.get::<ClosedIssues>()?.is_at_end {
+                self.go_on(self.recently_closed().await)?;
+            }
         }
         let snapshot = self.loader.snapshot(&[])?;
         if needs.documents {
@@ -224,6 +230,7 @@ impl<'a> CacheSync<'a> {
         if scopes.contains(&Scope::Issues) {
             self.go_on(self.ask_about_openers(&snapshot).await)?;
             self.go_on(self.cited_tickets(&snapshot).await)?;
+            self.go_on(self.pulls_written_on_after_end(&snapshot).await)?;
         }
         Ok(())
     }

@@ -46,7 +46,7 @@ impl CacheSync<'_> {
         let maintainers = Maintainers::of(snapshot);
         let likeliest_first: BTreeSet<(bool, &str)> = snapshot
             .open_issues()
-            .filter(|issue| !issue.author.bot && !issue.author.is_insider())
+            .filter(|issue| !issue.author.is_app && !issue.author.is_insider())
             .filter_map(|issue| {
                 let acts_as_one =
                     maintainers.include(&issue.author) || markers::mentions_route(&issue.body);

@@ -4,7 +4,9 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::{ActorNode, AllNodes, FirstNodes, IfSupported, NameNode, Nullable, OidNode};
-use crate::model::{Author, Comment, Commit, Event, EventKind, Review, Thread, same_login};
+use crate::model::{
+    Author, Comment, Commit, Event, EventKind, Review, Thread, is_named_like_a_bot, same_login,
+};
 
 /// GitHub gives this id to nothing, and refuses a request that names it.
 pub const NO_DATABASE_ID: u64 = 0;
@@ -46,13 +48,18 @@ pub fn is_viewer(login: &str, is_bot: bool, viewer: &str) -> bool {
 }
 
 /// `None` is a deleted account.
-fn account(actor: Option<&ActorNode>, viewer: &str) -> Author {
-    let bot = actor.is_some_and(|actor| actor.kind == "Bot");
+pub fn account(actor: Option<&ActorNode>, viewer: &str) -> Author {
+    let Some(actor) = actor else {
+        return Author::default();
+    };
+    let is_app = actor.kind == "Bot";
+    let is_viewer = is_viewer(&actor.login, is_app, viewer);
     Author {
-        login: actor.map(|actor| actor.login.clone()),
+        login: Some(actor.login.clone()),
         association: String::new(),
-        bot,
-        is_viewer: actor.is_some_and(|actor| is_viewer(&actor.login, bot, viewer)),
+        is_app,
+        is_machine_user: !is_viewer && is_named_like_a_bot(&actor.login),
+        is_viewer,
     }
 }
 
@@ -79,6 +86,8 @@ impl WritingFields {
 pub struct CommentNode {
     id: String,
     url: String,
+    #[serde(rename = "isMinimized")]
+    is_hidden: bool,
     #[serde(flatten)]
     database_id: DatabaseId,
     #[serde(flatten)]
@@ -91,6 +100,7 @@ impl CommentNode {
             id: self.id,
             database_id: self.database_id.number(),
             url: self.url,
+            is_hidden: self.is_hidden,
             author: self.writing.author(viewer),
             body: self.writing.body,
             created_at: self.writing.created_at,

@@ -4,7 +4,9 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::checks::RollupNode;
-use super::{ActorNode, AllNodes, FullNameNode, IfSupported, Nullable, OidNode, TotalCount};
+use super::{
+    ActorNode, AllNodes, FirstNodes, FullNameNode, IfSupported, Nullable, OidNode, TotalCount,
+};
 use crate::github::paging::Received;
 use crate::model::{Check, EndedPull, Gap, GapPart};
 
@@ -25,8 +27,10 @@ pub struct Pulse {
 pub struct MergedPull {
     pub number: u64,
     pub url: String,
-    /// The title, then the body.
-    pub text: String,
+    pub title: String,
+    pub body: String,
+    pub author: Option<String>,
+    pub created_at: Timestamp,
     pub merged_at: Timestamp,
     pub updated_at: Timestamp,
     pub merged_by: Option<String>,
@@ -108,6 +112,8 @@ pub struct MergedPullNode {
     url: String,
     title: String,
     body: String,
+    author: Nullable<ActorNode>,
+    created_at: Timestamp,
     merged_at: Timestamp,
     updated_at: Timestamp,
     merged_by: Nullable<ActorNode>,
@@ -119,7 +125,10 @@ impl MergedPullNode {
         MergedPull {
             number: self.number,
             url: self.url,
-            text: format!("{}\n\n{}", self.title, self.body),
+            title: self.title,
+            body: self.body,
+            author: self.author.0.map(|it| it.login),
+            created_at: self.created_at,
             merged_at: self.merged_at,
             updated_at: self.updated_at,
             merged_by: person.map(|person| person.login),
@@ -158,5 +167,29 @@ impl EndedPullNode {
             head_repo: self.head_repository.0.map(|repo| repo.name_with_owner),
             shas,
         }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct LatelyEndedPullNode {
+    pub number: u64,
+    pub updated_at: Timestamp,
+    closed_at: Nullable<Timestamp>,
+    last_comment: FirstNodes<CreatedNode>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct CreatedNode {
+    created_at: Timestamp,
+}
+
+impl LatelyEndedPullNode {
+    pub fn was_commented_on_after_its_end(self, since: Timestamp) -> bool {
+        let after = self.closed_at.0.map_or(since, |closed| closed.max(since));
+        self.last_comment
+            .into_iter()
+            .any(|it| it.created_at > after)
     }
 }

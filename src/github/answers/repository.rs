@@ -3,7 +3,9 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::{AllNodes, IfSupported, LoginNode, Nullable, NumberNode, OidNode, TotalCount};
+use super::{
+    AllNodes, FirstNodes, IfSupported, LoginNode, Nullable, NumberNode, OidNode, TotalCount,
+};
 use crate::model::{BranchHead, Label, Milestone, Repository};
 
 #[derive(Deserialize)]
@@ -26,10 +28,24 @@ struct RepositoryNode {
     closed_issues: TotalCount,
     open_pulls: TotalCount,
     ended_pulls: TotalCount,
+    last_ended_pull: FirstNodes<UpdatedNode>,
+    latest_release: Nullable<ReleaseNode>,
     #[serde(default)]
     pinned_issues: IfSupported<AllNodes<PinNode>>,
     labels: AllNodes<LabelNode>,
     milestones: AllNodes<MilestoneNode>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct UpdatedNode {
+    updated_at: Timestamp,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ReleaseNode {
+    tag_name: String,
 }
 
 #[derive(Deserialize)]
@@ -97,6 +113,12 @@ impl RepositoryData {
             closed_issues: node.closed_issues.total_count,
             open_pulls: node.open_pulls.total_count,
             ended_pulls: node.ended_pulls.total_count,
+            ended_pulls_updated_at: node
+                .last_ended_pull
+                .into_iter()
+                .map(|it| it.updated_at)
+                .next(),
+            latest_release: node.latest_release.0.map(|release| release.tag_name),
             read_at,
         }
     }

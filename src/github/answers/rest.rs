@@ -70,11 +70,13 @@ impl RestComment {
             author: Author {
                 login: Some(bot.unwrap_or(&self.user.login).to_owned()),
                 association: self.author_association,
-                bot: bot.is_some(),
+                is_app: bot.is_some(),
+                is_machine_user: false,
                 is_viewer: true,
             },
             body: self.body,
             created_at: self.created_at,
+            is_hidden: false,
         }
     }
 }

@@ -5,11 +5,12 @@ use serde::Deserialize;
 
 use super::activity::{
     CommentNode, CommitNode, DatabaseId, EventNode, NO_DATABASE_ID, ReviewNode, ThreadNode,
-    WritingFields, is_viewer,
+    WritingFields, account, is_viewer,
 };
 use super::pulls::{HeadFields, PullCommitNode};
 use super::{
-    AllNodes, FullNameNode, IfSupported, IfType, LoginNode, NameNode, Nullable, TotalCount,
+    ActorNode, AllNodes, FullNameNode, IfSupported, IfType, LoginNode, NameNode, Nullable,
+    TotalCount,
 };
 use crate::github::paging::Received;
 use crate::model::{CloseReason, Gap, Pull, State, Ticket, is_planning_file};
@@ -69,6 +70,9 @@ struct TicketFields {
     url: String,
     title: String,
     locked: bool,
+    active_lock_reason: Nullable<String>,
+    closed_at: Nullable<Timestamp>,
+    editor: Nullable<ActorNode>,
     updated_at: Timestamp,
     last_edited_at: Nullable<Timestamp>,
     milestone: Nullable<TitleNode>,
@@ -88,6 +92,7 @@ struct TitleNode {
 
 impl TicketFields {
     fn into_ticket(self, state: State, viewer: &str) -> Ticket {
+        let lock_reason = self.active_lock_reason.0;
         let comments = self.comments.into_iter();
         let events = self.timeline_items.into_iter();
         Ticket {
@@ -98,6 +103,10 @@ impl TicketFields {
             author: self.writing.author(viewer),
             body: self.writing.body,
             locked: self.locked,
+            lock_reason: lock_reason
+                .and_then(|it| serde_json::from_value(it.to_lowercase().into()).ok()),
+            last_closed_at: self.closed_at.0,
+            editor: self.editor.0.map(|editor| account(Some(&editor), viewer)),
             created_at: self.writing.created_at,
             updated_at: self.updated_at,
             edited_at: self.last_edited_at.0,
@@ -112,7 +121,6 @@ impl TicketFields {
             read_at: Timestamp::UNIX_EPOCH,
             // Read only of an issue.
             database_id: NO_DATABASE_ID,
-            last_closed_at: None,
             sub_issues: 0,
             issue_type: None,
             // Read only of a pull request.
@@ -125,7 +133,6 @@ impl TicketFields {
 #[serde(rename_all = "camelCase")]
 pub struct IssueNode {
     issue_state: String,
-    closed_at: Nullable<Timestamp>,
     #[serde(default)]
     state_reason: IfSupported<String>,
     #[serde(default)]
@@ -156,7 +163,6 @@ impl IssueNode {
         };
         Ticket {
             database_id: self.database_id.number(),
-            last_closed_at: self.closed_at.0,
             sub_issues: self.sub_issues_summary.given().map_or(0, |all| all.total),
             issue_type: self.issue_type.given().map(|kind| kind.name),
             ..self.shared.into_ticket(state, viewer)

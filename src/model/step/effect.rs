@@ -64,6 +64,27 @@ impl Step {
             Self::Body { number, to, .. } => {
                 edit(snapshot, *number, |ticket| ticket.body = to.clone())
             }
+            Self::Title { number, to, .. } => {
+                edit(snapshot, *number, |ticket| ticket.title = to.clone())
+            }
+            Self::Lock {
+                number,
+                reason,
+                locked,
+            } => edit(snapshot, *number, |ticket| {
+                ticket.locked = *locked;
+                ticket.lock_reason = reason.filter(|_| *locked);
+            }),
+            Self::Hide {
+                number,
+                comment,
+                hidden,
+                ..
+            } => edit(snapshot, *number, |ticket| {
+                for found in ticket.all_comments_mut().filter(|it| it.id == *comment) {
+                    found.is_hidden = *hidden;
+                }
+            }),
             Self::Edit {
                 number,
                 comment,

@@ -12,7 +12,9 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::{Content, DraftCommit, Label, ReviewComment, Source, State, Tracking};
+use super::{
+    Content, DraftCommit, HideReason, Label, LockReason, ReviewComment, Source, State, Tracking,
+};
 
 /// `present` says whether the thing exists after the step.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::EnumDiscriminants)]
@@ -52,6 +54,25 @@ pub enum Step {
         number: u64,
         from: String,
         to: String,
+    },
+    Title {
+        number: u64,
+        from: String,
+        to: String,
+    },
+    Lock {
+        number: u64,
+        reason: Option<LockReason>,
+        locked: bool,
+    },
+    Hide {
+        number: u64,
+        /// Its node id.
+        comment: String,
+        /// Who wrote it, for the preview.
+        author: String,
+        reason: HideReason,
+        hidden: bool,
     },
     /// A comment's text.
     Edit {
@@ -198,6 +219,12 @@ impl Step {
             | Self::Resolution {
                 resolved: present, ..
             }
+            | Self::Lock {
+                locked: present, ..
+            }
+            | Self::Hide {
+                hidden: present, ..
+            }
             | Self::Issue { present, .. }
             | Self::Ref { present, .. }
             | Self::Tracking { present, .. }
@@ -211,7 +238,9 @@ impl Step {
             Self::Milestone { from, to, .. } | Self::IssueType { from, to, .. } => {
                 std::mem::swap(from, to)
             }
-            Self::Body { from, to, .. } | Self::Edit { from, to, .. } => std::mem::swap(from, to),
+            Self::Body { from, to, .. }
+            | Self::Title { from, to, .. }
+            | Self::Edit { from, to, .. } => std::mem::swap(from, to),
             Self::State { from, to, .. } => std::mem::swap(from, to),
             Self::File { from, to, .. } => std::mem::swap(from, to),
             Self::Prune { .. }
@@ -234,6 +263,9 @@ impl Step {
             | Self::Assignee { number, .. }
             | Self::IssueType { number, .. }
             | Self::Body { number, .. }
+            | Self::Title { number, .. }
+            | Self::Lock { number, .. }
+            | Self::Hide { number, .. }
             | Self::Edit { number, .. }
             | Self::Post {
                 post: Post { number, .. },
@@ -291,6 +323,9 @@ impl Step {
             | Self::Milestone { .. }
             | Self::IssueType { .. }
             | Self::Body { .. }
+            | Self::Title { .. }
+            | Self::Lock { .. }
+            | Self::Hide { .. }
             | Self::Edit { .. }
             | Self::Resolution { .. }
             | Self::Commit { .. }

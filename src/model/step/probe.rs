@@ -155,6 +155,25 @@ impl Step {
                     format!("the body of #{number} was edited")
                 })
             }),
+            Self::Title { number, from, to } => on(number, &|ticket| {
+                let is = |text| same_text(&ticket.title, text);
+                between(is(to), is(from), || format!("#{number} has another title"))
+            }),
+            Self::Lock { number, locked, .. } => {
+                on(number, &|ticket| settled(ticket.locked == *locked))
+            }
+            Self::Hide {
+                number,
+                comment,
+                hidden,
+                ..
+            } => on(
+                number,
+                &|ticket| match ticket.all_comments().find(|it| it.id == *comment) {
+                    Some(found) => settled(found.is_hidden == *hidden),
+                    None => Probe::Diverged("the comment was deleted".to_owned()),
+                },
+            ),
             Self::Post { post, present } => on(&post.number, &|ticket| {
                 if *present
                     && post
@@ -343,6 +362,9 @@ impl Step {
             | Self::Assignee { .. }
             | Self::IssueType { .. }
             | Self::Body { .. }
+            | Self::Title { .. }
+            | Self::Lock { .. }
+            | Self::Hide { .. }
             | Self::Edit { .. }
             | Self::State { .. }
             | Self::Resolution { .. }
@@ -374,6 +396,7 @@ impl Step {
             Self::Milestone { number, .. } => {
                 last(number, &|kind| *kind == EventKind::MilestoneChanged)
             }
+            Self::Title { number, .. } => last(number, &|kind| *kind == EventKind::Renamed),
             Self::State { number, .. } => last(number, &|kind| {
                 matches!(kind, EventKind::Closed | EventKind::Reopened)
             }),
@@ -382,6 +405,8 @@ impl Step {
             | Self::Assignee { .. }
             | Self::IssueType { .. }
             | Self::Body { .. }
+            | Self::Lock { .. }
+            | Self::Hide { .. }
             | Self::Edit { .. }
             | Self::Post { .. }
             | Self::Resolution { .. }

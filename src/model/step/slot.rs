@@ -21,6 +21,10 @@ pub enum Slot {
     },
     IssueType(u64),
     Body(u64),
+    Title(u64),
+    Lock(u64),
+    /// Whether the comment with this node id is shown.
+    Visibility(String),
     Comment(u64),
     /// A comment, issue or review that is known by its hidden marker.
     Marked(String),
@@ -43,6 +47,9 @@ impl Slot {
             Self::Milestone(_)
             | Self::IssueType(_)
             | Self::Body(_)
+            | Self::Title(_)
+            | Self::Lock(_)
+            | Self::Visibility(_)
             | Self::Comment(_)
             | Self::State(_)
             | Self::Thread(_)
@@ -73,6 +80,9 @@ impl fmt::Display for Slot {
             Self::Assignee { number, login } => write!(f, "assignee {login} of #{number}"),
             Self::IssueType(number) => write!(f, "the type of #{number}"),
             Self::Body(number) => write!(f, "the body of #{number}"),
+            Self::Title(number) => write!(f, "the title of #{number}"),
+            Self::Lock(number) => write!(f, "the lock of #{number}"),
+            Self::Visibility(id) => write!(f, "the visibility of comment {id}"),
             Self::Comment(id) => write!(f, "comment {id}"),
             Self::Marked(marker) => f.write_str(marker),
             Self::State(number) => write!(f, "the state of #{number}"),
@@ -114,6 +124,9 @@ impl Step {
             },
             Self::IssueType { number, .. } => Slot::IssueType(*number),
             Self::Body { number, .. } => Slot::Body(*number),
+            Self::Title { number, .. } => Slot::Title(*number),
+            Self::Lock { number, .. } => Slot::Lock(*number),
+            Self::Hide { comment, .. } => Slot::Visibility(comment.clone()),
             Self::Edit { comment, .. } => Slot::Comment(*comment),
             Self::Post { post, .. } => Slot::Marked(post.marker.clone()),
             Self::Issue { issue, .. } => Slot::Marked(issue.marker.clone()),
@@ -140,7 +153,10 @@ impl Step {
             Self::Label { present, .. } | Self::Assignee { present, .. } => {
                 Some(SlotValue::Flag(*present))
             }
-            Self::Resolution { resolved, .. } => Some(SlotValue::Flag(*resolved)),
+            Self::Resolution { resolved: flag, .. }
+            | Self::Lock { locked: flag, .. }
+            | Self::Hide { hidden: flag, .. } => Some(SlotValue::Flag(*flag)),
+            Self::Title { to, .. } => Some(SlotValue::Name(Some(to.to_lowercase()))),
             Self::Milestone { to, .. } | Self::IssueType { to, .. } => {
                 Some(SlotValue::Name(to.as_deref().map(str::to_lowercase)))
             }

@@ -65,6 +65,27 @@ impl Step {
                 format!("edit the body of #{number}"),
                 format!("body of #{number} updated"),
             ),
+            Self::Title { to, .. } => {
+                (format!("retitle to \"{to}\""), format!("title is \"{to}\""))
+            }
+            Self::Lock { locked: false, .. } => ("unlock".to_owned(), "unlocked".to_owned()),
+            Self::Lock { reason, .. } => {
+                let why = reason.map(|it| format!(" as {it}")).unwrap_or_default();
+                (format!("lock{why}"), "locked".to_owned())
+            }
+            Self::Hide {
+                author,
+                reason,
+                hidden: true,
+                ..
+            } => (
+                format!("hide {author}'s comment as {reason}"),
+                format!("{author}'s comment hidden"),
+            ),
+            Self::Hide { author, .. } => (
+                format!("show {author}'s comment again"),
+                format!("{author}'s comment shown"),
+            ),
             Self::Edit { .. } => ("edit a comment".to_owned(), "comment updated".to_owned()),
             Self::Post { post, present } => {
                 let noun = if post.thread.is_some() {

@@ -2,7 +2,9 @@
 
 use super::{Builder, Refusable};
 use crate::conventions::routing;
-use crate::model::{CloseReason, Original, Route, State, Step, markers};
+use crate::model::{
+    CloseReason, CommentRef, HideReason, LockReason, Original, Route, State, Step, markers,
+};
 
 impl Builder<'_> {
     pub fn route(&mut self, route: Route, rationale: Option<&str>) -> Refusable {
@@ -119,6 +121,74 @@ impl Builder<'_> {
 
     pub fn comment(&mut self, body: &str) -> Refusable {
         self.post(None, body, None)
+    }
+
+    pub fn reopen(&mut self, comment: Option<&str>) -> Refusable {
+        let ticket = self.ticket()?;
+        let from = match ticket.state {
+            State::Merged => return Err("a merged pull request cannot be reopened".to_owned()),
+            State::Open => State::Closed(None),
+            closed => closed,
+        };
+        self.push(Step::State {
+            number: ticket.number,
+            from,
+            to: State::Open,
+            duplicate_of: None,
+        });
+        comment.map_or(Ok(()), |text| self.comment(text))
+    }
+
+    pub fn retitle(&mut self, title: &str) -> Refusable {
+        let ticket = self.ticket()?;
+        self.push(Step::Title {
+            number: ticket.number,
+            from: ticket.title.clone(),
+            to: title.trim().to_owned(),
+        });
+        Ok(())
+    }
+
+    pub fn lock(&mut self, reason: Option<LockReason>) -> Refusable {
+        let number = self.ticket()?.number;
+        self.push(Step::Lock {
+            number,
+            reason,
+            locked: true,
+        });
+        Ok(())
+    }
+
+    /// The step keeps the present reason, with which an undo locks it again.
+    pub fn unlock(&mut self) -> Refusable {
+        let ticket = self.ticket()?;
+        self.push(Step::Lock {
+            number: ticket.number,
+            reason: ticket.lock_reason,
+            locked: false,
+        });
+        Ok(())
+    }
+
+    pub fn hide(&mut self, named: &CommentRef, reason: HideReason) -> Refusable {
+        let ticket = self.ticket()?;
+        let comment = ticket
+            .all_comments()
+            .find(|comment| named.names(comment))
+            .ok_or_else(|| {
+                format!(
+                    "#{} has no comment {named}; give its id, its node id or its address",
+                    ticket.number
+                )
+            })?;
+        self.push(Step::Hide {
+            number: ticket.number,
+            comment: comment.id.clone(),
+            author: comment.author.name().to_owned(),
+            reason,
+            hidden: true,
+        });
+        Ok(())
     }
 
     pub fn close(&mut self, comment: &str, reason: CloseReason, of: Option<u64>) -> Refusable {

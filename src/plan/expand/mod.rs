@@ -85,14 +85,25 @@ pub fn expand<'a>(
     if let Some(flaw) = order.action.flaw(target) {
         return Err(flaw);
     }
+    if let Action::Several { .. } = order.action {
+        return expand_each_part(order, queued, branch_rules, snapshot);
+    }
     let mut builder = Builder {
         order,
         queued,
         snapshot,
         expansion: Expansion::default(),
     };
-    match (&order.action, target) {
-        (Action::Keep, _) => Ok(()),
+    match (
+        &order.action.with_placeholders_filled(target, snapshot),
+        target,
+    ) {
+        (Action::Keep | Action::Several { .. }, _) => Ok(()),
+        (Action::Reopen { comment }, _) => builder.reopen(comment.as_deref()),
+        (Action::Retitle { title }, _) => builder.retitle(title),
+        (Action::Lock { reason }, _) => builder.lock(*reason),
+        (Action::Unlock { .. }, _) => builder.unlock(),
+        (Action::Hide { comment, reason }, _) => builder.hide(comment, *reason),
         (Action::Route { path, rationale }, _) => builder.route(*path, rationale.as_deref()),
         (Action::RequestTriage, _) => builder.request_triage(),
         (Action::Label { add, remove }, _) => builder.relabel(add, remove),
@@ -162,6 +173,42 @@ pub fn expand<'a>(
         ),
     }?;
     Ok(builder.expansion)
+}
+
+/// Each part is expanded on the world as the parts before it leave it.
+fn expand_each_part<'a>(
+    order: &Order,
+    queued: &[Order],
+    branch_rules: &dyn Fn() -> Rc<Option<BranchRules<'a>>>,
+    snapshot: &Snapshot,
+) -> Refusable<Expansion> {
+    let mut whole = Expansion::default();
+    let mut ahead = snapshot.clone();
+    for part in order.action.parts_in_order() {
+        let alone = Order {
+            action: part.clone(),
+            ..order.clone()
+        };
+        let expansion = expand(&alone, queued, branch_rules, &ahead)?;
+        for step in expansion.steps {
+            let is_opposed = |earlier: &Step| {
+                earlier.slot() == step.slot() && earlier.contested_value() != step.contested_value()
+            };
+            if whole.steps.iter().any(is_opposed) {
+                return Err(format!(
+                    "its actions contradict each other on {}; keep one of them",
+                    step.slot()
+                ));
+            }
+            if !whole.steps.contains(&step) {
+                step.assume(&mut ahead);
+                whole.steps.push(step);
+            }
+        }
+        whole.irreversible.extend(expansion.irreversible);
+        whole.remarks.extend(expansion.remarks);
+    }
+    Ok(whole)
 }
 
 impl<'a> Builder<'a> {

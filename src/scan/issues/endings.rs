@@ -1,14 +1,14 @@
 //! Open issues that are done with: duplicates, and those that a merged pull request fixed. Neither joins a batch.
 
 use crate::model::{
-    Action, CloseReason, Confidence, Evidence, Facts, Finding, IssueStatus, Kind, Statement,
-    Ticket, Urgency, WaitingState,
+    Action, CloseReason, Confidence, Evidence, Facts, Finding, FixPlace, IssueState, IssueStatus,
+    Kind, Remark, Snapshot, Ticket, Urgency, WaitingState,
 };
 use crate::status::Statuses;
 
 /// Whoever spoke afterwards may have disagreed.
-fn confidence(issue: &Ticket, statement: &Statement) -> Confidence {
-    if issue.last_activity().at > statement.at {
+fn confidence(issue: &Ticket, said: &Remark) -> Confidence {
+    if issue.last_activity().at > said.at {
         Confidence::Medium
     } else {
         Confidence::High
@@ -49,12 +49,15 @@ pub fn duplicate(issue: &Ticket, statuses: &Statuses) -> Option<Finding> {
                 original,
                 format!(
                     "{} says that it duplicates #{}.",
-                    statement.by, original.number
+                    statement.remark.by, original.number
                 ),
             )
-            .evidence([statement.evidence.clone()])
-            .confidence(confidence(issue, statement))
-            .propose(Action::duplicate_of(original.number), Urgency::Medium),
+            .evidence([statement.remark.evidence.clone()])
+            .confidence(confidence(issue, &statement.remark))
+            .propose(
+                close_as_duplicate(issue, original.number, snapshot),
+                Urgency::Medium,
+            ),
         );
     }
     let original = as_original(snapshot.insight(issue.number)?.repeats?)?;
@@ -65,7 +68,10 @@ pub fn duplicate(issue: &Ticket, statuses: &Statuses) -> Option<Finding> {
     .confidence(Confidence::Medium);
     Some(
         if original.is_open() && !issue.was_reopened_after(issue.created_at) {
-            finding.propose(Action::duplicate_of(original.number), Urgency::Medium)
+            finding.propose(
+                close_as_duplicate(issue, original.number, snapshot),
+                Urgency::Medium,
+            )
         } else {
             // Sent again after a close, it may be a regression or a protest.
             finding.flag(&format!("repeats #{}", original.number), Urgency::Low)
@@ -73,26 +79,56 @@ pub fn duplicate(issue: &Ticket, statuses: &Statuses) -> Option<Finding> {
     )
 }
 
-pub fn fixed(issue: &Ticket, status: &IssueStatus) -> Option<Finding> {
-    let statement = status.fixed_by.as_ref()?;
-    let pull = statement.number;
-    let close = Action::Close {
-        comment: format!("Fixed by #{pull}, which is merged."),
-        reason: CloseReason::Completed,
-        of: None,
+pub fn close_as_duplicate(issue: &Ticket, original: u64, snapshot: &Snapshot) -> Action {
+    let text = &snapshot.settings.issues.duplicate_text;
+    Action::Close {
+        comment: text.fill_with(&[("original", &format!("#{original}"))], issue, snapshot),
+        reason: CloseReason::Duplicate,
+        of: Some(original),
+    }
+}
+
+pub fn close_as_fixed(issue: &Ticket, place: &FixPlace, snapshot: &Snapshot) -> Action {
+    let fix = match place {
+        FixPlace::Pull(number) => format!("by #{number}, which is merged"),
+        FixPlace::Named(name) => format!("in {name}"),
     };
-    Some(
-        Finding::on_ticket(
-            Kind::Waiting,
-            issue,
-            format!("#{pull} is merged and is said to fix it."),
-        )
+    let comment = snapshot
+        .settings
+        .issues
+        .fixed_text
+        .fill_with(&[("fix", &fix)], issue, snapshot);
+    Action::close(comment, CloseReason::Completed)
+}
+
+pub fn fixed(issue: &Ticket, status: &IssueStatus, snapshot: &Snapshot) -> Option<Finding> {
+    let IssueState::Fixed(fixed) = &status.state else {
+        return None;
+    };
+    let (pull, reason) = match &fixed.place {
+        FixPlace::Pull(number) => (
+            Some(*number),
+            format!("#{number} is merged and is said to fix it."),
+        ),
+        FixPlace::Named(name) => (
+            None,
+            format!("{} says that it is fixed in {name}.", fixed.remark.by),
+        ),
+    };
+    let finding = Finding::on_ticket(Kind::Waiting, issue, reason)
         .facts(Facts::Waiting {
             state: WaitingState::Fixed,
-            pull: Some(pull),
+            pull,
         })
-        .confidence(confidence(issue, statement))
-        .evidence([statement.evidence.clone()])
-        .propose(close, Urgency::Medium),
-    )
+        .confidence(confidence(issue, &fixed.remark))
+        .evidence([fixed.remark.evidence.clone()]);
+    Some(match &fixed.objection {
+        Some(objection) => finding
+            .evidence([objection.evidence.clone()])
+            .flag("fix disputed", Urgency::Medium),
+        None => finding.propose(
+            close_as_fixed(issue, &fixed.place, snapshot),
+            Urgency::Medium,
+        ),
+    })
 }

@@ -1,14 +1,24 @@
 //! A type for every issue without one, and an area where history supports a guess.
 
-use crate::learn::{Roles, by_convention};
+use crate::learn::{Family, NamedAreas, Roles, by_convention};
 use crate::model::{
     Action, Confidence, EventKind, Evidence, Facts, Finding, Guess, Kind, Snapshot, Tally, Ticket,
     Urgency, same_name,
 };
 
+const MOST_AREAS: usize = 3;
+
+fn was_taken_off(issue: &Ticket, label: &str) -> bool {
+    issue
+        .events
+        .iter()
+        .any(|event| matches!(&event.kind, EventKind::Unlabeled(name) if same_name(name, label)))
+}
+
 pub struct Labeller<'a> {
     snapshot: &'a Snapshot,
     roles: Roles,
+    named: NamedAreas,
     /// The best guess where nothing else speaks.
     commonest: Option<String>,
 }
@@ -28,13 +38,14 @@ impl<'a> Labeller<'a> {
             .cloned();
         Self {
             snapshot,
+            named: NamedAreas::of(snapshot, &roles),
             roles,
             commonest,
         }
     }
 
     pub fn kind(&self, issue: &Ticket) -> Option<Finding> {
-        if self.roles.has_type(issue) {
+        if self.roles.has_type(issue) || issue.labels.iter().any(|it| Family::marks_a_bug(it)) {
             return None;
         }
         let commonest = self.commonest.as_ref()?;
@@ -82,20 +93,89 @@ impl<'a> Labeller<'a> {
                         guess.label
                     ),
                 )
-                .flag("type unclear", Urgency::Info),
+                .flag("type unclear", Urgency::None),
                 (None, None) => row(commonest, "Too few issues have a type to learn from.")
                     .flag("no type", Urgency::None),
             },
         )
     }
 
-    pub fn area(&self, issue: &Ticket) -> Option<Finding> {
-        let guess = self.snapshot.insight(issue.number)?.area.as_ref()?;
+    /// By its type or labels, and never by a guess: a warning or a close rests on it.
+    pub fn family(&self, issue: &Ticket) -> Option<Family> {
+        let marks = || issue.issue_type.iter().chain(&issue.labels);
+        let given = marks().find_map(|name| Family::of_label(name));
+        let by_bug_label = || {
+            marks()
+                .any(|it| Family::marks_a_bug(it))
+                .then_some(Family::Bug)
+        };
+        given.or_else(by_bug_label)
+    }
+
+    /// Up to three, for an issue that has none: those that it names outright, then those that history supports.
+    pub fn areas(&self, issue: &Ticket) -> Option<Finding> {
         if !self.roles.areas_of(issue).is_empty() {
             return None;
         }
-        self.snapshot.repository.as_ref()?.label(&guess.label)?;
-        self.learned(Kind::Labels, issue, guess, Action::add_label(&guess.label))
+        let repository = self.snapshot.repository.as_ref()?;
+        let learned = self
+            .snapshot
+            .insight(issue.number)
+            .into_iter()
+            .flat_map(|it| &it.areas);
+        let mut learned = learned.filter(|it| repository.label(&it.label).is_some());
+        let named: Vec<(&str, Confidence)> = self
+            .named
+            .in_issue(issue)
+            .filter(|(it, _)| !was_taken_off(issue, it))
+            .collect();
+        let best = learned.next();
+        let best_confidence = best.and_then(|it| Some(it.standing?.0));
+        let surest = named
+            .iter()
+            .map(|(_, confidence)| *confidence)
+            .max()
+            .max(best_confidence)?;
+        // A guess that is not fit for a batch does not ride along with one that is.
+        let least = surest.min(Confidence::Medium);
+        let by_history = best
+            .into_iter()
+            .chain(learned)
+            .filter(|it| !was_taken_off(issue, &it.label));
+        let mut all: Vec<(&str, Confidence)> = by_history
+            .filter_map(|it| Some((it.label.as_str(), it.standing?.0)))
+            .collect();
+        let is_led_by_history = best_confidence >= Some(least);
+        for &(name, confidence) in &named {
+            if all
+                .iter()
+                .all(|(other, own)| *other != name || *own < least)
+            {
+                all.push((name, confidence));
+            }
+        }
+        all.retain(|(_, confidence)| *confidence >= least);
+        all.truncate(MOST_AREAS);
+        let action = Action::Label {
+            add: all.iter().map(|(name, _)| (*name).to_owned()).collect(),
+            remove: Vec::new(),
+        };
+        let confidence = all.iter().map(|(_, it)| *it).min().unwrap_or(least);
+        let namings = named
+            .iter()
+            .filter(|(name, _)| all.iter().any(|(it, _)| it == name));
+        let finding = match best.filter(|_| is_led_by_history) {
+            Some(guess) => self.learned(Kind::Labels, issue, guess, action)?,
+            None => {
+                let label = all.first()?.0.to_owned();
+                Finding::on_ticket(Kind::Labels, issue, format!("It names {label} outright."))
+                    .facts(Facts::Label { label })
+                    .recommend(action, Urgency::Low)
+            }
+        };
+        let evidence =
+            namings.map(|(name, _)| Evidence::new(format!("Its title or form names {name}")));
+        Some(finding.evidence(evidence).confidence(confidence))
     }
 
     fn learned(
@@ -106,10 +186,7 @@ impl<'a> Labeller<'a> {
         action: Action,
     ) -> Option<Finding> {
         let (confidence, Tally { hits, of }) = guess.standing?;
-        let was_refused = issue
-            .events
-            .iter()
-            .any(|event| matches!(&event.kind, EventKind::Unlabeled(name) if same_name(name, &guess.label)));
+        let was_refused = was_taken_off(issue, &guess.label);
         let record = match of {
             0 => "No guess on held-back history was this unsure.".to_owned(),
             _ => format!("On held-back history, {hits} of {of} guesses this sure were right."),

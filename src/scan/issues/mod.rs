@@ -1,44 +1,86 @@
 //! What a maintainer asks of each open issue: what kind it is, whether it is known, and whose turn it is.
 
+pub mod closed;
 mod endings;
 mod labels;
+pub mod leads;
+mod standing;
 #[cfg(test)]
 mod tests;
 mod turn;
 
+pub use endings::close_as_duplicate;
+
 use rayon::prelude::*;
 
-use crate::model::{Item, Pane, Ticket};
+use crate::model::{
+    Finding, Helping, InLine, IssueState, IssueStatus, Item, Kind, Pane, Ticket, Urgency,
+};
 use crate::status::Statuses;
 
 pub fn scan(statuses: &Statuses) -> Vec<Item> {
     let snapshot = statuses.snapshot;
     let labeller = labels::Labeller::new(snapshot);
-    let items = |issue: &Ticket| {
+    let leads = leads::Leads::new(
+        statuses,
+        snapshot.insights.iter().flat_map(|all| all.values()),
+    );
+    let items_of = |issue: &Ticket| {
         let status = statuses.issue(issue);
+        let family = labeller.family(issue);
+        let finish = |finding: Finding| finding.pane(Pane::Issues).finish(snapshot);
         let duplicate = endings::duplicate(issue, statuses);
-        let fixed = endings::fixed(issue, &status);
-        // No one is nudged about an issue that is done with.
-        let stale = if duplicate.is_none() && fixed.is_none() {
-            turn::stale(issue, &status, snapshot)
-        } else {
-            None
-        };
-        let waiting = fixed.or_else(|| turn::waiting(issue, &status, snapshot));
-        let findings = [
+        let is_duplicate = duplicate.is_some();
+        let steps = [
             duplicate,
-            labeller.kind(issue),
-            labeller.area(issue),
-            stale,
-            waiting,
+            // No one is nudged about an issue that is done with.
+            turn::stale(issue, &status, snapshot).filter(|_| !is_duplicate),
+            endings::fixed(issue, &status, snapshot)
+                .or_else(|| turn::waiting(issue, &status, snapshot)),
         ];
-        findings
-            .into_iter()
-            .flatten()
-            .map(|finding| finding.pane(Pane::Issues).finish(snapshot))
+        let mut items: Vec<Item> = steps.into_iter().flatten().map(finish).collect();
+        let mut own = finish(standing::finding(issue, &status, family, statuses));
+        standing::yield_to(&items, &mut own);
+        items.push(own);
+
+        let is_ending = items.iter().any(|item| item.action.ends_subject());
+        items.extend(
+            [labeller.kind(issue), labeller.areas(issue)]
+                .into_iter()
+                .flatten()
+                .map(finish),
+        );
+        if status.is_old {
+            let worth = standing::worth_asking(issue, &status, family, snapshot);
+            for item in items
+                .iter_mut()
+                .filter(|item| is_old_backlog(item, &status))
+            {
+                item.in_line = Some(InLine {
+                    helping: Helping::Backlog,
+                    worth,
+                });
+            }
+        }
+        if !is_ending && !is_duplicate {
+            items.extend(leads.of(issue, &status).map(finish));
+        }
+        items
     };
-    Vec::from_iter(snapshot.open_issues())
+    let mut items: Vec<Item> = Vec::from_iter(snapshot.open_issues())
         .into_par_iter()
-        .flat_map_iter(items)
-        .collect()
+        .flat_map_iter(items_of)
+        .collect();
+    items.extend(closed::written_on(statuses));
+    items
+}
+
+/// For an item of an issue that is idle past the limit. What is safe in a batch costs no time, and what is due is due.
+fn is_old_backlog(item: &Item, status: &IssueStatus) -> bool {
+    let is_done_with = matches!(
+        status.state,
+        IssueState::Fixed(_) | IssueState::Withdrawn(_)
+    );
+    let is_due = is_done_with || matches!(item.kind, Kind::Duplicate | Kind::Stale);
+    item.urgency > Urgency::None && !item.batch && !is_due
 }

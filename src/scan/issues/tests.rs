@@ -11,7 +11,7 @@ use crate::testing::{comment, days_ago, issue, person};
 
 fn reported(comments: &[(&str, &str, i64)]) -> Ticket {
     let author = |login: &str| Author {
-        bot: login == "bot",
+        is_app: login == "bot",
         ..person(
             login,
             if ["me", "mira"].contains(&login) {

@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 
 use crate::model::{
-    Action, Case, Confidence, Facts, Finding, IssueStatus, Kind, Snapshot, Ticket, Turn, Urgency,
-    WaitingState,
+    Action, Case, Confidence, Evidence, Facts, Finding, IssueState, IssueStatus, Kind, Snapshot,
+    Ticket, Urgency, WaitingState, Warning,
 };
 use crate::scan::stale::marked_by_hand;
 use crate::text::count;
@@ -12,11 +12,17 @@ use crate::text::count;
 /// What has waited longer than this is not the week's most pressing.
 const RECENT_DAYS: i64 = 30;
 
-fn removing(label: &str) -> Action {
-    Action::Label {
-        add: Vec::new(),
-        remove: vec![label.to_owned()],
+pub fn urgency_since(at: Timestamp, snapshot: &Snapshot) -> Urgency {
+    if snapshot.days_since(at) <= RECENT_DAYS {
+        Urgency::Medium
+    } else {
+        Urgency::Low
     }
+}
+
+/// A negative limit means never.
+fn is_past(days: i64, limit: i32) -> bool {
+    limit >= 0 && days >= limit.into()
 }
 
 pub fn waiting(issue: &Ticket, status: &IssueStatus, snapshot: &Snapshot) -> Option<Finding> {
@@ -25,81 +31,72 @@ pub fn waiting(issue: &Ticket, status: &IssueStatus, snapshot: &Snapshot) -> Opt
     };
     let reporter = issue.author.name();
     let days = |at| count(snapshot.days_since(at) as usize, "day");
-    let urgency = |at| {
-        if snapshot.days_since(at) <= RECENT_DAYS {
-            Urgency::Medium
-        } else {
-            Urgency::Low
-        }
-    };
-    Some(match &status.turn {
-        Turn::Nobody => return None,
-        Turn::FirstResponse => {
+    Some(match (&status.state, &status.question) {
+        (IssueState::NeedsReply(None), _) => {
             let reason = format!(
                 "No maintainer has answered {reporter} in {}.",
                 days(issue.created_at)
             );
             row(WaitingState::FirstResponse, reason)
-                .flag("needs a reply", urgency(issue.created_at))
+                .flag("needs a reply", urgency_since(issue.created_at, snapshot))
         }
-        Turn::Reporter(question) => row(
+        (IssueState::Waiting | IssueState::Warned, Some(question)) => row(
             WaitingState::Reporter,
             format!("It has waited on {reporter} for {}.", days(question.at)),
         )
         .evidence([question.evidence.clone()])
         .flag("waiting on reporter", Urgency::None),
-        Turn::Answered(question, answer) => {
+        (IssueState::Answered(answer), Some(question)) => {
             let finding = row(
                 WaitingState::Answered,
-                format!("{reporter} answered {} ago.", days(answer.at)),
+                format!("{} answered {} ago.", answer.by, days(answer.at)),
             )
-            .evidence([question.evidence.clone(), answer.evidence.clone()]);
-            match &question.label {
-                Some(label) => finding.recommend(removing(label), Urgency::Medium),
-                None => finding.flag("reporter answered", urgency(answer.at)),
+            .evidence([answer.evidence.clone(), question.evidence.clone()]);
+            match &status.needs_info_label {
+                Some(label) => finding.recommend(Action::remove_label(label), Urgency::Medium),
+                None if answer.by == reporter => {
+                    finding.flag("reporter answered", urgency_since(answer.at, snapshot))
+                }
+                None => finding.flag(
+                    &format!("{} replied", answer.by),
+                    urgency_since(answer.at, snapshot),
+                ),
             }
         }
+        _ => return None,
     })
 }
 
+/// The nudge, the wait after it, the close, or taking the label off again, whichever is due.
 pub fn stale(issue: &Ticket, status: &IssueStatus, snapshot: &Snapshot) -> Option<Finding> {
-    if let Some((label, warned_at)) = status.stale_label.as_ref().zip(status.warned_at)
-        && status.spoke_at > warned_at
+    if matches!(
+        status.state,
+        IssueState::Fixed(_) | IssueState::Withdrawn(_)
+    ) {
+        return None;
+    }
+    if let Some((label, warning)) = status.stale_label.as_ref().zip(status.warning.as_ref())
+        && (status.active_at > warning.at || matches!(status.state, IssueState::Answered(_)))
     {
-        return Some(revived(issue, label, warned_at, snapshot));
+        return Some(revived(issue, label, warning.at, snapshot));
     }
     if status.never_stale.is_some() || issue.has_label("parked") {
         return None;
     }
-    if let Some(close) = marked_by_hand(Kind::Stale, issue, snapshot) {
-        return Some(close.case(Case::Silent));
-    }
-    let Turn::Reporter(question) = &status.turn else {
-        return None;
+    let finding = match (&status.state, &status.warning) {
+        (IssueState::Warned, Some(warning)) => match marked_by_hand(Kind::Stale, issue, snapshot) {
+            Some(close) => close.case(Case::Silent),
+            None => after_warning(issue, warning, snapshot),
+        },
+        (IssueState::Waiting, _) => nudge(issue, status, snapshot)?,
+        _ => return None,
     };
-    let finding = unanswered(
-        issue,
-        status.spoke_at.max(question.at),
-        status.warned_at,
-        snapshot,
-    )?;
-    // A label says for certain that an answer is awaited; a question mark only suggests it.
-    let is_certain = question.label.is_some() || status.warned_at.is_some();
-    let confidence = if is_certain {
-        Confidence::High
-    } else {
-        Confidence::Medium
-    };
-    Some(
-        finding
-            .confidence(confidence)
-            .evidence([question.evidence.clone()]),
-    )
+    Some(finding.evidence(status.question.iter().map(|it| it.evidence.clone())))
 }
 
 fn revived(issue: &Ticket, label: &str, warned_at: Timestamp, snapshot: &Snapshot) -> Finding {
     let reason = format!(
-        "It was marked {label} on {}, and someone has replied since.",
+        "It was marked {label} on {}, and someone has replied.",
         warned_at.strftime("%F")
     );
     let finding = Finding::on_ticket(Kind::Stale, issue, reason).case(Case::Revived);
@@ -107,56 +104,70 @@ fn revived(issue: &Ticket, label: &str, warned_at: Timestamp, snapshot: &Snapsho
     if rule.is_some_and(|rule| rule.keeps_label_after_reply) {
         finding.flag("replied", Urgency::Low)
     } else {
-        finding.recommend(removing(label), Urgency::Medium)
+        finding.recommend(Action::remove_label(label), Urgency::Medium)
     }
 }
 
-/// The nudge, the wait after it, or the close, whichever is due.
-fn unanswered(
-    issue: &Ticket,
-    silent_since: Timestamp,
-    warned_at: Option<Timestamp>,
-    snapshot: &Snapshot,
-) -> Option<Finding> {
+fn nudge(issue: &Ticket, status: &IssueStatus, snapshot: &Snapshot) -> Option<Finding> {
+    let settings = snapshot.settings.stale_terms(issue).issues;
+    let days = snapshot.days_since(status.active_at.max(status.question.as_ref()?.at));
+    if !is_past(days, settings.nudge_days) {
+        return None;
+    }
+    let reason = format!(
+        "Silent for {days} days after a question; the limit is {}.",
+        settings.nudge_days
+    );
+    let nudge = Action::Comment {
+        body: settings.nudge_text.fill(issue, snapshot),
+        nudge: true,
+    };
+    // A label says for certain that an answer is awaited; a question mark only suggests it.
+    let confidence = if status.needs_info_label.is_some() {
+        Confidence::High
+    } else {
+        Confidence::Medium
+    };
+    Some(
+        Finding::on_ticket(Kind::Stale, issue, reason)
+            .case(Case::Nudge)
+            .confidence(confidence)
+            .propose(nudge, Urgency::Low),
+    )
+}
+
+fn after_warning(issue: &Ticket, warning: &Warning, snapshot: &Snapshot) -> Finding {
     let terms = snapshot.settings.stale_terms(issue);
     let settings = &terms.issues;
-    let row = |case, reason: String| Finding::on_ticket(Kind::Stale, issue, reason).case(case);
-    // A negative limit means never.
-    let is_past = |days: i64, limit: i32| limit >= 0 && days >= limit.into();
-
-    let Some(warned_at) = warned_at.filter(|at| *at >= silent_since) else {
-        let days = snapshot.days_since(silent_since);
-        if !is_past(days, settings.nudge_days) {
-            return None;
-        }
-        let reason = format!(
-            "Silent for {days} days after a question; the limit is {}.",
-            settings.nudge_days
-        );
-        let nudge = Action::Comment {
-            body: settings.nudge_text.fill(issue, snapshot),
-            nudge: true,
-        };
-        return Some(row(Case::Nudge, reason).propose(nudge, Urgency::Low));
+    let row = |case, reason: String| {
+        let text = format!("Warned on {}", warning.at.strftime("%F"));
+        Finding::on_ticket(Kind::Stale, issue, reason)
+            .case(case)
+            .evidence([Evidence {
+                text,
+                url: warning.url.clone(),
+            }])
     };
-    let days = snapshot.days_since(warned_at);
+    let days = snapshot.days_since(warning.at);
     if !is_past(days, settings.close_days) {
-        let reason = format!("Nudged {} ago.", count(days as usize, "day"));
-        return Some(row(Case::Nudged, reason).flag("nudged", Urgency::None));
+        return row(
+            Case::Nudged,
+            format!("Nudged {} ago.", count(days as usize, "day")),
+        )
+        .flag("nudged", Urgency::None);
     }
     let reason = format!(
         "No answer {days} days after the nudge; the limit is {}.",
         settings.close_days
     );
-    let close = Action::Close {
-        comment: settings.close_text.fill(issue, snapshot),
-        reason: terms.close_reason(),
-        of: None,
-    };
-    Some(
-        row(Case::Silent, reason)
-            .propose(close, Urgency::Medium)
-            .batch(snapshot.settings.closes_stale())
-            .unless_in_doubt(terms.doubt),
-    )
+    let comment = settings
+        .close_text
+        .fill_with(&[("warning", &warning.cited())], issue, snapshot);
+    row(Case::Silent, reason)
+        .propose(
+            Action::close(comment, terms.close_reason()),
+            Urgency::Medium,
+        )
+        .batch(snapshot.settings.closes_stale())
+        .unless_in_doubt(terms.doubt)
 }

@@ -170,7 +170,7 @@ pub fn policy<'a>(ticket: &Ticket, snapshot: &'a Snapshot) -> Option<&'a Policy>
 
 pub fn is_insider(author: &Author, policy: Option<&Policy>, maintainers: &Maintainers) -> bool {
     maintainers.include(author)
-        || (author.bot
+        || (author.is_app
             && policy.is_some_and(|policy| {
                 policy
                     .settings

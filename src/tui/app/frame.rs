@@ -61,7 +61,7 @@ impl App {
         let spec = panes::spec(pane);
         let mut label = format!("{} {}", spec.key, spec.title);
         if self.sitting.is_loaded() {
-            label += &format!(" {}", self.queue.shown_in(pane));
+            label += &format!(" {}", self.queue.decisions_left_in(pane));
         }
         if pane == self.queue.pane() {
             format!("[{label}]").bold().reversed()

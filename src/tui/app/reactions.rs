@@ -1,10 +1,11 @@
 //! Does what a screen says should happen.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::App;
+use crate::model::Action;
 use crate::text::count;
-use crate::tui::board::DecisionChanges;
+use crate::tui::board::{DecisionChanges, FrozenItem};
 use crate::tui::effects::SideEffect;
 use crate::tui::screen::{KeyMode, Reaction, Reactions, TextDraft};
 use crate::tui::screens::dialogs::WaitingDialog;
@@ -49,6 +50,7 @@ impl App {
                 self.queue.advance();
                 self.decide(changes);
             }
+            Reaction::Add(chosen) => self.add(&chosen),
             Reaction::UndoDecision => {
                 let changes = self.sitting.board.undo();
                 self.after_undo_or_redo(changes, "taken back");
@@ -78,6 +80,24 @@ impl App {
         let (screen, _) = self.top_mut();
         let reactions = screen.on_edited(text);
         self.react(reactions);
+    }
+
+    fn add(&mut self, chosen: &[(FrozenItem, Action)]) {
+        let mut changes = DecisionChanges::new();
+        let mut replaced = BTreeSet::new();
+        for (item, action) in chosen {
+            let (more, gone) = self.sitting.board.adding(item, action);
+            changes.extend(more);
+            replaced.extend(gone);
+        }
+        if !replaced.is_empty() {
+            let list = Vec::from_iter(replaced).join("\", \"");
+            self.say(&format!(
+                "That takes the place of \"{list}\"; {{undo}} brings it back."
+            ));
+        }
+        self.queue.advance();
+        self.decide(changes);
     }
 
     fn decide(&mut self, changes: DecisionChanges) {

@@ -2,15 +2,19 @@
 //!
 //! All that a key press asks of a row is worked out when it is loaded or decided, since there may be 50,000.
 
+mod adding;
+mod need;
 mod row;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use jiff::Timestamp;
 use strum::EnumCount;
 
-use crate::model::{Action, Choice, Decision, Item, Kind, SavedDecision, Snapshot, Stance};
+use crate::model::{
+    Action, Choice, Decision, Item, Kind, SavedDecision, Snapshot, Stance, Urgency,
+};
+pub use need::Need;
 use row::SharedItem;
 pub use row::{DecisionState, FrozenItem, RowItem, SubjectRow};
 
@@ -26,7 +30,7 @@ pub fn decide_all(items: &[FrozenItem], choice: &Choice) -> DecisionChanges {
 }
 
 /// Holds until its repository is loaded again.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RowId {
     repo: usize,
     row: usize,
@@ -46,7 +50,7 @@ pub struct RepoRows {
 }
 
 impl RepoRows {
-    pub fn new(snapshot: Snapshot, items: Vec<Item>, new_since: Timestamp, is_whole: bool) -> Self {
+    pub fn new(snapshot: Snapshot, items: Vec<Item>, is_whole: bool) -> Self {
         let mut repo = Self {
             snapshot: Arc::new(snapshot),
             is_whole,
@@ -61,11 +65,11 @@ impl RepoRows {
             };
             let key = format!("{}{}", repo.snapshot.repo, item.subject.target.key());
             let row = *row_of_subject
-                .entry((item.pane, key.clone()))
+                .entry((row::pane_of(&item), key.clone()))
                 .or_insert(repo.rows.len());
             if row == repo.rows.len() {
                 repo.rows
-                    .push(SubjectRow::empty(key, &item, &repo.snapshot, new_since));
+                    .push(SubjectRow::empty(key, &item, &repo.snapshot));
             }
             repo.row_of_item.insert(item.id.clone(), row);
             let entry = RowItem {
@@ -79,11 +83,18 @@ impl RepoRows {
         for row in &mut repo.rows {
             row.entries.shrink_to_fit();
             row.entries.sort_by_key(|entry| {
+                let item = &entry.item;
                 (
-                    entry.item.kind != Kind::Planning,
-                    entry.item.action.is_keep(),
+                    item.kind != Kind::Planning,
+                    item.details.held_back,
+                    item.lead.is_none(),
+                    item.action.is_keep(),
+                    // On an issue, what is said to people goes before its labels.
+                    item.subject.target.number().is_some() && !item.action.posts(),
+                    item.urgency == Urgency::None && item.kind != Kind::Status,
                 )
             });
+            row.need = Need::of(row);
             row.update_flags(&HashSet::new());
         }
         repo
@@ -235,17 +246,62 @@ impl Board {
         reverse
     }
 
-    /// The approved items of every pane, each with the action that was approved.
+    /// The approved items of every pane, each with the action that was approved. What adds up on a row is one item.
     pub fn approved(&self) -> Vec<Item> {
-        let approved = |entry: &RowItem| match &entry.stance {
-            Stance::Approved(action) if !action.is_keep() => Some(Item {
-                action: Action::clone(action),
-                decision: Decision::Approved,
-                ..entry.item.clone()
-            }),
-            _ => None,
-        };
-        self.entries().filter_map(approved).collect()
+        let mut all = Vec::new();
+        for row in self.repos.iter().flat_map(|repo| &repo.rows) {
+            let mut unit: Option<Item> = None;
+            for (entry, action) in row.staged() {
+                match &mut unit {
+                    Some(first) if action.adds_up() => {
+                        let more = action
+                            .parts()
+                            .iter()
+                            .filter(|part| !first.action.includes(part));
+                        first.action =
+                            Action::all_of([&first.action].into_iter().chain(more).cloned());
+                    }
+                    _ => {
+                        let item = Item {
+                            action: action.clone(),
+                            decision: Decision::Approved,
+                            ..entry.item.clone()
+                        };
+                        if action.adds_up() {
+                            unit = Some(item);
+                        } else {
+                            all.push(item);
+                        }
+                    }
+                }
+            }
+            all.extend(unit);
+        }
+        all
+    }
+
+    pub fn row_of(&self, item_id: &str) -> Option<&SubjectRow> {
+        self.repos
+            .iter()
+            .find_map(|repo| Some(&repo.rows[*repo.row_of_item.get(item_id)?]))
+    }
+
+    /// Forgets the approvals that [`Self::approved`] gives as that item.
+    pub fn dropping(&self, item_id: &str) -> DecisionChanges {
+        let staged = Vec::from_iter(
+            self.row_of(item_id)
+                .into_iter()
+                .flat_map(SubjectRow::staged),
+        );
+        let is_unit = staged
+            .iter()
+            .any(|(entry, action)| entry.item.id == item_id && action.adds_up());
+        let dropped = staged
+            .iter()
+            .filter(|(entry, action)| entry.item.id == item_id || (is_unit && action.adds_up()));
+        dropped
+            .map(|(entry, _)| (entry.item.id.clone(), None))
+            .collect()
     }
 
     /// Approvals that no longer count, and why.

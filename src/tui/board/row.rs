@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::Need;
 use crate::model::{
     Action, Author, Basis, Choice, Excerpt, Item, LineHistory, Offered, Pane, SavedDecision,
     Snapshot, Stance, Subject, Target, Thread, Ticket, Urgency,
@@ -61,14 +62,16 @@ impl RowItem {
             {
                 action
             }
-            _ => &self.item.action,
+            _ => self.item.on_approval(),
         }
     }
 
     pub fn state(&self) -> DecisionState {
         match &self.stance {
             Stance::Pending => DecisionState::Pending,
-            Stance::Approved(action) if **action == self.item.action => DecisionState::Approved,
+            Stance::Approved(action) if **action == *self.item.on_approval() => {
+                DecisionState::Approved
+            }
             Stance::Approved(_) => DecisionState::Overridden,
             Stance::Skipped | Stance::Snoozed(_) | Stance::Done => DecisionState::Skipped,
             Stance::Outdated(_) => DecisionState::Changed,
@@ -79,10 +82,22 @@ impl RowItem {
         matches!(self.stance, Stance::Approved(_))
     }
 
+    pub fn is_to_be_decided(&self) -> bool {
+        self.stance == Stance::Pending && self.item.urgency > Urgency::None
+    }
+
     /// Whether it has, or had, something to do or decide.
     pub fn counts(&self) -> bool {
         self.stance != Stance::Done
             && (self.stance != Stance::Pending || self.item.urgency > Urgency::None)
+    }
+}
+
+/// All of an issue's items stand in one row, whichever scope found them.
+pub(super) fn pane_of(item: &Item) -> Pane {
+    match item.subject.target {
+        Target::Issue { .. } => Pane::Issues,
+        _ => item.pane,
     }
 }
 
@@ -98,25 +113,25 @@ pub struct SubjectRow {
     pub active_at: Option<Timestamp>,
     /// Active since the last sitting.
     pub is_new: bool,
+    pub need: Need,
     pub needs_attention: bool,
+    /// It counts among the decisions left.
+    pub is_undecided: bool,
+    /// It had something to decide, and has no more.
+    pub is_decided: bool,
     pub is_outdated: bool,
 }
 
 impl SubjectRow {
     /// The row for an item's subject, with no item in it yet.
-    pub(super) fn empty(
-        key: String,
-        item: &Item,
-        snapshot: &Arc<Snapshot>,
-        new_since: Timestamp,
-    ) -> Self {
+    pub(super) fn empty(key: String, item: &Item, snapshot: &Arc<Snapshot>) -> Self {
         let target = &item.subject.target;
         let opening = snapshot
             .thread_of(target)
             .map_or("", |thread| &thread.opening().body);
         Self {
             key,
-            pane: item.pane,
+            pane: pane_of(item),
             entries: Vec::with_capacity(1),
             snapshot: snapshot.clone(),
             ticket: target
@@ -124,14 +139,43 @@ impl SubjectRow {
                 .and_then(|number| snapshot.tickets.get(&number).cloned()),
             words: format!("{}\n{}\n{opening}", item.subject.title, target.name()).to_lowercase(),
             active_at: item.active_at,
-            is_new: item.active_at.is_some_and(|at| at > new_since),
+            is_new: item
+                .active_at
+                .is_some_and(|at| at > snapshot.sitting.news_since()),
+            need: Need::default(),
             needs_attention: false,
+            is_undecided: false,
+            is_decided: false,
             is_outdated: false,
         }
     }
 
     pub fn subject(&self) -> &Subject {
         &self.entries[0].item.subject
+    }
+
+    /// The items for which something is approved, with that.
+    pub fn staged(&self) -> impl Iterator<Item = (&RowItem, &Action)> {
+        self.entries.iter().filter_map(|entry| match &entry.stance {
+            Stance::Approved(action) if !action.is_keep() => Some((entry, &**action)),
+            _ => None,
+        })
+    }
+
+    /// Whether the item still wants a decision, given what is approved beside it. A reply settles whose turn it is,
+    /// and a close settles everything.
+    pub fn is_open_question(&self, entry: &RowItem) -> bool {
+        let item = &entry.item;
+        let settles = |action: &Action| {
+            action.ends_subject()
+                || (action.posts()
+                    && item.lead.is_none()
+                    && (item.action.is_keep() || item.action.posts()))
+        };
+        entry.is_to_be_decided()
+            && !self
+                .staged()
+                .any(|(_, action)| self.pane == Pane::Issues && settles(action))
     }
 
     /// The number of the pull request that it is, or is a thread of.
@@ -184,9 +228,21 @@ impl SubjectRow {
             .entries
             .iter()
             .any(|entry| entry.state() == DecisionState::Changed);
+        self.is_undecided = self.is_outdated
+            || self
+                .entries
+                .iter()
+                .any(|entry| self.is_open_question(entry));
+        self.is_decided = !self.is_undecided
+            && self.entries.iter().any(|entry| {
+                entry.stance != Stance::Pending
+                    && (entry.is_approved() || touched.contains(&entry.item.id))
+            });
+        // An issue's status says whether its news is for the operator.
+        let is_news = self.is_new && self.pane != Pane::Issues;
         self.needs_attention = self.entries.iter().any(|entry| match &entry.stance {
             Stance::Done => false,
-            Stance::Pending if entry.item.urgency > Urgency::None || self.is_new => true,
+            Stance::Pending if entry.item.urgency > Urgency::None || is_news => true,
             Stance::Approved(action) if !action.is_keep() => true,
             Stance::Outdated(_) => true,
             _ => touched.contains(&entry.item.id),
@@ -202,6 +258,8 @@ pub struct FrozenItem {
     pub target: Target,
     pub offered: Option<Offered>,
     pub snapshot: Arc<Snapshot>,
+    /// The choice is for this very item, as in an edit, and not for its row.
+    pub is_meant_alone: bool,
 }
 
 impl FrozenItem {
@@ -212,6 +270,7 @@ impl FrozenItem {
             target: item.subject.target.clone(),
             offered: item.offered(),
             snapshot: row.snapshot.clone(),
+            is_meant_alone: false,
         }
     }
 

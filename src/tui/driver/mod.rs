@@ -72,6 +72,7 @@ fn begin_sitting(fleet: &Fleet, drafts: &SavedDrafts) -> Result<Sitting> {
     let mut sitting = Sitting {
         look: Look::new(&settings.console, first.environment())?,
         keymap: Keymap::new(&config)?,
+        columns: settings.console.columns.clone(),
         has_mouse: settings.console.mouse.unwrap_or(true),
         model: first.llm()?.map(|llm| llm.destination()),
         repos: fleet.0.iter().map(repo_state).collect(),
@@ -96,7 +97,7 @@ impl Driver {
             app,
             drafts,
             decisions_read_at: vec![0; fleet.0.len()],
-            worker: Worker::new(fleet, runtime, outbox)?,
+            worker: Worker::new(fleet, runtime, outbox),
             inbox,
             cancel: CancellationToken::new(),
             inquiries: Inquiries::default(),

@@ -6,8 +6,6 @@ use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
-use jiff::{SignedDuration, Timestamp};
 use tokio::runtime::Handle;
 
 use crate::engine::{Fleet, WorkUpdate};
@@ -16,8 +14,6 @@ use crate::model::Scope;
 use crate::tui::app::ConsoleMessage;
 use crate::tui::board::RepoRows;
 
-/// With no earlier sitting, what was active this recently is new.
-const FIRST_SITTING_WINDOW: SignedDuration = SignedDuration::from_hours(7 * 24);
 const REPOSITORIES_AT_ONCE: usize = 3;
 /// What a model is asked about after a sync.
 const CONSULTED: &[Scope] = &[Scope::Issues, Scope::Threads, Scope::Backlog];
@@ -27,25 +23,18 @@ pub struct Worker {
     pub fleet: Fleet,
     pub runtime: Handle,
     pub outbox: Sender<ConsoleMessage>,
-    /// For each repository, its last sitting. Locked from reading to sending, so that an older snapshot never follows a newer one.
-    pub loading: Arc<Vec<Mutex<Timestamp>>>,
+    /// One for each repository. Locked from reading to sending, so that an older snapshot never follows a newer one.
+    pub loading: Arc<Vec<Mutex<()>>>,
 }
 
 impl Worker {
-    pub fn new(fleet: Fleet, runtime: Handle, outbox: Sender<ConsoleMessage>) -> Result<Self> {
-        let mut loading = Vec::new();
-        for engine in &fleet.0 {
-            let last = engine.console().last_sitting()?;
-            loading.push(Mutex::new(
-                last.unwrap_or(engine.now() - FIRST_SITTING_WINDOW),
-            ));
-        }
-        Ok(Self {
-            loading: Arc::new(loading),
+    pub fn new(fleet: Fleet, runtime: Handle, outbox: Sender<ConsoleMessage>) -> Self {
+        Self {
+            loading: Arc::new(fleet.0.iter().map(|_| Mutex::default()).collect()),
             fleet,
             runtime,
             outbox,
-        })
+        }
     }
 
     pub fn send(&self, message: ConsoleMessage) {
@@ -79,7 +68,6 @@ impl Worker {
     /// Loads the rows of one scope, as fast as they can be had.
     pub fn load_first_rows(&self, repo: usize, scope: Scope) {
         let engine = &self.fleet.0[repo];
-        let new_since = *self.loading[repo].lock().expect("no holder panics");
         let found = if scope == Scope::Issues {
             engine.first_screen()
         } else {
@@ -89,15 +77,15 @@ impl Worker {
             })
         };
         if let Some((snapshot, items)) = found {
-            let rows = RepoRows::new(snapshot, items, new_since, false);
+            let rows = RepoRows::new(snapshot, items, false);
             self.send(ConsoleMessage::Loaded(repo, Ok(Box::new(rows))));
         }
     }
 
     pub fn load(&self, repo: usize) {
-        let new_since = self.loading[repo].lock().expect("no holder panics");
+        let _loading = self.loading[repo].lock().expect("no holder panics");
         let loaded = match self.fleet.0[repo].for_console() {
-            Ok((snapshot, items)) => Ok(Box::new(RepoRows::new(snapshot, items, *new_since, true))),
+            Ok((snapshot, items)) => Ok(Box::new(RepoRows::new(snapshot, items, true))),
             Err(error) => Err(explain(&error)),
         };
         self.send(ConsoleMessage::Loaded(repo, loaded));

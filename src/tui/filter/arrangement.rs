@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::model::Ticket;
-use crate::tui::board::{Board, RowId, SubjectRow};
+use crate::tui::board::{Board, Need, RowId, SubjectRow};
 use crate::tui::panes::{self, UsualOrder};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, strum::EnumString, strum::VariantNames)]
@@ -72,6 +72,8 @@ impl Arrangement {
         });
         if self.group.is_some() {
             ids.sort_by_cached_key(|&id| self.heading(&board[id]));
+        } else {
+            ids.sort_by_cached_key(|&id| self.need(&board[id]));
         }
         ids
     }
@@ -102,6 +104,12 @@ impl Arrangement {
         }
     }
 
+    /// The group that a row is in, where its pane goes by what rows need.
+    pub fn need(self, row: &SubjectRow) -> Option<Need> {
+        let is_usual = self.group.is_none() && self.sort == SortKey::Urgency && !self.is_reversed;
+        (is_usual && panes::spec(row.pane).order == UsualOrder::ByNeed).then_some(row.need)
+    }
+
     pub fn heading(self, row: &SubjectRow) -> Option<String> {
         let item = &row.entries[0].item;
         let ticket = row.ticket.as_deref();
@@ -110,7 +118,8 @@ impl Arrangement {
         };
         Some(match self.group {
             None if goes_by_pull(row) && self.sort == SortKey::Urgency => pull_heading(row)?,
-            None | Some(GroupKey::None) => return None,
+            None => self.need(row)?.to_string(),
+            Some(GroupKey::None) => return None,
             Some(GroupKey::Rec) => item.summary(),
             Some(GroupKey::Kind) => item.kind.to_string(),
             Some(GroupKey::Conf) if item.action.is_keep() => "nothing pre-filled".to_owned(),

@@ -9,11 +9,14 @@ use jiff::tz::Offset;
 use strum::VariantNames;
 
 use super::board::{DecisionState, RowItem, SubjectRow};
-use crate::model::{Author, Confidence, Item, Kind, Target, same_login, same_name};
+use crate::model::{
+    Author, Confidence, Helping, IssueStateName, Item, Kind, Target, Ticket, Turn, same_login,
+    same_name,
+};
 use crate::text::{nearest, regex};
 use arrangement::{Arrangement, GroupKey, SortKey};
 
-const QUALIFIERS: [&str; 17] = [
+const QUALIFIERS: [&str; 19] = [
     "label",
     "author",
     "pr-author",
@@ -29,6 +32,8 @@ const QUALIFIERS: [&str; 17] = [
     "kind",
     "conf",
     "decision",
+    "state",
+    "turn",
     "sort",
     "group",
 ];
@@ -61,6 +66,8 @@ enum FilterTest {
     Recommends(String),
     Kind(String),
     Decision(DecisionState),
+    State(String),
+    Turn(String),
     Age(Comparison<i64>),
     Updated(Comparison<Date>),
     Confidence(Comparison<Confidence>),
@@ -91,6 +98,10 @@ enum IsWord {
     Batch,
     Staged,
     Model,
+    Open,
+    Closed,
+    Backlog,
+    Lead,
 }
 
 #[derive(Clone, Copy, Debug, strum::EnumString, strum::VariantNames)]
@@ -105,6 +116,14 @@ fn among<T: std::str::FromStr + VariantNames>(qualifier: &str, value: &str) -> R
     value
         .parse()
         .map_err(|_| format!("{qualifier}: takes {}", T::VARIANTS.join(", ")))
+}
+
+fn one_of(qualifier: &str, value: String, words: &[&str]) -> Result<String, String> {
+    if words.contains(&value.as_str()) {
+        Ok(value)
+    } else {
+        Err(format!("{qualifier}: takes {}", words.join(", ")))
+    }
 }
 
 #[derive(Debug)]
@@ -197,10 +216,22 @@ impl Filter {
             matches!(
                 test,
                 FilterTest::Number(_)
-                    | FilterTest::Is(IsWord::Resolved)
+                    | FilterTest::State(_)
+                    | FilterTest::Turn(_)
+                    | FilterTest::Is(
+                        IsWord::Resolved | IsWord::Closed | IsWord::Backlog | IsWord::Lead
+                    )
                     | FilterTest::Decision(DecisionState::Skipped)
             )
         })
+    }
+
+    /// Closed issues are many, so they are listed only when asked for.
+    pub fn finds_closed(&self) -> bool {
+        let wanted = self.terms.iter().filter(|term| !term.is_negated);
+        wanted
+            .flat_map(|term| &term.alternatives)
+            .any(|test| matches!(test, FilterTest::Number(_) | FilterTest::Is(IsWord::Closed)))
     }
 
     pub fn admits(&self, row: &SubjectRow, entry: &RowItem) -> bool {
@@ -239,6 +270,10 @@ impl FilterTest {
             "pr-author" => Self::PullAuthor(value),
             "repo" => Self::Repo(value),
             "kind" | "rule" => Self::Kind(value),
+            "state" if value == "closed" => Self::Is(IsWord::Closed),
+            "state" if value == "open" => Self::Is(IsWord::Open),
+            "state" => Self::State(one_of(qualifier, value, IssueStateName::VARIANTS)?),
+            "turn" => Self::Turn(one_of(qualifier, value, Turn::VARIANTS)?),
             "is" => Self::Is(among(qualifier, &value)?),
             "no" => Self::No(among(qualifier, &value)?),
             "decision" => Self::Decision(among(qualifier, &value)?),
@@ -276,7 +311,7 @@ impl FilterTest {
             _ => same_login(login, wanted),
         };
         let wrote = |author: &Author, wanted: &str| {
-            is_person(author.name(), wanted) || (wanted == "bot" && author.bot)
+            is_person(author.name(), wanted) || (wanted == "bot" && author.is_bot())
         };
         match self {
             Self::Word(word) => row.words.contains(word),
@@ -318,6 +353,11 @@ impl FilterTest {
             Self::Recommends(word) => {
                 <&str>::from(item.action.kind()) == word
                     || item
+                        .action
+                        .parts()
+                        .iter()
+                        .any(|it| <&str>::from(it.kind()) == word)
+                    || item
                         .recommended
                         .as_ref()
                         .or(item.note.as_ref())
@@ -330,6 +370,12 @@ impl FilterTest {
                         .strip_suffix(name)
                         .is_some_and(|rest| rest.ends_with(':'))
             }
+            Self::State(name) => item
+                .issue_status()
+                .is_some_and(|it| <&str>::from(it.state.name()) == name),
+            Self::Turn(name) => item
+                .issue_status()
+                .is_some_and(|it| <&str>::from(it.state.turn()) == name),
             Self::Decision(DecisionState::Approved) => entry.is_approved(),
             Self::Decision(wanted) => entry.state() == *wanted,
             Self::Age(comparison) => row
@@ -366,11 +412,17 @@ impl IsWord {
             Self::Outdated => row.thread().is_some_and(|thread| thread.outdated),
             Self::Resolved => item.kind == Kind::Resolved,
             Self::Awaiting => item.awaits_viewer(),
-            Self::Bot => row.author().is_some_and(|author| author.bot),
-            Self::Human => row.author().is_some_and(|author| !author.bot),
+            Self::Bot => row.author().is_some_and(|author| author.is_bot()),
+            Self::Human => row.author().is_some_and(|author| !author.is_bot()),
             Self::New => row.is_new,
             Self::Batch => item.batch,
             Self::Model => item.model,
+            Self::Open => ticket.is_some_and(Ticket::is_open),
+            Self::Closed => ticket.is_some_and(|ticket| !ticket.is_open()),
+            Self::Backlog => item
+                .in_line
+                .is_some_and(|it| it.helping == Helping::Backlog),
+            Self::Lead => item.lead.is_some(),
             Self::Addressed => item.is_addressed(),
             Self::Staged => item.details.staged,
         }

@@ -3,11 +3,11 @@
 use strum::IntoEnumIterator;
 
 use super::{NextPicker, Offer, Pick};
-use crate::conventions::planning;
 use crate::conventions::records::{Record, Stage};
+use crate::conventions::{planning, routing};
 use crate::model::{
-    Action, ActionKind, Class, CloseReason, Deferral, Item, Kind, PLANNING_FILES, RequestKind,
-    Route, SavedReply, Snapshot, Subject, Target,
+    Action, ActionKind, Class, CloseReason, Deferral, Item, Kind, PLANNING_FILES, Pane,
+    RequestKind, Route, SavedReply, Snapshot, State, Subject, Target, Ticket,
 };
 use crate::text::{inert, one_line, quote};
 
@@ -16,14 +16,37 @@ pub fn actions(chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
     if chosen.is_empty() {
         return Vec::new();
     }
-    ActionKind::iter()
-        .filter(|kind| {
-            chosen
-                .iter()
-                .all(|(item, _)| kind.suits(&item.subject.target))
+    let suits_all = |kind: &ActionKind| {
+        chosen.iter().all(|(item, snapshot)| {
+            kind.suits(&item.subject.target) && is_in_use(*kind, item, snapshot)
         })
+    };
+    let mut offers: Vec<Offer> = ActionKind::iter()
+        .filter(suits_all)
         .flat_map(|kind| offers_of(kind, chosen))
-        .collect()
+        .collect();
+    if let [(item, snapshot)] = chosen {
+        offers.sort_by_cached_key(|offer| super::suiting::rank(offer, item, snapshot));
+    }
+    offers
+}
+
+/// Routes and records are one team's conventions, which other repositories never hear of.
+fn is_in_use(kind: ActionKind, item: &Item, snapshot: &Snapshot) -> bool {
+    let is_open = snapshot
+        .ticket_of(&item.subject.target)
+        .is_none_or(Ticket::is_open);
+    match kind {
+        ActionKind::Route | ActionKind::RequestTriage => is_open && routing::is_enabled(snapshot),
+        ActionKind::Absorb | ActionKind::Promote | ActionKind::Capture => {
+            is_open
+                && (snapshot.settings.uses_taxonomy()
+                    || item.subject.target.number().is_none()
+                    || item.pane == Pane::Threads)
+        }
+        ActionKind::Close | ActionKind::Defer => is_open,
+        _ => true,
+    }
 }
 
 fn offers_of(kind: ActionKind, chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
@@ -34,6 +57,11 @@ fn offers_of(kind: ActionKind, chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
         chosen
             .iter()
             .all(|(item, snapshot)| test(&item.subject.target, snapshot))
+    };
+    let all_tickets = |test: fn(&Ticket) -> bool| {
+        chosen
+            .iter()
+            .all(|(item, snapshot)| snapshot.ticket_of(&item.subject.target).is_some_and(test))
     };
     let ask = |text, next| Offer::new(text, Pick::Ask(next));
     match kind {
@@ -51,7 +79,12 @@ fn offers_of(kind: ActionKind, chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
         ActionKind::Milestone => vec![ask("milestone", NextPicker::Milestone)],
         ActionKind::Comment => {
             let mut offers = vec![Offer::compose("comment", Action::comment(""))];
-            offers.extend(snapshot.settings.issues.replies.iter().map(saved_reply));
+            let replies = snapshot.settings.issues.replies.iter();
+            offers.extend(
+                replies
+                    .filter(|it| it.close.is_none() || all_tickets(Ticket::is_open))
+                    .map(saved_reply),
+            );
             offers
         }
         ActionKind::Close if all(is_issue) => vec![
@@ -60,6 +93,34 @@ fn offers_of(kind: ActionKind, chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
             ask("close as a duplicate", NextPicker::Original),
         ],
         ActionKind::Close => vec![close("close", CloseReason::NotPlanned)],
+        ActionKind::Reopen if all_tickets(|it| matches!(it.state, State::Closed(_))) => vec![
+            Offer::approve("reopen", Action::Reopen { comment: None }),
+            Offer::compose(
+                "reopen, with a comment",
+                Action::Reopen {
+                    comment: Some(String::new()),
+                },
+            ),
+        ],
+        ActionKind::Retitle if is_single => vec![Offer::compose(
+            "retitle",
+            Action::Retitle {
+                title: first.subject.title.clone(),
+            },
+        )],
+        ActionKind::Lock if all_tickets(|it| !it.locked) => {
+            vec![ask("lock the conversation", NextPicker::LockReason)]
+        }
+        ActionKind::Unlock if all_tickets(|it| it.locked) => vec![Offer::approve(
+            "unlock the conversation",
+            Action::Unlock { reason: None },
+        )],
+        ActionKind::Hide
+            if is_single
+                && all_tickets(|it| it.comments.iter().any(|comment| !comment.is_hidden)) =>
+        {
+            vec![ask("hide a comment", NextPicker::Comment)]
+        }
         ActionKind::Reply => vec![
             reply("reply", false),
             ask("explain a policy", NextPicker::Policy),
@@ -144,6 +205,12 @@ fn offers_of(kind: ActionKind, chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
         // A registry fix is only ever the one that the scan worked out.
         ActionKind::FixRegistry | ActionKind::Review => Vec::new(),
         ActionKind::Unresolve
+        | ActionKind::Reopen
+        | ActionKind::Retitle
+        | ActionKind::Lock
+        | ActionKind::Unlock
+        | ActionKind::Hide
+        | ActionKind::Several
         | ActionKind::Suggestion
         | ActionKind::RequestTriage
         | ActionKind::Delete
@@ -210,14 +277,7 @@ fn route(route: Route) -> Offer {
 }
 
 fn close(text: &str, reason: CloseReason) -> Offer {
-    Offer::compose(
-        text,
-        Action::Close {
-            comment: String::new(),
-            reason,
-            of: None,
-        },
-    )
+    Offer::compose(text, Action::close(String::new(), reason))
 }
 
 fn reply(text: &str, resolve: bool) -> Offer {

@@ -6,10 +6,15 @@ use jiff::civil::Date;
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Offer, Pick};
+use strum::IntoEnumIterator;
+
+use super::{NextPicker, Offer, Pick};
 use crate::conventions::records::Record;
-use crate::model::{Action, Choice, Citation, Snapshot, Target, Ticket};
+use crate::model::{
+    Action, Choice, Citation, Comment, CommentRef, HideReason, LockReason, Snapshot, Target, Ticket,
+};
 use crate::status::thread;
+use crate::text::fit;
 
 fn holds_for_all(targets: &[&Target], snapshot: &Snapshot, test: impl Fn(&Ticket) -> bool) -> bool {
     targets
@@ -175,7 +180,14 @@ pub fn originals(targets: &[&Target], snapshot: &Snapshot) -> Vec<Offer> {
         if seen.insert(issue.number) {
             let closed = if issue.is_open() { "" } else { " (closed)" };
             let text = format!("#{} {}{closed}", issue.number, issue.title);
-            offers.push(Offer::compose(text, Action::duplicate_of(issue.number)));
+            let close = match snapshot
+                .ticket_of(targets[0])
+                .filter(|_| targets.len() == 1)
+            {
+                Some(own) => crate::scan::close_as_duplicate(own, issue.number, snapshot),
+                None => Action::duplicate_of(issue.number),
+            };
+            offers.push(Offer::compose(text, close));
         }
     }
     offers
@@ -187,6 +199,50 @@ pub fn numbered_original(query: &str) -> Option<Offer> {
         format!("#{number}, open or closed"),
         Action::duplicate_of(number),
     ))
+}
+
+/// The newest first.
+pub fn comments(target: &Target, snapshot: &Snapshot) -> Vec<Offer> {
+    let all = snapshot
+        .ticket_of(target)
+        .into_iter()
+        .flat_map(|ticket| ticket.comments.iter().rev());
+    let offer = |comment: &Comment| {
+        let text = format!(
+            "{}, {}: {}",
+            comment.author.name(),
+            comment.created_at.strftime("%F"),
+            fit(&comment.body, 200)
+        );
+        Offer::new(text, Pick::Ask(NextPicker::HideReason(comment.database_id)))
+    };
+    all.filter(|comment| !comment.is_hidden)
+        .map(offer)
+        .collect()
+}
+
+pub fn hide_reasons(comment: u64) -> Vec<Offer> {
+    let hide = |reason: HideReason| {
+        Offer::approve(
+            reason.to_string(),
+            Action::Hide {
+                comment: CommentRef::Id(comment),
+                reason,
+            },
+        )
+    };
+    HideReason::iter().map(hide).collect()
+}
+
+pub fn lock_reasons() -> Vec<Offer> {
+    let with_reason = LockReason::iter()
+        .map(|it| Offer::approve(format!("as {it}"), Action::Lock { reason: Some(it) }));
+    with_reason
+        .chain([Offer::approve(
+            "with no reason",
+            Action::Lock { reason: None },
+        )])
+        .collect()
 }
 
 pub fn snoozes(now: Timestamp) -> Vec<Offer> {

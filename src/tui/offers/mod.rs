@@ -2,6 +2,7 @@
 
 mod actions;
 pub mod lists;
+mod suiting;
 pub mod texts;
 
 use std::sync::Arc;
@@ -54,6 +55,7 @@ pub enum Pick {
     View(String),
     SaveView(String),
     Batch(Arc<DecisionChanges>),
+    Unstage(DecisionChanges),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,6 +69,11 @@ pub enum NextPicker {
     Original,
     /// Which record takes it in.
     Absorber,
+    /// Which comment to hide.
+    Comment,
+    /// For the comment with that id.
+    HideReason(u64),
+    LockReason,
 }
 
 impl Pick {

@@ -78,7 +78,6 @@ pub fn editable(action: &Action, item: &Item, snapshot: &Snapshot) -> Option<Act
             body: String::new(),
             resolve: false,
         },
-        (Action::Keep, Target::Issue { .. } | Target::Pull { .. }) => Action::comment(""),
         (Action::Unpark { comment: None }, Target::Issue { .. }) => Action::Unpark {
             comment: Some(String::new()),
         },
@@ -104,19 +103,11 @@ pub fn is_whole_document(action: &Action) -> bool {
 
 fn text_mut(action: &mut Action) -> Option<&mut String> {
     match action {
-        Action::Comment { body, .. }
-        | Action::Reply { body, .. }
-        | Action::Close { comment: body, .. }
-        | Action::AddRule { text: body } => Some(body),
+        Action::AddRule { text } | Action::Retitle { title: text } => Some(text),
         Action::Amend { edit, .. } => edit.as_mut().map(|edit| &mut edit.replacement),
         Action::Absorb { edit, .. } => edit.as_mut().map(|edit| &mut edit.text),
-        Action::Route {
-            rationale: text, ..
-        }
-        | Action::Delete { comment: text }
-        | Action::Unpark { comment: text }
-        | Action::FixRegistry { covers: text, .. } => text.as_mut(),
-        _ => None,
+        Action::FixRegistry { covers, .. } => covers.as_mut(),
+        other => other.own_words_mut(),
     }
 }
 

@@ -35,7 +35,7 @@ impl CompareScreen {
         }
         if let Action::Close {
             of: Some(named), ..
-        } = item.action
+        } = *item.on_approval()
         {
             let original = match others.iter().position(|(number, _)| *number == named) {
                 Some(at) => others.remove(at),
@@ -86,7 +86,11 @@ impl Screen for CompareScreen {
             }
             KeyCommand::Close => {
                 let items = vec![self.item.clone()];
-                return close_then(compose(items, Action::duplicate_of(other), sitting));
+                let snapshot = &self.item.snapshot;
+                if let Some(issue) = snapshot.ticket_of(&self.item.target) {
+                    let close = crate::scan::close_as_duplicate(issue, other, snapshot);
+                    return close_then(compose(items, close, sitting));
+                }
             }
             _ => return usual(command),
         }

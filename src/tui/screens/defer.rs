@@ -11,9 +11,9 @@ use tui_textarea::TextArea;
 
 use super::editor::{draft_key, own_text};
 use crate::conventions::records::body::split_paths;
-use crate::model::{Action, Choice, Deferral};
+use crate::model::{Action, Deferral};
 use crate::text::{fit, one_line};
-use crate::tui::board::{FrozenItem, decide_all};
+use crate::tui::board::FrozenItem;
 use crate::tui::keymap::key_name;
 use crate::tui::screen::{Hint, KeyMode, Reaction, Reactions, Screen, TextDraft};
 use crate::tui::sitting::Sitting;
@@ -105,11 +105,10 @@ impl DeferDialog {
             text: None,
             ..self.current_draft()
         };
-        let changes = decide_all(&self.items, &Choice::Approve { action });
         vec![
             Reaction::Close,
             Reaction::KeepDraft(used_up),
-            Reaction::DecideAndAdvance(changes),
+            Reaction::add_to_each(&self.items, &action),
         ]
     }
 }

@@ -9,9 +9,9 @@ use ratatui::style::Style;
 use ratatui::text::Span;
 use tui_textarea::{CursorMove, TextArea, WrapMode};
 
-use crate::model::{Action, Choice, Replacement};
+use crate::model::{Action, Replacement};
 use crate::text::without_hazards;
-use crate::tui::board::{DecisionChanges, FrozenItem, decide_all};
+use crate::tui::board::FrozenItem;
 use crate::tui::effects::SideEffect;
 use crate::tui::foreground::Foreground;
 use crate::tui::keymap::key_name;
@@ -139,10 +139,16 @@ impl EditorDialog {
             return Vec::new();
         }
         let outcome = match self.text_use {
-            TextUse::Approve => {
-                Reaction::DecideAndAdvance(decide_all(&self.items, &Choice::Approve { action }))
+            TextUse::Approve => Reaction::add_to_each(&self.items, &action),
+            TextUse::ApproveAsTemplate => {
+                let filled = |item: &FrozenItem| {
+                    (
+                        item.clone(),
+                        texts::filled(&action, &item.target, &item.snapshot),
+                    )
+                };
+                Reaction::Add(self.items.iter().map(filled).collect())
             }
-            TextUse::ApproveAsTemplate => Reaction::DecideAndAdvance(self.filled_for_each(&action)),
             TextUse::HandBack => Reaction::HandBack(texts::text_of(&action)),
         };
         let used_up = TextDraft {
@@ -150,14 +156,6 @@ impl EditorDialog {
             ..self.current_draft()
         };
         vec![Reaction::Close, Reaction::KeepDraft(used_up), outcome]
-    }
-
-    fn filled_for_each(&self, template: &Action) -> DecisionChanges {
-        let approve = |item: &FrozenItem| {
-            let action = texts::filled(template, &item.target, &item.snapshot);
-            item.decided(Choice::Approve { action })
-        };
-        self.items.iter().map(approve).collect()
     }
 
     fn draw_beside_difference(&self, frame: &mut Frame, area: Rect, before: &str) {

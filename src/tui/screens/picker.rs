@@ -107,13 +107,12 @@ impl PickerDialog {
         };
         let items = std::mem::take(&mut self.items);
         close_then(match pick {
-            Pick::Decide(choice) => vec![Reaction::DecideAndAdvance(decide_all(&items, &choice))],
-            Pick::Label { .. } => {
-                let choice = Choice::Approve {
-                    action: self.ticked_labels(),
-                };
-                vec![Reaction::DecideAndAdvance(decide_all(&items, &choice))]
+            Pick::Decide(Choice::Approve { action }) => {
+                vec![Reaction::add_to_each(&items, &action)]
             }
+            Pick::Decide(choice) => vec![Reaction::DecideAndAdvance(decide_all(&items, &choice))],
+            Pick::Label { .. } => vec![Reaction::add_to_each(&items, &self.ticked_labels())],
+            Pick::Unstage(changes) => vec![Reaction::Decide(changes)],
             Pick::Compose(action) => compose(items, action, sitting),
             Pick::SavedReply(action) => saved_reply(items, action, sitting),
             Pick::Ask(next) => ask(next, items),
@@ -180,6 +179,12 @@ pub fn ask(next: NextPicker, items: Vec<FrozenItem>) -> Reactions {
             lists::assignees(&targets, snapshot),
         )
         .or_typed(lists::typed_assignee),
+        NextPicker::Comment => picker(
+            format!("The comment to hide on {names}"),
+            lists::comments(targets[0], snapshot),
+        ),
+        NextPicker::HideReason(id) => picker("Hide it as".to_owned(), lists::hide_reasons(id)),
+        NextPicker::LockReason => picker(format!("Lock {names}"), lists::lock_reasons()),
         NextPicker::Policy => picker(
             format!("The policy to quote on {names}"),
             lists::policy_lines(targets[0], snapshot),

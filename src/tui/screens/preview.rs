@@ -9,7 +9,7 @@ use super::checklist::{ChecklistScreen, task_name, tasks};
 use crate::engine::Request;
 use crate::model::{Item, Order, Run, Scope, Task};
 use crate::report::preview::{Payload, headline, payload, steps_and_undo};
-use crate::text::{count, pad, width};
+use crate::text::{count, fit, pad, width, without_comments};
 use crate::tui::board::Board;
 use crate::tui::commands::{KeyCommand, KeyContext};
 use crate::tui::effects::SideEffect;
@@ -81,9 +81,9 @@ impl PreviewScreen {
         ]
     }
 
-    fn drop_item(&self) -> Reactions {
+    fn drop_item(&self, board: &Board) -> Reactions {
         let forgotten = match tasks(&self.runs).nth(self.cursor) {
-            Some(task) => vec![(task.order.id.clone(), None)],
+            Some(task) => board.dropping(&task.order.id),
             None => Vec::new(),
         };
         vec![
@@ -103,7 +103,19 @@ impl PreviewScreen {
         }
         let indent = Span::from(" ".repeat(name.width()));
         let (steps, undo) = steps_and_undo(task);
-        page.hanging(name, [steps.into()]);
+        let room = page.room().saturating_sub(name.width());
+        page.hanging(name, [fit(&task.order.subject.title, room).bold()]);
+        page.hanging(indent.clone(), [steps.into()]);
+        for text in task
+            .writes()
+            .filter(|_| !self.shows_texts)
+            .filter_map(payload)
+        {
+            if let Payload::Markdown(text) = text {
+                let opening = fit(without_comments(&text).trim(), room.saturating_sub(2));
+                page.hanging(indent.clone(), [format!("\"{opening}\"").cyan()]);
+            }
+        }
         if let Some(undo) = undo {
             page.hanging(indent, [format!("undo: {undo}").dim()]);
         }
@@ -167,7 +179,7 @@ impl Screen for PreviewScreen {
                     "That is for a plan of your decisions; to undo one item, open its run's checklist.",
                 );
             }
-            KeyCommand::Drop => return self.drop_item(),
+            KeyCommand::Drop => return self.drop_item(&sitting.board),
             KeyCommand::Save => return save_plan(&sitting.board),
             _ => return usual(command),
         }

@@ -4,12 +4,12 @@ use jiff::Timestamp;
 use ratatui::style::{Style, Stylize};
 
 use super::{TextPage, markdown};
-use crate::model::{Author, Comment, Ticket};
+use crate::model::{Author, Comment, Snapshot, Ticket};
 use crate::text::span;
 
 fn byline(page: &mut TextPage, author: &Author, at: Timestamp, now: Timestamp) {
     let role = match author.association.as_str() {
-        _ if author.bot => " (bot)".to_owned(),
+        _ if author.is_bot() => " (bot)".to_owned(),
         "" | "NONE" => String::new(),
         association => format!(" ({})", association.to_lowercase().replace('_', " ")),
     };
@@ -27,8 +27,37 @@ pub fn comments(page: &mut TextPage, comments: &[Comment], now: Timestamp) {
             return;
         }
         byline(page, &comment.author, comment.created_at, now);
-        page.within("  ", |page| markdown::render(page, &comment.body));
+        page.within("  ", |page| match comment.is_hidden {
+            true => page.styled("Hidden by a moderator.", Style::new().dim()),
+            false => markdown::render(page, &comment.body),
+        });
     }
+}
+
+/// Writes first what the operator has not seen of an older ticket, and gives the comments before that.
+pub fn news<'a>(page: &mut TextPage, ticket: &'a Ticket, snapshot: &Snapshot) -> &'a [Comment] {
+    let sitting = &snapshot.sitting;
+    let since = ticket.closed_at().map_or(sitting.news_since(), |at| {
+        at.max(sitting.after_close_since())
+    });
+    let is_seen = |comment: &Comment| comment.created_at <= since || comment.author.is_viewer;
+    let first_unseen = ticket
+        .comments
+        .iter()
+        .rposition(is_seen)
+        .map_or(0, |at| at + 1);
+    let (seen, unseen) = ticket.comments.split_at(first_unseen);
+    if unseen.is_empty() || (ticket.is_open() && ticket.created_at > since) {
+        return &ticket.comments;
+    }
+    page.styled(
+        &format!("── new since {} ──", since.strftime("%b %-d")),
+        Style::new().cyan(),
+    );
+    comments(page, unseen, snapshot.now);
+    page.gap();
+    page.styled("── from the start ──", Style::new().dim());
+    seen
 }
 
 /// Who opened it, its labels and the like, and its description.
@@ -48,7 +77,9 @@ pub fn opening(page: &mut TextPage, ticket: &Ticket, now: Timestamp) {
             facts.push(format!("{name}: {}", values.join(", ")));
         }
     }
-    page.styled(&facts.join("; "), Style::new().dim());
+    if !facts.is_empty() {
+        page.styled(&facts.join("; "), Style::new().dim());
+    }
     page.within("  ", |page| match ticket.body.trim() {
         "" => page.styled("No description.", Style::new().dim()),
         body => markdown::render(page, body),

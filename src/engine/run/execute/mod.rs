@@ -20,7 +20,7 @@ use crate::clock::Clock;
 use crate::engine::{Reporter, WorkUpdate};
 use crate::model::{
     Basis, CheckLine, Choice, Entry, GithubSettings, Order, Phase, Progress, Run, SavedDecision,
-    Status, Task,
+    Status, Step, Task,
 };
 use crate::store::WriteLog;
 use landing::Way;
@@ -255,8 +255,24 @@ impl<'a> Executor<'a> {
             basis: now,
             offered: order.offered.clone(),
         });
+        let left_from = match task.status() {
+            Status::Verified => self.basis_before(position),
+            _ => None,
+        };
         self.journal
-            .save_decision(task, decision)
+            .save_decision(task, decision, left_from.as_ref())
             .map_err(Stop::Unjournalled)
+    }
+
+    /// The subject as it was before a task's own writes, if nothing else has changed it since.
+    fn basis_before(&self, position: usize) -> Option<Basis> {
+        let task = &self.run.tasks[position];
+        let target = &task.order.subject.target;
+        target.number()?;
+        let mut before = self.observer.snapshot.about(target);
+        for step in task.landed().rev().filter_map(Step::reversed) {
+            step.assume(&mut before);
+        }
+        Some(Basis::of(target, &before))
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::QueueScreen;
-use crate::model::{Choice, Item, Snapshot, Stance};
+use crate::model::{Action, ActionKind, Choice, Item, Kind, Pane, Snapshot, Stance};
 use crate::text::count;
 use crate::tui::board::{Board, DecisionChanges, FrozenItem, RowItem, SubjectRow, decide_all};
 use crate::tui::commands::KeyCommand;
@@ -26,7 +26,11 @@ fn freeze(items: &[ItemInRow]) -> Vec<FrozenItem> {
 /// Approves what is recommended for each.
 fn approvals(items: &[ItemInRow]) -> DecisionChanges {
     let approve = |(row, entry): &ItemInRow| {
-        let action = entry.item.action.clone();
+        let recommended = entry.item.on_approval();
+        let action = match &entry.stance {
+            Stance::Approved(chosen) => chosen.plus(recommended),
+            _ => recommended.clone(),
+        };
         FrozenItem::new(row, &entry.item).decided(Choice::Approve { action })
     };
     items.iter().map(approve).collect()
@@ -56,34 +60,52 @@ impl QueueScreen {
             return self.targets(board);
         }
         let rows = self.target_rows(board).into_iter();
-        rows.map(|row| (row, self.lead(row))).collect()
+        rows.map(|row| (row, self.speaker(row))).collect()
     }
 
-    /// Of a row, `a` takes what the list shows, and what approve-all would. Anything else needs the focus.
-    fn approving_takes(&self, row: &SubjectRow, entry: &RowItem) -> bool {
+    /// Of a row, `a` takes what the list shows first, and what goes with that without a word to anyone.
+    fn approving_takes(&self, row: &SubjectRow, entry: &RowItem, is_alone: bool) -> bool {
+        let item = &entry.item;
+        let is_silent = item.batch
+            || (row.pane == Pane::Issues
+                && item.lead.is_none()
+                && !item.action.posts()
+                && !item.action.keeps_subject());
         let is_meant = self.focus.is_some()
-            || entry.item.id == self.lead(row).item.id
-            || (entry.item.batch && entry.stance == Stance::Pending);
-        is_meant && !entry.item.action.is_keep() && !entry.is_approved()
+            || item.id == self.speaker(row).item.id
+            || (is_silent && entry.stance == Stance::Pending && !item.details.held_back);
+        let is_taken = match &entry.stance {
+            // The status holds what the operator adds, which need not stand in the way of its own step.
+            Stance::Approved(chosen) if item.kind == Kind::Status && !chosen.is_keep() => {
+                chosen.posts()
+            }
+            _ => entry.is_approved(),
+        };
+        // A guess is answered with the two issues in view, never in bulk.
+        is_meant && !item.on_approval().is_keep() && !is_taken && (item.lead.is_none() || is_alone)
     }
 
     pub(super) fn approve(&self, board: &Board) -> Reactions {
+        let is_alone = self.target_rows(board).len() == 1 && !self.is_on_heading();
         let mut targets = self.targets(board);
         let has_approval = targets.iter().any(|(_, entry)| entry.is_approved());
-        targets.retain(|(row, entry)| self.approving_takes(row, entry));
-        if targets.is_empty() && !has_approval {
-            return say(
-                "Nothing is pre-filled here; {other_action} chooses an action, {skip} skips.",
-            );
+        let has_lead = targets.iter().any(|(_, entry)| entry.item.lead.is_some());
+        targets.retain(|(row, entry)| self.approving_takes(row, entry, is_alone));
+        match (targets.is_empty() && !has_approval, has_lead && !is_alone) {
+            (false, _) => vec![Reaction::DecideAndAdvance(approvals(&targets))],
+            (true, true) => say("A lead is answered by itself, on its own row."),
+            (true, false) => {
+                say("Nothing is pre-filled here; {other_action} chooses an action, {skip} skips.")
+            }
         }
-        vec![Reaction::DecideAndAdvance(approvals(&targets))]
     }
 
     fn visible_pending<'a>(&self, board: &'a Board) -> Vec<ItemInRow<'a>> {
         let mut pending = Vec::new();
-        for row in self.shown_rows(board) {
+        for row in self.unfolded_rows(board) {
             for entry in &row.entries {
                 if !entry.item.action.is_keep()
+                    && !entry.item.details.held_back
                     && entry.stance == Stance::Pending
                     && self.filter.admits(row, entry)
                 {
@@ -137,12 +159,59 @@ impl QueueScreen {
         ))
     }
 
+    /// It skips what is still open, and keeps what is approved. With nothing open, it takes the approvals back.
     pub(super) fn skip(&self, board: &Board) -> Reactions {
-        let items = freeze(&self.targets(board));
+        let mut targets = self.targets(board);
+        if let [row] = self.target_rows(board)[..]
+            && self.focus.is_none()
+            && let lead = self.speaker(row)
+            && lead.item.lead.is_some()
+            && lead.is_to_be_decided()
+            && row
+                .entries
+                .iter()
+                .filter(|it| row.is_open_question(it))
+                .count()
+                > 1
+        {
+            let no = FrozenItem::new(row, &lead.item).decided(Choice::Skip);
+            return vec![
+                Reaction::Decide(vec![no]),
+                Reaction::Say("No, then. This issue has more to decide.".to_owned()),
+            ];
+        }
+        targets.retain(|(row, entry)| {
+            let is_unseen_lead = entry.item.lead.is_some() && entry.item.details.held_back;
+            self.focus.is_some() || !(is_unseen_lead || (row.is_undecided && entry.is_approved()))
+        });
         vec![Reaction::DecideAndAdvance(decide_all(
-            &items,
+            &freeze(&targets),
             &Choice::Skip,
         ))]
+    }
+
+    pub(super) fn unstage(&self, board: &Board) -> Reactions {
+        let Some(row) = self.current_row(board) else {
+            return Vec::new();
+        };
+        let mut offers = Vec::new();
+        for (entry, action) in row.staged() {
+            for part in action.parts() {
+                let changes = vec![row.reduced(entry, action.without(part))];
+                offers.push(Offer::new(
+                    part.summary_on(&row.subject().target),
+                    Pick::Unstage(changes),
+                ));
+            }
+        }
+        if offers.is_empty() {
+            return say("Nothing is chosen on this row.");
+        }
+        open(PickerDialog::new(
+            format!("Take off {}", row.subject().target.name()),
+            Vec::new(),
+            offers,
+        ))
     }
 
     pub(super) fn snooze(&self, board: &Board) -> Reactions {
@@ -165,7 +234,10 @@ impl QueueScreen {
             .map(|(row, entry)| (&*entry.item, &*row.snapshot))
             .collect();
         let mut offers = offers::actions(&chosen);
-        let items = freeze(&targets);
+        let mut items = freeze(&targets);
+        items
+            .iter_mut()
+            .for_each(|it| it.is_meant_alone = self.focus.is_some());
         if command == KeyCommand::Labels {
             let labels = Pick::Ask(NextPicker::Labels);
             if offers.iter().all(|offer| offer.pick != labels) {
@@ -179,18 +251,45 @@ impl QueueScreen {
         if offers.is_empty() {
             return say("Only issues and pull requests can be closed.");
         }
-        let title = format!("Override {}", names(&items));
+        let title = format!("An action for {}", names(&items));
         open(PickerDialog::new(title, items, offers))
     }
 
-    pub(super) fn edit(&self, sitting: &Sitting) -> Reactions {
-        let [(row, entry)] = self.override_targets(&sitting.board)[..] else {
+    pub(super) fn edit<'a>(&self, sitting: &'a Sitting) -> Reactions {
+        let targets = self.override_targets(&sitting.board);
+        let [(row, entry)] = targets[..] else {
+            let can_comment =
+                |(row, _): &ItemInRow| ActionKind::Comment.suits(&row.subject().target);
+            if !targets.is_empty() && targets.iter().all(can_comment) {
+                return compose(freeze(&targets), Action::comment(""), sitting);
+            }
             return say(
                 "Edit one row at a time, or choose one action for all with {other_action}.",
             );
         };
-        match texts::editable(entry.chosen(), &entry.item, &row.snapshot) {
-            Some(action) => compose(freeze(&[(row, entry)]), action, sitting),
+        let with_text = |entry: &'a RowItem, action: &Action| {
+            Some((entry, texts::editable(action, &entry.item, &row.snapshot)?))
+        };
+        let staged = row
+            .staged()
+            .filter(|_| self.focus.is_none())
+            .find_map(|(entry, action)| with_text(entry, action));
+        let question = entry.item.lead.as_ref().and_then(|it| it.question.as_ref());
+        let recommended = || {
+            with_text(entry, question.unwrap_or(entry.chosen()))
+                .filter(|_| !entry.chosen().is_keep() || row.thread().is_some())
+        };
+        match staged.or_else(recommended) {
+            Some((entry, action)) => {
+                let item = FrozenItem {
+                    is_meant_alone: true,
+                    ..FrozenItem::new(row, &entry.item)
+                };
+                compose(vec![item], action, sitting)
+            }
+            None if ActionKind::Comment.suits(&row.subject().target) => {
+                compose(freeze(&targets), Action::comment(""), sitting)
+            }
             None => say("This action posts no text."),
         }
     }

@@ -5,12 +5,12 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
-use super::rows::mark_and_action;
+use super::cells::mark_and_action;
 use super::{QueueScreen, Spot, thread};
-use crate::model::{Item, Kind, Order, Snapshot, Stance, Step, Target, Ticket};
+use crate::model::{Item, Kind, Order, Pane, Snapshot, Stance, Step, Target, Ticket};
 use crate::report::preview::{Payload, payload};
 use crate::text::{fit, width};
-use crate::tui::board::{RowItem, SubjectRow};
+use crate::tui::board::{DecisionState, RowItem, SubjectRow};
 use crate::tui::sitting::Sitting;
 use crate::tui::widgets::{TextPage, conversation, diff, inset, markdown};
 
@@ -27,7 +27,7 @@ impl QueueScreen {
         let viewport = &self.detail.viewport;
         let limit = viewport.top.get() + 3 * usize::from(body.height);
         let mut page = TextPage::new(inset(body).width).up_to(limit);
-        self.write_items(&mut page, row);
+        self.write_items(&mut page, row, sitting);
         self.write_subject(&mut page, row, sitting);
         write_payloads(&mut page, row);
         page.draw_scrolled(frame, inset(body), viewport, None);
@@ -58,15 +58,22 @@ impl QueueScreen {
         Line::from_iter(["──".dim(), title, format!("{fill} {place} ──").dim()])
     }
 
-    fn write_items(&self, page: &mut TextPage, row: &SubjectRow) {
-        let has_news = row.entries.iter().any(RowItem::counts);
+    fn write_items(&self, page: &mut TextPage, row: &SubjectRow, sitting: &Sitting) {
+        let is_brief = row.pane == Pane::Issues
+            && row.ticket.is_some()
+            && !self.detail.shows_why
+            && self.focus.is_none();
+        let speaker = self.speaker(row);
         for (at, entry) in row.entries.iter().enumerate() {
-            // That an issue has no route is worth a line only when there is nothing else to say.
-            let is_no_route = entry.item.kind == Kind::Route && !entry.counts();
-            if is_no_route && has_news && self.focus.is_none() {
-                continue;
+            let is_speaker = entry.item.id == speaker.item.id;
+            if !is_brief {
+                write_item(page, entry, self.focus == Some(at) && row.entries.len() > 1);
+            } else if is_speaker
+                || (entry.counts()
+                    && (entry.stance != Stance::Skipped || !entry.item.on_approval().is_keep()))
+            {
+                write_in_brief(page, entry, is_speaker.then_some(sitting));
             }
-            write_item(page, entry, self.focus == Some(at) && row.entries.len() > 1);
         }
     }
 
@@ -75,9 +82,10 @@ impl QueueScreen {
         match (&row.subject().target, row.ticket.as_deref()) {
             (Target::Thread { .. }, _) => thread::write(page, row, &self.detail),
             (_, Some(ticket)) => {
+                let seen = conversation::news(page, ticket, snapshot);
                 conversation::opening(page, ticket, snapshot.now);
                 write_similar(page, ticket, snapshot, sitting);
-                conversation::comments(page, &ticket.comments, snapshot.now);
+                conversation::comments(page, seen, snapshot.now);
             }
             (Target::Record { path } | Target::File { path }, _) => {
                 page.gap();
@@ -131,10 +139,57 @@ fn write_item(page: &mut TextPage, entry: &RowItem, is_focused: bool) {
     page.within("    ", |page| write_reasons(page, entry));
 }
 
-fn write_reasons(page: &mut TextPage, entry: &RowItem) {
+/// One line, so that the issue's own words come into view. The row's speaker gets another for its evidence.
+fn write_in_brief(page: &mut TextPage, entry: &RowItem, as_speaker: Option<&Sitting>) {
+    let item = &entry.item;
+    let (mark, action) = mark_and_action(entry);
+    let lead = Span::styled(format!("{} ", mark.content), mark.style);
+    let is_own_choice = entry.state() == DecisionState::Overridden;
+    let mut words = action.content.to_string();
+    if !item.action.is_keep() && !is_own_choice {
+        words += &format!(" ({})", item.confidence);
+    }
+    let hint = match as_speaker {
+        Some(sitting) if item.lead.is_some() => sitting.keymap.spell(" ({approve} yes, {skip} no)"),
+        Some(sitting) => sitting.keymap.spell(" (why: {why})"),
+        None => String::new(),
+    };
+    let why = if is_own_choice {
+        "your choice"
+    } else {
+        &item.reason
+    };
+    let why = fit(
+        why,
+        page.room()
+            .saturating_sub(lead.width() + width(&words) + hint.len() + 2),
+    );
+    page.hanging(
+        lead,
+        [
+            Span::styled(words, action.style).bold(),
+            format!(": {why}").into(),
+            hint.dim(),
+        ],
+    );
+    page.within("    ", |page| {
+        if matches!(entry.stance, Stance::Outdated(_)) {
+            write_choice(page, entry);
+        }
+        if let Some(evidence) = item
+            .evidence
+            .first()
+            .filter(|_| as_speaker.is_some() && item.kind != Kind::AfterClose)
+        {
+            page.styled(&fit(&evidence.text, page.room()), Style::new().dim());
+        }
+    });
+}
+
+fn write_choice(page: &mut TextPage, entry: &RowItem) {
     let item = &entry.item;
     match &entry.stance {
-        Stance::Approved(action) if **action != item.action => {
+        Stance::Approved(action) if **action != *item.on_approval() => {
             page.styled(
                 &format!("You chose: {}", action.summary()),
                 Style::new().magenta(),
@@ -147,6 +202,11 @@ fn write_reasons(page: &mut TextPage, entry: &RowItem) {
         }
         _ => {}
     }
+}
+
+fn write_reasons(page: &mut TextPage, entry: &RowItem) {
+    let item = &entry.item;
+    write_choice(page, entry);
     match item.details.thread() {
         Some(thread) => page.text(&format!("{}. {}", thread.disposition, item.reason)),
         None => page.text(&item.reason),
@@ -173,7 +233,12 @@ fn write_similar(page: &mut TextPage, issue: &Ticket, snapshot: &Snapshot, sitti
 /// The texts that the row's actions would write.
 fn write_payloads(page: &mut TextPage, row: &SubjectRow) {
     for entry in &row.entries {
-        if entry.chosen().is_keep() || entry.stance == Stance::Done || page.is_full() {
+        let is_only_a_guess = entry.item.lead.is_some() && !entry.is_approved();
+        if entry.chosen().is_keep()
+            || entry.stance == Stance::Done
+            || is_only_a_guess
+            || page.is_full()
+        {
             continue;
         }
         let order = Order {

@@ -30,6 +30,7 @@ impl QueueScreen {
 
         let shows_both = area.width >= STACKED_FROM && rest.height >= 12 && !self.detail.is_hidden;
         match self.current_row(&sitting.board) {
+            _ if self.is_on_heading() => self.draw_rows(frame, rest, sitting),
             Some(row) if shows_both => {
                 let [list, detail] = self.split(rest, &sitting.board);
                 self.draw_rows(frame, list, sitting);
@@ -56,13 +57,22 @@ impl QueueScreen {
         let headings = (0..list.shown.len().min(height))
             .filter_map(|at| self.heading_above(at, board))
             .count();
-        let needed = list.shown.len() + headings + 1 + usize::from(list.folded > 0);
-        let lines = needed.min(height * 2 / 5) as u16;
+        let needed = list.shown.len()
+            + headings
+            + 1
+            + usize::from(list.folded_by_need.iter().any(|&rows| rows > 0));
+        let lines = needed.min(height / 2) as u16;
         Layout::vertical([Constraint::Length(lines), Constraint::Fill(1)]).areas(area)
     }
 
     fn draw_filter_line(&self, frame: &mut Frame, area: Rect, sitting: &Sitting) {
         let list = self.list();
+        if self.filter_input.is_none() && self.filter_text.is_empty() && sitting.is_loaded() {
+            let bar = self.progress_bar();
+            let room = usize::from(area.width).saturating_sub(bar.width() + 1);
+            frame.render_widget(bar.right_aligned(), area);
+            return frame.render_widget(fit(&self.news(&sitting.board), room), area);
+        }
         let remark = match &self.filter_problem {
             Some(problem) => fit(problem, usize::from(area.width) * 2 / 3).red().bold(),
             None if !sitting.is_loaded() => "loading the rest".dim(),

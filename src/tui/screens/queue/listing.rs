@@ -1,13 +1,15 @@
 //! Which rows each pane shows, and which of them a key is meant for.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use rayon::prelude::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
 
+use strum::EnumCount;
+
 use super::QueueScreen;
 use crate::model::{Pane, Stance, Target};
-use crate::tui::board::{Board, RowId, RowItem, SubjectRow};
+use crate::tui::board::{Board, Need, RowId, RowItem, SubjectRow};
 use crate::tui::filter::Filter;
 use crate::tui::panes::PerPane;
 use crate::tui::widgets::Viewport;
@@ -22,6 +24,14 @@ pub struct RowList {
     /// Rows that match the filter, and have nothing to do.
     pub folded: usize,
     pub total: usize,
+    /// By [`Need`]: the rows that are listed, and those that are not.
+    pub listed_by_need: [usize; Need::COUNT],
+    pub folded_by_need: [usize; Need::COUNT],
+    /// The headings of the groups that are folded.
+    pub folded_groups: HashSet<String>,
+    /// By the row that stands for a folded group: its other rows.
+    pub behind: HashMap<RowId, Vec<RowId>>,
+    pub progress: SittingProgress,
     pub cursor: usize,
     pub selected: HashSet<String>,
     /// The key of the row where a range began.
@@ -29,7 +39,53 @@ pub struct RowList {
     pub viewport: Viewport,
 }
 
+/// Of a pane's listed rows.
+#[derive(Clone, Copy, Default)]
+pub struct SittingProgress {
+    pub decided: usize,
+    pub left: usize,
+}
+
 impl RowList {
+    fn count_decisions(&mut self, board: &Board) {
+        self.progress = SittingProgress::default();
+        for &id in self.shown.iter().chain(self.behind.values().flatten()) {
+            let row = &board[id];
+            self.progress.left += usize::from(row.is_undecided);
+            self.progress.decided += usize::from(row.is_decided);
+        }
+    }
+
+    /// Leaves one row to stand for each folded group.
+    fn fold(&mut self, filter: &Filter, board: &Board) {
+        self.behind.clear();
+        if self.folded_groups.is_empty() {
+            return;
+        }
+        let on_cursor = self.shown.get(self.cursor).copied();
+        let mut group: Option<(String, RowId)> = None;
+        for id in std::mem::take(&mut self.shown) {
+            let heading = filter
+                .arrangement
+                .heading(&board[id])
+                .filter(|it| self.folded_groups.contains(it));
+            match &group {
+                Some((own, first)) if Some(own) == heading.as_ref() => {
+                    self.behind.entry(*first).or_default().push(id)
+                }
+                _ => {
+                    self.shown.push(id);
+                    self.behind
+                        .extend(heading.is_some().then(|| (id, Vec::new())));
+                    group = heading.map(|it| (it, id));
+                }
+            }
+            if Some(id) == on_cursor {
+                self.cursor = self.shown.len() - 1;
+            }
+        }
+    }
+
     /// Puts the cursor on the next row to be listed, at the height on the screen that it has now.
     fn put_cursor_on_next(&mut self) {
         let top = self.viewport.top.get();
@@ -47,6 +103,7 @@ impl RowList {
 /// All that listing needs of a row, so that the rows themselves are read only once, in parallel.
 struct RowMatch {
     pane: Pane,
+    need: Need,
     is_admitted: bool,
     needs_attention: bool,
     has_cursor: bool,
@@ -57,6 +114,7 @@ impl RowMatch {
         let is_admitted = row.entries.iter().any(|entry| filter.admits(row, entry));
         Self {
             pane: row.pane,
+            need: row.need,
             is_admitted,
             needs_attention: row.needs_attention,
             has_cursor: is_admitted && cursors[row.pane].as_ref() == Some(&row.key),
@@ -73,8 +131,40 @@ impl QueueScreen {
         &mut self.lists[self.pane]
     }
 
-    pub fn shown_in(&self, pane: Pane) -> usize {
-        self.lists[pane].shown.len()
+    pub fn decisions_left_in(&self, pane: Pane) -> usize {
+        self.lists[pane].progress.left
+    }
+
+    /// Whether the cursor is on a folded group.
+    pub(super) fn is_on_heading(&self) -> bool {
+        let list = self.list();
+        list.shown
+            .get(list.cursor)
+            .is_some_and(|id| list.behind.contains_key(id))
+    }
+
+    pub(super) fn toggle_fold(&mut self, board: &Board) -> bool {
+        let Some(heading) = self.heading_of(self.list().cursor, board) else {
+            return false;
+        };
+        let groups = &mut self.list_mut().folded_groups;
+        if !groups.remove(&heading) {
+            groups.insert(heading);
+        }
+        self.focus = None;
+        self.relist(&self.cursor_keys(board), board);
+        true
+    }
+
+    pub(super) fn unfolded_rows<'a>(
+        &self,
+        board: &'a Board,
+    ) -> impl Iterator<Item = &'a SubjectRow> {
+        let list = self.list();
+        list.shown
+            .iter()
+            .filter(|id| !list.behind.contains_key(id))
+            .map(|&id| &board[id])
     }
 
     pub(super) fn shown_rows<'a>(&self, board: &'a Board) -> impl Iterator<Item = &'a SubjectRow> {
@@ -89,18 +179,24 @@ impl QueueScreen {
         self.row(self.list().cursor, board)
     }
 
-    /// The item that speaks for a row: of those that the filter lets through, the one that will write, if any will.
-    pub(super) fn lead<'a>(&self, row: &'a SubjectRow) -> &'a RowItem {
+    /// The item that speaks for a row: of those that the filter lets through, the next to be decided, or else the
+    /// one that will write.
+    pub(super) fn speaker<'a>(&self, row: &'a SubjectRow) -> &'a RowItem {
         let admitted = || {
             row.entries
                 .iter()
                 .filter(|entry| self.filter.admits(row, entry))
         };
-        admitted()
-            .find(|entry| matches!(entry.stance, Stance::Approved(_) | Stance::Outdated(_)))
-            .or_else(|| admitted().find(|entry| entry.stance == Stance::Pending && entry.counts()))
-            .or_else(|| admitted().next())
-            .unwrap_or(&row.entries[0])
+        let next = admitted().find(|entry| {
+            row.pane == Pane::Issues && !row.is_outdated && row.is_open_question(entry)
+        });
+        next.or_else(|| {
+            admitted()
+                .find(|entry| matches!(entry.stance, Stance::Approved(_) | Stance::Outdated(_)))
+        })
+        .or_else(|| admitted().find(|entry| entry.stance == Stance::Pending && entry.counts()))
+        .or_else(|| admitted().next())
+        .unwrap_or(&row.entries[0])
     }
 
     /// The heading of the group that a row is in.
@@ -136,18 +232,25 @@ impl QueueScreen {
         } else {
             usize::MAX
         };
-        let rows: Vec<&SubjectRow> = self
-            .shown_rows(board)
+        let list = self.list();
+        let is_chosen =
+            |(at, id): &(usize, &RowId)| range.contains(at) || selected.contains(&board[**id].key);
+        let mut ids: Vec<&RowId> = list
+            .shown
+            .iter()
             .enumerate()
             .take(end)
-            .filter(|(at, row)| range.contains(at) || selected.contains(&row.key))
-            .map(|(_, row)| row)
+            .filter(is_chosen)
+            .map(|it| it.1)
             .collect();
-        if rows.is_empty() || self.focus.is_some() {
-            self.current_row(board).into_iter().collect()
-        } else {
-            rows
+        if ids.is_empty() || self.focus.is_some() {
+            ids = Vec::from_iter(list.shown.get(list.cursor));
         }
+        let with_group = |id| std::iter::once(id).chain(list.behind.get(id).into_iter().flatten());
+        ids.into_iter()
+            .flat_map(with_group)
+            .map(|&id| &board[id])
+            .collect()
     }
 
     /// `None` while the text cannot be read as a filter.
@@ -204,12 +307,16 @@ impl QueueScreen {
         if self.filter.asks_for_decisions() {
             self.relist(&self.cursor_keys(board), board);
         }
+        self.lists
+            .values_mut()
+            .for_each(|list| list.count_decisions(board));
     }
 
     /// Works out which rows are shown, leaving each cursor on the row with the given key, at its height on the screen.
     pub(super) fn relist(&mut self, cursors: &CursorKeys, board: &Board) {
         let filter = &self.filter;
         let show_all = self.show_all || filter.unfolds();
+        let finds_closed = filter.finds_closed();
         let matches: Vec<RowMatch> = self
             .order
             .par_iter()
@@ -219,11 +326,14 @@ impl QueueScreen {
         for list in self.lists.values_mut() {
             list.total = 0;
             list.folded = 0;
+            list.listed_by_need = Default::default();
+            list.folded_by_need = Default::default();
             list.shown.clear();
         }
         for (&id, row) in self.order.iter().zip(matches) {
             let list = &mut self.lists[row.pane];
-            list.total += 1;
+            let is_left_out = row.need == Need::Closed && !finds_closed && !row.needs_attention;
+            list.total += usize::from(!is_left_out);
             // From a row that is folded away now, the cursor goes on to the one after it.
             if row.has_cursor {
                 list.put_cursor_on_next();
@@ -231,14 +341,18 @@ impl QueueScreen {
             if !row.is_admitted {
                 continue;
             }
-            if show_all || row.needs_attention {
+            if !is_left_out && (show_all || row.needs_attention) {
                 list.shown.push(id);
+                list.listed_by_need[row.need as usize] += 1;
             } else {
-                list.folded += 1;
+                list.folded += usize::from(!is_left_out);
+                list.folded_by_need[row.need as usize] += 1;
             }
         }
         for list in self.lists.values_mut() {
             list.cursor = list.cursor.min(list.shown.len().saturating_sub(1));
+            list.fold(filter, board);
+            list.count_decisions(board);
         }
         let is_as_before = self.current_row(board).is_some_and(|row| {
             Some(&row.key) == cursors[self.pane].as_ref() && self.focus < Some(row.entries.len())

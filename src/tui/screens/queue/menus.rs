@@ -6,7 +6,9 @@ use crate::tui::screen::{Reactions, open};
 use crate::tui::screens::picker::PickerDialog;
 use crate::tui::sitting::Sitting;
 
-const USUAL_VIEWS: [(&str, &str); 7] = [
+const USUAL_VIEWS: [(&str, &str); 9] = [
+    ("old backlog", "is:backlog"),
+    ("closed issues", "is:closed"),
     ("awaiting me", "is:awaiting"),
     ("my pull requests", "pr-author:@me"),
     ("my threads", "author:@me"),

@@ -1,11 +1,14 @@
 //! The main screen: the filter line, the rows of a pane, and the detail of one of them.
 
+mod cells;
+mod columns;
 mod deciding;
 mod detail;
 mod layout;
 mod listing;
 mod menus;
 mod moving;
+mod progress;
 mod rows;
 mod subject;
 mod thread;
@@ -62,6 +65,8 @@ pub struct QueueScreen {
 struct DetailState {
     viewport: Viewport,
     is_hidden: bool,
+    /// An issue's reasons and evidence are shown in full.
+    shows_why: bool,
     /// Beside the list where it would be below it, or the other way round.
     is_moved: bool,
     /// Lines to show around a thread, beyond the usual few.
@@ -105,7 +110,18 @@ impl QueueScreen {
             KeyCommand::ScrollDetail(by) => self.scroll_detail(by),
             KeyCommand::TurnPane(by) => self.show_pane(panes::turned(self.pane, by)),
             KeyCommand::ShowPane(pane) => self.show_pane(pane),
+            KeyCommand::Focus if self.is_on_heading() => {
+                return self.navigate(KeyCommand::Fold, sitting);
+            }
             KeyCommand::Focus => self.focus_next(board),
+            KeyCommand::Fold => {
+                if !self.toggle_fold(board) {
+                    return say(
+                        "These rows are in no group; a filter such as group:rec makes some.",
+                    );
+                }
+            }
+            KeyCommand::Why => self.detail.shows_why = !self.detail.shows_why,
             KeyCommand::HideDetail => self.detail.is_hidden = !self.detail.is_hidden,
             KeyCommand::MoveDetail => self.detail.is_moved = !self.detail.is_moved,
             KeyCommand::MoreContext(by) => {
@@ -135,6 +151,7 @@ impl QueueScreen {
             KeyCommand::ApproveAll => self.approve_all(board),
             KeyCommand::ApproveBy => self.approve_by(board),
             KeyCommand::Skip => self.skip(board),
+            KeyCommand::Unstage => self.unstage(board),
             KeyCommand::Snooze => self.snooze(board),
             KeyCommand::Override | KeyCommand::Close | KeyCommand::Labels => {
                 self.choose_override(command, board)

@@ -85,8 +85,8 @@ impl QueueScreen {
         let duplicate = row
             .entries
             .iter()
-            .find(|entry| entry.item.kind == Kind::Duplicate);
-        match CompareScreen::new(row, &duplicate.unwrap_or(self.lead(row)).item) {
+            .find(|entry| matches!(entry.item.kind, Kind::Duplicate | Kind::MaybeDuplicate));
+        match CompareScreen::new(row, &duplicate.unwrap_or(self.speaker(row)).item) {
             Some(screen) => open(screen),
             None => say("No older issue is like this."),
         }

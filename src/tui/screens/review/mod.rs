@@ -97,6 +97,7 @@ impl ReviewScreen {
     pub fn new(review: PullReview, ticket: &Ticket, snapshot: Snapshot) -> Self {
         let order = crate::scan::reviews::with_action(ticket, Action::Keep, &snapshot).order();
         let item = FrozenItem {
+            is_meant_alone: true,
             id: order.id.clone(),
             basis: order.basis.clone(),
             target: order.subject.target.clone(),

@@ -1,0 +1,60 @@
+//! What one sitting shows of all that there is: the news since the last one, and a helping of the rest.
+
+use std::collections::BTreeSet;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+/// Opening the console again within this time goes on with the same sitting.
+const LONGEST_SITTING: SignedDuration = SignedDuration::from_hours(12);
+/// With no earlier sitting, what happened this recently is news.
+const FIRST_SITTING_NEWS: SignedDuration = SignedDuration::from_hours(7 * 24);
+/// Comments on what is closed are shown for this long, or since the last sitting if that is longer.
+const AFTER_CLOSE: SignedDuration = SignedDuration::from_hours(14 * 24);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SittingNotes {
+    pub began_at: Timestamp,
+    /// The end of the sitting before.
+    pub last_ended_at: Option<Timestamp>,
+    /// The issues of each helping, so that those decided are not replaced by more.
+    pub served: BTreeSet<(Helping, u64)>,
+}
+
+impl SittingNotes {
+    /// The stored ones, or those of a new sitting.
+    pub fn at(now: Timestamp, stored: Option<Self>, last_ended_at: Option<Timestamp>) -> Self {
+        let goes_on = |notes: &Self| now.duration_since(notes.began_at).abs() < LONGEST_SITTING;
+        stored.filter(goes_on).unwrap_or(Self {
+            began_at: now,
+            last_ended_at,
+            served: BTreeSet::new(),
+        })
+    }
+
+    pub fn news_since(&self) -> Timestamp {
+        self.last_ended_at
+            .unwrap_or(self.began_at - FIRST_SITTING_NEWS)
+    }
+
+    pub fn after_close_since(&self) -> Timestamp {
+        self.news_since().min(self.began_at - AFTER_CLOSE)
+    }
+}
+
+/// A kind of row of which a sitting shows only so many.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Helping {
+    Backlog,
+    MaybeDuplicate,
+    MaybeFixed,
+}
+
+/// An item's place in line for a helping.
+#[derive(Clone, Copy, Debug)]
+pub struct InLine {
+    pub helping: Helping,
+    /// The highest is served first.
+    pub worth: i64,
+}

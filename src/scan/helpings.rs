@@ -1,0 +1,68 @@
+//! Old backlog and leads come a few at a sitting, so that the queue can reach zero.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
+
+use crate::model::{Helping, Item, SavedDecision, Snapshot, Stance, Urgency, within_repo};
+
+const LEADS_OF_A_KIND: usize = 5;
+
+/// From an item's id.
+pub fn issue_number(id: &str, repo: &str) -> Option<u64> {
+    within_repo(id, repo)?
+        .strip_prefix('#')?
+        .split_once(':')?
+        .0
+        .parse()
+        .ok()
+}
+
+/// Holds back the items that are in line and not served. Gives what is served, for the sitting's notes.
+///
+/// What was served and decided in this sitting keeps its place, so deciding does not bring more.
+pub fn ration(
+    items: &mut [Item],
+    saved: &HashMap<String, SavedDecision>,
+    snapshot: &Snapshot,
+) -> BTreeSet<(Helping, u64)> {
+    let place = |item: &Item| Some((item.in_line?.helping, item.subject.target.number()?));
+    let is_pending =
+        |item: &Item| Stance::of(item, saved.get(&item.id), snapshot.now) == Stance::Pending;
+    let decided: BTreeSet<u64> = saved
+        .keys()
+        .filter_map(|id| issue_number(id, &snapshot.repo))
+        .collect();
+    let mut served = snapshot.sitting.served.clone();
+    served.retain(|(_, number)| decided.contains(number));
+
+    let mut line: Vec<_> = items
+        .iter()
+        .filter(|item| is_pending(item))
+        .filter_map(|item| Some((Reverse(item.in_line?.worth), Reverse(place(item)?))))
+        .collect();
+    line.sort_unstable();
+    for (helping, size) in [
+        (
+            Helping::Backlog,
+            snapshot.settings.issues.backlog_per_sitting as usize,
+        ),
+        (Helping::MaybeDuplicate, LEADS_OF_A_KIND),
+        (Helping::MaybeFixed, LEADS_OF_A_KIND),
+    ] {
+        let mut room =
+            size.saturating_sub(served.iter().filter(|(own, _)| *own == helping).count());
+        for (_, Reverse(next)) in line.iter().filter(|(_, Reverse((own, _)))| *own == helping) {
+            if room == 0 {
+                break;
+            }
+            room -= usize::from(served.insert(*next));
+        }
+    }
+    for item in items {
+        if place(item).is_some_and(|place| !served.contains(&place)) && is_pending(item) {
+            item.details.held_back = true;
+            item.urgency = Urgency::None;
+        }
+    }
+    served
+}

@@ -1,0 +1,78 @@
+//! Closed issues and pull requests: those that someone has written on since, and rows by which to find the others.
+
+use crate::model::{Comment, EventKind, Finding, Item, Kind, Pane, Snapshot, Ticket, Urgency};
+use crate::status::Statuses;
+use crate::status::issue::{is_acknowledgement, mentions, remark};
+use crate::text::prose;
+
+/// The latest word since the close that no maintainer has answered.
+fn unanswered<'a>(ticket: &'a Ticket, statuses: &Statuses) -> Option<&'a Comment> {
+    let snapshot = statuses.snapshot;
+    let since = ticket
+        .closed_at()?
+        .max(snapshot.sitting.after_close_since());
+    let closer = ticket
+        .events
+        .iter()
+        .rfind(|it| it.kind == EventKind::Closed)
+        .map(|it| &it.actor);
+    let viewer = snapshot.repository.as_ref().map_or("", |it| &it.viewer);
+    let said = ticket
+        .comments
+        .iter()
+        .rev()
+        .filter(|it| it.is_a_persons_word());
+    for comment in said.take_while(|it| it.created_at > since) {
+        let author = &comment.author;
+        let is_ours = statuses.maintainers.include(author);
+        // Someone who closes their own issue and says why wants nothing.
+        let is_closing_note = closer.is_some_and(|it| it.same_person(author))
+            && ticket
+                .closed_at()
+                .is_some_and(|at| comment.created_at.duration_since(at).as_hours() < 1);
+        if author.is_viewer || (is_ours && mentions(&comment.body, viewer).is_none()) {
+            return None;
+        }
+        if !is_closing_note && !is_acknowledgement(&comment.body) {
+            return Some(comment);
+        }
+    }
+    None
+}
+
+pub fn written_on(statuses: &Statuses) -> Vec<Item> {
+    let snapshot = statuses.snapshot;
+    let row = |ticket: &Ticket| {
+        let comment = unanswered(ticket, statuses)?;
+        let said = remark(comment, &prose(&comment.body));
+        let reason = format!("{} wrote on it after it was {}.", said.by, ticket.state);
+        let finding = Finding::on_ticket(Kind::AfterClose, ticket, reason)
+            .flag(&format!("{} wrote since", said.by), Urgency::High)
+            .evidence([said.evidence]);
+        Some(finding.pane(Pane::Issues).finish(snapshot))
+    };
+    snapshot
+        .tickets
+        .values()
+        .filter_map(|ticket| row(ticket))
+        .collect()
+}
+
+pub fn to_be_found(snapshot: &Snapshot) -> impl Iterator<Item = Item> {
+    snapshot
+        .issues()
+        .filter(|issue| !issue.is_open())
+        .map(|issue| {
+            let on = issue
+                .closed_at()
+                .map(|at| format!(" on {}", at.strftime("%F")));
+            Finding::on_ticket(
+                Kind::Closed,
+                issue,
+                format!("It was {}{}.", issue.state, on.unwrap_or_default()),
+            )
+            .flag(&issue.state.to_string(), Urgency::None)
+            .pane(Pane::Issues)
+            .finish(snapshot)
+        })
+}

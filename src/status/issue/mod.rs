@@ -1,0 +1,248 @@
+//! Where an issue stands.
+
+mod asking;
+mod exemption;
+mod warning;
+pub mod withdrawal;
+
+pub use asking::{is_acknowledgement, mentions};
+
+use super::{Statuses, statements};
+use crate::model::{
+    Comment, Evidence, FixPlace, IssueState, IssueStatus, Remark, SaidFixed, State, Ticket, Warning,
+};
+use crate::text::{fit, prose, regex};
+
+/// What people said on an issue, and who they are to it.
+struct Talk<'a> {
+    issue: &'a Ticket,
+    statuses: &'a Statuses<'a>,
+    said: Vec<&'a Comment>,
+    /// A person who is no maintainer opened it.
+    is_from_outsider: bool,
+}
+
+impl<'a> Talk<'a> {
+    fn of(issue: &'a Ticket, statuses: &'a Statuses<'a>) -> Self {
+        Self {
+            issue,
+            statuses,
+            said: issue
+                .comments
+                .iter()
+                .filter(|it| it.is_a_persons_word())
+                .collect(),
+            is_from_outsider: !issue.author.is_bot()
+                && !statuses.maintainers.include(&issue.author),
+        }
+    }
+
+    fn is_reporters(&self, comment: &Comment) -> bool {
+        comment.author.same_person(&self.issue.author)
+    }
+
+    /// The position of the last comment of a maintainer who is not the reporter.
+    fn maintainers_last_word(&self) -> Option<usize> {
+        let maintainers = &self.statuses.maintainers;
+        self.said
+            .iter()
+            .rposition(|it| !self.is_reporters(it) && maintainers.include(&it.author))
+    }
+
+    /// The latest reply or edit that no maintainer has spoken after.
+    fn answer(
+        &self,
+        question: Option<&Remark>,
+        warning: Option<&Warning>,
+        has_label: bool,
+    ) -> Option<Remark> {
+        let last_word = self
+            .maintainers_last_word()
+            .map(|at| self.said[at].created_at);
+        let asked_at = question.map(|it| it.at);
+        let warned_at = warning.map(|it| it.at);
+        // While the label is on, the answer still calls for taking it off.
+        let unseen_since = if has_label {
+            asked_at
+        } else {
+            asked_at.max(last_word)
+        };
+        let is_awaited = question.is_some() || warning.is_some();
+        let is_answer = |comment: &Comment| {
+            let at = Some(comment.created_at);
+            let ends_warning = warning.is_some() && at > warned_at && at > last_word;
+            let is_reply = question.is_some()
+                || (self.is_from_outsider
+                    && last_word.is_some()
+                    && !is_acknowledgement(&comment.body));
+            ends_warning
+                || (self.is_reporters(comment) && is_reply && at > unseen_since.max(warned_at))
+        };
+        let reply = self
+            .said
+            .iter()
+            .rfind(|it| is_answer(it))
+            .map(|it| remark(it, &prose(&it.body)));
+        let edit = self
+            .issue
+            .edited_by_author_at()
+            .filter(|at| is_awaited && Some(*at) > unseen_since.max(warned_at))
+            .map(|at| {
+                let by = self.issue.author.name().to_owned();
+                let text = format!("{by} edited it on {}", at.strftime("%F"));
+                Remark {
+                    by,
+                    at,
+                    evidence: Evidence::linked(text, &self.issue.url),
+                }
+            });
+        reply.into_iter().chain(edit).max_by_key(|it| it.at)
+    }
+
+    /// A stale bot warns whoever's turn it is, so its warning does not make an answered question the reporter's again.
+    fn answer_before_a_bots_warning(
+        &self,
+        question: Option<&Remark>,
+        warning: Option<&Warning>,
+        has_label: bool,
+    ) -> Option<Remark> {
+        warning.filter(|it| !it.is_from_maintainer)?;
+        self.answer(question, None, has_label)
+    }
+
+    /// By the pull request's own word, or else a maintainer's.
+    fn said_fixed(&self) -> Option<SaidFixed> {
+        let Self {
+            issue, statuses, ..
+        } = self;
+        let snapshot = statuses.snapshot;
+        let by_pull = snapshot.merges.fixes.get(&issue.number).filter(|fix| {
+            fix.merged_at > issue.created_at && !issue.was_reopened_after(fix.merged_at)
+        });
+        let (place, said) = match by_pull {
+            Some(fix) => {
+                let text = format!(
+                    "#{}, merged on {}: \"{}\"",
+                    fix.pull,
+                    fix.merged_at.strftime("%F"),
+                    fix.quote
+                );
+                let evidence = Evidence::linked(text, &fix.url);
+                (
+                    FixPlace::Pull(fix.pull),
+                    Remark {
+                        by: format!("#{}", fix.pull),
+                        at: fix.merged_at,
+                        evidence,
+                    },
+                )
+            }
+            None => statements::fixer(issue, &statuses.maintainers)?,
+        };
+        if let FixPlace::Pull(number) = place {
+            let is_merged = by_pull.is_some()
+                || snapshot.merges.pulls.contains_key(&number)
+                || snapshot
+                    .ticket(number)
+                    .is_some_and(|pull| pull.state == State::Merged);
+            is_merged.then_some(())?;
+        }
+        let objects = regex!(
+            r"(?i)\b(still|again|partial(ly)?|partly|remain(s|ing)?|regress\w+|revert\w*|re-?open\w*|(keep|leav)\w* (it |this |the issue )?open)\b|(\bnot|n['’]t)( \w+){0,2} (fix|solve|resolve|work|close|address)"
+        );
+        let objection = self
+            .said
+            .iter()
+            .filter(|it| it.created_at > said.at)
+            .find_map(|comment| {
+                let text = prose(&comment.body);
+                objects.is_match(&text).then(|| remark(comment, &text))
+            });
+        Some(SaidFixed {
+            place,
+            remark: said,
+            objection,
+        })
+    }
+}
+
+pub fn remark(comment: &Comment, quote: &str) -> Remark {
+    let by = comment.author.name().to_owned();
+    let text = format!(
+        "{by} on {}: \"{}\"",
+        comment.created_at.strftime("%F"),
+        fit(quote.trim(), statements::LONGEST_QUOTE)
+    );
+    Remark {
+        by,
+        at: comment.created_at,
+        evidence: Evidence::linked(text, &comment.url),
+    }
+}
+
+/// The backtest asks this of issues as they once were.
+pub fn status<'a>(issue: &'a Ticket, statuses: &'a Statuses<'a>) -> IssueStatus {
+    let snapshot = statuses.snapshot;
+    let terms = snapshot.settings.stale_terms(issue);
+    let talk = Talk::of(issue, statuses);
+    let label = |is_it: &dyn Fn(&str) -> bool| issue.labels.iter().find(|it| is_it(it)).cloned();
+    let needs_info_label = label(&|name| terms.issues.is_needs_info(name));
+    let stale_label = label(&|name| terms.issues.is_stale_label(name));
+    let active_at = issue.last_activity().at;
+    let is_old = snapshot.days_since(active_at) > terms.limit_days.into();
+    let pulls = statuses.open_fixes(issue.number).to_vec();
+    let question = talk.question(needs_info_label.as_deref(), is_old);
+    let warning = talk.warning(stale_label.as_deref(), &terms);
+    let never_stale = exemption::why_never_stale(issue, terms.exemption.as_deref(), snapshot);
+
+    let was_attended_to = question.is_some()
+        || needs_info_label.is_some()
+        || talk.maintainers_last_word().is_some()
+        || warning.as_ref().is_some_and(|it| it.is_from_maintainer);
+    let state = if let Some(fixed) = talk.said_fixed() {
+        IssueState::Fixed(fixed.into())
+    } else if let Some(withdrawal) = talk.withdrawal() {
+        IssueState::Withdrawn(withdrawal.into())
+    } else if !pulls.is_empty() {
+        IssueState::FixOpen
+    } else if talk.is_from_outsider && !was_attended_to {
+        IssueState::NeedsReply(None)
+    } else if let Some(call) = talk.call_on_viewer(question.as_ref()) {
+        IssueState::NeedsReply(Some(call.into()))
+    } else if let Some(answer) = talk
+        .answer(
+            question.as_ref(),
+            warning.as_ref(),
+            needs_info_label.is_some(),
+        )
+        .or_else(|| {
+            talk.answer_before_a_bots_warning(
+                question.as_ref(),
+                warning.as_ref(),
+                needs_info_label.is_some(),
+            )
+        })
+    {
+        IssueState::Answered(answer.into())
+    } else if never_stale.is_none() && warning.as_ref().is_some_and(|it| it.at >= active_at) {
+        IssueState::Warned
+    } else if question.is_some() {
+        IssueState::Waiting
+    } else if is_old && never_stale.is_none() {
+        IssueState::Quiet
+    } else {
+        IssueState::Active
+    };
+    IssueStatus {
+        state,
+        active_at,
+        is_old,
+        pulls,
+        question: question.map(Box::new),
+        warning: warning.map(Box::new),
+        needs_info_label,
+        stale_label,
+        never_stale,
+        duplicate_of: statements::original(issue, &statuses.maintainers).map(Box::new),
+    }
+}

@@ -1,0 +1,92 @@
+//! Notice that a silent issue will be closed: tidewatch's, a maintainer's or a stale bot's.
+
+use jiff::SignedDuration;
+
+use super::Talk;
+use crate::model::{Comment, EventKind, StaleTerms, Warning, markers, same_name};
+use crate::text::{prose, regex, sentences};
+
+/// A label and a comment this close in time are one warning.
+const TOGETHER: SignedDuration = SignedDuration::from_mins(10);
+
+fn announces_a_close(body: &str) -> bool {
+    let closes = regex!(r"(?i)\b(will|['’]ll|going to|shall|may)( \w+){0,3} closed?\b");
+    if !closes.is_match(body) {
+        return false;
+    }
+    let on_silence = regex!(
+        r"(?i)\b(if|unless|without|absent)\b.*\b(activity|respon\w+|repl(y|ies)|hear|answer|feedback|updates?|info\w*|objections?)\b|\b(in|within|after) (\d+|an?|one|two|a few) (more )?(days?|weeks?|months?)\b"
+    );
+    let is_denied = regex!(r"(?i)\b(will|shall|may) (not|never)\b|\bnot going\b");
+    sentences(&prose(body)).any(|it| {
+        closes.is_match(it)
+            && on_silence.is_match(it)
+            && !is_denied.is_match(it)
+            && !it.ends_with('?')
+    })
+}
+
+impl Talk<'_> {
+    pub(super) fn warning(&self, stale_label: Option<&str>, terms: &StaleTerms) -> Option<Warning> {
+        let issue = self.issue;
+        let is_warning = |comment: &&Comment| {
+            if comment.by_product() && comment.carries(markers::NUDGE) {
+                return true;
+            }
+            // A bot's greeting may say the same of any issue, and anyone can give an account a bot's name.
+            let is_stale_bots = comment.author.is_app
+                && regex!(r"(?i)stale|inactiv|no (recent )?activity").is_match(&comment.body);
+            let may_warn = is_stale_bots || self.statuses.maintainers.include(&comment.author);
+            may_warn && !comment.is_hidden && announces_a_close(&comment.body)
+        };
+        let in_words = issue
+            .comments
+            .iter()
+            .rfind(is_warning)
+            .map(|comment| Warning {
+                at: comment.created_at,
+                url: Some(comment.url.clone()).filter(|url| !url.is_empty()),
+                is_from_maintainer: !comment.author.is_bot() || comment.by_product(),
+            });
+        let Some(label) = stale_label else {
+            let is_lifting = |kind: &EventKind| matches!(kind, EventKind::Unlabeled(name) if terms.issues.is_stale_label(name));
+            let lifted_at = issue
+                .events
+                .iter()
+                .rfind(|it| is_lifting(&it.kind))
+                .map(|it| it.at);
+            // Taking the label off takes the warning back, unless that was for a reply which still wants an answer.
+            return in_words.filter(|it| {
+                Some(it.at) > lifted_at
+                    || self.said.last().is_some_and(|last| last.created_at > it.at)
+            });
+        };
+        let labelling = issue
+            .events
+            .iter()
+            .rfind(|it| matches!(&it.kind, EventKind::Labeled(name) if same_name(name, label)));
+        let bots_comment = issue.comments.iter().rfind(|it| it.author.is_bot());
+        let labelled_at = labelling
+            .map(|it| it.at)
+            .or(in_words.as_ref().map(|it| it.at))
+            .or(bots_comment.map(|it| it.created_at))
+            .unwrap_or(issue.updated_at);
+        let is_labelled_by_hand = match labelling {
+            Some(event) => !event.actor.is_bot(),
+            None => terms
+                .rule
+                .is_some_and(|rule| rule.closes_marked_after().is_some()),
+        };
+        Some(match in_words {
+            Some(warning) if warning.at + TOGETHER >= labelled_at => Warning {
+                at: warning.at.max(labelled_at),
+                ..warning
+            },
+            _ => Warning {
+                at: labelled_at,
+                url: None,
+                is_from_maintainer: is_labelled_by_hand,
+            },
+        })
+    }
+}

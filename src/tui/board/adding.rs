@@ -1,0 +1,102 @@
+//! A chosen action joins those that its row already has. Only what it contradicts goes, and that is said.
+
+use super::{Board, DecisionChanges, FrozenItem, RowItem, SubjectRow};
+use crate::model::{Action, Choice, Kind, SavedDecision, Stance};
+
+impl SubjectRow {
+    /// The item that holds a new action: one whose own is of that kind, else the status, else the one it was chosen on.
+    fn holder(&self, chosen_on: &FrozenItem, action: &Action) -> Option<&RowItem> {
+        let find = |test: &dyn Fn(&RowItem) -> bool| self.entries.iter().find(|entry| test(entry));
+        let has_that_kind = |entry: &RowItem| {
+            entry.counts()
+                && entry
+                    .chosen()
+                    .parts()
+                    .iter()
+                    .any(|part| part.kind() == action.kind())
+        };
+        let own = find(&|entry| entry.item.id == chosen_on.id);
+        if chosen_on.is_meant_alone || action.is_keep() || own.is_some_and(has_that_kind) {
+            return own;
+        }
+        find(&has_that_kind)
+            .or_else(|| find(&|entry| entry.item.kind == Kind::Status))
+            .or(own)
+    }
+
+    /// `left` in place of what was approved for the item. With nothing left, its recommendation is declined.
+    pub fn reduced(&self, entry: &RowItem, left: Action) -> (String, Option<SavedDecision>) {
+        let item = FrozenItem::new(self, &entry.item);
+        match left {
+            Action::Keep if entry.item.on_approval().is_keep() => (item.id, None),
+            Action::Keep => item.decided(Choice::Skip),
+            action => item.decided(Choice::Approve { action }),
+        }
+    }
+}
+
+impl Board {
+    /// The changes that add the action, and the summaries of what it puts out.
+    pub fn adding(
+        &self,
+        chosen_on: &FrozenItem,
+        action: &Action,
+    ) -> (DecisionChanges, Vec<String>) {
+        let row = self.row_of(&chosen_on.id);
+        let Some((row, holder)) = row.and_then(|row| Some((row, row.holder(chosen_on, action)?)))
+        else {
+            return (
+                vec![chosen_on.decided(Choice::Approve {
+                    action: action.clone(),
+                })],
+                Vec::new(),
+            );
+        };
+        let mut changes = DecisionChanges::new();
+        let mut replaced = Vec::new();
+        let mut whole = action.clone();
+        for (entry, staged) in row.staged() {
+            let is_holder = entry.item.id == holder.item.id;
+            let left = match action {
+                Action::Keep if is_holder || !chosen_on.is_meant_alone => Action::Keep,
+                _ if is_holder && !(staged.adds_up() && action.adds_up()) => Action::Keep,
+                _ => staged.beside(action),
+            };
+            let is_reworded = |part: &&Action| {
+                chosen_on.is_meant_alone && action.parts().iter().any(|it| it.kind() == part.kind())
+            };
+            let gone = staged
+                .parts()
+                .iter()
+                .filter(|part| !left.includes(part) && !action.includes(part));
+            replaced.extend(gone.filter(|part| !is_reworded(part)).map(Action::summary));
+            if is_holder {
+                // An edit of a made-up text gives another kind of action, which stands for the first.
+                let is_other_form = chosen_on.is_meant_alone
+                    && staged.parts().len() == 1
+                    && staged.posts()
+                    && action.posts();
+                whole = if is_other_form {
+                    action.clone()
+                } else {
+                    staged.plus(action)
+                };
+            } else if left != *staged {
+                changes.push(row.reduced(entry, left));
+            }
+        }
+        if action.is_keep() && !chosen_on.is_meant_alone {
+            let others = row.entries.iter().filter(|it| {
+                it.item.id != holder.item.id && it.stance == Stance::Pending && it.counts()
+            });
+            changes.extend(others.map(|it| FrozenItem::new(row, &it.item).decided(Choice::Skip)));
+        }
+        // On the subject as it was when the dialog opened.
+        let held = FrozenItem {
+            basis: chosen_on.basis.clone(),
+            ..FrozenItem::new(row, &holder.item)
+        };
+        changes.push(held.decided(Choice::Approve { action: whole }));
+        (changes, replaced)
+    }
+}

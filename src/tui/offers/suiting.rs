@@ -1,0 +1,73 @@
+//! Which of the picker's offers suit an issue as it stands. None that posts without showing its text comes first.
+
+use super::{NextPicker, Offer, Pick};
+use crate::learn::Family;
+use crate::model::{Action, Choice, IssueState, Item, Kind, Snapshot, Ticket};
+use crate::text::regex;
+
+const USUAL: u8 = 3;
+
+/// By what a saved reply's name and text ask for.
+fn reply_fits(offer: &Offer, body: &str, issue: &Ticket) -> bool {
+    let family = issue
+        .issue_type
+        .iter()
+        .chain(&issue.labels)
+        .find_map(|name| Family::of_label(name));
+    let looks_broken = regex!(
+        r"(?i)\b(crash|fail|error|hang|panic|broke|bug|segfault|leak|not work|can.?t|cannot)"
+    )
+    .is_match(&issue.title);
+    let topic = match family {
+        Some(Family::Bug) => regex!(r"(?i)repro|version|steps|\blogs?\b"),
+        Some(Family::Question) => regex!(r"(?i)discussion|forum|support|question"),
+        Some(Family::Feature) => regex!(r"(?i)use case|proposal|roadmap|feature"),
+        None if looks_broken => regex!(r"(?i)repro|version|steps|\blogs?\b"),
+        None if issue.title.ends_with('?') => regex!(r"(?i)discussion|forum|support|question"),
+        _ => return false,
+    };
+    topic.is_match(&offer.text) || topic.is_match(body)
+}
+
+/// The lowest comes first; offers of one rank keep their order.
+pub fn rank(offer: &Offer, item: &Item, snapshot: &Snapshot) -> u8 {
+    let Some(issue) = snapshot.ticket_of(&item.subject.target) else {
+        return USUAL;
+    };
+    let is_comment = matches!(offer.pick, Pick::Compose(Action::Comment { .. }));
+    if matches!(item.kind, Kind::AfterClose | Kind::Closed) {
+        return match &offer.pick {
+            _ if is_comment => 0,
+            Pick::Compose(Action::Reopen { .. })
+            | Pick::Decide(Choice::Approve {
+                action: Action::Reopen { .. },
+            }) => 1,
+            Pick::Ask(NextPicker::Comment | NextPicker::LockReason) => 2,
+            _ => USUAL,
+        };
+    }
+    match (item.issue_status().map(|it| &it.state), &offer.pick) {
+        (Some(IssueState::NeedsReply(None)), Pick::SavedReply(Action::Comment { body, .. }))
+            if reply_fits(offer, body, issue) =>
+        {
+            0
+        }
+        (Some(IssueState::NeedsReply(_) | IssueState::Answered(_) | IssueState::Waiting), _)
+            if is_comment =>
+        {
+            1
+        }
+        (Some(IssueState::NeedsReply(_) | IssueState::Active), Pick::Ask(NextPicker::Labels)) => 2,
+        (Some(IssueState::Quiet), Pick::Compose(Action::Defer(_))) => 0,
+        (
+            Some(
+                IssueState::Quiet
+                | IssueState::Warned
+                | IssueState::Fixed(_)
+                | IssueState::Withdrawn(_),
+            ),
+            Pick::Compose(Action::Close { .. }),
+        ) => 1,
+        _ => USUAL,
+    }
+}

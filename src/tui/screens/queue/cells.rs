@@ -1,0 +1,178 @@
+//! What a row's cells say.
+
+use ratatui::style::{Style, Stylize};
+use ratatui::text::Span;
+
+use crate::conventions::records::file::taken_id;
+use crate::model::{
+    Action, Case, Confidence, IssueState, Item, Kind, Pane, Snapshot, Stance, Target, Urgency,
+};
+use crate::text::{fit, prose};
+use crate::tui::board::{RowItem, SubjectRow};
+use crate::tui::sitting::Sitting;
+
+const WIDEST_NAME: usize = 24;
+
+/// Labels go by their signs alone, as there may be several actions to fit into a cell.
+fn in_brief(action: &Action, target: &Target) -> String {
+    let summary = action.summary_on(target);
+    Vec::from_iter(
+        summary
+            .split("; ")
+            .map(|part| part.strip_prefix("label ").unwrap_or(part)),
+    )
+    .join("; ")
+}
+
+/// With its ground, where the action alone would not tell one row from another.
+fn recommendation(item: &Item) -> String {
+    let is_close = item.action.ends_subject();
+    let words = match (item.kind, item.issue_status().map(|it| &it.state)) {
+        _ if item.action.is_keep() => return item.summary(),
+        (Kind::Status, Some(IssueState::Withdrawn(_))) => "close: withdrawn",
+        (Kind::Status, Some(IssueState::Quiet)) if is_close => "close: answered",
+        (Kind::Status, Some(IssueState::Quiet)) => "ask: still so?",
+        (Kind::Status, Some(IssueState::NeedsReply(_))) => "ask for what is missing",
+        (Kind::Waiting, _) if is_close => "close: fixed",
+        (Kind::Stale, _) if item.details.case == Some(Case::Silent) => "close: no answer",
+        _ => return in_brief(&item.action, &item.subject.target),
+    };
+    words.to_owned()
+}
+
+/// The bracketed mark of an item's decision, and what its recommendation column says.
+pub fn mark_and_action(RowItem { item, stance, .. }: &RowItem) -> (Span<'static>, Span<'static>) {
+    let plain = Style::new();
+    let (mark, text, style) = match stance {
+        Stance::Pending if item.action.ends_subject() => {
+            (" ", recommendation(item), plain.yellow())
+        }
+        Stance::Pending if !item.action.is_keep() => (" ", recommendation(item), plain.cyan()),
+        Stance::Pending if item.urgency == Urgency::High => (" ", item.summary(), plain.red()),
+        Stance::Pending if item.urgency > Urgency::Info && item.pane == Pane::Issues => {
+            (" ", item.summary(), plain)
+        }
+        Stance::Pending => (" ", item.summary(), plain.dim()),
+        Stance::Approved(action) if **action == item.action => {
+            ("+", recommendation(item), plain.green())
+        }
+        Stance::Approved(action) if **action == *item.on_approval() => {
+            ("+", action.summary(), plain.green())
+        }
+        Stance::Approved(action) => ("~", in_brief(action, &item.subject.target), plain.magenta()),
+        Stance::Skipped => ("-", recommendation(item), plain.dim()),
+        Stance::Snoozed(until) => ("-", format!("until {}", until.strftime("%F")), plain.dim()),
+        Stance::Done => ("=", "done".to_owned(), plain.dim()),
+        Stance::Outdated(_) => ("!", "changed, look again".to_owned(), plain.yellow().bold()),
+    };
+    (
+        Span::styled(format!("[{mark}]"), style),
+        Span::styled(text, style),
+    )
+}
+
+pub fn name_cell(item: &Item, sitting: &Sitting) -> String {
+    let name = match &item.subject.target {
+        Target::Issue { number } | Target::Pull { number } | Target::Thread { number, .. } => {
+            format!("#{number}")
+        }
+        Target::Record { path } => format!("record {}", taken_id(path).unwrap_or_default()),
+        Target::File { .. } | Target::Ref { .. } => item.kind.to_string(),
+        target @ (Target::Worktree { .. } | Target::Scope { .. } | Target::Branch { .. }) => {
+            target.noun().to_owned()
+        }
+    };
+    fit(&sitting.name_of(&item.subject, &name), WIDEST_NAME)
+}
+
+fn last_part(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+pub fn title_cell(item: &Item, snapshot: &Snapshot) -> String {
+    let title = &item.subject.title;
+    match &item.subject.target {
+        target @ Target::Thread { path, line, .. } => {
+            let words = snapshot
+                .thread_of(target)
+                .map(|thread| prose(&thread.opening().body));
+            // A comment that is only a suggestion or a quote has no words of its own.
+            let words = words.as_ref().filter(|words| !words.trim().is_empty());
+            let words: String = words.unwrap_or(title).chars().take(400).collect();
+            match line {
+                Some(line) => format!("{}:{line} {words}", last_part(path)),
+                None => format!("{} {words}", last_part(path)),
+            }
+        }
+        Target::Branch { name } => format!("{name}: {title}"),
+        Target::File { path: name } | Target::Ref { name } => {
+            format!("{}: {title}", last_part(name))
+        }
+        target if snapshot.ticket_of(target).is_some_and(|it| !it.is_open()) => {
+            format!("(closed) {title}")
+        }
+        _ => title.clone(),
+    }
+}
+
+pub fn confidence_cell(item: &Item) -> &'static str {
+    match item.confidence {
+        _ if item.model => "model",
+        _ if item.action.is_keep() => "",
+        Confidence::Low => "low",
+        Confidence::Medium => "med",
+        Confidence::High => "high",
+    }
+}
+
+/// The mark of a row, which shows an approval on any of its items.
+pub fn row_mark(row: &SubjectRow, speaker: &RowItem) -> Span<'static> {
+    let approved = row.staged().next().filter(|_| !row.is_outdated);
+    mark_and_action(approved.map_or(speaker, |(entry, _)| entry)).0
+}
+
+/// The speaker's words, then those of the other items that are approved or still to be decided.
+pub fn action_cell(row: &SubjectRow, speaker: &RowItem, cells: usize) -> Vec<Span<'static>> {
+    let mut first = mark_and_action(speaker).1;
+    let is_shown = |other: &&RowItem| {
+        other.item.id != speaker.item.id
+            && (row.is_open_question(other) || (other.is_approved() && !other.chosen().is_keep()))
+    };
+    let others: Vec<Span> = row
+        .entries
+        .iter()
+        .filter(is_shown)
+        .map(|it| mark_and_action(it).1)
+        .collect();
+    if others.is_empty()
+        && !speaker.counts()
+        && speaker.stance == Stance::Pending
+        && row.is_new
+        && row.pane != Pane::Issues
+    {
+        first.content = format!("new; {}", first.content).into();
+    }
+    let mut spans = vec![first];
+    let mut left_out = 0;
+    for (at, other) in others.iter().enumerate() {
+        let used: usize = spans.iter().map(Span::width).sum();
+        let for_count = if at + 1 < others.len() {
+            " (+9)".len()
+        } else {
+            0
+        };
+        if left_out == 0 && used + 2 + other.width() + for_count <= cells {
+            spans.extend(["; ".dim(), other.clone()]);
+        } else {
+            left_out += 1;
+        }
+    }
+    let count = if left_out > 0 {
+        format!(" (+{left_out})")
+    } else {
+        String::new()
+    };
+    spans[0].content = fit(&spans[0].content, cells - count.len()).into();
+    spans.push(count.dim());
+    spans
+}

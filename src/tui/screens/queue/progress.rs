@@ -1,0 +1,175 @@
+//! How far the sitting has come: what is new, what is left, what is folded away, and when more comes.
+
+use ratatui::style::Stylize;
+use ratatui::text::Line;
+
+use super::QueueScreen;
+use crate::model::{IssueState, Kind, Pane};
+use crate::text::count;
+use crate::tui::board::{Board, Need, SubjectRow};
+use crate::tui::sitting::Sitting;
+
+const BAR_CELLS: usize = 10;
+
+impl QueueScreen {
+    /// Such as `Since Dec 19: 3 new issues, 2 replies for you`.
+    pub(super) fn news(&self, board: &Board) -> String {
+        let Some(since) = board.snapshots().map(|it| it.sitting.news_since()).min() else {
+            return String::new();
+        };
+        let list = self.list();
+        let rows = list
+            .shown
+            .iter()
+            .chain(list.behind.values().flatten())
+            .map(|&id| &board[id]);
+        let news: Vec<&SubjectRow> = rows.filter(|row| row.is_new).collect();
+        let number =
+            |test: &dyn Fn(&SubjectRow) -> bool| news.iter().filter(|row| test(row)).count();
+        let is_fresh = |row: &SubjectRow| {
+            row.ticket
+                .as_ref()
+                .is_some_and(|it| it.is_open() && it.created_at > since)
+        };
+        let is_reply = |row: &SubjectRow| {
+            let state = row.entries[0].item.issue_status().map(|it| &it.state);
+            !is_fresh(row)
+                && matches!(
+                    state,
+                    Some(
+                        IssueState::NeedsReply(_)
+                            | IssueState::Answered(_)
+                            | IssueState::Withdrawn(_)
+                    )
+                )
+        };
+        let is_after_close = |row: &SubjectRow| {
+            row.entries
+                .iter()
+                .any(|it| it.item.kind == Kind::AfterClose)
+        };
+        let counts = match self.pane {
+            Pane::Issues => vec![
+                (number(&is_fresh), "new issue", ""),
+                (number(&is_reply), "reply", " for you"),
+                (number(&is_after_close), "comment", " after a close"),
+            ],
+            _ => vec![(news.len(), "row", " with news")],
+        };
+        let told = counts
+            .iter()
+            .filter(|it| it.0 > 0)
+            .map(|(how_many, noun, more)| count(*how_many, noun) + more);
+        match Vec::from_iter(told).join(", ").as_str() {
+            "" => format!("Nothing new since {}", since.strftime("%b %-d")),
+            all => format!("Since {}: {all}", since.strftime("%b %-d")),
+        }
+    }
+
+    pub(super) fn progress_bar(&self) -> Line<'static> {
+        let progress = self.list().progress;
+        let all = progress.decided + progress.left;
+        if all == 0 {
+            return Line::default();
+        }
+        let full = BAR_CELLS * progress.decided / all;
+        Line::from_iter([
+            "█".repeat(full).green(),
+            "░".repeat(BAR_CELLS - full).dim(),
+            format!(" {} of {all}", progress.decided).dim(),
+        ])
+    }
+
+    pub(super) fn folded_note(&self, sitting: &Sitting) -> String {
+        let list = self.list();
+        let of = |need: Need| list.folded_by_need[need as usize];
+        let mut parts = Vec::new();
+        let mut rest = list.folded;
+        if self.pane == Pane::Issues {
+            for (need, words) in [
+                (Need::Waiting, "waiting on others"),
+                (Need::HeldBack, "in the old backlog"),
+            ] {
+                parts.extend((of(need) > 0).then(|| format!("{} {words}", of(need))));
+                rest -= of(need);
+            }
+        }
+        if rest > 0 {
+            let noun = if list.shown.is_empty() {
+                "row"
+            } else {
+                "more row"
+            };
+            parts.push(if parts.is_empty() {
+                count(rest, noun) + " with nothing to do"
+            } else {
+                format!("{rest} more")
+            });
+        }
+        let mut note = parts.join(", ");
+        if !note.is_empty() {
+            note += &sitting.keymap.spell("; {show_all} shows them");
+        }
+        if of(Need::Closed) > 0 && !self.filter_text.trim().is_empty() {
+            note += &format!(
+                "{}{} closed, with is:closed",
+                if note.is_empty() { "" } else { ". " },
+                of(Need::Closed)
+            );
+        }
+        note
+    }
+
+    /// For an emptied Issues pane.
+    pub(super) fn what_comes_back(&self, sitting: &Sitting) -> String {
+        if self.pane != Pane::Issues || !self.filter_text.is_empty() || !sitting.is_loaded() {
+            return String::new();
+        }
+        let mut sentences = Vec::new();
+        let rows = sitting.board.repos.iter().flat_map(|repo| &repo.rows);
+        if let Some(days) = rows.filter_map(days_until_due).min() {
+            sentences.push(format!(
+                "The next nudge or close is due in {}.",
+                count(days as usize, "day")
+            ));
+        }
+        let held_back = self.list().folded_by_need[Need::HeldBack as usize];
+        let helping: u32 = sitting
+            .board
+            .snapshots()
+            .map(|it| it.settings.issues.backlog_per_sitting)
+            .sum();
+        if held_back > 0 && helping > 0 {
+            sentences.push(format!(
+                "The next sitting brings {} from the old backlog.",
+                held_back.min(helping as usize)
+            ));
+        }
+        sentences.push("Whatever gets a reply comes back at once.".to_owned());
+        sentences.join(" ")
+    }
+}
+
+fn days_until_due(row: &SubjectRow) -> Option<i64> {
+    let status = row.entries[0]
+        .item
+        .issue_status()
+        .filter(|it| it.never_stale.is_none())?;
+    let settings = || {
+        Some(
+            row.snapshot
+                .settings
+                .stale_terms(row.ticket.as_ref()?)
+                .issues,
+        )
+    };
+    let (since, limit) = match status.state {
+        IssueState::Warned => (status.warning.as_ref()?.at, settings()?.close_days),
+        IssueState::Waiting => (
+            status.active_at.max(status.question.as_ref()?.at),
+            settings()?.nudge_days,
+        ),
+        _ => return None,
+    };
+    Some(i64::from(limit) - row.snapshot.days_since(since)).filter(|days| *days > 0)
+}
