@@ -55,13 +55,16 @@ pub fn is_on_stderr() -> bool {
 }
 
 /// Where the log is, or why there is none.
-pub fn describe() -> String {
+pub fn describe() -> Result<String, String> {
     let Some(path) = DESTINATIONS.get().and_then(|to| to.file.as_ref()) else {
-        return "not kept, as there is no home folder".to_owned();
+        return Err("not kept, as there is no home folder".to_owned());
     };
     match open(path) {
-        Ok(_) => path.display().to_string(),
-        Err(error) => format!("not kept: cannot write {}: {error}", path.display()),
+        Ok(_) => Ok(path.display().to_string()),
+        Err(error) => Err(format!(
+            "not kept: cannot write {}: {error}",
+            path.display()
+        )),
     }
 }
 

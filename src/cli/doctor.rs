@@ -21,7 +21,10 @@ pub async fn doctor(options: Options, is_report: bool, format: Format) -> Result
         Ok(engine) => found = engine.doctor(crate::tui::check_settings(&engine)).await,
         Err(error) => found.add("start", Err(error)),
     }
-    found.add("log", Ok(crate::log::describe()));
+    match crate::log::describe() {
+        Ok(path) => found.add("log", Ok(path)),
+        Err(why) => found.add_note("log", why),
+    }
     if is_report {
         // Its purpose is met whatever it found, and an error's message could be private.
         return print(&report(&found, &log, format)).map(|()| Ending::Done);

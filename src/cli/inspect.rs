@@ -18,8 +18,14 @@ pub fn run(engine: &Engine, id: RunId, format: Format) -> Result<Ending> {
 pub fn runs(engine: &Engine, format: Format) -> Result<Ending> {
     let runs = engine.runs()?;
     if runs.is_empty() && format != Format::Json {
+        let is_unknown = engine.has_github() && engine.snapshot(&[])?.repository.is_none();
+        let advice = if is_unknown {
+            " If it was renamed, `tidewatch sync` finds the runs under its former name."
+        } else {
+            ""
+        };
         return print(&format!(
-            "There has been no run on {} yet.\n",
+            "There has been no run on {} yet.{advice}\n",
             engine.name()
         ))
         .map(|()| Ending::Done);

@@ -34,7 +34,7 @@ impl Diagnosis {
         });
     }
 
-    fn add_note(&mut self, name: &'static str, text: String) {
+    pub fn add_note(&mut self, name: &'static str, text: String) {
         self.checks.push(Health {
             name,
             finding: Ok(text),
@@ -117,6 +117,9 @@ impl Engine {
         found.add("git", self.check_git());
         found.add("store", self.check_store());
         found.add("trash", self.check_trash());
+        if let Some(note) = self.note_on_cache() {
+            found.add_note("cache", note.to_owned());
+        }
         let git_version = self
             .workspace
             .git
@@ -258,6 +261,16 @@ impl Engine {
             crate::text::size(items.iter().map(|item| item.bytes).sum()),
             self.config.settings().trash.keep_days
         ))
+    }
+
+    fn note_on_cache(&self) -> Option<&'static str> {
+        if self.cache.verify().is_err() || self.cache.rebuilds() > 0 {
+            Some("it was damaged, and the next sync builds it again")
+        } else if self.cache.is_read_only {
+            Some("it cannot be written, so every sync starts from what it holds now")
+        } else {
+            None
+        }
     }
 
     fn check_store(&self) -> Result<String> {

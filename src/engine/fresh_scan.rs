@@ -3,7 +3,8 @@
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::sync::HistoryUnfinished;
+use super::load::PARTIAL_HISTORY;
+use super::sync::UnreadPart;
 use super::{Engine, Front};
 use crate::github;
 use crate::model::{Item, Scope, Snapshot};
@@ -39,16 +40,14 @@ impl Engine {
                 "GitHub was not consulted, so what only it knows, such as a squash merge or the base of an open pull request, may be missed: {error:#}"
             ));
         }
+        let part = failure.as_ref().and_then(|it| it.downcast_ref().copied());
         let of_queue = failure
             .as_ref()
-            .filter(|error| !error.is::<HistoryUnfinished>());
+            .filter(|_| part != Some(UnreadPart::History));
         if failure.is_some() && of_queue.is_none() {
-            snapshot.warnings.push(
-                "History has been read only in part, so fewer recommendations rest on it."
-                    .to_owned(),
-            );
+            snapshot.warnings.push(PARTIAL_HISTORY.to_owned());
         }
-        if (of_queue.is_some() || self.is_offline())
+        if ((of_queue.is_some() && part.is_none()) || self.is_offline())
             && let Some(at) = snapshot.synced_at
         {
             let age = span(Timestamp::now().as_second() - at.as_second());
@@ -57,7 +56,9 @@ impl Engine {
             ));
         }
         if let Some(error) = of_queue {
-            for scope in on_github {
+            let is_affected =
+                |scope: &Scope| part != Some(UnreadPart::Issues) || *scope != Scope::Threads;
+            for scope in on_github.into_iter().filter(is_affected) {
                 snapshot.unread.insert(scope, github::explain(error));
             }
         }

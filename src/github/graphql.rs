@@ -135,6 +135,12 @@ impl Client {
     ) -> Result<HttpReply> {
         let is_mutation = documents::is_mutation(operation);
         let mut data = reply.body.get_mut("data").map_or(Value::Null, Value::take);
+        // What a limit has nulled would otherwise be laid to an error that stands before it in the list.
+        if let Some(error) = errors.iter().find(|it| it.is_too_heavy() && !is_mutation) {
+            let why = fit(error.message().trim_end_matches('.'), 120);
+            let reference = reply.reference(operation);
+            return Err(Error::TooHeavy(format!("{why}; {reference}")));
+        }
         for error in errors {
             let path = error.path();
             let is_not_found = error.kind() == "NOT_FOUND";
@@ -147,10 +153,6 @@ impl Client {
                 return Err(reply.rate_limit());
             } else if error.message().contains("SAML") {
                 return Err(self.needs_sso(&reply));
-            } else if error.is_too_heavy() && !is_mutation {
-                let why = fit(error.message().trim_end_matches('.'), 120);
-                let reference = reply.reference(operation);
-                return Err(Error::TooHeavy(format!("{why}; {reference}")));
             } else if is_not_found && path == ["repository"] {
                 return Err(Error::NoSuchRepository {
                     host: self.endpoint.host.clone(),

@@ -61,7 +61,7 @@ impl Gap {
         match self.part {
             GapPart::Checks => "read access to checks, commit statuses and actions",
             GapPart::ReviewRequests => {
-                "read access to the organisation's members (the read:org scope of a classic token)"
+                "read:org, which the Actions token cannot have, or \"Members\" if it is fine-grained"
             }
             GapPart::Files => "read access to contents",
             GapPart::IssueType => "read access to the organisation's issue types",

@@ -10,7 +10,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::cache_file::{self, DamagedRow, TABLES};
+use super::cache_file::{self, DamagedRow, FoundAs, TABLES};
 use super::layout::layout_of;
 use crate::model::Ticket;
 use crate::text::digest;
@@ -64,17 +64,17 @@ impl Cache {
     /// Opens the file for these facts as they are laid out now. A cache of any other layout has another name.
     pub fn open(folder: &Path, facts: &[FactLayout]) -> Result<Self> {
         let path = folder.join(file_name(facts));
-        let (connection, is_read_only) = cache_file::open(&path)
+        let (connection, found) = cache_file::open(&path)
             .with_context(|| format!("cannot open the cache {}", path.display()))?;
         Ok(Self {
             state: Mutex::new(OpenCache {
                 connection,
                 tickets: None,
-                rebuilds: 0,
+                rebuilds: (found == FoundAs::Damaged).into(),
             }),
             known_facts: facts.iter().map(|fact| fact.name).collect(),
             path,
-            is_read_only,
+            is_read_only: found == FoundAs::ReadOnly,
         })
     }
 

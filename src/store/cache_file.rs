@@ -11,18 +11,25 @@ pub const TABLES: &str = include_str!("../../assets/sql/cache.sql");
 #[error("a row is damaged")]
 pub struct DamagedRow;
 
-/// Also says whether it is only a copy in memory.
-pub fn open(path: &Path) -> Result<(Connection, bool)> {
-    let opened = match open_for_writing(path) {
-        Err(error) if is_damage(&error) => replace(path),
-        opened => opened,
+#[derive(Clone, Copy, PartialEq)]
+pub enum FoundAs {
+    Sound,
+    Damaged,
+    /// So only a copy in memory is used.
+    ReadOnly,
+}
+
+pub fn open(path: &Path) -> Result<(Connection, FoundAs)> {
+    let (opened, found) = match open_for_writing(path) {
+        Err(error) if is_damage(&error) => (replace(path), FoundAs::Damaged),
+        opened => (opened, FoundAs::Sound),
     };
     match opened {
         Ok(connection) => {
             remove_other_layouts(path);
-            Ok((connection, false))
+            Ok((connection, found))
         }
-        Err(error) => Ok((copy_of(path).or(Err(error))?, true)),
+        Err(error) => Ok((copy_of(path).or(Err(error))?, FoundAs::ReadOnly)),
     }
 }
 

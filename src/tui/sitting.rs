@@ -12,6 +12,8 @@ pub enum SyncState {
     Idle,
     Running(String),
     Failed(String),
+    /// At a limit of GitHub's, with what it had read by then.
+    Stopped(String),
     Offline,
     NoRemote,
 }

@@ -6,7 +6,11 @@ use super::memory::Audience;
 use super::{AutoRun, RoutedScan};
 use crate::auto::digest::{self, News};
 use crate::auto::rows::Coverage;
+use crate::github;
 use crate::model::{Item, Scope, Snapshot, Status};
+
+/// Creating the digest takes several listings of changed issues, to be sure that it stands once.
+const LEAST_POINTS: u64 = 50;
 
 impl AutoRun<'_> {
     pub(super) async fn tell(&mut self, scan: &RoutedScan, may_create_digest: bool) -> Result<()> {
@@ -23,6 +27,19 @@ impl AutoRun<'_> {
             .is_some_and(|it| !it.has_issues)
         {
             (self.front.warn)("No digest is kept, since it would be an issue.");
+            return Ok(());
+        }
+        let stop = scan.failure.as_ref().and_then(|it| it.downcast_ref());
+        if matches!(
+            stop,
+            Some(github::Error::BudgetSpent {
+                left: ..LEAST_POINTS,
+                ..
+            })
+        ) {
+            (self.front.warn)(
+                "Too few points are left to write the digest whole, so the next run writes it.",
+            );
             return Ok(());
         }
         let runs = self.memory.untold_runs(Audience::Digest)?;

@@ -7,10 +7,14 @@ use jiff::Timestamp;
 
 use super::Loader;
 use crate::engine::facts::{
-    Claims, ClosedIssues, IssueProgress, LostTickets, PullProgress, Shortfall, WantedAs, Writers,
+    Claims, ClosedIssues, IssueProgress, LostTickets, MergedPulls, PullProgress, Shortfall,
+    WantedAs, Writers,
 };
 use crate::model::{Gap, GapPart, Scope, Snapshot, Ticket, describe_gap, markers};
 use crate::text::count;
+
+pub const PARTIAL_HISTORY: &str =
+    "History has been read only in part, so fewer recommendations rest on it.";
 
 /// How well the cache has one kind of ticket.
 struct Holding {
@@ -103,6 +107,21 @@ impl Loader<'_> {
             && holes_in_history.is_empty();
 
         let mut warnings = BTreeSet::new();
+        let lacks_merges = cache.get::<MergedPulls>()?.watermark.is_none()
+            && snapshot
+                .repository
+                .as_ref()
+                .is_some_and(|it| it.ended_pulls > 0 && it.open_issues > 0);
+        let lacks_history =
+            lacks_merges || !closed.reach(snapshot.settings.issues.history as usize);
+        // A sync tells this itself, with its cause.
+        if lacks_history
+            && self.options.offline
+            && issues.synced_at.is_some()
+            && scopes.contains(&Scope::Issues)
+        {
+            warnings.insert(PARTIAL_HISTORY.to_owned());
+        }
         let mut times = Vec::new();
         let backend = snapshot.backend();
         for &scope in scopes.iter().filter(|scope| scope.needs_github(backend)) {

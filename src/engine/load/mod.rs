@@ -9,6 +9,8 @@ mod learning;
 pub mod rules;
 pub mod snapshot;
 
+pub use completeness::PARTIAL_HISTORY;
+
 use super::Options;
 use super::workspace::Workspace;
 use crate::config::Config;

@@ -170,6 +170,11 @@ impl Loader<'_> {
         }
         snapshot.repository = cache.get::<Header>()?.repository.map(Arc::new);
         snapshot.tickets = cache.tickets()?;
+        if cache.rebuilds() > 0 && self.options.offline {
+            snapshot.warnings.push(
+                "The cache was damaged and has been emptied; a sync fills it again.".to_owned(),
+            );
+        }
         crate::status::bots::mark(snapshot);
         let merged = cache.get::<MergedPulls>()?;
         snapshot.merges = Arc::new(merged.merges);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::syncing::{add_issues, synced};
-use crate::engine::sync::HistoryUnfinished;
+use crate::engine::sync::UnreadPart;
 use crate::engine::{Engine, WorkUpdate};
 use crate::model::{Item, Scope, Snapshot, Status};
 use crate::sandbox::{Call, world};
@@ -175,7 +175,7 @@ fn a_budget_goes_to_open_items_first_and_the_next_sync_goes_on_from_there() {
     let error = sync(&rig, &engine).unwrap_err();
     let words = format!("{error:#}");
     assert!(
-        error.is::<HistoryUnfinished>() && words.contains("renewed in"),
+        error.downcast_ref() == Some(&UnreadPart::History) && words.contains("renewed in"),
         "{words}"
     );
     assert!(engine.snapshot(&SCOPES).unwrap().unread.is_empty());

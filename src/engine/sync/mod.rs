@@ -12,9 +12,9 @@ mod tickets;
 mod tidy;
 mod writers;
 
-use std::cell::OnceCell;
+use std::cell::RefCell;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use jiff::SignedDuration;
 
 use super::facts::{ClosedIssues, WantedAs};
@@ -38,8 +38,8 @@ pub struct CacheSync<'a> {
     pub repository: Repository,
     read_lag: SignedDuration,
     report: Reporter<'a>,
-    /// The first. A server that refuses one query may still answer the others, so the sync goes on.
-    refusal: OnceCell<anyhow::Error>,
+    /// A server that will not answer one query may still answer the others, so the sync goes on.
+    failures: RefCell<Vec<anyhow::Error>>,
 }
 
 /// How far a sync goes.
@@ -49,10 +49,14 @@ pub enum Depth {
     Everything,
 }
 
-/// The context of an error that came only once the queue itself had been read.
-#[derive(Debug, thiserror::Error)]
-#[error("all open items were read, and history only in part")]
-pub struct HistoryUnfinished;
+/// The context of an error that has left only one part unread.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub enum UnreadPart {
+    #[error("pull requests were read, and issues only in part")]
+    Issues,
+    #[error("all open items were read, and history only in part")]
+    History,
+}
 
 /// What a scan needs that depends on the repository's settings and files.
 #[derive(Clone, Copy)]
@@ -89,6 +93,11 @@ impl Needs {
     }
 }
 
+fn is_of_one_query(error: &anyhow::Error) -> bool {
+    let cause = error.downcast_ref::<github::Error>();
+    cause.is_some_and(|it| it.is_refusal() || matches!(it, github::Error::TooHeavy(_)))
+}
+
 impl<'a> CacheSync<'a> {
     /// Reads the repository's own facts, on which all else rests.
     pub async fn begin(
@@ -105,43 +114,48 @@ impl<'a> CacheSync<'a> {
             repository: repository::read(client, loader.cache).await?,
             read_lag: SignedDuration::from_millis(read_lag_ms.into()),
             report,
-            refusal: OnceCell::new(),
+            failures: RefCell::default(),
         })
     }
 
-    pub async fn scopes(mut self, scopes: &[Scope], depth: Depth) -> Result<()> {
+    pub async fn scopes(self, scopes: &[Scope], depth: Depth) -> Result<()> {
         let outcome = self.in_order(scopes, depth).await;
         self.cache.put(&self.client.sizes())?;
-        outcome.and(self.refusal.take().map_or(Ok(()), Err))
+        outcome
     }
 
     async fn in_order(&self, scopes: &[Scope], depth: Depth) -> Result<()> {
-        let needs = self.open_items(scopes).await?;
-        if depth == Depth::OpenItems {
-            return Ok(());
+        let (needs, of_issues) = self.open_items(scopes).await?;
+        if depth == Depth::Everything {
+            self.for_rules(scopes, needs).await?;
         }
-        self.for_rules(scopes, needs).await?;
-        self.history(scopes, needs).await.map_err(|error| {
-            let is_limit = error.downcast_ref().is_some_and(github::Error::is_limit);
-            if is_limit && self.refusal.get().is_none() {
-                error.context(HistoryUnfinished)
-            } else {
-                error
-            }
-        })
+        let of_queue = self
+            .first_failure()
+            .and(of_issues.context(UnreadPart::Issues));
+        if depth == Depth::OpenItems {
+            return of_queue;
+        }
+        let of_history = self.history(scopes, needs).await.and(self.first_failure());
+        of_queue.and(of_history.context(UnreadPart::History))
     }
 
     fn go_on(&self, outcome: Result<()>) -> Result<()> {
         match outcome {
-            Err(error) if error.downcast_ref().is_some_and(github::Error::is_refusal) => {
-                self.refusal.get_or_init(|| error);
+            Err(error) if is_of_one_query(&error) => {
+                self.failures.borrow_mut().push(error);
                 Ok(())
             }
             other => other,
         }
     }
 
-    async fn open_items(&self, scopes: &[Scope]) -> Result<Needs> {
+    /// Since this was last asked.
+    fn first_failure(&self) -> Result<()> {
+        self.failures.take().into_iter().next().map_or(Ok(()), Err)
+    }
+
+    /// With how the issues fared, which threads and pull requests can do without.
+    async fn open_items(&self, scopes: &[Scope]) -> Result<(Needs, Result<()>)> {
         let wanted = |any: &[Scope]| any.iter().any(|scope| scopes.contains(scope));
         let needs = tokio::sync::OnceCell::new();
         let needs = async || {
@@ -153,7 +167,7 @@ impl<'a> CacheSync<'a> {
         };
         let issues = async {
             if wanted(&[Scope::Issues, Scope::Github]) || needs().await?.records {
-                self.go_on(self.issues().await)?;
+                self.issues().await?;
             }
             anyhow::Ok(())
         };
@@ -172,9 +186,13 @@ impl<'a> CacheSync<'a> {
             anyhow::Ok(())
         };
         let (issues, pulls) = tokio::join!(issues, pulls);
-        issues.and(pulls)?;
+        let issues = match issues {
+            Err(error) if !is_of_one_query(&error) => return Err(error),
+            other => other,
+        };
+        pulls?;
         self.go_on(self.vouch_for_markers().await)?;
-        needs().await
+        Ok((needs().await?, issues))
     }
 
     /// What the rules ask about the open items.

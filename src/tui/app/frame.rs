@@ -123,13 +123,14 @@ fn sync_status(sitting: &Sitting) -> Span<'static> {
     let states = || sitting.repos.iter().map(|repo| &repo.sync);
     let running = states().find(|state| matches!(state, SyncState::Running(_)));
     let failed = states()
-        .filter(|state| matches!(state, SyncState::Failed(_)))
+        .filter(|state| matches!(state, SyncState::Failed(_) | SyncState::Stopped(_)))
         .count();
     match running.unwrap_or(&sitting.repos[0].sync) {
         SyncState::Running(progress) => format!("{progress}...").cyan(),
         SyncState::NoRemote => "no GitHub remote".dim(),
         _ if failed > 0 && failed < sitting.repos.len() => format!("{failed} not synced").yellow(),
         SyncState::Idle => cache_age(sitting).dim(),
+        SyncState::Stopped(_) => "synced in part".yellow(),
         SyncState::Failed(_) | SyncState::Offline => {
             format!("offline, {}", cache_age(sitting)).yellow()
         }

@@ -7,6 +7,7 @@ use crate::model::Run;
 use crate::tui::board::RepoRows;
 use crate::tui::effects::FileAtCommit;
 use crate::tui::screen::Screen;
+use crate::tui::sitting::SyncState;
 
 /// A repository goes by its position among the console's.
 pub enum ConsoleMessage {
@@ -18,7 +19,7 @@ pub enum ConsoleMessage {
     Hangup,
     Loaded(usize, Result<Box<RepoRows>, String>),
     Syncing(usize, String),
-    Synced(usize, Option<String>),
+    Synced(usize, SyncState),
     Progress(WorkUpdate),
     Answered(InquiryAnswer),
     /// With what halted them, if anything did.

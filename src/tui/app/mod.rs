@@ -129,7 +129,7 @@ impl App {
             ConsoleMessage::Syncing(repo, progress) => {
                 self.sitting.repos[repo].sync = SyncState::Running(progress)
             }
-            ConsoleMessage::Synced(repo, failure) => self.on_synced(repo, failure),
+            ConsoleMessage::Synced(repo, ending) => self.on_synced(repo, ending),
             ConsoleMessage::Notice(text) => self.notice = Some(text),
             ConsoleMessage::FileRead(file, text) => self.queue.take_file(file, text),
             ConsoleMessage::Answered(answer) => self.on_answer(answer),
@@ -212,12 +212,15 @@ impl App {
         }
     }
 
-    fn on_synced(&mut self, repo: usize, failure: Option<String>) {
+    fn on_synced(&mut self, repo: usize, ending: SyncState) {
         let sync = &mut self.sitting.repos[repo].sync;
-        if sync.can_sync() {
-            *sync = failure.map_or(SyncState::Idle, SyncState::Failed);
-        } else if failure.is_some() {
-            self.notice = failure;
+        match (&*sync, ending) {
+            (SyncState::Offline | SyncState::NoRemote, SyncState::Failed(why)) => self.notice = Some(why),
+            (SyncState::Offline | SyncState::NoRemote, _) => {}
+            (SyncState::Running(progress), SyncState::Stopped(why)) => {
+                *sync = SyncState::Stopped(format!("Stopped at \"{progress}\": {why}"));
+            }
+            (_, ending) => *sync = ending,
         }
     }
 

@@ -234,6 +234,7 @@ impl Driver {
     /// Decisions are read here, on the thread that saves them, so that none is lost between a load and its arrival.
     fn show_rows(&mut self, repo: usize, rows: RepoRows) -> Result<()> {
         let engine = &self.worker.fleet.0[repo];
+        self.app.sitting.repos[repo].name = engine.name();
         self.app.sitting.repos[repo].interrupted = engine.interrupted()?;
         self.decisions_read_at[repo] = engine.console().outside_changes()?;
         let old = self.app.load(repo, rows, engine.console().decisions()?);

@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 use tokio::runtime::Handle;
 
 use crate::engine::{Fleet, WorkUpdate};
-use crate::github::explain;
+use crate::github::{self, explain};
+use crate::tui::sitting::SyncState;
 use crate::model::Scope;
 use crate::tui::app::ConsoleMessage;
 use crate::tui::board::RepoRows;
@@ -124,8 +125,14 @@ impl Worker {
         if !engine.is_offline() || learned.as_ref().is_ok_and(|has_changed| *has_changed) {
             self.load(repo);
         }
-        let failure = synced.and(learned).err().map(|error| explain(&error));
-        self.send(ConsoleMessage::Synced(repo, failure));
+        let ending = match synced.and(learned) {
+            Ok(_) => SyncState::Idle,
+            Err(error) if error.downcast_ref().is_some_and(github::Error::is_limit) => {
+                SyncState::Stopped(error.root_cause().to_string())
+            }
+            Err(error) => SyncState::Failed(explain(&error)),
+        };
+        self.send(ConsoleMessage::Synced(repo, ending));
     }
 
     /// Rows appear as they arrive, without the loading taking more than a fifth of the time.

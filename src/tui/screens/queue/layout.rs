@@ -101,6 +101,10 @@ fn banners(sitting: &Sitting, cells: u16) -> TextPage {
             let advice = sitting.keymap.spell("{refresh} tries again.");
             banners.push(format!("Sync failed: {why}. {advice}"));
         }
+        if let SyncState::Stopped(why) = &repo.sync {
+            let advice = sitting.keymap.spell("Then {refresh} goes on from here.");
+            banners.push(format!("{why}. {advice}"));
+        }
         for notice in &repo.interrupted {
             let advice = sitting.keymap.spell("{runs}, then {resume}, resumes it.");
             banners.push(format!("{notice}. {advice}"));
