@@ -321,9 +321,7 @@ impl Rig {
     pub fn github_picture(&self) -> Value {
         let world = self.sandbox.server().world.clone();
         let bodies = |comments: &[world::Comment]| {
-            comments
-                .iter()
-                .map(|comment| comment.body.clone())
+            comments.iter().map(|comment| json!([comment.body, comment.minimized]))
                 .collect::<Vec<_>>()
         };
         let sorted =
@@ -333,7 +331,7 @@ impl Rig {
         };
         let ticket = |ticket: &world::Ticket| {
             json!({
-                "title": ticket.title, "assignees": sorted(ticket.assignees.clone()), "type": ticket.issue_type,
+                "title": ticket.title, "lock": ticket.locked.then_some([&ticket.lock_reason]), "assignees": sorted(ticket.assignees.clone()), "type": ticket.issue_type,
                 "reviews": ticket.reviews.iter().map(|review| &review.body).collect::<Vec<_>>(),
                 "body": ticket.body, "labels": sorted(ticket.labels.clone()), "comments": bodies(&ticket.comments),
                 "closed": (!ticket.is_open()).then_some([&ticket.state_reason]),

@@ -507,6 +507,34 @@ fn approving_a_row_takes_no_close_that_the_list_does_not_show() {
     );
 }
 
+#[test]
+fn actions_add_up_on_a_row_and_come_off_one_by_one() {
+    let rig = Rig::new();
+    let mut console = Console::open(&rig);
+    console.keys("/#52<Enter>Lhelp<Enter>dcomment<Enter>Thanks, @{author}.<Ctrl-s>dmilestone<Enter>1.0<Enter>dlock<Enter><Enter>");
+    console.keys("Xlock<Enter>w").shows("Thanks, @mira.").keys("y").shows("1 verified");
+    let issue = rig.ticket(52);
+    assert!(issue.has_label("help wanted") && issue.milestone == Some(1) && !issue.locked);
+    assert!(issue.comments[0].body.starts_with("Thanks, @mira."));
+}
+
+#[test]
+fn a_closed_issue_is_found_and_reopened() {
+    let rig = Rig::new();
+    rig.meddle(json!({ "number": 52, "set": { "state": "closed" } }));
+    let mut console = Console::open(&rig);
+    assert!(!console.keys(".").screen().contains("#52"));
+    console.keys("/is:closed #52<Enter>").shows("(closed)").keys("dreopen<Enter>wy").shows("1 verified");
+    assert!(rig.ticket(52).is_open());
+}
+
+#[test]
+fn a_users_key_wins_over_a_later_default() {
+    let mut rig = Rig::new();
+    rig.options.assignments.push("keys.filter=f".to_owned());
+    Console::open(&rig).keys("f#52<Enter>").shows("/ #52");
+}
+
 const FILTER: &[&str] = &[
     "label:",
     "age:>",

@@ -107,6 +107,13 @@ pub fn duplicates() {
         "duplicates: {} closes pre-filled, {right} of them linked by the triagers",
         closes.len()
     );
+    let leads = list(&plan["items"]).iter().filter(|item| item["kind"] == "maybe-duplicate");
+    let leads = Vec::from_iter(leads);
+    let is_right = |item: &&&Value| is_twin(&item["subject"]["number"].to_string(), &item["details"]["of"]);
+    let shown = Vec::from_iter(leads.iter().copied().filter(|item| item["details"]["held_back"] != true));
+    for (which, leads) in [("in all", leads), ("of the first sitting", shown)] {
+        println!("duplicates: {} of {} leads {which} were linked by the triagers", leads.iter().filter(is_right).count(), leads.len());
+    }
 }
 
 /// As many open as closed issues. Each joins halves of two real ones, with a word of its own.
@@ -197,4 +204,13 @@ pub fn learning() {
         times[1] / times[0],
         times[2] / times[1]
     );
+}
+
+/// What `backtest` says of each real repository.
+pub fn history() {
+    for name in ["secp256k1", "bips"] {
+        let (machine, world) = Machine::on_world(name);
+        let ran = machine.run(&["backtest", "--now", world["as_of"].as_str().unwrap()]);
+        println!("history: {}", ran.exits(0).out);
+    }
 }

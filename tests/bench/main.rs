@@ -24,7 +24,7 @@ mod benchmarks {
         ("growth", false, growth::all),
         ("pacing", false, tidy::pacing),
         ("types", true, habits::types),
-        ("duplicates", true, habits::duplicates),
+        ("duplicates", true, habits::duplicates),("history", true, habits::history),
         ("learning", true, habits::learning),
         ("kinds", true, threads::kinds),
         ("addressed", false, threads::addressed),

@@ -152,6 +152,9 @@ fn a_sync_stops_with_points_left_and_says_when_it_can_go_on() {
         .exits(1)
         .says("points are kept")
         .says("renewed in");
+    // What was read so far is served, and never as if it were all.
+    let partial = machine.scan(&["--offline", "--scope", "issues"]);
+    assert!(list(&partial["items"]).iter().any(|item| item["kind"] == "unread"), "{}", partial["warnings"]);
     server.configure(json!({ "remaining": { "graphql": 5000 } }));
     machine.run(&["sync"]).exits(0).says("450 open issues");
     let is_page = |call: &Value| call["operation"] == "Issues";

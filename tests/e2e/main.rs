@@ -8,6 +8,7 @@ mod crashes;
 mod github_records;
 mod habits;
 mod harsh_github;
+mod issue_actions;
 mod local_records;
 mod log;
 mod many_repositories;

@@ -6,6 +6,8 @@ mod labels;
 pub mod leads;
 mod standing;
 #[cfg(test)]
+mod standing_tests;
+#[cfg(test)]
 mod tests;
 mod turn;
 

@@ -9,7 +9,7 @@ use crate::model::{
 };
 use crate::testing::{comment, days_ago, issue, person};
 
-fn reported(comments: &[(&str, &str, i64)]) -> Ticket {
+pub(super) fn reported(comments: &[(&str, &str, i64)]) -> Ticket {
     let author = |login: &str| Author {
         is_app: login == "bot",
         ..person(
@@ -34,7 +34,7 @@ fn reported(comments: &[(&str, &str, i64)]) -> Ticket {
     }
 }
 
-fn labelled(mut issue: Ticket, name: &str, days: i64) -> Ticket {
+pub(super) fn labelled(mut issue: Ticket, name: &str, days: i64) -> Ticket {
     issue.labels.push(name.to_owned());
     issue.events.push(Event {
         kind: EventKind::Labeled(name.to_owned()),
@@ -44,7 +44,7 @@ fn labelled(mut issue: Ticket, name: &str, days: i64) -> Ticket {
     issue
 }
 
-fn around(subject: Ticket, settings: Value) -> Snapshot {
+pub(super) fn around(subject: Ticket, settings: Value) -> Snapshot {
     let merged = Ticket {
         number: 3,
         state: State::Merged,
@@ -63,9 +63,8 @@ fn around(subject: Ticket, settings: Value) -> Snapshot {
 }
 
 /// `*` marks what approve-all takes.
-fn advice(snapshot: &Snapshot) -> Vec<String> {
-    scan(&Statuses::of(snapshot))
-        .iter()
+pub(super) fn advice(snapshot: &Snapshot) -> Vec<String> {
+    scan(&Statuses::of(snapshot)).iter().filter(|item| item.kind != Kind::Status || !item.action.is_keep())
         .map(|item| format!("{}{}", item.summary(), if item.batch { "*" } else { "" }))
         .collect()
 }

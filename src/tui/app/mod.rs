@@ -215,7 +215,9 @@ impl App {
     fn on_synced(&mut self, repo: usize, ending: SyncState) {
         let sync = &mut self.sitting.repos[repo].sync;
         match (&*sync, ending) {
-            (SyncState::Offline | SyncState::NoRemote, SyncState::Failed(why)) => self.notice = Some(why),
+            (SyncState::Offline | SyncState::NoRemote, SyncState::Failed(why)) => {
+                self.notice = Some(why)
+            }
             (SyncState::Offline | SyncState::NoRemote, _) => {}
             (SyncState::Running(progress), SyncState::Stopped(why)) => {
                 *sync = SyncState::Stopped(format!("Stopped at \"{progress}\": {why}"));

@@ -10,10 +10,10 @@ use tokio::runtime::Handle;
 
 use crate::engine::{Fleet, WorkUpdate};
 use crate::github::{self, explain};
-use crate::tui::sitting::SyncState;
 use crate::model::Scope;
 use crate::tui::app::ConsoleMessage;
 use crate::tui::board::RepoRows;
+use crate::tui::sitting::SyncState;
 
 const REPOSITORIES_AT_ONCE: usize = 3;
 /// What a model is asked about after a sync.

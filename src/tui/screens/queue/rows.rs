@@ -202,7 +202,12 @@ impl QueueScreen {
             "No row matches the filter; {back} clears it."
         } else if is_filtered {
             "No row that needs attention matches the filter; {back} clears it."
-        } else if any_repo(|sync| matches!(sync, SyncState::Failed(_) | SyncState::Stopped(_) | SyncState::Offline)) {
+        } else if any_repo(|sync| {
+            matches!(
+                sync,
+                SyncState::Failed(_) | SyncState::Stopped(_) | SyncState::Offline
+            )
+        }) {
             "Nothing in the cache needs attention. GitHub may have more."
         } else {
             spec.when_empty
