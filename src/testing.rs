@@ -321,7 +321,9 @@ impl Rig {
     pub fn github_picture(&self) -> Value {
         let world = self.sandbox.server().world.clone();
         let bodies = |comments: &[world::Comment]| {
-            comments.iter().map(|comment| json!([comment.body, comment.minimized]))
+            comments
+                .iter()
+                .map(|comment| json!([comment.body, comment.minimized]))
                 .collect::<Vec<_>>()
         };
         let sorted =

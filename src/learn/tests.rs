@@ -336,7 +336,8 @@ fn a_kind_that_has_no_type_label_is_not_called_another() {
     let bugs = probes.iter().filter(|it| it.has_label("kind/bug"));
     let open = Vec::from_iter(bugs.map(|it| (it.title.as_str(), it.body.as_str())));
     let found = insights(past.into_iter().map(renamed).collect(), &open);
-    let is_batched = |it: &&Insight| verdict(&it.kind).is_some_and(|(_, level)| level > Confidence::Low);
+    let is_batched =
+        |it: &&Insight| verdict(&it.kind).is_some_and(|(_, level)| level > Confidence::Low);
     assert!(found.len() > 20 && found.iter().filter(is_batched).count() <= 1);
 }
 
@@ -344,17 +345,33 @@ fn a_kind_that_has_no_type_label_is_not_called_another() {
 fn a_label_on_which_a_bot_closes_is_never_an_area() {
     let event = |kind, login: &str| Event {
         kind,
-        actor: Author { is_app: login == "closer", ..crate::testing::person(login, "") },
+        actor: Author {
+            is_app: login == "closer",
+            ..crate::testing::person(login, "")
+        },
         at: days_ago(3),
     };
     let areas = |label: &str, is_followed_by_close: bool| {
         let one = |number| {
             let mut issue = numbered(number, "", "", &[label]);
-            issue.events.push(event(EventKind::Labeled(label.to_owned()), "tomas"));
-            issue.events.extend(is_followed_by_close.then(|| event(EventKind::Closed, "closer")));
+            issue
+                .events
+                .push(event(EventKind::Labeled(label.to_owned()), "tomas"));
+            issue
+                .events
+                .extend(is_followed_by_close.then(|| event(EventKind::Closed, "closer")));
             issue
         };
-        Roles::of(&repository((1..9).map(one).collect(), &[label])).areas().count()
+        Roles::of(&repository((1..9).map(one).collect(), &[label]))
+            .areas()
+            .count()
     };
-    assert_eq!([areas("extension", false), areas("extension", true), areas("*caused-by-extension", false)], [1, 0, 0]);
+    assert_eq!(
+        [
+            areas("extension", false),
+            areas("extension", true),
+            areas("*caused-by-extension", false)
+        ],
+        [1, 0, 0]
+    );
 }

@@ -512,7 +512,11 @@ fn actions_add_up_on_a_row_and_come_off_one_by_one() {
     let rig = Rig::new();
     let mut console = Console::open(&rig);
     console.keys("/#52<Enter>Lhelp<Enter>dcomment<Enter>Thanks, @{author}.<Ctrl-s>dmilestone<Enter>1.0<Enter>dlock<Enter><Enter>");
-    console.keys("Xlock<Enter>w").shows("Thanks, @mira.").keys("y").shows("1 verified");
+    console
+        .keys("Xlock<Enter>w")
+        .shows("Thanks, @mira.")
+        .keys("y")
+        .shows("1 verified");
     let issue = rig.ticket(52);
     assert!(issue.has_label("help wanted") && issue.milestone == Some(1) && !issue.locked);
     assert!(issue.comments[0].body.starts_with("Thanks, @mira."));
@@ -524,7 +528,11 @@ fn a_closed_issue_is_found_and_reopened() {
     rig.meddle(json!({ "number": 52, "set": { "state": "closed" } }));
     let mut console = Console::open(&rig);
     assert!(!console.keys(".").screen().contains("#52"));
-    console.keys("/is:closed #52<Enter>").shows("(closed)").keys("dreopen<Enter>wy").shows("1 verified");
+    console
+        .keys("/is:closed #52<Enter>")
+        .shows("(closed)")
+        .keys("dreopen<Enter>wy")
+        .shows("1 verified");
     assert!(rig.ticket(52).is_open());
 }
 

@@ -107,12 +107,28 @@ pub fn duplicates() {
         "duplicates: {} closes pre-filled, {right} of them linked by the triagers",
         closes.len()
     );
-    let leads = list(&plan["items"]).iter().filter(|item| item["kind"] == "maybe-duplicate");
+    let leads = list(&plan["items"])
+        .iter()
+        .filter(|item| item["kind"] == "maybe-duplicate");
     let leads = Vec::from_iter(leads);
-    let is_right = |item: &&&Value| is_twin(&item["subject"]["number"].to_string(), &item["details"]["of"]);
-    let shown = Vec::from_iter(leads.iter().copied().filter(|item| item["details"]["held_back"] != true));
+    let is_right = |item: &&&Value| {
+        is_twin(
+            &item["subject"]["number"].to_string(),
+            &item["details"]["of"],
+        )
+    };
+    let shown = Vec::from_iter(
+        leads
+            .iter()
+            .copied()
+            .filter(|item| item["details"]["held_back"] != true),
+    );
     for (which, leads) in [("in all", leads), ("of the first sitting", shown)] {
-        println!("duplicates: {} of {} leads {which} were linked by the triagers", leads.iter().filter(is_right).count(), leads.len());
+        println!(
+            "duplicates: {} of {} leads {which} were linked by the triagers",
+            leads.iter().filter(is_right).count(),
+            leads.len()
+        );
     }
 }
 

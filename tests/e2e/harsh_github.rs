@@ -154,7 +154,13 @@ fn a_sync_stops_with_points_left_and_says_when_it_can_go_on() {
         .says("renewed in");
     // What was read so far is served, and never as if it were all.
     let partial = machine.scan(&["--offline", "--scope", "issues"]);
-    assert!(list(&partial["items"]).iter().any(|item| item["kind"] == "unread"), "{}", partial["warnings"]);
+    assert!(
+        list(&partial["items"])
+            .iter()
+            .any(|item| item["kind"] == "unread"),
+        "{}",
+        partial["warnings"]
+    );
     server.configure(json!({ "remaining": { "graphql": 5000 } }));
     machine.run(&["sync"]).exits(0).says("450 open issues");
     let is_page = |call: &Value| call["operation"] == "Issues";

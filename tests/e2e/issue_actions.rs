@@ -25,7 +25,9 @@ fn machine() -> Machine {
 fn apply(machine: &Machine, id: &str, actions: &[Value]) -> Ran {
     let mut plan = machine.scan(&["--now", NOW]);
     let items = plan["items"].as_array_mut().unwrap();
-    let item = items.iter_mut().find(|item| item["id"] == format!("acme/widget{id}"));
+    let item = items
+        .iter_mut()
+        .find(|item| item["id"] == format!("acme/widget{id}"));
     item.unwrap()["also"] = actions[1..].into();
     machine.ask(&["apply", &machine.plan(plan, &[(id, actions[0].clone())])])
 }
@@ -34,7 +36,14 @@ fn picture(machine: &Machine, number: u64) -> Value {
     let issue = machine.server().ticket(number);
     let comments = list(&issue["comments"]).iter();
     let hidden = Vec::from_iter(comments.map(|it| it["minimized"].is_string()));
-    json!([issue["title"], issue["state"], list(&issue["labels"]), issue["milestone"], issue["locked"] == true, hidden])
+    json!([
+        issue["title"],
+        issue["state"],
+        list(&issue["labels"]),
+        issue["milestone"],
+        issue["locked"] == true,
+        hidden
+    ])
 }
 
 fn everything() -> Vec<Value> {
@@ -51,8 +60,16 @@ fn everything() -> Vec<Value> {
 fn actions_on_one_issue_apply_as_one_and_are_undone_as_one() {
     let machine = machine();
     let before = picture(&machine, 1);
-    assert_eq!(apply(&machine, "#1:status", &everything()).exits(0).statuses(), ["verified"]);
-    assert_eq!(picture(&machine, 1), json!(["Crash on start", "closed", ["bug"], 1, true, [false, false]]));
+    assert_eq!(
+        apply(&machine, "#1:status", &everything())
+            .exits(0)
+            .statuses(),
+        ["verified"]
+    );
+    assert_eq!(
+        picture(&machine, 1),
+        json!(["Crash on start", "closed", ["bug"], 1, true, [false, false]])
+    );
     let posted = machine.server().ticket(1)["comments"][1]["body"].to_string();
     assert!(posted.starts_with("\"Thanks, @dana."), "{posted}");
     machine.run(&["undo"]).exits(0);
@@ -63,16 +80,28 @@ fn actions_on_one_issue_apply_as_one_and_are_undone_as_one() {
 fn when_the_last_of_them_fails_none_stays() {
     let machine = machine();
     let before = picture(&machine, 1);
-    machine.server().fault(json!({ "match": "/lock", "status": 403 }));
-    assert_eq!(apply(&machine, "#1:status", &everything()).exits(1).statuses(), ["rolled_back"]);
+    machine
+        .server()
+        .fault(json!({ "match": "/lock", "status": 403 }));
+    assert_eq!(
+        apply(&machine, "#1:status", &everything())
+            .exits(1)
+            .statuses(),
+        ["rolled_back"]
+    );
     assert_eq!(picture(&machine, 1), before);
 }
 
 #[test]
 fn contradictory_actions_are_refused_with_nothing_written() {
     let machine = machine();
-    let both = [json!({ "type": "label", "add": ["bug"] }), json!({ "type": "label", "remove": ["Bug"] })];
-    apply(&machine, "#1:status", &both).exits(2).says("one adds what the other removes");
+    let both = [
+        json!({ "type": "label", "add": ["bug"] }),
+        json!({ "type": "label", "remove": ["Bug"] }),
+    ];
+    apply(&machine, "#1:status", &both)
+        .exits(2)
+        .says("one adds what the other removes");
     assert_eq!(machine.server().writes(), 0);
 }
 
@@ -80,14 +109,28 @@ fn contradictory_actions_are_refused_with_nothing_written() {
 fn a_question_after_a_close_can_be_answered_by_reopening_or_hiding() {
     let machine = machine();
     let plan = machine.scan(&["--now", NOW]);
-    let status = list(&plan["items"]).iter().find(|item| item["kind"] == "status").unwrap();
+    let status = list(&plan["items"])
+        .iter()
+        .find(|item| item["kind"] == "status")
+        .unwrap();
     assert_eq!(plan["items"][0]["id"], "acme/widget#2:after-close");
-    assert_eq!(status["details"], json!({ "state": "needs-reply", "turn": "maintainer", "pulls": [], "maybe_fixed_by": [] }));
+    assert_eq!(
+        status["details"],
+        json!({ "state": "needs-reply", "turn": "maintainer", "pulls": [], "maybe_fixed_by": [] })
+    );
 
     let before = picture(&machine, 2);
     let hide = json!({ "type": "hide", "comment": plan["items"][0]["evidence"][0]["url"], "reason": "resolved" });
-    apply(&machine, "#2:after-close", &[json!({ "type": "reopen", "comment": "By mistake." }), hide]).exits(0);
-    assert_eq!(picture(&machine, 2), json!(["Export", "open", [], null, false, [true, false]]));
+    apply(
+        &machine,
+        "#2:after-close",
+        &[json!({ "type": "reopen", "comment": "By mistake." }), hide],
+    )
+    .exits(0);
+    assert_eq!(
+        picture(&machine, 2),
+        json!(["Export", "open", [], null, false, [true, false]])
+    );
     machine.run(&["undo"]).exits(0);
     assert_eq!(picture(&machine, 2), before);
     assert_eq!(machine.server().ticket(2)["state_reason"], "not_planned");

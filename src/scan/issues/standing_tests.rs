@@ -9,7 +9,8 @@ use super::scan;
 use super::tests::{advice, around, labelled, reported};
 use crate::learn::tests::repository;
 use crate::model::{
-    Action, Choice, Insight, Item, Kind, Pull, SavedDecision, Similar, SittingNotes, Snapshot, State, Ticket, Urgency,
+    Action, Choice, Insight, Item, Kind, Pull, SavedDecision, Similar, SittingNotes, Snapshot,
+    State, Ticket, Urgency,
 };
 use crate::scan::helpings::ration;
 use crate::status::{Statuses, bots};
@@ -22,7 +23,11 @@ fn items(snapshot: &Snapshot) -> Vec<Item> {
 }
 
 fn state(snapshot: &Snapshot) -> String {
-    Statuses::of(snapshot).issue(&snapshot.tickets[&5]).state.name().to_string()
+    Statuses::of(snapshot)
+        .issue(&snapshot.tickets[&5])
+        .state
+        .name()
+        .to_string()
 }
 
 fn closing_stale() -> Value {
@@ -30,21 +35,38 @@ fn closing_stale() -> Value {
 }
 
 fn old(issue: Ticket) -> Ticket {
-    Ticket { created_at: days_ago(2000), ..issue }
+    Ticket {
+        created_at: days_ago(2000),
+        ..issue
+    }
 }
 
 fn closes(snapshot: &Snapshot) -> bool {
     let all = crate::scan::scan(snapshot, &crate::model::Scope::all());
-    all.iter().any(|item| item.subject.target.number() == Some(5) && item.action.ends_subject())
+    all.iter()
+        .any(|item| item.subject.target.number() == Some(5) && item.action.ends_subject())
 }
 
 #[test]
 fn nothing_is_closed_on_our_turn() {
-    let answered = old(reported(&[("mira", "Which version is this?", 410), ("dana", "2.1", 400)]));
-    let edited = Ticket { edited_at: Some(TODAY), ..reported(&[("mira", "Which version is this?", 50)]) };
-    for (expected, issue) in [("answered", answered), ("answered", edited), ("needs-reply", old(reported(&[])))] {
+    let answered = old(reported(&[
+        ("mira", "Which version is this?", 410),
+        ("dana", "2.1", 400),
+    ]));
+    let edited = Ticket {
+        edited_at: Some(TODAY),
+        ..reported(&[("mira", "Which version is this?", 50)])
+    };
+    for (expected, issue) in [
+        ("answered", answered),
+        ("answered", edited),
+        ("needs-reply", old(reported(&[]))),
+    ] {
         let snapshot = around(issue, closing_stale());
-        assert_eq!((state(&snapshot).as_str(), closes(&snapshot)), (expected, false));
+        assert_eq!(
+            (state(&snapshot).as_str(), closes(&snapshot)),
+            (expected, false)
+        );
     }
 }
 
@@ -53,7 +75,11 @@ fn the_operators_own_reply_is_activity_and_a_formula_is_not() {
     let idle = |body| {
         let issue = old(reported(&[("mira", "Noted.", 400), ("me", body, 7)]));
         let snapshot = around(issue, json!({}));
-        snapshot.days_since(Statuses::of(&snapshot).issue(&snapshot.tickets[&5]).active_at)
+        snapshot.days_since(
+            Statuses::of(&snapshot)
+                .issue(&snapshot.tickets[&5])
+                .active_at,
+        )
     };
     assert_eq!(idle("We plan this.\n\n<!-- tidewatch:step 1 -->"), 7);
     assert_eq!(idle(WARNING), 400);
@@ -72,25 +98,41 @@ fn an_open_fix_outranks_a_warning() {
 fn a_bot_on_a_user_account_is_no_answer() {
     let greeted = |number| Ticket {
         number,
-        comments: vec![comment(person("helper", "MEMBER"), "Thanks for the report. Someone will look at it as soon as they can.", 9)],
+        comments: vec![comment(
+            person("helper", "MEMBER"),
+            "Thanks for the report. Someone will look at it as soon as they can.",
+            9,
+        )],
         ..reported(&[])
     };
     let state_among = |others: u64, settings: Value| {
         let mut snapshot = around(greeted(5), settings);
-        snapshot.tickets.extend((10..10 + others).map(|number| (number, Arc::new(greeted(number)))));
+        snapshot
+            .tickets
+            .extend((10..10 + others).map(|number| (number, Arc::new(greeted(number)))));
         bots::mark(&mut snapshot);
         state(&snapshot)
     };
     assert_eq!(state_among(0, json!({})), "active");
     assert_eq!(state_among(12, json!({})), "needs-reply");
-    assert_eq!(state_among(0, json!({ "issues": { "bots": ["Helper"] } })), "needs-reply");
+    assert_eq!(
+        state_among(0, json!({ "issues": { "bots": ["Helper"] } })),
+        "needs-reply"
+    );
 }
 
 #[test]
 fn only_a_plain_withdrawal_pre_fills_a_close() {
     let is_closed = |login, body| closes(&around(reported(&[(login, body, 2)]), json!({})));
-    for body in ["Cannot reproduce any more, this can be closed", "Never mind, my mistake.", "Upgrading fixed it, thanks!"] {
-        assert!(is_closed("dana", body) && !is_closed("femi", body), "{body}");
+    for body in [
+        "Cannot reproduce any more, this can be closed",
+        "Never mind, my mistake.",
+        "Upgrading fixed it, thanks!",
+    ] {
+        assert!(
+            is_closed("dana", body) && !is_closed("femi", body),
+            "{body}"
+        );
     }
     for body in [
         "Please do *not* close this.",
@@ -109,13 +151,20 @@ fn only_a_plain_withdrawal_pre_fills_a_close() {
     ] {
         assert!(!is_closed("dana", body), "{body}");
     }
-    let contested = reported(&[("dana", "This can be closed.", 3), ("femi", "I have it on 2.1", 2)]);
+    let contested = reported(&[
+        ("dana", "This can be closed.", 3),
+        ("femi", "I have it on 2.1", 2),
+    ]);
     assert!(!closes(&around(contested, json!({}))));
 }
 
 #[test]
 fn deleted_authors_and_long_talks_bring_no_close() {
-    let mut orphan = labelled(old(reported(&[("mira", "Which version is this?", 400)])), "bug", 400);
+    let mut orphan = labelled(
+        old(reported(&[("mira", "Which version is this?", 400)])),
+        "bug",
+        400,
+    );
     orphan.author.login = None;
     assert_eq!(advice(&around(orphan, json!({}))), [""; 0]);
     let long = reported(&[("femi", "+1, this can be closed", 5); 500]);
@@ -124,9 +173,17 @@ fn deleted_authors_and_long_talks_bring_no_close() {
 
 #[test]
 fn a_quiet_issue_gets_the_step_that_suits_its_kind() {
-    let quiet = |label, said| around(labelled(old(reported(&[("mira", said, 1800)])), label, 1800), json!({}));
+    let quiet = |label, said| {
+        around(
+            labelled(old(reported(&[("mira", said, 1800)])), label, 1800),
+            json!({}),
+        )
+    };
     let feature = quiet("feature", "Could you try my branch?");
-    assert_eq!((state(&feature).as_str(), advice(&feature).len()), ("quiet", 0));
+    assert_eq!(
+        (state(&feature).as_str(), advice(&feature).len()),
+        ("quiet", 0)
+    );
     assert_eq!(advice(&quiet("bug", "I see it too.")), ["nudge"]);
     assert_eq!(advice(&quiet("question", "Pass --force.")), ["close"]);
     assert_eq!(advice(&quiet("question", "I will look into it.")), [""; 0]);
@@ -134,9 +191,20 @@ fn a_quiet_issue_gets_the_step_that_suits_its_kind() {
 
 #[test]
 fn tracking_and_frozen_issues_never_go_stale() {
-    let is_closed = |label| closes(&around(labelled(old(reported(&[("mira", "Noted.", 400)])), label, 400), closing_stale()));
+    let is_closed = |label| {
+        closes(&around(
+            labelled(old(reported(&[("mira", "Noted.", 400)])), label, 400),
+            closing_stale(),
+        ))
+    };
     assert!(is_closed("docker"));
-    for label in ["C-tracking-issue", "lifecycle/frozen", "Type: Epic", "no-stale", "keep open"] {
+    for label in [
+        "C-tracking-issue",
+        "lifecycle/frozen",
+        "Type: Epic",
+        "no-stale",
+        "keep open",
+    ] {
         assert!(!is_closed(label), "{label}");
     }
 }
@@ -144,20 +212,36 @@ fn tracking_and_frozen_issues_never_go_stale() {
 #[test]
 fn a_word_after_the_close_comes_first_unless_it_is_thanks_or_answered() {
     let first_kind = |said: &[(&str, &str, i64)]| {
-        let closed = Ticket { state: State::Closed(None), last_closed_at: Some(days_ago(30)), ..reported(said) };
-        let snapshot = Snapshot { sitting: SittingNotes::at(TODAY, None, None), ..around(closed, json!({})) };
+        let closed = Ticket {
+            state: State::Closed(None),
+            last_closed_at: Some(days_ago(30)),
+            ..reported(said)
+        };
+        let snapshot = Snapshot {
+            sitting: SittingNotes::at(TODAY, None, None),
+            ..around(closed, json!({}))
+        };
         crate::scan::scan(&snapshot, &[crate::model::Scope::Issues])[0].kind
     };
     let why = |days| ("dana", "Why was this closed?", days);
     assert_eq!(first_kind(&[why(2)]), Kind::AfterClose);
-    for said in [&[why(20)][..], &[("dana", "Thanks!", 2)], &[why(2), ("mira", "See above.", 1)], &[("bot", "Locking.", 1)]] {
+    for said in [
+        &[why(20)][..],
+        &[("dana", "Thanks!", 2)],
+        &[why(2), ("mira", "See above.", 1)],
+        &[("bot", "Locking.", 1)],
+    ] {
         assert_ne!(first_kind(said), Kind::AfterClose, "{said:?}");
     }
 }
 
 #[test]
 fn old_backlog_comes_in_helpings_that_deciding_does_not_refill() {
-    let unanswered = |number| Ticket { number, votes: if number == 3 { 90 } else { 0 }, ..old(reported(&[])) };
+    let unanswered = |number| Ticket {
+        number,
+        votes: if number == 3 { 90 } else { 0 },
+        ..old(reported(&[]))
+    };
     let mut snapshot = repository((1..=25).map(unanswered).collect(), &[]);
     let sit = |snapshot: &Snapshot, saved: &HashMap<String, SavedDecision>| {
         let mut all = items(snapshot);
@@ -166,11 +250,28 @@ fn old_backlog_comes_in_helpings_that_deciding_does_not_refill() {
         (all, served)
     };
     let (first, served) = sit(&snapshot, &HashMap::new());
-    assert!(first.len() == 10 && first.iter().any(|item| item.subject.target.number() == Some(3)));
+    assert!(
+        first.len() == 10
+            && first
+                .iter()
+                .any(|item| item.subject.target.number() == Some(3))
+    );
 
-    let skip = |item: &Item| (item.id.clone(), SavedDecision { choice: Choice::Skip, basis: item.basis.clone(), offered: None });
+    let skip = |item: &Item| {
+        (
+            item.id.clone(),
+            SavedDecision {
+                choice: Choice::Skip,
+                basis: item.basis.clone(),
+                offered: None,
+            },
+        )
+    };
     let saved = first.iter().map(skip).collect();
-    snapshot.sitting = SittingNotes { served, ..SittingNotes::default() };
+    snapshot.sitting = SittingNotes {
+        served,
+        ..SittingNotes::default()
+    };
     assert_eq!(sit(&snapshot, &saved).0.len(), 0);
     snapshot.sitting = SittingNotes::default();
     assert_eq!(sit(&snapshot, &saved).0.len(), 10);
@@ -180,21 +281,42 @@ fn old_backlog_comes_in_helpings_that_deciding_does_not_refill() {
 fn a_lead_pre_fills_nothing_and_leaves_out_one_authors_series() {
     let lead = |older: Ticket, score| {
         let mut snapshot = repository(vec![older, reported(&[])], &[]);
-        let insight = Insight { similar: vec![Similar { number: 1, score }], ..Insight::default() };
+        let insight = Insight {
+            similar: vec![Similar { number: 1, score }],
+            ..Insight::default()
+        };
         snapshot.insights = Some(Arc::new([(5, insight)].into()));
-        items(&snapshot).into_iter().find(|item| item.kind == Kind::MaybeDuplicate)
+        items(&snapshot)
+            .into_iter()
+            .find(|item| item.kind == Kind::MaybeDuplicate)
     };
     let found = lead(issue("Hangs", ""), 0.7).unwrap();
     assert!(found.action.is_keep() && !found.batch);
     assert_eq!(*found.on_approval(), Action::duplicate_of(1));
     assert!(lead(issue("Hangs", ""), 0.2).is_none());
-    assert!(lead(Ticket { number: 1, ..reported(&[]) }, 0.7).is_none());
+    assert!(
+        lead(
+            Ticket {
+                number: 1,
+                ..reported(&[])
+            },
+            0.7
+        )
+        .is_none()
+    );
 }
 
 #[test]
 fn every_open_issue_has_one_status_and_no_pull_request_has_an_issues() {
-    let pull = Ticket { number: 9, pull: Some(Pull::default()), ..issue("Change", "") };
+    let pull = Ticket {
+        number: 9,
+        pull: Some(Pull::default()),
+        ..issue("Change", "")
+    };
     let all = items(&repository(vec![issue("A", ""), reported(&[]), pull], &[]));
     let statuses = all.iter().filter(|item| item.kind == Kind::Status);
-    assert_eq!(Vec::from_iter(statuses.map(|item| item.id.as_str())), ["acme/widget#1:status", "acme/widget#5:status"]);
+    assert_eq!(
+        Vec::from_iter(statuses.map(|item| item.id.as_str())),
+        ["acme/widget#1:status", "acme/widget#5:status"]
+    );
 }

@@ -64,7 +64,9 @@ pub(super) fn around(subject: Ticket, settings: Value) -> Snapshot {
 
 /// `*` marks what approve-all takes.
 pub(super) fn advice(snapshot: &Snapshot) -> Vec<String> {
-    scan(&Statuses::of(snapshot)).iter().filter(|item| item.kind != Kind::Status || !item.action.is_keep())
+    scan(&Statuses::of(snapshot))
+        .iter()
+        .filter(|item| item.kind != Kind::Status || !item.action.is_keep())
         .map(|item| format!("{}{}", item.summary(), if item.batch { "*" } else { "" }))
         .collect()
 }
