@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::de::value::{Error, U32Deserializer};
+use serde::de::value::{Error, StrDeserializer};
 use serde::de::{
     DeserializeOwned, DeserializeSeed, Deserializer, EnumAccess, Error as _, MapAccess, SeqAccess,
     VariantAccess, Visitor,
@@ -180,7 +180,7 @@ impl<'de> Deserializer<'de> for Tracer<'_> {
         seen.visits += 1;
         visitor.visit_enum(ChosenVariant {
             tracer: self.within(&format!("{index}={}", variants[index]))?,
-            index: index as u32,
+            name: variants[index],
         })
     }
 
@@ -232,7 +232,8 @@ impl<'de> MapAccess<'de> for Members<'_> {
 
 struct ChosenVariant<'a> {
     tracer: Tracer<'a>,
-    index: u32,
+    /// Not its index: serde lists aliases among the variants.
+    name: &'static str,
 }
 
 impl<'de, 'a> EnumAccess<'de> for ChosenVariant<'a> {
@@ -243,7 +244,7 @@ impl<'de, 'a> EnumAccess<'de> for ChosenVariant<'a> {
         self,
         seed: S,
     ) -> Result<(S::Value, Tracer<'a>), Error> {
-        let variant = seed.deserialize(U32Deserializer::<Error>::new(self.index))?;
+        let variant = seed.deserialize(StrDeserializer::<Error>::new(self.name))?;
         Ok((variant, self.tracer))
     }
 }
