@@ -218,7 +218,11 @@ async fn handle(
             code,
             headers,
             body,
-        } => return (status(code), AppendHeaders(headers), body).into_response(),
+        } => {
+            let [request_id, ..] = usual_headers;
+            let request_id = AppendHeaders([request_id]);
+            return (status(code), request_id, AppendHeaders(headers), body).into_response();
+        }
         Answer::Drop => {
             let broken = [Err::<Bytes, _>(std::io::Error::other("dropped"))];
             return Body::from_stream(futures_util::stream::iter(broken)).into_response();

@@ -259,7 +259,7 @@ mod tests {
             },
             "Still there?"
         ));
-        assert!(after(
+        assert!(!after(
             person("me", "OWNER"),
             "Ping\n\n<!-- tidewatch:step x -->"
         ));

@@ -126,7 +126,7 @@ fn a_sitting_from_the_queue_to_the_checklist_and_back() {
     rig.fault(json!({ "match": "Resolve", "status": 403 }));
     insta::assert_snapshot!("checklist", console.keys("y").screen());
     assert_eq!(
-        (rig.ticket(49).labels, rig.ticket(47).is_open()),
+        (rig.ticket(49).labels, rig.ticket(51).is_open()),
         (vec!["bug".to_owned(), "multi-task".to_owned()], false)
     );
     console.keys("S").shows("Saved as tidewatch-run-1.md");
@@ -317,7 +317,7 @@ fn deferring_has_a_form_and_absorbing_a_picker_and_an_editable_diff() {
     let rig = Rig::new();
     let mut console = Console::open(&rig);
     console
-        .keys("3/#40 is:issue<Enter>ddefer<Enter><Enter>")
+        .keys("/#40 is:issue<Enter>ddefer<Enter><Enter>")
         .shows("needs a trigger")
         .keys("<Tab>src/net.rs<Tab>2027-13-01<Enter>")
         .shows("is not a date");

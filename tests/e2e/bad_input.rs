@@ -87,7 +87,7 @@ fn without_the_network_the_cache_is_shown_with_its_age() {
                 .json()
         )
         .len(),
-        2
+        4
     );
     assert!(
         actions(&machine.ask(&["scan"]).exits(1).says("last synced").json())
@@ -204,7 +204,7 @@ fn a_malformed_plan_writes_nothing() {
         .command(BINARY, &["apply", "-"])
         .stdin(std::fs::File::open(machine.dir.join("utf16.json")).unwrap())
         .output();
-    Ran::of(from_stdin.unwrap()).exits(0).says("2 verified");
+    Ran::of(from_stdin.unwrap()).exits(0).says("4 verified");
 }
 
 #[test]

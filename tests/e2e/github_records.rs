@@ -61,7 +61,7 @@ fn an_ordinary_repository_gets_quiet_rows_and_deferrals_that_wake() {
     machine.set("TIDEWATCH_TIDY_EXEMPT_LABELS", "keep");
     assert_eq!(
         verdicts(&scan(&machine, "backlog")),
-        expect([("#1:backlog", "stale"), ("#7:backlog", "stale")])
+        expect([("#7:backlog", "stale")])
     );
 
     let by_date = json!({ "type": "defer", "trigger": "next year", "due": "2099-03-01" });

@@ -153,7 +153,10 @@ fn a_sync_stops_with_points_left_and_says_when_it_can_go_on() {
         .says("points are kept")
         .says("renewed in");
     // What was read so far is served, and never as if it were all.
-    let partial = machine.scan(&["--offline", "--scope", "issues"]);
+    let partial = machine
+        .ask(&["scan", "--offline", "--scope", "issues"])
+        .exits(1)
+        .json();
     assert!(
         list(&partial["items"])
             .iter()

@@ -14,7 +14,7 @@ fn machine() -> Machine {
         "labels": [{ "name": "bug" }],
         "milestones": [{ "number": 1, "title": "Next" }],
         "issues": [
-            { "number": 1, "title": "it broke", "author": dana, "created_at": "2026-02-20T00:00:00Z",
+            { "number": 1, "title": "it broke", "state": "open", "author": dana, "created_at": "2026-02-20T00:00:00Z",
               "comments": said("acme-triage-robot", "Thanks for the report.") },
             { "number": 2, "title": "Export", "author": dana, "created_at": "2026-01-01T00:00:00Z", "state": "closed",
               "state_reason": "not_planned", "closed_at": "2026-02-23T00:00:00Z", "comments": said("dana", "Why was this closed?") },

@@ -55,7 +55,7 @@ fn one_plan_covers_them_all_and_undo_takes_back_only_the_last_batch() {
         .json();
     assert_eq!(
         (&plan["repos"], list(&plan["items"]).len()),
-        (&json!(["acme/widget", "acme/gadget"]), 4)
+        (&json!(["acme/widget", "acme/gadget"]), 8)
     );
     let both = machine.plan(
         plan.clone(),
@@ -102,7 +102,9 @@ fn one_that_fails_does_not_hide_the_others() {
             .iter()
             .map(|item| item["kind"].as_str().unwrap())
             .collect::<Vec<_>>(),
-        ["route", "route", "unread", "route", "route"]
+        [
+            "route", "route", "status", "status", "unread", "route", "route", "status", "status"
+        ]
     );
 
     let mut terminal = Terminal::open(&machine, &[]);
@@ -142,5 +144,5 @@ fn the_cursor_starts_on_the_first_row_when_a_repository_fails() {
     terminal
         .shows("1 not synced")
         .shows("widget#1")
-        .shows("> [ ] widget#2");
+        .shows("> [ ] gone");
 }

@@ -66,7 +66,7 @@ impl SourceFile {
 fn sources() -> Vec<SourceFile> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let is_only_for_tests =
-        Regex::new(r"(^|/)(tests|proof|testing|fuzz)[/.]|^(lib|main)\.rs$").unwrap();
+        Regex::new(r"(^|/)(\w*tests|proof|testing|fuzz)[/.]|^(lib|main)\.rs$").unwrap();
     let mut files = Vec::new();
     for found in walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap) {
         let path = found

@@ -28,7 +28,7 @@ fn a_batch_with_two_overrides_is_applied_by_keyboard() {
     machine.run(&["verify"]).exits(0);
     assert_eq!(
         machine.server().ticket(52)["labels"],
-        json!(["bug", "help wanted"])
+        json!(["bug", "help wanted", "quick-fix"])
     );
     assert_eq!(machine.server().ticket(50)["state_reason"], "completed");
     assert_eq!(machine.server().ticket(48)["threads"][0]["resolved"], true);
@@ -180,9 +180,9 @@ fn the_mouse_picks_panes_and_rows_and_suspending_restores_the_terminal() {
     terminal
         .shows("synced just now")
         .keys("\x1b[<0;20;6M")
-        .shows("> [ ] #49")
+        .shows("> [ ] #50")
         .keys("\x1b[<65;20;6M")
-        .shows("> [ ] #47");
+        .shows("> [ ] #49");
     terminal
         .keys("\x1b[<0;45;1M")
         .shows("[2 Threads")

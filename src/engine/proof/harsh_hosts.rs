@@ -127,7 +127,7 @@ fn a_query_that_is_too_heavy_at_any_size_is_named_with_its_request_id() {
     let rig = Rig::new();
     rig.configure(json!({ "timeout_nodes": 4 }));
     let error = format!("{:#}", sync(&rig, &rig.engine()).unwrap_err());
-    assert!(error.contains("Issues, request id SANDBOX:"), "{error}");
+    assert!(error.contains("Pulls, request id SANDBOX:"), "{error}");
 }
 
 #[test]

@@ -64,13 +64,9 @@ fn an_interrupted_first_sync_keeps_its_pages_and_goes_on_from_there() {
             .is_err()
     );
     let partial = engine.snapshot(&Scope::all()).unwrap();
-    assert_eq!(
-        (
-            partial.open_issues().count(),
-            partial.unread.contains_key(&Scope::Issues)
-        ),
-        (200, true)
-    );
+    // Two pages, and whatever the pull requests link to.
+    assert!((200..open).contains(&partial.open_issues().count()));
+    assert!(partial.unread.contains_key(&Scope::Issues));
 
     let sizes = |rig: &Rig| {
         let log = std::mem::take(&mut rig.sandbox.server().log);

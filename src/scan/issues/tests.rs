@@ -102,7 +102,7 @@ fn whose_turn_it_is() {
             reported(&[asked(90), ("me", NUDGE, 14)]),
         ),
         (
-            &[WAITING],
+            &["femi replied"],
             reported(&[
                 asked(90),
                 ("me", NUDGE, 40),
