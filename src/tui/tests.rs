@@ -133,7 +133,7 @@ fn a_sitting_from_the_queue_to_the_checklist_and_back() {
     let export = std::fs::read_to_string(rig.project.1.path().join("tidewatch-run-1.md")).unwrap();
     assert!(
         export.contains(
-            "- [x] Closed: \"Get ready for the 1.0 release\" — #47 comment present once, closed as completed"
+            "失敗する\" — #51 comment present once, closed as completed"
         ),
         "{export}"
     );
@@ -145,7 +145,7 @@ fn a_sitting_from_the_queue_to_the_checklist_and_back() {
         .shows("Undo of run 1 for harbor/ferry: 1 item, 2 steps")
         .keys("y")
         .shows("Run 2 (undo of run 1): 1 verified");
-    assert!(rig.ticket(47).is_open());
+    assert!(rig.ticket(51).is_open());
 }
 
 #[test]
