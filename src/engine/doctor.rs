@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, bail};
 
 use super::Engine;
 use crate::github::{Client, ItemSample};
-use crate::model::{Author, GapCause, GapPart, Permission, Repository, describe_gap};
+use crate::model::{Author, GapCause, GapPart, Permission, Repository, Scope, describe_gap};
 use crate::status::{Maintainers, writers};
 use crate::text::count;
 
@@ -173,7 +173,7 @@ impl Engine {
 
     /// From the cache, as the rules see them.
     fn add_people(&self, found: &mut Diagnosis) {
-        let Ok(snapshot) = self.snapshot(&[]) else {
+        let Ok(snapshot) = self.snapshot(&[Scope::Issues]) else {
             return;
         };
         let maintainers = Maintainers::of(&snapshot);

@@ -40,6 +40,14 @@ pub fn count(n: usize, noun: &str) -> String {
     }
 }
 
+/// Whole days that have passed.
+pub fn elapsed_days(days: i64) -> String {
+    match usize::try_from(days) {
+        Ok(days @ 1..) => count(days, "day"),
+        _ => "less than a day".to_owned(),
+    }
+}
+
 /// `512 B`, `3.40 MiB`.
 pub fn size(bytes: u64) -> String {
     indicatif::BinaryBytes(bytes).to_string()

@@ -132,9 +132,7 @@ fn a_sitting_from_the_queue_to_the_checklist_and_back() {
     console.keys("S").shows("Saved as tidewatch-run-1.md");
     let export = std::fs::read_to_string(rig.project.1.path().join("tidewatch-run-1.md")).unwrap();
     assert!(
-        export.contains(
-            "失敗する\" — #51 comment present once, closed as completed"
-        ),
+        export.contains("失敗する\" — #51 comment present once, closed as completed"),
         "{export}"
     );
 

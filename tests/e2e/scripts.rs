@@ -301,6 +301,8 @@ fn doctor_tries_every_query_and_writes_nothing() {
             0
         )
     );
+    machine.run(&["sync"]).exits(0);
+    machine.run(&["doctor"]).exits(0).says("mira");
     machine
         .server()
         .fault(json!({ "match": "MoreIssueComments", "effect": "fail_before", "status": 403 }));

@@ -118,12 +118,21 @@ impl<'a> Labeller<'a> {
             return None;
         }
         let repository = self.snapshot.repository.as_ref()?;
-        let learned = self
+        let (sure, unsure): (Vec<&Guess>, Vec<&Guess>) = self
             .snapshot
             .insight(issue.number)
             .into_iter()
-            .flat_map(|it| &it.areas);
-        let mut learned = learned.filter(|it| repository.label(&it.label).is_some());
+            .flat_map(|it| &it.areas)
+            .filter(|it| repository.label(&it.label).is_some())
+            .partition(|it| it.standing.is_some_and(|(own, _)| own > Confidence::Low));
+        self.sure_areas(issue, sure).or_else(|| {
+            let guess = unsure.first()?;
+            self.learned(Kind::Labels, issue, guess, Action::add_label(&guess.label))
+        })
+    }
+
+    fn sure_areas(&self, issue: &Ticket, learned: Vec<&Guess>) -> Option<Finding> {
+        let mut learned = learned.into_iter();
         let named: Vec<(&str, Confidence)> = self
             .named
             .in_issue(issue)
@@ -232,6 +241,10 @@ impl<'a> Labeller<'a> {
                     guess.label
                 ))])
                 .flag("label was removed", Urgency::None),
+            // An area is one of many, and the commonest draws every unsure guess to it.
+            Confidence::Low if kind == Kind::Labels => {
+                finding.flag(&format!("perhaps {}", guess.label), Urgency::None)
+            }
             Confidence::Low => finding.propose(action, Urgency::Low),
             _ => finding.recommend(
                 action,

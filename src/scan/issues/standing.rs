@@ -8,7 +8,7 @@ use crate::model::{
 };
 use crate::status::Statuses;
 use crate::status::issue::is_acknowledgement;
-use crate::text::{count, inert, prose, regex, span};
+use crate::text::{elapsed_days, inert, prose, regex, span};
 
 pub fn finding(
     issue: &Ticket,
@@ -19,7 +19,7 @@ pub fn finding(
     let snapshot = statuses.snapshot;
     let row = |reason: String| Finding::on_ticket(Kind::Status, issue, reason);
     let reporter = issue.author.name();
-    let ago = |at| count(snapshot.days_since(at) as usize, "day") + " ago";
+    let ago = |at| elapsed_days(snapshot.days_since(at)) + " ago";
     let finding = match &status.state {
         IssueState::Fixed(fixed) => row(format!("{} says that it is fixed.", fixed.remark.by))
             .flag("fixed", Urgency::Medium),

@@ -9,8 +9,8 @@ use super::scan;
 use super::tests::{advice, around, labelled, reported};
 use crate::learn::tests::repository;
 use crate::model::{
-    Action, Choice, Insight, Item, Kind, Pull, SavedDecision, Similar, SittingNotes, Snapshot,
-    State, Ticket, Urgency,
+    Action, Choice, Confidence, Guess, Insight, Item, Kind, Pull, SavedDecision, Similar,
+    SittingNotes, Snapshot, State, Tally, Ticket, Urgency,
 };
 use crate::scan::helpings::ration;
 use crate::status::{Statuses, bots};
@@ -275,6 +275,29 @@ fn old_backlog_comes_in_helpings_that_deciding_does_not_refill() {
     assert_eq!(sit(&snapshot, &saved).0.len(), 0);
     snapshot.sitting = SittingNotes::default();
     assert_eq!(sit(&snapshot, &saved).0.len(), 10);
+}
+
+#[test]
+fn an_unsure_area_is_offered_and_not_pre_filled() {
+    let area = |confidence| {
+        let mut snapshot = repository(vec![reported(&[])], &["network"]);
+        let guess = Guess {
+            label: "network".to_owned(),
+            standing: Some((confidence, Tally { hits: 3, of: 4 })),
+            words: Vec::new(),
+        };
+        let insight = Insight {
+            areas: vec![guess],
+            ..Insight::default()
+        };
+        snapshot.insights = Some(Arc::new([(5, insight)].into()));
+        let found = items(&snapshot)
+            .into_iter()
+            .find(|it| it.kind == Kind::Labels);
+        found.unwrap().summary()
+    };
+    assert_eq!(area(Confidence::Medium), "label +network");
+    assert_eq!(area(Confidence::Low), "perhaps network");
 }
 
 #[test]

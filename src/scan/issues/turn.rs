@@ -7,7 +7,7 @@ use crate::model::{
     Ticket, Urgency, WaitingState, Warning,
 };
 use crate::scan::stale::marked_by_hand;
-use crate::text::count;
+use crate::text::elapsed_days;
 
 /// What has waited longer than this is not the week's most pressing.
 const RECENT_DAYS: i64 = 30;
@@ -30,11 +30,11 @@ pub fn waiting(issue: &Ticket, status: &IssueStatus, snapshot: &Snapshot) -> Opt
         Finding::on_ticket(Kind::Waiting, issue, reason).facts(Facts::Waiting { state, pull: None })
     };
     let reporter = issue.author.name();
-    let days = |at| count(snapshot.days_since(at) as usize, "day");
+    let days = |at| elapsed_days(snapshot.days_since(at));
     Some(match (&status.state, &status.question) {
         (IssueState::NeedsReply(None), _) => {
             let reason = format!(
-                "No maintainer has answered {reporter} in {}.",
+                "{reporter} has waited {} for a maintainer's answer.",
                 days(issue.created_at)
             );
             row(WaitingState::FirstResponse, reason)
@@ -150,11 +150,8 @@ fn after_warning(issue: &Ticket, warning: &Warning, snapshot: &Snapshot) -> Find
     };
     let days = snapshot.days_since(warning.at);
     if !is_past(days, settings.close_days) {
-        return row(
-            Case::Nudged,
-            format!("Nudged {} ago.", count(days as usize, "day")),
-        )
-        .flag("nudged", Urgency::None);
+        return row(Case::Nudged, format!("Nudged {} ago.", elapsed_days(days)))
+            .flag("nudged", Urgency::None);
     }
     let reason = format!(
         "No answer {days} days after the nudge; the limit is {}.",

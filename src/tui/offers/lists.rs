@@ -135,16 +135,29 @@ pub fn absorbers(subject: &Target, snapshot: &Snapshot) -> Vec<Offer> {
     offers
 }
 
+/// Those that history suggests for a single issue first.
 pub fn labels(targets: &[&Target], snapshot: &Snapshot) -> Vec<Offer> {
+    let insight = match targets {
+        [only] => only.number().and_then(|number| snapshot.insight(number)),
+        _ => None,
+    };
+    let is_suggested = |name: &str| {
+        let mut guesses = insight
+            .iter()
+            .flat_map(|it| it.kind.iter().chain(&it.areas));
+        guesses.any(|guess| guess.standing.is_some() && guess.label == name)
+    };
+    let mut labels = Vec::from_iter(snapshot.repository.iter().flat_map(|it| &it.labels));
+    labels.sort_by_key(|label| !is_suggested(&label.name));
     let mut offers = Vec::new();
-    for label in snapshot
-        .repository
-        .iter()
-        .flat_map(|repository| &repository.labels)
-    {
+    for label in labels {
         let name = label.name.clone();
         let add = !holds_for_all(targets, snapshot, |ticket| ticket.has_label(&name));
-        let verb = if add { "add" } else { "remove" };
+        let verb = match (add, is_suggested(&name)) {
+            (true, true) => "add, suggested",
+            (true, false) => "add",
+            (false, _) => "remove",
+        };
         offers.push(Offer::new(
             format!("{name} ({verb})"),
             Pick::Label { name, add },
