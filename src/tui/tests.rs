@@ -521,6 +521,27 @@ fn actions_add_up_on_a_row_and_come_off_one_by_one() {
 }
 
 #[test]
+fn what_arrives_before_the_first_key_is_under_the_cursor() {
+    let rig = Rig::new();
+    rig.meddle(json!({ "number": 52, "set": { "state": "closed" } }));
+    Console::open(&rig).shows("> [ ] #50");
+    rig.meddle(json!({ "number": 52, "set": { "state": "open" } }));
+    Console::open(&rig).shows("> [ ] #52");
+}
+
+#[test]
+fn a_skip_over_a_range_keeps_what_the_operator_chose() {
+    let rig = Rig::new();
+    let mut console = Console::open(&rig);
+    console
+        .keys("dretitle<Enter> again<Enter>")
+        .shows("[/] #52");
+    let chosen = console.approved();
+    assert_eq!(console.keys("gvjjs").approved(), chosen);
+    console.keys("u").shows("3 decisions taken back");
+}
+
+#[test]
 fn a_closed_issue_is_found_and_reopened() {
     let rig = Rig::new();
     rig.meddle(json!({ "number": 52, "set": { "state": "closed" } }));

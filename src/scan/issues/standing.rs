@@ -3,11 +3,11 @@
 use super::turn::urgency_since;
 use crate::learn::{Family, empty_fields};
 use crate::model::{
-    Action, CloseReason, Confidence, Evidence, Facts, Finding, IssueState, IssueStatus, Item, Kind,
-    Snapshot, Ticket, Turn, Urgency,
+    Action, CloseReason, Comment, Confidence, Evidence, Facts, Finding, IssueState, IssueStatus,
+    Item, Kind, Snapshot, Ticket, Turn, Urgency,
 };
 use crate::status::Statuses;
-use crate::status::issue::is_acknowledgement;
+use crate::status::issue::{is_acknowledgement, remark};
 use crate::text::{elapsed_days, inert, prose, regex, span};
 
 pub fn finding(
@@ -46,7 +46,7 @@ pub fn finding(
                     urgency_since(call.at, snapshot),
                 )
         }
-        IssueState::Answered(answer) => row(format!("{} replied {}.", answer.by, ago(answer.at)))
+        IssueState::Answered(answer) => row(format!("The reply came {}.", ago(answer.at)))
             .evidence([answer.evidence.clone()])
             .flag(
                 &format!("{} replied", answer.by),
@@ -61,6 +61,11 @@ pub fn finding(
         IssueState::Active if is_news(issue, snapshot) => {
             row(format!("{reporter} opened it {}.", ago(issue.created_at)))
                 .flag("new", Urgency::Low)
+        }
+        IssueState::Active if let Some(word) = reporters_news(issue, snapshot) => {
+            row(format!("Its reporter wrote {}.", ago(word.created_at)))
+                .evidence([remark(word, &prose(&word.body)).evidence])
+                .flag(&format!("{reporter} commented"), Urgency::Low)
         }
         IssueState::Active => {
             let kept = status
@@ -90,6 +95,16 @@ pub fn finding(
 fn is_news(issue: &Ticket, snapshot: &Snapshot) -> bool {
     let has_seen_it = issue.author.is_viewer || issue.comments.iter().any(|it| it.author.is_viewer);
     issue.created_at > snapshot.sitting.news_since() && !has_seen_it && !issue.author.is_bot()
+}
+
+/// The reporter's word, if it is new and the last. It makes a quiet issue active, which must not hide it.
+fn reporters_news<'a>(issue: &'a Ticket, snapshot: &Snapshot) -> Option<&'a Comment> {
+    let word = issue.comments.iter().rfind(|it| it.is_a_persons_word())?;
+    let only_thanks = is_acknowledgement(&word.body) && !regex!(r"(?i)\bclos").is_match(&word.body);
+    let is_news = word.author.same_person(&issue.author)
+        && !word.author.is_viewer
+        && word.created_at > snapshot.sitting.news_since();
+    (is_news && !only_thanks).then_some(word)
 }
 
 /// The issue's other items were there first, and scripts know them, so they keep their steps and their say.

@@ -278,6 +278,25 @@ fn old_backlog_comes_in_helpings_that_deciding_does_not_refill() {
 }
 
 #[test]
+fn a_reporters_new_word_on_an_active_issue_is_a_row() {
+    let row = |who, body, days| {
+        let issue = Ticket {
+            author: person("dana", "MEMBER"),
+            ..reported(&[(who, body, days)])
+        };
+        let mut snapshot = around(issue, json!({}));
+        snapshot.sitting = SittingNotes::at(TODAY, None, None);
+        assert_eq!(state(&snapshot), "active");
+        let mut all = items(&snapshot).into_iter();
+        all.any(|item| item.kind == Kind::Status && item.urgency > Urgency::None)
+    };
+    assert!(row("dana", "We have moved on from this.", 1));
+    assert!(!row("dana", "We have moved on from this.", 30));
+    assert!(!row("dana", "Thanks!", 1));
+    assert!(!row("femi", "We have moved on from this.", 1));
+}
+
+#[test]
 fn an_unsure_area_is_offered_and_not_pre_filled() {
     let area = |confidence| {
         let mut snapshot = repository(vec![reported(&[])], &["network"]);

@@ -30,6 +30,11 @@ fn withdraws(clause: &str) -> bool {
 
 /// A condition, a contrast, a wish to keep it open, or a tone that says the opposite.
 fn has_reservation(text: &str) -> bool {
+    // Here "another" names no second fault, and "right" is no sneer.
+    let harmless = regex!(
+        r"\b(another|a different) (way|approach|route|direction|solution|library|tool)\b|(\b(is|are|was|were)|'re) right\b"
+    );
+    let text = harmless.replace_all(text, "that");
     regex!(
         r"(?x) [?？🙄😒🙃😡] | /s\b | \.\.\. | …
         | \b( but | however | although | though | still | yet | except | unless | until | once | if | when | after\ (it|this|that|the)
@@ -38,7 +43,7 @@ fn has_reservation(text: &str) -> bool {
             | kidding | sarcas\w+ | says? | said | claims? | told | the\ other | another | different | second | also | remain\w* )\b
         | (\bnot|n't|\bnever)\ (\w+\ ){0,2}(clos|fix|solv|resolv|work|true|really)\w* | \bnot\W*$ | (^|[.!]\ )no\W*$"
     )
-    .is_match(text)
+    .is_match(&text)
 }
 
 /// The sentence that says so.
@@ -92,6 +97,8 @@ mod tests {
             "> Does it still happen?\n\nNo longer an issue for me.",
             "That was not a bug in widget, so **this can be closed**.",
             "Solved, thank you",
+            "I took a different approach. Feel free to close.",
+            "You're right, this can be closed.",
         ] {
             assert!(withdrawal_in(body).is_some(), "{body}");
         }
@@ -119,6 +126,8 @@ mod tests {
             "Fixed the typo in the description.",
             "Bitte nicht schließen, das Problem besteht weiter.",
             "This can be closed. Not!",
+            "Yeah, right. This can be closed.",
+            "It works now. I get a different error.",
         ] {
             assert_eq!(withdrawal_in(body), None, "{body}");
         }

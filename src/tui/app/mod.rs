@@ -31,6 +31,8 @@ pub struct App {
     pub typed_ahead: Vec<KeyEvent>,
     pub notice: Option<String>,
     is_quitting: bool,
+    /// Until the operator has done something, the cursors stay at the top, where what is new arrives.
+    has_had_input: bool,
     /// Named by the message that is being handled.
     effects: Vec<SideEffect>,
 }
@@ -45,6 +47,7 @@ impl App {
             typed_ahead: Vec::new(),
             notice: None,
             is_quitting: false,
+            has_had_input: false,
             effects: Vec::new(),
         }
     }
@@ -94,7 +97,11 @@ impl App {
         rows: RepoRows,
         saved: HashMap<String, SavedDecision>,
     ) -> RepoRows {
-        let cursors = self.queue.cursor_keys(&self.sitting.board);
+        let cursors = if self.has_had_input {
+            self.queue.cursor_keys(&self.sitting.board)
+        } else {
+            Default::default()
+        };
         let old = self.sitting.board.load(repo, rows, saved);
         self.queue.rearrange(&cursors, &self.sitting.board);
         old
@@ -150,6 +157,7 @@ impl App {
     }
 
     fn after_input(&mut self, reactions: Reactions) {
+        self.has_had_input = true;
         self.react(reactions);
         if let Some(file) = self.queue.wanted_file(&self.sitting.board) {
             self.effects.push(SideEffect::ReadFile(file));

@@ -111,7 +111,10 @@ impl App {
                 "There is no decision to be {outcome}; {{undo_last_run}} undoes an applied run."
             ));
         };
-        self.say(&format!("{} {outcome}.", count(changes.len(), "decision")));
+        let board = &self.sitting.board;
+        let rows = changes.iter().filter_map(|(id, _)| board.row_of(id));
+        let rows = BTreeSet::from_iter(rows.map(|row| &row.key)).len();
+        self.say(&format!("{} {outcome}.", count(rows, "decision")));
         self.save_decisions(changes);
     }
 

@@ -88,8 +88,13 @@ impl RowItem {
 
     /// Whether it has, or had, something to do or decide.
     pub fn counts(&self) -> bool {
-        self.stance != Stance::Done
-            && (self.stance != Stance::Pending || self.item.urgency > Urgency::None)
+        match self.stance {
+            Stance::Done => false,
+            Stance::Approved(_) | Stance::Outdated(_) => true,
+            Stance::Pending | Stance::Skipped | Stance::Snoozed(_) => {
+                self.item.urgency > Urgency::None
+            }
+        }
     }
 }
 

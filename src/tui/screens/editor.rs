@@ -190,6 +190,7 @@ impl Screen for EditorDialog {
         match key_name(key).as_str() {
             "Esc" | "Ctrl-c" => self.leave(),
             "Ctrl-s" => self.finish(),
+            "Enter" if matches!(self.action, Action::Retitle { .. }) => self.finish(),
             "Ctrl-o" => vec![self.edit_outside()],
             _ => {
                 type_into(&mut self.area, key);

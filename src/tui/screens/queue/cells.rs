@@ -128,7 +128,12 @@ pub fn confidence_cell(item: &Item) -> &'static str {
 /// The mark of a row, which shows an approval on any of its items.
 pub fn row_mark(row: &SubjectRow, speaker: &RowItem) -> Span<'static> {
     let approved = row.staged().next().filter(|_| !row.is_outdated);
-    mark_and_action(approved.map_or(speaker, |(entry, _)| entry)).0
+    let mark = mark_and_action(approved.map_or(speaker, |(entry, _)| entry)).0;
+    if approved.is_some() && row.is_undecided {
+        mark.content("[/]")
+    } else {
+        mark
+    }
 }
 
 /// The speaker's words, then those of the other items that are approved or still to be decided.

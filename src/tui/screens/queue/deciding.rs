@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use super::QueueScreen;
 use crate::model::{Action, ActionKind, Choice, Item, Kind, Pane, Snapshot, Stance};
 use crate::text::count;
-use crate::tui::board::{Board, DecisionChanges, FrozenItem, RowItem, SubjectRow, decide_all};
+use crate::tui::board::{
+    Board, DecisionChanges, DecisionState, FrozenItem, RowItem, SubjectRow, decide_all,
+};
 use crate::tui::commands::KeyCommand;
 use crate::tui::offers::{self, NextPicker, Offer, Pick, lists, texts};
 use crate::tui::screen::{Reaction, Reactions, open, say};
@@ -159,7 +161,8 @@ impl QueueScreen {
         ))
     }
 
-    /// It skips what is still open, and keeps what is approved. With nothing open, it takes the approvals back.
+    /// It skips what is still open, and keeps what is approved. With nothing open, it takes the approvals back, but
+    /// over several rows never what the operator chose.
     pub(super) fn skip(&self, board: &Board) -> Reactions {
         let mut targets = self.targets(board);
         if let [row] = self.target_rows(board)[..]
@@ -180,9 +183,12 @@ impl QueueScreen {
                 Reaction::Say("No, then. This issue has more to decide.".to_owned()),
             ];
         }
+        let is_bulk = self.target_rows(board).len() > 1;
         targets.retain(|(row, entry)| {
+            let is_own_choice = is_bulk && entry.state() == DecisionState::Overridden;
             let is_unseen_lead = entry.item.lead.is_some() && entry.item.details.held_back;
-            self.focus.is_some() || !(is_unseen_lead || (row.is_undecided && entry.is_approved()))
+            self.focus.is_some()
+                || !(is_unseen_lead || is_own_choice || (row.is_undecided && entry.is_approved()))
         });
         vec![Reaction::DecideAndAdvance(decide_all(
             &freeze(&targets),
@@ -247,6 +253,8 @@ impl QueueScreen {
         }
         if command == KeyCommand::Close {
             offers.retain(|offer| offer.pick.closes());
+            // The same order on every row, whatever suits it.
+            offers.sort_by_key(|offer| matches!(offer.pick, Pick::SavedReply(_)));
         }
         if offers.is_empty() {
             return say("Only issues and pull requests can be closed.");
