@@ -190,8 +190,10 @@ impl Roles {
     /// Someone has triaged it and given it no type. An open issue with only an area may yet get one.
     pub fn was_left_untyped(&self, issue: &Ticket) -> bool {
         let is_verdict = |label: &String| {
-            !regex!(r"(?i)triage|\bnew\b|unconfirmed|stale|need|wait|pending").is_match(label)
-                && !(issue.is_open() && self.areas.contains(label))
+            let awaits_one =
+                regex!(r"(?i)triage|\bnew\b|unconfirmed|stale|need|wait|pending").is_match(label);
+            let is_early_area = issue.is_open() && self.areas.contains(label);
+            !awaits_one && !is_early_area
         };
         !self.has_type(issue) && issue.labels.iter().any(is_verdict)
     }

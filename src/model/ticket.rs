@@ -340,9 +340,8 @@ pub struct Comment {
 impl Comment {
     /// Not a bot's, not hidden, and not one of tidewatch's formulas. What the operator had it post does count.
     pub fn is_a_persons_word(&self) -> bool {
-        !self.author.is_bot()
-            && !self.is_hidden
-            && !(self.by_product() && markers::is_formula(&self.body))
+        let is_formula = self.by_product() && markers::is_formula(&self.body);
+        !self.author.is_bot() && !self.is_hidden && !is_formula
     }
 
     /// Whether a line starts with the marker. A reply that quotes one does not carry it.
