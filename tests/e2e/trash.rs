@@ -235,8 +235,13 @@ fn a_removal_that_died_between_its_two_moves_is_finished_or_taken_back() {
         machine.write("../done/.env", "SECRET=1");
         let before = machine.disk_picture();
         // The pins are the last thing before the moves, so the hook kills there and makes the first move itself.
-        let hook = "#!/bin/sh\n[ $1 = committed ] || exit 0\nrm \"$0\"\nkill -9 $(ps -o ppid= -p $PPID)\n\
-                    mv ../done \"$(echo .git/tidewatch/trash/worktree-*)/files\"";
+        let hook = r#"#!/bin/sh
+            [ $1 = committed ] || exit 0
+            caller=$(ps -o ppid= -p $PPID)
+            [ "$(basename "$(ps -o comm= -p $caller)")" = tidewatch ] || exit 0
+            rm "$0"
+            kill -9 $caller
+            mv ../done "$(echo .git/tidewatch/trash/worktree-*)/files""#;
         machine.write(".git/hooks/reference-transaction", hook);
         machine.shell("chmod +x .git/hooks/reference-transaction");
         assert_eq!(remove_worktree(&machine).code, -1);
