@@ -82,7 +82,7 @@ fn when_the_last_of_them_fails_none_stays() {
     let before = picture(&machine, 1);
     machine
         .server()
-        .fault(json!({ "match": "/lock", "status": 403 }));
+        .fault(json!({ "match": "/lock", "effect": "fail_before", "status": 403 }));
     assert_eq!(
         apply(&machine, "#1:status", &everything())
             .exits(1)
