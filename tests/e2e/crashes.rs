@@ -52,7 +52,7 @@ fn start_until_write(machine: &Machine, file: &str, write: usize, effect: &str) 
 }
 
 fn kill_at_every_write(effect: &str) {
-    for write in 0..10 {
+    for write in sampled(0..10) {
         let machine = Machine::demo();
         let file = batch(&machine);
         let mut child = start_until_write(&machine, &file, write, effect);

@@ -164,8 +164,12 @@ fn check(seed: u64) -> usize {
 
 #[test]
 fn no_run_loses_anything_and_undo_restores_everything() {
-    let clones: u64 = std::env::var("TIDEWATCH_CLONES").map_or(12, |count| count.parse().unwrap());
-    let actions: usize = (0..clones).into_par_iter().map(check).sum();
+    let seeds: Vec<u64> = match std::env::var("TIDEWATCH_CLONES") {
+        Ok(count) => (0..count.parse().unwrap()).collect(),
+        Err(_) => sampled(0..12).collect(),
+    };
+    let clones = seeds.len() as u64;
+    let actions: usize = seeds.into_par_iter().map(check).sum();
     assert!(
         actions as u64 > 2 * clones,
         "only {actions} removals were tried"

@@ -417,7 +417,7 @@ fn an_embedded_run_logs_into_the_pipeline_and_has_no_evidence_tier_or_digest() {
 
 #[test]
 fn killed_at_any_write_and_started_again_there_is_one_digest_and_no_repeat() {
-    for (write, keeps_state) in (0..10).flat_map(|write| [(write, true), (write, false)]) {
+    for (write, keeps_state) in sampled(0..10).flat_map(|write| [(write, true), (write, false)]) {
         let machine = evidence_based();
         machine
             .server()

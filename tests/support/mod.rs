@@ -188,6 +188,12 @@ pub fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
+/// All cases where `TIDEWATCH_EXHAUSTIVE` is set, as in `.ci/run`, and else every fourth.
+pub fn sampled<T>(cases: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
+    let is_exhaustive = std::env::var_os("TIDEWATCH_EXHAUSTIVE").is_some();
+    cases.step_by(if is_exhaustive { 1 } else { 4 })
+}
+
 #[track_caller]
 pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
     let deadline = Instant::now() + Duration::from_secs(60);
