@@ -162,6 +162,8 @@ impl Client {
                 return Err(error.as_failure());
             } else if is_not_found && path.len() == 2 {
                 // One of a batch does not exist, which is an answer.
+            } else if errors.iter().any(|outer| is_inside(path, outer.path())) {
+                // The whole of what holds this field is lost, and that error says why.
             } else {
                 gaps::mark(&mut data, path, &error.cause());
             }
@@ -172,6 +174,10 @@ impl Client {
         reply.body = data;
         Ok(reply)
     }
+}
+
+fn is_inside(path: &[Value], outer: &[Value]) -> bool {
+    !outer.is_empty() && path.len() > outer.len() && path.starts_with(outer)
 }
 
 /// These come with status 200, so the request's own line does not show them. A message may quote a name.

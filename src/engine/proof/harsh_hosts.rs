@@ -111,6 +111,22 @@ fn any_mix_of_limits_gives_the_queue_of_a_kind_host_or_says_what_is_missing() {
 }
 
 #[test]
+fn a_lost_entry_is_not_laid_to_a_field_in_it_that_was_refused() {
+    let rig = Rig::new();
+    let team = vec!["maintainers".to_owned()];
+    rig.sandbox
+        .server()
+        .world
+        .ticket(48)
+        .unwrap()
+        .requested_teams = team;
+    rig.configure(json!({ "token": "fine-grained", "broken_numbers": [48] }));
+    let (snapshot, _) = queue(&rig);
+    let why = &snapshot.unread[&Scope::Github];
+    assert!(why.contains("#48: GitHub left out an entry"), "{why}");
+}
+
+#[test]
 fn a_size_that_worked_is_where_the_next_process_starts() {
     let rig = Rig::new();
     rig.configure(json!({ "timeout_nodes": 2000 }));
