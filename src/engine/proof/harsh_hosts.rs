@@ -48,6 +48,12 @@ fn queue(rig: &Rig) -> (Snapshot, Vec<Item>) {
     panic!("the syncs get no further");
 }
 
+/// Only a classic token may see which team it is.
+fn request_a_team(rig: &Rig, pull: u64) {
+    let mut server = rig.sandbox.server();
+    server.world.ticket(pull).unwrap().requested_teams = vec!["maintainers".to_owned()];
+}
+
 fn draw_quirks(random: &mut fastrand::Rng) -> Value {
     // Evenly over the orders of magnitude, from less than one pull request to more than a page of issues.
     let mut threshold = || match random.bool() {
@@ -75,13 +81,7 @@ fn any_mix_of_limits_gives_the_queue_of_a_kind_host_or_says_what_is_missing() {
     let project = Rig::project();
     let start = || {
         let rig = Rig::on(project.clone());
-        let team = vec!["maintainers".to_owned()];
-        rig.sandbox
-            .server()
-            .world
-            .ticket(48)
-            .unwrap()
-            .requested_teams = team;
+        request_a_team(&rig, 48);
         rig
     };
     let (_, expected) = queue(&start());
@@ -113,13 +113,7 @@ fn any_mix_of_limits_gives_the_queue_of_a_kind_host_or_says_what_is_missing() {
 #[test]
 fn a_lost_entry_is_not_laid_to_a_field_in_it_that_was_refused() {
     let rig = Rig::new();
-    let team = vec!["maintainers".to_owned()];
-    rig.sandbox
-        .server()
-        .world
-        .ticket(48)
-        .unwrap()
-        .requested_teams = team;
+    request_a_team(&rig, 48);
     rig.configure(json!({ "token": "fine-grained", "broken_numbers": [48] }));
     let (snapshot, _) = queue(&rig);
     let why = &snapshot.unread[&Scope::Github];
