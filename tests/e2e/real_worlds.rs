@@ -1,5 +1,7 @@
 //! Real repositories on the reference server. `.ci/run` runs these, with `TIDEWATCH_WORLDS` naming their folder.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use crate::support::terminal::Terminal;
@@ -41,10 +43,23 @@ fn a_week_of_triage(name: &str) {
         .sum();
     assert_eq!((count("route"), count("thread")), (issues, threads));
 
+    let in_issues_pane = || {
+        list(&plan["items"])
+            .iter()
+            .filter(|item| item["pane"] == "issues")
+    };
+    let rows: HashSet<&Value> = in_issues_pane()
+        .map(|item| &item["subject"]["number"])
+        .collect();
+    let batched_labels = in_issues_pane()
+        .filter(|item| item["batch"] == true && item["action"]["type"] == "label")
+        .count();
+
     let mut terminal = Terminal::open(&machine, &["--now", now]);
     terminal
         .shows("synced just now")
-        .shows("[1 Issues ")
+        .keys(".")
+        .shows(&format!(" 1/{} ", rows.len()))
         .shows(&format!("Threads {threads} "));
     terminal
         .keys("A3/rec:close\rg")
@@ -78,6 +93,7 @@ fn a_week_of_triage(name: &str) {
         done("close") > 0 && done("label +invalid") == 1 && done("comment") == 1,
         "{results:#}"
     );
+    assert_eq!(done("label"), batched_labels + 1, "{results:#}");
     let open_count = |world: &Value| open(&world["issues"]).len() + open(&world["pulls"]).len();
     assert_eq!(open_count(&world) - open_count(&state), done("close"));
     assert_eq!(
