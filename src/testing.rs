@@ -337,6 +337,9 @@ impl Rig {
                 "reviews": ticket.reviews.iter().map(|review| &review.body).collect::<Vec<_>>(),
                 "body": ticket.body, "labels": sorted(ticket.labels.clone()), "comments": bodies(&ticket.comments),
                 "closed": (!ticket.is_open()).then_some([&ticket.state_reason]),
+                "reviewers": sorted([&ticket.requested_reviewers[..], &ticket.requested_teams].concat()),
+                "pull": [ticket.draft, ticket.auto_merge, ticket.merged_at.is_some(), ticket.head_sha()],
+                "runs": ticket.checks.iter().map(|check| check.reruns).collect::<Vec<_>>(),
                 "milestone": world.milestones.iter().find(|milestone| Some(milestone.number) == ticket.milestone).map(|milestone| &milestone.title),
                 "threads": ticket.threads.iter().map(|thread| json!([thread.resolved, bodies(&thread.comments)])).collect::<Value>(),
             })

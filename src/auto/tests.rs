@@ -9,7 +9,10 @@ fn stale_pull(number: u64, title: &str) -> Ticket {
     Ticket {
         number,
         created_at: days_ago(200),
-        pull: Some(Pull::default()),
+        pull: Some(Pull {
+            draft: true,
+            ..Pull::default()
+        }),
         ..issue(title, "")
     }
 }

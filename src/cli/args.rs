@@ -198,6 +198,11 @@ pub enum CliCommand {
         #[arg(long)]
         closed: bool,
     },
+    /// Check a pull request out; in a worktree beside the clone, if that has unsaved work
+    Checkout {
+        #[arg(value_name = "PR", value_parser = number)]
+        pull: u64,
+    },
     /// Classify the feedback on a pull request's spec.md, plan.md and tasks.md, and print a plan
     Sweep {
         /// A number or an address

@@ -8,29 +8,28 @@ use serde_json::{Value, json};
 use super::output::{StatusLine, print, warn};
 use super::{Ending, Start};
 use crate::engine::Engine;
+use crate::learn::pull_backtest::{PullBacktest, ReviewerScore};
 use crate::model::{Scope, Snapshot, Tally, Ticket, usage};
 use crate::report::{Format, listing, with_heading};
 use crate::scan::backtest::{Backtest, Score};
 use crate::text::{count, fit};
 
-async fn with_issues(engine: &Engine) -> Result<Snapshot> {
+async fn synced(engine: &Engine, scopes: &[Scope]) -> Result<Snapshot> {
     if !engine.has_github() {
         engine.require_github()?;
     }
     let progress = StatusLine::new();
-    engine
-        .sync(&[Scope::Issues], &|report| progress.show(report))
-        .await?;
-    let snapshot = engine.snapshot(&[Scope::Issues])?;
-    match snapshot.unread.get(&Scope::Issues) {
-        Some(why) => anyhow::bail!("the issues are incomplete: {why}"),
+    engine.sync(scopes, &|report| progress.show(report)).await?;
+    let snapshot = engine.snapshot(scopes)?;
+    match snapshot.unread.first_key_value() {
+        Some((scope, why)) => anyhow::bail!("the {scope} are incomplete: {why}"),
         None => Ok(snapshot),
     }
 }
 
 /// A snapshot whose insights are those of the issues asked for, or of all open ones.
 async fn likenesses(engine: &Engine, numbers: &[u64]) -> Result<Snapshot> {
-    let snapshot = with_issues(engine).await?;
+    let snapshot = synced(engine, &[Scope::Issues]).await?;
     if let Some(unknown) = numbers.iter().find(|&&number| {
         snapshot
             .ticket(number)
@@ -122,8 +121,43 @@ fn share(tally: Tally) -> String {
     })
 }
 
+fn of_reviewers(score: &ReviewerScore) -> Value {
+    json!({ "cases": score.suggested.of, "hit_at_3": score.suggested.share(), "baseline": score.most_active.share() })
+}
+
+fn of_pulls(pulls: &PullBacktest) -> String {
+    let mut text = format!("Replayed {}.", count(pulls.replayed, "pull request"));
+    for (what, own, baseline, plain) in [
+        (
+            "A real reviewer among the three suggested",
+            pulls.reviewers.suggested,
+            "the most active lately",
+            pulls.reviewers.most_active,
+        ),
+        (
+            "Counting all who commented",
+            pulls.participants.suggested,
+            "the most active lately",
+            pulls.participants.most_active,
+        ),
+        (
+            "The best guess among the real labels",
+            pulls.top_label,
+            "the commonest label",
+            pulls.commonest_label,
+        ),
+    ] {
+        if own.of > 0 {
+            text += &format!("\n{what}: {}; {baseline}: {}.", share(own), share(plain));
+        }
+    }
+    text + "\n"
+}
+
 pub async fn backtest(engine: &Engine, format: Format) -> Result<Ending> {
-    let backtest = Backtest::of(&with_issues(engine).await?, engine.decisions()?.values());
+    let snapshot = synced(engine, &[Scope::Issues, Scope::Pulls]).await?;
+    let backtest = Backtest::of(&snapshot, engine.decisions()?.values());
+    let pulls = &backtest.pulls;
     let scores = || {
         backtest.scores.iter().map(|((kind, confidence), score)| {
             let coverage = Tally {
@@ -159,7 +193,12 @@ pub async fn backtest(engine: &Engine, format: Format) -> Result<Ending> {
     let as_json = || {
         let similar = json!({ "cases": backtest.originals_shown.of, "recall_at_5": backtest.originals_shown.share() });
         let fixes = json!({ "cases": backtest.fixes_shown.of, "recall_at_5": backtest.fixes_shown.share() });
-        json!({ "version": 1, "repo": engine.name(), "replayed": backtest.replayed, "results": scores().map(entry).collect::<Value>(), "similar": similar, "fixes": fixes })
+        json!({
+            "version": 1, "repo": engine.name(), "replayed": backtest.replayed,
+            "results": scores().map(entry).collect::<Value>(), "similar": similar, "fixes": fixes,
+            "reviewers": of_reviewers(&pulls.reviewers), "participants": of_reviewers(&pulls.participants),
+            "pull_labels": { "cases": pulls.top_label.of, "top_right": pulls.top_label.share(), "baseline": pulls.commonest_label.share() },
+        })
     };
     print(&listing(
         format,
@@ -195,11 +234,13 @@ pub async fn backtest(engine: &Engine, format: Format) -> Result<Ending> {
             originals.unwrap_or_default(),
             fixes.unwrap_or_default()
         ))?;
+        print(&of_pulls(pulls))?;
     }
-    if backtest
-        .scores
-        .values()
-        .all(|score| score.precision.of == 0)
+    if pulls.reviewers.suggested.of == 0
+        && backtest
+            .scores
+            .values()
+            .all(|score| score.precision.of == 0)
     {
         warn("There is too little labelled history to have recommended anything from.");
     }

@@ -265,6 +265,10 @@ async fn on_repositories(command: CliCommand, mut start: Start, format: Format) 
             post,
             closed,
         } => review::review(start, pull, &sarif, post, closed, format).await,
+        CliCommand::Checkout { pull } => {
+            let done = start.open_one()?.check_out(pull).await?;
+            print(&format!("{}\n", crate::text::one_line(&done))).map(|()| Ending::Done)
+        }
         CliCommand::Sweep { pull, folder } => {
             review::sweep(start, &pull, folder.as_deref(), format).await
         }

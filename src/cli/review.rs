@@ -138,7 +138,7 @@ pub async fn review(
     let batch = Fleet(vec![engine.clone()]).prepare(request, false).await?;
     warn(&preview::as_text(&batch.runs()[0], &engine.name(), ""));
     if batch.runs()[0].writes().next().is_some()
-        && confirms("Post this? To edit it first, open it in the console's Reviews pane.")
+        && confirms("Post this? To edit it first, open it in the console's Pulls pane.")
             == Some(false)
     {
         warn("Nothing was posted.");

@@ -7,8 +7,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::github::QuerySizes;
-use crate::learn::Memory;
-use crate::model::{EndedPull, Gap, Insights, LineHistory, Merges, Opinions, Repository, Ticket};
+use crate::learn::{Memory, PullLabelMemory};
+use crate::model::{
+    CheckNotes, EndedPull, Gap, Guess, Insights, LineHistory, Merges, Opinions, PullSummary,
+    Repository, Requestable, Ticket,
+};
 use crate::store::{Fact, FactLayout, Tickets};
 
 /// Being listed here is what lets the cache hold a type, so none is left out of the file's name.
@@ -24,6 +27,7 @@ macro_rules! facts {
 }
 
 facts! {
+    CheckNotes,
     Claims,
     ClosedIssues,
     EndedPullComments,
@@ -39,11 +43,16 @@ facts! {
     MergedPulls,
     Missing,
     Opinions,
+    PastPulls,
+    PullLabelMemory,
+    PullLabelGuesses,
     PullProgress,
     QuerySizes,
     RecentlyClosed,
     RemoteFiles,
+    Requestable,
     Superseded,
+    TrialMerges,
     Writers,
 }
 
@@ -142,10 +151,27 @@ pub struct Missing {
 pub struct MergedPulls {
     /// As in [`EndedPulls`].
     pub total: usize,
+    /// The setting `pulls.history` at the time.
+    pub limit: usize,
     pub watermark: Option<Timestamp>,
     pub merges: Merges,
     /// Why one was left out at the last reading.
     pub failure: Option<Gap>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct PastPulls {
+    pub by_number: BTreeMap<u64, PullSummary>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct PullLabelGuesses {
+    pub by_number: BTreeMap<u64, Guess>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct TrialMerges {
+    pub by_heads: BTreeMap<String, bool>,
 }
 
 /// The issue templates, and the workflows that use actions/stale or run tidewatch.

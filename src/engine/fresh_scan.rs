@@ -23,7 +23,7 @@ impl Engine {
         if let Some(cost) = self.consult(scopes, front.report).await? {
             (front.warn)(&cost);
         }
-        if scopes.contains(&Scope::Issues) {
+        if scopes.contains(&Scope::Issues) || scopes.contains(&Scope::Pulls) {
             self.learn()?;
         }
         let mut snapshot = self.snapshot(scopes)?;
@@ -57,7 +57,7 @@ impl Engine {
         }
         if let Some(error) = of_queue {
             let is_affected =
-                |scope: &Scope| part != Some(UnreadPart::Issues) || *scope != Scope::Threads;
+                |scope: &Scope| part != Some(UnreadPart::Issues) || !scope.is_of_pulls_alone();
             for scope in on_github.into_iter().filter(is_affected) {
                 snapshot.unread.insert(scope, github::explain(error));
             }

@@ -14,6 +14,7 @@ mod load;
 mod opinions;
 #[cfg(test)]
 mod proof;
+mod pull_checkout;
 mod renaming;
 mod review;
 mod run;

@@ -25,7 +25,7 @@ impl Engine {
         let progress = self.cache.get::<IssueProgress>();
         if scopes
             .iter()
-            .any(|it| [Scope::Issues, Scope::Github].contains(it))
+            .any(|it| [Scope::Issues, Scope::Pulls, Scope::Github].contains(it))
             && progress.is_ok_and(|it| it.synced_at.is_none())
         {
             _ = self.sync_to(Depth::OpenItems, scopes, report).await;

@@ -161,51 +161,19 @@ impl Git {
 
     /// The commits whose merge into `onto` would change nothing. Empty with a git older than 2.40.
     fn already_applied(&self, onto: &str, commits: &[&String]) -> Vec<String> {
-        let trial = || {
-            // Trial merges write trees; those go to a scratch folder, so that a scan leaves the repository alone.
-            let scratch = tempfile::tempdir().ok()?;
-            let tree = self
-                .run(&["rev-parse", &format!("{onto}^{{tree}}")])
-                .line()?;
-            let merged = self
-                .run(&[
-                    "merge-tree",
-                    "--stdin",
-                    "--no-messages",
-                    "--name-only",
-                    "--allow-unrelated-histories",
-                ])
-                .env("GIT_OBJECT_DIRECTORY", scratch.path())
-                .env(
-                    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-                    std::env::join_paths([self.common_dir.join("objects")]).ok()?,
-                )
-                .input(
-                    commits
-                        .iter()
-                        .map(|sha| format!("{onto} {sha}\n"))
-                        .collect::<String>(),
-                )
-                .text()
-                .ok()?;
-            let results: Vec<&str> = merged.split_terminator("\0\0").collect();
-            let unchanged = format!("1\0{tree}");
-            if results.len() != commits.len() {
-                return None;
-            }
-            let paired = commits.iter().zip(&results);
-            Some(
-                paired
-                    .filter(|(_, result)| **result == unchanged)
-                    .map(|(sha, _)| (*sha).clone())
-                    .collect(),
-            )
-        };
         if commits.is_empty() {
-            Vec::new()
-        } else {
-            trial().unwrap_or_default()
+            return Vec::new();
         }
+        let Some(tree) = self.run(&["rev-parse", &format!("{onto}^{{tree}}")]).line() else {
+            return Vec::new();
+        };
+        let pairs = Vec::from_iter(commits.iter().map(|sha| (onto, sha.as_str())));
+        let results = self.trial_merges(&pairs, &["--allow-unrelated-histories"]);
+        let paired = commits.iter().zip(results.into_iter().flatten());
+        paired
+            .filter(|(_, result)| result.is_clean && result.tree == tree)
+            .map(|(sha, _)| (*sha).clone())
+            .collect()
     }
 
     /// Branches that sit on the default branch's own line and never had a commit made on them.

@@ -8,11 +8,14 @@ mod layout;
 mod lineage;
 mod objects;
 mod pins;
+mod pull_checkout;
 mod remotes;
 mod removal;
+mod trial_merge;
 mod writes;
 
 pub use entry::operation_in_progress;
+pub use pull_checkout::PullBranch;
 pub use remotes::Remote;
 
 use std::io::Write;

@@ -1,12 +1,10 @@
 //! What a review reads of a pull request: its patches, its checks' annotations, and its head's files.
 
 use http::Method;
-use serde_json::{Value, json};
 
 use super::answers::checks::AnnotatedRunNode;
 use super::answers::rest::{RestPullFile, RestTree};
-use super::answers::{AllNodes, IfType, parse};
-use super::paging::{next_cursor, take};
+use super::answers::{IfType, parse};
 use super::{Client, Error, Result};
 use crate::model::{Annotation, ChangedFile, TreeFile};
 
@@ -20,39 +18,9 @@ impl Client {
     }
 
     pub async fn annotations(&self, pull: u64) -> Result<Vec<Annotation>> {
-        let mut all = Vec::new();
-        let mut after = None;
-        while let Some(contexts) = self.page_of_checks(pull, after.as_deref()).await? {
-            let checks: AllNodes<IfType<AnnotatedRunNode>> = parse(&contexts)?;
-            let runs = checks.into_iter().filter_map(IfType::matching);
-            all.extend(runs.flat_map(AnnotatedRunNode::into_annotations));
-            let next = next_cursor(&contexts);
-            if next.is_none() || next == after {
-                break;
-            }
-            after = next;
-        }
-        Ok(all)
-    }
-
-    /// With all their annotations. `None` if there is no such pull request, or it has no checks.
-    async fn page_of_checks(&self, pull: u64, after: Option<&str>) -> Result<Option<Value>> {
-        let variables = json!({ "number": pull, "after": after });
-        let mut reply = self.query("Annotations", variables).await?;
-        let mut pull = take(&mut reply.body, "/repository/pullRequest")?;
-        if pull.is_null() {
-            return Ok(None);
-        }
-        if !self.complete(&mut pull).await?.is_empty() {
-            let message = "this token may not read the checks";
-            return Err(Error::Refused(message.to_owned()));
-        }
-        let mut rollup = take(&mut pull, "/statusCheckRollup")?;
-        if rollup.is_null() {
-            return Ok(None);
-        }
-        let contexts = take(&mut rollup, "/contexts")?;
-        Ok(Some(contexts))
+        let checks: Vec<IfType<AnnotatedRunNode>> = self.checks_by("Annotations", pull).await?;
+        let runs = checks.into_iter().filter_map(IfType::matching);
+        Ok(runs.flat_map(AnnotatedRunNode::into_annotations).collect())
     }
 
     /// The regular files of a commit.

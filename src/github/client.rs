@@ -192,6 +192,7 @@ impl Client {
         self.budget.note_points(pool, &reply);
         match status.as_u16() {
             200..=299 => Ok(reply),
+            302 if path.contains("/actions/jobs/") => Ok(reply),
             // This is how GitHub drops a query that runs for ten seconds.
             502 | 504 if is_query => Err(Error::TooHeavy(format!(
                 "{status}; {}",
@@ -257,7 +258,7 @@ async fn send(
     Ok((status, headers, via.body_to_string(response).await?))
 }
 
-fn root_cause(error: &dyn std::error::Error) -> String {
+pub(super) fn root_cause(error: &dyn std::error::Error) -> String {
     match error.source() {
         Some(source) => root_cause(source),
         None => fit(error.to_string().lines().next().unwrap_or_default(), 120),

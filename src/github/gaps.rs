@@ -29,8 +29,11 @@ impl LeftOut {
     /// As a gap in an issue or a pull request.
     pub fn into_gap(self) -> Gap {
         let part = match self.path.first().map(String::as_str) {
-            Some("statusCheckRollup") => GapPart::Checks,
-            Some("reviewRequests") => GapPart::ReviewRequests,
+            Some("statusCheckRollup" | "mergeStateStatus") => GapPart::Checks,
+            Some("reviewRequests" | "viewerLatestReviewRequest") => GapPart::ReviewRequests,
+            Some("timelineItems") if self.path.ends_with(&["requestedReviewer".to_owned()]) => {
+                GapPart::ReviewRequests
+            }
             Some("files") => GapPart::Files,
             Some("issueType") => GapPart::IssueType,
             _ if self.cause == GapCause::Unserved => GapPart::HiddenComments,

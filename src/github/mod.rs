@@ -10,7 +10,10 @@ mod error;
 mod gaps;
 mod graphql;
 mod hosts;
+mod job_logs;
 mod paging;
+mod pull_reads;
+mod pull_writes;
 mod reads;
 mod reply;
 mod request_log;
@@ -23,6 +26,7 @@ mod tests;
 mod tickets;
 mod writes;
 
+pub use answers::past_pulls::PastPull;
 pub use answers::pulls::Pulse;
 pub use budget::{Budgets, LONGEST_WAIT};
 pub use client::Client;

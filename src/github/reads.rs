@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::answers::objects::{BlobNode, TreeEntryNode, TreeNode};
-use super::answers::pulls::{EndedPullNode, LatelyEndedPullNode, MergedPull, MergedPullNode};
+use super::answers::pulls::{EndedPullNode, LatelyEndedPullNode};
 use super::answers::repository::{
     OwnedRepositoryNode, RepositoryData, RepositoryNameNode, UseNode,
 };
@@ -17,13 +17,7 @@ use super::client::segment;
 use super::paging::take;
 use super::reply::HttpReply;
 use super::{Client, Error, Result};
-use crate::model::{EndedPull, Gap, Repository};
-
-pub struct MergedPage {
-    pub pulls: Vec<MergedPull>,
-    pub lost: Vec<Gap>,
-    pub next: Option<String>,
-}
+use crate::model::{EndedPull, Repository};
 
 impl Client {
     /// For an answer that is of no use in part.
@@ -74,18 +68,6 @@ impl Client {
         let all = listing.entries.into_iter().map(|entry| entry.node);
         let live = all.filter(|repo: &OwnedRepositoryNode| !repo.is_archived);
         Ok(live.map(|repo| repo.name_with_owner).collect())
-    }
-
-    /// The most lately updated first.
-    pub async fn merged_pulls(&self, after: Option<&str>) -> Result<MergedPage> {
-        let variables = json!({ "after": after });
-        let page = self.page("MergedPulls", variables, usize::MAX).await?;
-        let nodes = page.entries.into_iter().map(|entry| entry.node);
-        Ok(MergedPage {
-            pulls: nodes.map(MergedPullNode::into_merged_pull).collect(),
-            lost: page.lost,
-            next: page.next,
-        })
     }
 
     /// The closed and merged pull requests that were commented on after their end, and after `since`.
@@ -159,6 +141,15 @@ impl Client {
         Ok(answers.into_iter().map(of_branch).collect())
     }
 
+    /// `None` for one that is open, or is not there.
+    pub async fn pull_endings(&self, numbers: &[u32]) -> Result<Vec<Option<EndedPull>>> {
+        let numbers = Vec::from_iter(numbers.iter().copied().map(Value::from));
+        let pulls: Vec<Option<EndedPullNode>> = self.whole_batch("PullEndings", &numbers).await?;
+        let ended =
+            |pull: Option<EndedPullNode>| Some(pull.filter(|it| it.closed)?.into_ended_pull());
+        Ok(pulls.into_iter().map(ended).collect())
+    }
+
     /// What each `COMMIT:PATH` names.
     pub async fn object_ids(&self, expressions: &[String]) -> Result<Vec<Option<String>>> {
         let objects: Vec<Option<OidNode>> =
@@ -211,7 +202,7 @@ impl Client {
     }
 }
 
-fn texts(values: &[String]) -> Vec<Value> {
+pub(super) fn texts(values: &[String]) -> Vec<Value> {
     values.iter().map(|value| value.as_str().into()).collect()
 }
 

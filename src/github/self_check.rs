@@ -98,11 +98,13 @@ fn sample(query: &str, repository: &Repository) -> (Value, Option<Value>) {
         "first": 1, "states": ["OPEN"], "since": Timestamp::UNIX_EPOCH, "order": "CREATED_AT",
     });
     match query {
-        "Tickets" | "Pulls" => (json!({}), Some(1.into())),
-        "EndedPulls" | "ObjectIds" | "Folders" | "Listings" => (json!({}), Some("HEAD".into())),
-        "Blobs" => (json!({}), Some("0".repeat(40).into())),
+        "Tickets" | "Pulls" | "PullEndings" => (json!({}), Some(1.into())),
+        "EndedPulls" | "ObjectIds" | "Folders" | "Listings" | "Assignables" => {
+            (json!({}), Some("HEAD".into()))
+        }
+        "Blobs" | "CommitChecks" => (json!({}), Some("0".repeat(40).into())),
         "LabelUse" => (json!({ "label": "bug" }), None),
-        "MilestoneUse" | "Annotations" => (json!({ "number": 1 }), None),
+        "MilestoneUse" | "Annotations" | "RequiredChecks" => (json!({ "number": 1 }), None),
         "Issues" | "ChangedIssues" | "IssueNumbers" => (of_issues, None),
         "Repository" | "RepositoryName" | "RateLimit" => (json!({}), None),
         _ if query.starts_with("More") => (json!({ "first": 1, "id": repository.id }), None),

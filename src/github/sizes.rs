@@ -22,8 +22,8 @@ pub struct QuerySize {
 impl QuerySize {
     fn usual(operation: &str) -> Self {
         let entries = match operation {
-            "Repository" | "Annotations" => 1,
-            "Folders" => 10,
+            "Repository" | "Annotations" | "RequiredChecks" => 1,
+            "Folders" | "CommitChecks" => 10,
             "Pulls" | "Blobs" => 25,
             "OpenPulls" | "EndedPulls" | "Listings" => 50,
             _ => 100,

@@ -49,6 +49,10 @@ impl Client {
                 self.operation(operation, variables, &[], 0).await?;
                 return Ok(WriteOutcome::Done);
             }
+            Step::Pull { number, change } => {
+                self.change_pull(*number, change, seen).await?;
+                return Ok(WriteOutcome::Done);
+            }
             Step::LabelDefinition {
                 label,
                 present: false,
@@ -240,6 +244,7 @@ fn request(step: &Step, seen: &Snapshot) -> Result<RestRequest> {
             name.split('/').map(segment).collect::<Vec<_>>().join("/")
         )),
         Step::Resolution { .. }
+        | Step::Pull { .. }
         | Step::Hide { .. }
         | Step::Commit { .. }
         | Step::Push { .. }

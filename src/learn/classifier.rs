@@ -7,12 +7,11 @@ use rayon::iter::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::boilerplate::Boilerplate;
 use super::calibration::Calibration;
-use super::features::{self, Features, View};
+use super::features::{Features, View};
 use super::linear::{Example, Vocabulary, Weights};
-use super::words::{Text, Word};
-use crate::model::{Guess, Ticket};
+use super::words::Word;
+use crate::model::Guess;
 
 /// With fewer labelled issues, nothing is learned.
 const LEAST_EXAMPLES: usize = 30;
@@ -31,6 +30,8 @@ pub enum LabelAxis {
     Kind,
     /// Any number of labels, or none.
     Area,
+    /// The likeliest of a pull request's labels.
+    Pull,
 }
 
 impl LabelAxis {
@@ -39,13 +40,7 @@ impl LabelAxis {
         match self {
             Self::Kind => (2500, 10),
             Self::Area => (5000, 40),
-        }
-    }
-
-    fn features(self, text: &Text, boilerplate: &Boilerplate) -> Features {
-        match self {
-            Self::Kind => features::of_kind(text, boilerplate),
-            Self::Area => vec![(View::Topic, features::topic(text, boilerplate))],
+            Self::Pull => (1000, 20),
         }
     }
 
@@ -58,7 +53,7 @@ impl LabelAxis {
             Self::Kind if Some(ranked[0].0) == none => {
                 vec![(ranked[1].0, ranked[1].1 - ranked[0].1)]
             }
-            Self::Kind => vec![(ranked[0].0, ranked[0].1 - ranked[1].1)],
+            Self::Kind | Self::Pull => vec![(ranked[0].0, ranked[0].1 - ranked[1].1)],
             Self::Area => ranked.into_iter().take(MOST_AREAS).collect(),
         }
     }
@@ -79,14 +74,14 @@ pub struct Classifier {
 
 impl Classifier {
     /// From issues with their labels, oldest first. `None` if there is too little to learn from.
-    pub fn train<'a>(
+    pub fn train<'a, T: Sync>(
         axis: LabelAxis,
-        history: &[(&'a Ticket, Vec<&'a str>)],
-        boilerplate: &Boilerplate,
+        history: &[(&'a T, Vec<&'a str>)],
+        features_of: impl Fn(&T) -> Features + Sync,
     ) -> Option<Self> {
         let (most_examples, most_labels) = axis.limits();
         let history = &history[history.len().saturating_sub(most_examples)..];
-        let or_none = |(issue, labels): &(&'a Ticket, Vec<&'a str>)| match axis {
+        let or_none = |(issue, labels): &(&'a T, Vec<&'a str>)| match axis {
             LabelAxis::Kind if labels.is_empty() => (*issue, vec![NO_LABEL]),
             _ => (*issue, labels.clone()),
         };
@@ -105,17 +100,17 @@ impl Classifier {
         labels.sort_by_key(|label| std::cmp::Reverse(counts[label]));
         labels.truncate(most_labels);
         if history.len() < LEAST_EXAMPLES
-            || labels.len() < if axis == LabelAxis::Kind { 2 } else { 1 }
+            || labels.len() < if axis == LabelAxis::Area { 1 } else { 2 }
         {
             return None;
         }
 
         let features: Vec<Features> = history
             .par_iter()
-            .map(|(issue, _)| axis.features(&Text::of(issue), boilerplate))
+            .map(|(issue, _)| features_of(issue))
             .collect();
         let vocabulary = Vocabulary::of(&features);
-        let example = |(features, (_, own)): (Features, &(&Ticket, Vec<&str>))| Example {
+        let example = |(features, (_, own)): (Features, &(&T, Vec<&str>))| Example {
             vector: vocabulary.vector(&features),
             labels: (0..labels.len())
                 .filter(|&label| own.contains(&labels[label]))
@@ -133,7 +128,16 @@ impl Classifier {
         {
             let start = examples.len() * fold / FOLDS;
             let end = examples.len() * (fold + 1) / FOLDS;
-            let rest: Vec<&Example> = examples[..start].iter().chain(&examples[end..]).collect();
+            // How pull requests are labelled drifts, and a guess that has seen later ones would flatter itself.
+            let later = if axis == LabelAxis::Pull {
+                &[]
+            } else {
+                &examples[end..]
+            };
+            let rest: Vec<&Example> = examples[..start].iter().chain(later).collect();
+            if rest.is_empty() {
+                continue;
+            }
             let weights = Weights::fit(&rest, labels.len(), &vocabulary);
             held_back.extend(examples[start..end].iter().filter_map(|example| {
                 let (label, margin) = axis.best(&weights.scores(&example.vector), none)[0];
@@ -149,20 +153,19 @@ impl Classifier {
         })
     }
 
-    /// Best first.
-    pub fn guesses(&self, text: &Text, boilerplate: &Boilerplate) -> Vec<Guess> {
-        let vector = self
-            .vocabulary
-            .vector(&self.axis.features(text, boilerplate));
+    /// Best first. `words` are the writer's own, of which the telling ones are named.
+    pub fn guesses<'a>(
+        &self,
+        features: &Features,
+        words: impl Iterator<Item = Word<'a>>,
+    ) -> Vec<Guess> {
+        let vector = self.vocabulary.vector(features);
         let none = self.labels.iter().position(|label| label == NO_LABEL);
         let mut best = self.axis.best(&self.weights.scores(&vector), none);
         let first = best[0].0;
         // The calibration is of best guesses, so another must also be likelier than not.
         best.retain(|&(label, margin)| label == first || margin > 0.0);
-        let mut words: Vec<_> = features::own_words(text, boilerplate)
-            .filter(|word| !word.is_number())
-            .take(120)
-            .collect();
+        let mut words: Vec<_> = words.filter(|word| !word.is_number()).take(120).collect();
         words.sort_by_key(|word| word.key);
         words.dedup_by_key(|word| word.key);
         best.into_iter()

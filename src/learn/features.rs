@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::boilerplate::Boilerplate;
 use super::words::{Key, Text, TextLine, Voice, Word, counted, key, pair, words};
+use crate::model::PullSummary;
 
 const PROSE_WORDS: usize = 400;
 const OWN_WORDS: usize = 300;
@@ -29,6 +30,8 @@ pub enum View {
     TitleCues,
     BodyCues,
     Topic,
+    Paths,
+    Author,
 }
 
 impl View {
@@ -36,11 +39,11 @@ impl View {
 
     pub fn weight(self) -> f32 {
         match self {
-            Self::All | Self::Topic => 1.0,
+            Self::All | Self::Topic | Self::Paths => 1.0,
             Self::Own | Self::BodyCues => 0.6,
             Self::Layout | Self::TitleCues => 0.5,
             Self::Title | Self::TitleLetters => 0.4,
-            Self::Code => 0.3,
+            Self::Code | Self::Author => 0.3,
         }
     }
 
@@ -157,6 +160,42 @@ pub fn of_kind(text: &Text, boilerplate: &Boilerplate) -> Features {
         (View::TitleLetters, letters.collect()),
         (View::Layout, layout),
         (View::Code, code),
+    ];
+    views
+        .into_iter()
+        .map(|(view, keys)| (view, counted(keys)))
+        .collect()
+}
+
+pub fn of_area(text: &Text, boilerplate: &Boilerplate) -> Features {
+    vec![(View::Topic, topic(text, boilerplate))]
+}
+
+/// Its title counts for more than its description, and where it changes how much for as much as either.
+pub fn of_pull(pull: &PullSummary, text: &Text) -> Features {
+    let title: Vec<Key> = words(&text.title).map(general).collect();
+    let headline = with_pairs(&[&[key("^")], &title[..]].concat());
+    let prose = text.lines().flat_map(|line| prose_keys(line.text));
+    let paths = pull.paths.iter().flat_map(|path| {
+        let lower = path.to_lowercase();
+        let parts: Vec<Key> = words(&lower).map(general).collect();
+        parts.into_iter().chain([key(path)])
+    });
+    let magnitude = |name, count: u64| pair(key(name), (count + 1).ilog2());
+    let size = vec![
+        magnitude("files", pull.size.files as u64),
+        magnitude("added", pull.size.additions),
+        magnitude("deleted", pull.size.deletions),
+    ];
+    let views = [
+        (View::All, headline),
+        (View::Own, title.iter().copied().chain(prose).collect()),
+        (View::Paths, paths.collect()),
+        (View::Layout, size),
+        (
+            View::Author,
+            pull.author.iter().map(|login| key(login)).collect(),
+        ),
     ];
     views
         .into_iter()

@@ -1,4 +1,4 @@
-//! A repository's habits, learned from its own issues. All pure, and nothing is shipped trained.
+//! A repository's habits, learned from its own issues and pull requests. All pure, and nothing is shipped trained.
 
 pub mod backtest;
 mod boilerplate;
@@ -11,6 +11,9 @@ mod index;
 mod kinship;
 mod linear;
 mod named;
+pub mod pull_backtest;
+mod pull_labels;
+mod reviewers;
 mod roles;
 #[cfg(test)]
 pub mod tests;
@@ -18,6 +21,8 @@ mod words;
 
 pub use conventions::{by_convention, empty_fields};
 pub use named::NamedAreas;
+pub use pull_labels::{PullLabelMemory, PullLabels};
+pub use reviewers::{Reviewers, Suggestion};
 pub use roles::{Family, Roles};
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -29,7 +34,9 @@ use rayon::iter::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Guess, Insight, Insights, IssueTemplate, Similar, Snapshot, Ticket};
+use crate::model::{
+    Guess, Insight, Insights, IssueTemplate, PullSummary, Similar, Snapshot, Ticket,
+};
 use boilerplate::Boilerplate;
 use classifier::{Classifier, LabelAxis};
 use features::Terms;
@@ -53,6 +60,28 @@ pub fn in_time_order(snapshot: &Snapshot) -> Vec<&Ticket> {
     let mut issues: Vec<&Ticket> = snapshot.issues().collect();
     issues.sort_by_key(|issue| (issue.created_at, issue.number));
     issues
+}
+
+fn open_summaries(snapshot: &Snapshot) -> Vec<PullSummary> {
+    snapshot
+        .pulls()
+        .map(|(ticket, pull)| PullSummary::of(ticket, pull))
+        .collect()
+}
+
+/// The ended pull requests and these open ones, oldest first.
+fn pulls_in_time_order<'a>(
+    snapshot: &'a Snapshot,
+    open: &'a [PullSummary],
+) -> Vec<&'a PullSummary> {
+    let is_reopened = |number| snapshot.ticket(number).is_some_and(Ticket::is_open);
+    let ended = snapshot
+        .past_pulls
+        .values()
+        .filter(|it| !is_reopened(it.number));
+    let mut all: Vec<&PullSummary> = ended.chain(open).collect();
+    all.sort_by_key(|pull| (pull.created_at, pull.number));
+    all
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -81,26 +110,31 @@ impl Habits {
         let areas = issues.iter().map(|&issue| (issue, roles.areas_of(issue)));
         let areas = areas.filter(|(issue, areas)| !areas.is_empty() || roles.has_type(issue));
         Self {
-            kinds: Classifier::train(LabelAxis::Kind, &Vec::from_iter(kinds), &boilerplate),
-            areas: Classifier::train(LabelAxis::Area, &Vec::from_iter(areas), &boilerplate),
+            kinds: Classifier::train(LabelAxis::Kind, &Vec::from_iter(kinds), |issue| {
+                features::of_kind(&Text::of(issue), &boilerplate)
+            }),
+            areas: Classifier::train(LabelAxis::Area, &Vec::from_iter(areas), |issue| {
+                features::of_area(&Text::of(issue), &boilerplate)
+            }),
             boilerplate,
         }
     }
 
     pub fn kind(&self, issue: &Ticket) -> Option<Guess> {
-        let guesses = self
-            .kinds
-            .as_ref()?
-            .guesses(&Text::of(issue), &self.boilerplate);
+        let classifier = self.kinds.as_ref()?;
+        let text = Text::of(issue);
+        let features = features::of_kind(&text, &self.boilerplate);
+        let guesses = classifier.guesses(&features, features::own_words(&text, &self.boilerplate));
         guesses.into_iter().next()
     }
 
     /// Those that history supports, best first.
     pub fn areas(&self, issue: &Ticket) -> Vec<Guess> {
-        let guesses = self
-            .areas
-            .iter()
-            .flat_map(|it| it.guesses(&Text::of(issue), &self.boilerplate));
+        let guesses = self.areas.iter().flat_map(|classifier| {
+            let text = Text::of(issue);
+            let features = features::of_area(&text, &self.boilerplate);
+            classifier.guesses(&features, features::own_words(&text, &self.boilerplate))
+        });
         guesses.filter(|guess| guess.standing.is_some()).collect()
     }
 

@@ -77,7 +77,7 @@ pub(super) fn parts(label: &str) -> (String, String) {
     }
 }
 
-fn is_workflow(label: &str) -> bool {
+pub(super) fn is_workflow(label: &str) -> bool {
     let (namespace, _) = parts(label);
     let by_namespace = regex!(
         r"^(p|s|e|pri|stat|state|status|stage|lifecycle|resolution|closed?|size|effort|difficulty|exp|impact|risk|ceremony|origin|auto|bot|release|version|affects|target)$"

@@ -77,6 +77,7 @@ fn describe((facet, old, new): (&str, &str, &str)) -> String {
         "comments" if count(new) > count(old) => "there is a new comment".to_owned(),
         "comments" => "a comment was edited or removed".to_owned(),
         "reviews" => "there is a new review".to_owned(),
+        "dismissals" => "a review was dismissed".to_owned(),
         "head" => "there are new commits".to_owned(),
         "text" => "the title or body was edited".to_owned(),
         other => format!("its {} changed", other.replace('-', " ")),
@@ -121,9 +122,21 @@ fn ticket_facets(ticket: &Ticket) -> Vec<(&'static str, String)> {
     ];
     if let Some(pull) = &ticket.pull {
         let reviews = pull.reviews.iter().filter(|review| review.says_something());
+        // Not every token sees teams.
+        let mut people = pull.requested.clone();
+        people.retain(|reviewer| !super::is_team(reviewer));
         facets.extend([
             ("head", hash([&pull.head_sha])),
-            ("reviews", reviews.count().to_string()),
+            ("reviews", reviews.clone().count().to_string()),
+            (
+                "dismissals",
+                reviews
+                    .filter(|it| it.state == "DISMISSED")
+                    .count()
+                    .to_string(),
+            ),
+            ("review-requests", set_hash(&people)),
+            ("draft-state", pull.draft.to_string()),
         ]);
     }
     facets

@@ -114,9 +114,10 @@ impl Stance {
         let was_offered = saved.offered.as_ref();
         let is_same_lead =
             was_offered.and_then(|it| it.about) == item.lead.as_ref().map(|it| it.about);
-        // A step comes due by time, while its issue stays as it was.
-        let has_new_step =
-            item.kind == Kind::Status && item.recommended.is_some() && was_offered.is_none();
+        // A step comes due by time or by a check, while its subject stays as it was.
+        let has_new_step = item.kind == Kind::Status
+            && item.recommended.is_some()
+            && was_offered.is_none_or(|it| it.step != item.details.step);
         match (&saved.choice, saved.basis.changes(&item.basis)) {
             (Choice::Skip, _) if item.lead.is_some() => {
                 if is_same_lead {

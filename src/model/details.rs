@@ -4,7 +4,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Citation, Class, IssueStateName, KnownPattern, RequestKind, Route, Turn};
+use super::{
+    ChecksState, Citation, Class, IssueStateName, KnownPattern, NextStep, PullState, RequestKind,
+    Route, Turn,
+};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Details {
@@ -18,6 +21,9 @@ pub struct Details {
     /// Not read back: items are cached only to draw a first screen, on which nothing is decided.
     #[serde(flatten, skip_deserializing)]
     pub facts: Facts,
+    /// On a pull request's status.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<NextStep>,
     /// An unattended run has left it for a person.
     #[serde(default, skip_serializing_if = "is_false")]
     pub staged: bool,
@@ -78,6 +84,7 @@ pub enum Facts {
         pulls: Vec<u64>,
         maybe_fixed_by: Vec<u64>,
     },
+    PullStatus(Box<PullFacts>),
     MaybeDuplicate {
         of: u64,
         score: f64,
@@ -198,6 +205,22 @@ pub struct ThreadFacts {
 }
 
 #[derive(Clone, Debug, Serialize)]
+pub struct PullFacts {
+    pub state: PullState,
+    pub turn: Turn,
+    pub checks: ChecksState,
+    pub conflicts: Option<bool>,
+    pub approvals: Vec<String>,
+    pub stale_approvals: Vec<String>,
+    pub reviewers: Vec<String>,
+    pub awaiting_me: bool,
+    pub waiting_days: i64,
+    /// Why each of the reviewers is suggested.
+    #[serde(skip)]
+    pub reviewer_reasons: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
 pub struct PlanningFacts {
     pub comment_id: String,
     pub class: Option<Class>,
@@ -272,6 +295,13 @@ impl Details {
     pub fn thread(&self) -> Option<&ThreadFacts> {
         match &self.facts {
             Facts::Thread(thread) => Some(thread),
+            _ => None,
+        }
+    }
+
+    pub fn pull(&self) -> Option<&PullFacts> {
+        match &self.facts {
+            Facts::PullStatus(pull) => Some(pull),
             _ => None,
         }
     }

@@ -155,6 +155,15 @@ impl Finding {
         self
     }
 
+    pub fn action(&self) -> &Action {
+        &self.item.action
+    }
+
+    pub fn step(mut self, step: super::NextStep) -> Self {
+        self.item.details.step = Some(step);
+        self
+    }
+
     /// Pre-fills an action that approve-all takes, unless confidence is low.
     pub fn recommend(self, action: Action, urgency: Urgency) -> Self {
         self.propose(action, urgency).batch(true)
@@ -213,6 +222,7 @@ impl Finding {
             item.action = Action::Keep;
             item.note = Some(note.to_owned());
         }
+        item.details.step.take_if(|_| item.action.is_keep());
         item.batch &= !item.action.is_keep() && item.confidence > Confidence::Low;
         item.id = format!(
             "{}{}:{}",

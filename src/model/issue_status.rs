@@ -56,6 +56,9 @@ pub enum Turn {
     Pull,
     Reporter,
     Nobody,
+    Author,
+    Reviewer,
+    Checks,
 }
 
 impl IssueState {
@@ -105,7 +108,7 @@ pub enum FixPlace {
     Named(String),
 }
 
-/// Notice that an issue will be closed if it stays silent.
+/// Notice that an issue or pull request will be closed if it stays silent.
 #[derive(Clone, Debug)]
 pub struct Warning {
     pub at: Timestamp,

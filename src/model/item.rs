@@ -69,6 +69,13 @@ impl Item {
         }
     }
 
+    pub fn pull_status(&self) -> Option<&super::PullStatus> {
+        match &self.status {
+            Some(SubjectStatus::Pull(pull)) => Some(pull),
+            _ => None,
+        }
+    }
+
     /// What approving it does.
     pub fn on_approval(&self) -> &Action {
         self.lead.as_ref().map_or(&self.action, |lead| &lead.if_yes)
@@ -84,9 +91,7 @@ impl Item {
         match &self.status {
             _ if self.kind == Kind::AfterClose => true,
             Some(SubjectStatus::Thread(thread)) => thread.awaits_viewer,
-            Some(SubjectStatus::Pull(pull)) => {
-                self.kind == Kind::Review && pull.viewer.is_awaited()
-            }
+            Some(SubjectStatus::Pull(pull)) => self.kind == Kind::Status && pull.call.is_some(),
             Some(SubjectStatus::Issue(issue)) => {
                 let is_about_turn = self.kind == Kind::Waiting
                     || (self.kind == Kind::Status && self.urgency > Urgency::None);
@@ -114,6 +119,7 @@ impl Item {
                 None => self.recommended.clone()?,
             },
             about: self.lead.as_ref().map(|lead| lead.about),
+            step: self.details.step,
         })
     }
 
@@ -156,6 +162,8 @@ pub struct Offered {
     /// The issue or pull request that a lead pointed to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub about: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<super::NextStep>,
 }
 
 impl Order {
@@ -187,7 +195,8 @@ pub enum Pane {
     Issues,
     Threads,
     Tidy,
-    Reviews,
+    #[serde(rename = "reviews")]
+    Pulls,
 }
 
 #[derive(
@@ -212,7 +221,7 @@ pub enum Kind {
     Duplicate,
     Waiting,
     Stale,
-    /// Where an issue stands.
+    /// Where an issue or a pull request stands.
     Status,
     MaybeDuplicate,
     MaybeFixed,

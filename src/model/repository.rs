@@ -40,6 +40,9 @@ pub struct Repository {
     pub labels: Vec<Label>,
     pub milestones: Vec<Milestone>,
     pub pinned: Vec<u64>,
+    /// Those that it allows, the viewer's default first.
+    pub merge_methods: Vec<super::MergeMethod>,
+    pub allows_auto_merge: bool,
     pub open_issues: usize,
     pub closed_issues: usize,
     pub open_pulls: usize,

@@ -9,6 +9,7 @@ use super::{Pane, usage};
 pub enum Scope {
     Issues,
     Threads,
+    Pulls,
     Backlog,
     Specs,
     Docs,
@@ -64,8 +65,9 @@ impl Scope {
 
     fn covers(self) -> &'static str {
         match self {
-            Self::Issues => "routes of open issues",
+            Self::Issues => "where open issues stand, their labels and routes",
             Self::Threads => "unresolved review threads",
+            Self::Pulls => "whose move each open pull request is, and that move",
             Self::Backlog => "stale, overlapping, parked and unsynced records",
             Self::Specs => "the backlog, and the sizing of ready records",
             Self::Docs => "design docs and briefs",
@@ -73,7 +75,7 @@ impl Scope {
             Self::Git => "local branches and worktrees",
             Self::Registry => "the doc registry",
             Self::Claims => "agents' claims on issues",
-            Self::Github => "pull requests, their threads, and health issues",
+            Self::Github => "stalled pull requests, their threads, and health issues",
             Self::Patterns => "what recurs in reviews",
         }
     }
@@ -82,8 +84,14 @@ impl Scope {
         match self {
             Self::Issues => Pane::Issues,
             Self::Threads => Pane::Threads,
+            Self::Pulls => Pane::Pulls,
             _ => Pane::Tidy,
         }
+    }
+
+    /// Whether it can do without issues.
+    pub fn is_of_pulls_alone(self) -> bool {
+        matches!(self, Self::Threads | Self::Pulls)
     }
 
     pub fn has_records(self) -> bool {
@@ -94,7 +102,7 @@ impl Scope {
     pub fn needs_github(self, backend: super::Backend) -> bool {
         matches!(
             self,
-            Self::Issues | Self::Threads | Self::Claims | Self::Github
+            Self::Issues | Self::Threads | Self::Pulls | Self::Claims | Self::Github
         ) || (self.has_records() && backend == super::Backend::GithubIssues)
     }
 

@@ -10,6 +10,7 @@ use super::IssueSettings;
 #[serde(default)]
 pub struct Settings {
     pub issues: IssueSettings,
+    pub pulls: super::PullSettings,
     pub routing: RoutingSettings,
     pub threads: ThreadSettings,
     pub tidy: TidySettings,
@@ -329,6 +330,8 @@ pub struct PaneColumns {
     pub issues: Option<Vec<Column>>,
     pub threads: Option<Vec<Column>>,
     pub tidy: Option<Vec<Column>>,
+    pub pulls: Option<Vec<Column>>,
+    /// The earlier name of `pulls`.
     pub reviews: Option<Vec<Column>>,
 }
 
@@ -340,6 +343,11 @@ pub enum Column {
     Comments,
     Age,
     Confidence,
+    Checks,
+    Approvals,
+    Size,
+    Conflicts,
+    Waiting,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]

@@ -40,6 +40,15 @@ pub struct Snapshot {
     pub insights: Option<Arc<super::Insights>>,
     pub templates: Arc<Vec<super::IssueTemplate>>,
     pub merges: Arc<super::Merges>,
+    /// The newest ended pull requests, by number.
+    pub past_pulls: Arc<BTreeMap<u64, super::PullSummary>>,
+    /// By open pull request.
+    pub label_guesses: Arc<BTreeMap<u64, super::Guess>>,
+    pub requestable: Arc<super::Requestable>,
+    pub code_owners: Arc<super::CodeOwners>,
+    pub check_notes: Arc<super::CheckNotes>,
+    /// By [`super::Pull::heads_key`]: whether git found a conflict, where GitHub has not said.
+    pub trial_merges: Arc<BTreeMap<String, bool>>,
     pub sitting: super::SittingNotes,
     /// Issues whose type or area was last set by approving tidewatch's own guess.
     pub labelled_by_guess: Arc<BTreeSet<u64>>,
@@ -189,6 +198,32 @@ impl Snapshot {
             .values()
             .map(Arc::as_ref)
             .filter(|ticket| ticket.is_open() && ticket.pull.is_some())
+    }
+
+    /// The open ones, each with what only a pull request has.
+    pub fn pulls(&self) -> impl Iterator<Item = (&Ticket, &super::Pull)> {
+        self.open_pulls()
+            .filter_map(|ticket| Some((ticket, ticket.pull.as_ref()?)))
+    }
+
+    /// Those that the repository allows, the most used of late first.
+    pub fn merge_methods(&self) -> Vec<super::MergeMethod> {
+        const LATEST: usize = 50;
+        let endings = self
+            .past_pulls
+            .values()
+            .rev()
+            .filter_map(|it| it.ending.as_ref());
+        let used = endings.filter_map(|it| it.method).take(LATEST);
+        let mut allowed = self
+            .repository
+            .as_ref()
+            .map(|it| it.merge_methods.clone())
+            .unwrap_or_default();
+        allowed.sort_by_key(|method| {
+            std::cmp::Reverse(used.clone().filter(|it| it == method).count())
+        });
+        allowed
     }
 
     /// Whole days since `then`.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Commit, Evidence, IssueStatus, KnownPattern, RequestKind};
+use super::{Commit, IssueStatus, KnownPattern, PullStatus, RequestKind};
 
 /// Shared by all the items of one subject.
 #[derive(Clone, Debug)]
@@ -12,47 +12,6 @@ pub enum SubjectStatus {
     Issue(Arc<IssueStatus>),
     Pull(Arc<PullStatus>),
     Thread(Arc<ThreadStatus>),
-}
-
-#[derive(Clone, Debug)]
-pub struct PullStatus {
-    pub checks: Checks,
-    pub changes_requested: bool,
-    /// Its base already has every change that it makes.
-    pub is_superseded: bool,
-    /// It is no draft, and no thread is unresolved.
-    pub is_open_for_review: bool,
-    pub viewer: ViewersPart,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Checks {
-    /// With the checks that are so.
-    Failing(Vec<Evidence>),
-    Pending(Vec<Evidence>),
-    /// Also where there are none.
-    Passing,
-    Unknown,
-}
-
-/// What the operator has to do with a pull request.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum ViewersPart {
-    Author,
-    AskedToReview,
-    PushedSinceReview,
-    Reviewed,
-    Assigned,
-    NoneYet,
-}
-
-impl ViewersPart {
-    pub fn is_awaited(self) -> bool {
-        matches!(
-            self,
-            Self::AskedToReview | Self::PushedSinceReview | Self::Assigned
-        )
-    }
 }
 
 #[derive(Clone, Debug)]

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Gap, LockReason, Thread, markers, same_login, same_name};
+use super::{Gap, LockReason, Pull, Thread, markers, same_login, same_name};
 
 /// An issue or a pull request.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -212,6 +212,9 @@ impl Ticket {
                     all.push(activity(event.at, "took the stale label off", &event.actor))
                 }
                 EventKind::ForcePushed => all.push(activity(event.at, "pushed", &event.actor)),
+                EventKind::MarkedReady => {
+                    all.push(activity(event.at, "marked it ready", &event.actor))
+                }
                 _ => {}
             }
         }
@@ -372,6 +375,11 @@ pub enum EventKind {
     Closed,
     Reopened,
     ForcePushed,
+    /// `None` for a team or a bot.
+    ReviewRequested(Option<String>),
+    ReviewRequestRemoved(Option<String>),
+    MarkedReady,
+    MadeDraft,
 }
 
 impl EventKind {
@@ -381,111 +389,4 @@ impl EventKind {
             _ => None,
         }
     }
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Pull {
-    pub draft: bool,
-    pub base: String,
-    /// The base branch's tip now, not where the pull request left it.
-    pub base_sha: Option<String>,
-    pub head: String,
-    pub head_sha: String,
-    /// `owner/name`; `None` once a fork is deleted.
-    pub head_repo: Option<String>,
-    pub conflicting: bool,
-    pub changes_requested: bool,
-    pub approved: bool,
-    /// `None` when the token may not read them.
-    pub checks: Option<Vec<Check>>,
-    /// The changed paths; empty if there are too many to list.
-    pub files: Vec<String>,
-    /// Of its first hundred changed paths, those that planning feedback is about.
-    pub planning_files: Vec<String>,
-    pub awaits_viewer: bool,
-    pub commits: Vec<Commit>,
-    pub reviews: Vec<Review>,
-    pub threads: Vec<Thread>,
-}
-
-impl Pull {
-    pub fn heads_key(&self) -> Option<String> {
-        Some(format!("{} {}", self.head_sha, self.base_sha.as_ref()?))
-    }
-
-    /// A thread's line history holds for one head only.
-    pub fn history_key(&self, thread: &Thread) -> String {
-        format!("{} {}", thread.id, self.head_sha)
-    }
-
-    /// GitHub refuses replies while the user has a review in draft.
-    pub fn has_pending_review(&self) -> bool {
-        self.reviews
-            .iter()
-            .any(|review| review.author.is_viewer && review.submitted_at.is_none())
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Check {
-    pub name: String,
-    pub outcome: CheckOutcome,
-    pub url: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum CheckOutcome {
-    Passed,
-    Pending,
-    /// Stopped before it had a result, and not run again.
-    Cancelled,
-    Failed,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Commit {
-    pub sha: String,
-    pub headline: String,
-    /// Unlike the commit time, this survives a rebase.
-    pub authored_at: Option<Timestamp>,
-    pub committed_at: Timestamp,
-    pub parents: Vec<String>,
-    pub by_bot: bool,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Review {
-    pub author: Author,
-    pub author_can_push: bool,
-    pub state: String,
-    pub body: String,
-    pub submitted_at: Option<Timestamp>,
-}
-
-impl Review {
-    /// Every reply in a thread makes an empty review of its own; those say nothing.
-    pub fn says_something(&self) -> bool {
-        self.submitted_at.is_some() && (self.state != "COMMENTED" || !self.body.is_empty())
-    }
-}
-
-/// A closed or merged pull request that was made from a branch of a given name.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct EndedPull {
-    pub number: u64,
-    pub url: String,
-    pub merged: bool,
-    pub base: String,
-    pub merge_commit: Option<String>,
-    pub head_repo: Option<String>,
-    /// The head, and the commits before it.
-    pub shas: Vec<String>,
-}
-
-pub const PLANNING_FILES: [&str; 3] = ["spec.md", "plan.md", "tasks.md"];
-
-/// One of the three, in a feature's folder.
-pub fn is_planning_file(path: &str) -> bool {
-    path.rsplit_once('/')
-        .is_some_and(|(_, name)| PLANNING_FILES.contains(&name))
 }

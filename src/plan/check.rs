@@ -1,13 +1,31 @@
 //! The two questions that the executor asks of a fresh read: may this task write, and did it work?
 
 use crate::model::{
-    Basis, CheckLine, Entry, GapPart, NewIssue, Probe, Progress, Snapshot, Source, Status, Step,
-    Target, Task, Ticket, same_name,
+    Basis, CheckLine, Entry, GapPart, NewIssue, Probe, Progress, PullChange, Snapshot, Source,
+    Status, Step, Target, Task, Ticket, is_team, same_name,
 };
 
 /// What GitHub left out of the read that would tell whether the step may be taken, or has been.
 pub fn why_unchecked(step: &Step, seen: &Snapshot) -> Option<String> {
-    let own_part = matches!(step, Step::IssueType { .. }).then_some(GapPart::IssueType);
+    let own_part = match step {
+        Step::IssueType { .. } => Some(GapPart::IssueType),
+        Step::Pull {
+            change: PullChange::Rerun { .. },
+            ..
+        } => Some(GapPart::Checks),
+        Step::Pull {
+            number,
+            change: PullChange::ReviewRequest { reviewer, .. },
+        } => {
+            // A token that is refused the names of teams still sees people.
+            let mut gaps = seen.ticket(*number).into_iter().flat_map(|it| &it.gaps);
+            let hides_people = gaps.any(|it| {
+                it.part == GapPart::ReviewRequests && !it.field.contains("requestedReviewer")
+            });
+            (hides_people || is_team(reviewer)).then_some(GapPart::ReviewRequests)
+        }
+        _ => None,
+    };
     let mut parts = [GapPart::Essential].into_iter().chain(own_part);
     parts.find_map(|part| gap_in(&step.source(), part, seen))
 }
@@ -44,8 +62,10 @@ pub fn obstacle(
     if why.is_none() && !task.takes_back {
         why = drift(tasks, task, seen);
     }
-    let why = why?;
-    Some((Status::Changed, format!("{why}{}", not_done(task))))
+    match why {
+        Some(why) => Some((Status::Changed, format!("{why}{}", not_done(task)))),
+        None => super::merging::obstacle(task, seen),
+    }
 }
 
 fn not_done(task: &Task) -> String {

@@ -255,7 +255,7 @@ impl Plan {
         let is_approved = |line: &&PlanItem| match line.decision {
             _ if approve.contains(&line.order.id) => true,
             Decision::Approved => true,
-            Decision::Pending => all && line.batch,
+            Decision::Pending => all && line.batch && !line.order.action.merges(),
             Decision::Skipped => false,
         };
         let checked =
@@ -282,7 +282,7 @@ fn read_line(item: &Value) -> Result<PlanItem, String> {
     };
     let read_action = |name: &str, written: &Value| {
         let mut action = written.clone();
-        for word in ["type", "reason"] {
+        for word in ["type", "reason", "method"] {
             if let Some(value) = action.get_mut(word) {
                 *value = in_lower_case(value);
             }
@@ -309,7 +309,7 @@ fn read_line(item: &Value) -> Result<PlanItem, String> {
         was_batched: item["batch"] == true,
         cites_commit: item["details"]["addressed"] == true,
         offered: Offered::deserialize(
-            json!({ "kind": item["kind"], "confidence": item["confidence"], "summary": item["recommended"] }),
+            json!({ "kind": item["kind"], "confidence": item["confidence"], "summary": item["recommended"], "step": item["details"]["step"] }),
         )
         .ok(),
     };

@@ -5,6 +5,7 @@ mod conflicts;
 pub mod document;
 mod expand;
 mod history;
+mod merging;
 mod permissions;
 #[cfg(test)]
 mod tests;
@@ -13,6 +14,7 @@ pub mod undo;
 pub use check::{obstacle, recheck, why_unchecked};
 pub use expand::{draft, sources, suggested};
 pub use history::History;
+pub use merging::awaits_mergeability;
 
 use crate::model::{
     Action, Basis, Content, Entry, Order, Phase, Probe, Progress, Snapshot, Status, Step, Target,
@@ -40,6 +42,7 @@ pub fn build(
     tasks.sort_by_key(|task| {
         (
             task.order.action.ends_subject(),
+            task.order.action.merges(),
             matches!(task.order.subject.target, Target::Branch { .. }),
         )
     });
@@ -122,6 +125,10 @@ fn rehearse(
         let refusal = refusal.or_else(|| {
             task.writes()
                 .find_map(|step| permissions::refusal(step, snapshot))
+        });
+        // Who may not merge at all should hear that, rather than what else is in the way.
+        let obstacle = obstacle.filter(|(status, _)| {
+            *status == Status::Changed || refusal.is_none() || !task.order.action.merges()
         });
         match obstacle.or(refusal.map(|why| (Status::Failed, why))) {
             Some((status, why)) => task.settle(status, Some(why)),

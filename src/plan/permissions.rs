@@ -1,6 +1,6 @@
 //! What GitHub would refuse or silently ignore, known before the first write.
 
-use crate::model::{Permission, Pull, Snapshot, Step};
+use crate::model::{Permission, Pull, PullChange, Snapshot, Step};
 
 /// Why the account may not take this step.
 pub fn refusal(step: &Step, snapshot: &Snapshot) -> Option<String> {
@@ -68,6 +68,15 @@ fn needed(step: &Step, snapshot: &Snapshot) -> Option<Permission> {
         | Step::Milestone { .. }
         | Step::Assignee { .. }
         | Step::IssueType { .. } => Permission::Triage,
+        Step::Pull { number, change } => match change {
+            PullChange::ReviewRequest { .. } => Permission::Triage,
+            PullChange::Draft { .. } | PullChange::UpdateBranch { .. } => {
+                unless_own(*number, Permission::Write)
+            }
+            PullChange::AutoMerge { .. } | PullChange::Rerun { .. } | PullChange::Merge { .. } => {
+                Permission::Write
+            }
+        },
         Step::State { number, .. } => unless_own(*number, Permission::Triage),
         Step::Body { number, .. }
         | Step::Title { number, .. }

@@ -123,6 +123,7 @@ pub fn payload(step: &Step) -> Option<Payload> {
         | Step::Lock { .. }
         | Step::Hide { .. }
         | Step::State { .. }
+        | Step::Pull { .. }
         | Step::Resolution { .. }
         | Step::Push { .. }
         | Step::CommitFiles { .. }

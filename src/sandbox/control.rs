@@ -51,6 +51,17 @@ pub fn edit(world: &mut World, edit: &Value) -> Result<(), (u16, String)> {
     }
     ticket.comments.extend(comment);
     rest::patch(ticket, set, &actor);
+    if let Ok(checks) = serde_json::from_value(set["checks"].clone()) {
+        ticket.checks = checks;
+    }
+    if let Some(review) = edit["dismiss_review"]["review"].as_u64() {
+        let review = ticket
+            .reviews
+            .get_mut(review as usize)
+            .ok_or_else(not_found)?;
+        "DISMISSED".clone_into(&mut review.state);
+        ticket.touch();
+    }
     if let Some(sha) = set["head_sha"].as_str() {
         ticket.head_sha = Some(sha.to_owned());
         ticket.touch();

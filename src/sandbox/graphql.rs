@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::quirks::{self, TokenQuirk};
 use super::selection::Selection;
-use super::shapes::{Shapes, annotated_check, connection, git_object, paged, whole};
+use super::shapes::{Shapes, checks, connection, git_object, paged, whole};
 use super::world::{Ticket, World};
 use super::{Call, Reply, Server};
 use crate::text::regex;
@@ -68,7 +68,9 @@ fn selected_data(server: &mut Server, call: &Call) -> Result<Value, Failure> {
             "Hide" | "Unhide" => {
                 set_hidden(&mut server.world, id, variables["classifier"].as_str())?
             }
-            _ => set_resolved(&mut server.world, id, operation == "Resolve")?,
+            "Resolve" | "Unresolve" => set_resolved(&mut server.world, id, operation == "Resolve")?,
+            _ => super::pulls::mutate(&mut server.world, operation, variables)
+                .map_err(|(_, why)| Failure::invalid(why))?,
         }
     } else {
         let world = server.visible_world(operation == "Tickets");
@@ -134,16 +136,21 @@ impl Query<'_> {
                 let open = world.pulls.iter().filter(|pull| pull.is_open());
                 self.page(newest_first(open), |it| shapes.pull(it))
             }
-            "MergedPulls" => {
-                let merged = world.pulls.iter().filter(|pull| pull.merged_at.is_some());
-                self.page(merged, |it| shapes.pull(it))
-            }
-            "LatelyEndedPulls" => {
+            "LatelyEndedPulls" | "PastPulls" => {
                 let mut ended = Vec::from_iter(world.pulls.iter().filter(|pull| !pull.is_open()));
                 ended.sort_by_key(|pull| Reverse(pull.updated_at()));
                 self.page(ended, |it| shapes.pull(it))
             }
-            "Annotations" => self.annotations(),
+            "Annotations" | "RequiredChecks" => self.checks(),
+            "CommitChecks" => aliased(self.batch().map(|sha| self.checks_of_commit(sha))),
+            "Assignables" => aliased(self.batch_texts().iter().map(|it| self.assignables(it))),
+            "PullEndings" => {
+                let pull = |number: &Value| numbered(&world.pulls, &number.to_string());
+                aliased(
+                    self.batch()
+                        .map(|number| pull(number).map(|it| shapes.ended_pull(it)).into()),
+                )
+            }
             "Tickets" => aliased(self.batch().map(|number| self.ticket(number))),
             "Pulls" => {
                 let pull = |number| paged(self.node(&format!("PR_{number}")).into());
@@ -200,13 +207,28 @@ impl Query<'_> {
         }))
     }
 
-    fn annotations(&self) -> Value {
-        let pulls = self.shapes.world.pulls.iter();
-        let checks = pulls
-            .filter(|pull| self.variables["number"] == pull.number)
-            .flat_map(|pull| &pull.checks)
-            .map(annotated_check);
-        json!({ "pullRequest": { "statusCheckRollup": { "contexts": whole(checks) } } })
+    fn checks(&self) -> Value {
+        let pull = numbered(
+            &self.shapes.world.pulls,
+            &self.variables["number"].to_string(),
+        );
+        json!({ "pullRequest": { "statusCheckRollup": pull.map(checks) } })
+    }
+
+    /// Only the head of a pull request has any.
+    fn checks_of_commit(&self, sha: &Value) -> Value {
+        let pull = self
+            .shapes
+            .world
+            .pulls
+            .iter()
+            .find(|pull| sha == pull.head_sha());
+        json!({ "__typename": "Commit", "statusCheckRollup": pull.map(checks) })
+    }
+
+    fn assignables(&self, login: &str) -> Value {
+        let is_one = super::pulls::can_be_requested(self.shapes.world, login);
+        whole(is_one.then(|| json!({ "login": login })))
     }
 
     fn ticket(&self, number: &Value) -> Value {

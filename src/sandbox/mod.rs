@@ -4,6 +4,7 @@ pub mod control;
 pub mod demo;
 pub mod faults;
 mod graphql;
+mod pulls;
 pub mod quirks;
 mod rest;
 mod selection;

@@ -180,7 +180,8 @@ fn is_past(amount: u64, limit: u64) -> bool {
 pub fn censor(quirks: &Quirks, body: &mut Value) {
     if quirks.token != TokenQuirk::Classic || !quirks.refused_fields.is_empty() {
         let is_refused = |key: &Value, value: &Value| {
-            let is_team = key == "requestedReviewer" && *value == json!({});
+            let is_team = key == "requestedReviewer"
+                && (*value == json!({}) || value.get("combinedSlug").is_some());
             (is_team && quirks.token != TokenQuirk::Classic)
                 || quirks.refused_fields.iter().any(|field| key == field)
         };

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::demo::HOST;
 use super::world::{File, Label, Milestone, Review, Thread, Ticket, World, not_found, now};
-use super::{Call, Reply, Server};
+use super::{Call, Reply, Server, pulls};
 use crate::git::Git;
 use crate::model::same_name;
 
@@ -199,6 +199,18 @@ fn write(
         }
         ("DELETE", [_, "comments", comment]) => delete_comment(world, id(comment)?)?,
         ("POST", ["pulls", number, "reviews"]) => submit_review(world, id(number)?, body)?,
+        (_, ["pulls", number, "requested_reviewers"]) => {
+            pulls::request(world, id(number)?, body, method == "POST")?
+        }
+        ("PUT", ["pulls", number, "merge"]) => {
+            pulls::merge(world.ticket(id(number)?)?, body, &me.login)?
+        }
+        ("PUT", ["pulls", number, "update-branch"]) => {
+            pulls::update_branch(world.ticket(id(number)?)?, body)?
+        }
+        ("POST", ["actions", "runs", run, "rerun-failed-jobs"]) => {
+            pulls::rerun(world.ticket(id(run)?)?)?
+        }
         _ => return Err(not_found()),
     }
     Ok(created)
@@ -246,11 +258,13 @@ fn submit_review(world: &mut World, number: u64, body: &Value) -> Result<(), Ref
     };
     let pull = world.ticket(number)?;
     pull.threads.extend(threads);
+    pull.requested_reviewers.retain(|login| *login != me.login);
     pull.reviews.push(Review {
         author: Some(me),
         state: state.to_owned(),
         body: text(body, "body").to_owned(),
         submitted_at: Some(now()),
+        commit: body["commit_id"].as_str().map(str::to_owned),
     });
     pull.touch();
     Ok(())
@@ -327,6 +341,7 @@ fn files_by_git(pull: &Ticket, git: Option<&Git>) -> Option<Vec<File>> {
             path: path.to_owned(),
             status: Some(status.to_owned()),
             patch: git.patch(base, head, path),
+            ..File::default()
         });
     }
     Some(files)

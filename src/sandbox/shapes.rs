@@ -96,36 +96,35 @@ fn milestone(milestone: &Milestone) -> Value {
 
 fn event(event: &Event) -> Value {
     let name = if event.event == "renamed" {
-        "renamedTitle"
+        "renamed_title"
     } else {
         &event.event
     };
-    let (initial, rest) = name.split_at(1);
+    let name: String = name.split('_').map(crate::text::capitalised).collect();
     json!({
-        "__typename": format!("{}{rest}Event", initial.to_uppercase()),
+        "__typename": format!("{name}Event"),
+        "requestedReviewer": actor(event.reviewer.as_ref(), false),
         "createdAt": event.created_at,
         "actor": actor(event.actor.as_ref(), false),
         "label": { "name": event.label.as_deref().unwrap_or_default() },
     })
 }
 
-fn check(check: &Check) -> Value {
-    json!({
-        "__typename": "CheckRun",
-        "name": check.name,
-        "conclusion": check.conclusion.as_deref().map(str::to_uppercase),
-        "startedAt": check.started_at,
-        "checkSuite": {
-            "__typename": "CheckSuite",
-            "workflowRun": check.workflow.as_ref().map(|name| json!({ "workflow": { "name": name } })),
-        },
-    })
-}
-
-pub fn annotated_check(run: &Check) -> Value {
-    let mut fields = check(run);
-    fields["annotations"] = whole(run.annotations.iter().map(annotation));
-    fields
+pub fn checks(pull: &Ticket) -> Value {
+    let shape = |(position, check): (usize, &Check)| {
+        let run = |name| json!({ "databaseId": pull.number, "workflow": { "name": name } });
+        json!({
+            "__typename": "CheckRun",
+            "databaseId": pull.job_id(position),
+            "name": check.name,
+            "conclusion": check.conclusion.as_deref().map(str::to_uppercase),
+            "startedAt": check.started_at,
+            "isRequired": check.required,
+            "checkSuite": { "__typename": "CheckSuite", "workflowRun": check.workflow.as_ref().map(run) },
+            "annotations": whole(check.annotations.iter().map(annotation)),
+        })
+    };
+    json!({ "contexts": whole(pull.checks.iter().enumerate().map(shape)) })
 }
 
 fn annotation(note: &Annotation) -> Value {
@@ -143,22 +142,23 @@ fn commit(commit: &Commit, parent: &str) -> Value {
         "messageHeadline": commit.message,
         "authoredDate": commit.committed_at,
         "committedDate": commit.committed_at,
-        "parents": whole([json!({ "oid": parent })]),
+        "parents": whole([Some(parent), commit.merges.as_deref()].into_iter().flatten().map(|oid| json!({ "oid": oid }))),
     } })
 }
 
-fn review(review: &Review, created_at: Timestamp) -> Value {
+fn review(review: &Review, pull: &Ticket) -> Value {
     let fields = json!({
         "state": review.state,
         "submittedAt": review.submitted_at,
         "authorCanPushToRepository": false,
+        "commit": { "oid": review.commit.as_deref().unwrap_or(pull.head_sha()) },
     });
-    writing(review.author.as_ref(), &review.body, created_at, fields)
-}
-
-fn head_sha(pull: &Ticket) -> &str {
-    let last_commit = pull.commits.last().map(|commit| commit.sha.as_str());
-    pull.head_sha.as_deref().or(last_commit).unwrap_or_default()
+    writing(
+        review.author.as_ref(),
+        &review.body,
+        pull.created_at,
+        fields,
+    )
 }
 
 pub struct Shapes<'a> {
@@ -191,6 +191,11 @@ impl Shapes<'_> {
             "viewerPermission": Some(&world.viewer.permission).filter(|it| !it.is_empty()),
             "hasIssuesEnabled": world.has_issues != Some(false),
             "isArchived": false,
+            "mergeCommitAllowed": true,
+            "squashMergeAllowed": true,
+            "rebaseMergeAllowed": true,
+            "viewerDefaultMergeMethod": "MERGE",
+            "autoMergeAllowed": world.allow_auto_merge,
             "defaultBranchRef": {
                 "name": world.default_branch,
                 "target": { "oid": tip.unwrap_or_else(|| "0".repeat(40)) },
@@ -331,27 +336,43 @@ impl Shapes<'_> {
         fields["baseRefName"] = self.base(pull).into();
         fields["baseRef"] = json!({ "target": git_object(self.branch_tips.get(self.base(pull))) });
         fields["headRefName"] = pull.head.as_deref().unwrap_or_default().into();
-        fields["headRefOid"] = head_sha(pull).into();
+        fields["headRefOid"] = pull.head_sha().into();
         fields["headRepository"] = self.head_repository(pull);
-        fields["mergeable"] = "MERGEABLE".into();
+        let merge_state = super::pulls::merge_state(pull);
+        fields["mergeStateStatus"] = merge_state.to_uppercase().into();
+        fields["mergeable"] = match merge_state {
+            "dirty" => "CONFLICTING",
+            "unknown" => "UNKNOWN",
+            _ => "MERGEABLE",
+        }
+        .into();
+        fields["autoMergeRequest"] = json!(
+            pull.auto_merge
+                .as_ref()
+                .map(|it| json!({ "mergeMethod": it.method.to_uppercase() }))
+        );
+        fields["isMergeQueueEnabled"] = false.into();
+        fields["additions"] = pull.files.iter().map(|it| it.additions).sum::<u64>().into();
+        fields["deletions"] = pull.files.iter().map(|it| it.deletions).sum::<u64>().into();
         fields["changedFiles"] = pull.files.len().into();
         fields["files"] = list(&pull.files, |file| json!({ "path": file.path }));
         let users = pull
             .requested_reviewers
             .iter()
             .map(|it| actor(Some(it), false));
+        let owner = self.world.repo.split('/').next().unwrap_or_default();
         let teams = pull
             .requested_teams
             .iter()
-            .map(|_| json!({ "__typename": "Team" }));
+            .map(|slug| json!({ "__typename": "Team", "combinedSlug": format!("{owner}/{slug}") }));
         let requests = users
             .chain(teams)
             .map(|it| json!({ "requestedReviewer": it }));
         fields["reviewRequests"] = requests.collect();
         fields["reviewDecision"] = decision.into();
-        fields["statusCheckRollup"] = json!({ "contexts": whole(pull.checks.iter().map(check)) });
+        fields["statusCheckRollup"] = checks(pull);
         fields["commits"] = commits.into();
-        fields["reviews"] = list(&pull.reviews, |it| review(it, pull.created_at));
+        fields["reviews"] = list(&pull.reviews, |it| review(it, pull));
         fields["lastComment"] = whole(pull.comments.last().map(|it| self.comment(number, it)));
         fields["threadStates"] = threads.clone();
         fields["reviewThreads"] = threads;
@@ -359,16 +380,17 @@ impl Shapes<'_> {
     }
 
     pub fn ended_pull(&self, pull: &Ticket) -> Value {
-        let merge_sha = pull.merge_commit_sha.as_deref().unwrap_or(head_sha(pull));
+        let merge_sha = pull.merge_commit_sha.as_deref().unwrap_or(pull.head_sha());
         let has_merge_commit = pull.merged_at.is_some() && !merge_sha.is_empty();
         let commits = pull.commits.iter();
         json!({
             "number": pull.number,
             "url": self.url(&format!("/pull/{}", pull.number)),
             "merged": pull.merged_at.is_some(),
+            "closed": !pull.is_open(),
             "baseRefName": self.base(pull),
             "mergeCommit": git_object(has_merge_commit.then_some(merge_sha)),
-            "headRefOid": head_sha(pull),
+            "headRefOid": pull.head_sha(),
             "headRepository": self.head_repository(pull),
             "shas": whole(commits.map(|it| json!({ "commit": { "oid": it.sha } }))),
         })

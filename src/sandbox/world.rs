@@ -20,6 +20,9 @@ pub struct World {
     pub issues: Vec<Ticket>,
     pub pulls: Vec<Ticket>,
     pub refs: BTreeMap<String, String>,
+    pub allow_auto_merge: bool,
+    /// Unset: anyone can be asked for a review.
+    pub collaborators: Option<Vec<Viewer>>,
     #[serde(skip)]
     pub last_id: u64,
 }
@@ -92,6 +95,10 @@ pub struct Ticket {
     pub base_sha: Option<String>,
     pub head_sha: Option<String>,
     pub fork: bool,
+    /// Unset: it can be merged.
+    pub mergeable_state: Option<String>,
+    pub behind: u32,
+    pub auto_merge: Option<AutoMerge>,
     pub requested_reviewers: Vec<String>,
     pub requested_teams: Vec<String>,
     pub files: Vec<File>,
@@ -99,6 +106,12 @@ pub struct Ticket {
     pub commits: Vec<Commit>,
     pub reviews: Vec<Review>,
     pub threads: Vec<Thread>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct AutoMerge {
+    pub method: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -118,6 +131,7 @@ pub struct Comment {
 pub struct Event {
     pub event: String,
     pub label: Option<String>,
+    pub reviewer: Option<String>,
     pub actor: Option<String>,
     pub created_at: Timestamp,
 }
@@ -128,6 +142,8 @@ pub struct File {
     pub path: String,
     pub status: Option<String>,
     pub patch: Option<String>,
+    pub additions: u64,
+    pub deletions: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -138,6 +154,10 @@ pub struct Check {
     pub workflow: Option<String>,
     pub started_at: Option<Timestamp>,
     pub annotations: Vec<Annotation>,
+    pub required: bool,
+    /// How often it was run again.
+    #[serde(skip)]
+    pub reruns: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -155,6 +175,9 @@ pub struct Commit {
     pub sha: String,
     pub message: String,
     pub committed_at: Timestamp,
+    /// What it merges, beside the commit before it.
+    #[serde(skip)]
+    pub merges: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -164,6 +187,8 @@ pub struct Review {
     pub state: String,
     pub body: String,
     pub submitted_at: Option<Timestamp>,
+    /// Unset: the head.
+    pub commit: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -202,14 +227,25 @@ impl Ticket {
             .fold(self.created_at, Ord::max)
     }
 
+    pub fn head_sha(&self) -> &str {
+        let last_commit = self.commits.last().map(|commit| commit.sha.as_str());
+        self.head_sha.as_deref().or(last_commit).unwrap_or_default()
+    }
+
+    /// A pull request's checks are all of one run, whose id is its number.
+    pub fn job_id(&self, position: usize) -> u64 {
+        self.number * 1_000_000 + self.checks[position].reruns * 1000 + position as u64
+    }
+
     pub fn touch(&mut self) {
         self.updated_at = Some(now());
     }
 
-    fn log(&mut self, event: &str, label: Option<&str>, actor: &str) {
+    pub fn log(&mut self, event: &str, label: Option<&str>, actor: &str) {
         self.events.push(Event {
             event: event.to_owned(),
             label: label.map(str::to_owned),
+            reviewer: None,
             actor: Some(actor.to_owned()),
             created_at: now(),
         });

@@ -6,12 +6,16 @@ use std::collections::BTreeMap;
 use jiff::SignedDuration;
 
 use super::issues::leads::Leads;
+use crate::learn::pull_backtest::PullBacktest;
 use crate::learn::{Roles, backtest::replay, by_convention};
 use crate::model::{
     CloseReason, Confidence, EventKind, Guess, Insight, IssueState, Kind, SavedDecision, Similar,
     Snapshot, State, Tally, Ticket,
 };
 use crate::status::{Maintainers, Statuses, issue, statements};
+
+/// Apart from the labels of issues, which are learned differently.
+const PULL_LABELS: &str = "pull-labels";
 
 #[derive(Default)]
 pub struct Score {
@@ -31,6 +35,7 @@ pub struct Backtest {
     pub originals_shown: Tally,
     /// Issues that a merged pull request says it fixes, and had it among their five with that mention hidden.
     pub fixes_shown: Tally,
+    pub pulls: PullBacktest,
 }
 
 impl Backtest {
@@ -41,6 +46,7 @@ impl Backtest {
         let leads = Leads::new(&statuses, insights.values());
         let mut backtest = Self {
             replayed: insights.len(),
+            pulls: PullBacktest::of(snapshot),
             ..Self::default()
         };
         for (number, insight) in &insights {
@@ -51,6 +57,14 @@ impl Backtest {
             backtest.silences(issue, &statuses);
             backtest.withdrawal(issue);
         }
+        let of_pulls = &backtest.pulls;
+        for (confidence, tally) in &of_pulls.labels_by_confidence {
+            let key = (PULL_LABELS.to_owned(), Reverse(*confidence));
+            backtest.scores.entry(key).or_default().precision = *tally;
+        }
+        backtest
+            .cases
+            .insert(PULL_LABELS.to_owned(), of_pulls.top_label.of);
         for (offered, accepts) in
             decisions.filter_map(|decision| decision.offered.as_ref().zip(decision.accepts()))
         {

@@ -7,6 +7,7 @@ mod issues;
 mod pulls;
 pub mod reviews;
 mod stale;
+mod stalled_pulls;
 pub mod threads;
 
 use std::cmp::Reverse;
@@ -27,7 +28,8 @@ const SCANNERS: &[(&[Scope], Scanner)] = &[
     (&[Scope::Issues], issues::scan),
     (&[Scope::Threads, Scope::Github], threads::scan),
     (&[Scope::Git], |all| git::scan(all.snapshot)),
-    (&[Scope::Github], pulls::scan),
+    (&[Scope::Pulls], pulls::scan),
+    (&[Scope::Github], stalled_pulls::scan),
     (&[Scope::Github], |all| health::scan(all.snapshot)),
     (&[Scope::Backlog, Scope::Specs], backlog::scan),
     (&[Scope::Specs], |all| backlog::sizing(all.snapshot)),
@@ -47,7 +49,9 @@ pub fn scan(snapshot: &Snapshot, scopes: &[Scope]) -> Vec<Item> {
 }
 
 /// What `scan` gives, and the rows that only the console has a use for.
-pub fn for_console(snapshot: &Snapshot) -> Vec<Item> {
+///
+/// `is_approved` tells by an item's id whether the operator has approved something for it.
+pub fn for_console(snapshot: &Snapshot, is_approved: impl Fn(&str) -> bool) -> Vec<Item> {
     let statuses = Statuses::of(snapshot);
     let mut items = findings(&statuses, &Scope::all());
     items.extend(threads::resolved(snapshot));
@@ -55,8 +59,16 @@ pub fn for_console(snapshot: &Snapshot) -> Vec<Item> {
     if !routing::is_enabled(snapshot) {
         items.retain(|item| item.kind != Kind::Route || item.urgency > Urgency::None);
     }
+    // A pull request's status says all that these do. They stay only to hold what was chosen or staged on them.
+    items.retain(|item| {
+        item.kind != Kind::Pr
+            || !item.action.is_keep()
+            || item.details.staged
+            || is_approved(&item.id)
+    });
     for pull in snapshot.open_pulls() {
-        items.push(reviews::finding(pull, &statuses).finish(snapshot));
+        let review = reviews::with_action(pull, Action::Keep, snapshot);
+        items.extend(is_approved(&review.id).then_some(review));
         items.extend(planning::findings::items(pull, None, snapshot));
     }
     finish(items, &statuses)
@@ -76,6 +88,7 @@ fn findings(statuses: &Statuses, scopes: &[Scope]) -> Vec<Item> {
             .collect()
     });
     yield_to_better_endings(&mut items);
+    pulls::yield_to_closes(&mut items);
     if scopes.contains(&Scope::Issues)
         && !snapshot.settings.uses_taxonomy()
         && !snapshot.settings.closes_stale()

@@ -54,7 +54,17 @@ impl BranchStatus {
     }
 }
 
-/// The name under which a branch was pushed.
+/// The number in `refs/pull/12/head`.
+pub fn pull_of_ref(name: &str) -> Option<u32> {
+    let number: i32 = name
+        .strip_prefix("refs/pull/")?
+        .strip_suffix("/head")?
+        .parse()
+        .ok()?;
+    number.try_into().ok()
+}
+
+/// The name under which a branch was pushed, or the pull request's ref that it was checked out from.
 pub fn pushed_name<'a>(
     branch: &'a str,
     tracking: Option<&'a Tracking>,
@@ -64,11 +74,29 @@ pub fn pushed_name<'a>(
         .into_iter()
         .flatten()
         .find(|(key, _)| key == "merge")
-        .and_then(|(_, name)| name.strip_prefix("refs/heads/"));
+        .and_then(|(_, name)| {
+            name.strip_prefix("refs/heads/")
+                .or(pull_of_ref(name).map(|_| name.as_str()))
+        });
     // A branch started from the default branch tracks it without being it.
     upstream
         .filter(|name| *name != default_branch)
         .unwrap_or(branch)
+}
+
+/// A mere copy of a pull request that was closed. GitHub keeps its commits for good.
+fn closed_copy(pushed: &str, tip: &str, ended: &[EndedPull]) -> Option<BranchStatus> {
+    pull_of_ref(pushed)?;
+    let pull = ended.iter().find(|pull| pull.shas[0] == tip)?;
+    let reason = format!(
+        "It was checked out from #{}, which has ended at its tip.",
+        pull.number
+    );
+    let status = BranchStatus::new(Removal::Recommended, BranchState::Unmerged, reason);
+    Some(status.citing([Evidence::linked(
+        format!("GitHub keeps its commits as {pushed}"),
+        &pull.url,
+    )]))
 }
 
 /// Judges branches and worktrees, for the scan and again for every deletion that is planned.
@@ -151,7 +179,9 @@ impl<'a> BranchRules<'a> {
             &lineage.default_branch,
         );
         let ended = ended_pulls.get(pushed).map_or(&[][..], Vec::as_slice);
-        let landed = self.landed(&branch.tip, ended);
+        let landed = self
+            .landed(&branch.tip, ended)
+            .or_else(|| closed_copy(pushed, &branch.tip, ended));
         let open = self
             .by_head
             .get(pushed)

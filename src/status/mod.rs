@@ -24,6 +24,8 @@ pub struct Statuses<'a> {
     pub maintainers: Maintainers<'a>,
     /// By issue: the open pull requests that say they fix it.
     open_fixes: HashMap<u64, Vec<u64>>,
+    /// The open pull requests from the repository's own branches, by branch.
+    own_heads: HashMap<&'a str, u64>,
     issues: HashMap<u64, OnceLock<Arc<IssueStatus>>>,
     pulls: HashMap<u64, OnceLock<Arc<PullStatus>>>,
     threads: HashMap<(u64, &'a str), OnceLock<Arc<ThreadStatus>>>,
@@ -58,6 +60,15 @@ impl<'a> Statuses<'a> {
             snapshot,
             maintainers: Maintainers::of(snapshot),
             open_fixes,
+            own_heads: snapshot
+                .pulls()
+                .filter(|(_, pull)| {
+                    pull.head_repo
+                        .as_ref()
+                        .is_some_and(|it| it.eq_ignore_ascii_case(&snapshot.repo))
+                })
+                .map(|(ticket, pull)| (pull.head.as_str(), ticket.number))
+                .collect(),
             issues: snapshot
                 .open_issues()
                 .map(|issue| (issue.number, OnceLock::new()))
@@ -84,7 +95,7 @@ impl<'a> Statuses<'a> {
     pub fn pull(&self, ticket: &Ticket) -> Option<Arc<PullStatus>> {
         let pull = ticket.pull.as_ref()?;
         Some(once(self.pulls.get(&ticket.number), || {
-            pull::status(ticket, pull, self.snapshot)
+            pull::status(ticket, pull, self)
         }))
     }
 

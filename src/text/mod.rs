@@ -40,6 +40,13 @@ pub fn count(n: usize, noun: &str) -> String {
     }
 }
 
+/// For a clause that is to begin a sentence.
+pub fn capitalised(clause: &str) -> String {
+    let mut letters = clause.chars();
+    let first = letters.next().into_iter().flat_map(char::to_uppercase);
+    first.chain(letters).collect()
+}
+
 /// Whole days that have passed.
 pub fn elapsed_days(days: i64) -> String {
     match usize::try_from(days) {

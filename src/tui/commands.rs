@@ -9,6 +9,8 @@ pub enum KeyCommand {
     TurnPane(isize),
     ShowPane(Pane),
     Focus,
+    Enter,
+    CheckOut,
     HideDetail,
     MoveDetail,
     ShowAll,
@@ -139,7 +141,7 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
         approve_by ["Ctrl-a"] ApproveBy, "approve by rule or by confidence";
         skip ["s"] Skip, "skip until the subject changes; no to a lead" => "skip";
         snooze ["H"] Snooze, "snooze until a date or new activity";
-        other_action ["d"] Override, "choose an action; on an issue it adds to the others" => "action";
+        other_action ["d"] Override, "choose an action; on an issue or pull request it adds to the others" => "action";
         close ["x"] Close, "choose a close";
         labels ["L"] Labels, "choose labels";
         edit ["e", "c"] Edit, "edit the text to be posted, or write a comment" => "write";
@@ -161,7 +163,8 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
         previous_row ["N"] Jump(-1), "previous row";
         next_group ["}"] TurnGroup(1), "next group or pull request";
         previous_group ["{"] TurnGroup(-1), "previous one";
-        focus ["Tab", "Enter"] Focus, "focus the detail, then each of the row's items";
+        focus ["Tab"] Focus, "focus the detail, then each of the row's items";
+        enter ["Enter"] Enter, "the same; in the Pulls pane, review";
         detail_down ["J"] ScrollDetail(1), "scroll the detail down";
         detail_up ["K"] ScrollDetail(-1), "scroll the detail up";
         hide_detail ["p"] HideDetail, "hide or show the detail";
@@ -172,7 +175,8 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
         open_file ["O"] OpenFile, "open the file at that line in $VISUAL or $EDITOR";
         report ["T"] ClosingReport, "the pull request's closing report";
         funnel ["F"] Funnel, "the funnel, backlog age, and opened against closed";
-        review ["i"] Review, "review the pull request; so does Enter in the Reviews pane";
+        review ["i"] Review, "review the pull request";
+        check_out ["C"] CheckOut, "check the pull request out; in a worktree, if the clone has unsaved work";
         ask_model ["M"] Consult, "ask the model about this thread, absorb or planning feedback";
         open ["o"] Open, "open in the browser";
         copy ["y"] CopyName, "copy the number or name";
@@ -242,4 +246,7 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
 };
 
 /// Commands that came after the first release. Their usual keys give way to those that a user has set for others.
-pub const LATER_COMMANDS: &[&str] = &["unstage", "fold", "why"];
+pub const LATER_COMMANDS: &[&str] = &["unstage", "fold", "why", "enter", "check_out"];
+
+/// Names of the first release, and what those commands are called now.
+pub const FORMER_NAMES: &[(&str, &str)] = &[("reviews", "pulls")];

@@ -69,6 +69,10 @@ pub enum Inquiry {
         repo: String,
         number: u64,
     },
+    CheckOut {
+        repo: String,
+        number: u64,
+    },
     Consult {
         subject: Subject,
         action: Action,
@@ -86,7 +90,10 @@ impl Inquiry {
     /// Whether answering it brings news into the cache, so that the rows are worth reloading.
     pub fn reads_afresh(&self) -> bool {
         match self {
-            Self::Prepare { .. } | Self::Review { .. } | Self::Consult { .. } => true,
+            Self::Prepare { .. }
+            | Self::Review { .. }
+            | Self::CheckOut { .. }
+            | Self::Consult { .. } => true,
             Self::Recheck(_) | Self::ListRuns | Self::ClosingReport { .. } | Self::Amend { .. } => {
                 false
             }

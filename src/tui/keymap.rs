@@ -6,7 +6,7 @@ use anyhow::Result;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use strum::IntoEnumIterator;
 
-use super::commands::{BINDINGS, KeyCommand, KeyContext, LATER_COMMANDS};
+use super::commands::{BINDINGS, FORMER_NAMES, KeyCommand, KeyContext, LATER_COMMANDS};
 use super::panes;
 use crate::config::Config;
 use crate::model::{Pane, UserCommand, usage};
@@ -136,6 +136,11 @@ fn read_keys(written: &[String], place: &str) -> Result<Vec<String>> {
     Ok(keys)
 }
 
+fn present_name(name: &str) -> &str {
+    let renamed = FORMER_NAMES.iter().find(|(former, _)| *former == name);
+    renamed.map_or(name, |(_, present)| present)
+}
+
 /// A setting's name, after the file and line that it is set in.
 fn place_of(setting: String, config: &Config) -> String {
     match config.origin(&setting) {
@@ -154,19 +159,18 @@ impl Keymap {
         // By command name, for pointing at the setting that causes a clash.
         let mut places = Vec::new();
         for (written, keys) in &settings.keys {
-            let name = written.to_lowercase().replace('-', "_");
+            let name = present_name(&written.to_lowercase().replace('-', "_")).to_owned();
             let place = place_of(format!("keys.{written}"), config);
             keymap.rebind(&name, keys.as_slice(), &place)?;
             places.push((name, place));
         }
+        let rebound = Vec::from_iter(places.iter().map(|(name, _)| name.clone()));
         for (name, command) in settings.commands {
             let place = place_of(format!("commands.{name}"), config);
             keymap.add_user_command(&name, command, &place)?;
             places.push((name, place));
         }
-        keymap.give_way(&Vec::from_iter(
-            places.iter().map(|(name, _)| name.as_str()),
-        ));
+        keymap.give_way(&rebound);
         if let Some((key, names)) = KeyContext::iter().find_map(|context| keymap.clash(context)) {
             let place = places
                 .iter()
@@ -180,8 +184,10 @@ impl Keymap {
         Ok(keymap)
     }
 
-    fn give_way(&mut self, set_by_user: &[&str]) {
-        let is_users = |binding: &KeyBinding| set_by_user.contains(&binding.name.as_str());
+    fn give_way(&mut self, rebound: &[String]) {
+        let is_users = |binding: &KeyBinding| {
+            matches!(binding.command, KeyCommand::User(_)) || rebound.contains(&binding.name)
+        };
         let taken: Vec<(KeyContext, String)> = self
             .all
             .iter()
@@ -189,9 +195,7 @@ impl Keymap {
             .flat_map(|it| it.keys.iter().map(|key| (it.context, key.clone())))
             .collect();
         for binding in &mut self.all {
-            let is_built_in = !matches!(binding.command, KeyCommand::User(_));
-            if is_built_in && LATER_COMMANDS.contains(&binding.name.as_str()) && !is_users(binding)
-            {
+            if LATER_COMMANDS.contains(&binding.name.as_str()) && !is_users(binding) {
                 let contexts = [binding.context, KeyContext::Everywhere];
                 binding.keys.retain(|key| {
                     !taken
@@ -320,6 +324,26 @@ mod tests {
             sections.push(section);
         }
         crate::testing::assert_generated("docs/keys.md", "## Everywhere", &sections.join("\n"));
+    }
+
+    #[test]
+    fn bindings_of_the_first_release_keep_their_meaning() {
+        let own = "[keys]\nreviews = '9'\napprove = 'Enter'\nfocus = 'Tab'\n[commands.check_out]\nkey = 'C'\nrun = ['gh']";
+        let keymap = keymap(own).unwrap();
+        let command = |key: &str| {
+            let mut all = keymap.available(KeyContext::Queue);
+            all.find(|it| it.keys.iter().any(|own| own == key))
+                .unwrap()
+                .command
+        };
+        assert_eq!(
+            ["9", "Enter", "C"].map(command),
+            [
+                KeyCommand::ShowPane(Pane::Pulls),
+                KeyCommand::Approve,
+                KeyCommand::User(0)
+            ]
+        );
     }
 
     #[test]

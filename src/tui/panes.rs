@@ -23,7 +23,7 @@ pub struct PaneSpec {
     pub item_width: usize,
     /// Between the title and the recommendation, unless the settings say otherwise.
     pub columns: &'static [Column],
-    /// What the `focus` command does in it.
+    /// What the `enter` command does in it.
     pub enter: KeyCommand,
     /// The commands in its footer, in place of those that the command table marks for it.
     pub footer: Option<&'static [KeyCommand]>,
@@ -90,20 +90,30 @@ pub fn spec(pane: Pane) -> &'static PaneSpec {
             footer: None,
             when_empty: ALL_CLEAR,
         },
-        Pane::Reviews => &PaneSpec {
-            title: "Reviews",
-            name: "reviews",
+        Pane::Pulls => &PaneSpec {
+            title: "Pulls",
+            name: "pulls",
             key: "4",
-            first_scope: Scope::Issues,
+            first_scope: Scope::Pulls,
             needs_github: true,
-            order: UsualOrder::MostPressingFirst,
+            order: UsualOrder::ByNeed,
             item_width: 5,
-            columns: &[Column::Age, Column::Confidence],
+            columns: &[
+                Column::Author,
+                Column::Checks,
+                Column::Approvals,
+                Column::Size,
+                Column::Conflicts,
+                Column::Waiting,
+            ],
             enter: KeyCommand::Review,
             footer: Some(&[
+                KeyCommand::Approve,
+                KeyCommand::Skip,
+                KeyCommand::Override,
                 KeyCommand::Review,
-                KeyCommand::Open,
-                KeyCommand::Filter,
+                KeyCommand::CheckOut,
+                KeyCommand::Preview,
                 KeyCommand::Help,
                 KeyCommand::Quit,
             ]),
@@ -117,7 +127,8 @@ pub fn columns(pane: Pane, set: &PaneColumns) -> &[Column] {
         Pane::Issues => &set.issues,
         Pane::Threads => &set.threads,
         Pane::Tidy => &set.tidy,
-        Pane::Reviews => &set.reviews,
+        Pane::Pulls if set.pulls.is_some() => &set.pulls,
+        Pane::Pulls => &set.reviews,
     };
     own.as_deref().unwrap_or(spec(pane).columns)
 }

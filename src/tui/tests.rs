@@ -590,3 +590,38 @@ proptest::proptest! {
         }
     }
 }
+
+#[test]
+fn pull_requests_are_grouped_by_whose_move_it_is_and_a_merge_is_approved_alone() {
+    let rig = Rig::new();
+    let approval = json!([{ "author": { "login": "mira", "association": "MEMBER" }, "state": "APPROVED", "submitted_at": crate::testing::days_ago(1) }]);
+    for number in [27, 39] {
+        rig.sandbox.server().world.ticket(number).unwrap().reviews =
+            serde_json::from_value(approval.clone()).unwrap();
+    }
+    let mut console = Console::open(&rig);
+    insta::assert_snapshot!("pulls", console.keys("4.").screen());
+    console.keys("/state:ready<Enter>A");
+    console.keys("gvja").shows("A merge cannot be undone");
+    console.keys("<Esc>gfa").shows("A merge cannot be undone");
+    assert!(console.approved().is_empty());
+    assert_eq!(console.keys("fga").approved(), ["#39 merge"]);
+    console
+        .keys("w")
+        .shows("into main cannot be undone")
+        .keys("y")
+        .shows("1 verified");
+    assert!(rig.ticket(39).merged_at.is_some() && rig.ticket(27).is_open());
+}
+
+#[test]
+fn pull_requests_are_filtered_by_their_columns_and_sent_to_a_reviewer() {
+    let rig = Rig::new();
+    let mut console = Console::open(&rig);
+    console
+        .keys("4/checks:failing approvals:0 size:<9 conflicts:no waiting:>1d turn:author<Enter>")
+        .shows("1 of 4 shown")
+        .shows("failed    test (windows)");
+    console.keys("drequest<Enter>acme/storage<Enter>");
+    assert_eq!(console.approved(), ["#45 request acme/storage"]);
+}

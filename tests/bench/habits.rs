@@ -228,5 +228,24 @@ pub fn history() {
         let (machine, world) = Machine::on_world(name);
         let ran = machine.run(&["backtest", "--now", world["as_of"].as_str().unwrap()]);
         println!("history: {}", ran.exits(0).out);
+        let plan = machine.scan(&[
+            "--scope",
+            "pulls",
+            "--now",
+            world["as_of"].as_str().unwrap(),
+        ]);
+        let pulls = |is_counted: fn(&&Value) -> bool| {
+            let items = list(&plan["items"]).iter().filter(is_counted);
+            std::collections::BTreeSet::from_iter(
+                items.map(|item| item["subject"]["number"].as_u64()),
+            )
+            .len()
+        };
+        println!(
+            "history: of {} open pull requests, {} have a next step pre-filled, and {} that or a label",
+            pulls(|item| item["kind"] == "status"),
+            pulls(|item| item["kind"] == "status" && item["action"]["type"] != "keep"),
+            pulls(|item| item["action"]["type"] != "keep"),
+        );
     }
 }

@@ -16,6 +16,8 @@ mod opinions;
 mod peoples_text;
 mod pitfalls;
 mod planning;
+mod pull_checkout;
+mod pulls;
 mod random_clones;
 mod real_worlds;
 mod reviews;

@@ -62,7 +62,7 @@ fn a_week_of_triage(name: &str) {
         .shows(&format!(" 1/{} ", rows.len()))
         .shows(&format!("Threads {threads} "));
     terminal
-        .keys("A3/rec:close\rg")
+        .keys("A4/rec:close\rg")
         .keys("Linvalid\r")
         .keys("dcomment\rIs this still wanted?\x13")
         .keys("Aw")

@@ -350,7 +350,7 @@ fn the_reviewer_drops_a_finding_adds_one_and_posts_from_the_console() {
     terminal
         .shows("synced just now")
         .keys("4")
-        .shows("not reviewed")
+        .shows("needs a reviewer")
         .keys("\r")
         .shows("request changes");
     assert!(!terminal.screen().contains(&token()));

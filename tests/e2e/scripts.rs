@@ -216,7 +216,7 @@ fn a_later_sync_asks_little_and_notices_what_changed() {
         .filter(|id| !after.contains_key(*id))
         .map(|id| id.split([':', '/']).next().unwrap())
         .collect();
-    assert_eq!(gone, ["#27", "#45", "#52", "#52", "#52"]);
+    assert_eq!(gone, ["#27", "#27", "#45", "#52", "#52", "#52"]);
 }
 
 #[test]

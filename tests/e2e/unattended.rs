@@ -35,7 +35,7 @@ pub fn evidence_based() -> Machine {
     machine.git("switch --quiet main");
     let comment = json!({ "author": { "login": "mira", "association": "MEMBER" }, "body": "Please rename it.", "created_at": "2025-10-05T00:00:00Z" });
     let pull = json!({
-        "base_sha": base, "head_sha": commits[1], "head": "topic", "title": "@team | <b>",
+        "base_sha": base, "head_sha": commits[1], "head": "topic", "title": "@team | <b>", "draft": true,
         "commits": [{ "sha": commits[0], "message": "Add", "committed_at": "2025-10-03T09:00:00Z" }, { "sha": commits[1], "message": "Rename", "committed_at": "2025-10-13T09:00:00Z" }],
         "threads": [{ "path": "a.rs", "line": 1, "diff_hunk": "@@ -0,0 +1 @@\n+let a = 1;", "original_commit": commits[0], "comments": [comment] }],
     });

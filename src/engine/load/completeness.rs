@@ -127,7 +127,7 @@ impl Loader<'_> {
         for &scope in scopes.iter().filter(|scope| scope.needs_github(backend)) {
             let parts = match scope {
                 Scope::Issues => vec![&issues],
-                Scope::Threads => vec![&pulls],
+                Scope::Threads | Scope::Pulls => vec![&pulls],
                 Scope::Claims => vec![&issues, &pulls, &claims],
                 _ => vec![&issues, &pulls],
             };
@@ -142,10 +142,10 @@ impl Loader<'_> {
             }
             times.push(synced_at);
             warnings.extend(parts.iter().flat_map(|part| part.warnings.clone()));
-            if scope != Scope::Threads {
+            if !scope.is_of_pulls_alone() {
                 warnings.extend(holes_in_history.clone());
             }
-            if scope != Scope::Threads && !has_issues {
+            if !scope.is_of_pulls_alone() && !has_issues {
                 warnings.insert(format!("Issues are switched off in {}.", snapshot.repo));
             }
         }

@@ -30,8 +30,14 @@ impl Loader<'_> {
     /// Every row that the console shows, before any decision. Only this begins a sitting or uses up its helpings.
     pub fn for_console(&self) -> Result<(Snapshot, Vec<Item>)> {
         let snapshot = self.snapshot(&Scope::all())?;
-        let mut items = crate::scan::for_console(&snapshot);
-        let served = ration(&mut items, &self.store.decisions()?, &snapshot);
+        let saved = self.store.decisions()?;
+        let is_approved = |id: &str| {
+            saved.get(id).is_some_and(|it| {
+                matches!(it.choice, Choice::Approve { .. } | Choice::Lapsed { .. })
+            })
+        };
+        let mut items = crate::scan::for_console(&snapshot, is_approved);
+        let served = ration(&mut items, &saved, &snapshot);
         let notes = SittingNotes {
             served,
             ..snapshot.sitting.clone()

@@ -1,4 +1,4 @@
-//! Keeps what was learned from the repository's issues up to date in the cache.
+//! Keeps what was learned from the repository's issues and pull requests up to date in the cache.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -6,14 +6,29 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::Loader;
-use crate::engine::facts::Learned;
-use crate::learn::Memory;
+use crate::engine::facts::{Learned, PastPulls, PullLabelGuesses};
+use crate::learn::{Memory, PullLabelMemory};
 use crate::model::{Insights, Scope, Snapshot};
 
 impl Loader<'_> {
     /// Needs no network. Says whether anything changed.
     pub fn learn(&self) -> Result<bool> {
-        Ok(self.workspace.has_github() && self.recall()?.2)
+        if !self.workspace.has_github() {
+            return Ok(false);
+        }
+        let (_, snapshot, of_issues) = self.recall()?;
+        Ok(self.learn_pull_labels(snapshot)? || of_issues)
+    }
+
+    fn learn_pull_labels(&self, mut snapshot: Snapshot) -> Result<bool> {
+        snapshot.past_pulls = Arc::new(self.cache.get::<PastPulls>()?.by_number);
+        let mut memory = self.cache.get::<PullLabelMemory>()?;
+        let Some(by_number) = memory.update(&snapshot) else {
+            return Ok(false);
+        };
+        self.cache.put(&PullLabelGuesses { by_number })?;
+        self.cache.put(&memory)?;
+        Ok(true)
     }
 
     /// For any issues, closed ones too.

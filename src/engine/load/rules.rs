@@ -10,7 +10,9 @@ use crate::config::{Config, GITHUB_FOLDERS, Layer, REPOSITORY_FILE};
 use crate::conventions::records::documents::RULES_FILE;
 use crate::engine::facts::{GithubFiles, Header, RemoteFiles};
 use crate::git::Git;
-use crate::model::{BranchHead, Policy, ThreadSettings, usage};
+use crate::model::{
+    BranchHead, CODE_OWNERS_FILES, CodeOwners, Policy, Repository, ThreadSettings, usage,
+};
 use crate::text::{decode, regex};
 
 const PIPELINE_CONFIG: &str = "pipeline.config";
@@ -128,6 +130,35 @@ impl Loader<'_> {
                 .map(|git| (git, self.workspace.remote.as_deref())),
             tip: OnceCell::new(),
         }
+    }
+
+    pub(super) fn code_owners(
+        &self,
+        repository: Option<&Repository>,
+        notices: &mut Vec<String>,
+    ) -> Result<CodeOwners> {
+        let Some(head) = repository.and_then(|it| it.default_branch.as_ref()) else {
+            return Ok(CodeOwners::default());
+        };
+        let remote = self.cache.get::<RemoteFiles>()?;
+        let files = self.branch_files(&head.name, Some(&head.sha), &remote);
+        let found = CODE_OWNERS_FILES
+            .iter()
+            .find_map(|path| Some((path, files.read(path)?)));
+        let Some((path, bytes)) = found else {
+            return Ok(CodeOwners::default());
+        };
+        let text = decode(&bytes).unwrap_or_else(|why| {
+            notices.push(format!("{path} suggests no reviewer: {why}."));
+            String::new()
+        });
+        let (owners, unreadable) = CodeOwners::parse(&text);
+        notices.extend(unreadable.iter().map(|line| {
+            format!(
+                "{path}:{line} is skipped: write a pattern, then owners such as @mira or @org/team."
+            )
+        }));
+        Ok(owners)
     }
 
     pub fn rules(&self) -> Result<Rules> {

@@ -8,7 +8,8 @@ use super::Loader;
 use crate::conventions::records::documents::Document;
 use crate::conventions::records::{Facets, Record};
 use crate::engine::facts::{
-    EndedPulls, GithubFiles, Header, Learned, LineHistories, MergedPulls, Superseded, Writers,
+    EndedPulls, GithubFiles, Header, Learned, LineHistories, MergedPulls, PastPulls,
+    PullLabelGuesses, Superseded, TrialMerges, Writers,
 };
 use crate::git::Git;
 use crate::model::{Backend, BranchHead, Lineage, Scope, Snapshot, Ticket};
@@ -191,6 +192,10 @@ impl Loader<'_> {
                 &mut snapshot.warnings,
             ));
         }
+        if scopes.contains(&Scope::Pulls) {
+            self.load_for_pulls(snapshot)?;
+        }
+        snapshot.trial_merges = Arc::new(cache.get::<TrialMerges>()?.by_heads);
         snapshot.line_history = Arc::new(cache.get::<LineHistories>()?.by_key);
         snapshot.ended_pulls = Arc::new(cache.get::<EndedPulls>()?.by_branch);
         snapshot.superseded = Arc::new(cache.get::<Superseded>()?.by_heads);
@@ -218,6 +223,20 @@ impl Loader<'_> {
         self.load_completeness(snapshot, scopes)
     }
 
+    fn load_for_pulls(&self, snapshot: &mut Snapshot) -> Result<()> {
+        let cache = &self.cache;
+        snapshot.past_pulls = Arc::new(cache.get::<PastPulls>()?.by_number);
+        snapshot.label_guesses = Arc::new(cache.get::<PullLabelGuesses>()?.by_number);
+        snapshot.requestable = Arc::new(cache.get()?);
+        snapshot.check_notes = Arc::new(cache.get()?);
+        snapshot.labelled_by_guess = Arc::new(self.labelled_by_guess(&snapshot.repo)?);
+        if snapshot.open_pulls().next().is_some() {
+            let repository = snapshot.repository.as_deref();
+            snapshot.code_owners = Arc::new(self.code_owners(repository, &mut snapshot.warnings)?);
+        }
+        Ok(())
+    }
+
     /// Branches and files are read side by side. What fails makes its scopes unread, and the rest goes on.
     fn load_checkout(&self, git: &Git, snapshot: &mut Snapshot, scopes: &[Scope]) {
         let tree = self.load_files(git, snapshot);
@@ -232,7 +251,14 @@ impl Loader<'_> {
             .iter()
             .copied()
             .filter(|scope| {
-                ![Scope::Issues, Scope::Threads, Scope::Git, Scope::Claims].contains(scope)
+                ![
+                    Scope::Issues,
+                    Scope::Threads,
+                    Scope::Pulls,
+                    Scope::Git,
+                    Scope::Claims,
+                ]
+                .contains(scope)
             })
             .collect();
         let default = (wants_branches)

@@ -291,6 +291,7 @@ impl FaultCase<'_> {
         fault["skip"] = self.write.into();
         rig.fault(fault.clone());
         rig.configure(json!({ "read_lag": fault["read_lag"].as_u64().unwrap_or(0) }));
+        let writes_before = rig.writes();
         let mut run = rig.run(request);
         let times = fault["times"].as_i64().unwrap_or(1);
         assert!(
@@ -300,8 +301,13 @@ impl FaultCase<'_> {
         rig.sandbox.server().faults.clear();
         let is_never_repeated = !self.reference.is_reversible()
             && ["hang_before", "late"].contains(&fault["effect"].as_str().unwrap_or_default());
+        let is_merge = self.reference.steps.iter().any(Step::is_merge);
         match self.demand {
             _ if is_never_repeated => {}
+            // An unclear answer to a merge is settled by reading alone, so it may stay undone.
+            Demand::Done if is_merge && !run.is_verified() => {
+                assert_eq!(rig.writes() - writes_before, 1, "{fault}")
+            }
             Demand::Done => assert!(run.is_verified(), "{fault}: {run:#?}"),
             Demand::SettledByResume if !run.is_settled() => run = rig.resume(run.id),
             Demand::Settled | Demand::SettledByResume => {}

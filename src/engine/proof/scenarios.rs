@@ -86,6 +86,31 @@ fn uses_of(kind: ActionKind) -> Vec<Scenario> {
             "#42:nudge",
             json!({ "type": "hide", "comment": 0, "reason": "outdated" }),
         )],
+        ActionKind::RequestReview => vec![on(
+            "#39:status",
+            json!({ "type": "request-review", "add": ["mira", "harbor/storage"] }),
+        )],
+        ActionKind::Draft => vec![on("#39:status", json!({ "type": "draft" }))],
+        ActionKind::Ready => vec![Scenario {
+            setup: |rig| rig.sandbox.server().world.ticket(39).unwrap().draft = true,
+            ..on("#39:status", json!({ "type": "ready" }))
+        }],
+        ActionKind::Rerun => vec![on("#45:status", json!({ "type": "rerun" }))],
+        ActionKind::UpdateBranch => vec![Scenario {
+            setup: |rig| rig.sandbox.server().world.ticket(39).unwrap().behind = 1,
+            ..on("#39:status", json!({ "type": "update-branch", "head": "" }))
+        }],
+        ActionKind::Merge => vec![on(
+            "#39:status",
+            json!({ "type": "merge", "head": "", "method": "squash" }),
+        )],
+        ActionKind::AutoMerge => vec![Scenario {
+            setup: |rig| rig.sandbox.server().world.allow_auto_merge = true,
+            ..on(
+                "#39:status",
+                json!({ "type": "auto-merge", "head": "", "method": "merge" }),
+            )
+        }],
         ActionKind::Several => {
             let actions = json!([
                 { "type": "close", "comment": "Thanks, @{author}." },
@@ -277,13 +302,22 @@ impl Scenario {
             (Action::Classify { comment, .. }, pull) => {
                 *comment = format!("IC_{}", pull.threads[0].comments[0].id)
             }
+            (
+                Action::UpdateBranch { head }
+                | Action::Merge { head, .. }
+                | Action::AutoMerge { head, .. },
+                _,
+            ) => rig.ticket(39).head_sha().clone_into(head),
             (Action::Hide { comment, .. }, _) => {
                 *comment = CommentRef::Id(rig.ticket(42).comments[0].id)
             }
             _ => {}
         }
         (self.setup)(rig);
-        if !matches!(order.action, Action::Unresolve | Action::Reopen { .. }) {
+        if !matches!(
+            order.action,
+            Action::Unresolve | Action::Reopen { .. } | Action::Ready
+        ) {
             return order;
         }
         // The setup has changed the subject, so its basis is taken from a fresh read.

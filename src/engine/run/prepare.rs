@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use jiff::Timestamp;
@@ -167,6 +168,7 @@ impl Runner<'_> {
             self.workspace.git.clone(),
         );
         observer.read(self, sources).await?;
+        self.await_mergeability(orders, &mut observer).await?;
         // The cache may not have known the pull request that was just read.
         observer.snapshot.current_pull = self
             .workspace
@@ -213,6 +215,29 @@ impl Runner<'_> {
             observer,
             superseded,
         ))
+    }
+
+    /// The first read only sets GitHub working out whether a pull request can be merged.
+    async fn await_mergeability(&self, orders: &[Order], observer: &mut Observer) -> Result<()> {
+        const MORE_READS: u32 = 3;
+        let pause = observer.snapshot.settings.github.retry_pause_ms;
+        for pauses in 1..=MORE_READS {
+            let seen = &observer.snapshot;
+            let merges = orders.iter().filter(|order| order.action.merges());
+            let unknown: Vec<Source> = merges
+                .flat_map(|order| plan::draft(order, seen))
+                .filter(|step| plan::awaits_mergeability(step, seen))
+                .map(|step| step.source())
+                .collect();
+            if unknown.is_empty() {
+                break;
+            }
+            self.clock
+                .sleep(Duration::from_millis(pause.into()) * pauses)
+                .await;
+            observer.read(self, unknown).await?;
+        }
+        Ok(())
     }
 
     /// A file's deletion rests on other records too, which its own basis does not cover. Gives why, by item id.

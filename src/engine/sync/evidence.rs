@@ -228,7 +228,7 @@ impl CacheSync<'_> {
             .and_then(|commit| commit.parents.first())
             .unwrap_or(sha);
         let others: Vec<String> = pull
-            .files
+            .compared_files()
             .iter()
             .filter(|path| !paths.contains(path))
             .cloned()

@@ -3,18 +3,11 @@
 use anyhow::Result;
 
 use super::{CacheSync, OVERLAP};
-use crate::engine::facts::{
-    ClosedIssues, EndedPullComments, MergedPulls, RecentlyClosed, WantedAs,
-};
+use crate::engine::facts::{ClosedIssues, EndedPullComments, RecentlyClosed, WantedAs};
 use crate::github::IssueListing;
-use crate::model::{Fix, FixPlace, MergeSummary, Snapshot};
+use crate::model::{FixPlace, Snapshot};
 use crate::status::Maintainers;
 use crate::status::statements;
-use crate::text::without_comments;
-
-const MERGED_PULLS: usize = 2000;
-/// So much of a merged pull request's description is kept.
-const OPENING_BYTES: usize = 1200;
 
 impl CacheSync<'_> {
     pub(super) async fn closed_issues(&self, limit: usize) -> Result<()> {
@@ -75,80 +68,6 @@ impl CacheSync<'_> {
         cache.put(&RecentlyClosed {
             since: Some(since),
             unfinished: None,
-        })
-    }
-
-    pub(super) async fn merged_pulls(&self) -> Result<()> {
-        let mut known = self.cache.get::<MergedPulls>()?;
-        let is_current = known.total == self.repository.ended_pulls && known.failure.is_none();
-        if is_current || self.repository.open_issues == 0 {
-            return Ok(());
-        }
-        if known.failure.take().is_some() {
-            known.watermark = None;
-        }
-        let mut after = None;
-        let mut seen = 0;
-        loop {
-            let mut page = self.client.merged_pulls(after.as_deref()).await?;
-            seen += page.pulls.len() + page.lost.len();
-            known.failure = known.failure.or(page.lost.pop());
-            let is_known = page
-                .pulls
-                .last()
-                .zip(known.watermark)
-                .is_some_and(|(last, read)| last.updated_at < read - OVERLAP);
-            for pull in page.pulls {
-                let repo = self.workspace.name();
-                let text = format!("{}\n\n{}", pull.title, pull.body);
-                let fixed = statements::fixed_issues(&text, &repo);
-                let description = without_comments(&pull.body);
-                let summary = MergeSummary {
-                    opening: description[..description.floor_char_boundary(OPENING_BYTES)]
-                        .to_owned(),
-                    title: pull.title,
-                    author: pull.author,
-                    created_at: pull.created_at,
-                    merged_at: pull.merged_at,
-                    mentions: statements::references(&without_comments(&text), &repo).collect(),
-                    fixes: fixed.iter().map(|(issue, _)| *issue).collect(),
-                };
-                known.merges.pulls.insert(pull.number, summary);
-                known.merges.mergers.extend(pull.merged_by);
-                for (issue, quote) in fixed {
-                    let fix = Fix {
-                        pull: pull.number,
-                        url: pull.url.clone(),
-                        merged_at: pull.merged_at,
-                        quote,
-                    };
-                    if known
-                        .merges
-                        .fixes
-                        .get(&issue)
-                        .is_none_or(|other| other.merged_at < fix.merged_at)
-                    {
-                        known.merges.fixes.insert(issue, fix);
-                    }
-                }
-            }
-            after = page.next;
-            if after.is_none() || is_known || seen >= MERGED_PULLS {
-                break;
-            }
-        }
-        while known.merges.pulls.len() > MERGED_PULLS {
-            known.merges.pulls.pop_first();
-        }
-        let tickets = self.cache.tickets()?;
-        known
-            .merges
-            .fixes
-            .retain(|issue, _| tickets.get(issue).is_none_or(|issue| issue.is_open()));
-        self.cache.put(&MergedPulls {
-            total: self.repository.ended_pulls,
-            watermark: Some(self.repository.read_at),
-            ..known
         })
     }
 

@@ -9,7 +9,8 @@ use crate::config::{GITHUB_FOLDERS, REPOSITORY_FILE, STALE_ACTION};
 use crate::engine::facts::{EndedPulls, GithubFiles, RemoteFiles};
 use crate::engine::load::rules::{DEFAULT_BRANCH_FILES, DOCS, policy_files, review_docs};
 use crate::engine::load::snapshot::bases;
-use crate::model::{BranchHead, Ticket};
+use crate::model::{BranchHead, CODE_OWNERS_FILES, Ticket};
+use crate::status::branch::pull_of_ref;
 
 impl CacheSync<'_> {
     /// Adds the files at `COMMIT:PATH` that are not yet known.
@@ -56,6 +57,7 @@ impl CacheSync<'_> {
             &mut files,
             DEFAULT_BRANCH_FILES
                 .iter()
+                .chain(&CODE_OWNERS_FILES)
                 .chain(&[""])
                 .map(|path| format!("{}:{path}", head.sha)),
         )
@@ -181,7 +183,14 @@ impl CacheSync<'_> {
                 .into_iter()
                 .filter(|name| !ended.by_branch.contains_key(name))
                 .collect();
-            let answers = self.client.ended_pulls(&unknown).await?;
+            let (by_number, unknown): (Vec<_>, Vec<_>) = unknown
+                .into_iter()
+                .partition(|name| pull_of_ref(name).is_some());
+            let numbers = Vec::from_iter(by_number.iter().filter_map(|name| pull_of_ref(name)));
+            let endings = self.client.pull_endings(&numbers).await?.into_iter();
+            let mut answers = self.client.ended_pulls(&unknown).await?;
+            answers.extend(endings.map(Vec::from_iter));
+            let unknown = [unknown, by_number].concat();
             let stacked = answers
                 .iter()
                 .flatten()

@@ -6,6 +6,8 @@ mod evidence;
 mod history;
 mod issues;
 mod lookups;
+mod past_pulls;
+mod pull_notes;
 mod pulls;
 pub mod repository;
 mod tickets;
@@ -17,7 +19,7 @@ use std::cell::RefCell;
 use anyhow::{Context, Result};
 use jiff::SignedDuration;
 
-use super::facts::{ClosedIssues, WantedAs};
+use super::facts::{ClosedIssues, MergedPulls, WantedAs};
 use super::load::Loader;
 use super::workspace::Workspace;
 use super::{Reporter, WorkUpdate};
@@ -66,6 +68,7 @@ struct Needs {
     documents: bool,
     bundles: bool,
     history: usize,
+    pull_history: usize,
 }
 
 impl Needs {
@@ -89,6 +92,7 @@ impl Needs {
             documents,
             bundles,
             history: local.settings.issues.history as usize,
+            pull_history: local.settings.pulls.history as usize,
         }
     }
 }
@@ -175,6 +179,7 @@ impl<'a> CacheSync<'a> {
             let users = [
                 Scope::Issues,
                 Scope::Threads,
+                Scope::Pulls,
                 Scope::Git,
                 Scope::Backlog,
                 Scope::Specs,
@@ -211,8 +216,12 @@ impl<'a> CacheSync<'a> {
             if wanted(Scope::Git) {
                 self.go_on(self.ended_pulls().await)?;
             }
-            if wanted(Scope::Github) {
+            if wanted(Scope::Github) || wanted(Scope::Pulls) {
                 self.go_on(self.superseded(&pulls).await)?;
+                self.trial_merges(&pulls)?;
+            }
+            if wanted(Scope::Pulls) {
+                self.go_on(self.check_notes(&pulls).await)?;
             }
             if needs.documents || wanted(Scope::Claims) {
                 self.go_on(self.claims(&snapshot).await)?;
@@ -225,18 +234,27 @@ impl<'a> CacheSync<'a> {
 
     async fn history(&self, scopes: &[Scope], needs: Needs) -> Result<()> {
         self.go_on(self.mend_gaps(WantedAs::Background).await)?;
+        let has_new_history = self.cache.get::<MergedPulls>()?.total != self.repository.ended_pulls;
         if self.loader.options.is_unattended && scopes.contains(&Scope::Github) {
             self.go_on(self.recently_closed().await)?;
             // No stale step is staged for an issue that is fixed.
-            self.go_on(self.merged_pulls().await)?;
+            self.go_on(self.past_pulls(needs.pull_history).await)?;
         }
         if scopes.contains(&Scope::Issues) {
-            let (closed, merged) =
-                tokio::join!(self.closed_issues(needs.history), self.merged_pulls());
+            let (closed, merged) = tokio::join!(
+                self.closed_issues(needs.history),
+                self.past_pulls(needs.pull_history)
+            );
             self.go_on(closed).and(self.go_on(merged))?;
             if !self.cache.get::<ClosedIssues>()?.is_at_end {
                 self.go_on(self.recently_closed().await)?;
             }
+        }
+        if scopes.contains(&Scope::Pulls) {
+            if !scopes.contains(&Scope::Issues) {
+                self.go_on(self.past_pulls(needs.pull_history).await)?;
+            }
+            self.go_on(self.requestable(has_new_history).await)?;
         }
         let snapshot = self.loader.snapshot(&[])?;
         if needs.documents {

@@ -78,12 +78,24 @@ fn with_pulse(ticket: &Ticket, pulse: Pulse) -> Option<Ticket> {
     let mut gaps = pulse.gaps;
     let others = ticket.gaps.iter().filter(|gap| gap.part != GapPart::Checks);
     gaps.extend(others.cloned());
-    let differs = (&pull.checks, pull.conflicting, &pull.base_sha, &ticket.gaps)
-        != (&pulse.checks, pulse.conflicting, &pulse.base_sha, &gaps);
+    let differs = (
+        &pull.checks,
+        pull.conflicts,
+        pull.gate,
+        &pull.base_sha,
+        &ticket.gaps,
+    ) != (
+        &pulse.checks,
+        pulse.conflicts,
+        pulse.gate,
+        &pulse.base_sha,
+        &gaps,
+    );
     differs.then(|| {
         let pull = Pull {
             checks: pulse.checks,
-            conflicting: pulse.conflicting,
+            conflicts: pulse.conflicts,
+            gate: pulse.gate,
             base_sha: pulse.base_sha,
             ..pull.clone()
         };

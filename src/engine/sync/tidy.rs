@@ -48,7 +48,7 @@ impl CacheSync<'_> {
         let mut pulls: Vec<(&Pull, String)> = tickets
             .iter()
             .flat_map(|ticket| &ticket.pull)
-            .filter(|pull| !pull.files.is_empty())
+            .filter(|pull| !pull.compared_files().is_empty())
             .filter_map(|pull| Some((pull, pull.heads_key()?)))
             .collect();
         known
@@ -63,7 +63,7 @@ impl CacheSync<'_> {
             let places = |pull: &Pull| {
                 let paths = [""]
                     .into_iter()
-                    .chain(pull.files.iter().take(files).map(String::as_str));
+                    .chain(pull.compared_files().iter().take(files).map(String::as_str));
                 paths
                     .flat_map(|path| {
                         [&pull.head_sha]
@@ -86,7 +86,7 @@ impl CacheSync<'_> {
             pulls.retain(|(pull, _)| {
                 let own: Vec<_> = pairs
                     .by_ref()
-                    .take(1 + pull.files.len().min(files))
+                    .take(1 + pull.compared_files().len().min(files))
                     .collect();
                 own[0].iter().all(Option::is_some)
                     && own[1..].iter().all(|[head, base]| head == base)

@@ -3,7 +3,9 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::{ActorNode, AllNodes, FirstNodes, IfSupported, NameNode, Nullable, OidNode};
+use super::{
+    ActorNode, AllNodes, FirstNodes, IfSupported, IfType, LoginNode, NameNode, Nullable, OidNode,
+};
 use crate::model::{
     Author, Comment, Commit, Event, EventKind, Review, Thread, is_named_like_a_bot, same_login,
 };
@@ -119,6 +121,10 @@ pub enum EventNode {
     ClosedEvent(EventFields),
     ReopenedEvent(EventFields),
     HeadRefForcePushedEvent(EventFields),
+    ReviewRequestedEvent(RequestEventFields),
+    ReviewRequestRemovedEvent(RequestEventFields),
+    ReadyForReviewEvent(EventFields),
+    ConvertToDraftEvent(EventFields),
     #[serde(other)]
     Other,
 }
@@ -137,6 +143,21 @@ pub struct LabelEventFields {
     event: EventFields,
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RequestEventFields {
+    requested_reviewer: Nullable<IfType<LoginNode>>,
+    #[serde(flatten)]
+    event: EventFields,
+}
+
+impl RequestEventFields {
+    fn of_kind(self, kind: fn(Option<String>) -> EventKind) -> (EventKind, EventFields) {
+        let user = self.requested_reviewer.0.and_then(IfType::matching);
+        (kind(user.map(|it| it.login)), self.event)
+    }
+}
+
 impl EventNode {
     pub fn into_event(self, viewer: &str) -> Option<Event> {
         let (kind, event) = match self {
@@ -149,6 +170,10 @@ impl EventNode {
             Self::ClosedEvent(event) => (EventKind::Closed, event),
             Self::ReopenedEvent(event) => (EventKind::Reopened, event),
             Self::HeadRefForcePushedEvent(event) => (EventKind::ForcePushed, event),
+            Self::ReviewRequestedEvent(it) => it.of_kind(EventKind::ReviewRequested),
+            Self::ReviewRequestRemovedEvent(it) => it.of_kind(EventKind::ReviewRequestRemoved),
+            Self::ReadyForReviewEvent(event) => (EventKind::MarkedReady, event),
+            Self::ConvertToDraftEvent(event) => (EventKind::MadeDraft, event),
             Self::Other => return None,
         };
         Some(Event {
@@ -196,6 +221,7 @@ pub struct ReviewNode {
     state: String,
     submitted_at: Nullable<Timestamp>,
     author_can_push_to_repository: bool,
+    commit: Nullable<OidNode>,
     #[serde(flatten)]
     writing: WritingFields,
 }
@@ -208,6 +234,7 @@ impl ReviewNode {
             state: self.state,
             body: self.writing.body,
             submitted_at: self.submitted_at.0,
+            commit: self.commit.0.map(|commit| commit.oid),
         }
     }
 }

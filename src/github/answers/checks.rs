@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::{AllNodes, IfSupported, NameNode, Nullable};
 use crate::model::{
-    Annotation, AnnotationPlace, AnnotationRule, Check, CheckOutcome, Gap, GapPart,
+    ActionsJob, Annotation, AnnotationPlace, AnnotationRule, Check, CheckOutcome, Gap, GapPart,
 };
 
 #[derive(Deserialize)]
@@ -31,6 +31,19 @@ impl IfSupported<RollupNode> {
         let is_whole = gaps.iter().all(|gap| gap.part != GapPart::Checks);
         is_whole.then(|| latest(runs))
     }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CommitChecksNode {
+    pub status_check_rollup: IfSupported<RollupNode>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RequirementNode {
+    pub name: String,
+    pub is_required: bool,
 }
 
 struct CheckRun {
@@ -68,6 +81,7 @@ impl CheckRun {
 #[serde(untagged, rename_all_fields = "camelCase")]
 pub enum CheckNode {
     CheckRun {
+        database_id: Nullable<u64>,
         name: String,
         conclusion: Nullable<String>,
         details_url: Nullable<String>,
@@ -90,7 +104,9 @@ pub struct SuiteNode {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct WorkflowRunNode {
+    database_id: Nullable<u64>,
     workflow: NameNode,
 }
 
@@ -98,6 +114,7 @@ impl CheckNode {
     fn into_run(self) -> CheckRun {
         match self {
             Self::CheckRun {
+                database_id,
                 name,
                 conclusion,
                 details_url,
@@ -109,13 +126,19 @@ impl CheckNode {
                     None => Timestamp::MAX,
                     Some(_) => Timestamp::MIN,
                 };
+                let run = check_suite.workflow_run.given();
+                let ids = database_id
+                    .0
+                    .zip(run.as_ref().and_then(|it| it.database_id.0));
                 CheckRun {
                     check: Check {
+                        started_at: started_at.0,
+                        job: ids.map(|(id, run)| ActionsJob { id, run }),
                         name,
                         outcome: outcome(conclusion.0.as_deref()),
                         url: details_url.0,
                     },
-                    workflow: check_suite.workflow_run.given().map(|it| it.workflow.name),
+                    workflow: run.map(|it| it.workflow.name),
                     started_at: started_at.0.unwrap_or(if_unstarted),
                 }
             }
@@ -129,6 +152,8 @@ impl CheckNode {
                     name: context,
                     outcome: outcome(Some(&state)),
                     url: target_url.0,
+                    started_at: Some(created_at),
+                    job: None,
                 },
                 workflow: None,
                 started_at: created_at,
@@ -142,6 +167,7 @@ fn outcome(state: Option<&str>) -> CheckOutcome {
         Some("SUCCESS" | "NEUTRAL" | "SKIPPED") => CheckOutcome::Passed,
         None | Some("PENDING" | "EXPECTED" | "ACTION_REQUIRED" | "STALE") => CheckOutcome::Pending,
         Some("CANCELLED") => CheckOutcome::Cancelled,
+        Some("TIMED_OUT") => CheckOutcome::TimedOut,
         Some(_) => CheckOutcome::Failed,
     }
 }

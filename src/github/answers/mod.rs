@@ -6,6 +6,7 @@
 mod activity;
 pub mod checks;
 pub mod objects;
+pub mod past_pulls;
 pub mod pulls;
 pub mod repository;
 pub mod rest;

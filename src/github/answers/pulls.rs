@@ -1,14 +1,12 @@
-//! What the listings of open, merged and ended pull requests tell of each.
+//! What the listings of open and ended pull requests tell of each.
 
 use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::checks::RollupNode;
-use super::{
-    ActorNode, AllNodes, FirstNodes, FullNameNode, IfSupported, Nullable, OidNode, TotalCount,
-};
+use super::{AllNodes, FirstNodes, FullNameNode, IfSupported, Nullable, OidNode, TotalCount};
 use crate::github::paging::Received;
-use crate::model::{Check, EndedPull, Gap, GapPart};
+use crate::model::{Check, EndedPull, Gap, GapPart, MergeGate};
 
 /// The cheap facts of an open pull request, by which a cached copy is judged.
 pub struct Pulse {
@@ -16,24 +14,13 @@ pub struct Pulse {
     pub updated_at: Timestamp,
     pub head_sha: String,
     pub base_sha: Option<String>,
-    pub conflicting: bool,
+    pub conflicts: Option<bool>,
+    pub gate: MergeGate,
     pub checks: Option<Vec<Check>>,
     /// Why the checks are unknown.
     pub gaps: Vec<Gap>,
     /// Id, whether resolved, and number of comments.
     pub threads: Vec<(String, bool, usize)>,
-}
-
-pub struct MergedPull {
-    pub number: u64,
-    pub url: String,
-    pub title: String,
-    pub body: String,
-    pub author: Option<String>,
-    pub created_at: Timestamp,
-    pub merged_at: Timestamp,
-    pub updated_at: Timestamp,
-    pub merged_by: Option<String>,
 }
 
 /// What the fragment `Pulse` has of a pull request's head.
@@ -42,6 +29,8 @@ pub struct MergedPull {
 pub struct HeadFields {
     pub head_ref_oid: String,
     mergeable: String,
+    #[serde(default)]
+    merge_state_status: IfSupported<String>,
     base_ref: Nullable<RefNode>,
     #[serde(default)]
     pub status_check_rollup: IfSupported<RollupNode>,
@@ -53,8 +42,25 @@ struct RefNode {
 }
 
 impl HeadFields {
-    pub fn is_conflicting(&self) -> bool {
-        self.mergeable == "CONFLICTING"
+    pub fn conflicts(&self) -> Option<bool> {
+        match self.mergeable.as_str() {
+            "CONFLICTING" => Some(true),
+            "MERGEABLE" => Some(false),
+            _ => None,
+        }
+    }
+
+    pub fn gate(&self) -> MergeGate {
+        let IfSupported::Given(status) = &self.merge_state_status else {
+            return MergeGate::Unknown;
+        };
+        match status.as_str() {
+            "CLEAN" | "HAS_HOOKS" => MergeGate::Open,
+            "UNSTABLE" => MergeGate::Unstable,
+            "BEHIND" => MergeGate::Behind,
+            "BLOCKED" | "DIRTY" | "DRAFT" => MergeGate::Blocked,
+            _ => MergeGate::Unknown,
+        }
     }
 
     pub fn base_sha(&self) -> Option<String> {
@@ -96,7 +102,8 @@ impl Received<PulseNode> {
             number: node.number,
             updated_at: node.updated_at,
             base_sha: node.head.base_sha(),
-            conflicting: node.head.is_conflicting(),
+            conflicts: node.head.conflicts(),
+            gate: node.head.gate(),
             head_sha: node.head.head_ref_oid,
             checks: node.head.status_check_rollup.into_checks(&mut gaps),
             gaps,
@@ -107,40 +114,10 @@ impl Received<PulseNode> {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct MergedPullNode {
-    number: u64,
-    url: String,
-    title: String,
-    body: String,
-    author: Nullable<ActorNode>,
-    created_at: Timestamp,
-    merged_at: Timestamp,
-    updated_at: Timestamp,
-    merged_by: Nullable<ActorNode>,
-}
-
-impl MergedPullNode {
-    pub fn into_merged_pull(self) -> MergedPull {
-        let person = self.merged_by.0.filter(|merger| merger.kind == "User");
-        MergedPull {
-            number: self.number,
-            url: self.url,
-            title: self.title,
-            body: self.body,
-            author: self.author.0.map(|it| it.login),
-            created_at: self.created_at,
-            merged_at: self.merged_at,
-            updated_at: self.updated_at,
-            merged_by: person.map(|person| person.login),
-        }
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
 pub struct EndedPullNode {
     number: u64,
     url: String,
+    pub closed: bool,
     merged: bool,
     base_ref_name: String,
     merge_commit: Nullable<OidNode>,

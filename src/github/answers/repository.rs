@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::{
     AllNodes, FirstNodes, IfSupported, LoginNode, Nullable, NumberNode, OidNode, TotalCount,
 };
-use crate::model::{BranchHead, Label, Milestone, Repository};
+use crate::model::{BranchHead, Label, MergeMethod, Milestone, Repository};
 
 #[derive(Deserialize)]
 pub struct RepositoryData {
@@ -23,6 +23,11 @@ struct RepositoryNode {
     viewer_permission: Nullable<String>,
     is_archived: bool,
     has_issues_enabled: bool,
+    merge_commit_allowed: bool,
+    squash_merge_allowed: bool,
+    rebase_merge_allowed: bool,
+    viewer_default_merge_method: String,
+    auto_merge_allowed: bool,
     default_branch_ref: Nullable<BranchNode>,
     open_issues: TotalCount,
     closed_issues: TotalCount,
@@ -97,6 +102,13 @@ impl RepositoryData {
             due_on: milestone.due_on.0,
         });
         let pins = node.pinned_issues.given().into_iter().flatten();
+        let allowed = [
+            node.merge_commit_allowed.then_some(MergeMethod::Merge),
+            node.squash_merge_allowed.then_some(MergeMethod::Squash),
+            node.rebase_merge_allowed.then_some(MergeMethod::Rebase),
+        ];
+        let mut merge_methods = Vec::from_iter(allowed.into_iter().flatten());
+        merge_methods.sort_by_key(|method| node.viewer_default_merge_method.parse() != Ok(*method));
         Repository {
             id: node.id,
             name: node.name_with_owner,
@@ -105,6 +117,8 @@ impl RepositoryData {
             permission,
             archived: node.is_archived,
             has_issues: node.has_issues_enabled,
+            merge_methods,
+            allows_auto_merge: node.auto_merge_allowed,
             default_branch,
             labels: labels.collect(),
             milestones: milestones.collect(),

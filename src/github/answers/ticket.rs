@@ -13,10 +13,9 @@ use super::{
     TotalCount,
 };
 use crate::github::paging::Received;
-use crate::model::{CloseReason, Gap, Pull, State, Ticket, is_planning_file};
-
-/// The most changed paths that are kept, since rules read each of them at several commits.
-const FILES_COMPARED: usize = 20;
+use crate::model::{
+    CloseReason, Gap, Pull, PullSize, ReviewDecision, State, Ticket, is_planning_file,
+};
 
 /// What a number stands for. A pull request's fields take a query of their own.
 #[derive(Deserialize)]
@@ -178,8 +177,14 @@ pub struct PullNode {
     base_ref_name: String,
     head_ref_name: String,
     head_repository: Nullable<FullNameNode>,
-    review_decision: Nullable<String>,
-    changed_files: usize,
+    review_decision: Nullable<ReviewDecision>,
+    id: String,
+    auto_merge_request: Nullable<AutoMergeNode>,
+    viewer_latest_review_request: Nullable<serde::de::IgnoredAny>,
+    #[serde(default)]
+    is_merge_queue_enabled: IfSupported<bool>,
+    #[serde(flatten)]
+    size: SizeFields,
     files: AllNodes<PathNode>,
     review_requests: AllNodes<ReviewRequestNode>,
     commits: AllNodes<PullCommitNode<CommitNode>>,
@@ -192,14 +197,45 @@ pub struct PullNode {
 }
 
 #[derive(Deserialize)]
-struct PathNode {
-    path: String,
+pub struct PathNode {
+    pub path: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SizeFields {
+    changed_files: usize,
+    additions: u64,
+    deletions: u64,
+}
+
+impl From<SizeFields> for PullSize {
+    fn from(fields: SizeFields) -> Self {
+        Self {
+            files: fields.changed_files,
+            additions: fields.additions,
+            deletions: fields.deletions,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct AutoMergeNode {
+    merge_method: String,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct ReviewRequestNode {
-    requested_reviewer: Nullable<IfType<LoginNode>>,
+    requested_reviewer: Nullable<IfType<ReviewerNode>>,
+}
+
+/// A user or a team.
+#[derive(Deserialize)]
+struct ReviewerNode {
+    #[serde(rename = "login", alias = "combinedSlug")]
+    name: String,
 }
 
 impl PullNode {
@@ -209,18 +245,16 @@ impl PullNode {
             "MERGED" => State::Merged,
             _ => State::Closed(None),
         };
-        let mut files: Vec<String> = self.files.into_iter().map(|file| file.path).collect();
-        let planning_files = files.iter().filter(|path| is_planning_file(path));
+        let paths: Vec<String> = self.files.into_iter().map(|file| file.path).collect();
+        let planning_files = paths.iter().filter(|path| is_planning_file(path));
         let planning_files = planning_files.cloned().collect();
-        if files.len() != self.changed_files || files.len() > FILES_COMPARED {
-            files.clear();
-        }
-        let awaits_viewer = self
+        let requested: Vec<String> = self
             .review_requests
             .into_iter()
-            .filter_map(|request| request.requested_reviewer.0?.matching())
-            .any(|user| is_viewer(&user.login, false, viewer));
-        let decision = self.review_decision.0.as_deref();
+            .filter_map(|request| Some(request.requested_reviewer.0?.matching()?.name))
+            .collect();
+        let awaits_viewer = self.viewer_latest_review_request.0.is_some()
+            || requested.iter().any(|name| is_viewer(name, false, viewer));
         let commits = self.commits.into_iter();
         let reviews = self.reviews.into_iter();
         let threads = self.review_threads.into_iter();
@@ -228,14 +262,22 @@ impl PullNode {
             draft: self.is_draft,
             base: self.base_ref_name,
             base_sha: self.head.base_sha(),
-            conflicting: self.head.is_conflicting(),
+            conflicts: self.head.conflicts(),
+            gate: self.head.gate(),
             head: self.head_ref_name,
             head_sha: self.head.head_ref_oid,
             head_repo: self.head_repository.0.map(|repo| repo.name_with_owner),
-            changes_requested: decision == Some("CHANGES_REQUESTED"),
-            approved: decision == Some("APPROVED"),
+            id: self.id,
+            decision: self.review_decision.0,
+            auto_merge: self
+                .auto_merge_request
+                .0
+                .and_then(|it| it.merge_method.parse().ok()),
+            has_merge_queue: self.is_merge_queue_enabled.given() == Some(true),
+            size: self.size.into(),
+            requested,
             checks: self.head.status_check_rollup.into_checks(gaps),
-            files,
+            paths,
             planning_files,
             awaits_viewer,
             commits: commits.map(|node| node.commit.into_commit()).collect(),

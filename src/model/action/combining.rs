@@ -32,6 +32,9 @@ impl Action {
         parts.sort_by_key(|part| match part {
             Self::Unlock { .. } => 0,
             Self::Reopen { .. } | Self::Unresolve => 1,
+            // Marking it ready has GitHub ask the code owners, and an update moves the head.
+            Self::Rerun | Self::Ready | Self::UpdateBranch { .. } => 6,
+            _ if part.merges() => 7,
             Self::Lock { .. } => 5,
             _ if part.ends_subject() => 4,
             _ if part.posts() => 3,
@@ -51,7 +54,7 @@ impl Action {
         other.parts().iter().all(|part| self.parts().contains(part))
     }
 
-    /// Whether it can be one of several. The others commit, file or merge things in ways of their own.
+    /// Whether it can be one of several. The others commit, file or absorb things in ways of their own.
     pub fn adds_up(&self) -> bool {
         use ActionKind as Kind;
         self.parts().iter().all(|part| {
@@ -70,6 +73,13 @@ impl Action {
                     | Kind::Lock
                     | Kind::Unlock
                     | Kind::Hide
+                    | Kind::RequestReview
+                    | Kind::Draft
+                    | Kind::Ready
+                    | Kind::Rerun
+                    | Kind::UpdateBranch
+                    | Kind::Merge
+                    | Kind::AutoMerge
                     | Kind::Reply
                     | Kind::Unresolve
                     | Kind::Defer
@@ -84,6 +94,7 @@ impl Action {
             _ if a.ends_subject() && b.ends_subject() => Some("it can end only once"),
             _ if a.ends_subject() && b.keeps_subject() => Some("it cannot both end and stay open"),
             (Self::Label { add, .. }, Self::Label { remove, .. })
+            | (Self::RequestReview { add, .. }, Self::RequestReview { remove, .. })
             | (Self::Assign { add, .. }, Self::Assign { remove, .. }) => add
                 .iter()
                 .any(|name| is_among(name, remove))
@@ -91,7 +102,14 @@ impl Action {
             (Self::Comment { nudge: true, .. }, _) if b.ends_subject() => {
                 Some("a warning promises time to answer")
             }
+            (Self::Draft | Self::Ready | Self::Rerun | Self::UpdateBranch { .. }, _)
+                if b.ends_subject() =>
+            {
+                Some("one ends it as it is, and the other would have it go on")
+            }
+            (Self::Rerun, Self::UpdateBranch { .. }) => Some("an update starts the checks anew"),
             (Self::Lock { .. }, Self::Unlock { .. })
+            | (Self::Draft, Self::Ready)
             | (Self::Defer(_), Self::Unpark { .. })
             | (Self::Reply { resolve: true, .. }, Self::Unresolve) => {
                 Some("one takes back the other")
@@ -141,6 +159,13 @@ impl Action {
                     (
                         Self::Label { add, remove },
                         Self::Label {
+                            add: added,
+                            remove: removed,
+                        },
+                    )
+                    | (
+                        Self::RequestReview { add, remove },
+                        Self::RequestReview {
                             add: added,
                             remove: removed,
                         },

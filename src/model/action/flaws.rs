@@ -109,6 +109,31 @@ impl Action {
             {
                 "it assigns and unassigns the same person"
             }
+            Self::RequestReview { add, remove } if add.is_empty() && remove.is_empty() => {
+                "it names no reviewer"
+            }
+            Self::RequestReview { add, remove }
+                if add
+                    .iter()
+                    .chain(remove)
+                    .any(|name| !regex!(r"^@?[\w-]{1,39}(/[\w.-]+)?$").is_match(name)) =>
+            {
+                "a reviewer is a GitHub login, or a team as org/team"
+            }
+            Self::RequestReview { add, remove }
+                if add
+                    .iter()
+                    .any(|name| remove.iter().any(|other| same_login(name, other))) =>
+            {
+                "it requests and removes the same reviewer"
+            }
+            Self::UpdateBranch { head }
+            | Self::Merge { head, .. }
+            | Self::AutoMerge { head, .. }
+                if is_blank(head) =>
+            {
+                "it names no head; give the commit that you have seen"
+            }
             Self::Label { add, remove } => {
                 let names: Vec<&str> = add.iter().chain(remove).map(|name| name.trim()).collect();
                 match names.iter().enumerate().find(|(index, name)| {

@@ -9,7 +9,7 @@ pub use combining::with_also;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Class, CloseReason, CommentRef, HideReason, LockReason, Replacement, RequestKind,
+    Class, CloseReason, CommentRef, HideReason, LockReason, MergeMethod, Replacement, RequestKind,
     ReviewComment, Route, Target, Verdict,
 };
 
@@ -83,6 +83,28 @@ pub enum Action {
     Hide {
         comment: CommentRef,
         reason: HideReason,
+    },
+    /// Logins, or teams as `org/team`.
+    RequestReview {
+        #[serde(default)]
+        add: Vec<String>,
+        #[serde(default)]
+        remove: Vec<String>,
+    },
+    Draft,
+    Ready,
+    /// Runs the failed and cancelled checks again.
+    Rerun,
+    UpdateBranch {
+        head: String,
+    },
+    Merge {
+        head: String,
+        method: MergeMethod,
+    },
+    AutoMerge {
+        head: String,
+        method: MergeMethod,
     },
     Reply {
         body: String,
@@ -208,6 +230,13 @@ impl Action {
         }
     }
 
+    pub fn request_review(add: Vec<String>) -> Self {
+        Self::RequestReview {
+            add,
+            remove: Vec::new(),
+        }
+    }
+
     pub fn close(comment: String, reason: CloseReason) -> Self {
         Self::Close {
             comment,
@@ -240,14 +269,25 @@ impl Action {
         *self == Self::Keep
     }
 
-    /// Whether the subject is closed or gone afterwards.
+    /// Whether the subject is closed or gone afterwards, or will be without a further word.
     pub fn ends_subject(&self) -> bool {
         self.parts().iter().any(|part| {
             matches!(
                 part,
-                Self::Close { .. } | Self::Delete { .. } | Self::Absorb { .. } | Self::Sync
+                Self::Close { .. }
+                    | Self::Delete { .. }
+                    | Self::Absorb { .. }
+                    | Self::Sync
+                    | Self::Merge { .. }
+                    | Self::AutoMerge { .. }
             )
         })
+    }
+
+    /// Now or later. That cannot be undone, so it is only ever approved by itself.
+    pub fn merges(&self) -> bool {
+        let is_merge = |part: &Self| matches!(part, Self::Merge { .. } | Self::AutoMerge { .. });
+        self.parts().iter().any(is_merge)
     }
 
     /// The other issue or record that the action involves.
@@ -298,6 +338,13 @@ impl Action {
                     | Self::Lock { .. }
                     | Self::Unlock { .. }
                     | Self::Hide { .. }
+                    | Self::RequestReview { .. }
+                    | Self::Draft
+                    | Self::Ready
+                    | Self::Rerun
+                    | Self::UpdateBranch { .. }
+                    | Self::Merge { .. }
+                    | Self::AutoMerge { .. }
                     | Self::Unresolve
                     | Self::Queue { .. }
                     | Self::Suggestion
@@ -350,7 +397,14 @@ impl ActionKind {
             Self::Defer | Self::Unpark | Self::Absorb | Self::Promote => {
                 matches!(target, Issue { .. } | Record { .. })
             }
-            Self::Review => matches!(target, Pull { .. }),
+            Self::Review
+            | Self::RequestReview
+            | Self::Draft
+            | Self::Ready
+            | Self::Rerun
+            | Self::UpdateBranch
+            | Self::Merge
+            | Self::AutoMerge => matches!(target, Pull { .. }),
             Self::Classify | Self::Amend => matches!(target, Pull { .. } | Thread { .. }),
             Self::Sync => matches!(target, Record { .. }),
             Self::Capture => matches!(

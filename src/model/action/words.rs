@@ -1,7 +1,7 @@
 //! Actions in words.
 
 use super::Action;
-use crate::model::Target;
+use crate::model::{MergeMethod, Target};
 
 impl Action {
     pub fn past_tense(&self) -> &'static str {
@@ -20,6 +20,14 @@ impl Action {
             Self::Lock { .. } => "Locked",
             Self::Unlock { .. } => "Unlocked",
             Self::Hide { .. } => "Comment hidden",
+            Self::RequestReview { add, .. } if add.is_empty() => "Review request removed",
+            Self::RequestReview { .. } => "Review requested",
+            Self::Draft => "Made a draft",
+            Self::Ready => "Marked ready",
+            Self::Rerun => "Checks run again",
+            Self::UpdateBranch { .. } => "Branch updated",
+            Self::Merge { .. } => "Merged",
+            Self::AutoMerge { .. } => "Set to merge by itself",
             Self::Several { .. } => self.weightiest_part().past_tense(),
             Self::Reply { resolve: false, .. } => "Replied",
             Self::Reply { resolve: true, .. } | Self::Resolve => "Resolved",
@@ -71,6 +79,26 @@ impl Action {
                     .map(|name| format!(" +{name}"))
                     .chain(remove.iter().map(|name| format!(" -{name}")));
                 format!("{}{}", self.kind(), signed.collect::<String>())
+            }
+            Self::RequestReview { add, remove } => {
+                let lists = [("request", add), ("unrequest", remove)].into_iter();
+                let given = lists.filter(|(_, names)| !names.is_empty());
+                Vec::from_iter(given.map(|(verb, names)| format!("{verb} {}", names.join(", "))))
+                    .join("; ")
+            }
+            Self::Draft => "make a draft".to_owned(),
+            Self::Ready => "mark ready".to_owned(),
+            Self::Rerun => "re-run checks".to_owned(),
+            Self::Merge {
+                method: MergeMethod::Merge,
+                ..
+            }
+            | Self::AutoMerge {
+                method: MergeMethod::Merge,
+                ..
+            } => self.kind().to_string(),
+            Self::Merge { method, .. } | Self::AutoMerge { method, .. } => {
+                format!("{} ({method})", self.kind())
             }
             Self::SetType { name } => format!("type {name}"),
             Self::Milestone { title } => {

@@ -97,6 +97,9 @@ impl Step {
                     }
                 }
             }),
+            Self::Pull { number, change } => {
+                edit(snapshot, *number, |ticket| change.assume(ticket))
+            }
             Self::State { number, to, .. } => edit(snapshot, *number, |ticket| ticket.state = *to),
             Self::Post { post, present } => {
                 let login = snapshot
@@ -160,6 +163,7 @@ impl Step {
                     author_can_push: false,
                     state: review.event.clone(),
                     body,
+                    commit: Some(review.head.clone()),
                     submitted_at: Some(ticket.updated_at),
                 };
                 if let Some(pull) = &mut ticket.pull {

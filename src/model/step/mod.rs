@@ -2,10 +2,12 @@
 
 mod effect;
 mod probe;
+mod pull;
 mod slot;
 mod words;
 
 pub use probe::Probe;
+pub use pull::PullChange;
 pub use slot::Slot;
 
 use jiff::Timestamp;
@@ -95,6 +97,10 @@ pub enum Step {
         number: u64,
         thread: String,
         resolved: bool,
+    },
+    Pull {
+        number: u64,
+        change: PullChange,
     },
     /// Cannot be taken back, as the next two cannot.
     Review {
@@ -243,6 +249,7 @@ impl Step {
             | Self::Edit { from, to, .. } => std::mem::swap(from, to),
             Self::State { from, to, .. } => std::mem::swap(from, to),
             Self::File { from, to, .. } => std::mem::swap(from, to),
+            Self::Pull { change, .. } => *change = change.reversed()?,
             Self::Prune { .. }
             | Self::Review { .. }
             | Self::Commit { .. }
@@ -272,6 +279,7 @@ impl Step {
                 ..
             }
             | Self::State { number, .. }
+            | Self::Pull { number, .. }
             | Self::Resolution { number, .. } => Source::Ticket(*number),
             Self::Review { review } => Source::Ticket(review.number),
             Self::Commit { .. } => Source::Checkout,
@@ -311,12 +319,23 @@ impl Step {
         )
     }
 
+    pub fn is_merge(&self) -> bool {
+        matches!(
+            self,
+            Self::Pull {
+                change: PullChange::Merge { .. },
+                ..
+            }
+        )
+    }
+
     pub fn notifies(&self) -> bool {
         match self {
             Self::Post { present, .. }
             | Self::Issue { present, .. }
             | Self::Assignee { present, .. } => *present,
             Self::Review { .. } | Self::State { .. } => true,
+            Self::Pull { change, .. } => change.notifies(),
             Self::LabelDefinition { .. }
             | Self::MilestoneDefinition { .. }
             | Self::Label { .. }

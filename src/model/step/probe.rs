@@ -14,11 +14,15 @@ pub enum Probe {
     Diverged(String),
 }
 
-fn settled(done: bool) -> Probe {
+pub(super) fn settled(done: bool) -> Probe {
     if done { Probe::Done } else { Probe::Pending }
 }
 
-fn between(is_after: bool, is_before: bool, otherwise: impl FnOnce() -> String) -> Probe {
+pub(super) fn between(
+    is_after: bool,
+    is_before: bool,
+    otherwise: impl FnOnce() -> String,
+) -> Probe {
     if is_after || is_before {
         settled(is_after)
     } else {
@@ -237,6 +241,7 @@ impl Step {
                         .then(|| format!("someone has worked on #{}", found.number))
                 })
             }
+            Self::Pull { number, change } => on(number, &|ticket| change.probe(ticket)),
             Self::Review { review } => on(&review.number, &|_| settled(self.copies(snapshot) > 0)),
             Self::Commit { commit } => moved(
                 checkout
@@ -367,6 +372,7 @@ impl Step {
             | Self::Hide { .. }
             | Self::Edit { .. }
             | Self::State { .. }
+            | Self::Pull { .. }
             | Self::Resolution { .. }
             | Self::Commit { .. }
             | Self::Push { .. }
@@ -396,6 +402,7 @@ impl Step {
             Self::Milestone { number, .. } => {
                 last(number, &|kind| *kind == EventKind::MilestoneChanged)
             }
+            Self::Pull { number, change } => last(number, &|kind| change.is_touched_by(kind)),
             Self::Title { number, .. } => last(number, &|kind| *kind == EventKind::Renamed),
             Self::State { number, .. } => last(number, &|kind| {
                 matches!(kind, EventKind::Closed | EventKind::Reopened)

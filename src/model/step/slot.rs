@@ -30,6 +30,13 @@ pub enum Slot {
     Marked(String),
     State(u64),
     Thread(String),
+    ReviewRequest {
+        number: u64,
+        reviewer: String,
+    },
+    Draft(u64),
+    AutoMerge(u64),
+    WorkflowRun(u64),
     PullHead(u64),
     Head,
     Ref(String),
@@ -54,8 +61,13 @@ impl Slot {
             | Self::State(_)
             | Self::Thread(_)
             | Self::PullHead(_)
+            | Self::Draft(_)
+            | Self::AutoMerge(_)
+            | Self::WorkflowRun(_)
             | Self::Head => self.to_string(),
-            Self::Label { number, .. } | Self::Assignee { number, .. } => {
+            Self::Label { number, .. }
+            | Self::Assignee { number, .. }
+            | Self::ReviewRequest { number, .. } => {
                 format!("{} of #{number}", hidden())
             }
             Self::LabelDefinition(_)
@@ -87,6 +99,12 @@ impl fmt::Display for Slot {
             Self::Marked(marker) => f.write_str(marker),
             Self::State(number) => write!(f, "the state of #{number}"),
             Self::Thread(id) => write!(f, "thread {id}"),
+            Self::ReviewRequest { number, reviewer } => {
+                write!(f, "the request to {reviewer} on #{number}")
+            }
+            Self::Draft(number) => write!(f, "whether #{number} is a draft"),
+            Self::AutoMerge(number) => write!(f, "auto-merge of #{number}"),
+            Self::WorkflowRun(id) => write!(f, "workflow run {id}"),
             Self::PullHead(number) => write!(f, "the head of #{number}"),
             Self::Head => f.write_str("the checked-out commit"),
             Self::Ref(name) => write!(f, "ref {name}"),
@@ -134,6 +152,7 @@ impl Step {
             Self::State { number, .. } => Slot::State(*number),
             Self::Resolution { thread, .. } => Slot::Thread(thread.clone()),
             Self::Commit { commit } => Slot::Branch(commit.branch.clone()),
+            Self::Pull { number, change } => change.slot(*number),
             Self::Push { number, .. } => Slot::PullHead(*number),
             Self::CommitFiles { .. } => Slot::Head,
             Self::Ref { name, .. } => Slot::Ref(name.clone()),
@@ -156,6 +175,7 @@ impl Step {
             Self::Resolution { resolved: flag, .. }
             | Self::Lock { locked: flag, .. }
             | Self::Hide { hidden: flag, .. } => Some(SlotValue::Flag(*flag)),
+            Self::Pull { change, .. } => change.contested_value(),
             Self::Title { to, .. } => Some(SlotValue::Name(Some(to.to_lowercase()))),
             Self::Milestone { to, .. } | Self::IssueType { to, .. } => {
                 Some(SlotValue::Name(to.as_deref().map(str::to_lowercase)))

@@ -139,6 +139,7 @@ impl Step {
                 "close the filed issue".to_owned(),
                 "filed issue closed".to_owned(),
             ),
+            Self::Pull { change, .. } => change.words(),
             Self::Review { review } => {
                 let what = format!(
                     "review ({}) of {}, with {}",

@@ -4,6 +4,7 @@ mod files;
 mod follow_ups;
 mod git;
 mod issues;
+mod pulls;
 mod records;
 mod reviews;
 mod threads;
@@ -120,6 +121,13 @@ pub fn expand<'a>(
             },
             _,
         ) => builder.close(comment, *reason, *of),
+        (Action::RequestReview { add, remove }, _) => builder.request_review(add, remove),
+        (Action::Draft, _) => builder.set_draft(true),
+        (Action::Ready, _) => builder.set_draft(false),
+        (Action::Rerun, _) => builder.rerun(),
+        (Action::UpdateBranch { head }, _) => builder.update_branch(head),
+        (Action::Merge { head, method }, _) => builder.merge(head, *method),
+        (Action::AutoMerge { head, method }, _) => builder.auto_merge(head, *method),
         (Action::Reply { body, resolve }, _) => builder.reply(body, *resolve),
         (Action::Resolve, _) => builder.resolve(),
         (Action::Unresolve, _) => builder.set_resolved(false),

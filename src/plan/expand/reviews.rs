@@ -6,7 +6,7 @@ use crate::model::{Class, NewReview, Pull, ReviewComment, Step, Ticket, Verdict,
 use crate::text::{code, redacted, short_sha};
 
 impl<'a> Builder<'a> {
-    fn open_pull(&self) -> Refusable<(&'a Ticket, &'a Pull)> {
+    pub(super) fn open_pull(&self) -> Refusable<(&'a Ticket, &'a Pull)> {
         let ticket = self.ticket()?;
         match &ticket.pull {
             Some(pull) if ticket.is_open() => Ok((ticket, pull)),

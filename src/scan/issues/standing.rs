@@ -4,7 +4,7 @@ use super::turn::urgency_since;
 use crate::learn::{Family, empty_fields};
 use crate::model::{
     Action, CloseReason, Comment, Confidence, Evidence, Facts, Finding, IssueState, IssueStatus,
-    Item, Kind, Snapshot, Ticket, Turn, Urgency,
+    Item, Kind, ReviewDecision, Snapshot, Ticket, Turn, Urgency,
 };
 use crate::status::Statuses;
 use crate::status::issue::{is_acknowledgement, remark};
@@ -135,9 +135,11 @@ fn with_open_fix(issue: &Ticket, status: &IssueStatus, snapshot: &Snapshot) -> F
     let about = |ticket: &Ticket| {
         let standing = match &ticket.pull {
             Some(pull) if pull.draft => "a draft",
-            Some(pull) if pull.conflicting => "in conflict",
-            Some(pull) if pull.changes_requested => "changes requested",
-            Some(pull) if pull.approved => "approved",
+            Some(pull) if pull.conflicts == Some(true) => "in conflict",
+            Some(pull) if pull.decision == Some(ReviewDecision::ChangesRequested) => {
+                "changes requested"
+            }
+            Some(pull) if pull.decision == Some(ReviewDecision::Approved) => "approved",
             _ => "in review",
         };
         let idle = span(snapshot.now.as_second() - ticket.last_activity().at.as_second());

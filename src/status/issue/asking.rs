@@ -4,7 +4,7 @@ use super::{Talk, remark};
 use crate::model::{Comment, Evidence, Remark, same_login};
 use crate::text::{prose, regex, sentences, without_comments, without_inline_code};
 
-fn mentioned(text: &str) -> impl Iterator<Item = &str> {
+pub fn mentioned(text: &str) -> impl Iterator<Item = &str> {
     regex!(r"\B@[\w-]+")
         .find_iter(text)
         .map(|found| found.as_str())

@@ -26,11 +26,6 @@ pub(super) fn why_never_stale(
             || regex!(r"(?i)^\W*(tracking( issue)?|tracker|umbrella|epic|meta)\s*[:\])]|\btracking issue\b").is_match(&issue.title)
             || regex!(r"(?m)^\s*[-*+] \[[ xX]\] +(#\d+|\S+/issues/\d+)").is_match(&issue.body)
     };
-    let is_frozen = || {
-        has_label(regex!(
-            r"(?i)\b(frozen|pinned|evergreen|long\W?term|keep\W?(open|alive)|(no|not|never|non|skip|exempt)\W?stale|stale\W?(exempt|immune|proof)|(do\W?not|don\W?t|no|never)\W?(auto\W?)?close)\b"
-        ))
-    };
     let is_rewritten_by_a_bot = issue.editor.as_ref().is_some_and(|it| it.is_bot())
         && issue.edited_at.is_some_and(|at| {
             snapshot.days_since(at) <= snapshot.settings.issue_stale_days().into()
@@ -39,7 +34,7 @@ pub(super) fn why_never_stale(
         "it is pinned"
     } else if tracks_others() {
         "it tracks other issues"
-    } else if is_frozen() {
+    } else if is_labelled_to_stay_open(issue) {
         "it is labelled to stay open"
     } else if issue.body.contains(markers::DIGEST)
         && (snapshot.trusts(&issue.author) || issue.author.is_app)
@@ -53,4 +48,15 @@ pub(super) fn why_never_stale(
         return exemption.map(|why| format!("it is exempt by {why}"));
     };
     Some(why.to_owned())
+}
+
+pub fn is_labelled_to_stay_open(ticket: &Ticket) -> bool {
+    let frozen = regex!(
+        r"(?i)\b(frozen|pinned|evergreen|long\W?term|keep\W?(open|alive)|(no|not|never|non|skip|exempt)\W?stale|stale\W?(exempt|immune|proof)|(do\W?not|don\W?t|no|never)\W?(auto\W?)?close)\b"
+    );
+    ticket
+        .labels
+        .iter()
+        .chain(&ticket.issue_type)
+        .any(|it| frozen.is_match(it))
 }

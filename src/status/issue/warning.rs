@@ -9,7 +9,7 @@ use crate::text::{prose, regex, sentences};
 /// A label and a comment this close in time are one warning.
 const TOGETHER: SignedDuration = SignedDuration::from_mins(10);
 
-fn announces_a_close(body: &str) -> bool {
+pub fn announces_a_close(body: &str) -> bool {
     let closes = regex!(r"(?i)\b(will|['’]ll|going to|shall|may)( \w+){0,3} closed?\b");
     if !closes.is_match(body) {
         return false;

@@ -1,7 +1,7 @@
-//! What an issue's row needs of the operator, which is the group that it stands in.
+//! What the row of an issue or pull request needs of the operator, which is the group that it stands in.
 
 use super::SubjectRow;
-use crate::model::{Helping, Item, Kind, Turn, Urgency};
+use crate::model::{Helping, Item, Kind, PullState, PullStatus, Turn, Urgency};
 
 /// In the order in which they are shown.
 #[derive(
@@ -10,10 +10,23 @@ use crate::model::{Helping, Item, Kind, Turn, Urgency};
 pub enum Need {
     #[strum(to_string = "Not read")]
     Notice,
+    #[strum(to_string = "Awaiting you")]
+    Awaited,
+    #[strum(to_string = "Yours to move")]
+    Movable,
     #[strum(to_string = "New for you")]
     News,
     #[strum(to_string = "Your turn")]
     Turn,
+    #[strum(to_string = "Needs a reviewer")]
+    Reviewer,
+    #[strum(to_string = "With reviewers")]
+    OnReviewers,
+    #[strum(to_string = "With the author")]
+    OnAuthor,
+    #[strum(to_string = "Waiting for checks")]
+    OnChecks,
+    Abandoned,
     #[strum(to_string = "Safe to approve")]
     Batch,
     Leads,
@@ -30,8 +43,32 @@ pub enum Need {
 }
 
 impl Need {
+    /// Rows of these groups that have nothing to decide are folded as waiting on others.
+    pub const ON_OTHERS: [Self; 5] = [
+        Self::Waiting,
+        Self::OnReviewers,
+        Self::OnAuthor,
+        Self::OnChecks,
+        Self::Abandoned,
+    ];
+
+    fn of_pull(status: &PullStatus) -> Self {
+        match (status.state, status.state.turn()) {
+            _ if status.call.is_some() => Self::Awaited,
+            (PullState::Abandoned, _) => Self::Abandoned,
+            (PullState::NeedsReviewer, _) => Self::Reviewer,
+            (_, Turn::Reviewer) => Self::OnReviewers,
+            (_, Turn::Author) => Self::OnAuthor,
+            (_, Turn::Checks) => Self::OnChecks,
+            _ => Self::Movable,
+        }
+    }
+
     /// By what is recommended rather than by what is decided, so that deciding moves no row.
     pub(super) fn of(row: &SubjectRow) -> Self {
+        if let Some(status) = row.pull_status() {
+            return Self::of_pull(status);
+        }
         let items = || row.entries.iter().map(|entry| &*entry.item);
         let live = || items().filter(|item| item.urgency > Urgency::None);
         let is_in_helping = |item: &Item| {

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 
 use super::Need;
 use crate::model::{
-    Action, Author, Basis, Choice, Excerpt, Item, LineHistory, Offered, Pane, SavedDecision,
-    Snapshot, Stance, Subject, Target, Thread, Ticket, Urgency,
+    Action, Author, Basis, Choice, Excerpt, Item, Kind, LineHistory, Offered, Pane, PullFacts,
+    PullStatus, SavedDecision, Snapshot, Stance, Subject, Target, Thread, Ticket, Urgency,
 };
 
 /// A stance as it is counted and filtered by.
@@ -98,10 +98,12 @@ impl RowItem {
     }
 }
 
-/// All of an issue's items stand in one row, whichever scope found them.
+/// All the items of an issue or pull request stand in one row, whichever scope found them.
 pub(super) fn pane_of(item: &Item) -> Pane {
     match item.subject.target {
         Target::Issue { .. } => Pane::Issues,
+        // Planning feedback is about one comment, as a thread is.
+        Target::Pull { .. } if item.kind != Kind::Planning => Pane::Pulls,
         _ => item.pane,
     }
 }
@@ -159,6 +161,21 @@ impl SubjectRow {
         &self.entries[0].item.subject
     }
 
+    /// Whether it is an issue's or a pull request's, on which actions add up.
+    pub fn is_of_ticket(&self) -> bool {
+        matches!(self.pane, Pane::Issues | Pane::Pulls)
+    }
+
+    pub fn pull_facts(&self) -> Option<&PullFacts> {
+        self.entries
+            .iter()
+            .find_map(|entry| entry.item.details.pull())
+    }
+
+    pub fn pull_status(&self) -> Option<&PullStatus> {
+        self.entries[0].item.pull_status()
+    }
+
     /// The items for which something is approved, with that.
     pub fn staged(&self) -> impl Iterator<Item = (&RowItem, &Action)> {
         self.entries.iter().filter_map(|entry| match &entry.stance {
@@ -180,7 +197,7 @@ impl SubjectRow {
         entry.is_to_be_decided()
             && !self
                 .staged()
-                .any(|(_, action)| self.pane == Pane::Issues && settles(action))
+                .any(|(_, action)| self.is_of_ticket() && settles(action))
     }
 
     /// The number of the pull request that it is, or is a thread of.
@@ -243,8 +260,8 @@ impl SubjectRow {
                 entry.stance != Stance::Pending
                     && (entry.is_approved() || touched.contains(&entry.item.id))
             });
-        // An issue's status says whether its news is for the operator.
-        let is_news = self.is_new && self.pane != Pane::Issues;
+        // A status says whether its news is for the operator.
+        let is_news = self.is_new && !self.is_of_ticket();
         self.needs_attention = self.entries.iter().any(|entry| match &entry.stance {
             Stance::Done => false,
             Stance::Pending if entry.item.urgency > Urgency::None || is_news => true,

@@ -113,6 +113,9 @@ async fn answer(inquiry: Inquiry, worker: &Worker) -> Result<(InquiryAnswer, Opt
             let review = engine.review(&ticket, &snapshot, None, &report).await?;
             open(ReviewScreen::new(review, &ticket, snapshot))
         }
+        Inquiry::CheckOut { repo, number } => {
+            InquiryAnswer::Notice(fleet.of(&repo)?.check_out(number).await?)
+        }
         Inquiry::Consult {
             subject,
             action,

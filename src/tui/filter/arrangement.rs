@@ -19,6 +19,10 @@ pub enum SortKey {
     Conf,
     Votes,
     Comments,
+    /// Of pull requests: the smallest first.
+    Size,
+    /// Longest on this turn first.
+    Waiting,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::EnumString, strum::VariantNames)]
@@ -99,6 +103,13 @@ impl Arrangement {
             SortKey::Number => most_first(|ticket| ticket.number),
             SortKey::Conf if first.action.is_keep() => 1,
             SortKey::Conf => -(first.confidence as i64),
+            SortKey::Size => {
+                let pull = row.ticket.as_ref().and_then(|it| it.pull.as_ref());
+                pull.map_or(0, |it| it.size.lines() as i64)
+            }
+            SortKey::Waiting => row
+                .pull_status()
+                .map_or(i64::MAX / 2, |it| it.turn_since.as_second()),
             SortKey::Votes => most_first(|ticket| ticket.votes),
             SortKey::Comments => most_first(|ticket| ticket.comments.len() as u64),
         }

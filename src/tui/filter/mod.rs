@@ -1,6 +1,7 @@
 //! The filter line: words and qualifiers, as in GitHub's search. Terms are ANDed, a comma is OR, `-` negates.
 
 mod arrangement;
+mod pulls;
 
 use std::cmp::Ordering;
 
@@ -10,13 +11,14 @@ use strum::VariantNames;
 
 use super::board::{DecisionState, RowItem, SubjectRow};
 use crate::model::{
-    Author, Confidence, Helping, IssueStateName, Item, Kind, Target, Ticket, Turn, same_login,
-    same_name,
+    Author, Confidence, Helping, IssueStateName, Item, Kind, PullState, Target, Ticket, Turn,
+    same_login, same_name,
 };
 use crate::text::{nearest, regex};
 use arrangement::{Arrangement, GroupKey, SortKey};
+use pulls::PullTest;
 
-const QUALIFIERS: [&str; 19] = [
+const QUALIFIERS: [&str; 25] = [
     "label",
     "author",
     "pr-author",
@@ -34,6 +36,12 @@ const QUALIFIERS: [&str; 19] = [
     "decision",
     "state",
     "turn",
+    "checks",
+    "approvals",
+    "size",
+    "conflicts",
+    "waiting",
+    "reviewer",
     "sort",
     "group",
 ];
@@ -68,6 +76,7 @@ enum FilterTest {
     Decision(DecisionState),
     State(String),
     Turn(String),
+    Pull(PullTest),
     Age(Comparison<i64>),
     Updated(Comparison<Date>),
     Confidence(Comparison<Confidence>),
@@ -218,6 +227,7 @@ impl Filter {
                 FilterTest::Number(_)
                     | FilterTest::State(_)
                     | FilterTest::Turn(_)
+                    | FilterTest::Pull(_)
                     | FilterTest::Is(
                         IsWord::Resolved | IsWord::Closed | IsWord::Backlog | IsWord::Lead
                     )
@@ -259,6 +269,9 @@ impl FilterTest {
                 .and_then(|number| number.parse().ok())
                 .map_or(Self::Word(value), Self::Number));
         };
+        if let Some(test) = PullTest::parse(qualifier, &value) {
+            return test.map(Self::Pull);
+        }
         let like = |example: &str| format!("write it like {qualifier}:{example}");
         Ok(match qualifier {
             "label" => Self::Label(value),
@@ -272,7 +285,11 @@ impl FilterTest {
             "kind" | "rule" => Self::Kind(value),
             "state" if value == "closed" => Self::Is(IsWord::Closed),
             "state" if value == "open" => Self::Is(IsWord::Open),
-            "state" => Self::State(one_of(qualifier, value, IssueStateName::VARIANTS)?),
+            "state" => Self::State(one_of(
+                qualifier,
+                value,
+                &[IssueStateName::VARIANTS, PullState::VARIANTS].concat(),
+            )?),
             "turn" => Self::Turn(one_of(qualifier, value, Turn::VARIANTS)?),
             "is" => Self::Is(among(qualifier, &value)?),
             "no" => Self::No(among(qualifier, &value)?),
@@ -335,6 +352,9 @@ impl FilterTest {
                 | Target::Record { path }
                 | Target::File { path }
                 | Target::Worktree { path } => has(path, part),
+                Target::Pull { .. } => ticket
+                    .and_then(|it| it.pull.as_ref())
+                    .is_some_and(|pull| pull.paths.iter().any(|path| has(path, part))),
                 _ => false,
             },
             Self::Repo(name) => {
@@ -370,12 +390,16 @@ impl FilterTest {
                         .strip_suffix(name)
                         .is_some_and(|rest| rest.ends_with(':'))
             }
-            Self::State(name) => item
-                .issue_status()
-                .is_some_and(|it| <&str>::from(it.state.name()) == name),
-            Self::Turn(name) => item
-                .issue_status()
-                .is_some_and(|it| <&str>::from(it.state.turn()) == name),
+            Self::State(name) => {
+                let of_issue = item.issue_status().map(|it| <&str>::from(it.state.name()));
+                of_issue.or(item.pull_status().map(|it| it.state.into())) == Some(name)
+            }
+            Self::Turn(name) => {
+                let of_issue = item.issue_status().map(|it| it.state.turn());
+                let turn = of_issue.or(item.pull_status().map(|it| it.state.turn()));
+                turn.is_some_and(|turn| <&str>::from(turn) == name)
+            }
+            Self::Pull(test) => test.holds(row),
             Self::Decision(DecisionState::Approved) => entry.is_approved(),
             Self::Decision(wanted) => entry.state() == *wanted,
             Self::Age(comparison) => row

@@ -121,6 +121,13 @@ fn offers_of(kind: ActionKind, chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
         {
             vec![ask("hide a comment", NextPicker::Comment)]
         }
+        ActionKind::RequestReview
+        | ActionKind::Draft
+        | ActionKind::Ready
+        | ActionKind::Rerun
+        | ActionKind::UpdateBranch
+        | ActionKind::Merge
+        | ActionKind::AutoMerge => super::pulls::offers_of(kind, chosen),
         ActionKind::Reply => vec![
             reply("reply", false),
             ask("explain a policy", NextPicker::Policy),

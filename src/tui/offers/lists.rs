@@ -144,7 +144,13 @@ pub fn labels(targets: &[&Target], snapshot: &Snapshot) -> Vec<Offer> {
     let is_suggested = |name: &str| {
         let mut guesses = insight
             .iter()
-            .flat_map(|it| it.kind.iter().chain(&it.areas));
+            .flat_map(|it| it.kind.iter().chain(&it.areas))
+            .chain(
+                targets[0]
+                    .number()
+                    .filter(|_| targets.len() == 1)
+                    .and_then(|it| snapshot.label_guesses.get(&it)),
+            );
         guesses.any(|guess| guess.standing.is_some() && guess.label == name)
     };
     let mut labels = Vec::from_iter(snapshot.repository.iter().flat_map(|it| &it.labels));

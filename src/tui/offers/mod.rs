@@ -2,6 +2,7 @@
 
 mod actions;
 pub mod lists;
+pub mod pulls;
 mod suiting;
 pub mod texts;
 
@@ -63,6 +64,7 @@ pub enum NextPicker {
     /// Which line of the policy to quote.
     Policy,
     Assignee,
+    Reviewer,
     Milestone,
     Labels,
     /// Which issue it duplicates.

@@ -1,8 +1,10 @@
-//! Which of the picker's offers suit an issue as it stands. None that posts without showing its text comes first.
+//! Which of the picker's offers suit an issue or pull request as it stands. None that posts without showing its text comes first.
 
 use super::{NextPicker, Offer, Pick};
 use crate::learn::Family;
-use crate::model::{Action, Choice, IssueState, Item, Kind, Snapshot, Ticket};
+use crate::model::{
+    Action, ActionKind, Choice, IssueState, Item, Kind, PullState, Snapshot, Ticket,
+};
 use crate::text::regex;
 
 const USUAL: u8 = 3;
@@ -29,6 +31,28 @@ fn reply_fits(offer: &Offer, body: &str, issue: &Ticket) -> bool {
     topic.is_match(&offer.text) || topic.is_match(body)
 }
 
+/// A merge is never the first, so that two keys in haste do not choose it.
+fn rank_on_pull(offer: &Offer, state: PullState) -> u8 {
+    let kind = match &offer.pick {
+        Pick::Ask(NextPicker::Reviewer) => ActionKind::RequestReview,
+        Pick::Compose(action) | Pick::Decide(Choice::Approve { action }) => action.kind(),
+        _ => return USUAL,
+    };
+    match (state, kind) {
+        (
+            PullState::NeedsReviewer | PullState::NeedsRereview | PullState::InReview,
+            ActionKind::RequestReview,
+        )
+        | (PullState::Abandoned | PullState::Superseded, ActionKind::Close) => 0,
+        (_, ActionKind::Comment) => 1,
+        (PullState::Ready, ActionKind::Merge | ActionKind::UpdateBranch)
+        | (PullState::Approved, ActionKind::AutoMerge)
+        | (PullState::Draft, ActionKind::Ready)
+        | (_, ActionKind::Rerun) => 2,
+        _ => USUAL,
+    }
+}
+
 /// The lowest comes first; offers of one rank keep their order.
 pub fn rank(offer: &Offer, item: &Item, snapshot: &Snapshot) -> u8 {
     let Some(issue) = snapshot.ticket_of(&item.subject.target) else {
@@ -45,6 +69,9 @@ pub fn rank(offer: &Offer, item: &Item, snapshot: &Snapshot) -> u8 {
             Pick::Ask(NextPicker::Comment | NextPicker::LockReason) => 2,
             _ => USUAL,
         };
+    }
+    if let Some(status) = item.pull_status() {
+        return rank_on_pull(offer, status.state);
     }
     match (item.issue_status().map(|it| &it.state), &offer.pick) {
         (Some(IssueState::NeedsReply(None)), Pick::SavedReply(Action::Comment { body, .. }))

@@ -17,7 +17,7 @@ use crate::text::{count, fit, one_line};
 use crate::tui::board::{FrozenItem, decide_all};
 use crate::tui::commands::Motion;
 use crate::tui::keymap::key_name;
-use crate::tui::offers::{NextPicker, Offer, Pick, lists};
+use crate::tui::offers::{NextPicker, Offer, Pick, lists, pulls};
 use crate::tui::screen::{Hint, KeyMode, Reaction, Reactions, Screen, close_then, open, say};
 use crate::tui::sitting::Sitting;
 use crate::tui::widgets::input::{text_area, type_into};
@@ -165,7 +165,7 @@ pub fn ask(next: NextPicker, items: Vec<FrozenItem>) -> Reactions {
     let snapshot = &*items[0].snapshot;
     let is_for_one_repo = matches!(
         next,
-        NextPicker::Original | NextPicker::Milestone | NextPicker::Labels
+        NextPicker::Original | NextPicker::Milestone | NextPicker::Labels | NextPicker::Reviewer
     );
     if is_for_one_repo && items.iter().any(|item| item.snapshot.repo != snapshot.repo) {
         return say("That differs from one repository to the next; select rows of just one.");
@@ -179,6 +179,11 @@ pub fn ask(next: NextPicker, items: Vec<FrozenItem>) -> Reactions {
             lists::assignees(&targets, snapshot),
         )
         .or_typed(lists::typed_assignee),
+        NextPicker::Reviewer => picker(
+            format!("Reviewer of {names} (or type a login or org/team)"),
+            pulls::reviewers(&targets, snapshot),
+        )
+        .or_typed(pulls::typed_reviewer),
         NextPicker::Comment => picker(
             format!("The comment to hide on {names}"),
             lists::comments(targets[0], snapshot),

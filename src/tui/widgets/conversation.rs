@@ -7,7 +7,7 @@ use super::{TextPage, markdown};
 use crate::model::{Author, Comment, Snapshot, Ticket};
 use crate::text::span;
 
-fn byline(page: &mut TextPage, author: &Author, at: Timestamp, now: Timestamp) {
+pub fn byline(page: &mut TextPage, author: &Author, at: Timestamp, now: Timestamp) {
     let role = match author.association.as_str() {
         _ if author.is_bot() => " (bot)".to_owned(),
         "" | "NONE" => String::new(),

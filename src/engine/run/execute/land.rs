@@ -86,6 +86,9 @@ impl Executor<'_> {
             Way::Back => vec![step.source()],
         };
         self.refresh(position, sources).await?;
+        if step.is_merge() {
+            self.read_for_merge(position, step).await?;
+        }
         let seen = &self.observer.snapshot;
         if let Some(why) = plan::why_unchecked(step, seen) {
             return Ok(Observation::ReadInPart(why));
@@ -96,6 +99,20 @@ impl Executor<'_> {
                 .last_set_by_other(seen)
                 .map(|who| who.name().to_owned()),
         })
+    }
+
+    /// A read from before the run's previous merge is too old, however fresh.
+    async fn read_for_merge(&mut self, position: usize, step: &Step) -> Flow {
+        let began_at = self.clock.now();
+        loop {
+            self.read(position, vec![step.source()]).await?;
+            if !plan::awaits_mergeability(step, &self.observer.snapshot)
+                || !self.may_lag_behind(began_at)
+            {
+                return Ok(());
+            }
+            self.pause_for_lag().await;
+        }
     }
 
     fn record(&mut self, position: usize, index: usize, progress: Progress) -> Flow {

@@ -118,10 +118,15 @@ impl<'a> StepLanding<'a> {
             step,
             way,
             was_sent: journalled == way.sending(),
+            failure: (step.is_merge() && journalled == Progress::Sent).then(|| {
+                format!(
+                    "{} was sent and has not happened; it is not sent again",
+                    step.describe()
+                )
+            }),
             journalled,
             unclear: 0,
             rate_limits: 0,
-            failure: None,
             may_send: false,
             divergence: None,
         }
@@ -205,6 +210,13 @@ impl<'a> StepLanding<'a> {
             }
             SendResult::Accepted => {
                 self.failure = refused("it was accepted, yet had no effect");
+                Move::AwaitEffect
+            }
+            SendResult::Unclear { why, .. } if step.is_merge() => {
+                self.failure = Some(format!(
+                    "{} failed, and is not sent again: {why}",
+                    step.describe()
+                ));
                 Move::AwaitEffect
             }
             SendResult::Unclear { why, timed_out } => {

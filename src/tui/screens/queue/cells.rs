@@ -5,7 +5,8 @@ use ratatui::text::Span;
 
 use crate::conventions::records::file::taken_id;
 use crate::model::{
-    Action, Case, Confidence, IssueState, Item, Kind, Pane, Snapshot, Stance, Target, Urgency,
+    Action, Case, Confidence, IssueState, Item, Kind, NextStep, Pane, PullState, Snapshot, Stance,
+    Target, Urgency,
 };
 use crate::text::{fit, prose};
 use crate::tui::board::{RowItem, SubjectRow};
@@ -29,6 +30,14 @@ fn recommendation(item: &Item) -> String {
     let is_close = item.action.ends_subject();
     let words = match (item.kind, item.issue_status().map(|it| &it.state)) {
         _ if item.action.is_keep() => return item.summary(),
+        (Kind::Status, None) => match (item.details.step, item.pull_status().map(|it| it.state)) {
+            (Some(NextStep::Close), Some(PullState::Superseded)) => "close: superseded",
+            (Some(NextStep::Close), _) => "close: abandoned",
+            (Some(NextStep::Warn), _) => "warn of a close",
+            (Some(NextStep::AskForRebase), _) => "ask for a rebase",
+            (Some(NextStep::RequestAgain), _) => return format!("re-{}", item.action.summary()),
+            _ => return item.action.summary(),
+        },
         (Kind::Status, Some(IssueState::Withdrawn(_))) => "close: withdrawn",
         (Kind::Status, Some(IssueState::Quiet)) if is_close => "close: answered",
         (Kind::Status, Some(IssueState::Quiet)) => "ask: still so?",
@@ -44,12 +53,17 @@ fn recommendation(item: &Item) -> String {
 pub fn mark_and_action(RowItem { item, stance, .. }: &RowItem) -> (Span<'static>, Span<'static>) {
     let plain = Style::new();
     let (mark, text, style) = match stance {
+        Stance::Pending if item.action.merges() => {
+            (" ", recommendation(item), plain.magenta().bold())
+        }
         Stance::Pending if item.action.ends_subject() => {
             (" ", recommendation(item), plain.yellow())
         }
         Stance::Pending if !item.action.is_keep() => (" ", recommendation(item), plain.cyan()),
         Stance::Pending if item.urgency == Urgency::High => (" ", item.summary(), plain.red()),
-        Stance::Pending if item.urgency > Urgency::Info && item.pane == Pane::Issues => {
+        Stance::Pending
+            if item.urgency > Urgency::Info && matches!(item.pane, Pane::Issues | Pane::Pulls) =>
+        {
             (" ", item.summary(), plain)
         }
         Stance::Pending => (" ", item.summary(), plain.dim()),
@@ -153,7 +167,7 @@ pub fn action_cell(row: &SubjectRow, speaker: &RowItem, cells: usize) -> Vec<Spa
         && !speaker.counts()
         && speaker.stance == Stance::Pending
         && row.is_new
-        && row.pane != Pane::Issues
+        && !row.is_of_ticket()
     {
         first.content = format!("new; {}", first.content).into();
     }

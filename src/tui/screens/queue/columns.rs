@@ -14,10 +14,15 @@ use crate::tui::look::Look;
 const LEAST_TITLE: usize = 28;
 /// The marks of the cursor, the selection and the decision, and the gaps around the name and the recommendation.
 const FIXED: usize = 10;
-const GIVING_WAY: [Column; 5] = [
+const GIVING_WAY: [Column; 10] = [
     Column::Labels,
     Column::Comments,
+    Column::Size,
+    Column::Conflicts,
     Column::Author,
+    Column::Approvals,
+    Column::Checks,
+    Column::Waiting,
     Column::Age,
     Column::Confidence,
 ];
@@ -46,6 +51,11 @@ fn heading(column: Column) -> &'static str {
         Column::Comments => "Cmt",
         Column::Age => "Age",
         Column::Confidence => "Conf",
+        Column::Checks => "CI",
+        Column::Approvals => "Reviews",
+        Column::Size => "Size",
+        Column::Conflicts => "Cnfl",
+        Column::Waiting => "Turn",
     }
 }
 
@@ -58,6 +68,9 @@ impl ColumnWidths {
             Column::Comments => 3,
             Column::Age => 4,
             Column::Confidence => 5,
+            Column::Checks | Column::Conflicts | Column::Waiting => 4,
+            Column::Approvals => 7,
+            Column::Size => 11,
         };
         let mut columns: Vec<_> = wanted
             .iter()
@@ -97,6 +110,13 @@ impl ColumnWidths {
         self.line(cells, |column, width| {
             let text = match column {
                 Column::Labels => return labels(row, width, look),
+                Column::Checks
+                | Column::Approvals
+                | Column::Size
+                | Column::Conflicts
+                | Column::Waiting => {
+                    return Vec::from_iter(super::pull::cell(column, row));
+                }
                 Column::Author => row.author().map_or("", |it| it.name()).to_owned(),
                 Column::Comments => match row.thread() {
                     Some(thread) => thread.comments.len().to_string(),
@@ -144,7 +164,7 @@ impl ColumnWidths {
             push(
                 cell(column, width),
                 width,
-                matches!(column, Column::Comments | Column::Age),
+                matches!(column, Column::Comments | Column::Age | Column::Waiting),
             );
         }
         push(

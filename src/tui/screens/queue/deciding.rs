@@ -83,8 +83,9 @@ impl QueueScreen {
             }
             _ => entry.is_approved(),
         };
-        // A guess is answered with the two issues in view, never in bulk.
-        is_meant && !item.on_approval().is_keep() && !is_taken && (item.lead.is_none() || is_alone)
+        // A guess is answered with the two issues in view, and a merge is for good.
+        let is_for_bulk = item.lead.is_none() && !item.action.merges();
+        is_meant && !item.on_approval().is_keep() && !is_taken && (is_for_bulk || is_alone)
     }
 
     pub(super) fn approve(&self, board: &Board) -> Reactions {
@@ -92,7 +93,19 @@ impl QueueScreen {
         let mut targets = self.targets(board);
         let has_approval = targets.iter().any(|(_, entry)| entry.is_approved());
         let has_lead = targets.iter().any(|(_, entry)| entry.item.lead.is_some());
+        let has_merge = targets
+            .iter()
+            .any(|(_, entry)| entry.item.action.merges() && !entry.is_approved());
         targets.retain(|(row, entry)| self.approving_takes(row, entry, is_alone));
+        if has_merge && !is_alone {
+            let notice = "A merge cannot be undone, so it is approved by itself, on its own row.";
+            let approved =
+                (!targets.is_empty()).then(|| Reaction::DecideAndAdvance(approvals(&targets)));
+            return approved
+                .into_iter()
+                .chain([Reaction::Say(notice.to_owned())])
+                .collect();
+        }
         match (targets.is_empty() && !has_approval, has_lead && !is_alone) {
             (false, _) => vec![Reaction::DecideAndAdvance(approvals(&targets))],
             (true, true) => say("A lead is answered by itself, on its own row."),

@@ -6,7 +6,7 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
 use super::cells::mark_and_action;
-use super::{QueueScreen, Spot, thread};
+use super::{QueueScreen, Spot, pull, thread};
 use crate::model::{Item, Kind, Order, Pane, Snapshot, Stance, Step, Target, Ticket};
 use crate::report::preview::{Payload, payload};
 use crate::text::{fit, width};
@@ -59,7 +59,7 @@ impl QueueScreen {
     }
 
     fn write_items(&self, page: &mut TextPage, row: &SubjectRow, sitting: &Sitting) {
-        let is_brief = row.pane == Pane::Issues
+        let is_brief = row.is_of_ticket()
             && row.ticket.is_some()
             && !self.detail.shows_why
             && self.focus.is_none();
@@ -81,6 +81,9 @@ impl QueueScreen {
         let snapshot = &*row.snapshot;
         match (&row.subject().target, row.ticket.as_deref()) {
             (Target::Thread { .. }, _) => thread::write(page, row, &self.detail),
+            (_, Some(_)) if row.pane == Pane::Pulls && row.pull_status().is_some() => {
+                pull::write(page, row)
+            }
             (_, Some(ticket)) => {
                 let seen = conversation::news(page, ticket, snapshot);
                 conversation::opening(page, ticket, snapshot.now);
@@ -176,11 +179,9 @@ fn write_in_brief(page: &mut TextPage, entry: &RowItem, as_speaker: Option<&Sitt
         if matches!(entry.stance, Stance::Outdated(_)) {
             write_choice(page, entry);
         }
-        if let Some(evidence) = item
-            .evidence
-            .first()
-            .filter(|_| as_speaker.is_some() && item.kind != Kind::AfterClose)
-        {
+        if let Some(evidence) = item.evidence.first().filter(|_| {
+            as_speaker.is_some() && item.kind != Kind::AfterClose && item.details.pull().is_none()
+        }) {
             page.styled(&fit(&evidence.text, page.room()), Style::new().dim());
         }
     });

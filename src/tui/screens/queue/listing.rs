@@ -187,9 +187,8 @@ impl QueueScreen {
                 .iter()
                 .filter(|entry| self.filter.admits(row, entry))
         };
-        let next = admitted().find(|entry| {
-            row.pane == Pane::Issues && !row.is_outdated && row.is_open_question(entry)
-        });
+        let next = admitted()
+            .find(|entry| row.is_of_ticket() && !row.is_outdated && row.is_open_question(entry));
         next.or_else(|| {
             admitted()
                 .find(|entry| matches!(entry.stance, Stance::Approved(_) | Stance::Outdated(_)))

@@ -6,10 +6,11 @@ use crate::tui::screen::{Reactions, open};
 use crate::tui::screens::picker::PickerDialog;
 use crate::tui::sitting::Sitting;
 
-const USUAL_VIEWS: [(&str, &str); 9] = [
+const USUAL_VIEWS: [(&str, &str); 10] = [
     ("old backlog", "is:backlog"),
     ("closed issues", "is:closed"),
     ("awaiting me", "is:awaiting"),
+    ("ready to merge", "state:ready"),
     ("my pull requests", "pr-author:@me"),
     ("my threads", "author:@me"),
     ("humans", "is:human"),

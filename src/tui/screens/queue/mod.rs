@@ -9,6 +9,7 @@ mod listing;
 mod menus;
 mod moving;
 mod progress;
+mod pull;
 mod rows;
 mod subject;
 mod thread;
@@ -161,6 +162,7 @@ impl QueueScreen {
             KeyCommand::UndoDecision => vec![Reaction::UndoDecision],
             KeyCommand::RedoDecision => vec![Reaction::RedoDecision],
             KeyCommand::Review => self.review(sitting),
+            KeyCommand::CheckOut => self.check_out(board),
             KeyCommand::Consult => self.consult(sitting),
             KeyCommand::Compare => self.compare(board),
             KeyCommand::ClosingReport => self.closing_report(board),
@@ -208,7 +210,8 @@ impl Screen for QueueScreen {
 
     fn on_command(&mut self, command: KeyCommand, sitting: &Sitting) -> Reactions {
         match command {
-            KeyCommand::Focus => self.navigate(panes::spec(self.pane).enter, sitting),
+            KeyCommand::Enter if self.is_on_heading() => self.navigate(KeyCommand::Fold, sitting),
+            KeyCommand::Enter => self.navigate(panes::spec(self.pane).enter, sitting),
             _ => self.navigate(command, sitting),
         }
     }
@@ -249,7 +252,12 @@ impl Screen for QueueScreen {
         match panes::spec(self.pane).footer {
             Some(commands) => bindings
                 .filter(|binding| commands.contains(&binding.command))
-                .filter_map(|binding| Some((binding.keys.first()?.as_str(), binding.name.as_str())))
+                .filter_map(|binding| {
+                    Some((
+                        binding.keys.first()?.as_str(),
+                        binding.hint.unwrap_or(&binding.name),
+                    ))
+                })
                 .collect(),
             None => bindings
                 .filter(|binding| binding.command != KeyCommand::Back)

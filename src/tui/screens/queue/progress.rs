@@ -4,7 +4,7 @@ use ratatui::style::Stylize;
 use ratatui::text::Line;
 
 use super::QueueScreen;
-use crate::model::{IssueState, Kind, Pane};
+use crate::model::{IssueState, Kind, Pane, PullState};
 use crate::text::count;
 use crate::tui::board::{Board, Need, SubjectRow};
 use crate::tui::sitting::Sitting;
@@ -54,12 +54,28 @@ impl QueueScreen {
                 (number(&is_reply), "reply", " for you"),
                 (number(&is_after_close), "comment", " after a close"),
             ],
+            Pane::Pulls => vec![
+                (number(&is_fresh), "new pull request", ""),
+                (
+                    number(&|row| {
+                        row.pull_facts()
+                            .is_some_and(|it| it.state == PullState::Ready)
+                    }),
+                    "",
+                    "ready to merge",
+                ),
+                (number(&|row| row.need == Need::Awaited), "", "for you"),
+                (number(&is_after_close), "comment", " after a close"),
+            ],
             _ => vec![(news.len(), "row", " with news")],
         };
         let told = counts
             .iter()
             .filter(|it| it.0 > 0)
-            .map(|(how_many, noun, more)| count(*how_many, noun) + more);
+            .map(|&(how_many, noun, more)| match noun {
+                "" => format!("{how_many} {more}"),
+                _ => count(how_many, noun) + more,
+            });
         match Vec::from_iter(told).join(", ").as_str() {
             "" => format!("Nothing new since {}", since.strftime("%b %-d")),
             all => format!("Since {}: {all}", since.strftime("%b %-d")),
@@ -85,13 +101,13 @@ impl QueueScreen {
         let of = |need: Need| list.folded_by_need[need as usize];
         let mut parts = Vec::new();
         let mut rest = list.folded;
-        if self.pane == Pane::Issues {
-            for (need, words) in [
-                (Need::Waiting, "waiting on others"),
-                (Need::HeldBack, "in the old backlog"),
+        if matches!(self.pane, Pane::Issues | Pane::Pulls) {
+            for (rows, words) in [
+                (Need::ON_OTHERS.map(of).iter().sum(), "waiting on others"),
+                (of(Need::HeldBack), "in the old backlog"),
             ] {
-                parts.extend((of(need) > 0).then(|| format!("{} {words}", of(need))));
-                rest -= of(need);
+                parts.extend((rows > 0).then(|| format!("{rows} {words}")));
+                rest -= rows;
             }
         }
         if rest > 0 {
@@ -120,8 +136,12 @@ impl QueueScreen {
         note
     }
 
-    /// For an emptied Issues pane.
+    /// For an emptied pane.
     pub(super) fn what_comes_back(&self, sitting: &Sitting) -> String {
+        if self.pane == Pane::Pulls && self.filter_text.is_empty() && self.list().total > 0 {
+            return "A pull request comes back when the move is yours, or a reminder is due."
+                .to_owned();
+        }
         if self.pane != Pane::Issues || !self.filter_text.is_empty() || !sitting.is_loaded() {
             return String::new();
         }

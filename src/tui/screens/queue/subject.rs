@@ -99,12 +99,23 @@ impl QueueScreen {
 
     pub(super) fn review(&self, sitting: &Sitting) -> Reactions {
         let Some((row, number)) = self.current_pull(&sitting.board) else {
-            return say("Only a pull request can be reviewed; {reviews} lists them.");
+            return say("Only a pull request can be reviewed; {pulls} lists them.");
         };
         let repo = row.snapshot.repo.clone();
         wait(
             format!("Reading #{number}{}", sending_to(sitting)),
             Inquiry::Review { repo, number },
+        )
+    }
+
+    pub(super) fn check_out(&self, board: &Board) -> Reactions {
+        let Some((row, number)) = self.current_pull(board) else {
+            return say("Only a pull request can be checked out; {pulls} lists them.");
+        };
+        let repo = row.snapshot.repo.clone();
+        wait(
+            format!("Checking out #{number}"),
+            Inquiry::CheckOut { repo, number },
         )
     }
 

@@ -1,13 +1,13 @@
-//! Open pull requests that have stalled.
+//! What tidy says of open pull requests that have stalled. Their next steps are in `pulls`.
 
 use super::stale::marked_by_hand;
 use crate::model::{
-    Action, Case, Checks, CloseReason, Evidence, Facts, Finding, Item, Kind, Pull, PullStatus,
-    Snapshot, Ticket, Urgency,
+    Action, Case, CheckOutcome, CloseReason, Evidence, Facts, Finding, Item, Kind, Pull, PullState,
+    PullStatus, ReviewDecision, Snapshot, Ticket, Turn, Urgency,
 };
 use crate::status::Statuses;
 use crate::status::idleness::Idleness;
-use crate::text::count;
+use crate::text::{capitalised, count};
 
 pub fn scan(statuses: &Statuses) -> Vec<Item> {
     let snapshot = statuses.snapshot;
@@ -29,38 +29,49 @@ fn findings(
 ) -> Vec<Finding> {
     let mut found = Vec::new();
     // One close is enough, and the one with the better reason wins.
-    if status.is_superseded {
-        found.push(superseded(ticket, pull, snapshot));
-    } else {
+    if status.state == PullState::Superseded {
+        found.push(superseded(Kind::Pr, ticket, pull, snapshot).case(Case::SupersededPr));
+    } else if status.is_authors_move() {
         found.extend(stale(ticket, snapshot));
     }
-    found.extend(unfinished_checks(ticket, &status.checks));
-    if status.changes_requested {
+    found.extend(unfinished_checks(ticket, pull));
+    if pull.decision == Some(ReviewDecision::ChangesRequested) {
         found.push(changes_requested(ticket, pull));
     }
-    if found.is_empty() && status.is_open_for_review {
-        found.push(awaiting_review(ticket, pull, status));
+    if found.is_empty() && !status.is_authors_move() && pull.threads.iter().all(|it| it.resolved) {
+        found.push(awaiting_review(ticket, status));
     }
     found
 }
 
-fn unfinished_checks(ticket: &Ticket, checks: &Checks) -> Option<Finding> {
-    let (case, which, outcome, note, urgency) = match checks {
-        Checks::Failing(which) => (Case::CiRed, which, "failed", "CI failing", Urgency::High),
-        Checks::Pending(which) => (
-            Case::CiPending,
-            which,
-            "not finished",
-            "CI pending",
-            Urgency::Info,
-        ),
-        Checks::Passing | Checks::Unknown => return None,
+fn unfinished_checks(ticket: &Ticket, pull: &Pull) -> Option<Finding> {
+    let all = pull.checks.as_ref()?;
+    let has_failure = all.iter().any(|check| check.has_failed());
+    let which: Vec<Evidence> = all
+        .iter()
+        .filter(|check| check.outcome != CheckOutcome::Passed && check.has_failed() == has_failure)
+        .map(|check| {
+            let remark = if check.outcome == CheckOutcome::Cancelled {
+                " was cancelled"
+            } else {
+                ""
+            };
+            Evidence {
+                text: format!("Check {}{remark}", check.name),
+                url: check.url.clone(),
+            }
+        })
+        .collect();
+    let (case, outcome, note, urgency) = match has_failure {
+        true => (Case::CiRed, "failed", "CI failing", Urgency::High),
+        false if which.is_empty() => return None,
+        false => (Case::CiPending, "not finished", "CI pending", Urgency::Info),
     };
     let reason = format!("{} {outcome}.", count(which.len(), "check"));
     Some(
         Finding::on_ticket(Kind::Pr, ticket, reason)
             .case(case)
-            .evidence(which.clone())
+            .evidence(which)
             .flag(note, urgency),
     )
 }
@@ -83,50 +94,43 @@ fn changes_requested(ticket: &Ticket, pull: &Pull) -> Finding {
         .flag("changes requested", Urgency::High)
 }
 
-fn awaiting_review(ticket: &Ticket, pull: &Pull, status: &PullStatus) -> Finding {
-    let (note, reason) = if pull.approved {
+fn awaiting_review(ticket: &Ticket, status: &PullStatus) -> Finding {
+    let (note, reason) = if status.state == PullState::Ready || status.state.turn() == Turn::Checks
+    {
         ("approved", "Approved, and not yet merged.")
     } else {
-        ("awaiting review", "Nothing holds it up but a review.")
+        ("awaiting review", "It waits for a review.")
     };
-    let mut evidence = Vec::new();
-    if pull.conflicting {
-        evidence.push(Evidence::new(format!("It conflicts with {}", pull.base)));
-    }
-    if status.checks == Checks::Unknown {
-        evidence.push(Evidence::new("Its checks could not be read"));
-    }
     Finding::on_ticket(Kind::Pr, ticket, reason)
         .case(Case::AwaitingReview)
-        .evidence(evidence)
+        .evidence(
+            status
+                .hindrances
+                .iter()
+                .map(|it| Evidence::new(capitalised(&it.to_string()))),
+        )
         .flag(note, Urgency::Info)
 }
 
-fn superseded(ticket: &Ticket, pull: &Pull, snapshot: &Snapshot) -> Finding {
+pub(super) fn superseded(kind: Kind, ticket: &Ticket, pull: &Pull, snapshot: &Snapshot) -> Finding {
     let comment = format!(
         "Closing this pull request, as its changes are already on {}. Thank you for the work.",
         crate::text::code(&pull.base)
     );
-    let finding = Finding::on_ticket(
-        Kind::Pr,
+    Finding::on_ticket(
+        kind,
         ticket,
         format!("Its changes are already on {}.", pull.base),
     )
-    .case(Case::SupersededPr);
-    let finding = finding.evidence([Evidence::new(format!(
+    .evidence([Evidence::new(format!(
         "Identical there: {}",
-        pull.files.join(", ")
-    ))]);
-    finding
-        .propose(
-            Action::Close {
-                comment,
-                reason: CloseReason::NotPlanned,
-                of: None,
-            },
-            Urgency::Medium,
-        )
-        .batch(snapshot.settings.closes_stale())
+        pull.paths.join(", ")
+    ))])
+    .propose(
+        Action::close(comment, CloseReason::NotPlanned),
+        Urgency::Medium,
+    )
+    .batch(snapshot.settings.closes_stale())
 }
 
 fn stale(ticket: &Ticket, snapshot: &Snapshot) -> Option<Finding> {
@@ -185,7 +189,10 @@ mod tests {
         Ticket {
             created_at: days_ago(days),
             updated_at: days_ago(0),
-            pull: Some(Pull::default()),
+            pull: Some(Pull {
+                conflicts: Some(true),
+                ..Pull::default()
+            }),
             ..issue("Change", "")
         }
     }

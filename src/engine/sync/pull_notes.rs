@@ -1,0 +1,146 @@
+//! What the pull request queue looks up. Each answer is kept until it can have changed, so an idle sync asks nothing.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use jiff::SignedDuration;
+
+use super::CacheSync;
+use crate::engine::facts::TrialMerges;
+use crate::github;
+use crate::learn::Reviewers;
+use crate::model::{Check, CheckNotes, CheckOutcome, Pull, Requestable, Scope, Ticket};
+
+/// Each costs up to three requests. The checks of the others are known all the same.
+const MOST_LOOKED_INTO: usize = 20;
+const ANSWER_LIFETIME: SignedDuration = SignedDuration::from_hours(7 * 24);
+
+/// `Err` inside for a no, which is an answer too.
+fn unless_limited<T>(outcome: github::Result<T>) -> Result<Result<T, String>> {
+    match outcome {
+        Err(error) if error.is_limit() => Err(error.into()),
+        other => Ok(other.map_err(|error| error.to_string())),
+    }
+}
+
+impl CacheSync<'_> {
+    pub(super) async fn check_notes(&self, tickets: &[Ticket]) -> Result<()> {
+        let mut pulls: Vec<(&Ticket, &Pull)> = tickets
+            .iter()
+            .filter_map(|ticket| Some((ticket, ticket.pull.as_ref()?)))
+            .filter(|(_, pull)| {
+                pull.checks
+                    .iter()
+                    .flatten()
+                    .any(|it| it.outcome != CheckOutcome::Passed)
+            })
+            .collect();
+        pulls.sort_by_key(|(ticket, _)| Reverse(ticket.updated_at));
+        pulls.truncate(MOST_LOOKED_INTO);
+        let mut before = self.cache.get::<CheckNotes>()?;
+        let mut notes = CheckNotes::default();
+        let mut has_news = false;
+        for (ticket, pull) in &pulls {
+            let head = &pull.head_sha;
+            let required = match before.required.remove(head) {
+                Some(known) => known,
+                None => unless_limited(self.client.required_checks(ticket.number).await)?
+                    .unwrap_or_default(),
+            };
+            let failed = pull
+                .checks
+                .iter()
+                .flatten()
+                .filter(|check| check.has_failed() && check.job.is_some());
+            let first = failed.min_by_key(|check| !required.contains(&check.name));
+            if let Some(job) = first.and_then(|check| check.job) {
+                has_news |= !before.logs.contains_key(&job.id);
+                let log = match before.logs.remove(&job.id) {
+                    Some(known) => known,
+                    None => unless_limited(self.client.end_of_log(job.id).await)?,
+                };
+                notes.logs.insert(job.id, log);
+            }
+            notes.required.insert(head.clone(), required);
+        }
+
+        let failing = pulls
+            .iter()
+            .filter(|(_, pull)| pull.checks.iter().flatten().any(Check::has_failed));
+        let bases: BTreeSet<&String> = failing
+            .filter_map(|(_, pull)| pull.base_sha.as_ref())
+            .collect();
+        notes.failing_on_base = before.failing_on_base;
+        notes
+            .failing_on_base
+            .retain(|base, (_, have_ended)| bases.contains(base) && (*have_ended || !has_news));
+        let unknown = bases
+            .into_iter()
+            .filter(|base| !notes.failing_on_base.contains_key(*base));
+        let unknown: Vec<String> = unknown.cloned().collect();
+        let answers =
+            unless_limited(self.client.checks_of_commits(&unknown).await)?.unwrap_or_default();
+        for (base, checks) in unknown.into_iter().zip(answers) {
+            let have_ended = checks.iter().all(|it| it.outcome != CheckOutcome::Pending);
+            let failed = checks
+                .into_iter()
+                .filter(Check::has_failed)
+                .map(|it| it.name);
+            notes
+                .failing_on_base
+                .insert(base, (failed.collect(), have_ended));
+        }
+        self.cache.put(&notes)
+    }
+
+    /// Where GitHub has not said whether a pull request conflicts, and the clone has both sides.
+    pub(super) fn trial_merges(&self, tickets: &[Ticket]) -> Result<()> {
+        let Some(git) = &self.workspace.git else {
+            return Ok(());
+        };
+        let pulls = tickets.iter().flat_map(|ticket| &ticket.pull);
+        let mut unknown: BTreeMap<String, (&str, &str)> = pulls
+            .filter(|pull| pull.conflicts.is_none())
+            .filter_map(|pull| {
+                Some((
+                    pull.heads_key()?,
+                    (pull.base_sha.as_deref()?, pull.head_sha.as_str()),
+                ))
+            })
+            .collect();
+        let mut known = self.cache.get::<TrialMerges>()?;
+        known
+            .by_heads
+            .retain(|key, _| unknown.remove(key).is_some());
+        let answers = git.conflicts(&Vec::from_iter(unknown.values().copied()));
+        let found = unknown.into_keys().zip(answers);
+        known
+            .by_heads
+            .extend(found.filter_map(|(key, conflicts)| Some((key, conflicts?))));
+        self.cache.put(&known)
+    }
+
+    /// Old answers are renewed only with a question that has to be asked anyway, or once pull requests have ended.
+    pub(super) async fn requestable(&self, has_new_history: bool) -> Result<()> {
+        let snapshot = self.loader.snapshot(&[Scope::Pulls])?;
+        if snapshot.open_pulls().next().is_none() {
+            return Ok(());
+        }
+        let mut known = self.cache.get::<Requestable>()?;
+        let mut logins = Reviewers::worth_asking_about(&snapshot);
+        if !has_new_history && logins.iter().all(|it| known.includes(it).is_some()) {
+            return Ok(());
+        }
+        let now = self.repository.read_at;
+        known
+            .answers
+            .retain(|_, (_, asked)| now.duration_since(*asked).abs() < ANSWER_LIFETIME);
+        logins.retain(|login| known.includes(login).is_none());
+        let answers = self.client.can_be_requested(&logins).await?;
+        for (login, answer) in logins.into_iter().zip(answers) {
+            known.answers.insert(login.to_lowercase(), (answer, now));
+        }
+        self.cache.put(&known)
+    }
+}

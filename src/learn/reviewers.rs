@@ -1,0 +1,287 @@
+//! Who is likely to review a pull request: the plain sum of who reviews lately, these paths and this author.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use rustc_hash::FxHashMap;
+
+use crate::model::{PullSummary, Snapshot, is_named_like_a_bot, is_team, same_login};
+use crate::text::count;
+
+const LATELY_HALF_LIFE_DAYS: f64 = 30.0;
+/// Knowing a file or a person lasts longer than being around.
+const KNOWLEDGE_HALF_LIFE_DAYS: f64 = 180.0;
+const GONE_AFTER_DAYS: i64 = 365;
+/// Beside the same file.
+const SAME_FOLDER: f64 = 0.25;
+/// More than all that history can give, so an owner comes first.
+const OWNERSHIP: f64 = 3.0;
+/// So many of the most lately active are looked up on GitHub.
+const MOST_LOOKED_UP: usize = 100;
+
+pub struct Suggestion {
+    pub login: String,
+    pub score: f64,
+    pub reason: String,
+}
+
+/// Someone's first review of a pull request, or the merge of their own.
+pub(super) struct Deed<'a> {
+    pub by: &'a str,
+    pub at: Timestamp,
+    pub pull: &'a PullSummary,
+}
+
+impl<'a> Deed<'a> {
+    /// Oldest first.
+    pub(super) fn all_in(pulls: &[&'a PullSummary]) -> Vec<Self> {
+        let mut deeds = Vec::new();
+        for &pull in pulls {
+            let mut seen = BTreeSet::new();
+            let reviews = pull.reviewed.iter().filter(|(by, _)| seen.insert(by));
+            deeds.extend(reviews.map(|(by, at)| Self { by, at: *at, pull }));
+            let merge = pull
+                .ending
+                .as_ref()
+                .filter(|it| it.is_merged)
+                .zip(pull.author.as_deref());
+            deeds.extend(merge.map(|(ending, by)| Self {
+                by,
+                at: ending.at,
+                pull,
+            }));
+        }
+        deeds.sort_by_key(|deed| deed.at);
+        deeds
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Share {
+    weight: f64,
+    pulls: usize,
+}
+
+/// By login.
+type Shares = FxHashMap<String, Share>;
+
+fn add(shares: &mut Shares, login: &str, weight: f64) {
+    let share = shares.entry(login.to_owned()).or_default();
+    share.weight += weight;
+    share.pulls += 1;
+}
+
+fn folder_of(path: &str) -> &str {
+    &path[..path.rfind('/').map_or(0, |at| at + 1)]
+}
+
+pub struct Reviewers<'a> {
+    snapshot: &'a Snapshot,
+    lately: Shares,
+    by_file: FxHashMap<String, Shares>,
+    by_folder: FxHashMap<String, Shares>,
+    by_author: FxHashMap<String, Shares>,
+    last_seen: BTreeMap<String, Timestamp>,
+}
+
+impl<'a> Reviewers<'a> {
+    pub(super) fn without_history(snapshot: &'a Snapshot) -> Self {
+        Self {
+            snapshot,
+            lately: Shares::default(),
+            by_file: FxHashMap::default(),
+            by_folder: FxHashMap::default(),
+            by_author: FxHashMap::default(),
+            last_seen: BTreeMap::new(),
+        }
+    }
+
+    pub fn of(snapshot: &'a Snapshot) -> Self {
+        let open = super::open_summaries(snapshot);
+        let mut reviewers = Self::without_history(snapshot);
+        let pulls = super::pulls_in_time_order(snapshot, &open);
+        for deed in Deed::all_in(&pulls) {
+            reviewers.note(&deed);
+        }
+        for (login, at) in pulls.iter().flat_map(|pull| &pull.reviewed) {
+            reviewers.saw(login, *at);
+        }
+        reviewers
+    }
+
+    /// Those who could come to be suggested or asked again, for GitHub to say who can be.
+    pub fn worth_asking_about(snapshot: &'a Snapshot) -> Vec<String> {
+        let reviewers = Self::of(snapshot);
+        let owners = snapshot.code_owners.everyone().filter(|it| !is_team(it));
+        // Those who have only sent changes come after all who review.
+        let mut active = reviewers.most_active();
+        let authors = reviewers.by_folder.values().flat_map(Shares::keys);
+        active.extend(BTreeSet::from_iter(
+            authors
+                .map(String::as_str)
+                .filter(|it| !reviewers.lately.contains_key(*it)),
+        ));
+        active.retain(|login| !reviewers.is_gone(login, snapshot.now));
+        active.truncate(MOST_LOOKED_UP);
+        let all: BTreeSet<&str> = active
+            .into_iter()
+            .chain(owners.map(String::as_str))
+            .collect();
+        all.into_iter().map(str::to_owned).collect()
+    }
+
+    fn saw(&mut self, login: &str, at: Timestamp) {
+        let last = self.last_seen.entry(login.to_lowercase()).or_insert(at);
+        *last = at.max(*last);
+    }
+
+    pub(super) fn note(&mut self, &Deed { by, at, pull }: &Deed) {
+        let days = at.duration_since(self.snapshot.now).as_secs_f64().min(0.0) / 86_400.0;
+        let knowledge = (days / KNOWLEDGE_HALF_LIFE_DAYS).exp2();
+        self.saw(by, at);
+        for path in &pull.paths {
+            add(self.by_file.entry(path.clone()).or_default(), by, knowledge);
+        }
+        for folder in BTreeSet::from_iter(pull.paths.iter().map(|it| folder_of(it))) {
+            add(
+                self.by_folder.entry(folder.to_owned()).or_default(),
+                by,
+                knowledge,
+            );
+        }
+        if pull.author.as_deref() != Some(by) {
+            add(&mut self.lately, by, (days / LATELY_HALF_LIFE_DAYS).exp2());
+            if let Some(author) = &pull.author {
+                add(
+                    self.by_author.entry(author.clone()).or_default(),
+                    by,
+                    knowledge,
+                );
+            }
+        }
+    }
+
+    /// The most lately active first.
+    pub(super) fn most_active(&self) -> Vec<&str> {
+        let mut all = Vec::from_iter(&self.lately);
+        all.sort_by(|a, b| b.1.weight.total_cmp(&a.1.weight).then(a.0.cmp(b.0)));
+        all.into_iter().map(|(login, _)| login.as_str()).collect()
+    }
+
+    fn is_gone(&self, login: &str, now: Timestamp) -> bool {
+        let last = self.last_seen.get(&login.to_lowercase());
+        last.is_some_and(|at| now.duration_since(*at).as_hours() > 24 * GONE_AFTER_DAYS)
+    }
+
+    /// Not a bot, not long gone, and not known to be out of reach of a request.
+    pub fn can_be_asked(&self, login: &str, now: Timestamp) -> bool {
+        let is_bot = is_named_like_a_bot(login)
+            || self
+                .snapshot
+                .settings
+                .issues
+                .bots
+                .iter()
+                .any(|it| same_login(it, login));
+        self.snapshot.requestable.includes(login) != Some(false)
+            && !is_bot
+            && !self.is_gone(login, now)
+    }
+
+    /// Best first.
+    pub fn suggest(&self, pull: &PullSummary, now: Timestamp, how_many: usize) -> Vec<Suggestion> {
+        let mut of_paths = FxHashMap::<&str, f64>::default();
+        for path in &pull.paths {
+            for (shares, worth) in [
+                (self.by_file.get(path), 1.0),
+                (self.by_folder.get(folder_of(path)), SAME_FOLDER),
+            ] {
+                // A file that everyone touches says no more than one that few do.
+                let total: f64 = shares.into_iter().flatten().map(|(_, it)| it.weight).sum();
+                for (login, share) in shares.into_iter().flatten() {
+                    *of_paths.entry(login).or_default() += worth * share.weight / total;
+                }
+            }
+        }
+        let of_author = pull.author.as_ref().and_then(|it| self.by_author.get(it));
+        let parts = [
+            weights(Some(&self.lately)),
+            of_paths.into_iter().collect(),
+            weights(of_author),
+        ];
+
+        let is_candidate = |login: &str| {
+            pull.author
+                .as_ref()
+                .is_none_or(|author| !same_login(author, login))
+                && self.can_be_asked(login, now)
+        };
+        let mut scores = BTreeMap::<&str, f64>::new();
+        for mut part in parts {
+            part.retain(|(login, _)| is_candidate(login));
+            let most = part.iter().map(|it| it.1).fold(f64::MIN_POSITIVE, f64::max);
+            for (login, weight) in part {
+                *scores.entry(login).or_default() += weight / most;
+            }
+        }
+        let owners = pull
+            .paths
+            .iter()
+            .flat_map(|path| self.snapshot.code_owners.of(path));
+        let mut owned = BTreeMap::<&str, usize>::new();
+        for owner in owners.filter(|it| is_candidate(it)) {
+            let as_known = scores.keys().find(|it| same_login(it, owner));
+            *owned.entry(as_known.copied().unwrap_or(owner)).or_default() += 1;
+        }
+        for (owner, files) in owned {
+            *scores.entry(owner).or_default() += OWNERSHIP + files as f64 / pull.paths.len() as f64;
+        }
+        let mut ranked = Vec::from_iter(scores);
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let best = ranked.into_iter().take(how_many);
+        best.map(|(login, score)| Suggestion {
+            login: login.to_owned(),
+            score,
+            reason: self.reason(login, pull),
+        })
+        .collect()
+    }
+
+    fn reason(&self, login: &str, pull: &PullSummary) -> String {
+        let pulls_in = |shares: Option<&Shares>| Some(shares?.get(login)?.pulls);
+        let owns = |path: &&String| {
+            self.snapshot
+                .code_owners
+                .of(path)
+                .iter()
+                .any(|it| same_login(it, login))
+        };
+        let known_files = pull
+            .paths
+            .iter()
+            .filter_map(|path| Some((pulls_in(self.by_file.get(path))?, path)));
+        let of_author = pull
+            .author
+            .as_ref()
+            .and_then(|author| Some((pulls_in(self.by_author.get(author))?, author)));
+        let last_seen = self.last_seen.get(&login.to_lowercase());
+        let reasons = [
+            pull.paths
+                .iter()
+                .find(owns)
+                .map(|path| format!("code owner of {path}")),
+            known_files.max().map(|(pulls, path)| {
+                format!("reviewed or wrote {} to {path}", count(pulls, "change"))
+            }),
+            of_author.map(|(pulls, author)| format!("reviewed {pulls} by {author}")),
+            last_seen.map(|at| format!("last active on {}", at.strftime("%F"))),
+        ];
+        Vec::from_iter(reasons.into_iter().flatten()).join(", ")
+    }
+}
+
+fn weights(shares: Option<&Shares>) -> Vec<(&str, f64)> {
+    let all = shares.into_iter().flatten();
+    all.map(|(login, share)| (login.as_str(), share.weight))
+        .collect()
+}

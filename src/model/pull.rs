@@ -1,0 +1,236 @@
+//! What a pull request has beyond an issue, as read from GitHub.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Author, Thread, same_login};
+
+/// The most changed paths that are compared, since rules read each of them at several commits.
+const FILES_COMPARED: usize = 20;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Pull {
+    /// Its node id.
+    pub id: String,
+    pub draft: bool,
+    pub base: String,
+    /// The base branch's tip now, not where the pull request left it.
+    pub base_sha: Option<String>,
+    pub head: String,
+    pub head_sha: String,
+    /// `owner/name`; `None` once a fork is deleted.
+    pub head_repo: Option<String>,
+    /// `None` until GitHub has worked it out.
+    pub conflicts: Option<bool>,
+    pub gate: MergeGate,
+    pub decision: Option<ReviewDecision>,
+    pub auto_merge: Option<MergeMethod>,
+    pub has_merge_queue: bool,
+    /// `None` when the token may not read them.
+    pub checks: Option<Vec<Check>>,
+    pub size: PullSize,
+    /// The first hundred that it changes.
+    pub paths: Vec<String>,
+    /// Of those, the ones that planning feedback is about.
+    pub planning_files: Vec<String>,
+    /// Whose review is asked for: logins, and teams as `org/team`.
+    pub requested: Vec<String>,
+    /// By name, or through a team.
+    pub awaits_viewer: bool,
+    pub commits: Vec<Commit>,
+    pub reviews: Vec<Review>,
+    pub threads: Vec<Thread>,
+}
+
+impl Pull {
+    pub fn heads_key(&self) -> Option<String> {
+        Some(format!("{} {}", self.head_sha, self.base_sha.as_ref()?))
+    }
+
+    /// A thread's line history holds for one head only.
+    pub fn history_key(&self, thread: &Thread) -> String {
+        format!("{} {}", thread.id, self.head_sha)
+    }
+
+    /// All the changed paths, or none if there are too many to compare.
+    pub fn compared_files(&self) -> &[String] {
+        if self.paths.len() == self.size.files && self.size.files <= FILES_COMPARED {
+            &self.paths
+        } else {
+            &[]
+        }
+    }
+
+    /// By the whole id or its first seven digits or more.
+    pub fn has_head(&self, sha: &str) -> bool {
+        sha == self.head_sha || (sha.len() >= 7 && self.head_sha.starts_with(&sha.to_lowercase()))
+    }
+
+    pub fn has_requested(&self, reviewer: &str) -> bool {
+        self.requested.iter().any(|it| same_login(it, reviewer))
+    }
+
+    /// GitHub refuses replies while the user has a review in draft.
+    pub fn has_pending_review(&self) -> bool {
+        self.reviews
+            .iter()
+            .any(|review| review.author.is_viewer && review.submitted_at.is_none())
+    }
+
+    pub fn checks_with(&self, outcome: CheckOutcome) -> impl Iterator<Item = &Check> {
+        let all = self.checks.iter().flatten();
+        all.filter(move |check| check.outcome == outcome)
+    }
+}
+
+pub fn is_team(reviewer: &str) -> bool {
+    reviewer.contains('/')
+}
+
+#[derive(Clone, Copy, Debug, Default, Hash, Serialize, Deserialize)]
+pub struct PullSize {
+    pub files: usize,
+    pub additions: u64,
+    pub deletions: u64,
+}
+
+impl PullSize {
+    pub fn lines(self) -> u64 {
+        self.additions + self.deletions
+    }
+}
+
+/// What the repository's rules say of merging it now.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum MergeGate {
+    #[default]
+    Unknown,
+    Open,
+    /// A check that is not required has not passed.
+    Unstable,
+    /// The head must first take in the base.
+    Behind,
+    Blocked,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum ReviewDecision {
+    Approved,
+    ChangesRequested,
+    ReviewRequired,
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    schemars::JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum MergeMethod {
+    Merge,
+    Squash,
+    Rebase,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Check {
+    pub name: String,
+    pub outcome: CheckOutcome,
+    pub url: Option<String>,
+    pub started_at: Option<Timestamp>,
+    /// Only a job of GitHub Actions has a log, and can be run again.
+    pub job: Option<ActionsJob>,
+}
+
+impl Check {
+    pub fn has_failed(&self) -> bool {
+        matches!(self.outcome, CheckOutcome::Failed | CheckOutcome::TimedOut)
+    }
+
+    /// It has ended, and has not passed.
+    pub fn wants_another_run(&self) -> bool {
+        self.has_failed() || self.outcome == CheckOutcome::Cancelled
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ActionsJob {
+    pub id: u64,
+    /// Of the workflow's run.
+    pub run: u64,
+}
+
+/// The worst first.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
+#[strum(serialize_all = "lowercase")]
+pub enum CheckOutcome {
+    Failed,
+    #[strum(serialize = "timed out")]
+    TimedOut,
+    /// Stopped before it had a result, and not run again.
+    Cancelled,
+    Pending,
+    Passed,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Commit {
+    pub sha: String,
+    pub headline: String,
+    /// Unlike the commit time, this survives a rebase.
+    pub authored_at: Option<Timestamp>,
+    pub committed_at: Timestamp,
+    pub parents: Vec<String>,
+    pub by_bot: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Review {
+    pub author: Author,
+    pub author_can_push: bool,
+    pub state: String,
+    pub body: String,
+    /// The head that was reviewed. `None` once GitHub has lost that commit.
+    pub commit: Option<String>,
+    pub submitted_at: Option<Timestamp>,
+}
+
+impl Review {
+    /// Every reply in a thread makes an empty review of its own; those say nothing.
+    pub fn says_something(&self) -> bool {
+        self.submitted_at.is_some() && (self.state != "COMMENTED" || !self.body.is_empty())
+    }
+}
+
+/// A closed or merged pull request that was made from a branch of a given name.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct EndedPull {
+    pub number: u64,
+    pub url: String,
+    pub merged: bool,
+    pub base: String,
+    pub merge_commit: Option<String>,
+    pub head_repo: Option<String>,
+    /// The head, and the commits before it.
+    pub shas: Vec<String>,
+}
+
+pub const PLANNING_FILES: [&str; 3] = ["spec.md", "plan.md", "tasks.md"];
+
+/// One of the three, in a feature's folder.
+pub fn is_planning_file(path: &str) -> bool {
+    path.rsplit_once('/')
+        .is_some_and(|(_, name)| PLANNING_FILES.contains(&name))
+}

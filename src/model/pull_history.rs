@@ -1,0 +1,106 @@
+//! What is known around the open pull requests: those that have ended, who can be asked, and why checks fail.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Author, Comment, MergeMethod, Pull, PullSize, Review, Ticket, WrittenVote};
+
+/// So much of a description is learned from.
+const OPENING_BYTES: usize = 400;
+/// So many changed paths are.
+const PATHS: usize = 30;
+
+/// Enough of a pull request to learn reviewers and labels from.
+#[derive(Clone, Debug, Default, Hash, Serialize, Deserialize)]
+pub struct PullSummary {
+    pub number: u64,
+    pub title: String,
+    pub opening: String,
+    pub author: Option<String>,
+    pub created_at: Timestamp,
+    pub labels: Vec<String>,
+    pub paths: Vec<String>,
+    pub size: PullSize,
+    /// Each review and each verdict in a comment by another person, oldest first.
+    pub reviewed: Vec<(String, Timestamp)>,
+    /// The other people who commented, to score suggestions by.
+    pub commenters: BTreeSet<String>,
+    pub ending: Option<PullEnding>,
+}
+
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+pub struct PullEnding {
+    pub at: Timestamp,
+    pub is_merged: bool,
+    /// Where its merge commit tells.
+    pub method: Option<MergeMethod>,
+    /// The most days in which no person wrote on it. `None` if not all that was written was read.
+    pub longest_silence: Option<u32>,
+}
+
+impl PullSummary {
+    pub fn of(ticket: &Ticket, pull: &Pull) -> Self {
+        let description = crate::text::without_comments(&ticket.body);
+        Self {
+            number: ticket.number,
+            title: ticket.title.clone(),
+            opening: description[..description.floor_char_boundary(OPENING_BYTES)].to_owned(),
+            author: ticket.author.login.clone(),
+            created_at: ticket.created_at,
+            labels: ticket.labels.clone(),
+            paths: pull.paths.iter().take(PATHS).cloned().collect(),
+            size: pull.size,
+            reviewed: reviewed(&ticket.author, &pull.reviews, &ticket.comments),
+            commenters: ticket
+                .comments
+                .iter()
+                .filter(|it| !it.author.is_bot() && !it.author.same_person(&ticket.author))
+                .filter_map(|it| it.author.login.clone())
+                .collect(),
+            ending: None,
+        }
+    }
+}
+
+fn reviewed(opener: &Author, reviews: &[Review], comments: &[Comment]) -> Vec<(String, Timestamp)> {
+    let by_button = reviews
+        .iter()
+        .filter_map(|it| Some((&it.author, it.submitted_at?)));
+    let in_words = comments
+        .iter()
+        .filter(|it| WrittenVote::in_text(&it.body).is_some());
+    let mut all: Vec<(String, Timestamp)> = by_button
+        .chain(in_words.map(|it| (&it.author, it.created_at)))
+        .filter(|(author, _)| !author.is_bot() && !author.same_person(opener))
+        .filter_map(|(author, at)| Some((author.login.clone()?, at)))
+        .collect();
+    all.sort_by_key(|(_, at)| *at);
+    all
+}
+
+/// Whose review can be requested.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Requestable {
+    /// By login in lower case, with when GitHub said so.
+    pub answers: BTreeMap<String, (bool, Timestamp)>,
+}
+
+impl Requestable {
+    /// `None` if GitHub was not asked.
+    pub fn includes(&self, login: &str) -> Option<bool> {
+        self.answers.get(&login.to_lowercase()).map(|it| it.0)
+    }
+}
+
+/// What was looked up about the newest pull requests whose checks have not passed.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct CheckNotes {
+    /// By head commit: the names of its required checks.
+    pub required: BTreeMap<String, BTreeSet<String>>,
+    /// By a base's commit: the names of the checks that fail there, and whether all have ended.
+    pub failing_on_base: BTreeMap<String, (BTreeSet<String>, bool)>,
+    /// By job: the end of its log, or why there is none.
+    pub logs: BTreeMap<u64, Result<String, String>>,
+}

@@ -1,0 +1,173 @@
+//! Where an open pull request stands, and whose move it is.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Hindrance, Remark, Turn, Vote, Warning};
+
+#[derive(Clone, Debug)]
+pub struct PullStatus {
+    pub state: PullState,
+    /// The state that it would have, were it not abandoned.
+    pub state_if_alive: PullState,
+    /// Since when it has been on this turn, as near as can be told.
+    pub turn_since: Timestamp,
+    /// When a person last did something.
+    pub active_at: Timestamp,
+    /// The head was pushed then or later: GitHub does not say when.
+    pub pushed_at: Timestamp,
+    pub checks: ChecksState,
+    pub conflicts: Option<bool>,
+    /// Oldest first.
+    pub votes: Vec<Vote>,
+    /// What reviewers have said that the author has not yet dealt with, oldest first.
+    pub feedback: Vec<Remark>,
+    /// A reviewer's word that asks for nothing outright, and came after the last approval or else the author's last act.
+    /// Rules cannot tell what it means, so a person reads it before anyone is asked or anything merged.
+    pub reservation: Option<Remark>,
+    /// People and teams who were asked for a review, or have begun one.
+    pub looking: Vec<String>,
+    pub hindrances: Vec<Hindrance>,
+    /// The labels that stand for what could not be read, or that hold it back.
+    pub labels: TellingLabels,
+    /// The open pull request whose branch is its base.
+    pub stacked_on: Option<u64>,
+    /// The issues that it says it fixes.
+    pub fixes: Vec<u64>,
+    /// The notice of a close that nobody has answered.
+    pub warning: Option<Warning>,
+    /// `None` unless the next move is the operator's own.
+    pub call: Option<CallOnViewer>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct TellingLabels {
+    pub conflict: Option<String>,
+    pub failure: Option<String>,
+    pub hold: Option<String>,
+}
+
+/// The first that holds decides.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Serialize,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum PullState {
+    Superseded,
+    Abandoned,
+    Draft,
+    Conflicting,
+    Failing,
+    ChangesRequested,
+    Ready,
+    Approved,
+    NeedsRereview,
+    InReview,
+    NeedsReviewer,
+}
+
+impl PullState {
+    pub fn turn(self) -> Turn {
+        match self {
+            Self::Superseded | Self::Abandoned | Self::Ready | Self::NeedsReviewer => {
+                Turn::Maintainer
+            }
+            Self::Draft | Self::Conflicting | Self::Failing | Self::ChangesRequested => {
+                Turn::Author
+            }
+            Self::Approved => Turn::Checks,
+            Self::NeedsRereview | Self::InReview => Turn::Reviewer,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::EnumString, strum::VariantNames)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum ChecksState {
+    Passing,
+    Failing,
+    Pending,
+    None,
+    Unknown,
+}
+
+/// Why a pull request awaits the operator.
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+pub enum CallOnViewer {
+    #[strum(to_string = "your review is requested")]
+    Requested,
+    #[strum(to_string = "pushed since your review")]
+    PushedSinceReview,
+    #[strum(to_string = "your review was answered")]
+    Answered,
+    #[strum(to_string = "assigned to you")]
+    Assigned,
+    #[strum(to_string = "your own")]
+    OwnWork,
+}
+
+/// Which next step is pre-filled. One comes due by time or by a check, while its pull request stays as it was.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum NextStep {
+    Close,
+    Warn,
+    AskForRebase,
+    Rerun,
+    Nudge,
+    UpdateBranch,
+    Merge,
+    RequestAgain,
+    RequestReview,
+}
+
+impl PullStatus {
+    /// Only then may it be called stale, or closed for silence.
+    pub fn is_authors_move(&self) -> bool {
+        self.state_if_alive.turn() == Turn::Author
+    }
+
+    /// All that stands in the way of a merge, whichever of it decides the state.
+    pub fn blockers(&self) -> Vec<String> {
+        let mut all = Vec::from_iter(self.hindrances.iter().map(ToString::to_string));
+        let by_label = self
+            .labels
+            .failure
+            .iter()
+            .filter(|_| self.checks == ChecksState::Failing);
+        all.extend(
+            by_label
+                .chain(&self.labels.hold)
+                .map(|label| format!("it is labelled {label}")),
+        );
+        all.extend(
+            self.stacked_on
+                .map(|number| format!("it is stacked on #{number}")),
+        );
+        if let Some(first) = self.feedback.first() {
+            let remarks = crate::text::count(self.feedback.len(), "remark");
+            all.push(format!(
+                "{remarks} unanswered since {}",
+                first.at.strftime("%F")
+            ));
+        }
+        all
+    }
+
+    pub fn approvals(&self) -> impl Iterator<Item = &Vote> {
+        self.votes.iter().filter(|vote| vote.approves_head())
+    }
+
+    pub fn stale_approvals(&self) -> impl Iterator<Item = &Vote> {
+        self.votes.iter().filter(|vote| vote.is_stale_approval())
+    }
+}

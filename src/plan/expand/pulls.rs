@@ -1,0 +1,211 @@
+//! Actions that move a pull request along. Whether a merge may be sent is asked later, in `plan/merging.rs`.
+
+use std::collections::BTreeMap;
+
+use super::{Builder, Refusable};
+use crate::model::{CheckOutcome, MergeMethod, Pull, PullChange, State, Step, is_team, same_login};
+use crate::text::short_sha;
+
+impl<'a> Builder<'a> {
+    fn change(&mut self, change: PullChange) -> Refusable {
+        let number = self.ticket()?.number;
+        self.push(Step::Pull { number, change });
+        Ok(())
+    }
+
+    fn warn(&mut self, what: &str) -> Refusable {
+        let number = self.ticket()?.number;
+        self.expansion
+            .irreversible
+            .push(format!("#{number}: {what}."));
+        Ok(())
+    }
+
+    fn pull_at(&self, head: &str) -> Refusable<&'a Pull> {
+        let ticket = self.ticket()?;
+        let pull = match &ticket.pull {
+            // A merge that is applied again finds itself done.
+            Some(pull) if ticket.state == State::Merged => pull,
+            _ => self.open_pull()?.1,
+        };
+        if !pull.has_head(head) {
+            return Err(format!(
+                "it is for the head {}, and the head is {}; look at it again",
+                short_sha(head),
+                short_sha(&pull.head_sha)
+            ));
+        }
+        Ok(pull)
+    }
+
+    pub fn request_review(&mut self, add: &[String], remove: &[String]) -> Refusable {
+        let (ticket, _) = self.open_pull()?;
+        let owner = self.snapshot.repo.split('/').next().unwrap_or_default();
+        for (names, present) in [(remove, false), (add, true)] {
+            for name in names {
+                let reviewer = match &self.snapshot.repository {
+                    Some(repository) if name == "@me" => &repository.viewer,
+                    _ => name.trim_start_matches('@'),
+                };
+                if present && same_login(reviewer, ticket.author.name()) {
+                    return Err(format!(
+                        "{reviewer} is its author, and cannot be asked to review it"
+                    ));
+                }
+                // GitHub is sent only the team's own name, and would take the owner's team of that name.
+                if is_team(reviewer)
+                    && reviewer
+                        .split('/')
+                        .next()
+                        .is_some_and(|org| !same_login(org, owner))
+                {
+                    return Err(format!("{reviewer} is no team of {owner}"));
+                }
+                self.change(PullChange::ReviewRequest {
+                    reviewer: reviewer.to_owned(),
+                    present,
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn set_draft(&mut self, is_draft: bool) -> Refusable {
+        let (_, pull) = self.open_pull()?;
+        if is_draft && pull.auto_merge.is_some() {
+            self.warn(
+                "GitHub turns auto-merge off on a draft, and undo does not turn it on again",
+            )?;
+        }
+        self.change(PullChange::Draft { is_draft })
+    }
+
+    pub fn rerun(&mut self) -> Refusable {
+        let (_, pull) = self.open_pull()?;
+        let checks = pull.checks.as_ref().ok_or("its checks could not be read")?;
+        let mut by_run = BTreeMap::<u64, Vec<(u64, String)>>::new();
+        let mut foreign = Vec::new();
+        for check in checks.iter().filter(|check| check.wants_another_run()) {
+            match check.job {
+                Some(job) => by_run
+                    .entry(job.run)
+                    .or_default()
+                    .push((job.id, check.name.clone())),
+                None => foreign.push(check.name.as_str()),
+            }
+        }
+        if !foreign.is_empty() {
+            let why = format!(
+                "only jobs of GitHub Actions can be run again from here, and not {}",
+                foreign.join(", ")
+            );
+            if by_run.is_empty() {
+                return Err(why);
+            }
+            self.expansion.remarks.push(format!("Left out: {why}."));
+        }
+        if by_run.is_empty() {
+            return Err("no check has failed or was cancelled".to_owned());
+        }
+        let mut running = pull.checks_with(CheckOutcome::Pending);
+        if let Some(check) =
+            running.find(|it| it.job.is_some_and(|job| by_run.contains_key(&job.run)))
+        {
+            return Err(format!(
+                "{} is still running, and GitHub starts nothing of its workflow again until it ends",
+                check.name
+            ));
+        }
+        self.warn("a new run of the checks cannot be undone")?;
+        for (run, jobs) in by_run {
+            self.change(PullChange::Rerun {
+                head: pull.head_sha.clone(),
+                run,
+                jobs,
+            })?;
+        }
+        Ok(())
+    }
+
+    pub fn update_branch(&mut self, head: &str) -> Refusable {
+        let pull = self.pull_at(head)?;
+        if pull.head_repo.is_none() {
+            return Err("the fork that its branch was in has been deleted".to_owned());
+        }
+        if pull.conflicts == Some(true) {
+            return Err(format!(
+                "it conflicts with {}, which only a person can resolve",
+                pull.base
+            ));
+        }
+        self.warn(&format!(
+            "updating {} adds a commit to it, which cannot be undone",
+            pull.head
+        ))?;
+        self.change(PullChange::UpdateBranch {
+            head: pull.head_sha.clone(),
+        })
+    }
+
+    fn allows(&self, method: MergeMethod) -> Refusable {
+        let allowed = self
+            .snapshot
+            .repository
+            .iter()
+            .flat_map(|it| &it.merge_methods);
+        if allowed.clone().any(|it| *it == method) {
+            return Ok(());
+        }
+        let names = Vec::from_iter(allowed.map(ToString::to_string));
+        Err(format!(
+            "the repository does not allow the method {method}; it allows {}",
+            names.join(", ")
+        ))
+    }
+
+    pub fn merge(&mut self, head: &str, method: MergeMethod) -> Refusable {
+        let pull = self.pull_at(head)?;
+        if pull.has_merge_queue {
+            return Err(format!(
+                "{} takes changes only through a merge queue; add it to that on GitHub",
+                pull.base
+            ));
+        }
+        self.allows(method)?;
+        let head = pull.head_sha.clone();
+        self.warn(&format!(
+            "merging {} into {} cannot be undone",
+            short_sha(&head),
+            pull.base
+        ))?;
+        self.change(PullChange::Merge { head, method })
+    }
+
+    pub fn auto_merge(&mut self, head: &str, method: MergeMethod) -> Refusable {
+        let pull = self.pull_at(head)?;
+        if self
+            .snapshot
+            .repository
+            .as_ref()
+            .is_some_and(|it| !it.allows_auto_merge)
+        {
+            return Err(
+                "the repository does not allow auto-merge; its settings on GitHub turn that on"
+                    .to_owned(),
+            );
+        }
+        if pull.draft {
+            return Err("it is a draft".to_owned());
+        }
+        self.allows(method)?;
+        self.warn(&format!(
+            "once GitHub has merged it into {}, that cannot be undone",
+            pull.base
+        ))?;
+        self.change(PullChange::AutoMerge {
+            head: pull.head_sha.clone(),
+            from: pull.auto_merge,
+            to: Some(method),
+        })
+    }
+}

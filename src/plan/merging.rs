@@ -1,0 +1,40 @@
+//! The last look before a merge. GitHub lets an administrator past the repository's rules unasked; this does not.
+
+use crate::model::{Hindrance, NextStep, Probe, Snapshot, Status, Step, Task};
+
+fn hindrances(step: &Step, seen: &Snapshot) -> Vec<Hindrance> {
+    match step {
+        Step::Pull { number, .. } if step.is_merge() && step.probe(seen) == Probe::Pending => {
+            let pull = seen.ticket(*number).and_then(|ticket| ticket.pull.as_ref());
+            pull.map(|pull| pull.hindrances()).unwrap_or_default()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// GitHub works out whether a pull request can be merged only when asked, and anew whenever its base has moved.
+pub fn awaits_mergeability(step: &Step, seen: &Snapshot) -> bool {
+    let is_unknown =
+        |it: &Hindrance| matches!(it, Hindrance::ConflictsUnknown | Hindrance::RulesUnknown);
+    hindrances(step, seen).iter().any(is_unknown)
+}
+
+/// Why the task must not merge now. It is asked before each of the task's writes, so that none is made in vain.
+pub(super) fn obstacle(task: &Task, seen: &Snapshot) -> Option<(Status, String)> {
+    let all = task.writes().flat_map(|step| hindrances(step, seen));
+    let reasons = Vec::from_iter(all.map(|it| it.to_string())).join("; ");
+    if reasons.is_empty() {
+        return None;
+    }
+    let offered = task.order.offered.as_ref();
+    Some(
+        if offered.is_some_and(|it| it.step == Some(NextStep::Merge)) {
+            (
+                Status::Changed,
+                format!("not merged, as it is no longer ready: {reasons}"),
+            )
+        } else {
+            (Status::Failed, format!("not merged: {reasons}"))
+        },
+    )
+}

@@ -1,0 +1,339 @@
+//! What can be done while the move is the author's: ask, run the checks again, warn, and in the end close.
+
+use super::{OpenPull, PATIENCE_DAYS};
+use crate::model::{
+    Action, Case, Check, CheckOutcome, CloseReason, Comment, Confidence, Evidence, Finding, Kind,
+    NextStep, PullState, Tally, Template, Urgency, Warning,
+};
+use crate::text::{code, count, elapsed_days, regex};
+
+/// GitHub does not start an older run again.
+const RERUN_DAYS: i64 = 30;
+
+impl<'a> OpenPull<'a> {
+    /// Why a word to the author would be in vain.
+    fn why_unreachable(self) -> Option<&'static str> {
+        let author = &self.ticket.author;
+        if author.is_viewer {
+            Some("It is your own")
+        } else if author.is_bot() {
+            Some("A bot opened it")
+        } else {
+            author
+                .login
+                .is_none()
+                .then_some("Its author's account is gone")
+        }
+    }
+
+    fn since_push(self) -> impl Iterator<Item = &'a Comment> {
+        self.ticket
+            .comments
+            .iter()
+            .filter(move |it| it.created_at >= self.status.pushed_at)
+    }
+
+    fn filled(self, text: &Template, warning: Option<&Warning>) -> String {
+        let particulars = [
+            ("base", code(&self.pull.base)),
+            ("owed", self.owed()),
+            ("date", self.status.active_at.strftime("%F").to_string()),
+            ("warning", warning.map(Warning::cited).unwrap_or_default()),
+        ];
+        let particulars = particulars
+            .each_ref()
+            .map(|(name, value)| (*name, value.as_str()));
+        text.fill_with(&particulars, self.ticket, self.snapshot)
+    }
+
+    /// Whether it was ours to move when it went quiet, and has only gone bad since.
+    fn was_left_waiting(self) -> bool {
+        self.status.state_if_alive == PullState::Conflicting
+            && self.status.feedback.is_empty()
+            && self.status.reservation.is_none()
+    }
+
+    /// A sentence for the author, on what the pull request needs.
+    fn owed(self) -> String {
+        let base = code(&self.pull.base);
+        match self.status.state_if_alive {
+            PullState::Draft => "It is still a draft.".to_owned(),
+            PullState::Failing => "Its checks fail.".to_owned(),
+            PullState::Conflicting if self.was_left_waiting() => {
+                format!("Sorry that it was left waiting; by now it conflicts with {base}.")
+            }
+            PullState::Conflicting => {
+                format!("It conflicts with {base}, and the last feedback above has no answer.")
+            }
+            _ => "Feedback above is waiting for you.".to_owned(),
+        }
+    }
+
+    fn with_feedback(self, finding: Finding) -> Finding {
+        let latest = self.status.feedback.iter().rev().take(3);
+        let latest = latest.chain(
+            self.status
+                .reservation
+                .iter()
+                .filter(|_| self.status.feedback.is_empty()),
+        );
+        finding.evidence(latest.map(|it| it.evidence.clone()))
+    }
+
+    pub(super) fn conflicting(self) -> Finding {
+        let source = match (&self.status.labels.conflict, self.pull.conflicts) {
+            (_, Some(_)) => String::new(),
+            (Some(label), None) => format!(", going by the label {label}"),
+            (None, None) => ", as a trial merge shows".to_owned(),
+        };
+        let days = self.silent_days();
+        let finding = self.finding(format!(
+            "It conflicts with {}{source}, and has been quiet for {}.",
+            self.pull.base,
+            elapsed_days(days)
+        ));
+        let mut said = self.since_push().filter(|it| {
+            it.by_product() || regex!(r"(?i)\brebas(e|ing)\b|\b(merge|has|have|the|resolve|fix) conflicts?\b|\bconflicts? with\b").is_match(&it.body)
+        });
+        let by_comment = said.next().map(|it| {
+            Evidence::linked(
+                format!(
+                    "{} has spoken of it, on {}",
+                    it.author.name(),
+                    it.created_at.strftime("%F")
+                ),
+                &it.url,
+            )
+        });
+        let by_label = self
+            .status
+            .labels
+            .conflict
+            .as_ref()
+            .map(|it| Evidence::new(format!("The label {it} has said so")));
+        if let Some(told) = by_comment.or(by_label) {
+            return finding
+                .evidence([told])
+                .flag("conflicts; author knows", Urgency::None);
+        }
+        if self.pull.head_repo.is_none() {
+            let gone = Evidence::new("Its fork was deleted, so its author cannot push to it");
+            return finding
+                .evidence([gone])
+                .flag("conflicts; fork deleted", Urgency::Low);
+        }
+        if days < PATIENCE_DAYS
+            || self.why_unreachable().is_some()
+            || self.status.labels.hold.is_some()
+        {
+            return finding;
+        }
+        let ask = Action::comment(self.filled(&self.snapshot.settings.pulls.rebase_text, None));
+        self.prefill(finding, NextStep::AskForRebase, ask, Urgency::Low)
+    }
+
+    fn fails_on_base(self, check: &Check) -> bool {
+        let known = &self.snapshot.check_notes.failing_on_base;
+        let on_base = self.pull.base_sha.as_ref().and_then(|sha| known.get(sha));
+        on_base.is_some_and(|(names, _)| names.contains(&check.name))
+    }
+
+    /// Only if nothing that has gone wrong is the pull request's own doing.
+    pub(super) fn rerun(self) -> Option<Finding> {
+        let checks = self.pull.checks.as_ref()?;
+        let mut evidence = Vec::new();
+        for check in checks.iter().filter(|it| it.wants_another_run()) {
+            let why = match check.outcome {
+                CheckOutcome::Cancelled => "was cancelled".to_owned(),
+                CheckOutcome::TimedOut => "timed out".to_owned(),
+                _ if self.fails_on_base(check) => format!("fails on {} too", self.pull.base),
+                _ => return None,
+            };
+            let run = check.job?.run;
+            let is_running = self
+                .pull
+                .checks_with(CheckOutcome::Pending)
+                .any(|it| it.job.is_some_and(|job| job.run == run));
+            if is_running
+                || check
+                    .started_at
+                    .is_some_and(|at| self.snapshot.days_since(at) >= RERUN_DAYS)
+            {
+                return None;
+            }
+            evidence.push(Evidence {
+                text: format!("Check {} {why}", check.name),
+                url: check.url.clone(),
+            });
+        }
+        let finding = self.finding(format!(
+            "{}, which says nothing of the change itself.",
+            evidence.first()?.text
+        ));
+        let finding = finding.evidence(evidence).confidence(Confidence::Medium);
+        Some(self.prefill(finding, NextStep::Rerun, Action::Rerun, Urgency::Medium))
+    }
+
+    pub(super) fn failing(self) -> Finding {
+        let failed = Vec::from_iter(
+            self.pull
+                .checks
+                .iter()
+                .flatten()
+                .filter(|it| it.has_failed()),
+        );
+        let reason = match &self.status.labels.failure {
+            Some(label) if failed.is_empty() => {
+                format!("No check can be read, and it is labelled {label}.")
+            }
+            _ => format!("{} failed on this head.", count(failed.len(), "check")),
+        };
+        let logs = &self.snapshot.check_notes.logs;
+        let log = failed
+            .iter()
+            .find_map(|check| Some((check, logs.get(&check.job?.id)?.as_ref().ok()?)));
+        let end = log.map(|(check, text)| Evidence {
+            text: format!("The log of {} ends:\n{text}", check.name),
+            url: check.url.clone(),
+        });
+        self.finding(reason)
+            .evidence(end)
+            .flag("checks fail", Urgency::None)
+    }
+
+    pub(super) fn changes_requested(self) -> Finding {
+        let waited = elapsed_days(self.snapshot.days_since(self.status.turn_since));
+        let author = if self.ticket.author.is_viewer {
+            "you"
+        } else {
+            self.ticket.author.name()
+        };
+        let finding =
+            self.with_feedback(self.finding(format!("Feedback has waited {waited} for {author}.")));
+        let terms = self.snapshot.settings.stale_terms(self.ticket);
+        // What others say meanwhile does not stop the author's clock, but a nudge should not break into it.
+        let is_due = self.snapshot.days_since(self.status.turn_since) > terms.limit_days.into()
+            && self.silent_days() >= PATIENCE_DAYS.min(terms.limit_days.into())
+            && terms.exemption.is_none();
+        if self
+            .since_push()
+            .any(|it| it.by_product() && !it.is_a_persons_word())
+        {
+            return finding.flag("nudged", Urgency::None);
+        }
+        if !is_due || self.why_unreachable().is_some() {
+            return finding;
+        }
+        let body = self.filled(&self.snapshot.settings.pulls.nudge_text, None);
+        self.prefill(
+            finding,
+            NextStep::Nudge,
+            Action::Comment { body, nudge: true },
+            Urgency::Low,
+        )
+    }
+
+    fn precedent(self) -> Option<Evidence> {
+        let days = self.snapshot.settings.pulls.abandon_days;
+        let endings = self
+            .snapshot
+            .past_pulls
+            .values()
+            .filter_map(|it| it.ending.as_ref());
+        let silent = endings.filter(|it| it.longest_silence >= Some(days));
+        let Tally { hits, of } = silent.map(|it| it.is_merged).collect();
+        let pulls = count(of, "ended pull request");
+        (of > 0).then(|| Evidence::new(format!("Of {pulls} here with no comment or review for {days} days, {hits} were still merged")))
+    }
+
+    pub(super) fn abandoned(self) -> Finding {
+        let state = match self.status.state_if_alive {
+            PullState::Draft => "It is a draft",
+            PullState::Conflicting if self.was_left_waiting() => {
+                "It waited on us until it came to conflict"
+            }
+            PullState::Conflicting => "It conflicts, and has unanswered feedback",
+            PullState::Failing => "Its checks fail",
+            _ => "It has unanswered feedback",
+        };
+        let finding = self.finding(format!(
+            "{state}; no one has touched it for {}.",
+            elapsed_days(self.silent_days())
+        ));
+        let finding = self.with_feedback(finding).evidence(self.precedent());
+        if let Some(why) = self.why_unreachable() {
+            return finding
+                .evidence([Evidence::new(format!("{why}, so there is no one to warn"))])
+                .flag("abandoned", Urgency::Low);
+        }
+        let settings = &self.snapshot.settings;
+        let Some(warning) = &self.status.warning else {
+            let warn = Action::Comment {
+                body: self.filled(&settings.pulls.warn_text, None),
+                nudge: true,
+            };
+            let confidence = if self.was_left_waiting() {
+                Confidence::Medium
+            } else {
+                Confidence::High
+            };
+            return self.prefill(
+                finding.confidence(confidence),
+                NextStep::Warn,
+                warn,
+                Urgency::Low,
+            );
+        };
+        let warned = format!("Warned on {}, with no answer", warning.at.strftime("%F"));
+        let finding = finding.evidence([Evidence {
+            text: warned,
+            url: warning.url.clone(),
+        }]);
+        let terms = settings.stale_terms(self.ticket);
+        if !(0..=self.snapshot.days_since(warning.at)).contains(&terms.issues.close_days.into()) {
+            return finding.flag("warned", Urgency::None);
+        }
+        let mut labels = self.snapshot.repository.iter().flat_map(|it| &it.labels);
+        let up_for_grabs = labels.find(|it| {
+            regex!(r"(?i)up[\W_]*for[\W_]*grabs").is_match(&it.name)
+                && !self.ticket.has_label(&it.name)
+        });
+        let close = Action::close(
+            self.filled(&settings.pulls.close_text, Some(warning)),
+            CloseReason::NotPlanned,
+        );
+        let both = Action::all_of(
+            [close]
+                .into_iter()
+                .chain(up_for_grabs.map(|it| Action::add_label(&it.name))),
+        );
+        self.prefill(finding, NextStep::Close, both, Urgency::Medium)
+            .batch(settings.closes_stale())
+            .unless_in_doubt(terms.doubt)
+    }
+
+    /// A stale label that an answer has outdated.
+    pub(super) fn revived(self) -> Option<Finding> {
+        let terms = self.snapshot.settings.stale_terms(self.ticket);
+        let label = self
+            .ticket
+            .labels
+            .iter()
+            .find(|it| terms.issues.is_stale_label(it))?;
+        let marked_at = self.ticket.labelled_at(label)?;
+        let is_answered = self
+            .ticket
+            .all_comments()
+            .any(|it| it.created_at > marked_at && it.author.same_person(&self.ticket.author))
+            || self.status.pushed_at > marked_at;
+        if !is_answered || terms.rule.is_some_and(|rule| rule.keeps_label_after_reply) {
+            return None;
+        }
+        let reason = format!(
+            "It was marked {label} on {}, and its author has been back.",
+            marked_at.strftime("%F")
+        );
+        let finding = Finding::on_ticket(Kind::Stale, self.ticket, reason).case(Case::Revived);
+        Some(finding.recommend(Action::remove_label(label), Urgency::Medium))
+    }
+}

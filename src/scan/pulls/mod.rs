@@ -1,0 +1,214 @@
+//! One status for each open pull request: whose move it is, and that move, pre-filled.
+
+mod authors_move;
+mod labels;
+mod merging;
+mod reviewing;
+#[cfg(test)]
+mod tests;
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use crate::learn::PullLabels;
+use crate::model::{
+    Action, Evidence, Facts, Finding, Item, Kind, NextStep, Pane, Permission, Pull, PullFacts,
+    PullState, PullStatus, Snapshot, Target, Ticket, Urgency, Vote,
+};
+use crate::status::Statuses;
+use crate::text::capitalised;
+use reviewing::Roster;
+
+/// After so many silent days, a conflict is pointed out, or one more reviewer is asked.
+const PATIENCE_DAYS: i64 = 14;
+
+/// An open pull request, with all that its rules read.
+#[derive(Clone, Copy)]
+struct OpenPull<'a> {
+    ticket: &'a Ticket,
+    pull: &'a Pull,
+    status: &'a PullStatus,
+    snapshot: &'a Snapshot,
+}
+
+impl OpenPull<'_> {
+    fn finding(self, reason: impl Into<String>) -> Finding {
+        Finding::on_ticket(Kind::Status, self.ticket, reason)
+    }
+
+    fn silent_days(self) -> i64 {
+        self.snapshot.days_since(self.status.active_at)
+    }
+
+    /// Pre-fills the step, if it is the operator's to take.
+    fn prefill(
+        self,
+        finding: Finding,
+        step: NextStep,
+        action: Action,
+        urgency: Urgency,
+    ) -> Finding {
+        let needed = match step {
+            NextStep::Merge | NextStep::UpdateBranch | NextStep::Rerun => Permission::Write,
+            _ => Permission::Triage,
+        };
+        let is_archived = self
+            .snapshot
+            .repository
+            .as_ref()
+            .is_some_and(|it| it.archived);
+        if self.snapshot.may(needed) && !is_archived {
+            return finding.propose(action, urgency).step(step);
+        }
+        let why = if is_archived {
+            "the repository is archived".to_owned()
+        } else {
+            format!("it takes {needed} access")
+        };
+        finding
+            .propose(Action::Keep, Urgency::None)
+            .evidence([Evidence::new(format!(
+                "Not pre-filled ({}): {why}",
+                action.summary()
+            ))])
+    }
+
+    fn next_step(self, roster: &mut Roster) -> Finding {
+        let state = self.status.state;
+        if !matches!(
+            state,
+            PullState::Superseded
+                | PullState::Abandoned
+                | PullState::Draft
+                | PullState::Conflicting
+        ) && let Some(rerun) = self.rerun()
+        {
+            return rerun;
+        }
+        match state {
+            PullState::Superseded => {
+                let finding = super::stalled_pulls::superseded(
+                    Kind::Status,
+                    self.ticket,
+                    self.pull,
+                    self.snapshot,
+                );
+                let close = finding.action().clone();
+                self.prefill(finding, NextStep::Close, close, Urgency::Medium)
+            }
+            PullState::Abandoned => self.abandoned(),
+            PullState::Draft => self.finding("It is a draft."),
+            PullState::Conflicting => self.conflicting(),
+            PullState::Failing => self.failing(),
+            PullState::ChangesRequested => self.changes_requested(),
+            PullState::Ready => self.ready(),
+            PullState::Approved => self.approved(),
+            PullState::NeedsRereview => self.needs_rereview(roster),
+            PullState::InReview => self.in_review(roster),
+            PullState::NeedsReviewer => self.needs_reviewer(roster),
+        }
+    }
+
+    fn item(self, roster: &mut Roster) -> Item {
+        let status = self.status;
+        let logins =
+            |votes: &mut dyn Iterator<Item = &Vote>| votes.map(|it| it.by.clone()).collect();
+        let suggestions = roster.suggestions(self);
+        let facts = PullFacts {
+            state: status.state,
+            turn: status.state.turn(),
+            checks: status.checks,
+            conflicts: status.conflicts,
+            approvals: logins(&mut status.approvals()),
+            stale_approvals: logins(&mut status.stale_approvals()),
+            reviewers: suggestions.iter().map(|it| it.login.clone()).collect(),
+            awaiting_me: status.call.is_some(),
+            waiting_days: self.snapshot.days_since(status.turn_since),
+            reviewer_reasons: suggestions.iter().map(|it| roster.describe(it)).collect(),
+        };
+        let blockers = status
+            .blockers()
+            .into_iter()
+            .map(|it| Evidence::new(capitalised(&it)));
+        let mut item = self
+            .next_step(roster)
+            .evidence(blockers)
+            .evidence(
+                status
+                    .votes
+                    .iter()
+                    .rev()
+                    .map(|it| Evidence::new(it.to_string())),
+            )
+            .facts(Facts::PullStatus(facts.into()))
+            .pane(Pane::Pulls)
+            .finish(self.snapshot);
+        let mut seen = HashSet::from([item.reason.trim_end_matches('.').to_owned()]);
+        item.evidence.retain(|it| seen.insert(it.text.clone()));
+        if item.action.is_keep() {
+            item.note
+                .get_or_insert_with(|| status.state.to_string().replace('-', " "));
+        }
+        if let Some(call) = status.call {
+            item.urgency = Urgency::High;
+            if item.action.is_keep() && !self.ticket.author.is_viewer {
+                item.note = Some(call.to_string());
+            }
+        }
+        item
+    }
+}
+
+pub fn scan(statuses: &Statuses) -> Vec<Item> {
+    let snapshot = statuses.snapshot;
+    let mut roster = Roster::of(statuses);
+    let labels = Some(PullLabels::of(snapshot)).filter(|it| it.are_in_use(snapshot));
+    let mut all: Vec<_> = snapshot
+        .pulls()
+        .filter_map(|(ticket, pull)| Some((ticket, pull, statuses.pull(ticket)?)))
+        .collect();
+    // Reviewers have only so much room, and what is alive gets it first.
+    all.sort_by_key(|(_, _, status)| Reverse(status.active_at));
+    let mut items = Vec::new();
+    for (ticket, pull, status) in &all {
+        let open = OpenPull {
+            ticket,
+            pull,
+            status,
+            snapshot,
+        };
+        items.push(open.item(&mut roster));
+        let more = [
+            labels.as_ref().and_then(|it| open.label(it)),
+            open.revived(),
+        ];
+        items.extend(
+            more.into_iter()
+                .flatten()
+                .map(|it| it.pane(Pane::Pulls).finish(snapshot)),
+        );
+    }
+    items
+}
+
+/// Where tidy pre-fills a close, the status does not repeat it, nor promise more time.
+pub fn yield_to_closes(items: &mut [Item]) {
+    let closes = items
+        .iter()
+        .filter(|it| it.kind == Kind::Pr && it.action.ends_subject());
+    let closed: HashSet<Target> = closes.map(|it| it.subject.target.clone()).collect();
+    for item in items
+        .iter_mut()
+        .filter(|it| it.kind == Kind::Status && closed.contains(&it.subject.target))
+    {
+        item.action = Action::Keep;
+        item.batch = false;
+        item.recommended = None;
+        item.details.step = None;
+        item.note = item
+            .details
+            .pull()
+            .map(|it| it.state.to_string().replace('-', " "));
+        item.urgency = Urgency::None;
+    }
+}

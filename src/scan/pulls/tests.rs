@@ -1,0 +1,354 @@
+//! The next steps of pull requests.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde_json::json;
+
+use crate::model::{
+    Action, CheckOutcome, Choice, CodeOwners, EventKind, Item, Kind, Label, MergeGate, MergeMethod,
+    NextStep, Permission, PullEnding, PullSummary, SavedDecision, Scope, Snapshot, Stance, Ticket,
+    markers,
+};
+use crate::status::pull::tests::{EARLIER, HEAD, author, me, mira, pull};
+use crate::testing::{TODAY, days_ago, snapshot_of};
+
+/// Mira reviews `src`, Tomas `docs`, and Lee left long ago. Everything is squashed.
+fn world(tickets: impl IntoIterator<Item = Ticket>) -> Snapshot {
+    let mut snapshot = snapshot_of(tickets, json!({}));
+    let past = (100..130).map(|number| {
+        let (by, path, days) = [
+            ("mira", "src/net.rs", 20),
+            ("tomas", "docs/a.md", 20),
+            ("lee", "src/net.rs", 500),
+        ][number as usize % 3];
+        let at = days_ago(days);
+        let ending = PullEnding {
+            at,
+            is_merged: true,
+            method: Some(MergeMethod::Squash),
+            longest_silence: Some(0),
+        };
+        let summary = PullSummary {
+            number,
+            paths: vec![path.to_owned()],
+            reviewed: vec![(by.to_owned(), at)],
+            ending: Some(ending),
+            ..PullSummary::default()
+        };
+        (number, summary)
+    });
+    snapshot.past_pulls = Arc::new(past.collect());
+    let answers = ["mira", "tomas", "lee"].map(|it| (it.to_owned(), (true, TODAY)));
+    Arc::make_mut(&mut snapshot.requestable)
+        .answers
+        .extend(answers);
+    let repository = Arc::make_mut(snapshot.repository.as_mut().unwrap());
+    repository.merge_methods = vec![MergeMethod::Merge, MergeMethod::Squash];
+    repository.labels.push(Label::new("Up for grabs", ""));
+    snapshot
+}
+
+fn statuses(snapshot: &Snapshot) -> Vec<Item> {
+    let mut items = crate::scan::scan(snapshot, &[Scope::Pulls]);
+    items.retain(|item| item.kind == Kind::Status);
+    items
+}
+
+fn item(ticket: Ticket) -> Item {
+    statuses(&world([ticket])).remove(0)
+}
+
+fn step(ticket: Ticket) -> Option<NextStep> {
+    item(ticket).details.step
+}
+
+fn conflicting(days: i64) -> Ticket {
+    pull(days).with(|it| it.conflicts = Some(true))
+}
+
+/// As it is after the pre-filled comment was posted so many days ago.
+fn after_comment(ticket: Ticket, days: i64) -> Ticket {
+    let Action::Comment { body, nudge } = item(ticket.clone()).action else {
+        panic!("no comment is pre-filled")
+    };
+    let marker = if nudge {
+        markers::NUDGE.to_owned()
+    } else {
+        markers::step(["a"])
+    };
+    ticket.said(me(), &format!("{body}\n\n{marker}"), days)
+}
+
+#[test]
+fn a_merge_is_by_the_usual_method_bound_to_the_head_and_in_no_batch() {
+    let item = item(pull(5).approved());
+    assert_eq!(
+        item.action,
+        Action::Merge {
+            head: HEAD.to_owned(),
+            method: MergeMethod::Squash
+        }
+    );
+    assert!(!item.batch);
+    let expected = json!({
+        "step": "merge", "state": "ready", "turn": "maintainer", "checks": "none", "conflicts": false, "approvals": ["mira"],
+        "stale_approvals": [], "reviewers": ["mira", "tomas"], "awaiting_me": false, "waiting_days": 1,
+    });
+    assert_eq!(item.details.json(), expected);
+}
+
+#[test]
+fn no_merge_is_pre_filled_behind_in_a_queue_on_a_stack_or_without_access() {
+    let ready = || pull(5).approved();
+    assert_eq!(
+        step(ready().with(|it| it.gate = MergeGate::Behind)),
+        Some(NextStep::UpdateBranch)
+    );
+    assert_eq!(step(ready().with(|it| it.has_merge_queue = true)), None);
+    let parent = Ticket {
+        number: 2,
+        ..pull(6)
+    }
+    .with(|it| (it.head, it.head_repo) = ("base".into(), Some("acme/widget".into())));
+    let stacked = statuses(&world([ready().with(|it| it.base = "base".into()), parent]));
+    assert!(stacked.iter().any(|it| it.summary() == "after #2"));
+
+    let mut read_only = world([
+        ready(),
+        Ticket {
+            number: 2,
+            ..conflicting(400)
+        },
+        Ticket {
+            number: 3,
+            ..pull(3)
+        },
+    ]);
+    Arc::make_mut(read_only.repository.as_mut().unwrap()).permission = Some(Permission::Read);
+    assert!(statuses(&read_only).iter().all(|it| it.action.is_keep()));
+}
+
+#[test]
+fn a_remark_that_rules_cannot_read_is_left_to_a_person() {
+    let doubt = "On second thought the context here is the static one, so the callback that we meant is never the one called.";
+    let approved = || pull(40).reviewed(mira(), "APPROVED", HEAD, 30);
+    let doubted = item(approved().said(me(), doubt, 20).said(author(), "True.", 19));
+    assert_eq!(doubted.summary(), "approved; read on first");
+    assert_eq!(
+        step(approved().said(me(), "Thanks, both.", 20)),
+        Some(NextStep::Merge)
+    );
+    assert_eq!(
+        step(approved().said(me(), doubt, 35)),
+        Some(NextStep::Merge)
+    );
+    assert_eq!(step(pull(40).said(me(), doubt, 20)), None);
+}
+
+#[test]
+fn a_rebase_is_asked_for_once_a_head_and_only_of_one_who_does_not_know() {
+    assert_eq!(step(conflicting(13)), None);
+    assert_eq!(step(conflicting(14)), Some(NextStep::AskForRebase));
+    let asked = after_comment(conflicting(90), 60);
+    assert_eq!(step(asked.clone()), None);
+    assert_eq!(
+        step(asked.happened(EventKind::ForcePushed, 30)),
+        Some(NextStep::AskForRebase)
+    );
+    assert_eq!(
+        step(conflicting(90).said(mira(), "Needs a rebase.", 60)),
+        None
+    );
+    assert_eq!(
+        step(conflicting(90).happened(EventKind::Labeled("needs-rebase".into()), 60)),
+        None
+    );
+    assert_eq!(step(conflicting(90).with(|it| it.head_repo = None)), None);
+    assert_eq!(
+        step(Ticket {
+            author: me(),
+            ..conflicting(90)
+        }),
+        None
+    );
+}
+
+#[test]
+fn checks_are_run_again_only_if_no_failure_is_the_changes_own() {
+    let timed_out = || pull(2).checked("test", CheckOutcome::TimedOut);
+    assert_eq!(step(timed_out()), Some(NextStep::Rerun));
+    assert_eq!(
+        step(pull(2).checked("test", CheckOutcome::Cancelled)),
+        Some(NextStep::Rerun)
+    );
+    assert_eq!(
+        step(timed_out().checked("lint", CheckOutcome::Failed)),
+        None
+    );
+    assert_eq!(
+        step(timed_out().checked("lint", CheckOutcome::Pending)),
+        None
+    );
+
+    let mut broken_base = world([pull(2)
+        .checked("lint", CheckOutcome::Failed)
+        .with(|it| it.base_sha = Some("tip".into()))]);
+    let on_base = (["lint".to_owned()].into(), true);
+    Arc::make_mut(&mut broken_base.check_notes)
+        .failing_on_base
+        .insert("tip".into(), on_base);
+    assert_eq!(statuses(&broken_base)[0].action, Action::Rerun);
+}
+
+#[test]
+fn the_abandoned_are_warned_and_only_then_closed() {
+    let objected = |days| pull(600).reviewed(mira(), "CHANGES_REQUESTED", HEAD, days);
+    assert_eq!(step(objected(90)), None);
+    assert_eq!(step(objected(91)), Some(NextStep::Nudge));
+    assert_eq!(step(after_comment(objected(300), 200)), None);
+    assert_eq!(step(objected(400)), Some(NextStep::Warn));
+    let nudged = objected(400).said(me(), &format!("Still at it?\n\n{}", markers::NUDGE), 300);
+    assert_eq!(step(nudged), Some(NextStep::Warn));
+
+    assert_eq!(step(after_comment(objected(400), 13)), None);
+    let warned = after_comment(objected(400), 14);
+    assert_eq!(
+        item(warned.clone()).action.summary(),
+        "close; label +Up for grabs"
+    );
+    assert!(!item(warned.clone()).batch);
+    assert_eq!(
+        step(warned.said(author(), "All done.", 2)),
+        Some(NextStep::RequestAgain)
+    );
+}
+
+#[test]
+fn nothing_is_stale_or_closed_on_our_turn() {
+    let answered = pull(600)
+        .reviewed(mira(), "CHANGES_REQUESTED", HEAD, 500)
+        .said(author(), "Done.", 260);
+    let snapshot = snapshot_of(
+        [
+            answered,
+            Ticket {
+                number: 2,
+                ..pull(900)
+            },
+        ],
+        json!({ "tidy": { "close_stale": true } }),
+    );
+    for item in crate::scan::scan(&snapshot, &[Scope::Pulls, Scope::Github]) {
+        assert!(
+            !item.action.ends_subject() && !item.id.ends_with("stale-pr"),
+            "{}",
+            item.id
+        );
+    }
+}
+
+#[test]
+fn a_status_leaves_a_close_to_the_item_that_has_it() {
+    let snapshot = snapshot_of(
+        [conflicting(400)],
+        json!({ "tidy": { "close_stale": true } }),
+    );
+    let mut items = crate::scan::scan(&snapshot, &[Scope::Pulls, Scope::Github]);
+    items.retain(|item| !item.action.is_keep());
+    assert_eq!(
+        Vec::from_iter(items.iter().map(|it| it.id.as_str())),
+        ["acme/widget#1:stale-pr"]
+    );
+}
+
+#[test]
+fn reviewers_go_by_paths_and_owners_and_never_include_those_out_of_reach() {
+    let suggested = |snapshot: &Snapshot| {
+        statuses(snapshot)[0]
+            .details
+            .pull()
+            .unwrap()
+            .reviewers
+            .clone()
+    };
+    assert_eq!(suggested(&world([pull(2)])), ["mira", "tomas"]);
+    assert_eq!(
+        suggested(&world([
+            pull(2).with(|it| it.paths = vec!["docs/b.md".into()])
+        ])),
+        ["tomas", "mira"]
+    );
+    assert_eq!(
+        suggested(&world([Ticket {
+            author: mira(),
+            ..pull(2)
+        }])),
+        ["tomas"]
+    );
+
+    let mut snapshot = world([pull(2)]);
+    snapshot.code_owners = CodeOwners::parse("/src/ @acme/net @priya @deploy-bot")
+        .0
+        .into();
+    Arc::make_mut(&mut snapshot.requestable)
+        .answers
+        .insert("mira".into(), (false, TODAY));
+    assert_eq!(suggested(&snapshot), ["acme/net", "tomas"]);
+    assert!(
+        statuses(&snapshot)[0].evidence[0]
+            .text
+            .starts_with("acme/net: code owner of src/net.rs")
+    );
+}
+
+#[test]
+fn a_batch_of_requests_is_spread_and_limited() {
+    let mut asked = BTreeMap::<String, usize>::new();
+    for item in statuses(&world((1..=12).map(|number| Ticket { number, ..pull(2) }))) {
+        *asked.entry(item.summary()).or_default() += 1;
+    }
+    assert_eq!(
+        json!(asked),
+        json!({ "needs a reviewer": 2, "request mira": 5, "request tomas": 5 })
+    );
+}
+
+#[test]
+fn no_one_is_asked_twice_for_one_head() {
+    let request = |ticket: Ticket, login: &str, days| {
+        ticket
+            .happened(EventKind::ReviewRequested(Some(login.to_owned())), days)
+            .with(|it| it.requested.push(login.to_owned()))
+    };
+    let pushed = || pull(60).reviewed(mira(), "APPROVED", EARLIER, 50);
+    assert_eq!(item(pushed()).action.summary(), "request mira");
+    assert_eq!(step(request(pushed(), "mira", 40)), None);
+    assert_eq!(
+        step(request(pushed(), "mira", 40).with(|it| it.requested.clear())),
+        None
+    );
+
+    assert_eq!(step(request(pull(60), "mira", 13)), None);
+    let asked = || request(pull(60), "mira", 59);
+    assert_eq!(item(asked()).action.summary(), "request tomas");
+    assert_eq!(step(request(asked(), "lee", 30)), None);
+}
+
+#[test]
+fn a_skip_holds_until_another_step_comes_due() {
+    let skipped = item(conflicting(300));
+    let saved = SavedDecision {
+        choice: Choice::Skip,
+        basis: skipped.basis.clone(),
+        offered: skipped.offered(),
+    };
+    assert_eq!(
+        Stance::of(&item(conflicting(330)), Some(&saved), TODAY),
+        Stance::Skipped
+    );
+    assert_eq!(
+        Stance::of(&item(conflicting(400)), Some(&saved), TODAY),
+        Stance::Pending
+    );
+}

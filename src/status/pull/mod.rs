@@ -1,0 +1,271 @@
+//! Where a pull request stands, and whose move it is.
+
+mod talk;
+#[cfg(test)]
+pub mod tests;
+mod votes;
+
+use jiff::Timestamp;
+
+use super::issue::{announces_a_close, is_labelled_to_stay_open};
+use super::{Statuses, statements};
+use crate::model::{
+    CallOnViewer, Check, CheckOutcome, ChecksState, EventKind, Hindrance, Pull, PullState,
+    PullStatus, ReviewDecision, Snapshot, TellingLabels, Ticket, Turn, VoteKind, Warning, markers,
+};
+use crate::text::regex;
+use talk::PullTalk;
+
+pub(super) fn status(ticket: &Ticket, pull: &Pull, statuses: &Statuses) -> PullStatus {
+    let snapshot = statuses.snapshot;
+    let pushed_at = votes::pushed_at(ticket, pull);
+    let votes = votes::standing(ticket, pull, pushed_at, &statuses.maintainers);
+    let talk = PullTalk::of(ticket, pull, &votes, pushed_at, statuses);
+    let (feedback, looking, acted_at) = (talk.feedback(), talk.looking(), talk.acted_at());
+    let approved_at = votes
+        .iter()
+        .filter(|it| it.approves_head() && it.is_maintainers)
+        .map(|it| it.at)
+        .max();
+    let reservation = talk.last_reservation(approved_at.unwrap_or(acted_at));
+    let labels = telling_labels(ticket);
+    let by_git = pull
+        .heads_key()
+        .and_then(|key| snapshot.trial_merges.get(&key).copied());
+    let conflicts = pull
+        .conflicts
+        .or(by_git)
+        .or(labels.conflict.as_ref().map(|_| true));
+    let active_at = ticket.last_activity().at;
+    let is_default = |base: &str| {
+        let default = snapshot
+            .repository
+            .as_ref()
+            .and_then(|it| it.default_branch.as_ref());
+        default.is_some_and(|it| it.name == base)
+    };
+    let fixed = statements::fixed_issues(
+        &format!("{}\n\n{}", ticket.title, ticket.body),
+        &snapshot.repo,
+    );
+    let mut status = PullStatus {
+        state: PullState::NeedsReviewer,
+        state_if_alive: PullState::NeedsReviewer,
+        turn_since: acted_at,
+        active_at,
+        pushed_at,
+        checks: checks(pull, &labels),
+        conflicts,
+        votes,
+        feedback,
+        reservation,
+        looking,
+        hindrances: hindrances(pull, conflicts),
+        labels,
+        stacked_on: statuses
+            .own_heads
+            .get(pull.base.as_str())
+            .copied()
+            .filter(|_| !is_default(&pull.base)),
+        fixes: fixed.into_iter().map(|(issue, _)| issue).collect(),
+        warning: warning(ticket, active_at, snapshot),
+        call: None,
+    };
+    status.state_if_alive = state_if_alive(ticket, pull, &status, snapshot);
+    status.state = if is_abandoned(ticket, &status, snapshot) {
+        PullState::Abandoned
+    } else {
+        status.state_if_alive
+    };
+    status.turn_since = turn_since(ticket, &status, acted_at);
+    status.call = call_on_viewer(ticket, pull, &status, snapshot);
+    status
+}
+
+fn telling_labels(ticket: &Ticket) -> TellingLabels {
+    let find = |pattern: &regex::Regex| {
+        ticket
+            .labels
+            .iter()
+            .find(|it| pattern.is_match(it))
+            .cloned()
+    };
+    TellingLabels {
+        conflict: find(regex!(
+            r"(?i)(needs?|requires?)[\W_]*rebas|rebase[\W_]*(needed|required)|(^|[:/]|merge|has)[\W_]*conflict(s|ing|ed)?\W*$"
+        )),
+        failure: find(regex!(
+            r"(?i)\b(ci|checks?|tests?|build)[\W_]*(fail(ed|ing)|red|broken)\b|\bfail(ed|ing)[\W_]*(ci|checks?)\b"
+        )),
+        hold: find(regex!(
+            r"(?i)(do[\W_]*not|don\W?t|no)[\W_]*(merge|land)|\b(dnm|hold|blocked|wip)\b|work\W*in\W*progress"
+        )),
+    }
+}
+
+fn checks(pull: &Pull, labels: &TellingLabels) -> ChecksState {
+    match pull.checks.as_deref() {
+        None | Some([]) if labels.failure.is_some() => ChecksState::Failing,
+        None => ChecksState::Unknown,
+        Some([]) => ChecksState::None,
+        Some(all) if all.iter().any(Check::has_failed) => ChecksState::Failing,
+        Some(all) if all.iter().all(|it| it.outcome == CheckOutcome::Passed) => {
+            ChecksState::Passing
+        }
+        // One that was cancelled has no result yet, good or bad.
+        Some(_) => ChecksState::Pending,
+    }
+}
+
+/// With what git or a label knows of conflicts in place of GitHub's silence.
+fn hindrances(pull: &Pull, conflicts: Option<bool>) -> Vec<Hindrance> {
+    let known = pull
+        .hindrances()
+        .into_iter()
+        .filter_map(|it| match (it, conflicts) {
+            (Hindrance::ConflictsUnknown, Some(true)) => {
+                Some(Hindrance::Conflicts(pull.base.clone()))
+            }
+            (Hindrance::ConflictsUnknown, Some(false)) => None,
+            (other, _) => Some(other),
+        });
+    known.collect()
+}
+
+fn state_if_alive(
+    ticket: &Ticket,
+    pull: &Pull,
+    status: &PullStatus,
+    snapshot: &Snapshot,
+) -> PullState {
+    let is_called_a_draft = regex!(
+        r"(?i)^\W*(wip|draft)\s*[:\])]|^wip\s|[\[(](wip|draft|do not merge|don\W?t merge)[\])]"
+    )
+    .is_match(&ticket.title);
+    let has_objection = status
+        .votes
+        .iter()
+        .any(|vote| vote.kind == VoteKind::Objection);
+    let is_approved = matches!(pull.decision, None | Some(ReviewDecision::Approved))
+        && status.approvals().any(|vote| vote.is_maintainers)
+        && !has_objection;
+    // Bringing the branch up to date is a maintainer's move, as the merge is.
+    let is_unhindered = status
+        .hindrances
+        .iter()
+        .all(|it| matches!(it, Hindrance::Behind(_)))
+        && status.labels.hold.is_none();
+    if pull
+        .heads_key()
+        .is_some_and(|key| snapshot.superseded.get(&key) == Some(&true))
+    {
+        PullState::Superseded
+    } else if pull.draft || is_called_a_draft {
+        PullState::Draft
+    } else if status.conflicts == Some(true) {
+        PullState::Conflicting
+    } else if status.checks == ChecksState::Failing {
+        PullState::Failing
+    } else if !status.feedback.is_empty() {
+        PullState::ChangesRequested
+    } else if is_approved && is_unhindered {
+        PullState::Ready
+    } else if is_approved {
+        PullState::Approved
+    } else if has_objection || status.stale_approvals().next().is_some() {
+        PullState::NeedsRereview
+    } else if !status.looking.is_empty() || pull.awaits_viewer || has_unnamed_reviewer(ticket) {
+        PullState::InReview
+    } else {
+        PullState::NeedsReviewer
+    }
+}
+
+/// A team that this token may not name has been asked.
+fn has_unnamed_reviewer(ticket: &Ticket) -> bool {
+    ticket
+        .gaps
+        .iter()
+        .any(|gap| gap.field == "reviewRequests.requestedReviewer")
+}
+
+fn is_abandoned(ticket: &Ticket, status: &PullStatus, snapshot: &Snapshot) -> bool {
+    status.is_authors_move()
+        && snapshot.days_since(status.active_at) >= snapshot.settings.pulls.abandon_days.into()
+        && !is_labelled_to_stay_open(ticket)
+        && snapshot.settings.stale_terms(ticket).exemption.is_none()
+}
+
+/// A nudge carries the same marker, and gives no notice of a close.
+fn warning(ticket: &Ticket, active_at: Timestamp, snapshot: &Snapshot) -> Option<Warning> {
+    let comment = ticket
+        .comments
+        .iter()
+        .rfind(|it| it.by_product() && it.carries(markers::NUDGE) && it.created_at >= active_at)?;
+    let silent_days = comment.created_at.duration_since(active_at).as_hours() / 24;
+    let is_warning = silent_days >= snapshot.settings.pulls.abandon_days.into()
+        || announces_a_close(&comment.body);
+    is_warning.then(|| Warning {
+        at: comment.created_at,
+        url: Some(comment.url.clone()).filter(|url| !url.is_empty()),
+        is_from_maintainer: true,
+    })
+}
+
+fn turn_since(ticket: &Ticket, status: &PullStatus, acted_at: Timestamp) -> Timestamp {
+    let requests = ticket
+        .events
+        .iter()
+        .filter(|it| matches!(it.kind, EventKind::ReviewRequested(_)));
+    let began = match status.state {
+        PullState::Abandoned => Some(status.active_at),
+        PullState::ChangesRequested => status.feedback.first().map(|it| it.at),
+        PullState::Ready | PullState::Approved => status.approvals().map(|it| it.at).max(),
+        PullState::InReview => requests.map(|it| it.at).find(|at| *at > acted_at),
+        _ => None,
+    };
+    began.unwrap_or(acted_at)
+}
+
+fn call_on_viewer(
+    ticket: &Ticket,
+    pull: &Pull,
+    status: &PullStatus,
+    snapshot: &Snapshot,
+) -> Option<CallOnViewer> {
+    if ticket.author.is_viewer {
+        return (status.is_authors_move() && status.state != PullState::Draft)
+            .then_some(CallOnViewer::OwnWork);
+    }
+    if pull.awaits_viewer && !pull.draft && status.state != PullState::Abandoned {
+        return Some(CallOnViewer::Requested);
+    }
+    if status.state.turn() != Turn::Reviewer {
+        return None;
+    }
+    let own_vote = status
+        .votes
+        .iter()
+        .find(|it| it.is_viewers && it.kind != VoteKind::Sympathy);
+    let own_review = pull
+        .reviews
+        .iter()
+        .rfind(|it| it.author.is_viewer && it.says_something());
+    let is_viewer = |login: &String| {
+        snapshot
+            .repository
+            .as_ref()
+            .is_some_and(|it| it.is_viewer(login))
+    };
+    match (own_vote, own_review) {
+        (Some(vote), _) if vote.approves_head() => None,
+        (Some(vote), _) if vote.is_current() => Some(CallOnViewer::Answered),
+        (_, Some(review)) if review.commit.as_ref() == Some(&pull.head_sha) => None,
+        (Some(_), _) | (_, Some(_)) => Some(CallOnViewer::PushedSinceReview),
+        (None, None) => ticket
+            .assignees
+            .iter()
+            .any(is_viewer)
+            .then_some(CallOnViewer::Assigned),
+    }
+}

@@ -1,0 +1,331 @@
+//! What was said on a pull request: what its author still owes an answer to, and who is looking at it.
+
+use jiff::Timestamp;
+
+use crate::model::{
+    Author, Comment, EventKind, Evidence, Pull, Remark, Ticket, Vote, VoteKind, same_login,
+};
+use crate::status::Statuses;
+use crate::status::issue::{is_acknowledgement, mentioned};
+use crate::text::{fit, prose, regex, sentences, without_comments, without_inline_code};
+
+const QUOTED: usize = 160;
+/// A shorter remark that asks for nothing is taken for a word in passing.
+const LEAST_WORDS: usize = 15;
+
+/// A comment, or the body of a review.
+struct Said<'a> {
+    author: &'a Author,
+    at: Timestamp,
+    body: &'a str,
+    url: &'a str,
+}
+
+impl<'a> Said<'a> {
+    fn of(comment: &'a Comment) -> Self {
+        Self {
+            author: &comment.author,
+            at: comment.created_at,
+            body: &comment.body,
+            url: &comment.url,
+        }
+    }
+
+    fn own_words(&self) -> String {
+        without_comments(&prose(self.body))
+    }
+
+    fn quoting(&self, words: &str) -> Remark {
+        let by = self.author.name().to_owned();
+        let text = format!(
+            "{by}, {}: \"{}\"",
+            self.at.strftime("%F"),
+            fit(words.trim(), QUOTED)
+        );
+        Remark {
+            by,
+            at: self.at,
+            evidence: Evidence::linked(text, self.url),
+        }
+    }
+}
+
+/// Whether the sentence asks the author for an answer or a change, and not the maintainers for news.
+fn asks_for_something(sentence: &str) -> bool {
+    let sentence = without_inline_code(sentence);
+    let requests = regex!(
+        r"(?i)\b(please|pls)\b|\bneeds? (an? )?(rebas|squash|updat|tests?\b|fix)|\b(you|this|it) (should|needs? to|must)\b|\b(could|can|would) you\b"
+    );
+    let asks_for_news = regex!(
+        r"(?i)\b(any|an) (news|updates?|progress|chance|eta)\b|\bwhat('s|’s| is) (the (status|state|hold)|blocking|holding|missing|left)|\b(be|get|gets|getting) merged\b|\b(please|we|someone|anyone) (merge|review)\b|\bready (for|to) merge"
+    );
+    (sentence.ends_with(['?', '？']) || requests.is_match(&sentence))
+        && !asks_for_news.is_match(&sentence)
+}
+
+fn promises_work(text: &str) -> bool {
+    regex!(
+        r"(?i)(\bI['’]ll|\bI will|\bI['’]m going to|\bI plan to|(^|[.,!]\s+)will) (\w+ ){0,2}(do|fix|address|update|rebase|add|push|change|rework|look|get (back|to)|take a look)\b|\b(I['’]m|I am|still) working on\b"
+    )
+    .is_match(text)
+}
+
+pub(super) struct PullTalk<'a> {
+    ticket: &'a Ticket,
+    pull: &'a Pull,
+    statuses: &'a Statuses<'a>,
+    votes: &'a [Vote],
+    /// By people, in the conversation and in reviews, oldest first.
+    said: Vec<Said<'a>>,
+    pushed_at: Timestamp,
+    /// The author's last answer, if it was more than a promise.
+    answered_at: Option<Timestamp>,
+}
+
+impl<'a> PullTalk<'a> {
+    pub fn of(
+        ticket: &'a Ticket,
+        pull: &'a Pull,
+        votes: &'a [Vote],
+        pushed_at: Timestamp,
+        statuses: &'a Statuses<'a>,
+    ) -> Self {
+        let reviews = pull
+            .reviews
+            .iter()
+            .filter(|it| !it.author.is_bot() && it.says_something());
+        let reviews = reviews.filter_map(|review| {
+            Some(Said {
+                author: &review.author,
+                at: review.submitted_at?,
+                body: &review.body,
+                url: &ticket.url,
+            })
+        });
+        let comments = ticket.comments.iter().filter(|it| it.is_a_persons_word());
+        let mut said: Vec<Said> = comments.map(Said::of).chain(reviews).collect();
+        said.sort_by_key(|it| it.at);
+
+        let in_threads = pull
+            .threads
+            .iter()
+            .flat_map(|it| &it.comments)
+            .map(Said::of);
+        let in_threads: Vec<Said> = in_threads.collect();
+        let own = said
+            .iter()
+            .chain(&in_threads)
+            .filter(|it| it.author.same_person(&ticket.author));
+        let mut own: Vec<&Said> = own.filter(|it| it.at >= pushed_at).collect();
+        let has_promised = own
+            .iter()
+            .max_by_key(|it| it.at)
+            .is_some_and(|it| promises_work(&it.own_words()));
+        own.retain(|_| !has_promised);
+        let hands_over = ticket.events.iter().filter(|event| {
+            let is_request = matches!(event.kind, EventKind::ReviewRequested(_));
+            event.kind == EventKind::MarkedReady
+                || (is_request && event.actor.same_person(&ticket.author))
+        });
+        let answered_at = own
+            .iter()
+            .map(|it| it.at)
+            .chain(hands_over.map(|it| it.at))
+            .max();
+        Self {
+            ticket,
+            pull,
+            statuses,
+            votes,
+            said,
+            pushed_at,
+            answered_at,
+        }
+    }
+
+    /// When the author last pushed or answered.
+    pub fn acted_at(&self) -> Timestamp {
+        self.answered_at
+            .map_or(self.pushed_at, |at| at.max(self.pushed_at))
+    }
+
+    fn is_other_person(&self, author: &Author) -> bool {
+        !author.is_bot() && !author.same_person(&self.ticket.author)
+    }
+
+    /// Whoever approves after their own remark has let it go.
+    fn still_stands(&self, said: &Said) -> bool {
+        let has_approved = |vote: &Vote| {
+            vote.by == said.author.name() && vote.approves_head() && vote.at >= said.at
+        };
+        said.at > self.acted_at()
+            && self.is_other_person(said.author)
+            && !self.votes.iter().any(has_approved)
+    }
+
+    /// A passer-by's question does not make it the author's turn.
+    fn has_a_say(&self, author: &Author) -> bool {
+        self.statuses.maintainers.include(author)
+            || author.association == "CONTRIBUTOR"
+            || self
+                .pull
+                .reviews
+                .iter()
+                .any(|it| it.author.same_person(author))
+    }
+
+    fn request_in(&self, said: &Said) -> Option<Remark> {
+        let text = said.own_words();
+        // One that names somebody else is for them.
+        let is_for_author = |line: &&str| {
+            mentioned(line).next().is_none()
+                || mentioned(line).any(|it| same_login(it, self.ticket.author.name()))
+        };
+        let asking = text
+            .lines()
+            .filter(is_for_author)
+            .flat_map(sentences)
+            .find(|it| asks_for_something(it))?;
+        Some(said.quoting(asking))
+    }
+
+    fn objections(&self) -> impl Iterator<Item = Remark> {
+        let standing = self.votes.iter().filter(|vote| {
+            vote.kind == VoteKind::Objection
+                && vote.is_current()
+                && self.answered_at.is_none_or(|at| at <= vote.at)
+        });
+        standing.map(|vote| Remark {
+            by: vote.by.clone(),
+            at: vote.at,
+            evidence: Evidence::new(vote.to_string()),
+        })
+    }
+
+    fn unanswered_threads(&self) -> impl Iterator<Item = Remark> {
+        self.pull
+            .threads
+            .iter()
+            .filter(|thread| !thread.resolved)
+            .filter_map(|thread| {
+                let last = Said::of(thread.comments.iter().rfind(|it| it.is_a_persons_word())?);
+                if !self.still_stands(&last) || is_acknowledgement(last.body) {
+                    return None;
+                }
+                // Once the author has had their word in a thread, it takes a new request to hand it back.
+                if thread
+                    .comments
+                    .iter()
+                    .any(|it| it.author.same_person(&self.ticket.author))
+                {
+                    return self.request_in(&last);
+                }
+                Some(last.quoting(&format!("{}: {}", thread.place(), last.own_words().trim())))
+            })
+    }
+
+    /// A label such as "waiting on author" holds until the author has acted, and no longer if it is then forgotten.
+    fn by_label(&self) -> Option<Remark> {
+        let settings = &self.statuses.snapshot.settings.issues;
+        let usual = regex!(
+            r"(?i)author\W+action|changes?\W+(requested|required|needed)|needs?\W+(work|changes?|revision)"
+        );
+        self.ticket
+            .labels
+            .iter()
+            .filter(|it| settings.is_needs_info(it) || usual.is_match(it))
+            .find_map(|label| {
+                let at = self
+                    .ticket
+                    .labelled_at(label)
+                    .filter(|at| *at > self.acted_at())?;
+                let evidence = Evidence::new(format!("Labelled {label} on {}", at.strftime("%F")));
+                Some(Remark {
+                    by: "a maintainer".to_owned(),
+                    at,
+                    evidence,
+                })
+            })
+    }
+
+    /// What has come since the author last acted, oldest first.
+    pub fn feedback(&self) -> Vec<Remark> {
+        let said = self
+            .said
+            .iter()
+            .filter(|it| self.still_stands(it) && self.has_a_say(it.author));
+        let mut all: Vec<Remark> = self
+            .objections()
+            .chain(said.filter_map(|it| self.request_in(it)))
+            .chain(self.unanswered_threads())
+            .chain(self.by_label())
+            .collect();
+        all.sort_by_key(|remark| remark.at);
+        all
+    }
+
+    /// The latest remark since then that is more than assent, by a reviewer who has not approved after it.
+    pub fn last_reservation(&self, since: Timestamp) -> Option<Remark> {
+        let openings = self
+            .pull
+            .threads
+            .iter()
+            .filter(|it| !it.resolved)
+            .map(|it| Said::of(it.opening()));
+        let openings: Vec<Said> = openings.collect();
+        let is_reservation = |said: &&Said| {
+            let has_voted = |vote: &Vote| vote.by == said.author.name() && vote.at >= said.at;
+            let words = said.own_words();
+            said.at > since
+                && self.is_other_person(said.author)
+                && self.has_a_say(said.author)
+                && words.split_whitespace().count() >= LEAST_WORDS
+                && !is_acknowledgement(said.body)
+                && !self
+                    .votes
+                    .iter()
+                    .any(|vote| has_voted(vote) && vote.approves_head())
+        };
+        let last = self
+            .said
+            .iter()
+            .chain(&openings)
+            .filter(is_reservation)
+            .max_by_key(|it| it.at)?;
+        Some(last.quoting(&last.own_words()))
+    }
+
+    /// Those who were asked, by a request, an assignment or a mention by a maintainer or the author, and those who have begun.
+    pub fn looking(&self) -> Vec<String> {
+        let maintainers = &self.statuses.maintainers;
+        let mut names = self.pull.requested.clone();
+        names.extend(self.ticket.assignees.iter().cloned());
+        let openers = self
+            .pull
+            .threads
+            .iter()
+            .map(|thread| &thread.opening().author);
+        let openers = openers.filter(|it| self.is_other_person(it) && self.has_a_say(it));
+        names.extend(openers.filter_map(|it| it.login.clone()));
+        for said in &self.said {
+            if self.is_other_person(said.author) && maintainers.include(said.author) {
+                names.extend(said.author.login.clone());
+            }
+            if said.author.same_person(&self.ticket.author) || maintainers.include(said.author) {
+                names.extend(mentioned(&said.own_words()).map(|it| it[1..].to_owned()));
+            }
+        }
+        // An outsider who has approved is done, and has not done what is needed.
+        let is_done = |name: &String| {
+            !self.pull.has_requested(name)
+                && self
+                    .votes
+                    .iter()
+                    .any(|it| same_login(&it.by, name) && it.approves_head() && !it.is_maintainers)
+        };
+        names.retain(|name| !same_login(name, self.ticket.author.name()) && !is_done(name));
+        names.sort_by_key(|name| name.to_lowercase());
+        names.dedup_by(|a, b| same_login(a, b));
+        names
+    }
+}

@@ -1,0 +1,67 @@
+//! The qualifiers that only pull requests answer to.
+
+use super::{Comparison, among, days, one_of};
+use crate::model::ChecksState;
+use crate::tui::board::SubjectRow;
+
+#[derive(Debug)]
+pub(super) enum PullTest {
+    Checks(ChecksState),
+    Approvals(Comparison<usize>),
+    /// Lines added and deleted.
+    Size(Comparison<u64>),
+    Conflicts(Option<bool>),
+    Waiting(Comparison<i64>),
+    Reviewer(String),
+}
+
+impl PullTest {
+    /// `None` for another qualifier.
+    pub fn parse(qualifier: &str, value: &str) -> Option<Result<Self, String>> {
+        let or_like = |test: Option<Self>, example| {
+            test.ok_or_else(|| format!("write it like {qualifier}:{example}"))
+        };
+        Some(match qualifier {
+            "checks" => among(qualifier, value).map(Self::Checks),
+            "approvals" => or_like(
+                Comparison::parse(value, |it| it.parse().ok()).map(Self::Approvals),
+                ">=1",
+            ),
+            "size" => or_like(
+                Comparison::parse(value, |it| it.parse().ok()).map(Self::Size),
+                "<100",
+            ),
+            "waiting" => or_like(Comparison::parse(value, days).map(Self::Waiting), ">14d"),
+            "conflicts" => one_of(qualifier, value.to_owned(), &["yes", "no", "unknown"])
+                .map(|word| Self::Conflicts((word != "unknown").then(|| word == "yes"))),
+            "reviewer" => Ok(Self::Reviewer(value.to_owned())),
+            _ => return None,
+        })
+    }
+
+    pub fn holds(&self, row: &SubjectRow) -> bool {
+        let pull = row.ticket.as_ref().and_then(|ticket| ticket.pull.as_ref());
+        let Some((pull, status)) = pull.zip(row.pull_status()) else {
+            return false;
+        };
+        match self {
+            Self::Checks(wanted) => status.checks == *wanted,
+            Self::Approvals(comparison) => comparison.admits(status.approvals().count()),
+            Self::Size(comparison) => comparison.admits(pull.size.lines()),
+            Self::Conflicts(wanted) => status.conflicts == *wanted,
+            Self::Waiting(comparison) => {
+                comparison.admits(row.snapshot.days_since(status.turn_since))
+            }
+            Self::Reviewer(name) if name == "@me" => {
+                pull.awaits_viewer || status.votes.iter().any(|it| it.is_viewers)
+            }
+            Self::Reviewer(name) => {
+                pull.has_requested(name)
+                    || status
+                        .votes
+                        .iter()
+                        .any(|it| crate::model::same_login(&it.by, name))
+            }
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! The actions that only a pull request has, and whom it can be sent to.
+
+use std::collections::BTreeSet;
+
+use super::{NextPicker, Offer, Pick};
+use crate::learn::Reviewers;
+use crate::model::{
+    Action, ActionKind, Check, Item, MergeGate, MergeMethod, Permission, Pull, PullSummary,
+    Snapshot, Target, same_login,
+};
+
+/// In the picker, ahead of everyone else.
+const SUGGESTED: usize = 5;
+
+fn open_pull<'a>(target: &Target, snapshot: &'a Snapshot) -> Option<&'a Pull> {
+    snapshot
+        .ticket_of(target)
+        .filter(|it| it.is_open())?
+        .pull
+        .as_ref()
+}
+
+pub(super) fn offers_of(kind: ActionKind, chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
+    let pulls = chosen
+        .iter()
+        .map(|(item, snapshot)| open_pull(&item.subject.target, snapshot));
+    let Some(pulls) = pulls.collect::<Option<Vec<_>>>() else {
+        return Vec::new();
+    };
+    let all = |test: fn(&Pull) -> bool| pulls.iter().all(|pull| test(pull));
+    let offer = match kind {
+        ActionKind::RequestReview => Offer::new(
+            "request a review, or remove a request",
+            Pick::Ask(NextPicker::Reviewer),
+        ),
+        ActionKind::Draft if all(|it| !it.draft) => {
+            Offer::approve("make it a draft", Action::Draft)
+        }
+        ActionKind::Ready if all(|it| it.draft) => {
+            Offer::approve("mark it ready for review", Action::Ready)
+        }
+        ActionKind::Rerun if all(|it| it.checks.iter().flatten().any(Check::wants_another_run)) => {
+            Offer::approve("re-run the failed checks", Action::Rerun)
+        }
+        _ => match pulls[..] {
+            [pull] => return bound_to_head(kind, pull, chosen[0].1),
+            _ => return Vec::new(),
+        },
+    };
+    vec![offer]
+}
+
+/// These are for one pull request at a time.
+fn bound_to_head(kind: ActionKind, pull: &Pull, snapshot: &Snapshot) -> Vec<Offer> {
+    let head = || pull.head_sha.clone();
+    let by_method = |action: &dyn Fn(MergeMethod) -> Action, remark: &str| {
+        let actions = snapshot.merge_methods().into_iter().map(action);
+        actions
+            .map(|it| Offer::approve(format!("{}: {remark}", it.summary()), it))
+            .collect()
+    };
+    let can_merge = !pull.draft && snapshot.may(Permission::Write);
+    let allows_auto_merge = snapshot
+        .repository
+        .as_ref()
+        .is_some_and(|it| it.allows_auto_merge);
+    match kind {
+        _ if pull.conflicts == Some(true) => Vec::new(),
+        ActionKind::UpdateBranch if pull.head_repo.is_some() => {
+            vec![Offer::approve(
+                format!("update the branch with {}", pull.base),
+                Action::UpdateBranch { head: head() },
+            )]
+        }
+        ActionKind::Merge if can_merge && !pull.has_merge_queue => by_method(
+            &|method| Action::Merge {
+                head: head(),
+                method,
+            },
+            "cannot be undone",
+        ),
+        // GitHub takes it only for what a rule still holds back.
+        ActionKind::AutoMerge
+            if can_merge
+                && allows_auto_merge
+                && matches!(pull.gate, MergeGate::Blocked | MergeGate::Behind) =>
+        {
+            by_method(
+                &|method| Action::AutoMerge {
+                    head: head(),
+                    method,
+                },
+                "once the rules are met",
+            )
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// Those suggested for the first pull request, the open requests, and then all others who can be asked.
+pub fn reviewers(targets: &[&Target], snapshot: &Snapshot) -> Vec<Offer> {
+    let Some((ticket, pull)) = snapshot
+        .ticket_of(targets[0])
+        .zip(open_pull(targets[0], snapshot))
+    else {
+        return Vec::new();
+    };
+    let request = |text: String, name: &str| {
+        Offer::approve(text, Action::request_review(vec![name.to_owned()]))
+    };
+    let mut suggested =
+        Reviewers::of(snapshot).suggest(&PullSummary::of(ticket, pull), snapshot.now, SUGGESTED);
+    suggested.retain(|it| !pull.has_requested(&it.login));
+    let mut offers = Vec::from_iter(
+        suggested
+            .iter()
+            .map(|it| request(format!("{}: {}", it.login, it.reason), &it.login)),
+    );
+    offers.extend(pull.requested.iter().map(|name| {
+        let removal = Action::RequestReview {
+            add: Vec::new(),
+            remove: vec![name.clone()],
+        };
+        Offer::approve(format!("{name} (remove the request)"), removal)
+    }));
+    let people = snapshot
+        .requestable
+        .answers
+        .iter()
+        .filter(|(_, (can, _))| *can)
+        .map(|(login, _)| login);
+    let teams = snapshot
+        .code_owners
+        .everyone()
+        .filter(|it| crate::model::is_team(it));
+    let is_new = |name: &&String| {
+        !pull.has_requested(name)
+            && !same_login(name, ticket.author.name())
+            && suggested.iter().all(|it| !same_login(&it.login, name))
+    };
+    let others: BTreeSet<&String> = people.chain(teams).filter(is_new).collect();
+    offers.extend(others.into_iter().map(|name| request(name.clone(), name)));
+    offers
+}
+
+pub fn typed_reviewer(name: &str) -> Option<Offer> {
+    let action = Action::request_review(vec![name.to_owned()]);
+    let is_a_name = action.flaw(&Target::Pull { number: 0 }).is_none();
+    is_a_name.then(|| Offer::approve(format!("request \"{name}\""), action))
+}

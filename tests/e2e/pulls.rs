@@ -1,0 +1,278 @@
+//! The pull request queue, from GitHub's answers to a verified next step.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const HEAD: &str = "bbbbbbb000000000000000000000000000000000";
+const YESTERDAY: &str = "2026-03-01T09:00:00Z";
+
+fn mira() -> Value {
+    json!({ "login": "mira", "association": "MEMBER" })
+}
+
+/// Priya's, with these fields beside the usual ones.
+fn pull(number: u64, more: Value) -> Value {
+    let head = format!("{}{number:02}", &HEAD[..38]);
+    let mut pull = json!({
+        "number": number, "title": format!("Change {number}"), "state": "open", "head": format!("work-{number}"), "fork": true,
+        "author": { "login": "priya", "association": "CONTRIBUTOR" }, "created_at": "2026-02-25T00:00:00Z",
+        "head_sha": head, "commits": [{ "sha": head, "message": "Work", "committed_at": "2026-02-25T00:00:00Z" }],
+        "files": [{ "path": "src/net.rs", "additions": 3, "deletions": 1 }],
+    });
+    pull.as_object_mut()
+        .unwrap()
+        .extend(more.as_object().unwrap().clone());
+    pull
+}
+
+fn check(conclusion: Option<&str>, started_at: &str) -> Value {
+    json!({ "name": "test", "workflow": "CI", "conclusion": conclusion, "started_at": started_at, "required": true })
+}
+
+fn approved(number: u64, checks: Value) -> Value {
+    let review = json!({ "author": mira(), "state": "APPROVED", "submitted_at": YESTERDAY });
+    pull(number, json!({ "reviews": [review], "checks": checks }))
+}
+
+fn ready(number: u64) -> Value {
+    approved(
+        number,
+        json!([
+            check(Some("cancelled"), "2026-02-26T00:00:00Z"),
+            check(Some("success"), YESTERDAY)
+        ]),
+    )
+}
+
+fn serving(pulls: Value) -> Machine {
+    let mut pulls = list(&pulls).to_vec();
+    let review =
+        json!({ "author": mira(), "state": "APPROVED", "submitted_at": "2026-02-26T00:00:00Z" });
+    pulls.push(pull(
+        90,
+        json!({ "state": "closed", "merged_at": "2026-02-27T00:00:00Z", "reviews": [review] }),
+    ));
+    let world = json!({ "pulls": pulls, "labels": [{ "name": "bug" }], "allow_auto_merge": true, "admin_bypass": true });
+    Machine::empty().serving(world)
+}
+
+fn scan(machine: &Machine) -> Value {
+    machine.scan(&["--scope", "pulls", "--now", NOW])
+}
+
+fn status(plan: &Value, number: u64) -> &Value {
+    let id = format!("acme/widget#{number}:status");
+    list(&plan["items"])
+        .iter()
+        .find(|item| item["id"] == id)
+        .unwrap()
+}
+
+fn apply(machine: &Machine, plan: Value, action: Value) -> Ran {
+    machine.ask(&["apply", &machine.plan(plan, &[("#1:status", action)])])
+}
+
+fn is_merged(machine: &Machine) -> bool {
+    machine.server().ticket(1)["merged_at"].is_string()
+}
+
+#[test]
+fn a_merge_is_never_in_approve_all_and_comes_after_the_rest() {
+    let machine = serving(json!([ready(1)]));
+    let mut plan = scan(&machine);
+    let details = &status(&plan, 1)["details"];
+    assert_eq!(
+        json!([details["state"], details["checks"], details["approvals"]]),
+        json!(["ready", "passing", ["mira"]])
+    );
+    plan["items"][0]["batch"] = true.into();
+    machine.run(&[
+        "apply",
+        &machine.plan(plan.clone(), &[]),
+        "--approve",
+        "all",
+    ]);
+    assert_eq!(machine.server().writes(), 0);
+
+    plan["items"][0]["also"] = json!([{ "type": "label", "add": ["bug"] }]);
+    let path = machine.plan(plan, &[("#1:status", Value::Null)]);
+    machine
+        .run(&["apply", &path, "--dry-run"])
+        .says("add label bug, merge bbbbbbb (merge)")
+        .says("\n#1: merging bbbbbbb into main cannot be undone.\n");
+    assert_eq!(
+        machine.ask(&["apply", &path]).exits(0).statuses(),
+        ["verified"]
+    );
+    assert!(is_merged(&machine));
+}
+
+#[test]
+fn a_push_a_failure_or_a_dismissal_stops_an_approved_merge() {
+    for meanwhile in [
+        json!({ "number": 1, "set": { "head_sha": "c".repeat(40) } }),
+        json!({ "number": 1, "set": { "checks": [check(Some("failure"), NOW)] } }),
+        json!({ "number": 1, "dismiss_review": { "review": 0 } }),
+    ] {
+        let machine = serving(json!([ready(1)]));
+        let plan = scan(&machine);
+        machine.server().edit(meanwhile.clone());
+        assert_eq!(
+            apply(&machine, plan, Value::Null).statuses(),
+            ["changed"],
+            "{meanwhile}"
+        );
+        assert_eq!(machine.server().writes(), 0);
+    }
+}
+
+#[test]
+fn an_administrator_is_not_let_past_a_rule() {
+    let mut blocked = ready(1);
+    blocked["mergeable_state"] = "blocked".into();
+    let machine = serving(json!([blocked]));
+    let plan = scan(&machine);
+    assert_eq!(status(&plan, 1)["details"]["state"], "approved");
+    apply(
+        &machine,
+        plan,
+        json!({ "type": "merge", "head": "bbbbbbb", "method": "squash" }),
+    )
+    .says("a rule of the repository blocks it");
+    assert_eq!(machine.server().writes(), 0);
+}
+
+#[test]
+fn an_unclear_answer_to_a_merge_is_settled_by_reading() {
+    for (effect, ending) in [("fail_after", "verified"), ("fail_before", "failed")] {
+        let mut machine = serving(json!([ready(1)]));
+        machine.set("TIDEWATCH_GITHUB_READ_LAG_MS", "100");
+        let plan = scan(&machine);
+        machine
+            .server()
+            .fault(json!({ "match": "PUT .*/merge", "effect": effect, "status": 502 }));
+        assert_eq!(apply(&machine, plan, Value::Null).statuses(), [ending]);
+        let log = machine.server().log();
+        assert_eq!(log.iter().filter(|call| call["method"] == "PUT").count(), 1);
+        assert_eq!(is_merged(&machine), ending == "verified");
+    }
+}
+
+#[test]
+fn each_next_step_is_applied_and_not_offered_again() {
+    let mut behind = ready(3);
+    behind["behind"] = 2.into();
+    let timed_out = pull(
+        2,
+        json!({ "checks": [check(Some("timed_out"), YESTERDAY)], "requested_reviewers": ["mira"] }),
+    );
+    let machine = serving(json!([pull(1, json!({})), timed_out, behind]));
+    let plan = scan(&machine);
+    let steps = Vec::from_iter(actions(&plan).into_values());
+    assert_eq!(steps, ["request-review", "rerun", "update-branch"]);
+    let all = ["#1:status", "#2:status", "#3:status"].map(|id| (id, Value::Null));
+    assert_eq!(
+        machine
+            .ask(&["apply", &machine.plan(plan, &all)])
+            .exits(0)
+            .statuses(),
+        ["verified"; 3]
+    );
+    assert_eq!(
+        machine.server().ticket(1)["requested_reviewers"],
+        json!(["mira"])
+    );
+    let again = scan(&machine);
+    assert_eq!(status(&again, 1)["details"]["state"], "in-review");
+    assert_eq!(status(&again, 2)["details"]["checks"], "pending");
+    assert!(
+        actions(&again).values().all(|it| !steps.contains(it)),
+        "{again:#}"
+    );
+
+    machine.run(&["undo"]).exits(0);
+    assert!(list(&machine.server().ticket(1)["requested_reviewers"]).is_empty());
+}
+
+#[test]
+fn a_draft_and_auto_merge_are_set_and_undone() {
+    let machine = serving(json!([approved(1, json!([check(None, YESTERDAY)]))]));
+    let picture = || {
+        let pull = machine.server().ticket(1);
+        (pull["draft"] == true, pull["auto_merge"].is_object())
+    };
+    for (action, expected) in [
+        (json!({ "type": "draft" }), (true, false)),
+        (
+            json!({ "type": "auto-merge", "head": "bbbbbbb", "method": "squash" }),
+            (false, true),
+        ),
+    ] {
+        let plan = scan(&machine);
+        assert_eq!(status(&plan, 1)["details"]["turn"], "checks");
+        apply(&machine, plan, action).exits(0);
+        assert_eq!(picture(), expected);
+        machine.run(&["undo"]).exits(0);
+        assert_eq!(picture(), (false, false));
+    }
+}
+
+#[test]
+fn a_failure_among_300_checks_is_found_and_looked_into_once() {
+    let passed = |at| json!({ "name": format!("job {at}"), "conclusion": "success" });
+    let checks = (0..299)
+        .map(passed)
+        .chain([check(Some("failure"), YESTERDAY)]);
+    let machine = serving(json!([approved(1, checks.collect())]));
+    let plan = scan(&machine);
+    assert_eq!(status(&plan, 1)["details"]["state"], "failing");
+    assert_eq!(status(&plan, 1)["action"]["type"], "keep");
+    let looks_into_it = |call: &Value| {
+        call["path"].as_str().unwrap().contains("/logs")
+            || ["RequiredChecks", "Assignables", "PastPulls"]
+                .iter()
+                .any(|it| call["operation"] == *it)
+    };
+    assert!(machine.server().take_log().iter().any(looks_into_it));
+    scan(&machine);
+    assert!(!machine.server().take_log().iter().any(looks_into_it));
+}
+
+#[test]
+fn a_token_that_cannot_name_teams_still_knows_that_one_was_asked() {
+    let machine = serving(json!([pull(1, json!({ "requested_teams": ["net"] }))]));
+    machine
+        .server()
+        .configure(json!({ "token": "fine-grained" }));
+    let plan = scan(&machine);
+    assert_eq!(status(&plan, 1)["details"]["state"], "in-review");
+    apply(
+        &machine,
+        plan.clone(),
+        json!({ "type": "request-review", "remove": ["acme/net"] }),
+    )
+    .says("read:org");
+    apply(
+        &machine,
+        plan,
+        json!({ "type": "request-review", "add": ["mira"] }),
+    )
+    .exits(0);
+}
+
+#[test]
+#[ignore = "needs the reference server, which alone serves logs and the members of teams"]
+fn the_end_of_a_log_is_shown_and_a_request_to_ones_team_is_ones_own() {
+    let mut failure = check(Some("failure"), YESTERDAY);
+    failure["log"] =
+        "compiling\ntest crlf ... FAILED\n##[error]exit code 101\nPost job cleanup".into();
+    let machine = Machine::empty().serving(json!({
+        "teams": [{ "slug": "net", "members": ["me"] }],
+        "pulls": [pull(1, json!({ "checks": [failure] })), pull(2, json!({ "requested_teams": ["net"] }))],
+    }));
+    let plan = scan(&machine);
+    let end = status(&plan, 1)["evidence"][0]["text"].as_str().unwrap();
+    assert!(end.ends_with("FAILED\n##[error]exit code 101"), "{end}");
+    assert_eq!(status(&plan, 2)["details"]["awaiting_me"], true);
+}
