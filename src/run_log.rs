@@ -151,7 +151,7 @@ impl RunLog {
             let undo = format!(" Undo: run {}, item {}.", run.id, task.order.id);
             let (reversibility, undo) = match task.order.action {
                 _ if !task.may_have_written() => ("high", ""),
-                Action::Close { .. } | Action::Resolve => ("low", undo.as_str()),
+                Action::Close { .. } | Action::Resolve { .. } => ("low", undo.as_str()),
                 _ => ("med", undo.as_str()),
             };
             match task.problem() {

@@ -119,20 +119,20 @@ fn least_aggressiveness(item: &Item) -> Option<Aggressiveness> {
 fn on_evidence(item: &Item, snapshot: &Snapshot) -> Option<(Action, String)> {
     let target = &item.subject.target;
     match (&item.details.facts, &item.action, target) {
-        (Facts::Thread(_), Action::Resolve, _) => {
+        (Facts::Thread(_), Action::Resolve { .. }, _) => {
             let status = item.thread_status()?;
             let Disposition::Accept(_) = status.judgement.disposition else {
                 return None;
             };
-            let commit = status.addressed_by.as_ref().ok()?;
+            let evidence = status.addressed_by.as_ref().ok()?;
             let thread = snapshot.thread_of(target)?;
             Some((
-                Action::Resolve,
+                item.action.clone(),
                 format!(
-                    "{}:{} changed in {}",
+                    "{}:{} changed {}",
                     thread.path,
                     thread.range(),
-                    commit.sha
+                    evidence.when()
                 ),
             ))
         }

@@ -134,6 +134,16 @@ impl Stance {
             (_, Some(_)) => Self::Pending,
             (Choice::Snooze { until }, None) if *until <= now => Self::Pending,
             (Choice::Snooze { until }, None) => Self::Snoozed(*until),
+            // Taking back an override says nothing against the step that it stood in for.
+            (Choice::Undone { action }, None)
+                if item.details.step.is_some()
+                    && action
+                        .parts()
+                        .iter()
+                        .all(|part| part.kind() != item.action.kind()) =>
+            {
+                Self::Pending
+            }
             (Choice::Skip | Choice::Undone { .. }, None) => Self::Skipped,
             // A deferral comes due by time or by a commit, while its subject stays as it was.
             (

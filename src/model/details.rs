@@ -187,6 +187,7 @@ pub enum Age {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct ThreadFacts {
+    pub state: super::ThreadState,
     pub pattern: Option<KnownPattern>,
     pub disposition: &'static str,
     #[serde(rename = "type")]

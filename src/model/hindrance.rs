@@ -11,9 +11,10 @@ pub enum Hindrance {
     /// With the base.
     Conflicts(String),
     ConflictsUnknown,
-    /// With the names of the checks, as the next two.
+    /// With the names of the checks, as the next three.
     ChecksFailed(Vec<String>),
     ChecksCancelled(Vec<String>),
+    ChecksHeld(Vec<String>),
     ChecksRunning(Vec<String>),
     ChecksUnknown,
     /// GitHub counts a check that it does not list, such as a run that waits for permission to start.
@@ -65,6 +66,7 @@ impl Pull {
         let all = [
             names(&[CheckOutcome::Failed, CheckOutcome::TimedOut]).map(Hindrance::ChecksFailed),
             names(&[CheckOutcome::Cancelled]).map(Hindrance::ChecksCancelled),
+            names(&[CheckOutcome::Held]).map(Hindrance::ChecksHeld),
             names(&[CheckOutcome::Pending]).map(Hindrance::ChecksRunning),
         ];
         all.into_iter().flatten().collect()
@@ -80,6 +82,7 @@ impl fmt::Display for Hindrance {
         match self {
             Self::ChecksFailed(names) => checks(names, "failed"),
             Self::ChecksCancelled(names) => checks(names, "cancelled"),
+            Self::ChecksHeld(names) => checks(names, "waiting for a maintainer's leave on GitHub"),
             Self::ChecksRunning(names) => checks(names, "not finished"),
             Self::Draft => f.write_str("it is a draft"),
             Self::Conflicts(base) => write!(f, "it conflicts with {base}"),

@@ -181,6 +181,8 @@ pub enum CheckOutcome {
     TimedOut,
     /// Stopped before it had a result, and not run again.
     Cancelled,
+    /// It waits for a maintainer to let it run, as on a newcomer's fork.
+    Held,
     Pending,
     Passed,
 }

@@ -170,6 +170,9 @@ pub struct Task {
     /// What to write instead, as a task of its own, if this one fails.
     #[serde(default)]
     pub fallback: Option<Step>,
+    /// The login of whoever wrote what it puts into a file, for the commit to credit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub co_author: Option<String>,
     /// False for an action, and for the undo of an undo, which applies it again.
     #[serde(default)]
     pub takes_back: bool,
@@ -189,6 +192,7 @@ impl Task {
             irreversible: Vec::new(),
             undoes: None,
             remarks: Vec::new(),
+            co_author: None,
             fallback: None,
             takes_back: false,
             seen_until: None,

@@ -103,6 +103,7 @@ pub struct ThreadSettings {
     pub trusted_bots: Vec<String>,
     /// Unset: on with the taxonomy.
     pub queue: Option<bool>,
+    pub resolve_quietly: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
@@ -348,6 +349,10 @@ pub enum Column {
     Size,
     Conflicts,
     Waiting,
+    /// Of a thread: who wrote last.
+    Speaker,
+    /// Of a thread: its file and line.
+    Place,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]

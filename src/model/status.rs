@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Commit, IssueStatus, KnownPattern, PullStatus, RequestKind};
+use super::{
+    ChangeExtent, Commit, IssueStatus, KnownPattern, PullStatus, RequestKind, ThreadState,
+};
 
 /// Shared by all the items of one subject.
 #[derive(Clone, Debug)]
@@ -17,11 +19,31 @@ pub enum SubjectStatus {
 #[derive(Clone, Debug)]
 pub struct ThreadStatus {
     pub judgement: Judgement,
-    /// The commit that changed the flagged lines, or why none can be cited.
-    pub addressed_by: Result<Commit, String>,
+    pub state: ThreadState,
+    /// The evidence that it was addressed, or why there is none.
+    pub addressed_by: Result<CommitEvidence, String>,
     pub is_from_outsider: bool,
     /// The last word is someone else's, in a thread that the operator has a part in.
     pub awaits_viewer: bool,
+}
+
+/// A change at a thread's place, made after the comment, to which no one has objected.
+#[derive(Clone, Debug)]
+pub struct CommitEvidence {
+    pub extent: ChangeExtent,
+    /// The commit whose own diff made it, if one did.
+    pub commit: Option<Commit>,
+    pub head: String,
+}
+
+impl CommitEvidence {
+    /// `in {sha}`, or `as of {sha}` where only the head can be named.
+    pub fn when(&self) -> String {
+        match &self.commit {
+            Some(commit) => format!("in {}", commit.sha),
+            None => format!("as of {}", self.head),
+        }
+    }
 }
 
 /// What a thread asks for, and how that is known.

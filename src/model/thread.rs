@@ -1,8 +1,14 @@
 //! Review threads, and what became of the lines they flag.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Author, Comment, DiffLine, diff_lines};
+use crate::text::alignment::Passage;
+
+/// In characters. An excerpt is kept in the cache, and a line can be a megabyte long.
+const LONGEST_LINE: usize = 2000;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Thread {
@@ -72,62 +78,45 @@ impl Thread {
             .find(|(_, blocks)| !blocks.is_empty())
     }
 
-    /// Where the flagged lines are in a version of the file, from 0, or where they would be if they were not gone.
-    pub fn position_in(&self, file: &[&str]) -> usize {
-        let expected =
-            self.shown_line()
-                .unwrap_or(1)
-                .saturating_sub(self.flagged_lines().len().max(1) as u32) as usize;
-        let hunk: Vec<_> = diff_lines(&self.diff_hunk)
-            .filter(DiffLine::is_on_new_side)
-            .collect();
-        let first = hunk.len().saturating_sub(self.flagged_lines().len());
-        // The first flagged line, or else the nearest line above it that is still there.
-        let anchored = hunk
-            .iter()
-            .enumerate()
-            .take(first + 1)
-            .rev()
-            .take(20)
-            .find_map(|(at, line)| {
-                let is_same = |other: &usize| {
-                    line.text.contains(char::is_alphanumeric)
-                        && file[*other].trim() == line.text.trim()
-                };
-                (0..file.len())
-                    .filter(is_same)
-                    .map(|other| other + first - at)
-                    .min_by_key(|place| place.abs_diff(expected))
-            });
-        anchored.unwrap_or(expected).min(file.len())
+    /// The flagged lines, below the rest of the hunk as it was on the new side.
+    pub fn passage(&self) -> Passage<'_> {
+        let lines = diff_lines(&self.diff_hunk).filter(DiffLine::is_on_new_side);
+        let mut above: Vec<&str> = lines.map(|line| line.text).collect();
+        Passage {
+            lines: above.split_off(above.len() - self.flagged_lines().len()),
+            above,
+            below: Vec::new(),
+        }
+    }
+
+    /// The last person to write in it.
+    pub fn last_speaker(&self) -> &Author {
+        &self.comments.last().unwrap_or(self.opening()).author
     }
 }
 
-/// Consecutive lines of a file.
+/// A place in a file, with some lines around it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Excerpt {
     pub path: String,
     /// From 1.
     pub first_line: usize,
     pub lines: Vec<String>,
+    /// The lines of the file, from 0, that stand in the place. Empty if the code that stood there is gone.
+    pub place: Range<usize>,
 }
 
 impl Excerpt {
-    /// The place of a thread's flagged lines in a file, with so many lines around it.
-    pub fn around(thread: &Thread, path: &str, file: &str, context: usize) -> Self {
-        let lines: Vec<&str> = file.lines().collect();
-        let position = thread.position_in(&lines);
-        let start = position.saturating_sub(context);
-        let end = position + thread.flagged_lines().len().max(1) + context;
+    pub fn around(path: &str, file: &[&str], place: Range<usize>, context: usize) -> Self {
+        let start = place.start.saturating_sub(context);
+        let lines = file.iter().take(place.end + context).skip(start);
         Self {
             path: path.to_owned(),
             first_line: start + 1,
             lines: lines
-                .iter()
-                .take(end)
-                .skip(start)
-                .map(|line| line.chars().take(400).collect())
+                .map(|line| line.chars().take(LONGEST_LINE).collect())
                 .collect(),
+            place,
         }
     }
 }
@@ -136,10 +125,52 @@ impl Excerpt {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum LineHistory {
     Unchanged,
-    /// The commit, and that place at the head; `None` if the file was deleted.
-    ChangedIn(String, Option<Excerpt>),
+    Changed(LineChange),
     /// Why nothing can be said.
     Unknown(String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct LineChange {
+    pub extent: ChangeExtent,
+    /// The commit whose own diff made it. After a rewrite of history there may be none.
+    pub commit: Option<String>,
+    /// The place at the head. `None` if the file is gone, or no place is sure.
+    pub now: Option<Excerpt>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum ChangeExtent {
+    /// The flagged lines are gone or altered.
+    #[default]
+    Flagged,
+    /// The suggestion stands in their place.
+    Suggested,
+    /// They stand, and lines right beside them changed. That is evidence only if the author says that it is done.
+    Beside,
+}
+
+/// Where a thread stands. The first that holds decides.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Serialize, strum::Display, strum::EnumString, strum::VariantNames,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum ThreadState {
+    Declined,
+    Applied,
+    Changed,
+    Accepted,
+    Done,
+    Answered,
+    Unanswered,
+}
+
+impl ThreadState {
+    /// Someone says that it is settled, and no commit shows it.
+    pub fn is_settled_in_words(self) -> bool {
+        matches!(self, Self::Accepted | Self::Done)
+    }
 }
 
 #[derive(

@@ -82,13 +82,33 @@ impl<'a> History<'a> {
                 .any(|step| step.reversed().is_some())
     }
 
-    /// The last applied run that is not yet undone.
+    /// The tasks of the run that stand, and of which nothing can be taken back.
+    pub fn lasting<'r>(&self, run: &'r Run) -> Vec<&'r Task> {
+        let lasts = |at: &usize| {
+            self.stands(run, *at)
+                && !self.is_undoable(run, *at)
+                && run.tasks[*at].landed().next().is_some()
+        };
+        (0..run.tasks.len())
+            .filter(lasts)
+            .map(|at| &run.tasks[at])
+            .collect()
+    }
+
+    /// The last applied run that is not yet undone. An undo never reaches past the very last run, even if that lasts.
     pub fn last_undoable(&self) -> Option<&'a Run> {
         let has_effect = |run: &Run, position: usize| {
             self.is_undoable(run, position) || run.tasks[position].is_in_flight()
         };
-        self.runs.iter().find(|run| {
-            run.undoes.is_none() && (0..run.tasks.len()).any(|position| has_effect(run, position))
+        let last = self
+            .runs
+            .first()
+            .filter(|run| run.undoes.is_none() && !self.lasting(run).is_empty());
+        last.or_else(|| {
+            self.runs.iter().find(|run| {
+                run.undoes.is_none()
+                    && (0..run.tasks.len()).any(|position| has_effect(run, position))
+            })
         })
     }
 
@@ -140,6 +160,7 @@ impl<'a> History<'a> {
             task.phase = Phase::Applying;
             task.irreversible = earlier.irreversible.clone();
             task.remarks = earlier.remarks.clone();
+            task.co_author = earlier.co_author.clone();
         } else if let Some((run, position)) = same.iter().find(|(run, position)| {
             run.scanned_at == scanned_at
                 && self.stands(run, *position)

@@ -77,10 +77,12 @@ pub fn build(
                 irreversible,
                 remarks,
                 fallback,
+                co_author,
             } = expand::expand(&task.order, &standing, &|| branch_rules.clone(), ahead)?;
             task.irreversible = irreversible;
             task.remarks = remarks;
             task.fallback = fallback;
+            task.co_author = co_author;
             task.entries = steps.into_iter().map(Entry::todo).collect();
         }
         Ok(())

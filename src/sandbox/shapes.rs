@@ -150,7 +150,7 @@ fn review(review: &Review, pull: &Ticket) -> Value {
     let fields = json!({
         "state": review.state,
         "submittedAt": review.submitted_at,
-        "authorCanPushToRepository": false,
+        "authorCanPushToRepository": review.author.as_ref().is_some_and(|it| matches!(it.association.as_str(), "OWNER" | "MEMBER" | "COLLABORATOR")),
         "commit": { "oid": review.commit.as_deref().unwrap_or(pull.head_sha()) },
     });
     writing(

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::{Author, Snapshot};
+use crate::model::{Author, Pull, Snapshot};
 
 pub struct Maintainers<'a> {
     snapshot: &'a Snapshot,
@@ -30,6 +30,21 @@ impl<'a> Maintainers<'a> {
 
     pub fn repo(&self) -> &str {
         &self.snapshot.repo
+    }
+
+    /// A member or collaborator may hold no more than triage access, which a review of theirs tells.
+    pub fn is_known_not_to_push(&self, author: &Author, pull: &Pull) -> bool {
+        let latest = pull
+            .reviews
+            .iter()
+            .rfind(|it| it.author.same_person(author));
+        let has_merged = self
+            .snapshot
+            .merges
+            .mergers
+            .iter()
+            .any(|it| it == author.name());
+        author.is_insider() && !has_merged && latest.is_some_and(|it| !it.author_can_push)
     }
 
     pub fn include(&self, author: &Author) -> bool {

@@ -1,5 +1,6 @@
 //! Text that other people wrote: reading it, showing it and quoting it safely.
 
+pub mod alignment;
 mod defuse;
 mod display;
 mod encoding;

@@ -12,6 +12,8 @@ pub enum KeyCommand {
     Enter,
     CheckOut,
     HideDetail,
+    Zoom,
+    ResolveQuietly,
     MoveDetail,
     ShowAll,
     Select,
@@ -143,6 +145,7 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
         snooze ["H"] Snooze, "snooze until a date or new activity";
         other_action ["d"] Override, "choose an action; on an issue or pull request it adds to the others" => "action";
         close ["x"] Close, "choose a close";
+        resolve ["D"] ResolveQuietly, "resolve the thread, selection or folded group, with no reply";
         labels ["L"] Labels, "choose labels";
         edit ["e", "c"] Edit, "edit the text to be posted, or write a comment" => "write";
         edit_outside ["E"] EditOutside, "edit it in $VISUAL or $EDITOR";
@@ -168,6 +171,7 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
         detail_down ["J"] ScrollDetail(1), "scroll the detail down";
         detail_up ["K"] ScrollDetail(-1), "scroll the detail up";
         hide_detail ["p"] HideDetail, "hide or show the detail";
+        zoom ["Z"] Zoom, "give the detail the whole screen, or take it back";
         move_detail ["P"] MoveDetail, "put the detail beside or below the list";
         compare ["="] Compare, "show the issue beside those like it";
         more_context ["+"] MoreContext(1), "more lines around a thread";
@@ -246,7 +250,15 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
 };
 
 /// Commands that came after the first release. Their usual keys give way to those that a user has set for others.
-pub const LATER_COMMANDS: &[&str] = &["unstage", "fold", "why", "enter", "check_out"];
+pub const LATER_COMMANDS: &[&str] = &[
+    "unstage",
+    "fold",
+    "why",
+    "enter",
+    "check_out",
+    "resolve",
+    "zoom",
+];
 
 /// Names of the first release, and what those commands are called now.
 pub const FORMER_NAMES: &[(&str, &str)] = &[("reviews", "pulls")];

@@ -31,6 +31,16 @@ pub trait Screen: Any + Send {
         false
     }
 
+    /// The lines that a dialog takes at the bottom, if it must not cover the screen below.
+    fn docked_height(&self, _area: Rect) -> Option<u16> {
+        None
+    }
+
+    /// As [`Self::draw`], in the room that a docked editor leaves: what is being answered must be in view.
+    fn draw_above_editor(&self, frame: &mut Frame, area: Rect, sitting: &Sitting) -> Span<'static> {
+        self.draw(frame, area, sitting)
+    }
+
     /// Under [`KeyMode::Commands`].
     fn on_command(&mut self, command: KeyCommand, _sitting: &Sitting) -> Reactions {
         usual(command)

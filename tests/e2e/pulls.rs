@@ -99,13 +99,36 @@ fn a_merge_is_never_in_approve_all_and_comes_after_the_rest() {
     let path = machine.plan(plan, &[("#1:status", Value::Null)]);
     machine
         .run(&["apply", &path, "--dry-run"])
-        .says("add label bug, merge bbbbbbb (merge)")
+        .says("add label bug, merge bbbbbbb (")
         .says("\n#1: merging bbbbbbb into main cannot be undone.\n");
     assert_eq!(
         machine.ask(&["apply", &path]).exits(0).statuses(),
         ["verified"]
     );
     assert!(is_merged(&machine));
+}
+
+#[test]
+fn a_merge_over_dissent_is_announced_and_an_undo_does_not_reach_past_it() {
+    let mut held = ready(1);
+    held["labels"] = json!(["do-not-merge"]);
+    let machine = serving(json!([held, pull(2, json!({}))]));
+    let request = machine.plan(scan(&machine), &[("#2:status", Value::Null)]);
+    machine.ask(&["apply", &request]).exits(0);
+    let merge = json!({ "type": "merge", "head": "bbbbbbb", "method": "merge" });
+    let path = machine.plan(scan(&machine), &[("#1:status", merge)]);
+    machine
+        .run(&["apply", &path, "--dry-run"])
+        .says("this merges though it is labelled do-not-merge");
+    machine.ask(&["apply", &path]).exits(0);
+    machine
+        .run(&["undo"])
+        .exits(1)
+        .says("\"merge\" cannot be undone");
+    assert_eq!(
+        machine.server().ticket(2)["requested_reviewers"],
+        json!(["mira"])
+    );
 }
 
 #[test]
@@ -186,10 +209,14 @@ fn each_next_step_is_applied_and_not_offered_again() {
     let again = scan(&machine);
     assert_eq!(status(&again, 1)["details"]["state"], "in-review");
     assert_eq!(status(&again, 2)["details"]["checks"], "pending");
-    assert!(
-        actions(&again).values().all(|it| !steps.contains(it)),
-        "{again:#}"
-    );
+    // The update is a push, after which a reviewer may well be asked again; but not for the same step.
+    for (number, step) in (1..).zip(&steps) {
+        assert_ne!(
+            status(&again, number)["action"]["type"],
+            **step,
+            "{again:#}"
+        );
+    }
 
     machine.run(&["undo"]).exits(0);
     assert!(list(&machine.server().ticket(1)["requested_reviewers"]).is_empty());

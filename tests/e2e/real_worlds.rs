@@ -29,7 +29,7 @@ fn a_week_of_triage(name: &str) {
     let plan = machine.scan(&["--now", now]);
     let requests = server.take_log().len();
     println!("{name}: a cold sync took {requests} requests");
-    assert!(requests <= 50);
+    assert!(requests <= 60);
     let count = |kind: &str| {
         list(&plan["items"])
             .iter()

@@ -326,7 +326,7 @@ fn the_evidence_tier_applies_its_four_shapes_and_nothing_else_on_github() {
     let mut terminal = terminal::Terminal::open(&machine, &["--now", NOW]);
     terminal
         .shows("synced just now")
-        .keys("3/is:staged\r")
+        .keys("4/is:staged\rW")
         .shows("pending review")
         .keys("F")
         .shows("Open issues by age");

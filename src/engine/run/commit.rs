@@ -173,6 +173,15 @@ impl Runner<'_> {
 }
 
 pub fn message(run: &Run, tasks: &[&Task]) -> String {
+    let logins = BTreeSet::from_iter(tasks.iter().filter_map(|task| task.co_author.as_ref()));
+    let credit = |login| format!("\nCo-authored-by: {login} <{login}@users.noreply.github.com>");
+    match logins.into_iter().map(credit).collect::<String>().as_str() {
+        "" => headline(run, tasks),
+        credits => format!("{}\n{credits}", headline(run, tasks)),
+    }
+}
+
+fn headline(run: &Run, tasks: &[&Task]) -> String {
     if tasks
         .iter()
         .all(|task| task.order.action == Action::Suggestion)

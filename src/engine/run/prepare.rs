@@ -178,7 +178,7 @@ impl Runner<'_> {
 
         let to_resolve: HashSet<u64> = orders
             .iter()
-            .filter(|order| order.action == Action::Resolve)
+            .filter(|order| matches!(order.action, Action::Resolve { .. }))
             .filter_map(|order| order.subject.target.number())
             .collect();
         if let Some(sync) = &sync
@@ -297,6 +297,22 @@ impl Runner<'_> {
             bail!("there is nothing to undo; `tidewatch runs` lists past runs")
         };
         let mut tasks = plan::undo::tasks(original, items, history)?;
+        let mut lasting = history.lasting(original);
+        lasting.retain(|task| items.is_empty() || items.contains(&task.order.id));
+        let notes = Vec::from_iter(lasting.iter().map(|task| {
+            format!(
+                "{}: \"{}\" cannot be undone.",
+                task.order.subject.target.name(),
+                task.order.action.summary()
+            )
+        }));
+        if tasks.is_empty() && !notes.is_empty() {
+            bail!(
+                "run {} has nothing that can be taken back. {} `tidewatch runs` lists the others",
+                original.id,
+                notes.join(" ")
+            );
+        }
         let observer = self
             .observe(original, tasks.iter().flat_map(Task::sources).collect())
             .await?;
@@ -317,6 +333,7 @@ impl Runner<'_> {
         Ok((
             Run {
                 undoes: Some(original.id),
+                notes,
                 ..self.new_run(&observer, tasks)
             },
             observer,

@@ -1,14 +1,15 @@
 //! Fetches the file versions that commit evidence needs: first the heads, then history only where lines are gone.
 
 use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
 
 use anyhow::Result;
 
 use super::CacheSync;
 use crate::engine::facts::LineHistories;
 
-use crate::model::{LineHistory, Pull, Thread, Ticket};
-use crate::status::thread::evidence::{Version, have_moved, still_holds, trace, untraceable};
+use crate::model::{ChangeExtent, LineHistory, Pull, Thread, Ticket};
+use crate::status::thread::tracing::{Tracer, Version, are_in_another_file, untraceable};
 
 /// Past this many new files, a vanished one cannot be told from a renamed one at a fair cost.
 const MAX_RENAME_CANDIDATES: usize = 30;
@@ -151,14 +152,11 @@ impl CacheSync<'_> {
         let mut done = 0;
         for group in threads.chunks(THREADS_AT_ONCE) {
             let mut files = Files::default();
-            files
-                .fetch(
-                    self,
-                    group
-                        .iter()
-                        .map(|(_, pull, thread)| (pull.head_sha.as_str(), thread.path.as_str())),
-                )
-                .await?;
+            let ends = group.iter().flat_map(|(_, pull, thread)| {
+                let commits = thread.original_commit.iter().chain([&pull.head_sha]);
+                commits.map(|commit| (commit.as_str(), thread.path.as_str()))
+            });
+            files.fetch(self, ends).await?;
             let mut new_paths = HashMap::new();
             for &(number, pull, thread) in group {
                 if files.version(&pull.head_sha, &thread.path) == Version::Absent
@@ -185,72 +183,130 @@ impl CacheSync<'_> {
         new_paths: Option<&Vec<String>>,
         files: &mut Files,
     ) -> Result<LineHistory> {
-        let mut paths = vec![thread.path.clone()];
-        match files.version(&pull.head_sha, &thread.path) {
-            Version::Unreadable => {
-                return Ok(LineHistory::Unknown(
-                    "the file could not be fetched".to_owned(),
-                ));
+        let path = match new_paths {
+            Some(new_paths) if files.version(&pull.head_sha, &thread.path) == Version::Absent => {
+                match self.renamed_to(pull, thread, new_paths, files).await? {
+                    Some(path) => path,
+                    None => {
+                        return Ok(LineHistory::Unknown(
+                            "the file is gone, and may have been renamed".to_owned(),
+                        ));
+                    }
+                }
             }
-            Version::Text(text) if still_holds(text, thread) => return Ok(LineHistory::Unchanged),
-            Version::Text(_) => {}
-            Version::Absent => paths.extend(new_paths.into_iter().flatten().cloned()),
-        }
-        if paths.len() > MAX_RENAME_CANDIDATES {
-            return Ok(LineHistory::Unknown(
-                "the file is gone, and may have been renamed".to_owned(),
-            ));
+            _ => &thread.path,
+        };
+        let traced = |files: &Files, is_history_read: bool| {
+            let versions = &|commit: &str, path: &str| files.version(commit, path);
+            let tracer = Tracer {
+                pull,
+                thread,
+                path,
+                versions,
+            };
+            match tracer.sight() {
+                Ok(sighting) => is_history_read.then(|| tracer.attribute(sighting)),
+                Err(history) => Some(history),
+            }
+        };
+        if let Some(history) = traced(files, false) {
+            return Ok(history);
         }
         let commits = pull
             .commits
             .iter()
             .flat_map(|commit| commit.parents.first().into_iter().chain([&commit.sha]));
-        files
-            .fetch(
-                self,
-                commits.flat_map(|commit| {
-                    paths
-                        .iter()
-                        .map(move |path| (commit.as_str(), path.as_str()))
-                }),
-            )
-            .await?;
-        let history = trace(pull, thread, &paths, &|commit, path| {
-            files.version(commit, path)
+        let places = commits.flat_map(|commit| {
+            [
+                (commit.as_str(), path),
+                (commit.as_str(), thread.path.as_str()),
+            ]
         });
-        let LineHistory::ChangedIn(sha, _) = &history else {
+        files.fetch(self, places).await?;
+        let history = traced(files, true).expect("with the history there is always an answer");
+        let LineHistory::Changed(change) = &history else {
             return Ok(history);
         };
-        let before = pull
+        let maker = pull
             .commits
             .iter()
-            .find(|commit| commit.sha == *sha)
-            .and_then(|commit| commit.parents.first())
-            .unwrap_or(sha);
-        let others: Vec<String> = pull
-            .compared_files()
-            .iter()
-            .filter(|path| !paths.contains(path))
-            .cloned()
-            .collect();
-        files
-            .fetch(
-                self,
-                [&pull.head_sha, before].into_iter().flat_map(|commit| {
-                    others
-                        .iter()
-                        .map(move |path| (commit.as_str(), path.as_str()))
-                }),
-            )
-            .await?;
-        let has_moved = have_moved(pull, thread, before, &others, &|commit, path| {
-            files.version(commit, path)
+            .find(|it| Some(&it.sha) == change.commit.as_ref());
+        let before = maker
+            .or(pull.commits.first())
+            .and_then(|commit| commit.parents.first());
+        let (ChangeExtent::Flagged, Some(before)) = (change.extent, before) else {
+            return Ok(history);
+        };
+        let mut others = pull.compared_files().to_vec();
+        others.retain(|other| other != path && *other != thread.path);
+        let ends = [&pull.head_sha, before].into_iter();
+        let places = ends.flat_map(|commit| {
+            others
+                .iter()
+                .map(move |path| (commit.as_str(), path.as_str()))
         });
-        Ok(if has_moved {
-            LineHistory::Unknown("the lines moved to another file".to_owned())
-        } else {
-            history
-        })
+        files.fetch(self, places).await?;
+        let versions = &|commit: &str, path: &str| files.version(commit, path);
+        Ok(
+            if are_in_another_file(
+                &Tracer {
+                    pull,
+                    thread,
+                    path,
+                    versions,
+                },
+                before,
+                &others,
+            ) {
+                LineHistory::Unknown("the lines moved to another file".to_owned())
+            } else {
+                history
+            },
+        )
+    }
+
+    /// For a file that the head lacks: the new one that has the thread's place, or its own path if it was deleted.
+    /// `None` if that cannot be told.
+    async fn renamed_to<'a>(
+        &self,
+        pull: &Pull,
+        thread: &'a Thread,
+        new_paths: &'a [String],
+        files: &mut Files,
+    ) -> Result<Option<&'a str>> {
+        let is_of_its_kind =
+            |path: &str| Path::new(path).extension() == Path::new(&thread.path).extension();
+        let mut candidates: Vec<&str> = new_paths.iter().map(String::as_str).collect();
+        if candidates.len() > MAX_RENAME_CANDIDATES {
+            candidates.retain(|path| is_of_its_kind(path));
+        }
+        if candidates.len() > MAX_RENAME_CANDIDATES {
+            return Ok(None);
+        }
+        let head = pull.head_sha.as_str();
+        files
+            .fetch(self, candidates.iter().map(|path| (head, *path)))
+            .await?;
+        let versions = &|commit: &str, path: &str| files.version(commit, path);
+        let scored = candidates.iter().filter_map(|&path| {
+            Some((
+                path,
+                Tracer {
+                    pull,
+                    thread,
+                    path,
+                    versions,
+                }
+                .likeness()?,
+            ))
+        });
+        let best = scored
+            .max_by(|a, b| a.1.total_cmp(&b.1))
+            .map(|(path, _)| path);
+        // A picture cannot be what a text became.
+        let may_hide_it =
+            |path: &&str| is_of_its_kind(path) && files.version(head, path) == Version::Unreadable;
+        Ok(best.or((!candidates.iter().any(may_hide_it)).then_some(&thread.path)))
     }
 
     async fn new_paths(&self, number: u64, pull: &Pull) -> Result<Vec<String>> {

@@ -165,7 +165,8 @@ impl CheckNode {
 fn outcome(state: Option<&str>) -> CheckOutcome {
     match state {
         Some("SUCCESS" | "NEUTRAL" | "SKIPPED") => CheckOutcome::Passed,
-        None | Some("PENDING" | "EXPECTED" | "ACTION_REQUIRED" | "STALE") => CheckOutcome::Pending,
+        None | Some("PENDING" | "EXPECTED" | "STALE") => CheckOutcome::Pending,
+        Some("ACTION_REQUIRED") => CheckOutcome::Held,
         Some("CANCELLED") => CheckOutcome::Cancelled,
         Some("TIMED_OUT") => CheckOutcome::TimedOut,
         Some(_) => CheckOutcome::Failed,

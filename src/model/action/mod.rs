@@ -111,7 +111,11 @@ pub enum Action {
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         resolve: bool,
     },
-    Resolve,
+    Resolve {
+        /// No reply is posted.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        quiet: bool,
+    },
     Unresolve,
     /// Files a follow-up. Without a kind, the thread's own is taken.
     Queue {

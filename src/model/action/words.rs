@@ -30,7 +30,7 @@ impl Action {
             Self::AutoMerge { .. } => "Set to merge by itself",
             Self::Several { .. } => self.weightiest_part().past_tense(),
             Self::Reply { resolve: false, .. } => "Replied",
-            Self::Reply { resolve: true, .. } | Self::Resolve => "Resolved",
+            Self::Reply { resolve: true, .. } | Self::Resolve { .. } => "Resolved",
             Self::Unresolve => "Unresolved",
             Self::Queue { .. } => "Queued",
             Self::Suggestion => "Suggestion applied",
@@ -106,7 +106,10 @@ impl Action {
             }
             Self::Comment { nudge: true, .. } => "nudge".to_owned(),
             Self::Close { of: Some(of), .. } => format!("close, duplicate of #{of}"),
-            Self::Reply { resolve: true, .. } | Self::Resolve => "reply + resolve".to_owned(),
+            Self::Resolve { quiet: true } => "resolve quietly".to_owned(),
+            Self::Reply { resolve: true, .. } | Self::Resolve { .. } => {
+                "reply + resolve".to_owned()
+            }
             Self::Unresolve => "reopen".to_owned(),
             Self::Queue { kind: Some(kind) } => format!("queue as a {kind}"),
             Self::Suggestion => "apply the suggestion".to_owned(),

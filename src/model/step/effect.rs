@@ -160,7 +160,7 @@ impl Step {
                 let body = review.body.clone();
                 let submitted = Review {
                     author,
-                    author_can_push: false,
+                    author_can_push: true,
                     state: review.event.clone(),
                     body,
                     commit: Some(review.head.clone()),

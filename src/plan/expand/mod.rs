@@ -30,6 +30,7 @@ pub struct Expansion {
     pub irreversible: Vec<String>,
     pub remarks: Vec<String>,
     pub fallback: Option<Step>,
+    pub co_author: Option<String>,
 }
 
 /// An expansion under way. An `Err` anywhere is the reason for refusing the action.
@@ -129,7 +130,7 @@ pub fn expand<'a>(
         (Action::Merge { head, method }, _) => builder.merge(head, *method),
         (Action::AutoMerge { head, method }, _) => builder.auto_merge(head, *method),
         (Action::Reply { body, resolve }, _) => builder.reply(body, *resolve),
-        (Action::Resolve, _) => builder.resolve(),
+        (Action::Resolve { quiet }, _) => builder.resolve(*quiet),
         (Action::Unresolve, _) => builder.set_resolved(false),
         (Action::Queue { .. }, _) => builder.queue(),
         (Action::Suggestion, _) => builder.apply_suggestion(),

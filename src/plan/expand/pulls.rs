@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::{Builder, Refusable};
-use crate::model::{CheckOutcome, MergeMethod, Pull, PullChange, State, Step, is_team, same_login};
+use crate::model::{
+    CheckOutcome, MergeMethod, Pull, PullChange, State, Step, VoteKind, is_team, same_login,
+};
+use crate::status::Statuses;
 use crate::text::short_sha;
 
 impl<'a> Builder<'a> {
@@ -178,7 +181,32 @@ impl<'a> Builder<'a> {
             short_sha(&head),
             pull.base
         ))?;
+        self.warn_of_dissent()?;
         self.change(PullChange::Merge { head, method })
+    }
+
+    /// GitHub's rules stop a merge. What people have said against it is for the operator to weigh, so it must be seen.
+    fn warn_of_dissent(&mut self) -> Refusable {
+        let Some(status) = Statuses::of(self.snapshot).pull(self.ticket()?) else {
+            return Ok(());
+        };
+        let hold = status
+            .labels
+            .hold
+            .iter()
+            .map(|label| format!("it is labelled {label}"));
+        let objections = status
+            .votes
+            .iter()
+            .filter(|vote| vote.kind == VoteKind::Objection);
+        let remark = status.reservation.iter().map(|it| it.evidence.text.clone());
+        for dissent in hold
+            .chain(objections.map(ToString::to_string))
+            .chain(remark)
+        {
+            self.warn(&format!("this merges though {dissent}"))?;
+        }
+        Ok(())
     }
 
     pub fn auto_merge(&mut self, head: &str, method: MergeMethod) -> Refusable {
@@ -202,6 +230,7 @@ impl<'a> Builder<'a> {
             "once GitHub has merged it into {}, that cannot be undone",
             pull.base
         ))?;
+        self.warn_of_dissent()?;
         self.change(PullChange::AutoMerge {
             head: pull.head_sha.clone(),
             from: pull.auto_merge,

@@ -35,18 +35,23 @@ impl<'a> Builder<'a> {
         }
     }
 
-    pub fn resolve(&mut self) -> Refusable {
+    pub fn resolve(&mut self, is_quiet: bool) -> Refusable {
         let thread = self.thread()?;
         if thread.resolved {
             return self.set_resolved(true);
         }
-        let body = match evidence::addressing_commit(self.ticket()?, thread, self.snapshot) {
-            Ok(commit) if self.order.cites_commit => evidence_reply(thread, commit),
-            Err(why) if self.order.cites_commit => {
-                return Err(format!("the commit evidence no longer holds: {why}"));
-            }
-            _ => WITHOUT_EVIDENCE.to_owned(),
+        let cited = match evidence::of(self.ticket()?, thread, self.snapshot) {
+            _ if !self.order.cites_commit => None,
+            Ok(evidence) => Some(evidence_reply(thread, &evidence)),
+            Err(why) => return Err(format!("the commit evidence no longer holds: {why}")),
         };
+        if is_quiet {
+            let number = self.ticket()?.number;
+            let kept = cited.map(|text| format!("Resolved quietly on #{number}. {text}"));
+            self.expansion.remarks.extend(kept);
+            return self.set_resolved(true);
+        }
+        let body = cited.unwrap_or_else(|| WITHOUT_EVIDENCE.to_owned());
         let is_repeat = |comment: &Comment| {
             comment.by_product()
                 && comment.body.starts_with(&body)
@@ -64,10 +69,18 @@ impl<'a> Builder<'a> {
         let thread = self.thread()?;
         if self.snapshot.current_pull != Some(number) {
             return Err(format!(
-                "the branch of #{number} is not checked out here; run `gh pr checkout {number}`"
+                "the branch of #{number} is not checked out here; run `tidewatch checkout {number}`"
             ));
         }
-        self.edit_file(&thread.path, |text| suggested(thread, text))
+        self.edit_file(&thread.path, |text| suggested(thread, text))?;
+        let author = thread.suggestion().map(|(comment, _)| &comment.author);
+        let other = author.filter(|author| !author.is_viewer);
+        self.expansion.co_author = other.and_then(|author| author.login.clone());
+        self.expansion.remarks.push(format!(
+            "The suggestion on {} is in your clone only; `git push` brings it to #{number}.",
+            thread.place()
+        ));
+        Ok(())
     }
 
     pub fn set_resolved(&mut self, resolved: bool) -> Refusable {

@@ -12,8 +12,8 @@ use std::collections::HashSet;
 
 use crate::learn::PullLabels;
 use crate::model::{
-    Action, Evidence, Facts, Finding, Item, Kind, NextStep, Pane, Permission, Pull, PullFacts,
-    PullState, PullStatus, Snapshot, Target, Ticket, Urgency, Vote,
+    Action, Evidence, Facts, Finding, Hindrance, Item, Kind, NextStep, Pane, Permission, Pull,
+    PullFacts, PullState, PullStatus, Snapshot, Target, Ticket, Urgency, Vote,
 };
 use crate::status::Statuses;
 use crate::text::capitalised;
@@ -84,6 +84,18 @@ impl OpenPull<'_> {
         ) && let Some(rerun) = self.rerun()
         {
             return rerun;
+        }
+        let held = self
+            .status
+            .hindrances
+            .iter()
+            .find(|it| matches!(it, Hindrance::ChecksHeld(_)));
+        if let Some(held) =
+            held.filter(|_| !self.status.is_authors_move() && state != PullState::Superseded)
+        {
+            return self
+                .finding(format!("It has {held}."))
+                .flag("let its checks run", Urgency::Medium);
         }
         match state {
             PullState::Superseded => {

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use super::{OpenPull, PATIENCE_DAYS};
 use crate::learn::{Reviewers, Suggestion};
 use crate::model::{
-    Action, Confidence, EventKind, Evidence, Finding, NextStep, PullSummary, Snapshot, Urgency,
-    Vote, VoteKind, is_team, same_login,
+    Action, Confidence, EventKind, Evidence, Finding, Hindrance, NextStep, PullSummary, Snapshot,
+    Urgency, Vote, VoteKind, is_team, same_login,
 };
 use crate::status::Statuses;
 use crate::text::{count, elapsed_days};
@@ -142,6 +142,18 @@ impl OpenPull<'_> {
 
     pub(super) fn needs_reviewer(self, roster: &mut Roster) -> Finding {
         let reason = match self.status.approvals().next() {
+            Some(vote)
+                if self
+                    .status
+                    .hindrances
+                    .contains(&Hindrance::ApprovalsMissing) =>
+            {
+                format!(
+                    "{} approved it, but the repository requires another approval; it has waited {}.",
+                    vote.by,
+                    self.waited()
+                )
+            }
             Some(vote) => format!(
                 "{} approved it, but no maintainer has; it has waited {}.",
                 vote.by,
@@ -247,9 +259,7 @@ impl OpenPull<'_> {
         {
             return finding.flag("asked again", Urgency::None);
         }
-        let finding = finding.evidence([Evidence::new(
-            "They cannot be asked again, or have long been gone",
-        )]);
+        let finding = self.finding(format!("{what} came after the verdict of {names}, who cannot be asked again or has long been gone."));
         self.with_new_reviewer(
             finding.flag("needs a reviewer", Urgency::Low),
             Urgency::Medium,

@@ -147,6 +147,28 @@ fn a_remark_that_rules_cannot_read_is_left_to_a_person() {
 }
 
 #[test]
+fn any_word_after_an_approval_but_assent_holds_the_merge() {
+    let approved = || pull(40).reviewed(mira(), "APPROVED", HEAD, 30);
+    for (who, words, days) in [
+        (me(), "Don't merge yet.", 35),
+        (mira(), "Actually, I retract my approval.", 20),
+        (author(), "Oops, this breaks Windows.", 20),
+    ] {
+        assert_eq!(step(approved().said(who, words, days)), None, "{words}");
+    }
+    let asked = approved().said(author(), "Thanks! Can this be merged?", 20);
+    assert_eq!(step(asked), Some(NextStep::Merge));
+}
+
+#[test]
+fn an_approval_without_push_access_merges_nothing_and_a_held_check_is_named() {
+    let by_triager = pull(5).approved().with(|pull| pull.reviews[0].author_can_push = false);
+    assert_ne!(step(by_triager), Some(NextStep::Merge));
+    let held = pull(5).checked("test", CheckOutcome::Held);
+    assert_eq!(item(held).summary(), "let its checks run");
+}
+
+#[test]
 fn a_rebase_is_asked_for_once_a_head_and_only_of_one_who_does_not_know() {
     assert_eq!(step(conflicting(13)), None);
     assert_eq!(step(conflicting(14)), Some(NextStep::AskForRebase));

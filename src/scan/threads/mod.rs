@@ -7,9 +7,9 @@ use rayon::prelude::*;
 
 use crate::conventions::follow_ups::{self, Bundle};
 use crate::model::{
-    Action, Author, Citation, Confidence, Disposition, Evidence, Facts, Finding, Item, Kind,
-    KnownPattern, Order, Pane, Pull, RequestKind, Snapshot, Target, Thread, ThreadFacts,
-    ThreadStatus, Ticket, Urgency,
+    Action, Author, ChangeExtent, Citation, CommitEvidence, Confidence, Disposition, Evidence,
+    Facts, Finding, Item, Kind, KnownPattern, Order, Pane, Pull, RequestKind, Snapshot, Target,
+    Thread, ThreadFacts, ThreadState, ThreadStatus, Ticket, Urgency,
 };
 use crate::status::Statuses;
 use crate::status::thread::{ReplyKind, assess, policy, quoting};
@@ -159,18 +159,26 @@ impl ThreadInContext<'_> {
         // A changed line is no proof of a fix, so only the thread's or the pull request's author resolves in a batch.
         let is_own = opening.author.is_viewer || ticket.author.is_viewer;
         let can_resolve = status.addressed_by.is_ok() && !ReplyKind::Resolve.was_posted(thread);
+        let settings = policy(ticket, self.snapshot).map(|policy| &policy.settings);
+        let resolve = Action::Resolve {
+            quiet: settings.is_some_and(|it| it.resolve_quietly),
+        };
         match &judgement.disposition {
             Disposition::PolicyOverride { citation, .. } => self.against_policy(finding, citation),
+            _ if status.state == ThreadState::Declined => {
+                finding.flag("your decision", Urgency::Low)
+            }
+            _ if status.state.is_settled_in_words() => {
+                finding.flag("yours to resolve", Urgency::Low)
+            }
             Disposition::Accept(_) if can_resolve && is_own && !judgement.by_model => finding
                 .confidence(Confidence::High)
-                .recommend(Action::Resolve, Urgency::Medium),
-            Disposition::Accept(_) if can_resolve => {
-                finding.propose(Action::Resolve, Urgency::Medium)
-            }
+                .recommend(resolve, Urgency::Medium),
+            Disposition::Accept(_) if can_resolve => finding.propose(resolve, Urgency::Medium),
             Disposition::Accept(kind) => self.still_to_do(finding, *kind),
             Disposition::Abstained if can_resolve => finding
                 .confidence(Confidence::Low)
-                .propose(Action::Resolve, Urgency::Medium),
+                .propose(resolve, Urgency::Medium),
             Disposition::Abstained => finding
                 .confidence(Confidence::Low)
                 .flag("your decision", Urgency::Info),
@@ -200,15 +208,7 @@ impl ThreadInContext<'_> {
             )));
         }
         evidence.push(match &self.status.addressed_by {
-            Ok(commit) => {
-                let text = format!(
-                    "{} \"{}\" changed line {} after the comment; no objection since",
-                    short_sha(&commit.sha),
-                    commit.headline,
-                    self.thread.range()
-                );
-                Evidence::linked(text, &format!("{}/commits/{}", self.ticket.url, commit.sha))
-            }
+            Ok(found) => self.commit_evidence(found),
             Err(why) => Evidence::new(format!("No commit evidence: {why}")),
         });
         if self.status.is_from_outsider {
@@ -230,6 +230,29 @@ impl ThreadInContext<'_> {
         evidence
     }
 
+    fn commit_evidence(&self, found: &CommitEvidence) -> Evidence {
+        let range = self.thread.range();
+        let change = match found.extent {
+            ChangeExtent::Flagged => format!("changed line {range}"),
+            ChangeExtent::Suggested => format!("applied the suggestion to line {range}"),
+            ChangeExtent::Beside => format!("changed what stands beside line {range}"),
+        };
+        let (maker, page) = match &found.commit {
+            Some(commit) => (
+                format!("{} \"{}\"", short_sha(&commit.sha), commit.headline),
+                format!("commits/{}", commit.sha),
+            ),
+            None => (
+                format!("As of {}, a push", short_sha(&found.head)),
+                "files".to_owned(),
+            ),
+        };
+        Evidence::linked(
+            format!("{maker} {change} after the comment; no objection since"),
+            &format!("{}/{page}", self.ticket.url),
+        )
+    }
+
     fn facts(&self, is_stuck: bool) -> Facts {
         let ThreadStatus {
             judgement,
@@ -245,12 +268,16 @@ impl ThreadInContext<'_> {
             Disposition::Accept(_) => (None, None),
         };
         Facts::Thread(Box::new(ThreadFacts {
+            state: self.status.state,
             pattern: judgement.pattern.clone(),
             disposition: judgement.disposition.name(),
             request: judgement.disposition.kind(),
             reasoning: judgement.reasoning.clone(),
             addressed: addressed_by.is_ok(),
-            commit: addressed_by.as_ref().ok().map(|commit| commit.sha.clone()),
+            commit: addressed_by
+                .as_ref()
+                .ok()
+                .and_then(|found| Some(found.commit.as_ref()?.sha.clone())),
             abstained: judgement.disposition == Disposition::Abstained,
             outsider: *is_from_outsider,
             question,

@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::model::{
-    Action, Commit, Excerpt, Item, LineHistory, Policy, Pull, Snapshot, Thread, Ticket,
+    Action, Commit, Item, LineChange, LineHistory, Policy, Pull, Snapshot, Thread, Ticket,
 };
-use crate::status::thread::evidence::{Version, trace, untraceable};
+use crate::status::thread::tracing::{Tracer, Version, untraceable};
 use crate::testing::{comment, days_ago, issue, person, snapshot_of};
 
 const HUNK: &str = "@@ -1,2 +1,3 @@\n fn main() {\n-    old();\n+    flagged(a, b);";
@@ -48,7 +48,10 @@ fn pull(body: &str, commit_ages: &[i64]) -> Ticket {
 
 fn item(ticket: Ticket, changed: bool) -> Item {
     let history = if changed {
-        LineHistory::ChangedIn("c1".to_owned(), None)
+        LineHistory::Changed(LineChange {
+            commit: Some("c1".to_owned()),
+            ..LineChange::default()
+        })
     } else {
         LineHistory::Unchanged
     };
@@ -173,14 +176,17 @@ fn policy_counts_only_if_its_quote_is_on_the_base_branch() {
 fn resolve_needs_evidence_and_joins_the_batch_only_for_ones_own() {
     let verdict = |item: Item| (item.action, item.batch);
     let own = pull("Rename it", &[9, 2]);
-    assert_eq!(verdict(item(own.clone(), true)), (Action::Resolve, true));
+    assert_eq!(
+        verdict(item(own.clone(), true)),
+        (Action::Resolve { quiet: false }, true)
+    );
     assert_eq!(
         verdict(item(with_reply(own.clone(), "mira", "done"), false)),
         (Action::Keep, false)
     );
     assert_eq!(
         verdict(item(pull("Hmm.", &[9, 2]), true)),
-        (Action::Resolve, false)
+        (Action::Resolve { quiet: false }, false)
     );
     assert_eq!(
         verdict(item(pull("Should we?", &[9, 2]), true)),
@@ -212,7 +218,10 @@ fn resolve_needs_evidence_and_joins_the_batch_only_for_ones_own() {
     );
     let mut theirs = own;
     theirs.thread_mut("T").unwrap().comments[0].author = person("tomas", "MEMBER");
-    assert_eq!(verdict(item(theirs, true)), (Action::Resolve, false));
+    assert_eq!(
+        verdict(item(theirs, true)),
+        (Action::Resolve { quiet: false }, false)
+    );
 }
 
 #[test]
@@ -255,7 +264,7 @@ fn anything_but_plain_agreement_from_a_reviewer_cancels_the_evidence() {
 }
 
 /// `files` holds the version of the base and of each commit; `new:` puts it at another path.
-fn history(ticket: &Ticket, files: &[&str]) -> Option<String> {
+fn traced(ticket: &Ticket, files: &[&str]) -> LineHistory {
     let pull = ticket.pull.as_ref().unwrap();
     let thread = &ticket.threads()[0];
     let versions = |commit: &str, path: &str| {
@@ -269,15 +278,24 @@ fn history(ticket: &Ticket, files: &[&str]) -> Option<String> {
             _ => Version::Absent,
         }
     };
-    match untraceable(pull, thread).unwrap_or_else(|| {
-        trace(
-            pull,
-            thread,
-            &["a.rs".to_owned(), "new.rs".to_owned()],
-            &versions,
-        )
-    }) {
-        LineHistory::ChangedIn(sha, _) => Some(sha),
+    let is_renamed = files.last().unwrap().starts_with("new:");
+    let path = if is_renamed { "new.rs" } else { "a.rs" };
+    let tracer = Tracer {
+        pull,
+        thread,
+        path,
+        versions: &versions,
+    };
+    untraceable(pull, thread).unwrap_or_else(|| match tracer.sight() {
+        Ok(sighting) => tracer.attribute(sighting),
+        Err(history) => history,
+    })
+}
+
+/// The commit that is cited.
+fn history(ticket: &Ticket, files: &[&str]) -> Option<String> {
+    match traced(ticket, files) {
+        LineHistory::Changed(change) => change.commit,
         _ => None,
     }
 }
@@ -298,7 +316,7 @@ fn the_commit_that_changed_the_lines_is_named_and_no_other() {
         (
             Some("c1"),
             &[2, 2],
-            &[old, old, fixed],
+            &[old, old, "fn main() {\n flagged(a, b, c);"],
             "an amended commit after one that leaves the file alone",
         ),
         (
@@ -453,19 +471,127 @@ fn a_known_pattern_is_cited_and_can_make_it_a_bug() {
     );
 }
 
+/// The row's details, with the history traced through these versions of the base and of each commit.
+fn details(ticket: Ticket, files: &[&str]) -> Value {
+    let key = ticket
+        .pull
+        .as_ref()
+        .unwrap()
+        .history_key(&ticket.threads()[0]);
+    let line_history = Arc::new([(key, traced(&ticket, files))].into());
+    let snapshot = Snapshot {
+        line_history,
+        ..snapshot_of([ticket], json!({}))
+    };
+    let item = items_of(&snapshot).remove(0);
+    let details = item.details.json();
+    json!([details["state"], details["commit"], item.action.summary()])
+}
+
+const OPENED: &str = "fn main() {\n    flagged(a, b);\n}";
+const FIXED: &str = "fn main() {\n    flagged(a, b, c);\n}";
+
 #[test]
-fn the_place_of_changed_lines_is_found_by_what_stands_above_them() {
-    let ticket = pull("Rename it", &[9]);
-    let excerpt = Excerpt::around(
-        &ticket.threads()[0],
-        "a.rs",
-        "a\nb\nc\nd\nfn main() {\n    fixed();\n}\nz",
-        1,
+fn the_first_state_that_holds_decides() {
+    let after = |replies: &[(&str, &str)], head: &str| {
+        let ticket = replies
+            .iter()
+            .fold(pull("Rename it", &[9, 2]), |ticket, (login, body)| {
+                with_reply(ticket, login, body)
+            });
+        details(ticket, &["", OPENED, head])
+    };
+    let refusal = ("mira", "Not possible with this design");
+    let commented = "fn main() {\n    // Why it is so.\n    flagged(a, b);\n}";
+    for (expected, replies, head) in [
+        (json!(["changed", "c1", "reply + resolve"]), &[][..], FIXED),
+        (json!(["declined", null, "keep"]), &[refusal], FIXED),
+        (
+            json!(["changed", "c1", "reply + resolve"]),
+            &[refusal, ("me", "ok")],
+            FIXED,
+        ),
+        (
+            json!(["accepted", null, "keep"]),
+            &[refusal, ("me", "Fair enough.")],
+            OPENED,
+        ),
+        (
+            json!(["changed", "c1", "reply + resolve"]),
+            &[("mira", "Done")],
+            commented,
+        ),
+        (json!(["unanswered", null, "keep"]), &[], commented),
+        (json!(["done", null, "keep"]), &[("mira", "Done")], OPENED),
+        (
+            json!(["answered", null, "keep"]),
+            &[("mira", "Which name?")],
+            OPENED,
+        ),
+        (
+            json!(["unanswered", null, "keep"]),
+            &[("me", "still wrong")],
+            FIXED,
+        ),
+    ] {
+        assert_eq!(after(replies, head), expected, "{replies:?}");
+    }
+    let mut own_note = pull("Rename it", &[9, 2]);
+    own_note.thread_mut("T").unwrap().comments[0].author = own_note.author.clone();
+    assert_eq!(
+        details(own_note, &["", OPENED, FIXED]),
+        json!(["unanswered", null, "keep"])
+    );
+}
+
+#[test]
+fn a_suggestion_is_applied_though_the_old_line_stands_elsewhere() {
+    let twins = "fn a() {\nflagged(a, b);\n}\nfn b() {\nflagged(a, b);\nflagged(a, b);\n}\n";
+    let ticket = pull("```suggestion\n    flagged(a, b, c);\n```", &[9, 2]);
+    let files = ["", &format!("{twins}{OPENED}"), &format!("{twins}{FIXED}")];
+    assert_eq!(
+        details(ticket.clone(), &files),
+        json!(["applied", "c1", "reply + resolve"])
     );
     assert_eq!(
-        (excerpt.first_line, excerpt.lines.join("")),
-        (5, "fn main() {    fixed();}".to_owned())
+        details(ticket, &[files[0], files[1], files[1]])[0],
+        "unanswered"
     );
+}
+
+#[test]
+fn after_a_rewrite_the_commit_that_wrote_the_place_is_cited_or_else_the_head() {
+    let rebased = || pull("Rename it", &[2, 2]);
+    let first_commit = "fn other() {}";
+    let files = ["", first_commit, &format!("{first_commit}\n{FIXED}")];
+    assert_eq!(
+        details(rebased(), &files),
+        json!(["changed", "c1", "reply + resolve"])
+    );
+    let removed = ["", first_commit, "fn other() {}\nfn main() {\n}"];
+    assert_eq!(
+        details(rebased(), &removed),
+        json!(["changed", null, "reply + resolve"])
+    );
+}
+
+#[test]
+fn now_shows_a_replacement_and_never_the_lines_that_merely_follow() {
+    let place = |head: &str| match traced(&pull("Rename it", &[9, 2]), &["", OPENED, head]) {
+        LineHistory::Changed(change) => change.now.map(|now| now.place),
+        other => panic!("{other:?}"),
+    };
+    assert_eq!(place(&format!("a\nb\nc\nd\n{FIXED}")), Some(5..6));
+    assert_eq!(place("fn main() {\n    unrelated();\n}"), Some(1..1));
+    assert_eq!(place("something else"), None);
+}
+
+#[test]
+fn white_space_is_a_change_only_where_it_was_asked_for() {
+    let indented = "fn main() {\n\tflagged(a, b);\n}";
+    let state = |body| details(pull(body, &[9, 2]), &["", OPENED, indented])[0].clone();
+    assert_eq!(state("Please indent with a tab"), "changed");
+    assert_eq!(state("Rename it"), "unanswered");
 }
 
 fn items_of(snapshot: &Snapshot) -> Vec<Item> {

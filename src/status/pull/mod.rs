@@ -27,7 +27,10 @@ pub(super) fn status(ticket: &Ticket, pull: &Pull, statuses: &Statuses) -> PullS
         .filter(|it| it.approves_head() && it.is_maintainers)
         .map(|it| it.at)
         .max();
-    let reservation = talk.last_reservation(approved_at.unwrap_or(acted_at));
+    let reservation = match approved_at {
+        Some(at) => talk.word_against_merging(at),
+        None => talk.last_reservation(acted_at),
+    };
     let labels = telling_labels(ticket);
     let by_git = pull
         .heads_key()

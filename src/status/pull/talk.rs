@@ -3,10 +3,12 @@
 use jiff::Timestamp;
 
 use crate::model::{
-    Author, Comment, EventKind, Evidence, Pull, Remark, Ticket, Vote, VoteKind, same_login,
+    Author, Comment, EventKind, Evidence, Pull, Remark, Ticket, Vote, VoteKind, WrittenVote,
+    same_login,
 };
 use crate::status::Statuses;
 use crate::status::issue::{is_acknowledgement, mentioned};
+use crate::status::thread::replies::is_plain_agreement;
 use crate::text::{fit, prose, regex, sentences, without_comments, without_inline_code};
 
 const QUOTED: usize = 160;
@@ -56,11 +58,17 @@ fn asks_for_something(sentence: &str) -> bool {
     let requests = regex!(
         r"(?i)\b(please|pls)\b|\bneeds? (an? )?(rebas|squash|updat|tests?\b|fix)|\b(you|this|it) (should|needs? to|must)\b|\b(could|can|would) you\b"
     );
-    let asks_for_news = regex!(
+    (sentence.ends_with(['?', '？']) || requests.is_match(&sentence)) && !asks_for_news(&sentence)
+}
+
+fn asks_for_news(sentence: &str) -> bool {
+    regex!(
         r"(?i)\b(any|an) (news|updates?|progress|chance|eta)\b|\bwhat('s|’s| is) (the (status|state|hold)|blocking|holding|missing|left)|\b(be|get|gets|getting) merged\b|\b(please|we|someone|anyone) (merge|review)\b|\bready (for|to) merge"
-    );
-    (sentence.ends_with(['?', '？']) || requests.is_match(&sentence))
-        && !asks_for_news.is_match(&sentence)
+    ).is_match(sentence)
+}
+
+fn says_stop(text: &str) -> bool {
+    regex!(r"(?i)\b(do not|don['’]t|not to|shouldn['’]t|should not) (be )?(merge|land)|\bhold (off|on|this)\b|\bnot ready\b|\bwait (with|before) merging\b").is_match(text)
 }
 
 fn promises_work(text: &str) -> bool {
@@ -261,7 +269,53 @@ impl<'a> PullTalk<'a> {
             .chain(self.by_label())
             .collect();
         all.sort_by_key(|remark| remark.at);
+        // A review that asks for changes is a verdict and a text at once.
+        all.dedup_by(|a, b| {
+            a.at == b.at && a.by == b.by && a.evidence.url.is_some() != b.evidence.url.is_some()
+        });
         all
+    }
+
+    /// A merge is for good, so after an approval anyone's word holds it unless it is plainly assent or a call to merge;
+    /// and so does an outright stop on this head, whenever it was said.
+    pub fn word_against_merging(&self, approved_at: Timestamp) -> Option<Remark> {
+        let in_threads = self
+            .pull
+            .threads
+            .iter()
+            .filter(|it| !it.resolved)
+            .flat_map(|it| &it.comments);
+        let in_threads =
+            Vec::from_iter(in_threads.filter(|it| it.is_a_persons_word()).map(Said::of));
+        let holds_it = |said: &&Said| {
+            let words = said.own_words();
+            let has_approved_since = self.votes.iter().any(|vote| {
+                vote.by == said.author.name() && vote.at >= said.at && vote.approves_head()
+            });
+            let is_harmless = |sentence| {
+                is_plain_agreement(sentence)
+                    || asks_for_news(sentence)
+                    || WrittenVote::in_text(sentence)
+                        .is_some_and(|it| it.kind != VoteKind::Withdrawal)
+            };
+            let is_news = said.at > approved_at
+                && !sentences(&words).all(is_harmless)
+                && !is_acknowledgement(said.body);
+            (said.at >= self.pushed_at
+                && says_stop(&words)
+                && !self
+                    .votes
+                    .iter()
+                    .any(|it| it.by == said.author.name() && it.at > said.at))
+                || (is_news && !has_approved_since)
+        };
+        let last = self
+            .said
+            .iter()
+            .chain(&in_threads)
+            .filter(holds_it)
+            .max_by_key(|it| it.at)?;
+        Some(last.quoting(&last.own_words()))
     }
 
     /// The latest remark since then that is more than assent, by a reviewer who has not approved after it.
@@ -315,13 +369,13 @@ impl<'a> PullTalk<'a> {
                 names.extend(mentioned(&said.own_words()).map(|it| it[1..].to_owned()));
             }
         }
-        // An outsider who has approved is done, and has not done what is needed.
+        // Whoever has approved is done, even if that is not all that is needed.
         let is_done = |name: &String| {
             !self.pull.has_requested(name)
                 && self
                     .votes
                     .iter()
-                    .any(|it| same_login(&it.by, name) && it.approves_head() && !it.is_maintainers)
+                    .any(|it| same_login(&it.by, name) && it.approves_head())
         };
         names.retain(|name| !same_login(name, self.ticket.author.name()) && !is_done(name));
         names.sort_by_key(|name| name.to_lowercase());

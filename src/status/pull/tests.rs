@@ -58,6 +58,7 @@ impl Ticket {
 
     pub fn reviewed(self, author: Author, state: &str, commit: &str, days: i64) -> Self {
         let review = Review {
+author_can_push: author.is_insider(),
             author,
             state: state.to_owned(),
             commit: Some(commit.to_owned()),

@@ -107,7 +107,8 @@ pub(super) fn standing(
                 kind,
                 on,
                 at,
-                is_maintainers: maintainers.include(author),
+                is_maintainers: maintainers.include(author)
+                    && !maintainers.is_known_not_to_push(author, pull),
                 is_viewers: author.is_viewer,
             });
         }

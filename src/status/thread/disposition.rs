@@ -1,6 +1,7 @@
 //! What a reviewer asks for, by rules that abstain rather than guess. The first to match wins.
 
 use super::patterns;
+use super::replies::says_done;
 use super::wording::{self, Severity, own_words};
 use crate::model::{
     Citation, Comment, Disposition, Judgement, Policy, PolicyRule, RequestKind, Thread, Ticket,
@@ -64,13 +65,6 @@ pub fn of(ticket: &Ticket, thread: &Thread, policy: Option<&Policy>) -> Judgemen
             ),
         };
     }
-    if let Some(choice) = first(wording::poses_choice).or_else(|| tagged(Severity::Question)) {
-        return judged(
-            NeedsDecision,
-            "It poses a question or a choice that policy does not settle.",
-            Some(choice),
-        );
-    }
     let is_opener = |reply: &&Comment| reply.author.same_person(&thread.opening().author);
     let replies = || {
         thread.comments[1..]
@@ -79,6 +73,18 @@ pub fn of(ticket: &Ticket, thread: &Thread, policy: Option<&Policy>) -> Judgemen
     };
     let by_author =
         replies().rfind(|reply| !is_opener(reply) && reply.author.same_person(&ticket.author));
+    let is_taken_up = by_author.is_some_and(|reply| {
+        wording::takes_it_on(&own_words(&reply.body)) || says_done(&reply.body)
+    });
+    if let Some(choice) = first(wording::poses_choice).or_else(|| tagged(Severity::Question))
+        && !is_taken_up
+    {
+        return judged(
+            NeedsDecision,
+            "It poses a question or a choice that policy does not settle.",
+            Some(choice),
+        );
+    }
     let by_reviewers =
         replies().filter(|reply| !is_opener(reply) && !reply.author.same_person(&ticket.author));
     if let Some(objector) = by_reviewers
@@ -132,7 +138,7 @@ pub fn of(ticket: &Ticket, thread: &Thread, policy: Option<&Policy>) -> Judgemen
             "A feature: it asks for a change and names no failure.",
             request(),
         )
-    } else if by_author.is_some_and(|reply| wording::takes_it_on(&own_words(&reply.body))) {
+    } else if is_taken_up {
         judged(
             Accept(Feature),
             "A feature: the author took it on, and it names no failure.",

@@ -1,18 +1,22 @@
 //! What a review thread asks for, and whether that has been done.
 
+mod conversation;
 pub mod disposition;
 pub mod evidence;
 mod patterns;
+pub mod replies;
+pub mod tracing;
 pub mod wording;
 
 pub use patterns::known_patterns;
 
 use super::Maintainers;
 use crate::model::{
-    Author, Citation, Comment, Commit, Disposition, Judgement, Opinion, Policy, PolicyRule,
-    Snapshot, Thread, ThreadStatus, Ticket, markers, same_login,
+    Author, ChangeExtent, Citation, Comment, CommitEvidence, Disposition, Judgement, Opinion,
+    Policy, PolicyRule, Snapshot, Thread, ThreadStatus, Ticket, markers, same_login,
 };
 use crate::text::{inert, quote};
+use conversation::Conversation;
 
 /// Why tidewatch replied. It ends the reply, in a marker.
 #[derive(Clone, Copy, strum::Display)]
@@ -40,12 +44,16 @@ impl ReplyKind {
     }
 }
 
-pub fn evidence_reply(thread: &Thread, commit: &Commit) -> String {
+pub fn evidence_reply(thread: &Thread, evidence: &CommitEvidence) -> String {
+    let lines = match evidence.extent {
+        ChangeExtent::Beside => "lines beside the flagged ones",
+        ChangeExtent::Flagged | ChangeExtent::Suggested => "flagged lines",
+    };
     format!(
-        "The flagged lines ({}:{}) changed in {}.",
+        "The {lines} ({}:{}) changed {}.",
         inert(&thread.path),
         thread.range(),
-        commit.sha
+        evidence.when()
     )
 }
 
@@ -82,9 +90,12 @@ pub(super) fn status(
         .repository
         .as_ref()
         .map(|repository| &repository.viewer);
+    let said = Conversation::of(ticket, thread);
+    let addressed_by = evidence::weigh(&said, snapshot);
     ThreadStatus {
         judgement: assess(ticket, thread, snapshot),
-        addressed_by: evidence::addressing_commit(ticket, thread, snapshot).cloned(),
+        state: said.state(addressed_by.as_ref().ok()),
+        addressed_by,
         is_from_outsider: !is_insider(
             &thread.opening().author,
             policy(ticket, snapshot),

@@ -158,19 +158,8 @@ pub fn withdraws(text: &str) -> bool {
         .is_match(text)
 }
 
-/// Thanks or agreement, and nothing else.
-pub fn is_plain_agreement(body: &str) -> bool {
-    let kind_words = regex!(
-        r"(?ix) @[\w-]+ | :(\+1|thumbsup|tada|heart|rocket|pray|white_check_mark): | \+1 | [👍🎉❤🙏🚀✅\u{fe0f}\u{1f3fb}-\u{1f3ff}]
-          | \b( thanks?(\ you)?(\ for\ (the\ )?(fix|fixing|update|change)(\ (it|this|that))?)? | thx | ty | lgtm | sgtm | (ut|t|re)?ack | ok(ay)? | yes | yep | agreed?
-              | (that\ |this\ )?(looks|sounds)\ (good|great|right|fine)(\ to\ me)? | great | perfect | nice | good | fixed | resolved | done | works | now | a\ lot )\b"
-    );
-    let text = own_words(body);
-    let has_code = body.contains("```") || body.contains("~~~");
-    !has_code
-        && kind_words.is_match(&text)
-        && kind_words
-            .replace_all(&text, "")
-            .chars()
-            .all(|c| c.is_whitespace() || ".,!-:)".contains(c))
+/// Of a whole comment.
+pub fn is_about_white_space(body: &str) -> bool {
+    regex!(r"(?i-u)\b(white ?spaces?|(un|de|re-?)?indent\w*|spaces?|spacing|tabs?|new ?lines?|line ?breaks?|(re-?)?wrap(ped|ping)?|align(ed|ment)?)\b")
+        .is_match(&own_words(body))
 }

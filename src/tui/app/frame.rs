@@ -37,9 +37,15 @@ impl App {
         .areas(area);
         self.queue.forget_spots();
         self.draw_header(frame, top);
-        let summary = match self.stack.iter().rfind(|screen| !screen.is_dialog()) {
-            Some(screen) => screen.draw(frame, body, &self.sitting),
-            None => self.queue.draw(frame, body, &self.sitting),
+        let screen = self.stack.iter().rfind(|screen| !screen.is_dialog());
+        let screen = screen.map_or(&self.queue as &dyn Screen, |screen| &**screen);
+        let (summary, body) = match self.top().docked_height(body) {
+            Some(height) => {
+                let [above, dock] =
+                    Layout::vertical([Constraint::Fill(1), Constraint::Length(height)]).areas(body);
+                (screen.draw_above_editor(frame, above, &self.sitting), dock)
+            }
+            None => (screen.draw(frame, body, &self.sitting), body),
         };
         let said = match &self.notice {
             Some(notice) => notice.clone().bold(),

@@ -24,7 +24,7 @@ pub enum Need {
     OnReviewers,
     #[strum(to_string = "With the author")]
     OnAuthor,
-    #[strum(to_string = "Waiting for checks")]
+    #[strum(to_string = "Approved, and waiting")]
     OnChecks,
     Abandoned,
     #[strum(to_string = "Safe to approve")]

@@ -7,8 +7,9 @@ use jiff::Timestamp;
 
 use super::Need;
 use crate::model::{
-    Action, Author, Basis, Choice, Excerpt, Item, Kind, LineHistory, Offered, Pane, PullFacts,
-    PullStatus, SavedDecision, Snapshot, Stance, Subject, Target, Thread, Ticket, Urgency,
+    Action, Author, Basis, ChangeExtent, Choice, Excerpt, Item, Kind, LineChange, LineHistory,
+    Offered, Pane, PullFacts, PullStatus, SavedDecision, Snapshot, Stance, Subject, Target, Thread,
+    ThreadState, Ticket, Urgency,
 };
 
 /// A stance as it is counted and filtered by.
@@ -76,6 +77,19 @@ impl RowItem {
             Stance::Skipped | Stance::Snoozed(_) | Stance::Done => DecisionState::Skipped,
             Stance::Outdated(_) => DecisionState::Changed,
         }
+    }
+
+    /// Its suggestion was committed in the clone, and the pull request has not changed since.
+    pub fn awaits_push(&self) -> bool {
+        self.stance == Stance::Done
+            && self.saved.as_ref().is_some_and(|saved| {
+                matches!(
+                    saved.choice,
+                    Choice::Applied {
+                        action: Action::Suggestion
+                    }
+                )
+            })
     }
 
     pub fn is_approved(&self) -> bool {
@@ -213,17 +227,32 @@ impl SubjectRow {
         self.ticket.as_ref()?.thread(id)
     }
 
-    /// The place of a thread's flagged lines at the head, if a commit changed them.
-    pub fn changed_lines(&self) -> Option<&Excerpt> {
+    pub fn thread_state(&self) -> Option<ThreadState> {
+        self.entries
+            .iter()
+            .find_map(|entry| Some(entry.item.details.thread()?.state))
+    }
+
+    /// What became of a thread's flagged lines, if they changed. What changed beside them counts only as evidence.
+    pub fn line_change(&self) -> Option<&LineChange> {
         let pull = self.ticket.as_ref()?.pull.as_ref()?;
         match self
             .snapshot
             .line_history
             .get(&pull.history_key(self.thread()?))?
         {
-            LineHistory::ChangedIn(_, now) => now.as_ref(),
+            LineHistory::Changed(change)
+                if change.extent != ChangeExtent::Beside || self.entries[0].item.is_addressed() =>
+            {
+                Some(change)
+            }
             _ => None,
         }
+    }
+
+    /// Their place at the head, if that is sure.
+    pub fn changed_lines(&self) -> Option<&Excerpt> {
+        self.line_change()?.now.as_ref()
     }
 
     /// The head commit, and the path that a thread's file has there.
@@ -263,7 +292,7 @@ impl SubjectRow {
         // A status says whether its news is for the operator.
         let is_news = self.is_new && !self.is_of_ticket();
         self.needs_attention = self.entries.iter().any(|entry| match &entry.stance {
-            Stance::Done => false,
+            Stance::Done => entry.awaits_push(),
             Stance::Pending if entry.item.urgency > Urgency::None || is_news => true,
             Stance::Approved(action) if !action.is_keep() => true,
             Stance::Outdated(_) => true,

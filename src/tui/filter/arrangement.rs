@@ -1,8 +1,9 @@
 //! The order of rows, and the groups that they are shown in.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
-use crate::model::Ticket;
+use crate::model::{ThreadState, Ticket};
 use crate::tui::board::{Board, Need, RowId, SubjectRow};
 use crate::tui::panes::{self, UsualOrder};
 
@@ -50,10 +51,18 @@ fn goes_by_pull(row: &SubjectRow) -> bool {
     panes::spec(row.pane).order == UsualOrder::ByPull
 }
 
+fn is_settled_in_words(row: &SubjectRow) -> bool {
+    row.thread_state()
+        .is_some_and(ThreadState::is_settled_in_words)
+}
+
 fn pull_heading(row: &SubjectRow) -> Option<String> {
     let pull = row.ticket.as_deref()?;
     let is_checked_out = row.snapshot.current_pull == Some(pull.number);
     let remark = if is_checked_out { " (checked out)" } else { "" };
+    if is_settled_in_words(row) {
+        return Some(format!("#{}: accepted or done, in words only", pull.number));
+    }
     Some(format!(
         "#{} {}, by {}{remark}",
         pull.number,
@@ -78,8 +87,34 @@ impl Arrangement {
             ids.sort_by_cached_key(|&id| self.heading(&board[id]));
         } else {
             ids.sort_by_cached_key(|&id| self.need(&board[id]));
+            self.gather_settled(&mut ids, board);
         }
         ids
+    }
+
+    /// Puts the threads that are settled in words after the others of their pull request.
+    fn gather_settled(self, ids: &mut [RowId], board: &Board) {
+        let mut first_seen = HashMap::new();
+        let (places, mut threads): (Vec<usize>, Vec<RowId>) = (0..)
+            .zip(ids.iter().copied())
+            .filter(|(_, id)| self.heads_by_pull(&board[*id]))
+            .unzip();
+        threads.sort_by_cached_key(|&id| {
+            let (row, next) = (&board[id], first_seen.len());
+            let pull = (&row.snapshot.repo, row.pull_number());
+            (
+                *first_seen.entry(pull).or_insert(next),
+                is_settled_in_words(row),
+            )
+        });
+        for (place, id) in places.into_iter().zip(threads) {
+            ids[place] = id;
+        }
+    }
+
+    /// Whether the row stands under the heading of its pull request.
+    pub fn heads_by_pull(self, row: &SubjectRow) -> bool {
+        self.group.is_none() && goes_by_pull(row) && self.sort == SortKey::Urgency
     }
 
     /// The lowest comes first, and rows of one rank stay as they were scanned.
@@ -128,7 +163,7 @@ impl Arrangement {
             name.map_or(otherwise, String::as_str).to_owned()
         };
         Some(match self.group {
-            None if goes_by_pull(row) && self.sort == SortKey::Urgency => pull_heading(row)?,
+            None if self.heads_by_pull(row) => pull_heading(row)?,
             None => self.need(row)?.to_string(),
             Some(GroupKey::None) => return None,
             Some(GroupKey::Rec) => item.summary(),

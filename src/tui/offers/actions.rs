@@ -6,7 +6,7 @@ use super::{NextPicker, Offer, Pick};
 use crate::conventions::records::{Record, Stage};
 use crate::conventions::{planning, routing};
 use crate::model::{
-    Action, ActionKind, Class, CloseReason, Deferral, Item, Kind, PLANNING_FILES, Pane,
+    Action, ActionKind, Class, CloseReason, Deferral, Item, Kind, PLANNING_FILES, Pane, Permission,
     RequestKind, Route, SavedReply, Snapshot, State, Subject, Target, Ticket,
 };
 use crate::text::{inert, one_line, quote};
@@ -18,7 +18,9 @@ pub fn actions(chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
     }
     let suits_all = |kind: &ActionKind| {
         chosen.iter().all(|(item, snapshot)| {
-            kind.suits(&item.subject.target) && is_in_use(*kind, item, snapshot)
+            kind.suits(&item.subject.target)
+                && is_in_use(*kind, item, snapshot)
+                && is_within_rights(*kind, item, snapshot)
         })
     };
     let mut offers: Vec<Offer> = ActionKind::iter()
@@ -141,10 +143,14 @@ fn offers_of(kind: ActionKind, chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
             if all(|item| item.order().cites_commit) {
                 offers.push(Offer::approve(
                     "resolve, citing the commit",
-                    Action::Resolve,
+                    Action::Resolve { quiet: false },
                 ));
             }
             offers.push(reply("resolve, with your reason", true));
+            offers.push(Offer::approve(
+                "resolve quietly, with no reply",
+                Action::Resolve { quiet: true },
+            ));
             offers
         }
         ActionKind::Queue => {
@@ -243,6 +249,18 @@ fn is_from_outsider(target: &Target, snapshot: &Snapshot) -> bool {
     snapshot
         .ticket_of(target)
         .is_some_and(|ticket| !snapshot.trusts(&ticket.author))
+}
+
+/// With read access, one can only comment on what is not one's own.
+fn is_within_rights(kind: ActionKind, item: &Item, snapshot: &Snapshot) -> bool {
+    let target = &item.subject.target;
+    let is_anothers = matches!(target, Target::Issue { .. } | Target::Pull { .. })
+        && snapshot
+            .ticket_of(target)
+            .is_some_and(|it| !it.author.is_viewer);
+    !is_anothers
+        || snapshot.may(Permission::Triage)
+        || matches!(kind, ActionKind::Keep | ActionKind::Comment)
 }
 
 fn has_suggestion(target: &Target, snapshot: &Snapshot) -> bool {

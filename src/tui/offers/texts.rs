@@ -65,10 +65,10 @@ pub fn editable(action: &Action, item: &Item, snapshot: &Snapshot) -> Option<Act
             }
         }
         (Action::RequestTriage, _) => Action::comment(routing::announcement(ticket?)),
-        (Action::Resolve, Target::Thread { id, .. }) => {
+        (Action::Resolve { .. }, Target::Thread { id, .. }) => {
             let thread = ticket?.thread(id)?;
-            let commit = thread::evidence::addressing_commit(ticket?, thread, snapshot).ok();
-            let body = commit.map(|commit| thread::evidence_reply(thread, commit));
+            let evidence = thread::evidence::of(ticket?, thread, snapshot).ok();
+            let body = evidence.map(|evidence| thread::evidence_reply(thread, &evidence));
             Action::Reply {
                 body: body.unwrap_or_default(),
                 resolve: true,

@@ -9,7 +9,7 @@ use ratatui::style::Style;
 use ratatui::text::Span;
 use tui_textarea::{CursorMove, TextArea, WrapMode};
 
-use crate::model::{Action, Replacement};
+use crate::model::{Action, Replacement, Target};
 use crate::text::without_hazards;
 use crate::tui::board::FrozenItem;
 use crate::tui::effects::SideEffect;
@@ -186,6 +186,15 @@ impl Screen for EditorDialog {
         true
     }
 
+    fn docked_height(&self, area: Rect) -> Option<u16> {
+        let answers_thread =
+            matches!(&self.items[..], [only] if matches!(only.target, Target::Thread { .. }));
+        let is_docked = self.replaces.is_none()
+            && (answers_thread || matches!(self.text_use, TextUse::HandBack));
+        let lines = self.area.lines().len().clamp(4, 20) as u16 + 3;
+        is_docked.then_some(lines.min(area.height / 2))
+    }
+
     fn on_key(&mut self, key: KeyEvent, _: &Sitting) -> Reactions {
         match key_name(key).as_str() {
             "Esc" | "Ctrl-c" => self.leave(),
@@ -219,8 +228,12 @@ impl Screen for EditorDialog {
     }
 
     fn hints<'a>(&self, _: &'a Sitting) -> Vec<Hint<'a>> {
+        let finishing = match self.text_use {
+            TextUse::HandBack => "keep this text",
+            TextUse::Approve | TextUse::ApproveAsTemplate => "approve with this text",
+        };
         vec![
-            ("Ctrl-s", "approve with this text"),
+            ("Ctrl-s", finishing),
             ("Ctrl-o", "$EDITOR"),
             ("Esc", "back, keeping the draft"),
         ]

@@ -2,13 +2,14 @@
 
 use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
+use similar::ChangeTag;
 
 use crate::conventions::records::file::taken_id;
 use crate::model::{
     Action, Case, Confidence, IssueState, Item, Kind, NextStep, Pane, PullState, Snapshot, Stance,
-    Target, Urgency,
+    Target, Thread, Urgency,
 };
-use crate::text::{fit, prose};
+use crate::text::{fit, one_line, prose, suggestions, without_comments};
 use crate::tui::board::{RowItem, SubjectRow};
 use crate::tui::sitting::Sitting;
 
@@ -50,7 +51,8 @@ fn recommendation(item: &Item) -> String {
 }
 
 /// The bracketed mark of an item's decision, and what its recommendation column says.
-pub fn mark_and_action(RowItem { item, stance, .. }: &RowItem) -> (Span<'static>, Span<'static>) {
+pub fn mark_and_action(entry: &RowItem) -> (Span<'static>, Span<'static>) {
+    let RowItem { item, stance, .. } = entry;
     let plain = Style::new();
     let (mark, text, style) = match stance {
         Stance::Pending if item.action.merges() => {
@@ -76,6 +78,7 @@ pub fn mark_and_action(RowItem { item, stance, .. }: &RowItem) -> (Span<'static>
         Stance::Approved(action) => ("~", in_brief(action, &item.subject.target), plain.magenta()),
         Stance::Skipped => ("-", recommendation(item), plain.dim()),
         Stance::Snoozed(until) => ("-", format!("until {}", until.strftime("%F")), plain.dim()),
+        Stance::Done if entry.awaits_push() => ("=", "applied; push it".to_owned(), plain.yellow()),
         Stance::Done => ("=", "done".to_owned(), plain.dim()),
         Stance::Outdated(_) => ("!", "changed, look again".to_owned(), plain.yellow().bold()),
     };
@@ -85,8 +88,15 @@ pub fn mark_and_action(RowItem { item, stance, .. }: &RowItem) -> (Span<'static>
     )
 }
 
-pub fn name_cell(item: &Item, sitting: &Sitting) -> String {
+/// Under the heading of its pull request, a thread goes by its state alone.
+pub fn name_cell(item: &Item, is_under_pull: bool, sitting: &Sitting) -> String {
     let name = match &item.subject.target {
+        Target::Thread { number, .. } if let Some(thread) = item.details.thread() => {
+            match is_under_pull {
+                true => thread.state.to_string(),
+                false => format!("#{number} {}", thread.state),
+            }
+        }
         Target::Issue { number } | Target::Pull { number } | Target::Thread { number, .. } => {
             format!("#{number}")
         }
@@ -103,20 +113,44 @@ fn last_part(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
+pub fn place_cell(thread: &Thread) -> String {
+    last_part(&thread.place()).to_owned()
+}
+
+/// The reviewer's own words, or the change that a bare suggestion makes.
+fn first_words(thread: &Thread) -> Option<String> {
+    let body = &thread.opening().body;
+    let words = without_comments(&prose(body));
+    if !words.trim().is_empty() {
+        return Some(words.trim().to_owned());
+    }
+    let suggested = suggestions(body).into_iter().next()?;
+    let flagged = thread.passage().lines.join("\n");
+    let difference = similar::TextDiff::from_words(flagged.as_str(), suggested.as_str());
+    let first_change = difference.grouped_ops(2).into_iter().next()?;
+    let side = |is_on_side: fn(ChangeTag) -> bool| {
+        let changes = first_change
+            .iter()
+            .flat_map(|op| difference.iter_changes(op));
+        one_line(&String::from_iter(
+            changes
+                .filter(|it| is_on_side(it.tag()))
+                .map(|it| it.value()),
+        ))
+    };
+    Some(format!(
+        "{} -> {}",
+        side(|tag| tag != ChangeTag::Insert),
+        side(|tag| tag != ChangeTag::Delete)
+    ))
+}
+
 pub fn title_cell(item: &Item, snapshot: &Snapshot) -> String {
     let title = &item.subject.title;
     match &item.subject.target {
-        target @ Target::Thread { path, line, .. } => {
-            let words = snapshot
-                .thread_of(target)
-                .map(|thread| prose(&thread.opening().body));
-            // A comment that is only a suggestion or a quote has no words of its own.
-            let words = words.as_ref().filter(|words| !words.trim().is_empty());
-            let words: String = words.unwrap_or(title).chars().take(400).collect();
-            match line {
-                Some(line) => format!("{}:{line} {words}", last_part(path)),
-                None => format!("{} {words}", last_part(path)),
-            }
+        target @ Target::Thread { .. } => {
+            let words = snapshot.thread_of(target).and_then(first_words);
+            words.as_ref().unwrap_or(title).chars().take(400).collect()
         }
         Target::Branch { name } => format!("{name}: {title}"),
         Target::File { path: name } | Target::Ref { name } => {

@@ -3,7 +3,7 @@
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 
-use super::cells::confidence_cell;
+use super::cells::{confidence_cell, place_cell};
 use crate::model::{Column, Item};
 use crate::report::items::age;
 use crate::text::{fit, pad};
@@ -14,7 +14,8 @@ use crate::tui::look::Look;
 const LEAST_TITLE: usize = 28;
 /// The marks of the cursor, the selection and the decision, and the gaps around the name and the recommendation.
 const FIXED: usize = 10;
-const GIVING_WAY: [Column; 10] = [
+const GIVING_WAY: [Column; 12] = [
+    Column::Place,
     Column::Labels,
     Column::Comments,
     Column::Size,
@@ -25,6 +26,7 @@ const GIVING_WAY: [Column; 10] = [
     Column::Waiting,
     Column::Age,
     Column::Confidence,
+    Column::Speaker,
 ];
 
 /// What one line of the table holds.
@@ -56,6 +58,8 @@ fn heading(column: Column) -> &'static str {
         Column::Size => "Size",
         Column::Conflicts => "Cnfl",
         Column::Waiting => "Turn",
+        Column::Speaker => "Last",
+        Column::Place => "Place",
     }
 }
 
@@ -64,7 +68,8 @@ impl ColumnWidths {
         let action = (cells / 4).clamp(14, 32);
         let width = |column| match column {
             Column::Labels => (cells / 8).clamp(10, 24),
-            Column::Author => (cells / 12).clamp(8, 14),
+            Column::Place => (cells / 6).clamp(12, 28),
+            Column::Author | Column::Speaker => (cells / 12).clamp(8, 14),
             Column::Comments => 3,
             Column::Age => 4,
             Column::Confidence => 5,
@@ -118,6 +123,11 @@ impl ColumnWidths {
                     return Vec::from_iter(super::pull::cell(column, row));
                 }
                 Column::Author => row.author().map_or("", |it| it.name()).to_owned(),
+                Column::Speaker => row
+                    .thread()
+                    .map_or("", |it| it.last_speaker().name())
+                    .to_owned(),
+                Column::Place => row.thread().map(place_cell).unwrap_or_default(),
                 Column::Comments => match row.thread() {
                     Some(thread) => thread.comments.len().to_string(),
                     None => row

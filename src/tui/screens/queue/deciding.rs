@@ -209,6 +209,18 @@ impl QueueScreen {
         ))]
     }
 
+    pub(super) fn resolve_quietly(&self, board: &Board) -> Reactions {
+        let mut targets = self.override_targets(board);
+        targets.retain(|(row, _)| row.thread().is_some_and(|thread| !thread.resolved));
+        if targets.is_empty() {
+            return say("Only an open review thread can be resolved; {threads} lists them.");
+        }
+        vec![Reaction::add_to_each(
+            &freeze(&targets),
+            &Action::Resolve { quiet: true },
+        )]
+    }
+
     pub(super) fn unstage(&self, board: &Board) -> Reactions {
         let Some(row) = self.current_row(board) else {
             return Vec::new();

@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 
 use super::cells::mark_and_action;
 use super::{QueueScreen, Spot, pull, thread};
-use crate::model::{Item, Kind, Order, Pane, Snapshot, Stance, Step, Target, Ticket};
+use crate::model::{Evidence, Item, Kind, Order, Pane, Snapshot, Stance, Step, Target, Ticket};
 use crate::report::preview::{Payload, payload};
 use crate::text::{fit, width};
 use crate::tui::board::{DecisionState, RowItem, SubjectRow};
@@ -59,7 +59,7 @@ impl QueueScreen {
     }
 
     fn write_items(&self, page: &mut TextPage, row: &SubjectRow, sitting: &Sitting) {
-        let is_brief = row.is_of_ticket()
+        let is_brief = (row.is_of_ticket() || row.thread_state().is_some())
             && row.ticket.is_some()
             && !self.detail.shows_why
             && self.focus.is_none();
@@ -82,7 +82,7 @@ impl QueueScreen {
         match (&row.subject().target, row.ticket.as_deref()) {
             (Target::Thread { .. }, _) => thread::write(page, row, &self.detail),
             (_, Some(_)) if row.pane == Pane::Pulls && row.pull_status().is_some() => {
-                pull::write(page, row)
+                pull::write(page, row, self.detail.is_zoomed)
             }
             (_, Some(ticket)) => {
                 let seen = conversation::news(page, ticket, snapshot);
@@ -179,12 +179,20 @@ fn write_in_brief(page: &mut TextPage, entry: &RowItem, as_speaker: Option<&Sitt
         if matches!(entry.stance, Stance::Outdated(_)) {
             write_choice(page, entry);
         }
-        if let Some(evidence) = item.evidence.first().filter(|_| {
+        if let Some(evidence) = foremost_evidence(item).filter(|_| {
             as_speaker.is_some() && item.kind != Kind::AfterClose && item.details.pull().is_none()
         }) {
             page.styled(&fit(&evidence.text, page.room()), Style::new().dim());
         }
     });
+}
+
+/// A thread's own words follow in full, so what became of its lines says more.
+fn foremost_evidence(item: &Item) -> Option<&Evidence> {
+    let quotes_reviewer = item
+        .thread_status()
+        .is_some_and(|status| status.judgement.signal.is_some());
+    item.evidence.get(usize::from(quotes_reviewer))
 }
 
 fn write_choice(page: &mut TextPage, entry: &RowItem) {
@@ -208,10 +216,7 @@ fn write_choice(page: &mut TextPage, entry: &RowItem) {
 fn write_reasons(page: &mut TextPage, entry: &RowItem) {
     let item = &entry.item;
     write_choice(page, entry);
-    match item.details.thread() {
-        Some(thread) => page.text(&format!("{}. {}", thread.disposition, item.reason)),
-        None => page.text(&item.reason),
-    }
+    page.text(&item.reason);
     for evidence in &item.evidence {
         page.hanging("- ".dim(), [Span::from(&evidence.text)]);
     }

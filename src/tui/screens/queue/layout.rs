@@ -31,6 +31,7 @@ impl QueueScreen {
         let shows_both = area.width >= STACKED_FROM && rest.height >= 12 && !self.detail.is_hidden;
         match self.current_row(&sitting.board) {
             _ if self.is_on_heading() => self.draw_rows(frame, rest, sitting),
+            Some(row) if self.detail.is_zoomed => self.draw_detail(frame, rest, row, sitting),
             Some(row) if shows_both => {
                 let [list, detail] = self.split(rest, &sitting.board);
                 self.draw_rows(frame, list, sitting);

@@ -37,8 +37,8 @@ use crate::tui::screen::{
     Hint, KeyMode, Reaction, Reactions, Screen, open, perform, say, usual, wait, with_url,
 };
 use crate::tui::sitting::Sitting;
-use crate::tui::widgets::Viewport;
 use crate::tui::widgets::input::{text_area, type_into};
+use crate::tui::widgets::{TextPage, Viewport, inset};
 use listing::RowList;
 pub use moving::{Spot, wheel_turn};
 
@@ -66,6 +66,8 @@ pub struct QueueScreen {
 struct DetailState {
     viewport: Viewport,
     is_hidden: bool,
+    /// It has the whole screen.
+    is_zoomed: bool,
     /// An issue's reasons and evidence are shown in full.
     shows_why: bool,
     /// Beside the list where it would be below it, or the other way round.
@@ -101,7 +103,9 @@ impl QueueScreen {
     fn navigate(&mut self, command: KeyCommand, sitting: &Sitting) -> Reactions {
         let board = &sitting.board;
         match command {
-            KeyCommand::Move(motion) if self.focus.is_some() => self.detail.viewport.scroll(motion),
+            KeyCommand::Move(motion) if self.focus.is_some() || self.detail.is_zoomed => {
+                self.detail.viewport.scroll(motion)
+            }
             KeyCommand::Move(motion) => self.move_cursor(motion),
             KeyCommand::Jump(by) => {
                 self.move_cursor(Motion::By(by));
@@ -124,6 +128,8 @@ impl QueueScreen {
             }
             KeyCommand::Why => self.detail.shows_why = !self.detail.shows_why,
             KeyCommand::HideDetail => self.detail.is_hidden = !self.detail.is_hidden,
+            KeyCommand::Zoom => self.detail.is_zoomed = !self.detail.is_zoomed,
+            KeyCommand::Back if self.detail.is_zoomed => self.detail.is_zoomed = false,
             KeyCommand::MoveDetail => self.detail.is_moved = !self.detail.is_moved,
             KeyCommand::MoreContext(by) => {
                 self.detail.context = self.detail.context.saturating_add_signed(by * CONTEXT_STEP);
@@ -152,6 +158,7 @@ impl QueueScreen {
             KeyCommand::ApproveAll => self.approve_all(board),
             KeyCommand::ApproveBy => self.approve_by(board),
             KeyCommand::Skip => self.skip(board),
+            KeyCommand::ResolveQuietly => self.resolve_quietly(board),
             KeyCommand::Unstage => self.unstage(board),
             KeyCommand::Snooze => self.snooze(board),
             KeyCommand::Override | KeyCommand::Close | KeyCommand::Labels => {
@@ -255,7 +262,13 @@ impl Screen for QueueScreen {
                 .filter_map(|binding| {
                     Some((
                         binding.keys.first()?.as_str(),
-                        binding.hint.unwrap_or(&binding.name),
+                        binding
+                            .hint
+                            .unwrap_or(if binding.command == KeyCommand::CheckOut {
+                                "check out"
+                            } else {
+                                &binding.name
+                            }),
                     ))
                 })
                 .collect(),
@@ -268,6 +281,26 @@ impl Screen for QueueScreen {
 
     fn draw(&self, frame: &mut Frame, area: Rect, sitting: &Sitting) -> Span<'static> {
         self.draw_parts(frame, area, sitting);
+        layout::status_line(sitting).into()
+    }
+
+    fn draw_above_editor(&self, frame: &mut Frame, area: Rect, sitting: &Sitting) -> Span<'static> {
+        let Some(row) = self
+            .current_row(&sitting.board)
+            .filter(|row| row.thread().is_some())
+        else {
+            return self.draw(frame, area, sitting);
+        };
+        let mut page = TextPage::new(inset(area).width);
+        thread::write(&mut page, row, &self.detail);
+        // Of a long thread, the end is what is answered.
+        let end = page.lines.len();
+        page.draw_scrolled(
+            frame,
+            inset(area),
+            &Viewport::default(),
+            Some(end.saturating_sub(1)..end),
+        );
         layout::status_line(sitting).into()
     }
 }

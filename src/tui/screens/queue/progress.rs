@@ -62,7 +62,7 @@ impl QueueScreen {
                             .is_some_and(|it| it.state == PullState::Ready)
                     }),
                     "",
-                    "ready to merge",
+                    "newly ready to merge",
                 ),
                 (number(&|row| row.need == Need::Awaited), "", "for you"),
                 (number(&is_after_close), "comment", " after a close"),

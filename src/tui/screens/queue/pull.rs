@@ -16,6 +16,8 @@ use crate::tui::widgets::{TextPage, conversation, markdown};
 
 /// Of checks that have passed, and of commits, so many are listed.
 const LISTED: usize = 10;
+/// Of a failing log, unless the detail has the whole screen.
+const LOG_LINES: usize = 5;
 
 fn rounded(lines: u64) -> String {
     match lines {
@@ -66,7 +68,7 @@ fn heading(page: &mut TextPage, title: &str, remark: String) {
     page.hanging("".into(), [title.bold(), format!(" {remark}").dim()]);
 }
 
-pub fn write(page: &mut TextPage, row: &SubjectRow) {
+pub fn write(page: &mut TextPage, row: &SubjectRow, is_zoomed: bool) {
     let snapshot = &*row.snapshot;
     let (Some(ticket), Some(status)) = (row.ticket.as_deref(), row.pull_status()) else {
         return;
@@ -99,7 +101,7 @@ pub fn write(page: &mut TextPage, row: &SubjectRow) {
             [fit(&words, 2 * page.room().saturating_sub(12)).into()],
         );
     }
-    write_checks(page, pull, snapshot);
+    write_checks(page, pull, snapshot, is_zoomed);
     write_reviews(page, row, pull, status);
     write_commits(page, pull);
     for (at, &number) in status.fixes.iter().enumerate() {
@@ -117,7 +119,7 @@ pub fn write(page: &mut TextPage, row: &SubjectRow) {
     write_conversation(page, ticket, pull, snapshot.now);
 }
 
-fn write_checks(page: &mut TextPage, pull: &Pull, snapshot: &Snapshot) {
+fn write_checks(page: &mut TextPage, pull: &Pull, snapshot: &Snapshot, is_zoomed: bool) {
     let Some(all) = pull.checks.as_ref().filter(|all| !all.is_empty()) else {
         return;
     };
@@ -134,7 +136,9 @@ fn write_checks(page: &mut TextPage, pull: &Pull, snapshot: &Snapshot) {
         let style = match check.outcome {
             CheckOutcome::Passed if listed_passes > LISTED => continue,
             CheckOutcome::Passed => Style::new().green(),
-            CheckOutcome::Pending | CheckOutcome::Cancelled => Style::new().yellow(),
+            CheckOutcome::Pending | CheckOutcome::Held | CheckOutcome::Cancelled => {
+                Style::new().yellow()
+            }
             CheckOutcome::Failed | CheckOutcome::TimedOut => Style::new().red(),
         };
         let remark = if required.contains(&check.name) {
@@ -146,7 +150,12 @@ fn write_checks(page: &mut TextPage, pull: &Pull, snapshot: &Snapshot) {
         page.hanging(outcome, [check.name.as_str().into(), remark.dim()]);
         page.within("    │ ", |page| {
             match check.job.and_then(|job| notes.logs.get(&job.id)) {
-                Some(Ok(end)) => page.text(end),
+                Some(Ok(end)) => {
+                    let lines = Vec::from_iter(end.lines());
+                    // The error is usually last, and a small screen has room for little else.
+                    let shown = if is_zoomed { lines.len() } else { LOG_LINES };
+                    page.text(&lines[lines.len().saturating_sub(shown)..].join("\n"));
+                }
                 Some(Err(why)) => page.styled(
                     &format!("Its log could not be read: {why}"),
                     Style::new().dim(),

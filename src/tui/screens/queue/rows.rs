@@ -93,7 +93,11 @@ impl QueueScreen {
             if let ListLine::Row(at) = line
                 && let Some(row) = self.row(*at, &sitting.board)
             {
-                widest = widest.max(width(&name_cell(&self.speaker(row).item, sitting)));
+                widest = widest.max(width(&name_cell(
+                    &self.speaker(row).item,
+                    self.filter.arrangement.heads_by_pull(row),
+                    sitting,
+                )));
             }
         }
         widest
@@ -125,7 +129,11 @@ impl QueueScreen {
         let cells = RowCells {
             gutter: format!("{cursor}{selection}").bold(),
             decision: row_mark(row, speaker),
-            name: name_cell(&speaker.item, sitting),
+            name: name_cell(
+                &speaker.item,
+                self.filter.arrangement.heads_by_pull(row),
+                sitting,
+            ),
             title: title_cell(&speaker.item, &row.snapshot),
             action: action_cell(row, speaker, widths.action),
         };

@@ -2,7 +2,6 @@
 
 use super::QueueScreen;
 use crate::model::{Kind, Subject, Target};
-use crate::status::thread::evidence::CONTEXT;
 use crate::tui::board::{Board, SubjectRow};
 use crate::tui::effects::{FileAtCommit, Inquiry, SideEffect};
 use crate::tui::foreground::Foreground;
@@ -22,7 +21,7 @@ pub fn head_file(row: &SubjectRow) -> Option<FileAtCommit> {
 
 fn file_and_line(row: &SubjectRow) -> Option<(&String, usize)> {
     if let Some(now) = row.changed_lines() {
-        return Some((&now.path, now.first_line + CONTEXT.min(now.first_line - 1)));
+        return Some((&now.path, now.place.start + 1));
     }
     if let Some(thread) = row.thread() {
         return Some((&thread.path, thread.shown_line().unwrap_or(1) as usize));

@@ -1,11 +1,12 @@
-//! A review thread: its lines as they were and as they are, then the conversation.
+//! A review thread: the reviewer's words, the lines as they were and as they are, then the replies.
 
 use ratatui::style::{Style, Stylize};
 
 use super::DetailState;
 use super::subject::head_file;
 use crate::model::{Change, DiffLine, Excerpt, Thread, diff_lines};
-use crate::status::thread::evidence::CONTEXT;
+use crate::status::thread::tracing::CONTEXT;
+use crate::text::alignment::Passage;
 use crate::text::short_sha;
 use crate::tui::board::SubjectRow;
 use crate::tui::widgets::diff::{DiffRow, DiffView};
@@ -30,6 +31,8 @@ pub fn write(page: &mut TextPage, row: &SubjectRow, detail: &DetailState) {
         return;
     };
     let dim = Style::new().dim();
+    let (opening, replies) = thread.comments.split_at(1);
+    conversation::comments(page, opening, row.snapshot.now);
     page.gap();
     page.hanging("".into(), [thread.place().bold(), remark(thread).dim()]);
     let read = if detail.context > 0 {
@@ -39,13 +42,28 @@ pub fn write(page: &mut TextPage, row: &SubjectRow, detail: &DetailState) {
     };
     let context = CONTEXT + detail.context;
     let wider = match read {
-        Some(Some(Ok(text))) => Some(Excerpt::around(thread, &file.path, text, context)),
+        Some(Some(Ok(text))) => wider(row, thread, &file.path, text, context),
         _ => None,
     };
-    match wider.as_ref().or(row.changed_lines()) {
+    let replacement = row.changed_lines().filter(|now| !now.place.is_empty());
+    match wider.as_ref().or(replacement) {
         Some(now) => write_then_and_now(page, thread, now, &file.commit, context),
         None if thread.diff_hunk.is_empty() => page.styled("GitHub gives no diff for it.", dim),
         None => write_hunk(page, thread, HUNK_CONTEXT + detail.context),
+    }
+    if let Some(change) = row.line_change().filter(|_| replacement.is_none()) {
+        let what = match &change.now {
+            Some(now) => format!(
+                "and nothing like them stands at line {}",
+                now.place.start + 1
+            ),
+            None => "and no place there is surely theirs".to_owned(),
+        };
+        let text = format!(
+            "At {} these lines are gone, {what}.",
+            short_sha(&file.commit)
+        );
+        page.styled(&text, Style::new().yellow());
     }
     match read {
         Some(None) => page.styled("Reading the file...", dim),
@@ -53,14 +71,34 @@ pub fn write(page: &mut TextPage, row: &SubjectRow, detail: &DetailState) {
             &format!("The file cannot be shown as it is now: {why}."),
             dim,
         ),
+        Some(Some(Ok(_))) if wider.is_none() => {
+            page.styled("Its place in the file as it is now is not sure.", dim)
+        }
         _ => {}
     }
-    let (opening, replies) = thread.comments.split_at(1);
-    conversation::comments(page, opening, row.snapshot.now);
     page.gap();
     page.within("  │ ", |page| {
         conversation::comments(page, replies, row.snapshot.now)
     });
+}
+
+/// The thread's place in the file as the head has it, with more lines around it.
+fn wider(
+    row: &SubjectRow,
+    thread: &Thread,
+    path: &str,
+    text: &str,
+    context: usize,
+) -> Option<Excerpt> {
+    let file: Vec<&str> = text.lines().collect();
+    let place = match (row.line_change(), thread.line) {
+        (Some(change), _) => change.now.as_ref()?.place.clone(),
+        (None, Some(line)) if !thread.on_deleted_side => {
+            (line as usize).saturating_sub(thread.flagged_lines().len())..line as usize
+        }
+        (None, _) => thread.passage().place_in(&file)?.standing.range(),
+    };
+    Some(Excerpt::around(path, &file, place, context))
 }
 
 fn remark(thread: &Thread) -> &'static str {
@@ -160,27 +198,20 @@ fn write_now(page: &mut TextPage, thread: &Thread, now: &Excerpt, head: &str, in
         title += &format!(", in {}", now.path);
     }
     page.styled(&title, Style::new().dim());
-    let lines: Vec<&str> = now.lines.iter().map(String::as_str).collect();
-    let flagged: Vec<&str> = thread
-        .flagged_lines()
-        .iter()
-        .map(|line| line.text)
-        .collect();
-    // The excerpt was cut around the flagged lines, so they are looked for from its middle.
-    let centred = Thread {
-        line: Some((lines.len() + flagged.len()).div_ceil(2) as u32),
-        comments: Vec::new(),
-        ..thread.clone()
-    };
-    let start = centred.position_in(&lines);
-    let before = flagged.join("\n");
-    for (at, text) in lines.iter().enumerate() {
+    let Passage { above, lines, .. } = thread.passage();
+    let before = lines.join("\n");
+    let is_among = |old: &[&str], text: &str| old.iter().any(|old| old.trim() == text.trim());
+    for (at, text) in (now.first_line - 1..).zip(&now.lines) {
         let mut row = DiffRow::new(Change::Context, outdented(text, indent));
-        row.number = Some(now.first_line + at);
-        let is_in_place = (start..start + flagged.len()).contains(&at);
-        if is_in_place && flagged.iter().all(|old| old.trim() != text.trim()) {
+        row.number = Some(at + 1);
+        if now.place.contains(&at) && !is_among(&lines, text) {
             row.change = Change::Added;
             row.counterpart = Some(&before);
+        } else if at < now.place.start
+            && above.len() >= now.place.start - at
+            && !is_among(&above, text)
+        {
+            row.change = Change::Added;
         }
         NOW.write(page, &row);
     }

@@ -1,0 +1,149 @@
+//! What the author and the reviewers have said in a thread since its first comment.
+
+use jiff::Timestamp;
+
+use super::ReplyKind;
+use super::replies::{declines, gives_way, is_plain_agreement, says_done};
+use crate::model::{
+    ChangeExtent, Comment, CommitEvidence, Thread, ThreadState, Ticket, VoteKind, WrittenVote,
+};
+
+pub struct Conversation<'a> {
+    pub ticket: &'a Ticket,
+    pub thread: &'a Thread,
+    /// Without tidewatch's formulas. The operator's own words count even if tidewatch posted them.
+    replies: Vec<&'a Comment>,
+}
+
+impl<'a> Conversation<'a> {
+    pub fn of(ticket: &'a Ticket, thread: &'a Thread) -> Self {
+        let is_formula = |comment: &Comment| {
+            let kinds = [ReplyKind::Resolve, ReplyKind::Policy];
+            kinds.iter().any(|kind| kind.is_marked_on(comment, thread))
+        };
+        let replies = thread.comments[1..]
+            .iter()
+            .filter(|it| !is_formula(it) && !it.is_hidden);
+        Self {
+            ticket,
+            thread,
+            replies: replies.collect(),
+        }
+    }
+
+    fn is_authors(&self, comment: &Comment) -> bool {
+        comment.author.same_person(&self.ticket.author)
+    }
+
+    pub fn is_authors_note(&self) -> bool {
+        self.is_authors(self.thread.opening())
+    }
+
+    /// The author's last word on whether it will be done: the reply, and whether it refuses.
+    fn answer(&self) -> Option<(&Comment, bool)> {
+        let replies = self.replies.iter().rev().filter(|it| self.is_authors(it));
+        replies.copied().find_map(|reply| match &reply.body {
+            body if says_done(body) => Some((reply, false)),
+            body if declines(body) => Some((reply, true)),
+            _ => None,
+        })
+    }
+
+    /// When the author last said that it is done.
+    pub fn done_at(&self) -> Option<Timestamp> {
+        let (reply, refuses) = self.answer()?;
+        (!refuses).then_some(reply.created_at)
+    }
+
+    pub fn is_declined(&self) -> bool {
+        !self.is_authors_note()
+            && self.answer().is_some_and(|(_, refuses)| refuses)
+            && !self.has_reviewer_given_way()
+    }
+
+    /// Anything from a reviewer but plain agreement or thanks.
+    pub fn objections(&self) -> impl Iterator<Item = &Comment> {
+        let by_reviewers = self
+            .replies
+            .iter()
+            .copied()
+            .filter(|it| !self.is_authors(it));
+        by_reviewers.filter(|reply| !is_plain_agreement(&reply.body))
+    }
+
+    /// The last word of whoever opened it agrees or withdraws, and no reviewer has spoken since.
+    fn has_reviewer_given_way(&self) -> bool {
+        let last = self.replies.iter().rfind(|it| !self.is_authors(it));
+        last.is_some_and(|reply| {
+            reply.author.same_person(&self.thread.opening().author) && gives_way(&reply.body)
+        })
+    }
+
+    /// Whether whoever opened it has since approved a commit that was made after their last word here.
+    fn has_reviewer_approved(&self) -> bool {
+        let (Some(pull), opening) = (&self.ticket.pull, self.thread.opening()) else {
+            return false;
+        };
+        let spoke_at = self.objections().last().unwrap_or(opening).created_at;
+        let kind_in = |body: &str| WrittenVote::in_text(body).map(|vote| (vote.kind, vote.sha));
+        let reviews = pull
+            .reviews
+            .iter()
+            .filter(|it| it.author.same_person(&opening.author));
+        let in_reviews = reviews.filter_map(|review| {
+            let (kind, named) = match review.state.as_str() {
+                "APPROVED" => (VoteKind::Approval, None),
+                "CHANGES_REQUESTED" | "DISMISSED" => (VoteKind::Objection, None),
+                _ => kind_in(&review.body)?,
+            };
+            Some((review.submitted_at?, kind, named.or(review.commit.clone())))
+        });
+        let comments = self
+            .ticket
+            .comments
+            .iter()
+            .filter(|it| it.author.same_person(&opening.author));
+        let in_comments = comments.filter_map(|comment| {
+            let (kind, named) = kind_in(&comment.body)?;
+            Some((comment.created_at, kind, named))
+        });
+        let is_later_head = |sha: &str| {
+            let commented_on = self.thread.original_commit.as_deref().unwrap_or_default();
+            !commented_on.starts_with(sha)
+                && pull
+                    .commits
+                    .last()
+                    .is_some_and(|last| last.committed_at > spoke_at)
+        };
+        let latest = in_reviews.chain(in_comments).max_by_key(|(at, ..)| *at);
+        latest.is_some_and(|(at, kind, sha)| {
+            // A review's own comments are dated a moment before it.
+            at.duration_since(spoke_at).as_mins() >= 1
+                && kind == VoteKind::Approval
+                && sha.as_deref().is_some_and(is_later_head)
+        })
+    }
+
+    pub fn state(&self, evidence: Option<&CommitEvidence>) -> ThreadState {
+        let is_disputed = |at| self.objections().any(|reply| reply.created_at > at);
+        match evidence {
+            _ if self.is_declined() => ThreadState::Declined,
+            Some(evidence) if evidence.extent == ChangeExtent::Suggested => ThreadState::Applied,
+            Some(_) => ThreadState::Changed,
+            None if !self.is_authors_note()
+                && (self.has_reviewer_given_way() || self.has_reviewer_approved()) =>
+            {
+                ThreadState::Accepted
+            }
+            None if self.done_at().is_some_and(|at| !is_disputed(at)) => ThreadState::Done,
+            None if self
+                .replies
+                .last()
+                .is_some_and(|reply| self.is_authors(reply)) =>
+            {
+                ThreadState::Answered
+            }
+            None => ThreadState::Unanswered,
+        }
+    }
+}
