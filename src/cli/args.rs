@@ -194,6 +194,9 @@ pub enum CliCommand {
         /// Submit it as one review, after a preview; on a terminal, it asks first
         #[arg(long)]
         post: bool,
+        /// The review's body, in your own words
+        #[arg(long, value_name = "TEXT")]
+        body: Option<String>,
         /// Go on although it is merged or closed
         #[arg(long)]
         closed: bool,

@@ -263,8 +263,9 @@ async fn on_repositories(command: CliCommand, mut start: Start, format: Format) 
             pull,
             sarif,
             post,
+            body,
             closed,
-        } => review::review(start, pull, &sarif, post, closed, format).await,
+        } => review::review(start, pull, &sarif, post, body, closed, format).await,
         CliCommand::Checkout { pull } => {
             let done = start.open_one()?.check_out(pull).await?;
             print(&format!("{}\n", crate::text::one_line(&done))).map(|()| Ending::Done)

@@ -68,6 +68,7 @@ pub async fn review(
     pull: Option<String>,
     sarif: &[PathBuf],
     post: bool,
+    body: Option<String>,
     closed: bool,
     format: Format,
 ) -> Result<Ending> {
@@ -88,8 +89,16 @@ pub async fn review(
         Err(error) if number.is_none() && error.is::<UsageError>() => {
             match ask("Which pull request?").filter(|answer| !answer.is_empty()) {
                 Some(answer) => {
-                    return Box::pin(review(start, Some(answer), sarif, post, closed, format))
-                        .await;
+                    return Box::pin(review(
+                        start,
+                        Some(answer),
+                        sarif,
+                        post,
+                        body,
+                        closed,
+                        format,
+                    ))
+                    .await;
                 }
                 None => return Err(error),
             }
@@ -106,12 +115,15 @@ pub async fn review(
         bail!("{state}; pass --closed to review it anyway");
     }
     let progress = StatusLine::new();
-    let review = engine
+    let mut review = engine
         .review(&ticket, &snapshot, notes.as_ref(), &|report| {
             progress.show(report)
         })
         .await?;
     drop(progress);
+    if let Some(body) = body {
+        review.body = body;
+    }
     let items = [crate::scan::reviews::with_action(
         &ticket,
         review.action(),

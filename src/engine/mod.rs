@@ -15,6 +15,7 @@ mod opinions;
 #[cfg(test)]
 mod proof;
 mod pull_checkout;
+mod pull_diffs;
 mod renaming;
 mod review;
 mod run;
@@ -22,6 +23,7 @@ mod sweep;
 mod sync;
 mod syncing;
 mod updates;
+mod versions;
 mod workspace;
 
 pub use auto::AutoOutcome;

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use futures_util::future::join_all;
 
 use super::sweep::consensus;
@@ -13,13 +13,15 @@ use crate::conventions::planning;
 use crate::engine::facts::WantedAs;
 use crate::github::Client;
 use crate::model::{
-    GapPart, Opinion, Opinions, PullReview, SavedReview, Snapshot, SourceOutcome, Ticket,
-    UnreadFile, is_planning_file, usage,
+    ChangedFile, GapPart, Opinion, Opinions, Pull, PullReview, SavedReview, Snapshot,
+    SourceOutcome, Ticket, UnreadFile, is_planning_file, usage,
 };
 use crate::review::filtered::FilteredTree;
 use crate::review::passes::Reading;
 use crate::review::sarif::Sarif;
 use crate::review::{annotations, checks, files};
+use crate::status::Statuses;
+use crate::text::count;
 
 fn saved_name(number: u64) -> String {
     format!("review {number}")
@@ -33,8 +35,45 @@ fn is_absent(error: &anyhow::Error) -> bool {
     )
 }
 
+/// A review with what the built-in checks find, and with the files that cannot be read named. Tests are put first.
+fn begin(
+    ticket: &Ticket,
+    pull: &Pull,
+    changed: &mut [ChangedFile],
+    snapshot: &Snapshot,
+) -> PullReview {
+    changed.sort_by_key(|file| !files::is_test(&file.path));
+    let unread = |path: &str, why: &str| UnreadFile {
+        path: path.to_owned(),
+        why: why.to_owned(),
+    };
+    let without_patch = changed.iter().filter(|file| file.patch.is_none());
+    let mut review = PullReview {
+        number: ticket.number,
+        head: pull.head_sha.clone(),
+        about: crate::review::about(ticket, &Statuses::of(snapshot)),
+        unread: without_patch
+            .map(|file| unread(&file.path, "binary or oversized"))
+            .collect(),
+        findings: checks::run(changed),
+        ..PullReview::default()
+    };
+    if changed.len() == Client::MOST_FILES {
+        review
+            .unread
+            .push(unread("any further files", "GitHub lists 3,000"));
+    } else if changed.is_empty() && pull.size.files > 0 {
+        review.unread.push(unread(
+            &count(pull.size.files, "file"),
+            "GitHub gave none of them",
+        ));
+    }
+    review.note_source(checks::SOURCE, None);
+    review
+}
+
 impl Engine {
-    /// With no number, the open pull request of the checked-out branch.
+    /// With no number, the open pull request of the checked-out branch, or the one whose head is checked out.
     pub async fn read_pull(&self, number: Option<u64>) -> Result<(Snapshot, Arc<Ticket>)> {
         self.require_github()?;
         let sync = CacheSync::begin(self.loader(), self.client()?, &|_| ()).await?;
@@ -42,7 +81,22 @@ impl Engine {
             Some(number) => number,
             None => {
                 sync.pulls().await?;
-                self.snapshot(&[])?.current_pull.ok_or_else(|| {
+                let snapshot = self.snapshot(&[])?;
+                let head = self
+                    .workspace
+                    .git
+                    .as_ref()
+                    .and_then(|git| git.resolve("HEAD"));
+                let at_head = Vec::from_iter(
+                    snapshot
+                        .pulls()
+                        .filter(|(_, pull)| Some(&pull.head_sha) == head.as_ref()),
+                );
+                let by_commit = match at_head[..] {
+                    [(only, _)] => Some(only.number),
+                    _ => None,
+                };
+                snapshot.current_pull.or(by_commit).ok_or_else(|| {
                     usage!(
                         "this branch has no open pull request; name one by its number or address"
                     )
@@ -117,18 +171,12 @@ impl Engine {
         let (Some(pull), client, llm) = (&ticket.pull, self.client()?, self.llm()?) else {
             bail!("it is not a pull request")
         };
-        let mut review = PullReview {
-            number: ticket.number,
-            head: pull.head_sha.clone(),
-            ..PullReview::default()
-        };
         let (changed, notes) = tokio::join!(
             client.changed_files(ticket.number),
             client.annotations(ticket.number)
         );
         let mut changed = changed?;
         self.ensure_same_head(ticket).await?;
-        changed.sort_by_key(|file| !files::is_test(&file.path));
         for file in changed.iter_mut().filter(|file| file.patch.is_none()) {
             file.patch = self
                 .workspace
@@ -136,22 +184,11 @@ impl Engine {
                 .as_ref()
                 .zip(pull.base_sha.as_ref())
                 .and_then(|(git, base)| git.patch(base, &pull.head_sha, &file.path));
-            if file.patch.is_none() {
-                review.unread.push(UnreadFile {
-                    path: file.path.clone(),
-                    why: "binary or oversized".to_owned(),
-                });
-            }
         }
-        if changed.len() >= Client::MOST_FILES {
-            review.unread.push(UnreadFile {
-                path: "any further files".to_owned(),
-                why: "GitHub lists 3,000".to_owned(),
-            });
+        if changed.is_empty() {
+            changed = self.changes_in_clone(pull).unwrap_or_default();
         }
-
-        review.findings = checks::run(&changed);
-        review.note_source(checks::SOURCE, None);
+        let mut review = begin(ticket, pull, &mut changed, snapshot);
         let notes = notes.map_err(anyhow::Error::from);
         review.note_source("CI annotations", notes.as_ref().err());
         review.findings.extend(
@@ -199,8 +236,42 @@ impl Engine {
                 }
             },
         }
-        review.conclude(changed, self.store.mark(&saved_name(ticket.number))?);
+        review.conclude(changed, self.saved_review(ticket)?);
         Ok(review)
+    }
+
+    /// The diff with only the built-in checks, which wait for nothing. It asks GitHub only for what the clone lacks,
+    /// and then gives the pull request as it was read anew.
+    pub async fn first_look(
+        &self,
+        ticket: Arc<Ticket>,
+        snapshot: Arc<Snapshot>,
+    ) -> Result<(PullReview, Arc<Ticket>, Arc<Snapshot>)> {
+        let in_clone = ticket
+            .pull
+            .as_ref()
+            .and_then(|pull| self.changes_in_clone(pull));
+        let (mut changed, ticket, snapshot) = match in_clone {
+            Some(changed) => (changed, ticket, snapshot),
+            None => {
+                let (snapshot, ticket) = self.read_pull(Some(ticket.number)).await?;
+                let changed = self.client()?.changed_files(ticket.number).await?;
+                self.ensure_same_head(&ticket).await?;
+                (changed, ticket, Arc::new(snapshot))
+            }
+        };
+        let pull = ticket.pull.as_ref().context("it is not a pull request")?;
+        let mut review = begin(&ticket, pull, &mut changed, &snapshot);
+        review.conclude(changed, self.saved_review(&ticket)?);
+        Ok((review, ticket, snapshot))
+    }
+
+    fn saved_review(&self, ticket: &Ticket) -> Result<Option<SavedReview>> {
+        let mut saved: Option<SavedReview> = self.store.mark(&saved_name(ticket.number))?;
+        if let Some(saved) = &mut saved {
+            saved.forget_posted(ticket);
+        }
+        Ok(saved)
     }
 
     pub fn save_review(&self, number: u64, saved: &SavedReview) -> Result<()> {

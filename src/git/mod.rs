@@ -7,6 +7,7 @@ mod history;
 mod layout;
 mod lineage;
 mod objects;
+mod patches;
 mod pins;
 mod pull_checkout;
 mod remotes;

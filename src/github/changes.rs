@@ -3,7 +3,7 @@
 use http::Method;
 
 use super::answers::checks::AnnotatedRunNode;
-use super::answers::rest::{RestPullFile, RestTree};
+use super::answers::rest::{RestComparison, RestPullFile, RestTree};
 use super::answers::{IfType, parse};
 use super::{Client, Error, Result};
 use crate::model::{Annotation, ChangedFile, TreeFile};
@@ -15,6 +15,19 @@ impl Client {
     pub async fn changed_files(&self, pull: u64) -> Result<Vec<ChangedFile>> {
         let files = self.rest_listing(&format!("/pulls/{pull}/files")).await?;
         Ok(files.into_iter().map(changed_file).collect())
+    }
+
+    /// Where `head` left `base`, and the first 300 files that it has changed since.
+    pub async fn compare(&self, base: &str, head: &str) -> Result<(String, Vec<ChangedFile>)> {
+        let path = format!("/compare/{base}...{head}?per_page=1");
+        let reply = self
+            .retrying(async || self.rest(Method::GET, &path, None).await)
+            .await?;
+        let compared: RestComparison = parse(&reply.body)?;
+        Ok((
+            compared.merge_base_commit.sha,
+            compared.files.into_iter().map(changed_file).collect(),
+        ))
     }
 
     pub async fn annotations(&self, pull: u64) -> Result<Vec<Annotation>> {
@@ -52,6 +65,7 @@ fn changed_file(file: RestPullFile) -> ChangedFile {
     let is_only_renamed = file.changes == 0 && file.status == "renamed";
     ChangedFile {
         path: file.filename,
+        previous_path: file.previous_filename,
         is_deleted: file.status == "removed",
         patch: match file.patch {
             None if is_only_renamed => Some(String::new()),

@@ -218,9 +218,15 @@ fn request(step: &Step, seen: &Snapshot) -> Result<RestRequest> {
             )
         }
         Step::Review { review } => {
-            let comments = review.comments.iter().map(
-                |it| json!({ "path": it.path, "line": it.line, "side": it.side, "body": it.body }),
-            );
+            let comments = review.comments.iter().map(|it| {
+                let mut comment =
+                    json!({ "path": it.path, "line": it.line, "side": it.side, "body": it.body });
+                if let Some(start) = it.start_line {
+                    comment["start_line"] = start.into();
+                    comment["start_side"] = json!(it.side);
+                }
+                comment
+            });
             let body = json!({
                 "commit_id": review.head,
                 "event": review.event,

@@ -1,5 +1,7 @@
 //! A review of one pull request at one head commit.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Change, DiffLine, diff_lines};
@@ -7,6 +9,8 @@ use super::{Change, DiffLine, diff_lines};
 #[derive(Clone, Debug, Default)]
 pub struct ChangedFile {
     pub path: String,
+    /// If it was renamed.
+    pub previous_path: Option<String>,
     pub is_deleted: bool,
     /// `None` for a binary file, or one too large to be given. Empty if only its name or mode changed.
     pub patch: Option<String>,
@@ -20,6 +24,41 @@ impl ChangedFile {
     pub fn line_at(&self, line: u32, side: Side) -> Option<DiffLine<'_>> {
         self.lines().find(|found| found.is_at(line, side))
     }
+}
+
+/// Which part of a pull request's history a diff shows.
+#[derive(Clone, Debug, PartialEq)]
+pub enum DiffSpan {
+    Whole,
+    /// What the author changed since this earlier head, without what a rebase brought in.
+    Since(String),
+    Commit(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct PullDiff {
+    pub span: DiffSpan,
+    /// The commit by whose lines the new side is numbered.
+    pub to: String,
+    pub files: Vec<ChangedFile>,
+    /// What it lacks, or why it is not the span that was asked for.
+    pub remarks: Vec<String>,
+}
+
+/// The lines that a draft is about, and some above them. By these it finds its place after a push.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct DraftAnchor {
+    pub above: Vec<String>,
+    pub lines: Vec<String>,
+}
+
+/// What a push did to a draft's place.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum DraftMove {
+    /// Its lines stand as they were; the last of them had this number.
+    Followed(u32),
+    LinesChanged,
+    LinesGone,
 }
 
 impl DiffLine<'_> {
@@ -110,7 +149,10 @@ pub struct ReviewFinding {
     pub bucket: Bucket,
     pub confidence: Certainty,
     pub path: String,
+    /// The last line of a range; 0 for the whole file.
     pub line: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub start_line: Option<u32>,
     pub side: Side,
     pub problem: String,
     /// Of ignoring it.
@@ -121,6 +163,31 @@ pub struct ReviewFinding {
     /// The operator's own wording of the comment.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub anchor: Option<DraftAnchor>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moved: Option<DraftMove>,
+}
+
+/// `a.rs:9`, `a.rs:7-9`, or the path alone for the whole file.
+fn place(path: &str, start_line: Option<u32>, line: u32) -> String {
+    match start_line {
+        _ if line == 0 => path.to_owned(),
+        Some(start) => format!("{path}:{start}-{line}"),
+        None => format!("{path}:{line}"),
+    }
+}
+
+impl ReviewFinding {
+    pub fn place(&self) -> String {
+        place(&self.path, self.start_line, self.line)
+    }
+}
+
+impl ReviewComment {
+    pub fn place(&self) -> String {
+        place(&self.path, self.start_line, self.line)
+    }
 }
 
 /// What a CI check or a SARIF file says of some lines.
@@ -168,6 +235,8 @@ pub struct UnreadFile {
 pub struct PullReview {
     pub number: u64,
     pub head: String,
+    /// What the change does, in its author's words, and how its checks and conflicts stand.
+    pub about: String,
     /// Tests first. Secrets in them are masked.
     pub files: Vec<ChangedFile>,
     pub findings: Vec<ReviewFinding>,
@@ -179,14 +248,22 @@ pub struct PullReview {
     pub notes: Vec<String>,
     /// The operator's, in place of the pre-filled one.
     pub chosen: Option<Verdict>,
+    /// In the operator's words. Nothing else is ever put there in their name.
+    pub body: String,
+    /// By path: a digest of the change as it was when the operator marked the file.
+    pub viewed: BTreeMap<String, String>,
 }
 
-/// What the operator made of a review. It holds for one head.
+/// What the operator made of a review. The verdict holds for one head; their words follow a push.
 #[derive(Serialize, Deserialize)]
 pub struct SavedReview {
     pub head: String,
     pub findings: Vec<ReviewFinding>,
     pub verdict: Option<Verdict>,
+    #[serde(default)]
+    pub body: String,
+    #[serde(default)]
+    pub viewed: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -194,7 +271,11 @@ pub struct SavedReview {
 pub struct ReviewComment {
     pub key: String,
     pub path: String,
+    /// The last line of a range; 0 for the whole file.
     pub line: u32,
+    /// The first line of a range, in the same hunk.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub start_line: Option<u32>,
     #[serde(default)]
     pub side: Side,
     /// Otherwise it goes into the review's body.

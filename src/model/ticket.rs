@@ -71,6 +71,19 @@ impl Ticket {
             .chain(self.threads().iter().flat_map(|thread| &thread.comments))
     }
 
+    /// Whether the operator has posted that marker here, in a comment or a review.
+    pub fn viewer_has_written(&self, marker: &str) -> bool {
+        let comments = self.all_comments().map(|it| (&it.author, &it.body));
+        let reviews = self
+            .pull
+            .iter()
+            .flat_map(|pull| &pull.reviews)
+            .map(|it| (&it.author, &it.body));
+        comments
+            .chain(reviews)
+            .any(|(author, body)| author.is_viewer && body.lines().any(|line| line == marker))
+    }
+
     pub fn all_comments_mut(&mut self) -> impl Iterator<Item = &mut Comment> {
         let threads = self.pull.iter_mut().flat_map(|pull| &mut pull.threads);
         self.comments

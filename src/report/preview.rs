@@ -92,12 +92,10 @@ pub fn payload(step: &Step) -> Option<Payload> {
             present: true,
         } => Some(Payload::Markdown(issue.body.clone())),
         Step::Review { review } => {
-            let comments = review.comments.iter().map(|comment| {
-                format!(
-                    "\n\nOn {}:{}:\n\n{}",
-                    comment.path, comment.line, comment.body
-                )
-            });
+            let comments = review
+                .comments
+                .iter()
+                .map(|comment| format!("\n\nOn {}:\n\n{}", comment.place(), comment.body));
             Some(Payload::Markdown(
                 review.body.clone() + &comments.collect::<String>(),
             ))

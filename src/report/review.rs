@@ -20,12 +20,20 @@ pub fn summary(review: &PullReview) -> String {
     };
     let files = count(review.files.len(), "file");
     let verdict = review.verdict().0;
+    let extent = if review.files.is_empty() && !review.unread.is_empty() {
+        "has files that could not be read".to_owned()
+    } else {
+        format!(
+            "changes {files} (+{} -{})",
+            lines(Change::Added),
+            lines(Change::Removed)
+        )
+    };
     let mut text = format!(
-        "#{} at {} changes {files} (+{} -{}). Verdict: {verdict}.",
+        "#{} at {} {extent}. {} Verdict: {verdict}.",
         review.number,
         short_sha(&review.head),
-        lines(Change::Added),
-        lines(Change::Removed)
+        review.about
     );
     let sources = |test: fn(&SourceOutcome) -> bool| {
         let named = review.sources.iter().filter(|source| test(source));
@@ -89,7 +97,7 @@ pub fn as_markdown(review: &PullReview) -> String {
             };
             format!(
                 "- {} — {}{sources}\n",
-                code(&format!("{}:{}", finding.path, finding.line)),
+                code(&finding.place()),
                 defused(&parts.join(" — "))
             )
         };

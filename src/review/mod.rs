@@ -2,8 +2,10 @@
 
 pub mod annotations;
 pub mod checks;
+mod drafts;
 pub mod files;
 pub mod filtered;
+pub mod interdiff;
 pub mod passes;
 pub mod prose;
 pub mod sarif;
@@ -13,10 +15,11 @@ mod tests;
 use std::collections::{HashMap, HashSet};
 
 use crate::model::{
-    Action, Bucket, Certainty, ChangedFile, PullReview, ReviewComment, ReviewFinding, SavedReview,
-    SourceOutcome, Verdict,
+    Action, Bucket, Certainty, ChangedFile, ChecksState, DraftMove, PullReview, ReviewComment,
+    ReviewFinding, SavedReview, SourceOutcome, Ticket, Verdict, WrittenVote,
 };
-use crate::text::{count, digest, redacted};
+use crate::status::Statuses;
+use crate::text::{count, digest, fit, redacted, sentences, without_comments};
 
 /// More than this calls for a second look.
 pub const USUAL_CRITICALS: usize = 3;
@@ -73,6 +76,69 @@ pub fn merged(mut findings: Vec<ReviewFinding>) -> Vec<ReviewFinding> {
     kept
 }
 
+/// What the change does, by the first sentence of its description or else its title, and how it stands.
+pub fn about(ticket: &Ticket, statuses: &Statuses) -> String {
+    let description = without_comments(&crate::text::prose(&ticket.body));
+    let lines = description
+        .lines()
+        .filter(|line| !line.trim_start().starts_with(['#', '-', '*', '<', '|']));
+    let first = lines
+        .flat_map(sentences)
+        .find(|it| it.split_whitespace().count() >= 4);
+    let words = redacted(first.unwrap_or(&ticket.title));
+    let mut text = format!("Its author says: \"{}\"", fit(words.trim(), 200));
+    if let Some(status) = statuses.pull(ticket) {
+        text += match status.checks {
+            ChecksState::Passing => " Its checks pass",
+            ChecksState::Failing => " Its checks fail",
+            ChecksState::Pending => " Its checks have not ended",
+            ChecksState::None => " It has no checks",
+            ChecksState::Unknown => " Its checks could not be read",
+        };
+        text += match status.conflicts {
+            Some(true) => ", and it conflicts.",
+            Some(false) => ", and it has no conflict.",
+            None => "; whether it conflicts is not known.",
+        };
+    }
+    text
+}
+
+/// The earlier head that the operator last reviewed. `None` if they never did, or have seen this one.
+///
+/// A reply in a thread makes an empty review too, and is no reading of the change.
+pub fn last_reviewed(ticket: &Ticket) -> Option<String> {
+    let pull = ticket.pull.as_ref()?;
+    let named = |body: &str| WrittenVote::in_text(body)?.sha;
+    let reviews = pull
+        .reviews
+        .iter()
+        .filter(|it| it.author.is_viewer && it.says_something());
+    let in_reviews =
+        reviews.filter_map(|it| Some((it.submitted_at?, named(&it.body).or(it.commit.clone())?)));
+    let comments = ticket.comments.iter().filter(|it| it.author.is_viewer);
+    let in_comments = comments.filter_map(|it| Some((it.created_at, named(&it.body)?)));
+    let threads = pull
+        .threads
+        .iter()
+        .filter(|it| it.opening().author.is_viewer);
+    let in_threads =
+        threads.filter_map(|it| Some((it.opening().created_at, it.original_commit.clone()?)));
+    let (_, sha) = in_threads
+        .chain(in_reviews)
+        .chain(in_comments)
+        .max_by_key(|(at, _)| *at)?;
+    (!pull.has_head(&sha)).then_some(sha)
+}
+
+/// No secret is ever shown.
+pub fn masked(mut files: Vec<ChangedFile>) -> Vec<ChangedFile> {
+    for patch in files.iter_mut().filter_map(|file| file.patch.as_mut()) {
+        *patch = redacted(patch).into_owned();
+    }
+    files
+}
+
 impl PullReview {
     pub fn note_source(&mut self, name: &str, failure: Option<&anyhow::Error>) {
         let note = failure
@@ -97,14 +163,7 @@ impl PullReview {
 
     /// Once every source has spoken. What the operator made of this head before is kept, and what they wrote on any.
     pub fn conclude(&mut self, files: Vec<ChangedFile>, saved: Option<SavedReview>) {
-        let masked = |file: ChangedFile| ChangedFile {
-            patch: file
-                .patch
-                .as_deref()
-                .map(|patch| redacted(patch).into_owned()),
-            ..file
-        };
-        self.files = files.into_iter().map(masked).collect();
+        self.files = masked(files);
         self.findings = merged(std::mem::take(&mut self.findings));
         let mut seen = HashMap::<String, usize>::new();
         for finding in &mut self.findings {
@@ -123,6 +182,10 @@ impl PullReview {
                 .and_modify(|repeats| *repeats += 1)
                 .or_default();
             finding.key = format!("{}-{repeats}", &key[..16]);
+        }
+        if let Some(saved) = &saved {
+            self.body.clone_from(&saved.body);
+            self.viewed.clone_from(&saved.viewed);
         }
         match saved {
             Some(saved) if saved.head == self.head => {
@@ -148,39 +211,13 @@ impl PullReview {
         }
     }
 
-    /// From an earlier head. What is not found again may be on the wrong line by now, so it starts as dropped.
-    fn carry_over(&mut self, earlier: Vec<ReviewFinding>) {
-        let before = self.findings.len();
-        for old in earlier.into_iter().filter(|old| old.text.is_some()) {
-            match self
-                .findings
-                .iter_mut()
-                .find(|finding| finding.key == old.key)
-            {
-                Some(same) => {
-                    same.text = old.text;
-                    same.bucket = old.bucket;
-                    same.dropped = old.dropped;
-                }
-                None => self.findings.push(ReviewFinding {
-                    dropped: true,
-                    ..old
-                }),
-            }
-        }
-        if self.findings.len() > before {
-            self.notes.push(format!(
-                "You wrote {} before the last push; each is dropped until you check its line and keep it.",
-                count(self.findings.len() - before, "comment")
-            ));
-        }
-    }
-
     pub fn saved(&self) -> SavedReview {
         SavedReview {
             head: self.head.clone(),
             findings: self.findings.clone(),
             verdict: self.chosen,
+            body: self.body.clone(),
+            viewed: self.viewed.clone(),
         }
     }
 
@@ -193,6 +230,7 @@ impl PullReview {
         let among = |test: &dyn Fn(&ReviewFinding) -> bool| {
             Some(self.kept().filter(|finding| test(finding)).count()).filter(|&found| found > 0)
         };
+        let has_own_comment = self.kept().any(|it| it.sources == [OPERATOR]);
         let is_whole = self.was_read_by_model
             && self.unread.is_empty()
             && self.sources.iter().all(|source| !source.failed);
@@ -213,6 +251,10 @@ impl PullReview {
                 Verdict::NeedsDiscussion,
                 format!("{} should be looked at first.", count(found, "finding")),
             ),
+            _ if has_own_comment => (
+                Verdict::NeedsDiscussion,
+                "You have comments, and have chosen no verdict.".to_owned(),
+            ),
             _ if is_whole => (
                 Verdict::Approve,
                 "The whole diff was read, and nothing stands in its way.".to_owned(),
@@ -224,43 +266,37 @@ impl PullReview {
         }
     }
 
+    /// Otherwise its comment goes into the review's body, with its place.
+    pub fn is_in_diff(&self, finding: &ReviewFinding) -> bool {
+        let file = self
+            .file(&finding.path)
+            .filter(|_| finding.moved != Some(DraftMove::LinesGone));
+        file.is_some_and(|file| {
+            finding.line > 0 && file.has_in_one_hunk(finding.start_line, finding.line, finding.side)
+        })
+    }
+
+    pub fn says_something(&self) -> bool {
+        !self.body.trim().is_empty()
+            || self.kept().next().is_some()
+            || self.verdict().0 == Verdict::Approve
+    }
+
     pub fn action(&self) -> Action {
         let verdict = self.verdict().0;
-        let has_findings = self.kept().next().is_some();
-        let body = match (verdict, has_findings) {
-            (Verdict::Approve, false) => "This looks good to me.",
-            (Verdict::Approve, true)
-                if self
-                    .kept()
-                    .any(|finding| finding.bucket != Bucket::Optional) =>
-            {
-                "I approve, but please look at my notes before this is merged."
-            }
-            (Verdict::Approve, true) => {
-                "This looks good to me. I left some notes, none of which holds it up."
-            }
-            (Verdict::RequestChanges, _) => "This needs some changes before it can be merged.",
-            (Verdict::NeedsDiscussion, true) => {
-                "There are some points here that I would like to talk through before this is merged."
-            }
-            (Verdict::NeedsDiscussion, false) => {
-                "I found nothing to flag, though this was not a full review."
-            }
-        };
         let comment = |finding: &ReviewFinding| ReviewComment {
             key: finding.key.clone(),
             path: finding.path.clone(),
             line: finding.line,
             side: finding.side,
-            in_diff: self.files.iter().any(|file| {
-                file.path == finding.path && file.line_at(finding.line, finding.side).is_some()
-            }),
+            start_line: finding.start_line,
+            in_diff: self.is_in_diff(finding),
             body: finding.draft(),
         };
         Action::Review {
             head: self.head.clone(),
             verdict,
-            body: body.to_owned(),
+            body: self.body.clone(),
             comments: self.kept().map(comment).collect(),
         }
     }

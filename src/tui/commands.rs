@@ -34,6 +34,16 @@ pub enum KeyCommand {
     Bucket,
     Add,
     Verdict,
+    Suggest,
+    WriteBody,
+    Reply,
+    Viewed,
+    TurnHunk(isize),
+    /// To the whole change, or to what changed since the last review.
+    OtherSpan,
+    TurnCommit(isize),
+    SideBySide,
+    FileList,
     Edit,
     EditOutside,
     OpenFile,
@@ -199,16 +209,32 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
         open_similar ["o"] Open, "open this one in the browser" => "open";
     }
     Review {
-        next_finding ["n"] Jump(1), "next finding" => "next";
-        previous_finding ["N"] Jump(-1), "previous finding";
+        add_finding ["c", "a"] Add, "comment on the line, the range or the file" => "comment";
+        range ["v"] SelectRange, "start or end a range of lines" => "range";
+        suggest ["s"] Suggest, "suggest a change to the line or the range" => "suggest";
+        body ["B"] WriteBody, "write the review's body" => "body";
+        verdict ["V"] Verdict, "approve, request changes, or only comment" => "verdict";
+        search ["/"] Filter, "search the diff" => "search";
+        viewed ["Space"] Viewed, "mark the file as viewed, and go to the next" => "viewed";
+        answer ["r"] Reply, "reply to the thread";
+        resolve_here ["D"] ResolveQuietly, "resolve the thread, with no reply";
+        edit_finding ["e"] Edit, "edit the comment";
+        drop_finding ["x"] Drop, "drop it, or keep it after all; on a thread, take your answer back";
+        bucket ["b"] Bucket, "move the finding to the next bucket";
+        next_finding ["n"] Jump(1), "next finding or thread; while searching, next match";
+        previous_finding ["N"] Jump(-1), "previous one";
+        next_hunk ["]"] TurnHunk(1), "next hunk";
+        previous_hunk ["["] TurnHunk(-1), "previous hunk";
         next_file ["}"] TurnGroup(1), "next file";
         previous_file ["{"] TurnGroup(-1), "previous file";
-        drop_finding ["x"] Drop, "drop the finding, or keep it after all" => "drop";
-        bucket ["b"] Bucket, "move it to the next bucket" => "bucket";
-        edit_finding ["e"] Edit, "edit its comment" => "edit";
-        add_finding ["a"] Add, "add your own on this line" => "add";
-        verdict ["v"] Verdict, "change the verdict" => "verdict";
-        post_review ["w"] Preview, "preview the review, then post it" => "post";
+        fold_file ["Enter"] Fold, "fold or unfold the file, or the description";
+        widen ["+"] MoreContext(1), "more lines around the file's hunks";
+        span ["Tab"] OtherSpan, "the whole change, or what changed since your review";
+        next_commit [">"] TurnCommit(1), "the next commit by itself";
+        previous_commit ["<"] TurnCommit(-1), "the previous one";
+        side_by_side ["|"] SideBySide, "old and new side by side, or unified";
+        file_list ["f"] FileList, "show or hide the list of files";
+        post_review ["w"] Preview, "preview the review and your replies, then post them" => "post";
         save_review ["S"] Save, "save the report as Markdown";
     }
     Document {
@@ -249,7 +275,7 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
     }
 };
 
-/// Commands that came after the first release. Their usual keys give way to those that a user has set for others.
+/// Commands that came, or got another key, after the first release. Their usual keys give way to those that a user has set for others.
 pub const LATER_COMMANDS: &[&str] = &[
     "unstage",
     "fold",
@@ -258,6 +284,24 @@ pub const LATER_COMMANDS: &[&str] = &[
     "check_out",
     "resolve",
     "zoom",
+    "add_finding",
+    "range",
+    "suggest",
+    "body",
+    "verdict",
+    "search",
+    "viewed",
+    "answer",
+    "resolve_here",
+    "next_hunk",
+    "previous_hunk",
+    "fold_file",
+    "widen",
+    "span",
+    "next_commit",
+    "previous_commit",
+    "side_by_side",
+    "file_list",
 ];
 
 /// Names of the first release, and what those commands are called now.

@@ -1,9 +1,15 @@
 //! What the console asks of the world outside. The driver performs it.
 
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
 use super::board::{DecisionChanges, FrozenItem};
 use super::foreground::Foreground;
 use crate::engine::Request;
-use crate::model::{Action, Item, Run, SavedReview, Subject};
+use crate::model::{
+    Action, ChangedFile, DiffSpan, Item, Run, SavedReview, Snapshot, Subject, Ticket,
+};
 
 pub enum SideEffect {
     /// Reads the rows again from the cache.
@@ -19,6 +25,17 @@ pub enum SideEffect {
         repo: String,
         number: u64,
         saved: SavedReview,
+    },
+    /// Gathers the findings that the first look did not wait for, until the token is cancelled.
+    CompleteReview {
+        repo: String,
+        number: u64,
+        until: CancellationToken,
+    },
+    /// Works out syntax colours for the files, each with its position in the open review.
+    Colour {
+        files: Vec<(usize, ChangedFile)>,
+        until: CancellationToken,
     },
     Ask(Inquiry),
     /// No one waits for the answer any more.
@@ -65,10 +82,20 @@ pub enum Inquiry {
         pull: Subject,
         items: Vec<Item>,
     },
+    /// The first look at a pull request, from the row as it is shown.
     Review {
-        repo: String,
-        number: u64,
+        ticket: Arc<Ticket>,
+        snapshot: Arc<Snapshot>,
     },
+    /// Another span of the open review.
+    Diff {
+        repo: String,
+        ticket: Arc<Ticket>,
+        whole: Vec<ChangedFile>,
+        span: DiffSpan,
+    },
+    /// A file of the open review, for more context.
+    Context(FileAtCommit),
     CheckOut {
         repo: String,
         number: u64,
@@ -90,13 +117,14 @@ impl Inquiry {
     /// Whether answering it brings news into the cache, so that the rows are worth reloading.
     pub fn reads_afresh(&self) -> bool {
         match self {
-            Self::Prepare { .. }
-            | Self::Review { .. }
-            | Self::CheckOut { .. }
-            | Self::Consult { .. } => true,
-            Self::Recheck(_) | Self::ListRuns | Self::ClosingReport { .. } | Self::Amend { .. } => {
-                false
-            }
+            Self::Prepare { .. } | Self::CheckOut { .. } | Self::Consult { .. } => true,
+            Self::Review { .. }
+            | Self::Diff { .. }
+            | Self::Context(_)
+            | Self::Recheck(_)
+            | Self::ListRuns
+            | Self::ClosingReport { .. }
+            | Self::Amend { .. } => false,
         }
     }
 }

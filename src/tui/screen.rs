@@ -41,6 +41,11 @@ pub trait Screen: Any + Send {
         self.draw(frame, area, sitting)
     }
 
+    /// When it comes as the answer to an inquiry.
+    fn on_open(&mut self) -> Reactions {
+        Vec::new()
+    }
+
     /// Under [`KeyMode::Commands`].
     fn on_command(&mut self, command: KeyCommand, _sitting: &Sitting) -> Reactions {
         usual(command)
@@ -76,6 +81,10 @@ pub trait Screen: Any + Send {
 impl dyn Screen {
     pub fn downcast<T: Screen>(&self) -> Option<&T> {
         (self as &dyn Any).downcast_ref()
+    }
+
+    pub fn downcast_mut<T: Screen>(&mut self) -> Option<&mut T> {
+        (self as &mut dyn Any).downcast_mut()
     }
 
     pub fn is<T: Screen>(&self) -> bool {

@@ -447,7 +447,7 @@ fn a_pull_request_is_walked_from_its_first_thread_to_its_closing_report() {
         .keys("+")
         .shows("pub fn upload")
         .keys("-}")
-        .shows("> [ ] #45")
+        .shows("> [ ] changed    nit: rename")
         .keys("{/is:awaiting -is:bot<Enter>")
         .shows("5 of 8");
     console

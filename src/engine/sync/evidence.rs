@@ -7,7 +7,9 @@ use anyhow::Result;
 
 use super::CacheSync;
 use crate::engine::facts::LineHistories;
-
+use crate::engine::versions::FileVersions;
+use crate::git::Git;
+use crate::github::Client;
 use crate::model::{ChangeExtent, LineHistory, Pull, Thread, Ticket};
 use crate::status::thread::tracing::{Tracer, Version, are_in_another_file, untraceable};
 
@@ -15,103 +17,6 @@ use crate::status::thread::tracing::{Tracer, Version, are_in_another_file, untra
 const MAX_RENAME_CANDIDATES: usize = 30;
 /// Threads whose files are held in memory together.
 const THREADS_AT_ONCE: usize = 200;
-
-#[derive(Default)]
-struct Files {
-    /// By `COMMIT:PATH`. The empty path is the commit's root.
-    ids: HashMap<String, Option<String>>,
-    texts: HashMap<String, Option<String>>,
-    /// The roots of the commits that the clone lacks.
-    on_github: BTreeSet<String>,
-}
-
-impl Files {
-    /// From the clone where it has the commit, and otherwise from GitHub.
-    async fn fetch<'a>(
-        &mut self,
-        sync: &CacheSync<'_>,
-        places: impl Iterator<Item = (&'a str, &'a str)>,
-    ) -> Result<()> {
-        let expressions =
-            places.flat_map(|(commit, path)| [format!("{commit}:"), format!("{commit}:{path}")]);
-        let mut expressions = Vec::from_iter(
-            expressions
-                .filter(|expression| !self.ids.contains_key(expression))
-                .collect::<BTreeSet<_>>(),
-        );
-        if let Some(git) = sync
-            .workspace
-            .git
-            .as_ref()
-            .filter(|git| !expressions.is_empty() && !git.is_partial())
-        {
-            let local: HashMap<String, Option<String>> = expressions
-                .iter()
-                .cloned()
-                .zip(git.object_ids(&expressions)?)
-                .collect();
-            let has_commit = |expression: &mut String| {
-                expression.split_inclusive(':').next().is_some_and(|root| {
-                    local
-                        .get(root)
-                        .or(self.ids.get(root))
-                        .is_some_and(Option::is_some)
-                        && !self.on_github.contains(root)
-                })
-            };
-            let found: Vec<_> = expressions
-                .extract_if(.., has_commit)
-                .map(|expression| (local[&expression].clone(), expression))
-                .collect();
-            let blobs = self.unread(found.iter().map(|(id, expression)| (expression, id)));
-            self.texts
-                .extend(blobs.iter().cloned().zip(git.texts(&blobs)?));
-            self.ids
-                .extend(found.into_iter().map(|(id, expression)| (expression, id)));
-        }
-        let ids = sync.client.object_ids(&expressions).await?;
-        let blobs = self.unread(expressions.iter().zip(&ids));
-        let texts = sync.client.blobs(&blobs).await?;
-        self.on_github.extend(
-            expressions
-                .iter()
-                .filter(|expression| expression.ends_with(':'))
-                .cloned(),
-        );
-        self.ids.extend(expressions.into_iter().zip(ids));
-        self.texts.extend(blobs.into_iter().zip(texts));
-        Ok(())
-    }
-
-    fn unread<'a>(
-        &self,
-        found: impl Iterator<Item = (&'a String, &'a Option<String>)>,
-    ) -> Vec<String> {
-        let blobs = found
-            .filter(|(expression, _)| !expression.ends_with(':'))
-            .filter_map(|(_, id)| id.clone());
-        Vec::from_iter(
-            blobs
-                .filter(|id| !self.texts.contains_key(id))
-                .collect::<BTreeSet<_>>(),
-        )
-    }
-
-    fn version(&self, commit: &str, path: &str) -> Version<'_> {
-        match (
-            self.ids.get(&format!("{commit}:")),
-            self.ids.get(&format!("{commit}:{path}")),
-        ) {
-            (Some(Some(_)), Some(None)) => Version::Absent,
-            (_, Some(Some(id))) => self
-                .texts
-                .get(id)
-                .and_then(Option::as_deref)
-                .map_or(Version::Unreadable, Version::Text),
-            _ => Version::Unreadable,
-        }
-    }
-}
 
 impl CacheSync<'_> {
     /// With `are_all`, what is known of other pull requests is dropped.
@@ -144,6 +49,10 @@ impl CacheSync<'_> {
         traced
     }
 
+    fn sources(&self) -> (Option<&Git>, &Client) {
+        (self.workspace.git.as_ref(), self.client)
+    }
+
     async fn trace_all(
         &self,
         threads: &[(u64, &Pull, &Thread)],
@@ -151,12 +60,12 @@ impl CacheSync<'_> {
     ) -> Result<()> {
         let mut done = 0;
         for group in threads.chunks(THREADS_AT_ONCE) {
-            let mut files = Files::default();
+            let mut files = FileVersions::default();
             let ends = group.iter().flat_map(|(_, pull, thread)| {
                 let commits = thread.original_commit.iter().chain([&pull.head_sha]);
                 commits.map(|commit| (commit.as_str(), thread.path.as_str()))
             });
-            files.fetch(self, ends).await?;
+            files.fetch(self.sources(), ends).await?;
             let mut new_paths = HashMap::new();
             for &(number, pull, thread) in group {
                 if files.version(&pull.head_sha, &thread.path) == Version::Absent
@@ -181,7 +90,7 @@ impl CacheSync<'_> {
         pull: &Pull,
         thread: &Thread,
         new_paths: Option<&Vec<String>>,
-        files: &mut Files,
+        files: &mut FileVersions,
     ) -> Result<LineHistory> {
         let path = match new_paths {
             Some(new_paths) if files.version(&pull.head_sha, &thread.path) == Version::Absent => {
@@ -196,7 +105,7 @@ impl CacheSync<'_> {
             }
             _ => &thread.path,
         };
-        let traced = |files: &Files, is_history_read: bool| {
+        let traced = |files: &FileVersions, is_history_read: bool| {
             let versions = &|commit: &str, path: &str| files.version(commit, path);
             let tracer = Tracer {
                 pull,
@@ -222,7 +131,7 @@ impl CacheSync<'_> {
                 (commit.as_str(), thread.path.as_str()),
             ]
         });
-        files.fetch(self, places).await?;
+        files.fetch(self.sources(), places).await?;
         let history = traced(files, true).expect("with the history there is always an answer");
         let LineHistory::Changed(change) = &history else {
             return Ok(history);
@@ -245,7 +154,7 @@ impl CacheSync<'_> {
                 .iter()
                 .map(move |path| (commit.as_str(), path.as_str()))
         });
-        files.fetch(self, places).await?;
+        files.fetch(self.sources(), places).await?;
         let versions = &|commit: &str, path: &str| files.version(commit, path);
         Ok(
             if are_in_another_file(
@@ -272,7 +181,7 @@ impl CacheSync<'_> {
         pull: &Pull,
         thread: &'a Thread,
         new_paths: &'a [String],
-        files: &mut Files,
+        files: &mut FileVersions,
     ) -> Result<Option<&'a str>> {
         let is_of_its_kind =
             |path: &str| Path::new(path).extension() == Path::new(&thread.path).extension();
@@ -285,7 +194,7 @@ impl CacheSync<'_> {
         }
         let head = pull.head_sha.as_str();
         files
-            .fetch(self, candidates.iter().map(|path| (head, *path)))
+            .fetch(self.sources(), candidates.iter().map(|path| (head, *path)))
             .await?;
         let versions = &|commit: &str, path: &str| files.version(commit, path);
         let scored = candidates.iter().filter_map(|&path| {

@@ -9,10 +9,18 @@ use crate::model::{Author, Comment};
 #[derive(Deserialize)]
 pub struct RestPullFile {
     pub filename: String,
+    pub previous_filename: Option<String>,
     pub status: String,
     pub changes: u64,
     /// Left out for a binary file, a large change, or none.
     pub patch: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct RestComparison {
+    pub merge_base_commit: RestObject,
+    #[serde(default)]
+    pub files: Vec<RestPullFile>,
 }
 
 #[derive(Deserialize)]

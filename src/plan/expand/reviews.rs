@@ -29,21 +29,7 @@ impl<'a> Builder<'a> {
                 short_sha(&pull.head_sha)
             ));
         }
-        let own_reviews = pull
-            .reviews
-            .iter()
-            .filter(|review| review.author.is_viewer)
-            .map(|review| &review.body);
-        let said: Vec<&String> = ticket
-            .all_comments()
-            .filter(|comment| comment.author.is_viewer)
-            .map(|comment| &comment.body)
-            .chain(own_reviews)
-            .collect();
-        let is_said = |marker: &str| {
-            said.iter()
-                .any(|body| body.lines().any(|line| line == marker))
-        };
+        let is_said = |marker: &str| ticket.viewer_has_written(marker);
         let marker_of = |comment: &ReviewComment| markers::review_finding(&comment.key);
         let fresh: Vec<&ReviewComment> = comments
             .iter()
@@ -57,6 +43,17 @@ impl<'a> Builder<'a> {
             ));
             return Ok(());
         }
+        if fresh.is_empty()
+            && body.trim().is_empty()
+            && (verdict != Verdict::Approve || ticket.author.is_viewer)
+        {
+            let remark = format!(
+                "The review of #{} has no body and no new comment, so nothing is posted.",
+                ticket.number
+            );
+            self.expansion.remarks.push(remark);
+            return Ok(());
+        }
         let marked = |comment: &ReviewComment| {
             within_limit(format!(
                 "{}\n\n{}",
@@ -68,11 +65,7 @@ impl<'a> Builder<'a> {
             fresh.into_iter().partition(|comment| comment.in_diff);
         let mut text = redacted(body.trim()).into_owned();
         for comment in elsewhere {
-            text += &format!(
-                "\n\n{}: {}",
-                code(&format!("{}:{}", comment.path, comment.line)),
-                marked(comment)?
-            );
+            text += &format!("\n\n{}: {}", code(&comment.place()), marked(comment)?);
         }
         let event = match verdict {
             Verdict::Approve if !ticket.author.is_viewer => "APPROVE",
@@ -90,7 +83,7 @@ impl<'a> Builder<'a> {
             number: ticket.number,
             head: head.to_owned(),
             event: event.to_owned(),
-            body: within_limit(format!("{text}\n\n{gist}\n{marker}"))?,
+            body: within_limit(format!("{}\n\n{gist}\n{marker}", text.trim_start()))?,
             comments: comments.collect::<Refusable<_>>()?,
             marker,
         };

@@ -162,7 +162,9 @@ fn any_word_after_an_approval_but_assent_holds_the_merge() {
 
 #[test]
 fn an_approval_without_push_access_merges_nothing_and_a_held_check_is_named() {
-    let by_triager = pull(5).approved().with(|pull| pull.reviews[0].author_can_push = false);
+    let by_triager = pull(5)
+        .approved()
+        .with(|pull| pull.reviews[0].author_can_push = false);
     assert_ne!(step(by_triager), Some(NextStep::Merge));
     let held = pull(5).checked("test", CheckOutcome::Held);
     assert_eq!(item(held).summary(), "let its checks run");

@@ -429,7 +429,7 @@ fn replies_can_settle_or_unsettle_what_is_asked() {
     );
     assert_eq!(
         after("Rename it", "me", "Never mind, I misread."),
-        "your decision"
+        "yours to resolve"
     );
 }
 

@@ -58,7 +58,7 @@ impl Ticket {
 
     pub fn reviewed(self, author: Author, state: &str, commit: &str, days: i64) -> Self {
         let review = Review {
-author_can_push: author.is_insider(),
+            author_can_push: author.is_insider(),
             author,
             state: state.to_owned(),
             commit: Some(commit.to_owned()),
@@ -188,7 +188,7 @@ fn only_a_maintainers_full_approval_makes_it_ready() {
                 .approved()
                 .with(|it| it.decision = Some(ReviewDecision::ReviewRequired))
         ),
-        PullState::InReview
+        PullState::NeedsReviewer
     );
     assert_eq!(
         state(pull(5).approved().said(me(), "NACK", 2)),

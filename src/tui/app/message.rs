@@ -7,6 +7,7 @@ use crate::model::Run;
 use crate::tui::board::RepoRows;
 use crate::tui::effects::FileAtCommit;
 use crate::tui::screen::Screen;
+use crate::tui::screens::review::ReviewNews;
 use crate::tui::sitting::SyncState;
 
 /// A repository goes by its position among the console's.
@@ -27,6 +28,7 @@ pub enum ConsoleMessage {
     /// No run could begin.
     Refused(String),
     FileRead(FileAtCommit, Result<String, String>),
+    ForReview(ReviewNews),
     /// The text that the user's editor left.
     Edited(String),
     Notice(String),
@@ -39,4 +41,5 @@ pub enum InquiryAnswer {
     /// Takes the place of the checklist that asked.
     Rechecked(Vec<Run>),
     Notice(String),
+    ForReview(ReviewNews),
 }

@@ -18,6 +18,7 @@ use super::screen::{KeyMode, Reactions, Screen};
 use super::screens::checklist::ChecklistScreen;
 use super::screens::dialogs::{ErrorDialog, WaitingDialog};
 use super::screens::queue::{QueueScreen, wheel_turn};
+use super::screens::review::{ReviewNews, ReviewScreen};
 use super::sitting::{Sitting, SyncState};
 use crate::model::{Pane, SavedDecision};
 pub use message::{ConsoleMessage, InquiryAnswer};
@@ -139,6 +140,7 @@ impl App {
             ConsoleMessage::Synced(repo, ending) => self.on_synced(repo, ending),
             ConsoleMessage::Notice(text) => self.notice = Some(text),
             ConsoleMessage::FileRead(file, text) => self.queue.take_file(file, text),
+            ConsoleMessage::ForReview(news) => self.tell_review(news),
             ConsoleMessage::Answered(answer) => self.on_answer(answer),
             ConsoleMessage::Refused(why) => self.stack = vec![Box::new(ErrorDialog(why))],
             ConsoleMessage::Failed(why) if self.is_running() => self.notice = Some(why),
@@ -234,13 +236,28 @@ impl App {
         }
     }
 
+    /// It may lie under an editor or a preview, or be closed by now.
+    fn tell_review(&mut self, news: ReviewNews) {
+        let review = self
+            .stack
+            .iter_mut()
+            .find_map(|screen| screen.downcast_mut::<ReviewScreen>());
+        let reactions = review.map(|review| review.take(news));
+        self.react(reactions.unwrap_or_default());
+    }
+
     fn on_answer(&mut self, answer: InquiryAnswer) {
         let waiting = self.stack.pop_if(|top| top.is::<WaitingDialog>());
         if waiting.is_none() {
             return;
         }
         match answer {
-            InquiryAnswer::Open(screen) => self.stack.push(screen),
+            InquiryAnswer::Open(mut screen) => {
+                let reactions = screen.on_open();
+                self.stack.push(screen);
+                self.react(reactions);
+            }
+            InquiryAnswer::ForReview(news) => self.tell_review(news),
             InquiryAnswer::Notice(text) => self.notice = Some(text),
             InquiryAnswer::Rechecked(runs) => {
                 self.stack.retain(|screen| !screen.is::<ChecklistScreen>());

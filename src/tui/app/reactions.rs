@@ -11,6 +11,7 @@ use crate::tui::screen::{KeyMode, Reaction, Reactions, TextDraft};
 use crate::tui::screens::dialogs::WaitingDialog;
 use crate::tui::screens::help::HelpDialog;
 use crate::tui::screens::preview;
+use crate::tui::screens::review::ReviewScreen;
 
 pub fn keep_draft(drafts: &mut HashMap<String, String>, draft: TextDraft) {
     match draft.text {
@@ -96,7 +97,10 @@ impl App {
                 "That takes the place of \"{list}\"; {{undo}} brings it back."
             ));
         }
-        self.queue.advance();
+        // A reply from inside a review is not about the queue's row.
+        if !self.stack.iter().any(|screen| screen.is::<ReviewScreen>()) {
+            self.queue.advance();
+        }
         self.decide(changes);
     }
 

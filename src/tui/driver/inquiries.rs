@@ -2,9 +2,10 @@
 
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use tokio_util::sync::CancellationToken;
 
+use super::reviewing;
 use super::worker::Worker;
 use crate::engine::{Batch, Fleet};
 use crate::github::explain;
@@ -19,7 +20,7 @@ use crate::tui::screens::document::DocumentScreen;
 use crate::tui::screens::editor::EditorDialog;
 use crate::tui::screens::history::HistoryScreen;
 use crate::tui::screens::preview::PreviewScreen;
-use crate::tui::screens::review::ReviewScreen;
+use crate::tui::screens::review::ReviewNews;
 
 #[derive(Default)]
 pub struct Inquiries {
@@ -102,16 +103,30 @@ async fn answer(inquiry: Inquiry, worker: &Worker) -> Result<(InquiryAnswer, Opt
             open(HistoryScreen::new(&by_repo.collect::<Result<Vec<_>>>()?))
         }
         Inquiry::ClosingReport { pull, items } => open(closing_report(fleet, &pull, &items)?),
-        Inquiry::Review { repo, number } => {
-            let engine = fleet.of(&repo)?;
-            let (snapshot, ticket) = engine.read_pull(Some(number)).await?;
-            ensure!(
-                ticket.is_open(),
-                "#{number} is {} by now; `tidewatch review {number} --closed` reviews it anyway",
-                ticket.state
-            );
-            let review = engine.review(&ticket, &snapshot, None, &report).await?;
-            open(ReviewScreen::new(review, &ticket, snapshot))
+        Inquiry::Review { ticket, snapshot } => {
+            open(reviewing::first_look(fleet, ticket, snapshot).await?)
+        }
+        Inquiry::Diff {
+            repo,
+            ticket,
+            whole,
+            span,
+        } => {
+            let pull = ticket.pull.as_ref().context("it is not a pull request")?;
+            let diff = fleet.of(&repo)?.pull_diff(pull, &whole, span).await?;
+            InquiryAnswer::ForReview(ReviewNews::Diff(diff))
+        }
+        Inquiry::Context(file) => {
+            let text = fleet
+                .of(&file.repo)?
+                .file_at(&file.commit, &file.path)
+                .await?;
+            let text =
+                text.with_context(|| format!("{} is deleted, binary or too large", file.path))?;
+            InquiryAnswer::ForReview(ReviewNews::Context {
+                path: file.path,
+                text,
+            })
         }
         Inquiry::CheckOut { repo, number } => {
             InquiryAnswer::Notice(fleet.of(&repo)?.check_out(number).await?)

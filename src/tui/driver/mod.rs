@@ -3,6 +3,7 @@
 mod drafts;
 mod inquiries;
 mod perform;
+mod reviewing;
 mod worker;
 
 use std::path::PathBuf;

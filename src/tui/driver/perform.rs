@@ -32,6 +32,18 @@ impl Driver {
                 number,
                 saved,
             } => fleet.of(&repo)?.save_review(number, &saved)?,
+            SideEffect::CompleteReview {
+                repo,
+                number,
+                until,
+            } => {
+                self.worker
+                    .spawn(move |worker| super::reviewing::complete(worker, &repo, number, &until));
+            }
+            SideEffect::Colour { files, until } => {
+                self.worker
+                    .spawn(move |worker| super::reviewing::colour(worker, &files, &until));
+            }
             SideEffect::Ask(inquiry) => self.inquiries.ask(inquiry, &self.worker),
             SideEffect::Abandon => self.inquiries.abandon(),
             SideEffect::Execute => self.execute(),

@@ -11,8 +11,8 @@ use strum::VariantNames;
 
 use super::board::{DecisionState, RowItem, SubjectRow};
 use crate::model::{
-    Author, Confidence, Helping, IssueStateName, Item, Kind, PullState, Target, Ticket, Turn,
-    same_login, same_name,
+    Author, Confidence, Helping, IssueStateName, Item, Kind, PullState, Target, ThreadState,
+    Ticket, Turn, same_login, same_name,
 };
 use crate::text::{nearest, regex};
 use arrangement::{Arrangement, GroupKey, SortKey};
@@ -288,7 +288,12 @@ impl FilterTest {
             "state" => Self::State(one_of(
                 qualifier,
                 value,
-                &[IssueStateName::VARIANTS, PullState::VARIANTS].concat(),
+                &[
+                    IssueStateName::VARIANTS,
+                    PullState::VARIANTS,
+                    ThreadState::VARIANTS,
+                ]
+                .concat(),
             )?),
             "turn" => Self::Turn(one_of(qualifier, value, Turn::VARIANTS)?),
             "is" => Self::Is(among(qualifier, &value)?),
@@ -392,7 +397,11 @@ impl FilterTest {
             }
             Self::State(name) => {
                 let of_issue = item.issue_status().map(|it| <&str>::from(it.state.name()));
-                of_issue.or(item.pull_status().map(|it| it.state.into())) == Some(name)
+                let of_thread = item.details.thread().map(|it| it.state.into());
+                of_issue
+                    .or(of_thread)
+                    .or(item.pull_status().map(|it| it.state.into()))
+                    == Some(name)
             }
             Self::Turn(name) => {
                 let of_issue = item.issue_status().map(|it| it.state.turn());

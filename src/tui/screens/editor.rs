@@ -42,6 +42,7 @@ pub struct EditorDialog {
     /// The text that this one will replace, for showing the difference.
     pub replaces: Option<String>,
     pub text_use: TextUse,
+    pub may_be_empty: bool,
 }
 
 /// Drafts are stored under this key, so it must stay the same from release to release.
@@ -85,6 +86,7 @@ impl EditorDialog {
             problem: None,
             replaces: None,
             text_use: TextUse::Approve,
+            may_be_empty: false,
         }
     }
 
@@ -103,6 +105,14 @@ impl EditorDialog {
         let mut editor = Self::new(title, vec![item], action, &HashMap::new());
         editor.replaces = Some(text);
         editor
+    }
+
+    /// Puts the cursor inside a suggestion block that ends the text.
+    pub fn enter_suggestion(&mut self) {
+        if self.text().ends_with("\n```") {
+            self.area.move_cursor(CursorMove::Up);
+            self.area.move_cursor(CursorMove::End);
+        }
     }
 
     pub fn text(&self) -> String {
@@ -135,7 +145,7 @@ impl EditorDialog {
     fn finish(&mut self) -> Reactions {
         let action = texts::with_text(&self.action, &self.text());
         self.problem = self.items.iter().find_map(|item| action.flaw(&item.target));
-        if self.problem.is_some() {
+        if self.problem.is_some() && !(self.may_be_empty && self.text().trim().is_empty()) {
             return Vec::new();
         }
         let outcome = match self.text_use {

@@ -1,6 +1,8 @@
 //! The one way that a diff is drawn: in reviews, threads, previews and Markdown.
 
-use ratatui::style::{Style, Stylize};
+use std::ops::Range;
+
+use ratatui::style::Style;
 use ratatui::text::Span;
 
 use super::TextPage;
@@ -17,6 +19,8 @@ pub struct DiffRow<'a> {
     pub is_bold: bool,
     /// What it replaces or was replaced by. The words which that lacks stand out.
     pub counterpart: Option<&'a str>,
+    /// See [`super::syntax`].
+    pub colours: &'a [(Range<usize>, Style)],
 }
 
 impl<'a> DiffRow<'a> {
@@ -28,6 +32,7 @@ impl<'a> DiffRow<'a> {
             is_marked: false,
             is_bold: false,
             counterpart: None,
+            colours: &[],
         }
     }
 }
@@ -61,7 +66,7 @@ impl DiffView {
                 signed => page.styled(signed, style),
             },
             Some(digits) if self.by_word => {
-                let words = words(row.text, style, row.counterpart);
+                let words = words(row, style);
                 page.hanging(self.gutter(row, digits), words.chain([" ".into()]));
             }
             Some(digits) => {
@@ -82,11 +87,14 @@ impl DiffView {
             .map(|number| number.to_string())
             .unwrap_or_default();
         let gutter = format!("{mark}{number:>digits$} {:1}", row.change.sign());
-        if row.is_marked {
-            gutter.bold()
-        } else {
-            gutter.dim()
-        }
+        // With syntax colours on its text, the gutter is what tells an added line.
+        let style = match row.change {
+            Change::Added => Style::new().green(),
+            Change::Removed => Style::new().red(),
+            _ if row.is_marked => Style::new(),
+            _ => Style::new().dim(),
+        };
+        Span::styled(gutter, if row.is_marked { style.bold() } else { style })
     }
 }
 
@@ -106,14 +114,23 @@ fn is_between_words(c: char) -> bool {
     !c.is_alphanumeric() && c != '_'
 }
 
-fn words<'a>(
-    text: &'a str,
-    style: Style,
-    counterpart: Option<&'a str>,
-) -> impl Iterator<Item = Span<'a>> {
+fn words<'a>(row: &DiffRow<'a>, line_style: Style) -> impl Iterator<Item = Span<'a>> {
+    let DiffRow {
+        text,
+        counterpart,
+        colours,
+        ..
+    } = *row;
+    let style_at = move |at: usize| {
+        let own = colours.iter().find(|(range, _)| range.contains(&at));
+        own.map_or(line_style, |(_, style)| line_style.patch(*style))
+    };
+    let mut end = 0;
     text.split_inclusive(is_between_words)
         .flat_map(move |piece| {
             let (word, rest) = piece.split_at(piece.trim_end_matches(is_between_words).len());
+            let (style, rest_style) = (style_at(end), style_at(end + word.len()));
+            end += piece.len();
             let is_novel = !word.is_empty()
                 && counterpart
                     .is_some_and(|other| other.split(is_between_words).all(|known| known != word));
@@ -122,7 +139,10 @@ fn words<'a>(
             } else {
                 style
             };
-            [Span::styled(word, word_style), Span::styled(rest, style)]
+            [
+                Span::styled(word, word_style),
+                Span::styled(rest, rest_style),
+            ]
         })
 }
 

@@ -7,6 +7,7 @@ pub mod input;
 pub mod markdown;
 mod page;
 mod sheet;
+pub mod syntax;
 mod viewport;
 
 use ratatui::layout::{Margin, Rect};

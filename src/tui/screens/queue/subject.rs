@@ -100,10 +100,13 @@ impl QueueScreen {
         let Some((row, number)) = self.current_pull(&sitting.board) else {
             return say("Only a pull request can be reviewed; {pulls} lists them.");
         };
-        let repo = row.snapshot.repo.clone();
+        let ticket = row.ticket.clone().expect("it has a number");
         wait(
-            format!("Reading #{number}{}", sending_to(sitting)),
-            Inquiry::Review { repo, number },
+            format!("Reading #{number}"),
+            Inquiry::Review {
+                ticket,
+                snapshot: row.snapshot.clone(),
+            },
         )
     }
 

@@ -1,115 +1,295 @@
-//! A review's summary, then the diff with each finding below its line.
+//! The parts of the review screen: its heading, the list of files, and the diff.
 
 use ratatui::Frame;
-use ratatui::layout::Rect;
-use ratatui::style::{Style, Stylize};
-use ratatui::text::Span;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::Stylize;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Block, Borders};
 
-use super::{ReviewLine, ReviewScreen};
-use crate::model::{Bucket, Change, ReviewFinding};
-use crate::text::count;
+use super::ReviewScreen;
+use super::lines::{CodeLine, ReviewLine};
+use crate::model::{Change, ChecksState, Verdict, Vote, VoteKind};
+use crate::text::{count, fit, pad, width};
+use crate::tui::sitting::Sitting;
 use crate::tui::widgets::diff::{DiffRow, DiffView};
-use crate::tui::widgets::{TextPage, inset};
+use crate::tui::widgets::{TextPage, Viewport, inset};
+
+/// From this width on there is room for the list of files beside the code.
+const LIST_FROM: u16 = 120;
+/// So many lines below the cursor stay in view.
+const AHEAD: usize = 2;
 
 const DIFF: DiffView = DiffView {
     digits: Some(5),
     has_marks: true,
-    by_word: false,
+    by_word: true,
 };
 
-impl ReviewScreen {
-    pub(super) fn draw_lines(&self, frame: &mut Frame, area: Rect) {
-        let area = inset(area);
-        let height = usize::from(area.height);
-        let page_of = |from: usize, to: usize| {
-            let mut page = TextPage::new(area.width).up_to(4 * height);
-            for at in from..to.min(self.lines.len()) {
-                self.write_line(&mut page, at);
-            }
-            page
-        };
-        // Lines wrap, so the top is found by trying. A few lines below the cursor stay in view.
-        let earliest = self
-            .viewport
-            .top
-            .get()
-            .clamp(self.cursor.saturating_sub(height), self.cursor);
-        let top = (earliest..self.cursor)
-            .find(|&top| page_of(top, self.cursor + 3).lines.len() <= height)
-            .unwrap_or(self.cursor);
-        self.viewport.top.set(top);
-        self.viewport.height.set(height);
-        page_of(top, top + height).draw(frame, area);
-    }
-
-    pub(super) fn status_line(&self) -> Span<'static> {
-        let (verdict, why) = self.review.verdict();
-        let kept = self.review.kept().count();
-        let dropped = self.review.findings.len() - kept;
-        format!(
-            "Verdict: {verdict}. {why} {} kept, {dropped} dropped.",
-            count(kept, "finding")
-        )
-        .bold()
-    }
-
-    fn write_line(&self, page: &mut TextPage, at: usize) {
-        let review = &self.review;
-        let mark = if at == self.cursor { "> " } else { "  " };
-        match &self.lines[at] {
-            ReviewLine::Summary => {
-                let title = format!("Review of #{} {}", review.number, self.order.subject.title);
-                page.hanging(mark.bold(), [title.bold()]);
-                page.within("  ", |page| {
-                    page.text(&crate::report::review::summary(review))
-                });
-            }
-            ReviewLine::File(file) => {
-                let file = &review.files[*file];
-                let remark = if file.patch.is_none() {
-                    " (binary or oversized)"
-                } else {
-                    ""
-                };
-                page.gap();
-                page.hanging(mark.bold(), [file.path.as_str().bold(), remark.dim()]);
-            }
-            ReviewLine::Diff {
-                change, line, text, ..
-            } => {
-                let mut row = DiffRow::new(*change, text);
-                row.is_marked = at == self.cursor;
-                if *change != Change::Header {
-                    row.number = Some(*line as usize);
-                }
-                DIFF.write(page, &row);
-            }
-            ReviewLine::Finding(finding) => write_finding(page, mark, &review.findings[*finding]),
-        }
+fn vote_in_brief(vote: &Vote) -> Option<Span<'static>> {
+    let age = if vote.is_current() { "" } else { " earlier" };
+    match vote.kind {
+        _ if vote.is_viewers => None,
+        VoteKind::Approval => Some(format!("{} approved{age}", vote.by).green()),
+        VoteKind::Objection => Some(format!("{} objected{age}", vote.by).red()),
+        VoteKind::Sympathy | VoteKind::Withdrawal => None,
     }
 }
 
-fn write_finding(page: &mut TextPage, mark: &str, finding: &ReviewFinding) {
-    let style = match finding.bucket {
-        _ if finding.dropped => Style::new().dim(),
-        Bucket::Critical => Style::new().red(),
-        Bucket::Important => Style::new().yellow(),
-        Bucket::Optional => Style::new().cyan(),
-    };
-    let sign = if finding.dropped { '-' } else { '+' };
-    let bucket = Span::styled(finding.bucket.to_string(), style.bold());
-    let about = format!(
-        " {}, {}:{}, from {}",
-        finding.confidence,
-        finding.path,
-        finding.line,
-        finding.sources.join(", ")
-    );
-    page.hanging(format!("{mark} [{sign}] ").bold(), [bucket, about.dim()]);
-    let text = if finding.dropped {
-        "Dropped.".to_owned()
-    } else {
-        finding.draft()
-    };
-    page.within("     │ ", |page| page.styled(&text, style));
+/// The end of a path says more than its beginning.
+fn path_within(path: &str, cells: usize) -> String {
+    let mut tails = [path]
+        .into_iter()
+        .chain(path.match_indices('/').map(|(at, _)| &path[at + 1..]));
+    let name = path.rsplit('/').next().unwrap_or(path);
+    fit(
+        tails.find(|tail| width(tail) <= cells).unwrap_or(name),
+        cells,
+    )
+}
+
+impl ReviewScreen {
+    pub(super) fn draw_parts(&self, frame: &mut Frame, area: Rect, sitting: &Sitting) {
+        let [title, standing, mut body] = Layout::vertical([
+            Constraint::Length(1),
+            Constraint::Length(1),
+            Constraint::Fill(1),
+        ])
+        .areas(area);
+        self.draw_heading(frame, inset(title), inset(standing));
+        if (area.width >= LIST_FROM) != self.is_list_toggled {
+            let cells = (area.width / 4).clamp(20, 40);
+            let [list, code] =
+                Layout::horizontal([Constraint::Length(cells), Constraint::Fill(1)]).areas(body);
+            self.draw_file_list(frame, list);
+            body = code;
+        }
+        self.draw_lines(frame, inset(body), sitting);
+    }
+
+    fn draw_heading(&self, frame: &mut Frame, title: Rect, below: Rect) {
+        let mut facts = Vec::new();
+        if let Some(status) = &self.status {
+            facts.push(match status.checks {
+                ChecksState::Passing => "CI ok".green(),
+                ChecksState::Failing => "CI fails".red(),
+                ChecksState::Pending => "CI runs".yellow(),
+                ChecksState::None => "no CI".dim(),
+                ChecksState::Unknown => "CI unknown".dim(),
+            });
+            facts.extend((status.conflicts == Some(true)).then(|| "conflicts".red()));
+            facts.extend(status.votes.iter().rev().filter_map(vote_in_brief));
+        }
+        let cells = usize::from(title.width);
+        let needed: usize = facts.iter().map(|fact| fact.width() + 2).sum();
+        let name = format!("#{} {}", self.ticket.number, self.ticket.title);
+        let mut line = Line::from(fit(&name, cells.saturating_sub(needed).max(cells / 3)).bold());
+        line.extend(facts.into_iter().flat_map(|fact| ["  ".into(), fact]));
+        frame.render_widget(line, title);
+
+        if let Some(input) = &self.search_input {
+            let [slash, text] =
+                Layout::horizontal([Constraint::Length(2), Constraint::Fill(1)]).areas(below);
+            frame.render_widget("/".bold(), slash);
+            return frame.render_widget(input, text);
+        }
+        let place = match self.current_file() {
+            Some(at) => format!(
+                "{} file {}/{}",
+                path_within(&self.diff.files[at].path, cells / 3),
+                at + 1,
+                self.files.len()
+            ),
+            None => count(self.files.len(), "file"),
+        };
+        let span = pad(&self.span_name(), cells.saturating_sub(width(&place) + 1));
+        frame.render_widget(
+            Line::from_iter([span.cyan(), format!(" {place}").dim()]),
+            below,
+        );
+    }
+
+    fn draw_file_list(&self, frame: &mut Frame, area: Rect) {
+        let block = Block::new().borders(Borders::RIGHT).dim();
+        let inside = block.inner(area);
+        frame.render_widget(
+            block,
+            Rect {
+                x: inside.right(),
+                width: 1,
+                ..area
+            },
+        );
+        let current = self.current_file();
+        let top = Viewport::default().fit(
+            self.files.len(),
+            inside.height.into(),
+            current.map(|at| at..at + 3),
+        );
+        for (at, row) in (top..self.files.len()).zip(inside.rows()) {
+            let (shown, path) = (&self.files[at], &self.diff.files[at].path);
+            let threads = self
+                .ticket
+                .threads()
+                .iter()
+                .filter(|it| it.path == *path && !it.resolved);
+            let remarks =
+                threads.count() + self.review.kept().filter(|it| it.path == *path).count();
+            let figures = match remarks {
+                0 => format!(" +{} ", shown.added),
+                _ => format!(" +{} ({remarks}) ", shown.added),
+            };
+            let cells = usize::from(row.width).saturating_sub(figures.len() + 3);
+            let mark = match (current == Some(at), shown.is_viewed) {
+                (true, true) => ">✓ ",
+                (true, false) => ">  ",
+                (false, true) => " ✓ ",
+                (false, false) => "   ",
+            };
+            let name = Span::from(pad(&path_within(path, cells), cells));
+            let name = if current == Some(at) {
+                name.bold()
+            } else if shown.is_viewed {
+                name.dim()
+            } else {
+                name
+            };
+            frame.render_widget(Line::from_iter([mark.green(), name, figures.dim()]), row);
+        }
+    }
+
+    fn draw_lines(&self, frame: &mut Frame, area: Rect, sitting: &Sitting) {
+        let height = usize::from(area.height);
+        let height_of = |at: usize| {
+            let mut page = TextPage::new(area.width).up_to(height);
+            self.write_line(&mut page, at, sitting);
+            page.lines.len() + usize::from(matches!(self.lines[at], ReviewLine::File(_)))
+        };
+        // Lines wrap, so the top is found by going up from the cursor until the screen is full.
+        let ahead = (self.cursor + 1..self.lines.len()).take(AHEAD);
+        let mut used = height_of(self.cursor) + ahead.map(height_of).sum::<usize>().min(height / 4);
+        let mut top = self.cursor;
+        while top > self.viewport.top.get() {
+            used += height_of(top - 1);
+            if used > height {
+                break;
+            }
+            top -= 1;
+        }
+        self.viewport.top.set(top);
+        self.viewport.height.set(height);
+        let mut page = TextPage::new(area.width).up_to(height + self.scrolled_within);
+        for at in top..self.lines.len() {
+            if page.is_full() {
+                break;
+            }
+            self.write_line(&mut page, at, sitting);
+        }
+        let is_cursor_alone = top == self.cursor;
+        page.lines
+            .drain(..self.scrolled_within.min(page.lines.len()) * usize::from(is_cursor_alone));
+        let mut own = TextPage::new(area.width).up_to(height + self.scrolled_within);
+        self.write_line(&mut own, self.cursor, sitting);
+        self.has_more_within
+            .set(own.lines.len() > height + self.scrolled_within);
+        page.draw(frame, area);
+    }
+
+    pub(super) fn status_line(&self, sitting: &Sitting) -> Span<'static> {
+        let verdict = match self.review.verdict().0 {
+            Verdict::NeedsDiscussion => "comment only".to_owned(),
+            other => other.to_string(),
+        };
+        let kept = self.review.kept().count();
+        let mut text = format!(
+            "Verdict: {verdict}. {} kept, {} dropped",
+            count(kept, "finding"),
+            self.review.findings.len() - kept
+        );
+        if let answers @ 1.. = self.answers(sitting).len() {
+            text += &format!(", {}", count(answers, "answer"));
+        }
+        text += &match (&self.completing, &sitting.model) {
+            (Some(_), Some(destination)) => format!(". Asking the model at {destination}..."),
+            (Some(_), None) => ". Reading the checks...".to_owned(),
+            (None, _) => ".".to_owned(),
+        };
+        text.bold()
+    }
+
+    fn is_selected(&self, at: usize) -> bool {
+        let start = self.range_start.unwrap_or(self.cursor);
+        (start.min(self.cursor)..=start.max(self.cursor)).contains(&at)
+    }
+
+    fn write_line(&self, page: &mut TextPage, at: usize, sitting: &Sitting) {
+        let mark = if at == self.cursor { "> " } else { "  " };
+        match self.lines[at] {
+            ReviewLine::Summary => self.write_summary(page, mark, sitting),
+            ReviewLine::File(file) => self.write_file_name(page, mark, file),
+            ReviewLine::Code { file, at: line } => {
+                self.write_code(page, file, line, self.is_selected(at))
+            }
+            ReviewLine::Finding(finding) => self.write_finding(page, mark, finding, sitting),
+            ReviewLine::Thread(thread) => self.write_thread(page, mark, thread, sitting),
+        }
+    }
+
+    fn write_file_name(&self, page: &mut TextPage, mark: &'static str, at: usize) {
+        let (file, shown) = (&self.diff.files[at], &self.files[at]);
+        let facts = [
+            Some(format!("+{} -{}", shown.added, shown.removed)).filter(|_| file.patch.is_some()),
+            file.patch
+                .is_none()
+                .then(|| "binary or oversized".to_owned()),
+            file.previous_path
+                .as_ref()
+                .map(|path| format!("was {path}")),
+            file.is_deleted.then(|| "deleted".to_owned()),
+            shown.is_generated.then(|| "generated".to_owned()),
+            shown.is_viewed.then(|| "viewed".to_owned()),
+            (shown.is_folded && !shown.is_viewed).then(|| "folded".to_owned()),
+        ];
+        let facts = Vec::from_iter(facts.into_iter().flatten()).join(", ");
+        page.gap();
+        page.hanging(
+            mark.bold(),
+            [file.path.as_str().bold(), format!("  {facts}").dim()],
+        );
+    }
+
+    fn write_code(&self, page: &mut TextPage, file: usize, at: usize, is_marked: bool) {
+        let shown = &self.files[file];
+        let row = |at: usize, number: fn(&CodeLine) -> u32| {
+            let line = &shown.lines[at];
+            DiffRow {
+                number: (line.change != Change::Header).then(|| number(line) as usize),
+                is_marked,
+                counterpart: line
+                    .partner
+                    .map(|partner| shown.lines[partner].text.as_str()),
+                colours: shown.colours.get(at).map_or(&[], Vec::as_slice),
+                ..DiffRow::new(line.change, &line.text)
+            }
+        };
+        let line = &shown.lines[at];
+        if !self.is_side_by_side || line.change == Change::Header {
+            return DIFF.write(page, &row(at, |line| line.place().0));
+        }
+        let (left, right) = match line.change {
+            Change::Added => (line.partner, Some(at)),
+            Change::Removed => (Some(at), None),
+            _ => (Some(at), Some(at)),
+        };
+        page.side_by_side(
+            |page| {
+                left.into_iter()
+                    .for_each(|at| DIFF.write(page, &row(at, |line| line.old)))
+            },
+            |page| {
+                right
+                    .into_iter()
+                    .for_each(|at| DIFF.write(page, &row(at, |line| line.new)))
+            },
+        );
+    }
 }

@@ -1,216 +1,157 @@
-//! A review being read: the diff as one list of lines, with the findings among them.
-//! Every change is saved as it is made, and nothing is posted before the preview.
+//! A review being read and written. Every change is saved as it is made, and nothing is posted before the preview.
 
+mod commenting;
 mod draw;
+mod lines;
+mod moving;
+mod remarks;
+mod spans;
 
-use std::collections::HashMap;
+use std::cell::Cell;
+use std::collections::HashSet;
+use std::sync::Arc;
 
+use crossterm::event::KeyEvent;
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Span;
-use strum::IntoEnumIterator;
+use tokio_util::sync::{CancellationToken, DropGuard};
+use tui_textarea::TextArea;
 
-use super::editor::{EditorDialog, TextUse};
-use crate::engine::Request;
-use crate::model::{
-    Action, Certainty, Change, Order, PullReview, ReviewFinding, Scope, Side, Snapshot, Ticket,
-};
-use crate::review::OPERATOR;
-use crate::text::digest;
-use crate::tui::board::FrozenItem;
-use crate::tui::commands::{KeyCommand, KeyContext};
+use crate::model::{PullDiff, PullReview, PullStatus, Snapshot, Ticket};
+use crate::status::Statuses;
+use crate::tui::commands::{KeyCommand, KeyContext, Motion};
 use crate::tui::effects::SideEffect;
-use crate::tui::screen::{KeyMode, Reactions, Screen, open, perform, prepare, say, usual};
+use crate::tui::screen::{Hint, KeyMode, Reaction, Reactions, Screen, perform, usual};
 use crate::tui::sitting::Sitting;
 use crate::tui::widgets::Viewport;
+use crate::tui::widgets::input::text_area;
+use crate::tui::widgets::syntax::LineColours;
+use commenting::BeingWritten;
+use lines::{ReviewLayout, ReviewLine, ShownFile};
 
-/// Files and findings go by their position in the review.
-enum ReviewLine {
-    Summary,
-    File(usize),
-    Finding(usize),
-    Diff {
+pub struct CompletedReview {
+    pub review: PullReview,
+    pub ticket: Arc<Ticket>,
+    pub snapshot: Arc<Snapshot>,
+}
+
+/// What arrives for the open review. The news of a job that was cancelled meanwhile was for another.
+pub enum ReviewNews {
+    Completed(CancellationToken, Result<Box<CompletedReview>, String>),
+    Coloured {
+        job: CancellationToken,
         file: usize,
-        change: Change,
-        line: u32,
-        side: Side,
+        lines: Vec<LineColours>,
+    },
+    Diff(PullDiff),
+    Context {
+        path: String,
         text: String,
     },
 }
 
 pub struct ReviewScreen {
     review: PullReview,
-    /// The pull request as it was read for this review.
-    order: Order,
-    item: FrozenItem,
+    /// As the pull request was read for this review.
+    ticket: Arc<Ticket>,
+    snapshot: Arc<Snapshot>,
+    status: Option<Arc<PullStatus>>,
+    diff: PullDiff,
+    /// One for each file of the diff.
+    files: Vec<ShownFile>,
     lines: Vec<ReviewLine>,
     cursor: usize,
+    range_start: Option<usize>,
     viewport: Viewport,
-}
-
-/// A finding stands below its line. Those outside the diff come first.
-fn lay_out(review: &PullReview) -> Vec<ReviewLine> {
-    let mut by_place = HashMap::<_, Vec<usize>>::new();
-    for (at, finding) in review.findings.iter().enumerate() {
-        by_place
-            .entry((&finding.path, finding.line, finding.side))
-            .or_default()
-            .push(at);
-    }
-    let mut diff = Vec::new();
-    for (at, file) in review.files.iter().enumerate() {
-        diff.push(ReviewLine::File(at));
-        for shown in file.lines() {
-            let (line, side) = shown.place();
-            diff.push(ReviewLine::Diff {
-                file: at,
-                change: shown.change,
-                line,
-                side,
-                text: shown.text.to_owned(),
-            });
-            if shown.change != Change::Header
-                && let Some(findings) = by_place.remove(&(&file.path, line, side))
-            {
-                diff.extend(findings.into_iter().map(ReviewLine::Finding));
-            }
-        }
-    }
-    let mut elsewhere: Vec<usize> = by_place.into_values().flatten().collect();
-    elsewhere.sort();
-    let mut lines = vec![ReviewLine::Summary];
-    lines.extend(elsewhere.into_iter().map(ReviewLine::Finding));
-    lines.extend(diff);
-    lines
-}
-
-/// The next variant, going round.
-fn following<T: IntoEnumIterator + PartialEq + Copy>(value: T) -> T {
-    T::iter()
-        .cycle()
-        .skip_while(|other| *other != value)
-        .nth(1)
-        .unwrap_or(value)
+    /// The lines of the entry under the cursor that are above the screen, if it is taller than that.
+    scrolled_within: usize,
+    /// Whether that entry went on below the screen when it was last drawn.
+    has_more_within: Cell<bool>,
+    is_side_by_side: bool,
+    /// Shown where it would be hidden for want of room, or the other way round.
+    is_list_toggled: bool,
+    shows_description: bool,
+    search: String,
+    /// Set while the search is being typed.
+    search_input: Option<TextArea<'static>>,
+    being_written: Option<BeingWritten>,
+    /// The keys of the findings that the operator has changed here.
+    edited: HashSet<String>,
+    /// Set until the annotations and the model have spoken. Closing the screen stops them.
+    completing: Option<DropGuard>,
+    colouring: Option<DropGuard>,
+    /// Why the review could not be completed.
+    problem: Option<String>,
 }
 
 impl ReviewScreen {
-    pub fn new(review: PullReview, ticket: &Ticket, snapshot: Snapshot) -> Self {
-        let order = crate::scan::reviews::with_action(ticket, Action::Keep, &snapshot).order();
-        let item = FrozenItem {
-            is_meant_alone: true,
-            id: order.id.clone(),
-            basis: order.basis.clone(),
-            target: order.subject.target.clone(),
-            offered: None,
-            snapshot: snapshot.into(),
-        };
-        Self {
-            lines: lay_out(&review),
+    pub fn new(
+        review: PullReview,
+        diff: PullDiff,
+        ticket: Arc<Ticket>,
+        snapshot: Arc<Snapshot>,
+    ) -> Self {
+        let mut screen = Self {
+            status: Statuses::of(&snapshot).pull(&ticket),
             review,
-            order,
-            item,
+            ticket,
+            snapshot,
+            diff,
+            files: Vec::new(),
+            lines: vec![ReviewLine::Summary],
             cursor: 0,
+            range_start: None,
             viewport: Viewport::default(),
-        }
+            scrolled_within: 0,
+            has_more_within: Cell::default(),
+            is_side_by_side: false,
+            is_list_toggled: false,
+            shows_description: false,
+            search: String::new(),
+            search_input: None,
+            being_written: None,
+            edited: HashSet::new(),
+            completing: None,
+            colouring: None,
+            problem: None,
+        };
+        screen.read_files();
+        screen
+    }
+
+    fn current(&self) -> ReviewLine {
+        self.lines[self.cursor]
+    }
+
+    fn read_files(&mut self) {
+        let shown = |file| ShownFile::new(file, self.review.is_viewed(&file.path));
+        self.files = self.diff.files.iter().map(shown).collect();
+        self.lay_out(ReviewLine::Summary);
+    }
+
+    /// Makes the list anew, with the cursor on that line if it is still there.
+    fn lay_out(&mut self, at: ReviewLine) {
+        let layout = ReviewLayout {
+            review: &self.review,
+            diff: &self.diff,
+            files: &self.files,
+            threads: self.ticket.threads(),
+            is_side_by_side: self.is_side_by_side,
+        };
+        let range_start = self.range_start.map(|start| self.lines[start]);
+        self.lines = layout.lines();
+        let position = |wanted| self.lines.iter().position(|line| *line == wanted);
+        self.range_start = range_start.and_then(position);
+        self.cursor = position(at).unwrap_or(self.cursor.min(self.lines.len() - 1));
     }
 
     fn save(&self) -> Reactions {
         perform(SideEffect::SaveReview {
-            repo: self.order.subject.repo.clone(),
+            repo: self.snapshot.repo.clone(),
             number: self.review.number,
             saved: self.review.saved(),
         })
-    }
-
-    fn jump(&mut self, by: isize, is_stop: fn(&ReviewLine) -> bool) {
-        let stops_at = |at: &usize| is_stop(&self.lines[*at]);
-        let found = if by > 0 {
-            (self.cursor + 1..self.lines.len()).find(stops_at)
-        } else {
-            (0..self.cursor).rfind(stops_at)
-        };
-        self.cursor = found.unwrap_or(self.cursor);
-    }
-
-    fn on_finding_command(&mut self, command: KeyCommand, sitting: &Sitting) -> Reactions {
-        let ReviewLine::Finding(at) = self.lines[self.cursor] else {
-            return say("There is no finding here; {next_finding} goes to the next.");
-        };
-        let finding = &mut self.review.findings[at];
-        match command {
-            KeyCommand::Drop => finding.dropped = !finding.dropped,
-            KeyCommand::Bucket => finding.bucket = following(finding.bucket),
-            _ => {
-                let finding = &self.review.findings[at];
-                return self.write_comment(&finding.key, finding.draft(), sitting);
-            }
-        }
-        self.save()
-    }
-
-    fn begin_finding(&self, sitting: &Sitting) -> Reactions {
-        match self.lines[self.cursor] {
-            ReviewLine::Diff {
-                file,
-                change,
-                line,
-                side,
-                ..
-            } if change != Change::Header => {
-                let side = match side {
-                    Side::Left => "Left",
-                    Side::Right => "Right",
-                };
-                let place = format!("{}:{line} {side}", self.review.files[file].path);
-                self.write_comment(&place, String::new(), sitting)
-            }
-            _ => say("Move to a line of the diff first."),
-        }
-    }
-
-    /// A draft is found again by its place in the code, as the cursor's position does not last.
-    fn write_comment(&self, place: &str, text: String, sitting: &Sitting) -> Reactions {
-        let item = FrozenItem {
-            id: format!("{} {place}", self.item.id),
-            ..self.item.clone()
-        };
-        let title = "Your comment".to_owned();
-        let mut editor =
-            EditorDialog::new(title, vec![item], Action::comment(text), &sitting.drafts);
-        editor.text_use = TextUse::HandBack;
-        open(editor)
-    }
-
-    fn add_finding(&mut self, file: usize, line: u32, side: Side, text: &str) {
-        let path = self.review.files[file].path.clone();
-        let added = self.review.findings.len();
-        self.review.findings.push(ReviewFinding {
-            key: digest([&path, &line.to_string(), &text.to_owned()])[..16].to_owned(),
-            path,
-            line,
-            side,
-            confidence: Certainty::Sure,
-            sources: vec![OPERATOR.to_owned()],
-            problem: text.to_owned(),
-            text: Some(text.to_owned()),
-            ..ReviewFinding::default()
-        });
-        self.lines = lay_out(&self.review);
-        let is_added = |line: &ReviewLine| matches!(line, ReviewLine::Finding(at) if *at == added);
-        self.cursor = self.lines.iter().position(is_added).unwrap_or(self.cursor);
-    }
-
-    fn preview(&self) -> Reactions {
-        let order = Order {
-            action: self.review.action(),
-            ..self.order.clone()
-        };
-        let request = Request::Apply {
-            orders: vec![order],
-            scanned_at: Some(self.item.snapshot.now),
-            scopes: Scope::all(),
-        };
-        prepare(Some(&self.order.subject.repo), request, Vec::new())
     }
 
     fn export(&self) -> Reactions {
@@ -220,54 +161,209 @@ impl ReviewScreen {
             text: crate::report::review::as_markdown(&self.review),
         })
     }
+
+    pub fn take(&mut self, news: ReviewNews) -> Reactions {
+        match news {
+            ReviewNews::Completed(job, _) | ReviewNews::Coloured { job, .. }
+                if job.is_cancelled() => {}
+            ReviewNews::Completed(_, outcome) => {
+                self.completing = None;
+                match outcome {
+                    Ok(completed) => return self.adopt(*completed),
+                    Err(why) => self.problem = Some(format!("Only the built-in checks ran: {why}")),
+                }
+            }
+            ReviewNews::Coloured { file, lines, .. } => self.files[file].colours.extend(lines),
+            ReviewNews::Diff(diff) => return self.show(diff),
+            ReviewNews::Context { path, text } => return self.widen(&path, &text),
+        }
+        Vec::new()
+    }
+
+    /// Takes the findings of the slower sources, and keeps all that the operator has done meanwhile.
+    fn adopt(
+        &mut self,
+        CompletedReview {
+            mut review,
+            ticket,
+            snapshot,
+        }: CompletedReview,
+    ) -> Reactions {
+        if review.head != self.review.head {
+            let problem =
+                "It has a newer head by now. Leave and open it again; your drafts will follow.";
+            self.problem = Some(problem.to_owned());
+            return vec![Reaction::Say(problem.to_owned())];
+        }
+        let own = self
+            .review
+            .findings
+            .iter()
+            .filter(|it| self.edited.contains(&it.key));
+        review.findings.retain(|it| !self.edited.contains(&it.key));
+        review.findings.extend(own.cloned());
+        review.chosen = self.review.chosen;
+        review.body = std::mem::take(&mut self.review.body);
+        review.viewed = std::mem::take(&mut self.review.viewed);
+        let again = match self.current() {
+            ReviewLine::Finding(at) => {
+                let key = &self.review.findings[at].key;
+                review
+                    .findings
+                    .iter()
+                    .position(|it| it.key == *key)
+                    .map(ReviewLine::Finding)
+            }
+            ReviewLine::Thread(at) => {
+                let id = &self.ticket.threads()[at].id;
+                ticket
+                    .threads()
+                    .iter()
+                    .position(|it| it.id == *id)
+                    .map(ReviewLine::Thread)
+            }
+            other => Some(other),
+        };
+        self.status = Statuses::of(&snapshot).pull(&ticket);
+        (self.review, self.ticket, self.snapshot) = (review, ticket, snapshot);
+        self.lay_out(again.unwrap_or(ReviewLine::Summary));
+        Vec::new()
+    }
 }
 
 impl Screen for ReviewScreen {
     fn keys(&self) -> KeyMode {
-        KeyMode::Commands(KeyContext::Review)
+        match self.search_input {
+            Some(_) => KeyMode::Text,
+            None => KeyMode::Commands(KeyContext::Review),
+        }
+    }
+
+    fn on_open(&mut self) -> Reactions {
+        let until = CancellationToken::new();
+        self.completing = Some(until.clone().drop_guard());
+        let (repo, number) = (self.snapshot.repo.clone(), self.review.number);
+        let mut reactions = perform(SideEffect::CompleteReview {
+            repo,
+            number,
+            until,
+        });
+        reactions.extend(self.colour());
+        reactions
     }
 
     fn on_command(&mut self, command: KeyCommand, sitting: &Sitting) -> Reactions {
+        let scrolled_within = std::mem::take(&mut self.scrolled_within);
+        let half_a_page = self.viewport.height.get() / 2;
         match command {
+            KeyCommand::Move(Motion::By(1..) | Motion::HalfPages(1..))
+                if self.has_more_within.take() =>
+            {
+                self.scrolled_within = scrolled_within + half_a_page;
+            }
+            KeyCommand::Move(Motion::By(..=0) | Motion::HalfPages(..=0)) if scrolled_within > 0 => {
+                self.scrolled_within = scrolled_within.saturating_sub(half_a_page);
+            }
             KeyCommand::Move(motion) => {
                 self.cursor = self.viewport.moved(self.cursor, self.lines.len(), motion)
             }
-            KeyCommand::Jump(by) => self.jump(by, |line| matches!(line, ReviewLine::Finding(_))),
+            KeyCommand::Jump(by) if !self.search.is_empty() => return self.next_match(by),
+            KeyCommand::Jump(by) => self.jump(by, |line| {
+                matches!(line, ReviewLine::Finding(_) | ReviewLine::Thread(_))
+            }),
             KeyCommand::TurnGroup(by) => self.jump(by, |line| matches!(line, ReviewLine::File(_))),
-            KeyCommand::Drop | KeyCommand::Bucket | KeyCommand::Edit => {
-                return self.on_finding_command(command, sitting);
+            KeyCommand::TurnHunk(by) => self.turn_hunk(by),
+            KeyCommand::Filter => self.search_input = Some(text_area("")),
+            KeyCommand::SelectRange => self.range_start = self.range_start.xor(Some(self.cursor)),
+            KeyCommand::Back if self.range_start.is_some() => self.range_start = None,
+            KeyCommand::Back if !self.search.is_empty() => self.search.clear(),
+            KeyCommand::Fold => self.toggle_fold(),
+            KeyCommand::Viewed => return self.toggle_viewed(),
+            KeyCommand::FileList => self.is_list_toggled = !self.is_list_toggled,
+            KeyCommand::SideBySide => {
+                self.is_side_by_side = !self.is_side_by_side;
+                self.lay_out(self.current());
             }
-            KeyCommand::Verdict => {
-                let (verdict, _) = self.review.verdict();
-                self.review.chosen = Some(following(verdict));
-                return self.save();
-            }
-            KeyCommand::Add => return self.begin_finding(sitting),
+            KeyCommand::MoreContext(_) => return self.ask_for_context(),
+            KeyCommand::OtherSpan => return self.other_span(),
+            KeyCommand::TurnCommit(by) => return self.turn_commit(by),
             KeyCommand::Save => return self.export(),
-            KeyCommand::Preview => return self.preview(),
+            KeyCommand::Preview => return self.preview(sitting),
+            KeyCommand::Add
+            | KeyCommand::Suggest
+            | KeyCommand::WriteBody
+            | KeyCommand::Verdict
+            | KeyCommand::Edit
+            | KeyCommand::Drop
+            | KeyCommand::Bucket
+            | KeyCommand::Reply
+            | KeyCommand::ResolveQuietly => {
+                return self.write(command, sitting);
+            }
             _ => return usual(command),
         }
         Vec::new()
     }
 
-    /// For the finding under the cursor, or as a new one on the line there.
-    fn on_edited(&mut self, text: &str) -> Reactions {
-        match self.lines[self.cursor] {
-            ReviewLine::Finding(at) => {
-                let finding = &mut self.review.findings[at];
-                finding.text = Some(text.to_owned());
-                finding.dropped = false;
-            }
-            ReviewLine::Diff {
-                file, line, side, ..
-            } => self.add_finding(file, line, side, text),
-            ReviewLine::Summary | ReviewLine::File(_) => {}
-        }
-        self.save()
+    fn on_key(&mut self, key: KeyEvent, _: &Sitting) -> Reactions {
+        self.type_search(key)
     }
 
-    fn draw(&self, frame: &mut Frame, area: Rect, _: &Sitting) -> Span<'static> {
-        self.draw_lines(frame, area);
-        self.status_line()
+    fn on_paste(&mut self, text: &str, _: &Sitting) {
+        if let Some(input) = &mut self.search_input {
+            input.insert_str(crate::text::one_line(text));
+        }
+    }
+
+    fn on_edited(&mut self, text: &str) -> Reactions {
+        self.keep_written(text)
+    }
+
+    fn hints<'a>(&self, sitting: &'a Sitting) -> Vec<Hint<'a>> {
+        let own: &[(KeyCommand, &str)] = match self.current() {
+            _ if self.search_input.is_some() => return vec![("Enter", "search"), ("Esc", "back")],
+            ReviewLine::Finding(_) => &[
+                (KeyCommand::Edit, "edit"),
+                (KeyCommand::Drop, "drop"),
+                (KeyCommand::Jump(1), "next"),
+            ],
+            ReviewLine::Thread(_) => &[
+                (KeyCommand::Reply, "reply"),
+                (KeyCommand::ResolveQuietly, "resolve"),
+                (KeyCommand::Jump(1), "next"),
+            ],
+            _ => &[],
+        };
+        let bindings = || sitting.keymap.available(KeyContext::Review);
+        let own = own.iter().filter_map(|(command, words)| {
+            Some((
+                bindings()
+                    .find(|it| it.command == *command)?
+                    .keys
+                    .first()?
+                    .as_str(),
+                *words,
+            ))
+        });
+        let is_for_code = |command| {
+            matches!(
+                command,
+                KeyCommand::Add | KeyCommand::SelectRange | KeyCommand::Suggest
+            )
+        };
+        let is_on_remark = matches!(
+            self.current(),
+            ReviewLine::Finding(_) | ReviewLine::Thread(_)
+        );
+        // The last three always stay, and posting must be among them.
+        let usual = bindings().filter(|it| {
+            it.command != KeyCommand::Quit && !(is_on_remark && is_for_code(it.command))
+        });
+        own.chain(usual.filter_map(|it| it.footer_hint())).collect()
+    }
+
+    fn draw(&self, frame: &mut Frame, area: Rect, sitting: &Sitting) -> Span<'static> {
+        self.draw_parts(frame, area, sitting);
+        self.status_line(sitting)
     }
 }

@@ -1,0 +1,56 @@
+//! The files that differ between two commits, with their patches as GitHub would give them.
+
+use super::Git;
+use crate::model::ChangedFile;
+
+impl Git {
+    /// Where `head` left `base`, and what it has changed since. `None` if the clone lacks any of that.
+    pub fn compare(&self, base: &str, head: &str) -> Option<(String, Vec<ChangedFile>)> {
+        let from = self
+            .run(&["merge-base", "--end-of-options", base, head])
+            .line()?;
+        let options = [
+            "diff-tree",
+            "-r",
+            "-z",
+            "-M",
+            "--raw",
+            "-p",
+            "-U3",
+            "--end-of-options",
+        ];
+        let output = self
+            .run(&[&options[..], &[&from, head]].concat())
+            .bytes()
+            .ok()?;
+        Some((from, changed_files(&String::from_utf8_lossy(&output))?))
+    }
+}
+
+/// The list comes first and has the names unquoted; a patch for each entry follows, in the same order.
+fn changed_files(output: &str) -> Option<Vec<ChangedFile>> {
+    let Some((list, patches)) = output.split_once("\0\0") else {
+        return output.is_empty().then(Vec::new);
+    };
+    // Every line of a hunk begins with a sign, so no content can be taken for a heading.
+    let mut patches = patches.split("\ndiff --git ");
+    let mut fields = list.split('\0');
+    let mut files = Vec::new();
+    while let Some(entry) = fields.next() {
+        let status = entry.rsplit(' ').next()?;
+        let previous_path = status.starts_with('R').then(|| fields.next()).flatten();
+        // A file that became a link is printed as a deletion and an addition.
+        let printed = patches.nth(usize::from(status == "T"))?;
+        files.push(ChangedFile {
+            path: fields.next()?.to_owned(),
+            previous_path: previous_path.map(str::to_owned),
+            is_deleted: status == "D",
+            patch: match printed.find("\n@@ ") {
+                Some(start) => Some(printed[start + 1..].to_owned()),
+                None if printed.contains("\nBinary files ") => None,
+                None => Some(String::new()),
+            },
+        });
+    }
+    Some(files)
+}

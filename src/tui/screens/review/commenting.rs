@@ -1,0 +1,329 @@
+//! What the reviewer writes and decides: comments, suggestions, replies, the body and the verdict.
+
+use strum::IntoEnumIterator;
+
+use super::ReviewScreen;
+use super::lines::ReviewLine;
+use crate::engine::Request;
+use crate::model::{
+    Action, Bucket, Certainty, Change, DiffSpan, DraftAnchor, Order, ReviewFinding, Scope, Side,
+    Target,
+};
+use crate::review::OPERATOR;
+use crate::text::digest;
+use crate::tui::board::{FrozenItem, RowItem, SubjectRow};
+use crate::tui::commands::KeyCommand;
+use crate::tui::screen::{Reaction, Reactions, open, prepare, say};
+use crate::tui::screens::compose::compose;
+use crate::tui::screens::editor::{EditorDialog, TextUse};
+use crate::tui::sitting::Sitting;
+
+/// What the open editor's text is for.
+pub enum BeingWritten {
+    Body,
+    /// A finding that may not be among the review's yet.
+    Comment(Box<ReviewFinding>),
+}
+
+/// The next variant, going round.
+fn following<T: IntoEnumIterator + PartialEq + Copy>(value: T) -> T {
+    T::iter()
+        .cycle()
+        .skip_while(|other| *other != value)
+        .nth(1)
+        .unwrap_or(value)
+}
+
+/// A fence longer than any run of backticks in the lines.
+fn suggestion_block(lines: &[String]) -> String {
+    let text = lines.join("\n");
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}suggestion\n{text}\n{fence}")
+}
+
+impl ReviewScreen {
+    fn order(&self) -> Order {
+        crate::scan::reviews::with_action(&self.ticket, self.review.action(), &self.snapshot)
+            .order()
+    }
+
+    /// The queue's row for a thread. What is decided here is decided there.
+    pub(super) fn thread_row<'a>(
+        &self,
+        at: usize,
+        sitting: &'a Sitting,
+    ) -> Option<(&'a SubjectRow, &'a RowItem)> {
+        let wanted = &self.ticket.threads()[at].id;
+        let entry = sitting.board.entries().find(|entry| {
+            matches!(&entry.item.subject.target, Target::Thread { id, .. } if id == wanted)
+                && entry.item.subject.repo == self.snapshot.repo
+        })?;
+        Some((sitting.board.row_of(&entry.item.id)?, entry))
+    }
+
+    pub(super) fn write(&mut self, command: KeyCommand, sitting: &Sitting) -> Reactions {
+        match (command, self.current()) {
+            (KeyCommand::Verdict, _) => {
+                self.review.chosen = Some(following(self.review.verdict().0));
+                self.save()
+            }
+            (KeyCommand::WriteBody, _)
+            | (KeyCommand::Add | KeyCommand::Edit, ReviewLine::Summary) => {
+                self.open_editor(BeingWritten::Body, self.review.body.clone(), sitting)
+            }
+            (KeyCommand::Suggest | KeyCommand::Bucket, ReviewLine::Thread(_)) => {
+                say("That is not for a thread; {answer} replies.")
+            }
+            (_, ReviewLine::Thread(at)) => self.answer(command, at, sitting),
+            (KeyCommand::Reply | KeyCommand::ResolveQuietly, _) => {
+                say("There is no thread here; {next_finding} goes to the next.")
+            }
+            (
+                KeyCommand::Add | KeyCommand::Suggest,
+                ReviewLine::Code { .. } | ReviewLine::File(_),
+            ) => self
+                .begin_comment(command == KeyCommand::Suggest, sitting)
+                .unwrap_or_else(say),
+            (KeyCommand::Add | KeyCommand::Suggest, _) => say("Move to a line of the diff first."),
+            (_, ReviewLine::Finding(at)) => self.change_finding(command, at, sitting),
+            _ => say("There is no finding here; {next_finding} goes to the next."),
+        }
+    }
+
+    fn answer(&self, command: KeyCommand, at: usize, sitting: &Sitting) -> Reactions {
+        let Some((row, entry)) = self.thread_row(at, sitting) else {
+            return say("This thread has only just come; try again in a moment.");
+        };
+        let item = FrozenItem {
+            is_meant_alone: true,
+            ..FrozenItem::new(row, &entry.item)
+        };
+        match (command, entry.chosen()) {
+            (KeyCommand::Drop, _) => vec![Reaction::Decide(vec![(item.id, None)])],
+            (KeyCommand::ResolveQuietly, Action::Reply { body, .. }) if entry.is_approved() => {
+                vec![Reaction::add_to_each(
+                    &[item],
+                    &Action::Reply {
+                        body: body.clone(),
+                        resolve: true,
+                    },
+                )]
+            }
+            (KeyCommand::ResolveQuietly, _) => vec![Reaction::add_to_each(
+                &[item],
+                &Action::Resolve { quiet: true },
+            )],
+            (_, reply @ Action::Reply { .. }) if entry.is_approved() => {
+                compose(vec![item], reply.clone(), sitting)
+            }
+            _ => compose(
+                vec![item],
+                Action::Reply {
+                    body: String::new(),
+                    resolve: false,
+                },
+                sitting,
+            ),
+        }
+    }
+
+    fn change_finding(&mut self, command: KeyCommand, at: usize, sitting: &Sitting) -> Reactions {
+        let finding = &mut self.review.findings[at];
+        match command {
+            KeyCommand::Drop => finding.dropped = !finding.dropped,
+            KeyCommand::Bucket => finding.bucket = following(finding.bucket),
+            _ => {
+                let (text, finding) = (finding.draft(), finding.clone());
+                return self.open_editor(BeingWritten::Comment(finding.into()), text, sitting);
+            }
+        }
+        self.edited.insert(finding.key.clone());
+        self.save()
+    }
+
+    /// The selected lines of one file, as this diff numbers them: the first, the last, and their side.
+    fn selection(&self, file: usize) -> Result<(u32, u32, Side), &'static str> {
+        let start = self.range_start.unwrap_or(self.cursor);
+        let selected = &self.lines[start.min(self.cursor)..=start.max(self.cursor)];
+        let code = Vec::from_iter(selected.iter().filter_map(|line| self.code(*line)));
+        let is_elsewhere = |line: &ReviewLine| matches!(line, ReviewLine::Code { file: other, .. } if *other != file);
+        let code = &code[code
+            .iter()
+            .take_while(|it| it.change == Change::Header)
+            .count()..];
+        if selected.iter().any(is_elsewhere) || code.iter().any(|it| it.change == Change::Header) {
+            return Err("A range must lie within one hunk.");
+        }
+        // Removed lines among others are not of the new file.
+        let side = if code.iter().all(|it| it.change == Change::Removed) {
+            Side::Left
+        } else {
+            Side::Right
+        };
+        let numbers = Vec::from_iter(code.iter().map(|it| it.place()).filter(|it| it.1 == side));
+        match (numbers.first(), numbers.last()) {
+            (Some(first), Some(last)) => Ok((first.0, last.0, side)),
+            _ => Err("Move to a line of the diff first."),
+        }
+    }
+
+    /// A comment goes by the lines of the whole change at its head, whichever diff it is written on.
+    fn place_comment(&self, file: usize, draft: &mut ReviewFinding) -> Result<(), &'static str> {
+        let (first, last, side) = self.selection(file)?;
+        (draft.start_line, draft.line, draft.side) = ((first < last).then_some(first), last, side);
+        draft.anchor = DraftAnchor::at(&self.diff.files[file], draft.start_line, last, side);
+        let is_numbered_alike = match side {
+            Side::Right => self.diff.to == self.review.head,
+            Side::Left => self.diff.span == DiffSpan::Whole,
+        };
+        if !is_numbered_alike {
+            let whole = self.review.file(&draft.path);
+            let found = whole
+                .zip(draft.anchor.as_ref())
+                .and_then(|(whole, anchor)| anchor.follow(whole, side));
+            let found = found.filter(|it| it.are_same);
+            let found = found.ok_or(
+                "The pull request no longer has these lines; comment on the file's name instead.",
+            )?;
+            (draft.start_line, draft.line) = (found.start_line, found.line);
+        }
+        Ok(())
+    }
+
+    fn begin_comment(
+        &mut self,
+        suggests: bool,
+        sitting: &Sitting,
+    ) -> Result<Reactions, &'static str> {
+        let file = self
+            .current_file()
+            .ok_or("Move to a line of the diff first.")?;
+        let mut draft = ReviewFinding {
+            path: self.diff.files[file].path.clone(),
+            // The reviewer's own words pre-fill no verdict.
+            bucket: Bucket::Optional,
+            confidence: Certainty::Sure,
+            sources: vec![OPERATOR.to_owned()],
+            ..ReviewFinding::default()
+        };
+        if self.current() != ReviewLine::File(file) {
+            self.place_comment(file, &mut draft)?;
+        }
+        let is_in_diff = self.review.is_in_diff(&draft);
+        let text = match &draft.anchor {
+            _ if !suggests => String::new(),
+            Some(anchor) if draft.side == Side::Right && is_in_diff => {
+                suggestion_block(&anchor.lines)
+            }
+            _ => {
+                return Err(
+                    "GitHub takes a suggestion only on new or unchanged lines of the pull request's diff.",
+                );
+            }
+        };
+        Ok(self.open_editor(BeingWritten::Comment(draft.into()), text, sitting))
+    }
+
+    /// An unfinished text is found again by its place in the code, as the cursor's position does not last.
+    fn open_editor(&mut self, what: BeingWritten, text: String, sitting: &Sitting) -> Reactions {
+        let (title, place) = match &what {
+            BeingWritten::Body => ("The body of your review".to_owned(), "body".to_owned()),
+            BeingWritten::Comment(finding) if finding.key.is_empty() => {
+                let side = if finding.side == Side::Left {
+                    "Left"
+                } else {
+                    "Right"
+                };
+                (
+                    format!("Your comment on {}", finding.place()),
+                    format!("{} {side}", finding.place()),
+                )
+            }
+            BeingWritten::Comment(finding) => (
+                format!("Your comment on {}", finding.place()),
+                finding.key.clone(),
+            ),
+        };
+        let order = self.order();
+        let item = FrozenItem {
+            is_meant_alone: true,
+            id: format!("{} {place}", order.id),
+            basis: order.basis,
+            target: order.subject.target,
+            offered: None,
+            snapshot: self.snapshot.clone(),
+        };
+        let mut editor =
+            EditorDialog::new(title, vec![item], Action::comment(text), &sitting.drafts);
+        editor.text_use = TextUse::HandBack;
+        editor.may_be_empty = matches!(what, BeingWritten::Body);
+        editor.enter_suggestion();
+        self.being_written = Some(what);
+        open(editor)
+    }
+
+    pub(super) fn keep_written(&mut self, text: &str) -> Reactions {
+        match self.being_written.take() {
+            Some(BeingWritten::Body) => text.clone_into(&mut self.review.body),
+            Some(BeingWritten::Comment(mut finding)) => {
+                if finding.key.is_empty() {
+                    digest([finding.place().as_str(), text])[..16].clone_into(&mut finding.key);
+                    text.clone_into(&mut finding.problem);
+                }
+                (finding.text, finding.dropped) = (Some(text.to_owned()), false);
+                self.edited.insert(finding.key.clone());
+                self.review
+                    .findings
+                    .retain(|other| other.key != finding.key);
+                self.review.findings.push(*finding);
+                self.range_start = None;
+                if let Some(file) = self.current_file() {
+                    self.files[file].is_folded = false;
+                }
+                self.lay_out(ReviewLine::Finding(self.review.findings.len() - 1));
+            }
+            None => {}
+        }
+        self.save()
+    }
+
+    /// What the operator has approved on this pull request's threads.
+    pub(super) fn answers(&self, sitting: &Sitting) -> Vec<Order> {
+        let is_answer = |entry: &&RowItem| {
+            let subject = &entry.item.subject;
+            matches!(subject.target, Target::Thread { number, .. } if number == self.review.number)
+                && subject.repo == self.snapshot.repo
+                && entry.is_approved()
+                && !entry.chosen().is_keep()
+        };
+        let order = |entry: &RowItem| Order {
+            action: entry.chosen().clone(),
+            ..entry.item.order()
+        };
+        sitting
+            .board
+            .entries()
+            .filter(is_answer)
+            .map(order)
+            .collect()
+    }
+
+    /// The review comes last, as it cannot be taken back.
+    pub(super) fn preview(&self, sitting: &Sitting) -> Reactions {
+        let mut orders = self.answers(sitting);
+        if self.review.says_something() {
+            orders.push(self.order());
+        } else if orders.is_empty() {
+            return say(
+                "There is nothing to post: {add_finding} comments, {body} writes the body, {verdict} approves.",
+            );
+        }
+        let request = Request::Apply {
+            orders,
+            scanned_at: Some(self.snapshot.now),
+            scopes: Scope::all(),
+        };
+        prepare(Some(&self.snapshot.repo), request, Vec::new())
+    }
+}

@@ -1,0 +1,216 @@
+//! A diff laid out as one list, with findings and threads below their lines.
+
+use std::collections::HashMap;
+
+use crate::model::{
+    Change, ChangedFile, DiffSpan, DraftAnchor, DraftMove, PullDiff, PullReview, Side, Thread,
+};
+use crate::review::files::is_machine_made;
+use crate::tui::widgets::syntax::LineColours;
+
+/// In bytes. The rest of a longer line is not shown.
+const LONGEST_LINE: usize = 2000;
+
+pub struct CodeLine {
+    pub change: Change,
+    pub old: u32,
+    pub new: u32,
+    pub text: String,
+    /// The line that it replaces or is replaced by.
+    pub partner: Option<usize>,
+}
+
+impl CodeLine {
+    pub fn place(&self) -> (u32, Side) {
+        match self.change {
+            Change::Removed => (self.old, Side::Left),
+            _ => (self.new, Side::Right),
+        }
+    }
+}
+
+pub struct ShownFile {
+    pub lines: Vec<CodeLine>,
+    /// For as many lines as have been coloured so far.
+    pub colours: Vec<LineColours>,
+    pub added: usize,
+    pub removed: usize,
+    pub is_generated: bool,
+    pub is_viewed: bool,
+    pub is_folded: bool,
+}
+
+fn cut(text: &str) -> String {
+    let (shown, rest) = text.split_at(text.floor_char_boundary(LONGEST_LINE));
+    match rest.len() {
+        0 => shown.to_owned(),
+        more => format!("{shown}... ({more} more bytes)"),
+    }
+}
+
+impl ShownFile {
+    pub fn new(file: &ChangedFile, is_viewed: bool) -> Self {
+        let lines = file.lines().map(|line| CodeLine {
+            change: line.change,
+            old: line.old,
+            new: line.new,
+            text: cut(line.text),
+            partner: None,
+        });
+        let mut lines: Vec<CodeLine> = lines.collect();
+        let mut unpaired = 0..0;
+        for at in 0..lines.len() {
+            match lines[at].change {
+                Change::Removed if unpaired.end == at => unpaired.end += 1,
+                Change::Removed => unpaired = at..at + 1,
+                Change::Added => {
+                    if let Some(removed) = unpaired.next() {
+                        (lines[removed].partner, lines[at].partner) = (Some(at), Some(removed));
+                    }
+                }
+                _ => unpaired = 0..0,
+            }
+        }
+        let count = |change| lines.iter().filter(|line| line.change == change).count();
+        let is_generated = is_machine_made(file);
+        Self {
+            added: count(Change::Added),
+            removed: count(Change::Removed),
+            lines,
+            colours: Vec::new(),
+            is_generated,
+            is_viewed,
+            is_folded: is_viewed || is_generated,
+        }
+    }
+}
+
+/// All go by their positions: files in the diff, findings in the review, threads in the pull request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ReviewLine {
+    Summary,
+    File(usize),
+    Code { file: usize, at: usize },
+    Finding(usize),
+    Thread(usize),
+}
+
+/// A finding or a thread, and its line in the whole change if it has one.
+type PlacedRemark = (ReviewLine, Option<(u32, Side)>);
+
+/// All that the list is made from.
+pub struct ReviewLayout<'a> {
+    pub review: &'a PullReview,
+    pub diff: &'a PullDiff,
+    pub files: &'a [ShownFile],
+    pub threads: &'a [Thread],
+    pub is_side_by_side: bool,
+}
+
+impl ReviewLayout<'_> {
+    /// A line of the whole change, as this diff numbers it.
+    fn shown_line(&self, file: &ChangedFile, line: u32, side: Side) -> Option<u32> {
+        let is_numbered_alike = match side {
+            Side::Right => self.diff.to == self.review.head,
+            Side::Left => self.diff.span == DiffSpan::Whole,
+        };
+        if is_numbered_alike {
+            return Some(line);
+        }
+        let anchor = DraftAnchor::at(self.review.file(&file.path)?, None, line, side)?;
+        Some(
+            anchor
+                .follow(file, side)
+                .filter(|found| found.are_same)?
+                .line,
+        )
+    }
+
+    /// What has no line in this diff stands below its file's name; a finding with no file here, at the top.
+    pub fn lines(&self) -> Vec<ReviewLine> {
+        let mut remarks = HashMap::<&str, Vec<PlacedRemark>>::new();
+        for (at, thread) in self.threads.iter().enumerate() {
+            let side = if thread.on_deleted_side {
+                Side::Left
+            } else {
+                Side::Right
+            };
+            let place = thread.line.map(|line| (line, side));
+            remarks
+                .entry(&thread.path)
+                .or_default()
+                .push((ReviewLine::Thread(at), place));
+        }
+        for (at, finding) in self.review.findings.iter().enumerate() {
+            let place = (finding.moved != Some(DraftMove::LinesGone))
+                .then_some((finding.line, finding.side));
+            remarks
+                .entry(&finding.path)
+                .or_default()
+                .push((ReviewLine::Finding(at), place));
+        }
+        let mut lines = Vec::new();
+        for (at, file) in self.diff.files.iter().enumerate() {
+            let own = remarks.remove(file.path.as_str()).unwrap_or_default();
+            lines.push(ReviewLine::File(at));
+            if !self.files[at].is_folded {
+                lines.extend(self.lines_of(at, own));
+            }
+        }
+        let is_wanted = |line: &ReviewLine| match line {
+            ReviewLine::Thread(at) => {
+                !self.threads[*at].resolved && self.diff.span == DiffSpan::Whole
+            }
+            _ => true,
+        };
+        let elsewhere = remarks.into_values().flatten().map(|(line, _)| line);
+        let mut elsewhere = Vec::from_iter(elsewhere.filter(is_wanted));
+        elsewhere.sort_by_key(|line| match *line {
+            ReviewLine::Finding(at) => (0, at),
+            ReviewLine::Thread(at) => (1, at),
+            _ => (2, 0),
+        });
+        let threads = elsewhere
+            .split_off(elsewhere.partition_point(|it| matches!(it, ReviewLine::Finding(_))));
+        [vec![ReviewLine::Summary], elsewhere, lines, threads].concat()
+    }
+
+    /// Findings without a line come first; threads without one, which are mostly outdated, come last.
+    fn lines_of(&self, file: usize, remarks: Vec<PlacedRemark>) -> Vec<ReviewLine> {
+        let mut by_place = HashMap::<_, Vec<ReviewLine>>::new();
+        for (remark, place) in &remarks {
+            let shown = place.and_then(|(line, side)| {
+                Some((self.shown_line(&self.diff.files[file], line, side)?, side))
+            });
+            by_place.entry(shown).or_default().push(*remark);
+        }
+        let code = &self.files[file].lines;
+        let mut lines = Vec::new();
+        for (at, line) in code.iter().enumerate() {
+            let partner = line
+                .partner
+                .filter(|_| self.is_side_by_side)
+                .map(|at| &code[at]);
+            if partner.is_some() && line.change == Change::Removed {
+                continue;
+            }
+            lines.push(ReviewLine::Code { file, at });
+            if line.change != Change::Header && !by_place.is_empty() {
+                let places = partner.into_iter().chain([line]).map(CodeLine::place);
+                lines.extend(
+                    places
+                        .filter_map(|place| by_place.remove(&Some(place)))
+                        .flatten(),
+                );
+            }
+        }
+        let unplaced: Vec<ReviewLine> = by_place.into_values().flatten().collect();
+        let unplaced = remarks
+            .into_iter()
+            .map(|(remark, _)| remark)
+            .filter(|it| unplaced.contains(it));
+        let (findings, threads): (Vec<_>, Vec<_>) =
+            unplaced.partition(|it| matches!(it, ReviewLine::Finding(_)));
+        [findings, lines, threads].concat()
+    }
+}

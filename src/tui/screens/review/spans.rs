@@ -1,0 +1,139 @@
+//! Which diff is shown: its span of the history, and its context.
+
+use tokio_util::sync::CancellationToken;
+
+use super::ReviewScreen;
+use super::lines::{ReviewLine, ShownFile};
+use crate::model::{Change, Commit, DiffSpan, PullDiff};
+use crate::review::interdiff::widened;
+use crate::review::last_reviewed;
+use crate::text::{count, redacted, short_sha};
+use crate::tui::effects::{FileAtCommit, Inquiry, SideEffect};
+use crate::tui::screen::{Reactions, perform, say, wait};
+
+const CONTEXT_STEP: u32 = 10;
+
+impl ReviewScreen {
+    fn commits(&self) -> &[Commit] {
+        self.ticket.pull.as_ref().map_or(&[], |pull| &pull.commits)
+    }
+
+    fn commit_position(&self, sha: &str) -> Option<usize> {
+        self.commits()
+            .iter()
+            .position(|commit| commit.sha.starts_with(sha))
+    }
+
+    pub(super) fn span_name(&self) -> String {
+        let commits = self.commits();
+        match &self.diff.span {
+            DiffSpan::Whole => "the whole change".to_owned(),
+            DiffSpan::Since(sha) => match self.commit_position(sha) {
+                Some(at) => format!(
+                    "since your review ({})",
+                    count(commits.len() - at - 1, "commit")
+                ),
+                None => "since your review (force-pushed)".to_owned(),
+            },
+            DiffSpan::Commit(sha) => match self.commit_position(sha) {
+                Some(at) => format!(
+                    "commit {}/{} {}",
+                    at + 1,
+                    commits.len(),
+                    commits[at].headline
+                ),
+                None => format!("commit {}", short_sha(sha)),
+            },
+        }
+    }
+
+    fn ask_for(&self, span: DiffSpan) -> Reactions {
+        let inquiry = Inquiry::Diff {
+            repo: self.snapshot.repo.clone(),
+            ticket: self.ticket.clone(),
+            whole: self.review.files.clone(),
+            span,
+        };
+        wait("Reading the diff", inquiry)
+    }
+
+    pub(super) fn other_span(&self) -> Reactions {
+        match (&self.diff.span, last_reviewed(&self.ticket)) {
+            (DiffSpan::Whole, Some(sha)) => self.ask_for(DiffSpan::Since(sha)),
+            (DiffSpan::Whole, None) => {
+                say("You have reviewed no earlier head; {next_commit} goes commit by commit.")
+            }
+            _ => self.ask_for(DiffSpan::Whole),
+        }
+    }
+
+    /// Past either end comes the whole change again.
+    pub(super) fn turn_commit(&self, by: isize) -> Reactions {
+        let commits = self.commits();
+        let next = match &self.diff.span {
+            DiffSpan::Commit(sha) => self
+                .commit_position(sha)
+                .and_then(|at| at.checked_add_signed(by)),
+            _ if by > 0 => Some(0),
+            _ => commits.len().checked_sub(1),
+        };
+        let commit = next.and_then(|at| commits.get(at));
+        self.ask_for(commit.map_or(DiffSpan::Whole, |it| DiffSpan::Commit(it.sha.clone())))
+    }
+
+    pub(super) fn show(&mut self, diff: PullDiff) -> Reactions {
+        self.diff = diff;
+        self.range_start = None;
+        self.read_files();
+        self.colour()
+    }
+
+    /// Starts over for the files that are not coloured to their end, beginning where the cursor is.
+    pub(super) fn colour(&mut self) -> Reactions {
+        let until = CancellationToken::new();
+        self.colouring = Some(until.clone().drop_guard());
+        let first = self.current_file().unwrap_or(0);
+        let mut files = Vec::new();
+        for at in (first..self.files.len()).chain(0..first) {
+            let shown = &mut self.files[at];
+            if shown.colours.len() < shown.lines.len() && !shown.is_generated {
+                shown.colours.clear();
+                files.push((at, self.diff.files[at].clone()));
+            }
+        }
+        perform(SideEffect::Colour { files, until })
+    }
+
+    pub(super) fn ask_for_context(&self) -> Reactions {
+        let Some(file) = self.current_file() else {
+            return say("Move to a file first; {next_file} goes to the next.");
+        };
+        let file = FileAtCommit {
+            repo: self.snapshot.repo.clone(),
+            commit: self.diff.to.clone(),
+            path: self.diff.files[file].path.clone(),
+        };
+        wait(format!("Reading {}", file.path), Inquiry::Context(file))
+    }
+
+    pub(super) fn widen(&mut self, path: &str, text: &str) -> Reactions {
+        let Some(file) = self.diff.files.iter().position(|file| file.path == path) else {
+            return Vec::new();
+        };
+        let place = self.code(self.current()).map(|line| line.place());
+        let changed = &mut self.diff.files[file];
+        changed.patch = Some(redacted(&widened(changed, text, CONTEXT_STEP)).into_owned());
+        let shown = ShownFile {
+            is_folded: false,
+            ..ShownFile::new(changed, self.files[file].is_viewed)
+        };
+        let again = shown
+            .lines
+            .iter()
+            .position(|it| it.change != Change::Header && Some(it.place()) == place);
+        self.files[file] = shown;
+        self.range_start = None;
+        self.lay_out(again.map_or(ReviewLine::File(file), |at| ReviewLine::Code { file, at }));
+        self.colour()
+    }
+}

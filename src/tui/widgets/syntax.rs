@@ -1,0 +1,97 @@
+//! Syntax colours. They are the terminal's own few, so that they read on a light and on a dark one.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use ratatui::style::{Color, Style};
+use two_face::re_exports::syntect::easy::ScopeRangeIterator;
+use two_face::re_exports::syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxSet};
+
+use crate::model::{Change, ChangedFile};
+
+/// A longer line is data rather than code, and parsing it could take seconds.
+const LONGEST_LINE: usize = 500;
+
+static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_newlines);
+
+static STYLES: LazyLock<Vec<(Scope, Style)>> = LazyLock::new(|| {
+    let colour = |colour| Style::new().fg(colour);
+    let styles = [
+        ("comment", Style::new().dim()),
+        ("string", colour(Color::Yellow)),
+        ("constant", colour(Color::Cyan)),
+        ("keyword.operator", Style::new()),
+        ("keyword", colour(Color::Magenta)),
+        ("storage", colour(Color::Magenta)),
+        ("entity.name", colour(Color::Cyan)),
+    ];
+    styles
+        .map(|(name, style)| (Scope::new(name).expect("it is a valid scope"), style))
+        .into()
+});
+
+/// The stretches of a line that have a style of their own, in order.
+pub type LineColours = Vec<(Range<usize>, Style)>;
+
+fn style_of(stack: &ScopeStack) -> Option<Style> {
+    let own = |scope: &Scope| STYLES.iter().find(|(known, _)| known.is_prefix_of(*scope));
+    stack
+        .as_slice()
+        .iter()
+        .find_map(own)
+        .map(|(_, style)| *style)
+}
+
+/// One for each line of the patch, or none for an unknown language. It is slow, so it is not for the drawing thread.
+///
+/// Each hunk is parsed afresh, and by its new side; removed lines keep their one colour.
+pub fn colours(file: &ChangedFile) -> impl Iterator<Item = LineColours> {
+    let path = Path::new(&file.path);
+    let syntax = path
+        .extension()
+        .or(path.file_name())
+        .and_then(|name| SYNTAXES.find_syntax_by_extension(name.to_str()?));
+    let mut parser = None;
+    file.lines().map_while(move |line| {
+        let mut colours = LineColours::new();
+        if line.change == Change::Header || parser.is_none() {
+            parser = Some((ParseState::new(syntax?), ScopeStack::new()));
+        }
+        let (state, stack) = parser.as_mut()?;
+        if line.is_on_new_side() && line.text.len() <= LONGEST_LINE {
+            let text = format!("{}\n", line.text);
+            let operations = state.parse_line(&text, &SYNTAXES).ok()?;
+            for (range, operation) in ScopeRangeIterator::new(&operations, &text) {
+                stack.apply(operation).ok()?;
+                colours.extend(
+                    style_of(stack)
+                        .filter(|_| !range.is_empty())
+                        .map(|style| (range, style)),
+                );
+            }
+        }
+        Some(colours)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_comment_keeps_its_colour_over_several_lines() {
+        let file = |path: &str| ChangedFile {
+            path: path.to_owned(),
+            patch: Some("@@ -1 +1,3 @@\n+/* one\n+two */\n+1".to_owned()),
+            ..ChangedFile::default()
+        };
+        let firsts =
+            Vec::from_iter(colours(&file("a.css")).map(|line| line.first().map(|it| it.1)));
+        assert_eq!(
+            firsts[..3],
+            [None, Some(Style::new().dim()), Some(Style::new().dim())]
+        );
+        assert_eq!(colours(&file("a.unheard-of")).count(), 0);
+    }
+}
