@@ -164,7 +164,18 @@ impl<'a> Aligner<'a> {
                     0.0
                 }
             };
-            file.iter().map(gain).collect()
+            let gains: Vec<f32> = file.iter().map(gain).collect();
+            // A line that stands all over the file says less of where the passage is.
+            let twins = file
+                .iter()
+                .filter(|other| other.squeezed == line.squeezed)
+                .count();
+            let rarity = if is_telling {
+                (twins.max(1) as f32).powf(-0.25)
+            } else {
+                1.0
+            };
+            gains.into_iter().map(|gain| gain * rarity).collect()
         };
         let gains = rows.iter().enumerate().map(gains_of).collect();
         Self { rows, focus, gains }
@@ -242,7 +253,11 @@ impl<'a> Aligner<'a> {
         if let Some(run) = occurrences(lines, file).into_iter().find(is_here) {
             return Some(Standing::Same(run));
         }
-        let has_telling_pair = own.iter().any(|pair| !says_little(self.rows[pair.row]));
+        let telling_pairs = own.iter().filter(|pair| !says_little(self.rows[pair.row])).count();
+        let telling_lines = lines.iter().filter(|line| !says_little(line)).count();
+        // A few lines of a long passage match by chance, unless its neighbour is right there too.
+        let adjoins = start.is_some_and(|start| around.start <= start + NEAR);
+        let is_recognised = telling_pairs > 0 && (3 * telling_pairs >= telling_lines || adjoins);
         let is_same =
             |pair: &&AlignedPair| squeezed(self.rows[pair.row]) == squeezed(file[pair.at]);
         Some(match (start, end) {
@@ -256,7 +271,8 @@ impl<'a> Aligner<'a> {
             (Some(start), Some(end)) if end - start <= lines.len() + NEAR => {
                 Standing::Altered(start..end)
             }
-            _ if has_telling_pair => Standing::Altered(around),
+            _ if is_recognised => Standing::Altered(around),
+            (None, None) => return None,
             _ => Standing::Gone(before.map_or(around.end, |pair| pair.at + 1)),
         })
     }
@@ -348,6 +364,11 @@ mod tests {
     #[test]
     fn no_place_is_claimed_on_a_brace_or_between_equals() {
         assert_eq!(place("}|", "walk(in);", "", "other();|}||more();"), None);
+        let long = "return nothing;|first(one);|second(two);|third(three);|fourth(four);";
+        assert_eq!(
+            place("", long, "", "other();|return nothing;|more();"),
+            None
+        );
         let twice = "open(door);|walk(in, now);|rest();|open(door);|walk(in, now);";
         assert_eq!(place("open(door);", "walk(in);", "", twice), None);
         assert_eq!(place("open(door);", "walk(in);", "", ""), None);

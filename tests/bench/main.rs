@@ -30,6 +30,8 @@ mod benchmarks {
         ("kinds", true, threads::kinds),
         ("addressed", false, threads::addressed),
         ("threads", true, threads::opening),
+        ("evidence", true, threads::evidence),
+        ("diff", false, review::opening),
         ("review", false, review::checks),
         ("unattended", true, unattended::ninety_days),
         ("budget", true, budget::points),

@@ -231,3 +231,45 @@ pub fn checks() {
         median((0..5).map(|_| cost(&machine, &["review", "1"]).0).collect())
     );
 }
+
+/// From the key to the first line of code, and from each key to its frame, with the commits in the clone.
+pub fn opening() {
+    for lines in [10_000, 50_000] {
+        let machine = Machine::checkout();
+        machine.git("remote add origin https://github.com/acme/widget.git");
+        let base = machine.git("rev-parse HEAD");
+        machine.git("switch --quiet --create work");
+        let code = |file| {
+            (0..lines / 20).map(move |at| {
+                format!("let value_{file}_{at}_ = compute(\"text\", {at}); // why\n")
+            })
+        };
+        let heads = (10..30)
+            .map(|file| machine.commit(&format!("f{file}.rs"), String::from_iter(code(file)), 2));
+        let head = Vec::from_iter(heads).pop().unwrap();
+        machine.git("switch --quiet main");
+        let pull = json!({ "number": 7, "title": "Large", "head": "topic", "fork": true, "head_sha": head, "base_sha": base, "created_at": "2026-02-20T00:00:00Z" });
+        let machine = machine.serving(json!({ "pulls": [pull] }));
+        machine.run(&["sync"]).exits(0);
+        let mut terminal = terminal::Terminal::open(&machine, &[]);
+        terminal.shows("synced just now").keys("4.").shows("Large");
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        let mut until = |keys: &str, text: &str| {
+            let pressed_at = std::time::Instant::now();
+            terminal
+                .keys(keys)
+                .first_shows(text)
+                .duration_since(pressed_at)
+                .as_secs_f64()
+                * 1000.0
+        };
+        let opened = until("i", "value_10_0_");
+        until("jj", "value_10_0_");
+        let mut frames = Vec::from_iter((1..=300).map(|line| until("j", &format!(">{line:>5} +"))));
+        frames.sort_by(f64::total_cmp);
+        println!(
+            "diff of {lines} lines: opens in {opened:.0} ms; key to frame {:.1} ms, p99 {:.1} ms",
+            frames[150], frames[297]
+        );
+    }
+}

@@ -1,5 +1,8 @@
 //! Review threads without a model: what they ask for, whether it was addressed, and how fast they open.
 
+use std::path::Path;
+use std::process::Command;
+
 use serde_json::{Value, json};
 
 use super::measure::time_to_screen;
@@ -108,4 +111,116 @@ pub fn opening() {
         "threads: a pull request with 500 opens in {:.0} ms",
         time_to_screen(&machine, &["--pr", "1"], "1/500")
     );
+}
+
+/// Whether the commit's own diff has one of the last lines of the hunk, at or beside what it changes.
+///
+/// It goes by git alone, so that it shares nothing with what it checks.
+fn touches_place(mirror: &Path, commit: &str, hunk: &str) -> bool {
+    let mut git = Command::new("git");
+    git.arg("-C")
+        .arg(mirror)
+        .args(["show", "--format=", "-M", "-U6", commit]);
+    let diff = String::from_utf8_lossy(&git.output().unwrap().stdout).into_owned();
+    let content = |line: &str| {
+        line.get(1..)
+            .unwrap_or_default()
+            .split_whitespace()
+            .collect::<String>()
+    };
+    let shown: Vec<String> = diff.lines().map(content).collect();
+    let last = hunk
+        .lines()
+        .skip(1)
+        .map(content)
+        .filter(|line| line.len() > 8)
+        .collect::<Vec<_>>();
+    last.iter().rev().take(6).any(|line| {
+        shown.contains(line)
+            || shown
+                .iter()
+                .any(|other| strsim::sorensen_dice(line, other) > 0.7)
+    })
+}
+
+/// On the two real repositories with their git history: `TIDEWATCH_MIRRORS` is a folder with a mirror of each.
+pub fn evidence() {
+    let Some(mirrors) = std::env::var_os("TIDEWATCH_MIRRORS") else {
+        return println!("evidence: not run; set TIDEWATCH_MIRRORS");
+    };
+    for name in ["secp256k1", "bips"] {
+        let mirror = Path::new(&mirrors).join(name);
+        let file = format!("{name}.world.json.gz");
+        let world: Value = serde_json::from_str(&data(&file)).unwrap();
+        let mut machine = Machine::empty().connect(Server::start(&data_path(&file), Some(&mirror)));
+        machine.set("GH_REPO", world["repo"].as_str().unwrap());
+        let plan = machine.scan(&[
+            "--scope",
+            "threads",
+            "--now",
+            world["as_of"].as_str().unwrap(),
+        ]);
+        let found = |pull: &Value, thread: &Value| {
+            list(&plan["items"]).iter().find(|item| {
+                let id = &thread["comments"][0]["id"];
+                item["subject"]["number"] == pull["number"]
+                    && item["subject"]["url"]
+                        .as_str()
+                        .is_some_and(|url| url.ends_with(&format!("_r{id}")))
+            })
+        };
+        let state = machine.server().state();
+        let (mut cited, mut by_head, mut elsewhere) = (0, 0, Vec::new());
+        for pull in list(&state["pulls"]) {
+            for (thread, item) in list(&pull["threads"])
+                .iter()
+                .filter_map(|it| Some((it, found(pull, it)?)))
+            {
+                match item["details"]["commit"].as_str() {
+                    Some(commit)
+                        if touches_place(
+                            &mirror,
+                            commit,
+                            thread["diff_hunk"].as_str().unwrap(),
+                        ) =>
+                    {
+                        cited += 1
+                    }
+                    Some(_) => elsewhere.push(item["subject"]["url"].to_string()),
+                    None => by_head += usize::from(item["details"]["addressed"] == true),
+                }
+            }
+        }
+        println!(
+            "evidence, {name}: {cited} cited commits touch the place; {by_head} threads name only the head; not confirmed: {elsewhere:?}"
+        );
+        if name != "secp256k1" {
+            continue;
+        }
+        let answers: Value = serde_json::from_str(
+            &std::fs::read_to_string(data_path("secp256k1.threads.answers.json")).unwrap(),
+        )
+        .unwrap();
+        for is_addressed in [true, false] {
+            // The mirror lacks these heads.
+            let is_counted = |it: &&Value| {
+                it["addressed"] == is_addressed
+                    && ![1566, 1789, 1802, 1918].contains(&it["pull"].as_u64().unwrap())
+            };
+            let has_evidence = |answer: &Value| {
+                let pull = list(&state["pulls"])
+                    .iter()
+                    .find(|it| it["number"] == answer["pull"])
+                    .unwrap();
+                let thread = &pull["threads"][answer["thread"].as_u64().unwrap() as usize];
+                found(pull, thread).unwrap()["details"]["addressed"] == true
+            };
+            let all: Vec<&Value> = list(&answers).iter().filter(is_counted).collect();
+            let with = all.iter().filter(|it| has_evidence(it)).count();
+            println!(
+                "  labelled addressed={is_addressed}: {with} of {} have evidence",
+                all.len()
+            );
+        }
+    }
 }

@@ -20,6 +20,7 @@ mod pull_checkout;
 mod pulls;
 mod random_clones;
 mod real_worlds;
+mod reviewing;
 mod reviews;
 mod routines;
 mod scripts;

@@ -357,7 +357,7 @@ fn the_reviewer_drops_a_finding_adds_one_and_posts_from_the_console() {
     terminal
         .keys("nnx")
         .shows("1 finding kept, 1 dropped")
-        .keys("vja")
+        .keys("Vja")
         .shows("Your comment")
         .keys("Is this needed?\x13");
     terminal

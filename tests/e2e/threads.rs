@@ -123,12 +123,18 @@ fn a_suggestion_is_committed_to_the_checked_out_branch_only() {
     machine
         .run(&["apply", &plan])
         .exits(1)
-        .says("gh pr checkout 48");
+        .says("tidewatch checkout 48");
     machine.git("switch --quiet feat/retry");
     machine
         .run(&["apply", &plan])
         .exits(0)
-        .says("nothing is pushed");
+        .says("nothing is pushed")
+        .says("`git push` brings it to #48");
+    assert!(
+        machine
+            .git("log -1 --format=%b")
+            .starts_with("Co-authored-by: tomas <")
+    );
     assert_eq!(
         machine.git("log -1 --format=%s"),
         "Apply 1 review suggestion"
@@ -139,6 +145,56 @@ fn a_suggestion_is_committed_to_the_checked_out_branch_only() {
             .ends_with("    Err(Error::GaveUp(MAX_ATTEMPTS))\n}")
     );
     assert_eq!(machine.server().writes(), 0);
+}
+
+#[test]
+fn a_quiet_resolve_posts_nothing_and_keeps_its_evidence_in_the_journal() {
+    let machine = Machine::demo();
+    let plan = machine.scan(&["--scope", "threads"]);
+    let changed = list(&plan["items"])
+        .iter()
+        .find(|it| it["details"]["state"] == "changed")
+        .unwrap()
+        .clone();
+    let id = changed["id"].as_str().unwrap();
+    let path = machine.plan(
+        plan,
+        &[(
+            &id[id.find('#').unwrap()..],
+            json!({ "type": "resolve", "quiet": true }),
+        )],
+    );
+    machine.run(&["apply", &path]).exits(0);
+    assert_eq!(machine.server().writes(), 1);
+    machine
+        .run(&["runs", "1"])
+        .says(changed["details"]["commit"].as_str().unwrap());
+}
+
+#[test]
+fn a_file_that_is_renamed_beside_a_picture_is_traced() {
+    let machine = Machine::checkout();
+    let base = machine.git("rev-parse HEAD");
+    let text = "Title of the proposal\n\nNodes MUST relay teh message at once.\n";
+    let first = machine.commit("draft.md", text, 9);
+    machine.git("rm --quiet draft.md");
+    let renamed = machine.commit("0042.md", text, 3);
+    let picture = machine.commit("figure.png", b"\x89PNG\0\xff", 3);
+    let fix = machine.commit("0042.md", text.replace("teh", "the"), 2);
+    let commit = |sha: &str, day: u8| json!({ "sha": sha, "message": "Work", "committed_at": format!("2026-02-{day}T00:00:00Z") });
+    let comments = [
+        json!({ "author": { "login": "mira", "association": "MEMBER" }, "body": "Typo", "created_at": "2026-02-21T00:00:00Z" }),
+    ];
+    let hunk = format!("@@ -0,0 +1,3 @@\n+{}", text.trim_end().replace('\n', "\n+"));
+    let machine = machine.serving(json!({ "pulls": [{
+        "number": 1, "title": "Propose", "created_at": "2026-02-20T00:00:00Z", "base_sha": base, "head_sha": fix,
+        "commits": [commit(&first, 20), commit(&renamed, 22), commit(&picture, 23), commit(&fix, 24)],
+        "threads": [{ "path": "draft.md", "original_line": 3, "outdated": true, "diff_hunk": hunk, "comments": comments }],
+    }] }));
+    assert_eq!(
+        machine.scan(&["--scope", "threads"])["items"][0]["details"]["commit"],
+        fix
+    );
 }
 
 #[test]
