@@ -12,8 +12,8 @@ use crate::conventions::routing;
 use crate::llm::schema::{integer, object, one_of, or_null, text};
 use crate::llm::{Llm, Prompt, Shape, Tier};
 use crate::model::{
-    Action, Disposition, Ground, JudgeSettings, Opinion, Opinions, Policy, PolicyRule, RequestKind,
-    Scope, Snapshot, Target, Thread, Ticket, usage,
+    Action, Ground, JudgeSettings, Opinion, Opinions, Policy, PolicyRule, RequestKind, Scope,
+    Snapshot, Target, Thread, Ticket, usage,
 };
 use crate::review::filtered::has_sensitive_name;
 use crate::status::{Maintainers, thread};
@@ -74,8 +74,7 @@ impl Engine {
                             thread::policy(pull, &snapshot),
                             &maintainers,
                         )
-                        && thread::assess(pull, thread, &snapshot).disposition
-                            == Disposition::Abstained
+                        && thread::is_worth_a_model(pull, thread, &snapshot)
                 };
                 calls.extend(
                     pull.threads()
@@ -279,6 +278,13 @@ async fn thread(
         .iter()
         .flat_map(|policy| &policy.files)
         .map(|(path, text)| format!("## {path}\n{text}\n"));
+    let patterns = policy
+        .iter()
+        .flat_map(|policy| &policy.patterns)
+        .map(|pattern| {
+            let kind = if pattern.is_bug { " (a bug)" } else { "" };
+            format!("- {}{kind}\n", pattern.section)
+        });
     let said = thread.comments.iter().filter(|comment| {
         maintainers
             .is_none_or(|maintainers| thread::is_insider(&comment.author, policy, maintainers))
@@ -289,8 +295,9 @@ async fn thread(
         &thread.diff_hunk
     };
     let input = format!(
-        "# Policy\n{}\n# Code: {}\n{}\n\n# Thread\n{}",
-        within(&files.collect::<String>(), room),
+        "# Policy\n{}\n# Known patterns\n{}\n# Code: {}\n{}\n\n# Thread\n{}",
+        within(&files.collect::<String>(), room - room / 4),
+        within(&patterns.collect::<String>(), room / 4),
         thread.place(),
         &hunk[hunk.ceil_char_boundary(hunk.len().saturating_sub(room as usize))..],
         within(

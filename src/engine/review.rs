@@ -19,7 +19,7 @@ use crate::model::{
 use crate::review::filtered::FilteredTree;
 use crate::review::passes::Reading;
 use crate::review::sarif::Sarif;
-use crate::review::{annotations, checks, files};
+use crate::review::{annotations, checks, files, rewording};
 use crate::status::Statuses;
 use crate::text::count;
 
@@ -51,7 +51,7 @@ fn begin(
     let mut review = PullReview {
         number: ticket.number,
         head: pull.head_sha.clone(),
-        about: crate::review::about(ticket, &Statuses::of(snapshot)),
+        about: crate::review::about(ticket, Statuses::of(snapshot).pull(ticket).as_deref()),
         unread: without_patch
             .map(|file| unread(&file.path, "binary or oversized"))
             .collect(),
@@ -232,6 +232,7 @@ impl Engine {
                     }
                     .add_to(&mut review, &changed)
                     .await;
+                    rewording::reword(llm, &mut review.findings).await;
                     review.notes.push(format!("{}.", llm.describe_usage()));
                 }
             },

@@ -86,6 +86,8 @@ pub struct Policy {
     /// The policy files that it has.
     pub files: BTreeMap<String, String>,
     pub patterns: Vec<KnownPattern>,
+    /// The one of its files that is the operator's own, and that no one else has seen.
+    pub private_file: Option<String>,
 }
 
 /// A recurring finding: one heading of a `docs/review-*.md`.

@@ -8,6 +8,7 @@ pub mod filtered;
 pub mod interdiff;
 pub mod passes;
 pub mod prose;
+pub mod rewording;
 pub mod sarif;
 #[cfg(test)]
 mod tests;
@@ -15,10 +16,9 @@ mod tests;
 use std::collections::{HashMap, HashSet};
 
 use crate::model::{
-    Action, Bucket, Certainty, ChangedFile, ChecksState, DraftMove, PullReview, ReviewComment,
-    ReviewFinding, SavedReview, SourceOutcome, Ticket, Verdict, WrittenVote,
+    Action, Bucket, Certainty, ChangedFile, ChecksState, DraftMove, PullReview, PullStatus,
+    ReviewComment, ReviewFinding, SavedReview, SourceOutcome, Ticket, Verdict, WrittenVote,
 };
-use crate::status::Statuses;
 use crate::text::{count, digest, fit, redacted, sentences, without_comments};
 
 /// More than this calls for a second look.
@@ -77,7 +77,7 @@ pub fn merged(mut findings: Vec<ReviewFinding>) -> Vec<ReviewFinding> {
 }
 
 /// What the change does, by the first sentence of its description or else its title, and how it stands.
-pub fn about(ticket: &Ticket, statuses: &Statuses) -> String {
+pub fn about(ticket: &Ticket, status: Option<&PullStatus>) -> String {
     let description = without_comments(&crate::text::prose(&ticket.body));
     let lines = description
         .lines()
@@ -86,8 +86,11 @@ pub fn about(ticket: &Ticket, statuses: &Statuses) -> String {
         .flat_map(sentences)
         .find(|it| it.split_whitespace().count() >= 4);
     let words = redacted(first.unwrap_or(&ticket.title));
-    let mut text = format!("Its author says: \"{}\"", fit(words.trim(), 200));
-    if let Some(status) = statuses.pull(ticket) {
+    let mut text = format!(
+        "Its author says: \"{}\".",
+        fit(words.trim().trim_end_matches('.'), 200)
+    );
+    if let Some(status) = status {
         text += match status.checks {
             ChecksState::Passing => " Its checks pass",
             ChecksState::Failing => " Its checks fail",

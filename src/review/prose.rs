@@ -1,55 +1,32 @@
 //! Findings as a colleague would write them.
 
 use crate::model::{Bucket, Certainty, ReviewFinding};
-use crate::text::{defused, one_line, redacted, regex};
+use crate::text::{capitalised, defused, one_line, redacted, regex, without_inline_code};
 
-/// Outside code: no arrows, tildes, dashes, emoji or filler.
+/// On one line, with no secret. No character is ever replaced: `ptr->next` and `~mask` are code even without backticks.
 pub fn plain(text: &str) -> String {
-    let clean = |part: &str| {
-        let changes = [
-            (
-                regex!(
-                    r"(?i)\b(great (job|work)|nice work|as an ai[^,.]*|it('s| is) worth noting( that)?|i hope this helps)\b[,.!:]? *"
-                ),
-                "",
-            ),
-            (regex!(r" *(-+>|=+>|[→⇒⟶➜➔]) *"), " to "),
-            (regex!(r" *(<-+|[←⇐]) *"), " from "),
-            (regex!(r"~ ?(\d)"), "about $1"),
-            (regex!(r" *—+ *| +(–|--) +"), ", "),
-            (
-                regex!(
-                    r"[~\u{2190}-\u{21ff}\u{2600}-\u{27bf}\u{2b00}-\u{2bff}\u{1f000}-\u{1faff}\u{fe0f}\u{200d}] ?"
-                ),
-                "",
-            ),
-        ];
-        changes
-            .into_iter()
-            .fold(part.to_owned(), |text, (pattern, by)| {
-                pattern.replace_all(&text, by).into_owned()
-            })
-    };
-    let text = one_line(&redacted(text));
-    let parts = text.split_inclusive('`').enumerate().map(|(at, part)| {
-        if at % 2 == 0 {
-            clean(part)
-        } else {
-            part.to_owned()
-        }
-    });
-    parts.collect::<String>().trim().to_owned()
+    one_line(&redacted(text)).trim().to_owned()
+}
+
+/// Whether, outside code, it has an arrow, a tilde for "about", a dash, an emoji or filler.
+pub fn needs_rewording(text: &str) -> bool {
+    regex!(
+        r"(?ix) \s(-+>|=+>|<-+)\s | ~\ ?\d | — | \s–\s | [\u{2190}-\u{21ff}\u{2600}-\u{27bf}\u{27f0}-\u{27ff}\u{2b00}-\u{2bff}\u{1f000}-\u{1faff}]
+        | \b(great\ (job|work) | nice\ work | as\ an\ ai | it('s|\ is)\ worth\ noting | i\ hope\ this\ helps)\b"
+    )
+    .is_match(&without_inline_code(text))
 }
 
 fn sentence(text: &str) -> String {
     let text = plain(text);
-    let mut chars = text.trim_end_matches(['.', ' ']).chars();
-    let whole: String = chars
-        .next()
-        .into_iter()
-        .flat_map(char::to_uppercase)
-        .chain(chars)
-        .collect();
+    let text = text.trim_end_matches(['.', ' ']);
+    // A name from the code keeps its case.
+    let opens_with_word = regex!(r"^[a-z]+[ ,]").is_match(text);
+    let whole = if opens_with_word {
+        capitalised(text)
+    } else {
+        text.to_owned()
+    };
     if whole.is_empty() || whole.ends_with(['?', '!', '。']) {
         whole
     } else {
@@ -70,6 +47,8 @@ impl ReviewFinding {
 
     pub fn draft(&self) -> String {
         let weight = match (self.bucket, self.confidence) {
+            // No one can tell what "if not" would mean after a question of any form.
+            _ if self.problem.contains('?') => "",
             (Bucket::Critical, Certainty::Sure) => "This needs fixing before merge.",
             (Bucket::Critical, Certainty::Unsure) => "If not, this needs fixing before merge.",
             (Bucket::Important, Certainty::Sure) => "This is worth fixing.",

@@ -179,11 +179,23 @@ fn sarif_counts_on_changed_lines_and_merges_with_ci() {
 }
 
 #[test]
-fn drafts_are_plain_outside_code() {
-    assert_eq!(
-        prose::plain("Great job! 🎉 a → b — ~3 calls in `x -> ~y`"),
-        "a to b, about 3 calls in `x -> ~y`"
+fn a_draft_keeps_its_code_and_its_question_and_only_prose_needs_rewording() {
+    let draft = |problem: &str| {
+        ReviewFinding {
+            problem: problem.to_owned(),
+            ..ReviewFinding::default()
+        }
+        .draft()
+    };
+    assert_eq!(draft("Could this leak?"), "Could this leak?");
+    let code = "ptr->next is masked with ~mask in ~/.config";
+    assert!(draft(code).starts_with(code) && !prose::needs_rewording(code));
+    assert!(
+        ["a → b", "a — b", "~3 calls", "Great job! Fix it"]
+            .into_iter()
+            .all(prose::needs_rewording)
     );
+    assert!(!prose::needs_rewording("It returns `x -> ~3`"));
 }
 
 fn debugging(head: &str, lines: &str, saved: Option<SavedReview>) -> PullReview {
@@ -226,17 +238,12 @@ fn the_reviewers_words_outlive_a_push_and_the_verdict_does_not() {
 }
 
 #[test]
-fn an_approval_does_not_call_a_grave_finding_harmless() {
-    let mut review = PullReview {
-        chosen: Some(Verdict::Approve),
-        ..debugging("one", "+dbg!(x);", None)
-    };
-    let is_harmless = |review: &PullReview| {
-        json!(review.action())["body"]
-            .to_string()
-            .contains("none of which holds")
-    };
-    assert!(!is_harmless(&review));
-    review.findings[0].bucket = Bucket::Optional;
-    assert!(is_harmless(&review));
+fn no_word_is_put_into_the_body_in_the_reviewers_name() {
+    for chosen in [None, Some(Verdict::Approve), Some(Verdict::RequestChanges)] {
+        let review = PullReview {
+            chosen,
+            ..debugging("one", "+dbg!(x);", None)
+        };
+        assert_eq!(json!(review.action())["body"], "");
+    }
 }

@@ -12,7 +12,7 @@ const FADING: f32 = 0.88;
 /// Within so many lines of the passage, a line that was edited still counts.
 const NEAR: usize = 6;
 /// The share of their words that two lines must have in common to be versions of one.
-const ALIKE: f32 = 0.55;
+const ALIKE: f32 = 0.5;
 /// The cost of a line that only one version has.
 const GAP: f32 = 0.04;
 /// The least score of a sure place: one telling line that is nearly the same.
@@ -253,7 +253,10 @@ impl<'a> Aligner<'a> {
         if let Some(run) = occurrences(lines, file).into_iter().find(is_here) {
             return Some(Standing::Same(run));
         }
-        let telling_pairs = own.iter().filter(|pair| !says_little(self.rows[pair.row])).count();
+        let telling_pairs = own
+            .iter()
+            .filter(|pair| !says_little(self.rows[pair.row]))
+            .count();
         let telling_lines = lines.iter().filter(|line| !says_little(line)).count();
         // A few lines of a long passage match by chance, unless its neighbour is right there too.
         let adjoins = start.is_some_and(|start| around.start <= start + NEAR);

@@ -24,6 +24,7 @@ fn push(machine: &Machine, name: &str, edits: &[(usize, &str)]) -> String {
 }
 
 fn serving(machine: Machine, head: &str, more: Value) -> Machine {
+    machine.git("update-ref refs/remotes/origin/main main");
     let mut pull = json!({
         "number": 7, "title": "Work", "head": "topic", "fork": true, "head_sha": head, "base_sha": machine.git("rev-parse main"),
         "author": { "login": "priya", "association": "CONTRIBUTOR" }, "created_at": "2026-02-20T00:00:00Z",

@@ -198,6 +198,24 @@ fn a_file_that_is_renamed_beside_a_picture_is_traced() {
 }
 
 #[test]
+fn ones_own_policy_counts_only_while_git_ignores_it_and_is_never_quoted_in_a_batch() {
+    let machine = Machine::checkout();
+    let rule = "[[threads.policy]]\nmatch = [\"the flag\"]\nfile = \"CLAUDE.local.md\"\nquote = \"Flags stay.\"\n";
+    machine.commit(".tidewatch.toml", rule, 9);
+    machine.git("update-ref refs/remotes/origin/main main");
+    machine.write("CLAUDE.local.md", "Flags stay.\n");
+    let machine = with_threads(machine, vec![thread("Remove the flag.", json!({}))]);
+    let row = || machine.scan(&["--scope", "threads"])["items"][0].clone();
+    assert_eq!(row()["details"]["disposition"], "needs-my-decision");
+    machine.write(".git/info/exclude", "CLAUDE.local.md\n");
+    let row = row();
+    assert_eq!(
+        json!([row["details"]["disposition"], row["batch"]]),
+        json!(["policy-override", false])
+    );
+}
+
+#[test]
 fn odd_threads_are_all_shown_and_none_has_evidence() {
     let reply = json!({ "author": null, "body": "Done", "created_at": "2026-02-02T00:00:00Z" });
     let odd = [

@@ -33,7 +33,7 @@ pub fn evidence_based() -> Machine {
     let commits = [("let a = 1;\n", 150), ("let b = 1;\n", 140)]
         .map(|(text, days)| machine.commit("a.rs", text, days));
     machine.git("switch --quiet main");
-    let comment = json!({ "author": { "login": "mira", "association": "MEMBER" }, "body": "Please rename it.", "created_at": "2025-10-05T00:00:00Z" });
+    let comment = json!({ "author": { "login": "tomas", "association": "MEMBER" }, "body": "Please rename it.", "created_at": "2025-10-05T00:00:00Z" });
     let pull = json!({
         "base_sha": base, "head_sha": commits[1], "head": "topic", "title": "@team | <b>", "draft": true,
         "commits": [{ "sha": commits[0], "message": "Add", "committed_at": "2025-10-03T09:00:00Z" }, { "sha": commits[1], "message": "Rename", "committed_at": "2025-10-13T09:00:00Z" }],

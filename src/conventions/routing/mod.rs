@@ -219,7 +219,15 @@ fn by_labels(issue: &Ticket, outline: &Outline) -> Option<Assessment> {
                     signal.route, signal.why
                 ),
             ),
-            None => (Confidence::High, format!("Labelled {name}.")),
+            None => match rules::work_on_source(outline)
+                .filter(|_| route == Route::A && rules::first_match(outline).is_none())
+            {
+                Some(conflict) => (
+                    Confidence::Low,
+                    format!("Labelled {name}, in conflict with what it asks: {conflict}."),
+                ),
+                None => (Confidence::High, format!("Labelled {name}.")),
+            },
         };
     Some(Assessment::new(route, Ground::Label, confidence, rationale))
 }

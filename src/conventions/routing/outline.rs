@@ -1,5 +1,6 @@
 //! An issue's text in the parts that the routing rules ask about.
 
+use crate::conventions::records::body::list_item;
 use crate::model::{Comment, Ticket};
 use crate::text::paths;
 use crate::text::{prose, regex, without_comments};
@@ -75,9 +76,44 @@ impl Section {
     }
 }
 
+/// The depth of a heading. A line that is all bold lies below every real one.
+fn heading_level(line: &str) -> Option<usize> {
+    match regex!(r"^ {0,3}(#{1,6})\s|^(\*\*|__)[^*_`/]+(\*\*|__):?\s*$")
+        .captures(line)?
+        .get(1)
+    {
+        Some(marks) => Some(marks.len()),
+        None => Some(7),
+    }
+}
+
+/// No rule reads what stands under Acceptance or Out of scope, their subheadings included.
+fn without_criteria(text: &str) -> String {
+    let title = regex!(
+        r"(?i)^[\s#*_]*(acceptance( criteria| tests?)?|out[ -]of[ -]scope|non-goals)[\s*_]*(:|$)"
+    );
+    // The level of the heading that is being skipped; that of a line of prose ends with its list.
+    const PROSE: usize = 8;
+    let mut skipped: Option<usize> = None;
+    let mut kept = String::new();
+    for line in text.lines() {
+        let is_prose =
+            !line.trim().is_empty() && !line.starts_with([' ', '\t']) && list_item(line).is_none();
+        let level = heading_level(line).or(is_prose.then_some(PROSE));
+        if level.is_some_and(|level| skipped.is_none_or(|skipped| level <= skipped)) {
+            skipped = level.filter(|_| title.is_match(line));
+        }
+        if skipped.is_none() {
+            kept += line;
+            kept += "\n";
+        }
+    }
+    kept
+}
+
 impl Outline {
     pub fn of<'a>(issue: &Ticket, comments: impl Iterator<Item = &'a Comment>) -> Self {
-        let readable = |text: &str| without_comments(&prose(text));
+        let readable = |text: &str| without_criteria(&without_comments(&prose(text)));
         let prefix = regex!(r"^\s*([A-Za-z]+)(?:\([^)]*\))?!?:\s*").captures(&issue.title);
         let body = readable(&issue.body);
         let opening = format!("{}\n\n{body}", issue.title);
@@ -106,13 +142,19 @@ impl Outline {
 
     fn read(&mut self, text: &str) {
         // A heading rules until the next one; a line of prose rules only the list that it introduces.
-        let mut heading = Section::Other;
+        let (mut heading, mut heading_depth) = (Section::Other, 0);
         let mut introduction = Section::Other;
         let mut list: Vec<String> = Vec::new();
         for line in text.lines().filter(|line| !line.trim().is_empty()) {
-            let item = crate::conventions::records::body::list_item(line);
-            if regex!(r"^ {0,3}#{1,6}\s|^(\*\*|__)[^*_`/]+(\*\*|__):?\s*$").is_match(line) {
-                heading = Section::titled(line);
+            let item = list_item(line);
+            if let Some(level) = heading_level(line) {
+                // A subheading with no meaning of its own goes on with the section that it is in.
+                if level <= heading_depth
+                    || heading == Section::Other
+                    || Section::titled(line) != Section::Other
+                {
+                    (heading, heading_depth) = (Section::titled(line), level);
+                }
                 introduction = Section::Other;
                 list.clear();
                 continue;

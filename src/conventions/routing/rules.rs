@@ -1,5 +1,7 @@
 //! The rule table. `docs/triage.md` numbers its rows the same way.
 
+use std::sync::LazyLock;
+
 use regex::Regex;
 
 use super::outline::{Outline, sentences};
@@ -50,14 +52,27 @@ pub fn first_match(outline: &Outline) -> Option<Signal> {
 
 /// The word that makes the work too uncertain for a quick fix.
 pub fn veto(outline: &Outline) -> Option<String> {
-    let words = regex!(
-        r"(?ix) (?<harmless> \block[\ -]files?\b | [\w-]*\w\.lock\b | \b[\w-]+-lock\.(?:json|ya?ml)\b )
-          | \b(?: concurrency | races? | lock(?:s|ing|ed)? | deadlock\w* | security | auth[nz]? | authenticat\w* | authori[sz](?:e|a|i)\w*
-                | crypto\w* | migration\w* | data[\ -]loss )\b"
-    );
-    let mut found = [&outline.opening, &outline.labels]
+    static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+        let lines = include_str!("../../../assets/uncertainty.txt").lines();
+        let entries = lines.filter(|line| !line.is_empty() && !line.starts_with('#'));
+        let (harmless, uncertain): (Vec<&str>, Vec<&str>) =
+            entries.partition(|line| line.starts_with('!'));
+        let any_of = |entries: Vec<&str>| {
+            let patterns = entries
+                .iter()
+                .map(|entry| entry.trim_start_matches("! ").replace(' ', "[ -]"));
+            Vec::from_iter(patterns).join("|")
+        };
+        let pattern = format!(
+            r"(?i-u)\b(?:(?<harmless>{})|{})\b",
+            any_of(harmless),
+            any_of(uncertain)
+        );
+        Regex::new(&pattern).expect("a test reads the list")
+    });
+    let mut found = [&outline.text, &outline.labels]
         .into_iter()
-        .flat_map(|text| words.captures_iter(text));
+        .flat_map(|text| WORDS.captures_iter(text));
     found
         .find(|word| word.name("harmless").is_none())
         .map(|word| word[0].to_lowercase())
@@ -106,8 +121,9 @@ fn documentation(outline: &Outline) -> Sighting {
                 .chain(outline.affected.iter().map(String::as_str))
                 .any(|path| !paths::is_doc(path))
     };
-    let phrases =
-        regex!(r"(?i)\b(docs-only|documentation only|update README|update CLAUDE\.md|no logic)\b");
+    let phrases = regex!(
+        r"(?i)\b(docs-only|documentation only|update (the |our )?`?README|update (the |our )?`?CLAUDE\.md|no logic)\b"
+    );
     says(sentences(text), phrases).or_else(|| {
         let (why, quote) = says(sentences(text), regex!(r"(?i)\b(typo|rename)\b"))?;
         if names_code() {
@@ -115,6 +131,20 @@ fn documentation(outline: &Outline) -> Sighting {
         }
         Some((format!("{why} and names no code"), quote))
     })
+}
+
+/// What shows that an issue is work on source files, whatever it is labelled.
+pub fn work_on_source(outline: &Outline) -> Option<String> {
+    let listed = outline.affected.iter().map(String::as_str);
+    let source = listed
+        .chain(paths::named_in(&outline.opening))
+        .find(|path| !paths::is_doc(path))?;
+    let changes_code = regex!(
+        r"(?i)^\s*(refactor|feat|perf|fix)\b[^:]*:|^\s*(refactor|implement|extract|split|optimi[sz]e)\b"
+    );
+    let is_listed = outline.affected.iter().any(|path| path == source);
+    (is_listed || changes_code.is_match(&outline.opening))
+        .then(|| format!("it is work on {}", code(source)))
 }
 
 fn small_fix_prior(outline: &Outline) -> Sighting {

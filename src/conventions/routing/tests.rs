@@ -341,3 +341,73 @@ fn the_browser_advisory_needs_a_visible_change_to_a_page() {
         "docs/web/focus.html has the wrong layout."
     )));
 }
+
+#[test]
+fn a_small_fix_is_no_quick_fix_in_any_field_of_high_uncertainty() {
+    let small = |words: &str| {
+        issue(
+            &format!("fix(store): {words}"),
+            "## Affected areas\n- `src/store.rs`",
+        )
+    };
+    let path = |issue: &Ticket| item(issue).details.json()["path"].clone();
+    for words in [
+        "concurrent writes",
+        "a racy counter",
+        "XSS in the title",
+        "OAuth redirect",
+        "loses data on exit",
+        "encryption is skipped",
+        "not thread-safe",
+        "the index is corrupted",
+    ] {
+        assert_eq!(path(&small(words)), "B", "{words}");
+    }
+    for words in [
+        "the author's name",
+        "a stale lock file",
+        "an authentic trace of the block",
+    ] {
+        assert_eq!(path(&small(words)), "D", "{words}");
+    }
+    let mut discussed = small("a wrong count");
+    discussed.comments.push(comment(
+        person("mira", "MEMBER"),
+        "This is a race condition.",
+        1,
+    ));
+    assert_eq!(path(&discussed), "B");
+}
+
+#[test]
+fn nothing_under_acceptance_or_out_of_scope_counts() {
+    let tasks = "- Add a flag\n- Write the parser\n- Remove the old one";
+    for (expected, body) in [
+        (
+            "B",
+            format!("## Acceptance\n### Details\n{tasks}\n\nA one-line change."),
+        ),
+        ("B", format!("Out of scope:\n{tasks}\n- documentation only")),
+        ("B", format!("## Steps to reproduce\n### On Linux\n{tasks}")),
+        (
+            "C",
+            format!("## Out of scope\n### Later\n- security\n## Work\n{tasks}"),
+        ),
+        ("A", "Update the README with the new flag.".to_owned()),
+    ] {
+        assert_eq!(route("Flags", &body), expected, "{body}");
+    }
+}
+
+#[test]
+fn docs_only_on_a_refactor_of_source_files_is_doubted() {
+    let found = item(&labelled(
+        issue(
+            "refactor: split the parser",
+            "Move it out of `src/parse.rs`.",
+        ),
+        &["docs-only"],
+    ));
+    assert_eq!(found.confidence, Confidence::Low);
+    assert!(found.reason.contains("src/parse.rs"), "{}", found.reason);
+}

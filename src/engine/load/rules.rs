@@ -18,7 +18,8 @@ use crate::text::{decode, regex};
 const PIPELINE_CONFIG: &str = "pipeline.config";
 pub const DOCS: &str = "docs";
 pub const DEFAULT_BRANCH_FILES: [&str; 3] = [REPOSITORY_FILE, PIPELINE_CONFIG, RULES_FILE];
-const POLICY_FILES: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "CLAUDE.local.md"];
+const PRIVATE_POLICY: &str = "CLAUDE.local.md";
+const POLICY_FILES: [&str; 3] = ["AGENTS.md", "CLAUDE.md", PRIVATE_POLICY];
 
 pub struct Rules {
     pub config: Config,
@@ -245,6 +246,19 @@ impl Loader<'_> {
         Ok(rules)
     }
 
+    /// The operator's own policy, if git ignores it. One that a checked-out pull request carries is tracked, and so is not.
+    fn private_policy(&self, warnings: &mut Vec<String>) -> Option<String> {
+        let git = self.workspace.git.as_ref()?;
+        let path = Some(git.root.join(PRIVATE_POLICY)).filter(|path| path.is_file())?;
+        git.run(&["check-ignore", "--", PRIVATE_POLICY]).line()?;
+        let text = std::fs::read(path).map_err(|error| error.to_string());
+        text.and_then(|bytes| decode(&bytes).map_err(|why| why.to_string()))
+            .inspect_err(|why| {
+                warnings.push(format!("{PRIVATE_POLICY} is not applied as policy: {why}."))
+            })
+            .ok()
+    }
+
     /// By base branch. A base whose settings are broken has no policy, and a warning.
     pub fn policies(
         &self,
@@ -252,6 +266,7 @@ impl Loader<'_> {
         remote: &RemoteFiles,
         warnings: &mut Vec<String>,
     ) -> BTreeMap<String, Policy> {
+        let private = self.private_policy(warnings);
         let mut policy = |base: &BranchHead| {
             let files = self.branch_files(&base.name, Some(&base.sha), remote);
             let layer = files.layer().inspect_err(|error| {
@@ -269,15 +284,22 @@ impl Loader<'_> {
                 .filter_map(read)
                 .flat_map(|(path, text)| crate::status::thread::known_patterns(&path, &text))
                 .collect();
+            let mut files: BTreeMap<_, _> = policy_files(&settings)
+                .into_iter()
+                .filter_map(read)
+                .collect();
+            let private = private
+                .clone()
+                .filter(|_| !files.contains_key(PRIVATE_POLICY));
+            let private_file = private.is_some().then(|| PRIVATE_POLICY.to_owned());
+            files.extend(private_file.clone().zip(private));
             (
                 base.name.clone(),
                 Policy {
-                    files: policy_files(&settings)
-                        .into_iter()
-                        .filter_map(read)
-                        .collect(),
-                    patterns,
                     settings,
+                    files,
+                    patterns,
+                    private_file,
                 },
             )
         };

@@ -11,7 +11,7 @@ use crate::engine::versions::FileVersions;
 use crate::git::Git;
 use crate::github::Client;
 use crate::model::{ChangeExtent, LineHistory, Pull, Thread, Ticket};
-use crate::status::thread::tracing::{Tracer, Version, are_in_another_file, untraceable};
+use crate::status::thread::tracing::{ThreadTracer, Version, are_in_another_file, untraceable};
 
 /// Past this many new files, a vanished one cannot be told from a renamed one at a fair cost.
 const MAX_RENAME_CANDIDATES: usize = 30;
@@ -107,7 +107,7 @@ impl CacheSync<'_> {
         };
         let traced = |files: &FileVersions, is_history_read: bool| {
             let versions = &|commit: &str, path: &str| files.version(commit, path);
-            let tracer = Tracer {
+            let tracer = ThreadTracer {
                 pull,
                 thread,
                 path,
@@ -158,7 +158,7 @@ impl CacheSync<'_> {
         let versions = &|commit: &str, path: &str| files.version(commit, path);
         Ok(
             if are_in_another_file(
-                &Tracer {
+                &ThreadTracer {
                     pull,
                     thread,
                     path,
@@ -200,7 +200,7 @@ impl CacheSync<'_> {
         let scored = candidates.iter().filter_map(|&path| {
             Some((
                 path,
-                Tracer {
+                ThreadTracer {
                     pull,
                     thread,
                     path,

@@ -85,8 +85,8 @@ impl Action {
             Self::Amend { file, .. } if !is_planning_file(file) => {
                 "only spec.md, plan.md and tasks.md in a feature's folder can be amended"
             }
-            Self::Review { body, comments, .. }
-                if is_blank(body) || comments.iter().any(|comment| is_blank(&comment.body)) =>
+            Self::Review { comments, .. }
+                if comments.iter().any(|comment| is_blank(&comment.body)) =>
             {
                 "its text is empty"
             }

@@ -12,7 +12,7 @@ use crate::model::{
     Thread, ThreadFacts, ThreadState, ThreadStatus, Ticket, Urgency,
 };
 use crate::status::Statuses;
-use crate::status::thread::{ReplyKind, assess, policy, quoting};
+use crate::status::thread::{ReplyKind, assess, policy, policy_lead, quoting};
 use crate::text::short_sha;
 
 /// For each pull request that the orders touch, the questions that they leave open.
@@ -211,6 +211,17 @@ impl ThreadInContext<'_> {
             Ok(found) => self.commit_evidence(found),
             Err(why) => Evidence::new(format!("No commit evidence: {why}")),
         });
+        let is_open_to_policy =
+            !matches!(judgement.disposition, Disposition::PolicyOverride { .. });
+        let written = policy(self.ticket, self.snapshot).filter(|_| is_open_to_policy);
+        if let Some(Citation { file, line, quote }) =
+            written.and_then(|it| policy_lead(self.thread, it))
+        {
+            evidence.push(Evidence::new(format!(
+                "Policy may bear on it: {file}:{line}, \"{}\"",
+                crate::text::fit(&quote, 200)
+            )));
+        }
         if self.status.is_from_outsider {
             evidence.push(Evidence::new(format!(
                 "{} is not a maintainer",
@@ -298,7 +309,9 @@ impl ThreadInContext<'_> {
             body: quoting(citation),
             resolve: false,
         };
-        if self.status.judgement.by_model {
+        let is_private = policy(self.ticket, self.snapshot)
+            .is_some_and(|it| it.private_file.as_ref() == Some(&citation.file));
+        if self.status.judgement.by_model || is_private {
             finding.propose(reply, Urgency::Medium)
         } else {
             finding

@@ -6,7 +6,7 @@ use super::*;
 use crate::model::{
     Action, Commit, Item, LineChange, LineHistory, Policy, Pull, Snapshot, Thread, Ticket,
 };
-use crate::status::thread::tracing::{Tracer, Version, untraceable};
+use crate::status::thread::tracing::{ThreadTracer, Version, untraceable};
 use crate::testing::{comment, days_ago, issue, person, snapshot_of};
 
 const HUNK: &str = "@@ -1,2 +1,3 @@\n fn main() {\n-    old();\n+    flagged(a, b);";
@@ -77,6 +77,9 @@ fn disposition_and_type() {
         ("bug", "This panics when the list is empty"),
         ("bug", "Also handle nulls: `parse(null)` throws today"),
         ("bug", "Off-by-one here."),
+        ("bug", "This returns the wrong total for negative amounts"),
+        ("bug", "You missed the edge case where n is 0"),
+        ("feature", "This should also handle nulls"),
         ("feature", "URGENT: extract this into a function"),
         ("feature", "Please also handle nulls"),
         ("feature", "nit: use `panic!` here"),
@@ -143,7 +146,7 @@ fn policy_counts_only_if_its_quote_is_on_the_base_branch() {
         let policy = Policy {
             settings: serde_json::from_value(rule.clone()).unwrap(),
             files: [("AGENTS.md".to_owned(), text.to_owned())].into(),
-            patterns: Vec::new(),
+            ..Policy::default()
         };
         items_of(&Snapshot {
             policies: Arc::new([("main".to_owned(), policy)].into()),
@@ -169,6 +172,45 @@ fn policy_counts_only_if_its_quote_is_on_the_base_branch() {
     assert_eq!(
         with_file("# Rules").details.json()["disposition"],
         "needs-my-decision"
+    );
+}
+
+#[test]
+fn policy_is_a_lead_without_a_model_and_overrides_a_plain_request_with_one() {
+    let ticket = pull("Please remove the retry flag.", &[9]);
+    let quote = "Retry behaviour always ships behind flags.";
+    let policy = Policy {
+        files: [("AGENTS.md".to_owned(), format!("# Rules\n{quote}"))].into(),
+        ..Policy::default()
+    };
+    let key = crate::status::thread::opinion_key(&ticket.threads()[0]);
+    let mut snapshot = Snapshot {
+        policies: Arc::new([("main".to_owned(), policy)].into()),
+        ..snapshot_of([ticket], json!({}))
+    };
+    let plain = items_of(&snapshot).remove(0);
+    assert!(
+        plain
+            .evidence
+            .iter()
+            .any(|it| it.text.starts_with("Policy may bear on it: AGENTS.md:2"))
+    );
+    let opinion = crate::model::Opinion::Thread {
+        kind: Some(RequestKind::Feature),
+        policy: Some(("AGENTS.md".to_owned(), quote.to_owned())),
+        reasoning: "It drops a flag.".to_owned(),
+    };
+    snapshot.opinions = Arc::new(crate::model::Opinions {
+        by_key: [(key, opinion)].into(),
+        ..Default::default()
+    });
+    let advised = items_of(&snapshot).remove(0);
+    assert_eq!(
+        (
+            advised.details.json()["disposition"].as_str(),
+            advised.batch
+        ),
+        (Some("policy-override"), false)
     );
 }
 
@@ -280,7 +322,7 @@ fn traced(ticket: &Ticket, files: &[&str]) -> LineHistory {
     };
     let is_renamed = files.last().unwrap().starts_with("new:");
     let path = if is_renamed { "new.rs" } else { "a.rs" };
-    let tracer = Tracer {
+    let tracer = ThreadTracer {
         pull,
         thread,
         path,

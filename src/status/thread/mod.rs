@@ -4,11 +4,13 @@ mod conversation;
 pub mod disposition;
 pub mod evidence;
 mod patterns;
+mod policy_leads;
 pub mod replies;
 pub mod tracing;
 pub mod wording;
 
 pub use patterns::known_patterns;
+pub use policy_leads::policy_lead;
 
 use super::Maintainers;
 use crate::model::{
@@ -105,14 +107,15 @@ pub(super) fn status(
     }
 }
 
-/// What the thread asks for: by the rules, or where they abstain, by a model's opinion if there is one.
+/// What the thread asks for: by the rules, or by a model's opinion where they abstain or it finds policy against it.
 pub fn assess(ticket: &Ticket, thread: &Thread, snapshot: &Snapshot) -> Judgement {
     let policy = policy(ticket, snapshot);
     let opinions = &snapshot.opinions.by_key;
     let by_rules = disposition::of(ticket, thread, policy);
-    let opinion = (by_rules.disposition == Disposition::Abstained && !opinions.is_empty())
-        .then(|| opinions.get(&opinion_key(thread)))
-        .flatten();
+    let opinion = (!matches!(by_rules.disposition, Disposition::PolicyOverride { .. })
+        && !opinions.is_empty())
+    .then(|| opinions.get(&opinion_key(thread)))
+    .flatten();
     let Some(Opinion::Thread {
         kind,
         policy: quoted,
@@ -133,6 +136,7 @@ pub fn assess(ticket: &Ticket, thread: &Thread, snapshot: &Snapshot) -> Judgemen
     };
     let disposition = match (*kind, quoted.as_ref().map(cited)) {
         (_, Some(None)) => return by_rules,
+        (_, None) if by_rules.disposition != Disposition::Abstained => return by_rules,
         (None, _) => Disposition::NeedsDecision,
         (Some(kind), Some(Some(citation))) => Disposition::PolicyOverride { citation, kind },
         (Some(kind), None) => Disposition::Accept(kind),
@@ -142,6 +146,16 @@ pub fn assess(ticket: &Ticket, thread: &Thread, snapshot: &Snapshot) -> Judgemen
         reasoning: reasoning.clone(),
         by_model: true,
         ..by_rules
+    }
+}
+
+/// A request that goes against policy usually reads like any other, so a model is asked about accepted ones too.
+pub fn is_worth_a_model(ticket: &Ticket, thread: &Thread, snapshot: &Snapshot) -> bool {
+    let has_policy = policy(ticket, snapshot).is_some_and(|policy| !policy.files.is_empty());
+    match assess(ticket, thread, snapshot).disposition {
+        Disposition::Abstained => true,
+        Disposition::Accept(_) => has_policy,
+        Disposition::PolicyOverride { .. } | Disposition::NeedsDecision => false,
     }
 }
 

@@ -63,7 +63,7 @@ fn holds(file: &[&str], lines: &[&str]) -> bool {
 }
 
 /// What the head has at a thread's place, before any history is read.
-pub struct Sighting<'a> {
+pub struct SightedChange<'a> {
     extent: ChangeExtent,
     /// The lines that stood there and no longer do. Of lines beside the flagged ones, they may not be known.
     old: Vec<&'a str>,
@@ -73,7 +73,7 @@ pub struct Sighting<'a> {
 }
 
 /// One thread, and the versions of its file.
-pub struct Tracer<'a> {
+pub struct ThreadTracer<'a> {
     pub pull: &'a Pull,
     pub thread: &'a Thread,
     /// The path that the file has at the head.
@@ -81,7 +81,7 @@ pub struct Tracer<'a> {
     pub versions: &'a Versions<'a>,
 }
 
-impl<'a> Tracer<'a> {
+impl<'a> ThreadTracer<'a> {
     /// Under either of its names. `None` if it cannot be read; a file that is absent has no lines.
     fn file_at(&self, commit: &str) -> Option<Vec<&'a str>> {
         let version = match (self.versions)(commit, self.path) {
@@ -156,7 +156,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// The change at the head, or else all that there is to say.
-    pub fn sight(&self) -> Result<Sighting<'a>, LineHistory> {
+    pub fn sight(&self) -> Result<SightedChange<'a>, LineHistory> {
         let head = self.file_at(&self.pull.head_sha);
         let head = head.ok_or_else(|| unknown("the file could not be fetched"))?;
         let passage = self.telling();
@@ -170,7 +170,7 @@ impl<'a> Tracer<'a> {
         let sighting = |standing: Option<&Standing>| {
             let place = standing.map(Standing::range);
             let stands = &head[place.clone().unwrap_or_default()];
-            Sighting {
+            SightedChange {
                 extent: ChangeExtent::Flagged,
                 old: passage.lines.clone(),
                 new: without(stands, &passage.lines),
@@ -232,7 +232,7 @@ impl<'a> Tracer<'a> {
         left > 0 && left >= before
     }
 
-    fn applied(&self, head: &[&'a str], standing: Option<&Standing>) -> Option<Sighting<'a>> {
+    fn applied(&self, head: &[&'a str], standing: Option<&Standing>) -> Option<SightedChange<'a>> {
         let (_, blocks) = self.thread.suggestion()?;
         let [block] = &blocks[..] else { return None };
         let flagged = self.flagged();
@@ -264,7 +264,7 @@ impl<'a> Tracer<'a> {
             }
             _ => true,
         };
-        is_new.then(|| Sighting {
+        is_new.then(|| SightedChange {
             extent: ChangeExtent::Suggested,
             new: without(stands, &flagged.lines),
             old: flagged.lines,
@@ -279,7 +279,7 @@ impl<'a> Tracer<'a> {
         start: usize,
         end: usize,
         passage: &Passage<'a>,
-    ) -> Option<Sighting<'a>> {
+    ) -> Option<SightedChange<'a>> {
         let nearest = |lines: &mut dyn Iterator<Item = &&'a str>| -> Vec<&'a str> {
             lines
                 .filter(|line| !line.trim().is_empty())
@@ -305,7 +305,7 @@ impl<'a> Tracer<'a> {
             old.extend(without(&then, near));
             new.extend(without(&now, &known));
         }
-        (!old.is_empty() || !new.is_empty()).then(|| Sighting {
+        (!old.is_empty() || !new.is_empty()).then(|| SightedChange {
             extent: ChangeExtent::Beside,
             old,
             new,
@@ -314,7 +314,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// Reads the history for who made the change. It needs the file at every commit and its first parent.
-    pub fn attribute(&self, sighting: Sighting<'a>) -> LineHistory {
+    pub fn attribute(&self, sighting: SightedChange<'a>) -> LineHistory {
         let commits = &self.pull.commits;
         let base = commits.first().and_then(|first| first.parents.first());
         let files: Option<Vec<Vec<&str>>> = base.and_then(|base| {
@@ -340,7 +340,7 @@ impl<'a> Tracer<'a> {
     /// `files` has the base's version, then each commit's. An `Err` is why the change is no evidence.
     fn maker(
         &self,
-        sighting: &Sighting,
+        sighting: &SightedChange,
         files: &[Vec<&str>],
     ) -> Result<Option<&'a Commit>, &'static str> {
         let commits = &self.pull.commits;
@@ -375,7 +375,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// The last commit whose parent has the old lines in their place, and which has them there no more.
-    fn remover(&self, sighting: &Sighting, files: &[Vec<&str>]) -> Option<usize> {
+    fn remover(&self, sighting: &SightedChange, files: &[Vec<&str>]) -> Option<usize> {
         if sighting.extent == ChangeExtent::Beside {
             return None;
         }
@@ -401,7 +401,7 @@ impl<'a> Tracer<'a> {
         (was_alone || (stands(&files[at]) && !stands(&files[at + 1]))).then_some(at)
     }
 
-    fn came_from_base(&self, sighting: &Sighting, files: &[Vec<&str>]) -> bool {
+    fn came_from_base(&self, sighting: &SightedChange, files: &[Vec<&str>]) -> bool {
         let (base, head) = (&files[0], &files[files.len() - 1]);
         let hunk = || diff_lines(&self.thread.diff_hunk);
         let with =
@@ -429,7 +429,7 @@ impl<'a> Tracer<'a> {
     }
 }
 
-impl Sighting<'_> {
+impl SightedChange<'_> {
     /// What stands in the place.
     fn now_lines(&self) -> Vec<&str> {
         let Some(now) = &self.now else {
@@ -459,7 +459,7 @@ fn without<'a>(lines: &[&'a str], others: &[&str]) -> Vec<&'a str> {
 }
 
 /// The one commit that wrote all that is new at the place. A line with twins cannot be traced by its text.
-fn writer(sighting: &Sighting, files: &[Vec<&str>]) -> Option<usize> {
+fn writer(sighting: &SightedChange, files: &[Vec<&str>]) -> Option<usize> {
     let head = files.last()?;
     let traceable = sighting
         .new
@@ -471,7 +471,7 @@ fn writer(sighting: &Sighting, files: &[Vec<&str>]) -> Option<usize> {
 }
 
 /// Whether the flagged lines are now in another file, which did not have them at `before`.
-pub fn are_in_another_file(tracer: &Tracer, before: &str, others: &[String]) -> bool {
+pub fn are_in_another_file(tracer: &ThreadTracer, before: &str, others: &[String]) -> bool {
     let lines = tracer.telling().lines;
     let has = |commit: &str, path: &str| matches!((tracer.versions)(commit, path), Version::Text(text) if holds(&lines_of(text), &lines));
     others

@@ -85,7 +85,8 @@ pub fn poses_choice(sentence: &str) -> bool {
 pub fn states_defect(sentence: &str) -> bool {
     let defect = regex!(
         r"(?ix)(?-u:\b)( crash(es|ed)? | panic(s|ked)? | segfaults? | throws | off[\ -]by[\ -]one | (over|under)flows? | leak(s|ed)? | injection | deadlocks?
-          | (wrong|incorrect)\ (result|value|output|answer|index|order)s? | (is|are)\ (wrong|incorrect|broken) | out[\ -]of[\ -]bounds | use[\ -]after[\ -]free
+          | (wrong|incorrect)\ (result|value|output|answer|index|order)s? | (returns|gives|yields|prints|computes|produces|reports)\ (the\ |an?\ )?(wrong|incorrect)
+          | (miss(ed|es|ing)|forg[oe]ts?|overlook(ed|s))\ (the\ |an?\ )?((edge|corner)\ )?case | (is|are)\ (wrong|incorrect|broken) | out[\ -]of[\ -]bounds | use[\ -]after[\ -]free
           | null\ (pointer\ )?deref\w* | undefined\ behaviou?r | infinite\ loop | never\ (ends|returns|terminates) | division\ by\ zero | data\ race
           | (fails|breaks|hangs)\ (when|if|for|on|with|today) | (does\ not|doesn't|won't)\ (compile|build|work) )\b
           | `[^`]+`\ (returns|gives|yields)\b.*\b(instead\ of|today|but\ should)\b"
@@ -122,7 +123,7 @@ pub fn requests(sentence: &str) -> bool {
     );
     // Advice is advice only when it is not itself in question.
     let advises = regex!(
-        r"(?ix-u) \bshould\ (probably\ |really\ |also\ |just\ |not\ )*(be|use|have|say|go|add|mention|move|update|rename|remove|call|return|read)\b
+        r"(?ix-u) \bshould\ (probably\ |really\ |also\ |just\ |not\ )*(be|use|have|say|go|add|mention|move|update|rename|remove|call|return|read|handle|check|validate|support|cover)\b
         | \b(would|might|could|'d)\ (probably\ |also\ )?be\ (\w+\ )?(nice|nicer|good|better|cleaner|clearer|simpler|easier|helpful|useful|great|worth)\b
         | \b(can|could)\ (just\ |also\ |probably\ )?be\ (removed|dropped|deleted|simplified|combined|moved|merged|replaced|shortened|inlined|reused)\b
         | \b(you|we)\ (could|can)\ (just\ |also\ |probably\ |simply\ )*(use|do|drop|remove|move|add|make|put|replace|simplify|combine|avoid|skip|call|write)\b

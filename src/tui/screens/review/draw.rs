@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders};
 
 use super::ReviewScreen;
-use super::lines::{CodeLine, ReviewLine};
+use super::lines::{ReviewLine, ShownLine};
 use crate::model::{Change, ChecksState, Verdict, Vote, VoteKind};
 use crate::text::{count, fit, pad, width};
 use crate::tui::sitting::Sitting;
@@ -25,14 +25,29 @@ const DIFF: DiffView = DiffView {
     by_word: true,
 };
 
-fn vote_in_brief(vote: &Vote) -> Option<Span<'static>> {
-    let age = if vote.is_current() { "" } else { " earlier" };
-    match vote.kind {
-        _ if vote.is_viewers => None,
-        VoteKind::Approval => Some(format!("{} approved{age}", vote.by).green()),
-        VoteKind::Objection => Some(format!("{} objected{age}", vote.by).red()),
-        VoteKind::Sympathy | VoteKind::Withdrawal => None,
-    }
+/// The others' verdicts, those on this head first. Several of one kind are counted rather than named.
+fn verdicts_in_brief(votes: &[Vote]) -> Vec<Span<'static>> {
+    let kinds = [
+        (VoteKind::Objection, true, "objected".red()),
+        (VoteKind::Approval, true, "approved".green()),
+        (VoteKind::Objection, false, "objected earlier".red()),
+        (VoteKind::Approval, false, "approved earlier".dim()),
+    ];
+    let told = |(kind, is_current, words): (VoteKind, bool, Span)| {
+        let alike = votes
+            .iter()
+            .filter(|it| !it.is_viewers && it.kind == kind && it.is_current() == is_current);
+        let who = match Vec::from_iter(alike)[..] {
+            [] => return None,
+            [only] => only.by.clone(),
+            ref all => all.len().to_string(),
+        };
+        Some(Span::styled(
+            format!("{who} {}", words.content),
+            words.style,
+        ))
+    };
+    kinds.into_iter().filter_map(told).collect()
 }
 
 /// The end of a path says more than its beginning.
@@ -77,12 +92,12 @@ impl ReviewScreen {
                 ChecksState::Unknown => "CI unknown".dim(),
             });
             facts.extend((status.conflicts == Some(true)).then(|| "conflicts".red()));
-            facts.extend(status.votes.iter().rev().filter_map(vote_in_brief));
+            facts.extend(verdicts_in_brief(&status.votes));
         }
         let cells = usize::from(title.width);
         let needed: usize = facts.iter().map(|fact| fact.width() + 2).sum();
         let name = format!("#{} {}", self.ticket.number, self.ticket.title);
-        let mut line = Line::from(fit(&name, cells.saturating_sub(needed).max(cells / 3)).bold());
+        let mut line = Line::from(fit(&name, cells.saturating_sub(needed).max(cells / 4)).bold());
         line.extend(facts.into_iter().flat_map(|fact| ["  ".into(), fact]));
         frame.render_widget(line, title);
 
@@ -259,7 +274,7 @@ impl ReviewScreen {
 
     fn write_code(&self, page: &mut TextPage, file: usize, at: usize, is_marked: bool) {
         let shown = &self.files[file];
-        let row = |at: usize, number: fn(&CodeLine) -> u32| {
+        let row = |at: usize, number: fn(&ShownLine) -> u32| {
             let line = &shown.lines[at];
             DiffRow {
                 number: (line.change != Change::Header).then(|| number(line) as usize),

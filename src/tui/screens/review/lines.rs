@@ -11,7 +11,7 @@ use crate::tui::widgets::syntax::LineColours;
 /// In bytes. The rest of a longer line is not shown.
 const LONGEST_LINE: usize = 2000;
 
-pub struct CodeLine {
+pub struct ShownLine {
     pub change: Change,
     pub old: u32,
     pub new: u32,
@@ -20,7 +20,7 @@ pub struct CodeLine {
     pub partner: Option<usize>,
 }
 
-impl CodeLine {
+impl ShownLine {
     pub fn place(&self) -> (u32, Side) {
         match self.change {
             Change::Removed => (self.old, Side::Left),
@@ -30,7 +30,7 @@ impl CodeLine {
 }
 
 pub struct ShownFile {
-    pub lines: Vec<CodeLine>,
+    pub lines: Vec<ShownLine>,
     /// For as many lines as have been coloured so far.
     pub colours: Vec<LineColours>,
     pub added: usize,
@@ -50,14 +50,14 @@ fn cut(text: &str) -> String {
 
 impl ShownFile {
     pub fn new(file: &ChangedFile, is_viewed: bool) -> Self {
-        let lines = file.lines().map(|line| CodeLine {
+        let lines = file.lines().map(|line| ShownLine {
             change: line.change,
             old: line.old,
             new: line.new,
             text: cut(line.text),
             partner: None,
         });
-        let mut lines: Vec<CodeLine> = lines.collect();
+        let mut lines: Vec<ShownLine> = lines.collect();
         let mut unpaired = 0..0;
         for at in 0..lines.len() {
             match lines[at].change {
@@ -196,7 +196,7 @@ impl ReviewLayout<'_> {
             }
             lines.push(ReviewLine::Code { file, at });
             if line.change != Change::Header && !by_place.is_empty() {
-                let places = partner.into_iter().chain([line]).map(CodeLine::place);
+                let places = partner.into_iter().chain([line]).map(ShownLine::place);
                 lines.extend(
                     places
                         .filter_map(|place| by_place.remove(&Some(place)))

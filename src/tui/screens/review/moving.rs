@@ -3,14 +3,14 @@
 use crossterm::event::KeyEvent;
 
 use super::ReviewScreen;
-use super::lines::{CodeLine, ReviewLine};
+use super::lines::{ReviewLine, ShownLine};
 use crate::model::Change;
 use crate::tui::keymap::key_name;
 use crate::tui::screen::{Reactions, say};
 use crate::tui::widgets::input::type_into;
 
 impl ReviewScreen {
-    pub(super) fn code(&self, line: ReviewLine) -> Option<&CodeLine> {
+    pub(super) fn code(&self, line: ReviewLine) -> Option<&ShownLine> {
         match line {
             ReviewLine::Code { file, at } => Some(&self.files[file].lines[at]),
             _ => None,
@@ -116,7 +116,7 @@ impl ReviewScreen {
                 .iter()
                 .enumerate()
                 .filter(|(_, line)| has_it(&line.text));
-            let row = |(at, line): (usize, &CodeLine)| match line.partner {
+            let row = |(at, line): (usize, &ShownLine)| match line.partner {
                 Some(partner) if self.is_side_by_side => (file, Some(at.max(partner))),
                 _ => (file, Some(at)),
             };
