@@ -267,6 +267,13 @@ impl Engine {
         Ok((review, ticket, snapshot))
     }
 
+    /// Looks up the commit evidence of its threads, which a new head has voided.
+    pub async fn trace_threads(&self, ticket: &Ticket) -> Result<()> {
+        let sync = CacheSync::begin(self.loader(), self.client()?, &|_| ()).await?;
+        sync.line_histories(std::slice::from_ref(ticket), false)
+            .await
+    }
+
     fn saved_review(&self, ticket: &Ticket) -> Result<Option<SavedReview>> {
         let mut saved: Option<SavedReview> = self.store.mark(&saved_name(ticket.number))?;
         if let Some(saved) = &mut saved {

@@ -136,6 +136,12 @@ pub fn without_fingerprints(text: &str) -> std::borrow::Cow<'_, str> {
     regex!(r"<!--\s*[\w-]+-fingerprint:.*?-->").replace_all(text, "")
 }
 
+/// Without the lines by which tidewatch knows its own posts.
+pub fn without_own(text: &str) -> String {
+    let rest = regex!(r"(?m)\n*^<!-- tidewatch:[^>\n]*-->$").replace_all(text, "");
+    rest.trim_start_matches('\n').to_owned()
+}
+
 pub const DEFERRED_AT: &str = "<!-- deferred-at: ";
 
 pub fn deferred_at(at: Timestamp) -> String {

@@ -110,7 +110,7 @@ fn draft_in_the_way(step: &Step, snapshot: &Snapshot) -> Option<String> {
     let pull = snapshot.ticket(number)?.pull.as_ref();
     pull.is_some_and(Pull::has_pending_review).then(|| {
         format!(
-            "you have a review of #{number} in draft{effect}; submit or discard it on GitHub first"
+            "you have a review of #{number} in draft on GitHub{effect}; submit or discard it there first"
         )
     })
 }

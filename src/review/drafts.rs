@@ -92,6 +92,7 @@ impl SavedReview {
         let gist = |verdict: Verdict| markers::review(&self.head, &verdict.to_string(), &self.body);
         if Verdict::iter().any(|verdict| is_posted(&gist(verdict))) {
             self.body.clear();
+            self.verdict = None;
         }
     }
 }
@@ -160,7 +161,7 @@ impl PullReview {
         }
         if lost > 0 {
             self.notes.push(format!(
-                "You wrote {} before the last push, on lines that it changed; each is dropped until you keep it.",
+                "You wrote {} before the last push, on lines that may have changed; each is dropped until you keep it.",
                 count(lost, "comment")
             ));
         }

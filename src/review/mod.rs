@@ -197,7 +197,13 @@ impl PullReview {
                 self.findings.extend(saved.findings);
                 self.chosen = saved.verdict;
             }
-            Some(saved) => self.carry_over(saved.findings),
+            Some(saved) => {
+                self.carry_over(saved.findings);
+                let lapsed = saved.verdict.map(|verdict| {
+                    format!("Your verdict \"{verdict}\" was for the head before; choose again.")
+                });
+                self.notes.extend(lapsed);
+            }
             None => {}
         }
         self.findings.sort_by_key(|finding| finding.bucket);

@@ -161,8 +161,10 @@ fn drafts_follow_a_push_and_are_posted_with_the_reviewers_own_words_only() {
     terminal
         .keys("w")
         .shows("cannot be taken back")
-        .keys("y")
-        .shows("2 verified");
+        .keys("\r")
+        .shows("On code.rs:11-12");
+    assert!(!terminal.screen().contains("<!--"));
+    terminal.keys("y").shows("2 verified");
 
     let pull = machine.server().ticket(7);
     let [answered, posted] = list(&pull["threads"]) else {

@@ -40,6 +40,8 @@ pub struct Case {
     pub description: String,
     /// The commit that changed the flagged lines for good.
     pub truth: Option<String>,
+    /// No commit of such a history removes the lines, so the evidence may name the head instead.
+    pub is_squashed: bool,
 }
 
 fn edit(files: &mut Files, edit: Edit, lot: &mut fastrand::Rng) {
@@ -229,7 +231,7 @@ pub fn generate(count: usize, seed: u64) -> (Machine, Value, Vec<Case>) {
                 "commits": commits.iter().map(|(mark, at)| json!({ "sha": shas[*mark], "message": "Work", "committed_at": time(*at) })).collect::<Value>(),
                 "threads": [{ "path": "code.rs", "original_line": line, "outdated": true, "diff_hunk": hunk, "original_commit": shas[first], "comments": comments }],
             });
-            (pull, Case { description, truth: fix.map(|at| shas[commits[at].0].to_owned()) })
+            (pull, Case { is_squashed: description.ends_with("Squash"), description, truth: fix.map(|at| shas[commits[at].0].to_owned()) })
         })
         .unzip();
     (machine, json!({ "pulls": pulls }), cases)
@@ -258,8 +260,11 @@ pub fn score(count: usize, seed: u64, with_checkout: bool) -> Score {
         let case = &cases[item["subject"]["number"].as_u64().unwrap() as usize - 1];
         let said = item["details"]["commit"].as_str();
         score.changed += usize::from(case.truth.is_some());
-        score.found += usize::from(said.is_some() && said == case.truth.as_deref());
-        if said.is_some() && said != case.truth.as_deref() {
+        let has_evidence = item["details"]["addressed"] == true;
+        let is_right = case.truth.is_some()
+            && (said == case.truth.as_deref() || (said.is_none() && case.is_squashed));
+        score.found += usize::from(has_evidence && is_right);
+        if has_evidence && !is_right {
             score.wrong.push(case.description.clone());
         }
     }

@@ -44,7 +44,7 @@ pub fn open_questions(orders: &[Order], snapshot: &Snapshot) -> Vec<String> {
                 format!(
                     "{} \"{}\"",
                     thread.place(),
-                    crate::text::fit(&thread.opening().body, 100)
+                    crate::text::fit(&crate::text::without_comments(&thread.opening().body), 100)
                 )
             })
             .collect();

@@ -59,6 +59,7 @@ pub fn complete(worker: &Worker, repo: &str, number: u64, until: &CancellationTo
         let engine = worker.fleet.of(repo)?;
         let (snapshot, ticket) = engine.read_pull(Some(number)).await?;
         ensure_open(&ticket)?;
+        engine.trace_threads(&ticket).await?;
         let review = engine.review(&ticket, &snapshot, None, &|_| ()).await?;
         anyhow::Ok(Box::new(CompletedReview {
             review,

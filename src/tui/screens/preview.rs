@@ -7,7 +7,7 @@ use ratatui::text::Span;
 
 use super::checklist::{ChecklistScreen, task_name, tasks};
 use crate::engine::Request;
-use crate::model::{Item, Order, Run, Scope, Task};
+use crate::model::{Item, Order, Run, Scope, Task, markers};
 use crate::report::preview::{Payload, headline, payload, steps_and_undo};
 use crate::text::{count, fit, pad, width, without_comments};
 use crate::tui::board::Board;
@@ -123,9 +123,9 @@ impl PreviewScreen {
             return;
         }
         for text in task.writes().filter_map(payload) {
-            // Not rendered: this is to the letter what will be sent.
+            // Not rendered: but for the hidden markers, this is to the letter what will be sent.
             page.within("    │ ", |page| match &text {
-                Payload::Markdown(text) => page.text(text),
+                Payload::Markdown(text) => page.text(&markers::without_own(text)),
                 Payload::Diff(text) => diff::write_quoted(page, text),
             });
         }

@@ -126,8 +126,11 @@ fn first_words(thread: &Thread) -> Option<String> {
     }
     let suggested = suggestions(body).into_iter().next()?;
     let flagged = thread.passage().lines.join("\n");
+    let (flagged, suggested) = (one_line(flagged.trim()), one_line(suggested.trim()));
     let difference = similar::TextDiff::from_words(flagged.as_str(), suggested.as_str());
-    let first_change = difference.grouped_ops(2).into_iter().next()?;
+    let Some(first_change) = difference.grouped_ops(2).into_iter().next() else {
+        return Some("Suggests other white space".to_owned());
+    };
     let side = |is_on_side: fn(ChangeTag) -> bool| {
         let changes = first_change
             .iter()
@@ -139,7 +142,7 @@ fn first_words(thread: &Thread) -> Option<String> {
         ))
     };
     Some(format!(
-        "{} -> {}",
+        "\"{}\" to \"{}\"",
         side(|tag| tag != ChangeTag::Insert),
         side(|tag| tag != ChangeTag::Delete)
     ))

@@ -1,5 +1,7 @@
 //! What the reviewer writes and decides: comments, suggestions, replies, the body and the verdict.
 
+use std::collections::BTreeSet;
+
 use strum::IntoEnumIterator;
 
 use super::ReviewScreen;
@@ -11,7 +13,7 @@ use crate::model::{
 };
 use crate::review::OPERATOR;
 use crate::text::digest;
-use crate::tui::board::{FrozenItem, RowItem, SubjectRow};
+use crate::tui::board::{DecisionState, FrozenItem, RowItem, SubjectRow};
 use crate::tui::commands::KeyCommand;
 use crate::tui::screen::{Reaction, Reactions, open, prepare, say};
 use crate::tui::screens::compose::compose;
@@ -114,7 +116,9 @@ impl ReviewScreen {
                 &[item],
                 &Action::Resolve { quiet: true },
             )],
-            (_, reply @ Action::Reply { .. }) if entry.is_approved() => {
+            (_, reply @ Action::Reply { .. })
+                if entry.is_approved() || entry.state() == DecisionState::Changed =>
+            {
                 compose(vec![item], reply.clone(), sitting)
             }
             _ => compose(
@@ -211,6 +215,8 @@ impl ReviewScreen {
             self.place_comment(file, &mut draft)?;
         }
         let is_in_diff = self.review.is_in_diff(&draft);
+        // Only the diff is searched after a push, and a likeness there would be some other line.
+        draft.anchor = draft.anchor.filter(|_| is_in_diff);
         let text = match &draft.anchor {
             _ if !suggests => String::new(),
             Some(anchor) if draft.side == Side::Right && is_in_diff => {
@@ -266,6 +272,14 @@ impl ReviewScreen {
     pub(super) fn keep_written(&mut self, text: &str) -> Reactions {
         match self.being_written.take() {
             Some(BeingWritten::Body) => text.clone_into(&mut self.review.body),
+            Some(BeingWritten::Comment(finding))
+                if finding
+                    .anchor
+                    .as_ref()
+                    .is_some_and(|it| suggestion_block(&it.lines) == text) =>
+            {
+                return say("That suggestion changes nothing, so it is not kept.");
+            }
             Some(BeingWritten::Comment(mut finding)) => {
                 if finding.key.is_empty() {
                     digest([finding.place().as_str(), text])[..16].clone_into(&mut finding.key);
@@ -288,25 +302,52 @@ impl ReviewScreen {
         self.save()
     }
 
-    /// What the operator has approved on this pull request's threads.
-    pub(super) fn answers(&self, sitting: &Sitting) -> Vec<Order> {
-        let is_answer = |entry: &&RowItem| {
+    fn thread_entries<'a>(&self, sitting: &'a Sitting) -> impl Iterator<Item = &'a RowItem> {
+        sitting.board.entries().filter(|entry| {
             let subject = &entry.item.subject;
             matches!(subject.target, Target::Thread { number, .. } if number == self.review.number)
                 && subject.repo == self.snapshot.repo
-                && entry.is_approved()
-                && !entry.chosen().is_keep()
-        };
-        let order = |entry: &RowItem| Order {
-            action: entry.chosen().clone(),
-            ..entry.item.order()
-        };
-        sitting
-            .board
-            .entries()
-            .filter(is_answer)
-            .map(order)
+        })
+    }
+
+    /// What the operator has approved on this pull request's threads.
+    pub(super) fn answers(&self, sitting: &Sitting) -> Vec<Order> {
+        let approved = self
+            .thread_entries(sitting)
+            .filter(|it| it.is_approved() && !it.chosen().is_keep());
+        approved
+            .map(|entry| Order {
+                action: entry.chosen().clone(),
+                ..entry.item.order()
+            })
             .collect()
+    }
+
+    /// What the operator has written or decided, and would not be posted as things stand.
+    pub(super) fn left_out(&self, sitting: &Sitting) -> Vec<String> {
+        let lapsed = self
+            .thread_entries(sitting)
+            .filter(|it| it.state() == DecisionState::Changed);
+        let lapsed = lapsed.map(|it| {
+            format!(
+                "Left out: your answer on {}, as more has happened since.",
+                it.item.subject.target.name()
+            )
+        });
+        let prefix = format!("{} ", self.item_id);
+        let places = BTreeSet::from_iter(
+            sitting
+                .drafts
+                .keys()
+                .filter_map(|key| key.strip_prefix(&prefix)),
+        );
+        let unfinished = places.into_iter().map(|place| {
+            let place = ["comment", "Left", "Right"]
+                .iter()
+                .fold(place, |rest, word| rest.trim_end_matches(word).trim_end());
+            format!("Left out: a text that you began and did not finish ({place}).")
+        });
+        lapsed.chain(unfinished).collect()
     }
 
     /// The review comes last, as it cannot be taken back.
@@ -324,6 +365,6 @@ impl ReviewScreen {
             scanned_at: Some(self.snapshot.now),
             scopes: Scope::all(),
         };
-        prepare(Some(&self.snapshot.repo), request, Vec::new())
+        prepare(Some(&self.snapshot.repo), request, self.left_out(sitting))
     }
 }

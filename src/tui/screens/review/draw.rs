@@ -150,6 +150,7 @@ impl ReviewScreen {
             let remarks =
                 threads.count() + self.review.kept().filter(|it| it.path == *path).count();
             let figures = match remarks {
+                0 if shown.added == 0 => format!(" -{} ", shown.removed),
                 0 => format!(" +{} ", shown.added),
                 _ => format!(" +{} ({remarks}) ", shown.added),
             };

@@ -18,7 +18,7 @@ use ratatui::text::Span;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tui_textarea::TextArea;
 
-use crate::model::{PullDiff, PullReview, PullStatus, Snapshot, Ticket};
+use crate::model::{Action, PullDiff, PullReview, PullStatus, Snapshot, Ticket};
 use crate::status::Statuses;
 use crate::tui::commands::{KeyCommand, KeyContext, Motion};
 use crate::tui::effects::SideEffect;
@@ -53,6 +53,8 @@ pub enum ReviewNews {
 
 pub struct ReviewScreen {
     review: PullReview,
+    /// Of the item that carries the review. Unfinished texts are kept under it.
+    item_id: String,
     /// As the pull request was read for this review.
     ticket: Arc<Ticket>,
     snapshot: Arc<Snapshot>,
@@ -94,6 +96,7 @@ impl ReviewScreen {
     ) -> Self {
         let mut screen = Self {
             status: Statuses::of(&snapshot).pull(&ticket),
+            item_id: crate::scan::reviews::with_action(&ticket, Action::Keep, &snapshot).id,
             review,
             ticket,
             snapshot,

@@ -4,7 +4,7 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 
 use super::ReviewScreen;
-use crate::model::{Action, Bucket, DiffSpan, DraftMove, Pull};
+use crate::model::{Action, Bucket, DiffSpan, DraftMove, Hindrance, Pull, Side, Stance};
 use crate::review::OPERATOR;
 use crate::text::{fit, prose, span, without_comments};
 use crate::tui::sitting::Sitting;
@@ -38,9 +38,11 @@ impl ReviewScreen {
             let failed = failed.map(|source| format!("Failed: {} ({}).", source.name, source.note));
             let unread = self.review.unread.iter().filter(|it| self.review.file(&it.path).is_none());
             let unread = unread.map(|it| format!("Could not be read: {} ({}).", it.path, it.why));
+            let hindrances = self.status.iter().flat_map(|status| &status.hindrances);
+            let failing = hindrances.filter(|it| matches!(it, Hindrance::ChecksFailed(_))).map(ToString::to_string);
             let has_pending = self.ticket.pull.as_ref().is_some_and(Pull::has_pending_review);
             let pending = has_pending.then(|| "You began a review on GitHub; submit or discard it there before you post here.".to_owned());
-            for warning in self.problem.iter().chain(&self.diff.remarks).cloned().chain(pending).chain(failed).chain(unread) {
+            for warning in self.problem.iter().chain(&self.diff.remarks).cloned().chain(pending).chain(self.left_out(sitting)).chain(failing).chain(failed).chain(unread) {
                 page.warning(&warning);
             }
             if !self.shows_description {
@@ -70,7 +72,15 @@ impl ReviewScreen {
         let (name, mut about) = if is_own {
             (
                 "Your comment".to_owned(),
-                format!(" on {}", finding.place()),
+                format!(
+                    " on {}{}",
+                    finding.place(),
+                    if finding.side == Side::Left {
+                        ", removed"
+                    } else {
+                        ""
+                    }
+                ),
             )
         } else {
             let sources = finding.sources.join(", ");
@@ -91,7 +101,9 @@ impl ReviewScreen {
                 format!("; a push moved it from line {line}")
             }
             Some(DraftMove::LinesChanged) => "; a push changed its lines".to_owned(),
-            Some(DraftMove::LinesGone) => "; a push took its lines away".to_owned(),
+            Some(DraftMove::LinesGone) => {
+                "; since a push, its lines are not in the diff".to_owned()
+            }
             Some(DraftMove::Followed(_)) | None => String::new(),
         };
         let sign = if finding.dropped { '-' } else { '+' };
@@ -177,16 +189,20 @@ impl ReviewScreen {
                 false => markdown::render(page, &comment.body),
             });
         }
-        if let Some((_, entry)) =
-            row.filter(|(_, entry)| entry.is_approved() && !entry.chosen().is_keep())
-        {
-            page.hanging(
-                BAR.dim(),
-                [format!("[+] you will {}", entry.chosen().summary()).green()],
-            );
-            if let Action::Reply { body, .. } = entry.chosen() {
-                page.within("       │   ", |page| markdown::render(page, body));
+        let Some((_, entry)) = row.filter(|(_, entry)| !entry.chosen().is_keep()) else {
+            return;
+        };
+        let summary = entry.chosen().summary();
+        let standing = match &entry.stance {
+            Stance::Approved(_) => format!("[+] you will {summary}").green(),
+            Stance::Outdated(changes) => {
+                format!("[!] you meant to {summary}, but {changes}; decide again").yellow()
             }
+            _ => return,
+        };
+        page.hanging(BAR.dim(), [standing]);
+        if let Action::Reply { body, .. } = entry.chosen() {
+            page.within("       │   ", |page| markdown::render(page, body));
         }
     }
 }

@@ -60,9 +60,9 @@ impl ReviewScreen {
     pub(super) fn other_span(&self) -> Reactions {
         match (&self.diff.span, last_reviewed(&self.ticket)) {
             (DiffSpan::Whole, Some(sha)) => self.ask_for(DiffSpan::Since(sha)),
-            (DiffSpan::Whole, None) => {
-                say("You have reviewed no earlier head; {next_commit} goes commit by commit.")
-            }
+            (DiffSpan::Whole, None) => say(
+                "You have reviewed this head, or none yet; {next_commit} goes commit by commit.",
+            ),
             _ => self.ask_for(DiffSpan::Whole),
         }
     }
