@@ -18,7 +18,7 @@ const GAP: f32 = 0.04;
 /// The least score of a sure place: one telling line that is nearly the same.
 const SURE: f32 = 0.5;
 /// Another place that scores this share of the best makes both doubtful.
-const RIVAL: f32 = 0.9;
+const RIVAL: f32 = 0.75;
 /// Alignment takes the product of both lengths. A longer passage is only looked for to the letter.
 const MOST_CELLS: usize = 20_000_000;
 

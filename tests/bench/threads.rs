@@ -160,22 +160,20 @@ pub fn evidence() {
             "--now",
             world["as_of"].as_str().unwrap(),
         ]);
-        let found = |pull: &Value, thread: &Value| {
-            list(&plan["items"]).iter().find(|item| {
-                let id = &thread["comments"][0]["id"];
-                item["subject"]["number"] == pull["number"]
-                    && item["subject"]["url"]
-                        .as_str()
-                        .is_some_and(|url| url.ends_with(&format!("_r{id}")))
-            })
-        };
-        let state = machine.server().state();
-        let (mut cited, mut by_head, mut elsewhere) = (0, 0, Vec::new());
-        for pull in list(&state["pulls"]) {
-            for (thread, item) in list(&pull["threads"])
+        // The server numbers comments in the world's order, and all threads of an open pull request are unresolved.
+        let rows_of = |pull: &Value| {
+            let own = list(&plan["items"])
                 .iter()
-                .filter_map(|it| Some((it, found(pull, it)?)))
-            {
+                .filter(|it| it["kind"] == "thread" && it["subject"]["number"] == *pull);
+            let mut rows = Vec::from_iter(own);
+            rows.sort_by_key(|it| it["subject"]["url"].as_str());
+            rows
+        };
+        let (mut cited, mut by_head, mut elsewhere) = (0, 0, Vec::new());
+        for pull in list(&world["pulls"]) {
+            for (at, item) in rows_of(&pull["number"]).into_iter().enumerate() {
+                let thread = &pull["threads"][at];
+                assert_eq!(thread["path"], item["subject"]["path"]);
                 match item["details"]["commit"].as_str() {
                     Some(commit)
                         if touches_place(
@@ -208,12 +206,8 @@ pub fn evidence() {
                     && ![1566, 1789, 1802, 1918].contains(&it["pull"].as_u64().unwrap())
             };
             let has_evidence = |answer: &Value| {
-                let pull = list(&state["pulls"])
-                    .iter()
-                    .find(|it| it["number"] == answer["pull"])
-                    .unwrap();
-                let thread = &pull["threads"][answer["thread"].as_u64().unwrap() as usize];
-                found(pull, thread).unwrap()["details"]["addressed"] == true
+                rows_of(&answer["pull"])[answer["thread"].as_u64().unwrap() as usize]["details"]["addressed"]
+                    == true
             };
             let all: Vec<&Value> = list(&answers).iter().filter(is_counted).collect();
             let with = all.iter().filter(|it| has_evidence(it)).count();

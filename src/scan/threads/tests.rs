@@ -626,6 +626,13 @@ fn now_shows_a_replacement_and_never_the_lines_that_merely_follow() {
     assert_eq!(place(&format!("a\nb\nc\nd\n{FIXED}")), Some(5..6));
     assert_eq!(place("fn main() {\n    unrelated();\n}"), Some(1..1));
     assert_eq!(place("something else"), None);
+
+    let mut tracked = pull("Rename it", &[9, 2]);
+    tracked.thread_mut("T").unwrap().line = Some(200);
+    assert!(matches!(
+        traced(&tracked, &["", OPENED, FIXED]),
+        LineHistory::Changed(LineChange { now: None, .. })
+    ));
 }
 
 #[test]

@@ -164,6 +164,7 @@ impl<'a> ThreadTracer<'a> {
             return Err(unknown("the flagged lines and all above them are blank"));
         }
         let standing = passage.place_in(&head).map(|it| it.standing);
+        let standing = standing.filter(|it| !self.is_tracked_elsewhere(it));
         if let Some(applied) = self.applied(&head, standing.as_ref()) {
             return Ok(applied);
         }
@@ -193,6 +194,13 @@ impl<'a> ThreadTracer<'a> {
             }
             _ => Ok(sighting(standing.as_ref())),
         }
+    }
+
+    /// While a thread is not outdated GitHub follows its line too. Where the two disagree, no place is sure.
+    fn is_tracked_elsewhere(&self, standing: &Standing) -> bool {
+        let tracked = self.thread.line.filter(|_| !self.thread.outdated);
+        !matches!(standing, Standing::Same(_))
+            && tracked.is_some_and(|line| standing.range().end.abs_diff(line as usize) > NEIGHBOURS)
     }
 
     fn stood_already(&self, lines: &[&str], passage: &Passage) -> bool {
