@@ -160,10 +160,17 @@ impl Reference {
                 entries.borrow_mut().push((rig.writes(), kind));
             }
         };
-        let run = rig
-            .try_run(request, &CancellationToken::new(), &note_entry)
-            .unwrap()
-            .run;
+        let run = match rig.try_run(request, &CancellationToken::new(), &note_entry) {
+            Err(refusal)
+                if undoing
+                    && refusal
+                        .to_string()
+                        .contains("nothing that can be taken back") =>
+            {
+                return None;
+            }
+            outcome => outcome.unwrap().run,
+        };
         if undoing && run.tasks.is_empty() {
             return None;
         }

@@ -237,10 +237,9 @@ fn use_local_records(rig: &Rig) {
 
 /// A capture that cannot be filed leaves a local record, by a task of its own. This takes that task back out.
 pub fn without_fallback(rig: &Rig, mut run: Run) -> Run {
-    for fallback in run
-        .tasks
-        .extract_if(.., |task| task.order.id.ends_with("thread:unsynced"))
-    {
+    for fallback in run.tasks.extract_if(.., |task| {
+        task.order.id.ends_with(":unsynced") && task.order.action != crate::model::Action::Sync
+    }) {
         assert_eq!(fallback.status(), Status::Verified);
         assert!(
             rig.run(Request::Undo {

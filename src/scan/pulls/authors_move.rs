@@ -2,9 +2,10 @@
 
 use super::{OpenPull, PATIENCE_DAYS};
 use crate::model::{
-    Action, Case, Check, CheckOutcome, CloseReason, Comment, Confidence, Evidence, Finding, Kind,
-    NextStep, PullState, Tally, Template, Urgency, Warning,
+    Action, Author, Case, Check, CheckOutcome, CloseReason, Comment, Confidence, Evidence, Finding,
+    Kind, NextStep, PullState, Tally, Template, Urgency, Warning,
 };
+use crate::status::issue::announces_a_close;
 use crate::text::{code, count, elapsed_days, regex};
 
 /// GitHub does not start an older run again.
@@ -92,17 +93,42 @@ impl<'a> OpenPull<'a> {
             self.pull.base,
             elapsed_days(days)
         ));
-        let mut said = self.since_push().filter(|it| {
-            it.by_product() || regex!(r"(?i)\brebas(e|ing)\b|\b(merge|has|have|the|resolve|fix) conflicts?\b|\bconflicts? with\b").is_match(&it.body)
+        let speaks_of_it = regex!(
+            r"(?i)\brebas(ed?|ing)\b|\b(merge|has|have|the|resolve|fix) conflicts?\b|\bconflicts? with\b"
+        );
+        // "Rebased" from the author tells of the last conflict, not of this one.
+        let tells = |author: &Author, body: &str| {
+            let is_report = author.same_person(&self.ticket.author)
+                && regex!(r"(?i)\brebased\b").is_match(body);
+            speaks_of_it.is_match(body) && !is_report
+        };
+        let comments = self
+            .since_push()
+            .filter(|it| it.by_product() || tells(&it.author, &it.body));
+        let reviews = self
+            .pull
+            .reviews
+            .iter()
+            .filter(|it| tells(&it.author, &it.body));
+        let reviews = reviews.filter_map(|it| {
+            Some((
+                &it.author,
+                it.submitted_at.filter(|at| *at >= self.status.pushed_at)?,
+                &self.ticket.url,
+            ))
         });
-        let by_comment = said.next().map(|it| {
+        let first = comments
+            .map(|it| (&it.author, it.created_at, &it.url))
+            .chain(reviews)
+            .next();
+        let by_comment = first.map(|(author, at, url)| {
             Evidence::linked(
                 format!(
                     "{} has spoken of it, on {}",
-                    it.author.name(),
-                    it.created_at.strftime("%F")
+                    author.name(),
+                    at.strftime("%F")
                 ),
-                &it.url,
+                url,
             )
         });
         let by_label = self
@@ -220,6 +246,12 @@ impl<'a> OpenPull<'a> {
             .any(|it| it.by_product() && !it.is_a_persons_word())
         {
             return finding.flag("nudged", Urgency::None);
+        }
+        let is_notice = |it: &Comment| {
+            !it.author.same_person(&self.ticket.author) && announces_a_close(&it.body)
+        };
+        if self.since_push().any(is_notice) {
+            return finding.flag("a close was announced", Urgency::Low);
         }
         if !is_due || self.why_unreachable().is_some() {
             return finding;

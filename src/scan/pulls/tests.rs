@@ -174,6 +174,11 @@ fn an_approval_without_push_access_merges_nothing_and_a_held_check_is_named() {
 fn a_rebase_is_asked_for_once_a_head_and_only_of_one_who_does_not_know() {
     assert_eq!(step(conflicting(13)), None);
     assert_eq!(step(conflicting(14)), Some(NextStep::AskForRebase));
+    let in_a_review = conflicting(90).reviewed(mira(), "COMMENTED", HEAD, 60);
+    assert_eq!(
+        step(in_a_review.with(|it| it.reviews[0].body = "It would need to be rebased.".to_owned())),
+        None
+    );
     let asked = after_comment(conflicting(90), 60);
     assert_eq!(step(asked.clone()), None);
     assert_eq!(
@@ -230,6 +235,10 @@ fn the_abandoned_are_warned_and_only_then_closed() {
     let objected = |days| pull(600).reviewed(mira(), "CHANGES_REQUESTED", HEAD, days);
     assert_eq!(step(objected(90)), None);
     assert_eq!(step(objected(91)), Some(NextStep::Nudge));
+    assert_eq!(
+        step(objected(91).said(mira(), "I'll close this unless I hear from you.", 30)),
+        None
+    );
     assert_eq!(step(after_comment(objected(300), 200)), None);
     assert_eq!(step(objected(400)), Some(NextStep::Warn));
     let nudged = objected(400).said(me(), &format!("Still at it?\n\n{}", markers::NUDGE), 300);

@@ -8,7 +8,7 @@ pub mod withdrawal;
 pub(super) use asking::mentioned;
 pub use asking::{is_acknowledgement, mentions};
 pub(super) use exemption::is_labelled_to_stay_open;
-pub(super) use warning::announces_a_close;
+pub use warning::announces_a_close;
 
 use super::{Statuses, statements};
 use crate::model::{
