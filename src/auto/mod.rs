@@ -10,8 +10,8 @@ mod tests;
 
 use crate::conventions::records::documents::HOME_PLANS;
 use crate::model::{
-    Action, Aggressiveness, Basis, BranchState, Decision, Disposition, Facts, Item, Kind, Order,
-    Probe, Snapshot, Step, Target,
+    Action, Aggressiveness, Basis, BranchState, Confidence, Decision, Disposition, Facts, Item,
+    Kind, Order, Probe, Snapshot, Step, Target,
 };
 use digest::Digest;
 
@@ -47,6 +47,13 @@ pub fn is_of_stale_loop(item: &Item) -> bool {
 }
 
 pub fn route(mut item: Item, mode: Mode, digest: &Digest, snapshot: &Snapshot) -> Routed {
+    // A scan only offers a rule. Here nobody is there to pick it, so it is staged.
+    if let Some(text) = item.details.rule().map(str::to_owned)
+        && item.needs_review()
+    {
+        item.action = Action::AddRule { text };
+        item.note = None;
+    }
     if item.action.is_keep() || item.details.held_back || item.decision != Decision::Pending {
         return Routed {
             item,
@@ -92,6 +99,7 @@ pub fn route(mut item: Item, mode: Mode, digest: &Digest, snapshot: &Snapshot) -
 fn least_aggressiveness(item: &Item) -> Option<Aggressiveness> {
     match (&item.action, &item.subject.target) {
         (Action::Promote, _) => Some(Aggressiveness::Aggressive),
+        (Action::Absorb { .. }, _) if item.confidence < Confidence::High => None,
         (Action::Absorb { .. } | Action::Defer(_), Target::Record { .. })
         | (Action::MarkSpecified, _) => Some(Aggressiveness::Moderate),
         // A deletion that approve-all leaves out has a doubt on it.

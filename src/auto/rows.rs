@@ -13,6 +13,7 @@ pub const TYPES: [(&[&str], &[Scope]); 10] = [
             "changes-requested",
             "superseded-issue",
             "valid-issue",
+            "follow-up",
         ],
         &[Scope::Github],
     ),

@@ -231,7 +231,14 @@ pub enum CliCommand {
     #[command(subcommand)]
     Routine(Routine),
     /// Score the recommendations against this repository's own history
-    Backtest,
+    Backtest {
+        /// Score your model beside the rules; sends it a sample of past issues and threads, outsiders' too
+        #[arg(long)]
+        model: bool,
+        /// The most cases for each of the model's three tasks
+        #[arg(long, value_name = "N", default_value_t = 20, requires = "model", value_parser = clap::value_parser!(u16).range(1..=500))]
+        sample: u16,
+    },
     /// Check the token, permissions, rate limit, git, settings, store, queries and real items; writes nothing
     Doctor {
         /// Print what a bug report needs, with no token, name, path or private text

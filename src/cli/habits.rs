@@ -8,9 +8,11 @@ use serde_json::{Value, json};
 use super::output::{StatusLine, print, warn};
 use super::{Ending, Start};
 use crate::engine::Engine;
+use crate::learn::backtest::replay;
 use crate::learn::pull_backtest::{PullBacktest, ReviewerScore};
 use crate::model::{Scope, Snapshot, Tally, Ticket, usage};
-use crate::report::{Format, listing, with_heading};
+use crate::report::model_trial;
+use crate::report::{Format, listing, share, with_heading};
 use crate::scan::backtest::{Backtest, Score};
 use crate::text::{count, fit};
 
@@ -115,12 +117,6 @@ pub async fn similar(start: &Start, numbers: &[u64], format: Format) -> Result<E
     Ok(Ending::done_if(snapshots.len() == fleet.0.len()))
 }
 
-fn share(tally: Tally) -> String {
-    tally.share().map_or("-".to_owned(), |share| {
-        format!("{:.0}% ({}/{})", 100.0 * share, tally.hits, tally.of)
-    })
-}
-
 fn of_reviewers(score: &ReviewerScore) -> Value {
     json!({ "cases": score.suggested.of, "hit_at_3": score.suggested.share(), "baseline": score.most_active.share() })
 }
@@ -154,9 +150,28 @@ fn of_pulls(pulls: &PullBacktest) -> String {
     text + "\n"
 }
 
-pub async fn backtest(engine: &Engine, format: Format) -> Result<Ending> {
-    let snapshot = synced(engine, &[Scope::Issues, Scope::Pulls]).await?;
-    let backtest = Backtest::of(&snapshot, engine.decisions()?.values());
+/// `sample` is how many cases of each task the model is tried on, if it is.
+pub async fn backtest(engine: &Engine, sample: Option<usize>, format: Format) -> Result<Ending> {
+    let mut scopes = vec![Scope::Issues, Scope::Pulls];
+    if sample.is_some() {
+        engine.required_llm()?;
+        scopes.push(Scope::Threads);
+    }
+    let snapshot = synced(engine, &scopes).await?;
+    let replayed = replay(&snapshot);
+    let backtest = Backtest::of(&snapshot, &replayed, engine.decisions()?.values());
+    let trial = match sample {
+        Some(most) => {
+            let progress = StatusLine::new();
+            let report = |update| progress.show(update);
+            Some(
+                engine
+                    .try_model(&snapshot, &replayed, most, &report)
+                    .await?,
+            )
+        }
+        None => None,
+    };
     let pulls = &backtest.pulls;
     let scores = || {
         backtest.scores.iter().map(|((kind, confidence), score)| {
@@ -194,6 +209,7 @@ pub async fn backtest(engine: &Engine, format: Format) -> Result<Ending> {
         let similar = json!({ "cases": backtest.originals_shown.of, "recall_at_5": backtest.originals_shown.share() });
         let fixes = json!({ "cases": backtest.fixes_shown.of, "recall_at_5": backtest.fixes_shown.share() });
         json!({
+            "model": trial.as_ref().map(model_trial::json),
             "version": 1, "repo": engine.name(), "replayed": backtest.replayed,
             "results": scores().map(entry).collect::<Value>(), "similar": similar, "fixes": fixes,
             "reviewers": of_reviewers(&pulls.reviewers), "participants": of_reviewers(&pulls.participants),
@@ -235,6 +251,14 @@ pub async fn backtest(engine: &Engine, format: Format) -> Result<Ending> {
             fixes.unwrap_or_default()
         ))?;
         print(&of_pulls(pulls))?;
+        if let Some(trial) = &trial {
+            print(&model_trial::text(trial, format))?;
+        }
+    }
+    if let Some(why) = trial.as_ref().and_then(|it| it.first_failure.as_ref()) {
+        warn(&format!(
+            "warning: Some of the model's calls failed; the first: {why}."
+        ));
     }
     if pulls.reviewers.suggested.of == 0
         && backtest

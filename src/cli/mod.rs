@@ -242,10 +242,10 @@ async fn on_repositories(command: CliCommand, mut start: Start, format: Format) 
                 .await
         }
         CliCommand::Similar { numbers } => habits::similar(&start, &numbers, format).await,
-        CliCommand::Backtest => {
+        CliCommand::Backtest { model, sample } => {
             start
                 .on_each(&[], format, async |engine| {
-                    habits::backtest(engine, format).await
+                    habits::backtest(engine, model.then_some(sample.into()), format).await
                 })
                 .await
         }

@@ -214,7 +214,7 @@ pub async fn sweep(
     };
     let left_out = excluded
         .iter()
-        .map(|it| [it.comment_id, "", "-", "excluded", it.reason].map(str::to_owned));
+        .map(|it| [&it.comment_id, "", "-", "excluded", it.reason].map(str::to_owned));
     print(&report::listing(
         format,
         &report::with_heading(

@@ -407,3 +407,19 @@ pub fn docs(snapshot: &Snapshot) -> Vec<Item> {
 pub fn plans(snapshot: &Snapshot) -> Vec<Item> {
     scan(Kind::Plan, snapshot)
 }
+
+/// The design docs of which no record has been made.
+pub fn unspecified_designs(snapshot: &Snapshot) -> Vec<&str> {
+    let library = std::cell::LazyCell::new(|| Library::new(snapshot));
+    let is_unspecified = |(path, content): &(&String, &std::sync::Arc<Content>)| {
+        Document::at(path) == Some(Document::Design)
+            && content.readable().is_ok_and(|text| {
+                !documents::is_specified(&text) && library.in_context(path, text).related.is_empty()
+            })
+    };
+    let designs = snapshot.files_in(documents::FOLDERS[0]);
+    designs
+        .filter(is_unspecified)
+        .map(|(path, _)| path.as_str())
+        .collect()
+}

@@ -7,8 +7,10 @@ pub mod claims;
 pub mod documents;
 pub mod follow_ups;
 pub mod health;
+pub mod next_actions;
 pub mod patterns;
 pub mod planning;
+pub mod put_off;
 pub mod records;
 pub mod registry;
 pub mod routing;
@@ -16,9 +18,6 @@ pub mod routing;
 use std::collections::HashMap;
 
 use crate::model::{Backend, Snapshot};
-
-/// Shown where the taxonomy is in use, and never run.
-pub const NEXT_ACTIONS: &str = "Next: /claude-tweaks:help shows the queue, /claude-tweaks:specify shapes a record, /claude-tweaks:triage authorises it, and /claude-tweaks:build builds it.";
 
 /// The records that a commit message or a pull request names.
 fn cited_records(text: &str, snapshot: &Snapshot) -> Vec<u64> {

@@ -118,14 +118,19 @@ pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
     let recurring = seen_in
         .into_iter()
         .filter(|(_, sources)| sources.len() >= RECURS_IN)
-        .map(|((theme, name), sources)| pattern(*theme, name, &sources));
+        .map(|((theme, name), sources)| pattern(*theme, name, &sources, snapshot));
     recurring
         .chain(health(snapshot))
         .map(|finding| finding.finish(snapshot))
         .collect()
 }
 
-fn pattern(theme: Recurrence, name: &str, sources: &BTreeSet<&String>) -> Finding {
+fn pattern(
+    theme: Recurrence,
+    name: &str,
+    sources: &BTreeSet<&String>,
+    snapshot: &Snapshot,
+) -> Finding {
     let (advice, rule) = match theme {
         Recurrence::Category => (
             "add a rule",
@@ -137,6 +142,11 @@ fn pattern(theme: Recurrence, name: &str, sources: &BTreeSet<&String>) -> Findin
         Recurrence::File => ("refactor it", None),
         Recurrence::Deferred => ("give it a record", None),
         Recurrence::Design => ("extract a shared component", None),
+    };
+    let rules = snapshot.file(RULES_FILE).and_then(|it| it.text());
+    let (advice, rule) = match rule {
+        Some(rule) if rules.is_some_and(|text| text.contains(&rule)) => ("has its rule", None),
+        rule => (advice, rule),
     };
     let finding = Finding::new(
         Kind::Pattern,

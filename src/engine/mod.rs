@@ -11,11 +11,13 @@ mod fleet;
 mod fresh_scan;
 mod gateway;
 mod load;
+mod model_trial;
 mod opinions;
 #[cfg(test)]
 mod proof;
 mod pull_checkout;
 mod pull_diffs;
+mod questions;
 mod renaming;
 mod review;
 mod run;
@@ -30,6 +32,7 @@ pub use auto::AutoOutcome;
 pub use doctor::{Diagnosis, Health};
 pub use fleet::{Batch, Fleet};
 pub use fresh_scan::FreshScan;
+pub use model_trial::{ModelTrial, TaskScore};
 pub use run::{Outcome, Prepared, Request, TrashItem};
 pub use updates::{Front, Reporter, WorkUpdate};
 

@@ -2,28 +2,24 @@
 
 use std::cell::Cell;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use futures_util::future::join_all;
-use serde::Deserialize;
 
-use super::{Engine, Reporter, WorkUpdate};
-use crate::conventions::backlog;
-use crate::conventions::routing;
-use crate::llm::schema::{integer, object, one_of, or_null, text};
-use crate::llm::{Llm, Prompt, Shape, Tier};
+use super::{Engine, Reporter, WorkUpdate, questions};
+use crate::conventions::{backlog, routing};
+use crate::llm::Llm;
 use crate::model::{
-    Action, Ground, JudgeSettings, Opinion, Opinions, Policy, PolicyRule, RequestKind, Scope,
-    Snapshot, Target, Thread, Ticket, usage,
+    Action, Ground, JudgeSettings, Opinion, Opinions, Scope, Snapshot, Target, Thread, Ticket,
+    usage,
 };
 use crate::review::filtered::has_sensitive_name;
 use crate::status::{Maintainers, thread};
-use crate::text::{count, defused, fit, has_secret, redacted};
-
-const UNGROUNDED: &str = "its answer cites what is not there";
+use crate::text::{count, has_secret};
 
 enum Consultation<'a> {
     Route(&'a Ticket),
     Thread(&'a Ticket, &'a Thread, bool),
+    Overlap(backlog::OverlapQuestion),
     Absorb(Target, u64),
 }
 
@@ -43,6 +39,12 @@ impl Engine {
         )
     }
 
+    pub fn required_llm(&self) -> Result<Llm<'_>> {
+        self.llm()?.ok_or_else(|| {
+            usage!("no model is set; set judge.url and judge.model in your config.toml")
+        })
+    }
+
     /// Gives what it cost, if anything was asked. A failure is kept as a notice, and the rules' answers stand.
     pub async fn consult(&self, scopes: &[Scope], report: Reporter<'_>) -> Result<Option<String>> {
         let Some(llm) = self.llm()? else {
@@ -51,10 +53,25 @@ impl Engine {
         if self.is_offline() {
             return Ok(None);
         }
-        let snapshot = Snapshot {
+        let mut snapshot = Snapshot {
             opinions: Default::default(),
             ..self.snapshot(scopes)?
         };
+        // Which records overlap must be known before their drafts are asked for.
+        let mut calls = Vec::new();
+        if scopes.iter().any(|scope| scope.has_records()) {
+            let questions = backlog::overlap_questions(&snapshot).into_iter();
+            calls.extend(questions.map(Consultation::Overlap));
+        }
+        if !calls.is_empty() {
+            self.ask_all(&llm, &calls, &snapshot, report).await?;
+            let mut opinions = self.cache.get::<Opinions>()?;
+            opinions
+                .by_key
+                .retain(|_, it| matches!(it, Opinion::Overlap(_)));
+            snapshot.opinions = opinions.into();
+        }
+        let failure = snapshot.opinions.failure.clone();
         let maintainers = Maintainers::of(&snapshot);
         let mut calls = Vec::new();
         if scopes.contains(&Scope::Issues) && routing::is_enabled(&snapshot) {
@@ -94,7 +111,17 @@ impl Engine {
                 calls.push(Consultation::Absorb(item.subject.target, into));
             }
         }
-        self.ask_all(&llm, &calls, &snapshot, report).await?;
+        if self
+            .ask_all(&llm, &calls, &snapshot, report)
+            .await?
+            .is_none()
+            && failure.is_some()
+        {
+            self.cache.put(&Opinions {
+                failure,
+                ..self.cache.get()?
+            })?;
+        }
         Ok((llm.usage().calls > 0).then(|| llm.describe_usage()))
     }
 
@@ -105,9 +132,7 @@ impl Engine {
         action: &Action,
         report: Reporter<'_>,
     ) -> Result<String> {
-        let llm = self.llm()?.ok_or_else(|| {
-            usage!("no model is set; set judge.url and judge.model in your config.toml")
-        })?;
+        let llm = self.required_llm()?;
         let snapshot = self.snapshot(&[])?;
         let call = match (
             snapshot.ticket_of(subject).zip(snapshot.thread_of(subject)),
@@ -139,10 +164,10 @@ impl Engine {
         let ask = async |call: &Consultation<'_>| {
             let opinion = match call {
                 Consultation::Route(issue) => {
-                    route(llm, issue, &self.scratch_notes(issue.number), snapshot).await
+                    questions::route(llm, issue, &self.scratch_notes(issue.number), snapshot).await
                 }
                 Consultation::Thread(pull, asked, is_chosen) => {
-                    thread(
+                    questions::thread(
                         llm,
                         asked,
                         thread::policy(pull, snapshot),
@@ -150,7 +175,10 @@ impl Engine {
                     )
                     .await
                 }
-                Consultation::Absorb(subject, into) => absorb(llm, subject, *into, snapshot).await,
+                Consultation::Overlap(question) => questions::overlap(llm, question).await,
+                Consultation::Absorb(subject, into) => {
+                    questions::absorb(llm, subject, *into, snapshot).await
+                }
             };
             done.set(done.get() + 1);
             report(WorkUpdate::Asking {
@@ -202,216 +230,4 @@ impl Engine {
         });
         texts.map(|text| format!("\n\nNotes:\n{text}")).collect()
     }
-}
-
-/// Masked before it is cut, so that no half of a secret gets past.
-fn within(text: &str, bytes: u32) -> String {
-    let text = redacted(text);
-    text[..text.floor_char_boundary(bytes as usize)].to_owned()
-}
-
-async fn route(
-    llm: &Llm<'_>,
-    issue: &Ticket,
-    notes: &str,
-    snapshot: &Snapshot,
-) -> Result<(String, Opinion)> {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct RouteAnswer {
-        uncertain: Option<String>,
-        files: Option<usize>,
-        lines: Option<usize>,
-    }
-    let (key, input) = routing::model_input(issue, snapshot);
-    let shape = Shape::Json(object([
-        ("uncertain", or_null(text(80))),
-        ("files", or_null(integer())),
-        ("lines", or_null(integer())),
-    ]));
-    let question = Prompt::new(
-        Tier::Cheap,
-        include_str!("../../assets/prompts/route.md"),
-        &within(&format!("{input}{notes}"), llm.settings.prompt_bytes),
-        shape,
-    );
-    let RouteAnswer {
-        uncertain,
-        files,
-        lines,
-    } = llm.decide(question).await?;
-    let uncertain = uncertain.filter(|words| !words.trim().is_empty());
-    ensure!(
-        uncertain
-            .as_ref()
-            .is_none_or(|words| input.to_lowercase().contains(&words.to_lowercase())),
-        UNGROUNDED
-    );
-    Ok((
-        key,
-        Opinion::Route {
-            uncertain: uncertain.map(|words| fit(&words, 80)),
-            size: files.zip(lines),
-        },
-    ))
-}
-
-/// With `maintainers`, what others said is left out.
-async fn thread(
-    llm: &Llm<'_>,
-    thread: &Thread,
-    policy: Option<&Policy>,
-    maintainers: Option<&Maintainers<'_>>,
-) -> Result<(String, Opinion)> {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct ThreadAnswer {
-        disposition: String,
-        #[serde(rename = "type")]
-        kind: Option<RequestKind>,
-        reasoning: String,
-        policy_file: Option<String>,
-        policy_quote: Option<String>,
-    }
-    let room = llm.settings.prompt_bytes / 3;
-    let files = policy
-        .iter()
-        .flat_map(|policy| &policy.files)
-        .map(|(path, text)| format!("## {path}\n{text}\n"));
-    let patterns = policy
-        .iter()
-        .flat_map(|policy| &policy.patterns)
-        .map(|pattern| {
-            let kind = if pattern.is_bug { " (a bug)" } else { "" };
-            format!("- {}{kind}\n", pattern.section)
-        });
-    let said = thread.comments.iter().filter(|comment| {
-        maintainers
-            .is_none_or(|maintainers| thread::is_insider(&comment.author, policy, maintainers))
-    });
-    let hunk = if has_sensitive_name(&thread.path) || has_secret(&thread.diff_hunk) {
-        ""
-    } else {
-        &thread.diff_hunk
-    };
-    let input = format!(
-        "# Policy\n{}\n# Known patterns\n{}\n# Code: {}\n{}\n\n# Thread\n{}",
-        within(&files.collect::<String>(), room - room / 4),
-        within(&patterns.collect::<String>(), room / 4),
-        thread.place(),
-        &hunk[hunk.ceil_char_boundary(hunk.len().saturating_sub(room as usize))..],
-        within(
-            &said
-                .map(|comment| format!("{}: {}\n\n", comment.author.name(), comment.body))
-                .collect::<String>(),
-            room
-        ),
-    );
-    let shape = Shape::Json(object([
-        (
-            "disposition",
-            one_of(&["accept-as-is", "policy-override", "needs-my-decision"]),
-        ),
-        ("type", or_null(one_of(&["bug", "feature"]))),
-        ("reasoning", text(300)),
-        ("policy_file", or_null(text(200))),
-        ("policy_quote", or_null(text(400))),
-    ]));
-    let answer: ThreadAnswer = llm
-        .decide(Prompt::new(
-            Tier::Main,
-            include_str!("../../assets/prompts/thread.md"),
-            &input,
-            shape,
-        ))
-        .await?;
-    let is_there = |(file, quote): &(String, String)| {
-        policy.is_some_and(|policy| {
-            thread::disposition::cite(
-                &PolicyRule {
-                    phrases: Vec::new(),
-                    file: file.clone(),
-                    quote: quote.clone(),
-                },
-                policy,
-            )
-            .is_some()
-        })
-    };
-    let (kind, quoted) = match (
-        answer.disposition.as_str(),
-        answer.kind,
-        answer.policy_file.zip(answer.policy_quote).filter(is_there),
-    ) {
-        ("needs-my-decision", ..) => (None, None),
-        ("accept-as-is", kind @ Some(_), _) => (kind, None),
-        ("policy-override", kind @ Some(_), quoted @ Some(_)) => (kind, quoted),
-        ("policy-override", Some(_), None) => anyhow::bail!(UNGROUNDED),
-        _ => anyhow::bail!("its answer lacks a disposition or a type"),
-    };
-    Ok((
-        thread::opinion_key(thread),
-        Opinion::Thread {
-            kind,
-            policy: quoted,
-            reasoning: fit(&answer.reasoning, 400),
-        },
-    ))
-}
-
-async fn absorb(
-    llm: &Llm<'_>,
-    subject: &Target,
-    into: u64,
-    snapshot: &Snapshot,
-) -> Result<(String, Opinion)> {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct MergeAnswer {
-        text: String,
-    }
-    let (key, source, target) = backlog::absorb_inputs(subject, into, snapshot)
-        .ok_or_else(|| anyhow::anyhow!("an outsider's issue is not sent to it"))?;
-    let input = format!("# Target\n{target}\n\n# Source\n{source}");
-    ensure!(
-        input.len() <= llm.settings.prompt_bytes as usize,
-        "the records are over judge.prompt_bytes"
-    );
-    let shape = Shape::Json(object([("text", serde_json::json!({ "type": "string" }))]));
-    let MergeAnswer { text } = llm
-        .decide(Prompt::new(
-            Tier::Main,
-            include_str!("../../assets/prompts/absorb.md"),
-            &input,
-            shape,
-        ))
-        .await?;
-    let known: Vec<&str> = target
-        .lines()
-        .map(|line| line.trim_matches(['\u{feff}', ' ']))
-        .filter(|line| !line.is_empty())
-        .collect();
-    ensure!(
-        known
-            .iter()
-            .all(|line| text.lines().any(|kept| kept.trim() == *line)),
-        "its draft loses part of the target"
-    );
-    let drafted = text.to_lowercase();
-    let mut items = source
-        .lines()
-        .filter_map(crate::conventions::records::body::list_item);
-    let is_kept = |item: &str| drafted.contains(item.trim().to_lowercase().trim_end_matches('.'));
-    ensure!(
-        text.trim() != target.trim() && items.all(is_kept),
-        "its draft loses part of the source"
-    );
-    let lines = text.lines().map(|line| {
-        if known.contains(&line.trim()) {
-            format!("{line}\n")
-        } else {
-            defused(line) + "\n"
-        }
-    });
-    Ok((key, Opinion::Absorb(lines.collect())))
 }

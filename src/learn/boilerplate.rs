@@ -13,16 +13,20 @@ pub struct Boilerplate(FxHashSet<Key>);
 impl Boilerplate {
     /// From the templates themselves, and from what recurs, since templates change over the years.
     pub fn find(issues: &[&Ticket], templates: &[IssueTemplate]) -> Self {
-        let shapes = |text: &Text| -> FxHashSet<Key> {
-            text.lines()
-                .filter(|line| line.voice == Voice::Prose)
-                .map(|line| line.shape())
-                .collect()
-        };
-        let found: Vec<_> = issues
+        let found = issues
             .par_iter()
-            .map(|issue| (key(&issue.title), shapes(&Text::of(issue))))
-            .collect();
+            .map(|issue| Self::shapes(&Text::of(issue)));
+        Self::among(found.collect(), templates)
+    }
+
+    /// Of a text's title, and of each line of its prose.
+    pub(super) fn shapes(text: &Text) -> (Key, FxHashSet<Key>) {
+        let prose = text.lines().filter(|line| line.voice == Voice::Prose);
+        (key(&text.title), prose.map(|line| line.shape()).collect())
+    }
+
+    pub(super) fn among(found: Vec<(Key, FxHashSet<Key>)>, templates: &[IssueTemplate]) -> Self {
+        let often = (found.len() / 50).clamp(4, 10);
         let mut counts = FxHashMap::<Key, usize>::default();
         // A report that is sent again and again under one title does not become a template.
         for shapes in found.into_iter().collect::<FxHashMap<_, _>>().into_values() {
@@ -30,7 +34,6 @@ impl Boilerplate {
                 *counts.entry(shape).or_default() += 1;
             }
         }
-        let often = (issues.len() / 50).clamp(4, 10);
         let recurring = counts
             .into_iter()
             .filter(|(_, count)| *count >= often)
@@ -40,7 +43,7 @@ impl Boilerplate {
                 .chain(
                     templates
                         .iter()
-                        .flat_map(|template| shapes(&Text::new("", &template.body))),
+                        .flat_map(|template| Self::shapes(&Text::new("", &template.body)).1),
                 )
                 .collect(),
         )

@@ -11,6 +11,7 @@ mod index;
 mod kinship;
 mod linear;
 mod named;
+pub mod overlap;
 pub mod pull_backtest;
 mod pull_labels;
 mod reviewers;

@@ -59,6 +59,7 @@ pub enum Case {
     AwaitingReview,
     SupersededPr,
     StalePr,
+    FollowUp,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]

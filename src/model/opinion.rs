@@ -31,6 +31,8 @@ pub enum Opinion {
     /// The target's whole text.
     Absorb(String),
     Planning(Ruling),
+    /// Why two records are the same work, if they are.
+    Overlap(Option<String>),
 }
 
 #[derive(

@@ -58,6 +58,7 @@ impl Item {
                 self.urgency > Urgency::None && !is_in_course
             }
             Kind::Backlog if is_undecided_stale => self.urgency > Urgency::None,
+            Kind::Pattern => self.details.rule().is_some(),
             _ => self.pane == Pane::Tidy && self.urgency >= Urgency::Medium,
         };
         self.decision == Decision::Pending

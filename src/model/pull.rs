@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Author, Thread, same_login};
+use super::{Author, Comment, Thread, same_login};
 
 /// The most changed paths that are compared, since rules read each of them at several commits.
 const FILES_COMPARED: usize = 20;
@@ -200,6 +200,8 @@ pub struct Commit {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Review {
+    pub id: String,
+    pub url: String,
     pub author: Author,
     pub author_can_push: bool,
     pub state: String,
@@ -210,6 +212,18 @@ pub struct Review {
 }
 
 impl Review {
+    /// Its body, if it has one that others can see.
+    pub fn as_comment(&self) -> Option<Comment> {
+        Some(Comment {
+            id: self.id.clone(),
+            url: self.url.clone(),
+            author: self.author.clone(),
+            body: self.body.clone(),
+            created_at: self.submitted_at.filter(|_| !self.body.trim().is_empty())?,
+            ..Comment::default()
+        })
+    }
+
     /// Every reply in a thread makes an empty review of its own; those say nothing.
     pub fn says_something(&self) -> bool {
         self.submitted_at.is_some() && (self.state != "COMMENTED" || !self.body.is_empty())

@@ -68,6 +68,27 @@ impl Repository {
             .find(|milestone| same_name(&milestone.title, title))
     }
 
+    /// The one with the longest title that stands in the text as whole words. `v2.0` names `2.0`, and `2.0.1` does not.
+    pub fn milestone_named_in(&self, text: &str) -> Option<&Milestone> {
+        let spaced = |text: &str| {
+            let words = crate::text::regex!(r"\w+([.-]\w+)*").find_iter(text);
+            let bare = |word: &str| {
+                crate::text::regex!(r"^v(\d)")
+                    .replace(word, "$1")
+                    .into_owned()
+            };
+            let words = words.map(|word| bare(&word.as_str().to_lowercase()));
+            format!(" {} ", words.collect::<Vec<_>>().join(" "))
+        };
+        let text = spaced(text);
+        let is_named = |it: &&Milestone| {
+            let title = spaced(&it.title);
+            !title.trim().is_empty() && text.contains(&title)
+        };
+        let named = self.milestones.iter().filter(is_named);
+        named.max_by_key(|milestone| milestone.title.len())
+    }
+
     pub fn is_viewer(&self, login: &str) -> bool {
         same_login(&self.viewer, login)
     }

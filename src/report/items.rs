@@ -33,6 +33,11 @@ pub fn age(item: &Item, snapshot: &Snapshot) -> String {
         .unwrap_or_default()
 }
 
+fn next_actions(items: &[Item], snapshot: &Snapshot) -> Vec<String> {
+    let actions = items.iter().map(|it| (&it.subject.target, &it.action));
+    crate::conventions::next_actions::after(actions, snapshot)
+}
+
 fn as_table(items: &[Item], shown: &[&Item], snapshot: &Snapshot, scopes: &[Scope]) -> String {
     let mut text = String::new();
     let is_scanned = |pane: &Pane| {
@@ -85,6 +90,13 @@ fn as_table(items: &[Item], shown: &[&Item], snapshot: &Snapshot, scopes: &[Scop
             text += &table(&rows);
         }
         text.push('\n');
+    }
+    if scopes.iter().any(|scope| scope.pane() == Pane::Tidy) {
+        let next = next_actions(items, snapshot);
+        for line in &next {
+            _ = writeln!(text, "Next: {}", crate::text::one_line(line));
+        }
+        text += if next.is_empty() { "" } else { "\n" };
     }
     match items
         .iter()
@@ -182,14 +194,14 @@ fn as_markdown(items: &[Item], shown: &[&Item], snapshot: &Snapshot) -> String {
         .iter()
         .any(|item| item.batch)
         .then_some("Apply the batch with `tidewatch apply --approve all`, or override rows first in the console.");
+    let commands = next_actions(items, snapshot).into_iter();
+    let commands = commands
+        .map(|line| format!("- {line}"))
+        .collect::<Vec<_>>()
+        .join("\n");
     let next: Vec<&str> = apply
         .into_iter()
-        .chain(
-            snapshot
-                .settings
-                .uses_taxonomy()
-                .then_some(crate::conventions::NEXT_ACTIONS),
-        )
+        .chain((!commands.is_empty()).then_some(commands.as_str()))
         .collect();
     if next.is_empty() {
         text

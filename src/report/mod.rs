@@ -2,6 +2,7 @@
 
 pub mod checklist;
 pub mod items;
+pub mod model_trial;
 pub mod preview;
 pub mod review;
 pub mod threads;
@@ -31,6 +32,13 @@ pub fn json(value: &impl serde::Serialize) -> String {
     let mut bytes = Vec::new();
     write_json(&mut bytes, value).expect("it is plain data");
     String::from_utf8(bytes).expect("JSON is UTF-8")
+}
+
+/// `75% (3/4)`.
+pub fn share(tally: crate::model::Tally) -> String {
+    tally.share().map_or("-".to_owned(), |share| {
+        format!("{:.0}% ({}/{})", 100.0 * share, tally.hits, tally.of)
+    })
 }
 
 /// Columns as wide as their widest cell.

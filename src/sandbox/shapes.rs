@@ -146,8 +146,10 @@ fn commit(commit: &Commit, parent: &str) -> Value {
     } })
 }
 
-fn review(review: &Review, pull: &Ticket) -> Value {
+fn review(review: &Review, position: usize, pull: &Ticket, url: &str) -> Value {
     let fields = json!({
+        "id": format!("PRR_{}_{position}", pull.number),
+        "url": format!("{url}#pullrequestreview-{position}"),
         "state": review.state,
         "submittedAt": review.submitted_at,
         "authorCanPushToRepository": review.author.as_ref().is_some_and(|it| matches!(it.association.as_str(), "OWNER" | "MEMBER" | "COLLABORATOR")),
@@ -372,7 +374,9 @@ impl Shapes<'_> {
         fields["reviewDecision"] = decision.into();
         fields["statusCheckRollup"] = checks(pull);
         fields["commits"] = commits.into();
-        fields["reviews"] = list(&pull.reviews, |it| review(it, pull));
+        let url = fields["url"].as_str().unwrap_or_default().to_owned();
+        let reviews = pull.reviews.iter().zip(1..);
+        fields["reviews"] = whole(reviews.map(|(it, position)| review(it, position, pull, &url)));
         fields["lastComment"] = whole(pull.comments.last().map(|it| self.comment(number, it)));
         fields["threadStates"] = threads.clone();
         fields["reviewThreads"] = threads;

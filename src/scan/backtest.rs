@@ -7,10 +7,10 @@ use jiff::SignedDuration;
 
 use super::issues::leads::Leads;
 use crate::learn::pull_backtest::PullBacktest;
-use crate::learn::{Roles, backtest::replay, by_convention};
+use crate::learn::{Roles, by_convention};
 use crate::model::{
-    CloseReason, Confidence, EventKind, Guess, Insight, IssueState, Kind, SavedDecision, Similar,
-    Snapshot, State, Tally, Ticket,
+    CloseReason, Confidence, EventKind, Guess, Insight, Insights, IssueState, Kind, SavedDecision,
+    Similar, Snapshot, State, Tally, Ticket,
 };
 use crate::status::{Maintainers, Statuses, issue, statements};
 
@@ -39,8 +39,12 @@ pub struct Backtest {
 }
 
 impl Backtest {
-    pub fn of<'a>(snapshot: &Snapshot, decisions: impl Iterator<Item = &'a SavedDecision>) -> Self {
-        let insights = replay(snapshot);
+    /// `insights` are those of a replay.
+    pub fn of<'a>(
+        snapshot: &Snapshot,
+        insights: &Insights,
+        decisions: impl Iterator<Item = &'a SavedDecision>,
+    ) -> Self {
         let roles = Roles::of(snapshot);
         let statuses = Statuses::of(snapshot);
         let leads = Leads::new(&statuses, insights.values());
@@ -49,7 +53,7 @@ impl Backtest {
             pulls: PullBacktest::of(snapshot),
             ..Self::default()
         };
-        for (number, insight) in &insights {
+        for (number, insight) in insights {
             let issue = &snapshot.tickets[number];
             backtest.labels(issue, insight, &roles);
             backtest.duplicate(issue, insight, &statuses.maintainers, &leads, snapshot);

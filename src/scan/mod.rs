@@ -4,6 +4,7 @@ pub mod backtest;
 mod git;
 pub mod helpings;
 mod issues;
+pub mod model_cases;
 mod pulls;
 pub mod reviews;
 mod stale;
@@ -14,7 +15,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use crate::conventions::{
-    backlog, claims, documents, health, patterns, planning, registry, routing,
+    backlog, claims, documents, health, patterns, planning, put_off, registry, routing,
 };
 use crate::model::Finding;
 use crate::model::{Action, Item, Kind, Pane, Scope, Snapshot, Target, Urgency};
@@ -30,6 +31,7 @@ const SCANNERS: &[(&[Scope], Scanner)] = &[
     (&[Scope::Git], |all| git::scan(all.snapshot)),
     (&[Scope::Pulls], pulls::scan),
     (&[Scope::Github], stalled_pulls::scan),
+    (&[Scope::Github], put_off::scan),
     (&[Scope::Github], |all| health::scan(all.snapshot)),
     (&[Scope::Backlog, Scope::Specs], backlog::scan),
     (&[Scope::Specs], |all| backlog::sizing(all.snapshot)),

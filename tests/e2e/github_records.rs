@@ -204,7 +204,7 @@ fn the_taxonomy_is_flagged_deferred_absorbed_and_undone() {
     let merged = server.ticket(3)["body"].as_str().unwrap().to_owned();
     assert!(
         merged.ends_with("## Deliverables\n- Three\n- Two")
-            && merged.contains("From #4")
+            && !merged.contains("#4")
             && !merged.contains("@team")
             && !merged.contains("<!--"),
         "{merged}"

@@ -30,6 +30,7 @@ mod structure;
 mod support;
 mod terminal;
 mod threads;
+mod tidy_judgment;
 mod trash;
 mod typed_files;
 mod unattended;

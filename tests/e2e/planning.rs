@@ -247,3 +247,25 @@ fn a_model_amends_through_the_broker_and_can_reach_nothing_else() {
         );
     }
 }
+
+#[test]
+fn a_request_in_a_reviews_body_is_classified_and_answered_once() {
+    let review = |body: &str| {
+        json!({ "author": { "login": "mira", "association": "MEMBER" }, "state": "COMMENTED", "body": body,
+            "submitted_at": "2026-02-01T00:00:00Z" })
+    };
+    let machine = Machine::checkout().serving(json!({ "pulls": [{
+        "number": 7, "title": "Plan the sync", "head": "topic", "created_at": "2026-01-01T00:00:00Z", "files": [{ "path": PLAN }],
+        "reviews": [review("Please add a rollback section to plan.md"), review("Please change src/main.rs"), review("")],
+    }] }));
+    let plan = machine.ask(&["sweep", "7"]).exits(0).json();
+    assert_eq!(details(&plan, "class"), json!([null, "deferred"]));
+    machine.ask(&["apply", &all_approved(&machine)]).exits(0);
+    let reply = machine.server().ticket(7)["comments"][0]["body"].to_string();
+    assert!(
+        reply.contains("Class: deferred") && reply.contains("#pullrequestreview-"),
+        "{reply}"
+    );
+    let again = machine.ask(&["sweep", "7"]).exits(0).json();
+    assert_eq!(details(&again, "class"), json!([null]));
+}

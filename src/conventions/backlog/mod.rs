@@ -1,18 +1,22 @@
 //! Work records: what has gone stale, what overlaps, what is due to wake, and what needs shaping.
 
+mod built;
 mod flags;
+mod overlap;
 mod parked;
 mod stale;
+mod waiting;
 
 use std::collections::{HashMap, HashSet};
 
 pub use flags::sizing;
+pub use overlap::{OverlapQuestion, overlap_questions};
 pub use parked::parked_at;
 
 use crate::conventions::records::{Record, Stage, body, file};
 use crate::model::{
-    AbsorbEdit, Action, Backend, Case, Content, Evidence, Finding, Item, Kind, LoggedCommit,
-    Opinion, Snapshot, Target, Urgency, is_tidy_commit,
+    AbsorbEdit, Action, Backend, Case, Content, Finding, Item, Kind, LoggedCommit, Opinion,
+    Snapshot, Target, Urgency, is_tidy_commit,
 };
 use crate::status::Statuses;
 use crate::text::digest;
@@ -30,6 +34,9 @@ struct Backlog<'a> {
     pulls: HashMap<u64, u64>,
     /// The commits that name each id.
     mentions: HashMap<u64, Vec<&'a LoggedCommit>>,
+    neighbours: HashMap<u64, Vec<overlap::Neighbour>>,
+    /// Gathered when the first stale record asks.
+    names: std::cell::OnceCell<built::Names>,
 }
 
 impl<'a> Backlog<'a> {
@@ -76,41 +83,13 @@ impl<'a> Backlog<'a> {
             by_fingerprint: oldest_last.into_iter().collect(),
             pulls: super::pulls_by_record(snapshot),
             mentions,
+            neighbours: overlap::neighbours(records, snapshot),
+            names: Default::default(),
         }
     }
 
     fn finding(&self, kind: Kind, record: &Record, reason: impl Into<String>) -> Finding {
         finding(kind, record, reason, self.snapshot)
-    }
-
-    /// The open record that this one repeats, and how that is known.
-    fn overlap(&self, record: &Record) -> Option<(u64, Evidence)> {
-        let statement = record
-            .issue
-            .and_then(|issue| self.statuses.issue(issue).duplicate_of.clone());
-        let said = statement.map(|statement| {
-            let text = format!(
-                "{} says it is a duplicate of #{}",
-                statement.remark.by, statement.number
-            );
-            (
-                statement.number,
-                Evidence {
-                    text,
-                    url: statement.remark.evidence.url,
-                },
-            )
-        });
-        let shared = || {
-            let fingerprint = body::fingerprint(&record.body)?;
-            Some((
-                *self.by_fingerprint.get(&fingerprint)?,
-                Evidence::new(format!("Both have the fingerprint {fingerprint}")),
-            ))
-        };
-        said.into_iter()
-            .chain(shared())
-            .find(|(of, _)| *of != record.id && self.open.contains(of))
     }
 }
 
@@ -252,7 +231,7 @@ pub fn model_draft(subject: &Target, into: u64, snapshot: &Snapshot) -> Option<A
 pub fn take_draft(item: &mut Item, snapshot: &Snapshot) {
     if let Action::Absorb { into, edit } = &mut item.action {
         *edit = model_draft(&item.subject.target, *into, snapshot);
-        item.model = edit.is_some();
+        item.model |= edit.is_some();
     }
 }
 

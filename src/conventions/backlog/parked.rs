@@ -104,7 +104,11 @@ impl<'a> Backlog<'a> {
         } else {
             overdue.clone().or(changed)
         };
-        if let Some(why) = fired.or(proof.clone()).or(overdue) {
+        let awaited = trigger.awaited_record();
+        let unblocked = awaited
+            .filter(|&id| self.has_ended(id, record))
+            .map(|id| format!("{id}, which it waited for, is no longer open"));
+        if let Some(why) = fired.or(unblocked).or(proof.clone()).or(overdue) {
             let action = if taxonomy {
                 Action::Promote
             } else {
@@ -116,19 +120,21 @@ impl<'a> Backlog<'a> {
                 .facts(Facts::DueToWake { woken_by: proof })
                 .recommend(action, Urgency::Medium);
         }
-        let reason = match date.is_some() || due.is_some() || !trigger.paths.is_empty() {
-            true if !trigger.paths.is_empty() && !self.snapshot.has_checkout => {
-                "Its paths can be watched only from a checkout."
-            }
-            true => "Its trigger has not fired.",
-            false => {
-                return row(
+        let reason =
+            match date.is_some() || due.is_some() || awaited.is_some() || !trigger.paths.is_empty()
+            {
+                true if !trigger.paths.is_empty() && !self.snapshot.has_checkout => {
+                    "Its paths can be watched only from a checkout."
+                }
+                true => "Its trigger has not fired.",
+                false => {
+                    return row(
                     "Only a person can tell whether it is due: it has no date or path to watch."
                         .to_owned(),
                 )
                 .flag("parked", Urgency::None);
-            }
-        };
+                }
+            };
         match record.idleness(self.snapshot.settings.issue_stale_days(), self.snapshot) {
             // A deferral on an ordinary repository is itself the decision to wait.
             idle if idle.is_stale && taxonomy => {
@@ -136,6 +142,14 @@ impl<'a> Backlog<'a> {
                     .flag("re-evaluate", Urgency::Info)
             }
             _ => row(reason.to_owned()).flag("parked", Urgency::None),
+        }
+    }
+
+    /// An issue that was not read may be anything.
+    fn has_ended(&self, id: u64, waiting: &Record) -> bool {
+        match waiting.issue {
+            Some(_) => self.snapshot.ticket(id).is_some_and(|it| !it.is_open()),
+            None => self.snapshot.has_all_records && !self.open.contains(&id),
         }
     }
 

@@ -6,23 +6,14 @@ use crate::model::{
     Action, Age, Event, EventKind, Evidence, Facts, Finding, IssueState, Kind, Snapshot,
     StaleTerms, Ticket, Urgency, same_name,
 };
-use crate::text::paths;
 
 impl Backlog<'_> {
     /// On an ordinary repository, only a record past the limit gets a row.
     pub(super) fn staleness(&self, record: &Record) -> Option<Finding> {
         let settings = &self.snapshot.settings;
         let has_taxonomy = settings.uses_taxonomy();
-        if has_taxonomy && let Some((into, evidence)) = self.overlap(record) {
-            return Some(
-                self.finding(
-                    Kind::Backlog,
-                    record,
-                    format!("It overlaps with {into}, which is open."),
-                )
-                .evidence([evidence])
-                .propose(Action::absorb(into), Urgency::Medium),
-            );
+        if has_taxonomy && let Some(absorption) = self.absorption(record) {
+            return Some(absorption);
         }
         let terms = record.issue.map(|issue| settings.stale_terms(issue));
         let limit = terms
@@ -53,14 +44,29 @@ impl Backlog<'_> {
             };
             return kept(age, format!("Idle for {days} days; the limit is {limit}."));
         }
-        if let Some(why) = self.why_kept(record) {
+        let is_quiet = record
+            .issue
+            .is_none_or(|issue| matches!(self.statuses.issue(issue).state, IssueState::Quiet));
+        let exemption = self.exemption(record);
+        if is_quiet
+            && exemption.is_none()
+            && let Some((deferral, evidence)) = self.deferral(record)
+        {
+            let reason = format!("Idle for {days} days, and it waits: {}.", deferral.trigger);
+            // Parking an outsider's issue tells them so.
+            let is_silent = has_taxonomy && record.is_trusted(self.snapshot);
+            return Some(
+                row(Age::Stale, reason)
+                    .evidence([evidence])
+                    .propose(Action::Defer(deferral), Urgency::Medium)
+                    .batch(is_silent),
+            );
+        }
+        if let Some(why) = exemption.or_else(|| self.why_needed(record)) {
             return kept(Age::Kept, format!("Idle for {days} days, but {why}."));
         }
         // Its status has another next step for it.
-        if record
-            .issue
-            .is_some_and(|issue| !matches!(self.statuses.issue(issue).state, IssueState::Quiet))
-        {
+        if !is_quiet {
             return None;
         }
 
@@ -121,16 +127,17 @@ impl Backlog<'_> {
         })
     }
 
-    fn why_kept(&self, record: &Record) -> Option<String> {
+    fn exemption(&self, record: &Record) -> Option<String> {
         if let Some(why) = record.issue.and_then(|issue| self.why_issue_is_kept(issue)) {
             return Some(why);
         }
         if record.facets.is_parent() {
             return Some("it tracks other records".to_owned());
         }
-        if record.facets.get("status") == Some("in-progress") {
-            return Some("it is in progress".to_owned());
-        }
+        (record.facets.get("status") == Some("in-progress")).then(|| "it is in progress".to_owned())
+    }
+
+    fn why_needed(&self, record: &Record) -> Option<String> {
         if let Some(pull) = self.pulls.get(&record.id) {
             return Some(format!("pull request #{pull} is open"));
         }
@@ -157,26 +164,6 @@ impl Backlog<'_> {
             .iter()
             .any(woke_lately)
             .then(|| "it was parked until lately".to_owned())
-    }
-
-    fn signs_of_building(&self, record: &Record) -> Vec<Evidence> {
-        let filing = record
-            .path()
-            .and_then(|path| self.snapshot.tree.added_by.get(path));
-        let mentions = self
-            .mentions
-            .get(&record.id)
-            .into_iter()
-            .flatten()
-            .filter(|commit| Some(&commit.sha) != filing);
-        let commits = mentions
-            .take(3)
-            .map(|commit| format!("Mentioned by {}", commit.cite()));
-        let deliverables = body::section_text(&record.body, body::DELIVERABLES);
-        let existing = paths::named_in(&deliverables)
-            .filter(|path| self.snapshot.tree.has(path))
-            .map(|path| format!("Its deliverable {path} exists"));
-        commits.chain(existing).map(Evidence::new).collect()
     }
 }
 

@@ -4,13 +4,14 @@ pub mod findings;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use serde::Serialize;
 
 use crate::model::{
-    Class, Classification, Comment, PLANNING_FILES, Pull, Replacement, Snapshot, Thread, Ticket,
-    markers,
+    Class, Classification, Comment, PLANNING_FILES, Pull, Replacement, Review, Snapshot, Thread,
+    Ticket, markers,
 };
 use crate::status::thread::{replies, wording};
 use crate::text::paths;
@@ -18,15 +19,15 @@ use crate::text::{digest, regex, sentences, suggestions};
 
 /// One comment that is to be classified.
 pub struct Feedback<'a> {
-    pub comment: &'a Comment,
+    pub comment: Cow<'a, Comment>,
     pub thread: Option<&'a Thread>,
     /// The feature's folder; `None` if there are several that it may be about.
     pub folder: Option<&'a str>,
 }
 
 #[derive(Serialize)]
-pub struct Excluded<'a> {
-    pub comment_id: &'a str,
+pub struct Excluded {
+    pub comment_id: String,
     pub reason: &'static str,
 }
 
@@ -41,17 +42,20 @@ pub fn reply_line(class: Class, file: &str, sha: &str) -> String {
     format!("Class: {class}. {rest}")
 }
 
-fn all_comments(ticket: &Ticket) -> impl Iterator<Item = (&Comment, Option<&Thread>)> {
+fn all_comments(ticket: &Ticket) -> impl Iterator<Item = (Cow<'_, Comment>, Option<&Thread>)> {
     let inline = ticket.threads().iter().flat_map(|thread| {
         thread
             .comments
             .iter()
-            .map(move |comment| (comment, Some(thread)))
+            .map(move |comment| (Cow::Borrowed(comment), Some(thread)))
     });
-    inline.chain(ticket.comments.iter().map(|comment| (comment, None)))
+    let reviews = ticket.pull.iter().flat_map(|pull| &pull.reviews);
+    let bodies = reviews.filter_map(Review::as_comment).map(Cow::Owned);
+    let conversation = ticket.comments.iter().map(Cow::Borrowed);
+    inline.chain(bodies.chain(conversation).map(|comment| (comment, None)))
 }
 
-pub fn find<'a>(ticket: &'a Ticket, id: &str) -> Option<(&'a Comment, Option<&'a Thread>)> {
+pub fn find<'a>(ticket: &'a Ticket, id: &str) -> Option<(Cow<'a, Comment>, Option<&'a Thread>)> {
     all_comments(ticket).find(|(comment, _)| comment.id == id)
 }
 
@@ -81,7 +85,7 @@ pub fn feedback<'a>(
     ticket: &'a Ticket,
     chosen: Option<&'a str>,
     snapshot: &Snapshot,
-) -> (Vec<Feedback<'a>>, Vec<Excluded<'a>>) {
+) -> (Vec<Feedback<'a>>, Vec<Excluded>) {
     let folders = ticket.pull.as_ref().map(folders).unwrap_or_default();
     let mut all = Vec::new();
     let mut excluded = Vec::new();
@@ -93,7 +97,7 @@ pub fn feedback<'a>(
         .filter_map(|comment| replies_to(comment, snapshot))
         .collect();
     for (comment, thread) in all_comments(ticket) {
-        let reason = if replies_to(comment, snapshot).is_some() || comment.by_product() {
+        let reason = if replies_to(&comment, snapshot).is_some() || comment.by_product() {
             "self_reply"
         } else if !snapshot.is_own_or_trusted(&comment.author) {
             "untrusted_author"
@@ -123,7 +127,7 @@ pub fn feedback<'a>(
             continue;
         };
         excluded.push(Excluded {
-            comment_id: &comment.id,
+            comment_id: comment.id.clone(),
             reason,
         });
     }

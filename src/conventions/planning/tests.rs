@@ -32,7 +32,7 @@ fn the_rules_settle_only_the_clear_cases() {
         });
         assert_eq!(
             Feedback {
-                comment: &comment,
+                comment: Cow::Borrowed(&comment),
                 thread: thread.as_ref(),
                 folder: Some("specs/x")
             }

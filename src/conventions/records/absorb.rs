@@ -8,7 +8,7 @@ use super::body::{SECTIONS, heading, is_footnote, is_named, item_text, section};
 use super::lines::{Fence, Lines};
 use super::{Record, file};
 use crate::model::{Snapshot, Target, markers};
-use crate::text::defused;
+use crate::text::{defused, inert, regex};
 
 /// Markdown's way to end a list, without which indented code would become a paragraph of its last item.
 const END_OF_LIST: &str = "<!-- -->";
@@ -119,11 +119,63 @@ fn content_end(lines: &Lines, end: usize) -> usize {
         .map_or(0, |at| at + 1)
 }
 
-/// `credit` is a line that says where the content came from.
-pub fn merged(target: &str, source: &str, credit: &str) -> String {
+/// How a list's items begin.
+struct ListStyle {
+    /// Of the next item, if the list is numbered.
+    number: Option<u64>,
+    /// A bullet, or what follows a number.
+    sign: String,
+    has_boxes: bool,
+}
+
+impl ListStyle {
+    fn pattern() -> &'static regex::Regex {
+        regex!(r"^ ?(?<number>\d{1,9})?(?<sign>[-*+.)]) +(?<box>\[[ xX]\] +)?")
+    }
+
+    /// To go on after this item.
+    fn after(item: &Block) -> Option<Self> {
+        let found = Self::pattern().captures(&item.lines[0])?;
+        Some(Self {
+            number: found
+                .name("number")
+                .and_then(|it| it.as_str().parse::<u64>().ok())
+                .map(|it| it + 1),
+            sign: found["sign"].to_owned(),
+            has_boxes: found.name("box").is_some(),
+        })
+    }
+
+    fn restyle(&mut self, item: &mut Block) {
+        let Some(found) = Self::pattern().captures(&item.lines[0]) else {
+            return;
+        };
+        let own_box = found.name("box").map_or("", |it| it.as_str());
+        let check_box = match own_box.trim() {
+            // That it is done is not lost.
+            "[x]" | "[X]" => "[x] ",
+            _ if self.has_boxes => "[ ] ",
+            _ => "",
+        };
+        let number = self.number.map(|it| it.to_string()).unwrap_or_default();
+        let marker = format!("{number}{} ", self.sign);
+        self.number = self.number.map(|it| it + 1);
+        let old_indent = " ".repeat(found[0].len() - own_box.len());
+        let first = format!("{marker}{check_box}{}", &item.lines[0][found[0].len()..]);
+        item.lines[0] = first;
+        for line in &mut item.lines[1..] {
+            if let Some(rest) = line.strip_prefix(&old_indent) {
+                *line = format!("{}{rest}", " ".repeat(marker.len()));
+            }
+        }
+    }
+}
+
+/// `opening` is what the source says outside its body. It joins Current State.
+pub fn merged(target: &str, source: &str, opening: &str) -> String {
     let mut lines = Lines::new(target);
     let mut parts = sorted(source);
-    parts[0].splice(0..0, [credit.to_owned(), String::new()]);
+    parts[0].splice(0..0, [opening.to_owned(), String::new()]);
     for (index, (name, part)) in SECTIONS.iter().zip(&parts).enumerate() {
         let place = section(&lines, name);
         let known = blocks(&Vec::from_iter(
@@ -134,10 +186,20 @@ pub fn merged(target: &str, source: &str, credit: &str) -> String {
             .iter()
             .rfind(|block| !is_footnote(&block.lines[0]))
             .map(|block| block.kind);
+        let last_item = known.iter().rfind(|block| block.kind == BlockKind::Item);
+        let mut style = last_item.and_then(ListStyle::after);
         let mut new = Vec::new();
-        for block in blocks(&Vec::from_iter(part.iter().map(String::as_str))) {
+        for mut block in blocks(&Vec::from_iter(part.iter().map(String::as_str))) {
             if already_said.contains(&gist(&block)) {
                 continue;
+            }
+            // After other text an item starts a list of its own, such as the steps to reproduce.
+            let joins_list = index > 0 || previous == Some(BlockKind::Item);
+            if let Some(style) = &mut style
+                && block.kind == BlockKind::Item
+                && joins_list
+            {
+                style.restyle(&mut block);
             }
             let separator: &[&str] = match (previous, block.kind) {
                 (Some(BlockKind::Item), BlockKind::Item) => &[],
@@ -212,33 +274,33 @@ pub fn absorption<'a>(
         .and_then(|path| snapshot.file(path)?.text())
         .unwrap_or(&target.body)
         .to_owned();
+    let opening = opening(source, &target, snapshot);
     let after = match source.issue {
-        Some(_) => merged(
-            &before,
-            &defused(&source.body),
-            &format!(
-                "From {}: {}",
-                source.reference(),
-                crate::text::inert(&source.title)
-            ),
-        ),
-        None => {
-            let front_matter = source
-                .path()
-                .and_then(|path| snapshot.file(path)?.text())
-                .map(file::front_matter)
-                .unwrap_or_default();
-            let facets = if front_matter.is_empty() {
-                String::new()
-            } else {
-                format!(" ({})", front_matter.join("; "))
-            };
-            merged(
-                &before,
-                &source.body,
-                &format!("From record {}: {}{facets}", source.id, source.title),
-            )
-        }
+        Some(_) => merged(&before, &defused(&source.body), &inert(&opening)),
+        None => merged(&before, &source.body, &opening),
     };
     Ok((target, before, after))
+}
+
+/// The source's title as a sentence, and its front matter, less what the target or the source's body has already.
+fn opening(source: &Record, target: &Record, snapshot: &Snapshot) -> String {
+    let front_matter = |record: &Record| {
+        let text = record.path().and_then(|path| snapshot.file(path)?.text());
+        text.map(file::front_matter).unwrap_or_default()
+    };
+    let title = source.title.trim();
+    let is_said = [&target.title, &target.body, &source.body]
+        .iter()
+        .any(|text| text.to_lowercase().contains(&title.to_lowercase()));
+    let targets = front_matter(target);
+    let mut facets = front_matter(source);
+    facets.retain(|line| !targets.contains(line));
+    let full_stop = if title.ends_with(['.', '?', '!']) {
+        ""
+    } else {
+        "."
+    };
+    let sentence = (!is_said).then(|| format!("{title}{full_stop}"));
+    let facets = (!facets.is_empty()).then(|| format!("({})", facets.join("; ")));
+    Vec::from_iter(sentence.into_iter().chain(facets)).join(" ")
 }

@@ -166,9 +166,38 @@ impl Trigger {
         let paths = value("watched");
         (condition.is_some() || paths.is_some()).then(|| Self {
             renewed_at: markers::read_deferred_at(body),
-            condition: condition.unwrap_or_default(),
-            paths: split_paths(&paths.unwrap_or_default()),
+            ..Self::new(
+                condition.unwrap_or_default(),
+                split_paths(&paths.unwrap_or_default()),
+            )
         })
+    }
+
+    /// It watches the files that its own words name, too.
+    pub fn new(condition: String, mut paths: Vec<String>) -> Self {
+        let product = regex!(r"(?i)^(node|next|nuxt|vue|react|three|d3|chart|express|ember)\.js$");
+        for path in crate::text::paths::named_in(&condition) {
+            if !product.is_match(path) && !paths.iter().any(|known| known == path) {
+                paths.push(path.to_owned());
+            }
+        }
+        Self {
+            condition,
+            paths,
+            renewed_at: None,
+        }
+    }
+
+    /// The condition that [`Self::awaited_record`] reads.
+    pub fn until_closed(id: u64, is_issue: bool) -> String {
+        let kind = if is_issue { "#" } else { "record " };
+        format!("when {kind}{id} is closed")
+    }
+
+    pub fn awaited_record(&self) -> Option<u64> {
+        let pattern =
+            regex!(r"(?i)^(?:when|once|after) (?:#|record )(\d+) is (?:closed|done|merged)\.?$");
+        pattern.captures(&self.condition)?[1].parse().ok()
     }
 
     /// The day to wake on. Of several dates it is the latest that follows a word such as "after", or else the latest.
@@ -207,6 +236,15 @@ impl Trigger {
             .chain((!paths.is_empty()).then(|| format!("**Watched paths:** {paths}")))
             .chain(self.renewed_at.map(markers::deferred_at))
             .collect()
+    }
+
+    /// The line of watched paths, if the text names them only in its trigger's words.
+    pub fn missing_line(&self, text: &str) -> Option<String> {
+        let line = self
+            .lines()
+            .into_iter()
+            .find(|it| it.starts_with("**Watched"));
+        line.filter(|_| !regex!(r"(?im)^\s*\*\*watched paths").is_match(text))
     }
 
     /// The text with these trigger lines in place of any earlier ones.

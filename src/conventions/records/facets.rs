@@ -141,6 +141,13 @@ impl Facets {
         self.get(key) == Some("true")
     }
 
+    pub fn parent(&self) -> Option<u64> {
+        self.get("parent")?
+            .trim_matches(['"', '\'', '#'])
+            .parse()
+            .ok()
+    }
+
     pub fn stage(&self) -> Stage {
         match self.get("stage") {
             Some("ready") => Stage::Ready,

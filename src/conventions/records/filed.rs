@@ -35,3 +35,22 @@ pub fn filed_with<'a>(
         (holder, _) => Ok(holder.copied()),
     }
 }
+
+/// Whether the text holds the address, and not only a longer one.
+pub fn cites(text: &str, url: &str) -> bool {
+    let goes_on = |rest: &str| rest.starts_with(|c: char| c.is_alphanumeric() || "#/".contains(c));
+    !url.is_empty()
+        && text
+            .match_indices(url)
+            .any(|(at, _)| !goes_on(&text[at + url.len()..]))
+}
+
+/// The name of a record that cites the address.
+pub fn citing(url: &str, snapshot: &Snapshot) -> Option<String> {
+    let files = Record::files(snapshot);
+    let file = files.iter().find(|record| cites(&record.body, url));
+    file.map(|record| record.target.name()).or_else(|| {
+        let issue = filed_issues(snapshot).find(|issue| cites(&issue.body, url))?;
+        Some(format!("#{}", issue.number))
+    })
+}

@@ -140,11 +140,11 @@ fn a_new_record_gets_the_next_free_id_and_slug() {
 fn absorbed_content_is_worked_into_the_sections() {
     let target = "## Current State\nSlow.\n\n## Deliverables\n- [ ] Cache it\n\n## Gotchas\n- Locks\n\n<!-- work-fingerprint: t -->\n";
     let source = "Also large.\n\n## Deliverables\n* Cache it\n- Trim it\n  - twice\n\n## Acceptance Criteria\n- Fast\n\n## Notes\n```\n## not a heading\n\n```\n\n**Trigger:** soon\n<!-- work-fingerprint: s -->";
-    let expected = "## Current State\nSlow.\n\nFrom #2: Big\n\nAlso large.\n\n**Notes**\n\n```\n## not a heading\n\n```\n\nEarlier Trigger: soon\n\n\
-        ## Deliverables\n- [ ] Cache it\n- Trim it\n  - twice\n\n## Acceptance Criteria\n\n- Fast\n\n## Gotchas\n- Locks\n\n<!-- work-fingerprint: t -->\n";
-    assert_eq!(absorb::merged(target, source, "From #2: Big"), expected);
+    let expected = "## Current State\nSlow.\n\nBig.\n\nAlso large.\n\n**Notes**\n\n```\n## not a heading\n\n```\n\nEarlier Trigger: soon\n\n\
+        ## Deliverables\n- [ ] Cache it\n- [ ] Trim it\n  - twice\n\n## Acceptance Criteria\n\n- Fast\n\n## Gotchas\n- Locks\n\n<!-- work-fingerprint: t -->\n";
+    assert_eq!(absorb::merged(target, source, "Big."), expected);
     assert_eq!(
-        absorb::merged(&target.replace('\n', "\r\n"), source, "From #2: Big"),
+        absorb::merged(&target.replace('\n', "\r\n"), source, "Big."),
         expected.replace('\n', "\r\n")
     );
     assert_eq!(
@@ -235,10 +235,37 @@ proptest! {
         let merged = Lines::new(&absorb::merged(&target, &source, "From 2"));
         let mut rest = merged.iter();
         prop_assert!(Lines::new(&target).iter().all(|line| rest.any(|kept| kept == line)));
-        let said = |line: &str| line.trim_start_matches(['#', ' ']).to_owned();
+        let said = |line: &str| body::list_item(line).unwrap_or(line).trim_start_matches(['#', ' ']).to_owned();
         let is_kept = |line: &str| merged.iter().any(|kept| kept.contains(&said(line))) || body::SECTIONS.contains(&said(line).as_str());
         prop_assert!(Lines::new(&source).iter().all(is_kept));
     }
+}
+
+#[test]
+fn absorbed_items_take_the_style_of_the_list_that_they_join() {
+    let merged = |target: &str, source: &str| {
+        let section = |items| format!("## Deliverables\n{items}\n");
+        absorb::merged(&section(target), &section(source), "").replace("## Deliverables\n", "")
+    };
+    assert_eq!(
+        merged("9. A", "- [ ] B\n  more\n* [x] C"),
+        "9. A\n10. B\n    more\n11. [x] C\n"
+    );
+    assert_eq!(merged("* [x] A", "1) B\n2) A"), "* [x] A\n* [ ] B\n");
+}
+
+#[test]
+fn a_trigger_watches_the_files_that_its_words_name() {
+    let paths = |text: &str| body::Trigger::read(text).unwrap().paths;
+    assert_eq!(
+        paths("**Trigger:** when src/cache.rs changes."),
+        ["src/cache.rs"]
+    );
+    assert_eq!(
+        paths("**Trigger:** `a/b.rs` moves\n**Watched paths:** lib, a/b.rs"),
+        ["lib", "a/b.rs"]
+    );
+    assert!(paths("**Trigger:** when Node.js 22 and/or v1.2 ships").is_empty());
 }
 
 #[test]

@@ -237,9 +237,15 @@ fn use_local_records(rig: &Rig) {
 
 /// A capture that cannot be filed leaves a local record, by a task of its own. This takes that task back out.
 pub fn without_fallback(rig: &Rig, mut run: Run) -> Run {
-    for fallback in run.tasks.extract_if(.., |task| {
-        task.order.id.ends_with(":unsynced") && task.order.action != crate::model::Action::Sync
-    }) {
+    let ids = Vec::from_iter(
+        run.tasks
+            .iter()
+            .map(|it| format!("{}:unsynced", it.order.id)),
+    );
+    for fallback in run
+        .tasks
+        .extract_if(.., |task| ids.contains(&task.order.id))
+    {
         assert_eq!(fallback.status(), Status::Verified);
         assert!(
             rig.run(Request::Undo {

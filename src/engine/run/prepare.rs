@@ -201,11 +201,10 @@ impl Runner<'_> {
             &observer.snapshot,
         );
         let superseded = history.superseded_by(&tasks);
-        let has_taxonomy = observer.snapshot.settings.uses_taxonomy();
         let mut notes = crate::scan::threads::open_questions(orders, &observer.snapshot);
-        if has_taxonomy {
-            notes.push(crate::conventions::NEXT_ACTIONS.to_owned());
-        }
+        let actions = orders.iter().map(|it| (&it.subject.target, &it.action));
+        let next = crate::conventions::next_actions::after(actions, &observer.snapshot);
+        notes.extend(next.iter().map(|line| format!("Next: {line}")));
         Ok((
             Run {
                 scanned_at,

@@ -25,7 +25,7 @@ pub async fn rule(
     folder: &str,
 ) -> Result<Ruling> {
     let ask = async |stage: SweepStage<'_>, earlier: &[Value]| {
-        let comment = feedback.comment;
+        let comment = &feedback.comment;
         let path = feedback.thread.map(|thread| thread.path.as_str());
         let broker = Broker {
             tree,

@@ -218,6 +218,8 @@ impl CommitNode {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ReviewNode {
+    id: String,
+    url: String,
     state: String,
     submitted_at: Nullable<Timestamp>,
     author_can_push_to_repository: bool,
@@ -229,6 +231,8 @@ pub struct ReviewNode {
 impl ReviewNode {
     pub fn into_review(self, viewer: &str) -> Review {
         Review {
+            id: self.id,
+            url: self.url,
             author: self.writing.author(viewer),
             author_can_push: self.author_can_push_to_repository,
             state: self.state,

@@ -165,6 +165,7 @@ impl Step {
                     body,
                     commit: Some(review.head.clone()),
                     submitted_at: Some(ticket.updated_at),
+                    ..Review::default()
                 };
                 if let Some(pull) = &mut ticket.pull {
                     pull.reviews.push(submitted);

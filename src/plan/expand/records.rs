@@ -5,7 +5,7 @@ use jiff::SignedDuration;
 use super::{Builder, Refusable, within_limit};
 use crate::conventions::claims::{ClaimState, claim_on};
 use crate::conventions::records::body::{self, Trigger};
-use crate::conventions::records::filed::{filed_issues, filed_with};
+use crate::conventions::records::filed::{cites, citing, filed_with};
 use crate::conventions::records::{Facets, Record, Stage, absorb, file};
 use crate::model::USUAL_MODE;
 use crate::model::{
@@ -35,9 +35,8 @@ impl<'a> Builder<'a> {
     pub fn defer(&mut self, deferral: &Deferral) -> Refusable {
         let record = self.record()?;
         let mut trigger = Trigger {
-            condition: one_line(&deferral.trigger),
-            paths: deferral.paths.clone(),
             renewed_at: (record.facets.stage() == Stage::Parked).then_some(self.snapshot.now),
+            ..Trigger::new(one_line(&deferral.trigger), deferral.paths.clone())
         };
         let stated = trigger
             .date()
@@ -60,9 +59,13 @@ impl<'a> Builder<'a> {
         let is_trusted = self.snapshot.trusts(&issue.author);
         let milestone = self.milestone_for(&trigger, deferral.milestone.as_deref())?;
         // The milestone of an earlier deferral would wake it again at once.
-        let has_earlier = record
-            .trigger(self.snapshot)
-            .is_some_and(|earlier| issue.milestone == Some(milestone_title(&earlier)));
+        let has_earlier = record.trigger(self.snapshot).is_some_and(|earlier| {
+            issue.milestone
+                == Some(
+                    self.named_milestone(&earlier)
+                        .unwrap_or_else(|| milestone_title(&earlier)),
+                )
+        });
         if milestone.is_some() || has_earlier {
             self.push(Step::Milestone {
                 number,
@@ -92,6 +95,12 @@ impl<'a> Builder<'a> {
         }
     }
 
+    fn named_milestone(&self, trigger: &Trigger) -> Option<String> {
+        let repository = self.snapshot.repository.as_ref()?;
+        let milestone = repository.milestone_named_in(&trigger.condition)?;
+        Some(milestone.title.clone())
+    }
+
     /// The milestone that goes with a trigger, created if it is absent. An existing one's date is never changed.
     fn milestone_for(
         &mut self,
@@ -101,6 +110,7 @@ impl<'a> Builder<'a> {
         let due = trigger.date().unwrap_or_default();
         let Some(title) = named
             .map(one_line)
+            .or_else(|| self.named_milestone(trigger))
             .or_else(|| due.map(|_| milestone_title(trigger)))
         else {
             return Ok(None);
@@ -212,13 +222,14 @@ impl<'a> Builder<'a> {
         let facets = Some([record.facets.without_label(), unknown].concat().join("; "))
             .filter(|facets| !facets.is_empty())
             .map(|facets| format!("From the local record: {facets}"));
+        let trigger = record.trigger(self.snapshot).unwrap_or_default();
         let parts = [
             Some(record.body.to_string()),
+            trigger.missing_line(&record.body),
             facets,
             own.is_none().then(|| markers::fingerprint(&fingerprint)),
         ];
-        let milestone =
-            self.milestone_for(&record.trigger(self.snapshot).unwrap_or_default(), None)?;
+        let milestone = self.milestone_for(&trigger, None)?;
         self.file_issue(
             &record.title,
             &parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n"),
@@ -231,29 +242,14 @@ impl<'a> Builder<'a> {
 
     pub fn capture(&mut self, title: &str, text: &str) -> Refusable {
         let url = self.order.subject.url.as_deref().unwrap_or_default();
-        let cites = |body: &str| {
-            !url.is_empty()
-                && body.match_indices(url).any(|(at, _)| {
-                    !body[at + url.len()..]
-                        .starts_with(|c: char| c.is_alphanumeric() || "#/".contains(c))
-                })
-        };
-        let as_file = Record::files(self.snapshot)
-            .into_iter()
-            .find(|record| cites(&record.body))
-            .map(|record| record.target.name());
-        if let Some(existing) = as_file.or_else(|| {
-            filed_issues(self.snapshot)
-                .find(|issue| cites(&issue.body))
-                .map(|issue| format!("#{}", issue.number))
-        }) {
+        if let Some(existing) = citing(url, self.snapshot) {
             self.expansion.remarks.push(format!(
                 "{} is already captured in {existing}.",
                 self.order.subject.target.name()
             ));
             return Ok(());
         }
-        let body = if cites(text) || url.is_empty() {
+        let body = if cites(text, url) || url.is_empty() {
             text.trim().to_owned()
         } else {
             format!("{}\n\nCaptured from {url}", text.trim())

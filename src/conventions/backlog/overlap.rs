@@ -1,0 +1,166 @@
+//! Records that repeat another, and so are best absorbed into it.
+
+use std::collections::HashMap;
+
+use super::{Backlog, open_records};
+use crate::conventions::records::{Record, Stage, body};
+use crate::learn::overlap::{self, Alike};
+use crate::model::{Action, Confidence, Evidence, Finding, Kind, Opinion, Snapshot, Urgency};
+use crate::text::{code, digest};
+
+/// An older open record that is like a given one.
+pub(super) struct Neighbour {
+    id: u64,
+    title: String,
+    likeness: Alike,
+    /// Of a model's opinion on the pair. `None` if either is an outsider's, whose words are not sent.
+    question: Option<OverlapQuestion>,
+}
+
+/// Two records for a model to compare.
+#[derive(Clone)]
+pub struct OverlapQuestion {
+    pub key: String,
+    pub input: String,
+}
+
+impl OverlapQuestion {
+    pub fn new(newer: &Record, older: &Record) -> Self {
+        // Each gets its share of a prompt, however long the other is.
+        let start = |record: &Record| {
+            crate::text::redacted(&record.body)
+                .chars()
+                .take(3000)
+                .collect::<String>()
+        };
+        let input = format!(
+            "# First\n{}\n\n{}\n\n# Second\n{}\n\n{}",
+            older.title,
+            start(older),
+            newer.title,
+            start(newer)
+        );
+        Self {
+            key: digest(["overlap", &input]),
+            input,
+        }
+    }
+}
+
+/// By record. Only where the taxonomy is in use is Absorb pre-filled.
+pub(super) fn neighbours(records: &[Record], snapshot: &Snapshot) -> HashMap<u64, Vec<Neighbour>> {
+    if !snapshot.settings.uses_taxonomy() {
+        return HashMap::new();
+    }
+    let mut oldest_first: Vec<&Record> = records.iter().collect();
+    oldest_first.sort_by_key(|record| record.id);
+    let texts: Vec<(&str, &str)> = oldest_first
+        .iter()
+        .map(|record| (&*record.title, &*record.body))
+        .collect();
+    let has_model = snapshot.settings.judge.is_on();
+    let neighbour = |record: &Record, likeness: Alike| {
+        let older = oldest_first[likeness.position];
+        let may_ask = has_model && record.is_trusted(snapshot) && older.is_trusted(snapshot);
+        Neighbour {
+            id: older.id,
+            title: older.title.to_string(),
+            likeness,
+            question: may_ask.then(|| OverlapQuestion::new(record, older)),
+        }
+    };
+    let found = oldest_first.iter().zip(overlap::alike(&texts));
+    found
+        .map(|(record, alike)| {
+            let older = alike.into_iter().map(|it| neighbour(record, it));
+            (record.id, older.collect())
+        })
+        .collect()
+}
+
+/// The pairs that are alike, and that the rules cannot settle.
+pub fn overlap_questions(snapshot: &Snapshot) -> Vec<OverlapQuestion> {
+    let records = open_records(snapshot);
+    let neighbours = neighbours(&records, snapshot);
+    records
+        .iter()
+        .filter(|record| record.facets.stage() == Stage::Backlog)
+        .filter_map(|record| neighbours.get(&record.id))
+        .filter(|older| !older.iter().any(|it| it.likeness.holds_nearly_all))
+        .flatten()
+        .filter_map(|it| it.question.clone())
+        .collect()
+}
+
+impl Backlog<'_> {
+    pub(super) fn absorption(&self, record: &Record) -> Option<Finding> {
+        let row = |into: u64, evidence: Evidence| {
+            let reason = format!("It overlaps with {into}, which is open.");
+            self.finding(Kind::Backlog, record, reason)
+                .evidence([evidence])
+                .propose(Action::absorb(into), Urgency::Medium)
+        };
+        if let Some((into, evidence)) = self.known_original(record) {
+            return Some(row(into, evidence));
+        }
+        // Records that are split from one another, or that wait for one another, share text on purpose.
+        let kin = [record.blockers(), Vec::from_iter(record.facets.parent())].concat();
+        let mut older = self.neighbours.get(&record.id)?.iter().filter(|it| {
+            it.id != record.id
+                && !kin.contains(&it.id)
+                && self.dependants.get(&record.id) != Some(&it.id)
+        });
+        if let Some(other) = older.clone().find(|it| it.likeness.holds_nearly_all) {
+            let text = format!("Nearly all its text is in {} too", code(&other.title));
+            // One word of a title, such as a platform, may be all that tells two apart.
+            let confidence = if other.likeness.has_same_title {
+                Confidence::High
+            } else {
+                Confidence::Medium
+            };
+            return Some(row(other.id, Evidence::new(text)).confidence(confidence));
+        }
+        older.find_map(|other| {
+            let opinions = &self.snapshot.opinions.by_key;
+            let Opinion::Overlap(Some(why)) = opinions.get(&other.question.as_ref()?.key)? else {
+                return None;
+            };
+            let text = format!(
+                "A model finds the same work in {}: {why}",
+                code(&other.title)
+            );
+            let finding = row(other.id, Evidence::new(text));
+            Some(finding.confidence(Confidence::Medium).by_model(true))
+        })
+    }
+
+    /// The open record that this one repeats, by a maintainer's word or by its fingerprint.
+    fn known_original(&self, record: &Record) -> Option<(u64, Evidence)> {
+        let statement = record
+            .issue
+            .and_then(|issue| self.statuses.issue(issue).duplicate_of.clone());
+        let said = statement.map(|statement| {
+            let text = format!(
+                "{} says it is a duplicate of #{}",
+                statement.remark.by, statement.number
+            );
+            (
+                statement.number,
+                Evidence {
+                    text,
+                    url: statement.remark.evidence.url,
+                },
+            )
+        });
+        let shared = || {
+            let fingerprint = body::fingerprint(&record.body)?;
+            Some((
+                *self.by_fingerprint.get(&fingerprint)?,
+                Evidence::new(format!("Both have the fingerprint {fingerprint}")),
+            ))
+        };
+        said.into_iter()
+            .chain(shared())
+            .find(|(of, _)| *of != record.id && self.open.contains(of))
+    }
+}

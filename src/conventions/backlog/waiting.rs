@@ -1,0 +1,131 @@
+//! What an idle record says that it waits for: another record, a date, a milestone or a release.
+
+use jiff::tz::Offset;
+
+use super::Backlog;
+use crate::conventions::records::Record;
+use crate::conventions::records::body::Trigger;
+use crate::model::{Deferral, Evidence};
+use crate::status::thread::wording::own_words;
+use crate::text::{fit, regex, sentences};
+
+/// What follows the words by which a sentence says that work waits.
+fn awaited_in(sentence: &str) -> Option<&str> {
+    let plain = regex!(
+        r"(?ix) \b(?: wait(?:s|ing)?\ (?:for|on|until|till) | blocked\ (?:by|on|until) | depends\ on | not\ (?:before|until) | pending
+            | (?:on\ hold|revisit|postponed?|defer(?:red)?|park(?:ed)?|hold\ off)\ (?:this\ |it\ )?(?:until|till|to|after|in|on|when|once)
+            | (?:planned|scheduled|slated)\ for ) \b"
+    );
+    let of_time = regex!(r"(?i)\b(?:after|once|until)\b");
+    // "It crashes after 2.0" reports, and plans nothing.
+    let reports = regex!(
+        r"(?i)\b(since|broke\w*|crash\w*|fail\w*|errors?|upgrad\w+|updat\w+|was|were|did|started|stopped|introduced|regress\w*)\b"
+    );
+    let denies = regex!(r"(?i)(\bno longer|\bno need to|\bnot|n't|\bwithout)( \w+){0,2} $");
+    let cue = plain
+        .find(sentence)
+        .filter(|cue| !denies.is_match(&sentence[..cue.start()]));
+    let cue = match cue {
+        None if plain.is_match(sentence) || reports.is_match(sentence) => None,
+        None => of_time.find(sentence),
+        found => found,
+    };
+    let rest = &sentence[cue.filter(|_| !sentence.ends_with('?'))?.end()..];
+    // What it waits for is named at once, not somewhere in a long sentence.
+    Some(&rest[..rest.floor_char_boundary(48)])
+}
+
+fn version_numbers(text: &str) -> Option<Vec<u64>> {
+    let found = regex!(r"\d+(\.\d+)+|\d+").find(text)?;
+    found
+        .as_str()
+        .split('.')
+        .map(|it| it.parse().ok())
+        .collect()
+}
+
+impl Backlog<'_> {
+    pub(super) fn deferral(&self, record: &Record) -> Option<(Deferral, Evidence)> {
+        let (deferral, evidence) = self.blocked(record).or_else(|| self.said_to_wait(record))?;
+        // It was parked for this before, and someone took it out again.
+        let earlier = record.trigger(self.snapshot);
+        earlier
+            .is_none_or(|earlier| earlier.condition != deferral.trigger)
+            .then_some((deferral, evidence))
+    }
+
+    fn until_closed(&self, id: u64, record: &Record) -> Option<Deferral> {
+        let is_open_pull = self
+            .snapshot
+            .ticket(id)
+            .is_some_and(|it| it.is_open() && it.pull.is_some());
+        let is_open = self.open.contains(&id) || (record.issue.is_some() && is_open_pull);
+        (is_open && id != record.id).then(|| Deferral {
+            trigger: Trigger::until_closed(id, record.issue.is_some()),
+            ..Deferral::default()
+        })
+    }
+
+    fn blocked(&self, record: &Record) -> Option<(Deferral, Evidence)> {
+        record.blockers().into_iter().find_map(|id| {
+            let evidence = Evidence::new(format!("It is blocked by {id}, which is open"));
+            Some((self.until_closed(id, record)?, evidence))
+        })
+    }
+
+    /// By the last word of a maintainer on it, or else by its own text.
+    fn said_to_wait(&self, record: &Record) -> Option<(Deferral, Evidence)> {
+        let mut comments = record.issue.iter().flat_map(|issue| &issue.comments);
+        let last_word = comments
+            .rfind(|it| it.is_a_persons_word() && self.statuses.maintainers.include(&it.author))
+            .map(|it| (it.body.as_str(), Some(&it.url)));
+        let own = record
+            .is_trusted(self.snapshot)
+            .then_some((&*record.body, None));
+        last_word.into_iter().chain(own).find_map(|(text, url)| {
+            sentences(&own_words(text)).find_map(|sentence| {
+                let deferral = self.deferral_until(awaited_in(sentence)?, record)?;
+                let evidence = Evidence {
+                    text: format!("\"{}\"", fit(sentence, 200)),
+                    url: url.cloned(),
+                };
+                Some((deferral, evidence))
+            })
+        })
+    }
+
+    fn deferral_until(&self, awaited: &str, record: &Record) -> Option<Deferral> {
+        let until = |trigger: String| Deferral {
+            trigger,
+            ..Deferral::default()
+        };
+        let repository = self.snapshot.repository.as_ref();
+        let words = Trigger {
+            condition: awaited.to_owned(),
+            ..Trigger::default()
+        };
+        if let Ok(Some(date)) = words.date() {
+            let today = Offset::UTC.to_datetime(self.snapshot.now).date();
+            return (date > today).then(|| until(format!("after {date}")));
+        }
+        if let Some(&id) = crate::conventions::cited_records(awaited, self.snapshot).first() {
+            return self.until_closed(id, record);
+        }
+        if let Some(milestone) = repository.and_then(|it| it.milestone_named_in(awaited)) {
+            let is_ahead = milestone.due_on.is_none_or(|due| due > self.snapshot.now);
+            return is_ahead.then(|| until(format!("when milestone {} is due", milestone.title)));
+        }
+        let release = regex!(
+            r"(?ix) ^\W*(?:the\ |we\ (?:ship|release)\ )? (?: (?<next>next\ (?:major\ |minor\ )?release)
+                | (?:release|version)\ (?<named>v?\d+(?:\.\d+)*) | (?<tagged>v\d+(?:\.\d+)*)\b
+                | (?<bare>\d+(?:\.\d+)+)(?:\ (?:release|ships|is\ (?:out|released))|[.,]?$) )"
+        );
+        let found = release.captures(awaited)?;
+        let name = found.iter().skip(1).flatten().next()?.as_str();
+        let latest = repository.and_then(|it| version_numbers(it.latest_release.as_ref()?));
+        match version_numbers(name) {
+            None => Some(until(format!("after the {}", name.to_lowercase()))),
+            version => (version > latest).then(|| until(format!("after the {name} release"))),
+        }
+    }
+}

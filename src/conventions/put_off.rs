@@ -1,0 +1,90 @@
+//! Requests on a pull request that its author left for a follow-up, and that no record holds yet.
+
+use crate::conventions::records::filed::citing;
+use crate::model::{Action, Case, Comment, Evidence, Finding, Item, Kind, Ticket, Urgency};
+use crate::status::Statuses;
+use crate::status::thread::replies::says_done;
+use crate::status::thread::wording::{self, own_words};
+use crate::text::{defused, fit, one_line, quote, redacted, regex, sentences};
+
+fn puts_off(sentence: &str) -> bool {
+    let later = regex!(
+        r"(?ix) \b(in|for|as|to|into)\ (an?\ |the\ |some\ )?( follow[\ -]?ups? | (separate|later|another|future|next|subsequent)\ (pr|pull\ request|change|patch) )\b
+        | \b(will|'ll)\ follow[\ -]?up\b | \b(leave|leaving|left|save|saving)\ (this|that|it)\ for\ later\b"
+    );
+    let denies = regex!(r"(?i)\b(no need|rather than|instead of|not in|already|was done)\b|#\d");
+    later.is_match(sentence) && !denies.is_match(sentence)
+}
+
+fn asks_for_change(comment: &Comment) -> bool {
+    let asks = |sentence| wording::requests(sentence) || wording::states_defect(sentence);
+    sentences(&own_words(&comment.body)).any(asks)
+}
+
+pub fn scan(statuses: &Statuses) -> Vec<Item> {
+    let snapshot = statuses.snapshot;
+    if !snapshot.settings.uses_taxonomy() {
+        return Vec::new();
+    }
+    let mut items = Vec::new();
+    for pull in snapshot.open_pulls() {
+        let is_authors = |it: &&Comment| it.author.same_person(&pull.author);
+        let is_maintainers = |it: &&Comment| {
+            !is_authors(it) && it.is_a_persons_word() && statuses.maintainers.include(&it.author)
+        };
+        let mut exchanges = Vec::new();
+        for thread in pull.threads() {
+            let mut replies = thread.comments[1..].iter().filter(is_authors).rev();
+            // Of "in a follow-up" and a later "done after all", the later counts.
+            let last_word = replies.find(|it| promise_in(it).is_some() || says_done(&it.body));
+            exchanges.extend(Some(thread.opening()).filter(is_maintainers).zip(last_word));
+        }
+        for two in pull.comments.windows(2) {
+            let request = Some(&two[0]).filter(|it| is_maintainers(it) && asks_for_change(it));
+            exchanges.extend(request.zip(Some(&two[1]).filter(is_authors)));
+        }
+        for (request, reply) in exchanges {
+            if let Some(promise) = promise_in(reply)
+                && citing(&request.url, snapshot).is_none()
+                && citing(&reply.url, snapshot).is_none()
+            {
+                items.push(finding(pull, request, reply, &promise).finish(snapshot));
+            }
+        }
+    }
+    items
+}
+
+fn promise_in(reply: &Comment) -> Option<String> {
+    sentences(&own_words(&reply.body))
+        .find(|sentence| puts_off(sentence))
+        .map(str::to_owned)
+}
+
+fn finding(pull: &Ticket, request: &Comment, reply: &Comment, promise: &str) -> Finding {
+    let words = redacted(request.body.trim());
+    let gist = one_line(&own_words(&words));
+    let reason = format!(
+        "{} put off a request of {}, and no record holds it.",
+        reply.author.name(),
+        request.author.name()
+    );
+    let capture = Action::Capture {
+        title: fit(&format!("Follow-up to #{}: {gist}", pull.number), 100),
+        body: format!(
+            "Asked for on #{}, and left for a follow-up:\n\n{}",
+            pull.number,
+            quote(&defused(&words))
+        ),
+    };
+    let said = |comment: &Comment, text: &str| {
+        let text = format!("{}: \"{}\"", comment.author.name(), fit(text, 200));
+        Evidence::linked(text, &comment.url)
+    };
+    Finding::on_ticket(Kind::Pr, pull, reason)
+        .within(pull, &request.url)
+        .case(Case::FollowUp)
+        .keyed(&request.id)
+        .evidence([said(request, &gist), said(reply, promise)])
+        .propose(capture, Urgency::Low)
+}

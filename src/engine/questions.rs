@@ -1,0 +1,272 @@
+//! Each question that a model is asked about one subject, and the checks that its answer must pass.
+
+use anyhow::{Result, ensure};
+use serde::Deserialize;
+
+use crate::conventions::backlog::{self, OverlapQuestion};
+use crate::conventions::routing;
+use crate::llm::schema::{boolean, integer, object, one_of, or_null, text};
+use crate::llm::{Llm, Prompt, Shape, Tier};
+use crate::model::{Opinion, Policy, PolicyRule, RequestKind, Snapshot, Target, Thread, Ticket};
+use crate::review::filtered::has_sensitive_name;
+use crate::status::{Maintainers, thread};
+use crate::text::{defused, fit, has_secret, redacted};
+
+const UNGROUNDED: &str = "its answer cites what is not there";
+
+/// Masked before it is cut, so that no half of a secret gets past.
+fn within(text: &str, bytes: u32) -> String {
+    let text = redacted(text);
+    text[..text.floor_char_boundary(bytes as usize)].to_owned()
+}
+
+pub async fn route(
+    llm: &Llm<'_>,
+    issue: &Ticket,
+    notes: &str,
+    snapshot: &Snapshot,
+) -> Result<(String, Opinion)> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct RouteAnswer {
+        uncertain: Option<String>,
+        files: Option<usize>,
+        lines: Option<usize>,
+    }
+    let (key, input) = routing::model_input(issue, snapshot);
+    let shape = Shape::Json(object([
+        ("uncertain", or_null(text(80))),
+        ("files", or_null(integer())),
+        ("lines", or_null(integer())),
+    ]));
+    let question = Prompt::new(
+        Tier::Cheap,
+        include_str!("../../assets/prompts/route.md"),
+        &within(&format!("{input}{notes}"), llm.settings.prompt_bytes),
+        shape,
+    );
+    let RouteAnswer {
+        uncertain,
+        files,
+        lines,
+    } = llm.decide(question).await?;
+    let uncertain = uncertain.filter(|words| !words.trim().is_empty());
+    ensure!(
+        uncertain
+            .as_ref()
+            .is_none_or(|words| input.to_lowercase().contains(&words.to_lowercase())),
+        UNGROUNDED
+    );
+    Ok((
+        key,
+        Opinion::Route {
+            uncertain: uncertain.map(|words| fit(&words, 80)),
+            size: files.zip(lines),
+        },
+    ))
+}
+
+/// With `maintainers`, what others said is left out.
+pub async fn thread(
+    llm: &Llm<'_>,
+    thread: &Thread,
+    policy: Option<&Policy>,
+    maintainers: Option<&Maintainers<'_>>,
+) -> Result<(String, Opinion)> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct ThreadAnswer {
+        disposition: String,
+        #[serde(rename = "type")]
+        kind: Option<RequestKind>,
+        reasoning: String,
+        policy_file: Option<String>,
+        policy_quote: Option<String>,
+    }
+    let room = llm.settings.prompt_bytes / 3;
+    let files = policy
+        .iter()
+        .flat_map(|policy| &policy.files)
+        .map(|(path, text)| format!("## {path}\n{text}\n"));
+    let patterns = policy
+        .iter()
+        .flat_map(|policy| &policy.patterns)
+        .map(|pattern| {
+            let kind = if pattern.is_bug { " (a bug)" } else { "" };
+            format!("- {}{kind}\n", pattern.section)
+        });
+    let said = thread.comments.iter().filter(|comment| {
+        maintainers
+            .is_none_or(|maintainers| thread::is_insider(&comment.author, policy, maintainers))
+    });
+    let hunk = if has_sensitive_name(&thread.path) || has_secret(&thread.diff_hunk) {
+        ""
+    } else {
+        &thread.diff_hunk
+    };
+    let input = format!(
+        "# Policy\n{}\n# Known patterns\n{}\n# Code: {}\n{}\n\n# Thread\n{}",
+        within(&files.collect::<String>(), room - room / 4),
+        within(&patterns.collect::<String>(), room / 4),
+        thread.place(),
+        &hunk[hunk.ceil_char_boundary(hunk.len().saturating_sub(room as usize))..],
+        within(
+            &said
+                .map(|comment| format!("{}: {}\n\n", comment.author.name(), comment.body))
+                .collect::<String>(),
+            room
+        ),
+    );
+    let shape = Shape::Json(object([
+        (
+            "disposition",
+            one_of(&["accept-as-is", "policy-override", "needs-my-decision"]),
+        ),
+        ("type", or_null(one_of(&["bug", "feature"]))),
+        ("reasoning", text(300)),
+        ("policy_file", or_null(text(200))),
+        ("policy_quote", or_null(text(400))),
+    ]));
+    let answer: ThreadAnswer = llm
+        .decide(Prompt::new(
+            Tier::Main,
+            include_str!("../../assets/prompts/thread.md"),
+            &input,
+            shape,
+        ))
+        .await?;
+    let is_there = |(file, quote): &(String, String)| {
+        policy.is_some_and(|policy| {
+            thread::disposition::cite(
+                &PolicyRule {
+                    phrases: Vec::new(),
+                    file: file.clone(),
+                    quote: quote.clone(),
+                },
+                policy,
+            )
+            .is_some()
+        })
+    };
+    let (kind, quoted) = match (
+        answer.disposition.as_str(),
+        answer.kind,
+        answer.policy_file.zip(answer.policy_quote).filter(is_there),
+    ) {
+        ("needs-my-decision", ..) => (None, None),
+        ("accept-as-is", kind @ Some(_), _) => (kind, None),
+        ("policy-override", kind @ Some(_), quoted @ Some(_)) => (kind, quoted),
+        ("policy-override", Some(_), None) => anyhow::bail!(UNGROUNDED),
+        _ => anyhow::bail!("its answer lacks a disposition or a type"),
+    };
+    Ok((
+        thread::opinion_key(thread),
+        Opinion::Thread {
+            kind,
+            policy: quoted,
+            reasoning: fit(&answer.reasoning, 400),
+        },
+    ))
+}
+
+pub async fn absorb(
+    llm: &Llm<'_>,
+    subject: &Target,
+    into: u64,
+    snapshot: &Snapshot,
+) -> Result<(String, Opinion)> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct MergeAnswer {
+        text: String,
+    }
+    let (key, source, target) = backlog::absorb_inputs(subject, into, snapshot)
+        .ok_or_else(|| anyhow::anyhow!("an outsider's issue is not sent to it"))?;
+    let input = format!("# Target\n{target}\n\n# Source\n{source}");
+    ensure!(
+        input.len() <= llm.settings.prompt_bytes as usize,
+        "the records are over judge.prompt_bytes"
+    );
+    let shape = Shape::Json(object([("text", serde_json::json!({ "type": "string" }))]));
+    let MergeAnswer { text } = llm
+        .decide(Prompt::new(
+            Tier::Main,
+            include_str!("../../assets/prompts/absorb.md"),
+            &input,
+            shape,
+        ))
+        .await?;
+    let known: Vec<&str> = target
+        .lines()
+        .map(|line| line.trim_matches(['\u{feff}', ' ']))
+        .filter(|line| !line.is_empty())
+        .collect();
+    ensure!(
+        known
+            .iter()
+            .all(|line| text.lines().any(|kept| kept.trim() == *line)),
+        "its draft loses part of the target"
+    );
+    let drafted = text.to_lowercase();
+    let mut items = source
+        .lines()
+        .filter_map(crate::conventions::records::body::list_item);
+    let is_kept = |item: &str| drafted.contains(item.trim().to_lowercase().trim_end_matches('.'));
+    ensure!(
+        text.trim() != target.trim() && items.all(is_kept),
+        "its draft loses part of the source"
+    );
+    let lines = text.lines().map(|line| {
+        if known.contains(&line.trim()) {
+            format!("{line}\n")
+        } else {
+            defused(line) + "\n"
+        }
+    });
+    Ok((key, Opinion::Absorb(lines.collect())))
+}
+
+pub async fn overlap(llm: &Llm<'_>, question: &OverlapQuestion) -> Result<(String, Opinion)> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct OverlapAnswer {
+        same: bool,
+        reason: String,
+    }
+    let prompt = Prompt::new(
+        Tier::Main,
+        include_str!("../../assets/prompts/overlap.md"),
+        &within(&question.input, llm.settings.prompt_bytes),
+        Shape::Json(object([("same", boolean()), ("reason", text(200))])),
+    );
+    let OverlapAnswer { same, reason } = llm.decide(prompt).await?;
+    let why = same.then(|| fit(&reason, 200));
+    Ok((question.key.clone(), Opinion::Overlap(why)))
+}
+
+/// Which of the labels the issue should have. Only a backtest asks this.
+pub async fn kind(llm: &Llm<'_>, issue: &Ticket, labels: &[&str]) -> Result<Option<String>> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct KindAnswer {
+        label: Option<String>,
+    }
+    let input = format!(
+        "# Labels\n{}\n\n# Issue\n{}\n\n{}",
+        labels.join("\n"),
+        issue.title,
+        within(&issue.body, 3000)
+    );
+    let prompt = Prompt::new(
+        Tier::Main,
+        include_str!("../../assets/prompts/kind.md"),
+        &within(&input, llm.settings.prompt_bytes),
+        Shape::Json(object([("label", or_null(one_of(labels)))])),
+    );
+    let KindAnswer { label } = llm.decide(prompt).await?;
+    ensure!(
+        label.as_deref().is_none_or(|it| labels.contains(&it)),
+        UNGROUNDED
+    );
+    Ok(label)
+}
