@@ -52,17 +52,38 @@ fn command(program: &str, arguments: &[&str]) -> Command {
 
 /// The line is the user's own. The message is only ever its input.
 fn shell(line: &str) -> Command {
-    if cfg!(windows) {
-        command("cmd", &["/C", line])
-    } else {
-        command("sh", &["-c", line])
-    }
+    // cmd reads its line by rules of its own, which the usual quoting of arguments would break.
+    #[cfg(windows)]
+    return {
+        let mut shell = command("cmd", &["/S", "/C"]);
+        shell.raw_arg(format!("\"{line}\""));
+        shell
+    };
+    #[cfg(not(windows))]
+    command("sh", &["-c", line])
+}
+
+/// A balloon, which Windows shows as a notification. The message is never part of the script.
+fn on_windows(message: &str) -> Command {
+    let script = "Add-Type -AssemblyName System.Windows.Forms, System.Drawing; \
+        $icon = New-Object System.Windows.Forms.NotifyIcon; \
+        $icon.Icon = [System.Drawing.SystemIcons]::Information; $icon.Visible = $true; \
+        $icon.ShowBalloonTip(5000, 'tidewatch', $env:TIDEWATCH_MESSAGE, 'None'); \
+        Start-Sleep -Seconds 5; $icon.Dispose()";
+    let mut powershell = command(
+        "powershell",
+        &["-NoProfile", "-NonInteractive", "-Command", script],
+    );
+    powershell.env("TIDEWATCH_MESSAGE", message);
+    powershell
 }
 
 fn desktop(message: &str) -> Command {
     let script =
         "on run argv\ndisplay notification (item 1 of argv) with title \"tidewatch\"\nend run";
-    if cfg!(target_os = "macos") {
+    if cfg!(windows) {
+        on_windows(message)
+    } else if cfg!(target_os = "macos") {
         command("osascript", &["-e", script, message])
     } else {
         command(

@@ -2,11 +2,12 @@
 
 #[cfg(unix)]
 use tokio::signal::unix::{Signal, SignalKind, signal};
+#[cfg(windows)]
+use tokio::signal::windows::{CtrlBreak, CtrlC, CtrlClose, ctrl_break, ctrl_c, ctrl_close};
 
 #[derive(PartialEq)]
 pub enum StopSignal {
     Interrupt,
-    #[cfg_attr(not(unix), expect(dead_code, reason = "only Ctrl-C is heard there"))]
     Other,
 }
 
@@ -14,6 +15,8 @@ pub enum StopSignal {
 pub struct Signals {
     #[cfg(unix)]
     streams: [Signal; 3],
+    #[cfg(windows)]
+    streams: (CtrlC, CtrlBreak, CtrlClose),
 }
 
 #[cfg(unix)]
@@ -40,18 +43,22 @@ impl Signals {
     }
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
 impl Signals {
     pub fn listen() -> std::io::Result<Self> {
-        Ok(Self {})
+        Ok(Self {
+            streams: (ctrl_c()?, ctrl_break()?, ctrl_close()?),
+        })
     }
 
+    /// After its console is closed, Windows gives a process about five seconds to end.
     pub async fn next(&mut self) -> StopSignal {
-        _ = tokio::signal::ctrl_c().await;
-        StopSignal::Interrupt
+        let (interrupt, terminate, close) = &mut self.streams;
+        tokio::select! { _ = interrupt.recv() => StopSignal::Interrupt, _ = terminate.recv() => StopSignal::Other, _ = close.recv() => StopSignal::Other }
     }
 
     pub async fn next_from_a_person(&mut self) {
-        self.next().await;
+        let (interrupt, terminate, _) = &mut self.streams;
+        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
     }
 }

@@ -16,7 +16,7 @@ use crate::model::{
     Author, Comment, GithubSettings, Item, Order, Permission, Repository, Run, RunId, Scope,
     Snapshot, Status, Task, Ticket,
 };
-use crate::sandbox::demo::Project;
+use crate::sandbox::demo::{DemoKind, Project};
 use crate::sandbox::{Sandbox, control, world};
 
 pub const TODAY: Timestamp = Timestamp::constant(1_772_442_000, 0);
@@ -94,7 +94,9 @@ struct ProjectImage {
 impl ProjectImage {
     fn of_demo() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let project = Project::create_as_of(&folder.path().join("ferry"), TODAY).unwrap();
+        let project =
+            Project::create_as_of(DemoKind::Conventions, &folder.path().join("ferry"), TODAY)
+                .unwrap();
         let mut entries = Vec::new();
         for entry in walkdir::WalkDir::new(&project.root) {
             let path = entry.unwrap().into_path();

@@ -16,7 +16,7 @@ jobs:
     strategy:
       matrix:
         include:
-          - { runner: ubuntu-22.04, platform: linux-amd64 }
+          - { runner: ubuntu-24.04, platform: linux-amd64 }
           - { runner: macos-latest, platform: darwin-arm64 }
           - { runner: windows-latest, platform: windows-amd64, suffix: .exe }
     runs-on: ${{ matrix.runner }}

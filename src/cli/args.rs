@@ -111,6 +111,9 @@ pub enum CliCommand {
         /// Approve all, apply and print the checklist, without a terminal
         #[arg(long)]
         apply: bool,
+        /// A project with issue routes, work records, claims and planning files
+        #[arg(long)]
+        conventions: bool,
     },
     /// Refresh the cache
     Sync,

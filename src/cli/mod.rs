@@ -26,7 +26,7 @@ use crate::engine::{Fleet, Options, Request};
 use crate::model::{Scope, UsageError};
 use crate::report::Format;
 use crate::sandbox::Sandbox;
-use crate::sandbox::demo::Project;
+use crate::sandbox::demo::{DemoKind, Project};
 use crate::sandbox::world::World;
 use crate::{github, log, tui};
 use args::{Cli, CliCommand, Routine};
@@ -109,10 +109,11 @@ fn dispatch(
             .collect(),
         environment,
     };
+    let is_demo = matches!(command, Some(CliCommand::Demo { .. }));
     let console_or_scan = |start: Start| {
         if wants_console {
             let fleet = Fleet::open(&start.options, &start.repos)?;
-            for line in tui::run(fleet, pull, runtime.handle())? {
+            for line in tui::run(fleet, pull, is_demo, runtime.handle())? {
                 warn(&line);
             }
             Ok(Ending::Done)
@@ -141,11 +142,21 @@ fn dispatch(
     };
     match command {
         None => console_or_scan(start(options)?),
-        Some(CliCommand::Demo { dir, apply }) => {
+        Some(CliCommand::Demo {
+            dir,
+            apply,
+            conventions,
+        }) => {
+            let kind = if conventions {
+                DemoKind::Conventions
+            } else {
+                DemoKind::Ordinary
+            };
             let scratch = tempfile::Builder::new()
                 .prefix("tidewatch-demo-")
                 .tempdir()?;
-            let project = Project::create(&dir.unwrap_or_else(|| scratch.path().join("ferry")))?;
+            let project =
+                Project::create(kind, &dir.unwrap_or_else(|| scratch.path().join("ferry")))?;
             let sandbox = Sandbox::start(project.world.clone(), Some(project.root.clone()))?;
             let options = Options {
                 dir: project.root.clone(),
@@ -183,7 +194,9 @@ fn dispatch(
             output::print_json(&reference::schema(of)).map(|()| Ending::Done)
         }
         Some(CliCommand::Sandbox { world, git }) => serve(&world, git),
-        Some(CliCommand::DemoProject { folder }) => Project::create(&folder).map(|_| Ending::Done),
+        Some(CliCommand::DemoProject { folder }) => {
+            Project::create(DemoKind::Conventions, &folder).map(|_| Ending::Done)
+        }
         Some(command) => runtime.block_on(on_repositories(command, start(options)?, format)),
     }
 }

@@ -19,14 +19,18 @@ impl Engine {
         self.sync_to(Depth::Everything, scopes, report).await
     }
 
+    pub fn was_never_synced(&self) -> bool {
+        let progress = self.cache.get::<IssueProgress>();
+        progress.is_ok_and(|it| it.synced_at.is_none())
+    }
+
     /// Of several repositories, none should spend the budget on its history while another has no queue yet.
     /// Whatever goes wrong here goes wrong again in its sync, which reports it.
     pub async fn fill_empty_queue(&self, scopes: &[Scope], report: Reporter<'_>) {
-        let progress = self.cache.get::<IssueProgress>();
         if scopes
             .iter()
             .any(|it| [Scope::Issues, Scope::Pulls, Scope::Github].contains(it))
-            && progress.is_ok_and(|it| it.synced_at.is_none())
+            && self.was_never_synced()
         {
             _ = self.sync_to(Depth::OpenItems, scopes, report).await;
         }

@@ -41,6 +41,7 @@ impl WorkUpdate {
     pub fn describe(&self) -> Option<String> {
         let time = |duration: &Duration| span(duration.as_secs_f64().ceil() as i64);
         match self {
+            Self::Syncing { what, total: 0, .. } => Some(format!("syncing {what}")),
             Self::Syncing { what, done, total } => Some(format!("syncing {what} {done}/{total}")),
             Self::Paused { left, .. } => {
                 Some(format!("waiting {} for GitHub's rate limit", time(left)))

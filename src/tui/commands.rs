@@ -57,6 +57,7 @@ pub enum KeyCommand {
     Palette,
     Views,
     Mouse,
+    DismissTips,
     Suspend,
     User(usize),
     UndoDecision,
@@ -269,6 +270,7 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
         first ["g", "Home"] Move(Motion::First), "first";
         last ["G", "End"] Move(Motion::Last), "last";
         suspend ["Ctrl-z"] Suspend, "suspend; `fg` comes back";
+        hide_tips ["!"] DismissTips, "hide the demo's tips";
         back ["Esc"] Back, "back, or clear the selection and filter" => "back";
         help ["?"] Help, "help" => "help";
         quit ["q", "Ctrl-c"] Quit, "quit; in a run, stop after the current action" => "quit";
@@ -302,6 +304,7 @@ pub const LATER_COMMANDS: &[&str] = &[
     "previous_commit",
     "side_by_side",
     "file_list",
+    "hide_tips",
 ];
 
 /// Names of the first release, and what those commands are called now.

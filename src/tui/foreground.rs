@@ -16,6 +16,16 @@ pub enum Foreground {
     Suspend,
 }
 
+/// On Windows a backslash parts folders, and escapes nothing.
+fn split_command(line: &str, is_windows: bool) -> Option<Vec<String>> {
+    if !is_windows {
+        return shlex::split(line);
+    }
+    // No command line holds a control character, so one can stand in for it.
+    let words = shlex::split(&line.replace('\\', "\u{1}"))?;
+    Some(words.iter().map(|it| it.replace('\u{1}', "\\")).collect())
+}
+
 fn editor(environment: &Environment) -> Result<Vec<String>> {
     let named = environment
         .get("VISUAL")
@@ -25,7 +35,7 @@ fn editor(environment: &Environment) -> Result<Vec<String>> {
     let words = if Path::new(named).is_file() {
         Some(vec![named.to_owned()])
     } else {
-        shlex::split(named)
+        split_command(named, cfg!(windows))
     };
     words.filter(|words| !words.is_empty()).with_context(|| {
         format!("the editor `{named}` has an unclosed quote; mend VISUAL or EDITOR")
@@ -128,6 +138,17 @@ impl Foreground {
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_editors_path_keeps_its_backslashes_on_windows() {
+        let words = |line| split_command(line, true).unwrap();
+        assert_eq!(words(r"C:\Tools\vim.exe -f"), [r"C:\Tools\vim.exe", "-f"]);
+        assert_eq!(
+            words(r#""\\nas\My Apps\np.exe" -w"#),
+            [r"\\nas\My Apps\np.exe", "-w"]
+        );
+        assert_eq!(split_command(r"my\ editor", false).unwrap(), ["my editor"]);
+    }
 
     #[test]
     fn text_saved_in_an_editor_that_then_fails_is_kept_and_named() {

@@ -12,6 +12,7 @@ const MODULES: &[&str] = &[
     "screen",
     "effects",
     "foreground",
+    "first_read",
     "offers",
     "sitting",
     "filter",

@@ -9,6 +9,7 @@ mod commands;
 mod driver;
 mod effects;
 mod filter;
+mod first_read;
 mod foreground;
 mod keymap;
 #[cfg(test)]
@@ -47,12 +48,14 @@ pub fn check_settings(engine: &Engine) -> Result<()> {
 pub fn run(
     fleet: Fleet,
     pull: Option<u64>,
+    with_tips: bool,
     runtime: &tokio::runtime::Handle,
 ) -> Result<Vec<String>> {
     let mut driver = Driver::new(fleet, runtime.clone())?;
     if let Some(number) = pull {
         driver.app.show_threads_of(number);
     }
+    driver.app.tour = with_tips.then(Default::default);
     driver.start();
     let signals = runtime.block_on(async { Signals::listen() })?;
     let is_away = Arc::new(AtomicBool::new(false));

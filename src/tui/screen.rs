@@ -140,6 +140,7 @@ pub enum Reaction {
     /// Saves the queue's filter under that name.
     SaveView(String),
     ToggleMouse,
+    DismissTips,
 }
 
 impl Reaction {
@@ -163,6 +164,7 @@ pub fn usual(command: KeyCommand) -> Reactions {
         KeyCommand::Suspend => perform(SideEffect::Foreground(Foreground::Suspend)),
         KeyCommand::Back => vec![Reaction::Close],
         KeyCommand::Help => vec![Reaction::Help],
+        KeyCommand::DismissTips => vec![Reaction::DismissTips],
         KeyCommand::Quit => vec![Reaction::Quit],
         _ => Vec::new(),
     }

@@ -28,9 +28,11 @@ impl App {
             ));
             return page.draw(frame, area);
         }
-        let [top, body, status, keys] = Layout::vertical([
+        let tip = self.tip();
+        let [top, body, for_tip, status, keys] = Layout::vertical([
             Constraint::Length(1),
             Constraint::Fill(1),
+            Constraint::Length(tip.is_some().into()),
             Constraint::Length(1),
             Constraint::Length(1),
         ])
@@ -47,6 +49,15 @@ impl App {
             }
             None => (screen.draw(frame, body, &self.sitting), body),
         };
+        if let Some(tip) = tip {
+            let spell = |text| self.sitting.keymap.spell(text);
+            let line = Line::from_iter([
+                " Tip ".green().reversed(),
+                format!(" {} ", spell(tip)).green(),
+                spell("({hide_tips} hides)").dim(),
+            ]);
+            frame.render_widget(line, for_tip);
+        }
         let said = match &self.notice {
             Some(notice) => notice.clone().bold(),
             None => summary,

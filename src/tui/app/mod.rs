@@ -4,6 +4,7 @@
 mod frame;
 mod message;
 mod reactions;
+mod tour;
 
 use std::collections::HashMap;
 
@@ -12,6 +13,7 @@ use crossterm::event::{KeyCode, KeyEvent, MouseEvent};
 use super::board::RepoRows;
 use super::commands::{KeyCommand, Motion};
 use super::effects::SideEffect;
+use super::first_read;
 use super::keymap::key_name;
 use super::panes;
 use super::screen::{KeyMode, Reactions, Screen};
@@ -31,6 +33,8 @@ pub struct App {
     /// Keys that must wait until all rows are loaded.
     pub typed_ahead: Vec<KeyEvent>,
     pub notice: Option<String>,
+    /// Set in the demo, until its tips are dismissed.
+    pub tour: Option<tour::Tour>,
     is_quitting: bool,
     /// Until the operator has done something, the cursors stay at the top, where what is new arrives.
     has_had_input: bool,
@@ -47,6 +51,7 @@ impl App {
             stack: Vec::new(),
             typed_ahead: Vec::new(),
             notice: None,
+            tour: None,
             is_quitting: false,
             has_had_input: false,
             effects: Vec::new(),
@@ -152,6 +157,9 @@ impl App {
             ConsoleMessage::Finished(runs, halted) => {
                 self.stack = vec![Box::new(ChecklistScreen::finished(runs, halted))];
                 self.sitting.board.close_batch();
+                if let Some(tour) = &mut self.tour {
+                    tour.finished_runs += 1;
+                }
                 self.effects.push(SideEffect::Reload);
             }
         }
@@ -223,6 +231,19 @@ impl App {
     }
 
     fn on_synced(&mut self, repo: usize, ending: SyncState) {
+        if ending == SyncState::Idle
+            && std::mem::take(&mut self.sitting.repos[repo].is_first_read)
+            && self.sitting.repos[repo].sync.can_sync()
+            && self.notice.is_none()
+            && !self.has_had_input
+        {
+            self.notice = self
+                .sitting
+                .board
+                .snapshots()
+                .nth(repo)
+                .and_then(first_read::learned);
+        }
         let sync = &mut self.sitting.repos[repo].sync;
         match (&*sync, ending) {
             (SyncState::Offline | SyncState::NoRemote, SyncState::Failed(why)) => {

@@ -69,6 +69,7 @@ impl App {
             }
             Reaction::SetFilter(text) => self.queue.set_filter(text, &self.sitting.board),
             Reaction::SaveView(name) => self.save_view(name),
+            Reaction::DismissTips => self.tour = None,
             Reaction::ToggleMouse => self.sitting.has_mouse = !self.sitting.has_mouse,
         }
     }

@@ -57,6 +57,7 @@ fn repo_state(engine: &Arc<Engine>) -> RepoState {
     RepoState {
         name: engine.name(),
         sync,
+        is_first_read: engine.was_never_synced(),
         interrupted: Vec::new(),
         failure: None,
     }

@@ -8,6 +8,7 @@ use strum::IntoEnumIterator;
 use super::QueueScreen;
 use crate::text::fit;
 use crate::tui::board::{Board, DecisionState};
+use crate::tui::first_read;
 use crate::tui::sitting::{Sitting, SyncState};
 use crate::tui::widgets::{TextPage, inset};
 
@@ -109,6 +110,12 @@ fn banners(sitting: &Sitting, cells: u16) -> TextPage {
         for notice in &repo.interrupted {
             let advice = sitting.keymap.spell("{runs}, then {resume}, resumes it.");
             banners.push(format!("{notice}. {advice}"));
+        }
+        if repo.is_first_read
+            && matches!(repo.sync, SyncState::Running(_))
+            && !sitting.has_many_repos()
+        {
+            page.text(&first_read::under_way(snapshot));
         }
         for banner in banners.iter().chain(&snapshot.warnings) {
             if sitting.has_many_repos() {

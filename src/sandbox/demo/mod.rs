@@ -1,5 +1,7 @@
 //! The demo project: a real git repository and the GitHub side that goes with it, aged relative to today.
 
+mod past;
+
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -9,14 +11,31 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::world::{World, now};
 use crate::config::Environment;
 use crate::git::Invocation;
 use crate::model::usage;
+use crate::sandbox::world::{World, now};
 use crate::text::regex;
 
 /// A reserved name, so that nothing of the demo can lead to a real repository.
 pub const HOST: &str = "github.example";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum DemoKind {
+    /// A project with no settings, and a history to learn from.
+    Ordinary,
+    /// One with routes, work records, claims and planning files.
+    Conventions,
+}
+
+/// What one demo adds to the history that they share.
+#[derive(Deserialize)]
+struct Additions {
+    #[serde(default)]
+    first_files: BTreeMap<String, String>,
+    #[serde(default)]
+    commit: Vec<Commit>,
+}
 
 #[derive(Deserialize)]
 struct History {
@@ -71,12 +90,12 @@ fn with_dates(text: &str, today: Timestamp) -> String {
 }
 
 impl Project {
-    pub fn create(dir: &Path) -> Result<Self> {
-        Self::create_as_of(dir, now())
+    pub fn create(kind: DemoKind, dir: &Path) -> Result<Self> {
+        Self::create_as_of(kind, dir, now())
     }
 
     /// The same `today` gives the same commits.
-    pub fn create_as_of(dir: &Path, today: Timestamp) -> Result<Self> {
+    pub fn create_as_of(kind: DemoKind, dir: &Path, today: Timestamp) -> Result<Self> {
         if dir
             .read_dir()
             .is_ok_and(|mut entries| entries.next().is_some())
@@ -88,14 +107,20 @@ impl Project {
         }
         std::fs::create_dir_all(dir).with_context(|| format!("cannot create {}", dir.display()))?;
         let root = dir.canonicalize()?;
-        let history: History = toml::from_str(&with_dates(
-            include_str!("../../assets/demo/history.toml"),
-            today,
-        ))?;
-        let mut world = serde_json::to_value(
-            with_dates(include_str!("../../assets/demo/github.toml"), today)
-                .parse::<toml::Table>()?,
-        )?;
+        let shared = include_str!("../../../assets/demo/history.toml");
+        let own = match kind {
+            DemoKind::Ordinary => include_str!("../../../assets/demo/ordinary.toml"),
+            DemoKind::Conventions => include_str!("../../../assets/demo/conventions.toml"),
+        };
+        let mut history: History = toml::from_str(&with_dates(shared, today))?;
+        let mut own: toml::Table = with_dates(own, today).parse()?;
+        let additions: Additions = own.remove("git").context("no git table")?.try_into()?;
+        history.commit[0].files.extend(additions.first_files);
+        history.commit.extend(additions.commit);
+        let mut world = serde_json::to_value(own)?;
+        if kind == DemoKind::Ordinary {
+            past::add_to(&mut world)?;
+        }
         let shas = build_repository(
             &root,
             &history,
