@@ -160,6 +160,14 @@ impl Rig {
         Self::on(Self::project())
     }
 
+    /// On the project that `demo` shows.
+    pub fn ordinary() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().join("ferry");
+        let project = Project::create_as_of(DemoKind::Ordinary, &root, TODAY).unwrap();
+        Self::on(Arc::new((project, folder)))
+    }
+
     /// Rigs that write only to GitHub can share a project.
     pub fn on(project: Arc<(Project, TempDir)>) -> Self {
         let sandbox =

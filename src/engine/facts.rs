@@ -37,6 +37,7 @@ facts! {
     Header,
     IssueProgress,
     Learned,
+    LearnedFrom,
     LineHistories,
     LostTickets,
     Memory,
@@ -193,6 +194,12 @@ pub struct FirstScreen {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Learned {
     pub insights: Insights,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct LearnedFrom {
+    /// A fingerprint.
+    pub sources: u64,
 }
 
 #[derive(Default, Serialize, Deserialize)]

@@ -32,6 +32,7 @@ pub use auto::AutoOutcome;
 pub use doctor::{Diagnosis, Health};
 pub use fleet::{Batch, Fleet};
 pub use fresh_scan::FreshScan;
+pub use load::ConsoleScan;
 pub use model_trial::{ModelTrial, TaskScore};
 pub use run::{Outcome, Prepared, Request, TrashItem};
 pub use updates::{Front, Reporter, WorkUpdate};
@@ -49,6 +50,7 @@ use crate::github::{Budgets, Client};
 use crate::model::{
     Insights, Item, Run, RunId, SavedDecision, Scope, Snapshot, usage, within_repo,
 };
+use crate::scan::renewing::ShownScan;
 use crate::store::{Cache, Store};
 use gateway::Gateway;
 use load::Loader;
@@ -215,8 +217,12 @@ impl Engine {
         self.loader().snapshot(scopes)
     }
 
-    pub fn for_console(&self) -> Result<(Snapshot, Vec<Item>)> {
-        self.loader().for_console()
+    pub fn for_console(&self, shown: &mut Option<ShownScan>) -> Result<ConsoleScan> {
+        self.loader().for_console(shown)
+    }
+
+    pub fn changed_issues(&self, shown: &ShownScan) -> Result<Option<ConsoleScan>> {
+        self.loader().changed_issues(shown)
     }
 
     pub fn first_screen(&self) -> Option<(Snapshot, Vec<Item>)> {

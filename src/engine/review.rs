@@ -270,8 +270,7 @@ impl Engine {
     /// Looks up the commit evidence of its threads, which a new head has voided.
     pub async fn trace_threads(&self, ticket: &Ticket) -> Result<()> {
         let sync = CacheSync::begin(self.loader(), self.client()?, &|_| ()).await?;
-        sync.line_histories(std::slice::from_ref(ticket), false)
-            .await
+        sync.line_histories(&[ticket], false).await
     }
 
     fn saved_review(&self, ticket: &Ticket) -> Result<Option<SavedReview>> {

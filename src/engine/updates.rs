@@ -12,6 +12,8 @@ pub enum WorkUpdate {
         done: usize,
         total: usize,
     },
+    /// A sync has stored so many issues that changed since the last one.
+    ChangedIssues(usize),
     /// A sync waits for GitHub's rate limit.
     Paused {
         left: Duration,
@@ -41,6 +43,8 @@ impl WorkUpdate {
     pub fn describe(&self) -> Option<String> {
         let time = |duration: &Duration| span(duration.as_secs_f64().ceil() as i64);
         match self {
+            Self::ChangedIssues(0) => Some("syncing".to_owned()),
+            Self::ChangedIssues(done) => Some(format!("syncing {}", count(*done, "changed issue"))),
             Self::Syncing { what, total: 0, .. } => Some(format!("syncing {what}")),
             Self::Syncing { what, done, total } => Some(format!("syncing {what} {done}/{total}")),
             Self::Paused { left, .. } => {

@@ -7,6 +7,7 @@ use std::sync::Mutex;
 use anyhow::{Context, Result};
 
 use super::Options;
+use super::load::committed::CommittedFiles;
 use crate::conventions::records::documents::HOME_PLANS;
 use crate::disk::Disk;
 use crate::git::{Git, Remote};
@@ -27,6 +28,7 @@ pub struct Workspace {
     /// `None` until the name has been synced.
     registration: Mutex<Option<Registration>>,
     pub git: Option<Git>,
+    pub committed: CommittedFiles,
     /// The remote that stands for the repository.
     pub remote: Option<String>,
     /// `owner/name` by remote name.
@@ -288,6 +290,7 @@ pub fn locate(options: &Options) -> Result<Workspace> {
         asked_name: name,
         repo,
         register,
+        committed: CommittedFiles::default(),
         registration: Mutex::new(registration),
         git,
         remote,

@@ -9,6 +9,7 @@ mod lineage;
 mod objects;
 mod patches;
 mod pins;
+mod plain_refs;
 mod pull_checkout;
 mod remotes;
 mod removal;
@@ -268,6 +269,9 @@ impl Git {
 
     /// `None` on a detached HEAD.
     pub fn current_branch(&self) -> Option<String> {
+        if let Some(name) = self.plain_head() {
+            return Some(name);
+        }
         self.run(&["symbolic-ref", "--quiet", "HEAD"])
             .line()?
             .strip_prefix("refs/heads/")

@@ -51,10 +51,9 @@ impl Git {
     /// The tips that a branch has here: the remote's, then the local one.
     pub fn tips(&self, branch: &str, remote: Option<&str>) -> Vec<String> {
         let tracking = remote.map(|remote| format!("refs/remotes/{remote}/{branch}"));
-        tracking
-            .into_iter()
-            .chain([format!("refs/heads/{branch}")])
-            .filter_map(|name| self.resolve(&name))
+        let names = tracking.into_iter().chain([format!("refs/heads/{branch}")]);
+        names
+            .filter_map(|name| self.plain_ref(&name).unwrap_or_else(|| self.resolve(&name)))
             .collect()
     }
 

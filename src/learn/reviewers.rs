@@ -1,5 +1,6 @@
 //! Who is likely to review a pull request: the plain sum of who reviews lately, these paths and this author.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
@@ -81,7 +82,9 @@ pub struct Reviewers<'a> {
     by_file: FxHashMap<String, Shares>,
     by_folder: FxHashMap<String, Shares>,
     by_author: FxHashMap<String, Shares>,
-    last_seen: BTreeMap<String, Timestamp>,
+    last_seen: FxHashMap<String, Timestamp>,
+    /// By login, as each is first asked about: whether it is a bot or cannot be requested.
+    out_of_reach: RefCell<FxHashMap<String, bool>>,
 }
 
 impl<'a> Reviewers<'a> {
@@ -92,7 +95,8 @@ impl<'a> Reviewers<'a> {
             by_file: FxHashMap::default(),
             by_folder: FxHashMap::default(),
             by_author: FxHashMap::default(),
-            last_seen: BTreeMap::new(),
+            last_seen: FxHashMap::default(),
+            out_of_reach: RefCell::default(),
         }
     }
 
@@ -169,12 +173,27 @@ impl<'a> Reviewers<'a> {
     }
 
     fn is_gone(&self, login: &str, now: Timestamp) -> bool {
-        let last = self.last_seen.get(&login.to_lowercase());
+        let known = &self.last_seen;
+        let last = known
+            .get(login)
+            .or_else(|| known.get(&login.to_lowercase()));
         last.is_some_and(|at| now.duration_since(*at).as_hours() > 24 * GONE_AFTER_DAYS)
     }
 
     /// Not a bot, not long gone, and not known to be out of reach of a request.
     pub fn can_be_asked(&self, login: &str, now: Timestamp) -> bool {
+        let known = self.out_of_reach.borrow().get(login).copied();
+        let is_out_of_reach = known.unwrap_or_else(|| {
+            let answer = self.is_out_of_reach(login);
+            self.out_of_reach
+                .borrow_mut()
+                .insert(login.to_owned(), answer);
+            answer
+        });
+        !is_out_of_reach && !self.is_gone(login, now)
+    }
+
+    fn is_out_of_reach(&self, login: &str) -> bool {
         let is_bot = is_named_like_a_bot(login)
             || self
                 .snapshot
@@ -183,9 +202,7 @@ impl<'a> Reviewers<'a> {
                 .bots
                 .iter()
                 .any(|it| same_login(it, login));
-        self.snapshot.requestable.includes(login) != Some(false)
-            && !is_bot
-            && !self.is_gone(login, now)
+        is_bot || self.snapshot.requestable.includes(login) == Some(false)
     }
 
     /// Best first.

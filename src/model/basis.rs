@@ -1,27 +1,27 @@
 //! A fingerprint of what a decision rested on.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Comment, Snapshot, State, Target, Ticket};
-use crate::text::digest;
+use crate::text::short_digest;
 
 /// `facet=value` pairs, kept apart so that a difference can be named.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Basis(String);
+pub struct Basis(Arc<str>);
 
 impl Basis {
     pub fn of(target: &Target, snapshot: &Snapshot) -> Self {
         let facets = facets(target, snapshot).unwrap_or_else(|| vec![("gone", String::new())]);
-        Self(
-            facets
-                .iter()
-                .map(|(name, value)| format!("{name}={value}"))
-                .collect::<Vec<_>>()
-                .join(" "),
-        )
+        let mut pairs = String::new();
+        for (name, value) in facets {
+            pairs.extend([name, "=", &value, " "]);
+        }
+        pairs.pop();
+        Self(pairs.into())
     }
 
     pub fn as_str(&self) -> &str {
@@ -85,7 +85,7 @@ fn describe((facet, old, new): (&str, &str, &str)) -> String {
 }
 
 fn hash<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
-    digest(parts)[..10].to_owned()
+    short_digest(parts)
 }
 
 fn set_hash(names: &[String]) -> String {

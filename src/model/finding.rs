@@ -202,7 +202,17 @@ impl Finding {
         self
     }
 
+    pub fn target(&self) -> &Target {
+        &self.item.subject.target
+    }
+
     pub fn finish(self, snapshot: &Snapshot) -> Item {
+        let basis = Basis::of(self.target(), snapshot);
+        self.finish_on(basis, snapshot)
+    }
+
+    /// For a caller that has its subject's basis already.
+    pub fn finish_on(self, basis: Basis, snapshot: &Snapshot) -> Item {
         let mut item = self.item;
         let gap = self.gaps.iter().find(|gap| gap.undermines(&item.action));
         let withheld = match gap {
@@ -232,7 +242,10 @@ impl Finding {
         );
         item.recommended = (!item.action.is_keep()).then(|| item.action.summary());
         item.subject.repo = snapshot.repo.clone();
-        item.basis = Basis::of(&item.subject.target, snapshot);
+        item.basis = basis;
+        item.id.shrink_to_fit();
+        item.reason.shrink_to_fit();
+        item.evidence.shrink_to_fit();
         item
     }
 }

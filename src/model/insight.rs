@@ -10,7 +10,7 @@ use super::Confidence;
 /// By open issue.
 pub type Insights = BTreeMap<u64, Insight>;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Insight {
     pub kind: Option<Guess>,
     /// Best first.
@@ -25,7 +25,7 @@ pub struct Insight {
     pub maybe_fixed_by: Vec<Similar>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Guess {
     pub label: String,
     /// Its confidence, and how such guesses fared on held-back issues. `None` is an abstention.
@@ -34,7 +34,7 @@ pub struct Guess {
     pub words: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Similar {
     pub number: u64,
     /// From 0 to 1.

@@ -111,7 +111,10 @@ pub fn is_named_like_a_bot(login: &str) -> bool {
 
 /// A bot is `x[bot]` in some places and `x` in others.
 pub fn same_login(a: &str, b: &str) -> bool {
-    let bare = |login| str::trim_start_matches(login, '@').trim_end_matches("[bot]");
+    fn bare(login: &str) -> &str {
+        let login = login.strip_prefix('@').unwrap_or(login);
+        login.strip_suffix("[bot]").unwrap_or(login)
+    }
     bare(a).eq_ignore_ascii_case(bare(b))
 }
 

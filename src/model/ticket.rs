@@ -201,11 +201,11 @@ impl Ticket {
     }
 
     /// The last thing a person did. Bots, labelling and tidewatch's formulas do not count.
-    pub fn last_activity(&self) -> Activity {
-        let activity = |at, what, who: &Author| Activity {
+    pub fn last_activity<'a>(&'a self) -> Activity<'a> {
+        let activity = |at, what, who: &'a Author| Activity {
             at,
             what,
-            who: Some(who.name().to_owned()),
+            who: Some(who.name()),
         };
         let mut all = vec![activity(self.created_at, "opened", &self.author)];
         let comments = self
@@ -252,10 +252,10 @@ impl Ticket {
     }
 }
 
-pub struct Activity {
+pub struct Activity<'a> {
     pub at: Timestamp,
     pub what: &'static str,
-    pub who: Option<String>,
+    pub who: Option<&'a str>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -81,7 +81,7 @@ pub struct WrittenVote {
 impl WrittenVote {
     /// Of several in one text, the most guarded counts, but for "Concept ACK" beside a real one.
     pub fn in_text(body: &str) -> Option<Self> {
-        if !regex!(r"(?i)ack\b|lgtm|\br[+-]").is_match(body) {
+        if !regex!(r"(?i-u)ack\b|lgtm|\br[+-]").is_match(body) {
             return None;
         }
         let text = without_comments(&prose(body));

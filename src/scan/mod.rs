@@ -6,26 +6,29 @@ pub mod helpings;
 mod issues;
 pub mod model_cases;
 mod pulls;
+pub mod renewing;
 pub mod reviews;
 mod stale;
 mod stalled_pulls;
 pub mod threads;
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+
+use rayon::prelude::*;
 
 use crate::conventions::{
     backlog, claims, documents, health, patterns, planning, put_off, registry, routing,
 };
 use crate::model::Finding;
 use crate::model::{Action, Item, Kind, Pane, Scope, Snapshot, Target, Urgency};
-use crate::status::Statuses;
+use crate::status::{Statuses, Wanted};
 
 type Scanner = fn(&Statuses) -> Vec<Item>;
 
 /// Every scanner, with the scopes that run it.
 const SCANNERS: &[(&[Scope], Scanner)] = &[
-    (&[Scope::Issues], |all| routing::scan(all.snapshot)),
+    (&[Scope::Issues], routes),
     (&[Scope::Issues], issues::scan),
     (&[Scope::Threads, Scope::Github], threads::scan),
     (&[Scope::Git], |all| git::scan(all.snapshot)),
@@ -44,23 +47,96 @@ const SCANNERS: &[(&[Scope], Scanner)] = &[
 
 pub use issues::close_as_duplicate;
 
+/// Where routing is off, only scripts have a use for routes, and working them out is slow.
+fn routes(statuses: &Statuses) -> Vec<Item> {
+    if statuses.wanted.is_for_console && !routing::is_enabled(statuses.snapshot) {
+        return Vec::new();
+    }
+    routing::scan(statuses)
+}
+
 /// Most pressing first within each pane.
 pub fn scan(snapshot: &Snapshot, scopes: &[Scope]) -> Vec<Item> {
     let statuses = Statuses::of(snapshot);
     finish(findings(&statuses, scopes), &statuses)
 }
 
-/// What `scan` gives, and the rows that only the console has a use for.
+/// How much of a repository the console has scanned again. It keeps its rows for the rest.
+#[derive(Clone, Debug, Default)]
+pub enum Renewal {
+    #[default]
+    Everything,
+    /// These issues, and all that is no issue.
+    AllButOtherIssues(BTreeSet<u64>),
+    /// Only the Issues scope of these, as a first answer while a sync goes on.
+    OnlyIssues(BTreeSet<u64>),
+}
+
+impl Renewal {
+    fn issues(&self) -> Option<&BTreeSet<u64>> {
+        match self {
+            Self::Everything => None,
+            Self::AllButOtherIssues(numbers) | Self::OnlyIssues(numbers) => Some(numbers),
+        }
+    }
+
+    pub fn covers(&self, target: &Target) -> bool {
+        match target {
+            Target::Issue { number } => self.issues().is_none_or(|it| it.contains(number)),
+            _ => !matches!(self, Self::OnlyIssues(_)),
+        }
+    }
+}
+
+/// On an ordinary repository, an issue's status says as much, and has the next step.
+fn is_said_by_status(item: &Item, snapshot: &Snapshot) -> bool {
+    item.kind == Kind::Backlog
+        && item.action.is_keep()
+        && item.subject.target.number().is_some()
+        && !snapshot.settings.uses_taxonomy()
+        && !snapshot.settings.closes_stale()
+}
+
+/// What `scan` gives, less what would only repeat a row's status, and the rows that only the console has a use for.
 ///
 /// `is_approved` tells by an item's id whether the operator has approved something for it.
-pub fn for_console(snapshot: &Snapshot, is_approved: impl Fn(&str) -> bool) -> Vec<Item> {
-    let statuses = Statuses::of(snapshot);
-    let mut items = findings(&statuses, &Scope::all());
-    items.extend(threads::resolved(snapshot));
-    items.extend(issues::closed::to_be_found(snapshot));
-    if !routing::is_enabled(snapshot) {
-        items.retain(|item| item.kind != Kind::Route || item.urgency > Urgency::None);
+pub fn for_console(
+    snapshot: &Snapshot,
+    renewal: &Renewal,
+    is_approved: impl Fn(&str) -> bool + Sync,
+) -> Vec<Item> {
+    let is_of_use = |item: &Item| {
+        let has_no_guess =
+            item.kind == Kind::Type && item.action.is_keep() && item.urgency == Urgency::None;
+        let says_nothing = has_no_guess || is_said_by_status(item, snapshot);
+        !says_nothing || is_approved(&item.id)
+    };
+    let mut statuses = Statuses::of(snapshot);
+    statuses.wanted = Wanted {
+        issues: renewal.issues(),
+        is_for_console: true,
+        item: &is_of_use,
+    };
+    let scopes = match renewal {
+        Renewal::OnlyIssues(_) => vec![Scope::Issues],
+        _ => Scope::all(),
+    };
+    let mut items = findings(&statuses, &scopes);
+    items.extend(issues::closed::to_be_found(&statuses));
+    if scopes.contains(&Scope::Pulls) {
+        add_rows_of_pulls(&mut items, snapshot, &is_approved);
     }
+    items.retain(|item| renewal.covers(&item.subject.target));
+    items.shrink_to_fit();
+    finish(items, &statuses)
+}
+
+fn add_rows_of_pulls(
+    items: &mut Vec<Item>,
+    snapshot: &Snapshot,
+    is_approved: impl Fn(&str) -> bool,
+) {
+    items.extend(threads::resolved(snapshot));
     // A pull request's status says all that these do. They stay only to hold what was chosen or staged on them.
     items.retain(|item| {
         item.kind != Kind::Pr
@@ -73,40 +149,27 @@ pub fn for_console(snapshot: &Snapshot, is_approved: impl Fn(&str) -> bool) -> V
         items.extend(is_approved(&review.id).then_some(review));
         items.extend(planning::findings::items(pull, None, snapshot));
     }
-    finish(items, &statuses)
 }
 
 fn findings(statuses: &Statuses, scopes: &[Scope]) -> Vec<Item> {
     let snapshot = statuses.snapshot;
-    let mut items: Vec<Item> = std::thread::scope(|threads| {
-        let running: Vec<_> = SCANNERS
-            .iter()
-            .filter(|(own_scopes, _)| own_scopes.iter().any(|scope| scopes.contains(scope)))
-            .map(|(_, scan)| threads.spawn(|| scan(statuses)))
-            .collect();
-        running
-            .into_iter()
-            .flat_map(|scanner| scanner.join().expect("rules do not panic"))
-            .collect()
-    });
+    // On the pool, since every thread that runs a pattern keeps a cache of its own for it.
+    let found: Vec<Vec<Item>> = SCANNERS
+        .par_iter()
+        .with_max_len(1)
+        .filter(|(own_scopes, _)| own_scopes.iter().any(|scope| scopes.contains(scope)))
+        .map(|(_, scan)| scan(statuses))
+        .collect();
+    let mut items = Vec::with_capacity(found.iter().map(Vec::len).sum());
+    for some in found {
+        items.extend(some);
+    }
     yield_to_better_endings(&mut items);
     pulls::yield_to_closes(&mut items);
-    if scopes.contains(&Scope::Issues)
-        && !snapshot.settings.uses_taxonomy()
-        && !snapshot.settings.closes_stale()
-    {
-        // The issue's status says as much, and has the next step.
-        let is_stale_flag = |item: &&mut Item| {
-            item.kind == Kind::Backlog
-                && item.action.is_keep()
-                && item.subject.target.number().is_some()
-        };
-        items
-            .iter_mut()
-            .filter(is_stale_flag)
-            .for_each(|item| item.urgency = Urgency::None);
-    }
     for item in &mut items {
+        if scopes.contains(&Scope::Issues) && is_said_by_status(item, snapshot) {
+            item.urgency = Urgency::None;
+        }
         backlog::take_draft(item, snapshot);
         item.details.staged = !snapshot.pending_review.is_empty()
             && item.needs_review()
@@ -122,9 +185,9 @@ fn findings(statuses: &Statuses, scopes: &[Scope]) -> Vec<Item> {
 
 /// Gives each item its subject's status, and puts them in order.
 fn finish(mut items: Vec<Item>, statuses: &Statuses) -> Vec<Item> {
-    for item in &mut items {
-        item.status = statuses.of_target(&item.subject.target);
-    }
+    items
+        .par_iter_mut()
+        .for_each(|item| item.status = statuses.of_target(&item.subject.target));
     sort(&mut items, statuses.snapshot);
     items
 }

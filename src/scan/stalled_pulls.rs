@@ -15,7 +15,7 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
     for ticket in snapshot.open_pulls() {
         if let Some((pull, status)) = ticket.pull.as_ref().zip(statuses.pull(ticket)) {
             let found = findings(ticket, pull, &status, snapshot);
-            items.extend(found.into_iter().map(|finding| finding.finish(snapshot)));
+            items.extend(found.into_iter().map(|finding| statuses.finish(finding)));
         }
     }
     items

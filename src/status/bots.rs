@@ -1,11 +1,12 @@
 //! User accounts that a program writes from, where the name does not tell: by the settings, or by how they write.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::model::{Author, Snapshot, same_login};
+use crate::model::{Author, Ticket, is_named_like_a_bot};
 
 /// People repeat "ACK" and "thanks", so a shorter text says nothing.
 const SHORTEST_TEXT: usize = 40;
@@ -29,20 +30,18 @@ fn opening(body: &str) -> Option<u64> {
 }
 
 /// Those of whose comments nine in ten are formulas. A maintainer with saved replies also writes other things.
-fn repeaters(snapshot: &Snapshot) -> BTreeSet<String> {
-    let mut openings = FxHashMap::<&str, Vec<(Option<u64>, u64)>>::default();
-    for ticket in snapshot.tickets.values() {
-        for comment in &ticket.comments {
+fn repeaters(tickets: &[&Ticket]) -> Vec<String> {
+    let written = tickets.par_iter().flat_map_iter(|&ticket| {
+        ticket.comments.iter().filter_map(move |comment| {
             let author = &comment.author;
-            if let Some(login) = &author.login
-                && !(author.is_bot() || author.is_viewer || comment.by_product())
-            {
-                openings
-                    .entry(login)
-                    .or_default()
-                    .push((opening(&comment.body), ticket.number));
-            }
-        }
+            let is_in_question = !(author.is_app || author.is_viewer || comment.by_product());
+            let login = author.login.as_deref().filter(|_| is_in_question)?;
+            Some((login, opening(&comment.body), ticket.number))
+        })
+    });
+    let mut openings = FxHashMap::<&str, Vec<(Option<u64>, u64)>>::default();
+    for (login, opening, number) in written.collect::<Vec<_>>() {
+        openings.entry(login).or_default().push((opening, number));
     }
     let writes_formulas = |all: &mut Vec<(Option<u64>, u64)>| {
         all.sort_unstable();
@@ -57,15 +56,28 @@ fn repeaters(snapshot: &Snapshot) -> BTreeSet<String> {
 }
 
 /// Marks them in all that they wrote or did, so that every rule and view sees the same bots.
-pub fn mark(snapshot: &mut Snapshot) {
-    let mut logins = repeaters(snapshot);
-    logins.extend(snapshot.settings.issues.bots.iter().cloned());
-    if logins.is_empty() {
-        return;
-    }
-    let is_unmarked =
-        |author: &Author| !author.is_bot() && logins.iter().any(|it| same_login(it, author.name()));
-    for ticket in snapshot.tickets.values_mut() {
+///
+/// `listed` are those of the settings. A mark that no longer holds is taken off.
+pub fn mark(tickets: &mut BTreeMap<u64, Arc<Ticket>>, listed: &[String]) {
+    let bare = |login: &str| {
+        let login = login.trim_start_matches('@').trim_end_matches("[bot]");
+        login.to_ascii_lowercase()
+    };
+    let found = repeaters(&Vec::from_iter(tickets.values().map(Arc::as_ref)));
+    let logins: FxHashSet<String> = found.iter().chain(listed).map(|it| bare(it)).collect();
+    let is_wrongly_marked = |author: &Author| {
+        let name = author.name();
+        // Nearly every name is in lower case already, and there may be a million to look up.
+        let is_known = match name.bytes().any(|it| it.is_ascii_uppercase() || it == b'[') {
+            true => logins.contains(&bare(name)),
+            false => logins.contains(name),
+        };
+        match author.is_machine_user {
+            true => !is_known && !is_named_like_a_bot(name),
+            false => is_known && !author.is_app,
+        }
+    };
+    let mend = |ticket: &mut Arc<Ticket>| {
         let reviews = ticket.pull.iter().flat_map(|pull| &pull.reviews);
         let has_any = ticket
             .all_comments()
@@ -74,10 +86,13 @@ pub fn mark(snapshot: &mut Snapshot) {
             .chain(reviews.map(|it| &it.author))
             .chain(&ticket.editor)
             .chain([&ticket.author])
-            .any(is_unmarked);
+            .any(is_wrongly_marked);
         if has_any {
             Arc::make_mut(ticket)
-                .for_each_author(|author| author.is_machine_user |= is_unmarked(author));
+                .for_each_author(|author| author.is_machine_user ^= is_wrongly_marked(author));
         }
-    }
+    };
+    Vec::from_iter(tickets.values_mut())
+        .into_par_iter()
+        .for_each(mend);
 }

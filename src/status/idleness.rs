@@ -12,7 +12,7 @@ impl Idleness {
     pub fn of(ticket: &Ticket, threshold: u32, snapshot: &Snapshot) -> Self {
         let last = ticket.last_activity();
         let days = snapshot.days_since(last.at);
-        let who = last.who.as_deref().unwrap_or("someone");
+        let who = last.who.unwrap_or("someone");
         let evidence = Evidence::new(format!(
             "Last activity: {who} {} on {}",
             last.what,

@@ -11,11 +11,14 @@ pub mod thread;
 
 pub use people::{Maintainers, writers};
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
+use rayon::prelude::*;
+
 use crate::model::{
-    IssueStatus, PullStatus, Snapshot, SubjectStatus, Target, Thread, ThreadStatus, Ticket,
+    Basis, Finding, IssueStatus, Item, PullStatus, Snapshot, SubjectStatus, Target, Thread,
+    ThreadStatus, Ticket,
 };
 
 /// The status of every open subject of a snapshot. Each is worked out once, when the first rule asks for it.
@@ -29,6 +32,29 @@ pub struct Statuses<'a> {
     issues: HashMap<u64, OnceLock<Arc<IssueStatus>>>,
     pulls: HashMap<u64, OnceLock<Arc<PullStatus>>>,
     threads: HashMap<(u64, &'a str), OnceLock<Arc<ThreadStatus>>>,
+    bases: HashMap<u64, OnceLock<Basis>>,
+    pub wanted: Wanted<'a>,
+}
+
+/// What a scan is to find. Rules that go through every issue leave out the rest early, to save time and memory.
+#[derive(Clone, Copy)]
+pub struct Wanted<'a> {
+    /// `None` for all.
+    pub issues: Option<&'a BTreeSet<u64>>,
+    pub is_for_console: bool,
+    pub item: &'a (dyn Fn(&Item) -> bool + Sync),
+}
+
+impl Wanted<'_> {
+    pub const ALL: Self = Self {
+        issues: None,
+        is_for_console: false,
+        item: &|_| true,
+    };
+
+    pub fn includes(&self, ticket: &Ticket) -> bool {
+        ticket.pull.is_some() || self.issues.is_none_or(|it| it.contains(&ticket.number))
+    }
 }
 
 /// A subject that is not open has no slot, and is worked out whenever it is asked for.
@@ -43,11 +69,13 @@ impl<'a> Statuses<'a> {
     pub fn of(snapshot: &'a Snapshot) -> Self {
         let mut threads = HashMap::new();
         let mut open_fixes = HashMap::<u64, Vec<u64>>::new();
-        for pull in snapshot.open_pulls() {
-            for (issue, _) in statements::fixed_issues(
-                &format!("{}\n\n{}", pull.title, pull.body),
-                &snapshot.repo,
-            ) {
+        let fixes_of = |pull: &'a Ticket| {
+            let text = format!("{}\n\n{}", pull.title, pull.body);
+            (pull, statements::fixed_issues(&text, &snapshot.repo))
+        };
+        let open = Vec::from_iter(snapshot.open_pulls());
+        for (pull, fixes) in open.into_par_iter().map(fixes_of).collect::<Vec<_>>() {
+            for (issue, _) in fixes {
                 let pulls = open_fixes.entry(issue).or_default();
                 pulls.push(pull.number);
                 pulls.dedup();
@@ -78,7 +106,30 @@ impl<'a> Statuses<'a> {
                 .map(|pull| (pull.number, OnceLock::new()))
                 .collect(),
             threads,
+            bases: snapshot
+                .tickets
+                .keys()
+                .map(|it| (*it, OnceLock::new()))
+                .collect(),
+            wanted: Wanted::ALL,
         }
+    }
+
+    /// The items of one issue or pull request share its basis.
+    pub fn finish(&self, finding: Finding) -> Item {
+        let target = finding.target();
+        let slot = match target {
+            Target::Issue { number } | Target::Pull { number } => self.bases.get(number),
+            _ => None,
+        };
+        let work_out = || Basis::of(target, self.snapshot);
+        let basis = slot.map_or_else(work_out, |slot| slot.get_or_init(work_out).clone());
+        finding.finish_on(basis, self.snapshot)
+    }
+
+    pub fn wanted_issues(&self) -> Vec<&'a Ticket> {
+        let open = self.snapshot.open_issues();
+        open.filter(|issue| self.wanted.includes(issue)).collect()
     }
 
     fn open_fixes(&self, issue: u64) -> &[u64] {

@@ -28,6 +28,10 @@ impl<'a> Maintainers<'a> {
         }
     }
 
+    pub fn seen_triaging(&self) -> &BTreeSet<&str> {
+        &self.seen_triaging
+    }
+
     pub fn repo(&self) -> &str {
         &self.snapshot.repo
     }

@@ -58,7 +58,14 @@ fn number_in(named: &regex::Captures, repo: &str) -> Option<u64> {
 /// The issues and pull requests of this repository that a text names.
 pub fn references<'a>(text: &'a str, repo: &'a str) -> impl Iterator<Item = u64> + 'a {
     reference()
-        .captures_iter(text)
+        // The pattern is slow, as it may begin at any word.
+        .captures_iter(
+            if regex!(r"(?i-u)(#|/issues/|/pull/|gh-)\d").is_match(text) {
+                text
+            } else {
+                ""
+            },
+        )
         .filter_map(move |named| number_in(&named, repo))
 }
 

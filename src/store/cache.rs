@@ -1,5 +1,6 @@
 //! What was read from GitHub. It is rebuilt rather than migrated.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex};
@@ -46,6 +47,8 @@ pub type Tickets = BTreeMap<u64, Arc<Ticket>>;
 
 pub struct Cache {
     state: Mutex<OpenCache>,
+    /// By name.
+    shared: Mutex<BTreeMap<&'static str, SharedFact>>,
     /// The facts that the file's name stands for.
     known_facts: Vec<&'static str>,
     pub path: PathBuf,
@@ -53,11 +56,35 @@ pub struct Cache {
     pub is_read_only: bool,
 }
 
+/// What was last handed out of a fact.
+struct SharedFact {
+    checksum: Option<Vec<u8>>,
+    part: Arc<dyn Any + Send + Sync>,
+}
+
 struct OpenCache {
     connection: Connection,
     /// As last read, with SQLite's data version, which moves when another process writes.
     tickets: Option<(i64, Tickets)>,
+    /// What they were last prepared for. `None` once they have changed.
+    prepared_for: Option<Vec<String>>,
     rebuilds: u32,
+}
+
+impl OpenCache {
+    fn current_tickets(&mut self) -> Result<&Tickets> {
+        let connection = &self.connection;
+        let version = connection.pragma_query_value(None, "data_version", |row| row.get(0))?;
+        let tickets = match self.tickets.take() {
+            Some((read_at, tickets)) if read_at == version => tickets,
+            outdated => {
+                drop(outdated);
+                self.prepared_for = None;
+                read_tickets(connection)?
+            }
+        };
+        Ok(&self.tickets.insert((version, tickets)).1)
+    }
 }
 
 impl Cache {
@@ -70,8 +97,10 @@ impl Cache {
             state: Mutex::new(OpenCache {
                 connection,
                 tickets: None,
+                prepared_for: None,
                 rebuilds: (found == FoundAs::Damaged).into(),
             }),
+            shared: Mutex::default(),
             known_facts: facts.iter().map(|fact| fact.name).collect(),
             path,
             is_read_only: found == FoundAs::ReadOnly,
@@ -166,15 +195,55 @@ impl Cache {
     }
 
     pub fn tickets(&self) -> Result<Tickets> {
+        self.with(|state| Ok(state.current_tickets()?.clone()))
+    }
+
+    /// `prepare` works on the copy in memory, and only if that or `key` has changed since it last did.
+    pub fn prepared_tickets(
+        &self,
+        key: &[String],
+        prepare: impl Fn(&mut Tickets),
+    ) -> Result<Tickets> {
         self.with(|state| {
-            let connection = &state.connection;
-            let version = connection.pragma_query_value(None, "data_version", |row| row.get(0))?;
-            let tickets = match state.tickets.take() {
-                Some((read_at, tickets)) if read_at == version => tickets,
-                _ => read_tickets(connection)?,
-            };
-            state.tickets = Some((version, tickets.clone()));
-            Ok(tickets)
+            state.current_tickets()?;
+            let is_prepared = state.prepared_for.as_deref() == Some(key);
+            state.prepared_for = Some(key.to_vec());
+            let (_, tickets) = state.tickets.as_mut().expect("they were just read");
+            if !is_prepared {
+                prepare(tickets);
+            }
+            Ok(tickets.clone())
+        })
+    }
+
+    /// The part of a large fact that snapshots hold. They share one copy for as long as the fact stays the same.
+    pub fn shared<F: Fact, T: Any + Send + Sync>(&self, part_of: fn(F) -> T) -> Result<Arc<T>> {
+        let checksum = self.checksum::<F>()?;
+        let mut shared = self.shared.lock().expect("no holder panics");
+        let known = shared.remove(F::NAME).filter(|it| it.checksum == checksum);
+        let part: Arc<T> = match known.and_then(|it| it.part.downcast().ok()) {
+            Some(part) => part,
+            None => Arc::new(part_of(self.get()?)),
+        };
+        shared.insert(
+            F::NAME,
+            SharedFact {
+                checksum,
+                part: part.clone(),
+            },
+        );
+        Ok(part)
+    }
+
+    /// Tells whether a fact has changed, without reading it.
+    pub fn checksum<F: Fact>(&self) -> Result<Option<Vec<u8>>> {
+        let name = self.name_of::<F>();
+        let sql = "SELECT substr(value, -4) FROM facts WHERE name = ?";
+        self.with(|state| {
+            Ok(state
+                .connection
+                .query_row(sql, [name], |row| row.get(0))
+                .optional()?)
         })
     }
 
@@ -202,7 +271,11 @@ impl Cache {
 
     /// Stores and removes tickets in one transaction.
     pub fn update(&self, fresh: &[Ticket], gone: &[u64]) -> Result<()> {
+        if fresh.is_empty() && gone.is_empty() {
+            return Ok(());
+        }
         self.with(|state| {
+            state.prepared_for = None;
             let transaction = state.connection.transaction()?;
             for ticket in fresh {
                 let row = params![ticket.number as i64, encode(ticket)?];

@@ -40,6 +40,12 @@ pub fn without_hazards(text: &str) -> Cow<'_, str> {
 }
 
 pub fn one_line(text: &str) -> String {
+    let is_plain = text
+        .bytes()
+        .all(|byte| byte == b' ' || byte.is_ascii_graphic());
+    if is_plain && !text.contains("  ") {
+        return text.trim().to_owned();
+    }
     visible(text)
         .split_whitespace()
         .collect::<Vec<_>>()
@@ -80,6 +86,9 @@ pub fn fit(text: &str, cells: usize) -> String {
         return line;
     }
     let ellipsis = &"..."[..cells.min(3)];
+    if line.is_ascii() {
+        return format!("{}{ellipsis}", &line[..cells - ellipsis.len()]);
+    }
     let mut used = ellipsis.len();
     let kept = line.graphemes(true).take_while(|grapheme| {
         used += grapheme.width();

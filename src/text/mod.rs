@@ -23,12 +23,25 @@ use sha2::{Digest, Sha256};
 
 /// SHA-256 of the parts, in hex. Parts cannot run into each other.
 pub fn digest<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
+    format!("{:x}", hasher_of(parts).finalize())
+}
+
+/// The first ten digits of [`digest`].
+pub fn short_digest<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
+    let bytes = hasher_of(parts).finalize();
+    let number = bytes[..5]
+        .iter()
+        .fold(0, |all, &byte| all << 8 | u64::from(byte));
+    format!("{number:010x}")
+}
+
+fn hasher_of<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> Sha256 {
     let mut hasher = Sha256::new();
     for part in parts {
         hasher.update((part.as_ref().len() as u64).to_le_bytes());
         hasher.update(part);
     }
-    format!("{:x}", hasher.finalize())
+    hasher
 }
 
 /// `1 issue`, `2 issues`.

@@ -10,6 +10,7 @@ use crate::engine::Request;
 use crate::model::{
     Action, ChangedFile, DiffSpan, Item, Run, SavedReview, Snapshot, Subject, Ticket,
 };
+use crate::tui::widgets::syntax::Snippet;
 
 pub enum SideEffect {
     /// Reads the rows again from the cache.
@@ -45,6 +46,7 @@ pub enum SideEffect {
     /// Stops the run after its current action.
     Cancel,
     ReadFile(FileAtCommit),
+    ColourSnippet(Snippet),
     OpenFile {
         repo: String,
         path: String,

@@ -5,6 +5,9 @@ use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use serde_json::json;
 
+mod pictures;
+mod renewing;
+
 use super::screens::editor::EditorDialog;
 use super::*;
 use crate::testing::Rig;
@@ -340,74 +343,6 @@ fn deferring_has_a_form_and_absorbing_a_picker_and_an_editable_diff() {
             && target.contains("64 MB parts\n- Remember finished parts"),
         "{target}"
     );
-}
-
-/// The README's picture is this screen, cell for cell.
-#[test]
-fn the_readme_shows_the_real_console() {
-    use ratatui::style::{Color, Modifier};
-    let mut console = Console::open(&Rig::new());
-    let columns = 100;
-    let rows = 34;
-    let mut terminal = Terminal::new(TestBackend::new(columns, rows)).unwrap();
-    console.keys("A2Ajjjjsg");
-    terminal
-        .draw(|frame| console.driver.app.draw(frame))
-        .unwrap();
-    let mut svg = format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {} {}\" font-family=\"DejaVu Sans Mono, Menlo, Consolas, monospace\" font-size=\"15\">\n\
-         <rect width=\"100%\" height=\"100%\" rx=\"8\" fill=\"#161b22\"/>\n",
-        columns * 9 + 20,
-        rows * 19 + 20
-    );
-    for (row, cells) in terminal
-        .backend()
-        .buffer()
-        .content
-        .chunks(columns.into())
-        .enumerate()
-    {
-        let mut column = 0;
-        for run in cells
-            .chunk_by(|a, b| a.style() == b.style() && (a.symbol() == " ") == (b.symbol() == " "))
-        {
-            let text: String = run.iter().map(|cell| cell.symbol()).collect();
-            let style = &run[0];
-            let colours = [
-                (Color::Green, "#56d364"),
-                (Color::Red, "#ff7b72"),
-                (Color::Cyan, "#56d4dd"),
-                (Color::Magenta, "#d2a8ff"),
-                (Color::Yellow, "#e3b341"),
-            ];
-            let plain = if style.modifier.contains(Modifier::DIM) {
-                "#8b949e"
-            } else {
-                "#e6edf3"
-            };
-            let fill = colours
-                .iter()
-                .find(|(colour, _)| *colour == style.fg)
-                .map_or(plain, |(_, fill)| fill);
-            let weight = if style.modifier.contains(Modifier::BOLD) {
-                " font-weight=\"bold\""
-            } else {
-                ""
-            };
-            if !text.trim().is_empty() {
-                let text = text.replace('&', "&amp;").replace('<', "&lt;");
-                svg += &format!(
-                    "<text x=\"{}\" y=\"{}\" fill=\"{fill}\"{weight}>{text}</text>",
-                    10 + column * 9,
-                    24 + row * 19
-                );
-            }
-            column += run.len();
-        }
-        svg.push('\n');
-    }
-    svg += "</svg>\n";
-    crate::testing::assert_generated("assets/console.svg", "", &svg);
 }
 
 #[test]

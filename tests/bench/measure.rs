@@ -19,7 +19,7 @@ pub fn cost(machine: &Machine, args: &[&str]) -> (f64, f64) {
     let started = Instant::now();
     let mut peak = 0.0;
     let mut child = machine
-        .command(BINARY, args)
+        .command(&machine.binary, args)
         .stdout(Stdio::null())
         .spawn()
         .unwrap();

@@ -203,43 +203,109 @@ fn key_times(terminal: &mut Terminal) -> Vec<f64> {
     times
 }
 
-pub fn console() {
-    for issues in [1_000, 10_000, 50_000] {
-        let machine = grown(issues);
-        // The largest takes more than an hour's allowance, and goes on where it stopped.
-        let sync = |_| {
-            set_latency(&machine, 0);
-            machine
-                .command(BINARY, &["sync"])
-                .output()
-                .unwrap()
-                .status
-                .success()
-        };
-        assert!((0..5).any(sync));
-        set_latency(&machine, 0);
-        let start = time_to_screen(&machine, &[], "[ ] #");
-        let theirs = median((0..7).map(|_| gh(&machine, &["issue", "list"])).collect());
-        // So that the sitting includes learning and a second load.
-        machine.server().edit(
-            json!({ "number": 2000, "add_comment": { "body": "Still wanted." }, "set": { "title": "It crashes" } }),
-        );
+/// Whether the tabs have their counts, which they get when every row is there.
+fn has_all_rows(screen: &str) -> bool {
+    let after_title = screen.split_once("Threads ").map(|(_, rest)| rest);
+    after_title.is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+}
+
+fn edit_title(machine: &Machine, title: &str) {
+    let edit = json!({ "number": 2000, "add_comment": { "body": "Still wanted." }, "set": { "title": title } });
+    machine.server().edit(edit);
+}
+
+/// Milliseconds from the key that refreshes until the new title shows, and from GitHub's answer until then.
+fn changed_row(machine: &Machine, terminal: &mut Terminal, round: usize) -> (f64, f64) {
+    let title = format!("Edit {round} of {}", terminal.child.process_id().unwrap());
+    edit_title(machine, &title);
+    let started = Instant::now();
+    let shown = terminal.keys("r").first_shows(&title);
+    let shown_at = jiff::Timestamp::now();
+    terminal.first_meets("the sync's end", |screen| !screen.contains("syncing"));
+    // 0.1 keeps no log.
+    let log = std::fs::read_to_string(log_path(machine)).unwrap_or_default();
+    let answer = log.lines().rfind(|line| line.contains("ChangedIssues"));
+    let answered_at = answer.and_then(|line| line.split(' ').next()?.parse().ok());
+    (
+        (shown - started).as_secs_f64() * 1000.0,
+        answered_at.map_or(f64::NAN, |at| {
+            shown_at.duration_since(at).as_secs_f64() * 1000.0
+        }),
+    )
+}
+
+fn log_path(machine: &Machine) -> std::path::PathBuf {
+    machine.home.path().join("cache/tidewatch/tidewatch.log")
+}
+
+fn sitting(machine: &Machine, name: &str) {
+    // The largest takes more than an hour's allowance, and goes on where it stopped.
+    let sync = |_| {
+        set_latency(machine, 0);
+        let output = machine.command(&machine.binary, &["sync"]).output();
+        output.unwrap().status.success()
+    };
+    assert!((0..8).any(sync));
+    let with_points = |work: &dyn Fn() -> f64| {
+        set_latency(machine, 0);
+        work()
+    };
+    let scan = median(Vec::from_iter(
+        (0..5).map(|_| with_points(&|| cost(machine, &["scan"]).0)),
+    ));
+    let first_list = with_points(&|| time_to_screen(machine, &[], "[ ] #"));
+    let until_all_rows = || {
         let started = Instant::now();
-        let mut terminal = Terminal::open(&machine, &[]);
-        let process = terminal.child.process_id().unwrap();
-        let ready = terminal.first_shows(" shown") - started;
-        terminal.shows("synced just now").keys(".");
-        std::thread::sleep(Duration::from_secs(3));
-        let before = processor_ticks(process);
-        std::thread::sleep(Duration::from_secs(5));
-        let idle = processor_ticks(process) - before;
-        let keys = key_times(&mut terminal);
-        println!(
-            "console, {issues} issues: a list after {start:.0} ms (gh {:.0} ms), all rows after {ready:.2?}; key to frame median {:.1} ms, p99 {:.1} ms; {idle} ticks in 5 idle seconds; {:.0} MB",
-            theirs * 1000.0,
-            keys[keys.len() / 2],
-            keys[keys.len() * 99 / 100],
-            peak_memory(process).unwrap()
-        );
+        let shown = Terminal::open(machine, &[]).first_meets("all rows", has_all_rows);
+        (shown - started).as_secs_f64()
+    };
+    let all_rows = median(Vec::from_iter((0..5).map(|_| with_points(&until_all_rows))));
+    println!(
+        "{name}: a list after {first_list:.0} ms, all rows after {all_rows:.2} s; an unchanged scan {scan:.2} s"
+    );
+
+    // So that the sitting includes learning and a second load.
+    edit_title(machine, "It crashes");
+    let mut terminal = Terminal::open(machine, &[]);
+    let process = terminal.child.process_id().unwrap();
+    terminal.first_meets("the sync's end", |screen| {
+        has_all_rows(screen) && screen.contains("synced just now")
+    });
+    terminal.keys(".");
+    std::thread::sleep(Duration::from_secs(3));
+    let before = processor_ticks(process);
+    std::thread::sleep(Duration::from_secs(5));
+    let idle = processor_ticks(process) - before;
+    let keys = key_times(&mut terminal);
+    let memory = peak_memory(process).unwrap();
+    terminal.keys("/#2000\r").shows("#2000");
+    let (from_key, from_answer) = (0..5)
+        .map(|round| changed_row(machine, &mut terminal, round))
+        .unzip();
+    println!(
+        "{name}: key to frame median {:.1} ms, p99 {:.1} ms; {idle} ticks in 5 idle seconds; {memory:.0} MB; a changed row {:.0} ms after the key, {:.0} ms after GitHub's answer",
+        keys[keys.len() / 2],
+        keys[keys.len() * 99 / 100],
+        median(from_key),
+        median(from_answer),
+    );
+}
+
+/// `TIDEWATCH_BASELINE` names the binary of an earlier release, to measure beside this one.
+pub fn console() {
+    let baseline = std::env::var("TIDEWATCH_BASELINE").ok();
+    for issues in [10_000, 50_000] {
+        let builds = baseline.iter().map(|path| ("baseline", path.as_str()));
+        for (name, binary) in builds.chain([("now", BINARY)]) {
+            // A world of its own, since a sitting edits it.
+            let mut machine = grown(issues);
+            binary.clone_into(&mut machine.binary);
+            sitting(&machine, &format!("console, {issues} issues, {name}"));
+            let theirs = median((0..7).map(|_| gh(&machine, &["issue", "list"])).collect());
+            println!(
+                "console, {issues} issues: gh lists in {:.0} ms",
+                theirs * 1000.0
+            );
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use crate::support::terminal::Terminal;
-use crate::support::{Machine, list, many_issues};
+use crate::support::{Machine, NOW, list, many_issues};
 
 fn log_path(machine: &Machine) -> PathBuf {
     machine.home.path().join("cache/tidewatch/tidewatch.log")
@@ -119,4 +119,22 @@ fn verbose_never_writes_over_the_console() {
     terminal.keys("q").ends_restored();
     assert!(!terminal.screen().contains("INFO"));
     assert!(read_log(&machine).contains("operation=\"Repository\""));
+}
+
+#[test]
+fn a_warm_scan_starts_few_git_processes() {
+    let pulls = json!([{ "number": 9, "title": "Change", "head": "main", "fork": true, "created_at": NOW }]);
+    let machine = Machine::checkout();
+    let files = machine.dir.clone();
+    let machine = machine.serving_files_of(
+        json!({ "issues": many_issues(3), "pulls": pulls }),
+        Some(&files),
+    );
+    machine.git("remote add origin https://github.com/acme/widget.git");
+    machine.git("update-ref refs/remotes/origin/main HEAD");
+    machine.git("branch done");
+    machine.scan(&[]);
+    let log = machine.run(&["scan", "--verbose"]).exits(0).err;
+    let processes = log.matches("git command=").count();
+    assert!((1..=20).contains(&processes), "{log}");
 }

@@ -254,6 +254,8 @@ pub struct Machine {
     pub home: TempDir,
     pub dir: PathBuf,
     pub variables: Vec<(String, String)>,
+    /// What a terminal starts. A benchmark sets an earlier release here.
+    pub binary: String,
     server: Option<Server>,
 }
 
@@ -265,6 +267,7 @@ impl Machine {
         let mut machine = Self {
             dir,
             variables: Vec::new(),
+            binary: BINARY.to_owned(),
             server: None,
             home,
         };

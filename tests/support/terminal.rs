@@ -25,7 +25,7 @@ pub fn size(cols: u16, rows: u16) -> PtySize {
 impl Terminal {
     pub fn open(machine: &Machine, args: &[&str]) -> Self {
         let pair = native_pty_system().openpty(size(110, 32)).unwrap();
-        let mut command = CommandBuilder::new(BINARY);
+        let mut command = CommandBuilder::new(&machine.binary);
         command.args(args);
         command.cwd(&machine.dir);
         command.env_clear();
@@ -76,9 +76,13 @@ impl Terminal {
 
     /// Looks far more often than [`Self::shows`], for timing.
     pub fn first_shows(&self, text: &str) -> Instant {
+        self.first_meets(text, |screen| screen.contains(text))
+    }
+
+    pub fn first_meets(&self, what: &str, condition: impl Fn(&str) -> bool) -> Instant {
         let deadline = Instant::now() + Duration::from_secs(120);
-        while !self.screen().contains(text) {
-            assert!(Instant::now() < deadline, "gave up waiting for {text}");
+        while !condition(&self.screen()) {
+            assert!(Instant::now() < deadline, "gave up waiting for {what}");
             std::thread::sleep(Duration::from_micros(300));
         }
         Instant::now()

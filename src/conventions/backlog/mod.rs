@@ -9,6 +9,8 @@ mod waiting;
 
 use std::collections::{HashMap, HashSet};
 
+use rayon::prelude::*;
+
 pub use flags::sizing;
 pub use overlap::{OverlapQuestion, overlap_questions};
 pub use parked::parked_at;
@@ -36,7 +38,7 @@ struct Backlog<'a> {
     mentions: HashMap<u64, Vec<&'a LoggedCommit>>,
     neighbours: HashMap<u64, Vec<overlap::Neighbour>>,
     /// Gathered when the first stale record asks.
-    names: std::cell::OnceCell<built::Names>,
+    names: std::sync::OnceLock<built::Names>,
 }
 
 impl<'a> Backlog<'a> {
@@ -127,17 +129,24 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
         })
     };
 
-    let mut findings = Vec::new();
-    for record in records.iter().filter(is_sound) {
-        findings.extend(match record.facets.stage() {
+    let is_wanted = |record: &&Record| record.issue.is_none_or(|it| statuses.wanted.includes(it));
+    let items_of = |record: &Record| {
+        let by_stage = match record.facets.stage() {
             Stage::Backlog => backlog.staleness(record),
             Stage::Parked => Some(backlog.parked(record)),
             Stage::Ready => None,
-        });
-        if taxonomy {
-            findings.extend(flags::of(record, snapshot));
-        }
-    }
+        };
+        let flags = taxonomy.then(|| flags::of(record, snapshot));
+        let all = by_stage.into_iter().chain(flags.into_iter().flatten());
+        Vec::from_iter(
+            all.map(|it| statuses.finish(it))
+                .filter(statuses.wanted.item),
+        )
+    };
+    let judged = records.par_iter().filter(is_wanted).filter(is_sound);
+    let mut items: Vec<Item> = judged.flat_map_iter(items_of).collect();
+
+    let mut findings = Vec::new();
     if snapshot.backend() == Backend::GithubIssues {
         let unsynced = files
             .iter()
@@ -189,10 +198,8 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
             )
         }));
     }
-    findings
-        .into_iter()
-        .map(|finding| finding.finish(snapshot))
-        .collect()
+    items.extend(findings.into_iter().map(|finding| finding.finish(snapshot)));
+    items
 }
 
 /// The texts of an absorb's source and target, and the key of a model's draft for them.

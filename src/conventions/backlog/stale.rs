@@ -76,7 +76,7 @@ impl Backlog<'_> {
                 format!("Stale: idle for {days} days; the limit is {limit}.{more}"),
             )
         };
-        let worth = if body::is_shaped(&record.body) {
+        let worth = if (has_taxonomy || settings.closes_stale()) && body::is_shaped(&record.body) {
             Some("shaped")
         } else {
             (record.facets.get("priority") == Some("high")).then_some("of high priority")

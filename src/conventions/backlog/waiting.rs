@@ -82,7 +82,19 @@ impl Backlog<'_> {
         let own = record
             .is_trusted(self.snapshot)
             .then_some((&*record.body, None));
-        last_word.into_iter().chain(own).find_map(|(text, url)| {
+        // Whatever can be waited for has one of these, and most texts have none.
+        let may_name_it = regex!(
+            r"(?i-u:\b(wait|blocked|depends|before|until|pending|hold|revisit|postpone|defer|park|planned|scheduled|slated|after|once))[^\n]{0,70}(\d|release)"
+        );
+        let milestones = self
+            .snapshot
+            .repository
+            .iter()
+            .flat_map(|it| &it.milestones);
+        let has_milestone = |text: &str| milestones.clone().any(|it| text.contains(&it.title));
+        let texts = last_word.into_iter().chain(own);
+        let mut texts = texts.filter(|(text, _)| may_name_it.is_match(text) || has_milestone(text));
+        texts.find_map(|(text, url)| {
             sentences(&own_words(text)).find_map(|sentence| {
                 let deferral = self.deferral_until(awaited_in(sentence)?, record)?;
                 let evidence = Evidence {

@@ -114,6 +114,9 @@ pub fn is_shaped(body: &str) -> bool {
 }
 
 pub fn blockers(body: &str) -> Vec<u64> {
+    if !regex!(r"(?i-u)blocked by #").is_match(body) {
+        return Vec::new();
+    }
     regex!(r"(?im)^blocked by #(\d+)")
         .captures_iter(&prose(body))
         .filter_map(|found| found[1].parse().ok())

@@ -15,5 +15,5 @@ pub fn is_needed(outline: &Outline) -> bool {
     let off_page = regex!(
         r"(?i)\b(server[- ]only|server[- ]side only|backend[- ]only|pure (logic|function)|no (ui|visible) change|(provable|covered) by (a )?(unit|static) tests?)\b"
     );
-    paths::named_in(text).any(is_ui) && visible.is_match(text) && !off_page.is_match(text)
+    visible.is_match(text) && paths::named_in(text).any(is_ui) && !off_page.is_match(text)
 }

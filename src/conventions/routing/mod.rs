@@ -13,6 +13,7 @@ use crate::model::{
     Action, Comment, Confidence, Event, Evidence, Facts, Finding, Ground, Item, Kind, Opinion,
     Pane, Repository, Route, Snapshot, Ticket, Urgency, markers, same_name,
 };
+use crate::status::Statuses;
 use crate::text::{prose, without_inline_code};
 use comment::PostedRoute;
 use outline::Outline;
@@ -320,11 +321,13 @@ fn by_rules(outline: &Outline, hint: Option<Route>) -> Assessment {
     assessment
 }
 
-pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
+pub fn scan(statuses: &Statuses) -> Vec<Item> {
+    let snapshot = statuses.snapshot;
     let enabled = is_enabled(snapshot);
-    Vec::from_iter(snapshot.open_issues())
+    statuses
+        .wanted_issues()
         .into_par_iter()
-        .map(|issue| finding(issue, enabled, snapshot).finish(snapshot))
+        .map(|issue| statuses.finish(finding(issue, enabled, snapshot)))
         .collect()
 }
 

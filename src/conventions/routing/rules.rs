@@ -1,4 +1,4 @@
-//! The rule table. `docs/triage.md` numbers its rows the same way.
+//! The rule table. `docs/conventions.md` numbers its rows the same way.
 
 use std::sync::LazyLock;
 
@@ -35,13 +35,9 @@ pub fn first_match(outline: &Outline) -> Option<Signal> {
         (Route::C, several_tasks),
         (Route::C, cross_cutting),
     ];
-    let vetoed = veto(outline).is_some();
-    let open = rows
-        .into_iter()
-        .zip(1..)
-        .filter(|((route, _), _)| !(vetoed && *route == Route::D));
-    open.into_iter().find_map(|((route, rule), row)| {
-        rule(outline).map(|(why, quote)| Signal {
+    rows.into_iter().zip(1..).find_map(|((route, rule), row)| {
+        let sighting = rule(outline).filter(|_| route != Route::D || veto(outline).is_none());
+        sighting.map(|(why, quote)| Signal {
             row,
             route,
             why,

@@ -11,7 +11,7 @@ fn snapshot(issue: &Ticket) -> Snapshot {
 }
 
 fn item(issue: &Ticket) -> Item {
-    scan(&snapshot(issue)).remove(0)
+    scan(&Statuses::of(&snapshot(issue))).remove(0)
 }
 
 fn route(title: &str, body: &str) -> String {
@@ -195,7 +195,7 @@ fn outsiders_are_held_and_their_comments_unread() {
         (Action::Keep, true)
     );
     let action = |issue: &Ticket, settings| {
-        scan(&snapshot_of([issue.clone()], settings))
+        scan(&Statuses::of(&snapshot_of([issue.clone()], settings)))
             .remove(0)
             .action
     };
@@ -308,7 +308,7 @@ fn a_persons_choice_wins_and_needs_no_write() {
 #[test]
 fn routing_is_on_only_where_the_convention_is_the_repositorys_own() {
     let mut snapshot = snapshot_of([issue("Trivial", "")], json!({}));
-    let off = scan(&snapshot).remove(0);
+    let off = scan(&Statuses::of(&snapshot)).remove(0);
     assert_eq!(
         (off.action, off.urgency, &off.details.json()["path"]),
         (Action::Keep, Urgency::None, &json!("D"))

@@ -1,16 +1,39 @@
 //! A snapshot's items, as this sitting shows them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 use anyhow::Result;
 use jiff::Timestamp;
 
 use super::Loader;
+use crate::auto::digest::has_marker;
 use crate::engine::console::SITTING_END;
-use crate::model::{Choice, Item, SavedDecision, Scope, SittingNotes, Snapshot, Stance};
+use crate::model::{Choice, Item, SavedDecision, Scope, SittingNotes, Snapshot, Stance, Ticket};
+use crate::scan::Renewal;
 use crate::scan::helpings::{issue_number, ration};
+use crate::scan::renewing::{ShownScan, changed_tickets};
 
 const SITTING_NOTES: &str = "sitting notes";
+
+pub struct ConsoleScan {
+    pub snapshot: Arc<Snapshot>,
+    pub items: Vec<Item>,
+    pub renewal: Renewal,
+}
+
+fn console_items(
+    snapshot: &Snapshot,
+    renewal: &Renewal,
+    saved: &HashMap<String, SavedDecision>,
+) -> Vec<Item> {
+    let is_approved = |id: &str| {
+        saved
+            .get(id)
+            .is_some_and(|it| matches!(it.choice, Choice::Approve { .. } | Choice::Lapsed { .. }))
+    };
+    crate::scan::for_console(snapshot, renewal, is_approved)
+}
 
 impl Loader<'_> {
     /// The items of a snapshot, as the operator's saved decisions leave them.
@@ -27,16 +50,19 @@ impl Loader<'_> {
         Ok(items)
     }
 
-    /// Every row that the console shows, before any decision. Only this begins a sitting or uses up its helpings.
-    pub fn for_console(&self) -> Result<(Snapshot, Vec<Item>)> {
-        let snapshot = self.snapshot(&Scope::all())?;
+    /// Every row that the console shows, before any decision, but for those that it can keep of `shown`.
+    ///
+    /// Only this begins a sitting or uses up its helpings.
+    pub fn for_console(&self, shown: &mut Option<ShownScan>) -> Result<ConsoleScan> {
+        let snapshot = Arc::new(self.snapshot(&Scope::all())?);
         let saved = self.store.decisions()?;
-        let is_approved = |id: &str| {
-            saved.get(id).is_some_and(|it| {
-                matches!(it.choice, Choice::Approve { .. } | Choice::Lapsed { .. })
-            })
-        };
-        let mut items = crate::scan::for_console(&snapshot, is_approved);
+        let decided = saved
+            .keys()
+            .filter_map(|id| issue_number(id, &snapshot.repo));
+        let renewal = shown
+            .as_ref()
+            .map_or(Renewal::Everything, |it| it.renewal(&snapshot, decided));
+        let mut items = console_items(&snapshot, &renewal, &saved);
         let served = ration(&mut items, &saved, &snapshot);
         let notes = SittingNotes {
             served,
@@ -47,7 +73,45 @@ impl Loader<'_> {
             _ = self.store.set_mark(SITTING_NOTES, &notes);
         }
         self.keep_first_screen(&snapshot, &items)?;
-        Ok((snapshot, items))
+        *shown = Some(ShownScan::after(
+            shown.as_ref(),
+            &renewal,
+            snapshot.clone(),
+            &items,
+        ));
+        Ok(ConsoleScan {
+            snapshot,
+            items,
+            renewal,
+        })
+    }
+
+    /// The rows of the issues that have changed in the cache since `shown`, and nothing else. `None` if there are none.
+    pub fn changed_issues(&self, shown: &ShownScan) -> Result<Option<ConsoleScan>> {
+        let before = &*shown.snapshot;
+        let mut snapshot = Snapshot {
+            tickets: self.tickets(before)?,
+            ..before.clone()
+        };
+        let mut numbers = changed_tickets(before, &snapshot);
+        // The digest is no work item.
+        let is_digest = |it: &Ticket| before.ticket(it.number).is_none() && has_marker(&it.body);
+        numbers.retain(|&number| {
+            let is_left_out = snapshot.ticket(number).is_some_and(is_digest);
+            !is_left_out || snapshot.tickets.remove(&number).is_none()
+        });
+        if numbers.is_empty() {
+            return Ok(None);
+        }
+        let saved = self.store.decisions()?;
+        let renewal = Renewal::OnlyIssues(numbers);
+        let mut items = console_items(&snapshot, &renewal, &saved);
+        ration(&mut items, &saved, &snapshot);
+        Ok(Some(ConsoleScan {
+            snapshot: Arc::new(snapshot),
+            items,
+            renewal,
+        }))
     }
 
     pub(super) fn sitting_notes(&self, now: Timestamp) -> Result<SittingNotes> {

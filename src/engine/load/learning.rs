@@ -1,12 +1,14 @@
 //! Keeps what was learned from the repository's issues and pull requests up to date in the cache.
 
 use std::collections::BTreeSet;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use anyhow::Result;
+use rustc_hash::FxBuildHasher;
 
 use super::Loader;
-use crate::engine::facts::{Learned, PastPulls, PullLabelGuesses};
+use crate::engine::facts::{Learned, LearnedFrom, PastPulls, PullLabelGuesses};
 use crate::learn::{Memory, PullLabelMemory};
 use crate::model::{Insights, Scope, Snapshot};
 
@@ -16,12 +18,46 @@ impl Loader<'_> {
         if !self.workspace.has_github() {
             return Ok(false);
         }
-        let (_, snapshot, of_issues) = self.recall()?;
-        Ok(self.learn_pull_labels(snapshot)? || of_issues)
+        let mut snapshot = self.contents(&[Scope::Issues])?;
+        let sources = self.sources(&snapshot)?;
+        if self.cache.get::<LearnedFrom>()?.sources == sources {
+            return Ok(false);
+        }
+        let (_, of_issues) = self.recall(&mut snapshot)?;
+        let of_pulls = self.learn_pull_labels(snapshot)?;
+        self.cache.put(&LearnedFrom { sources })?;
+        Ok(of_issues || of_pulls)
+    }
+
+    /// A fingerprint of all that is learned from, which is far cheaper than looking through it.
+    fn sources(&self, snapshot: &Snapshot) -> Result<u64> {
+        let readings = snapshot.tickets.values().map(|it| {
+            (
+                it.number,
+                it.read_at,
+                it.updated_at,
+                it.is_open(),
+                &it.title,
+                it.body.len(),
+                &it.labels,
+            )
+        });
+        let labels = snapshot.repository.iter().flat_map(|it| &it.labels);
+        Ok(FxBuildHasher.hash_one((
+            Vec::from_iter(readings),
+            Vec::from_iter(labels.map(|it| &it.name)),
+            serde_json::to_string(&*snapshot.settings)?,
+            (
+                &snapshot.templates,
+                &snapshot.merges.pulls,
+                &snapshot.labelled_by_guess,
+            ),
+            self.cache.checksum::<PastPulls>()?,
+        )))
     }
 
     fn learn_pull_labels(&self, mut snapshot: Snapshot) -> Result<bool> {
-        snapshot.past_pulls = Arc::new(self.cache.get::<PastPulls>()?.by_number);
+        snapshot.past_pulls = self.cache.shared(|it: PastPulls| it.by_number)?;
         let mut memory = self.cache.get::<PullLabelMemory>()?;
         let Some(by_number) = memory.update(&snapshot) else {
             return Ok(false);
@@ -33,20 +69,20 @@ impl Loader<'_> {
 
     /// For any issues, closed ones too.
     pub fn likenesses(&self, numbers: &BTreeSet<u64>) -> Result<Insights> {
-        let (memory, snapshot, _) = self.recall()?;
+        let mut snapshot = self.contents(&[Scope::Issues])?;
+        let (memory, _) = self.recall(&mut snapshot)?;
         Ok(memory.likenesses(&snapshot, numbers))
     }
 
-    fn recall(&self) -> Result<(Memory, Snapshot, bool)> {
-        let mut snapshot = self.snapshot(&[Scope::Issues])?;
+    fn recall(&self, snapshot: &mut Snapshot) -> Result<(Memory, bool)> {
         let mut memory = self.cache.get::<Memory>()?;
         let mut insights = Arc::unwrap_or_clone(snapshot.insights.take().unwrap_or_default());
-        let has_changed = memory.update(&snapshot, &mut insights);
+        let has_changed = memory.update(snapshot, &mut insights);
         if has_changed {
             // In this order, so that a crash between the two leaves work to be done again.
             self.cache.put(&Learned { insights })?;
             self.cache.put(&memory)?;
         }
-        Ok((memory, snapshot, has_changed))
+        Ok((memory, has_changed))
     }
 }

@@ -1,5 +1,6 @@
 //! Loading: snapshots and items from the cache, the checkout and the store. Nothing here can reach the network.
 
+pub mod committed;
 mod completeness;
 pub mod digest;
 mod files;
@@ -10,6 +11,7 @@ pub mod rules;
 pub mod snapshot;
 
 pub use completeness::PARTIAL_HISTORY;
+pub use items::ConsoleScan;
 
 use super::Options;
 use super::workspace::Workspace;

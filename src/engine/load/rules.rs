@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::Loader;
-use crate::config::{Config, GITHUB_FOLDERS, Layer, REPOSITORY_FILE};
+use super::committed::CommittedFiles;
+use crate::config::{Config, Layer, REPOSITORY_FILE};
 use crate::conventions::records::documents::RULES_FILE;
 use crate::engine::facts::{GithubFiles, Header, RemoteFiles};
 use crate::git::Git;
@@ -32,6 +33,7 @@ struct BranchFiles<'a> {
     name: &'a str,
     on_github: Option<&'a str>,
     remote: &'a RemoteFiles,
+    committed: &'a CommittedFiles,
     clone: Option<(&'a Git, Option<&'a str>)>,
     /// Looked up only if GitHub's answers do not do.
     tip: OnceCell<Option<String>>,
@@ -63,7 +65,7 @@ impl BranchFiles<'_> {
                 .and_then(|(git, tip)| Some(git.list(tip, &[DOCS]).ok()?.join("\n").into_bytes())),
             _ => self
                 .clone_tip()
-                .and_then(|(git, tip)| git.file_at(tip, path)),
+                .and_then(|(git, tip)| self.committed.file(git, tip, path)),
         }
     }
 
@@ -124,6 +126,7 @@ impl Loader<'_> {
             name,
             on_github,
             remote,
+            committed: &self.workspace.committed,
             clone: self
                 .workspace
                 .git
@@ -235,7 +238,7 @@ impl Loader<'_> {
             None
         };
         let workflows = match in_clone {
-            Some((git, tip)) => git.folders(tip, &GITHUB_FOLDERS)?,
+            Some((git, tip)) => self.workspace.committed.github_folders(git, tip)?,
             None => synced.by_path,
         };
         rules.config = self

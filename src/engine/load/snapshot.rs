@@ -12,7 +12,8 @@ use crate::engine::facts::{
     PullLabelGuesses, Superseded, TrialMerges, Writers,
 };
 use crate::git::Git;
-use crate::model::{Backend, BranchHead, Lineage, Scope, Snapshot, Ticket};
+use crate::model::{Backend, BranchHead, Insights, Lineage, Scope, Snapshot, Ticket};
+use crate::store::Tickets;
 
 /// The base branches of the pull requests that have a thread to judge.
 pub fn bases<'a>(pulls: impl Iterator<Item = &'a Ticket>) -> Vec<BranchHead> {
@@ -47,6 +48,11 @@ pub fn checked_out_pull(git: &Git, snapshot: &Snapshot) -> Option<u64> {
         .run(&["config", &format!("branch.{branch}.merge")])
         .line()
         .unwrap_or_default();
+    // Many forks call their branch as this one is called, and one listing serves them all.
+    let recent = std::cell::LazyCell::new(|| {
+        let listing = git.run(&["rev-list", "--max-count=5000", "HEAD", "--"]);
+        listing.text().unwrap_or_default()
+    });
     let is_it = |ticket: &&Ticket| {
         let Some(pull) = &ticket.pull else {
             return false;
@@ -60,7 +66,7 @@ pub fn checked_out_pull(git: &Git, snapshot: &Snapshot) -> Option<u64> {
         let has_commits = || {
             pull.commits
                 .first()
-                .is_some_and(|first| git.is_ancestor(&first.sha, "HEAD"))
+                .is_some_and(|first| recent.lines().any(|sha| sha == first.sha))
         };
         tracked == format!("refs/pull/{}/head", ticket.number)
             || (is_named && (is_own || has_commits()))
@@ -74,6 +80,15 @@ pub fn checked_out_pull(git: &Git, snapshot: &Snapshot) -> Option<u64> {
 impl Loader<'_> {
     /// With no scopes, what actions are planned from: the cache and the files, but no history.
     pub fn snapshot(&self, scopes: &[Scope]) -> Result<Snapshot> {
+        let mut snapshot = self.contents(scopes)?;
+        if let Some(git) = &self.workspace.git {
+            snapshot.current_pull = checked_out_pull(git, &snapshot);
+        }
+        Ok(snapshot)
+    }
+
+    /// A snapshot that does not ask git which pull request is checked out. Syncing and learning need no more.
+    pub fn contents(&self, scopes: &[Scope]) -> Result<Snapshot> {
         let rules = self.rules()?;
         let mut snapshot = Snapshot {
             now: self.options.now(),
@@ -96,7 +111,6 @@ impl Loader<'_> {
         }
         self.load_digest(&mut snapshot)?;
         if let Some(git) = &self.workspace.git {
-            snapshot.current_pull = checked_out_pull(git, &snapshot);
             self.load_checkout(git, &mut snapshot, scopes);
         }
         self.note_what_is_missing(&mut snapshot, scopes);
@@ -170,13 +184,12 @@ impl Loader<'_> {
             ));
         }
         snapshot.repository = cache.get::<Header>()?.repository.map(Arc::new);
-        snapshot.tickets = cache.tickets()?;
+        snapshot.tickets = self.tickets(snapshot)?;
         if cache.rebuilds() > 0 && self.options.offline {
             snapshot.warnings.push(
                 "The cache was damaged and has been emptied; a sync fills it again.".to_owned(),
             );
         }
-        crate::status::bots::mark(snapshot);
         let merged = cache.get::<MergedPulls>()?;
         snapshot.merges = Arc::new(merged.merges);
         if scopes.contains(&Scope::Issues) {
@@ -185,7 +198,8 @@ impl Loader<'_> {
                 .map(|gap| format!("Among merged pull requests, {gap}."));
             snapshot.warnings.extend(left_out);
             snapshot.labelled_by_guess = Arc::new(self.labelled_by_guess(&snapshot.repo)?);
-            snapshot.insights = Some(Arc::new(cache.get::<Learned>()?.insights));
+            // Collected anew, a map takes little more than half of what decoding gives it.
+            snapshot.insights = Some(cache.shared(|it: Learned| Insights::from_iter(it.insights))?);
             let files = cache.get::<GithubFiles>()?.by_path;
             snapshot.templates = Arc::new(crate::config::issue_templates(
                 &files,
@@ -196,7 +210,7 @@ impl Loader<'_> {
             self.load_for_pulls(snapshot)?;
         }
         snapshot.trial_merges = Arc::new(cache.get::<TrialMerges>()?.by_heads);
-        snapshot.line_history = Arc::new(cache.get::<LineHistories>()?.by_key);
+        snapshot.line_history = cache.shared(|it: LineHistories| it.by_key)?;
         snapshot.ended_pulls = Arc::new(cache.get::<EndedPulls>()?.by_branch);
         snapshot.superseded = Arc::new(cache.get::<Superseded>()?.by_heads);
 
@@ -223,9 +237,16 @@ impl Loader<'_> {
         self.load_completeness(snapshot, scopes)
     }
 
+    /// As the cache has them now, with their bots marked.
+    pub(super) fn tickets(&self, snapshot: &Snapshot) -> Result<Tickets> {
+        let listed = &snapshot.settings.issues.bots;
+        self.cache
+            .prepared_tickets(listed, |all| crate::status::bots::mark(all, listed))
+    }
+
     fn load_for_pulls(&self, snapshot: &mut Snapshot) -> Result<()> {
         let cache = &self.cache;
-        snapshot.past_pulls = Arc::new(cache.get::<PastPulls>()?.by_number);
+        snapshot.past_pulls = cache.shared(|it: PastPulls| it.by_number)?;
         snapshot.label_guesses = Arc::new(cache.get::<PullLabelGuesses>()?.by_number);
         snapshot.requestable = Arc::new(cache.get()?);
         snapshot.check_notes = Arc::new(cache.get()?);

@@ -184,9 +184,9 @@ impl Runner<'_> {
         if let Some(sync) = &sync
             && !to_resolve.is_empty()
         {
-            let pulls: Vec<Ticket> = to_resolve
+            let pulls: Vec<&Ticket> = to_resolve
                 .iter()
-                .filter_map(|&number| observer.snapshot.ticket(number).cloned())
+                .filter_map(|&number| observer.snapshot.ticket(number))
                 .collect();
             sync.line_histories(&pulls, false).await?;
             observer.snapshot.line_history =

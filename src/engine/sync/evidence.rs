@@ -20,7 +20,7 @@ const THREADS_AT_ONCE: usize = 200;
 
 impl CacheSync<'_> {
     /// With `are_all`, what is known of other pull requests is dropped.
-    pub async fn line_histories(&self, tickets: &[Ticket], are_all: bool) -> Result<()> {
+    pub async fn line_histories(&self, tickets: &[&Ticket], are_all: bool) -> Result<()> {
         let mut histories = self.cache.get::<LineHistories>()?;
         let pulls = tickets
             .iter()

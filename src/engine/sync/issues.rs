@@ -6,6 +6,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::{CacheSync, OVERLAP};
+use crate::engine::WorkUpdate;
 use crate::engine::facts::{IssueProgress, UnfinishedPass, WantedAs};
 use crate::github::IssueListing;
 
@@ -48,7 +49,7 @@ impl CacheSync<'_> {
                 has_missed_a_change |= !page.unnumbered.is_empty();
                 let failure = &mut progress.shortfall.failure;
                 *failure = page.unnumbered.pop().or(failure.take());
-                self.progress("changed issues", done, done);
+                self.tell(WorkUpdate::ChangedIssues(done));
             }
             after = page.next;
             let Some(after) = after.clone() else { break };

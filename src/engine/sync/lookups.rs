@@ -93,8 +93,8 @@ impl CacheSync<'_> {
         self.cache.put(&GithubFiles { commits, by_path })
     }
 
-    pub(super) async fn policy_files(&self, pulls: &[Ticket]) -> Result<()> {
-        let bases = bases(pulls.iter());
+    pub(super) async fn policy_files(&self, pulls: &[&Ticket]) -> Result<()> {
+        let bases = bases(pulls.iter().copied());
         let mut files = self.cache.get::<RemoteFiles>()?;
         self.fetch_files(
             &mut files,

@@ -165,7 +165,7 @@ impl<'a> CacheSync<'a> {
         let needs = async || {
             let learn = async || {
                 self.settings_files().await?;
-                anyhow::Ok(Needs::of(scopes, &self.loader.snapshot(&[])?))
+                anyhow::Ok(Needs::of(scopes, &self.loader.contents(&[])?))
             };
             needs.get_or_try_init(learn).await.copied()
         };
@@ -203,8 +203,8 @@ impl<'a> CacheSync<'a> {
     /// What the rules ask about the open items.
     async fn for_rules(&self, scopes: &[Scope], needs: Needs) -> Result<()> {
         let wanted = |scope: Scope| scopes.contains(&scope);
-        let snapshot = self.loader.snapshot(&[])?;
-        let pulls: Vec<Ticket> = snapshot.open_pulls().cloned().collect();
+        let snapshot = self.loader.contents(&[])?;
+        let pulls: Vec<&Ticket> = snapshot.open_pulls().collect();
         let of_threads = async {
             if wanted(Scope::Threads) || wanted(Scope::Github) {
                 self.go_on(self.policy_files(&pulls).await)?;
@@ -256,7 +256,7 @@ impl<'a> CacheSync<'a> {
             }
             self.go_on(self.requestable(has_new_history).await)?;
         }
-        let snapshot = self.loader.snapshot(&[])?;
+        let snapshot = self.loader.contents(&[])?;
         if needs.documents {
             self.go_on(self.closed_records(&snapshot).await)?;
         }
@@ -272,12 +272,16 @@ impl<'a> CacheSync<'a> {
     }
 
     fn progress(&self, what: &'static str, done: usize, total: usize) {
-        // In case the process is ended before the sync is. Losing them costs only some tries.
-        _ = self.cache.put(&self.client.sizes());
-        (self.report)(WorkUpdate::Syncing {
+        self.tell(WorkUpdate::Syncing {
             what,
             done,
             total: total.max(done),
         });
+    }
+
+    fn tell(&self, update: WorkUpdate) {
+        (self.report)(update);
+        // In case the process is ended before the sync is. Losing them costs only some tries.
+        _ = self.cache.put(&self.client.sizes());
     }
 }

@@ -25,9 +25,10 @@ fn unless_limited<T>(outcome: github::Result<T>) -> Result<Result<T, String>> {
 }
 
 impl CacheSync<'_> {
-    pub(super) async fn check_notes(&self, tickets: &[Ticket]) -> Result<()> {
+    pub(super) async fn check_notes(&self, tickets: &[&Ticket]) -> Result<()> {
         let mut pulls: Vec<(&Ticket, &Pull)> = tickets
             .iter()
+            .copied()
             .filter_map(|ticket| Some((ticket, ticket.pull.as_ref()?)))
             .filter(|(_, pull)| {
                 pull.checks
@@ -95,7 +96,7 @@ impl CacheSync<'_> {
     }
 
     /// Where GitHub has not said whether a pull request conflicts, and the clone has both sides.
-    pub(super) fn trial_merges(&self, tickets: &[Ticket]) -> Result<()> {
+    pub(super) fn trial_merges(&self, tickets: &[&Ticket]) -> Result<()> {
         let Some(git) = &self.workspace.git else {
             return Ok(());
         };
@@ -123,7 +124,7 @@ impl CacheSync<'_> {
 
     /// Old answers are renewed only with a question that has to be asked anyway, or once pull requests have ended.
     pub(super) async fn requestable(&self, has_new_history: bool) -> Result<()> {
-        let snapshot = self.loader.snapshot(&[Scope::Pulls])?;
+        let snapshot = self.loader.contents(&[Scope::Pulls])?;
         if snapshot.open_pulls().next().is_none() {
             return Ok(());
         }

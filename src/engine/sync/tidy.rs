@@ -43,7 +43,7 @@ impl CacheSync<'_> {
     }
 
     /// A pull request is superseded if the base has every file that it changes just as its head has it.
-    pub(super) async fn superseded(&self, tickets: &[Ticket]) -> Result<()> {
+    pub(super) async fn superseded(&self, tickets: &[&Ticket]) -> Result<()> {
         let mut known = self.cache.get::<Superseded>()?;
         let mut pulls: Vec<(&Pull, String)> = tickets
             .iter()
@@ -51,9 +51,8 @@ impl CacheSync<'_> {
             .filter(|pull| !pull.compared_files().is_empty())
             .filter_map(|pull| Some((pull, pull.heads_key()?)))
             .collect();
-        known
-            .by_heads
-            .retain(|key, _| pulls.iter().any(|(_, live)| live == key));
+        let live: std::collections::HashSet<&String> = pulls.iter().map(|(_, key)| key).collect();
+        known.by_heads.retain(|key, _| live.contains(key));
         pulls.retain(|(_, key)| !known.by_heads.contains_key(key));
         known
             .by_heads

@@ -1,6 +1,6 @@
 //! Closed issues and pull requests: those that someone has written on since, and rows by which to find the others.
 
-use crate::model::{Comment, EventKind, Finding, Item, Kind, Pane, Snapshot, Ticket, Urgency};
+use crate::model::{Comment, EventKind, Finding, Item, Kind, Pane, Ticket, Urgency};
 use crate::status::Statuses;
 use crate::status::issue::{is_acknowledgement, mentions, remark};
 use crate::text::prose;
@@ -54,14 +54,16 @@ pub fn written_on(statuses: &Statuses) -> Vec<Item> {
     snapshot
         .tickets
         .values()
+        .filter(|ticket| statuses.wanted.includes(ticket))
         .filter_map(|ticket| row(ticket))
         .collect()
 }
 
-pub fn to_be_found(snapshot: &Snapshot) -> impl Iterator<Item = Item> {
+pub fn to_be_found(statuses: &Statuses) -> impl Iterator<Item = Item> {
+    let snapshot = statuses.snapshot;
     snapshot
         .issues()
-        .filter(|issue| !issue.is_open())
+        .filter(|issue| !issue.is_open() && statuses.wanted.includes(issue))
         .map(|issue| {
             let on = issue
                 .closed_at()

@@ -76,7 +76,7 @@ impl<'a> Leads<'a> {
         // One author's issues are alike because they follow a pattern, and whoever links an issue has told the two apart.
         let is_series = other.author.same_person(&issue.author);
         let is_linked =
-            statements::references(&issue.body, &snapshot.repo).any(|it| it == other.number);
+            || statements::references(&issue.body, &snapshot.repo).any(|it| it == other.number);
         // What was fixed before this one was opened is not what this one reports.
         let is_over = match other.state {
             State::Closed(Some(CloseReason::Duplicate)) => true,
@@ -85,7 +85,7 @@ impl<'a> Leads<'a> {
             }
             _ => false,
         };
-        (best.score >= least && !is_series && !is_linked && !is_over).then_some(best)
+        (best.score >= least && !is_series && !is_over && !is_linked()).then_some(best)
     }
 
     pub fn fix(&self, issue: &Ticket, insight: &Insight) -> Option<Similar> {

@@ -30,7 +30,7 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
     let items_of = |issue: &Ticket| {
         let status = statuses.issue(issue);
         let family = labeller.family(issue);
-        let finish = |finding: Finding| finding.pane(Pane::Issues).finish(snapshot);
+        let finish = |finding: Finding| statuses.finish(finding.pane(Pane::Issues));
         let duplicate = endings::duplicate(issue, statuses);
         let is_duplicate = duplicate.is_some();
         let steps = [
@@ -67,9 +67,11 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
         if !is_ending && !is_duplicate {
             items.extend(leads.of(issue, &status).map(finish));
         }
+        items.retain(statuses.wanted.item);
         items
     };
-    let mut items: Vec<Item> = Vec::from_iter(snapshot.open_issues())
+    let mut items: Vec<Item> = statuses
+        .wanted_issues()
         .into_par_iter()
         .flat_map_iter(items_of)
         .collect();

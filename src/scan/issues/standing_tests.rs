@@ -110,7 +110,7 @@ fn a_bot_on_a_user_account_is_no_answer() {
         snapshot
             .tickets
             .extend((10..10 + others).map(|number| (number, Arc::new(greeted(number)))));
-        bots::mark(&mut snapshot);
+        bots::mark(&mut snapshot.tickets, &snapshot.settings.issues.bots);
         state(&snapshot)
     };
     assert_eq!(state_among(0, json!({})), "active");

@@ -231,7 +231,12 @@ impl OpenPull<'_> {
         } else {
             "A push"
         };
-        let finding = self.finding(format!("{what} came after the verdict of {names}."));
+        let repository = self.snapshot.repository.as_ref();
+        let finding = self.finding(if repository.is_some_and(|it| it.is_viewer(&names)) {
+            format!("{what} came after your verdict.")
+        } else {
+            format!("{what} came after the verdict of {names}.")
+        });
         let is_asked = |vote: &Vote| {
             self.pull.has_requested(&vote.by)
                 || self.was_requested_after(&vote.by, vote.at.max(self.status.pushed_at))

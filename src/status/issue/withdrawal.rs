@@ -48,6 +48,10 @@ fn has_reservation(text: &str) -> bool {
 
 /// The sentence that says so.
 pub fn withdrawal_in(body: &str) -> Option<String> {
+    // Each clause that withdraws has one of these, and looking for them costs far less.
+    if !regex!(r"(?i-u)clos|never|nvm|solved|fixed|work|reproduce|longer").is_match(body) {
+        return None;
+    }
     let own = without_comments(&prose(body));
     let plain = |text: &str| {
         let spoken = regex!(r#""[^"]*"|“[^”]*”|~~.*?~~"#).replace_all(text, " quoted ");

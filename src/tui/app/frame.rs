@@ -50,12 +50,15 @@ impl App {
             None => (screen.draw(frame, body, &self.sitting), body),
         };
         if let Some(tip) = tip {
-            let spell = |text| self.sitting.keymap.spell(text);
-            let line = Line::from_iter([
-                " Tip ".green().reversed(),
-                format!(" {} ", spell(tip)).green(),
-                spell("({hide_tips} hides)").dim(),
-            ]);
+            let spell = |text: &str| self.sitting.keymap.spell(text);
+            let mut line = Line::from_iter([" Tip ".green().reversed(), " ".into()]);
+            for word in tip.split_inclusive(' ') {
+                line.push_span(match word.starts_with('{') {
+                    true => spell(word).cyan().bold(),
+                    false => word.green(),
+                });
+            }
+            line.push_span(spell(" ({hide_tips} hides)").dim());
             frame.render_widget(line, for_tip);
         }
         let said = match &self.notice {
@@ -81,7 +84,7 @@ impl App {
             label += &format!(" {}", self.queue.decisions_left_in(pane));
         }
         if pane == self.queue.pane() {
-            format!("[{label}]").bold().reversed()
+            format!("[{label}]").cyan().bold().reversed()
         } else if is_short {
             format!(" {} ", spec.key).into()
         } else {
@@ -107,7 +110,7 @@ impl App {
             .into_iter()
             .find(|name| width(name) + needed(is_short) <= cells);
         let name = name.map(|name| format!(" {}  ", fit(&name, cells)));
-        let mut line = Line::from(name.unwrap_or_default().bold());
+        let mut line = Line::from(name.unwrap_or_default().magenta().bold());
         for pane in Pane::iter() {
             let tab = self.tab(pane, is_short);
             let place = Rect {
@@ -167,7 +170,7 @@ fn footer(mut hints: Vec<Hint>, cells: usize) -> Line<'static> {
     }
     let mut line = Line::default();
     for (key, words) in hints {
-        line.push_span(format!(" {key}").bold());
+        line.push_span(format!(" {key}").cyan().bold());
         line.push_span(format!(" {words} ").dim());
     }
     line

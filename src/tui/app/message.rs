@@ -9,6 +9,7 @@ use crate::tui::effects::FileAtCommit;
 use crate::tui::screen::Screen;
 use crate::tui::screens::review::ReviewNews;
 use crate::tui::sitting::SyncState;
+use crate::tui::widgets::syntax::{Snippet, SnippetColours};
 
 /// A repository goes by its position among the console's.
 pub enum ConsoleMessage {
@@ -27,6 +28,7 @@ pub enum ConsoleMessage {
     Finished(Vec<Run>, Vec<String>),
     /// No run could begin.
     Refused(String),
+    Coloured(Snippet, SnippetColours),
     FileRead(FileAtCommit, Result<String, String>),
     ForReview(ReviewNews),
     /// The text that the user's editor left.

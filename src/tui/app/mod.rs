@@ -144,6 +144,9 @@ impl App {
             }
             ConsoleMessage::Synced(repo, ending) => self.on_synced(repo, ending),
             ConsoleMessage::Notice(text) => self.notice = Some(text),
+            ConsoleMessage::Coloured(snippet, colours) => {
+                self.queue.take_colours(&snippet, colours)
+            }
             ConsoleMessage::FileRead(file, text) => self.queue.take_file(file, text),
             ConsoleMessage::ForReview(news) => self.tell_review(news),
             ConsoleMessage::Answered(answer) => self.on_answer(answer),
@@ -162,6 +165,9 @@ impl App {
                 }
                 self.effects.push(SideEffect::Reload);
             }
+        }
+        if let Some(snippet) = self.queue.wanted_colours(&self.sitting.board) {
+            self.effects.push(SideEffect::ColourSnippet(snippet));
         }
         std::mem::take(&mut self.effects)
     }

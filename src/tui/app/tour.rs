@@ -25,7 +25,7 @@ impl App {
             1 if is_checking => "Each write was read back. {undo_run} undoes the whole run.",
             2 if is_checking => "That was read back too. {back} returns to the queue.",
             _ if !self.stack.is_empty() || !self.sitting.is_loaded() => return None,
-            0 if approved == 0 => "Each row has a next step. {approve} approves this one.",
+            0 if approved == 0 => "Each row has a next step. Press {approve} to approve this one.",
             0 if approved < 3 => "Nothing is written yet. {approve_all} approves all that is safe.",
             0 => "{plan} previews the exact writes.",
             1 => "{undo_last_run} undoes that run.",

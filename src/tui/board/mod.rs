@@ -9,14 +9,17 @@ mod row;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use strum::EnumCount;
 
+use crate::engine::ConsoleScan;
 use crate::model::{
     Action, Choice, Decision, Item, Kind, SavedDecision, Snapshot, Stance, Urgency,
 };
+use crate::scan::Renewal;
 pub use need::Need;
-use row::SharedItem;
 pub use row::{DecisionState, FrozenItem, RowItem, SubjectRow};
+use row::{ItemKey, SharedItem};
 
 /// By item id; `None` forgets an item's decision.
 pub type DecisionChanges = Vec<(String, Option<SavedDecision>)>;
@@ -43,17 +46,25 @@ pub struct RepoRows {
     pub rows: Vec<SubjectRow>,
     /// Whether it holds all of the repository, rather than its first rows or nothing yet.
     pub is_whole: bool,
+    /// What was scanned for these rows. The rest is taken over from those that they replace.
+    renewal: Renewal,
     /// By item id.
-    row_of_item: HashMap<String, usize>,
+    row_of_item: FxHashMap<ItemKey, usize>,
     /// By [`DecisionState`].
     tally: [usize; DecisionState::COUNT],
 }
 
 impl RepoRows {
-    pub fn new(snapshot: Snapshot, items: Vec<Item>, is_whole: bool) -> Self {
+    pub fn new(scan: ConsoleScan, is_whole: bool) -> Self {
+        let ConsoleScan {
+            snapshot,
+            items,
+            renewal,
+        } = scan;
         let mut repo = Self {
-            snapshot: Arc::new(snapshot),
+            snapshot,
             is_whole,
+            renewal,
             ..Self::default()
         };
         let items = Arc::new(items);
@@ -71,13 +82,11 @@ impl RepoRows {
                 repo.rows
                     .push(SubjectRow::empty(key, &item, &repo.snapshot));
             }
-            repo.row_of_item.insert(item.id.clone(), row);
             let entry = RowItem {
                 item,
                 stance: Stance::Pending,
                 saved: None,
             };
-            repo.tally[DecisionState::Pending as usize] += usize::from(entry.counts());
             repo.rows[row].entries.push(entry);
         }
         for row in &mut repo.rows {
@@ -97,7 +106,40 @@ impl RepoRows {
             row.need = Need::of(row);
             row.update_flags(&HashSet::new());
         }
+        repo.index();
         repo
+    }
+
+    /// Puts the issues in order, most pressing first, and notes where each item is.
+    fn index(&mut self) {
+        self.rows.sort_by_cached_key(SubjectRow::place);
+        self.tally = Default::default();
+        self.row_of_item.clear();
+        for (at, row) in self.rows.iter().enumerate() {
+            for entry in &row.entries {
+                self.row_of_item.insert(ItemKey(entry.item.clone()), at);
+                self.tally[entry.state() as usize] += usize::from(entry.counts());
+            }
+        }
+    }
+
+    /// Takes the rows that were not scanned again out of those that it replaces.
+    fn take_over(&mut self, old: &mut Self) {
+        if matches!(self.renewal, Renewal::Everything) {
+            return;
+        }
+        let renewed = Vec::from_iter(
+            old.rows
+                .extract_if(.., |row| self.renewal.covers(&row.subject().target)),
+        );
+        let mut rows = std::mem::replace(&mut old.rows, renewed);
+        for row in &mut rows {
+            row.snapshot = self.snapshot.clone();
+        }
+        rows.append(&mut self.rows);
+        self.rows = rows;
+        self.row_of_item = std::mem::take(&mut old.row_of_item);
+        self.index();
     }
 
     /// Gives the decision that it replaces.
@@ -150,6 +192,7 @@ impl Board {
         mut rows: RepoRows,
         mut saved: HashMap<String, SavedDecision>,
     ) -> RepoRows {
+        rows.take_over(&mut self.repos[repo]);
         for id in &self.touched {
             rows.decide(id, saved.remove(id), &self.touched);
         }
@@ -239,7 +282,7 @@ impl Board {
             let repo = self
                 .repos
                 .iter_mut()
-                .find(|repo| repo.row_of_item.contains_key(id));
+                .find(|repo| repo.row_of_item.contains_key(id.as_str()));
             let before = repo.and_then(|repo| repo.decide(id, decision.clone(), &self.touched));
             reverse.push((id.clone(), before));
         }
@@ -265,7 +308,7 @@ impl Board {
                         let item = Item {
                             action: action.clone(),
                             decision: Decision::Approved,
-                            ..entry.item.clone()
+                            ..Item::clone(&entry.item)
                         };
                         if action.adds_up() {
                             unit = Some(item);

@@ -1,6 +1,9 @@
 //! One subject's row, and the items in it.
 
+use std::borrow::Borrow;
+use std::cmp::Reverse;
 use std::collections::HashSet;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -34,6 +37,7 @@ pub enum DecisionState {
 }
 
 /// An item where its scan left it. Moving it out would hold every item twice during a load.
+#[derive(Clone)]
 pub struct SharedItem {
     pub(super) all: Arc<Vec<Item>>,
     pub(super) at: usize,
@@ -46,6 +50,29 @@ impl std::ops::Deref for SharedItem {
         &self.all[self.at]
     }
 }
+
+/// An item as a key that stands for its id, which then needs no copy.
+pub(super) struct ItemKey(pub SharedItem);
+
+impl Borrow<str> for ItemKey {
+    fn borrow(&self) -> &str {
+        &self.0.id
+    }
+}
+
+impl Hash for ItemKey {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.id.hash(state);
+    }
+}
+
+impl PartialEq for ItemKey {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.id == other.0.id
+    }
+}
+
+impl Eq for ItemKey {}
 
 /// An item with the operator's decision on it.
 pub struct RowItem {
@@ -173,6 +200,22 @@ impl SubjectRow {
 
     pub fn subject(&self) -> &Subject {
         &self.entries[0].item.subject
+    }
+
+    /// Its place among the rows. Within their pane all but issues are equal in this, and so stay as their scan left them.
+    pub(super) fn place(&self) -> impl Ord + use<> {
+        let Target::Issue { number } = self.subject().target else {
+            return (self.pane, None);
+        };
+        let own = self
+            .entries
+            .iter()
+            .map(|entry| &entry.item)
+            .filter(|item| item.pane == Pane::Issues);
+        let most_pressing = own
+            .map(|item| (Reverse(item.urgency), item.action.is_keep()))
+            .min();
+        (self.pane, Some((most_pressing, Reverse(number))))
     }
 
     /// Whether it is an issue's or a pull request's, on which actions add up.

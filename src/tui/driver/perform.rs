@@ -11,6 +11,7 @@ use crate::tui::board::DecisionChanges;
 use crate::tui::effects::{FileAtCommit, SideEffect};
 use crate::tui::foreground::Foreground;
 use crate::tui::terminal;
+use crate::tui::widgets::syntax::SnippetColours;
 
 impl Driver {
     pub(super) fn perform(&mut self, effect: SideEffect) -> Result<()> {
@@ -48,6 +49,10 @@ impl Driver {
             SideEffect::Abandon => self.inquiries.abandon(),
             SideEffect::Execute => self.execute(),
             SideEffect::Cancel => self.cancel.cancel(),
+            SideEffect::ColourSnippet(snippet) => self.worker.spawn(move |worker| {
+                let colours = SnippetColours::of(&snippet);
+                worker.send(ConsoleMessage::Coloured(snippet, colours));
+            }),
             SideEffect::ReadFile(file) => self.read_file(file)?,
             SideEffect::OpenFile { repo, path, line } => {
                 let path = fleet.of(&repo)?.path_in_checkout(&path)?;

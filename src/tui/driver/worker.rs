@@ -8,9 +8,11 @@ use std::time::{Duration, Instant};
 
 use tokio::runtime::Handle;
 
-use crate::engine::{Fleet, WorkUpdate};
+use crate::engine::{ConsoleScan, Fleet, WorkUpdate};
 use crate::github::{self, explain};
 use crate::model::Scope;
+use crate::scan::Renewal;
+use crate::scan::renewing::ShownScan;
 use crate::tui::app::ConsoleMessage;
 use crate::tui::board::RepoRows;
 use crate::tui::sitting::SyncState;
@@ -25,7 +27,7 @@ pub struct Worker {
     pub runtime: Handle,
     pub outbox: Sender<ConsoleMessage>,
     /// One for each repository. Locked from reading to sending, so that an older snapshot never follows a newer one.
-    pub loading: Arc<Vec<Mutex<()>>>,
+    pub loading: Arc<Vec<Mutex<Option<ShownScan>>>>,
 }
 
 impl Worker {
@@ -78,18 +80,39 @@ impl Worker {
             })
         };
         if let Some((snapshot, items)) = found {
-            let rows = RepoRows::new(snapshot, items, false);
+            let rows = RepoRows::new(
+                ConsoleScan {
+                    snapshot: Arc::new(snapshot),
+                    items,
+                    renewal: Renewal::Everything,
+                },
+                false,
+            );
             self.send(ConsoleMessage::Loaded(repo, Ok(Box::new(rows))));
         }
     }
 
     pub fn load(&self, repo: usize) {
-        let _loading = self.loading[repo].lock().expect("no holder panics");
-        let loaded = match self.fleet.0[repo].for_console() {
-            Ok((snapshot, items)) => Ok(Box::new(RepoRows::new(snapshot, items, true))),
+        let mut shown = self.loading[repo].lock().expect("no holder panics");
+        let loaded = match self.fleet.0[repo].for_console(&mut shown) {
+            Ok(scan) => Ok(Box::new(RepoRows::new(scan, true))),
             Err(error) => Err(explain(&error)),
         };
         self.send(ConsoleMessage::Loaded(repo, loaded));
+    }
+
+    /// Whatever goes wrong here goes wrong again in the load that ends the sync, which reports it.
+    fn load_changed_issues(&self, repo: usize) {
+        let shown = self.loading[repo].lock().expect("no holder panics");
+        let scan = shown
+            .as_ref()
+            .map(|it| self.fleet.0[repo].changed_issues(it));
+        if let Some(Ok(Some(scan))) = scan {
+            self.send(ConsoleMessage::Loaded(
+                repo,
+                Ok(Box::new(RepoRows::new(scan, true))),
+            ));
+        }
     }
 
     pub fn refresh(&self, repo: usize) {
@@ -141,11 +164,14 @@ impl Worker {
             repo,
             progress.describe().unwrap_or_default(),
         ));
-        if Instant::now() >= next_load.get()
-            && matches!(progress, WorkUpdate::Syncing { done: 1.., .. })
-        {
+        let load = match progress {
+            WorkUpdate::ChangedIssues(1..) => Self::load_changed_issues,
+            WorkUpdate::Syncing { done: 1.., .. } => Self::load,
+            _ => return,
+        };
+        if Instant::now() >= next_load.get() {
             let started = Instant::now();
-            self.load(repo);
+            load(self, repo);
             let pause = (started.elapsed() * 4).max(Duration::from_millis(500));
             next_load.set(Instant::now() + pause);
         }

@@ -57,7 +57,10 @@ impl Screen for HelpDialog {
             } else {
                 binding.keys.join(" ")
             };
-            page.hanging(format!("{keys:<16}").bold(), [Span::from(&binding.help)]);
+            page.hanging(
+                format!("{keys:<16}").cyan().bold(),
+                [Span::from(&binding.help)],
+            );
         }
         let title = sitting.keymap.spell("Keys ({down} and {up} scroll)");
         let inside = dialog::draw_box(frame, area, &title, page.lines.len());

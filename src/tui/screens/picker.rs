@@ -272,7 +272,7 @@ impl Screen for PickerDialog {
             };
             let text = fit(&offer.text, usize::from(row.width) - 2);
             if at == self.cursor {
-                frame.render_widget(format!(">{tick}{text}").bold(), row);
+                frame.render_widget(format!(">{tick}{text}").cyan().bold(), row);
             } else {
                 frame.render_widget(format!(" {tick}{text}"), row);
             }

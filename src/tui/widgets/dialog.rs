@@ -22,7 +22,9 @@ pub fn draw_box(frame: &mut Frame, area: Rect, title: &str, lines: usize) -> Rec
         Constraint::Length(height),
     );
     let title = format!(" {} ", fit(title, inner_width(area).into()));
-    let block = Block::bordered().title(title.bold());
+    let block = Block::bordered()
+        .border_style(ratatui::style::Style::new().cyan())
+        .title(title.bold());
     // From edge to edge, so that no scraps of rows stand beside the box.
     frame.render_widget(
         Clear,

@@ -6,6 +6,7 @@ use ratatui::style::Style;
 use ratatui::text::Span;
 
 use super::TextPage;
+use super::syntax::SnippetColours;
 use crate::model::{Change, quoted_diff_lines};
 
 /// One line of a diff, as it is to be shown.
@@ -74,6 +75,21 @@ impl DiffView {
                 page.hanging(self.gutter(row, digits), [text]);
             }
         }
+    }
+
+    /// A removed line keeps its one colour.
+    pub fn write_coloured(self, page: &mut TextPage, row: DiffRow, known: &SnippetColours) {
+        let colours = match row.change {
+            Change::Removed => Vec::new(),
+            _ => known.of_line(row.text),
+        };
+        self.write(
+            page,
+            &DiffRow {
+                colours: &colours,
+                ..row
+            },
+        );
     }
 
     fn gutter(self, row: &DiffRow, digits: usize) -> Span<'static> {

@@ -35,7 +35,7 @@ impl Sheet<'_> {
         for at in self.near_cursor(entries.len()) {
             let start = body.lines.len();
             if self.cursor == Some(at) {
-                write(&mut body, "> ".bold(), &entries[at]);
+                write(&mut body, "> ".cyan().bold(), &entries[at]);
                 keep = Some(start..body.lines.len());
             } else {
                 write(&mut body, "  ".bold(), &entries[at]);
@@ -68,7 +68,7 @@ impl Sheet<'_> {
         ])
         .areas(area);
         let title = fit(&self.title, top.width.into());
-        frame.render_widget(title.bold(), top.rows().nth(1).unwrap_or(top));
+        frame.render_widget(title.magenta().bold(), top.rows().nth(1).unwrap_or(top));
         body.draw_scrolled(frame, middle, self.viewport, keep);
         notes.draw(frame, bottom);
     }

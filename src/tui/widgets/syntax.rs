@@ -75,9 +75,58 @@ pub fn colours(file: &ChangedFile) -> impl Iterator<Item = LineColours> {
     })
 }
 
+/// Lines of one file that are to be coloured.
+#[derive(Clone, Default, PartialEq)]
+pub struct Snippet {
+    pub path: String,
+    /// Each is parsed afresh.
+    pub passages: Vec<Vec<String>>,
+}
+
+/// A snippet's colours, by each line's text without its indentation.
+#[derive(Default)]
+pub struct SnippetColours(std::collections::HashMap<String, LineColours>);
+
+impl SnippetColours {
+    pub fn of(snippet: &Snippet) -> Self {
+        let as_hunk = |lines: &Vec<String>| {
+            let context = lines.iter().map(|line| format!(" {}\n", line.trim_start()));
+            format!("@@ -1 +1 @@\n{}", String::from_iter(context))
+        };
+        let file = ChangedFile {
+            path: snippet.path.clone(),
+            patch: Some(snippet.passages.iter().map(as_hunk).collect()),
+            ..ChangedFile::default()
+        };
+        let texts = file.lines().map(|line| line.text.to_owned());
+        Self(texts.zip(colours(&file)).collect())
+    }
+
+    pub fn of_line(&self, text: &str) -> LineColours {
+        let indent = text.len() - text.trim_start().len();
+        let known = self.0.get(text.trim_start()).into_iter().flatten();
+        known
+            .map(|(range, style)| (range.start + indent..range.end + indent, *style))
+            .collect()
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_snippets_line_is_coloured_at_any_indentation() {
+        let colours = SnippetColours::of(&Snippet {
+            path: "a.rs".to_owned(),
+            passages: vec![vec!["    return x;".to_owned()]],
+        });
+        assert_eq!(
+            colours.of_line("  return x;"),
+            [(2..8, Style::new().magenta())]
+        );
+        assert!(colours.of_line("other").is_empty());
+    }
 
     #[test]
     fn a_comment_keeps_its_colour_over_several_lines() {

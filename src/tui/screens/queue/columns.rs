@@ -148,12 +148,12 @@ impl ColumnWidths {
         cells: RowCells,
         cell: impl Fn(Column, usize) -> Vec<Span<'static>>,
     ) -> Line<'static> {
-        let named = format!(
-            " {} {}",
-            pad(&cells.name, self.name),
-            pad(&cells.title, self.title)
-        );
-        let mut spans = vec![cells.gutter, cells.decision, named.into()];
+        let mut spans = vec![
+            cells.gutter,
+            cells.decision,
+            format!(" {} ", pad(&cells.name, self.name)).dim(),
+            pad(&cells.title, self.title).into(),
+        ];
         let mut push = |parts: Vec<Span<'static>>, width: usize, is_right_aligned: bool| {
             let spare = " ".repeat(width.saturating_sub(parts.iter().map(Span::width).sum()));
             let (before, after) = if is_right_aligned {

@@ -55,7 +55,13 @@ impl QueueScreen {
         if self.focus.is_some() {
             title = title.reversed();
         }
-        Line::from_iter(["──".dim(), title, format!("{fill} {place} ──").dim()])
+        Line::from_iter([
+            "──".cyan(),
+            title,
+            fill.cyan(),
+            format!(" {place} ").dim(),
+            "──".cyan(),
+        ])
     }
 
     fn write_items(&self, page: &mut TextPage, row: &SubjectRow, sitting: &Sitting) {

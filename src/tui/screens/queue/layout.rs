@@ -12,7 +12,8 @@ use crate::tui::first_read;
 use crate::tui::sitting::{Sitting, SyncState};
 use crate::tui::widgets::{TextPage, inset};
 
-const SIDE_BY_SIDE_FROM: u16 = 140;
+/// Any narrower, and the list beside a detail would lose its labels and half of each title.
+const SIDE_BY_SIDE_FROM: u16 = 190;
 const WIDEST_LIST: u16 = 130;
 const STACKED_FROM: u16 = 80;
 

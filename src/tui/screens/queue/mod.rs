@@ -38,6 +38,7 @@ use crate::tui::screen::{
 };
 use crate::tui::sitting::Sitting;
 use crate::tui::widgets::input::{text_area, type_into};
+use crate::tui::widgets::syntax::{Snippet, SnippetColours};
 use crate::tui::widgets::{TextPage, Viewport, inset};
 use listing::RowList;
 pub use moving::{Spot, wheel_turn};
@@ -76,6 +77,9 @@ struct DetailState {
     context: usize,
     /// `None` while it is being read.
     files: HashMap<FileAtCommit, Option<Result<String, String>>>,
+    /// The code whose colours were last asked for.
+    snippet: Snippet,
+    colours: SnippetColours,
 }
 
 impl QueueScreen {

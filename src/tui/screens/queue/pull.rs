@@ -65,7 +65,10 @@ pub fn cell(column: Column, row: &SubjectRow) -> Option<Span<'static>> {
 
 fn heading(page: &mut TextPage, title: &str, remark: String) {
     page.gap();
-    page.hanging("".into(), [title.bold(), format!(" {remark}").dim()]);
+    page.hanging(
+        "".into(),
+        [title.magenta().bold(), format!(" {remark}").dim()],
+    );
 }
 
 pub fn write(page: &mut TextPage, row: &SubjectRow, is_zoomed: bool) {

@@ -26,7 +26,7 @@ enum ListLine {
 fn draw_bar(frame: &mut Frame, place: Rect) {
     for position in place.positions() {
         let cell = &mut frame.buffer_mut()[position];
-        cell.set_fg(Color::Reset).set_bg(Color::Reset);
+        cell.set_fg(Color::Cyan).set_bg(Color::Reset);
         cell.modifier = Modifier::REVERSED;
     }
 }
@@ -69,7 +69,7 @@ impl QueueScreen {
                         .unwrap_or_default();
                     let heading = fit(&heading, usize::from(place.width) - 3 - size.len());
                     frame.render_widget(
-                        Line::from_iter([format!("  {heading}").bold(), size.dim()]),
+                        Line::from_iter([format!("  {heading}").magenta().bold(), size.dim()]),
                         place,
                     );
                 }
@@ -122,7 +122,9 @@ impl QueueScreen {
             let heading = self.heading_of(at, &sitting.board).unwrap_or_default();
             let about = format!(" {}, folded; {left} to decide", others.len() + 1);
             return Line::from_iter([
-                format!("{cursor}{selection}{}", fit(&heading, 60)).bold(),
+                format!("{cursor}{selection}{}", fit(&heading, 60))
+                    .magenta()
+                    .bold(),
                 about.dim(),
             ]);
         }

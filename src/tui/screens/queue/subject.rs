@@ -8,6 +8,7 @@ use crate::tui::foreground::Foreground;
 use crate::tui::screen::{Reaction, Reactions, open, perform, say, wait};
 use crate::tui::screens::compare::CompareScreen;
 use crate::tui::sitting::Sitting;
+use crate::tui::widgets::syntax::{Snippet, SnippetColours};
 
 /// A thread's file at the head of its pull request.
 pub fn head_file(row: &SubjectRow) -> Option<FileAtCommit> {
@@ -51,6 +52,21 @@ impl QueueScreen {
         }
         self.detail.files.insert(file.clone(), None);
         Some(file)
+    }
+
+    /// The code under the cursor, if its colours have not been asked for.
+    pub fn wanted_colours(&mut self, board: &Board) -> Option<Snippet> {
+        let snippet = super::thread::snippet(self.current_row(board)?, &self.detail)?;
+        (snippet != self.detail.snippet).then(|| {
+            self.detail.snippet = snippet.clone();
+            snippet
+        })
+    }
+
+    pub fn take_colours(&mut self, snippet: &Snippet, colours: SnippetColours) {
+        if *snippet == self.detail.snippet {
+            self.detail.colours = colours;
+        }
     }
 
     pub fn take_file(&mut self, file: FileAtCommit, text: Result<String, String>) {

@@ -10,6 +10,7 @@ use crate::text::alignment::Passage;
 use crate::text::short_sha;
 use crate::tui::board::SubjectRow;
 use crate::tui::widgets::diff::{DiffRow, DiffView};
+use crate::tui::widgets::syntax::{Snippet, SnippetColours};
 use crate::tui::widgets::{TextPage, conversation};
 
 /// Hunks run from their top to the flagged line, which can be hundreds of lines away.
@@ -47,9 +48,9 @@ pub fn write(page: &mut TextPage, row: &SubjectRow, detail: &DetailState) {
     };
     let replacement = row.changed_lines().filter(|now| !now.place.is_empty());
     match wider.as_ref().or(replacement) {
-        Some(now) => write_then_and_now(page, thread, now, &file.commit, context),
+        Some(now) => write_then_and_now(page, thread, now, &file.commit, context, &detail.colours),
         None if thread.diff_hunk.is_empty() => page.styled("GitHub gives no diff for it.", dim),
-        None => write_hunk(page, thread, HUNK_CONTEXT + detail.context),
+        None => write_hunk(page, thread, HUNK_CONTEXT + detail.context, &detail.colours),
     }
     if let Some(change) = row.line_change().filter(|_| replacement.is_none()) {
         let what = match &change.now {
@@ -80,6 +81,24 @@ pub fn write(page: &mut TextPage, row: &SubjectRow, detail: &DetailState) {
     page.within("  │ ", |page| {
         conversation::comments(page, replies, row.snapshot.now)
     });
+}
+
+/// The code that [`write`] shows of a row.
+pub fn snippet(row: &SubjectRow, detail: &DetailState) -> Option<Snippet> {
+    let (thread, file) = (row.thread()?, head_file(row)?);
+    let then = hunk_rows(thread, HUNK_CONTEXT.max(CONTEXT) + detail.context, false);
+    let wider = match detail.files.get(&file) {
+        Some(Some(Ok(text))) => wider(row, thread, &file.path, text, CONTEXT + detail.context),
+        _ => None,
+    };
+    let now = wider.as_ref().or(row.changed_lines());
+    Some(Snippet {
+        path: file.path.clone(),
+        passages: vec![
+            then.iter().map(|it| it.text.to_owned()).collect(),
+            now.map(|now| now.lines.clone()).unwrap_or_default(),
+        ],
+    })
 }
 
 /// The thread's place in the file as the head has it, with more lines around it.
@@ -135,10 +154,10 @@ fn hunk_rows(thread: &Thread, context: usize, with_removed: bool) -> Vec<DiffRow
     rows
 }
 
-fn write_hunk(page: &mut TextPage, thread: &Thread, context: usize) {
+fn write_hunk(page: &mut TextPage, thread: &Thread, context: usize, colours: &SnippetColours) {
     for mut row in hunk_rows(thread, context, true) {
         row.is_bold = row.is_marked;
-        THEN.write(page, &row);
+        THEN.write_coloured(page, row, colours);
     }
 }
 
@@ -148,10 +167,11 @@ fn write_then_and_now(
     now: &Excerpt,
     head: &str,
     context: usize,
+    colours: &SnippetColours,
 ) {
     let indent = shared_indent(thread, now);
-    let left = |page: &mut TextPage| write_then(page, thread, now, context, indent);
-    let right = |page: &mut TextPage| write_now(page, thread, now, head, indent);
+    let left = |page: &mut TextPage| write_then(page, thread, now, context, indent, colours);
+    let right = |page: &mut TextPage| write_now(page, thread, now, head, indent, colours);
     if page.room() >= SIDE_BY_SIDE_FROM {
         page.side_by_side(left, right);
     } else {
@@ -177,7 +197,14 @@ fn outdented(text: &str, indent: usize) -> &str {
 }
 
 /// Only the side that was commented on is shown, and a flagged line that is gone now counts as removed.
-fn write_then(page: &mut TextPage, thread: &Thread, now: &Excerpt, context: usize, indent: usize) {
+fn write_then(
+    page: &mut TextPage,
+    thread: &Thread,
+    now: &Excerpt,
+    context: usize,
+    indent: usize,
+    colours: &SnippetColours,
+) {
     page.styled("Then", Style::new().dim());
     let after = now.lines.join("\n");
     for mut row in hunk_rows(thread, context, thread.on_deleted_side) {
@@ -188,11 +215,18 @@ fn write_then(page: &mut TextPage, thread: &Thread, now: &Excerpt, context: usiz
             row.change = Change::Context;
         }
         row.text = outdented(row.text, indent);
-        THEN.write(page, &row);
+        THEN.write_coloured(page, row, colours);
     }
 }
 
-fn write_now(page: &mut TextPage, thread: &Thread, now: &Excerpt, head: &str, indent: usize) {
+fn write_now(
+    page: &mut TextPage,
+    thread: &Thread,
+    now: &Excerpt,
+    head: &str,
+    indent: usize,
+    colours: &SnippetColours,
+) {
     let mut title = format!("Now, at {}", short_sha(head));
     if now.path != thread.path {
         title += &format!(", in {}", now.path);
@@ -213,6 +247,6 @@ fn write_now(page: &mut TextPage, thread: &Thread, now: &Excerpt, head: &str, in
         {
             row.change = Change::Added;
         }
-        NOW.write(page, &row);
+        NOW.write_coloured(page, row, colours);
     }
 }

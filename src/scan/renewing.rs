@@ -1,0 +1,144 @@
+//! Which issues must be scanned again, given the scan that the console shows.
+//!
+//! Most issues of a large repository are *dormant*: folded away, with nothing to decide. They are the only rows that
+//! are ever kept, and only while nothing that they rest on has changed.
+
+use std::collections::BTreeSet;
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::Renewal;
+use crate::conventions::routing;
+use crate::learn::Roles;
+use crate::model::{Item, Kind, Snapshot, Urgency};
+use crate::status::{Maintainers, statements};
+
+/// Time alone wakes issues too.
+const LONGEST_KEPT: SignedDuration = SignedDuration::from_hours(1);
+
+pub struct ShownScan {
+    pub snapshot: Arc<Snapshot>,
+    /// The issues that are not dormant.
+    awake: BTreeSet<u64>,
+    premises: u64,
+    all_scanned_at: Timestamp,
+}
+
+/// A fingerprint of what every issue's items rest on.
+fn premises(snapshot: &Snapshot) -> u64 {
+    let repository = snapshot.repository.as_ref().map(|it| {
+        let standing = (&it.viewer, it.permission, it.archived, it.has_issues);
+        format!(
+            "{:?}",
+            (
+                standing,
+                &it.labels,
+                &it.milestones,
+                &it.pinned,
+                &it.latest_release
+            )
+        )
+    });
+    rustc_hash::FxBuildHasher.hash_one((
+        (
+            &snapshot.repo,
+            repository,
+            format!("{:?}", snapshot.settings),
+        ),
+        (
+            Roles::of(snapshot),
+            Maintainers::of(snapshot).seen_triaging(),
+            &snapshot.writers,
+        ),
+        (
+            &snapshot.templates,
+            &snapshot.merges.pulls,
+            Vec::from_iter(snapshot.merges.fixes.keys()),
+        ),
+        (&snapshot.pending_review, snapshot.sitting.news_since()),
+    ))
+}
+
+fn is_awake(item: &Item) -> bool {
+    let rests_on_its_issue_alone = matches!(
+        item.kind,
+        Kind::Status
+            | Kind::Type
+            | Kind::Labels
+            | Kind::Waiting
+            | Kind::Closed
+            | Kind::MaybeDuplicate
+            | Kind::MaybeFixed
+    );
+    item.urgency > Urgency::None
+        || !rests_on_its_issue_alone
+        || item
+            .issue_status()
+            .is_some_and(|it| it.duplicate_of.is_some())
+}
+
+/// The tickets that one snapshot has and the other has not, or has from another reading.
+pub fn changed_tickets(before: &Snapshot, now: &Snapshot) -> BTreeSet<u64> {
+    let is_same = |number: &u64| {
+        let both = before.tickets.get(number).zip(now.tickets.get(number));
+        both.is_some_and(|(old, new)| Arc::ptr_eq(old, new))
+    };
+    let all = before.tickets.keys().chain(now.tickets.keys());
+    all.copied().filter(|number| !is_same(number)).collect()
+}
+
+impl ShownScan {
+    /// `decided` are the issues on which the operator has a decision.
+    pub fn renewal(&self, now: &Snapshot, decided: impl Iterator<Item = u64>) -> Renewal {
+        let before = &*self.snapshot;
+        // These conventions judge an issue by other records, by files and by commits.
+        let is_ordinary = !now.settings.uses_taxonomy()
+            && !now.settings.closes_stale()
+            && !routing::is_enabled(now);
+        let is_recent = now.now.duration_since(self.all_scanned_at).abs() < LONGEST_KEPT;
+        if !is_ordinary || !is_recent || premises(now) != self.premises {
+            return Renewal::Everything;
+        }
+        let changed = changed_tickets(before, now);
+        let mut numbers: BTreeSet<u64> =
+            self.awake.union(&changed).copied().chain(decided).collect();
+        // A ticket may say that it fixes another, or that it waits for it.
+        for &number in &changed {
+            for ticket in [before, now].into_iter().filter_map(|it| it.ticket(number)) {
+                numbers.extend(statements::references(&ticket.title, &now.repo));
+                numbers.extend(statements::references(&ticket.body, &now.repo));
+            }
+        }
+        for issue in now.open_issues() {
+            let insight = now.insight(issue.number);
+            let likest = insight.and_then(|it| it.similar.first());
+            let repeated = insight.and_then(|it| it.repeats);
+            let mut related = likest.map(|it| it.number).into_iter().chain(repeated);
+            if insight != before.insight(issue.number) || related.any(|it| changed.contains(&it)) {
+                numbers.insert(issue.number);
+            }
+        }
+        Renewal::AllButOtherIssues(numbers)
+    }
+
+    /// After a scan of at least all that is no dormant issue.
+    pub fn after(
+        earlier: Option<&Self>,
+        renewal: &Renewal,
+        snapshot: Arc<Snapshot>,
+        items: &[Item],
+    ) -> Self {
+        let awake = items.iter().filter(|item| is_awake(item));
+        let kept = earlier.filter(|_| !matches!(renewal, Renewal::Everything));
+        Self {
+            awake: awake
+                .filter_map(|item| item.subject.target.number())
+                .collect(),
+            premises: kept.map_or_else(|| premises(&snapshot), |it| it.premises),
+            all_scanned_at: kept.map_or(snapshot.now, |it| it.all_scanned_at),
+            snapshot,
+        }
+    }
+}
