@@ -5,8 +5,10 @@ use std::sync::Mutex;
 
 use anyhow::Result;
 
+use super::rules::DEFAULT_BRANCH_FILES;
 use crate::config::GITHUB_FOLDERS;
 use crate::git::Git;
+use crate::model::CODE_OWNERS_FILES;
 
 /// A commit and a path.
 type FileKey = (String, String);
@@ -21,6 +23,14 @@ pub struct CommittedFiles {
 impl CommittedFiles {
     pub fn file(&self, git: &Git, commit: &str, path: &str) -> Option<Vec<u8>> {
         let mut known = self.files.lock().expect("no holder panics");
+        // Most repositories have none of the usual files, and one process can tell that of them all.
+        if !known.keys().any(|(own, _)| own == commit) {
+            let usual = [DEFAULT_BRANCH_FILES, CODE_OWNERS_FILES].concat();
+            let names = Vec::from_iter(usual.iter().map(|it| format!("{commit}:{it}")));
+            let ids = git.object_ids(&names).unwrap_or_default();
+            let absent = usual.iter().zip(ids).filter(|(_, id)| id.is_none());
+            known.extend(absent.map(|(it, _)| ((commit.to_owned(), (*it).to_owned()), None)));
+        }
         let entry = known.entry((commit.to_owned(), path.to_owned()));
         entry.or_insert_with(|| git.file_at(commit, path)).clone()
     }

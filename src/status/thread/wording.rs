@@ -76,7 +76,7 @@ pub fn severity(text: &str) -> Option<(Severity, &str)> {
 pub fn poses_choice(sentence: &str) -> bool {
     regex!(
         r"(?ix-u)\b( should(n't)?\ (we|i)\b | (do|would)\ we\ (really\ |still\ |not\ )?(want|need|prefer) | not\ (so\ |really\ |quite\ |entirely\ )?sure\b
-            | unsure | trade-?offs? | what\ do\ you\ think | wdyt | i\ wonder | i'm\ wondering | alternatively | up\ to\ you | your\ call )
+            | unsure | trade-?offs? | what\ do\ you\ think | wdyt | i\ wonder | wondering | (can|could|would)\ you\ (please\ )?(explain\ (why|how|what)|elaborate|confirm|(double-)?check\ (if|whether)) | alternatively | up\ to\ you | your\ call )
         | \bthoughts\? | \bor\b[[:ascii:]]*\?"
     )
     .is_match(sentence)
@@ -115,7 +115,7 @@ pub fn requests(sentence: &str) -> bool {
             (\s|[.!]?$)"
     );
     let asks = regex!(
-        r"(?ix-u) \b( \w*nits? | nitpick | typos? | please | pls | ditto )\b | \bs/[\w\ .-]+/ | \b(can|could|would)\ you\b
+        r"(?ix-u) \b( (micro|mini|nano|super|tiny|uber)?nits? | nitpick | typos? | please | pls | ditto )\b | \bs/[\w\ .-]+/ | \b(can|could|would)\ you\b
         | \bi(\ would|'d)?\ (personally\ |probably\ |just\ )?(suggest|recommend|prefer)\b
         | \bi(\ would|'d)\ (personally\ |probably\ |just\ |also\ )*(rather|use|say|drop|move|add|remove|avoid|put|make|call|rename|keep|write)\b
         | ^(the\ )?same(\ (here|as\ above|below|thing|comment|issue)\b|[.!]?$|\ ?[-,:])
@@ -124,9 +124,11 @@ pub fn requests(sentence: &str) -> bool {
     // Advice is advice only when it is not itself in question.
     let advises = regex!(
         r"(?ix-u) \bshould\ (probably\ |really\ |also\ |just\ |not\ )*(be|use|have|say|go|add|mention|move|update|rename|remove|call|return|read|handle|check|validate|support|cover)\b
-        | \b(would|might|could|'d)\ (probably\ |also\ )?be\ (\w+\ )?(nice|nicer|good|better|cleaner|clearer|simpler|easier|helpful|useful|great|worth)\b
+        | \b(would|might|could|'d)\ (probably\ |also\ )?be\ (\w+\ )?(more\ (clear|readable|consistent)|nice|nicer|good|better|cleaner|clearer|simpler|easier|helpful|useful|great|worth)\b
         | \b(can|could)\ (just\ |also\ |probably\ )?be\ (removed|dropped|deleted|simplified|combined|moved|merged|replaced|shortened|inlined|reused)\b
         | \b(you|we)\ (could|can)\ (just\ |also\ |probably\ |simply\ )*(use|do|drop|remove|move|add|make|put|replace|simplify|combine|avoid|skip|call|write)\b
+        | \b(you|we)\ should\ (probably|really|also|just)\b | ^could\ (also\ |just\ )*(be|do|use)\b | ^(this|that|it)\ could\ (also\ |just\ )*be:
+        | \b(comment|docs?|docstring|description|message)\ (is|seems)\ (now\ )?(not\ (accurate|correct|true)|inaccurate|outdated|out\ of\ date|stale|misleading)
         | \b(you|we)\ (need|might\ want|may\ want)\ to\b | \bno\ need\ (to|for)\b
         | \b(unnecessary|redundant|unused|superfluous|misspel\w+)\b | (\bnot|n't)\ (needed|necessary|used)\b"
     );
@@ -163,4 +165,17 @@ pub fn withdraws(text: &str) -> bool {
 pub fn is_about_white_space(body: &str) -> bool {
     regex!(r"(?i-u)\b(white ?spaces?|(un|de|re-?)?indent\w*|spaces?|spacing|tabs?|new ?lines?|line ?breaks?|(re-?)?wrap(ped|ping)?|align(ed|ment)?)\b")
         .is_match(&own_words(body))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_word_that_ends_in_nit_is_no_nit_and_asking_why_is_no_request_for_a_change() {
+        assert!(requests("Micronit: a stray space") && requests("The comment is outdated."));
+        assert!(!requests("Good unit tests.") && !requests("This runs in init."));
+        assert!(poses_choice("Could you explain why it locks?"));
+        assert!(!poses_choice("Could you explain this in a comment?"));
+    }
 }

@@ -93,8 +93,8 @@ impl QueueScreen {
             (_, Some(ticket)) => {
                 let seen = conversation::news(page, ticket, snapshot);
                 conversation::opening(page, ticket, snapshot.now);
-                write_similar(page, ticket, snapshot, sitting);
                 conversation::comments(page, seen, snapshot.now);
+                write_similar(page, ticket, snapshot, sitting);
             }
             (Target::Record { path } | Target::File { path }, _) => {
                 page.gap();
