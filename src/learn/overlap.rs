@@ -20,7 +20,7 @@ const NEAREST: usize = 3;
 #[derive(Clone, Copy, Debug)]
 pub struct Alike {
     pub position: usize,
-    /// It has nearly all that the later one's body says.
+    /// One of the two bodies has nearly all that the other says.
     pub holds_nearly_all: bool,
     pub has_same_title: bool,
 }
@@ -47,11 +47,13 @@ pub fn alike(texts: &[(&str, &str)]) -> Vec<Vec<Alike>> {
     let search = |scratch: &mut _, at: usize| {
         let own = std::cell::LazyCell::new(|| word_pairs(&texts[at]));
         let compare = |(position, _): (usize, f32)| {
-            let shared = own.intersection(&word_pairs(&texts[position])).count();
+            let other = word_pairs(&texts[position]);
+            let shared = own.intersection(&other).count();
+            let shorter = own.len().min(other.len());
             Alike {
                 position,
-                holds_nearly_all: own.len() >= LEAST_WORDS
-                    && shared as f32 >= NEARLY_ALL * own.len() as f32,
+                holds_nearly_all: shorter >= LEAST_WORDS
+                    && shared as f32 >= NEARLY_ALL * shorter as f32,
                 has_same_title: stems(&texts[at].title) == stems(&texts[position].title),
             }
         };

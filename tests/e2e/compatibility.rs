@@ -6,10 +6,32 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
+fn fixture_of(version: &str, name: &str) -> PathBuf {
+    PathBuf::from_iter([env!("CARGO_MANIFEST_DIR"), "tests/fixtures", version, name])
+}
+
 fn fixture(name: &str) -> PathBuf {
-    PathBuf::from(env!("CARGO_MANIFEST_DIR"))
-        .join("tests/fixtures/0.1")
-        .join(name)
+    fixture_of("0.1", name)
+}
+
+fn read_json(version: &str, name: &str) -> Value {
+    serde_json::from_slice(&std::fs::read(fixture_of(version, name)).unwrap()).unwrap()
+}
+
+/// With the store and the world as that version's plan left them.
+fn after_plan_of(version: &str) -> Machine {
+    let machine = Machine::empty().serving(read_json(version, "world-after-plan.json"));
+    let folder = machine
+        .home
+        .path()
+        .join("data/tidewatch/github.com/acme/widget");
+    std::fs::create_dir_all(&folder).unwrap();
+    std::fs::copy(
+        fixture_of(version, "store-after-plan.sqlite"),
+        folder.join("store.sqlite"),
+    )
+    .unwrap();
+    machine
 }
 
 fn schema(machine: &Machine, of: &str) -> jsonschema::Validator {
@@ -34,10 +56,15 @@ fn a_plan_is_applied_and_fits_the_schema() {
 
 #[test]
 fn every_setting_keeps_its_value_and_fits_the_schema() {
+    for version in ["0.1", "0.2"] {
+        check_settings(&fixture_of(version, "config.toml"));
+    }
+}
+
+fn check_settings(file: &std::path::Path) {
     let machine = Machine::checkout();
-    let file = fixture("config.toml");
     let mut written = json!(
-        std::fs::read_to_string(&file)
+        std::fs::read_to_string(file)
             .unwrap()
             .parse::<toml::Table>()
             .unwrap()
@@ -68,19 +95,7 @@ fn every_setting_keeps_its_value_and_fits_the_schema() {
 
 #[test]
 fn a_store_gives_its_decisions_and_its_run_can_be_undone() {
-    let world =
-        serde_json::from_slice(&std::fs::read(fixture("world-after-plan.json")).unwrap()).unwrap();
-    let machine = Machine::empty().serving(world);
-    let folder = machine
-        .home
-        .path()
-        .join("data/tidewatch/github.com/acme/widget");
-    std::fs::create_dir_all(&folder).unwrap();
-    std::fs::copy(
-        fixture("store-after-plan.sqlite"),
-        folder.join("store.sqlite"),
-    )
-    .unwrap();
+    let machine = after_plan_of("0.1");
     machine.run(&["verify", "1"]).exits(0).says("5 verified");
     machine
         .run(&["apply"])
@@ -92,6 +107,36 @@ fn a_store_gives_its_decisions_and_its_run_can_be_undone() {
             && machine.server().ticket(number)["comments"] == json!([])
     };
     assert!((1..=5).all(is_as_new));
+}
+
+#[test]
+fn a_plan_with_actions_that_add_up_is_applied_and_fits_the_schema() {
+    let machine = Machine::empty().serving(read_json("0.2", "world.json"));
+    let plan = fixture_of("0.2", "plan.json");
+    machine
+        .run(&["apply", plan.to_str().unwrap()])
+        .exits(0)
+        .says("2 verified");
+    schema(&machine, "plan")
+        .validate(&read_json("0.2", "plan.json"))
+        .unwrap();
+    assert_eq!(machine.server().ticket(1)["title"], "Renamed");
+}
+
+#[test]
+fn a_store_with_actions_that_add_up_gives_its_decisions_and_its_run_can_be_undone() {
+    let machine = after_plan_of("0.2");
+    machine.run(&["verify", "1"]).exits(0).says("2 verified");
+    machine.run(&["apply"]).exits(0).says("1 verified");
+    let server = machine.server();
+    assert!(
+        server.ticket(2)["comments"][0]["body"]
+            .to_string()
+            .contains("Kept for later.")
+    );
+    machine.run(&["undo", "1"]).exits(0).says("2 verified");
+    assert_eq!(server.ticket(1)["title"], "Issue 1");
+    assert_eq!(server.ticket(9)["draft"], false);
 }
 
 #[test]

@@ -49,6 +49,8 @@ fn a_week_of_triage(name: &str) {
             .filter(|item| item["pane"] == "issues")
     };
     let rows: HashSet<&Value> = in_issues_pane()
+        // The console draws what is about a pull request in Pulls.
+        .filter(|item| item["subject"]["type"] == "issue")
         .map(|item| &item["subject"]["number"])
         .collect();
     let batched_labels = in_issues_pane()
@@ -59,7 +61,10 @@ fn a_week_of_triage(name: &str) {
     terminal
         .shows("synced just now")
         .keys(".")
-        .shows(&format!(" 1/{} ", rows.len()))
+        .shows(&match rows.len() {
+            0 => "Nothing here needs attention".to_owned(),
+            all => format!(" 1/{all} "),
+        })
         .shows(&format!("Threads {threads} "));
     terminal
         .keys("A4/rec:close\rg")

@@ -28,7 +28,7 @@ fn serving(machine: Machine, head: &str, more: Value) -> Machine {
     let mut pull = json!({
         "number": 7, "title": "Work", "head": "topic", "fork": true, "head_sha": head, "base_sha": machine.git("rev-parse main"),
         "author": { "login": "priya", "association": "CONTRIBUTOR" }, "created_at": "2026-02-20T00:00:00Z",
-        "commits": [{ "sha": head, "message": "Do the work", "committed_at": "2026-02-28T00:00:00Z" }],
+        "commits": [{ "sha": head, "message": machine.git(&format!("log -1 --format=%s {head}")), "committed_at": "2026-02-28T00:00:00Z" }],
     });
     pull.as_object_mut()
         .unwrap()
@@ -89,7 +89,7 @@ fn a_second_review_opens_on_what_the_author_changed_and_hides_the_rebase() {
         .shows("the whole change")
         .shows("+seen_before");
     terminal.keys("}+").shows("statement_18");
-    terminal.keys(">").shows("commit 1/1 Do the work");
+    terminal.keys(">").shows("commit 1/1 code.rs");
     drop(terminal);
 
     let machine = serving(machine, &new, reviews(&"f".repeat(40)));

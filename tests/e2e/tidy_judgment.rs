@@ -186,6 +186,65 @@ fn records_that_overlap_are_absorbed_by_their_text_or_a_models_word() {
 }
 
 #[test]
+fn what_has_absorbed_another_is_not_deleted_next() {
+    let machine = project();
+    add(&machine, "1-resume", "Resume uploads", "type: task", RESUME);
+    add(
+        &machine,
+        "2-again",
+        "Resume uploads",
+        "type: task",
+        &format!("{RESUME}\n\nParts expire after a week, so ask the server which it still has."),
+    );
+    let plan = machine.plan(
+        scan(&machine, "backlog"),
+        &[("2-again.md:backlog", Value::Null)],
+    );
+    machine.ask(&["apply", &plan]).exits(0);
+    let merged = read(&machine, "specs/1-resume.md");
+    assert!(
+        merged.matches(RESUME).count() == 1 && merged.contains("Parts expire"),
+        "{merged}"
+    );
+    assert_eq!(
+        verdicts(&scan(&machine, "backlog")),
+        expect([("1-resume.md:backlog", "keep (fresh)")])
+    );
+}
+
+#[test]
+fn words_of_waiting_that_make_no_trigger_keep_a_deletion_out_of_the_batch() {
+    let machine = project();
+    add(
+        &machine,
+        "1-vague",
+        "Title",
+        "type: task",
+        "On hold until Q3 2027.",
+    );
+    add(
+        &machine,
+        "2-urgent",
+        "Title",
+        "type: task",
+        "This cannot wait until the 2.0 release.",
+    );
+    add(
+        &machine,
+        "3-fact",
+        "Title",
+        "type: task",
+        "The certificate is valid until 2027-06-01.",
+    );
+    let expected = [
+        ("1-vague.md:backlog", "delete"),
+        ("2-urgent.md:backlog", "delete*"),
+        ("3-fact.md:backlog", "delete*"),
+    ];
+    assert_eq!(verdicts(&scan(&machine, "backlog")), expect(expected));
+}
+
+#[test]
 fn a_record_that_may_have_been_built_is_not_deleted_in_the_batch() {
     let machine = project();
     add(&machine, "1-csv", "Add CSV export", "type: feature", "");

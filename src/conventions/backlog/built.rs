@@ -107,6 +107,8 @@ impl Backlog<'_> {
             .filter(|path| tree.has(path))
             .collect();
 
+        // That a file is still there is no sign that it was removed.
+        let is_removal = regex!(r"(?i)^\W*(remove|delete|drop)\b").is_match(&record.title);
         let mut files = Vec::new();
         let mut commits = Vec::new();
         for named in self
@@ -115,7 +117,7 @@ impl Backlog<'_> {
             .like(&record.title)
         {
             match named {
-                Named::File(path) if delivered.contains(&path.as_str()) => {}
+                Named::File(path) if is_removal || delivered.contains(&path.as_str()) => {}
                 Named::File(path) => files.push(format!("{path} is named like it")),
                 Named::Commit(at) => {
                     let commit = &tree.log[*at];

@@ -36,6 +36,8 @@ struct Backlog<'a> {
     pulls: HashMap<u64, u64>,
     /// The commits that name each id.
     mentions: HashMap<u64, Vec<&'a LoggedCommit>>,
+    /// When each issue last absorbed another.
+    absorbed_at: HashMap<u64, jiff::Timestamp>,
     neighbours: HashMap<u64, Vec<overlap::Neighbour>>,
     /// Gathered when the first stale record asks.
     names: std::sync::OnceLock<built::Names>,
@@ -85,6 +87,7 @@ impl<'a> Backlog<'a> {
             by_fingerprint: oldest_last.into_iter().collect(),
             pulls: super::pulls_by_record(snapshot),
             mentions,
+            absorbed_at: overlap::absorbed_at(snapshot),
             neighbours: overlap::neighbours(records, snapshot),
             names: Default::default(),
         }

@@ -78,6 +78,23 @@ pub(super) fn neighbours(records: &[Record], snapshot: &Snapshot) -> HashMap<u64
         .collect()
 }
 
+/// By the comments with which tidewatch closed what they absorbed.
+pub(super) fn absorbed_at(snapshot: &Snapshot) -> HashMap<u64, jiff::Timestamp> {
+    let closed = snapshot.issues().filter(|issue| !issue.is_open());
+    let mut latest = HashMap::new();
+    for comment in closed.flat_map(|issue| &issue.comments) {
+        let rest = comment
+            .body
+            .strip_prefix("Absorbed into #")
+            .filter(|_| comment.by_product());
+        if let Some(target) = rest.and_then(|it| it.split('.').next()?.parse().ok()) {
+            let at = latest.entry(target).or_insert(comment.created_at);
+            *at = comment.created_at.max(*at);
+        }
+    }
+    latest
+}
+
 /// The pairs that are alike, and that the rules cannot settle.
 pub fn overlap_questions(snapshot: &Snapshot) -> Vec<OverlapQuestion> {
     let records = open_records(snapshot);
@@ -103,15 +120,24 @@ impl Backlog<'_> {
         if let Some((into, evidence)) = self.known_original(record) {
             return Some(row(into, evidence));
         }
+        // What waits for it would be left waiting for nothing.
+        if self.dependants.contains_key(&record.id) {
+            return None;
+        }
         // Records that are split from one another, or that wait for one another, share text on purpose.
-        let kin = [record.blockers(), Vec::from_iter(record.facets.parent())].concat();
-        let mut older = self.neighbours.get(&record.id)?.iter().filter(|it| {
-            it.id != record.id
-                && !kin.contains(&it.id)
-                && self.dependants.get(&record.id) != Some(&it.id)
-        });
+        let kin = [
+            record.blockers(),
+            Vec::from_iter(record.facets.parent()),
+            vec![record.id],
+        ]
+        .concat();
+        let mut older = self
+            .neighbours
+            .get(&record.id)?
+            .iter()
+            .filter(|it| !kin.contains(&it.id));
         if let Some(other) = older.clone().find(|it| it.likeness.holds_nearly_all) {
-            let text = format!("Nearly all its text is in {} too", code(&other.title));
+            let text = format!("It shares nearly all its text with {}", code(&other.title));
             // One word of a title, such as a platform, may be all that tells two apart.
             let confidence = if other.likeness.has_same_title {
                 Confidence::High

@@ -97,6 +97,7 @@ impl Backlog<'_> {
                     .filter(|id| self.open.contains(id));
                 let waits: Vec<Evidence> = blockers
                     .map(|id| Evidence::new(format!("It waits for {id}, which is open")))
+                    .chain(self.may_wait(record))
                     .collect();
                 stale(if signs.is_empty() {
                     ""
@@ -130,6 +131,14 @@ impl Backlog<'_> {
     fn exemption(&self, record: &Record) -> Option<String> {
         if let Some(why) = record.issue.and_then(|issue| self.why_issue_is_kept(issue)) {
             return Some(why);
+        }
+        let limit = self.snapshot.settings.issue_stale_days().into();
+        let absorbed_at = self
+            .absorbed_at
+            .get(&record.id)
+            .filter(|_| record.issue.is_some());
+        if absorbed_at.is_some_and(|at| self.snapshot.days_since(*at) <= limit) {
+            return Some("it has lately absorbed another".to_owned());
         }
         if record.facets.is_parent() {
             return Some("it tracks other records".to_owned());

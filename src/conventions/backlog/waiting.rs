@@ -19,15 +19,18 @@ fn awaited_in(sentence: &str) -> Option<&str> {
     let of_time = regex!(r"(?i)\b(?:after|once|until)\b");
     // "It crashes after 2.0" reports, and plans nothing.
     let reports = regex!(
-        r"(?i)\b(since|broke\w*|crash\w*|fail\w*|errors?|upgrad\w+|updat\w+|was|were|did|started|stopped|introduced|regress\w*)\b"
+        r"(?i)\b(since|broke\w*|breaks?|crash\w*|fail\w*|errors?|upgrad\w+|updat\w+|was|were|did|started|stopped|introduced|regress\w*)\b"
     );
-    let denies = regex!(r"(?i)(\bno longer|\bno need to|\bnot|n't|\bwithout)( \w+){0,2} $");
+    let denies = regex!(r"(?i)(\bno longer|\bno need to|\b(can)?not|n't|\bwithout)( \w+){0,2} $");
     let cue = plain
         .find(sentence)
         .filter(|cue| !denies.is_match(&sentence[..cue.start()]));
+    let plans = regex!(
+        r"(?i)^\W*(after|once|until)\b|\b(do|start|pick|work|land|look|only|later|let's|we)\b"
+    );
     let cue = match cue {
         None if plain.is_match(sentence) || reports.is_match(sentence) => None,
-        None => of_time.find(sentence),
+        None => of_time.find(sentence).filter(|_| plans.is_match(sentence)),
         found => found,
     };
     let rest = &sentence[cue.filter(|_| !sentence.ends_with('?'))?.end()..];
@@ -71,6 +74,23 @@ impl Backlog<'_> {
             let evidence = Evidence::new(format!("It is blocked by {id}, which is open"));
             Some((self.until_closed(id, record)?, evidence))
         })
+    }
+
+    /// Its own words that it waits, where no trigger could be made of them.
+    pub(super) fn may_wait(&self, record: &Record) -> Option<Evidence> {
+        let says_so = regex!(
+            r"(?i)\b(not (before|until)|on hold|blocked (by|on|until)|revisit|postponed?|defer(red)?|wait(s|ing)? (for|on|until))\b"
+        );
+        // A date or a record that it names has been looked at, and is over.
+        let is_settled = regex!(r"(?i)\d{4}-\d\d-\d\d|#\d|\brecord \d");
+        let text = own_words(&record.body);
+        let sentence = sentences(&text).find(|it| {
+            says_so.is_match(it) && awaited_in(it).is_some_and(|rest| !is_settled.is_match(rest))
+        })?;
+        Some(Evidence::new(format!(
+            "It may be waiting: \"{}\"",
+            fit(sentence, 200)
+        )))
     }
 
     /// By the last word of a maintainer on it, or else by its own text.

@@ -181,7 +181,10 @@ pub fn merged(target: &str, source: &str, opening: &str) -> String {
         let known = blocks(&Vec::from_iter(
             place.clone().into_iter().flatten().map(|at| lines.get(at)),
         ));
-        let already_said: HashSet<Vec<&str>> = known.iter().map(gist).collect();
+        // What has no section in the source may have none in the target either.
+        let anywhere = blocks(&Vec::from_iter(lines.iter().filter(|_| index == 0)));
+        let paragraphs = anywhere.iter().filter(|it| it.kind == BlockKind::Other);
+        let already_said: HashSet<Vec<&str>> = known.iter().chain(paragraphs).map(gist).collect();
         let mut previous = known
             .iter()
             .rfind(|block| !is_footnote(&block.lines[0]))

@@ -210,10 +210,10 @@ fn ages(git: &Git, head: &str, snapshot: &Snapshot, tree: &mut Tree) -> Result<(
     for (&path, commits) in &by_path {
         let first = commits[commits.len() - 1];
         tree.added_by.insert(path.clone(), first.sha.clone());
-        // tidewatch's own commit dates a file only if it is the file's first.
+        // tidewatch's own commit dates a file only if it is the file's first, or may have given it another's work.
         let latest = commits
             .iter()
-            .find(|commit| !is_tidy_commit(commit.headline()))
+            .find(|it| !is_tidy_commit(it.headline()) || it.headline().contains(" absorbed"))
             .unwrap_or(&first);
         if !tree.uncommitted.contains(path) {
             tree.changed_at.insert(path.clone(), latest.at);

@@ -174,6 +174,16 @@ impl<'a> Builder<'a> {
             Some(edit) => absorb::edited(&before, &edit.text),
             None => merged,
         };
+        for waiting in Record::all(self.snapshot) {
+            if !waiting.facets.is_closed() && waiting.blockers().contains(&source.id) {
+                self.expansion.remarks.push(format!(
+                    "{} is blocked by {}; change that to {}.",
+                    waiting.target.name(),
+                    source.reference(),
+                    target.reference()
+                ));
+            }
+        }
         if let Some((target, source)) = target.path().zip(source.path()) {
             self.edit_file(target, |_| Ok(after))?;
             return self.remove_file(source);

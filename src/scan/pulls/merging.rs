@@ -51,8 +51,15 @@ impl OpenPull<'_> {
         let mut approvals = self.status.approvals().filter(|it| it.is_maintainers);
         let is_certain =
             approvals.any(|it| it.on == VotedCommit::Head) && self.pull.conflicts.is_some();
+        let rest = match self.pull.threads.iter().filter(|it| !it.resolved).count() {
+            0 => "nothing stands in its way".to_owned(),
+            open => format!(
+                "no rule blocks it, though it has {}",
+                crate::text::count(open, "unresolved thread")
+            ),
+        };
         let finding = self
-            .finding(format!("{approved}, and nothing stands in its way."))
+            .finding(format!("{approved}, and {rest}."))
             .confidence(if is_certain {
                 Confidence::High
             } else {

@@ -129,6 +129,8 @@ pub fn requests(sentence: &str) -> bool {
         | \b(you|we)\ (could|can)\ (just\ |also\ |probably\ |simply\ )*(use|do|drop|remove|move|add|make|put|replace|simplify|combine|avoid|skip|call|write)\b
         | \b(you|we)\ should\ (probably|really|also|just)\b | ^could\ (also\ |just\ )*(be|do|use)\b | ^(this|that|it)\ could\ (also\ |just\ )*be:
         | \b(comment|docs?|docstring|description|message)\ (is|seems)\ (now\ )?(not\ (accurate|correct|true)|inaccurate|outdated|out\ of\ date|stale|misleading)
+        | ^(probably\ )?(should|want\ to)\ [a-z]+\b | \b(you|we)\ should\ [a-z]+\ (this|it|that|the)\b | ^why\ not\ (just|use)\b | \bcould\ have\ (just|used|done)\b
+        | \bwould\ make\b[[:ascii:]]{1,40}\b(easier|clearer|simpler|more\ readable)\b | \b(this|these)\ (lines?\ )?(must|needs?\ to)\ be\b
         | \b(you|we)\ (need|might\ want|may\ want)\ to\b | \bno\ need\ (to|for)\b
         | \b(unnecessary|redundant|unused|superfluous|misspel\w+)\b | (\bnot|n't)\ (needed|necessary|used)\b"
     );

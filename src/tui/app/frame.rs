@@ -93,8 +93,13 @@ impl App {
     }
 
     fn draw_header(&self, frame: &mut Frame, area: Rect) {
-        let sync = sync_status(&self.sitting);
+        let mut sync = sync_status(&self.sitting);
         let cells = usize::from(area.width);
+        // The tabs' counts are worth more than how far a sync has come.
+        let all_tabs: usize = Pane::iter().map(|it| self.tab(it, false).width()).sum();
+        if self.sitting.is_syncing() && all_tabs + sync.width() >= cells {
+            sync.content = fit(&sync.content, cells.saturating_sub(all_tabs + 1).max(20)).into();
+        }
         let needed = |is_short| {
             let tabs: usize = Pane::iter()
                 .map(|pane| self.tab(pane, is_short).width())

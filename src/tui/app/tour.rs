@@ -29,7 +29,7 @@ impl App {
             0 if approved < 3 => "Nothing is written yet. {approve_all} approves all that is safe.",
             0 => "{plan} previews the exact writes.",
             1 => "{undo_last_run} undoes that run.",
-            2 => "Now try {threads} Threads, {tidy} Tidy, and {pulls} then {enter} to review.",
+            2 => "To review a pull request, press {pulls} for Pulls, then {enter}.",
             _ => return None,
         })
     }

@@ -124,7 +124,7 @@ impl Driver {
             if is_first {
                 worker.on_each(|worker, repo| worker.load_first_rows(repo, scope));
             }
-            worker.on_each(Worker::load);
+            worker.on_each(Worker::load_during_sync);
             if worker.fleet.is_many() {
                 worker.on_each(Worker::fill_empty_queue);
             }

@@ -10,7 +10,7 @@ use tokio::runtime::Handle;
 
 use crate::engine::{ConsoleScan, Fleet, WorkUpdate};
 use crate::github::{self, explain};
-use crate::model::Scope;
+use crate::model::{Kind, Scope};
 use crate::scan::Renewal;
 use crate::scan::renewing::ShownScan;
 use crate::tui::app::ConsoleMessage;
@@ -93,9 +93,23 @@ impl Worker {
     }
 
     pub fn load(&self, repo: usize) {
+        self.load_rows(repo, false);
+    }
+
+    pub fn load_during_sync(&self, repo: usize) {
+        self.load_rows(repo, !self.fleet.0[repo].is_offline());
+    }
+
+    fn load_rows(&self, repo: usize, is_syncing: bool) {
         let mut shown = self.loading[repo].lock().expect("no holder panics");
         let loaded = match self.fleet.0[repo].for_console(&mut shown) {
-            Ok(scan) => Ok(Box::new(RepoRows::new(scan, true))),
+            Ok(mut scan) => {
+                // On a first start that is no problem yet, and a banner says how far it is.
+                if is_syncing && scan.snapshot.has_github && scan.snapshot.synced_at.is_none() {
+                    scan.items.retain(|item| item.kind != Kind::Unread);
+                }
+                Ok(Box::new(RepoRows::new(scan, true)))
+            }
             Err(error) => Err(explain(&error)),
         };
         self.send(ConsoleMessage::Loaded(repo, loaded));
@@ -166,7 +180,7 @@ impl Worker {
         ));
         let load = match progress {
             WorkUpdate::ChangedIssues(1..) => Self::load_changed_issues,
-            WorkUpdate::Syncing { done: 1.., .. } => Self::load,
+            WorkUpdate::Syncing { done: 1.., .. } => Self::load_during_sync,
             _ => return,
         };
         if Instant::now() >= next_load.get() {

@@ -111,7 +111,7 @@ fn the_demos_tips_lead_to_a_run_and_its_undo_and_can_be_hidden() {
         ("U undoes the whole run", "U"),
         ("y goes ahead", "y"),
         ("Esc returns", "<Esc>"),
-        ("Now try 2 Threads", "!"),
+        ("press 4 for Pulls", "!"),
     ] {
         console.shows(tip).keys(key);
     }

@@ -109,6 +109,13 @@ impl QueueScreen {
         match (targets.is_empty() && !has_approval, has_lead && !is_alone) {
             (false, _) => vec![Reaction::DecideAndAdvance(approvals(&targets))],
             (true, true) => say("A lead is answered by itself, on its own row."),
+            (true, false)
+                if self
+                    .current_row(board)
+                    .is_some_and(|it| it.thread().is_some()) =>
+            {
+                say("Nothing is pre-filled here; {resolve} resolves, {edit} replies, {skip} skips.")
+            }
             (true, false) => {
                 say("Nothing is pre-filled here; {other_action} chooses an action, {skip} skips.")
             }
