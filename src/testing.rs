@@ -32,8 +32,8 @@ pub fn days_ago(days: i64) -> Timestamp {
 
 pub fn person(login: &str, association: &str) -> Author {
     Author {
-        login: Some(login.to_owned()),
-        association: association.to_owned(),
+        login: Some(login.into()),
+        association: association.parse().unwrap_or_default(),
         is_app: false,
         is_machine_user: false,
         is_viewer: login == "me",

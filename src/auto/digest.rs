@@ -1,8 +1,10 @@
 //! The rolling digest. It is its own memory: it is read back, brought up to date, and keeps what people added.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::LazyLock;
 
 use jiff::Timestamp;
+use memchr::memmem::Finder;
 
 use super::{digest_text, rows};
 use crate::conventions::records::{Record, Stage};
@@ -26,7 +28,9 @@ pub fn opening() -> String {
 
 /// On a line of its own, and not in a quotation or a code block.
 pub fn has_marker(body: &str) -> bool {
-    body.contains(markers::DIGEST)
+    // Every issue is searched at every load.
+    static MARKER: LazyLock<Finder> = LazyLock::new(|| Finder::new(markers::DIGEST));
+    MARKER.find(body.as_bytes()).is_some()
         && prose(body)
             .lines()
             .any(|line| line.trim_start_matches('\u{feff}').trim_end() == markers::DIGEST)

@@ -9,10 +9,10 @@ fn stale_pull(number: u64, title: &str) -> Ticket {
     Ticket {
         number,
         created_at: days_ago(200),
-        pull: Some(Pull {
+        pull: Some(Box::new(Pull {
             draft: true,
             ..Pull::default()
-        }),
+        })),
         ..issue(title, "")
     }
 }

@@ -95,7 +95,7 @@ pub async fn apply(
     let plan = match given {
         Some(plan) => plan,
         None => {
-            let mut scans = scan_fleet(&fleet, &scopes).await?;
+            let mut scans = scan_fleet(&fleet, crate::scan::scan, &scopes).await?;
             failures.extend(
                 scans
                     .extract_if(.., |scanned| scanned.failure.is_some())

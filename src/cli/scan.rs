@@ -1,6 +1,7 @@
 //! `sync`, `scan` and `report`.
 
 use anyhow::Result;
+use rayon::prelude::*;
 use serde_json::json;
 
 use super::output::{StatusLine, print, print_json, warn};
@@ -10,15 +11,16 @@ use crate::github;
 use crate::model::{Item, Kind, Scope, Snapshot, Ticket, usage};
 use crate::report::threads::Closing;
 use crate::report::{self, Format};
+use crate::scan::{Scan, for_reading};
 use crate::text::count;
 
-pub async fn fresh_scan(engine: &Engine, scopes: &[Scope]) -> Result<FreshScan> {
+async fn fresh_scan(engine: &Engine, scan: Scan, scopes: &[Scope]) -> Result<FreshScan> {
     let progress = StatusLine::new();
     let front = Front {
         report: &|report| progress.show(report),
         warn: &|text| progress.warn(text),
     };
-    engine.fresh_scan(scopes, front).await
+    engine.fresh_scan(scan, scopes, front).await
 }
 
 pub async fn fill_empty_queues(fleet: &Fleet, scopes: &[Scope]) {
@@ -28,11 +30,11 @@ pub async fn fill_empty_queues(fleet: &Fleet, scopes: &[Scope]) {
 }
 
 /// Of several repositories, one that cannot be scanned at all is a row that says so.
-pub async fn scan_fleet(fleet: &Fleet, scopes: &[Scope]) -> Result<Vec<FreshScan>> {
+pub async fn scan_fleet(fleet: &Fleet, scan: Scan, scopes: &[Scope]) -> Result<Vec<FreshScan>> {
     fill_empty_queues(fleet, scopes).await;
     let mut all = Vec::new();
     for engine in &fleet.0 {
-        let mut scanned = match fresh_scan(engine, scopes).await {
+        let mut scanned = match fresh_scan(engine, scan, scopes).await {
             Err(error) if fleet.is_many() => {
                 let unread = scopes
                     .iter()
@@ -74,7 +76,11 @@ pub async fn scan(
 ) -> Result<Ending> {
     let scopes = Scope::parse_all(scope_names)?;
     let fleet = start.open()?;
-    let mut scans = scan_fleet(&fleet, &scopes).await?;
+    let scan = match format {
+        Format::Json => crate::scan::scan,
+        Format::Table | Format::Markdown => for_reading,
+    };
+    let mut scans = scan_fleet(&fleet, scan, &scopes).await?;
     for (
         number,
         FreshScan {
@@ -126,6 +132,8 @@ pub fn print_scans(
 ) -> Result<()> {
     if format == Format::Json {
         let items = take_items(scans);
+        // Printing would work them out one by one.
+        items.par_iter().for_each(|item| _ = item.basis.as_str());
         let printed = print_json(&crate::plan::document::write(
             &items,
             &Vec::from_iter(scans.iter().map(|scanned| &scanned.snapshot)),
@@ -174,7 +182,7 @@ pub async fn report(engine: &Engine, pull: Option<u64>, format: Format) -> Resul
         snapshot,
         items,
         failure,
-    } = fresh_scan(engine, &[Scope::Threads]).await?;
+    } = fresh_scan(engine, for_reading, &[Scope::Threads]).await?;
     failure.map_or(Ok(()), Err)?;
     let pulls = match pull {
         Some(number) => vec![open_pull(&snapshot, number)?],
@@ -214,7 +222,7 @@ pub async fn sync(engine: &Engine, format: Format) -> Result<Ending> {
     drop(progress);
     engine.learn()?;
     let snapshot = engine.snapshot(&[Scope::Issues, Scope::Threads])?;
-    engine.keep_first_screen(&snapshot, &crate::scan::scan(&snapshot, &[Scope::Issues]))?;
+    engine.keep_first_screen(&snapshot, &for_reading(&snapshot, &[Scope::Issues]))?;
     let issues = snapshot.open_issues().count();
     let pulls = snapshot.open_pulls().count();
     let threads = snapshot

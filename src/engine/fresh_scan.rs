@@ -8,6 +8,7 @@ use super::sync::UnreadPart;
 use super::{Engine, Front};
 use crate::github;
 use crate::model::{Item, Scope, Snapshot};
+use crate::scan::Scan;
 use crate::text::span;
 
 pub struct FreshScan {
@@ -18,7 +19,12 @@ pub struct FreshScan {
 }
 
 impl Engine {
-    pub async fn fresh_scan(&self, scopes: &[Scope], front: Front<'_>) -> Result<FreshScan> {
+    pub async fn fresh_scan(
+        &self,
+        scan: Scan,
+        scopes: &[Scope],
+        front: Front<'_>,
+    ) -> Result<FreshScan> {
         let mut failure = self.sync(scopes, front.report).await.err();
         if let Some(cost) = self.consult(scopes, front.report).await? {
             (front.warn)(&cost);
@@ -74,7 +80,7 @@ impl Engine {
             snapshot.warnings.push(warning);
         }
         Ok(FreshScan {
-            items: self.loader().decided_items(&snapshot, scopes)?,
+            items: self.loader().decided_items_by(scan, &snapshot, scopes)?,
             snapshot,
             failure,
         })

@@ -20,7 +20,7 @@ impl Engine {
             )
         })?;
         let (snapshot, ticket) = self.read_pull(Some(number)).await?;
-        let pull = ticket.pull.as_ref().expect("it was read as one");
+        let pull = ticket.pull.as_deref().expect("it was read as one");
         let is_own = pull
             .head_repo
             .as_ref()

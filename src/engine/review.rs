@@ -120,7 +120,7 @@ impl Engine {
 
     /// Patches come by number rather than by commit, so only a second look shows that they are of the head.
     async fn ensure_same_head(&self, ticket: &Ticket) -> Result<()> {
-        let head = |ticket: &Ticket| ticket.pull.as_ref().map(|pull| pull.head_sha.clone());
+        let head = |ticket: &Ticket| ticket.pull.as_deref().map(|pull| pull.head_sha.clone());
         let now = self.client()?.tickets(&[ticket.number], "").await?.found;
         ensure!(
             now.first().and_then(head) == head(ticket),
@@ -250,7 +250,7 @@ impl Engine {
     ) -> Result<(PullReview, Arc<Ticket>, Arc<Snapshot>)> {
         let in_clone = ticket
             .pull
-            .as_ref()
+            .as_deref()
             .and_then(|pull| self.changes_in_clone(pull));
         let (mut changed, ticket, snapshot) = match in_clone {
             Some(changed) => (changed, ticket, snapshot),
@@ -261,7 +261,7 @@ impl Engine {
                 (changed, ticket, Arc::new(snapshot))
             }
         };
-        let pull = ticket.pull.as_ref().context("it is not a pull request")?;
+        let pull = ticket.pull.as_deref().context("it is not a pull request")?;
         let mut review = begin(&ticket, pull, &mut changed, &snapshot);
         review.conclude(changed, self.saved_review(&ticket)?);
         Ok((review, ticket, snapshot))
@@ -300,7 +300,7 @@ impl Engine {
         );
         let changed = self.client()?.changed_files(number).await?;
         let mut ticket = Arc::unwrap_or_clone(ticket);
-        let pull = ticket.pull.as_mut().expect("it was read as one");
+        let pull = ticket.pull.as_deref_mut().expect("it was read as one");
         pull.planning_files = changed
             .iter()
             .filter(|file| !file.is_deleted && is_planning_file(&file.path))

@@ -18,7 +18,7 @@ static DEFINITIONS: LazyLock<BTreeMap<(&str, &str), &str>> = LazyLock::new(|| {
         .into_iter()
         .flat_map(|file| regex!(r"\r?\n\r?\n").split(file));
     let named = blocks.filter_map(|block| {
-        let found = regex!(r"(?m)^(query|mutation|fragment) (\w+)").captures(block)?;
+        let found = regex!(r"(?m)^(query|mutation|fragment) ([[:word:]]+)").captures(block)?;
         Some((
             (found.get(1)?.as_str(), found.get(2)?.as_str()),
             &block[found.get(0)?.start()..],
@@ -64,7 +64,7 @@ pub fn is_optional(field: &str) -> bool {
 
 fn optional_field(line: &str) -> Option<&str> {
     Some(
-        regex!(r"^\s*(\w+).*# optional")
+        regex!(r"^\s*([[:word:]]+).*# optional")
             .captures(line)?
             .get(1)?
             .as_str(),
@@ -85,13 +85,13 @@ pub fn assemble(operation: &str, batch: usize, without: &[String]) -> String {
             .join(", ")
     };
     let mut document = expand(
-        &regex!(r"\$v: (\w+!)").replace(definition, variables),
+        &regex!(r"\$v: ([[:word:]]+!)").replace(definition, variables),
         batch,
         without,
     );
     let mut included: Vec<String> = Vec::new();
     loop {
-        let mut spreads = regex!(r"\.\.\.(\w+)")
+        let mut spreads = regex!(r"\.\.\.([[:word:]]+)")
             .captures_iter(&document)
             .map(|found| found[1].to_owned());
         let Some(name) = spreads.find(|name| !included.contains(name)) else {

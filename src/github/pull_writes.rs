@@ -14,7 +14,9 @@ impl Client {
         seen: &Snapshot,
     ) -> Result<()> {
         let mutate = async |operation: &str, mut variables: Value| {
-            let pull = seen.ticket(number).and_then(|ticket| ticket.pull.as_ref());
+            let pull = seen
+                .ticket(number)
+                .and_then(|ticket| ticket.pull.as_deref());
             let pull = pull.ok_or_else(|| Error::Refused(format!("#{number} no longer exists")))?;
             variables["id"] = pull.id.as_str().into();
             self.operation(operation, variables, &[], 0).await

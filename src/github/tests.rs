@@ -197,7 +197,7 @@ async fn optional_fields_and_later_pages_arrive() {
     let (_sandbox, client) = connect();
     let repository = client.repository().await.unwrap();
     let [issue, pull] = issue_and_pull(&client).await;
-    let details = pull.pull.as_ref().unwrap();
+    let details = pull.pull.as_deref().unwrap();
     let thread = &details.threads[0];
 
     assert_eq!(repository.pinned, [1]);

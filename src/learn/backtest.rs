@@ -44,6 +44,7 @@ pub fn replay(snapshot: &Snapshot) -> Insights {
         let finder = FixFinder::new(&snapshot.merges, &habits.boilerplate);
         stage.par_iter_mut().for_each(|(number, insight)| {
             let issue: &Ticket = &snapshot.tickets[number];
+            let insight = std::sync::Arc::make_mut(insight);
             insight.kind = habits.kind(issue);
             insight.areas = habits.areas(issue);
             insight.maybe_fixed_by =

@@ -87,9 +87,9 @@ impl<'a> FixFinder<'a> {
             .iter()
             .map(|it| &it.author)
             .chain([&issue.author]);
-        let people: Vec<&String> = commenters
-            .filter_map(|it| it.login.as_ref())
-            .chain(&issue.assignees)
+        let people: Vec<&str> = commenters
+            .filter_map(|it| it.login.as_deref())
+            .chain(issue.assignees.iter().map(String::as_str))
             .collect();
         let score = |pull: &MergeSummary, cosine: f32| {
             let days = pull
@@ -99,7 +99,10 @@ impl<'a> FixFinder<'a> {
                 .as_hours() as f32
                 / 24.0;
             let nearness = WHEN_FAR + (1.0 - WHEN_FAR) / (1.0 + days / HALF_NEAR_DAYS);
-            let is_shared = pull.author.as_ref().is_some_and(|it| people.contains(&it));
+            let is_shared = pull
+                .author
+                .as_ref()
+                .is_some_and(|it| people.contains(&it.as_str()));
             let is_named = mentions == Mentions::Count && pull.mentions.contains(&issue.number);
             let by_wording = cosine * nearness * if is_shared { 1.0 } else { WHEN_STRANGERS };
             (by_wording + if is_named { FOR_A_MENTION } else { 0.0 }).min(1.0)

@@ -23,11 +23,12 @@ mod words;
 pub use conventions::{by_convention, empty_fields};
 pub use named::NamedAreas;
 pub use pull_labels::{PullLabelMemory, PullLabels};
-pub use reviewers::{Reviewers, Suggestion};
+pub use reviewers::{Change, Reviewers, Suggestion};
 pub use roles::{Family, Roles};
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, Hash};
+use std::sync::Arc;
 
 use rayon::iter::{
     IndexedParallelIterator, IntoParallelIterator, IntoParallelRefIterator,
@@ -64,8 +65,8 @@ pub fn in_time_order(snapshot: &Snapshot) -> Vec<&Ticket> {
 }
 
 fn open_summaries(snapshot: &Snapshot) -> Vec<PullSummary> {
-    snapshot
-        .pulls()
+    Vec::from_iter(snapshot.pulls())
+        .into_par_iter()
         .map(|(ticket, pull)| PullSummary::of(ticket, pull))
         .collect()
 }
@@ -190,7 +191,7 @@ impl Habits {
                     .collect(),
                 ..Insight::default()
             };
-            (issues[at].number, insight)
+            (issues[at].number, Arc::new(insight))
         };
         let positions: Vec<usize> = (0..issues.len()).filter(|&at| is_wanted(at)).collect();
         positions
@@ -309,6 +310,7 @@ impl Memory {
         );
         fresh.par_iter_mut().for_each(|(number, insight)| {
             let issue = &snapshot.tickets[number];
+            let insight = Arc::make_mut(insight);
             insight.kind = if roles.has_type(issue) {
                 None
             } else {
@@ -325,7 +327,7 @@ impl Memory {
         let finder = FixFinder::new(&snapshot.merges, &self.habits.boilerplate);
         insights.par_iter_mut().for_each(|(number, insight)| {
             if has_new_merges || renewed.contains(number) {
-                insight.maybe_fixed_by = finder.likeliest(
+                Arc::make_mut(insight).maybe_fixed_by = finder.likeliest(
                     &snapshot.tickets[number],
                     &self.topics[number].1,
                     Mentions::Count,

@@ -1,12 +1,11 @@
 //! Who is likely to review a pull request: the plain sum of who reviews lately, these paths and this author.
 
-use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
-use crate::model::{PullSummary, Snapshot, is_named_like_a_bot, is_team, same_login};
+use crate::model::{Pull, PullSummary, Snapshot, Ticket, is_named_like_a_bot, is_team, same_login};
 use crate::text::count;
 
 const LATELY_HALF_LIFE_DAYS: f64 = 30.0;
@@ -23,7 +22,22 @@ const MOST_LOOKED_UP: usize = 100;
 pub struct Suggestion {
     pub login: String,
     pub score: f64,
-    pub reason: String,
+}
+
+/// What reviewers are suggested for.
+#[derive(Clone, Copy)]
+pub struct Change<'a> {
+    pub author: Option<&'a str>,
+    pub paths: &'a [String],
+}
+
+impl<'a> Change<'a> {
+    pub fn of(ticket: &'a Ticket, pull: &'a Pull) -> Self {
+        Self {
+            author: ticket.author.login.as_deref(),
+            paths: pull.learned_paths(),
+        }
+    }
 }
 
 /// Someone's first review of a pull request, or the merge of their own.
@@ -83,8 +97,8 @@ pub struct Reviewers<'a> {
     by_folder: FxHashMap<String, Shares>,
     by_author: FxHashMap<String, Shares>,
     last_seen: FxHashMap<String, Timestamp>,
-    /// By login, as each is first asked about: whether it is a bot or cannot be requested.
-    out_of_reach: RefCell<FxHashMap<String, bool>>,
+    /// For all who were seen: whether it is a bot or cannot be requested.
+    out_of_reach: FxHashMap<String, bool>,
 }
 
 impl<'a> Reviewers<'a> {
@@ -96,7 +110,7 @@ impl<'a> Reviewers<'a> {
             by_folder: FxHashMap::default(),
             by_author: FxHashMap::default(),
             last_seen: FxHashMap::default(),
-            out_of_reach: RefCell::default(),
+            out_of_reach: FxHashMap::default(),
         }
     }
 
@@ -135,6 +149,10 @@ impl<'a> Reviewers<'a> {
     }
 
     fn saw(&mut self, login: &str, at: Timestamp) {
+        if !self.out_of_reach.contains_key(login) {
+            self.out_of_reach
+                .insert(login.to_owned(), self.is_out_of_reach(login));
+        }
         let last = self.last_seen.entry(login.to_lowercase()).or_insert(at);
         *last = at.max(*last);
     }
@@ -182,14 +200,8 @@ impl<'a> Reviewers<'a> {
 
     /// Not a bot, not long gone, and not known to be out of reach of a request.
     pub fn can_be_asked(&self, login: &str, now: Timestamp) -> bool {
-        let known = self.out_of_reach.borrow().get(login).copied();
-        let is_out_of_reach = known.unwrap_or_else(|| {
-            let answer = self.is_out_of_reach(login);
-            self.out_of_reach
-                .borrow_mut()
-                .insert(login.to_owned(), answer);
-            answer
-        });
+        let known = self.out_of_reach.get(login).copied();
+        let is_out_of_reach = known.unwrap_or_else(|| self.is_out_of_reach(login));
         !is_out_of_reach && !self.is_gone(login, now)
     }
 
@@ -206,9 +218,9 @@ impl<'a> Reviewers<'a> {
     }
 
     /// Best first.
-    pub fn suggest(&self, pull: &PullSummary, now: Timestamp, how_many: usize) -> Vec<Suggestion> {
+    pub fn suggest(&self, pull: Change, now: Timestamp, how_many: usize) -> Vec<Suggestion> {
         let mut of_paths = FxHashMap::<&str, f64>::default();
-        for path in &pull.paths {
+        for path in pull.paths {
             for (shares, worth) in [
                 (self.by_file.get(path), 1.0),
                 (self.by_folder.get(folder_of(path)), SAME_FOLDER),
@@ -220,7 +232,7 @@ impl<'a> Reviewers<'a> {
                 }
             }
         }
-        let of_author = pull.author.as_ref().and_then(|it| self.by_author.get(it));
+        let of_author = pull.author.and_then(|it| self.by_author.get(it));
         let parts = [
             weights(Some(&self.lately)),
             of_paths.into_iter().collect(),
@@ -228,12 +240,10 @@ impl<'a> Reviewers<'a> {
         ];
 
         let is_candidate = |login: &str| {
-            pull.author
-                .as_ref()
-                .is_none_or(|author| !same_login(author, login))
+            pull.author.is_none_or(|author| !same_login(author, login))
                 && self.can_be_asked(login, now)
         };
-        let mut scores = BTreeMap::<&str, f64>::new();
+        let mut scores = FxHashMap::<&str, f64>::default();
         for mut part in parts {
             part.retain(|(login, _)| is_candidate(login));
             let most = part.iter().map(|it| it.1).fold(f64::MIN_POSITIVE, f64::max);
@@ -254,17 +264,17 @@ impl<'a> Reviewers<'a> {
             *scores.entry(owner).or_default() += OWNERSHIP + files as f64 / pull.paths.len() as f64;
         }
         let mut ranked = Vec::from_iter(scores);
-        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        ranked.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then_with(|| a.0.cmp(b.0)));
         let best = ranked.into_iter().take(how_many);
         best.map(|(login, score)| Suggestion {
             login: login.to_owned(),
             score,
-            reason: self.reason(login, pull),
         })
         .collect()
     }
 
-    fn reason(&self, login: &str, pull: &PullSummary) -> String {
+    /// Why someone is suggested.
+    pub fn reason(&self, login: &str, pull: Change) -> String {
         let pulls_in = |shares: Option<&Shares>| Some(shares?.get(login)?.pulls);
         let owns = |path: &&String| {
             self.snapshot
@@ -279,7 +289,6 @@ impl<'a> Reviewers<'a> {
             .filter_map(|path| Some((pulls_in(self.by_file.get(path))?, path)));
         let of_author = pull
             .author
-            .as_ref()
             .and_then(|author| Some((pulls_in(self.by_author.get(author))?, author)));
         let last_seen = self.last_seen.get(&login.to_lowercase());
         let reasons = [

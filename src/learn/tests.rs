@@ -93,7 +93,10 @@ fn insights(history: Vec<Ticket>, open: &[(&str, &str)]) -> Vec<Insight> {
         &repository(history.into_iter().chain(open).collect(), &LABELS),
         &mut insights,
     );
-    insights.into_values().collect()
+    insights
+        .into_values()
+        .map(std::sync::Arc::unwrap_or_clone)
+        .collect()
 }
 
 fn verdict(guess: &Option<Guess>) -> Option<(&str, Confidence)> {

@@ -1,35 +1,85 @@
 //! A fingerprint of what a decision rested on.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Comment, Snapshot, State, Target, Ticket};
 use crate::text::short_digest;
 
 /// `facet=value` pairs, kept apart so that a difference can be named.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Basis(Arc<str>);
+#[derive(Clone, Default)]
+pub struct Basis(Arc<Pairs>);
+
+/// A ticket's are worked out when first asked for, since most rows of a large repository are never decided.
+#[derive(Default)]
+struct Pairs {
+    text: OnceLock<Box<str>>,
+    of_ticket: Option<Arc<Ticket>>,
+}
+
+impl From<Box<str>> for Basis {
+    fn from(text: Box<str>) -> Self {
+        Self(Arc::new(Pairs {
+            text: text.into(),
+            of_ticket: None,
+        }))
+    }
+}
+
+impl PartialEq for Basis {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_str() == other.as_str()
+    }
+}
+
+impl std::fmt::Debug for Basis {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.as_str().fmt(f)
+    }
+}
+
+impl Serialize for Basis {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.as_str().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Basis {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Box::<str>::deserialize(deserializer).map(Self::from)
+    }
+}
+
+fn joined(facets: Vec<(&str, String)>) -> Box<str> {
+    let mut pairs = String::new();
+    for (name, value) in facets {
+        pairs.extend([name, "=", &value, " "]);
+    }
+    pairs.trim_end().into()
+}
 
 impl Basis {
     pub fn of(target: &Target, snapshot: &Snapshot) -> Self {
-        let facets = facets(target, snapshot).unwrap_or_else(|| vec![("gone", String::new())]);
-        let mut pairs = String::new();
-        for (name, value) in facets {
-            pairs.extend([name, "=", &value, " "]);
+        if let Target::Issue { number } | Target::Pull { number } = target
+            && let Some(ticket) = snapshot.tickets.get(number)
+        {
+            return Self(Arc::new(Pairs {
+                text: OnceLock::new(),
+                of_ticket: Some(ticket.clone()),
+            }));
         }
-        pairs.pop();
-        Self(pairs.into())
+        joined(facets(target, snapshot).unwrap_or_else(|| vec![("gone", String::new())])).into()
     }
 
     pub fn as_str(&self) -> &str {
-        &self.0
+        let Pairs { text, of_ticket } = &*self.0;
+        text.get_or_init(|| joined(of_ticket.as_deref().map(ticket_facets).unwrap_or_default()))
     }
 
     pub fn is_well_formed(&self) -> bool {
-        !self.0.is_empty() && self.0.split(' ').all(|pair| pair.contains('='))
+        self.as_str().split(' ').all(|pair| pair.contains('='))
     }
 
     /// What differs in `now`, in words. A facet that only one side has, as after an upgrade, is no difference.
@@ -58,7 +108,7 @@ impl Basis {
     }
 
     fn pairs(&self) -> BTreeMap<&str, &str> {
-        self.0
+        self.as_str()
             .split(' ')
             .filter_map(|pair| pair.split_once('='))
             .collect()
@@ -162,7 +212,7 @@ fn facets(target: &Target, snapshot: &Snapshot) -> Option<Vec<(&'static str, Str
                     .to_owned(),
                 ),
                 ("comments", comments_hash(&thread.comments)),
-                ("head", hash([&ticket.pull.as_ref()?.head_sha])),
+                ("head", hash([&ticket.pull.as_deref()?.head_sha])),
             ]
         }
         Target::Record { path } | Target::File { path } => {

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Confidence;
 
-/// By open issue.
-pub type Insights = BTreeMap<u64, Insight>;
+/// By open issue. What a sync leaves as it was is shared with the snapshot before.
+pub type Insights = BTreeMap<u64, std::sync::Arc<Insight>>;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Insight {

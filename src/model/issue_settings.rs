@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{CloseReason, Template, same_name};
-use crate::text::regex;
+use crate::text::{phrase, regex};
 
 #[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
@@ -102,7 +102,7 @@ impl Default for IssueSettings {
 
 impl IssueSettings {
     pub fn is_needs_info(&self, label: &str) -> bool {
-        let usual = regex!(
+        let usual = phrase!(
             r"(?ix) (needs?|awaiting|waiting\W*(for|on)|pending) [\W_]* (more[\W_]*|user[\W_]*|customer[\W_]*)?
                 (info|repro|feedback|response|reply|author|reporter|details|clarification|op\b|user$)
             | (info(rmation)?|repro(duction)?|feedback|response) [\W_]* (needed|required|requested)"
@@ -130,5 +130,5 @@ impl IssueSettings {
 }
 
 pub fn is_usual_stale_label(label: &str) -> bool {
-    regex!(r"(?i)^\W*((s|stat|state|status|lifecycle)\W+)?(stale|rotten)\W*$").is_match(label)
+    phrase!(r"(?i)^\W*((s|stat|state|status|lifecycle)\W+)?(stale|rotten)\W*$").is_match(label)
 }

@@ -40,6 +40,12 @@ pub struct PullEnding {
     pub longest_silence: Option<u32>,
 }
 
+impl Pull {
+    pub fn learned_paths(&self) -> &[String] {
+        &self.paths[..self.paths.len().min(PATHS)]
+    }
+}
+
 impl PullSummary {
     pub fn of(ticket: &Ticket, pull: &Pull) -> Self {
         let description = crate::text::without_comments(&ticket.body);
@@ -47,17 +53,17 @@ impl PullSummary {
             number: ticket.number,
             title: ticket.title.clone(),
             opening: description[..description.floor_char_boundary(OPENING_BYTES)].to_owned(),
-            author: ticket.author.login.clone(),
+            author: ticket.author.owned_login(),
             created_at: ticket.created_at,
             labels: ticket.labels.clone(),
-            paths: pull.paths.iter().take(PATHS).cloned().collect(),
+            paths: pull.learned_paths().to_vec(),
             size: pull.size,
             reviewed: reviewed(&ticket.author, &pull.reviews, &ticket.comments),
             commenters: ticket
                 .comments
                 .iter()
                 .filter(|it| !it.author.is_bot() && !it.author.same_person(&ticket.author))
-                .filter_map(|it| it.author.login.clone())
+                .filter_map(|it| it.author.owned_login())
                 .collect(),
             ending: None,
         }
@@ -74,7 +80,7 @@ fn reviewed(opener: &Author, reviews: &[Review], comments: &[Comment]) -> Vec<(S
     let mut all: Vec<(String, Timestamp)> = by_button
         .chain(in_words.map(|it| (&it.author, it.created_at)))
         .filter(|(author, _)| !author.is_bot() && !author.same_person(opener))
-        .filter_map(|(author, at)| Some((author.login.clone()?, at)))
+        .filter_map(|(author, at)| Some((author.owned_login()?, at)))
         .collect();
     all.sort_by_key(|(_, at)| *at);
     all

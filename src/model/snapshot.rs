@@ -127,7 +127,7 @@ impl Snapshot {
 
     /// What history says of an issue.
     pub fn insight(&self, number: u64) -> Option<&super::Insight> {
-        self.insights.as_ref()?.get(&number)
+        self.insights.as_ref()?.get(&number).map(Arc::as_ref)
     }
 
     pub fn claim_ref(&self, name: &str) -> Option<&String> {
@@ -205,7 +205,7 @@ impl Snapshot {
     /// The open ones, each with what only a pull request has.
     pub fn pulls(&self) -> impl Iterator<Item = (&Ticket, &super::Pull)> {
         self.open_pulls()
-            .filter_map(|ticket| Some((ticket, ticket.pull.as_ref()?)))
+            .filter_map(|ticket| Some((ticket, ticket.pull.as_deref()?)))
     }
 
     /// Those that the repository allows, the most used of late first.
@@ -247,7 +247,7 @@ impl Snapshot {
     }
 
     pub fn trusts(&self, author: &Author) -> bool {
-        let Some(login) = &author.login else {
+        let Some(login) = author.login.as_deref() else {
             return false;
         };
         author.is_insider()

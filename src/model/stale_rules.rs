@@ -182,7 +182,7 @@ impl StaleRule {
     }
 
     fn exemption(&self, ticket: &Ticket) -> Option<String> {
-        if self.exempts_drafts && ticket.pull.as_ref().is_some_and(|pull| pull.draft) {
+        if self.exempts_drafts && ticket.pull.as_deref().is_some_and(|pull| pull.draft) {
             return Some("being a draft".to_owned());
         }
         if let Some(start) = self.starts_at.filter(|start| ticket.created_at <= *start) {

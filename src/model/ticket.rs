@@ -1,5 +1,6 @@
 //! Issues and pull requests, as read from GitHub.
 
+use compact_str::CompactString;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -32,7 +33,7 @@ pub struct Ticket {
     pub comments: Vec<Comment>,
     /// Oldest first.
     pub events: Vec<Event>,
-    pub pull: Option<Pull>,
+    pub pull: Option<Box<Pull>>,
     /// What GitHub left out of it.
     pub gaps: Vec<Gap>,
     /// By the server's clock.
@@ -49,7 +50,7 @@ impl Ticket {
     }
 
     pub fn threads(&self) -> &[Thread] {
-        self.pull.as_ref().map_or(&[], |pull| &pull.threads)
+        self.pull.as_deref().map_or(&[], |pull| &pull.threads)
     }
 
     pub fn thread(&self, id: &str) -> Option<&Thread> {
@@ -58,7 +59,7 @@ impl Ticket {
 
     pub fn thread_mut(&mut self, id: &str) -> Option<&mut Thread> {
         self.pull
-            .as_mut()?
+            .as_deref_mut()?
             .threads
             .iter_mut()
             .find(|thread| thread.id == id)
@@ -139,7 +140,7 @@ impl Ticket {
             .map(|it| (&mut it.author, &it.body));
         for (author, text) in comments.chain([(&mut self.author, &self.body)]) {
             if author.needs_proof_for(text) && can_write(author.name()) {
-                "COLLABORATOR".clone_into(&mut author.association);
+                author.association = Association::Collaborator;
             }
         }
     }
@@ -304,9 +305,8 @@ pub enum CloseReason {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Author {
     /// `None` for a deleted account.
-    pub login: Option<String>,
-    /// GitHub's `authorAssociation`; empty where it gives none.
-    pub association: String,
+    pub login: Option<CompactString>,
+    pub association: Association,
     /// GitHub calls it a bot. Only this is an identity that trust may rest on.
     pub is_app: bool,
     /// A user account that a program writes from.
@@ -315,7 +315,37 @@ pub struct Author {
     pub is_viewer: bool,
 }
 
+/// GitHub's `authorAssociation`.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
+pub enum Association {
+    Owner,
+    Member,
+    Collaborator,
+    Contributor,
+    FirstTimeContributor,
+    FirstTimer,
+    Mannequin,
+    /// Also where GitHub gives none, or one that is not known here.
+    #[default]
+    None,
+}
+
 impl Author {
+    pub fn owned_login(&self) -> Option<String> {
+        self.login.as_deref().map(str::to_owned)
+    }
+
     pub fn name(&self) -> &str {
         self.login.as_deref().unwrap_or("ghost")
     }
@@ -326,8 +356,8 @@ impl Author {
 
     pub fn is_insider(&self) -> bool {
         matches!(
-            self.association.as_str(),
-            "OWNER" | "MEMBER" | "COLLABORATOR"
+            self.association,
+            Association::Owner | Association::Member | Association::Collaborator
         )
     }
 
@@ -362,7 +392,7 @@ impl Comment {
 
     /// Whether a line starts with the marker. A reply that quotes one does not carry it.
     pub fn carries(&self, marker: &str) -> bool {
-        self.body.lines().any(|line| line.starts_with(marker))
+        self.body.contains(marker) && self.body.lines().any(|line| line.starts_with(marker))
     }
 
     /// Posted by tidewatch, under this account or an insider's. An outsider's marker means nothing.

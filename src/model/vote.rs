@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::text::{prose, regex, sentences, without_comments};
+use crate::text::{phrase, prose, regex, sentences, without_comments};
 
 /// One person's latest.
 #[derive(Clone, Debug)]
@@ -86,7 +86,7 @@ impl WrittenVote {
         }
         let text = without_comments(&prose(body));
         let all = sentences(&text).flat_map(|sentence| {
-            let keywords = regex!(r"(?i)\b(?:re-?)?(?:(?:ut|t|cr)?ack|nack|lgtm)\b|\br[+-]");
+            let keywords = phrase!(r"(?i)\b(?:re-?)?(?:(?:ut|t|cr)?ack|nack|lgtm)\b|\br[+-]");
             keywords.find_iter(sentence).filter_map(|found| {
                 Self::at(
                     &sentence[..found.start()],
@@ -110,12 +110,12 @@ impl WrittenVote {
                 |(?:the\s)?changes?|post|merge|re|concept|approach|idea)[\s-]+)*) [*_]* $"
         );
         let qualifiers = opening.captures(before)?[1].to_lowercase();
-        let sha = regex!(r"^[\s:,.`*_]*(?:(?:of|for|on|at|commit)\s+)*[`\[]*(?:https?://\S+/)?([0-9a-fA-F]{7,40})\b")
+        let sha = phrase!(r"^[\s:,.`*_]*(?:(?:of|for|on|at|commit)\s+)*[`\[]*(?:https?://\S+/)?([0-9a-fA-F]{7,40})\b")
             .captures(after)
             .map(|found| found[1].to_lowercase());
         let keyword = keyword.to_lowercase();
         // In a network protocol, an ACK is a packet; and `r+` is a file's mode.
-        let goes_on_as_a_noun = regex!(
+        let goes_on_as_a_noun = phrase!(
             r"(?i)^['’/=(]|^[\w-]|^\s+(is|was|are|were|has|means|from @|packets?|frames?|messages?|flags?|bits?|numbers?|timeouts?|handling|modes?)\b"
         );
         let is_question = sha.is_none() && regex!(r"^[^,;]*\?").is_match(after);
@@ -123,7 +123,7 @@ impl WrittenVote {
             return None;
         }
         let is_of_the_idea = regex!(r"(concept|approach|idea)[\s-]*$").is_match(&qualifiers);
-        let is_conditional = regex!(
+        let is_conditional = phrase!(
             r"(?i)\b(if|once|after|when|but|except|apart|aside|mod|modulo|pending|provided|conditional|assuming|otherwise)\b"
         );
         let kind = if keyword == "r-" || after.trim_start().starts_with("cancel") {

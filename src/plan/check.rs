@@ -108,7 +108,7 @@ fn drift(tasks: &[Task], task: &Task, seen: &Snapshot) -> Option<String> {
         if let Step::Push { number, commit } = &entry.step
             && let Some(pull) = before_run
                 .ticket_mut(*number)
-                .and_then(|ticket| ticket.pull.as_mut())
+                .and_then(|ticket| ticket.pull.as_deref_mut())
                 .filter(|pull| pull.head_sha == commit.sha)
         {
             pull.head_sha.clone_from(&commit.parent);

@@ -5,7 +5,9 @@ use crate::model::{Hindrance, NextStep, Probe, Snapshot, Status, Step, Task};
 fn hindrances(step: &Step, seen: &Snapshot) -> Vec<Hindrance> {
     match step {
         Step::Pull { number, .. } if step.is_merge() && step.probe(seen) == Probe::Pending => {
-            let pull = seen.ticket(*number).and_then(|ticket| ticket.pull.as_ref());
+            let pull = seen
+                .ticket(*number)
+                .and_then(|ticket| ticket.pull.as_deref());
             pull.map(|pull| pull.hindrances()).unwrap_or_default()
         }
         _ => Vec::new(),

@@ -107,7 +107,7 @@ fn draft_in_the_way(step: &Step, snapshot: &Snapshot) -> Option<String> {
         Step::Review { review } => (review.number, ""),
         _ => return None,
     };
-    let pull = snapshot.ticket(number)?.pull.as_ref();
+    let pull = snapshot.ticket(number)?.pull.as_deref();
     pull.is_some_and(Pull::has_pending_review).then(|| {
         format!(
             "you have a review of #{number} in draft on GitHub{effect}; submit or discard it there first"

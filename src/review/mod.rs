@@ -111,7 +111,7 @@ pub fn about(ticket: &Ticket, status: Option<&PullStatus>) -> String {
 ///
 /// A reply in a thread makes an empty review too, and is no reading of the change.
 pub fn last_reviewed(ticket: &Ticket) -> Option<String> {
-    let pull = ticket.pull.as_ref()?;
+    let pull = ticket.pull.as_deref()?;
     let named = |body: &str| WrittenVote::in_text(body)?.sha;
     let reviews = pull
         .reviews

@@ -47,9 +47,8 @@ const SCANNERS: &[(&[Scope], Scanner)] = &[
 
 pub use issues::close_as_duplicate;
 
-/// Where routing is off, only scripts have a use for routes, and working them out is slow.
 fn routes(statuses: &Statuses) -> Vec<Item> {
-    if statuses.wanted.is_for_console && !routing::is_enabled(statuses.snapshot) {
+    if !statuses.wanted.unused_routes && !routing::is_enabled(statuses.snapshot) {
         return Vec::new();
     }
     routing::scan(statuses)
@@ -60,6 +59,16 @@ pub fn scan(snapshot: &Snapshot, scopes: &[Scope]) -> Vec<Item> {
     let statuses = Statuses::of(snapshot);
     finish(findings(&statuses, scopes), &statuses)
 }
+
+/// For a person, to whom the routes of a repository that does not use them would mean nothing.
+pub fn for_reading(snapshot: &Snapshot, scopes: &[Scope]) -> Vec<Item> {
+    let mut statuses = Statuses::of(snapshot);
+    statuses.wanted.unused_routes = false;
+    finish(findings(&statuses, scopes), &statuses)
+}
+
+/// [`scan`] or [`for_reading`].
+pub type Scan = fn(&Snapshot, &[Scope]) -> Vec<Item>;
 
 /// How much of a repository the console has scanned again. It keeps its rows for the rest.
 #[derive(Clone, Debug, Default)]
@@ -114,7 +123,7 @@ pub fn for_console(
     let mut statuses = Statuses::of(snapshot);
     statuses.wanted = Wanted {
         issues: renewal.issues(),
-        is_for_console: true,
+        unused_routes: false,
         item: &is_of_use,
     };
     let scopes = match renewal {

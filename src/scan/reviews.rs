@@ -3,7 +3,10 @@
 use crate::model::{Action, Facts, Finding, Item, Kind, Pane, Snapshot, Ticket, Urgency};
 
 pub fn with_action(ticket: &Ticket, action: Action, snapshot: &Snapshot) -> Item {
-    let awaiting = ticket.pull.as_ref().is_some_and(|pull| pull.awaits_viewer);
+    let awaiting = ticket
+        .pull
+        .as_deref()
+        .is_some_and(|pull| pull.awaits_viewer);
     Finding::on_ticket(Kind::Review, ticket, "Your review of it.")
         .pane(Pane::Pulls)
         .facts(Facts::Review { awaiting })

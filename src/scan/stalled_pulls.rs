@@ -1,5 +1,7 @@
 //! What tidy says of open pull requests that have stalled. Their next steps are in `pulls`.
 
+use rayon::prelude::*;
+
 use super::stale::marked_by_hand;
 use crate::model::{
     Action, Case, CheckOutcome, CloseReason, Evidence, Facts, Finding, Item, Kind, Pull, PullState,
@@ -11,14 +13,12 @@ use crate::text::{capitalised, count};
 
 pub fn scan(statuses: &Statuses) -> Vec<Item> {
     let snapshot = statuses.snapshot;
-    let mut items = Vec::new();
-    for ticket in snapshot.open_pulls() {
-        if let Some((pull, status)) = ticket.pull.as_ref().zip(statuses.pull(ticket)) {
-            let found = findings(ticket, pull, &status, snapshot);
-            items.extend(found.into_iter().map(|finding| statuses.finish(finding)));
-        }
-    }
-    items
+    let found = Vec::from_iter(snapshot.pulls())
+        .into_par_iter()
+        .filter_map(|(ticket, pull)| {
+            Some(findings(ticket, pull, &*statuses.pull(ticket)?, snapshot))
+        });
+    found.flatten_iter().map(|it| statuses.finish(it)).collect()
 }
 
 fn findings(
@@ -189,10 +189,10 @@ mod tests {
         Ticket {
             created_at: days_ago(days),
             updated_at: days_ago(0),
-            pull: Some(Pull {
+            pull: Some(Box::new(Pull {
                 conflicts: Some(true),
                 ..Pull::default()
-            }),
+            })),
             ..issue("Change", "")
         }
     }

@@ -12,6 +12,8 @@ use crate::model::{Author, Ticket, is_named_like_a_bot};
 const SHORTEST_TEXT: usize = 40;
 /// So many of a text's first words tell it from others.
 const OPENING_WORDS: usize = 10;
+/// An account is judged by so many comments, on the newest items.
+const MOST_READ: usize = 300;
 const LEAST_ITEMS: usize = 10;
 /// An opening that one account has used on so many items is a formula.
 const LEAST_REPEATS: usize = 5;
@@ -31,28 +33,41 @@ fn opening(body: &str) -> Option<u64> {
 
 /// Those of whose comments nine in ten are formulas. A maintainer with saved replies also writes other things.
 fn repeaters(tickets: &[&Ticket]) -> Vec<String> {
-    let written = tickets.par_iter().flat_map_iter(|&ticket| {
-        ticket.comments.iter().filter_map(move |comment| {
+    let mut written = FxHashMap::<&str, Vec<(&str, u64)>>::default();
+    for ticket in tickets.iter().rev() {
+        for comment in &ticket.comments {
             let author = &comment.author;
-            let is_in_question = !(author.is_app || author.is_viewer || comment.by_product());
-            let login = author.login.as_deref().filter(|_| is_in_question)?;
-            Some((login, opening(&comment.body), ticket.number))
-        })
-    });
-    let mut openings = FxHashMap::<&str, Vec<(Option<u64>, u64)>>::default();
-    for (login, opening, number) in written.collect::<Vec<_>>() {
-        openings.entry(login).or_default().push((opening, number));
+            let Some(login) = author
+                .login
+                .as_deref()
+                .filter(|_| !author.is_app && !author.is_viewer)
+            else {
+                continue;
+            };
+            let own = written.entry(login).or_default();
+            if own.len() < MOST_READ && !comment.by_product() {
+                own.push((&comment.body, ticket.number));
+            }
+        }
     }
-    let writes_formulas = |all: &mut Vec<(Option<u64>, u64)>| {
+    let writes_formulas = |comments: &[(&str, u64)]| {
+        let mut all = Vec::from_iter(
+            comments
+                .iter()
+                .map(|(body, number)| (opening(body), *number)),
+        );
         all.sort_unstable();
         let items =
             |same: &[(Option<u64>, u64)]| FxHashSet::from_iter(same.iter().map(|it| it.1)).len();
         let alike = all.chunk_by(|a, b| a.0 == b.0);
         let formulas = alike.filter(|same| same[0].0.is_some() && items(same) >= LEAST_REPEATS);
-        10 * formulas.map(<[_]>::len).sum::<usize>() >= 9 * all.len() && items(all) >= LEAST_ITEMS
+        10 * formulas.map(<[_]>::len).sum::<usize>() >= 9 * all.len() && items(&all) >= LEAST_ITEMS
     };
-    openings.retain(|_, all| all.len() >= LEAST_ITEMS && writes_formulas(all));
-    openings.into_keys().map(str::to_owned).collect()
+    written
+        .par_iter()
+        .filter(|(_, comments)| comments.len() >= LEAST_ITEMS && writes_formulas(comments))
+        .map(|(login, _)| (*login).to_owned())
+        .collect()
 }
 
 /// Marks them in all that they wrote or did, so that every rule and view sees the same bots.

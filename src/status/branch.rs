@@ -124,7 +124,7 @@ impl<'a> BranchRules<'a> {
         };
         for (ticket, pull) in snapshot
             .open_pulls()
-            .filter_map(|ticket| Some((ticket, ticket.pull.as_ref()?)))
+            .filter_map(|ticket| Some((ticket, ticket.pull.as_deref()?)))
         {
             rules.by_base.insert(&pull.base, ticket);
             rules.by_head.insert(&pull.head_sha, ticket);

@@ -41,14 +41,15 @@ pub struct Statuses<'a> {
 pub struct Wanted<'a> {
     /// `None` for all.
     pub issues: Option<&'a BTreeSet<u64>>,
-    pub is_for_console: bool,
+    /// Where routing is off, only scripts have a use for routes, and working them out is slow.
+    pub unused_routes: bool,
     pub item: &'a (dyn Fn(&Item) -> bool + Sync),
 }
 
 impl Wanted<'_> {
     pub const ALL: Self = Self {
         issues: None,
-        is_for_console: false,
+        unused_routes: true,
         item: &|_| true,
     };
 
@@ -144,7 +145,7 @@ impl<'a> Statuses<'a> {
 
     /// `None` for an issue.
     pub fn pull(&self, ticket: &Ticket) -> Option<Arc<PullStatus>> {
-        let pull = ticket.pull.as_ref()?;
+        let pull = ticket.pull.as_deref()?;
         Some(once(self.pulls.get(&ticket.number), || {
             pull::status(ticket, pull, self)
         }))

@@ -5,7 +5,7 @@ use regex::Regex;
 use crate::model::{Comment, FixPlace, Remark, Statement, Ticket};
 use crate::status::Maintainers;
 use crate::status::issue::remark;
-use crate::text::{fit, prose, regex, sentences, without_comments, without_inline_code};
+use crate::text::{fit, phrase, prose, regex, sentences, without_comments, without_inline_code};
 
 /// A sentence is quoted whole, unless it is longer than this.
 pub const LONGEST_QUOTE: usize = 400;
@@ -33,7 +33,7 @@ impl Phrase {
             .rsplit([',', ';', ':'])
             .next()
             .unwrap_or_default();
-        let is_this = regex!(
+        let is_this = phrase!(
             r"(?ix) ^\W* ((so|and|ok|yes|closing|closed|as|thanks)\W+)*
             ((this|it|that)(\ (issue|bug|one|problem|feature|request|report))?|the\ (issue|bug|problem))?
             (\W*\b(is|s|was|has|been|got|now|already|finally|indeed|actually|just|an?|exact))* \W*$"
@@ -43,7 +43,7 @@ impl Phrase {
 }
 
 fn reference() -> &'static Regex {
-    regex!(
+    phrase!(
         r"(?i)(?:(?:https?://[^/\s]+/)?([\w.-]+/[\w.-]+)(?:#|/issues/|/pull/)|#|\bgh-)(\d{1,9})\b"
     )
 }
@@ -74,11 +74,11 @@ fn stated(text: &str, lead: &Regex) -> Vec<Phrase> {
     if !lead.is_match(text) {
         return Vec::new();
     }
-    let doubt = regex!(
+    let doubt = phrase!(
         r"(?i)n['’]t\b|\b(not|no|never|maybe|may|might|could|would|will|should|if|unless|once|when|whether|perhaps|possibl[ey]|probabl[ey]|likely|potential(ly)?|partial(ly)?|partly|part|almost|nearly|mostly|seems?|looks?|think|thought|guess|hope(fully)?|attempts?|tr(y|ies)|helps?|towards?|reverts?)\b"
     );
     let is_qualified =
-        regex!(r"(?i)\b(partial(ly)?|partly|in part|but|except|only|i think|maybe|probably)\b");
+        phrase!(r"(?i)\b(partial(ly)?|partly|in part|but|except|only|i think|maybe|probably)\b");
     let mut found = Vec::new();
     for sentence in sentences(&without_comments(&prose(text))).filter(|it| !it.ends_with('?')) {
         let spoken = without_inline_code(sentence);
@@ -100,7 +100,7 @@ fn stated(text: &str, lead: &Regex) -> Vec<Phrase> {
 pub fn fixed_issues(text: &str, repo: &str) -> Vec<(u64, String)> {
     let all = stated(
         text,
-        regex!(r"(?i)(?-u:\b)(fix(e[sd])?|close[sd]?|resolve[sd]?):? +(issue +)?"),
+        phrase!(r"(?i)\b(fix(e[sd])?|close[sd]?|resolve[sd]?):? +(issue +)?"),
     );
     all.into_iter()
         .filter_map(|it| Some((it.number(repo)?, it.sentence)))
@@ -130,7 +130,7 @@ fn latest<T>(
 }
 
 pub fn original(issue: &Ticket, maintainers: &Maintainers) -> Option<Statement> {
-    let lead = regex!(r"(?i)(?-u:\b)(dup(e|licate)? +of|duplicates):? +(issue +)?");
+    let lead = phrase!(r"(?i)\b(dup(e|licate)? +of|duplicates):? +(issue +)?");
     let other = |phrase: &Phrase| {
         phrase
             .number(maintainers.repo())
@@ -140,13 +140,13 @@ pub fn original(issue: &Ticket, maintainers: &Maintainers) -> Option<Statement> 
 }
 
 pub fn fixer(issue: &Ticket, maintainers: &Maintainers) -> Option<(FixPlace, Remark)> {
-    let lead = regex!(
-        r"(?i)(?-u:\b)(fixed|resolved|solved|implemented|addressed) +(by|in|on|via|with):? +((pr|pull request|commit|version|release) +)?"
+    let lead = phrase!(
+        r"(?i)\b(fixed|resolved|solved|implemented|addressed) +(by|in|on|via|with):? +((pr|pull request|commit|version|release) +)?"
     );
     let place = |phrase: &Phrase| match phrase.number(maintainers.repo()) {
         Some(number) => (number != issue.number).then_some(FixPlace::Pull(number)),
         None => {
-            let named = regex!(r"^(v?\d+(\.\d+)+|[0-9a-f]{7,40}|master|main)[.!]?$")
+            let named = phrase!(r"^(v?\d+(\.\d+)+|[0-9a-f]{7,40}|master|main)[.!]?$")
                 .captures(phrase.after.trim())?;
             Some(FixPlace::Named(named[1].to_owned()))
         }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex};
 
 use anyhow::{Context, Result};
-use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
+use rayon::iter::{IntoParallelIterator, ParallelIterator};
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -19,7 +19,8 @@ use crate::text::digest;
 /// A change to a cached type gives the file a new name by itself. Raise this when only a value's meaning changes.
 const MEANING: &str = "1";
 /// Rows are decoded so many at a time, so that the cache is never in memory twice.
-const DECODED_AT_ONCE: usize = 1000;
+const DECODED_AT_ONCE: usize = 400;
+const PUT_FACT: &str = "REPLACE INTO facts VALUES (?, ?)";
 
 /// A value that the cache holds one of.
 pub trait Fact: Serialize + DeserializeOwned + Default {
@@ -173,7 +174,7 @@ impl Cache {
 
     pub fn put<F: Fact>(&self, fact: &F) -> Result<()> {
         let row = params![self.name_of::<F>(), encode(fact)?];
-        self.execute("REPLACE INTO facts VALUES (?, ?)", row)
+        self.execute(PUT_FACT, row)
     }
 
     fn execute(&self, sql: &str, values: impl rusqlite::Params + Copy) -> Result<()> {
@@ -233,6 +234,25 @@ impl Cache {
             },
         );
         Ok(part)
+    }
+
+    /// Stores a fact, and hands out this very copy as its [`Self::shared`] part.
+    pub fn put_shared<F: Fact, T: Any + Send + Sync>(
+        &self,
+        fact: F,
+        part_of: fn(F) -> T,
+    ) -> Result<()> {
+        let row = encode(&fact)?;
+        self.execute(PUT_FACT, params![self.name_of::<F>(), row])?;
+        let kept = SharedFact {
+            checksum: row.last_chunk::<4>().map(Vec::from),
+            part: Arc::new(part_of(fact)),
+        };
+        self.shared
+            .lock()
+            .expect("no holder panics")
+            .insert(F::NAME, kept);
+        Ok(())
     }
 
     /// Tells whether a fact has changed, without reading it.
@@ -339,16 +359,21 @@ fn decode<T: DeserializeOwned>(row: &[u8]) -> Result<T, DamagedRow> {
 fn read_tickets(connection: &Connection) -> Result<Tickets> {
     let mut select = connection.prepare("SELECT value FROM tickets")?;
     let mut rows = select.query_map([], |row| row.get(0))?.fuse();
-    let mut tickets: Vec<Arc<Ticket>> = Vec::new();
-    loop {
-        let some = rows.by_ref().take(DECODED_AT_ONCE);
-        let encoded: Vec<Vec<u8>> = some.collect::<Result<_, _>>()?;
-        if encoded.is_empty() {
-            return Ok(tickets.into_iter().map(|it| (it.number, it)).collect());
-        }
-        let decoded = encoded.par_iter().map(|bytes| decode(bytes));
-        tickets.extend(decoded.collect::<Result<Vec<_>, _>>()?);
+    let mut read_some =
+        || -> rusqlite::Result<Vec<Vec<u8>>> { rows.by_ref().take(DECODED_AT_ONCE).collect() };
+    let mut tickets: Vec<(u64, Arc<Ticket>)> = Vec::new();
+    let mut encoded = read_some()?;
+    while !encoded.is_empty() {
+        let numbered = |bytes: Vec<u8>| decode(&bytes).map(|it: Arc<Ticket>| (it.number, it));
+        let mut decoded: Result<Vec<_>, DamagedRow> = Ok(Vec::new());
+        // The next rows are read while these are decoded.
+        encoded = rayon::in_place_scope(|pool| {
+            pool.spawn(|_| decoded = encoded.into_par_iter().map(numbered).collect());
+            read_some()
+        })?;
+        tickets.extend(decoded?);
     }
+    Ok(Tickets::from_iter(tickets))
 }
 
 #[cfg(test)]

@@ -34,7 +34,7 @@ pub fn open(path: &Path) -> Result<(Connection, FoundAs)> {
 }
 
 fn open_for_writing(path: &Path) -> Result<Connection> {
-    let connection = super::open(path, "NORMAL", create_tables)?;
+    let connection = super::open(path, super::Tuning::BULK, create_tables)?;
     ensure!(!connection.is_readonly(MAIN_DB)?, "it is read-only");
     Ok(connection)
 }

@@ -36,7 +36,7 @@ impl Store {
             );
             Ok(Migrations::from_slice(MIGRATIONS).to_latest(connection)?)
         };
-        let connection = super::open(&path, "FULL", prepare);
+        let connection = super::open(&path, super::Tuning::DURABLE, prepare);
         let connection = connection.with_context(|| {
             format!(
                 "cannot open the decisions and journal in {}",

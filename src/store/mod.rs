@@ -32,10 +32,29 @@ fn create_private(folder: &Path) -> Result<()> {
         .with_context(|| format!("cannot create {}", folder.display()))
 }
 
+#[derive(Clone, Copy)]
+struct Tuning {
+    synchronous: &'static str,
+    page_bytes: u32,
+}
+
+impl Tuning {
+    /// Every write is on the disk before the next step.
+    const DURABLE: Self = Self {
+        synchronous: "FULL",
+        page_bytes: 4096,
+    };
+    /// Large rows that are read all at once, and can be had again.
+    const BULK: Self = Self {
+        synchronous: "NORMAL",
+        page_bytes: 16_384,
+    };
+}
+
 /// Opens a database and brings it to `prepare`'s schema, one process at a time.
 fn open(
     path: &Path,
-    synchronous: &str,
+    tuning: Tuning,
     prepare: impl FnOnce(&mut Connection) -> Result<()>,
 ) -> Result<Connection> {
     create_private(path.parent().expect("a database is in a folder"))?;
@@ -44,8 +63,10 @@ fn open(
     let mut connection = Connection::open(path)?;
     connection.busy_timeout(Duration::from_secs(10))?;
     connection.set_transaction_behavior(rusqlite::TransactionBehavior::Immediate);
+    // It holds only for a new file.
+    connection.pragma_update(None, "page_size", tuning.page_bytes)?;
     connection.pragma_update(None, "journal_mode", "WAL")?;
-    connection.pragma_update(None, "synchronous", synchronous)?;
+    connection.pragma_update(None, "synchronous", tuning.synchronous)?;
     prepare(&mut connection)?;
     Ok(connection)
 }

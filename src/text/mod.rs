@@ -7,6 +7,7 @@ mod encoding;
 mod json;
 mod markdown;
 pub mod paths;
+pub mod patterns;
 mod secrets;
 
 pub use defuse::defused;
@@ -17,6 +18,7 @@ pub use markdown::{
     code, in_force, inert, own_voice, prose, quote, sentences, suggestions, without_comments,
     without_inline_code,
 };
+pub(crate) use patterns::{phrase, regex};
 pub use secrets::{has_secret, leaked, redacted};
 
 use sha2::{Digest, Sha256};
@@ -102,17 +104,6 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, candidate)| candidate)
 }
-
-/// A regular expression compiled on first use.
-macro_rules! regex {
-    ($pattern:expr) => {{
-        static COMPILED: std::sync::LazyLock<::regex::Regex> = std::sync::LazyLock::new(|| {
-            ::regex::Regex::new($pattern).expect("the pattern is valid")
-        });
-        &*COMPILED
-    }};
-}
-pub(crate) use regex;
 
 pub fn diff(from: &str, to: &str) -> String {
     // A last line that only gains its line break has not changed to a reader.

@@ -10,7 +10,7 @@ use crate::model::{
     Action, Event, EventKind, Evidence, Facts, Finding, Kind, LoggedCommit, PathPattern, Tree,
     Urgency, is_tidy_commit, same_name,
 };
-use crate::text::{regex, short_sha};
+use crate::text::{phrase, short_sha};
 
 /// `None` for a file whose parking is not yet committed.
 pub fn parked_at(record: &Record, tree: &Tree) -> Option<Timestamp> {
@@ -185,7 +185,7 @@ impl<'a> Backlog<'a> {
 
     fn says_it_fixes(&self, commit: &LoggedCommit, record: &Record) -> bool {
         let mut claims =
-            regex!(r"(?i)(n't |not |partial\w* |partly )?\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?):? +(\S+ ?\d*)")
+            phrase!(r"(?i)(n't |not |partial\w* |partly )?\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?):? +(\S+ ?\d*)")
                 .captures_iter(&commit.message);
         !commit.headline().starts_with("Revert")
             && claims.any(|claim| {

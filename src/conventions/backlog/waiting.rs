@@ -7,25 +7,25 @@ use crate::conventions::records::Record;
 use crate::conventions::records::body::Trigger;
 use crate::model::{Deferral, Evidence};
 use crate::status::thread::wording::own_words;
-use crate::text::{fit, regex, sentences};
+use crate::text::{fit, phrase, regex, sentences};
 
 /// What follows the words by which a sentence says that work waits.
 fn awaited_in(sentence: &str) -> Option<&str> {
-    let plain = regex!(
+    let plain = phrase!(
         r"(?ix) \b(?: wait(?:s|ing)?\ (?:for|on|until|till) | blocked\ (?:by|on|until) | depends\ on | not\ (?:before|until) | pending
             | (?:on\ hold|revisit|postponed?|defer(?:red)?|park(?:ed)?|hold\ off)\ (?:this\ |it\ )?(?:until|till|to|after|in|on|when|once)
             | (?:planned|scheduled|slated)\ for ) \b"
     );
-    let of_time = regex!(r"(?i)\b(?:after|once|until)\b");
+    let of_time = phrase!(r"(?i)\b(?:after|once|until)\b");
     // "It crashes after 2.0" reports, and plans nothing.
-    let reports = regex!(
+    let reports = phrase!(
         r"(?i)\b(since|broke\w*|breaks?|crash\w*|fail\w*|errors?|upgrad\w+|updat\w+|was|were|did|started|stopped|introduced|regress\w*)\b"
     );
-    let denies = regex!(r"(?i)(\bno longer|\bno need to|\b(can)?not|n't|\bwithout)( \w+){0,2} $");
+    let denies = phrase!(r"(?i)(\bno longer|\bno need to|\b(can)?not|n't|\bwithout)( \w+){0,2} $");
     let cue = plain
         .find(sentence)
         .filter(|cue| !denies.is_match(&sentence[..cue.start()]));
-    let plans = regex!(
+    let plans = phrase!(
         r"(?i)^\W*(after|once|until)\b|\b(do|start|pick|work|land|look|only|later|let's|we)\b"
     );
     let cue = match cue {
@@ -39,7 +39,7 @@ fn awaited_in(sentence: &str) -> Option<&str> {
 }
 
 fn version_numbers(text: &str) -> Option<Vec<u64>> {
-    let found = regex!(r"\d+(\.\d+)+|\d+").find(text)?;
+    let found = phrase!(r"\d+(\.\d+)+|\d+").find(text)?;
     found
         .as_str()
         .split('.')
@@ -78,11 +78,11 @@ impl Backlog<'_> {
 
     /// Its own words that it waits, where no trigger could be made of them.
     pub(super) fn may_wait(&self, record: &Record) -> Option<Evidence> {
-        let says_so = regex!(
+        let says_so = phrase!(
             r"(?i)\b(not (before|until)|on hold|blocked (by|on|until)|revisit|postponed?|defer(red)?|wait(s|ing)? (for|on|until))\b"
         );
         // A date or a record that it names has been looked at, and is over.
-        let is_settled = regex!(r"(?i)\d{4}-\d\d-\d\d|#\d|\brecord \d");
+        let is_settled = phrase!(r"(?i)\d{4}-\d\d-\d\d|#\d|\brecord \d");
         let text = own_words(&record.body);
         let sentence = sentences(&text).find(|it| {
             says_so.is_match(it) && awaited_in(it).is_some_and(|rest| !is_settled.is_match(rest))
@@ -147,7 +147,7 @@ impl Backlog<'_> {
             let is_ahead = milestone.due_on.is_none_or(|due| due > self.snapshot.now);
             return is_ahead.then(|| until(format!("when milestone {} is due", milestone.title)));
         }
-        let release = regex!(
+        let release = phrase!(
             r"(?ix) ^\W*(?:the\ |we\ (?:ship|release)\ )? (?: (?<next>next\ (?:major\ |minor\ )?release)
                 | (?:release|version)\ (?<named>v?\d+(?:\.\d+)*) | (?<tagged>v\d+(?:\.\d+)*)\b
                 | (?<bare>\d+(?:\.\d+)+)(?:\ (?:release|ships|is\ (?:out|released))|[.,]?$) )"

@@ -17,7 +17,7 @@ pub fn items(ticket: &Ticket, folder: Option<&str>, snapshot: &Snapshot) -> Vec<
 
 fn item(ticket: &Ticket, feedback: &Feedback, snapshot: &Snapshot) -> Item {
     let comment = &feedback.comment;
-    let head = ticket.pull.as_ref().map_or("", |pull| &pull.head_sha);
+    let head = ticket.pull.as_deref().map_or("", |pull| &pull.head_sha);
     let by_model = match snapshot.opinions.by_key.get(&feedback.key(head)) {
         Some(Opinion::Planning(ruling)) => Some(ruling.clone()),
         _ => None,

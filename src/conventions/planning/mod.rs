@@ -86,7 +86,7 @@ pub fn feedback<'a>(
     chosen: Option<&'a str>,
     snapshot: &Snapshot,
 ) -> (Vec<Feedback<'a>>, Vec<Excluded>) {
-    let folders = ticket.pull.as_ref().map(folders).unwrap_or_default();
+    let folders = ticket.pull.as_deref().map(folders).unwrap_or_default();
     let mut all = Vec::new();
     let mut excluded = Vec::new();
     if folders.is_empty() {

@@ -2,7 +2,7 @@
 
 use super::outline::Outline;
 use crate::text::paths;
-use crate::text::regex;
+use crate::text::{phrase, regex};
 
 pub fn is_needed(outline: &Outline) -> bool {
     let text = &outline.text;
@@ -11,8 +11,8 @@ pub fn is_needed(outline: &Outline) -> bool {
             && !paths::is_doc(path)
             && !paths::is_test(path)
     };
-    let visible = regex!(r"(?i)\b(click\w*|keyboard|typing|focus\w*|layout|render\w*)\b");
-    let off_page = regex!(
+    let visible = phrase!(r"(?i)\b(click\w*|keyboard|typing|focus\w*|layout|render\w*)\b");
+    let off_page = phrase!(
         r"(?i)\b(server[- ]only|server[- ]side only|backend[- ]only|pure (logic|function)|no (ui|visible) change|(provable|covered) by (a )?(unit|static) tests?)\b"
     );
     visible.is_match(text) && paths::named_in(text).any(is_ui) && !off_page.is_match(text)

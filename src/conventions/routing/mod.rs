@@ -103,9 +103,7 @@ pub fn is_announced(issue: &Ticket, snapshot: &Snapshot) -> bool {
 }
 
 pub fn announcement(issue: &Ticket) -> String {
-    let association = Some(issue.author.association.as_str())
-        .filter(|value| !value.is_empty())
-        .unwrap_or("NONE");
+    let association = issue.author.association;
     format!("{ANNOUNCEMENT_START}{association}, no write access): surfacing for human triage.")
 }
 

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::outline::{Outline, sentences};
 use crate::model::Route;
 use crate::text::paths;
-use crate::text::{code, count, regex};
+use crate::text::{code, count, phrase};
 
 pub const CROSS_CUTTING_ROW: u8 = 7;
 pub const DEFAULT_ROW: u8 = 8;
@@ -117,11 +117,11 @@ fn documentation(outline: &Outline) -> Sighting {
                 .chain(outline.affected.iter().map(String::as_str))
                 .any(|path| !paths::is_doc(path))
     };
-    let phrases = regex!(
+    let phrases = phrase!(
         r"(?i)\b(docs-only|documentation only|update (the |our )?`?README|update (the |our )?`?CLAUDE\.md|no logic)\b"
     );
     says(sentences(text), phrases).or_else(|| {
-        let (why, quote) = says(sentences(text), regex!(r"(?i)\b(typo|rename)\b"))?;
+        let (why, quote) = says(sentences(text), phrase!(r"(?i)\b(typo|rename)\b"))?;
         if names_code() {
             return None;
         }
@@ -135,7 +135,7 @@ pub fn work_on_source(outline: &Outline) -> Option<String> {
     let source = listed
         .chain(paths::named_in(&outline.opening))
         .find(|path| !paths::is_doc(path))?;
-    let changes_code = regex!(
+    let changes_code = phrase!(
         r"(?i)^\s*(refactor|feat|perf|fix)\b[^:]*:|^\s*(refactor|implement|extract|split|optimi[sz]e)\b"
     );
     let is_listed = outline.affected.iter().any(|path| path == source);
@@ -173,8 +173,8 @@ fn stated_size(outline: &Outline) -> Option<(usize, usize, &str)> {
         digits => digits.replace(',', "").parse().ok(),
     };
     outline.text.split("\n\n").find_map(|paragraph| {
-        let files = regex!(r"(?i)\b(\d+|one|single|two|three)[ -]files?\b").captures(paragraph)?;
-        let lines = regex!(r"(?i)\b(\d[\d,]*|one|single|two|three)[ -](?:lines?|loc)\b")
+        let files = phrase!(r"(?i)\b(\d+|one|single|two|three)[ -]files?\b").captures(paragraph)?;
+        let lines = phrase!(r"(?i)\b(\d[\d,]*|one|single|two|three)[ -](?:lines?|loc)\b")
             .captures(paragraph)?;
         Some((number(&files[1])?, number(&lines[1])?, paragraph))
     })
@@ -214,12 +214,12 @@ fn modest_size(outline: &Outline) -> Sighting {
 
 fn quick_words(outline: &Outline) -> Sighting {
     let all = || sentences(&outline.text);
-    let plain = regex!(
+    let plain = phrase!(
         r"(?ix) ~\s?(30|[12]?\d)\s?LOC\b | \b( one-line | single-(line|file|subsystem) | narrow\ fix | no\ design\ choice | single\ condition
           | one\ regex | repoint | toggle | add\ guard | small\ bug | typo | rename | trivial )\b"
     );
     // "Non-trivial" and "not obvious" say the opposite.
-    let negated = regex!(
+    let negated = phrase!(
         r"(?i)\b(non-?|not |n't |no |hardly |far from )(a |so |that |entirely |very )?(trivial|obvious|minimal)\b"
     );
     let affirmed = || all().filter(|sentence| !negated.is_match(sentence));
@@ -227,14 +227,14 @@ fn quick_words(outline: &Outline) -> Sighting {
         .or_else(|| {
             says(
                 all().filter(|sentence| paths::has_code_token(sentence)),
-                regex!(r"(?i)\b(flip|swap)\b"),
+                phrase!(r"(?i)\b(flip|swap)\b"),
             )
         })
         .or_else(|| {
             if is_type(outline, "feat") {
                 return None;
             }
-            says(affirmed(), regex!(r"(?i)\b(tweak|obvious|minimal)\b"))
+            says(affirmed(), phrase!(r"(?i)\b(tweak|obvious|minimal)\b"))
         })
 }
 
@@ -250,15 +250,15 @@ fn several_tasks(outline: &Outline) -> Sighting {
     }
     says(
         outline.demands.iter().map(String::as_str),
-        regex!(r"(?i)\b(for each of|multiple|parallel|batch|one per)\b"),
+        phrase!(r"(?i)\b(for each of|multiple|parallel|batch|one per)\b"),
     )
 }
 
 fn cross_cutting(outline: &Outline) -> Sighting {
     let layers = [
-        regex!(r"(?i)\bschemas?\b"),
-        regex!(r"(?i)\b(apis?|endpoints?)\b"),
-        regex!(r"(?i)\b(front-?end|ui)\b"),
+        phrase!(r"(?i)\bschemas?\b"),
+        phrase!(r"(?i)\b(apis?|endpoints?)\b"),
+        phrase!(r"(?i)\b(front-?end|ui)\b"),
     ];
     layers
         .iter()

@@ -143,7 +143,10 @@ impl AutoRun<'_> {
             snapshot,
             mut items,
             failure,
-        } = self.engine.fresh_scan(self.scopes, self.front).await?;
+        } = self
+            .engine
+            .fresh_scan(crate::scan::scan, self.scopes, self.front)
+            .await?;
         let mut mode = self.mode(&snapshot)?;
         mode.has_evidence_tier &= failure.is_none() && !self.loader.options.offline;
         if mode.has_evidence_tier && !self.scopes.iter().any(|scope| scope.has_records()) {

@@ -41,7 +41,7 @@ impl Loader<'_> {
             .collect();
         let insights = numbers
             .iter()
-            .filter_map(|number| Some((*number, snapshot.insight(*number)?.clone())))
+            .filter_map(|number| Some((*number, snapshot.insights.as_ref()?.get(number)?.clone())))
             .collect();
         let headline = |other: &Ticket| Ticket {
             number: other.number,

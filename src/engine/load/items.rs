@@ -10,9 +10,9 @@ use super::Loader;
 use crate::auto::digest::has_marker;
 use crate::engine::console::SITTING_END;
 use crate::model::{Choice, Item, SavedDecision, Scope, SittingNotes, Snapshot, Stance, Ticket};
-use crate::scan::Renewal;
 use crate::scan::helpings::{issue_number, ration};
 use crate::scan::renewing::{ShownScan, changed_tickets};
+use crate::scan::{Renewal, Scan};
 
 const SITTING_NOTES: &str = "sitting notes";
 
@@ -38,8 +38,17 @@ fn console_items(
 impl Loader<'_> {
     /// The items of a snapshot, as the operator's saved decisions leave them.
     pub fn decided_items(&self, snapshot: &Snapshot, scopes: &[Scope]) -> Result<Vec<Item>> {
+        self.decided_items_by(crate::scan::scan, snapshot, scopes)
+    }
+
+    pub fn decided_items_by(
+        &self,
+        scan: Scan,
+        snapshot: &Snapshot,
+        scopes: &[Scope],
+    ) -> Result<Vec<Item>> {
         let saved = self.store.decisions()?;
-        let mut items = crate::scan::scan(snapshot, scopes);
+        let mut items = scan(snapshot, scopes);
         ration(&mut items, &saved, snapshot);
         if scopes.contains(&Scope::Issues) {
             self.keep_first_screen(snapshot, &items)?;

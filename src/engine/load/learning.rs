@@ -5,12 +5,13 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use anyhow::Result;
+use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
 use super::Loader;
 use crate::engine::facts::{Learned, LearnedFrom, PastPulls, PullLabelGuesses};
 use crate::learn::{Memory, PullLabelMemory};
-use crate::model::{Insights, Scope, Snapshot};
+use crate::model::{Insights, Scope, Snapshot, Ticket};
 
 impl Loader<'_> {
     /// Needs no network. Says whether anything changed.
@@ -31,20 +32,15 @@ impl Loader<'_> {
 
     /// A fingerprint of all that is learned from, which is far cheaper than looking through it.
     fn sources(&self, snapshot: &Snapshot) -> Result<u64> {
-        let readings = snapshot.tickets.values().map(|it| {
-            (
-                it.number,
-                it.read_at,
-                it.updated_at,
-                it.is_open(),
-                &it.title,
-                it.body.len(),
-                &it.labels,
-            )
-        });
+        let mark = |it: &Arc<Ticket>| {
+            let change = it.pull.as_deref().map(|pull| (&pull.paths, pull.size));
+            let text = (&it.title, &it.body, &it.labels, &it.issue_type);
+            FxBuildHasher.hash_one((it.number, it.updated_at, it.is_open(), text, change))
+        };
+        let readings = snapshot.tickets.par_iter().map(|(_, it)| mark(it));
         let labels = snapshot.repository.iter().flat_map(|it| &it.labels);
         Ok(FxBuildHasher.hash_one((
-            Vec::from_iter(readings),
+            readings.collect::<Vec<_>>(),
             Vec::from_iter(labels.map(|it| &it.name)),
             serde_json::to_string(&*snapshot.settings)?,
             (
@@ -80,7 +76,8 @@ impl Loader<'_> {
         let has_changed = memory.update(snapshot, &mut insights);
         if has_changed {
             // In this order, so that a crash between the two leaves work to be done again.
-            self.cache.put(&Learned { insights })?;
+            self.cache
+                .put_shared(Learned { insights }, |it| it.insights)?;
             self.cache.put(&memory)?;
         }
         Ok((memory, has_changed))

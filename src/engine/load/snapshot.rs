@@ -12,13 +12,13 @@ use crate::engine::facts::{
     PullLabelGuesses, Superseded, TrialMerges, Writers,
 };
 use crate::git::Git;
-use crate::model::{Backend, BranchHead, Insights, Lineage, Scope, Snapshot, Ticket};
+use crate::model::{Backend, BranchHead, Lineage, Scope, Snapshot, Ticket};
 use crate::store::Tickets;
 
 /// The base branches of the pull requests that have a thread to judge.
 pub fn bases<'a>(pulls: impl Iterator<Item = &'a Ticket>) -> Vec<BranchHead> {
     let with_threads = pulls
-        .filter_map(|ticket| ticket.pull.as_ref())
+        .filter_map(|ticket| ticket.pull.as_deref())
         .filter(|pull| pull.threads.iter().any(|thread| !thread.resolved));
     let mut bases: Vec<_> = with_threads
         .map(|pull| BranchHead {
@@ -198,8 +198,7 @@ impl Loader<'_> {
                 .map(|gap| format!("Among merged pull requests, {gap}."));
             snapshot.warnings.extend(left_out);
             snapshot.labelled_by_guess = Arc::new(self.labelled_by_guess(&snapshot.repo)?);
-            // Collected anew, a map takes little more than half of what decoding gives it.
-            snapshot.insights = Some(cache.shared(|it: Learned| Insights::from_iter(it.insights))?);
+            snapshot.insights = Some(cache.shared(|it: Learned| it.insights)?);
             let files = cache.get::<GithubFiles>()?.by_path;
             snapshot.templates = Arc::new(crate::config::issue_templates(
                 &files,
@@ -220,7 +219,7 @@ impl Loader<'_> {
             .flat_map(|pull| &pull.reviews);
         let pushers = reviews
             .filter(|review| review.author_can_push && !review.author.is_app)
-            .filter_map(|review| review.author.login.clone());
+            .filter_map(|review| review.author.owned_login());
         let confirmed = cache
             .get::<Writers>()?
             .answers

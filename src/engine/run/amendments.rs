@@ -60,7 +60,7 @@ impl Runner<'_> {
         let ticket = snapshot
             .ticket_of(&order.subject.target)
             .context("it was deleted")?;
-        let pull = ticket.pull.as_ref().context("it is not a pull request")?;
+        let pull = ticket.pull.as_deref().context("it is not a pull request")?;
         let number = ticket.number;
         let (_, thread) = planning::find(ticket, comment).context("the comment was deleted")?;
         ensure!(

@@ -76,7 +76,7 @@ impl Creation {
                 own.map(|comment| comment.database_id).collect()
             }
             Self::Review { number, marker } => {
-                let pull = seen.ticket(*number).and_then(|it| it.pull.as_ref());
+                let pull = seen.ticket(*number).and_then(|it| it.pull.as_deref());
                 let all = pull.into_iter().flat_map(|pull| &pull.reviews);
                 let own = all.filter(|it| it.author.is_viewer && it.body.contains(marker));
                 own.map(|_| 0).collect()

@@ -25,7 +25,7 @@ impl CacheSync<'_> {
         let pulls = tickets
             .iter()
             .filter(|ticket| !ticket.is_partial())
-            .filter_map(|ticket| Some((ticket.number, ticket.pull.as_ref()?)));
+            .filter_map(|ticket| Some((ticket.number, ticket.pull.as_deref()?)));
         let mut threads: Vec<_> = pulls
             .flat_map(|(number, pull)| {
                 pull.threads

@@ -29,7 +29,7 @@ impl CacheSync<'_> {
         let mut pulls: Vec<(&Ticket, &Pull)> = tickets
             .iter()
             .copied()
-            .filter_map(|ticket| Some((ticket, ticket.pull.as_ref()?)))
+            .filter_map(|ticket| Some((ticket, ticket.pull.as_deref()?)))
             .filter(|(_, pull)| {
                 pull.checks
                     .iter()

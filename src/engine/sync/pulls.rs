@@ -68,13 +68,13 @@ fn is_current(ticket: &Ticket, pulse: &Pulse) -> bool {
     pulse.updated_at == ticket.updated_at
         // A second change within one second leaves the time as it was, and a new comment shows late.
         && ticket.updated_at < ticket.read_at - OVERLAP
-        && ticket.pull.as_ref().is_some_and(|pull| pull.head_sha == pulse.head_sha)
+        && ticket.pull.as_deref().is_some_and(|pull| pull.head_sha == pulse.head_sha)
         && threads.eq(threads_now)
 }
 
 /// The ticket, if the pulse changes it.
 fn with_pulse(ticket: &Ticket, pulse: Pulse) -> Option<Ticket> {
-    let pull = ticket.pull.as_ref()?;
+    let pull = ticket.pull.as_deref()?;
     let mut gaps = pulse.gaps;
     let others = ticket.gaps.iter().filter(|gap| gap.part != GapPart::Checks);
     gaps.extend(others.cloned());
@@ -100,7 +100,7 @@ fn with_pulse(ticket: &Ticket, pulse: Pulse) -> Option<Ticket> {
             ..pull.clone()
         };
         Ticket {
-            pull: Some(pull),
+            pull: Some(Box::new(pull)),
             gaps,
             ..ticket.clone()
         }

@@ -47,7 +47,7 @@ impl CacheSync<'_> {
         let mut known = self.cache.get::<Superseded>()?;
         let mut pulls: Vec<(&Pull, String)> = tickets
             .iter()
-            .flat_map(|ticket| &ticket.pull)
+            .filter_map(|ticket| ticket.pull.as_deref())
             .filter(|pull| !pull.compared_files().is_empty())
             .filter_map(|pull| Some((pull, pull.heads_key()?)))
             .collect();

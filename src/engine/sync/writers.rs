@@ -7,7 +7,7 @@ use jiff::SignedDuration;
 
 use super::CacheSync;
 use crate::engine::facts::Writers;
-use crate::model::{Permission, Snapshot, Ticket, markers};
+use crate::model::{Association, Permission, Snapshot, Ticket, markers};
 use crate::status::Maintainers;
 
 /// Each costs a request, so a large repository's openers are worked through over several syncs.
@@ -50,7 +50,7 @@ impl CacheSync<'_> {
             .filter_map(|issue| {
                 let acts_as_one =
                     maintainers.include(&issue.author) || markers::mentions_route(&issue.body);
-                (acts_as_one || issue.author.association == "CONTRIBUTOR")
+                (acts_as_one || issue.author.association == Association::Contributor)
                     .then_some((!acts_as_one, issue.author.login.as_deref()?))
             })
             .collect();

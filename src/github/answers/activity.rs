@@ -57,8 +57,8 @@ pub fn account(actor: Option<&ActorNode>, viewer: &str) -> Author {
     let is_app = actor.kind == "Bot";
     let is_viewer = is_viewer(&actor.login, is_app, viewer);
     Author {
-        login: Some(actor.login.clone()),
-        association: String::new(),
+        login: Some(actor.login.as_str().into()),
+        association: Default::default(),
         is_app,
         is_machine_user: !is_viewer && is_named_like_a_bot(&actor.login),
         is_viewer,
@@ -78,7 +78,7 @@ pub struct WritingFields {
 impl WritingFields {
     pub fn author(&self, viewer: &str) -> Author {
         Author {
-            association: self.author_association.clone(),
+            association: self.author_association.parse().unwrap_or_default(),
             ..account(self.author.0.as_ref(), viewer)
         }
     }

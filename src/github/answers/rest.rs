@@ -76,8 +76,8 @@ impl RestComment {
             database_id: self.id,
             url: self.html_url,
             author: Author {
-                login: Some(bot.unwrap_or(&self.user.login).to_owned()),
-                association: self.author_association,
+                login: Some(bot.unwrap_or(&self.user.login).into()),
+                association: self.author_association.parse().unwrap_or_default(),
                 is_app: bot.is_some(),
                 is_machine_user: false,
                 is_viewer: true,

@@ -287,7 +287,7 @@ impl PullNode {
                 .collect(),
         };
         Ticket {
-            pull: Some(pull),
+            pull: Some(Box::new(pull)),
             ..self.shared.into_ticket(state, viewer)
         }
     }

@@ -105,7 +105,7 @@ impl Step {
                 let login = snapshot
                     .repository
                     .as_ref()
-                    .map(|repository| repository.viewer.clone());
+                    .map(|repository| repository.viewer.as_str().into());
                 let author = Author {
                     login,
                     is_viewer: true,

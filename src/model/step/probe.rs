@@ -348,7 +348,7 @@ impl Step {
             Self::Review { review } => {
                 let all = snapshot
                     .ticket(review.number)
-                    .and_then(|ticket| ticket.pull.as_ref())
+                    .and_then(|ticket| ticket.pull.as_deref())
                     .into_iter()
                     .flat_map(|pull| &pull.reviews);
                 all.filter(|found| {

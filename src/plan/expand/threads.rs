@@ -75,7 +75,7 @@ impl<'a> Builder<'a> {
         self.edit_file(&thread.path, |text| suggested(thread, text))?;
         let author = thread.suggestion().map(|(comment, _)| &comment.author);
         let other = author.filter(|author| !author.is_viewer);
-        self.expansion.co_author = other.and_then(|author| author.login.clone());
+        self.expansion.co_author = other.and_then(|author| author.owned_login());
         self.expansion.remarks.push(format!(
             "The suggestion on {} is in your clone only; `git push` brings it to #{number}.",
             thread.place()

@@ -1,5 +1,7 @@
 //! Probable duplicates and probable fixes. They pre-fill nothing, and are answered with yes or no.
 
+use std::sync::Arc;
+
 use super::endings::{close_as_duplicate, close_as_fixed};
 use crate::model::{
     Action, CloseReason, Confidence, Evidence, Facts, Finding, FixPlace, Helping, Insight,
@@ -34,7 +36,7 @@ impl<'a> Leads<'a> {
     /// What stands out is measured against `all`.
     pub fn new<'i>(
         statuses: &'a Statuses<'a>,
-        all: impl Iterator<Item = &'i Insight> + Clone,
+        all: impl Iterator<Item = &'i Arc<Insight>> + Clone,
     ) -> Self {
         let best = |list: fn(&Insight) -> &[Similar]| {
             all.clone()

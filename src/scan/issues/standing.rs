@@ -8,7 +8,7 @@ use crate::model::{
 };
 use crate::status::Statuses;
 use crate::status::issue::{is_acknowledgement, remark};
-use crate::text::{elapsed_days, inert, prose, regex, span};
+use crate::text::{elapsed_days, inert, phrase, prose, span};
 
 pub fn finding(
     issue: &Ticket,
@@ -100,7 +100,8 @@ fn is_news(issue: &Ticket, snapshot: &Snapshot) -> bool {
 /// The reporter's word, if it is new and the last. It makes a quiet issue active, which must not hide it.
 fn reporters_news<'a>(issue: &'a Ticket, snapshot: &Snapshot) -> Option<&'a Comment> {
     let word = issue.comments.iter().rfind(|it| it.is_a_persons_word())?;
-    let only_thanks = is_acknowledgement(&word.body) && !regex!(r"(?i)\bclos").is_match(&word.body);
+    let only_thanks =
+        is_acknowledgement(&word.body) && !phrase!(r"(?i)\bclos").is_match(&word.body);
     let is_news = word.author.same_person(&issue.author)
         && !word.author.is_viewer
         && word.created_at > snapshot.sitting.news_since();
@@ -242,7 +243,7 @@ fn quiet(
 
 /// An outsider asked, and a maintainer's answer is the last word but for thanks. A promise or a question is no answer.
 fn was_answered(issue: &Ticket, statuses: &Statuses) -> bool {
-    let is_open_ended = regex!(
+    let is_open_ended = phrase!(
         r"(?i)\?|\b(i|we)('ll| will| should| could| need)\b|\b(not sure|no idea|todo|look into|leav\w+ (it|this) open)\b|^\W*(cc\b|@\S+\s*$)"
     );
     let last_word = issue

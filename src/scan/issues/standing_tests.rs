@@ -309,7 +309,7 @@ fn an_unsure_area_is_offered_and_not_pre_filled() {
             areas: vec![guess],
             ..Insight::default()
         };
-        snapshot.insights = Some(Arc::new([(5, insight)].into()));
+        snapshot.insights = Some(Arc::new([(5, insight.into())].into()));
         let found = items(&snapshot)
             .into_iter()
             .find(|it| it.kind == Kind::Labels);
@@ -327,7 +327,7 @@ fn a_lead_pre_fills_nothing_and_leaves_out_one_authors_series() {
             similar: vec![Similar { number: 1, score }],
             ..Insight::default()
         };
-        snapshot.insights = Some(Arc::new([(5, insight)].into()));
+        snapshot.insights = Some(Arc::new([(5, insight.into())].into()));
         items(&snapshot)
             .into_iter()
             .find(|item| item.kind == Kind::MaybeDuplicate)
@@ -352,7 +352,7 @@ fn a_lead_pre_fills_nothing_and_leaves_out_one_authors_series() {
 fn every_open_issue_has_one_status_and_no_pull_request_has_an_issues() {
     let pull = Ticket {
         number: 9,
-        pull: Some(Pull::default()),
+        pull: Some(Box::<Pull>::default()),
         ..issue("Change", "")
     };
     let all = items(&repository(vec![issue("A", ""), reported(&[]), pull], &[]));

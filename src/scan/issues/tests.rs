@@ -48,7 +48,7 @@ pub(super) fn around(subject: Ticket, settings: Value) -> Snapshot {
     let merged = Ticket {
         number: 3,
         state: State::Merged,
-        pull: Some(Pull::default()),
+        pull: Some(Box::<Pull>::default()),
         ..issue("Fix", "")
     };
     let unmerged = Ticket {

@@ -6,7 +6,7 @@ use crate::model::{
     Kind, NextStep, PullState, Tally, Template, Urgency, Warning,
 };
 use crate::status::issue::announces_a_close;
-use crate::text::{code, count, elapsed_days, regex};
+use crate::text::{code, count, elapsed_days, phrase};
 
 /// GitHub does not start an older run again.
 const RERUN_DAYS: i64 = 30;
@@ -93,13 +93,13 @@ impl<'a> OpenPull<'a> {
             self.pull.base,
             elapsed_days(days)
         ));
-        let speaks_of_it = regex!(
+        let speaks_of_it = phrase!(
             r"(?i)\brebas(ed?|ing)\b|\b(merge|has|have|the|resolve|fix) conflicts?\b|\bconflicts? with\b"
         );
         // "Rebased" from the author tells of the last conflict, not of this one.
         let tells = |author: &Author, body: &str| {
             let is_report = author.same_person(&self.ticket.author)
-                && regex!(r"(?i)\brebased\b").is_match(body);
+                && phrase!(r"(?i)\brebased\b").is_match(body);
             speaks_of_it.is_match(body) && !is_report
         };
         let comments = self
@@ -327,7 +327,7 @@ impl<'a> OpenPull<'a> {
         }
         let mut labels = self.snapshot.repository.iter().flat_map(|it| &it.labels);
         let up_for_grabs = labels.find(|it| {
-            regex!(r"(?i)up[\W_]*for[\W_]*grabs").is_match(&it.name)
+            phrase!(r"(?i)up[\W_]*for[\W_]*grabs").is_match(&it.name)
                 && !self.ticket.has_label(&it.name)
         });
         let close = Action::close(

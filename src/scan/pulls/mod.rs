@@ -10,6 +10,8 @@ mod tests;
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
+use rayon::prelude::*;
+
 use crate::learn::PullLabels;
 use crate::model::{
     Action, Evidence, Facts, Finding, Hindrance, Item, Kind, NextStep, Pane, Permission, Pull,
@@ -136,7 +138,10 @@ impl OpenPull<'_> {
             reviewers: suggestions.iter().map(|it| it.login.clone()).collect(),
             awaiting_me: status.call.is_some(),
             waiting_days: self.snapshot.days_since(status.turn_since),
-            reviewer_reasons: suggestions.iter().map(|it| roster.describe(it)).collect(),
+            reviewer_reasons: suggestions
+                .iter()
+                .map(|it| roster.describe(&it.login, self))
+                .collect(),
         };
         let blockers = status
             .blockers()
@@ -175,8 +180,8 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
     let snapshot = statuses.snapshot;
     let mut roster = Roster::of(statuses);
     let labels = Some(PullLabels::of(snapshot)).filter(|it| it.are_in_use(snapshot));
-    let mut all: Vec<_> = snapshot
-        .pulls()
+    let mut all: Vec<_> = Vec::from_iter(snapshot.pulls())
+        .into_par_iter()
         .filter_map(|(ticket, pull)| Some((ticket, pull, statuses.pull(ticket)?)))
         .collect();
     // Reviewers have only so much room, and what is alive gets it first.

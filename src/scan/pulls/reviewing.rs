@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 
 use jiff::Timestamp;
+use rayon::prelude::*;
 
 use super::{OpenPull, PATIENCE_DAYS};
-use crate::learn::{Reviewers, Suggestion};
+use crate::learn::{Change, Reviewers, Suggestion};
 use crate::model::{
-    Action, Confidence, EventKind, Evidence, Finding, Hindrance, NextStep, PullSummary, Snapshot,
+    Action, Confidence, EventKind, Evidence, Finding, Hindrance, NextStep, Pull, Snapshot, Ticket,
     Urgency, Vote, VoteKind, is_team, same_login,
 };
 use crate::status::Statuses;
@@ -23,6 +24,8 @@ const MOST_AT_ONCE: usize = 5;
 pub(super) struct Roster<'a> {
     reviewers: Reviewers<'a>,
     snapshot: &'a Snapshot,
+    /// By pull request, best first.
+    ranked: HashMap<u64, Vec<Suggestion>>,
     /// By name in lower case, as the next.
     open_requests: HashMap<String, usize>,
     planned: HashMap<String, usize>,
@@ -35,27 +38,34 @@ impl<'a> Roster<'a> {
         for name in snapshot.pulls().flat_map(|(_, pull)| &pull.requested) {
             *open_requests.entry(name.to_lowercase()).or_default() += 1;
         }
+        let reviewers = Reviewers::of(snapshot);
+        let rank = |(ticket, pull): (&Ticket, &Pull)| {
+            (
+                ticket.number,
+                reviewers.suggest(Change::of(ticket, pull), snapshot.now, RANKED),
+            )
+        };
         Self {
-            reviewers: Reviewers::of(snapshot),
+            ranked: Vec::from_iter(snapshot.pulls())
+                .into_par_iter()
+                .map(rank)
+                .collect(),
+            reviewers,
             snapshot,
             open_requests,
             planned: HashMap::new(),
         }
     }
 
-    fn ranked(&self, open: OpenPull, how_many: usize) -> Vec<Suggestion> {
-        self.reviewers.suggest(
-            &PullSummary::of(open.ticket, open.pull),
-            self.snapshot.now,
-            how_many,
-        )
+    pub fn suggestions(&self, open: OpenPull) -> &[Suggestion] {
+        let ranked = &self.ranked[&open.ticket.number];
+        &ranked[..ranked.len().min(SUGGESTED)]
     }
 
-    pub fn suggestions(&self, open: OpenPull) -> Vec<Suggestion> {
-        self.ranked(open, SUGGESTED)
-    }
-
-    pub fn describe(&self, Suggestion { login, reason, .. }: &Suggestion) -> String {
+    pub fn describe(&self, login: &str, open: OpenPull) -> String {
+        let reason = self
+            .reviewers
+            .reason(login, Change::of(open.ticket, open.pull));
         format!(
             "{login}: {reason}; {}",
             count(number_for(&self.open_requests, login), "open request")
@@ -77,7 +87,7 @@ impl<'a> Roster<'a> {
     }
 
     /// The best of those who are not on it yet, each counting for less the more they have been asked for.
-    fn pick(&mut self, open: OpenPull) -> Option<Suggestion> {
+    fn pick(&mut self, open: OpenPull) -> Option<String> {
         let is_on_it = |name: &str| {
             let voters = open.status.votes.iter().map(|it| &it.by);
             open.status
@@ -92,15 +102,17 @@ impl<'a> Roster<'a> {
                 number_for(&self.open_requests, &it.login) + number_for(&self.planned, &it.login);
             it.score / (1.0 + load as f64 / 2.0)
         };
-        let fresh = self
-            .ranked(open, RANKED)
-            .into_iter()
+        let fresh = self.ranked[&open.ticket.number]
+            .iter()
             .filter(|it| !is_on_it(&it.login) && self.may_request(&it.login));
         let free = fresh
             .take(SUGGESTED)
             .filter(|it| number_for(&self.planned, &it.login) < MOST_AT_ONCE);
-        let best = free.min_by(|a, b| worth(b).total_cmp(&worth(a)))?;
-        self.plan(&best.login);
+        let best = free
+            .min_by(|a, b| worth(b).total_cmp(&worth(a)))?
+            .login
+            .clone();
+        self.plan(&best);
         Some(best)
     }
 }
@@ -130,12 +142,12 @@ impl OpenPull<'_> {
             return finding.evidence([Evidence::new(why)]);
         };
         let finding = finding
-            .evidence([Evidence::new(roster.describe(&reviewer))])
+            .evidence([Evidence::new(roster.describe(&reviewer, self))])
             .confidence(Confidence::Medium);
         self.prefill(
             finding,
             NextStep::RequestReview,
-            Action::request_review(vec![reviewer.login]),
+            Action::request_review(vec![reviewer]),
             urgency,
         )
     }

@@ -231,7 +231,7 @@ impl ThreadInContext<'_> {
         if self
             .ticket
             .pull
-            .as_ref()
+            .as_deref()
             .is_some_and(Pull::has_pending_review)
         {
             evidence.push(Evidence::new(

@@ -41,7 +41,7 @@ fn pull(body: &str, commit_ages: &[i64]) -> Ticket {
         ..Pull::default()
     };
     Ticket {
-        pull: Some(pull),
+        pull: Some(Box::new(pull)),
         ..issue("Change", "")
     }
 }
@@ -301,13 +301,13 @@ fn anything_but_plain_agreement_from_a_reviewer_cancels_the_evidence() {
     ));
 
     let mut rebased = with_reply(pull("Rename it", &[0, 0]), "me", "Still wrong");
-    rebased.pull.as_mut().unwrap().commits[1].authored_at = Some(days_ago(2));
+    rebased.pull.as_deref_mut().unwrap().commits[1].authored_at = Some(days_ago(2));
     assert_eq!(item(rebased, true).details.json()["addressed"], false);
 }
 
 /// `files` holds the version of the base and of each commit; `new:` puts it at another path.
 fn traced(ticket: &Ticket, files: &[&str]) -> LineHistory {
-    let pull = ticket.pull.as_ref().unwrap();
+    let pull = ticket.pull.as_deref().unwrap();
     let thread = &ticket.threads()[0];
     let versions = |commit: &str, path: &str| {
         let text = files[commit
@@ -410,7 +410,7 @@ fn the_commit_that_changed_the_lines_is_named_and_no_other() {
 
     let changed = |change: fn(&mut Pull), files: &[&str]| {
         let mut ticket = pull("Rename it", &[2, 2]);
-        change(ticket.pull.as_mut().unwrap());
+        change(ticket.pull.as_deref_mut().unwrap());
         history(&ticket, files)
     };
     assert_eq!(changed(|_| (), &[old, has, fixed]).as_deref(), Some("c1"));
@@ -517,7 +517,7 @@ fn a_known_pattern_is_cited_and_can_make_it_a_bug() {
 fn details(ticket: Ticket, files: &[&str]) -> Value {
     let key = ticket
         .pull
-        .as_ref()
+        .as_deref()
         .unwrap()
         .history_key(&ticket.threads()[0]);
     let line_history = Arc::new([(key, traced(&ticket, files))].into());

@@ -2,10 +2,10 @@
 
 use super::{Talk, remark};
 use crate::model::{Comment, Evidence, Remark, same_login};
-use crate::text::{prose, regex, sentences, without_comments, without_inline_code};
+use crate::text::{phrase, prose, sentences, without_comments, without_inline_code};
 
 pub fn mentioned(text: &str) -> impl Iterator<Item = &str> {
-    regex!(r"\B@[\w-]+")
+    phrase!(r"\B@[\w-]+")
         .find_iter(text)
         .map(|found| found.as_str())
 }
@@ -24,10 +24,10 @@ pub fn mentions(body: &str, login: &str) -> Option<String> {
 /// Thanks or assent, and nothing that calls for a reply.
 pub fn is_acknowledgement(body: &str) -> bool {
     let text = prose(body);
-    let assents = regex!(
+    let assents = phrase!(
         r"(?i)\b(thanks?|thx|ty|ok(ay)?|great|nice|cool|perfect|awesome|got it|understood|makes sense|sounds good|will do|agreed?|i see)\b|^\W*(\+1)?\W*$"
     );
-    let goes_on = regex!(r"(?i)[?？]|\b(but|however|still|though|why|not|again)\b|n['’]t\b");
+    let goes_on = phrase!(r"(?i)[?？]|\b(but|however|still|though|why|not|again)\b|n['’]t\b");
     text.len() == body.replace("\r\n", "\n").len()
         && text.len() <= 160
         && assents.is_match(&text)
@@ -36,14 +36,14 @@ pub fn is_acknowledgement(body: &str) -> bool {
 
 /// Whether the sentence asks the one it is addressed to about the report. Maintainers also think aloud.
 fn asks_about_the_report(sentence: &str) -> bool {
-    let requests = regex!(
+    let requests = phrase!(
         r"(?i)\bplease,? (also )?(provide|share|attach|post|send|try|confirm|paste|include|add|give|let us know|tell)\b"
     );
-    let is_aside = regex!(r"(?i)\b(we|i|us|anyone|someone|anybody|thoughts|maybe|perhaps|why not|(what|how) about|right|no\?)\b|^(isn|wouldn|shouldn|couldn|doesn)['’]t\b")
+    let is_aside = phrase!(r"(?i)\b(we|i|us|anyone|someone|anybody|thoughts|maybe|perhaps|why not|(what|how) about|right|no\?)\b|^(isn|wouldn|shouldn|couldn|doesn)['’]t\b")
         .is_match(sentence)
-        && !regex!(r"(?i)\byour?\b").is_match(sentence);
-    let invites_work = regex!(r"(?i)\b(pr|pull request|patch|contribut\w+|(work|working) on|take (this|it)|interested in)\b").is_match(sentence);
-    let is_about_closing = regex!(r"(?i)\b(be closed|close (this|it))\b").is_match(sentence);
+        && !phrase!(r"(?i)\byour?\b").is_match(sentence);
+    let invites_work = phrase!(r"(?i)\b(pr|pull request|patch|contribut\w+|(work|working) on|take (this|it)|interested in)\b").is_match(sentence);
+    let is_about_closing = phrase!(r"(?i)\b(be closed|close (this|it))\b").is_match(sentence);
     (requests.is_match(sentence) || (sentence.ends_with(['?', '？']) && !is_aside))
         && !invites_work
         && !is_about_closing
@@ -79,8 +79,8 @@ impl Talk<'_> {
     /// The project has taken it on, or it is an old idea, which does not lapse with whoever had it.
     fn stands_without_its_reporter(&self, is_old: bool) -> bool {
         let accepted =
-            regex!(r"(?i)\b(accepted|approved|confirmed|planned|help\W?wanted|good\W?first)\b");
-        let idea = regex!(r"(?i)\b(feature|enhancement|proposal|idea|rfc)\b");
+            phrase!(r"(?i)\b(accepted|approved|confirmed|planned|help\W?wanted|good\W?first)\b");
+        let idea = phrase!(r"(?i)\b(feature|enhancement|proposal|idea|rfc)\b");
         let mut marks = self.issue.labels.iter().chain(&self.issue.issue_type);
         marks.any(|it| {
             (accepted.is_match(it) && !it.to_lowercase().contains("not"))
@@ -120,7 +120,7 @@ impl Talk<'_> {
             own_word.filter(|_| !is_answer(only))?;
             let text = prose(&only.body);
             let is_to_you =
-                |it: &&str| it.ends_with(['?', '？']) && regex!(r"(?i)\byour?\b").is_match(it);
+                |it: &&str| it.ends_with(['?', '？']) && phrase!(r"(?i)\byour?\b").is_match(it);
             let asking = sentences(&text)
                 .find(is_to_you)
                 .filter(|_| mentioned(&text).next().is_none())?;

@@ -1,7 +1,7 @@
 //! Issues that never go stale.
 
 use crate::model::{Snapshot, Ticket, markers};
-use crate::text::regex;
+use crate::text::phrase;
 
 /// By its nature, or by the settings' `exemption`.
 pub(super) fn why_never_stale(
@@ -22,9 +22,9 @@ pub(super) fn why_never_stale(
     };
     let tracks_others = || {
         issue.sub_issues > 0
-            || has_label(regex!(r"(?i)(^|[:/]\s*|^\w-|^\W+)(parent\W?issue|epic|tracking(\W?issue)?|tracker|umbrella|meta(\W?issue)?|roadmap)\W*$"))
-            || regex!(r"(?i)^\W*(tracking( issue)?|tracker|umbrella|epic|meta)\s*[:\])]|\btracking issue\b").is_match(&issue.title)
-            || regex!(r"(?m)^\s*[-*+] \[[ xX]\] +(#\d+|\S+/issues/\d+)").is_match(&issue.body)
+            || has_label(phrase!(r"(?i)(^|[:/]\s*|^\w-|^\W+)(parent\W?issue|epic|tracking(\W?issue)?|tracker|umbrella|meta(\W?issue)?|roadmap)\W*$"))
+            || phrase!(r"(?i)^\W*(tracking( issue)?|tracker|umbrella|epic|meta)\s*[:\])]|\btracking issue\b").is_match(&issue.title)
+            || phrase!(r"(?m)^\s*[-*+] \[[ xX]\] +(#\d+|\S+/issues/\d+)").is_match(&issue.body)
     };
     let is_rewritten_by_a_bot = issue.editor.as_ref().is_some_and(|it| it.is_bot())
         && issue.edited_at.is_some_and(|at| {
@@ -51,7 +51,7 @@ pub(super) fn why_never_stale(
 }
 
 pub fn is_labelled_to_stay_open(ticket: &Ticket) -> bool {
-    let frozen = regex!(
+    let frozen = phrase!(
         r"(?i)\b(frozen|pinned|evergreen|long\W?term|keep\W?(open|alive)|(no|not|never|non|skip|exempt)\W?stale|stale\W?(exempt|immune|proof)|(do\W?not|don\W?t|no|never)\W?(auto\W?)?close)\b"
     );
     ticket

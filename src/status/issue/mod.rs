@@ -14,7 +14,7 @@ use super::{Statuses, statements};
 use crate::model::{
     Comment, Evidence, FixPlace, IssueState, IssueStatus, Remark, SaidFixed, State, Ticket, Warning,
 };
-use crate::text::{fit, prose, regex};
+use crate::text::{fit, phrase, prose};
 
 /// What people said on an issue, and who they are to it.
 struct Talk<'a> {
@@ -150,7 +150,7 @@ impl<'a> Talk<'a> {
                     .is_some_and(|pull| pull.state == State::Merged);
             is_merged.then_some(())?;
         }
-        let objects = regex!(
+        let objects = phrase!(
             r"(?i)\b(still|again|partial(ly)?|partly|remain(s|ing)?|regress\w+|revert\w*|re-?open\w*|(keep|leav)\w* (it |this |the issue )?open)\b|(\bnot|n['’]t)( \w+){0,2} (fix|solve|resolve|work|close|address)"
         );
         let objection = self

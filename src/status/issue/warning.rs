@@ -4,20 +4,20 @@ use jiff::SignedDuration;
 
 use super::Talk;
 use crate::model::{Comment, EventKind, StaleTerms, Warning, markers, same_name};
-use crate::text::{prose, regex, sentences};
+use crate::text::{phrase, prose, regex, sentences};
 
 /// A label and a comment this close in time are one warning.
 const TOGETHER: SignedDuration = SignedDuration::from_mins(10);
 
 pub fn announces_a_close(body: &str) -> bool {
-    let closes = regex!(r"(?i)\b(will|['’]ll|going to|shall|may)( \w+){0,3} closed?\b");
+    let closes = phrase!(r"(?i)\b(will|['’]ll|going to|shall|may)( \w+){0,3} closed?\b");
     if !closes.is_match(body) {
         return false;
     }
-    let on_silence = regex!(
+    let on_silence = phrase!(
         r"(?i)\b(if|unless|without|absent)\b.*\b(activity|respon\w+|repl(y|ies)|hear|answer|feedback|updates?|info\w*|objections?)\b|\b(in|within|after) (\d+|an?|one|two|a few) (more )?(days?|weeks?|months?)\b"
     );
-    let is_denied = regex!(r"(?i)\b(will|shall|may) (not|never)\b|\bnot going\b");
+    let is_denied = phrase!(r"(?i)\b(will|shall|may) (not|never)\b|\bnot going\b");
     sentences(&prose(body)).any(|it| {
         closes.is_match(it)
             && on_silence.is_match(it)

@@ -2,7 +2,7 @@
 
 use super::{Talk, is_acknowledgement, remark};
 use crate::model::Remark;
-use crate::text::{prose, regex, sentences, without_comments, without_inline_code};
+use crate::text::{phrase, prose, regex, sentences, without_comments, without_inline_code};
 
 /// A longer comment has more to say than that.
 const LONGEST: usize = 700;
@@ -31,11 +31,11 @@ fn withdraws(clause: &str) -> bool {
 /// A condition, a contrast, a wish to keep it open, or a tone that says the opposite.
 fn has_reservation(text: &str) -> bool {
     // Here "another" names no second fault, and "right" is no sneer.
-    let harmless = regex!(
+    let harmless = phrase!(
         r"\b(another|a different) (way|approach|route|direction|solution|library|tool)\b|(\b(is|are|was|were)|'re) right\b"
     );
     let text = harmless.replace_all(text, "that");
-    regex!(
+    phrase!(
         r"(?x) [?？🙄😒🙃😡] | /s\b | \.\.\. | …
         | \b( but | however | although | though | still | yet | except | unless | until | once | if | when | after\ (it|this|that|the)
             | workarounds? | work\ around | partly | partially | for\ now | temporar\w+ | locally | my\ fork | re-?open\w* | open

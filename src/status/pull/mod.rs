@@ -13,7 +13,7 @@ use crate::model::{
     CallOnViewer, Check, CheckOutcome, ChecksState, EventKind, Hindrance, Pull, PullState,
     PullStatus, ReviewDecision, Snapshot, TellingLabels, Ticket, Turn, VoteKind, Warning, markers,
 };
-use crate::text::regex;
+use crate::text::phrase;
 use talk::PullTalk;
 
 pub(super) fn status(ticket: &Ticket, pull: &Pull, statuses: &Statuses) -> PullStatus {
@@ -94,13 +94,13 @@ fn telling_labels(ticket: &Ticket) -> TellingLabels {
             .cloned()
     };
     TellingLabels {
-        conflict: find(regex!(
+        conflict: find(phrase!(
             r"(?i)(needs?|requires?)[\W_]*rebas|rebase[\W_]*(needed|required)|(^|[:/]|merge|has)[\W_]*conflict(s|ing|ed)?\W*$"
         )),
-        failure: find(regex!(
+        failure: find(phrase!(
             r"(?i)\b(ci|checks?|tests?|build)[\W_]*(fail(ed|ing)|red|broken)\b|\bfail(ed|ing)[\W_]*(ci|checks?)\b"
         )),
-        hold: find(regex!(
+        hold: find(phrase!(
             r"(?i)(do[\W_]*not|don\W?t|no)[\W_]*(merge|land)|\b(dnm|hold|blocked|wip)\b|work\W*in\W*progress"
         )),
     }
@@ -141,7 +141,7 @@ fn state_if_alive(
     status: &PullStatus,
     snapshot: &Snapshot,
 ) -> PullState {
-    let is_called_a_draft = regex!(
+    let is_called_a_draft = phrase!(
         r"(?i)^\W*(wip|draft)\s*[:\])]|^wip\s|[\[(](wip|draft|do not merge|don\W?t merge)[\])]"
     )
     .is_match(&ticket.title);

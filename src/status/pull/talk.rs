@@ -3,13 +3,13 @@
 use jiff::Timestamp;
 
 use crate::model::{
-    Author, Comment, EventKind, Evidence, Pull, Remark, Ticket, Vote, VoteKind, WrittenVote,
-    same_login,
+    Association, Author, Comment, EventKind, Evidence, Pull, Remark, Ticket, Vote, VoteKind,
+    WrittenVote, same_login,
 };
 use crate::status::Statuses;
 use crate::status::issue::{is_acknowledgement, mentioned};
 use crate::status::thread::replies::is_plain_agreement;
-use crate::text::{fit, prose, regex, sentences, without_comments, without_inline_code};
+use crate::text::{fit, phrase, prose, sentences, without_comments, without_inline_code};
 
 const QUOTED: usize = 160;
 /// A shorter remark that asks for nothing is taken for a word in passing.
@@ -55,24 +55,24 @@ impl<'a> Said<'a> {
 /// Whether the sentence asks the author for an answer or a change, and not the maintainers for news.
 fn asks_for_something(sentence: &str) -> bool {
     let sentence = without_inline_code(sentence);
-    let requests = regex!(
+    let requests = phrase!(
         r"(?i)\b(please|pls)\b|\bneeds? (an? )?(rebas|squash|updat|tests?\b|fix)|\b(you|this|it) (should|needs? to|must)\b|\b(could|can|would) you\b"
     );
     (sentence.ends_with(['?', '？']) || requests.is_match(&sentence)) && !asks_for_news(&sentence)
 }
 
 fn asks_for_news(sentence: &str) -> bool {
-    regex!(
+    phrase!(
         r"(?i)\b(any|an) (news|updates?|progress|chance|eta)\b|\bwhat('s|’s| is) (the (status|state|hold)|blocking|holding|missing|left)|\b(be|get|gets|getting) merged\b|\b(please|we|someone|anyone) (merge|review)\b|\bready (for|to) merge"
     ).is_match(sentence)
 }
 
 fn says_stop(text: &str) -> bool {
-    regex!(r"(?i)\b(do not|don['’]t|not to|shouldn['’]t|should not) (be )?(merge|land)|\bhold (off|on|this)\b|\bnot ready\b|\bwait (with|before) merging\b").is_match(text)
+    phrase!(r"(?i)\b(do not|don['’]t|not to|shouldn['’]t|should not) (be )?(merge|land)|\bhold (off|on|this)\b|\bnot ready\b|\bwait (with|before) merging\b").is_match(text)
 }
 
 fn promises_work(text: &str) -> bool {
-    regex!(
+    phrase!(
         r"(?i)(\bI['’]ll|\bI will|\bI['’]m going to|\bI plan to|(^|[.,!]\s+)will) (\w+ ){0,2}(do|fix|address|update|rebase|add|push|change|rework|look|get (back|to)|take a look)\b|\b(I['’]m|I am|still) working on\b"
     )
     .is_match(text)
@@ -174,7 +174,7 @@ impl<'a> PullTalk<'a> {
     /// A passer-by's question does not make it the author's turn.
     fn has_a_say(&self, author: &Author) -> bool {
         self.statuses.maintainers.include(author)
-            || author.association == "CONTRIBUTOR"
+            || author.association == Association::Contributor
             || self
                 .pull
                 .reviews
@@ -235,7 +235,7 @@ impl<'a> PullTalk<'a> {
     /// A label such as "waiting on author" holds until the author has acted, and no longer if it is then forgotten.
     fn by_label(&self) -> Option<Remark> {
         let settings = &self.statuses.snapshot.settings.issues;
-        let usual = regex!(
+        let usual = phrase!(
             r"(?i)author\W+action|changes?\W+(requested|required|needed)|needs?\W+(work|changes?|revision)"
         );
         self.ticket
@@ -360,10 +360,10 @@ impl<'a> PullTalk<'a> {
             .iter()
             .map(|thread| &thread.opening().author);
         let openers = openers.filter(|it| self.is_other_person(it) && self.has_a_say(it));
-        names.extend(openers.filter_map(|it| it.login.clone()));
+        names.extend(openers.filter_map(Author::owned_login));
         for said in &self.said {
             if self.is_other_person(said.author) && maintainers.include(said.author) {
-                names.extend(said.author.login.clone());
+                names.extend(said.author.owned_login());
             }
             if said.author.same_person(&self.ticket.author) || maintainers.include(said.author) {
                 names.extend(mentioned(&said.own_words()).map(|it| it[1..].to_owned()));

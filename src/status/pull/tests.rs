@@ -45,14 +45,14 @@ pub fn pull(days: i64) -> Ticket {
         author: author(),
         created_at: days_ago(days),
         updated_at: TODAY,
-        pull: Some(pull),
+        pull: Some(Box::new(pull)),
         ..issue("Retry uploads", "")
     }
 }
 
 impl Ticket {
     pub fn with(mut self, change: impl FnOnce(&mut Pull)) -> Self {
-        change(self.pull.as_mut().unwrap());
+        change(self.pull.as_deref_mut().unwrap());
         self
     }
 

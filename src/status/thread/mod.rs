@@ -190,7 +190,7 @@ fn awaits_viewer(ticket: &Ticket, thread: &Thread, viewer: &str) -> bool {
 }
 
 pub fn policy<'a>(ticket: &Ticket, snapshot: &'a Snapshot) -> Option<&'a Policy> {
-    snapshot.policies.get(&ticket.pull.as_ref()?.base)
+    snapshot.policies.get(&ticket.pull.as_deref()?.base)
 }
 
 pub fn is_insider(author: &Author, policy: Option<&Policy>, maintainers: &Maintainers) -> bool {

@@ -3,7 +3,7 @@
 use pulldown_cmark::{Event, Parser, Tag};
 
 use crate::model::KnownPattern;
-use crate::text::regex;
+use crate::text::phrase;
 
 /// A heading with headings below it only groups them, and may say that they are bugs.
 pub fn known_patterns(file: &str, text: &str) -> Vec<KnownPattern> {
@@ -18,7 +18,7 @@ pub fn known_patterns(file: &str, text: &str) -> Vec<KnownPattern> {
         })
         .collect();
     let says_bug = |text: &str| {
-        regex!(r"(?i)\b(not a |no |non-)?(bugs?|defects?)\b")
+        phrase!(r"(?i)\b(not a |no |non-)?(bugs?|defects?)\b")
             .captures_iter(text)
             .any(|found| found.get(1).is_none())
     };
@@ -54,7 +54,7 @@ pub fn known_patterns(file: &str, text: &str) -> Vec<KnownPattern> {
 
 /// The heading without its number or its tag: `3. Unchecked index (bug)` is `Unchecked index`.
 pub fn phrase(pattern: &KnownPattern) -> String {
-    regex!(r"(?i)^(pattern )?\d+[.):] *|^(bug|feature): *|[(\[](bug|feature)[)\]]")
+    phrase!(r"(?i)^(pattern )?\d+[.):] *|^(bug|feature): *|[(\[](bug|feature)[)\]]")
         .replace_all(&pattern.section, "")
         .into_owned()
 }

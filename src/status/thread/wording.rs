@@ -1,6 +1,6 @@
 //! What a review comment's words and tags signal. Each test is of one sentence unless it says otherwise.
 
-use crate::text::{prose, regex, without_comments};
+use crate::text::{phrase, prose, regex, without_comments};
 
 /// Without quotes, code blocks, and the folded sections in which bots keep their workings.
 pub fn own_words(body: &str) -> String {
@@ -83,18 +83,18 @@ pub fn poses_choice(sentence: &str) -> bool {
 }
 
 pub fn states_defect(sentence: &str) -> bool {
-    let defect = regex!(
-        r"(?ix)(?-u:\b)( crash(es|ed)? | panic(s|ked)? | segfaults? | throws | off[\ -]by[\ -]one | (over|under)flows? | leak(s|ed)? | injection | deadlocks?
+    let defect = phrase!(
+        r"(?ix)\b( crash(es|ed)? | panic(s|ked)? | segfaults? | throws | off[\ -]by[\ -]one | (over|under)flows? | leak(s|ed)? | injection | deadlocks?
           | (wrong|incorrect)\ (result|value|output|answer|index|order)s? | (returns|gives|yields|prints|computes|produces|reports)\ (the\ |an?\ )?(wrong|incorrect)
           | (miss(ed|es|ing)|forg[oe]ts?|overlook(ed|s))\ (the\ |an?\ )?((edge|corner)\ )?case | (is|are)\ (wrong|incorrect|broken) | out[\ -]of[\ -]bounds | use[\ -]after[\ -]free
           | null\ (pointer\ )?deref\w* | undefined\ behaviou?r | infinite\ loop | never\ (ends|returns|terminates) | division\ by\ zero | data\ race
           | (fails|breaks|hangs)\ (when|if|for|on|with|today) | (does\ not|doesn't|won't)\ (compile|build|work) )\b
           | `[^`]+`\ (returns|gives|yields)\b.*\b(instead\ of|today|but\ should)\b"
     );
-    let doubt = regex!(
+    let doubt = phrase!(
         r"(?i)\b(no|not|never|cannot|without|avoids?|prevents?|instead of|rather than|could|might|may|would|possibly|potential(ly)?|in theory|if we ever|should|tests?|comment|document|check(s|ing)?|guards?|against)\b|n't\b"
     );
-    let in_future = regex!(r"(?i)\b(in theory|in the future|someday|hypothetically)\b");
+    let in_future = phrase!(r"(?i)\b(in theory|in the future|someday|hypothetically)\b");
     // Inline code keeps its place, but `panic!` in it is a name and no claim.
     let spoken = regex!(r"`[^`]*`").replace_all(sentence, "`code`");
     defect.find_iter(&spoken).any(|found| {
@@ -141,7 +141,7 @@ pub fn requests(sentence: &str) -> bool {
 
 /// Of a whole comment: it holds nothing but the text that should stand there, in quotes or as code.
 pub fn is_replacement(text: &str) -> bool {
-    regex!(
+    phrase!(
         r#"^(`+[^`\n]+`+|"[^"\n]+"|'[^'\n]+'|\*[\w-]+|[\w-]+\*|[a-z]+(_[a-z0-9]+)+|\S+ -+> \S+)$"#
     )
     .is_match(text.trim())

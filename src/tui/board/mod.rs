@@ -9,13 +9,12 @@ mod row;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use strum::EnumCount;
 
 use crate::engine::ConsoleScan;
-use crate::model::{
-    Action, Choice, Decision, Item, Kind, SavedDecision, Snapshot, Stance, Urgency,
-};
+use crate::model::{Action, Choice, Decision, Item, SavedDecision, Snapshot, Stance};
 use crate::scan::Renewal;
 pub use need::Need;
 pub use row::{DecisionState, FrozenItem, RowItem, SubjectRow};
@@ -68,44 +67,25 @@ impl RepoRows {
             ..Self::default()
         };
         let items = Arc::new(items);
-        let mut row_of_subject = HashMap::new();
-        for at in 0..items.len() {
-            let item = SharedItem {
+        let mut of_subjects: Vec<Vec<SharedItem>> = Vec::new();
+        let mut row_of_subject = FxHashMap::default();
+        for (at, item) in items.iter().enumerate() {
+            let row = *row_of_subject
+                .entry((row::pane_of(item), item.subject.target.key()))
+                .or_insert(of_subjects.len());
+            if row == of_subjects.len() {
+                of_subjects.push(Vec::with_capacity(1));
+            }
+            of_subjects[row].push(SharedItem {
                 all: items.clone(),
                 at,
-            };
-            let key = format!("{}{}", repo.snapshot.repo, item.subject.target.key());
-            let row = *row_of_subject
-                .entry((row::pane_of(&item), key.clone()))
-                .or_insert(repo.rows.len());
-            if row == repo.rows.len() {
-                repo.rows
-                    .push(SubjectRow::empty(key, &item, &repo.snapshot));
-            }
-            let entry = RowItem {
-                item,
-                stance: Stance::Pending,
-                saved: None,
-            };
-            repo.rows[row].entries.push(entry);
-        }
-        for row in &mut repo.rows {
-            row.entries.shrink_to_fit();
-            row.entries.sort_by_key(|entry| {
-                let item = &entry.item;
-                (
-                    item.kind != Kind::Planning,
-                    item.details.held_back,
-                    item.lead.is_none(),
-                    item.action.is_keep(),
-                    // On an issue, what is said to people goes before its labels.
-                    item.subject.target.number().is_some() && !item.action.posts(),
-                    item.urgency == Urgency::None && item.kind != Kind::Status,
-                )
             });
-            row.need = Need::of(row);
-            row.update_flags(&HashSet::new());
         }
+        drop(row_of_subject);
+        let rows = of_subjects.into_par_iter();
+        repo.rows = rows
+            .map(|own| SubjectRow::new(own, &repo.snapshot))
+            .collect();
         repo.index();
         repo
     }
@@ -115,6 +95,7 @@ impl RepoRows {
         self.rows.sort_by_cached_key(SubjectRow::place);
         self.tally = Default::default();
         self.row_of_item.clear();
+        self.row_of_item.reserve(self.rows.len());
         for (at, row) in self.rows.iter().enumerate() {
             for entry in &row.entries {
                 self.row_of_item.insert(ItemKey(entry.item.clone()), at);

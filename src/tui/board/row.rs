@@ -171,16 +171,41 @@ pub struct SubjectRow {
 }
 
 impl SubjectRow {
-    /// The row for an item's subject, with no item in it yet.
-    pub(super) fn empty(key: String, item: &Item, snapshot: &Arc<Snapshot>) -> Self {
+    /// From all the items of one subject, with nothing decided.
+    pub(super) fn new(items: Vec<SharedItem>, snapshot: &Arc<Snapshot>) -> Self {
+        let mut row = Self::empty(&items[0], snapshot);
+        let pending = |item| RowItem {
+            item,
+            stance: Stance::Pending,
+            saved: None,
+        };
+        row.entries = items.into_iter().map(pending).collect();
+        row.entries.sort_by_key(|entry| {
+            let item = &entry.item;
+            (
+                item.kind != Kind::Planning,
+                item.details.held_back,
+                item.lead.is_none(),
+                item.action.is_keep(),
+                // On an issue, what is said to people goes before its labels.
+                item.subject.target.number().is_some() && !item.action.posts(),
+                item.urgency == Urgency::None && item.kind != Kind::Status,
+            )
+        });
+        row.need = Need::of(&row);
+        row.update_flags(&HashSet::new());
+        row
+    }
+
+    fn empty(item: &Item, snapshot: &Arc<Snapshot>) -> Self {
         let target = &item.subject.target;
         let opening = snapshot
             .thread_of(target)
             .map_or("", |thread| &thread.opening().body);
         Self {
-            key,
+            key: [&*snapshot.repo, &target.key()].concat(),
             pane: pane_of(item),
-            entries: Vec::with_capacity(1),
+            entries: Vec::new(),
             snapshot: snapshot.clone(),
             ticket: target
                 .number()
@@ -260,7 +285,7 @@ impl SubjectRow {
     /// The number of the pull request that it is, or is a thread of.
     pub fn pull_number(&self) -> Option<u64> {
         let ticket = self.ticket.as_ref()?;
-        ticket.pull.as_ref().map(|_| ticket.number)
+        ticket.pull.as_deref().map(|_| ticket.number)
     }
 
     pub fn thread(&self) -> Option<&Thread> {
@@ -278,7 +303,7 @@ impl SubjectRow {
 
     /// What became of a thread's flagged lines, if they changed. What changed beside them counts only as evidence.
     pub fn line_change(&self) -> Option<&LineChange> {
-        let pull = self.ticket.as_ref()?.pull.as_ref()?;
+        let pull = self.ticket.as_ref()?.pull.as_deref()?;
         match self
             .snapshot
             .line_history
@@ -300,7 +325,7 @@ impl SubjectRow {
 
     /// The head commit, and the path that a thread's file has there.
     pub fn head_file(&self) -> Option<(&str, &str)> {
-        let pull = self.ticket.as_ref()?.pull.as_ref()?;
+        let pull = self.ticket.as_ref()?.pull.as_deref()?;
         let path = match self.changed_lines() {
             Some(now) => &now.path,
             None => &self.thread()?.path,

@@ -112,7 +112,7 @@ async fn answer(inquiry: Inquiry, worker: &Worker) -> Result<(InquiryAnswer, Opt
             whole,
             span,
         } => {
-            let pull = ticket.pull.as_ref().context("it is not a pull request")?;
+            let pull = ticket.pull.as_deref().context("it is not a pull request")?;
             let diff = fleet.of(&repo)?.pull_diff(pull, &whole, span).await?;
             InquiryAnswer::ForReview(ReviewNews::Diff(diff))
         }
@@ -174,7 +174,7 @@ fn closing_report(fleet: &Fleet, pull: &Subject, items: &[Item]) -> Result<Docum
 async fn file_at_head(fleet: &Fleet, item: &FrozenItem, file: &str) -> Result<String> {
     let ticket = item.snapshot.ticket_of(&item.target);
     let pull = ticket
-        .and_then(|ticket| ticket.pull.as_ref())
+        .and_then(|ticket| ticket.pull.as_deref())
         .context("it is no longer open")?;
     let engine = fleet.of(&item.snapshot.repo)?;
     let text = engine.file_at(&pull.head_sha, file).await?;

@@ -37,7 +37,7 @@ pub async fn first_look(
     let engine = fleet.of(&snapshot.repo)?;
     let (review, ticket, snapshot) = engine.first_look(ticket, snapshot).await?;
     ensure_open(&ticket)?;
-    let pull = ticket.pull.as_ref().context("it is not a pull request")?;
+    let pull = ticket.pull.as_deref().context("it is not a pull request")?;
     let span = last_reviewed(&ticket).map_or(DiffSpan::Whole, DiffSpan::Since);
     let diff = match engine.pull_diff(pull, &review.files, span).await {
         Ok(diff) => diff,

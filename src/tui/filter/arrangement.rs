@@ -139,7 +139,7 @@ impl Arrangement {
             SortKey::Conf if first.action.is_keep() => 1,
             SortKey::Conf => -(first.confidence as i64),
             SortKey::Size => {
-                let pull = row.ticket.as_ref().and_then(|it| it.pull.as_ref());
+                let pull = row.ticket.as_ref().and_then(|it| it.pull.as_deref());
                 pull.map_or(0, |it| it.size.lines() as i64)
             }
             SortKey::Waiting => row
@@ -178,7 +178,7 @@ impl Arrangement {
                 "no milestone",
             ),
             Some(GroupKey::Author) => or(
-                row.author().and_then(|author| author.login.as_ref()),
+                row.author().and_then(|it| it.owned_login()).as_ref(),
                 "no author",
             ),
             Some(GroupKey::Repo) => item.subject.repo.clone(),

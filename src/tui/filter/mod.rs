@@ -358,7 +358,7 @@ impl FilterTest {
                 | Target::File { path }
                 | Target::Worktree { path } => has(path, part),
                 Target::Pull { .. } => ticket
-                    .and_then(|it| it.pull.as_ref())
+                    .and_then(|it| it.pull.as_deref())
                     .is_some_and(|pull| pull.paths.iter().any(|path| has(path, part))),
                 _ => false,
             },
@@ -439,7 +439,7 @@ impl IsWord {
             Self::File => matches!(target, Target::File { .. }),
             Self::Ref => matches!(target, Target::Ref { .. }),
             Self::Draft => ticket
-                .and_then(|ticket| ticket.pull.as_ref())
+                .and_then(|ticket| ticket.pull.as_deref())
                 .is_some_and(|pull| pull.draft),
             Self::Locked => ticket.is_some_and(|ticket| ticket.locked),
             Self::Outdated => row.thread().is_some_and(|thread| thread.outdated),

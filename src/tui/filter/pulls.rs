@@ -40,7 +40,10 @@ impl PullTest {
     }
 
     pub fn holds(&self, row: &SubjectRow) -> bool {
-        let pull = row.ticket.as_ref().and_then(|ticket| ticket.pull.as_ref());
+        let pull = row
+            .ticket
+            .as_ref()
+            .and_then(|ticket| ticket.pull.as_deref());
         let Some((pull, status)) = pull.zip(row.pull_status()) else {
             return false;
         };

@@ -369,7 +369,7 @@ fn classes(item: &Item) -> Vec<Offer> {
 
 fn amendments(item: &Item, snapshot: &Snapshot) -> Vec<Offer> {
     let ticket = snapshot.ticket_of(&item.subject.target);
-    let Some(pull) = ticket.and_then(|ticket| ticket.pull.as_ref()) else {
+    let Some(pull) = ticket.and_then(|ticket| ticket.pull.as_deref()) else {
         return Vec::new();
     };
     let mut offers = Vec::new();

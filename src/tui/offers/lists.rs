@@ -66,23 +66,25 @@ pub fn assignees(targets: &[&Target], snapshot: &Snapshot) -> Vec<Offer> {
     let viewer = snapshot
         .repository
         .as_ref()
-        .map(|repository| &repository.viewer);
+        .map(|repository| repository.viewer.as_str());
     let mut others = BTreeSet::new();
     for ticket in snapshot.tickets.values() {
         let commenters = ticket.comments.iter().map(|comment| &comment.author);
         let insiders = commenters
             .chain([&ticket.author])
             .filter(|author| author.is_insider());
-        others.extend(insiders.flat_map(|author| &author.login));
-        others.extend(&ticket.assignees);
+        others.extend(insiders.flat_map(|author| author.login.as_deref()));
+        others.extend(ticket.assignees.iter().map(String::as_str));
     }
     others.retain(|login| Some(*login) != viewer);
     let mut offers = Vec::new();
     for login in viewer.into_iter().chain(others) {
-        if holds_for_all(targets, snapshot, |ticket| ticket.assignees.contains(login)) {
+        if holds_for_all(targets, snapshot, |ticket| {
+            ticket.assignees.iter().any(|it| it == login)
+        }) {
             let action = Action::Assign {
                 add: Vec::new(),
-                remove: vec![login.clone()],
+                remove: vec![login.to_owned()],
             };
             offers.push(Offer::approve(format!("{login} (unassign)"), action));
         } else {

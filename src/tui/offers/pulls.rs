@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::{NextPicker, Offer, Pick};
-use crate::learn::Reviewers;
+use crate::learn::{Change, Reviewers};
 use crate::model::{
-    Action, ActionKind, Check, Item, MergeGate, MergeMethod, Permission, Pull, PullSummary,
-    Snapshot, Target, same_login,
+    Action, ActionKind, Check, Item, MergeGate, MergeMethod, Permission, Pull, Snapshot, Target,
+    same_login,
 };
 
 /// In the picker, ahead of everyone else.
@@ -17,7 +17,7 @@ fn open_pull<'a>(target: &Target, snapshot: &'a Snapshot) -> Option<&'a Pull> {
         .ticket_of(target)
         .filter(|it| it.is_open())?
         .pull
-        .as_ref()
+        .as_deref()
 }
 
 pub(super) fn offers_of(kind: ActionKind, chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
@@ -108,14 +108,15 @@ pub fn reviewers(targets: &[&Target], snapshot: &Snapshot) -> Vec<Offer> {
     let request = |text: String, name: &str| {
         Offer::approve(text, Action::request_review(vec![name.to_owned()]))
     };
-    let mut suggested =
-        Reviewers::of(snapshot).suggest(&PullSummary::of(ticket, pull), snapshot.now, SUGGESTED);
+    let (reviewers, change) = (Reviewers::of(snapshot), Change::of(ticket, pull));
+    let mut suggested = reviewers.suggest(change, snapshot.now, SUGGESTED);
     suggested.retain(|it| !pull.has_requested(&it.login));
-    let mut offers = Vec::from_iter(
-        suggested
-            .iter()
-            .map(|it| request(format!("{}: {}", it.login, it.reason), &it.login)),
-    );
+    let mut offers = Vec::from_iter(suggested.iter().map(|it| {
+        request(
+            format!("{}: {}", it.login, reviewers.reason(&it.login, change)),
+            &it.login,
+        )
+    }));
     offers.extend(pull.requested.iter().map(|name| {
         let removal = Action::RequestReview {
             add: Vec::new(),

@@ -4,14 +4,17 @@ use jiff::Timestamp;
 use ratatui::style::{Style, Stylize};
 
 use super::{TextPage, markdown};
-use crate::model::{Author, Comment, Snapshot, Ticket};
+use crate::model::{Association, Author, Comment, Snapshot, Ticket};
 use crate::text::span;
 
 pub fn byline(page: &mut TextPage, author: &Author, at: Timestamp, now: Timestamp) {
-    let role = match author.association.as_str() {
+    let role = match author.association {
         _ if author.is_bot() => " (bot)".to_owned(),
-        "" | "NONE" => String::new(),
-        association => format!(" ({})", association.to_lowercase().replace('_', " ")),
+        Association::None => String::new(),
+        association => format!(
+            " ({})",
+            association.to_string().to_lowercase().replace('_', " ")
+        ),
     };
     let age = span(now.as_second() - at.as_second());
     page.gap();

@@ -28,7 +28,7 @@ fn rounded(lines: u64) -> String {
 
 pub fn cell(column: Column, row: &SubjectRow) -> Option<Span<'static>> {
     let status = row.pull_status()?;
-    let size = row.ticket.as_ref()?.pull.as_ref()?.size;
+    let size = row.ticket.as_ref()?.pull.as_deref()?.size;
     Some(match column {
         Column::Checks => match status.checks {
             ChecksState::Passing => "ok".green(),

@@ -40,7 +40,7 @@ impl ReviewScreen {
             let unread = unread.map(|it| format!("Could not be read: {} ({}).", it.path, it.why));
             let hindrances = self.status.iter().flat_map(|status| &status.hindrances);
             let failing = hindrances.filter(|it| matches!(it, Hindrance::ChecksFailed(_))).map(ToString::to_string);
-            let has_pending = self.ticket.pull.as_ref().is_some_and(Pull::has_pending_review);
+            let has_pending = self.ticket.pull.as_deref().is_some_and(Pull::has_pending_review);
             let pending = has_pending.then(|| "You began a review on GitHub; submit or discard it there before you post here.".to_owned());
             for warning in self.problem.iter().chain(&self.diff.remarks).cloned().chain(pending).chain(self.left_out(sitting)).chain(failing).chain(failed).chain(unread) {
                 page.warning(&warning);

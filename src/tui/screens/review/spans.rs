@@ -15,7 +15,10 @@ const CONTEXT_STEP: u32 = 10;
 
 impl ReviewScreen {
     fn commits(&self) -> &[Commit] {
-        self.ticket.pull.as_ref().map_or(&[], |pull| &pull.commits)
+        self.ticket
+            .pull
+            .as_deref()
+            .map_or(&[], |pull| &pull.commits)
     }
 
     fn commit_position(&self, sha: &str) -> Option<usize> {
