@@ -5,7 +5,6 @@ use std::sync::Arc;
 use rayon::iter::{IntoParallelRefIterator, IntoParallelRefMutIterator, ParallelIterator};
 
 use super::fixes::{FixFinder, Mentions};
-use super::index::Index;
 use super::{Habits, Roles, in_time_order};
 use crate::model::{Insights, Snapshot, Ticket};
 
@@ -36,11 +35,9 @@ pub fn replay(snapshot: &Snapshot) -> Insights {
             .par_iter()
             .map(|issue| habits.topic(issue))
             .collect();
-        let mut stage = habits.likenesses(
-            &issues[..end],
-            &Index::new(&Vec::from_iter(&topics), start),
-            |at| at >= start,
-        );
+        let mut stage = habits.likenesses(&issues[..end], &Vec::from_iter(&topics), start, |at| {
+            at >= start
+        });
         let finder = FixFinder::new(&snapshot.merges, &habits.boilerplate);
         stage.par_iter_mut().for_each(|(number, insight)| {
             let issue: &Ticket = &snapshot.tickets[number];

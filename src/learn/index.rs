@@ -27,8 +27,8 @@ pub struct Scratch {
 }
 
 impl Index {
-    /// How rare a term is goes by the first `known` issues.
-    pub fn new(topics: &[&Terms], known: usize) -> Self {
+    /// How rare a term is goes by the first `known` issues. Only those that are wanted can be searched for.
+    pub fn new(topics: &[&Terms], known: usize, is_wanted: impl Fn(usize) -> bool) -> Self {
         let mut terms = FxHashMap::<Key, (u32, u32)>::default();
         for (at, topic) in topics.iter().enumerate() {
             for (key, _) in topic.iter() {
@@ -56,9 +56,15 @@ impl Index {
             vector
         };
         let vectors: Vec<_> = topics.par_iter().map(vector).collect();
+        let mut is_searched = vec![false; terms.len()];
+        for at in (0..vectors.len()).filter(|&at| is_wanted(at)) {
+            for &(term, _) in &vectors[at] {
+                is_searched[term as usize] = true;
+            }
+        }
         let mut postings = vec![Vec::new(); terms.len()];
         for (vector, issue) in vectors.iter().zip(0..) {
-            for &(term, value) in vector.iter() {
+            for &(term, value) in vector.iter().filter(|it| is_searched[it.0 as usize]) {
                 postings[term as usize].push((issue, value));
             }
         }

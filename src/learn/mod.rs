@@ -23,7 +23,7 @@ mod words;
 pub use conventions::{by_convention, empty_fields};
 pub use named::NamedAreas;
 pub use pull_labels::{PullLabelMemory, PullLabels};
-pub use reviewers::{Change, Reviewers, Suggestion};
+pub use reviewers::{Contribution, Reviewers, Suggestion};
 pub use roles::{Family, Roles};
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -144,13 +144,15 @@ impl Habits {
         features::topic(&Text::of(issue), &self.boilerplate)
     }
 
-    /// For the issues at the positions wanted, from an index of them all.
+    /// For the issues at the positions wanted. How rare a word is goes by the first `known`.
     fn likenesses(
         &self,
         issues: &[&Ticket],
-        index: &Index,
+        topics: &[&Terms],
+        known: usize,
         is_wanted: impl Fn(usize) -> bool,
     ) -> Insights {
+        let index = Index::new(topics, known, &is_wanted);
         let traits: Vec<_> = issues
             .par_iter()
             .map(|issue| kinship::Traits::of(issue))
@@ -345,7 +347,7 @@ impl Memory {
             .map(|issue| &self.topics[&issue.number].1)
             .collect();
         self.habits
-            .likenesses(&issues, &Index::new(&topics, topics.len()), |at| {
+            .likenesses(&issues, &topics, topics.len(), |at| {
                 wanted.contains(&issues[at].number)
             })
     }

@@ -37,7 +37,7 @@ pub fn ration(
 
     let mut line: Vec<_> = items
         .iter()
-        .filter(|item| is_pending(item))
+        .filter(|item| item.in_line.is_some() && is_pending(item))
         .filter_map(|item| Some((Reverse(item.in_line?.worth), Reverse(place(item)?))))
         .collect();
     line.sort_unstable();

@@ -203,7 +203,7 @@ fn finish(mut items: Vec<Item>, statuses: &Statuses) -> Vec<Item> {
 
 /// Threads go as they are read: by pull request, the checked-out one first, then by file and line.
 fn sort(items: &mut [Item], snapshot: &Snapshot) {
-    items.sort_by_cached_key(|item| {
+    items.par_sort_by_cached_key(|item| {
         let target = &item.subject.target;
         let is_walked = item.pane == Pane::Threads;
         let place = if let Target::Thread { path, line, .. } = target {

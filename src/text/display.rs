@@ -39,11 +39,13 @@ pub fn without_hazards(text: &str) -> Cow<'_, str> {
     Cow::Owned(shown)
 }
 
+fn is_printable_ascii(text: &str) -> bool {
+    text.bytes()
+        .all(|byte| byte == b' ' || byte.is_ascii_graphic())
+}
+
 pub fn one_line(text: &str) -> String {
-    let is_plain = text
-        .bytes()
-        .all(|byte| byte == b' ' || byte.is_ascii_graphic());
-    if is_plain && !text.contains("  ") {
+    if is_printable_ascii(text) && !text.contains("  ") {
         return text.trim().to_owned();
     }
     visible(text)
@@ -76,6 +78,9 @@ impl<W: std::io::Write> std::io::Write for SafeJson<W> {
 }
 
 pub fn width(text: &str) -> usize {
+    if is_printable_ascii(text) {
+        return text.len();
+    }
     text.graphemes(true).map(UnicodeWidthStr::width).sum()
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 use super::Loader;
 use crate::auto::digest::{self, Digest};
@@ -17,8 +18,8 @@ pub const ROUTINE_COMMAND: &str = "tidewatch auto";
 impl Loader<'_> {
     /// A digest is no work item, so it is taken out of the tickets.
     pub(super) fn load_digest(&self, snapshot: &mut Snapshot) -> Result<()> {
-        let marked: Vec<&Ticket> = snapshot
-            .issues()
+        let marked: Vec<&Ticket> = Vec::from_iter(snapshot.issues())
+            .into_par_iter()
             .filter(|issue| digest::has_marker(&issue.body))
             .collect();
         let has_routine = !marked.is_empty()

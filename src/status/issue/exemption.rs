@@ -24,7 +24,7 @@ pub(super) fn why_never_stale(
         issue.sub_issues > 0
             || has_label(phrase!(r"(?i)(^|[:/]\s*|^\w-|^\W+)(parent\W?issue|epic|tracking(\W?issue)?|tracker|umbrella|meta(\W?issue)?|roadmap)\W*$"))
             || phrase!(r"(?i)^\W*(tracking( issue)?|tracker|umbrella|epic|meta)\s*[:\])]|\btracking issue\b").is_match(&issue.title)
-            || phrase!(r"(?m)^\s*[-*+] \[[ xX]\] +(#\d+|\S+/issues/\d+)").is_match(&issue.body)
+            || (issue.body.contains("] ") && phrase!(r"(?m)^\s*[-*+] \[[ xX]\] +(#\d+|\S+/issues/\d+)").is_match(&issue.body))
     };
     let is_rewritten_by_a_bot = issue.editor.as_ref().is_some_and(|it| it.is_bot())
         && issue.edited_at.is_some_and(|at| {

@@ -17,8 +17,8 @@ use crate::engine::ConsoleScan;
 use crate::model::{Action, Choice, Decision, Item, SavedDecision, Snapshot, Stance};
 use crate::scan::Renewal;
 pub use need::Need;
+use row::ItemKey;
 pub use row::{DecisionState, FrozenItem, RowItem, SubjectRow};
-use row::{ItemKey, SharedItem};
 
 /// By item id; `None` forgets an item's decision.
 pub type DecisionChanges = Vec<(String, Option<SavedDecision>)>;
@@ -66,20 +66,16 @@ impl RepoRows {
             renewal,
             ..Self::default()
         };
-        let items = Arc::new(items);
-        let mut of_subjects: Vec<Vec<SharedItem>> = Vec::new();
+        let mut of_subjects: Vec<Vec<Arc<Item>>> = Vec::new();
         let mut row_of_subject = FxHashMap::default();
-        for (at, item) in items.iter().enumerate() {
+        for item in items {
             let row = *row_of_subject
-                .entry((row::pane_of(item), item.subject.target.key()))
+                .entry((row::pane_of(&item), item.subject.target.key()))
                 .or_insert(of_subjects.len());
             if row == of_subjects.len() {
                 of_subjects.push(Vec::with_capacity(1));
             }
-            of_subjects[row].push(SharedItem {
-                all: items.clone(),
-                at,
-            });
+            of_subjects[row].push(Arc::new(item));
         }
         drop(row_of_subject);
         let rows = of_subjects.into_par_iter();

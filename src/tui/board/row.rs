@@ -36,23 +36,8 @@ pub enum DecisionState {
     Pending,
 }
 
-/// An item where its scan left it. Moving it out would hold every item twice during a load.
-#[derive(Clone)]
-pub struct SharedItem {
-    pub(super) all: Arc<Vec<Item>>,
-    pub(super) at: usize,
-}
-
-impl std::ops::Deref for SharedItem {
-    type Target = Item;
-
-    fn deref(&self) -> &Item {
-        &self.all[self.at]
-    }
-}
-
 /// An item as a key that stands for its id, which then needs no copy.
-pub(super) struct ItemKey(pub SharedItem);
+pub(super) struct ItemKey(pub Arc<Item>);
 
 impl Borrow<str> for ItemKey {
     fn borrow(&self) -> &str {
@@ -76,7 +61,7 @@ impl Eq for ItemKey {}
 
 /// An item with the operator's decision on it.
 pub struct RowItem {
-    pub item: SharedItem,
+    pub item: Arc<Item>,
     pub stance: Stance,
     pub(super) saved: Option<Box<SavedDecision>>,
 }
@@ -172,7 +157,7 @@ pub struct SubjectRow {
 
 impl SubjectRow {
     /// From all the items of one subject, with nothing decided.
-    pub(super) fn new(items: Vec<SharedItem>, snapshot: &Arc<Snapshot>) -> Self {
+    pub(super) fn new(items: Vec<Arc<Item>>, snapshot: &Arc<Snapshot>) -> Self {
         let mut row = Self::empty(&items[0], snapshot);
         let pending = |item| RowItem {
             item,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{NextPicker, Offer, Pick};
-use crate::learn::{Change, Reviewers};
+use crate::learn::{Contribution, Reviewers};
 use crate::model::{
     Action, ActionKind, Check, Item, MergeGate, MergeMethod, Permission, Pull, Snapshot, Target,
     same_login,
@@ -108,12 +108,16 @@ pub fn reviewers(targets: &[&Target], snapshot: &Snapshot) -> Vec<Offer> {
     let request = |text: String, name: &str| {
         Offer::approve(text, Action::request_review(vec![name.to_owned()]))
     };
-    let (reviewers, change) = (Reviewers::of(snapshot), Change::of(ticket, pull));
-    let mut suggested = reviewers.suggest(change, snapshot.now, SUGGESTED);
+    let (reviewers, contribution) = (Reviewers::of(snapshot), Contribution::of(ticket, pull));
+    let mut suggested = reviewers.suggest(contribution, snapshot.now, SUGGESTED);
     suggested.retain(|it| !pull.has_requested(&it.login));
     let mut offers = Vec::from_iter(suggested.iter().map(|it| {
         request(
-            format!("{}: {}", it.login, reviewers.reason(&it.login, change)),
+            format!(
+                "{}: {}",
+                it.login,
+                reviewers.reason(&it.login, contribution)
+            ),
             &it.login,
         )
     }));
