@@ -45,6 +45,10 @@ fn is_within_sentence(lines: &[&str], at: usize) -> bool {
 impl Layer {
     /// Adds what the file says, where this layer is silent.
     pub fn with_conventions(mut self, name: &str, bytes: &[u8]) -> anyhow::Result<Self> {
+        // Most repositories have no such file, and the first list waits for this.
+        if bytes.is_empty() {
+            return Ok(self);
+        }
         // The keys and their words are ASCII, which a legacy encoding leaves as it is.
         let text = in_force(
             &decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned()),

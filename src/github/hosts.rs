@@ -45,10 +45,9 @@ impl Hosts {
     pub fn parse_name(&self, text: &str, origin: &str) -> anyhow::Result<RepoName> {
         let text = text.trim();
         let parts: Vec<_> = text.trim_end_matches('/').split('/').collect();
-        let located = match (locate(text), &parts[..]) {
-            (Some(remote), _) if text.contains("://") || text.contains('@') => {
-                named(&canonical(&remote.host), &remote.path)
-            }
+        let address = Some(text).filter(|it| it.contains("://") || it.contains('@'));
+        let located = match (address.and_then(locate), &parts[..]) {
+            (Some(remote), _) => named(&canonical(&remote.host), &remote.path),
             (_, [owner, name]) => named(&self.default, &format!("{owner}/{name}")),
             (_, [host, owner, name]) => named(&canonical(host), &format!("{owner}/{name}")),
             _ => None,
@@ -103,7 +102,7 @@ fn named(host: &str, path: &str) -> Option<RepoName> {
     let path = path.trim_matches('/');
     let (owner, name) = path.strip_suffix(".git").unwrap_or(path).split_once('/')?;
     let valid = |part: &str| {
-        regex!(r"^[A-Za-z0-9_.-]+(:\d+)?$").is_match(part) && !part.chars().all(|c| c == '.')
+        regex!(r"^[A-Za-z0-9_.-]+(:[0-9]+)?$").is_match(part) && !part.chars().all(|c| c == '.')
     };
     let repo = RepoName {
         host: host.to_owned(),

@@ -1,6 +1,7 @@
 //! Finds an issue's nearest older issues by cosine, at a cost that does not grow with their number.
 
-use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
+use std::sync::OnceLock;
+
 use rustc_hash::FxHashMap;
 
 use super::features::Terms;
@@ -13,9 +14,12 @@ const PER_TERM: usize = 600;
 const CANDIDATES: usize = 40;
 
 /// Issues go by their position, oldest first.
-pub struct Index {
-    /// Of unit length, by term.
-    vectors: Vec<Vec<(u32, f32)>>,
+pub struct Index<'a> {
+    topics: &'a [&'a Terms],
+    /// Each term's number, and how rare it is.
+    terms: FxHashMap<Key, (u32, f32)>,
+    /// Of unit length, by term. A search for a few issues needs only a few.
+    vectors: Vec<OnceLock<Vec<(u32, f32)>>>,
     /// By term: the issues that have it, oldest first.
     postings: Vec<Vec<(u32, f32)>>,
 }
@@ -26,49 +30,61 @@ pub struct Scratch {
     by_term: Vec<f32>,
 }
 
-impl Index {
+impl<'a> Index<'a> {
     /// How rare a term is goes by the first `known` issues. Only those that are wanted can be searched for.
-    pub fn new(topics: &[&Terms], known: usize, is_wanted: impl Fn(usize) -> bool) -> Self {
-        let mut terms = FxHashMap::<Key, (u32, u32)>::default();
+    pub fn new(topics: &'a [&'a Terms], known: usize, is_wanted: impl Fn(usize) -> bool) -> Self {
+        let mut counts = FxHashMap::<Key, (u32, u32)>::default();
         for (at, topic) in topics.iter().enumerate() {
             for (key, _) in topic.iter() {
-                let next = terms.len() as u32;
-                terms.entry(*key).or_insert((next, 0)).1 += u32::from(at < known);
+                let next = counts.len() as u32;
+                counts.entry(*key).or_insert((next, 0)).1 += u32::from(at < known);
             }
         }
-        let vector = |topic: &&Terms| {
-            let weigh = |(key, weight): &(Key, f32)| {
-                let (term, count) = terms[key];
-                (
-                    term,
-                    weight * (1.0 + known.max(1) as f32 / count.max(1) as f32).ln(),
-                )
-            };
-            let mut vector: Vec<(u32, f32)> = topic.iter().map(weigh).collect();
-            let length = vector
-                .iter()
-                .map(|(_, value)| value * value)
-                .sum::<f32>()
-                .sqrt();
-            for (_, value) in vector.iter_mut() {
-                *value /= length;
-            }
-            vector
+        let rarity = |count: u32| (1.0 + known.max(1) as f32 / count.max(1) as f32).ln();
+        let mut index = Self {
+            topics,
+            postings: vec![Vec::new(); counts.len()],
+            terms: counts
+                .into_iter()
+                .map(|(key, (term, count))| (key, (term, rarity(count))))
+                .collect(),
+            vectors: vec![OnceLock::new(); topics.len()],
         };
-        let vectors: Vec<_> = topics.par_iter().map(vector).collect();
-        let mut is_searched = vec![false; terms.len()];
-        for at in (0..vectors.len()).filter(|&at| is_wanted(at)) {
-            for &(term, _) in &vectors[at] {
-                is_searched[term as usize] = true;
+        let mut is_searched = vec![false; index.terms.len()];
+        for at in (0..topics.len()).filter(|&at| is_wanted(at)) {
+            for (key, _) in topics[at] {
+                is_searched[index.terms[key].0 as usize] = true;
             }
         }
-        let mut postings = vec![Vec::new(); terms.len()];
-        for (vector, issue) in vectors.iter().zip(0..) {
-            for &(term, value) in vector.iter().filter(|it| is_searched[it.0 as usize]) {
-                postings[term as usize].push((issue, value));
+        for issue in 0..topics.len() {
+            for (term, value) in index.weighed(issue) {
+                if is_searched[term as usize] {
+                    index.postings[term as usize].push((issue as u32, value));
+                }
             }
         }
-        Self { vectors, postings }
+        index
+    }
+
+    fn weighed(&self, issue: usize) -> Vec<(u32, f32)> {
+        let weigh = |(key, weight): &(Key, f32)| {
+            let (term, rarity) = self.terms[key];
+            (term, weight * rarity)
+        };
+        let mut vector: Vec<(u32, f32)> = self.topics[issue].iter().map(weigh).collect();
+        let length = vector
+            .iter()
+            .map(|(_, value)| value * value)
+            .sum::<f32>()
+            .sqrt();
+        for (_, value) in &mut vector {
+            *value /= length;
+        }
+        vector
+    }
+
+    fn vector(&self, issue: usize) -> &[(u32, f32)] {
+        self.vectors[issue].get_or_init(|| self.weighed(issue))
     }
 
     pub fn scratch(&self) -> Scratch {
@@ -84,7 +100,7 @@ impl Index {
         issue: usize,
         Scratch { by_issue, by_term }: &mut Scratch,
     ) -> Vec<(usize, f32)> {
-        let mut query = self.vectors[issue].clone();
+        let mut query = self.vector(issue).to_vec();
         query.sort_by(|a, b| b.1.total_cmp(&a.1));
         let mut found = Vec::new();
         let mut budget = BUDGET;
@@ -115,7 +131,8 @@ impl Index {
             scored.truncate(CANDIDATES);
         }
         for (other, score) in &mut scored {
-            *score = self.vectors[*other]
+            *score = self
+                .vector(*other)
                 .iter()
                 .map(|&(term, value)| value * by_term[term as usize])
                 .sum();

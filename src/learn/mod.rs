@@ -28,7 +28,7 @@ pub use roles::{Family, Roles};
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, Hash};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::iter::{
     IndexedParallelIterator, IntoParallelIterator, IntoParallelRefIterator,
@@ -153,10 +153,10 @@ impl Habits {
         is_wanted: impl Fn(usize) -> bool,
     ) -> Insights {
         let index = Index::new(topics, known, &is_wanted);
-        let traits: Vec<_> = issues
-            .par_iter()
-            .map(|issue| kinship::Traits::of(issue))
-            .collect();
+        let known_traits: Vec<OnceLock<Box<kinship::Traits>>> =
+            issues.iter().map(|_| OnceLock::new()).collect();
+        let traits =
+            |at: usize| known_traits[at].get_or_init(|| kinship::Traits::of(issues[at]).into());
         let search = |scratch: &mut index::Scratch, at: usize| {
             let nearest = index.nearest_older(at, scratch);
             let close = nearest
@@ -173,7 +173,7 @@ impl Habits {
                 .map(|&(other, score)| {
                     (
                         issues[other],
-                        kinship::adjusted(score, &traits[at], &traits[other]),
+                        kinship::adjusted(score, traits(at), traits(other)),
                     )
                 })
                 .collect();

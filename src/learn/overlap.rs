@@ -36,7 +36,8 @@ pub fn alike(texts: &[(&str, &str)]) -> Vec<Vec<Alike>> {
         .par_iter()
         .map(|text| features::topic(text, &boilerplate))
         .collect();
-    let index = Index::new(&Vec::from_iter(&topics), topics.len(), |_| true);
+    let topics = Vec::from_iter(&topics);
+    let index = Index::new(&topics, topics.len(), |_| true);
     let word_pairs = |text: &Text| -> FxHashSet<Key> {
         let own = text
             .lines()

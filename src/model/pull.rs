@@ -215,7 +215,7 @@ impl Review {
     /// Its body, if it has one that others can see.
     pub fn as_comment(&self) -> Option<Comment> {
         Some(Comment {
-            id: self.id.clone(),
+            id: self.id.as_str().into(),
             url: self.url.clone(),
             author: self.author.clone(),
             body: self.body.clone(),

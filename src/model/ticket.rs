@@ -373,7 +373,7 @@ impl Author {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Comment {
-    pub id: String,
+    pub id: CompactString,
     pub database_id: u64,
     pub url: String,
     pub author: Author,

@@ -171,7 +171,7 @@ fn findings(statuses: &Statuses, scopes: &[Scope]) -> Vec<Item> {
         .collect();
     let mut items = Vec::with_capacity(found.iter().map(Vec::len).sum());
     for some in found {
-        items.extend(some);
+        items.par_extend(some);
     }
     yield_to_better_endings(&mut items);
     pulls::yield_to_closes(&mut items);

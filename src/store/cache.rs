@@ -341,7 +341,9 @@ fn file_name(facts: &[FactLayout]) -> String {
 
 /// With a checksum at its end, since a changed byte would mostly decode, to a wrong value.
 fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
-    let mut bytes = postcard::to_stdvec(value)?;
+    // A fact can be many megabytes, and a growing buffer would take three times that.
+    let size = postcard::serialize_with_flavor(value, postcard::ser_flavors::Size::default())?;
+    let mut bytes = postcard::to_extend(value, Vec::with_capacity(size + size_of::<u32>()))?;
     bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
     Ok(bytes)
 }

@@ -60,7 +60,7 @@ fn item(ticket: &Ticket, feedback: &Feedback, snapshot: &Snapshot) -> Item {
             &comment.url,
         )])
         .facts(Facts::Planning(Box::new(PlanningFacts {
-            comment_id: comment.id.clone(),
+            comment_id: comment.id.to_string(),
             class: result.map(|result| result.class),
             target: result.and_then(|result| result.target.clone()),
             reason: reason.to_owned(),
@@ -99,7 +99,7 @@ fn item(ticket: &Ticket, feedback: &Feedback, snapshot: &Snapshot) -> Item {
             ));
             finding.evidence([shown]).propose(
                 Action::Amend {
-                    comment: comment.id.clone(),
+                    comment: comment.id.to_string(),
                     file,
                     edit,
                 },
@@ -108,7 +108,7 @@ fn item(ticket: &Ticket, feedback: &Feedback, snapshot: &Snapshot) -> Item {
         }
         Some(Ruling::Classified(result, _)) => finding.recommend(
             Action::Classify {
-                comment: comment.id.clone(),
+                comment: comment.id.to_string(),
                 class: result.class,
             },
             Urgency::Low,

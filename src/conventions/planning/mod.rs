@@ -127,7 +127,7 @@ pub fn feedback<'a>(
             continue;
         };
         excluded.push(Excluded {
-            comment_id: comment.id.clone(),
+            comment_id: comment.id.to_string(),
             reason,
         });
     }
@@ -152,7 +152,7 @@ impl Feedback<'_> {
         let text = wording::own_words(&self.comment.body);
         let result = |class, target: Option<&str>, reason: &str| {
             Some(Classification {
-                comment_id: self.comment.id.clone(),
+                comment_id: self.comment.id.to_string(),
                 class,
                 target: target.map(str::to_owned),
                 reason: reason.to_owned(),

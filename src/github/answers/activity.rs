@@ -99,7 +99,7 @@ pub struct CommentNode {
 impl CommentNode {
     pub fn into_comment(self, viewer: &str) -> Comment {
         Comment {
-            id: self.id,
+            id: self.id.as_str().into(),
             database_id: self.database_id.number(),
             url: self.url,
             is_hidden: self.is_hidden,

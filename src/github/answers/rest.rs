@@ -72,7 +72,7 @@ impl RestComment {
         // GraphQL names a bot without this.
         let bot = self.user.login.strip_suffix("[bot]");
         Comment {
-            id: self.node_id,
+            id: self.node_id.into(),
             database_id: self.id,
             url: self.html_url,
             author: Author {

@@ -183,7 +183,7 @@ impl Builder<'_> {
             })?;
         self.push(Step::Hide {
             number: ticket.number,
-            comment: comment.id.clone(),
+            comment: comment.id.to_string(),
             author: comment.author.name().to_owned(),
             reason,
             hidden: true,
