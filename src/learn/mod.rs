@@ -23,7 +23,7 @@ mod words;
 pub use conventions::{by_convention, empty_fields};
 pub use named::NamedAreas;
 pub use pull_labels::{PullLabelMemory, PullLabels};
-pub use reviewers::{Contribution, Reviewers, Suggestion};
+pub use reviewers::{Reviewers, Submission, Suggestion};
 pub use roles::{Family, Roles};
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::pull_labels::{PullLabels, guess};
-use super::reviewers::{Contribution, Deed, Reviewers};
+use super::reviewers::{Deed, Reviewers, Submission};
 use super::{open_summaries, pulls_in_time_order};
 use crate::model::{Confidence, PullSummary, Snapshot, Tally};
 
@@ -76,11 +76,11 @@ impl PullBacktest {
             most_active.retain(|login| pull.author.as_deref() != Some(login));
             let most_active =
                 Vec::from_iter(most_active.into_iter().take(SUGGESTED).map(str::to_owned));
-            let contribution = Contribution {
+            let submission = Submission {
                 author: pull.author.as_deref(),
                 paths: &pull.paths,
             };
-            let suggested = reviewers.suggest(contribution, pull.created_at, SUGGESTED);
+            let suggested = reviewers.suggest(submission, pull.created_at, SUGGESTED);
             let suggested = Vec::from_iter(suggested.into_iter().map(|it| it.login));
             let mut real = Vec::from_iter(pull.reviewed.iter().map(|(by, _)| by));
             self.reviewers.add(&real, &suggested, &most_active);

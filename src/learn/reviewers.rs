@@ -26,12 +26,12 @@ pub struct Suggestion {
 
 /// What reviewers are suggested for.
 #[derive(Clone, Copy)]
-pub struct Contribution<'a> {
+pub struct Submission<'a> {
     pub author: Option<&'a str>,
     pub paths: &'a [String],
 }
 
-impl<'a> Contribution<'a> {
+impl<'a> Submission<'a> {
     pub fn of(ticket: &'a Ticket, pull: &'a Pull) -> Self {
         Self {
             author: ticket.author.login.as_deref(),
@@ -218,7 +218,7 @@ impl<'a> Reviewers<'a> {
     }
 
     /// Best first.
-    pub fn suggest(&self, pull: Contribution, now: Timestamp, how_many: usize) -> Vec<Suggestion> {
+    pub fn suggest(&self, pull: Submission, now: Timestamp, how_many: usize) -> Vec<Suggestion> {
         let mut of_paths = FxHashMap::<&str, f64>::default();
         for path in pull.paths {
             for (shares, worth) in [
@@ -274,7 +274,7 @@ impl<'a> Reviewers<'a> {
     }
 
     /// Why someone is suggested.
-    pub fn reason(&self, login: &str, pull: Contribution) -> String {
+    pub fn reason(&self, login: &str, pull: Submission) -> String {
         let pulls_in = |shares: Option<&Shares>| Some(shares?.get(login)?.pulls);
         let owns = |path: &&String| {
             self.snapshot

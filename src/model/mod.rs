@@ -1,6 +1,7 @@
 //! The words of the domain. Nothing here does any I/O.
 
 mod action;
+mod author;
 mod basis;
 mod checkout;
 mod code_owners;
@@ -41,6 +42,7 @@ mod tree;
 mod vote;
 
 pub use action::*;
+pub use author::*;
 pub use basis::*;
 pub use checkout::*;
 pub use code_owners::*;

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::{OpenPull, PATIENCE_DAYS};
-use crate::learn::{Contribution, Reviewers, Suggestion};
+use crate::learn::{Reviewers, Submission, Suggestion};
 use crate::model::{
     Action, Confidence, EventKind, Evidence, Finding, Hindrance, NextStep, Pull, Snapshot, Ticket,
     Urgency, Vote, VoteKind, is_team, same_login,
@@ -42,7 +42,7 @@ impl<'a> Roster<'a> {
         let rank = |(ticket, pull): (&Ticket, &Pull)| {
             (
                 ticket.number,
-                reviewers.suggest(Contribution::of(ticket, pull), snapshot.now, RANKED),
+                reviewers.suggest(Submission::of(ticket, pull), snapshot.now, RANKED),
             )
         };
         Self {
@@ -65,7 +65,7 @@ impl<'a> Roster<'a> {
     pub fn describe(&self, login: &str, open: OpenPull) -> String {
         let reason = self
             .reviewers
-            .reason(login, Contribution::of(open.ticket, open.pull));
+            .reason(login, Submission::of(open.ticket, open.pull));
         format!(
             "{login}: {reason}; {}",
             count(number_for(&self.open_requests, login), "open request")

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{NextPicker, Offer, Pick};
-use crate::learn::{Contribution, Reviewers};
+use crate::learn::{Reviewers, Submission};
 use crate::model::{
     Action, ActionKind, Check, Item, MergeGate, MergeMethod, Permission, Pull, Snapshot, Target,
     same_login,
@@ -108,16 +108,12 @@ pub fn reviewers(targets: &[&Target], snapshot: &Snapshot) -> Vec<Offer> {
     let request = |text: String, name: &str| {
         Offer::approve(text, Action::request_review(vec![name.to_owned()]))
     };
-    let (reviewers, contribution) = (Reviewers::of(snapshot), Contribution::of(ticket, pull));
-    let mut suggested = reviewers.suggest(contribution, snapshot.now, SUGGESTED);
+    let (reviewers, submission) = (Reviewers::of(snapshot), Submission::of(ticket, pull));
+    let mut suggested = reviewers.suggest(submission, snapshot.now, SUGGESTED);
     suggested.retain(|it| !pull.has_requested(&it.login));
     let mut offers = Vec::from_iter(suggested.iter().map(|it| {
         request(
-            format!(
-                "{}: {}",
-                it.login,
-                reviewers.reason(&it.login, contribution)
-            ),
+            format!("{}: {}", it.login, reviewers.reason(&it.login, submission)),
             &it.login,
         )
     }));
