@@ -189,7 +189,7 @@ fn a_file_that_is_renamed_beside_a_picture_is_traced() {
     let machine = machine.serving(json!({ "pulls": [{
         "number": 1, "title": "Propose", "created_at": "2026-02-20T00:00:00Z", "base_sha": base, "head_sha": fix,
         "commits": [commit(&first, 20), commit(&renamed, 22), commit(&picture, 23), commit(&fix, 24)],
-        "threads": [{ "path": "draft.md", "original_line": 3, "outdated": true, "diff_hunk": hunk, "comments": comments }],
+        "threads": [{ "path": "draft.md", "original_line": 3, "original_commit": first, "outdated": true, "diff_hunk": hunk, "comments": comments }],
     }] }));
     assert_eq!(
         machine.scan(&["--scope", "threads"])["items"][0]["details"]["commit"],
