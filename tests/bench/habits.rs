@@ -195,9 +195,12 @@ pub fn learning() {
         .unwrap();
         assert_eq!(
             cache
-                .execute("DELETE FROM facts WHERE name IN ('Memory', 'Learned')", [])
+                .execute(
+                    "DELETE FROM facts WHERE name IN ('Memory', 'Learned', 'LearnedFrom')",
+                    []
+                )
                 .unwrap(),
-            2
+            3
         );
         drop(cache);
         let scan = ["scan", "--scope", "issues", "--format", "json"];

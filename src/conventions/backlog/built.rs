@@ -31,6 +31,7 @@ enum Named {
 pub(super) struct Names {
     all: Vec<(Named, BTreeSet<u32>)>,
     by_word: HashMap<u32, Vec<usize>>,
+    committed_at: HashMap<String, jiff::Timestamp>,
 }
 
 impl Names {
@@ -53,20 +54,24 @@ impl Names {
                 by_word.entry(*word).or_default().push(at);
             }
         }
-        Self { all, by_word }
+        let committed_at = tree.log.iter().map(|it| (it.sha.clone(), it.at)).collect();
+        Self {
+            all,
+            by_word,
+            committed_at,
+        }
     }
 
     /// Those with two thirds of the title's words, and files whose own name is two or more of them.
     fn like(&self, title: &str) -> Vec<&Named> {
         let wanted = subject_words(title);
-        let mut shared = std::collections::BTreeMap::<usize, usize>::new();
-        for at in wanted
-            .iter()
-            .filter_map(|it| self.by_word.get(it))
-            .flatten()
-        {
-            *shared.entry(*at).or_default() += 1;
+        let mut holders = Vec::from_iter(wanted.iter().filter_map(|it| self.by_word.get(it)));
+        // Two words must be shared, so the commonest, which may be in every subject, need not be looked up.
+        if wanted.len() >= 2 {
+            holders.sort_by_key(|it| it.len());
+            holders.pop();
         }
+        let candidates = BTreeSet::from_iter(holders.into_iter().flatten());
         let is_like = |named: &Named, shared: usize| {
             let has_most = 3 * shared >= 2 * wanted.len();
             let Named::File(path) = named else {
@@ -78,11 +83,10 @@ impl Names {
             };
             has_most || (shared >= 2 && own_name().len() >= 2 && own_name().is_subset(&wanted))
         };
-        let candidates = shared
-            .into_iter()
-            .map(|(at, count)| (&self.all[at].0, count));
         candidates
-            .filter(|(named, count)| is_like(named, *count))
+            .into_iter()
+            .map(|at| &self.all[*at])
+            .filter(|(named, words)| is_like(named, words.intersection(&wanted).count()))
             .map(|(named, _)| named)
             .collect()
     }
@@ -91,14 +95,11 @@ impl Names {
 impl Backlog<'_> {
     pub(super) fn signs_of_building(&self, record: &Record) -> Vec<Evidence> {
         let tree = &self.snapshot.tree;
+        let names = self.names.get_or_init(|| Names::of(tree));
         let filing = record.path().and_then(|path| tree.added_by.get(path));
         let filed_at = match record.issue {
             Some(issue) => Some(issue.created_at),
-            None => tree
-                .log
-                .iter()
-                .find(|it| Some(&it.sha) == filing)
-                .map(|it| it.at),
+            None => filing.and_then(|sha| names.committed_at.get(sha).copied()),
         };
         let mentions = self.mentions.get(&record.id).into_iter().flatten();
         let mentions: Vec<_> = mentions.filter(|it| Some(&it.sha) != filing).collect();
@@ -111,11 +112,7 @@ impl Backlog<'_> {
         let is_removal = phrase!(r"(?i)^\W*(remove|delete|drop)\b").is_match(&record.title);
         let mut files = Vec::new();
         let mut commits = Vec::new();
-        for named in self
-            .names
-            .get_or_init(|| Names::of(tree))
-            .like(&record.title)
-        {
+        for named in names.like(&record.title) {
             match named {
                 Named::File(path) if is_removal || delivered.contains(&path.as_str()) => {}
                 Named::File(path) => files.push(format!("{path} is named like it")),
@@ -123,7 +120,10 @@ impl Backlog<'_> {
                     let commit = &tree.log[*at];
                     let is_known = Some(&commit.sha) == filing
                         || mentions.iter().any(|it| it.sha == commit.sha);
-                    if !is_known && filed_at.is_none_or(|at| commit.at >= at) {
+                    if commits.len() < SHOWN
+                        && !is_known
+                        && filed_at.is_none_or(|at| commit.at >= at)
+                    {
                         commits.push(format!("Named like it: {}", commit.cite()));
                     }
                 }
@@ -138,7 +138,7 @@ impl Backlog<'_> {
                     .map(|it| format!("Its deliverable {it} exists")),
             )
             .chain(files.into_iter().take(SHOWN))
-            .chain(commits.into_iter().take(SHOWN))
+            .chain(commits)
             .map(Evidence::new)
             .collect()
     }
