@@ -54,7 +54,7 @@ pub fn issue(title: &str, body: &str) -> Ticket {
     let at = days_ago(10);
     Ticket {
         number: 1,
-        title: title.to_owned(),
+        title: title.into(),
         body: body.to_owned(),
         author,
         created_at: at,
@@ -66,7 +66,7 @@ pub fn issue(title: &str, body: &str) -> Ticket {
 pub fn snapshot_of(tickets: impl IntoIterator<Item = Ticket>, settings: Value) -> Snapshot {
     Snapshot {
         now: TODAY,
-        repo: "acme/widget".to_owned(),
+        repo: "acme/widget".into(),
         has_github: true,
         settings: Arc::new(serde_json::from_value(settings).unwrap()),
         repository: Some(Arc::new(Repository {

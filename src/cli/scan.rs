@@ -42,7 +42,7 @@ pub async fn scan_fleet(fleet: &Fleet, scan: Scan, scopes: &[Scope]) -> Result<V
                     .collect();
                 let snapshot = Snapshot {
                     now: engine.now(),
-                    repo: engine.name(),
+                    repo: engine.name().into(),
                     unread,
                     warnings: vec![github::explain(&error)],
                     ..Snapshot::default()

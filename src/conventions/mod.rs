@@ -36,7 +36,7 @@ fn cited_records(text: &str, snapshot: &Snapshot) -> Vec<u64> {
 /// The open pull request that names each record.
 fn pulls_by_record(snapshot: &Snapshot) -> HashMap<u64, u64> {
     let cited = snapshot.open_pulls().flat_map(|pull| {
-        [&pull.title, &pull.body]
+        [pull.title.as_str(), &pull.body]
             .into_iter()
             .flat_map(|text| cited_records(text, snapshot))
             .map(|id| (id, pull.number))

@@ -163,7 +163,7 @@ fn state_name(ticket: &Ticket) -> String {
 fn ticket_facets(ticket: &Ticket) -> Vec<(&'static str, String)> {
     let mut facets = vec![
         ("state", state_name(ticket)),
-        ("text", hash([&ticket.title, &ticket.body])),
+        ("text", hash([ticket.title.as_str(), &ticket.body])),
         ("labels", set_hash(&ticket.labels)),
         ("assignees", set_hash(&ticket.assignees)),
         ("milestone", set_hash(ticket.milestone.as_slice())),

@@ -1,5 +1,6 @@
 //! An item under construction. It starts as `keep`, so a rule that says nothing abstains.
 
+use arcstr::ArcStr;
 use jiff::Timestamp;
 
 use super::{
@@ -17,15 +18,20 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub fn new(kind: Kind, target: Target, title: &str, reason: impl Into<String>) -> Self {
+    pub fn new(
+        kind: Kind,
+        target: Target,
+        title: impl Into<ArcStr>,
+        reason: impl Into<String>,
+    ) -> Self {
         let item = Item {
             id: String::new(),
             pane: Pane::Tidy,
             kind,
             subject: Subject {
                 target,
-                repo: String::new(),
-                title: title.to_owned(),
+                repo: ArcStr::new(),
+                title: title.into(),
                 url: None,
             },
             action: Action::Keep,
@@ -104,10 +110,10 @@ impl Finding {
     }
 
     /// For a subject that is, or is part of, a ticket.
-    pub fn within(mut self, ticket: &Ticket, url: &str) -> Self {
+    pub fn within(mut self, ticket: &Ticket, url: &ArcStr) -> Self {
         self.gaps.clone_from(&ticket.gaps);
         self.locked = ticket.locked;
-        self.item.subject.url = Some(url.to_owned());
+        self.item.subject.url = Some(url.clone());
         self
     }
 

@@ -1,5 +1,6 @@
 //! Where an open issue stands, and whose turn it is.
 
+use arcstr::ArcStr;
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -113,7 +114,7 @@ pub enum FixPlace {
 pub struct Warning {
     pub at: Timestamp,
     /// Of its comment. A label alone has none.
-    pub url: Option<String>,
+    pub url: Option<ArcStr>,
     /// A person or tidewatch gave it, and not a bot.
     pub is_from_maintainer: bool,
 }

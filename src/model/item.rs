@@ -1,5 +1,6 @@
 //! One finding on one subject, with a recommendation and its evidence.
 
+use arcstr::ArcStr;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -294,7 +295,7 @@ pub enum Urgency {
 pub struct Evidence {
     pub text: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub url: Option<String>,
+    pub url: Option<ArcStr>,
 }
 
 impl Evidence {
@@ -305,10 +306,10 @@ impl Evidence {
         }
     }
 
-    pub fn linked(text: impl Into<String>, url: &str) -> Self {
+    pub fn linked(text: impl Into<String>, url: impl Into<ArcStr>) -> Self {
         Self {
             text: text.into(),
-            url: Some(url.to_owned()).filter(|url| !url.is_empty()),
+            url: Some(url.into()).filter(|url| !url.is_empty()),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What a pull request has beyond an issue, as read from GitHub.
 
+use arcstr::ArcStr;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -146,7 +147,7 @@ pub enum MergeMethod {
 pub struct Check {
     pub name: String,
     pub outcome: CheckOutcome,
-    pub url: Option<String>,
+    pub url: Option<ArcStr>,
     pub started_at: Option<Timestamp>,
     /// Only a job of GitHub Actions has a log, and can be run again.
     pub job: Option<ActionsJob>,
@@ -201,7 +202,7 @@ pub struct Commit {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Review {
     pub id: String,
-    pub url: String,
+    pub url: ArcStr,
     pub author: Author,
     pub author_can_push: bool,
     pub state: String,

@@ -51,7 +51,7 @@ impl PullSummary {
         let description = crate::text::without_comments(&ticket.body);
         Self {
             number: ticket.number,
-            title: ticket.title.clone(),
+            title: ticket.title.to_string(),
             opening: description[..description.floor_char_boundary(OPENING_BYTES)].to_owned(),
             author: ticket.author.owned_login(),
             created_at: ticket.created_at,

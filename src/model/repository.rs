@@ -202,7 +202,7 @@ impl RepoNames {
     pub fn update_order(&self, order: &mut super::Order) {
         if let Some(id) = self.updated(&order.id) {
             order.id = id;
-            order.subject.repo.clone_from(&self.present);
+            order.subject.repo = self.present.as_str().into();
         }
     }
 

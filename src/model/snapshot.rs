@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use arcstr::ArcStr;
 use jiff::Timestamp;
 
 use super::{
@@ -17,7 +18,7 @@ use super::{
 pub struct Snapshot {
     pub now: Timestamp,
     /// `owner/name`, or the folder's name for a checkout with no GitHub remote.
-    pub repo: String,
+    pub repo: ArcStr,
     pub settings: Arc<Settings>,
     /// `None` without GitHub, or before the first sync.
     pub repository: Option<Arc<Repository>>,

@@ -1,19 +1,24 @@
 //! What a finding is about.
 
+use arcstr::ArcStr;
 use serde::{Deserialize, Serialize};
 
 use super::{Thread, Ticket};
 
+// Its texts are shared with the snapshot, since a large repository has several items for each of many issues.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Subject {
     #[serde(flatten)]
     pub target: Target,
     #[serde(default)]
-    pub repo: String,
+    #[schemars(with = "String")]
+    pub repo: ArcStr,
     #[serde(default)]
-    pub title: String,
+    #[schemars(with = "String")]
+    pub title: ArcStr,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub url: Option<String>,
+    #[schemars(with = "Option<String>")]
+    pub url: Option<ArcStr>,
 }
 
 #[derive(

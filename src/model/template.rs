@@ -62,7 +62,7 @@ impl Filling<'_> {
             "author" => self.author.name().to_owned(),
             "number" => ticket.number.to_string(),
             "title" => inert(&ticket.title).replace('{', "\\{"),
-            "repo" => snapshot.repo.clone(),
+            "repo" => snapshot.repo.to_string(),
             "close_days" => close_days().to_string(),
             "deadline" => match usize::try_from(close_days()) {
                 Ok(0) => "Without an answer it may be closed.".to_owned(),

@@ -1,5 +1,6 @@
 //! Issues and pull requests, as read from GitHub.
 
+use arcstr::ArcStr;
 use compact_str::CompactString;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -11,8 +12,8 @@ use super::{Association, Author, Gap, LockReason, Pull, Thread, markers, same_lo
 pub struct Ticket {
     pub number: u64,
     pub database_id: u64,
-    pub url: String,
-    pub title: String,
+    pub url: ArcStr,
+    pub title: ArcStr,
     pub body: String,
     pub state: State,
     pub author: Author,
@@ -306,7 +307,7 @@ pub enum CloseReason {
 pub struct Comment {
     pub id: CompactString,
     pub database_id: u64,
-    pub url: String,
+    pub url: ArcStr,
     pub author: Author,
     pub body: String,
     pub created_at: Timestamp,

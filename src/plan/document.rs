@@ -115,7 +115,7 @@ impl Plan {
         Self {
             repos: snapshots
                 .iter()
-                .map(|snapshot| snapshot.repo.clone())
+                .map(|snapshot| snapshot.repo.to_string())
                 .collect(),
             scanned_at: snapshots.iter().map(|snapshot| snapshot.now).max(),
             scopes: scopes.to_vec(),
@@ -178,7 +178,7 @@ impl Plan {
         let listed: Vec<String> = short_field("repos", document.repos, "a list of names")
             .map_err(not_a_plan)?
             .unwrap_or_default();
-        let is_stray = |repo: &String| {
+        let is_stray = |repo: &str| {
             !repo.is_empty()
                 && !listed.is_empty()
                 && listed.iter().all(|other| !other.eq_ignore_ascii_case(repo))
@@ -200,7 +200,7 @@ impl Plan {
                 .map(|line| &line.order.subject.repo)
                 .collect::<HashSet<_>>()
                 .into_iter()
-                .cloned(),
+                .map(ToString::to_string),
         );
         repos.retain(|repo| !repo.is_empty());
         repos.sort();
@@ -220,7 +220,7 @@ impl Plan {
                     order.id
                 ));
             };
-            order.subject.repo.clone_from(only);
+            order.subject.repo = only.into();
         }
         let scopes: Option<Vec<String>> =
             short_field("scopes", document.scopes, "a list of names").map_err(not_a_plan)?;

@@ -55,7 +55,7 @@ fn order_on(target: Target, action: Value, snapshot: &Snapshot) -> Order {
         subject: Subject {
             target,
             repo: snapshot.repo.clone(),
-            title: String::new(),
+            title: "".into(),
             url: None,
         },
         cites_commit: false,

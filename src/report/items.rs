@@ -161,7 +161,7 @@ fn as_markdown(items: &[Item], shown: &[&Item], snapshot: &Snapshot) -> String {
             actions.len() + 1,
             |item| {
                 [
-                    item.subject.title.clone(),
+                    item.subject.title.to_string(),
                     item.evidence
                         .iter()
                         .map(|source| source.text.as_str())

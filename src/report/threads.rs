@@ -21,7 +21,7 @@ pub struct Closing {
 #[derive(Serialize)]
 struct ClosingRow {
     place: String,
-    url: Option<String>,
+    url: Option<arcstr::ArcStr>,
     text: String,
 }
 
@@ -55,7 +55,7 @@ impl Closing {
             .partition(|item| question(item).is_some());
         Self {
             number: pull.number,
-            title: pull.title.clone(),
+            title: pull.title.to_string(),
             done: done
                 .map(|(run, _, task)| {
                     line(

@@ -136,7 +136,12 @@ impl<'a> BranchRules<'a> {
     }
 
     fn is_ours(&self, repo: &Option<String>) -> bool {
-        let mut ours = self.lineage.remotes.values().chain([&self.snapshot.repo]);
+        let mut ours = self
+            .lineage
+            .remotes
+            .values()
+            .map(String::as_str)
+            .chain([&*self.snapshot.repo]);
         repo.as_ref()
             .is_some_and(|repo| ours.any(|name| name.eq_ignore_ascii_case(repo)))
     }

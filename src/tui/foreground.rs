@@ -105,7 +105,7 @@ fn run_user_command(user: &UserCommand, subjects: &[Subject]) -> Result<()> {
         command
             .arg("--")
             .args(subjects.iter().map(argument))
-            .env("GH_REPO", &first.repo)
+            .env("GH_REPO", first.repo.as_str())
             .env("TIDEWATCH_URL", first.url.as_deref().unwrap_or_default())
     });
     if user.pause.unwrap_or(true) {

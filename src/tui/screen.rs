@@ -206,7 +206,7 @@ pub fn prepare(repo: Option<&str>, request: Request, left_out: Vec<String>) -> R
 
 pub fn with_url(subject: Option<&Subject>, effect: fn(String) -> SideEffect) -> Reactions {
     match subject.and_then(|subject| subject.url.clone()) {
-        Some(url) => perform(effect(url)),
+        Some(url) => perform(effect(url.to_string())),
         None => say("This has no page on GitHub."),
     }
 }

@@ -39,9 +39,9 @@ fn input_hash(issue: &Ticket, labels: &[String], snapshot: &Snapshot) -> String 
     labels.sort();
     let labels = labels.join("\n");
     digest(
-        [&issue.title, &issue.body, &labels]
+        [issue.title.as_str(), &issue.body, &labels]
             .into_iter()
-            .chain(discussion(issue, snapshot).map(|comment| &comment.body)),
+            .chain(discussion(issue, snapshot).map(|comment| comment.body.as_str())),
     )
 }
 

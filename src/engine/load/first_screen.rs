@@ -82,7 +82,7 @@ impl Loader<'_> {
         Some((
             Snapshot {
                 now: self.options.now(),
-                repo: self.workspace.name(),
+                repo: self.workspace.name().into(),
                 tickets,
                 insights: Some(insights.into()),
                 repository,

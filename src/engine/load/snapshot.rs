@@ -92,7 +92,7 @@ impl Loader<'_> {
         let rules = self.rules()?;
         let mut snapshot = Snapshot {
             now: self.options.now(),
-            repo: self.workspace.name(),
+            repo: self.workspace.name().into(),
             settings: Arc::new(rules.config.settings()),
             has_pipeline_config: rules.has_pipeline_config,
             has_github: self.workspace.has_github(),

@@ -164,8 +164,8 @@ impl<'a> Runner<'a> {
             basis: Basis::of(&chore.target, &observer.snapshot),
             subject: Subject {
                 target: chore.target,
-                repo: self.workspace.name(),
-                title: chore.title.to_owned(),
+                repo: self.workspace.name().into(),
+                title: chore.title.into(),
                 url: None,
             },
             cites_commit: false,

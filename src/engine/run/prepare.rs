@@ -374,7 +374,7 @@ impl Runner<'_> {
         let mut observer = self.observer(
             Snapshot {
                 now: self.loader.options.now(),
-                repo: self.workspace.name(),
+                repo: self.workspace.name().into(),
                 ..Snapshot::default()
             },
             git,

@@ -136,7 +136,7 @@ impl CheckNode {
                         job: ids.map(|(id, run)| ActionsJob { id, run }),
                         name,
                         outcome: outcome(conclusion.0.as_deref()),
-                        url: details_url.0,
+                        url: details_url.0.map(Into::into),
                     },
                     workflow: run.map(|it| it.workflow.name),
                     started_at: started_at.0.unwrap_or(if_unstarted),
@@ -151,7 +151,7 @@ impl CheckNode {
                 check: Check {
                     name: context,
                     outcome: outcome(Some(&state)),
-                    url: target_url.0,
+                    url: target_url.0.map(Into::into),
                     started_at: Some(created_at),
                     job: None,
                 },

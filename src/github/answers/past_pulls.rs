@@ -119,7 +119,7 @@ impl PastPullNode {
         };
         let ticket = Ticket {
             number: self.number,
-            title: self.title,
+            title: self.title.into(),
             author: self.writing.author(viewer),
             body: self.writing.body,
             created_at: self.writing.created_at,

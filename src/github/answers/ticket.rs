@@ -96,8 +96,8 @@ impl TicketFields {
         let events = self.timeline_items.into_iter();
         Ticket {
             number: self.number,
-            url: self.url,
-            title: self.title,
+            url: self.url.into(),
+            title: self.title.into(),
             state,
             author: self.writing.author(viewer),
             body: self.writing.body,

@@ -65,7 +65,7 @@ impl Step {
                 edit(snapshot, *number, |ticket| ticket.body = to.clone())
             }
             Self::Title { number, to, .. } => {
-                edit(snapshot, *number, |ticket| ticket.title = to.clone())
+                edit(snapshot, *number, |ticket| ticket.title = to.into())
             }
             Self::Lock {
                 number,

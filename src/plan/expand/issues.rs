@@ -143,7 +143,7 @@ impl Builder<'_> {
         let ticket = self.ticket()?;
         self.push(Step::Title {
             number: ticket.number,
-            from: ticket.title.clone(),
+            from: ticket.title.to_string(),
             to: title.trim().to_owned(),
         });
         Ok(())

@@ -185,7 +185,10 @@ impl<'a> Leads<'a> {
             pull: number,
             score: other.rounded_score(),
         })
-        .evidence([Evidence { text, url }])
+        .evidence([Evidence {
+            text,
+            url: url.map(Into::into),
+        }])
         .lead(Lead {
             about: number,
             if_yes: close_as_fixed(issue, &FixPlace::Pull(number), snapshot),

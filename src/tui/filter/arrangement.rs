@@ -181,7 +181,7 @@ impl Arrangement {
                 row.author().and_then(|it| it.owned_login()).as_ref(),
                 "no author",
             ),
-            Some(GroupKey::Repo) => item.subject.repo.clone(),
+            Some(GroupKey::Repo) => item.subject.repo.to_string(),
         })
     }
 }

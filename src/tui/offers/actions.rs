@@ -107,7 +107,7 @@ fn offers_of(kind: ActionKind, chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
         ActionKind::Retitle if is_single => vec![Offer::compose(
             "retitle",
             Action::Retitle {
-                title: first.subject.title.clone(),
+                title: first.subject.title.to_string(),
             },
         )],
         ActionKind::Lock if all_tickets(|it| !it.locked) => {

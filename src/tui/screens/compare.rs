@@ -81,7 +81,7 @@ impl Screen for CompareScreen {
             }
             KeyCommand::Open => {
                 if let Some(other) = self.item.snapshot.ticket(other) {
-                    return perform(SideEffect::Browse(other.url.clone()));
+                    return perform(SideEffect::Browse(other.url.to_string()));
                 }
             }
             KeyCommand::Close => {

@@ -153,7 +153,12 @@ pub fn title_cell(item: &Item, snapshot: &Snapshot) -> String {
     match &item.subject.target {
         target @ Target::Thread { .. } => {
             let words = snapshot.thread_of(target).and_then(first_words);
-            words.as_ref().unwrap_or(title).chars().take(400).collect()
+            words
+                .as_deref()
+                .unwrap_or(title)
+                .chars()
+                .take(400)
+                .collect()
         }
         Target::Branch { name } => format!("{name}: {title}"),
         Target::File { path: name } | Target::Ref { name } => {
@@ -162,7 +167,7 @@ pub fn title_cell(item: &Item, snapshot: &Snapshot) -> String {
         target if snapshot.ticket_of(target).is_some_and(|it| !it.is_open()) => {
             format!("(closed) {title}")
         }
-        _ => title.clone(),
+        _ => title.to_string(),
     }
 }
 

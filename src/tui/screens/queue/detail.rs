@@ -120,7 +120,7 @@ fn headline(item: &Item) -> String {
         }
     }
     if item.kind == Kind::Pattern {
-        remarks.push(item.subject.title.clone());
+        remarks.push(item.subject.title.to_string());
     }
     if item.model {
         remarks.push("the model's call".to_owned());

@@ -14,7 +14,7 @@ use crate::tui::widgets::syntax::{Snippet, SnippetColours};
 pub fn head_file(row: &SubjectRow) -> Option<FileAtCommit> {
     let (commit, path) = row.head_file()?;
     Some(FileAtCommit {
-        repo: row.snapshot.repo.clone(),
+        repo: row.snapshot.repo.to_string(),
         commit: commit.to_owned(),
         path: path.to_owned(),
     })
@@ -81,7 +81,7 @@ impl QueueScreen {
             return say("This row is not about a file.");
         };
         let mut reactions = perform(SideEffect::OpenFile {
-            repo: row.snapshot.repo.clone(),
+            repo: row.snapshot.repo.to_string(),
             path: path.clone(),
             line,
         });
@@ -130,7 +130,7 @@ impl QueueScreen {
         let Some((row, number)) = self.current_pull(board) else {
             return say("Only a pull request can be checked out; {pulls} lists them.");
         };
-        let repo = row.snapshot.repo.clone();
+        let repo = row.snapshot.repo.to_string();
         wait(
             format!("Checking out #{number}"),
             Inquiry::CheckOut { repo, number },

@@ -151,7 +151,7 @@ impl ReviewScreen {
 
     fn save(&self) -> Reactions {
         perform(SideEffect::SaveReview {
-            repo: self.snapshot.repo.clone(),
+            repo: self.snapshot.repo.to_string(),
             number: self.review.number,
             saved: self.review.saved(),
         })
@@ -245,7 +245,7 @@ impl Screen for ReviewScreen {
     fn on_open(&mut self) -> Reactions {
         let until = CancellationToken::new();
         self.completing = Some(until.clone().drop_guard());
-        let (repo, number) = (self.snapshot.repo.clone(), self.review.number);
+        let (repo, number) = (self.snapshot.repo.to_string(), self.review.number);
         let mut reactions = perform(SideEffect::CompleteReview {
             repo,
             number,

@@ -52,7 +52,7 @@ impl ReviewScreen {
 
     fn ask_for(&self, span: DiffSpan) -> Reactions {
         let inquiry = Inquiry::Diff {
-            repo: self.snapshot.repo.clone(),
+            repo: self.snapshot.repo.to_string(),
             ticket: self.ticket.clone(),
             whole: self.review.files.clone(),
             span,
@@ -112,7 +112,7 @@ impl ReviewScreen {
             return say("Move to a file first; {next_file} goes to the next.");
         };
         let file = FileAtCommit {
-            repo: self.snapshot.repo.clone(),
+            repo: self.snapshot.repo.to_string(),
             commit: self.diff.to.clone(),
             path: self.diff.files[file].path.clone(),
         };
