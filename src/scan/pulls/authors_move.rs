@@ -5,8 +5,8 @@ use crate::model::{
     Action, Author, Case, Check, CheckOutcome, CloseReason, Comment, Confidence, Evidence, Finding,
     Kind, NextStep, PullState, Tally, Template, Urgency, Warning,
 };
-use crate::status::issue::announces_a_close;
-use crate::text::{code, count, elapsed_days, phrase};
+use crate::status::issue::{announces_a_close, mentioned, mentions};
+use crate::text::{code, count, elapsed_days, phrase, prose};
 
 /// GitHub does not start an older run again.
 const RERUN_DAYS: i64 = 30;
@@ -227,6 +227,22 @@ impl<'a> OpenPull<'a> {
             .flag("checks fail", Urgency::None)
     }
 
+    /// The last word, if in it a maintainer puts a question to others and not to the author.
+    fn question_to_others(self) -> Option<&'a Comment> {
+        let spoken = self
+            .ticket
+            .all_comments()
+            .filter(|it| it.is_a_persons_word());
+        let last = spoken.max_by_key(|it| it.created_at)?;
+        let calls_on = |login: &str| mentions(&last.body, login).is_some();
+        let is_for_others = last.author.is_insider()
+            && !last.author.same_person(&self.ticket.author)
+            && prose(&last.body).contains('?')
+            && mentioned(&last.body).any(calls_on)
+            && !calls_on(self.ticket.author.name());
+        is_for_others.then_some(last)
+    }
+
     pub(super) fn changes_requested(self) -> Finding {
         let waited = elapsed_days(self.snapshot.days_since(self.status.turn_since));
         let author = if self.ticket.author.is_viewer {
@@ -255,6 +271,12 @@ impl<'a> OpenPull<'a> {
         }
         if !is_due || self.why_unreachable().is_some() {
             return finding;
+        }
+        if let Some(question) = self.question_to_others() {
+            let text = format!("{} last put a question to others", question.author.name());
+            return finding
+                .evidence([Evidence::linked(text, &question.url)])
+                .flag("stalled: whose move?", Urgency::Low);
         }
         let body = self.filled(&self.snapshot.settings.pulls.nudge_text, None);
         self.prefill(

@@ -231,6 +231,27 @@ fn checks_are_run_again_only_if_no_failure_is_the_changes_own() {
 }
 
 #[test]
+fn an_author_is_not_nudged_while_a_maintainers_question_to_others_is_the_last_word() {
+    let objected = || pull(600).reviewed(mira(), "CHANGES_REQUESTED", HEAD, 200);
+    let after = |body: &str| step(objected().said(mira(), body, 100));
+    assert_eq!(
+        after("@tomas, is this still the design that you want?"),
+        None
+    );
+    for for_the_author in [
+        "@priya, could you do as @tomas says?",
+        "As @tomas says, this needs a test.",
+        "Could you drop the `@deprecated` line?",
+    ] {
+        assert_eq!(
+            after(for_the_author),
+            Some(NextStep::Nudge),
+            "{for_the_author}"
+        );
+    }
+}
+
+#[test]
 fn the_abandoned_are_warned_and_only_then_closed() {
     let objected = |days| pull(600).reviewed(mira(), "CHANGES_REQUESTED", HEAD, days);
     assert_eq!(step(objected(90)), None);

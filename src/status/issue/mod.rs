@@ -5,8 +5,7 @@ mod exemption;
 mod warning;
 pub mod withdrawal;
 
-pub(super) use asking::mentioned;
-pub use asking::{is_acknowledgement, mentions};
+pub use asking::{is_acknowledgement, mentioned, mentions};
 pub(super) use exemption::is_labelled_to_stay_open;
 pub use warning::announces_a_close;
 
