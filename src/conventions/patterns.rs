@@ -153,7 +153,7 @@ fn pattern(
         Target::File {
             path: RULES_FILE.to_owned(),
         },
-        &format!("{theme}: {name}"),
+        format!("{theme}: {name}"),
         format!("\"{name}\" came up in {} reviews.", sources.len()),
     );
     let seen_in = sources.iter().map(ToString::to_string).collect();

@@ -105,7 +105,11 @@ impl Run {
         });
         counts
             .filter(|(n, _)| *n > 0)
-            .map(|(n, status)| format!("{n} {status}"))
+            .map(|(n, status)| match status {
+                // Alone, it would read as if the run had changed them.
+                Status::Changed => format!("{n} changed meanwhile"),
+                _ => format!("{n} {status}"),
+            })
             .collect::<Vec<_>>()
             .join(", ")
     }

@@ -67,7 +67,7 @@ impl Ticket {
     }
 
     /// The conversation and every review thread.
-    pub fn all_comments(&self) -> impl Iterator<Item = &Comment> {
+    pub fn all_comments(&self) -> impl DoubleEndedIterator<Item = &Comment> {
         self.comments
             .iter()
             .chain(self.threads().iter().flat_map(|thread| &thread.comments))
@@ -202,6 +202,19 @@ impl Ticket {
         self.edited_at.filter(|_| is_own_edit).max(renamed_at)
     }
 
+    /// The latest comment of a person, in the conversation or in a thread.
+    pub fn last_word(&self) -> Option<&Comment> {
+        let mut latest: Option<&Comment> = None;
+        // From the end, so that few texts need reading.
+        for comment in self.all_comments().rev() {
+            let is_later = latest.is_none_or(|it| comment.created_at > it.created_at);
+            if is_later && comment.is_a_persons_word() {
+                latest = Some(comment);
+            }
+        }
+        latest
+    }
+
     /// The last thing a person did. Bots, labelling and tidewatch's formulas do not count.
     pub fn last_activity<'a>(&'a self) -> Activity<'a> {
         let activity = |at, what, who: &'a Author| Activity {
@@ -210,15 +223,13 @@ impl Ticket {
             who: Some(who.name()),
         };
         let mut all = vec![activity(self.created_at, "opened", &self.author)];
-        let comments = self
-            .all_comments()
-            .filter(|comment| comment.is_a_persons_word());
         all.extend(
             self.edited_by_author_at()
                 .map(|at| activity(at, "edited it", &self.author)),
         );
         all.extend(
-            comments.map(|comment| activity(comment.created_at, "commented", &comment.author)),
+            self.last_word()
+                .map(|it| activity(it.created_at, "commented", &it.author)),
         );
         for event in self.events.iter().filter(|event| !event.actor.is_bot()) {
             match event.kind {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
+use rayon::prelude::*;
 use strum::IntoEnumIterator;
 
 use super::{Format, markdown_table, table};
@@ -69,7 +70,7 @@ fn as_table(items: &[Item], shown: &[&Item], snapshot: &Snapshot, scopes: &[Scop
             ]
         };
         let mut rows: Vec<_> = shown
-            .iter()
+            .par_iter()
             .filter(|item| item.pane == pane)
             .map(row)
             .collect();

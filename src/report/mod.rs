@@ -8,6 +8,7 @@ pub mod review;
 pub mod threads;
 pub mod unattended;
 
+use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::text::{SafeJson, one_line, pad, width};
@@ -62,7 +63,7 @@ pub fn table(rows: &[Vec<String>]) -> String {
             .to_owned()
             + "\n"
     };
-    rows.iter().map(line).collect()
+    rows.par_iter().map(line).collect()
 }
 
 /// The first row is the heading.

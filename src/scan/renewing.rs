@@ -22,7 +22,6 @@ pub struct ShownScan {
     pub snapshot: Arc<Snapshot>,
     /// The issues that are not dormant.
     awake: BTreeSet<u64>,
-    premises: u64,
     all_scanned_at: Timestamp,
 }
 
@@ -98,7 +97,11 @@ impl ShownScan {
             && !now.settings.closes_stale()
             && !routing::is_enabled(now);
         let is_recent = now.now.duration_since(self.all_scanned_at).abs() < LONGEST_KEPT;
-        if !is_ordinary || !is_recent || premises(now) != self.premises {
+        let has_same_premises = || {
+            let (old, new) = rayon::join(|| premises(before), || premises(now));
+            old == new
+        };
+        if !is_ordinary || !is_recent || !has_same_premises() {
             return Renewal::Everything;
         }
         let changed = changed_tickets(before, now);
@@ -136,7 +139,6 @@ impl ShownScan {
             awake: awake
                 .filter_map(|item| item.subject.target.number())
                 .collect(),
-            premises: kept.map_or_else(|| premises(&snapshot), |it| it.premises),
             all_scanned_at: kept.map_or(snapshot.now, |it| it.all_scanned_at),
             snapshot,
         }

@@ -159,6 +159,10 @@ fn a_branch_that_moved_after_the_scan_is_not_deleted() {
         ["changed"]
     );
     assert_eq!(machine.git("rev-parse done"), tip);
+    machine
+        .run(&["apply", &file])
+        .exits(1)
+        .says("1 changed meanwhile");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 use super::Loader;
 use crate::conventions::records::documents::Document;
@@ -160,14 +161,18 @@ impl Loader<'_> {
         snapshot.unread.retain(|scope, _| scopes.contains(scope));
 
         let has_convention = |issue: &Ticket| {
+            let facets = Facets::of_issue(issue);
             ["origin", "risk", "ceremony"]
                 .iter()
-                .any(|key| Facets::of_issue(issue).get(key).is_some())
+                .any(|key| facets.get(key).is_some())
                 || issue.has_label("bot:in-progress")
         };
         if !snapshot.settings.uses_taxonomy()
             && scopes.iter().any(|scope| scope.has_records())
-            && (snapshot.open_issues().any(has_convention) || !Record::files(snapshot).is_empty())
+            && (Vec::from_iter(snapshot.open_issues())
+                .into_par_iter()
+                .any(has_convention)
+                || !Record::files(snapshot).is_empty())
         {
             snapshot.warnings.push(
                 "This repository seems to keep work records; set records.backend to tidy them in full.".to_owned(),

@@ -1,6 +1,7 @@
 //! The repository's past, from which its habits are learned. It comes last, as the queue is of use without it.
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 use super::{CacheSync, OVERLAP};
 use crate::engine::facts::{ClosedIssues, EndedPullComments, RecentlyClosed, WantedAs};
@@ -74,7 +75,8 @@ impl CacheSync<'_> {
     /// What maintainers have named as an open issue's original or its fix.
     pub(super) async fn cited_tickets(&self, snapshot: &Snapshot) -> Result<()> {
         let maintainers = Maintainers::of(snapshot);
-        let cited = snapshot.open_issues().flat_map(|issue| {
+        let open = Vec::from_iter(snapshot.open_issues());
+        let cited = open.into_par_iter().flat_map_iter(|issue| {
             let original = statements::original(issue, &maintainers).map(|it| it.number);
             let fix = match statements::fixer(issue, &maintainers) {
                 Some((FixPlace::Pull(number), _))
@@ -86,7 +88,8 @@ impl CacheSync<'_> {
             };
             original.into_iter().chain(fix)
         });
-        self.fetch_unknown(cited, snapshot).await
+        let cited: Vec<u64> = cited.collect();
+        self.fetch_unknown(cited.into_iter(), snapshot).await
     }
 
     /// The ended pull requests that someone has commented on since. Changed issues come by their own listing.

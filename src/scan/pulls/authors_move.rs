@@ -229,11 +229,7 @@ impl<'a> OpenPull<'a> {
 
     /// The last word, if in it a maintainer puts a question to others and not to the author.
     fn question_to_others(self) -> Option<&'a Comment> {
-        let spoken = self
-            .ticket
-            .all_comments()
-            .filter(|it| it.is_a_persons_word());
-        let last = spoken.max_by_key(|it| it.created_at)?;
+        let last = self.ticket.last_word()?;
         let calls_on = |login: &str| mentions(&last.body, login).is_some();
         let is_for_others = last.author.is_insider()
             && !last.author.same_person(&self.ticket.author)

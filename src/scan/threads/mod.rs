@@ -260,7 +260,7 @@ impl ThreadInContext<'_> {
         };
         Evidence::linked(
             format!("{maker} {change} after the comment; no objection since"),
-            &format!("{}/{page}", self.ticket.url),
+            format!("{}/{page}", self.ticket.url),
         )
     }
 

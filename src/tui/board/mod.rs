@@ -88,7 +88,7 @@ impl RepoRows {
 
     /// Puts the issues in order, most pressing first, and notes where each item is.
     fn index(&mut self) {
-        self.rows.sort_by_cached_key(SubjectRow::place);
+        self.rows.par_sort_by_cached_key(SubjectRow::place);
         self.tally = Default::default();
         self.row_of_item.clear();
         self.row_of_item.reserve(self.rows.len());
