@@ -231,7 +231,7 @@ impl<'a> OpenPull<'a> {
     fn question_to_others(self) -> Option<&'a Comment> {
         let last = self.ticket.last_word()?;
         let calls_on = |login: &str| mentions(&last.body, login).is_some();
-        let is_for_others = last.author.is_insider()
+        let is_for_others = self.maintainers.include(&last.author)
             && !last.author.same_person(&self.ticket.author)
             && prose(&last.body).contains('?')
             && mentioned(&last.body).any(calls_on)

@@ -17,7 +17,7 @@ use crate::model::{
     Action, Evidence, Facts, Finding, Hindrance, Item, Kind, NextStep, Pane, Permission, Pull,
     PullFacts, PullState, PullStatus, Snapshot, Target, Ticket, Urgency, Vote,
 };
-use crate::status::Statuses;
+use crate::status::{Maintainers, Statuses};
 use crate::text::capitalised;
 use reviewing::Roster;
 
@@ -30,6 +30,7 @@ struct OpenPull<'a> {
     ticket: &'a Ticket,
     pull: &'a Pull,
     status: &'a PullStatus,
+    maintainers: &'a Maintainers<'a>,
     snapshot: &'a Snapshot,
 }
 
@@ -192,6 +193,7 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
             ticket,
             pull,
             status,
+            maintainers: &statuses.maintainers,
             snapshot,
         };
         items.push(open.item(&mut roster));

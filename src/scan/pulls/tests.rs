@@ -11,7 +11,7 @@ use crate::model::{
     markers,
 };
 use crate::status::pull::tests::{EARLIER, HEAD, author, me, mira, pull};
-use crate::testing::{TODAY, days_ago, snapshot_of};
+use crate::testing::{TODAY, days_ago, person, snapshot_of};
 
 /// Mira reviews `src`, Tomas `docs`, and Lee left long ago. Everything is squashed.
 fn world(tickets: impl IntoIterator<Item = Ticket>) -> Snapshot {
@@ -249,6 +249,13 @@ fn an_author_is_not_nudged_while_a_maintainers_question_to_others_is_the_last_wo
             "{for_the_author}"
         );
     }
+
+    let asker = person("noor", "CONTRIBUTOR");
+    let mut snapshot = world([objected().said(asker, "@tomas, is this still wanted?", 100)]);
+    assert_eq!(statuses(&snapshot)[0].details.step, Some(NextStep::Nudge));
+    let mergers = &mut Arc::make_mut(&mut snapshot.merges).mergers;
+    mergers.insert("noor".to_owned());
+    assert_eq!(statuses(&snapshot)[0].details.step, None);
 }
 
 #[test]
