@@ -69,7 +69,9 @@ pub fn route(mut item: Item, mode: Mode, digest: &Digest, snapshot: &Snapshot) -
         && !digest.has_mutated(&item.subject.target, &evidence)
     {
         item.action = action;
-        item.basis = before_own_comment(&item, snapshot).unwrap_or(item.basis);
+        if let Some(basis) = before_own_comment(&item, snapshot) {
+            item.basis = basis;
+        }
         return Routed {
             item,
             handling: Handling::Apply,

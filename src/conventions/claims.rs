@@ -60,7 +60,7 @@ pub fn claim_on(issue: &Ticket, snapshot: &Snapshot) -> Claim {
                 },
                 (false, None) => ClaimState::Unreadable(format!(
                     "the claim in {} has no readable claimedAt and ttlHours",
-                    comment.url
+                    issue.url_of(comment)
                 )),
                 (false, Some(until)) if until > snapshot.now => ClaimState::Live { until },
                 (false, Some(until)) => ClaimState::Releasable {
@@ -130,7 +130,7 @@ pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
         let claim = claim_on(issue, snapshot);
         let row = |reason| {
             Finding::new(Kind::Claim, target, &issue.title, reason)
-                .within(issue, &issue.url)
+                .within(issue, issue.url.clone())
                 .evidence([Evidence::new(format!("Run {}", claim.run_id))])
         };
         match claim.state {

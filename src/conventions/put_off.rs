@@ -45,8 +45,8 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
         }
         for (request, reply) in exchanges {
             if let Some(promise) = promise_in(reply)
-                && citing(&request.url, snapshot).is_none()
-                && citing(&reply.url, snapshot).is_none()
+                && citing(&pull.url_of(request), snapshot).is_none()
+                && citing(&pull.url_of(reply), snapshot).is_none()
             {
                 items.push(finding(pull, request, reply, &promise).finish(snapshot));
             }
@@ -79,10 +79,10 @@ fn finding(pull: &Ticket, request: &Comment, reply: &Comment, promise: &str) -> 
     };
     let said = |comment: &Comment, text: &str| {
         let text = format!("{}: \"{}\"", comment.author.name(), fit(text, 200));
-        Evidence::linked(text, &comment.url)
+        Evidence::linked(text, pull.url_of(comment))
     };
     Finding::on_ticket(Kind::Pr, pull, reason)
-        .within(pull, &request.url)
+        .within(pull, pull.url_of(request))
         .case(Case::FollowUp)
         .keyed(&request.id)
         .evidence([said(request, &gist), said(reply, promise)])

@@ -42,6 +42,7 @@ facts! {
     LostTickets,
     Memory,
     MergedPulls,
+    Merges,
     Missing,
     Opinions,
     PastPulls,
@@ -52,6 +53,7 @@ facts! {
     RecentlyClosed,
     RemoteFiles,
     Requestable,
+    ReviewersFrom,
     Superseded,
     TrialMerges,
     Writers,
@@ -148,6 +150,7 @@ pub struct Missing {
     pub numbers: BTreeSet<u64>,
 }
 
+/// How far [`Merges`] and [`PastPulls`] have been read.
 #[derive(Default, Serialize, Deserialize)]
 pub struct MergedPulls {
     /// As in [`EndedPulls`].
@@ -155,7 +158,6 @@ pub struct MergedPulls {
     /// The setting `pulls.history` at the time.
     pub limit: usize,
     pub watermark: Option<Timestamp>,
-    pub merges: Merges,
     /// Why one was left out at the last reading.
     pub failure: Option<Gap>,
 }
@@ -198,6 +200,13 @@ pub struct Learned {
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct LearnedFrom {
+    /// A fingerprint.
+    pub sources: u64,
+}
+
+/// GitHub has been asked about all the reviewers that these sources suggest.
+#[derive(Default, Serialize, Deserialize)]
+pub struct ReviewersFrom {
     /// A fingerprint.
     pub sources: u64,
 }

@@ -29,10 +29,7 @@ impl Engine {
         if let Some(cost) = self.consult(scopes, front.report).await? {
             (front.warn)(&cost);
         }
-        if scopes.contains(&Scope::Issues) || scopes.contains(&Scope::Pulls) {
-            self.learn()?;
-        }
-        let mut snapshot = self.snapshot(scopes)?;
+        let mut snapshot = self.loader().learned_snapshot(scopes)?;
         let backend = snapshot.backend();
         let on_github: Vec<Scope> = scopes
             .iter()

@@ -39,6 +39,7 @@ pub use updates::{Front, Reporter, WorkUpdate};
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -91,7 +92,7 @@ pub struct Engine {
     workspace: Workspace,
     gateway: Gateway,
     config: Config,
-    cache: Cache,
+    cache: Arc<Cache>,
     store: Store,
 }
 
@@ -108,7 +109,7 @@ impl Engine {
         Ok(Self {
             gateway: Gateway::new(workspace.repo.as_ref(), &options, config.settings().github)?,
             store: Store::open(&home)?,
-            cache: Cache::open(&folders.cache, &facts::LAYOUTS)?,
+            cache: Cache::open(&folders.cache, &facts::LAYOUTS)?.into(),
             workspace,
             config,
             options,

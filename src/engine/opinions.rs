@@ -108,7 +108,7 @@ impl Engine {
             .unwrap_or_default()
         {
             if let Action::Absorb { into, .. } = item.action {
-                calls.push(Consultation::Absorb(item.subject.target, into));
+                calls.push(Consultation::Absorb(item.subject.target.clone(), into));
             }
         }
         if self

@@ -113,13 +113,13 @@ impl<'a> FixFinder<'a> {
             .zip(self.cosines(topic))
             .filter(|((_, pull), _)| pull.merged_at > issue.created_at);
         let mut all: Vec<Similar> = later
-            .map(|(&(number, pull), cosine)| Similar {
-                number,
-                score: score(pull, cosine),
-            })
+            .map(|(&(number, pull), cosine)| Similar::new(number, score(pull, cosine)))
             .collect();
-        let best_first =
-            |a: &Similar, b: &Similar| b.score.total_cmp(&a.score).then(a.number.cmp(&b.number));
+        let best_first = |a: &Similar, b: &Similar| {
+            b.score
+                .total_cmp(&a.score)
+                .then(a.number().cmp(&b.number()))
+        };
         if all.len() > Similar::SHOWN {
             all.select_nth_unstable_by(Similar::SHOWN, best_first);
             all.truncate(Similar::SHOWN);

@@ -186,10 +186,7 @@ impl Habits {
                     .is_some_and(|(other, _)| self.share_a_trace(issues[at], other)),
                 similar: similar
                     .iter()
-                    .map(|&(other, score)| Similar {
-                        number: other.number,
-                        score,
-                    })
+                    .map(|&(other, score)| Similar::new(other.number, score))
                     .collect(),
                 ..Insight::default()
             };

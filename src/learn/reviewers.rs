@@ -1,5 +1,6 @@
 //! Who is likely to review a pull request: the plain sum of who reviews lately, these paths and this author.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
@@ -77,13 +78,31 @@ struct Share {
     pulls: usize,
 }
 
-/// By login.
-type Shares = FxHashMap<String, Share>;
+/// A place in [`Reviewers::people`]. Every pull request weighs everyone, which by name is slow.
+type PersonId = usize;
+type Shares = FxHashMap<PersonId, Share>;
 
-fn add(shares: &mut Shares, login: &str, weight: f64) {
-    let share = shares.entry(login.to_owned()).or_default();
+fn add(shares: &mut Shares, person: PersonId, weight: f64) {
+    let share = shares.entry(person).or_default();
     share.weight += weight;
     share.pulls += 1;
+}
+
+struct Participant {
+    login: String,
+    last_seen: Timestamp,
+    /// It is a bot, or cannot be requested.
+    is_out_of_reach: bool,
+}
+
+impl Participant {
+    fn is_gone(&self, now: Timestamp) -> bool {
+        now.duration_since(self.last_seen).as_hours() > 24 * GONE_AFTER_DAYS
+    }
+
+    fn can_be_asked(&self, now: Timestamp) -> bool {
+        !self.is_out_of_reach && !self.is_gone(now)
+    }
 }
 
 fn folder_of(path: &str) -> &str {
@@ -96,9 +115,9 @@ pub struct Reviewers<'a> {
     by_file: FxHashMap<String, Shares>,
     by_folder: FxHashMap<String, Shares>,
     by_author: FxHashMap<String, Shares>,
-    last_seen: FxHashMap<String, Timestamp>,
-    /// For all who were seen: whether it is a bot or cannot be requested.
-    out_of_reach: FxHashMap<String, bool>,
+    people: Vec<Participant>,
+    /// By login in lower case.
+    ids: FxHashMap<String, PersonId>,
 }
 
 impl<'a> Reviewers<'a> {
@@ -109,8 +128,8 @@ impl<'a> Reviewers<'a> {
             by_file: FxHashMap::default(),
             by_folder: FxHashMap::default(),
             by_author: FxHashMap::default(),
-            last_seen: FxHashMap::default(),
-            out_of_reach: FxHashMap::default(),
+            people: Vec::new(),
+            ids: FxHashMap::default(),
         }
     }
 
@@ -134,12 +153,13 @@ impl<'a> Reviewers<'a> {
         // Those who have only sent changes come after all who review.
         let mut active = reviewers.most_active();
         let authors = reviewers.by_folder.values().flat_map(Shares::keys);
-        active.extend(BTreeSet::from_iter(
-            authors
-                .map(String::as_str)
-                .filter(|it| !reviewers.lately.contains_key(*it)),
-        ));
-        active.retain(|login| !reviewers.is_gone(login, snapshot.now));
+        let authors = authors.filter(|it| !reviewers.lately.contains_key(it));
+        active.extend(BTreeSet::from_iter(authors.map(|&it| reviewers.login(it))));
+        active.retain(|login| {
+            reviewers
+                .find(login)
+                .is_some_and(|it| !reviewers.people[it].is_gone(snapshot.now))
+        });
         active.truncate(MOST_LOOKED_UP);
         let all: BTreeSet<&str> = active
             .into_iter()
@@ -148,35 +168,57 @@ impl<'a> Reviewers<'a> {
         all.into_iter().map(str::to_owned).collect()
     }
 
-    fn saw(&mut self, login: &str, at: Timestamp) {
-        if !self.out_of_reach.contains_key(login) {
-            self.out_of_reach
-                .insert(login.to_owned(), self.is_out_of_reach(login));
+    fn find(&self, login: &str) -> Option<PersonId> {
+        self.ids.get(&login.to_ascii_lowercase()).copied()
+    }
+
+    fn login(&self, person: PersonId) -> &str {
+        &self.people[person].login
+    }
+
+    fn saw(&mut self, login: &str, at: Timestamp) -> PersonId {
+        let person = self.find(login).unwrap_or(self.people.len());
+        if person == self.people.len() {
+            self.ids.insert(login.to_ascii_lowercase(), person);
+            self.people.push(Participant {
+                login: login.to_owned(),
+                last_seen: at,
+                is_out_of_reach: self.is_out_of_reach(login),
+            });
         }
-        let last = self.last_seen.entry(login.to_lowercase()).or_insert(at);
-        *last = at.max(*last);
+        let last_seen = &mut self.people[person].last_seen;
+        *last_seen = at.max(*last_seen);
+        person
     }
 
     pub(super) fn note(&mut self, &Deed { by, at, pull }: &Deed) {
         let days = at.duration_since(self.snapshot.now).as_secs_f64().min(0.0) / 86_400.0;
         let knowledge = (days / KNOWLEDGE_HALF_LIFE_DAYS).exp2();
-        self.saw(by, at);
+        let person = self.saw(by, at);
         for path in &pull.paths {
-            add(self.by_file.entry(path.clone()).or_default(), by, knowledge);
+            add(
+                self.by_file.entry(path.clone()).or_default(),
+                person,
+                knowledge,
+            );
         }
         for folder in BTreeSet::from_iter(pull.paths.iter().map(|it| folder_of(it))) {
             add(
                 self.by_folder.entry(folder.to_owned()).or_default(),
-                by,
+                person,
                 knowledge,
             );
         }
         if pull.author.as_deref() != Some(by) {
-            add(&mut self.lately, by, (days / LATELY_HALF_LIFE_DAYS).exp2());
+            add(
+                &mut self.lately,
+                person,
+                (days / LATELY_HALF_LIFE_DAYS).exp2(),
+            );
             if let Some(author) = &pull.author {
                 add(
                     self.by_author.entry(author.clone()).or_default(),
-                    by,
+                    person,
                     knowledge,
                 );
             }
@@ -185,24 +227,21 @@ impl<'a> Reviewers<'a> {
 
     /// The most lately active first.
     pub(super) fn most_active(&self) -> Vec<&str> {
-        let mut all = Vec::from_iter(&self.lately);
-        all.sort_by(|a, b| b.1.weight.total_cmp(&a.1.weight).then(a.0.cmp(b.0)));
-        all.into_iter().map(|(login, _)| login.as_str()).collect()
-    }
-
-    fn is_gone(&self, login: &str, now: Timestamp) -> bool {
-        let known = &self.last_seen;
-        let last = known
-            .get(login)
-            .or_else(|| known.get(&login.to_lowercase()));
-        last.is_some_and(|at| now.duration_since(*at).as_hours() > 24 * GONE_AFTER_DAYS)
+        let mut all = Vec::from_iter(
+            self.lately
+                .iter()
+                .map(|(&it, share)| (self.login(it), share.weight)),
+        );
+        all.sort_by(best_first);
+        all.into_iter().map(|(login, _)| login).collect()
     }
 
     /// Not a bot, not long gone, and not known to be out of reach of a request.
     pub fn can_be_asked(&self, login: &str, now: Timestamp) -> bool {
-        let known = self.out_of_reach.get(login).copied();
-        let is_out_of_reach = known.unwrap_or_else(|| self.is_out_of_reach(login));
-        !is_out_of_reach && !self.is_gone(login, now)
+        match self.find(login) {
+            Some(person) => self.people[person].can_be_asked(now),
+            None => !self.is_out_of_reach(login),
+        }
     }
 
     fn is_out_of_reach(&self, login: &str) -> bool {
@@ -217,9 +256,10 @@ impl<'a> Reviewers<'a> {
         is_bot || self.snapshot.requestable.includes(login) == Some(false)
     }
 
-    /// Best first.
-    pub fn suggest(&self, pull: Submission, now: Timestamp, how_many: usize) -> Vec<Suggestion> {
-        let mut of_paths = FxHashMap::<&str, f64>::default();
+    /// For each of the three kinds of history, everyone's weight in it.
+    fn weights(&self, pull: Submission) -> [Vec<Option<f64>>; 3] {
+        let no_one = || vec![None; self.people.len()];
+        let mut of_paths = no_one();
         for path in pull.paths {
             for (shares, worth) in [
                 (self.by_file.get(path), 1.0),
@@ -227,44 +267,66 @@ impl<'a> Reviewers<'a> {
             ] {
                 // A file that everyone touches says no more than one that few do.
                 let total: f64 = shares.into_iter().flatten().map(|(_, it)| it.weight).sum();
-                for (login, share) in shares.into_iter().flatten() {
-                    *of_paths.entry(login).or_default() += worth * share.weight / total;
+                for (&person, share) in shares.into_iter().flatten() {
+                    *of_paths[person].get_or_insert(0.0) += worth * share.weight / total;
                 }
             }
         }
-        let of_author = pull.author.and_then(|it| self.by_author.get(it));
-        let parts = [
-            weights(Some(&self.lately)),
-            of_paths.into_iter().collect(),
-            weights(of_author),
-        ];
-
-        let is_candidate = |login: &str| {
-            pull.author.is_none_or(|author| !same_login(author, login))
-                && self.can_be_asked(login, now)
+        let as_weights = |shares: Option<&Shares>| {
+            let mut weights = no_one();
+            for (&person, share) in shares.into_iter().flatten() {
+                weights[person] = Some(share.weight);
+            }
+            weights
         };
-        let mut scores = FxHashMap::<&str, f64>::default();
-        for mut part in parts {
-            part.retain(|(login, _)| is_candidate(login));
-            let most = part.iter().map(|it| it.1).fold(f64::MIN_POSITIVE, f64::max);
-            for (login, weight) in part {
-                *scores.entry(login).or_default() += weight / most;
+        let of_author = pull.author.and_then(|it| self.by_author.get(it));
+        [
+            as_weights(Some(&self.lately)),
+            of_paths,
+            as_weights(of_author),
+        ]
+    }
+
+    /// Best first.
+    pub fn suggest(&self, pull: Submission, now: Timestamp, how_many: usize) -> Vec<Suggestion> {
+        let author = pull.author.and_then(|it| self.find(it));
+        let is_candidate = |&it: &PersonId| Some(it) != author && self.people[it].can_be_asked(now);
+        let candidates = Vec::from_iter((0..self.people.len()).filter(is_candidate));
+        let mut scores = vec![None; self.people.len()];
+        for weights in self.weights(pull) {
+            let part = candidates.iter().filter_map(|&it| Some((it, weights[it]?)));
+            let most = part
+                .clone()
+                .map(|it| it.1)
+                .fold(f64::MIN_POSITIVE, f64::max);
+            for (person, weight) in part {
+                *scores[person].get_or_insert(0.0) += weight / most;
             }
         }
+        let scored = |&it: &PersonId| Some((self.login(it), scores[it]?));
+        let mut ranked = Vec::from_iter(candidates.iter().filter_map(scored));
+
         let owners = pull
             .paths
             .iter()
             .flat_map(|path| self.snapshot.code_owners.of(path));
         let mut owned = BTreeMap::<&str, usize>::new();
-        for owner in owners.filter(|it| is_candidate(it)) {
-            let as_known = scores.keys().find(|it| same_login(it, owner));
-            *owned.entry(as_known.copied().unwrap_or(owner)).or_default() += 1;
+        for owner in owners {
+            let as_known = self.find(owner).map_or(owner.as_str(), |it| self.login(it));
+            *owned.entry(as_known).or_default() += 1;
         }
         for (owner, files) in owned {
-            *scores.entry(owner).or_default() += OWNERSHIP + files as f64 / pull.paths.len() as f64;
+            if pull.author.is_some_and(|it| same_login(it, owner)) || !self.can_be_asked(owner, now)
+            {
+                continue;
+            }
+            let ownership = OWNERSHIP + files as f64 / pull.paths.len() as f64;
+            match ranked.iter_mut().find(|it| same_login(it.0, owner)) {
+                Some((_, score)) => *score += ownership,
+                None => ranked.push((owner, ownership)),
+            }
         }
-        let mut ranked = Vec::from_iter(scores);
-        ranked.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then_with(|| a.0.cmp(b.0)));
+        ranked.sort_unstable_by(best_first);
         let best = ranked.into_iter().take(how_many);
         best.map(|(login, score)| Suggestion {
             login: login.to_owned(),
@@ -275,7 +337,8 @@ impl<'a> Reviewers<'a> {
 
     /// Why someone is suggested.
     pub fn reason(&self, login: &str, pull: Submission) -> String {
-        let pulls_in = |shares: Option<&Shares>| Some(shares?.get(login)?.pulls);
+        let person = self.find(login);
+        let pulls_in = |shares: Option<&Shares>| Some(shares?.get(&person?)?.pulls);
         let owns = |path: &&String| {
             self.snapshot
                 .code_owners
@@ -290,7 +353,7 @@ impl<'a> Reviewers<'a> {
         let of_author = pull
             .author
             .and_then(|author| Some((pulls_in(self.by_author.get(author))?, author)));
-        let last_seen = self.last_seen.get(&login.to_lowercase());
+        let last_seen = person.map(|it| self.people[it].last_seen);
         let reasons = [
             pull.paths
                 .iter()
@@ -306,8 +369,6 @@ impl<'a> Reviewers<'a> {
     }
 }
 
-fn weights(shares: Option<&Shares>) -> Vec<(&str, f64)> {
-    let all = shares.into_iter().flatten();
-    all.map(|(login, share)| (login.as_str(), share.weight))
-        .collect()
+fn best_first(a: &(&str, f64), b: &(&str, f64)) -> Ordering {
+    b.1.total_cmp(&a.1).then_with(|| a.0.cmp(b.0))
 }

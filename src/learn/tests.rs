@@ -245,7 +245,7 @@ fn a_shared_trace_counts_and_a_shared_template_does_not() {
         found[0]
             .similar
             .iter()
-            .map(|similar| similar.number)
+            .map(|similar| similar.number())
             .collect::<Vec<_>>(),
         [31]
     );

@@ -173,7 +173,7 @@ impl Stance {
             }
             Self::Outdated(changes) => {
                 item.urgency = Urgency::High;
-                item.details.changed = Some(changes.clone());
+                item.details.changed = Some(changes.as_str().into());
             }
         }
     }

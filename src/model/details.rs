@@ -32,7 +32,7 @@ pub struct Details {
     pub held_back: bool,
     /// How the subject has changed since the item was approved.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub changed: Option<String>,
+    pub changed: Option<Box<str>>,
 }
 
 fn is_false(value: &bool) -> bool {
@@ -82,8 +82,8 @@ pub enum Facts {
     IssueStatus {
         state: IssueStateName,
         turn: Turn,
-        pulls: Vec<u64>,
-        maybe_fixed_by: Vec<u64>,
+        pulls: Box<[u64]>,
+        maybe_fixed_by: Box<[u64]>,
     },
     PullStatus(Box<PullFacts>),
     MaybeDuplicate {

@@ -5,11 +5,11 @@ use jiff::Timestamp;
 
 use super::{
     Action, Basis, Case, Confidence, Decision, Details, Evidence, Facts, Gap, Helping, InLine,
-    Item, Kind, Lead, Pane, Snapshot, Subject, Target, Ticket, Urgency,
+    Item, ItemFields, Kind, Lead, Pane, Snapshot, Subject, Target, Ticket, Urgency,
 };
 
 pub struct Finding {
-    item: Item,
+    item: ItemFields,
     /// Tells apart several items of one kind on one subject.
     name: String,
     /// Why nothing may be recommended for the subject, or nothing that posts.
@@ -24,7 +24,7 @@ impl Finding {
         title: impl Into<ArcStr>,
         reason: impl Into<String>,
     ) -> Self {
-        let item = Item {
+        let item = ItemFields {
             id: String::new(),
             pane: Pane::Tidy,
             kind,
@@ -61,7 +61,7 @@ impl Finding {
 
     pub fn on_ticket(kind: Kind, ticket: &Ticket, reason: impl Into<String>) -> Self {
         Self::new(kind, Target::of_ticket(ticket), &ticket.title, reason)
-            .within(ticket, &ticket.url)
+            .within(ticket, ticket.url.clone())
             .active_at(ticket.last_activity().at)
     }
 
@@ -110,10 +110,10 @@ impl Finding {
     }
 
     /// For a subject that is, or is part of, a ticket.
-    pub fn within(mut self, ticket: &Ticket, url: &ArcStr) -> Self {
+    pub fn within(mut self, ticket: &Ticket, url: ArcStr) -> Self {
         self.gaps.clone_from(&ticket.gaps);
         self.locked = ticket.locked;
-        self.item.subject.url = Some(url.clone());
+        self.item.subject.url = Some(url);
         self
     }
 
@@ -193,7 +193,7 @@ impl Finding {
 
     /// Changes nothing, and says in a word or two what the row is waiting for.
     pub fn flag(mut self, note: &str, urgency: Urgency) -> Self {
-        self.item.note = Some(note.to_owned());
+        self.item.note = Some(note.into());
         self.item.urgency = urgency;
         self
     }
@@ -236,22 +236,16 @@ impl Finding {
                 item.action.summary()
             )));
             item.action = Action::Keep;
-            item.note = Some(note.to_owned());
+            item.note = Some(note.into());
         }
         item.details.step.take_if(|_| item.action.is_keep());
         item.batch &= !item.action.is_keep() && item.confidence > Confidence::Low;
-        item.id = format!(
-            "{}{}:{}",
-            snapshot.repo,
-            item.subject.target.key(),
-            self.name
-        );
-        item.recommended = (!item.action.is_keep()).then(|| item.action.summary());
+        item.id = [&snapshot.repo, &*item.subject.target.key(), ":", &self.name].concat();
+        item.recommended = (!item.action.is_keep()).then(|| item.action.summary().into());
         item.subject.repo = snapshot.repo.clone();
         item.basis = basis;
-        item.id.shrink_to_fit();
         item.reason.shrink_to_fit();
         item.evidence.shrink_to_fit();
-        item
+        item.into()
     }
 }

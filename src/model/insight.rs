@@ -30,19 +30,29 @@ pub struct Guess {
     pub label: String,
     /// Its confidence, and how such guesses fared on held-back issues. `None` is an abstention.
     pub standing: Option<(Confidence, Tally)>,
-    /// The issue's words that count most for the label.
+    /// The issue's words that count most for the label. An abstention has none.
     pub words: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Similar {
-    pub number: u64,
+    /// In half the usual room, as every issue has fifteen of these. GitHub's numbers are 32 bits.
+    number: u32,
     /// From 0 to 1.
     pub score: f32,
 }
 
 impl Similar {
     pub const SHOWN: usize = 5;
+
+    pub fn new(number: u64, score: f32) -> Self {
+        let number = number.try_into().unwrap_or(u32::MAX);
+        Self { number, score }
+    }
+
+    pub fn number(self) -> u64 {
+        self.number.into()
+    }
 
     pub fn rounded_score(self) -> f64 {
         (f64::from(self.score) * 1000.0).round() / 1000.0

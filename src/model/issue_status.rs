@@ -14,15 +14,15 @@ pub struct IssueStatus {
     /// Idle for longer than its limit.
     pub is_old: bool,
     /// The open pull requests that say they fix it.
-    pub pulls: Vec<u64>,
+    pub pulls: Box<[u64]>,
     /// What the reporter was last asked for, answered or not.
     pub question: Option<Box<Remark>>,
     /// The latest warning, answered or not.
     pub warning: Option<Box<Warning>>,
-    pub needs_info_label: Option<String>,
-    pub stale_label: Option<String>,
+    pub needs_info_label: Option<Box<str>>,
+    pub stale_label: Option<Box<str>>,
     /// Why it never goes stale.
-    pub never_stale: Option<String>,
+    pub never_stale: Option<Box<str>>,
     /// A maintainer's word that it repeats another issue.
     pub duplicate_of: Option<Box<Statement>>,
 }

@@ -1,13 +1,41 @@
 //! One finding on one subject, with a recommendation and its evidence.
 
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
 use arcstr::ArcStr;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Action, Basis, Details, InLine, Subject, SubjectStatus, Target, ThreadStatus, Turn};
 
+/// A handle, since a large scan moves tens of thousands of them several times. A change copies one that is shared.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Item {
+#[serde(transparent)]
+pub struct Item(Arc<ItemFields>);
+
+impl From<ItemFields> for Item {
+    fn from(fields: ItemFields) -> Self {
+        Self(Arc::new(fields))
+    }
+}
+
+impl Deref for Item {
+    type Target = ItemFields;
+
+    fn deref(&self) -> &ItemFields {
+        &self.0
+    }
+}
+
+impl DerefMut for Item {
+    fn deref_mut(&mut self) -> &mut ItemFields {
+        Arc::make_mut(&mut self.0)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ItemFields {
     pub id: String,
     pub pane: Pane,
     pub kind: Kind,
@@ -25,13 +53,13 @@ pub struct Item {
     pub urgency: Urgency,
     /// What a `keep` row is waiting for, in a word or two.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub note: Option<String>,
+    pub note: Option<Box<str>>,
     /// When a person last did something to the subject.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub active_at: Option<Timestamp>,
     /// The pre-filled action in words. It stays when `action` is overridden.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub recommended: Option<String>,
+    pub recommended: Option<Box<str>>,
     /// Whether a model had a say in it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub model: bool,
@@ -106,7 +134,7 @@ impl Item {
     /// The recommendation, for a table cell.
     pub fn summary(&self) -> String {
         match &self.note {
-            Some(note) if self.action.is_keep() => note.clone(),
+            Some(note) if self.action.is_keep() => note.to_string(),
             _ => self.action.summary_on(&self.subject.target),
         }
     }
@@ -117,7 +145,7 @@ impl Item {
             confidence: self.confidence,
             summary: match &self.lead {
                 Some(lead) => lead.if_yes.summary(),
-                None => self.recommended.clone()?,
+                None => self.recommended.as_deref()?.to_owned(),
             },
             about: self.lead.as_ref().map(|lead| lead.about),
             step: self.details.step,

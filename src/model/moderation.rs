@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Comment;
+use super::{Comment, Ticket};
 
 /// Displayed as GitHub's REST API spells it.
 #[derive(
@@ -60,12 +60,12 @@ pub enum CommentRef {
 }
 
 impl CommentRef {
-    pub fn names(&self, comment: &Comment) -> bool {
+    pub fn names(&self, comment: &Comment, ticket: &Ticket) -> bool {
         match self {
             Self::Id(id) => *id == comment.database_id,
             Self::Text(text) => {
                 *text == comment.id
-                    || *text == comment.url
+                    || *text == *ticket.url_of(comment)
                     || text.parse() == Ok(comment.database_id)
             }
         }

@@ -1,6 +1,7 @@
 //! What a pull request has beyond an issue, as read from GitHub.
 
 use arcstr::ArcStr;
+use compact_str::CompactString;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -202,7 +203,8 @@ pub struct Commit {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Review {
     pub id: String,
-    pub url: ArcStr,
+    /// As a comment's.
+    pub anchor: CompactString,
     pub author: Author,
     pub author_can_push: bool,
     pub state: String,
@@ -217,7 +219,7 @@ impl Review {
     pub fn as_comment(&self) -> Option<Comment> {
         Some(Comment {
             id: self.id.as_str().into(),
-            url: self.url.clone(),
+            anchor: self.anchor.clone(),
             author: self.author.clone(),
             body: self.body.clone(),
             created_at: self.submitted_at.filter(|_| !self.body.trim().is_empty())?,

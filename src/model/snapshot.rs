@@ -188,7 +188,7 @@ impl Snapshot {
             .insight(number)
             .into_iter()
             .flat_map(|insight| &insight.similar);
-        all.filter_map(|similar| Some((self.ticket(similar.number)?, similar.score)))
+        all.filter_map(|similar| Some((self.ticket(similar.number())?, similar.score)))
             .take(super::Similar::SHOWN)
     }
 

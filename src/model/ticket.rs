@@ -3,6 +3,8 @@
 use arcstr::ArcStr;
 use compact_str::CompactString;
 use jiff::Timestamp;
+// The cache holds a hundred thousand times, which as text are slow to read.
+use jiff::fmt::serde::timestamp::millisecond::required as as_number;
 use serde::{Deserialize, Serialize};
 
 use super::{Association, Author, Gap, LockReason, Pull, Thread, markers, same_login, same_name};
@@ -19,7 +21,9 @@ pub struct Ticket {
     pub author: Author,
     pub locked: bool,
     pub lock_reason: Option<LockReason>,
+    #[serde(with = "as_number")]
     pub created_at: Timestamp,
+    #[serde(with = "as_number")]
     pub updated_at: Timestamp,
     pub edited_at: Option<Timestamp>,
     /// Who last edited its body.
@@ -64,6 +68,19 @@ impl Ticket {
             .threads
             .iter_mut()
             .find(|thread| thread.id == id)
+    }
+
+    /// The address of one of its comments.
+    pub fn url_of(&self, comment: &Comment) -> ArcStr {
+        self.url_at(&comment.anchor)
+    }
+
+    /// Its own address, for an empty anchor.
+    pub fn url_at(&self, anchor: &str) -> ArcStr {
+        match anchor {
+            "" => self.url.clone(),
+            _ => [&self.url, "#", anchor].concat().into(),
+        }
     }
 
     /// The conversation and every review thread.
@@ -318,9 +335,11 @@ pub enum CloseReason {
 pub struct Comment {
     pub id: CompactString,
     pub database_id: u64,
-    pub url: ArcStr,
+    /// What follows the `#` in its address. See [`Ticket::url_of`].
+    pub anchor: CompactString,
     pub author: Author,
     pub body: String,
+    #[serde(with = "as_number")]
     pub created_at: Timestamp,
     /// Folded away by a moderator, as spam or the like.
     pub is_hidden: bool,
@@ -348,6 +367,7 @@ impl Comment {
 pub struct Event {
     pub kind: EventKind,
     pub actor: Author,
+    #[serde(with = "as_number")]
     pub at: Timestamp,
 }
 

@@ -46,6 +46,7 @@ pub fn share(tally: crate::model::Tally) -> String {
 pub fn table(rows: &[Vec<String>]) -> String {
     let columns = rows.first().map_or(0, Vec::len);
     let widths: Vec<usize> = (0..columns)
+        .into_par_iter()
         .map(|column| {
             rows.iter()
                 .map(|row| width(&one_line(&row[column])))

@@ -132,7 +132,7 @@ impl Backtest {
                     .similar
                     .iter()
                     .take(Similar::SHOWN)
-                    .any(|similar| similar.number == original),
+                    .any(|similar| similar.number() == original),
             );
         }
         let was_one = named.is_some()
@@ -150,7 +150,7 @@ impl Backtest {
                     .filter(was_open)
                     .map(|_| (Confidence::Medium, was_one)),
             );
-            let is_right = |other: Similar| named.map_or(was_one, |it| it == other.number);
+            let is_right = |other: Similar| named.map_or(was_one, |it| it == other.number());
             self.note(
                 Kind::MaybeDuplicate,
                 leads
@@ -169,7 +169,7 @@ impl Backtest {
         {
             return;
         }
-        let is_its_fix = |it: &Similar| pulls[&it.number].fixes.contains(&issue.number);
+        let is_its_fix = |it: &Similar| pulls[&it.number()].fixes.contains(&issue.number);
         self.fixes_shown
             .add(insight.maybe_fixed_by.iter().any(is_its_fix));
         self.note(
@@ -241,7 +241,10 @@ impl Backtest {
                     );
                 }
                 (IssueState::Answered(answer), Some(_)) if answer.at == at => {
-                    let removal = status.needs_info_label.clone().map(EventKind::Unlabeled);
+                    let removal = status
+                        .needs_info_label
+                        .as_deref()
+                        .map(|it| EventKind::Unlabeled(it.to_owned()));
                     let was_removed = |removal| {
                         issue
                             .events

@@ -17,6 +17,10 @@ pub fn issue_number(id: &str, repo: &str) -> Option<u64> {
         .ok()
 }
 
+pub fn decided_issues(saved: &HashMap<String, SavedDecision>, repo: &str) -> BTreeSet<u64> {
+    BTreeSet::from_iter(saved.keys().filter_map(|id| issue_number(id, repo)))
+}
+
 /// Holds back the items that are in line and not served. Gives what is served, for the sitting's notes.
 ///
 /// What was served and decided in this sitting keeps its place, so deciding does not bring more.
@@ -28,10 +32,7 @@ pub fn ration(
     let place = |item: &Item| Some((item.in_line?.helping, item.subject.target.number()?));
     let is_pending =
         |item: &Item| Stance::of(item, saved.get(&item.id), snapshot.now) == Stance::Pending;
-    let decided: BTreeSet<u64> = saved
-        .keys()
-        .filter_map(|id| issue_number(id, &snapshot.repo))
-        .collect();
+    let decided = decided_issues(saved, &snapshot.repo);
     let mut served = snapshot.sitting.served.clone();
     served.retain(|(_, number)| decided.contains(number));
 

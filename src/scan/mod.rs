@@ -26,11 +26,11 @@ use crate::status::{Statuses, Wanted};
 
 type Scanner = fn(&Statuses) -> Vec<Item>;
 
-/// Every scanner, with the scopes that run it.
+/// Every scanner, with the scopes that run it. The longest that takes only one core comes first.
 const SCANNERS: &[(&[Scope], Scanner)] = &[
+    (&[Scope::Threads, Scope::Github], threads::scan),
     (&[Scope::Issues], routes),
     (&[Scope::Issues], issues::scan),
-    (&[Scope::Threads, Scope::Github], threads::scan),
     (&[Scope::Git], |all| git::scan(all.snapshot)),
     (&[Scope::Pulls], pulls::scan),
     (&[Scope::Github], stalled_pulls::scan),
@@ -75,23 +75,26 @@ pub type Scan = fn(&Snapshot, &[Scope]) -> Vec<Item>;
 pub enum Renewal {
     #[default]
     Everything,
-    /// These issues, and all that is no issue.
-    AllButOtherIssues(BTreeSet<u64>),
+    /// These issues, the threads of these pull requests, and all that is neither an issue nor a thread.
+    AllButDormant(BTreeSet<u64>),
     /// Only the Issues scope of these, as a first answer while a sync goes on.
     OnlyIssues(BTreeSet<u64>),
 }
 
 impl Renewal {
-    fn issues(&self) -> Option<&BTreeSet<u64>> {
+    fn tickets(&self) -> Option<&BTreeSet<u64>> {
         match self {
             Self::Everything => None,
-            Self::AllButOtherIssues(numbers) | Self::OnlyIssues(numbers) => Some(numbers),
+            Self::AllButDormant(numbers) | Self::OnlyIssues(numbers) => Some(numbers),
         }
     }
 
     pub fn covers(&self, target: &Target) -> bool {
-        match target {
-            Target::Issue { number } => self.issues().is_none_or(|it| it.contains(number)),
+        match (target, self) {
+            (Target::Issue { number }, _)
+            | (Target::Thread { number, .. }, Self::AllButDormant(_)) => {
+                self.tickets().is_none_or(|it| it.contains(number))
+            }
             _ => !matches!(self, Self::OnlyIssues(_)),
         }
     }
@@ -108,11 +111,13 @@ fn is_said_by_status(item: &Item, snapshot: &Snapshot) -> bool {
 
 /// What `scan` gives, less what would only repeat a row's status, and the rows that only the console has a use for.
 ///
-/// `is_approved` tells by an item's id whether the operator has approved something for it.
+/// `decided` are the issues on which the operator has a decision, and `is_approved` tells by an item's id whether
+/// they have approved something for it.
 pub fn for_console(
     snapshot: &Snapshot,
     renewal: &Renewal,
-    is_approved: impl Fn(&str) -> bool + Sync,
+    decided: &BTreeSet<u64>,
+    is_approved: impl Fn(&str) -> bool,
 ) -> Vec<Item> {
     let is_of_use = |item: &Item| {
         let has_no_guess =
@@ -122,9 +127,9 @@ pub fn for_console(
     };
     let mut statuses = Statuses::of(snapshot);
     statuses.wanted = Wanted {
-        issues: renewal.issues(),
+        tickets: renewal.tickets(),
         unused_routes: false,
-        item: &is_of_use,
+        in_full: Some(decided),
     };
     let scopes = match renewal {
         Renewal::OnlyIssues(_) => vec![Scope::Issues],
@@ -133,19 +138,19 @@ pub fn for_console(
     let mut items = findings(&statuses, &scopes);
     items.extend(issues::closed::to_be_found(&statuses));
     if scopes.contains(&Scope::Pulls) {
-        add_rows_of_pulls(&mut items, snapshot, &is_approved);
+        add_rows_of_pulls(&mut items, &statuses, &is_approved);
     }
-    items.retain(|item| renewal.covers(&item.subject.target));
-    items.shrink_to_fit();
+    items.retain(|item| renewal.covers(&item.subject.target) && is_of_use(item));
     finish(items, &statuses)
 }
 
 fn add_rows_of_pulls(
     items: &mut Vec<Item>,
-    snapshot: &Snapshot,
+    statuses: &Statuses,
     is_approved: impl Fn(&str) -> bool,
 ) {
-    items.extend(threads::resolved(snapshot));
+    let snapshot = statuses.snapshot;
+    items.extend(threads::resolved(statuses));
     // A pull request's status says all that these do. They stay only to hold what was chosen or staged on them.
     items.retain(|item| {
         item.kind != Kind::Pr
@@ -169,13 +174,10 @@ fn findings(statuses: &Statuses, scopes: &[Scope]) -> Vec<Item> {
         .filter(|(own_scopes, _)| own_scopes.iter().any(|scope| scopes.contains(scope)))
         .map(|(_, scan)| scan(statuses))
         .collect();
-    let mut items = Vec::with_capacity(found.iter().map(Vec::len).sum());
-    for some in found {
-        items.par_extend(some);
-    }
+    let mut items = Vec::from_iter(found.into_iter().flatten());
     yield_to_better_endings(&mut items);
     pulls::yield_to_closes(&mut items);
-    for item in &mut items {
+    items.par_iter_mut().for_each(|item| {
         if scopes.contains(&Scope::Issues) && is_said_by_status(item, snapshot) {
             item.urgency = Urgency::None;
         }
@@ -183,7 +185,7 @@ fn findings(statuses: &Statuses, scopes: &[Scope]) -> Vec<Item> {
         item.details.staged = !snapshot.pending_review.is_empty()
             && item.needs_review()
             && snapshot.pending_review.contains(&item.review_key());
-    }
+    });
     for (scope, why) in &snapshot.unread {
         if scopes.contains(scope) {
             items.push(unread(*scope, why, snapshot));
@@ -262,7 +264,7 @@ fn yield_to_better_endings(items: &mut [Item]) {
         item.action = Action::Keep;
         item.batch = false;
         item.recommended = None;
-        item.note = Some(note.to_owned());
+        item.note = Some(note.into());
         item.urgency = Urgency::Info;
     }
 }

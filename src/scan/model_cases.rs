@@ -125,12 +125,12 @@ fn overlaps<'a>(
     let case = |issue: &&Ticket| {
         let insight = &insights[&issue.number];
         let original = statements::original(issue, &statuses.maintainers).map(|it| it.number);
-        let nearest = insight.similar.first().map(|it| it.number);
+        let nearest = insight.similar.first().map(|it| it.number());
         let was_its_own = issue.state == State::Closed(Some(CloseReason::Completed));
         let other = snapshot.ticket(original.or(nearest.filter(|_| was_its_own))?)?;
         let said = insight
             .repeats
-            .or(leads.original(issue, insight).map(|it| it.number));
+            .or(leads.original(issue, insight).map(|it| it.number()));
         let was_duplicate = original.is_some();
         let question = OverlapQuestion::new(&Record::of_issue(issue), &Record::of_issue(other));
         let case = PastCase {

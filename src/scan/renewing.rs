@@ -1,7 +1,7 @@
-//! Which issues must be scanned again, given the scan that the console shows.
+//! Which issues and threads must be scanned again, given the scan that the console shows.
 //!
-//! Most issues of a large repository are *dormant*: folded away, with nothing to decide. They are the only rows that
-//! are ever kept, and only while nothing that they rest on has changed.
+//! Most issues of a large repository are *dormant*: folded away, with nothing to decide. So are the threads of a pull
+//! request on which nothing happens. Only such rows are ever kept, and only while nothing that they rest on has changed.
 
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
@@ -10,9 +10,9 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 
 use super::Renewal;
-use crate::conventions::routing;
+use crate::conventions::{follow_ups, routing};
 use crate::learn::Roles;
-use crate::model::{Item, Kind, Snapshot, Urgency};
+use crate::model::{Item, Kind, Snapshot, Target, Urgency};
 use crate::status::{Maintainers, statements};
 
 /// Time alone wakes issues too.
@@ -25,7 +25,7 @@ pub struct ShownScan {
     all_scanned_at: Timestamp,
 }
 
-/// A fingerprint of what every issue's items rest on.
+/// A fingerprint of what the items of every issue and thread rest on.
 fn premises(snapshot: &Snapshot) -> u64 {
     let repository = snapshot.repository.as_ref().map(|it| {
         let standing = (&it.viewer, it.permission, it.archived, it.has_issues);
@@ -60,7 +60,23 @@ fn premises(snapshot: &Snapshot) -> u64 {
     ))
 }
 
-fn is_awake(item: &Item) -> bool {
+/// For all that a thread's items rest on beside those premises and its own pull request.
+fn pulls_with_woken_threads(before: &Snapshot, now: &Snapshot) -> Vec<u64> {
+    let rulings = |it: &Snapshot| format!("{:?}", (&it.policies, &it.opinions.by_key));
+    let has_new_rulings = rulings(before) != rulings(now);
+    let (old_bundles, bundles) = (follow_ups::bundles(before), follow_ups::bundles(now));
+    let woken = now.pulls().filter(|(ticket, pull)| {
+        let mut keys = pull.threads.iter().map(|it| pull.history_key(it));
+        has_new_rulings
+            || !pull.planning_files.is_empty()
+            || old_bundles.contains_key(&ticket.number)
+            || bundles.contains_key(&ticket.number)
+            || keys.any(|key| before.line_history.get(&key) != now.line_history.get(&key))
+    });
+    woken.map(|(ticket, _)| ticket.number).collect()
+}
+
+fn is_of_awake_issue(item: &Item) -> bool {
     let rests_on_its_issue_alone = matches!(
         item.kind,
         Kind::Status
@@ -71,11 +87,12 @@ fn is_awake(item: &Item) -> bool {
             | Kind::MaybeDuplicate
             | Kind::MaybeFixed
     );
-    item.urgency > Urgency::None
+    let is_awake = item.urgency > Urgency::None
         || !rests_on_its_issue_alone
         || item
             .issue_status()
-            .is_some_and(|it| it.duplicate_of.is_some())
+            .is_some_and(|it| it.duplicate_of.is_some());
+    is_awake && matches!(item.subject.target, Target::Issue { .. })
 }
 
 /// The tickets that one snapshot has and the other has not, or has from another reading.
@@ -118,22 +135,23 @@ impl ShownScan {
             let insight = now.insight(issue.number);
             let likest = insight.and_then(|it| it.similar.first());
             let repeated = insight.and_then(|it| it.repeats);
-            let mut related = likest.map(|it| it.number).into_iter().chain(repeated);
+            let mut related = likest.map(|it| it.number()).into_iter().chain(repeated);
             if insight != before.insight(issue.number) || related.any(|it| changed.contains(&it)) {
                 numbers.insert(issue.number);
             }
         }
-        Renewal::AllButOtherIssues(numbers)
+        numbers.extend(pulls_with_woken_threads(before, now));
+        Renewal::AllButDormant(numbers)
     }
 
-    /// After a scan of at least all that is no dormant issue.
+    /// After a scan of at least all that is not dormant.
     pub fn after(
         earlier: Option<&Self>,
         renewal: &Renewal,
         snapshot: Arc<Snapshot>,
         items: &[Item],
     ) -> Self {
-        let awake = items.iter().filter(|item| is_awake(item));
+        let awake = items.iter().filter(|item| is_of_awake_issue(item));
         let kept = earlier.filter(|_| !matches!(renewal, Renewal::Everything));
         Self {
             awake: awake
@@ -142,5 +160,74 @@ impl ShownScan {
             all_scanned_at: kept.map_or(snapshot.now, |it| it.all_scanned_at),
             snapshot,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::model::{LineHistory, Policy, Pull, RequestKind, Thread, Ticket, markers};
+    use crate::testing::{issue, person, snapshot_of};
+
+    fn pull(number: u64) -> Ticket {
+        let thread = Thread {
+            id: format!("thread-{number}"),
+            ..Thread::default()
+        };
+        let pull = Pull {
+            threads: vec![thread],
+            ..Pull::default()
+        };
+        Ticket {
+            number,
+            pull: Some(pull.into()),
+            ..issue("Change", "")
+        }
+    }
+
+    #[test]
+    fn threads_wake_for_evidence_a_policy_or_a_follow_up_that_came_without_a_change_to_them() {
+        let before = snapshot_of([pull(1), pull(2)], json!({}));
+        let woken = |now: Snapshot| pulls_with_woken_threads(&before, &now);
+        assert!(woken(before.clone()).is_empty());
+
+        let (_, second) = before.pulls().last().unwrap();
+        let traced = (
+            second.history_key(&second.threads[0]),
+            LineHistory::Unchanged,
+        );
+        let line_history = Arc::new([traced].into());
+        assert_eq!(
+            woken(Snapshot {
+                line_history,
+                ..before.clone()
+            }),
+            [2]
+        );
+
+        let policies = Arc::new([("main".to_owned(), Policy::default())].into());
+        assert_eq!(
+            woken(Snapshot {
+                policies,
+                ..before.clone()
+            }),
+            [1, 2]
+        );
+
+        let identity = [
+            markers::fingerprint(&follow_ups::fingerprint(1, RequestKind::Bug)),
+            markers::follow_up("thread-1"),
+        ];
+        let follow_up = Ticket {
+            number: 3,
+            author: person("mira", "MEMBER"),
+            ..issue("Follow-up", &identity.join("\n"))
+        };
+        assert_eq!(
+            woken(snapshot_of([pull(1), pull(2), follow_up], json!({}))),
+            [1]
+        );
     }
 }

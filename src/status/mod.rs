@@ -11,10 +11,11 @@ pub mod thread;
 
 pub use people::{Maintainers, writers};
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use crate::model::{
     Basis, Finding, IssueStatus, Item, PullStatus, Snapshot, SubjectStatus, Target, Thread,
@@ -26,35 +27,44 @@ pub struct Statuses<'a> {
     pub snapshot: &'a Snapshot,
     pub maintainers: Maintainers<'a>,
     /// By issue: the open pull requests that say they fix it.
-    open_fixes: HashMap<u64, Vec<u64>>,
+    open_fixes: FxHashMap<u64, Vec<u64>>,
     /// The open pull requests from the repository's own branches, by branch.
-    own_heads: HashMap<&'a str, u64>,
-    issues: HashMap<u64, OnceLock<Arc<IssueStatus>>>,
-    pulls: HashMap<u64, OnceLock<Arc<PullStatus>>>,
-    threads: HashMap<(u64, &'a str), OnceLock<Arc<ThreadStatus>>>,
-    bases: HashMap<u64, OnceLock<Basis>>,
+    own_heads: FxHashMap<&'a str, u64>,
+    issues: FxHashMap<u64, OnceLock<Arc<IssueStatus>>>,
+    pulls: FxHashMap<u64, OnceLock<Arc<PullStatus>>>,
+    threads: FxHashMap<(u64, &'a str), OnceLock<Arc<ThreadStatus>>>,
+    bases: FxHashMap<u64, OnceLock<Basis>>,
     pub wanted: Wanted<'a>,
 }
 
 /// What a scan is to find. Rules that go through every issue leave out the rest early, to save time and memory.
 #[derive(Clone, Copy)]
 pub struct Wanted<'a> {
-    /// `None` for all.
-    pub issues: Option<&'a BTreeSet<u64>>,
+    /// Issues, and pull requests whose threads are wanted. `None` for all.
+    pub tickets: Option<&'a BTreeSet<u64>>,
     /// Where routing is off, only scripts have a use for routes, and working them out is slow.
     pub unused_routes: bool,
-    pub item: &'a (dyn Fn(&Item) -> bool + Sync),
+    /// The issues for which even the items are wanted that add nothing to their status. `None` for all.
+    pub in_full: Option<&'a BTreeSet<u64>>,
 }
 
 impl Wanted<'_> {
     pub const ALL: Self = Self {
-        issues: None,
+        tickets: None,
         unused_routes: true,
-        item: &|_| true,
+        in_full: None,
     };
 
     pub fn includes(&self, ticket: &Ticket) -> bool {
-        ticket.pull.is_some() || self.issues.is_none_or(|it| it.contains(&ticket.number))
+        ticket.pull.is_some() || self.names(ticket)
+    }
+
+    pub fn is_in_full(&self, issue: &Ticket) -> bool {
+        self.in_full.is_none_or(|it| it.contains(&issue.number))
+    }
+
+    pub fn names(&self, ticket: &Ticket) -> bool {
+        self.tickets.is_none_or(|it| it.contains(&ticket.number))
     }
 }
 
@@ -68,8 +78,8 @@ fn once<T>(slot: Option<&OnceLock<Arc<T>>>, work_out: impl FnOnce() -> T) -> Arc
 
 impl<'a> Statuses<'a> {
     pub fn of(snapshot: &'a Snapshot) -> Self {
-        let mut threads = HashMap::new();
-        let mut open_fixes = HashMap::<u64, Vec<u64>>::new();
+        let mut threads = FxHashMap::default();
+        let mut open_fixes = FxHashMap::<u64, Vec<u64>>::default();
         let fixes_of = |pull: &'a Ticket| {
             let text = format!("{}\n\n{}", pull.title, pull.body);
             (pull, statements::fixed_issues(&text, &snapshot.repo))

@@ -117,7 +117,7 @@ fn latest<T>(
     let statement_in = |comment: &Comment| {
         let all = stated(&comment.body, lead).into_iter();
         all.filter(Phrase::is_about_this_issue)
-            .find_map(|it| Some((object(&it)?, remark(comment, &it.sentence))))
+            .find_map(|it| Some((object(&it)?, remark(issue, comment, &it.sentence))))
     };
     let mut theirs = issue
         .comments

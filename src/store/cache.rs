@@ -12,15 +12,15 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::cache_file::{self, DamagedRow, FoundAs, TABLES};
+use super::cache_rows::{self, Checksum, checked, decode, encode};
 use super::layout::layout_of;
 use crate::model::Ticket;
 use crate::text::digest;
 
 /// A change to a cached type gives the file a new name by itself. Raise this when only a value's meaning changes.
-const MEANING: &str = "1";
+const MEANING: &str = "2";
 /// Rows are decoded so many at a time, so that the cache is never in memory twice.
 const DECODED_AT_ONCE: usize = 400;
-const PUT_FACT: &str = "REPLACE INTO facts VALUES (?, ?)";
 
 /// A value that the cache holds one of.
 pub trait Fact: Serialize + DeserializeOwned + Default {
@@ -59,7 +59,7 @@ pub struct Cache {
 
 /// What was last handed out of a fact.
 struct SharedFact {
-    checksum: Option<Vec<u8>>,
+    checksum: Option<Checksum>,
     part: Arc<dyn Any + Send + Sync>,
 }
 
@@ -142,10 +142,10 @@ impl Cache {
     pub fn verify(&self) -> Result<()> {
         self.tickets()?;
         self.with(|state| {
-            let mut select = state.connection.prepare("SELECT value FROM facts")?;
-            let mut rows = select.query([])?;
-            while let Some(row) = rows.next()? {
-                checked(row.get_ref(0)?.as_bytes()?)?;
+            for name in &self.known_facts {
+                if let Some(row) = cache_rows::read_fact(&state.connection, name)? {
+                    checked(&row)?;
+                }
             }
             Ok(())
         })
@@ -163,25 +163,17 @@ impl Cache {
     pub fn get<F: Fact>(&self) -> Result<F> {
         let name = self.name_of::<F>();
         self.with(|state| {
-            let found = state
-                .connection
-                .prepare_cached("SELECT value FROM facts WHERE name = ?")?
-                .query_row([name], |row| Ok(decode(row.get_ref(0)?.as_bytes()?)))
-                .optional()?;
-            Ok(found.transpose()?.unwrap_or_default())
+            let row = cache_rows::read_fact(&state.connection, name)?;
+            Ok(row.map(|row| decode(&row)).transpose()?.unwrap_or_default())
         })
     }
 
     pub fn put<F: Fact>(&self, fact: &F) -> Result<()> {
-        let row = params![self.name_of::<F>(), encode(fact)?];
-        self.execute(PUT_FACT, row)
+        self.put_row(self.name_of::<F>(), &encode(fact)?)
     }
 
-    fn execute(&self, sql: &str, values: impl rusqlite::Params + Copy) -> Result<()> {
-        self.with(|state| {
-            state.connection.execute(sql, values)?;
-            Ok(())
-        })
+    fn put_row(&self, name: &str, row: &[u8]) -> Result<()> {
+        self.with(|state| cache_rows::write_fact(&mut state.connection, name, row))
     }
 
     /// A model's answer, by a digest of its question.
@@ -192,7 +184,8 @@ impl Cache {
     }
 
     pub fn keep_answer(&self, key: &str, text: &str) -> Result<()> {
-        self.execute("REPLACE INTO answers VALUES (?, ?)", [key, text])
+        let sql = "REPLACE INTO answers VALUES (?, ?)";
+        self.with(|state| Ok(state.connection.execute(sql, [key, text]).map(drop)?))
     }
 
     pub fn tickets(&self) -> Result<Tickets> {
@@ -243,9 +236,9 @@ impl Cache {
         part_of: fn(F) -> T,
     ) -> Result<()> {
         let row = encode(&fact)?;
-        self.execute(PUT_FACT, params![self.name_of::<F>(), row])?;
+        self.put_row(self.name_of::<F>(), &row)?;
         let kept = SharedFact {
-            checksum: row.last_chunk::<4>().map(Vec::from),
+            checksum: row.first_chunk().copied(),
             part: Arc::new(part_of(fact)),
         };
         self.shared
@@ -256,15 +249,9 @@ impl Cache {
     }
 
     /// Tells whether a fact has changed, without reading it.
-    pub fn checksum<F: Fact>(&self) -> Result<Option<Vec<u8>>> {
+    pub fn checksum<F: Fact>(&self) -> Result<Option<Checksum>> {
         let name = self.name_of::<F>();
-        let sql = "SELECT substr(value, -4) FROM facts WHERE name = ?";
-        self.with(|state| {
-            Ok(state
-                .connection
-                .query_row(sql, [name], |row| row.get(0))
-                .optional()?)
-        })
+        self.with(|state| cache_rows::checksum_of_fact(&state.connection, name))
     }
 
     pub fn ticket(&self, number: u64) -> Result<Option<Arc<Ticket>>> {
@@ -339,25 +326,6 @@ fn file_name(facts: &[FactLayout]) -> String {
     format!("cache-{}.sqlite", &digest(parts)[..12])
 }
 
-/// With a checksum at its end, since a changed byte would mostly decode, to a wrong value.
-fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
-    // A fact can be many megabytes, and a growing buffer would take three times that.
-    let size = postcard::serialize_with_flavor(value, postcard::ser_flavors::Size::default())?;
-    let mut bytes = postcard::to_extend(value, Vec::with_capacity(size + size_of::<u32>()))?;
-    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-    Ok(bytes)
-}
-
-fn checked(row: &[u8]) -> Result<&[u8], DamagedRow> {
-    let (bytes, checksum) = row.split_last_chunk().ok_or(DamagedRow)?;
-    let is_sound = crc32fast::hash(bytes).to_le_bytes() == *checksum;
-    is_sound.then_some(bytes).ok_or(DamagedRow)
-}
-
-fn decode<T: DeserializeOwned>(row: &[u8]) -> Result<T, DamagedRow> {
-    postcard::from_bytes(checked(row)?).or(Err(DamagedRow))
-}
-
 fn read_tickets(connection: &Connection) -> Result<Tickets> {
     let mut select = connection.prepare("SELECT value FROM tickets")?;
     let mut rows = select.query_map([], |row| row.get(0))?.fuse();
@@ -415,6 +383,18 @@ mod tests {
         assert_eq!((same.open, same.closed), (1, 2));
         let changed: After = open(FactLayout::of::<After>()).get().unwrap();
         assert_eq!((changed.open, changed.closed), (0, 0));
+    }
+
+    #[test]
+    fn a_fact_is_written_only_when_it_has_changed() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::open(folder.path(), &[FactLayout::of::<Before>()]).unwrap();
+        let writes_after = |open| {
+            cache.put(&Before { open, closed: 2 }).unwrap();
+            assert_eq!(cache.get::<Before>().unwrap().open, open);
+            cache.state.lock().unwrap().connection.total_changes()
+        };
+        assert_eq!([1, 1, 3, 1].map(writes_after), [1, 1, 2, 3]);
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 mod cache;
 mod cache_file;
+mod cache_rows;
 mod journal;
 mod layout;
 mod lock;
@@ -36,6 +37,7 @@ fn create_private(folder: &Path) -> Result<()> {
 struct Tuning {
     synchronous: &'static str,
     page_bytes: u32,
+    pages_in_memory: u32,
 }
 
 impl Tuning {
@@ -43,11 +45,13 @@ impl Tuning {
     const DURABLE: Self = Self {
         synchronous: "FULL",
         page_bytes: 4096,
+        pages_in_memory: 500,
     };
     /// Large rows that are read all at once, and can be had again.
     const BULK: Self = Self {
         synchronous: "NORMAL",
         page_bytes: 16_384,
+        pages_in_memory: 16,
     };
 }
 
@@ -67,6 +71,7 @@ fn open(
     connection.pragma_update(None, "page_size", tuning.page_bytes)?;
     connection.pragma_update(None, "journal_mode", "WAL")?;
     connection.pragma_update(None, "synchronous", tuning.synchronous)?;
+    connection.pragma_update(None, "cache_size", tuning.pages_in_memory)?;
     prepare(&mut connection)?;
     Ok(connection)
 }

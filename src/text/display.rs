@@ -40,8 +40,7 @@ pub fn without_hazards(text: &str) -> Cow<'_, str> {
 }
 
 fn is_printable_ascii(text: &str) -> bool {
-    text.bytes()
-        .all(|byte| byte == b' ' || byte.is_ascii_graphic())
+    text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
 }
 
 pub fn one_line(text: &str) -> String {

@@ -6,7 +6,10 @@ use super::{one_line, regex};
 
 /// What the author says in their own voice: code fences and block quotes are blanked, lines keep their place.
 pub fn prose(body: &str) -> String {
-    let body = body.replace("\r\n", "\n");
+    let body = match body.contains('\r') {
+        true => body.replace("\r\n", "\n"),
+        false => body.to_owned(),
+    };
     // Parsing is slow, and most texts have neither.
     if !regex!(r"(?mR)```|~~~|^[ \t0-9.)*+-]*>").is_match(&body) {
         return body;

@@ -1,6 +1,6 @@
 //! Regular expressions, compiled on first use.
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 /// Spaces, punctuation, symbols and emoji. Every other character counts as part of a word.
 const BETWEEN_WORDS: &str = r"\x00-\x2F\x3A-\x40\x5B-\x5E\x60\x7B-\xB4\xB6-\xBF\x{2000}-\x{20FF}\x{2190}-\x{2BFF}\x{3000}-\x{303F}\x{FE00}-\x{FF0F}\x{FF1A}-\x{FF20}\x{1F000}-\x{1FFFF}";
@@ -27,7 +27,14 @@ macro_rules! phrase {
 pub(crate) use phrase;
 
 pub fn with_rough_classes(pattern: &str) -> Regex {
-    let rough = pattern
+    // Neither class has a letter without its other case, and folding the case of so many is slow.
+    let unfolded = |found: &Captures| match &found[0] {
+        class if class.to_lowercase().contains(r"\w") => format!("(?-i:{class})"),
+        other => other.to_owned(),
+    };
+    let escape_or_class = regex!(r"\\.|\[(?:\\.|[^\]\\])*\]");
+    let rough = escape_or_class
+        .replace_all(pattern, unfolded)
         .replace(r"\b", r"(?-u:\b)")
         .replace(r"\d", "[0-9]")
         .replace(r"\w", &format!("[^{BETWEEN_WORDS}]"))
@@ -43,6 +50,7 @@ mod tests {
             assert!(phrase!(r"(?i)^\w+$").is_match(word), "{word}");
             assert!(!phrase!(r"(?i)\W").is_match(word), "{word}");
         }
+        assert!(phrase!(r"(?i)^\[\w+\] a[\w-]+$").is_match("[Öl] AB-c"));
         assert!(phrase!(r"^\W+$").is_match("… — «!» 。？ 👍🏽 ❤️ ✅\n"));
     }
 }

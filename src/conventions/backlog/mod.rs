@@ -17,8 +17,8 @@ pub use parked::parked_at;
 
 use crate::conventions::records::{Record, Stage, body, file};
 use crate::model::{
-    AbsorbEdit, Action, Backend, Case, Content, Finding, Item, Kind, LoggedCommit, Opinion,
-    Snapshot, Target, Urgency, is_tidy_commit,
+    AbsorbEdit, Action, Backend, Case, Content, Finding, Item, ItemFields, Kind, LoggedCommit,
+    Opinion, Snapshot, Target, Urgency, is_tidy_commit,
 };
 use crate::status::Statuses;
 use crate::text::digest;
@@ -141,10 +141,7 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
         };
         let flags = taxonomy.then(|| flags::of(record, snapshot));
         let all = by_stage.into_iter().chain(flags.into_iter().flatten());
-        Vec::from_iter(
-            all.map(|it| statuses.finish(it))
-                .filter(statuses.wanted.item),
-        )
+        Vec::from_iter(all.map(|it| statuses.finish(it)))
     };
     let judged = records.par_iter().filter(is_wanted).filter(is_sound);
     let mut items: Vec<Item> = judged.flat_map_iter(items_of).collect();
@@ -238,7 +235,7 @@ pub fn model_draft(subject: &Target, into: u64, snapshot: &Snapshot) -> Option<A
     })
 }
 
-pub fn take_draft(item: &mut Item, snapshot: &Snapshot) {
+pub fn take_draft(item: &mut ItemFields, snapshot: &Snapshot) {
     if let Action::Absorb { into, edit } = &mut item.action {
         *edit = model_draft(&item.subject.target, *into, snapshot);
         item.model |= edit.is_some();

@@ -84,6 +84,11 @@ impl Backlog<'_> {
         let may_close = settings.closes_stale()
             && !record.facets.is_old_style
             && !terms.as_ref().is_some_and(StaleTerms::is_never_closed);
+        let is_said_by_status = !has_taxonomy
+            && !settings.closes_stale()
+            && record
+                .issue
+                .is_some_and(|it| !self.statuses.wanted.is_in_full(it));
         Some(match worth {
             Some(worth) if has_taxonomy => {
                 stale(&format!(" It is {worth}.")).recommend(Action::Promote, Urgency::Medium)
@@ -122,6 +127,7 @@ impl Backlog<'_> {
                 .evidence(waits)
                 .unless_in_doubt(doubt)
             }
+            _ if is_said_by_status => return None,
             _ => stale("")
                 .facts(facts(Age::Stale, true))
                 .flag("stale", Urgency::Info),
@@ -159,7 +165,7 @@ impl Backlog<'_> {
         let snapshot = self.snapshot;
         let status = self.statuses.issue(issue);
         if status.never_stale.is_some() {
-            return status.never_stale.clone();
+            return status.never_stale.as_deref().map(str::to_owned);
         }
         if matches!(status.state, IssueState::Warned) {
             return Some("its reporter has been nudged".to_owned());

@@ -98,7 +98,7 @@ impl Backlog<'_> {
         let mut comments = record.issue.iter().flat_map(|issue| &issue.comments);
         let last_word = comments
             .rfind(|it| it.is_a_persons_word() && self.statuses.maintainers.include(&it.author))
-            .map(|it| (it.body.as_str(), Some(&it.url)));
+            .map(|it| (it.body.as_str(), Some(it)));
         let own = record
             .is_trusted(self.snapshot)
             .then_some((&*record.body, None));
@@ -114,12 +114,15 @@ impl Backlog<'_> {
         let has_milestone = |text: &str| milestones.clone().any(|it| text.contains(&it.title));
         let texts = last_word.into_iter().chain(own);
         let mut texts = texts.filter(|(text, _)| may_name_it.is_match(text) || has_milestone(text));
-        texts.find_map(|(text, url)| {
+        texts.find_map(|(text, comment)| {
             sentences(&own_words(text)).find_map(|sentence| {
                 let deferral = self.deferral_until(awaited_in(sentence)?, record)?;
                 let evidence = Evidence {
                     text: format!("\"{}\"", fit(sentence, 200)),
-                    url: url.cloned(),
+                    url: record
+                        .issue
+                        .zip(comment)
+                        .map(|(issue, it)| issue.url_of(it)),
                 };
                 Some((deferral, evidence))
             })

@@ -42,7 +42,7 @@ fn item(ticket: &Ticket, feedback: &Feedback, snapshot: &Snapshot) -> Item {
     );
     let finding = Finding::new(Kind::Planning, target, &ticket.title, reason)
         .keyed(&comment.id)
-        .within(ticket, &comment.url)
+        .within(ticket, ticket.url_of(comment))
         .pane(Pane::Threads)
         .active_at(comment.created_at)
         .by_model(by_model.is_some())
@@ -57,7 +57,7 @@ fn item(ticket: &Ticket, feedback: &Feedback, snapshot: &Snapshot) -> Item {
                 comment.author.name(),
                 fit(&redacted(&comment.body), 300)
             ),
-            &comment.url,
+            ticket.url_of(comment),
         )])
         .facts(Facts::Planning(Box::new(PlanningFacts {
             comment_id: comment.id.to_string(),

@@ -92,11 +92,10 @@ impl<'a> Record<'a> {
     pub fn all(snapshot: &'a Snapshot) -> Vec<Self> {
         match snapshot.backend() {
             Backend::LocalFiles => Self::files(snapshot),
-            Backend::GithubIssues => snapshot
-                .tickets
-                .values()
-                .filter(|ticket| ticket.pull.is_none())
-                .map(|issue| Self::of_issue(issue))
+            // A list of known length takes half the room of one that grows.
+            Backend::GithubIssues => Vec::from_iter(snapshot.issues())
+                .into_iter()
+                .map(Self::of_issue)
                 .collect(),
         }
     }

@@ -132,7 +132,7 @@ pub fn assess(issue: &Ticket, snapshot: &Snapshot) -> Assessment {
                 "Classification of {}",
                 fresh.comment.created_at.strftime("%F")
             ),
-            &fresh.comment.url,
+            issue.url_of(fresh.comment),
         )];
         return Assessment {
             evidence,

@@ -152,7 +152,7 @@ fn the_veto_knows_the_sense_of_a_word_and_is_named() {
 fn labels_decide_unless_a_marker_does() {
     let plain = item(&labelled(issue("Slow", ""), &["Multi-Task"]));
     assert_eq!(
-        (plain.action, plain.confidence),
+        (plain.action.clone(), plain.confidence),
         (Action::route(Route::C), Confidence::High)
     );
     for conflicting in [
@@ -161,7 +161,7 @@ fn labels_decide_unless_a_marker_does() {
     ] {
         let found = item(&conflicting);
         assert_eq!(
-            (found.action, found.confidence, found.batch),
+            (found.action.clone(), found.confidence, found.batch),
             (Action::route(Route::A), Confidence::Low, false)
         );
         assert!(found.reason.contains("conflict"));
@@ -189,7 +189,7 @@ fn outsiders_are_held_and_their_comments_unread() {
     };
     assert_eq!(
         (
-            item(&held).action,
+            item(&held).action.clone(),
             item(&held).details.json()["path"].is_null()
         ),
         (Action::Keep, true)
@@ -198,6 +198,7 @@ fn outsiders_are_held_and_their_comments_unread() {
         scan(&Statuses::of(&snapshot_of([issue.clone()], settings)))
             .remove(0)
             .action
+            .clone()
     };
     assert_eq!(
         action(
@@ -241,7 +242,7 @@ fn a_classification_holds_until_its_input_changes() {
     let lost_its_label = item(&labelled(done.clone(), &[]));
     assert_eq!(
         (
-            lost_its_label.action,
+            lost_its_label.action.clone(),
             &lost_its_label.details.json()["source"]
         ),
         (Action::route(Route::D), &json!("cached"))
@@ -299,7 +300,7 @@ fn a_persons_choice_wins_and_needs_no_write() {
     };
     for found in [item(&swapped), item(&chosen)] {
         assert_eq!(
-            (found.action, &found.details.json()["path"]),
+            (found.action.clone(), &found.details.json()["path"]),
             (Action::Keep, &json!("C"))
         );
     }
@@ -310,7 +311,7 @@ fn routing_is_on_only_where_the_convention_is_the_repositorys_own() {
     let mut snapshot = snapshot_of([issue("Trivial", "")], json!({}));
     let off = scan(&Statuses::of(&snapshot)).remove(0);
     assert_eq!(
-        (off.action, off.urgency, &off.details.json()["path"]),
+        (off.action.clone(), off.urgency, &off.details.json()["path"]),
         (Action::Keep, Urgency::None, &json!("D"))
     );
     std::sync::Arc::make_mut(snapshot.repository.as_mut().unwrap()).labels =

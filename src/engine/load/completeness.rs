@@ -1,6 +1,7 @@
 //! What the cache lacks, in words. A gap that could hide an item leaves its scope unread, and any other is a warning.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -26,9 +27,9 @@ struct Holding {
 }
 
 impl Holding {
-    fn of(kind: WantedAs, snapshot: &Snapshot, lost: &LostTickets) -> Self {
+    fn of(kind: WantedAs, with_gaps: &[&Ticket], lost: &LostTickets) -> Self {
         let mut by_gap: BTreeMap<&Gap, BTreeSet<u64>> = BTreeMap::new();
-        for ticket in snapshot.tickets.values() {
+        for ticket in with_gaps {
             for gap in ticket.gaps.iter().filter(|_| WantedAs::of(ticket) == kind) {
                 by_gap.entry(gap).or_default().insert(ticket.number);
             }
@@ -71,18 +72,20 @@ impl Loader<'_> {
     ) -> Result<()> {
         let cache = self.cache;
         let lost = cache.get::<LostTickets>()?;
+        let tickets = snapshot.tickets.values().map(Arc::as_ref);
+        let with_gaps = Vec::from_iter(tickets.filter(|it| !it.gaps.is_empty()));
         let IssueProgress {
             shortfall,
             synced_at,
             ..
         } = cache.get()?;
         let issues =
-            Holding::of(WantedAs::Issue, snapshot, &lost).listed("issue", shortfall, synced_at);
+            Holding::of(WantedAs::Issue, &with_gaps, &lost).listed("issue", shortfall, synced_at);
         let PullProgress {
             shortfall,
             synced_at,
         } = cache.get()?;
-        let pulls = Holding::of(WantedAs::Pull, snapshot, &lost).listed(
+        let pulls = Holding::of(WantedAs::Pull, &with_gaps, &lost).listed(
             "pull request",
             shortfall,
             synced_at,
@@ -96,7 +99,7 @@ impl Loader<'_> {
         };
 
         let closed = cache.get::<ClosedIssues>()?;
-        let mut holes_in_history = Holding::of(WantedAs::Background, snapshot, &lost).holes;
+        let mut holes_in_history = Holding::of(WantedAs::Background, &with_gaps, &lost).holes;
         let failure = closed.failure.as_ref();
         holes_in_history.extend(failure.map(|gap| format!("Among the closed issues, {gap}.")));
         let has_issues = snapshot.repository.as_ref().is_none_or(|it| it.has_issues);

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::Loader;
+use super::{Loader, shared};
 use crate::auto::digest::has_marker;
 use crate::engine::console::SITTING_END;
 use crate::model::{Choice, Item, SavedDecision, Scope, SittingNotes, Snapshot, Stance, Ticket};
-use crate::scan::helpings::{issue_number, ration};
+use crate::scan::helpings::{decided_issues, issue_number, ration};
 use crate::scan::renewing::{ShownScan, changed_tickets};
 use crate::scan::{Renewal, Scan};
 
@@ -32,7 +32,12 @@ fn console_items(
             .get(id)
             .is_some_and(|it| matches!(it.choice, Choice::Approve { .. } | Choice::Lapsed { .. }))
     };
-    crate::scan::for_console(snapshot, renewal, is_approved)
+    crate::scan::for_console(
+        snapshot,
+        renewal,
+        &decided_issues(saved, &snapshot.repo),
+        is_approved,
+    )
 }
 
 impl Loader<'_> {
@@ -65,9 +70,7 @@ impl Loader<'_> {
     pub fn for_console(&self, shown: &mut Option<ShownScan>) -> Result<ConsoleScan> {
         let snapshot = Arc::new(self.snapshot(&Scope::all())?);
         let saved = self.store.decisions()?;
-        let decided = saved
-            .keys()
-            .filter_map(|id| issue_number(id, &snapshot.repo));
+        let decided = decided_issues(&saved, &snapshot.repo).into_iter();
         let renewal = shown
             .as_ref()
             .map_or(Renewal::Everything, |it| it.renewal(&snapshot, decided));
@@ -99,7 +102,7 @@ impl Loader<'_> {
     pub fn changed_issues(&self, shown: &ShownScan) -> Result<Option<ConsoleScan>> {
         let before = &*shown.snapshot;
         let mut snapshot = Snapshot {
-            tickets: self.tickets(before)?,
+            tickets: shared::tickets(self.cache, &before.settings)?,
             ..before.clone()
         };
         let mut numbers = changed_tickets(before, &snapshot);

@@ -8,7 +8,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
-use super::Loader;
+use super::{Loader, shared};
 use crate::engine::facts::{Learned, LearnedFrom, PastPulls, PullLabelGuesses};
 use crate::learn::{Memory, PullLabelMemory};
 use crate::model::{Insights, Scope, Snapshot, Ticket};
@@ -19,13 +19,36 @@ impl Loader<'_> {
         if !self.workspace.has_github() {
             return Ok(false);
         }
-        let mut snapshot = self.contents(&[Scope::Issues])?;
-        let sources = self.sources(&snapshot)?;
+        self.learn_from(&self.contents(&[Scope::Issues])?)
+    }
+
+    /// A snapshot with all that can be learned for these scopes.
+    pub fn learned_snapshot(&self, scopes: &[Scope]) -> Result<Snapshot> {
+        let has_pulls = scopes.contains(&Scope::Pulls);
+        if !scopes.contains(&Scope::Issues) {
+            if has_pulls {
+                self.learn()?;
+            }
+            return self.snapshot(scopes);
+        }
+        let mut snapshot = self.snapshot(scopes)?;
+        if self.workspace.has_github() && self.learn_from(&snapshot)? {
+            snapshot.insights = Some(shared::insights(self.cache)?);
+            if has_pulls {
+                snapshot.label_guesses = Arc::new(self.cache.get::<PullLabelGuesses>()?.by_number);
+            }
+        }
+        Ok(snapshot)
+    }
+
+    /// From a snapshot that has the Issues scope.
+    fn learn_from(&self, snapshot: &Snapshot) -> Result<bool> {
+        let sources = self.sources(snapshot)?;
         if self.cache.get::<LearnedFrom>()?.sources == sources {
             return Ok(false);
         }
-        let (_, of_issues) = self.recall(&mut snapshot)?;
-        let of_pulls = self.learn_pull_labels(snapshot)?;
+        let (_, of_issues) = self.recall(snapshot)?;
+        let of_pulls = self.learn_pull_labels(snapshot.clone())?;
         self.cache.put(&LearnedFrom { sources })?;
         Ok(of_issues || of_pulls)
     }
@@ -53,7 +76,7 @@ impl Loader<'_> {
     }
 
     fn learn_pull_labels(&self, mut snapshot: Snapshot) -> Result<bool> {
-        snapshot.past_pulls = self.cache.shared(|it: PastPulls| it.by_number)?;
+        snapshot.past_pulls = shared::past_pulls(self.cache)?;
         let mut memory = self.cache.get::<PullLabelMemory>()?;
         let Some(by_number) = memory.update(&snapshot) else {
             return Ok(false);
@@ -65,14 +88,14 @@ impl Loader<'_> {
 
     /// For any issues, closed ones too.
     pub fn likenesses(&self, numbers: &BTreeSet<u64>) -> Result<Insights> {
-        let mut snapshot = self.contents(&[Scope::Issues])?;
-        let (memory, _) = self.recall(&mut snapshot)?;
+        let snapshot = self.contents(&[Scope::Issues])?;
+        let (memory, _) = self.recall(&snapshot)?;
         Ok(memory.likenesses(&snapshot, numbers))
     }
 
-    fn recall(&self, snapshot: &mut Snapshot) -> Result<(Memory, bool)> {
+    fn recall(&self, snapshot: &Snapshot) -> Result<(Memory, bool)> {
         let mut memory = self.cache.get::<Memory>()?;
-        let mut insights = Arc::unwrap_or_clone(snapshot.insights.take().unwrap_or_default());
+        let mut insights = snapshot.insights.as_deref().cloned().unwrap_or_default();
         let has_changed = memory.update(snapshot, &mut insights);
         if has_changed {
             // In this order, so that a crash between the two leaves work to be done again.

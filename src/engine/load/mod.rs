@@ -8,10 +8,14 @@ mod first_screen;
 mod items;
 mod learning;
 pub mod rules;
+mod shared;
 pub mod snapshot;
+pub mod warming;
 
 pub use completeness::PARTIAL_HISTORY;
 pub use items::ConsoleScan;
+
+use std::sync::Arc;
 
 use super::Options;
 use super::workspace::Workspace;
@@ -21,7 +25,7 @@ use crate::store::{Cache, Store};
 #[derive(Clone, Copy)]
 pub struct Loader<'a> {
     pub workspace: &'a Workspace,
-    pub cache: &'a Cache,
+    pub cache: &'a Arc<Cache>,
     pub options: &'a Options,
     /// The user's own settings, without what the repository sets.
     pub config: &'a Config,
@@ -31,7 +35,7 @@ pub struct Loader<'a> {
 impl<'a> Loader<'a> {
     pub fn new(
         workspace: &'a Workspace,
-        cache: &'a Cache,
+        cache: &'a Arc<Cache>,
         options: &'a Options,
         config: &'a Config,
         store: &'a Store,

@@ -5,16 +5,15 @@ use std::sync::Arc;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::Loader;
+use super::{Loader, shared};
 use crate::conventions::records::documents::Document;
 use crate::conventions::records::{Facets, Record};
 use crate::engine::facts::{
-    EndedPulls, GithubFiles, Header, Learned, LineHistories, MergedPulls, PastPulls,
-    PullLabelGuesses, Superseded, TrialMerges, Writers,
+    EndedPulls, GithubFiles, Header, MergedPulls, PullLabelGuesses, Superseded, TrialMerges,
+    Writers,
 };
 use crate::git::Git;
 use crate::model::{Backend, BranchHead, Lineage, Scope, Snapshot, Ticket};
-use crate::store::Tickets;
 
 /// The base branches of the pull requests that have a thread to judge.
 pub fn bases<'a>(pulls: impl Iterator<Item = &'a Ticket>) -> Vec<BranchHead> {
@@ -90,17 +89,7 @@ impl Loader<'_> {
 
     /// A snapshot that does not ask git which pull request is checked out. Syncing and learning need no more.
     pub fn contents(&self, scopes: &[Scope]) -> Result<Snapshot> {
-        let rules = self.rules()?;
-        let mut snapshot = Snapshot {
-            now: self.options.now(),
-            repo: self.workspace.name().into(),
-            settings: Arc::new(rules.config.settings()),
-            has_pipeline_config: rules.has_pipeline_config,
-            has_github: self.workspace.has_github(),
-            has_checkout: self.workspace.git.as_ref().is_some_and(|git| !git.is_bare),
-            warnings: [self.workspace.notices(), rules.notices].concat(),
-            ..Snapshot::default()
-        };
+        let mut snapshot = self.blank_snapshot()?;
         snapshot.sitting = self.sitting_notes(snapshot.now)?;
         snapshot.has_all_records = snapshot.backend() == Backend::LocalFiles;
         if snapshot.settings.judge.is_on() && !self.options.is_unattended {
@@ -116,6 +105,29 @@ impl Loader<'_> {
         }
         self.note_what_is_missing(&mut snapshot, scopes);
         Ok(snapshot)
+    }
+
+    /// The settings and the checkout's files, which tell a sync what to read.
+    pub fn local_part(&self) -> Result<Snapshot> {
+        let mut snapshot = self.blank_snapshot()?;
+        if let Some(git) = &self.workspace.git {
+            self.load_checkout(git, &mut snapshot, &[]);
+        }
+        Ok(snapshot)
+    }
+
+    fn blank_snapshot(&self) -> Result<Snapshot> {
+        let rules = self.rules()?;
+        Ok(Snapshot {
+            now: self.options.now(),
+            repo: self.workspace.name().into(),
+            settings: Arc::new(rules.config.settings()),
+            has_pipeline_config: rules.has_pipeline_config,
+            has_github: self.workspace.has_github(),
+            has_checkout: self.workspace.git.as_ref().is_some_and(|git| !git.is_bare),
+            warnings: [self.workspace.notices(), rules.notices].concat(),
+            ..Snapshot::default()
+        })
     }
 
     fn note_what_is_missing(&self, snapshot: &mut Snapshot, scopes: &[Scope]) {
@@ -189,21 +201,21 @@ impl Loader<'_> {
             ));
         }
         snapshot.repository = cache.get::<Header>()?.repository.map(Arc::new);
-        snapshot.tickets = self.tickets(snapshot)?;
+        snapshot.tickets = shared::tickets(cache, &snapshot.settings)?;
         if cache.rebuilds() > 0 && self.options.offline {
             snapshot.warnings.push(
                 "The cache was damaged and has been emptied; a sync fills it again.".to_owned(),
             );
         }
-        let merged = cache.get::<MergedPulls>()?;
-        snapshot.merges = Arc::new(merged.merges);
+        snapshot.merges = shared::merges(cache)?;
         if scopes.contains(&Scope::Issues) {
-            let left_out = merged
+            let left_out = cache
+                .get::<MergedPulls>()?
                 .failure
                 .map(|gap| format!("Among merged pull requests, {gap}."));
             snapshot.warnings.extend(left_out);
             snapshot.labelled_by_guess = Arc::new(self.labelled_by_guess(&snapshot.repo)?);
-            snapshot.insights = Some(cache.shared(|it: Learned| it.insights)?);
+            snapshot.insights = Some(shared::insights(cache)?);
             let files = cache.get::<GithubFiles>()?.by_path;
             snapshot.templates = Arc::new(crate::config::issue_templates(
                 &files,
@@ -214,7 +226,7 @@ impl Loader<'_> {
             self.load_for_pulls(snapshot)?;
         }
         snapshot.trial_merges = Arc::new(cache.get::<TrialMerges>()?.by_heads);
-        snapshot.line_history = cache.shared(|it: LineHistories| it.by_key)?;
+        snapshot.line_history = shared::line_histories(cache)?;
         snapshot.ended_pulls = Arc::new(cache.get::<EndedPulls>()?.by_branch);
         snapshot.superseded = Arc::new(cache.get::<Superseded>()?.by_heads);
 
@@ -241,16 +253,9 @@ impl Loader<'_> {
         self.load_completeness(snapshot, scopes)
     }
 
-    /// As the cache has them now, with their bots marked.
-    pub(super) fn tickets(&self, snapshot: &Snapshot) -> Result<Tickets> {
-        let listed = &snapshot.settings.issues.bots;
-        self.cache
-            .prepared_tickets(listed, |all| crate::status::bots::mark(all, listed))
-    }
-
     fn load_for_pulls(&self, snapshot: &mut Snapshot) -> Result<()> {
         let cache = &self.cache;
-        snapshot.past_pulls = cache.shared(|it: PastPulls| it.by_number)?;
+        snapshot.past_pulls = shared::past_pulls(cache)?;
         snapshot.label_guesses = Arc::new(cache.get::<PullLabelGuesses>()?.by_number);
         snapshot.requestable = Arc::new(cache.get()?);
         snapshot.check_notes = Arc::new(cache.get()?);

@@ -271,7 +271,7 @@ impl Runner<'_> {
         let items = crate::scan::scan(&snapshot, &scopes).into_iter();
         Ok(items
             .filter(|item| ids.contains(&item.id) && item.details.is_needed())
-            .map(|item| (item.id, item.reason))
+            .map(|item| (item.id.clone(), item.reason.clone()))
             .collect())
     }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 use super::CacheSync;
 use crate::engine::facts::LineHistories;
@@ -26,14 +27,17 @@ impl CacheSync<'_> {
             .iter()
             .filter(|ticket| !ticket.is_partial())
             .filter_map(|ticket| Some((ticket.number, ticket.pull.as_deref()?)));
-        let mut threads: Vec<_> = pulls
+        let all: Vec<_> = pulls
             .flat_map(|(number, pull)| {
                 pull.threads
                     .iter()
                     .map(move |thread| (number, pull, thread))
             })
             .collect();
-        threads.retain(|(_, pull, thread)| !thread.resolved && untraceable(pull, thread).is_none());
+        let mut threads: Vec<_> = all
+            .into_par_iter()
+            .filter(|(_, pull, thread)| !thread.resolved && untraceable(pull, thread).is_none())
+            .collect();
         if are_all {
             let live: BTreeSet<String> = threads
                 .iter()

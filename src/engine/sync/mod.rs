@@ -20,7 +20,7 @@ use anyhow::{Context, Result};
 use jiff::SignedDuration;
 
 use super::facts::{ClosedIssues, MergedPulls, WantedAs};
-use super::load::Loader;
+use super::load::{Loader, warming};
 use super::workspace::Workspace;
 use super::{Reporter, WorkUpdate};
 use crate::github::{self, Client};
@@ -161,17 +161,25 @@ impl<'a> CacheSync<'a> {
     /// With how the issues fared, which threads and pull requests can do without.
     async fn open_items(&self, scopes: &[Scope]) -> Result<(Needs, Result<()>)> {
         let wanted = |any: &[Scope]| any.iter().any(|scope| scopes.contains(scope));
-        let needs = tokio::sync::OnceCell::new();
+        let local = tokio::sync::OnceCell::new();
         let needs = async || {
-            let learn = async || {
+            let read = async || {
                 self.settings_files().await?;
-                anyhow::Ok(Needs::of(scopes, &self.loader.contents(&[])?))
+                self.loader.local_part()
             };
-            needs.get_or_try_init(learn).await.copied()
+            anyhow::Ok(Needs::of(scopes, local.get_or_try_init(read).await?))
         };
         let issues = async {
             if wanted(&[Scope::Issues, Scope::Github]) || needs().await?.records {
                 self.issues().await?;
+            }
+            // The listing of pull requests takes longer than that of a few changed issues.
+            if let Some(local) = local.get().filter(|_| wanted(&[Scope::Issues])) {
+                let snapshot = Snapshot {
+                    repository: Some(self.repository.clone().into()),
+                    ..local.clone()
+                };
+                warming::begin(self.loader.cache.clone(), snapshot);
             }
             anyhow::Ok(())
         };
@@ -250,13 +258,14 @@ impl<'a> CacheSync<'a> {
                 self.go_on(self.recently_closed().await)?;
             }
         }
-        if scopes.contains(&Scope::Pulls) {
-            if !scopes.contains(&Scope::Issues) {
-                self.go_on(self.past_pulls(needs.pull_history).await)?;
-            }
-            self.go_on(self.requestable(has_new_history).await)?;
+        let of_pulls = Vec::from_iter(scopes.iter().copied().filter(|it| *it == Scope::Pulls));
+        if !of_pulls.is_empty() && !scopes.contains(&Scope::Issues) {
+            self.go_on(self.past_pulls(needs.pull_history).await)?;
         }
-        let snapshot = self.loader.contents(&[])?;
+        let snapshot = self.loader.contents(&of_pulls)?;
+        if !of_pulls.is_empty() {
+            self.go_on(self.requestable(&snapshot, has_new_history).await)?;
+        }
         if needs.documents {
             self.go_on(self.closed_records(&snapshot).await)?;
         }

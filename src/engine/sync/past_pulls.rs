@@ -25,6 +25,7 @@ impl CacheSync<'_> {
             known.watermark = None;
         }
         let mut past = self.cache.get::<PastPulls>()?;
+        let mut merges = self.cache.get::<Merges>()?;
         let mut after = None;
         let mut seen = 0;
         let wanted = limit.min(self.repository.ended_pulls);
@@ -39,7 +40,7 @@ impl CacheSync<'_> {
             let oldest = page.pulls.last().zip(known.watermark);
             let is_known = oldest.is_some_and(|(last, read)| last.updated_at < read - OVERLAP);
             for pull in page.pulls {
-                note_merge(&mut known.merges, &pull, &self.workspace.name());
+                note_merge(&mut merges, &pull, &self.workspace.name());
                 past.by_number.insert(pull.summary.number, pull.summary);
             }
             after = page.next;
@@ -51,17 +52,16 @@ impl CacheSync<'_> {
         while past.by_number.len() > limit {
             past.by_number.pop_first();
         }
-        known
-            .merges
+        merges
             .pulls
             .retain(|number, _| past.by_number.contains_key(number));
         let tickets = self.cache.tickets()?;
-        known
-            .merges
+        merges
             .fixes
             .retain(|issue, _| tickets.get(issue).is_none_or(|issue| issue.is_open()));
-        // In this order, so that a crash between the two leaves work to be done again.
+        // In this order, so that a crash between them leaves work to be done again.
         self.cache.put(&past)?;
+        self.cache.put(&merges)?;
         self.cache.put(&MergedPulls {
             total: self.repository.ended_pulls,
             limit,

@@ -2,15 +2,17 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::BuildHasher;
 
 use anyhow::Result;
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
+use rustc_hash::FxBuildHasher;
 
 use super::CacheSync;
-use crate::engine::facts::TrialMerges;
+use crate::engine::facts::{PastPulls, ReviewersFrom, TrialMerges};
 use crate::github;
 use crate::learn::Reviewers;
-use crate::model::{Check, CheckNotes, CheckOutcome, Pull, Requestable, Scope, Ticket};
+use crate::model::{Check, CheckNotes, CheckOutcome, Pull, Requestable, Snapshot, Ticket};
 
 /// Each costs up to three requests. The checks of the others are known all the same.
 const MOST_LOOKED_INTO: usize = 20;
@@ -123,13 +125,35 @@ impl CacheSync<'_> {
     }
 
     /// Old answers are renewed only with a question that has to be asked anyway, or once pull requests have ended.
-    pub(super) async fn requestable(&self, has_new_history: bool) -> Result<()> {
-        let snapshot = self.loader.contents(&[Scope::Pulls])?;
-        if snapshot.open_pulls().next().is_none() {
+    pub(super) async fn requestable(
+        &self,
+        snapshot: &Snapshot,
+        has_new_history: bool,
+    ) -> Result<()> {
+        let sources = self.sources_of_reviewers(snapshot)?;
+        let is_settled = !has_new_history && self.cache.get::<ReviewersFrom>()?.sources == sources;
+        if is_settled || snapshot.open_pulls().next().is_none() {
             return Ok(());
         }
+        self.ask_about_reviewers(snapshot, has_new_history).await?;
+        self.cache.put(&ReviewersFrom { sources })
+    }
+
+    /// A fingerprint of all that tells who is worth asking about, which is far cheaper than working that out.
+    fn sources_of_reviewers(&self, snapshot: &Snapshot) -> Result<u64> {
+        let readings = snapshot.open_pulls().map(|it| (it.number, it.read_at));
+        Ok(FxBuildHasher.hash_one((
+            Vec::from_iter(readings),
+            Vec::from_iter(snapshot.code_owners.everyone()),
+            &snapshot.settings.issues.bots,
+            self.cache.checksum::<PastPulls>()?,
+            snapshot.days_since(Timestamp::UNIX_EPOCH),
+        )))
+    }
+
+    async fn ask_about_reviewers(&self, snapshot: &Snapshot, has_new_history: bool) -> Result<()> {
         let mut known = self.cache.get::<Requestable>()?;
-        let mut logins = Reviewers::worth_asking_about(&snapshot);
+        let mut logins = Reviewers::worth_asking_about(snapshot);
         if !has_new_history && logins.iter().all(|it| known.includes(it).is_some()) {
             return Ok(());
         }

@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use jiff::SignedDuration;
+use rayon::prelude::*;
 
 use super::CacheSync;
 use crate::engine::facts::Writers;
 use crate::model::{Association, Permission, Snapshot, Ticket, markers};
 use crate::status::Maintainers;
+use crate::store::Tickets;
 
 /// Each costs a request, so a large repository's openers are worked through over several syncs.
 const OPENERS_AT_ONCE: usize = 20;
@@ -17,8 +19,10 @@ const ANSWER_LIFETIME: SignedDuration = SignedDuration::from_hours(7 * 24);
 impl CacheSync<'_> {
     /// So that a digest or a reminder is known for one, whichever token wrote it and whichever reads it.
     pub(super) async fn vouch_for_markers(&self) -> Result<()> {
-        let mut unproven = self.cache.tickets()?;
-        unproven.retain(|_, it| it.is_open() && it.unproven_markers().next().is_some());
+        let all = self.cache.tickets()?.into_par_iter();
+        let unproven: Tickets = all
+            .filter(|(_, it)| it.is_open() && it.unproven_markers().next().is_some())
+            .collect();
         if unproven.is_empty() {
             return Ok(());
         }

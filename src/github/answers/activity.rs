@@ -101,7 +101,7 @@ impl CommentNode {
         Comment {
             id: self.id.as_str().into(),
             database_id: self.database_id.number(),
-            url: self.url.into(),
+            anchor: super::anchor_of(&self.url),
             is_hidden: self.is_hidden,
             author: self.writing.author(viewer),
             body: self.writing.body,
@@ -232,7 +232,7 @@ impl ReviewNode {
     pub fn into_review(self, viewer: &str) -> Review {
         Review {
             id: self.id,
-            url: self.url.into(),
+            anchor: super::anchor_of(&self.url),
             author: self.writing.author(viewer),
             author_can_push: self.author_can_push_to_repository,
             state: self.state,

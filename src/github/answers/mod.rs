@@ -180,3 +180,8 @@ pub struct ActorNode {
     pub kind: String,
     pub login: String,
 }
+
+/// The rest of a comment's address is that of its issue or pull request.
+fn anchor_of(url: &str) -> compact_str::CompactString {
+    url.split_once('#').unwrap_or_default().1.into()
+}

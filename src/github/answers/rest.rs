@@ -74,7 +74,7 @@ impl RestComment {
         Comment {
             id: self.node_id.into(),
             database_id: self.id,
-            url: self.html_url.into(),
+            anchor: super::anchor_of(&self.html_url),
             author: Author {
                 login: Some(bot.unwrap_or(&self.user.login).into()),
                 association: self.author_association.parse().unwrap_or_default(),

@@ -76,7 +76,7 @@ impl<'a> Builder<'a> {
             each(&|thread| format!(
                 "- [ ] Address {} ({})",
                 code(&thread.place()),
-                thread.opening().url
+                ticket.url_of(thread.opening())
             )),
             if kind == RequestKind::Bug {
                 BUG_CRITERIA
@@ -121,7 +121,7 @@ fn state_of(ticket: &Ticket, thread: &Thread, snapshot: &Snapshot) -> String {
         "**{}**, by {}: {}\n\n{words}\n{}{}\n",
         code(&thread.place()),
         inert(opening.author.name()),
-        opening.url,
+        ticket.url_of(opening),
         inert(&judgement.reasoning),
         pattern.unwrap_or_default()
     )

@@ -174,7 +174,7 @@ impl Builder<'_> {
         let ticket = self.ticket()?;
         let comment = ticket
             .all_comments()
-            .find(|comment| named.names(comment))
+            .find(|comment| named.names(comment, ticket))
             .ok_or_else(|| {
                 format!(
                     "#{} has no comment {named}; give its id, its node id or its address",

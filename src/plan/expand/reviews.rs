@@ -132,7 +132,7 @@ impl<'a> Builder<'a> {
         let link = if thread.is_some() {
             String::new()
         } else {
-            format!("\nIn answer to {}", comment.url)
+            format!("\nIn answer to {}", ticket.url_of(&comment))
         };
         self.post(
             thread,

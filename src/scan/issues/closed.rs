@@ -44,7 +44,7 @@ pub fn written_on(statuses: &Statuses) -> Vec<Item> {
     let snapshot = statuses.snapshot;
     let row = |ticket: &Ticket| {
         let comment = unanswered(ticket, statuses)?;
-        let said = remark(comment, &prose(&comment.body));
+        let said = remark(ticket, comment, &prose(&comment.body));
         let reason = format!("{} wrote on it after it was {}.", said.by, ticket.state);
         let finding = Finding::on_ticket(Kind::AfterClose, ticket, reason)
             .flag(&format!("{} wrote since", said.by), Urgency::High)

@@ -1,10 +1,13 @@
 //! A type for every issue without one, and an area where history supports a guess.
 
+use rustc_hash::FxHashMap;
+
 use crate::learn::{Family, NamedAreas, Roles, by_convention};
 use crate::model::{
     Action, Confidence, EventKind, Evidence, Facts, Finding, Guess, Kind, Snapshot, Tally, Ticket,
     Urgency, same_name,
 };
+use crate::status::Wanted;
 
 const MOST_AREAS: usize = 3;
 
@@ -19,6 +22,8 @@ pub struct Labeller<'a> {
     snapshot: &'a Snapshot,
     roles: Roles,
     named: NamedAreas,
+    /// Of the repository's labels, each of which may be on thousands of issues.
+    families: FxHashMap<&'a str, Option<Family>>,
     /// The best guess where nothing else speaks.
     commonest: Option<String>,
 }
@@ -36,15 +41,19 @@ impl<'a> Labeller<'a> {
             .rev()
             .max_by_key(|kind| given.iter().filter(|name| *name == kind).count())
             .cloned();
+        let labels = snapshot.repository.iter().flat_map(|it| &it.labels);
         Self {
             snapshot,
+            families: labels
+                .map(|it| (it.name.as_str(), Family::of_label(&it.name)))
+                .collect(),
             named: NamedAreas::of(snapshot, &roles),
             roles,
             commonest,
         }
     }
 
-    pub fn kind(&self, issue: &Ticket) -> Option<Finding> {
+    pub fn kind(&self, issue: &Ticket, wanted: &Wanted) -> Option<Finding> {
         if self.roles.has_type(issue) || issue.labels.iter().any(|it| Family::marks_a_bug(it)) {
             return None;
         }
@@ -86,6 +95,7 @@ impl<'a> Labeller<'a> {
                 )
                 .evidence([Evidence::new(why)])
                 .propose(action(label), Urgency::Low),
+                (None, _) if !wanted.is_in_full(issue) => return None,
                 (None, Some(guess)) => row(
                     &guess.label,
                     &format!(
@@ -103,7 +113,10 @@ impl<'a> Labeller<'a> {
     /// By its type or labels, and never by a guess: a warning or a close rests on it.
     pub fn family(&self, issue: &Ticket) -> Option<Family> {
         let marks = || issue.issue_type.iter().chain(&issue.labels);
-        let given = marks().find_map(|name| Family::of_label(name));
+        let given = marks().find_map(|name| {
+            let known = self.families.get(name.as_str()).copied();
+            known.unwrap_or_else(|| Family::of_label(name))
+        });
         let by_bug_label = || {
             marks()
                 .any(|it| Family::marks_a_bug(it))
@@ -209,7 +222,7 @@ impl<'a> Labeller<'a> {
             .similar
             .iter()
             .filter_map(|similar| {
-                let other = self.snapshot.ticket(similar.number)?;
+                let other = self.snapshot.ticket(similar.number())?;
                 let labels = if kind == Kind::Type {
                     self.roles.kinds_of(other)
                 } else {

@@ -69,7 +69,7 @@ impl<'a> Leads<'a> {
     pub fn original(&self, issue: &Ticket, insight: &Insight) -> Option<Similar> {
         let snapshot = self.statuses.snapshot;
         let best = *insight.similar.first()?;
-        let other = snapshot.ticket(best.number)?;
+        let other = snapshot.ticket(best.number())?;
         let least = if insight.shares_trace {
             LEAST_SCORE_WITH_TRACE
         } else {
@@ -92,7 +92,7 @@ impl<'a> Leads<'a> {
 
     pub fn fix(&self, issue: &Ticket, insight: &Insight) -> Option<Similar> {
         let best = *insight.maybe_fixed_by.first()?;
-        let pull = self.statuses.snapshot.merges.pulls.get(&best.number)?;
+        let pull = self.statuses.snapshot.merges.pulls.get(&best.number())?;
         // Whoever wrote on it afterwards knew better.
         let was_outlived = issue.was_reopened_after(pull.merged_at)
             || issue
@@ -120,7 +120,7 @@ impl<'a> Leads<'a> {
 
     fn maybe_duplicate(&self, issue: &Ticket, other: Similar) -> Finding {
         let snapshot = self.statuses.snapshot;
-        let number = other.number;
+        let number = other.number();
         let original = &snapshot.tickets[&number];
         let reason = match snapshot.insight(issue.number) {
             Some(insight) if insight.shares_trace => {
@@ -153,7 +153,7 @@ impl<'a> Leads<'a> {
 
     fn maybe_fixed(&self, issue: &Ticket, other: Similar) -> Finding {
         let snapshot = self.statuses.snapshot;
-        let number = other.number;
+        let number = other.number();
         let pull = &snapshot.merges.pulls[&number];
         let how = if pull.mentions.contains(&issue.number) {
             "mentions it"

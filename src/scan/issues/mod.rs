@@ -20,6 +20,9 @@ use crate::model::{
 };
 use crate::status::Statuses;
 
+/// A larger share would leave one core at work alone when the other scanners end.
+const ISSUES_AT_ONCE: usize = 200;
+
 pub fn scan(statuses: &Statuses) -> Vec<Item> {
     let snapshot = statuses.snapshot;
     let labeller = labels::Labeller::new(snapshot);
@@ -47,10 +50,13 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
 
         let is_ending = items.iter().any(|item| item.action.ends_subject());
         items.extend(
-            [labeller.kind(issue), labeller.areas(issue)]
-                .into_iter()
-                .flatten()
-                .map(finish),
+            [
+                labeller.kind(issue, &statuses.wanted),
+                labeller.areas(issue),
+            ]
+            .into_iter()
+            .flatten()
+            .map(finish),
         );
         if status.is_old {
             let worth = standing::worth_asking(issue, &status, family, snapshot);
@@ -67,12 +73,12 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
         if !is_ending && !is_duplicate {
             items.extend(leads.of(issue, &status).map(finish));
         }
-        items.retain(statuses.wanted.item);
         items
     };
     let mut items: Vec<Item> = statuses
         .wanted_issues()
         .into_par_iter()
+        .with_max_len(ISSUES_AT_ONCE)
         .flat_map_iter(items_of)
         .collect();
     items.extend(closed::written_on(statuses));

@@ -64,7 +64,7 @@ pub fn finding(
         }
         IssueState::Active if let Some(word) = reporters_news(issue, snapshot) => {
             row(format!("Its reporter wrote {}.", ago(word.created_at)))
-                .evidence([remark(word, &prose(&word.body)).evidence])
+                .evidence([remark(issue, word, &prose(&word.body)).evidence])
                 .flag(&format!("{reporter} commented"), Urgency::Low)
         }
         IssueState::Active => {
@@ -88,7 +88,7 @@ pub fn finding(
         state: status.state.name(),
         turn: status.state.turn(),
         pulls: status.pulls.clone(),
-        maybe_fixed_by: merged.map(|pull| pull.number).collect(),
+        maybe_fixed_by: merged.map(|pull| pull.number()).collect(),
     })
 }
 

@@ -324,7 +324,7 @@ fn a_lead_pre_fills_nothing_and_leaves_out_one_authors_series() {
     let lead = |older: Ticket, score| {
         let mut snapshot = repository(vec![older, reported(&[])], &[]);
         let insight = Insight {
-            similar: vec![Similar { number: 1, score }],
+            similar: vec![Similar::new(1, score)],
             ..Insight::default()
         };
         snapshot.insights = Some(Arc::new([(5, insight.into())].into()));

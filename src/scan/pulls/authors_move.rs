@@ -114,11 +114,11 @@ impl<'a> OpenPull<'a> {
             Some((
                 &it.author,
                 it.submitted_at.filter(|at| *at >= self.status.pushed_at)?,
-                &self.ticket.url,
+                self.ticket.url.clone(),
             ))
         });
         let first = comments
-            .map(|it| (&it.author, it.created_at, &it.url))
+            .map(|it| (&it.author, it.created_at, self.ticket.url_of(it)))
             .chain(reviews)
             .next();
         let by_comment = first.map(|(author, at, url)| {
@@ -271,7 +271,7 @@ impl<'a> OpenPull<'a> {
         if let Some(question) = self.question_to_others() {
             let text = format!("{} last put a question to others", question.author.name());
             return finding
-                .evidence([Evidence::linked(text, &question.url)])
+                .evidence([Evidence::linked(text, self.ticket.url_of(question))])
                 .flag("stalled: whose move?", Urgency::Low);
         }
         let body = self.filled(&self.snapshot.settings.pulls.nudge_text, None);

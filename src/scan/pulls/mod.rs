@@ -165,12 +165,12 @@ impl OpenPull<'_> {
         item.evidence.retain(|it| seen.insert(it.text.clone()));
         if item.action.is_keep() {
             item.note
-                .get_or_insert_with(|| status.state.to_string().replace('-', " "));
+                .get_or_insert_with(|| status.state.to_string().replace('-', " ").into());
         }
         if let Some(call) = status.call {
             item.urgency = Urgency::High;
             if item.action.is_keep() && !self.ticket.author.is_viewer {
-                item.note = Some(call.to_string());
+                item.note = Some(call.to_string().into());
             }
         }
         item
@@ -227,7 +227,7 @@ pub fn yield_to_closes(items: &mut [Item]) {
         item.note = item
             .details
             .pull()
-            .map(|it| it.state.to_string().replace('-', " "));
+            .map(|it| it.state.to_string().replace('-', " ").into());
         item.urgency = Urgency::None;
     }
 }

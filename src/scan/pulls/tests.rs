@@ -69,7 +69,7 @@ fn conflicting(days: i64) -> Ticket {
 
 /// As it is after the pre-filled comment was posted so many days ago.
 fn after_comment(ticket: Ticket, days: i64) -> Ticket {
-    let Action::Comment { body, nudge } = item(ticket.clone()).action else {
+    let Action::Comment { body, nudge } = item(ticket.clone()).action.clone() else {
         panic!("no comment is pre-filled")
     };
     let marker = if nudge {

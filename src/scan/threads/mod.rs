@@ -3,8 +3,6 @@
 #[cfg(test)]
 mod tests;
 
-use rayon::prelude::*;
-
 use crate::conventions::follow_ups::{self, Bundle};
 use crate::model::{
     Action, Author, ChangeExtent, Citation, CommitEvidence, Confidence, Disposition, Evidence,
@@ -75,8 +73,8 @@ pub fn open_questions(orders: &[Order], snapshot: &Snapshot) -> Vec<String> {
 pub fn scan(statuses: &Statuses) -> Vec<Item> {
     let snapshot = statuses.snapshot;
     let bundles = follow_ups::bundles(snapshot);
-    Vec::from_iter(threads(snapshot, false))
-        .into_par_iter()
+    // Beside the other scanners, but on one core: on each, its large patterns would build their tables anew.
+    threads(statuses, false)
         .map(|(ticket, thread)| {
             let row = ThreadInContext {
                 ticket,
@@ -90,18 +88,25 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
         .collect()
 }
 
-fn threads(snapshot: &Snapshot, resolved: bool) -> impl Iterator<Item = (&Ticket, &Thread)> {
-    snapshot.open_pulls().flat_map(move |ticket| {
-        ticket
-            .threads()
-            .iter()
-            .filter(move |thread| thread.resolved == resolved)
-            .map(move |thread| (ticket, thread))
-    })
+fn threads<'a>(
+    statuses: &Statuses<'a>,
+    resolved: bool,
+) -> impl Iterator<Item = (&'a Ticket, &'a Thread)> {
+    let pulls = statuses.snapshot.open_pulls();
+    pulls
+        .filter(|it| statuses.wanted.names(it))
+        .flat_map(move |ticket| {
+            ticket
+                .threads()
+                .iter()
+                .filter(move |thread| thread.resolved == resolved)
+                .map(move |thread| (ticket, thread))
+        })
 }
 
 /// Rows with nothing to do, from which a thread can be read or reopened.
-pub fn resolved(snapshot: &Snapshot) -> Vec<Item> {
+pub fn resolved(statuses: &Statuses) -> Vec<Item> {
+    let snapshot = statuses.snapshot;
     let item = |(ticket, thread): (&Ticket, &Thread)| {
         let reason = format!(
             "Resolved by {}.",
@@ -114,12 +119,12 @@ pub fn resolved(snapshot: &Snapshot) -> Vec<Item> {
             reason,
         );
         finding
-            .within(ticket, &thread.opening().url)
+            .within(ticket, ticket.url_of(thread.opening()))
             .pane(Pane::Threads)
             .flag("resolved", Urgency::None)
             .finish(snapshot)
     };
-    threads(snapshot, true).map(item).collect()
+    threads(statuses, true).map(item).collect()
 }
 
 /// All that one thread's row is made from.
@@ -148,7 +153,7 @@ impl ThreadInContext<'_> {
             &ticket.title,
             &judgement.reasoning,
         )
-        .within(ticket, &opening.url)
+        .within(ticket, ticket.url_of(opening))
         .pane(Pane::Threads)
         .active_at(thread.comments.last().unwrap_or(opening).created_at)
         .confidence(Confidence::Medium)
@@ -193,7 +198,7 @@ impl ThreadInContext<'_> {
         if let Some(signal) = &judgement.signal {
             evidence.push(Evidence::linked(
                 format!("{}: \"{signal}\"", opening.author.name()),
-                &opening.url,
+                self.ticket.url_of(opening),
             ));
         }
         if let Some(KnownPattern {

@@ -154,14 +154,14 @@ fn policy_counts_only_if_its_quote_is_on_the_base_branch() {
         })
         .remove(0)
     };
-    let Item {
+    let crate::model::ItemFields {
         action: Action::Reply {
             body,
             resolve: false,
         },
         batch: true,
         ..
-    } = with_file("# Rules\n\nShip behind\na flag, @team.")
+    } = &*with_file("# Rules\n\nShip behind\na flag, @team.")
     else {
         panic!("no reply")
     };
@@ -216,7 +216,7 @@ fn policy_is_a_lead_without_a_model_and_overrides_a_plain_request_with_one() {
 
 #[test]
 fn resolve_needs_evidence_and_joins_the_batch_only_for_ones_own() {
-    let verdict = |item: Item| (item.action, item.batch);
+    let verdict = |item: Item| (item.action.clone(), item.batch);
     let own = pull("Rename it", &[9, 2]);
     assert_eq!(
         verdict(item(own.clone(), true)),
@@ -459,7 +459,9 @@ fn replies_can_settle_or_unsettle_what_is_asked() {
     let after = |body, login, reply| {
         item(with_reply(pull(body, &[9, 2]), login, reply), false)
             .note
+            .as_deref()
             .unwrap()
+            .to_owned()
     };
     assert_eq!(
         after("Hmm.", "mira", "Good catch, thanks"),

@@ -100,7 +100,7 @@ impl Talk<'_> {
             before.is_none_or(|earlier| self.is_reporters(earlier))
         };
         let asking = sentences(&text).find(|it| is_for_reporter && asks_about_the_report(it))?;
-        Some(remark(comment, asking))
+        Some(remark(self.issue, comment, asking))
     }
 
     /// The latest mention of the operator, or question to them, since their last word.
@@ -114,7 +114,7 @@ impl Talk<'_> {
             .iter()
             .rev()
             .filter(|it| !is_answer(it))
-            .find_map(|it| Some(remark(it, &mentions(&it.body, viewer)?)));
+            .find_map(|it| Some(remark(self.issue, it, &mentions(&it.body, viewer)?)));
         let by_question = || {
             let [only] = since else { return None };
             own_word.filter(|_| !is_answer(only))?;
@@ -124,7 +124,7 @@ impl Talk<'_> {
             let asking = sentences(&text)
                 .find(is_to_you)
                 .filter(|_| mentioned(&text).next().is_none())?;
-            Some(remark(only, asking))
+            Some(remark(self.issue, only, asking))
         };
         let in_opening = || {
             let issue = self.issue;
@@ -136,10 +136,9 @@ impl Talk<'_> {
             let opening = Comment {
                 author: issue.author.clone(),
                 created_at: issue.created_at,
-                url: issue.url.clone(),
                 ..Comment::default()
             };
-            Some(remark(&opening, &sentence))
+            Some(remark(self.issue, &opening, &sentence))
         };
         by_mention.or_else(by_question).or_else(in_opening)
     }

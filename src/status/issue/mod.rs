@@ -84,7 +84,7 @@ impl<'a> Talk<'a> {
             .said
             .iter()
             .rfind(|it| is_answer(it))
-            .map(|it| remark(it, &prose(&it.body)));
+            .map(|it| remark(self.issue, it, &prose(&it.body)));
         let edit = self
             .issue
             .edited_by_author_at()
@@ -158,7 +158,9 @@ impl<'a> Talk<'a> {
             .filter(|it| it.created_at > said.at)
             .find_map(|comment| {
                 let text = prose(&comment.body);
-                objects.is_match(&text).then(|| remark(comment, &text))
+                objects
+                    .is_match(&text)
+                    .then(|| remark(issue, comment, &text))
             });
         Some(SaidFixed {
             place,
@@ -168,7 +170,7 @@ impl<'a> Talk<'a> {
     }
 }
 
-pub fn remark(comment: &Comment, quote: &str) -> Remark {
+pub fn remark(issue: &Ticket, comment: &Comment, quote: &str) -> Remark {
     let by = comment.author.name().to_owned();
     let text = format!(
         "{by} on {}: \"{}\"",
@@ -178,7 +180,7 @@ pub fn remark(comment: &Comment, quote: &str) -> Remark {
     Remark {
         by,
         at: comment.created_at,
-        evidence: Evidence::linked(text, &comment.url),
+        evidence: Evidence::linked(text, issue.url_of(comment)),
     }
 }
 
@@ -187,12 +189,15 @@ pub fn status<'a>(issue: &'a Ticket, statuses: &'a Statuses<'a>) -> IssueStatus 
     let snapshot = statuses.snapshot;
     let terms = snapshot.settings.stale_terms(issue);
     let talk = Talk::of(issue, statuses);
-    let label = |is_it: &dyn Fn(&str) -> bool| issue.labels.iter().find(|it| is_it(it)).cloned();
+    let label = |is_it: &dyn Fn(&str) -> bool| {
+        let found = issue.labels.iter().find(|it| is_it(it));
+        found.map(|it| Box::<str>::from(it.as_str()))
+    };
     let needs_info_label = label(&|name| terms.issues.is_needs_info(name));
     let stale_label = label(&|name| terms.issues.is_stale_label(name));
     let active_at = issue.last_activity().at;
     let is_old = snapshot.days_since(active_at) > terms.limit_days.into();
-    let pulls = statuses.open_fixes(issue.number).to_vec();
+    let pulls = statuses.open_fixes(issue.number);
     let question = talk.question(needs_info_label.as_deref(), is_old);
     let warning = talk.warning(stale_label.as_deref(), &terms);
     let never_stale = exemption::why_never_stale(issue, terms.exemption.as_deref(), snapshot);
@@ -239,12 +244,12 @@ pub fn status<'a>(issue: &'a Ticket, statuses: &'a Statuses<'a>) -> IssueStatus 
         state,
         active_at,
         is_old,
-        pulls,
+        pulls: pulls.into(),
         question: question.map(Box::new),
         warning: warning.map(Box::new),
         needs_info_label,
         stale_label,
-        never_stale,
+        never_stale: never_stale.map(Box::from),
         duplicate_of: statements::original(issue, &statuses.maintainers).map(Box::new),
     }
 }

@@ -83,7 +83,7 @@ impl Talk<'_> {
             .iter()
             .all(|it| is_acknowledgement(&it.body))
             && !self.issue.was_reopened_after(comment.created_at);
-        stands.then(|| remark(comment, &sentence))
+        stands.then(|| remark(self.issue, comment, &sentence))
     }
 }
 

@@ -20,7 +20,7 @@ struct Said<'a> {
     author: &'a Author,
     at: Timestamp,
     body: &'a str,
-    url: &'a str,
+    anchor: &'a str,
 }
 
 impl<'a> Said<'a> {
@@ -29,7 +29,7 @@ impl<'a> Said<'a> {
             author: &comment.author,
             at: comment.created_at,
             body: &comment.body,
-            url: &comment.url,
+            anchor: &comment.anchor,
         }
     }
 
@@ -37,7 +37,7 @@ impl<'a> Said<'a> {
         without_comments(&prose(self.body))
     }
 
-    fn quoting(&self, words: &str) -> Remark {
+    fn quoting(&self, words: &str, ticket: &Ticket) -> Remark {
         let by = self.author.name().to_owned();
         let text = format!(
             "{by}, {}: \"{}\"",
@@ -47,7 +47,7 @@ impl<'a> Said<'a> {
         Remark {
             by,
             at: self.at,
-            evidence: Evidence::linked(text, self.url),
+            evidence: Evidence::linked(text, ticket.url_at(self.anchor)),
         }
     }
 }
@@ -107,7 +107,7 @@ impl<'a> PullTalk<'a> {
                 author: &review.author,
                 at: review.submitted_at?,
                 body: &review.body,
-                url: &ticket.url,
+                anchor: "",
             })
         });
         let comments = ticket.comments.iter().filter(|it| it.is_a_persons_word());
@@ -194,7 +194,7 @@ impl<'a> PullTalk<'a> {
             .filter(is_for_author)
             .flat_map(sentences)
             .find(|it| asks_for_something(it))?;
-        Some(said.quoting(asking))
+        Some(said.quoting(asking, self.ticket))
     }
 
     fn objections(&self) -> impl Iterator<Item = Remark> {
@@ -228,7 +228,10 @@ impl<'a> PullTalk<'a> {
                 {
                     return self.request_in(&last);
                 }
-                Some(last.quoting(&format!("{}: {}", thread.place(), last.own_words().trim())))
+                Some(last.quoting(
+                    &format!("{}: {}", thread.place(), last.own_words().trim()),
+                    self.ticket,
+                ))
             })
     }
 
@@ -315,7 +318,7 @@ impl<'a> PullTalk<'a> {
             .chain(&in_threads)
             .filter(holds_it)
             .max_by_key(|it| it.at)?;
-        Some(last.quoting(&last.own_words()))
+        Some(last.quoting(&last.own_words(), self.ticket))
     }
 
     /// The latest remark since then that is more than assent, by a reviewer who has not approved after it.
@@ -346,7 +349,7 @@ impl<'a> PullTalk<'a> {
             .chain(&openings)
             .filter(is_reservation)
             .max_by_key(|it| it.at)?;
-        Some(last.quoting(&last.own_words()))
+        Some(last.quoting(&last.own_words(), self.ticket))
     }
 
     /// Those who were asked, by a request, an assignment or a mention by a maintainer or the author, and those who have begun.

@@ -1,5 +1,7 @@
 //! What the author and the reviewers have said in a thread since its first comment.
 
+use std::cell::OnceCell;
+
 use jiff::Timestamp;
 
 use super::ReplyKind;
@@ -13,6 +15,8 @@ pub struct Conversation<'a> {
     pub thread: &'a Thread,
     /// Without tidewatch's formulas. The operator's own words count even if tidewatch posted them.
     replies: Vec<&'a Comment>,
+    /// Several rules ask for it.
+    answer: OnceCell<Option<(&'a Comment, bool)>>,
 }
 
 impl<'a> Conversation<'a> {
@@ -28,6 +32,7 @@ impl<'a> Conversation<'a> {
             ticket,
             thread,
             replies: replies.collect(),
+            answer: OnceCell::new(),
         }
     }
 
@@ -41,11 +46,13 @@ impl<'a> Conversation<'a> {
 
     /// The author's last word on whether it will be done: the reply, and whether it refuses.
     fn answer(&self) -> Option<(&Comment, bool)> {
-        let replies = self.replies.iter().rev().filter(|it| self.is_authors(it));
-        replies.copied().find_map(|reply| match &reply.body {
-            body if says_done(body) => Some((reply, false)),
-            body if declines(body) => Some((reply, true)),
-            _ => None,
+        *self.answer.get_or_init(|| {
+            let replies = self.replies.iter().rev().filter(|it| self.is_authors(it));
+            replies.copied().find_map(|reply| match &reply.body {
+                body if says_done(body) => Some((reply, false)),
+                body if declines(body) => Some((reply, true)),
+                _ => None,
+            })
         })
     }
 

@@ -66,7 +66,7 @@ impl RepoRows {
             renewal,
             ..Self::default()
         };
-        let mut of_subjects: Vec<Vec<Arc<Item>>> = Vec::new();
+        let mut of_subjects: Vec<Vec<Item>> = Vec::new();
         let mut row_of_subject = FxHashMap::default();
         for item in items {
             let row = *row_of_subject
@@ -75,7 +75,7 @@ impl RepoRows {
             if row == of_subjects.len() {
                 of_subjects.push(Vec::with_capacity(1));
             }
-            of_subjects[row].push(Arc::new(item));
+            of_subjects[row].push(item);
         }
         drop(row_of_subject);
         let rows = of_subjects.into_par_iter();
@@ -86,7 +86,7 @@ impl RepoRows {
         repo
     }
 
-    /// Puts the issues in order, most pressing first, and notes where each item is.
+    /// Puts the issues and threads in order, and notes where each item is.
     fn index(&mut self) {
         self.rows.par_sort_by_cached_key(SubjectRow::place);
         self.tally = Default::default();
@@ -170,8 +170,15 @@ impl Board {
         mut saved: HashMap<String, SavedDecision>,
     ) -> RepoRows {
         rows.take_over(&mut self.repos[repo]);
-        for id in &self.touched {
-            rows.decide(id, saved.remove(id), &self.touched);
+        // A row that was taken over may hold a decision that is gone.
+        let entries = rows.rows.iter().flat_map(|row| &row.entries);
+        let held = entries
+            .filter(|it| it.saved.is_some())
+            .map(|it| it.item.id.clone());
+        let mut ids = self.touched.clone();
+        ids.extend(held);
+        for id in ids {
+            rows.decide(&id, saved.remove(&id), &self.touched);
         }
         for (id, decision) in saved {
             rows.decide(&id, Some(decision), &self.touched);
@@ -282,11 +289,9 @@ impl Board {
                             Action::all_of([&first.action].into_iter().chain(more).cloned());
                     }
                     _ => {
-                        let item = Item {
-                            action: action.clone(),
-                            decision: Decision::Approved,
-                            ..Item::clone(&entry.item)
-                        };
+                        let mut item = entry.item.clone();
+                        item.action = action.clone();
+                        item.decision = Decision::Approved;
                         if action.adds_up() {
                             unit = Some(item);
                         } else {

@@ -69,7 +69,7 @@ impl Need {
         if let Some(status) = row.pull_status() {
             return Self::of_pull(status);
         }
-        let items = || row.entries.iter().map(|entry| &*entry.item);
+        let items = || row.entries.iter().map(|entry| &entry.item);
         let live = || items().filter(|item| item.urgency > Urgency::None);
         let is_in_helping = |item: &Item| {
             item.in_line

@@ -37,7 +37,7 @@ pub enum DecisionState {
 }
 
 /// An item as a key that stands for its id, which then needs no copy.
-pub(super) struct ItemKey(pub Arc<Item>);
+pub(super) struct ItemKey(pub Item);
 
 impl Borrow<str> for ItemKey {
     fn borrow(&self) -> &str {
@@ -61,7 +61,7 @@ impl Eq for ItemKey {}
 
 /// An item with the operator's decision on it.
 pub struct RowItem {
-    pub item: Arc<Item>,
+    pub item: Item,
     pub stance: Stance,
     pub(super) saved: Option<Box<SavedDecision>>,
 }
@@ -157,7 +157,7 @@ pub struct SubjectRow {
 
 impl SubjectRow {
     /// From all the items of one subject, with nothing decided.
-    pub(super) fn new(items: Vec<Arc<Item>>, snapshot: &Arc<Snapshot>) -> Self {
+    pub(super) fn new(items: Vec<Item>, snapshot: &Arc<Snapshot>) -> Self {
         let mut row = Self::empty(&items[0], snapshot);
         let pending = |item| RowItem {
             item,
@@ -212,20 +212,22 @@ impl SubjectRow {
         &self.entries[0].item.subject
     }
 
-    /// Its place among the rows. Within their pane all but issues are equal in this, and so stay as their scan left them.
+    /// Its place among the rows. Those that are equal in this come from one scan, and stay as it left them.
     pub(super) fn place(&self) -> impl Ord + use<> {
-        let Target::Issue { number } = self.subject().target else {
-            return (self.pane, None);
-        };
+        let target = &self.subject().target;
+        let number = target.number();
         let own = self
             .entries
             .iter()
             .map(|entry| &entry.item)
             .filter(|item| item.pane == Pane::Issues);
-        let most_pressing = own
-            .map(|item| (Reverse(item.urgency), item.action.is_keep()))
-            .min();
-        (self.pane, Some((most_pressing, Reverse(number))))
+        let as_issue = matches!(target, Target::Issue { .. }).then(|| {
+            let most_pressing = own.map(|item| (Reverse(item.urgency), item.action.is_keep()));
+            (most_pressing.min(), Reverse(number))
+        });
+        let as_thread = (self.pane == Pane::Threads && number.is_some())
+            .then(|| (number != self.snapshot.current_pull, Reverse(number)));
+        (self.pane, as_issue, as_thread)
     }
 
     /// Whether it is an issue's or a pull request's, on which actions add up.

@@ -269,7 +269,7 @@ impl QueueScreen {
         let targets = self.override_targets(board);
         let chosen: Vec<(&Item, &Snapshot)> = targets
             .iter()
-            .map(|(row, entry)| (&*entry.item, &*row.snapshot))
+            .map(|(row, entry)| (&entry.item, &*row.snapshot))
             .collect();
         let mut offers = offers::actions(&chosen);
         let mut items = freeze(&targets);

@@ -144,7 +144,7 @@ impl QueueScreen {
         let pull = row.subject().clone();
         let items = board
             .entries()
-            .map(|entry| &*entry.item)
+            .map(|entry| &entry.item)
             .filter(|item| {
                 item.subject.repo == pull.repo && item.subject.target.number() == Some(number)
             })

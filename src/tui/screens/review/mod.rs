@@ -96,7 +96,9 @@ impl ReviewScreen {
     ) -> Self {
         let mut screen = Self {
             status: Statuses::of(&snapshot).pull(&ticket),
-            item_id: crate::scan::reviews::with_action(&ticket, Action::Keep, &snapshot).id,
+            item_id: crate::scan::reviews::with_action(&ticket, Action::Keep, &snapshot)
+                .id
+                .clone(),
             review,
             ticket,
             snapshot,

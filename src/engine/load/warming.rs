@@ -1,0 +1,39 @@
+//! Getting ready for a scan while a sync waits for GitHub.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::shared;
+use crate::model::{Scope, Snapshot};
+use crate::store::Cache;
+
+/// So many issues and as many pull requests meet most of the rules' patterns.
+const SAMPLE: usize = 40;
+
+/// Whatever goes wrong here goes wrong again in the scan, which reports it.
+pub fn begin(cache: Arc<Cache>, local: Snapshot) {
+    // Not on the pool, which whoever holds the cache may be waiting for.
+    std::thread::spawn(move || warm(&cache, local));
+}
+
+fn warm(cache: &Cache, mut snapshot: Snapshot) -> Result<()> {
+    snapshot.tickets = shared::tickets(cache, &snapshot.settings)?;
+    shared::merges(cache)?;
+    shared::line_histories(cache)?;
+    shared::insights(cache)?;
+    shared::past_pulls(cache)?;
+
+    // A pattern is compiled when it is first used.
+    let issues = snapshot.open_issues().take(SAMPLE);
+    let sample = issues.chain(snapshot.open_pulls().take(SAMPLE));
+    let numbers = Vec::from_iter(sample.map(|it| it.number));
+    snapshot
+        .tickets
+        .retain(|number, _| numbers.contains(number));
+    crate::scan::for_reading(
+        &snapshot,
+        &[Scope::Issues, Scope::Threads, Scope::Pulls, Scope::Backlog],
+    );
+    Ok(())
+}
