@@ -67,7 +67,7 @@ impl SavedDecision {
     /// writes are no news, so they bring back nothing that was skipped or dealt with.
     pub fn carried_over(&self, done: &Choice, before: &Basis, after: &Basis) -> Option<Self> {
         let choice = match (&self.choice, done) {
-            _ if self.basis.changes(before).is_some() => return None,
+            // Whatever else has changed: an approval that outlived its write would be due again after an undo.
             (Choice::Approve { action }, Choice::Applied { action: all })
                 if all.includes(action) =>
             {
@@ -82,6 +82,7 @@ impl SavedDecision {
                     action: action.clone(),
                 }
             }
+            _ if self.basis.changes(before).is_some() => return None,
             (Choice::Approve { .. } | Choice::Lapsed { .. }, _) => return None,
             (other, _) => other.clone(),
         };
