@@ -190,17 +190,13 @@ impl Classifier {
         let is_familiar = known.len() >= 3 && 3 * known.len() >= words.len();
         known.retain(|(word, pull)| *pull > 0.0 && word.len() > 2);
         known.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let is_abstention = !is_familiar || self.axis.is_abstention(margin);
-        let standing = self
-            .calibration
-            .standing_of(margin)
-            .filter(|_| !is_abstention);
-        if standing.is_none() {
-            known.clear();
-        }
         Guess {
             label: self.labels[label].clone(),
-            standing,
+            standing: if is_familiar && !self.axis.is_abstention(margin) {
+                self.calibration.standing_of(margin)
+            } else {
+                None
+            },
             words: known
                 .into_iter()
                 .take(TELLING_WORDS)

@@ -127,7 +127,12 @@ impl Habits {
         let text = Text::of(issue);
         let features = features::of_kind(&text, &self.boilerplate);
         let guesses = classifier.guesses(&features, features::own_words(&text, &self.boilerplate));
-        guesses.into_iter().next()
+        let mut best = guesses.into_iter().next()?;
+        // On an issue, those of an abstention are not shown, and there may be thousands.
+        if best.standing.is_none() {
+            best.words = Vec::new();
+        }
+        Some(best)
     }
 
     /// Those that history supports, best first.

@@ -30,7 +30,7 @@ pub struct Guess {
     pub label: String,
     /// Its confidence, and how such guesses fared on held-back issues. `None` is an abstention.
     pub standing: Option<(Confidence, Tally)>,
-    /// The issue's words that count most for the label. An abstention has none.
+    /// The issue's words that count most for the label.
     pub words: Vec<String>,
 }
 

@@ -60,7 +60,9 @@ fn premises(snapshot: &Snapshot) -> u64 {
     ))
 }
 
-/// For all that a thread's items rest on beside those premises and its own pull request.
+/// Those whose threads may be judged anew although they and the premises are the same.
+///
+/// One with planning files or a follow-up always is, since that rests on records and files too.
 fn pulls_with_woken_threads(before: &Snapshot, now: &Snapshot) -> Vec<u64> {
     let rulings = |it: &Snapshot| format!("{:?}", (&it.policies, &it.opinions.by_key));
     let has_new_rulings = rulings(before) != rulings(now);

@@ -55,15 +55,16 @@ impl Wanted<'_> {
         in_full: None,
     };
 
+    /// For rules that judge the ticket itself. They judge every pull request.
     pub fn includes(&self, ticket: &Ticket) -> bool {
-        ticket.pull.is_some() || self.names(ticket)
+        ticket.pull.is_some() || self.lists(ticket)
     }
 
     pub fn is_in_full(&self, issue: &Ticket) -> bool {
         self.in_full.is_none_or(|it| it.contains(&issue.number))
     }
 
-    pub fn names(&self, ticket: &Ticket) -> bool {
+    pub fn lists(&self, ticket: &Ticket) -> bool {
         self.tickets.is_none_or(|it| it.contains(&ticket.number))
     }
 }

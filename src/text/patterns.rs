@@ -27,7 +27,7 @@ macro_rules! phrase {
 pub(crate) use phrase;
 
 pub fn with_rough_classes(pattern: &str) -> Regex {
-    // Neither class has a letter without its other case, and folding the case of so many is slow.
+    // Folding the case of such wide classes is slow, and changes nothing. A letter beside `\W` would keep its case.
     let unfolded = |found: &Captures| match &found[0] {
         class if class.to_lowercase().contains(r"\w") => format!("(?-i:{class})"),
         other => other.to_owned(),

@@ -84,7 +84,7 @@ impl Backlog<'_> {
         let may_close = settings.closes_stale()
             && !record.facets.is_old_style
             && !terms.as_ref().is_some_and(StaleTerms::is_never_closed);
-        let is_said_by_status = !has_taxonomy
+        let is_left_to_status = !has_taxonomy
             && !settings.closes_stale()
             && record
                 .issue
@@ -127,7 +127,7 @@ impl Backlog<'_> {
                 .evidence(waits)
                 .unless_in_doubt(doubt)
             }
-            _ if is_said_by_status => return None,
+            _ if is_left_to_status => return None,
             _ => stale("")
                 .facts(facts(Age::Stale, true))
                 .flag("stale", Urgency::Info),

@@ -6,7 +6,7 @@ use jiff::civil::Date;
 
 use super::lines::Lines;
 use crate::model::markers;
-use crate::text::{phrase, prose, regex};
+use crate::text::{prose, regex};
 
 pub const CURRENT_STATE: &str = "Current State";
 pub const DELIVERABLES: &str = "Deliverables";
@@ -207,7 +207,7 @@ impl Trigger {
     ///
     /// An `Err` holds what looks like a date and is none.
     pub fn date(&self) -> Result<Option<Date>, String> {
-        let pattern = phrase!(
+        let pattern = regex!(
             r"(?i)(?:(?<cue>\b(?:after|until|till|revisit|wake|not before)\W+(?:on\W+)?)|(?<past>\b(?:agreed|decided|discussed|parked|deferred|noted|written|filed|since|as of)\W+(?:on\W+)?))?(?<date>\b\d{4}[-/]\d{1,2}[-/]\d{1,2}|\b\d{1,2}[/.]\d{1,2}[/.]20\d\d\b)"
         );
         let mut dates = Vec::new();

@@ -32,7 +32,9 @@ impl Loader<'_> {
             return self.snapshot(scopes);
         }
         let mut snapshot = self.snapshot(scopes)?;
-        if self.workspace.has_github() && self.learn_from(&snapshot)? {
+        if self.workspace.has_github() {
+            self.learn_from(&snapshot)?;
+            // Also if that found nothing new, since another process may have learned it meanwhile.
             snapshot.insights = Some(shared::insights(self.cache)?);
             if has_pulls {
                 snapshot.label_guesses = Arc::new(self.cache.get::<PullLabelGuesses>()?.by_number);

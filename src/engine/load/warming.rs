@@ -11,7 +11,7 @@ use crate::store::Cache;
 /// So many issues and as many pull requests meet most of the rules' patterns.
 const SAMPLE: usize = 40;
 
-/// Whatever goes wrong here goes wrong again in the scan, which reports it.
+/// An error here comes again in the scan, which reports it.
 pub fn begin(cache: Arc<Cache>, local: Snapshot) {
     // Not on the pool, which whoever holds the cache may be waiting for.
     std::thread::spawn(move || warm(&cache, local));

@@ -173,7 +173,7 @@ impl<'a> CacheSync<'a> {
             if wanted(&[Scope::Issues, Scope::Github]) || needs().await?.records {
                 self.issues().await?;
             }
-            // The listing of pull requests takes longer than that of a few changed issues.
+            // The issues are as they will be scanned, and the listing of pull requests still has to wait.
             if let Some(local) = local.get().filter(|_| wanted(&[Scope::Issues])) {
                 let snapshot = Snapshot {
                     repository: Some(self.repository.clone().into()),
@@ -258,12 +258,14 @@ impl<'a> CacheSync<'a> {
                 self.go_on(self.recently_closed().await)?;
             }
         }
-        let of_pulls = Vec::from_iter(scopes.iter().copied().filter(|it| *it == Scope::Pulls));
-        if !of_pulls.is_empty() && !scopes.contains(&Scope::Issues) {
+        let has_pulls = scopes.contains(&Scope::Pulls);
+        if has_pulls && !scopes.contains(&Scope::Issues) {
             self.go_on(self.past_pulls(needs.pull_history).await)?;
         }
-        let snapshot = self.loader.contents(&of_pulls)?;
-        if !of_pulls.is_empty() {
+        let snapshot = self
+            .loader
+            .contents(has_pulls.then_some(Scope::Pulls).as_slice())?;
+        if has_pulls {
             self.go_on(self.requestable(&snapshot, has_new_history).await)?;
         }
         if needs.documents {

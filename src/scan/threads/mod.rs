@@ -94,7 +94,7 @@ fn threads<'a>(
 ) -> impl Iterator<Item = (&'a Ticket, &'a Thread)> {
     let pulls = statuses.snapshot.open_pulls();
     pulls
-        .filter(|it| statuses.wanted.names(it))
+        .filter(|it| statuses.wanted.lists(it))
         .flat_map(move |ticket| {
             ticket
                 .threads()

@@ -45,7 +45,7 @@ impl Talk<'_> {
             .rfind(is_warning)
             .map(|comment| Warning {
                 at: comment.created_at,
-                url: Some(issue.url_of(comment)).filter(|url| !url.is_empty()),
+                url: Some(issue.url_of(comment)),
                 is_from_maintainer: !comment.author.is_bot() || comment.by_product(),
             });
         let Some(label) = stale_label else {

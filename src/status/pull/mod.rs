@@ -210,7 +210,7 @@ fn warning(ticket: &Ticket, active_at: Timestamp, snapshot: &Snapshot) -> Option
         || announces_a_close(&comment.body);
     is_warning.then(|| Warning {
         at: comment.created_at,
-        url: Some(ticket.url_of(comment)).filter(|url| !url.is_empty()),
+        url: Some(ticket.url_of(comment)),
         is_from_maintainer: true,
     })
 }
