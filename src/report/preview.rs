@@ -62,7 +62,13 @@ pub fn steps_and_undo(task: &Task) -> (String, Option<String>) {
                 None,
             )
         }
-        _ if writes.is_empty() => ("nothing to write; it will be verified".to_owned(), None),
+        _ if writes.is_empty() => {
+            let action = task.order.action.summary();
+            (
+                format!("{action}: nothing to write; it will be verified"),
+                None,
+            )
+        }
         _ => (
             list(&mut writes.iter().cloned()),
             Some(list(&mut writes.iter().rev().filter_map(Step::reversed)))
@@ -75,6 +81,22 @@ pub fn steps_and_undo(task: &Task) -> (String, Option<String>) {
 pub enum Payload {
     Markdown(String),
     Diff(String),
+}
+
+/// Each text that a step posts, with its place if it is a comment of a review.
+pub fn posted_texts(step: &Step) -> Vec<(Option<String>, String)> {
+    if let Step::Review { review } = step {
+        let body = (None, review.body.clone());
+        let comments = review
+            .comments
+            .iter()
+            .map(|it| (Some(it.place()), it.body.clone()));
+        return [body].into_iter().chain(comments).collect();
+    }
+    match payload(step) {
+        Some(Payload::Markdown(text)) => vec![(None, text)],
+        Some(Payload::Diff(_)) | None => Vec::new(),
+    }
 }
 
 pub fn payload(step: &Step) -> Option<Payload> {

@@ -287,7 +287,13 @@ impl Shapes<'_> {
             "diffHunk": thread.diff_hunk,
             "originalCommit": git_object(thread.original_commit.as_ref()),
         })]);
-        fields["comments"] = list(&thread.comments, |it| self.comment(number, it));
+        fields["comments"] = list(&thread.comments, |it| {
+            let mut comment = self.comment(number, it);
+            comment["url"] = self
+                .url(&format!("/pull/{number}#discussion_r{}", it.id))
+                .into();
+            comment
+        });
         fields
     }
 

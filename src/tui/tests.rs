@@ -7,6 +7,7 @@ use serde_json::json;
 
 mod pictures;
 mod renewing;
+mod undoing;
 
 use super::screens::editor::EditorDialog;
 use super::*;

@@ -161,6 +161,8 @@ fn drafts_follow_a_push_and_are_posted_with_the_reviewers_own_words_only() {
     terminal
         .keys("w")
         .shows("cannot be taken back")
+        .shows("\"In my words.\"")
+        .shows("code.rs:11-12: \"")
         .keys("\r")
         .shows("On code.rs:11-12");
     assert!(!terminal.screen().contains("<!--"));

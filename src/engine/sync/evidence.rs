@@ -4,7 +4,6 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use anyhow::Result;
-use rayon::prelude::*;
 
 use super::CacheSync;
 use crate::engine::facts::LineHistories;
@@ -27,26 +26,26 @@ impl CacheSync<'_> {
             .iter()
             .filter(|ticket| !ticket.is_partial())
             .filter_map(|ticket| Some((ticket.number, ticket.pull.as_deref()?)));
-        let all: Vec<_> = pulls
+        let mut threads: Vec<_> = pulls
             .flat_map(|(number, pull)| {
                 pull.threads
                     .iter()
                     .map(move |thread| (number, pull, thread))
             })
             .collect();
-        let mut threads: Vec<_> = all
-            .into_par_iter()
-            .filter(|(_, pull, thread)| !thread.resolved && untraceable(pull, thread).is_none())
-            .collect();
         if are_all {
+            // A resolved thread keeps its history, as an undo may open it again before the next sync.
             let live: BTreeSet<String> = threads
                 .iter()
                 .map(|(_, pull, thread)| pull.history_key(thread))
                 .collect();
             histories.by_key.retain(|key, _| live.contains(key));
         }
-        threads
-            .retain(|(_, pull, thread)| !histories.by_key.contains_key(&pull.history_key(thread)));
+        threads.retain(|(_, pull, thread)| {
+            !thread.resolved
+                && !histories.by_key.contains_key(&pull.history_key(thread))
+                && untraceable(pull, thread).is_none()
+        });
         let traced = self.trace_all(&threads, &mut histories).await;
         // What was paid for is kept even if the sync has to stop.
         self.cache.put(&histories)?;

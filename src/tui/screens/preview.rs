@@ -8,8 +8,8 @@ use ratatui::text::Span;
 use super::checklist::{ChecklistScreen, task_name, tasks};
 use crate::engine::Request;
 use crate::model::{Item, Order, Run, Scope, Task, markers};
-use crate::report::preview::{Payload, headline, payload, steps_and_undo};
-use crate::text::{count, fit, pad, width, without_comments};
+use crate::report::preview::{Payload, headline, payload, posted_texts, steps_and_undo};
+use crate::text::{count, fit, one_line, pad, width, without_comments};
 use crate::tui::board::Board;
 use crate::tui::commands::{KeyCommand, KeyContext};
 use crate::tui::effects::SideEffect;
@@ -106,14 +106,18 @@ impl PreviewScreen {
         let room = page.room().saturating_sub(name.width());
         page.hanging(name, [fit(&task.order.subject.title, room).bold()]);
         page.hanging(indent.clone(), [steps.into()]);
-        for text in task
-            .writes()
-            .filter(|_| !self.shows_texts)
-            .filter_map(payload)
-        {
-            if let Payload::Markdown(text) = text {
-                let opening = fit(without_comments(&text).trim(), room.saturating_sub(2));
-                page.hanging(indent.clone(), [format!("\"{opening}\"").cyan()]);
+        let summarised = task.writes().filter(|_| !self.shows_texts);
+        for (place, text) in summarised.flat_map(posted_texts) {
+            let place = place.map_or(String::new(), |it| format!("{}: ", one_line(&it)));
+            let opening = fit(
+                &without_comments(&text),
+                room.saturating_sub(2 + width(&place)),
+            );
+            if !opening.is_empty() {
+                page.hanging(
+                    indent.clone(),
+                    [place.into(), format!("\"{opening}\"").cyan()],
+                );
             }
         }
         if let Some(undo) = undo {

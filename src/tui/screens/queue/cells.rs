@@ -97,6 +97,9 @@ pub fn name_cell(item: &Item, is_under_pull: bool, sitting: &Sitting) -> String 
                 false => format!("#{number} {}", thread.state),
             }
         }
+        Target::Thread { .. } if is_under_pull && item.kind == Kind::Resolved => {
+            item.kind.to_string()
+        }
         Target::Issue { number } | Target::Pull { number } | Target::Thread { number, .. } => {
             format!("#{number}")
         }

@@ -185,9 +185,9 @@ fn write_reviews(page: &mut TextPage, row: &SubjectRow, pull: &Pull, status: &Pu
     let threads = match pull.threads.len() {
         0 => String::new(),
         all => format!(
-            "{}: {} open, {outdated} outdated, {resolved} resolved",
+            "{}: {} open ({outdated} outdated), {resolved} resolved",
             count(all, "thread"),
-            all - resolved - outdated
+            all - resolved
         ),
     };
     heading(page, "Reviews", threads);

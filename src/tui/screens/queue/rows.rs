@@ -193,6 +193,15 @@ impl QueueScreen {
             top += 1;
             lines = self.lines_from(top, height, board);
         }
+        // A list that has shrunk leaves no room unused while rows are out of sight above.
+        let last = ListLine::Row(list.shown.len().saturating_sub(1));
+        while top > 0 && lines.len() < height {
+            let more = self.lines_from(top - 1, height, board);
+            if !more.contains(&last) {
+                break;
+            }
+            (top, lines) = (top - 1, more);
+        }
         list.viewport.top.set(top);
         lines
     }
