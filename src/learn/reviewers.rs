@@ -176,16 +176,19 @@ impl<'a> Reviewers<'a> {
         &self.people[person].login
     }
 
+    fn admit(&mut self, login: &str, last_seen: Timestamp) -> PersonId {
+        let person = self.people.len();
+        self.ids.insert(login.to_ascii_lowercase(), person);
+        self.people.push(Participant {
+            login: login.to_owned(),
+            last_seen,
+            is_out_of_reach: self.is_out_of_reach(login),
+        });
+        person
+    }
+
     fn saw(&mut self, login: &str, at: Timestamp) -> PersonId {
-        let person = self.find(login).unwrap_or(self.people.len());
-        if person == self.people.len() {
-            self.ids.insert(login.to_ascii_lowercase(), person);
-            self.people.push(Participant {
-                login: login.to_owned(),
-                last_seen: at,
-                is_out_of_reach: self.is_out_of_reach(login),
-            });
-        }
+        let person = self.find(login).unwrap_or_else(|| self.admit(login, at));
         let last_seen = &mut self.people[person].last_seen;
         *last_seen = at.max(*last_seen);
         person

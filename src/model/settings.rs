@@ -48,6 +48,11 @@ impl Settings {
         self.tidy.close_stale.unwrap_or(self.uses_taxonomy())
     }
 
+    /// Whether the backlog's own rules say what becomes of an idle issue, rather than its status.
+    pub fn has_backlog_rules(&self) -> bool {
+        self.uses_taxonomy() || self.closes_stale()
+    }
+
     fn stale_days(&self, set: Option<u32>, ordinarily: u32) -> u32 {
         set.unwrap_or(if self.uses_taxonomy() { 28 } else { ordinarily })
     }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Action, Author, Snapshot, Target, Ticket};
-use crate::text::{inert, own_voice, phrase, regex};
+use crate::text::{inert, own_voice, regex};
 
 /// A near miss of one of these is taken for a slip.
 const PLACEHOLDERS: [&str; 5] = ["author", "number", "title", "repo", "close_days"];
@@ -14,7 +14,7 @@ pub struct Template(pub String);
 
 fn placeholder() -> &'static regex::Regex {
     // A backslash before the brace keeps it as it is, and Markdown does not show the backslash.
-    phrase!(r"\\\{|\{(\w+)\}")
+    regex!(r"\\\{|\{(\w+)\}")
 }
 
 impl TryFrom<String> for Template {

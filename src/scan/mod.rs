@@ -105,8 +105,7 @@ fn is_said_by_status(item: &Item, snapshot: &Snapshot) -> bool {
     item.kind == Kind::Backlog
         && item.action.is_keep()
         && item.subject.target.number().is_some()
-        && !snapshot.settings.uses_taxonomy()
-        && !snapshot.settings.closes_stale()
+        && !snapshot.settings.has_backlog_rules()
 }
 
 /// What `scan` gives, less what would only repeat a row's status, and the rows that only the console has a use for.

@@ -112,9 +112,7 @@ impl ShownScan {
     pub fn renewal(&self, now: &Snapshot, decided: impl Iterator<Item = u64>) -> Renewal {
         let before = &*self.snapshot;
         // These conventions judge an issue by other records, by files and by commits.
-        let is_ordinary = !now.settings.uses_taxonomy()
-            && !now.settings.closes_stale()
-            && !routing::is_enabled(now);
+        let is_ordinary = !now.settings.has_backlog_rules() && !routing::is_enabled(now);
         let is_recent = now.now.duration_since(self.all_scanned_at).abs() < LONGEST_KEPT;
         let has_same_premises = || {
             let (old, new) = rayon::join(|| premises(before), || premises(now));

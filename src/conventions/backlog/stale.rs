@@ -76,7 +76,7 @@ impl Backlog<'_> {
                 format!("Stale: idle for {days} days; the limit is {limit}.{more}"),
             )
         };
-        let worth = if (has_taxonomy || settings.closes_stale()) && body::is_shaped(&record.body) {
+        let worth = if settings.has_backlog_rules() && body::is_shaped(&record.body) {
             Some("shaped")
         } else {
             (record.facets.get("priority") == Some("high")).then_some("of high priority")
@@ -84,8 +84,7 @@ impl Backlog<'_> {
         let may_close = settings.closes_stale()
             && !record.facets.is_old_style
             && !terms.as_ref().is_some_and(StaleTerms::is_never_closed);
-        let is_left_to_status = !has_taxonomy
-            && !settings.closes_stale()
+        let is_left_to_status = !settings.has_backlog_rules()
             && record
                 .issue
                 .is_some_and(|it| !self.statuses.wanted.is_in_full(it));

@@ -1,6 +1,6 @@
 //! Getting ready for a scan while a sync waits for GitHub.
 
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use anyhow::Result;
 
@@ -23,8 +23,13 @@ fn warm(cache: &Cache, mut snapshot: Snapshot) -> Result<()> {
     shared::line_histories(cache)?;
     shared::insights(cache)?;
     shared::past_pulls(cache)?;
+    static PATTERNS: Once = Once::new();
+    PATTERNS.call_once(|| scan_a_sample(snapshot));
+    Ok(())
+}
 
-    // A pattern is compiled when it is first used.
+/// A pattern is compiled when it is first used, and then lasts as long as the process.
+fn scan_a_sample(mut snapshot: Snapshot) {
     let issues = snapshot.open_issues().take(SAMPLE);
     let sample = issues.chain(snapshot.open_pulls().take(SAMPLE));
     let numbers = Vec::from_iter(sample.map(|it| it.number));
@@ -35,5 +40,4 @@ fn warm(cache: &Cache, mut snapshot: Snapshot) -> Result<()> {
         &snapshot,
         &[Scope::Issues, Scope::Threads, Scope::Pulls, Scope::Backlog],
     );
-    Ok(())
 }

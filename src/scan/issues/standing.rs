@@ -217,10 +217,7 @@ fn quiet(
         Finding::on_ticket(Kind::Status, issue, reason).confidence(Confidence::Medium)
     };
     // There the backlog's own rules say what becomes of it.
-    if snapshot.settings.closes_stale()
-        || snapshot.settings.uses_taxonomy()
-        || issue.has_label("parked")
-    {
+    if snapshot.settings.has_backlog_rules() || issue.has_label("parked") {
         return row("").flag("quiet", Urgency::None);
     }
     let can_be_asked =
