@@ -163,7 +163,7 @@ proptest! {
     #[test]
     fn a_hunk_gives_a_line_for_each_of_its_own(hunk in texts(HUNKS), line in prop::option::of(0..4u32)) {
         prop_assert!(diff_lines(&hunk).count() <= hunk.lines().count());
-        crate::review::checks::run(&[ChangedFile { path: "a.js".to_owned(), previous_path: None,
+        crate::review::checks::run(&[ChangedFile { mode_change: None, path: "a.js".to_owned(), previous_path: None,
 is_deleted: false, patch: Some(hunk.clone()) }]);
         let comments = vec![comment(person("mira", "MEMBER"), &hunk, 1)];
         let thread = Thread { diff_hunk: hunk, line, original_line: line, comments, ..Thread::default() };

@@ -16,12 +16,15 @@ mod git;
 mod github;
 mod http;
 mod learn;
+#[cfg(test)]
+mod linearity;
 mod llm;
 mod log;
 mod model;
 mod notify;
 mod plan;
 mod platform;
+mod prose;
 mod report;
 mod review;
 mod run_log;

@@ -333,6 +333,11 @@ impl Rig {
         let bodies = |comments: &[world::Comment]| {
             comments
                 .iter()
+                .filter(|comment| {
+                    !comment
+                        .body
+                        .starts_with("Closing this, as the action that filed it")
+                })
                 .map(|comment| json!([comment.body, comment.minimized]))
                 .collect::<Vec<_>>()
         };
@@ -348,7 +353,7 @@ impl Rig {
                 "body": ticket.body, "labels": sorted(ticket.labels.clone()), "comments": bodies(&ticket.comments),
                 "closed": (!ticket.is_open()).then_some([&ticket.state_reason]),
                 "reviewers": sorted([&ticket.requested_reviewers[..], &ticket.requested_teams].concat()),
-                "pull": [ticket.draft, ticket.auto_merge, ticket.merged_at.is_some(), ticket.head_sha()],
+                "pull": [ticket.base.as_ref().unwrap_or(&world.default_branch), ticket.draft, ticket.auto_merge, ticket.merged_at.is_some(), ticket.head_sha()],
                 "runs": ticket.checks.iter().map(|check| check.reruns).collect::<Vec<_>>(),
                 "milestone": world.milestones.iter().find(|milestone| Some(milestone.number) == ticket.milestone).map(|milestone| &milestone.title),
                 "threads": ticket.threads.iter().map(|thread| json!([thread.resolved, bodies(&thread.comments)])).collect::<Value>(),

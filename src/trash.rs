@@ -8,7 +8,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
@@ -33,6 +33,9 @@ pub struct TrashLabel {
     /// The name of a worktree's folder under `.git/worktrees`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub entry_name: Option<String>,
+    /// The git data that only a worktree's entry has, such as staged changes, in words.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub own_state: Vec<String>,
 }
 
 impl TrashLabel {
@@ -42,7 +45,15 @@ impl TrashLabel {
             name: name.to_owned(),
             removed_at: Timestamp::now(),
             entry_name: None,
+            own_state: Vec::new(),
         }
+    }
+
+    pub fn expiry(&self, keep_days: u16) -> Timestamp {
+        let kept_for = SignedDuration::from_hours(24 * i64::from(keep_days));
+        self.removed_at
+            .checked_add(kept_for)
+            .unwrap_or(Timestamp::MAX)
     }
 }
 

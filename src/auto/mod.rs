@@ -10,8 +10,8 @@ mod tests;
 
 use crate::conventions::records::documents::HOME_PLANS;
 use crate::model::{
-    Action, Aggressiveness, Basis, BranchState, Confidence, Decision, Disposition, Facts, Item,
-    Kind, Order, Probe, Snapshot, Step, Target,
+    Action, Aggressiveness, Basis, BranchState, ChangeExtent, Confidence, Decision, Disposition,
+    Facts, Item, Kind, Order, Probe, Snapshot, Step, Target,
 };
 use digest::Digest;
 
@@ -135,6 +135,9 @@ fn on_evidence(item: &Item, snapshot: &Snapshot) -> Option<(Action, String)> {
                 return None;
             };
             let evidence = status.addressed_by.as_ref().ok()?;
+            if evidence.commit.is_none() || evidence.extent == ChangeExtent::Beside {
+                return None;
+            }
             let thread = snapshot.thread_of(target)?;
             Some((
                 item.action.clone(),

@@ -76,7 +76,7 @@ impl Coverage {
 pub fn private_noun(target: &Target) -> Option<&'static str> {
     match target {
         Target::Branch { .. } => Some("local branch"),
-        Target::Worktree { .. } => Some("local worktree"),
+        Target::Worktree { .. } | Target::Trash { .. } => Some("local worktree"),
         Target::File { path } if path.starts_with(HOME_PLANS) => Some("home-folder file"),
         _ => None,
     }

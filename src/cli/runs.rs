@@ -10,7 +10,7 @@ use super::output::{StatusLine, print, warn};
 use super::scan::{scan_fleet, take_items};
 use super::{Ending, Start};
 use crate::engine::{Fleet, Request};
-use crate::model::{Decision, Run, RunId, Scope, Task, usage};
+use crate::model::{Decision, Item, Run, RunId, Scope, Task, usage};
 use crate::plan::document::{MAX_BYTES, Plan};
 use crate::report::{Format, checklist, preview};
 use crate::signals::Signals;
@@ -105,6 +105,13 @@ pub async fn apply(
                 return Ending::Incomplete.unless(failures);
             }
             let mut items = take_items(&mut scans);
+            let is_left = |it: &&Item| it.details.left_for_console && !approve.contains(&it.id);
+            for item in items.iter().filter(is_left) {
+                warn(&format!(
+                    "The merge of {} is left for the console, where it was approved; `w` there previews it.",
+                    item.subject.target.name()
+                ));
+            }
             // Naming items means those alone, whatever else was approved in the console.
             if !approve.is_empty() && !approve.iter().any(|id| id == "all") {
                 for item in &mut items {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Layer;
-use crate::text::{decode, in_force, regex};
+use crate::text::{in_force, regex};
 
 /// Each key as it is written there, its setting, and the words that it takes.
 const KEYS: [(&str, &str, &[&str]); 5] = [
@@ -49,10 +49,13 @@ impl Layer {
         if bytes.is_empty() {
             return Ok(self);
         }
-        // The keys and their words are ASCII, which a legacy encoding leaves as it is.
-        let text = in_force(
-            &decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned()),
-        );
+        let text = match super::document_text(bytes) {
+            Ok(text) => in_force(&text),
+            Err(why) => {
+                self.warnings.push(format!("{name} sets nothing: {why}."));
+                return Ok(self);
+            }
+        };
         let entry =
             regex!(r#"^\s*(?:[-*+]\s+)?[`*]*([\w-]+)[`*]*\s*:[`*"'\s]*([\w-]*)[`*"'.,;]*\s*(.*)"#);
         let lines: Vec<&str> = text.lines().collect();

@@ -113,3 +113,12 @@ impl Folders {
         }
     }
 }
+
+pub const GITHUB_TOKENS: [&str; 4] = [
+    "GH_TOKEN",
+    "GITHUB_TOKEN",
+    "GH_ENTERPRISE_TOKEN",
+    "GITHUB_ENTERPRISE_TOKEN",
+];
+/// Variables that hold a secret which only tidewatch has a use for.
+pub const OWN_SECRETS: [&str; 2] = ["TIDEWATCH_MODEL_KEY", "TIDEWATCH_NOTIFY_WEBHOOK"];

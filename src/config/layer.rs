@@ -10,7 +10,6 @@ use super::Environment;
 use crate::model::{Settings, usage};
 use crate::text::{decode, nearest};
 
-const MAX_BYTES: usize = 1 << 20;
 const SHORT_VARIABLES: [(&str, &str); 3] = [
     ("TIDEWATCH_WRITE_INTERVAL_MS", "github.write_interval_ms"),
     ("TIDEWATCH_MODEL_URL", "judge.url"),
@@ -41,7 +40,7 @@ pub(super) fn flatten(settings: &Settings) -> Vec<(String, Value)> {
 
 impl Layer {
     pub fn from_file(name: &str, bytes: &[u8]) -> anyhow::Result<Self> {
-        if bytes.len() > MAX_BYTES {
+        if bytes.len() as u64 > super::MAX_SETTINGS_BYTES {
             return Err(usage!(
                 "{name} is over 1 MiB, the limit for a settings file"
             ));

@@ -11,6 +11,15 @@ use crate::model::{Settings, usage};
 
 pub const REPOSITORY_FILE: &str = ".tidewatch.toml";
 
+/// These lists keep things from being touched, so no layer takes away what another has listed.
+const PROTECTIONS: [&str; 5] = [
+    "tidy.protected_branches",
+    "tidy.exempt_labels",
+    "tidy.exempt_milestones",
+    "tidy.exempt_assignees",
+    "issues.ignore_labels",
+];
+
 #[derive(Clone, Debug, Default)]
 pub struct Config {
     workflows: StaleWorkflows,
@@ -39,7 +48,7 @@ impl Config {
             .or_else(|| environment.user_config())
         {
             None => Layer::default(),
-            Some(path) => match std::fs::read(&path) {
+            Some(path) => match super::read_up_to(&path, super::MAX_SETTINGS_BYTES) {
                 Ok(bytes) => Layer::from_file(&path.display().to_string(), &bytes)?,
                 Err(error) if error.kind() == std::io::ErrorKind::NotFound && file.is_none() => {
                     Layer::default()
@@ -168,7 +177,26 @@ impl Config {
                 .expect("keys are checked as they are set");
             tree[section][name] = value.clone();
         }
+        for key in PROTECTIONS {
+            let (section, name) = key.split_once('.').expect("each is in a section");
+            if let Some(all) = self.listed_anywhere(key) {
+                tree[section][name] = all.into();
+            }
+        }
         serde_json::from_value(tree).expect("values are checked as they are set")
+    }
+
+    /// `None` unless the user or the repository has set the list.
+    fn listed_anywhere(&self, key: &str) -> Option<Vec<Value>> {
+        let explicit = self.weakest_first().into_iter().skip(1);
+        let lists = Vec::from_iter(explicit.filter_map(|it| it.values.get(key)?.0.as_array()));
+        let mut seen = std::collections::HashSet::new();
+        let entries = lists
+            .iter()
+            .copied()
+            .flatten()
+            .filter(|it| seen.insert(it.to_string()));
+        (!lists.is_empty()).then(|| entries.cloned().collect())
     }
 
     /// Where a setting was set, unless it has its default.

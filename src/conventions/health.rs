@@ -8,7 +8,7 @@ use crate::model::{
     Action, Case, CloseReason, Evidence, Facts, Finding, Item, Kind, LoggedCommit, PathPattern,
     Snapshot, Ticket, Tree, Urgency,
 };
-use crate::text::regex;
+use crate::text::{Pattern, regex};
 
 pub struct Anchor {
     pub path: String,
@@ -30,7 +30,7 @@ fn health_issues(snapshot: &Snapshot) -> impl Iterator<Item = &Ticket> {
 }
 
 fn anchors(issue: &Ticket) -> Vec<Anchor> {
-    let named = |pattern: &regex::Regex| {
+    let named = |pattern: &Pattern| {
         pattern
             .captures(&issue.body)
             .map(|line| split_paths(&line[1]))

@@ -21,7 +21,11 @@ fn lines(snapshot: &Snapshot, leaving: &[&Target]) -> Vec<String> {
     };
     let top = |stage: Stage| {
         let free = records.iter().filter(|record| {
+            let is_scored = ["risk", "size"]
+                .iter()
+                .all(|it| record.facets.get(it).is_some());
             record.facets.stage() == stage
+                && (stage != Stage::Ready || is_scored)
                 && !is_taken(record)
                 && !record.blockers().iter().any(|id| open.contains(id))
         });

@@ -5,7 +5,7 @@ use crate::conventions::records::registry::{self, PATH, Registry};
 use crate::model::{
     Action, Evidence, Finding, Item, Kind, PathPattern, Snapshot, Target, Tree, Urgency,
 };
-use crate::text::regex;
+use crate::text::{Pattern, regex};
 
 fn row(name: &str, title: &str, reason: String) -> Finding {
     Finding::new(
@@ -180,7 +180,7 @@ fn uncovered(registry: &Registry, snapshot: &Snapshot) -> Vec<Finding> {
 
 fn tier_too_low(tier: u8, snapshot: &Snapshot) -> Option<Finding> {
     let tree = &snapshot.tree;
-    let matching = |pattern: &regex::Regex| {
+    let matching = |pattern: &Pattern| {
         tree.paths
             .iter()
             .filter(|path| pattern.is_match(path))

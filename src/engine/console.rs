@@ -1,6 +1,6 @@
 //! What the console keeps between sittings: decisions, drafts, saved views and the time of the last sitting.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -9,6 +9,7 @@ use super::Engine;
 use crate::model::{Run, SavedDecision};
 use crate::store::Store;
 
+pub(super) const ALLOWED_LABELS: &str = "allowed labels";
 const VIEWS: &str = "views";
 pub(super) const SITTING_END: &str = "sitting";
 
@@ -25,6 +26,11 @@ impl Engine {
 }
 
 impl ConsoleStore<'_> {
+    #[cfg(test)]
+    pub fn path(self) -> std::path::PathBuf {
+        self.store.path()
+    }
+
     /// By item id.
     pub fn decisions(self) -> Result<HashMap<String, SavedDecision>> {
         self.store.decisions()
@@ -45,9 +51,12 @@ impl ConsoleStore<'_> {
         self.store.drafts()
     }
 
-    /// `None` forgets the draft.
-    pub fn save_draft(self, key: &str, text: Option<&str>) -> Result<()> {
-        self.store.save_draft(key, text)
+    /// Replaces `before` by `now`, and keeps what another console has written there. A blank draft is forgotten.
+    pub fn save_draft(self, key: &str, before: &str, now: &str) -> Result<()> {
+        self.store.change_draft(key, |stored| {
+            let text = crate::text::merged_edits(before, now, &stored.unwrap_or_default());
+            (!text.is_empty()).then_some(text)
+        })
     }
 
     /// Filters, by the name that they were saved under.
@@ -61,6 +70,19 @@ impl ConsoleStore<'_> {
         views.insert(name.to_owned(), filter.to_owned());
         views.retain(|_, filter| !filter.is_empty());
         self.store.set_mark(VIEWS, &views)
+    }
+
+    /// Lets approve-all take these labels in this repository, or stops it from taking them.
+    pub fn allow_labels(self, labels: &[String], are_allowed: bool) -> Result<()> {
+        self.store
+            .change_mark(ALLOWED_LABELS, |stored: Option<BTreeSet<String>>| {
+                let mut all = stored.unwrap_or_default();
+                all.retain(|label| !labels.contains(label));
+                if are_allowed {
+                    all.extend(labels.iter().cloned());
+                }
+                Some(all)
+            })
     }
 
     pub fn end_sitting(self, now: Timestamp) -> Result<()> {

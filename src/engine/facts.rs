@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::github::QuerySizes;
 use crate::learn::{Memory, PullLabelMemory};
 use crate::model::{
-    CheckNotes, EndedPull, Gap, Guess, Insights, LineHistory, Merges, Opinions, PullSummary,
-    Repository, Requestable, Ticket,
+    CheckNotes, EndedPull, Gap, Guess, HeadSightings, Insights, LineHistory, Merges, Opinions,
+    PullSummary, Repository, Requestable, Ticket,
 };
 use crate::store::{Fact, FactLayout, Tickets};
 
@@ -35,6 +35,7 @@ facts! {
     FirstScreen,
     GithubFiles,
     Header,
+    HeadSightings,
     IssueProgress,
     Learned,
     LearnedFrom,
@@ -182,6 +183,8 @@ pub struct TrialMerges {
 pub struct GithubFiles {
     pub commits: [Option<String>; 2],
     pub by_path: BTreeMap<String, String>,
+    /// In lower case: every name that a workflow may be using as a label.
+    pub workflow_labels: BTreeSet<String>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -231,6 +234,8 @@ pub struct LineHistories {
 pub struct RemoteFiles {
     /// By `COMMIT:PATH`; `None` where there is no such file.
     pub texts: BTreeMap<String, Option<String>>,
+    /// Of those without a text, the ones that do exist.
+    pub withheld: BTreeSet<String>,
 }
 
 #[derive(Default, Serialize, Deserialize)]

@@ -175,6 +175,7 @@ impl Engine {
             };
             if patch.as_deref() != Some("") || from != to {
                 diff.files.push(ChangedFile {
+                    mode_change: None,
                     path: to.to_owned(),
                     previous_path: (from != to).then(|| from.to_owned()),
                     is_deleted: versions.version(new.sha, to) == Version::Absent,

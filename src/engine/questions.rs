@@ -10,13 +10,13 @@ use crate::llm::{Llm, Prompt, Shape, Tier};
 use crate::model::{Opinion, Policy, PolicyRule, RequestKind, Snapshot, Target, Thread, Ticket};
 use crate::review::filtered::has_sensitive_name;
 use crate::status::{Maintainers, thread};
-use crate::text::{defused, fit, has_secret, redacted};
+use crate::text::{defused, fit, has_secret, masked_for_model};
 
 const UNGROUNDED: &str = "its answer cites what is not there";
 
 /// Masked before it is cut, so that no half of a secret gets past.
 fn within(text: &str, bytes: u32) -> String {
-    let text = redacted(text);
+    let text = masked_for_model(text);
     text[..text.floor_char_boundary(bytes as usize)].to_owned()
 }
 
@@ -86,7 +86,7 @@ pub async fn thread(
     let room = llm.settings.prompt_bytes / 3;
     let files = policy
         .iter()
-        .flat_map(|policy| &policy.files)
+        .flat_map(|policy| policy.public_files())
         .map(|(path, text)| format!("## {path}\n{text}\n"));
     let patterns = policy
         .iter()

@@ -23,6 +23,8 @@ use crate::review::{annotations, checks, files, rewording};
 use crate::status::Statuses;
 use crate::text::count;
 
+const MOST_MODES_LOOKED_UP: usize = 100;
+
 fn saved_name(number: u64) -> String {
     format!("review {number}")
 }
@@ -68,6 +70,10 @@ fn begin(
             "GitHub gave none of them",
         ));
     }
+    let modes = changed
+        .iter()
+        .filter_map(|it| Some(format!("{}: {}.", it.path, it.mode_note()?)));
+    review.notes.extend(modes);
     review.note_source(checks::SOURCE, None);
     review
 }
@@ -130,6 +136,38 @@ impl Engine {
         Ok(())
     }
 
+    /// GitHub's list of files has no modes. They are looked up where no line has changed.
+    async fn add_modes(&self, pull: &Pull, changed: &mut [ChangedFile]) {
+        let (Ok(client), Some(base)) = (self.client(), &pull.base_sha) else {
+            return;
+        };
+        let mut silent =
+            Vec::from_iter(changed.iter_mut().filter(|it| it.lines().next().is_none()));
+        silent.truncate(MOST_MODES_LOOKED_UP);
+        let places = silent.iter().flat_map(|file| {
+            let old_path = file.previous_path.as_ref().unwrap_or(&file.path);
+            [
+                format!("{base}:{old_path}"),
+                format!("{}:{}", pull.head_sha, file.path),
+            ]
+        });
+        // Without an answer, such a file stays among those that could not be read.
+        let entries = client
+            .tree_entries(&Vec::from_iter(places))
+            .await
+            .unwrap_or_default();
+        for (file, sides) in silent.into_iter().zip(entries.as_chunks().0) {
+            if let [Some((old, old_id)), Some((new, new_id))] = sides
+                && old != new
+            {
+                file.mode_change = Some((*old, *new));
+                if old_id == new_id {
+                    file.patch = Some(String::new());
+                }
+            }
+        }
+    }
+
     /// Without `is_whole`, and without the commit in the clone, only the files that come first are read.
     async fn filtered_tree(
         &self,
@@ -177,6 +215,7 @@ impl Engine {
         );
         let mut changed = changed?;
         self.ensure_same_head(ticket).await?;
+        self.add_modes(pull, &mut changed).await;
         for file in changed.iter_mut().filter(|file| file.patch.is_none()) {
             file.patch = self
                 .workspace
@@ -256,8 +295,11 @@ impl Engine {
             Some(changed) => (changed, ticket, snapshot),
             None => {
                 let (snapshot, ticket) = self.read_pull(Some(ticket.number)).await?;
-                let changed = self.client()?.changed_files(ticket.number).await?;
+                let mut changed = self.client()?.changed_files(ticket.number).await?;
                 self.ensure_same_head(&ticket).await?;
+                if let Some(pull) = &ticket.pull {
+                    self.add_modes(pull, &mut changed).await;
+                }
                 (changed, ticket, Arc::new(snapshot))
             }
         };
@@ -281,8 +323,17 @@ impl Engine {
         Ok(saved)
     }
 
-    pub fn save_review(&self, number: u64, saved: &SavedReview) -> Result<()> {
-        self.store.set_mark(&saved_name(number), saved)
+    /// Saves what has changed from `before`, and keeps what another console has saved.
+    pub fn save_review(&self, number: u64, before: &SavedReview, now: &SavedReview) -> Result<()> {
+        let ticket = self.cache.ticket(number)?;
+        self.store
+            .change_mark(&saved_name(number), |stored: Option<SavedReview>| {
+                let mut stored = stored.unwrap_or_default();
+                if let Some(ticket) = &ticket {
+                    stored.forget_posted(ticket);
+                }
+                Some(now.merged_into(stored, before))
+            })
     }
 
     /// Gives a snapshot that has the model's rulings, and in its warnings what they cost.

@@ -20,7 +20,7 @@ pub(super) fn unix_time(text: &str) -> Timestamp {
 }
 
 impl Git {
-    pub fn checkout(&self) -> Result<Checkout> {
+    pub fn checkout(&self, keep_days: u16) -> Result<Checkout> {
         let mut worktrees = self.worktrees()?;
         let all = worktrees.clone();
         worktrees
@@ -30,6 +30,7 @@ impl Git {
         let mut checkout = Checkout {
             worktrees,
             tracking: self.tracking(),
+            overdue: self.overdue_removals(keep_days)?,
             ..Checkout::default()
         };
         for (name, branch) in self.branches()? {

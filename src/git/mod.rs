@@ -3,7 +3,9 @@
 mod commit;
 mod condition;
 mod entry;
+mod guard;
 mod history;
+mod invocation;
 mod layout;
 mod lineage;
 mod objects;
@@ -17,15 +19,14 @@ mod trial_merge;
 mod writes;
 
 pub use entry::operation_in_progress;
+pub use invocation::Invocation;
 pub use pull_checkout::PullBranch;
 pub use remotes::Remote;
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
-use std::time::Instant;
+use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail};
 
 use crate::text::{fit, regex};
 use crate::trash::Trash;
@@ -42,123 +43,8 @@ pub struct Git {
     pub common_dir: PathBuf,
     /// `root` is no worktree, so there are branches and no files.
     pub is_bare: bool,
-}
-
-/// One git process.
-pub struct Invocation {
-    command: Command,
-    /// All that the log says of the arguments, since the others may hold an address or someone's text.
-    subcommand: String,
-    input: Vec<u8>,
-    in_foreground: bool,
-}
-
-impl Invocation {
-    pub fn new(dir: &Path, args: &[&str]) -> Self {
-        let mut command = Command::new("git");
-        command
-            .arg("-C")
-            .arg(dir)
-            .args([
-                "-c",
-                "core.quotePath=false",
-                "-c",
-                "log.showSignature=false",
-                "-c",
-                "color.ui=never",
-            ])
-            .args(args);
-        command.envs([
-            ("LC_ALL", "C"),
-            ("GIT_OPTIONAL_LOCKS", "0"),
-            ("GIT_TERMINAL_PROMPT", "0"),
-            ("GIT_NO_LAZY_FETCH", "1"),
-        ]);
-        // Set when tidewatch is run from a hook; they would point every call at one worktree.
-        for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"] {
-            command.env_remove(variable);
-        }
-        Self {
-            command,
-            subcommand: args.first().copied().unwrap_or_default().to_owned(),
-            input: Vec::new(),
-            in_foreground: false,
-        }
-    }
-
-    /// For a command that may ask something on the terminal, such as a passphrase.
-    pub fn in_foreground(self) -> Self {
-        Self {
-            in_foreground: true,
-            ..self
-        }
-    }
-
-    pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
-        self.input = input.into();
-        self
-    }
-
-    pub fn env(mut self, name: &str, value: impl AsRef<std::ffi::OsStr>) -> Self {
-        self.command.env(name, value);
-        self
-    }
-
-    fn output(mut self) -> std::io::Result<Output> {
-        let started_at = Instant::now();
-        let output = self.run_to_end();
-        let exit = output.as_ref().ok().and_then(|output| output.status.code());
-        let ms = started_at.elapsed().as_millis();
-        tracing::info!(command = %self.subcommand, exit, ms, "git");
-        output
-    }
-
-    fn run_to_end(&mut self) -> std::io::Result<Output> {
-        // In a group of its own, git finishes its write when Ctrl-C reaches tidewatch.
-        if !self.in_foreground {
-            #[cfg(unix)]
-            std::os::unix::process::CommandExt::process_group(&mut self.command, 0);
-        }
-        let mut child = self
-            .command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()?;
-        let mut stdin = child.stdin.take().expect("it is piped");
-        std::thread::scope(|scope| {
-            // If git stops reading, its exit status tells why.
-            scope.spawn(move || stdin.write_all(&self.input).ok());
-            child.wait_with_output()
-        })
-    }
-
-    pub fn bytes(self) -> Result<Vec<u8>> {
-        let output = self
-            .output()
-            .context("cannot run git; install it and put it on the PATH")?;
-        if !output.status.success() {
-            let said = if output.stderr.is_empty() {
-                &output.stdout
-            } else {
-                &output.stderr
-            };
-            bail!("git: {}", fit(&String::from_utf8_lossy(said), 400));
-        }
-        Ok(output.stdout)
-    }
-
-    pub fn text(self) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.bytes()?).into_owned())
-    }
-
-    /// The answer to a question that may have none.
-    pub fn line(self) -> Option<String> {
-        self.text()
-            .ok()
-            .map(|text| text.trim_end_matches(['\n', '\r']).to_owned())
-            .filter(|line| !line.is_empty())
-    }
+    /// The default branch, once it is known. Only there are the checkout's files trusted.
+    trusted_branch: Arc<Mutex<Option<String>>>,
 }
 
 impl Git {
@@ -180,6 +66,7 @@ impl Git {
                 root: root.into(),
                 common_dir: common_dir.into(),
                 is_bare: false,
+                trusted_branch: Arc::default(),
             })),
             [common_dir] if complaint.contains("must be run in a work tree") => {
                 Self::without_worktree(common_dir)
@@ -198,6 +85,7 @@ impl Git {
             root: common_dir.into(),
             common_dir: common_dir.into(),
             is_bare: true,
+            trusted_branch: Arc::default(),
         };
         Self::check_version(&bare.root)?;
         let branch = bare.current_branch();
@@ -241,8 +129,21 @@ impl Git {
         Trash::in_git_folder(&self.common_dir)
     }
 
+    pub fn trust_branch(&self, default_branch: Option<String>) {
+        *self.trusted_branch.lock().expect("no holder panics") = default_branch;
+    }
+
     pub fn run(&self, args: &[&str]) -> Invocation {
-        Invocation::new(&self.root, args)
+        let mut invocation = Invocation::new(&self.root, args);
+        if !guard::is_inert(invocation.subcommand()) {
+            let trusted = self
+                .trusted_branch
+                .lock()
+                .expect("no holder panics")
+                .clone();
+            invocation.is_trusted = trusted.is_some() && trusted == self.current_branch();
+        }
+        invocation
     }
 
     /// For a command that reaches a remote. It fails rather than ask for a passphrase behind the console.
@@ -298,10 +199,10 @@ impl Git {
                 .is_ok()
     }
 
-    pub fn file_at(&self, commit: &str, path: &str) -> Option<Vec<u8>> {
+    /// The file, cut after `limit` bytes.
+    pub fn file_at(&self, commit: &str, path: &str, limit: u64) -> Option<Vec<u8>> {
         self.run(&["cat-file", "blob", &format!("{commit}:{path}")])
-            .bytes()
-            .ok()
+            .first_bytes(limit)
     }
 
     /// Config entries whose key matches the pattern, in file order.

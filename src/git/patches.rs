@@ -41,7 +41,13 @@ fn changed_files(output: &str) -> Option<Vec<ChangedFile>> {
         let previous_path = status.starts_with('R').then(|| fields.next()).flatten();
         // A file that became a link is printed as a deletion and an addition.
         let printed = patches.nth(usize::from(status == "T"))?;
+        let mut modes = entry
+            .trim_start_matches(':')
+            .split(' ')
+            .map(|it| u32::from_str_radix(it, 8).ok());
+        let modes = modes.next()?.zip(modes.next()?);
         files.push(ChangedFile {
+            mode_change: modes.filter(|&(old, new)| old != new && old != 0 && new != 0),
             path: fields.next()?.to_owned(),
             previous_path: previous_path.map(str::to_owned),
             is_deleted: status == "D",

@@ -51,9 +51,21 @@ impl Git {
                     .bytes()
                     .is_ok()
         };
-        let (branch, upstream) = match pull.own_branch.filter(is_a_name) {
+        let branches = self
+            .run(&["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"])
+            .text()?;
+        // Git cannot have both `pr` and `pr/2`.
+        let is_free = |name: &&str| {
+            let is_below =
+                |a: &str, b: &str| a.strip_prefix(b).is_some_and(|it| it.starts_with('/'));
+            !branches
+                .lines()
+                .any(|other| is_below(name, other) || is_below(other, name))
+        };
+        let (branch, upstream) = match pull.own_branch.filter(is_a_name).filter(is_free) {
             Some(name) => (name.to_owned(), format!("refs/heads/{name}")),
-            None => (format!("pr/{number}"), pull_ref),
+            None if is_free(&format!("pr/{number}").as_str()) => (format!("pr/{number}"), pull_ref),
+            None => (format!("pr-{number}"), pull_ref),
         };
         let tip = self.resolve(&format!("refs/heads/{branch}"));
         let is_behind = tip
@@ -91,11 +103,11 @@ impl Git {
                         place.display()
                     );
                 }
-                without_hooks(&place, &switch)?;
+                guarded(&place, &switch)?;
                 place
             }
             None if !self.is_bare && !is_busy(&self.root)? => {
-                without_hooks(&self.root, &switch)?;
+                guarded(&self.root, &switch)?;
                 self.root.clone()
             }
             None => {
@@ -107,7 +119,7 @@ impl Git {
                     "this clone has unsaved work, and {} is in the way of a worktree",
                     place.display()
                 );
-                without_hooks(
+                guarded(
                     &self.root,
                     &[
                         "worktree",
@@ -118,7 +130,13 @@ impl Git {
                         &head,
                     ],
                 )?;
-                without_hooks(&place, &switch)?;
+                // A worktree that is left behind would be in the way of the next try.
+                guarded(&place, &switch).inspect_err(|_| {
+                    _ = guarded(
+                        &self.root,
+                        &["worktree", "remove", &place.to_string_lossy()],
+                    );
+                })?;
                 place
             }
         };
@@ -153,10 +171,7 @@ fn is_busy(worktree: &std::path::Path) -> Result<bool> {
     Ok(!changes.is_empty() || holders.is_empty() || operation_in_progress(worktree).is_some())
 }
 
-fn without_hooks(worktree: &std::path::Path, args: &[&str]) -> Result<()> {
-    let no_hooks = tempfile::tempdir()?;
-    let setting = format!("core.hooksPath={}", no_hooks.path().display());
-    Invocation::new(worktree, &[&["-c", &setting], args].concat())
-        .bytes()
-        .map(drop)
+/// It brings in the pull request's files, so it is guarded even on the default branch.
+fn guarded(worktree: &std::path::Path, args: &[&str]) -> Result<()> {
+    Invocation::new(worktree, args).bytes().map(drop)
 }

@@ -3,17 +3,18 @@
 //! A worktree is two folders, its files and its entry. The files leave first and return last, so the only state in
 //! between is one that git knows, a worktree whose folder is missing, and either direction can go on from it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::Git;
+use jiff::Timestamp;
+
 use super::entry::WorktreeEntry;
 use super::pins::object_ids_in;
-use crate::model::Trashed;
-use crate::model::Worktree;
+use super::{Git, Invocation};
+use crate::model::{OverdueRemoval, Trashed, Worktree};
 use crate::text::short_sha;
 use crate::trash::{TrashLabel, relocate};
 
@@ -64,6 +65,7 @@ impl Git {
             key,
             &TrashLabel {
                 entry_name,
+                own_state: worktree.own_state.clone(),
                 ..TrashLabel::new(Trashed::Worktree, path)
             },
         )?;
@@ -75,6 +77,52 @@ impl Git {
             // If this fails too, the roll-back tries again.
             _ = self.restore_worktree(Expected { path, head, key }, None);
         })
+    }
+
+    /// What a removal holds that git and the journal have no copy of. If that cannot be told, it says so.
+    pub fn only_copies(&self, key: &str, label: &TrashLabel) -> Vec<String> {
+        let place = self.trash().place(key);
+        let mut all = label.own_state.clone();
+        if label.kind == Trashed::Worktree && place.join(FILES).exists() {
+            let listed = Invocation::new(
+                &place.join(FILES),
+                &[
+                    "ls-files",
+                    "--others",
+                    "--directory",
+                    "--no-empty-directory",
+                    "-z",
+                ],
+            )
+            .env("GIT_DIR", &self.common_dir)
+            .env("GIT_WORK_TREE", place.join(FILES))
+            .env("GIT_INDEX_FILE", place.join(ENTRY).join("index"))
+            .text();
+            match listed {
+                Ok(paths) => all.extend(paths.split_terminator('\0').map(str::to_owned)),
+                Err(_) => all.push("files that could not be listed".to_owned()),
+            }
+        }
+        all
+    }
+
+    /// By key: the removals that are past their time, and are kept for what only they hold.
+    pub fn overdue_removals(&self, keep_days: u16) -> Result<BTreeMap<String, OverdueRemoval>> {
+        let trash = self.trash();
+        let overdue = |key: String| {
+            let label = trash
+                .label(&key)
+                .ok()
+                .filter(|it| it.expiry(keep_days) <= Timestamp::now())?;
+            let only_copies = Some(self.only_copies(&key, &label)).filter(|it| !it.is_empty())?;
+            let removal = OverdueRemoval {
+                path: label.name,
+                removed_at: label.removed_at,
+                only_copies,
+            };
+            Some((key, removal))
+        };
+        Ok(trash.keys()?.into_iter().filter_map(overdue).collect())
     }
 
     pub(super) fn restore_worktree(&self, expected: Expected, branch: Option<&str>) -> Result<()> {

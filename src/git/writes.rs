@@ -95,6 +95,7 @@ impl Git {
                     self.trash_worktree(expected, None)
                 }
             }
+            Step::Destroy { key, .. } => self.discard(key),
             Step::Commit { commit } => {
                 ensure!(
                     self.current_branch().as_ref() == Some(&commit.branch),

@@ -4,7 +4,7 @@
 //! only a sync's are held back. Writes have their own limits, which the executor keeps.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 
 use tokio::sync::watch;
@@ -50,6 +50,8 @@ impl Budgets {
 
 pub struct Budget {
     pub clock: Clock,
+    /// All repositories of the host share its sockets.
+    pub connections: OnceLock<reqwest::Client>,
     spending: Mutex<Spending>,
     /// Until when syncs are paused.
     pause: watch::Sender<Option<Instant>>,
@@ -73,6 +75,7 @@ impl Budget {
     fn new(clock: &Clock) -> Self {
         Self {
             clock: clock.clone(),
+            connections: OnceLock::new(),
             spending: Mutex::new(Spending {
                 hours: BTreeMap::new(),
                 answers: VecDeque::new(),

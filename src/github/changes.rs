@@ -62,13 +62,16 @@ impl Client {
 }
 
 fn changed_file(file: RestPullFile) -> ChangedFile {
-    let is_only_renamed = file.changes == 0 && file.status == "renamed";
+    // GitHub calls a file `changed` if only its mode is.
+    let has_same_content =
+        file.changes == 0 && matches!(file.status.as_str(), "renamed" | "changed");
     ChangedFile {
         path: file.filename,
+        mode_change: None,
         previous_path: file.previous_filename,
         is_deleted: file.status == "removed",
         patch: match file.patch {
-            None if is_only_renamed => Some(String::new()),
+            None if has_same_content => Some(String::new()),
             patch => patch,
         },
     }

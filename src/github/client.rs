@@ -68,7 +68,11 @@ impl Client {
         };
         let builder = client_builder(&[&endpoint.rest, &endpoint.graphql])
             .timeout(Duration::from_millis(settings.timeout_ms.get().into()));
-        let http = builder.build().map_err(|error| setup(&error))?;
+        let http = match budget.connections.get() {
+            Some(shared) => shared.clone(),
+            None => builder.build().map_err(|error| setup(&error))?,
+        };
+        _ = budget.connections.set(http.clone());
         let instance = |url: &Url| {
             let builder = Octocrab::builder()
                 .base_uri(url.origin().ascii_serialization())

@@ -50,6 +50,11 @@ impl Client {
                 mutate("EnableAutoMerge", json!({ "head": head, "method": method })).await
             }
             PullChange::AutoMerge { to: None, .. } => mutate("DisableAutoMerge", json!({})).await,
+            PullChange::Base { to, .. } => {
+                let body = json!({ "base": to });
+                self.rest(Method::PATCH, &format!("/pulls/{number}"), Some(body))
+                    .await
+            }
             PullChange::Rerun { run, .. } => {
                 let path = format!("/actions/runs/{run}/rerun-failed-jobs");
                 self.rest(Method::POST, &path, Some(json!({}))).await

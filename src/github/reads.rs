@@ -6,8 +6,8 @@ use http::Method;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::answers::objects::{BlobNode, TreeEntryNode, TreeNode};
-use super::answers::pulls::{EndedPullNode, LatelyEndedPullNode};
+use super::answers::objects::{BlobNode, TreeEntryNode, TreeModeNode, TreeNode};
+use super::answers::pulls::{EndedHeadNode, EndedPullNode, LatelyEndedPullNode};
 use super::answers::repository::{
     OwnedRepositoryNode, RepositoryData, RepositoryNameNode, UseNode,
 };
@@ -141,6 +141,14 @@ impl Client {
         Ok(answers.into_iter().map(of_branch).collect())
     }
 
+    /// The number and head commit of the last hundred pull requests that were made from branches of this name.
+    pub async fn ended_heads(&self, branch: &str) -> Result<Vec<(u32, String)>> {
+        let answers: Vec<Option<FirstNodes<EndedHeadNode>>> =
+            self.whole_batch("EndedHeads", &[branch.into()]).await?;
+        let nodes = answers.into_iter().flatten().flatten();
+        Ok(nodes.map(|it| (it.number, it.head_ref_oid)).collect())
+    }
+
     /// `None` for one that is open, or is not there.
     pub async fn pull_endings(&self, numbers: &[u32]) -> Result<Vec<Option<EndedPull>>> {
         let numbers = Vec::from_iter(numbers.iter().copied().map(Value::from));
@@ -148,6 +156,33 @@ impl Client {
         let ended =
             |pull: Option<EndedPullNode>| Some(pull.filter(|it| it.closed)?.into_ended_pull());
         Ok(pulls.into_iter().map(ended).collect())
+    }
+
+    /// What its folder says of each `COMMIT:PATH`: its mode and its object. `None` if it is absent.
+    pub async fn tree_entries(&self, expressions: &[String]) -> Result<Vec<Option<(u32, String)>>> {
+        let split = |expression: &String| {
+            let (commit, path) = expression.split_once(':').unwrap_or_default();
+            let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+            (format!("{commit}:{folder}"), name.to_owned())
+        };
+        let places = Vec::from_iter(expressions.iter().map(split));
+        let mut folders = Vec::from_iter(places.iter().map(|(folder, _)| folder.clone()));
+        folders.sort();
+        folders.dedup();
+        let trees = self.whole_batch("TreeEntries", &texts(&folders)).await?;
+        let listings: BTreeMap<String, Option<Vec<TreeModeNode>>> = folders
+            .into_iter()
+            .zip(trees.into_iter().map(entries_of))
+            .collect();
+        let entry = |(folder, name): &(String, String)| {
+            let found = listings
+                .get(folder)?
+                .iter()
+                .flatten()
+                .find(|it| it.name == *name)?;
+            Some((found.mode, found.oid.clone()))
+        };
+        Ok(places.iter().map(entry).collect())
     }
 
     /// What each `COMMIT:PATH` names.

@@ -99,9 +99,8 @@ fn sample(query: &str, repository: &Repository) -> (Value, Option<Value>) {
     });
     match query {
         "Tickets" | "Pulls" | "PullEndings" => (json!({}), Some(1.into())),
-        "EndedPulls" | "ObjectIds" | "Folders" | "Listings" | "Assignables" => {
-            (json!({}), Some("HEAD".into()))
-        }
+        "EndedPulls" | "EndedHeads" | "ObjectIds" | "TreeEntries" | "Folders" | "Listings"
+        | "Assignables" => (json!({}), Some("HEAD".into())),
         "Blobs" | "CommitChecks" => (json!({}), Some("0".repeat(40).into())),
         "LabelUse" => (json!({ "label": "bug" }), None),
         "MilestoneUse" | "Annotations" | "RequiredChecks" => (json!({ "number": 1 }), None),

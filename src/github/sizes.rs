@@ -23,7 +23,7 @@ impl QuerySize {
     fn usual(operation: &str) -> Self {
         let entries = match operation {
             "Repository" | "Annotations" | "RequiredChecks" => 1,
-            "Folders" | "CommitChecks" => 10,
+            "Folders" | "TreeEntries" | "CommitChecks" => 10,
             "Pulls" | "Blobs" => 25,
             "OpenPulls" | "EndedPulls" | "Listings" => 50,
             _ => 100,

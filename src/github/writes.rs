@@ -258,6 +258,7 @@ fn request(step: &Step, seen: &Snapshot) -> Result<RestRequest> {
         | Step::Tracking { .. }
         | Step::Branch { .. }
         | Step::Worktree { .. }
+        | Step::Destroy { .. }
         | Step::Prune { .. }
         | Step::File { .. } => {
             unreachable!("{step:?} is not a REST write")

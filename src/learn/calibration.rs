@@ -10,6 +10,8 @@ const HIGH_AS_MEASURED: f64 = 0.90;
 const MEDIUM: f64 = 0.70;
 /// Below this, a guess costs more than it saves.
 const USEFUL: f64 = 0.50;
+/// A guess earns a confidence only if it avoids this share of the errors of always giving its label.
+const LEAST_GAIN: f64 = 1.0 / 3.0;
 /// Fewer held-back guesses than this prove nothing.
 const PROOF: usize = 20;
 
@@ -18,8 +20,11 @@ const PROOF: usize = 20;
 pub struct Calibration(Vec<(Confidence, f32, Tally)>);
 
 impl Calibration {
-    /// From each held-back guess's margin, and whether it was right.
-    pub fn fit(mut guesses: Vec<(f32, bool)>) -> Self {
+    /// From each held-back guess of one label: its margin, and whether it was right.
+    ///
+    /// `share` is how many of all issues have the label, which is how often a blind guess is right.
+    pub fn fit(mut guesses: Vec<(f32, bool)>, share: f64) -> Self {
+        let to_beat = share + (1.0 - share) * LEAST_GAIN;
         guesses.sort_by(|a, b| b.0.total_cmp(&a.0));
         let chance = logistic(&guesses);
         let mut expected = 0.0;
@@ -54,7 +59,7 @@ impl Calibration {
             let record: Tally = band.iter().map(|(_, is_right)| *is_right).collect();
             // A band that did worse than its name falls to the next one.
             if let Some((margin, _)) = band.last()
-                && record.share() >= Some(least)
+                && record.share() >= Some(least.max(to_beat))
             {
                 levels.push((level, *margin, record));
                 start = end;

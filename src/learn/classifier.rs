@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::calibration::Calibration;
 use super::features::{Features, View};
 use super::linear::{Example, Vocabulary, Weights};
+use super::typicality::Typicality;
 use super::words::Word;
 use crate::model::Guess;
 
@@ -69,7 +70,9 @@ pub struct Classifier {
     labels: Vec<String>,
     vocabulary: Vocabulary,
     weights: Weights,
-    calibration: Calibration,
+    /// By label.
+    calibrations: Vec<Calibration>,
+    typical: Typicality,
 }
 
 impl Classifier {
@@ -110,6 +113,7 @@ impl Classifier {
             .map(|(issue, _)| features_of(issue))
             .collect();
         let vocabulary = Vocabulary::of(&features);
+        let typical = Typicality::of(&features, &vocabulary);
         let example = |(features, (_, own)): (Features, &(&T, Vec<&str>))| Example {
             vector: vocabulary.vector(&features),
             labels: (0..labels.len())
@@ -141,15 +145,26 @@ impl Classifier {
             let weights = Weights::fit(&rest, labels.len(), &vocabulary);
             held_back.extend(examples[start..end].iter().filter_map(|example| {
                 let (label, margin) = axis.best(&weights.scores(&example.vector), none)[0];
-                (!axis.is_abstention(margin)).then(|| (margin, example.labels.contains(&label)))
+                (!axis.is_abstention(margin))
+                    .then(|| (label, margin, example.labels.contains(&label)))
             }));
         }
+        let calibration = |label: usize| {
+            let own = held_back.iter().filter(|(guessed, ..)| *guessed == label);
+            let share = counts[labels[label]] as f64 / examples.len() as f64;
+            Calibration::fit(
+                own.map(|&(_, margin, is_right)| (margin, is_right))
+                    .collect(),
+                share,
+            )
+        };
         Some(Self {
             axis,
+            calibrations: (0..labels.len()).map(calibration).collect(),
+            typical,
             weights: Weights::fit(&Vec::from_iter(&examples), labels.len(), &vocabulary),
             labels: labels.into_iter().map(str::to_owned).collect(),
             vocabulary,
-            calibration: Calibration::fit(held_back),
         })
     }
 
@@ -168,8 +183,13 @@ impl Classifier {
         let mut words: Vec<_> = words.filter(|word| !word.is_number()).take(120).collect();
         words.sort_by_key(|word| word.key);
         words.dedup_by_key(|word| word.key);
+        let is_typical = self.typical.includes(features, &self.vocabulary);
         best.into_iter()
-            .map(|(label, margin)| self.guess(label, margin, &words))
+            .map(|(label, margin)| {
+                let mut guess = self.guess(label, margin, &words);
+                guess.standing.take_if(|_| !is_typical);
+                guess
+            })
             .collect()
     }
 
@@ -193,7 +213,7 @@ impl Classifier {
         Guess {
             label: self.labels[label].clone(),
             standing: if is_familiar && !self.axis.is_abstention(margin) {
-                self.calibration.standing_of(margin)
+                self.calibrations[label].standing_of(margin)
             } else {
                 None
             },

@@ -119,6 +119,28 @@ pub fn sections(body: &str) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
+/// As [`sections`], but a heading that is not the form's belongs to the reporter's answer.
+fn answers_to<'a>(headings: &[&str], body: &'a str) -> Vec<(&'a str, &'a str)> {
+    if headings.is_empty() {
+        return Vec::new();
+    }
+    let mut starts = Vec::from_iter(regex!(r"(?m)^### (.*)").find_iter(body));
+    starts.retain(|line| {
+        headings
+            .iter()
+            .any(|it| same_name(it, line.as_str()[4..].trim()))
+    });
+    let ends = starts
+        .iter()
+        .skip(1)
+        .map(|it| it.start())
+        .chain([body.len()]);
+    let fields = starts.iter().zip(ends);
+    fields
+        .map(|(line, end)| (line.as_str()[4..].trim(), body[line.end()..end].trim()))
+        .collect()
+}
+
 /// The required fields that a bug report leaves empty, of the form that it follows.
 pub fn empty_fields<'a>(
     issue: &Ticket,
@@ -140,10 +162,13 @@ pub fn empty_fields<'a>(
     let forms = templates
         .iter()
         .filter(|it| !it.required.is_empty() && is_for_bugs(it));
-    let answers: Vec<_> = forms
-        .clone()
-        .next()
-        .map_or(Vec::new(), |_| sections(&issue.body).collect());
+    let headings = Vec::from_iter(
+        forms
+            .clone()
+            .flat_map(|it| sections(&it.body))
+            .map(|it| it.0),
+    );
+    let answers = answers_to(&headings, &issue.body);
     let answer = |heading: &str| {
         answers
             .iter()

@@ -19,7 +19,7 @@ const EMPHASIS: f32 = 2.0;
 pub type Terms = Vec<(Key, f32)>;
 
 /// One view of an issue. Each is scaled alone, so that a long body cannot drown the title.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum View {
     All,
     Own,

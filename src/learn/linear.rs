@@ -14,9 +14,16 @@ const BIAS: f32 = 0.5;
 /// By position in the vocabulary.
 pub type Vector = Vec<(u32, f32)>;
 
-/// The features that at least two examples have, each with its position and rarity.
+/// The features that at least two examples have.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Vocabulary(FxHashMap<Key, (u32, f32)>);
+pub struct Vocabulary(FxHashMap<Key, KnownFeature>);
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct KnownFeature {
+    position: u32,
+    rarity: f32,
+    examples: u32,
+}
 
 impl Vocabulary {
     pub fn of(examples: &[Features]) -> Self {
@@ -31,13 +38,28 @@ impl Vocabulary {
         Self(
             shared
                 .zip(1..)
-                .map(|((feature, count), position)| (feature, (position, rarity(count))))
+                .map(|((feature, count), position)| {
+                    (
+                        feature,
+                        KnownFeature {
+                            position,
+                            rarity: rarity(count),
+                            examples: count,
+                        },
+                    )
+                })
                 .collect(),
         )
     }
 
     pub fn find(&self, view: View, term: Key) -> Option<(u32, f32)> {
-        self.0.get(&view.feature(term)).copied()
+        let known = self.0.get(&view.feature(term))?;
+        Some((known.position, known.rarity))
+    }
+
+    /// Zero where fewer than two have it.
+    pub fn examples_with(&self, view: View, term: Key) -> u32 {
+        self.0.get(&view.feature(term)).map_or(0, |it| it.examples)
     }
 
     pub fn vector(&self, features: &Features) -> Vector {

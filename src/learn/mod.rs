@@ -18,6 +18,7 @@ mod reviewers;
 mod roles;
 #[cfg(test)]
 pub mod tests;
+mod typicality;
 mod words;
 
 pub use conventions::{by_convention, empty_fields};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::classifier::{Classifier, LabelAxis};
-use super::roles::is_workflow;
+use super::roles::{is_barred, is_workflow};
 use super::words::{Text, words};
 use super::{features, fingerprint};
 use crate::model::{Guess, PullSummary, Snapshot, same_name};
@@ -28,6 +28,7 @@ impl<'a> PullLabels<'a> {
             !(is_ignored
                 || settings.is_turn_label(name)
                 || is_workflow(name)
+                || is_barred(name, snapshot)
                 || is_of_progress.is_match(name))
         });
         Self(names.collect())

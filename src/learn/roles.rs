@@ -89,13 +89,19 @@ pub(super) fn is_workflow(label: &str) -> bool {
           | (a)?waiting | pending | (un)?triaged? | (un)?confirmed | (un)?verified | accepted | approved | declined | rejected | blocked | on\ hold | ready | parked | backlog
           | in\ progress | wip | fixed | resolved | released | backport\w* | locked | pinned | frozen | outdated | obsolete | not\ (a\ bug|planned) | (as|by)\ design(ed)?
           | works\ ?for\ ?me | worksforme | out\ of\ scope | \w*reproduc\w+ | more\ info\w* | no\ response | do\ not | has\ (pr|workaround|patch) | v?\d+\ (\d+|x) | v\d+
-          | agenda | meeting | nominated | cherry\ ?pick\w* | lts | semver | (auto\ ?)?clos(e|ed|ing) | do\ ?n\ ?t | caused\ by | fast\ track | candidate )\b"
+          | agenda | meeting | nominated | cherry\ ?pick\w* | lts | semver | (auto\ ?)?clos(e|ed|ing) | do\ ?n\ ?t | caused\ by | fast\ track | candidate
+          | postponed | deferred | stalled | delegated | skip | (safe|ok)\ to | contributor | first\ time | (ai|llm)\ (assisted|generated) )\b"
     );
     // A star marks the labels on which a bot closes the issue, in VS Code's tracker and those that copy it.
     label.starts_with('*')
         || by_namespace.is_match(&namespace)
         || by_word.is_match(&plain(&label.to_lowercase()))
         || Route::labels().any(|route| same_name(route, label))
+}
+
+/// A label that a workflow names is never guessed, unless it is a type or the operator has allowed it.
+pub(super) fn is_barred(label: &str, snapshot: &Snapshot) -> bool {
+    snapshot.is_named_by_workflow(label) && !snapshot.is_label_allowed(label)
 }
 
 #[derive(Default)]
@@ -150,7 +156,7 @@ impl Roles {
         };
         let (type_labels, mut areas): (BTreeSet<_>, BTreeSet<_>) =
             names.into_iter().cloned().partition(is_type);
-        areas.retain(|name| !transient.contains(name.as_str()));
+        areas.retain(|name| !transient.contains(name.as_str()) && !is_barred(name, snapshot));
 
         // A repository that has moved to issue types shows it in its newest issues.
         let has_label =
@@ -178,6 +184,12 @@ impl Roles {
             areas,
             labelled_by_guess: snapshot.labelled_by_guess.clone(),
         }
+    }
+
+    /// Whether approve-all may give this label or issue type. No list of dangerous names is complete.
+    pub fn is_safe(&self, name: &str, snapshot: &Snapshot) -> bool {
+        let is_type = self.type_labels.contains(name) || self.kinds.contains(name);
+        snapshot.is_label_allowed(name) || (is_type && !snapshot.is_named_by_workflow(name))
     }
 
     pub fn has_type(&self, issue: &Ticket) -> bool {

@@ -378,3 +378,34 @@ fn a_label_on_which_a_bot_closes_is_never_an_area() {
         [1, 0, 0]
     );
 }
+
+#[test]
+fn the_commonest_label_is_not_given_to_a_text_like_no_other() {
+    let mut issues = history(600, false);
+    issues.retain(|it| it.labels[0] == "kind/bug" || it.number % 9 == 0);
+    let advertisement = "the best casino project after dark, when my bonus spins await";
+    issues.push(numbered(
+        700,
+        "Cheap watches and jewels",
+        advertisement,
+        &[],
+    ));
+    issues.push(numbered(
+        701,
+        "proxy crashes",
+        "the socket fails when my dns is broken",
+        &[],
+    ));
+    let snapshot = repository(issues, &["kind/bug", "kind/feature"]);
+    let mut insights = Insights::new();
+    Memory::default().update(&snapshot, &mut insights);
+    let is_guessed = |number| insights[&number].kind.as_ref().unwrap().standing.is_some();
+    assert!(!is_guessed(700) && is_guessed(701));
+}
+
+#[test]
+fn a_label_earns_no_confidence_by_being_the_commonest() {
+    let guesses = || Vec::from_iter((0..400).map(|at| (1.0 + at as f32 / 400.0, at % 10 != 0)));
+    let standing = |share| calibration::Calibration::fit(guesses(), share).standing_of(1.9);
+    assert!(standing(0.3).is_some() && standing(0.9).is_none());
+}

@@ -17,7 +17,7 @@ use tokio::sync::Semaphore;
 use crate::config::Environment;
 use crate::model::{JudgeSettings, ModelApi};
 use crate::store::Cache;
-use crate::text::{count, digest, redacted};
+use crate::text::{count, digest, masked_for_model};
 use transport::Transport;
 
 /// After so many failures in a row, nothing more is sent.
@@ -135,8 +135,14 @@ impl<'a> Llm<'a> {
 
     fn request(&self, mut prompt: Prompt) -> Value {
         for turn in &mut prompt.turns {
-            if let ChatTurn::User(text) = turn {
-                *text = redacted(text).into_owned();
+            match turn {
+                ChatTurn::User(text) => *text = masked_for_model(text),
+                ChatTurn::Results(results) => {
+                    for (_, text) in results {
+                        *text = masked_for_model(text);
+                    }
+                }
+                ChatTurn::Model(_) => {}
             }
         }
         let JudgeSettings {

@@ -192,12 +192,7 @@ async fn run(words: &[String], request: &Value) -> Result<Vec<u8>> {
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::null());
-    for name in [
-        "GH_TOKEN",
-        "GITHUB_TOKEN",
-        "GH_ENTERPRISE_TOKEN",
-        "GITHUB_ENTERPRISE_TOKEN",
-    ] {
+    for name in crate::config::GITHUB_TOKENS {
         command.env_remove(name);
     }
     let mut child = command.spawn().context("it cannot be started")?;

@@ -99,9 +99,10 @@ impl Basis {
         if shared.is_empty() {
             return Some("it is not what was scanned".to_owned());
         }
+        let has_new_review = before.get("reviews") != after.get("reviews");
         let changes: Vec<_> = shared
             .into_iter()
-            .filter(|(_, old, new)| old != new)
+            .filter(|(name, old, new)| old != new && !(has_new_review && *name == "review-texts"))
             .map(describe)
             .collect();
         (!changes.is_empty()).then(|| changes.join(", "))
@@ -127,6 +128,7 @@ fn describe((facet, old, new): (&str, &str, &str)) -> String {
         "comments" if count(new) > count(old) => "there is a new comment".to_owned(),
         "comments" => "a comment was edited or removed".to_owned(),
         "reviews" => "there is a new review".to_owned(),
+        "review-texts" => "a review was edited".to_owned(),
         "dismissals" => "a review was dismissed".to_owned(),
         "head" => "there are new commits".to_owned(),
         "text" => "the title or body was edited".to_owned(),
@@ -177,7 +179,12 @@ fn ticket_facets(ticket: &Ticket) -> Vec<(&'static str, String)> {
         people.retain(|reviewer| !super::is_team(reviewer));
         facets.extend([
             ("head", hash([&pull.head_sha])),
+            ("base", hash([&pull.base])),
             ("reviews", reviews.clone().count().to_string()),
+            (
+                "review-texts",
+                hash(reviews.clone().map(|it| it.body.trim())),
+            ),
             (
                 "dismissals",
                 reviews
@@ -239,6 +246,10 @@ fn facets(target: &Target, snapshot: &Snapshot) -> Option<Vec<(&'static str, Str
                 ("ignored-files", set_hash(&worktree.ignored)),
                 ("git-state", set_hash(&worktree.own_state)),
             ]
+        }
+        Target::Trash { key, .. } => {
+            let removal = snapshot.checkout.as_ref()?.overdue.get(key)?;
+            vec![("content", set_hash(&removal.only_copies))]
         }
         Target::Ref { name } => {
             let mut facets = vec![("target", hash([snapshot.claim_ref(name)?]))];

@@ -14,6 +14,8 @@ pub struct Checkout {
     /// Branches whose names are not UTF-8, as near as they can be shown.
     pub unreadable_branches: Vec<String>,
     pub trash_keys: BTreeSet<String>,
+    /// By their key in the trash.
+    pub overdue: BTreeMap<String, OverdueRemoval>,
     /// Paths of worktrees in the trash at which there is something again.
     pub occupied_paths: BTreeSet<String>,
 }
@@ -187,3 +189,11 @@ pub enum Trashed {
 
 /// The mode of a file that tidewatch creates.
 pub const USUAL_MODE: u32 = 0o644;
+
+/// A removed worktree that has had its time in the trash, and holds what git has no copy of.
+#[derive(Clone, Debug)]
+pub struct OverdueRemoval {
+    pub path: String,
+    pub removed_at: Timestamp,
+    pub only_copies: Vec<String>,
+}

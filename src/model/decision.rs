@@ -162,6 +162,12 @@ impl Stance {
     pub fn apply_to(&self, item: &mut Item) {
         match self {
             Self::Pending => {}
+            // Only the console shows the preview that a merge approved there was promised.
+            Self::Approved(action) if action.merges() => {
+                item.action = Action::clone(action);
+                item.batch = false;
+                item.details.left_for_console = true;
+            }
             Self::Approved(action) => {
                 item.decision = Decision::Approved;
                 item.action = Action::clone(action);

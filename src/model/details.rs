@@ -30,6 +30,9 @@ pub struct Details {
     /// It waits for a later sitting's helping.
     #[serde(default, skip_serializing_if = "is_false")]
     pub held_back: bool,
+    /// A merge of it was approved in the console, and is applied only there.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub left_for_console: bool,
     /// How the subject has changed since the item was approved.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub changed: Option<Box<str>>,
@@ -327,5 +330,16 @@ impl Details {
     #[cfg(test)]
     pub fn json(&self) -> serde_json::Value {
         serde_json::json!(self)
+    }
+}
+
+impl Age {
+    /// For a record that is not past its limit.
+    pub fn of_idle(days: i64, limit: u32) -> Self {
+        if 2 * days < limit.into() {
+            Self::Fresh
+        } else {
+            Self::Review
+        }
     }
 }

@@ -28,6 +28,28 @@ pub enum Hindrance {
     RulesUnknown,
 }
 
+impl Hindrance {
+    /// Whether auto-merge may be turned on in spite of it. GitHub waits only for what its rules require.
+    pub fn may_be_waited_for(&self) -> bool {
+        match self {
+            Self::Draft
+            | Self::Conflicts(_)
+            | Self::ChecksFailed(_)
+            | Self::ChecksCancelled(_)
+            | Self::ChangesRequested => false,
+            Self::ConflictsUnknown
+            | Self::ChecksHeld(_)
+            | Self::ChecksRunning(_)
+            | Self::ChecksUnknown
+            | Self::UnlistedCheck
+            | Self::ApprovalsMissing
+            | Self::Behind(_)
+            | Self::Blocked
+            | Self::RulesUnknown => true,
+        }
+    }
+}
+
 impl Pull {
     /// By GitHub's word alone.
     pub fn hindrances(&self) -> Vec<Hindrance> {

@@ -105,6 +105,8 @@ pub struct IssueTemplate {
 pub struct Fix {
     pub pull: u64,
     pub url: String,
+    /// The branch that it was merged into.
+    pub base: String,
     pub merged_at: Timestamp,
     pub quote: String,
 }
@@ -127,6 +129,8 @@ pub struct MergeSummary {
     /// The start of its description.
     pub opening: String,
     pub author: Option<String>,
+    /// The branch that it was merged into.
+    pub base: String,
     pub created_at: Timestamp,
     pub merged_at: Timestamp,
     /// The issues that it names, and of those the ones that it says it fixes.

@@ -15,6 +15,8 @@ pub struct IssueStatus {
     pub is_old: bool,
     /// The open pull requests that say they fix it.
     pub pulls: Box<[u64]>,
+    /// A fix that is merged into a branch which has not reached the default one.
+    pub unlanded_fix: Option<Box<SaidFixed>>,
     /// What the reporter was last asked for, answered or not.
     pub question: Option<Box<Remark>>,
     /// The latest warning, answered or not.
@@ -97,6 +99,8 @@ pub struct Statement {
 #[derive(Clone, Debug)]
 pub struct SaidFixed {
     pub place: FixPlace,
+    /// The branch that it was merged into, while that has not reached the default one.
+    pub waits_on: Option<String>,
     pub remark: Remark,
     /// A later word that it is not.
     pub objection: Option<Remark>,

@@ -362,3 +362,9 @@ pub enum Decision {
     Approved,
     Skipped,
 }
+
+impl ItemFields {
+    pub fn is_label_guess(&self) -> bool {
+        matches!(self.kind, Kind::Type | Kind::Labels) && !self.action.is_keep()
+    }
+}

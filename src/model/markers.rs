@@ -5,7 +5,7 @@
 
 use jiff::Timestamp;
 
-use crate::text::{digest, regex};
+use crate::text::{Pattern, digest, regex};
 
 /// How all of tidewatch's own markers begin.
 pub const OWN: &str = "<!-- tidewatch:";
@@ -15,7 +15,7 @@ pub const TRIGGER: &str = "<!-- tidewatch:trigger -->";
 /// Visible, but found again by these words as a marker is.
 pub const ANNOUNCEMENT_START: &str = "Untrusted opener (authorAssociation=";
 
-fn first<'a>(pattern: &regex::Regex, text: &'a str) -> Option<&'a str> {
+fn first<'a>(pattern: &Pattern, text: &'a str) -> Option<&'a str> {
     Some(pattern.captures(text)?.get(1)?.as_str())
 }
 

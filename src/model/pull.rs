@@ -20,6 +20,8 @@ pub struct Pull {
     pub base_sha: Option<String>,
     pub head: String,
     pub head_sha: String,
+    /// When a force-push brought this head, if one did.
+    pub head_force_pushed_at: Option<Timestamp>,
     /// `owner/name`; `None` once a fork is deleted.
     pub head_repo: Option<String>,
     /// `None` until GitHub has worked it out.
@@ -212,6 +214,7 @@ pub struct Review {
     /// The head that was reviewed. `None` once GitHub has lost that commit.
     pub commit: Option<String>,
     pub submitted_at: Option<Timestamp>,
+    pub edited_at: Option<Timestamp>,
 }
 
 impl Review {
@@ -239,6 +242,7 @@ pub struct EndedPull {
     pub number: u64,
     pub url: String,
     pub merged: bool,
+    pub merged_at: Option<Timestamp>,
     pub base: String,
     pub merge_commit: Option<String>,
     pub head_repo: Option<String>,

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Author, Comment, MergeMethod, Pull, PullSize, Review, Ticket, WrittenVote};
+use super::{Author, Comment, MergeMethod, Pull, PullSize, Review, Ticket};
+use crate::prose::WrittenVote;
 
 /// So much of a description is learned from.
 const OPENING_BYTES: usize = 400;
@@ -109,4 +110,19 @@ pub struct CheckNotes {
     pub failing_on_base: BTreeMap<String, (BTreeSet<String>, bool)>,
     /// By job: the end of its log, or why there is none.
     pub logs: BTreeMap<u64, Result<String, String>>,
+}
+
+/// When a sync first saw the head of each open pull request. GitHub does not say when a commit was pushed.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct HeadSightings {
+    pub by_pull: BTreeMap<u64, HeadSighting>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct HeadSighting {
+    pub sha: String,
+    /// By the server's clock.
+    pub at: Timestamp,
+    /// An earlier sync saw another head.
+    pub follows_another: bool,
 }

@@ -22,22 +22,56 @@ pub struct PullStatus {
     pub votes: Vec<Vote>,
     /// What reviewers have said that the author has not yet dealt with, oldest first.
     pub feedback: Vec<Remark>,
-    /// A reviewer's word that asks for nothing outright, and came after the last approval or else the author's last act.
-    /// Rules cannot tell what it means, so a person reads it before anyone is asked or anything merged.
+    /// The last of `to_read`; or without an approval, a reviewer's longer remark that asks for nothing outright.
     pub reservation: Option<Remark>,
+    /// What people wrote that is more than plain agreement, and must be read before a merge. Oldest first.
+    pub to_read: Vec<Remark>,
+    /// A `/hold` that has not been cancelled.
+    pub hold: Option<Remark>,
     /// People and teams who were asked for a review, or have begun one.
     pub looking: Vec<String>,
     pub hindrances: Vec<Hindrance>,
     /// The labels that stand for what could not be read, or that hold it back.
     pub labels: TellingLabels,
-    /// The open pull request whose branch is its base.
-    pub stacked_on: Option<u64>,
+    pub base: BaseFate,
     /// The issues that it says it fixes.
     pub fixes: Vec<u64>,
     /// The notice of a close that nobody has answered.
     pub warning: Option<Warning>,
     /// `None` unless the next move is the operator's own.
     pub call: Option<CallOnViewer>,
+}
+
+/// Whether a merge into a pull request's base would lead anywhere.
+#[derive(Clone, Debug, PartialEq)]
+pub enum BaseFate {
+    /// The default branch, or another long-lived one.
+    Alive,
+    /// It is the branch of an open pull request.
+    Open { parent: u64 },
+    /// It is the branch of a pull request that is merged, so nothing more leaves it.
+    Merged { parent: u64, into: String },
+    /// It is the branch of a pull request that was closed unmerged.
+    Closed { parent: u64 },
+    /// It has not been looked up.
+    Unknown,
+}
+
+impl BaseFate {
+    /// Why a merge should wait, as a clause.
+    pub fn obstacle(&self) -> Option<String> {
+        Some(match self {
+            Self::Alive => return None,
+            Self::Open { parent } => format!("it is stacked on #{parent}"),
+            Self::Merged { parent, .. } => {
+                format!("its base is the branch of #{parent}, which is already merged")
+            }
+            Self::Closed { parent } => {
+                format!("its base is the branch of #{parent}, which was closed unmerged")
+            }
+            Self::Unknown => "it is not known whether its base is still in use".to_owned(),
+        })
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -125,6 +159,7 @@ pub enum NextStep {
     Rerun,
     Nudge,
     UpdateBranch,
+    Retarget,
     Merge,
     RequestAgain,
     RequestReview,
@@ -134,6 +169,11 @@ impl PullStatus {
     /// Only then may it be called stale, or closed for silence.
     pub fn is_authors_move(&self) -> bool {
         self.state_if_alive.turn() == Turn::Author
+    }
+
+    /// By a command or a label.
+    pub fn is_held(&self) -> bool {
+        self.hold.is_some() || self.labels.hold.is_some()
     }
 
     /// All that stands in the way of a merge, whichever of it decides the state.
@@ -150,9 +190,13 @@ impl PullStatus {
                 .map(|label| format!("it is labelled {label}")),
         );
         all.extend(
-            self.stacked_on
-                .map(|number| format!("it is stacked on #{number}")),
+            self.hold
+                .iter()
+                .map(|it| format!("it is held by {}", it.evidence.text)),
         );
+        if self.base != BaseFate::Unknown {
+            all.extend(self.base.obstacle());
+        }
         if let Some(first) = self.feedback.first() {
             let remarks = crate::text::count(self.feedback.len(), "remark");
             all.push(format!(

@@ -99,9 +99,9 @@ pub fn same_name(a: &str, b: &str) -> bool {
     if a.is_ascii() && b.is_ascii() {
         return a.eq_ignore_ascii_case(b);
     }
-    a.chars()
-        .flat_map(char::to_lowercase)
-        .eq(b.chars().flat_map(char::to_lowercase))
+    // A name that was pasted from a web page may have a no-break space.
+    let plain = |c: char| if c.is_whitespace() { ' ' } else { c }.to_lowercase();
+    a.chars().flat_map(plain).eq(b.chars().flat_map(plain))
 }
 
 /// As `acme-bot`, `k8s-ci-robot` and `DrahtBot` are, and `talbot` is not.

@@ -12,11 +12,18 @@ pub struct ChangedFile {
     /// If it was renamed.
     pub previous_path: Option<String>,
     pub is_deleted: bool,
+    /// Its old and new mode, such as `0o100644`, where they differ.
+    pub mode_change: Option<(u32, u32)>,
     /// `None` for a binary file, or one too large to be given. Empty if only its name or mode changed.
     pub patch: Option<String>,
 }
 
 impl ChangedFile {
+    pub fn mode_note(&self) -> Option<String> {
+        self.mode_change
+            .map(|(old, new)| format!("mode {old:o} to {new:o}"))
+    }
+
     pub fn lines(&self) -> impl Iterator<Item = DiffLine<'_>> {
         diff_lines(self.patch.as_deref().unwrap_or_default())
     }
@@ -141,7 +148,7 @@ pub enum Verdict {
     NeedsDiscussion,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ReviewFinding {
     /// The same for the same problem on the same code, wherever its line moves to.
@@ -160,6 +167,9 @@ pub struct ReviewFinding {
     pub fix: String,
     pub sources: Vec<String>,
     pub dropped: bool,
+    /// The operator has kept it by a key.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub chosen: bool,
     /// The operator's own wording of the comment.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
@@ -179,6 +189,11 @@ fn place(path: &str, start_line: Option<u32>, line: u32) -> String {
 }
 
 impl ReviewFinding {
+    /// Whether the operator wrote it, or kept it by a key.
+    pub fn is_operators(&self) -> bool {
+        !self.dropped && (self.chosen || self.text.is_some())
+    }
+
     pub fn place(&self) -> String {
         place(&self.path, self.start_line, self.line)
     }
@@ -255,7 +270,7 @@ pub struct PullReview {
 }
 
 /// What the operator made of a review. The verdict holds for one head; their words follow a push.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct SavedReview {
     pub head: String,
     pub findings: Vec<ReviewFinding>,

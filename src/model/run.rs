@@ -141,7 +141,15 @@ impl Run {
         self.tasks.iter().flat_map(Task::writes)
     }
 
-    /// All that undo cannot take back, for the preview.
+    /// What the preview says beneath the steps.
+    pub fn preview_notes(&self) -> Vec<String> {
+        let open = self.tasks.iter().filter(|task| !task.is_settled());
+        open.flat_map(|task| task.cautions.clone())
+            .chain(self.irreversible())
+            .collect()
+    }
+
+    /// All that undo cannot take back.
     pub fn irreversible(&self) -> Vec<String> {
         let open = self.tasks.iter().filter(|task| !task.is_settled());
         let mut notes: Vec<String> = open.flat_map(|task| task.irreversible.clone()).collect();
@@ -166,6 +174,9 @@ pub struct Task {
     pub checks: Vec<CheckLine>,
     #[serde(default)]
     pub irreversible: Vec<String>,
+    /// What the operator should know before they confirm it. Only the preview shows it.
+    #[serde(skip)]
+    pub cautions: Vec<String>,
     /// The position, in the run being undone, of the task that this one reverses.
     pub undoes: Option<usize>,
     /// What to tell the operator once it is verified.
@@ -194,6 +205,7 @@ impl Task {
             error: None,
             checks: Vec::new(),
             irreversible: Vec::new(),
+            cautions: Vec::new(),
             undoes: None,
             remarks: Vec::new(),
             co_author: None,

@@ -28,8 +28,9 @@ pub struct Snapshot {
     pub filed: Vec<Arc<Ticket>>,
     /// Claim refs on GitHub, by full name.
     pub refs: Option<BTreeMap<String, String>>,
-    /// Logins confirmed to have write access.
-    pub writers: Arc<BTreeSet<String>>,
+    /// By login: whether they can push, where GitHub has said.
+    pub push_access: Arc<BTreeMap<String, bool>>,
+    pub head_sightings: Arc<super::HeadSightings>,
     /// By [`super::Pull::history_key`].
     pub line_history: Arc<BTreeMap<String, LineHistory>>,
     /// By base branch.
@@ -53,6 +54,10 @@ pub struct Snapshot {
     pub sitting: super::SittingNotes,
     /// Issues whose type or area was last set by approving tidewatch's own guess.
     pub labelled_by_guess: Arc<BTreeSet<u64>>,
+    /// In lower case: the names that a workflow may be using as labels.
+    pub workflow_labels: Arc<BTreeSet<String>>,
+    /// The labels that the operator has allowed in approve-all by a key.
+    pub allowed_labels: Arc<BTreeSet<String>>,
     pub opinions: Arc<super::Opinions>,
     pub digest: Option<Arc<Ticket>>,
     /// The keys of what unattended runs have left for a person.
@@ -89,6 +94,15 @@ pub struct Policy {
     pub patterns: Vec<KnownPattern>,
     /// The one of its files that is the operator's own, and that no one else has seen.
     pub private_file: Option<String>,
+}
+
+impl Policy {
+    /// The files that may go to a model.
+    pub fn public_files(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.files
+            .iter()
+            .filter(|(path, _)| self.private_file.as_ref() != Some(path))
+    }
 }
 
 /// A recurring finding: one heading of a `docs/review-*.md`.
@@ -229,6 +243,28 @@ impl Snapshot {
         allowed
     }
 
+    pub fn is_named_by_workflow(&self, label: &str) -> bool {
+        self.workflow_labels.contains(&label.to_lowercase())
+    }
+
+    /// By a key or by `issues.safe_labels`.
+    pub fn is_label_allowed(&self, label: &str) -> bool {
+        let mut allowed = self
+            .allowed_labels
+            .iter()
+            .chain(&self.settings.issues.safe_labels);
+        allowed.any(|it| super::same_name(it, label))
+    }
+
+    pub fn default_branch(&self) -> Option<&str> {
+        Some(&self.repository.as_ref()?.default_branch.as_ref()?.name)
+    }
+
+    /// Whether a pull request's head is in this repository, and not in a fork.
+    pub fn is_own_repo(&self, head_repo: Option<&str>) -> bool {
+        head_repo.is_some_and(|it| it.eq_ignore_ascii_case(&self.repo))
+    }
+
     /// Whole days since `then`.
     pub fn days_since(&self, then: Timestamp) -> i64 {
         (self.now.as_second() - then.as_second()).max(0) / 86_400
@@ -253,7 +289,7 @@ impl Snapshot {
         };
         author.is_insider()
             || (author.is_viewer && self.may(Permission::Write))
-            || self.writers.contains(login)
+            || self.push_access.get(login) == Some(&true)
             || self
                 .settings
                 .trust
@@ -311,7 +347,9 @@ impl Source {
                 vec![Self::Ticket(*number)]
             }
             Target::Record { path } | Target::File { path } => vec![Self::File(path.clone())],
-            Target::Worktree { .. } | Target::Branch { .. } => vec![Self::Checkout],
+            Target::Worktree { .. } | Target::Branch { .. } | Target::Trash { .. } => {
+                vec![Self::Checkout]
+            }
             Target::Ref { .. } => target
                 .claimed_issue()
                 .map(Self::Ticket)

@@ -22,6 +22,8 @@ pub struct ThreadStatus {
     pub state: ThreadState,
     /// The evidence that it was addressed, or why there is none.
     pub addressed_by: Result<CommitEvidence, String>,
+    /// The suggestion stands word for word, or the reviewer has agreed since the change.
+    pub is_confirmed: bool,
     pub is_from_outsider: bool,
     /// The last word is someone else's, in a thread that the operator has a part in.
     pub awaits_viewer: bool,

@@ -55,6 +55,12 @@ pub enum Target {
     Ref {
         name: String,
     },
+    /// A removed worktree, by its key in the trash and the path that it had.
+    Trash {
+        key: String,
+        #[serde(default)]
+        path: String,
+    },
     /// Stands for a whole scope, in a row that says why it could not be read.
     Scope {
         name: String,
@@ -108,6 +114,7 @@ impl Target {
             Self::Worktree { .. } => "worktree",
             Self::Branch { .. } => "branch",
             Self::Ref { .. } => "ref",
+            Self::Trash { .. } => "trash",
             Self::Scope { .. } => "scope",
         }
     }
@@ -119,6 +126,7 @@ impl Target {
             Self::Thread { number, id, .. } => format!("#{number}/{id}"),
             Self::Record { path } | Self::File { path } => format!("/{path}"),
             Self::Worktree { path: name }
+            | Self::Trash { key: name, .. }
             | Self::Branch { name }
             | Self::Ref { name }
             | Self::Scope { name } => {
@@ -155,8 +163,9 @@ impl Target {
             } => format!("#{number} {path}:{line}"),
             Self::Thread { number, path, .. } => format!("#{number} {path}"),
             Self::Record { path } | Self::File { path } => path.clone(),
-            Self::Worktree { path } => format!(
-                "worktree {}",
+            Self::Worktree { path } | Self::Trash { path, .. } => format!(
+                "{} {}",
+                self.noun(),
                 path.rsplit(['/', '\\']).next().unwrap_or(path)
             ),
             Self::Branch { name } | Self::Ref { name } | Self::Scope { name } => name.clone(),

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Action, Author, Snapshot, Target, Ticket};
-use crate::text::{inert, own_voice, regex};
+use crate::text::{Pattern, inert, own_voice, regex};
 
 /// A near miss of one of these is taken for a slip.
 const PLACEHOLDERS: [&str; 5] = ["author", "number", "title", "repo", "close_days"];
@@ -12,7 +12,7 @@ const PLACEHOLDERS: [&str; 5] = ["author", "number", "title", "repo", "close_day
 #[serde(try_from = "String")]
 pub struct Template(pub String);
 
-fn placeholder() -> &'static regex::Regex {
+fn placeholder() -> &'static Pattern {
     // A backslash before the brace keeps it as it is, and Markdown does not show the backslash.
     regex!(r"\\\{|\{(\w+)\}")
 }

@@ -69,13 +69,18 @@ impl Thread {
             .map_or_else(|| self.path.clone(), |line| format!("{}:{line}", self.path))
     }
 
-    /// The latest comment that suggests an edit, and the text of its suggestion blocks.
+    /// The comment whose suggestion counts, and the text of its suggestion blocks.
+    ///
+    /// It is the latest that is not hidden. A passer-by's does not replace a reviewer's.
     pub fn suggestion(&self) -> Option<(&Comment, Vec<String>)> {
+        let opener = &self.opening().author;
+        let has_a_say = |it: &Author| it.is_insider() || it.is_viewer || it.same_person(opener);
         self.comments
             .iter()
-            .rev()
+            .filter(|comment| !comment.is_hidden)
             .map(|comment| (comment, crate::text::suggestions(&comment.body)))
-            .find(|(_, blocks)| !blocks.is_empty())
+            .filter(|(_, blocks)| !blocks.is_empty())
+            .max_by_key(|(comment, _)| has_a_say(&comment.author))
     }
 
     /// The flagged lines, below the rest of the hunk as it was on the new side.

@@ -341,6 +341,7 @@ pub struct Comment {
     pub body: String,
     #[serde(with = "as_number")]
     pub created_at: Timestamp,
+    pub edited_at: Option<Timestamp>,
     /// Folded away by a moderator, as spam or the like.
     pub is_hidden: bool,
 }

@@ -162,6 +162,8 @@ impl Plan {
             let item: Value = raw
                 .read()
                 .map_err(|cause| usage!("{name}: item {numbered}: {cause}"))?;
+            let item = with_plain_keys(item)
+                .map_err(|cause| usage!("{name}: item {numbered}: {cause}"))?;
             let id = item["id"].as_str().map_or(numbered, str::to_owned);
             let read = if ids.insert(id.clone()) {
                 read_line(&item)
@@ -265,6 +267,30 @@ impl Plan {
             };
         self.lines.iter().filter(is_approved).map(checked).collect()
     }
+}
+
+/// People edit a plan by hand, and a key that was not read would lose their decision in silence.
+fn with_plain_keys(item: Value) -> Result<Value, String> {
+    const EDITED: [&str; 3] = ["decision", "action", "also"];
+    let Value::Object(fields) = item else {
+        return Ok(item);
+    };
+    let mut plain = serde_json::Map::new();
+    for (written, value) in fields {
+        let key = written.trim().to_lowercase();
+        let is_near = |meant: &&str| strsim::damerau_levenshtein(&key, meant) == 1;
+        if let Some(meant) = EDITED.into_iter().find(is_near) {
+            return Err(format!(
+                "there is no field \"{written}\"; did you mean \"{meant}\"?"
+            ));
+        }
+        if plain.insert(key.clone(), value).is_some() {
+            return Err(format!(
+                "\"{key}\" is given twice, in different letter case; keep one"
+            ));
+        }
+    }
+    Ok(plain.into())
 }
 
 fn read_line(item: &Value) -> Result<PlanItem, String> {

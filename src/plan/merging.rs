@@ -1,17 +1,20 @@
 //! The last look before a merge. GitHub lets an administrator past the repository's rules unasked; this does not.
 
-use crate::model::{Hindrance, NextStep, Probe, Snapshot, Status, Step, Task};
+use crate::model::{Hindrance, NextStep, Probe, PullChange, Snapshot, Status, Step, Task};
 
 fn hindrances(step: &Step, seen: &Snapshot) -> Vec<Hindrance> {
-    match step {
-        Step::Pull { number, .. } if step.is_merge() && step.probe(seen) == Probe::Pending => {
-            let pull = seen
-                .ticket(*number)
-                .and_then(|ticket| ticket.pull.as_deref());
-            pull.map(|pull| pull.hindrances()).unwrap_or_default()
-        }
-        _ => Vec::new(),
+    let Step::Pull { number, change } = step else {
+        return Vec::new();
+    };
+    let pull = seen.ticket(*number).and_then(|it| it.pull.as_deref());
+    let pull = pull.filter(|_| step.probe(seen) == Probe::Pending);
+    let mut all = pull.map(|it| it.hindrances()).unwrap_or_default();
+    match change {
+        PullChange::Merge { .. } => {}
+        PullChange::AutoMerge { to: Some(_), .. } => all.retain(|it| !it.may_be_waited_for()),
+        _ => all.clear(),
     }
+    all
 }
 
 /// GitHub works out whether a pull request can be merged only when asked, and anew whenever its base has moved.
@@ -27,6 +30,12 @@ pub(super) fn obstacle(task: &Task, seen: &Snapshot) -> Option<(Status, String)>
     let reasons = Vec::from_iter(all.map(|it| it.to_string())).join("; ");
     if reasons.is_empty() {
         return None;
+    }
+    if !task.writes().any(Step::is_merge) {
+        return Some((
+            Status::Changed,
+            format!("auto-merge is not turned on, as {reasons}"),
+        ));
     }
     let offered = task.order.offered.as_ref();
     Some(

@@ -75,11 +75,13 @@ pub fn build(
             let Expansion {
                 steps,
                 irreversible,
+                cautions,
                 remarks,
                 fallback,
                 co_author,
             } = expand::expand(&task.order, &standing, &|| branch_rules.clone(), ahead)?;
             task.irreversible = irreversible;
+            task.cautions = cautions;
             task.remarks = remarks;
             task.fallback = fallback;
             task.co_author = co_author;

@@ -70,9 +70,9 @@ fn needed(step: &Step, snapshot: &Snapshot) -> Option<Permission> {
         | Step::IssueType { .. } => Permission::Triage,
         Step::Pull { number, change } => match change {
             PullChange::ReviewRequest { .. } => Permission::Triage,
-            PullChange::Draft { .. } | PullChange::UpdateBranch { .. } => {
-                unless_own(*number, Permission::Write)
-            }
+            PullChange::Base { .. }
+            | PullChange::Draft { .. }
+            | PullChange::UpdateBranch { .. } => unless_own(*number, Permission::Write),
             PullChange::AutoMerge { .. } | PullChange::Rerun { .. } | PullChange::Merge { .. } => {
                 Permission::Write
             }
@@ -92,6 +92,7 @@ fn needed(step: &Step, snapshot: &Snapshot) -> Option<Permission> {
         | Step::Tracking { .. }
         | Step::Branch { .. }
         | Step::Worktree { .. }
+        | Step::Destroy { .. }
         | Step::Prune { .. }
         | Step::File { .. } => return None,
     })

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use strum::IntoEnumIterator;
 
 use super::{Format, markdown_table, table};
-use crate::model::{Decision, Item, Kind, Pane, Scope, Snapshot, Urgency};
+use crate::model::{Action, Age, Decision, Facts, Item, Kind, Pane, Scope, Snapshot, Urgency};
 use crate::text::{count, fit, span};
 
 /// Unless `all` is set, rows with nothing to do are folded into counts.
@@ -191,6 +191,7 @@ fn as_markdown(items: &[Item], shown: &[&Item], snapshot: &Snapshot) -> String {
             health.unwrap_or_else(|| format!("{all} ({acted_on} with an action)"))
         );
     }
+    text += &tallies(items);
     let apply = items
         .iter()
         .any(|item| item.batch)
@@ -209,4 +210,37 @@ fn as_markdown(items: &[Item], shown: &[&Item], snapshot: &Snapshot) -> String {
     } else {
         format!("{text}\n### Next Actions\n\n{}\n", next.join("\n\n"))
     }
+}
+
+/// Counts that cut across the tags, for those that are not zero.
+fn tallies(items: &[Item]) -> String {
+    let is_stale = |it: &Item| {
+        matches!(
+            it.details.facts,
+            Facts::Backlog {
+                age: Age::Stale,
+                ..
+            }
+        )
+    };
+    let among = |is_it: &dyn Fn(&Item) -> bool| items.iter().filter(|it| is_it(it)).count();
+    let all = [
+        ("stale records", among(&is_stale)),
+        (
+            "promotable records",
+            among(&|it| it.action == Action::Promote),
+        ),
+        (
+            "worktrees",
+            among(&|it| matches!(it.details.facts, Facts::Worktree(_))),
+        ),
+        (
+            "branches",
+            among(&|it| matches!(it.details.facts, Facts::Branch(_))),
+        ),
+    ];
+    let found = all.into_iter().filter(|(_, number)| *number > 0);
+    found
+        .map(|(what, number)| format!("- {what}: {number}\n"))
+        .collect()
 }

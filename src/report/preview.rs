@@ -151,6 +151,7 @@ pub fn payload(step: &Step) -> Option<Payload> {
         | Step::Tracking { .. }
         | Step::Branch { .. }
         | Step::Worktree { .. }
+        | Step::Destroy { .. }
         | Step::Prune { .. } => None,
     }
 }
@@ -225,7 +226,7 @@ pub fn as_text(run: &Run, repo: &str, remark: &str) -> String {
         }
         text.extend(undo.map(|undo| format!("      undo: {}\n", one_line(&undo))));
     }
-    run.irreversible()
+    run.preview_notes()
         .iter()
         .fold(text, |text, note| text + &one_line(note) + "\n")
 }

@@ -84,6 +84,38 @@ impl ChangedFile {
 }
 
 impl SavedReview {
+    /// This console's changes since `before`, on top of what is stored, which another console may have changed.
+    pub fn merged_into(&self, stored: Self, before: &Self) -> Self {
+        let mut merged = self.clone();
+        merged.body = crate::text::merged_edits(&before.body, &self.body, &stored.body);
+        let is_same_head = stored.head == self.head;
+        if is_same_head && self.verdict == before.verdict {
+            merged.verdict = stored.verdict;
+        }
+        for theirs in stored.findings {
+            let known = before.findings.iter().find(|it| it.key == theirs.key);
+            match merged.findings.iter_mut().find(|it| it.key == theirs.key) {
+                Some(own) if is_same_head && known == Some(own) => *own = theirs,
+                Some(own) if is_same_head => {
+                    let text = |it: &ReviewFinding| it.text.clone().unwrap_or_default();
+                    let was = known.map(text).unwrap_or_default();
+                    let both = crate::text::merged_edits(&was, &text(own), &text(&theirs));
+                    own.text = Some(both).filter(|it| !it.is_empty());
+                }
+                Some(_) => {}
+                None if is_same_head => merged.findings.push(theirs),
+                // Its lines are numbered by another head, so it must be read again.
+                None if theirs.text.is_some() => merged.findings.push(ReviewFinding {
+                    dropped: true,
+                    moved: Some(DraftMove::LinesChanged),
+                    ..theirs
+                }),
+                None => {}
+            }
+        }
+        merged
+    }
+
     /// What is on GitHub by now is a draft no longer.
     pub fn forget_posted(&mut self, ticket: &Ticket) {
         let is_posted = |marker: &str| ticket.viewer_has_written(marker);

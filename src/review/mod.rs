@@ -17,8 +17,9 @@ use std::collections::{HashMap, HashSet};
 
 use crate::model::{
     Action, Bucket, Certainty, ChangedFile, ChecksState, DraftMove, PullReview, PullStatus,
-    ReviewComment, ReviewFinding, SavedReview, SourceOutcome, Ticket, Verdict, WrittenVote,
+    ReviewComment, ReviewFinding, SavedReview, SourceOutcome, Ticket, Verdict,
 };
+use crate::prose::WrittenVote;
 use crate::text::{count, digest, fit, redacted, sentences, without_comments};
 
 /// More than this calls for a second look.
@@ -228,6 +229,32 @@ impl PullReview {
             body: self.body.clone(),
             viewed: self.viewed.clone(),
         }
+    }
+
+    /// The review as the console posts it: without the findings that the operator has not taken up.
+    pub fn as_chosen(&self) -> Self {
+        let (own, others): (Vec<_>, Vec<_>) =
+            self.kept().cloned().partition(ReviewFinding::is_operators);
+        let has_open_doubt = others.iter().any(|it| it.bucket != Bucket::Optional);
+        let mut review = Self {
+            number: self.number,
+            head: self.head.clone(),
+            findings: own,
+            chosen: self.chosen,
+            body: self.body.clone(),
+            sources: self.sources.clone(),
+            unread: self.unread.clone(),
+            was_read_by_model: self.was_read_by_model && !has_open_doubt,
+            ..Self::default()
+        };
+        let is_commented = |file: &&ChangedFile| {
+            review
+                .findings
+                .iter()
+                .any(|it| self.file(&it.path).is_some_and(|own| own.path == file.path))
+        };
+        review.files = self.files.iter().filter(is_commented).cloned().collect();
+        review
     }
 
     pub fn kept(&self) -> impl Iterator<Item = &ReviewFinding> {

@@ -62,6 +62,14 @@ pub fn edit(world: &mut World, edit: &Value) -> Result<(), (u16, String)> {
         "DISMISSED".clone_into(&mut review.state);
         ticket.touch();
     }
+    if let Some(review) = edit["edit_review"]["review"].as_u64() {
+        let review = ticket
+            .reviews
+            .get_mut(review as usize)
+            .ok_or_else(not_found)?;
+        let body = edit["edit_review"]["body"].as_str().unwrap_or_default();
+        body.clone_into(&mut review.body);
+    }
     if let Some(sha) = set["head_sha"].as_str() {
         ticket.head_sha = Some(sha.to_owned());
         ticket.touch();

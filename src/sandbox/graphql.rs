@@ -156,10 +156,17 @@ impl Query<'_> {
                 let pull = |number| paged(self.node(&format!("PR_{number}")).into());
                 aliased(self.batch().map(pull))
             }
-            "EndedPulls" => aliased(self.batch_texts().iter().map(|it| self.ended_pulls(it))),
+            "EndedPulls" | "EndedHeads" => {
+                aliased(self.batch_texts().iter().map(|it| self.ended_pulls(it)))
+            }
             "Folders" | "Listings" => {
                 aliased(self.batch_texts().iter().map(|it| self.folder(it).into()))
             }
+            "TreeEntries" => aliased(
+                self.batch_texts()
+                    .iter()
+                    .map(|it| self.tree_entries(it).into()),
+            ),
             "ObjectIds" => self.object_ids(),
             "Blobs" => self.blobs(),
             "LabelUse" => self.uses(|it| it.has_label(self.text("label").unwrap_or_default())),
@@ -252,6 +259,25 @@ impl Query<'_> {
             |(path, text)| json!({ "name": path.rsplit('/').next(), "object": { "text": text } }),
         );
         Some(object("entries", entries.collect()))
+    }
+
+    fn tree_entries(&self, expression: &str) -> Option<Value> {
+        let listed = self
+            .server
+            .git
+            .as_ref()?
+            .run(&["ls-tree", "-z", expression])
+            .text()
+            .ok()?;
+        let entry = |line: &str| {
+            let (facts, name) = line.split_once('\t')?;
+            let mode = u32::from_str_radix(facts.split(' ').next()?, 8).ok()?;
+            Some(json!({ "name": name, "mode": mode, "oid": facts.rsplit(' ').next() }))
+        };
+        Some(object(
+            "entries",
+            listed.split_terminator('\0').filter_map(entry).collect(),
+        ))
     }
 
     fn object_ids(&self) -> Value {

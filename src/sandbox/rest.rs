@@ -54,7 +54,7 @@ fn read(server: &mut Server, path: &[&str]) -> Result<Value, Refusal> {
             let is_viewer = *login == world.viewer.login;
             let is_member = world
                 .authors_mut()
-                .any(|it| it.private && it.login == *login);
+                .any(|it| (it.private || it.is_insider()) && it.login == *login);
             Ok(json!({ "permission": if is_viewer || is_member { "admin" } else { "read" } }))
         }
         [_, "comments", comment] => comment_by_id(world, id(comment)?),
@@ -293,6 +293,10 @@ pub fn patch(ticket: &mut Ticket, changes: &Value, actor: &str) {
     }
     if let Some(title) = changes["title"].as_str() {
         ticket.set_title(title, actor);
+    }
+    if let Some(base) = changes["base"].as_str() {
+        ticket.base = Some(base.to_owned());
+        ticket.touch();
     }
     if let Some(body) = changes["body"].as_str() {
         ticket.body = Some(body.to_owned());

@@ -112,7 +112,7 @@ fn event(event: &Event) -> Value {
 
 pub fn checks(pull: &Ticket) -> Value {
     let shape = |(position, check): (usize, &Check)| {
-        let run = |name| json!({ "databaseId": pull.number, "workflow": { "name": name } });
+        let run = |name| json!({ "databaseId": pull.number, "event": "pull_request", "workflow": { "name": name } });
         json!({
             "__typename": "CheckRun",
             "databaseId": pull.job_id(position),
@@ -152,7 +152,7 @@ fn review(review: &Review, position: usize, pull: &Ticket, url: &str) -> Value {
         "url": format!("{url}#pullrequestreview-{position}"),
         "state": review.state,
         "submittedAt": review.submitted_at,
-        "authorCanPushToRepository": review.author.as_ref().is_some_and(|it| matches!(it.association.as_str(), "OWNER" | "MEMBER" | "COLLABORATOR")),
+        "authorCanPushToRepository": review.author.as_ref().is_some_and(Person::is_insider),
         "commit": { "oid": review.commit.as_deref().unwrap_or(pull.head_sha()) },
     });
     writing(
@@ -397,6 +397,7 @@ impl Shapes<'_> {
             "number": pull.number,
             "url": self.url(&format!("/pull/{}", pull.number)),
             "merged": pull.merged_at.is_some(),
+            "mergedAt": pull.merged_at,
             "closed": !pull.is_open(),
             "baseRefName": self.base(pull),
             "mergeCommit": git_object(has_merge_commit.then_some(merge_sha)),

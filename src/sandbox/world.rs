@@ -393,3 +393,12 @@ impl World {
 pub fn not_found() -> (u16, String) {
     (404, "Not Found".to_owned())
 }
+
+impl Person {
+    pub fn is_insider(&self) -> bool {
+        matches!(
+            self.association.as_str(),
+            "OWNER" | "MEMBER" | "COLLABORATOR"
+        )
+    }
+}

@@ -3,7 +3,7 @@
 use crate::conventions::claims;
 use crate::model::{
     Action, Branch, BranchFacts, BranchState, Checkout, Evidence, Facts, Finding, Item, Kind,
-    Snapshot, Target, Urgency, Worktree, WorktreeFacts,
+    OverdueRemoval, Snapshot, Target, Urgency, Worktree, WorktreeFacts,
 };
 use crate::status::branch::{BranchRules, BranchStatus, Removal};
 
@@ -22,8 +22,26 @@ pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
         .filter_map(|(name, branch)| of_branch(name, branch, checkout, &rules));
     worktrees
         .chain(branches)
+        .chain(checkout.overdue.iter().map(of_overdue_removal))
         .map(|finding| finding.finish(snapshot))
         .collect()
+}
+
+fn of_overdue_removal((key, removal): (&String, &OverdueRemoval)) -> Finding {
+    let target = Target::Trash {
+        key: key.clone(),
+        path: removal.path.clone(),
+    };
+    let reason = format!(
+        "In the trash since {}, with the only copy of {}.",
+        removal.removed_at.strftime("%F"),
+        removal.only_copies.join(", ")
+    );
+    Finding::new(Kind::Git, target, &removal.path, reason)
+        .evidence([Evidence::new(
+            "`tidewatch trash` shows the folder to fetch a file from",
+        )])
+        .propose(Action::delete(), Urgency::Low)
 }
 
 fn of_worktree(worktree: &Worktree, checkout: &Checkout, rules: &BranchRules) -> Option<Finding> {

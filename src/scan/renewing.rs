@@ -49,14 +49,16 @@ fn premises(snapshot: &Snapshot) -> u64 {
         (
             Roles::of(snapshot),
             Maintainers::of(snapshot).seen_triaging(),
-            &snapshot.writers,
+            &snapshot.push_access,
         ),
         (
             &snapshot.templates,
             &snapshot.merges.pulls,
             Vec::from_iter(snapshot.merges.fixes.keys()),
+            format!("{:?}", snapshot.ended_pulls),
         ),
         (&snapshot.pending_review, snapshot.sitting.news_since()),
+        (&snapshot.allowed_labels, &snapshot.workflow_labels),
     ))
 }
 

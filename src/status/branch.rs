@@ -64,22 +64,21 @@ pub fn pull_of_ref(name: &str) -> Option<u32> {
     number.try_into().ok()
 }
 
+/// The remote branch, or the pull request's ref, that a branch tracks.
+pub fn upstream_name(tracking: Option<&Tracking>) -> Option<&str> {
+    let (_, name) = tracking?.iter().find(|(key, _)| key == "merge")?;
+    name.strip_prefix("refs/heads/")
+        .or(pull_of_ref(name).map(|_| name.as_str()))
+}
+
 /// The name under which a branch was pushed, or the pull request's ref that it was checked out from.
 pub fn pushed_name<'a>(
     branch: &'a str,
     tracking: Option<&'a Tracking>,
     default_branch: &str,
 ) -> &'a str {
-    let upstream = tracking
-        .into_iter()
-        .flatten()
-        .find(|(key, _)| key == "merge")
-        .and_then(|(_, name)| {
-            name.strip_prefix("refs/heads/")
-                .or(pull_of_ref(name).map(|_| name.as_str()))
-        });
     // A branch started from the default branch tracks it without being it.
-    upstream
+    upstream_name(tracking)
         .filter(|name| *name != default_branch)
         .unwrap_or(branch)
 }
@@ -183,7 +182,10 @@ impl<'a> BranchRules<'a> {
             self.checkout.tracking.get(name),
             &lineage.default_branch,
         );
-        let ended = ended_pulls.get(pushed).map_or(&[][..], Vec::as_slice);
+        let by_tip = ended_pulls.get(&branch.tip).filter(|it| !it.is_empty());
+        let ended = by_tip
+            .or(ended_pulls.get(pushed))
+            .map_or(&[][..], Vec::as_slice);
         let landed = self
             .landed(&branch.tip, ended)
             .or_else(|| closed_copy(pushed, &branch.tip, ended));

@@ -4,6 +4,7 @@ pub mod bots;
 pub mod branch;
 pub mod idleness;
 pub mod issue;
+pub mod landing;
 mod people;
 pub mod pull;
 pub mod statements;

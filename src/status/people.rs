@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::{Author, Pull, Snapshot};
+use crate::model::{Association, Author, Permission, Snapshot, same_login};
 
 pub struct Maintainers<'a> {
     snapshot: &'a Snapshot,
@@ -36,19 +36,21 @@ impl<'a> Maintainers<'a> {
         &self.snapshot.repo
     }
 
-    /// A member or collaborator may hold no more than triage access, which a review of theirs tells.
-    pub fn is_known_not_to_push(&self, author: &Author, pull: &Pull) -> bool {
-        let latest = pull
-            .reviews
-            .iter()
-            .rfind(|it| it.author.same_person(author));
-        let has_merged = self
-            .snapshot
-            .merges
-            .mergers
-            .iter()
-            .any(|it| it == author.name());
-        author.is_insider() && !has_merged && latest.is_some_and(|it| !it.author_can_push)
+    /// `None` if it is not known. A member or collaborator may hold no more than triage access.
+    pub fn can_push(&self, author: &Author) -> Option<bool> {
+        let snapshot = self.snapshot;
+        let login = author.login.as_deref()?;
+        let mut named = snapshot.settings.trust.users.iter();
+        if author.is_viewer {
+            Some(snapshot.may(Permission::Write))
+        } else if author.association == Association::Owner
+            || snapshot.merges.mergers.contains(login)
+            || named.any(|it| same_login(it, login))
+        {
+            Some(true)
+        } else {
+            snapshot.push_access.get(login).copied()
+        }
     }
 
     pub fn include(&self, author: &Author) -> bool {

@@ -1,18 +1,23 @@
 //! Plain statements that an issue is a duplicate, or is fixed. A question, a guess or a denial is no statement.
 
-use regex::Regex;
+use std::rc::Rc;
 
 use crate::model::{Comment, FixPlace, Remark, Statement, Ticket};
 use crate::status::Maintainers;
 use crate::status::issue::remark;
-use crate::text::{fit, phrase, prose, regex, sentences, without_comments, without_inline_code};
+use crate::text::{
+    Pattern, fit, phrase, prose, regex, sentences, without_comments, without_inline_code,
+};
 
 /// A sentence is quoted whole, unless it is longer than this.
 pub const LONGEST_QUOTE: usize = 400;
 
+/// Only so many bytes on either side of a phrase are read, which keeps the cost linear.
+const CLAUSE: usize = 240;
+
 /// A sentence that has a phrase such as "fixed by", with the text around that phrase.
 struct Phrase {
-    sentence: String,
+    sentence: Rc<str>,
     before: String,
     after: String,
 }
@@ -26,23 +31,18 @@ impl Phrase {
         number_in(&named, repo)
     }
 
-    /// "#7 is a duplicate of #9" and "export was fixed in #14" are about something else.
+    /// "#7 is a duplicate of #9" and "for one case, it was fixed in #14" are about something else.
     fn is_about_this_issue(&self) -> bool {
-        let clause = self
-            .before
-            .rsplit([',', ';', ':'])
-            .next()
-            .unwrap_or_default();
         let is_this = phrase!(
-            r"(?ix) ^\W* ((so|and|ok|yes|closing|closed|as|thanks)\W+)*
+            r"(?ix) ^\W* ((so|and|ok|okay|yes|yep|indeed|closing|closed|as|thanks|thank\ you|for\ (the\ report|reporting))\W+)*
             ((this|it|that)(\ (issue|bug|one|problem|feature|request|report))?|the\ (issue|bug|problem))?
             (\W*\b(is|s|was|has|been|got|now|already|finally|indeed|actually|just|an?|exact))* \W*$"
         );
-        !self.before.contains(['#', '/']) && is_this.is_match(clause)
+        !self.before.contains(['#', '/']) && is_this.is_match(&self.before)
     }
 }
 
-fn reference() -> &'static Regex {
+fn reference() -> &'static Pattern {
     phrase!(
         r"(?i)(?:(?:https?://[^/\s]+/)?([\w.-]+/[\w.-]+)(?:#|/issues/|/pull/)|#|\bgh-)(\d{1,9})\b"
     )
@@ -70,7 +70,7 @@ pub fn references<'a>(text: &'a str, repo: &'a str) -> impl Iterator<Item = u64>
 }
 
 /// Each use of the phrase that is said without doubt.
-fn stated(text: &str, lead: &Regex) -> Vec<Phrase> {
+fn stated(text: &str, lead: &Pattern) -> Vec<Phrase> {
     if !lead.is_match(text) {
         return Vec::new();
     }
@@ -82,13 +82,17 @@ fn stated(text: &str, lead: &Regex) -> Vec<Phrase> {
     let mut found = Vec::new();
     for sentence in sentences(&without_comments(&prose(text))).filter(|it| !it.ends_with('?')) {
         let spoken = without_inline_code(sentence);
+        let quoted: Rc<str> = fit(sentence, LONGEST_QUOTE).into();
+        let first_doubt = doubt.find(&spoken).map_or(usize::MAX, |it| it.start());
+        let last_qualifier = is_qualified.find_iter(&spoken).last().map(|it| it.start());
         for said in lead.find_iter(&spoken) {
-            let (before, after) = (&spoken[..said.start()], &spoken[said.end()..]);
-            if !doubt.is_match(before) && !is_qualified.is_match(after) {
+            if first_doubt >= said.start() && last_qualifier < Some(said.end()) {
+                let start = spoken.ceil_char_boundary(said.start().saturating_sub(CLAUSE));
+                let end = spoken.floor_char_boundary(said.end() + CLAUSE);
                 found.push(Phrase {
-                    sentence: fit(sentence, LONGEST_QUOTE),
-                    before: before.to_owned(),
-                    after: after.to_owned(),
+                    sentence: quoted.clone(),
+                    before: spoken[start..said.start()].to_owned(),
+                    after: spoken[said.end()..end].to_owned(),
                 });
             }
         }
@@ -102,15 +106,21 @@ pub fn fixed_issues(text: &str, repo: &str) -> Vec<(u64, String)> {
         text,
         phrase!(r"(?i)\b(fix(e[sd])?|close[sd]?|resolve[sd]?):? +(issue +)?"),
     );
+    let mut seen = std::collections::HashSet::new();
     all.into_iter()
-        .filter_map(|it| Some((it.number(repo)?, it.sentence)))
+        .filter_map(|it| {
+            Some((
+                it.number(repo).filter(|it| seen.insert(*it))?,
+                it.sentence.to_string(),
+            ))
+        })
         .collect()
 }
 
 /// The latest statement of a maintainer about this issue, unless the issue was reopened after it.
 fn latest<T>(
     issue: &Ticket,
-    lead: &Regex,
+    lead: &Pattern,
     maintainers: &Maintainers,
     object: impl Fn(&Phrase) -> Option<T>,
 ) -> Option<(T, Remark)> {
@@ -152,4 +162,16 @@ pub fn fixer(issue: &Ticket, maintainers: &Maintainers) -> Option<(FixPlace, Rem
         }
     };
     latest(issue, lead, maintainers, place)
+}
+
+/// Whether the comment says that it is fixed, or thanks, or both, and nothing else.
+pub fn only_agrees_with_fix(body: &str) -> bool {
+    let statement = phrase!(
+        r"(?ix) \b( (this|it|that)(\ (issue|bug|one))? (\ (is|was|has\ been|got)|'s) \ )? ((now|already)\ )?
+            (fixed|resolved|solved|implemented|addressed) \ +(by|in|on|via|with):? \ +
+            ((pr|pull\ request|commit|version|release)\ +)? (\S*(\#|/pull/)\d+|v?\d+(\.\d+)+|[0-9a-f]{7,40}|master|main) \b
+        | \b(so\ )?closing(\ (this|it|as))?\b | \bfor\ (the\ report|reporting(\ (it|this))?)\b"
+    );
+    let text = without_comments(body).replace('’', "'");
+    crate::prose::is_plain_agreement(&statement.replace_all(&text, " thanks "))
 }

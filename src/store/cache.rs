@@ -13,6 +13,7 @@ use serde::de::DeserializeOwned;
 
 use super::cache_file::{self, DamagedRow, FoundAs, TABLES};
 use super::cache_rows::{self, Checksum, checked, decode, encode};
+use super::database::Database;
 use super::layout::layout_of;
 use crate::model::Ticket;
 use crate::text::digest;
@@ -64,8 +65,8 @@ struct SharedFact {
 }
 
 struct OpenCache {
-    connection: Connection,
-    /// As last read, with SQLite's data version, which moves when another process writes.
+    database: Database,
+    /// As last read, with the count of other processes' writes at that time.
     tickets: Option<(i64, Tickets)>,
     /// What they were last prepared for. `None` once they have changed.
     prepared_for: Option<Vec<String>>,
@@ -74,14 +75,13 @@ struct OpenCache {
 
 impl OpenCache {
     fn current_tickets(&mut self) -> Result<&Tickets> {
-        let connection = &self.connection;
-        let version = connection.pragma_query_value(None, "data_version", |row| row.get(0))?;
+        let version = self.database.outside_changes()?;
         let tickets = match self.tickets.take() {
             Some((read_at, tickets)) if read_at == version => tickets,
             outdated => {
                 drop(outdated);
                 self.prepared_for = None;
-                read_tickets(connection)?
+                self.database.with(|it| read_tickets(it))?
             }
         };
         Ok(&self.tickets.insert((version, tickets)).1)
@@ -96,7 +96,10 @@ impl Cache {
             .with_context(|| format!("cannot open the cache {}", path.display()))?;
         Ok(Self {
             state: Mutex::new(OpenCache {
-                connection,
+                database: cache_file::database(
+                    connection,
+                    (found != FoundAs::ReadOnly).then_some(&path),
+                )?,
                 tickets: None,
                 prepared_for: None,
                 rebuilds: (found == FoundAs::Damaged).into(),
@@ -115,9 +118,10 @@ impl Cache {
             Err(error) if cache_file::is_damage(&error) => {
                 tracing::warn!("the cache is damaged, and is built again");
                 // The file is closed first, for the systems on which an open one cannot be deleted.
-                state.connection = cache_file::in_memory()?;
+                state.database = cache_file::database(cache_file::in_memory()?, None)?;
                 if !self.is_read_only {
-                    state.connection = cache_file::replace(&self.path)?;
+                    state.database =
+                        cache_file::database(cache_file::replace(&self.path)?, Some(&self.path))?;
                 }
                 state.tickets = None;
                 state.rebuilds += 1;
@@ -133,6 +137,10 @@ impl Cache {
         })
     }
 
+    fn query<T>(&self, mut work: impl FnMut(&mut Connection) -> Result<T>) -> Result<T> {
+        self.with(|state| state.database.with(&mut work))
+    }
+
     /// How often this process has found it damaged.
     pub fn rebuilds(&self) -> u32 {
         self.state.lock().expect("no holder panics").rebuilds
@@ -141,9 +149,9 @@ impl Cache {
     /// Reads all that came from GitHub, so that any damage shows before a sync and not after it.
     pub fn verify(&self) -> Result<()> {
         self.tickets()?;
-        self.with(|state| {
+        self.query(|connection| {
             for name in &self.known_facts {
-                if let Some(row) = cache_rows::read_fact(&state.connection, name)? {
+                if let Some(row) = cache_rows::read_fact(connection, name)? {
                     checked(&row)?;
                 }
             }
@@ -162,8 +170,8 @@ impl Cache {
 
     pub fn get<F: Fact>(&self) -> Result<F> {
         let name = self.name_of::<F>();
-        self.with(|state| {
-            let row = cache_rows::read_fact(&state.connection, name)?;
+        self.query(|connection| {
+            let row = cache_rows::read_fact(connection, name)?;
             Ok(row.map(|row| decode(&row)).transpose()?.unwrap_or_default())
         })
     }
@@ -173,19 +181,19 @@ impl Cache {
     }
 
     fn put_row(&self, name: &str, row: &[u8]) -> Result<()> {
-        self.with(|state| cache_rows::write_fact(&mut state.connection, name, row))
+        self.query(|connection| cache_rows::write_fact(connection, name, row))
     }
 
     /// A model's answer, by a digest of its question.
     pub fn answer(&self, key: &str) -> Option<String> {
         let sql = "SELECT text FROM answers WHERE key = ?";
-        self.with(|state| Ok(state.connection.query_row(sql, [key], |row| row.get(0))?))
+        self.query(|connection| Ok(connection.query_row(sql, [key], |row| row.get(0))?))
             .ok()
     }
 
     pub fn keep_answer(&self, key: &str, text: &str) -> Result<()> {
         let sql = "REPLACE INTO answers VALUES (?, ?)";
-        self.with(|state| Ok(state.connection.execute(sql, [key, text]).map(drop)?))
+        self.query(|connection| Ok(connection.execute(sql, [key, text]).map(drop)?))
     }
 
     pub fn tickets(&self) -> Result<Tickets> {
@@ -251,13 +259,12 @@ impl Cache {
     /// Tells whether a fact has changed, without reading it.
     pub fn checksum<F: Fact>(&self) -> Result<Option<Checksum>> {
         let name = self.name_of::<F>();
-        self.with(|state| cache_rows::checksum_of_fact(&state.connection, name))
+        self.query(|connection| cache_rows::checksum_of_fact(connection, name))
     }
 
     pub fn ticket(&self, number: u64) -> Result<Option<Arc<Ticket>>> {
-        self.with(|state| {
-            let found = state
-                .connection
+        self.query(|connection| {
+            let found = connection
                 .prepare_cached("SELECT value FROM tickets WHERE number = ?")?
                 .query_row([number as i64], |row| {
                     Ok(decode(row.get_ref(0)?.as_bytes()?))
@@ -283,19 +290,21 @@ impl Cache {
         }
         self.with(|state| {
             state.prepared_for = None;
-            let transaction = state.connection.transaction()?;
-            for ticket in fresh {
-                let row = params![ticket.number as i64, encode(ticket)?];
-                transaction
-                    .prepare_cached("REPLACE INTO tickets VALUES (?, ?)")?
-                    .execute(row)?;
-            }
-            for &number in gone {
-                transaction
-                    .prepare_cached("DELETE FROM tickets WHERE number = ?")?
-                    .execute([number as i64])?;
-            }
-            transaction.commit()?;
+            state.database.with(|connection| {
+                let transaction = connection.transaction()?;
+                for ticket in fresh {
+                    let row = params![ticket.number as i64, encode(ticket)?];
+                    transaction
+                        .prepare_cached("REPLACE INTO tickets VALUES (?, ?)")?
+                        .execute(row)?;
+                }
+                for &number in gone {
+                    transaction
+                        .prepare_cached("DELETE FROM tickets WHERE number = ?")?
+                        .execute([number as i64])?;
+                }
+                Ok(transaction.commit()?)
+            })?;
             if let Some((_, tickets)) = &mut state.tickets {
                 for ticket in fresh {
                     tickets.insert(ticket.number, Arc::new(ticket.clone()));
@@ -312,7 +321,9 @@ impl Cache {
         self.with(|state| {
             state.tickets = None;
             let sql = "BEGIN; DELETE FROM tickets; DELETE FROM facts; COMMIT;";
-            Ok(state.connection.execute_batch(sql)?)
+            state
+                .database
+                .with(|connection| Ok(connection.execute_batch(sql)?))
         })
     }
 }
@@ -392,7 +403,7 @@ mod tests {
         let writes_after = |open| {
             cache.put(&Before { open, closed: 2 }).unwrap();
             assert_eq!(cache.get::<Before>().unwrap().open, open);
-            cache.state.lock().unwrap().connection.total_changes()
+            cache.query(|it| Ok(it.total_changes())).unwrap()
         };
         assert_eq!([1, 1, 3, 1].map(writes_after), [1, 1, 2, 3]);
     }

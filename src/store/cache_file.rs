@@ -1,9 +1,11 @@
 //! The cache's file: replaced if it is damaged, and copied if it cannot be written.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use rusqlite::{Connection, ErrorCode, MAIN_DB};
+
+use super::database::{Database, Opener};
 
 pub const TABLES: &str = include_str!("../../assets/sql/cache.sql");
 
@@ -31,6 +33,14 @@ pub fn open(path: &Path) -> Result<(Connection, FoundAs)> {
         }
         Err(error) => Ok((copy_of(path).or(Err(error))?, FoundAs::ReadOnly)),
     }
+}
+
+/// `path` is `None` for a copy in memory.
+pub fn database(connection: Connection, path: Option<&PathBuf>) -> Result<Database> {
+    Database::new(
+        connection,
+        path.map(|it| (it.clone(), open_for_writing as Opener)),
+    )
 }
 
 fn open_for_writing(path: &Path) -> Result<Connection> {

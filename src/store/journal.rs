@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::Mutex;
 
 use anyhow::{Context, Result, ensure};
 
@@ -11,6 +11,7 @@ use rusqlite_migration::{M, Migrations};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::database::Database;
 use super::rows;
 use crate::model::{RepoNames, Run, RunId, SavedDecision, Task};
 
@@ -20,31 +21,34 @@ const MIGRATIONS: &[M] = &[M::up(include_str!("../../assets/sql/store-1.sql"))];
 const FILE_NAME: &str = "store.sqlite";
 
 pub struct Store {
-    connection: Mutex<Connection>,
+    database: Mutex<Database>,
     path: Mutex<PathBuf>,
+}
+
+fn connect(path: &Path) -> Result<Connection> {
+    super::open(path, super::Tuning::DURABLE, |connection| {
+        let version: i64 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+        ensure!(
+            version <= MIGRATIONS.len() as i64,
+            "it was written by a newer tidewatch; upgrade to open it"
+        );
+        Ok(Migrations::from_slice(MIGRATIONS).to_latest(connection)?)
+    })
 }
 
 impl Store {
     pub fn open(folder: &Path) -> Result<Self> {
         let path = folder.join(FILE_NAME);
-        let prepare = |connection: &mut Connection| {
-            let version: i64 =
-                connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
-            ensure!(
-                version <= MIGRATIONS.len() as i64,
-                "it was written by a newer tidewatch; upgrade to open it"
-            );
-            Ok(Migrations::from_slice(MIGRATIONS).to_latest(connection)?)
-        };
-        let connection = super::open(&path, super::Tuning::DURABLE, prepare);
-        let connection = connection.with_context(|| {
-            format!(
-                "cannot open the decisions and journal in {}",
-                path.display()
-            )
-        })?;
+        let database = connect(&path)
+            .and_then(|connection| Database::new(connection, Some((path.clone(), connect))))
+            .with_context(|| {
+                format!(
+                    "cannot open the decisions and journal in {}",
+                    path.display()
+                )
+            })?;
         Ok(Self {
-            connection: Mutex::new(connection),
+            database: Mutex::new(database),
             path: Mutex::new(path),
         })
     }
@@ -62,8 +66,8 @@ impl Store {
     pub fn switch_to(&self, folder: &Path) -> Result<()> {
         let other = Self::open(folder)?;
         *self.path.lock().expect("no holder panics") = other.path();
-        *self.connection.lock().expect("no holder panics") =
-            other.connection.into_inner().expect("no holder panics");
+        *self.database.lock().expect("no holder panics") =
+            other.database.into_inner().expect("no holder panics");
         Ok(())
     }
 
@@ -88,8 +92,8 @@ impl Store {
         self.decide(&changes)?;
         for (key, text) in self.drafts()? {
             if let Some(updated) = names.updated(&key) {
-                self.save_draft(&updated, Some(&text))?;
-                self.save_draft(&key, None)?;
+                self.change_draft(&updated, |_| Some(text))?;
+                self.change_draft(&key, |_| None)?;
             }
         }
         for mut run in self.runs()? {
@@ -99,8 +103,11 @@ impl Store {
         Ok(())
     }
 
-    fn with<T>(&self, work: impl FnOnce(MutexGuard<Connection>) -> Result<T>) -> Result<T> {
-        work(self.connection.lock().expect("no holder panics"))
+    fn with<T>(&self, work: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {
+        self.database
+            .lock()
+            .expect("no holder panics")
+            .with(work)
             .with_context(|| format!("cannot use the journal {}", self.path().display()))
     }
 
@@ -120,7 +127,7 @@ impl Store {
     pub fn decisions(&self) -> Result<HashMap<String, SavedDecision>> {
         let pairs = self.with(|connection| {
             rows::<(String, _)>(
-                &connection,
+                connection,
                 "SELECT json_array(item, json(json)) FROM decisions",
                 [],
             )
@@ -131,12 +138,12 @@ impl Store {
     /// Those whose item's id starts so.
     pub fn decisions_under(&self, start: &str) -> Result<Vec<(String, SavedDecision)>> {
         let sql = "SELECT json_array(item, json(json)) FROM decisions WHERE item >= ?1 AND item < ?1 || char(1114111)";
-        self.with(|connection| rows(&connection, sql, [start]))
+        self.with(|connection| rows(connection, sql, [start]))
     }
 
     /// `None` forgets a decision.
     pub fn decide(&self, changes: &[(String, Option<SavedDecision>)]) -> Result<()> {
-        self.with(|mut connection| {
+        self.with(|connection| {
             let transaction = connection.transaction()?;
             for (item, decision) in changes {
                 match decision {
@@ -154,7 +161,7 @@ impl Store {
     /// A value that is kept under a name, such as the time of the last sitting.
     pub fn mark<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         self.with(|connection| {
-            Ok(rows(&connection, "SELECT json FROM marks WHERE name = ?", [name])?.pop())
+            Ok(rows(connection, "SELECT json FROM marks WHERE name = ?", [name])?.pop())
         })
     }
 
@@ -169,36 +176,58 @@ impl Store {
         })
     }
 
+    /// Reads and writes in one transaction, so that no other process's change is lost. `None` removes it.
+    pub fn change_mark<T: Serialize + DeserializeOwned>(
+        &self,
+        name: &str,
+        change: impl FnOnce(Option<T>) -> Option<T>,
+    ) -> Result<()> {
+        self.with(|connection| {
+            let transaction = connection.transaction()?;
+            let stored = rows(
+                &transaction,
+                "SELECT json FROM marks WHERE name = ?",
+                [name],
+            )?
+            .pop();
+            match change(stored) {
+                Some(value) => transaction.execute(
+                    "REPLACE INTO marks VALUES (?, ?)",
+                    [name, &serde_json::to_string(&value)?],
+                )?,
+                None => transaction.execute("DELETE FROM marks WHERE name = ?", [name])?,
+            };
+            Ok(transaction.commit()?)
+        })
+    }
+
     /// Texts that were begun in the console and not approved, by a key that starts with the item's id.
     pub fn drafts(&self) -> Result<Vec<(String, String)>> {
         let sql =
             "SELECT json_array(substr(name, 7), json(json)) FROM marks WHERE name GLOB 'draft *'";
-        self.with(|connection| rows(&connection, sql, []))
+        self.with(|connection| rows(connection, sql, []))
     }
 
-    /// `None` forgets a draft.
-    pub fn save_draft(&self, key: &str, text: Option<&str>) -> Result<()> {
-        let name = format!("draft {key}");
-        match text {
-            Some(text) => self.set_mark(&name, &text),
-            None => self.with(|connection| {
-                Ok(connection
-                    .execute("DELETE FROM marks WHERE name = ?", [name])
-                    .map(drop)?)
-            }),
-        }
+    /// `None` forgets the draft.
+    pub fn change_draft(
+        &self,
+        key: &str,
+        change: impl FnOnce(Option<String>) -> Option<String>,
+    ) -> Result<()> {
+        self.change_mark(&format!("draft {key}"), change)
     }
 
     /// A number that changes whenever another process writes to the store.
     pub fn outside_changes(&self) -> Result<i64> {
-        self.with(|connection| {
-            Ok(connection.pragma_query_value(None, "data_version", |row| row.get(0))?)
-        })
+        self.database
+            .lock()
+            .expect("no holder panics")
+            .outside_changes()
     }
 
     /// Journals a whole run, and gives it its id if it has none.
     pub fn save_run(&self, run: &mut Run) -> Result<()> {
-        run.id = self.with(|mut connection| {
+        run.id = self.with(|connection| {
             let transaction = connection.transaction()?;
             let sql = "INSERT INTO runs VALUES (nullif(?1, 0), ?2) ON CONFLICT DO UPDATE SET json = ?2 RETURNING id";
             let id = transaction.query_row(sql, params![run.id, serde_json::to_string(run)?], |row| row.get(0))?;
@@ -212,7 +241,7 @@ impl Store {
     }
 
     pub fn save_task(&self, run: RunId, position: usize, task: &Task) -> Result<()> {
-        self.with(|connection| write_task(&connection, run, position, task))
+        self.with(|connection| write_task(connection, run, position, task))
     }
 
     /// Newest first.
@@ -228,20 +257,20 @@ impl Store {
     fn select(&self, ids: &str, params: impl rusqlite::Params) -> Result<Vec<Run>> {
         self.with(|connection| {
             let load = |id: RunId| {
-                let run: Run = rows(&connection, "SELECT json FROM runs WHERE id = ?", [id])?
+                let run: Run = rows(connection, "SELECT json FROM runs WHERE id = ?", [id])?
                     .pop()
                     .context("a task has no run")?;
                 Ok(Run {
                     id,
                     tasks: rows(
-                        &connection,
+                        connection,
                         "SELECT json FROM tasks WHERE run = ? ORDER BY position",
                         [id],
                     )?,
                     ..run
                 })
             };
-            rows(&connection, ids, params)?
+            rows(connection, ids, params)?
                 .into_iter()
                 .map(load)
                 .collect()

@@ -3,6 +3,7 @@
 mod cache;
 mod cache_file;
 mod cache_rows;
+mod database;
 mod journal;
 mod layout;
 mod lock;

@@ -6,10 +6,8 @@ use super::{one_line, regex};
 
 /// What the author says in their own voice: code fences and block quotes are blanked, lines keep their place.
 pub fn prose(body: &str) -> String {
-    let body = match body.contains('\r') {
-        true => body.replace("\r\n", "\n"),
-        false => body.to_owned(),
-    };
+    // Phones type curly apostrophes, and every pattern has straight ones.
+    let body = body.replace("\r\n", "\n").replace('’', "'");
     // Parsing is slow, and most texts have neither.
     if !regex!(r"(?mR)```|~~~|^[ \t0-9.)*+-]*>").is_match(&body) {
         return body;
@@ -30,12 +28,17 @@ pub fn own_voice(text: &str) -> impl Fn(usize) -> bool + use<> {
             Event::Code(_) | Event::Start(Tag::BlockQuote(_) | Tag::CodeBlock(_))
         )
     };
-    let foreign: Vec<_> = Parser::new(text)
+    let mut foreign: Vec<_> = Parser::new(text)
         .into_offset_iter()
         .filter(|(event, _)| is_foreign(event))
         .map(|(_, range)| range)
         .collect();
-    move |at| !foreign.iter().any(|range| range.contains(&at))
+    // They come in the order of their starts, and one within another adds nothing.
+    foreign.dedup_by(|inner, outer| inner.end <= outer.end);
+    move |at| {
+        let next = foreign.partition_point(|range| range.end <= at);
+        foreign.get(next).is_none_or(|range| !range.contains(&at))
+    }
 }
 
 /// What a document lays down, as opposed to what it shows, quotes or has commented out. Lines keep their place.
@@ -55,16 +58,13 @@ pub fn in_force(document: &str) -> String {
 
 /// Each ends at a line break too.
 pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
-    let mut rest = text;
-    let next = move || {
-        let end = regex!(r"[.!?]+(?:\s+|$)|[。！？\n]")
-            .find(rest)
-            .map_or(rest.len(), |end| end.end());
-        let (sentence, after) = rest.split_at(end);
-        rest = after;
-        (end > 0).then_some(sentence.trim())
-    };
-    std::iter::from_fn(next).filter(|sentence| !sentence.is_empty())
+    let ends = regex!(r"[.!?]+(?:\s+|$)|[。！？\n]")
+        .find_iter(text)
+        .map(|it| it.end());
+    let mut start = 0;
+    ends.chain([text.len()])
+        .map(move |end| text[std::mem::replace(&mut start, end)..end].trim())
+        .filter(|sentence| !sentence.is_empty())
 }
 
 pub fn without_inline_code(text: &str) -> String {

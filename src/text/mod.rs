@@ -18,8 +18,9 @@ pub use markdown::{
     code, in_force, inert, own_voice, prose, quote, sentences, suggestions, without_comments,
     without_inline_code,
 };
+pub use patterns::Pattern;
 pub(crate) use patterns::{phrase, regex};
-pub use secrets::{has_secret, leaked, redacted};
+pub use secrets::{has_secret, leaked, masked_for_model, redacted};
 
 use sha2::{Digest, Sha256};
 
@@ -121,4 +122,17 @@ pub fn diff(from: &str, to: &str) -> String {
         .unified_diff()
         .context_radius(2)
         .to_string()
+}
+
+/// Two edits of one text, from `before` to `mine` and to `theirs`. Where both changed it, both are kept.
+pub fn merged_edits(before: &str, mine: &str, theirs: &str) -> String {
+    if theirs == before || theirs == mine {
+        return mine.to_owned();
+    }
+    if mine == before {
+        return theirs.to_owned();
+    }
+    // An earlier merge has left `before` in their text, as paragraphs of its own.
+    let rest = format!("\n\n{theirs}\n\n").replacen(&format!("\n\n{before}\n\n"), "\n\n", 1);
+    format!("{}\n\n{mine}", rest.trim()).trim().to_owned()
 }

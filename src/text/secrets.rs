@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::regex;
+use super::{Pattern, regex};
 
 const MASK: &str = "[redacted]";
 
@@ -11,7 +11,7 @@ fn has_digit(text: &str) -> bool {
     text.contains(|c: char| c.is_ascii_digit())
 }
 
-fn key_header() -> &'static regex::Regex {
+fn key_header() -> &'static Pattern {
     regex!(r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----")
 }
 
@@ -22,15 +22,24 @@ fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, &'static str)> {
           (?<GitHub> gh[pousr]_[A-Za-z0-9]{36,} | github_pat_\w{82,} )
         | (?<Slack> xox[abceprs]-[A-Za-z0-9-]{17,} )
         | (?<Anthropic> sk-ant-[\w-]{24,} )
-        | (?<OpenAI> sk-[\w-]{20,}T3BlbkFJ[\w-]{20,} )
+        | (?<OpenAI> sk-(?:proj|svcacct|admin)-[\w-]{20,} | sk-[\w-]{20,}T3BlbkFJ[\w-]{20,} )
+        | (?<Stripe> \b (?:[sr]k_(?:live|test|prod)|whsec)_[A-Za-z0-9]{10,} )
+        | (?<npm> \b npm_[A-Za-z0-9]{30,} )
+        | (?<GitLab> \b gl(?:pat|ptt|dt|rt|cbt|oas|ft|soat|imt|agent)-[\w.-]{20,} )
+        | (?<PyPI> \b pypi-AgE[\w-]{40,} )
+        | (?<HuggingFace> \b hf_[A-Za-z0-9]{30,} )
+        | (?<JWT> \b eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]* )
         | (?<Google> AIza[\w-]{35} )
         | (?<AWS> \b (?:AKIA|ASIA|ABIA|ACCA|A3T[A-Z0-9]) [A-Z2-7]{16} \b )"
     );
     shapes.captures_iter(text).filter_map(|found| {
-        let (owner, token) = ["GitHub", "Slack", "Anthropic", "OpenAI", "Google", "AWS"]
-            .into_iter()
-            .find_map(|owner| Some((owner, found.name(owner)?)))?;
-        (owner == "AWS" || has_digit(token.as_str())).then_some((token.range(), owner))
+        let mut owners = shapes.group_names();
+        let (owner, token) = owners.find_map(|owner| Some((owner, found.name(owner)?)))?;
+        // A placeholder, such as a row of x, has no digit.
+        (["AWS", "JWT"].contains(&owner)
+            || has_digit(token.as_str())
+            || looks_random(token.as_str()))
+        .then_some((token.range(), owner))
     })
 }
 
@@ -68,6 +77,36 @@ pub fn leaked(line: &str, next: &str) -> Option<String> {
             .is_some_and(is_key)
             .then(|| "A private key".to_owned())
     })
+}
+
+/// Whether it moves between capitals, small letters and digits more often than a name does.
+fn looks_random(word: &str) -> bool {
+    let class = |byte: u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
+    let letters = Vec::from_iter(word.bytes().filter(u8::is_ascii_alphanumeric).map(class));
+    // A capital before a small letter only begins a word.
+    let begins_word = |pair: &[(bool, bool)]| pair == [(false, true), (false, false)];
+    let moves = letters
+        .windows(2)
+        .filter(|it| it[0] != it[1] && !begins_word(it));
+    10 * moves.count() >= 3 * letters.len()
+}
+
+/// As [`redacted`], and without any other long random string, since no list of shapes is complete.
+pub fn masked_for_model(text: &str) -> String {
+    let mask = |found: &regex::Captures| {
+        let word = &found[0];
+        let is_commit =
+            [40, 64].contains(&word.len()) && word.bytes().all(|it| it.is_ascii_hexdigit());
+        if looks_random(word) && !is_commit {
+            MASK
+        } else {
+            word
+        }
+        .to_owned()
+    };
+    regex!(r"[A-Za-z0-9][A-Za-z0-9_+-]{23,}")
+        .replace_all(&redacted(text), mask)
+        .into_owned()
 }
 
 /// Every line keeps its place, and a diff its signs.
@@ -116,6 +155,11 @@ mod tests {
             "github_pat_",
             "xoxb-",
             "sk-ant-",
+            "sk-proj-",
+            "sk_live_",
+            "npm_",
+            "glpat-",
+            "eyJhbGciOiJI.eyJzdWIiOiIx.",
             "Bearer ",
             "\"Api-Key\": \"",
             "DB_PASSWORD = ",
@@ -139,6 +183,17 @@ mod tests {
             );
             assert_eq!(masked.lines().count(), text.lines().count());
         }
+    }
+
+    #[test]
+    fn a_model_gets_no_random_string_of_any_shape_but_does_get_names_and_commits() {
+        let unknown = "acme_Zk83hQp0LmX7vB2nR9tYw4sD";
+        assert_eq!(
+            masked_for_model(&format!("+key({unknown})")),
+            "+key([redacted])"
+        );
+        let code = "secp256k1_ec_pubkey_tweak_add(AbstractSingletonProxyFactoryBean) ee93922a1b2c3d4e5f60718293a4b5c6d7e8f901";
+        assert_eq!(masked_for_model(code), code);
     }
 
     #[test]

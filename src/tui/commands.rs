@@ -53,6 +53,7 @@ pub enum KeyCommand {
     MoreContext(isize),
     ClosingReport,
     ApproveBy,
+    AllowLabel,
     Funnel,
     Palette,
     Views,
@@ -152,6 +153,7 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
         approve ["a"] Approve, "approve the row, selection or folded group; yes to a lead" => "approve";
         approve_all ["A"] ApproveAll, "approve every visible row that is safe in a batch" => "all";
         approve_by ["Ctrl-a"] ApproveBy, "approve by rule or by confidence";
+        allow_label ["S"] AllowLabel, "let approve-all take the guessed label in this repository, or stop it";
         skip ["s"] Skip, "skip until the subject changes; no to a lead" => "skip";
         snooze ["H"] Snooze, "snooze until a date or new activity";
         other_action ["d"] Override, "choose an action; on an issue or pull request it adds to the others" => "action";
@@ -210,7 +212,7 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
         open_similar ["o"] Open, "open this one in the browser" => "open";
     }
     Review {
-        add_finding ["c", "a"] Add, "comment on the line, the range or the file" => "comment";
+        add_finding ["c", "a"] Add, "comment on the line, the range or the file; on a finding, keep it for posting" => "comment";
         range ["v"] SelectRange, "start or end a range of lines" => "range";
         suggest ["s"] Suggest, "suggest a change to the line or the range" => "suggest";
         body ["B"] WriteBody, "write the review's body" => "body";
@@ -279,6 +281,7 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
 
 /// Commands that came, or got another key, after the first release. Their usual keys give way to those that a user has set for others.
 pub const LATER_COMMANDS: &[&str] = &[
+    "allow_label",
     "unstage",
     "fold",
     "why",

@@ -18,15 +18,16 @@ pub enum SideEffect {
     /// Syncs, then reloads.
     Refresh,
     SaveDecisions(DecisionChanges),
+    AllowLabels {
+        repo: String,
+        labels: Vec<String>,
+        are_allowed: bool,
+    },
     SaveView {
         name: String,
         filter: String,
     },
-    SaveReview {
-        repo: String,
-        number: u64,
-        saved: SavedReview,
-    },
+    SaveReview(Box<ReviewChange>),
     /// Gathers the findings that the first look did not wait for, until the token is cancelled.
     CompleteReview {
         repo: String,
@@ -60,6 +61,13 @@ pub enum SideEffect {
         extension: &'static str,
         text: String,
     },
+}
+
+pub struct ReviewChange {
+    pub repo: String,
+    pub number: u64,
+    pub before: SavedReview,
+    pub now: SavedReview,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -85,8 +85,13 @@ fn edit_text(text: String, environment: &Environment) -> Result<String> {
         );
     }
     outcome?;
-    let edited = crate::text::decode(&bytes)
-        .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned());
+    let edited = match crate::text::decode(&bytes) {
+        Ok(text) => text,
+        Err(why) => anyhow::bail!(
+            "nothing is approved, as {why}. What you saved is in {}",
+            path.keep()?.display()
+        ),
+    };
     Ok(edited.strip_suffix('\n').unwrap_or(&edited).to_owned())
 }
 
@@ -165,5 +170,9 @@ mod tests {
         let kept =
             tempfile::TempPath::try_from_path(told.split_once(" is in ").unwrap().1).unwrap();
         assert_eq!(std::fs::read_to_string(kept).unwrap(), "Draft\nMore\n");
+
+        let told = failure(r#"sh -c 'printf "caf\351" >> "$0"'"#);
+        assert!(told.contains("line 2 is not UTF-8"), "{told}");
+        std::fs::remove_file(told.split_once(" is in ").unwrap().1).unwrap();
     }
 }

@@ -5,6 +5,7 @@ use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use serde_json::json;
 
+mod keeping;
 mod pictures;
 mod renewing;
 mod undoing;
@@ -198,10 +199,11 @@ fn a_batch_is_what_is_visible_and_one_step_of_undo() {
     console.keys("<Esc>/label:BUG,enhancement -author:tomas age:<10d \"-run\",token<Enter>A");
     assert_eq!(
         console.approved(),
-        ["#52 route D quick-fix", "#49 route B standard"]
+        ["#49 route B standard"],
+        "a guessed quick fix takes a key of its own"
     );
     assert!(console.keys("u").approved().is_empty());
-    assert_eq!(console.keys("<Ctrl-r>").approved().len(), 2);
+    assert_eq!(console.keys("<Ctrl-r>").approved().len(), 1);
 
     console.keys("u<Esc>gvjLhelp<Tab>triage<Enter>");
     assert_eq!(
@@ -211,20 +213,20 @@ fn a_batch_is_what_is_visible_and_one_step_of_undo() {
             "#50 label +help wanted +triage"
         ]
     );
-    console.keys("2A").shows("Approved 4 items; 3 left for you");
+    console.keys("2A").shows("Approved 3 items; 4 left for you");
 }
 
 #[test]
 fn an_edited_text_is_what_is_posted_and_a_draft_outlives_esc() {
     let rig = Rig::new();
     let mut console = Console::open(&rig);
-    console.keys("2jje Thanks!<Esc>q");
+    console.keys("2je Thanks!<Esc>q");
     assert_eq!(
         console.driver.finish().unwrap(),
         ["A draft is kept on #48; choose the same action to go on."]
     );
     let mut console = Console::open(&rig);
-    console.keys("2jje").shows("Thanks!");
+    console.keys("2je").shows("Thanks!");
     console
         .driver
         .handle(ConsoleMessage::Paste("\rSecond line".to_owned()));
@@ -378,16 +380,16 @@ fn a_saved_reply_is_filled_in_for_each_row_and_the_picker_assigns() {
 fn a_pull_request_is_walked_from_its_first_thread_to_its_closing_report() {
     let rig = Rig::new();
     let mut console = Console::open(&rig);
-    insta::assert_snapshot!("then_and_now", console.keys("2jj").sized(100, 40));
+    insta::assert_snapshot!("then_and_now", console.keys("2j").sized(100, 40));
     console
         .keys("+")
         .shows("pub fn upload")
-        .keys("-}")
+        .keys("-}}}")
         .shows("> [ ] changed    nit: rename")
         .keys("{/is:awaiting -is:bot<Enter>")
         .shows("5 of 8");
     console
-        .keys("<Esc>gjjajdexplain<Enter>cargo<Enter>")
+        .keys("<Esc>gjajdexplain<Enter>cargo<Enter>")
         .shows("> Run \\`cargo test\\` before every commit.")
         .keys("<Ctrl-s>wy")
         .shows("2 verified");
@@ -415,7 +417,7 @@ fn rows_are_sorted_grouped_and_approved_by_rule_and_a_view_outlives_the_sitting(
         console
             .keys("Vmine<Enter><Ctrl-a>quick-fix<Enter>")
             .approved(),
-        ["#52 route D quick-fix", "#43 route D quick-fix"]
+        ["#43 route D quick-fix"]
     );
     assert_eq!(
         console.keys("u<Ctrl-a>high<Enter>").approved(),

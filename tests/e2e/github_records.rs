@@ -91,12 +91,7 @@ fn an_ordinary_repository_gets_quiet_rows_and_deferrals_that_wake() {
             &json!(["parked"])
         )
     );
-    assert!(
-        machine.server().state()["milestones"][0]["due_on"]
-            .as_str()
-            .unwrap()
-            .starts_with("2099-03-01")
-    );
+    assert_eq!(machine.server().state()["milestones"], json!([]));
     assert_eq!(verdicts(&scan(&machine, "backlog"))["#6:parked"], "parked");
 
     machine.commit("src/a.rs", "", -20_000);
@@ -330,6 +325,22 @@ fn a_capture_is_filed_once_or_saved_as_unsynced() {
     assert_eq!(
         verdicts(&scan(&machine, "backlog"))["1-other.md:unsynced"],
         "sync*"
+    );
+}
+
+#[test]
+fn an_issue_whose_filing_is_undone_is_closed_with_the_reason() {
+    let machine = with_taxonomy(json!({ "issues": [issue(1, json!({}))] }));
+    let capture = json!({ "type": "capture", "title": "Follow up", "body": "Later" });
+    let plan = machine.plan(scan(&machine, "issues"), &[("#1:route", capture)]);
+    machine.run(&["apply", &plan]).exits(0);
+    machine.run(&["undo"]).exits(0);
+    let filed = machine.server().ticket(2);
+    assert_eq!(filed["state"], "closed");
+    assert!(
+        filed["comments"]
+            .to_string()
+            .contains("the action that filed it was undone")
     );
 }
 

@@ -240,7 +240,7 @@ fn a_run_is_committed_once_and_leaves_the_users_work_alone() {
     );
     assert_eq!(
         machine.git(&format!("log --format=%s {head}..")),
-        "Tidy (scope: backlog): 1 absorbed, 1 deferred, 1 deleted"
+        "Tidy (scope: backlog): 1 absorbed, 2 deferred, 1 deleted"
     );
     assert_eq!(
         machine.git("show --name-only --format="),
@@ -673,4 +673,19 @@ fn during_a_merge_the_files_change_and_nothing_is_committed() {
         ),
         (head, "A  side.txt\n D specs/1-stale.md".to_owned())
     );
+}
+
+#[test]
+fn a_shaped_record_of_high_priority_is_promoted_while_fresh_and_the_summary_counts_it() {
+    let machine = project();
+    machine.commit("specs/1-old.md", record("type: bug", "Old."), 190);
+    machine.commit("specs/2-urgent.md", record("priority: high", SHAPED), 10);
+    assert_eq!(
+        verdicts(&scan(&machine, "backlog"))["2-urgent.md:backlog"],
+        "promote*"
+    );
+    machine
+        .run(&["scan", "--now", NOW, "--format", "markdown"])
+        .says("- stale records: 1")
+        .says("- promotable records: 1");
 }

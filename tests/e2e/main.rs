@@ -23,7 +23,9 @@ mod real_worlds;
 mod reviewing;
 mod reviews;
 mod routines;
+mod safe_defaults;
 mod scripts;
+mod strangers_code;
 mod structure;
 #[path = "../support/mod.rs"]
 #[expect(dead_code, reason = "the benchmarks use the rest")]

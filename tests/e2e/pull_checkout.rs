@@ -93,3 +93,58 @@ fn git_says_what_github_does_not_know_of_conflicts() {
         json!(["conflicting", true])
     );
 }
+
+#[test]
+fn a_branch_named_pr_is_no_obstacle() {
+    let (machine, head) = with_pull();
+    machine.git("branch pr");
+    machine.write("notes.txt", "unsaved");
+    machine.run(&["checkout", "7"]).exits(0).says("on pr-7");
+    assert_eq!(machine.git("rev-parse pr-7"), head);
+}
+
+#[test]
+fn a_copy_of_a_forks_main_goes_once_it_is_squash_merged() {
+    let machine = Machine::checkout();
+    machine.git("remote add origin https://github.com/acme/widget.git");
+    let head = branch(&machine, "priya/main");
+    machine.git("config branch.priya/main.remote https://github.com/priya/widget.git");
+    machine.git("config branch.priya/main.merge refs/heads/main");
+    let merged = json!({ "state": "closed", "merged_at": "2026-02-26T00:00:00Z" });
+    let machine = machine.serving(world(&head, merged));
+    assert_eq!(
+        actions(&machine.scan(&["--scope", "git", "--now", NOW]))["@branch/priya/main:git"],
+        "delete"
+    );
+}
+
+#[test]
+fn a_change_of_mode_or_of_a_submodule_is_no_superseded_pull_request() {
+    for (path, change) in [
+        ("README.md", "--chmod=+x README.md".to_owned()),
+        (
+            "vendor",
+            format!("--add --cacheinfo 160000,{},vendor", "a".repeat(40)),
+        ),
+    ] {
+        let machine = Machine::checkout();
+        let base = machine.git("rev-parse HEAD");
+        machine.git("switch --create work");
+        machine.git(&format!("update-index {change}"));
+        machine.git("commit --message=Change");
+        let head = machine.git("rev-parse HEAD");
+        machine.git("switch --force main");
+        machine.git("update-ref refs/remotes/origin/main main");
+        let more =
+            json!({ "base_sha": base, "files": [{ "path": path }], "commits": [{ "sha": head }] });
+        let machine = machine.serving(world(&head, more));
+        let plan = machine.scan(&["--scope", "pulls", "--now", NOW]);
+        assert_eq!(
+            plan["items"][0]["details"]["state"], "needs-reviewer",
+            "{path}"
+        );
+        if path == "README.md" {
+            machine.run(&["review", "7"]).says("mode 100644 to 100755");
+        }
+    }
+}

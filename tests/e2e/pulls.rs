@@ -132,11 +132,13 @@ fn a_merge_over_dissent_is_announced_and_an_undo_does_not_reach_past_it() {
 }
 
 #[test]
-fn a_push_a_failure_or_a_dismissal_stops_an_approved_merge() {
+fn a_change_of_what_was_shown_stops_an_approved_merge() {
     for meanwhile in [
         json!({ "number": 1, "set": { "head_sha": "c".repeat(40) } }),
         json!({ "number": 1, "set": { "checks": [check(Some("failure"), NOW)] } }),
         json!({ "number": 1, "dismiss_review": { "review": 0 } }),
+        json!({ "number": 1, "edit_review": { "review": 0, "body": "Only once it has a test." } }),
+        json!({ "number": 1, "set": { "base": "release" } }),
     ] {
         let machine = serving(json!([ready(1)]));
         let plan = scan(&machine);
@@ -302,4 +304,114 @@ fn the_end_of_a_log_is_shown_and_a_request_to_ones_team_is_ones_own() {
     let end = status(&plan, 1)["evidence"][0]["text"].as_str().unwrap();
     assert!(end.ends_with("FAILED\n##[error]exit code 101"), "{end}");
     assert_eq!(status(&plan, 2)["details"]["awaiting_me"], true);
+}
+
+#[test]
+fn the_preview_of_a_merge_quotes_what_was_said_after_the_approval() {
+    let machine = serving(json!([ready(1)]));
+    let words = "This cannot be merged, it deletes user data.";
+    machine
+        .server()
+        .edit(json!({ "number": 1, "add_comment": { "body": words } }));
+    let plan = scan(&machine);
+    assert_eq!(status(&plan, 1)["action"]["type"], "keep");
+    let merge = json!({ "type": "merge", "head": "bbbbbbb", "method": "merge" });
+    machine
+        .run(&[
+            "apply",
+            &machine.plan(plan, &[("#1:status", merge)]),
+            "--dry-run",
+        ])
+        .says(words);
+}
+
+#[test]
+fn an_lgtm_is_not_for_a_head_that_was_pushed_after_it_whatever_its_date() {
+    let lgtm = json!({ "author": mira(), "body": "LGTM", "created_at": YESTERDAY });
+    let machine = serving(json!([pull(1, json!({ "comments": [lgtm] }))]));
+    assert_eq!(status(&scan(&machine), 1)["action"]["type"], "merge");
+    machine
+        .server()
+        .edit(json!({ "number": 1, "set": { "head_sha": "c".repeat(40) } }));
+    assert_eq!(
+        status(&scan(&machine), 1)["details"]["state"],
+        "needs-rereview"
+    );
+}
+
+#[test]
+fn a_child_of_a_merged_parent_is_retargeted_and_that_is_undone() {
+    let mut child = ready(1);
+    child["base"] = "work-2".into();
+    let parent = pull(
+        2,
+        json!({ "fork": false, "state": "closed", "merged_at": YESTERDAY }),
+    );
+    let machine = serving(json!([child, parent]));
+    let plan = scan(&machine);
+    assert_eq!(
+        status(&plan, 1)["action"],
+        json!({ "type": "retarget", "base": "main" })
+    );
+    apply(&machine, plan, Value::Null).exits(0);
+    assert_eq!(machine.server().ticket(1)["base"], "main");
+    machine.run(&["undo"]).exits(0);
+    assert_eq!(machine.server().ticket(1)["base"], "work-2");
+}
+
+#[test]
+fn a_merge_that_was_approved_in_the_console_is_left_for_it() {
+    let machine = serving(json!([ready(1)]));
+    scan(&machine);
+    let mut console = terminal::Terminal::open(&machine, &["--now", NOW]);
+    console
+        .shows("Pulls 1")
+        .keys("4")
+        .shows("nothing stands")
+        .keys("a")
+        .shows("[+]")
+        .keys("q");
+    console.ends_restored();
+    for args in [&["apply"][..], &["apply", "--approve", "all"]] {
+        machine.run(args).says("left for the console");
+    }
+    machine.run(&["apply", &machine.plan(scan(&machine), &[])]);
+    assert!(!is_merged(&machine));
+}
+
+#[test]
+fn a_skipped_job_does_not_hide_a_failed_one_of_its_name() {
+    let checks = json!([
+        check(Some("failure"), "2026-02-26T00:00:00Z"),
+        check(Some("skipped"), YESTERDAY)
+    ]);
+    let machine = serving(json!([approved(1, checks)]));
+    assert_eq!(status(&scan(&machine), 1)["details"]["checks"], "failing");
+}
+
+#[test]
+fn auto_merge_is_not_turned_on_once_a_check_has_failed() {
+    let machine = serving(json!([approved(1, json!([check(None, YESTERDAY)]))]));
+    let plan = scan(&machine);
+    machine
+        .server()
+        .edit(json!({ "number": 1, "set": { "checks": [check(Some("failure"), NOW)] } }));
+    let action = json!({ "type": "auto-merge", "head": "bbbbbbb", "method": "squash" });
+    assert_eq!(apply(&machine, plan, action).statuses(), ["changed"]);
+    assert_eq!(machine.server().writes(), 0);
+}
+
+#[test]
+fn a_stale_label_comes_off_after_a_push_of_an_older_commit() {
+    let event = json!({ "event": "labeled", "label": "stale", "actor": "stale[bot]", "created_at": YESTERDAY });
+    let machine = serving(json!([pull(
+        1,
+        json!({ "labels": ["stale"], "events": [event] })
+    )]));
+    let removes = || scan(&machine).to_string().contains(r#""remove":["stale"]"#);
+    assert!(!removes());
+    machine
+        .server()
+        .edit(json!({ "number": 1, "set": { "head_sha": "c".repeat(40) } }));
+    assert!(removes());
 }

@@ -51,7 +51,7 @@ fn review(machine: &Machine) -> Terminal {
         .keys("4")
         .shows("#7")
         .keys("i")
-        .shows("dropped.");
+        .shows(" to post");
     terminal
 }
 
@@ -123,19 +123,19 @@ fn drafts_follow_a_push_and_are_posted_with_the_reviewers_own_words_only() {
         .shows("Your comment on code.rs:10-11")
         .keys(&format!(" // sure{SAVE}"));
     terminal
-        .shows("1 finding kept")
+        .shows("1 comment to post")
         .keys("/rocket\rc")
         .shows("Your comment on code.rs:40")
         .shows("launch(rocket)");
     terminal
         .keys(&format!("Too early{SAVE}"))
-        .shows("2 findings kept");
+        .shows("2 comments to post");
     terminal
         .keys("B")
         .shows("The body of your review")
         .keys(&format!("In my words.{SAVE}"));
     terminal
-        .shows("2 findings kept")
+        .shows("2 comments to post")
         .keys("g")
         .shows("In my words.")
         .keys("q")

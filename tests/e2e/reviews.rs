@@ -344,7 +344,7 @@ fn credentials_never_reach_the_model_and_what_it_did_not_read_is_named() {
 }
 
 #[test]
-fn the_reviewer_drops_a_finding_adds_one_and_posts_from_the_console() {
+fn only_what_the_reviewer_wrote_or_kept_by_a_key_is_posted() {
     let machine = leaking(Value::Null);
     let mut terminal = terminal::Terminal::open(&machine, &[]);
     terminal
@@ -352,16 +352,17 @@ fn the_reviewer_drops_a_finding_adds_one_and_posts_from_the_console() {
         .keys("4")
         .shows("needs a reviewer")
         .keys("\r")
-        .shows("request changes");
+        .shows("0 comments to post, 2 findings to keep or drop");
     assert!(!terminal.screen().contains(&token()));
     terminal
-        .keys("nnx")
-        .shows("1 finding kept, 1 dropped")
+        .keys("na")
+        .shows("request changes. 1 comment to post, 1 finding to keep or drop")
+        .keys("n")
         .keys("Vja")
         .shows("Your comment")
         .keys("Is this needed?\x13");
     terminal
-        .shows("2 findings kept")
+        .shows("2 comments to post, 1 finding to keep or drop")
         .keys("w")
         .shows("cannot be taken back");
     assert_eq!(machine.server().writes(), 0);

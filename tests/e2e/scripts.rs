@@ -72,7 +72,7 @@ fn a_batch_is_applied_verified_not_proposed_again_and_undone() {
             .iter()
             .map(|thread| thread["resolved"] == true)
             .collect::<Vec<_>>(),
-        [true, true, false, false, false]
+        [true, false, false, false, false]
     );
 
     server.take_log();

@@ -20,6 +20,7 @@ const LAYERS: &[&[&str]] = &[
     &["config", "trash", "http", "signals"],
     &["platform", "clock"],
     &["model"],
+    &["prose"],
     &["text"],
 ];
 /// These import only each other, so they cannot reach the network, the disk or git.
@@ -31,6 +32,7 @@ const PURE: &[&str] = &[
     "status",
     "learn",
     "model",
+    "prose",
     "text",
 ];
 
@@ -66,7 +68,7 @@ impl SourceFile {
 fn sources() -> Vec<SourceFile> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let is_only_for_tests =
-        Regex::new(r"(^|/)(\w*tests|proof|testing|fuzz)[/.]|^(lib|main)\.rs$").unwrap();
+        Regex::new(r"(^|/)(\w*tests|proof|testing|fuzz|linearity)[/.]|^(lib|main)\.rs$").unwrap();
     let mut files = Vec::new();
     for found in walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap) {
         let path = found

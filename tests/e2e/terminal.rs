@@ -28,7 +28,7 @@ fn a_batch_with_two_overrides_is_applied_by_keyboard() {
     machine.run(&["verify"]).exits(0);
     assert_eq!(
         machine.server().ticket(52)["labels"],
-        json!(["bug", "help wanted", "quick-fix"])
+        json!(["bug", "help wanted"])
     );
     assert_eq!(machine.server().ticket(50)["state_reason"], "completed");
     assert_eq!(machine.server().ticket(48)["threads"][0]["resolved"], true);

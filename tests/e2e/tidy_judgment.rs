@@ -341,7 +341,20 @@ fn a_rule_is_staged_and_listed_in_the_digest() {
 fn next_actions_name_their_subjects_and_one_is_recommended() {
     let machine = project();
     add(&machine, "1-low", "Low", "stage: ready\npriority: low", "");
-    add(&machine, "2-top", "Top", "stage: ready", "");
+    add(
+        &machine,
+        "2-top",
+        "Top",
+        "stage: ready\nrisk: low\nsize: low",
+        "",
+    );
+    add(
+        &machine,
+        "4-unscored",
+        "Unscored",
+        "stage: ready\npriority: high",
+        "",
+    );
     add(
         &machine,
         "3-blocked",

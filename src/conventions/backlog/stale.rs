@@ -36,12 +36,23 @@ impl Backlog<'_> {
             has_taxonomy.then(|| row(age, reason).flag(&format!("keep ({age})"), Urgency::None))
         };
 
+        let is_urgent =
+            record.facets.get("priority") == Some("high") && body::is_shaped(&record.body);
+        let is_blocked = || record.blockers().iter().any(|id| self.open.contains(id));
+        if has_taxonomy
+            && is_urgent
+            && !idle.is_stale
+            && !self.pulls.contains_key(&record.id)
+            && !is_blocked()
+        {
+            let finding = row(
+                Age::of_idle(days, limit),
+                "It is shaped and of high priority.".to_owned(),
+            );
+            return Some(finding.recommend(Action::Promote, Urgency::Medium));
+        }
         if !idle.is_stale {
-            let age = if 2 * days < limit.into() {
-                Age::Fresh
-            } else {
-                Age::Review
-            };
+            let age = Age::of_idle(days, limit);
             return kept(age, format!("Idle for {days} days; the limit is {limit}."));
         }
         let is_quiet = record

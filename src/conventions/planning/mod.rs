@@ -13,7 +13,7 @@ use crate::model::{
     Class, Classification, Comment, PLANNING_FILES, Pull, Replacement, Review, Snapshot, Thread,
     Ticket, markers,
 };
-use crate::status::thread::{replies, wording};
+use crate::status::thread::wording;
 use crate::text::paths;
 use crate::text::{digest, regex, sentences, suggestions};
 
@@ -169,7 +169,7 @@ impl Feedback<'_> {
         let names_planning = regex!(r"(?i)\b(spec|plan|tasks)(\.md)?\b").is_match(&text);
         let is_elsewhere =
             paths::named_in(&text).next().is_some() || (self.thread.is_some() && on_file.is_none());
-        if body.trim().is_empty() || replies::is_plain_agreement(body) {
+        if body.trim().is_empty() || crate::prose::is_plain_agreement(body) {
             result(
                 Class::NoAction,
                 None,

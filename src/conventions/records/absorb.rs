@@ -8,7 +8,7 @@ use super::body::{SECTIONS, heading, is_footnote, is_named, item_text, section};
 use super::lines::{Fence, Lines};
 use super::{Record, file};
 use crate::model::{Snapshot, Target, markers};
-use crate::text::{defused, inert, regex};
+use crate::text::{Pattern, defused, inert, regex};
 
 /// Markdown's way to end a list, without which indented code would become a paragraph of its last item.
 const END_OF_LIST: &str = "<!-- -->";
@@ -129,7 +129,7 @@ struct ListStyle {
 }
 
 impl ListStyle {
-    fn pattern() -> &'static regex::Regex {
+    fn pattern() -> &'static Pattern {
         regex!(r"^ ?(?<number>\d{1,9})?(?<sign>[-*+.)]) +(?<box>\[[ xX]\] +)?")
     }
 

@@ -139,6 +139,15 @@ pub fn holds_text_of(holder: &str, text: &str) -> bool {
     words(holder).contains(&words(text))
 }
 
+/// `2027-03-01`, `1 March 2027` or `Mar 1st, 2027`. In `1/3/2027` the month is in doubt.
+fn read_date(written: &str) -> Option<Date> {
+    let plain = regex!(r"(?i)(\d)(?:st|nd|rd|th)\b|\bof\b|[,.]").replace_all(written, "$1");
+    let plain = plain.replace('/', "-");
+    ["%Y-%m-%d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y"]
+        .into_iter()
+        .find_map(|format| Date::strptime(format, &plain).ok())
+}
+
 /// When a parked record is to wake.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Trigger {
@@ -208,7 +217,7 @@ impl Trigger {
     /// An `Err` holds what looks like a date and is none.
     pub fn date(&self) -> Result<Option<Date>, String> {
         let pattern = regex!(
-            r"(?i)(?:(?<cue>\b(?:after|until|till|revisit|wake|not before)\W+(?:on\W+)?)|(?<past>\b(?:agreed|decided|discussed|parked|deferred|noted|written|filed|since|as of)\W+(?:on\W+)?))?(?<date>\b\d{4}[-/]\d{1,2}[-/]\d{1,2}|\b\d{1,2}[/.]\d{1,2}[/.]20\d\d\b)"
+            r"(?i)(?:(?<cue>\b(?:after|until|till|revisit|wake|not before)\W+(?:on\W+)?)|(?<past>\b(?:agreed|decided|discussed|parked|deferred|noted|written|filed|since|as of)\W+(?:on\W+)?))?(?<date>\b\d{4}[-/]\d{1,2}[-/]\d{1,2}|\b\d{1,2}[/.]\d{1,2}[/.]20\d\d\b|\b(?:\d{1,2}(?:st|nd|rd|th)? +(?:of +)?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? +\d{1,2}(?:st|nd|rd|th)?),? +\d{4}\b)"
         );
         let mut dates = Vec::new();
         // "Agreed 2026-01-05" tells when it was parked.
@@ -216,9 +225,7 @@ impl Trigger {
             .captures_iter(&self.condition)
             .filter(|found| found.name("past").is_none())
         {
-            let date = Date::strptime("%Y-%m-%d", found["date"].replace('/', "-"))
-                .ok()
-                .filter(|date| date.year() > 1000);
+            let date = read_date(&found["date"]).filter(|date| date.year() > 1000);
             dates.push((
                 found.name("cue").is_some(),
                 date.ok_or_else(|| found["date"].to_owned())?,

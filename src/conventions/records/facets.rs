@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::model::Ticket;
-use crate::text::regex;
+use crate::text::{Pattern, regex};
 
 const LEVELS: &[&str] = &["low", "medium", "high"];
 const ORIGINS: &[&str] = &[
@@ -188,7 +188,7 @@ impl Facets {
 
     /// The stated type, or one guessed from the words.
     pub fn kind(&self, title: &str, body: &str) -> &str {
-        let says = |words: &regex::Regex| words.is_match(title) || words.is_match(body);
+        let says = |words: &Pattern| words.is_match(title) || words.is_match(body);
         self.get("type").unwrap_or_else(|| {
             if says(regex!(
                 r"(?i)\b(fix|broken|crash|error|bug|regression|wrong|fails)\b"

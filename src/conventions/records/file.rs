@@ -65,7 +65,7 @@ pub fn parse(text: &str) -> Parsed {
         .skip_while(|line| line.trim().is_empty())
         .peekable();
     parsed.title = rest
-        .next_if(|line| line.trim_start().starts_with("# "))
+        .next_if(|line| regex!(r"^\s*#\s").is_match(line))
         .map(|line| line.trim()[1..].trim().to_owned());
     parsed.body = rest
         .skip_while(|line| line.trim().is_empty())

@@ -338,3 +338,11 @@ fn front_matter_that_does_not_start_the_file_is_named() {
         "{problems:?}"
     );
 }
+
+#[test]
+fn a_title_line_takes_any_space() {
+    assert_eq!(
+        file::parse("#\u{a0}Cache\n").title.as_deref(),
+        Some("Cache")
+    );
+}

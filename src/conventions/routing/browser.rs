@@ -15,5 +15,9 @@ pub fn is_needed(outline: &Outline) -> bool {
     let off_page = phrase!(
         r"(?i)\b(server[- ]only|server[- ]side only|backend[- ]only|pure (logic|function)|no (ui|visible) change|(provable|covered) by (a )?(unit|static) tests?)\b"
     );
-    visible.is_match(text) && paths::named_in(text).any(is_ui) && !off_page.is_match(text)
+    let page = phrase!(
+        r"(?i)\b(pages?|browsers?|website|web ?(app|ui|site)|dashboard|modal|dropdown|navbar|sidebar|forms?|buttons?)\b"
+    );
+    let is_on_a_page = paths::named_in(text).any(is_ui) || page.is_match(text);
+    visible.is_match(text) && is_on_a_page && !off_page.is_match(text)
 }

@@ -6,7 +6,7 @@ use super::{Assessment, is_path_label, trusted_comments};
 use crate::model::{
     Comment, Confidence, Event, EventKind, Ground, Route, Snapshot, Ticket, markers, same_name,
 };
-use crate::text::{digest, prose, regex};
+use crate::text::{Pattern, digest, prose, regex};
 
 pub struct PostedRoute<'a> {
     pub comment: &'a Comment,
@@ -49,7 +49,7 @@ impl<'a> PostedRoute<'a> {
     pub fn latest(issue: &'a Ticket, snapshot: &'a Snapshot) -> Option<Self> {
         let comment = trusted_comments(issue, snapshot).rfind(|comment| has_heading(comment))?;
         let body = prose(&comment.body);
-        let field = |pattern: &regex::Regex| Some(pattern.captures(&body)?[1].to_owned());
+        let field = |pattern: &Pattern| Some(pattern.captures(&body)?[1].to_owned());
         let marker = markers::read_classification(&body);
         Some(Self {
             comment,

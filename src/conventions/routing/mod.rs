@@ -359,6 +359,10 @@ fn finding(issue: &Ticket, enabled: bool, snapshot: &Snapshot) -> Finding {
         {
             finding.flag(&format!("routed {route}"), Urgency::None)
         }
+        // No list of words finds every risk, and a quick fix gets the least scrutiny.
+        Some(Route::D) if matches!(assessment.ground, Ground::Rules | Ground::Model) => {
+            finding.propose(Action::route(Route::D), Urgency::Medium)
+        }
         Some(route) => finding.recommend(Action::route(route), Urgency::Medium),
     }
 }

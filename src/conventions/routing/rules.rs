@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use crate::text::Pattern;
 
 use super::outline::{Outline, sentences};
 use crate::model::Route;
@@ -48,7 +48,7 @@ pub fn first_match(outline: &Outline) -> Option<Signal> {
 
 /// The word that makes the work too uncertain for a quick fix.
 pub fn veto(outline: &Outline) -> Option<String> {
-    static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+    static WORDS: LazyLock<Pattern> = LazyLock::new(|| {
         let lines = include_str!("../../../assets/uncertainty.txt").lines();
         let entries = lines.filter(|line| !line.is_empty() && !line.starts_with('#'));
         let (harmless, uncertain): (Vec<&str>, Vec<&str>) =
@@ -64,7 +64,7 @@ pub fn veto(outline: &Outline) -> Option<String> {
             any_of(harmless),
             any_of(uncertain)
         );
-        Regex::new(&pattern).expect("a test reads the list")
+        Pattern::new(&pattern)
     });
     let mut found = [&outline.text, &outline.labels]
         .into_iter()
@@ -79,7 +79,7 @@ fn is_type(outline: &Outline, name: &str) -> bool {
     outline.title_type.as_deref() == Some(name)
 }
 
-fn says<'a>(mut among: impl Iterator<Item = &'a str>, words: &Regex) -> Sighting {
+fn says<'a>(mut among: impl Iterator<Item = &'a str>, words: &Pattern) -> Sighting {
     among.find_map(|sentence| {
         Some((
             format!("it says {}", code(words.find(sentence)?.as_str())),

@@ -336,6 +336,10 @@ fn the_browser_advisory_needs_a_visible_change_to_a_page() {
     assert!(advised(visible.clone()));
     assert!(!advised(labelled(visible, &["needs-browser"])));
     assert!(!advised(issue("Search box", "src/search.rs loses focus.")));
+    assert!(advised(issue(
+        "Cannot pay",
+        "Open the checkout page, click Pay, and nothing happens."
+    )));
     assert!(!advised(issue("Rounding", "web/price.js rounds down.")));
     assert!(!advised(issue(
         "docs: focus",
@@ -411,4 +415,17 @@ fn docs_only_on_a_refactor_of_source_files_is_doubted() {
     ));
     assert_eq!(found.confidence, Confidence::Low);
     assert!(found.reason.contains("src/parse.rs"), "{}", found.reason);
+}
+
+#[test]
+fn a_quick_fix_that_is_guessed_is_outside_the_batch() {
+    let risky = issue(
+        "fix(api): any user can read another user's invoices",
+        "## Affected areas\n- src/api.rs",
+    );
+    let guessed = item(&risky);
+    assert_eq!(
+        (guessed.action.clone(), guessed.batch),
+        (Action::route(Route::D), false)
+    );
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::config::{MAX_DOCUMENT_BYTES, document_text, read_up_to};
 use anyhow::{Result, anyhow};
 
 use super::AutoRun;
@@ -12,11 +13,11 @@ use crate::store::RunLock;
 
 fn pipeline_aggressiveness(folder: &Path) -> Result<Option<Aggressiveness>> {
     let path = folder.join("config.yml");
-    let Ok(bytes) = std::fs::read(&path) else {
+    let Ok(bytes) = read_up_to(&path, MAX_DOCUMENT_BYTES) else {
         return Ok(None);
     };
     let unfit = |why: &dyn std::fmt::Display| usage!("{}: {why}", path.display());
-    let text = crate::text::decode(&bytes).map_err(|why| unfit(&why))?;
+    let text = document_text(&bytes).map_err(|why| unfit(&why))?;
     let all: serde_json::Value = serde_saphyr::from_str(&text).map_err(|error| unfit(&error))?;
     let written = all["tidy-aggressiveness"]
         .as_str()

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use anyhow::Result;
 
 use super::rules::DEFAULT_BRANCH_FILES;
-use crate::config::GITHUB_FOLDERS;
+use crate::config::{GITHUB_FOLDERS, MAX_DOCUMENT_BYTES};
 use crate::git::Git;
 use crate::model::CODE_OWNERS_FILES;
 
@@ -32,7 +32,9 @@ impl CommittedFiles {
             known.extend(absent.map(|(it, _)| ((commit.to_owned(), (*it).to_owned()), None)));
         }
         let entry = known.entry((commit.to_owned(), path.to_owned()));
-        entry.or_insert_with(|| git.file_at(commit, path)).clone()
+        entry
+            .or_insert_with(|| git.file_at(commit, path, MAX_DOCUMENT_BYTES + 1))
+            .clone()
     }
 
     pub fn github_folders(&self, git: &Git, commit: &str) -> Result<BTreeMap<String, String>> {

@@ -72,6 +72,7 @@ impl Loader<'_> {
                 &snapshot.templates,
                 &snapshot.merges.pulls,
                 &snapshot.labelled_by_guess,
+                &snapshot.workflow_labels,
             ),
             self.cache.checksum::<PastPulls>()?,
         )))

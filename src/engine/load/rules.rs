@@ -7,14 +7,17 @@ use anyhow::Result;
 
 use super::Loader;
 use super::committed::CommittedFiles;
-use crate::config::{Config, Layer, REPOSITORY_FILE};
+use crate::config::{
+    Config, Layer, MAX_DOCUMENT_BYTES, MAX_SETTINGS_BYTES, REPOSITORY_FILE, document_text,
+    read_up_to,
+};
 use crate::conventions::records::documents::RULES_FILE;
 use crate::engine::facts::{GithubFiles, Header, RemoteFiles};
 use crate::git::Git;
 use crate::model::{
     BranchHead, CODE_OWNERS_FILES, CodeOwners, Policy, Repository, ThreadSettings, usage,
 };
-use crate::text::{decode, regex};
+use crate::text::regex;
 
 const PIPELINE_CONFIG: &str = "pipeline.config";
 pub const DOCS: &str = "docs";
@@ -59,13 +62,31 @@ impl BranchFiles<'_> {
         match fetched(path) {
             Some(Some(text)) => Some(text.clone().into_bytes()),
             // The empty path is the branch's root: GitHub has that, so the file is really absent.
-            Some(None) if fetched("").is_some_and(Option::is_some) => None,
+            Some(None) if fetched("").is_some_and(Option::is_some) && !self.is_withheld(path) => {
+                None
+            }
             _ if path == DOCS => self
                 .clone_tip()
                 .and_then(|(git, tip)| Some(git.list(tip, &[DOCS]).ok()?.join("\n").into_bytes())),
             _ => self
                 .clone_tip()
                 .and_then(|(git, tip)| self.committed.file(git, tip, path)),
+        }
+    }
+
+    /// GitHub has the file, and gives no text for it.
+    fn is_withheld(&self, path: &str) -> bool {
+        self.on_github
+            .is_some_and(|sha| self.remote.withheld.contains(&format!("{sha}:{path}")))
+    }
+
+    /// `None` if there is no such file; an `Err` says why it cannot be read.
+    fn text(&self, path: &str) -> Option<Result<String, String>> {
+        match self.read(path) {
+            Some(bytes) => Some(document_text(&bytes)),
+            None => self
+                .is_withheld(path)
+                .then(|| Err("it is not UTF-8, or is too large for GitHub to send".to_owned())),
         }
     }
 
@@ -152,7 +173,7 @@ impl Loader<'_> {
         let Some((path, bytes)) = found else {
             return Ok(CodeOwners::default());
         };
-        let text = decode(&bytes).unwrap_or_else(|why| {
+        let text = document_text(&bytes).unwrap_or_else(|why| {
             notices.push(format!("{path} suggests no reviewer: {why}."));
             String::new()
         });
@@ -173,6 +194,9 @@ impl Loader<'_> {
             .as_ref()
             .and_then(|repository| repository.default_branch.as_ref());
         let default = self.workspace.rules_branch(header.repository.as_ref());
+        if let Some(git) = &self.workspace.git {
+            git.trust_branch(default.clone());
+        }
         let files = self.branch_files(
             default.as_deref().unwrap_or("HEAD"),
             on_github.map(|head| head.sha.as_str()),
@@ -188,7 +212,10 @@ impl Loader<'_> {
             notices: Vec::new(),
         };
 
-        let working = |root: &std::path::Path| match std::fs::read(root.join(REPOSITORY_FILE)) {
+        let working = |root: &std::path::Path| match read_up_to(
+            &root.join(REPOSITORY_FILE),
+            MAX_SETTINGS_BYTES,
+        ) {
             Ok(bytes) => Layer::from_repository_file(REPOSITORY_FILE, &bytes).map(Some),
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
             Err(error) => Err(usage!("cannot read {REPOSITORY_FILE}: {error}")),
@@ -197,7 +224,7 @@ impl Loader<'_> {
             Some(git) if default.is_some() && git.current_branch() == default => {
                 rules.has_pipeline_config |= git.root.join(PIPELINE_CONFIG).is_file();
                 let layer = working(&git.root)?.map_or_else(|| committed.layer(), Ok)?;
-                let conventions = match std::fs::read(git.root.join(RULES_FILE)) {
+                let conventions = match read_up_to(&git.root.join(RULES_FILE), MAX_DOCUMENT_BYTES) {
                     Ok(bytes) => bytes,
                     Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
                         committed.conventions(&mut rules.notices)
@@ -254,8 +281,8 @@ impl Loader<'_> {
         let git = self.workspace.git.as_ref()?;
         let path = Some(git.root.join(PRIVATE_POLICY)).filter(|path| path.is_file())?;
         git.run(&["check-ignore", "--", PRIVATE_POLICY]).line()?;
-        let text = std::fs::read(path).map_err(|error| error.to_string());
-        text.and_then(|bytes| decode(&bytes).map_err(|why| why.to_string()))
+        let text = read_up_to(&path, MAX_DOCUMENT_BYTES).map_err(|error| error.to_string());
+        text.and_then(|bytes| document_text(&bytes))
             .inspect_err(|why| {
                 warnings.push(format!("{PRIVATE_POLICY} is not applied as policy: {why}."))
             })
@@ -280,11 +307,20 @@ impl Loader<'_> {
                 .with_repository(layer.unwrap_or_default())
                 .settings()
                 .threads;
-            let read = |path: String| Some((path.clone(), decode(&files.read(&path)?).ok()?));
+            let mut read = |path: String| match files.text(&path)? {
+                Ok(text) => Some((path, text)),
+                Err(why) => {
+                    warnings.push(format!(
+                        "{path} on {} is not applied as policy: {why}.",
+                        base.name
+                    ));
+                    None
+                }
+            };
             let listing =
                 String::from_utf8(files.read(DOCS).unwrap_or_default()).unwrap_or_default();
             let patterns = review_docs(&listing)
-                .filter_map(read)
+                .filter_map(&mut read)
                 .flat_map(|(path, text)| crate::status::thread::known_patterns(&path, &text))
                 .collect();
             let mut files: BTreeMap<_, _> = policy_files(&settings)

@@ -1,5 +1,6 @@
 //! A snapshot from the cache and the checkout, without the network.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -8,6 +9,7 @@ use rayon::prelude::*;
 use super::{Loader, shared};
 use crate::conventions::records::documents::Document;
 use crate::conventions::records::{Facets, Record};
+use crate::engine::console::ALLOWED_LABELS;
 use crate::engine::facts::{
     EndedPulls, GithubFiles, Header, MergedPulls, PullLabelGuesses, Superseded, TrialMerges,
     Writers,
@@ -208,6 +210,9 @@ impl Loader<'_> {
             );
         }
         snapshot.merges = shared::merges(cache)?;
+        let github_files = cache.get::<GithubFiles>()?;
+        snapshot.workflow_labels = Arc::new(github_files.workflow_labels);
+        snapshot.allowed_labels = Arc::new(self.store.mark(ALLOWED_LABELS)?.unwrap_or_default());
         if scopes.contains(&Scope::Issues) {
             let left_out = cache
                 .get::<MergedPulls>()?
@@ -216,9 +221,9 @@ impl Loader<'_> {
             snapshot.warnings.extend(left_out);
             snapshot.labelled_by_guess = Arc::new(self.labelled_by_guess(&snapshot.repo)?);
             snapshot.insights = Some(shared::insights(cache)?);
-            let files = cache.get::<GithubFiles>()?.by_path;
+
             snapshot.templates = Arc::new(crate::config::issue_templates(
-                &files,
+                &github_files.by_path,
                 &mut snapshot.warnings,
             ));
         }
@@ -234,16 +239,16 @@ impl Loader<'_> {
             .open_pulls()
             .flat_map(|ticket| &ticket.pull)
             .flat_map(|pull| &pull.reviews);
-        let pushers = reviews
-            .filter(|review| review.author_can_push && !review.author.is_app)
-            .filter_map(|review| review.author.owned_login());
-        let confirmed = cache
-            .get::<Writers>()?
-            .answers
-            .into_iter()
-            .filter(|(_, (can_write, _))| *can_write)
-            .map(|(login, _)| login);
-        snapshot.writers = Arc::new(pushers.chain(confirmed).collect());
+        let by_reviews = reviews
+            .filter(|review| !review.author.is_app)
+            .filter_map(|review| Some((review.author.owned_login()?, review.author_can_push)));
+        let asked = cache.get::<Writers>()?.answers.into_iter();
+        let mut push_access = BTreeMap::new();
+        for (login, can_push) in by_reviews.chain(asked.map(|(login, it)| (login, it.0))) {
+            *push_access.entry(login).or_default() |= can_push;
+        }
+        snapshot.push_access = Arc::new(push_access);
+        snapshot.head_sightings = Arc::new(cache.get()?);
         snapshot.policies = Arc::new(self.policies(
             &bases(snapshot.open_pulls()),
             &cache.get()?,
@@ -305,10 +310,11 @@ impl Loader<'_> {
         let merges: Vec<String> = stacked
             .filter_map(|pull| pull.merge_commit.clone())
             .collect();
+        let keep_days = snapshot.settings.trash.keep_days.get();
         let (branches, history) = std::thread::scope(|threads| {
             let branches = wants_branches.then(|| {
                 threads.spawn(|| {
-                    let checkout = git.checkout()?;
+                    let checkout = git.checkout(keep_days)?;
                     anyhow::Ok((
                         git.lineage(
                             &checkout,

@@ -183,7 +183,9 @@ impl Reference {
         );
 
         let entries = entries.into_inner();
-        for write in writes_before..rig.writes() {
+        // The comment that explains a withdrawn issue follows the run's end, and is no step of it.
+        let (writes_in_run, _) = entries.last().unwrap();
+        for write in writes_before..*writes_in_run {
             let (_, kind) = entries.iter().rfind(|(gone, _)| *gone <= write).unwrap();
             reference
                 .writes
@@ -330,6 +332,7 @@ fn every_action_is_all_or_nothing_under_every_fault_at_every_write() {
         StepKind::Push,
         StepKind::CommitFiles,
         StepKind::Edit,
+        StepKind::Destroy,
     ];
     let faults = faults();
     let mut whole = Vec::new();

@@ -95,6 +95,10 @@ fn uses_of(kind: ActionKind) -> Vec<Scenario> {
             setup: |rig| rig.sandbox.server().world.ticket(39).unwrap().draft = true,
             ..on("#39:status", json!({ "type": "ready" }))
         }],
+        ActionKind::Retarget => vec![on(
+            "#39:status",
+            json!({ "type": "retarget", "base": "next" }),
+        )],
         ActionKind::Rerun => vec![on("#45:status", json!({ "type": "rerun" }))],
         ActionKind::UpdateBranch => vec![Scenario {
             setup: |rig| rig.sandbox.server().world.ticket(39).unwrap().behind = 1,

@@ -194,7 +194,7 @@ fn headline(run: &Run, tasks: &[&Task]) -> String {
         return format!("{verb} {}", count(tasks.len(), "review suggestion"));
     }
     let mut counts = BTreeMap::<String, usize>::new();
-    for task in tasks {
+    for task in verified(run) {
         *counts
             .entry(task.order.past_tense().to_lowercase())
             .or_default() += 1;

@@ -11,6 +11,7 @@ mod past;
 mod prepare;
 mod receipts;
 mod trash;
+mod withdrawals;
 
 pub use observer::Observer;
 pub use prepare::{Prepared, Request};
@@ -154,6 +155,12 @@ impl<'a> Runner<'a> {
     }
 
     pub fn observer(&self, snapshot: Snapshot, git: Option<Git>) -> Observer {
+        // An old run's checkout may be another than the one that the settings were read from.
+        if let Some(git) = &git
+            && snapshot.has_checkout
+        {
+            git.trust_branch(self.workspace.rules_branch(snapshot.repository.as_deref()));
+        }
         Observer::new(snapshot, git, self.clock.clone())
     }
 
@@ -195,6 +202,10 @@ impl<'a> Runner<'a> {
             journal,
             ..
         } = executor;
+        if stop.is_none() {
+            let failures = self.explain_withdrawals(&run, &observer).await;
+            run.notes.extend(failures);
+        }
         let mut uncommitted = None;
         if let Some(git) = &observer.git
             && run.commit.is_due

@@ -126,7 +126,10 @@ impl Observer {
                     });
                 }
                 Source::Checkout => {
-                    self.snapshot.checkout = Some(Arc::new(self.git()?.checkout()?));
+                    self.snapshot.checkout = Some(Arc::new(
+                        self.git()?
+                            .checkout(self.snapshot.settings.trash.keep_days.get())?,
+                    ));
                 }
                 Source::Head => self.snapshot.head = self.git()?.head_commit()?,
                 Source::Pushed(place) => {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::{Result, bail};
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
 use super::Runner;
 use crate::git::Git;
@@ -23,13 +23,7 @@ pub struct TrashItem {
 
 impl Runner<'_> {
     fn expiry_of(&self, label: &TrashLabel) -> Timestamp {
-        let kept_for = SignedDuration::from_hours(
-            24 * i64::from(self.loader.config.settings().trash.keep_days.get()),
-        );
-        label
-            .removed_at
-            .checked_add(kept_for)
-            .unwrap_or(Timestamp::MAX)
+        label.expiry(self.loader.config.settings().trash.keep_days.get())
     }
 
     /// The last run to move something to each place in the trash.
@@ -97,7 +91,7 @@ impl Runner<'_> {
         Ok(())
     }
 
-    /// Deletes what has expired, unless a run is under way or may still need it. Returns a note if it deleted any.
+    /// Deletes what has expired and loses nothing, unless a run may still need it. Returns a note if it deleted any.
     pub fn expire_trash(&self) -> Result<Option<String>> {
         let Some(_lock) = RunLock::try_acquire(&self.store.folder())? else {
             return Ok(None);
@@ -107,9 +101,9 @@ impl Runner<'_> {
         }
         let now = Timestamp::now();
         let deleted = self.discard_from_trash(|git, key| {
-            git.trash()
-                .label(key)
-                .is_ok_and(|label| self.expiry_of(&label) <= now)
+            git.trash().label(key).is_ok_and(|label| {
+                self.expiry_of(&label) <= now && git.only_copies(key, &label).is_empty()
+            })
         })?;
         if deleted == 0 {
             return Ok(None);

@@ -5,12 +5,11 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::CacheSync;
-use crate::config::{GITHUB_FOLDERS, REPOSITORY_FILE, STALE_ACTION};
-use crate::engine::facts::{EndedPulls, GithubFiles, RemoteFiles};
+use crate::config::{GITHUB_FOLDERS, REPOSITORY_FILE, STALE_ACTION, labels_named_in};
+use crate::engine::facts::{GithubFiles, RemoteFiles};
 use crate::engine::load::rules::{DEFAULT_BRANCH_FILES, DOCS, policy_files, review_docs};
 use crate::engine::load::snapshot::bases;
 use crate::model::{BranchHead, CODE_OWNERS_FILES, Ticket};
-use crate::status::branch::pull_of_ref;
 
 impl CacheSync<'_> {
     /// Adds the files at `COMMIT:PATH` that are not yet known.
@@ -36,13 +35,18 @@ impl CacheSync<'_> {
             .collect();
         let mut texts = self.client.blobs(&blobs).await?.into_iter();
         for (expression, id) in wanted.into_iter().zip(ids) {
-            let text = id.and_then(|_| {
+            let text = id.as_ref().and_then(|_| {
                 if is_root(&expression) {
                     Some(String::new())
                 } else {
                     texts.next().flatten()
                 }
             });
+            // GitHub puts this character in place of bytes that are not UTF-8.
+            let text = text.filter(|it| !it.contains(char::REPLACEMENT_CHARACTER));
+            if id.is_some() && text.is_none() {
+                files.withheld.insert(expression.clone());
+            }
             files.texts.insert(expression, text);
         }
         Ok(())
@@ -85,12 +89,22 @@ impl CacheSync<'_> {
             (None, Some((git, tip))) => git.folders(&tip, &GITHUB_FOLDERS)?,
             (found, _) => found.unwrap_or_default(),
         };
+        let workflows = by_path
+            .iter()
+            .filter(|(path, _)| path.contains("/workflows/"));
+        let workflow_labels = workflows
+            .flat_map(|(_, text)| labels_named_in(text))
+            .collect();
         by_path.retain(|path, text| {
             !path.contains("/workflows/")
                 || text.to_lowercase().contains(STALE_ACTION)
                 || text.contains(crate::engine::load::digest::ROUTINE_COMMAND)
         });
-        self.cache.put(&GithubFiles { commits, by_path })
+        self.cache.put(&GithubFiles {
+            commits,
+            by_path,
+            workflow_labels,
+        })
     }
 
     pub(super) async fn policy_files(&self, pulls: &[&Ticket]) -> Result<()> {
@@ -142,62 +156,7 @@ impl CacheSync<'_> {
                 .split_once(':')
                 .is_some_and(|(commit, _)| in_use.contains(&commit))
         });
+        files.withheld.retain(|it| files.texts.contains_key(it));
         self.cache.put(&files)
-    }
-
-    /// A squash merge leaves no trace in git; only the pull request tells that a branch has landed.
-    pub async fn ended_pulls(&self) -> Result<()> {
-        let Some((git, default)) = self
-            .workspace
-            .git
-            .as_ref()
-            .zip(self.workspace.default_branch(Some(&self.repository)))
-        else {
-            return Ok(());
-        };
-        let cached = self.cache.get::<EndedPulls>()?;
-        let total = self.repository.ended_pulls;
-        let mut ended = if cached.total == total {
-            cached
-        } else {
-            EndedPulls {
-                total,
-                ..EndedPulls::default()
-            }
-        };
-        let tracking = git.tracking();
-        let unmerged = git.unmerged_branches(
-            "refs/heads",
-            &git.tips(&default, self.workspace.remote.as_deref()),
-        )?;
-        let pushed = unmerged.iter().map(|branch| {
-            crate::status::branch::pushed_name(branch, tracking.get(branch), &default)
-        });
-        let mut wanted = BTreeSet::new();
-        if total > 0 {
-            wanted.extend(pushed.map(str::to_owned));
-        }
-        // What was merged into another branch has landed only if that branch has.
-        for _ in 0..=crate::status::branch::DEEPEST_STACK {
-            let unknown: Vec<String> = wanted
-                .into_iter()
-                .filter(|name| !ended.by_branch.contains_key(name))
-                .collect();
-            let (by_number, unknown): (Vec<_>, Vec<_>) = unknown
-                .into_iter()
-                .partition(|name| pull_of_ref(name).is_some());
-            let numbers = Vec::from_iter(by_number.iter().filter_map(|name| pull_of_ref(name)));
-            let endings = self.client.pull_endings(&numbers).await?.into_iter();
-            let mut answers = self.client.ended_pulls(&unknown).await?;
-            answers.extend(endings.map(Vec::from_iter));
-            let unknown = [unknown, by_number].concat();
-            let stacked = answers
-                .iter()
-                .flatten()
-                .filter(|pull| pull.merged && pull.base != default);
-            wanted = stacked.map(|pull| pull.base.clone()).collect();
-            ended.by_branch.extend(unknown.into_iter().zip(answers));
-        }
-        self.cache.put(&ended)
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Every page is stored as it comes, so a sync that is stopped keeps what it has, and the next goes on from there.
 
+mod branches;
 mod evidence;
 mod history;
 mod issues;
@@ -25,6 +26,7 @@ use super::workspace::Workspace;
 use super::{Reporter, WorkUpdate};
 use crate::github::{self, Client};
 use crate::model::{Backend, Repository, Scope, Snapshot, Ticket};
+use crate::status::landing;
 use crate::store::Cache;
 
 /// Changes are asked for from this long before the watermark, since GitHub's replicas lag.
@@ -230,6 +232,9 @@ impl<'a> CacheSync<'a> {
             }
             if wanted(Scope::Pulls) {
                 self.go_on(self.check_notes(&pulls).await)?;
+                self.go_on(self.ask_about_approvers(&snapshot).await)?;
+                let bases = snapshot.pulls().map(|(_, pull)| pull.base.clone());
+                self.go_on(self.follow_branches(bases.collect()).await)?;
             }
             if needs.documents || wanted(Scope::Claims) {
                 self.go_on(self.claims(&snapshot).await)?;
@@ -265,6 +270,8 @@ impl<'a> CacheSync<'a> {
         let snapshot = self
             .loader
             .contents(has_pulls.then_some(Scope::Pulls).as_slice())?;
+        let fixed_on = landing::branches_with_fixes(&snapshot);
+        self.go_on(self.follow_branches(fixed_on).await)?;
         if has_pulls {
             self.go_on(self.requestable(&snapshot, has_new_history).await)?;
         }

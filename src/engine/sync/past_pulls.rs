@@ -82,6 +82,7 @@ fn note_merge(merges: &mut Merges, pull: &PastPull, repo: &str) {
     let summary = MergeSummary {
         opening: description[..description.floor_char_boundary(OPENING_BYTES)].to_owned(),
         title: pull.summary.title.clone(),
+        base: pull.base.clone(),
         author: pull.summary.author.clone(),
         created_at: pull.summary.created_at,
         merged_at,
@@ -101,6 +102,7 @@ fn note_merge(merges: &mut Merges, pull: &PastPull, repo: &str) {
                 issue,
                 Fix {
                     pull: number,
+                    base: pull.base.clone(),
                     url,
                     merged_at,
                     quote,

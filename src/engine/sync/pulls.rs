@@ -8,7 +8,8 @@ use jiff::Timestamp;
 use super::{CacheSync, OVERLAP};
 use crate::engine::facts::{PullProgress, Shortfall, WantedAs};
 use crate::github::Pulse;
-use crate::model::{GapPart, Pull, Ticket};
+use crate::model::{GapPart, HeadSighting, HeadSightings, Pull, Ticket};
+use crate::store::Tickets;
 
 impl CacheSync<'_> {
     pub async fn pulls(&self) -> Result<()> {
@@ -46,12 +47,31 @@ impl CacheSync<'_> {
         cache.update(&touched, &Vec::from_iter(unlisted))?;
         let newest_first = Vec::from_iter(outdated.into_iter().rev());
         self.fetch(&newest_first, WantedAs::Pull).await?;
+        self.note_heads(&open_pulls()?)?;
         cache.put(&PullProgress {
             shortfall: Shortfall {
                 failure: open.lost.pop(),
                 unlisted: open.unlisted,
             },
             synced_at: Some(Timestamp::now()),
+        })
+    }
+
+    fn note_heads(&self, open_pulls: &Tickets) -> Result<()> {
+        let mut earlier = self.cache.get::<HeadSightings>()?.by_pull;
+        let sightings = open_pulls.iter().filter_map(|(number, ticket)| {
+            let sha = &ticket.pull.as_deref()?.head_sha;
+            let follows_another = earlier.contains_key(number);
+            let first = earlier.remove(number).filter(|it| it.sha == *sha);
+            let now = || HeadSighting {
+                sha: sha.clone(),
+                at: ticket.read_at,
+                follows_another,
+            };
+            Some((*number, first.unwrap_or_else(now)))
+        });
+        self.cache.put(&HeadSightings {
+            by_pull: sightings.collect(),
         })
     }
 }

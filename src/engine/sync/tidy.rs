@@ -57,43 +57,39 @@ impl CacheSync<'_> {
         known
             .by_heads
             .extend(pulls.iter().map(|(_, key)| (key.clone(), false)));
-        // The first file alone rules out nearly all of them.
-        for files in [1, usize::MAX] {
-            let places = |pull: &Pull| {
-                let paths = [""]
-                    .into_iter()
-                    .chain(pull.compared_files().iter().take(files).map(String::as_str));
-                paths
-                    .flat_map(|path| {
-                        [&pull.head_sha]
-                            .into_iter()
-                            .chain(&pull.base_sha)
-                            .map(move |commit| format!("{commit}:{path}"))
-                    })
-                    .collect::<Vec<_>>()
-            };
-            let ids = self
-                .client
-                .object_ids(
-                    &pulls
-                        .iter()
-                        .flat_map(|(pull, _)| places(pull))
-                        .collect::<Vec<_>>(),
-                )
-                .await?;
-            let mut pairs = ids.as_chunks::<2>().0.iter();
-            pulls.retain(|(pull, _)| {
-                let own: Vec<_> = pairs
-                    .by_ref()
-                    .take(1 + pull.compared_files().len().min(files))
-                    .collect();
-                own[0].iter().all(Option::is_some)
-                    && own[1..].iter().all(|[head, base]| head == base)
-            });
-        }
+        // The content of the first file alone rules out nearly all of them.
+        let places = pulls
+            .iter()
+            .flat_map(|(pull, _)| on_both_sides(pull, ["", &pull.compared_files()[0]]));
+        let ids = self.client.object_ids(&Vec::from_iter(places)).await?;
+        let mut answers = ids.as_chunks::<4>().0.iter();
+        pulls.retain(|_| {
+            answers
+                .next()
+                .is_some_and(|[head_root, base_root, head, base]| {
+                    head_root.is_some() && base_root.is_some() && head == base
+                })
+        });
+        // Only a folder's entry shows a file's mode, and a submodule's commit.
+        let places = pulls.iter().flat_map(|(pull, _)| {
+            on_both_sides(pull, pull.compared_files().iter().map(String::as_str))
+        });
+        let entries = self.client.tree_entries(&Vec::from_iter(places)).await?;
+        let mut pairs = entries.as_chunks::<2>().0.iter();
+        pulls.retain(|(pull, _)| {
+            let own = Vec::from_iter(pairs.by_ref().take(pull.compared_files().len()));
+            own.iter().all(|[head, base]| head == base)
+        });
         known
             .by_heads
             .extend(pulls.into_iter().map(|(_, key)| (key, true)));
         self.cache.put(&known)
     }
+}
+
+/// `COMMIT:PATH` of each path at the head, and then at the base.
+fn on_both_sides<'a>(pull: &Pull, paths: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    let commits = || [&pull.head_sha].into_iter().chain(&pull.base_sha);
+    let places = |path| commits().map(move |commit| format!("{commit}:{path}"));
+    paths.into_iter().flat_map(places).collect()
 }

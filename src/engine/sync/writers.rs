@@ -9,11 +9,12 @@ use rayon::prelude::*;
 use super::CacheSync;
 use crate::engine::facts::Writers;
 use crate::model::{Association, Permission, Snapshot, Ticket, markers};
+use crate::prose::{VoteKind, WrittenVote};
 use crate::status::Maintainers;
 use crate::store::Tickets;
 
-/// Each costs a request, so a large repository's openers are worked through over several syncs.
-const OPENERS_AT_ONCE: usize = 20;
+/// Each costs a request, so a large repository's people are worked through over several syncs.
+const PEOPLE_AT_ONCE: usize = 20;
 const ANSWER_LIFETIME: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 impl CacheSync<'_> {
@@ -59,7 +60,25 @@ impl CacheSync<'_> {
             })
             .collect();
         let logins = likeliest_first.into_iter().map(|(_, login)| login);
-        self.ask_about(logins, OPENERS_AT_ONCE).await.map(drop)
+        self.ask_about(logins, PEOPLE_AT_ONCE).await.map(drop)
+    }
+
+    /// Those who approved in a comment. A review tells by itself whether its writer can push.
+    pub(super) async fn ask_about_approvers(&self, snapshot: &Snapshot) -> Result<()> {
+        if !snapshot.may(Permission::Write) {
+            return Ok(());
+        }
+        let maintainers = Maintainers::of(snapshot);
+        let is_approval = |body: &str| {
+            WrittenVote::in_text(body).is_some_and(|vote| vote.kind == VoteKind::Approval)
+        };
+        let comments = snapshot.open_pulls().flat_map(|ticket| &ticket.comments);
+        let logins: BTreeSet<&str> = comments
+            .filter(|it| maintainers.include(&it.author))
+            .filter(|it| maintainers.can_push(&it.author).is_none() && is_approval(&it.body))
+            .filter_map(|it| it.author.login.as_deref())
+            .collect();
+        self.ask_about(logins, PEOPLE_AT_ONCE).await.map(drop)
     }
 
     async fn ask_about(

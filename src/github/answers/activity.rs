@@ -73,6 +73,7 @@ pub struct WritingFields {
     author_association: String,
     pub body: String,
     pub created_at: Timestamp,
+    pub last_edited_at: Nullable<Timestamp>,
 }
 
 impl WritingFields {
@@ -106,6 +107,7 @@ impl CommentNode {
             author: self.writing.author(viewer),
             body: self.writing.body,
             created_at: self.writing.created_at,
+            edited_at: self.writing.last_edited_at.0,
         }
     }
 }
@@ -120,7 +122,7 @@ pub enum EventNode {
     RenamedTitleEvent(EventFields),
     ClosedEvent(EventFields),
     ReopenedEvent(EventFields),
-    HeadRefForcePushedEvent(EventFields),
+    HeadRefForcePushedEvent(PushEventFields),
     ReviewRequestedEvent(RequestEventFields),
     ReviewRequestRemovedEvent(RequestEventFields),
     ReadyForReviewEvent(EventFields),
@@ -158,7 +160,24 @@ impl RequestEventFields {
     }
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PushEventFields {
+    after_commit: Nullable<OidNode>,
+    #[serde(flatten)]
+    event: EventFields,
+}
+
 impl EventNode {
+    /// Its time, if it is a force-push of that commit.
+    pub fn force_push_of(&self, sha: &str) -> Option<Timestamp> {
+        let Self::HeadRefForcePushedEvent(push) = self else {
+            return None;
+        };
+        let pushed = push.after_commit.0.as_ref()?;
+        (pushed.oid == sha).then_some(push.event.created_at)
+    }
+
     pub fn into_event(self, viewer: &str) -> Option<Event> {
         let (kind, event) = match self {
             Self::LabeledEvent(it) => (EventKind::Labeled(it.label.name), it.event),
@@ -169,7 +188,7 @@ impl EventNode {
             Self::RenamedTitleEvent(event) => (EventKind::Renamed, event),
             Self::ClosedEvent(event) => (EventKind::Closed, event),
             Self::ReopenedEvent(event) => (EventKind::Reopened, event),
-            Self::HeadRefForcePushedEvent(event) => (EventKind::ForcePushed, event),
+            Self::HeadRefForcePushedEvent(it) => (EventKind::ForcePushed, it.event),
             Self::ReviewRequestedEvent(it) => it.of_kind(EventKind::ReviewRequested),
             Self::ReviewRequestRemovedEvent(it) => it.of_kind(EventKind::ReviewRequestRemoved),
             Self::ReadyForReviewEvent(event) => (EventKind::MarkedReady, event),
@@ -238,6 +257,7 @@ impl ReviewNode {
             state: self.state,
             body: self.writing.body,
             submitted_at: self.submitted_at.0,
+            edited_at: self.writing.last_edited_at.0,
             commit: self.commit.0.map(|commit| commit.oid),
         }
     }

@@ -1,6 +1,6 @@
 //! A pull request's checks, and their annotations.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -48,21 +48,29 @@ pub struct RequirementNode {
 
 struct CheckRun {
     check: Check,
-    workflow: Option<String>,
+    /// The workflow's name, and the event that started it.
+    workflow: Option<(String, String)>,
     started_at: Timestamp,
+    completed_at: Option<Timestamp>,
+    was_skipped: bool,
 }
 
 /// The rollup keeps superseded runs, in no order.
 fn latest(runs: Vec<CheckRun>) -> Vec<Check> {
     let mut kept: Vec<CheckRun> = Vec::new();
-    for run in runs {
-        let is_same =
-            |it: &&mut CheckRun| it.check.name == run.check.name && it.workflow == run.workflow;
-        match kept.iter_mut().find(is_same) {
-            Some(other) if other.recency() <= run.recency() => *other = run,
-            Some(_) => {}
-            None => kept.push(run),
-        }
+    let mut by_name = HashMap::<_, Vec<(usize, CheckRun)>>::new();
+    for (position, run) in runs.into_iter().enumerate() {
+        let key = (run.check.name.clone(), run.workflow.clone());
+        by_name.entry(key).or_default().push((position, run));
+    }
+    let mut groups = Vec::from_iter(by_name.into_values());
+    groups.sort_by_key(|namesakes| namesakes[0].0);
+    for mut namesakes in groups {
+        namesakes.sort_by_key(|(_, run)| run.recency());
+        let (_, newest) = namesakes.pop().expect("a group is never empty");
+        let earlier = namesakes.into_iter().map(|(_, run)| run);
+        kept.extend(earlier.filter(|run| run.counts_beside(&newest)));
+        kept.push(newest);
     }
     kept.into_iter().map(|run| run.check).collect()
 }
@@ -75,6 +83,20 @@ impl CheckRun {
             self.check.outcome != CheckOutcome::Cancelled,
         )
     }
+
+    /// Whether it is another job of the newest one's run, and not an earlier attempt.
+    ///
+    /// GitHub does not say which. A new attempt does begin after the old one has ended, and is not skipped.
+    fn counts_beside(&self, newest: &Self) -> bool {
+        let run_of = |it: &Self| it.check.job.map(|job| job.run);
+        let is_of_same_run = run_of(self).is_some() && run_of(self) == run_of(newest);
+        let ended_at = self.completed_at.unwrap_or(self.started_at);
+        let is_attempted_again = self.check.outcome != CheckOutcome::Pending
+            && newest.started_at > self.started_at
+            && newest.started_at >= ended_at
+            && !newest.was_skipped;
+        is_of_same_run && !is_attempted_again && self.check.outcome != CheckOutcome::Cancelled
+    }
 }
 
 #[derive(Deserialize)]
@@ -86,6 +108,7 @@ pub enum CheckNode {
         conclusion: Nullable<String>,
         details_url: Nullable<String>,
         started_at: Nullable<Timestamp>,
+        completed_at: Nullable<Timestamp>,
         check_suite: SuiteNode,
     },
     StatusContext {
@@ -107,6 +130,7 @@ pub struct SuiteNode {
 #[serde(rename_all = "camelCase")]
 struct WorkflowRunNode {
     database_id: Nullable<u64>,
+    event: String,
     workflow: NameNode,
 }
 
@@ -119,6 +143,7 @@ impl CheckNode {
                 conclusion,
                 details_url,
                 started_at,
+                completed_at,
                 check_suite,
             } => {
                 // One that has not begun is either still queued, and so the newest, or was dropped from the queue.
@@ -138,7 +163,9 @@ impl CheckNode {
                         outcome: outcome(conclusion.0.as_deref()),
                         url: details_url.0.map(Into::into),
                     },
-                    workflow: run.map(|it| it.workflow.name),
+                    workflow: run.map(|it| (it.workflow.name, it.event)),
+                    completed_at: completed_at.0,
+                    was_skipped: conclusion.0.as_deref() == Some("SKIPPED"),
                     started_at: started_at.0.unwrap_or(if_unstarted),
                 }
             }
@@ -156,6 +183,8 @@ impl CheckNode {
                     job: None,
                 },
                 workflow: None,
+                completed_at: None,
+                was_skipped: false,
                 started_at: created_at,
             },
         }

@@ -95,6 +95,12 @@ struct PagedNodes<T> {
     nodes: Nullable<Vec<T>>,
 }
 
+impl<T> AllNodes<T> {
+    pub fn iter(&self) -> impl Iterator<Item = &T> {
+        self.0.iter().flat_map(|it| it.nodes.0.iter().flatten())
+    }
+}
+
 impl<T> IntoIterator for AllNodes<T> {
     type Item = T;
     type IntoIter = std::vec::IntoIter<T>;

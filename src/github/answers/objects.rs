@@ -39,3 +39,10 @@ impl BlobNode {
         if self.is_truncated { None } else { self.text.0 }
     }
 }
+
+#[derive(Deserialize)]
+pub struct TreeModeNode {
+    pub name: String,
+    pub mode: u32,
+    pub oid: String,
+}

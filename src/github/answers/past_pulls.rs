@@ -11,6 +11,7 @@ use crate::model::{Comment, MergeMethod, Pull, PullEnding, PullSummary, Review, 
 pub struct PastPull {
     pub summary: PullSummary,
     pub url: String,
+    pub base: String,
     pub body: String,
     pub updated_at: Timestamp,
     pub merged_at: Option<Timestamp>,
@@ -24,6 +25,7 @@ pub struct PastPullNode {
     number: u64,
     url: String,
     title: String,
+    base_ref_name: String,
     updated_at: Timestamp,
     closed_at: Nullable<Timestamp>,
     merged_at: Nullable<Timestamp>,
@@ -152,6 +154,7 @@ impl PastPullNode {
                 ..PullSummary::of(&ticket, &pull)
             },
             url: self.url,
+            base: self.base_ref_name,
             body: ticket.body,
             updated_at: self.updated_at,
             merged_at: self.merged_at.0,

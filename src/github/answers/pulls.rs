@@ -119,11 +119,19 @@ pub struct EndedPullNode {
     url: String,
     pub closed: bool,
     merged: bool,
+    merged_at: Nullable<Timestamp>,
     base_ref_name: String,
     merge_commit: Nullable<OidNode>,
     head_ref_oid: String,
     head_repository: Nullable<FullNameNode>,
     shas: AllNodes<PullCommitNode<OidNode>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct EndedHeadNode {
+    pub number: u32,
+    pub head_ref_oid: String,
 }
 
 #[derive(Deserialize)]
@@ -139,6 +147,7 @@ impl EndedPullNode {
             number: self.number,
             url: self.url,
             merged: self.merged,
+            merged_at: self.merged_at.0,
             base: self.base_ref_name,
             merge_commit: self.merge_commit.0.map(|commit| commit.oid),
             head_repo: self.head_repository.0.map(|repo| repo.name_with_owner),

@@ -84,6 +84,7 @@ impl RestComment {
             },
             body: self.body,
             created_at: self.created_at,
+            edited_at: None,
             is_hidden: false,
         }
     }

@@ -73,7 +73,7 @@ struct TicketFields {
     closed_at: Nullable<Timestamp>,
     editor: Nullable<ActorNode>,
     updated_at: Timestamp,
-    last_edited_at: Nullable<Timestamp>,
+
     milestone: Nullable<TitleNode>,
     reactions: TotalCount,
     labels: AllNodes<NameNode>,
@@ -108,7 +108,7 @@ impl TicketFields {
             editor: self.editor.0.map(|editor| account(Some(&editor), viewer)),
             created_at: self.writing.created_at,
             updated_at: self.updated_at,
-            edited_at: self.last_edited_at.0,
+            edited_at: self.writing.last_edited_at.0,
             labels: self.labels.into_iter().map(|label| label.name).collect(),
             assignees: self.assignees.into_iter().map(|user| user.login).collect(),
             milestone: self.milestone.0.map(|milestone| milestone.title),
@@ -258,7 +258,10 @@ impl PullNode {
         let commits = self.commits.into_iter();
         let reviews = self.reviews.into_iter();
         let threads = self.review_threads.into_iter();
+        let events = self.shared.timeline_items.iter();
+        let pushes = events.filter_map(|it| it.force_push_of(&self.head.head_ref_oid));
         let pull = Pull {
+            head_force_pushed_at: pushes.max(),
             draft: self.is_draft,
             base: self.base_ref_name,
             base_sha: self.head.base_sha(),

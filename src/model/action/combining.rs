@@ -43,6 +43,35 @@ impl Action {
         parts
     }
 
+    /// A comment joins the text of a close or a reopening, so that people get one message.
+    pub fn with_one_comment(&self) -> Self {
+        let (comments, mut others): (Vec<Self>, Vec<Self>) = (self.parts().iter().cloned())
+            .partition(|part| matches!(part, Self::Comment { nudge: false, .. }));
+        let carrier = others.iter_mut().find_map(|part| {
+            let is_duplicate = matches!(part, Self::Close { of: Some(_), .. });
+            let may_carry = matches!(
+                part,
+                Self::Close { .. }
+                    | Self::Delete { .. }
+                    | Self::Reopen { .. }
+                    | Self::Unpark { .. }
+            );
+            Some((part.own_words_mut().filter(|_| may_carry)?, is_duplicate))
+        });
+        let Some((text, is_duplicate)) = carrier else {
+            return self.clone();
+        };
+        let mut all = Vec::from_iter(
+            comments
+                .into_iter()
+                .filter_map(|mut it| it.own_words_mut().cloned()),
+        );
+        // GitHub reads "Duplicate of" only at the start of a comment.
+        all.insert(if is_duplicate { 0 } else { all.len() }, text.clone());
+        *text = all.join("\n\n");
+        Self::all_of(others)
+    }
+
     /// The part by which the whole is best known.
     pub fn weightiest_part(&self) -> &Self {
         let weight = |part: &&Self| (part.ends_subject() || part.keeps_subject(), part.posts());
@@ -76,6 +105,7 @@ impl Action {
                     | Kind::RequestReview
                     | Kind::Draft
                     | Kind::Ready
+                    | Kind::Retarget
                     | Kind::Rerun
                     | Kind::UpdateBranch
                     | Kind::Merge
@@ -106,6 +136,9 @@ impl Action {
                 if b.ends_subject() =>
             {
                 Some("one ends it as it is, and the other would have it go on")
+            }
+            (Self::Retarget { .. }, _) if b.merges() || matches!(b, Self::UpdateBranch { .. }) => {
+                Some("a new base changes the diff, which should be seen first")
             }
             (Self::Rerun, Self::UpdateBranch { .. }) => Some("an update starts the checks anew"),
             (Self::Lock { .. }, Self::Unlock { .. })

@@ -90,6 +90,7 @@ impl Action {
             {
                 "its text is empty"
             }
+            Self::Retarget { base } if is_blank(base) => "it names no base branch",
             Self::SetType { name } if is_blank(name) => "it names no type",
             Self::Assign { add, remove } if add.is_empty() && remove.is_empty() => {
                 "it assigns and unassigns no one"

@@ -93,6 +93,10 @@ pub enum Action {
     },
     Draft,
     Ready,
+    /// Changes the branch that a pull request goes into.
+    Retarget {
+        base: String,
+    },
     /// Runs the failed and cancelled checks again.
     Rerun,
     UpdateBranch {
@@ -294,6 +298,15 @@ impl Action {
         self.parts().iter().any(is_merge)
     }
 
+    /// The labels that it adds, and the issue type that it sets.
+    pub fn given_labels(&self) -> impl Iterator<Item = &String> {
+        self.parts().iter().flat_map(|part| match part {
+            Self::Label { add, .. } => add.as_slice(),
+            Self::SetType { name } => std::slice::from_ref(name),
+            _ => &[],
+        })
+    }
+
     /// The other issue or record that the action involves.
     pub fn partner(&self, subject: &Target) -> Option<Target> {
         match (self, subject) {
@@ -345,6 +358,7 @@ impl Action {
                     | Self::RequestReview { .. }
                     | Self::Draft
                     | Self::Ready
+                    | Self::Retarget { .. }
                     | Self::Rerun
                     | Self::UpdateBranch { .. }
                     | Self::Merge { .. }
@@ -405,6 +419,7 @@ impl ActionKind {
             | Self::RequestReview
             | Self::Draft
             | Self::Ready
+            | Self::Retarget
             | Self::Rerun
             | Self::UpdateBranch
             | Self::Merge

@@ -24,6 +24,7 @@ impl Action {
             Self::RequestReview { .. } => "Review requested",
             Self::Draft => "Made a draft",
             Self::Ready => "Marked ready",
+            Self::Retarget { .. } => "Base changed",
             Self::Rerun => "Checks run again",
             Self::UpdateBranch { .. } => "Branch updated",
             Self::Merge { .. } => "Merged",
@@ -57,6 +58,7 @@ impl Action {
             (Self::Several { actions }, _) => {
                 Vec::from_iter(actions.iter().map(|part| part.summary_on(target))).join("; ")
             }
+            (Self::Delete { .. }, Target::Trash { .. }) => "delete for good".to_owned(),
             (Self::Delete { .. }, Target::Ref { .. }) => "release".to_owned(),
             _ => self.summary(),
         }
@@ -88,6 +90,7 @@ impl Action {
             }
             Self::Draft => "make a draft".to_owned(),
             Self::Ready => "mark ready".to_owned(),
+            Self::Retarget { base } => format!("retarget to {base}"),
             Self::Rerun => "re-run checks".to_owned(),
             Self::Merge {
                 method: MergeMethod::Merge,

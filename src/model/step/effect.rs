@@ -229,6 +229,12 @@ impl Step {
                 };
                 set_worktree(snapshot, restored, *present);
             }
+            Self::Destroy { key, .. } => {
+                if let Some(checkout) = snapshot.checkout.as_mut().map(Arc::make_mut) {
+                    checkout.trash_keys.remove(key);
+                    checkout.overdue.remove(key);
+                }
+            }
             Self::File { path, to, .. } => set(&mut snapshot.files, path, to.clone().map(Arc::new)),
         }
     }

@@ -164,6 +164,11 @@ pub enum Step {
         #[serde(default)]
         trash: Option<String>,
     },
+    /// Deletes a removed worktree from the trash, for good.
+    Destroy {
+        key: String,
+        path: String,
+    },
     File {
         path: String,
         from: Option<Content>,
@@ -250,7 +255,8 @@ impl Step {
             Self::State { from, to, .. } => std::mem::swap(from, to),
             Self::File { from, to, .. } => std::mem::swap(from, to),
             Self::Pull { change, .. } => *change = change.reversed()?,
-            Self::Prune { .. }
+            Self::Destroy { .. }
+            | Self::Prune { .. }
             | Self::Review { .. }
             | Self::Commit { .. }
             | Self::Push { .. }
@@ -290,6 +296,7 @@ impl Step {
             Self::Tracking { .. }
             | Self::Branch { .. }
             | Self::Worktree { .. }
+            | Self::Destroy { .. }
             | Self::Prune { .. } => Source::Checkout,
             Self::File { path, .. } => Source::File(path.clone()),
         }
@@ -354,6 +361,7 @@ impl Step {
             | Self::Tracking { .. }
             | Self::Branch { .. }
             | Self::Worktree { .. }
+            | Self::Destroy { .. }
             | Self::Prune { .. }
             | Self::File { .. } => false,
         }

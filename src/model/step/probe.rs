@@ -321,6 +321,7 @@ impl Step {
                 (found.head != *head || !(found.missing || *present))
                     .then(|| format!("{path} exists again"))
             }),
+            Self::Destroy { key, .. } => settled(!checkout.trash_keys.contains(key)),
             Self::File { path, from, to } => {
                 let is = |content: &Option<Content>| {
                     snapshot.file(path).map(Content::bytes) == content.as_ref().map(Content::bytes)
@@ -381,6 +382,7 @@ impl Step {
             | Self::Tracking { .. }
             | Self::Branch { .. }
             | Self::Worktree { .. }
+            | Self::Destroy { .. }
             | Self::Prune { .. }
             | Self::File { .. } => 0,
         }
@@ -426,6 +428,7 @@ impl Step {
             | Self::Tracking { .. }
             | Self::Branch { .. }
             | Self::Worktree { .. }
+            | Self::Destroy { .. }
             | Self::Prune { .. }
             | Self::File { .. } => None,
         }

@@ -18,6 +18,10 @@ pub enum PullChange {
     Draft {
         is_draft: bool,
     },
+    Base {
+        from: String,
+        to: String,
+    },
     AutoMerge {
         head: String,
         from: Option<MergeMethod>,
@@ -46,6 +50,7 @@ impl PullChange {
             Self::ReviewRequest { present: flag, .. } | Self::Draft { is_draft: flag } => {
                 *flag = !*flag
             }
+            Self::Base { from, to } => std::mem::swap(from, to),
             Self::AutoMerge { from, to, .. } => std::mem::swap(from, to),
             Self::Rerun { .. } | Self::UpdateBranch { .. } | Self::Merge { .. } => return None,
         }
@@ -57,7 +62,7 @@ impl PullChange {
             Self::ReviewRequest { present, .. } => *present,
             Self::Draft { is_draft } => !is_draft,
             Self::UpdateBranch { .. } | Self::Merge { .. } => true,
-            Self::AutoMerge { .. } | Self::Rerun { .. } => false,
+            Self::Base { .. } | Self::AutoMerge { .. } | Self::Rerun { .. } => false,
         }
     }
 
@@ -68,6 +73,7 @@ impl PullChange {
                 reviewer: reviewer.to_lowercase(),
             },
             Self::Draft { .. } => Slot::Draft(number),
+            Self::Base { .. } => Slot::Base(number),
             Self::AutoMerge { .. } => Slot::AutoMerge(number),
             Self::Rerun { run, .. } => Slot::WorkflowRun(*run),
             Self::UpdateBranch { .. } => Slot::PullHead(number),
@@ -80,7 +86,8 @@ impl PullChange {
             Self::ReviewRequest { present: flag, .. } | Self::Draft { is_draft: flag } => {
                 Some(SlotValue::Flag(*flag))
             }
-            Self::AutoMerge { .. }
+            Self::Base { .. }
+            | Self::AutoMerge { .. }
             | Self::Rerun { .. }
             | Self::UpdateBranch { .. }
             | Self::Merge { .. } => None,
@@ -97,6 +104,15 @@ impl PullChange {
                 return settled(pull.has_requested(reviewer) == *present);
             }
             Self::Draft { is_draft } => (pull.draft == *is_draft, None),
+            Self::Base { from, to } => {
+                let is_untouched = ticket.is_open() && pull.base == *from;
+                return between(pull.base == *to, is_untouched, || {
+                    format!(
+                        "#{number} is now {}, on the base {}",
+                        ticket.state, pull.base
+                    )
+                });
+            }
             // It may have fired already.
             Self::AutoMerge {
                 head,
@@ -157,6 +173,7 @@ impl PullChange {
                 pull.requested.extend(present.then(|| reviewer.clone()));
             }
             Self::Draft { is_draft } => pull.draft = *is_draft,
+            Self::Base { to, .. } => pull.base.clone_from(to),
             Self::AutoMerge { to, .. } => pull.auto_merge = *to,
             Self::Merge { .. } => ticket.state = State::Merged,
             // What GitHub makes of these is known only by reading.
@@ -194,6 +211,10 @@ impl PullChange {
             Self::AutoMerge { .. } => (
                 "turn off auto-merge".to_owned(),
                 "auto-merge off".to_owned(),
+            ),
+            Self::Base { from, to } => (
+                format!("change the base from {from} to {to}"),
+                format!("based on {to}"),
             ),
             Self::Rerun { jobs, .. } => {
                 let names = Vec::from_iter(jobs.iter().map(|(_, name)| name.as_str()));

@@ -35,6 +35,7 @@ pub enum Slot {
         reviewer: String,
     },
     Draft(u64),
+    Base(u64),
     AutoMerge(u64),
     WorkflowRun(u64),
     PullHead(u64),
@@ -43,6 +44,7 @@ pub enum Slot {
     Tracking(String),
     Branch(String),
     Worktree(String),
+    Trash(String),
     File(String),
 }
 
@@ -61,6 +63,7 @@ impl Slot {
             | Self::State(_)
             | Self::Thread(_)
             | Self::PullHead(_)
+            | Self::Base(_)
             | Self::Draft(_)
             | Self::AutoMerge(_)
             | Self::WorkflowRun(_)
@@ -76,6 +79,7 @@ impl Slot {
             | Self::Ref(_)
             | Self::Tracking(_)
             | Self::Branch(_)
+            | Self::Trash(_)
             | Self::Worktree(_)
             | Self::File(_) => hidden(),
         }
@@ -102,6 +106,7 @@ impl fmt::Display for Slot {
             Self::ReviewRequest { number, reviewer } => {
                 write!(f, "the request to {reviewer} on #{number}")
             }
+            Self::Base(number) => write!(f, "the base of #{number}"),
             Self::Draft(number) => write!(f, "whether #{number} is a draft"),
             Self::AutoMerge(number) => write!(f, "auto-merge of #{number}"),
             Self::WorkflowRun(id) => write!(f, "workflow run {id}"),
@@ -110,6 +115,7 @@ impl fmt::Display for Slot {
             Self::Ref(name) => write!(f, "ref {name}"),
             Self::Tracking(branch) => write!(f, "the settings of branch {branch}"),
             Self::Branch(name) => write!(f, "branch {name}"),
+            Self::Trash(_) => f.write_str("what is in the trash"),
             Self::Worktree(path) => write!(f, "worktree {path}"),
             Self::File(path) => write!(f, "file {path}"),
         }
@@ -159,6 +165,7 @@ impl Step {
             Self::Tracking { branch, .. } => Slot::Tracking(branch.clone()),
             Self::Branch { name, .. } => Slot::Branch(name.clone()),
             Self::Worktree { path, .. } | Self::Prune { path, .. } => Slot::Worktree(path.clone()),
+            Self::Destroy { key, .. } => Slot::Trash(key.clone()),
             Self::File { path, .. } => Slot::File(path.clone()),
         }
     }
@@ -195,6 +202,7 @@ impl Step {
             | Self::Tracking { .. }
             | Self::Branch { .. }
             | Self::Worktree { .. }
+            | Self::Destroy { .. }
             | Self::Prune { .. }
             | Self::File { .. } => None,
         }

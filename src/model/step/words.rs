@@ -203,6 +203,10 @@ impl Step {
                     ["restore", "remove"],
                 )
             }
+            Self::Destroy { path, .. } => (
+                format!("delete {path} from the trash for good"),
+                format!("{path} gone from the trash"),
+            ),
             Self::Prune { path, present, .. } => presence(
                 format!("the entry of {path}"),
                 *present,

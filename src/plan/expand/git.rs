@@ -34,6 +34,24 @@ impl Builder<'_> {
         Ok(())
     }
 
+    pub fn destroy(&mut self, key: &str) -> Refusable {
+        let checkout = self.snapshot.checkout.as_deref().ok_or(NOT_READ)?;
+        let removal = checkout
+            .overdue
+            .get(key)
+            .ok_or("it is no longer in the trash")?;
+        self.expansion.irreversible.push(format!(
+            "Deleting {} from the trash cannot be undone; it has the only copy of {}.",
+            removal.path,
+            removal.only_copies.join(", ")
+        ));
+        self.push(Step::Destroy {
+            key: key.to_owned(),
+            path: removal.path.clone(),
+        });
+        Ok(())
+    }
+
     pub fn remove_worktree(&mut self, path: &str, rules: Option<&BranchRules>) -> Refusable {
         let (rules, checkout) = rules
             .zip(self.snapshot.checkout.as_deref())
@@ -43,7 +61,7 @@ impl Builder<'_> {
         if let Some(belongings) = worktree.belongings() {
             let days = self.snapshot.settings.trash.keep_days;
             self.expansion.remarks.push(format!(
-                "{path} held {belongings}. All of it stays in the trash for {days} days, and undo brings it back."
+                "{path} held {belongings}. Undo brings it back from the trash. After {days} days, a row asks whether to delete it."
             ));
         }
         let trash = Some(self.trash_key(checkout, Trashed::Worktree, path));

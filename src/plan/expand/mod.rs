@@ -28,6 +28,9 @@ pub struct Expansion {
     pub steps: Vec<Step>,
     /// What undo will not bring back.
     pub irreversible: Vec<String>,
+    /// For the preview.
+    pub cautions: Vec<String>,
+    /// For the checklist.
     pub remarks: Vec<String>,
     pub fallback: Option<Step>,
     pub co_author: Option<String>,
@@ -125,6 +128,7 @@ pub fn expand<'a>(
         (Action::RequestReview { add, remove }, _) => builder.request_review(add, remove),
         (Action::Draft, _) => builder.set_draft(true),
         (Action::Ready, _) => builder.set_draft(false),
+        (Action::Retarget { base }, _) => builder.retarget(base.trim()),
         (Action::Rerun, _) => builder.rerun(),
         (Action::UpdateBranch { head }, _) => builder.update_branch(head),
         (Action::Merge { head, method }, _) => builder.merge(head, *method),
@@ -154,6 +158,7 @@ pub fn expand<'a>(
         (Action::Delete { .. }, Target::Record { path } | Target::File { path }) => {
             builder.remove_file(path)
         }
+        (Action::Delete { .. }, Target::Trash { key, .. }) => builder.destroy(key),
         (Action::Delete { .. }, Target::Ref { name }) => builder.release(name),
         (Action::Defer(deferral), _) => builder.defer(deferral),
         (Action::Unpark { comment }, _) => builder.unpark(comment.as_deref()),
@@ -193,7 +198,7 @@ fn expand_each_part<'a>(
 ) -> Refusable<Expansion> {
     let mut whole = Expansion::default();
     let mut ahead = snapshot.clone();
-    for part in order.action.parts_in_order() {
+    for part in order.action.with_one_comment().parts_in_order() {
         let alone = Order {
             action: part.clone(),
             ..order.clone()
@@ -215,6 +220,7 @@ fn expand_each_part<'a>(
             }
         }
         whole.irreversible.extend(expansion.irreversible);
+        whole.cautions.extend(expansion.cautions);
         whole.remarks.extend(expansion.remarks);
     }
     Ok(whole)

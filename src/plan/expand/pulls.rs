@@ -7,7 +7,10 @@ use crate::model::{
     CheckOutcome, MergeMethod, Pull, PullChange, State, Step, VoteKind, is_team, same_login,
 };
 use crate::status::Statuses;
-use crate::text::short_sha;
+use crate::text::{count, short_sha};
+
+/// The preview of a merge quotes so many remarks, and counts the rest.
+const MOST_QUOTED: usize = 10;
 
 impl<'a> Builder<'a> {
     fn change(&mut self, change: PullChange) -> Refusable {
@@ -81,6 +84,22 @@ impl<'a> Builder<'a> {
             )?;
         }
         self.change(PullChange::Draft { is_draft })
+    }
+
+    pub fn retarget(&mut self, base: &str) -> Refusable {
+        let (_, pull) = self.open_pull()?;
+        if pull.head == base && self.snapshot.is_own_repo(pull.head_repo.as_deref()) {
+            return Err(format!(
+                "{base} is its own branch; name the one that it should go into"
+            ));
+        }
+        if pull.auto_merge.is_some() {
+            return Err("auto-merge is on, and would merge it into the new base unseen; turn that off on GitHub first".to_owned());
+        }
+        self.change(PullChange::Base {
+            from: pull.base.clone(),
+            to: base.to_owned(),
+        })
     }
 
     pub fn rerun(&mut self) -> Refusable {
@@ -199,12 +218,28 @@ impl<'a> Builder<'a> {
             .votes
             .iter()
             .filter(|vote| vote.kind == VoteKind::Objection);
-        let remark = status.reservation.iter().map(|it| it.evidence.text.clone());
-        for dissent in hold
-            .chain(objections.map(ToString::to_string))
-            .chain(remark)
-        {
+        let held = status
+            .hold
+            .iter()
+            .map(|it| format!("it is held by {}", it.evidence.text));
+        let dissents = hold
+            .chain(held)
+            .chain(status.base.obstacle())
+            .chain(objections.map(ToString::to_string));
+        for dissent in dissents {
             self.warn(&format!("this merges though {dissent}"))?;
+        }
+        for remark in status.to_read.iter().take(MOST_QUOTED) {
+            self.warn(&format!(
+                "this merges after {}",
+                remark.evidence.text.trim_end_matches('.')
+            ))?;
+        }
+        if let Some(more @ 1..) = status.to_read.len().checked_sub(MOST_QUOTED) {
+            self.warn(&format!(
+                "its conversation has {} to read",
+                count(more, "more remark")
+            ))?;
         }
         Ok(())
     }

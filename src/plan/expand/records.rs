@@ -50,6 +50,18 @@ impl<'a> Builder<'a> {
             }
             _ => {}
         }
+        let has_milestone =
+            deferral.milestone.is_some() || self.named_milestone(&trigger).is_some();
+        let wakes_by_itself = stated.or(deferral.due).is_some()
+            || has_milestone
+            || !trigger.paths.is_empty()
+            || trigger.awaited_record().is_some();
+        if !wakes_by_itself {
+            self.expansion.cautions.push(format!(
+                "No date or file was read in the trigger of {}, so it will not wake by itself.",
+                record.target.name()
+            ));
+        }
         let Some(issue) = record.issue else {
             return self.edit_file(record.path().unwrap_or_default(), |text| {
                 file::with_key(&trigger.written_into(text), "stage", Some("parked"))
@@ -111,7 +123,10 @@ impl<'a> Builder<'a> {
         let Some(title) = named
             .map(one_line)
             .or_else(|| self.named_milestone(trigger))
-            .or_else(|| due.map(|_| milestone_title(trigger)))
+            .or_else(|| {
+                due.filter(|_| self.snapshot.settings.uses_taxonomy())
+                    .map(|_| milestone_title(trigger))
+            })
         else {
             return Ok(None);
         };

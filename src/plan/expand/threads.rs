@@ -76,8 +76,13 @@ impl<'a> Builder<'a> {
         let author = thread.suggestion().map(|(comment, _)| &comment.author);
         let other = author.filter(|author| !author.is_viewer);
         self.expansion.co_author = other.and_then(|author| author.owned_login());
+        self.expansion.cautions.push(format!(
+            "The suggestion by {} on {} goes into a commit in your clone.",
+            author.map_or("ghost", |it| it.name()),
+            thread.place()
+        ));
         self.expansion.remarks.push(format!(
-            "The suggestion on {} is in your clone only; `git push` brings it to #{number}.",
+            "The suggestion on {} is committed in your clone only; `git push` brings it to #{number}.",
             thread.place()
         ));
         Ok(())

@@ -125,7 +125,7 @@ pub fn fixed(issue: &Ticket, status: &IssueStatus, snapshot: &Snapshot) -> Optio
     Some(match &fixed.objection {
         Some(objection) => finding
             .evidence([objection.evidence.clone()])
-            .flag("fix disputed", Urgency::Medium),
+            .flag("fixed? read on first", Urgency::Medium),
         None => finding.propose(
             close_as_fixed(issue, &fixed.place, snapshot),
             Urgency::Medium,

@@ -192,12 +192,19 @@ impl<'a> Labeller<'a> {
                 let label = all.first()?.0.to_owned();
                 Finding::on_ticket(Kind::Labels, issue, format!("It names {label} outright."))
                     .facts(Facts::Label { label })
-                    .recommend(action, Urgency::Low)
+                    .batch(self.is_safe(&action))
+                    .propose(action, Urgency::Low)
             }
         };
         let evidence =
             namings.map(|(name, _)| Evidence::new(format!("Its title or form names {name}")));
         Some(finding.evidence(evidence).confidence(confidence))
+    }
+
+    fn is_safe(&self, action: &Action) -> bool {
+        action
+            .given_labels()
+            .all(|name| self.roles.is_safe(name, self.snapshot))
     }
 
     fn learned(
@@ -211,7 +218,9 @@ impl<'a> Labeller<'a> {
         let was_refused = was_taken_off(issue, &guess.label);
         let record = match of {
             0 => "No guess on held-back history was this unsure.".to_owned(),
-            _ => format!("On held-back history, {hits} of {of} guesses this sure were right."),
+            _ => {
+                format!("On held-back history, {hits} of {of} guesses of it this sure were right.")
+            }
         };
         let reason = format!("It reads like the {} issues here. {record}", guess.label);
         let words = (!guess.words.is_empty())
@@ -259,7 +268,7 @@ impl<'a> Labeller<'a> {
                 finding.flag(&format!("perhaps {}", guess.label), Urgency::None)
             }
             Confidence::Low => finding.propose(action, Urgency::Low),
-            _ => finding.recommend(
+            _ => finding.batch(self.is_safe(&action)).propose(
                 action,
                 if kind == Kind::Type {
                     Urgency::Medium

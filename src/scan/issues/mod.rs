@@ -4,6 +4,8 @@ pub mod closed;
 mod endings;
 mod labels;
 pub mod leads;
+#[cfg(test)]
+mod safety_tests;
 mod standing;
 #[cfg(test)]
 mod standing_tests;

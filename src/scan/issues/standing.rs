@@ -36,6 +36,17 @@ pub fn finding(
                     Urgency::High,
                 )
         }
+        IssueState::FixOpen
+            if status.pulls.is_empty()
+                && let Some(fix) = &status.unlanded_fix =>
+        {
+            let branch = fix.waits_on.as_deref().unwrap_or_default();
+            row(format!(
+                "Its fix is merged into {branch}, which has not reached the default branch."
+            ))
+            .evidence([fix.remark.evidence.clone()])
+            .flag(&format!("fix on {branch}"), Urgency::None)
+        }
         IssueState::FixOpen => with_open_fix(issue, status, snapshot),
         IssueState::NeedsReply(None) => unanswered(issue, family, snapshot),
         IssueState::NeedsReply(Some(call)) => {

@@ -226,6 +226,7 @@ fn a_merged_fix_counts_unless_the_issue_was_reopened() {
     );
     let mut snapshot = around(reported(&[]), json!({}));
     let fix = Fix {
+        base: "main".to_owned(),
         pull: 3,
         url: String::new(),
         merged_at: days_ago(9),

@@ -80,6 +80,18 @@ pub fn stale(issue: &Ticket, status: &IssueStatus, snapshot: &Snapshot) -> Optio
     {
         return Some(revived(issue, label, warning.at, snapshot));
     }
+    if let Some((label, why)) = status.stale_label.as_ref().zip(status.never_stale.as_ref()) {
+        let finding = Finding::on_ticket(
+            Kind::Stale,
+            issue,
+            format!("It is marked {label}, but {why}."),
+        );
+        return Some(
+            finding
+                .case(Case::Revived)
+                .propose(Action::remove_label(label), Urgency::Medium),
+        );
+    }
     if status.never_stale.is_some() || issue.has_label("parked") {
         return None;
     }

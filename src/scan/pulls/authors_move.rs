@@ -370,12 +370,27 @@ impl<'a> OpenPull<'a> {
             .labels
             .iter()
             .find(|it| terms.issues.is_stale_label(it))?;
+        if let Some(why) = &terms.exemption {
+            let reason = format!("It is marked {label}, but it is exempt by {why}.");
+            let finding = Finding::on_ticket(Kind::Stale, self.ticket, reason).case(Case::Revived);
+            return Some(finding.propose(Action::remove_label(label), Urgency::Medium));
+        }
         let marked_at = self.ticket.labelled_at(label)?;
+        // A commit may be dated long before its push, which a sync or the start of its checks shows.
+        let sighting = self
+            .snapshot
+            .head_sightings
+            .by_pull
+            .get(&self.ticket.number);
+        let seen_at = sighting.filter(|it| it.follows_another).map(|it| it.at);
+        let checks = self.pull.checks.iter().flatten();
+        let checked_at = checks.filter_map(|it| it.started_at).min();
         let is_answered = self
             .ticket
             .all_comments()
             .any(|it| it.created_at > marked_at && it.author.same_person(&self.ticket.author))
-            || self.status.pushed_at > marked_at;
+            || self.status.pushed_at > marked_at
+            || seen_at.max(checked_at) > Some(marked_at);
         if !is_answered || terms.rule.is_some_and(|rule| rule.keeps_label_after_reply) {
             return None;
         }

@@ -1,14 +1,14 @@
 //! A label for a pull request that has none.
 
 use super::OpenPull;
-use crate::learn::PullLabels;
+use crate::learn::{PullLabels, Roles};
 use crate::model::{
     Action, Confidence, EventKind, Evidence, Facts, Finding, Kind, Permission, PullState, Tally,
     Urgency, same_name,
 };
 
 impl OpenPull<'_> {
-    pub(super) fn label(self, labels: &PullLabels) -> Option<Finding> {
+    pub(super) fn label(self, labels: &PullLabels, roles: &Roles) -> Option<Finding> {
         let guess = self.snapshot.label_guesses.get(&self.ticket.number)?;
         let label = &guess.label;
         if !labels.among(&self.ticket.labels).is_empty()
@@ -20,7 +20,7 @@ impl OpenPull<'_> {
             Some((confidence, Tally { hits, of: of @ 1.. })) => (
                 confidence,
                 format!(
-                    "It looks like the {label} pull requests here. On held-back history, {hits} of {of} guesses this sure were right."
+                    "It looks like the {label} pull requests here. On held-back history, {hits} of {of} guesses of it this sure were right."
                 ),
             ),
             _ => (
@@ -49,7 +49,9 @@ impl OpenPull<'_> {
         );
         let is_of_use = confidence > Confidence::Low && !was_taken_off && !is_on_its_way_out;
         Some(if is_of_use && self.snapshot.may(Permission::Triage) {
-            finding.recommend(Action::add_label(label), Urgency::Low)
+            finding
+                .propose(Action::add_label(label), Urgency::Low)
+                .batch(roles.is_safe(label, self.snapshot))
         } else {
             finding.flag(&format!("perhaps {label}"), Urgency::None)
         })

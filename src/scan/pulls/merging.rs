@@ -2,7 +2,7 @@
 
 use super::OpenPull;
 use crate::model::{
-    Action, Confidence, Evidence, Finding, Hindrance, NextStep, Urgency, VotedCommit,
+    Action, BaseFate, Confidence, Evidence, Finding, Hindrance, NextStep, Urgency, VotedCommit,
 };
 
 impl OpenPull<'_> {
@@ -10,22 +10,47 @@ impl OpenPull<'_> {
         Vec::from_iter(self.status.approvals().map(|it| it.by.as_str())).join(", ")
     }
 
+    fn words_to_read(self) -> Vec<Evidence> {
+        self.status
+            .to_read
+            .iter()
+            .map(|it| it.evidence.clone())
+            .collect()
+    }
+
     pub(super) fn ready(self) -> Finding {
         let approved = format!("{} approved this head", self.approvers());
         let head = self.pull.head_sha.clone();
-        if let Some(remark) = &self.status.reservation {
-            let reason = format!("{approved}, but {} has had more to say since.", remark.by);
+        if let Some(obstacle) = self.status.base.obstacle() {
+            let finding = self
+                .finding(format!("{approved}, but {obstacle}."))
+                .evidence(self.words_to_read());
+            return match &self.status.base {
+                BaseFate::Merged { into, .. } => {
+                    let retarget = Action::Retarget { base: into.clone() };
+                    self.prefill(finding, NextStep::Retarget, retarget, Urgency::High)
+                }
+                BaseFate::Open { parent } => {
+                    finding.flag(&format!("after #{parent}"), Urgency::None)
+                }
+                _ => finding.flag("approved; see its base", Urgency::Medium),
+            };
+        }
+        if let Some(first) = self.status.to_read.first() {
             return self
-                .finding(reason)
-                .evidence([remark.evidence.clone()])
+                .finding(format!(
+                    "{approved}. Read before merging: {}",
+                    first.evidence.text
+                ))
+                .evidence(self.words_to_read())
                 .flag("approved; read on first", Urgency::Medium);
         }
-        if let Some(parent) = self.status.stacked_on {
-            let reason =
-                format!("{approved}, but a merge now would go into the branch of #{parent}.");
+        if !self.status.approvals().any(|it| it.is_known_to_push) {
             return self
-                .finding(reason)
-                .flag(&format!("after #{parent}"), Urgency::None);
+                .finding(format!(
+                    "{approved}, but it is not known that they can push."
+                ))
+                .flag("approved; by whom?", Urgency::Medium);
         }
         if self.pull.has_merge_queue {
             let reason = format!(
@@ -79,16 +104,21 @@ impl OpenPull<'_> {
 
     pub(super) fn approved(self) -> Finding {
         let blockers = self.status.blockers().join("; ");
-        let finding = self.finding(format!(
-            "{} approved this head, but {blockers}.",
-            self.approvers()
-        ));
+        let finding = self
+            .finding(format!(
+                "{} approved this head, but {blockers}.",
+                self.approvers()
+            ))
+            .evidence(self.words_to_read());
         if self.pull.auto_merge.is_some() {
-            return finding.flag("will merge by itself", Urgency::None);
+            if self.status.to_read.is_empty() {
+                return finding.flag("will merge by itself", Urgency::None);
+            }
+            return finding.flag("will merge by itself; read on", Urgency::High);
         }
         // Running checks end by themselves; the rest takes a person.
         let (note, urgency) = match self.status.hindrances.first() {
-            _ if self.status.labels.hold.is_some() => ("approved; on hold", Urgency::None),
+            _ if self.status.is_held() => ("approved; on hold", Urgency::None),
             Some(Hindrance::ChecksRunning(_)) => ("approved; checks run", Urgency::None),
             Some(Hindrance::Blocked) => ("approved; blocked", Urgency::Medium),
             Some(

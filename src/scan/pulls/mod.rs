@@ -3,6 +3,8 @@
 mod authors_move;
 mod labels;
 mod merging;
+#[cfg(test)]
+mod merging_tests;
 mod reviewing;
 #[cfg(test)]
 mod tests;
@@ -12,7 +14,7 @@ use std::collections::HashSet;
 
 use rayon::prelude::*;
 
-use crate::learn::PullLabels;
+use crate::learn::{PullLabels, Roles};
 use crate::model::{
     Action, Evidence, Facts, Finding, Hindrance, Item, Kind, NextStep, Pane, Permission, Pull,
     PullFacts, PullState, PullStatus, Snapshot, Target, Ticket, Urgency, Vote,
@@ -52,7 +54,9 @@ impl OpenPull<'_> {
         urgency: Urgency,
     ) -> Finding {
         let needed = match step {
-            NextStep::Merge | NextStep::UpdateBranch | NextStep::Rerun => Permission::Write,
+            NextStep::Merge | NextStep::Retarget | NextStep::UpdateBranch | NextStep::Rerun => {
+                Permission::Write
+            }
             _ => Permission::Triage,
         };
         let is_archived = self
@@ -181,6 +185,7 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
     let snapshot = statuses.snapshot;
     let mut roster = Roster::of(statuses);
     let labels = Some(PullLabels::of(snapshot)).filter(|it| it.are_in_use(snapshot));
+    let roles = Roles::of(snapshot);
     let mut all: Vec<_> = Vec::from_iter(snapshot.pulls())
         .into_par_iter()
         .filter_map(|(ticket, pull)| Some((ticket, pull, statuses.pull(ticket)?)))
@@ -198,7 +203,7 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
         };
         items.push(open.item(&mut roster));
         let more = [
-            labels.as_ref().and_then(|it| open.label(it)),
+            labels.as_ref().and_then(|it| open.label(it, &roles)),
             open.revived(),
         ];
         items.extend(

@@ -9,7 +9,7 @@ use super::{OpenPull, PATIENCE_DAYS};
 use crate::learn::{Reviewers, Submission, Suggestion};
 use crate::model::{
     Action, Confidence, EventKind, Evidence, Finding, Hindrance, NextStep, Pull, Snapshot, Ticket,
-    Urgency, Vote, VoteKind, is_team, same_login,
+    Urgency, Vote, VoteKind, VotedCommit, is_team, same_login,
 };
 use crate::status::Statuses;
 use crate::text::{count, elapsed_days};
@@ -213,7 +213,7 @@ impl OpenPull<'_> {
         if quiet_days < PATIENCE_DAYS
             || has_one_more
             || self.status.call.is_some()
-            || self.status.labels.hold.is_some()
+            || self.status.is_held()
         {
             return finding;
         }
@@ -238,6 +238,17 @@ impl OpenPull<'_> {
             .filter(|it| it.kind == VoteKind::Objection || it.is_stale_approval())
             .collect();
         let names = Vec::from_iter(outdated.iter().map(|it| it.by.as_str())).join(", ");
+        if outdated
+            .iter()
+            .all(|it| it.is_stale_approval() && it.on == VotedCommit::Unknown)
+        {
+            let reason = format!(
+                "{names} approved without naming a commit, and nothing shows that this head was there by then."
+            );
+            return self
+                .finding(reason)
+                .flag("approved; which commit?", Urgency::Medium);
+        }
         let what = if outdated.iter().all(|it| it.is_current()) {
             "An answer"
         } else {

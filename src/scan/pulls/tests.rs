@@ -14,7 +14,7 @@ use crate::status::pull::tests::{EARLIER, HEAD, author, me, mira, pull};
 use crate::testing::{TODAY, days_ago, person, snapshot_of};
 
 /// Mira reviews `src`, Tomas `docs`, and Lee left long ago. Everything is squashed.
-fn world(tickets: impl IntoIterator<Item = Ticket>) -> Snapshot {
+pub(super) fn world(tickets: impl IntoIterator<Item = Ticket>) -> Snapshot {
     let mut snapshot = snapshot_of(tickets, json!({}));
     let past = (100..130).map(|number| {
         let (by, path, days) = [
@@ -39,27 +39,39 @@ fn world(tickets: impl IntoIterator<Item = Ticket>) -> Snapshot {
         (number, summary)
     });
     snapshot.past_pulls = Arc::new(past.collect());
+    let reviews = snapshot.pulls().flat_map(|(_, pull)| &pull.reviews);
+    let access = reviews.map(|it| (it.author.name().to_owned(), it.author_can_push));
+    snapshot.push_access = Arc::new(
+        [("mira".to_owned(), true)]
+            .into_iter()
+            .chain(access)
+            .collect(),
+    );
     let answers = ["mira", "tomas", "lee"].map(|it| (it.to_owned(), (true, TODAY)));
     Arc::make_mut(&mut snapshot.requestable)
         .answers
         .extend(answers);
     let repository = Arc::make_mut(snapshot.repository.as_mut().unwrap());
+    repository.default_branch = Some(crate::model::BranchHead {
+        name: "main".to_owned(),
+        sha: String::new(),
+    });
     repository.merge_methods = vec![MergeMethod::Merge, MergeMethod::Squash];
     repository.labels.push(Label::new("Up for grabs", ""));
     snapshot
 }
 
-fn statuses(snapshot: &Snapshot) -> Vec<Item> {
+pub(super) fn statuses(snapshot: &Snapshot) -> Vec<Item> {
     let mut items = crate::scan::scan(snapshot, &[Scope::Pulls]);
     items.retain(|item| item.kind == Kind::Status);
     items
 }
 
-fn item(ticket: Ticket) -> Item {
+pub(super) fn item(ticket: Ticket) -> Item {
     statuses(&world([ticket])).remove(0)
 }
 
-fn step(ticket: Ticket) -> Option<NextStep> {
+pub(super) fn step(ticket: Ticket) -> Option<NextStep> {
     item(ticket).details.step
 }
 
@@ -127,37 +139,6 @@ fn no_merge_is_pre_filled_behind_in_a_queue_on_a_stack_or_without_access() {
     ]);
     Arc::make_mut(read_only.repository.as_mut().unwrap()).permission = Some(Permission::Read);
     assert!(statuses(&read_only).iter().all(|it| it.action.is_keep()));
-}
-
-#[test]
-fn a_remark_that_rules_cannot_read_is_left_to_a_person() {
-    let doubt = "On second thought the context here is the static one, so the callback that we meant is never the one called.";
-    let approved = || pull(40).reviewed(mira(), "APPROVED", HEAD, 30);
-    let doubted = item(approved().said(me(), doubt, 20).said(author(), "True.", 19));
-    assert_eq!(doubted.summary(), "approved; read on first");
-    assert_eq!(
-        step(approved().said(me(), "Thanks, both.", 20)),
-        Some(NextStep::Merge)
-    );
-    assert_eq!(
-        step(approved().said(me(), doubt, 35)),
-        Some(NextStep::Merge)
-    );
-    assert_eq!(step(pull(40).said(me(), doubt, 20)), None);
-}
-
-#[test]
-fn any_word_after_an_approval_but_assent_holds_the_merge() {
-    let approved = || pull(40).reviewed(mira(), "APPROVED", HEAD, 30);
-    for (who, words, days) in [
-        (me(), "Don't merge yet.", 35),
-        (mira(), "Actually, I retract my approval.", 20),
-        (author(), "Oops, this breaks Windows.", 20),
-    ] {
-        assert_eq!(step(approved().said(who, words, days)), None, "{words}");
-    }
-    let asked = approved().said(author(), "Thanks! Can this be merged?", 20);
-    assert_eq!(step(asked), Some(NextStep::Merge));
 }
 
 #[test]

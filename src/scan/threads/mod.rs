@@ -161,8 +161,8 @@ impl ThreadInContext<'_> {
         .by_model(judgement.by_model)
         .facts(self.facts(false));
 
-        // A changed line is no proof of a fix, so only the thread's or the pull request's author resolves in a batch.
         let is_own = opening.author.is_viewer || ticket.author.is_viewer;
+        let is_safe = is_own && status.is_confirmed && !judgement.by_model;
         let can_resolve = status.addressed_by.is_ok() && !ReplyKind::Resolve.was_posted(thread);
         let settings = policy(ticket, self.snapshot).map(|policy| &policy.settings);
         let resolve = Action::Resolve {
@@ -176,7 +176,7 @@ impl ThreadInContext<'_> {
             _ if status.state.is_settled_in_words() => {
                 finding.flag("yours to resolve", Urgency::Low)
             }
-            Disposition::Accept(_) if can_resolve && is_own && !judgement.by_model => finding
+            Disposition::Accept(_) if can_resolve && is_safe => finding
                 .confidence(Confidence::High)
                 .recommend(resolve, Urgency::Medium),
             Disposition::Accept(_) if can_resolve => finding.propose(resolve, Urgency::Medium),

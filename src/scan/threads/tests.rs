@@ -215,12 +215,12 @@ fn policy_is_a_lead_without_a_model_and_overrides_a_plain_request_with_one() {
 }
 
 #[test]
-fn resolve_needs_evidence_and_joins_the_batch_only_for_ones_own() {
+fn resolve_needs_evidence_and_a_changed_line_alone_is_not_for_the_batch() {
     let verdict = |item: Item| (item.action.clone(), item.batch);
     let own = pull("Rename it", &[9, 2]);
     assert_eq!(
         verdict(item(own.clone(), true)),
-        (Action::Resolve { quiet: false }, true)
+        (Action::Resolve { quiet: false }, false)
     );
     assert_eq!(
         verdict(item(with_reply(own.clone(), "mira", "done"), false)),
@@ -647,4 +647,26 @@ fn white_space_is_a_change_only_where_it_was_asked_for() {
 
 fn items_of(snapshot: &Snapshot) -> Vec<Item> {
     scan(&Statuses::of(snapshot))
+}
+
+#[test]
+fn a_changed_line_is_in_approve_all_only_once_the_reviewer_has_agreed() {
+    let asked = || pull("Please rename it to incoming", &[9, 2]);
+    let unconfirmed = item(asked(), true);
+    assert!(matches!(unconfirmed.action, Action::Resolve { .. }) && !unconfirmed.batch);
+    assert!(item(with_reply(asked(), "me", "Thanks!"), true).batch);
+    assert!(!item(with_reply(asked(), "tomas", "Thanks!"), true).batch);
+}
+
+#[test]
+fn a_hidden_or_passing_suggestion_does_not_replace_a_reviewers() {
+    let mut ticket = pull("```suggestion\nmeant\n```", &[9]);
+    let thread = ticket.thread_mut("T").unwrap();
+    for (association, is_hidden) in [("NONE", false), ("MEMBER", true)] {
+        let spam = comment(person("x", association), "```suggestion\nspam\n```", 1);
+        thread
+            .comments
+            .push(crate::model::Comment { is_hidden, ..spam });
+    }
+    assert_eq!(thread.suggestion().unwrap().1, ["meant\n"]);
 }

@@ -28,10 +28,12 @@ pub fn is_acknowledgement(body: &str) -> bool {
         r"(?i)\b(thanks?|thx|ty|ok(ay)?|great|nice|cool|perfect|awesome|got it|understood|makes sense|sounds good|will do|agreed?|i see)\b|^\W*(\+1)?\W*$"
     );
     let goes_on = phrase!(r"(?i)[?？]|\b(but|however|still|though|why|not|again)\b|n['’]t\b");
-    text.len() == body.replace("\r\n", "\n").len()
-        && text.len() <= 160
-        && assents.is_match(&text)
-        && !goes_on.is_match(&text)
+    let is_all_prose = text.chars().count() == body.replace("\r\n", "\n").chars().count();
+    crate::prose::is_plain_agreement(body)
+        || (is_all_prose
+            && text.len() <= 160
+            && assents.is_match(&text)
+            && !goes_on.is_match(&text))
 }
 
 /// Whether the sentence asks the one it is addressed to about the report. Maintainers also think aloud.

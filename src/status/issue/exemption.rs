@@ -1,7 +1,7 @@
 //! Issues that never go stale.
 
 use crate::model::{Snapshot, Ticket, markers};
-use crate::text::phrase;
+use crate::text::{Pattern, phrase};
 
 /// By its nature, or by the settings' `exemption`.
 pub(super) fn why_never_stale(
@@ -13,7 +13,7 @@ pub(super) fn why_never_stale(
         .repository
         .as_ref()
         .is_some_and(|it| it.pinned.contains(&issue.number));
-    let has_label = |pattern: &regex::Regex| {
+    let has_label = |pattern: &Pattern| {
         issue
             .labels
             .iter()

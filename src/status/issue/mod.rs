@@ -9,11 +9,11 @@ pub use asking::{is_acknowledgement, mentioned, mentions};
 pub(super) use exemption::is_labelled_to_stay_open;
 pub use warning::announces_a_close;
 
-use super::{Statuses, statements};
+use super::{Statuses, landing, statements};
 use crate::model::{
     Comment, Evidence, FixPlace, IssueState, IssueStatus, Remark, SaidFixed, State, Ticket, Warning,
 };
-use crate::text::{fit, phrase, prose};
+use crate::text::{fit, prose};
 
 /// What people said on an issue, and who they are to it.
 struct Talk<'a> {
@@ -141,31 +141,46 @@ impl<'a> Talk<'a> {
             }
             None => statements::fixer(issue, &statuses.maintainers)?,
         };
+        let mut waits_on = None;
         if let FixPlace::Pull(number) = place {
-            let is_merged = by_pull.is_some()
-                || snapshot.merges.pulls.contains_key(&number)
-                || snapshot
-                    .ticket(number)
-                    .is_some_and(|pull| pull.state == State::Merged);
-            is_merged.then_some(())?;
-        }
-        let objects = phrase!(
-            r"(?i)\b(still|again|partial(ly)?|partly|remain(s|ing)?|regress\w+|revert\w*|re-?open\w*|(keep|leav)\w* (it |this |the issue )?open)\b|(\bnot|n['’]t)( \w+){0,2} (fix|solve|resolve|work|close|address)"
-        );
-        let objection = self
-            .said
-            .iter()
-            .filter(|it| it.created_at > said.at)
-            .find_map(|comment| {
-                let text = prose(&comment.body);
-                objects
-                    .is_match(&text)
-                    .then(|| remark(issue, comment, &text))
+            let merged = snapshot
+                .merges
+                .pulls
+                .get(&number)
+                .map(|it| (&it.base, it.merged_at));
+            let cited = snapshot
+                .ticket(number)
+                .filter(|it| it.state == State::Merged);
+            let cited = cited.and_then(|it| {
+                Some((
+                    &it.pull.as_deref()?.base,
+                    it.closed_at().unwrap_or(it.updated_at),
+                ))
             });
+            let (base, merged_at) = by_pull
+                .map(|it| (&it.base, it.merged_at))
+                .or(merged)
+                .or(cited)?;
+            if !landing::has_landed(base, merged_at, snapshot) {
+                waits_on = Some(base.clone());
+            }
+        }
+        // Only a person can tell whether other words mean that something remains.
+        let since = self.said.iter().filter(|it| it.created_at >= said.at);
+        let agrees = |comment: &Comment| {
+            statements::only_agrees_with_fix(&comment.body)
+                || (self.is_reporters(comment)
+                    && withdrawal::withdrawal_in(&comment.body).is_some())
+        };
+        let objection = since
+            .copied()
+            .find(|it| !agrees(it))
+            .map(|it| remark(issue, it, &it.body));
         Some(SaidFixed {
             place,
             remark: said,
             objection,
+            waits_on,
         })
     }
 }
@@ -206,11 +221,15 @@ pub fn status<'a>(issue: &'a Ticket, statuses: &'a Statuses<'a>) -> IssueStatus 
         || needs_info_label.is_some()
         || talk.maintainers_last_word().is_some()
         || warning.as_ref().is_some_and(|it| it.is_from_maintainer);
-    let state = if let Some(fixed) = talk.said_fixed() {
+    let (landed_fix, unlanded_fix) = match talk.said_fixed() {
+        Some(fix) if fix.waits_on.is_some() => (None, Some(fix)),
+        fix => (fix, None),
+    };
+    let state = if let Some(fixed) = landed_fix {
         IssueState::Fixed(fixed.into())
     } else if let Some(withdrawal) = talk.withdrawal() {
         IssueState::Withdrawn(withdrawal.into())
-    } else if !pulls.is_empty() {
+    } else if !pulls.is_empty() || unlanded_fix.is_some() {
         IssueState::FixOpen
     } else if talk.is_from_outsider && !was_attended_to {
         IssueState::NeedsReply(None)
@@ -245,6 +264,7 @@ pub fn status<'a>(issue: &'a Ticket, statuses: &'a Statuses<'a>) -> IssueStatus 
         active_at,
         is_old,
         pulls: pulls.into(),
+        unlanded_fix: unlanded_fix.map(Box::new),
         question: question.map(Box::new),
         warning: warning.map(Box::new),
         needs_info_label,

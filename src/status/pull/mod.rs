@@ -1,5 +1,6 @@
 //! Where a pull request stands, and whose move it is.
 
+mod dissent;
 mod talk;
 #[cfg(test)]
 pub mod tests;
@@ -10,27 +11,28 @@ use jiff::Timestamp;
 use super::issue::{announces_a_close, is_labelled_to_stay_open};
 use super::{Statuses, statements};
 use crate::model::{
-    CallOnViewer, Check, CheckOutcome, ChecksState, EventKind, Hindrance, Pull, PullState,
-    PullStatus, ReviewDecision, Snapshot, TellingLabels, Ticket, Turn, VoteKind, Warning, markers,
+    BaseFate, CallOnViewer, Check, CheckOutcome, ChecksState, EventKind, Hindrance, Pull,
+    PullState, PullStatus, ReviewDecision, Snapshot, TellingLabels, Ticket, Turn, Vote, VoteKind,
+    Warning, markers,
 };
-use crate::text::phrase;
+use crate::text::{Pattern, phrase};
 use talk::PullTalk;
 
 pub(super) fn status(ticket: &Ticket, pull: &Pull, statuses: &Statuses) -> PullStatus {
     let snapshot = statuses.snapshot;
     let pushed_at = votes::pushed_at(ticket, pull);
-    let votes = votes::standing(ticket, pull, pushed_at, &statuses.maintainers);
+    let all_votes = votes::all(ticket, pull, pushed_at, statuses);
+    let votes = votes::standing(&all_votes);
     let talk = PullTalk::of(ticket, pull, &votes, pushed_at, statuses);
     let (feedback, looking, acted_at) = (talk.feedback(), talk.looking(), talk.acted_at());
-    let approved_at = votes
-        .iter()
-        .filter(|it| it.approves_head() && it.is_maintainers)
-        .map(|it| it.at)
-        .max();
-    let reservation = match approved_at {
-        Some(at) => talk.word_against_merging(at),
+    let is_approval = |vote: &&Vote| vote.approves_head() && vote.is_maintainers;
+    let first_approved_at = all_votes.iter().find(is_approval).map(|it| it.at);
+    let to_read = talk.to_read_before_merging(first_approved_at);
+    let reservation = match first_approved_at {
+        Some(_) => to_read.last().cloned(),
         None => talk.last_reservation(acted_at),
     };
+    let hold = talk.hold();
     let labels = telling_labels(ticket);
     let by_git = pull
         .heads_key()
@@ -40,12 +42,10 @@ pub(super) fn status(ticket: &Ticket, pull: &Pull, statuses: &Statuses) -> PullS
         .or(by_git)
         .or(labels.conflict.as_ref().map(|_| true));
     let active_at = ticket.last_activity().at;
-    let is_default = |base: &str| {
-        let default = snapshot
-            .repository
-            .as_ref()
-            .and_then(|it| it.default_branch.as_ref());
-        default.is_some_and(|it| it.name == base)
+    let parent = statuses.own_heads.get(pull.base.as_str());
+    let base = match parent.filter(|_| snapshot.default_branch() != Some(&pull.base)) {
+        Some(&parent) => BaseFate::Open { parent },
+        None => super::landing::fate_of_base(pull, snapshot),
     };
     let fixed = statements::fixed_issues(
         &format!("{}\n\n{}", ticket.title, ticket.body),
@@ -65,11 +65,9 @@ pub(super) fn status(ticket: &Ticket, pull: &Pull, statuses: &Statuses) -> PullS
         looking,
         hindrances: hindrances(pull, conflicts),
         labels,
-        stacked_on: statuses
-            .own_heads
-            .get(pull.base.as_str())
-            .copied()
-            .filter(|_| !is_default(&pull.base)),
+        base,
+        to_read,
+        hold,
         fixes: fixed.into_iter().map(|(issue, _)| issue).collect(),
         warning: warning(ticket, active_at, snapshot),
         call: None,
@@ -86,7 +84,7 @@ pub(super) fn status(ticket: &Ticket, pull: &Pull, statuses: &Statuses) -> PullS
 }
 
 fn telling_labels(ticket: &Ticket) -> TellingLabels {
-    let find = |pattern: &regex::Regex| {
+    let find = |pattern: &Pattern| {
         ticket
             .labels
             .iter()
@@ -157,7 +155,7 @@ fn state_if_alive(
         .hindrances
         .iter()
         .all(|it| matches!(it, Hindrance::Behind(_)))
-        && status.labels.hold.is_none();
+        && !status.is_held();
     if pull
         .heads_key()
         .is_some_and(|key| snapshot.superseded.get(&key) == Some(&true))

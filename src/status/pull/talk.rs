@@ -4,40 +4,41 @@ use jiff::Timestamp;
 
 use crate::model::{
     Association, Author, Comment, EventKind, Evidence, Pull, Remark, Ticket, Vote, VoteKind,
-    WrittenVote, same_login,
+    same_login,
 };
 use crate::status::Statuses;
 use crate::status::issue::{is_acknowledgement, mentioned};
-use crate::status::thread::replies::is_plain_agreement;
 use crate::text::{fit, phrase, prose, sentences, without_comments, without_inline_code};
 
-const QUOTED: usize = 160;
+const QUOTED: usize = 300;
 /// A shorter remark that asks for nothing is taken for a word in passing.
 const LEAST_WORDS: usize = 15;
 
 /// A comment, or the body of a review.
-struct Said<'a> {
-    author: &'a Author,
-    at: Timestamp,
-    body: &'a str,
-    anchor: &'a str,
+pub(super) struct Said<'a> {
+    pub author: &'a Author,
+    pub at: Timestamp,
+    pub edited_at: Option<Timestamp>,
+    pub body: &'a str,
+    pub anchor: &'a str,
 }
 
 impl<'a> Said<'a> {
-    fn of(comment: &'a Comment) -> Self {
+    pub fn of(comment: &'a Comment) -> Self {
         Self {
             author: &comment.author,
             at: comment.created_at,
+            edited_at: comment.edited_at,
             body: &comment.body,
             anchor: &comment.anchor,
         }
     }
 
-    fn own_words(&self) -> String {
+    pub fn own_words(&self) -> String {
         without_comments(&prose(self.body))
     }
 
-    fn quoting(&self, words: &str, ticket: &Ticket) -> Remark {
+    pub fn quoting(&self, words: &str, ticket: &Ticket) -> Remark {
         let by = self.author.name().to_owned();
         let text = format!(
             "{by}, {}: \"{}\"",
@@ -67,10 +68,6 @@ fn asks_for_news(sentence: &str) -> bool {
     ).is_match(sentence)
 }
 
-fn says_stop(text: &str) -> bool {
-    phrase!(r"(?i)\b(do not|don['’]t|not to|shouldn['’]t|should not) (be )?(merge|land)|\bhold (off|on|this)\b|\bnot ready\b|\bwait (with|before) merging\b").is_match(text)
-}
-
 fn promises_work(text: &str) -> bool {
     phrase!(
         r"(?i)(\bI['’]ll|\bI will|\bI['’]m going to|\bI plan to|(^|[.,!]\s+)will) (\w+ ){0,2}(do|fix|address|update|rebase|add|push|change|rework|look|get (back|to)|take a look)\b|\b(I['’]m|I am|still) working on\b"
@@ -79,13 +76,13 @@ fn promises_work(text: &str) -> bool {
 }
 
 pub(super) struct PullTalk<'a> {
-    ticket: &'a Ticket,
-    pull: &'a Pull,
-    statuses: &'a Statuses<'a>,
-    votes: &'a [Vote],
+    pub ticket: &'a Ticket,
+    pub pull: &'a Pull,
+    pub statuses: &'a Statuses<'a>,
+    pub votes: &'a [Vote],
     /// By people, in the conversation and in reviews, oldest first.
-    said: Vec<Said<'a>>,
-    pushed_at: Timestamp,
+    pub said: Vec<Said<'a>>,
+    pub pushed_at: Timestamp,
     /// The author's last answer, if it was more than a promise.
     answered_at: Option<Timestamp>,
 }
@@ -107,7 +104,8 @@ impl<'a> PullTalk<'a> {
                 author: &review.author,
                 at: review.submitted_at?,
                 body: &review.body,
-                anchor: "",
+                edited_at: review.edited_at,
+                anchor: &review.anchor,
             })
         });
         let comments = ticket.comments.iter().filter(|it| it.is_a_persons_word());
@@ -162,7 +160,7 @@ impl<'a> PullTalk<'a> {
     }
 
     /// Whoever approves after their own remark has let it go.
-    fn still_stands(&self, said: &Said) -> bool {
+    pub fn still_stands(&self, said: &Said) -> bool {
         let has_approved = |vote: &Vote| {
             vote.by == said.author.name() && vote.approves_head() && vote.at >= said.at
         };
@@ -277,48 +275,6 @@ impl<'a> PullTalk<'a> {
             a.at == b.at && a.by == b.by && a.evidence.url.is_some() != b.evidence.url.is_some()
         });
         all
-    }
-
-    /// A merge is for good, so after an approval anyone's word holds it unless it is plainly assent or a call to merge;
-    /// and so does an outright stop on this head, whenever it was said.
-    pub fn word_against_merging(&self, approved_at: Timestamp) -> Option<Remark> {
-        let in_threads = self
-            .pull
-            .threads
-            .iter()
-            .filter(|it| !it.resolved)
-            .flat_map(|it| &it.comments);
-        let in_threads =
-            Vec::from_iter(in_threads.filter(|it| it.is_a_persons_word()).map(Said::of));
-        let holds_it = |said: &&Said| {
-            let words = said.own_words();
-            let has_approved_since = self.votes.iter().any(|vote| {
-                vote.by == said.author.name() && vote.at >= said.at && vote.approves_head()
-            });
-            let is_harmless = |sentence| {
-                is_plain_agreement(sentence)
-                    || asks_for_news(sentence)
-                    || WrittenVote::in_text(sentence)
-                        .is_some_and(|it| it.kind != VoteKind::Withdrawal)
-            };
-            let is_news = said.at > approved_at
-                && !sentences(&words).all(is_harmless)
-                && !is_acknowledgement(said.body);
-            (said.at >= self.pushed_at
-                && says_stop(&words)
-                && !self
-                    .votes
-                    .iter()
-                    .any(|it| it.by == said.author.name() && it.at > said.at))
-                || (is_news && !has_approved_since)
-        };
-        let last = self
-            .said
-            .iter()
-            .chain(&in_threads)
-            .filter(holds_it)
-            .max_by_key(|it| it.at)?;
-        Some(last.quoting(&last.own_words(), self.ticket))
     }
 
     /// The latest remark since then that is more than assent, by a reviewer who has not approved after it.

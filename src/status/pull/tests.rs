@@ -104,7 +104,7 @@ impl Ticket {
         })
     }
 
-    fn with_thread(self, comments: &[(Author, &str, i64)]) -> Self {
+    pub fn with_thread(self, comments: &[(Author, &str, i64)]) -> Self {
         let comments = comments
             .iter()
             .map(|(who, body, days)| comment(who.clone(), body, *days));

@@ -3,9 +3,10 @@
 use jiff::Timestamp;
 
 use crate::model::{
-    Author, EventKind, Pull, Review, Ticket, Vote, VoteKind, VotedCommit, WrittenVote,
+    Author, EventKind, Pull, Review, Snapshot, Ticket, Vote, VoteKind, VotedCommit,
 };
-use crate::status::Maintainers;
+use crate::prose::WrittenVote;
+use crate::status::Statuses;
 
 /// The head was pushed then or later. A commit may be pushed long after its date, which a review of another betrays.
 pub(super) fn pushed_at(ticket: &Ticket, pull: &Pull) -> Timestamp {
@@ -24,6 +25,34 @@ pub(super) fn pushed_at(ticket: &Ticket, pull: &Pull) -> Timestamp {
         // A date is whatever the commit's maker wrote.
         .chain(dated.filter(|at| *at <= ticket.updated_at))
         .fold(ticket.created_at, Ord::max)
+}
+
+/// The earliest time at which the head is known to have been there. A commit's own date proves nothing.
+fn head_known_at(ticket: &Ticket, pull: &Pull, snapshot: &Snapshot) -> Option<Timestamp> {
+    let sighting = snapshot.head_sightings.by_pull.get(&ticket.number);
+    let by_sync = sighting
+        .filter(|it| it.sha == pull.head_sha)
+        .map(|it| it.at);
+    let by_checks = pull.checks.iter().flatten().filter_map(|it| it.started_at);
+    let of_head = pull
+        .reviews
+        .iter()
+        .filter(|it| it.commit.as_ref() == Some(&pull.head_sha));
+    // An ordinary push adds a commit. So a lone one came with the last force-push, or with the opening.
+    let last_force_push = ticket
+        .events
+        .iter()
+        .rfind(|it| it.kind == EventKind::ForcePushed);
+    let is_alone = pull.commits.iter().all(|it| it.sha == pull.head_sha);
+    let by_being_alone = is_alone.then(|| last_force_push.map_or(ticket.created_at, |it| it.at));
+    by_checks
+        .chain(of_head.filter_map(|review| review.submitted_at))
+        .chain(
+            [by_sync, pull.head_force_pushed_at, by_being_alone]
+                .into_iter()
+                .flatten(),
+        )
+        .min()
 }
 
 struct Cast<'a> {
@@ -58,18 +87,21 @@ fn of_review<'a>(review: &'a Review, pull: &Pull) -> Option<Cast<'a>> {
     })
 }
 
-/// Oldest first. The author's own and those of bots do not count.
-pub(super) fn standing(
+/// Every verdict, oldest first. The author's own and those of bots do not count.
+pub(super) fn all(
     ticket: &Ticket,
     pull: &Pull,
     pushed_at: Timestamp,
-    maintainers: &Maintainers,
+    statuses: &Statuses,
 ) -> Vec<Vote> {
+    let known_at = head_known_at(ticket, pull, statuses.snapshot);
     let comments = ticket.comments.iter().filter(|it| it.is_a_persons_word());
     let in_comments = comments.filter_map(|comment| {
         let WrittenVote { kind, sha } = WrittenVote::in_text(&comment.body)?;
         let on = match sha {
-            None if comment.created_at > pushed_at => VotedCommit::PresumedHead,
+            None if comment.created_at <= pushed_at => VotedCommit::Earlier,
+            None if known_at.is_some_and(|at| at < comment.created_at) => VotedCommit::PresumedHead,
+            None => VotedCommit::Unknown,
             sha => on_named(sha.as_ref(), pull),
         };
         Some(Cast {
@@ -86,31 +118,34 @@ pub(super) fn standing(
     });
     all.sort_by_key(|cast| cast.at);
 
+    let vote = |cast: Cast| {
+        let can_push = statuses.maintainers.can_push(cast.author);
+        Vote {
+            by: cast.author.name().to_owned(),
+            kind: cast.kind,
+            on: cast.on,
+            at: cast.at,
+            is_maintainers: can_push.unwrap_or(cast.author.is_insider()),
+            is_known_to_push: can_push == Some(true),
+            is_viewers: cast.author.is_viewer,
+        }
+    };
+    all.into_iter().map(vote).collect()
+}
+
+/// Each person's latest verdict, oldest first.
+pub(super) fn standing(all: &[Vote]) -> Vec<Vote> {
     let mut votes: Vec<Vote> = Vec::new();
-    for Cast {
-        author,
-        at,
-        kind,
-        on,
-    } in all
-    {
+    for vote in all {
         let has_approved = votes
             .iter()
-            .any(|it| it.by == author.name() && it.kind == VoteKind::Approval);
-        if kind == VoteKind::Sympathy && has_approved {
+            .any(|it| it.by == vote.by && it.kind == VoteKind::Approval);
+        if vote.kind == VoteKind::Sympathy && has_approved {
             continue;
         }
-        votes.retain(|vote| vote.by != author.name());
-        if kind != VoteKind::Withdrawal {
-            votes.push(Vote {
-                by: author.name().to_owned(),
-                kind,
-                on,
-                at,
-                is_maintainers: maintainers.include(author)
-                    && !maintainers.is_known_not_to_push(author, pull),
-                is_viewers: author.is_viewer,
-            });
+        votes.retain(|earlier| earlier.by != vote.by);
+        if vote.kind != VoteKind::Withdrawal {
+            votes.push(vote.clone());
         }
     }
     votes

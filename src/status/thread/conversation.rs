@@ -5,10 +5,10 @@ use std::cell::OnceCell;
 use jiff::Timestamp;
 
 use super::ReplyKind;
-use super::replies::{declines, gives_way, is_plain_agreement, says_done};
-use crate::model::{
-    ChangeExtent, Comment, CommitEvidence, Thread, ThreadState, Ticket, VoteKind, WrittenVote,
-};
+use super::replies::{declines, gives_way, says_done};
+use crate::model::{ChangeExtent, Comment, CommitEvidence, Thread, ThreadState, Ticket, VoteKind};
+use crate::prose::WrittenVote;
+use crate::prose::is_plain_agreement;
 
 pub struct Conversation<'a> {
     pub ticket: &'a Ticket,
@@ -84,6 +84,27 @@ impl<'a> Conversation<'a> {
         last.is_some_and(|reply| {
             reply.author.same_person(&self.thread.opening().author) && gives_way(&reply.body)
         })
+    }
+
+    /// Whether whoever opened it has agreed in the thread after that time, or has approved the head.
+    pub fn has_reviewer_agreed_since(&self, changed_at: Timestamp) -> bool {
+        let reviewer = &self.thread.opening().author;
+        let last_word = self
+            .replies
+            .iter()
+            .rfind(|it| it.author.same_person(reviewer));
+        let in_thread =
+            last_word.is_some_and(|it| it.created_at > changed_at && is_plain_agreement(&it.body));
+        let by_review = self.ticket.pull.as_deref().is_some_and(|pull| {
+            let mut own = pull
+                .reviews
+                .iter()
+                .filter(|it| it.author.same_person(reviewer));
+            own.rfind(|it| it.says_something()).is_some_and(|it| {
+                it.state == "APPROVED" && it.commit.as_ref() == Some(&pull.head_sha)
+            })
+        });
+        in_thread || by_review
     }
 
     /// Whether whoever opened it has since approved a commit that was made after their last word here.

@@ -71,6 +71,17 @@ pub(super) fn weigh(said: &Conversation, snapshot: &Snapshot) -> Result<CommitEv
     }
 }
 
+/// A changed line is no proof of a fix. The reviewer's own text in its place, or their agreement, is.
+pub(super) fn is_confirmed(said: &Conversation, evidence: &CommitEvidence) -> bool {
+    let pull = said.ticket.pull.as_deref();
+    let commit = evidence
+        .commit
+        .as_ref()
+        .or(pull.and_then(|it| it.commits.last()));
+    evidence.extent == ChangeExtent::Suggested
+        || commit.is_some_and(|it| said.has_reviewer_agreed_since(it.committed_at))
+}
+
 /// The change was made no earlier. A rebase moves a commit's time past an objection, so its time of writing counts;
 /// and an amended commit keeps even that, so then the first force-push after the comment does.
 fn earliest_time(ticket: &Ticket, thread: &Thread, commit: Option<&Commit>) -> Timestamp {

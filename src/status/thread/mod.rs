@@ -97,6 +97,9 @@ pub(super) fn status(
     ThreadStatus {
         judgement: assess(ticket, thread, snapshot),
         state: said.state(addressed_by.as_ref().ok()),
+        is_confirmed: addressed_by
+            .as_ref()
+            .is_ok_and(|it| evidence::is_confirmed(&said, it)),
         addressed_by,
         is_from_outsider: !is_insider(
             &thread.opening().author,
@@ -151,7 +154,8 @@ pub fn assess(ticket: &Ticket, thread: &Thread, snapshot: &Snapshot) -> Judgemen
 
 /// A request that goes against policy usually reads like any other, so a model is asked about accepted ones too.
 pub fn is_worth_a_model(ticket: &Ticket, thread: &Thread, snapshot: &Snapshot) -> bool {
-    let has_policy = policy(ticket, snapshot).is_some_and(|policy| !policy.files.is_empty());
+    let has_policy =
+        policy(ticket, snapshot).is_some_and(|policy| policy.public_files().next().is_some());
     match assess(ticket, thread, snapshot).disposition {
         Disposition::Abstained => true,
         Disposition::Accept(_) => has_policy,

@@ -1,7 +1,8 @@
 //! What a reply in a thread says. Each test is of a whole comment, outside its quotes and code.
 
 use super::wording::{objects, own_words, withdraws};
-use crate::text::{phrase, regex, sentences};
+use crate::prose::is_plain_agreement;
+use crate::text::{regex, sentences};
 
 /// Of a reply by the pull request's author: a change was made. A promise is not one.
 pub fn says_done(body: &str) -> bool {
@@ -61,23 +62,6 @@ pub fn gives_way(body: &str) -> bool {
     is_plain_agreement(body)
         || withdraws(&text)
         || (assent.is_match(&text) && !reservation.is_match(&text))
-}
-
-/// Thanks or agreement, and nothing else.
-pub fn is_plain_agreement(body: &str) -> bool {
-    let kind_words = phrase!(
-        r"(?ix) @[\w-]+ | :(\+1|thumbsup|tada|heart|rocket|pray|white_check_mark): | \+1 | [👍🎉❤🙏🚀✅\u{fe0f}\u{1f3fb}-\u{1f3ff}]
-          | \b( thanks?(\ you)?(\ for\ (the\ )?(fix|fixing|update|change)(\ (it|this|that))?)? | thx | ty | lgtm | sgtm | (ut|t|re)?ack | ok(ay)? | yes | yep | agreed?
-              | (that\ |this\ )?(looks|sounds)\ (good|great|right|fine)(\ to\ me)? | great | perfect | nice | good | fixed | resolved | done | works | now | a\ lot )\b"
-    );
-    let text = own_words(body);
-    let has_code = body.contains("```") || body.contains("~~~");
-    !has_code
-        && kind_words.is_match(&text)
-        && kind_words
-            .replace_all(&text, "")
-            .chars()
-            .all(|c| c.is_whitespace() || ".,!-:)".contains(c))
 }
 
 #[cfg(test)]

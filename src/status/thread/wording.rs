@@ -97,13 +97,17 @@ pub fn states_defect(sentence: &str) -> bool {
     let in_future = phrase!(r"(?i)\b(in theory|in the future|someday|hypothetically)\b");
     // Inline code keeps its place, but `panic!` in it is a name and no claim.
     let spoken = regex!(r"`[^`]*`").replace_all(sentence, "`code`");
-    defect.find_iter(&spoken).any(|found| {
-        let clause = spoken[..found.start()]
-            .rsplit([';', ':', ','])
-            .next()
-            .unwrap_or_default();
-        !doubt.is_match(clause) && !in_future.is_match(&spoken) && !spoken.ends_with('?')
-    })
+    if in_future.is_match(&spoken) || spoken.ends_with('?') {
+        return false;
+    }
+    let doubts = Vec::from_iter(doubt.find_iter(&spoken).map(|it| it.start()));
+    let stops = Vec::from_iter(spoken.match_indices([';', ':', ',']).map(|(at, _)| at));
+    let last_before =
+        |all: &[usize], end: usize| all[..all.partition_point(|at| *at < end)].last().copied();
+    // A doubt counts only within the defect's own clause.
+    defect
+        .find_iter(&spoken)
+        .any(|found| last_before(&doubts, found.start()) <= last_before(&stops, found.start()))
 }
 
 pub fn requests(sentence: &str) -> bool {

@@ -87,6 +87,12 @@ impl App {
         self.is_quitting && !self.is_running()
     }
 
+    /// Takes a quit back, and says why.
+    pub fn stay(&mut self, why: &str) {
+        self.is_quitting = false;
+        self.notice = Some(self.sitting.keymap.spell(why));
+    }
+
     /// With the text of the dialog that is open, if one is.
     pub fn all_drafts(&self) -> HashMap<String, String> {
         let mut drafts = self.sitting.drafts.clone();

@@ -24,6 +24,19 @@ impl SubjectRow {
             .or(own)
     }
 
+    /// A text that another console approved while the dialog was open is not being reworded, so it stays.
+    fn keeping_unseen_text(&self, chosen_on: &FrozenItem, action: &Action) -> Action {
+        let mut joined = action.clone();
+        let staged = self.staged().flat_map(|(_, action)| action.parts());
+        for part in staged.filter(|it| it.kind() == action.kind() && !chosen_on.staged.contains(it))
+        {
+            if let Some((own, theirs)) = joined.own_words_mut().zip(part.clone().own_words_mut()) {
+                *own = crate::text::merged_edits("", own, theirs);
+            }
+        }
+        joined
+    }
+
     /// `left` in place of what was approved for the item. With nothing left, its recommendation is declined.
     pub fn reduced(&self, entry: &RowItem, left: Action) -> (String, Option<SavedDecision>) {
         let item = FrozenItem::new(self, &entry.item);
@@ -52,6 +65,7 @@ impl Board {
                 Vec::new(),
             );
         };
+        let action = &row.keeping_unseen_text(chosen_on, action);
         let mut changes = DecisionChanges::new();
         let mut replaced = Vec::new();
         let mut whole = action.clone();

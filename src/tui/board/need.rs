@@ -29,6 +29,9 @@ pub enum Need {
     Abandoned,
     #[strum(to_string = "Safe to approve")]
     Batch,
+    /// Each label has a heading of its own.
+    #[strum(to_string = "Guessed label")]
+    Label,
     Leads,
     #[strum(to_string = "From the old backlog")]
     Helping,
@@ -71,6 +74,7 @@ impl Need {
         }
         let items = || row.entries.iter().map(|entry| &entry.item);
         let live = || items().filter(|item| item.urgency > Urgency::None);
+        let is_routine = |item: &Item| item.batch || item.is_label_guess();
         let is_in_helping = |item: &Item| {
             item.in_line
                 .is_some_and(|it| it.helping == Helping::Backlog)
@@ -81,15 +85,18 @@ impl Need {
         if items().any(|item| item.kind == Kind::Unread) {
             Self::Notice
         } else if live().any(|item| {
-            item.kind == Kind::AfterClose || (row.is_new && !item.batch && item.lead.is_none())
+            item.kind == Kind::AfterClose
+                || (row.is_new && !is_routine(item) && item.lead.is_none())
         }) {
             Self::News
-        } else if live().any(|item| !item.batch && item.in_line.is_none()) {
+        } else if live().any(|item| !is_routine(item) && item.in_line.is_none()) {
             Self::Turn
         } else if live().any(|item| item.lead.is_some()) {
             Self::Leads
         } else if live().any(is_in_helping) {
             Self::Helping
+        } else if live().any(|item| !item.batch) {
+            Self::Label
         } else if live().next().is_some() {
             Self::Batch
         } else if items().any(|item| item.kind == Kind::Closed) {

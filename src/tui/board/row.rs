@@ -366,6 +366,8 @@ pub struct FrozenItem {
     pub snapshot: Arc<Snapshot>,
     /// The choice is for this very item, as in an edit, and not for its row.
     pub is_meant_alone: bool,
+    /// What was approved on its row.
+    pub staged: Vec<Action>,
 }
 
 impl FrozenItem {
@@ -377,6 +379,10 @@ impl FrozenItem {
             offered: item.offered(),
             snapshot: row.snapshot.clone(),
             is_meant_alone: false,
+            staged: row
+                .staged()
+                .flat_map(|(_, action)| action.parts().to_vec())
+                .collect(),
         }
     }
 
@@ -387,5 +393,31 @@ impl FrozenItem {
             offered: self.offered.clone(),
         };
         (self.id.clone(), Some(decision))
+    }
+}
+
+impl RowItem {
+    /// Resolves its thread, with the reply that the operator has written, if there is one.
+    pub fn resolving(&self) -> Action {
+        match self.chosen() {
+            Action::Reply { body, .. } if self.is_approved() => Action::Reply {
+                body: body.clone(),
+                resolve: true,
+            },
+            _ => Action::Resolve { quiet: true },
+        }
+    }
+}
+
+impl SubjectRow {
+    /// The labels of its guess that is most in need of being allowed.
+    pub fn guessed_labels(&self) -> Option<Vec<String>> {
+        let guesses = self
+            .entries
+            .iter()
+            .map(|it| &it.item)
+            .filter(|it| it.is_label_guess());
+        let item = guesses.min_by_key(|it| (it.batch, it.kind == Kind::Type))?;
+        Some(item.action.given_labels().cloned().collect())
     }
 }

@@ -1,6 +1,6 @@
 //! Texts that were begun and not approved. They outlive the console, however it ends.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -43,17 +43,22 @@ impl SavedDrafts {
 
     pub fn save(&mut self, app: &App, fleet: &Fleet) -> Result<()> {
         let now = app.all_drafts();
-        for key in now.keys().chain(self.texts.keys()) {
-            if now.get(key) == self.texts.get(key) {
+        let keys = BTreeSet::from_iter(now.keys().chain(self.texts.keys()).cloned());
+        for key in keys {
+            let text_in =
+                |all: &HashMap<String, String>| all.get(&key).cloned().unwrap_or_default();
+            let (before, text) = (text_in(&self.texts), text_in(&now));
+            if before == text {
                 continue;
             }
             self.saved_at = Instant::now();
-            if let Some(engine) = fleet.0.iter().find(|engine| engine.owns(key)) {
+            if let Some(engine) = fleet.0.iter().find(|engine| engine.owns(&key)) {
                 engine
                     .console()
-                    .save_draft(key, now.get(key).map(String::as_str))
+                    .save_draft(&key, &before, &text)
                     .context("your draft is not saved")?;
             }
+            self.texts.insert(key, text);
         }
         self.texts = now;
         Ok(())

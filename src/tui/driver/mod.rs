@@ -4,6 +4,7 @@ mod drafts;
 mod inquiries;
 mod perform;
 mod reviewing;
+mod unsaved;
 mod worker;
 
 use std::path::PathBuf;
@@ -28,6 +29,7 @@ use crate::model::Choice;
 use crate::text::count;
 use drafts::{SAVE_INTERVAL, SavedDrafts};
 use inquiries::Inquiries;
+use unsaved::Unsaved;
 use worker::Worker;
 
 pub struct Driver {
@@ -42,6 +44,9 @@ pub struct Driver {
     /// Where exports go.
     pub folder: PathBuf,
     drafts: SavedDrafts,
+    unsaved: Unsaved,
+    /// The last key was a `q` that was held up, because something is not saved.
+    has_warned_of_loss: bool,
     /// For each repository, what its store said of outside changes when its decisions were last read.
     decisions_read_at: Vec<i64>,
 }
@@ -98,6 +103,8 @@ impl Driver {
         Ok(Self {
             app,
             drafts,
+            unsaved: Unsaved::default(),
+            has_warned_of_loss: false,
             decisions_read_at: vec![0; fleet.0.len()],
             worker: Worker::new(fleet, runtime, outbox),
             inbox,
@@ -142,7 +149,7 @@ impl Driver {
 
     /// How long to wait for a message. Only a countdown, a draft and the age of the cache need time to pass.
     pub fn patience(&self) -> Duration {
-        if self.app.is_running() || self.drafts.is_behind(&self.app) {
+        if self.app.is_running() || self.drafts.is_behind(&self.app) || !self.unsaved.is_empty() {
             SAVE_INTERVAL
         } else {
             Duration::from_secs(60)
@@ -151,7 +158,10 @@ impl Driver {
 
     /// Waits for a message, then takes all that are there, so that a burst costs one frame. Says whether one was a key.
     pub fn handle_waiting(&mut self, patience: Duration) -> bool {
-        if let Err(error) = self.drafts.save_if_due(&self.app, &self.worker.fleet) {
+        let saved = self.unsaved.save(&self.worker.fleet);
+        if let Err(error) =
+            saved.and_then(|()| self.drafts.save_if_due(&self.app, &self.worker.fleet))
+        {
             self.app.notice = Some(explain(&error));
         }
         let mut next = self.inbox.recv_timeout(patience).ok();
@@ -191,15 +201,31 @@ impl Driver {
         if let ConsoleMessage::Loaded(repo, loaded) = message {
             return self.on_loaded(repo, loaded);
         }
-        if matches!(message, ConsoleMessage::Key(_))
-            && let Err(error) = self.take_in_other_decisions()
-        {
+        let is_key = matches!(message, ConsoleMessage::Key(_));
+        if is_key && let Err(error) = self.take_in_other_decisions() {
             self.app.notice = Some(explain(&error));
         }
         for effect in self.app.update(message) {
             if let Err(error) = self.perform(effect) {
                 self.handle(ConsoleMessage::Failed(explain(&error)));
             }
+        }
+        if is_key {
+            self.warn_of_loss();
+        }
+    }
+
+    fn save_all(&mut self) -> Result<()> {
+        self.unsaved.save(&self.worker.fleet)?;
+        self.drafts.save(&self.app, &self.worker.fleet)
+    }
+
+    /// Holds up the first `q` while something cannot be saved.
+    fn warn_of_loss(&mut self) {
+        let has_warned = std::mem::take(&mut self.has_warned_of_loss);
+        if self.app.has_quit() && !has_warned && self.save_all().is_err() {
+            self.has_warned_of_loss = true;
+            self.app.stay("Your work is not saved. Free some space; or {quit} again leaves, and prints your texts.");
         }
     }
 
@@ -226,7 +252,7 @@ impl Driver {
             let changes = engine.console().outside_changes()?;
             if self.decisions_read_at[repo] != changes {
                 self.decisions_read_at[repo] = changes;
-                let saved = engine.console().decisions()?;
+                let saved = self.unsaved.decisions_of(engine)?;
                 self.app.sitting.board.replace_decisions(repo, saved);
             }
         }
@@ -239,14 +265,23 @@ impl Driver {
         self.app.sitting.repos[repo].name = engine.name();
         self.app.sitting.repos[repo].interrupted = engine.interrupted()?;
         self.decisions_read_at[repo] = engine.console().outside_changes()?;
-        let old = self.app.load(repo, rows, engine.console().decisions()?);
+        let old = self
+            .app
+            .load(repo, rows, self.unsaved.decisions_of(engine)?);
         std::thread::spawn(move || drop(old));
         Ok(())
     }
 
     /// Gives the lines to print once the terminal is back to normal.
     pub fn finish(&mut self) -> Result<Vec<String>> {
-        self.drafts.save(&self.app, &self.worker.fleet)?;
+        if let Err(error) = self.save_all() {
+            let drafts = self.app.all_drafts().into_iter();
+            let texts = self.unsaved.texts().into_iter().chain(drafts);
+            let printed: String = texts
+                .map(|(place, text)| format!("\n\n{place}\n{text}"))
+                .collect();
+            anyhow::bail!("{error:#}{printed}");
+        }
         let approved = self.app.sitting.board.approved();
         let mut lines = Vec::new();
         let mut waiting = 0;

@@ -7,7 +7,6 @@ use super::Driver;
 use super::worker::Worker;
 use crate::github::explain;
 use crate::tui::app::ConsoleMessage;
-use crate::tui::board::DecisionChanges;
 use crate::tui::effects::{FileAtCommit, SideEffect};
 use crate::tui::foreground::Foreground;
 use crate::tui::terminal;
@@ -22,17 +21,29 @@ impl Driver {
                 self.note_syncing();
                 self.worker.spawn(|worker| worker.on_each(Worker::refresh));
             }
-            SideEffect::SaveDecisions(changes) => self.save_decisions(changes)?,
+            SideEffect::SaveDecisions(changes) => {
+                self.unsaved.decisions.extend(changes);
+                self.unsaved.save(fleet)?;
+            }
+            SideEffect::AllowLabels {
+                repo,
+                labels,
+                are_allowed,
+            } => {
+                fleet
+                    .of(&repo)?
+                    .console()
+                    .allow_labels(&labels, are_allowed)?;
+            }
             SideEffect::SaveView { name, filter } => {
                 for engine in &fleet.0 {
                     engine.console().save_view(&name, &filter)?;
                 }
             }
-            SideEffect::SaveReview {
-                repo,
-                number,
-                saved,
-            } => fleet.of(&repo)?.save_review(number, &saved)?,
+            SideEffect::SaveReview(change) => {
+                self.unsaved.reviews.push_back(*change);
+                self.unsaved.save(fleet)?;
+            }
             SideEffect::CompleteReview {
                 repo,
                 number,
@@ -74,19 +85,6 @@ impl Driver {
             } => {
                 let name = self.export(&stem, extension, &text)?;
                 self.app.notice = Some(format!("Saved as {name}"));
-            }
-        }
-        Ok(())
-    }
-
-    fn save_decisions(&self, mut changes: DecisionChanges) -> Result<()> {
-        for engine in &self.worker.fleet.0 {
-            let own: Vec<_> = changes.extract_if(.., |(id, _)| engine.owns(id)).collect();
-            if !own.is_empty() {
-                engine
-                    .console()
-                    .decide(&own)
-                    .context("this decision is not saved")?;
             }
         }
         Ok(())

@@ -51,17 +51,41 @@ fn goes_by_pull(row: &SubjectRow) -> bool {
     panes::spec(row.pane).order == UsualOrder::ByPull
 }
 
-fn is_settled_in_words(row: &SubjectRow) -> bool {
-    row.thread_state()
-        .is_some_and(ThreadState::is_settled_in_words)
+fn label_of_group(row: &SubjectRow) -> Option<String> {
+    (row.need == Need::Label).then(|| Some(row.guessed_labels()?.join(", ")))?
+}
+
+/// The groups of one pull request's threads, in their order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum ThreadGroup {
+    Usual,
+    /// The lines changed, and no one has said that this meets the request.
+    Changed,
+    SettledInWords,
+}
+
+impl ThreadGroup {
+    fn of(row: &SubjectRow) -> Self {
+        match row.thread_state() {
+            Some(state) if state.is_settled_in_words() => Self::SettledInWords,
+            Some(ThreadState::Changed) if row.entries.iter().all(|it| !it.item.batch) => {
+                Self::Changed
+            }
+            _ => Self::Usual,
+        }
+    }
 }
 
 fn pull_heading(row: &SubjectRow) -> Option<String> {
     let pull = row.ticket.as_deref()?;
     let is_checked_out = row.snapshot.current_pull == Some(pull.number);
     let remark = if is_checked_out { " (checked out)" } else { "" };
-    if is_settled_in_words(row) {
-        return Some(format!("#{}: accepted or done, in words only", pull.number));
+    match ThreadGroup::of(row) {
+        ThreadGroup::Usual => {}
+        ThreadGroup::Changed => return Some(format!("#{}: changed, yours to judge", pull.number)),
+        ThreadGroup::SettledInWords => {
+            return Some(format!("#{}: accepted or done, in words only", pull.number));
+        }
     }
     Some(format!(
         "#{} {}, by {}{remark}",
@@ -86,13 +110,13 @@ impl Arrangement {
         if self.group.is_some() {
             ids.sort_by_cached_key(|&id| self.heading(&board[id]));
         } else {
-            ids.sort_by_cached_key(|&id| self.need(&board[id]));
+            ids.sort_by_cached_key(|&id| (self.need(&board[id]), label_of_group(&board[id])));
             self.gather_settled(&mut ids, board);
         }
         ids
     }
 
-    /// Puts the threads that are settled in words after the others of their pull request.
+    /// Puts each pull request's threads in the order of their groups.
     fn gather_settled(self, ids: &mut [RowId], board: &Board) {
         let mut first_seen = HashMap::new();
         let (places, mut threads): (Vec<usize>, Vec<RowId>) = (0..)
@@ -104,7 +128,7 @@ impl Arrangement {
             let pull = (&row.snapshot.repo, row.pull_number());
             (
                 *first_seen.entry(pull).or_insert(next),
-                is_settled_in_words(row),
+                ThreadGroup::of(row),
             )
         });
         for (place, id) in places.into_iter().zip(threads) {
@@ -164,7 +188,10 @@ impl Arrangement {
         };
         Some(match self.group {
             None if self.heads_by_pull(row) => pull_heading(row)?,
-            None => self.need(row)?.to_string(),
+            None => match label_of_group(row) {
+                Some(label) => format!("{} {label}", self.need(row)?),
+                None => self.need(row)?.to_string(),
+            },
             Some(GroupKey::None) => return None,
             Some(GroupKey::Rec) => item.summary(),
             Some(GroupKey::Kind) => item.kind.to_string(),

@@ -126,6 +126,7 @@ fn offers_of(kind: ActionKind, chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
         ActionKind::RequestReview
         | ActionKind::Draft
         | ActionKind::Ready
+        | ActionKind::Retarget
         | ActionKind::Rerun
         | ActionKind::UpdateBranch
         | ActionKind::Merge

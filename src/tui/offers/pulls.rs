@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::{NextPicker, Offer, Pick};
 use crate::learn::{Reviewers, Submission};
 use crate::model::{
-    Action, ActionKind, Check, Item, MergeGate, MergeMethod, Permission, Pull, Snapshot, Target,
-    same_login,
+    Action, ActionKind, Check, Hindrance, Item, MergeGate, MergeMethod, Permission, Pull, Snapshot,
+    Target, same_login,
 };
 
 /// In the picker, ahead of everyone else.
@@ -65,6 +65,15 @@ fn bound_to_head(kind: ActionKind, pull: &Pull, snapshot: &Snapshot) -> Vec<Offe
         .as_ref()
         .is_some_and(|it| it.allows_auto_merge);
     match kind {
+        ActionKind::Retarget => {
+            let default = snapshot.default_branch().filter(|it| *it != pull.base);
+            let retarget = |base: &str| Action::Retarget {
+                base: base.to_owned(),
+            };
+            Vec::from_iter(
+                default.map(|it| Offer::approve(format!("change the base to {it}"), retarget(it))),
+            )
+        }
         _ if pull.conflicts == Some(true) => Vec::new(),
         ActionKind::UpdateBranch if pull.head_repo.is_some() => {
             vec![Offer::approve(
@@ -83,6 +92,7 @@ fn bound_to_head(kind: ActionKind, pull: &Pull, snapshot: &Snapshot) -> Vec<Offe
         ActionKind::AutoMerge
             if can_merge
                 && allows_auto_merge
+                && pull.hindrances().iter().all(Hindrance::may_be_waited_for)
                 && matches!(pull.gate, MergeGate::Blocked | MergeGate::Behind) =>
         {
             by_method(

@@ -3,7 +3,8 @@
 use super::{NextPicker, Offer, Pick};
 use crate::learn::Family;
 use crate::model::{
-    Action, ActionKind, Choice, IssueState, Item, Kind, PullState, Snapshot, Ticket,
+    Action, ActionKind, BaseFate, Choice, IssueState, Item, Kind, PullState, PullStatus, Snapshot,
+    Ticket,
 };
 use crate::text::regex;
 
@@ -31,14 +32,16 @@ fn reply_fits(offer: &Offer, body: &str, issue: &Ticket) -> bool {
     topic.is_match(&offer.text) || topic.is_match(body)
 }
 
-/// A merge is never the first, so that two keys in haste do not choose it.
-fn rank_on_pull(offer: &Offer, state: PullState) -> u8 {
+/// A merge is first only where nothing but some words to read keep it from being pre-filled.
+fn rank_on_pull(offer: &Offer, status: &PullStatus) -> u8 {
     let kind = match &offer.pick {
         Pick::Ask(NextPicker::Reviewer) => ActionKind::RequestReview,
         Pick::Compose(action) | Pick::Decide(Choice::Approve { action }) => action.kind(),
         _ => return USUAL,
     };
-    match (state, kind) {
+    let awaits_reading = !status.to_read.is_empty() && status.base == BaseFate::Alive;
+    match (status.state, kind) {
+        (PullState::Ready, ActionKind::Merge) if awaits_reading => 0,
         (
             PullState::NeedsReviewer | PullState::NeedsRereview | PullState::InReview,
             ActionKind::RequestReview,
@@ -71,7 +74,7 @@ pub fn rank(offer: &Offer, item: &Item, snapshot: &Snapshot) -> u8 {
         };
     }
     if let Some(status) = item.pull_status() {
-        return rank_on_pull(offer, status.state);
+        return rank_on_pull(offer, status);
     }
     match (item.issue_status().map(|it| &it.state), &offer.pick) {
         (Some(IssueState::NeedsReply(None)), Pick::SavedReply(Action::Comment { body, .. }))

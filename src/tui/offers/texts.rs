@@ -69,9 +69,10 @@ pub fn editable(action: &Action, item: &Item, snapshot: &Snapshot) -> Option<Act
             let thread = ticket?.thread(id)?;
             let evidence = thread::evidence::of(ticket?, thread, snapshot).ok();
             let body = evidence.map(|evidence| thread::evidence_reply(thread, &evidence));
+            // The new text may be an objection, so resolving takes a key of its own.
             Action::Reply {
                 body: body.unwrap_or_default(),
-                resolve: true,
+                resolve: false,
             }
         }
         (Action::Keep | Action::Queue { .. }, Target::Thread { .. }) => Action::Reply {

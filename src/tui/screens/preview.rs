@@ -192,10 +192,10 @@ impl Screen for PreviewScreen {
 
     fn draw(&self, frame: &mut Frame, area: Rect, sitting: &Sitting) -> Span<'static> {
         let area = inset(area);
-        let irreversible = self.runs.iter().flat_map(Run::irreversible);
+        let notes = self.runs.iter().flat_map(Run::preview_notes);
         let sheet = Sheet {
             title: headline(&self.runs, &sitting.name()),
-            notes: irreversible.chain(self.left_out.clone()).collect(),
+            notes: notes.chain(self.left_out.clone()).collect(),
             cursor: if self.shows_texts {
                 None
             } else {

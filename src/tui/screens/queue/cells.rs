@@ -105,9 +105,10 @@ pub fn name_cell(item: &Item, is_under_pull: bool, sitting: &Sitting) -> String 
         }
         Target::Record { path } => format!("record {}", taken_id(path).unwrap_or_default()),
         Target::File { .. } | Target::Ref { .. } => item.kind.to_string(),
-        target @ (Target::Worktree { .. } | Target::Scope { .. } | Target::Branch { .. }) => {
-            target.noun().to_owned()
-        }
+        target @ (Target::Worktree { .. }
+        | Target::Trash { .. }
+        | Target::Scope { .. }
+        | Target::Branch { .. }) => target.noun().to_owned(),
     };
     fit(&sitting.name_of(&item.subject, &name), WIDEST_NAME)
 }

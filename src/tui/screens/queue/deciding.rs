@@ -9,6 +9,7 @@ use crate::tui::board::{
     Board, DecisionChanges, DecisionState, FrozenItem, RowItem, SubjectRow, decide_all,
 };
 use crate::tui::commands::KeyCommand;
+use crate::tui::effects::SideEffect;
 use crate::tui::offers::{self, NextPicker, Offer, Pick, lists, texts};
 use crate::tui::screen::{Reaction, Reactions, open, say};
 use crate::tui::screens::compose::{compose, names};
@@ -151,6 +152,45 @@ impl QueueScreen {
         ]
     }
 
+    /// Allows the label that the cursor's row or group is about. A second use takes that back.
+    pub(super) fn allow_label(&self, board: &Board) -> Reactions {
+        let rows = self.target_rows(board);
+        let Some((row, labels)) = rows
+            .iter()
+            .find_map(|row| Some((row, row.guessed_labels()?)))
+        else {
+            return say("No label is pre-filled here.");
+        };
+        if rows
+            .iter()
+            .any(|it| it.guessed_labels().is_some_and(|own| own != labels))
+        {
+            return say(
+                "These rows have different labels; allow one at a time, on its row or group.",
+            );
+        }
+        let are_allowed = labels
+            .iter()
+            .any(|it| !row.snapshot.allowed_labels.contains(it));
+        let (names, repo) = (labels.join(", "), row.snapshot.repo.to_string());
+        let notice = if are_allowed {
+            format!(
+                "{{approve_all}} now takes {names} in {repo}; {{allow_label}} again takes that back."
+            )
+        } else {
+            format!("{names} is no longer allowed in {repo}.")
+        };
+        vec![
+            Reaction::Perform(SideEffect::AllowLabels {
+                repo,
+                labels,
+                are_allowed,
+            }),
+            Reaction::Perform(SideEffect::Reload),
+            Reaction::Say(notice),
+        ]
+    }
+
     pub(super) fn approve_by(&self, board: &Board) -> Reactions {
         let mut by_confidence = BTreeMap::<String, Vec<ItemInRow>>::new();
         let mut by_rule = BTreeMap::<String, Vec<ItemInRow>>::new();
@@ -222,10 +262,9 @@ impl QueueScreen {
         if targets.is_empty() {
             return say("Only an open review thread can be resolved; {threads} lists them.");
         }
-        vec![Reaction::add_to_each(
-            &freeze(&targets),
-            &Action::Resolve { quiet: true },
-        )]
+        let resolving =
+            |(row, entry): &ItemInRow| (FrozenItem::new(row, &entry.item), entry.resolving());
+        vec![Reaction::Add(targets.iter().map(resolving).collect())]
     }
 
     pub(super) fn unstage(&self, board: &Board) -> Reactions {

@@ -161,6 +161,7 @@ impl QueueScreen {
             }
             KeyCommand::ApproveAll => self.approve_all(board),
             KeyCommand::ApproveBy => self.approve_by(board),
+            KeyCommand::AllowLabel => self.allow_label(board),
             KeyCommand::Skip => self.skip(board),
             KeyCommand::ResolveQuietly => self.resolve_quietly(board),
             KeyCommand::Unstage => self.unstage(board),

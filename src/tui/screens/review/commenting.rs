@@ -12,7 +12,7 @@ use crate::model::{
     Target,
 };
 use crate::review::OPERATOR;
-use crate::text::digest;
+use crate::text::{count, digest};
 use crate::tui::board::{DecisionState, FrozenItem, RowItem, SubjectRow};
 use crate::tui::commands::KeyCommand;
 use crate::tui::screen::{Reaction, Reactions, open, prepare, say};
@@ -46,8 +46,12 @@ fn suggestion_block(lines: &[String]) -> String {
 
 impl ReviewScreen {
     fn order(&self) -> Order {
-        crate::scan::reviews::with_action(&self.ticket, self.review.action(), &self.snapshot)
-            .order()
+        crate::scan::reviews::with_action(
+            &self.ticket,
+            self.review.as_chosen().action(),
+            &self.snapshot,
+        )
+        .order()
     }
 
     /// The queue's row for a thread. What is decided here is decided there.
@@ -67,7 +71,7 @@ impl ReviewScreen {
     pub(super) fn write(&mut self, command: KeyCommand, sitting: &Sitting) -> Reactions {
         match (command, self.current()) {
             (KeyCommand::Verdict, _) => {
-                self.review.chosen = Some(following(self.review.verdict().0));
+                self.review.chosen = Some(following(self.review.as_chosen().verdict().0));
                 self.save()
             }
             (KeyCommand::WriteBody, _)
@@ -87,7 +91,8 @@ impl ReviewScreen {
             ) => self
                 .begin_comment(command == KeyCommand::Suggest, sitting)
                 .unwrap_or_else(say),
-            (KeyCommand::Add | KeyCommand::Suggest, _) => say("Move to a line of the diff first."),
+            (KeyCommand::Add, ReviewLine::Finding(at)) => self.change_finding(command, at, sitting),
+            (KeyCommand::Suggest, _) => say("Move to a line of the diff first."),
             (_, ReviewLine::Finding(at)) => self.change_finding(command, at, sitting),
             _ => say("There is no finding here; {next_finding} goes to the next."),
         }
@@ -103,19 +108,9 @@ impl ReviewScreen {
         };
         match (command, entry.chosen()) {
             (KeyCommand::Drop, _) => vec![Reaction::Decide(vec![(item.id, None)])],
-            (KeyCommand::ResolveQuietly, Action::Reply { body, .. }) if entry.is_approved() => {
-                vec![Reaction::add_to_each(
-                    &[item],
-                    &Action::Reply {
-                        body: body.clone(),
-                        resolve: true,
-                    },
-                )]
+            (KeyCommand::ResolveQuietly, _) => {
+                vec![Reaction::add_to_each(&[item], &entry.resolving())]
             }
-            (KeyCommand::ResolveQuietly, _) => vec![Reaction::add_to_each(
-                &[item],
-                &Action::Resolve { quiet: true },
-            )],
             (_, reply @ Action::Reply { .. })
                 if entry.is_approved() || entry.state() == DecisionState::Changed =>
             {
@@ -135,7 +130,10 @@ impl ReviewScreen {
     fn change_finding(&mut self, command: KeyCommand, at: usize, sitting: &Sitting) -> Reactions {
         let finding = &mut self.review.findings[at];
         match command {
-            KeyCommand::Drop => finding.dropped = !finding.dropped,
+            KeyCommand::Add => (finding.dropped, finding.chosen) = (false, true),
+            KeyCommand::Drop => {
+                (finding.dropped, finding.chosen) = (!finding.dropped, finding.dropped)
+            }
             KeyCommand::Bucket => finding.bucket = following(finding.bucket),
             _ => {
                 let (text, finding) = (finding.draft(), finding.clone());
@@ -259,6 +257,7 @@ impl ReviewScreen {
             target: order.subject.target,
             offered: None,
             snapshot: self.snapshot.clone(),
+            staged: Vec::new(),
         };
         let mut editor =
             EditorDialog::new(title, vec![item], Action::comment(text), &sitting.drafts);
@@ -353,11 +352,11 @@ impl ReviewScreen {
     /// The review comes last, as it cannot be taken back.
     pub(super) fn preview(&self, sitting: &Sitting) -> Reactions {
         let mut orders = self.answers(sitting);
-        if self.review.says_something() {
+        if self.review.as_chosen().says_something() {
             orders.push(self.order());
         } else if orders.is_empty() {
             return say(
-                "There is nothing to post: {add_finding} comments, {body} writes the body, {verdict} approves.",
+                "There is nothing to post: {add_finding} comments, {body} writes the body, {verdict} approves. On a finding, {add_finding} keeps it.",
             );
         }
         let request = Request::Apply {
@@ -365,6 +364,14 @@ impl ReviewScreen {
             scanned_at: Some(self.snapshot.now),
             scopes: Scope::all(),
         };
-        prepare(Some(&self.snapshot.repo), request, self.left_out(sitting))
+        let mut left_out = self.left_out(sitting);
+        let untouched = self.review.kept().filter(|it| !it.is_operators()).count();
+        if untouched > 0 {
+            left_out.push(format!(
+                "Left out: {} that you have not kept.",
+                count(untouched, "finding")
+            ));
+        }
+        prepare(Some(&self.snapshot.repo), request, left_out)
     }
 }

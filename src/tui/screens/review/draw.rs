@@ -211,16 +211,18 @@ impl ReviewScreen {
     }
 
     pub(super) fn status_line(&self, sitting: &Sitting) -> Span<'static> {
-        let verdict = match self.review.verdict().0 {
+        let to_post = self.review.as_chosen();
+        let verdict = match to_post.verdict().0 {
             Verdict::NeedsDiscussion => "comment only".to_owned(),
             other => other.to_string(),
         };
-        let kept = self.review.kept().count();
         let mut text = format!(
-            "Verdict: {verdict}. {} kept, {} dropped",
-            count(kept, "finding"),
-            self.review.findings.len() - kept
+            "Verdict: {verdict}. {} to post",
+            count(to_post.findings.len(), "comment")
         );
+        if let open @ 1.. = self.review.kept().count() - to_post.findings.len() {
+            text += &format!(", {} to keep or drop", count(open, "finding"));
+        }
         if let answers @ 1.. = self.answers(sitting).len() {
             text += &format!(", {}", count(answers, "answer"));
         }
@@ -261,6 +263,7 @@ impl ReviewScreen {
                 .as_ref()
                 .map(|path| format!("was {path}")),
             file.is_deleted.then(|| "deleted".to_owned()),
+            file.mode_note(),
             shown.is_generated.then(|| "generated".to_owned()),
             shown.is_viewed.then(|| "viewed".to_owned()),
             (shown.is_folded && !shown.is_viewed).then(|| "folded".to_owned()),

@@ -18,9 +18,10 @@ use ratatui::text::Span;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tui_textarea::TextArea;
 
-use crate::model::{Action, PullDiff, PullReview, PullStatus, Snapshot, Ticket};
+use crate::model::{Action, PullDiff, PullReview, PullStatus, SavedReview, Snapshot, Ticket};
 use crate::status::Statuses;
 use crate::tui::commands::{KeyCommand, KeyContext, Motion};
+use crate::tui::effects::ReviewChange;
 use crate::tui::effects::SideEffect;
 use crate::tui::screen::{Hint, KeyMode, Reaction, Reactions, Screen, perform, usual};
 use crate::tui::sitting::Sitting;
@@ -52,6 +53,8 @@ pub enum ReviewNews {
 }
 
 pub struct ReviewScreen {
+    /// As this screen last saved or loaded it.
+    last_saved: SavedReview,
     review: PullReview,
     /// Of the item that carries the review. Unfinished texts are kept under it.
     item_id: String,
@@ -95,6 +98,7 @@ impl ReviewScreen {
         snapshot: Arc<Snapshot>,
     ) -> Self {
         let mut screen = Self {
+            last_saved: review.saved(),
             status: Statuses::of(&snapshot).pull(&ticket),
             item_id: crate::scan::reviews::with_action(&ticket, Action::Keep, &snapshot)
                 .id
@@ -151,12 +155,14 @@ impl ReviewScreen {
         self.cursor = position(at).unwrap_or(self.cursor.min(self.lines.len() - 1));
     }
 
-    fn save(&self) -> Reactions {
-        perform(SideEffect::SaveReview {
+    fn save(&mut self) -> Reactions {
+        let now = self.review.saved();
+        perform(SideEffect::SaveReview(Box::new(ReviewChange {
             repo: self.snapshot.repo.to_string(),
             number: self.review.number,
-            saved: self.review.saved(),
-        })
+            before: std::mem::replace(&mut self.last_saved, now.clone()),
+            now,
+        })))
     }
 
     fn export(&self) -> Reactions {
@@ -328,6 +334,7 @@ impl Screen for ReviewScreen {
         let own: &[(KeyCommand, &str)] = match self.current() {
             _ if self.search_input.is_some() => return vec![("Enter", "search"), ("Esc", "back")],
             ReviewLine::Finding(_) => &[
+                (KeyCommand::Add, "keep"),
                 (KeyCommand::Edit, "edit"),
                 (KeyCommand::Drop, "drop"),
                 (KeyCommand::Jump(1), "next"),

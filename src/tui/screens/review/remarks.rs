@@ -106,7 +106,11 @@ impl ReviewScreen {
             }
             Some(DraftMove::Followed(_)) | None => String::new(),
         };
-        let sign = if finding.dropped { '-' } else { '+' };
+        let sign = match (finding.dropped, finding.is_operators()) {
+            (true, _) => '-',
+            (_, true) => '+',
+            _ => ' ',
+        };
         page.hanging(
             format!("{mark} [{sign}] ").bold(),
             [

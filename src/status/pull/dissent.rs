@@ -1,0 +1,115 @@
+//! What a person must read before a merge. A merge is for good, so only plain agreement is passed over.
+
+use jiff::Timestamp;
+
+use super::talk::{PullTalk, Said};
+use crate::model::{Evidence, Remark};
+use crate::prose::{HoldCommand, hold_command, is_plain_agreement};
+use crate::text::{phrase, without_comments};
+
+fn says_stop(text: &str) -> bool {
+    phrase!(r"(?i)\b(do not|don['’]t|not to|shouldn['’]t|should not) (be )?(merge|land)|\bhold (off|on|this)\b|\bnot ready\b|\bwait (with|before) merging\b").is_match(text)
+}
+
+impl PullTalk<'_> {
+    /// Oldest first. `approved_at` is the time of a maintainer's first approval of this head.
+    pub fn to_read_before_merging(&self, approved_at: Option<Timestamp>) -> Vec<Remark> {
+        let is_since_approval =
+            |said: &Said| approved_at.is_some_and(|at| said.at >= at || said.edited_at > Some(at));
+        let in_conversation = self.said.iter().filter(|said| {
+            let is_open = is_since_approval(said) || self.is_unanswered_on_head(said);
+            is_open && !self.was_let_go(said)
+        });
+        let mut in_threads = Vec::new();
+        for thread in &self.pull.threads {
+            let comments = thread.comments.iter().filter(|it| it.is_a_persons_word());
+            // A review's own comments are dated before it, so an approval does not let go of these.
+            let is_open = !thread.resolved && thread.opening().created_at >= self.pushed_at;
+            in_threads.extend(
+                comments
+                    .map(Said::of)
+                    .filter(|it| is_open || is_since_approval(it)),
+            );
+        }
+        let mut all: Vec<Remark> = in_conversation
+            .chain(&in_threads)
+            .filter_map(|said| self.unless_agreement(said))
+            .chain(self.edit_of_description(approved_at))
+            .collect();
+        all.sort_by_key(|remark| remark.at);
+        all
+    }
+
+    /// One person's approval does not answer what another has said of the same head.
+    fn is_unanswered_on_head(&self, said: &Said) -> bool {
+        let is_maintainers = self.statuses.maintainers.include(said.author);
+        (is_maintainers && self.still_stands(said))
+            || (said.at >= self.pushed_at && says_stop(&said.own_words()))
+    }
+
+    /// Whoever approves after their own remark, or cancels their own hold, has let it go.
+    fn was_let_go(&self, said: &Said) -> bool {
+        let written_at = said.edited_at.unwrap_or(said.at).max(said.at);
+        let is_own_cancel = |later: &Said| {
+            later.author.same_person(said.author)
+                && hold_command(later.body) == Some(HoldCommand::Cancel)
+        };
+        let mut later = self.said.iter().skip_while(|it| it.at <= written_at);
+        let was_cancelled =
+            hold_command(said.body) == Some(HoldCommand::Hold) && later.any(is_own_cancel);
+        let mut approvals = self.votes.iter().filter(|it| it.approves_head());
+        was_cancelled || approvals.any(|it| it.by == said.author.name() && it.at > written_at)
+    }
+
+    fn unless_agreement(&self, said: &Said) -> Option<Remark> {
+        let visible = without_comments(said.body);
+        if visible.trim().is_empty() || is_plain_agreement(said.body) {
+            return None;
+        }
+        // "Thanks!" may stand above a log or a quotation that is the real message.
+        let own = said.own_words();
+        let tells_nothing = own.trim().is_empty() || is_plain_agreement(&own);
+        Some(said.quoting(if tells_nothing { &visible } else { &own }, self.ticket))
+    }
+
+    fn edit_of_description(&self, approved_at: Option<Timestamp>) -> Option<Remark> {
+        let ticket = self.ticket;
+        let editor = ticket.editor.as_ref().unwrap_or(&ticket.author);
+        let at = ticket.edited_at?;
+        if at <= approved_at? || editor.is_bot() {
+            return None;
+        }
+        let by = editor.name().to_owned();
+        let text = format!("{by}, {}: an edit of the description", at.strftime("%F"));
+        Some(Remark {
+            by,
+            at,
+            evidence: Evidence::linked(text, &ticket.url),
+        })
+    }
+
+    /// A `/hold` outlasts pushes and approvals. Its giver or a maintainer cancels it.
+    pub fn hold(&self) -> Option<Remark> {
+        let in_threads = self.pull.threads.iter().flat_map(|it| &it.comments);
+        let in_threads =
+            Vec::from_iter(in_threads.filter(|it| it.is_a_persons_word()).map(Said::of));
+        let mut commands: Vec<(&Said, HoldCommand)> = (self.said.iter().chain(&in_threads))
+            .filter_map(|said| Some((said, hold_command(said.body)?)))
+            .collect();
+        commands.sort_by_key(|(said, _)| said.at);
+        let mut holds: Vec<&Said> = Vec::new();
+        for (said, command) in commands {
+            holds.retain(|it| !it.author.same_person(said.author));
+            match command {
+                HoldCommand::Hold => holds.push(said),
+                HoldCommand::Cancel if self.statuses.maintainers.include(said.author) => {
+                    holds.clear()
+                }
+                HoldCommand::Cancel => {}
+            }
+        }
+        holds
+            .last()
+            .map(|it| it.quoting(&it.own_words(), self.ticket))
+    }
+}
