@@ -9,7 +9,7 @@ use crate::auto::digest::{self, Digest};
 use crate::conventions::records::{absorb, body, documents, file, registry};
 use crate::model::{ChangedFile, Scope, Thread, Ticket, diff_lines};
 use crate::testing::{comment, issue, person, snapshot_of};
-use crate::text::{defused, inert, prose, visible};
+use crate::text::{defused, inert, visible, without_quotes};
 
 const COMMON: &[&str] = &[
     "\n",
@@ -181,7 +181,7 @@ is_deleted: false, patch: Some(hunk.clone()) }]);
         prop_assert!(!pulldown_cmark::Parser::new(&quoted).any(is_html));
         prop_assert!(!crate::text::regex!(r"<!--\s*(tidewatch|tidy-|agent-|pipeline|work-)|\x1b").is_match(&quoted));
         prop_assert!(!visible(&text).contains('\x1b'));
-        prop_assert_eq!(prose(&text).matches('\n').count(), text.matches('\n').count());
+        prop_assert_eq!(without_quotes(&text).matches('\n').count(), text.matches('\n').count());
     }
 
     #[test]

@@ -11,7 +11,7 @@ use crate::conventions::records::{Record, Stage};
 use crate::model::{
     Action, Comment, Item, Kind, Run, Scope, Snapshot, Status, Subject, Target, Ticket, markers,
 };
-use crate::text::{count, fit, inert, prose, regex};
+use crate::text::{count, fit, inert, regex, without_quotes};
 
 pub const TITLE: &str = "Tidy GitHub-Triage Digest";
 pub(super) const APPLIED: &str = "## Auto-applied";
@@ -31,7 +31,7 @@ pub fn has_marker(body: &str) -> bool {
     // Every issue is searched at every load.
     static MARKER: LazyLock<Finder> = LazyLock::new(|| Finder::new(markers::DIGEST));
     MARKER.find(body.as_bytes()).is_some()
-        && prose(body)
+        && without_quotes(body)
             .lines()
             .any(|line| line.trim_start_matches('\u{feff}').trim_end() == markers::DIGEST)
 }

@@ -50,7 +50,7 @@ pub fn claim_on(issue: &Ticket, snapshot: &Snapshot) -> Claim {
         .iter()
         .filter(|comment| snapshot.is_own_or_trusted(&comment.author))
     {
-        for marker in markers::read_claims(&crate::text::prose(&comment.body)) {
+        for marker in markers::read_claims(&crate::text::without_quotes(&comment.body)) {
             let fields: Value = serde_json::from_str(marker.json).unwrap_or_default();
             claim.run_id = fields["runId"].as_str().map_or(claim.run_id, str::to_owned);
             claim.state = match (marker.is_release, expiry(&fields)) {

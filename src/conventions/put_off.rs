@@ -2,23 +2,16 @@
 
 use crate::conventions::records::filed::citing;
 use crate::model::{Action, Case, Comment, Evidence, Finding, Item, Kind, Ticket, Urgency};
+use crate::prose::{Promise, Prose, Request};
 use crate::status::Statuses;
-use crate::status::thread::replies::says_done;
-use crate::status::thread::wording::{self, own_words};
-use crate::text::{defused, fit, one_line, quote, redacted, regex, sentences};
-
-fn puts_off(sentence: &str) -> bool {
-    let later = regex!(
-        r"(?ix) \b(in|for|as|to|into)\ (an?\ |the\ |some\ )?( follow[\ -]?ups? | (separate|later|another|future|next|subsequent)\ (pr|pull\ request|change|patch) )\b
-        | \b(will|'ll)\ follow[\ -]?up\b | \b(leave|leaving|left|save|saving)\ (this|that|it)\ for\ later\b"
-    );
-    let denies = regex!(r"(?i)\b(no need|rather than|instead of|not in|already|was done)\b|#\d");
-    later.is_match(sentence) && !denies.is_match(sentence)
-}
+use crate::text::{defused, fit, one_line, quote, redacted};
 
 fn asks_for_change(comment: &Comment) -> bool {
-    let asks = |sentence| wording::requests(sentence) || wording::states_defect(sentence);
-    sentences(&own_words(&comment.body)).any(asks)
+    let prose = Prose::of(&comment.body);
+    prose
+        .request(Request::FOR_A_CHANGE)
+        .or(prose.defect())
+        .is_some()
 }
 
 pub fn scan(statuses: &Statuses) -> Vec<Item> {
@@ -36,7 +29,8 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
         for thread in pull.threads() {
             let mut replies = thread.comments[1..].iter().filter(is_authors).rev();
             // Of "in a follow-up" and a later "done after all", the later counts.
-            let last_word = replies.find(|it| promise_in(it).is_some() || says_done(&it.body));
+            let last_word =
+                replies.find(|it| promise_in(it).is_some() || Prose::of(&it.body).says_done());
             exchanges.extend(Some(thread.opening()).filter(is_maintainers).zip(last_word));
         }
         for two in pull.comments.windows(2) {
@@ -56,14 +50,14 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
 }
 
 fn promise_in(reply: &Comment) -> Option<String> {
-    sentences(&own_words(&reply.body))
-        .find(|sentence| puts_off(sentence))
+    Prose::of(&reply.body)
+        .promise(&[Promise::FollowUp])
         .map(str::to_owned)
 }
 
 fn finding(pull: &Ticket, request: &Comment, reply: &Comment, promise: &str) -> Finding {
     let words = redacted(request.body.trim());
-    let gist = one_line(&own_words(&words));
+    let gist = one_line(Prose::of(&words).text());
     let reason = format!(
         "{} put off a request of {}, and no record holds it.",
         reply.author.name(),

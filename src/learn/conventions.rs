@@ -2,7 +2,7 @@
 
 use super::{Family, Roles};
 use crate::model::{IssueTemplate, Ticket, same_name};
-use crate::text::{phrase, regex};
+use crate::text::regex;
 
 /// The repository's name for the type, and why.
 pub fn by_convention<'a>(
@@ -81,7 +81,7 @@ fn by_template<'a>(
 }
 
 fn by_title<'a>(issue: &Ticket, roles: &'a Roles) -> Option<(&'a str, String)> {
-    let tagged = phrase!(r"^\s*(?:[\[(【]([\w ]+)[\])】]|([\w ]+?)(?:\([^)]*\))?!? ?[:：])")
+    let tagged = regex!(r"^\s*(?:[\[(【]([\w ]+)[\])】]|([\w ]+?)(?:\([^)]*\))?!? ?[:：])")
         .captures(&issue.title);
     let tag = tagged.and_then(|found| {
         Some((
@@ -99,7 +99,7 @@ fn by_title<'a>(issue: &Ticket, roles: &'a Roles) -> Option<(&'a str, String)> {
     let (family, start) = tag.or_else(|| {
         Some((
             Family::Question,
-            phrase!(r"(?i)^how (to|do|can)\b")
+            regex!(r"(?i)^how (to|do|can)\b")
                 .find(&issue.title)?
                 .as_str(),
         ))
@@ -184,7 +184,7 @@ pub fn empty_fields<'a>(
         |form: &&IssueTemplate| kept(form) > 0 && 2 * kept(form) >= sections(&form.body).count();
     let form = forms.filter(is_followed).max_by_key(|form| kept(form));
     let says_nothing =
-        phrase!(r"(?i)^(_no response_|n/?a|none|todo|tbd|idk|```\w*\s*```|[[:punct:]\s]*)$");
+        regex!(r"(?i)^(_no response_|n/?a|none|todo|tbd|idk|```\w*\s*```|[[:punct:]\s]*)$");
     let required = form
         .filter(|_| family.is_none_or(|it| it == Family::Bug))
         .into_iter()

@@ -30,8 +30,8 @@ impl Traits {
         let start = &issue.body[..issue.body.floor_char_boundary(READ_BYTES)];
         let versions = [&issue.title, start]
             .into_iter()
-            .flat_map(|text| regex!(r"(?-u)\d+\.\d+\.\d+").find_iter(text));
-        let links = regex!(r"(?-u)(#|/issues/)\d+").find_iter(start);
+            .flat_map(|text| regex!(r"\d+\.\d+\.\d+").find_iter(text));
+        let links = regex!(r"(#|/issues/)\d+").find_iter(start);
         Self {
             number: issue.number,
             created_at: issue.created_at,

@@ -19,7 +19,7 @@ pub struct PullLabels<'a>(Vec<&'a str>);
 impl<'a> PullLabels<'a> {
     pub fn of(snapshot: &'a Snapshot) -> Self {
         let settings = &snapshot.settings.issues;
-        let is_of_progress = crate::text::phrase!(
+        let is_of_progress = crate::text::regex!(
             r"(?i)\b(lgtm|merged?|automerge|review(ed)?|cla|dco|rebase|conflicts?|failed|failing|hold|draft|ok\W?to\W?test|size\W+(x*[sl]|m))\b"
         );
         let defined = snapshot.repository.iter().flat_map(|it| &it.labels);

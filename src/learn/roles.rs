@@ -7,7 +7,7 @@ use std::sync::Arc;
 use jiff::SignedDuration;
 
 use crate::model::{EventKind, Route, Snapshot, Tally, Ticket, same_name};
-use crate::text::{phrase, regex};
+use crate::text::regex;
 
 /// The kinds that nearly every tracker has, under some name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,7 +37,7 @@ impl Family {
 
     /// For a label such as `confirmed-bug`, which is a verdict and is never guessed.
     pub fn marks_a_bug(label: &str) -> bool {
-        phrase!(
+        regex!(
             r"(?i)\b(confirmed|verified|accepted)\W+bug\b|\bbug\W+(confirmed|verified|accepted)\b"
         )
         .is_match(label)
@@ -58,12 +58,11 @@ pub(super) fn plain(text: &str) -> String {
 
 /// `Type: Bug`, `kind/bug`, `[Type] Bug` and `C-bug` each have a namespace and a value. Emoji are dropped.
 pub(super) fn parts(label: &str) -> (String, String) {
-    let label = phrase!(r"(^|\s):[\w+-]+:(\s|$)")
+    let label = regex!(r"(^|\s):[\w+-]+:(\s|$)")
         .replace_all(label, " ")
         .to_lowercase();
-    let split =
-        phrase!(r"^\W*(?:([^:/\]]+)[:/\]]|(\w|type|kind|issue|area|status)[-_. ])(.*\w.*)$")
-            .captures(&label);
+    let split = regex!(r"^\W*(?:([^:/\]]+)[:/\]]|(\w|type|kind|issue|area|status)[-_. ])(.*\w.*)$")
+        .captures(&label);
     match split {
         Some(found) => (
             plain(
@@ -83,7 +82,7 @@ pub(super) fn is_workflow(label: &str) -> bool {
     let by_namespace = regex!(
         r"^(p|s|e|pri|stat|state|status|stage|lifecycle|resolution|closed?|size|effort|difficulty|exp|impact|risk|ceremony|origin|auto|bot|release|version|affects|target)$"
     );
-    let by_word = phrase!(
+    let by_word = regex!(
         r"(?x)\b( stale\w* | rotten | inactive | won\ ?t\ ?(fix|do) | invalid | dupe?|duplicate | spam | priority | prio | p\ ?\d | severity | urgent | critical | blocker
           | good\ (first|second) | first\ timers | beginner | easy | starter | up\ for\ grabs | hacktoberfest\w* | wanted | welcome | needs? | needed | needinfo | required
           | (a)?waiting | pending | (un)?triaged? | (un)?confirmed | (un)?verified | accepted | approved | declined | rejected | blocked | on\ hold | ready | parked | backlog
@@ -204,7 +203,7 @@ impl Roles {
     pub fn was_left_untyped(&self, issue: &Ticket) -> bool {
         let is_verdict = |label: &String| {
             let awaits_one =
-                phrase!(r"(?i)triage|\bnew\b|unconfirmed|stale|need|wait|pending").is_match(label);
+                regex!(r"(?i)triage|\bnew\b|unconfirmed|stale|need|wait|pending").is_match(label);
             let is_early_area = issue.is_open() && self.areas.contains(label);
             !awaits_one && !is_early_area
         };

@@ -1,7 +1,7 @@
 //! An issue's text as lines and words. Words go by hash, so that no vocabulary of strings is kept.
 
 use crate::model::Ticket;
-use crate::text::phrase;
+use crate::text::regex;
 
 /// Of a long body, such as a log, the start and the end are read.
 const HEAD_BYTES: usize = 6000;
@@ -102,7 +102,7 @@ impl TextLine<'_> {
 
     /// An error message or a stack frame.
     pub fn is_trace(&self) -> bool {
-        let trace = phrase!(
+        let trace = regex!(
             r#"(error|exception|fatal)\w*(\[\w+\])?: +[^\s*_].{8}|panicked at|assertion.*failed|^at \S+.*(:\d|\))|^#\d+ +\S+.*(\(|:\d)|^file ".*", line|^\d+: \S+::"#
         );
         trace.is_match(self.text)

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{CloseReason, Template, same_name};
-use crate::text::{phrase, regex};
+use crate::text::regex;
 
 #[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
@@ -104,7 +104,7 @@ impl Default for IssueSettings {
 
 impl IssueSettings {
     pub fn is_needs_info(&self, label: &str) -> bool {
-        let usual = phrase!(
+        let usual = regex!(
             r"(?ix) (needs?|awaiting|waiting\W*(for|on)|pending) [\W_]* (more[\W_]*|user[\W_]*|customer[\W_]*)?
                 (info|repro|feedback|response|reply|author|reporter|details|clarification|op\b|user$)
             | (info(rmation)?|repro(duction)?|feedback|response) [\W_]* (needed|required|requested)"
@@ -132,5 +132,5 @@ impl IssueSettings {
 }
 
 pub fn is_usual_stale_label(label: &str) -> bool {
-    phrase!(r"(?i)^\W*((s|stat|state|status|lifecycle)\W+)?(stale|rotten)\W*$").is_match(label)
+    regex!(r"(?i)^\W*((s|stat|state|status|lifecycle)\W+)?(stale|rotten)\W*$").is_match(label)
 }

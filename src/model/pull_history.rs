@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Author, Comment, MergeMethod, Pull, PullSize, Review, Ticket};
-use crate::prose::WrittenVote;
+use crate::prose::Prose;
 
 /// So much of a description is learned from.
 const OPENING_BYTES: usize = 400;
@@ -77,7 +77,7 @@ fn reviewed(opener: &Author, reviews: &[Review], comments: &[Comment]) -> Vec<(S
         .filter_map(|it| Some((&it.author, it.submitted_at?)));
     let in_words = comments
         .iter()
-        .filter(|it| WrittenVote::in_text(&it.body).is_some());
+        .filter(|it| Prose::of(&it.body).vote().is_some());
     let mut all: Vec<(String, Timestamp)> = by_button
         .chain(in_words.map(|it| (&it.author, it.created_at)))
         .filter(|(author, _)| !author.is_bot() && !author.same_person(opener))

@@ -71,9 +71,9 @@ impl Repository {
     /// The one with the longest title that stands in the text as whole words. `v2.0` names `2.0`, and `2.0.1` does not.
     pub fn milestone_named_in(&self, text: &str) -> Option<&Milestone> {
         let spaced = |text: &str| {
-            let words = crate::text::phrase!(r"\w+([.-]\w+)*").find_iter(text);
+            let words = crate::text::regex!(r"\w+([.-]\w+)*").find_iter(text);
             let bare = |word: &str| {
-                crate::text::phrase!(r"^v(\d)")
+                crate::text::regex!(r"^v(\d)")
                     .replace(word, "$1")
                     .into_owned()
             };
@@ -106,7 +106,7 @@ pub fn same_name(a: &str, b: &str) -> bool {
 
 /// As `acme-bot`, `k8s-ci-robot` and `DrahtBot` are, and `talbot` is not.
 pub fn is_named_like_a_bot(login: &str) -> bool {
-    crate::text::phrase!(r"(?i:[-_](ro)?bot\d*)$|[a-zA-Z0-9](Bot|Robot)\d*$").is_match(login)
+    crate::text::regex!(r"(?i:[-_](ro)?bot\d*)$|[a-zA-Z0-9](Bot|Robot)\d*$").is_match(login)
 }
 
 /// A bot is `x[bot]` in some places and `x` in others.

@@ -8,6 +8,7 @@ use jiff::fmt::serde::timestamp::millisecond::required as as_number;
 use serde::{Deserialize, Serialize};
 
 use super::{Association, Author, Gap, LockReason, Pull, Thread, markers, same_login, same_name};
+use crate::prose::names::LabelMeaning;
 
 /// An issue or a pull request.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -48,6 +49,14 @@ pub struct Ticket {
 impl Ticket {
     pub fn is_open(&self) -> bool {
         self.state == State::Open
+    }
+
+    /// Whether one of its labels, or its type, has that meaning.
+    pub fn is_marked(&self, meaning: LabelMeaning) -> bool {
+        self.labels
+            .iter()
+            .chain(&self.issue_type)
+            .any(|it| meaning.fits(it))
     }
 
     pub fn has_label(&self, name: &str) -> bool {

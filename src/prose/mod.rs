@@ -1,7 +1,78 @@
-//! What a comment says. No other module matches patterns against a conversation.
+//! What a comment says. No other module matches conversation, but for routing, which has a specification of its own.
+//!
+//! [`Prose`] cleans a comment once, and each file here adds the answer to one question about it. A formula counts as
+//! a fact. Every other cue is a hint: it may hold a step back or pre-fill a reversible one, and never clears an objection.
+//! `examples.txt` has the examples, and its snapshot shows all that a changed pattern changes.
 
+mod assent;
+mod claim;
+mod defect;
+#[cfg(test)]
+mod example_tests;
 mod formula;
+mod hedge;
+mod mention;
+pub mod names;
+mod promise;
+mod reply;
+mod request;
+mod topic;
 mod vote;
+mod waiting;
+mod withdrawal;
 
-pub use formula::{HoldCommand, hold_command, is_plain_agreement};
+pub use claim::{Assertion, LONGEST_QUOTE, references};
+pub use defect::Severity;
+pub use formula::HoldCommand;
+pub use promise::Promise;
+pub use request::Request;
+pub use topic::{Topic, telling_words};
 pub use vote::{VoteKind, WrittenVote};
+pub use waiting::{Wait, release_named_in};
+
+use std::cell::OnceCell;
+
+use crate::text::{regex, sentences, without_comments, without_quotes};
+
+/// Only so many bytes on either side of a keyword are read, which keeps the cost linear.
+const CLAUSE: usize = 240;
+
+/// A comment or a description. It is cleaned when the first question needs that.
+pub struct Prose<'a> {
+    body: &'a str,
+    text: OnceCell<String>,
+}
+
+impl<'a> Prose<'a> {
+    pub fn of(body: &'a str) -> Self {
+        Self {
+            body,
+            text: OnceCell::new(),
+        }
+    }
+
+    /// The writer's own words: no quotations, code blocks, HTML comments, or the folded sections that bots add.
+    pub fn text(&self) -> &str {
+        self.text.get_or_init(|| {
+            let visible = without_comments(&without_quotes(self.body));
+            regex!(r"(?s)<details.*</details>")
+                .replace_all(&visible, "")
+                .into_owned()
+        })
+    }
+
+    pub fn sentences(&self) -> impl Iterator<Item = &str> {
+        sentences(self.text())
+    }
+}
+
+fn is_question(sentence: &str) -> bool {
+    sentence.ends_with(['?', '？'])
+}
+
+/// The text just before and just after a keyword.
+fn around<'t>(text: &'t str, keyword: regex::Match) -> (&'t str, &'t str) {
+    let start = text.ceil_char_boundary(keyword.start().saturating_sub(CLAUSE));
+    let end = text.floor_char_boundary(keyword.end() + CLAUSE);
+    (&text[start..keyword.start()], &text[keyword.end()..end])
+}

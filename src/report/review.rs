@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
 use crate::model::{Bucket, Change, ChangedFile, PullReview, ReviewFinding, SourceOutcome};
-use crate::review::prose::plain;
+use crate::review::wording::plain;
 use crate::text::{code, count, defused, one_line, short_sha};
 
 pub fn summary(review: &PullReview) -> String {

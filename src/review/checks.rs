@@ -171,7 +171,7 @@ fn on_line(
     let bare = line.bare.as_str();
     let is_conditional = above.is_some_and(|above| above.bare.starts_with("if "));
     let disables = regex!(
-        r"(?-u)^#\[ignore\b|\b(it|test|describe|context|suite)\.(skip|only)\(|^(xit|xdescribe|fit|fdescribe)\(\x22|^@(pytest\.mark\.skip|unittest\.skip|Disabled|Ignore)\b"
+        r"^#\[ignore\b|\b(it|test|describe|context|suite)\.(skip|only)\(|^(xit|xdescribe|fit|fdescribe)\(\x22|^@(pytest\.mark\.skip|unittest\.skip|Disabled|Ignore)\b"
     );
     let (bucket, confidence, words) = if bare.is_empty() {
         return None;
@@ -187,10 +187,8 @@ fn on_line(
         )
     } else if line.is_in_test {
         return None;
-    } else if regex!(
-        r"(?-u)\bdbg!\(|^debugger;?$|^breakpoint\(\)$|\bpdb\.set_trace\(\)|^binding\.pry$"
-    )
-    .is_match(bare)
+    } else if regex!(r"\bdbg!\(|^debugger;?$|^breakpoint\(\)$|\bpdb\.set_trace\(\)|^binding\.pry$")
+        .is_match(bare)
     {
         (
             Bucket::Important,
@@ -226,7 +224,7 @@ fn swallows_error(line: &CodeLine, below: Option<&CodeLine>) -> bool {
     let text = line.diff.text.trim();
     let next = below.map_or("", |below| below.diff.text.trim());
     let opens =
-        regex!(r"(?-u)(\bcatch\s*(\([\w\s.|:]*\))?|^if err != nil|^Err\(_\) =>)\s*\{(\s*\},?)?$");
+        regex!(r"(\bcatch\s*(\([\w\s.|:]*\))?|^if err != nil|^Err\(_\) =>)\s*\{(\s*\},?)?$");
     (opens.is_match(text)
         && (text.contains('{') && text.trim_end_matches(',').ends_with('}') || next == "}"))
         || (regex!(r"^except( \w*Exception( as \w+)?)?:( pass)?$").is_match(text)
@@ -235,13 +233,13 @@ fn swallows_error(line: &CodeLine, below: Option<&CodeLine>) -> bool {
 
 fn danger(text: &str, bare: &str, path: &str) -> Option<Words<'static>> {
     let interpolates = || {
-        regex!(r#"\$\{|#\{|(?-u:\b)f["'].*\{|format!\(.*\{|["']\s*\+\s*[A-Za-z_]|["']\s*%\s*[(A-Za-z_]|["']\.format\(|Sprintf\(|\$[a-z_]\w*.*""#).is_match(text)
+        regex!(r#"\$\{|#\{|\bf["'].*\{|format!\(.*\{|["']\s*\+\s*[A-Za-z_]|["']\s*%\s*[(A-Za-z_]|["']\.format\(|Sprintf\(|\$[a-z_]\w*.*""#).is_match(text)
     };
     let is_sql = || {
         regex!(r#"["'`]\s*(SELECT\s.+\sFROM\s|INSERT INTO\s|UPDATE\s.+\sSET\s|DELETE FROM\s)|(?i)["'`]\s*(select\s.+\sfrom|delete from)\s\w+\swhere\s"#).is_match(text) && !bare.contains("sql\"\"")
     };
     let is_shell = || {
-        regex!(r#"(?-u:\b)(os\.system|os\.popen|execSync|shell_exec|system)\(|(^|[^.\w]|child_process\.)exec\(|shell\s*=\s*True"#).is_match(bare) || regex!(r#""-c"\)?\s*[,.]"#).is_match(text)
+        regex!(r#"\b(os\.system|os\.popen|execSync|shell_exec|system)\(|(^|[^.\w]|child_process\.)exec\(|shell\s*=\s*True"#).is_match(bare) || regex!(r#""-c"\)?\s*[,.]"#).is_match(text)
     };
     let is_markup =
         regex!(r#"\.(inner|outer)HTML\s*\+?=\s*[^=\s"]|dangerouslySetInnerHTML\s*=\s*\{\{?\s*(__html:\s*)?[^"\s{_]"#)
@@ -249,9 +247,9 @@ fn danger(text: &str, bare: &str, path: &str) -> Option<Words<'static>> {
             || (bare.contains("innerHTML") && bare.contains('=') && interpolates());
     let is_eval = !path.ends_with(".rs")
         && regex!(r#"(^|[^.\w])eval\(\s*[^")\s]"#).is_match(bare)
-        && !regex!(r"(?-u)\b(def|function|func|fn) eval").is_match(bare);
+        && !regex!(r"\b(def|function|func|fn) eval").is_match(bare);
     let skips_tls = regex!(
-        r"(?-u)\bverify\s*=\s*False|rejectUnauthorized\s*:\s*false|InsecureSkipVerify\s*[:=]\s*true|danger_accept_invalid_(certs|hostnames)\(true\)|=\s*ssl\.CERT_NONE|VERIFYPEER,\s*(0|false)"
+        r"\bverify\s*=\s*False|rejectUnauthorized\s*:\s*false|InsecureSkipVerify\s*[:=]\s*true|danger_accept_invalid_(certs|hostnames)\(true\)|=\s*ssl\.CERT_NONE|VERIFYPEER,\s*(0|false)"
     );
     Some(if is_sql() && interpolates() {
         [
@@ -357,8 +355,10 @@ fn destructive_migration(file: &File) -> Vec<ReviewFinding> {
 }
 
 fn defines_test(line: &CodeLine) -> bool {
-    regex!(r#"(?-u)^#\[(\w+::)?test\b|^(async )?def test|^func Test|^@Test\b|^(it|test)\(""|^TEST(_F)?\("#)
-        .is_match(&line.bare)
+    regex!(
+        r#"^#\[(\w+::)?test\b|^(async )?def test|^func Test|^@Test\b|^(it|test)\(""|^TEST(_F)?\("#
+    )
+    .is_match(&line.bare)
 }
 
 /// Added less removed.
@@ -387,7 +387,7 @@ fn deleted_tests(files: &[File]) -> Vec<ReviewFinding> {
             .collect::<Vec<_>>()
     };
     let definition =
-        regex!(r"(?-u)\b(?:fn|def|func|function|class|struct|enum|trait|mod|macro_rules!) (\w+)");
+        regex!(r"\b(?:fn|def|func|function|class|struct|enum|trait|mod|macro_rules!) (\w+)");
     let defined = |change| {
         lines(change)
             .filter(|line| !line.is_in_test)
@@ -446,7 +446,7 @@ fn untested_branches(files: &[File]) -> Option<ReviewFinding> {
         if line.bare.starts_with("impl") {
             return 0;
         }
-        regex!(r"(?-u)\b(if|elif|elsif|unless|case|match|while|for|catch|except)\b[ (]")
+        regex!(r"\b(if|elif|elsif|unless|case|match|while|for|catch|except)\b[ (]")
             .find_iter(&line.bare)
             .count()
     };

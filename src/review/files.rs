@@ -27,7 +27,7 @@ pub fn is_machine_made(file: &ChangedFile) -> bool {
 /// The area where a mistake is costly that the change touches, if any.
 pub fn sensitive_area(file: &ChangedFile) -> Option<String> {
     let words = regex!(
-        r"(?ix-u)\b( concurren\w* | races? | mutex | lock(s|ing|ed)? | deadlock\w* | security | auth[nz]? | authenticat\w* | authori[sz]\w* | crypto\w* | migration\w*
+        r"(?ix)\b( concurren\w* | races? | mutex | lock(s|ing|ed)? | deadlock\w* | security | auth[nz]? | authenticat\w* | authori[sz]\w* | crypto\w* | migration\w*
         | password | sql | select\ [[:graph:]]{1,60}\ from | innerhtml | html | exec\w{0,4} | subprocess | popen | spawn | eval )\b"
     );
     [

@@ -7,11 +7,11 @@ pub mod files;
 pub mod filtered;
 pub mod interdiff;
 pub mod passes;
-pub mod prose;
 pub mod rewording;
 pub mod sarif;
 #[cfg(test)]
 mod tests;
+pub mod wording;
 
 use std::collections::{HashMap, HashSet};
 
@@ -19,8 +19,8 @@ use crate::model::{
     Action, Bucket, Certainty, ChangedFile, ChecksState, DraftMove, PullReview, PullStatus,
     ReviewComment, ReviewFinding, SavedReview, SourceOutcome, Ticket, Verdict,
 };
-use crate::prose::WrittenVote;
-use crate::text::{count, digest, fit, redacted, sentences, without_comments};
+use crate::prose::Prose;
+use crate::text::{count, digest, fit, redacted, sentences};
 
 /// More than this calls for a second look.
 pub const USUAL_CRITICALS: usize = 3;
@@ -79,8 +79,9 @@ pub fn merged(mut findings: Vec<ReviewFinding>) -> Vec<ReviewFinding> {
 
 /// What the change does, by the first sentence of its description or else its title, and how it stands.
 pub fn about(ticket: &Ticket, status: Option<&PullStatus>) -> String {
-    let description = without_comments(&crate::text::prose(&ticket.body));
+    let description = Prose::of(&ticket.body);
     let lines = description
+        .text()
         .lines()
         .filter(|line| !line.trim_start().starts_with(['#', '-', '*', '<', '|']));
     let first = lines
@@ -113,7 +114,7 @@ pub fn about(ticket: &Ticket, status: Option<&PullStatus>) -> String {
 /// A reply in a thread makes an empty review too, and is no reading of the change.
 pub fn last_reviewed(ticket: &Ticket) -> Option<String> {
     let pull = ticket.pull.as_deref()?;
-    let named = |body: &str| WrittenVote::in_text(body)?.sha;
+    let named = |body: &str| Prose::of(body).vote()?.sha;
     let reviews = pull
         .reviews
         .iter()

@@ -252,7 +252,7 @@ impl Reading<'_> {
             );
         }
         let defined = files.iter().flat_map(|file| {
-            regex!(r"(?-u)\b(?:fn|def|func|function) (\w{4,})")
+            regex!(r"\b(?:fn|def|func|function) (\w{4,})")
                 .captures_iter(file.patch.as_deref().unwrap_or_default())
         });
         for name in defined

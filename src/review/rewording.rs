@@ -3,7 +3,7 @@
 use futures_util::future::join_all;
 use serde::Deserialize;
 
-use super::prose::{needs_rewording, plain};
+use super::wording::{needs_rewording, plain};
 use crate::llm::schema::{object, text};
 use crate::llm::{Llm, Prompt, Shape, Tier};
 use crate::model::ReviewFinding;

@@ -189,13 +189,13 @@ fn a_draft_keeps_its_code_and_its_question_and_only_prose_needs_rewording() {
     };
     assert_eq!(draft("Could this leak?"), "Could this leak?");
     let code = "ptr->next is masked with ~mask in ~/.config";
-    assert!(draft(code).starts_with(code) && !prose::needs_rewording(code));
+    assert!(draft(code).starts_with(code) && !wording::needs_rewording(code));
     assert!(
         ["a → b", "a — b", "~3 calls", "Great job! Fix it"]
             .into_iter()
-            .all(prose::needs_rewording)
+            .all(wording::needs_rewording)
     );
-    assert!(!prose::needs_rewording("It returns `x -> ~3`"));
+    assert!(!wording::needs_rewording("It returns `x -> ~3`"));
 }
 
 fn debugging(head: &str, lines: &str, saved: Option<SavedReview>) -> PullReview {

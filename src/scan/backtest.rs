@@ -12,6 +12,7 @@ use crate::model::{
     CloseReason, Confidence, EventKind, Guess, Insight, Insights, IssueState, Kind, SavedDecision,
     Similar, Snapshot, State, Tally, Ticket,
 };
+use crate::prose::Prose;
 use crate::status::{Maintainers, Statuses, issue, statements};
 
 /// Apart from the labels of issues, which are learned differently.
@@ -186,8 +187,8 @@ impl Backtest {
             .comments
             .iter()
             .filter(|it| it.author.same_person(&issue.author));
-        if own.any(|it| issue::withdrawal::withdrawal_in(&it.body).is_some()) {
-            let is_right = !issue.is_open() && own.all(|it| issue::is_acknowledgement(&it.body));
+        if own.any(|it| Prose::of(&it.body).withdrawal().is_some()) {
+            let is_right = !issue.is_open() && own.all(|it| Prose::of(&it.body).is_assent());
             self.note(Kind::Status, Some((Confidence::High, is_right)));
         }
     }

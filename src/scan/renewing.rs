@@ -13,7 +13,7 @@ use super::Renewal;
 use crate::conventions::{follow_ups, routing};
 use crate::learn::Roles;
 use crate::model::{Item, Kind, Snapshot, Target, Urgency};
-use crate::status::{Maintainers, statements};
+use crate::status::Maintainers;
 
 /// Time alone wakes issues too.
 const LONGEST_KEPT: SignedDuration = SignedDuration::from_hours(1);
@@ -129,8 +129,8 @@ impl ShownScan {
         // A ticket may say that it fixes another, or that it waits for it.
         for &number in &changed {
             for ticket in [before, now].into_iter().filter_map(|it| it.ticket(number)) {
-                numbers.extend(statements::references(&ticket.title, &now.repo));
-                numbers.extend(statements::references(&ticket.body, &now.repo));
+                numbers.extend(crate::prose::references(&ticket.title, &now.repo));
+                numbers.extend(crate::prose::references(&ticket.body, &now.repo));
             }
         }
         for issue in now.open_issues() {

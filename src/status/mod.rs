@@ -19,9 +19,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::model::{
-    Basis, Finding, IssueStatus, Item, PullStatus, Snapshot, SubjectStatus, Target, Thread,
-    ThreadStatus, Ticket,
+    Basis, Comment, Finding, IssueStatus, Item, PullStatus, Snapshot, SubjectStatus, Target,
+    Thread, ThreadStatus, Ticket,
 };
+use crate::prose::Prose;
 
 /// The status of every open subject of a snapshot. Each is worked out once, when the first rule asks for it.
 pub struct Statuses<'a> {
@@ -185,5 +186,28 @@ impl<'a> Statuses<'a> {
                 Some(SubjectStatus::Thread(self.thread(ticket, thread)))
             }
         }
+    }
+}
+
+/// A comment with its words, which are cleaned once for all the rules that read them.
+struct ReadComment<'a> {
+    comment: &'a Comment,
+    prose: Prose<'a>,
+}
+
+impl<'a> ReadComment<'a> {
+    fn of(comment: &'a Comment) -> Self {
+        Self {
+            comment,
+            prose: Prose::of(&comment.body),
+        }
+    }
+}
+
+impl std::ops::Deref for ReadComment<'_> {
+    type Target = Comment;
+
+    fn deref(&self) -> &Comment {
+        self.comment
     }
 }

@@ -5,7 +5,7 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 use super::{one_line, regex};
 
 /// What the author says in their own voice: code fences and block quotes are blanked, lines keep their place.
-pub fn prose(body: &str) -> String {
+pub fn without_quotes(body: &str) -> String {
     // Phones type curly apostrophes, and every pattern has straight ones.
     let body = body.replace("\r\n", "\n").replace('’', "'");
     // Parsing is slow, and most texts have neither.
@@ -171,7 +171,7 @@ mod tests {
     #[test]
     fn fences_and_quotes_are_not_prose() {
         let body = "one\r\n\r\n> quoted\r\n\r\n~~~\r\nfenced\r\n~~~\r\n- two\r\n  ```\r\n  nested\r\n  ```\r\n```\nunclosed";
-        let kept = prose(body);
+        let kept = without_quotes(body);
         assert_eq!(
             kept.split_whitespace().collect::<Vec<_>>(),
             ["one", "-", "two"]

@@ -15,11 +15,11 @@ pub use display::{SafeJson, fit, one_line, pad, visible, width, without_hazards}
 pub use encoding::{decode, decode_as_is, first_undecodable_line};
 pub use json::RawObject;
 pub use markdown::{
-    code, in_force, inert, own_voice, prose, quote, sentences, suggestions, without_comments,
-    without_inline_code,
+    code, in_force, inert, own_voice, quote, sentences, suggestions, without_comments,
+    without_inline_code, without_quotes,
 };
 pub use patterns::Pattern;
-pub(crate) use patterns::{phrase, regex};
+pub(crate) use patterns::regex;
 pub use secrets::{has_secret, leaked, masked_for_model, redacted};
 
 use sha2::{Digest, Sha256};

@@ -1,6 +1,10 @@
-//! Regular expressions, compiled on first use.
+//! Regular expressions, compiled on first use, all in one dialect.
+//!
+//! It is the `regex` crate's, but `\b` and `\d` go by ASCII, and `\w` and `\W` by rough ranges that tell the letters of
+//! any script from punctuation and emoji. With Unicode's exact tables, the rules take three times the memory and twice the time.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
@@ -18,7 +22,7 @@ thread_local! {
 
 impl Pattern {
     pub fn new(pattern: &str) -> Self {
-        Self(Regex::new(pattern).expect("the pattern is valid"))
+        Self(Regex::new(&with_rough_classes(pattern)).expect("the pattern is valid"))
     }
 
     fn over(&self, text: &str) -> &Regex {
@@ -83,42 +87,51 @@ macro_rules! regex {
 }
 pub(crate) use regex;
 
-/// For a rule that looks for English words, and never for a guard: `\w` and `\W` go by rough ranges, and `\b` and `\d`
-/// by ASCII. With Unicode's exact tables, the rules take three times the memory and twice the time.
-macro_rules! phrase {
-    ($pattern:expr) => {{
-        static COMPILED: std::sync::LazyLock<$crate::text::Pattern> =
-            std::sync::LazyLock::new(|| $crate::text::patterns::with_rough_classes($pattern));
-        &*COMPILED
-    }};
-}
-pub(crate) use phrase;
-
-pub fn with_rough_classes(pattern: &str) -> Pattern {
+fn with_rough_classes(pattern: &str) -> String {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\\.").expect("it is valid"));
+    static ESCAPE_OR_CLASS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\\.|\[(?:\\.|\[:[a-z]+:\]|[^\]\\])*\]").expect("it is valid")
+    });
     // Folding the case of such wide classes is slow, and changes nothing. A letter beside `\W` would keep its case.
     let unfolded = |found: &Captures| match &found[0] {
         class if class.to_lowercase().contains(r"\w") => format!("(?-i:{class})"),
         other => other.to_owned(),
     };
-    let escape_or_class = regex!(r"\\.|\[(?:\\.|[^\]\\])*\]");
-    let rough = escape_or_class
-        .replace_all(pattern, unfolded)
-        .replace(r"\b", r"(?-u:\b)")
-        .replace(r"\d", "[0-9]")
-        .replace(r"\w", &format!("[^{BETWEEN_WORDS}]"))
-        .replace(r"\W", &format!("[{BETWEEN_WORDS}]"));
-    Pattern::new(&rough)
+    let rough = |found: &Captures| match &found[0] {
+        r"\b" => r"(?-u:\b)".to_owned(),
+        r"\d" => "[0-9]".to_owned(),
+        r"\w" => format!("[^{BETWEEN_WORDS}]"),
+        r"\W" => format!("[{BETWEEN_WORDS}]"),
+        other => other.to_owned(),
+    };
+    ESCAPE
+        .replace_all(&ESCAPE_OR_CLASS.replace_all(pattern, unfolded), rough)
+        .into_owned()
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
-    fn a_phrase_tells_words_of_any_script_from_punctuation_and_emoji() {
-        for word in ["Kick_2", "Größe", "ошибка", "还是不行", "버그", "μs"] {
-            assert!(phrase!(r"(?i)^\w+$").is_match(word), "{word}");
-            assert!(!phrase!(r"(?i)\W").is_match(word), "{word}");
+    fn every_pattern_in_the_source_compiles() {
+        let written = regex!(r##"(?s)regex!\(\s*r(?:#"(.*?)"#|"(.*?)")\s*\)"##);
+        let mut count = 0;
+        for file in walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src")) {
+            let text = std::fs::read_to_string(file.unwrap().path()).unwrap_or_default();
+            for found in written.captures_iter(text.split("\nmod tests {").next().unwrap()) {
+                super::Pattern::new(found.extract::<1>().1[0]);
+                count += 1;
+            }
         }
-        assert!(phrase!(r"(?i)^\[\w+\] a[\w-]+$").is_match("[Öl] AB-c"));
-        assert!(phrase!(r"^\W+$").is_match("… — «!» 。？ 👍🏽 ❤️ ✅\n"));
+        assert!(count > 300, "{count}");
+    }
+
+    #[test]
+    fn a_pattern_tells_words_of_any_script_from_punctuation_and_emoji() {
+        for word in ["Kick_2", "Größe", "ошибка", "还是不行", "버그", "μs"] {
+            assert!(regex!(r"(?i)^\w+$").is_match(word), "{word}");
+            assert!(!regex!(r"(?i)\W").is_match(word), "{word}");
+        }
+        assert!(regex!(r"(?i)^\[\w+\] a[\w-]+$").is_match("[Öl] AB-c"));
+        assert!(regex!(r"^\W+$").is_match("… — «!» 。？ 👍🏽 ❤️ ✅\n"));
     }
 }

@@ -18,7 +18,7 @@ fn key_header() -> &'static Pattern {
 /// Tokens with a known prefix, and whose they are.
 fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, &'static str)> {
     let shapes = regex!(
-        r"(?x-u)
+        r"(?x)
           (?<GitHub> gh[pousr]_[A-Za-z0-9]{36,} | github_pat_\w{82,} )
         | (?<Slack> xox[abceprs]-[A-Za-z0-9-]{17,} )
         | (?<Anthropic> sk-ant-[\w-]{24,} )
@@ -48,7 +48,7 @@ fn values(text: &str) -> impl Iterator<Item = Range<usize>> {
         .captures_iter(text)
         .filter(|found| has_digit(&found[1]));
     let assigned = regex!(
-        r#"(?i-u)(?:(?:api[ _-]?key|access[ _-]?key|password|secret|token)[\w.-]*["'\]]*[ \t]*(?::=|=>|[=:])[ \t]*["'`]?|\bBearer +)([\w.~+/=-]{20,})"#
+        r#"(?i)(?:(?:api[ _-]?key|access[ _-]?key|password|secret|token)[\w.-]*["'\]]*[ \t]*(?::=|=>|[=:])[ \t]*["'`]?|\bBearer +)([\w.~+/=-]{20,})"#
     );
     in_url
         .chain(assigned.captures_iter(text))

@@ -6,7 +6,7 @@ use super::Backlog;
 use crate::conventions::records::{Record, body, documents, file};
 use crate::learn::overlap::stems;
 use crate::model::{Evidence, Tree, is_tidy_commit};
-use crate::text::{paths, phrase, regex};
+use crate::text::{paths, regex};
 
 const SHOWN: usize = 3;
 /// Words of a title that do not say what is built.
@@ -109,7 +109,7 @@ impl Backlog<'_> {
             .collect();
 
         // That a file is still there is no sign that it was removed.
-        let is_removal = phrase!(r"(?i)^\W*(remove|delete|drop)\b").is_match(&record.title);
+        let is_removal = regex!(r"(?i)^\W*(remove|delete|drop)\b").is_match(&record.title);
         let mut files = Vec::new();
         let mut commits = Vec::new();
         for named in names.like(&record.title) {

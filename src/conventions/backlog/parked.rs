@@ -10,7 +10,8 @@ use crate::model::{
     Action, Event, EventKind, Evidence, Facts, Finding, Kind, LoggedCommit, PathPattern, Tree,
     Urgency, is_tidy_commit, same_name,
 };
-use crate::text::{phrase, short_sha};
+use crate::prose::{Assertion, Prose};
+use crate::text::short_sha;
 
 /// `None` for a file whose parking is not yet committed.
 pub fn parked_at(record: &Record, tree: &Tree) -> Option<Timestamp> {
@@ -184,14 +185,14 @@ impl<'a> Backlog<'a> {
     }
 
     fn says_it_fixes(&self, commit: &LoggedCommit, record: &Record) -> bool {
-        let mut claims =
-            phrase!(r"(?i)(n't |not |partial\w* |partly )?\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?):? +(\S+ ?\d*)")
-                .captures_iter(&commit.message);
+        let names_it = |claim: &Assertion| {
+            let words = Vec::from_iter(claim.object.split_whitespace().take(2)).join(" ");
+            crate::conventions::cited_records(&words, self.snapshot).contains(&record.id)
+        };
         !commit.headline().starts_with("Revert")
-            && claims.any(|claim| {
-                claim.get(1).is_none()
-                    && crate::conventions::cited_records(&claim[2], self.snapshot)
-                        .contains(&record.id)
-            })
+            && Prose::of(&commit.message)
+                .claims_to_fix()
+                .iter()
+                .any(names_it)
     }
 }

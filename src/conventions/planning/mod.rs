@@ -13,9 +13,9 @@ use crate::model::{
     Class, Classification, Comment, PLANNING_FILES, Pull, Replacement, Review, Snapshot, Thread,
     Ticket, markers,
 };
-use crate::status::thread::wording;
+use crate::prose::{Prose, Request, Topic};
 use crate::text::paths;
-use crate::text::{digest, regex, sentences, suggestions};
+use crate::text::{digest, suggestions};
 
 /// One comment that is to be classified.
 pub struct Feedback<'a> {
@@ -149,7 +149,7 @@ impl Feedback<'_> {
     /// The clear cases only.
     pub fn by_rules(&self) -> Option<Classification> {
         let body = &self.comment.body;
-        let text = wording::own_words(&self.comment.body);
+        let prose = Prose::of(body);
         let result = |class, target: Option<&str>, reason: &str| {
             Some(Classification {
                 comment_id: self.comment.id.to_string(),
@@ -166,10 +166,9 @@ impl Feedback<'_> {
             .thread
             .and_then(Thread::suggestion)
             .is_some_and(|(latest, blocks)| latest.id == self.comment.id && blocks.len() == 1);
-        let names_planning = regex!(r"(?i)\b(spec|plan|tasks)(\.md)?\b").is_match(&text);
-        let is_elsewhere =
-            paths::named_in(&text).next().is_some() || (self.thread.is_some() && on_file.is_none());
-        if body.trim().is_empty() || crate::prose::is_plain_agreement(body) {
+        let is_elsewhere = paths::named_in(prose.text()).next().is_some()
+            || (self.thread.is_some() && on_file.is_none());
+        if body.trim().is_empty() || prose.is_formula() {
             result(
                 Class::NoAction,
                 None,
@@ -178,8 +177,8 @@ impl Feedback<'_> {
         } else if on_file.is_some() && is_latest {
             result(Class::Amended, on_file, "Its suggestion block is the edit.")
         } else if is_elsewhere
-            && !names_planning
-            && (!suggestions(body).is_empty() || sentences(&text).any(wording::requests))
+            && !prose.touches_on(Topic::PlanningFiles)
+            && (!suggestions(body).is_empty() || prose.request(Request::FOR_A_CHANGE).is_some())
         {
             result(
                 Class::Deferred,

@@ -6,7 +6,7 @@ use jiff::civil::Date;
 
 use super::lines::Lines;
 use crate::model::markers;
-use crate::text::{prose, regex};
+use crate::text::{regex, without_quotes};
 
 pub const CURRENT_STATE: &str = "Current State";
 pub const DELIVERABLES: &str = "Deliverables";
@@ -114,11 +114,11 @@ pub fn is_shaped(body: &str) -> bool {
 }
 
 pub fn blockers(body: &str) -> Vec<u64> {
-    if !regex!(r"(?i-u)blocked by #").is_match(body) {
+    if !regex!(r"(?i)blocked by #").is_match(body) {
         return Vec::new();
     }
     regex!(r"(?im)^blocked by #(\d+)")
-        .captures_iter(&prose(body))
+        .captures_iter(&without_quotes(body))
         .filter_map(|found| found[1].parse().ok())
         .collect()
 }
@@ -127,7 +127,7 @@ pub fn fingerprint(body: &str) -> Option<String> {
     if !markers::mentions_fingerprint(body) {
         return None;
     }
-    markers::read_fingerprint(&prose(body)).map(str::to_owned)
+    markers::read_fingerprint(&without_quotes(body)).map(str::to_owned)
 }
 
 /// Whether one text has all that another says, whatever their spacing and fingerprints.

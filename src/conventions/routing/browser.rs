@@ -2,7 +2,7 @@
 
 use super::outline::Outline;
 use crate::text::paths;
-use crate::text::{phrase, regex};
+use crate::text::regex;
 
 pub fn is_needed(outline: &Outline) -> bool {
     let text = &outline.text;
@@ -11,11 +11,11 @@ pub fn is_needed(outline: &Outline) -> bool {
             && !paths::is_doc(path)
             && !paths::is_test(path)
     };
-    let visible = phrase!(r"(?i)\b(click\w*|keyboard|typing|focus\w*|layout|render\w*)\b");
-    let off_page = phrase!(
+    let visible = regex!(r"(?i)\b(click\w*|keyboard|typing|focus\w*|layout|render\w*)\b");
+    let off_page = regex!(
         r"(?i)\b(server[- ]only|server[- ]side only|backend[- ]only|pure (logic|function)|no (ui|visible) change|(provable|covered) by (a )?(unit|static) tests?)\b"
     );
-    let page = phrase!(
+    let page = regex!(
         r"(?i)\b(pages?|browsers?|website|web ?(app|ui|site)|dashboard|modal|dropdown|navbar|sidebar|forms?|buttons?)\b"
     );
     let is_on_a_page = paths::named_in(text).any(is_ui) || page.is_match(text);

@@ -6,7 +6,7 @@ use super::{Assessment, is_path_label, trusted_comments};
 use crate::model::{
     Comment, Confidence, Event, EventKind, Ground, Route, Snapshot, Ticket, markers, same_name,
 };
-use crate::text::{Pattern, digest, prose, regex};
+use crate::text::{Pattern, digest, regex, without_quotes};
 
 pub struct PostedRoute<'a> {
     pub comment: &'a Comment,
@@ -18,7 +18,7 @@ pub struct PostedRoute<'a> {
 
 fn has_heading(comment: &Comment) -> bool {
     comment.body.contains("Classification")
-        && regex!(r"(?m)^##\s+Classification\s*$").is_match(&prose(&comment.body))
+        && regex!(r"(?m)^##\s+Classification\s*$").is_match(&without_quotes(&comment.body))
 }
 
 /// What trusted people said, without tidewatch's own comments.
@@ -48,7 +48,7 @@ fn input_hash(issue: &Ticket, labels: &[String], snapshot: &Snapshot) -> String 
 impl<'a> PostedRoute<'a> {
     pub fn latest(issue: &'a Ticket, snapshot: &'a Snapshot) -> Option<Self> {
         let comment = trusted_comments(issue, snapshot).rfind(|comment| has_heading(comment))?;
-        let body = prose(&comment.body);
+        let body = without_quotes(&comment.body);
         let field = |pattern: &Pattern| Some(pattern.captures(&body)?[1].to_owned());
         let marker = markers::read_classification(&body);
         Some(Self {

@@ -14,7 +14,7 @@ use crate::model::{
     Pane, Repository, Route, Snapshot, Ticket, Urgency, markers, same_name,
 };
 use crate::status::Statuses;
-use crate::text::{prose, without_inline_code};
+use crate::text::{without_inline_code, without_quotes};
 use comment::PostedRoute;
 use outline::Outline;
 
@@ -140,7 +140,7 @@ pub fn assess(issue: &Ticket, snapshot: &Snapshot) -> Assessment {
         };
     }
     let mut outline = Outline::of(issue, comment::discussion(issue, snapshot));
-    let said = without_inline_code(&prose(&issue.body));
+    let said = without_inline_code(&without_quotes(&issue.body));
     let hint = markers::read_route_hint(&said).and_then(Route::from_letter);
     let mut assessment = match markers::read_route(&said).and_then(Route::from_letter) {
         Some(route) => Assessment::new(

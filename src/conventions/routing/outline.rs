@@ -3,7 +3,7 @@
 use crate::conventions::records::body::list_item;
 use crate::model::{Comment, Ticket};
 use crate::text::paths;
-use crate::text::{phrase, prose, regex, without_comments};
+use crate::text::{regex, without_comments, without_quotes};
 
 pub struct Outline {
     /// The conventional prefix of the title, in lower case.
@@ -42,7 +42,7 @@ fn opens_with_action_verb(text: &str) -> bool {
 fn is_work_item(item: &str) -> bool {
     let bold_title = regex!(r"^(?:\*\*|__)(.+?)(?:\*\*|__)").captures(item);
     let is_constraint =
-        phrase!(r"(?i)^[*_]*(keep|do not|don't|never|must|make sure|then|next|finally|after that)\b|\bmust\b")
+        regex!(r"(?i)^[*_]*(keep|do not|don't|never|must|make sure|then|next|finally|after that)\b|\bmust\b")
             .is_match(item);
     let names_path = bold_title.is_some() && paths::named_in(item).next().is_some();
     !is_constraint && (opens_with_action_verb(item) || names_path)
@@ -59,14 +59,14 @@ enum Section {
 
 impl Section {
     fn titled(title: &str) -> Self {
-        let descriptive = phrase!(
+        let descriptive = regex!(
             r"(?i)\b(acceptance|out of scope|non-goals|reproduc\w*|repro|steps|environment|checklist|prerequisites|(expected|actual|current) behaviou?r)\b"
         );
-        if phrase!(r"(?i)\baffected (areas?|files?)\b|^\W*affected\W*$").is_match(title) {
+        if regex!(r"(?i)\baffected (areas?|files?)\b|^\W*affected\W*$").is_match(title) {
             Self::Affected
         } else if descriptive.is_match(title) {
             Self::Descriptive
-        } else if phrase!(r"(?i)\b(options|alternatives)\W*$|\b(either|choose one|pick one)\b")
+        } else if regex!(r"(?i)\b(options|alternatives)\W*$|\b(either|choose one|pick one)\b")
             .is_match(title)
         {
             Self::Alternatives
@@ -113,7 +113,7 @@ fn without_criteria(text: &str) -> String {
 
 impl Outline {
     pub fn of<'a>(issue: &Ticket, comments: impl Iterator<Item = &'a Comment>) -> Self {
-        let readable = |text: &str| without_criteria(&without_comments(&prose(text)));
+        let readable = |text: &str| without_criteria(&without_comments(&without_quotes(text)));
         let prefix = regex!(r"^\s*([A-Za-z]+)(?:\([^)]*\))?!?:\s*").captures(&issue.title);
         let body = readable(&issue.body);
         let opening = format!("{}\n\n{body}", issue.title);

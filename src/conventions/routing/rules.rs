@@ -7,7 +7,7 @@ use crate::text::Pattern;
 use super::outline::{Outline, sentences};
 use crate::model::Route;
 use crate::text::paths;
-use crate::text::{code, count, phrase};
+use crate::text::{code, count, regex};
 
 pub const CROSS_CUTTING_ROW: u8 = 7;
 pub const DEFAULT_ROW: u8 = 8;
@@ -60,7 +60,7 @@ pub fn veto(outline: &Outline) -> Option<String> {
             Vec::from_iter(patterns).join("|")
         };
         let pattern = format!(
-            r"(?i-u)\b(?:(?<harmless>{})|{})\b",
+            r"(?i)\b(?:(?<harmless>{})|{})\b",
             any_of(harmless),
             any_of(uncertain)
         );
@@ -117,11 +117,11 @@ fn documentation(outline: &Outline) -> Sighting {
                 .chain(outline.affected.iter().map(String::as_str))
                 .any(|path| !paths::is_doc(path))
     };
-    let phrases = phrase!(
+    let phrases = regex!(
         r"(?i)\b(docs-only|documentation only|update (the |our )?`?README|update (the |our )?`?CLAUDE\.md|no logic)\b"
     );
     says(sentences(text), phrases).or_else(|| {
-        let (why, quote) = says(sentences(text), phrase!(r"(?i)\b(typo|rename)\b"))?;
+        let (why, quote) = says(sentences(text), regex!(r"(?i)\b(typo|rename)\b"))?;
         if names_code() {
             return None;
         }
@@ -135,7 +135,7 @@ pub fn work_on_source(outline: &Outline) -> Option<String> {
     let source = listed
         .chain(paths::named_in(&outline.opening))
         .find(|path| !paths::is_doc(path))?;
-    let changes_code = phrase!(
+    let changes_code = regex!(
         r"(?i)^\s*(refactor|feat|perf|fix)\b[^:]*:|^\s*(refactor|implement|extract|split|optimi[sz]e)\b"
     );
     let is_listed = outline.affected.iter().any(|path| path == source);
@@ -173,8 +173,8 @@ fn stated_size(outline: &Outline) -> Option<(usize, usize, &str)> {
         digits => digits.replace(',', "").parse().ok(),
     };
     outline.text.split("\n\n").find_map(|paragraph| {
-        let files = phrase!(r"(?i)\b(\d+|one|single|two|three)[ -]files?\b").captures(paragraph)?;
-        let lines = phrase!(r"(?i)\b(\d[\d,]*|one|single|two|three)[ -](?:lines?|loc)\b")
+        let files = regex!(r"(?i)\b(\d+|one|single|two|three)[ -]files?\b").captures(paragraph)?;
+        let lines = regex!(r"(?i)\b(\d[\d,]*|one|single|two|three)[ -](?:lines?|loc)\b")
             .captures(paragraph)?;
         Some((number(&files[1])?, number(&lines[1])?, paragraph))
     })
@@ -214,12 +214,12 @@ fn modest_size(outline: &Outline) -> Sighting {
 
 fn quick_words(outline: &Outline) -> Sighting {
     let all = || sentences(&outline.text);
-    let plain = phrase!(
+    let plain = regex!(
         r"(?ix) ~\s?(30|[12]?\d)\s?LOC\b | \b( one-line | single-(line|file|subsystem) | narrow\ fix | no\ design\ choice | single\ condition
           | one\ regex | repoint | toggle | add\ guard | small\ bug | typo | rename | trivial )\b"
     );
     // "Non-trivial" and "not obvious" say the opposite.
-    let negated = phrase!(
+    let negated = regex!(
         r"(?i)\b(non-?|not |n't |no |hardly |far from )(a |so |that |entirely |very )?(trivial|obvious|minimal)\b"
     );
     let affirmed = || all().filter(|sentence| !negated.is_match(sentence));
@@ -227,14 +227,14 @@ fn quick_words(outline: &Outline) -> Sighting {
         .or_else(|| {
             says(
                 all().filter(|sentence| paths::has_code_token(sentence)),
-                phrase!(r"(?i)\b(flip|swap)\b"),
+                regex!(r"(?i)\b(flip|swap)\b"),
             )
         })
         .or_else(|| {
             if is_type(outline, "feat") {
                 return None;
             }
-            says(affirmed(), phrase!(r"(?i)\b(tweak|obvious|minimal)\b"))
+            says(affirmed(), regex!(r"(?i)\b(tweak|obvious|minimal)\b"))
         })
 }
 
@@ -250,15 +250,15 @@ fn several_tasks(outline: &Outline) -> Sighting {
     }
     says(
         outline.demands.iter().map(String::as_str),
-        phrase!(r"(?i)\b(for each of|multiple|parallel|batch|one per)\b"),
+        regex!(r"(?i)\b(for each of|multiple|parallel|batch|one per)\b"),
     )
 }
 
 fn cross_cutting(outline: &Outline) -> Sighting {
     let layers = [
-        phrase!(r"(?i)\bschemas?\b"),
-        phrase!(r"(?i)\b(apis?|endpoints?)\b"),
-        phrase!(r"(?i)\b(front-?end|ui)\b"),
+        regex!(r"(?i)\bschemas?\b"),
+        regex!(r"(?i)\b(apis?|endpoints?)\b"),
+        regex!(r"(?i)\b(front-?end|ui)\b"),
     ];
     layers
         .iter()

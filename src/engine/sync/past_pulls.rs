@@ -86,7 +86,7 @@ fn note_merge(merges: &mut Merges, pull: &PastPull, repo: &str) {
         author: pull.summary.author.clone(),
         created_at: pull.summary.created_at,
         merged_at,
-        mentions: statements::references(&without_comments(&text), repo).collect(),
+        mentions: crate::prose::references(&without_comments(&text), repo).collect(),
         fixes: fixed.iter().map(|(issue, _)| *issue).collect(),
     };
     merges.pulls.insert(number, summary);

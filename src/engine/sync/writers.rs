@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::CacheSync;
 use crate::engine::facts::Writers;
 use crate::model::{Association, Permission, Snapshot, Ticket, markers};
-use crate::prose::{VoteKind, WrittenVote};
+use crate::prose::{Prose, VoteKind};
 use crate::status::Maintainers;
 use crate::store::Tickets;
 
@@ -70,7 +70,9 @@ impl CacheSync<'_> {
         }
         let maintainers = Maintainers::of(snapshot);
         let is_approval = |body: &str| {
-            WrittenVote::in_text(body).is_some_and(|vote| vote.kind == VoteKind::Approval)
+            Prose::of(body)
+                .vote()
+                .is_some_and(|vote| vote.kind == VoteKind::Approval)
         };
         let comments = snapshot.open_pulls().flat_map(|ticket| &ticket.comments);
         let logins: BTreeSet<&str> = comments

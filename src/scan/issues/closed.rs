@@ -1,9 +1,9 @@
 //! Closed issues and pull requests: those that someone has written on since, and rows by which to find the others.
 
 use crate::model::{Comment, EventKind, Finding, Item, Kind, Pane, Ticket, Urgency};
+use crate::prose::Prose;
 use crate::status::Statuses;
-use crate::status::issue::{is_acknowledgement, mentions, remark};
-use crate::text::prose;
+use crate::status::issue::remark;
 
 /// The latest word since the close that no maintainer has answered.
 fn unanswered<'a>(ticket: &'a Ticket, statuses: &Statuses) -> Option<&'a Comment> {
@@ -24,16 +24,17 @@ fn unanswered<'a>(ticket: &'a Ticket, statuses: &Statuses) -> Option<&'a Comment
         .filter(|it| it.is_a_persons_word());
     for comment in said.take_while(|it| it.created_at > since) {
         let author = &comment.author;
+        let prose = Prose::of(&comment.body);
         let is_ours = statuses.maintainers.include(author);
         // Someone who closes their own issue and says why wants nothing.
         let is_closing_note = closer.is_some_and(|it| it.same_person(author))
             && ticket
                 .closed_at()
                 .is_some_and(|at| comment.created_at.duration_since(at).as_hours() < 1);
-        if author.is_viewer || (is_ours && mentions(&comment.body, viewer).is_none()) {
+        if author.is_viewer || (is_ours && prose.mention_of(viewer).is_none()) {
             return None;
         }
-        if !is_closing_note && !is_acknowledgement(&comment.body) {
+        if !is_closing_note && !prose.is_assent() {
             return Some(comment);
         }
     }
@@ -44,7 +45,7 @@ pub fn written_on(statuses: &Statuses) -> Vec<Item> {
     let snapshot = statuses.snapshot;
     let row = |ticket: &Ticket| {
         let comment = unanswered(ticket, statuses)?;
-        let said = remark(ticket, comment, &prose(&comment.body));
+        let said = remark(ticket, comment, Prose::of(&comment.body).text());
         let reason = format!("{} wrote on it after it was {}.", said.by, ticket.state);
         let finding = Finding::on_ticket(Kind::AfterClose, ticket, reason)
             .flag(&format!("{} wrote since", said.by), Urgency::High)

@@ -7,7 +7,7 @@ use crate::model::{
     Action, CloseReason, Confidence, Evidence, Facts, Finding, FixPlace, Helping, Insight,
     IssueState, IssueStatus, Kind, Lead, Similar, State, Ticket, Urgency,
 };
-use crate::status::{Statuses, statements};
+use crate::status::Statuses;
 
 /// Below this, two texts have little more in common than their project.
 const LEAST_SCORE: f32 = 0.35;
@@ -78,7 +78,7 @@ impl<'a> Leads<'a> {
         // One author's issues are alike because they follow a pattern, and whoever links an issue has told the two apart.
         let is_series = other.author.same_person(&issue.author);
         let is_linked =
-            || statements::references(&issue.body, &snapshot.repo).any(|it| it == other.number);
+            || crate::prose::references(&issue.body, &snapshot.repo).any(|it| it == other.number);
         // What was fixed before this one was opened is not what this one reports.
         let is_over = match other.state {
             State::Closed(Some(CloseReason::Duplicate)) => true,

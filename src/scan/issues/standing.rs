@@ -6,9 +6,10 @@ use crate::model::{
     Action, CloseReason, Comment, Confidence, Evidence, Facts, Finding, IssueState, IssueStatus,
     Item, Kind, ReviewDecision, Snapshot, Ticket, Turn, Urgency,
 };
+use crate::prose::{Prose, Topic};
 use crate::status::Statuses;
-use crate::status::issue::{is_acknowledgement, remark};
-use crate::text::{elapsed_days, inert, phrase, prose, span};
+use crate::status::issue::remark;
+use crate::text::{elapsed_days, inert, span};
 
 pub fn finding(
     issue: &Ticket,
@@ -75,7 +76,7 @@ pub fn finding(
         }
         IssueState::Active if let Some(word) = reporters_news(issue, snapshot) => {
             row(format!("Its reporter wrote {}.", ago(word.created_at)))
-                .evidence([remark(issue, word, &prose(&word.body)).evidence])
+                .evidence([remark(issue, word, Prose::of(&word.body).text()).evidence])
                 .flag(&format!("{reporter} commented"), Urgency::Low)
         }
         IssueState::Active => {
@@ -111,12 +112,12 @@ fn is_news(issue: &Ticket, snapshot: &Snapshot) -> bool {
 /// The reporter's word, if it is new and the last. It makes a quiet issue active, which must not hide it.
 fn reporters_news<'a>(issue: &'a Ticket, snapshot: &Snapshot) -> Option<&'a Comment> {
     let word = issue.comments.iter().rfind(|it| it.is_a_persons_word())?;
-    let only_thanks =
-        is_acknowledgement(&word.body) && !phrase!(r"(?i)\bclos").is_match(&word.body);
+    let prose = Prose::of(&word.body);
     let is_news = word.author.same_person(&issue.author)
         && !word.author.is_viewer
         && word.created_at > snapshot.sitting.news_since();
-    (is_news && !only_thanks).then_some(word)
+    let only_thanks = || prose.is_assent() && !prose.touches_on(Topic::Closing);
+    (is_news && !only_thanks()).then_some(word)
 }
 
 /// The issue's other items were there first, and scripts know them, so they keep their steps and their say.
@@ -251,20 +252,17 @@ fn quiet(
 
 /// An outsider asked, and a maintainer's answer is the last word but for thanks. A promise or a question is no answer.
 fn was_answered(issue: &Ticket, statuses: &Statuses) -> bool {
-    let is_open_ended = phrase!(
-        r"(?i)\?|\b(i|we)('ll| will| should| could| need)\b|\b(not sure|no idea|todo|look into|leav\w+ (it|this) open)\b|^\W*(cc\b|@\S+\s*$)"
-    );
     let last_word = issue
         .comments
         .iter()
-        .rfind(|it| it.is_a_persons_word() && !is_acknowledgement(&it.body));
+        .rfind(|it| it.is_a_persons_word() && !Prose::of(&it.body).is_assent());
     !statuses.maintainers.include(&issue.author)
         && !issue
             .labels
             .iter()
             .any(|it| it.to_lowercase().contains("discussion"))
         && last_word.is_some_and(|it| {
-            statuses.maintainers.include(&it.author) && !is_open_ended.is_match(&prose(&it.body))
+            statuses.maintainers.include(&it.author) && !Prose::of(&it.body).is_open_ended()
         })
 }
 

@@ -5,8 +5,9 @@ use crate::model::{
     Action, Author, Case, Check, CheckOutcome, CloseReason, Comment, Confidence, Evidence, Finding,
     Kind, NextStep, PullState, Tally, Template, Urgency, Warning,
 };
-use crate::status::issue::{announces_a_close, mentioned, mentions};
-use crate::text::{code, count, elapsed_days, phrase, prose};
+use crate::prose::names::LabelMeaning;
+use crate::prose::{Prose, Topic};
+use crate::text::{code, count, elapsed_days};
 
 /// GitHub does not start an older run again.
 const RERUN_DAYS: i64 = 30;
@@ -93,14 +94,12 @@ impl<'a> OpenPull<'a> {
             self.pull.base,
             elapsed_days(days)
         ));
-        let speaks_of_it = phrase!(
-            r"(?i)\brebas(ed?|ing)\b|\b(merge|has|have|the|resolve|fix) conflicts?\b|\bconflicts? with\b"
-        );
         // "Rebased" from the author tells of the last conflict, not of this one.
         let tells = |author: &Author, body: &str| {
-            let is_report = author.same_person(&self.ticket.author)
-                && phrase!(r"(?i)\brebased\b").is_match(body);
-            speaks_of_it.is_match(body) && !is_report
+            let prose = Prose::of(body);
+            let is_report =
+                author.same_person(&self.ticket.author) && prose.touches_on(Topic::PastRebase);
+            prose.touches_on(Topic::Conflicts) && !is_report
         };
         let comments = self
             .since_push()
@@ -230,11 +229,12 @@ impl<'a> OpenPull<'a> {
     /// The last word, if in it a maintainer puts a question to others and not to the author.
     fn question_to_others(self) -> Option<&'a Comment> {
         let last = self.ticket.last_word()?;
-        let calls_on = |login: &str| mentions(&last.body, login).is_some();
+        let prose = Prose::of(&last.body);
+        let calls_on = |login: &str| prose.mention_of(login).is_some();
         let is_for_others = self.maintainers.include(&last.author)
             && !last.author.same_person(&self.ticket.author)
-            && prose(&last.body).contains('?')
-            && mentioned(&last.body).any(calls_on)
+            && prose.has_question()
+            && prose.mentioned().any(calls_on)
             && !calls_on(self.ticket.author.name());
         is_for_others.then_some(last)
     }
@@ -260,7 +260,7 @@ impl<'a> OpenPull<'a> {
             return finding.flag("nudged", Urgency::None);
         }
         let is_notice = |it: &Comment| {
-            !it.author.same_person(&self.ticket.author) && announces_a_close(&it.body)
+            !it.author.same_person(&self.ticket.author) && Prose::of(&it.body).announces_a_close()
         };
         if self.since_push().any(is_notice) {
             return finding.flag("a close was announced", Urgency::Low);
@@ -344,10 +344,8 @@ impl<'a> OpenPull<'a> {
             return finding.flag("warned", Urgency::None);
         }
         let mut labels = self.snapshot.repository.iter().flat_map(|it| &it.labels);
-        let up_for_grabs = labels.find(|it| {
-            phrase!(r"(?i)up[\W_]*for[\W_]*grabs").is_match(&it.name)
-                && !self.ticket.has_label(&it.name)
-        });
+        let up_for_grabs = labels
+            .find(|it| LabelMeaning::UpForGrabs.fits(&it.name) && !self.ticket.has_label(&it.name));
         let close = Action::close(
             self.filled(&settings.pulls.close_text, Some(warning)),
             CloseReason::NotPlanned,

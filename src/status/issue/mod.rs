@@ -3,23 +3,19 @@
 mod asking;
 mod exemption;
 mod warning;
-pub mod withdrawal;
 
-pub use asking::{is_acknowledgement, mentioned, mentions};
-pub(super) use exemption::is_labelled_to_stay_open;
-pub use warning::announces_a_close;
-
-use super::{Statuses, landing, statements};
+use super::{ReadComment, Statuses, landing, statements};
 use crate::model::{
     Comment, Evidence, FixPlace, IssueState, IssueStatus, Remark, SaidFixed, State, Ticket, Warning,
 };
-use crate::text::{fit, prose};
+use crate::prose::LONGEST_QUOTE;
+use crate::text::fit;
 
 /// What people said on an issue, and who they are to it.
 struct Talk<'a> {
     issue: &'a Ticket,
     statuses: &'a Statuses<'a>,
-    said: Vec<&'a Comment>,
+    said: Vec<ReadComment<'a>>,
     /// A person who is no maintainer opened it.
     is_from_outsider: bool,
 }
@@ -33,6 +29,7 @@ impl<'a> Talk<'a> {
                 .comments
                 .iter()
                 .filter(|it| it.is_a_persons_word())
+                .map(ReadComment::of)
                 .collect(),
             is_from_outsider: !issue.author.is_bot()
                 && !statuses.maintainers.include(&issue.author),
@@ -70,13 +67,11 @@ impl<'a> Talk<'a> {
             asked_at.max(last_word)
         };
         let is_awaited = question.is_some() || warning.is_some();
-        let is_answer = |comment: &Comment| {
+        let is_answer = |comment: &ReadComment| {
             let at = Some(comment.created_at);
             let ends_warning = warning.is_some() && at > warned_at && at > last_word;
             let is_reply = question.is_some()
-                || (self.is_from_outsider
-                    && last_word.is_some()
-                    && !is_acknowledgement(&comment.body));
+                || (self.is_from_outsider && last_word.is_some() && !comment.prose.is_assent());
             ends_warning
                 || (self.is_reporters(comment) && is_reply && at > unseen_since.max(warned_at))
         };
@@ -84,7 +79,7 @@ impl<'a> Talk<'a> {
             .said
             .iter()
             .rfind(|it| is_answer(it))
-            .map(|it| remark(self.issue, it, &prose(&it.body)));
+            .map(|it| remark(self.issue, it, it.prose.text()));
         let edit = self
             .issue
             .edited_by_author_at()
@@ -110,6 +105,18 @@ impl<'a> Talk<'a> {
     ) -> Option<Remark> {
         warning.filter(|it| !it.is_from_maintainer)?;
         self.answer(question, None, has_label)
+    }
+
+    /// The reporter's last word, if it withdraws the issue. Whoever has said more than thanks since may want it kept open.
+    fn withdrawal(&self) -> Option<Remark> {
+        let position = self.said.iter().rposition(|it| self.is_reporters(it))?;
+        let comment = &self.said[position];
+        let sentence = comment.prose.withdrawal()?;
+        let stands = self.said[position + 1..]
+            .iter()
+            .all(|it| it.prose.is_assent())
+            && !self.issue.was_reopened_after(comment.created_at);
+        stands.then(|| remark(self.issue, comment, sentence))
     }
 
     /// By the pull request's own word, or else a maintainer's.
@@ -166,14 +173,12 @@ impl<'a> Talk<'a> {
             }
         }
         // Only a person can tell whether other words mean that something remains.
-        let since = self.said.iter().filter(|it| it.created_at >= said.at);
-        let agrees = |comment: &Comment| {
-            statements::only_agrees_with_fix(&comment.body)
-                || (self.is_reporters(comment)
-                    && withdrawal::withdrawal_in(&comment.body).is_some())
+        let mut since = self.said.iter().filter(|it| it.created_at >= said.at);
+        let agrees = |comment: &ReadComment| {
+            comment.prose.only_agrees_with_fix()
+                || (self.is_reporters(comment) && comment.prose.withdrawal().is_some())
         };
         let objection = since
-            .copied()
             .find(|it| !agrees(it))
             .map(|it| remark(issue, it, &it.body));
         Some(SaidFixed {
@@ -190,7 +195,7 @@ pub fn remark(issue: &Ticket, comment: &Comment, quote: &str) -> Remark {
     let text = format!(
         "{by} on {}: \"{}\"",
         comment.created_at.strftime("%F"),
-        fit(quote.trim(), statements::LONGEST_QUOTE)
+        fit(quote.trim(), LONGEST_QUOTE)
     );
     Remark {
         by,

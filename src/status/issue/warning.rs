@@ -4,27 +4,10 @@ use jiff::SignedDuration;
 
 use super::Talk;
 use crate::model::{Comment, EventKind, StaleTerms, Warning, markers, same_name};
-use crate::text::{phrase, prose, regex, sentences};
+use crate::prose::{Prose, Topic};
 
 /// A label and a comment this close in time are one warning.
 const TOGETHER: SignedDuration = SignedDuration::from_mins(10);
-
-pub fn announces_a_close(body: &str) -> bool {
-    let closes = phrase!(r"(?i)\b(will|['’]ll|going to|shall|may)( \w+){0,3} closed?\b");
-    if !closes.is_match(body) {
-        return false;
-    }
-    let on_silence = phrase!(
-        r"(?i)\b(if|unless|without|absent)\b.*\b(activity|respon\w+|repl(y|ies)|hear|answer|feedback|updates?|info\w*|objections?)\b|\b(in|within|after) (\d+|an?|one|two|a few) (more )?(days?|weeks?|months?)\b"
-    );
-    let is_denied = phrase!(r"(?i)\b(will|shall|may) (not|never)\b|\bnot going\b");
-    sentences(&prose(body)).any(|it| {
-        closes.is_match(it)
-            && on_silence.is_match(it)
-            && !is_denied.is_match(it)
-            && !it.ends_with('?')
-    })
-}
 
 impl Talk<'_> {
     pub(super) fn warning(&self, stale_label: Option<&str>, terms: &StaleTerms) -> Option<Warning> {
@@ -34,10 +17,10 @@ impl Talk<'_> {
                 return true;
             }
             // A bot's greeting may say the same of any issue, and anyone can give an account a bot's name.
-            let is_stale_bots = comment.author.is_app
-                && regex!(r"(?i)stale|inactiv|no (recent )?activity").is_match(&comment.body);
+            let prose = Prose::of(&comment.body);
+            let is_stale_bots = comment.author.is_app && prose.touches_on(Topic::Inactivity);
             let may_warn = is_stale_bots || self.statuses.maintainers.include(&comment.author);
-            may_warn && !comment.is_hidden && announces_a_close(&comment.body)
+            may_warn && !comment.is_hidden && prose.announces_a_close()
         };
         let in_words = issue
             .comments

@@ -4,12 +4,8 @@ use jiff::Timestamp;
 
 use super::talk::{PullTalk, Said};
 use crate::model::{Evidence, Remark};
-use crate::prose::{HoldCommand, hold_command, is_plain_agreement};
-use crate::text::{phrase, without_comments};
-
-fn says_stop(text: &str) -> bool {
-    phrase!(r"(?i)\b(do not|don['’]t|not to|shouldn['’]t|should not) (be )?(merge|land)|\bhold (off|on|this)\b|\bnot ready\b|\bwait (with|before) merging\b").is_match(text)
-}
+use crate::prose::{HoldCommand, Prose};
+use crate::text::without_comments;
 
 impl PullTalk<'_> {
     /// Oldest first. `approved_at` is the time of a maintainer's first approval of this head.
@@ -44,7 +40,7 @@ impl PullTalk<'_> {
     fn is_unanswered_on_head(&self, said: &Said) -> bool {
         let is_maintainers = self.statuses.maintainers.include(said.author);
         (is_maintainers && self.still_stands(said))
-            || (said.at >= self.pushed_at && says_stop(&said.own_words()))
+            || (said.at >= self.pushed_at && said.prose.says_stop())
     }
 
     /// Whoever approves after their own remark, or cancels their own hold, has let it go.
@@ -52,24 +48,24 @@ impl PullTalk<'_> {
         let written_at = said.edited_at.unwrap_or(said.at).max(said.at);
         let is_own_cancel = |later: &Said| {
             later.author.same_person(said.author)
-                && hold_command(later.body) == Some(HoldCommand::Cancel)
+                && later.prose.hold_command() == Some(HoldCommand::Cancel)
         };
         let mut later = self.said.iter().skip_while(|it| it.at <= written_at);
         let was_cancelled =
-            hold_command(said.body) == Some(HoldCommand::Hold) && later.any(is_own_cancel);
+            said.prose.hold_command() == Some(HoldCommand::Hold) && later.any(is_own_cancel);
         let mut approvals = self.votes.iter().filter(|it| it.approves_head());
         was_cancelled || approvals.any(|it| it.by == said.author.name() && it.at > written_at)
     }
 
     fn unless_agreement(&self, said: &Said) -> Option<Remark> {
         let visible = without_comments(said.body);
-        if visible.trim().is_empty() || is_plain_agreement(said.body) {
+        if visible.trim().is_empty() || said.prose.is_formula() {
             return None;
         }
         // "Thanks!" may stand above a log or a quotation that is the real message.
-        let own = said.own_words();
-        let tells_nothing = own.trim().is_empty() || is_plain_agreement(&own);
-        Some(said.quoting(if tells_nothing { &visible } else { &own }, self.ticket))
+        let own = said.prose.text();
+        let tells_nothing = own.trim().is_empty() || Prose::of(own).is_formula();
+        Some(said.quoting(if tells_nothing { &visible } else { own }, self.ticket))
     }
 
     fn edit_of_description(&self, approved_at: Option<Timestamp>) -> Option<Remark> {
@@ -94,7 +90,7 @@ impl PullTalk<'_> {
         let in_threads =
             Vec::from_iter(in_threads.filter(|it| it.is_a_persons_word()).map(Said::of));
         let mut commands: Vec<(&Said, HoldCommand)> = (self.said.iter().chain(&in_threads))
-            .filter_map(|said| Some((said, hold_command(said.body)?)))
+            .filter_map(|said| Some((said, said.prose.hold_command()?)))
             .collect();
         commands.sort_by_key(|(said, _)| said.at);
         let mut holds: Vec<&Said> = Vec::new();
@@ -110,6 +106,6 @@ impl PullTalk<'_> {
         }
         holds
             .last()
-            .map(|it| it.quoting(&it.own_words(), self.ticket))
+            .map(|it| it.quoting(it.prose.text(), self.ticket))
     }
 }

@@ -8,14 +8,14 @@ mod votes;
 
 use jiff::Timestamp;
 
-use super::issue::{announces_a_close, is_labelled_to_stay_open};
 use super::{Statuses, statements};
 use crate::model::{
     BaseFate, CallOnViewer, Check, CheckOutcome, ChecksState, EventKind, Hindrance, Pull,
     PullState, PullStatus, ReviewDecision, Snapshot, TellingLabels, Ticket, Turn, Vote, VoteKind,
     Warning, markers,
 };
-use crate::text::{Pattern, phrase};
+use crate::prose::Prose;
+use crate::prose::names::{LabelMeaning, is_title_of_a_draft};
 use talk::PullTalk;
 
 pub(super) fn status(ticket: &Ticket, pull: &Pull, statuses: &Statuses) -> PullStatus {
@@ -84,23 +84,11 @@ pub(super) fn status(ticket: &Ticket, pull: &Pull, statuses: &Statuses) -> PullS
 }
 
 fn telling_labels(ticket: &Ticket) -> TellingLabels {
-    let find = |pattern: &Pattern| {
-        ticket
-            .labels
-            .iter()
-            .find(|it| pattern.is_match(it))
-            .cloned()
-    };
+    let find = |meaning: LabelMeaning| ticket.labels.iter().find(|it| meaning.fits(it)).cloned();
     TellingLabels {
-        conflict: find(phrase!(
-            r"(?i)(needs?|requires?)[\W_]*rebas|rebase[\W_]*(needed|required)|(^|[:/]|merge|has)[\W_]*conflict(s|ing|ed)?\W*$"
-        )),
-        failure: find(phrase!(
-            r"(?i)\b(ci|checks?|tests?|build)[\W_]*(fail(ed|ing)|red|broken)\b|\bfail(ed|ing)[\W_]*(ci|checks?)\b"
-        )),
-        hold: find(phrase!(
-            r"(?i)(do[\W_]*not|don\W?t|no)[\W_]*(merge|land)|\b(dnm|hold|blocked|wip)\b|work\W*in\W*progress"
-        )),
+        conflict: find(LabelMeaning::Conflict),
+        failure: find(LabelMeaning::FailingChecks),
+        hold: find(LabelMeaning::Hold),
     }
 }
 
@@ -139,10 +127,6 @@ fn state_if_alive(
     status: &PullStatus,
     snapshot: &Snapshot,
 ) -> PullState {
-    let is_called_a_draft = phrase!(
-        r"(?i)^\W*(wip|draft)\s*[:\])]|^wip\s|[\[(](wip|draft|do not merge|don\W?t merge)[\])]"
-    )
-    .is_match(&ticket.title);
     let has_objection = status
         .votes
         .iter()
@@ -161,7 +145,7 @@ fn state_if_alive(
         .is_some_and(|key| snapshot.superseded.get(&key) == Some(&true))
     {
         PullState::Superseded
-    } else if pull.draft || is_called_a_draft {
+    } else if pull.draft || is_title_of_a_draft(&ticket.title) {
         PullState::Draft
     } else if status.conflicts == Some(true) {
         PullState::Conflicting
@@ -193,7 +177,7 @@ fn has_unnamed_reviewer(ticket: &Ticket) -> bool {
 fn is_abandoned(ticket: &Ticket, status: &PullStatus, snapshot: &Snapshot) -> bool {
     status.is_authors_move()
         && snapshot.days_since(status.active_at) >= snapshot.settings.pulls.abandon_days.into()
-        && !is_labelled_to_stay_open(ticket)
+        && !ticket.is_marked(LabelMeaning::StaysOpen)
         && snapshot.settings.stale_terms(ticket).exemption.is_none()
 }
 
@@ -205,7 +189,7 @@ fn warning(ticket: &Ticket, active_at: Timestamp, snapshot: &Snapshot) -> Option
         .rfind(|it| it.by_product() && it.carries(markers::NUDGE) && it.created_at >= active_at)?;
     let silent_days = comment.created_at.duration_since(active_at).as_hours() / 24;
     let is_warning = silent_days >= snapshot.settings.pulls.abandon_days.into()
-        || announces_a_close(&comment.body);
+        || Prose::of(&comment.body).announces_a_close();
     is_warning.then(|| Warning {
         at: comment.created_at,
         url: Some(ticket.url_of(comment)),

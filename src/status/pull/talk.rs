@@ -6,9 +6,10 @@ use crate::model::{
     Association, Author, Comment, EventKind, Evidence, Pull, Remark, Ticket, Vote, VoteKind,
     same_login,
 };
+use crate::prose::names::LabelMeaning;
+use crate::prose::{Promise, Prose};
 use crate::status::Statuses;
-use crate::status::issue::{is_acknowledgement, mentioned};
-use crate::text::{fit, phrase, prose, sentences, without_comments, without_inline_code};
+use crate::text::fit;
 
 const QUOTED: usize = 300;
 /// A shorter remark that asks for nothing is taken for a word in passing.
@@ -20,6 +21,7 @@ pub(super) struct Said<'a> {
     pub at: Timestamp,
     pub edited_at: Option<Timestamp>,
     pub body: &'a str,
+    pub prose: Prose<'a>,
     pub anchor: &'a str,
 }
 
@@ -30,12 +32,9 @@ impl<'a> Said<'a> {
             at: comment.created_at,
             edited_at: comment.edited_at,
             body: &comment.body,
+            prose: Prose::of(&comment.body),
             anchor: &comment.anchor,
         }
-    }
-
-    pub fn own_words(&self) -> String {
-        without_comments(&prose(self.body))
     }
 
     pub fn quoting(&self, words: &str, ticket: &Ticket) -> Remark {
@@ -51,28 +50,6 @@ impl<'a> Said<'a> {
             evidence: Evidence::linked(text, ticket.url_at(self.anchor)),
         }
     }
-}
-
-/// Whether the sentence asks the author for an answer or a change, and not the maintainers for news.
-fn asks_for_something(sentence: &str) -> bool {
-    let sentence = without_inline_code(sentence);
-    let requests = phrase!(
-        r"(?i)\b(please|pls)\b|\bneeds? (an? )?(rebas|squash|updat|tests?\b|fix)|\b(you|this|it) (should|needs? to|must)\b|\b(could|can|would) you\b"
-    );
-    (sentence.ends_with(['?', '？']) || requests.is_match(&sentence)) && !asks_for_news(&sentence)
-}
-
-fn asks_for_news(sentence: &str) -> bool {
-    phrase!(
-        r"(?i)\b(any|an) (news|updates?|progress|chance|eta)\b|\bwhat('s|’s| is) (the (status|state|hold)|blocking|holding|missing|left)|\b(be|get|gets|getting) merged\b|\b(please|we|someone|anyone) (merge|review)\b|\bready (for|to) merge"
-    ).is_match(sentence)
-}
-
-fn promises_work(text: &str) -> bool {
-    phrase!(
-        r"(?i)(\bI['’]ll|\bI will|\bI['’]m going to|\bI plan to|(^|[.,!]\s+)will) (\w+ ){0,2}(do|fix|address|update|rebase|add|push|change|rework|look|get (back|to)|take a look)\b|\b(I['’]m|I am|still) working on\b"
-    )
-    .is_match(text)
 }
 
 pub(super) struct PullTalk<'a> {
@@ -104,6 +81,7 @@ impl<'a> PullTalk<'a> {
                 author: &review.author,
                 at: review.submitted_at?,
                 body: &review.body,
+                prose: Prose::of(&review.body),
                 edited_at: review.edited_at,
                 anchor: &review.anchor,
             })
@@ -126,7 +104,7 @@ impl<'a> PullTalk<'a> {
         let has_promised = own
             .iter()
             .max_by_key(|it| it.at)
-            .is_some_and(|it| promises_work(&it.own_words()));
+            .is_some_and(|it| it.prose.promise(Promise::OF_WORK).is_some());
         own.retain(|_| !has_promised);
         let hands_over = ticket.events.iter().filter(|event| {
             let is_request = matches!(event.kind, EventKind::ReviewRequested(_));
@@ -181,17 +159,7 @@ impl<'a> PullTalk<'a> {
     }
 
     fn request_in(&self, said: &Said) -> Option<Remark> {
-        let text = said.own_words();
-        // One that names somebody else is for them.
-        let is_for_author = |line: &&str| {
-            mentioned(line).next().is_none()
-                || mentioned(line).any(|it| same_login(it, self.ticket.author.name()))
-        };
-        let asking = text
-            .lines()
-            .filter(is_for_author)
-            .flat_map(sentences)
-            .find(|it| asks_for_something(it))?;
+        let asking = said.prose.request_to_author(self.ticket.author.name())?;
         Some(said.quoting(asking, self.ticket))
     }
 
@@ -215,7 +183,7 @@ impl<'a> PullTalk<'a> {
             .filter(|thread| !thread.resolved)
             .filter_map(|thread| {
                 let last = Said::of(thread.comments.iter().rfind(|it| it.is_a_persons_word())?);
-                if !self.still_stands(&last) || is_acknowledgement(last.body) {
+                if !self.still_stands(&last) || last.prose.is_assent() {
                     return None;
                 }
                 // Once the author has had their word in a thread, it takes a new request to hand it back.
@@ -227,7 +195,7 @@ impl<'a> PullTalk<'a> {
                     return self.request_in(&last);
                 }
                 Some(last.quoting(
-                    &format!("{}: {}", thread.place(), last.own_words().trim()),
+                    &format!("{}: {}", thread.place(), last.prose.text().trim()),
                     self.ticket,
                 ))
             })
@@ -236,13 +204,10 @@ impl<'a> PullTalk<'a> {
     /// A label such as "waiting on author" holds until the author has acted, and no longer if it is then forgotten.
     fn by_label(&self) -> Option<Remark> {
         let settings = &self.statuses.snapshot.settings.issues;
-        let usual = phrase!(
-            r"(?i)author\W+action|changes?\W+(requested|required|needed)|needs?\W+(work|changes?|revision)"
-        );
         self.ticket
             .labels
             .iter()
-            .filter(|it| settings.is_needs_info(it) || usual.is_match(it))
+            .filter(|it| settings.is_needs_info(it) || LabelMeaning::AuthorsMove.fits(it))
             .find_map(|label| {
                 let at = self
                     .ticket
@@ -288,12 +253,12 @@ impl<'a> PullTalk<'a> {
         let openings: Vec<Said> = openings.collect();
         let is_reservation = |said: &&Said| {
             let has_voted = |vote: &Vote| vote.by == said.author.name() && vote.at >= said.at;
-            let words = said.own_words();
+            let words = said.prose.text();
             said.at > since
                 && self.is_other_person(said.author)
                 && self.has_a_say(said.author)
                 && words.split_whitespace().count() >= LEAST_WORDS
-                && !is_acknowledgement(said.body)
+                && !said.prose.is_assent()
                 && !self
                     .votes
                     .iter()
@@ -305,7 +270,7 @@ impl<'a> PullTalk<'a> {
             .chain(&openings)
             .filter(is_reservation)
             .max_by_key(|it| it.at)?;
-        Some(last.quoting(&last.own_words(), self.ticket))
+        Some(last.quoting(last.prose.text(), self.ticket))
     }
 
     /// Those who were asked, by a request, an assignment or a mention by a maintainer or the author, and those who have begun.
@@ -325,7 +290,7 @@ impl<'a> PullTalk<'a> {
                 names.extend(said.author.owned_login());
             }
             if said.author.same_person(&self.ticket.author) || maintainers.include(said.author) {
-                names.extend(mentioned(&said.own_words()).map(|it| it[1..].to_owned()));
+                names.extend(said.prose.mentioned().map(str::to_owned));
             }
         }
         // Whoever has approved is done, even if that is not all that is needed.

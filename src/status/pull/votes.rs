@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use crate::model::{
     Author, EventKind, Pull, Review, Snapshot, Ticket, Vote, VoteKind, VotedCommit,
 };
-use crate::prose::WrittenVote;
+use crate::prose::{Prose, WrittenVote};
 use crate::status::Statuses;
 
 /// The head was pushed then or later. A commit may be pushed long after its date, which a review of another betrays.
@@ -71,7 +71,7 @@ fn on_named(sha: Option<&String>, pull: &Pull) -> VotedCommit {
 }
 
 fn of_review<'a>(review: &'a Review, pull: &Pull) -> Option<Cast<'a>> {
-    let written = WrittenVote::in_text(&review.body);
+    let written = Prose::of(&review.body).vote();
     let kind = match review.state.as_str() {
         "DISMISSED" => VoteKind::Withdrawal,
         "CHANGES_REQUESTED" => VoteKind::Objection,
@@ -97,7 +97,7 @@ pub(super) fn all(
     let known_at = head_known_at(ticket, pull, statuses.snapshot);
     let comments = ticket.comments.iter().filter(|it| it.is_a_persons_word());
     let in_comments = comments.filter_map(|comment| {
-        let WrittenVote { kind, sha } = WrittenVote::in_text(&comment.body)?;
+        let WrittenVote { kind, sha } = Prose::of(&comment.body).vote()?;
         let on = match sha {
             None if comment.created_at <= pushed_at => VotedCommit::Earlier,
             None if known_at.is_some_and(|at| at < comment.created_at) => VotedCommit::PresumedHead,

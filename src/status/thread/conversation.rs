@@ -5,33 +5,32 @@ use std::cell::OnceCell;
 use jiff::Timestamp;
 
 use super::ReplyKind;
-use super::replies::{declines, gives_way, says_done};
 use crate::model::{ChangeExtent, Comment, CommitEvidence, Thread, ThreadState, Ticket, VoteKind};
-use crate::prose::WrittenVote;
-use crate::prose::is_plain_agreement;
+use crate::prose::Prose;
+use crate::status::ReadComment;
 
 pub struct Conversation<'a> {
     pub ticket: &'a Ticket,
     pub thread: &'a Thread,
-    /// Without tidewatch's formulas. The operator's own words count even if tidewatch posted them.
-    replies: Vec<&'a Comment>,
+    /// Without tidewatch's fixed replies. The operator's own words count even if tidewatch posted them.
+    replies: Vec<ReadComment<'a>>,
     /// Several rules ask for it.
     answer: OnceCell<Option<(&'a Comment, bool)>>,
 }
 
 impl<'a> Conversation<'a> {
     pub fn of(ticket: &'a Ticket, thread: &'a Thread) -> Self {
-        let is_formula = |comment: &Comment| {
+        let is_fixed_reply = |comment: &Comment| {
             let kinds = [ReplyKind::Resolve, ReplyKind::Policy];
             kinds.iter().any(|kind| kind.is_marked_on(comment, thread))
         };
         let replies = thread.comments[1..]
             .iter()
-            .filter(|it| !is_formula(it) && !it.is_hidden);
+            .filter(|it| !is_fixed_reply(it) && !it.is_hidden);
         Self {
             ticket,
             thread,
-            replies: replies.collect(),
+            replies: replies.map(ReadComment::of).collect(),
             answer: OnceCell::new(),
         }
     }
@@ -47,10 +46,10 @@ impl<'a> Conversation<'a> {
     /// The author's last word on whether it will be done: the reply, and whether it refuses.
     fn answer(&self) -> Option<(&Comment, bool)> {
         *self.answer.get_or_init(|| {
-            let replies = self.replies.iter().rev().filter(|it| self.is_authors(it));
-            replies.copied().find_map(|reply| match &reply.body {
-                body if says_done(body) => Some((reply, false)),
-                body if declines(body) => Some((reply, true)),
+            let mut replies = self.replies.iter().rev().filter(|it| self.is_authors(it));
+            replies.find_map(|reply| match &reply.prose {
+                prose if prose.says_done() => Some((reply.comment, false)),
+                prose if prose.declines() => Some((reply.comment, true)),
                 _ => None,
             })
         })
@@ -70,19 +69,18 @@ impl<'a> Conversation<'a> {
 
     /// Anything from a reviewer but plain agreement or thanks.
     pub fn objections(&self) -> impl Iterator<Item = &Comment> {
-        let by_reviewers = self
-            .replies
-            .iter()
-            .copied()
-            .filter(|it| !self.is_authors(it));
-        by_reviewers.filter(|reply| !is_plain_agreement(&reply.body))
+        let by_reviewers = self.replies.iter().filter(|it| !self.is_authors(it));
+        by_reviewers
+            .filter(|it| !it.prose.is_formula())
+            .map(|it| it.comment)
     }
 
     /// The last word of whoever opened it agrees or withdraws, and no reviewer has spoken since.
     fn has_reviewer_given_way(&self) -> bool {
         let last = self.replies.iter().rfind(|it| !self.is_authors(it));
         last.is_some_and(|reply| {
-            reply.author.same_person(&self.thread.opening().author) && gives_way(&reply.body)
+            reply.author.same_person(&self.thread.opening().author)
+                && (reply.prose.is_assent() || reply.prose.takes_it_back())
         })
     }
 
@@ -94,7 +92,7 @@ impl<'a> Conversation<'a> {
             .iter()
             .rfind(|it| it.author.same_person(reviewer));
         let in_thread =
-            last_word.is_some_and(|it| it.created_at > changed_at && is_plain_agreement(&it.body));
+            last_word.is_some_and(|it| it.created_at > changed_at && it.prose.is_formula());
         let by_review = self.ticket.pull.as_deref().is_some_and(|pull| {
             let mut own = pull
                 .reviews
@@ -113,7 +111,7 @@ impl<'a> Conversation<'a> {
             return false;
         };
         let spoke_at = self.objections().last().unwrap_or(opening).created_at;
-        let kind_in = |body: &str| WrittenVote::in_text(body).map(|vote| (vote.kind, vote.sha));
+        let kind_in = |body: &str| Prose::of(body).vote().map(|vote| (vote.kind, vote.sha));
         let reviews = pull
             .reviews
             .iter()

@@ -1,27 +1,21 @@
 //! What a reviewer asks for, by rules that abstain rather than guess. The first to match wins.
 
-use super::patterns;
-use super::replies::says_done;
-use super::wording::{self, Severity, own_words};
 use crate::model::{
     Citation, Comment, Disposition, Judgement, Policy, PolicyRule, RequestKind, Thread, Ticket,
 };
-use crate::text::{fit, sentences, suggestions};
+use crate::prose::names::bare_heading;
+use crate::prose::{Prose, Request, Severity};
+use crate::text::{fit, suggestions};
 
 pub fn of(ticket: &Ticket, thread: &Thread, policy: Option<&Policy>) -> Judgement {
     use Disposition::{Abstained, Accept, NeedsDecision, PolicyOverride};
     use RequestKind::{Bug, Feature};
-    let text = own_words(&thread.opening().body);
-    let first = |test: fn(&str) -> bool| sentences(&text).find(|sentence| test(sentence));
-    let tagged = |wanted| {
-        wording::severity(&text)
-            .filter(|(severity, _)| *severity == wanted)
-            .map(|(_, line)| line)
-    };
+    let opening = Prose::of(&thread.opening().body);
+    let text = opening.text();
     let pattern = policy
         .iter()
         .flat_map(|policy| &policy.patterns)
-        .filter(|pattern| says(&text, &patterns::phrase(pattern)))
+        .filter(|pattern| says(text, &bare_heading(&pattern.section)))
         .max_by_key(|pattern| pattern.is_bug);
     let judged = |disposition, reasoning: &str, signal: Option<&str>| Judgement {
         disposition,
@@ -30,7 +24,9 @@ pub fn of(ticket: &Ticket, thread: &Thread, policy: Option<&Policy>) -> Judgemen
         pattern: pattern.cloned(),
         by_model: false,
     };
-    let defect = first(wording::states_defect).or_else(|| tagged(Severity::Defect));
+    let defect = opening
+        .defect()
+        .or_else(|| opening.tagged(Severity::Defect));
     let is_known_bug = pattern.is_some_and(|pattern| pattern.is_bug);
 
     let rule = policy.and_then(|policy| {
@@ -40,7 +36,7 @@ pub fn of(ticket: &Ticket, thread: &Thread, policy: Option<&Policy>) -> Judgemen
                 .settings
                 .policy
                 .iter()
-                .find(|rule| rule.phrases.iter().any(|phrase| says(&text, phrase)))?,
+                .find(|rule| rule.phrases.iter().any(|phrase| says(text, phrase)))?,
         ))
     });
     if let Some((policy, rule)) = rule {
@@ -73,10 +69,10 @@ pub fn of(ticket: &Ticket, thread: &Thread, policy: Option<&Policy>) -> Judgemen
     };
     let by_author =
         replies().rfind(|reply| !is_opener(reply) && reply.author.same_person(&ticket.author));
-    let is_taken_up = by_author.is_some_and(|reply| {
-        wording::takes_it_on(&own_words(&reply.body)) || says_done(&reply.body)
-    });
-    if let Some(choice) = first(wording::poses_choice).or_else(|| tagged(Severity::Question))
+    let is_taken_up = by_author.is_some_and(|reply| Prose::of(&reply.body).takes_it_on());
+    if let Some(choice) = opening
+        .request(&[Request::Choice])
+        .or_else(|| opening.tagged(Severity::Question))
         && !is_taken_up
     {
         return judged(
@@ -89,7 +85,7 @@ pub fn of(ticket: &Ticket, thread: &Thread, policy: Option<&Policy>) -> Judgemen
         replies().filter(|reply| !is_opener(reply) && !reply.author.same_person(&ticket.author));
     if let Some(objector) = by_reviewers
         .chain(by_author)
-        .find(|reply| wording::objects(&own_words(&reply.body)))
+        .find(|reply| Prose::of(&reply.body).objects())
     {
         return judged(
             NeedsDecision,
@@ -99,20 +95,21 @@ pub fn of(ticket: &Ticket, thread: &Thread, policy: Option<&Policy>) -> Judgemen
     }
     if replies()
         .rfind(is_opener)
-        .is_some_and(|reply| wording::withdraws(&own_words(&reply.body)))
+        .is_some_and(|reply| Prose::of(&reply.body).takes_it_back())
     {
         return judged(Abstained, "The reviewer seems to have taken it back.", None);
     }
     let request = || {
-        first(wording::requests)
-            .or_else(|| tagged(Severity::Request))
-            .or_else(|| wording::is_replacement(&text).then_some(&text))
+        opening
+            .request(Request::FOR_A_CHANGE)
+            .or_else(|| opening.tagged(Severity::Request))
+            .or_else(|| opening.is_replacement().then_some(text))
     };
-    if tagged(Severity::Remark).is_some() {
+    if opening.tagged(Severity::Remark).is_some() {
         judged(
             Abstained,
             "It is tagged as a remark, and may ask for nothing.",
-            tagged(Severity::Remark),
+            opening.tagged(Severity::Remark),
         )
     } else if defect.is_some() {
         judged(

@@ -5,9 +5,7 @@ pub mod disposition;
 pub mod evidence;
 mod patterns;
 mod policy_leads;
-pub mod replies;
 pub mod tracing;
-pub mod wording;
 
 pub use patterns::known_patterns;
 pub use policy_leads::policy_lead;

@@ -3,7 +3,7 @@
 use pulldown_cmark::{Event, Parser, Tag};
 
 use crate::model::KnownPattern;
-use crate::text::phrase;
+use crate::prose::names::calls_it_a_bug;
 
 /// A heading with headings below it only groups them, and may say that they are bugs.
 pub fn known_patterns(file: &str, text: &str) -> Vec<KnownPattern> {
@@ -17,11 +17,6 @@ pub fn known_patterns(file: &str, text: &str) -> Vec<KnownPattern> {
             }
         })
         .collect();
-    let says_bug = |text: &str| {
-        phrase!(r"(?i)\b(not a |no |non-)?(bugs?|defects?)\b")
-            .captures_iter(text)
-            .any(|found| found.get(1).is_none())
-    };
     let mut patterns = Vec::new();
     let mut groups = Vec::new();
     let mut line = 1;
@@ -37,11 +32,11 @@ pub fn known_patterns(file: &str, text: &str) -> Vec<KnownPattern> {
             .unwrap_or_default()
             .trim_matches(['#', ' ']);
         if next.is_some_and(|(inner, _)| inner > level) {
-            groups.push((*level, says_bug(heading)));
+            groups.push((*level, calls_it_a_bug(heading)));
             continue;
         }
         let section = &text[range.start..next.map_or(text.len(), |(_, next)| next.start)];
-        let is_bug = says_bug(section) || groups.iter().any(|(_, is_bug)| *is_bug);
+        let is_bug = calls_it_a_bug(section) || groups.iter().any(|(_, is_bug)| *is_bug);
         patterns.push(KnownPattern {
             file: file.to_owned(),
             line,
@@ -50,11 +45,4 @@ pub fn known_patterns(file: &str, text: &str) -> Vec<KnownPattern> {
         });
     }
     patterns
-}
-
-/// The heading without its number or its tag: `3. Unchecked index (bug)` is `Unchecked index`.
-pub fn phrase(pattern: &KnownPattern) -> String {
-    phrase!(r"(?i)^(pattern )?\d+[.):] *|^(bug|feature): *|[(\[](bug|feature)[)\]]")
-        .replace_all(&pattern.section, "")
-        .into_owned()
 }

@@ -1,9 +1,9 @@
 //! What a pull request's commits did at a thread's place. Whenever in doubt, nothing is claimed.
 
-use super::wording::is_about_white_space;
 use crate::model::{
     Change, ChangeExtent, Commit, Excerpt, LineChange, LineHistory, Pull, Thread, diff_lines,
 };
+use crate::prose::{Prose, Topic};
 use crate::text::alignment::{NEIGHBOURS, Passage, Standing, occurrences, says_little, squeezed};
 
 /// Lines shown above and below the flagged ones.
@@ -219,7 +219,7 @@ impl<'a> ThreadTracer<'a> {
                     .map(|it| it.to_string()),
             )
         };
-        is_about_white_space(&self.thread.opening().body)
+        Prose::of(&self.thread.opening().body).touches_on(Topic::WhiteSpace)
             && without_blanks(stands) != without_blanks(&passage.lines)
     }
 

@@ -6,7 +6,8 @@ use crate::model::{
     Action, ActionKind, BaseFate, Choice, IssueState, Item, Kind, PullState, PullStatus, Snapshot,
     Ticket,
 };
-use crate::text::regex;
+use crate::prose::names::is_title_of_a_fault;
+use crate::prose::{Prose, Topic};
 
 const USUAL: u8 = 3;
 
@@ -17,19 +18,17 @@ fn reply_fits(offer: &Offer, body: &str, issue: &Ticket) -> bool {
         .iter()
         .chain(&issue.labels)
         .find_map(|name| Family::of_label(name));
-    let looks_broken = regex!(
-        r"(?i)\b(crash|fail|error|hang|panic|broke|bug|segfault|leak|not work|can.?t|cannot)"
-    )
-    .is_match(&issue.title);
     let topic = match family {
-        Some(Family::Bug) => regex!(r"(?i)repro|version|steps|\blogs?\b"),
-        Some(Family::Question) => regex!(r"(?i)discussion|forum|support|question"),
-        Some(Family::Feature) => regex!(r"(?i)use case|proposal|roadmap|feature"),
-        None if looks_broken => regex!(r"(?i)repro|version|steps|\blogs?\b"),
-        None if issue.title.ends_with('?') => regex!(r"(?i)discussion|forum|support|question"),
+        Some(Family::Bug) => Topic::Reproduction,
+        Some(Family::Question) => Topic::Support,
+        Some(Family::Feature) => Topic::Proposals,
+        None if is_title_of_a_fault(&issue.title) => Topic::Reproduction,
+        None if issue.title.ends_with('?') => Topic::Support,
         _ => return false,
     };
-    topic.is_match(&offer.text) || topic.is_match(body)
+    [&offer.text, body]
+        .iter()
+        .any(|it| Prose::of(it).touches_on(topic))
 }
 
 /// A merge is first only where nothing but some words to read keep it from being pre-filled.

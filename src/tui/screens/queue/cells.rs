@@ -9,7 +9,8 @@ use crate::model::{
     Action, Case, Confidence, IssueState, Item, Kind, NextStep, Pane, PullState, Snapshot, Stance,
     Target, Thread, Urgency,
 };
-use crate::text::{fit, one_line, prose, suggestions, without_comments};
+use crate::prose::Prose;
+use crate::text::{fit, one_line, suggestions};
 use crate::tui::board::{RowItem, SubjectRow};
 use crate::tui::sitting::Sitting;
 
@@ -124,7 +125,8 @@ pub fn place_cell(thread: &Thread) -> String {
 /// The reviewer's own words, or the change that a bare suggestion makes.
 fn first_words(thread: &Thread) -> Option<String> {
     let body = &thread.opening().body;
-    let words = without_comments(&prose(body));
+    let prose = Prose::of(body);
+    let words = prose.text();
     if !words.trim().is_empty() {
         return Some(words.trim().to_owned());
     }

@@ -10,7 +10,8 @@ use crate::model::{
     Check, CheckOutcome, ChecksState, Column, Comment, Pull, PullStatus, Review, Snapshot, Ticket,
     VoteKind,
 };
-use crate::text::{count, fit, prose, short_sha, span, without_comments};
+use crate::prose::Prose;
+use crate::text::{count, fit, short_sha, span};
 use crate::tui::board::SubjectRow;
 use crate::tui::widgets::{TextPage, conversation, markdown};
 
@@ -94,7 +95,7 @@ pub fn write(page: &mut TextPage, row: &SubjectRow, is_zoomed: bool) {
         None => format!(
             "{}: {}",
             ticket.author.name(),
-            without_comments(&prose(&ticket.body)).trim()
+            Prose::of(&ticket.body).text().trim()
         ),
     };
     if !ticket.body.trim().is_empty() || !status.feedback.is_empty() || status.reservation.is_some()

@@ -5,8 +5,9 @@ use ratatui::text::Span;
 
 use super::ReviewScreen;
 use crate::model::{Action, Bucket, DiffSpan, DraftMove, Hindrance, Pull, Side, Stance};
+use crate::prose::Prose;
 use crate::review::OPERATOR;
-use crate::text::{fit, prose, span, without_comments};
+use crate::text::{fit, span};
 use crate::tui::sitting::Sitting;
 use crate::tui::widgets::{TextPage, markdown};
 
@@ -171,7 +172,7 @@ impl ReviewScreen {
             } else if is_brief {
                 let words = format!(
                     "{name} ({state}{place}): {}",
-                    without_comments(&prose(&comment.body))
+                    Prose::of(&comment.body).text()
                 );
                 page.hanging(
                     lead.clone().dim(),

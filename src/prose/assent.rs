@@ -1,0 +1,47 @@
+//! Whether a comment agrees or thanks, and calls for no reply.
+
+use super::hedge::{Hedge, has_hedge};
+use super::{Prose, Request};
+use crate::text::regex;
+
+/// A longer comment has more to say than that it agrees.
+const LONGEST: usize = 160;
+
+/// Whether the text owns that the other side was right.
+pub(super) fn concedes(text: &str) -> bool {
+    regex!(r"(?i)\b((good|nice) (catch|point|idea)|fair (enough|point)|you('re| are) (totally |absolutely )?right|my (bad|mistake))\b")
+        .is_match(text)
+}
+
+impl Prose<'_> {
+    /// It is a formula, or a short comment with words of assent and no reservation or request.
+    pub fn is_assent(&self) -> bool {
+        if self.is_formula() {
+            return true;
+        }
+        let text = self.text();
+        // A log or a quotation beside the thanks may be the real message.
+        if text.len() > LONGEST || regex!(r"(?m)```|~~~|^ *>|<details|<img|!\[").is_match(self.body)
+        {
+            return false;
+        }
+        let assent = regex!(
+            r"(?ix) \b( thanks? | thx | ty | ok(ay)? | great | nice | cool | perfect | awesome | got\ it | understood | makes?\ sense
+                | sounds\ good | will\ do | agreed? | i\ see | indeed | fine\ (with|by|for)\ me | (that's|it's|is|seems)\ (totally\ )?fine
+                | no\ (problem|worries) | (can|feel\ free\ to)\ (be\ )?(resolve|ignore|mark)\w* )\b | ^\W*(\+1)?\W*$"
+        );
+        let rest = assent.replace_all(text, " ");
+        let reservations = [
+            Hedge::Denial,
+            Hedge::Condition,
+            Hedge::Contrast,
+            Hedge::Doubt,
+            Hedge::Possibility,
+            Hedge::Question,
+        ];
+        (assent.is_match(text) || concedes(text))
+            && !has_hedge(&rest, &reservations)
+            && !regex!(r"(?i)\b(why|again|then)\b").is_match(&rest)
+            && Prose::of(&rest).request(Request::FOR_A_CHANGE).is_none()
+    }
+}
