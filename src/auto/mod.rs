@@ -11,7 +11,7 @@ mod tests;
 use crate::conventions::records::documents::HOME_PLANS;
 use crate::model::{
     Action, Aggressiveness, Basis, BranchState, ChangeExtent, Confidence, Decision, Disposition,
-    Facts, Item, Kind, Order, Probe, Snapshot, Step, Target,
+    Facts, Item, NextStep, Order, Probe, Snapshot, Step, Target,
 };
 use digest::Digest;
 
@@ -43,7 +43,14 @@ pub struct Routed {
 
 /// Asking, warning, closing, and taking the labels off after an answer. Every run over GitHub stages these.
 pub fn is_of_stale_loop(item: &Item) -> bool {
-    matches!(item.kind, Kind::Stale | Kind::Waiting | Kind::Status) && !item.action.is_keep()
+    let of_other_scopes = [
+        NextStep::CloseAsDuplicate,
+        NextStep::CloseAsStale,
+        NextStep::Defer,
+    ];
+    item.details
+        .step
+        .is_some_and(|step| !of_other_scopes.contains(&step))
 }
 
 pub fn route(mut item: Item, mode: Mode, digest: &Digest, snapshot: &Snapshot) -> Routed {

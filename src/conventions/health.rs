@@ -21,12 +21,16 @@ enum Part {
     Symbol(String),
 }
 
+fn is_health_issue(issue: &Ticket) -> bool {
+    Facets::of_issue(issue)
+        .get("origin")
+        .is_some_and(|origin| origin.ends_with("-health"))
+}
+
 fn health_issues(snapshot: &Snapshot) -> impl Iterator<Item = &Ticket> {
-    snapshot.open_issues().filter(|issue| {
-        Facets::of_issue(issue)
-            .get("origin")
-            .is_some_and(|origin| origin.ends_with("-health"))
-    })
+    snapshot
+        .open_issues()
+        .filter(|issue| is_health_issue(issue))
 }
 
 fn anchors(issue: &Ticket) -> Vec<Anchor> {
@@ -124,17 +128,22 @@ impl Anchor {
     }
 }
 
+/// The commit as of which all the code that an issue flags is gone.
+fn last_remover<'a>(issue: &Ticket, tree: &'a Tree) -> Option<&'a LoggedCommit> {
+    let removers: Option<Vec<_>> = anchors(issue)
+        .iter()
+        .map(|anchor| anchor.remover(issue, tree))
+        .collect();
+    removers?.into_iter().max_by_key(|commit| commit.at)
+}
+
+pub fn is_superseded(issue: &Ticket, snapshot: &Snapshot) -> bool {
+    is_health_issue(issue) && last_remover(issue, &snapshot.tree).is_some()
+}
+
 pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
     let finding = |issue: &Ticket| {
-        let removers: Option<Vec<_>> = anchors(issue)
-            .iter()
-            .map(|anchor| anchor.remover(issue, &snapshot.tree))
-            .collect();
-        let Some(last) = removers
-            .into_iter()
-            .flatten()
-            .max_by_key(|commit| commit.at)
-        else {
+        let Some(last) = last_remover(issue, &snapshot.tree) else {
             let reason = if snapshot.has_checkout {
                 "A health check filed it, and nothing shows its code to be gone."
             } else {

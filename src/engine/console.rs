@@ -6,7 +6,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::Engine;
-use crate::model::{Run, SavedDecision};
+use crate::model::{Run, SavedDecision, former_keys};
 use crate::store::Store;
 
 pub(super) const ALLOWED_LABELS: &str = "allowed labels";
@@ -48,6 +48,12 @@ impl ConsoleStore<'_> {
 
     /// Texts that were begun and not approved, by a key that starts with the item's id.
     pub fn drafts(self) -> Result<Vec<(String, String)>> {
+        for (key, text) in self.store.drafts()? {
+            if let Some(present) = former_keys::present_draft_key(&key) {
+                self.save_draft(&present, "", &text)?;
+                self.store.change_draft(&key, |_| None)?;
+            }
+        }
         self.store.drafts()
     }
 

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Basis, Decision, Item, Kind, Offered, Urgency};
+use super::{Action, Basis, Decision, Item, Kind, NextStep, Offered, Urgency};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SavedDecision {
@@ -116,9 +116,14 @@ impl Stance {
         let is_same_lead =
             was_offered.and_then(|it| it.about) == item.lead.as_ref().map(|it| it.about);
         // A step comes due by time or by a check, while its subject stays as it was.
+        let is_same_step = |offered: &Offered| match offered.step {
+            Some(step) => item.details.step == Some(step),
+            // Earlier releases named only the steps of pull requests.
+            None => item.recommended.as_deref() == Some(&offered.summary),
+        };
         let has_new_step = item.kind == Kind::Status
             && item.recommended.is_some()
-            && was_offered.is_none_or(|it| it.step != item.details.step);
+            && !was_offered.is_some_and(is_same_step);
         match (&saved.choice, saved.basis.changes(&item.basis)) {
             (Choice::Skip, _) if item.lead.is_some() => {
                 if is_same_lead {
@@ -153,6 +158,14 @@ impl Stance {
                 },
                 None,
             ) if item.kind == Kind::Parked => Self::Pending,
+            // A label is no reply, though taking off needs-info does accept an answer.
+            (Choice::Applied { action }, None)
+                if item.awaits_viewer()
+                    && action.only_labels()
+                    && was_offered.and_then(|it| it.step) != Some(NextStep::RemoveNeedsInfo) =>
+            {
+                Self::Pending
+            }
             (Choice::Applied { .. }, None) => Self::Done,
             (Choice::Lapsed { changes, .. }, None) => Self::Outdated(changes.clone()),
         }

@@ -21,13 +21,13 @@ pub struct Details {
     /// Not read back: items are cached only to draw a first screen, on which nothing is decided.
     #[serde(flatten, skip_deserializing)]
     pub facts: Facts,
-    /// On a pull request's status.
+    /// The step that a status item pre-fills.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub step: Option<NextStep>,
     /// An unattended run has left it for a person.
     #[serde(default, skip_serializing_if = "is_false")]
     pub staged: bool,
-    /// It waits for a later sitting's helping.
+    /// The item waits for a later sitting, because this one's quota is full.
     #[serde(default, skip_serializing_if = "is_false")]
     pub held_back: bool,
     /// A merge of it was approved in the console, and is applied only there.
@@ -52,10 +52,7 @@ pub enum Case {
     SupersededIssue,
     OrphanedLabel,
     LostParking,
-    Revived,
-    Silent,
-    Nudged,
-    Nudge,
+    StaleIssue,
     CiRed,
     CiPending,
     ChangesRequested,
@@ -79,14 +76,13 @@ pub enum Facts {
     Label {
         label: String,
     },
-    Duplicate {
-        of: u64,
-    },
     IssueStatus {
         state: IssueStateName,
         turn: Turn,
         pulls: Box<[u64]>,
         maybe_fixed_by: Box<[u64]>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        duplicate_of: Option<u64>,
     },
     PullStatus(Box<PullFacts>),
     MaybeDuplicate {
@@ -97,19 +93,10 @@ pub enum Facts {
         pull: u64,
         score: f64,
     },
-    Waiting {
-        state: WaitingState,
-        /// The merged pull request that is said to fix it.
-        #[serde(skip_serializing_if = "Option::is_none")]
-        pull: Option<u64>,
-    },
     Thread(Box<ThreadFacts>),
     Planning(Box<PlanningFacts>),
     Review {
         awaiting: bool,
-    },
-    IdlePull {
-        idle_days: i64,
     },
     Backlog {
         idle_days: i64,
@@ -166,15 +153,6 @@ pub enum Ground {
     Rules,
     /// The rules, with a model's veto or estimate.
     Model,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum WaitingState {
-    FirstResponse,
-    Reporter,
-    Answered,
-    Fixed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
@@ -294,6 +272,15 @@ impl Details {
             Facts::Pattern(pattern) => pattern.removable,
             Facts::Leftover { removable } => *removable,
             _ => true,
+        }
+    }
+
+    /// The issue that the subject repeats, or may repeat.
+    pub fn original(&self) -> Option<u64> {
+        match self.facts {
+            Facts::IssueStatus { duplicate_of, .. } => duplicate_of,
+            Facts::MaybeDuplicate { of, .. } => Some(of),
+            _ => None,
         }
     }
 

@@ -4,8 +4,8 @@ use arcstr::ArcStr;
 use jiff::Timestamp;
 
 use super::{
-    Action, Basis, Case, Confidence, Decision, Details, Evidence, Facts, Gap, Helping, InLine,
-    Item, ItemFields, Kind, Lead, Pane, Snapshot, Subject, Target, Ticket, Urgency,
+    Action, Basis, Case, Confidence, Decision, Details, Evidence, Facts, Gap, Item, ItemFields,
+    Kind, Lead, Pane, Quota, QuotaCandidate, Snapshot, Subject, Target, Ticket, Urgency,
 };
 
 pub struct Finding {
@@ -26,7 +26,7 @@ impl Finding {
     ) -> Self {
         let item = ItemFields {
             id: String::new(),
-            pane: Pane::Tidy,
+            pane: Pane::of(kind, &target),
             kind,
             subject: Subject {
                 target,
@@ -48,7 +48,7 @@ impl Finding {
             recommended: None,
             model: false,
             status: None,
-            in_line: None,
+            candidate: None,
             lead: None,
         };
         Self {
@@ -117,15 +117,12 @@ impl Finding {
         self
     }
 
-    /// The item's id ends with it, in place of the kind.
+    /// The item's id ends with the case in place of the kind, but a subject's status has one id whatever its case.
     pub fn case(mut self, case: Case) -> Self {
-        self.name = <&str>::from(case).to_owned();
+        if self.item.kind != Kind::Status {
+            self.name = <&str>::from(case).to_owned();
+        }
         self.item.details.case = Some(case);
-        self
-    }
-
-    pub fn pane(mut self, pane: Pane) -> Self {
-        self.item.pane = pane;
         self
     }
 
@@ -180,15 +177,35 @@ impl Finding {
         self
     }
 
+    /// Takes the pre-filled action back, and says why.
+    pub fn withdraw(mut self, note: &str, why: &str) -> Self {
+        let action = std::mem::replace(&mut self.item.action, Action::Keep);
+        self.item.note = Some(note.into());
+        self.evidence([Evidence::new(format!(
+            "Not pre-filled ({}): {why}",
+            action.summary()
+        ))])
+    }
+
     /// Takes back a close that would rest on a workflow which could not be read in full.
-    pub fn unless_in_doubt(mut self, doubt: Option<&str>) -> Self {
-        let Some(doubt) = doubt else { return self };
-        if !self.item.action.ends_subject() {
-            return self;
+    pub fn unless_in_doubt(self, doubt: Option<&str>) -> Self {
+        match doubt {
+            Some(doubt) if self.item.action.ends_subject() => {
+                self.withdraw("stale", doubt).flag("stale", Urgency::Info)
+            }
+            _ => self,
         }
-        self.item.action = Action::Keep;
-        self.evidence([Evidence::new(format!("Closing is not pre-filled: {doubt}"))])
-            .flag("stale", Urgency::Info)
+    }
+
+    /// Whether its subject is stale, and no rule says what to do about that.
+    pub fn asks_for_judgment(&self) -> bool {
+        matches!(
+            self.item.details.facts,
+            Facts::Backlog {
+                asks_for_judgment: true,
+                ..
+            }
+        )
     }
 
     /// Changes nothing, and says in a word or two what the row is waiting for.
@@ -198,8 +215,8 @@ impl Finding {
         self
     }
 
-    pub fn in_line(mut self, helping: Helping, worth: i64) -> Self {
-        self.item.in_line = Some(InLine { helping, worth });
+    pub fn candidate(mut self, quota: Quota, priority: i64) -> Self {
+        self.item.candidate = Some(QuotaCandidate { quota, priority });
         self
     }
 
@@ -219,28 +236,19 @@ impl Finding {
 
     /// For a caller that has its subject's basis already.
     pub fn finish_on(self, basis: Basis, snapshot: &Snapshot) -> Item {
-        let mut item = self.item;
-        let gap = self.gaps.iter().find(|gap| gap.undermines(&item.action));
-        let withheld = match gap {
-            Some(gap) => Some(("read in part", gap.to_string())),
-            None if self.locked && item.action.posts() => {
-                Some(("locked", "its conversation is locked".to_owned()))
+        let action = self.action();
+        let gap = self.gaps.iter().find(|gap| gap.undermines(action));
+        let Self { mut item, name, .. } = match gap.map(ToString::to_string) {
+            _ if action.is_keep() => self,
+            Some(gap) => self.withdraw("read in part", &gap),
+            None if self.locked && action.posts() => {
+                self.withdraw("locked", "its conversation is locked")
             }
-            None => None,
+            None => self,
         };
-        if let Some((note, why)) = withheld
-            && !item.action.is_keep()
-        {
-            item.evidence.push(Evidence::new(format!(
-                "Not pre-filled ({}): {why}",
-                item.action.summary()
-            )));
-            item.action = Action::Keep;
-            item.note = Some(note.into());
-        }
         item.details.step.take_if(|_| item.action.is_keep());
         item.batch &= !item.action.is_keep() && item.confidence > Confidence::Low;
-        item.id = [&snapshot.repo, &*item.subject.target.key(), ":", &self.name].concat();
+        item.id = [&snapshot.repo, &*item.subject.target.key(), ":", &name].concat();
         item.recommended = (!item.action.is_keep()).then(|| item.action.summary().into());
         item.subject.repo = snapshot.repo.clone();
         item.basis = basis;

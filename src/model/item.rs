@@ -7,7 +7,10 @@ use arcstr::ArcStr;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Basis, Details, InLine, Subject, SubjectStatus, Target, ThreadStatus, Turn};
+use super::{
+    Action, Basis, Details, QuotaCandidate, Scope, Subject, SubjectStatus, Target, ThreadStatus,
+    Turn,
+};
 
 /// A handle, since a large scan moves tens of thousands of them several times. A change copies one that is shared.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -66,9 +69,9 @@ pub struct ItemFields {
     /// Where its subject stands, for an open issue, an open pull request or an unresolved thread.
     #[serde(skip)]
     pub status: Option<SubjectStatus>,
-    /// For an item that a sitting shows only as part of a helping.
+    /// This is set on an item that a sitting shows only if its quota has room.
     #[serde(skip)]
-    pub in_line: Option<InLine>,
+    pub candidate: Option<QuotaCandidate>,
     #[serde(skip)]
     pub lead: Option<Box<Lead>>,
 }
@@ -122,12 +125,9 @@ impl Item {
             Some(SubjectStatus::Thread(thread)) => thread.awaits_viewer,
             Some(SubjectStatus::Pull(pull)) => self.kind == Kind::Status && pull.call.is_some(),
             Some(SubjectStatus::Issue(issue)) => {
-                let is_about_turn = self.kind == Kind::Waiting
-                    || (self.kind == Kind::Status && self.urgency > Urgency::None);
-                is_about_turn && issue.state.turn() == Turn::Maintainer
+                self.kind == Kind::Status && issue.state.turn() == Turn::Maintainer
             }
-            // An item of the first screen has come from the cache without its status.
-            None => self.kind == Kind::Waiting && self.urgency > Urgency::None,
+            None => false,
         }
     }
 
@@ -224,8 +224,22 @@ pub enum Pane {
     Issues,
     Threads,
     Tidy,
-    #[serde(rename = "reviews")]
     Pulls,
+}
+
+impl Pane {
+    /// The pane that shows an item. All the items of an issue or a pull request stand in one row.
+    pub fn of(kind: Kind, target: &Target) -> Self {
+        match target {
+            // Planning feedback is about one comment, as a thread is.
+            _ if kind == Kind::Planning => Self::Threads,
+            Target::Thread { .. } => Self::Threads,
+            Target::Issue { .. } => Self::Issues,
+            Target::Pull { .. } => Self::Pulls,
+            Target::Scope { name } => name.parse().map_or(Self::Tidy, Scope::pane),
+            _ => Self::Tidy,
+        }
+    }
 }
 
 #[derive(
@@ -247,9 +261,6 @@ pub enum Kind {
     Route,
     Type,
     Labels,
-    Duplicate,
-    Waiting,
-    Stale,
     /// Where an issue or a pull request stands.
     Status,
     MaybeDuplicate,

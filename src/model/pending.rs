@@ -2,7 +2,7 @@
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
-use super::{Case, Decision, Facts, Item, Kind, Pane, Target, Urgency};
+use super::{Case, Decision, Facts, Item, Kind, NextStep, Target, Urgency};
 
 pub const THREADS_KEY: &str = "unresolved-thread";
 
@@ -24,20 +24,30 @@ impl Item {
                 .number()
                 .map_or_else(|| target.name(), |number| number.to_string()),
         };
-        let kind = self
-            .id
-            .get(self.subject.repo.len() + target.key().len() + 1..)
-            .unwrap_or_default();
-        let kind = if self.kind == Kind::Thread {
-            THREADS_KEY
-        } else {
-            kind
-        };
         format!(
             "{}:{}",
             utf8_percent_encode(&subject, UNSAFE),
-            utf8_percent_encode(kind, UNSAFE)
+            utf8_percent_encode(self.review_type(), UNSAFE)
         )
+    }
+
+    /// Digests store these names. A status has one for each stage of going stale, so that the next stage is news.
+    fn review_type(&self) -> &str {
+        let name_at = self.subject.repo.len() + self.subject.target.key().len() + 1;
+        match (self.kind, self.details.case, self.details.step) {
+            (Kind::Thread, ..) => THREADS_KEY,
+            (Kind::Status, Some(case @ (Case::StalePr | Case::SupersededPr)), _) => case.into(),
+            (
+                Kind::Status,
+                Some(Case::StaleIssue),
+                None | Some(NextStep::CloseAsStale | NextStep::Defer),
+            ) => "backlog",
+            (_, _, Some(NextStep::NudgeReporter)) => "nudge",
+            (_, _, Some(NextStep::CloseAsSilent)) => "silent",
+            (_, _, Some(NextStep::RemoveStaleLabel)) => "revived",
+            (_, _, Some(NextStep::RemoveNeedsInfo | NextStep::CloseAsFixed)) => "waiting",
+            _ => self.id.get(name_at..).unwrap_or_default(),
+        }
     }
 
     /// An action that nobody has decided on, or a flag that asks for a judgment.
@@ -59,7 +69,15 @@ impl Item {
             }
             Kind::Backlog if is_undecided_stale => self.urgency > Urgency::None,
             Kind::Pattern => self.details.rule().is_some(),
-            _ => self.pane == Pane::Tidy && self.urgency >= Urgency::Medium,
+            Kind::Status => self.details.case.is_some(),
+            Kind::Route
+            | Kind::Type
+            | Kind::Labels
+            | Kind::MaybeDuplicate
+            | Kind::MaybeFixed
+            | Kind::AfterClose
+            | Kind::Planning => false,
+            _ => self.urgency >= Urgency::Medium,
         };
         self.decision == Decision::Pending
             && !self.details.held_back

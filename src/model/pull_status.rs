@@ -1,7 +1,7 @@
 //! Where an open pull request stands, and whose move it is.
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::{Hindrance, Remark, Turn, Vote, Warning};
 
@@ -15,6 +15,8 @@ pub struct PullStatus {
     /// When a person last did something.
     pub active_at: Timestamp,
     /// The head was pushed then or later: GitHub does not say when.
+    /// The move is its author's, it is not exempt, and it has been idle past its limit.
+    pub is_stale: bool,
     pub pushed_at: Timestamp,
     pub checks: ChecksState,
     pub conflicts: Option<bool>,
@@ -147,22 +149,6 @@ pub enum CallOnViewer {
     Assigned,
     #[strum(to_string = "your own")]
     OwnWork,
-}
-
-/// Which next step is pre-filled. One comes due by time or by a check, while its pull request stays as it was.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum NextStep {
-    Close,
-    Warn,
-    AskForRebase,
-    Rerun,
-    Nudge,
-    UpdateBranch,
-    Retarget,
-    Merge,
-    RequestAgain,
-    RequestReview,
 }
 
 impl PullStatus {

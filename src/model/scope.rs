@@ -4,7 +4,18 @@ use strum::IntoEnumIterator;
 
 use super::{Pane, usage};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumIter)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    strum::Display,
+    strum::EnumIter,
+    strum::EnumString,
+)]
 #[strum(serialize_all = "lowercase")]
 pub enum Scope {
     Issues,

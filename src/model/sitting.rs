@@ -1,4 +1,4 @@
-//! What one sitting shows of all that there is: the news since the last one, and a helping of the rest.
+//! What one sitting shows of all that there is: the news since the last one, and a quota of the rest.
 
 use std::collections::BTreeSet;
 
@@ -17,8 +17,8 @@ pub struct SittingNotes {
     pub began_at: Timestamp,
     /// The end of the sitting before.
     pub last_ended_at: Option<Timestamp>,
-    /// The issues of each helping, so that those decided are not replaced by more.
-    pub served: BTreeSet<(Helping, u64)>,
+    /// The issues of each quota, so that those decided are not replaced by more.
+    pub served: BTreeSet<(Quota, u64)>,
 }
 
 impl SittingNotes {
@@ -45,16 +45,16 @@ impl SittingNotes {
 /// A kind of row of which a sitting shows only so many.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Helping {
+pub enum Quota {
     Backlog,
     MaybeDuplicate,
     MaybeFixed,
 }
 
-/// An item's place in line for a helping.
+/// An item that competes for a place within a quota.
 #[derive(Clone, Copy, Debug)]
-pub struct InLine {
-    pub helping: Helping,
+pub struct QuotaCandidate {
+    pub quota: Quota,
     /// The highest is served first.
-    pub worth: i64,
+    pub priority: i64,
 }

@@ -7,7 +7,9 @@ use rayon::prelude::*;
 use strum::IntoEnumIterator;
 
 use super::{Format, markdown_table, table};
-use crate::model::{Action, Age, Decision, Facts, Item, Kind, Pane, Scope, Snapshot, Urgency};
+use crate::model::{
+    Action, Age, Case, Decision, Facts, Item, Kind, Pane, Scope, Snapshot, Urgency,
+};
 use crate::text::{count, fit, span};
 
 /// Unless `all` is set, rows with nothing to do are folded into counts.
@@ -215,13 +217,14 @@ fn as_markdown(items: &[Item], shown: &[&Item], snapshot: &Snapshot) -> String {
 /// Counts that cut across the tags, for those that are not zero.
 fn tallies(items: &[Item]) -> String {
     let is_stale = |it: &Item| {
-        matches!(
-            it.details.facts,
-            Facts::Backlog {
-                age: Age::Stale,
-                ..
-            }
-        )
+        it.details.case == Some(Case::StaleIssue)
+            || matches!(
+                it.details.facts,
+                Facts::Backlog {
+                    age: Age::Stale,
+                    ..
+                }
+            )
     };
     let among = |is_it: &dyn Fn(&Item) -> bool| items.iter().filter(|it| is_it(it)).count();
     let all = [

@@ -9,14 +9,29 @@ use super::issues::leads::Leads;
 use crate::learn::pull_backtest::PullBacktest;
 use crate::learn::{Roles, by_convention};
 use crate::model::{
-    CloseReason, Confidence, EventKind, Guess, Insight, Insights, IssueState, Kind, SavedDecision,
-    Similar, Snapshot, State, Tally, Ticket,
+    CloseReason, Confidence, EventKind, Guess, Insight, Insights, IssueState, Kind, NextStep,
+    Offered, SavedDecision, Similar, Snapshot, State, Tally, Ticket,
 };
 use crate::prose::Prose;
 use crate::status::{Maintainers, Statuses, issue, statements};
 
 /// Apart from the labels of issues, which are learned differently.
 const PULL_LABELS: &str = "pull-labels";
+const DUPLICATE: &str = "duplicate";
+const STALE: &str = "stale";
+const WAITING: &str = "waiting";
+
+/// The kind under which a decision counts. Some steps of an issue's status are scored apart.
+fn kind_of(offered: &Offered) -> &str {
+    match offered.step {
+        Some(NextStep::CloseAsDuplicate) => DUPLICATE,
+        Some(NextStep::NudgeReporter | NextStep::CloseAsSilent | NextStep::RemoveStaleLabel) => {
+            STALE
+        }
+        Some(NextStep::RemoveNeedsInfo | NextStep::CloseAsFixed) => WAITING,
+        _ => &offered.kind,
+    }
+}
 
 #[derive(Default)]
 pub struct Score {
@@ -75,7 +90,7 @@ impl Backtest {
         {
             backtest
                 .scores
-                .entry((offered.kind.clone(), Reverse(offered.confidence)))
+                .entry((kind_of(offered).to_owned(), Reverse(offered.confidence)))
                 .or_default()
                 .accepted
                 .add(accepts);
@@ -84,7 +99,7 @@ impl Backtest {
     }
 
     /// One case, with the confidence of its recommendation and whether that was right, unless it abstained.
-    fn note(&mut self, kind: Kind, verdict: Option<(Confidence, bool)>) {
+    fn note(&mut self, kind: impl ToString, verdict: Option<(Confidence, bool)>) {
         *self.cases.entry(kind.to_string()).or_default() += 1;
         if let Some((confidence, is_right)) = verdict {
             self.scores
@@ -145,7 +160,7 @@ impl Backtest {
         let was_open = |number: &u64| snapshot.tickets[number].as_of(issue.created_at).is_open();
         if was_one || !issue.is_open() {
             self.note(
-                Kind::Duplicate,
+                DUPLICATE,
                 insight
                     .repeats
                     .filter(was_open)
@@ -236,10 +251,7 @@ impl Backtest {
                     } else {
                         Confidence::Medium
                     };
-                    self.note(
-                        Kind::Stale,
-                        stayed_silent.then_some((confidence, !came_back)),
-                    );
+                    self.note(STALE, stayed_silent.then_some((confidence, !came_back)));
                 }
                 (IssueState::Answered(answer), Some(_)) if answer.at == at => {
                     let removal = status
@@ -253,7 +265,7 @@ impl Backtest {
                             .any(|event| event.at >= at && event.kind == removal)
                     };
                     self.note(
-                        Kind::Waiting,
+                        WAITING,
                         removal.map(|removal| (Confidence::High, was_removed(removal))),
                     );
                 }

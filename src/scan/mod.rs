@@ -2,10 +2,10 @@
 
 pub mod backtest;
 mod git;
-pub mod helpings;
 mod issues;
 pub mod model_cases;
 mod pulls;
+pub mod quotas;
 pub mod renewing;
 pub mod reviews;
 mod stale;
@@ -13,7 +13,7 @@ mod stalled_pulls;
 pub mod threads;
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
@@ -100,14 +100,6 @@ impl Renewal {
     }
 }
 
-/// On an ordinary repository, an issue's status says as much, and has the next step.
-fn is_said_by_status(item: &Item, snapshot: &Snapshot) -> bool {
-    item.kind == Kind::Backlog
-        && item.action.is_keep()
-        && item.subject.target.number().is_some()
-        && !snapshot.settings.has_backlog_rules()
-}
-
 /// What `scan` gives, less what would only repeat a row's status, and the rows that only the console has a use for.
 ///
 /// `decided` are the issues on which the operator has a decision, and `is_approved` tells by an item's id whether
@@ -121,8 +113,7 @@ pub fn for_console(
     let is_of_use = |item: &Item| {
         let has_no_guess =
             item.kind == Kind::Type && item.action.is_keep() && item.urgency == Urgency::None;
-        let says_nothing = has_no_guess || is_said_by_status(item, snapshot);
-        !says_nothing || is_approved(&item.id)
+        !has_no_guess || is_approved(&item.id)
     };
     let mut statuses = Statuses::of(snapshot);
     statuses.wanted = Wanted {
@@ -167,19 +158,27 @@ fn add_rows_of_pulls(
 fn findings(statuses: &Statuses, scopes: &[Scope]) -> Vec<Item> {
     let snapshot = statuses.snapshot;
     // On the pool, since every thread that runs a pattern keeps a cache of its own for it.
-    let found: Vec<Vec<Item>> = SCANNERS
+    let is_wanted = |of: &[Scope]| of.iter().any(|scope| scopes.contains(scope));
+    let mut scanners = Vec::from_iter(
+        SCANNERS
+            .iter()
+            .filter(|(of, _)| is_wanted(of))
+            .map(|(_, scan)| *scan),
+    );
+    // Tidy finds the status of what is stale, where the scope that has every status is left out.
+    if is_wanted(&[Scope::Backlog, Scope::Specs]) && !is_wanted(&[Scope::Issues]) {
+        scanners.push(issues::stale);
+    }
+    if is_wanted(&[Scope::Github]) && !is_wanted(&[Scope::Pulls]) {
+        scanners.push(pulls::stalled);
+    }
+    let found: Vec<Vec<Item>> = scanners
         .par_iter()
         .with_max_len(1)
-        .filter(|(own_scopes, _)| own_scopes.iter().any(|scope| scopes.contains(scope)))
-        .map(|(_, scan)| scan(statuses))
+        .map(|scan| scan(statuses))
         .collect();
     let mut items = Vec::from_iter(found.into_iter().flatten());
-    yield_to_better_endings(&mut items);
-    pulls::yield_to_closes(&mut items);
     items.par_iter_mut().for_each(|item| {
-        if scopes.contains(&Scope::Issues) && is_said_by_status(item, snapshot) {
-            item.urgency = Urgency::None;
-        }
         backlog::take_draft(item, snapshot);
         item.details.staged = !snapshot.pending_review.is_empty()
             && item.needs_review()
@@ -227,47 +226,6 @@ fn sort(items: &mut [Item], snapshot: &Snapshot) {
     });
 }
 
-/// Scanners judge alone. Where one would end a subject on evidence, no other may pre-fill what contradicts that.
-fn yield_to_better_endings(items: &mut [Item]) {
-    let ending = |is_of: fn(&Item) -> bool| -> HashSet<Target> {
-        items
-            .iter()
-            .filter(|item| is_of(item) && item.action.ends_subject())
-            .map(|item| item.subject.target.clone())
-            .collect()
-    };
-    let superseded = ending(|item| item.kind == Kind::GhIssue);
-    let settled = ending(|item| item.pane == Pane::Issues);
-    let absorbers: HashSet<String> = items
-        .iter()
-        .filter_map(|item| Some(item.action.partner(&item.subject.target)?.identity()))
-        .collect();
-    let may_yield = |item: &&mut Item| {
-        ![Kind::GhIssue, Kind::Duplicate, Kind::Waiting, Kind::Status].contains(&item.kind)
-    };
-    for item in items
-        .iter_mut()
-        .filter(may_yield)
-        .filter(|item| item.action.ends_subject() || item.action.keeps_subject())
-    {
-        let target = &item.subject.target;
-        let note = if superseded.contains(target) {
-            "superseded"
-        } else if matches!(item.action, Action::Delete { .. }) && settled.contains(target) {
-            "see Issues"
-        } else if item.action.ends_subject() && absorbers.contains(&target.identity()) {
-            "absorbs another"
-        } else {
-            continue;
-        };
-        item.action = Action::Keep;
-        item.batch = false;
-        item.recommended = None;
-        item.note = Some(note.into());
-        item.urgency = Urgency::Info;
-    }
-}
-
 fn unread(scope: Scope, why: &str, snapshot: &Snapshot) -> Item {
     let title = format!("The {scope} scope could not be read in full");
     let finding = Finding::new(
@@ -278,8 +236,5 @@ fn unread(scope: Scope, why: &str, snapshot: &Snapshot) -> Item {
         &title,
         why,
     );
-    finding
-        .pane(scope.pane())
-        .flag("not read", Urgency::Info)
-        .finish(snapshot)
+    finding.flag("not read", Urgency::Info).finish(snapshot)
 }

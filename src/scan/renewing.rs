@@ -15,7 +15,7 @@ use crate::learn::Roles;
 use crate::model::{Item, Kind, Snapshot, Target, Urgency};
 use crate::status::Maintainers;
 
-/// Time alone wakes issues too.
+/// Rows expire after an hour, because an issue can go stale without changing.
 const LONGEST_KEPT: SignedDuration = SignedDuration::from_hours(1);
 
 pub struct ShownScan {
@@ -26,8 +26,59 @@ pub struct ShownScan {
 }
 
 /// A fingerprint of what the items of every issue and thread rest on.
+///
+/// Every field is named, so a new one does not compile until it is placed here.
 fn premises(snapshot: &Snapshot) -> u64 {
-    let repository = snapshot.repository.as_ref().map(|it| {
+    let Snapshot {
+        repo,
+        settings,
+        repository,
+        push_access,
+        templates,
+        merges,
+        ended_pulls,
+        pending_review,
+        sitting,
+        allowed_labels,
+        workflow_labels,
+        has_pipeline_config,
+        has_github,
+        has_checkout,
+        // `ShownScan::renewal` compares these itself.
+        now: _,
+        tickets: _,
+        insights: _,
+        line_history: _,
+        policies: _,
+        opinions: _,
+        // Only the rows that are never kept rest on these: those of pull requests, of the clone and of conventions.
+        head_sightings: _,
+        superseded: _,
+        past_pulls: _,
+        label_guesses: _,
+        requestable: _,
+        code_owners: _,
+        check_notes: _,
+        trial_merges: _,
+        refs: _,
+        has_all_records: _,
+        tree: _,
+        checkout: _,
+        lineage: _,
+        files: _,
+        unread: _,
+        // Scanning issues and threads reads none of these, but for the order of the rows.
+        synced_at: _,
+        filed: _,
+        labelled_by_guess: _,
+        digest: _,
+        draft_commits: _,
+        pushed: _,
+        head: _,
+        current_pull: _,
+        warnings: _,
+    } = snapshot;
+    let repository = repository.as_ref().map(|it| {
         let standing = (&it.viewer, it.permission, it.archived, it.has_issues);
         format!(
             "{:?}",
@@ -36,29 +87,33 @@ fn premises(snapshot: &Snapshot) -> u64 {
                 &it.labels,
                 &it.milestones,
                 &it.pinned,
-                &it.latest_release
+                &it.latest_release,
+                snapshot.default_branch()
             )
         )
     });
+    let maintainers = Maintainers::of(snapshot);
+    let derived = (Roles::of(snapshot), maintainers.seen_triaging());
     rustc_hash::FxBuildHasher.hash_one((
         (
-            &snapshot.repo,
+            repo,
             repository,
-            format!("{:?}", snapshot.settings),
+            format!("{:?}", (settings, ended_pulls)),
+            derived,
         ),
         (
-            Roles::of(snapshot),
-            Maintainers::of(snapshot).seen_triaging(),
-            &snapshot.push_access,
+            push_access,
+            templates,
+            &merges.pulls,
+            Vec::from_iter(merges.fixes.keys()),
         ),
         (
-            &snapshot.templates,
-            &snapshot.merges.pulls,
-            Vec::from_iter(snapshot.merges.fixes.keys()),
-            format!("{:?}", snapshot.ended_pulls),
+            pending_review,
+            sitting.news_since(),
+            allowed_labels,
+            workflow_labels,
         ),
-        (&snapshot.pending_review, snapshot.sitting.news_since()),
-        (&snapshot.allowed_labels, &snapshot.workflow_labels),
+        (has_pipeline_config, has_github, has_checkout),
     ))
 }
 
@@ -86,7 +141,6 @@ fn is_of_awake_issue(item: &Item) -> bool {
         Kind::Status
             | Kind::Type
             | Kind::Labels
-            | Kind::Waiting
             | Kind::Closed
             | Kind::MaybeDuplicate
             | Kind::MaybeFixed

@@ -1,6 +1,6 @@
 //! The item that carries a review of a pull request.
 
-use crate::model::{Action, Facts, Finding, Item, Kind, Pane, Snapshot, Ticket, Urgency};
+use crate::model::{Action, Facts, Finding, Item, Kind, Snapshot, Ticket, Urgency};
 
 pub fn with_action(ticket: &Ticket, action: Action, snapshot: &Snapshot) -> Item {
     let awaiting = ticket
@@ -8,7 +8,6 @@ pub fn with_action(ticket: &Ticket, action: Action, snapshot: &Snapshot) -> Item
         .as_deref()
         .is_some_and(|pull| pull.awaits_viewer);
     Finding::on_ticket(Kind::Review, ticket, "Your review of it.")
-        .pane(Pane::Pulls)
         .facts(Facts::Review { awaiting })
         .propose(action, Urgency::Medium)
         .finish(snapshot)

@@ -3,7 +3,7 @@
 use crate::model::{Action, Evidence, Finding, Kind, Snapshot, Ticket, Urgency};
 
 /// For a ticket under a workflow that labels nothing itself and closes what a person has labelled: the close, once due.
-pub fn marked_by_hand(kind: Kind, ticket: &Ticket, snapshot: &Snapshot) -> Option<Finding> {
+pub fn marked_by_hand(ticket: &Ticket, snapshot: &Snapshot) -> Option<Finding> {
     let terms = snapshot.settings.stale_terms(ticket);
     if terms.exemption.is_some() {
         return None;
@@ -41,7 +41,7 @@ pub fn marked_by_hand(kind: Kind, ticket: &Ticket, snapshot: &Snapshot) -> Optio
         )
     });
     let finding = Finding::on_ticket(
-        kind,
+        Kind::Status,
         ticket,
         format!("Marked {label} {days} days ago, and silent since; the limit is {limit}."),
     )

@@ -1,6 +1,13 @@
 //! How long something has been idle.
 
+use jiff::Timestamp;
+
 use crate::model::{Evidence, Snapshot, Ticket};
+
+/// The one test of staleness, for issues, pull requests and files.
+pub fn is_past_limit(active_at: Timestamp, limit_days: u32, snapshot: &Snapshot) -> bool {
+    snapshot.days_since(active_at) > limit_days.into()
+}
 
 pub struct Idleness {
     pub days: i64,
@@ -20,7 +27,7 @@ impl Idleness {
         ));
         Self {
             days,
-            is_stale: days > threshold.into(),
+            is_stale: is_past_limit(last.at, threshold, snapshot),
             evidence,
         }
     }
@@ -35,7 +42,7 @@ impl Idleness {
         let days = snapshot.days_since(at);
         Self {
             days,
-            is_stale: days > threshold.into(),
+            is_stale: is_past_limit(at, threshold, snapshot),
             evidence: Evidence::new(format!("Last changed on {}", at.strftime("%F"))),
         }
     }

@@ -24,7 +24,7 @@ use crate::status::Statuses;
 use crate::text::digest;
 
 /// What the rules need to know of the other records, gathered once.
-struct Backlog<'a> {
+pub struct Backlog<'a> {
     snapshot: &'a Snapshot,
     statuses: &'a Statuses<'a>,
     open: HashSet<u64>,
@@ -44,6 +44,10 @@ struct Backlog<'a> {
 }
 
 impl<'a> Backlog<'a> {
+    pub fn of(statuses: &'a Statuses<'a>) -> Self {
+        Self::new(&open_records(statuses.snapshot), statuses)
+    }
+
     fn new(records: &[Record], statuses: &'a Statuses<'a>) -> Self {
         let snapshot = statuses.snapshot;
         let cited = |text: &str| super::cited_records(text, snapshot);
@@ -114,9 +118,17 @@ fn open_records(snapshot: &Snapshot) -> Vec<Record<'_>> {
 
 pub fn scan(statuses: &Statuses) -> Vec<Item> {
     let snapshot = statuses.snapshot;
-    let records = open_records(snapshot);
     let taxonomy = snapshot.settings.uses_taxonomy();
+    let mut records = open_records(snapshot);
+    // Without the taxonomy, the status of an idle issue says what becomes of it.
+    let is_ours =
+        |it: &Record| taxonomy || it.issue.is_none() || it.facets.stage() == Stage::Parked;
+    if !records.iter().any(is_ours) {
+        records.clear();
+    }
     let backlog = Backlog::new(&records, statuses);
+    records.retain(is_ours);
+    let absorbers = backlog.absorbers(&records);
     let files = if taxonomy || snapshot.backend() == Backend::LocalFiles {
         Record::files(snapshot)
     } else {
@@ -135,10 +147,14 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
     let is_wanted = |record: &&Record| record.issue.is_none_or(|it| statuses.wanted.includes(it));
     let items_of = |record: &Record| {
         let by_stage = match record.facets.stage() {
-            Stage::Backlog => backlog.staleness(record),
+            // The status of an issue says that it is stale.
+            Stage::Backlog => backlog
+                .staleness(record, Kind::Backlog)
+                .filter(|it| record.issue.is_none() || !it.asks_for_judgment()),
             Stage::Parked => Some(backlog.parked(record)),
             Stage::Ready => None,
         };
+        let by_stage = by_stage.map(|it| backlog.unless_contradicted(it, record, &absorbers));
         let flags = taxonomy.then(|| flags::of(record, snapshot));
         let all = by_stage.into_iter().chain(flags.into_iter().flatten());
         Vec::from_iter(all.map(|it| statuses.finish(it)))

@@ -1,15 +1,76 @@
 //! Records with no stage: overlapping, stale, or fine.
 
+use std::collections::HashSet;
+
 use super::Backlog;
-use crate::conventions::records::{Record, body};
+use crate::conventions::health;
+use crate::conventions::records::{Record, Stage, body};
 use crate::model::{
-    Action, Age, Event, EventKind, Evidence, Facts, Finding, IssueState, Kind, Snapshot,
+    Action, Age, Backend, Event, EventKind, Evidence, Facts, Finding, IssueState, Kind, Snapshot,
     StaleTerms, Ticket, Urgency, same_name,
 };
 
 impl Backlog<'_> {
-    /// On an ordinary repository, only a record past the limit gets a row.
-    pub(super) fn staleness(&self, record: &Record) -> Option<Finding> {
+    /// What tidy makes of a quiet issue, as its status. With the taxonomy, a record's action has an item of its own.
+    pub fn verdict_on_quiet(&self, issue: &Ticket) -> Option<Finding> {
+        let record = Record::of_issue(issue);
+        if self.snapshot.backend() != Backend::GithubIssues
+            || record.facets.stage() != Stage::Backlog
+        {
+            return None;
+        }
+        let verdict = self.staleness(&record, Kind::Status)?;
+        (!self.snapshot.settings.uses_taxonomy() || verdict.asks_for_judgment()).then_some(verdict)
+    }
+
+    /// The records that another is to be absorbed into.
+    pub(super) fn absorbers(&self, records: &[Record]) -> HashSet<u64> {
+        let sources = records.iter().filter(|it| {
+            self.snapshot.settings.uses_taxonomy() && it.facets.stage() == Stage::Backlog
+        });
+        let target_of = |record| match self.absorption(record)?.action() {
+            Action::Absorb { into, .. } => Some(*into),
+            _ => None,
+        };
+        sources.filter_map(target_of).collect()
+    }
+
+    /// Withdraws an action on a record that has a better end, or that another is to be absorbed into.
+    pub(super) fn unless_contradicted(
+        &self,
+        finding: Finding,
+        record: &Record,
+        absorbers: &HashSet<u64>,
+    ) -> Finding {
+        let action = finding.action();
+        let is_duplicate = |issue| {
+            self.statuses
+                .original_of(issue)
+                .is_some_and(|it| it.is_certain)
+        };
+        let (note, why) = if !action.ends_subject() && !action.keeps_subject() {
+            return finding;
+        } else if record
+            .issue
+            .is_some_and(|it| health::is_superseded(it, self.snapshot))
+        {
+            ("superseded", "the code that it flags is gone")
+        } else if matches!(action, Action::Delete { .. }) && record.issue.is_some_and(is_duplicate)
+        {
+            ("duplicate", "it is to be closed as a duplicate")
+        } else if action.ends_subject() && absorbers.contains(&record.id) {
+            (
+                "absorbs another",
+                "another record is to be absorbed into it",
+            )
+        } else {
+            return finding;
+        };
+        finding.withdraw(note, why).flag(note, Urgency::Info)
+    }
+
+    /// On an ordinary repository, only a record past the limit gets a finding.
+    pub(super) fn staleness(&self, record: &Record, kind: Kind) -> Option<Finding> {
         let settings = &self.snapshot.settings;
         let has_taxonomy = settings.uses_taxonomy();
         if has_taxonomy && let Some(absorption) = self.absorption(record) {
@@ -28,7 +89,7 @@ impl Backlog<'_> {
             asks_for_judgment,
         };
         let row = |age, reason: String| {
-            self.finding(Kind::Backlog, record, reason)
+            self.finding(kind, record, reason)
                 .evidence([idle.evidence.clone()])
                 .facts(facts(age, false))
         };
@@ -95,10 +156,6 @@ impl Backlog<'_> {
         let may_close = settings.closes_stale()
             && !record.facets.is_old_style
             && !terms.as_ref().is_some_and(StaleTerms::is_never_closed);
-        let is_left_to_status = !settings.has_backlog_rules()
-            && record
-                .issue
-                .is_some_and(|it| !self.statuses.wanted.is_in_full(it));
         Some(match worth {
             Some(worth) if has_taxonomy => {
                 stale(&format!(" It is {worth}.")).recommend(Action::Promote, Urgency::Medium)
@@ -137,7 +194,7 @@ impl Backlog<'_> {
                 .evidence(waits)
                 .unless_in_doubt(doubt)
             }
-            _ if is_left_to_status => return None,
+
             _ => stale("")
                 .facts(facts(Age::Stale, true))
                 .flag("stale", Urgency::Info),

@@ -2,7 +2,7 @@
 
 use crate::conventions::planning::{self, Feedback};
 use crate::model::{
-    Action, Classification, Confidence, Evidence, Facts, Finding, Item, Kind, Opinion, Pane,
+    Action, Classification, Confidence, Evidence, Facts, Finding, Item, Kind, Opinion,
     PlanningFacts, Ruling, Snapshot, Target, Ticket, Urgency,
 };
 use crate::text::{diff, fit, redacted};
@@ -43,7 +43,6 @@ fn item(ticket: &Ticket, feedback: &Feedback, snapshot: &Snapshot) -> Item {
     let finding = Finding::new(Kind::Planning, target, &ticket.title, reason)
         .keyed(&comment.id)
         .within(ticket, ticket.url_of(comment))
-        .pane(Pane::Threads)
         .active_at(comment.created_at)
         .by_model(by_model.is_some())
         .confidence(if by_model.is_some() {

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use crate::model::{
     Action, Comment, Confidence, Event, Evidence, Facts, Finding, Ground, Item, Kind, Opinion,
-    Pane, Repository, Route, Snapshot, Ticket, Urgency, markers, same_name,
+    Repository, Route, Snapshot, Ticket, Urgency, markers, same_name,
 };
 use crate::status::Statuses;
 use crate::text::{without_inline_code, without_quotes};
@@ -335,9 +335,7 @@ fn finding(issue: &Ticket, enabled: bool, snapshot: &Snapshot) -> Finding {
         None if !enabled => "No route is inferred for an outsider's issue.".to_owned(),
         _ => assessment.rationale.clone(),
     };
-    let finding = Finding::on_ticket(Kind::Route, issue, reason)
-        .pane(Pane::Issues)
-        .confidence(assessment.confidence);
+    let finding = Finding::on_ticket(Kind::Route, issue, reason).confidence(assessment.confidence);
     let finding = finding
         .evidence(assessment.evidence.clone())
         .facts(Facts::Route {

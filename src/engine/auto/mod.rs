@@ -5,6 +5,7 @@ mod memory;
 mod setup;
 mod telling;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
@@ -159,7 +160,12 @@ impl AutoRun<'_> {
         }
         if self.scopes.contains(&Scope::Github) && !self.scopes.contains(&Scope::Issues) {
             let mut steps = self.loader.decided_items(&snapshot, &[Scope::Issues])?;
-            steps.retain(|item| crate::auto::is_of_stale_loop(item) && item.needs_review());
+            let found = HashSet::<&String>::from_iter(items.iter().map(|item| &item.id));
+            steps.retain(|item| {
+                crate::auto::is_of_stale_loop(item)
+                    && item.needs_review()
+                    && !found.contains(&item.id)
+            });
             items.extend(steps);
         }
         let digest = self.loader.digest(&snapshot);

@@ -9,8 +9,10 @@ use jiff::Timestamp;
 use super::{Loader, shared};
 use crate::auto::digest::has_marker;
 use crate::engine::console::SITTING_END;
-use crate::model::{Choice, Item, SavedDecision, Scope, SittingNotes, Snapshot, Stance, Ticket};
-use crate::scan::helpings::{decided_issues, issue_number, ration};
+use crate::model::{
+    Choice, Item, SavedDecision, Scope, SittingNotes, Snapshot, Stance, Ticket, former_keys,
+};
+use crate::scan::quotas::{decided_issues, issue_number, take_quotas};
 use crate::scan::renewing::{ShownScan, changed_tickets};
 use crate::scan::{Renewal, Scan};
 
@@ -41,6 +43,19 @@ fn console_items(
 }
 
 impl Loader<'_> {
+    /// The saved decisions, once those on the items of earlier releases have been moved.
+    fn decisions(&self, snapshot: &Snapshot) -> Result<HashMap<String, SavedDecision>> {
+        let mut saved = self.store.decisions()?;
+        // Before the first sync, it may not be known that the repository keeps records.
+        let has_records = snapshot.settings.uses_taxonomy() || snapshot.repository.is_none();
+        let changes = former_keys::moved_decisions(&saved, has_records);
+        // A store that cannot be written is still read, and they are moved at a later scan.
+        if !changes.is_empty() && self.store.decide(&changes).is_ok() {
+            saved = self.store.decisions()?;
+        }
+        Ok(saved)
+    }
+
     /// The items of a snapshot, as the operator's saved decisions leave them.
     pub fn decided_items(&self, snapshot: &Snapshot, scopes: &[Scope]) -> Result<Vec<Item>> {
         self.decided_items_by(crate::scan::scan, snapshot, scopes)
@@ -52,9 +67,9 @@ impl Loader<'_> {
         snapshot: &Snapshot,
         scopes: &[Scope],
     ) -> Result<Vec<Item>> {
-        let saved = self.store.decisions()?;
+        let saved = self.decisions(snapshot)?;
         let mut items = scan(snapshot, scopes);
-        ration(&mut items, &saved, snapshot);
+        take_quotas(&mut items, &saved, snapshot);
         if scopes.contains(&Scope::Issues) {
             self.keep_first_screen(snapshot, &items)?;
         }
@@ -66,16 +81,16 @@ impl Loader<'_> {
 
     /// Every row that the console shows, before any decision, but for those that it can keep of `shown`.
     ///
-    /// Only this begins a sitting or uses up its helpings.
+    /// Only this begins a sitting or uses up its quotas.
     pub fn for_console(&self, shown: &mut Option<ShownScan>) -> Result<ConsoleScan> {
         let snapshot = Arc::new(self.snapshot(&Scope::all())?);
-        let saved = self.store.decisions()?;
+        let saved = self.decisions(&snapshot)?;
         let decided = decided_issues(&saved, &snapshot.repo).into_iter();
         let renewal = shown
             .as_ref()
             .map_or(Renewal::Everything, |it| it.renewal(&snapshot, decided));
         let mut items = console_items(&snapshot, &renewal, &saved);
-        let served = ration(&mut items, &saved, &snapshot);
+        let served = take_quotas(&mut items, &saved, &snapshot);
         let notes = SittingNotes {
             served,
             ..snapshot.sitting.clone()
@@ -115,10 +130,10 @@ impl Loader<'_> {
         if numbers.is_empty() {
             return Ok(None);
         }
-        let saved = self.store.decisions()?;
+        let saved = self.decisions(&snapshot)?;
         let renewal = Renewal::OnlyIssues(numbers);
         let mut items = console_items(&snapshot, &renewal, &saved);
-        ration(&mut items, &saved, &snapshot);
+        take_quotas(&mut items, &saved, &snapshot);
         Ok(Some(ConsoleScan {
             snapshot: Arc::new(snapshot),
             items,

@@ -282,6 +282,14 @@ impl Loader<'_> {
         snapshot.has_all_records &= !(lacks_record && snapshot.backend() == Backend::LocalFiles);
         let wants_branches = scopes.contains(&Scope::Git)
             || (scopes.contains(&Scope::Plans) && has_documents(snapshot));
+        // A stale issue's close is pre-filled only after a look at the history for signs that it was built.
+        let is_history_of_issues =
+            |scope: &Scope| *scope == Scope::Issues && snapshot.settings.closes_stale();
+        let for_issues = scopes
+            .iter()
+            .any(is_history_of_issues)
+            .then_some(Scope::Backlog);
+        let scopes = &Vec::from_iter(scopes.iter().copied().chain(for_issues));
         let of_history: Vec<Scope> = scopes
             .iter()
             .copied()

@@ -253,6 +253,12 @@ impl Action {
         }
     }
 
+    pub fn only_labels(&self) -> bool {
+        self.parts()
+            .iter()
+            .all(|it| matches!(it, Self::Label { .. } | Self::SetType { .. }))
+    }
+
     pub fn duplicate_of(number: u64) -> Self {
         Self::Close {
             comment: format!("Duplicate of #{number}."),

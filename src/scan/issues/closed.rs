@@ -1,6 +1,6 @@
 //! Closed issues and pull requests: those that someone has written on since, and rows by which to find the others.
 
-use crate::model::{Comment, EventKind, Finding, Item, Kind, Pane, Ticket, Urgency};
+use crate::model::{Comment, EventKind, Finding, Item, Kind, Ticket, Urgency};
 use crate::prose::Prose;
 use crate::status::Statuses;
 use crate::status::issue::remark;
@@ -50,7 +50,7 @@ pub fn written_on(statuses: &Statuses) -> Vec<Item> {
         let finding = Finding::on_ticket(Kind::AfterClose, ticket, reason)
             .flag(&format!("{} wrote since", said.by), Urgency::High)
             .evidence([said.evidence]);
-        Some(finding.pane(Pane::Issues).finish(snapshot))
+        Some(finding.finish(snapshot))
     };
     snapshot
         .tickets
@@ -75,7 +75,6 @@ pub fn to_be_found(statuses: &Statuses) -> impl Iterator<Item = Item> {
                 format!("It was {}{}.", issue.state, on.unwrap_or_default()),
             )
             .flag(&issue.state.to_string(), Urgency::None)
-            .pane(Pane::Issues)
             .finish(snapshot)
         })
 }

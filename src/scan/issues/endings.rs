@@ -1,10 +1,11 @@
-//! Open issues that are done with: duplicates, and those that a merged pull request fixed. Neither joins a batch.
+//! The step of an issue that is done with: a duplicate, or one that a merged pull request fixed. Neither joins a batch.
 
+use super::OpenIssue;
 use crate::model::{
-    Action, CloseReason, Confidence, Evidence, Facts, Finding, FixPlace, IssueState, IssueStatus,
-    Kind, Remark, Snapshot, Ticket, Urgency, WaitingState,
+    Action, CloseReason, Confidence, Evidence, Finding, FixPlace, NextStep, Remark, SaidFixed,
+    Snapshot, Ticket, Urgency,
 };
-use crate::status::Statuses;
+use crate::status::issue::Original;
 
 /// Whoever spoke afterwards may have disagreed.
 fn confidence(issue: &Ticket, said: &Remark) -> Confidence {
@@ -13,70 +14,6 @@ fn confidence(issue: &Ticket, said: &Remark) -> Confidence {
     } else {
         Confidence::High
     }
-}
-
-pub fn duplicate(issue: &Ticket, statuses: &Statuses) -> Option<Finding> {
-    let snapshot = statuses.snapshot;
-    let row = |original: &Ticket, reason: String| {
-        let about = format!(
-            "#{} {} ({})",
-            original.number, original.title, original.state
-        );
-        Finding::on_ticket(Kind::Duplicate, issue, reason)
-            .facts(Facts::Duplicate {
-                of: original.number,
-            })
-            .evidence([Evidence::linked(about, &original.url)])
-    };
-    // An issue that was itself closed in favour of this one is no original.
-    let as_original = |number: u64| {
-        let original = snapshot
-            .ticket(number)
-            .filter(|ticket| ticket.pull.is_none())?;
-        let points_back = statuses
-            .issue(original)
-            .duplicate_of
-            .as_ref()
-            .is_some_and(|its| its.number == issue.number);
-        (!points_back).then_some(original)
-    };
-
-    if let Some(statement) = &statuses.issue(issue).duplicate_of
-        && let Some(original) = as_original(statement.number)
-    {
-        return Some(
-            row(
-                original,
-                format!(
-                    "{} says that it duplicates #{}.",
-                    statement.remark.by, original.number
-                ),
-            )
-            .evidence([statement.remark.evidence.clone()])
-            .confidence(confidence(issue, &statement.remark))
-            .propose(
-                close_as_duplicate(issue, original.number, snapshot),
-                Urgency::Medium,
-            ),
-        );
-    }
-    let original = as_original(snapshot.insight(issue.number)?.repeats?)?;
-    let finding = row(
-        original,
-        format!("It repeats #{} nearly word for word.", original.number),
-    )
-    .confidence(Confidence::Medium);
-    Some(
-        if original.is_open() && !issue.was_reopened_after(issue.created_at) {
-            finding.propose(
-                close_as_duplicate(issue, original.number, snapshot),
-                Urgency::Medium,
-            )
-        } else {
-            // Sent again after a close, it may be a regression or a protest.
-            finding.flag(&format!("repeats #{}", original.number), Urgency::Low)
-        },
-    )
 }
 
 pub fn close_as_duplicate(issue: &Ticket, original: u64, snapshot: &Snapshot) -> Action {
@@ -101,34 +38,58 @@ pub fn close_as_fixed(issue: &Ticket, place: &FixPlace, snapshot: &Snapshot) -> 
     Action::close(comment, CloseReason::Completed)
 }
 
-pub fn fixed(issue: &Ticket, status: &IssueStatus, snapshot: &Snapshot) -> Option<Finding> {
-    let IssueState::Fixed(fixed) = &status.state else {
-        return None;
-    };
-    let (pull, reason) = match &fixed.place {
-        FixPlace::Pull(number) => (
-            Some(*number),
-            format!("#{number} is merged and is said to fix it."),
+impl OpenIssue<'_> {
+    pub(super) fn duplicate(self, original: &Original) -> Finding {
+        let number = original.issue.number;
+        let finding = match &original.stated {
+            Some(said) => self
+                .finding(format!("{} says that it duplicates #{number}.", said.by))
+                .confidence(confidence(self.issue, said)),
+            None => self
+                .finding(format!("It repeats #{number} nearly word for word."))
+                .confidence(Confidence::Medium),
+        };
+        finding
+            .evidence([about(original)])
+            .evidence(original.stated.iter().map(|it| it.evidence.clone()))
+            .propose(
+                close_as_duplicate(self.issue, number, self.snapshot),
+                Urgency::Medium,
+            )
+            .step(NextStep::CloseAsDuplicate)
+    }
+
+    pub(super) fn fixed(self, fixed: &SaidFixed) -> Finding {
+        let reason = match &fixed.place {
+            FixPlace::Pull(number) => format!("#{number} is merged and is said to fix it."),
+            FixPlace::Named(name) => {
+                format!("{} says that it is fixed in {name}.", fixed.remark.by)
+            }
+        };
+        let finding = self
+            .finding(reason)
+            .confidence(confidence(self.issue, &fixed.remark))
+            .evidence([fixed.remark.evidence.clone()]);
+        match &fixed.objection {
+            Some(objection) => finding
+                .evidence([objection.evidence.clone()])
+                .flag("fixed? read on first", Urgency::Medium),
+            None => finding
+                .propose(
+                    close_as_fixed(self.issue, &fixed.place, self.snapshot),
+                    Urgency::Medium,
+                )
+                .step(NextStep::CloseAsFixed),
+        }
+    }
+}
+
+pub(super) fn about(Original { issue, .. }: &Original) -> Evidence {
+    Evidence::linked(
+        format!(
+            "Original: #{} {} ({})",
+            issue.number, issue.title, issue.state
         ),
-        FixPlace::Named(name) => (
-            None,
-            format!("{} says that it is fixed in {name}.", fixed.remark.by),
-        ),
-    };
-    let finding = Finding::on_ticket(Kind::Waiting, issue, reason)
-        .facts(Facts::Waiting {
-            state: WaitingState::Fixed,
-            pull,
-        })
-        .confidence(confidence(issue, &fixed.remark))
-        .evidence([fixed.remark.evidence.clone()]);
-    Some(match &fixed.objection {
-        Some(objection) => finding
-            .evidence([objection.evidence.clone()])
-            .flag("fixed? read on first", Urgency::Medium),
-        None => finding.propose(
-            close_as_fixed(issue, &fixed.place, snapshot),
-            Urgency::Medium,
-        ),
-    })
+        &issue.url,
+    )
 }

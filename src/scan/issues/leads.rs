@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::endings::{close_as_duplicate, close_as_fixed};
 use crate::model::{
-    Action, CloseReason, Confidence, Evidence, Facts, Finding, FixPlace, Helping, Insight,
-    IssueState, IssueStatus, Kind, Lead, Similar, State, Ticket, Urgency,
+    Action, CloseReason, Confidence, Evidence, Facts, Finding, FixPlace, Insight, IssueState,
+    IssueStatus, Kind, Lead, Quota, Similar, State, Ticket, Urgency,
 };
 use crate::status::Statuses;
 
@@ -106,7 +106,7 @@ impl<'a> Leads<'a> {
     fn row(
         &self,
         kind: Kind,
-        helping: Helping,
+        quota: Quota,
         issue: &Ticket,
         other: Similar,
         reason: String,
@@ -115,7 +115,7 @@ impl<'a> Leads<'a> {
         let worth = 10_000 * i64::from(is_new) + (1000.0 * other.score) as i64;
         Finding::on_ticket(kind, issue, reason)
             .confidence(Confidence::Low)
-            .in_line(helping, worth)
+            .candidate(quota, worth)
     }
 
     fn maybe_duplicate(&self, issue: &Ticket, other: Similar) -> Finding {
@@ -130,7 +130,7 @@ impl<'a> Leads<'a> {
         };
         self.row(
             Kind::MaybeDuplicate,
-            Helping::MaybeDuplicate,
+            Quota::MaybeDuplicate,
             issue,
             other,
             reason,
@@ -176,7 +176,7 @@ impl<'a> Leads<'a> {
         );
         self.row(
             Kind::MaybeFixed,
-            Helping::MaybeFixed,
+            Quota::MaybeFixed,
             issue,
             other,
             format!("#{number} was merged since, and {how}."),

@@ -4,95 +4,155 @@ pub mod closed;
 mod endings;
 mod labels;
 pub mod leads;
+mod next_step;
+#[cfg(test)]
+mod next_step_tests;
 #[cfg(test)]
 mod safety_tests;
-mod standing;
-#[cfg(test)]
-mod standing_tests;
+mod silence;
 #[cfg(test)]
 mod tests;
-mod turn;
 
 pub use endings::close_as_duplicate;
 
 use rayon::prelude::*;
 
+use crate::conventions::backlog::Backlog;
+use crate::learn::Family;
 use crate::model::{
-    Finding, Helping, InLine, IssueState, IssueStatus, Item, Kind, Pane, Ticket, Urgency,
+    Case, Finding, IssueState, IssueStatus, Item, NextStep, Quota, QuotaCandidate, Snapshot,
+    Ticket, Urgency,
 };
 use crate::status::Statuses;
+use labels::Labeller;
 
 /// A larger share would leave one core at work alone when the other scanners end.
 const ISSUES_AT_ONCE: usize = 200;
 
+/// An open issue, with all that its rules read.
+#[derive(Clone, Copy)]
+struct OpenIssue<'a> {
+    issue: &'a Ticket,
+    status: &'a IssueStatus,
+    family: Option<Family>,
+    statuses: &'a Statuses<'a>,
+    snapshot: &'a Snapshot,
+    /// It is gathered only if some issue is quiet.
+    backlog: Option<&'a Backlog<'a>>,
+}
+
+fn items_of_each(
+    statuses: &Statuses,
+    labeller: &Labeller,
+    items_of: impl Fn(OpenIssue) -> Vec<Item> + Sync,
+) -> Vec<Item> {
+    let issues = statuses.wanted_issues();
+    let each = || issues.par_iter().with_max_len(ISSUES_AT_ONCE);
+    let has_quiet = each().any(|it| matches!(statuses.issue(it).state, IssueState::Quiet));
+    let backlog = has_quiet.then(|| Backlog::of(statuses));
+    let items = each().flat_map_iter(|issue| {
+        items_of(OpenIssue {
+            issue,
+            status: &statuses.issue(issue),
+            family: labeller.family(issue),
+            statuses,
+            snapshot: statuses.snapshot,
+            backlog: backlog.as_ref(),
+        })
+    });
+    items.collect()
+}
+
 pub fn scan(statuses: &Statuses) -> Vec<Item> {
     let snapshot = statuses.snapshot;
-    let labeller = labels::Labeller::new(snapshot);
+    let labeller = Labeller::new(snapshot);
     let leads = leads::Leads::new(
         statuses,
         snapshot.insights.iter().flat_map(|all| all.values()),
     );
-    let items_of = |issue: &Ticket| {
-        let status = statuses.issue(issue);
-        let family = labeller.family(issue);
-        let finish = |finding: Finding| statuses.finish(finding.pane(Pane::Issues));
-        let duplicate = endings::duplicate(issue, statuses);
-        let is_duplicate = duplicate.is_some();
-        let steps = [
-            duplicate,
-            // No one is nudged about an issue that is done with.
-            turn::stale(issue, &status, snapshot).filter(|_| !is_duplicate),
-            endings::fixed(issue, &status, snapshot)
-                .or_else(|| turn::waiting(issue, &status, snapshot)),
+    let mut items = items_of_each(statuses, &labeller, |open| {
+        let original = statuses.original_of(open.issue);
+        let step = open.next_step(original.as_ref());
+        let wants_leads = original.is_none() && !step.action().ends_subject();
+        let labels = [
+            labeller.kind(open.issue, &statuses.wanted),
+            labeller.areas(open.issue),
         ];
-        let mut items: Vec<Item> = steps.into_iter().flatten().map(finish).collect();
-        let mut own = finish(standing::finding(issue, &status, family, statuses));
-        standing::yield_to(&items, &mut own);
-        items.push(own);
-
-        let is_ending = items.iter().any(|item| item.action.ends_subject());
-        items.extend(
-            [
-                labeller.kind(issue, &statuses.wanted),
-                labeller.areas(issue),
-            ]
-            .into_iter()
-            .flatten()
-            .map(finish),
-        );
-        if status.is_old {
-            let worth = standing::worth_asking(issue, &status, family, snapshot);
-            for item in items
-                .iter_mut()
-                .filter(|item| is_old_backlog(item, &status))
-            {
-                item.in_line = Some(InLine {
-                    helping: Helping::Backlog,
-                    worth,
-                });
-            }
-        }
-        if !is_ending && !is_duplicate {
-            items.extend(leads.of(issue, &status).map(finish));
+        let findings = [step].into_iter().chain(labels.into_iter().flatten());
+        let mut items = Vec::from_iter(findings.map(|it| open.finish(it)));
+        if wants_leads {
+            items.extend(
+                leads
+                    .of(open.issue, open.status)
+                    .map(|it| statuses.finish(it)),
+            );
         }
         items
-    };
-    let mut items: Vec<Item> = statuses
-        .wanted_issues()
-        .into_par_iter()
-        .with_max_len(ISSUES_AT_ONCE)
-        .flat_map_iter(items_of)
-        .collect();
+    });
     items.extend(closed::written_on(statuses));
     items
 }
 
-/// For an item of an issue that is idle past the limit. What is safe in a batch costs no time, and what is due is due.
-fn is_old_backlog(item: &Item, status: &IssueStatus) -> bool {
-    let is_done_with = matches!(
-        status.state,
-        IssueState::Fixed(_) | IssueState::Withdrawn(_)
-    );
-    let is_due = is_done_with || matches!(item.kind, Kind::Duplicate | Kind::Stale);
-    item.urgency > Urgency::None && !item.batch && !is_due
+/// The statuses of the stale issues alone, for a scan of the backlog.
+pub fn stale(statuses: &Statuses) -> Vec<Item> {
+    items_of_each(statuses, &Labeller::new(statuses.snapshot), |open| {
+        if !matches!(open.status.state, IssueState::Quiet) {
+            return Vec::new();
+        }
+        let mut item = open.finish(open.next_step(statuses.original_of(open.issue).as_ref()));
+        // Tidy lists every stale issue. Only what is put to its reporter comes a few at a time.
+        if !matches!(
+            item.details.step,
+            Some(NextStep::AskIfStillSo | NextStep::CloseAsAnswered)
+        ) {
+            item.candidate = None;
+        }
+        Vec::from_iter((item.details.case == Some(Case::StaleIssue)).then_some(item))
+    })
+}
+
+impl OpenIssue<'_> {
+    /// An old issue's item waits for its quota, unless it is safe in a batch or has come due.
+    fn finish(self, finding: Finding) -> Item {
+        let mut item = self.statuses.finish(finding);
+        let is_due = match item.details.step {
+            None
+            | Some(NextStep::AskForFields | NextStep::AskIfStillSo | NextStep::CloseAsAnswered) => {
+                matches!(
+                    self.status.state,
+                    IssueState::Fixed(_) | IssueState::Withdrawn(_)
+                )
+            }
+            Some(_) => true,
+        };
+        if self.status.is_old && item.urgency > Urgency::None && !item.batch && !is_due {
+            item.candidate = Some(QuotaCandidate {
+                quota: Quota::Backlog,
+                priority: backlog_priority(self),
+            });
+        }
+        item
+    }
+}
+
+/// What someone waits for comes first in the old backlog, and then bugs. Interest and then recency settle ties.
+fn backlog_priority(
+    OpenIssue {
+        issue,
+        status,
+        family,
+        snapshot,
+        ..
+    }: OpenIssue,
+) -> i64 {
+    let rank = match (&status.state, family) {
+        (IssueState::NeedsReply(Some(_)), _) => 4,
+        (IssueState::NeedsReply(None) | IssueState::Answered(_), Some(Family::Bug)) => 3,
+        (IssueState::NeedsReply(None) | IssueState::Answered(_), _)
+        | (IssueState::Quiet, Some(Family::Bug | Family::Question)) => 2,
+        (IssueState::Quiet, _) => 1,
+        _ => 0,
+    };
+    let interest = (issue.votes + issue.comments.len() as u64 + 1).ilog2();
+    1_000_000 * rank + 365 * i64::from(interest) - snapshot.days_since(status.active_at)
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::*;
 use crate::learn::tests::repository;
 use crate::model::{
-    Author, Event, EventKind, Fix, IssueTemplate, Merges, Pull, Snapshot, State, Ticket,
+    Author, Event, EventKind, Fix, IssueTemplate, Kind, Merges, Pull, Snapshot, State, Ticket,
 };
 use crate::testing::{comment, days_ago, issue, person};
 

@@ -2,11 +2,12 @@
 
 use super::{OpenPull, PATIENCE_DAYS};
 use crate::model::{
-    Action, Author, Case, Check, CheckOutcome, CloseReason, Comment, Confidence, Evidence, Finding,
-    Kind, NextStep, PullState, Tally, Template, Urgency, Warning,
+    Action, Author, Check, CheckOutcome, CloseReason, Comment, Confidence, Evidence, Finding,
+    NextStep, PullState, Tally, Template, Urgency, Warning,
 };
 use crate::prose::names::LabelMeaning;
 use crate::prose::{Prose, Topic};
+use crate::status::idleness::is_past_limit;
 use crate::text::{code, count, elapsed_days};
 
 /// GitHub does not start an older run again.
@@ -250,7 +251,7 @@ impl<'a> OpenPull<'a> {
             self.with_feedback(self.finding(format!("Feedback has waited {waited} for {author}.")));
         let terms = self.snapshot.settings.stale_terms(self.ticket);
         // What others say meanwhile does not stop the author's clock, but a nudge should not break into it.
-        let is_due = self.snapshot.days_since(self.status.turn_since) > terms.limit_days.into()
+        let is_due = is_past_limit(self.status.turn_since, terms.limit_days, self.snapshot)
             && self.silent_days() >= PATIENCE_DAYS.min(terms.limit_days.into())
             && terms.exemption.is_none();
         if self
@@ -360,8 +361,8 @@ impl<'a> OpenPull<'a> {
             .unless_in_doubt(terms.doubt)
     }
 
-    /// A stale label that an answer has outdated.
-    pub(super) fn revived(self) -> Option<Finding> {
+    /// Takes off a stale label that an answer or an exemption has outdated.
+    pub(super) fn label_removal(self) -> Option<Finding> {
         let terms = self.snapshot.settings.stale_terms(self.ticket);
         let label = self
             .ticket
@@ -370,7 +371,7 @@ impl<'a> OpenPull<'a> {
             .find(|it| terms.issues.is_stale_label(it))?;
         if let Some(why) = &terms.exemption {
             let reason = format!("It is marked {label}, but it is exempt by {why}.");
-            let finding = Finding::on_ticket(Kind::Stale, self.ticket, reason).case(Case::Revived);
+            let finding = self.finding(reason);
             return Some(finding.propose(Action::remove_label(label), Urgency::Medium));
         }
         let marked_at = self.ticket.labelled_at(label)?;
@@ -396,7 +397,7 @@ impl<'a> OpenPull<'a> {
             "It was marked {label} on {}, and its author has been back.",
             marked_at.strftime("%F")
         );
-        let finding = Finding::on_ticket(Kind::Stale, self.ticket, reason).case(Case::Revived);
+        let finding = self.finding(reason);
         Some(finding.recommend(Action::remove_label(label), Urgency::Medium))
     }
 }

@@ -1,6 +1,7 @@
 //! One status for each open pull request: whose move it is, and that move, pre-filled.
 
 mod authors_move;
+mod endings;
 mod labels;
 mod merging;
 #[cfg(test)]
@@ -16,8 +17,8 @@ use rayon::prelude::*;
 
 use crate::learn::{PullLabels, Roles};
 use crate::model::{
-    Action, Evidence, Facts, Finding, Hindrance, Item, Kind, NextStep, Pane, Permission, Pull,
-    PullFacts, PullState, PullStatus, Snapshot, Target, Ticket, Urgency, Vote,
+    Action, Case, Evidence, Facts, Finding, Hindrance, Item, Kind, NextStep, Permission, Pull,
+    PullFacts, PullState, PullStatus, Snapshot, Ticket, Urgency, Vote,
 };
 use crate::status::{Maintainers, Statuses};
 use crate::text::capitalised;
@@ -80,14 +81,31 @@ impl OpenPull<'_> {
             ))])
     }
 
+    /// The first that applies is the step. Another source supplies one with `propose`, or takes it back with `withdraw`.
     fn next_step(self, roster: &mut Roster) -> Finding {
+        if self.status.state == PullState::Superseded {
+            return self.superseded();
+        }
+        if let Some(close) = self.stale_close() {
+            return close;
+        }
+        let mut finding = self.step_of_state(roster);
+        let is_final = finding.action().ends_subject() || finding.action().merges();
+        if !is_final && let Some(removal) = self.label_removal() {
+            finding = removal.step(NextStep::RemoveStaleLabel);
+        }
+        if self.status.is_stale {
+            finding.case(Case::StalePr)
+        } else {
+            finding
+        }
+    }
+
+    fn step_of_state(self, roster: &mut Roster) -> Finding {
         let state = self.status.state;
         if !matches!(
             state,
-            PullState::Superseded
-                | PullState::Abandoned
-                | PullState::Draft
-                | PullState::Conflicting
+            PullState::Abandoned | PullState::Draft | PullState::Conflicting
         ) && let Some(rerun) = self.rerun()
         {
             return rerun;
@@ -97,24 +115,13 @@ impl OpenPull<'_> {
             .hindrances
             .iter()
             .find(|it| matches!(it, Hindrance::ChecksHeld(_)));
-        if let Some(held) =
-            held.filter(|_| !self.status.is_authors_move() && state != PullState::Superseded)
-        {
+        if let Some(held) = held.filter(|_| !self.status.is_authors_move()) {
             return self
                 .finding(format!("It has {held}."))
                 .flag("let its checks run", Urgency::Medium);
         }
         match state {
-            PullState::Superseded => {
-                let finding = super::stalled_pulls::superseded(
-                    Kind::Status,
-                    self.ticket,
-                    self.pull,
-                    self.snapshot,
-                );
-                let close = finding.action().clone();
-                self.prefill(finding, NextStep::Close, close, Urgency::Medium)
-            }
+            PullState::Superseded => self.superseded(),
             PullState::Abandoned => self.abandoned(),
             PullState::Draft => self.finding("It is a draft."),
             PullState::Conflicting => self.conflicting(),
@@ -163,7 +170,6 @@ impl OpenPull<'_> {
                     .map(|it| Evidence::new(it.to_string())),
             )
             .facts(Facts::PullStatus(facts.into()))
-            .pane(Pane::Pulls)
             .finish(self.snapshot);
         let mut seen = HashSet::from([item.reason.trim_end_matches('.').to_owned()]);
         item.evidence.retain(|it| seen.insert(it.text.clone()));
@@ -202,37 +208,18 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
             snapshot,
         };
         items.push(open.item(&mut roster));
-        let more = [
-            labels.as_ref().and_then(|it| open.label(it, &roles)),
-            open.revived(),
-        ];
-        items.extend(
-            more.into_iter()
-                .flatten()
-                .map(|it| it.pane(Pane::Pulls).finish(snapshot)),
-        );
+        let label = labels.as_ref().and_then(|it| open.label(it, &roles));
+        items.extend(label.map(|it| it.finish(snapshot)));
     }
     items
 }
 
-/// Where tidy pre-fills a close, the status does not repeat it, nor promise more time.
-pub fn yield_to_closes(items: &mut [Item]) {
-    let closes = items
-        .iter()
-        .filter(|it| it.kind == Kind::Pr && it.action.ends_subject());
-    let closed: HashSet<Target> = closes.map(|it| it.subject.target.clone()).collect();
-    for item in items
-        .iter_mut()
-        .filter(|it| it.kind == Kind::Status && closed.contains(&it.subject.target))
-    {
-        item.action = Action::Keep;
-        item.batch = false;
-        item.recommended = None;
-        item.details.step = None;
-        item.note = item
-            .details
-            .pull()
-            .map(|it| it.state.to_string().replace('-', " ").into());
-        item.urgency = Urgency::None;
+/// The statuses of the stale and the superseded pull requests alone, for tidy.
+pub fn stalled(statuses: &Statuses) -> Vec<Item> {
+    let mut items = scan(statuses);
+    items.retain(|item| item.details.case.is_some());
+    for item in &mut items {
+        item.urgency = item.urgency.max(Urgency::Info);
     }
+    items
 }

@@ -6,8 +6,8 @@ mod tests;
 use crate::conventions::follow_ups::{self, Bundle};
 use crate::model::{
     Action, Author, ChangeExtent, Citation, CommitEvidence, Confidence, Disposition, Evidence,
-    Facts, Finding, Item, Kind, KnownPattern, Order, Pane, Pull, RequestKind, Snapshot, Target,
-    Thread, ThreadFacts, ThreadState, ThreadStatus, Ticket, Urgency,
+    Facts, Finding, Item, Kind, KnownPattern, Order, Pull, RequestKind, Snapshot, Target, Thread,
+    ThreadFacts, ThreadState, ThreadStatus, Ticket, Urgency,
 };
 use crate::status::Statuses;
 use crate::status::thread::{ReplyKind, assess, policy, policy_lead, quoting};
@@ -120,7 +120,6 @@ pub fn resolved(statuses: &Statuses) -> Vec<Item> {
         );
         finding
             .within(ticket, ticket.url_of(thread.opening()))
-            .pane(Pane::Threads)
             .flag("resolved", Urgency::None)
             .finish(snapshot)
     };
@@ -154,7 +153,6 @@ impl ThreadInContext<'_> {
             &judgement.reasoning,
         )
         .within(ticket, ticket.url_of(opening))
-        .pane(Pane::Threads)
         .active_at(thread.comments.last().unwrap_or(opening).created_at)
         .confidence(Confidence::Medium)
         .evidence(self.evidence())

@@ -1,9 +1,13 @@
 //! Where an issue stands.
 
 mod asking;
+mod duplicate;
 mod exemption;
 mod warning;
 
+pub use duplicate::Original;
+
+use super::idleness::is_past_limit;
 use super::{ReadComment, Statuses, landing, statements};
 use crate::model::{
     Comment, Evidence, FixPlace, IssueState, IssueStatus, Remark, SaidFixed, State, Ticket, Warning,
@@ -216,7 +220,7 @@ pub fn status<'a>(issue: &'a Ticket, statuses: &'a Statuses<'a>) -> IssueStatus 
     let needs_info_label = label(&|name| terms.issues.is_needs_info(name));
     let stale_label = label(&|name| terms.issues.is_stale_label(name));
     let active_at = issue.last_activity().at;
-    let is_old = snapshot.days_since(active_at) > terms.limit_days.into();
+    let is_old = is_past_limit(active_at, terms.limit_days, snapshot);
     let pulls = statuses.open_fixes(issue.number);
     let question = talk.question(needs_info_label.as_deref(), is_old);
     let warning = talk.warning(stale_label.as_deref(), &terms);

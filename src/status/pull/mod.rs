@@ -8,6 +8,7 @@ mod votes;
 
 use jiff::Timestamp;
 
+use super::idleness::is_past_limit;
 use super::{Statuses, statements};
 use crate::model::{
     BaseFate, CallOnViewer, Check, CheckOutcome, ChecksState, EventKind, Hindrance, Pull,
@@ -56,6 +57,7 @@ pub(super) fn status(ticket: &Ticket, pull: &Pull, statuses: &Statuses) -> PullS
         state_if_alive: PullState::NeedsReviewer,
         turn_since: acted_at,
         active_at,
+        is_stale: false,
         pushed_at,
         checks: checks(pull, &labels),
         conflicts,
@@ -73,6 +75,10 @@ pub(super) fn status(ticket: &Ticket, pull: &Pull, statuses: &Statuses) -> PullS
         call: None,
     };
     status.state_if_alive = state_if_alive(ticket, pull, &status, snapshot);
+    let terms = snapshot.settings.stale_terms(ticket);
+    status.is_stale = status.is_authors_move()
+        && terms.exemption.is_none()
+        && is_past_limit(active_at, terms.limit_days, snapshot);
     status.state = if is_abandoned(ticket, &status, snapshot) {
         PullState::Abandoned
     } else {

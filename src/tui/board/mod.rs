@@ -70,7 +70,7 @@ impl RepoRows {
         let mut row_of_subject = FxHashMap::default();
         for item in items {
             let row = *row_of_subject
-                .entry((row::pane_of(&item), item.subject.target.key()))
+                .entry((item.pane, item.subject.target.key()))
                 .or_insert(of_subjects.len());
             if row == of_subjects.len() {
                 of_subjects.push(Vec::with_capacity(1));

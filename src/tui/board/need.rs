@@ -1,7 +1,7 @@
 //! What the row of an issue or pull request needs of the operator, which is the group that it stands in.
 
 use super::SubjectRow;
-use crate::model::{Helping, Item, Kind, PullState, PullStatus, Turn, Urgency};
+use crate::model::{Item, Kind, PullState, PullStatus, Quota, Turn, Urgency};
 
 /// In the order in which they are shown.
 #[derive(
@@ -34,7 +34,7 @@ pub enum Need {
     Label,
     Leads,
     #[strum(to_string = "From the old backlog")]
-    Helping,
+    OldBacklog,
     #[strum(to_string = "Waiting on others")]
     Waiting,
     #[strum(to_string = "Old backlog")]
@@ -75,10 +75,7 @@ impl Need {
         let items = || row.entries.iter().map(|entry| &entry.item);
         let live = || items().filter(|item| item.urgency > Urgency::None);
         let is_routine = |item: &Item| item.batch || item.is_label_guess();
-        let is_in_helping = |item: &Item| {
-            item.in_line
-                .is_some_and(|it| it.helping == Helping::Backlog)
-        };
+        let is_in_quota = |item: &Item| item.candidate.is_some_and(|it| it.quota == Quota::Backlog);
         let turn = items()
             .find_map(Item::issue_status)
             .map(|it| it.state.turn());
@@ -89,19 +86,19 @@ impl Need {
                 || (row.is_new && !is_routine(item) && item.lead.is_none())
         }) {
             Self::News
-        } else if live().any(|item| !is_routine(item) && item.in_line.is_none()) {
+        } else if live().any(|item| !is_routine(item) && item.candidate.is_none()) {
             Self::Turn
         } else if live().any(|item| item.lead.is_some()) {
             Self::Leads
-        } else if live().any(is_in_helping) {
-            Self::Helping
+        } else if live().any(is_in_quota) {
+            Self::OldBacklog
         } else if live().any(|item| !item.batch) {
             Self::Label
         } else if live().next().is_some() {
             Self::Batch
         } else if items().any(|item| item.kind == Kind::Closed) {
             Self::Closed
-        } else if items().any(|item| item.details.held_back && is_in_helping(item)) {
+        } else if items().any(|item| item.details.held_back && is_in_quota(item)) {
             Self::HeldBack
         } else if matches!(turn, Some(Turn::Reporter | Turn::Pull)) {
             Self::Waiting

@@ -124,16 +124,6 @@ impl RowItem {
     }
 }
 
-/// All the items of an issue or pull request stand in one row, whichever scope found them.
-pub(super) fn pane_of(item: &Item) -> Pane {
-    match item.subject.target {
-        Target::Issue { .. } => Pane::Issues,
-        // Planning feedback is about one comment, as a thread is.
-        Target::Pull { .. } if item.kind != Kind::Planning => Pane::Pulls,
-        _ => item.pane,
-    }
-}
-
 pub struct SubjectRow {
     pub key: String,
     pub pane: Pane,
@@ -189,7 +179,7 @@ impl SubjectRow {
             .map_or("", |thread| &thread.opening().body);
         Self {
             key: [&*snapshot.repo, &target.key()].concat(),
-            pane: pane_of(item),
+            pane: item.pane,
             entries: Vec::new(),
             snapshot: snapshot.clone(),
             ticket: target
@@ -216,11 +206,7 @@ impl SubjectRow {
     pub(super) fn place(&self) -> impl Ord + use<> {
         let target = &self.subject().target;
         let number = target.number();
-        let own = self
-            .entries
-            .iter()
-            .map(|entry| &entry.item)
-            .filter(|item| item.pane == Pane::Issues);
+        let own = self.entries.iter().map(|entry| &entry.item);
         let as_issue = matches!(target, Target::Issue { .. }).then(|| {
             let most_pressing = own.map(|item| (Reverse(item.urgency), item.action.is_keep()));
             (most_pressing.min(), Reverse(number))
@@ -263,7 +249,13 @@ impl SubjectRow {
                     && item.lead.is_none()
                     && (item.action.is_keep() || item.action.posts()))
         };
-        entry.is_to_be_decided()
+        // A label that the operator adds is held by the status, and answers nothing that the status asks.
+        let is_only_labelled = item.kind == Kind::Status
+            && item.urgency > Urgency::None
+            && (item.awaits_viewer() || item.action.posts())
+            && !item.action.only_labels()
+            && matches!(&entry.stance, Stance::Approved(chosen) if chosen.only_labels());
+        (entry.is_to_be_decided() || is_only_labelled)
             && !self
                 .staged()
                 .any(|(_, action)| self.is_of_ticket() && settles(action))

@@ -11,8 +11,8 @@ use strum::VariantNames;
 
 use super::board::{DecisionState, RowItem, SubjectRow};
 use crate::model::{
-    Author, Confidence, Helping, IssueStateName, Item, Kind, PullState, Target, ThreadState,
-    Ticket, Turn, same_login, same_name,
+    Author, Confidence, IssueStateName, Item, Kind, PullState, Quota, Target, ThreadState, Ticket,
+    Turn, same_login, same_name,
 };
 use crate::text::{nearest, regex};
 use arrangement::{Arrangement, GroupKey, SortKey};
@@ -452,9 +452,7 @@ impl IsWord {
             Self::Model => item.model,
             Self::Open => ticket.is_some_and(Ticket::is_open),
             Self::Closed => ticket.is_some_and(|ticket| !ticket.is_open()),
-            Self::Backlog => item
-                .in_line
-                .is_some_and(|it| it.helping == Helping::Backlog),
+            Self::Backlog => item.candidate.is_some_and(|it| it.quota == Quota::Backlog),
             Self::Lead => item.lead.is_some(),
             Self::Addressed => item.is_addressed(),
             Self::Staged => item.details.staged,

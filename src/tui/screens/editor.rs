@@ -9,7 +9,7 @@ use ratatui::style::Style;
 use ratatui::text::Span;
 use tui_textarea::{CursorMove, TextArea, WrapMode};
 
-use crate::model::{Action, Replacement, Target};
+use crate::model::{Action, Replacement, Target, former_keys};
 use crate::text::without_hazards;
 use crate::tui::board::FrozenItem;
 use crate::tui::effects::SideEffect;
@@ -45,10 +45,8 @@ pub struct EditorDialog {
     pub may_be_empty: bool,
 }
 
-/// Drafts are stored under this key, so it must stay the same from release to release.
 pub fn draft_key(items: &[FrozenItem], action: &Action) -> String {
-    let id = items.first().map_or("", |item| &item.id);
-    format!("{id} {}", action.summary())
+    former_keys::draft_key(items.first().map_or("", |item| &item.id), action)
 }
 
 /// The text as a draft, unless it is blank or just what was offered.

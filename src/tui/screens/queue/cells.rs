@@ -6,8 +6,7 @@ use similar::ChangeTag;
 
 use crate::conventions::records::file::taken_id;
 use crate::model::{
-    Action, Case, Confidence, IssueState, Item, Kind, NextStep, Pane, PullState, Snapshot, Stance,
-    Target, Thread, Urgency,
+    Action, Case, Confidence, Item, Kind, NextStep, Pane, Snapshot, Stance, Target, Thread, Urgency,
 };
 use crate::prose::Prose;
 use crate::text::{fit, one_line, suggestions};
@@ -29,26 +28,17 @@ fn in_brief(action: &Action, target: &Target) -> String {
 
 /// With its ground, where the action alone would not tell one row from another.
 fn recommendation(item: &Item) -> String {
-    let is_close = item.action.ends_subject();
-    let words = match (item.kind, item.issue_status().map(|it| &it.state)) {
-        _ if item.action.is_keep() => return item.summary(),
-        (Kind::Status, None) => match (item.details.step, item.pull_status().map(|it| it.state)) {
-            (Some(NextStep::Close), Some(PullState::Superseded)) => "close: superseded",
-            (Some(NextStep::Close), _) => "close: abandoned",
-            (Some(NextStep::Warn), _) => "warn of a close",
-            (Some(NextStep::AskForRebase), _) => "ask for a rebase",
-            (Some(NextStep::RequestAgain), _) => return format!("re-{}", item.action.summary()),
-            _ => return item.action.summary(),
+    let is_superseded = item.details.case == Some(Case::SupersededPr);
+    match item.details.step {
+        _ if item.action.is_keep() => item.summary(),
+        Some(NextStep::Close) if is_superseded => "close: superseded".to_owned(),
+        Some(NextStep::Close) => "close: abandoned".to_owned(),
+        Some(NextStep::RequestAgain) => format!("re-{}", item.action.summary()),
+        step => match step.and_then(NextStep::words) {
+            Some(words) => words.to_owned(),
+            None => in_brief(&item.action, &item.subject.target),
         },
-        (Kind::Status, Some(IssueState::Withdrawn(_))) => "close: withdrawn",
-        (Kind::Status, Some(IssueState::Quiet)) if is_close => "close: answered",
-        (Kind::Status, Some(IssueState::Quiet)) => "ask: still so?",
-        (Kind::Status, Some(IssueState::NeedsReply(_))) => "ask for what is missing",
-        (Kind::Waiting, _) if is_close => "close: fixed",
-        (Kind::Stale, _) if item.details.case == Some(Case::Silent) => "close: no answer",
-        _ => return in_brief(&item.action, &item.subject.target),
-    };
-    words.to_owned()
+    }
 }
 
 /// The bracketed mark of an item's decision, and what its recommendation column says.

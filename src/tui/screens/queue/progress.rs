@@ -154,15 +154,15 @@ impl QueueScreen {
             ));
         }
         let held_back = self.list().folded_by_need[Need::HeldBack as usize];
-        let helping: u32 = sitting
+        let quota: u32 = sitting
             .board
             .snapshots()
             .map(|it| it.settings.issues.backlog_per_sitting)
             .sum();
-        if held_back > 0 && helping > 0 {
+        if held_back > 0 && quota > 0 {
             sentences.push(format!(
                 "The next sitting brings {} from the old backlog.",
-                held_back.min(helping as usize)
+                held_back.min(quota as usize)
             ));
         }
         sentences.push("Whatever gets a reply comes back at once.".to_owned());

@@ -100,7 +100,7 @@ impl QueueScreen {
         let duplicate = row
             .entries
             .iter()
-            .find(|entry| matches!(entry.item.kind, Kind::Duplicate | Kind::MaybeDuplicate));
+            .find(|entry| entry.item.details.original().is_some());
         match CompareScreen::new(row, &duplicate.unwrap_or(self.speaker(row)).item) {
             Some(screen) => open(screen),
             None => say("No older issue is like this."),

@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
-use crate::model::{Helping, Item, SavedDecision, Snapshot, Stance, Urgency, within_repo};
+use crate::model::{Item, Quota, SavedDecision, Snapshot, Stance, Urgency, within_repo};
 
 const LEADS_OF_A_KIND: usize = 5;
 
-/// From an item's id.
+/// The number of the issue or pull request that an item's id names.
 pub fn issue_number(id: &str, repo: &str) -> Option<u64> {
     within_repo(id, repo)?
         .strip_prefix('#')?
@@ -21,15 +21,15 @@ pub fn decided_issues(saved: &HashMap<String, SavedDecision>, repo: &str) -> BTr
     BTreeSet::from_iter(saved.keys().filter_map(|id| issue_number(id, repo)))
 }
 
-/// Holds back the items that are in line and not served. Gives what is served, for the sitting's notes.
+/// Fills each quota with its best candidates and holds back the rest. Gives those that are shown, for the sitting's notes.
 ///
 /// What was served and decided in this sitting keeps its place, so deciding does not bring more.
-pub fn ration(
+pub fn take_quotas(
     items: &mut [Item],
     saved: &HashMap<String, SavedDecision>,
     snapshot: &Snapshot,
-) -> BTreeSet<(Helping, u64)> {
-    let place = |item: &Item| Some((item.in_line?.helping, item.subject.target.number()?));
+) -> BTreeSet<(Quota, u64)> {
+    let place = |item: &Item| Some((item.candidate?.quota, item.subject.target.number()?));
     let is_pending =
         |item: &Item| Stance::of(item, saved.get(&item.id), snapshot.now) == Stance::Pending;
     let decided = decided_issues(saved, &snapshot.repo);
@@ -38,21 +38,20 @@ pub fn ration(
 
     let mut line: Vec<_> = items
         .iter()
-        .filter(|item| item.in_line.is_some() && is_pending(item))
-        .filter_map(|item| Some((Reverse(item.in_line?.worth), Reverse(place(item)?))))
+        .filter(|item| item.candidate.is_some() && is_pending(item))
+        .filter_map(|item| Some((Reverse(item.candidate?.priority), Reverse(place(item)?))))
         .collect();
     line.sort_unstable();
-    for (helping, size) in [
+    for (quota, size) in [
         (
-            Helping::Backlog,
+            Quota::Backlog,
             snapshot.settings.issues.backlog_per_sitting as usize,
         ),
-        (Helping::MaybeDuplicate, LEADS_OF_A_KIND),
-        (Helping::MaybeFixed, LEADS_OF_A_KIND),
+        (Quota::MaybeDuplicate, LEADS_OF_A_KIND),
+        (Quota::MaybeFixed, LEADS_OF_A_KIND),
     ] {
-        let mut room =
-            size.saturating_sub(served.iter().filter(|(own, _)| *own == helping).count());
-        for (_, Reverse(next)) in line.iter().filter(|(_, Reverse((own, _)))| *own == helping) {
+        let mut room = size.saturating_sub(served.iter().filter(|(own, _)| *own == quota).count());
+        for (_, Reverse(next)) in line.iter().filter(|(_, Reverse((own, _)))| *own == quota) {
             if room == 0 {
                 break;
             }

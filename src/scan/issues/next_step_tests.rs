@@ -12,7 +12,7 @@ use crate::model::{
     Action, Choice, Confidence, Guess, Insight, Item, Kind, Pull, SavedDecision, Similar,
     SittingNotes, Snapshot, State, Tally, Ticket, Urgency,
 };
-use crate::scan::helpings::ration;
+use crate::scan::quotas::take_quotas;
 use crate::status::{Statuses, bots};
 use crate::testing::{TODAY, comment, days_ago, issue, person};
 
@@ -245,7 +245,7 @@ fn old_backlog_comes_in_helpings_that_deciding_does_not_refill() {
     let mut snapshot = repository((1..=25).map(unanswered).collect(), &[]);
     let sit = |snapshot: &Snapshot, saved: &HashMap<String, SavedDecision>| {
         let mut all = items(snapshot);
-        let served = ration(&mut all, saved, snapshot);
+        let served = take_quotas(&mut all, saved, snapshot);
         all.retain(|item| item.urgency > Urgency::None && !saved.contains_key(&item.id));
         (all, served)
     };

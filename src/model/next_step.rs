@@ -1,0 +1,51 @@
+//! The next step of an issue or a pull request, which its `status` item carries.
+
+use serde::{Deserialize, Serialize};
+
+/// Which step is pre-filled. It is saved with a decision, because a step can come due while its subject stays as it was.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum NextStep {
+    AskForFields,
+    AskIfStillSo,
+    NudgeReporter,
+    RemoveNeedsInfo,
+    CloseAsDuplicate,
+    CloseAsFixed,
+    CloseAsWithdrawn,
+    CloseAsAnswered,
+    CloseAsSilent,
+    Defer,
+    /// This step and the next are for issues and pull requests alike. Those that follow are for pull requests.
+    CloseAsStale,
+    RemoveStaleLabel,
+    /// The pull request is superseded or abandoned.
+    Close,
+    Warn,
+    AskForRebase,
+    Rerun,
+    Nudge,
+    UpdateBranch,
+    Retarget,
+    Merge,
+    RequestAgain,
+    RequestReview,
+}
+
+impl NextStep {
+    /// A few words for a table cell, where the action alone would not tell one row from another.
+    pub fn words(self) -> Option<&'static str> {
+        Some(match self {
+            Self::AskForFields => "ask for what is missing",
+            Self::AskIfStillSo => "ask: still so?",
+            Self::CloseAsFixed => "close: fixed",
+            Self::CloseAsWithdrawn => "close: withdrawn",
+            Self::CloseAsAnswered => "close: answered",
+            Self::CloseAsSilent => "close: no answer",
+            Self::CloseAsStale => "close: stale",
+            Self::Warn => "warn of a close",
+            Self::AskForRebase => "ask for a rebase",
+            _ => return None,
+        })
+    }
+}
