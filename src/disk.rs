@@ -157,12 +157,9 @@ impl Disk {
         );
         let bytes = fs::read(&place).with_context(|| format!("cannot read {path}"))?;
         let mode = platform::mode(&metadata);
-        Ok(Some(match String::from_utf8(bytes) {
+        Ok(Some(match crate::text::decode_exactly(bytes) {
             Ok(text) => Content::Text { text, mode },
-            Err(error) => Content::Binary {
-                bytes: error.into_bytes(),
-                mode,
-            },
+            Err(bytes) => Content::Binary { bytes, mode },
         }))
     }
 

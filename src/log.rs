@@ -89,7 +89,7 @@ fn time_and_process(line: &mut Writer) -> std::fmt::Result {
 /// Each write is one whole event.
 impl Write for &Destinations {
     fn write(&mut self, event: &[u8]) -> io::Result<usize> {
-        let text = String::from_utf8_lossy(event);
+        let text = crate::text::decode_output(event);
         let line = format!("{}\n", visible(&text.trim_end().replace('\n', " ")));
         if let Some(path) = &self.file {
             _ = append(path, &line, MOST_BYTES);

@@ -217,12 +217,8 @@ impl RunLog {
         ignore(&archive)?;
         let read = |path: &Path| match fs::read(path) {
             Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
-            found => Ok(String::from_utf8_lossy(if is_link(path) {
-                &[]
-            } else {
-                found.as_deref().unwrap_or_default()
-            })
-            .into_owned()),
+            _ if is_link(path) => Ok(String::new()),
+            found => Ok(crate::text::decode_output(&found.unwrap_or_default()).into_owned()),
         };
         let heading = format!("## {name}");
         if read(&index)?.lines().all(|line| line != heading) {

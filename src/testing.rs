@@ -122,7 +122,7 @@ impl ProjectImage {
                 None => std::fs::create_dir_all(path),
                 // A worktree and git's entry for it name each other by their whole paths.
                 Some(link) if path.ends_with("gitdir") || path.ends_with(".git") => {
-                    let link = String::from_utf8_lossy(link);
+                    let link = crate::text::decode_output(link);
                     std::fs::write(
                         path,
                         link.replace(&written(&self.project.root), &written(&root)),

@@ -33,7 +33,7 @@ pub fn has_marker(body: &str) -> bool {
     MARKER.find(body.as_bytes()).is_some()
         && without_quotes(body)
             .lines()
-            .any(|line| line.trim_start_matches('\u{feff}').trim_end() == markers::DIGEST)
+            .any(|line| line.trim_end() == markers::DIGEST)
 }
 
 /// By position, from 1. Of two for one position, the first counts.

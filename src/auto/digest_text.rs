@@ -97,7 +97,6 @@ impl Rebuilt<'_> {
 
 /// `coming_lists` are the lists that will be written in place of those in the text.
 pub fn parse(text: &str, coming_lists: &str) -> Digest {
-    let text = text.trim_start_matches('\u{feff}');
     let receipts: HashSet<&str> = text
         .lines()
         .filter_map(markers::read_digest_receipts)

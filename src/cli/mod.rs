@@ -187,7 +187,7 @@ fn dispatch(
         Some(CliCommand::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "tidewatch", &mut script);
-            print(&String::from_utf8_lossy(&script)).map(|()| Ending::Done)
+            print(&crate::text::decode_output(&script)).map(|()| Ending::Done)
         }
         Some(CliCommand::Man) => print(&reference::man_page()?).map(|()| Ending::Done),
         Some(CliCommand::Schema { of }) => {

@@ -38,6 +38,20 @@ pub(super) fn flatten(settings: &Settings) -> Vec<(String, Value)> {
         .collect()
 }
 
+/// Files that were written for earlier releases call the Pulls pane `reviews`.
+fn with_present_names(key: String, mut value: Value) -> (String, Value) {
+    if key.eq_ignore_ascii_case("keys.reviews") {
+        return ("keys.pulls".to_owned(), value);
+    }
+    if key.eq_ignore_ascii_case("console.columns")
+        && let Some(panes) = value.as_object_mut()
+        && let Some(columns) = panes.remove("reviews")
+    {
+        panes.entry("pulls").or_insert(columns);
+    }
+    (key, value)
+}
+
 impl Layer {
     pub fn from_file(name: &str, bytes: &[u8]) -> anyhow::Result<Self> {
         if bytes.len() as u64 > super::MAX_SETTINGS_BYTES {
@@ -84,11 +98,9 @@ impl Layer {
             };
             for key in keys.keys() {
                 let value = section_values[key.get_ref().as_ref()].clone();
-                layer.set(
-                    &format!("{section_name}.{}", key.get_ref()),
-                    value,
-                    place(key.span().start),
-                )?;
+                let (name, value) =
+                    with_present_names(format!("{section_name}.{}", key.get_ref()), value);
+                layer.set(&name, value, place(key.span().start))?;
             }
         }
         Ok(layer)

@@ -4,38 +4,25 @@
 //! `sync` fills the cache, `load` makes snapshots without the network, `run` writes, and `auto` does all three unattended.
 
 mod auto;
-mod console;
-mod doctor;
-mod facts;
-mod fleet;
-mod fresh_scan;
-mod gateway;
+mod fronts;
+mod judge;
 mod load;
-mod model_trial;
-mod opinions;
 #[cfg(test)]
 mod proof;
-mod pull_checkout;
-mod pull_diffs;
-mod questions;
-mod renaming;
+mod repository;
 mod review;
 mod run;
 mod sweep;
 mod sync;
-mod syncing;
-mod updates;
-mod versions;
-mod workspace;
 
 pub use auto::AutoOutcome;
-pub use doctor::{Diagnosis, Health};
-pub use fleet::{Batch, Fleet};
-pub use fresh_scan::FreshScan;
+pub use fronts::doctor::{Diagnosis, Health};
+pub use fronts::fleet::{Batch, Fleet};
+pub use fronts::updates::{Front, Reporter, WorkUpdate};
+pub use judge::trial::{ModelTrial, TaskScore};
 pub use load::ConsoleScan;
-pub use model_trial::{ModelTrial, TaskScore};
+pub use load::fresh_scan::FreshScan;
 pub use run::{Outcome, Prepared, Request, TrashItem};
-pub use updates::{Front, Reporter, WorkUpdate};
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -53,11 +40,11 @@ use crate::model::{
 };
 use crate::scan::renewing::ShownScan;
 use crate::store::{Cache, Store};
-use gateway::Gateway;
 use load::Loader;
 use load::rules::Rules;
+use repository::gateway::Gateway;
+use repository::workspace::Workspace;
 use run::Runner;
-use workspace::Workspace;
 
 /// What a front knows before anything is read.
 #[derive(Clone, Default)]
@@ -103,13 +90,13 @@ impl Engine {
             options.config_file.as_deref(),
             &options.assignments,
         )?;
-        let workspace = workspace::locate(&options)?;
+        let workspace = repository::workspace::locate(&options)?;
         let folders = options.environment.folders()?.join(&workspace.folder);
         let home = workspace.home_folder().unwrap_or(folders.data);
         Ok(Self {
             gateway: Gateway::new(workspace.repo.as_ref(), &options, config.settings().github)?,
             store: Store::open(&home)?,
-            cache: Cache::open(&folders.cache, &facts::LAYOUTS)?.into(),
+            cache: Cache::open(&folders.cache)?.into(),
             workspace,
             config,
             options,
@@ -173,7 +160,7 @@ impl Engine {
 
     pub fn require_github(&self) -> Result<()> {
         if !self.has_github() {
-            return Err(usage!("{}", workspace::NO_REMOTE));
+            return Err(usage!("{}", repository::workspace::NO_REMOTE));
         }
         self.client().map(drop)
     }

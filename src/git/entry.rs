@@ -66,7 +66,7 @@ impl WorktreeEntry {
     fn read(&self, file: &str) -> Option<String> {
         fs::read(self.folder.join(file))
             .ok()
-            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+            .map(|bytes| crate::text::decode_output(&bytes).into_owned())
     }
 
     pub fn operation(&self) -> Option<&'static str> {
@@ -171,7 +171,7 @@ impl WorktreeEntry {
         }) {
             let file = file?;
             if file.file_type().is_file() {
-                ids.extend(object_ids_in(&String::from_utf8_lossy(&fs::read(
+                ids.extend(object_ids_in(&crate::text::decode_output(&fs::read(
                     file.path(),
                 )?)));
             }

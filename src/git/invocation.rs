@@ -145,7 +145,7 @@ impl Invocation {
             } else {
                 &output.stderr
             };
-            bail!("git: {}", fit(&String::from_utf8_lossy(said), 400));
+            bail!("git: {}", fit(&crate::text::decode_output(said), 400));
         }
         Ok(output.stdout)
     }
@@ -167,7 +167,7 @@ impl Invocation {
     }
 
     pub fn text(self) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.bytes()?).into_owned())
+        Ok(crate::text::decode_output(&self.bytes()?).into_owned())
     }
 
     /// The answer to a question that may have none.

@@ -59,8 +59,8 @@ impl Git {
         let Ok(output) = Invocation::new(dir, &places).output() else {
             return Ok(None);
         };
-        let answer = String::from_utf8_lossy(&output.stdout);
-        let complaint = String::from_utf8_lossy(&output.stderr);
+        let answer = crate::text::decode_output(&output.stdout);
+        let complaint = crate::text::decode_output(&output.stderr);
         match answer.lines().collect::<Vec<_>>()[..] {
             [common_dir, root] if output.status.success() => Ok(Some(Self {
                 root: root.into(),

@@ -59,13 +59,13 @@ impl Git {
         let mut next = || {
             let (header, after) = rest.split_at(rest.iter().position(|&byte| byte == b'\n')? + 1);
             rest = after;
-            let header = String::from_utf8_lossy(header);
+            let header = crate::text::decode_output(header);
             let [_, kind, size] = header.split_whitespace().collect::<Vec<_>>()[..] else {
                 return None;
             };
             let (content, after) = rest.split_at_checked(size.parse().ok()?)?;
             rest = after.get(1..)?;
-            String::from_utf8(content.to_vec())
+            crate::text::decode_exactly(content.to_vec())
                 .ok()
                 .filter(|text| kind == "blob" && !text.contains('\0'))
         };
@@ -116,7 +116,8 @@ impl Git {
             ])
             .bytes()?;
         let file = |entry: &[u8]| {
-            let (facts, path) = std::str::from_utf8(entry).ok()?.split_once('\t')?;
+            let entry = crate::text::decode_as_is(entry).ok()?;
+            let (facts, path) = entry.split_once('\t')?;
             let ["100644" | "100755", _, id, size] =
                 facts.split_whitespace().collect::<Vec<_>>()[..]
             else {

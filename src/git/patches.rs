@@ -23,7 +23,7 @@ impl Git {
             .run(&[&options[..], &[&from, head]].concat())
             .bytes()
             .ok()?;
-        Some((from, changed_files(&String::from_utf8_lossy(&output))?))
+        Some((from, changed_files(&crate::text::decode_output(&output))?))
     }
 }
 

@@ -242,7 +242,7 @@ impl Git {
         let earlier_tips = match fs::read(self.reflog_file(name)) {
             Ok(reflog) => {
                 fs::write(place.join(REFLOG), &reflog)?;
-                object_ids_in(&String::from_utf8_lossy(&reflog)).collect()
+                object_ids_in(&crate::text::decode_output(&reflog)).collect()
             }
             // With the reftable format there is no such file.
             Err(_) => self.reflog_of(name),

@@ -87,7 +87,7 @@ impl Endpoint {
             .args(["auth", "token", "--hostname", &self.host])
             .output()
             .ok()?;
-        let secret = String::from_utf8(output.stdout).ok()?.trim().to_owned();
+        let secret = crate::text::decode(&output.stdout).ok()?.trim().to_owned();
         (output.status.success() && !secret.is_empty()).then_some(secret)
     }
 

@@ -127,7 +127,7 @@ fn canonical(host: &str) -> String {
 /// What an alias in the user's SSH config stands for. `-G` prints the settings and connects to nothing.
 fn ssh_hostname(alias: &str) -> Option<String> {
     let output = quiet("ssh").args(["-G", "--", alias]).output().ok()?;
-    String::from_utf8_lossy(&output.stdout)
+    crate::text::decode_output(&output.stdout)
         .lines()
         .find_map(|line| line.strip_prefix("hostname ").map(str::to_owned))
 }

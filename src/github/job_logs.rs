@@ -28,7 +28,7 @@ impl Client {
         let bytes = last_bytes(link)
             .await
             .map_err(|error| Error::Unclear(root_cause(&error.without_url())))?;
-        Ok(telling_end(&String::from_utf8_lossy(&bytes)))
+        Ok(telling_end(&crate::text::decode_output(&bytes)))
     }
 }
 
@@ -50,7 +50,7 @@ async fn last_bytes(link: Url) -> reqwest::Result<Vec<u8>> {
 
 /// Up to the last error, without times and colours.
 fn telling_end(log: &str) -> String {
-    let noise = regex!(r"^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[\d;]*[A-Za-z]");
+    let noise = regex!(r"^\W?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[\d;]*[A-Za-z]");
     let mut lines: Vec<_> = log
         .lines()
         .map(|line| noise.replace_all(line, ""))

@@ -256,7 +256,9 @@ impl<'a> Llm<'a> {
     fn read(&self, reply: &[u8]) -> Result<Completion> {
         let Transport::Http { api, .. } = &self.transport else {
             return Ok(Completion {
-                text: String::from_utf8_lossy(reply).into_owned(),
+                text: crate::text::decode(reply)
+                    .ok()
+                    .context("its reply is not UTF-8")?,
                 ..Completion::default()
             });
         };

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Comment, Snapshot, State, Target, Ticket};
+use super::{Comment, ReviewState, Snapshot, State, Target, Ticket};
 use crate::text::short_digest;
 
 /// `facet=value` pairs, kept apart so that a difference can be named.
@@ -188,7 +188,7 @@ fn ticket_facets(ticket: &Ticket) -> Vec<(&'static str, String)> {
             (
                 "dismissals",
                 reviews
-                    .filter(|it| it.state == "DISMISSED")
+                    .filter(|it| it.state == ReviewState::Dismissed)
                     .count()
                     .to_string(),
             ),

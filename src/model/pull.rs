@@ -202,6 +202,21 @@ pub struct Commit {
     pub by_bot: bool,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[strum(serialize_all = "lowercase")]
+pub enum ReviewState {
+    Approved,
+    #[strum(to_string = "changes requested")]
+    ChangesRequested,
+    Dismissed,
+    Pending,
+    /// A state that GitHub adds later counts as this, so it approves nothing.
+    #[default]
+    #[serde(other)]
+    Commented,
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Review {
     pub id: String,
@@ -209,7 +224,7 @@ pub struct Review {
     pub anchor: CompactString,
     pub author: Author,
     pub author_can_push: bool,
-    pub state: String,
+    pub state: ReviewState,
     pub body: String,
     /// The head that was reviewed. `None` once GitHub has lost that commit.
     pub commit: Option<String>,
@@ -232,7 +247,8 @@ impl Review {
 
     /// Every reply in a thread makes an empty review of its own; those say nothing.
     pub fn says_something(&self) -> bool {
-        self.submitted_at.is_some() && (self.state != "COMMENTED" || !self.body.is_empty())
+        self.submitted_at.is_some()
+            && (self.state != ReviewState::Commented || !self.body.is_empty())
     }
 }
 

@@ -209,8 +209,7 @@ impl ReviewComment {
 #[derive(Clone, Debug, Default)]
 pub struct Annotation {
     pub rule: std::sync::Arc<AnnotationRule>,
-    /// In lower case, in the words of either source.
-    pub level: String,
+    pub level: AnnotationLevel,
     pub security_severity: f64,
     pub places: Vec<AnnotationPlace>,
     pub message: String,
@@ -296,4 +295,14 @@ pub struct ReviewComment {
     /// Otherwise it goes into the review's body.
     pub in_diff: bool,
     pub body: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, strum::EnumString)]
+#[strum(ascii_case_insensitive)]
+pub enum AnnotationLevel {
+    #[strum(serialize = "error", serialize = "failure")]
+    Error,
+    Warning,
+    #[default]
+    Note,
 }

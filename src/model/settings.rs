@@ -337,8 +337,6 @@ pub struct PaneColumns {
     pub threads: Option<Vec<Column>>,
     pub tidy: Option<Vec<Column>>,
     pub pulls: Option<Vec<Column>>,
-    /// The earlier name of `pulls`.
-    pub reviews: Option<Vec<Column>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]

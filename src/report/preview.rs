@@ -102,7 +102,13 @@ pub fn posted_texts(step: &Step) -> Vec<(Option<String>, String)> {
 pub fn payload(step: &Step) -> Option<Payload> {
     let diff = |from: &str, to: &str| Payload::Diff(crate::text::diff(from, to));
     let text = |content: &Option<Content>| {
-        String::from_utf8_lossy(content.as_ref().map_or(&[], Content::bytes)).into_owned()
+        let bytes = content.as_ref().map_or(&[][..], Content::bytes);
+        crate::text::decode(bytes).unwrap_or_else(|_| {
+            format!(
+                "({} that are not text)",
+                crate::text::size(bytes.len() as u64)
+            )
+        })
     };
     match step {
         Step::Post {

@@ -1,7 +1,8 @@
 //! CI annotations and SARIF results as findings.
 
 use crate::model::{
-    Annotation, AnnotationPlace, Bucket, Certainty, Change, ChangedFile, ReviewFinding,
+    Annotation, AnnotationLevel, AnnotationPlace, Bucket, Certainty, Change, ChangedFile,
+    ReviewFinding,
 };
 use crate::text::{count, fit, regex};
 
@@ -105,17 +106,17 @@ pub fn sort(notes: &[Annotation], source: &str, files: &[ChangedFile]) -> Sorted
 }
 
 fn finding(note: &Annotation, source: &str, path: &str, line: u32) -> Option<ReviewFinding> {
-    let (bucket, cost) = match note.level.as_str() {
+    let (bucket, cost) = match note.level {
         _ if note.security_severity >= 7.0 => (
             Bucket::Critical,
             "The scanner rates it as a serious security risk",
         ),
-        "failure" | "error" => (Bucket::Important, "The check counts it as an error"),
-        "warning" => (
+        AnnotationLevel::Error => (Bucket::Important, "The check counts it as an error"),
+        AnnotationLevel::Warning => (
             Bucket::Optional,
             "The warning would stay, and hide later ones",
         ),
-        _ => return None,
+        AnnotationLevel::Note => return None,
     };
     let names = [note.rule.tool.as_str(), &note.rule.id];
     let by = names

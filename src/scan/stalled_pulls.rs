@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::model::{
     Case, CheckOutcome, Evidence, Finding, Item, Kind, Pull, PullState, PullStatus, ReviewDecision,
-    Ticket, Turn, Urgency,
+    ReviewState, Ticket, Turn, Urgency,
 };
 use crate::status::Statuses;
 use crate::text::{capitalised, count};
@@ -66,7 +66,7 @@ fn changes_requested(ticket: &Ticket, pull: &Pull) -> Finding {
     let request = pull
         .reviews
         .iter()
-        .rfind(|review| review.state == "CHANGES_REQUESTED");
+        .rfind(|review| review.state == ReviewState::ChangesRequested);
     let evidence = request.and_then(|review| {
         Some(Evidence::new(format!(
             "{} asked on {}",

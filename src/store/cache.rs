@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result};
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
@@ -11,15 +11,11 @@ use rusqlite::{Connection, OptionalExtension, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::cache_file::{self, DamagedRow, FoundAs, TABLES};
+use super::cache_file::{self, DamagedRow, FoundAs};
 use super::cache_rows::{self, Checksum, checked, decode, encode};
 use super::database::Database;
-use super::layout::layout_of;
 use crate::model::Ticket;
-use crate::text::digest;
 
-/// A change to a cached type gives the file a new name by itself. Raise this when only a value's meaning changes.
-const MEANING: &str = "2";
 /// Rows are decoded so many at a time, so that the cache is never in memory twice.
 const DECODED_AT_ONCE: usize = 400;
 
@@ -28,31 +24,12 @@ pub trait Fact: Serialize + DeserializeOwned + Default {
     const NAME: &'static str;
 }
 
-/// How one kind of fact is stored.
-pub struct FactLayout {
-    name: &'static str,
-    layout: String,
-}
-
-impl FactLayout {
-    pub fn of<F: Fact>() -> Self {
-        Self::named::<F>(F::NAME)
-    }
-
-    fn named<T: DeserializeOwned>(name: &'static str) -> Self {
-        let layout = layout_of::<T>().unwrap_or_else(|why| panic!("cannot cache {name}: {why}"));
-        Self { name, layout }
-    }
-}
-
 pub type Tickets = BTreeMap<u64, Arc<Ticket>>;
 
 pub struct Cache {
     state: Mutex<OpenCache>,
     /// By name.
     shared: Mutex<BTreeMap<&'static str, SharedFact>>,
-    /// The facts that the file's name stands for.
-    known_facts: Vec<&'static str>,
     pub path: PathBuf,
     /// The file cannot be written, so this is a copy in memory.
     pub is_read_only: bool,
@@ -89,9 +66,9 @@ impl OpenCache {
 }
 
 impl Cache {
-    /// Opens the file for these facts as they are laid out now. A cache of any other layout has another name.
-    pub fn open(folder: &Path, facts: &[FactLayout]) -> Result<Self> {
-        let path = folder.join(file_name(facts));
+    /// The file is named after the build, since a build stores its types as they are in its own source.
+    pub fn open(folder: &Path) -> Result<Self> {
+        let path = folder.join(concat!("cache-", env!("BUILD_NAME"), ".sqlite"));
         let (connection, found) = cache_file::open(&path)
             .with_context(|| format!("cannot open the cache {}", path.display()))?;
         Ok(Self {
@@ -105,7 +82,7 @@ impl Cache {
                 rebuilds: (found == FoundAs::Damaged).into(),
             }),
             shared: Mutex::default(),
-            known_facts: facts.iter().map(|fact| fact.name).collect(),
+
             path,
             is_read_only: found == FoundAs::ReadOnly,
         })
@@ -150,7 +127,11 @@ impl Cache {
     pub fn verify(&self) -> Result<()> {
         self.tickets()?;
         self.query(|connection| {
-            for name in &self.known_facts {
+            let mut select = connection.prepare("SELECT name FROM facts")?;
+            let names: Vec<String> = select
+                .query_map([], |row| row.get(0))?
+                .collect::<Result<_, _>>()?;
+            for name in &names {
                 if let Some(row) = cache_rows::read_fact(connection, name)? {
                     checked(&row)?;
                 }
@@ -159,17 +140,8 @@ impl Cache {
         })
     }
 
-    fn name_of<F: Fact>(&self) -> &'static str {
-        assert!(
-            self.known_facts.contains(&F::NAME),
-            "the cache was opened without the layout of {}",
-            F::NAME
-        );
-        F::NAME
-    }
-
     pub fn get<F: Fact>(&self) -> Result<F> {
-        let name = self.name_of::<F>();
+        let name = F::NAME;
         self.query(|connection| {
             let row = cache_rows::read_fact(connection, name)?;
             Ok(row.map(|row| decode(&row)).transpose()?.unwrap_or_default())
@@ -177,7 +149,7 @@ impl Cache {
     }
 
     pub fn put<F: Fact>(&self, fact: &F) -> Result<()> {
-        self.put_row(self.name_of::<F>(), &encode(fact)?)
+        self.put_row(F::NAME, &encode(fact)?)
     }
 
     fn put_row(&self, name: &str, row: &[u8]) -> Result<()> {
@@ -244,7 +216,7 @@ impl Cache {
         part_of: fn(F) -> T,
     ) -> Result<()> {
         let row = encode(&fact)?;
-        self.put_row(self.name_of::<F>(), &row)?;
+        self.put_row(F::NAME, &row)?;
         let kept = SharedFact {
             checksum: row.first_chunk().copied(),
             part: Arc::new(part_of(fact)),
@@ -258,7 +230,7 @@ impl Cache {
 
     /// Tells whether a fact has changed, without reading it.
     pub fn checksum<F: Fact>(&self) -> Result<Option<Checksum>> {
-        let name = self.name_of::<F>();
+        let name = F::NAME;
         self.query(|connection| cache_rows::checksum_of_fact(connection, name))
     }
 
@@ -328,15 +300,6 @@ impl Cache {
     }
 }
 
-fn file_name(facts: &[FactLayout]) -> String {
-    static TICKET: LazyLock<FactLayout> = LazyLock::new(|| FactLayout::named::<Ticket>("Ticket"));
-    let mut parts = vec![MEANING, TABLES];
-    for fact in facts.iter().chain([&*TICKET]) {
-        parts.extend([fact.name, &fact.layout]);
-    }
-    format!("cache-{}.sqlite", &digest(parts)[..12])
-}
-
 fn read_tickets(connection: &Connection) -> Result<Tickets> {
     let mut select = connection.prepare("SELECT value FROM tickets")?;
     let mut rows = select.query_map([], |row| row.get(0))?.fuse();
@@ -364,54 +327,24 @@ mod tests {
     use super::*;
 
     #[derive(Default, Serialize, Deserialize)]
-    struct Before {
+    struct Counts {
         open: u32,
         closed: u32,
     }
 
-    #[derive(Default, Serialize, Deserialize)]
-    struct After {
-        closed: u32,
-        open: u32,
-    }
-
-    impl Fact for Before {
+    impl Fact for Counts {
         const NAME: &'static str = "Counts";
-    }
-
-    impl Fact for After {
-        const NAME: &'static str = "Counts";
-    }
-
-    #[test]
-    fn a_fact_whose_type_has_changed_is_not_read_from_the_old_file() {
-        let folder = tempfile::tempdir().unwrap();
-        let open = |layout| Cache::open(folder.path(), &[layout]).unwrap();
-        let counts = Before { open: 1, closed: 2 };
-        open(FactLayout::of::<Before>()).put(&counts).unwrap();
-
-        let same: Before = open(FactLayout::of::<Before>()).get().unwrap();
-        assert_eq!((same.open, same.closed), (1, 2));
-        let changed: After = open(FactLayout::of::<After>()).get().unwrap();
-        assert_eq!((changed.open, changed.closed), (0, 0));
     }
 
     #[test]
     fn a_fact_is_written_only_when_it_has_changed() {
         let folder = tempfile::tempdir().unwrap();
-        let cache = Cache::open(folder.path(), &[FactLayout::of::<Before>()]).unwrap();
+        let cache = Cache::open(folder.path()).unwrap();
         let writes_after = |open| {
-            cache.put(&Before { open, closed: 2 }).unwrap();
-            assert_eq!(cache.get::<Before>().unwrap().open, open);
+            cache.put(&Counts { open, closed: 2 }).unwrap();
+            assert_eq!(cache.get::<Counts>().unwrap().open, open);
             cache.query(|it| Ok(it.total_changes())).unwrap()
         };
         assert_eq!([1, 1, 3, 1].map(writes_after), [1, 1, 2, 3]);
-    }
-
-    #[test]
-    #[should_panic(expected = "without the layout of Counts")]
-    fn a_fact_that_the_files_name_does_not_stand_for_cannot_be_used() {
-        let folder = tempfile::tempdir().unwrap();
-        _ = Cache::open(folder.path(), &[]).unwrap().get::<Before>();
     }
 }

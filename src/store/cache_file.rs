@@ -7,7 +7,7 @@ use rusqlite::{Connection, ErrorCode, MAIN_DB};
 
 use super::database::{Database, Opener};
 
-pub const TABLES: &str = include_str!("../../assets/sql/cache.sql");
+const TABLES: &str = include_str!("../../assets/sql/cache.sql");
 
 #[derive(Debug, thiserror::Error)]
 #[error("a row is damaged")]
@@ -28,7 +28,7 @@ pub fn open(path: &Path) -> Result<(Connection, FoundAs)> {
     };
     match opened {
         Ok(connection) => {
-            remove_other_layouts(path);
+            remove_those_of_other_builds(path);
             Ok((connection, found))
         }
         Err(error) => Ok((copy_of(path).or(Err(error))?, FoundAs::ReadOnly)),
@@ -77,7 +77,7 @@ fn copy_of(path: &Path) -> Result<Connection> {
 }
 
 /// Other versions' caches hold the same private text, and nothing reads them any more.
-fn remove_other_layouts(path: &Path) {
+fn remove_those_of_other_builds(path: &Path) {
     let folder = path.parent().expect("the cache is in a folder");
     for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
         let other = entry.path();

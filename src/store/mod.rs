@@ -5,12 +5,11 @@ mod cache_file;
 mod cache_rows;
 mod database;
 mod journal;
-mod layout;
 mod lock;
 mod register;
 mod write_log;
 
-pub use cache::{Cache, Fact, FactLayout, Tickets};
+pub use cache::{Cache, Fact, Tickets};
 pub use journal::Store;
 pub use lock::RunLock;
 pub use register::{Register, Registration};

@@ -62,7 +62,7 @@ impl<W: std::io::Write> std::io::Write for SafeJson<W> {
         if bytes.iter().fold(0, |highest, &byte| byte.max(highest)) < 0x7f {
             return self.0.write_all(bytes).map(|()| bytes.len());
         }
-        for c in String::from_utf8_lossy(bytes).chars() {
+        for c in super::decode_output(bytes).chars() {
             match c {
                 '\x7f'.. if is_hazard(c) => write!(self.0, "\\u{:04x}", c as u32)?,
                 c => self.0.write_all(c.encode_utf8(&mut [0; 4]).as_bytes())?,

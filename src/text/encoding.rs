@@ -1,20 +1,30 @@
-//! Files as editors save them.
+//! The one place where bytes become text.
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::UTF_8;
 
 /// Decodes UTF-8, or what a byte-order mark names. Line endings stay, and plain UTF-8 is not copied.
 pub fn decode_as_is(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
-    let (encoding, mark_length) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
-    let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark_length..]);
-    text.filter(|text| !text.contains('\0')).ok_or_else(|| {
+    let (text, encoding, is_malformed) = UTF_8.decode(bytes);
+    if is_malformed || text.contains('\0') {
         let line = first_undecodable_line(bytes);
-        format!(
+        return Err(format!(
             "line {line} is not {}; save the file as UTF-8",
             encoding.name()
-        )
-    })
+        ));
+    }
+    Ok(text)
+}
+
+/// For a file that may be rewritten, and so must keep its byte-order mark. It gives the bytes back if they are no UTF-8.
+pub fn decode_exactly(bytes: Vec<u8>) -> Result<String, Vec<u8>> {
+    String::from_utf8(bytes).map_err(|error| error.into_bytes())
+}
+
+/// For what a program prints, such as a diff or a log, which mixes encodings and is never written back.
+pub fn decode_output(bytes: &[u8]) -> Cow<'_, str> {
+    UTF_8.decode_without_bom_handling(bytes).0
 }
 
 /// Decodes a file, and turns every line ending into LF.
@@ -25,13 +35,9 @@ pub fn decode(bytes: &[u8]) -> Result<String, String> {
 }
 
 pub fn first_undecodable_line(bytes: &[u8]) -> usize {
-    let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-    1 + valid
-        .split('\0')
-        .next()
-        .unwrap_or_default()
-        .matches('\n')
-        .count()
+    let text = UTF_8.decode(bytes).0;
+    let valid = text.split(['\0', char::REPLACEMENT_CHARACTER]).next();
+    1 + valid.unwrap_or_default().matches('\n').count()
 }
 
 #[cfg(test)]

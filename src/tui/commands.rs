@@ -278,37 +278,3 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
         quit ["q", "Ctrl-c"] Quit, "quit; in a run, stop after the current action" => "quit";
     }
 };
-
-/// Commands that came, or got another key, after the first release. Their usual keys give way to those that a user has set for others.
-pub const LATER_COMMANDS: &[&str] = &[
-    "allow_label",
-    "unstage",
-    "fold",
-    "why",
-    "enter",
-    "check_out",
-    "resolve",
-    "zoom",
-    "add_finding",
-    "range",
-    "suggest",
-    "body",
-    "verdict",
-    "search",
-    "viewed",
-    "answer",
-    "resolve_here",
-    "next_hunk",
-    "previous_hunk",
-    "fold_file",
-    "widen",
-    "span",
-    "next_commit",
-    "previous_commit",
-    "side_by_side",
-    "file_list",
-    "hide_tips",
-];
-
-/// Names of the first release, and what those commands are called now.
-pub const FORMER_NAMES: &[(&str, &str)] = &[("reviews", "pulls")];

@@ -6,7 +6,7 @@ use anyhow::Result;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use strum::IntoEnumIterator;
 
-use super::commands::{BINDINGS, FORMER_NAMES, KeyCommand, KeyContext, LATER_COMMANDS};
+use super::commands::{BINDINGS, KeyCommand, KeyContext};
 use super::panes;
 use crate::config::Config;
 use crate::model::{Pane, UserCommand, usage};
@@ -136,11 +136,6 @@ fn read_keys(written: &[String], place: &str) -> Result<Vec<String>> {
     Ok(keys)
 }
 
-fn present_name(name: &str) -> &str {
-    let renamed = FORMER_NAMES.iter().find(|(former, _)| *former == name);
-    renamed.map_or(name, |(_, present)| present)
-}
-
 /// A setting's name, after the file and line that it is set in.
 fn place_of(setting: String, config: &Config) -> String {
     match config.origin(&setting) {
@@ -159,7 +154,7 @@ impl Keymap {
         // By command name, for pointing at the setting that causes a clash.
         let mut places = Vec::new();
         for (written, keys) in &settings.keys {
-            let name = present_name(&written.to_lowercase().replace('-', "_")).to_owned();
+            let name = written.to_lowercase().replace('-', "_");
             let place = place_of(format!("keys.{written}"), config);
             keymap.rebind(&name, keys.as_slice(), &place)?;
             places.push((name, place));
@@ -184,6 +179,7 @@ impl Keymap {
         Ok(keymap)
     }
 
+    /// A key that the user has set is taken from whatever had it by default.
     fn give_way(&mut self, rebound: &[String]) {
         let is_users = |binding: &KeyBinding| {
             matches!(binding.command, KeyCommand::User(_)) || rebound.contains(&binding.name)
@@ -194,15 +190,16 @@ impl Keymap {
             .filter(|it| is_users(it))
             .flat_map(|it| it.keys.iter().map(|key| (it.context, key.clone())))
             .collect();
-        for binding in &mut self.all {
-            if LATER_COMMANDS.contains(&binding.name.as_str()) && !is_users(binding) {
-                let contexts = [binding.context, KeyContext::Everywhere];
-                binding.keys.retain(|key| {
-                    !taken
-                        .iter()
-                        .any(|(context, own)| own == key && contexts.contains(context))
-                });
-            }
+        for binding in self.all.iter_mut().filter(|it| !is_users(it)) {
+            let own = binding.context;
+            let overlaps = |other: &KeyContext| {
+                own == *other || [own, *other].contains(&KeyContext::Everywhere)
+            };
+            binding.keys.retain(|key| {
+                !taken
+                    .iter()
+                    .any(|(context, theirs)| theirs == key && overlaps(context))
+            });
         }
     }
 
@@ -327,7 +324,7 @@ mod tests {
     }
 
     #[test]
-    fn bindings_of_the_first_release_keep_their_meaning() {
+    fn a_users_key_wins_and_a_stored_former_name_is_read() {
         let own = "[keys]\nreviews = '9'\napprove = 'Enter'\nfocus = 'Tab'\n[commands.check_out]\nkey = 'C'\nrun = ['gh']";
         let keymap = keymap(own).unwrap();
         let command = |key: &str| {
@@ -370,7 +367,7 @@ mod tests {
                 "config.toml:2: keys.aprove: there is no such command; did you mean approve?",
             ),
             (
-                "[keys]\napprove = \"j\"",
+                "[keys]\napprove = \"j\"\ndown = \"j\"",
                 "config.toml:2: keys.approve: j would be both approve and down;",
             ),
             (
@@ -378,8 +375,8 @@ mod tests {
                 "config.toml:2: keys.approve: Hyper-x is not a key;",
             ),
             (
-                "[commands]\nview = { key = \"a\", run = [\"gh\"] }",
-                "config.toml:2: commands.view: a would be both approve and view;",
+                "[commands]\nview = { key = \"a\", run = [\"gh\"] }\n[keys]\napprove = \"a\"",
+                "config.toml:4: keys.approve: a would be both approve and view;",
             ),
         ] {
             let error = keymap(text).err().unwrap();

@@ -143,8 +143,7 @@ pub fn columns(pane: Pane, set: &PaneColumns) -> &[Column] {
         Pane::Issues => &set.issues,
         Pane::Threads => &set.threads,
         Pane::Tidy => &set.tidy,
-        Pane::Pulls if set.pulls.is_some() => &set.pulls,
-        Pane::Pulls => &set.reviews,
+        Pane::Pulls => &set.pulls,
     };
     own.as_deref().unwrap_or(spec(pane).columns)
 }

@@ -51,12 +51,8 @@ impl<'a> Record<'a> {
         let content = snapshot
             .file(path)
             .filter(|content| !matches!(content, Content::Symlink { .. }))?;
-        // A file in another encoding is never acted on, but still counts as open work, and still blocks others.
-        let parsed = file::parse(
-            &content
-                .readable()
-                .unwrap_or_else(|_| String::from_utf8_lossy(content.bytes()).into_owned()),
-        );
+        // A file that cannot be read is never acted on, but still counts as open work.
+        let parsed = file::parse(&content.readable().unwrap_or_default());
         let title = parsed.title.unwrap_or_else(|| slug.to_owned()).into();
         Some(Self {
             id,

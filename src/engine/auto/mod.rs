@@ -13,8 +13,8 @@ use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
 use super::load::Loader;
+use super::repository::workspace::Workspace;
 use super::run::{Runner, journal_file};
-use super::workspace::Workspace;
 use super::{Engine, FreshScan, Front, Prepared, Request};
 use crate::auto::{Handling, Mode, Routed};
 use crate::model::{Kind, Phase, Run, Scope, Snapshot, Status, Unattended};

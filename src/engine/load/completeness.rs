@@ -7,7 +7,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::Loader;
-use crate::engine::facts::{
+use crate::engine::load::facts::{
     Claims, ClosedIssues, IssueProgress, LostTickets, MergedPulls, PullProgress, Shortfall,
     WantedAs, Writers,
 };

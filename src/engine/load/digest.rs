@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::Loader;
 use crate::auto::digest::{self, Digest};
-use crate::engine::facts::GithubFiles;
+use crate::engine::load::facts::GithubFiles;
 use crate::model::{Author, Snapshot, Ticket, same_login};
 
 /// Where the store keeps the keys of the items that wait for review.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::Loader;
-use crate::engine::facts::{FirstScreen, Header};
+use crate::engine::load::facts::{FirstScreen, Header};
 use crate::model::{Item, Pane, Snapshot, Ticket, Urgency};
 
 const ROWS: usize = 100;

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::{Loader, shared};
 use crate::auto::digest::has_marker;
-use crate::engine::console::SITTING_END;
+use crate::engine::fronts::console::SITTING_END;
 use crate::model::{
     Choice, Item, SavedDecision, Scope, SittingNotes, Snapshot, Stance, Ticket, former_keys,
 };

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
 use super::{Loader, shared};
-use crate::engine::facts::{Learned, LearnedFrom, PastPulls, PullLabelGuesses};
+use crate::engine::load::facts::{Learned, LearnedFrom, PastPulls, PullLabelGuesses};
 use crate::learn::{Memory, PullLabelMemory};
 use crate::model::{Insights, Scope, Snapshot, Ticket};
 

@@ -3,8 +3,10 @@
 pub mod committed;
 mod completeness;
 pub mod digest;
+pub(super) mod facts;
 mod files;
 mod first_screen;
+pub(super) mod fresh_scan;
 mod items;
 mod learning;
 pub mod rules;
@@ -18,7 +20,7 @@ pub use items::ConsoleScan;
 use std::sync::Arc;
 
 use super::Options;
-use super::workspace::Workspace;
+use super::repository::workspace::Workspace;
 use crate::config::Config;
 use crate::store::{Cache, Store};
 

@@ -12,7 +12,7 @@ use crate::config::{
     read_up_to,
 };
 use crate::conventions::records::documents::RULES_FILE;
-use crate::engine::facts::{GithubFiles, Header, RemoteFiles};
+use crate::engine::load::facts::{GithubFiles, Header, RemoteFiles};
 use crate::git::Git;
 use crate::model::{
     BranchHead, CODE_OWNERS_FILES, CodeOwners, Policy, Repository, ThreadSettings, usage,
@@ -93,7 +93,7 @@ impl BranchFiles<'_> {
     /// The rules file, which is often a symbolic link to `AGENTS.md`. A commit holds a link as its target's name.
     fn conventions(&self, notices: &mut Vec<String>) -> Vec<u8> {
         let bytes = self.read(RULES_FILE).unwrap_or_default();
-        let target = str::from_utf8(&bytes)
+        let target = crate::text::decode(&bytes)
             .ok()
             .filter(|text| regex!(r"^[\w./-]+\.md$").is_match(text));
         let Some(target) = target else {
@@ -318,7 +318,7 @@ impl Loader<'_> {
                 }
             };
             let listing =
-                String::from_utf8(files.read(DOCS).unwrap_or_default()).unwrap_or_default();
+                crate::text::decode(&files.read(DOCS).unwrap_or_default()).unwrap_or_default();
             let patterns = review_docs(&listing)
                 .filter_map(&mut read)
                 .flat_map(|(path, text)| crate::status::thread::known_patterns(&path, &text))

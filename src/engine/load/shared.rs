@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::engine::facts::{Learned, LineHistories, PastPulls};
+use crate::engine::load::facts::{Learned, LineHistories, PastPulls};
 use crate::model::{Insights, LineHistory, Merges, PullSummary, Settings};
 use crate::store::{Cache, Tickets};
 

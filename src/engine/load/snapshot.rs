@@ -9,13 +9,13 @@ use rayon::prelude::*;
 use super::{Loader, shared};
 use crate::conventions::records::documents::Document;
 use crate::conventions::records::{Facets, Record};
-use crate::engine::console::ALLOWED_LABELS;
-use crate::engine::facts::{
+use crate::engine::fronts::console::ALLOWED_LABELS;
+use crate::engine::load::facts::{
     EndedPulls, GithubFiles, Header, MergedPulls, PullLabelGuesses, Superseded, TrialMerges,
     Writers,
 };
 use crate::git::Git;
-use crate::model::{Backend, BranchHead, Lineage, Scope, Snapshot, Ticket};
+use crate::model::{Backend, BranchHead, Content, Lineage, Scope, Snapshot, Ticket};
 
 /// The base branches of the pull requests that have a thread to judge.
 pub fn bases<'a>(pulls: impl Iterator<Item = &'a Ticket>) -> Vec<BranchHead> {
@@ -140,7 +140,7 @@ impl Loader<'_> {
                 || (scope.has_records() && snapshot.settings.uses_taxonomy());
             let why = match scope {
                 _ if matters && scope.needs_github(backend) && !self.workspace.has_github() => {
-                    crate::engine::workspace::NO_REMOTE
+                    crate::engine::repository::workspace::NO_REMOTE
                 }
                 _ if matters && scope.needs_checkout(backend) && self.workspace.git.is_none() => {
                     "There is no checkout of this repository here."
@@ -275,10 +275,15 @@ impl Loader<'_> {
     /// Branches and files are read side by side. What fails makes its scopes unread, and the rest goes on.
     fn load_checkout(&self, git: &Git, snapshot: &mut Snapshot, scopes: &[Scope]) {
         let tree = self.load_files(git, snapshot);
-        let lacks_record = tree
+        let undecodable = snapshot.files.iter().filter(|(_, content)| {
+            matches!(***content, Content::Binary { .. }) && content.readable().is_err()
+        });
+        let mut unread = tree
             .unreadable
             .keys()
-            .any(|path| path.starts_with(crate::conventions::records::file::FOLDER));
+            .chain(undecodable.map(|(path, _)| path));
+        let lacks_record =
+            unread.any(|path| path.starts_with(crate::conventions::records::file::FOLDER));
         snapshot.has_all_records &= !(lacks_record && snapshot.backend() == Backend::LocalFiles);
         let wants_branches = scopes.contains(&Scope::Git)
             || (scopes.contains(&Scope::Plans) && has_documents(snapshot));

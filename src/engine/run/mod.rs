@@ -23,9 +23,9 @@ use anyhow::{Result, bail};
 use tokio_util::sync::CancellationToken;
 
 use super::Reporter;
-use super::gateway::Gateway;
 use super::load::Loader;
-use super::workspace::Workspace;
+use super::repository::gateway::Gateway;
+use super::repository::workspace::Workspace;
 use crate::clock::Clock;
 use crate::git::Git;
 use crate::model::{

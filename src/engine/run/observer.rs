@@ -9,7 +9,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::Runner;
 use super::receipts::{Creation, Receipt, is_awaited};
 use crate::clock::Clock;
-use crate::engine::facts::{Claims, Writers};
+use crate::engine::load::facts::{Claims, Writers};
 use crate::engine::sync;
 use crate::git::Git;
 use crate::github::{Client, IssueListing, TicketsRead};

@@ -11,7 +11,7 @@ use super::Runner;
 use super::branch::{self, touches_files, why_elsewhere};
 use super::observer::Observer;
 use super::past::find;
-use crate::engine::facts::LineHistories;
+use crate::engine::load::facts::LineHistories;
 use crate::engine::load::snapshot::checked_out_pull;
 use crate::engine::sync::{CacheSync, Depth};
 use crate::git::Git;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::CacheSync;
-use crate::engine::facts::EndedPulls;
+use crate::engine::load::facts::EndedPulls;
 use crate::status::branch::{DEEPEST_STACK, pull_of_ref, pushed_name, upstream_name};
 
 impl CacheSync<'_> {

@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::CacheSync;
-use crate::engine::facts::LineHistories;
-use crate::engine::versions::FileVersions;
+use crate::engine::load::facts::LineHistories;
+use crate::engine::sync::versions::FileVersions;
 use crate::git::Git;
 use crate::github::Client;
 use crate::model::{ChangeExtent, LineHistory, Pull, Thread, Ticket};

@@ -4,7 +4,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::{CacheSync, OVERLAP};
-use crate::engine::facts::{ClosedIssues, EndedPullComments, RecentlyClosed, WantedAs};
+use crate::engine::load::facts::{ClosedIssues, EndedPullComments, RecentlyClosed, WantedAs};
 use crate::github::IssueListing;
 use crate::model::{FixPlace, Snapshot};
 use crate::status::Maintainers;

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::{CacheSync, OVERLAP};
 use crate::engine::WorkUpdate;
-use crate::engine::facts::{IssueProgress, UnfinishedPass, WantedAs};
+use crate::engine::load::facts::{IssueProgress, UnfinishedPass, WantedAs};
 use crate::github::IssueListing;
 
 impl CacheSync<'_> {

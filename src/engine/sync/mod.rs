@@ -11,8 +11,10 @@ mod past_pulls;
 mod pull_notes;
 mod pulls;
 pub mod repository;
+pub(super) mod request;
 mod tickets;
 mod tidy;
+pub(super) mod versions;
 mod writers;
 
 use std::cell::RefCell;
@@ -20,9 +22,9 @@ use std::cell::RefCell;
 use anyhow::{Context, Result};
 use jiff::SignedDuration;
 
-use super::facts::{ClosedIssues, MergedPulls, WantedAs};
+use super::load::facts::{ClosedIssues, MergedPulls, WantedAs};
 use super::load::{Loader, warming};
-use super::workspace::Workspace;
+use super::repository::workspace::Workspace;
 use super::{Reporter, WorkUpdate};
 use crate::github::{self, Client};
 use crate::model::{Backend, Repository, Scope, Snapshot, Ticket};

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{CacheSync, OVERLAP};
-use crate::engine::facts::{MergedPulls, PastPulls};
+use crate::engine::load::facts::{MergedPulls, PastPulls};
 use crate::github::PastPull;
 use crate::model::{Fix, MergeSummary, Merges};
 use crate::status::statements;

@@ -9,7 +9,7 @@ use jiff::{SignedDuration, Timestamp};
 use rustc_hash::FxBuildHasher;
 
 use super::CacheSync;
-use crate::engine::facts::{PastPulls, ReviewersFrom, TrialMerges};
+use crate::engine::load::facts::{PastPulls, ReviewersFrom, TrialMerges};
 use crate::github;
 use crate::learn::Reviewers;
 use crate::model::{Check, CheckNotes, CheckOutcome, Pull, Requestable, Snapshot, Ticket};

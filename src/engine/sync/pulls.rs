@@ -6,7 +6,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::{CacheSync, OVERLAP};
-use crate::engine::facts::{PullProgress, Shortfall, WantedAs};
+use crate::engine::load::facts::{PullProgress, Shortfall, WantedAs};
 use crate::github::Pulse;
 use crate::model::{GapPart, HeadSighting, HeadSightings, Pull, Ticket};
 use crate::store::Tickets;

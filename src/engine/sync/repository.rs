@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::engine::facts::Header;
+use crate::engine::load::facts::Header;
 use crate::github::Client;
 use crate::model::{Repository, Ticket};
 use crate::store::Cache;

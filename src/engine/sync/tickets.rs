@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::CacheSync;
-use crate::engine::facts::{LostTickets, Missing, WantedAs};
+use crate::engine::load::facts::{LostTickets, Missing, WantedAs};
 use crate::github::TicketsRead;
 use crate::model::{Comment, Gap, Snapshot, Ticket};
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::CacheSync;
-use crate::engine::facts::{Claims, ClosedIssues, Superseded};
+use crate::engine::load::facts::{Claims, ClosedIssues, Superseded};
 
 use crate::conventions::records::{citations, documents};
 use crate::model::{Pull, Snapshot, Target, Ticket};

@@ -7,7 +7,7 @@ use jiff::SignedDuration;
 use rayon::prelude::*;
 
 use super::CacheSync;
-use crate::engine::facts::Writers;
+use crate::engine::load::facts::Writers;
 use crate::model::{Association, Permission, Snapshot, Ticket, markers};
 use crate::prose::{Prose, VoteKind};
 use crate::status::Maintainers;

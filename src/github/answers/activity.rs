@@ -7,7 +7,8 @@ use super::{
     ActorNode, AllNodes, FirstNodes, IfSupported, IfType, LoginNode, NameNode, Nullable, OidNode,
 };
 use crate::model::{
-    Author, Comment, Commit, Event, EventKind, Review, Thread, is_named_like_a_bot, same_login,
+    Author, Comment, Commit, Event, EventKind, Review, ReviewState, Thread, is_named_like_a_bot,
+    same_login,
 };
 
 /// GitHub gives this id to nothing, and refuses a request that names it.
@@ -239,7 +240,7 @@ impl CommitNode {
 pub struct ReviewNode {
     id: String,
     url: String,
-    state: String,
+    state: ReviewState,
     submitted_at: Nullable<Timestamp>,
     author_can_push_to_repository: bool,
     commit: Nullable<OidNode>,
@@ -291,7 +292,7 @@ struct OpeningNode {
 
 #[derive(Deserialize)]
 struct ThreadCommentNode {
-    state: String,
+    state: ReviewState,
     #[serde(flatten)]
     comment: CommentNode,
 }
@@ -302,7 +303,7 @@ impl ThreadNode {
         let comments: Vec<Comment> = self
             .comments
             .into_iter()
-            .filter(|node| node.state != "PENDING")
+            .filter(|node| node.state != ReviewState::Pending)
             .map(|node| node.comment.into_comment(viewer))
             .collect();
         if comments.is_empty() {

@@ -252,7 +252,12 @@ impl AnnotationNode {
         };
         Annotation {
             rule: rule.into(),
-            level: self.annotation_level.0.unwrap_or_default().to_lowercase(),
+            level: self
+                .annotation_level
+                .0
+                .unwrap_or_default()
+                .parse()
+                .unwrap_or_default(),
             places: vec![AnnotationPlace {
                 path: self.path,
                 least_length: 0,

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::Step;
 use crate::model::{
-    Author, Branch, Comment, Milestone, Review, Snapshot, Ticket, Worktree, same_name,
+    Author, Branch, Comment, Milestone, Review, ReviewEvent, ReviewState, Snapshot, Ticket,
+    Worktree, same_name,
 };
 
 impl Step {
@@ -161,7 +162,11 @@ impl Step {
                 let submitted = Review {
                     author,
                     author_can_push: true,
-                    state: review.event.clone(),
+                    state: match review.event {
+                        ReviewEvent::Approve => ReviewState::Approved,
+                        ReviewEvent::RequestChanges => ReviewState::ChangesRequested,
+                        ReviewEvent::Comment => ReviewState::Commented,
+                    },
                     body,
                     commit: Some(review.head.clone()),
                     submitted_at: Some(ticket.updated_at),

@@ -199,12 +199,22 @@ pub struct NewIssue {
     pub since: Timestamp,
 }
 
+/// The verdict as GitHub takes it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[strum(serialize_all = "lowercase")]
+pub enum ReviewEvent {
+    Approve,
+    #[strum(to_string = "request changes")]
+    RequestChanges,
+    Comment,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct NewReview {
     pub number: u64,
     pub head: String,
-    /// In GitHub's words.
-    pub event: String,
+    pub event: ReviewEvent,
     /// All that is sent, the marker included.
     pub body: String,
     pub marker: String,

@@ -143,7 +143,7 @@ impl Step {
             Self::Review { review } => {
                 let what = format!(
                     "review ({}) of {}, with {}",
-                    review.event.to_lowercase().replace('_', " "),
+                    review.event,
                     short_sha(&review.head),
                     crate::text::count(review.comments.len(), "comment")
                 );

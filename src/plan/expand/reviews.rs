@@ -2,7 +2,9 @@
 
 use super::{Builder, Refusable, within_limit};
 use crate::conventions::planning;
-use crate::model::{Class, NewReview, Pull, ReviewComment, Step, Ticket, Verdict, markers};
+use crate::model::{
+    Class, NewReview, Pull, ReviewComment, ReviewEvent, Step, Ticket, Verdict, markers,
+};
 use crate::text::{code, redacted, short_sha};
 
 impl<'a> Builder<'a> {
@@ -68,9 +70,9 @@ impl<'a> Builder<'a> {
             text += &format!("\n\n{}: {}", code(&comment.place()), marked(comment)?);
         }
         let event = match verdict {
-            Verdict::Approve if !ticket.author.is_viewer => "APPROVE",
-            Verdict::RequestChanges if !ticket.author.is_viewer => "REQUEST_CHANGES",
-            _ => "COMMENT",
+            Verdict::Approve if !ticket.author.is_viewer => ReviewEvent::Approve,
+            Verdict::RequestChanges if !ticket.author.is_viewer => ReviewEvent::RequestChanges,
+            _ => ReviewEvent::Comment,
         };
         let marker = self.marker("review");
         let comments = inline.into_iter().map(|comment| {
@@ -82,7 +84,7 @@ impl<'a> Builder<'a> {
         let review = NewReview {
             number: ticket.number,
             head: head.to_owned(),
-            event: event.to_owned(),
+            event,
             body: within_limit(format!("{}\n\n{gist}\n{marker}", text.trim_start()))?,
             comments: comments.collect::<Refusable<_>>()?,
             marker,

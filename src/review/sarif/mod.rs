@@ -154,7 +154,8 @@ impl<'a> RunReader<'a> {
             .as_deref()
             .or_else(|| self.configured_level(rule?))
             .unwrap_or("warning")
-            .to_lowercase();
+            .parse()
+            .unwrap_or_default();
         let shared = self.shared_rules.entry(id.to_owned()).or_insert_with(|| {
             Arc::new(AnnotationRule {
                 tool: fit(self.run.tool.driver.name.as_deref().unwrap_or_default(), 80),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::tests::{item, statuses, step, world};
 use crate::model::{
-    Action, CheckOutcome, Commit, EndedPull, EventKind, NextStep, PullState, Ticket,
+    Action, CheckOutcome, Commit, EndedPull, EventKind, NextStep, PullState, ReviewState, Ticket,
 };
 use crate::status::pull::tests::{EARLIER, HEAD, author, me, mira, pull};
 use crate::testing::{days_ago, person};
@@ -12,7 +12,7 @@ use crate::testing::{days_ago, person};
 const MERGE: Option<NextStep> = Some(NextStep::Merge);
 
 fn approved() -> Ticket {
-    pull(40).reviewed(mira(), "APPROVED", HEAD, 30)
+    pull(40).reviewed(mira(), ReviewState::Approved, HEAD, 30)
 }
 
 fn state(ticket: Ticket) -> PullState {
@@ -89,11 +89,11 @@ fn no_comment_that_is_not_a_formula_ever_leaves_a_merge_pre_filled() {
                 .with_thread(&[(who, &words, days)])
                 .with(|it| it.threads[0].resolved = true),
             2 => approved()
-                .reviewed(who, "COMMENTED", HEAD, days)
+                .reviewed(who, ReviewState::Commented, HEAD, days)
                 .with(|it| it.reviews[1].body.clone_from(&words)),
             _ => approved().said(who, &words, days),
         };
-        let later = ticket.reviewed(person("tomas", "MEMBER"), "APPROVED", HEAD, 10);
+        let later = ticket.reviewed(person("tomas", "MEMBER"), ReviewState::Approved, HEAD, 10);
         assert_ne!(step(later.said(author(), "Thanks!", 5)), MERGE, "{words}");
     }
 }

@@ -7,8 +7,8 @@ use serde_json::json;
 
 use crate::model::{
     Action, CheckOutcome, Choice, CodeOwners, EventKind, Item, Kind, Label, MergeGate, MergeMethod,
-    NextStep, Permission, PullEnding, PullSummary, SavedDecision, Scope, Snapshot, Stance, Ticket,
-    markers,
+    NextStep, Permission, PullEnding, PullSummary, ReviewState, SavedDecision, Scope, Snapshot,
+    Stance, Ticket, markers,
 };
 use crate::status::pull::tests::{EARLIER, HEAD, author, me, mira, pull};
 use crate::testing::{TODAY, days_ago, person, snapshot_of};
@@ -155,7 +155,7 @@ fn an_approval_without_push_access_merges_nothing_and_a_held_check_is_named() {
 fn a_rebase_is_asked_for_once_a_head_and_only_of_one_who_does_not_know() {
     assert_eq!(step(conflicting(13)), None);
     assert_eq!(step(conflicting(14)), Some(NextStep::AskForRebase));
-    let in_a_review = conflicting(90).reviewed(mira(), "COMMENTED", HEAD, 60);
+    let in_a_review = conflicting(90).reviewed(mira(), ReviewState::Commented, HEAD, 60);
     assert_eq!(
         step(in_a_review.with(|it| it.reviews[0].body = "It would need to be rebased.".to_owned())),
         None
@@ -213,7 +213,7 @@ fn checks_are_run_again_only_if_no_failure_is_the_changes_own() {
 
 #[test]
 fn an_author_is_not_nudged_while_a_maintainers_question_to_others_is_the_last_word() {
-    let objected = || pull(600).reviewed(mira(), "CHANGES_REQUESTED", HEAD, 200);
+    let objected = || pull(600).reviewed(mira(), ReviewState::ChangesRequested, HEAD, 200);
     let after = |body: &str| step(objected().said(mira(), body, 100));
     assert_eq!(
         after("@tomas, is this still the design that you want?"),
@@ -241,7 +241,7 @@ fn an_author_is_not_nudged_while_a_maintainers_question_to_others_is_the_last_wo
 
 #[test]
 fn the_abandoned_are_warned_and_only_then_closed() {
-    let objected = |days| pull(600).reviewed(mira(), "CHANGES_REQUESTED", HEAD, days);
+    let objected = |days| pull(600).reviewed(mira(), ReviewState::ChangesRequested, HEAD, days);
     assert_eq!(step(objected(90)), None);
     assert_eq!(step(objected(91)), Some(NextStep::Nudge));
     assert_eq!(
@@ -269,7 +269,7 @@ fn the_abandoned_are_warned_and_only_then_closed() {
 #[test]
 fn nothing_is_stale_or_closed_on_our_turn() {
     let answered = pull(600)
-        .reviewed(mira(), "CHANGES_REQUESTED", HEAD, 500)
+        .reviewed(mira(), ReviewState::ChangesRequested, HEAD, 500)
         .said(author(), "Done.", 260);
     let snapshot = snapshot_of(
         [
@@ -363,7 +363,7 @@ fn no_one_is_asked_twice_for_one_head() {
             .happened(EventKind::ReviewRequested(Some(login.to_owned())), days)
             .with(|it| it.requested.push(login.to_owned()))
     };
-    let pushed = || pull(60).reviewed(mira(), "APPROVED", EARLIER, 50);
+    let pushed = || pull(60).reviewed(mira(), ReviewState::Approved, EARLIER, 50);
     assert_eq!(item(pushed()).action.summary(), "request mira");
     assert_eq!(step(request(pushed(), "mira", 40)), None);
     assert_eq!(

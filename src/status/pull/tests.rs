@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::model::{
     ActionsJob, Author, CallOnViewer, Check, CheckOutcome, ChecksState, Commit, Event, EventKind,
-    MergeGate, Pull, PullState, PullStatus, Review, ReviewDecision, Thread, Ticket,
+    MergeGate, Pull, PullState, PullStatus, Review, ReviewDecision, ReviewState, Thread, Ticket,
 };
 use crate::status::Statuses;
 use crate::testing::{TODAY, comment, days_ago, issue, person, snapshot_of};
@@ -56,11 +56,11 @@ impl Ticket {
         self
     }
 
-    pub fn reviewed(self, author: Author, state: &str, commit: &str, days: i64) -> Self {
+    pub fn reviewed(self, author: Author, state: ReviewState, commit: &str, days: i64) -> Self {
         let review = Review {
             author_can_push: author.is_insider(),
             author,
-            state: state.to_owned(),
+            state,
             commit: Some(commit.to_owned()),
             submitted_at: Some(days_ago(days)),
             ..Review::default()
@@ -69,7 +69,7 @@ impl Ticket {
     }
 
     pub fn approved(self) -> Self {
-        self.reviewed(mira(), "APPROVED", HEAD, 1)
+        self.reviewed(mira(), ReviewState::Approved, HEAD, 1)
     }
 
     pub fn said(mut self, author: Author, body: &str, days: i64) -> Self {
@@ -132,7 +132,7 @@ fn state(ticket: Ticket) -> PullState {
 #[test]
 fn an_approval_holds_for_its_commit_whatever_the_dates_say() {
     assert_eq!(state(pull(5).approved()), PullState::Ready);
-    let pushed_late = status(pull(5).reviewed(me(), "APPROVED", EARLIER, 2));
+    let pushed_late = status(pull(5).reviewed(me(), ReviewState::Approved, EARLIER, 2));
     assert_eq!(
         (pushed_late.state, pushed_late.call),
         (
@@ -149,7 +149,11 @@ fn an_approval_holds_for_its_commit_whatever_the_dates_say() {
         PullState::NeedsRereview
     );
     assert_eq!(
-        state(pull(5).approved().reviewed(mira(), "DISMISSED", HEAD, 0)),
+        state(
+            pull(5)
+                .approved()
+                .reviewed(mira(), ReviewState::Dismissed, HEAD, 0)
+        ),
         PullState::InReview
     );
 }
@@ -163,7 +167,7 @@ fn a_word_without_a_commit_lapses_at_any_sign_of_a_later_push() {
         PullState::NeedsRereview
     );
     assert_eq!(
-        state(approved().reviewed(me(), "COMMENTED", EARLIER, 2)),
+        state(approved().reviewed(me(), ReviewState::Commented, EARLIER, 2)),
         PullState::NeedsRereview
     );
 }
@@ -171,7 +175,7 @@ fn a_word_without_a_commit_lapses_at_any_sign_of_a_later_push() {
 #[test]
 fn only_a_maintainers_full_approval_makes_it_ready() {
     assert_eq!(
-        state(pull(5).reviewed(person("x", "NONE"), "APPROVED", HEAD, 1)),
+        state(pull(5).reviewed(person("x", "NONE"), ReviewState::Approved, HEAD, 1)),
         PullState::NeedsReviewer
     );
     assert_eq!(
@@ -274,7 +278,7 @@ fn feedback_is_the_authors_until_they_answer_or_push() {
         PullState::InReview
     );
     assert_eq!(state(asked().approved()), PullState::Ready);
-    let objected = || pull(9).reviewed(mira(), "CHANGES_REQUESTED", HEAD, 8);
+    let objected = || pull(9).reviewed(mira(), ReviewState::ChangesRequested, HEAD, 8);
     assert_eq!(state(objected()), PullState::ChangesRequested);
     assert_eq!(
         state(objected().said(author(), "It has to be so.", 7)),
@@ -314,7 +318,7 @@ fn a_question_for_someone_else_is_not_the_authors() {
 
 #[test]
 fn only_silence_on_the_authors_turn_abandons_it() {
-    let asked = || pull(500).reviewed(mira(), "CHANGES_REQUESTED", HEAD, 400);
+    let asked = || pull(500).reviewed(mira(), ReviewState::ChangesRequested, HEAD, 400);
     let bot = Author {
         is_app: true,
         ..person("ci", "NONE")
@@ -356,7 +360,7 @@ fn the_operator_is_awaited_for_a_request_and_for_their_own_work() {
     assert_eq!(
         status(
             pull(5)
-                .reviewed(me(), "APPROVED", EARLIER, 2)
+                .reviewed(me(), ReviewState::Approved, EARLIER, 2)
                 .with(|it| it.conflicts = Some(true))
         )
         .call,

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::model::{
-    Author, EventKind, Pull, Review, Snapshot, Ticket, Vote, VoteKind, VotedCommit,
+    Author, EventKind, Pull, Review, ReviewState, Snapshot, Ticket, Vote, VoteKind, VotedCommit,
 };
 use crate::prose::{Prose, WrittenVote};
 use crate::status::Statuses;
@@ -72,10 +72,10 @@ fn on_named(sha: Option<&String>, pull: &Pull) -> VotedCommit {
 
 fn of_review<'a>(review: &'a Review, pull: &Pull) -> Option<Cast<'a>> {
     let written = Prose::of(&review.body).vote();
-    let kind = match review.state.as_str() {
-        "DISMISSED" => VoteKind::Withdrawal,
-        "CHANGES_REQUESTED" => VoteKind::Objection,
-        "APPROVED" => VoteKind::Approval,
+    let kind = match review.state {
+        ReviewState::Dismissed => VoteKind::Withdrawal,
+        ReviewState::ChangesRequested => VoteKind::Objection,
+        ReviewState::Approved => VoteKind::Approval,
         _ => written.as_ref()?.kind,
     };
     let named = written.as_ref().and_then(|it| it.sha.as_ref());

@@ -5,7 +5,9 @@ use std::cell::OnceCell;
 use jiff::Timestamp;
 
 use super::ReplyKind;
-use crate::model::{ChangeExtent, Comment, CommitEvidence, Thread, ThreadState, Ticket, VoteKind};
+use crate::model::{
+    ChangeExtent, Comment, CommitEvidence, ReviewState, Thread, ThreadState, Ticket, VoteKind,
+};
 use crate::prose::Prose;
 use crate::status::ReadComment;
 
@@ -99,7 +101,7 @@ impl<'a> Conversation<'a> {
                 .iter()
                 .filter(|it| it.author.same_person(reviewer));
             own.rfind(|it| it.says_something()).is_some_and(|it| {
-                it.state == "APPROVED" && it.commit.as_ref() == Some(&pull.head_sha)
+                it.state == ReviewState::Approved && it.commit.as_ref() == Some(&pull.head_sha)
             })
         });
         in_thread || by_review
@@ -117,9 +119,11 @@ impl<'a> Conversation<'a> {
             .iter()
             .filter(|it| it.author.same_person(&opening.author));
         let in_reviews = reviews.filter_map(|review| {
-            let (kind, named) = match review.state.as_str() {
-                "APPROVED" => (VoteKind::Approval, None),
-                "CHANGES_REQUESTED" | "DISMISSED" => (VoteKind::Objection, None),
+            let (kind, named) = match review.state {
+                ReviewState::Approved => (VoteKind::Approval, None),
+                ReviewState::ChangesRequested | ReviewState::Dismissed => {
+                    (VoteKind::Objection, None)
+                }
                 _ => kind_in(&review.body)?,
             };
             Some((review.submitted_at?, kind, named.or(review.commit.clone())))

@@ -55,7 +55,7 @@ pub fn untraceable(pull: &Pull, thread: &Thread) -> Option<LineHistory> {
 }
 
 fn lines_of(text: &str) -> Vec<&str> {
-    text.trim_start_matches('\u{feff}').lines().collect()
+    text.lines().collect()
 }
 
 fn holds(file: &[&str], lines: &[&str]) -> bool {

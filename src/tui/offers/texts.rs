@@ -15,7 +15,7 @@ pub fn filled(action: &Action, target: &Target, snapshot: &Snapshot) -> Action {
 }
 
 fn with_plain_lines(text: &str) -> String {
-    text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+    crate::text::decode(text.as_bytes()).unwrap_or_default()
 }
 
 /// The absorb with the target's merged text in it, and the target's text as it is.

@@ -255,7 +255,7 @@ fn write_conversation(page: &mut TextPage, ticket: &Ticket, pull: &Pull, now: Ti
             }
             Contribution::Review(review) => {
                 conversation::byline(page, &review.author, at, now);
-                let verdict = review.state.to_lowercase().replace('_', " ");
+                let verdict = review.state;
                 let commit = review.commit.as_deref().map_or("a lost commit", short_sha);
                 page.within("  ", |page| {
                     page.styled(

@@ -16,7 +16,7 @@ fn review() -> Step {
     let review = NewReview {
         number: 1,
         head: "abc".to_owned(),
-        event: "COMMENT".to_owned(),
+        event: crate::model::ReviewEvent::Comment,
         body: String::new(),
         marker: String::new(),
         comments: Vec::new(),

@@ -17,6 +17,15 @@ pub struct FileVersions {
     on_github: BTreeSet<String>,
 }
 
+/// The text without its byte-order mark, which would make its first line differ from a hunk's.
+fn as_shown(text: Option<String>) -> Option<String> {
+    Some(
+        crate::text::decode_as_is(text?.as_bytes())
+            .ok()?
+            .into_owned(),
+    )
+}
+
 impl FileVersions {
     /// From the clone where it has the commit, and otherwise from GitHub.
     pub async fn fetch<'a>(
@@ -51,8 +60,12 @@ impl FileVersions {
                 .map(|expression| (local[&expression].clone(), expression))
                 .collect();
             let blobs = self.unread(found.iter().map(|(id, expression)| (expression, id)));
-            self.texts
-                .extend(blobs.iter().cloned().zip(git.texts(&blobs)?));
+            self.texts.extend(
+                blobs
+                    .iter()
+                    .cloned()
+                    .zip(git.texts(&blobs)?.into_iter().map(as_shown)),
+            );
             self.ids
                 .extend(found.into_iter().map(|(id, expression)| (expression, id)));
         }
@@ -66,7 +79,8 @@ impl FileVersions {
                 .cloned(),
         );
         self.ids.extend(expressions.into_iter().zip(ids));
-        self.texts.extend(blobs.into_iter().zip(texts));
+        self.texts
+            .extend(blobs.into_iter().zip(texts.into_iter().map(as_shown)));
         Ok(())
     }
 

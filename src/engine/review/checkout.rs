@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 
-use super::Engine;
+use crate::engine::Engine;
 use crate::git::PullBranch;
 
 impl Engine {

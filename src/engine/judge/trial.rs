@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use futures_util::future::join_all;
 
-use super::{Engine, Reporter, WorkUpdate, questions};
+use crate::engine::{Engine, Reporter, WorkUpdate, judge::questions};
 use crate::llm::{Llm, Usage};
 use crate::model::{Insights, Opinion, Snapshot, Tally};
 use crate::scan::model_cases::{self, ModelTask, PastCase, PastQuestion};

@@ -1,12 +1,15 @@
 //! Asks the model the calls that rules cannot make, and keeps the answers that are grounded.
 
+pub(super) mod questions;
+pub(super) mod trial;
+
 use std::cell::Cell;
 
 use anyhow::Result;
 use futures_util::future::join_all;
 
-use super::{Engine, Reporter, WorkUpdate, questions};
 use crate::conventions::{backlog, routing};
+use crate::engine::{Engine, Reporter, WorkUpdate};
 use crate::llm::Llm;
 use crate::model::{
     Action, Ground, JudgeSettings, Opinion, Opinions, Scope, Snapshot, Target, Thread, Ticket,

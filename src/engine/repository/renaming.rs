@@ -5,7 +5,7 @@
 
 use anyhow::Result;
 
-use super::Engine;
+use crate::engine::Engine;
 use crate::github::Client;
 use crate::model::{RepoName, RepoNames, Repository};
 use crate::store::{Register, Registration, RunLock, Store};
@@ -13,7 +13,7 @@ use crate::text::digest;
 
 impl Engine {
     /// For a command that needs the journal and does not sync. A name that is new here may have a store elsewhere.
-    pub(super) async fn find_store(&self) -> Result<()> {
+    pub(in crate::engine) async fn find_store(&self) -> Result<()> {
         let is_new = self.has_github() && self.workspace.registration().is_none();
         if is_new
             && !Store::has_work(&self.store.folder())?
@@ -25,7 +25,11 @@ impl Engine {
         Ok(())
     }
 
-    pub(super) async fn follow_rename(&self, client: &Client, now: &Repository) -> Result<()> {
+    pub(in crate::engine) async fn follow_rename(
+        &self,
+        client: &Client,
+        now: &Repository,
+    ) -> Result<()> {
         let (Some(register), Some(asked)) = (&self.workspace.register, &self.workspace.repo) else {
             return Ok(());
         };

@@ -41,7 +41,7 @@ pub async fn route(
     ]));
     let question = Prompt::new(
         Tier::Cheap,
-        include_str!("../../assets/prompts/route.md"),
+        include_str!("../../../assets/prompts/route.md"),
         &within(&format!("{input}{notes}"), llm.settings.prompt_bytes),
         shape,
     );
@@ -130,7 +130,7 @@ pub async fn thread(
     let answer: ThreadAnswer = llm
         .decide(Prompt::new(
             Tier::Main,
-            include_str!("../../assets/prompts/thread.md"),
+            include_str!("../../../assets/prompts/thread.md"),
             &input,
             shape,
         ))
@@ -191,14 +191,15 @@ pub async fn absorb(
     let MergeAnswer { text } = llm
         .decide(Prompt::new(
             Tier::Main,
-            include_str!("../../assets/prompts/absorb.md"),
+            include_str!("../../../assets/prompts/absorb.md"),
             &input,
             shape,
         ))
         .await?;
-    let known: Vec<&str> = target
+    let plain = crate::text::decode(target.as_bytes()).map_err(anyhow::Error::msg)?;
+    let known: Vec<&str> = plain
         .lines()
-        .map(|line| line.trim_matches(['\u{feff}', ' ']))
+        .map(str::trim)
         .filter(|line| !line.is_empty())
         .collect();
     ensure!(
@@ -235,7 +236,7 @@ pub async fn overlap(llm: &Llm<'_>, question: &OverlapQuestion) -> Result<(Strin
     }
     let prompt = Prompt::new(
         Tier::Main,
-        include_str!("../../assets/prompts/overlap.md"),
+        include_str!("../../../assets/prompts/overlap.md"),
         &within(&question.input, llm.settings.prompt_bytes),
         Shape::Json(object([("same", boolean()), ("reason", text(200))])),
     );
@@ -259,7 +260,7 @@ pub async fn kind(llm: &Llm<'_>, issue: &Ticket, labels: &[&str]) -> Result<Opti
     );
     let prompt = Prompt::new(
         Tier::Main,
-        include_str!("../../assets/prompts/kind.md"),
+        include_str!("../../../assets/prompts/kind.md"),
         &within(&input, llm.settings.prompt_bytes),
         Shape::Json(object([("label", or_null(one_of(labels)))])),
     );

@@ -3,9 +3,9 @@
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::load::PARTIAL_HISTORY;
-use super::sync::UnreadPart;
-use super::{Engine, Front};
+use crate::engine::load::PARTIAL_HISTORY;
+use crate::engine::sync::UnreadPart;
+use crate::engine::{Engine, Front};
 use crate::github;
 use crate::model::{Item, Scope, Snapshot};
 use crate::scan::Scan;

@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::Engine;
+use crate::engine::Engine;
 use crate::model::{Run, SavedDecision, former_keys};
 use crate::store::Store;
 
-pub(super) const ALLOWED_LABELS: &str = "allowed labels";
+pub(in crate::engine) const ALLOWED_LABELS: &str = "allowed labels";
 const VIEWS: &str = "views";
-pub(super) const SITTING_END: &str = "sitting";
+pub(in crate::engine) const SITTING_END: &str = "sitting";
 
 /// The console's part of one repository's store. It can read the journal of runs, but not write to it.
 #[derive(Clone, Copy)]

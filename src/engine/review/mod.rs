@@ -1,16 +1,19 @@
 //! Reviewing a pull request and sweeping its planning feedback. Both only read, and are bound to one head.
 
+pub(super) mod checkout;
+pub(super) mod diffs;
+
 use std::cell::Cell;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use futures_util::future::join_all;
 
-use super::sweep::consensus;
-use super::sync::CacheSync;
-use super::{Engine, Reporter, WorkUpdate};
 use crate::conventions::planning;
-use crate::engine::facts::WantedAs;
+use crate::engine::load::facts::WantedAs;
+use crate::engine::sweep::consensus;
+use crate::engine::sync::CacheSync;
+use crate::engine::{Engine, Reporter, WorkUpdate};
 use crate::github::Client;
 use crate::model::{
     ChangedFile, GapPart, Opinion, Opinions, Pull, PullReview, SavedReview, Snapshot,

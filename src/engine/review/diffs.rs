@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 
-use super::Engine;
-use super::versions::FileVersions;
+use crate::engine::Engine;
+use crate::engine::sync::versions::FileVersions;
 use crate::model::{ChangedFile, DiffSpan, Pull, PullDiff};
 use crate::review::interdiff::FourVersions;
 use crate::review::masked;
@@ -72,7 +72,7 @@ fn is_added(file: &ChangedFile) -> bool {
 
 impl Engine {
     /// `None` unless the clone has the head and the base.
-    pub(super) fn changes_in_clone(&self, pull: &Pull) -> Option<Vec<ChangedFile>> {
+    pub(in crate::engine) fn changes_in_clone(&self, pull: &Pull) -> Option<Vec<ChangedFile>> {
         let git = self.workspace.git.as_ref()?;
         Some(git.compare(pull.base_sha.as_ref()?, &pull.head_sha)?.1)
     }

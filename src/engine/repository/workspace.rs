@@ -6,10 +6,10 @@ use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 
-use super::Options;
-use super::load::committed::CommittedFiles;
 use crate::conventions::records::documents::HOME_PLANS;
 use crate::disk::Disk;
+use crate::engine::Options;
+use crate::engine::load::committed::CommittedFiles;
 use crate::git::{Git, Remote};
 use crate::github::Hosts;
 use crate::model::{Content, RepoName, RepoNames, Repository, usage};

@@ -1,7 +1,6 @@
 //! What the cache holds beside tickets.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -12,18 +11,17 @@ use crate::model::{
     CheckNotes, EndedPull, Gap, Guess, HeadSightings, Insights, LineHistory, Merges, Opinions,
     PullSummary, Repository, Requestable, Ticket,
 };
-use crate::store::{Fact, FactLayout, Tickets};
+use crate::store::{Fact, Tickets};
 
-/// Being listed here is what lets the cache hold a type, so none is left out of the file's name.
+/// The cache holds one value of each of these types, under the type's name.
 macro_rules! facts {
     ($($name:ident,)*) => {
         $(impl Fact for $name {
             const NAME: &'static str = stringify!($name);
         })*
 
-        pub static LAYOUTS: LazyLock<Vec<FactLayout>> =
-            LazyLock::new(|| vec![$(FactLayout::of::<$name>(),)*]);
-    };
+
+};
 }
 
 facts! {

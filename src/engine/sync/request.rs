@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::facts::IssueProgress;
-use super::sync::{CacheSync, Depth};
-use super::{Engine, Fleet, Reporter, WorkUpdate};
+use crate::engine::load::facts::IssueProgress;
+use crate::engine::sync::{CacheSync, Depth};
+use crate::engine::{Engine, Fleet, Reporter, WorkUpdate};
 use crate::github::{self, Client};
 use crate::model::Scope;
 

@@ -4,10 +4,10 @@ use std::sync::OnceLock;
 
 use anyhow::{Result, bail};
 
-use super::Options;
-use super::workspace::NO_REMOTE;
 use crate::clock::Clock;
 use crate::config::Environment;
+use crate::engine::Options;
+use crate::engine::repository::workspace::NO_REMOTE;
 use crate::github::{self, Budgets, Client, Endpoint};
 use crate::model::{GithubSettings, RepoName};
 

@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
-use super::{Engine, Options, Outcome, Prepared, Reporter, Request};
 use crate::config::Config;
+use crate::engine::{Engine, Options, Outcome, Prepared, Reporter, Request};
 use crate::github::{Client, Endpoint, Hosts};
 use crate::model::{Run, RunId, usage};
 use crate::plan::History;

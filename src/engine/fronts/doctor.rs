@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, anyhow, bail};
 
-use super::Engine;
+use crate::engine::Engine;
 use crate::github::{Client, ItemSample};
 use crate::model::{Author, GapCause, GapPart, Permission, Repository, Scope, describe_gap};
 use crate::status::{Maintainers, writers};
@@ -130,7 +130,7 @@ impl Engine {
             .facts
             .extend(self.changed_settings().map(|it| ("setting", it)));
         if !self.has_github() {
-            let why = super::workspace::NO_REMOTE;
+            let why = crate::engine::repository::workspace::NO_REMOTE;
             found.add("github", Ok(format!("not checked: {why}")));
         } else if self.is_offline() {
             found.add("github", Ok("not checked: --offline is set".to_owned()));

@@ -1,0 +1,6 @@
+//! What the console and the command line ask of the engine, besides its one path.
+
+pub(super) mod console;
+pub(super) mod doctor;
+pub(super) mod fleet;
+pub(super) mod updates;
