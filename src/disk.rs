@@ -6,9 +6,9 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::model::Content;
-use crate::model::Trashed;
-use crate::model::USUAL_MODE;
+use crate::domain::snapshot::Content;
+use crate::domain::snapshot::Trashed;
+use crate::domain::snapshot::USUAL_MODE;
 use crate::platform;
 use crate::text::digest;
 use crate::trash::{Trash, TrashLabel};

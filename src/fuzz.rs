@@ -7,7 +7,9 @@ use serde_json::json;
 
 use crate::auto::digest::{self, Digest};
 use crate::conventions::records::{absorb, body, documents, file, registry};
-use crate::model::{ChangedFile, Scope, Thread, Ticket, diff_lines};
+use crate::domain::item::Scope;
+use crate::domain::review::{ChangedFile, diff_lines};
+use crate::domain::ticket::{Thread, Ticket};
 use crate::testing::{comment, issue, person, snapshot_of};
 use crate::text::{defused, inert, visible, without_quotes};
 

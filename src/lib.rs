@@ -9,6 +9,7 @@ mod clock;
 mod config;
 mod conventions;
 mod disk;
+mod domain;
 mod engine;
 #[cfg(test)]
 mod fuzz;
@@ -20,7 +21,6 @@ mod learn;
 mod linearity;
 mod llm;
 mod log;
-mod model;
 mod notify;
 mod plan;
 mod platform;

@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::model::{Scope, Ticket};
+use crate::domain::item::Scope;
+use crate::domain::ticket::Ticket;
 use crate::status::pull::tests::{author, mira, pull};
 use crate::testing::{issue, snapshot_of};
 use crate::text::patterns::BYTES_SEARCHED;
@@ -80,7 +81,7 @@ fn work(text: &str) -> [usize; 2] {
         crate::scan::scan(&snapshot, &Scope::all());
         crate::text::masked_for_model(text);
         crate::text::defused(text);
-        crate::model::Template(text.to_owned()).fill(&snapshot.tickets[&1], &snapshot);
+        crate::domain::settings::Template(text.to_owned()).fill(&snapshot.tickets[&1], &snapshot);
     });
     [
         BYTES_SEARCHED.get() - searched_before,

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
-use crate::model::NotifySettings;
+use crate::domain::settings::NotifySettings;
 use crate::text::regex;
 
 const PATIENCE: Duration = Duration::from_secs(20);

@@ -39,7 +39,7 @@ mod system {
     use std::path::Path;
 
     pub fn mode(_: &Metadata) -> u32 {
-        crate::model::USUAL_MODE
+        crate::domain::snapshot::USUAL_MODE
     }
 
     pub fn set_mode(_: &File, _: u32) -> Result<()> {

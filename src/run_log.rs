@@ -8,7 +8,9 @@ use anyhow::{Context, Result};
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::model::{Action, Item, Run, Task};
+use crate::domain::action::Action;
+use crate::domain::item::Item;
+use crate::domain::run::{Run, Task};
 use crate::text::{inert, one_line};
 
 const STAMP: &str = "%Y-%m-%dT%H%M%S";

@@ -10,12 +10,13 @@ use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 
 use crate::clock::Clock;
+use crate::domain::item::{Item, Order, Scope};
+use crate::domain::run::{Run, RunId, Status, Task};
+use crate::domain::settings::GithubSettings;
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::{Author, Comment, Permission, Repository, Ticket};
 use crate::engine::{Engine, Options, Outcome, Reporter, Request};
 use crate::git::Invocation;
-use crate::model::{
-    Author, Comment, GithubSettings, Item, Order, Permission, Repository, Run, RunId, Scope,
-    Snapshot, Status, Task, Ticket,
-};
 use crate::sandbox::demo::{DemoKind, Project};
 use crate::sandbox::{Sandbox, control, world};
 

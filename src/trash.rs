@@ -12,7 +12,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-use crate::model::Trashed;
+use crate::domain::snapshot::Trashed;
 
 const LABEL_FILE: &str = "label.json";
 /// Given to a folder before its content is deleted, so that half of it is never restored.

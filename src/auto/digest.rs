@@ -8,9 +8,12 @@ use memchr::memmem::Finder;
 
 use super::{digest_text, rows};
 use crate::conventions::records::{Record, Stage};
-use crate::model::{
-    Action, Comment, Item, Kind, Run, Scope, Snapshot, Status, Subject, Target, Ticket, markers,
-};
+use crate::domain::action::Action;
+use crate::domain::item::{Item, Kind, Scope, Subject, Target};
+use crate::domain::markers;
+use crate::domain::run::{Run, Status};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::{Comment, Ticket};
 use crate::text::{count, fit, inert, regex, without_quotes};
 
 pub const TITLE: &str = "Tidy GitHub-Triage Digest";

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::digest::{APPLIED, Digest, FUNNEL, MUTATED, REVIEW, key_of, keyed};
 use crate::conventions::records::Fence;
-use crate::model::markers;
+use crate::domain::markers;
 use crate::text::{digest, regex};
 
 const RECEIPTS_TO_A_LINE: usize = 100;

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::conventions::records::Facets;
-use crate::model::{CloseReason, Event, EventKind, Snapshot, State, Ticket, same_name};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::{CloseReason, Event, EventKind, State, Ticket, same_name};
 use crate::text::regex;
 
 pub const WINDOW: SignedDuration = SignedDuration::from_hours(90 * 24);

@@ -9,10 +9,15 @@ pub mod rows;
 mod tests;
 
 use crate::conventions::records::documents::HOME_PLANS;
-use crate::model::{
-    Action, Aggressiveness, Basis, BranchState, ChangeExtent, Confidence, Decision, Disposition,
-    Facts, Item, NextStep, Order, Probe, Snapshot, Step, Target,
+use crate::domain::action::Action;
+use crate::domain::item::{
+    Basis, BranchState, Confidence, Decision, Facts, Item, NextStep, Order, Target,
 };
+use crate::domain::settings::Aggressiveness;
+use crate::domain::snapshot::Snapshot;
+use crate::domain::status::Disposition;
+use crate::domain::step::{Probe, Step};
+use crate::domain::ticket::ChangeExtent;
 use digest::Digest;
 
 #[derive(Clone, Copy)]

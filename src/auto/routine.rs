@@ -1,6 +1,6 @@
 //! Schedules for `auto`, as a workflow, a crontab line or a systemd timer.
 
-use crate::model::Autonomy;
+use crate::domain::settings::Autonomy;
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 pub enum Variant {

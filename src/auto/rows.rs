@@ -1,7 +1,7 @@
 //! The types of the digest's rows, and which of them a run has covered.
 
 use crate::conventions::records::documents::HOME_PLANS;
-use crate::model::{Scope, THREADS_KEY, Target};
+use crate::domain::item::{Scope, THREADS_KEY, Target};
 
 /// Every type of finding, with the scopes whose scan finds it.
 pub const TYPES: [(&[&str], &[Scope]); 10] = [

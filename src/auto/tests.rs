@@ -2,7 +2,9 @@ use serde_json::json;
 
 use super::digest::{News, split, updated};
 use super::*;
-use crate::model::{Author, CloseReason, Event, EventKind, Pull, Scope, Snapshot, State, Ticket};
+use crate::domain::item::Scope;
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::{Author, CloseReason, Event, EventKind, Pull, State, Ticket};
 use crate::testing::{comment, days_ago, issue, person, snapshot_of};
 
 fn stale_pull(number: u64, title: &str) -> Ticket {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use jiff::Timestamp;
 
-use crate::model::RunId;
+use crate::domain::run::RunId;
 use crate::report::Format;
 
 /// Triage a repository's issues, review threads and clutter in one reviewed batch.
@@ -82,7 +82,7 @@ pub struct Global {
     #[arg(long, global = true)]
     pub offline: bool,
     /// The time that ages are measured from, such as 2026-03-02T09:00:00Z
-    #[arg(long, global = true, value_name = "RFC3339", value_parser = crate::model::parse_time)]
+    #[arg(long, global = true, value_name = "RFC3339", value_parser = crate::domain::parse_time)]
     pub now: Option<Timestamp>,
     /// How results are printed
     #[arg(long, global = true, value_enum, ignore_case = true)]

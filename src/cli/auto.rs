@@ -5,8 +5,9 @@ use anyhow::Result;
 use super::output::{StatusLine, print, warn};
 use super::runs::cancel_on_signal;
 use super::{Ending, Start};
+use crate::domain::item::Scope;
+use crate::domain::run::Run;
 use crate::engine::{Engine, Front};
-use crate::model::{Run, Scope};
 use crate::report::{Format, unattended};
 
 pub const OPT_IN: &str = "Unattended runs are off, so `auto` changes nothing. To turn them on, put `auto = true` under `[tidy]` in .tidewatch.toml on the default branch.";

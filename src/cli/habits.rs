@@ -7,10 +7,13 @@ use serde_json::{Value, json};
 
 use super::output::{StatusLine, print, warn};
 use super::{Ending, Start};
+use crate::domain::item::Scope;
+use crate::domain::snapshot::{Snapshot, Tally};
+use crate::domain::ticket::Ticket;
+use crate::domain::usage;
 use crate::engine::Engine;
 use crate::learn::backtest::replay;
 use crate::learn::pull_backtest::{PullBacktest, ReviewerScore};
-use crate::model::{Scope, Snapshot, Tally, Ticket, usage};
 use crate::report::model_trial;
 use crate::report::{Format, listing, share, with_heading};
 use crate::scan::backtest::{Backtest, Score};

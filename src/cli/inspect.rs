@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use super::Ending;
 use super::output::{print, warn};
 use crate::config::Config;
+use crate::domain::run::{Run, RunId};
 use crate::engine::{Engine, Options};
-use crate::model::{Run, RunId};
 use crate::plan::History;
 use crate::report::{Format, checklist, listing, with_heading};
 

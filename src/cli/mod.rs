@@ -22,8 +22,9 @@ use anyhow::Result;
 use clap::CommandFactory;
 
 use crate::config::Environment;
+use crate::domain::UsageError;
+use crate::domain::item::Scope;
 use crate::engine::{Fleet, Options, Request};
-use crate::model::{Scope, UsageError};
 use crate::report::Format;
 use crate::sandbox::Sandbox;
 use crate::sandbox::demo::{DemoKind, Project};

@@ -7,7 +7,9 @@ use schemars::{JsonSchema, Schema};
 use serde_json::Value;
 
 use super::args::{Cli, SchemaOf};
-use crate::model::{Action, Decision, Settings, Subject};
+use crate::domain::action::Action;
+use crate::domain::item::{Decision, Subject};
+use crate::domain::settings::Settings;
 
 /// What `tidewatch apply` reads. `tidewatch scan --format json` writes it, with more fields.
 #[derive(JsonSchema)]

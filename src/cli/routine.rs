@@ -8,8 +8,8 @@ use anyhow::{Context, Result};
 use super::args::NewRoutine;
 use super::output::{print, warn};
 use super::{Ending, Start};
+use crate::domain::usage;
 use crate::engine::{Engine, Options};
-use crate::model::usage;
 use crate::text::regex;
 
 /// The scheduler's own search path may lack git, and gh for the token.

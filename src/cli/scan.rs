@@ -6,9 +6,12 @@ use serde_json::json;
 
 use super::output::{StatusLine, print, print_json, warn};
 use super::{Ending, Start};
+use crate::domain::item::{Item, Kind, Scope};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::Ticket;
+use crate::domain::usage;
 use crate::engine::{Engine, Fleet, FreshScan, Front};
 use crate::github;
-use crate::model::{Item, Kind, Scope, Snapshot, Ticket, usage};
 use crate::report::threads::Closing;
 use crate::report::{self, Format};
 use crate::scan::{Scan, for_reading};

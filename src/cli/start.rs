@@ -7,8 +7,9 @@ use anyhow::Result;
 use super::Ending;
 use super::output::{print, warn};
 use crate::config::Config;
+use crate::domain::item::Scope;
+use crate::domain::usage;
 use crate::engine::{Engine, Fleet, Options};
-use crate::model::{Scope, usage};
 use crate::report::Format;
 
 pub struct Start {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::model::usage;
+use crate::domain::usage;
 
 #[derive(Clone, Default)]
 pub struct Environment(BTreeMap<String, String>);

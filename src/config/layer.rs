@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use toml::de::{DeTable, DeValue};
 
 use super::Environment;
-use crate::model::{Settings, usage};
+use crate::domain::settings::Settings;
+use crate::domain::usage;
 use crate::text::{decode, nearest};
 
 const SHORT_VARIABLES: [(&str, &str); 3] = [

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use super::layer::flatten;
 use super::stale_action::StaleWorkflows;
 use super::{Environment, Layer};
-use crate::model::{Settings, usage};
+use crate::domain::settings::Settings;
+use crate::domain::usage;
 
 pub const REPOSITORY_FILE: &str = ".tidewatch.toml";
 

@@ -9,7 +9,8 @@ use serde_json::Value;
 use super::Layer;
 use super::workflow::{self, ActionStep, Input, WORKFLOWS_FOLDER};
 use super::yaml::{comma_list, is_yaml};
-use crate::model::{CloseReason, Days, Exemptions, IssueSettings, StaleRule, StaleRules, Template};
+use crate::domain::settings::{Days, Exemptions, IssueSettings, StaleRule, StaleRules, Template};
+use crate::domain::ticket::CloseReason;
 use crate::text::{fit, nearest};
 
 pub const STALE_ACTION: &str = "actions/stale";

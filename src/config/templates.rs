@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::yaml;
-use crate::model::IssueTemplate;
+use crate::domain::snapshot::IssueTemplate;
 use crate::text::{decode, regex};
 
 pub const TEMPLATES_FOLDER: &str = ".github/ISSUE_TEMPLATE";

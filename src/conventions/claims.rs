@@ -3,9 +3,11 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
-use crate::model::{
-    Action, Case, Evidence, Facts, Finding, Item, Kind, Snapshot, Target, Ticket, Urgency, markers,
-};
+use crate::domain::action::Action;
+use crate::domain::item::{Case, Evidence, Facts, Finding, Item, Kind, Target, Urgency};
+use crate::domain::markers;
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::Ticket;
 use crate::text::regex;
 
 pub const PIPELINES: &str = ".claude-tweaks/pipelines/";

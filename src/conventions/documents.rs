@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::conventions::records::documents::{self, Document};
 use crate::conventions::records::{Record, citations};
-use crate::model::{
-    Action, Branch, Content, Evidence, Facts, Finding, Item, Kind, Snapshot, Target, Urgency,
-};
+use crate::domain::action::Action;
+use crate::domain::item::{Evidence, Facts, Finding, Item, Kind, Target, Urgency};
+use crate::domain::snapshot::{Branch, Content, Snapshot};
 use crate::status::idleness::Idleness;
 use crate::text::{count, regex};
 

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use crate::conventions::records::{Record, body};
-use crate::model::{CloseReason, RequestKind, Snapshot, State, Ticket, markers};
+use crate::domain::markers;
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::{CloseReason, RequestKind, State, Ticket};
 
 pub struct Bundle {
     pub fingerprint: String,

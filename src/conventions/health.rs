@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use crate::conventions::records::Facets;
 use crate::conventions::records::body::split_paths;
-use crate::model::{
-    Action, Case, CloseReason, Evidence, Facts, Finding, Item, Kind, LoggedCommit, PathPattern,
-    Snapshot, Ticket, Tree, Urgency,
-};
+use crate::domain::action::Action;
+use crate::domain::item::{Case, Evidence, Facts, Finding, Item, Kind, Urgency};
+use crate::domain::snapshot::{LoggedCommit, PathPattern, Snapshot, Tree};
+use crate::domain::ticket::{CloseReason, Ticket};
 use crate::text::{Pattern, regex};
 
 pub struct Anchor {

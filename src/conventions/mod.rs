@@ -17,7 +17,8 @@ pub mod routing;
 
 use std::collections::HashMap;
 
-use crate::model::{Backend, Snapshot};
+use crate::domain::settings::Backend;
+use crate::domain::snapshot::Snapshot;
 
 /// The records that a commit message or a pull request names.
 fn cited_records(text: &str, snapshot: &Snapshot) -> Vec<u64> {

@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 
 use super::records::{Record, Stage};
-use crate::model::{Action, Snapshot, Target};
+use crate::domain::action::Action;
+use crate::domain::item::Target;
+use crate::domain::snapshot::Snapshot;
 
 /// One to a line, the recommended one first. None names a subject that is `leaving`.
 fn lines(snapshot: &Snapshot, leaving: &[&Target]) -> Vec<String> {

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::conventions::records::documents::{self, Document, RULES_FILE};
 use crate::conventions::records::{Record, Stage};
-use crate::model::{
-    Evidence, Facts, Finding, Item, Kind, LoggedCommit, PatternFacts, Scope, Snapshot, Target,
-    Urgency,
+use crate::domain::item::{
+    Evidence, Facts, Finding, Item, Kind, PatternFacts, Scope, Target, Urgency,
 };
+use crate::domain::snapshot::{LoggedCommit, Snapshot};
 use crate::text::paths;
 use crate::text::{regex, short_sha};
 

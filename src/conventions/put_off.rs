@@ -1,7 +1,9 @@
 //! Requests on a pull request that its author left for a follow-up, and that no record holds yet.
 
 use crate::conventions::records::filed::citing;
-use crate::model::{Action, Case, Comment, Evidence, Finding, Item, Kind, Ticket, Urgency};
+use crate::domain::action::Action;
+use crate::domain::item::{Case, Evidence, Finding, Item, Kind, Urgency};
+use crate::domain::ticket::{Comment, Ticket};
 use crate::prose::{Promise, Prose, Request};
 use crate::status::Statuses;
 use crate::text::{defused, fit, one_line, quote, redacted};

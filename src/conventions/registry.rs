@@ -2,9 +2,9 @@
 
 use crate::conventions::records::documents;
 use crate::conventions::records::registry::{self, PATH, Registry};
-use crate::model::{
-    Action, Evidence, Finding, Item, Kind, PathPattern, Snapshot, Target, Tree, Urgency,
-};
+use crate::domain::action::Action;
+use crate::domain::item::{Evidence, Finding, Item, Kind, Target, Urgency};
+use crate::domain::snapshot::{PathPattern, Snapshot, Tree};
 use crate::text::{Pattern, regex};
 
 fn row(name: &str, title: &str, reason: String) -> Finding {

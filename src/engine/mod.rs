@@ -34,10 +34,12 @@ use tokio_util::sync::CancellationToken;
 
 use crate::clock::Clock;
 use crate::config::{Config, Environment};
+use crate::domain::item::{Item, SavedDecision, Scope};
+use crate::domain::run::{Run, RunId};
+use crate::domain::snapshot::{Insights, Snapshot};
+use crate::domain::ticket::within_repo;
+use crate::domain::usage;
 use crate::github::{Budgets, Client};
-use crate::model::{
-    Insights, Item, Run, RunId, SavedDecision, Scope, Snapshot, usage, within_repo,
-};
 use crate::scan::renewing::ShownScan;
 use crate::store::{Cache, Store};
 use load::Loader;

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use super::Git;
 use super::entry::operation_in_progress;
-use crate::model::HeadCommit;
+use crate::domain::run::HeadCommit;
 
 impl Git {
     /// A commit of one file's new text on `parent`. No ref, index or working file changes.

@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 
 use super::entry::WorktreeEntry;
 use super::{Git, Invocation};
-use crate::model::Worktree;
+use crate::domain::snapshot::Worktree;
 use crate::platform;
 
 impl Git {

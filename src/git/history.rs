@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::Git;
 use super::layout::unix_time;
-use crate::model::LoggedCommit;
+use crate::domain::snapshot::LoggedCommit;
 
 const HEADER: &str = "--format=%x01%H %ct %B";
 /// Fewer are not worth another process.

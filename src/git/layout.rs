@@ -9,8 +9,8 @@ use rayon::prelude::*;
 
 use super::Git;
 use super::entry::WorktreeEntry;
-use crate::model::Trashed;
-use crate::model::{Branch, Checkout, Tracking, Worktree};
+use crate::domain::snapshot::Trashed;
+use crate::domain::snapshot::{Branch, Checkout, Tracking, Worktree};
 
 pub(super) fn unix_time(text: &str) -> Timestamp {
     text.parse()

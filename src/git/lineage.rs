@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::Git;
 use super::layout::unix_time;
-use crate::model::{Checkout, Integration, Lineage};
+use crate::domain::snapshot::{Checkout, Integration, Lineage};
 use crate::text::regex;
 
 /// git compares every reflog with every other for each entry, so they are read in groups.

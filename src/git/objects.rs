@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::Git;
-use crate::model::TreeFile;
+use crate::domain::snapshot::TreeFile;
 
 /// One to a line. A name with a line break in it is asked for as one that cannot exist.
 fn batch(expressions: &[String]) -> String {

@@ -1,7 +1,7 @@
 //! The files that differ between two commits, with their patches as GitHub would give them.
 
 use super::Git;
-use crate::model::ChangedFile;
+use crate::domain::review::ChangedFile;
 
 impl Git {
     /// Where `head` left `base`, and what it has changed since. `None` if the clone lacks any of that.

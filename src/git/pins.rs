@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::Git;
-use crate::model::Trashed;
+use crate::domain::snapshot::Trashed;
 use crate::text::regex;
 use crate::trash::TrashLabel;
 

@@ -14,7 +14,7 @@ use jiff::Timestamp;
 use super::entry::WorktreeEntry;
 use super::pins::object_ids_in;
 use super::{Git, Invocation};
-use crate::model::{OverdueRemoval, Trashed, Worktree};
+use crate::domain::snapshot::{OverdueRemoval, Trashed, Worktree};
 use crate::text::short_sha;
 use crate::trash::{TrashLabel, relocate};
 

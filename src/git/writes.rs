@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use super::Git;
 use super::removal::Expected;
-use crate::model::Step;
+use crate::domain::step::Step;
 
 impl Git {
     pub fn write(&self, step: &Step) -> Result<()> {

@@ -6,7 +6,8 @@ use super::answers::checks::AnnotatedRunNode;
 use super::answers::rest::{RestComparison, RestPullFile, RestTree};
 use super::answers::{IfType, parse};
 use super::{Client, Error, Result};
-use crate::model::{Annotation, ChangedFile, TreeFile};
+use crate::domain::review::{Annotation, ChangedFile};
+use crate::domain::snapshot::TreeFile;
 
 impl Client {
     /// GitHub lists at most this many.

@@ -14,8 +14,9 @@ use super::budget::{Budget, Pool};
 use super::reply::{HttpReply, speaks_of_rate_limit};
 use super::request_log::{RequestLog, rest_operation};
 use super::{Endpoint, Error, QuerySizes, Result, Token, TokenKind, shape};
+use crate::domain::settings::GithubSettings;
+use crate::domain::ticket::RepoName;
 use crate::http::client_builder;
-use crate::model::{GithubSettings, RepoName};
 use crate::text::fit;
 
 /// Clones share all that they learn.

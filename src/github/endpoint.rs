@@ -5,8 +5,8 @@ use url::Url;
 use super::Error;
 use super::hosts::{GITHUB_COM, quiet};
 use crate::config::Environment;
+use crate::domain::usage;
 use crate::http::is_loopback;
-use crate::model::usage;
 
 /// `gh`'s name for a development server, reached over plain HTTP.
 const LOCALHOST: &str = "github.localhost";

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::model::Gap;
+use crate::domain::ticket::Gap;
 use crate::text::span;
 
 #[derive(Clone, Debug, thiserror::Error, strum::IntoStaticStr)]

@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::model::{Gap, GapCause, GapPart};
+use crate::domain::ticket::{Gap, GapCause, GapPart};
 
 /// The key of an object's notes. No GraphQL name has a space.
 const NOTES: &str = "left out";

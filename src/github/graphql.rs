@@ -7,7 +7,7 @@ use super::answers::parse;
 use super::reply::{HttpReply, speaks_of_rate_limit};
 use super::sizes::QuerySize;
 use super::{Client, Error, Result, documents, gaps};
-use crate::model::GapCause;
+use crate::domain::ticket::GapCause;
 use crate::text::{fit, regex};
 
 /// An entry of `errors`.

@@ -5,7 +5,8 @@ use std::process::{Command, Stdio};
 use url::Url;
 
 use crate::config::Environment;
-use crate::model::{RepoName, usage};
+use crate::domain::ticket::RepoName;
+use crate::domain::usage;
 use crate::text::regex;
 
 pub(super) const GITHUB_COM: &str = "github.com";

@@ -10,7 +10,7 @@ use super::answers::{PageInfo, parse};
 use super::gaps::{self, LeftOut};
 use super::sizes::QuerySize;
 use super::{Client, Error, Result};
-use crate::model::{Gap, GapPart};
+use crate::domain::ticket::{Gap, GapPart};
 
 /// Of a pull request's changed files, no more are wanted.
 const MOST_FILES: usize = 100;

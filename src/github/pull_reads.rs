@@ -11,7 +11,7 @@ use super::answers::{AllNodes, FirstNodes, LoginNode, parse};
 use super::paging::{Lookup, next_cursor, take};
 use super::reads::texts;
 use super::{Client, Error, Result};
-use crate::model::{Check, Gap};
+use crate::domain::ticket::{Check, Gap};
 
 pub struct PastPage {
     pub pulls: Vec<PastPull>,

@@ -4,7 +4,8 @@ use http::Method;
 use serde_json::{Value, json};
 
 use super::{Client, Error, Result};
-use crate::model::{PullChange, Snapshot};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::step::PullChange;
 
 impl Client {
     pub(super) async fn change_pull(

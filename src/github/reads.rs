@@ -17,7 +17,7 @@ use super::client::segment;
 use super::paging::take;
 use super::reply::HttpReply;
 use super::{Client, Error, Result};
-use crate::model::{EndedPull, Repository};
+use crate::domain::ticket::{EndedPull, Repository};
 
 impl Client {
     /// For an answer that is of no use in part.

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use http::{HeaderMap, Method, StatusCode};
 
-use crate::model::RepoName;
+use crate::domain::ticket::RepoName;
 
 /// The fixed words of REST paths. Any other word is a label, a login or a ref, which someone chose.
 const PATH_WORDS: [&str; 15] = [

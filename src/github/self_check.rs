@@ -10,7 +10,7 @@ use super::answers::ticket::IssueNode;
 use super::answers::{NumberNode, parse};
 use super::sizes::QuerySize;
 use super::{Client, Result, documents};
-use crate::model::{Gap, Repository};
+use crate::domain::ticket::{Gap, Repository};
 
 /// Of issues and of pull requests, so many of the newest are read in full.
 const SAMPLE: usize = 5;

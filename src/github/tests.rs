@@ -14,7 +14,8 @@ use super::documents::{assemble, operation_names, optional_fields};
 use super::paging::Received;
 use super::{Budgets, Client, Endpoint};
 use crate::clock::Clock;
-use crate::model::{CheckOutcome, CloseReason, GapPart, GithubSettings, RepoName, State, Ticket};
+use crate::domain::settings::GithubSettings;
+use crate::domain::ticket::{CheckOutcome, CloseReason, GapPart, RepoName, State, Ticket};
 use crate::sandbox::{Sandbox, demo};
 
 const SCHEMA: &str = include_str!("../../assets/graphql/schema.graphql");

@@ -12,7 +12,7 @@ use super::answers::ticket::{IssueNode, IssueOrPullNode, PullNode};
 use super::answers::{NumberNode, parse};
 use super::paging::{ListingPage, Lookup, Received};
 use super::{Client, Error, Result};
-use crate::model::{Comment, Gap, Ticket};
+use crate::domain::ticket::{Comment, Gap, Ticket};
 
 #[derive(Clone, Copy)]
 pub enum IssueListing {

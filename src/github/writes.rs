@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 
 use super::client::segment;
 use super::{Client, Error, Result};
-use crate::model::{CloseReason, NewIssue, Post, Snapshot, State, Step, Ticket};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::step::{NewIssue, Post, Step};
+use crate::domain::ticket::{CloseReason, State, Ticket};
 use crate::text::count;
 
 pub enum WriteOutcome {

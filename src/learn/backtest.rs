@@ -6,7 +6,8 @@ use rayon::iter::{IntoParallelRefIterator, IntoParallelRefMutIterator, ParallelI
 
 use super::fixes::{FixFinder, Mentions};
 use super::{Habits, Roles, in_time_order};
-use crate::model::{Insights, Snapshot, Ticket};
+use crate::domain::snapshot::{Insights, Snapshot};
+use crate::domain::ticket::Ticket;
 
 /// Everything is learned anew so many times along the history.
 const STAGES: usize = 10;

@@ -5,7 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::words::{Key, Text, TextLine, Voice, key};
-use crate::model::{IssueTemplate, Ticket};
+use crate::domain::snapshot::IssueTemplate;
+use crate::domain::ticket::Ticket;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Boilerplate(FxHashSet<Key>);

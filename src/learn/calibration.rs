@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Confidence, Tally};
+use crate::domain::item::Confidence;
+use crate::domain::snapshot::Tally;
 
 /// `high` promises 90% on new issues, so a little more is asked of the fitted curve.
 const HIGH_ON_AVERAGE: f64 = 0.92;

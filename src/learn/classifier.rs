@@ -12,7 +12,7 @@ use super::features::{Features, View};
 use super::linear::{Example, Vocabulary, Weights};
 use super::typicality::Typicality;
 use super::words::Word;
-use crate::model::Guess;
+use crate::domain::snapshot::Guess;
 
 /// With fewer labelled issues, nothing is learned.
 const LEAST_EXAMPLES: usize = 30;

@@ -1,7 +1,8 @@
 //! A type from the template that an issue was made with, or from how its title starts. For where history is too thin.
 
 use super::{Family, Roles};
-use crate::model::{IssueTemplate, Ticket, same_name};
+use crate::domain::snapshot::IssueTemplate;
+use crate::domain::ticket::{Ticket, same_name};
 use crate::text::regex;
 
 /// The repository's name for the type, and why.

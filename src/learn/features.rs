@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::boilerplate::Boilerplate;
 use super::words::{Key, Text, TextLine, Voice, Word, counted, key, pair, words};
-use crate::model::PullSummary;
+use crate::domain::ticket::PullSummary;
 
 const PROSE_WORDS: usize = 400;
 const OWN_WORDS: usize = 300;

@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 use super::boilerplate::Boilerplate;
 use super::features::{self, Terms};
 use super::words::{Key, Text};
-use crate::model::{MergeSummary, Merges, Similar, Ticket};
+use crate::domain::snapshot::{MergeSummary, Merges, Similar};
+use crate::domain::ticket::Ticket;
 
 /// After so many days, a pull request's nearness in time counts half.
 const HALF_NEAR_DAYS: f32 = 30.0;

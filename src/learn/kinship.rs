@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::words::{Key, key};
-use crate::model::Ticket;
+use crate::domain::ticket::Ticket;
 use crate::text::regex;
 
 /// A fault is mostly reported again soon. After so many days, nearness in time counts half.

@@ -37,9 +37,8 @@ use rayon::iter::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::model::{
-    Guess, Insight, Insights, IssueTemplate, PullSummary, Similar, Snapshot, Ticket,
-};
+use crate::domain::snapshot::{Guess, Insight, Insights, IssueTemplate, Similar, Snapshot};
+use crate::domain::ticket::{PullSummary, Ticket};
 use boilerplate::Boilerplate;
 use classifier::{Classifier, LabelAxis};
 use features::Terms;

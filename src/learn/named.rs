@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use super::Roles;
 use super::conventions::sections;
 use super::roles::{parts, plain};
-use crate::model::{Confidence, Snapshot, Tally, Ticket};
+use crate::domain::item::Confidence;
+use crate::domain::snapshot::{Snapshot, Tally};
+use crate::domain::ticket::Ticket;
 
 /// A longer answer is a story, in which any word may come up.
 const LONGEST_ANSWER: usize = 40;

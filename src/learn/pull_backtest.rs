@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use super::pull_labels::{PullLabels, guess};
 use super::reviewers::{Deed, Reviewers, Submission};
 use super::{open_summaries, pulls_in_time_order};
-use crate::model::{Confidence, PullSummary, Snapshot, Tally};
+use crate::domain::item::Confidence;
+use crate::domain::snapshot::{Snapshot, Tally};
+use crate::domain::ticket::PullSummary;
 
 const SUGGESTED: usize = 3;
 /// Labels are learned anew so many times along the history.

@@ -8,7 +8,8 @@ use super::classifier::{Classifier, LabelAxis};
 use super::roles::{is_barred, is_workflow};
 use super::words::{Text, words};
 use super::{features, fingerprint};
-use crate::model::{Guess, PullSummary, Snapshot, same_name};
+use crate::domain::snapshot::{Guess, Snapshot};
+use crate::domain::ticket::{PullSummary, same_name};
 
 /// Labels are suggested where so many of the last hundred ended pull requests in ten have one.
 const LEAST_TENTHS_LABELLED: usize = 3;

@@ -6,7 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
-use crate::model::{Pull, PullSummary, Snapshot, Ticket, is_named_like_a_bot, is_team, same_login};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::{Pull, PullSummary, Ticket, is_named_like_a_bot, is_team, same_login};
 use crate::text::count;
 
 const LATELY_HALF_LIFE_DAYS: f64 = 30.0;

@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use jiff::SignedDuration;
 
-use crate::model::{EventKind, Route, Snapshot, Tally, Ticket, same_name};
+use crate::domain::item::Route;
+use crate::domain::snapshot::{Snapshot, Tally};
+use crate::domain::ticket::{EventKind, Ticket, same_name};
 use crate::text::regex;
 
 /// The kinds that nearly every tracker has, under some name.

@@ -3,9 +3,9 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::*;
-use crate::model::{
-    Author, Confidence, Event, EventKind, Guess, Insight, Insights, Label, Snapshot, State, Ticket,
-};
+use crate::domain::item::Confidence;
+use crate::domain::snapshot::{Guess, Insight, Insights, Snapshot};
+use crate::domain::ticket::{Author, Event, EventKind, Label, State, Ticket};
 use crate::testing::{days_ago, issue, snapshot_of};
 
 pub fn repository(tickets: Vec<Ticket>, labels: &[&str]) -> Snapshot {

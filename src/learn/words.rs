@@ -1,6 +1,6 @@
 //! An issue's text as lines and words. Words go by hash, so that no vocabulary of strings is kept.
 
-use crate::model::Ticket;
+use crate::domain::ticket::Ticket;
 use crate::text::regex;
 
 /// Of a long body, such as a log, the start and the end are read.

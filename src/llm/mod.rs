@@ -15,7 +15,7 @@ use serde_json::Value;
 use tokio::sync::Semaphore;
 
 use crate::config::Environment;
-use crate::model::{JudgeSettings, ModelApi};
+use crate::domain::settings::{JudgeSettings, ModelApi};
 use crate::store::Cache;
 use crate::text::{count, digest, masked_for_model};
 use transport::Transport;

@@ -9,8 +9,9 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use url::Url;
 
 use crate::config::Environment;
+use crate::domain::settings::{JudgeSettings, ModelApi};
+use crate::domain::usage;
 use crate::http::{client_builder, is_loopback};
-use crate::model::{JudgeSettings, ModelApi, usage};
 use crate::text::fit;
 
 const MAX_REPLY_BYTES: usize = 1 << 20;

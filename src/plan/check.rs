@@ -1,9 +1,10 @@
 //! The two questions that the executor asks of a fresh read: may this task write, and did it work?
 
-use crate::model::{
-    Basis, CheckLine, Entry, GapPart, NewIssue, Probe, Progress, PullChange, Snapshot, Source,
-    Status, Step, Target, Task, Ticket, is_team, same_name,
-};
+use crate::domain::item::{Basis, Target};
+use crate::domain::run::{CheckLine, Entry, Progress, Status, Task};
+use crate::domain::snapshot::{Snapshot, Source};
+use crate::domain::step::{NewIssue, Probe, PullChange, Step};
+use crate::domain::ticket::{GapPart, Ticket, is_team, same_name};
 
 /// What GitHub left out of the read that would tell whether the step may be taken, or has been.
 pub fn why_unchecked(step: &Step, seen: &Snapshot) -> Option<String> {

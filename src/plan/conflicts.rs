@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::model::{Action, Entry, Order, Status, Task};
+use crate::domain::action::Action;
+use crate::domain::item::Order;
+use crate::domain::run::{Entry, Status, Task};
 
 fn refuse(tasks: &mut [Task], pairs: Vec<(usize, usize, String)>) {
     // What contradicts itself is refused when it is expanded, in its own words.

@@ -8,7 +8,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::model::{Action, Decision, Item, Offered, Order, Scope, Snapshot, parse_time, usage};
+use crate::domain::action::Action;
+use crate::domain::item::{Decision, Item, Offered, Order, Scope};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::{parse_time, usage};
 use crate::text::{RawObject, decode_as_is, nearest};
 
 const VERSION: u64 = 1;

@@ -4,7 +4,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use jiff::Timestamp;
 
-use crate::model::{Entry, Phase, Progress, Run, RunId, Slot, Source, Status, Step, Task};
+use crate::domain::run::{Entry, Phase, Progress, Run, RunId, Status, Task};
+use crate::domain::snapshot::Source;
+use crate::domain::step::{Slot, Step};
 
 pub struct History<'a> {
     /// Newest first.

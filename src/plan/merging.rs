@@ -1,6 +1,10 @@
 //! The last look before a merge. GitHub lets an administrator past the repository's rules unasked; this does not.
 
-use crate::model::{Hindrance, NextStep, Probe, PullChange, Snapshot, Status, Step, Task};
+use crate::domain::item::NextStep;
+use crate::domain::run::{Status, Task};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::status::Hindrance;
+use crate::domain::step::{Probe, PullChange, Step};
 
 fn hindrances(step: &Step, seen: &Snapshot) -> Vec<Hindrance> {
     let Step::Pull { number, change } = step else {

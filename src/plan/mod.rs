@@ -16,10 +16,11 @@ pub use expand::{draft, sources, suggested};
 pub use history::History;
 pub use merging::awaits_mergeability;
 
-use crate::model::{
-    Action, Basis, Content, Entry, Order, Phase, Probe, Progress, Snapshot, Status, Step, Target,
-    Task,
-};
+use crate::domain::action::Action;
+use crate::domain::item::{Basis, Order, Target};
+use crate::domain::run::{Entry, Phase, Progress, Status, Task};
+use crate::domain::snapshot::{Content, Snapshot};
+use crate::domain::step::{Probe, Step};
 use expand::Expansion;
 
 /// One task for each order that writes, in the order in which they will run. Those that cannot run come back settled.

@@ -1,6 +1,8 @@
 //! What GitHub would refuse or silently ignore, known before the first write.
 
-use crate::model::{Permission, Pull, PullChange, Snapshot, Step};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::step::{PullChange, Step};
+use crate::domain::ticket::{Permission, Pull};
 
 /// Why the account may not take this step.
 pub fn refusal(step: &Step, snapshot: &Snapshot) -> Option<String> {

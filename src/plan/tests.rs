@@ -6,7 +6,10 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::model::{Label, Permission, Repository, Run, RunId, State, Subject, Ticket, USUAL_MODE};
+use crate::domain::item::Subject;
+use crate::domain::run::{Run, RunId};
+use crate::domain::snapshot::USUAL_MODE;
+use crate::domain::ticket::{Label, Permission, Repository, State, Ticket};
 use crate::testing::{TODAY, issue, person, snapshot_of};
 
 const NOTES: &str = "docs/superpowers/plans/notes.md";

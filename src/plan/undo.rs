@@ -1,7 +1,10 @@
 //! A run's reverse: the steps that it landed, reversed, newest first.
 
 use super::History;
-use crate::model::{Entry, Run, Snapshot, Step, Task, usage};
+use crate::domain::run::{Entry, Run, Task};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::step::Step;
+use crate::domain::usage;
 
 /// The tasks that would take back the run, or just the items named.
 pub fn tasks(run: &Run, items: &[String], history: &History) -> anyhow::Result<Vec<Task>> {

@@ -14,7 +14,7 @@ pub(super) fn concedes(text: &str) -> bool {
 }
 
 impl Prose<'_> {
-    /// It is a formula, or a short comment with words of assent and no reservation or request.
+    /// It is a formula, or a short comment whose sentences all agree, with no reservation or request.
     pub fn is_assent(&self) -> bool {
         if self.is_formula() {
             return true;
@@ -39,9 +39,12 @@ impl Prose<'_> {
             Hedge::Possibility,
             Hedge::Question,
         ];
-        (assent.is_match(text) || concedes(text))
+        // Words that nothing understands may be the real message, so each sentence must agree.
+        self.sentences()
+            .all(|it| assent.is_match(it) || concedes(it))
+            && self.defect().is_none()
             && !has_hedge(&rest, &reservations)
-            && !regex!(r"(?i)\b(why|again|then)\b").is_match(&rest)
+            && !regex!(r"(?i)\b(why|again|then)\b|[👎😕🙄😒😡]").is_match(&rest)
             && Prose::of(&rest).request(Request::FOR_A_CHANGE).is_none()
     }
 }

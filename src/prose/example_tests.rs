@@ -25,7 +25,13 @@ fn cues_of(body: &str) -> Vec<String> {
             prose.request_to_author("priya").is_some(),
         ),
         ("asks the reporter", prose.request_to_reporter().is_some()),
-        ("claims to fix", !prose.claims_to_fix().is_empty()),
+        (
+            "claims to fix",
+            prose
+                .claims_to_fix()
+                .iter()
+                .any(|it| it.number("a/b").is_some()),
+        ),
         ("is fixed", !prose.claims_of_being_fixed().is_empty()),
         (
             "is a duplicate",

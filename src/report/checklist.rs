@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use super::Format;
-use crate::model::{Run, Status, Task};
+use crate::domain::run::{Run, Status, Task};
 use crate::text::{inert, one_line};
 
 /// `resume` may settle several runs; scripts get one checklist for them all.

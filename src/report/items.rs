@@ -7,9 +7,9 @@ use rayon::prelude::*;
 use strum::IntoEnumIterator;
 
 use super::{Format, markdown_table, table};
-use crate::model::{
-    Action, Age, Case, Decision, Facts, Item, Kind, Pane, Scope, Snapshot, Urgency,
-};
+use crate::domain::action::Action;
+use crate::domain::item::{Age, Case, Decision, Facts, Item, Kind, Pane, Scope, Urgency};
+use crate::domain::snapshot::Snapshot;
 use crate::text::{count, fit, span};
 
 /// Unless `all` is set, rows with nothing to do are folded into counts.

@@ -36,7 +36,7 @@ pub fn json(value: &impl serde::Serialize) -> String {
 }
 
 /// `75% (3/4)`.
-pub fn share(tally: crate::model::Tally) -> String {
+pub fn share(tally: crate::domain::snapshot::Tally) -> String {
     tally.share().map_or("-".to_owned(), |share| {
         format!("{:.0}% ({}/{})", 100.0 * share, tally.hits, tally.of)
     })

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{Format, listing, share, with_heading};
+use crate::domain::snapshot::Tally;
 use crate::engine::{ModelTrial, TaskScore};
-use crate::model::Tally;
 
 pub fn json(trial: &ModelTrial) -> Value {
     let tally = |it: Tally| json!({ "answered": it.of, "right": it.hits, "precision": it.share() });

@@ -5,7 +5,9 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use super::Format;
-use crate::model::{Content, Phase, Run, Status, Step, Task};
+use crate::domain::run::{Phase, Run, Status, Task};
+use crate::domain::snapshot::Content;
+use crate::domain::step::Step;
 use crate::text::{count, one_line, visible};
 
 pub fn headline(runs: &[Run], repo: &str) -> String {

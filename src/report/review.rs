@@ -5,7 +5,9 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
-use crate::model::{Bucket, Change, ChangedFile, PullReview, ReviewFinding, SourceOutcome};
+use crate::domain::review::{
+    Bucket, Change, ChangedFile, PullReview, ReviewFinding, SourceOutcome,
+};
 use crate::review::wording::plain;
 use crate::text::{code, count, defused, one_line, short_sha};
 

@@ -5,7 +5,9 @@ use std::fmt::Write;
 use serde::Serialize;
 
 use super::Format;
-use crate::model::{Item, Kind, Run, Subject, Target, Ticket};
+use crate::domain::item::{Item, Kind, Subject, Target};
+use crate::domain::run::Run;
+use crate::domain::ticket::Ticket;
 use crate::plan::History;
 use crate::text::{count, inert, one_line, quote, visible};
 

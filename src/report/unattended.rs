@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::{Format, checklist, listing, with_heading};
 use crate::auto::{Handling, Routed};
+use crate::domain::item::Urgency;
 use crate::engine::AutoOutcome;
-use crate::model::Urgency;
 use crate::text::{fit, inert, one_line};
 
 fn handled(outcome: &AutoOutcome, handling: Handling) -> impl Iterator<Item = &Routed> {

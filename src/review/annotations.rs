@@ -1,6 +1,6 @@
 //! CI annotations and SARIF results as findings.
 
-use crate::model::{
+use crate::domain::review::{
     Annotation, AnnotationLevel, AnnotationPlace, Bucket, Certainty, Change, ChangedFile,
     ReviewFinding,
 };

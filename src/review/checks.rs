@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::files::{is_code, is_machine_made, is_test};
-use crate::model::{Bucket, Certainty, Change, ChangedFile, DiffLine, ReviewFinding};
+use crate::domain::review::{Bucket, Certainty, Change, ChangedFile, DiffLine, ReviewFinding};
 use crate::text::{leaked, regex};
 
 pub const SOURCE: &str = "built-in checks";

@@ -1,9 +1,11 @@
 //! The operator's own comments: where they stand, and how they follow their lines through a push.
 
-use crate::model::{
+use crate::domain::markers;
+use crate::domain::review::{
     Change, ChangedFile, DiffLine, DraftAnchor, DraftMove, PullReview, ReviewFinding, SavedReview,
-    Side, Ticket, Verdict, markers,
+    Side, Verdict,
 };
+use crate::domain::ticket::Ticket;
 use crate::text::alignment::{Passage, Standing};
 use crate::text::{count, digest};
 use strum::IntoEnumIterator;

@@ -1,6 +1,6 @@
 //! What kind of file a changed path is.
 
-use crate::model::ChangedFile;
+use crate::domain::review::ChangedFile;
 use crate::text::regex;
 
 pub fn is_test(path: &str) -> bool {

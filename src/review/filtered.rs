@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::TreeFile;
+use crate::domain::snapshot::TreeFile;
 use crate::text::{has_secret, regex};
 
 const MAX_FILE_BYTES: usize = 256 << 10;

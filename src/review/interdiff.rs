@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::time::Duration;
 
-use crate::model::{Change, ChangedFile, DiffLine};
+use crate::domain::review::{Change, ChangedFile, DiffLine};
 
 /// After this, a diff is still right but may be longer than it need be.
 const PATIENCE: Duration = Duration::from_secs(2);

@@ -15,10 +15,13 @@ pub mod wording;
 
 use std::collections::{HashMap, HashSet};
 
-use crate::model::{
-    Action, Bucket, Certainty, ChangedFile, ChecksState, DraftMove, PullReview, PullStatus,
-    ReviewComment, ReviewFinding, SavedReview, SourceOutcome, Ticket, Verdict,
+use crate::domain::action::Action;
+use crate::domain::review::{
+    Bucket, Certainty, ChangedFile, DraftMove, PullReview, ReviewComment, ReviewFinding,
+    SavedReview, SourceOutcome, Verdict,
 };
+use crate::domain::status::{ChecksState, PullStatus};
+use crate::domain::ticket::Ticket;
 use crate::prose::Prose;
 use crate::text::{count, digest, fit, redacted, sentences};
 

@@ -8,12 +8,12 @@ use serde::Deserialize;
 
 use super::files::{is_machine_made, is_test, sensitive_area};
 use super::filtered::{FilteredTree, has_sensitive_name};
+use crate::domain::review::{
+    Bucket, Certainty, Change, ChangedFile, DiffLine, PullReview, ReviewFinding, Side, UnreadFile,
+};
+use crate::domain::ticket::Ticket;
 use crate::llm::schema::{boolean, integer, list, object, one_of, text};
 use crate::llm::{Llm, Prompt, Shape, Tier};
-use crate::model::{
-    Bucket, Certainty, Change, ChangedFile, DiffLine, PullReview, ReviewFinding, Side, Ticket,
-    UnreadFile,
-};
 use crate::text::{fit, has_secret, regex};
 
 const ANGLES: [(&str, &str); 4] = [

@@ -4,9 +4,9 @@ use futures_util::future::join_all;
 use serde::Deserialize;
 
 use super::wording::{needs_rewording, plain};
+use crate::domain::review::ReviewFinding;
 use crate::llm::schema::{object, text};
 use crate::llm::{Llm, Prompt, Shape, Tier};
-use crate::model::ReviewFinding;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

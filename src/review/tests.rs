@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::model::{
+use crate::domain::review::{
     Annotation, AnnotationPlace, Bucket, ChangedFile, PullReview, ReviewFinding, SavedReview,
     Verdict,
 };
@@ -135,7 +135,7 @@ fn sarif_counts_on_changed_lines_and_merges_with_ci() {
     let log = json!({ "version": "2.1.0", "runs": [{ "tool": { "driver": { "name": "scan", "rules": [{ "id": "sqli", "properties": { "security-severity": "8.1" } }] } }, "results": results }] });
     let files = [file("src/a b.rs", " one\n+two\n+three")];
     let ci = Annotation {
-        level: crate::model::AnnotationLevel::Error,
+        level: crate::domain::review::AnnotationLevel::Error,
         places: vec![AnnotationPlace {
             path: files[0].path.clone(),
             least_length: 0,

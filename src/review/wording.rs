@@ -1,6 +1,6 @@
 //! Findings as a colleague would write them.
 
-use crate::model::{Bucket, Certainty, ReviewFinding};
+use crate::domain::review::{Bucket, Certainty, ReviewFinding};
 use crate::text::{capitalised, defused, one_line, redacted, regex, without_inline_code};
 
 /// On one line, with no secret. No character is ever replaced: `ptr->next` and `~mask` are code even without backticks.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::world::{AutoMerge, Check, Commit, Ticket, World, not_found, now};
-use crate::model::same_login;
+use crate::domain::ticket::same_login;
 
 type Refusal = (u16, String);
 

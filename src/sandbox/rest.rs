@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::demo::HOST;
 use super::world::{File, Label, Milestone, Review, Thread, Ticket, World, not_found, now};
 use super::{Call, Reply, Server, pulls};
+use crate::domain::ticket::same_name;
 use crate::git::Git;
-use crate::model::same_name;
 
 type Refusal = (u16, String);
 

@@ -6,12 +6,12 @@ use std::collections::BTreeMap;
 use jiff::SignedDuration;
 
 use super::issues::leads::Leads;
+use crate::domain::item::{Confidence, Kind, NextStep, Offered, SavedDecision};
+use crate::domain::snapshot::{Guess, Insight, Insights, Similar, Snapshot, Tally};
+use crate::domain::status::IssueState;
+use crate::domain::ticket::{CloseReason, EventKind, State, Ticket};
 use crate::learn::pull_backtest::PullBacktest;
 use crate::learn::{Roles, by_convention};
-use crate::model::{
-    CloseReason, Confidence, EventKind, Guess, Insight, Insights, IssueState, Kind, NextStep,
-    Offered, SavedDecision, Similar, Snapshot, State, Tally, Ticket,
-};
 use crate::prose::Prose;
 use crate::status::{Maintainers, Statuses, issue, statements};
 

@@ -1,10 +1,11 @@
 //! Local branches and linked worktrees whose work has landed.
 
 use crate::conventions::claims;
-use crate::model::{
-    Action, Branch, BranchFacts, BranchState, Checkout, Evidence, Facts, Finding, Item, Kind,
-    OverdueRemoval, Snapshot, Target, Urgency, Worktree, WorktreeFacts,
+use crate::domain::action::Action;
+use crate::domain::item::{
+    BranchFacts, BranchState, Evidence, Facts, Finding, Item, Kind, Target, Urgency, WorktreeFacts,
 };
+use crate::domain::snapshot::{Branch, Checkout, OverdueRemoval, Snapshot, Worktree};
 use crate::status::branch::{BranchRules, BranchStatus, Removal};
 
 pub fn scan(snapshot: &Snapshot) -> Vec<Item> {

@@ -20,8 +20,10 @@ use rayon::prelude::*;
 use crate::conventions::{
     backlog, claims, documents, health, patterns, planning, put_off, registry, routing,
 };
-use crate::model::Finding;
-use crate::model::{Action, Item, Kind, Pane, Scope, Snapshot, Target, Urgency};
+use crate::domain::action::Action;
+use crate::domain::item::Finding;
+use crate::domain::item::{Item, Kind, Pane, Scope, Target, Urgency};
+use crate::domain::snapshot::Snapshot;
 use crate::status::{Statuses, Wanted};
 
 type Scanner = fn(&Statuses) -> Vec<Item>;

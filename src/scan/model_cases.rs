@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use crate::conventions::backlog::OverlapQuestion;
 use crate::conventions::records::Record;
+use crate::domain::snapshot::{Insights, Snapshot};
+use crate::domain::status::Disposition;
+use crate::domain::ticket::{CloseReason, State, Thread, ThreadState, Ticket};
 use crate::learn::{Roles, in_time_order};
-use crate::model::{
-    CloseReason, Disposition, Insights, Snapshot, State, Thread, ThreadState, Ticket,
-};
 use crate::status::{Statuses, statements, thread};
 
 use super::issues::leads::Leads;

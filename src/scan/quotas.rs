@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
-use crate::model::{Item, Quota, SavedDecision, Snapshot, Stance, Urgency, within_repo};
+use crate::domain::item::{Item, Quota, SavedDecision, Stance, Urgency};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::within_repo;
 
 const LEADS_OF_A_KIND: usize = 5;
 

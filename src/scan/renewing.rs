@@ -11,8 +11,9 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::Renewal;
 use crate::conventions::{follow_ups, routing};
+use crate::domain::item::{Item, Kind, Target, Urgency};
+use crate::domain::snapshot::Snapshot;
 use crate::learn::Roles;
-use crate::model::{Item, Kind, Snapshot, Target, Urgency};
 use crate::status::Maintainers;
 
 /// Rows expire after an hour, because an issue can go stale without changing.
@@ -224,7 +225,9 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::model::{LineHistory, Policy, Pull, RequestKind, Thread, Ticket, markers};
+    use crate::domain::markers;
+    use crate::domain::snapshot::Policy;
+    use crate::domain::ticket::{LineHistory, Pull, RequestKind, Thread, Ticket};
     use crate::testing::{issue, person, snapshot_of};
 
     fn pull(number: u64) -> Ticket {

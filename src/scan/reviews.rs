@@ -1,6 +1,9 @@
 //! The item that carries a review of a pull request.
 
-use crate::model::{Action, Facts, Finding, Item, Kind, Snapshot, Ticket, Urgency};
+use crate::domain::action::Action;
+use crate::domain::item::{Facts, Finding, Item, Kind, Urgency};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::Ticket;
 
 pub fn with_action(ticket: &Ticket, action: Action, snapshot: &Snapshot) -> Item {
     let awaiting = ticket

@@ -1,6 +1,9 @@
 //! Closing what a person has marked as stale.
 
-use crate::model::{Action, Evidence, Finding, Kind, Snapshot, Ticket, Urgency};
+use crate::domain::action::Action;
+use crate::domain::item::{Evidence, Finding, Kind, Urgency};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::Ticket;
 
 /// For a ticket under a workflow that labels nothing itself and closes what a person has labelled: the close, once due.
 pub fn marked_by_hand(ticket: &Ticket, snapshot: &Snapshot) -> Option<Finding> {

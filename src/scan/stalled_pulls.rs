@@ -2,10 +2,9 @@
 
 use rayon::prelude::*;
 
-use crate::model::{
-    Case, CheckOutcome, Evidence, Finding, Item, Kind, Pull, PullState, PullStatus, ReviewDecision,
-    ReviewState, Ticket, Turn, Urgency,
-};
+use crate::domain::item::{Case, Evidence, Finding, Item, Kind, Urgency};
+use crate::domain::status::{PullState, PullStatus, Turn};
+use crate::domain::ticket::{CheckOutcome, Pull, ReviewDecision, ReviewState, Ticket};
 use crate::status::Statuses;
 use crate::text::{capitalised, count};
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::model::{Author, Ticket, is_named_like_a_bot};
+use crate::domain::ticket::{Author, Ticket, is_named_like_a_bot};
 
 /// People repeat "ACK" and "thanks", so a shorter text says nothing.
 const SHORTEST_TEXT: usize = 40;

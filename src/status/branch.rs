@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use crate::model::{
-    Branch, BranchState, Checkout, EndedPull, Evidence, Integration, Lineage, Snapshot, Ticket,
-    Tracking, Worktree,
+use crate::domain::item::{BranchState, Evidence};
+use crate::domain::snapshot::{
+    Branch, Checkout, Integration, Lineage, Snapshot, Tracking, Worktree,
 };
+use crate::domain::ticket::{EndedPull, Ticket};
 use crate::text::short_sha;
 
 /// A branch this young with no commit of its own is about to be worked on, not finished.

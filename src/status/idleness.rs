@@ -2,7 +2,9 @@
 
 use jiff::Timestamp;
 
-use crate::model::{Evidence, Snapshot, Ticket};
+use crate::domain::item::Evidence;
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::Ticket;
 
 /// The one test of staleness, for issues, pull requests and files.
 pub fn is_past_limit(active_at: Timestamp, limit_days: u32, snapshot: &Snapshot) -> bool {

@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 
 use super::branch::DEEPEST_STACK;
-use crate::model::{BaseFate, EndedPull, Pull, Snapshot};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::status::BaseFate;
+use crate::domain::ticket::{EndedPull, Pull};
 
 /// `None` if the branch has not been looked up. Newest first.
 fn pulls_from<'a>(branch: &str, snapshot: &'a Snapshot) -> Option<Vec<&'a EndedPull>> {

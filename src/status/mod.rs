@@ -18,10 +18,10 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::model::{
-    Basis, Comment, Finding, IssueStatus, Item, PullStatus, Snapshot, SubjectStatus, Target,
-    Thread, ThreadStatus, Ticket,
-};
+use crate::domain::item::{Basis, Finding, Item, Target};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::status::{IssueStatus, PullStatus, SubjectStatus, ThreadStatus};
+use crate::domain::ticket::{Comment, Thread, Ticket};
 use crate::prose::Prose;
 
 /// The status of every open subject of a snapshot. Each is worked out once, when the first rule asks for it.

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::{Association, Author, Permission, Snapshot, same_login};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::{Association, Author, Permission, same_login};
 
 pub struct Maintainers<'a> {
     snapshot: &'a Snapshot,

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use crate::model::{FixPlace, Remark, Statement, Ticket};
+use crate::domain::status::{FixPlace, Remark, Statement};
+use crate::domain::ticket::Ticket;
 use crate::prose::{Assertion, Prose};
 use crate::status::Maintainers;
 use crate::status::issue::remark;

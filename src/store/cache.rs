@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 use super::cache_file::{self, DamagedRow, FoundAs};
 use super::cache_rows::{self, Checksum, checked, decode, encode};
 use super::database::Database;
-use crate::model::Ticket;
+use crate::domain::ticket::Ticket;
 
 /// Rows are decoded so many at a time, so that the cache is never in memory twice.
 const DECODED_AT_ONCE: usize = 400;

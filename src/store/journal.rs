@@ -13,7 +13,9 @@ use serde::de::DeserializeOwned;
 
 use super::database::Database;
 use super::rows;
-use crate::model::{RepoNames, Run, RunId, SavedDecision, Task};
+use crate::domain::item::SavedDecision;
+use crate::domain::run::{Run, RunId, Task};
+use crate::domain::ticket::RepoNames;
 
 /// Append only: a store of any earlier release must open.
 const MIGRATIONS: &[M] = &[M::up(include_str!("../../assets/sql/store-1.sql"))];

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::model::RepoNames;
+use crate::domain::ticket::RepoNames;
 
 /// In the folder of each name that has been synced.
 const FILE_NAME: &str = "repository.json";

@@ -1,6 +1,6 @@
 //! The one table of commands. Keys, help, footers and `docs/keys.md` all come from it.
 
-use crate::model::Pane;
+use crate::domain::item::Pane;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum KeyCommand {

@@ -6,10 +6,13 @@ use tokio_util::sync::CancellationToken;
 
 use super::board::{DecisionChanges, FrozenItem};
 use super::foreground::Foreground;
+use crate::domain::action::Action;
+use crate::domain::item::{Item, Subject};
+use crate::domain::review::{ChangedFile, DiffSpan, SavedReview};
+use crate::domain::run::Run;
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::Ticket;
 use crate::engine::Request;
-use crate::model::{
-    Action, ChangedFile, DiffSpan, Item, Run, SavedReview, Snapshot, Subject, Ticket,
-};
 use crate::tui::widgets::syntax::Snippet;
 
 pub enum SideEffect {

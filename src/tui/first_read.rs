@@ -1,6 +1,6 @@
 //! What the console says while it reads a repository for the first time, and once it has.
 
-use crate::model::Snapshot;
+use crate::domain::snapshot::Snapshot;
 use crate::text::count;
 
 pub fn under_way(snapshot: &Snapshot) -> String {

@@ -7,7 +7,8 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use crate::config::Environment;
-use crate::model::{Subject, Target, UserCommand};
+use crate::domain::item::{Subject, Target};
+use crate::domain::settings::UserCommand;
 
 pub enum Foreground {
     EditText(String),

@@ -9,7 +9,9 @@ use strum::IntoEnumIterator;
 use super::commands::{BINDINGS, KeyCommand, KeyContext};
 use super::panes;
 use crate::config::Config;
-use crate::model::{Pane, UserCommand, usage};
+use crate::domain::item::Pane;
+use crate::domain::settings::UserCommand;
+use crate::domain::usage;
 use crate::text::{nearest, regex};
 
 const NAMED: [&str; 16] = [

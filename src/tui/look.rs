@@ -5,7 +5,8 @@ use ratatui::buffer::Buffer;
 use ratatui::style::{Color, Modifier, Style};
 
 use crate::config::Environment;
-use crate::model::{ConsoleSettings, Role, Theme, usage};
+use crate::domain::settings::{ConsoleSettings, Role, Theme};
+use crate::domain::usage;
 
 const ROLES: [(Role, Color); 5] = [
     (Role::Accent, Color::Cyan),

@@ -5,7 +5,8 @@ use std::ops::{Index, IndexMut};
 use strum::IntoEnumIterator;
 
 use super::commands::KeyCommand;
-use crate::model::{Column, Pane, PaneColumns, Scope};
+use crate::domain::item::{Pane, Scope};
+use crate::domain::settings::{Column, PaneColumns};
 
 pub struct PaneSpec {
     /// On its tab.

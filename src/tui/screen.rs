@@ -12,9 +12,9 @@ use super::commands::{KeyCommand, KeyContext};
 use super::effects::{Inquiry, SideEffect};
 use super::foreground::Foreground;
 use super::sitting::Sitting;
+use crate::domain::action::Action;
+use crate::domain::item::Subject;
 use crate::engine::{Request, WorkUpdate};
-use crate::model::Action;
-use crate::model::Subject;
 
 /// A key and a few words on what it does, for the footer.
 pub type Hint<'a> = (&'a str, &'a str);

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use super::board::Board;
 use super::keymap::Keymap;
 use super::look::Look;
-use crate::model::{PaneColumns, Subject};
+use crate::domain::item::Subject;
+use crate::domain::settings::PaneColumns;
 
 #[derive(Clone, PartialEq)]
 pub enum SyncState {

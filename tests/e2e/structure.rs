@@ -19,7 +19,7 @@ const LAYERS: &[&[&str]] = &[
     &["store", "log"],
     &["config", "trash", "http", "signals"],
     &["platform", "clock"],
-    &["model"],
+    &["domain"],
     &["prose"],
     &["text"],
 ];
@@ -31,7 +31,7 @@ const PURE: &[&str] = &[
     "conventions",
     "status",
     "learn",
-    "model",
+    "domain",
     "prose",
     "text",
 ];
@@ -68,7 +68,8 @@ impl SourceFile {
 fn sources() -> Vec<SourceFile> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let is_only_for_tests =
-        Regex::new(r"(^|/)(\w*tests|proof|testing|fuzz|linearity)[/.]|^(lib|main)\.rs$").unwrap();
+        Regex::new(r"(^|/)(\w*tests|proof|testing|fuzz|linearity)[/.]|^(lib|main|build)\.rs$")
+            .unwrap();
     let mut files = Vec::new();
     for found in walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap) {
         let path = found
@@ -142,14 +143,37 @@ fn fronts_do_not_touch_the_store() {
 }
 
 #[test]
-fn imports_from_the_model_are_explicit() {
-    assert_nowhere(r"\bmodel::\*", |_| true);
+fn nothing_is_imported_or_exported_by_a_glob() {
+    assert_nowhere(r"\bdomain::(\w+::)?\*|pub use \w+::\*", |_| true);
+}
+
+#[test]
+fn only_prose_and_routing_match_conversation() {
+    // These read formats and names: files, markers, diffs, logs, addresses, labels and what the operator types.
+    let readers_of_formats = Regex::new(
+        r"(?x) ^( text | config | git | github | sandbox | cli | review | domain | learn | auto/(digest|funnel) | notify
+            | conventions/(records | registry | claims | patterns | documents | health | mod | backlog/(built|flags))
+            | engine/(load/rules | run/branch) | tui/(keymap | layering | filter | driver/drafts | widgets/markdown) )",
+    )
+    .unwrap();
+    assert_nowhere(r"regex!\(|Pattern::new\(r", |file| {
+        file.module() != "prose"
+            && !file.path.starts_with("conventions/routing/")
+            && !readers_of_formats.is_match(&file.path)
+    });
+}
+
+#[test]
+fn bytes_become_text_in_one_file() {
+    assert_nowhere(r"from_utf8_lossy|encoding_rs", |file| {
+        file.path != "text/encoding.rs"
+    });
 }
 
 #[test]
 fn hidden_markers_are_spelled_in_one_file() {
     // The second knows only how markers begin, to break them in quoted text.
-    let may_spell = ["model/markers.rs", "text/defuse.rs"];
+    let may_spell = ["domain/markers.rs", "text/defuse.rs"];
     assert_nowhere(r"<!--(\\s\*| )\w", |file| {
         !may_spell.contains(&file.path.as_str()) && file.module() != "sandbox"
     });

@@ -1,6 +1,7 @@
 use super::*;
 use crate::config::Config;
-use crate::model::{Settings, Ticket};
+use crate::domain::settings::Settings;
+use crate::domain::ticket::Ticket;
 use crate::testing::{days_ago, issue};
 
 /// `top` is what precedes the jobs, and each step is given by its inputs.

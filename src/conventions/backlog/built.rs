@@ -4,8 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::Backlog;
 use crate::conventions::records::{Record, body, documents, file};
+use crate::domain::item::Evidence;
+use crate::domain::snapshot::{Tree, is_tidy_commit};
 use crate::learn::overlap::stems;
-use crate::model::{Evidence, Tree, is_tidy_commit};
 use crate::text::{paths, regex};
 
 const SHOWN: usize = 3;

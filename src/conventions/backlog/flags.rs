@@ -2,7 +2,8 @@
 
 use super::{finding, open_records};
 use crate::conventions::records::{Record, Stage, body};
-use crate::model::{Facts, Finding, Item, Kind, Snapshot, Urgency};
+use crate::domain::item::{Facts, Finding, Item, Kind, Urgency};
+use crate::domain::snapshot::Snapshot;
 use crate::text::{count, regex};
 
 const TASKS_TO_SPLIT: usize = 10;

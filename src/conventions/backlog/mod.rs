@@ -16,10 +16,10 @@ pub use overlap::{OverlapQuestion, overlap_questions};
 pub use parked::parked_at;
 
 use crate::conventions::records::{Record, Stage, body, file};
-use crate::model::{
-    AbsorbEdit, Action, Backend, Case, Content, Finding, Item, ItemFields, Kind, LoggedCommit,
-    Opinion, Snapshot, Target, Urgency, is_tidy_commit,
-};
+use crate::domain::action::{AbsorbEdit, Action};
+use crate::domain::item::{Case, Finding, Item, ItemFields, Kind, Target, Urgency};
+use crate::domain::settings::Backend;
+use crate::domain::snapshot::{Content, LoggedCommit, Opinion, Snapshot, is_tidy_commit};
 use crate::status::Statuses;
 use crate::text::digest;
 

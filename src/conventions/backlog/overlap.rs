@@ -4,8 +4,10 @@ use std::collections::HashMap;
 
 use super::{Backlog, open_records};
 use crate::conventions::records::{Record, Stage, body};
+use crate::domain::action::Action;
+use crate::domain::item::{Confidence, Evidence, Finding, Kind, Urgency};
+use crate::domain::snapshot::{Opinion, Snapshot};
 use crate::learn::overlap::{self, Alike};
-use crate::model::{Action, Confidence, Evidence, Finding, Kind, Opinion, Snapshot, Urgency};
 use crate::text::{code, digest};
 
 /// An older open record that is like a given one.

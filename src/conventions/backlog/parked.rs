@@ -6,10 +6,10 @@ use jiff::tz::Offset;
 use super::Backlog;
 use crate::conventions::records::Record;
 use crate::conventions::records::body::Trigger;
-use crate::model::{
-    Action, Event, EventKind, Evidence, Facts, Finding, Kind, LoggedCommit, PathPattern, Tree,
-    Urgency, is_tidy_commit, same_name,
-};
+use crate::domain::action::Action;
+use crate::domain::item::{Evidence, Facts, Finding, Kind, Urgency};
+use crate::domain::snapshot::{LoggedCommit, PathPattern, Tree, is_tidy_commit};
+use crate::domain::ticket::{Event, EventKind, same_name};
 use crate::prose::{Assertion, Prose};
 use crate::text::short_sha;
 

@@ -5,10 +5,12 @@ use std::collections::HashSet;
 use super::Backlog;
 use crate::conventions::health;
 use crate::conventions::records::{Record, Stage, body};
-use crate::model::{
-    Action, Age, Backend, Event, EventKind, Evidence, Facts, Finding, IssueState, Kind, Snapshot,
-    StaleTerms, Ticket, Urgency, same_name,
-};
+use crate::domain::action::Action;
+use crate::domain::item::{Age, Evidence, Facts, Finding, Kind, Urgency};
+use crate::domain::settings::{Backend, StaleTerms};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::status::IssueState;
+use crate::domain::ticket::{Event, EventKind, Ticket, same_name};
 
 impl Backlog<'_> {
     /// What tidy makes of a quiet issue, as its status. With the taxonomy, a record's action has an item of its own.

@@ -5,7 +5,8 @@ use jiff::tz::Offset;
 use super::Backlog;
 use crate::conventions::records::Record;
 use crate::conventions::records::body::Trigger;
-use crate::model::{Deferral, Evidence};
+use crate::domain::action::Deferral;
+use crate::domain::item::Evidence;
 use crate::prose::{Prose, Wait, release_named_in};
 use crate::text::fit;
 

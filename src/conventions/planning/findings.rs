@@ -1,10 +1,12 @@
 //! One item for each comment on a pull request's planning files.
 
 use crate::conventions::planning::{self, Feedback};
-use crate::model::{
-    Action, Classification, Confidence, Evidence, Facts, Finding, Item, Kind, Opinion,
-    PlanningFacts, Ruling, Snapshot, Target, Ticket, Urgency,
+use crate::domain::action::Action;
+use crate::domain::item::{
+    Confidence, Evidence, Facts, Finding, Item, Kind, PlanningFacts, Target, Urgency,
 };
+use crate::domain::snapshot::{Classification, Opinion, Ruling, Snapshot};
+use crate::domain::ticket::Ticket;
 use crate::text::{diff, fit, redacted};
 
 pub fn items(ticket: &Ticket, folder: Option<&str>, snapshot: &Snapshot) -> Vec<Item> {

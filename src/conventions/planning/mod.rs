@@ -9,10 +9,9 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::model::{
-    Class, Classification, Comment, PLANNING_FILES, Pull, Replacement, Review, Snapshot, Thread,
-    Ticket, markers,
-};
+use crate::domain::markers;
+use crate::domain::snapshot::{Class, Classification, Replacement, Snapshot};
+use crate::domain::ticket::{Comment, PLANNING_FILES, Pull, Review, Thread, Ticket};
 use crate::prose::{Prose, Request, Topic};
 use crate::text::paths;
 use crate::text::{digest, suggestions};

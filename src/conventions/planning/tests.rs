@@ -1,5 +1,6 @@
 use super::*;
-use crate::model::{Class, Comment, Thread};
+use crate::domain::snapshot::Class;
+use crate::domain::ticket::{Comment, Thread};
 
 #[test]
 fn the_rules_settle_only_the_clear_cases() {

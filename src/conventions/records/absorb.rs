@@ -7,7 +7,9 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 use super::body::{SECTIONS, heading, is_footnote, is_named, item_text, section};
 use super::lines::{Fence, Lines};
 use super::{Record, file};
-use crate::model::{Snapshot, Target, markers};
+use crate::domain::item::Target;
+use crate::domain::markers;
+use crate::domain::snapshot::Snapshot;
 use crate::text::{Pattern, defused, inert, regex};
 
 /// Markdown's way to end a list, without which indented code would become a paragraph of its last item.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use jiff::civil::Date;
 
 use super::lines::Lines;
-use crate::model::markers;
+use crate::domain::markers;
 use crate::text::{regex, without_quotes};
 
 pub const CURRENT_STATE: &str = "Current State";

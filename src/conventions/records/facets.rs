@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::Ticket;
+use crate::domain::ticket::Ticket;
 use crate::text::{Pattern, regex};
 
 const LEVELS: &[&str] = &["low", "medium", "high"];

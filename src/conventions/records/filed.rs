@@ -1,12 +1,13 @@
 //! Finding the issue that a local record has already become.
 
 use super::{Record, body};
-use crate::model::{Snapshot, Ticket};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::Ticket;
 
 /// Those that a trusted person filed, and that tidewatch has not withdrawn.
 pub fn filed_issues(snapshot: &Snapshot) -> impl Iterator<Item = &Ticket> {
     let is_withdrawn =
-        |issue: &Ticket| !issue.is_open() && issue.body.contains(crate::model::markers::STEP);
+        |issue: &Ticket| !issue.is_open() && issue.body.contains(crate::domain::markers::STEP);
     snapshot
         .issues()
         .filter(move |issue| !is_withdrawn(issue) && snapshot.is_own_or_trusted(&issue.author))

@@ -18,7 +18,11 @@ use std::borrow::Cow;
 pub use facets::{Facets, Stage};
 pub use lines::Fence;
 
-use crate::model::{Backend, Comment, Content, Evidence, Snapshot, Target, Ticket, markers};
+use crate::domain::item::{Evidence, Target};
+use crate::domain::markers;
+use crate::domain::settings::Backend;
+use crate::domain::snapshot::{Content, Snapshot};
+use crate::domain::ticket::{Comment, Ticket};
 use crate::status::idleness::Idleness;
 
 /// A record of either backend.

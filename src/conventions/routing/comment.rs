@@ -3,9 +3,10 @@
 use jiff::SignedDuration;
 
 use super::{Assessment, is_path_label, trusted_comments};
-use crate::model::{
-    Comment, Confidence, Event, EventKind, Ground, Route, Snapshot, Ticket, markers, same_name,
-};
+use crate::domain::item::{Confidence, Ground, Route};
+use crate::domain::markers;
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::{Comment, Event, EventKind, Ticket, same_name};
 use crate::text::{Pattern, digest, regex, without_quotes};
 
 pub struct PostedRoute<'a> {

@@ -9,16 +9,19 @@ mod tests;
 
 use rayon::prelude::*;
 
-use crate::model::{
-    Action, Comment, Confidence, Event, Evidence, Facts, Finding, Ground, Item, Kind, Opinion,
-    Repository, Route, Snapshot, Ticket, Urgency, markers, same_name,
+use crate::domain::action::Action;
+use crate::domain::item::{
+    Confidence, Evidence, Facts, Finding, Ground, Item, Kind, Route, Urgency,
 };
+use crate::domain::markers;
+use crate::domain::snapshot::{Opinion, Snapshot};
+use crate::domain::ticket::{Comment, Event, Repository, Ticket, same_name};
 use crate::status::Statuses;
 use crate::text::{without_inline_code, without_quotes};
 use comment::PostedRoute;
 use outline::Outline;
 
-use crate::model::markers::ANNOUNCEMENT_START;
+use crate::domain::markers::ANNOUNCEMENT_START;
 
 #[derive(Clone, Debug)]
 pub struct Assessment {

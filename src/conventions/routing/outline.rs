@@ -1,7 +1,7 @@
 //! An issue's text in the parts that the routing rules ask about.
 
 use crate::conventions::records::body::list_item;
-use crate::model::{Comment, Ticket};
+use crate::domain::ticket::{Comment, Ticket};
 use crate::text::paths;
 use crate::text::{regex, without_comments, without_quotes};
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use crate::text::Pattern;
 
 use super::outline::{Outline, sentences};
-use crate::model::Route;
+use crate::domain::item::Route;
 use crate::text::paths;
 use crate::text::{code, count, regex};
 

@@ -1,9 +1,10 @@
 use serde_json::json;
 
 use super::*;
-use crate::model::{
-    Action, Confidence, Event, EventKind, Item, Label, Route, Snapshot, Ticket, Urgency,
-};
+use crate::domain::action::Action;
+use crate::domain::item::{Confidence, Item, Route, Urgency};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::{Event, EventKind, Label, Ticket};
 use crate::testing::{comment, days_ago, issue, person, snapshot_of};
 
 fn snapshot(issue: &Ticket) -> Snapshot {

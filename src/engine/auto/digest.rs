@@ -4,12 +4,14 @@ use anyhow::{Result, bail, ensure};
 
 use super::AutoRun;
 use crate::auto::digest::{self, News};
+use crate::domain::item::{Item, Target};
+use crate::domain::markers;
+use crate::domain::run::Status;
+use crate::domain::snapshot::{Content, Snapshot, Source, USUAL_MODE};
+use crate::domain::step::{NewIssue, Post, Step};
+use crate::domain::ticket::Ticket;
 use crate::engine::run::Chore;
 use crate::engine::sync::OVERLAP;
-use crate::model::{
-    Content, Item, NewIssue, Post, Snapshot, Source, Status, Step, Target, Ticket, USUAL_MODE,
-    markers,
-};
 
 const COMMIT_MESSAGE: &str = "Tidy: update the digest";
 /// One to create the issue, one for its continuations, and some for a person who edits it meanwhile.

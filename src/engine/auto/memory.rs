@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use crate::auto::rows::Coverage;
+use crate::domain::item::Item;
+use crate::domain::run::{Run, RunId};
 use crate::engine::load::digest::STAGED_MARK;
-use crate::model::{Item, Run, RunId};
 use crate::store::Store;
 
 /// Those who are told of every unattended run, also of one that died before it could tell them.

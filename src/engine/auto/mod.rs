@@ -17,7 +17,9 @@ use super::repository::workspace::Workspace;
 use super::run::{Runner, journal_file};
 use super::{Engine, FreshScan, Front, Prepared, Request};
 use crate::auto::{Handling, Mode, Routed};
-use crate::model::{Kind, Phase, Run, Scope, Snapshot, Status, Unattended};
+use crate::domain::item::{Kind, Scope};
+use crate::domain::run::{Phase, Run, Status, Unattended};
+use crate::domain::snapshot::Snapshot;
 use crate::run_log::RunLog;
 use memory::{Audience, AutoMemory};
 

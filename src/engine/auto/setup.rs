@@ -7,7 +7,10 @@ use anyhow::{Result, anyhow};
 
 use super::AutoRun;
 use crate::auto::Mode;
-use crate::model::{Aggressiveness, Autonomy, Scope, Snapshot, usage};
+use crate::domain::item::Scope;
+use crate::domain::settings::{Aggressiveness, Autonomy};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::usage;
 use crate::run_log::RunLog;
 use crate::store::RunLock;
 

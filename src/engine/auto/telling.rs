@@ -6,8 +6,10 @@ use super::memory::Audience;
 use super::{AutoRun, RoutedScan};
 use crate::auto::digest::{self, News};
 use crate::auto::rows::Coverage;
+use crate::domain::item::{Item, Scope};
+use crate::domain::run::Status;
+use crate::domain::snapshot::Snapshot;
 use crate::github;
-use crate::model::{Item, Scope, Snapshot, Status};
 
 /// Creating the digest takes several listings of changed issues, to be sure that it stands once.
 const LEAST_POINTS: u64 = 50;

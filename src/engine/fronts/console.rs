@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use anyhow::Result;
 use jiff::Timestamp;
 
+use crate::domain::item::{SavedDecision, former_keys};
+use crate::domain::run::Run;
 use crate::engine::Engine;
-use crate::model::{Run, SavedDecision, former_keys};
 use crate::store::Store;
 
 pub(in crate::engine) const ALLOWED_LABELS: &str = "allowed labels";

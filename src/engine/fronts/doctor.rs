@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, anyhow, bail};
 
+use crate::domain::item::Scope;
+use crate::domain::ticket::{Author, GapCause, GapPart, Permission, Repository, describe_gap};
 use crate::engine::Engine;
 use crate::github::{Client, ItemSample};
-use crate::model::{Author, GapCause, GapPart, Permission, Repository, Scope, describe_gap};
 use crate::status::{Maintainers, writers};
 use crate::text::count;
 
@@ -233,7 +234,7 @@ impl Engine {
                 "no checkout of this repository here, so there are no local findings".to_owned(),
             );
         };
-        let snapshot = self.snapshot(&[crate::model::Scope::Git])?;
+        let snapshot = self.snapshot(&[crate::domain::item::Scope::Git])?;
         if let Some(why) = snapshot.unread.values().next() {
             bail!("{why}");
         }

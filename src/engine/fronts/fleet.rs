@@ -7,9 +7,10 @@ use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
 use crate::config::Config;
+use crate::domain::run::{Run, RunId};
+use crate::domain::usage;
 use crate::engine::{Engine, Options, Outcome, Prepared, Reporter, Request};
 use crate::github::{Client, Endpoint, Hosts};
-use crate::model::{Run, RunId, usage};
 use crate::plan::History;
 
 /// Never empty.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::model::Task;
+use crate::domain::run::Task;
 use crate::text::{count, span};
 
 #[derive(Clone, Debug)]

@@ -9,12 +9,14 @@ use anyhow::Result;
 use futures_util::future::join_all;
 
 use crate::conventions::{backlog, routing};
+use crate::domain::action::Action;
+use crate::domain::item::{Ground, Scope, Target};
+use crate::domain::settings::JudgeSettings;
+use crate::domain::snapshot::{Opinion, Opinions, Snapshot};
+use crate::domain::ticket::{Thread, Ticket};
+use crate::domain::usage;
 use crate::engine::{Engine, Reporter, WorkUpdate};
 use crate::llm::Llm;
-use crate::model::{
-    Action, Ground, JudgeSettings, Opinion, Opinions, Scope, Snapshot, Target, Thread, Ticket,
-    usage,
-};
 use crate::review::filtered::has_sensitive_name;
 use crate::status::{Maintainers, thread};
 use crate::text::{count, has_secret};

@@ -5,9 +5,12 @@ use serde::Deserialize;
 
 use crate::conventions::backlog::{self, OverlapQuestion};
 use crate::conventions::routing;
+use crate::domain::item::Target;
+use crate::domain::settings::PolicyRule;
+use crate::domain::snapshot::{Opinion, Policy, Snapshot};
+use crate::domain::ticket::{RequestKind, Thread, Ticket};
 use crate::llm::schema::{boolean, integer, object, one_of, or_null, text};
 use crate::llm::{Llm, Prompt, Shape, Tier};
-use crate::model::{Opinion, Policy, PolicyRule, RequestKind, Snapshot, Target, Thread, Ticket};
 use crate::review::filtered::has_sensitive_name;
 use crate::status::{Maintainers, thread};
 use crate::text::{defused, fit, has_secret, masked_for_model};

@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use futures_util::future::join_all;
 
+use crate::domain::snapshot::{Insights, Opinion, Snapshot, Tally};
 use crate::engine::{Engine, Reporter, WorkUpdate, judge::questions};
 use crate::llm::{Llm, Usage};
-use crate::model::{Insights, Opinion, Snapshot, Tally};
 use crate::scan::model_cases::{self, ModelTask, PastCase, PastQuestion};
 use crate::status::thread;
 

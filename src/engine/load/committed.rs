@@ -7,8 +7,8 @@ use anyhow::Result;
 
 use super::rules::DEFAULT_BRANCH_FILES;
 use crate::config::{GITHUB_FOLDERS, MAX_DOCUMENT_BYTES};
+use crate::domain::ticket::CODE_OWNERS_FILES;
 use crate::git::Git;
-use crate::model::CODE_OWNERS_FILES;
 
 /// A commit and a path.
 type FileKey = (String, String);

@@ -7,11 +7,14 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::Loader;
+use crate::domain::item::Scope;
+use crate::domain::markers;
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::{Gap, GapPart, Ticket, describe_gap};
 use crate::engine::load::facts::{
     Claims, ClosedIssues, IssueProgress, LostTickets, MergedPulls, PullProgress, Shortfall,
     WantedAs, Writers,
 };
-use crate::model::{Gap, GapPart, Scope, Snapshot, Ticket, describe_gap, markers};
 use crate::text::count;
 
 pub const PARTIAL_HISTORY: &str =

@@ -8,8 +8,9 @@ use rayon::prelude::*;
 
 use super::Loader;
 use crate::auto::digest::{self, Digest};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::{Author, Ticket, same_login};
 use crate::engine::load::facts::GithubFiles;
-use crate::model::{Author, Snapshot, Ticket, same_login};
 
 /// Where the store keeps the keys of the items that wait for review.
 pub const STAGED_MARK: &str = "staged";

@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::domain::snapshot::{Guess, Insights, Merges, Opinions};
+use crate::domain::ticket::{
+    CheckNotes, EndedPull, Gap, HeadSightings, LineHistory, PullSummary, Repository, Requestable,
+    Ticket,
+};
 use crate::github::QuerySizes;
 use crate::learn::{Memory, PullLabelMemory};
-use crate::model::{
-    CheckNotes, EndedPull, Gap, Guess, HeadSightings, Insights, LineHistory, Merges, Opinions,
-    PullSummary, Repository, Requestable, Ticket,
-};
 use crate::store::{Fact, Tickets};
 
 /// The cache holds one value of each of these types, under the type's name.

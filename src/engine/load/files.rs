@@ -11,10 +11,10 @@ use super::Loader;
 use crate::conventions::records::documents::{self, Document, HOME_PLANS, RULES_FILE};
 use crate::conventions::records::{Record, Stage, file, registry};
 use crate::conventions::{backlog, claims, health};
+use crate::domain::item::Scope;
+use crate::domain::snapshot::{Content, LoggedCommit, PathPattern, Snapshot, Tree, is_tidy_commit};
+use crate::domain::ticket::Ticket;
 use crate::git::Git;
-use crate::model::{
-    Content, LoggedCommit, PathPattern, Scope, Snapshot, Ticket, Tree, is_tidy_commit,
-};
 
 const PATTERN_WINDOW: SignedDuration = SignedDuration::from_hours(8 * 7 * 24);
 

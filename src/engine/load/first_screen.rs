@@ -6,8 +6,10 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::Loader;
+use crate::domain::item::{Item, Pane, Urgency};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::Ticket;
 use crate::engine::load::facts::{FirstScreen, Header};
-use crate::model::{Item, Pane, Snapshot, Ticket, Urgency};
 
 const ROWS: usize = 100;
 /// A smaller cache is read and scanned about as fast.

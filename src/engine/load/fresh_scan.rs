@@ -3,11 +3,12 @@
 use anyhow::Result;
 use jiff::Timestamp;
 
+use crate::domain::item::{Item, Scope};
+use crate::domain::snapshot::Snapshot;
 use crate::engine::load::PARTIAL_HISTORY;
 use crate::engine::sync::UnreadPart;
 use crate::engine::{Engine, Front};
 use crate::github;
-use crate::model::{Item, Scope, Snapshot};
 use crate::scan::Scan;
 use crate::text::span;
 

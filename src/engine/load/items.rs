@@ -8,10 +8,10 @@ use jiff::Timestamp;
 
 use super::{Loader, shared};
 use crate::auto::digest::has_marker;
+use crate::domain::item::{Choice, Item, SavedDecision, Scope, SittingNotes, Stance, former_keys};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::Ticket;
 use crate::engine::fronts::console::SITTING_END;
-use crate::model::{
-    Choice, Item, SavedDecision, Scope, SittingNotes, Snapshot, Stance, Ticket, former_keys,
-};
 use crate::scan::quotas::{decided_issues, issue_number, take_quotas};
 use crate::scan::renewing::{ShownScan, changed_tickets};
 use crate::scan::{Renewal, Scan};

@@ -9,9 +9,11 @@ use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
 use super::{Loader, shared};
+use crate::domain::item::Scope;
+use crate::domain::snapshot::{Insights, Snapshot};
+use crate::domain::ticket::Ticket;
 use crate::engine::load::facts::{Learned, LearnedFrom, PastPulls, PullLabelGuesses};
 use crate::learn::{Memory, PullLabelMemory};
-use crate::model::{Insights, Scope, Snapshot, Ticket};
 
 impl Loader<'_> {
     /// Needs no network. Says whether anything changed.

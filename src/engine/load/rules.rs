@@ -12,11 +12,12 @@ use crate::config::{
     read_up_to,
 };
 use crate::conventions::records::documents::RULES_FILE;
+use crate::domain::settings::ThreadSettings;
+use crate::domain::snapshot::Policy;
+use crate::domain::ticket::{BranchHead, CODE_OWNERS_FILES, CodeOwners, Repository};
+use crate::domain::usage;
 use crate::engine::load::facts::{GithubFiles, Header, RemoteFiles};
 use crate::git::Git;
-use crate::model::{
-    BranchHead, CODE_OWNERS_FILES, CodeOwners, Policy, Repository, ThreadSettings, usage,
-};
 use crate::text::regex;
 
 const PIPELINE_CONFIG: &str = "pipeline.config";

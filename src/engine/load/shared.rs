@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use crate::domain::settings::Settings;
+use crate::domain::snapshot::{Insights, Merges};
+use crate::domain::ticket::{LineHistory, PullSummary};
 use crate::engine::load::facts::{Learned, LineHistories, PastPulls};
-use crate::model::{Insights, LineHistory, Merges, PullSummary, Settings};
 use crate::store::{Cache, Tickets};
 
 /// With their bots marked.

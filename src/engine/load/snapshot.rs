@@ -9,13 +9,16 @@ use rayon::prelude::*;
 use super::{Loader, shared};
 use crate::conventions::records::documents::Document;
 use crate::conventions::records::{Facets, Record};
+use crate::domain::item::Scope;
+use crate::domain::settings::Backend;
+use crate::domain::snapshot::{Content, Lineage, Snapshot};
+use crate::domain::ticket::{BranchHead, Ticket};
 use crate::engine::fronts::console::ALLOWED_LABELS;
 use crate::engine::load::facts::{
     EndedPulls, GithubFiles, Header, MergedPulls, PullLabelGuesses, Superseded, TrialMerges,
     Writers,
 };
 use crate::git::Git;
-use crate::model::{Backend, BranchHead, Content, Lineage, Scope, Snapshot, Ticket};
 
 /// The base branches of the pull requests that have a thread to judge.
 pub fn bases<'a>(pulls: impl Iterator<Item = &'a Ticket>) -> Vec<BranchHead> {

@@ -5,7 +5,8 @@ use std::sync::{Arc, Once};
 use anyhow::Result;
 
 use super::shared;
-use crate::model::{Scope, Snapshot};
+use crate::domain::item::Scope;
+use crate::domain::snapshot::Snapshot;
 use crate::store::Cache;
 
 /// So many issues and as many pull requests meet most of the rules' patterns.

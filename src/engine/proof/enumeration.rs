@@ -12,8 +12,10 @@ use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 
 use super::scenarios::{self, Scenario};
+use crate::domain::item::{Item, Scope};
+use crate::domain::run::{Progress, Run, Status};
+use crate::domain::step::{Step, StepKind};
 use crate::engine::{Request, WorkUpdate};
-use crate::model::{Item, Progress, Run, Scope, Status, Step, StepKind};
 use crate::sandbox::demo::Project;
 use crate::sandbox::faults::Effect;
 use crate::testing::{Rig, apply, is_exhaustive, statuses};

@@ -6,9 +6,11 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::syncing::{add_issues, synced};
+use crate::domain::item::{Item, Scope};
+use crate::domain::run::Status;
+use crate::domain::snapshot::Snapshot;
 use crate::engine::sync::UnreadPart;
 use crate::engine::{Engine, WorkUpdate};
-use crate::model::{Item, Scope, Snapshot, Status};
 use crate::sandbox::{Call, world};
 use crate::testing::{Rig, days_ago, is_exhaustive, statuses};
 

@@ -5,8 +5,9 @@ use std::cell::Cell;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
+use crate::domain::item::{Decision, Order};
+use crate::domain::run::{Status, Task};
 use crate::engine::WorkUpdate;
-use crate::model::{Decision, Order, Status, Task};
 use crate::testing::{Rig, apply, statuses};
 
 #[test]

@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 
 use super::enumeration::faults;
 use super::scenarios::{self, Scenario};
-use crate::model::{Action, Order, Status};
+use crate::domain::action::Action;
+use crate::domain::item::Order;
+use crate::domain::run::Status;
 use crate::testing::{Rig, is_exhaustive};
 
 fn batches() -> impl Strategy<Value = Vec<Scenario>> {

@@ -3,8 +3,11 @@
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
+use crate::domain::action::{Action, ActionKind};
+use crate::domain::item::{Basis, Item, Order, Scope};
+use crate::domain::run::{Run, Status};
+use crate::domain::ticket::CommentRef;
 use crate::engine::Request;
-use crate::model::{Action, ActionKind, Basis, CommentRef, Item, Order, Run, Scope, Status};
 use crate::testing::Rig;
 
 #[derive(Clone, Debug)]

@@ -5,8 +5,9 @@ use std::cell::Cell;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
+use crate::domain::item::Scope;
+use crate::domain::run::Status;
 use crate::engine::Outcome;
-use crate::model::{Scope, Status};
 use crate::testing::{Rig, apply, statuses};
 
 #[test]

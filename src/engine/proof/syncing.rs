@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::model::{Scope, Snapshot};
+use crate::domain::item::Scope;
+use crate::domain::snapshot::Snapshot;
 use crate::sandbox::world;
 use crate::testing::{Rig, days_ago};
 

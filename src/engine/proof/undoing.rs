@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
+use crate::domain::run::{Run, Status, Task};
+use crate::domain::step::Step;
 use crate::engine::Request;
-use crate::model::{Run, Status, Step, Task};
 use crate::testing::{Rig, statuses};
 
 fn applied(ids: &[&str]) -> (Rig, Run) {

@@ -6,10 +6,11 @@ use anyhow::{Result, bail};
 
 use crate::clock::Clock;
 use crate::config::Environment;
+use crate::domain::settings::GithubSettings;
+use crate::domain::ticket::RepoName;
 use crate::engine::Options;
 use crate::engine::repository::workspace::NO_REMOTE;
 use crate::github::{self, Budgets, Client, Endpoint};
-use crate::model::{GithubSettings, RepoName};
 
 pub struct Gateway {
     /// `None` without a GitHub remote.

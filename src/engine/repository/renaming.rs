@@ -5,9 +5,9 @@
 
 use anyhow::Result;
 
+use crate::domain::ticket::{RepoName, RepoNames, Repository};
 use crate::engine::Engine;
 use crate::github::Client;
-use crate::model::{RepoName, RepoNames, Repository};
 use crate::store::{Register, Registration, RunLock, Store};
 use crate::text::digest;
 

@@ -8,11 +8,13 @@ use anyhow::{Context, Result};
 
 use crate::conventions::records::documents::HOME_PLANS;
 use crate::disk::Disk;
+use crate::domain::snapshot::Content;
+use crate::domain::ticket::{RepoName, RepoNames, Repository};
+use crate::domain::usage;
 use crate::engine::Options;
 use crate::engine::load::committed::CommittedFiles;
 use crate::git::{Git, Remote};
 use crate::github::Hosts;
-use crate::model::{Content, RepoName, RepoNames, Repository, usage};
 use crate::store::{Register, Registration};
 use crate::text::digest;
 

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 
+use crate::domain::review::{ChangedFile, DiffSpan, PullDiff};
+use crate::domain::ticket::Pull;
 use crate::engine::Engine;
 use crate::engine::sync::versions::FileVersions;
-use crate::model::{ChangedFile, DiffSpan, Pull, PullDiff};
 use crate::review::interdiff::FourVersions;
 use crate::review::masked;
 use crate::status::thread::tracing::Version;

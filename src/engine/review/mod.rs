@@ -10,15 +10,15 @@ use anyhow::{Context, Result, bail, ensure};
 use futures_util::future::join_all;
 
 use crate::conventions::planning;
+use crate::domain::review::{ChangedFile, PullReview, SavedReview, SourceOutcome, UnreadFile};
+use crate::domain::snapshot::{Opinion, Opinions, Snapshot};
+use crate::domain::ticket::{GapPart, Pull, Ticket, is_planning_file};
+use crate::domain::usage;
 use crate::engine::load::facts::WantedAs;
 use crate::engine::sweep::consensus;
 use crate::engine::sync::CacheSync;
 use crate::engine::{Engine, Reporter, WorkUpdate};
 use crate::github::Client;
-use crate::model::{
-    ChangedFile, GapPart, Opinion, Opinions, Pull, PullReview, SavedReview, Snapshot,
-    SourceOutcome, Ticket, UnreadFile, is_planning_file, usage,
-};
 use crate::review::filtered::FilteredTree;
 use crate::review::passes::Reading;
 use crate::review::sarif::Sarif;

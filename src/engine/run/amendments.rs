@@ -6,7 +6,10 @@ use anyhow::{Context, Result, ensure};
 
 use super::Runner;
 use crate::conventions::planning;
-use crate::model::{Action, Basis, DraftCommit, Order, Replacement, Snapshot, is_planning_file};
+use crate::domain::action::Action;
+use crate::domain::item::{Basis, Order};
+use crate::domain::snapshot::{DraftCommit, Replacement, Snapshot};
+use crate::domain::ticket::is_planning_file;
 use crate::text::{diff, short_sha};
 
 impl Runner<'_> {

@@ -1,8 +1,9 @@
 //! A run's files belong to the branch that it was made on. On any other they say nothing about the run.
 
 use crate::conventions::records::documents::HOME_PLANS;
+use crate::domain::run::{Run, Task};
+use crate::domain::snapshot::Source;
 use crate::git::Git;
-use crate::model::{Run, Source, Task};
 use crate::text::{regex, short_sha};
 
 /// Stands for no branch in [`Run::branch`].

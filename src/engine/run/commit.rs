@@ -13,8 +13,12 @@ use super::execute::Executor;
 use super::journal::Journal;
 use super::{Chore, Runner};
 use crate::conventions::records::documents::HOME_PLANS;
+use crate::domain::action::Action;
+use crate::domain::item::Target;
+use crate::domain::run::{Run, Status, Task};
+use crate::domain::snapshot::{Content, Snapshot};
+use crate::domain::step::Step;
 use crate::git::{Git, operation_in_progress};
-use crate::model::{Action, Content, Run, Snapshot, Status, Step, Target, Task};
 use crate::text::{count, short_sha};
 
 /// Gives the commit's message, from the run and those of its tasks whose files are in the commit.

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use crate::model::{Basis, Run, SavedDecision, Task};
+use crate::domain::item::{Basis, SavedDecision};
+use crate::domain::run::{Run, Task};
 use crate::store::Store;
 
 #[derive(Clone, Copy)]

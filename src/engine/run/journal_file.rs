@@ -4,7 +4,9 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Runner;
-use crate::model::{Progress, Run, RunCommit, RunId, Status, Step, Task, usage};
+use crate::domain::run::{Progress, Run, RunCommit, RunId, Status, Task};
+use crate::domain::step::Step;
+use crate::domain::usage;
 use crate::text::SafeJson;
 
 const VERSION: u32 = 1;

@@ -27,11 +27,12 @@ use super::load::Loader;
 use super::repository::gateway::Gateway;
 use super::repository::workspace::Workspace;
 use crate::clock::Clock;
+use crate::domain::action::Action;
+use crate::domain::item::{Basis, Order, Subject, Target};
+use crate::domain::run::{Entry, Progress, Run, RunId, Status, Task};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::step::Step;
 use crate::git::Git;
-use crate::model::{
-    Action, Basis, Entry, Order, Progress, Run, RunId, Snapshot, Status, Step, Subject, Target,
-    Task,
-};
 use crate::store::{RunLock, Store};
 use branch::{touches_files, why_elsewhere};
 use execute::{Executor, Stop};

@@ -9,11 +9,12 @@ use jiff::{SignedDuration, Timestamp};
 use super::Runner;
 use super::receipts::{Creation, Receipt, is_awaited};
 use crate::clock::Clock;
+use crate::domain::snapshot::{Snapshot, Source};
+use crate::domain::ticket::{GapPart, Ticket};
 use crate::engine::load::facts::{Claims, Writers};
 use crate::engine::sync;
 use crate::git::Git;
 use crate::github::{Client, IssueListing, TicketsRead};
-use crate::model::{GapPart, Snapshot, Source, Ticket};
 
 /// A write rests on a read that began at most 15 seconds before; this leaves time to journal and send it.
 pub const FRESH_FOR: SignedDuration = SignedDuration::from_millis(14_500);

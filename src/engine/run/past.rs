@@ -4,7 +4,8 @@ use anyhow::{Result, bail};
 
 use super::Runner;
 use super::branch::why_elsewhere;
-use crate::model::{Phase, Run, RunId, Status, Task, usage};
+use crate::domain::run::{Phase, Run, RunId, Status, Task};
+use crate::domain::usage;
 use crate::plan::{self, History};
 use crate::store::RunLock;
 use crate::text::count;

@@ -11,14 +11,16 @@ use super::Runner;
 use super::branch::{self, touches_files, why_elsewhere};
 use super::observer::Observer;
 use super::past::find;
+use crate::domain::action::Action;
+use crate::domain::item::{Order, Scope, Target};
+use crate::domain::run::{Phase, Run, RunCommit, RunId, Status, Task};
+use crate::domain::settings::Backend;
+use crate::domain::snapshot::{Snapshot, Source};
+use crate::domain::ticket::Ticket;
 use crate::engine::load::facts::LineHistories;
 use crate::engine::load::snapshot::checked_out_pull;
 use crate::engine::sync::{CacheSync, Depth};
 use crate::git::Git;
-use crate::model::{
-    Action, Backend, Order, Phase, Run, RunCommit, RunId, Scope, Snapshot, Source, Status, Target,
-    Task, Ticket,
-};
 use crate::plan::{self, History};
 use crate::store::RunLock;
 

@@ -7,7 +7,9 @@ use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Snapshot, Source, Step, Ticket};
+use crate::domain::snapshot::{Snapshot, Source};
+use crate::domain::step::Step;
+use crate::domain::ticket::Ticket;
 use crate::store::Store;
 
 const MARK: &str = "receipts";

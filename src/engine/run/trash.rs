@@ -6,8 +6,9 @@ use anyhow::{Result, bail};
 use jiff::Timestamp;
 
 use super::Runner;
+use crate::domain::run::RunId;
+use crate::domain::step::Step;
 use crate::git::Git;
-use crate::model::{RunId, Step};
 use crate::store::RunLock;
 use crate::text::count;
 use crate::trash::TrashLabel;

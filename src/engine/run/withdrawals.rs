@@ -5,7 +5,11 @@ use tokio_util::sync::CancellationToken;
 use super::execute::Executor;
 use super::journal::Journal;
 use super::{Chore, Observer, Runner};
-use crate::model::{Post, Progress, Run, Source, Step, Target, markers};
+use crate::domain::item::Target;
+use crate::domain::markers;
+use crate::domain::run::{Progress, Run};
+use crate::domain::snapshot::Source;
+use crate::domain::step::{Post, Step};
 
 const UNDONE: &str = "Closing this, as the action that filed it was undone.";
 const ROLLED_BACK: &str = "Closing this, as the action that filed it failed, and was taken back.";

@@ -5,9 +5,10 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use crate::domain::snapshot::{Class, Classification, Replacement};
+use crate::domain::ticket::PLANNING_FILES;
 use crate::llm::ToolDefinition;
 use crate::llm::schema::{boolean, integer, list, object, one_of, or_null, text};
-use crate::model::{Class, Classification, PLANNING_FILES, Replacement};
 use crate::review::filtered::FilteredTree;
 use crate::text::redacted;
 

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 
 use super::broker::{Broker, BrokerError, PERSPECTIVES, SweepStage, edit_of, parsed};
 use crate::conventions::planning::Feedback;
+use crate::domain::snapshot::{Class, Classification, Ruling};
 use crate::llm::schema::{object, one_of};
 use crate::llm::{ChatTurn, Llm, Prompt, Shape, Tier, ToolCall};
-use crate::model::{Class, Classification, Ruling};
 use crate::review::filtered::FilteredTree;
 
 const MOST_TURNS: usize = 20;

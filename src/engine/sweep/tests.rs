@@ -5,7 +5,7 @@ use super::broker::BrokerError::{
     EvidencePath, IsolationViolation, SchemaFields,
 };
 use super::broker::{Broker, SweepStage};
-use crate::model::TreeFile;
+use crate::domain::snapshot::TreeFile;
 use crate::review::filtered::FilteredTree;
 
 fn tree() -> FilteredTree {

@@ -6,11 +6,11 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::CacheSync;
+use crate::domain::ticket::{ChangeExtent, LineHistory, Pull, Thread, Ticket};
 use crate::engine::load::facts::LineHistories;
 use crate::engine::sync::versions::FileVersions;
 use crate::git::Git;
 use crate::github::Client;
-use crate::model::{ChangeExtent, LineHistory, Pull, Thread, Ticket};
 use crate::status::thread::tracing::{ThreadTracer, Version, are_in_another_file, untraceable};
 
 /// Past this many new files, a vanished one cannot be told from a renamed one at a fair cost.

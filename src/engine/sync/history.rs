@@ -4,9 +4,10 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::{CacheSync, OVERLAP};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::status::FixPlace;
 use crate::engine::load::facts::{ClosedIssues, EndedPullComments, RecentlyClosed, WantedAs};
 use crate::github::IssueListing;
-use crate::model::{FixPlace, Snapshot};
 use crate::status::Maintainers;
 use crate::status::statements;
 

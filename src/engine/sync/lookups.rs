@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use super::CacheSync;
 use crate::config::{GITHUB_FOLDERS, REPOSITORY_FILE, STALE_ACTION, labels_named_in};
+use crate::domain::ticket::{BranchHead, CODE_OWNERS_FILES, Ticket};
 use crate::engine::load::facts::{GithubFiles, RemoteFiles};
 use crate::engine::load::rules::{DEFAULT_BRANCH_FILES, DOCS, policy_files, review_docs};
 use crate::engine::load::snapshot::bases;
-use crate::model::{BranchHead, CODE_OWNERS_FILES, Ticket};
 
 impl CacheSync<'_> {
     /// Adds the files at `COMMIT:PATH` that are not yet known.

@@ -26,8 +26,11 @@ use super::load::facts::{ClosedIssues, MergedPulls, WantedAs};
 use super::load::{Loader, warming};
 use super::repository::workspace::Workspace;
 use super::{Reporter, WorkUpdate};
+use crate::domain::item::Scope;
+use crate::domain::settings::Backend;
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::{Repository, Ticket};
 use crate::github::{self, Client};
-use crate::model::{Backend, Repository, Scope, Snapshot, Ticket};
 use crate::status::landing;
 use crate::store::Cache;
 

@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::{CacheSync, OVERLAP};
+use crate::domain::snapshot::{Fix, MergeSummary, Merges};
 use crate::engine::load::facts::{MergedPulls, PastPulls};
 use crate::github::PastPull;
-use crate::model::{Fix, MergeSummary, Merges};
 use crate::status::statements;
 use crate::text::without_comments;
 

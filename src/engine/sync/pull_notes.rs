@@ -9,10 +9,11 @@ use jiff::{SignedDuration, Timestamp};
 use rustc_hash::FxBuildHasher;
 
 use super::CacheSync;
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::{Check, CheckNotes, CheckOutcome, Pull, Requestable, Ticket};
 use crate::engine::load::facts::{PastPulls, ReviewersFrom, TrialMerges};
 use crate::github;
 use crate::learn::Reviewers;
-use crate::model::{Check, CheckNotes, CheckOutcome, Pull, Requestable, Snapshot, Ticket};
 
 /// Each costs up to three requests. The checks of the others are known all the same.
 const MOST_LOOKED_INTO: usize = 20;

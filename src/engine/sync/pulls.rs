@@ -6,9 +6,9 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::{CacheSync, OVERLAP};
+use crate::domain::ticket::{GapPart, HeadSighting, HeadSightings, Pull, Ticket};
 use crate::engine::load::facts::{PullProgress, Shortfall, WantedAs};
 use crate::github::Pulse;
-use crate::model::{GapPart, HeadSighting, HeadSightings, Pull, Ticket};
 use crate::store::Tickets;
 
 impl CacheSync<'_> {

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
+use crate::domain::ticket::{Repository, Ticket};
 use crate::engine::load::facts::Header;
 use crate::github::Client;
-use crate::model::{Repository, Ticket};
 use crate::store::Cache;
 
 /// Reads the repository's own facts, and keeps the cache true to them.

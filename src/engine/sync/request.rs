@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use crate::domain::item::Scope;
 use crate::engine::load::facts::IssueProgress;
 use crate::engine::sync::{CacheSync, Depth};
 use crate::engine::{Engine, Fleet, Reporter, WorkUpdate};
 use crate::github::{self, Client};
-use crate::model::Scope;
 
 /// A second lane that meets the same limit makes the pause longer by no more than this.
 const SAME_PAUSE: Duration = Duration::from_secs(10);

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::CacheSync;
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::{Comment, Gap, Ticket};
 use crate::engine::load::facts::{LostTickets, Missing, WantedAs};
 use crate::github::TicketsRead;
-use crate::model::{Comment, Gap, Snapshot, Ticket};
 
 /// So many are stored together, so that a sync that stops loses no more.
 const AT_ONCE: usize = 25;

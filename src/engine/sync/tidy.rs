@@ -7,7 +7,9 @@ use super::CacheSync;
 use crate::engine::load::facts::{Claims, ClosedIssues, Superseded};
 
 use crate::conventions::records::{citations, documents};
-use crate::model::{Pull, Snapshot, Target, Ticket};
+use crate::domain::item::Target;
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::{Pull, Ticket};
 
 impl CacheSync<'_> {
     pub(super) async fn claims(&self, snapshot: &Snapshot) -> Result<()> {

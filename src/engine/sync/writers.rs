@@ -7,8 +7,10 @@ use jiff::SignedDuration;
 use rayon::prelude::*;
 
 use super::CacheSync;
+use crate::domain::markers;
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::{Association, Permission, Ticket};
 use crate::engine::load::facts::Writers;
-use crate::model::{Association, Permission, Snapshot, Ticket, markers};
 use crate::prose::{Prose, VoteKind};
 use crate::status::Maintainers;
 use crate::store::Tickets;

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::{
     ActorNode, AllNodes, FirstNodes, IfSupported, IfType, LoginNode, NameNode, Nullable, OidNode,
 };
-use crate::model::{
+use crate::domain::ticket::{
     Author, Comment, Commit, Event, EventKind, Review, ReviewState, Thread, is_named_like_a_bot,
     same_login,
 };

@@ -6,9 +6,8 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::{AllNodes, IfSupported, NameNode, Nullable};
-use crate::model::{
-    ActionsJob, Annotation, AnnotationPlace, AnnotationRule, Check, CheckOutcome, Gap, GapPart,
-};
+use crate::domain::review::{Annotation, AnnotationPlace, AnnotationRule};
+use crate::domain::ticket::{ActionsJob, Check, CheckOutcome, Gap, GapPart};
 
 #[derive(Deserialize)]
 pub struct RollupNode {

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::activity::{WritingFields, account};
 use super::ticket::{PathNode, SizeFields};
 use super::{ActorNode, FirstNodes, NameNode, Nullable, PageInfo, TotalCount};
-use crate::model::{Comment, MergeMethod, Pull, PullEnding, PullSummary, Review, Ticket};
+use crate::domain::ticket::{Comment, MergeMethod, Pull, PullEnding, PullSummary, Review, Ticket};
 
 pub struct PastPull {
     pub summary: PullSummary,

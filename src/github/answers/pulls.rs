@@ -5,8 +5,8 @@ use serde::Deserialize;
 
 use super::checks::RollupNode;
 use super::{AllNodes, FirstNodes, FullNameNode, IfSupported, Nullable, OidNode, TotalCount};
+use crate::domain::ticket::{Check, EndedPull, Gap, GapPart, MergeGate};
 use crate::github::paging::Received;
-use crate::model::{Check, EndedPull, Gap, GapPart, MergeGate};
 
 /// The cheap facts of an open pull request, by which a cached copy is judged.
 pub struct Pulse {

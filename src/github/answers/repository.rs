@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::{
     AllNodes, FirstNodes, IfSupported, LoginNode, Nullable, NumberNode, OidNode, TotalCount,
 };
-use crate::model::{BranchHead, Label, MergeMethod, Milestone, Repository};
+use crate::domain::ticket::{BranchHead, Label, MergeMethod, Milestone, Repository};
 
 #[derive(Deserialize)]
 pub struct RepositoryData {

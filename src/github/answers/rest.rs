@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::LoginNode;
-use crate::model::{Author, Comment};
+use crate::domain::ticket::{Author, Comment};
 
 #[derive(Deserialize)]
 pub struct RestPullFile {

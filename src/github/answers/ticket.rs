@@ -12,10 +12,10 @@ use super::{
     ActorNode, AllNodes, FullNameNode, IfSupported, IfType, LoginNode, NameNode, Nullable,
     TotalCount,
 };
-use crate::github::paging::Received;
-use crate::model::{
+use crate::domain::ticket::{
     CloseReason, Gap, Pull, PullSize, ReviewDecision, State, Ticket, is_planning_file,
 };
+use crate::github::paging::Received;
 
 /// What a number stands for. A pull request's fields take a query of their own.
 #[derive(Deserialize)]

@@ -2,8 +2,9 @@
 
 use super::{Builder, Refusable};
 use crate::conventions::records::documents::{self, RULES_FILE};
-use crate::model::USUAL_MODE;
-use crate::model::{Content, Step};
+use crate::domain::snapshot::Content;
+use crate::domain::snapshot::USUAL_MODE;
+use crate::domain::step::Step;
 
 impl Builder<'_> {
     pub fn edit_file(

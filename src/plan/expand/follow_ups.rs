@@ -3,7 +3,11 @@
 use super::{Builder, Refusable};
 use crate::conventions::follow_ups;
 use crate::conventions::records::Facets;
-use crate::model::{Action, Order, RequestKind, Snapshot, Thread, Ticket, markers};
+use crate::domain::action::Action;
+use crate::domain::item::Order;
+use crate::domain::markers;
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::{RequestKind, Thread, Ticket};
 use crate::status::thread::assess;
 use crate::text::{code, defused, inert};
 

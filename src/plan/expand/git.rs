@@ -1,7 +1,8 @@
 //! Removing branches and worktrees. Each is judged afresh, so no plan or override can delete unmerged work.
 
 use super::{Builder, Refusable};
-use crate::model::{Checkout, Step, Trashed};
+use crate::domain::snapshot::{Checkout, Trashed};
+use crate::domain::step::Step;
 use crate::status::branch::{BranchRules, BranchStatus, Removal};
 use crate::text::digest;
 

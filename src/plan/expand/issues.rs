@@ -2,9 +2,10 @@
 
 use super::{Builder, Refusable};
 use crate::conventions::routing;
-use crate::model::{
-    CloseReason, CommentRef, HideReason, LockReason, Original, Route, State, Step, markers,
-};
+use crate::domain::item::Route;
+use crate::domain::markers;
+use crate::domain::step::{Original, Step};
+use crate::domain::ticket::{CloseReason, CommentRef, HideReason, LockReason, State};
 
 impl Builder<'_> {
     pub fn route(&mut self, route: Route, rationale: Option<&str>) -> Refusable {

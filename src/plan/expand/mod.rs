@@ -14,10 +14,12 @@ pub use threads::suggested;
 use std::rc::Rc;
 
 use crate::conventions::records::{documents, registry};
-use crate::model::{
-    Action, CloseReason, Label, Order, Post, Snapshot, Source, Step, Target, Thread, Ticket,
-    markers, same_name,
-};
+use crate::domain::action::Action;
+use crate::domain::item::{Order, Target};
+use crate::domain::markers;
+use crate::domain::snapshot::{Snapshot, Source};
+use crate::domain::step::{Post, Step};
+use crate::domain::ticket::{CloseReason, Label, Thread, Ticket, same_name};
 use crate::status::branch::BranchRules;
 
 /// The 422 that GitHub answers past this names it in characters.

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{Builder, Refusable};
-use crate::model::{
-    CheckOutcome, MergeMethod, Pull, PullChange, State, Step, VoteKind, is_team, same_login,
-};
+use crate::domain::status::VoteKind;
+use crate::domain::step::{PullChange, Step};
+use crate::domain::ticket::{CheckOutcome, MergeMethod, Pull, State, is_team, same_login};
 use crate::status::Statuses;
 use crate::text::{count, short_sha};
 

@@ -7,10 +7,13 @@ use crate::conventions::claims::{ClaimState, claim_on};
 use crate::conventions::records::body::{self, Trigger};
 use crate::conventions::records::filed::{cites, citing, filed_with};
 use crate::conventions::records::{Facets, Record, Stage, absorb, file};
-use crate::model::USUAL_MODE;
-use crate::model::{
-    AbsorbEdit, Backend, CloseReason, Content, Deferral, NewIssue, Step, TypeSource, markers,
-};
+use crate::domain::action::{AbsorbEdit, Deferral};
+use crate::domain::markers;
+use crate::domain::settings::{Backend, TypeSource};
+use crate::domain::snapshot::Content;
+use crate::domain::snapshot::USUAL_MODE;
+use crate::domain::step::{NewIssue, Step};
+use crate::domain::ticket::CloseReason;
 use crate::text::{digest, fit, one_line};
 
 const STAGE_LABEL: &str = "Waiting for its trigger";

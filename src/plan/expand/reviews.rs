@@ -2,9 +2,11 @@
 
 use super::{Builder, Refusable, within_limit};
 use crate::conventions::planning;
-use crate::model::{
-    Class, NewReview, Pull, ReviewComment, ReviewEvent, Step, Ticket, Verdict, markers,
-};
+use crate::domain::markers;
+use crate::domain::review::{ReviewComment, Verdict};
+use crate::domain::snapshot::Class;
+use crate::domain::step::{NewReview, ReviewEvent, Step};
+use crate::domain::ticket::{Pull, Ticket};
 use crate::text::{code, redacted, short_sha};
 
 impl<'a> Builder<'a> {

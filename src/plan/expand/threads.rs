@@ -1,7 +1,10 @@
 //! Actions on review threads. The reply comes first, so a thread is never resolved without its reason.
 
 use super::{Builder, Refusable};
-use crate::model::{Comment, DiffLine, Step, Target, Thread, diff_lines};
+use crate::domain::item::Target;
+use crate::domain::review::{DiffLine, diff_lines};
+use crate::domain::step::Step;
+use crate::domain::ticket::{Comment, Thread};
 use crate::status::thread::{ReplyKind, evidence, evidence_reply, policy_reply};
 
 const WITHOUT_EVIDENCE: &str = "Resolving this thread by the maintainer's decision.";

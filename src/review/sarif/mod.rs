@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::model::{Annotation, AnnotationPlace, AnnotationRule, usage};
+use crate::domain::review::{Annotation, AnnotationPlace, AnnotationRule};
+use crate::domain::usage;
 use crate::text::{RawObject, count, decode_as_is, fit, redacted, regex};
 use format::{
     Artifact, Component, Log, Number, Override, PhysicalLocation, Properties, RuleReference,

@@ -12,8 +12,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::config::Environment;
+use crate::domain::usage;
 use crate::git::Invocation;
-use crate::model::usage;
 use crate::sandbox::world::{World, now};
 use crate::text::regex;
 

@@ -1,6 +1,7 @@
 //! Closed issues and pull requests: those that someone has written on since, and rows by which to find the others.
 
-use crate::model::{Comment, EventKind, Finding, Item, Kind, Ticket, Urgency};
+use crate::domain::item::{Finding, Item, Kind, Urgency};
+use crate::domain::ticket::{Comment, EventKind, Ticket};
 use crate::prose::Prose;
 use crate::status::Statuses;
 use crate::status::issue::remark;

@@ -1,10 +1,11 @@
 //! The step of an issue that is done with: a duplicate, or one that a merged pull request fixed. Neither joins a batch.
 
 use super::OpenIssue;
-use crate::model::{
-    Action, CloseReason, Confidence, Evidence, Finding, FixPlace, NextStep, Remark, SaidFixed,
-    Snapshot, Ticket, Urgency,
-};
+use crate::domain::action::Action;
+use crate::domain::item::{Confidence, Evidence, Finding, NextStep, Urgency};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::status::{FixPlace, Remark, SaidFixed};
+use crate::domain::ticket::{CloseReason, Ticket};
 use crate::status::issue::Original;
 
 /// Whoever spoke afterwards may have disagreed.

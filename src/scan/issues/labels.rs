@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::domain::action::Action;
+use crate::domain::item::{Confidence, Evidence, Facts, Finding, Kind, Urgency};
+use crate::domain::snapshot::{Guess, Snapshot, Tally};
+use crate::domain::ticket::{EventKind, Ticket, same_name};
 use crate::learn::{Family, NamedAreas, Roles, by_convention};
-use crate::model::{
-    Action, Confidence, EventKind, Evidence, Facts, Finding, Guess, Kind, Snapshot, Tally, Ticket,
-    Urgency, same_name,
-};
 use crate::status::Wanted;
 
 const MOST_AREAS: usize = 3;

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::endings::{close_as_duplicate, close_as_fixed};
-use crate::model::{
-    Action, CloseReason, Confidence, Evidence, Facts, Finding, FixPlace, Insight, IssueState,
-    IssueStatus, Kind, Lead, Quota, Similar, State, Ticket, Urgency,
-};
+use crate::domain::action::Action;
+use crate::domain::item::{Confidence, Evidence, Facts, Finding, Kind, Lead, Quota, Urgency};
+use crate::domain::snapshot::{Insight, Similar};
+use crate::domain::status::{FixPlace, IssueState, IssueStatus};
+use crate::domain::ticket::{CloseReason, State, Ticket};
 use crate::status::Statuses;
 
 /// Below this, two texts have little more in common than their project.

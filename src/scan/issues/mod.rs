@@ -18,11 +18,11 @@ pub use endings::close_as_duplicate;
 use rayon::prelude::*;
 
 use crate::conventions::backlog::Backlog;
+use crate::domain::item::{Case, Finding, Item, NextStep, Quota, QuotaCandidate, Urgency};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::status::{IssueState, IssueStatus};
+use crate::domain::ticket::Ticket;
 use crate::learn::Family;
-use crate::model::{
-    Case, Finding, IssueState, IssueStatus, Item, NextStep, Quota, QuotaCandidate, Snapshot,
-    Ticket, Urgency,
-};
 use crate::status::Statuses;
 use labels::Labeller;
 

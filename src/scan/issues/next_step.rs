@@ -4,11 +4,12 @@ use jiff::Timestamp;
 
 use super::{OpenIssue, endings};
 use crate::conventions::health;
+use crate::domain::action::Action;
+use crate::domain::item::{Evidence, Facts, Finding, Kind, NextStep, Urgency};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::status::{IssueState, IssueStatus, Remark};
+use crate::domain::ticket::{CloseReason, Comment, ReviewDecision, Ticket};
 use crate::learn::{Family, empty_fields};
-use crate::model::{
-    Action, CloseReason, Comment, Evidence, Facts, Finding, IssueState, IssueStatus, Kind,
-    NextStep, Remark, ReviewDecision, Snapshot, Ticket, Urgency,
-};
 use crate::prose::{Prose, Topic};
 use crate::status::issue::{Original, remark};
 use crate::text::{elapsed_days, inert, span};

@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 
 use super::scan;
 use super::tests::{advice, around, labelled, reported};
+use crate::domain::action::Action;
+use crate::domain::item::{Choice, Confidence, Item, Kind, SavedDecision, SittingNotes, Urgency};
+use crate::domain::snapshot::{Guess, Insight, Similar, Snapshot, Tally};
+use crate::domain::ticket::{Pull, State, Ticket};
 use crate::learn::tests::repository;
-use crate::model::{
-    Action, Choice, Confidence, Guess, Insight, Item, Kind, Pull, SavedDecision, Similar,
-    SittingNotes, Snapshot, State, Tally, Ticket, Urgency,
-};
 use crate::scan::quotas::take_quotas;
 use crate::status::{Statuses, bots};
 use crate::testing::{TODAY, comment, days_ago, issue, person};
@@ -42,7 +42,7 @@ fn old(issue: Ticket) -> Ticket {
 }
 
 fn closes(snapshot: &Snapshot) -> bool {
-    let all = crate::scan::scan(snapshot, &crate::model::Scope::all());
+    let all = crate::scan::scan(snapshot, &crate::domain::item::Scope::all());
     all.iter()
         .any(|item| item.subject.target.number() == Some(5) && item.action.ends_subject())
 }
@@ -221,7 +221,7 @@ fn a_word_after_the_close_comes_first_unless_it_is_thanks_or_answered() {
             sitting: SittingNotes::at(TODAY, None, None),
             ..around(closed, json!({}))
         };
-        crate::scan::scan(&snapshot, &[crate::model::Scope::Issues])[0].kind
+        crate::scan::scan(&snapshot, &[crate::domain::item::Scope::Issues])[0].kind
     };
     let why = |days| ("dana", "Why was this closed?", days);
     assert_eq!(first_kind(&[why(2)]), Kind::AfterClose);

@@ -5,7 +5,10 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::tests::{around, labelled, reported};
-use crate::model::{Action, IssueTemplate, MergeSummary, Scope, Ticket};
+use crate::domain::action::Action;
+use crate::domain::item::Scope;
+use crate::domain::snapshot::{IssueTemplate, MergeSummary};
+use crate::domain::ticket::Ticket;
 
 fn actions(issue: Ticket) -> Vec<Action> {
     let mut snapshot = around(

@@ -1,11 +1,11 @@
 //! The steps of an issue that waits or is idle: the nudge, the close, and taking the labels off after an answer.
 
 use super::OpenIssue;
+use crate::domain::action::Action;
+use crate::domain::item::{Case, Confidence, Evidence, Finding, NextStep, Urgency};
+use crate::domain::status::{IssueState, Warning};
+use crate::domain::ticket::CloseReason;
 use crate::learn::Family;
-use crate::model::{
-    Action, Case, CloseReason, Confidence, Evidence, Finding, IssueState, NextStep, Urgency,
-    Warning,
-};
 use crate::prose::Prose;
 use crate::scan::stale::marked_by_hand;
 use crate::text::elapsed_days;

@@ -3,10 +3,10 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::domain::item::Kind;
+use crate::domain::snapshot::{Fix, IssueTemplate, Merges, Snapshot};
+use crate::domain::ticket::{Author, Event, EventKind, Pull, State, Ticket};
 use crate::learn::tests::repository;
-use crate::model::{
-    Author, Event, EventKind, Fix, IssueTemplate, Kind, Merges, Pull, Snapshot, State, Ticket,
-};
 use crate::testing::{comment, days_ago, issue, person};
 
 pub(super) fn reported(comments: &[(&str, &str, i64)]) -> Ticket {
@@ -64,9 +64,20 @@ pub(super) fn around(subject: Ticket, settings: Value) -> Snapshot {
 
 /// `*` marks what approve-all takes.
 pub(super) fn advice(snapshot: &Snapshot) -> Vec<String> {
+    let has_turn = |item: &Item| {
+        !matches!(
+            item.details.json()["turn"].as_str(),
+            Some("nobody" | "pull")
+        )
+    };
     scan(&Statuses::of(snapshot))
         .iter()
-        .filter(|item| item.kind != Kind::Status || !item.action.is_keep())
+        .filter(|item| {
+            item.kind != Kind::Status
+                || !item.action.is_keep()
+                || item.urgency > Urgency::Low
+                || has_turn(item)
+        })
         .map(|item| format!("{}{}", item.summary(), if item.batch { "*" } else { "" }))
         .collect()
 }
@@ -85,22 +96,10 @@ fn whose_turn_it_is() {
             ]),
         ),
         (&[WAITING], reported(&[asked(29)])),
-        (
-            &["nudge", WAITING],
-            reported(&[asked(30), ("bot", "Ping", 1)]),
-        ),
-        (
-            &["nudge", WAITING],
-            reported(&[asked(90), ("dana", NUDGE, 95)]),
-        ),
-        (
-            &["nudged", WAITING],
-            reported(&[asked(90), ("me", NUDGE, 13)]),
-        ),
-        (
-            &["close", WAITING],
-            reported(&[asked(90), ("me", NUDGE, 14)]),
-        ),
+        (&["nudge"], reported(&[asked(30), ("bot", "Ping", 1)])),
+        (&["nudge"], reported(&[asked(90), ("dana", NUDGE, 95)])),
+        (&["nudged"], reported(&[asked(90), ("me", NUDGE, 13)])),
+        (&["close"], reported(&[asked(90), ("me", NUDGE, 14)])),
         (
             &["femi replied"],
             reported(&[
@@ -129,12 +128,9 @@ fn whose_turn_it_is() {
                 90,
             ),
         ),
+        (&["nudged"], labelled(reported(&[asked(90)]), "Stale", 5)),
         (
-            &["nudged", WAITING],
-            labelled(reported(&[asked(90)]), "Stale", 5),
-        ),
-        (
-            &["label -stale*", "reporter answered"],
+            &["label -stale*"],
             labelled(reported(&[asked(90), ("dana", "Still so", 2)]), "stale", 30),
         ),
         (&[], reported(&[("mira", "Should we drop this?", 90)])),

@@ -1,10 +1,12 @@
 //! What can be done while the move is the author's: ask, run the checks again, warn, and in the end close.
 
 use super::{OpenPull, PATIENCE_DAYS};
-use crate::model::{
-    Action, Author, Check, CheckOutcome, CloseReason, Comment, Confidence, Evidence, Finding,
-    NextStep, PullState, Tally, Template, Urgency, Warning,
-};
+use crate::domain::action::Action;
+use crate::domain::item::{Confidence, Evidence, Finding, NextStep, Urgency};
+use crate::domain::settings::Template;
+use crate::domain::snapshot::Tally;
+use crate::domain::status::{PullState, Warning};
+use crate::domain::ticket::{Author, Check, CheckOutcome, CloseReason, Comment};
 use crate::prose::names::LabelMeaning;
 use crate::prose::{Prose, Topic};
 use crate::status::idleness::is_past_limit;

@@ -1,7 +1,9 @@
 //! Closing a pull request whose changes are on its base already, or that is stale.
 
 use super::OpenPull;
-use crate::model::{Action, Case, CloseReason, Evidence, Finding, NextStep, Urgency};
+use crate::domain::action::Action;
+use crate::domain::item::{Case, Evidence, Finding, NextStep, Urgency};
+use crate::domain::ticket::CloseReason;
 use crate::scan::stale::marked_by_hand;
 use crate::status::idleness::Idleness;
 use crate::text::code;
@@ -75,7 +77,8 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::super::stalled;
-    use crate::model::{ActionKind, Author, Pull, Ticket};
+    use crate::domain::action::ActionKind;
+    use crate::domain::ticket::{Author, Pull, Ticket};
     use crate::status::Statuses;
     use crate::testing::{comment, days_ago, issue, person, snapshot_of};
 

@@ -1,11 +1,12 @@
 //! A label for a pull request that has none.
 
 use super::OpenPull;
+use crate::domain::action::Action;
+use crate::domain::item::{Confidence, Evidence, Facts, Finding, Kind, Urgency};
+use crate::domain::snapshot::Tally;
+use crate::domain::status::PullState;
+use crate::domain::ticket::{EventKind, Permission, same_name};
 use crate::learn::{PullLabels, Roles};
-use crate::model::{
-    Action, Confidence, EventKind, Evidence, Facts, Finding, Kind, Permission, PullState, Tally,
-    Urgency, same_name,
-};
 
 impl OpenPull<'_> {
     pub(super) fn label(self, labels: &PullLabels, roles: &Roles) -> Option<Finding> {

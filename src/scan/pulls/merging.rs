@@ -1,9 +1,9 @@
 //! The next step of a pull request that a maintainer has approved.
 
 use super::OpenPull;
-use crate::model::{
-    Action, BaseFate, Confidence, Evidence, Finding, Hindrance, NextStep, Urgency, VotedCommit,
-};
+use crate::domain::action::Action;
+use crate::domain::item::{Confidence, Evidence, Finding, NextStep, Urgency};
+use crate::domain::status::{BaseFate, Hindrance, VotedCommit};
 
 impl OpenPull<'_> {
     fn approvers(self) -> String {

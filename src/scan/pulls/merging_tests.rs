@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::tests::{item, statuses, step, world};
-use crate::model::{
-    Action, CheckOutcome, Commit, EndedPull, EventKind, NextStep, PullState, ReviewState, Ticket,
-};
+use crate::domain::action::Action;
+use crate::domain::item::NextStep;
+use crate::domain::status::PullState;
+use crate::domain::ticket::{CheckOutcome, Commit, EndedPull, EventKind, ReviewState, Ticket};
 use crate::status::pull::tests::{EARLIER, HEAD, author, me, mira, pull};
 use crate::testing::{days_ago, person};
 
@@ -74,7 +75,7 @@ fn no_comment_that_is_not_a_formula_ever_leaves_a_merge_pre_filled() {
         mira(),
         author(),
         person("x", "NONE"),
-        crate::model::Author::default(),
+        crate::domain::ticket::Author::default(),
     ];
     let mut lot = fastrand::Rng::with_seed(25);
     for _ in 0..300 {

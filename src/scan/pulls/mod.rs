@@ -15,11 +15,14 @@ use std::collections::HashSet;
 
 use rayon::prelude::*;
 
-use crate::learn::{PullLabels, Roles};
-use crate::model::{
-    Action, Case, Evidence, Facts, Finding, Hindrance, Item, Kind, NextStep, Permission, Pull,
-    PullFacts, PullState, PullStatus, Snapshot, Ticket, Urgency, Vote,
+use crate::domain::action::Action;
+use crate::domain::item::{
+    Case, Evidence, Facts, Finding, Item, Kind, NextStep, PullFacts, Urgency,
 };
+use crate::domain::snapshot::Snapshot;
+use crate::domain::status::{Hindrance, PullState, PullStatus, Vote};
+use crate::domain::ticket::{Permission, Pull, Ticket};
+use crate::learn::{PullLabels, Roles};
 use crate::status::{Maintainers, Statuses};
 use crate::text::capitalised;
 use reviewing::Roster;

@@ -6,11 +6,12 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::{OpenPull, PATIENCE_DAYS};
+use crate::domain::action::Action;
+use crate::domain::item::{Confidence, Evidence, Finding, NextStep, Urgency};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::status::{Hindrance, Vote, VoteKind, VotedCommit};
+use crate::domain::ticket::{EventKind, Pull, Ticket, is_team, same_login};
 use crate::learn::{Reviewers, Submission, Suggestion};
-use crate::model::{
-    Action, Confidence, EventKind, Evidence, Finding, Hindrance, NextStep, Pull, Snapshot, Ticket,
-    Urgency, Vote, VoteKind, VotedCommit, is_team, same_login,
-};
 use crate::status::Statuses;
 use crate::text::{count, elapsed_days};
 

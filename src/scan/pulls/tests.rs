@@ -5,10 +5,13 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use crate::model::{
-    Action, CheckOutcome, Choice, CodeOwners, EventKind, Item, Kind, Label, MergeGate, MergeMethod,
-    NextStep, Permission, PullEnding, PullSummary, ReviewState, SavedDecision, Scope, Snapshot,
-    Stance, Ticket, markers,
+use crate::domain::action::Action;
+use crate::domain::item::{Choice, Item, Kind, NextStep, SavedDecision, Scope, Stance};
+use crate::domain::markers;
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::{
+    CheckOutcome, CodeOwners, EventKind, Label, MergeGate, MergeMethod, Permission, PullEnding,
+    PullSummary, ReviewState, Ticket,
 };
 use crate::status::pull::tests::{EARLIER, HEAD, author, me, mira, pull};
 use crate::testing::{TODAY, days_ago, person, snapshot_of};
@@ -52,7 +55,7 @@ pub(super) fn world(tickets: impl IntoIterator<Item = Ticket>) -> Snapshot {
         .answers
         .extend(answers);
     let repository = Arc::make_mut(snapshot.repository.as_mut().unwrap());
-    repository.default_branch = Some(crate::model::BranchHead {
+    repository.default_branch = Some(crate::domain::ticket::BranchHead {
         name: "main".to_owned(),
         sha: String::new(),
     });
@@ -291,7 +294,7 @@ fn nothing_is_stale_or_closed_on_our_turn() {
 }
 
 #[test]
-fn a_status_leaves_a_close_to_the_item_that_has_it() {
+fn the_close_of_a_stale_pull_request_is_its_statuss_step() {
     let snapshot = snapshot_of(
         [conflicting(400)],
         json!({ "tidy": { "close_stale": true } }),
@@ -300,7 +303,7 @@ fn a_status_leaves_a_close_to_the_item_that_has_it() {
     items.retain(|item| !item.action.is_keep());
     assert_eq!(
         Vec::from_iter(items.iter().map(|it| it.id.as_str())),
-        ["acme/widget#1:stale-pr"]
+        ["acme/widget#1:status"]
     );
 }
 

@@ -4,11 +4,13 @@
 mod tests;
 
 use crate::conventions::follow_ups::{self, Bundle};
-use crate::model::{
-    Action, Author, ChangeExtent, Citation, CommitEvidence, Confidence, Disposition, Evidence,
-    Facts, Finding, Item, Kind, KnownPattern, Order, Pull, RequestKind, Snapshot, Target, Thread,
-    ThreadFacts, ThreadState, ThreadStatus, Ticket, Urgency,
+use crate::domain::action::Action;
+use crate::domain::item::{
+    Confidence, Evidence, Facts, Finding, Item, Kind, Order, Target, ThreadFacts, Urgency,
 };
+use crate::domain::snapshot::{KnownPattern, Snapshot};
+use crate::domain::status::{Citation, CommitEvidence, Disposition, ThreadStatus};
+use crate::domain::ticket::{Author, ChangeExtent, Pull, RequestKind, Thread, ThreadState, Ticket};
 use crate::status::Statuses;
 use crate::status::thread::{ReplyKind, assess, policy, policy_lead, quoting};
 use crate::text::short_sha;

@@ -3,9 +3,10 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::model::{
-    Action, Commit, Item, LineChange, LineHistory, Policy, Pull, Snapshot, Thread, Ticket,
-};
+use crate::domain::action::Action;
+use crate::domain::item::Item;
+use crate::domain::snapshot::{Policy, Snapshot};
+use crate::domain::ticket::{Commit, LineChange, LineHistory, Pull, Thread, Ticket};
 use crate::status::thread::tracing::{ThreadTracer, Version, untraceable};
 use crate::testing::{comment, days_ago, issue, person, snapshot_of};
 
@@ -154,7 +155,7 @@ fn policy_counts_only_if_its_quote_is_on_the_base_branch() {
         })
         .remove(0)
     };
-    let crate::model::ItemFields {
+    let crate::domain::item::ItemFields {
         action: Action::Reply {
             body,
             resolve: false,
@@ -195,12 +196,12 @@ fn policy_is_a_lead_without_a_model_and_overrides_a_plain_request_with_one() {
             .iter()
             .any(|it| it.text.starts_with("Policy may bear on it: AGENTS.md:2"))
     );
-    let opinion = crate::model::Opinion::Thread {
+    let opinion = crate::domain::snapshot::Opinion::Thread {
         kind: Some(RequestKind::Feature),
         policy: Some(("AGENTS.md".to_owned(), quote.to_owned())),
         reasoning: "It drops a flag.".to_owned(),
     };
-    snapshot.opinions = Arc::new(crate::model::Opinions {
+    snapshot.opinions = Arc::new(crate::domain::snapshot::Opinions {
         by_key: [(key, opinion)].into(),
         ..Default::default()
     });
@@ -247,10 +248,12 @@ fn resolve_needs_evidence_and_a_changed_line_alone_is_not_for_the_batch() {
     assert_eq!(
         verdict(item(
             Ticket {
-                gaps: vec![crate::model::Gap {
-                    part: crate::model::GapPart::Essential,
+                gaps: vec![crate::domain::ticket::Gap {
+                    part: crate::domain::ticket::GapPart::Essential,
                     field: "comments".to_owned(),
-                    cause: crate::model::GapCause::Failed("Something went wrong".to_owned()),
+                    cause: crate::domain::ticket::GapCause::Failed(
+                        "Something went wrong".to_owned()
+                    ),
                 }],
                 ..own.clone()
             },
@@ -666,7 +669,7 @@ fn a_hidden_or_passing_suggestion_does_not_replace_a_reviewers() {
         let spam = comment(person("x", association), "```suggestion\nspam\n```", 1);
         thread
             .comments
-            .push(crate::model::Comment { is_hidden, ..spam });
+            .push(crate::domain::ticket::Comment { is_hidden, ..spam });
     }
     assert_eq!(thread.suggestion().unwrap().1, ["meant\n"]);
 }

@@ -1,7 +1,9 @@
 //! Who has asked whom for something.
 
 use super::{ReadComment, Talk, remark};
-use crate::model::{Comment, Evidence, Remark};
+use crate::domain::item::Evidence;
+use crate::domain::status::Remark;
+use crate::domain::ticket::Comment;
 use crate::prose::Prose;
 use crate::prose::names::LabelMeaning;
 

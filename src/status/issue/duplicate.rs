@@ -1,6 +1,7 @@
 //! The issue that another repeats.
 
-use crate::model::{Remark, Ticket};
+use crate::domain::status::Remark;
+use crate::domain::ticket::Ticket;
 use crate::status::Statuses;
 
 pub struct Original<'a> {

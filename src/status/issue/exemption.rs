@@ -1,6 +1,8 @@
 //! Issues that never go stale.
 
-use crate::model::{Snapshot, Ticket, markers};
+use crate::domain::markers;
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::Ticket;
 use crate::prose::names::{LabelMeaning, tracks_other_issues};
 
 /// By its nature, or by the settings' `exemption`.

@@ -9,9 +9,9 @@ pub use duplicate::Original;
 
 use super::idleness::is_past_limit;
 use super::{ReadComment, Statuses, landing, statements};
-use crate::model::{
-    Comment, Evidence, FixPlace, IssueState, IssueStatus, Remark, SaidFixed, State, Ticket, Warning,
-};
+use crate::domain::item::Evidence;
+use crate::domain::status::{FixPlace, IssueState, IssueStatus, Remark, SaidFixed, Warning};
+use crate::domain::ticket::{Comment, State, Ticket};
 use crate::prose::LONGEST_QUOTE;
 use crate::text::fit;
 

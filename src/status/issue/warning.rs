@@ -3,7 +3,10 @@
 use jiff::SignedDuration;
 
 use super::Talk;
-use crate::model::{Comment, EventKind, StaleTerms, Warning, markers, same_name};
+use crate::domain::markers;
+use crate::domain::settings::StaleTerms;
+use crate::domain::status::Warning;
+use crate::domain::ticket::{Comment, EventKind, same_name};
 use crate::prose::{Prose, Topic};
 
 /// A label and a comment this close in time are one warning.

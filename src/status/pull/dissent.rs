@@ -3,7 +3,8 @@
 use jiff::Timestamp;
 
 use super::talk::{PullTalk, Said};
-use crate::model::{Evidence, Remark};
+use crate::domain::item::Evidence;
+use crate::domain::status::Remark;
 use crate::prose::{HoldCommand, Prose};
 use crate::text::without_comments;
 

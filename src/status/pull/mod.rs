@@ -10,11 +10,13 @@ use jiff::Timestamp;
 
 use super::idleness::is_past_limit;
 use super::{Statuses, statements};
-use crate::model::{
-    BaseFate, CallOnViewer, Check, CheckOutcome, ChecksState, EventKind, Hindrance, Pull,
-    PullState, PullStatus, ReviewDecision, Snapshot, TellingLabels, Ticket, Turn, Vote, VoteKind,
-    Warning, markers,
+use crate::domain::markers;
+use crate::domain::snapshot::Snapshot;
+use crate::domain::status::{
+    BaseFate, CallOnViewer, ChecksState, Hindrance, PullState, PullStatus, TellingLabels, Turn,
+    Vote, VoteKind, Warning,
 };
+use crate::domain::ticket::{Check, CheckOutcome, EventKind, Pull, ReviewDecision, Ticket};
 use crate::prose::Prose;
 use crate::prose::names::{LabelMeaning, is_title_of_a_draft};
 use talk::PullTalk;

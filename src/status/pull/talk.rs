@@ -2,10 +2,9 @@
 
 use jiff::Timestamp;
 
-use crate::model::{
-    Association, Author, Comment, EventKind, Evidence, Pull, Remark, Ticket, Vote, VoteKind,
-    same_login,
-};
+use crate::domain::item::Evidence;
+use crate::domain::status::{Remark, Vote, VoteKind};
+use crate::domain::ticket::{Association, Author, Comment, EventKind, Pull, Ticket, same_login};
 use crate::prose::names::LabelMeaning;
 use crate::prose::{Promise, Prose};
 use crate::status::Statuses;

@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::model::{
-    ActionsJob, Author, CallOnViewer, Check, CheckOutcome, ChecksState, Commit, Event, EventKind,
-    MergeGate, Pull, PullState, PullStatus, Review, ReviewDecision, ReviewState, Thread, Ticket,
+use crate::domain::status::{CallOnViewer, ChecksState, PullState, PullStatus};
+use crate::domain::ticket::{
+    ActionsJob, Author, Check, CheckOutcome, Commit, Event, EventKind, MergeGate, Pull, Review,
+    ReviewDecision, ReviewState, Thread, Ticket,
 };
 use crate::status::Statuses;
 use crate::testing::{TODAY, comment, days_ago, issue, person, snapshot_of};

@@ -2,9 +2,9 @@
 
 use jiff::Timestamp;
 
-use crate::model::{
-    Author, EventKind, Pull, Review, ReviewState, Snapshot, Ticket, Vote, VoteKind, VotedCommit,
-};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::status::{Vote, VoteKind, VotedCommit};
+use crate::domain::ticket::{Author, EventKind, Pull, Review, ReviewState, Ticket};
 use crate::prose::{Prose, WrittenVote};
 use crate::status::Statuses;
 

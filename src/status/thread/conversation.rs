@@ -5,9 +5,8 @@ use std::cell::OnceCell;
 use jiff::Timestamp;
 
 use super::ReplyKind;
-use crate::model::{
-    ChangeExtent, Comment, CommitEvidence, ReviewState, Thread, ThreadState, Ticket, VoteKind,
-};
+use crate::domain::status::{CommitEvidence, VoteKind};
+use crate::domain::ticket::{ChangeExtent, Comment, ReviewState, Thread, ThreadState, Ticket};
 use crate::prose::Prose;
 use crate::status::ReadComment;
 

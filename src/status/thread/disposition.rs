@@ -1,8 +1,9 @@
 //! What a reviewer asks for, by rules that abstain rather than guess. The first to match wins.
 
-use crate::model::{
-    Citation, Comment, Disposition, Judgement, Policy, PolicyRule, RequestKind, Thread, Ticket,
-};
+use crate::domain::settings::PolicyRule;
+use crate::domain::snapshot::Policy;
+use crate::domain::status::{Citation, Disposition, Judgement};
+use crate::domain::ticket::{Comment, RequestKind, Thread, Ticket};
 use crate::prose::names::bare_heading;
 use crate::prose::{Prose, Request, Severity};
 use crate::text::{fit, suggestions};

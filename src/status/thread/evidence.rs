@@ -4,9 +4,9 @@ use jiff::Timestamp;
 
 use super::conversation::Conversation;
 use super::tracing::untraceable;
-use crate::model::{
-    ChangeExtent, Commit, CommitEvidence, EventKind, LineHistory, Snapshot, Thread, Ticket,
-};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::status::CommitEvidence;
+use crate::domain::ticket::{ChangeExtent, Commit, EventKind, LineHistory, Thread, Ticket};
 use crate::text::short_sha;
 
 /// The evidence that the thread was addressed, or why there is none.

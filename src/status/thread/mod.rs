@@ -11,10 +11,11 @@ pub use patterns::known_patterns;
 pub use policy_leads::policy_lead;
 
 use super::Maintainers;
-use crate::model::{
-    Author, ChangeExtent, Citation, Comment, CommitEvidence, Disposition, Judgement, Opinion,
-    Policy, PolicyRule, Snapshot, Thread, ThreadStatus, Ticket, markers, same_login,
-};
+use crate::domain::markers;
+use crate::domain::settings::PolicyRule;
+use crate::domain::snapshot::{Opinion, Policy, Snapshot};
+use crate::domain::status::{Citation, CommitEvidence, Disposition, Judgement, ThreadStatus};
+use crate::domain::ticket::{Author, ChangeExtent, Comment, Thread, Ticket, same_login};
 use crate::text::{inert, quote};
 use conversation::Conversation;
 

@@ -2,7 +2,7 @@
 
 use pulldown_cmark::{Event, Parser, Tag};
 
-use crate::model::KnownPattern;
+use crate::domain::snapshot::KnownPattern;
 use crate::prose::names::calls_it_a_bug;
 
 /// A heading with headings below it only groups them, and may say that they are bugs.

@@ -1,6 +1,8 @@
 //! Without a model: the line of policy that a request may be about.
 
-use crate::model::{Citation, Policy, Thread};
+use crate::domain::snapshot::Policy;
+use crate::domain::status::Citation;
+use crate::domain::ticket::Thread;
 use crate::prose::{Prose, telling_words};
 
 /// So many telling words must be shared.

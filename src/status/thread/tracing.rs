@@ -1,8 +1,7 @@
 //! What a pull request's commits did at a thread's place. Whenever in doubt, nothing is claimed.
 
-use crate::model::{
-    Change, ChangeExtent, Commit, Excerpt, LineChange, LineHistory, Pull, Thread, diff_lines,
-};
+use crate::domain::review::{Change, diff_lines};
+use crate::domain::ticket::{ChangeExtent, Commit, Excerpt, LineChange, LineHistory, Pull, Thread};
 use crate::prose::{Prose, Topic};
 use crate::text::alignment::{NEIGHBOURS, Passage, Standing, occurrences, says_little, squeezed};
 

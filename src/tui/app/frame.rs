@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use strum::IntoEnumIterator;
 
 use super::App;
-use crate::model::Pane;
+use crate::domain::item::Pane;
 use crate::text::{fit, span, width};
 use crate::tui::panes;
 use crate::tui::screen::{Hint, Screen};

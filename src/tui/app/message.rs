@@ -2,8 +2,8 @@
 
 use crossterm::event::{KeyEvent, MouseEvent};
 
+use crate::domain::run::Run;
 use crate::engine::WorkUpdate;
-use crate::model::Run;
 use crate::tui::board::RepoRows;
 use crate::tui::effects::FileAtCommit;
 use crate::tui::screen::Screen;

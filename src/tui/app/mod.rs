@@ -22,7 +22,7 @@ use super::screens::dialogs::{ErrorDialog, WaitingDialog};
 use super::screens::queue::{QueueScreen, wheel_turn};
 use super::screens::review::{ReviewNews, ReviewScreen};
 use super::sitting::{Sitting, SyncState};
-use crate::model::{Pane, SavedDecision};
+use crate::domain::item::{Pane, SavedDecision};
 pub use message::{ConsoleMessage, InquiryAnswer};
 
 pub struct App {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::App;
-use crate::model::Action;
+use crate::domain::action::Action;
 use crate::text::count;
 use crate::tui::board::{DecisionChanges, FrozenItem};
 use crate::tui::effects::SideEffect;

@@ -1,7 +1,8 @@
 //! A chosen action joins those that its row already has. Only what it contradicts goes, and that is said.
 
 use super::{Board, DecisionChanges, FrozenItem, RowItem, SubjectRow};
-use crate::model::{Action, Choice, Kind, SavedDecision, Stance};
+use crate::domain::action::Action;
+use crate::domain::item::{Choice, Kind, SavedDecision, Stance};
 
 impl SubjectRow {
     /// The item that holds a new action: one whose own is of that kind, else the status, else the one it was chosen on.

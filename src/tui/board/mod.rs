@@ -13,8 +13,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use strum::EnumCount;
 
+use crate::domain::action::Action;
+use crate::domain::item::{Choice, Decision, Item, SavedDecision, Stance};
+use crate::domain::snapshot::Snapshot;
 use crate::engine::ConsoleScan;
-use crate::model::{Action, Choice, Decision, Item, SavedDecision, Snapshot, Stance};
 use crate::scan::Renewal;
 pub use need::Need;
 use row::ItemKey;

@@ -1,7 +1,8 @@
 //! What the row of an issue or pull request needs of the operator, which is the group that it stands in.
 
 use super::SubjectRow;
-use crate::model::{Item, Kind, PullState, PullStatus, Quota, Turn, Urgency};
+use crate::domain::item::{Item, Kind, Quota, Urgency};
+use crate::domain::status::{PullState, PullStatus, Turn};
 
 /// In the order in which they are shown.
 #[derive(

@@ -9,10 +9,15 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::Need;
-use crate::model::{
-    Action, Author, Basis, ChangeExtent, Choice, Excerpt, Item, Kind, LineChange, LineHistory,
-    Offered, Pane, PullFacts, PullStatus, SavedDecision, Snapshot, Stance, Subject, Target, Thread,
-    ThreadState, Ticket, Urgency,
+use crate::domain::action::Action;
+use crate::domain::item::{
+    Basis, Choice, Item, Kind, Offered, Pane, PullFacts, SavedDecision, Stance, Subject, Target,
+    Urgency,
+};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::status::PullStatus;
+use crate::domain::ticket::{
+    Author, ChangeExtent, Excerpt, LineChange, LineHistory, Thread, ThreadState, Ticket,
 };
 
 /// A stance as it is counted and filtered by.

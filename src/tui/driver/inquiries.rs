@@ -7,9 +7,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::reviewing;
 use super::worker::Worker;
+use crate::domain::item::{Item, Subject};
 use crate::engine::{Batch, Fleet};
 use crate::github::explain;
-use crate::model::{Item, Subject};
 use crate::report::Format;
 use crate::report::threads::Closing;
 use crate::tui::app::{ConsoleMessage, InquiryAnswer};

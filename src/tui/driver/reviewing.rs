@@ -6,9 +6,11 @@ use anyhow::{Context, Result, ensure};
 use tokio_util::sync::CancellationToken;
 
 use super::worker::Worker;
+use crate::domain::review::{ChangedFile, DiffSpan};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::Ticket;
 use crate::engine::Fleet;
 use crate::github::explain;
-use crate::model::{ChangedFile, DiffSpan, Snapshot, Ticket};
 use crate::review::last_reviewed;
 use crate::tui::app::ConsoleMessage;
 use crate::tui::screens::review::{CompletedReview, ReviewNews, ReviewScreen};

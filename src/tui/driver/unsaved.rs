@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use anyhow::{Context, Result};
 
+use crate::domain::item::{Choice, SavedDecision};
 use crate::engine::{Engine, Fleet};
-use crate::model::{Choice, SavedDecision};
 use crate::tui::effects::ReviewChange;
 
 #[derive(Default)]

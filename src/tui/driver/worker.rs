@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 
 use tokio::runtime::Handle;
 
+use crate::domain::item::{Kind, Scope};
 use crate::engine::{ConsoleScan, Fleet, WorkUpdate};
 use crate::github::{self, explain};
-use crate::model::{Kind, Scope};
 use crate::scan::Renewal;
 use crate::scan::renewing::ShownScan;
 use crate::tui::app::ConsoleMessage;

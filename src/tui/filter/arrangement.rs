@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use crate::model::{ThreadState, Ticket};
+use crate::domain::ticket::{ThreadState, Ticket};
 use crate::tui::board::{Board, Need, RowId, SubjectRow};
 use crate::tui::panes::{self, UsualOrder};
 

@@ -10,10 +10,9 @@ use jiff::tz::Offset;
 use strum::VariantNames;
 
 use super::board::{DecisionState, RowItem, SubjectRow};
-use crate::model::{
-    Author, Confidence, IssueStateName, Item, Kind, PullState, Quota, Target, ThreadState, Ticket,
-    Turn, same_login, same_name,
-};
+use crate::domain::item::{Confidence, Item, Kind, Quota, Target};
+use crate::domain::status::{IssueStateName, PullState, Turn};
+use crate::domain::ticket::{Author, ThreadState, Ticket, same_login, same_name};
 use crate::text::{nearest, regex};
 use arrangement::{Arrangement, GroupKey, SortKey};
 use pulls::PullTest;

@@ -1,7 +1,7 @@
 //! The qualifiers that only pull requests answer to.
 
 use super::{Comparison, among, days, one_of};
-use crate::model::ChecksState;
+use crate::domain::status::ChecksState;
 use crate::tui::board::SubjectRow;
 
 #[derive(Debug)]
@@ -63,7 +63,7 @@ impl PullTest {
                     || status
                         .votes
                         .iter()
-                        .any(|it| crate::model::same_login(&it.by, name))
+                        .any(|it| crate::domain::ticket::same_login(&it.by, name))
             }
         }
     }

@@ -5,10 +5,11 @@ use strum::IntoEnumIterator;
 use super::{NextPicker, Offer, Pick};
 use crate::conventions::records::{Record, Stage};
 use crate::conventions::{planning, routing};
-use crate::model::{
-    Action, ActionKind, Class, CloseReason, Deferral, Item, Kind, PLANNING_FILES, Pane, Permission,
-    RequestKind, Route, SavedReply, Snapshot, State, Subject, Target, Ticket,
-};
+use crate::domain::action::{Action, ActionKind, Deferral};
+use crate::domain::item::{Item, Kind, Pane, Route, Subject, Target};
+use crate::domain::settings::SavedReply;
+use crate::domain::snapshot::{Class, Snapshot};
+use crate::domain::ticket::{CloseReason, PLANNING_FILES, Permission, RequestKind, State, Ticket};
 use crate::text::{inert, one_line, quote};
 
 /// The actions that suit every one of the items.

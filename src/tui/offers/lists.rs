@@ -10,9 +10,11 @@ use strum::IntoEnumIterator;
 
 use super::{NextPicker, Offer, Pick};
 use crate::conventions::records::Record;
-use crate::model::{
-    Action, Choice, Citation, Comment, CommentRef, HideReason, LockReason, Snapshot, Target, Ticket,
-};
+use crate::domain::action::Action;
+use crate::domain::item::{Choice, Target};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::status::Citation;
+use crate::domain::ticket::{Comment, CommentRef, HideReason, LockReason, Ticket};
 use crate::status::thread;
 use crate::text::fit;
 

@@ -10,7 +10,8 @@ use std::sync::Arc;
 
 use super::board::DecisionChanges;
 use super::commands::KeyCommand;
-use crate::model::{Action, Choice};
+use crate::domain::action::Action;
+use crate::domain::item::Choice;
 pub use actions::actions;
 
 /// One line of a picker.

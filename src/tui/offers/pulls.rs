@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::{NextPicker, Offer, Pick};
+use crate::domain::action::{Action, ActionKind};
+use crate::domain::item::{Item, Target};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::status::Hindrance;
+use crate::domain::ticket::{Check, MergeGate, MergeMethod, Permission, Pull, same_login};
 use crate::learn::{Reviewers, Submission};
-use crate::model::{
-    Action, ActionKind, Check, Hindrance, Item, MergeGate, MergeMethod, Permission, Pull, Snapshot,
-    Target, same_login,
-};
 
 /// In the picker, ahead of everyone else.
 const SUGGESTED: usize = 5;
@@ -143,7 +144,7 @@ pub fn reviewers(targets: &[&Target], snapshot: &Snapshot) -> Vec<Offer> {
     let teams = snapshot
         .code_owners
         .everyone()
-        .filter(|it| crate::model::is_team(it));
+        .filter(|it| crate::domain::ticket::is_team(it));
     let is_new = |name: &&String| {
         !pull.has_requested(name)
             && !same_login(name, ticket.author.name())

@@ -1,11 +1,12 @@
 //! Which of the picker's offers suit an issue or pull request as it stands. None that posts without showing its text comes first.
 
 use super::{NextPicker, Offer, Pick};
+use crate::domain::action::{Action, ActionKind};
+use crate::domain::item::{Choice, Item, Kind};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::status::{BaseFate, IssueState, PullState, PullStatus};
+use crate::domain::ticket::Ticket;
 use crate::learn::Family;
-use crate::model::{
-    Action, ActionKind, BaseFate, Choice, IssueState, Item, Kind, PullState, PullStatus, Snapshot,
-    Ticket,
-};
 use crate::prose::names::is_title_of_a_fault;
 use crate::prose::{Prose, Topic};
 

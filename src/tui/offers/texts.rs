@@ -2,7 +2,10 @@
 
 use crate::conventions::records::{Record, absorb};
 use crate::conventions::{backlog, routing};
-use crate::model::{AbsorbEdit, Action, Item, Snapshot, Target, Template};
+use crate::domain::action::{AbsorbEdit, Action};
+use crate::domain::item::{Item, Target};
+use crate::domain::settings::Template;
+use crate::domain::snapshot::Snapshot;
 use crate::status::thread;
 use crate::text::digest;
 

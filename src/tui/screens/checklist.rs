@@ -7,8 +7,8 @@ use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 use ratatui::text::Span;
 
+use crate::domain::run::{Phase, Run, Status, Task};
 use crate::engine::{Request, WorkUpdate};
-use crate::model::{Phase, Run, Status, Task};
 use crate::report::Format;
 use crate::report::checklist::{further_problem, render};
 use crate::tui::commands::{KeyCommand, KeyContext};

@@ -6,7 +6,10 @@ use ratatui::style::Style;
 use ratatui::text::Span;
 
 use super::compose::compose;
-use crate::model::{Action, Item, Snapshot, Ticket};
+use crate::domain::action::Action;
+use crate::domain::item::Item;
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::Ticket;
 use crate::tui::board::{FrozenItem, SubjectRow};
 use crate::tui::commands::{KeyCommand, KeyContext};
 use crate::tui::effects::SideEffect;

@@ -2,7 +2,7 @@
 
 use super::defer::DeferDialog;
 use super::editor::{EditorDialog, TextUse};
-use crate::model::Action;
+use crate::domain::action::Action;
 use crate::text::count;
 use crate::tui::board::FrozenItem;
 use crate::tui::effects::Inquiry;

@@ -11,7 +11,7 @@ use tui_textarea::TextArea;
 
 use super::editor::{draft_key, own_text};
 use crate::conventions::records::body::split_paths;
-use crate::model::{Action, Deferral};
+use crate::domain::action::{Action, Deferral};
 use crate::text::{fit, one_line};
 use crate::tui::board::FrozenItem;
 use crate::tui::keymap::key_name;

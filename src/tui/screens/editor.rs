@@ -9,7 +9,9 @@ use ratatui::style::Style;
 use ratatui::text::Span;
 use tui_textarea::{CursorMove, TextArea, WrapMode};
 
-use crate::model::{Action, Replacement, Target, former_keys};
+use crate::domain::action::Action;
+use crate::domain::item::{Target, former_keys};
+use crate::domain::snapshot::Replacement;
 use crate::text::without_hazards;
 use crate::tui::board::FrozenItem;
 use crate::tui::effects::SideEffect;

@@ -8,7 +8,7 @@ use ratatui::style::Stylize;
 use ratatui::text::Span;
 
 use super::checklist::{ChecklistScreen, resume, undo};
-use crate::model::Run;
+use crate::domain::run::Run;
 use crate::plan::History;
 use crate::tui::commands::{KeyCommand, KeyContext};
 use crate::tui::screen::{KeyMode, Reactions, Screen, open, usual};

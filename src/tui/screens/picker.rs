@@ -12,7 +12,9 @@ use ratatui::text::Span;
 use tui_textarea::TextArea;
 
 use super::compose::{compose, names, saved_reply};
-use crate::model::{Action, Choice, Target, same_name};
+use crate::domain::action::Action;
+use crate::domain::item::{Choice, Target};
+use crate::domain::ticket::same_name;
 use crate::text::{count, fit, one_line};
 use crate::tui::board::{FrozenItem, decide_all};
 use crate::tui::commands::Motion;

@@ -6,8 +6,10 @@ use ratatui::style::Stylize;
 use ratatui::text::Span;
 
 use super::checklist::{ChecklistScreen, task_name, tasks};
+use crate::domain::item::{Item, Order, Scope};
+use crate::domain::markers;
+use crate::domain::run::{Run, Task};
 use crate::engine::Request;
-use crate::model::{Item, Order, Run, Scope, Task, markers};
 use crate::report::preview::{Payload, headline, payload, posted_texts, steps_and_undo};
 use crate::text::{count, fit, one_line, pad, width, without_comments};
 use crate::tui::board::Board;

@@ -1,7 +1,7 @@
 //! What the operator wrote is kept, and nothing else is posted in their name.
 
 use super::Console;
-use crate::model::Action;
+use crate::domain::action::Action;
 use crate::testing::Rig;
 
 impl Console {

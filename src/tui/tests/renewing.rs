@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::*;
-use crate::model::{Item, Kind};
+use crate::domain::item::{Item, Kind};
 use crate::sandbox::world::World;
 use crate::tui::board::DecisionState;
 

@@ -4,7 +4,8 @@ use jiff::Timestamp;
 use ratatui::style::{Style, Stylize};
 
 use super::{TextPage, markdown};
-use crate::model::{Association, Author, Comment, Snapshot, Ticket};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::{Association, Author, Comment, Ticket};
 use crate::text::span;
 
 pub fn byline(page: &mut TextPage, author: &Author, at: Timestamp, now: Timestamp) {

@@ -7,7 +7,7 @@ use ratatui::text::Span;
 
 use super::TextPage;
 use super::syntax::SnippetColours;
-use crate::model::{Change, quoted_diff_lines};
+use crate::domain::review::{Change, quoted_diff_lines};
 
 /// One line of a diff, as it is to be shown.
 pub struct DiffRow<'a> {

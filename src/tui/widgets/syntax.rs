@@ -8,7 +8,7 @@ use ratatui::style::{Color, Style};
 use two_face::re_exports::syntect::easy::ScopeRangeIterator;
 use two_face::re_exports::syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxSet};
 
-use crate::model::{Change, ChangedFile};
+use crate::domain::review::{Change, ChangedFile};
 
 /// A longer line is data rather than code, and parsing it could take seconds.
 const LONGEST_LINE: usize = 500;

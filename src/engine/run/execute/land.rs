@@ -2,8 +2,9 @@
 
 use super::landing::{Move, Observation, SendResult, StepLanding, Way};
 use super::{Executor, Flow, Stop};
+use crate::domain::run::{Entry, Phase, Progress};
+use crate::domain::step::{Probe, Step, StepKind};
 use crate::github::{self, WriteOutcome};
-use crate::model::{Entry, Phase, Probe, Progress, Step, StepKind};
 use crate::plan;
 
 impl Executor<'_> {

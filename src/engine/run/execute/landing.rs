@@ -4,7 +4,8 @@
 
 use std::time::Duration;
 
-use crate::model::{Probe, Progress, Status, Step};
+use crate::domain::run::{Progress, Status};
+use crate::domain::step::{Probe, Step};
 
 /// Sends of one step whose answers were unclear, each found by a probe not to have landed.
 const MAX_UNCLEAR: u32 = 3;

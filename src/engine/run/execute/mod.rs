@@ -17,11 +17,11 @@ use super::Runner;
 use super::journal::Journal;
 use super::observer::Observer;
 use crate::clock::Clock;
+use crate::domain::item::{Basis, Choice, Order, SavedDecision};
+use crate::domain::run::{CheckLine, Entry, Phase, Progress, Run, Status, Task};
+use crate::domain::settings::GithubSettings;
+use crate::domain::step::Step;
 use crate::engine::{Reporter, WorkUpdate};
-use crate::model::{
-    Basis, CheckLine, Choice, Entry, GithubSettings, Order, Phase, Progress, Run, SavedDecision,
-    Status, Step, Task,
-};
 use crate::store::WriteLog;
 use landing::Way;
 use pace::Pacer;

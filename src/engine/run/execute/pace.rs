@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::model::GithubSettings;
+use crate::domain::settings::GithubSettings;
 
 const PER_MINUTE: usize = 80;
 /// A second over, since GitHub's window and ours do not open at the same instant.

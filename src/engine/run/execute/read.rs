@@ -1,9 +1,10 @@
 //! Fresh reads, as many subjects to a request as will still be fresh at their turn.
 
 use super::{Executor, Flow, Stop};
+use crate::domain::run::Phase;
+use crate::domain::snapshot::Source;
 use crate::engine::run::observer::FRESH_FOR;
 use crate::github;
-use crate::model::{Phase, Source};
 
 /// Tickets that one request reads.
 const READ_AHEAD: usize = 50;

@@ -2,7 +2,7 @@
 
 use super::landing::Way;
 use super::{Executor, Flow, Stop};
-use crate::model::{CheckLine, Entry, Phase, Progress, Status, Task};
+use crate::domain::run::{CheckLine, Entry, Phase, Progress, Status, Task};
 
 impl Executor<'_> {
     /// `ending` is the task's status once nothing of it stands. Until then it is stuck, and `resume` comes back here.

@@ -5,9 +5,10 @@ use anyhow::Result;
 use super::Executor;
 use crate::conventions::records::file;
 use crate::disk::Disk;
+use crate::domain::snapshot::Content;
+use crate::domain::step::Step;
 use crate::engine::run::receipts::Delivery;
 use crate::github::{self, WriteOutcome};
-use crate::model::{Content, Step};
 
 impl Executor<'_> {
     /// A record that is being restored has its id back even if another has taken it since; a new one must reserve it.

@@ -1,8 +1,9 @@
 //! Reading results back. A task whose result does not hold is mended if that is safe, and otherwise taken back.
 
 use super::{Executor, Flow};
+use crate::domain::run::{CheckLine, Phase, Status};
+use crate::domain::step::{Probe, Step};
 use crate::engine::run::observer::FRESH_FOR;
-use crate::model::{CheckLine, Phase, Probe, Status, Step};
 use crate::plan;
 
 impl Executor<'_> {

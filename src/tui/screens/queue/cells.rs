@@ -5,9 +5,10 @@ use ratatui::text::Span;
 use similar::ChangeTag;
 
 use crate::conventions::records::file::taken_id;
-use crate::model::{
-    Action, Case, Confidence, Item, Kind, NextStep, Pane, Snapshot, Stance, Target, Thread, Urgency,
-};
+use crate::domain::action::Action;
+use crate::domain::item::{Case, Confidence, Item, Kind, NextStep, Pane, Stance, Target, Urgency};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::Thread;
 use crate::prose::Prose;
 use crate::text::{fit, one_line, suggestions};
 use crate::tui::board::{RowItem, SubjectRow};

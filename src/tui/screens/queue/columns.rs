@@ -4,7 +4,8 @@ use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 
 use super::cells::{confidence_cell, place_cell};
-use crate::model::{Column, Item};
+use crate::domain::item::Item;
+use crate::domain::settings::Column;
 use crate::report::items::age;
 use crate::text::{fit, pad};
 use crate::tui::board::SubjectRow;

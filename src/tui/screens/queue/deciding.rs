@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::QueueScreen;
-use crate::model::{Action, ActionKind, Choice, Item, Kind, Pane, Snapshot, Stance};
+use crate::domain::action::{Action, ActionKind};
+use crate::domain::item::{Choice, Item, Kind, Pane, Stance};
+use crate::domain::snapshot::Snapshot;
 use crate::text::count;
 use crate::tui::board::{
     Board, DecisionChanges, DecisionState, FrozenItem, RowItem, SubjectRow, decide_all,

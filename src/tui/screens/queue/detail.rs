@@ -7,7 +7,10 @@ use ratatui::text::{Line, Span};
 
 use super::cells::mark_and_action;
 use super::{QueueScreen, Spot, pull, thread};
-use crate::model::{Evidence, Item, Kind, Order, Pane, Snapshot, Stance, Step, Target, Ticket};
+use crate::domain::item::{Evidence, Item, Kind, Order, Pane, Stance, Target};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::step::Step;
+use crate::domain::ticket::Ticket;
 use crate::report::preview::{Payload, payload};
 use crate::text::{fit, width};
 use crate::tui::board::{DecisionState, RowItem, SubjectRow};

@@ -8,7 +8,7 @@ use rayon::prelude::{IndexedParallelIterator, IntoParallelRefIterator, ParallelI
 use strum::EnumCount;
 
 use super::QueueScreen;
-use crate::model::{Pane, Stance, Target};
+use crate::domain::item::{Pane, Stance, Target};
 use crate::tui::board::{Board, Need, RowId, RowItem, SubjectRow};
 use crate::tui::filter::Filter;
 use crate::tui::panes::PerPane;

@@ -25,7 +25,7 @@ use tui_textarea::TextArea;
 
 use super::checklist;
 use super::document::DocumentScreen;
-use crate::model::Pane;
+use crate::domain::item::Pane;
 use crate::text::one_line;
 use crate::tui::board::RowId;
 use crate::tui::commands::{KeyCommand, KeyContext, Motion};

@@ -4,7 +4,7 @@ use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::Rect;
 
 use super::QueueScreen;
-use crate::model::Pane;
+use crate::domain::item::Pane;
 use crate::tui::board::Board;
 use crate::tui::commands::Motion;
 

@@ -4,7 +4,8 @@ use ratatui::style::Stylize;
 use ratatui::text::Line;
 
 use super::QueueScreen;
-use crate::model::{IssueState, Kind, Pane, PullState};
+use crate::domain::item::{Kind, Pane};
+use crate::domain::status::{IssueState, PullState};
 use crate::text::count;
 use crate::tui::board::{Board, Need, SubjectRow};
 use crate::tui::sitting::Sitting;

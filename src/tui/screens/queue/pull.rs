@@ -6,10 +6,10 @@ use jiff::Timestamp;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 
-use crate::model::{
-    Check, CheckOutcome, ChecksState, Column, Comment, Pull, PullStatus, Review, Snapshot, Ticket,
-    VoteKind,
-};
+use crate::domain::settings::Column;
+use crate::domain::snapshot::Snapshot;
+use crate::domain::status::{ChecksState, PullStatus, VoteKind};
+use crate::domain::ticket::{Check, CheckOutcome, Comment, Pull, Review, Ticket};
 use crate::prose::Prose;
 use crate::text::{count, fit, short_sha, span};
 use crate::tui::board::SubjectRow;

@@ -1,7 +1,7 @@
 //! Keys that look further into the subject under the cursor.
 
 use super::QueueScreen;
-use crate::model::{Kind, Subject, Target};
+use crate::domain::item::{Kind, Subject, Target};
 use crate::tui::board::{Board, SubjectRow};
 use crate::tui::effects::{FileAtCommit, Inquiry, SideEffect};
 use crate::tui::foreground::Foreground;

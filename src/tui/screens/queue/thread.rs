@@ -4,7 +4,8 @@ use ratatui::style::{Style, Stylize};
 
 use super::DetailState;
 use super::subject::head_file;
-use crate::model::{Change, DiffLine, Excerpt, Thread, diff_lines};
+use crate::domain::review::{Change, DiffLine, diff_lines};
+use crate::domain::ticket::{Excerpt, Thread};
 use crate::status::thread::tracing::CONTEXT;
 use crate::text::alignment::Passage;
 use crate::text::short_sha;

@@ -6,11 +6,12 @@ use strum::IntoEnumIterator;
 
 use super::ReviewScreen;
 use super::lines::ReviewLine;
-use crate::engine::Request;
-use crate::model::{
-    Action, Bucket, Certainty, Change, DiffSpan, DraftAnchor, Order, ReviewFinding, Scope, Side,
-    Target,
+use crate::domain::action::Action;
+use crate::domain::item::{Order, Scope, Target};
+use crate::domain::review::{
+    Bucket, Certainty, Change, DiffSpan, DraftAnchor, ReviewFinding, Side,
 };
+use crate::engine::Request;
 use crate::review::OPERATOR;
 use crate::text::{count, digest};
 use crate::tui::board::{DecisionState, FrozenItem, RowItem, SubjectRow};

@@ -8,7 +8,8 @@ use ratatui::widgets::{Block, Borders};
 
 use super::ReviewScreen;
 use super::lines::{ReviewLine, ShownLine};
-use crate::model::{Change, ChecksState, Verdict, Vote, VoteKind};
+use crate::domain::review::{Change, Verdict};
+use crate::domain::status::{ChecksState, Vote, VoteKind};
 use crate::text::{count, fit, pad, width};
 use crate::tui::sitting::Sitting;
 use crate::tui::widgets::diff::{DiffRow, DiffView};

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use crate::model::{
-    Change, ChangedFile, DiffSpan, DraftAnchor, DraftMove, PullDiff, PullReview, Side, Thread,
+use crate::domain::review::{
+    Change, ChangedFile, DiffSpan, DraftAnchor, DraftMove, PullDiff, PullReview, Side,
 };
+use crate::domain::ticket::Thread;
 use crate::review::files::is_machine_made;
 use crate::tui::widgets::syntax::LineColours;
 

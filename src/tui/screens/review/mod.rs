@@ -18,7 +18,11 @@ use ratatui::text::Span;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tui_textarea::TextArea;
 
-use crate::model::{Action, PullDiff, PullReview, PullStatus, SavedReview, Snapshot, Ticket};
+use crate::domain::action::Action;
+use crate::domain::review::{PullDiff, PullReview, SavedReview};
+use crate::domain::snapshot::Snapshot;
+use crate::domain::status::PullStatus;
+use crate::domain::ticket::Ticket;
 use crate::status::Statuses;
 use crate::tui::commands::{KeyCommand, KeyContext, Motion};
 use crate::tui::effects::ReviewChange;

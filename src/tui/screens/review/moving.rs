@@ -4,7 +4,7 @@ use crossterm::event::KeyEvent;
 
 use super::ReviewScreen;
 use super::lines::{ReviewLine, ShownLine};
-use crate::model::Change;
+use crate::domain::review::Change;
 use crate::tui::keymap::key_name;
 use crate::tui::screen::{Reactions, say};
 use crate::tui::widgets::input::type_into;

@@ -4,7 +4,11 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 
 use super::ReviewScreen;
-use crate::model::{Action, Bucket, DiffSpan, DraftMove, Hindrance, Pull, Side, Stance};
+use crate::domain::action::Action;
+use crate::domain::item::Stance;
+use crate::domain::review::{Bucket, DiffSpan, DraftMove, Side};
+use crate::domain::status::Hindrance;
+use crate::domain::ticket::Pull;
 use crate::prose::Prose;
 use crate::review::OPERATOR;
 use crate::text::{fit, span};

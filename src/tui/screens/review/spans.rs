@@ -4,7 +4,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::ReviewScreen;
 use super::lines::{ReviewLine, ShownFile};
-use crate::model::{Change, Commit, DiffSpan, PullDiff};
+use crate::domain::review::{Change, DiffSpan, PullDiff};
+use crate::domain::ticket::Commit;
 use crate::review::interdiff::widened;
 use crate::review::last_reviewed;
 use crate::text::{count, redacted, short_sha};

@@ -1,5 +1,6 @@
 use super::*;
-use crate::model::{Label, NewReview};
+use crate::domain::step::NewReview;
+use crate::domain::ticket::Label;
 use Probe::{Done, Pending};
 
 type Script = Vec<(Observation, Move)>;
@@ -16,7 +17,7 @@ fn review() -> Step {
     let review = NewReview {
         number: 1,
         head: "abc".to_owned(),
-        event: crate::model::ReviewEvent::Comment,
+        event: crate::domain::step::ReviewEvent::Comment,
         body: String::new(),
         marker: String::new(),
         comments: Vec::new(),

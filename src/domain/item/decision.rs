@@ -1,0 +1,201 @@
+//! Decisions as they are saved, and how one stands to a later scan.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Basis, Decision, Item, Kind, NextStep, Offered, Urgency};
+use crate::domain::action::Action;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SavedDecision {
+    #[serde(flatten)]
+    pub choice: Choice,
+    pub basis: Basis,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub offered: Option<Offered>,
+}
+
+impl SavedDecision {
+    /// Whether the operator went with the recommendation. An edited text is still a yes.
+    pub fn accepts(&self) -> Option<bool> {
+        let offered = self.offered.as_ref()?;
+        match &self.choice {
+            Choice::Approve { action }
+            | Choice::Applied { action }
+            | Choice::Lapsed { action, .. } => {
+                let done = action.summary();
+                Some(
+                    offered
+                        .summary
+                        .split("; ")
+                        .all(|part| done.split("; ").any(|it| it == part)),
+                )
+            }
+            Choice::Skip | Choice::Undone { .. } => Some(false),
+            Choice::Snooze { .. } => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "choice", rename_all = "snake_case")]
+pub enum Choice {
+    /// The action is saved even when it was the recommended one, so that a new recommendation cannot replace it.
+    Approve {
+        action: Action,
+    },
+    Skip,
+    Snooze {
+        until: Timestamp,
+    },
+    /// An action was applied; the basis is the one that it left.
+    Applied {
+        action: Action,
+    },
+    /// An approval that a run found outdated. It never becomes one again by itself.
+    Lapsed {
+        action: Action,
+        changes: String,
+    },
+    /// The operator took this action back.
+    Undone {
+        action: Action,
+    },
+}
+
+impl SavedDecision {
+    /// For another item of a subject that a run has just changed from `before` to `after` by `done`. The operator's own
+    /// writes are no news, so they bring back nothing that was skipped or dealt with.
+    pub fn carried_over(&self, done: &Choice, before: &Basis, after: &Basis) -> Option<Self> {
+        let choice = match (&self.choice, done) {
+            // Whatever else has changed: an approval that outlived its write would be due again after an undo.
+            (Choice::Approve { action }, Choice::Applied { action: all })
+                if all.includes(action) =>
+            {
+                Choice::Applied {
+                    action: action.clone(),
+                }
+            }
+            (Choice::Applied { action }, Choice::Undone { action: all })
+                if all.includes(action) =>
+            {
+                Choice::Undone {
+                    action: action.clone(),
+                }
+            }
+            _ if self.basis.changes(before).is_some() => return None,
+            (Choice::Approve { .. } | Choice::Lapsed { .. }, _) => return None,
+            (other, _) => other.clone(),
+        };
+        Some(Self {
+            choice,
+            basis: after.clone(),
+            offered: self.offered.clone(),
+        })
+    }
+}
+
+/// What a saved decision means for an item as it is now.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Stance {
+    Pending,
+    Approved(Box<Action>),
+    Skipped,
+    Snoozed(Timestamp),
+    /// Dealt with; nothing new has happened.
+    Done,
+    /// Approved, but the subject has changed in the ways given.
+    Outdated(String),
+}
+
+impl Stance {
+    pub fn of(item: &Item, saved: Option<&SavedDecision>, now: Timestamp) -> Self {
+        let Some(saved) = saved else {
+            return Self::Pending;
+        };
+        let was_offered = saved.offered.as_ref();
+        let is_same_lead =
+            was_offered.and_then(|it| it.about) == item.lead.as_ref().map(|it| it.about);
+        // A step comes due by time or by a check, while its subject stays as it was.
+        let is_same_step = |offered: &Offered| match offered.step {
+            Some(step) => item.details.step == Some(step),
+            // Earlier releases named only the steps of pull requests.
+            None => item.recommended.as_deref() == Some(&offered.summary),
+        };
+        let has_new_step = item.kind == Kind::Status
+            && item.recommended.is_some()
+            && !was_offered.is_some_and(is_same_step);
+        match (&saved.choice, saved.basis.changes(&item.basis)) {
+            (Choice::Skip, _) if item.lead.is_some() => {
+                if is_same_lead {
+                    Self::Skipped
+                } else {
+                    Self::Pending
+                }
+            }
+            (Choice::Skip | Choice::Applied { .. }, None) if has_new_step => Self::Pending,
+            (Choice::Approve { action }, None) => Self::Approved(action.clone().into()),
+            (Choice::Approve { action }, Some(changes)) if !action.is_keep() => {
+                Self::Outdated(changes)
+            }
+            (_, Some(_)) => Self::Pending,
+            (Choice::Snooze { until }, None) if *until <= now => Self::Pending,
+            (Choice::Snooze { until }, None) => Self::Snoozed(*until),
+            // Taking back an override says nothing against the step that it stood in for.
+            (Choice::Undone { action }, None)
+                if item.details.step.is_some()
+                    && action
+                        .parts()
+                        .iter()
+                        .all(|part| part.kind() != item.action.kind()) =>
+            {
+                Self::Pending
+            }
+            (Choice::Skip | Choice::Undone { .. }, None) => Self::Skipped,
+            // A deferral comes due by time or by a commit, while its subject stays as it was.
+            (
+                Choice::Applied {
+                    action: Action::Defer(_),
+                },
+                None,
+            ) if item.kind == Kind::Parked => Self::Pending,
+            // A label is no reply, though taking off needs-info does accept an answer.
+            (Choice::Applied { action }, None)
+                if item.awaits_viewer()
+                    && action.only_labels()
+                    && was_offered.and_then(|it| it.step) != Some(NextStep::RemoveNeedsInfo) =>
+            {
+                Self::Pending
+            }
+            (Choice::Applied { .. }, None) => Self::Done,
+            (Choice::Lapsed { changes, .. }, None) => Self::Outdated(changes.clone()),
+        }
+    }
+
+    /// The item as a plan shows it.
+    pub fn apply_to(&self, item: &mut Item) {
+        match self {
+            Self::Pending => {}
+            // Only the console shows the preview that a merge approved there was promised.
+            Self::Approved(action) if action.merges() => {
+                item.action = Action::clone(action);
+                item.batch = false;
+                item.details.left_for_console = true;
+            }
+            Self::Approved(action) => {
+                item.decision = Decision::Approved;
+                item.action = Action::clone(action);
+            }
+            Self::Done if item.action.is_keep() => item.urgency = Urgency::None,
+            Self::Skipped | Self::Snoozed(_) | Self::Done => {
+                item.decision = Decision::Skipped;
+                item.batch = false;
+                item.urgency = Urgency::None;
+            }
+            Self::Outdated(changes) => {
+                item.urgency = Urgency::High;
+                item.details.changed = Some(changes.as_str().into());
+            }
+        }
+    }
+}

@@ -1,0 +1,332 @@
+//! What a finding knows besides its recommendation. Code reads these types; scripts read them as `details`.
+//!
+//! Field names are part of the released JSON, so one that is renamed here needs a `serde(rename)`.
+
+use serde::{Deserialize, Serialize};
+
+use super::{NextStep, Route};
+use crate::domain::snapshot::{Class, KnownPattern};
+use crate::domain::status::{ChecksState, Citation, IssueStateName, PullState, Turn};
+use crate::domain::ticket::RequestKind;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Details {
+    /// Tells apart the findings of one kind.
+    #[serde(
+        rename = "type",
+        skip_serializing_if = "Option::is_none",
+        skip_deserializing
+    )]
+    pub case: Option<Case>,
+    /// Not read back: items are cached only to draw a first screen, on which nothing is decided.
+    #[serde(flatten, skip_deserializing)]
+    pub facts: Facts,
+    /// The step that a status item pre-fills.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<NextStep>,
+    /// An unattended run has left it for a person.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub staged: bool,
+    /// The item waits for a later sitting, because this one's quota is full.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub held_back: bool,
+    /// A merge of it was approved in the console, and is applied only there.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub left_for_console: bool,
+    /// How the subject has changed since the item was approved.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changed: Option<Box<str>>,
+}
+
+fn is_false(value: &bool) -> bool {
+    !value
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::IntoStaticStr)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Case {
+    Malformed,
+    SharedId,
+    ValidIssue,
+    SupersededIssue,
+    OrphanedLabel,
+    LostParking,
+    StaleIssue,
+    CiRed,
+    CiPending,
+    ChangesRequested,
+    AwaitingReview,
+    SupersededPr,
+    StalePr,
+    FollowUp,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(untagged)]
+pub enum Facts {
+    #[default]
+    None,
+    Route {
+        path: Option<Route>,
+        source: Ground,
+        needs_browser: bool,
+    },
+    /// The best guess, whether or not it is pre-filled.
+    Label {
+        label: String,
+    },
+    IssueStatus {
+        state: IssueStateName,
+        turn: Turn,
+        pulls: Box<[u64]>,
+        maybe_fixed_by: Box<[u64]>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        duplicate_of: Option<u64>,
+    },
+    PullStatus(Box<PullFacts>),
+    MaybeDuplicate {
+        of: u64,
+        score: f64,
+    },
+    MaybeFixed {
+        pull: u64,
+        score: f64,
+    },
+    Thread(Box<ThreadFacts>),
+    Planning(Box<PlanningFacts>),
+    Review {
+        awaiting: bool,
+    },
+    Backlog {
+        idle_days: i64,
+        #[serde(skip_serializing_if = "is_false")]
+        needed: bool,
+        age: Age,
+        /// It is stale, and no rule says what to do about that.
+        #[serde(skip)]
+        asks_for_judgment: bool,
+    },
+    /// `woken_by` is the proof, where there is one that an unattended run may act on.
+    DueToWake {
+        woken_by: Option<String>,
+    },
+    Sizing {
+        advice: &'static str,
+        tasks: usize,
+    },
+    /// A document with something to do. `spent` means that deleting it takes no judgment.
+    Document {
+        spent: bool,
+    },
+    KeptDocument {
+        #[serde(skip_serializing_if = "is_false")]
+        needed: bool,
+    },
+    Branch(Box<BranchFacts>),
+    Worktree(Box<WorktreeFacts>),
+    /// The commit as of which a health issue's code is gone.
+    CodeGone {
+        commit: String,
+    },
+    Pattern(Box<PatternFacts>),
+    /// A claim or a run's file.
+    Leftover {
+        removable: bool,
+    },
+    Malformed {
+        line: usize,
+    },
+}
+
+/// What an issue's route rests on.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ground {
+    Held,
+    /// A classification comment that is still fresh.
+    Cached,
+    /// A person's own choice, which needs no write.
+    Override,
+    Marker,
+    Label,
+    Rules,
+    /// The rules, with a model's veto or estimate.
+    Model,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Age {
+    Fresh,
+    /// Past half of its limit.
+    Review,
+    /// Past its limit, and exempt or depended on.
+    Kept,
+    Stale,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ThreadFacts {
+    pub state: crate::domain::ticket::ThreadState,
+    pub pattern: Option<KnownPattern>,
+    pub disposition: &'static str,
+    #[serde(rename = "type")]
+    pub request: Option<RequestKind>,
+    pub reasoning: String,
+    pub addressed: bool,
+    pub commit: Option<String>,
+    pub abstained: bool,
+    pub outsider: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub question: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub policy: Option<Citation>,
+    #[serde(skip_serializing_if = "is_false")]
+    pub stuck: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct PullFacts {
+    pub state: PullState,
+    pub turn: Turn,
+    pub checks: ChecksState,
+    pub conflicts: Option<bool>,
+    pub approvals: Vec<String>,
+    pub stale_approvals: Vec<String>,
+    pub reviewers: Vec<String>,
+    pub awaiting_me: bool,
+    pub waiting_days: i64,
+    /// Why each of the reviewers is suggested.
+    #[serde(skip)]
+    pub reviewer_reasons: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct PlanningFacts {
+    pub comment_id: String,
+    pub class: Option<Class>,
+    pub target: Option<String>,
+    pub reason: String,
+}
+
+/// How the work of a branch or worktree landed, or why it is kept.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::IntoStaticStr)]
+#[serde(into = "&'static str")]
+#[strum(serialize_all = "lowercase")]
+pub enum BranchState {
+    Merged,
+    #[strum(serialize = "squash-merged")]
+    SquashMerged,
+    #[strum(serialize = "already applied")]
+    AlreadyApplied,
+    #[strum(serialize = "in progress")]
+    InProgress,
+    #[strum(serialize = "in use")]
+    InUse,
+    Missing,
+    Unmerged,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct BranchFacts {
+    pub state: BranchState,
+    pub removable: bool,
+    /// The missing worktree whose entry still has it checked out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<String>,
+    pub tip: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct WorktreeFacts {
+    pub state: BranchState,
+    pub removable: bool,
+    pub branch: Option<String>,
+    pub ignored: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct PatternFacts {
+    /// Always false: the subject is the file that a rule would be added to.
+    pub removable: bool,
+    pub seen_in: Vec<String>,
+    pub rule: Option<String>,
+}
+
+impl Details {
+    /// Other work depends on the subject, so an earlier approval to delete it no longer counts.
+    pub fn is_needed(&self) -> bool {
+        matches!(
+            self.facts,
+            Facts::Backlog { needed: true, .. } | Facts::KeptDocument { needed: true }
+        )
+    }
+
+    /// Whether deleting the subject may be offered.
+    pub fn is_removable(&self) -> bool {
+        match &self.facts {
+            Facts::Branch(branch) => branch.removable,
+            Facts::Worktree(worktree) => worktree.removable,
+            Facts::Pattern(pattern) => pattern.removable,
+            Facts::Leftover { removable } => *removable,
+            _ => true,
+        }
+    }
+
+    /// The issue that the subject repeats, or may repeat.
+    pub fn original(&self) -> Option<u64> {
+        match self.facts {
+            Facts::IssueStatus { duplicate_of, .. } => duplicate_of,
+            Facts::MaybeDuplicate { of, .. } => Some(of),
+            _ => None,
+        }
+    }
+
+    pub fn thread(&self) -> Option<&ThreadFacts> {
+        match &self.facts {
+            Facts::Thread(thread) => Some(thread),
+            _ => None,
+        }
+    }
+
+    pub fn pull(&self) -> Option<&PullFacts> {
+        match &self.facts {
+            Facts::PullStatus(pull) => Some(pull),
+            _ => None,
+        }
+    }
+
+    pub fn planning(&self) -> Option<&PlanningFacts> {
+        match &self.facts {
+            Facts::Planning(planning) => Some(planning),
+            _ => None,
+        }
+    }
+
+    /// The rule for `CLAUDE.md` that a pattern suggests.
+    pub fn rule(&self) -> Option<&str> {
+        match &self.facts {
+            Facts::Pattern(pattern) => pattern.rule.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// As scripts see it.
+    #[cfg(test)]
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::json!(self)
+    }
+}
+
+impl Age {
+    /// For a record that is not past its limit.
+    pub fn of_idle(days: i64, limit: u32) -> Self {
+        if 2 * days < limit.into() {
+            Self::Fresh
+        } else {
+            Self::Review
+        }
+    }
+}

@@ -1,0 +1,405 @@
+//! One finding on one subject, with a recommendation and its evidence.
+
+mod basis;
+mod decision;
+mod details;
+mod finding;
+pub mod former_keys;
+mod next_step;
+mod pending;
+mod route;
+mod scope;
+mod sitting;
+mod subject;
+
+pub use basis::Basis;
+pub use decision::{Choice, SavedDecision, Stance};
+pub use details::{
+    Age, BranchFacts, BranchState, Case, Details, Facts, Ground, PatternFacts, PlanningFacts,
+    PullFacts, ThreadFacts, WorktreeFacts,
+};
+pub use finding::Finding;
+pub use next_step::NextStep;
+pub use pending::THREADS_KEY;
+pub use route::Route;
+pub use scope::Scope;
+pub use sitting::{Quota, QuotaCandidate, SittingNotes};
+pub use subject::{Subject, Target};
+
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use arcstr::ArcStr;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::domain::action::Action;
+use crate::domain::status::{SubjectStatus, ThreadStatus, Turn};
+
+/// A handle, since a large scan moves tens of thousands of them several times. A change copies one that is shared.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Item(Arc<ItemFields>);
+
+impl From<ItemFields> for Item {
+    fn from(fields: ItemFields) -> Self {
+        Self(Arc::new(fields))
+    }
+}
+
+impl Deref for Item {
+    type Target = ItemFields;
+
+    fn deref(&self) -> &ItemFields {
+        &self.0
+    }
+}
+
+impl DerefMut for Item {
+    fn deref_mut(&mut self) -> &mut ItemFields {
+        Arc::make_mut(&mut self.0)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ItemFields {
+    pub id: String,
+    pub pane: Pane,
+    pub kind: Kind,
+    pub subject: Subject,
+    #[serde(flatten, with = "crate::domain::action::with_also")]
+    pub action: Action,
+    pub confidence: Confidence,
+    pub reason: String,
+    pub evidence: Vec<Evidence>,
+    pub details: Details,
+    /// Whether approve-all takes it.
+    pub batch: bool,
+    pub decision: Decision,
+    pub basis: Basis,
+    pub urgency: Urgency,
+    /// What a `keep` row is waiting for, in a word or two.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<Box<str>>,
+    /// When a person last did something to the subject.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub active_at: Option<Timestamp>,
+    /// The pre-filled action in words. It stays when `action` is overridden.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recommended: Option<Box<str>>,
+    /// Whether a model had a say in it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub model: bool,
+    /// Where its subject stands, for an open issue, an open pull request or an unresolved thread.
+    #[serde(skip)]
+    pub status: Option<SubjectStatus>,
+    /// This is set on an item that a sitting shows only if its quota has room.
+    #[serde(skip)]
+    pub candidate: Option<QuotaCandidate>,
+    #[serde(skip)]
+    pub lead: Option<Box<Lead>>,
+}
+
+/// A guess that is too weak to pre-fill anything, and is answered with yes or no.
+#[derive(Clone, Debug)]
+pub struct Lead {
+    /// The other issue or the pull request.
+    pub about: u64,
+    pub if_yes: Action,
+    /// For an operator who would rather ask the reporter.
+    pub question: Option<Action>,
+}
+
+impl Item {
+    pub fn thread_status(&self) -> Option<&ThreadStatus> {
+        match &self.status {
+            Some(SubjectStatus::Thread(thread)) => Some(thread),
+            _ => None,
+        }
+    }
+
+    pub fn issue_status(&self) -> Option<&crate::domain::status::IssueStatus> {
+        match &self.status {
+            Some(SubjectStatus::Issue(issue)) => Some(issue),
+            _ => None,
+        }
+    }
+
+    pub fn pull_status(&self) -> Option<&crate::domain::status::PullStatus> {
+        match &self.status {
+            Some(SubjectStatus::Pull(pull)) => Some(pull),
+            _ => None,
+        }
+    }
+
+    /// What approving it does.
+    pub fn on_approval(&self) -> &Action {
+        self.lead.as_ref().map_or(&self.action, |lead| &lead.if_yes)
+    }
+
+    /// Whether it shows a commit that changed a thread's lines.
+    pub fn is_addressed(&self) -> bool {
+        self.details.thread().is_some_and(|thread| thread.addressed)
+    }
+
+    /// Whether it tells the operator that the next word on its subject is theirs.
+    pub fn awaits_viewer(&self) -> bool {
+        match &self.status {
+            _ if self.kind == Kind::AfterClose => true,
+            Some(SubjectStatus::Thread(thread)) => thread.awaits_viewer,
+            Some(SubjectStatus::Pull(pull)) => self.kind == Kind::Status && pull.call.is_some(),
+            Some(SubjectStatus::Issue(issue)) => {
+                self.kind == Kind::Status && issue.state.turn() == Turn::Maintainer
+            }
+            None => false,
+        }
+    }
+
+    /// The recommendation, for a table cell.
+    pub fn summary(&self) -> String {
+        match &self.note {
+            Some(note) if self.action.is_keep() => note.to_string(),
+            _ => self.action.summary_on(&self.subject.target),
+        }
+    }
+
+    pub fn offered(&self) -> Option<Offered> {
+        Some(Offered {
+            kind: self.kind.to_string(),
+            confidence: self.confidence,
+            summary: match &self.lead {
+                Some(lead) => lead.if_yes.summary(),
+                None => self.recommended.as_deref()?.to_owned(),
+            },
+            about: self.lead.as_ref().map(|lead| lead.about),
+            step: self.details.step,
+        })
+    }
+
+    pub fn order(&self) -> Order {
+        Order {
+            id: self.id.clone(),
+            subject: self.subject.clone(),
+            action: self.action.clone(),
+            basis: self.basis.clone(),
+            was_batched: self.batch,
+            offered: self.offered(),
+            cites_commit: self.is_addressed(),
+        }
+    }
+}
+
+/// An approved item, reduced to what the executor needs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Order {
+    pub id: String,
+    pub subject: Subject,
+    pub action: Action,
+    pub basis: Basis,
+    /// The operator was shown commit evidence, so it must still hold.
+    #[serde(default)]
+    pub cites_commit: bool,
+    /// It was approved as safe in a batch, so what made it safe must still hold.
+    #[serde(default)]
+    pub was_batched: bool,
+    #[serde(default)]
+    pub offered: Option<Offered>,
+}
+
+/// What was recommended, kept with a decision to count how often the operator agrees.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Offered {
+    pub kind: String,
+    pub confidence: Confidence,
+    pub summary: String,
+    /// The issue or pull request that a lead pointed to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub about: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<NextStep>,
+}
+
+impl Order {
+    pub fn past_tense(&self) -> &'static str {
+        if matches!(self.subject.target, Target::Ref { .. }) {
+            "Released"
+        } else {
+            self.action.past_tense()
+        }
+    }
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumIter,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Pane {
+    Issues,
+    Threads,
+    Tidy,
+    Pulls,
+}
+
+impl Pane {
+    /// The pane that shows an item. All the items of an issue or a pull request stand in one row.
+    pub fn of(kind: Kind, target: &Target) -> Self {
+        match target {
+            // Planning feedback is about one comment, as a thread is.
+            _ if kind == Kind::Planning => Self::Threads,
+            Target::Thread { .. } => Self::Threads,
+            Target::Issue { .. } => Self::Issues,
+            Target::Pull { .. } => Self::Pulls,
+            Target::Scope { name } => name.parse().map_or(Self::Tidy, Scope::pane),
+            _ => Self::Tidy,
+        }
+    }
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Kind {
+    Route,
+    Type,
+    Labels,
+    /// Where an issue or a pull request stands.
+    Status,
+    MaybeDuplicate,
+    MaybeFixed,
+    AfterClose,
+    /// Only in the console, to be found and reopened.
+    Closed,
+    Thread,
+    /// Only in the console, to be reopened.
+    Resolved,
+    Planning,
+    Review,
+    Backlog,
+    Parked,
+    Unsynced,
+    Scoring,
+    Blocked,
+    Legacy,
+    Sizing,
+    Doc,
+    Plan,
+    Git,
+    Registry,
+    Claim,
+    Pr,
+    GhIssue,
+    Pattern,
+    Health,
+    /// A scope that could not be read.
+    Unread,
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Confidence {
+    Low,
+    #[strum(to_string = "medium", serialize = "med")]
+    Medium,
+    High,
+}
+
+/// How pressing an item is, least first.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Urgency {
+    /// Nothing to do or decide: folded away unless the subject is new.
+    None,
+    Info,
+    Low,
+    Medium,
+    High,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    pub text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<ArcStr>,
+}
+
+impl Evidence {
+    pub fn new(text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            url: None,
+        }
+    }
+
+    pub fn linked(text: impl Into<String>, url: impl Into<ArcStr>) -> Self {
+        Self {
+            text: text.into(),
+            url: Some(url.into()).filter(|url| !url.is_empty()),
+        }
+    }
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    schemars::JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Decision {
+    #[default]
+    Pending,
+    Approved,
+    Skipped,
+}
+
+impl ItemFields {
+    pub fn is_label_guess(&self) -> bool {
+        matches!(self.kind, Kind::Type | Kind::Labels) && !self.action.is_keep()
+    }
+}

@@ -1,0 +1,135 @@
+//! Where an open issue stands, and whose turn it is.
+
+use arcstr::ArcStr;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::domain::item::Evidence;
+
+#[derive(Clone, Debug)]
+pub struct IssueStatus {
+    pub state: IssueState,
+    /// When a person last did or said something, the operator included.
+    pub active_at: Timestamp,
+    /// Idle for longer than its limit.
+    pub is_old: bool,
+    /// The open pull requests that say they fix it.
+    pub pulls: Box<[u64]>,
+    /// A fix that is merged into a branch which has not reached the default one.
+    pub unlanded_fix: Option<Box<SaidFixed>>,
+    /// What the reporter was last asked for, answered or not.
+    pub question: Option<Box<Remark>>,
+    /// The latest warning, answered or not.
+    pub warning: Option<Box<Warning>>,
+    pub needs_info_label: Option<Box<str>>,
+    pub stale_label: Option<Box<str>>,
+    /// Why it never goes stale.
+    pub never_stale: Option<Box<str>>,
+    /// A maintainer's word that it repeats another issue.
+    pub duplicate_of: Option<Box<Statement>>,
+}
+
+/// The first that holds decides.
+#[derive(Clone, Debug, strum::EnumDiscriminants)]
+#[strum_discriminants(
+    name(IssueStateName),
+    derive(Serialize, strum::Display, strum::IntoStaticStr, strum::VariantNames),
+    serde(rename_all = "kebab-case"),
+    strum(serialize_all = "kebab-case")
+)]
+pub enum IssueState {
+    Fixed(Box<SaidFixed>),
+    Withdrawn(Box<Remark>),
+    FixOpen,
+    /// With what calls on the operator; without it, no maintainer has answered an outsider.
+    NeedsReply(Option<Box<Remark>>),
+    Answered(Box<Remark>),
+    Warned,
+    Waiting,
+    Quiet,
+    Active,
+}
+
+/// Who has to move next.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::IntoStaticStr, strum::VariantNames)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Turn {
+    Maintainer,
+    Pull,
+    Reporter,
+    Nobody,
+    Author,
+    Reviewer,
+    Checks,
+}
+
+impl IssueState {
+    pub fn name(&self) -> IssueStateName {
+        self.into()
+    }
+
+    pub fn turn(&self) -> Turn {
+        match self {
+            Self::Fixed(_) | Self::Withdrawn(_) | Self::NeedsReply(_) | Self::Answered(_) => {
+                Turn::Maintainer
+            }
+            Self::FixOpen => Turn::Pull,
+            Self::Warned | Self::Waiting => Turn::Reporter,
+            Self::Quiet | Self::Active => Turn::Nobody,
+        }
+    }
+}
+
+/// Something that someone said or did.
+#[derive(Clone, Debug)]
+pub struct Remark {
+    pub by: String,
+    pub at: Timestamp,
+    pub evidence: Evidence,
+}
+
+/// Someone's plain word that ties an issue to another.
+#[derive(Clone, Debug)]
+pub struct Statement {
+    pub number: u64,
+    pub remark: Remark,
+}
+
+#[derive(Clone, Debug)]
+pub struct SaidFixed {
+    pub place: FixPlace,
+    /// The branch that it was merged into, while that has not reached the default one.
+    pub waits_on: Option<String>,
+    pub remark: Remark,
+    /// A later word that it is not.
+    pub objection: Option<Remark>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum FixPlace {
+    Pull(u64),
+    /// A version, a commit or a branch, as it was written.
+    Named(String),
+}
+
+/// Notice that an issue or pull request will be closed if it stays silent.
+#[derive(Clone, Debug)]
+pub struct Warning {
+    pub at: Timestamp,
+    /// Of its comment. A label alone has none.
+    pub url: Option<ArcStr>,
+    /// A person or tidewatch gave it, and not a bot.
+    pub is_from_maintainer: bool,
+}
+
+impl Warning {
+    /// For a closing comment, after "since".
+    pub fn cited(&self) -> String {
+        let day = self.at.strftime("%F");
+        match &self.url {
+            Some(url) => format!("[the reminder of {day}]({url})"),
+            None => format!("it was marked stale on {day}"),
+        }
+    }
+}

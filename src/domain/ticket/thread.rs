@@ -1,0 +1,197 @@
+//! Review threads, and what became of the lines they flag.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Author, Comment};
+use crate::domain::review::{DiffLine, diff_lines};
+use crate::text::alignment::Passage;
+
+/// In characters. An excerpt is kept in the cache, and a line can be a megabyte long.
+const LONGEST_LINE: usize = 2000;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Thread {
+    pub id: String,
+    pub path: String,
+    /// `None` when the thread is outdated or on a whole file.
+    pub line: Option<u32>,
+    pub original_line: Option<u32>,
+    pub original_start_line: Option<u32>,
+    pub original_commit: Option<String>,
+    pub on_deleted_side: bool,
+    pub diff_hunk: String,
+    pub outdated: bool,
+    pub resolved: bool,
+    pub resolved_by: Option<Author>,
+    /// Never empty.
+    pub comments: Vec<Comment>,
+}
+
+impl Thread {
+    pub fn opening(&self) -> &Comment {
+        &self.comments[0]
+    }
+
+    pub fn shown_line(&self) -> Option<u32> {
+        self.line.or(self.original_line)
+    }
+
+    /// `12` or `10-12`, as the lines were numbered when the comment was made.
+    pub fn range(&self) -> String {
+        match (self.original_start_line, self.original_line) {
+            (Some(start), Some(end)) if start < end => format!("{start}-{end}"),
+            (_, end) => end.map(|end| end.to_string()).unwrap_or_default(),
+        }
+    }
+
+    /// The lines that the comment is about. Empty on a whole file, on deleted lines, or if the hunk is too short.
+    pub fn flagged_lines(&self) -> Vec<DiffLine<'_>> {
+        let (Some(end), false) = (self.original_line, self.on_deleted_side) else {
+            return Vec::new();
+        };
+        let span = 1 + end.saturating_sub(self.original_start_line.unwrap_or(end)) as usize;
+        let mut lines: Vec<_> = diff_lines(&self.diff_hunk).collect();
+        if !lines.last().is_some_and(DiffLine::is_on_new_side) {
+            return Vec::new();
+        }
+        lines.retain(DiffLine::is_on_new_side);
+        lines
+            .len()
+            .checked_sub(span)
+            .map(|start| lines.split_off(start))
+            .unwrap_or_default()
+    }
+
+    /// `src/net.rs:12`, or the path alone.
+    pub fn place(&self) -> String {
+        self.shown_line()
+            .map_or_else(|| self.path.clone(), |line| format!("{}:{line}", self.path))
+    }
+
+    /// The comment whose suggestion counts, and the text of its suggestion blocks.
+    ///
+    /// It is the latest that is not hidden. A passer-by's does not replace a reviewer's.
+    pub fn suggestion(&self) -> Option<(&Comment, Vec<String>)> {
+        let opener = &self.opening().author;
+        let has_a_say = |it: &Author| it.is_insider() || it.is_viewer || it.same_person(opener);
+        self.comments
+            .iter()
+            .filter(|comment| !comment.is_hidden)
+            .map(|comment| (comment, crate::text::suggestions(&comment.body)))
+            .filter(|(_, blocks)| !blocks.is_empty())
+            .max_by_key(|(comment, _)| has_a_say(&comment.author))
+    }
+
+    /// The flagged lines, below the rest of the hunk as it was on the new side.
+    pub fn passage(&self) -> Passage<'_> {
+        let lines = diff_lines(&self.diff_hunk).filter(DiffLine::is_on_new_side);
+        let mut above: Vec<&str> = lines.map(|line| line.text).collect();
+        Passage {
+            lines: above.split_off(above.len() - self.flagged_lines().len()),
+            above,
+            below: Vec::new(),
+        }
+    }
+
+    /// The last person to write in it.
+    pub fn last_speaker(&self) -> &Author {
+        &self.comments.last().unwrap_or(self.opening()).author
+    }
+}
+
+/// A place in a file, with some lines around it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Excerpt {
+    pub path: String,
+    /// From 1.
+    pub first_line: usize,
+    pub lines: Vec<String>,
+    /// The lines of the file, from 0, that stand in the place. Empty if the code that stood there is gone.
+    pub place: Range<usize>,
+}
+
+impl Excerpt {
+    pub fn around(path: &str, file: &[&str], place: Range<usize>, context: usize) -> Self {
+        let start = place.start.saturating_sub(context);
+        let lines = file.iter().take(place.end + context).skip(start);
+        Self {
+            path: path.to_owned(),
+            first_line: start + 1,
+            lines: lines
+                .map(|line| line.chars().take(LONGEST_LINE).collect())
+                .collect(),
+            place,
+        }
+    }
+}
+
+/// What the pull request's commits did to a thread's flagged lines.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum LineHistory {
+    Unchanged,
+    Changed(LineChange),
+    /// Why nothing can be said.
+    Unknown(String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct LineChange {
+    pub extent: ChangeExtent,
+    /// The commit whose own diff made it. After a rewrite of history there may be none.
+    pub commit: Option<String>,
+    /// The place at the head. `None` if the file is gone, or no place is sure.
+    pub now: Option<Excerpt>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum ChangeExtent {
+    /// The flagged lines are gone or altered.
+    #[default]
+    Flagged,
+    /// The suggestion stands in their place.
+    Suggested,
+    /// They stand, and lines right beside them changed. That is evidence only if the author says that it is done.
+    Beside,
+}
+
+/// Where a thread stands. The first that holds decides.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Serialize,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum ThreadState {
+    Declined,
+    Applied,
+    Changed,
+    Accepted,
+    Done,
+    Answered,
+    Unanswered,
+}
+
+impl ThreadState {
+    /// Someone says that it is settled, and no commit shows it.
+    pub fn is_settled_in_words(self) -> bool {
+        matches!(self, Self::Accepted | Self::Done)
+    }
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display, schemars::JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum RequestKind {
+    Bug,
+    Feature,
+}
