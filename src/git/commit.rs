@@ -59,8 +59,7 @@ impl Git {
             "--no-commit-id",
             &sha,
         ];
-        let listed = self.run(&listing).text()?;
-        let changed = listed.split_terminator('\0').map(str::to_owned).collect();
+        let changed = self.run(&listing).entries()?;
         Ok(Some(HeadCommit { sha, changed }))
     }
 
@@ -84,8 +83,7 @@ impl Git {
             )
             .input(listed)
         };
-        let tracked = self.run(&["ls-files", "-z"]).text()?;
-        let tracked: std::collections::HashSet<&str> = tracked.split('\0').collect();
+        let tracked: std::collections::HashSet<String> = self.run(&["ls-files", "-z"]).entries()?;
         let new: Vec<&String> = paths
             .iter()
             .filter(|path| !tracked.contains(path.as_str()))

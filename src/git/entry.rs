@@ -178,17 +178,8 @@ impl WorktreeEntry {
         }
         let staged = self.staged_blobs()?;
         if !staged.is_empty() {
-            let listing: String = staged
-                .iter()
-                .map(|id| format!("100644 blob {id}\t{id}\n"))
-                .collect();
-            ids.extend(
-                git.run(&["mktree"])
-                    .input(listing)
-                    .text()?
-                    .lines()
-                    .map(str::to_owned),
-            );
+            let listing = staged.iter().map(|id| format!("100644 blob {id}\t{id}"));
+            ids.extend(git.run(&["mktree"]).input_lines(listing).lines()?);
         }
         Ok(ids)
     }

@@ -21,12 +21,7 @@ pub struct Touch {
 
 impl Git {
     fn listed(&self, args: &[&str]) -> Result<BTreeSet<String>> {
-        Ok(self
-            .run(args)
-            .text()?
-            .split_terminator('\0')
-            .map(str::to_owned)
-            .collect())
+        self.run(args).entries()
     }
 
     /// Tracked and untracked, less the ignored and the deleted.
@@ -96,12 +91,7 @@ impl Git {
 
     /// Newest first.
     pub fn commits(&self, tip: &str) -> Result<Vec<String>> {
-        Ok(self
-            .run(&["rev-list", "--no-merges", tip, "--"])
-            .text()?
-            .lines()
-            .map(str::to_owned)
-            .collect())
+        self.run(&["rev-list", "--no-merges", tip, "--"]).lines()
     }
 
     /// Those of the commits that changed anything under the paths, in the order given.
@@ -129,16 +119,8 @@ impl Git {
             .map_or(1, usize::from)
             .min(commits.len().div_ceil(COMMITS_PER_PROCESS));
         let share = |first: usize| {
-            self.run(&args)
-                .input(
-                    commits
-                        .iter()
-                        .skip(first)
-                        .step_by(shares)
-                        .map(|sha| format!("{sha}\n"))
-                        .collect::<String>(),
-                )
-                .text()
+            let own = commits.iter().skip(first).step_by(shares);
+            self.run(&args).input_lines(own).text()
         };
         let listings: Vec<String> = std::thread::scope(|threads| {
             let running: Vec<_> = (0..shares)
@@ -231,10 +213,11 @@ fn parse_touches(listed: &str) -> Vec<Touch> {
                     paths: Vec::new(),
                 });
             }
-            _ => touches
-                .last_mut()
-                .into_iter()
-                .for_each(|touch| touch.paths.push(field.to_owned())),
+            _ => {
+                if let Some(touch) = touches.last_mut() {
+                    touch.paths.push(field.to_owned());
+                }
+            }
         }
     }
     touches

@@ -1,6 +1,7 @@
 //! One git process, with no more of the user's environment and settings than it needs.
 
 use std::ffi::{OsStr, OsString};
+use std::fmt::Display;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -54,6 +55,12 @@ impl Invocation {
     pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
         self.input = input.into();
         self
+    }
+
+    /// Gives it the entries as its input, one to a line.
+    pub fn input_lines(self, lines: impl IntoIterator<Item = impl Display>) -> Self {
+        let text: String = lines.into_iter().map(|line| format!("{line}\n")).collect();
+        self.input(text)
     }
 
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
@@ -168,6 +175,19 @@ impl Invocation {
 
     pub fn text(self) -> Result<String> {
         Ok(crate::text::decode_output(&self.bytes()?).into_owned())
+    }
+
+    pub fn lines(self) -> Result<Vec<String>> {
+        Ok(self.text()?.lines().map(str::to_owned).collect())
+    }
+
+    /// The entries that it prints with `-z`.
+    pub fn entries<T: FromIterator<String>>(self) -> Result<T> {
+        Ok(self
+            .text()?
+            .split_terminator('\0')
+            .map(str::to_owned)
+            .collect())
     }
 
     /// The answer to a question that may have none.

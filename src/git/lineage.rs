@@ -70,12 +70,12 @@ impl Git {
             self.object_ids(merges)?
         };
         commits.extend(merges.iter().flatten());
-        let asked: String = commits
-            .iter()
-            .map(|sha| format!("{sha}\n"))
-            .chain(tips.iter().map(|tip| format!("^{tip}\n")))
-            .collect();
-        let listed = self.run(&["rev-list", "--stdin"]).input(asked).text()?;
+        let excluded = tips.iter().map(|tip| format!("^{tip}"));
+        let asked = commits.iter().map(|sha| sha.to_string()).chain(excluded);
+        let listed = self
+            .run(&["rev-list", "--stdin"])
+            .input_lines(asked)
+            .text()?;
         let outside: BTreeSet<&str> = listed.lines().collect();
         let (unmerged, merged): (Vec<&String>, Vec<&String>) = commits
             .into_iter()
@@ -107,7 +107,7 @@ impl Git {
             .chain(filters.iter().map(String::as_str))
             .chain([under])
             .collect();
-        Ok(self.run(&args).text()?.lines().map(str::to_owned).collect())
+        self.run(&args).lines()
     }
 
     /// A trial merge is slow, and needless for a commit that changed a file which `onto` still has as it was before.
@@ -133,10 +133,9 @@ impl Git {
             .filter_map(|entry| entry.split_once(' '))
             .map(|(blob, path)| (path, blob))
             .collect();
-        let asked: String = commits.iter().map(|sha| format!("{sha}\n")).collect();
         let changes = self
             .run(&["diff-tree", "--stdin", "-r", "-z", "--no-renames"])
-            .input(asked)
+            .input_lines(&commits)
             .text()?;
         let mut fields = changes.split('\0');
         let mut commit = "";
@@ -190,13 +189,13 @@ impl Git {
             .collect();
         let mainline = self
             .run(&["rev-list", "--first-parent", "--stdin"])
-            .input(tips.join("\n") + "\n")
+            .input_lines(tips)
             .text()?;
         let mainline: HashSet<&str> = mainline.lines().collect();
         let names: Vec<_> = merged
             .iter()
             .filter(|(_, branch)| mainline.contains(branch.tip.as_str()))
-            .map(|(name, _)| format!("refs/heads/{name}\n"))
+            .map(|(name, _)| format!("refs/heads/{name}"))
             .collect();
 
         let mut created = BTreeMap::new();
@@ -209,7 +208,7 @@ impl Git {
                 "--format=%gD %gs",
                 "--stdin",
             ];
-            let entries = self.run(&log).input(group.concat()).text()?;
+            let entries = self.run(&log).input_lines(group).text()?;
             for entry in regex!(r"(?m)^refs/heads/(\S+)@\{(\d+)\} (commit|cherry-pick|am|revert)?")
                 .captures_iter(&entries)
             {

@@ -191,6 +191,11 @@ impl Git {
         .line()
     }
 
+    fn merge_base(&self, base: &str, head: &str) -> Option<String> {
+        self.run(&["merge-base", "--end-of-options", base, head])
+            .line()
+    }
+
     pub fn is_ancestor(&self, older: &str, newer: &str) -> bool {
         older == newer
             || self

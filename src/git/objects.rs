@@ -7,21 +7,15 @@ use anyhow::Result;
 use super::Git;
 use crate::domain::snapshot::TreeFile;
 
-/// One to a line. A name with a line break in it is asked for as one that cannot exist.
-fn batch(expressions: &[String]) -> String {
-    expressions
-        .iter()
-        .map(|expression| {
-            format!(
-                "{}\n",
-                if expression.contains(['\n', '\r']) {
-                    "^"
-                } else {
-                    expression
-                }
-            )
-        })
-        .collect()
+/// A name with a line break in it is asked for as one that cannot exist.
+fn batch(expressions: &[String]) -> impl Iterator<Item = &str> {
+    expressions.iter().map(|expression| {
+        if expression.contains(['\n', '\r']) {
+            "^"
+        } else {
+            expression.as_str()
+        }
+    })
 }
 
 impl Git {
@@ -35,7 +29,7 @@ impl Git {
     pub fn object_ids(&self, expressions: &[String]) -> Result<Vec<Option<String>>> {
         let listed = self
             .run(&["cat-file", "--batch-check=%(objectname)"])
-            .input(batch(expressions))
+            .input_lines(batch(expressions))
             .text()?;
         let mut lines = listed.lines();
         Ok(expressions
@@ -53,7 +47,7 @@ impl Git {
     pub fn texts(&self, expressions: &[String]) -> Result<Vec<Option<String>>> {
         let output = self
             .run(&["cat-file", "--batch"])
-            .input(batch(expressions))
+            .input_lines(batch(expressions))
             .bytes()?;
         let mut rest = &output[..];
         let mut next = || {
@@ -78,12 +72,7 @@ impl Git {
         let args = ["ls-tree", "-z", "--name-only", commit, "--"]
             .into_iter()
             .chain(under.iter().map(String::as_str));
-        Ok(self
-            .run(&Vec::from_iter(args))
-            .text()?
-            .split_terminator('\0')
-            .map(str::to_owned)
-            .collect())
+        self.run(&Vec::from_iter(args)).entries()
     }
 
     /// The text files directly in the folders, by path.
@@ -134,9 +123,7 @@ impl Git {
 
     /// One file's hunks since `head` left `base`. `None` if it is binary, or the clone lacks either commit.
     pub fn patch(&self, base: &str, head: &str, path: &str) -> Option<String> {
-        let from = self
-            .run(&["merge-base", "--end-of-options", base, head])
-            .line()?;
+        let from = self.merge_base(base, head)?;
         let text = self
             .run(&[
                 "--literal-pathspecs",
@@ -157,20 +144,18 @@ impl Git {
 
     /// `None` if the clone lacks either commit.
     pub fn added_paths(&self, from: &str, to: &str) -> Option<Vec<String>> {
-        let listed = self
-            .run(&[
-                "diff-tree",
-                "-r",
-                "-z",
-                "--name-only",
-                "--no-renames",
-                "--diff-filter=A",
-                "--end-of-options",
-                from,
-                to,
-            ])
-            .text()
-            .ok()?;
-        Some(listed.split_terminator('\0').map(str::to_owned).collect())
+        self.run(&[
+            "diff-tree",
+            "-r",
+            "-z",
+            "--name-only",
+            "--no-renames",
+            "--diff-filter=A",
+            "--end-of-options",
+            from,
+            to,
+        ])
+        .entries()
+        .ok()
     }
 }

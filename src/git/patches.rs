@@ -6,9 +6,7 @@ use crate::domain::review::ChangedFile;
 impl Git {
     /// Where `head` left `base`, and what it has changed since. `None` if the clone lacks any of that.
     pub fn compare(&self, base: &str, head: &str) -> Option<(String, Vec<ChangedFile>)> {
-        let from = self
-            .run(&["merge-base", "--end-of-options", base, head])
-            .line()?;
+        let from = self.merge_base(base, head)?;
         let options = [
             "diff-tree",
             "-r",

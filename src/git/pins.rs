@@ -22,10 +22,9 @@ impl Git {
     /// Pins `tip`, and those of the other objects that exist and that `tip` does not lead to.
     pub(super) fn pin(&self, key: &str, tip: &str, mut others: BTreeSet<String>) -> Result<()> {
         others.insert(tip.to_owned());
-        let asked: String = others.iter().map(|id| format!("{id}\n")).collect();
         let listed = self
             .run(&["cat-file", "--batch-check=%(objecttype) %(objectname)"])
-            .input(asked)
+            .input_lines(&others)
             .text()?;
         let mut commits = BTreeSet::new();
         let mut pinned = BTreeSet::new();
@@ -41,12 +40,15 @@ impl Git {
             }
         }
         pinned.extend(self.not_reached(&commits, [tip], &[])?);
-        let updates: String = pinned
+        let updates = pinned
             .iter()
-            .map(|id| format!("update {PINS}{key}/{id} {id}\n"))
-            .collect();
+            .map(|id| format!("update {PINS}{key}/{id} {id}"));
+        self.update_refs(updates)
+    }
+
+    fn update_refs(&self, commands: impl Iterator<Item = String>) -> Result<()> {
         self.run(&["update-ref", "--stdin"])
-            .input(updates)
+            .input_lines(commands)
             .bytes()
             .map(drop)
     }
@@ -61,16 +63,14 @@ impl Git {
         if commits.is_empty() {
             return Ok(Vec::new());
         }
-        let wanted = commits.iter().map(|id| format!("{id}\n"));
-        let asked: String = wanted
-            .chain(starts.into_iter().map(|id| format!("^{id}\n")))
-            .collect();
+        let excluded = starts.into_iter().map(|id| format!("^{id}"));
+        let asked = commits.iter().cloned().chain(excluded);
         let args = [
             &["rev-list", "--ignore-missing", "--stdin", "--not"],
             ref_sets,
         ]
         .concat();
-        let listed = self.run(&args).input(asked).text()?;
+        let listed = self.run(&args).input_lines(asked).text()?;
         Ok(listed
             .lines()
             .filter(|id| commits.contains(*id))
@@ -79,14 +79,12 @@ impl Git {
     }
 
     fn pins_under(&self, pattern: &str) -> Result<Vec<String>> {
-        let listed = self
-            .run(&[
-                "for-each-ref",
-                "--format=%(refname)",
-                &format!("{PINS}{pattern}"),
-            ])
-            .text()?;
-        Ok(listed.lines().map(str::to_owned).collect())
+        self.run(&[
+            "for-each-ref",
+            "--format=%(refname)",
+            &format!("{PINS}{pattern}"),
+        ])
+        .lines()
     }
 
     /// Deletes a removal from the trash for good, with its pins.
@@ -96,14 +94,8 @@ impl Git {
             .label(key)
             .map_or(true, |label| label.kind != Trashed::File)
         {
-            let deletions: String = self
-                .pins_under(key)?
-                .iter()
-                .map(|name| format!("delete {name}\n"))
-                .collect();
-            self.run(&["update-ref", "--stdin"])
-                .input(deletions)
-                .bytes()?;
+            let pins = self.pins_under(key)?;
+            self.update_refs(pins.iter().map(|name| format!("delete {name}")))?;
         }
         trash.delete(key)
     }

@@ -97,9 +97,9 @@ impl Git {
             .env("GIT_DIR", &self.common_dir)
             .env("GIT_WORK_TREE", place.join(FILES))
             .env("GIT_INDEX_FILE", place.join(ENTRY).join("index"))
-            .text();
+            .entries::<Vec<_>>();
             match listed {
-                Ok(paths) => all.extend(paths.split_terminator('\0').map(str::to_owned)),
+                Ok(paths) => all.extend(paths),
                 Err(_) => all.push("files that could not be listed".to_owned()),
             }
         }

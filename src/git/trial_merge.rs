@@ -16,7 +16,7 @@ impl Git {
     ) -> Option<Vec<TrialMerge>> {
         let scratch = tempfile::tempdir().ok()?;
         let own_objects = std::env::join_paths([self.common_dir.join("objects")]).ok()?;
-        let asked: String = pairs.iter().map(|(a, b)| format!("{a} {b}\n")).collect();
+        let asked = pairs.iter().map(|(a, b)| format!("{a} {b}"));
         let merged = self
             .run(
                 &[
@@ -27,7 +27,7 @@ impl Git {
             )
             .env("GIT_OBJECT_DIRECTORY", scratch.path())
             .env("GIT_ALTERNATE_OBJECT_DIRECTORIES", own_objects)
-            .input(asked)
+            .input_lines(asked)
             .text()
             .ok()?;
         let results = merged.split_terminator("\0\0").map(|result| {
