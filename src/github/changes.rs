@@ -1,7 +1,5 @@
 //! What a review reads of a pull request: its patches, its checks' annotations, and its head's files.
 
-use http::Method;
-
 use super::answers::checks::AnnotatedRunNode;
 use super::answers::rest::{RestComparison, RestPullFile, RestTree};
 use super::answers::{IfType, parse};
@@ -21,9 +19,7 @@ impl Client {
     /// Where `head` left `base`, and the first 300 files that it has changed since.
     pub async fn compare(&self, base: &str, head: &str) -> Result<(String, Vec<ChangedFile>)> {
         let path = format!("/compare/{base}...{head}?per_page=1");
-        let reply = self
-            .retrying(async || self.rest(Method::GET, &path, None).await)
-            .await?;
+        let reply = self.get(&path).await?;
         let compared: RestComparison = parse(&reply.body)?;
         Ok((
             compared.merge_base_commit.sha,
@@ -40,9 +36,7 @@ impl Client {
     /// The regular files of a commit.
     pub async fn tree(&self, commit: &str) -> Result<Vec<TreeFile>> {
         let path = format!("/git/trees/{commit}?recursive=1");
-        let reply = self
-            .retrying(async || self.rest(Method::GET, &path, None).await)
-            .await?;
+        let reply = self.get(&path).await?;
         let listed: RestTree = parse(&reply.body)?;
         if listed.truncated {
             let message = "the repository has more files than GitHub lists; run this in a checkout that has the commit";

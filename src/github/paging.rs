@@ -1,6 +1,5 @@
 //! Reading more than one request can hold: listings, batches, and connections within connections.
 
-use http::Method;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -189,9 +188,7 @@ impl Client {
         let mut all = Vec::new();
         for page in 1.. {
             let path = format!("{path}?per_page=100&page={page}");
-            let reply = self
-                .retrying(async || self.rest(Method::GET, &path, None).await)
-                .await?;
+            let reply = self.get(&path).await?;
             all.extend(parse::<Vec<T>>(&reply.body)?);
             let link = reply.header("link").unwrap_or_default();
             if !link.contains("rel=\"next\"") {

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use http::Method;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -218,8 +217,7 @@ impl Client {
     /// False too where GitHub will not say.
     pub async fn can_write(&self, login: &str) -> Result<bool> {
         let path = format!("/collaborators/{}/permission", segment(login));
-        let read = async || self.rest(Method::GET, &path, None).await;
-        let reply = match self.retrying(read).await {
+        let reply = match self.get(&path).await {
             Err(error) if error.is_refusal() => return Ok(false),
             reply => reply?,
         };

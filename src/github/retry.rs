@@ -3,7 +3,10 @@
 use std::cell::Cell;
 use std::time::Duration;
 
+use http::Method;
+
 use super::budget::LONGEST_WAIT;
+use super::reply::HttpReply;
 use super::sizes::QuerySize;
 use super::{Client, Error, QuerySizes, Result};
 
@@ -12,8 +15,10 @@ const ATTEMPTS: u32 = 4;
 const BRIEF_LIMIT: Duration = Duration::from_secs(10);
 
 impl Client {
-    pub(super) async fn retrying<T>(&self, read: impl AsyncFn() -> Result<T>) -> Result<T> {
-        self.retrying_with(read, || false).await
+    /// A REST read, repeated as reads are.
+    pub(super) async fn get(&self, path: &str) -> Result<HttpReply> {
+        let read = async || self.rest(Method::GET, path, None).await;
+        self.retrying(read, || false).await
     }
 
     /// `read` is given a size of at most `wanted` entries, and smaller ones until the host accepts it.
@@ -31,7 +36,7 @@ impl Client {
         let size = Cell::new(first);
         let shrink = || size.get().smaller().map(|less| size.set(less)).is_some();
         let answer = self
-            .retrying_with(async || read(size.get()).await, shrink)
+            .retrying(async || read(size.get()).await, shrink)
             .await?;
         let sizes = &mut self.known().sizes;
         if size.get() != first {
@@ -44,7 +49,7 @@ impl Client {
     }
 
     /// `shrink` makes the next read smaller, and says whether it could.
-    async fn retrying_with<T>(
+    async fn retrying<T>(
         &self,
         read: impl AsyncFn() -> Result<T>,
         shrink: impl Fn() -> bool,

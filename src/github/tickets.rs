@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use http::Method;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -189,8 +188,7 @@ impl Client {
     pub async fn own_comment(&self, id: u64, is_in_thread: bool) -> Result<Option<Comment>> {
         let kind = if is_in_thread { "pulls" } else { "issues" };
         let path = format!("/{kind}/comments/{id}");
-        let read = async || self.rest(Method::GET, &path, None).await;
-        match self.retrying(read).await {
+        match self.get(&path).await {
             Ok(reply) => Ok(Some(parse::<RestComment>(&reply.body)?.into_own_comment())),
             Err(Error::NotFound(_)) => Ok(None),
             Err(error) => Err(error),
