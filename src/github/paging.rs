@@ -116,8 +116,9 @@ impl Client {
     pub(super) async fn batch<T: DeserializeOwned>(
         &self,
         operation: &str,
-        values: &[Value],
+        values: &[impl Clone + Into<Value>],
     ) -> Result<Vec<Lookup<T>>> {
+        let values: Vec<Value> = values.iter().cloned().map(Into::into).collect();
         let mut answers = Vec::with_capacity(values.len());
         while answers.len() < values.len() {
             let rest = &values[answers.len()..];
@@ -150,7 +151,7 @@ impl Client {
     pub(super) async fn whole_batch<T: DeserializeOwned>(
         &self,
         operation: &str,
-        values: &[Value],
+        values: &[impl Clone + Into<Value>],
     ) -> Result<Vec<Option<T>>> {
         let whole = |answer: Lookup<T>| match answer {
             Lookup::Found(entry) => entry.whole().map(Some),

@@ -9,7 +9,6 @@ use super::answers::checks::{CommitChecksNode, RequirementNode};
 use super::answers::past_pulls::{PastPull, PastPullNode};
 use super::answers::{AllNodes, FirstNodes, LoginNode, parse};
 use super::paging::{Lookup, next_cursor, take};
-use super::reads::texts;
 use super::{Client, Error, Result};
 use crate::domain::ticket::{Check, Gap};
 
@@ -41,7 +40,7 @@ impl Client {
     /// For each login, whether a review can be requested from them.
     pub async fn can_be_requested(&self, logins: &[String]) -> Result<Vec<bool>> {
         let found: Vec<Option<FirstNodes<LoginNode>>> =
-            self.whole_batch("Assignables", &texts(logins)).await?;
+            self.whole_batch("Assignables", logins).await?;
         let answers = logins.iter().zip(found).map(|(login, users)| {
             users
                 .into_iter()
@@ -54,7 +53,7 @@ impl Client {
     /// The checks of each commit; none where they cannot be read.
     pub async fn checks_of_commits(&self, commits: &[String]) -> Result<Vec<Vec<Check>>> {
         let answers = self
-            .batch::<CommitChecksNode>("CommitChecks", &texts(commits))
+            .batch::<CommitChecksNode>("CommitChecks", commits)
             .await?;
         let checks = |answer: Lookup<CommitChecksNode>| match answer {
             Lookup::Found(mut it) => it.node.status_check_rollup.into_checks(&mut it.gaps),

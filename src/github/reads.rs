@@ -102,9 +102,7 @@ impl Client {
         commit: &str,
         folders: &[&str],
     ) -> Result<Option<BTreeMap<String, String>>> {
-        let expressions = folders
-            .iter()
-            .map(|folder| format!("{commit}:{folder}").into());
+        let expressions = folders.iter().map(|folder| format!("{commit}:{folder}"));
         let trees = self
             .whole_batch("Folders", &Vec::from_iter(expressions))
             .await?;
@@ -123,7 +121,7 @@ impl Client {
 
     /// The names in each `COMMIT:FOLDER`, one to a line.
     pub async fn listings(&self, expressions: &[String]) -> Result<Vec<Option<String>>> {
-        let trees = self.whole_batch("Listings", &texts(expressions)).await?;
+        let trees = self.whole_batch("Listings", expressions).await?;
         let names = |tree| {
             let entries: Vec<NameNode> = entries_of(tree)?;
             Some(entries.into_iter().map(|entry| entry.name + "\n").collect())
@@ -132,7 +130,7 @@ impl Client {
     }
 
     pub async fn ended_pulls(&self, branches: &[String]) -> Result<Vec<Vec<EndedPull>>> {
-        let answers = self.whole_batch("EndedPulls", &texts(branches)).await?;
+        let answers = self.whole_batch("EndedPulls", branches).await?;
         let of_branch = |pulls: Option<FirstNodes<EndedPullNode>>| {
             let nodes = pulls.into_iter().flatten();
             nodes.map(EndedPullNode::into_ended_pull).collect()
@@ -143,15 +141,14 @@ impl Client {
     /// The number and head commit of the last hundred pull requests that were made from branches of this name.
     pub async fn ended_heads(&self, branch: &str) -> Result<Vec<(u32, String)>> {
         let answers: Vec<Option<FirstNodes<EndedHeadNode>>> =
-            self.whole_batch("EndedHeads", &[branch.into()]).await?;
+            self.whole_batch("EndedHeads", &[branch]).await?;
         let nodes = answers.into_iter().flatten().flatten();
         Ok(nodes.map(|it| (it.number, it.head_ref_oid)).collect())
     }
 
     /// `None` for one that is open, or is not there.
     pub async fn pull_endings(&self, numbers: &[u32]) -> Result<Vec<Option<EndedPull>>> {
-        let numbers = Vec::from_iter(numbers.iter().copied().map(Value::from));
-        let pulls: Vec<Option<EndedPullNode>> = self.whole_batch("PullEndings", &numbers).await?;
+        let pulls: Vec<Option<EndedPullNode>> = self.whole_batch("PullEndings", numbers).await?;
         let ended =
             |pull: Option<EndedPullNode>| Some(pull.filter(|it| it.closed)?.into_ended_pull());
         Ok(pulls.into_iter().map(ended).collect())
@@ -168,7 +165,7 @@ impl Client {
         let mut folders = Vec::from_iter(places.iter().map(|(folder, _)| folder.clone()));
         folders.sort();
         folders.dedup();
-        let trees = self.whole_batch("TreeEntries", &texts(&folders)).await?;
+        let trees = self.whole_batch("TreeEntries", &folders).await?;
         let listings: BTreeMap<String, Option<Vec<TreeModeNode>>> = folders
             .into_iter()
             .zip(trees.into_iter().map(entries_of))
@@ -186,15 +183,14 @@ impl Client {
 
     /// What each `COMMIT:PATH` names.
     pub async fn object_ids(&self, expressions: &[String]) -> Result<Vec<Option<String>>> {
-        let objects: Vec<Option<OidNode>> =
-            self.whole_batch("ObjectIds", &texts(expressions)).await?;
+        let objects: Vec<Option<OidNode>> = self.whole_batch("ObjectIds", expressions).await?;
         let ids = objects.into_iter().map(|object| Some(object?.oid));
         Ok(ids.collect())
     }
 
     /// `None` for a binary file, a folder, or a file too large to be sent whole.
     pub async fn blobs(&self, ids: &[String]) -> Result<Vec<Option<String>>> {
-        let objects = self.whole_batch("Blobs", &texts(ids)).await?;
+        let objects = self.whole_batch("Blobs", ids).await?;
         let text = |object: Option<IfType<BlobNode>>| object?.matching()?.into_whole_text();
         Ok(objects.into_iter().map(text).collect())
     }
@@ -233,10 +229,6 @@ impl Client {
             uses.issues.total_count + uses.pull_requests.total_count
         }))
     }
-}
-
-pub(super) fn texts(values: &[String]) -> Vec<Value> {
-    values.iter().map(|value| value.as_str().into()).collect()
 }
 
 /// `None` if there is no such object, or it is no folder.

@@ -165,9 +165,7 @@ impl Client {
                 others.push(number);
             }
         }
-        let answers = self
-            .batch::<IssueOrPullNode>("Tickets", &values(&others))
-            .await?;
+        let answers = self.batch::<IssueOrPullNode>("Tickets", &others).await?;
         for (number, answer) in others.iter().zip(answers) {
             match read.unless_missing(*number, answer).map(|it| it.issue()) {
                 Some(Some(issue)) => read.found.push(issue.into_ticket(viewer)),
@@ -176,7 +174,7 @@ impl Client {
             }
         }
         self.note_pull_numbers(pulls.iter().copied());
-        let answers = self.batch::<PullNode>("Pulls", &values(&pulls)).await?;
+        let answers = self.batch::<PullNode>("Pulls", &pulls).await?;
         for (number, answer) in pulls.iter().zip(answers) {
             let pull = read.unless_missing(*number, answer);
             read.found.extend(pull.map(|it| it.into_ticket(viewer)));
@@ -205,8 +203,4 @@ impl TicketsRead {
         }
         None
     }
-}
-
-fn values(numbers: &[u64]) -> Vec<Value> {
-    numbers.iter().copied().map(Value::from).collect()
 }
