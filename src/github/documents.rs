@@ -44,22 +44,19 @@ pub fn operation_names() -> impl Iterator<Item = &'static str> {
     operations.map(|(_, name)| *name)
 }
 
+fn fields_marked_optional() -> impl Iterator<Item = &'static str> {
+    let lines = DEFINITIONS.values().copied().flat_map(str::lines);
+    lines.filter_map(optional_field)
+}
+
 #[cfg(test)]
 pub fn optional_fields() -> Vec<String> {
-    let lines = DEFINITIONS.values().flat_map(|text| text.lines());
-    lines
-        .filter_map(optional_field)
-        .map(str::to_owned)
-        .collect()
+    fields_marked_optional().map(str::to_owned).collect()
 }
 
 /// Whether a document can do without the field or argument.
 pub fn is_optional(field: &str) -> bool {
-    field == DUPLICATE_ARGUMENT
-        || DEFINITIONS
-            .values()
-            .flat_map(|text| text.lines())
-            .any(|line| optional_field(line) == Some(field))
+    field == DUPLICATE_ARGUMENT || fields_marked_optional().any(|name| name == field)
 }
 
 fn optional_field(line: &str) -> Option<&str> {
