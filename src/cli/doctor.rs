@@ -7,7 +7,7 @@ use super::Ending;
 use super::output::print;
 use crate::engine::{Diagnosis, Engine, Health, Options};
 use crate::github;
-use crate::report::{Format, listing, with_heading};
+use crate::report::{Format, listing};
 use crate::text::regex;
 
 /// Enough for the command that went wrong, and few enough for the text of an issue.
@@ -37,10 +37,10 @@ pub async fn doctor(options: Options, is_report: bool, format: Format) -> Result
     let as_json =
         |it: &Health| json!({ "name": it.name, "ok": it.finding.is_ok(), "text": text(it) });
     let checks = &found.checks;
-    let rows = with_heading(["", "Check", "Finding"], checks.iter().map(row));
     print(&listing(
         format,
-        &rows,
+        ["", "Check", "Finding"],
+        checks.iter().map(row),
         || json!({ "version": 1, "checks": checks.iter().map(as_json).collect::<Value>() }),
     ))?;
     let failure = found.checks.into_iter().find_map(|it| it.finding.err());

@@ -15,7 +15,7 @@ use crate::engine::Engine;
 use crate::learn::backtest::replay;
 use crate::learn::pull_backtest::{PullBacktest, ReviewerScore};
 use crate::report::model_trial;
-use crate::report::{Format, listing, share, with_heading};
+use crate::report::{Format, listing, share};
 use crate::scan::backtest::{Backtest, Score};
 use crate::text::{count, fit};
 
@@ -114,7 +114,8 @@ pub async fn similar(start: &Start, numbers: &[u64], format: Format) -> Result<E
     };
     print(&listing(
         format,
-        &with_heading(["Issue", "Similar", "Score", "State", "Title"], rows),
+        ["Issue", "Similar", "Score", "State", "Title"],
+        rows,
         as_json,
     ))?;
     Ok(Ending::done_if(snapshots.len() == fleet.0.len()))
@@ -219,20 +220,14 @@ pub async fn backtest(engine: &Engine, sample: Option<usize>, format: Format) ->
             "pull_labels": { "cases": pulls.top_label.of, "top_right": pulls.top_label.share(), "baseline": pulls.commonest_label.share() },
         })
     };
-    print(&listing(
-        format,
-        &with_heading(
-            [
-                "Kind",
-                "Confidence",
-                "Precision",
-                "Coverage",
-                "You accepted",
-            ],
-            rows,
-        ),
-        as_json,
-    ))?;
+    let heading = [
+        "Kind",
+        "Confidence",
+        "Precision",
+        "Coverage",
+        "You accepted",
+    ];
+    print(&listing(format, heading, rows, as_json))?;
     if format != Format::Json {
         let originals = (backtest.originals_shown.of > 0).then(|| {
             format!(

@@ -5,11 +5,11 @@ use serde_json::{Value, json};
 
 use super::Ending;
 use super::output::{print, warn};
-use crate::config::Config;
+use crate::config::{Config, Effective};
 use crate::domain::run::{Run, RunId};
 use crate::engine::{Engine, Options};
 use crate::plan::History;
-use crate::report::{Format, checklist, listing, with_heading};
+use crate::report::{Format, checklist, listing};
 
 pub fn run(engine: &Engine, id: RunId, format: Format) -> Result<Ending> {
     print(&checklist::render(format, &[engine.run(Some(id))?])).map(|()| Ending::Done)
@@ -49,10 +49,10 @@ pub fn runs(engine: &Engine, format: Format) -> Result<Ending> {
             .collect::<Value>();
         json!({ "run": run.id.to_string(), "started": run.started_at, "undoes": undoes, "undone_by": undone_by, "settled": run.is_settled(), "results": results })
     };
-    let rows = with_heading(["Run", "Started", "Result", "Note"], runs.iter().map(row));
     print(&listing(
         format,
-        &rows,
+        ["Run", "Started", "Result", "Note"],
+        runs.iter().map(row),
         || json!({ "version": 1, "repo": engine.name(), "runs": runs.iter().map(as_json).collect::<Value>() }),
     ))
     .map(|()| Ending::Done)
@@ -90,31 +90,18 @@ pub fn config(options: Options, format: Format) -> Result<Ending> {
             crate::text::fit(&value.to_string(), 90)
         }
     };
-    let rows = with_heading(
-        ["Setting", "Value", "Origin"],
-        settings.iter().map(|setting| {
-            [
-                setting.key.clone(),
-                shown(&setting.value),
-                setting.origin.clone(),
-            ]
-        }),
-    );
-    let by_key = || {
-        settings
-            .iter()
-            .map(|setting| {
-                (
-                    &setting.key,
-                    json!({ "value": setting.value, "origin": setting.origin }),
-                )
-            })
-            .collect::<Value>()
+    let row = |it: &Effective| [it.key.clone(), shown(&it.value), it.origin.clone()];
+    let entry = |it: &Effective| {
+        (
+            it.key.clone(),
+            json!({ "value": it.value, "origin": it.origin }),
+        )
     };
     print(&listing(
         format,
-        &rows,
-        || json!({ "version": 1, "settings": by_key() }),
+        ["Setting", "Value", "Origin"],
+        settings.iter().map(row),
+        || json!({ "version": 1, "settings": settings.iter().map(entry).collect::<Value>() }),
     ))
     .map(|()| Ending::Done)
 }

@@ -220,10 +220,8 @@ pub async fn sweep(
         .map(|it| [&it.comment_id, "", "-", "excluded", it.reason].map(str::to_owned));
     print(&report::listing(
         format,
-        &report::with_heading(
-            ["Comment", "On", "Class", "Recommendation", "Why"],
-            items.iter().map(row).chain(left_out),
-        ),
+        ["Comment", "On", "Class", "Recommendation", "Why"],
+        items.iter().map(row).chain(left_out),
         || json!(null),
     ))?;
     for item in items

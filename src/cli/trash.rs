@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::Ending;
 use super::output::{print, warn};
 use crate::engine::{Engine, TrashItem};
-use crate::report::{Format, listing, with_heading};
+use crate::report::{Format, listing};
 use crate::text::{count, size};
 
 pub fn trash(engine: &Engine, empty: bool, format: Format) -> Result<Ending> {
@@ -40,10 +40,8 @@ pub fn trash(engine: &Engine, empty: bool, format: Format) -> Result<Ending> {
     };
     let table = listing(
         format,
-        &with_heading(
-            ["Removed", "By run", "Size", "Kept until", "In"],
-            items.iter().map(row),
-        ),
+        ["Removed", "By run", "Size", "Kept until", "In"],
+        items.iter().map(row),
         || {
             let listed: Value = items.iter().map(as_json).collect();
             json!({ "version": 1, "repo": engine.name(), "emptied": empty, "bytes": bytes, "items": listed })

@@ -13,7 +13,7 @@ mod yaml;
 
 pub use environment::Environment;
 pub use layer::Layer;
-pub use stack::{Config, REPOSITORY_FILE};
+pub use stack::{Config, Effective, REPOSITORY_FILE};
 pub use stale_action::STALE_ACTION;
 pub use templates::issue_templates;
 

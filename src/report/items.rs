@@ -6,7 +6,7 @@ use std::fmt::Write;
 use rayon::prelude::*;
 use strum::IntoEnumIterator;
 
-use super::{Format, markdown_table, table};
+use super::{Format, markdown_table, table, with_heading};
 use crate::domain::action::Action;
 use crate::domain::item::{Age, Case, Decision, Facts, Item, Kind, Pane, Scope, Urgency};
 use crate::domain::snapshot::Snapshot;
@@ -61,7 +61,7 @@ fn as_table(items: &[Item], shown: &[&Item], snapshot: &Snapshot, scopes: &[Scop
             };
             let name = fit(&item.subject.target.name(), 40);
             let title = fit(&item.subject.title, 50);
-            vec![
+            [
                 mark.to_owned(),
                 name,
                 title,
@@ -71,7 +71,7 @@ fn as_table(items: &[Item], shown: &[&Item], snapshot: &Snapshot, scopes: &[Scop
                 fit(&item.reason, 110),
             ]
         };
-        let mut rows: Vec<_> = shown
+        let rows: Vec<_> = shown
             .par_iter()
             .filter(|item| item.pane == pane)
             .map(row)
@@ -84,13 +84,8 @@ fn as_table(items: &[Item], shown: &[&Item], snapshot: &Snapshot, scopes: &[Scop
         };
         _ = writeln!(text, "{pane}: {} to look at{folded}", rows.len());
         if !rows.is_empty() {
-            rows.insert(
-                0,
-                ["", "Item", "Title", "Age", "Recommendation", "Conf", "Why"]
-                    .map(str::to_owned)
-                    .to_vec(),
-            );
-            text += &table(&rows);
+            let heading = ["", "Item", "Title", "Age", "Recommendation", "Conf", "Why"];
+            text += &table(&with_heading(heading, rows.into_iter()));
         }
         text.push('\n');
     }
@@ -124,17 +119,10 @@ fn as_markdown(items: &[Item], shown: &[&Item], snapshot: &Snapshot) -> String {
     let numbered =
         |heading: [&str; 4], items: &[&Item], first: usize, cells: fn(&Item) -> [String; 3]| {
             let rows = items.iter().zip(first..).map(|(item, number)| {
-                [number.to_string()]
-                    .into_iter()
-                    .chain(cells(item))
-                    .collect()
+                let [what, about, advice] = cells(item);
+                [number.to_string(), what, about, advice]
             });
-            markdown_table(
-                &[heading.map(str::to_owned).to_vec()]
-                    .into_iter()
-                    .chain(rows)
-                    .collect::<Vec<_>>(),
-            )
+            markdown_table(&with_heading(heading, rows))
         };
     let mut text = format!(
         "## Tidy Report — {}\n\n### Actions\n\n",

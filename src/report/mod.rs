@@ -43,7 +43,7 @@ pub fn share(tally: crate::domain::snapshot::Tally) -> String {
 }
 
 /// Columns as wide as their widest cell.
-pub fn table(rows: &[Vec<String>]) -> String {
+fn table(rows: &[Vec<String>]) -> String {
     let columns = rows.first().map_or(0, Vec::len);
     let widths: Vec<usize> = (0..columns)
         .into_par_iter()
@@ -68,7 +68,7 @@ pub fn table(rows: &[Vec<String>]) -> String {
 }
 
 /// The first row is the heading.
-pub fn markdown_table(rows: &[Vec<String>]) -> String {
+fn markdown_table(rows: &[Vec<String>]) -> String {
     let line = |row: &Vec<String>| {
         format!(
             "| {} |\n",
@@ -90,15 +90,20 @@ pub fn markdown_table(rows: &[Vec<String>]) -> String {
 }
 
 /// A plain listing, with `as_json` for scripts.
-pub fn listing(format: Format, rows: &[Vec<String>], as_json: impl FnOnce() -> Value) -> String {
+pub fn listing<const N: usize>(
+    format: Format,
+    heading: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+    as_json: impl FnOnce() -> Value,
+) -> String {
     match format {
-        Format::Table => table(rows),
-        Format::Markdown => markdown_table(rows),
+        Format::Table => table(&with_heading(heading, rows)),
+        Format::Markdown => markdown_table(&with_heading(heading, rows)),
         Format::Json => json(&as_json()),
     }
 }
 
-pub fn with_heading<const N: usize>(
+fn with_heading<const N: usize>(
     heading: [&str; N],
     rows: impl Iterator<Item = [String; N]>,
 ) -> Vec<Vec<String>> {

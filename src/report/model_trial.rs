@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Format, listing, share, with_heading};
+use super::{Format, listing, share};
 use crate::domain::snapshot::Tally;
 use crate::engine::{ModelTrial, TaskScore};
 
@@ -40,6 +40,6 @@ pub fn text(trial: &ModelTrial, format: Format) -> String {
             score.failed.to_string(),
         ]
     });
-    let table = listing(format, &with_heading(heading, rows), || json(trial));
+    let table = listing(format, heading, rows, || json(trial));
     format!("\n{table}\n{}.\n", trial.cost)
 }

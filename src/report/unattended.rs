@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Format, checklist, listing, with_heading};
+use super::{Format, checklist, listing};
 use crate::auto::{Handling, Routed};
 use crate::domain::item::Urgency;
 use crate::engine::AutoOutcome;
@@ -61,12 +61,14 @@ pub fn render(format: Format, outcome: &AutoOutcome) -> String {
     }
     let is_markdown = format == Format::Markdown;
     let section = |name: &str, handling| {
-        let rows = with_heading(
-            ["Item", "Title", "Action", "Why"],
-            handled(outcome, handling).map(row),
-        );
-        let table = if rows.len() > 1 {
-            listing(format, &rows, Value::default)
+        let mut rows = handled(outcome, handling).map(row).peekable();
+        let table = if rows.peek().is_some() {
+            listing(
+                format,
+                ["Item", "Title", "Action", "Why"],
+                rows,
+                Value::default,
+            )
         } else {
             "None.\n".to_owned()
         };
