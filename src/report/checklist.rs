@@ -15,19 +15,13 @@ pub fn render(format: Format, runs: &[Run]) -> String {
         Format::Markdown => format!("## {}\n\n", inert(run.repo())),
         _ => format!("{}, ", one_line(run.repo())),
     };
-    match format {
-        Format::Json => super::json(&as_json(runs)),
-        Format::Table => runs
-            .iter()
-            .map(|run| heading(run) + &as_text(run))
-            .collect::<Vec<_>>()
-            .join("\n"),
-        Format::Markdown => runs
-            .iter()
-            .map(|run| heading(run) + &as_markdown(run))
-            .collect::<Vec<_>>()
-            .join("\n"),
-    }
+    let body = match format {
+        Format::Json => return super::json(&as_json(runs)),
+        Format::Table => as_text,
+        Format::Markdown => as_markdown,
+    };
+    let sections = runs.iter().map(|run| heading(run) + &body(run));
+    Vec::from_iter(sections).join("\n")
 }
 
 pub fn result(task: &Task) -> Value {

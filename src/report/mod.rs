@@ -11,7 +11,7 @@ pub mod unattended;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use crate::text::{SafeJson, one_line, pad, width};
+use crate::text::{SafeJson, inert, one_line, pad, width};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -19,6 +19,16 @@ pub enum Format {
     Table,
     Markdown,
     Json,
+}
+
+impl Format {
+    /// Someone's text as one harmless line.
+    fn line(self, text: &str) -> String {
+        match self {
+            Self::Markdown => inert(text),
+            Self::Table | Self::Json => one_line(text),
+        }
+    }
 }
 
 pub fn write_json(
@@ -73,7 +83,7 @@ fn markdown_table(rows: &[Vec<String>]) -> String {
         format!(
             "| {} |\n",
             row.iter()
-                .map(|cell| crate::text::inert(cell))
+                .map(|cell| inert(cell))
                 .collect::<Vec<_>>()
                 .join(" | ")
         )

@@ -9,7 +9,7 @@ use crate::domain::item::{Item, Kind, Subject, Target};
 use crate::domain::run::Run;
 use crate::domain::ticket::Ticket;
 use crate::plan::History;
-use crate::text::{count, inert, one_line, quote, visible};
+use crate::text::{count, one_line, quote, visible};
 
 #[derive(Serialize)]
 pub struct Closing {
@@ -79,13 +79,6 @@ impl Closing {
 
     pub fn render(&self, format: Format) -> String {
         let is_markdown = format == Format::Markdown;
-        let plain = |text: &str| {
-            if is_markdown {
-                inert(text)
-            } else {
-                one_line(text)
-            }
-        };
         let heading = |level: &str, text: &str| {
             if is_markdown {
                 format!("{level} {text}\n\n")
@@ -93,7 +86,10 @@ impl Closing {
                 format!("{text}\n")
             }
         };
-        let mut text = heading("##", &format!("#{} {}", self.number, plain(&self.title)));
+        let mut text = heading(
+            "##",
+            &format!("#{} {}", self.number, format.line(&self.title)),
+        );
         _ = writeln!(
             text,
             "{} done, {}, {} still open.",
@@ -106,11 +102,9 @@ impl Closing {
             ("Open questions", &self.questions, true),
             ("Still open", &self.open, false),
         ] {
-            text += &if lines.is_empty() {
-                String::new()
-            } else {
-                format!("\n{}", heading("###", name))
-            };
+            if !lines.is_empty() {
+                text += &format!("\n{}", heading("###", name));
+            }
             for ClosingRow {
                 place,
                 url,
@@ -118,8 +112,10 @@ impl Closing {
             } in lines
             {
                 let place = match url {
-                    Some(url) if is_markdown => format!("[{}](<{}>)", plain(place), one_line(url)),
-                    _ => plain(place),
+                    Some(url) if is_markdown => {
+                        format!("[{}](<{}>)", format.line(place), one_line(url))
+                    }
+                    _ => format.line(place),
                 };
                 let quoted = if is_markdown {
                     quote(words)
@@ -136,7 +132,7 @@ impl Closing {
                         quoted.trim_end().replace('\n', "\n  ")
                     )
                 } else {
-                    writeln!(text, "- {place}: {}", plain(words))
+                    writeln!(text, "- {place}: {}", format.line(words))
                 };
             }
         }

@@ -6,7 +6,7 @@ use super::{Format, checklist, listing};
 use crate::auto::{Handling, Routed};
 use crate::domain::item::Urgency;
 use crate::engine::AutoOutcome;
-use crate::text::{fit, inert, one_line};
+use crate::text::fit;
 
 fn handled(outcome: &AutoOutcome, handling: Handling) -> impl Iterator<Item = &Routed> {
     let is_worth_a_row =
@@ -96,12 +96,7 @@ pub fn render(format: Format, outcome: &AutoOutcome) -> String {
         outcome.notification.clone(),
     ];
     for fact in facts.iter().flatten() {
-        let line = if is_markdown {
-            inert(fact)
-        } else {
-            one_line(fact)
-        };
-        parts.push(line + "\n");
+        parts.push(format.line(fact) + "\n");
     }
     parts.push(section("Pending Review", Handling::Stage));
     parts.join("\n")
