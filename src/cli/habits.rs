@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::output::{StatusLine, print, warn};
+use super::output::{StatusLine, print, warn, warn_of_failure};
 use super::{Ending, Start};
 use crate::domain::item::Scope;
 use crate::domain::snapshot::{Snapshot, Tally};
@@ -63,11 +63,7 @@ pub async fn similar(start: &Start, numbers: &[u64], format: Format) -> Result<E
     for engine in &fleet.0 {
         match likenesses(engine, numbers).await {
             Ok(snapshot) => snapshots.push(snapshot),
-            Err(error) if fleet.is_many() => warn(&format!(
-                "error: {}: {}",
-                engine.name(),
-                crate::github::explain(&error)
-            )),
+            Err(error) if fleet.is_many() => warn_of_failure(engine, &error),
             Err(error) => return Err(error),
         }
     }

@@ -161,7 +161,6 @@ fn dispatch(
             let sandbox = Sandbox::start(project.world.clone(), Some(project.root.clone()))?;
             let options = Options {
                 dir: project.root.clone(),
-                repo: None,
                 environment: project
                     .environment(&sandbox.url)
                     .on_terminal_of(&options.environment),

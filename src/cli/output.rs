@@ -5,7 +5,8 @@ use std::io::{ErrorKind, Write};
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 
-use crate::engine::WorkUpdate;
+use crate::engine::{Engine, WorkUpdate};
+use crate::github::explain;
 use crate::text::visible;
 
 pub fn print(text: &str) -> Result<()> {
@@ -34,6 +35,11 @@ fn printed(result: std::io::Result<()>) -> Result<()> {
 
 pub fn warn(message: &str) {
     _ = writeln!(std::io::stderr(), "{}", visible(message));
+}
+
+/// For one of several repositories, which does not stop the others.
+pub fn warn_of_failure(engine: &Engine, error: &anyhow::Error) {
+    warn(&format!("error: {}: {}", engine.name(), explain(error)));
 }
 
 /// A status line on a terminal; elsewhere only the waits, which would otherwise look like a hang.

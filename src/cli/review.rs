@@ -138,12 +138,10 @@ pub async fn review(
         print(&visible(&report::review::as_markdown(&review)))?;
     }
     if !post {
-        return if format == Format::Json {
-            print_json(&as_json)
-        } else {
-            Ok(())
+        if format == Format::Json {
+            print_json(&as_json)?;
         }
-        .map(|()| Ending::Done);
+        return Ok(Ending::Done);
     }
     let request = Request::Apply {
         orders: vec![items[0].order()],

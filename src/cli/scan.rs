@@ -84,23 +84,16 @@ pub async fn scan(
         Format::Table | Format::Markdown => for_reading,
     };
     let mut scans = scan_fleet(&fleet, scan, &scopes).await?;
-    for (
-        number,
-        FreshScan {
-            snapshot, items, ..
-        },
-    ) in pull
-        .into_iter()
-        .cycle()
-        .zip(scans.iter_mut().filter(|scanned| scanned.failure.is_none()))
-    {
-        open_pull(snapshot, number)?;
-        items.retain(|item| {
-            item.subject
-                .target
-                .number()
-                .is_none_or(|other| other == number)
-        });
+    if let Some(number) = pull {
+        for scanned in scans.iter_mut().filter(|it| it.failure.is_none()) {
+            open_pull(&scanned.snapshot, number)?;
+            scanned.items.retain(|item| {
+                item.subject
+                    .target
+                    .number()
+                    .is_none_or(|other| other == number)
+            });
+        }
     }
     let failures: Vec<_> = scans
         .iter_mut()
@@ -152,13 +145,10 @@ pub fn print_scans(
             String::new()
         }
     };
-    let texts = scans.iter().map(
-        |FreshScan {
-             snapshot, items, ..
-         }| {
-            heading(snapshot) + &report::items::render(format, items, snapshot, scopes, all)
-        },
-    );
+    let texts = scans.iter().map(|scanned| {
+        let snapshot = &scanned.snapshot;
+        heading(snapshot) + &report::items::render(format, &scanned.items, snapshot, scopes, all)
+    });
     print(&texts.collect::<Vec<_>>().join("\n"))
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::Ending;
-use super::output::{print, warn};
+use super::output::{print, warn, warn_of_failure};
 use crate::config::Config;
 use crate::domain::item::Scope;
 use crate::domain::usage;
@@ -107,13 +107,9 @@ impl Start {
             if format != Format::Json {
                 print(&format!("# {}\n\n", engine.name()))?;
             }
-            let outcome = command(engine).await.inspect_err(|error| {
-                warn(&format!(
-                    "error: {}: {}",
-                    engine.name(),
-                    crate::github::explain(error)
-                ))
-            });
+            let outcome = command(engine)
+                .await
+                .inspect_err(|error| warn_of_failure(engine, error));
             if !matches!(outcome, Ok(Ending::Done)) {
                 ending = Ending::Incomplete;
             }
