@@ -17,6 +17,12 @@ const SHORT_VARIABLES: [(&str, &str); 3] = [
     ("TIDEWATCH_MODEL", "judge.model"),
 ];
 
+/// The `section.key` of every setting.
+static KNOWN: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let defaults = flatten(&Settings::default());
+    defaults.into_iter().map(|(key, _)| key).collect()
+});
+
 #[derive(Clone, Debug, Default)]
 pub struct Layer {
     /// By `section.key`: the value, and where it was set.
@@ -61,21 +67,16 @@ impl Layer {
             ));
         }
         let text = decode(bytes).map_err(|cause| usage!("{name}: {cause}"))?;
-        let place = |offset: usize| {
-            format!(
-                "{name}:{}",
-                1 + text
-                    .bytes()
-                    .take(offset)
-                    .filter(|&byte| byte == b'\n')
-                    .count()
-            )
+        let lines_before = |offset: usize| {
+            text.bytes()
+                .take(offset)
+                .filter(|&byte| byte == b'\n')
+                .count()
         };
+        let place = |offset: usize| format!("{name}:{}", 1 + lines_before(offset));
         let syntax = |error: toml::de::Error| {
             let start = error.span().map_or(0, |span| span.start);
-            let line = text
-                .get(..start)
-                .map_or(0, |before| before.matches('\n').count());
+            let line = lines_before(start);
             let written = crate::text::fit(text.lines().nth(line).unwrap_or_default(), 80);
             usage!(
                 "{}: {} in `{written}`; the file must be TOML, with text in straight quotes",
@@ -126,17 +127,12 @@ impl Layer {
     /// `TIDEWATCH_SECTION_KEY` for any setting.
     pub fn from_environment(environment: &Environment) -> anyhow::Result<Self> {
         let mut layer = Self::default();
-        let general = flatten(&Settings::default()).into_iter().map(|(key, _)| {
-            (
-                format!("TIDEWATCH_{}", key.replace('.', "_").to_uppercase()),
-                key,
-            )
-        });
-        for (variable, key) in general
-            .chain(SHORT_VARIABLES.map(|(variable, key)| (variable.to_owned(), key.to_owned())))
-        {
+        let variable_of = |key: &str| format!("TIDEWATCH_{}", key.replace('.', "_").to_uppercase());
+        let general = KNOWN.iter().map(|key| (variable_of(key), key.as_str()));
+        let short = SHORT_VARIABLES.map(|(variable, key)| (variable.to_owned(), key));
+        for (variable, key) in general.chain(short) {
             if let Some(text) = environment.get(&variable) {
-                layer.set_from_text(&key, text, variable)?;
+                layer.set_from_text(key, text, variable)?;
             }
         }
         Ok(layer)
@@ -182,12 +178,6 @@ impl Layer {
             || written.to_lowercase().replace('-', "_"),
             |(section, name)| format!("{}.{name}", section.to_lowercase()),
         );
-        static KNOWN: LazyLock<Vec<String>> = LazyLock::new(|| {
-            flatten(&Settings::default())
-                .into_iter()
-                .map(|(key, _)| key)
-                .collect()
-        });
         if open.is_none() && !KNOWN.contains(&key) {
             let hint = match meant_key(&key, &KNOWN) {
                 Some(meant) => format!("did you mean {meant}?"),

@@ -127,14 +127,7 @@ impl Store {
 
     /// By item id.
     pub fn decisions(&self) -> Result<HashMap<String, SavedDecision>> {
-        let pairs = self.with(|connection| {
-            rows::<(String, _)>(
-                connection,
-                "SELECT json_array(item, json(json)) FROM decisions",
-                [],
-            )
-        })?;
-        Ok(pairs.into_iter().collect())
+        Ok(self.decisions_under("")?.into_iter().collect())
     }
 
     /// Those whose item's id starts so.
@@ -162,20 +155,11 @@ impl Store {
 
     /// A value that is kept under a name, such as the time of the last sitting.
     pub fn mark<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
-        self.with(|connection| {
-            Ok(rows(connection, "SELECT json FROM marks WHERE name = ?", [name])?.pop())
-        })
+        self.with(|connection| read_mark(connection, name))
     }
 
     pub fn set_mark(&self, name: &str, value: &impl Serialize) -> Result<()> {
-        self.with(|connection| {
-            Ok(connection
-                .execute(
-                    "REPLACE INTO marks VALUES (?, ?)",
-                    [name, &serde_json::to_string(value)?],
-                )
-                .map(drop)?)
-        })
+        self.with(|connection| write_mark(connection, name, value))
     }
 
     /// Reads and writes in one transaction, so that no other process's change is lost. `None` removes it.
@@ -186,19 +170,10 @@ impl Store {
     ) -> Result<()> {
         self.with(|connection| {
             let transaction = connection.transaction()?;
-            let stored = rows(
-                &transaction,
-                "SELECT json FROM marks WHERE name = ?",
-                [name],
-            )?
-            .pop();
-            match change(stored) {
-                Some(value) => transaction.execute(
-                    "REPLACE INTO marks VALUES (?, ?)",
-                    [name, &serde_json::to_string(&value)?],
-                )?,
-                None => transaction.execute("DELETE FROM marks WHERE name = ?", [name])?,
-            };
+            match change(read_mark(&transaction, name)?) {
+                Some(value) => write_mark(&transaction, name, &value)?,
+                None => _ = transaction.execute("DELETE FROM marks WHERE name = ?", [name])?,
+            }
             Ok(transaction.commit()?)
         })
     }
@@ -278,6 +253,16 @@ impl Store {
                 .collect()
         })
     }
+}
+
+fn read_mark<T: DeserializeOwned>(connection: &Connection, name: &str) -> Result<Option<T>> {
+    Ok(rows(connection, "SELECT json FROM marks WHERE name = ?", [name])?.pop())
+}
+
+fn write_mark(connection: &Connection, name: &str, value: &impl Serialize) -> Result<()> {
+    let json = serde_json::to_string(value)?;
+    connection.execute("REPLACE INTO marks VALUES (?, ?)", [name, json.as_str()])?;
+    Ok(())
 }
 
 fn write_task(connection: &Connection, run: RunId, position: usize, task: &Task) -> Result<()> {
