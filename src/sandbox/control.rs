@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::world::{Person, World, not_found};
-use super::{Reply, Server, quirks, rest};
+use super::{Refusal, Reply, Server, quirks, rest};
 
 pub fn answer(server: &mut Server, method: &str, route: &str, body: &Value) -> Reply {
     match (method, route) {
@@ -25,7 +25,7 @@ pub fn answer(server: &mut Server, method: &str, route: &str, body: &Value) -> R
 }
 
 /// A collaborator changes something behind the client's back.
-pub fn edit(world: &mut World, edit: &Value) -> Result<(), (u16, String)> {
+pub fn edit(world: &mut World, edit: &Value) -> Result<(), Refusal> {
     let collaborator = Person {
         login: "collaborator".to_owned(),
         association: "COLLABORATOR".to_owned(),

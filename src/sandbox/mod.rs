@@ -71,8 +71,10 @@ pub struct Call {
     pub at: jiff::Timestamp,
 }
 
+/// A status and a message.
+type Refusal = (u16, String);
 /// A status and a JSON body, either way.
-type Reply = std::result::Result<(u16, Value), (u16, String)>;
+type Reply = std::result::Result<(u16, Value), Refusal>;
 
 impl Sandbox {
     pub fn start(world: World, git: Option<PathBuf>) -> Result<Self> {

@@ -2,10 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::Refusal;
 use super::world::{AutoMerge, Check, Commit, Ticket, World, not_found, now};
 use crate::domain::ticket::same_login;
-
-type Refusal = (u16, String);
 
 fn has_failed(check: &Check) -> bool {
     check

@@ -4,11 +4,9 @@ use serde_json::{Value, json};
 
 use super::demo::HOST;
 use super::world::{File, Label, Milestone, Review, Thread, Ticket, World, not_found, now};
-use super::{Call, Reply, Server, pulls};
+use super::{Call, Refusal, Reply, Server, pulls};
 use crate::domain::ticket::same_name;
 use crate::git::Git;
-
-type Refusal = (u16, String);
 
 pub fn answer(server: &mut Server, call: &Call) -> Reply {
     let path = call

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::Refusal;
 use crate::domain::ticket::same_name;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -342,7 +343,7 @@ impl World {
         self.issues.iter_mut().chain(&mut self.pulls)
     }
 
-    pub fn ticket(&mut self, number: u64) -> Result<&mut Ticket, (u16, String)> {
+    pub fn ticket(&mut self, number: u64) -> Result<&mut Ticket, Refusal> {
         self.tickets_mut()
             .find(|ticket| ticket.number == number)
             .ok_or_else(not_found)
@@ -390,7 +391,7 @@ impl World {
     }
 }
 
-pub fn not_found() -> (u16, String) {
+pub fn not_found() -> Refusal {
     (404, "Not Found".to_owned())
 }
 
