@@ -8,9 +8,12 @@ use crate::domain::usage;
 #[derive(Clone, Default)]
 pub struct Environment(BTreeMap<String, String>);
 
-impl FromIterator<(String, String)> for Environment {
-    fn from_iter<T: IntoIterator<Item = (String, String)>>(variables: T) -> Self {
-        Self(variables.into_iter().collect())
+impl<S: Into<String>> FromIterator<(S, S)> for Environment {
+    fn from_iter<T: IntoIterator<Item = (S, S)>>(variables: T) -> Self {
+        let owned = variables
+            .into_iter()
+            .map(|(name, value)| (name.into(), value.into()));
+        Self(owned.collect())
     }
 }
 

@@ -244,13 +244,7 @@ mod tests {
             workflows: StaleWorkflows::default(),
             user: file("[tidy]\nclose_stale = true\npr_stale_days = 1\nexempt_votes = 1"),
             repository: file("tidy.pr_stale_days = 2\ntidy.exempt_votes = 2"),
-            environment: Layer::from_environment(
-                &environment
-                    .map(|(name, value)| (name.into(), value.into()))
-                    .into_iter()
-                    .collect(),
-            )
-            .unwrap(),
+            environment: Layer::from_environment(&Environment::from_iter(environment)).unwrap(),
             flags: Layer::from_flags(&["tidy.exempt_votes=4".to_owned()]).unwrap(),
         };
         let tidy = config.settings().tidy;

@@ -158,13 +158,6 @@ impl Token {
 mod tests {
     use super::*;
 
-    fn environment(pairs: &[(&str, &str)]) -> Environment {
-        pairs
-            .iter()
-            .map(|(name, value)| (name.to_string(), value.to_string()))
-            .collect()
-    }
-
     #[test]
     fn each_kind_of_host_has_its_addresses() {
         for (host, rest, graphql) in [
@@ -184,7 +177,7 @@ mod tests {
                 "https://ghe.example.com/api/graphql",
             ),
         ] {
-            let endpoint = Endpoint::new(host, &environment(&[])).unwrap();
+            let endpoint = Endpoint::new(host, &Environment::default()).unwrap();
             assert_eq!(
                 (endpoint.rest.as_str(), endpoint.graphql.as_str()),
                 (rest, graphql)
@@ -194,7 +187,12 @@ mod tests {
 
     #[test]
     fn plain_http_is_for_loopback_only() {
-        let with = |url| Endpoint::new("github.com", &environment(&[("GITHUB_API_URL", url)]));
+        let with = |url: &str| {
+            Endpoint::new(
+                "github.com",
+                &Environment::from_iter([("GITHUB_API_URL", url)]),
+            )
+        };
         assert!(with("http://127.0.0.1:8000").is_ok());
         assert!(with("http://example.com").is_err());
     }

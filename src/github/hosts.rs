@@ -154,16 +154,9 @@ fn logged_in_hosts(environment: &Environment) -> Vec<String> {
 mod tests {
     use super::*;
 
-    fn environment(pairs: &[(&str, &str)]) -> Environment {
-        pairs
-            .iter()
-            .map(|(name, value)| (name.to_string(), value.to_string()))
-            .collect()
-    }
-
     #[test]
     fn remotes_count_only_on_known_hosts() {
-        let hosts = Hosts::new(&environment(&[("GH_HOST", "ghe.example.com")]));
+        let hosts = Hosts::new(&Environment::from_iter([("GH_HOST", "ghe.example.com")]));
         let found = |url| {
             hosts
                 .parse_remote(url)
@@ -197,7 +190,7 @@ mod tests {
 
     #[test]
     fn names_cannot_leave_the_data_folder() {
-        let hosts = Hosts::new(&environment(&[]));
+        let hosts = Hosts::new(&Environment::default());
         for text in ["widget", "../widget", "a/..", "a/b/c/d", "a/b c", ""] {
             assert!(hosts.parse_name(text, "-R").is_err(), "{text}");
         }

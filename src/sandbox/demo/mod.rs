@@ -155,11 +155,7 @@ pub fn environment(home: &Path, sandbox_url: &str) -> Environment {
         ("GH_TOKEN", "demo"),
         ("TIDEWATCH_WRITE_INTERVAL_MS", "60"),
     ];
-    folders
-        .into_iter()
-        .chain(github)
-        .map(|(name, value)| (name.to_owned(), value.to_owned()))
-        .collect()
+    folders.into_iter().chain(github).collect()
 }
 
 fn private(root: &Path) -> PathBuf {
