@@ -11,7 +11,7 @@ use crate::conventions::records::{Record, Stage};
 use crate::domain::action::Action;
 use crate::domain::item::{Item, Kind, Scope, Subject, Target};
 use crate::domain::markers;
-use crate::domain::run::{Run, Status};
+use crate::domain::run::Run;
 use crate::domain::snapshot::Snapshot;
 use crate::domain::ticket::{Comment, Ticket};
 use crate::text::{count, fit, inert, regex, without_quotes};
@@ -242,11 +242,7 @@ impl Digest {
         let add = |lines: &mut Vec<String>, line: String| {
             lines.extend((!lines.contains(&line)).then_some(line))
         };
-        for task in run
-            .tasks
-            .iter()
-            .filter(|task| task.status() == Status::Verified)
-        {
+        for task in run.verified_tasks() {
             let done = format!(
                 "- {} — {}",
                 finding(&task.order.subject),

@@ -84,6 +84,16 @@ impl Run {
         self.unattended.as_ref()?.evidence.get(&task.order.id)
     }
 
+    pub fn verified_tasks(&self) -> impl Iterator<Item = &Task> {
+        self.tasks
+            .iter()
+            .filter(|task| task.status() == Status::Verified)
+    }
+
+    pub fn unsettled_tasks(&self) -> impl Iterator<Item = &Task> {
+        self.tasks.iter().filter(|task| !task.is_settled())
+    }
+
     pub fn is_verified(&self) -> bool {
         self.tasks
             .iter()
@@ -127,11 +137,7 @@ impl Run {
 
     /// What follows the checklist.
     pub fn closing_notes(&self) -> Vec<String> {
-        let verified = self
-            .tasks
-            .iter()
-            .filter(|task| task.status() == Status::Verified);
-        verified
+        self.verified_tasks()
             .flat_map(|task| &task.remarks)
             .chain(&self.notes)
             .cloned()
@@ -145,7 +151,7 @@ impl Run {
 
     /// What the preview says beneath the steps.
     pub fn preview_notes(&self) -> Vec<String> {
-        let open = self.tasks.iter().filter(|task| !task.is_settled());
+        let open = self.unsettled_tasks();
         open.flat_map(|task| task.cautions.clone())
             .chain(self.irreversible())
             .collect()
@@ -153,7 +159,7 @@ impl Run {
 
     /// All that undo cannot take back.
     pub fn irreversible(&self) -> Vec<String> {
-        let open = self.tasks.iter().filter(|task| !task.is_settled());
+        let open = self.unsettled_tasks();
         let mut notes: Vec<String> = open.flat_map(|task| task.irreversible.clone()).collect();
         let notifying = self.writes().filter(|step| step.notifies()).count();
         if notifying > 0 {

@@ -7,7 +7,7 @@ use super::{AutoRun, RoutedScan};
 use crate::auto::digest::{self, News};
 use crate::auto::rows::Coverage;
 use crate::domain::item::{Item, Scope};
-use crate::domain::run::Status;
+use crate::domain::run::Run;
 use crate::domain::snapshot::Snapshot;
 use crate::github;
 
@@ -78,11 +78,8 @@ impl AutoRun<'_> {
 
     /// The items that are left for a person.
     fn waiting<'s>(&self, scan: &'s RoutedScan) -> Vec<&'s Item> {
-        let tasks = self.outcome.runs.iter().flat_map(|run| &run.tasks);
-        let done: Vec<&String> = tasks
-            .filter(|task| task.status() == Status::Verified)
-            .map(|task| &task.order.id)
-            .collect();
+        let tasks = self.outcome.runs.iter().flat_map(Run::verified_tasks);
+        let done: Vec<&String> = tasks.map(|task| &task.order.id).collect();
         let items = scan.routed.iter().map(|it| &it.item);
         items
             .filter(|item| item.needs_review() && !done.contains(&&item.id))

@@ -15,7 +15,7 @@ use super::{Chore, Runner};
 use crate::conventions::records::documents::HOME_PLANS;
 use crate::domain::action::Action;
 use crate::domain::item::Target;
-use crate::domain::run::{Run, Status, Task};
+use crate::domain::run::{Run, Task};
 use crate::domain::snapshot::{Content, Snapshot};
 use crate::domain::step::Step;
 use crate::git::{Git, operation_in_progress};
@@ -49,12 +49,6 @@ fn files_ahead(run: &Run) -> impl Iterator<Item = &String> {
 
 pub fn has_files_ahead(run: &Run) -> bool {
     files_ahead(run).next().is_some()
-}
-
-fn verified(run: &Run) -> impl Iterator<Item = &Task> {
-    run.tasks
-        .iter()
-        .filter(|task| task.status() == Status::Verified)
 }
 
 impl Runner<'_> {
@@ -100,7 +94,7 @@ impl Runner<'_> {
                     .filter_map(written_file)
                     .any(|(path, _)| ours.binary_search(path).is_ok())
             };
-            let tasks: Vec<&Task> = verified(run).filter(is_in_commit).collect();
+            let tasks: Vec<&Task> = run.verified_tasks().filter(is_in_commit).collect();
             let step = Step::CommitFiles {
                 parent: git.resolve("HEAD"),
                 paths: ours.clone(),
@@ -134,7 +128,8 @@ impl Runner<'_> {
     /// The uncommitted files that the run wrote: those that hold only its work, and those that hold the user's too.
     fn uncommitted_results(&self, run: &Run, git: &Git) -> Result<(Vec<String>, Vec<String>)> {
         let disk = self.workspace.disk(git);
-        let results: BTreeMap<_, _> = verified(run)
+        let results: BTreeMap<_, _> = run
+            .verified_tasks()
             .flat_map(Task::landed)
             .filter_map(written_file)
             .collect();
@@ -198,7 +193,7 @@ fn headline(run: &Run, tasks: &[&Task]) -> String {
         return format!("{verb} {}", count(tasks.len(), "review suggestion"));
     }
     let mut counts = BTreeMap::<String, usize>::new();
-    for task in verified(run) {
+    for task in run.verified_tasks() {
         *counts
             .entry(task.order.past_tense().to_lowercase())
             .or_default() += 1;

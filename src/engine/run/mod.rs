@@ -108,11 +108,7 @@ impl<'a> Runner<'a> {
             }
         };
         // The checkout can be switched while a preview is open, or before a run is resumed.
-        let has_files_to_do = run.commit.is_due
-            || run
-                .tasks
-                .iter()
-                .any(|task| !task.is_settled() && touches_files(task));
+        let has_files_to_do = run.commit.is_due || run.unsettled_tasks().any(touches_files);
         if has_files_to_do && let Some(why) = why_elsewhere(&run, observer.git.as_ref()) {
             bail!("nothing was written: {why}");
         }

@@ -86,7 +86,7 @@ impl Runner<'_> {
                     task.summary()
                 )
             });
-            let open = run.tasks.iter().filter(|task| !task.is_settled()).count();
+            let open = run.unsettled_tasks().count();
             format!(
                 "{} was interrupted{}, with {open} of {} unsettled",
                 run.title(),

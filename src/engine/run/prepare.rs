@@ -347,12 +347,7 @@ impl Runner<'_> {
         if give_up {
             run.tasks.iter_mut().for_each(give_up_on);
         }
-        let sources = run
-            .tasks
-            .iter()
-            .filter(|task| !task.is_settled())
-            .flat_map(Task::sources)
-            .collect();
+        let sources = run.unsettled_tasks().flat_map(Task::sources).collect();
         let observer = self.observe(&run, sources).await?;
         Ok((run, observer, HashSet::new()))
     }
