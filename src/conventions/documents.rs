@@ -156,14 +156,9 @@ impl<'a> Library<'a> {
             self.in_progress.contains(&format!("#{}", record.id))
                 || record.facets.get("status") == Some("in-progress")
         };
-        let is_open_pull = |id: u64| {
-            self.snapshot
-                .ticket(id)
-                .is_some_and(|it| it.is_open() && it.pull.is_some())
-        };
         citations::cited_ids(&doc.text)
             .into_iter()
-            .any(is_open_pull)
+            .any(|id| self.snapshot.is_open_pull(id))
             || self.in_progress.contains(&documents::topic(doc.path))
             || doc.related.iter().any(is_taken)
     }

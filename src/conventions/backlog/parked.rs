@@ -68,12 +68,9 @@ impl<'a> Backlog<'a> {
                 .flag("malformed", Urgency::Medium);
             }
         };
-        let milestone = record.issue.and_then(|issue| {
-            self.snapshot
-                .repository
-                .as_ref()?
-                .milestone(issue.milestone.as_ref()?)
-        });
+        let milestone = record
+            .issue
+            .and_then(|issue| self.snapshot.milestone(issue.milestone.as_ref()?));
         let due = milestone.and_then(|milestone| Some((&milestone.title, milestone.due_on?)));
         let fired = date
             .filter(|date| *date <= Offset::UTC.to_datetime(self.snapshot.now).date())

@@ -32,10 +32,7 @@ impl Backlog<'_> {
     }
 
     fn until_closed(&self, id: u64, record: &Record) -> Option<Deferral> {
-        let is_open_pull = self
-            .snapshot
-            .ticket(id)
-            .is_some_and(|it| it.is_open() && it.pull.is_some());
+        let is_open_pull = self.snapshot.is_open_pull(id);
         let is_open = self.open.contains(&id) || (record.issue.is_some() && is_open_pull);
         (is_open && id != record.id).then(|| Deferral {
             trigger: Trigger::until_closed(id, record.issue.is_some()),

@@ -24,7 +24,8 @@ use jiff::Timestamp;
 use crate::domain::item::{Scope, Target};
 use crate::domain::settings::{Backend, Settings, ThreadSettings};
 use crate::domain::ticket::{
-    Author, EndedPull, LineHistory, Permission, Repository, Thread, Ticket, same_login,
+    Author, EndedPull, Label, LineHistory, Milestone, Permission, Repository, Thread, Ticket,
+    same_login,
 };
 
 /// A part that only some scopes need is `None` until it is loaded, so that no rule takes it for empty.
@@ -145,6 +146,19 @@ impl Snapshot {
             return None;
         };
         self.ticket(*number)?.thread(id)
+    }
+
+    pub fn is_open_pull(&self, number: u64) -> bool {
+        self.ticket(number)
+            .is_some_and(|it| it.is_open() && it.pull.is_some())
+    }
+
+    pub fn label(&self, name: &str) -> Option<&Label> {
+        self.repository.as_ref()?.label(name)
+    }
+
+    pub fn milestone(&self, title: &str) -> Option<&Milestone> {
+        self.repository.as_ref()?.milestone(title)
     }
 
     pub fn ticket_mut(&mut self, number: u64) -> Option<&mut Ticket> {

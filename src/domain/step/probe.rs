@@ -106,7 +106,6 @@ impl Step {
         }
         let no_checkout = crate::domain::snapshot::Checkout::default();
         let checkout = snapshot.checkout.as_deref().unwrap_or(&no_checkout);
-        let repository = snapshot.repository.as_ref();
         let on = |number: &u64, probe: &dyn Fn(&Ticket) -> Probe| {
             snapshot.ticket(*number).map_or_else(
                 || Probe::Diverged(format!("#{number} was deleted or moved")),
@@ -115,19 +114,15 @@ impl Step {
         };
         match self {
             Self::LabelDefinition { label, present } => {
-                let found = repository.and_then(|repository| repository.label(&label.name));
-                existence(found, *present, |found| {
+                existence(snapshot.label(&label.name), *present, |found| {
                     let restyled =
                         found.description != label.description || found.color != label.color;
                     (!present && restyled).then(|| format!("label {} was edited", label.name))
                 })
             }
-            Self::MilestoneDefinition { title, present, .. } => settled(
-                repository
-                    .and_then(|repository| repository.milestone(title))
-                    .is_some()
-                    == *present,
-            ),
+            Self::MilestoneDefinition { title, present, .. } => {
+                settled(snapshot.milestone(title).is_some() == *present)
+            }
             Self::Label {
                 number,
                 name,

@@ -81,12 +81,8 @@ impl Builder<'_> {
     pub fn set_milestone(&mut self, title: Option<&str>) -> Refusable {
         let ticket = self.ticket()?;
         let known = |title: &str| {
-            let found = self
-                .snapshot
-                .repository
-                .as_ref()
-                .and_then(|repository| repository.milestone(title.trim()));
-            found
+            self.snapshot
+                .milestone(title.trim())
                 .map(|milestone| milestone.title.clone())
                 .ok_or_else(|| format!("there is no milestone \"{title}\""))
         };

@@ -282,11 +282,7 @@ impl<'a> Builder<'a> {
 
     /// The label as the repository spells it. GitHub would create an unknown one unasked, and beyond undo.
     fn defined_label(&mut self, name: &str, purpose: &str) -> String {
-        let existing = self
-            .snapshot
-            .repository
-            .as_ref()
-            .and_then(|repository| repository.label(name));
+        let existing = self.snapshot.label(name);
         // One that an earlier action of this run creates is planned again, in case that action fails.
         if existing.is_none_or(|label| label.id.is_empty()) {
             self.push(Step::LabelDefinition {

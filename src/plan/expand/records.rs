@@ -133,11 +133,7 @@ impl<'a> Builder<'a> {
         else {
             return Ok(None);
         };
-        let existing = self
-            .snapshot
-            .repository
-            .as_ref()
-            .and_then(|repository| repository.milestone(&title));
+        let existing = self.snapshot.milestone(&title);
         match (existing.filter(|milestone| milestone.number != 0), due) {
             (Some(milestone), _) => return Ok(Some(milestone.title.clone())),
             (None, Some(due)) => self.push(Step::MilestoneDefinition {
