@@ -358,12 +358,10 @@ pub fn updated<'a>(before: &str, news: &News<'a>) -> (String, Vec<&'a Item>) {
 }
 
 fn queues(snapshot: &Snapshot) -> String {
-    let mut records = if snapshot.settings.uses_taxonomy() {
-        Record::all(snapshot)
-    } else {
-        Vec::new()
-    };
-    records.retain(|record| !record.facets.is_closed());
+    if !snapshot.settings.uses_taxonomy() {
+        return String::new();
+    }
+    let records = Record::all_open(snapshot);
     let has_label = |record: &Record, start: &str| {
         record
             .issue
@@ -399,9 +397,7 @@ fn queues(snapshot: &Snapshot) -> String {
     [
         list("Pending authorization", "awaiting a grant", &awaits_grant),
         list("Blocked", "hit their retry ceiling", &|record| {
-            record
-                .issue
-                .is_some_and(|issue| issue.has_label("bot:blocked"))
+            record.has_label("bot:blocked")
         }),
         list("Backlog", "with no stage label", &|record| {
             record.facets.stage() == Stage::Backlog

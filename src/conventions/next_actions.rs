@@ -12,13 +12,12 @@ fn lines(snapshot: &Snapshot, leaving: &[&Target]) -> Vec<String> {
     if !snapshot.settings.uses_taxonomy() {
         return Vec::new();
     }
-    let mut records = Record::all(snapshot);
-    records.retain(|record| !record.facets.is_closed() && !leaving.contains(&&record.target));
+    let mut records = Record::all_open(snapshot);
+    records.retain(|record| !leaving.contains(&&record.target));
     let open: std::collections::HashSet<u64> = records.iter().map(|record| record.id).collect();
     let is_taken = |record: &Record| {
-        let has = |label| record.issue.is_some_and(|issue| issue.has_label(label));
-        has("bot:in-progress")
-            || has("bot:blocked")
+        record.has_label("bot:in-progress")
+            || record.has_label("bot:blocked")
             || record.facets.get("status") == Some("in-progress")
     };
     let top = |stage: Stage| {

@@ -175,11 +175,11 @@ fn health(snapshot: &Snapshot) -> Option<Finding> {
         .iter()
         .filter(|commit| is_wrap_up(commit) && snapshot.days_since(commit.at) <= 56)
         .count();
-    let records = (shipped >= RECURS_IN).then(|| Record::all(snapshot))?;
+    let records = (shipped >= RECURS_IN).then(|| Record::all_open(snapshot))?;
     let at = |stage| {
         records
             .iter()
-            .filter(|record| !record.facets.is_closed() && record.facets.stage() == stage)
+            .filter(|record| record.facets.stage() == stage)
             .count()
     };
     let line = format!(

@@ -1,6 +1,6 @@
 //! Findings on records that change nothing, and only ask for a person's attention.
 
-use super::{finding, open_records};
+use super::finding;
 use crate::conventions::records::{Record, Stage, body};
 use crate::domain::item::{Facts, Finding, Item, Kind, Urgency};
 use crate::domain::snapshot::Snapshot;
@@ -23,9 +23,6 @@ pub fn of(record: &Record, snapshot: &Snapshot) -> Vec<Finding> {
         .map(String::as_str)
         .filter(|label| regex!(r"(?i)^(tier:|status:|backlog(:|$))").is_match(label))
         .collect();
-    let is_blocked = record
-        .issue
-        .is_some_and(|issue| issue.has_label("bot:blocked"));
     [
         (facets.stage() == Stage::Ready && !unscored.is_empty()).then(|| {
             flag(
@@ -34,7 +31,7 @@ pub fn of(record: &Record, snapshot: &Snapshot) -> Vec<Finding> {
                 format!("It is ready, but has no {}.", unscored.join(" or ")),
             )
         }),
-        is_blocked.then(|| {
+        record.has_label("bot:blocked").then(|| {
             flag(
                 Kind::Blocked,
                 "re-triage",
@@ -59,10 +56,7 @@ pub fn of(record: &Record, snapshot: &Snapshot) -> Vec<Finding> {
 
 pub fn sizing(snapshot: &Snapshot) -> Vec<Item> {
     let is_waiting = |record: &&Record| {
-        record.facets.stage() == Stage::Ready
-            && record
-                .issue
-                .is_none_or(|issue| !issue.has_label("bot:in-progress"))
+        record.facets.stage() == Stage::Ready && !record.has_label("bot:in-progress")
     };
     let size_up = |record: &Record| {
         let [deliverables, criteria] = [body::DELIVERABLES, body::ACCEPTANCE]
@@ -96,7 +90,7 @@ pub fn sizing(snapshot: &Snapshot) -> Vec<Item> {
         )
     };
     if snapshot.settings.uses_taxonomy() {
-        open_records(snapshot)
+        Record::all_open(snapshot)
             .iter()
             .filter(is_waiting)
             .filter_map(size_up)

@@ -45,7 +45,7 @@ pub struct Backlog<'a> {
 
 impl<'a> Backlog<'a> {
     pub fn of(statuses: &'a Statuses<'a>) -> Self {
-        Self::new(&open_records(statuses.snapshot), statuses)
+        Self::new(&Record::all_open(statuses.snapshot), statuses)
     }
 
     fn new(records: &[Record], statuses: &'a Statuses<'a>) -> Self {
@@ -109,17 +109,10 @@ fn finding(kind: Kind, record: &Record, reason: impl Into<String>, snapshot: &Sn
     }
 }
 
-fn open_records(snapshot: &Snapshot) -> Vec<Record<'_>> {
-    Record::all(snapshot)
-        .into_iter()
-        .filter(|record| !record.facets.is_closed())
-        .collect()
-}
-
 pub fn scan(statuses: &Statuses) -> Vec<Item> {
     let snapshot = statuses.snapshot;
     let taxonomy = snapshot.settings.uses_taxonomy();
-    let mut records = open_records(snapshot);
+    let mut records = Record::all_open(snapshot);
     // Without the taxonomy, the status of an idle issue says what becomes of it.
     let is_ours =
         |it: &Record| taxonomy || it.issue.is_none() || it.facets.stage() == Stage::Parked;
@@ -224,11 +217,7 @@ pub fn absorb_inputs(
     into: u64,
     snapshot: &Snapshot,
 ) -> Option<(String, String, String)> {
-    let source = Record::of(subject, snapshot).filter(|source| {
-        source
-            .issue
-            .is_none_or(|issue| snapshot.trusts(&issue.author))
-    })?;
+    let source = Record::of(subject, snapshot).filter(|source| source.is_trusted(snapshot))?;
     let text = format!("{}\n\n{}", source.title, source.body);
     let before = crate::conventions::records::absorb::absorption(&source, into, snapshot)
         .ok()?

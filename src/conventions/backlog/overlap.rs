@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Backlog, open_records};
+use super::Backlog;
 use crate::conventions::records::{Record, Stage, body};
 use crate::domain::action::Action;
 use crate::domain::item::{Confidence, Evidence, Finding, Kind, Urgency};
@@ -99,7 +99,7 @@ pub(super) fn absorbed_at(snapshot: &Snapshot) -> HashMap<u64, jiff::Timestamp> 
 
 /// The pairs that are alike, and that the rules cannot settle.
 pub fn overlap_questions(snapshot: &Snapshot) -> Vec<OverlapQuestion> {
-    let records = open_records(snapshot);
+    let records = Record::all_open(snapshot);
     let neighbours = neighbours(&records, snapshot);
     records
         .iter()

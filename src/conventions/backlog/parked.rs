@@ -56,8 +56,7 @@ impl<'a> Backlog<'a> {
             Ok(date) => date,
             Err(written) => {
                 let line = record
-                    .path()
-                    .and_then(|path| self.snapshot.file(path)?.text())
+                    .file_text(self.snapshot)
                     .unwrap_or(&record.body)
                     .lines()
                     .position(|line| line.contains(&written));

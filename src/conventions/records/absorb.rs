@@ -275,8 +275,7 @@ pub fn absorption<'a>(
         return Err(format!("{} is closed", target.reference()));
     }
     let before = target
-        .path()
-        .and_then(|path| snapshot.file(path)?.text())
+        .file_text(snapshot)
         .unwrap_or(&target.body)
         .to_owned();
     let opening = opening(source, &target, snapshot);
@@ -290,7 +289,7 @@ pub fn absorption<'a>(
 /// The source's title as a sentence, and its front matter, less what the target or the source's body has already.
 fn opening(source: &Record, target: &Record, snapshot: &Snapshot) -> String {
     let front_matter = |record: &Record| {
-        let text = record.path().and_then(|path| snapshot.file(path)?.text());
+        let text = record.file_text(snapshot);
         text.map(file::front_matter).unwrap_or_default()
     };
     let title = source.title.trim();

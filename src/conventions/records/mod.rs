@@ -100,12 +100,28 @@ impl<'a> Record<'a> {
         }
     }
 
+    pub fn all_open(snapshot: &'a Snapshot) -> Vec<Self> {
+        let mut records = Self::all(snapshot);
+        records.retain(|record| !record.facets.is_closed());
+        records
+    }
+
     pub fn path(&self) -> Option<&str> {
         if let Target::Record { path } = &self.target {
             Some(path)
         } else {
             None
         }
+    }
+
+    /// The exact text of its file. `None` for an issue, and for a file that is not UTF-8.
+    pub fn file_text<'s>(&self, snapshot: &'s Snapshot) -> Option<&'s str> {
+        snapshot.file(self.path()?)?.text()
+    }
+
+    /// A file has no labels.
+    pub fn has_label(&self, name: &str) -> bool {
+        self.issue.is_some_and(|issue| issue.has_label(name))
     }
 
     /// Whether its words count: it is a file of the repository, or an issue that a trusted person opened.

@@ -25,11 +25,8 @@ fn milestone_title(trigger: &Trigger) -> String {
 impl<'a> Builder<'a> {
     fn record(&self) -> Refusable<Record<'a>> {
         let record = Record::of(&self.order.subject.target, self.snapshot);
-        let is_exact = |record: &Record| {
-            record
-                .path()
-                .is_none_or(|path| self.snapshot.file(path).and_then(Content::text).is_some())
-        };
+        let is_exact =
+            |record: &Record| record.issue.is_some() || record.file_text(self.snapshot).is_some();
         record
             .filter(is_exact)
             .ok_or_else(|| "it is not a record that can be read; a file must be UTF-8".to_owned())
@@ -237,10 +234,8 @@ impl<'a> Builder<'a> {
                 .push(format!("{path} was already filed as #{}.", issue.number));
             return self.remove_file(path);
         }
-        let unknown = self
-            .snapshot
-            .file(path)
-            .and_then(Content::text)
+        let unknown = record
+            .file_text(self.snapshot)
             .map(file::unknown_keys)
             .unwrap_or_default();
         let facets = Some([record.facets.without_label(), unknown].concat().join("; "))
