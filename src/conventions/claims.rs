@@ -47,11 +47,7 @@ pub fn claim_on(issue: &Ticket, snapshot: &Snapshot) -> Claim {
             issue.number
         )),
     };
-    for comment in issue
-        .comments
-        .iter()
-        .filter(|comment| snapshot.is_own_or_trusted(&comment.author))
-    {
+    for comment in super::routing::trusted_comments(issue, snapshot) {
         for marker in markers::read_claims(&crate::text::without_quotes(&comment.body)) {
             let fields: Value = serde_json::from_str(marker.json).unwrap_or_default();
             claim.run_id = fields["runId"].as_str().map_or(claim.run_id, str::to_owned);
@@ -164,17 +160,13 @@ pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
         .filter(|issue| in_use && issue.has_label(IN_PROGRESS))
         .filter(is_unclaimed)
         .map(|issue| {
-            let action = Action::Label {
-                add: Vec::new(),
-                remove: vec![IN_PROGRESS.to_owned()],
-            };
             Finding::on_ticket(
                 Kind::Claim,
                 issue,
                 format!("It is labelled {IN_PROGRESS}, but no claim on it is live."),
             )
             .case(Case::OrphanedLabel)
-            .recommend(action, Urgency::Low)
+            .recommend(Action::remove_label(IN_PROGRESS), Urgency::Low)
         });
     refs.chain(orphans)
         .chain(lost_parkings(&live, snapshot))

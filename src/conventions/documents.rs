@@ -179,6 +179,7 @@ impl<'a> Library<'a> {
     ) -> Option<(Result<Action, Kept>, String)> {
         use Document::{Brief, Design, HomePlan, Ledger, Plan, ReviewSummary, Scrap};
         let delete = Ok(Action::delete());
+        let keep = |reason: &str| (Err(Kept::Quietly), reason.to_owned());
         let stale = format!("Stale: untouched for {} days", doc.idle.days);
         let open_rows = || {
             documents::table_rows(&doc.text)
@@ -206,10 +207,7 @@ impl<'a> Library<'a> {
                         )
                     });
             }
-            _ if !self.snapshot.has_all_records => (
-                Err(Kept::Quietly),
-                "Its records could not be read".to_owned(),
-            ),
+            _ if !self.snapshot.has_all_records => keep("Its records could not be read"),
             Design if documents::is_specified(&doc.text) && doc.is_complete() => (
                 delete,
                 "It is specified, and all its records are closed".to_owned(),
@@ -219,15 +217,11 @@ impl<'a> Library<'a> {
                     && doc.has_outlived_records
                     && !doc.idle.is_stale =>
             {
-                (
-                    Err(Kept::Quietly),
-                    "It has changed since its records were closed".to_owned(),
-                )
+                keep("It has changed since its records were closed")
             }
-            Design if documents::is_specified(&doc.text) => (
-                Err(Kept::Quietly),
-                "It is specified, and its work is not complete".to_owned(),
-            ),
+            Design if documents::is_specified(&doc.text) => {
+                keep("It is specified, and its work is not complete")
+            }
             Design if !doc.related.is_empty() => (
                 Ok(Action::MarkSpecified),
                 "Records were made from it, but it is not marked".to_owned(),
@@ -239,9 +233,7 @@ impl<'a> Library<'a> {
                 Err(Kept::Flagged("specify it")),
                 "No record has been made from it yet".to_owned(),
             ),
-            Brief if self.has_design(&documents::topic(doc.path)) => {
-                (Err(Kept::Quietly), "Its design doc exists".to_owned())
-            }
+            Brief if self.has_design(&documents::topic(doc.path)) => keep("Its design doc exists"),
             Brief if !doc.related.is_empty() => (delete, "Records were made from it".to_owned()),
             Brief if doc.idle.is_stale => (delete, stale),
             Plan | HomePlan if doc.is_complete() => match documents::unticked_boxes(&doc.text) {
@@ -254,13 +246,10 @@ impl<'a> Library<'a> {
                     ),
                 ),
             },
-            Plan | HomePlan if self.is_in_progress(doc) => {
-                (Err(Kept::Quietly), "Its work is in progress".to_owned())
+            Plan | HomePlan if self.is_in_progress(doc) => keep("Its work is in progress"),
+            Plan | HomePlan if self.snapshot.branches().is_none() => {
+                keep("The branches could not be read, and one of them may hold its work")
             }
-            Plan | HomePlan if self.snapshot.branches().is_none() => (
-                Err(Kept::Quietly),
-                "The branches could not be read, and one of them may hold its work".to_owned(),
-            ),
             Plan | HomePlan if doc.idle.is_stale => (
                 delete,
                 format!(
@@ -274,7 +263,7 @@ impl<'a> Library<'a> {
                     }
                 ),
             ),
-            Brief | Plan | HomePlan => (Err(Kept::Quietly), "It is recent".to_owned()),
+            Brief | Plan | HomePlan => keep("It is recent"),
         };
         Some((outcome, format!("{reason}.")))
     }

@@ -169,11 +169,7 @@ pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
                 commit: last.sha.clone(),
             })
             .propose(
-                Action::Close {
-                    comment,
-                    reason: CloseReason::NotPlanned,
-                    of: None,
-                },
+                Action::close(comment, CloseReason::NotPlanned),
                 Urgency::Medium,
             )
             .batch(snapshot.settings.closes_stale())

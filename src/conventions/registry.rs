@@ -28,33 +28,24 @@ fn fix(from: Option<&str>, to: Option<&str>, covers: Option<String>) -> Action {
 }
 
 pub fn scan(snapshot: &Snapshot) -> Vec<Item> {
-    let malformed = |problems: &[(usize, String)]| {
-        Finding::malformed(
-            Kind::Registry,
-            Target::File {
-                path: PATH.to_owned(),
-            },
-            PATH,
-            problems,
-        )
-    };
-    let findings: Vec<Finding> = match (snapshot.file(PATH), snapshot.tree.unreadable.get(PATH)) {
-        (None, why) => why
-            .and_then(|why| malformed(&[(1, why.clone())]))
-            .into_iter()
-            .collect(),
+    let mut drifted = Vec::new();
+    let problems = match (snapshot.file(PATH), snapshot.tree.unreadable.get(PATH)) {
+        (None, None) => Vec::new(),
+        (None, Some(why)) => vec![(1, why.clone())],
         (Some(content), _) => match content.readable().map(|text| registry::parse(&text)) {
-            Err(why) => malformed(&[(content.first_undecodable_line(), why)])
-                .into_iter()
-                .collect(),
-            Ok(registry) => malformed(&registry.problems)
-                .into_iter()
-                .chain(drift(&registry, snapshot))
-                .collect(),
+            Err(why) => vec![(content.first_undecodable_line(), why)],
+            Ok(registry) => {
+                drifted = drift(&registry, snapshot);
+                registry.problems
+            }
         },
     };
-    let mut items: Vec<Item> = findings
+    let target = Target::File {
+        path: PATH.to_owned(),
+    };
+    let mut items: Vec<Item> = Finding::malformed(Kind::Registry, target, PATH, &problems)
         .into_iter()
+        .chain(drifted)
         .map(|finding| finding.finish(snapshot))
         .collect();
     // One path may stand in several rows; one fix mends them all.

@@ -21,6 +21,10 @@ pub fn parked_at(record: &Record, tree: &Tree) -> Option<Timestamp> {
     Some(issue.labelled_at("parked").unwrap_or(issue.created_at))
 }
 
+pub(super) fn is_waking(event: &Event) -> bool {
+    matches!(&event.kind, EventKind::Unlabeled(label) if same_name(label, "parked"))
+}
+
 impl<'a> Backlog<'a> {
     pub(super) fn parked(&self, record: &Record) -> Finding {
         let trigger = record.trigger(self.snapshot).unwrap_or_default();
@@ -88,13 +92,10 @@ impl<'a> Backlog<'a> {
             .map(|(path, commit)| format!("{} changed in {}", crate::text::code(path), commit.sha));
         // Whoever parked it again after it woke knew the date.
         let woke_since = |(_, due): (_, Timestamp)| {
-            let is_waking = |event: &Event| {
-                event.at > due
-                    && matches!(&event.kind, EventKind::Unlabeled(label) if same_name(label, "parked"))
-            };
+            let woke = |event: &Event| event.at > due && is_waking(event);
             record
                 .issue
-                .is_some_and(|issue| issue.events.iter().any(is_waking))
+                .is_some_and(|issue| issue.events.iter().any(woke))
         };
         let proof = if due.is_some_and(woke_since) {
             changed

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::Backlog;
+use super::parked::is_waking;
 use crate::conventions::health;
 use crate::conventions::records::{Record, Stage, body};
 use crate::domain::action::Action;
@@ -10,7 +11,7 @@ use crate::domain::item::{Age, Evidence, Facts, Finding, Kind, Urgency};
 use crate::domain::settings::{Backend, StaleTerms};
 use crate::domain::snapshot::Snapshot;
 use crate::domain::status::IssueState;
-use crate::domain::ticket::{Event, EventKind, Ticket, same_name};
+use crate::domain::ticket::{Event, Ticket};
 
 impl Backlog<'_> {
     /// What tidy makes of a quiet issue, as its status. With the taxonomy, a record's action has an item of its own.
@@ -240,7 +241,7 @@ impl Backlog<'_> {
             return Some("its reporter has been nudged".to_owned());
         }
         let woke_lately = |event: &Event| {
-            matches!(&event.kind, EventKind::Unlabeled(label) if same_name(label, "parked"))
+            is_waking(event)
                 && snapshot.days_since(event.at) <= snapshot.settings.issue_stale_days().into()
         };
         issue

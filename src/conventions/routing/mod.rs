@@ -90,7 +90,7 @@ fn is_path_label(name: &str) -> bool {
 }
 
 /// Comments that rules may read.
-fn trusted_comments<'a>(
+pub(super) fn trusted_comments<'a>(
     issue: &'a Ticket,
     snapshot: &'a Snapshot,
 ) -> impl DoubleEndedIterator<Item = &'a Comment> {
