@@ -187,28 +187,15 @@ pub fn recheck(tasks: &[Task], position: usize, seen: &Snapshot) -> Vec<CheckLin
                 .flat_map(Task::landed)
                 .any(|later| later.slot() == step.slot())
         };
-        lines.push(match (probe, step.copies(seen)) {
-            (Probe::Done, copies @ 2..) => CheckLine {
-                text: format!("{}: there are {copies}", step.result()),
-                ok: false,
-            },
-            (Probe::Done, _) => CheckLine {
-                text: step.result(),
-                ok: true,
-            },
-            _ if rewritten_by_run() => CheckLine {
-                text: format!("{}, then changed again by this run", step.result()),
-                ok: true,
-            },
-            (Probe::Pending, _) => CheckLine {
-                text: step.result(),
-                ok: false,
-            },
-            (Probe::Diverged(why), _) => CheckLine {
-                text: format!("{}: {why}", step.result()),
-                ok: false,
-            },
-        });
+        let result = step.result();
+        let (text, ok) = match (probe, step.copies(seen)) {
+            (Probe::Done, copies @ 2..) => (format!("{result}: there are {copies}"), false),
+            (Probe::Done, _) => (result, true),
+            _ if rewritten_by_run() => (format!("{result}, then changed again by this run"), true),
+            (Probe::Pending, _) => (result, false),
+            (Probe::Diverged(why), _) => (format!("{result}: {why}"), false),
+        };
+        lines.push(CheckLine { text, ok });
         if let Step::Review { review } = step {
             let posted = |body: &str| {
                 seen.ticket(review.number)
@@ -257,23 +244,14 @@ fn filed_as_asked(issue: &NewIssue, seen: &Snapshot) -> Vec<CheckLine> {
             .iter()
             .map(|label| line(format!("label {label}"), filed.has_label(label))),
     );
-    lines.extend(issue.milestone.iter().map(|title| {
-        line(
-            format!("milestone \"{title}\""),
-            filed
-                .milestone
-                .as_ref()
-                .is_some_and(|has| same_name(has, title)),
-        )
-    }));
-    lines.extend(issue.issue_type.iter().map(|name| {
-        line(
-            format!("type {name}"),
-            filed
-                .issue_type
-                .as_ref()
-                .is_some_and(|has| same_name(has, name)),
-        )
-    }));
+    let is =
+        |found: &Option<String>, name: &str| found.as_ref().is_some_and(|it| same_name(it, name));
+    if let Some(title) = &issue.milestone {
+        let what = format!("milestone \"{title}\"");
+        lines.push(line(what, is(&filed.milestone, title)));
+    }
+    if let Some(name) = &issue.issue_type {
+        lines.push(line(format!("type {name}"), is(&filed.issue_type, name)));
+    }
     lines
 }

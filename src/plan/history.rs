@@ -45,6 +45,11 @@ impl<'a> History<'a> {
         history
     }
 
+    /// Every task for the item, by its run and its position there. Newest run first.
+    fn tasks_for(&self, id: &str) -> &[(&'a Run, usize)] {
+        self.by_item.get(id).map_or(&[], Vec::as_slice)
+    }
+
     pub fn undone_by(&self, run: &Run, position: usize) -> Option<RunId> {
         self.undone.get(&(run.id, position)).copied()
     }
@@ -118,12 +123,7 @@ impl<'a> History<'a> {
     pub fn superseded_by(&self, tasks: &[Task]) -> HashSet<(RunId, usize)> {
         let mut superseded = HashSet::new();
         for task in tasks {
-            for &(run, position) in self
-                .by_item
-                .get(task.order.id.as_str())
-                .into_iter()
-                .flatten()
-            {
+            for &(run, position) in self.tasks_for(&task.order.id) {
                 let earlier = &run.tasks[position];
                 if earlier.phase == Phase::NotStarted
                     || (task.is_in_flight()
@@ -142,11 +142,7 @@ impl<'a> History<'a> {
         if task.is_settled() {
             return;
         }
-        let earlier = self
-            .by_item
-            .get(task.order.id.as_str())
-            .into_iter()
-            .flatten();
+        let earlier = self.tasks_for(&task.order.id).iter();
         let same = earlier
             .filter(|(run, position)| is_same_work(&run.tasks[*position], task))
             .copied()

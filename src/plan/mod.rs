@@ -17,7 +17,7 @@ pub use history::History;
 pub use merging::awaits_mergeability;
 
 use crate::domain::action::Action;
-use crate::domain::item::{Basis, Order, Target};
+use crate::domain::item::{Order, Target};
 use crate::domain::run::{Entry, Phase, Progress, Status, Task};
 use crate::domain::snapshot::{Content, Snapshot};
 use crate::domain::step::{Probe, Step};
@@ -60,11 +60,7 @@ pub fn build(
         }
     }
     let is_standing = |order: &&Order| {
-        matches!(order.action, Action::Queue { .. })
-            && order
-                .basis
-                .changes(&Basis::of(&order.subject.target, snapshot))
-                .is_none()
+        matches!(order.action, Action::Queue { .. }) && order.still_holds(snapshot)
     };
     let standing: Vec<Order> = orders.iter().filter(is_standing).cloned().collect();
     let branch_rules = std::rc::Rc::new(crate::status::branch::BranchRules::new(

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::domain::item::Subject;
+use crate::domain::item::{Basis, Subject};
 use crate::domain::run::{Run, RunId};
 use crate::domain::snapshot::USUAL_MODE;
 use crate::domain::ticket::{Label, Permission, Repository, State, Ticket};

@@ -34,6 +34,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::action::Action;
+use crate::domain::snapshot::Snapshot;
 use crate::domain::status::{SubjectStatus, ThreadStatus, Turn};
 
 /// A handle, since a large scan moves tens of thousands of them several times. A change copies one that is shared.
@@ -220,6 +221,12 @@ pub struct Offered {
 }
 
 impl Order {
+    /// Whether its subject is as it was when it was decided on.
+    pub fn still_holds(&self, snapshot: &Snapshot) -> bool {
+        let now = Basis::of(&self.subject.target, snapshot);
+        self.basis.changes(&now).is_none()
+    }
+
     pub fn past_tense(&self) -> &'static str {
         if matches!(self.subject.target, Target::Ref { .. }) {
             "Released"

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use super::Runner;
 use crate::conventions::planning;
 use crate::domain::action::Action;
-use crate::domain::item::{Basis, Order};
+use crate::domain::item::Order;
 use crate::domain::snapshot::{DraftCommit, Replacement, Snapshot};
 use crate::domain::ticket::is_planning_file;
 use crate::text::{diff, short_sha};
@@ -21,12 +21,7 @@ impl Runner<'_> {
     ) -> BTreeMap<String, Result<DraftCommit, String>> {
         let mut drafts = BTreeMap::new();
         let mut tip = None;
-        for order in orders.iter().filter(|order| {
-            order
-                .basis
-                .changes(&Basis::of(&order.subject.target, snapshot))
-                .is_none()
-        }) {
+        for order in orders.iter().filter(|order| order.still_holds(snapshot)) {
             if let Action::Amend {
                 comment,
                 file,
