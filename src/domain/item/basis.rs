@@ -138,14 +138,10 @@ fn describe((facet, old, new): (&str, &str, &str)) -> String {
     }
 }
 
-fn hash<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
-    short_digest(parts)
-}
-
 fn set_hash(names: &[String]) -> String {
     let mut names: Vec<_> = names.iter().map(|name| name.to_lowercase()).collect();
     names.sort();
-    hash(names)
+    short_digest(names)
 }
 
 /// By author and text rather than id, so that a comment which undo deleted and redo posted again is the same one.
@@ -154,7 +150,7 @@ fn comments_hash<'a>(comments: impl IntoIterator<Item = &'a Comment>) -> String 
         .into_iter()
         .flat_map(|comment| [comment.author.name(), comment.body.trim()])
         .collect();
-    format!("{}.{}", parts.len() / 2, hash(&parts))
+    format!("{}.{}", parts.len() / 2, short_digest(&parts))
 }
 
 fn state_name(ticket: &Ticket) -> String {
@@ -167,7 +163,7 @@ fn state_name(ticket: &Ticket) -> String {
 fn ticket_facets(ticket: &Ticket) -> Vec<(&'static str, String)> {
     let mut facets = vec![
         ("state", state_name(ticket)),
-        ("text", hash([ticket.title.as_str(), &ticket.body])),
+        ("text", short_digest([ticket.title.as_str(), &ticket.body])),
         ("labels", set_hash(&ticket.labels)),
         ("assignees", set_hash(&ticket.assignees)),
         ("milestone", set_hash(ticket.milestone.as_slice())),
@@ -180,12 +176,12 @@ fn ticket_facets(ticket: &Ticket) -> Vec<(&'static str, String)> {
         let mut people = pull.requested.clone();
         people.retain(|reviewer| !crate::domain::ticket::is_team(reviewer));
         facets.extend([
-            ("head", hash([&pull.head_sha])),
-            ("base", hash([&pull.base])),
+            ("head", short_digest([&pull.head_sha])),
+            ("base", short_digest([&pull.base])),
             ("reviews", reviews.clone().count().to_string()),
             (
                 "review-texts",
-                hash(reviews.clone().map(|it| it.body.trim())),
+                short_digest(reviews.clone().map(|it| it.body.trim())),
             ),
             (
                 "dismissals",
@@ -221,16 +217,16 @@ fn facets(target: &Target, snapshot: &Snapshot) -> Option<Vec<(&'static str, Str
                     .to_owned(),
                 ),
                 ("comments", comments_hash(&thread.comments)),
-                ("head", hash([&ticket.pull.as_deref()?.head_sha])),
+                ("head", short_digest([&ticket.pull.as_deref()?.head_sha])),
             ]
         }
         Target::Record { path } | Target::File { path } => {
-            vec![("content", hash([snapshot.file(path)?.bytes()]))]
+            vec![("content", short_digest([snapshot.file(path)?.bytes()]))]
         }
         Target::Branch { name } => {
             vec![(
                 "head",
-                hash([&snapshot.checkout.as_ref()?.branches.get(name)?.tip]),
+                short_digest([&snapshot.checkout.as_ref()?.branches.get(name)?.tip]),
             )]
         }
         Target::Worktree { path } => {
@@ -242,9 +238,9 @@ fn facets(target: &Target, snapshot: &Snapshot) -> Option<Vec<(&'static str, Str
             ]
             .map(|flag| [u8::from(flag)]);
             vec![
-                ("head", hash([&worktree.head])),
-                ("branch", hash(&worktree.branch)),
-                ("condition", hash(condition)),
+                ("head", short_digest([&worktree.head])),
+                ("branch", short_digest(&worktree.branch)),
+                ("condition", short_digest(condition)),
                 ("ignored-files", set_hash(&worktree.ignored)),
                 ("git-state", set_hash(&worktree.own_state)),
             ]
@@ -254,7 +250,7 @@ fn facets(target: &Target, snapshot: &Snapshot) -> Option<Vec<(&'static str, Str
             vec![("content", set_hash(&removal.only_copies))]
         }
         Target::Ref { name } => {
-            let mut facets = vec![("target", hash([snapshot.claim_ref(name)?]))];
+            let mut facets = vec![("target", short_digest([snapshot.claim_ref(name)?]))];
             if let Some(issue) = target
                 .claimed_issue()
                 .and_then(|number| snapshot.ticket(number))

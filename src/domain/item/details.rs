@@ -25,21 +25,17 @@ pub struct Details {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub step: Option<NextStep>,
     /// An unattended run has left it for a person.
-    #[serde(default, skip_serializing_if = "is_false")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub staged: bool,
     /// The item waits for a later sitting, because this one's quota is full.
-    #[serde(default, skip_serializing_if = "is_false")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub held_back: bool,
     /// A merge of it was approved in the console, and is applied only there.
-    #[serde(default, skip_serializing_if = "is_false")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub left_for_console: bool,
     /// How the subject has changed since the item was approved.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub changed: Option<Box<str>>,
-}
-
-fn is_false(value: &bool) -> bool {
-    !value
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::IntoStaticStr)]
@@ -100,7 +96,7 @@ pub enum Facts {
     },
     Backlog {
         idle_days: i64,
-        #[serde(skip_serializing_if = "is_false")]
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
         needed: bool,
         age: Age,
         /// It is stale, and no rule says what to do about that.
@@ -120,7 +116,7 @@ pub enum Facts {
         spent: bool,
     },
     KeptDocument {
-        #[serde(skip_serializing_if = "is_false")]
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
         needed: bool,
     },
     Branch(Box<BranchFacts>),
@@ -183,7 +179,7 @@ pub struct ThreadFacts {
     pub question: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub policy: Option<Citation>,
-    #[serde(skip_serializing_if = "is_false")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub stuck: bool,
 }
 
@@ -261,6 +257,17 @@ impl Details {
         matches!(
             self.facts,
             Facts::Backlog { needed: true, .. } | Facts::KeptDocument { needed: true }
+        )
+    }
+
+    /// Whether the subject is stale, and no rule says what to do about that.
+    pub fn asks_for_judgment(&self) -> bool {
+        matches!(
+            self.facts,
+            Facts::Backlog {
+                asks_for_judgment: true,
+                ..
+            }
         )
     }
 

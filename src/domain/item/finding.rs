@@ -202,13 +202,7 @@ impl Finding {
 
     /// Whether its subject is stale, and no rule says what to do about that.
     pub fn asks_for_judgment(&self) -> bool {
-        matches!(
-            self.item.details.facts,
-            Facts::Backlog {
-                asks_for_judgment: true,
-                ..
-            }
-        )
+        self.item.details.asks_for_judgment()
     }
 
     /// Changes nothing, and says in a word or two what the row is waiting for.

@@ -2,7 +2,7 @@
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
-use super::{Case, Decision, Facts, Item, Kind, NextStep, Target, Urgency};
+use super::{Case, Decision, Item, Kind, NextStep, Target, Urgency};
 
 pub const THREADS_KEY: &str = "unresolved-thread";
 
@@ -56,18 +56,11 @@ impl Item {
             self.details.case,
             Some(Case::AwaitingReview | Case::CiPending)
         );
-        let is_undecided_stale = matches!(
-            self.details.facts,
-            Facts::Backlog {
-                asks_for_judgment: true,
-                ..
-            }
-        );
         let is_asking = match self.kind {
             Kind::Pr | Kind::GhIssue | Kind::Thread => {
                 self.urgency > Urgency::None && !is_in_course
             }
-            Kind::Backlog if is_undecided_stale => self.urgency > Urgency::None,
+            Kind::Backlog if self.details.asks_for_judgment() => self.urgency > Urgency::None,
             Kind::Pattern => self.details.rule().is_some(),
             Kind::Status => self.details.case.is_some(),
             Kind::Route

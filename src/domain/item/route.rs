@@ -1,6 +1,7 @@
 //! The four ways in which work on an issue can go.
 
 use serde::{Deserialize, Serialize};
+use strum::IntoEnumIterator;
 
 #[derive(
     Clone,
@@ -30,9 +31,7 @@ impl Route {
     pub const LABELLED: [Self; 3] = [Self::A, Self::C, Self::D];
 
     pub fn from_letter(letter: &str) -> Option<Self> {
-        [Self::A, Self::B, Self::C, Self::D]
-            .into_iter()
-            .find(|route| route.to_string().eq_ignore_ascii_case(letter))
+        Self::iter().find(|route| route.to_string().eq_ignore_ascii_case(letter))
     }
 
     pub fn label(self) -> Option<&'static str> {

@@ -187,17 +187,15 @@ impl Ticket {
 
     /// Makes the markers of those who can write count, whatever GitHub calls them.
     pub fn vouch_for(&mut self, can_write: impl Fn(&str) -> bool) {
-        let threads = self.pull.iter_mut().flat_map(|pull| &mut pull.threads);
-        let comments = self
-            .comments
-            .iter_mut()
-            .chain(threads.flat_map(|thread| &mut thread.comments))
-            .map(|it| (&mut it.author, &it.body));
-        for (author, text) in comments.chain([(&mut self.author, &self.body)]) {
+        let vouch = |author: &mut Author, text: &str| {
             if author.needs_proof_for(text) && can_write(author.name()) {
                 author.association = Association::Collaborator;
             }
+        };
+        for comment in self.all_comments_mut() {
+            vouch(&mut comment.author, &comment.body);
         }
+        vouch(&mut self.author, &self.body);
     }
 
     pub fn closed_at(&self) -> Option<Timestamp> {
