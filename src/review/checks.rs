@@ -14,29 +14,6 @@ const LONGEST_LINE: usize = 1000;
 /// The problem, its cost and its fix.
 type Words<'a> = [&'a str; 3];
 
-fn finding(
-    file: &ChangedFile,
-    line: &DiffLine,
-    bucket: Bucket,
-    confidence: Certainty,
-    words: Words,
-) -> ReviewFinding {
-    let [problem, cost, fix] = words.map(str::to_owned);
-    let (line, side) = line.place();
-    ReviewFinding {
-        bucket,
-        confidence,
-        path: file.path.clone(),
-        line,
-        side,
-        problem,
-        cost,
-        fix,
-        sources: vec![SOURCE.to_owned()],
-        ..ReviewFinding::default()
-    }
-}
-
 /// A line of a file's diff, with what the checks ask of it.
 struct CodeLine<'a> {
     diff: DiffLine<'a>,
@@ -86,6 +63,29 @@ impl<'a> File<'a> {
         Self {
             file,
             lines: file.lines().map(line).collect(),
+        }
+    }
+
+    fn finding(
+        &self,
+        line: &DiffLine,
+        bucket: Bucket,
+        confidence: Certainty,
+        words: Words,
+    ) -> ReviewFinding {
+        let [problem, cost, fix] = words.map(str::to_owned);
+        let (line, side) = line.place();
+        ReviewFinding {
+            bucket,
+            confidence,
+            path: self.file.path.clone(),
+            line,
+            side,
+            problem,
+            cost,
+            fix,
+            sources: vec![SOURCE.to_owned()],
+            ..ReviewFinding::default()
         }
     }
 
@@ -149,17 +149,12 @@ fn credential(file: &File, line: &CodeLine, next: Option<&CodeLine>) -> Option<R
         "Anyone who can read the history can use it",
         "Revoke it, take it out, and read it from the environment or a secret store",
     ];
-    Some(finding(
-        file.file,
-        &line.diff,
-        Bucket::Critical,
-        if line.is_in_test {
-            Certainty::Unsure
-        } else {
-            Certainty::Sure
-        },
-        words,
-    ))
+    let confidence = if line.is_in_test {
+        Certainty::Unsure
+    } else {
+        Certainty::Sure
+    };
+    Some(file.finding(&line.diff, Bucket::Critical, confidence, words))
 }
 
 fn on_line(
@@ -216,7 +211,7 @@ fn on_line(
             danger(text, bare, &file.file.path)?,
         )
     };
-    Some(finding(file.file, &line.diff, bucket, confidence, words))
+    Some(file.finding(&line.diff, bucket, confidence, words))
 }
 
 /// By the whole text, since a comment in the handler says that it is meant.
@@ -298,8 +293,7 @@ fn conflicts(file: &File) -> impl Iterator<Item = ReviewFinding> {
         let is_first = opens || (closes && !is_open);
         is_open = opens || (is_open && !closes);
         is_first.then(|| {
-            finding(
-                file.file,
+            file.finding(
                 &line.diff,
                 Bucket::Critical,
                 Certainty::Sure,
@@ -342,13 +336,7 @@ fn destructive_migration(file: &File) -> Vec<ReviewFinding> {
         let destroys =
             destruction.is_match(diff.text) && !regex!(r"^\s*(--|#|//)").is_match(diff.text);
         if destroys && !is_down && diff.change == Change::Added {
-            found.push(finding(
-                file.file,
-                diff,
-                Bucket::Critical,
-                Certainty::Unsure,
-                words,
-            ));
+            found.push(file.finding(diff, Bucket::Critical, Certainty::Unsure, words));
         }
     }
     found
@@ -422,17 +410,10 @@ fn deleted_tests(files: &[File]) -> Vec<ReviewFinding> {
     ];
     losers
         .filter_map(|file| {
-            Some(finding(
-                file.file,
-                &file
-                    .changed(Change::Removed)
-                    .find(|(_, line)| defines_test(line))?
-                    .1
-                    .diff,
-                Bucket::Critical,
-                Certainty::Unsure,
-                words,
-            ))
+            let (_, line) = file
+                .changed(Change::Removed)
+                .find(|(_, line)| defines_test(line))?;
+            Some(file.finding(&line.diff, Bucket::Critical, Certainty::Unsure, words))
         })
         .collect()
 }
@@ -465,11 +446,5 @@ fn untested_branches(files: &[File]) -> Option<ReviewFinding> {
         "A mistake in any of them would go unnoticed",
         "Add tests for the new cases",
     ];
-    Some(finding(
-        file.file,
-        &line.diff,
-        Bucket::Important,
-        Certainty::Unsure,
-        words,
-    ))
+    Some(file.finding(&line.diff, Bucket::Important, Certainty::Unsure, words))
 }

@@ -201,24 +201,24 @@ impl PullReview {
         }
     }
 
+    /// Empty for a file that it does not change.
+    fn change_digest(&self, path: &str) -> String {
+        self.file(path)
+            .map(ChangedFile::change_digest)
+            .unwrap_or_default()
+    }
+
     pub fn is_viewed(&self, path: &str) -> bool {
         let marked = self.viewed.get(path);
-        marked.is_some_and(|marked| {
-            *marked
-                == self
-                    .file(path)
-                    .map(ChangedFile::change_digest)
-                    .unwrap_or_default()
-        })
+        marked.is_some_and(|marked| *marked == self.change_digest(path))
     }
 
     pub fn toggle_viewed(&mut self, path: &str) {
         if self.is_viewed(path) {
             self.viewed.remove(path);
         } else {
-            let digest = self.file(path).map(ChangedFile::change_digest);
-            self.viewed
-                .insert(path.to_owned(), digest.unwrap_or_default());
+            let digest = self.change_digest(path);
+            self.viewed.insert(path.to_owned(), digest);
         }
     }
 }

@@ -400,23 +400,16 @@ impl Reading<'_> {
                 .flat_map(|answer| &answer.rulings)
                 .find(|ruling| ruling.candidate == (at % RULED_AT_ONCE) as i64);
             let finding = match ruling {
-                Some(Decided {
-                    bucket,
-                    confidence,
-                    problem,
-                    cost,
-                    fix,
-                    ..
-                }) => {
-                    let problem = Some(fit(problem, 600))
+                Some(ruling) => {
+                    let problem = Some(fit(&ruling.problem, 600))
                         .filter(|problem| !problem.is_empty())
                         .unwrap_or(finding.problem);
                     ReviewFinding {
-                        bucket: *bucket,
-                        confidence: *confidence,
+                        bucket: ruling.bucket,
+                        confidence: ruling.confidence,
                         problem,
-                        cost: fit(cost, 600),
-                        fix: fit(fix, 600),
+                        cost: fit(&ruling.cost, 600),
+                        fix: fit(&ruling.fix, 600),
                         ..finding
                     }
                 }
