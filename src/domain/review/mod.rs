@@ -54,6 +54,16 @@ pub struct PullDiff {
     pub remarks: Vec<String>,
 }
 
+impl PullDiff {
+    /// Whether it numbers the lines of that side as the whole change at `head` does.
+    pub fn is_numbered_like_whole(&self, head: &str, side: Side) -> bool {
+        match side {
+            Side::Right => self.to == head,
+            Side::Left => self.span == DiffSpan::Whole,
+        }
+    }
+}
+
 /// The lines that a draft is about, and some above them. By these it finds its place after a push.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct DraftAnchor {

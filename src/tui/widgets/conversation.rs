@@ -31,10 +31,15 @@ pub fn comments(page: &mut TextPage, comments: &[Comment], now: Timestamp) {
             return;
         }
         byline(page, &comment.author, comment.created_at, now);
-        page.within("  ", |page| match comment.is_hidden {
-            true => page.styled("Hidden by a moderator.", Style::new().dim()),
-            false => markdown::render(page, &comment.body),
-        });
+        page.within("  ", |page| body(page, comment));
+    }
+}
+
+pub fn body(page: &mut TextPage, comment: &Comment) {
+    if comment.is_hidden {
+        page.styled("Hidden by a moderator.", Style::new().dim());
+    } else {
+        markdown::render(page, &comment.body);
     }
 }
 

@@ -8,9 +8,7 @@ use super::ReviewScreen;
 use super::lines::ReviewLine;
 use crate::domain::action::Action;
 use crate::domain::item::{Order, Scope, Target};
-use crate::domain::review::{
-    Bucket, Certainty, Change, DiffSpan, DraftAnchor, ReviewFinding, Side,
-};
+use crate::domain::review::{Bucket, Certainty, Change, DraftAnchor, ReviewFinding, Side};
 use crate::engine::Request;
 use crate::review::OPERATOR;
 use crate::text::{count, digest};
@@ -92,7 +90,6 @@ impl ReviewScreen {
             ) => self
                 .begin_comment(command == KeyCommand::Suggest, sitting)
                 .unwrap_or_else(say),
-            (KeyCommand::Add, ReviewLine::Finding(at)) => self.change_finding(command, at, sitting),
             (KeyCommand::Suggest, _) => say("Move to a line of the diff first."),
             (_, ReviewLine::Finding(at)) => self.change_finding(command, at, sitting),
             _ => say("There is no finding here; {next_finding} goes to the next."),
@@ -176,11 +173,7 @@ impl ReviewScreen {
         let (first, last, side) = self.selection(file)?;
         (draft.start_line, draft.line, draft.side) = ((first < last).then_some(first), last, side);
         draft.anchor = DraftAnchor::at(&self.diff.files[file], draft.start_line, last, side);
-        let is_numbered_alike = match side {
-            Side::Right => self.diff.to == self.review.head,
-            Side::Left => self.diff.span == DiffSpan::Whole,
-        };
-        if !is_numbered_alike {
+        if !self.diff.is_numbered_like_whole(&self.review.head, side) {
             let whole = self.review.file(&draft.path);
             let found = whole
                 .zip(draft.anchor.as_ref())

@@ -87,7 +87,7 @@ impl ShownFile {
 }
 
 /// All go by their positions: files in the diff, findings in the review, threads in the pull request.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum ReviewLine {
     Summary,
     File(usize),
@@ -111,11 +111,7 @@ pub struct ReviewLayout<'a> {
 impl ReviewLayout<'_> {
     /// A line of the whole change, as this diff numbers it.
     fn shown_line(&self, file: &ChangedFile, line: u32, side: Side) -> Option<u32> {
-        let is_numbered_alike = match side {
-            Side::Right => self.diff.to == self.review.head,
-            Side::Left => self.diff.span == DiffSpan::Whole,
-        };
-        if is_numbered_alike {
+        if self.diff.is_numbered_like_whole(&self.review.head, side) {
             return Some(line);
         }
         let anchor = DraftAnchor::at(self.review.file(&file.path)?, None, line, side)?;
@@ -166,14 +162,11 @@ impl ReviewLayout<'_> {
         };
         let elsewhere = remarks.into_values().flatten().map(|(line, _)| line);
         let mut elsewhere = Vec::from_iter(elsewhere.filter(is_wanted));
-        elsewhere.sort_by_key(|line| match *line {
-            ReviewLine::Finding(at) => (0, at),
-            ReviewLine::Thread(at) => (1, at),
-            _ => (2, 0),
-        });
-        let threads = elsewhere
-            .split_off(elsewhere.partition_point(|it| matches!(it, ReviewLine::Finding(_))));
-        [vec![ReviewLine::Summary], elsewhere, lines, threads].concat()
+        elsewhere.sort();
+        let (findings, threads): (Vec<_>, Vec<_>) = elsewhere
+            .into_iter()
+            .partition(|it| matches!(it, ReviewLine::Finding(_)));
+        [vec![ReviewLine::Summary], findings, lines, threads].concat()
     }
 
     /// Findings without a line come first; threads without one, which are mostly outdated, come last.

@@ -17,15 +17,20 @@ impl ReviewScreen {
         }
     }
 
-    /// The file that the cursor is in.
-    pub(super) fn current_file(&self) -> Option<usize> {
+    /// The file that the cursor is in, and the line of it that the cursor is on or below.
+    fn place_in_diff(&self) -> Option<(usize, Option<usize>)> {
         self.lines[..=self.cursor]
             .iter()
             .rev()
-            .find_map(|line| match line {
-                ReviewLine::File(file) | ReviewLine::Code { file, .. } => Some(*file),
+            .find_map(|line| match *line {
+                ReviewLine::File(file) => Some((file, None)),
+                ReviewLine::Code { file, at } => Some((file, Some(at))),
                 _ => None,
             })
+    }
+
+    pub(super) fn current_file(&self) -> Option<usize> {
+        self.place_in_diff().map(|(file, _)| file)
     }
 
     fn next_stop(&self, by: isize, is_stop: impl Fn(ReviewLine) -> bool) -> Option<usize> {
@@ -124,14 +129,7 @@ impl ReviewScreen {
         }
         matches.sort();
         matches.dedup();
-        let here = self.lines[..=self.cursor]
-            .iter()
-            .rev()
-            .find_map(|line| match *line {
-                ReviewLine::File(file) => Some((file, None)),
-                ReviewLine::Code { file, at } => Some((file, Some(at))),
-                _ => None,
-            });
+        let here = self.place_in_diff();
         let position = if by > 0 {
             matches.iter().position(|it| Some(*it) > here).unwrap_or(0)
         } else {

@@ -13,7 +13,7 @@ use crate::prose::Prose;
 use crate::review::OPERATOR;
 use crate::text::{fit, span};
 use crate::tui::sitting::Sitting;
-use crate::tui::widgets::{TextPage, markdown};
+use crate::tui::widgets::{TextPage, conversation, markdown};
 
 const BAR: &str = "       │ ";
 
@@ -193,10 +193,7 @@ impl ReviewScreen {
                     page.hanging(BAR.dim(), [format!("was: {}", line.text.trim()).dim()]);
                 }
             }
-            page.within("       │   ", |page| match comment.is_hidden {
-                true => page.styled("Hidden by a moderator.", Style::new().dim()),
-                false => markdown::render(page, &comment.body),
-            });
+            page.within("       │   ", |page| conversation::body(page, comment));
         }
         let Some((_, entry)) = row.filter(|(_, entry)| !entry.chosen().is_keep()) else {
             return;
