@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use super::boilerplate::Boilerplate;
-use super::words::{Key, Text, TextLine, Voice, Word, counted, key, pair, words};
+use super::words::{Key, Text, TextLine, Voice, Word, counted, key, pair, plain_words, words};
 use crate::domain::ticket::PullSummary;
 
 const PROSE_WORDS: usize = 400;
@@ -211,10 +211,8 @@ pub fn own_words<'a>(
     let body = text
         .lines()
         .filter(|line| boilerplate.is_own(line))
-        .flat_map(|line| words(line.text));
-    words(&text.title)
-        .chain(body)
-        .filter(|word| word.text != "?")
+        .flat_map(|line| plain_words(line.text));
+    plain_words(&text.title).chain(body)
 }
 
 /// What an issue is about, for its area and for finding its like.
@@ -223,11 +221,7 @@ pub fn topic(text: &Text, boilerplate: &Boilerplate) -> Terms {
         .lines()
         .filter(|line| boilerplate.is_own(line))
         .collect();
-    let keys = |text| {
-        words(text)
-            .filter(|word| word.text != "?")
-            .map(|word| word.key)
-    };
+    let keys = |text| plain_words(text).map(|word| word.key);
     let mut terms = counted(
         own.iter()
             .flat_map(|line| keys(line.text))

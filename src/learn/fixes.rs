@@ -93,12 +93,7 @@ impl<'a> FixFinder<'a> {
             .chain(issue.assignees.iter().map(String::as_str))
             .collect();
         let score = |pull: &MergeSummary, cosine: f32| {
-            let days = pull
-                .created_at
-                .duration_since(issue.created_at)
-                .abs()
-                .as_hours() as f32
-                / 24.0;
+            let days = super::days_apart(pull.created_at, issue.created_at);
             let nearness = WHEN_FAR + (1.0 - WHEN_FAR) / (1.0 + days / HALF_NEAR_DAYS);
             let is_shared = pull
                 .author

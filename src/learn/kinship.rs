@@ -46,12 +46,7 @@ impl Traits {
 
 /// The likeness of their wording, from 0 to 1, with its odds raised by what else they share.
 pub fn adjusted(likeness: f32, newer: &Traits, older: &Traits) -> f32 {
-    let days = newer
-        .created_at
-        .duration_since(older.created_at)
-        .abs()
-        .as_hours() as f32
-        / 24.0;
+    let days = super::days_apart(newer.created_at, older.created_at);
     let overlap = |a: &[Key], b: &[Key]| a.iter().any(|it| b.contains(it));
     let is_linked = newer.links.contains(&older.number)
         || newer.links.iter().any(|it| older.links.contains(it));

@@ -57,6 +57,11 @@ fn fingerprint(value: impl Hash) -> u64 {
     rustc_hash::FxBuildHasher.hash_one(value)
 }
 
+/// In whole hours, whichever is the earlier.
+fn days_apart(a: jiff::Timestamp, b: jiff::Timestamp) -> f32 {
+    a.duration_since(b).abs().as_hours() as f32 / 24.0
+}
+
 /// All issues, oldest first.
 pub fn in_time_order(snapshot: &Snapshot) -> Vec<&Ticket> {
     let mut issues: Vec<&Ticket> = snapshot.issues().collect();
@@ -224,9 +229,7 @@ impl Habits {
             [&a, &b].map(|text| {
                 let all = features::own_words(text, &self.boilerplate);
                 let length = if title_only {
-                    words::words(&text.title)
-                        .filter(|word| word.text != "?")
-                        .count()
+                    words::plain_words(&text.title).count()
                 } else {
                     usize::MAX
                 };

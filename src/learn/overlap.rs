@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::boilerplate::Boilerplate;
 use super::features;
 use super::index::Index;
-use super::words::{Key, Text, pair, words};
+use super::words::{Key, Text, pair, plain_words};
 
 /// In a shorter text, the same words may be chance.
 const LEAST_WORDS: usize = 12;
@@ -72,8 +72,7 @@ pub fn alike(texts: &[(&str, &str)]) -> Vec<Vec<Alike>> {
 
 /// A key for each word, whatever its ending and letter case.
 pub fn stems(text: &str) -> Vec<Key> {
-    words(&text.to_lowercase())
-        .filter(|word| word.text != "?")
+    plain_words(&text.to_lowercase())
         .map(|word| word.key)
         .collect()
 }

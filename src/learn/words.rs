@@ -81,6 +81,11 @@ pub fn words(mut rest: &str) -> impl Iterator<Item = Word<'_>> {
     })
 }
 
+/// As [`words`], without the question marks.
+pub fn plain_words(text: &str) -> impl Iterator<Item = Word<'_>> {
+    words(text).filter(|word| word.text != "?")
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Voice {
     Prose,
