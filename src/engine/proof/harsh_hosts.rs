@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::syncing::{add_issues, synced};
-use crate::domain::item::{Item, Scope};
+use super::assert_problem;
+use super::syncing::{add_issues, calls_of, synced, take_log};
+use crate::domain::item::{Item, Order, Scope};
 use crate::domain::run::Status;
 use crate::domain::snapshot::Snapshot;
 use crate::engine::sync::UnreadPart;
@@ -19,15 +20,6 @@ const SCOPES: [Scope; 3] = [Scope::Issues, Scope::Threads, Scope::Github];
 
 fn sync(rig: &Rig, engine: &Engine) -> anyhow::Result<()> {
     rig.runtime.block_on(engine.sync(&SCOPES, &|_| ()))
-}
-
-fn take_log(rig: &Rig) -> Vec<Call> {
-    std::mem::take(&mut rig.sandbox.server().log)
-}
-
-fn calls_of<'a>(log: &'a [Call], operation: &'a str) -> impl Iterator<Item = &'a Call> {
-    log.iter()
-        .filter(move |call| call.operation.as_deref() == Some(operation))
 }
 
 /// Syncs an hour apart until one ends well.
@@ -48,6 +40,15 @@ fn queue(rig: &Rig) -> (Snapshot, Vec<Item>) {
         return (snapshot, items);
     }
     panic!("the syncs get no further");
+}
+
+fn comment_on(rig: &Rig, number: u64) -> Order {
+    let items = queue(rig).1;
+    let item = items
+        .iter()
+        .find(|it| it.subject.target.number() == Some(number));
+    let action = json!({ "type": "comment", "body": "Hi" });
+    Rig::order(&items, &item.unwrap().id, action)
 }
 
 /// Only a classic token may see which team it is.
@@ -261,39 +262,18 @@ fn what_was_refused_is_read_once_the_token_may() {
 #[test]
 fn an_issue_that_cannot_be_read_is_not_taken_for_deleted_and_takes_no_write() {
     let rig = Rig::new();
-    let items = queue(&rig).1;
-    let item = items
-        .iter()
-        .find(|it| it.subject.target.number() == Some(52));
-    let order = Rig::order(
-        &items,
-        &item.unwrap().id,
-        json!({ "type": "comment", "body": "Hi" }),
-    );
+    let order = comment_on(&rig, 52);
     rig.configure(json!({ "broken_numbers": [52] }));
     let run = rig.apply(&[order]);
     assert_eq!((statuses(&run), rig.writes()), (vec![Status::Failed], 0));
-    assert!(
-        run.tasks[0]
-            .problem()
-            .unwrap()
-            .contains("Something went wrong")
-    );
+    assert_problem(&run, "Something went wrong");
     assert!(rig.engine().snapshot(&[]).unwrap().ticket(52).is_some());
 }
 
 #[test]
 fn a_sync_just_after_a_run_keeps_what_the_listings_do_not_show_yet() {
     let rig = Rig::new();
-    let items = queue(&rig).1;
-    let item = items
-        .iter()
-        .find(|it| it.subject.target.number() == Some(52));
-    let order = Rig::order(
-        &items,
-        &item.unwrap().id,
-        json!({ "type": "comment", "body": "Hi" }),
-    );
+    let order = comment_on(&rig, 52);
     rig.configure(json!({ "read_lag": 600 }));
     assert!(rig.apply(&[order]).is_verified());
     assert_eq!(synced(&rig).ticket(52).unwrap().comments.len(), 1);

@@ -5,6 +5,7 @@ use std::cell::Cell;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
+use super::assert_problem;
 use crate::domain::item::{Decision, Order};
 use crate::domain::run::{Status, Task};
 use crate::engine::WorkUpdate;
@@ -50,7 +51,7 @@ fn any_change_since_the_scan_stops_the_write_and_is_named_in_the_queue() {
         rig.meddle(edit);
         let run = rig.apply(&[order]);
         assert_eq!((statuses(&run), rig.writes()), (vec![Status::Changed], 0));
-        assert!(run.tasks[0].problem().unwrap().contains(what), "{run:#?}");
+        assert_problem(&run, what);
         let back = rig
             .scan()
             .into_iter()
@@ -222,12 +223,7 @@ fn a_pending_review_blocks_the_reply_and_so_the_resolve() {
         .unwrap()
         .reviews
         .push(serde_json::from_value(draft).unwrap());
-    assert!(
-        rig.apply(&[order]).tasks[0]
-            .problem()
-            .unwrap()
-            .contains("review of #48 in draft")
-    );
+    assert_problem(&rig.apply(&[order]), "review of #48 in draft");
     assert_eq!(rig.writes(), 0);
 }
 

@@ -5,6 +5,7 @@ use std::cell::Cell;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
+use super::assert_problem;
 use crate::domain::item::Scope;
 use crate::domain::run::Status;
 use crate::engine::Outcome;
@@ -62,12 +63,7 @@ fn applying_a_plan_again_takes_over_its_stuck_action() {
     rig.fault(json!({ "writes_only": true, "skip": 1, "times": -1, "status": 403 }));
     let stuck = rig.apply(std::slice::from_ref(&order));
     assert_eq!(statuses(&stuck), [Status::Stuck]);
-    assert!(
-        stuck.tasks[0]
-            .problem()
-            .unwrap()
-            .contains("\"comment\" could not be taken back")
-    );
+    assert_problem(&stuck, "\"comment\" could not be taken back");
     rig.sandbox.server().faults.clear();
 
     let other = Rig::order(
@@ -75,12 +71,7 @@ fn applying_a_plan_again_takes_over_its_stuck_action() {
         "#27:stale-pr",
         json!({ "type": "comment", "body": "Hello" }),
     );
-    assert!(
-        rig.apply(&[other]).tasks[0]
-            .problem()
-            .unwrap()
-            .contains("resume")
-    );
+    assert_problem(&rig.apply(&[other]), "resume");
     assert!(rig.apply(&[order]).is_verified());
     assert_eq!(
         (rig.ticket(27).comments.len(), rig.ticket(27).is_open()),

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::domain::item::Scope;
 use crate::domain::snapshot::Snapshot;
-use crate::sandbox::world;
+use crate::sandbox::{Call, world};
 use crate::testing::{Rig, days_ago};
 
 pub fn synced(rig: &Rig) -> Snapshot {
@@ -13,6 +13,15 @@ pub fn synced(rig: &Rig) -> Snapshot {
         .block_on(engine.sync(&Scope::all(), &|_| ()))
         .unwrap();
     engine.snapshot(&Scope::all()).unwrap()
+}
+
+pub fn take_log(rig: &Rig) -> Vec<Call> {
+    std::mem::take(&mut rig.sandbox.server().log)
+}
+
+pub fn calls_of<'a>(log: &'a [Call], operation: &'a str) -> impl Iterator<Item = &'a Call> {
+    log.iter()
+        .filter(move |call| call.operation.as_deref() == Some(operation))
 }
 
 pub fn add_issues(rig: &Rig, count: u64) {
@@ -70,9 +79,8 @@ fn an_interrupted_first_sync_keeps_its_pages_and_goes_on_from_there() {
     assert!(partial.unread.contains_key(&Scope::Issues));
 
     let sizes = |rig: &Rig| {
-        let log = std::mem::take(&mut rig.sandbox.server().log);
-        log.iter()
-            .filter(|call| call.operation.as_deref() == Some("Issues"))
+        let log = take_log(rig);
+        calls_of(&log, "Issues")
             .filter(|call| call.body["variables"]["states"][0] == "OPEN")
             .map(|call| call.body["variables"]["first"].as_u64().unwrap())
             .collect::<Vec<_>>()

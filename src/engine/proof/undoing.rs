@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::assert_problem;
 use crate::domain::run::{Run, Status, Task};
 use crate::domain::step::Step;
 use crate::engine::Request;
@@ -79,7 +80,7 @@ fn what_someone_set_again_is_left_with_the_reason() {
             (statuses(&undo), rig.picture()),
             (vec![Status::Changed], theirs)
         );
-        assert!(undo.tasks[0].problem().unwrap().contains(why), "{undo:#?}");
+        assert_problem(&undo, why);
     }
 }
 
@@ -234,11 +235,9 @@ fn a_label_that_no_longer_exists_is_not_brought_back() {
         .world
         .labels
         .retain(|label| label.name != "docs-only");
-    assert!(
-        rig.undo(None).tasks[0]
-            .problem()
-            .unwrap()
-            .contains("the label docs-only was renamed or deleted")
+    assert_problem(
+        &rig.undo(None),
+        "the label docs-only was renamed or deleted",
     );
 }
 
