@@ -57,7 +57,7 @@ fn fingerprint(value: impl Hash) -> u64 {
     rustc_hash::FxBuildHasher.hash_one(value)
 }
 
-/// In whole hours, whichever is the earlier.
+/// To the hour, and never negative.
 fn days_apart(a: jiff::Timestamp, b: jiff::Timestamp) -> f32 {
     a.duration_since(b).abs().as_hours() as f32 / 24.0
 }

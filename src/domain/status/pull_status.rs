@@ -14,9 +14,9 @@ pub struct PullStatus {
     pub turn_since: Timestamp,
     /// When a person last did something.
     pub active_at: Timestamp,
-    /// The head was pushed then or later: GitHub does not say when.
     /// The move is its author's, it is not exempt, and it has been idle past its limit.
     pub is_stale: bool,
+    /// The head was pushed then or later: GitHub does not say when.
     pub pushed_at: Timestamp,
     pub checks: ChecksState,
     pub conflicts: Option<bool>,
