@@ -118,12 +118,16 @@ fn four_times_the_text_costs_about_four_times_the_work() {
     let too_costly = one_thread.install(move || {
         let grows_faster = |unit: &String| {
             let cost = |bytes: usize| work(&unit.repeat(bytes / unit.len()));
-            // The first scan compiles the patterns that this text reaches.
-            let [_, short, long] = [2000, 2000, 8000].map(cost);
-            short
-                .into_iter()
-                .zip(long)
-                .any(|(short, long)| long > 6 * short)
+            let jumps = |bytes: usize| {
+                // The first scan compiles the patterns that this text reaches.
+                let [_, short, long] = [bytes, bytes, 4 * bytes].map(cost);
+                short
+                    .into_iter()
+                    .zip(long)
+                    .any(|(short, long)| long > 6 * short)
+            };
+            // A buffer that doubles can make one step look steep, but not two in a row.
+            jumps(2000) && jumps(8000)
         };
         Vec::from_iter(units.filter(grows_faster))
     });

@@ -4,14 +4,14 @@ use crate::conventions::records::filed::citing;
 use crate::domain::action::Action;
 use crate::domain::item::{Case, Evidence, Finding, Item, Kind, Urgency};
 use crate::domain::ticket::{Comment, Ticket};
-use crate::prose::{Promise, Prose, Request};
+use crate::prose::{Ask, Promise, Prose};
 use crate::status::Statuses;
 use crate::text::{defused, fit, one_line, quote, redacted};
 
 fn asks_for_change(comment: &Comment) -> bool {
     let prose = Prose::of(&comment.body);
     prose
-        .request(Request::FOR_A_CHANGE)
+        .request(Ask::FOR_A_CHANGE)
         .or(prose.defect())
         .is_some()
 }

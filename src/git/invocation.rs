@@ -76,6 +76,8 @@ impl Invocation {
             match arg {
                 "-c" | "--git-dir" | "--work-tree" => _ = args.next(),
                 "--literal-pathspecs" => {}
+                option
+                    if option.starts_with("--git-dir=") || option.starts_with("--work-tree=") => {}
                 subcommand => return subcommand,
             }
         }

@@ -1,7 +1,7 @@
 //! Whether a comment agrees or thanks, and calls for no reply.
 
 use super::hedge::{Hedge, has_hedge};
-use super::{Prose, Request};
+use super::{Ask, Prose};
 use crate::text::regex;
 
 /// A longer comment has more to say than that it agrees.
@@ -45,6 +45,6 @@ impl Prose<'_> {
             && self.defect().is_none()
             && !has_hedge(&rest, &reservations)
             && !regex!(r"(?i)\b(why|again|then)\b|[👎😕🙄😒😡]").is_match(&rest)
-            && Prose::of(&rest).request(Request::FOR_A_CHANGE).is_none()
+            && Prose::of(&rest).request(Ask::FOR_A_CHANGE).is_none()
     }
 }

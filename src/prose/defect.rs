@@ -7,7 +7,7 @@ use crate::text::regex;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Severity {
     Defect,
-    Request,
+    Ask,
     Question,
     Remark,
 }
@@ -37,7 +37,7 @@ fn severity(text: &str) -> Option<(Severity, &str)> {
         | "security" | "critical" | "security-high" | "security-critical" | "p0" | "p1" => {
             Severity::Defect
         }
-        name if request_tags.is_match(name) => Severity::Request,
+        name if request_tags.is_match(name) => Severity::Ask,
         "question" | "q" | "thought" | "discussion" => Severity::Question,
         "praise" | "fyi" | "note to self" => Severity::Remark,
         _ => return None,

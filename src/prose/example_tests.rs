@@ -49,7 +49,7 @@ fn cues_of(body: &str) -> Vec<String> {
     cues.extend(
         prose
             .sentences()
-            .filter_map(Request::of)
+            .filter_map(Ask::of)
             .map(|it| format!("request {it:?}")),
     );
     cues.extend(

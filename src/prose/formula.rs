@@ -14,7 +14,7 @@ fn agreement() -> &'static Pattern {
                         |(fixing|updating|reviewing|contributing)(\ (it|this|that))?))?
               | (re-?)? ((tested|code[\ -]review|concept|approach)\ )? (ut|t|cr)?ack
                     ([*_]*\ `?(https://[a-z0-9./_-]+/)?[0-9a-f]{7,40})?
-              | lgtm | sgtm | approved?
+              | lgtm | sgtm | ship\ it | approved?
               | ((this|that|it|all)\ )? (looks|sounds)\ (good|great|right|fine) (\ to\ me)?
               | (great|nice|good)\ (work|job)
               | ok(ay)? | yes | yep | agreed? | great | perfect | nice | good | awesome | cool

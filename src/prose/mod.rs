@@ -25,7 +25,7 @@ pub use claim::{Assertion, LONGEST_QUOTE, references};
 pub use defect::Severity;
 pub use formula::HoldCommand;
 pub use promise::Promise;
-pub use request::Request;
+pub use request::Ask;
 pub use topic::{Topic, telling_words};
 pub use vote::{VoteKind, WrittenVote};
 pub use waiting::{Wait, release_named_in};

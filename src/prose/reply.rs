@@ -76,7 +76,7 @@ impl Prose<'_> {
     pub fn says_stop(&self) -> bool {
         regex!(
             r"(?ix) \b(do\ not|don't|not\ to|shouldn't|should\ not)\ (be\ )?(merge|land) | \bhold\ (off|on|this)\b | \bnot\ ready\b
-            | \bwait\ (with|before)\ merging\b"
+            | \bwait\ (with|before)\ merging\b | \bdnm\b"
         )
         .is_match(self.text())
     }

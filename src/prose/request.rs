@@ -6,7 +6,7 @@ use crate::text::{regex, sentences, without_inline_code};
 
 /// The first that fits a sentence is its kind.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Request {
+pub enum Ask {
     /// "Any updates?", "Please merge."
     News,
     /// "Should we cap the pause?"
@@ -19,7 +19,7 @@ pub enum Request {
     Suggestion,
 }
 
-impl Request {
+impl Ask {
     pub const FOR_A_CHANGE: &[Self] = &[Self::Information, Self::Demand, Self::Suggestion];
 
     pub(super) fn of(sentence: &str) -> Option<Self> {
@@ -96,9 +96,9 @@ fn speaks_to_the_reader(sentence: &str) -> bool {
 
 impl Prose<'_> {
     /// The first sentence that is a request of one of these kinds.
-    pub fn request(&self, kinds: &[Request]) -> Option<&str> {
+    pub fn request(&self, kinds: &[Ask]) -> Option<&str> {
         self.sentences()
-            .find(|it| Request::of(it).is_some_and(|kind| kinds.contains(&kind)))
+            .find(|it| Ask::of(it).is_some_and(|kind| kinds.contains(&kind)))
     }
 
     pub fn has_question(&self) -> bool {
@@ -107,10 +107,10 @@ impl Prose<'_> {
 
     /// The first sentence that a pull request's author owes an answer to. A line that names somebody else is for them.
     pub fn request_to_author(&self, author: &str) -> Option<&str> {
-        let needs_answer = |sentence: &&str| match Request::of(sentence) {
-            Some(Request::News) => false,
-            Some(Request::Information | Request::Demand) => true,
-            Some(Request::Choice | Request::Suggestion) | None => is_question(sentence),
+        let needs_answer = |sentence: &&str| match Ask::of(sentence) {
+            Some(Ask::News) => false,
+            Some(Ask::Information | Ask::Demand) => true,
+            Some(Ask::Choice | Ask::Suggestion) | None => is_question(sentence),
         };
         let lines = self
             .text()
@@ -131,7 +131,7 @@ impl Prose<'_> {
         self.sentences().find(|sentence| {
             let is_direct = is_question(sentence)
                 && (speaks_to_the_reader(sentence) || !aside.is_match(sentence));
-            (is_direct || Request::of(sentence) == Some(Request::Information))
+            (is_direct || Ask::of(sentence) == Some(Ask::Information))
                 && !other_matter.is_match(sentence)
         })
     }

@@ -12,6 +12,7 @@ pub enum Topic {
     /// The writer has rebased already.
     PastRebase,
     Closing,
+    Merging,
     Inactivity,
     PlanningFiles,
     /// What a bug report needs.
@@ -32,6 +33,7 @@ impl Prose<'_> {
                 r"(?i)\brebas(ed?|ing)\b|\b(merge|has|have|the|resolve|fix) conflicts?\b|\bconflicts? with\b"
             ),
             Topic::PastRebase => regex!(r"(?i)\brebased\b"),
+            Topic::Merging => regex!(r"(?i)\b(merg(e|ed|ing)|land(s|ed|ing)?|wait|hold)\b"),
             Topic::Closing => regex!(r"(?i)\bclos"),
             Topic::Inactivity => regex!(r"(?i)stale|inactiv|no (recent )?activity"),
             Topic::PlanningFiles => regex!(r"(?i)\b(spec|plan|tasks)(\.md)?\b"),

@@ -60,6 +60,7 @@ impl WrittenVote {
         let sha = regex!(r"^[\s:,.`*_]*(?:(?:of|for|on|at|commit)\s+)*[`\[]*(?:https?://\S+/)?([0-9a-fA-F]{7,40})\b")
             .captures(after)
             .map(|found| found[1].to_lowercase());
+        let is_in_capitals = keyword == "ACK";
         let keyword = keyword.to_lowercase();
         // In a network protocol, an ACK is a packet; and `r+` is a file's mode.
         let goes_on_as_a_noun = regex!(
@@ -79,8 +80,12 @@ impl WrittenVote {
             VoteKind::Objection
         } else if is_of_the_idea || (sha.is_none() && is_conditional) {
             VoteKind::Sympathy
-        } else if keyword == "ack" && qualifiers.is_empty() && sha.is_none() && !is_formula {
-            // Among other words, a bare "ack" may only say that a message has arrived.
+        } else if keyword == "ack"
+            && qualifiers.is_empty()
+            && sha.is_none()
+            && !(is_formula && is_in_capitals)
+        {
+            // In small letters or among other words, "ack" may only say that a message has arrived.
             return None;
         } else {
             VoteKind::Approval

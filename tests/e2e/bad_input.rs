@@ -245,7 +245,7 @@ fn bad_usage_and_settings_exit_with_2() {
 fn doctor_refuses_the_settings_that_the_console_would() {
     let machine = Machine::checkout();
     for (setting, named) in [
-        ("keys.approve=\"s\"", "skip"),
+        ("keys.aprove=\"s\"", "approve"),
         ("console.colors={ accent = \"nope\" }", "no colour"),
     ] {
         machine

@@ -18,7 +18,7 @@ fn batch(machine: &Machine) -> String {
         .to_owned();
     machine.plan(
         plan,
-        &["#47:route", "#43:route", &thread, "#27:stale-pr"].map(|id| (id, Value::Null)),
+        &["#47:route", "#43:route", &thread, "#27:status"].map(|id| (id, Value::Null)),
     )
 }
 

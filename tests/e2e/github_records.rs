@@ -61,7 +61,7 @@ fn an_ordinary_repository_gets_quiet_rows_and_deferrals_that_wake() {
     machine.set("TIDEWATCH_TIDY_EXEMPT_LABELS", "keep");
     assert_eq!(
         verdicts(&scan(&machine, "backlog")),
-        expect([("#7:backlog", "stale")])
+        expect([("#7:status", "quiet")])
     );
 
     let by_date = json!({ "type": "defer", "trigger": "next year", "due": "2099-03-01" });
@@ -504,7 +504,7 @@ fn what_the_code_has_overtaken_is_closed_on_evidence() {
         ("#4:valid-issue", "triage"),
         ("#5:valid-issue", "triage"),
         ("#6:valid-issue", "triage"),
-        ("#8:superseded-pr", "close"),
+        ("#8:status", "close"),
         ("#9:awaiting-review", "awaiting review"),
     ]);
     assert_eq!(verdicts(&scan(&machine, "github")), expected);

@@ -46,7 +46,7 @@ fn history_gives_types_and_the_backtest_says_how_far_to_trust_them() {
     let plan = machine.scan(&["--now", NOW]);
     let found = actions(&plan);
     assert_eq!(
-        ["#201:type", "#201:nudge", "#202:duplicate", "#203:waiting"].map(|id| found[id].as_str()),
+        ["#201:type", "#201:status", "#202:status", "#203:status"].map(|id| found[id].as_str()),
         ["label", "comment", "close", "close"]
     );
     assert!(
@@ -57,7 +57,7 @@ fn history_gives_types_and_the_backtest_says_how_far_to_trust_them() {
 
     let approvals = [
         ("#201:type", Value::Null),
-        ("#202:duplicate", Value::Null),
+        ("#202:status", Value::Null),
         (
             "#203:type",
             json!({ "type": "label", "add": ["Type: Bug"] }),
@@ -149,13 +149,16 @@ fn a_stale_workflow_sets_the_days_the_label_and_the_text() {
         5,
     );
     let machine = machine.serving(tracker());
-    assert!(!actions(&machine.scan(&["--now", "2026-02-15T00:00:00Z"])).contains_key("#201:nudge"));
+    assert_eq!(
+        actions(&machine.scan(&["--now", "2026-02-15T00:00:00Z"]))["#201:status"],
+        "keep"
+    );
     machine
         .run(&["config"])
         .exits(0)
         .says(".github/workflows/stale.yml");
     machine
-        .run(&["apply", "--now", NOW, "--approve", "acme/widget#201:nudge"])
+        .run(&["apply", "--now", NOW, "--approve", "acme/widget#201:status"])
         .exits(0);
     let issue = machine.server().ticket(201);
     assert!(
@@ -179,8 +182,8 @@ fn a_stale_workflow_sets_the_days_the_label_and_the_text() {
     };
     assert_eq!(
         (
-            after(2)["#201:nudged"].as_str(),
-            after(3)["#201:silent"].as_str()
+            after(2)["#201:status"].as_str(),
+            after(3)["#201:status"].as_str()
         ),
         ("keep", "close")
     );

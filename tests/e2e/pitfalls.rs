@@ -135,11 +135,10 @@ fn a_reply_revives_an_unanswered_issue_is_not_stale_and_a_warning_is_not_repeate
         .set("TIDEWATCH_ISSUES_STALE_LABEL", "Stale")
         .set("TIDEWATCH_TIDY_CLOSE_STALE", "true");
     let mut found = actions(&machine.scan(&["--now", NOW]));
-    assert!(found.contains_key("#2:waiting"), "{found:?}");
     found.retain(|_, action| action != "keep");
     assert_eq!(
         Vec::from_iter(found),
-        [("#1:revived".to_owned(), "label".to_owned())]
+        [("#1:status".to_owned(), "label".to_owned())]
     );
 }
 

@@ -20,7 +20,7 @@ fn a_batch_is_applied_verified_not_proposed_again_and_undone() {
         [
             "#52:route",
             "#51:route",
-            "#27:stale-pr",
+            "#27:status",
             "@branch/feat/progress-bar:git"
         ]
         .map(|id| &recommended[id]),
@@ -216,7 +216,7 @@ fn a_later_sync_asks_little_and_notices_what_changed() {
         .filter(|id| !after.contains_key(*id))
         .map(|id| id.split([':', '/']).next().unwrap())
         .collect();
-    assert_eq!(gone, ["#27", "#27", "#45", "#52", "#52", "#52"]);
+    assert_eq!(gone, ["#27", "#45", "#52", "#52", "#52"]);
 }
 
 #[test]
@@ -323,7 +323,12 @@ fn a_checked_out_branch_cannot_loosen_the_rules() {
         1,
     );
     let plan = machine.scan(&[]);
-    assert!(!actions(&plan).contains_key("#45:stale-pr"));
+    let is_stale = |plan: &Value| {
+        list(&plan["items"])
+            .iter()
+            .any(|it| it["subject"]["number"] == 45 && it["details"]["type"] == "stale-pr")
+    };
+    assert!(!is_stale(&plan));
     assert!(
         plan["warnings"][0]
             .as_str()
@@ -334,9 +339,7 @@ fn a_checked_out_branch_cannot_loosen_the_rules() {
         machine.ask(&["config"]).json()["settings"]["records.backend"]["origin"],
         "main:.tidewatch.toml:5"
     );
-    assert!(
-        actions(&machine.scan(&["--set", "tidy.pr_stale_days=1"])).contains_key("#45:stale-pr")
-    );
+    assert!(is_stale(&machine.scan(&["--set", "tidy.pr_stale_days=1"])));
 }
 
 #[test]

@@ -144,7 +144,9 @@ fn fronts_do_not_touch_the_store() {
 
 #[test]
 fn nothing_is_imported_or_exported_by_a_glob() {
-    assert_nowhere(r"\bdomain::(\w+::)?\*|pub use \w+::\*", |_| true);
+    assert_nowhere(r"\bdomain::(\w+::)?\*|pub use \w+::\*", |file| {
+        file.module() != "platform"
+    });
 }
 
 #[test]

@@ -61,7 +61,7 @@ fn a_stale_workflow_s_expressions_are_resolved_or_nothing_is_closed() {
         &["exempt-issue-labels: '${{ inputs.keep || env.KEEP }}'"],
         issues(),
     );
-    assert_eq!(writes(&machine, &[]), ["#1:backlog delete"]);
+    assert_eq!(writes(&machine, &[]), ["#1:status delete"]);
 
     for (inputs, named) in [
         (
@@ -93,7 +93,7 @@ fn each_stale_step_keeps_its_own_rule() {
         "only-labels: needs-info, days-before-stale: 14",
     ];
     let machine = with_stale_steps(&steps, json!([idle(1, &[]), idle(2, &["needs-info"])]));
-    assert_eq!(writes(&machine, &[]), ["#2:nudge comment"]);
+    assert_eq!(writes(&machine, &[]), ["#2:status comment"]);
     machine
         .run(&["config"])
         .says("issues with all of the labels needs-info: labelled Stale after 14 days");
@@ -107,7 +107,7 @@ fn each_stale_step_keeps_its_own_rule() {
     };
     assert_eq!(
         (by_hand(30), by_hand(50)),
-        (vec!["#2:silent close".to_owned()], Vec::new())
+        (vec!["#2:status close".to_owned()], Vec::new())
     );
 }
 

@@ -259,7 +259,7 @@ fn the_evidence_tier_applies_its_four_shapes_and_nothing_else_on_github() {
     );
     assert_eq!(
         handled(&ran, "stage"),
-        ["4:parked", "5:backlog", "7:stale-pr"]
+        ["4:parked", "5:backlog", "7:status"]
     );
     let server = machine.server();
     let text = digest(&machine);

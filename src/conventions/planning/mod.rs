@@ -12,7 +12,7 @@ use serde::Serialize;
 use crate::domain::markers;
 use crate::domain::snapshot::{Class, Classification, Replacement, Snapshot};
 use crate::domain::ticket::{Comment, PLANNING_FILES, Pull, Review, Thread, Ticket};
-use crate::prose::{Prose, Request, Topic};
+use crate::prose::{Ask, Prose, Topic};
 use crate::text::paths;
 use crate::text::{digest, suggestions};
 
@@ -177,7 +177,7 @@ impl Feedback<'_> {
             result(Class::Amended, on_file, "Its suggestion block is the edit.")
         } else if is_elsewhere
             && !prose.touches_on(Topic::PlanningFiles)
-            && (!suggestions(body).is_empty() || prose.request(Request::FOR_A_CHANGE).is_some())
+            && (!suggestions(body).is_empty() || prose.request(Ask::FOR_A_CHANGE).is_some())
         {
             result(
                 Class::Deferred,

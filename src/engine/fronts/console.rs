@@ -73,10 +73,13 @@ impl ConsoleStore<'_> {
 
     /// An empty filter forgets the view.
     pub fn save_view(self, name: &str, filter: &str) -> Result<()> {
-        let mut views = self.views()?;
-        views.insert(name.to_owned(), filter.to_owned());
-        views.retain(|_, filter| !filter.is_empty());
-        self.store.set_mark(VIEWS, &views)
+        self.store
+            .change_mark(VIEWS, |stored: Option<BTreeMap<String, String>>| {
+                let mut views = stored.unwrap_or_default();
+                views.insert(name.to_owned(), filter.to_owned());
+                views.retain(|_, filter| !filter.is_empty());
+                Some(views)
+            })
     }
 
     /// Lets approve-all take these labels in this repository, or stops it from taking them.

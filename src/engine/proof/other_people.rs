@@ -31,12 +31,12 @@ fn any_change_since_the_scan_stops_the_write_and_is_named_in_the_queue() {
             "the title or body was edited",
         ),
         (
-            "#27:stale-pr",
+            "#27:status",
             json!({ "number": 27, "set": { "head_sha": "abc" } }),
             "there are new commits",
         ),
         (
-            "#27:stale-pr",
+            "#27:status",
             json!({ "number": 27, "set": { "state": "closed" } }),
             "it is now closed; not done: comment",
         ),
@@ -67,7 +67,7 @@ fn any_change_since_the_scan_stops_the_write_and_is_named_in_the_queue() {
 #[test]
 fn a_change_during_a_rate_limit_wait_is_seen_before_the_next_write() {
     let rig = Rig::new();
-    let order = Rig::order(&rig.scan(), "#27:stale-pr", Value::Null);
+    let order = Rig::order(&rig.scan(), "#27:status", Value::Null);
     rig.fault(
         json!({ "writes_only": true, "skip": 1, "effect": "secondary_limit", "retry_after": 0 }),
     );
@@ -329,7 +329,7 @@ fn what_someone_changed_after_a_crash_is_not_rolled_back_over() {
 #[test]
 fn a_read_with_a_gap_settles_nothing() {
     let rig = Rig::new();
-    let order = Rig::order(&rig.scan(), "#27:stale-pr", Value::Null);
+    let order = Rig::order(&rig.scan(), "#27:status", Value::Null);
     rig.fault(json!({ "match": " Pulls$", "skip": 1, "times": -1, "effect": "null_node" }));
     let run = rig.apply(&[order]);
     assert_eq!((run.is_settled(), rig.writes()), (false, 2));

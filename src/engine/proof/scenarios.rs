@@ -52,15 +52,12 @@ fn uses_of(kind: ActionKind) -> Vec<Scenario> {
                 json!({ "type": "comment", "body": "Windows is red." }),
             ),
             on(
-                "#42:nudge",
+                "#42:status",
                 json!({ "type": "comment", "body": "Any news?", "nudge": true }),
             ),
         ],
         ActionKind::Close => vec![
-            on(
-                "#27:stale-pr",
-                json!({ "type": "close", "comment": "Idle." }),
-            ),
+            on("#27:status", json!({ "type": "close", "comment": "Idle." })),
             on(
                 "#46:route",
                 json!({ "type": "close", "comment": "Same as #49.", "reason": "duplicate", "of": 49 }),
@@ -86,7 +83,7 @@ fn uses_of(kind: ActionKind) -> Vec<Scenario> {
             ..on("#52:route", json!({ "type": "unlock" }))
         }],
         ActionKind::Hide => vec![on(
-            "#42:nudge",
+            "#42:status",
             json!({ "type": "hide", "comment": 0, "reason": "outdated" }),
         )],
         ActionKind::RequestReview => vec![on(

@@ -59,7 +59,7 @@ fn a_refused_git_step_takes_back_the_steps_before_it() {
 fn applying_a_plan_again_takes_over_its_stuck_action() {
     let rig = Rig::new();
     let items = rig.scan();
-    let order = Rig::order(&items, "#27:stale-pr", Value::Null);
+    let order = Rig::order(&items, "#27:status", Value::Null);
     rig.fault(json!({ "writes_only": true, "skip": 1, "times": -1, "status": 403 }));
     let stuck = rig.apply(std::slice::from_ref(&order));
     assert_eq!(statuses(&stuck), [Status::Stuck]);
@@ -68,7 +68,7 @@ fn applying_a_plan_again_takes_over_its_stuck_action() {
 
     let other = Rig::order(
         &items,
-        "#27:stale-pr",
+        "#27:status",
         json!({ "type": "comment", "body": "Hello" }),
     );
     assert_problem(&rig.apply(&[other]), "resume");

@@ -30,7 +30,7 @@ fn what_someone_set_again_is_left_with_the_reason() {
     type Meddling<'a> = &'a dyn Fn(&Rig);
     let cases: [(&str, Meddling, &str); 5] = [
         (
-            "#27:stale-pr",
+            "#27:status",
             &|rig| {
                 twice(
                     rig,
@@ -182,7 +182,7 @@ fn a_plan_applied_again_does_not_fight_a_later_change() {
 
 #[test]
 fn an_undo_does_not_reach_past_a_later_run_or_the_operators_own_hand() {
-    let (rig, first) = applied(&["#43:route", "#27:stale-pr"]);
+    let (rig, first) = applied(&["#43:route", "#27:status"]);
     let second = rig.apply(&[Rig::order(
         &rig.scan(),
         "#43:route",
@@ -218,7 +218,7 @@ fn an_undo_does_not_reach_past_a_later_run_or_the_operators_own_hand() {
 
 #[test]
 fn undoing_an_undo_is_checked_like_the_action_itself() {
-    let (rig, _) = applied(&["#27:stale-pr"]);
+    let (rig, _) = applied(&["#27:status"]);
     let undo = rig.undo(None);
     rig.meddle(json!({ "number": 27, "add_comment": { "body": "Working on it" } }));
     assert_eq!(

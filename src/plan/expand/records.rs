@@ -50,6 +50,13 @@ impl<'a> Builder<'a> {
             }
             _ => {}
         }
+        let today = jiff::tz::Offset::UTC.to_datetime(self.snapshot.now).date();
+        if let Some(date) = stated.or(deferral.due).filter(|it| *it <= today) {
+            self.expansion.cautions.push(format!(
+                "{date} has come already, so {} will wake at once.",
+                record.target.name()
+            ));
+        }
         let has_milestone =
             deferral.milestone.is_some() || self.named_milestone(&trigger).is_some();
         let wakes_by_itself = stated.or(deferral.due).is_some()

@@ -6,7 +6,7 @@ use crate::domain::item::{Confidence, Evidence, Finding, NextStep, Urgency};
 use crate::domain::snapshot::Snapshot;
 use crate::domain::status::{FixPlace, Remark, SaidFixed};
 use crate::domain::ticket::{CloseReason, Ticket};
-use crate::status::issue::Original;
+use crate::status::issue::RepeatedIssue;
 
 /// Whoever spoke afterwards may have disagreed.
 fn confidence(issue: &Ticket, said: &Remark) -> Confidence {
@@ -40,7 +40,7 @@ pub fn close_as_fixed(issue: &Ticket, place: &FixPlace, snapshot: &Snapshot) -> 
 }
 
 impl OpenIssue<'_> {
-    pub(super) fn duplicate(self, original: &Original) -> Finding {
+    pub(super) fn duplicate(self, original: &RepeatedIssue) -> Finding {
         let number = original.issue.number;
         let finding = match &original.stated {
             Some(said) => self
@@ -85,7 +85,7 @@ impl OpenIssue<'_> {
     }
 }
 
-pub(super) fn about(Original { issue, .. }: &Original) -> Evidence {
+pub(super) fn about(RepeatedIssue { issue, .. }: &RepeatedIssue) -> Evidence {
     Evidence::linked(
         format!(
             "Original: #{} {} ({})",

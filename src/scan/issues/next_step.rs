@@ -11,7 +11,7 @@ use crate::domain::status::{IssueState, IssueStatus, Remark};
 use crate::domain::ticket::{CloseReason, Comment, ReviewDecision, Ticket};
 use crate::learn::{Family, empty_fields};
 use crate::prose::{Prose, Topic};
-use crate::status::issue::{Original, remark};
+use crate::status::issue::{RepeatedIssue, remark};
 use crate::text::{elapsed_days, inert, span};
 
 /// What has waited longer than this is not the week's most pressing.
@@ -35,7 +35,7 @@ impl OpenIssue<'_> {
     }
 
     /// The first that applies is the step. Another source supplies one with `propose`, or takes it back with `withdraw`.
-    pub(super) fn next_step(self, original: Option<&Original>) -> Finding {
+    pub(super) fn next_step(self, original: Option<&RepeatedIssue>) -> Finding {
         let Self {
             issue,
             status,

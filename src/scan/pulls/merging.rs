@@ -38,10 +38,7 @@ impl OpenPull<'_> {
         }
         if let Some(first) = self.status.to_read.first() {
             return self
-                .finding(format!(
-                    "{approved}. Read before merging: {}",
-                    first.evidence.text
-                ))
+                .finding(format!("Read first: {}. {approved}.", first.evidence.text))
                 .evidence(self.words_to_read())
                 .flag("approved; read on first", Urgency::Medium);
         }

@@ -210,3 +210,42 @@ fn the_branch_of_a_parent_that_has_ended_takes_no_merge() {
     );
     assert!(action(Some(&[])).merges());
 }
+
+#[test]
+fn no_thanks_approval_or_place_hides_a_word_against_merging() {
+    use crate::status::pull::tests::author;
+    let owner = || person("tomas", "OWNER");
+    let bot = crate::domain::ticket::Author {
+        is_app: true,
+        ..person("benchmarks", "NONE")
+    };
+    let titled = |title: &str, body: &str| Ticket {
+        title: title.into(),
+        body: body.into(),
+        ..pull(40).approved()
+    };
+    let all = [
+        pull(40)
+            .said(owner(), "This corrupts the database.", 9)
+            .said(author(), "Thanks!", 8)
+            .approved(),
+        pull(40)
+            .said(
+                mira(),
+                "Approving, but wait for the release before merging.",
+                2,
+            )
+            .approved(),
+        pull(40)
+            .approved()
+            .said(bot, "Regression of 400%. Do not merge.", 0),
+        pull(40).said(mira(), "Ack", 2),
+        titled("[DNM] Faster uploads", ""),
+        titled("Faster uploads", "DO NOT MERGE until #99 lands"),
+    ];
+    assert_eq!(all.map(|it| step(it) == MERGE), [false; 6]);
+    assert_eq!(
+        step(pull(40).said(mira(), "Why a copy here?", 3).approved()),
+        MERGE
+    );
+}

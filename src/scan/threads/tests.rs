@@ -673,3 +673,27 @@ fn a_hidden_or_passing_suggestion_does_not_replace_a_reviewers() {
     }
     assert_eq!(thread.suggestion().unwrap().1, ["meant\n"]);
 }
+
+#[test]
+fn an_applied_suggestion_is_in_approve_all_only_if_nothing_more_was_said() {
+    let is_batched = |ticket: Ticket| {
+        let change = LineChange {
+            commit: Some("c1".to_owned()),
+            extent: crate::domain::ticket::ChangeExtent::Suggested,
+            ..LineChange::default()
+        };
+        let line_history = Arc::new([("T c1".to_owned(), LineHistory::Changed(change))].into());
+        items_of(&Snapshot {
+            line_history,
+            ..snapshot_of([ticket], json!({}))
+        })[0]
+            .batch
+    };
+    let suggesting = |words: &str| pull(&format!("```suggestion\nnew\n```\n{words}"), &[9, 2]);
+    assert!(is_batched(suggesting("nit: a typo")));
+    assert!(!is_batched(suggesting("And this also needs a test.")));
+    let mut disputed = suggesting("");
+    let objection = comment(person("carol", "MEMBER"), "That overflows.", 4);
+    disputed.thread_mut("T").unwrap().comments.push(objection);
+    assert!(!is_batched(disputed));
+}

@@ -4,7 +4,7 @@ use crate::domain::status::Remark;
 use crate::domain::ticket::Ticket;
 use crate::status::Statuses;
 
-pub struct Original<'a> {
+pub struct RepeatedIssue<'a> {
     pub issue: &'a Ticket,
     /// A maintainer's word for it. Without one, the two have nearly the same text.
     pub stated: Option<Remark>,
@@ -13,7 +13,7 @@ pub struct Original<'a> {
 }
 
 impl<'a> Statuses<'a> {
-    pub fn original_of(&self, issue: &Ticket) -> Option<Original<'a>> {
+    pub fn original_of(&self, issue: &Ticket) -> Option<RepeatedIssue<'a>> {
         // An issue that was itself closed in favour of this one is no original.
         let as_original = |number: u64| {
             let original = self
@@ -30,7 +30,7 @@ impl<'a> Statuses<'a> {
         if let Some(statement) = &self.issue(issue).duplicate_of
             && let Some(original) = as_original(statement.number)
         {
-            return Some(Original {
+            return Some(RepeatedIssue {
                 issue: original,
                 stated: Some(statement.remark.clone()),
                 is_certain: true,
@@ -39,7 +39,7 @@ impl<'a> Statuses<'a> {
         let original = as_original(self.snapshot.insight(issue.number)?.repeats?)?;
         // A report that is sent again after a close may be a regression or a protest.
         let is_certain = original.is_open() && !issue.was_reopened_after(issue.created_at);
-        Some(Original {
+        Some(RepeatedIssue {
             issue: original,
             stated: None,
             is_certain,

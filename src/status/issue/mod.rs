@@ -5,7 +5,7 @@ mod duplicate;
 mod exemption;
 mod warning;
 
-pub use duplicate::Original;
+pub use duplicate::RepeatedIssue;
 
 use super::idleness::is_past_limit;
 use super::{ReadComment, Statuses, landing, statements};
@@ -227,6 +227,7 @@ pub fn status<'a>(issue: &'a Ticket, statuses: &'a Statuses<'a>) -> IssueStatus 
     let never_stale = exemption::why_never_stale(issue, terms.exemption.as_deref(), snapshot);
 
     let was_attended_to = question.is_some()
+        || issue.has_label("parked")
         || needs_info_label.is_some()
         || talk.maintainers_last_word().is_some()
         || warning.as_ref().is_some_and(|it| it.is_from_maintainer);

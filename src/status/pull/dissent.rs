@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::talk::{PullTalk, Said};
 use crate::domain::item::Evidence;
 use crate::domain::status::Remark;
-use crate::prose::{HoldCommand, Prose};
+use crate::prose::{HoldCommand, Prose, Topic};
 use crate::text::without_comments;
 
 impl PullTalk<'_> {
@@ -14,7 +14,7 @@ impl PullTalk<'_> {
         let is_since_approval =
             |said: &Said| approved_at.is_some_and(|at| said.at >= at || said.edited_at > Some(at));
         let in_conversation = self.said.iter().filter(|said| {
-            let is_open = is_since_approval(said) || self.is_unanswered_on_head(said);
+            let is_open = is_since_approval(said) || self.stands_on_head(said);
             is_open && !self.was_let_go(said)
         });
         let mut in_threads = Vec::new();
@@ -32,19 +32,49 @@ impl PullTalk<'_> {
             .chain(&in_threads)
             .filter_map(|said| self.unless_agreement(said))
             .chain(self.edit_of_description(approved_at))
+            .chain(self.stops_outside_the_conversation())
             .collect();
         all.sort_by_key(|remark| remark.at);
         all
     }
 
-    /// One person's approval does not answer what another has said of the same head.
-    fn is_unanswered_on_head(&self, said: &Said) -> bool {
-        let is_maintainers = self.statuses.maintainers.include(said.author);
-        (is_maintainers && self.still_stands(said))
-            || (said.at >= self.pushed_at && said.prose.says_stop())
+    /// Neither the author's answer nor someone else's approval clears what a maintainer has said of this head.
+    fn stands_on_head(&self, said: &Said) -> bool {
+        let is_reviewers = self.statuses.maintainers.include(said.author)
+            && !said.author.same_person(&self.ticket.author);
+        said.at >= self.pushed_at && (is_reviewers || said.prose.says_stop())
     }
 
-    /// Whoever approves after their own remark, or cancels their own hold, has let it go.
+    /// The title, the description and the bots are not read as a whole, since they always say much. A plain stop counts.
+    fn stops_outside_the_conversation(&self) -> Vec<Remark> {
+        let ticket = self.ticket;
+        let opening = [ticket.title.as_str(), &ticket.body].map(|body| Said {
+            author: &ticket.author,
+            at: ticket.created_at,
+            edited_at: None,
+            body,
+            prose: Prose::of(body),
+            anchor: "",
+        });
+        let by_bots = ticket
+            .comments
+            .iter()
+            .filter(|it| it.author.is_bot() && !it.is_hidden && it.created_at >= self.pushed_at);
+        let stop_in = |said: Said| {
+            let sentence = said
+                .prose
+                .sentences()
+                .find(|it| Prose::of(it).says_stop())?;
+            Some(said.quoting(sentence, ticket))
+        };
+        opening
+            .into_iter()
+            .chain(by_bots.map(Said::of))
+            .filter_map(stop_in)
+            .collect()
+    }
+
+    /// Whoever cancels their own hold has let it go. So has whoever approves after a remark, unless it is on when to merge.
     fn was_let_go(&self, said: &Said) -> bool {
         let written_at = said.edited_at.unwrap_or(said.at).max(said.at);
         let is_own_cancel = |later: &Said| {
@@ -55,7 +85,8 @@ impl PullTalk<'_> {
         let was_cancelled =
             said.prose.hold_command() == Some(HoldCommand::Hold) && later.any(is_own_cancel);
         let mut approvals = self.votes.iter().filter(|it| it.approves_head());
-        was_cancelled || approvals.any(|it| it.by == said.author.name() && it.at > written_at)
+        let has_approved = approvals.any(|it| it.by == said.author.name() && it.at > written_at);
+        was_cancelled || (has_approved && !said.prose.touches_on(Topic::Merging))
     }
 
     fn unless_agreement(&self, said: &Said) -> Option<Remark> {

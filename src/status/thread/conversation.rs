@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::ReplyKind;
 use crate::domain::status::{CommitEvidence, VoteKind};
 use crate::domain::ticket::{ChangeExtent, Comment, ReviewState, Thread, ThreadState, Ticket};
-use crate::prose::Prose;
+use crate::prose::{Ask, Prose};
 use crate::status::ReadComment;
 
 pub struct Conversation<'a> {
@@ -74,6 +74,16 @@ impl<'a> Conversation<'a> {
         by_reviewers
             .filter(|it| !it.prose.is_formula())
             .map(|it| it.comment)
+    }
+
+    /// Its words ask for nothing besides, and no reviewer has said anything since but thanks.
+    pub fn asks_only_for_its_suggestion(&self) -> bool {
+        let opening = Prose::of(&self.thread.opening().body);
+        opening.sentences().count() <= 1
+            && opening
+                .request(&[Ask::Choice, Ask::Information, Ask::Demand])
+                .is_none()
+            && self.objections().next().is_none()
     }
 
     /// The last word of whoever opened it agrees or withdraws, and no reviewer has spoken since.

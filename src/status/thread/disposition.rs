@@ -5,7 +5,7 @@ use crate::domain::snapshot::Policy;
 use crate::domain::status::{Citation, Disposition, Judgement};
 use crate::domain::ticket::{Comment, RequestKind, Thread, Ticket};
 use crate::prose::names::bare_heading;
-use crate::prose::{Prose, Request, Severity};
+use crate::prose::{Ask, Prose, Severity};
 use crate::text::{fit, suggestions};
 
 pub fn of(ticket: &Ticket, thread: &Thread, policy: Option<&Policy>) -> Judgement {
@@ -72,7 +72,7 @@ pub fn of(ticket: &Ticket, thread: &Thread, policy: Option<&Policy>) -> Judgemen
         replies().rfind(|reply| !is_opener(reply) && reply.author.same_person(&ticket.author));
     let is_taken_up = by_author.is_some_and(|reply| Prose::of(&reply.body).takes_it_on());
     if let Some(choice) = opening
-        .request(&[Request::Choice])
+        .request(&[Ask::Choice])
         .or_else(|| opening.tagged(Severity::Question))
         && !is_taken_up
     {
@@ -102,8 +102,8 @@ pub fn of(ticket: &Ticket, thread: &Thread, policy: Option<&Policy>) -> Judgemen
     }
     let request = || {
         opening
-            .request(Request::FOR_A_CHANGE)
-            .or_else(|| opening.tagged(Severity::Request))
+            .request(Ask::FOR_A_CHANGE)
+            .or_else(|| opening.tagged(Severity::Ask))
             .or_else(|| opening.is_replacement().then_some(text))
     };
     if opening.tagged(Severity::Remark).is_some() {

@@ -78,7 +78,7 @@ pub(super) fn is_confirmed(said: &Conversation, evidence: &CommitEvidence) -> bo
         .commit
         .as_ref()
         .or(pull.and_then(|it| it.commits.last()));
-    evidence.extent == ChangeExtent::Suggested
+    (evidence.extent == ChangeExtent::Suggested && said.asks_only_for_its_suggestion())
         || commit.is_some_and(|it| said.has_reviewer_agreed_since(it.committed_at))
 }
 

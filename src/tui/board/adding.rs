@@ -78,7 +78,10 @@ impl Board {
                 _ => staged.beside(action),
             };
             let is_reworded = |part: &&Action| {
-                chosen_on.is_meant_alone && action.parts().iter().any(|it| it.kind() == part.kind())
+                // A text that another console wrote meanwhile has been joined to this one.
+                let is_joined = !chosen_on.staged.contains(part);
+                (chosen_on.is_meant_alone || is_joined)
+                    && action.parts().iter().any(|it| it.kind() == part.kind())
             };
             let gone = staged
                 .parts()
