@@ -20,17 +20,17 @@ fn read_json(version: &str, name: &str) -> Value {
 
 /// With the store and the world as that version's plan left them.
 fn after_plan_of(version: &str) -> Machine {
-    let machine = Machine::empty().serving(read_json(version, "world-after-plan.json"));
+    with_store(version, "world-after-plan.json", "store-after-plan.sqlite")
+}
+
+fn with_store(version: &str, world: &str, store: &str) -> Machine {
+    let machine = Machine::empty().serving(read_json(version, world));
     let folder = machine
         .home
         .path()
         .join("data/tidewatch/github.com/acme/widget");
     std::fs::create_dir_all(&folder).unwrap();
-    std::fs::copy(
-        fixture_of(version, "store-after-plan.sqlite"),
-        folder.join("store.sqlite"),
-    )
-    .unwrap();
+    std::fs::copy(fixture_of(version, store), folder.join("store.sqlite")).unwrap();
     machine
 }
 
@@ -147,4 +147,86 @@ fn the_manual_page_has_every_command() {
         .says(".TH tidewatch 1")
         .says(".SS \"tidewatch routine create\"")
         .says("\\-\\-systemd");
+}
+
+/// In that version's console, #1, #3, #5 and #8 were approved, and #2 and #7 skipped. A run nudged #6, and `auto` left a digest.
+fn after_sitting_of(version: &str) -> Machine {
+    let mut machine = with_store(
+        version,
+        "world-after-a-sitting.json",
+        "store-of-a-sitting.sqlite",
+    );
+    machine.set("TIDEWATCH_TIDY_CLOSE_STALE", "true");
+    machine
+}
+
+#[test]
+fn decisions_on_former_items_are_found_on_the_status() {
+    for version in ["0.1", "0.2"] {
+        let machine = after_sitting_of(version);
+        let decisions = || {
+            let plan = machine.scan(&["--now", NOW]);
+            let of = |number: u64| {
+                let id = format!("acme/widget#{number}:status");
+                let item = list(&plan["items"])
+                    .iter()
+                    .find(|it| it["id"] == id)
+                    .unwrap();
+                format!("{} {}", item["decision"], item["action"]["type"]).replace('"', "")
+            };
+            [1, 2, 3, 5, 7, 8, 6].map(of)
+        };
+        let stored = [
+            "approved comment",
+            "skipped comment",
+            "approved label",
+            "approved close",
+            "skipped close",
+            "approved delete",
+        ];
+        assert_eq!(decisions()[..6], stored, "{version}");
+        machine.run(&["undo", "1", "--now", NOW]).exits(0);
+        assert_eq!(decisions()[6], "skipped comment", "{version}");
+        machine
+            .run(&["apply", "--now", NOW])
+            .exits(0)
+            .says("4 verified");
+    }
+}
+
+#[test]
+fn a_digest_of_former_items_keeps_its_rows_and_has_no_news() {
+    let machine = Machine::empty().serving(read_json("0.2", "world-after-a-sitting.json"));
+    let settings = ["--set", "tidy.auto=true", "--set", "tidy.close_stale=true"];
+    let run = machine.ask(
+        &[
+            &["auto", "--scope", "github,backlog", "--now", NOW],
+            &settings[..],
+        ]
+        .concat(),
+    );
+    assert_eq!(run.exits(0).json()["notification"], Value::Null);
+    let digest = machine.server().ticket(9)["body"].to_string();
+    let keys = [
+        "8:backlog",
+        "7:stale-pr",
+        "5:silent",
+        "3:waiting",
+        "2:nudge",
+        "1:nudge",
+    ];
+    assert!(
+        keys.iter()
+            .all(|key| digest.contains(&format!("key: {key} "))),
+        "{digest}"
+    );
+}
+
+#[test]
+fn a_draft_on_a_former_item_opens_in_the_editor() {
+    let machine = after_sitting_of("0.2");
+    terminal::Terminal::open(&machine, &["--now", NOW])
+        .shows("synced just now")
+        .keys("/#4\re")
+        .shows("My own words.");
 }

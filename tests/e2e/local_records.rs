@@ -178,7 +178,8 @@ fn a_bad_record_is_a_finding_with_its_line_and_the_rest_goes_on() {
     assert_eq!(
         (acted_on, list(&ran.json()["items"]).len()),
         (
-            vec![("1-good.md:backlog".to_owned(), "delete*".to_owned())],
+            // The record that cannot be read may be blocked by it.
+            vec![("1-good.md:backlog".to_owned(), "delete".to_owned())],
             6
         )
     );
