@@ -53,7 +53,10 @@ fn serving(pulls: Value) -> Machine {
         90,
         json!({ "state": "closed", "merged_at": "2026-02-27T00:00:00Z", "reviews": [review] }),
     ));
-    let world = json!({ "pulls": pulls, "labels": [{ "name": "bug" }], "allow_auto_merge": true, "admin_bypass": true });
+    let branches =
+        json!({ "refs/heads/work-2": "a".repeat(40), "refs/heads/release": "a".repeat(40) });
+    let world = json!({ "pulls": pulls, "refs": branches, "collaborators": [{ "login": "mira", "permission": "WRITE" }],
+        "labels": [{ "name": "bug" }], "allow_auto_merge": true, "admin_bypass": true });
     Machine::empty().serving(world)
 }
 
