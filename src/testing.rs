@@ -69,6 +69,12 @@ pub fn snapshot_of(tickets: impl IntoIterator<Item = Ticket>, settings: Value) -
         now: TODAY,
         repo: "acme/widget".into(),
         has_github: true,
+        // A test of the inbox sets this back. To the others nothing is news.
+        seen: crate::domain::status::Seen {
+            since: Some(TODAY),
+            ..Default::default()
+        }
+        .into(),
         settings: Arc::new(serde_json::from_value(settings).unwrap()),
         repository: Some(Arc::new(Repository {
             viewer: "me".to_owned(),

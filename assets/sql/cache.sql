@@ -4,3 +4,6 @@ CREATE TABLE tickets (number INTEGER PRIMARY KEY, value BLOB NOT NULL);
 CREATE TABLE facts (name TEXT PRIMARY KEY, value BLOB NOT NULL);
 
 CREATE TABLE answers (key TEXT PRIMARY KEY, text TEXT NOT NULL);
+
+-- The words of each ticket, under its number. The texts themselves are in `tickets`.
+CREATE VIRTUAL TABLE words USING fts5(title, text, state, content = '', contentless_delete = 1);

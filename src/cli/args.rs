@@ -175,6 +175,15 @@ pub enum CliCommand {
         #[arg(long)]
         empty: bool,
     },
+    /// Look for words in the titles, descriptions and comments of open issues and pull requests; best first
+    Search {
+        /// All must be there; quote a phrase, and add is:closed to look in closed ones too
+        #[arg(value_name = "WORDS", required = true)]
+        words: Vec<String>,
+        /// The most results to print
+        #[arg(long, default_value_t = 50)]
+        limit: usize,
+    },
     /// The five most similar older issues of each issue given, or of every open one
     Similar {
         #[arg(value_name = "NUMBER", value_parser = number)]

@@ -11,6 +11,7 @@ mod review;
 mod routine;
 mod runs;
 mod scan;
+mod search;
 mod start;
 mod trash;
 
@@ -254,6 +255,7 @@ async fn on_repositories(command: CliCommand, mut start: Start, format: Format) 
                 .on_each(&[], format, async |engine| inspect::runs(engine, format))
                 .await
         }
+        CliCommand::Search { words, limit } => search::run(&start, &words, limit, format).await,
         CliCommand::Similar { numbers } => habits::similar(&start, &numbers, format).await,
         CliCommand::Backtest { model, sample } => {
             start

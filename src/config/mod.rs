@@ -15,7 +15,7 @@ pub use environment::Environment;
 pub use layer::Layer;
 pub use stack::{Config, Effective, REPOSITORY_FILE};
 pub use stale_action::STALE_ACTION;
-pub use templates::issue_templates;
+pub use templates::{contact_links, issue_templates};
 
 /// The folders of a repository that say something about its issues.
 pub const GITHUB_FOLDERS: [&str; 2] = [templates::TEMPLATES_FOLDER, workflow::WORKFLOWS_FOLDER];

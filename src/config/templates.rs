@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::yaml;
+use crate::domain::settings::{SavedReply, Template};
 use crate::domain::snapshot::IssueTemplate;
 use crate::text::{decode, regex};
 
@@ -26,6 +27,33 @@ pub fn issue_templates(
         }
     }
     templates
+}
+
+/// Each contact link of the templates' `config.yml`, as a reply that points to it.
+pub fn contact_links(files: &BTreeMap<String, String>) -> Vec<SavedReply> {
+    let read = |name: &str| {
+        let path = format!("{TEMPLATES_FOLDER}/{name}");
+        yaml::read::<Value>(&path, files.get(&path)?, 0).ok()
+    };
+    let config = read("config.yml")
+        .or_else(|| read("config.yaml"))
+        .unwrap_or_default();
+    let reply = |link: &Value| {
+        let (name, url) = (link["name"].as_str()?, link["url"].as_str()?);
+        let about = link["about"].as_str().unwrap_or_default();
+        let body = format!("Thanks, @{{author}}. The place for this is [{name}]({url}). {about}");
+        Some(SavedReply {
+            name: name.to_owned(),
+            body: Template(body.trim().to_owned()),
+            close: None,
+        })
+    };
+    config["contact_links"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(reply)
+        .collect()
 }
 
 fn template(path: &str, text: &str) -> Result<Option<IssueTemplate>, String> {

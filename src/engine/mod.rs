@@ -18,6 +18,7 @@ mod sync;
 pub use auto::AutoOutcome;
 pub use fronts::doctor::{Diagnosis, Health};
 pub use fronts::fleet::{Batch, Fleet};
+pub use fronts::notifications::SeenTickets;
 pub use fronts::updates::{Front, Reporter, WorkUpdate};
 pub use judge::trial::{ModelTrial, TaskScore};
 pub use load::ConsoleScan;

@@ -48,13 +48,27 @@ impl Budgets {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub struct Pause {
+    pub until: Instant,
+    pub cause: PauseCause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PauseCause {
+    /// GitHub has asked for the wait, or the hour's points are spent.
+    RateLimit,
+    /// tidewatch rests by its own choice, so that GitHub never has to ask.
+    OwnPace,
+}
+
 pub struct Budget {
     pub clock: Clock,
     /// All repositories of the host share its sockets.
     pub connections: OnceLock<reqwest::Client>,
     spending: Mutex<Spending>,
     /// Until when syncs are paused.
-    pause: watch::Sender<Option<Instant>>,
+    pause: watch::Sender<Option<Pause>>,
 }
 
 struct Spending {
@@ -90,7 +104,7 @@ impl Budget {
     }
 
     /// Tells of each pause as it begins, by when it ends.
-    pub fn pauses(&self) -> watch::Receiver<Option<Instant>> {
+    pub fn pauses(&self) -> watch::Receiver<Option<Pause>> {
         self.pause.subscribe()
     }
 
@@ -101,9 +115,9 @@ impl Budget {
             self.check_points(pool, &points, now)?;
             let rested_at = self.spending().rested_at(now);
             if let Some(until) = rested_at.filter(|_| pool == Pool::Graphql) {
-                self.pause_until(until);
+                self.pause_until(until, PauseCause::OwnPace);
             }
-            let pause = *self.pause.borrow();
+            let pause = self.pause.borrow().map(|it| it.until);
             match pause.filter(|until| *until > now) {
                 Some(until) => self.clock.sleep(until - now).await,
                 None => return Ok(()),
@@ -126,7 +140,7 @@ impl Budget {
             let left = hour.left;
             return Err(Error::BudgetSpent { left, wait });
         }
-        self.pause_until(hour.ends_at);
+        self.pause_until(hour.ends_at, PauseCause::RateLimit);
         Ok(())
     }
 
@@ -136,14 +150,14 @@ impl Budget {
         let mut spending = self.spending();
         let tolerated = spending.time_spent(now).mul_f32(0.8).max(LEAST_TIME);
         spending.time_allowed = spending.time_allowed.min(tolerated);
-        self.pause_until(now + wait);
+        self.pause_until(now + wait, PauseCause::RateLimit);
     }
 
-    fn pause_until(&self, until: Instant) {
+    fn pause_until(&self, until: Instant, cause: PauseCause) {
         self.pause.send_if_modified(|pause| {
-            let is_later = Some(until) > *pause;
+            let is_later = Some(until) > pause.map(|it| it.until);
             if is_later {
-                *pause = Some(until);
+                *pause = Some(Pause { until, cause });
             }
             is_later
         });

@@ -143,6 +143,20 @@ impl Client {
             .await
     }
 
+    /// One REST request that is about the account, and not about the repository.
+    pub(super) async fn rest_of_viewer(&self, method: Method, path: &str) -> Result<HttpReply> {
+        let operation = rest_operation(&method, path);
+        let base = self.endpoint.rest.path().trim_end_matches('/');
+        self.exchange(
+            Pool::Rest,
+            &operation,
+            method,
+            &format!("{base}{path}"),
+            None,
+        )
+        .await
+    }
+
     pub(super) async fn post_graphql(&self, operation: &str, body: Value) -> Result<HttpReply> {
         if self.is_for_sync {
             let query = body["query"].as_str().unwrap_or_default();
@@ -183,7 +197,12 @@ impl Client {
         })?;
         let body = match serde_json::from_str(&text) {
             Ok(body) => body,
-            Err(_) if status == StatusCode::NO_CONTENT || !status.is_success() => Value::Null,
+            Err(_)
+                if matches!(status, StatusCode::NO_CONTENT | StatusCode::RESET_CONTENT)
+                    || !status.is_success() =>
+            {
+                Value::Null
+            }
             Err(_) => {
                 tracing::warn!(operation, "the answer is not JSON");
                 return Err(Error::garbled());

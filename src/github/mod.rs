@@ -11,6 +11,7 @@ mod gaps;
 mod graphql;
 mod hosts;
 mod job_logs;
+mod notifications;
 mod paging;
 mod pull_reads;
 mod pull_writes;
@@ -28,7 +29,7 @@ mod writes;
 
 pub use answers::past_pulls::PastPull;
 pub use answers::pulls::Pulse;
-pub use budget::{Budgets, LONGEST_WAIT};
+pub use budget::{Budgets, LONGEST_WAIT, Pause, PauseCause};
 pub use client::Client;
 pub use endpoint::{Endpoint, Token, TokenKind};
 pub use error::{Error, explain};

@@ -195,3 +195,27 @@ pub fn empty_fields<'a>(
         .filter(|it| answer(it).is_none_or(|text| says_nothing.is_match(text)))
         .collect()
 }
+
+/// The headings of the Markdown template that the issue was opened from, if nothing was added to it.
+pub fn parts_of_blank_template<'a>(issue: &Ticket, templates: &'a [IssueTemplate]) -> Vec<&'a str> {
+    let heading = regex!(r"(?m)^(?:#+ +(.+?)|\*\*(.+?)\*\*):?\s*$");
+    let written = crate::text::without_comments(&issue.body);
+    for template in templates
+        .iter()
+        .filter(|it| it.path.to_lowercase().ends_with(".md"))
+    {
+        let offered =
+            std::collections::HashSet::<&str>::from_iter(template.body.lines().map(str::trim));
+        let is_untouched = written
+            .lines()
+            .map(str::trim)
+            .all(|it| it.is_empty() || offered.contains(it));
+        if is_untouched && heading.is_match(&written) {
+            return heading
+                .captures_iter(&template.body)
+                .map(|it| it.extract::<1>().1[0])
+                .collect();
+        }
+    }
+    Vec::new()
+}

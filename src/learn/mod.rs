@@ -21,7 +21,7 @@ pub mod tests;
 mod typicality;
 mod words;
 
-pub use conventions::{by_convention, empty_fields};
+pub use conventions::{by_convention, empty_fields, parts_of_blank_template};
 pub use named::NamedAreas;
 pub use pull_labels::{PullLabelMemory, PullLabels};
 pub use reviewers::{Reviewers, Submission, Suggestion};

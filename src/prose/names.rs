@@ -15,6 +15,7 @@ pub enum LabelMeaning {
     Hold,
     AuthorsMove,
     UpForGrabs,
+    Priority,
 }
 
 impl LabelMeaning {
@@ -41,6 +42,9 @@ impl LabelMeaning {
             ),
             Self::AuthorsMove => regex!(
                 r"(?i)author\W+action|changes?\W+(requested|required|needed)|needs?\W+(work|changes?|revision)"
+            ),
+            Self::Priority => regex!(
+                r"(?i)\b(p[01]|critical|urgent|blocker|security|regression|prio(rity)?\W+(high|critical)|high\W+prio(rity)?)\b"
             ),
             Self::UpForGrabs => regex!(r"(?i)up[\W_]*for[\W_]*grabs"),
         };
@@ -77,4 +81,12 @@ pub fn bare_heading(heading: &str) -> String {
     regex!(r"(?i)^(pattern )?\d+[.):] *|^(bug|feature): *|[(\[](bug|feature)[)\]]")
         .replace_all(heading, "")
         .into_owned()
+}
+
+/// Whether a section of a description has only a heading, ticked boxes, badges or a form's word for no answer.
+pub fn is_boilerplate(section: &str) -> bool {
+    let filler = regex!(
+        r"(?i)^(#+ .*|[-*] \[[x ]\] .*|_no response_|(\[!\[[^\]]*\]\([^)]*\)\]\([^)]*\) *)+|)$"
+    );
+    section.lines().all(|line| filler.is_match(line.trim()))
 }

@@ -1,5 +1,6 @@
 //! What the writer says that they will do.
 
+use super::hedge::{Hedge, has_hedge};
 use super::{Prose, is_question};
 use crate::text::regex;
 
@@ -23,7 +24,7 @@ impl Promise {
     pub(super) fn of(sentence: &str) -> Option<Self> {
         let will = regex!(
             r"(?ix) (?:\b(?:I|we)(?:'ll|\ will|'m\ going\ to|\ plan\ to) | (?:^|[,!]\s+)will) \ (?:\w+\ ){0,2}?
-                (?: (?<change>do|fix|address|update|rebase|add|push|change|rework|remove|drop) | look | get\ (?:back|to) | take\ a\ look )\b
+                (?: (?<change>do|fix|address|update|rebase|add|push|change|rework|remove|drop) | look | review | merge | check | test | investigate | get\ (?:back|to) | take\ a\ look )\b
             | \b(?:I'm|I\ am|still)\ working\ on\b"
         );
         if puts_off(sentence) {
@@ -65,6 +66,11 @@ impl Prose<'_> {
     pub fn promise(&self, kinds: &[Promise]) -> Option<&str> {
         self.sentences()
             .find(|it| Promise::of(it).is_some_and(|kind| kinds.contains(&kind)))
+    }
+
+    pub fn has_condition(&self) -> bool {
+        has_hedge(self.text(), &[Hedge::Condition])
+            || regex!(r"(?i)\b(after|then|and (I|we)('ll| will))\b").is_match(self.text())
     }
 
     pub fn announces_a_close(&self) -> bool {

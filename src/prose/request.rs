@@ -105,6 +105,13 @@ impl Prose<'_> {
         self.text().contains(['?', '？'])
     }
 
+    /// It asks, requests or warns.
+    pub fn expects_an_answer(&self) -> bool {
+        self.has_question()
+            || self.request(&[Ask::Information, Ask::Demand]).is_some()
+            || self.announces_a_close()
+    }
+
     /// The first sentence that a pull request's author owes an answer to. A line that names somebody else is for them.
     pub fn request_to_author(&self, author: &str) -> Option<&str> {
         let needs_answer = |sentence: &&str| match Ask::of(sentence) {

@@ -12,6 +12,8 @@ pub enum Topic {
     /// The writer has rebased already.
     PastRebase,
     Closing,
+    /// The writer has met the fault too.
+    Confirmation,
     Merging,
     Inactivity,
     PlanningFiles,
@@ -34,6 +36,10 @@ impl Prose<'_> {
             ),
             Topic::PastRebase => regex!(r"(?i)\brebased\b"),
             Topic::Merging => regex!(r"(?i)\b(merg(e|ed|ing)|land(s|ed|ing)?|wait|hold)\b"),
+            Topic::Confirmation => regex!(
+                r"(?ix) \b( same\ (here|issue|problem|for\ me) | me\ too | confirmed | can\ (also\ )?(confirm|repro(duce)?)
+                    | (also|too)\ (see|seeing|hav(e|ing)|get(ting)?|experienc\w+) )\b | ^\W*\+1\b"
+            ),
             Topic::Closing => regex!(r"(?i)\bclos"),
             Topic::Inactivity => regex!(r"(?i)stale|inactiv|no (recent )?activity"),
             Topic::PlanningFiles => regex!(r"(?i)\b(spec|plan|tasks)(\.md)?\b"),

@@ -21,7 +21,10 @@ pub fn render(
     all: bool,
 ) -> String {
     let is_shown = |item: &&Item| {
-        all || item.urgency > Urgency::None || item.batch || item.decision == Decision::Approved
+        all || item.urgency > Urgency::None
+            || item.unseen.is_some()
+            || item.batch
+            || item.decision == Decision::Approved
     };
     let shown: Vec<&Item> = items.iter().filter(is_shown).collect();
     match format {

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde::Serialize;
 
 use super::Format;
-use crate::domain::item::{Item, Kind, Subject, Target};
+use crate::domain::item::{Item, Kind, Subject, Target, Urgency};
 use crate::domain::run::Run;
 use crate::domain::ticket::Ticket;
 use crate::plan::History;
@@ -55,25 +55,46 @@ impl Closing {
             .iter()
             .filter(|item| item.kind == Kind::Thread && is_here(&item.subject))
             .partition(|item| question(item).is_some());
+        // A thread is listed once, with all that was done about it.
+        let mut deeds: Vec<(&Subject, Vec<String>)> = Vec::new();
+        for (run, _, task) in done {
+            let subject = &task.order.subject;
+            let deed = format!("{} (run {})", task.order.past_tense(), run.id);
+            match deeds
+                .iter_mut()
+                .find(|(other, _)| other.target == subject.target)
+            {
+                Some((_, earlier)) => earlier.push(deed),
+                None => deeds.push((subject, vec![deed])),
+            }
+        }
+        let dealt_with = Vec::from_iter(deeds.iter().map(|(subject, _)| &subject.target));
+        let mut take_deeds = |item: &Item| {
+            let own = deeds.extract_if(.., |(subject, _)| subject.target == item.subject.target);
+            Vec::from_iter(own.flat_map(|(_, deeds)| deeds))
+        };
+        questions.iter().for_each(|item| drop(take_deeds(item)));
+        let open = Vec::from_iter(open.iter().filter_map(|item| {
+            // One that was queued stays unresolved, with nothing left to decide.
+            if item.urgency == Urgency::None && dealt_with.contains(&&item.subject.target) {
+                return None;
+            }
+            let mut said = take_deeds(item);
+            said.push(item.summary());
+            Some(line(&item.subject, said.join("; ")))
+        }));
         Self {
             number: pull.number,
             title: pull.title.to_string(),
-            done: done
-                .map(|(run, _, task)| {
-                    line(
-                        &task.order.subject,
-                        format!("{} (run {})", task.order.past_tense(), run.id),
-                    )
-                })
+            done: deeds
+                .iter()
+                .map(|(subject, deeds)| line(subject, deeds.join("; ")))
                 .collect(),
             questions: questions
                 .iter()
                 .map(|item| line(&item.subject, question(item).cloned().unwrap_or_default()))
                 .collect(),
-            open: open
-                .iter()
-                .map(|item| line(&item.subject, item.summary()))
-                .collect(),
+            open,
         }
     }
 

@@ -9,6 +9,17 @@ use crate::domain::ticket::same_name;
 use crate::git::Git;
 
 pub fn answer(server: &mut Server, call: &Call) -> Reply {
+    // A notification's id is the number of its ticket.
+    if let Some(number) = call.path.strip_prefix("/notifications/threads/") {
+        let number = id(number)?;
+        let notification = server
+            .world
+            .notifications
+            .iter_mut()
+            .find(|it| it.number == number);
+        notification.ok_or_else(not_found)?.unread = false;
+        return Ok((204, Value::Null));
+    }
     let path = call
         .path
         .strip_prefix(&format!("/repos/{}/", server.world.repo))
@@ -54,6 +65,14 @@ fn read(server: &mut Server, path: &[&str]) -> Result<Value, Refusal> {
                 .authors_mut()
                 .any(|it| (it.private || it.is_insider()) && it.login == *login);
             Ok(json!({ "permission": if is_viewer || is_member { "admin" } else { "read" } }))
+        }
+        ["notifications"] => {
+            let unread = world.notifications.iter().filter(|it| it.unread);
+            let shapes = unread.map(|it| {
+                let url = format!("https://{HOST}/repos/{}/issues/{}", world.repo, it.number);
+                json!({ "id": it.number.to_string(), "updated_at": it.updated_at, "subject": { "url": url } })
+            });
+            Ok(shapes.collect())
         }
         [_, "comments", comment] => comment_by_id(world, id(comment)?),
         ["git", "matching-refs", ..] => {

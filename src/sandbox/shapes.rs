@@ -104,6 +104,7 @@ fn event(event: &Event) -> Value {
     json!({
         "__typename": format!("{name}Event"),
         "requestedReviewer": actor(event.reviewer.as_ref(), false),
+        "assignee": actor(event.assignee.as_ref(), false),
         "createdAt": event.created_at,
         "actor": actor(event.actor.as_ref(), false),
         "label": { "name": event.label.as_deref().unwrap_or_default() },
@@ -233,6 +234,8 @@ impl Shapes<'_> {
         let planned_for = milestones.find(|it| Some(it.number) == ticket.milestone);
         let issues = self.world.issues.iter();
         let sub_issues = issues.filter(|issue| issue.parent == Some(number));
+        let open = self.world.issues.iter().filter(|it| it.is_open());
+        let blockers = open.filter(|it| ticket.blocked_by.contains(&it.number));
         let reason = match ticket.state_reason.as_deref() {
             Some("duplicate") if !self.knows_duplicates => Some("not_planned"),
             reason => reason,
@@ -255,6 +258,7 @@ impl Shapes<'_> {
             "milestone": planned_for.map(milestone),
             "reactions": { "totalCount": 0 },
             "subIssuesSummary": { "total": sub_issues.count() },
+            "issueDependenciesSummary": { "blockedBy": blockers.count() },
         });
         // Assigned, since `json!` would copy them.
         fields["labels"] = list(&ticket.labels, |name| json!({ "name": name }));

@@ -22,10 +22,19 @@ pub struct World {
     pub pulls: Vec<Ticket>,
     pub refs: BTreeMap<String, String>,
     pub allow_auto_merge: bool,
+    pub notifications: Vec<Notification>,
     /// Unset: anyone can be asked for a review.
     pub collaborators: Option<Vec<Viewer>>,
     #[serde(skip)]
     pub last_id: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Notification {
+    pub number: u64,
+    pub unread: bool,
+    pub updated_at: Timestamp,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -79,6 +88,7 @@ pub struct Ticket {
     pub lock_reason: Option<String>,
     pub pinned: bool,
     pub parent: Option<u64>,
+    pub blocked_by: Vec<u64>,
     #[serde(rename = "type")]
     pub issue_type: Option<String>,
     pub created_at: Timestamp,
@@ -133,6 +143,7 @@ pub struct Event {
     pub event: String,
     pub label: Option<String>,
     pub reviewer: Option<String>,
+    pub assignee: Option<String>,
     pub actor: Option<String>,
     pub created_at: Timestamp,
 }
@@ -247,6 +258,7 @@ impl Ticket {
             event: event.to_owned(),
             label: label.map(str::to_owned),
             reviewer: None,
+            assignee: None,
             actor: Some(actor.to_owned()),
             created_at: now(),
         });

@@ -52,6 +52,8 @@ fn premises(snapshot: &Snapshot) -> u64 {
         line_history: _,
         policies: _,
         opinions: _,
+        // It stays as it was when the console opened.
+        seen: _,
         // Only the rows that are never kept rest on these: those of pull requests, of the clone and of conventions.
         head_sightings: _,
         superseded: _,
@@ -69,6 +71,7 @@ fn premises(snapshot: &Snapshot) -> u64 {
         files: _,
         unread: _,
         // Scanning issues and threads reads none of these, but for the order of the rows.
+        more_replies: _,
         synced_at: _,
         filed: _,
         labelled_by_guess: _,
@@ -94,7 +97,11 @@ fn premises(snapshot: &Snapshot) -> u64 {
         )
     });
     let maintainers = Maintainers::of(snapshot);
-    let derived = (Roles::of(snapshot), maintainers.seen_triaging());
+    let derived = (
+        Roles::of(snapshot),
+        maintainers.seen_triaging(),
+        maintainers.is_viewer_alone(),
+    );
     rustc_hash::FxBuildHasher.hash_one((
         (
             repo,
@@ -147,6 +154,8 @@ fn is_of_awake_issue(item: &Item) -> bool {
             | Kind::MaybeFixed
     );
     let is_awake = item.urgency > Urgency::None
+        || item.unseen.is_some()
+        || item.candidate.is_some_and(|_| !item.details.held_back)
         || !rests_on_its_issue_alone
         || item
             .issue_status()

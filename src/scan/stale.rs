@@ -54,6 +54,7 @@ pub fn marked_by_hand(ticket: &Ticket, snapshot: &Snapshot) -> Option<Finding> {
     ))])
     .propose(
         Action::Close {
+            quiet: false,
             comment,
             reason: rule.close_reason,
             of: None,

@@ -9,6 +9,7 @@ mod people;
 pub mod pull;
 pub mod statements;
 pub mod thread;
+mod unseen;
 
 pub use people::{Maintainers, writers};
 

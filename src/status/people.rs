@@ -1,13 +1,18 @@
 //! Who maintains the repository. Real maintainers often show as mere contributors, so their acts count too.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use crate::domain::snapshot::Snapshot;
 use crate::domain::ticket::{Association, Author, Permission, same_login};
 
+/// A maintainer who has done nothing for longer than this is not counted on.
+const ACTIVE_DAYS: i64 = 90;
+
 pub struct Maintainers<'a> {
     snapshot: &'a Snapshot,
     seen_triaging: BTreeSet<&'a str>,
+    is_viewer_alone: OnceLock<bool>,
 }
 
 impl<'a> Maintainers<'a> {
@@ -23,10 +28,31 @@ impl<'a> Maintainers<'a> {
         });
         Self {
             snapshot,
+            is_viewer_alone: OnceLock::new(),
             seen_triaging: labellers
                 .chain(snapshot.merges.mergers.iter().map(String::as_str))
                 .collect(),
         }
+    }
+
+    /// Whether no maintainer but the operator has commented, reviewed or labelled of late. The maintainers' turn is then theirs.
+    pub fn is_viewer_alone(&self) -> bool {
+        *self.is_viewer_alone.get_or_init(|| {
+            let is_recent = |at| self.snapshot.days_since(at) <= ACTIVE_DAYS;
+            let is_colleague = |author: &Author| !author.is_viewer && self.include(author);
+            let has_colleague = self.snapshot.tickets.values().any(|ticket| {
+                let mut reviews = ticket.pull.iter().flat_map(|it| &it.reviews);
+                let mut labellings = ticket.events.iter().filter(|it| it.kind.label().is_some());
+                ticket
+                    .all_comments()
+                    .any(|it| is_recent(it.created_at) && is_colleague(&it.author))
+                    || reviews.any(|it| {
+                        it.submitted_at.is_some_and(is_recent) && is_colleague(&it.author)
+                    })
+                    || labellings.any(|it| is_recent(it.at) && is_colleague(&it.actor))
+            });
+            !has_colleague && self.snapshot.may(Permission::Triage)
+        })
     }
 
     pub fn seen_triaging(&self) -> &BTreeSet<&str> {

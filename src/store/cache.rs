@@ -14,6 +14,7 @@ use serde::de::DeserializeOwned;
 use super::cache_file::{self, DamagedRow, FoundAs};
 use super::cache_rows::{self, Checksum, checked, decode, encode};
 use super::database::Database;
+use super::full_text;
 use crate::domain::ticket::Ticket;
 
 /// Rows are decoded so many at a time, so that the cache is never in memory twice.
@@ -246,6 +247,11 @@ impl Cache {
         })
     }
 
+    /// The numbers of the tickets that have every phrase, best first.
+    pub fn search(&self, phrases: &[String], with_closed: bool) -> Result<Vec<u64>> {
+        self.query(|connection| full_text::find(connection, phrases, with_closed))
+    }
+
     pub fn open_issue_numbers(&self) -> Result<Vec<u64>> {
         Ok(self
             .tickets()?
@@ -269,11 +275,13 @@ impl Cache {
                     transaction
                         .prepare_cached("REPLACE INTO tickets VALUES (?, ?)")?
                         .execute(row)?;
+                    full_text::add(&transaction, ticket)?;
                 }
                 for &number in gone {
                     transaction
                         .prepare_cached("DELETE FROM tickets WHERE number = ?")?
                         .execute([number as i64])?;
+                    full_text::remove(&transaction, number)?;
                 }
                 Ok(transaction.commit()?)
             })?;
@@ -292,7 +300,7 @@ impl Cache {
     pub fn clear(&self) -> Result<()> {
         self.with(|state| {
             state.tickets = None;
-            let sql = "BEGIN; DELETE FROM tickets; DELETE FROM facts; COMMIT;";
+            let sql = "BEGIN; DELETE FROM tickets; DELETE FROM facts; DELETE FROM words; COMMIT;";
             state
                 .database
                 .with(|connection| Ok(connection.execute_batch(sql)?))
@@ -340,10 +348,12 @@ mod tests {
     fn a_fact_is_written_only_when_it_has_changed() {
         let folder = tempfile::tempdir().unwrap();
         let cache = Cache::open(folder.path()).unwrap();
+        let changes = || cache.query(|it| Ok(it.total_changes())).unwrap();
+        let at_first = changes();
         let writes_after = |open| {
             cache.put(&Counts { open, closed: 2 }).unwrap();
             assert_eq!(cache.get::<Counts>().unwrap().open, open);
-            cache.query(|it| Ok(it.total_changes())).unwrap()
+            changes() - at_first
         };
         assert_eq!([1, 1, 3, 1].map(writes_after), [1, 1, 2, 3]);
     }

@@ -4,6 +4,7 @@ mod cache;
 mod cache_file;
 mod cache_rows;
 mod database;
+mod full_text;
 mod journal;
 mod lock;
 mod register;

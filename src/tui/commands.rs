@@ -54,6 +54,10 @@ pub enum KeyCommand {
     ClosingReport,
     ApproveBy,
     AllowLabel,
+    DismissChatter,
+    MarkNotificationsRead,
+    NextUndecided,
+    Involved,
     Funnel,
     Palette,
     Views,
@@ -154,7 +158,9 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
         approve_all ["A"] ApproveAll, "approve every visible row that is safe in a batch" => "all";
         approve_by ["Ctrl-a"] ApproveBy, "approve by rule or by confidence";
         allow_label ["S"] AllowLabel, "let approve-all take the guessed label in this repository, or stop it";
-        skip ["s"] Skip, "skip until the subject changes; no to a lead" => "skip";
+        skip ["s"] Skip, "skip until the subject changes, and dismiss its news; no to a lead" => "skip";
+        dismiss_chatter ["m"] DismissChatter, "dismiss the thanks and chatter of every pane";
+        next_undecided [";"] NextUndecided, "the next row that is left to decide, in any pane";
         snooze ["H"] Snooze, "snooze until a date or new activity";
         other_action ["d"] Override, "choose an action; on an issue or pull request it adds to the others" => "action";
         close ["x"] Close, "choose a close";
@@ -162,6 +168,7 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
         labels ["L"] Labels, "choose labels";
         edit ["e", "c"] Edit, "edit the text to be posted, or write a comment" => "write";
         edit_outside ["E"] EditOutside, "edit it in $VISUAL or $EDITOR";
+        saved_reply ["t"] Reply, "reply with a saved text, or as maintainers did on a similar issue";
         unstage ["X"] Unstage, "take one of the row's chosen actions off";
         undo ["u", "z"] UndoDecision, "take back the last decision" => "undo";
         redo ["Ctrl-r"] RedoDecision, "make it again";
@@ -169,6 +176,7 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
         select_range ["v"] SelectRange, "start or end a range";
         filter ["/"] Filter, "filter, sort and group" => "filter";
         views ["V"] Views, "choose a saved view, or save the filter as one";
+        involves_me ["@"] Involved, "show only what involves you, or all again";
         show_all ["."] ShowAll, "show or fold the rows with nothing to do, and the old backlog";
         fold ["f"] Fold, "fold the group into its heading, or unfold it";
         why ["W"] Why, "show or hide the reasons and evidence in full";
@@ -201,6 +209,7 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
         refresh ["r", "R"] Refresh, "sync again";
         plan ["w"] Preview, "preview the plan, then apply it" => "plan";
         undo_last_run ["U"] UndoRun, "preview the undo of the last run";
+        mark_read ["Ctrl-n"] MarkNotificationsRead, "mark GitHub's notifications of what you have seen as read";
         runs ["b"] History, "past runs";
         palette [":"] Palette, "every command, by name";
         mouse [] Mouse, "turn the mouse off or on, to select text";

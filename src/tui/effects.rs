@@ -10,7 +10,9 @@ use crate::domain::action::Action;
 use crate::domain::item::{Item, Subject};
 use crate::domain::review::{ChangedFile, DiffSpan, SavedReview};
 use crate::domain::run::Run;
+use crate::domain::settings::SavedReply;
 use crate::domain::snapshot::Snapshot;
+use crate::domain::status::NoveltyKey;
 use crate::domain::ticket::Ticket;
 use crate::engine::Request;
 use crate::tui::widgets::syntax::Snippet;
@@ -18,6 +20,19 @@ use crate::tui::widgets::syntax::Snippet;
 pub enum SideEffect {
     /// Reads the rows again from the cache.
     Reload,
+    /// The same after a run: what has been seen leaves the list.
+    ReloadAfresh,
+    SaveSeen {
+        repo: String,
+        things: Vec<(u64, NoveltyKey)>,
+    },
+    /// Saves a reply for later, or forgets one that is saved.
+    SaveReply {
+        repo: String,
+        reply: SavedReply,
+    },
+    /// Looks for a word of the filter in the full-text index.
+    Search(String),
     /// Syncs, then reloads.
     Refresh,
     SaveDecisions(DecisionChanges),
@@ -55,6 +70,8 @@ pub enum SideEffect {
         repo: String,
         path: String,
         line: usize,
+        /// Its lines may stand elsewhere after local edits.
+        thread: Option<Box<crate::domain::ticket::Thread>>,
     },
     Foreground(Foreground),
     Browse(String),
@@ -66,6 +83,7 @@ pub enum SideEffect {
     },
 }
 
+#[derive(Clone)]
 pub struct ReviewChange {
     pub repo: String,
     pub number: u64,
@@ -91,6 +109,7 @@ pub enum Inquiry {
     },
     Recheck(Vec<Run>),
     ListRuns,
+    MarkNotificationsRead(Vec<crate::engine::SeenTickets>),
     ClosingReport {
         pull: Subject,
         items: Vec<Item>,
@@ -136,6 +155,7 @@ impl Inquiry {
             | Self::Context(_)
             | Self::Recheck(_)
             | Self::ListRuns
+            | Self::MarkNotificationsRead(_)
             | Self::ClosingReport { .. }
             | Self::Amend { .. } => false,
         }

@@ -7,6 +7,7 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 
+use super::board::SubjectRow;
 use super::board::{DecisionChanges, FrozenItem};
 use super::commands::{KeyCommand, KeyContext};
 use super::effects::{Inquiry, SideEffect};
@@ -14,6 +15,7 @@ use super::foreground::Foreground;
 use super::sitting::Sitting;
 use crate::domain::action::Action;
 use crate::domain::item::Subject;
+use crate::domain::status::NoveltyKey;
 use crate::engine::{Request, WorkUpdate};
 
 /// A key and a few words on what it does, for the footer.
@@ -43,6 +45,11 @@ pub trait Screen: Any + Send {
 
     /// When it comes as the answer to an inquiry.
     fn on_open(&mut self) -> Reactions {
+        Vec::new()
+    }
+
+    /// It is on top again, or has had news while on top.
+    fn on_top(&mut self) -> Reactions {
         Vec::new()
     }
 
@@ -127,6 +134,8 @@ pub enum Reaction {
     DecideAndAdvance(DecisionChanges),
     /// Adds each action to its item's row, and moves the queue on.
     Add(Vec<(FrozenItem, Action)>),
+    /// These count as seen.
+    See(Vec<(String, Vec<NoveltyKey>)>),
     UndoDecision,
     RedoDecision,
     /// Prepares what is approved by then.
@@ -151,6 +160,12 @@ impl Reaction {
                 .map(|item| (item.clone(), action.clone()))
                 .collect(),
         )
+    }
+
+    pub fn dismissing<'a>(rows: impl IntoIterator<Item = &'a SubjectRow>) -> Self {
+        let all_of =
+            |row: &SubjectRow| (row.entries[0].item.id.clone(), row.still_unseen().collect());
+        Self::See(rows.into_iter().map(all_of).collect())
     }
 
     pub fn open(screen: impl Screen) -> Self {

@@ -5,6 +5,7 @@ use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use serde_json::json;
 
+mod inbox;
 mod keeping;
 mod pictures;
 mod renewing;
@@ -115,11 +116,11 @@ fn a_sitting_from_the_queue_to_the_checklist_and_back() {
     let rig = Rig::new();
     let mut console = Console::open(&rig);
     insta::assert_snapshot!("issues", console.screen());
-    insta::assert_snapshot!("override", console.keys("jjd").screen());
+    insta::assert_snapshot!("override", console.keys("jjjd").screen());
     console
-        .keys("route c<Enter>xcompl<Enter><Ctrl-s>")
-        .shows("nothing is closed without a comment")
-        .keys("Shipped.<Ctrl-s>s");
+        .keys("route c<Enter>kkxcompl<Enter><Ctrl-s>")
+        .shows("its comment is empty")
+        .keys("Shipped.<Ctrl-s>js");
     insta::assert_snapshot!("threads", console.keys("2A").sized(150, 30));
     insta::assert_snapshot!("preview", console.keys("w").screen());
     console
@@ -184,8 +185,11 @@ fn decisions_survive_quitting_and_lapse_when_the_subject_changes() {
         .keys("w")
         .shows("#50 left out: since you decided, there is a new comment")
         .keys("<Esc>");
-    assert!(!second.screen().contains("] #49") && !second.screen().contains("] #47"));
-    second.keys(".").shows("[-] #49").shows("until 2026-03-03");
+    assert!(!second.screen().contains("] #49") && !second.screen().contains("] #51"));
+    second
+        .keys("./#49<Enter>")
+        .shows("[-] #49")
+        .shows("until 2026-03-03");
 }
 
 #[test]
@@ -248,7 +252,7 @@ fn an_edited_text_is_what_is_posted_and_a_draft_outlives_esc() {
 fn a_refresh_keeps_the_cursor_and_cannot_slip_a_change_under_an_open_dialog() {
     let rig = Rig::new();
     let mut console = Console::open(&rig);
-    console.keys("jjxnot<Enter>Bye");
+    console.keys("jjjxnot<Enter>Bye");
     rig.meddle(json!({ "number": 52, "set": { "state": "closed" } }));
     rig.meddle(json!({ "number": 49, "add_comment": { "body": "Do not close" } }));
     console.driver.start();
@@ -370,7 +374,7 @@ fn a_saved_reply_is_filled_in_for_each_row_and_the_picker_assigns() {
     let starts = |number, text| rig.ticket(number).comments[0].body.starts_with(text);
     assert!(starts(52, "Thanks, @mira.") && starts(50, "Thanks, @tomas."));
     assert_eq!(
-        (rig.ticket(49).assignees, rig.ticket(47).milestone),
+        (rig.ticket(51).assignees, rig.ticket(49).milestone),
         (vec!["you".to_owned()], Some(1))
     );
     console.shows("4 verified");
@@ -395,7 +399,8 @@ fn a_pull_request_is_walked_from_its_first_thread_to_its_closing_report() {
         .shows("2 verified");
     console
         .keys("<Esc>gT")
-        .shows("2 done, 1 open question")
+        .shows("1 done, 1 open question")
+        .shows("Replied (run 1); queue")
         .keys("S")
         .shows("Saved as pr-48-report.md");
     console

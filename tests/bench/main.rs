@@ -11,6 +11,7 @@ mod benchmarks {
     mod budget;
     mod growth;
     mod habits;
+    mod inbox;
     mod measure;
     mod review;
     mod speed;
@@ -27,6 +28,9 @@ mod benchmarks {
         ("duplicates", true, habits::duplicates),
         ("history", true, habits::history),
         ("learning", true, habits::learning),
+        ("inbox-weeks", true, inbox::weeks),
+        ("inbox-first", true, inbox::first_sittings),
+        ("inbox-search", true, inbox::search),
         ("kinds", true, threads::kinds),
         ("addressed", false, threads::addressed),
         ("threads", true, threads::opening),

@@ -148,7 +148,7 @@ fn a_malformed_plan_writes_nothing() {
         (
             "/items/1/action",
             json!({ "type": "close", "comment": " " }),
-            "nothing is closed without a comment",
+            "its comment is empty",
         ),
         (
             "/items/1/action",

@@ -50,7 +50,7 @@ fn a_plan_is_applied_and_fits_the_schema() {
     let schema = schema(&machine, "plan");
     schema.validate(&plan).unwrap();
     schema.validate(&Machine::demo().scan(&[])).unwrap();
-    plan["items"][0]["action"] = json!({ "type": "close" });
+    plan["items"][0]["action"] = json!({ "type": "comment" });
     assert!(!schema.is_valid(&plan));
 }
 

@@ -116,7 +116,7 @@ fn a_question_after_a_close_can_be_answered_by_reopening_or_hiding() {
     assert_eq!(plan["items"][0]["id"], "acme/widget#2:after-close");
     assert_eq!(
         status["details"],
-        json!({ "state": "needs-reply", "turn": "maintainer", "pulls": [], "maybe_fixed_by": [] })
+        json!({ "state": "needs-reply", "turn": "maintainer", "pulls": [], "maybe_fixed_by": [], "awaiting_me": true, "unseen": 0 })
     );
 
     let before = picture(&machine, 2);
@@ -134,4 +134,37 @@ fn a_question_after_a_close_can_be_answered_by_reopening_or_hiding() {
     machine.run(&["undo"]).exits(0);
     assert_eq!(picture(&machine, 2), before);
     assert_eq!(machine.server().ticket(2)["state_reason"], "not_planned");
+}
+
+#[test]
+fn search_finds_words_in_comments_and_a_close_may_be_quiet() {
+    let machine = Machine::empty().serving(json!({ "issues": many_issues(3) }));
+    machine
+        .server()
+        .edit(json!({ "number": 2, "add_comment": { "body": "Hello.\nThe Zeppelin crashes." } }));
+    let found = machine
+        .run(&["search", "zeppelin", "--format", "json"])
+        .exits(0)
+        .json();
+    assert_eq!(
+        (list(&found).len(), &found[0]["line"]),
+        (1, &json!("The Zeppelin crashes."))
+    );
+
+    let quiet = json!({ "type": "close", "quiet": true });
+    let plan = machine.plan(machine.scan(&[]), &[("#2:status", quiet)]);
+    machine.run(&["apply", &plan]).exits(0);
+    let issue = machine.server().ticket(2);
+    assert_eq!(
+        (&issue["state"], list(&issue["comments"]).len()),
+        (&json!("closed"), 1)
+    );
+    machine
+        .run(&["search", "zeppelin"])
+        .exits(0)
+        .says("Nothing was found");
+    machine
+        .run(&["search", "zeppelin", "is:closed"])
+        .exits(0)
+        .says("#2");
 }

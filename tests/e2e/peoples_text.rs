@@ -280,7 +280,7 @@ fn a_draft_outlives_its_terminal_and_a_pasted_tab_stays_a_tab() {
         let mut terminal = Terminal::open(&machine, &[]);
         terminal
             .shows("synced just now")
-            .keys("dcomment\r")
+            .keys("/#52\rdcomment\r")
             .keys(&format!("\x1b[200~{text}\tx\x1b[201~"))
             .shows(text);
         if signal == "-KILL" {
@@ -298,7 +298,7 @@ fn a_draft_outlives_its_terminal_and_a_pasted_tab_stays_a_tab() {
     terminal
         .shows("A draft is kept on #52")
         .shows("synced just now")
-        .keys("dcomment\r\x13")
+        .keys("/#52\rdcomment\r\x13")
         .shows("[~]")
         .keys("q")
         .ends_restored();

@@ -42,7 +42,7 @@ fn the_demo_follows_the_locale_and_no_color() {
         let mut terminal = Terminal::open(machine, &["demo"]);
         let picture = terminal
             .shows("synced just now")
-            .keys("a")
+            .keys("ja")
             .shows("[+]")
             .picture();
         terminal.keys("q").ends_restored();
@@ -182,7 +182,7 @@ fn the_mouse_picks_panes_and_rows_and_suspending_restores_the_terminal() {
         .keys("\x1b[<0;20;6M")
         .shows("> [ ] #50")
         .keys("\x1b[<65;20;6M")
-        .shows("> [ ] #49");
+        .shows("> [ ] #51");
     terminal
         .keys("\x1b[<0;45;1M")
         .shows("[2 Threads")

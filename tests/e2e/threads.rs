@@ -85,7 +85,7 @@ fn threads_are_queued_in_one_record_for_each_kind_and_are_stuck_once_it_closes()
     machine
         .run(&["report", "7", "--format", "markdown"])
         .exits(0)
-        .says("3 done, 1 open question")
+        .says("3 done, 1 open question, 0 other threads")
         .says("  > Should we poll?");
     machine
         .server()

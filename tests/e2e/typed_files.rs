@@ -9,10 +9,17 @@ const WORKFLOW: &str = ".github/workflows/stale.yml";
 
 /// A maintainer's issue on which nothing has happened for 200 days but its labelling, 40 days ago.
 fn idle(number: u64, labels: &[&str]) -> Value {
+    let dana = json!({ "login": "dana", "association": "NONE" });
     let mira = json!({ "login": "mira", "association": "MEMBER" });
+    // No maintainer is nudged, so what waits for an answer is an outsider's.
+    let author = if labels.contains(&"needs-info") {
+        dana
+    } else {
+        mira
+    };
     let labelling = |label| json!({ "event": "labeled", "label": label, "actor": "mira", "created_at": "2026-01-21T00:00:00Z" });
     json!({
-        "number": number, "title": format!("Issue {number}"), "author": mira, "created_at": "2025-08-14T00:00:00Z",
+        "number": number, "title": format!("Issue {number}"), "author": author, "created_at": "2025-08-14T00:00:00Z",
         "labels": labels, "events": labels.iter().map(labelling).collect::<Value>(),
     })
 }

@@ -98,6 +98,7 @@ impl Action {
                     | Kind::Milestone
                     | Kind::Comment
                     | Kind::Close
+                    | Kind::Spam
                     | Kind::Reopen
                     | Kind::Retitle
                     | Kind::Lock
@@ -211,8 +212,11 @@ impl Action {
                             remove: removed,
                         },
                     ) => {
-                        add.retain(|name| !is_among(name, removed));
-                        remove.retain(|name| !is_among(name, added));
+                        // The newer action has the say on every name in it, so none is written twice.
+                        let is_untouched =
+                            |name: &String| !is_among(name, removed) && !is_among(name, added);
+                        add.retain(is_untouched);
+                        remove.retain(is_untouched);
                         if add.is_empty() && remove.is_empty() {
                             return None;
                         }
@@ -322,6 +326,15 @@ mod tests {
         assert_eq!(all.flaw(&ISSUE), None);
         assert_eq!(all.plus(&Action::Keep), Action::Keep);
         assert_eq!(all.parts_in_order().last(), Some(&&close()));
+    }
+
+    #[test]
+    fn a_label_that_is_chosen_again_is_given_once() {
+        let both = Action::Label {
+            add: vec!["bug".to_owned(), "ui".to_owned()],
+            remove: Vec::new(),
+        };
+        assert_eq!(Action::add_label("Bug").plus(&both), both);
     }
 
     #[test]

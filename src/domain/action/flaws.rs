@@ -23,9 +23,16 @@ impl Action {
             Self::Comment { body, .. } | Self::Reply { body, .. } if is_blank(body) => {
                 "its text is empty"
             }
-            Self::Close { comment, .. } if is_blank(comment) => {
-                "nothing is closed without a comment; write one"
-            }
+            Self::Close {
+                comment,
+                quiet: false,
+                ..
+            } if is_blank(comment) => "its comment is empty; write one, or choose a quiet close",
+            Self::Close {
+                comment,
+                quiet: true,
+                ..
+            } if !is_blank(comment) => "a quiet close posts no comment; leave one of the two out",
             Self::Delete { comment }
                 if target.number().is_some() && comment.as_deref().is_none_or(is_blank) =>
             {

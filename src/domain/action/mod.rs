@@ -60,12 +60,18 @@ pub enum Action {
         nudge: bool,
     },
     Close {
+        #[serde(default)]
         comment: String,
+        /// It posts no comment.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        quiet: bool,
         #[serde(default)]
         reason: CloseReason,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         of: Option<u64>,
     },
+    /// Closes as not planned with no comment, and locks.
+    Spam,
     Reopen {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         comment: Option<String>,
@@ -250,6 +256,7 @@ impl Action {
     pub fn close(comment: String, reason: CloseReason) -> Self {
         Self::Close {
             comment,
+            quiet: false,
             reason,
             of: None,
         }
@@ -264,6 +271,7 @@ impl Action {
     pub fn duplicate_of(number: u64) -> Self {
         Self::Close {
             comment: format!("Duplicate of #{number}."),
+            quiet: false,
             reason: CloseReason::Duplicate,
             of: Some(number),
         }
@@ -291,6 +299,7 @@ impl Action {
             matches!(
                 part,
                 Self::Close { .. }
+                    | Self::Spam
                     | Self::Delete { .. }
                     | Self::Absorb { .. }
                     | Self::Sync
@@ -358,6 +367,8 @@ impl Action {
                     | Self::SetType { .. }
                     | Self::Assign { .. }
                     | Self::Milestone { .. }
+                    | Self::Close { quiet: true, .. }
+                    | Self::Spam
                     | Self::Reopen { comment: None }
                     | Self::Retitle { .. }
                     | Self::Lock { .. }
@@ -385,7 +396,11 @@ impl Action {
         match self {
             Self::Comment { body, .. }
             | Self::Reply { body, .. }
-            | Self::Close { comment: body, .. } => Some(body),
+            | Self::Close {
+                comment: body,
+                quiet: false,
+                ..
+            } => Some(body),
             Self::Route {
                 rationale: text, ..
             }
@@ -409,6 +424,7 @@ impl ActionKind {
             | Self::Milestone
             | Self::Comment
             | Self::Close
+            | Self::Spam
             | Self::Reopen
             | Self::Retitle
             | Self::Lock

@@ -16,6 +16,7 @@ impl Action {
             Self::Milestone { .. } => "Milestone set",
             Self::Comment { .. } => "Commented",
             Self::Close { .. } => "Closed",
+            Self::Spam => "Closed as spam",
             Self::Reopen { .. } => "Reopened",
             Self::Retitle { .. } => "Retitled",
             Self::Lock { .. } => "Locked",
@@ -110,6 +111,13 @@ impl Action {
             }
             Self::Comment { nudge: true, .. } => "nudge".to_owned(),
             Self::Close { of: Some(of), .. } => format!("close, duplicate of #{of}"),
+            Self::Close {
+                quiet: true,
+                reason: crate::domain::ticket::CloseReason::NotPlanned,
+                ..
+            } => "close quietly as not planned".to_owned(),
+            Self::Close { quiet: true, .. } => "close quietly".to_owned(),
+            Self::Spam => "close and lock as spam".to_owned(),
             Self::Resolve { quiet: true } => "resolve quietly".to_owned(),
             Self::Reply { resolve: true, .. } | Self::Resolve { .. } => {
                 "reply + resolve".to_owned()

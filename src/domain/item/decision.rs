@@ -141,13 +141,12 @@ impl Stance {
             (_, Some(_)) => Self::Pending,
             (Choice::Snooze { until }, None) if *until <= now => Self::Pending,
             (Choice::Snooze { until }, None) => Self::Snoozed(*until),
-            // Taking back an override says nothing against the step that it stood in for.
+            // Taking back an override says nothing against what it stood in for.
             (Choice::Undone { action }, None)
-                if item.details.step.is_some()
-                    && action
-                        .parts()
-                        .iter()
-                        .all(|part| part.kind() != item.action.kind()) =>
+                if action
+                    .parts()
+                    .iter()
+                    .all(|part| part.kind() != item.on_approval().kind()) =>
             {
                 Self::Pending
             }
@@ -161,7 +160,7 @@ impl Stance {
             ) if item.kind == Kind::Parked => Self::Pending,
             // A label is no reply, though taking off needs-info does accept an answer.
             (Choice::Applied { action }, None)
-                if item.awaits_viewer()
+                if item.wants_a_reply()
                     && action.only_labels()
                     && was_offered.and_then(|it| it.step) != Some(NextStep::RemoveNeedsInfo) =>
             {

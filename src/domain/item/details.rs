@@ -24,6 +24,9 @@ pub struct Details {
     /// The step that a status item pre-fills.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub step: Option<NextStep>,
+    /// How many things on its subject the operator has not seen.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unseen: Option<usize>,
     /// An unattended run has left it for a person.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub staged: bool,
@@ -77,6 +80,7 @@ pub enum Facts {
         turn: Turn,
         pulls: Box<[u64]>,
         maybe_fixed_by: Box<[u64]>,
+        awaiting_me: bool,
         #[serde(skip_serializing_if = "Option::is_none")]
         duplicate_of: Option<u64>,
     },

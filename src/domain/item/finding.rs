@@ -9,6 +9,7 @@ use super::{
 };
 use crate::domain::action::Action;
 use crate::domain::snapshot::Snapshot;
+use crate::domain::status::Unseen;
 use crate::domain::ticket::{Gap, Ticket};
 
 pub struct Finding {
@@ -52,6 +53,7 @@ impl Finding {
             model: false,
             status: None,
             candidate: None,
+            unseen: None,
             lead: None,
         };
         Self {
@@ -214,6 +216,19 @@ impl Finding {
 
     pub fn candidate(mut self, quota: Quota, priority: i64) -> Self {
         self.item.candidate = Some(QuotaCandidate { quota, priority });
+        self
+    }
+
+    /// A row with nothing else to say is named after what is unseen.
+    pub fn unseen(mut self, unseen: Option<Unseen>) -> Self {
+        self.item.details.unseen = Some(unseen.as_ref().map_or(0, |it| it.things.len()));
+        if let Some(unseen) = unseen
+            .as_ref()
+            .filter(|_| self.item.urgency == Urgency::None)
+        {
+            self.item.note = Some(unseen.summary().into());
+        }
+        self.item.unseen = unseen.map(Box::new);
         self
     }
 

@@ -97,6 +97,9 @@ pub struct ItemFields {
     /// This is set on an item that a sitting shows only if its quota has room.
     #[serde(skip)]
     pub candidate: Option<QuotaCandidate>,
+    /// This is set on a status, and on what was written after a close.
+    #[serde(skip)]
+    pub unseen: Option<Box<crate::domain::status::Unseen>>,
     #[serde(skip)]
     pub lead: Option<Box<Lead>>,
 }
@@ -149,11 +152,17 @@ impl Item {
             _ if self.kind == Kind::AfterClose => true,
             Some(SubjectStatus::Thread(thread)) => thread.awaits_viewer,
             Some(SubjectStatus::Pull(pull)) => self.kind == Kind::Status && pull.call.is_some(),
-            Some(SubjectStatus::Issue(issue)) => {
-                self.kind == Kind::Status && issue.state.turn() == Turn::Maintainer
-            }
+            Some(SubjectStatus::Issue(issue)) => self.kind == Kind::Status && issue.awaits_viewer,
             None => false,
         }
+    }
+
+    /// Whether it asks for a word from the operator or another maintainer.
+    pub fn wants_a_reply(&self) -> bool {
+        let is_our_turn = self
+            .issue_status()
+            .is_some_and(|it| it.state.turn() == Turn::Maintainer);
+        self.awaits_viewer() || (self.kind == Kind::Status && is_our_turn)
     }
 
     /// The recommendation, for a table cell.

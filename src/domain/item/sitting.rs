@@ -43,12 +43,19 @@ impl SittingNotes {
 }
 
 /// A kind of row of which a sitting shows only so many.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::EnumIter,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Quota {
     Backlog,
     MaybeDuplicate,
     MaybeFixed,
+    /// Issues that have only a label to be given or taken off.
+    Labels,
+    Issues,
+    Pulls,
+    Threads,
 }
 
 /// An item that competes for a place within a quota.
@@ -57,4 +64,10 @@ pub struct QuotaCandidate {
     pub quota: Quota,
     /// The highest is served first.
     pub priority: i64,
+}
+
+impl Quota {
+    pub fn is_of_leads(self) -> bool {
+        matches!(self, Self::MaybeDuplicate | Self::MaybeFixed)
+    }
 }

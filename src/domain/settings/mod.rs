@@ -332,6 +332,8 @@ pub struct ConsoleSettings {
     /// Unset: on.
     pub mouse: Option<bool>,
     pub theme: Theme,
+    /// The name of the view that the console opens with.
+    pub view: Option<String>,
     /// In place of the theme's.
     pub colors: BTreeMap<Role, String>,
     pub columns: PaneColumns,

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::domain::action::Action;
 use crate::domain::item::Target;
 use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::same_login;
 use crate::domain::ticket::{Author, Ticket};
 use crate::text::{Pattern, inert, own_voice, regex};
 
@@ -106,6 +107,19 @@ impl Template {
     }
 
     /// `particulars` are the names and values of the placeholders that only this text has.
+    /// The text with a placeholder wherever it mentions that author.
+    pub fn for_any_author(text: &str, author: &Author) -> Self {
+        let replace = |found: &regex::Captures| match same_login(&found[1], author.name()) {
+            true => "@{author}".to_owned(),
+            false => found[0].to_owned(),
+        };
+        Self(
+            regex!(r"\B@([\w-]+)")
+                .replace_all(text, replace)
+                .into_owned(),
+        )
+    }
+
     pub fn fill_with(
         &self,
         particulars: &[(&str, &str)],

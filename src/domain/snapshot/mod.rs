@@ -69,6 +69,9 @@ pub struct Snapshot {
     /// By [`crate::domain::ticket::Pull::heads_key`]: whether git found a conflict, where GitHub has not said.
     pub trial_merges: Arc<BTreeMap<String, bool>>,
     pub sitting: crate::domain::item::SittingNotes,
+    pub seen: Arc<crate::domain::status::Seen>,
+    /// The replies that the operator has saved by a key, and the contact links of the issue templates.
+    pub more_replies: Arc<Vec<crate::domain::settings::SavedReply>>,
     /// Issues whose type or area was last set by approving tidewatch's own guess.
     pub labelled_by_guess: Arc<BTreeSet<u64>>,
     /// In lower case: the names that a workflow may be using as labels.
@@ -226,14 +229,36 @@ impl Snapshot {
             .filter(|ticket| ticket.pull.is_none())
     }
 
-    /// The older issues that are shown as like it, best first.
+    /// The most similar issues, best first. Those that the issue or its comments cite are always among them.
     pub fn similar(&self, number: u64) -> impl Iterator<Item = (&Ticket, f32)> {
-        let all = self
+        let scored = self
             .insight(number)
             .into_iter()
             .flat_map(|insight| &insight.similar);
-        all.filter_map(|similar| Some((self.ticket(similar.number())?, similar.score)))
-            .take(Similar::SHOWN)
+        let mut all =
+            Vec::from_iter(scored.filter_map(|it| Some((self.ticket(it.number())?, it.score))));
+        let texts = self
+            .ticket(number)
+            .filter(|it| it.pull.is_none())
+            .into_iter()
+            .flat_map(Ticket::texts);
+        let cited =
+            BTreeSet::from_iter(texts.flat_map(|it| crate::prose::references(it, &self.repo)));
+        let others = cited
+            .iter()
+            .filter_map(|it| self.ticket(*it))
+            .filter(|it| it.pull.is_none() && it.number != number);
+        let unscored = Vec::from_iter(
+            others
+                .filter(|it| all.iter().all(|(own, _)| own.number != it.number))
+                .take(Similar::SHOWN),
+        );
+        all.extend(unscored.into_iter().map(|it| (it, 0.0)));
+        while all.len() > Similar::SHOWN {
+            let weakest = all.iter().rposition(|(it, _)| !cited.contains(&it.number));
+            all.remove(weakest.filter(|at| *at > 0).unwrap_or(all.len() - 1));
+        }
+        all.into_iter()
     }
 
     pub fn open_issues(&self) -> impl Iterator<Item = &Ticket> {

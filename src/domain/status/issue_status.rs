@@ -11,6 +11,12 @@ pub struct IssueStatus {
     pub state: IssueState,
     /// When a person last did or said something, the operator included.
     pub active_at: Timestamp,
+    pub awaits_viewer: bool,
+    /// The state is `needs-reply` because a maintainer has promised something.
+    pub is_promised: bool,
+    /// A maintainer filed it, moved it here or confirmed it, so it does not rest on its reporter.
+    /// It is worked out only for an issue that is waiting or quiet.
+    pub is_vouched_for: bool,
     /// Idle for longer than its limit.
     pub is_old: bool,
     /// The open pull requests that say they fix it.

@@ -3,6 +3,7 @@
 mod hindrance;
 mod issue_status;
 mod pull_status;
+mod unseen;
 mod vote;
 
 pub use hindrance::Hindrance;
@@ -10,6 +11,7 @@ pub use issue_status::{
     FixPlace, IssueState, IssueStateName, IssueStatus, Remark, SaidFixed, Statement, Turn, Warning,
 };
 pub use pull_status::{BaseFate, CallOnViewer, ChecksState, PullState, PullStatus, TellingLabels};
+pub use unseen::{Attention, Happening, Novelty, NoveltyKey, Seen, Unseen};
 pub use vote::{Vote, VoteKind, VotedCommit};
 
 use std::sync::Arc;

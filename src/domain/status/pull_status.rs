@@ -16,6 +16,8 @@ pub struct PullStatus {
     pub active_at: Timestamp,
     /// The move is its author's, it is not exempt, and it has been idle past its limit.
     pub is_stale: bool,
+    /// A maintainer's last word, since the last push, if it promises a review or a merge.
+    pub promise: Option<Remark>,
     /// The head was pushed then or later: GitHub does not say when.
     pub pushed_at: Timestamp,
     pub checks: ChecksState,
@@ -147,6 +149,14 @@ pub enum CallOnViewer {
     Answered,
     #[strum(to_string = "assigned to you")]
     Assigned,
+    #[strum(to_string = "you were asked")]
+    Asked,
+    #[strum(to_string = "you promised")]
+    Promised,
+    #[strum(to_string = "waits for your look")]
+    Looking,
+    #[strum(to_string = "yours, as sole maintainer")]
+    SoleMaintainer,
     #[strum(to_string = "your own")]
     OwnWork,
 }
@@ -154,7 +164,15 @@ pub enum CallOnViewer {
 impl PullStatus {
     /// Only then may it be called stale, or closed for silence.
     pub fn is_authors_move(&self) -> bool {
-        self.state_if_alive.turn() == Turn::Author
+        self.state_if_alive.turn() == Turn::Author && self.promise.is_none()
+    }
+
+    /// A maintainer's promise makes it theirs, whatever the state.
+    pub fn turn(&self) -> Turn {
+        match self.promise {
+            Some(_) => Turn::Maintainer,
+            None => self.state.turn(),
+        }
     }
 
     /// By a command or a label.

@@ -63,6 +63,8 @@ pub struct Ticket {
     pub milestone: Option<String>,
     pub votes: u64,
     pub sub_issues: u64,
+    /// How many open issues it is marked as blocked by.
+    pub open_blockers: u64,
     pub issue_type: Option<String>,
     pub comments: Vec<Comment>,
     /// Oldest first.
@@ -77,6 +79,67 @@ pub struct Ticket {
 impl Ticket {
     pub fn is_open(&self) -> bool {
         self.state == State::Open
+    }
+
+    /// Its description, and all that was written on it and is not hidden.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        let comments = self
+            .all_comments()
+            .filter(|it| !it.is_hidden)
+            .map(|it| it.body.as_str());
+        let reviews = self
+            .pull
+            .iter()
+            .flat_map(|it| &it.reviews)
+            .map(|it| it.body.as_str());
+        [self.body.as_str()]
+            .into_iter()
+            .chain(comments)
+            .chain(reviews)
+    }
+
+    /// The first of the lines that have the most of the phrases, which are in lower case.
+    pub fn line_with(&self, phrases: &[String]) -> Option<&str> {
+        let words = Vec::from_iter(
+            phrases
+                .iter()
+                .flat_map(|it| it.split(|c: char| !c.is_alphanumeric()))
+                .filter(|it| !it.is_empty()),
+        );
+        let lines = [&*self.title]
+            .into_iter()
+            .chain(self.texts().flat_map(str::lines));
+        let counted = lines.map(|line| {
+            let lower = line.to_lowercase();
+            (
+                words.iter().filter(|it| lower.contains(**it)).count(),
+                line.trim(),
+            )
+        });
+        let best = counted
+            .filter(|(found, _)| *found > 0)
+            .min_by_key(|(found, _)| std::cmp::Reverse(*found));
+        best.map(|(_, line)| line)
+    }
+
+    pub fn count_events(&self, kind: &EventKind) -> usize {
+        self.events.iter().filter(|it| it.kind == *kind).count()
+    }
+
+    /// When the operator last commented or reviewed in their own words.
+    pub fn viewer_spoke_at(&self) -> Option<Timestamp> {
+        let comments = self
+            .all_comments()
+            .filter(|it| it.author.is_viewer && it.is_a_persons_word());
+        let reviews = self
+            .pull
+            .iter()
+            .flat_map(|it| &it.reviews)
+            .filter(|it| it.author.is_viewer);
+        comments
+            .map(|it| it.created_at)
+            .chain(reviews.filter_map(|it| it.submitted_at))
+            .max()
     }
 
     /// Whether one of its labels, or its type, has that meaning.
@@ -267,6 +330,18 @@ impl Ticket {
         latest
     }
 
+    /// An undone close leaves two events and no word, and the ticket stands as it did before.
+    fn takes_back_a_close(&self, reopening: &Event) -> bool {
+        let close = self
+            .events
+            .iter()
+            .rfind(|it| it.kind == EventKind::Closed && it.at <= reopening.at);
+        close.is_some_and(|close| {
+            close.actor.same_person(&reopening.actor)
+                && reopening.at.duration_since(close.at) < jiff::SignedDuration::from_hours(7 * 24)
+        })
+    }
+
     /// The last thing a person did. Bots, labelling and tidewatch's formulas do not count.
     pub fn last_activity<'a>(&'a self) -> Activity<'a> {
         let activity = |at, what, who: &'a Author| Activity {
@@ -285,7 +360,9 @@ impl Ticket {
         );
         for event in self.events.iter().filter(|event| !event.actor.is_bot()) {
             match event.kind {
-                EventKind::Reopened => all.push(activity(event.at, "reopened", &event.actor)),
+                EventKind::Reopened if !self.takes_back_a_close(event) => {
+                    all.push(activity(event.at, "reopened", &event.actor))
+                }
                 EventKind::Unlabeled(ref name)
                     if crate::domain::settings::is_usual_stale_label(name) =>
                 {
@@ -424,6 +501,13 @@ pub enum EventKind {
     ReviewRequestRemoved(Option<String>),
     MarkedReady,
     MadeDraft,
+    /// `None` for a bot.
+    Assigned(Option<String>),
+    /// It was moved here from another repository.
+    Transferred,
+    /// A pull request was linked to it by hand.
+    PullLinked,
+    PullUnlinked,
 }
 
 impl EventKind {

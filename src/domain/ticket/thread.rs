@@ -95,6 +95,12 @@ impl Thread {
         }
     }
 
+    /// The number of the first flagged line in this version of the file, if its place there is sure.
+    pub fn line_in(&self, file: &str) -> Option<usize> {
+        let lines = Vec::from_iter(file.lines());
+        Some(self.passage().place_in(&lines)?.standing.range().start + 1)
+    }
+
     /// The last person to write in it.
     pub fn last_speaker(&self) -> &Author {
         &self.comments.last().unwrap_or(self.opening()).author

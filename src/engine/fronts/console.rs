@@ -7,10 +7,14 @@ use jiff::Timestamp;
 
 use crate::domain::item::{SavedDecision, former_keys};
 use crate::domain::run::Run;
+use crate::domain::settings::SavedReply;
+use crate::domain::status::NoveltyKey;
 use crate::engine::Engine;
 use crate::store::Store;
 
 pub(in crate::engine) const ALLOWED_LABELS: &str = "allowed labels";
+pub(in crate::engine) const SEEN: &str = "seen";
+pub(in crate::engine) const SAVED_REPLIES: &str = "saved replies";
 const VIEWS: &str = "views";
 pub(in crate::engine) const SITTING_END: &str = "sitting";
 
@@ -93,6 +97,35 @@ impl ConsoleStore<'_> {
                 }
                 Some(all)
             })
+    }
+
+    /// Adds to what the operator has seen, by ticket.
+    pub fn note_seen(self, things: &[(u64, NoveltyKey)]) -> Result<()> {
+        self.store.change_mark(
+            SEEN,
+            |stored: Option<BTreeMap<u64, BTreeSet<NoveltyKey>>>| {
+                let mut all = stored.unwrap_or_default();
+                for (number, key) in things {
+                    all.entry(*number).or_default().insert(*key);
+                }
+                Some(all)
+            },
+        )
+    }
+
+    /// Saves a reply for later. One that is saved already is forgotten instead. Says whether it is saved now.
+    pub fn toggle_saved_reply(self, reply: &SavedReply) -> Result<bool> {
+        let mut is_saved = false;
+        self.store
+            .change_mark(SAVED_REPLIES, |stored: Option<Vec<SavedReply>>| {
+                let mut all = stored.unwrap_or_default();
+                is_saved = all.extract_if(.., |it| it.body.0 == reply.body.0).count() == 0;
+                if is_saved {
+                    all.push(reply.clone());
+                }
+                Some(all)
+            })?;
+        Ok(is_saved)
     }
 
     pub fn end_sitting(self, now: Timestamp) -> Result<()> {

@@ -3,4 +3,6 @@
 pub(super) mod console;
 pub(super) mod doctor;
 pub(super) mod fleet;
+pub mod notifications;
+mod search;
 pub(super) mod updates;

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::domain::run::Task;
+use crate::github::PauseCause;
 use crate::text::{count, span};
 
 #[derive(Clone, Debug)]
@@ -16,6 +17,7 @@ pub enum WorkUpdate {
     ChangedIssues(usize),
     /// A sync waits for GitHub's rate limit.
     Paused {
+        cause: PauseCause,
         left: Duration,
         is_new: bool,
     },
@@ -47,9 +49,12 @@ impl WorkUpdate {
             Self::ChangedIssues(done) => Some(format!("syncing {}", count(*done, "changed issue"))),
             Self::Syncing { what, total: 0, .. } => Some(format!("syncing {what}")),
             Self::Syncing { what, done, total } => Some(format!("syncing {what} {done}/{total}")),
-            Self::Paused { left, .. } => {
-                Some(format!("waiting {} for GitHub's rate limit", time(left)))
-            }
+            Self::Paused { left, cause, .. } => Some(match cause {
+                PauseCause::RateLimit => format!("waiting {} for GitHub's rate limit", time(left)),
+                PauseCause::OwnPace => {
+                    format!("resting {} by its own choice, to spare GitHub", time(left))
+                }
+            }),
             Self::Asking { done, total } => Some(format!("asking the model {done}/{total}")),
             Self::Task { .. } => None,
             Self::Writing { left, estimate } => Some(format!(

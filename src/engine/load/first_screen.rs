@@ -21,7 +21,7 @@ impl Loader<'_> {
         let mut numbers = BTreeSet::new();
         let issues = items.iter().filter(|item| {
             item.pane == Pane::Issues
-                && item.urgency > Urgency::None
+                && (item.urgency > Urgency::None || item.unseen.is_some())
                 && snapshot.tickets.len() >= FROM_TICKETS
         });
         for number in issues

@@ -10,12 +10,16 @@ use super::{Loader, shared};
 use crate::auto::digest::has_marker;
 use crate::domain::item::{Choice, Item, SavedDecision, Scope, SittingNotes, Stance, former_keys};
 use crate::domain::snapshot::Snapshot;
+use crate::domain::status::Seen;
 use crate::domain::ticket::Ticket;
+use crate::engine::fronts::console::SEEN;
 use crate::engine::fronts::console::SITTING_END;
+use crate::scan::quotas::enter_the_rest;
 use crate::scan::quotas::{decided_issues, issue_number, take_quotas};
 use crate::scan::renewing::{ShownScan, changed_tickets};
 use crate::scan::{Renewal, Scan};
 
+const INBOX_SINCE: &str = "inbox since";
 const SITTING_NOTES: &str = "sitting notes";
 
 pub struct ConsoleScan {
@@ -34,12 +38,10 @@ fn console_items(
             .get(id)
             .is_some_and(|it| matches!(it.choice, Choice::Approve { .. } | Choice::Lapsed { .. }))
     };
-    crate::scan::for_console(
-        snapshot,
-        renewal,
-        &decided_issues(saved, &snapshot.repo),
-        is_approved,
-    )
+    let decided = decided_issues(saved, &snapshot.repo);
+    let mut items = crate::scan::for_console(snapshot, renewal, &decided, is_approved);
+    enter_the_rest(&mut items, snapshot);
+    items
 }
 
 impl Loader<'_> {
@@ -69,6 +71,10 @@ impl Loader<'_> {
     ) -> Result<Vec<Item>> {
         let saved = self.decisions(snapshot)?;
         let mut items = scan(snapshot, scopes);
+        // A scope that is asked for by name, and an unattended run, get all that there is.
+        if scopes == Scope::all() && !self.options.is_unattended {
+            enter_the_rest(&mut items, snapshot);
+        }
         take_quotas(&mut items, &saved, snapshot);
         if scopes.contains(&Scope::Issues) {
             self.keep_first_screen(snapshot, &items)?;
@@ -83,7 +89,18 @@ impl Loader<'_> {
     ///
     /// Only this begins a sitting or uses up its quotas.
     pub fn for_console(&self, shown: &mut Option<ShownScan>) -> Result<ConsoleScan> {
-        let snapshot = Arc::new(self.snapshot(&Scope::all())?);
+        let mut snapshot = self.snapshot(&Scope::all())?;
+        match shown {
+            // A row must not leave the list because it has been looked at.
+            Some(shown) => snapshot.seen = shown.snapshot.seen.clone(),
+            None if snapshot.seen.since.is_none() => {
+                _ = self
+                    .store
+                    .set_mark(INBOX_SINCE, &snapshot.sitting.news_since())
+            }
+            None => {}
+        }
+        let snapshot = Arc::new(snapshot);
         let saved = self.decisions(&snapshot)?;
         let decided = decided_issues(&saved, &snapshot.repo).into_iter();
         let renewal = shown
@@ -139,6 +156,13 @@ impl Loader<'_> {
             items,
             renewal,
         }))
+    }
+
+    pub(super) fn seen(&self) -> Result<Seen> {
+        Ok(Seen {
+            since: self.store.mark(INBOX_SINCE)?,
+            by_ticket: self.store.mark(SEEN)?.unwrap_or_default(),
+        })
     }
 
     pub(super) fn sitting_notes(&self, now: Timestamp) -> Result<SittingNotes> {

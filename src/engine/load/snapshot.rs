@@ -11,9 +11,11 @@ use crate::conventions::records::documents::Document;
 use crate::conventions::records::{Facets, Record};
 use crate::domain::item::Scope;
 use crate::domain::settings::Backend;
+use crate::domain::settings::SavedReply;
 use crate::domain::snapshot::{Content, Lineage, Snapshot};
 use crate::domain::ticket::{BranchHead, Ticket};
 use crate::engine::fronts::console::ALLOWED_LABELS;
+use crate::engine::fronts::console::SAVED_REPLIES;
 use crate::engine::load::facts::{
     EndedPulls, GithubFiles, Header, MergedPulls, PullLabelGuesses, Superseded, TrialMerges,
     Writers,
@@ -96,6 +98,7 @@ impl Loader<'_> {
     pub fn contents(&self, scopes: &[Scope]) -> Result<Snapshot> {
         let mut snapshot = self.blank_snapshot()?;
         snapshot.sitting = self.sitting_notes(snapshot.now)?;
+        snapshot.seen = Arc::new(self.seen()?);
         snapshot.has_all_records = snapshot.backend() == Backend::LocalFiles;
         if snapshot.settings.judge.is_on() && !self.options.is_unattended {
             snapshot.opinions = Arc::new(self.cache.get()?);
@@ -225,6 +228,9 @@ impl Loader<'_> {
             snapshot.labelled_by_guess = Arc::new(self.labelled_by_guess(&snapshot.repo)?);
             snapshot.insights = Some(shared::insights(cache)?);
 
+            let mut replies: Vec<SavedReply> = self.store.mark(SAVED_REPLIES)?.unwrap_or_default();
+            replies.extend(crate::config::contact_links(&github_files.by_path));
+            snapshot.more_replies = Arc::new(replies);
             snapshot.templates = Arc::new(crate::config::issue_templates(
                 &github_files.by_path,
                 &mut snapshot.warnings,

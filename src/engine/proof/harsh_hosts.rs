@@ -12,6 +12,7 @@ use crate::domain::run::Status;
 use crate::domain::snapshot::Snapshot;
 use crate::engine::sync::UnreadPart;
 use crate::engine::{Engine, WorkUpdate};
+use crate::github::PauseCause;
 use crate::sandbox::{Call, world};
 use crate::testing::{Rig, days_ago, is_exhaustive, statuses};
 
@@ -149,7 +150,14 @@ fn a_secondary_limit_is_waited_out_with_a_word_to_the_user() {
     rig.fault(json!({ "match": " Repository$", "effect": "secondary_limit", "retry_after": 60 }));
     let pauses = RefCell::new(0);
     let report = |update| {
-        if matches!(update, WorkUpdate::Paused { is_new: true, .. }) {
+        if matches!(
+            update,
+            WorkUpdate::Paused {
+                is_new: true,
+                cause: PauseCause::RateLimit,
+                ..
+            }
+        ) {
             *pauses.borrow_mut() += 1;
         }
     };
@@ -167,7 +175,15 @@ fn a_slow_host_is_given_less_than_its_minute_of_response_time() {
     add_issues(&rig, 100);
     rig.configure(json!({ "latency": 4000, "resource_limit": 1000 }));
     let paused = RefCell::new(false);
-    let report = |update| *paused.borrow_mut() |= matches!(update, WorkUpdate::Paused { .. });
+    let report = |update| {
+        *paused.borrow_mut() |= matches!(
+            update,
+            WorkUpdate::Paused {
+                cause: PauseCause::OwnPace,
+                ..
+            }
+        )
+    };
     let engine = rig.engine();
     rig.runtime.block_on(engine.sync(&SCOPES, &report)).unwrap();
     assert!(paused.into_inner());

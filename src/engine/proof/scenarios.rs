@@ -62,7 +62,9 @@ fn uses_of(kind: ActionKind) -> Vec<Scenario> {
                 "#46:route",
                 json!({ "type": "close", "comment": "Same as #49.", "reason": "duplicate", "of": 49 }),
             ),
+            on("#50:route", json!({ "type": "close", "quiet": true })),
         ],
+        ActionKind::Spam => vec![on("#52:route", json!({ "type": "spam" }))],
         ActionKind::Reopen => vec![Scenario {
             setup: close_on_github,
             ..on(

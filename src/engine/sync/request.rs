@@ -8,6 +8,7 @@ use crate::domain::item::Scope;
 use crate::engine::load::facts::IssueProgress;
 use crate::engine::sync::{CacheSync, Depth};
 use crate::engine::{Engine, Fleet, Reporter, WorkUpdate};
+use crate::github::Pause;
 use crate::github::{self, Client};
 
 /// A second lane that meets the same limit makes the pause longer by no more than this.
@@ -82,14 +83,15 @@ impl Fleet {
 async fn tell_of_pauses(client: &Client, report: Reporter<'_>) -> std::convert::Infallible {
     let mut pauses = client.budget.pauses();
     let clock = &client.budget.clock;
-    let mut told = pauses.borrow().filter(|until| *until <= clock.instant());
+    let mut told = pauses.borrow().filter(|it| it.until <= clock.instant());
     loop {
         let now = clock.instant();
         let pause = *pauses.borrow_and_update();
-        if let Some(until) = pause.filter(|until| *until > now || pause != told) {
+        if let Some(Pause { until, cause }) = pause.filter(|it| it.until > now || pause != told) {
             report(WorkUpdate::Paused {
                 left: until.saturating_duration_since(now),
-                is_new: told.is_none_or(|told| until > told + SAME_PAUSE),
+                cause,
+                is_new: told.is_none_or(|told| until > told.until + SAME_PAUSE),
             });
             told = pause;
         }

@@ -123,6 +123,10 @@ pub enum EventNode {
     RenamedTitleEvent(EventFields),
     ClosedEvent(EventFields),
     ReopenedEvent(EventFields),
+    AssignedEvent(RequestEventFields),
+    TransferredEvent(EventFields),
+    ConnectedEvent(EventFields),
+    DisconnectedEvent(EventFields),
     HeadRefForcePushedEvent(PushEventFields),
     ReviewRequestedEvent(RequestEventFields),
     ReviewRequestRemovedEvent(RequestEventFields),
@@ -149,14 +153,15 @@ pub struct LabelEventFields {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct RequestEventFields {
-    requested_reviewer: Nullable<IfType<LoginNode>>,
+    #[serde(rename = "requestedReviewer", alias = "assignee")]
+    person: Nullable<IfType<LoginNode>>,
     #[serde(flatten)]
     event: EventFields,
 }
 
 impl RequestEventFields {
     fn of_kind(self, kind: fn(Option<String>) -> EventKind) -> (EventKind, EventFields) {
-        let user = self.requested_reviewer.0.and_then(IfType::matching);
+        let user = self.person.0.and_then(IfType::matching);
         (kind(user.map(|it| it.login)), self.event)
     }
 }
@@ -189,6 +194,10 @@ impl EventNode {
             Self::RenamedTitleEvent(event) => (EventKind::Renamed, event),
             Self::ClosedEvent(event) => (EventKind::Closed, event),
             Self::ReopenedEvent(event) => (EventKind::Reopened, event),
+            Self::AssignedEvent(it) => it.of_kind(EventKind::Assigned),
+            Self::TransferredEvent(event) => (EventKind::Transferred, event),
+            Self::ConnectedEvent(event) => (EventKind::PullLinked, event),
+            Self::DisconnectedEvent(event) => (EventKind::PullUnlinked, event),
             Self::HeadRefForcePushedEvent(it) => (EventKind::ForcePushed, it.event),
             Self::ReviewRequestedEvent(it) => it.of_kind(EventKind::ReviewRequested),
             Self::ReviewRequestRemovedEvent(it) => it.of_kind(EventKind::ReviewRequestRemoved),

@@ -121,6 +121,7 @@ impl TicketFields {
             // Read only of an issue.
             database_id: NO_DATABASE_ID,
             sub_issues: 0,
+            open_blockers: 0,
             issue_type: None,
             // Read only of a pull request.
             pull: None,
@@ -138,10 +139,18 @@ pub struct IssueNode {
     issue_type: IfSupported<NameNode>,
     #[serde(default)]
     sub_issues_summary: IfSupported<SubIssuesNode>,
+    #[serde(default)]
+    issue_dependencies_summary: IfSupported<DependenciesNode>,
     #[serde(flatten)]
     database_id: DatabaseId,
     #[serde(flatten)]
     shared: TicketFields,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct DependenciesNode {
+    blocked_by: u64,
 }
 
 #[derive(Deserialize)]
@@ -163,6 +172,10 @@ impl IssueNode {
         Ticket {
             database_id: self.database_id.number(),
             sub_issues: self.sub_issues_summary.given().map_or(0, |all| all.total),
+            open_blockers: self
+                .issue_dependencies_summary
+                .given()
+                .map_or(0, |all| all.blocked_by),
             issue_type: self.issue_type.given().map(|kind| kind.name),
             ..self.shared.into_ticket(state, viewer)
         }

@@ -188,6 +188,15 @@ impl Builder<'_> {
         Ok(())
     }
 
+    pub fn spam(&mut self) -> Refusable {
+        self.close("", CloseReason::NotPlanned, None)?;
+        if self.ticket()?.locked {
+            return Ok(());
+        }
+        self.lock(Some(LockReason::Spam))
+    }
+
+    /// With a blank comment, none is posted.
     pub fn close(&mut self, comment: &str, reason: CloseReason, of: Option<u64>) -> Refusable {
         let ticket = self.ticket()?;
         let original = of.map(|number| self.other_ticket(number)).transpose()?;
@@ -202,7 +211,9 @@ impl Builder<'_> {
             }),
             _ => None,
         };
-        self.comment(comment)?;
+        if !comment.trim().is_empty() {
+            self.comment(comment)?;
+        }
         self.push(Step::State {
             number: ticket.number,
             from: State::Open,

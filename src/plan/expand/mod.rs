@@ -124,9 +124,11 @@ pub fn expand<'a>(
                 comment,
                 reason,
                 of,
+                ..
             },
             _,
         ) => builder.close(comment, *reason, *of),
+        (Action::Spam, _) => builder.spam(),
         (Action::RequestReview { add, remove }, _) => builder.request_review(add, remove),
         (Action::Draft, _) => builder.set_draft(true),
         (Action::Ready, _) => builder.set_draft(false),

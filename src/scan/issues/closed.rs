@@ -23,6 +23,7 @@ fn unanswered<'a>(ticket: &'a Ticket, statuses: &Statuses) -> Option<&'a Comment
         .iter()
         .rev()
         .filter(|it| it.is_a_persons_word());
+    let mut thanks = None;
     for comment in said.take_while(|it| it.created_at > since) {
         let author = &comment.author;
         let prose = Prose::of(&comment.body);
@@ -33,13 +34,14 @@ fn unanswered<'a>(ticket: &'a Ticket, statuses: &Statuses) -> Option<&'a Comment
                 .closed_at()
                 .is_some_and(|at| comment.created_at.duration_since(at).as_hours() < 1);
         if author.is_viewer || (is_ours && prose.mention_of(viewer).is_none()) {
-            return None;
+            break;
         }
         if !is_closing_note && !prose.is_assent() {
             return Some(comment);
         }
+        thanks = thanks.or((!is_closing_note).then_some(comment));
     }
-    None
+    thanks
 }
 
 pub fn written_on(statuses: &Statuses) -> Vec<Item> {
@@ -48,8 +50,19 @@ pub fn written_on(statuses: &Statuses) -> Vec<Item> {
         let comment = unanswered(ticket, statuses)?;
         let said = remark(ticket, comment, Prose::of(&comment.body).text());
         let reason = format!("{} wrote on it after it was {}.", said.by, ticket.state);
+        // It is news until it has been seen, and a question then still wants an answer.
+        let unseen = statuses.unseen(ticket);
+        let urgency = if Prose::of(&comment.body).has_question() {
+            Urgency::Medium
+        } else {
+            Urgency::None
+        };
+        if unseen.is_none() && urgency == Urgency::None {
+            return None;
+        }
         let finding = Finding::on_ticket(Kind::AfterClose, ticket, reason)
-            .flag(&format!("{} wrote since", said.by), Urgency::High)
+            .unseen(unseen)
+            .flag(&format!("{} wrote since", said.by), urgency)
             .evidence([said.evidence]);
         Some(finding.finish(snapshot))
     };

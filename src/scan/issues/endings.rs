@@ -20,6 +20,7 @@ fn confidence(issue: &Ticket, said: &Remark) -> Confidence {
 pub fn close_as_duplicate(issue: &Ticket, original: u64, snapshot: &Snapshot) -> Action {
     let text = &snapshot.settings.issues.duplicate_text;
     Action::Close {
+        quiet: false,
         comment: text.fill_with(&[("original", &format!("#{original}"))], issue, snapshot),
         reason: CloseReason::Duplicate,
         of: Some(original),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::endings::{close_as_duplicate, close_as_fixed};
 use crate::domain::action::Action;
 use crate::domain::item::{Confidence, Evidence, Facts, Finding, Kind, Lead, Quota, Urgency};
+use crate::domain::snapshot::Snapshot;
 use crate::domain::snapshot::{Insight, Similar};
 use crate::domain::status::{FixPlace, IssueState, IssueStatus};
 use crate::domain::ticket::{CloseReason, State, Ticket};
@@ -18,6 +19,18 @@ const LEAST_SCORE_WITH_TRACE: f32 = 0.25;
 const RARITY: usize = 10;
 /// With fewer issues, the scores tell nothing of what is usual.
 const LEAST_SAMPLE: usize = 20;
+
+/// One issue in `RARITY` gets a lead. Where the duplicates are fewer than a fifth of that, four leads in five must be wrong.
+pub fn are_duplicates_too_rare(snapshot: &Snapshot) -> bool {
+    let closed = || snapshot.issues().filter(|it| !it.is_open());
+    let was_duplicate = |issue: &&Ticket| {
+        issue.state == State::Closed(Some(CloseReason::Duplicate))
+            || issue.labels.iter().any(|it| it.to_lowercase().contains("duplicate"))
+            // This is GitHub's own formula.
+            || issue.comments.iter().any(|it| it.body.starts_with("Duplicate of "))
+    };
+    closed().filter(was_duplicate).count() < closed().count() / (5 * RARITY)
+}
 
 pub struct Leads<'a> {
     statuses: &'a Statuses<'a>,

@@ -2,6 +2,8 @@
 
 pub mod closed;
 mod endings;
+#[cfg(test)]
+mod inbox_tests;
 mod labels;
 pub mod leads;
 mod next_step;

@@ -8,10 +8,9 @@ use crate::domain::action::Action;
 use crate::domain::item::{Evidence, Facts, Finding, Kind, NextStep, Urgency};
 use crate::domain::snapshot::Snapshot;
 use crate::domain::status::{IssueState, IssueStatus, Remark};
-use crate::domain::ticket::{CloseReason, Comment, ReviewDecision, Ticket};
-use crate::learn::{Family, empty_fields};
-use crate::prose::{Prose, Topic};
-use crate::status::issue::{RepeatedIssue, remark};
+use crate::domain::ticket::{CloseReason, ReviewDecision, Ticket};
+use crate::learn::{Family, empty_fields, parts_of_blank_template};
+use crate::status::issue::RepeatedIssue;
 use crate::text::{elapsed_days, inert, span};
 
 /// What has waited longer than this is not the week's most pressing.
@@ -51,11 +50,22 @@ impl OpenIssue<'_> {
             _ if !is_done_with && let Some(removal) = self.label_removal() => removal,
             Some(original) if !is_done_with => self
                 .finding(format!(
-                    "It repeats #{} nearly word for word.",
-                    original.issue.number
+                    "It repeats #{}, which is {}, nearly word for word.",
+                    original.issue.number, original.issue.state
                 ))
                 .evidence([endings::about(original)])
-                .flag(&format!("repeats #{}", original.issue.number), Urgency::Low),
+                .flag(
+                    &format!(
+                        "repeats {}#{}",
+                        if original.issue.is_open() {
+                            ""
+                        } else {
+                            "closed "
+                        },
+                        original.issue.number
+                    ),
+                    Urgency::Low,
+                ),
             _ => self.step_of_state(),
         };
         if !finding.action().is_keep() && !is_done_with && health::is_superseded(issue, snapshot) {
@@ -65,13 +75,16 @@ impl OpenIssue<'_> {
             .insight(issue.number)
             .into_iter()
             .flat_map(|it| &it.maybe_fixed_by);
-        finding.facts(Facts::IssueStatus {
-            state: status.state.name(),
-            turn: status.state.turn(),
-            pulls: status.pulls.clone(),
-            maybe_fixed_by: merged.map(|pull| pull.number()).collect(),
-            duplicate_of: original.map(|it| it.issue.number),
-        })
+        finding
+            .unseen(self.statuses.unseen(issue))
+            .facts(Facts::IssueStatus {
+                awaiting_me: status.awaits_viewer,
+                state: status.state.name(),
+                turn: status.state.turn(),
+                pulls: status.pulls.clone(),
+                maybe_fixed_by: merged.map(|pull| pull.number()).collect(),
+                duplicate_of: original.map(|it| it.issue.number),
+            })
     }
 
     fn step_of_state(self) -> Finding {
@@ -110,6 +123,20 @@ impl OpenIssue<'_> {
             }
             IssueState::FixOpen => with_open_fix(issue, status, snapshot),
             IssueState::NeedsReply(None) => unanswered(issue, self.family, snapshot),
+            IssueState::NeedsReply(Some(promise)) if status.is_promised => {
+                let finding = self
+                    .finding(format!(
+                        "{} made a promise {}.",
+                        promise.by,
+                        self.ago(promise.at)
+                    ))
+                    .evidence([promise.evidence.clone()]);
+                if status.awaits_viewer {
+                    finding.flag("you promised", Urgency::Low)
+                } else {
+                    finding.flag(&format!("{} promised", promise.by), Urgency::None)
+                }
+            }
             IssueState::NeedsReply(Some(call)) => self
                 .finding(format!("{} called on you {}.", call.by, self.ago(call.at)))
                 .evidence([call.evidence.clone()])
@@ -138,27 +165,7 @@ impl OpenIssue<'_> {
     }
 
     fn active(self) -> Finding {
-        let Self {
-            issue,
-            status,
-            snapshot,
-            ..
-        } = self;
-        let reporter = issue.author.name();
-        if is_news(issue, snapshot) {
-            return self
-                .finding(format!(
-                    "{reporter} opened it {}.",
-                    self.ago(issue.created_at)
-                ))
-                .flag("new", Urgency::Low);
-        }
-        if let Some(word) = reporters_news(issue, snapshot) {
-            return self
-                .finding(format!("Its reporter wrote {}.", self.ago(word.created_at)))
-                .evidence([remark(issue, word, Prose::of(&word.body).text()).evidence])
-                .flag(&format!("{reporter} commented"), Urgency::Low);
-        }
+        let status = self.status;
         let kept = status
             .never_stale
             .as_ref()
@@ -170,22 +177,6 @@ impl OpenIssue<'_> {
         ))
         .flag("active", Urgency::None)
     }
-}
-
-fn is_news(issue: &Ticket, snapshot: &Snapshot) -> bool {
-    let has_seen_it = issue.author.is_viewer || issue.comments.iter().any(|it| it.author.is_viewer);
-    issue.created_at > snapshot.sitting.news_since() && !has_seen_it && !issue.author.is_bot()
-}
-
-/// The reporter's word, if it is new and the last. It makes a quiet issue active, which must not hide it.
-fn reporters_news<'a>(issue: &'a Ticket, snapshot: &Snapshot) -> Option<&'a Comment> {
-    let word = issue.comments.iter().rfind(|it| it.is_a_persons_word())?;
-    let prose = Prose::of(&word.body);
-    let is_news = word.author.same_person(&issue.author)
-        && !word.author.is_viewer
-        && word.created_at > snapshot.sitting.news_since();
-    let only_thanks = || prose.is_assent() && !prose.touches_on(Topic::Closing);
-    (is_news && !only_thanks()).then_some(word)
 }
 
 fn with_open_fix(issue: &Ticket, status: &IssueStatus, snapshot: &Snapshot) -> Finding {
@@ -212,18 +203,13 @@ fn with_open_fix(issue: &Ticket, status: &IssueStatus, snapshot: &Snapshot) -> F
         );
         Evidence::linked(text, &ticket.url)
     };
-    let urgency = if is_news(issue, snapshot) {
-        Urgency::Low
-    } else {
-        Urgency::None
-    };
     Finding::on_ticket(
         Kind::Status,
         issue,
         "An open pull request says that it fixes it.",
     )
     .evidence(pulls.map(about))
-    .flag(&format!("fix open: #{}", status.pulls[0]), urgency)
+    .flag(&format!("fix open: #{}", status.pulls[0]), Urgency::None)
 }
 
 fn unanswered(issue: &Ticket, family: Option<Family>, snapshot: &Snapshot) -> Finding {
@@ -234,7 +220,10 @@ fn unanswered(issue: &Ticket, family: Option<Family>, snapshot: &Snapshot) -> Fi
         .comments
         .iter()
         .any(|it| it.author.same_person(&issue.author));
-    let empty = empty_fields(issue, family, &snapshot.templates);
+    let mut empty = empty_fields(issue, family, &snapshot.templates);
+    if empty.is_empty() {
+        empty = parts_of_blank_template(issue, &snapshot.templates);
+    }
     if empty.is_empty() || has_said_more || issue.author.login.is_none() {
         return row(format!(
             "{} has waited {} for a maintainer's answer.",

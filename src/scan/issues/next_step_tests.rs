@@ -184,9 +184,13 @@ fn a_quiet_issue_gets_the_step_that_suits_its_kind() {
         (state(&feature).as_str(), advice(&feature).len()),
         ("quiet", 0)
     );
-    assert_eq!(advice(&quiet("bug", "I see it too.")), ["nudge"]);
+    assert_eq!(advice(&quiet("bug", "It is in the parser.")), ["nudge"]);
+    assert_eq!(advice(&quiet("bug", "I can reproduce this.")), [""; 0]);
     assert_eq!(advice(&quiet("question", "Pass --force.")), ["close"]);
-    assert_eq!(advice(&quiet("question", "I will look into it.")), [""; 0]);
+    assert_eq!(
+        advice(&quiet("question", "I will look into it.")),
+        ["mira promised"]
+    );
 }
 
 #[test]
@@ -210,7 +214,7 @@ fn tracking_and_frozen_issues_never_go_stale() {
 }
 
 #[test]
-fn a_word_after_the_close_comes_first_unless_it_is_thanks_or_answered() {
+fn a_word_after_the_close_is_a_row_unless_it_is_old_or_answered() {
     let first_kind = |said: &[(&str, &str, i64)]| {
         let closed = Ticket {
             state: State::Closed(None),
@@ -225,9 +229,9 @@ fn a_word_after_the_close_comes_first_unless_it_is_thanks_or_answered() {
     };
     let why = |days| ("dana", "Why was this closed?", days);
     assert_eq!(first_kind(&[why(2)]), Kind::AfterClose);
+    assert_eq!(first_kind(&[("dana", "Thanks!", 2)]), Kind::AfterClose);
     for said in [
         &[why(20)][..],
-        &[("dana", "Thanks!", 2)],
         &[why(2), ("mira", "See above.", 1)],
         &[("bot", "Locking.", 1)],
     ] {
@@ -275,25 +279,6 @@ fn old_backlog_comes_in_helpings_that_deciding_does_not_refill() {
     assert_eq!(sit(&snapshot, &saved).0.len(), 0);
     snapshot.sitting = SittingNotes::default();
     assert_eq!(sit(&snapshot, &saved).0.len(), 10);
-}
-
-#[test]
-fn a_reporters_new_word_on_an_active_issue_is_a_row() {
-    let row = |who, body, days| {
-        let issue = Ticket {
-            author: person("dana", "MEMBER"),
-            ..reported(&[(who, body, days)])
-        };
-        let mut snapshot = around(issue, json!({}));
-        snapshot.sitting = SittingNotes::at(TODAY, None, None);
-        assert_eq!(state(&snapshot), "active");
-        let mut all = items(&snapshot).into_iter();
-        all.any(|item| item.kind == Kind::Status && item.urgency > Urgency::None)
-    };
-    assert!(row("dana", "We have moved on from this.", 1));
-    assert!(!row("dana", "We have moved on from this.", 30));
-    assert!(!row("dana", "Thanks!", 1));
-    assert!(!row("femi", "We have moved on from this.", 1));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use crate::domain::item::{Case, Confidence, Evidence, Finding, NextStep, Urgency
 use crate::domain::status::{IssueState, Warning};
 use crate::domain::ticket::CloseReason;
 use crate::learn::Family;
-use crate::prose::Prose;
+use crate::prose::{Prose, Topic};
 use crate::scan::stale::marked_by_hand;
 use crate::text::elapsed_days;
 
@@ -61,6 +61,21 @@ impl OpenIssue<'_> {
         self.status.never_stale.is_none() && !self.issue.has_label("parked")
     }
 
+    /// A question alone earns one reminder, and none once others have met the fault too.
+    fn may_be_nudged(self) -> bool {
+        let issue = self.issue;
+        let mut others = issue
+            .comments
+            .iter()
+            .filter(|it| it.is_a_persons_word() && !it.author.same_person(&issue.author));
+        let was_reminded =
+            others.clone().count() > 1 && issue.last_word().is_some_and(|it| it.by_product());
+        let is_owed = self.status.needs_info_label.is_some()
+            || !(was_reminded
+                || others.any(|it| Prose::of(&it.body).touches_on(Topic::Confirmation)));
+        is_owed && !self.status.is_vouched_for
+    }
+
     pub(super) fn waiting(self) -> Finding {
         let Self {
             issue,
@@ -68,14 +83,15 @@ impl OpenIssue<'_> {
             snapshot,
             ..
         } = self;
-        let settings = snapshot.settings.stale_terms(issue).issues;
+        let terms = snapshot.settings.stale_terms(issue);
+        let settings = terms.issues;
         let asked_at = status
             .question
             .as_ref()
             .map_or(status.active_at, |it| it.at);
         let question = status.question.iter().map(|it| it.evidence.clone());
         let days = snapshot.days_since(status.active_at.max(asked_at));
-        if !self.may_go_stale() || !is_past(days, settings.nudge_days) {
+        if !self.may_go_stale() || !is_past(days, settings.nudge_days) || !self.may_be_nudged() {
             let waited = elapsed_days(snapshot.days_since(asked_at));
             return self
                 .finding(format!(
@@ -85,9 +101,23 @@ impl OpenIssue<'_> {
                 .evidence(question)
                 .flag("waiting on reporter", Urgency::None);
         }
+        // Without the label it is not certain that anything is owed, so the nudge threatens no close.
+        // A project's own stale workflow has settled that otherwise.
+        let is_warning = status.needs_info_label.is_some() || terms.rule.is_some();
+        let without_deadline = [("deadline", "")];
+        let particulars = if is_warning {
+            &[][..]
+        } else {
+            &without_deadline
+        };
+        let body = settings
+            .nudge_text
+            .fill_with(particulars, issue, snapshot)
+            .trim_end()
+            .to_owned();
         let nudge = Action::Comment {
-            body: settings.nudge_text.fill(issue, snapshot),
-            nudge: true,
+            nudge: is_warning || Prose::of(&body).announces_a_close(),
+            body,
         };
         // A label says for certain that an answer is awaited; a question mark only suggests it.
         let confidence = match status.needs_info_label {
@@ -187,8 +217,10 @@ impl OpenIssue<'_> {
         if snapshot.settings.has_backlog_rules() || issue.has_label("parked") {
             return row("").flag("quiet", Urgency::None);
         }
-        let can_be_asked =
-            issue.author.login.is_some() && !issue.author.is_bot() && !issue.author.is_viewer;
+        let can_be_asked = issue.author.login.is_some()
+            && !issue.author.is_bot()
+            && !issue.author.is_viewer
+            && !self.status.is_vouched_for;
         match self.family {
             Some(Family::Bug) if can_be_asked && terms.issues.nudge_days >= 0 => {
                 let body = terms.issues.quiet_text.fill(issue, snapshot);

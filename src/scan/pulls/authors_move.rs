@@ -23,12 +23,24 @@ impl<'a> OpenPull<'a> {
             Some("It is your own")
         } else if author.is_bot() {
             Some("A bot opened it")
+        } else if self.maintainers.include(author) {
+            Some("A maintainer opened it")
         } else {
             author
                 .login
                 .is_none()
                 .then_some("Its author's account is gone")
         }
+    }
+
+    /// The author has written since the last feedback.
+    fn has_author_answered(self) -> bool {
+        let feedback = self.status.feedback.last().map(|it| it.at);
+        let mut own = self
+            .ticket
+            .all_comments()
+            .filter(|it| it.author.same_person(&self.ticket.author));
+        feedback.is_some_and(|at| own.any(|it| it.created_at > at))
     }
 
     fn since_push(self) -> impl Iterator<Item = &'a Comment> {
@@ -268,7 +280,7 @@ impl<'a> OpenPull<'a> {
         if self.since_push().any(is_notice) {
             return finding.flag("a close was announced", Urgency::Low);
         }
-        if !is_due || self.why_unreachable().is_some() {
+        if !is_due || self.why_unreachable().is_some() || self.has_author_answered() {
             return finding;
         }
         if let Some(question) = self.question_to_others() {
@@ -321,6 +333,13 @@ impl<'a> OpenPull<'a> {
         }
         let settings = &self.snapshot.settings;
         let Some(warning) = &self.status.warning else {
+            if self.has_author_answered() {
+                return finding
+                    .evidence([Evidence::new(
+                        "Its author has answered, so no warning is pre-filled",
+                    )])
+                    .flag("abandoned", Urgency::Low);
+            }
             let warn = Action::Comment {
                 body: self.filled(&settings.pulls.warn_text, None),
                 nudge: true,

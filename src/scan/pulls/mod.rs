@@ -20,6 +20,7 @@ use crate::domain::item::{
     Case, Evidence, Facts, Finding, Item, Kind, NextStep, PullFacts, Urgency,
 };
 use crate::domain::snapshot::Snapshot;
+use crate::domain::status::{CallOnViewer, Unseen};
 use crate::domain::status::{Hindrance, PullState, PullStatus, Vote};
 use crate::domain::ticket::{Permission, Pull, Ticket};
 use crate::learn::{PullLabels, Roles};
@@ -106,6 +107,17 @@ impl OpenPull<'_> {
 
     fn step_of_state(self, roster: &mut Roster) -> Finding {
         let state = self.status.state;
+        if let Some(promise) = self
+            .status
+            .promise
+            .as_ref()
+            .filter(|_| state != PullState::Ready)
+        {
+            return self
+                .finding(format!("{} has promised to look at it.", promise.by))
+                .evidence([promise.evidence.clone()])
+                .flag(&format!("{} promised", promise.by), Urgency::None);
+        }
         if !matches!(
             state,
             PullState::Abandoned | PullState::Draft | PullState::Conflicting
@@ -138,14 +150,14 @@ impl OpenPull<'_> {
         }
     }
 
-    fn item(self, roster: &mut Roster) -> Item {
+    fn item(self, roster: &mut Roster, unseen: Option<Unseen>) -> Item {
         let status = self.status;
         let logins =
             |votes: &mut dyn Iterator<Item = &Vote>| votes.map(|it| it.by.clone()).collect();
         let suggestions = roster.suggestions(self);
         let facts = PullFacts {
             state: status.state,
-            turn: status.state.turn(),
+            turn: status.turn(),
             checks: status.checks,
             conflicts: status.conflicts,
             approvals: logins(&mut status.approvals()),
@@ -173,6 +185,7 @@ impl OpenPull<'_> {
                     .map(|it| Evidence::new(it.to_string())),
             )
             .facts(Facts::PullStatus(facts.into()))
+            .unseen(unseen)
             .finish(self.snapshot);
         let mut seen = HashSet::from([item.reason.trim_end_matches('.').to_owned()]);
         item.evidence.retain(|it| seen.insert(it.text.clone()));
@@ -182,7 +195,10 @@ impl OpenPull<'_> {
         }
         if let Some(call) = status.call {
             item.urgency = Urgency::High;
-            if item.action.is_keep() && !self.ticket.author.is_viewer {
+            if item.action.is_keep()
+                && !self.ticket.author.is_viewer
+                && call != CallOnViewer::SoleMaintainer
+            {
                 item.note = Some(call.to_string().into());
             }
         }
@@ -210,7 +226,7 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
             maintainers: &statuses.maintainers,
             snapshot,
         };
-        items.push(open.item(&mut roster));
+        items.push(open.item(&mut roster, statuses.unseen(ticket)));
         let label = labels.as_ref().and_then(|it| open.label(it, &roles));
         items.extend(label.map(|it| it.finish(snapshot)));
     }

@@ -36,9 +36,12 @@ impl Talk<'_> {
 
     /// The project has taken it on, or it is an old idea, which does not lapse with whoever had it.
     fn stands_without_its_reporter(&self, is_old: bool) -> bool {
+        self.is_accepted() || (is_old && self.issue.is_marked(LabelMeaning::Idea))
+    }
+
+    pub(super) fn is_accepted(&self) -> bool {
         let mut marks = self.issue.labels.iter().chain(&self.issue.issue_type);
         marks.any(|it| LabelMeaning::Accepted.fits(it) && !it.to_lowercase().contains("not"))
-            || (is_old && self.issue.is_marked(LabelMeaning::Idea))
     }
 
     fn question_in(&self, position: usize) -> Option<Remark> {

@@ -2,6 +2,7 @@
 
 use crate::domain::markers;
 use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::EventKind;
 use crate::domain::ticket::Ticket;
 use crate::prose::names::{LabelMeaning, tracks_other_issues};
 
@@ -34,6 +35,12 @@ pub(super) fn why_never_stale(
         && (snapshot.trusts(&issue.author) || issue.author.is_app)
     {
         "it is the digest"
+    } else if issue.open_blockers > 0 {
+        "it is blocked by another issue"
+    } else if issue.count_events(&EventKind::PullLinked)
+        > issue.count_events(&EventKind::PullUnlinked)
+    {
+        "a pull request is linked to it"
     } else if is_rewritten_by_a_bot {
         "a bot keeps it up to date"
     } else if issue.has_label("bot:in-progress") {

@@ -10,9 +10,12 @@ pub use duplicate::RepeatedIssue;
 use super::idleness::is_past_limit;
 use super::{ReadComment, Statuses, landing, statements};
 use crate::domain::item::Evidence;
+use crate::domain::status::Turn;
 use crate::domain::status::{FixPlace, IssueState, IssueStatus, Remark, SaidFixed, Warning};
+use crate::domain::ticket::EventKind;
 use crate::domain::ticket::{Comment, State, Ticket};
 use crate::prose::LONGEST_QUOTE;
+use crate::prose::{Promise, Topic};
 use crate::text::fit;
 
 /// What people said on an issue, and who they are to it.
@@ -109,6 +112,47 @@ impl<'a> Talk<'a> {
     ) -> Option<Remark> {
         warning.filter(|it| !it.is_from_maintainer)?;
         self.answer(question, None, has_label)
+    }
+
+    /// The last word of any maintainer, if it promises work.
+    fn promise(&self) -> Option<(&ReadComment<'a>, &str)> {
+        let last = self
+            .said
+            .iter()
+            .rfind(|it| self.statuses.maintainers.include(&it.author))?;
+        Some((last, last.prose.promise(Promise::OF_WORK)?))
+    }
+
+    fn is_vouched_for(&self) -> bool {
+        let (issue, maintainers) = (self.issue, &self.statuses.maintainers);
+        maintainers.include(&issue.author)
+            || issue.count_events(&EventKind::Transferred) > 0
+            || self.is_accepted()
+            || self.said.iter().any(|it| {
+                maintainers.include(&it.author) && it.prose.touches_on(Topic::Confirmation)
+            })
+    }
+
+    /// For an issue on the maintainers' turn.
+    fn is_viewers(&self, state: &IssueState, warning: Option<&Warning>) -> bool {
+        let repository = self.statuses.snapshot.repository.as_ref();
+        let is_assigned = self
+            .issue
+            .assignees
+            .iter()
+            .any(|login| repository.is_some_and(|it| it.is_viewer(login)));
+        let mut ours = self
+            .issue
+            .comments
+            .iter()
+            .filter(|it| self.statuses.maintainers.include(&it.author) || it.author.is_viewer);
+        let spoke_last = ours.next_back().is_some_and(|it| it.author.is_viewer);
+        let is_answer = matches!(state, IssueState::Answered(_) | IssueState::Withdrawn(_))
+            || warning.is_some();
+        matches!(state, IssueState::NeedsReply(Some(_)))
+            || is_assigned
+            || (is_answer && spoke_last)
+            || self.statuses.maintainers.is_viewer_alone()
     }
 
     /// The reporter's last word, if it withdraws the issue. Whoever has said more than thanks since may want it kept open.
@@ -235,6 +279,7 @@ pub fn status<'a>(issue: &'a Ticket, statuses: &'a Statuses<'a>) -> IssueStatus 
         Some(fix) if fix.waits_on.is_some() => (None, Some(fix)),
         fix => (fix, None),
     };
+    let mut promiser = None;
     let state = if let Some(fixed) = landed_fix {
         IssueState::Fixed(fixed.into())
     } else if let Some(withdrawal) = talk.withdrawal() {
@@ -264,12 +309,23 @@ pub fn status<'a>(issue: &'a Ticket, statuses: &'a Statuses<'a>) -> IssueStatus 
         IssueState::Warned
     } else if question.is_some() {
         IssueState::Waiting
+    } else if let Some((comment, sentence)) = talk.promise() {
+        promiser = Some(&comment.author);
+        IssueState::NeedsReply(Some(remark(issue, comment, sentence).into()))
     } else if is_old && never_stale.is_none() {
         IssueState::Quiet
     } else {
         IssueState::Active
     };
+    let awaits_viewer = match promiser {
+        Some(author) => author.is_viewer,
+        None => state.turn() == Turn::Maintainer && talk.is_viewers(&state, warning.as_ref()),
+    };
     IssueStatus {
+        awaits_viewer,
+        is_promised: promiser.is_some(),
+        is_vouched_for: matches!(state, IssueState::Waiting | IssueState::Quiet)
+            && talk.is_vouched_for(),
         state,
         active_at,
         is_old,

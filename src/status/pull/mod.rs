@@ -35,7 +35,7 @@ pub(super) fn status(ticket: &Ticket, pull: &Pull, statuses: &Statuses) -> PullS
         Some(_) => to_read.last().cloned(),
         None => talk.last_reservation(acted_at),
     };
-    let hold = talk.hold();
+    let (hold, promise) = (talk.hold(), talk.promise());
     let labels = telling_labels(ticket);
     let by_git = pull
         .heads_key()
@@ -72,6 +72,7 @@ pub(super) fn status(ticket: &Ticket, pull: &Pull, statuses: &Statuses) -> PullS
         base,
         to_read,
         hold,
+        promise,
         fixes: fixed.into_iter().map(|(issue, _)| issue).collect(),
         warning: warning(ticket, active_at, snapshot),
         call: None,
@@ -87,7 +88,8 @@ pub(super) fn status(ticket: &Ticket, pull: &Pull, statuses: &Statuses) -> PullS
         status.state_if_alive
     };
     status.turn_since = turn_since(ticket, &status, acted_at);
-    status.call = call_on_viewer(ticket, pull, &status, snapshot);
+    status.call = call_on_viewer(ticket, pull, &status, snapshot)
+        .or_else(|| informal_call(ticket, &status, acted_at, statuses));
     status
 }
 
@@ -261,4 +263,41 @@ fn call_on_viewer(
             .any(is_viewer)
             .then_some(CallOnViewer::Assigned),
     }
+}
+
+/// The operator was not asked by a request, and the move is theirs all the same.
+fn informal_call(
+    ticket: &Ticket,
+    status: &PullStatus,
+    acted_at: Timestamp,
+    statuses: &Statuses,
+) -> Option<CallOnViewer> {
+    let repository = statuses.snapshot.repository.as_ref()?;
+    let spoke_at = ticket.viewer_spoke_at();
+    let mut since = ticket
+        .comments
+        .iter()
+        .filter(|it| it.is_a_persons_word() && Some(it.created_at) > spoke_at);
+    let asks_viewer =
+        |prose: Prose| prose.mention_of(&repository.viewer).is_some() && prose.expects_an_answer();
+    if since.any(|it| asks_viewer(Prose::of(&it.body))) {
+        return Some(CallOnViewer::Asked);
+    }
+    if let Some(promise) = &status.promise {
+        return repository
+            .is_viewer(&promise.by)
+            .then_some(CallOnViewer::Promised);
+    }
+    let is_with_reviewers = status.turn() == Turn::Reviewer && !ticket.author.is_viewer;
+    let is_looking = status.looking.iter().any(|it| repository.is_viewer(it));
+    if is_with_reviewers && is_looking && spoke_at < Some(acted_at) {
+        return Some(CallOnViewer::Looking);
+    }
+    let is_asked_of_others = ticket
+        .pull
+        .as_ref()
+        .is_some_and(|it| !it.requested.is_empty());
+    let is_ours = status.turn() == Turn::Maintainer || (is_with_reviewers && !is_asked_of_others);
+    (is_ours && status.state != PullState::Abandoned && statuses.maintainers.is_viewer_alone())
+        .then_some(CallOnViewer::SoleMaintainer)
 }

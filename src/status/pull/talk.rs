@@ -126,6 +126,22 @@ impl<'a> PullTalk<'a> {
         }
     }
 
+    pub fn promise(&self) -> Option<Remark> {
+        let is_reviewers = |it: &&Said| {
+            self.is_other_person(it.author) && self.statuses.maintainers.include(it.author)
+        };
+        let last = self
+            .said
+            .iter()
+            .rfind(is_reviewers)
+            .filter(|it| it.at >= self.pushed_at)?;
+        let sentence = last.prose.promise(&[Promise::Attention])?;
+        // "Fix that and I'll merge it" still leaves the move with the author.
+        let is_unconditional =
+            !Prose::of(sentence).has_condition() && self.request_in(last).is_none();
+        is_unconditional.then(|| last.quoting(sentence, self.ticket))
+    }
+
     /// When the author last pushed or answered.
     pub fn acted_at(&self) -> Timestamp {
         self.answered_at

@@ -357,7 +357,7 @@ fn the_operator_is_awaited_for_a_request_and_for_their_own_work() {
         status(own().checked("test", CheckOutcome::Failed)).call,
         Some(CallOnViewer::OwnWork)
     );
-    assert_eq!(status(own()).call, None);
+    assert_eq!(status(own()).call, Some(CallOnViewer::SoleMaintainer));
     assert_eq!(
         status(
             pull(5)
@@ -367,4 +367,15 @@ fn the_operator_is_awaited_for_a_request_and_for_their_own_work() {
         .call,
         None
     );
+}
+
+#[test]
+fn a_question_to_the_operator_awaits_them_until_they_answer_even_on_a_draft() {
+    let asked = || {
+        pull(9)
+            .with(|it| it.draft = true)
+            .said(mira(), "@me does this cover the handshake?", 5)
+    };
+    assert_eq!(status(asked()).call, Some(CallOnViewer::Asked));
+    assert_eq!(status(asked().said(me(), "It does.", 4)).call, None);
 }

@@ -6,6 +6,7 @@ use crate::domain::run::Run;
 use crate::engine::WorkUpdate;
 use crate::tui::board::RepoRows;
 use crate::tui::effects::FileAtCommit;
+use crate::tui::filter::RowKeys;
 use crate::tui::screen::Screen;
 use crate::tui::screens::review::ReviewNews;
 use crate::tui::sitting::SyncState;
@@ -34,6 +35,8 @@ pub enum ConsoleMessage {
     /// The text that the user's editor left.
     Edited(String),
     Notice(String),
+    /// A word of the filter, and the rows whose texts have it.
+    Found(String, RowKeys),
     /// What was being waited for could not be done.
     Failed(String),
 }

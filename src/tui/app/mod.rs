@@ -19,10 +19,11 @@ use super::panes;
 use super::screen::{KeyMode, Reactions, Screen};
 use super::screens::checklist::ChecklistScreen;
 use super::screens::dialogs::{ErrorDialog, WaitingDialog};
-use super::screens::queue::{QueueScreen, wheel_turn};
+use super::screens::queue::{QueueScreen, view_named, wheel_turn};
 use super::screens::review::{ReviewNews, ReviewScreen};
 use super::sitting::{Sitting, SyncState};
 use crate::domain::item::{Pane, SavedDecision};
+use crate::domain::usage;
 pub use message::{ConsoleMessage, InquiryAnswer};
 
 pub struct App {
@@ -38,6 +39,8 @@ pub struct App {
     is_quitting: bool,
     /// Until the operator has done something, the cursors stay at the top, where what is new arrives.
     has_had_input: bool,
+    /// A run has ended, so the next load sorts the rows anew.
+    is_after_run: bool,
     /// Named by the message that is being handled.
     effects: Vec<SideEffect>,
 }
@@ -54,6 +57,7 @@ impl App {
             tour: None,
             is_quitting: false,
             has_had_input: false,
+            is_after_run: false,
             effects: Vec::new(),
         }
     }
@@ -62,6 +66,16 @@ impl App {
         self.queue.show_pane(Pane::Threads);
         self.queue
             .set_filter(format!("#{pull}"), &self.sitting.board);
+    }
+
+    pub fn open_view(&mut self, name: &str) -> anyhow::Result<()> {
+        let filter = view_named(name, &self.sitting).ok_or_else(|| {
+            usage!(
+                "console.view: there is no view \"{name}\"; name one of [views], or \"involves me\""
+            )
+        })?;
+        self.queue.set_filter(filter, &self.sitting.board);
+        Ok(())
     }
 
     pub fn top(&self) -> &dyn Screen {
@@ -114,13 +128,24 @@ impl App {
         } else {
             Default::default()
         };
+        let places = self
+            .queue
+            .places(std::mem::take(&mut self.is_after_run), &self.sitting.board);
         let old = self.sitting.board.load(repo, rows, saved);
+        if self.has_had_input {
+            self.sitting.board.hold_places(repo, &places);
+        }
         self.queue.rearrange(&cursors, &self.sitting.board);
         old
     }
 
     /// `Loaded` is the driver's, which adds the saved decisions to it.
     pub fn update(&mut self, message: ConsoleMessage) -> Vec<SideEffect> {
+        if matches!(message, ConsoleMessage::Key(_) | ConsoleMessage::Mouse(_))
+            && self.stack.is_empty()
+        {
+            self.see(Vec::from_iter(self.queue.take_sighted()));
+        }
         match message {
             ConsoleMessage::Key(key) => {
                 self.notice = None;
@@ -150,6 +175,9 @@ impl App {
             }
             ConsoleMessage::Synced(repo, ending) => self.on_synced(repo, ending),
             ConsoleMessage::Notice(text) => self.notice = Some(text),
+            ConsoleMessage::Found(word, rows) => {
+                self.queue.take_found(word, rows, &self.sitting.board)
+            }
             ConsoleMessage::Coloured(snippet, colours) => {
                 self.queue.take_colours(&snippet, colours)
             }
@@ -169,12 +197,19 @@ impl App {
                 if let Some(tour) = &mut self.tour {
                     tour.finished_runs += 1;
                 }
-                self.effects.push(SideEffect::Reload);
+                self.is_after_run = true;
+                self.effects.push(SideEffect::ReloadAfresh);
             }
         }
         if let Some(snippet) = self.queue.wanted_colours(&self.sitting.board) {
             self.effects.push(SideEffect::ColourSnippet(snippet));
         }
+        self.effects.extend(
+            self.queue
+                .wanted_searches()
+                .into_iter()
+                .map(SideEffect::Search),
+        );
         std::mem::take(&mut self.effects)
     }
 
@@ -276,6 +311,12 @@ impl App {
             .iter_mut()
             .find_map(|screen| screen.downcast_mut::<ReviewScreen>());
         let reactions = review.map(|review| review.take(news));
+        self.react(reactions.unwrap_or_default());
+        self.wake_top();
+    }
+
+    fn wake_top(&mut self) {
+        let reactions = self.stack.last_mut().map(|top| top.on_top());
         self.react(reactions.unwrap_or_default());
     }
 

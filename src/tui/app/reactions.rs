@@ -1,6 +1,6 @@
 //! Does what a screen says should happen.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::App;
 use crate::domain::action::Action;
@@ -11,6 +11,7 @@ use crate::tui::screen::{KeyMode, Reaction, Reactions, TextDraft};
 use crate::tui::screens::dialogs::WaitingDialog;
 use crate::tui::screens::help::HelpDialog;
 use crate::tui::screens::preview;
+use crate::tui::screens::queue::Sighted;
 use crate::tui::screens::review::ReviewScreen;
 
 pub fn keep_draft(drafts: &mut HashMap<String, String>, draft: TextDraft) {
@@ -32,7 +33,13 @@ impl App {
             Reaction::Say(notice) => self.say(&notice),
             Reaction::Open(screen) => self.stack.push(screen),
             Reaction::Close => {
-                self.stack.pop();
+                let closed = self.stack.pop();
+                // Only after a preview or the help: an editor hands its text back first.
+                if closed
+                    .is_some_and(|it| it.is::<preview::PreviewScreen>() || it.is::<HelpDialog>())
+                {
+                    self.wake_top();
+                }
             }
             Reaction::CloseAll => self.stack.clear(),
             Reaction::Help => {
@@ -51,6 +58,7 @@ impl App {
                 self.queue.advance();
                 self.decide(changes);
             }
+            Reaction::See(all) => self.see(all),
             Reaction::Add(chosen) => self.add(&chosen),
             Reaction::UndoDecision => {
                 let changes = self.sitting.board.undo();
@@ -105,6 +113,22 @@ impl App {
         self.decide(changes);
     }
 
+    pub(super) fn see(&mut self, all: Vec<Sighted>) {
+        let mut by_repo = BTreeMap::<String, Vec<_>>::new();
+        for (id, keys) in all {
+            if let Some((row, fresh)) = self.sitting.board.note_seen(&id, &keys)
+                && let Some(ticket) = &row.ticket
+            {
+                let things = by_repo.entry(row.snapshot.repo.to_string()).or_default();
+                things.extend(fresh.into_iter().map(|key| (ticket.number, key)));
+            }
+        }
+        for (repo, things) in by_repo {
+            self.queue.after_decision(&self.sitting.board);
+            self.effects.push(SideEffect::SaveSeen { repo, things });
+        }
+    }
+
     fn decide(&mut self, changes: DecisionChanges) {
         self.sitting.board.decide(&changes);
         self.save_decisions(changes);
@@ -120,6 +144,8 @@ impl App {
         let rows = changes.iter().filter_map(|(id, _)| board.row_of(id));
         let rows = BTreeSet::from_iter(rows.map(|row| &row.key)).len();
         self.say(&format!("{} {outcome}.", count(rows, "decision")));
+        self.queue
+            .go_to_items(changes.iter().map(|(id, _)| id), &self.sitting.board);
         self.save_decisions(changes);
     }
 

@@ -16,6 +16,7 @@ use strum::EnumCount;
 use crate::domain::action::Action;
 use crate::domain::item::{Choice, Decision, Item, SavedDecision, Stance};
 use crate::domain::snapshot::Snapshot;
+use crate::domain::status::NoveltyKey;
 use crate::engine::ConsoleScan;
 use crate::scan::Renewal;
 pub use need::Need;
@@ -31,6 +32,14 @@ pub fn decide_all(items: &[FrozenItem], choice: &Choice) -> DecisionChanges {
         .iter()
         .map(|item| item.decided(choice.clone()))
         .collect()
+}
+
+/// Where a row stood in its pane's list.
+pub struct ListedPlace {
+    pub need: Need,
+    pub position: u32,
+    pub unseen: usize,
+    pub has_cursor: bool,
 }
 
 /// Holds until its repository is loaded again.
@@ -144,6 +153,8 @@ pub struct Board {
     pub repos: Vec<RepoRows>,
     /// The ids of the items that were decided in this sitting.
     touched: HashSet<String>,
+    /// By row: what has been on the screen or dismissed since the console opened.
+    seen: HashMap<String, Vec<NoveltyKey>>,
     to_undo: Vec<DecisionChanges>,
     to_redo: Vec<DecisionChanges>,
 }
@@ -185,7 +196,45 @@ impl Board {
         for (id, decision) in saved {
             rows.decide(&id, Some(decision), &self.touched);
         }
+        for row in rows.rows.iter_mut().filter(|it| it.unseen().is_some()) {
+            row.seen = self.seen.get(&row.key).cloned().unwrap_or_default();
+            row.update_flags(&self.touched);
+        }
         std::mem::replace(&mut self.repos[repo], rows)
+    }
+
+    /// Notes things of the row that holds the item as seen. Gives the row and those that were not noted before.
+    pub fn note_seen(
+        &mut self,
+        item_id: &str,
+        keys: &[NoveltyKey],
+    ) -> Option<(&SubjectRow, Vec<NoveltyKey>)> {
+        let repo = self
+            .repos
+            .iter_mut()
+            .find(|it| it.row_of_item.contains_key(item_id))?;
+        let row = &mut repo.rows[repo.row_of_item[item_id]];
+        let fresh = Vec::from_iter(row.still_unseen().filter(|it| keys.contains(it)));
+        if fresh.is_empty() {
+            return None;
+        }
+        row.seen.extend(&fresh);
+        row.update_flags(&self.touched);
+        self.seen.insert(row.key.clone(), row.seen.clone());
+        Some((row, fresh))
+    }
+
+    /// After a load, leaves the rows that were listed in their groups and their order, unless more has happened on them.
+    pub fn hold_places(&mut self, repo: usize, places: &HashMap<String, ListedPlace>) {
+        for row in &mut self.repos[repo].rows {
+            let Some(place) = places.get(&row.key) else {
+                continue;
+            };
+            row.needs_attention |= place.has_cursor;
+            if row.unseen().map_or(0, |it| it.things.len()) <= place.unseen {
+                (row.need, row.held_place) = (place.need, place.position);
+            }
+        }
     }
 
     /// Replaces a repository's decisions by those that are saved now.

@@ -2,6 +2,7 @@
 
 use super::SubjectRow;
 use crate::domain::item::{Item, Kind, Quota, Urgency};
+use crate::domain::status::Attention;
 use crate::domain::status::{PullState, PullStatus, Turn};
 
 /// In the order in which they are shown.
@@ -11,12 +12,17 @@ use crate::domain::status::{PullState, PullStatus, Turn};
 pub enum Need {
     #[strum(to_string = "Not read")]
     Notice,
+    #[strum(to_string = "Addressed to you")]
+    Addressed,
+    #[strum(to_string = "New and unanswered")]
+    Unanswered,
+    Busy,
+    #[strum(to_string = "Other news")]
+    News,
     #[strum(to_string = "Awaiting you")]
     Awaited,
     #[strum(to_string = "Yours to move")]
     Movable,
-    #[strum(to_string = "New for you")]
-    News,
     #[strum(to_string = "Your turn")]
     Turn,
     #[strum(to_string = "Needs a reviewer")]
@@ -36,9 +42,11 @@ pub enum Need {
     Leads,
     #[strum(to_string = "From the old backlog")]
     OldBacklog,
+    #[strum(to_string = "Thanks and chatter")]
+    Chatter,
     #[strum(to_string = "Waiting on others")]
     Waiting,
-    #[strum(to_string = "Old backlog")]
+    #[strum(to_string = "For later sittings")]
     HeldBack,
     #[default]
     #[strum(to_string = "Nothing to do")]
@@ -57,7 +65,7 @@ impl Need {
     ];
 
     fn of_pull(status: &PullStatus) -> Self {
-        match (status.state, status.state.turn()) {
+        match (status.state, status.turn()) {
             _ if status.call.is_some() => Self::Awaited,
             (PullState::Abandoned, _) => Self::Abandoned,
             (PullState::NeedsReviewer, _) => Self::Reviewer,
@@ -70,11 +78,28 @@ impl Need {
 
     /// By what is recommended rather than by what is decided, so that deciding moves no row.
     pub(super) fn of(row: &SubjectRow) -> Self {
-        if let Some(status) = row.pull_status() {
-            return Self::of_pull(status);
+        let has_more = || row.entries.iter().any(|it| it.item.urgency > Urgency::None);
+        match row.unseen().map(|it| it.attention) {
+            Some(Attention::Addressed) => Self::Addressed,
+            Some(Attention::NewAndUnanswered) => Self::Unanswered,
+            Some(Attention::Busy) => Self::Busy,
+            Some(Attention::Other) => Self::News,
+            Some(Attention::Chatter) if !has_more() => Self::Chatter,
+            Some(Attention::Chatter) | None => Self::without_news(row),
         }
+    }
+
+    fn without_news(row: &SubjectRow) -> Self {
         let items = || row.entries.iter().map(|entry| &entry.item);
         let live = || items().filter(|item| item.urgency > Urgency::None);
+        let is_held_back =
+            live().next().is_none() && items().any(|it| it.details.held_back && it.lead.is_none());
+        if is_held_back {
+            return Self::HeldBack;
+        }
+        if let Some(status) = row.pull_status().filter(|_| row.is_of_ticket()) {
+            return Self::of_pull(status);
+        }
         let is_routine = |item: &Item| item.batch || item.is_label_guess();
         let is_in_quota = |item: &Item| item.candidate.is_some_and(|it| it.quota == Quota::Backlog);
         let turn = items()
@@ -82,12 +107,10 @@ impl Need {
             .map(|it| it.state.turn());
         if items().any(|item| item.kind == Kind::Unread) {
             Self::Notice
-        } else if live().any(|item| {
-            item.kind == Kind::AfterClose
-                || (row.is_new && !is_routine(item) && item.lead.is_none())
-        }) {
-            Self::News
-        } else if live().any(|item| !is_routine(item) && item.candidate.is_none()) {
+        } else if live().any(|item| item.awaits_viewer() && !is_in_quota(item)) {
+            Self::Awaited
+        } else if live().any(|item| !is_routine(item) && !is_in_quota(item) && item.lead.is_none())
+        {
             Self::Turn
         } else if live().any(|item| item.lead.is_some()) {
             Self::Leads
@@ -99,8 +122,6 @@ impl Need {
             Self::Batch
         } else if items().any(|item| item.kind == Kind::Closed) {
             Self::Closed
-        } else if items().any(|item| item.details.held_back && is_in_quota(item)) {
-            Self::HeldBack
         } else if matches!(turn, Some(Turn::Reporter | Turn::Pull)) {
             Self::Waiting
         } else {

@@ -16,6 +16,7 @@ use crate::domain::item::{
 };
 use crate::domain::snapshot::Snapshot;
 use crate::domain::status::PullStatus;
+use crate::domain::status::{NoveltyKey, Unseen};
 use crate::domain::ticket::{
     Author, ChangeExtent, Excerpt, LineChange, LineHistory, Thread, ThreadState, Ticket,
 };
@@ -148,6 +149,10 @@ pub struct SubjectRow {
     /// It had something to decide, and has no more.
     pub is_decided: bool,
     pub is_outdated: bool,
+    /// Those of its unseen things that have been on the screen or dismissed since the console opened.
+    pub(super) seen: Vec<NoveltyKey>,
+    /// Where it stood in the list before the last load, so that it keeps its place among the others.
+    pub held_place: u32,
 }
 
 impl SubjectRow {
@@ -169,7 +174,7 @@ impl SubjectRow {
                 item.action.is_keep(),
                 // On an issue, what is said to people goes before its labels.
                 item.subject.target.number().is_some() && !item.action.posts(),
-                item.urgency == Urgency::None && item.kind != Kind::Status,
+                item.urgency == Urgency::None && item.kind != Kind::Status && item.unseen.is_none(),
             )
         });
         row.need = Need::of(&row);
@@ -200,6 +205,8 @@ impl SubjectRow {
             is_undecided: false,
             is_decided: false,
             is_outdated: false,
+            seen: Vec::new(),
+            held_place: u32::MAX,
         }
     }
 
@@ -224,6 +231,38 @@ impl SubjectRow {
     /// Whether it is an issue's or a pull request's, on which actions add up.
     pub fn is_of_ticket(&self) -> bool {
         matches!(self.pane, Pane::Issues | Pane::Pulls)
+    }
+
+    /// What was unseen when the console opened, or has come since.
+    pub fn unseen(&self) -> Option<&Unseen> {
+        self.entries.iter().find_map(|it| it.item.unseen.as_deref())
+    }
+
+    pub fn still_unseen(&self) -> impl Iterator<Item = NoveltyKey> {
+        let keys = self
+            .unseen()
+            .into_iter()
+            .flat_map(|it| &it.things)
+            .map(|it| it.key);
+        keys.filter(|key| !self.seen.contains(key))
+    }
+
+    /// What is not on GitHub is the operator's own.
+    pub fn involves_viewer(&self) -> bool {
+        let Some(ticket) = &self.ticket else {
+            return true;
+        };
+        let is_viewer = |login: &String| {
+            self.snapshot
+                .repository
+                .as_ref()
+                .is_some_and(|it| it.is_viewer(login))
+        };
+        ticket.author.is_viewer
+            || self.need == Need::Addressed
+            || self.entries.iter().any(|it| it.item.awaits_viewer())
+            || ticket.assignees.iter().any(is_viewer)
+            || ticket.viewer_spoke_at().is_some()
     }
 
     pub fn pull_facts(&self) -> Option<&PullFacts> {
@@ -257,10 +296,17 @@ impl SubjectRow {
         // A label that the operator adds is held by the status, and answers nothing that the status asks.
         let is_only_labelled = item.kind == Kind::Status
             && item.urgency > Urgency::None
-            && (item.awaits_viewer() || item.action.posts())
+            && (item.wants_a_reply() || item.action.posts())
             && !item.action.only_labels()
             && matches!(&entry.stance, Stance::Approved(chosen) if chosen.only_labels());
-        (entry.is_to_be_decided() || is_only_labelled)
+        let is_given = |label| {
+            self.staged()
+                .any(|(_, action)| action.given_labels().any(|it| it == label))
+        };
+        let is_guess_taken = item.is_label_guess()
+            && item.action.given_labels().next().is_some()
+            && item.action.given_labels().all(is_given);
+        ((entry.is_to_be_decided() && !is_guess_taken) || is_only_labelled)
             && !self
                 .staged()
                 .any(|(_, action)| self.is_of_ticket() && settles(action))
@@ -332,24 +378,27 @@ impl SubjectRow {
             .iter()
             .any(|entry| entry.state() == DecisionState::Changed);
         self.is_undecided = self.is_outdated
+            || self.still_unseen().next().is_some()
             || self
                 .entries
                 .iter()
                 .any(|entry| self.is_open_question(entry));
-        self.is_decided = !self.is_undecided
-            && self.entries.iter().any(|entry| {
-                entry.stance != Stance::Pending
-                    && (entry.is_approved() || touched.contains(&entry.item.id))
-            });
+        let is_settled = |entry: &RowItem| {
+            entry.stance != Stance::Pending
+                && (entry.is_approved() || touched.contains(&entry.item.id))
+        };
+        self.is_decided =
+            !self.is_undecided && (!self.seen.is_empty() || self.entries.iter().any(is_settled));
         // A status says whether its news is for the operator.
         let is_news = self.is_new && !self.is_of_ticket();
-        self.needs_attention = self.entries.iter().any(|entry| match &entry.stance {
-            Stance::Done => entry.awaits_push(),
-            Stance::Pending if entry.item.urgency > Urgency::None || is_news => true,
-            Stance::Approved(action) if !action.is_keep() => true,
-            Stance::Outdated(_) => true,
-            _ => touched.contains(&entry.item.id),
-        });
+        self.needs_attention = self.unseen().is_some()
+            || self.entries.iter().any(|entry| match &entry.stance {
+                Stance::Done => entry.awaits_push(),
+                Stance::Pending if entry.item.urgency > Urgency::None || is_news => true,
+                Stance::Approved(action) if !action.is_keep() => true,
+                Stance::Outdated(_) => true,
+                _ => touched.contains(&entry.item.id),
+            });
     }
 }
 
@@ -365,6 +414,7 @@ pub struct FrozenItem {
     pub is_meant_alone: bool,
     /// What was approved on its row.
     pub staged: Vec<Action>,
+    pub guessed_labels: Vec<String>,
 }
 
 impl FrozenItem {
@@ -376,6 +426,7 @@ impl FrozenItem {
             offered: item.offered(),
             snapshot: row.snapshot.clone(),
             is_meant_alone: false,
+            guessed_labels: row.guessed_labels().unwrap_or_default(),
             staged: row
                 .staged()
                 .flat_map(|(_, action)| action.parts().to_vec())

@@ -3,12 +3,13 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
+use super::unsaved::StoreChange;
 use crate::engine::Fleet;
 use crate::tui::app::App;
 
-/// Each save waits for the disk, which is too slow for every key.
+/// A draft is saved this often while it is typed, and a refused save is tried again as often.
 pub const SAVE_INTERVAL: Duration = Duration::from_secs(1);
 
 /// The drafts as this console last saved or loaded them. Only what differs is written, so another console's stay.
@@ -33,35 +34,25 @@ impl SavedDrafts {
         self.texts != app.all_drafts()
     }
 
-    pub fn save_if_due(&mut self, app: &App, fleet: &Fleet) -> Result<()> {
-        if self.saved_at.elapsed() < SAVE_INTERVAL {
-            Ok(())
-        } else {
-            self.save(app, fleet)
-        }
+    pub fn is_due(&self, app: &App) -> bool {
+        self.saved_at.elapsed() >= SAVE_INTERVAL && self.is_behind(app)
     }
 
-    pub fn save(&mut self, app: &App, fleet: &Fleet) -> Result<()> {
-        let now = app.all_drafts();
-        let keys = BTreeSet::from_iter(now.keys().chain(self.texts.keys()).cloned());
-        for key in keys {
-            let text_in =
-                |all: &HashMap<String, String>| all.get(&key).cloned().unwrap_or_default();
-            let (before, text) = (text_in(&self.texts), text_in(&now));
-            if before == text {
-                continue;
-            }
-            self.saved_at = Instant::now();
-            if let Some(engine) = fleet.0.iter().find(|engine| engine.owns(&key)) {
-                engine
-                    .console()
-                    .save_draft(&key, &before, &text)
-                    .context("your draft is not saved")?;
-            }
-            self.texts.insert(key, text);
-        }
-        self.texts = now;
-        Ok(())
+    /// The changes since the last call, which count as saved from now on.
+    pub fn take_changes(&mut self, app: &App) -> Vec<StoreChange> {
+        let before = std::mem::replace(&mut self.texts, app.all_drafts());
+        self.saved_at = Instant::now();
+        let change = |key: &String| {
+            let [before, now] =
+                [&before, &self.texts].map(|all| all.get(key).cloned().unwrap_or_default());
+            (before != now).then(|| StoreChange::Draft {
+                key: key.clone(),
+                before,
+                now,
+            })
+        };
+        let keys = BTreeSet::from_iter(before.keys().chain(self.texts.keys()));
+        keys.into_iter().filter_map(change).collect()
     }
 
     /// Where the drafts are, and how to get at them.

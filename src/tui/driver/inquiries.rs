@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use tokio_util::sync::CancellationToken;
 
 use super::reviewing;
+use super::unsaved::SaveQueue;
 use super::worker::Worker;
 use crate::domain::item::{Item, Subject};
 use crate::engine::{Batch, Fleet};
@@ -31,11 +32,13 @@ pub struct Inquiries {
 }
 
 impl Inquiries {
-    pub fn ask(&mut self, inquiry: Inquiry, worker: &Worker) {
+    pub fn ask(&mut self, inquiry: Inquiry, worker: &Worker, saves: SaveQueue) {
         self.abandon();
         let token = self.current.clone();
         let prepared = self.prepared.clone();
         worker.spawn(move |worker| {
+            // An answer may rest on the store. A failure has been reported by the save that the key began.
+            _ = saves.save(&worker.fleet);
             let reads_afresh = inquiry.reads_afresh();
             let work = token.run_until_cancelled(answer(inquiry, worker));
             let (message, batch) = match worker.runtime.block_on(work) {
@@ -97,6 +100,16 @@ async fn answer(inquiry: Inquiry, worker: &Worker) -> Result<(InquiryAnswer, Opt
                 checked.push(fleet.of(run.repo())?.verify(Some(run.id)).await?);
             }
             InquiryAnswer::Rechecked(checked)
+        }
+        Inquiry::MarkNotificationsRead(all) => {
+            let mut marked = 0;
+            for seen in all {
+                marked += fleet.of(&seen.repo)?.mark_notifications_read(&seen).await?;
+            }
+            InquiryAnswer::Notice(format!(
+                "Marked {} as read on GitHub.",
+                crate::text::count(marked, "notification")
+            ))
         }
         Inquiry::ListRuns => {
             let by_repo = fleet.0.iter().map(|engine| engine.console().runs());

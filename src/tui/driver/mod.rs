@@ -23,13 +23,14 @@ use super::keymap::Keymap;
 use super::look::Look;
 use super::panes;
 use super::sitting::{RepoState, Sitting, SyncState};
+use crate::config::Config;
 use crate::domain::item::Choice;
 use crate::engine::{Engine, Fleet};
 use crate::github::explain;
 use crate::text::count;
 use drafts::{SAVE_INTERVAL, SavedDrafts};
 use inquiries::Inquiries;
-use unsaved::Unsaved;
+use unsaved::SaveQueue;
 use worker::Worker;
 
 pub struct Driver {
@@ -44,7 +45,9 @@ pub struct Driver {
     /// Where exports go.
     pub folder: PathBuf,
     drafts: SavedDrafts,
-    unsaved: Unsaved,
+    saves: SaveQueue,
+    /// `r` came during a sync, which may have passed what the operator is waiting for.
+    wants_another_sync: bool,
     /// The last key was a `q` that was held up, because something is not saved.
     has_warned_of_loss: bool,
     /// For each repository, what its store said of outside changes when its decisions were last read.
@@ -68,17 +71,21 @@ fn repo_state(engine: &Arc<Engine>) -> RepoState {
     }
 }
 
-fn begin_sitting(fleet: &Fleet, drafts: &SavedDrafts) -> Result<Sitting> {
+fn config_of(fleet: &Fleet) -> Result<Config> {
     let first = &fleet.0[0];
-    let config = if fleet.is_many() {
+    Ok(if fleet.is_many() {
         first.personal_config().clone()
     } else {
         first.rules()?.config
-    };
+    })
+}
+
+fn begin_sitting(fleet: &Fleet, config: &Config, drafts: &SavedDrafts) -> Result<Sitting> {
+    let first = &fleet.0[0];
     let settings = config.settings();
     let mut sitting = Sitting {
         look: Look::new(&settings.console, first.environment())?,
-        keymap: Keymap::new(&config)?,
+        keymap: Keymap::new(config)?,
         columns: settings.console.columns.clone(),
         has_mouse: settings.console.mouse.unwrap_or(true),
         model: first.llm()?.map(|llm| llm.destination()),
@@ -97,13 +104,18 @@ impl Driver {
     /// Bad settings are an error here, before the screen is taken over.
     pub fn new(fleet: Fleet, runtime: Handle) -> Result<Self> {
         let drafts = SavedDrafts::load(&fleet)?;
-        let mut app = App::new(begin_sitting(&fleet, &drafts)?);
+        let config = config_of(&fleet)?;
+        let mut app = App::new(begin_sitting(&fleet, &config, &drafts)?);
         app.notice = drafts.reminder();
+        if let Some(name) = config.settings().console.view {
+            app.open_view(&name)?;
+        }
         let (outbox, inbox) = channel();
         Ok(Self {
             app,
             drafts,
-            unsaved: Unsaved::default(),
+            saves: SaveQueue::default(),
+            wants_another_sync: false,
             has_warned_of_loss: false,
             decisions_read_at: vec![0; fleet.0.len()],
             worker: Worker::new(fleet, runtime, outbox),
@@ -139,6 +151,16 @@ impl Driver {
         });
     }
 
+    fn refresh(&mut self) {
+        if self.app.sitting.is_syncing() {
+            self.wants_another_sync = true;
+            self.app.notice = Some("It will sync once more when this sync ends.".to_owned());
+            return;
+        }
+        self.note_syncing();
+        self.worker.spawn(|worker| worker.on_each(Worker::refresh));
+    }
+
     fn note_syncing(&mut self) {
         for repo in &mut self.app.sitting.repos {
             if repo.sync.can_sync() {
@@ -149,7 +171,7 @@ impl Driver {
 
     /// How long to wait for a message. Only a countdown, a draft and the age of the cache need time to pass.
     pub fn patience(&self) -> Duration {
-        if self.app.is_running() || self.drafts.is_behind(&self.app) || !self.unsaved.is_empty() {
+        if self.app.is_running() || self.drafts.is_behind(&self.app) || !self.saves.is_empty() {
             SAVE_INTERVAL
         } else {
             Duration::from_secs(60)
@@ -158,13 +180,14 @@ impl Driver {
 
     /// Waits for a message, then takes all that are there, so that a burst costs one frame. Says whether one was a key.
     pub fn handle_waiting(&mut self, patience: Duration) -> bool {
-        let saved = self.unsaved.save(&self.worker.fleet);
-        if let Err(error) =
-            saved.and_then(|()| self.drafts.save_if_due(&self.app, &self.worker.fleet))
-        {
-            self.app.notice = Some(explain(&error));
+        if self.drafts.is_due(&self.app) {
+            self.queue_drafts();
+            self.save_in_background(ConsoleMessage::Notice);
         }
         let mut next = self.inbox.recv_timeout(patience).ok();
+        if next.is_none() && !self.saves.is_empty() {
+            self.save_in_background(ConsoleMessage::Notice);
+        }
         while let Some(message) = next.take() {
             let is_key = matches!(message, ConsoleMessage::Key(_));
             // A preview is drawn before any key that follows it is taken.
@@ -201,8 +224,16 @@ impl Driver {
         if let ConsoleMessage::Loaded(repo, loaded) = message {
             return self.on_loaded(repo, loaded);
         }
+        // The warning at quitting says more than the failure of one more save.
+        if self.has_warned_of_loss && matches!(message, ConsoleMessage::Notice(_)) {
+            return;
+        }
         let is_key = matches!(message, ConsoleMessage::Key(_));
-        if is_key && let Err(error) = self.take_in_other_decisions() {
+        let is_end_of_sync = matches!(message, ConsoleMessage::Synced(..));
+        if is_key
+            && !self.saves.is_writing()
+            && let Err(error) = self.take_in_other_decisions()
+        {
             self.app.notice = Some(explain(&error));
         }
         for effect in self.app.update(message) {
@@ -213,11 +244,33 @@ impl Driver {
         if is_key {
             self.warn_of_loss();
         }
+        if is_end_of_sync
+            && !self.app.sitting.is_syncing()
+            && std::mem::take(&mut self.wants_another_sync)
+        {
+            self.refresh();
+        }
     }
 
+    fn queue_drafts(&mut self) {
+        let changes = self.drafts.take_changes(&self.app);
+        self.saves.unsaved().changes.extend(changes);
+    }
+
+    /// A failure comes back as the given kind of message.
+    fn save_in_background(&self, tell: fn(String) -> ConsoleMessage) {
+        let saves = self.saves.clone();
+        self.worker.spawn(move |worker| {
+            if let Err(error) = saves.save(&worker.fleet) {
+                worker.send(tell(explain(&error)));
+            }
+        });
+    }
+
+    /// It waits for the disk, so it is only for leaving the console.
     fn save_all(&mut self) -> Result<()> {
-        self.unsaved.save(&self.worker.fleet)?;
-        self.drafts.save(&self.app, &self.worker.fleet)
+        self.queue_drafts();
+        self.saves.save(&self.worker.fleet)
     }
 
     /// Holds up the first `q` while something cannot be saved.
@@ -252,7 +305,7 @@ impl Driver {
             let changes = engine.console().outside_changes()?;
             if self.decisions_read_at[repo] != changes {
                 self.decisions_read_at[repo] = changes;
-                let saved = self.unsaved.decisions_of(engine)?;
+                let saved = self.saves.decisions_of(engine)?;
                 self.app.sitting.board.replace_decisions(repo, saved);
             }
         }
@@ -265,10 +318,10 @@ impl Driver {
         self.app.sitting.repos[repo].name = engine.name();
         self.app.sitting.repos[repo].interrupted = engine.interrupted()?;
         self.decisions_read_at[repo] = engine.console().outside_changes()?;
-        let old = self
-            .app
-            .load(repo, rows, self.unsaved.decisions_of(engine)?);
+        let old = self.app.load(repo, rows, self.saves.decisions_of(engine)?);
         std::thread::spawn(move || drop(old));
+        // The new rows may have words that the filter looks for.
+        self.handle(ConsoleMessage::Redraw);
         Ok(())
     }
 
@@ -276,7 +329,7 @@ impl Driver {
     pub fn finish(&mut self) -> Result<Vec<String>> {
         if let Err(error) = self.save_all() {
             let drafts = self.app.all_drafts().into_iter();
-            let texts = self.unsaved.texts().into_iter().chain(drafts);
+            let texts = self.saves.unsaved().texts().into_iter().chain(drafts);
             let printed: String = texts
                 .map(|(place, text)| format!("\n\n{place}\n{text}"))
                 .collect();

@@ -4,6 +4,7 @@ use anyhow::{Context, Result, ensure};
 use tokio_util::sync::CancellationToken;
 
 use super::Driver;
+use super::unsaved::StoreChange;
 use super::worker::Worker;
 use crate::github::explain;
 use crate::tui::app::ConsoleMessage;
@@ -16,15 +17,39 @@ impl Driver {
     pub(super) fn perform(&mut self, effect: SideEffect) -> Result<()> {
         let fleet = &self.worker.fleet;
         match effect {
-            SideEffect::Reload => self.worker.spawn(|worker| worker.on_each(Worker::load)),
-            SideEffect::Refresh => {
-                self.note_syncing();
-                self.worker.spawn(|worker| worker.on_each(Worker::refresh));
+            SideEffect::Reload => self.after_saving(|worker| worker.on_each(Worker::load)),
+            SideEffect::ReloadAfresh => {
+                self.after_saving(|worker| worker.on_each(Worker::load_afresh))
             }
+            SideEffect::Refresh => self.refresh(),
             SideEffect::SaveDecisions(changes) => {
-                self.unsaved.decisions.extend(changes);
-                self.unsaved.save(fleet)?;
+                self.saves.unsaved().decisions.extend(changes);
+                self.save_in_background(ConsoleMessage::Failed);
             }
+            SideEffect::SaveSeen { repo, things } => {
+                self.saves
+                    .unsaved()
+                    .changes
+                    .push_back(StoreChange::Seen { repo, things });
+                self.save_in_background(ConsoleMessage::Notice);
+            }
+            SideEffect::SaveReply { repo, reply } => {
+                let engine = fleet.of(&repo)?.clone();
+                self.worker.spawn(move |worker| {
+                    worker.send(ConsoleMessage::Notice(
+                        match engine.console().toggle_saved_reply(&reply) {
+                            Ok(true) => format!(
+                                "Saved as the reply \"{}\"; the same key forgets it.",
+                                reply.name
+                            ),
+                            Ok(false) => format!("Forgot the reply \"{}\".", reply.name),
+                            Err(error) => explain(&error),
+                        },
+                    ));
+                    worker.on_each(Worker::load);
+                });
+            }
+            SideEffect::Search(word) => self.worker.spawn(move |worker| worker.search(word)),
             SideEffect::AllowLabels {
                 repo,
                 labels,
@@ -41,8 +66,11 @@ impl Driver {
                 }
             }
             SideEffect::SaveReview(change) => {
-                self.unsaved.reviews.push_back(*change);
-                self.unsaved.save(fleet)?;
+                self.saves
+                    .unsaved()
+                    .changes
+                    .push_back(StoreChange::Review(*change));
+                self.save_in_background(ConsoleMessage::Failed);
             }
             SideEffect::CompleteReview {
                 repo,
@@ -56,7 +84,10 @@ impl Driver {
                 self.worker
                     .spawn(move |worker| super::reviewing::colour(worker, &files, &until));
             }
-            SideEffect::Ask(inquiry) => self.inquiries.ask(inquiry, &self.worker),
+            SideEffect::Ask(inquiry) => {
+                self.inquiries
+                    .ask(inquiry, &self.worker, self.saves.clone())
+            }
             SideEffect::Abandon => self.inquiries.abandon(),
             SideEffect::Execute => self.execute(),
             SideEffect::Cancel => self.cancel.cancel(),
@@ -65,12 +96,19 @@ impl Driver {
                 worker.send(ConsoleMessage::Coloured(snippet, colours));
             }),
             SideEffect::ReadFile(file) => self.read_file(file)?,
-            SideEffect::OpenFile { repo, path, line } => {
+            SideEffect::OpenFile {
+                repo,
+                path,
+                line,
+                thread,
+            } => {
                 let path = fleet.of(&repo)?.path_in_checkout(&path)?;
+                let text = std::fs::read_to_string(&path).unwrap_or_default();
+                let line = thread.and_then(|it| it.line_in(&text)).unwrap_or(line);
                 self.foreground = Some(Foreground::OpenFile(path, line));
             }
             SideEffect::Foreground(job) => {
-                self.drafts.save(&self.app, fleet)?;
+                self.save_all()?;
                 self.foreground = Some(job);
             }
             SideEffect::Browse(url) => self.browse(&url)?,
@@ -90,11 +128,21 @@ impl Driver {
         Ok(())
     }
 
+    /// For a job that reads the store, and so must find the operator's latest decisions there.
+    fn after_saving(&self, job: impl FnOnce(&Worker) + Send + 'static) {
+        let saves = self.saves.clone();
+        self.worker.spawn(move |worker| {
+            // A failure has been reported by the save that the key began.
+            _ = saves.save(&worker.fleet);
+            job(worker);
+        });
+    }
+
     fn execute(&mut self) {
         let batch = self.inquiries.take_prepared();
         self.cancel = CancellationToken::new();
         let cancel = self.cancel.clone();
-        self.worker.spawn(move |worker| {
+        self.after_saving(move |worker| {
             let report = |progress| worker.send(ConsoleMessage::Progress(progress));
             let outcome = batch
                 .context("this preview has lapsed; open it again")

@@ -1,10 +1,12 @@
-//! Decisions and reviews on their way to the store. What a full disk refuses is tried again.
+//! The operator's work on its way to the store. No key waits for the disk, and what a full disk refuses is tried again.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use anyhow::{Context, Result};
 
 use crate::domain::item::{Choice, SavedDecision};
+use crate::domain::status::NoveltyKey;
 use crate::engine::{Engine, Fleet};
 use crate::tui::effects::ReviewChange;
 
@@ -13,53 +15,110 @@ pub struct Unsaved {
     /// By item id. `None` forgets a decision.
     pub decisions: BTreeMap<String, Option<SavedDecision>>,
     /// Oldest first.
-    pub reviews: VecDeque<ReviewChange>,
+    pub changes: VecDeque<StoreChange>,
 }
 
-impl Unsaved {
-    pub fn is_empty(&self) -> bool {
-        self.decisions.is_empty() && self.reviews.is_empty()
+#[derive(Clone)]
+pub enum StoreChange {
+    Review(ReviewChange),
+    Draft {
+        key: String,
+        before: String,
+        now: String,
+    },
+    Seen {
+        repo: String,
+        things: Vec<(u64, NoveltyKey)>,
+    },
+}
+
+impl StoreChange {
+    fn save(&self, fleet: &Fleet) -> Result<()> {
+        match self {
+            Self::Review(it) => fleet
+                .of(&it.repo)?
+                .save_review(it.number, &it.before, &it.now)
+                .context("your review is not saved"),
+            Self::Draft { key, before, now } => {
+                match fleet.0.iter().find(|engine| engine.owns(key)) {
+                    Some(engine) => engine
+                        .console()
+                        .save_draft(key, before, now)
+                        .context("your draft is not saved"),
+                    None => Ok(()),
+                }
+            }
+            Self::Seen { repo, things } => fleet
+                .of(repo)?
+                .console()
+                .note_seen(things)
+                .context("what you have seen is not saved"),
+        }
+    }
+}
+
+/// Any thread may save. A thing stays in the queue until it is on the disk.
+#[derive(Clone, Default)]
+pub struct SaveQueue {
+    unsaved: Arc<Mutex<Unsaved>>,
+    /// One thread writes at a time, so that an older value never follows a newer one.
+    writing: Arc<Mutex<()>>,
+}
+
+impl SaveQueue {
+    pub fn unsaved(&self) -> MutexGuard<'_, Unsaved> {
+        self.unsaved.lock().expect("no holder panics")
     }
 
-    pub fn save(&mut self, fleet: &Fleet) -> Result<()> {
+    pub fn is_empty(&self) -> bool {
+        let unsaved = self.unsaved();
+        unsaved.decisions.is_empty() && unsaved.changes.is_empty()
+    }
+
+    pub fn is_writing(&self) -> bool {
+        self.writing.try_lock().is_err()
+    }
+
+    pub fn save(&self, fleet: &Fleet) -> Result<()> {
+        let _alone = self.writing.lock().expect("no holder panics");
+        let decisions = self.unsaved().decisions.clone();
         for engine in &fleet.0 {
-            let own = self.decisions.iter().filter(|(id, _)| engine.owns(id));
+            let own = decisions.iter().filter(|(id, _)| engine.owns(id));
             let own = Vec::from_iter(own.map(|(id, decision)| (id.clone(), decision.clone())));
             if !own.is_empty() {
                 engine
                     .console()
                     .decide(&own)
                     .context("this decision is not saved")?;
-                self.decisions.retain(|id, _| !engine.owns(id));
             }
         }
-        self.decisions.clear();
-        while let Some(ReviewChange {
-            repo,
-            number,
-            before,
-            now,
-        }) = self.reviews.front()
-        {
-            let saved = fleet.of(repo)?.save_review(*number, before, now);
-            saved.context("your review is not saved")?;
-            self.reviews.pop_front();
+        self.unsaved()
+            .decisions
+            .retain(|id, now| decisions.get(id) != Some(now));
+        let oldest = || self.unsaved().changes.front().cloned();
+        while let Some(change) = oldest() {
+            change.save(fleet)?;
+            self.unsaved().changes.pop_front();
         }
         Ok(())
     }
 
     /// A repository's stored decisions, with those that are not stored yet.
     pub fn decisions_of(&self, engine: &Engine) -> Result<HashMap<String, SavedDecision>> {
+        // These are taken first, since one may be saved and leave the queue while the store is read.
+        let unsaved = self.unsaved().decisions.clone();
         let mut all = engine.console().decisions()?;
-        for (id, decision) in self.decisions.iter().filter(|(id, _)| engine.owns(id)) {
+        for (id, decision) in unsaved.into_iter().filter(|(id, _)| engine.owns(id)) {
             match decision {
-                Some(decision) => all.insert(id.clone(), decision.clone()),
-                None => all.remove(id),
+                Some(decision) => all.insert(id, decision),
+                None => all.remove(&id),
             };
         }
         Ok(all)
     }
+}
 
+impl Unsaved {
     /// What the operator wrote, each text with where it belongs.
     pub fn texts(&self) -> Vec<(String, String)> {
         let mut texts = Vec::new();
@@ -70,11 +129,10 @@ impl Unsaved {
                 }
             }
         }
-        let latest = BTreeMap::from_iter(
-            self.reviews
-                .iter()
-                .map(|it| ((&it.repo, it.number), &it.now)),
-        );
+        let latest = BTreeMap::from_iter(self.changes.iter().filter_map(|change| match change {
+            StoreChange::Review(it) => Some(((&it.repo, it.number), &it.now)),
+            _ => None,
+        }));
         for ((repo, number), review) in latest {
             texts.push((format!("{repo}#{number}"), review.body.clone()));
             for finding in &review.findings {

@@ -1,6 +1,7 @@
 //! The console's slow work. It runs on threads and reports by message.
 
 use std::cell::Cell;
+use std::collections::HashSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex};
@@ -94,6 +95,25 @@ impl Worker {
 
     pub fn load(&self, repo: usize) {
         self.load_rows(repo, false);
+    }
+
+    pub fn load_afresh(&self, repo: usize) {
+        *self.loading[repo].lock().expect("no holder panics") = None;
+        self.load(repo);
+    }
+
+    pub fn search(&self, word: String) {
+        let mut rows = HashSet::new();
+        for engine in &self.fleet.0 {
+            match engine.search(std::slice::from_ref(&word), true) {
+                Ok(numbers) => {
+                    let repo = engine.name();
+                    rows.extend(numbers.into_iter().map(|it| format!("{repo}#{it}")));
+                }
+                Err(error) => self.send(ConsoleMessage::Notice(explain(&error))),
+            }
+        }
+        self.send(ConsoleMessage::Found(word, Arc::new(rows)));
     }
 
     pub fn load_during_sync(&self, repo: usize) {

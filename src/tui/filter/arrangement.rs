@@ -110,7 +110,10 @@ impl Arrangement {
         if self.group.is_some() {
             ids.sort_by_cached_key(|&id| self.heading(&board[id]));
         } else {
-            ids.sort_by_cached_key(|&id| (self.need(&board[id]), label_of_group(&board[id])));
+            ids.sort_by_cached_key(|&id| {
+                let (row, need) = (&board[id], self.need(&board[id]));
+                (need, label_of_group(row), need.map(|_| row.held_place))
+            });
             self.gather_settled(&mut ids, board);
         }
         ids

@@ -4,6 +4,8 @@ mod arrangement;
 mod pulls;
 
 use std::cmp::Ordering;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use jiff::civil::Date;
 use jiff::tz::Offset;
@@ -45,6 +47,8 @@ const QUALIFIERS: [&str; 25] = [
     "group",
 ];
 
+pub type RowKeys = Arc<HashSet<String>>;
+
 #[derive(Debug, Default)]
 pub struct Filter {
     terms: Vec<FilterTerm>,
@@ -59,7 +63,8 @@ struct FilterTerm {
 
 #[derive(Debug)]
 enum FilterTest {
-    Word(String),
+    /// With the rows in whose texts the index has found it, once it has answered.
+    Word(String, RowKeys),
     Number(u64),
     Label(String),
     Author(String),
@@ -110,6 +115,8 @@ enum IsWord {
     Closed,
     Backlog,
     Lead,
+    Unseen,
+    Involved,
 }
 
 #[derive(Clone, Copy, Debug, strum::EnumString, strum::VariantNames)]
@@ -210,6 +217,33 @@ impl Filter {
         Ok(filter)
     }
 
+    /// The words that are looked for in whole texts. One that is negated goes by the title alone, which is in view.
+    pub fn words(&self) -> Vec<String> {
+        let tests = self
+            .terms
+            .iter()
+            .filter(|it| !it.is_negated)
+            .flat_map(|it| &it.alternatives);
+        let word = |test: &FilterTest| match test {
+            FilterTest::Word(word, _) if word.contains(char::is_alphanumeric) => Some(word.clone()),
+            _ => None,
+        };
+        tests.filter_map(word).collect()
+    }
+
+    pub fn take_found(&mut self, all: &HashMap<String, RowKeys>) {
+        for test in self
+            .terms
+            .iter_mut()
+            .filter(|it| !it.is_negated)
+            .flat_map(|it| &mut it.alternatives)
+        {
+            if let FilterTest::Word(word, found) = test {
+                *found = all.get(word).cloned().unwrap_or_default();
+            }
+        }
+    }
+
     pub fn asks_for_decisions(&self) -> bool {
         self.terms
             .iter()
@@ -217,13 +251,14 @@ impl Filter {
             .any(|test| matches!(test, FilterTest::Decision(_)))
     }
 
-    /// Whether it asks for a row by number, or for rows that have nothing to do by their nature.
+    /// Whether it asks for a row by number or by words, or for rows that have nothing to do by their nature.
     pub fn unfolds(&self) -> bool {
         let wanted = self.terms.iter().filter(|term| !term.is_negated);
         wanted.flat_map(|term| &term.alternatives).any(|test| {
             matches!(
                 test,
                 FilterTest::Number(_)
+                    | FilterTest::Word(..)
                     | FilterTest::State(_)
                     | FilterTest::Turn(_)
                     | FilterTest::Pull(_)
@@ -266,7 +301,7 @@ impl FilterTest {
             return Ok(value
                 .strip_prefix('#')
                 .and_then(|number| number.parse().ok())
-                .map_or(Self::Word(value), Self::Number));
+                .map_or(Self::Word(value, RowKeys::default()), Self::Number));
         };
         if let Some(test) = PullTest::parse(qualifier, &value) {
             return test.map(Self::Pull);
@@ -335,7 +370,7 @@ impl FilterTest {
             is_person(author.name(), wanted) || (wanted == "bot" && author.is_bot())
         };
         match self {
-            Self::Word(word) => row.words.contains(word),
+            Self::Word(word, found) => row.words.contains(word) || found.contains(&row.key),
             Self::Number(number) => ticket.is_some_and(|ticket| ticket.number == *number),
             Self::Label(name) => ticket.is_some_and(|ticket| ticket.has_label(name)),
             Self::Author(wanted) => row.author().is_some_and(|author| wrote(author, wanted)),
@@ -404,7 +439,7 @@ impl FilterTest {
             }
             Self::Turn(name) => {
                 let of_issue = item.issue_status().map(|it| it.state.turn());
-                let turn = of_issue.or(item.pull_status().map(|it| it.state.turn()));
+                let turn = of_issue.or(item.pull_status().map(|it| it.turn()));
                 turn.is_some_and(|turn| <&str>::from(turn) == name)
             }
             Self::Pull(test) => test.holds(row),
@@ -451,8 +486,12 @@ impl IsWord {
             Self::Model => item.model,
             Self::Open => ticket.is_some_and(Ticket::is_open),
             Self::Closed => ticket.is_some_and(|ticket| !ticket.is_open()),
-            Self::Backlog => item.candidate.is_some_and(|it| it.quota == Quota::Backlog),
+            Self::Backlog => item.candidate.is_some_and(|it| {
+                it.quota == Quota::Backlog || (item.details.held_back && !it.quota.is_of_leads())
+            }),
             Self::Lead => item.lead.is_some(),
+            Self::Unseen => row.unseen().is_some(),
+            Self::Involved => row.involves_viewer(),
             Self::Addressed => item.is_addressed(),
             Self::Staged => item.details.staged,
         }

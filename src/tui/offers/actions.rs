@@ -82,20 +82,30 @@ fn offers_of(kind: ActionKind, chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
         ActionKind::Milestone => vec![ask("milestone", NextPicker::Milestone)],
         ActionKind::Comment => {
             let mut offers = vec![Offer::compose("comment", Action::comment(""))];
-            let replies = snapshot.settings.issues.replies.iter();
-            offers.extend(
-                replies
-                    .filter(|it| it.close.is_none() || all_tickets(Ticket::is_open))
-                    .map(saved_reply),
-            );
+            offers.extend(replies(chosen));
             offers
         }
         ActionKind::Close if all(is_issue) => vec![
             close("close as not planned", CloseReason::NotPlanned),
             close("close as completed", CloseReason::Completed),
             ask("close as a duplicate", NextPicker::Original),
+            quiet_close(
+                "close as not planned, with no comment",
+                CloseReason::NotPlanned,
+            ),
+            quiet_close(
+                "close as completed, with no comment",
+                CloseReason::Completed,
+            ),
         ],
-        ActionKind::Close => vec![close("close", CloseReason::NotPlanned)],
+        ActionKind::Close => vec![
+            close("close", CloseReason::NotPlanned),
+            quiet_close("close with no comment", CloseReason::NotPlanned),
+        ],
+        ActionKind::Spam if all_tickets(Ticket::is_open) => vec![Offer::approve(
+            "spam: close and lock, with no comment",
+            Action::Spam,
+        )],
         ActionKind::Reopen if all_tickets(|it| matches!(it.state, State::Closed(_))) => vec![
             Offer::approve("reopen", Action::Reopen { comment: None }),
             Offer::compose(
@@ -225,6 +235,7 @@ fn offers_of(kind: ActionKind, chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
         | ActionKind::Lock
         | ActionKind::Unlock
         | ActionKind::Hide
+        | ActionKind::Spam
         | ActionKind::Several
         | ActionKind::Suggestion
         | ActionKind::RequestTriage
@@ -328,12 +339,53 @@ fn issue_types(snapshot: &Snapshot) -> Vec<Offer> {
         .collect()
 }
 
+fn quiet_close(text: &str, reason: CloseReason) -> Offer {
+    Offer::approve(
+        text,
+        Action::Close {
+            comment: String::new(),
+            quiet: true,
+            reason,
+            of: None,
+        },
+    )
+}
+
+/// The saved replies and the contact links, and for one issue what maintainers answered on similar ones.
+pub fn replies(chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
+    let (first, snapshot) = chosen[0];
+    let are_open = chosen.iter().all(|(item, snapshot)| {
+        snapshot
+            .ticket_of(&item.subject.target)
+            .is_some_and(Ticket::is_open)
+    });
+    let saved = snapshot
+        .settings
+        .issues
+        .replies
+        .iter()
+        .chain(snapshot.more_replies.iter());
+    let mut offers = Vec::from_iter(
+        saved
+            .filter(|it| it.close.is_none() || are_open)
+            .map(saved_reply),
+    );
+    if let Some(issue) = snapshot
+        .ticket_of(&first.subject.target)
+        .filter(|_| chosen.len() == 1)
+    {
+        offers.extend(super::precedents::offers(issue, snapshot));
+    }
+    offers
+}
+
 fn saved_reply(SavedReply { name, body, close }: &SavedReply) -> Offer {
     let comment = body.0.trim().to_owned();
     match *close {
         Some(reason) => Offer::new(
             format!("reply and close: {name}"),
             Pick::SavedReply(Action::Close {
+                quiet: false,
                 comment,
                 reason,
                 of: None,

@@ -140,7 +140,7 @@ pub fn absorbers(subject: &Target, snapshot: &Snapshot) -> Vec<Offer> {
 }
 
 /// Those that history suggests for a single issue first.
-pub fn labels(targets: &[&Target], snapshot: &Snapshot) -> Vec<Offer> {
+pub fn labels(targets: &[&Target], pre_filled: &[String], snapshot: &Snapshot) -> Vec<Offer> {
     let insight = match targets {
         [only] => only.number().and_then(|number| snapshot.insight(number)),
         _ => None,
@@ -155,7 +155,8 @@ pub fn labels(targets: &[&Target], snapshot: &Snapshot) -> Vec<Offer> {
                     .filter(|_| targets.len() == 1)
                     .and_then(|it| snapshot.label_guesses.get(&it)),
             );
-        guesses.any(|guess| guess.standing.is_some() && guess.label == name)
+        (targets.len() == 1 && pre_filled.iter().any(|it| it == name))
+            || guesses.any(|guess| guess.standing.is_some() && guess.label == name)
     };
     let mut labels = Vec::from_iter(snapshot.repository.iter().flat_map(|it| &it.labels));
     labels.sort_by_key(|label| !is_suggested(&label.name));

@@ -2,6 +2,7 @@
 
 mod actions;
 pub mod lists;
+mod precedents;
 pub mod pulls;
 mod suiting;
 pub mod texts;
@@ -12,7 +13,7 @@ use super::board::DecisionChanges;
 use super::commands::KeyCommand;
 use crate::domain::action::Action;
 use crate::domain::item::Choice;
-pub use actions::actions;
+pub use actions::{actions, replies};
 
 /// One line of a picker.
 #[derive(Clone, Debug)]
@@ -58,6 +59,7 @@ pub enum Pick {
     SaveView(String),
     Batch(Arc<DecisionChanges>),
     Unstage(DecisionChanges),
+    MarkNotificationsRead(Vec<crate::engine::SeenTickets>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -86,6 +88,9 @@ impl Pick {
             Self::Compose(Action::Close { .. })
                 | Self::SavedReply(Action::Close { .. })
                 | Self::Ask(NextPicker::Original)
+                | Self::Decide(Choice::Approve {
+                    action: Action::Close { .. } | Action::Spam
+                })
         )
     }
 }

@@ -11,8 +11,10 @@ use tui_textarea::{CursorMove, TextArea, WrapMode};
 
 use crate::domain::action::Action;
 use crate::domain::item::{Target, former_keys};
+use crate::domain::settings::{SavedReply, Template};
 use crate::domain::snapshot::Replacement;
 use crate::text::without_hazards;
+use crate::text::{fit, one_line};
 use crate::tui::board::FrozenItem;
 use crate::tui::effects::SideEffect;
 use crate::tui::foreground::Foreground;
@@ -40,6 +42,8 @@ pub struct EditorDialog {
     action: Action,
     area: TextArea<'static>,
     original: String,
+    /// Its draft is stored under this.
+    key: String,
     problem: Option<String>,
     /// The text that this one will replace, for showing the difference.
     pub replaces: Option<String>,
@@ -69,7 +73,13 @@ impl EditorDialog {
         drafts: &HashMap<String, String>,
     ) -> Self {
         let original = texts::text_of(&action);
-        let draft = drafts.get(&draft_key(&items, &action));
+        let mut key = draft_key(&items, &action);
+        // What was begun as a comment goes on as the text of a close or a reopening that has none yet.
+        let of_comment = draft_key(&items, &Action::comment(""));
+        if original.is_empty() && !drafts.contains_key(&key) && drafts.contains_key(&of_comment) {
+            key = of_comment;
+        }
+        let draft = drafts.get(&key);
         let mut area = text_area(draft.unwrap_or(&original));
         if texts::is_whole_document(&action) {
             area.move_cursor(CursorMove::Jump(0, 0));
@@ -83,6 +93,7 @@ impl EditorDialog {
             action,
             area,
             original,
+            key,
             problem: None,
             replaces: None,
             text_use: TextUse::Approve,
@@ -124,9 +135,41 @@ impl EditorDialog {
         Reaction::Perform(SideEffect::Foreground(Foreground::EditText(self.text())))
     }
 
+    fn is_reply(&self) -> bool {
+        matches!(self.action, Action::Comment { .. } | Action::Close { .. })
+            && !matches!(self.text_use, TextUse::HandBack)
+    }
+
+    fn save_as_reply(&self) -> Reactions {
+        let (item, text) = (&self.items[0], self.text());
+        let Some(ticket) = item
+            .snapshot
+            .ticket_of(&item.target)
+            .filter(|_| !text.trim().is_empty())
+        else {
+            return vec![Reaction::Say("Write the reply first.".to_owned())];
+        };
+        let body = Template::for_any_author(text.trim(), &ticket.author);
+        let close = match self.action {
+            Action::Close {
+                reason, of: None, ..
+            } => Some(reason),
+            _ => None,
+        };
+        let reply = SavedReply {
+            name: fit(&one_line(&body.0), 60),
+            body,
+            close,
+        };
+        vec![Reaction::Perform(SideEffect::SaveReply {
+            repo: item.snapshot.repo.to_string(),
+            reply,
+        })]
+    }
+
     fn current_draft(&self) -> TextDraft {
         TextDraft {
-            key: draft_key(&self.items, &self.action),
+            key: self.key.clone(),
             text: own_text(self.text(), &self.original),
         }
     }
@@ -211,6 +254,7 @@ impl Screen for EditorDialog {
             "Ctrl-s" => self.finish(),
             "Enter" if matches!(self.action, Action::Retitle { .. }) => self.finish(),
             "Ctrl-o" => vec![self.edit_outside()],
+            "Ctrl-t" if self.is_reply() => self.save_as_reply(),
             _ => {
                 type_into(&mut self.area, key);
                 self.problem = None;
@@ -242,11 +286,15 @@ impl Screen for EditorDialog {
             TextUse::HandBack => "keep this text",
             TextUse::Approve | TextUse::ApproveAsTemplate => "approve with this text",
         };
-        vec![
+        let mut hints = vec![
             ("Ctrl-s", finishing),
             ("Ctrl-o", "$EDITOR"),
             ("Esc", "back, keeping the draft"),
-        ]
+        ];
+        if self.is_reply() {
+            hints.push(("Ctrl-t", "save as a reply"));
+        }
+        hints
     }
 
     fn draw(&self, frame: &mut Frame, area: Rect, _: &Sitting) -> Span<'static> {

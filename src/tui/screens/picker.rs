@@ -18,8 +18,10 @@ use crate::domain::ticket::same_name;
 use crate::text::{count, fit, one_line};
 use crate::tui::board::{FrozenItem, decide_all};
 use crate::tui::commands::Motion;
+use crate::tui::effects::Inquiry;
 use crate::tui::keymap::key_name;
 use crate::tui::offers::{NextPicker, Offer, Pick, lists, pulls};
+use crate::tui::screen::wait;
 use crate::tui::screen::{Hint, KeyMode, Reaction, Reactions, Screen, close_then, open, say};
 use crate::tui::sitting::Sitting;
 use crate::tui::widgets::input::{text_area, type_into};
@@ -112,8 +114,18 @@ impl PickerDialog {
             Pick::Decide(Choice::Approve { action }) => {
                 vec![Reaction::add_to_each(&items, &action)]
             }
-            Pick::Decide(choice) => vec![Reaction::DecideAndAdvance(decide_all(&items, &choice))],
+            Pick::Decide(choice) => {
+                let rows = items.iter().filter_map(|it| sitting.board.row_of(&it.id));
+                vec![
+                    Reaction::dismissing(rows),
+                    Reaction::DecideAndAdvance(decide_all(&items, &choice)),
+                ]
+            }
             Pick::Label { .. } => vec![Reaction::add_to_each(&items, &self.ticked_labels())],
+            Pick::MarkNotificationsRead(seen) => wait(
+                "Marking notifications as read",
+                Inquiry::MarkNotificationsRead(seen),
+            ),
             Pick::Unstage(changes) => vec![Reaction::Decide(changes)],
             Pick::Compose(action) => compose(items, action, sitting),
             Pick::SavedReply(action) => saved_reply(items, action, sitting),
@@ -156,8 +168,11 @@ fn best_first(offers: &[Offer], query: &str) -> Vec<Offer> {
     // What was typed to the letter beats any fuzzy match: "route c" must never pick route A.
     let typed = query.trim().to_lowercase();
     scored.sort_by_cached_key(|(score, offer)| {
-        let is_fuzzy = !offer.text.to_lowercase().starts_with(&typed);
-        (is_fuzzy, Reverse(*score))
+        let text = offer.text.to_lowercase();
+        // Among those with a word that starts so, the given order holds, which has the safest first.
+        let fuzzy_score =
+            (!format!(" {text}").contains(&format!(" {typed}"))).then_some(Reverse(*score));
+        (!text.starts_with(&typed), fuzzy_score)
     });
     scored.into_iter().map(|(_, offer)| offer.clone()).collect()
 }
@@ -205,7 +220,7 @@ pub fn ask(next: NextPicker, items: Vec<FrozenItem>) -> Reactions {
         ),
         NextPicker::Labels => picker(
             format!("Labels of {names} (Tab ticks several)"),
-            lists::labels(&targets, snapshot),
+            lists::labels(&targets, &items[0].guessed_labels, snapshot),
         )
         .or_typed(lists::new_label),
         NextPicker::Original => picker(

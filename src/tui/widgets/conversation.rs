@@ -4,8 +4,9 @@ use jiff::Timestamp;
 use ratatui::style::{Style, Stylize};
 
 use super::{TextPage, markdown};
-use crate::domain::snapshot::Snapshot;
+use crate::domain::status::{Happening, NoveltyKey, Unseen};
 use crate::domain::ticket::{Association, Author, Comment, Ticket};
+use crate::prose::names::is_boilerplate;
 use crate::text::span;
 
 pub fn byline(page: &mut TextPage, author: &Author, at: Timestamp, now: Timestamp) {
@@ -43,30 +44,49 @@ pub fn body(page: &mut TextPage, comment: &Comment) {
     }
 }
 
-/// Writes first what the operator has not seen of an older ticket, and gives the comments before that.
-pub fn news<'a>(page: &mut TextPage, ticket: &'a Ticket, snapshot: &Snapshot) -> &'a [Comment] {
-    let sitting = &snapshot.sitting;
-    let since = ticket.closed_at().map_or(sitting.news_since(), |at| {
-        at.max(sitting.after_close_since())
-    });
-    let is_seen = |comment: &Comment| comment.created_at <= since || comment.author.is_viewer;
-    let first_unseen = ticket
-        .comments
-        .iter()
-        .rposition(is_seen)
-        .map_or(0, |at| at + 1);
-    let (seen, unseen) = ticket.comments.split_at(first_unseen);
-    if unseen.is_empty() || (ticket.is_open() && ticket.created_at > since) {
-        return &ticket.comments;
+/// Writes what the operator has not seen, oldest first. Gives the line by which each thing is in view.
+pub fn unseen(
+    page: &mut TextPage,
+    ticket: &Ticket,
+    unseen: &Unseen,
+    now: Timestamp,
+) -> Vec<(usize, NoveltyKey)> {
+    let mut starts = Vec::new();
+    for thing in &unseen.things {
+        if page.is_full() {
+            break;
+        }
+        // A gap and the byline come before the first line of its text.
+        starts.push((page.lines.len() + 2, thing.key));
+        let pull = ticket.pull.as_deref();
+        let (about, text) = match thing.what {
+            Happening::Opened => {
+                opening(page, ticket, now);
+                continue;
+            }
+            Happening::Comment(at) => (None, ticket.comments[at].body.as_str()),
+            Happening::ThreadComment { thread, comment } if let Some(pull) = pull => {
+                let thread = &pull.threads[thread];
+                (
+                    Some(format!("on {}", thread.place())),
+                    thread.comments[comment].body.as_str(),
+                )
+            }
+            Happening::Review(at) if let Some(pull) = pull => (
+                Some(pull.reviews[at].state.to_string()),
+                pull.reviews[at].body.as_str(),
+            ),
+            other => (Some(other.to_string()), ""),
+        };
+        byline(page, &thing.by, thing.at, now);
+        page.within("  ", |page| {
+            if let Some(about) = &about {
+                page.styled(about, Style::new().cyan());
+            }
+            markdown::render(page, text);
+        });
     }
-    page.styled(
-        &format!("── new since {} ──", since.strftime("%b %-d")),
-        Style::new().cyan(),
-    );
-    comments(page, unseen, snapshot.now);
-    page.gap();
-    page.styled("── from the start ──", Style::new().dim());
-    seen
+    starts
 }
 
 /// Who opened it, its labels and the like, and its description.
@@ -91,6 +111,21 @@ pub fn opening(page: &mut TextPage, ticket: &Ticket, now: Timestamp) {
     }
     page.within("  ", |page| match ticket.body.trim() {
         "" => page.styled("No description.", Style::new().dim()),
-        body => markdown::render(page, body),
+        body => markdown::render(page, &own_words_first(body)),
     });
+}
+
+/// Moves a form's ticked boxes, its unanswered fields and badges behind what the person wrote.
+fn own_words_first(description: &str) -> String {
+    let parts = description.split("\n### ").enumerate();
+    let sections = parts.map(|(at, it)| {
+        if at == 0 {
+            it.to_owned()
+        } else {
+            format!("### {it}")
+        }
+    });
+    let (boilerplate, own): (Vec<String>, Vec<String>) =
+        sections.partition(|it| is_boilerplate(it));
+    [own, boilerplate].concat().join("\n\n")
 }

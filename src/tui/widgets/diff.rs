@@ -57,6 +57,9 @@ impl DiffView {
             Change::Header => Style::new().cyan(),
             Change::Context | Change::Remark => Style::new(),
         };
+        if row.is_marked {
+            page.first_marked.get_or_insert(page.lines.len());
+        }
         if row.is_bold {
             style = style.bold();
         }

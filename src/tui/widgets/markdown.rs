@@ -18,6 +18,42 @@ struct MarkdownWriter<'a> {
     table: Vec<Vec<String>>,
 }
 
+/// A badge is a picture that a template or a bot puts in, and says nothing of the writer's own.
+fn without_badges<'a>(events: Parser<'a>) -> impl Iterator<Item = Event<'a>> {
+    let mut is_in_badge = false;
+    events.filter(move |event| match event {
+        Event::Start(Tag::Image { dest_url, .. }) => {
+            is_in_badge = dest_url.contains("badge")
+                || dest_url.contains("shields.io")
+                || dest_url.ends_with(".svg");
+            !is_in_badge
+        }
+        Event::End(TagEnd::Image) => !std::mem::take(&mut is_in_badge),
+        _ => !is_in_badge,
+    })
+}
+
+/// The words alone, for a cell of a table.
+pub fn words(source: &str) -> String {
+    let mut words = String::new();
+    for event in without_badges(Parser::new(source)) {
+        match event {
+            Event::Text(text) => words += &text,
+            Event::Code(code) => words += &format!("`{code}`"),
+            Event::Html(html) => words += &without_tags(&html),
+            Event::SoftBreak
+            | Event::HardBreak
+            | Event::End(TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::Item) => words.push(' '),
+            _ => {}
+        }
+    }
+    words.trim().to_owned()
+}
+
+fn without_tags(html: &str) -> std::borrow::Cow<'_, str> {
+    regex!(r"</?[A-Za-z][^>]*>").replace_all(html, "")
+}
+
 pub fn render(page: &mut TextPage, source: &str) {
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
@@ -30,7 +66,7 @@ pub fn render(page: &mut TextPage, source: &str) {
         bullet: None,
         table: Vec::new(),
     };
-    for event in Parser::new_ext(source, options) {
+    for event in without_badges(Parser::new_ext(source, options)) {
         writer.event(event);
     }
     writer.flush();
@@ -163,7 +199,7 @@ impl MarkdownWriter<'_> {
             TagEnd::HtmlBlock => {
                 let html = without_comments(&self.take_text());
                 let with_images = regex!(r"(?i)<img\b[^>]*>").replace_all(&html, "[image]");
-                let text = regex!(r"</?[A-Za-z][^>]*>").replace_all(&with_images, "");
+                let text = without_tags(&with_images);
                 if !text.trim().is_empty() {
                     self.push(text.trim(), Style::new());
                     self.end_block();
@@ -279,5 +315,11 @@ mod tests {
                     .all(|line| width(line) <= cells.into())
             );
         }
+    }
+
+    #[test]
+    fn a_bots_markup_gives_way_to_its_words() {
+        let source = "**<sub>![P1 Badge](https://img.shields.io/badge/P1-orange)</sub> Check `len`**\n\n<p>It may be zero.</p>";
+        assert_eq!(words(source), "Check `len` It may be zero.");
     }
 }

@@ -18,6 +18,8 @@ pub struct TextPage {
     pub margin: Vec<&'static str>,
     /// No more lines than this are worth laying out.
     limit: usize,
+    /// The position of the first line of code that is marked.
+    pub first_marked: Option<usize>,
 }
 
 impl TextPage {
@@ -27,6 +29,7 @@ impl TextPage {
             cells: cells.into(),
             margin: Vec::new(),
             limit: usize::MAX,
+            first_marked: None,
         }
     }
 
@@ -118,6 +121,9 @@ impl TextPage {
         let mut right = Self::new(cells as u16);
         fill_left(&mut left);
         fill_right(&mut right);
+        self.first_marked = self
+            .first_marked
+            .or(left.first_marked.map(|it| self.lines.len() + it));
         let height = left.lines.len().max(right.lines.len());
         left.lines.resize(height, Line::default());
         right.lines.resize(height, Line::default());

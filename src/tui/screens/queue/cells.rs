@@ -116,10 +116,9 @@ pub fn place_cell(thread: &Thread) -> String {
 /// The reviewer's own words, or the change that a bare suggestion makes.
 fn first_words(thread: &Thread) -> Option<String> {
     let body = &thread.opening().body;
-    let prose = Prose::of(body);
-    let words = prose.text();
-    if !words.trim().is_empty() {
-        return Some(words.trim().to_owned());
+    let words = crate::tui::widgets::markdown::words(Prose::of(body).text());
+    if !words.is_empty() {
+        return Some(words);
     }
     let suggested = suggestions(body).into_iter().next()?;
     let flagged = thread.passage().lines.join("\n");
@@ -184,6 +183,9 @@ pub fn row_mark(row: &SubjectRow, speaker: &RowItem) -> Span<'static> {
     let mark = mark_and_action(approved.map_or(speaker, |(entry, _)| entry)).0;
     if approved.is_some() && row.is_undecided {
         mark.content("[/]")
+    } else if row.is_decided && speaker.stance == Stance::Pending && approved.is_none() {
+        // Seeing it was all that there was to do.
+        Span::styled("[=]", Style::new().dim())
     } else {
         mark
     }

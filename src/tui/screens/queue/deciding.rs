@@ -119,9 +119,9 @@ impl QueueScreen {
             {
                 say("Nothing is pre-filled here; {resolve} resolves, {edit} replies, {skip} skips.")
             }
-            (true, false) => {
-                say("Nothing is pre-filled here; {other_action} chooses an action, {skip} skips.")
-            }
+            (true, false) => say(
+                "Nothing is pre-filled here; {edit} replies, {other_action} chooses an action, {skip} skips.",
+            ),
         }
     }
 
@@ -130,7 +130,7 @@ impl QueueScreen {
         for row in self.unfolded_rows(board) {
             for entry in &row.entries {
                 if !entry.item.action.is_keep()
-                    && !entry.item.details.held_back
+                    && (entry.item.batch || !entry.item.details.held_back)
                     && entry.stance == Stance::Pending
                     && self.filter.admits(row, entry)
                 {
@@ -241,8 +241,11 @@ impl QueueScreen {
         {
             let no = FrozenItem::new(row, &lead.item).decided(Choice::Skip);
             return vec![
-                Reaction::Decide(vec![no]),
-                Reaction::Say("No, then. This issue has more to decide.".to_owned()),
+                Reaction::DecideAndAdvance(vec![no]),
+                Reaction::Say(format!(
+                    "No, then. {} has more to decide; {{next_undecided}} comes back to it.",
+                    row.subject().target.name()
+                )),
             ];
         }
         let is_bulk = self.target_rows(board).len() > 1;
@@ -252,10 +255,10 @@ impl QueueScreen {
             self.focus.is_some()
                 || !(is_unseen_lead || is_own_choice || (row.is_undecided && entry.is_approved()))
         });
-        vec![Reaction::DecideAndAdvance(decide_all(
-            &freeze(&targets),
-            &Choice::Skip,
-        ))]
+        vec![
+            Reaction::dismissing(self.target_rows(board)),
+            Reaction::DecideAndAdvance(decide_all(&freeze(&targets), &Choice::Skip)),
+        ]
     }
 
     pub(super) fn resolve_quietly(&self, board: &Board) -> Reactions {
@@ -334,6 +337,28 @@ impl QueueScreen {
         }
         let title = format!("An action for {}", names(&items));
         open(PickerDialog::new(title, items, offers))
+    }
+
+    pub(super) fn choose_reply(&self, board: &Board) -> Reactions {
+        let targets = self.override_targets(board);
+        if targets.is_empty()
+            || targets
+                .iter()
+                .any(|(row, _)| !row.is_of_ticket() || row.ticket.is_none())
+        {
+            return say("Saved replies are for issues and pull requests.");
+        }
+        let chosen = Vec::from_iter(
+            targets
+                .iter()
+                .map(|(row, entry)| (&entry.item, &*row.snapshot)),
+        );
+        let items = freeze(&targets);
+        open(PickerDialog::new(
+            format!("A reply for {}", names(&items)),
+            items,
+            offers::replies(&chosen),
+        ))
     }
 
     pub(super) fn edit<'a>(&self, sitting: &'a Sitting) -> Reactions {

@@ -9,6 +9,7 @@ use super::cells::mark_and_action;
 use super::{QueueScreen, Spot, pull, thread};
 use crate::domain::item::{Evidence, Item, Kind, Order, Pane, Stance, Target};
 use crate::domain::snapshot::Snapshot;
+use crate::domain::status::{Happening, NoveltyKey};
 use crate::domain::step::Step;
 use crate::domain::ticket::Ticket;
 use crate::report::preview::{Payload, payload};
@@ -28,12 +29,30 @@ impl QueueScreen {
         let [head, body] =
             Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(area);
         let viewport = &self.detail.viewport;
-        let limit = viewport.top.get() + 3 * usize::from(body.height);
+        let limit = viewport.top.get() + 3 * usize::from(body.height) + self.detail.context;
         let mut page = TextPage::new(inset(body).width).up_to(limit);
         self.write_items(&mut page, row, sitting);
+        self.write_match(&mut page, row);
+        let starts = write_unseen(&mut page, row);
         self.write_subject(&mut page, row, sitting);
         write_payloads(&mut page, row);
-        page.draw_scrolled(frame, inset(body), viewport, None);
+        let flagged = page
+            .first_marked
+            .filter(|_| self.detail.follows_flagged.take());
+        page.draw_scrolled(
+            frame,
+            inset(body),
+            viewport,
+            flagged.map(|line| line..line + 2),
+        );
+        let in_view = viewport.top.get()..viewport.top.get() + usize::from(body.height);
+        let keys = starts
+            .into_iter()
+            .filter(|(line, _)| in_view.contains(line))
+            .map(|(_, key)| key);
+        self.detail
+            .sighted
+            .replace(Some((row.entries[0].item.id.clone(), keys.collect())));
         // Only now is it known whether there is more below.
         frame.render_widget(self.title_line(row, head.width.into(), sitting), head);
         self.note_spot(area, Spot::Detail);
@@ -86,6 +105,20 @@ impl QueueScreen {
         }
     }
 
+    /// The line in which the filter's words were found, unless that is the title.
+    fn write_match(&self, page: &mut TextPage, row: &SubjectRow) {
+        let ticket = row
+            .ticket
+            .as_deref()
+            .filter(|_| row.is_of_ticket() && !self.searched.is_empty());
+        if let Some(line) = ticket.and_then(|it| {
+            it.line_with(&self.searched)
+                .filter(|line| *line != it.title.trim())
+        }) {
+            page.hanging("    Found: ".yellow(), [fit(line, 2 * page.room()).into()]);
+        }
+    }
+
     fn write_subject(&self, page: &mut TextPage, row: &SubjectRow, sitting: &Sitting) {
         let snapshot = &*row.snapshot;
         match (&row.subject().target, row.ticket.as_deref()) {
@@ -94,9 +127,15 @@ impl QueueScreen {
                 pull::write(page, row, self.detail.is_zoomed)
             }
             (_, Some(ticket)) => {
-                let seen = conversation::news(page, ticket, snapshot);
-                conversation::opening(page, ticket, snapshot.now);
-                conversation::comments(page, seen, snapshot.now);
+                let things = row.unseen().map_or(&[][..], |it| &it.things);
+                let is_above = |what| things.iter().any(|it| it.what == what);
+                if !is_above(Happening::Opened) {
+                    conversation::opening(page, ticket, snapshot.now);
+                }
+                for at in (0..ticket.comments.len()).filter(|at| !is_above(Happening::Comment(*at)))
+                {
+                    conversation::comments(page, &ticket.comments[at..=at], snapshot.now);
+                }
                 write_similar(page, ticket, snapshot, sitting);
             }
             (Target::Record { path } | Target::File { path }, _) => {
@@ -110,6 +149,25 @@ impl QueueScreen {
             _ => {}
         }
     }
+}
+
+fn write_unseen(page: &mut TextPage, row: &SubjectRow) -> Vec<(usize, NoveltyKey)> {
+    let Some((ticket, unseen)) = row.ticket.as_deref().zip(row.unseen()) else {
+        return Vec::new();
+    };
+    let is_new = unseen.things[0].what == Happening::Opened;
+    if !is_new {
+        page.styled(
+            &format!("── {} unseen ──", unseen.things.len()),
+            Style::new().cyan(),
+        );
+    }
+    let starts = conversation::unseen(page, ticket, unseen, row.snapshot.now);
+    if !is_new || ticket.pull.is_some() {
+        page.gap();
+        page.styled("── the rest ──", Style::new().dim());
+    }
+    starts
 }
 
 fn headline(item: &Item) -> String {
@@ -166,6 +224,9 @@ fn write_in_brief(page: &mut TextPage, entry: &RowItem, as_speaker: Option<&Sitt
         Some(sitting) => sitting.keymap.spell(" (why: {why})"),
         None => String::new(),
     };
+    // After "dana commented", a colon would make the reason read as her words.
+    let is_only_news = item.unseen.is_some() && item.urgency == crate::domain::item::Urgency::None;
+    let separator = if is_only_news { '.' } else { ':' };
     let why = if is_own_choice {
         "your choice"
     } else {
@@ -180,7 +241,7 @@ fn write_in_brief(page: &mut TextPage, entry: &RowItem, as_speaker: Option<&Sitt
         lead,
         [
             Span::styled(words, action.style).bold(),
-            format!(": {why}").into(),
+            format!("{separator} {why}").into(),
             hint.dim(),
         ],
     );
@@ -189,7 +250,7 @@ fn write_in_brief(page: &mut TextPage, entry: &RowItem, as_speaker: Option<&Sitt
             write_choice(page, entry);
         }
         if let Some(evidence) = foremost_evidence(item).filter(|_| {
-            as_speaker.is_some() && item.kind != Kind::AfterClose && item.details.pull().is_none()
+            as_speaker.is_some() && item.unseen.is_none() && item.details.pull().is_none()
         }) {
             page.styled(&fit(&evidence.text, page.room()), Style::new().dim());
         }

@@ -6,7 +6,8 @@ use ratatui::style::Stylize;
 use strum::IntoEnumIterator;
 
 use super::QueueScreen;
-use crate::text::fit;
+use crate::domain::item::Pane;
+use crate::text::{count, fit};
 use crate::tui::board::{Board, DecisionState};
 use crate::tui::first_read;
 use crate::tui::sitting::{Sitting, SyncState};
@@ -19,6 +20,7 @@ const STACKED_FROM: u16 = 80;
 
 impl QueueScreen {
     pub(super) fn draw_parts(&self, frame: &mut Frame, area: Rect, sitting: &Sitting) {
+        self.detail.sighted.take();
         let banners = banners(sitting, area.width - 2);
         let banner_height = (banners.lines.len() as u16).min(area.height / 3);
         let [top, filter, rest] = Layout::vertical([
@@ -74,7 +76,7 @@ impl QueueScreen {
             let bar = self.progress_bar();
             let room = usize::from(area.width).saturating_sub(bar.width() + 1);
             frame.render_widget(bar.right_aligned(), area);
-            return frame.render_widget(fit(&self.news(&sitting.board), room), area);
+            return frame.render_widget(fit(&self.news(sitting), room), area);
         }
         let remark = match &self.filter_problem {
             Some(problem) => fit(problem, usize::from(area.width) * 2 / 3).red().bold(),
@@ -129,17 +131,21 @@ fn banners(sitting: &Sitting, cells: u16) -> TextPage {
     page
 }
 
-pub fn status_line(sitting: &Sitting) -> String {
-    let mut counts = Vec::new();
-    for state in DecisionState::iter() {
-        let count = sitting.board.count(state);
-        if count > 0 || state != DecisionState::Changed {
-            counts.push(format!("{count} {state}"));
+impl QueueScreen {
+    /// What is left is counted as the tabs count it: in rows.
+    pub(super) fn status_line(&self, sitting: &Sitting) -> String {
+        let left: usize = Pane::iter().map(|pane| self.decisions_left_in(pane)).sum();
+        let mut counts = Vec::new();
+        for state in DecisionState::iter().filter(|it| *it != DecisionState::Pending) {
+            let count = sitting.board.count(state);
+            if count > 0 || state != DecisionState::Changed {
+                counts.push(format!("{count} {state}"));
+            }
         }
-    }
-    let tally = counts.join(", ");
-    match &sitting.model {
-        Some(destination) => format!("{tally}; text goes to the model at {destination}"),
-        None => tally,
+        let tally = format!("{}; {} left", counts.join(", "), count(left, "row"));
+        match &sitting.model {
+            Some(destination) => format!("{tally}; text goes to the model at {destination}"),
+            None => tally,
+        }
     }
 }

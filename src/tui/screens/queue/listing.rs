@@ -272,6 +272,7 @@ impl QueueScreen {
         };
         let is_rearranged = filter.arrangement != self.filter.arrangement;
         self.filter = filter;
+        self.filter.take_found(&self.found);
         self.filter_problem = None;
         if is_rearranged {
             self.rearrange(&CursorKeys::default(), board);
@@ -297,6 +298,7 @@ impl QueueScreen {
 
     /// Sorts and lists the rows, after they were loaded or their order was changed.
     pub fn rearrange(&mut self, cursors: &CursorKeys, board: &Board) {
+        self.searched.clear();
         self.order = self.filter.arrangement.order(board);
         self.relist(cursors, board);
     }

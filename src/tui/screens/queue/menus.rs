@@ -6,9 +6,10 @@ use crate::tui::screen::{Reactions, open};
 use crate::tui::screens::picker::PickerDialog;
 use crate::tui::sitting::Sitting;
 
-const USUAL_VIEWS: [(&str, &str); 10] = [
+const USUAL_VIEWS: [(&str, &str); 11] = [
     ("old backlog", "is:backlog"),
     ("closed issues", "is:closed"),
+    ("involved", super::inbox::INVOLVED),
     ("awaiting me", "is:awaiting"),
     ("ready to merge", "state:ready"),
     ("my pull requests", "pr-author:@me"),
@@ -79,4 +80,16 @@ fn view_offers(prefix: &str, sitting: &Sitting) -> Vec<Offer> {
         ));
     }
     offers
+}
+
+/// The filter of a saved or a built-in view.
+pub fn view_named(name: &str, sitting: &Sitting) -> Option<String> {
+    let built_in = USUAL_VIEWS
+        .iter()
+        .find(|(own, _)| own.eq_ignore_ascii_case(name));
+    sitting
+        .views
+        .get(name)
+        .cloned()
+        .or(built_in.map(|(_, filter)| (*filter).to_owned()))
 }

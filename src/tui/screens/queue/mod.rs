@@ -4,6 +4,7 @@ mod cells;
 mod columns;
 mod deciding;
 mod detail;
+mod inbox;
 mod layout;
 mod listing;
 mod menus;
@@ -30,7 +31,7 @@ use crate::text::one_line;
 use crate::tui::board::RowId;
 use crate::tui::commands::{KeyCommand, KeyContext, Motion};
 use crate::tui::effects::{FileAtCommit, Inquiry, SideEffect};
-use crate::tui::filter::Filter;
+use crate::tui::filter::{Filter, RowKeys};
 use crate::tui::keymap::key_name;
 use crate::tui::panes::{self, PerPane};
 use crate::tui::screen::{
@@ -40,7 +41,9 @@ use crate::tui::sitting::Sitting;
 use crate::tui::widgets::input::{text_area, type_into};
 use crate::tui::widgets::syntax::{Snippet, SnippetColours};
 use crate::tui::widgets::{TextPage, Viewport, inset};
+pub use inbox::Sighted;
 use listing::RowList;
+pub use menus::view_named;
 pub use moving::{Spot, wheel_turn};
 
 const CONTEXT_STEP: isize = 10;
@@ -55,6 +58,9 @@ pub struct QueueScreen {
     /// The last text that could be read as one.
     filter: Filter,
     filter_problem: Option<String>,
+    /// The words of the filter that the index has been asked for, and its answers.
+    searched: Vec<String>,
+    found: HashMap<String, RowKeys>,
     /// Set while the filter is being typed.
     filter_input: Option<TextArea<'static>>,
     /// The row's item that keys act on, while the detail has the focus.
@@ -75,11 +81,15 @@ struct DetailState {
     is_moved: bool,
     /// Lines to show around a thread, beyond the usual few.
     context: usize,
+    /// The lines around a thread have just changed in number, so the next frame scrolls to its own.
+    follows_flagged: std::cell::Cell<bool>,
     /// `None` while it is being read.
     files: HashMap<FileAtCommit, Option<Result<String, String>>>,
     /// The code whose colours were last asked for.
     snippet: Snippet,
     colours: SnippetColours,
+    /// The unseen things that the last frame showed.
+    sighted: RefCell<Option<Sighted>>,
 }
 
 impl QueueScreen {
@@ -92,6 +102,8 @@ impl QueueScreen {
             filter_text: String::new(),
             filter: Filter::default(),
             filter_problem: None,
+            searched: Vec::new(),
+            found: HashMap::new(),
             filter_input: None,
             focus: None,
             detail: DetailState::default(),
@@ -137,11 +149,14 @@ impl QueueScreen {
             KeyCommand::MoveDetail => self.detail.is_moved = !self.detail.is_moved,
             KeyCommand::MoreContext(by) => {
                 self.detail.context = self.detail.context.saturating_add_signed(by * CONTEXT_STEP);
+                self.detail.follows_flagged.set(true);
             }
             KeyCommand::ShowAll => {
                 self.show_all = !self.show_all;
                 self.relist(&self.cursor_keys(board), board);
             }
+            KeyCommand::NextUndecided => return self.go_to_undecided(board),
+            KeyCommand::Involved => self.toggle_involved(board),
             KeyCommand::Select => self.toggle_selection(board),
             KeyCommand::SelectRange => self.toggle_range(board),
             KeyCommand::Back => self.back(board),
@@ -164,6 +179,9 @@ impl QueueScreen {
             KeyCommand::AllowLabel => self.allow_label(board),
             KeyCommand::Skip => self.skip(board),
             KeyCommand::ResolveQuietly => self.resolve_quietly(board),
+            KeyCommand::MarkNotificationsRead => self.offer_to_mark_read(board),
+            KeyCommand::DismissChatter => self.dismiss_chatter(board),
+            KeyCommand::Reply => self.choose_reply(board),
             KeyCommand::Unstage => self.unstage(board),
             KeyCommand::Snooze => self.snooze(board),
             KeyCommand::Override | KeyCommand::Close | KeyCommand::Labels => {
@@ -190,7 +208,6 @@ impl QueueScreen {
             KeyCommand::Views => menus::views(sitting),
             KeyCommand::Funnel => funnel(sitting),
             KeyCommand::Mouse => vec![Reaction::ToggleMouse],
-            KeyCommand::Refresh if sitting.is_syncing() => Vec::new(),
             KeyCommand::Refresh => perform(SideEffect::Refresh),
             KeyCommand::Preview => vec![Reaction::PreviewPlan],
             KeyCommand::UndoRun => checklist::undo_last(),
@@ -286,7 +303,7 @@ impl Screen for QueueScreen {
 
     fn draw(&self, frame: &mut Frame, area: Rect, sitting: &Sitting) -> Span<'static> {
         self.draw_parts(frame, area, sitting);
-        layout::status_line(sitting).into()
+        self.status_line(sitting).into()
     }
 
     fn draw_above_editor(&self, frame: &mut Frame, area: Rect, sitting: &Sitting) -> Span<'static> {
@@ -306,6 +323,6 @@ impl Screen for QueueScreen {
             &Viewport::default(),
             Some(end.saturating_sub(1)..end),
         );
-        layout::status_line(sitting).into()
+        self.status_line(sitting).into()
     }
 }

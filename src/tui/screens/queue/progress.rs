@@ -4,82 +4,56 @@ use ratatui::style::Stylize;
 use ratatui::text::Line;
 
 use super::QueueScreen;
-use crate::domain::item::{Kind, Pane};
-use crate::domain::status::{IssueState, PullState};
+use crate::domain::item::Pane;
+use crate::domain::status::IssueState;
 use crate::text::count;
-use crate::tui::board::{Board, Need, SubjectRow};
+use crate::tui::board::{Need, SubjectRow};
 use crate::tui::sitting::Sitting;
 
 const BAR_CELLS: usize = 10;
 
 impl QueueScreen {
-    /// Such as `Since Dec 19: 3 new issues, 2 replies for you`.
-    pub(super) fn news(&self, board: &Board) -> String {
+    /// Such as `Since Dec 19: 2 addressed to you, 3 new`. The numbers are those of the groups below it.
+    pub(super) fn news(&self, sitting: &Sitting) -> String {
+        let board = &sitting.board;
         let Some(since) = board.snapshots().map(|it| it.sitting.news_since()).min() else {
             return String::new();
         };
         let list = self.list();
-        let rows = list
-            .shown
-            .iter()
-            .chain(list.behind.values().flatten())
-            .map(|&id| &board[id]);
-        let news: Vec<&SubjectRow> = rows.filter(|row| row.is_new).collect();
-        let number =
-            |test: &dyn Fn(&SubjectRow) -> bool| news.iter().filter(|row| test(row)).count();
-        let is_fresh = |row: &SubjectRow| {
-            row.ticket
-                .as_ref()
-                .is_some_and(|it| it.is_open() && it.created_at > since)
-        };
-        let is_reply = |row: &SubjectRow| {
-            let state = row.entries[0].item.issue_status().map(|it| &it.state);
-            !is_fresh(row)
-                && matches!(
-                    state,
-                    Some(
-                        IssueState::NeedsReply(_)
-                            | IssueState::Answered(_)
-                            | IssueState::Withdrawn(_)
-                    )
-                )
-        };
-        let is_after_close = |row: &SubjectRow| {
-            row.entries
-                .iter()
-                .any(|it| it.item.kind == Kind::AfterClose)
-        };
+        let of = |need: Need| list.listed_by_need[need as usize];
+        let has_chatter_left = of(Need::Chatter) > 0
+            && self
+                .listed_in(self.pane, board)
+                .any(|it| it.need == Need::Chatter && it.is_undecided);
         let counts = match self.pane {
-            Pane::Issues => vec![
-                (number(&is_fresh), "new issue", ""),
-                (number(&is_reply), "reply", " for you"),
-                (number(&is_after_close), "comment", " after a close"),
-            ],
-            Pane::Pulls => vec![
-                (number(&is_fresh), "new pull request", ""),
+            Pane::Issues | Pane::Pulls => vec![
+                (of(Need::Addressed), "addressed to you"),
+                (of(Need::Unanswered), "new"),
+                (of(Need::Busy), "busy"),
+                (of(Need::News), "with other news"),
                 (
-                    number(&|row| {
-                        row.pull_facts()
-                            .is_some_and(|it| it.state == PullState::Ready)
-                    }),
-                    "",
-                    "newly ready to merge",
+                    of(Need::Chatter),
+                    if has_chatter_left {
+                        "with chatter ({dismiss_chatter} dismisses)"
+                    } else {
+                        "with chatter"
+                    },
                 ),
-                (number(&|row| row.need == Need::Awaited), "", "for you"),
-                (number(&is_after_close), "comment", " after a close"),
             ],
-            _ => vec![(news.len(), "row", " with news")],
+            Pane::Threads | Pane::Tidy => {
+                let rows = list.shown.iter().chain(list.behind.values().flatten());
+                vec![(rows.filter(|id| board[**id].is_new).count(), "with news")]
+            }
         };
         let told = counts
             .iter()
             .filter(|it| it.0 > 0)
-            .map(|&(how_many, noun, more)| match noun {
-                "" => format!("{how_many} {more}"),
-                _ => count(how_many, noun) + more,
-            });
+            .map(|(rows, words)| format!("{rows} {words}"));
         match Vec::from_iter(told).join(", ").as_str() {
             "" => format!("Nothing new since {}", since.strftime("%b %-d")),
-            all => format!("Since {}: {all}", since.strftime("%b %-d")),
+            all => sitting
+                .keymap
+                .spell(&format!("Since {}: {all}", since.strftime("%b %-d"))),
         }
     }
 
@@ -102,10 +76,10 @@ impl QueueScreen {
         let of = |need: Need| list.folded_by_need[need as usize];
         let mut parts = Vec::new();
         let mut rest = list.folded;
-        if matches!(self.pane, Pane::Issues | Pane::Pulls) {
+        if self.pane != Pane::Tidy {
             for (rows, words) in [
                 (Need::ON_OTHERS.map(of).iter().sum(), "waiting on others"),
-                (of(Need::HeldBack), "in the old backlog"),
+                (of(Need::HeldBack), "for later sittings"),
             ] {
                 parts.extend((rows > 0).then(|| format!("{rows} {words}")));
                 rest -= rows;
@@ -155,16 +129,8 @@ impl QueueScreen {
             ));
         }
         let held_back = self.list().folded_by_need[Need::HeldBack as usize];
-        let quota: u32 = sitting
-            .board
-            .snapshots()
-            .map(|it| it.settings.issues.backlog_per_sitting)
-            .sum();
-        if held_back > 0 && quota > 0 {
-            sentences.push(format!(
-                "The next sitting brings {} from the old backlog.",
-                held_back.min(quota as usize)
-            ));
+        if held_back > 0 {
+            sentences.push("The next sitting brings more of the backlog.".to_owned());
         }
         sentences.push("Whatever gets a reply comes back at once.".to_owned());
         sentences.join(" ")

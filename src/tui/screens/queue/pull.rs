@@ -79,7 +79,7 @@ pub fn write(page: &mut TextPage, row: &SubjectRow, is_zoomed: bool) {
     };
     let Some(pull) = &ticket.pull else { return };
     let days = snapshot.days_since(status.turn_since);
-    let turn = <&str>::from(status.state.turn());
+    let turn = <&str>::from(status.turn());
     let standing = format!(
         "{}; turn: {turn}, for {}",
         status.state,

@@ -84,6 +84,7 @@ impl QueueScreen {
             repo: row.snapshot.repo.to_string(),
             path: path.clone(),
             line,
+            thread: row.thread().cloned().map(Box::new),
         });
         if row.thread().is_some() && row.snapshot.current_pull != row.subject().target.number() {
             let notice =

@@ -178,11 +178,11 @@ impl ReviewScreen {
             let found = whole
                 .zip(draft.anchor.as_ref())
                 .and_then(|(whole, anchor)| anchor.follow(whole, side));
-            let found = found.filter(|it| it.are_same);
-            let found = found.ok_or(
-                "The pull request no longer has these lines; comment on the file's name instead.",
-            )?;
-            (draft.start_line, draft.line) = (found.start_line, found.line);
+            match found.filter(|it| it.are_same) {
+                Some(found) => (draft.start_line, draft.line) = (found.start_line, found.line),
+                // GitHub has no place for lines that came and went within the pull request, so the comment is on the file.
+                None => (draft.start_line, draft.line, draft.anchor) = (None, 0, None),
+            }
         }
         Ok(())
     }
@@ -245,6 +245,7 @@ impl ReviewScreen {
         };
         let order = self.order();
         let item = FrozenItem {
+            guessed_labels: Vec::new(),
             is_meant_alone: true,
             id: format!("{} {place}", order.id),
             basis: order.basis,

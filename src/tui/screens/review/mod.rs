@@ -25,9 +25,11 @@ use crate::domain::status::PullStatus;
 use crate::domain::ticket::Ticket;
 use crate::status::Statuses;
 use crate::tui::commands::{KeyCommand, KeyContext, Motion};
+use crate::tui::effects::Inquiry;
 use crate::tui::effects::ReviewChange;
 use crate::tui::effects::SideEffect;
 use crate::tui::screen::{Hint, KeyMode, Reaction, Reactions, Screen, perform, usual};
+use crate::tui::screen::{close_then, wait};
 use crate::tui::sitting::Sitting;
 use crate::tui::widgets::Viewport;
 use crate::tui::widgets::input::text_area;
@@ -92,6 +94,10 @@ pub struct ReviewScreen {
     colouring: Option<DropGuard>,
     /// Why the review could not be completed.
     problem: Option<String>,
+    /// A preview has been opened, which takes time in which the author may push.
+    was_previewed: bool,
+    /// The pull request as it is after a push.
+    newer: Option<Inquiry>,
 }
 
 impl ReviewScreen {
@@ -128,6 +134,8 @@ impl ReviewScreen {
             completing: None,
             colouring: None,
             problem: None,
+            was_previewed: false,
+            newer: None,
         };
         screen.read_files();
         screen
@@ -169,6 +177,18 @@ impl ReviewScreen {
         })))
     }
 
+    /// Reads the pull request again, and asks the slower sources.
+    fn complete(&mut self) -> Reactions {
+        let until = CancellationToken::new();
+        self.completing = Some(until.clone().drop_guard());
+        let (repo, number) = (self.snapshot.repo.to_string(), self.review.number);
+        perform(SideEffect::CompleteReview {
+            repo,
+            number,
+            until,
+        })
+    }
+
     fn export(&self) -> Reactions {
         perform(SideEffect::Export {
             stem: format!("pr-{}-review", self.review.number),
@@ -205,10 +225,10 @@ impl ReviewScreen {
         }: CompletedReview,
     ) -> Reactions {
         if review.head != self.review.head {
-            let problem =
-                "It has a newer head by now. Leave and open it again; your drafts will follow.";
-            self.problem = Some(problem.to_owned());
-            return vec![Reaction::Say(problem.to_owned())];
+            self.newer = Some(Inquiry::Review { ticket, snapshot });
+            self.problem =
+                Some("It has a newer head by now. Your drafts will follow it.".to_owned());
+            return Vec::new();
         }
         let own = self
             .review
@@ -255,16 +275,25 @@ impl Screen for ReviewScreen {
     }
 
     fn on_open(&mut self) -> Reactions {
-        let until = CancellationToken::new();
-        self.completing = Some(until.clone().drop_guard());
-        let (repo, number) = (self.snapshot.repo.to_string(), self.review.number);
-        let mut reactions = perform(SideEffect::CompleteReview {
-            repo,
-            number,
-            until,
-        });
+        let mut reactions = self.complete();
         reactions.extend(self.colour());
         reactions
+    }
+
+    fn on_top(&mut self) -> Reactions {
+        match self.newer.take() {
+            Some(inquiry) => {
+                let mut reactions = close_then(wait("Reading the new head", inquiry));
+                reactions.push(Reaction::Say(
+                    "The author has pushed. This is the new head, with your drafts.".to_owned(),
+                ));
+                reactions
+            }
+            None if self.completing.is_none() && std::mem::take(&mut self.was_previewed) => {
+                self.complete()
+            }
+            None => Vec::new(),
+        }
     }
 
     fn on_command(&mut self, command: KeyCommand, sitting: &Sitting) -> Reactions {
@@ -303,7 +332,10 @@ impl Screen for ReviewScreen {
             KeyCommand::OtherSpan => return self.other_span(),
             KeyCommand::TurnCommit(by) => return self.turn_commit(by),
             KeyCommand::Save => return self.export(),
-            KeyCommand::Preview => return self.preview(sitting),
+            KeyCommand::Preview => {
+                self.was_previewed = true;
+                return self.preview(sitting);
+            }
             KeyCommand::Add
             | KeyCommand::Suggest
             | KeyCommand::WriteBody

@@ -1,0 +1,118 @@
+//! `search`.
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::output::{StatusLine, print, warn_of_failure};
+use super::{Ending, Start};
+use crate::domain::item::Scope;
+use crate::domain::usage;
+use crate::report::{Format, listing};
+use crate::text::fit;
+
+const WIDENER: &str = "is:closed";
+const LONGEST_LINE: usize = 300;
+
+/// An argument is split into words, unless it has them in double quotes.
+fn phrases_of(words: &[String]) -> Vec<String> {
+    let line = words.join(" ").to_lowercase();
+    let mut phrases = Vec::new();
+    for (at, part) in line.split('"').enumerate() {
+        match at % 2 {
+            0 => phrases.extend(part.split_whitespace().map(str::to_owned)),
+            _ => phrases.push(part.to_owned()),
+        }
+    }
+    phrases.retain(|it| it.contains(char::is_alphanumeric));
+    phrases
+}
+
+pub async fn run(start: &Start, words: &[String], limit: usize, format: Format) -> Result<Ending> {
+    let mut phrases = phrases_of(words);
+    let with_closed = phrases.extract_if(.., |it| it == WIDENER).count() > 0;
+    if phrases.is_empty() {
+        return Err(usage!(
+            "there is no word to look for; try `tidewatch search timeout`"
+        ));
+    }
+    let fleet = start.open()?;
+    let mut found = Vec::new();
+    let mut is_complete = true;
+    for engine in &fleet.0 {
+        if !engine.has_github() {
+            engine.require_github()?;
+        }
+        if !engine.is_offline() {
+            let progress = StatusLine::new();
+            match engine
+                .sync(&[Scope::Issues, Scope::Threads], &|it| progress.show(it))
+                .await
+            {
+                Ok(_) => {}
+                Err(error) if fleet.is_many() || !engine.was_never_synced() => {
+                    warn_of_failure(engine, &error);
+                    is_complete = false;
+                }
+                Err(error) => return Err(error),
+            }
+        } else if engine.was_never_synced() {
+            return Err(usage!(
+                "{} has not been synced yet; run this without --offline",
+                engine.name()
+            ));
+        }
+        for (rank, number) in engine
+            .search(&phrases, with_closed)?
+            .into_iter()
+            .take(limit)
+            .enumerate()
+        {
+            found.extend(
+                engine
+                    .cached_ticket(number)?
+                    .map(|ticket| (rank, engine.name(), ticket)),
+            );
+        }
+    }
+    found.sort_by_key(|(rank, ..)| *rank);
+    found.truncate(limit);
+    if found.is_empty() && format != Format::Json {
+        let hint = if with_closed {
+            ""
+        } else {
+            " Add is:closed to look in what is closed too."
+        };
+        print(&format!("Nothing was found.{hint}\n"))?;
+        return Ok(Ending::done_if(is_complete));
+    }
+    let with_lines = || {
+        found.iter().map(|(_, repo, ticket)| {
+            (
+                repo,
+                ticket,
+                fit(ticket.line_with(&phrases).unwrap_or_default(), LONGEST_LINE),
+            )
+        })
+    };
+    let rows = with_lines().map(|(repo, ticket, line)| {
+        let repo = if fleet.is_many() { repo.as_str() } else { "" };
+        [
+            format!("{repo}#{}", ticket.number),
+            ticket.state.to_string(),
+            fit(&ticket.title, 60),
+            fit(&line, 100),
+        ]
+    });
+    let as_json = || {
+        with_lines()
+            .map(|(repo, it, line)| json!({ "number": it.number, "title": it.title, "line": line, "repo": repo, "open": it.is_open() }))
+            .collect()
+    };
+    print(&listing(
+        format,
+        ["Item", "State", "Title", "Line"],
+        rows,
+        as_json,
+    ))?;
+    Ok(Ending::done_if(is_complete))
+}
