@@ -7,6 +7,8 @@ use crate::text::regex;
 pub enum LabelMeaning {
     /// The project has taken the issue on.
     Accepted,
+    /// Its cause, or what holds up its fix, is known.
+    Diagnosed,
     Idea,
     Tracking,
     StaysOpen,
@@ -24,6 +26,9 @@ impl LabelMeaning {
             Self::Accepted => {
                 regex!(r"(?i)\b(accepted|approved|confirmed|planned|help\W?wanted|good\W?first)\b")
             }
+            Self::Diagnosed => regex!(
+                r"(?i)\b(has\W?(plan|repro\w*)|bisected|reproduced|reproducible|blocked|upstream)\b"
+            ),
             Self::Idea => regex!(r"(?i)\b(feature|enhancement|proposal|idea|rfc)\b"),
             Self::Tracking => regex!(
                 r"(?i)(^|[:/]\s*|^\w-|^\W+)(parent\W?issue|epic|tracking(\W?issue)?|tracker|umbrella|meta(\W?issue)?|roadmap)\W*$"

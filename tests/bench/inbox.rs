@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::measure::{cost, median};
 use super::speed::grown_and_changed;
 use crate::support::*;
+use std::cmp::Reverse;
 
 const WEEK: SignedDuration = SignedDuration::from_hours(7 * 24);
 
@@ -117,10 +118,24 @@ pub fn weeks() {
         let whole: Value = serde_json::from_str(&data(&file)).unwrap();
         let last_day = format!("{}T00:00:00Z", &whole["as_of"].as_str().unwrap()[..10]);
         let end: Timestamp = last_day.parse().unwrap();
-        let viewer = most_active_maintainer(&whole, end - WEEK * 52);
+        let mut weeks = Vec::from_iter((0..104).map(|back| end - WEEK * back));
+        let times = Vec::from_iter(
+            tickets(&whole)
+                .flat_map(comments)
+                .filter_map(|it| time(&it["created_at"])),
+        );
+        weeks.sort_by_cached_key(|&now| {
+            Reverse(
+                times
+                    .iter()
+                    .filter(|&&at| at > now - WEEK && at < now)
+                    .count(),
+            )
+        });
         let (mut owed, mut missed) = (0, Vec::new());
-        for now in (0..10).map(|back| end - WEEK * back) {
+        for &now in &weeks[..10] {
             let world = rewound(&file, &now.to_string()[..10]);
+            let viewer = most_active_maintainer(&world, now - WEEK * 13);
             let wanted = owed_comments(&world, &viewer, now);
             let plan = scan_at(
                 &serving_as(&viewer, world),
@@ -146,7 +161,7 @@ pub fn weeks() {
             }
         }
         println!(
-            "inbox-weeks: {name} as {viewer}, ten weeks to {last_day}: {} of {owed} comments missed {missed:?}",
+            "inbox-weeks: {name}, the ten busiest weeks of the two years to {last_day}: {} of {owed} comments missed {missed:?}",
             missed.len()
         );
     }
@@ -157,27 +172,15 @@ pub fn first_sittings() {
         let world: Value = serde_json::from_str(&data(&format!("{name}.world.json.gz"))).unwrap();
         let now = time(&world["as_of"]).unwrap();
         let viewer = most_active_maintainer(&world, now - WEEK * 13);
-        let is_of_this_week = |thread: &Value| {
-            list(&thread["comments"])
-                .iter()
-                .any(|it| time(&it["created_at"]) > Some(now - WEEK))
-        };
-        let threads = tickets(&world).flat_map(|it| list(&it["threads"]));
-        let new_threads = BTreeSet::from_iter(
-            threads
-                .filter(|it| is_of_this_week(it))
-                .map(|it| it["comments"][0]["id"].to_string()),
-        );
         let plan = scan_at(&serving_as(&viewer, world), now, &[]);
         let (mut rows, mut news) = (BTreeSet::new(), BTreeSet::new());
         for item in list(&plan["items"]) {
             let url = item["subject"]["url"].as_str().unwrap_or_default();
-            let is_new_thread = url
-                .rsplit_once("discussion_r")
-                .is_some_and(|(_, id)| new_threads.contains(id));
             let has_unseen = item["details"]["unseen"].as_u64() > Some(0);
             if has_unseen || (item["urgency"] != "none" && item["details"]["held_back"] != true) {
                 rows.insert(url);
+                let is_new_thread =
+                    item["kind"] == "thread" && time(&item["active_at"]) > Some(now - WEEK);
                 news.extend((has_unseen || is_new_thread).then_some(url));
             }
         }

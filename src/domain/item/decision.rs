@@ -120,7 +120,11 @@ impl Stance {
         let is_same_step = |offered: &Offered| match offered.step {
             Some(step) => item.details.step == Some(step),
             // Earlier releases named only the steps of pull requests.
-            None => item.recommended.as_deref() == Some(&offered.summary),
+            None => {
+                item.recommended.as_deref() == Some(&offered.summary)
+                    || (offered.summary == "nudge"
+                        && item.details.step == Some(NextStep::NudgeReporter))
+            }
         };
         let has_new_step = item.kind == Kind::Status
             && item.recommended.is_some()

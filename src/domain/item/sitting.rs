@@ -56,6 +56,9 @@ pub enum Quota {
     Issues,
     Pulls,
     Threads,
+    /// Issues and pull requests that have awaited the operator since before this week.
+    Awaited,
+    AwaitedThreads,
 }
 
 /// An item that competes for a place within a quota.
@@ -67,6 +70,11 @@ pub struct QuotaCandidate {
 }
 
 impl Quota {
+    /// These are served by pull request, and each of its threads takes a place.
+    pub fn is_of_threads(self) -> bool {
+        matches!(self, Self::Threads | Self::AwaitedThreads)
+    }
+
     pub fn is_of_leads(self) -> bool {
         matches!(self, Self::MaybeDuplicate | Self::MaybeFixed)
     }

@@ -61,6 +61,9 @@ impl Filling<'_> {
         let Self {
             ticket, snapshot, ..
         } = self;
+        if let Some((_, value)) = self.particulars.iter().find(|(own, _)| *own == name) {
+            return Some((*value).to_owned());
+        }
         let close_days = || snapshot.settings.stale_terms(ticket).issues.close_days;
         Some(match name {
             "author" => self.author.name().to_owned(),
@@ -81,12 +84,7 @@ impl Filling<'_> {
                 .as_ref()
                 .and_then(|repository| repository.latest_release.as_deref())
                 .map_or("the latest version".to_owned(), inert),
-            _ => self
-                .particulars
-                .iter()
-                .find(|(own, _)| *own == name)?
-                .1
-                .to_owned(),
+            _ => return None,
         })
     }
 

@@ -160,3 +160,37 @@ fn duplicates_are_guessed_unasked_only_where_history_has_some() {
     assert!(are_too_rare(3));
     assert!(!are_too_rare(4));
 }
+
+#[test]
+fn only_a_needs_info_label_makes_a_nudge_threaten_a_close() {
+    let threatens =
+        |issue| format!("{:?}", status(&around(issue, json!({}))).action).contains("may be closed");
+    let asked = || reported(&[("me", "Which version is this?", 60)]);
+    assert_eq!(
+        status(&around(asked(), json!({}))).action.summary(),
+        "comment"
+    );
+    assert!(!threatens(asked()));
+    assert!(threatens(labelled(asked(), "needs-info", 60)));
+}
+
+#[test]
+fn a_quiet_bug_is_not_put_to_a_reporter_who_has_answered_or_once_it_is_diagnosed() {
+    let is_asked = |comments: &[(&str, &str, i64)], label| {
+        let bug = labelled(labelled(reported(comments), "bug", 280), label, 280);
+        !status(&around(bug, json!({}))).action.is_keep()
+    };
+    let looked = ("mira", "It is in the parser.", 250);
+    assert!(is_asked(&[looked], "ui"));
+    assert!(!is_asked(&[looked], "has:plan"));
+    let diagnosis = "The parser reads one byte past the end whenever the last line has no newline.";
+    assert!(!is_asked(&[("mira", diagnosis, 250)], "ui"));
+    assert!(!is_asked(
+        &[
+            ("mira", "Which version is this?", 270),
+            ("dana", "2.1", 260),
+            looked
+        ],
+        "ui"
+    ));
+}

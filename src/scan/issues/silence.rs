@@ -5,15 +5,22 @@ use crate::domain::action::Action;
 use crate::domain::item::{Case, Confidence, Evidence, Finding, NextStep, Urgency};
 use crate::domain::status::{IssueState, Warning};
 use crate::domain::ticket::CloseReason;
+use crate::domain::ticket::Comment;
 use crate::learn::Family;
 use crate::prose::{Prose, Topic};
 use crate::scan::stale::marked_by_hand;
 use crate::text::elapsed_days;
+use jiff::Timestamp;
 
 /// A negative limit means never.
 fn is_past(days: i64, limit: i32) -> bool {
     limit >= 0 && days >= limit.into()
 }
+
+/// More words than this may be a diagnosis or a confirmation, which no pattern can tell.
+const SHORT_REMARK_WORDS: usize = 12;
+/// A longer comment with a question mark in it is a discussion.
+const SHORT_QUESTION_WORDS: usize = 30;
 
 impl OpenIssue<'_> {
     /// Takes off the needs-info label after an answer, and a stale label that no longer holds.
@@ -61,7 +68,35 @@ impl OpenIssue<'_> {
         self.status.never_stale.is_none() && !self.issue.has_label("parked")
     }
 
-    /// A question alone earns one reminder, and none once others have met the fault too.
+    /// Whether the reporter has ever written after a maintainer did. They have then done their part.
+    fn has_reporter_answered(self) -> bool {
+        let is_reporters = |it: &&Comment| it.author.same_person(&self.issue.author);
+        let said = self
+            .issue
+            .comments
+            .iter()
+            .filter(|it| it.is_a_persons_word());
+        said.skip_while(|it| is_reporters(it) || !self.statuses.maintainers.include(&it.author))
+            .any(|it| is_reporters(&it))
+    }
+
+    /// How many words people other than the reporter have written after that time. tidewatch's own are not counted.
+    fn words_of_others_after(self, time: Timestamp) -> usize {
+        let said = self
+            .issue
+            .comments
+            .iter()
+            .filter(|it| it.is_a_persons_word() && it.created_at > time);
+        said.filter(|it| !it.author.same_person(&self.issue.author) && !it.by_product())
+            .map(|it| it.body.split_whitespace().count())
+            .sum()
+    }
+
+    fn words_of_others(self) -> usize {
+        self.words_of_others_after(Timestamp::MIN)
+    }
+
+    /// A question alone earns one reminder, and none once the reporter has answered or others have met the fault too.
     fn may_be_nudged(self) -> bool {
         let issue = self.issue;
         let mut others = issue
@@ -72,8 +107,13 @@ impl OpenIssue<'_> {
             others.clone().count() > 1 && issue.last_word().is_some_and(|it| it.by_product());
         let is_owed = self.status.needs_info_label.is_some()
             || !(was_reminded
+                || self.has_reporter_answered()
+                || self.words_of_others() > SHORT_QUESTION_WORDS
                 || others.any(|it| Prose::of(&it.body).touches_on(Topic::Confirmation)));
-        is_owed && !self.status.is_vouched_for
+        let question = self.status.question.as_ref();
+        let was_discussed_since =
+            question.is_some_and(|it| self.words_of_others_after(it.at) > SHORT_REMARK_WORDS);
+        is_owed && !self.status.is_vouched_for && !was_discussed_since
     }
 
     pub(super) fn waiting(self) -> Finding {
@@ -220,7 +260,9 @@ impl OpenIssue<'_> {
         let can_be_asked = issue.author.login.is_some()
             && !issue.author.is_bot()
             && !issue.author.is_viewer
-            && !self.status.is_vouched_for;
+            && !self.status.is_vouched_for
+            && !self.has_reporter_answered()
+            && self.words_of_others() <= SHORT_REMARK_WORDS;
         match self.family {
             Some(Family::Bug) if can_be_asked && terms.issues.nudge_days >= 0 => {
                 let body = terms.issues.quiet_text.fill(issue, snapshot);

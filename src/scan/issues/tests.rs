@@ -96,8 +96,8 @@ fn whose_turn_it_is() {
             ]),
         ),
         (&[WAITING], reported(&[asked(29)])),
-        (&["nudge"], reported(&[asked(30), ("bot", "Ping", 1)])),
-        (&["nudge"], reported(&[asked(90), ("dana", NUDGE, 95)])),
+        (&["comment"], reported(&[asked(30), ("bot", "Ping", 1)])),
+        (&["comment"], reported(&[("dana", NUDGE, 95), asked(90)])),
         (&["nudged"], reported(&[asked(90), ("me", NUDGE, 13)])),
         (&["close"], reported(&[asked(90), ("me", NUDGE, 14)])),
         (

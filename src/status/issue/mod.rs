@@ -15,6 +15,7 @@ use crate::domain::status::{FixPlace, IssueState, IssueStatus, Remark, SaidFixed
 use crate::domain::ticket::EventKind;
 use crate::domain::ticket::{Comment, State, Ticket};
 use crate::prose::LONGEST_QUOTE;
+use crate::prose::names::LabelMeaning;
 use crate::prose::{Promise, Topic};
 use crate::text::fit;
 
@@ -128,6 +129,10 @@ impl<'a> Talk<'a> {
         maintainers.include(&issue.author)
             || issue.count_events(&EventKind::Transferred) > 0
             || self.is_accepted()
+            || issue
+                .labels
+                .iter()
+                .any(|it| LabelMeaning::Diagnosed.fits(it) && !it.to_lowercase().contains("not"))
             || self.said.iter().any(|it| {
                 maintainers.include(&it.author) && it.prose.touches_on(Topic::Confirmation)
             })
