@@ -143,6 +143,16 @@ impl Prose<'_> {
         })
     }
 
+    /// It plainly wants something from its reader. A question mark alone may be thinking aloud.
+    pub fn asks_for_information(&self) -> bool {
+        let is_open =
+            |sentence| regex!(r"(?i)^(@\S+\s+)?(which|what|when|where|how)\b").is_match(sentence);
+        self.request(&[Ask::Information]).is_some()
+            || self
+                .sentences()
+                .any(|it| is_question(it) && (speaks_to_the_reader(it) || is_open(it)))
+    }
+
     /// The first question to "you", in a comment that names no one.
     pub fn question_to_the_reader(&self) -> Option<&str> {
         let question = self

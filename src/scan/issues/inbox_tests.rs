@@ -194,3 +194,28 @@ fn a_quiet_bug_is_not_put_to_a_reporter_who_has_answered_or_once_it_is_diagnosed
         "ui"
     ));
 }
+
+#[test]
+fn a_nudge_needs_a_plain_request_or_a_label_that_the_reporter_has_not_answered() {
+    let is_nudged = |issue| !status(&around(issue, json!({}))).action.is_keep();
+    assert!(is_nudged(reported(&[(
+        "me",
+        "Could you send the log?",
+        60
+    )])));
+    assert!(!is_nudged(reported(&[(
+        "me",
+        "Is the cache involved?",
+        60
+    )])));
+    let after_an_answer = |last| {
+        let talk = [
+            ("me", "Could you send the log?", 90),
+            ("dana", "Here it is.", 80),
+            ("me", last, 70),
+        ];
+        is_nudged(labelled(reported(&talk), "needs-info", 60))
+    };
+    assert!(after_an_answer("Could you send the settings too?"));
+    assert!(!after_an_answer("That is odd."));
+}

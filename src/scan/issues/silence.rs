@@ -105,11 +105,19 @@ impl OpenIssue<'_> {
             .filter(|it| it.is_a_persons_word() && !it.author.same_person(&issue.author));
         let was_reminded =
             others.clone().count() > 1 && issue.last_word().is_some_and(|it| it.by_product());
-        let is_owed = self.status.needs_info_label.is_some()
-            || !(was_reminded
-                || self.has_reporter_answered()
-                || self.words_of_others() > SHORT_QUESTION_WORDS
-                || others.any(|it| Prose::of(&it.body).touches_on(Topic::Confirmation)));
+        let was_asked_last = others
+            .clone()
+            .next_back()
+            .is_some_and(|it| Prose::of(&it.body).asks_for_information());
+        let is_owed = if self.status.needs_info_label.is_some() {
+            was_asked_last || !self.has_reporter_answered()
+        } else {
+            was_asked_last
+                && !was_reminded
+                && !self.has_reporter_answered()
+                && self.words_of_others() <= SHORT_QUESTION_WORDS
+                && !others.any(|it| Prose::of(&it.body).touches_on(Topic::Confirmation))
+        };
         let question = self.status.question.as_ref();
         let was_discussed_since =
             question.is_some_and(|it| self.words_of_others_after(it.at) > SHORT_REMARK_WORDS);
