@@ -57,6 +57,12 @@ fn a_week_of_triage(name: &str) {
         .filter(|item| item["batch"] == true && item["action"]["type"] == "label")
         .count();
 
+    let listed_threads = list(&plan["items"])
+        .iter()
+        .filter(|item| item["pane"] == "threads" && item["urgency"] != "none")
+        .count();
+    assert!((1..threads).contains(&listed_threads));
+
     let mut terminal = Terminal::open(&machine, &["--now", now]);
     terminal
         .shows("synced just now")
@@ -65,7 +71,7 @@ fn a_week_of_triage(name: &str) {
             0 => "Nothing here needs attention".to_owned(),
             all => format!(" 1/{all} "),
         })
-        .shows(&format!("Threads {threads} "));
+        .shows(&format!("Threads {listed_threads} "));
     terminal
         .keys("A4/rec:close\rg")
         .keys("Linvalid\r")

@@ -170,3 +170,20 @@ fn only_the_notifications_of_what_was_seen_are_marked_as_read() {
         [false, true]
     );
 }
+
+#[test]
+fn more_context_keeps_the_flagged_line_in_view() {
+    let rig = Rig::new();
+    let mut console = Console::open(&rig);
+    console.keys("2j");
+    for _ in 0..3 {
+        let screen = console.keys("+").sized(80, 24);
+        let detail = screen.split_once("\n── ").unwrap().1;
+        assert!(
+            detail
+                .lines()
+                .any(|it| it.trim_start().starts_with('>') && it.contains("let tag")),
+            "{screen}"
+        );
+    }
+}

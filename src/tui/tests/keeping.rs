@@ -78,3 +78,25 @@ fn a_reply_that_could_not_be_saved_holds_up_the_quit_and_is_saved_later() {
     assert!(console.keys("q").driver.finish().is_ok());
     assert!(Console::open(&rig).approved_actions().contains("My reply"));
 }
+
+#[test]
+fn leaving_the_preview_after_a_push_reloads_the_review_with_its_drafts() {
+    let rig = Rig::new();
+    let mut console = Console::open(&rig);
+    console.keys("4/#45<Enter><Enter>]jjcMy remark<Ctrl-s>");
+    let snapshot = console.driver.app.sitting.board.snapshots().next().unwrap();
+    let head = snapshot.tickets[&45]
+        .pull
+        .as_ref()
+        .unwrap()
+        .head_sha
+        .clone();
+    let tree = format!("{head}^{{tree}}");
+    let pushed = rig.git(&["commit-tree", &tree, "-p", &head, "-m", "More"]);
+    rig.meddle(serde_json::json!({ "number": 45, "set": { "head_sha": pushed.trim() } }));
+    console.keys("w<Esc>").shows("The author has pushed");
+    console
+        .keys("w")
+        .shows("My remark")
+        .shows("Checked just now");
+}
