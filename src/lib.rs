@@ -25,6 +25,7 @@ mod notify;
 mod plan;
 mod platform;
 mod prose;
+mod reader;
 mod report;
 mod review;
 mod run_log;

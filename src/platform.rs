@@ -2,6 +2,11 @@
 
 pub use system::*;
 
+/// The file that a program's name stands for. On Windows that may be a `.cmd` file, which the name alone does not start.
+pub fn program(name: &str) -> std::path::PathBuf {
+    which::which(name).unwrap_or_else(|_| name.into())
+}
+
 #[cfg(unix)]
 mod system {
     use std::fs::{File, Metadata, Permissions};

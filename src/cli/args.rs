@@ -125,6 +125,12 @@ pub enum CliCommand {
         /// Also list the rows with nothing to do
         #[arg(long)]
         all: bool,
+        /// Only the rows that this console filter matches, folded or not
+        #[arg(long, value_name = "FILTER", allow_hyphen_values = true)]
+        filter: Option<String>,
+        /// Have your model read the sitting's rows, or those of --filter; this sends it their conversations
+        #[arg(long)]
+        read: bool,
     },
     /// Run the approved items of a plan and print the checklist; does not prompt
     Apply {
@@ -247,9 +253,12 @@ pub enum CliCommand {
         /// Score your model beside the rules; sends it a sample of past issues and threads, outsiders' too
         #[arg(long)]
         model: bool,
-        /// The most cases for each of the model's three tasks
+        /// The most cases for each of the model's four tasks
         #[arg(long, value_name = "N", default_value_t = 20, requires = "model", value_parser = clap::value_parser!(u16).range(1..=500))]
         sample: u16,
+        /// The day whose backlog the model sweeps; by default, two years ago
+        #[arg(long, value_name = "YYYY-MM-DD", requires = "model", value_parser = day)]
+        day: Option<Timestamp>,
     },
     /// Check the token, permissions, rate limit, git, settings, store, queries and real items; writes nothing
     Doctor {
@@ -312,4 +321,9 @@ fn number(text: &str) -> Result<u64, &'static str> {
     text.trim_start_matches('#')
         .parse()
         .map_err(|_| "write it like 12 or #12")
+}
+
+fn day(text: &str) -> Result<Timestamp, &'static str> {
+    let start = format!("{text}T00:00:00Z");
+    start.parse().map_err(|_| "write it like 2024-01-31")
 }

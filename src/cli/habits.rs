@@ -151,10 +151,18 @@ fn of_pulls(pulls: &PullBacktest) -> String {
 }
 
 /// `sample` is how many cases of each task the model is tried on, if it is.
-pub async fn backtest(engine: &Engine, sample: Option<usize>, format: Format) -> Result<Ending> {
+pub async fn backtest(
+    engine: &Engine,
+    sample: Option<usize>,
+    sweep_day: Option<jiff::Timestamp>,
+    format: Format,
+) -> Result<Ending> {
     let mut scopes = vec![Scope::Issues, Scope::Pulls];
     if sample.is_some() {
-        engine.required_llm()?;
+        // Whether an agent may be asked is known only after a sync.
+        if !engine.judge_settings().is_on() {
+            engine.required_llm()?;
+        }
         scopes.push(Scope::Threads);
     }
     let snapshot = synced(engine, &scopes).await?;
@@ -166,7 +174,7 @@ pub async fn backtest(engine: &Engine, sample: Option<usize>, format: Format) ->
             let report = |update| progress.show(update);
             Some(
                 engine
-                    .try_model(&snapshot, &replayed, most, &report)
+                    .try_model(&snapshot, &replayed, most, sweep_day, &report)
                     .await?,
             )
         }

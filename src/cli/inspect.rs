@@ -31,6 +31,7 @@ pub fn runs(engine: &Engine, format: Format) -> Result<Ending> {
         .map(|()| Ending::Done);
     }
     let history = History::new(&runs);
+    let agreement = crate::plan::agreement::by_proposer(&runs, engine.decisions()?.values());
     let row = |run: &Run| {
         [
             run.id.to_string(),
@@ -53,9 +54,28 @@ pub fn runs(engine: &Engine, format: Format) -> Result<Ending> {
         format,
         ["Run", "Started", "Result", "Note"],
         runs.iter().map(row),
-        || json!({ "version": 1, "repo": engine.name(), "runs": runs.iter().map(as_json).collect::<Value>() }),
-    ))
-    .map(|()| Ending::Done)
+        || {
+            let runs: Value = runs.iter().map(as_json).collect();
+            json!({ "version": 1, "repo": engine.name(), "runs": runs, "sources": agreement })
+        },
+    ))?;
+    if format != Format::Json && !agreement.is_empty() {
+        let rows = agreement.iter().map(|(source, it)| {
+            [
+                source.to_string(),
+                it.approved.to_string(),
+                it.edited.to_string(),
+                it.skipped.to_string(),
+                it.undone.to_string(),
+            ]
+        });
+        let heading = ["Steps of", "Approved", "Edited", "Skipped", "Undone"];
+        print(&format!(
+            "\n{}",
+            listing(format, heading, rows, || json!(agreement))
+        ))?;
+    }
+    Ok(Ending::Done)
 }
 
 pub fn config(options: Options, format: Format) -> Result<Ending> {

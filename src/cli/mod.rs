@@ -100,6 +100,9 @@ fn dispatch(
         fallback_repo: None,
         offline: global.offline,
         is_unattended: false,
+        is_told_to_read: false,
+        answered_judge: Default::default(),
+        recorded_answers: None,
         now: global.now,
         budgets: Default::default(),
         clock: Default::default(),
@@ -121,9 +124,9 @@ fn dispatch(
             Ok(Ending::Done)
         } else if pull.is_some() {
             let scopes = [Scope::Threads.to_string()];
-            runtime.block_on(scan::scan(&start, &scopes, pull, true, format))
+            runtime.block_on(scan::scan(&start, &scopes, pull, None, true, format))
         } else {
-            runtime.block_on(scan::scan(&start, &[], None, false, format))
+            runtime.block_on(scan::scan(&start, &[], None, None, false, format))
         }
     };
     let opens_console =
@@ -165,6 +168,7 @@ fn dispatch(
                 environment: project
                     .environment(&sandbox.url)
                     .on_terminal_of(&options.environment),
+                recorded_answers: Some(kind.recorded_answers().into()),
                 ..options
             };
             start_log(&options.environment);
@@ -211,7 +215,15 @@ async fn on_repositories(command: CliCommand, mut start: Start, format: Format) 
                 })
                 .await
         }
-        CliCommand::Scan { scope, all } => scan::scan(&start, &scope, None, all, format).await,
+        CliCommand::Scan {
+            scope,
+            all,
+            filter,
+            read,
+        } => {
+            start.options.is_told_to_read = read;
+            scan::scan(&start, &scope, None, filter.as_deref(), all, format).await
+        }
         CliCommand::Apply {
             plan,
             approve,
@@ -257,10 +269,10 @@ async fn on_repositories(command: CliCommand, mut start: Start, format: Format) 
         }
         CliCommand::Search { words, limit } => search::run(&start, &words, limit, format).await,
         CliCommand::Similar { numbers } => habits::similar(&start, &numbers, format).await,
-        CliCommand::Backtest { model, sample } => {
+        CliCommand::Backtest { model, sample, day } => {
             start
                 .on_each(&[], format, async |engine| {
-                    habits::backtest(engine, model.then_some(sample.into()), format).await
+                    habits::backtest(engine, model.then_some(sample.into()), day, format).await
                 })
                 .await
         }

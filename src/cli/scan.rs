@@ -16,6 +16,7 @@ use crate::report::threads::Closing;
 use crate::report::{self, Format};
 use crate::scan::{Scan, for_reading};
 use crate::text::count;
+use crate::tui::RowFilter;
 
 async fn fresh_scan(engine: &Engine, scan: Scan, scopes: &[Scope]) -> Result<FreshScan> {
     let progress = StatusLine::new();
@@ -74,16 +75,35 @@ pub async fn scan(
     start: &Start,
     scope_names: &[String],
     pull: Option<u64>,
+    filter: Option<&str>,
     all: bool,
     format: Format,
 ) -> Result<Ending> {
     let scopes = Scope::parse_all(scope_names)?;
+    let filter = filter.map(RowFilter::parse).transpose()?;
     let fleet = start.open()?;
+    if start.options.is_told_to_read {
+        fleet.0[0].required_llm()?;
+    }
+    let all = all || filter.is_some();
     let scan = match format {
         Format::Json => crate::scan::scan,
         Format::Table | Format::Markdown => for_reading,
     };
     let mut scans = scan_fleet(&fleet, scan, &scopes).await?;
+    if filter.is_some() || start.options.is_told_to_read {
+        for (engine, scanned) in fleet.0.iter().zip(&mut scans) {
+            let subjects = RowFilter::subjects(filter.as_ref(), engine, scanned)?;
+            let is_chosen = |item: &Item| subjects.contains(&item.subject.target);
+            if start.options.is_told_to_read {
+                read(engine, scanned, is_chosen).await?;
+                engine.add_readings(scanned, scan, &scopes)?;
+            }
+            scanned
+                .items
+                .retain(|item| filter.is_none() || item.kind == Kind::Unread || is_chosen(item));
+        }
+    }
     if let Some(number) = pull {
         for scanned in scans.iter_mut().filter(|it| it.failure.is_none()) {
             open_pull(&scanned.snapshot, number)?;
@@ -118,6 +138,33 @@ pub async fn scan(
     // The process is about to end, which frees them faster.
     std::mem::forget((scans, fleet));
     ending.unless(failures)
+}
+
+/// A failure of the model is a warning, and the rules' answers stand.
+async fn read(
+    engine: &Engine,
+    scanned: &mut FreshScan,
+    is_chosen: impl Fn(&Item) -> bool,
+) -> Result<()> {
+    let items = scanned
+        .items
+        .iter()
+        .filter(|it| is_chosen(it))
+        .cloned()
+        .collect();
+    let progress = StatusLine::new();
+    let snapshot = std::sync::Arc::new(scanned.snapshot.clone());
+    let outcome = engine
+        .read_all(items, &snapshot, &|update| progress.show(update))
+        .await?;
+    if let Some(cost) = &outcome.cost {
+        progress.warn(&format!("Read {}: {cost}", count(outcome.read, "row")));
+    }
+    if let Some(failure) = outcome.failure() {
+        progress.warn(&format!("warning: {failure}"));
+        scanned.snapshot.warnings.push(failure);
+    }
+    Ok(())
 }
 
 pub fn print_scans(

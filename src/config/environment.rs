@@ -32,6 +32,25 @@ impl Environment {
             .filter(|path| path.is_absolute())
     }
 
+    /// Looks for a program on this environment's PATH. A relative entry is passed over, as it may lead into a checkout.
+    pub fn program(&self, name: &str) -> Option<PathBuf> {
+        let path = self.get("PATH").or(self.get("Path"))?;
+        let folders = std::env::split_paths(path).filter(|it| it.is_absolute());
+        which::which_in_global(name, std::env::join_paths(folders).ok())
+            .ok()?
+            .next()
+    }
+
+    /// The model that the user's own Codex settings name.
+    pub fn codex_model(&self) -> Option<String> {
+        let home = self
+            .folder("CODEX_HOME")
+            .or_else(|| Some(self.home()?.join(".codex")))?;
+        let bytes = super::read_up_to(&home.join("config.toml"), super::MAX_SETTINGS_BYTES).ok()?;
+        let settings: toml::Table = crate::text::decode(&bytes).ok()?.parse().ok()?;
+        Some(settings.get("model")?.as_str()?.to_owned())
+    }
+
     pub fn home(&self) -> Option<PathBuf> {
         self.folder("HOME").or_else(|| self.folder("USERPROFILE"))
     }

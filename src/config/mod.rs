@@ -4,6 +4,7 @@ mod conventions;
 mod environment;
 mod files;
 mod layer;
+pub mod saving;
 mod stack;
 mod stale_action;
 mod templates;

@@ -9,6 +9,7 @@ mod judge;
 mod load;
 #[cfg(test)]
 mod proof;
+mod reading;
 mod repository;
 mod review;
 mod run;
@@ -23,6 +24,8 @@ pub use fronts::updates::{Front, Reporter, WorkUpdate};
 pub use judge::trial::{ModelTrial, TaskScore};
 pub use load::ConsoleScan;
 pub use load::fresh_scan::FreshScan;
+pub use reading::consent::{Candidates, Consent, ConsentAnswer, ConsentQuestion};
+pub use reading::{ReadingJob, RecordedAnswers};
 pub use run::{Outcome, Prepared, Request, TrashItem};
 
 use std::collections::{BTreeSet, HashMap};
@@ -37,6 +40,7 @@ use crate::clock::Clock;
 use crate::config::{Config, Environment};
 use crate::domain::item::{Item, SavedDecision, Scope};
 use crate::domain::run::{Run, RunId};
+use crate::domain::settings::JudgeSettings;
 use crate::domain::snapshot::{Insights, Snapshot};
 use crate::domain::ticket::within_repo;
 use crate::domain::usage;
@@ -59,6 +63,11 @@ pub struct Options {
     pub offline: bool,
     /// No model is asked, and nothing that one has said counts.
     pub is_unattended: bool,
+    /// `--read` was given, which says yes to sending conversations for this one command.
+    pub is_told_to_read: bool,
+    /// The model's settings after the user has answered the question about consent. All copies share them.
+    pub answered_judge: Arc<std::sync::Mutex<Option<JudgeSettings>>>,
+    pub recorded_answers: Option<Arc<RecordedAnswers>>,
     /// The time that findings are judged by, if not the present.
     pub now: Option<Timestamp>,
     pub clock: Clock,
@@ -69,6 +78,14 @@ pub struct Options {
 }
 
 impl Options {
+    fn judge(&self, config: &Config) -> JudgeSettings {
+        if self.is_unattended {
+            return JudgeSettings::default();
+        }
+        let answered = self.answered_judge.lock().expect("no holder panics");
+        answered.clone().unwrap_or_else(|| config.settings().judge)
+    }
+
     fn now(&self) -> Timestamp {
         self.now.unwrap_or_else(|| {
             Timestamp::from_second(Timestamp::now().as_second()).expect("the present is in range")
@@ -178,23 +195,25 @@ impl Engine {
 
     /// A text file as a commit has it: from the clone, or else from GitHub.
     pub async fn file_at(&self, commit: &str, path: &str) -> Result<Option<String>> {
-        let expression = [format!("{commit}:{path}")];
-        if let Some(text) = self
-            .workspace
-            .git
-            .as_ref()
-            .and_then(|git| git.texts(&expression).ok()?.pop()?)
+        Ok(self.files_at(commit, &[path]).await?.pop().flatten())
+    }
+
+    async fn files_at(&self, commit: &str, paths: &[&str]) -> Result<Vec<Option<String>>> {
+        let expressions = Vec::from_iter(paths.iter().map(|path| format!("{commit}:{path}")));
+        if let Some(git) = &self.workspace.git
+            && let Ok(texts) = git.texts(&expressions)
+            && (texts.iter().all(Option::is_some)
+                || (!git.is_partial() && git.resolve(&format!("{commit}^{{commit}}")).is_some()))
         {
-            return Ok(Some(text));
+            return Ok(texts);
         }
-        let ids: Vec<String> = self
-            .client()?
-            .object_ids(&expression)
-            .await?
-            .into_iter()
-            .flatten()
-            .collect();
-        Ok(self.client()?.blobs(&ids).await?.pop().flatten())
+        let ids = self.client()?.object_ids(&expressions).await?;
+        let found = Vec::from_iter(ids.iter().flatten().cloned());
+        let mut texts = self.client()?.blobs(&found).await?.into_iter();
+        Ok(ids
+            .iter()
+            .map(|id| id.as_ref().and_then(|_| texts.next()?))
+            .collect())
     }
 }
 

@@ -94,6 +94,36 @@ impl Git {
         self.run(&["rev-list", "--no-merges", tip, "--"]).lines()
     }
 
+    /// The commit that a branch had at that time.
+    pub fn tip_at(&self, tip: &str, time: Timestamp) -> Option<String> {
+        let before = format!("--min-age={}", time.as_second().max(0));
+        let found = self.run(&["rev-list", "-1", "--first-parent", &before, tip, "--"]);
+        found.line().filter(|it| !it.is_empty())
+    }
+
+    /// The tags that are named like a final version and were made by then, oldest first. With a commit, those that have it.
+    pub fn releases(
+        &self,
+        with_commit: Option<&str>,
+        until: Timestamp,
+    ) -> Vec<(Timestamp, String)> {
+        let mut args = vec![
+            "for-each-ref",
+            "--sort=creatordate",
+            "--format=%(creatordate:unix) %(refname:strip=2)",
+        ];
+        args.extend(with_commit.into_iter().flat_map(|it| ["--contains", it]));
+        args.push("refs/tags");
+        let release = |line: String| {
+            let (seconds, name) = line.split_once(' ')?;
+            let at = Timestamp::from_second(seconds.parse().ok()?).ok()?;
+            let is_version = crate::text::regex!(r"^[A-Za-z_-]*\d+(\.\d+)+$").is_match(name);
+            (is_version && at <= until).then(|| (at, name.to_owned()))
+        };
+        let lines = self.run(&args).lines().unwrap_or_default();
+        lines.into_iter().filter_map(release).collect()
+    }
+
     /// Those of the commits that changed anything under the paths, in the order given.
     ///
     /// `git log PATH` compares each tree twice, and on one core.

@@ -1,5 +1,8 @@
-//! A language model, by API or by command. It proposes; whoever asks checks the answer like any other input.
+//! A language model, by API, by command or through a coding agent. It proposes; whoever asks checks the answer like any other input.
 
+mod adjustment;
+mod agent;
+mod process;
 pub mod schema;
 mod transport;
 mod wire;
@@ -9,7 +12,7 @@ pub use wire::{ChatTurn, Completion, Prompt, Shape, Tier, ToolCall, ToolDefiniti
 use std::cell::Cell;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::sync::Semaphore;
@@ -18,10 +21,15 @@ use crate::config::Environment;
 use crate::domain::settings::{JudgeSettings, ModelApi};
 use crate::store::Cache;
 use crate::text::{count, digest, masked_for_model};
-use transport::Transport;
+use adjustment::Adjustment;
+use strum::IntoEnumIterator;
+use transport::{ParameterRefused, Transport};
+use wire::ModelReply;
 
 /// After so many failures in a row, nothing more is sent.
 const PATIENCE: u32 = 4;
+const MAX_REPLY_BYTES: usize = 1 << 20;
+const TOO_LONG: &str = "its answer is over 1 MiB";
 
 #[derive(Clone, Copy, Default, serde::Serialize)]
 pub struct Usage {
@@ -67,8 +75,7 @@ impl Completion {
             .trim()
             .trim_start_matches("```json")
             .trim_matches('`');
-        serde_json::from_str(text)
-            .map_err(|_| anyhow!("its answer is not of the shape that was asked for"))
+        serde_json::from_str(text).map_err(|_| anyhow!(wire::WRONG_SHAPE))
     }
 }
 
@@ -106,6 +113,11 @@ impl<'a> Llm<'a> {
         self.usage.get()
     }
 
+    /// Whether nothing more will be sent, after too many failures or calls.
+    pub fn has_stopped(&self) -> bool {
+        self.failures.get() >= PATIENCE || self.usage().calls >= self.settings.max_calls
+    }
+
     pub fn describe_usage(&self) -> String {
         let Usage {
             calls,
@@ -113,8 +125,13 @@ impl<'a> Llm<'a> {
             tokens_in,
             tokens_out,
         } = self.usage();
+        // A command does not report its tokens.
+        let tokens = match self.transport {
+            Transport::Command(_) => String::new(),
+            _ => format!(", {tokens_in} tokens in and {tokens_out} out"),
+        };
         format!(
-            "{} to {}, {tokens_in} tokens in and {tokens_out} out; {cached} answered from the cache",
+            "{} to {}{tokens}; {cached} answered from the cache",
             count(calls as usize, "model call"),
             self.destination()
         )
@@ -160,6 +177,7 @@ impl<'a> Llm<'a> {
                 api: ModelApi::Anthropic,
                 ..
             } => wire::anthropic_request(&prompt, model, *max_tokens),
+            Transport::Agent(_) => agent::request(&prompt, model),
             _ => wire::open_ai_request(
                 &prompt,
                 model,
@@ -215,7 +233,16 @@ impl<'a> Llm<'a> {
         });
         self.failures
             .update(|failures| if reply.is_ok() { 0 } else { failures + 1 });
-        let answer = self.read(&reply?)?;
+        let ModelReply {
+            answer,
+            tokens: (read, written),
+        } = reply?;
+        self.usage.update(|usage| Usage {
+            tokens_in: usage.tokens_in.saturating_add(read),
+            tokens_out: usage.tokens_out.saturating_add(written),
+            ..usage
+        });
+        let answer = answer?;
         if is_worth_keeping(&answer) {
             self.cache
                 .keep_answer(&key, &serde_json::to_string(&answer)?)?;
@@ -223,58 +250,47 @@ impl<'a> Llm<'a> {
         Ok(answer)
     }
 
-    /// A reasoning model refuses the usual limit and a temperature. Behind a proxy only that refusal tells it from others.
-    async fn send(&self, request: &Value) -> Result<Vec<u8>> {
-        let (
+    /// A server that refuses the usual form is asked again in the form that it wants, which is then remembered.
+    async fn send(&self, request: &Value) -> Result<ModelReply> {
+        if !matches!(
+            self.transport,
             Transport::Http {
                 api: ModelApi::OpenAi,
                 ..
-            },
-            Some(reworded),
-        ) = (&self.transport, wire::for_reasoning_model(request))
-        else {
+            }
+        ) {
             return self.transport.send(request).await;
-        };
+        }
         let note = digest([
-            "is a reasoning model",
+            "adjustments",
             &self.destination(),
             &request["model"].to_string(),
         ]);
-        if self.cache.answer(&note).is_some() {
-            return self.transport.send(&reworded).await;
-        }
-        match self.transport.send(request).await {
-            Err(error) if error.is::<transport::ParameterRefused>() => {
-                let reply = self.transport.send(&reworded).await?;
-                self.cache.keep_answer(&note, "")?;
-                Ok(reply)
-            }
-            reply => reply,
-        }
-    }
-
-    fn read(&self, reply: &[u8]) -> Result<Completion> {
-        let Transport::Http { api, .. } = &self.transport else {
-            return Ok(Completion {
-                text: crate::text::decode(reply)
-                    .ok()
-                    .context("its reply is not UTF-8")?,
-                ..Completion::default()
-            });
-        };
-        let reply: Value = serde_json::from_slice(reply)
-            .ok()
-            .context("its reply is not JSON")?;
-        let (read, written) = wire::tokens(&reply);
-        self.usage.update(|usage| Usage {
-            tokens_in: usage.tokens_in.saturating_add(read),
-            tokens_out: usage.tokens_out.saturating_add(written),
-            ..usage
-        });
-        if *api == ModelApi::Anthropic {
-            wire::anthropic_answer(&reply)
-        } else {
-            wire::open_ai_answer(&reply)
+        let known = self
+            .cache
+            .answer(&note)
+            .and_then(|it| serde_json::from_str(&it).ok());
+        let mut adjustments: Vec<Adjustment> = known.unwrap_or_default();
+        let adjust = |request: Value, it: &Adjustment| it.applied_to(&request).unwrap_or(request);
+        let mut request = adjustments.iter().fold(request.clone(), adjust);
+        loop {
+            let error = match self.transport.send(&request).await {
+                Ok(reply) => {
+                    self.cache
+                        .keep_answer(&note, &serde_json::to_string(&adjustments)?)?;
+                    return Ok(reply);
+                }
+                Err(error) => error,
+            };
+            let refusal = error.downcast_ref::<ParameterRefused>();
+            let next = Adjustment::iter()
+                .filter(|it| refusal.is_some_and(|refusal| it.answers(&refusal.message)))
+                .find_map(|it| Some((it, it.applied_to(&request)?)));
+            let Some((adjustment, adjusted)) = next else {
+                return Err(error);
+            };
+            adjustments.push(adjustment);
+            request = adjusted;
         }
     }
 }

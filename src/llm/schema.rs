@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-pub fn object<const N: usize>(fields: [(&str, Value); N]) -> Value {
+pub fn object<'a>(fields: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
+    let fields = Vec::from_iter(fields);
     let required: Value = fields.iter().map(|(name, _)| *name).collect();
     json!({
         "type": "object",

@@ -1,27 +1,31 @@
 //! Getting a request to a model and its reply back, within limits of time and size.
 
-use std::process::Stdio;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use url::Url;
 
+use super::adjustment::Adjustment;
+use super::agent::AgentProgram;
+use super::wire::{self, ModelReply};
+use super::{MAX_REPLY_BYTES, TOO_LONG, process};
 use crate::config::Environment;
 use crate::domain::settings::{JudgeSettings, ModelApi};
 use crate::domain::usage;
 use crate::http::{client_builder, is_loopback};
 use crate::text::fit;
+use strum::IntoEnumIterator;
 
-const MAX_REPLY_BYTES: usize = 1 << 20;
 const ATTEMPTS: u32 = 3;
-const TOO_LONG: &str = "its answer is over 1 MiB";
 
-/// The server has objected to the limit on tokens, or to the temperature.
+/// The server has objected to a part of the request that can be put another way.
 #[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct ParameterRefused(String);
+#[error("{shown}")]
+pub struct ParameterRefused {
+    pub message: String,
+    shown: String,
+}
 
 pub enum Transport {
     Http {
@@ -31,10 +35,14 @@ pub enum Transport {
         key: Option<String>,
     },
     Command(Vec<String>),
+    Agent(AgentProgram),
 }
 
 impl Transport {
     pub fn new(settings: &JudgeSettings, environment: &Environment) -> Result<Self> {
+        if let Some(agent) = settings.agent_in_use() {
+            return Ok(Self::Agent(AgentProgram::new(agent, environment)));
+        }
         let written = match &settings.url {
             Some(written) if settings.command.is_empty() => written,
             _ => return Ok(Self::Command(settings.command.clone())),
@@ -76,12 +84,14 @@ impl Transport {
                 }
             }
             Self::Command(words) => format!("the command {}", words[0]),
+            Self::Agent(program) => program.agent.to_string(),
         }
     }
 
-    pub async fn send(&self, request: &Value) -> Result<Vec<u8>> {
+    pub async fn send(&self, request: &Value) -> Result<ModelReply> {
         let (client, url, api, key) = match self {
             Self::Command(words) => return run(words, request).await,
+            Self::Agent(program) => return program.ask(request).await,
             Self::Http {
                 client,
                 url,
@@ -99,7 +109,9 @@ impl Transport {
                 (_, None) => post,
             };
             let (error, asked_wait) = match post.send().await {
-                Ok(response) if response.status().is_success() => return body_of(response).await,
+                Ok(response) if response.status().is_success() => {
+                    return reply_of(*api, &body_of(response).await?);
+                }
                 Ok(response) => {
                     let status = response.status();
                     let asked_wait = retry_after(&response);
@@ -155,11 +167,12 @@ async fn refusal(response: reqwest::Response, key: Option<&str>) -> anyhow::Erro
     };
     let words = format!("it answered {status}: {}", fit(&message, 200));
     // A proxy may pass the refusal on under a status of its own.
-    if ["max_tokens", "temperature"]
-        .iter()
-        .any(|it| message.contains(it))
-    {
-        return ParameterRefused(words).into();
+    if Adjustment::iter().any(|it| it.answers(&message)) {
+        return ParameterRefused {
+            message,
+            shown: words,
+        }
+        .into();
     }
     anyhow!(words)
 }
@@ -177,37 +190,32 @@ async fn body_of(mut response: reqwest::Response) -> Result<Vec<u8>> {
     Ok(body)
 }
 
-/// In an empty folder and without GitHub's tokens, since the command may be an agent that looks about.
-async fn run(words: &[String], request: &Value) -> Result<Vec<u8>> {
+fn reply_of(api: ModelApi, body: &[u8]) -> Result<ModelReply> {
+    let reply: Value = serde_json::from_slice(body)
+        .ok()
+        .context("its reply is not JSON")?;
+    Ok(ModelReply {
+        tokens: wire::tokens(&reply),
+        answer: match api {
+            ModelApi::Anthropic => wire::anthropic_answer(&reply),
+            ModelApi::OpenAi => wire::open_ai_answer(&reply),
+        },
+    })
+}
+
+async fn run(words: &[String], request: &Value) -> Result<ModelReply> {
     let folder = tempfile::tempdir()?;
     let program = if words[0].contains(std::path::is_separator) {
         std::path::absolute(&words[0])?
     } else {
-        words[0].clone().into()
+        crate::platform::program(&words[0])
     };
-    let mut command = tokio::process::Command::new(program);
-    command
-        .args(&words[1..])
-        .current_dir(folder.path())
-        .kill_on_drop(true)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null());
-    for name in crate::config::GITHUB_TOKENS {
-        command.env_remove(name);
-    }
-    let mut child = command.spawn().context("it cannot be started")?;
-    let mut input = child.stdin.take().expect("it is piped");
-    let output = child.stdout.take().expect("it is piped");
-    let mut reply = Vec::new();
-    let request = request.to_string();
-    tokio::spawn(async move { input.write_all(request.as_bytes()).await });
-    output
-        .take(MAX_REPLY_BYTES as u64 + 1)
-        .read_to_end(&mut reply)
-        .await?;
-    ensure!(reply.len() <= MAX_REPLY_BYTES, TOO_LONG);
-    let status = child.wait().await?;
-    ensure!(status.success(), "it ended with {status}");
-    Ok(reply)
+    let mut command = process::command(&program, folder.path());
+    command.args(&words[1..]);
+    let ended = process::run(command, request.to_string()).await?;
+    ensure!(ended.status.success(), ended.failure());
+    let text = crate::text::decode(&ended.output)
+        .ok()
+        .context("its reply is not UTF-8")?;
+    Ok(ModelReply::of_text(text, (0, 0)))
 }

@@ -4,6 +4,8 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+pub const WRONG_SHAPE: &str = "its answer is not of the shape that was asked for";
+
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Tier {
@@ -48,6 +50,25 @@ pub struct Completion {
     pub calls: Vec<ToolCall>,
     /// The message as the API gave it, which it wants back in the next turn.
     pub echo: Value,
+}
+
+/// What came back from a call, which has cost its tokens even if it holds no answer.
+pub struct ModelReply {
+    pub answer: Result<Completion>,
+    /// In and out.
+    pub tokens: (u64, u64),
+}
+
+impl ModelReply {
+    pub fn of_text(text: String, tokens: (u64, u64)) -> Self {
+        Self {
+            answer: Ok(Completion {
+                text,
+                ..Completion::default()
+            }),
+            tokens,
+        }
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -114,15 +135,6 @@ pub fn open_ai_request(
     request
 }
 
-/// `None` if it is in that form already.
-pub fn for_reasoning_model(request: &Value) -> Option<Value> {
-    let mut fields = request.as_object()?.clone();
-    let limit = fields.shift_remove("max_tokens")?;
-    fields.shift_remove("temperature");
-    fields.insert("max_completion_tokens".to_owned(), limit);
-    Some(fields.into())
-}
-
 pub fn open_ai_answer(reply: &Value) -> Result<Completion> {
     let choice = &reply["choices"][0];
     let message = &reply["choices"][0]["message"];
@@ -152,8 +164,8 @@ pub fn open_ai_answer(reply: &Value) -> Result<Completion> {
     })
 }
 
-/// Anthropic's schemas take no bounds. Answers are checked here whatever the schema says.
-fn without_bounds(schema: &Value) -> Value {
+/// Anthropic's API takes no bounds, and an agent fails on an answer that passes one. Answers are cut to size here.
+pub fn without_bounds(schema: &Value) -> Value {
     match schema {
         Value::Object(fields) => fields
             .iter()

@@ -337,9 +337,11 @@ fn read_line(item: &Value) -> Result<PlanItem, String> {
         basis: field("basis", &item["basis"])?,
         was_batched: item["batch"] == true,
         cites_commit: item["details"]["addressed"] == true,
-        offered: Offered::deserialize(
-            json!({ "kind": item["kind"], "confidence": item["confidence"], "summary": item["recommended"], "step": item["details"]["step"] }),
-        )
+        offered: Offered::deserialize(json!({
+            "kind": item["kind"], "confidence": item["confidence"], "summary": item["recommended"],
+            "step": item["details"]["step"], "text": item["recommended_text"],
+            "source": item["source"].as_str().unwrap_or_default(),
+        }))
         .ok(),
     };
     if !order.basis.is_well_formed() {

@@ -1,5 +1,6 @@
 //! Approved items to tasks made of steps, checked against each other and against what was just read. All pure.
 
+pub mod agreement;
 mod check;
 mod conflicts;
 pub mod document;

@@ -53,7 +53,9 @@ impl LabelMeaning {
             ),
             Self::UpForGrabs => regex!(r"(?i)up[\W_]*for[\W_]*grabs"),
         };
-        names.is_match(label)
+        let can_be_denied = matches!(self, Self::Accepted | Self::Diagnosed);
+        let is_denied = || regex!(r"(?i)\b(not|non?)\b").is_match(label);
+        names.is_match(label) && !(can_be_denied && is_denied())
     }
 }
 
@@ -94,4 +96,12 @@ pub fn is_boilerplate(section: &str) -> bool {
         r"(?i)^(#+ .*|[-*] \[[x ]\] .*|_no response_|(\[!\[[^\]]*\]\([^)]*\)\]\([^)]*\) *)+|)$"
     );
     section.lines().all(|line| filler.is_match(line.trim()))
+}
+
+#[cfg(test)]
+#[test]
+fn only_a_whole_word_denies_a_label() {
+    assert!(LabelMeaning::Accepted.fits("confirmed: notifications"));
+    assert!(!LabelMeaning::Accepted.fits("not-planned"));
+    assert!(!LabelMeaning::Diagnosed.fits("status: not reproducible"));
 }

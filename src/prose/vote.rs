@@ -93,3 +93,11 @@ impl WrittenVote {
         Some(Self { kind, sha })
     }
 }
+
+impl Prose<'_> {
+    /// Whether a line has the form of an order to a bot, such as `/close` or `bors merge`.
+    pub fn has_command(&self) -> bool {
+        regex!(r"(?im)^[ \t]*([/!.][a-z][\w-]*([ \t]|\r?$)|@?bors\b|maintainer merge\b)")
+            .is_match(self.body)
+    }
+}

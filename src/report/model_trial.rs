@@ -15,11 +15,21 @@ pub fn json(trial: &ModelTrial) -> Value {
             "where_rules_abstain": tally(score.model_alone),
         })
     };
-    json!({ "tasks": trial.scores.iter().map(entry).collect::<Value>(), "usage": trial.usage })
+    let closes = |it: Tally| json!({ "cases": it.of, "closed": it.hits, "share": it.share() });
+    let sweep = &trial.sweep;
+    json!({
+        "tasks": trial.scores.iter().map(entry).collect::<Value>(), "usage": trial.usage,
+        "sweep": {
+            "day": sweep.day, "failed": sweep.failures.len(),
+            "swept": { "rules": closes(sweep.swept.rules), "model": closes(sweep.swept.model) },
+            "alive": { "rules": closes(sweep.alive.rules), "model": closes(sweep.alive.model) },
+        },
+    })
 }
 
 pub fn text(trial: &ModelTrial, format: Format) -> String {
-    if trial.scores.is_empty() {
+    let sweep = sweep_table(trial, format);
+    if trial.scores.is_empty() && sweep.is_empty() {
         return "\nThe history has no case with a known outcome to try the model on.\n".to_owned();
     }
     let heading = [
@@ -41,5 +51,23 @@ pub fn text(trial: &ModelTrial, format: Format) -> String {
         ]
     });
     let table = listing(format, heading, rows, || json(trial));
-    format!("\n{table}\n{}.\n", trial.cost)
+    format!("\n{table}{sweep}\n{}.\n", trial.cost)
+}
+
+fn sweep_table(trial: &ModelTrial, format: Format) -> String {
+    let sweep = &trial.sweep;
+    if sweep.swept.rules.of + sweep.alive.rules.of == 0 {
+        return String::new();
+    }
+    let title = format!("sweep: open on {}", sweep.day.strftime("%F"));
+    let rows = [
+        ("later closed with nothing new", &sweep.swept),
+        ("lived on", &sweep.alive),
+    ]
+    .map(|(fate, closes)| [fate.to_owned(), share(closes.rules), share(closes.model)]);
+    let heading = [title.as_str(), "Rules close", "With the model"];
+    format!(
+        "\n{}",
+        listing(format, heading, rows.into_iter(), || json(trial))
+    )
 }

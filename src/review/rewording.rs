@@ -1,9 +1,9 @@
-//! Has the model reword what is not plain English. Replacing characters would destroy meaning.
+//! Has the model reword what is not plain English, which keeps the meaning better than replacing characters.
 
 use futures_util::future::join_all;
 use serde::Deserialize;
 
-use super::wording::{needs_rewording, plain};
+use super::wording::{needs_rewording, plain, without_signs};
 use crate::domain::review::ReviewFinding;
 use crate::llm::schema::{object, text};
 use crate::llm::{Llm, Prompt, Shape, Tier};
@@ -14,7 +14,7 @@ struct Reworded {
     sentence: String,
 }
 
-/// A sentence stays as it was if the model fails or does no better.
+/// Where the model fails or does no better, the signs that cannot be code are replaced.
 pub async fn reword(llm: &Llm<'_>, findings: &mut [ReviewFinding]) {
     let improve = async |sentence: &mut String| {
         let task = include_str!("../../assets/prompts/reword.md");
@@ -27,6 +27,8 @@ pub async fn reword(llm: &Llm<'_>, findings: &mut [ReviewFinding]) {
             && !needs_rewording(&better)
         {
             *sentence = better;
+        } else {
+            *sentence = without_signs(sentence);
         }
     };
     let sentences = findings

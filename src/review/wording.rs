@@ -17,6 +17,32 @@ pub fn needs_rewording(text: &str) -> bool {
     .is_match(&without_inline_code(text))
 }
 
+/// Words in place of the arrows, dashes and emoji that stand between words. Inline code and `ptr->next` stay.
+pub fn without_signs(text: &str) -> String {
+    let signs = regex!(
+        r"(?x) `[^`]*` | (?<to> \s+(-+>|=+>)\s+ | \s*[→⇒⟶]\s* ) | (?<from> \s+<-+\s+ | \s*←\s* )
+        | (?<dash> \s*—\s* | \s+–\s+ ) | \B~\ ?(?<about>\d)
+        | (?<emoji> \ ?[\u{2190}-\u{21ff}\u{2600}-\u{27bf}\u{27f0}-\u{27ff}\u{2b00}-\u{2bff}\u{1f000}-\u{1faff}]\u{fe0f}? )"
+    );
+    let in_words = |found: &regex::Captures| {
+        let plain = [
+            ("to", " to "),
+            ("from", " from "),
+            ("dash", ", "),
+            ("emoji", ""),
+        ];
+        match (
+            plain.iter().find(|(name, _)| found.name(name).is_some()),
+            found.name("about"),
+        ) {
+            (Some((_, words)), _) => (*words).to_owned(),
+            (None, Some(digit)) => format!("about {}", digit.as_str()),
+            (None, None) => found[0].to_owned(),
+        }
+    };
+    signs.replace_all(text, in_words).trim().to_owned()
+}
+
 fn sentence(text: &str) -> String {
     let text = plain(text);
     let text = text.trim_end_matches(['.', ' ']);
@@ -71,4 +97,13 @@ impl ReviewFinding {
             )
         })
     }
+}
+
+#[cfg(test)]
+#[test]
+fn signs_between_words_are_replaced_and_code_is_not() {
+    assert_eq!(
+        without_signs("It goes 1 -> 2 — ~5 times 🎉, in `a -> b`, ptr->next and ~mask"),
+        "It goes 1 to 2, about 5 times, in `a -> b`, ptr->next and ~mask"
+    );
 }

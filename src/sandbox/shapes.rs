@@ -194,6 +194,7 @@ impl Shapes<'_> {
             "viewerPermission": Some(&world.viewer.permission).filter(|it| !it.is_empty()),
             "hasIssuesEnabled": world.has_issues != Some(false),
             "isArchived": false,
+        "isPrivate": world.private,
             "mergeCommitAllowed": true,
             "squashMergeAllowed": true,
             "rebaseMergeAllowed": true,

@@ -14,6 +14,7 @@ pub struct World {
     pub repo: String,
     pub former_names: Vec<String>,
     pub has_issues: Option<bool>,
+    pub private: bool,
     pub default_branch: String,
     pub viewer: Viewer,
     pub labels: Vec<Label>,

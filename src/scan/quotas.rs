@@ -27,7 +27,7 @@ fn is_viewers(item: &Item, snapshot: &Snapshot) -> bool {
         || (item.kind == Kind::Thread && ticket.is_some_and(|it| it.author.is_viewer))
 }
 
-/// News, the operator's promises, what is checked out, and the rows of a convention are listed however many they are.
+/// News, a model's steps, the operator's promises, what is checked out, and the rows of a convention are listed however many they are.
 fn is_always_listed(item: &Item, snapshot: &Snapshot) -> bool {
     let is_rationed = matches!(
         item.kind,
@@ -39,6 +39,7 @@ fn is_always_listed(item: &Item, snapshot: &Snapshot) -> bool {
     let is_new_thread =
         item.kind == Kind::Thread && item.active_at > Some(snapshot.sitting.news_since());
     item.unseen.is_some()
+        || item.reading.is_some() && item.model
         || !is_rationed
         || item.subject.target.number() == snapshot.current_pull
         || ((is_promise || is_new_thread) && is_viewers(item, snapshot))

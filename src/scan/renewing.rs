@@ -51,10 +51,11 @@ fn premises(snapshot: &Snapshot) -> u64 {
         insights: _,
         line_history: _,
         policies: _,
-        opinions: _,
+        readings: _,
         // It stays as it was when the console opened.
         seen: _,
         // Only the rows that are never kept rest on these: those of pull requests, of the clone and of conventions.
+        opinions: _,
         head_sightings: _,
         superseded: _,
         past_pulls: _,
@@ -129,7 +130,7 @@ fn premises(snapshot: &Snapshot) -> u64 {
 ///
 /// One with planning files or a follow-up always is, since that rests on records and files too.
 fn pulls_with_woken_threads(before: &Snapshot, now: &Snapshot) -> Vec<u64> {
-    let rulings = |it: &Snapshot| format!("{:?}", (&it.policies, &it.opinions.by_key));
+    let rulings = |it: &Snapshot| format!("{:?}", it.policies);
     let has_new_rulings = rulings(before) != rulings(now);
     let (old_bundles, bundles) = (follow_ups::bundles(before), follow_ups::bundles(now));
     let woken = now.pulls().filter(|(ticket, pull)| {
@@ -207,6 +208,12 @@ impl ShownScan {
             }
         }
         numbers.extend(pulls_with_woken_threads(before, now));
+        for (key, reading) in now.readings.iter() {
+            if before.readings.get(key) != Some(reading) {
+                let number = key.trim_start_matches('#').split('/').next();
+                numbers.extend(number.and_then(|it| it.parse::<u64>().ok()));
+            }
+        }
         Renewal::AllButDormant(numbers)
     }
 

@@ -32,6 +32,18 @@ pub fn defused(markdown: &str) -> String {
     result + &defused_prose(&markdown[done..])
 }
 
+/// As [`defused`], but the people whom `may_be_called` admits are still mentioned. Other names lose their `@`.
+pub fn mentioning_only(markdown: &str, may_be_called: impl Fn(&str) -> bool) -> String {
+    let revive = |found: &regex::Captures| match &found[1] {
+        login if may_be_called(login) => format!("@{login}"),
+        name => name.to_owned(),
+    };
+    // A name that goes on after a dot or an entity may be another, so it is taken whole and not admitted.
+    regex!(r"@\u{2060}((?:[\w/-]|&\#?\w+;|\.\w)+)")
+        .replace_all(&defused(markdown), revive)
+        .into_owned()
+}
+
 fn defused_prose(text: &str) -> String {
     let without_tags = regex!(r"<([A-Za-z/!?])").replace_all(text, "&lt;$1");
     // GitHub links a bare address before it looks for mentions, and decodes entities before either.

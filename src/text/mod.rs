@@ -5,12 +5,13 @@ mod defuse;
 mod display;
 mod encoding;
 mod json;
+pub mod links;
 mod markdown;
 pub mod paths;
 pub mod patterns;
 mod secrets;
 
-pub use defuse::defused;
+pub use defuse::{defused, mentioning_only};
 pub use display::{SafeJson, fit, one_line, pad, visible, width, without_hazards};
 pub use encoding::{decode, decode_as_is, decode_exactly, decode_output, first_undecodable_line};
 pub use json::RawObject;
@@ -75,6 +76,16 @@ pub fn elapsed_days(days: i64) -> String {
 /// `512 B`, `3.40 MiB`.
 pub fn size(bytes: u64) -> String {
     indicatif::BinaryBytes(bytes).to_string()
+}
+
+/// A text of at most about so many bytes, with its start and its end.
+pub fn cut_in_the_middle(text: &str, bytes: usize) -> String {
+    if text.len() <= bytes {
+        return text.to_owned();
+    }
+    let start = &text[..text.floor_char_boundary(bytes * 2 / 3)];
+    let end = &text[text.ceil_char_boundary(text.len() - bytes / 3)..];
+    format!("{start}\n[... a part is left out ...]\n{end}")
 }
 
 pub fn short_sha(sha: &str) -> &str {

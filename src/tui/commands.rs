@@ -31,6 +31,7 @@ pub enum KeyCommand {
     Compare,
     Review,
     Consult,
+    StopReading,
     Bucket,
     Add,
     Verdict,
@@ -202,7 +203,8 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
         funnel ["F"] Funnel, "the funnel, backlog age, and opened against closed";
         review ["i"] Review, "review the pull request";
         check_out ["C"] CheckOut, "check the pull request out; in a worktree, if the clone has unsaved work";
-        ask_model ["M"] Consult, "ask the model about this thread, absorb or planning feedback";
+        ask_model ["M"] Consult, "have the model read the row, the selection, or all that the filter lists";
+        stop_reading [] StopReading, "stop the model's reading in the background";
         open ["o"] Open, "open in the browser";
         copy ["y"] CopyName, "copy the number or name";
         copy_url ["Y"] CopyUrl, "copy the address";

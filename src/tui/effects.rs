@@ -14,7 +14,7 @@ use crate::domain::settings::SavedReply;
 use crate::domain::snapshot::Snapshot;
 use crate::domain::status::NoveltyKey;
 use crate::domain::ticket::Ticket;
-use crate::engine::Request;
+use crate::engine::{ConsentAnswer, ReadingJob, Request};
 use crate::tui::widgets::syntax::Snippet;
 
 pub enum SideEffect {
@@ -58,6 +58,9 @@ pub enum SideEffect {
         until: CancellationToken,
     },
     Ask(Inquiry),
+    /// Has the model read these next, in the background.
+    Read(Vec<ReadingJob>),
+    StopReading,
     /// No one waits for the answer any more.
     Abandon,
     /// Runs what was last prepared.
@@ -137,6 +140,14 @@ pub enum Inquiry {
         action: Action,
         is_planning: bool,
     },
+    /// Asks for whatever consent is missing, and then offers to have the subjects read.
+    OfferReading {
+        jobs: Vec<ReadingJob>,
+        /// The subject under the cursor, if the others are meant only by a filter.
+        current: Option<ReadingJob>,
+        /// What the operator has just answered, and about which repository.
+        answer: Option<(String, ConsentAnswer)>,
+    },
     /// Reads a planning file at the head, for the operator to edit.
     Amend {
         item: FrozenItem,
@@ -157,6 +168,7 @@ impl Inquiry {
             | Self::ListRuns
             | Self::MarkNotificationsRead(_)
             | Self::ClosingReport { .. }
+            | Self::OfferReading { .. }
             | Self::Amend { .. } => false,
         }
     }

@@ -17,6 +17,7 @@ mod layering;
 mod look;
 mod offers;
 mod panes;
+mod row_filter;
 mod screen;
 mod screens;
 mod sitting;
@@ -35,6 +36,7 @@ use crate::engine::{Engine, Fleet};
 use crate::signals::{Signals, StopSignal};
 use app::ConsoleMessage;
 use driver::Driver;
+pub use row_filter::RowFilter;
 use terminal::RawTerminal;
 
 /// What only the console can tell of the settings.

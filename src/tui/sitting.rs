@@ -44,6 +44,8 @@ pub struct Sitting {
     pub has_mouse: bool,
     /// Where text is sent, if a model is set.
     pub model: Option<String>,
+    /// How many subjects the model has yet to read.
+    pub left_to_read: usize,
     /// In the same order as on the board.
     pub repos: Vec<RepoState>,
     pub board: Board,

@@ -13,6 +13,7 @@ mod benchmarks {
     mod habits;
     mod inbox;
     mod measure;
+    mod reading;
     mod review;
     mod speed;
     mod threads;
@@ -35,6 +36,8 @@ mod benchmarks {
         ("addressed", false, threads::addressed),
         ("threads", true, threads::opening),
         ("evidence", true, threads::evidence),
+        ("reading-kinds", true, reading::kinds),
+        ("reading-addressed", true, reading::addressed),
         ("diff", false, review::opening),
         ("review", false, review::checks),
         ("unattended", true, unattended::ninety_days),

@@ -361,6 +361,20 @@ impl Machine {
         }
     }
 
+    /// Leaves only git and these shell scripts on the PATH, so that no agent of the machine's own can be found.
+    pub fn with_programs(&mut self, scripts: &[(&str, &str)]) -> &mut Self {
+        use std::os::unix::fs::{PermissionsExt, symlink};
+        let folder = tempfile::tempdir_in(self.home.path()).unwrap().keep();
+        for name in ["git", "cat", "sh"] {
+            symlink(which::which(name).unwrap(), folder.join(name)).unwrap();
+        }
+        for (name, script) in scripts {
+            std::fs::write(folder.join(name), format!("#!/bin/sh\n{script}\n")).unwrap();
+            std::fs::set_permissions(folder.join(name), PermissionsExt::from_mode(0o755)).unwrap();
+        }
+        self.set("PATH", folder.to_str().unwrap())
+    }
+
     pub fn server(&self) -> &Server {
         self.server.as_ref().unwrap()
     }
@@ -482,4 +496,34 @@ pub fn actions(plan: &Value) -> std::collections::BTreeMap<String, String> {
 pub fn many_issues(count: u64) -> Value {
     let author = json!({ "login": "mira", "association": "MEMBER" });
     (1..=count).map(|number| json!({ "number": number, "title": format!("Issue {number}"), "author": author, "created_at": "2026-02-01T00:00:00Z" })).collect()
+}
+
+/// The item whose id ends so.
+pub fn item<'a>(plan: &'a Value, id_end: &str) -> &'a Value {
+    let has_id = |it: &&Value| it["id"].as_str().unwrap().ends_with(id_end);
+    list(&plan["items"])
+        .iter()
+        .find(has_id)
+        .unwrap_or_else(|| panic!("no item {id_end}"))
+}
+
+/// A comment in a world, some days before [`NOW`]. `mira` is a member.
+pub fn said(login: &str, body: &str, days_ago: i64) -> Value {
+    let association = if ["mira", "me"].contains(&login) {
+        "MEMBER"
+    } else {
+        "NONE"
+    };
+    let at =
+        NOW.parse::<jiff::Timestamp>().unwrap() - jiff::SignedDuration::from_hours(24 * days_ago);
+    json!({ "author": { "login": login, "association": association }, "body": body, "created_at": at })
+}
+
+/// An issue or a pull request in a world, whose first comment is its description.
+pub fn ticket_of(number: u64, title: &str, conversation: &[Value]) -> Value {
+    let mut ticket = conversation[0].clone();
+    ticket["number"] = number.into();
+    ticket["title"] = title.into();
+    ticket["comments"] = conversation[1..].into();
+    ticket
 }

@@ -30,6 +30,15 @@ impl Asked {
         self.body.to_string().contains(text)
     }
 
+    /// The issue or pull request that a reading is asked of.
+    pub fn subject(&self) -> Option<u64> {
+        let text = self.body["messages"][1]["content"].as_str()?;
+        let heading = text
+            .lines()
+            .find(|it| it.starts_with("# The ") && it.contains(": #"))?;
+        heading.rsplit('#').next()?.parse().ok()
+    }
+
     /// How often the model has spoken in this conversation.
     pub fn turn(&self) -> usize {
         list(&self.body["messages"])
@@ -37,6 +46,18 @@ impl Asked {
             .filter(|message| message["role"] == "assistant")
             .count()
     }
+}
+
+/// An answer about an issue or a pull request. `more` adds or replaces fields.
+pub fn reading(step: &str, text: &str, more: Value) -> Says {
+    let mut answer = json!({
+        "summary": "So it stands.", "turn": "maintainer", "step": step, "text": text,
+        "grounds": [{ "source": "C0", "quote": null }], "confidence": "high",
+    });
+    for (key, value) in more.as_object().into_iter().flatten() {
+        answer[key] = value.clone();
+    }
+    Says::Json(answer)
 }
 
 pub struct Model {

@@ -97,6 +97,11 @@ impl Action {
             {
                 "its text is empty"
             }
+            Self::Resolve {
+                commit: Some(sha), ..
+            } if !regex!(r"^[0-9a-fA-F]{7,64}$").is_match(sha) => {
+                "its commit must be a commit's id, of seven digits or more"
+            }
             Self::Retarget { base } if is_blank(base) => "it names no base branch",
             Self::SetType { name } if is_blank(name) => "it names no type",
             Self::Assign { add, remove } if add.is_empty() && remove.is_empty() => {

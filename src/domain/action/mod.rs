@@ -127,6 +127,9 @@ pub enum Action {
         /// No reply is posted.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         quiet: bool,
+        /// The commit that the reply cites, where that is not the one that changed the flagged lines.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        commit: Option<String>,
     },
     Unresolve,
     /// Files a follow-up. Without a kind, the thread's own is taken.
@@ -277,6 +280,13 @@ impl Action {
         }
     }
 
+    pub fn resolve(quiet: bool) -> Self {
+        Self::Resolve {
+            quiet,
+            commit: None,
+        }
+    }
+
     pub fn delete() -> Self {
         Self::Delete { comment: None }
     }
@@ -389,6 +399,15 @@ impl Action {
                     | Self::Capture { .. }
             )
         })
+    }
+
+    pub fn own_words(&self) -> Option<String> {
+        self.clone().own_words_mut().map(std::mem::take)
+    }
+
+    /// A digest of the words that it posts in the operator's name.
+    pub fn text_digest(&self) -> Option<String> {
+        Some(crate::text::short_digest([self.own_words()?.trim()]))
     }
 
     /// The words that it posts in the operator's name. Of several, those of the first that has any.

@@ -118,7 +118,10 @@ impl Action {
             } => "close quietly as not planned".to_owned(),
             Self::Close { quiet: true, .. } => "close quietly".to_owned(),
             Self::Spam => "close and lock as spam".to_owned(),
-            Self::Resolve { quiet: true } => "resolve quietly".to_owned(),
+            Self::Resolve { quiet: true, .. } => "resolve quietly".to_owned(),
+            Self::Resolve {
+                commit: Some(sha), ..
+            } => format!("resolve: in {}", crate::text::short_sha(sha)),
             Self::Reply { resolve: true, .. } | Self::Resolve { .. } => {
                 "reply + resolve".to_owned()
             }

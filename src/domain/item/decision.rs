@@ -22,15 +22,7 @@ impl SavedDecision {
         match &self.choice {
             Choice::Approve { action }
             | Choice::Applied { action }
-            | Choice::Lapsed { action, .. } => {
-                let done = action.summary();
-                Some(
-                    offered
-                        .summary
-                        .split("; ")
-                        .all(|part| done.split("; ").any(|it| it == part)),
-                )
-            }
+            | Choice::Lapsed { action, .. } => Some(offered.is_within(action)),
             Choice::Skip | Choice::Undone { .. } => Some(false),
             Choice::Snooze { .. } => None,
         }

@@ -24,6 +24,9 @@ pub struct Details {
     /// The step that a status item pre-fills.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub step: Option<NextStep>,
+    /// Where the conversation stands, as a model has read it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub summary: Option<Box<str>>,
     /// How many things on its subject the operator has not seen.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unseen: Option<usize>,
@@ -179,6 +182,9 @@ pub struct ThreadFacts {
     pub commit: Option<String>,
     pub abstained: bool,
     pub outsider: bool,
+    /// Whether a model found that the changes since do what it asks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub met: Option<crate::domain::reading::Met>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub question: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

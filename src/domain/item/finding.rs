@@ -5,12 +5,14 @@ use jiff::Timestamp;
 
 use super::{
     Basis, Case, Confidence, Decision, Details, Evidence, Facts, Item, ItemFields, Kind, Lead,
-    Pane, Quota, QuotaCandidate, Subject, Target, Urgency,
+    Pane, Proposer, Quota, QuotaCandidate, Subject, Target, Urgency,
 };
 use crate::domain::action::Action;
+use crate::domain::reading::Reading;
 use crate::domain::snapshot::Snapshot;
 use crate::domain::status::Unseen;
 use crate::domain::ticket::{Gap, Ticket};
+use std::sync::Arc;
 
 pub struct Finding {
     item: ItemFields,
@@ -50,6 +52,10 @@ impl Finding {
             note: None,
             active_at: None,
             recommended: None,
+            recommended_text: None,
+            source: Proposer::Rules,
+            reading: None,
+            alternatives: Box::default(),
             model: false,
             status: None,
             candidate: None,
@@ -133,7 +139,47 @@ impl Finding {
 
     pub fn by_model(mut self, model: bool) -> Self {
         self.item.model = model;
+        self.item.source = if model {
+            Proposer::Model
+        } else {
+            Proposer::Rules
+        };
         self
+    }
+
+    /// Shows the reading's summary and grounds, whatever becomes of its step.
+    pub fn with_reading(mut self, reading: &Arc<Reading>) -> Self {
+        let summary = Some(reading.summary.as_str()).filter(|it| !it.is_empty());
+        self.item.details.summary = summary.map(Into::into);
+        self.item.reading = Some(reading.clone());
+        self.evidence(reading.grounds.clone())
+    }
+
+    /// Pre-fills a model's step. The reason that the rules gave becomes evidence.
+    pub fn taken_from(mut self, reading: &Reading, action: Action) -> Self {
+        let of_rules = std::mem::replace(&mut self.item.reason, reading.summary.clone());
+        let urgency = self.item.urgency.max(Urgency::Low);
+        self.item
+            .evidence
+            .sort_by_key(|it| !reading.grounds.contains(it));
+        self.evidence([Evidence::new(of_rules)])
+            .propose(action, urgency)
+            .batch(false)
+            .confidence(reading.confidence)
+            .by_model(true)
+    }
+
+    /// Shows and offers a step without pre-filling it.
+    pub fn alternative(mut self, by: Proposer, action: Action) -> Self {
+        let mut all = std::mem::take(&mut self.item.alternatives).into_vec();
+        all.push((by, action));
+        self.item.alternatives = all.into();
+        self
+    }
+
+    /// The item as it stands so far.
+    pub fn so_far(&self) -> &ItemFields {
+        &self.item
     }
 
     pub fn active_at(mut self, at: Timestamp) -> Self {
@@ -262,6 +308,10 @@ impl Finding {
         item.batch &= !item.action.is_keep() && item.confidence > Confidence::Low;
         item.id = [&snapshot.repo, &*item.subject.target.key(), ":", &name].concat();
         item.recommended = (!item.action.is_keep()).then(|| item.action.summary().into());
+        item.recommended_text = item.action.text_digest().map(Into::into);
+        if item.action.is_keep() {
+            item.source = Proposer::Rules;
+        }
         item.subject.repo = snapshot.repo.clone();
         item.basis = basis;
         item.reason.shrink_to_fit();

@@ -134,7 +134,7 @@ mod tests {
             ),
             ("a/b#1:duplicate", Action::duplicate_of(2)),
             ("a/b#1:backlog", close),
-            ("a/b#1/T:thread", Action::Resolve { quiet: false }),
+            ("a/b#1/T:thread", Action::resolve(false)),
             ("a/b/specs/1 close.md:backlog", Action::absorb(3)),
             ("a/b#2:review Right src/a b.rs:4", Action::comment("")),
         ] {

@@ -7,6 +7,7 @@ mod finding;
 pub mod former_keys;
 mod next_step;
 mod pending;
+mod proposer;
 mod route;
 mod scope;
 mod sitting;
@@ -21,6 +22,7 @@ pub use details::{
 pub use finding::Finding;
 pub use next_step::NextStep;
 pub use pending::THREADS_KEY;
+pub use proposer::Proposer;
 pub use route::Route;
 pub use scope::Scope;
 pub use sitting::{Quota, QuotaCandidate, SittingNotes};
@@ -88,6 +90,11 @@ pub struct ItemFields {
     /// The pre-filled action in words. It stays when `action` is overridden.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recommended: Option<Box<str>>,
+    /// A digest of the pre-filled text, by which an edit of it is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recommended_text: Option<Box<str>>,
+    #[serde(default)]
+    pub source: Proposer,
     /// Whether a model had a say in it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub model: bool,
@@ -102,6 +109,11 @@ pub struct ItemFields {
     pub unseen: Option<Box<crate::domain::status::Unseen>>,
     #[serde(skip)]
     pub lead: Option<Box<Lead>>,
+    #[serde(skip)]
+    pub reading: Option<Arc<crate::domain::reading::Reading>>,
+    /// Steps that are shown and offered first, but not pre-filled.
+    #[serde(skip)]
+    pub alternatives: Box<[(Proposer, Action)]>,
 }
 
 /// A guess that is too weak to pre-fill anything, and is answered with yes or no.
@@ -133,6 +145,28 @@ impl Item {
         match &self.status {
             Some(SubjectStatus::Pull(pull)) => Some(pull),
             _ => None,
+        }
+    }
+
+    /// Whether it has a step of a model or an agent, which must be on the screen before it is approved.
+    pub fn must_be_shown(&self) -> bool {
+        !self.source.is_rules() && !self.batch && !self.action.is_keep()
+    }
+
+    /// Whether a model can read its subject. One item of each conversation says yes.
+    pub fn can_be_read(&self) -> bool {
+        matches!(self.kind, Kind::Status | Kind::AfterClose | Kind::Thread)
+    }
+
+    /// Who owes the next move on an issue or a pull request, which a reading may have corrected.
+    pub fn turn(&self) -> Option<Turn> {
+        match &self.details.facts {
+            Facts::IssueStatus { turn, .. } => Some(*turn),
+            Facts::PullStatus(pull) => Some(pull.turn),
+            _ => self
+                .issue_status()
+                .map(|it| it.state.turn())
+                .or(self.pull_status().map(|it| it.turn())),
         }
     }
 
@@ -183,6 +217,8 @@ impl Item {
             },
             about: self.lead.as_ref().map(|lead| lead.about),
             step: self.details.step,
+            source: self.source.clone(),
+            text: self.recommended_text.as_deref().map(str::to_owned),
         })
     }
 
@@ -227,6 +263,20 @@ pub struct Offered {
     pub about: Option<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub step: Option<NextStep>,
+    #[serde(default, skip_serializing_if = "Proposer::is_rules")]
+    pub source: Proposer,
+    /// See [`Action::text_digest`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+}
+
+impl Offered {
+    /// Whether the action has every part of it, whatever its text.
+    pub fn is_within(&self, action: &Action) -> bool {
+        let done = action.summary();
+        let is_done = |part| done.split("; ").any(|it| it == part);
+        self.summary.split("; ").all(is_done)
+    }
 }
 
 impl Order {

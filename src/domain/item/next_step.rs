@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 /// Which step is pre-filled. It is saved with a decision, because a step can come due while its subject stays as it was.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum NextStep {
     AskForFields,
     AskIfStillSo,
@@ -30,13 +31,23 @@ pub enum NextStep {
     Merge,
     RequestAgain,
     RequestReview,
+    /// Only a reading gives this step and those that follow.
+    Reply,
+    AskForInformation,
+    CloseAsObsolete,
+    CloseAsOutOfScope,
+    CloseAsTooVague,
+    CloseAsUnwanted,
+    Spam,
+    Reopen,
+    Label,
 }
 
 impl NextStep {
     /// A few words for a table cell, where the action alone would not tell one row from another.
     pub fn words(self) -> Option<&'static str> {
         Some(match self {
-            Self::AskForFields => "ask for what is missing",
+            Self::AskForFields | Self::AskForInformation => "ask for what is missing",
             Self::AskIfStillSo => "ask: still so?",
             Self::CloseAsFixed => "close: fixed",
             Self::CloseAsWithdrawn => "close: withdrawn",
@@ -45,7 +56,26 @@ impl NextStep {
             Self::CloseAsStale => "close: stale",
             Self::Warn => "warn of a close",
             Self::AskForRebase => "ask for a rebase",
+            Self::Reply => "reply",
+            Self::CloseAsObsolete => "close: obsolete",
+            Self::CloseAsOutOfScope => "close: out of scope",
+            Self::CloseAsTooVague => "close: too vague",
+            Self::CloseAsUnwanted => "close: unwanted",
             _ => return None,
         })
+    }
+
+    /// Whether the rules give it on GitHub's fields, git or a formula, so that no reading takes it back.
+    pub fn rests_on_facts(self) -> bool {
+        matches!(
+            self,
+            Self::RemoveNeedsInfo
+                | Self::RemoveStaleLabel
+                | Self::AskForRebase
+                | Self::Rerun
+                | Self::UpdateBranch
+                | Self::Retarget
+                | Self::Merge
+        )
     }
 }

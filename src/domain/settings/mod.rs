@@ -1,11 +1,13 @@
 //! Every setting, with its built-in default. `docs/settings.md` says what each one does.
 
 mod issue_settings;
+mod judge_settings;
 mod pull_settings;
 mod stale_rules;
 mod template;
 
 pub use issue_settings::{IssueSettings, SavedReply, is_usual_stale_label};
+pub use judge_settings::{Agent, JudgeSettings, ModelApi, ReadMode};
 pub use pull_settings::PullSettings;
 pub use stale_rules::{Days, Exemptions, StaleRule, StaleRules, StaleTerms};
 pub use template::Template;
@@ -27,6 +29,7 @@ pub struct Settings {
     pub trust: TrustSettings,
     pub github: GithubSettings,
     pub review: ReviewSettings,
+    pub triage: TriageSettings,
     pub judge: JudgeSettings,
     pub notify: NotifySettings,
     pub console: ConsoleSettings,
@@ -274,54 +277,11 @@ pub struct ReviewSettings {
     pub language: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
-pub struct JudgeSettings {
-    pub url: Option<String>,
-    /// Unset: Anthropic's for its own host, else OpenAI's.
-    pub api: Option<ModelApi>,
-    pub command: Vec<String>,
-    pub model: Option<String>,
-    pub cheap_model: Option<String>,
-    pub key_env: String,
-    pub tools: bool,
-    pub timeout_s: u32,
-    pub max_tokens: u32,
-    pub max_calls: u32,
-    pub prompt_bytes: u32,
-    pub concurrency: std::num::NonZeroU32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum ModelApi {
-    OpenAi,
-    Anthropic,
-}
-
-impl Default for JudgeSettings {
-    fn default() -> Self {
-        Self {
-            url: None,
-            api: None,
-            command: Vec::new(),
-            model: None,
-            cheap_model: None,
-            key_env: "TIDEWATCH_MODEL_KEY".to_owned(),
-            tools: true,
-            timeout_s: 120,
-            max_tokens: 4096,
-            max_calls: 400,
-            prompt_bytes: 48_000,
-            concurrency: const { std::num::NonZeroU32::new(4).unwrap() },
-        }
-    }
-}
-
-impl JudgeSettings {
-    pub fn is_on(&self) -> bool {
-        self.url.is_some() || !self.command.is_empty()
-    }
+pub struct TriageSettings {
+    /// The project's own advice to a model that reads its conversations.
+    pub guidance: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]

@@ -79,6 +79,7 @@ pub struct Snapshot {
     /// The labels that the operator has allowed in approve-all by a key.
     pub allowed_labels: Arc<BTreeSet<String>>,
     pub opinions: Arc<Opinions>,
+    pub readings: Arc<crate::domain::reading::Readings>,
     pub digest: Option<Arc<Ticket>>,
     /// The keys of what unattended runs have left for a person.
     pub pending_review: Arc<BTreeSet<String>>,

@@ -4,8 +4,6 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::ticket::RequestKind;
-
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Opinions {
     pub by_key: BTreeMap<String, Opinion>,
@@ -20,13 +18,6 @@ pub enum Opinion {
         uncertain: Option<String>,
         /// Files and lines.
         size: Option<(usize, usize)>,
-    },
-    Thread {
-        /// `None` needs the operator's decision.
-        kind: Option<RequestKind>,
-        /// A file and its words.
-        policy: Option<(String, String)>,
-        reasoning: String,
     },
     /// The target's whole text.
     Absorb(String),

@@ -35,6 +35,7 @@ pub struct Repository {
     /// `None` for an app's token, whose rights GitHub does not report.
     pub permission: Option<Permission>,
     pub archived: bool,
+    pub is_private: bool,
     pub has_issues: bool,
     pub default_branch: Option<BranchHead>,
     pub labels: Vec<Label>,

@@ -34,6 +34,12 @@ impl Thread {
         &self.comments[0]
     }
 
+    /// Whether the commit was made after the thread began.
+    pub fn came_before(&self, commit: &super::Commit) -> bool {
+        commit.committed_at >= self.opening().created_at
+            && self.original_commit.as_ref() != Some(&commit.sha)
+    }
+
     pub fn shown_line(&self) -> Option<u32> {
         self.line.or(self.original_line)
     }

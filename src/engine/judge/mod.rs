@@ -1,6 +1,7 @@
 //! Asks the model the calls that rules cannot make, and keeps the answers that are grounded.
 
 pub(super) mod questions;
+pub(super) mod sweep_trial;
 pub(super) mod trial;
 
 use std::cell::Cell;
@@ -8,34 +9,42 @@ use std::cell::Cell;
 use anyhow::Result;
 use futures_util::future::join_all;
 
+use super::reading::Reader;
 use crate::conventions::{backlog, routing};
 use crate::domain::action::Action;
+use crate::domain::item::Item;
 use crate::domain::item::{Ground, Scope, Target};
+use crate::domain::reading::ReadingOrigin;
 use crate::domain::settings::JudgeSettings;
 use crate::domain::snapshot::{Opinion, Opinions, Snapshot};
-use crate::domain::ticket::{Thread, Ticket};
+use crate::domain::ticket::Ticket;
 use crate::domain::usage;
 use crate::engine::{Engine, Reporter, WorkUpdate};
 use crate::llm::Llm;
 use crate::review::filtered::has_sensitive_name;
-use crate::status::{Maintainers, thread};
+use crate::status::thread;
 use crate::text::{count, has_secret};
+use std::sync::Arc;
 
 enum Consultation<'a> {
     Route(&'a Ticket),
-    Thread(&'a Ticket, &'a Thread, bool),
     Overlap(backlog::OverlapQuestion),
     Absorb(Target, u64),
 }
 
 impl Engine {
     /// `None` unless the user has set one. It is never a repository's to set.
+    ///
+    /// An agent may have been set by an answer about another repository, so a private one needs its own.
     pub fn llm(&self) -> Result<Option<Llm<'_>>> {
-        let settings = if self.options.is_unattended {
-            JudgeSettings::default()
-        } else {
-            self.config.settings().judge
-        };
+        let settings = self.judge_settings();
+        if settings.agent_in_use().is_some() && self.has_github() && !self.is_cleared(&settings) {
+            return Ok(None);
+        }
+        self.llm_with(settings)
+    }
+
+    pub(super) fn llm_with(&self, settings: JudgeSettings) -> Result<Option<Llm<'_>>> {
         Llm::new(
             settings,
             &self.options.environment,
@@ -46,7 +55,10 @@ impl Engine {
 
     pub fn required_llm(&self) -> Result<Llm<'_>> {
         self.llm()?.ok_or_else(|| {
-            usage!("no model is set; set judge.url and judge.model in your config.toml")
+            match self.judge_settings().is_on() {
+true => usage!("{} may be private; add it to judge.private_repos in your config.toml", self.name()),
+false => usage!("no model is set; set judge.agent, or judge.url and judge.model, in your config.toml"),
+}
         })
     }
 
@@ -77,7 +89,6 @@ impl Engine {
             snapshot.opinions = opinions.into();
         }
         let failure = snapshot.opinions.failure.clone();
-        let maintainers = Maintainers::of(&snapshot);
         let mut calls = Vec::new();
         if scopes.contains(&Scope::Issues) && routing::is_enabled(&snapshot) {
             calls.extend(
@@ -86,25 +97,6 @@ impl Engine {
                     .filter(|issue| routing::assess(issue, &snapshot).ground == Ground::Rules)
                     .map(Consultation::Route),
             );
-        }
-        if scopes.contains(&Scope::Threads) {
-            for pull in snapshot.open_pulls() {
-                let is_open_call = |thread: &&Thread| {
-                    !thread.resolved
-                        && thread::is_insider(
-                            &thread.opening().author,
-                            thread::policy(pull, &snapshot),
-                            &maintainers,
-                        )
-                        && thread::is_worth_a_model(pull, thread, &snapshot)
-                };
-                calls.extend(
-                    pull.threads()
-                        .iter()
-                        .filter(is_open_call)
-                        .map(|thread| Consultation::Thread(pull, thread, false)),
-                );
-            }
         }
         for item in scopes
             .iter()
@@ -116,21 +108,50 @@ impl Engine {
                 calls.push(Consultation::Absorb(item.subject.target.clone(), into));
             }
         }
-        if self
+        let failure = self
             .ask_all(&llm, &calls, &snapshot, report)
             .await?
-            .is_none()
-            && failure.is_some()
-        {
-            self.cache.put(&Opinions {
-                failure,
-                ..self.cache.get()?
-            })?;
+            .or(failure);
+        let mut of_threads = None;
+        if scopes.contains(&Scope::Threads) {
+            of_threads = self.consult_on_threads(&llm, snapshot, report).await?;
         }
+        let failure = failure.or(of_threads);
+        self.cache.put(&Opinions {
+            failure,
+            ..self.cache.get()?
+        })?;
         Ok((llm.usage().calls > 0).then(|| llm.describe_usage()))
     }
 
-    /// By the operator's explicit choice, which lets an outsider's thread go to the model too.
+    /// Maintainers' threads are asked about at every scan. Gives the notice of a failure.
+    async fn consult_on_threads(
+        &self,
+        llm: &Llm<'_>,
+        snapshot: Snapshot,
+        report: Reporter<'_>,
+    ) -> Result<Option<String>> {
+        let snapshot = Arc::new(snapshot);
+        let is_open_call = |item: &Item| {
+            let target = &item.subject.target;
+            let subject = snapshot.ticket_of(target).zip(snapshot.thread_of(target));
+            item.thread_status().is_some_and(|it| !it.is_from_outsider)
+                && snapshot.reading(target).is_none()
+                && subject
+                    .is_some_and(|(pull, asked)| thread::is_worth_a_model(pull, asked, &snapshot))
+        };
+        let mut items = crate::scan::scan(&snapshot, &[Scope::Threads]);
+        items.retain(is_open_call);
+        let origin = match self.read_mode() {
+            Some(_) => ReadingOrigin::Whole,
+            None => ReadingOrigin::MaintainersOnly,
+        };
+        let reader = Reader::new(self, Some(llm), origin);
+        let outcome = self.read_listed(&reader, items, &snapshot, report).await?;
+        Ok(outcome.failure())
+    }
+
+    /// Drafts an absorb by the operator's explicit choice.
     pub async fn consult_on(
         &self,
         subject: &Target,
@@ -139,18 +160,12 @@ impl Engine {
     ) -> Result<String> {
         let llm = self.required_llm()?;
         let snapshot = self.snapshot(&[])?;
-        let call = match (
-            snapshot.ticket_of(subject).zip(snapshot.thread_of(subject)),
-            action,
-        ) {
-            (Some((pull, thread)), _) => Consultation::Thread(pull, thread, true),
-            (_, Action::Absorb { into, .. }) => Consultation::Absorb(subject.clone(), *into),
-            _ => {
-                return Err(usage!(
-                    "a model can be asked about a thread, an absorb or planning feedback"
-                ));
-            }
+        let Action::Absorb { into, .. } = action else {
+            return Err(usage!(
+                "a model can be asked about a conversation, an absorb or planning feedback"
+            ));
         };
+        let call = Consultation::Absorb(subject.clone(), *into);
         Ok(self
             .ask_all(&llm, &[call], &snapshot, report)
             .await?
@@ -165,20 +180,10 @@ impl Engine {
         report: Reporter<'_>,
     ) -> Result<Option<String>> {
         let done = Cell::new(0);
-        let maintainers = Maintainers::of(snapshot);
         let ask = async |call: &Consultation<'_>| {
             let opinion = match call {
                 Consultation::Route(issue) => {
                     questions::route(llm, issue, &self.scratch_notes(issue.number), snapshot).await
-                }
-                Consultation::Thread(pull, asked, is_chosen) => {
-                    questions::thread(
-                        llm,
-                        asked,
-                        thread::policy(pull, snapshot),
-                        (!is_chosen).then_some(&maintainers),
-                    )
-                    .await
                 }
                 Consultation::Overlap(question) => questions::overlap(llm, question).await,
                 Consultation::Absorb(subject, into) => {

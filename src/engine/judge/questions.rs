@@ -6,16 +6,12 @@ use serde::Deserialize;
 use crate::conventions::backlog::{self, OverlapQuestion};
 use crate::conventions::routing;
 use crate::domain::item::Target;
-use crate::domain::settings::PolicyRule;
-use crate::domain::snapshot::{Opinion, Policy, Snapshot};
-use crate::domain::ticket::{RequestKind, Thread, Ticket};
+use crate::domain::snapshot::{Opinion, Snapshot};
+use crate::domain::ticket::Ticket;
 use crate::llm::schema::{boolean, integer, object, one_of, or_null, text};
 use crate::llm::{Llm, Prompt, Shape, Tier};
-use crate::review::filtered::has_sensitive_name;
-use crate::status::{Maintainers, thread};
-use crate::text::{defused, fit, has_secret, masked_for_model};
-
-const UNGROUNDED: &str = "its answer cites what is not there";
+use crate::reader::answer::UNGROUNDED;
+use crate::text::{defused, fit, masked_for_model};
 
 /// Masked before it is cut, so that no half of a secret gets past.
 fn within(text: &str, bytes: u32) -> String {
@@ -65,109 +61,6 @@ pub async fn route(
         Opinion::Route {
             uncertain: uncertain.map(|words| fit(&words, 80)),
             size: files.zip(lines),
-        },
-    ))
-}
-
-/// With `maintainers`, what others said is left out.
-pub async fn thread(
-    llm: &Llm<'_>,
-    thread: &Thread,
-    policy: Option<&Policy>,
-    maintainers: Option<&Maintainers<'_>>,
-) -> Result<(String, Opinion)> {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct ThreadAnswer {
-        disposition: String,
-        #[serde(rename = "type")]
-        kind: Option<RequestKind>,
-        reasoning: String,
-        policy_file: Option<String>,
-        policy_quote: Option<String>,
-    }
-    let room = llm.settings.prompt_bytes / 3;
-    let files = policy
-        .iter()
-        .flat_map(|policy| policy.public_files())
-        .map(|(path, text)| format!("## {path}\n{text}\n"));
-    let patterns = policy
-        .iter()
-        .flat_map(|policy| &policy.patterns)
-        .map(|pattern| {
-            let kind = if pattern.is_bug { " (a bug)" } else { "" };
-            format!("- {}{kind}\n", pattern.section)
-        });
-    let said = thread.comments.iter().filter(|comment| {
-        maintainers
-            .is_none_or(|maintainers| thread::is_insider(&comment.author, policy, maintainers))
-    });
-    let hunk = if has_sensitive_name(&thread.path) || has_secret(&thread.diff_hunk) {
-        ""
-    } else {
-        &thread.diff_hunk
-    };
-    let input = format!(
-        "# Policy\n{}\n# Known patterns\n{}\n# Code: {}\n{}\n\n# Thread\n{}",
-        within(&files.collect::<String>(), room - room / 4),
-        within(&patterns.collect::<String>(), room / 4),
-        thread.place(),
-        &hunk[hunk.ceil_char_boundary(hunk.len().saturating_sub(room as usize))..],
-        within(
-            &said
-                .map(|comment| format!("{}: {}\n\n", comment.author.name(), comment.body))
-                .collect::<String>(),
-            room
-        ),
-    );
-    let shape = Shape::Json(object([
-        (
-            "disposition",
-            one_of(&["accept-as-is", "policy-override", "needs-my-decision"]),
-        ),
-        ("type", or_null(one_of(&["bug", "feature"]))),
-        ("reasoning", text(300)),
-        ("policy_file", or_null(text(200))),
-        ("policy_quote", or_null(text(400))),
-    ]));
-    let answer: ThreadAnswer = llm
-        .decide(Prompt::new(
-            Tier::Main,
-            include_str!("../../../assets/prompts/thread.md"),
-            &input,
-            shape,
-        ))
-        .await?;
-    let is_there = |(file, quote): &(String, String)| {
-        policy.is_some_and(|policy| {
-            thread::disposition::cite(
-                &PolicyRule {
-                    phrases: Vec::new(),
-                    file: file.clone(),
-                    quote: quote.clone(),
-                },
-                policy,
-            )
-            .is_some()
-        })
-    };
-    let (kind, quoted) = match (
-        answer.disposition.as_str(),
-        answer.kind,
-        answer.policy_file.zip(answer.policy_quote).filter(is_there),
-    ) {
-        ("needs-my-decision", ..) => (None, None),
-        ("accept-as-is", kind @ Some(_), _) => (kind, None),
-        ("policy-override", kind @ Some(_), quoted @ Some(_)) => (kind, quoted),
-        ("policy-override", Some(_), None) => anyhow::bail!(UNGROUNDED),
-        _ => anyhow::bail!("its answer lacks a disposition or a type"),
-    };
-    Ok((
-        thread::opinion_key(thread),
-        Opinion::Thread {
-            kind,
-            policy: quoted,
-            reasoning: fit(&answer.reasoning, 400),
         },
     ))
 }

@@ -3,14 +3,19 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 use futures_util::future::join_all;
 
+use super::sweep_trial::SweepScore;
+use crate::domain::reading::{Conclusion, Reading, ReadingOrigin};
 use crate::domain::snapshot::{Insights, Opinion, Snapshot, Tally};
+use crate::domain::ticket::Thread;
+use crate::engine::reading::Reader;
 use crate::engine::{Engine, Reporter, WorkUpdate, judge::questions};
 use crate::llm::{Llm, Usage};
 use crate::scan::model_cases::{self, ModelTask, PastCase, PastQuestion};
-use crate::status::thread;
+use crate::scan::past_sweep::HORIZON;
+use crate::status::Maintainers;
 
 #[derive(Default)]
 pub struct TaskScore {
@@ -26,6 +31,7 @@ pub struct TaskScore {
 
 pub struct ModelTrial {
     pub scores: BTreeMap<ModelTask, TaskScore>,
+    pub sweep: SweepScore,
     pub usage: Usage,
     pub cost: String,
     pub first_failure: Option<String>,
@@ -37,15 +43,16 @@ impl Engine {
         snapshot: &Snapshot,
         replayed: &Insights,
         most: usize,
+        sweep_day: Option<jiff::Timestamp>,
         report: Reporter<'_>,
     ) -> Result<ModelTrial> {
         let llm = self.required_llm()?;
-        // Each task gets its share of the limit on calls.
-        let most = most.min((llm.settings.max_calls as usize / 3).max(1));
+        // Each task gets its share of the limit on calls. A swept issue may take two.
+        let most = most.min((llm.settings.max_calls as usize / 5).max(1));
         let cases = model_cases::sample(snapshot, replayed, most);
         let done = Cell::new(0);
         let ask = async |case: &PastCase<'_>| {
-            let verdict = is_right(&llm, &case.question, snapshot).await;
+            let verdict = is_right(self, &llm, &case.question, snapshot).await;
             done.set(done.get() + 1);
             report(WorkUpdate::Asking {
                 done: done.get(),
@@ -76,8 +83,12 @@ impl Engine {
                 }
             }
         }
+        let day = sweep_day.unwrap_or(snapshot.now - HORIZON);
+        let sweep = self.try_sweep(&llm, snapshot, replayed, day, most).await;
+        let first_failure = first_failure.or(sweep.failures.first().cloned());
         Ok(ModelTrial {
             scores,
+            sweep,
             usage: llm.usage(),
             cost: llm.describe_usage(),
             first_failure,
@@ -85,8 +96,17 @@ impl Engine {
     }
 }
 
+pub(super) fn unless_dropped(reading: Option<Reading>) -> Result<Reading> {
+    let reading = reading.context("it gave no answer")?;
+    match reading.conclusion {
+        Conclusion::Dropped(why) => bail!(why),
+        _ => Ok(reading),
+    }
+}
+
 /// `None` if the model abstained.
 async fn is_right(
+    engine: &Engine,
     llm: &Llm<'_>,
     question: &PastQuestion<'_>,
     snapshot: &Snapshot,
@@ -111,16 +131,19 @@ async fn is_right(
             thread,
             was_acted_on,
         } => {
-            let policy = thread::policy(pull, snapshot);
-            let (_, opinion) = questions::thread(llm, thread, policy, None).await?;
-            let accepts = matches!(
-                opinion,
-                Opinion::Thread {
-                    kind: Some(_),
-                    policy: None,
-                    ..
-                }
-            );
+            // The changes that followed would give the outcome away, so the thread is put on the head.
+            let head = pull.pull.as_ref().map(|it| it.head_sha.clone());
+            let asked = Thread {
+                original_commit: head,
+                ..thread.clone()
+            };
+            let reader = Reader::new(engine, Some(llm), ReadingOrigin::Whole);
+            let reading = reader
+                .read_thread(pull, &asked, &Maintainers::of(snapshot), snapshot)
+                .await?;
+            let accepts = unless_dropped(reading)?
+                .of_thread()
+                .is_some_and(|it| it.kind.is_some() && it.policy.is_none());
             Some(accepts == *was_acted_on)
         }
     })

@@ -54,6 +54,7 @@ facts! {
     RemoteFiles,
     Requestable,
     ReviewersFrom,
+    StoredReadings,
     Superseded,
     TrialMerges,
     Writers,
@@ -211,6 +212,12 @@ pub struct LearnedFrom {
 pub struct ReviewersFrom {
     /// A fingerprint.
     pub sources: u64,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct StoredReadings {
+    /// As JSON, since the cache's own encoding cannot hold an action.
+    pub by_subject: BTreeMap<String, String>,
 }
 
 #[derive(Default, Serialize, Deserialize)]

@@ -20,6 +20,20 @@ pub struct FreshScan {
 }
 
 impl Engine {
+    /// Scans the cache again, for the readings that have come since.
+    pub fn add_readings(
+        &self,
+        scanned: &mut FreshScan,
+        scan: Scan,
+        scopes: &[Scope],
+    ) -> Result<()> {
+        scanned.snapshot.readings = super::shared::readings(&self.cache)?;
+        scanned.items = self
+            .loader()
+            .decided_items_by(scan, &scanned.snapshot, scopes)?;
+        Ok(())
+    }
+
     pub async fn fresh_scan(
         &self,
         scan: Scan,

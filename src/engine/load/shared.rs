@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use crate::domain::reading::Readings;
 use crate::domain::settings::Settings;
 use crate::domain::snapshot::{Insights, Merges};
 use crate::domain::ticket::{LineHistory, PullSummary};
+use crate::engine::load::facts::StoredReadings;
 use crate::engine::load::facts::{Learned, LineHistories, PastPulls};
 use crate::store::{Cache, Tickets};
 
@@ -31,4 +33,11 @@ pub fn merges(cache: &Cache) -> Result<Arc<Merges>> {
 
 pub fn past_pulls(cache: &Cache) -> Result<Arc<BTreeMap<u64, PullSummary>>> {
     cache.shared(|it: PastPulls| it.by_number)
+}
+
+pub fn readings(cache: &Cache) -> Result<Arc<Readings>> {
+    cache.shared(|stored: StoredReadings| {
+        let read = |(key, json): (String, String)| Some((key, serde_json::from_str(&json).ok()?));
+        stored.by_subject.into_iter().filter_map(read).collect()
+    })
 }

@@ -100,7 +100,8 @@ impl Loader<'_> {
         snapshot.sitting = self.sitting_notes(snapshot.now)?;
         snapshot.seen = Arc::new(self.seen()?);
         snapshot.has_all_records = snapshot.backend() == Backend::LocalFiles;
-        if snapshot.settings.judge.is_on() && !self.options.is_unattended {
+        if self.options.judge(self.config).is_on() || self.options.recorded_answers.is_some() {
+            snapshot.readings = shared::readings(self.cache)?;
             snapshot.opinions = Arc::new(self.cache.get()?);
             snapshot.warnings.extend(snapshot.opinions.failure.clone());
         }

@@ -172,7 +172,7 @@ impl Engine {
     }
 
     /// Without `is_whole`, and without the commit in the clone, only the files that come first are read.
-    async fn filtered_tree(
+    pub(super) async fn filtered_tree(
         &self,
         head: &str,
         is_first: impl Fn(&str) -> bool,

@@ -138,7 +138,7 @@ pub fn expand<'a>(
         (Action::Merge { head, method }, _) => builder.merge(head, *method),
         (Action::AutoMerge { head, method }, _) => builder.auto_merge(head, *method),
         (Action::Reply { body, resolve }, _) => builder.reply(body, *resolve),
-        (Action::Resolve { quiet }, _) => builder.resolve(*quiet),
+        (Action::Resolve { quiet, commit }, _) => builder.resolve(*quiet, commit.as_deref()),
         (Action::Unresolve, _) => builder.set_resolved(false),
         (Action::Queue { .. }, _) => builder.queue(),
         (Action::Suggestion, _) => builder.apply_suggestion(),

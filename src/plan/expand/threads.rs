@@ -5,7 +5,7 @@ use crate::domain::item::Target;
 use crate::domain::review::{DiffLine, diff_lines};
 use crate::domain::step::Step;
 use crate::domain::ticket::{Comment, Thread};
-use crate::status::thread::{ReplyKind, evidence, evidence_reply, policy_reply};
+use crate::status::thread::{ReplyKind, evidence, evidence_reply, fix_reply, policy_reply};
 
 const WITHOUT_EVIDENCE: &str = "Resolving this thread by the maintainer's decision.";
 
@@ -38,12 +38,17 @@ impl<'a> Builder<'a> {
         }
     }
 
-    pub fn resolve(&mut self, is_quiet: bool) -> Refusable {
+    pub fn resolve(&mut self, is_quiet: bool, commit: Option<&str>) -> Refusable {
         let thread = self.thread()?;
         if thread.resolved {
             return self.set_resolved(true);
         }
         let cited = match evidence::of(self.ticket()?, thread, self.snapshot) {
+            _ if let Some(sha) = commit => Some(fix_reply(evidence::named_commit(
+                self.ticket()?,
+                thread,
+                sha,
+            )?)),
             _ if !self.order.cites_commit => None,
             Ok(evidence) => Some(evidence_reply(thread, &evidence)),
             Err(why) => return Err(format!("the commit evidence no longer holds: {why}")),

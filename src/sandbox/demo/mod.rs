@@ -28,6 +28,17 @@ pub enum DemoKind {
     Conventions,
 }
 
+impl DemoKind {
+    /// What stands in for a model's answers.
+    pub fn recorded_answers(self) -> BTreeMap<String, Value> {
+        let recorded = match self {
+            Self::Ordinary => include_str!("../../../assets/demo/readings.toml"),
+            Self::Conventions => "",
+        };
+        toml::from_str(recorded).expect("the demo's answers are TOML")
+    }
+}
+
 /// What one demo adds to the history that they share.
 #[derive(Deserialize)]
 struct Additions {

@@ -64,7 +64,7 @@ pub fn written_on(statuses: &Statuses) -> Vec<Item> {
             .unseen(unseen)
             .flag(&format!("{} wrote since", said.by), urgency)
             .evidence([said.evidence]);
-        Some(finding.finish(snapshot))
+        Some(crate::scan::readings::joined(finding, false, |_, _| None, snapshot).finish(snapshot))
     };
     snapshot
         .tickets

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::endings::{close_as_duplicate, close_as_fixed};
 use crate::domain::action::Action;
+use crate::domain::item::Target;
 use crate::domain::item::{Confidence, Evidence, Facts, Finding, Kind, Lead, Quota, Urgency};
 use crate::domain::snapshot::Snapshot;
 use crate::domain::snapshot::{Insight, Similar};
@@ -71,11 +72,19 @@ impl<'a> Leads<'a> {
             .snapshot
             .insight(issue.number)
             .filter(|_| !has_a_course && status.never_stale.is_none());
+        let reading = self.statuses.snapshot.reading(&Target::of_ticket(issue));
+        let read = reading
+            .filter(|it| it.is_sure())
+            .and_then(|it| it.of_ticket());
+        let holds =
+            |lead: &Similar| read.is_none_or(|it| !it.dropped_leads.contains(&lead.number()));
         let duplicate = insight
             .and_then(|it| self.original(issue, it))
+            .filter(holds)
             .map(|it| self.maybe_duplicate(issue, it));
         let fixed = insight
             .and_then(|it| self.fix(issue, it))
+            .filter(holds)
             .map(|it| self.maybe_fixed(issue, it));
         duplicate.into_iter().chain(fixed)
     }

@@ -114,7 +114,7 @@ pub fn stale(statuses: &Statuses) -> Vec<Item> {
 }
 
 impl OpenIssue<'_> {
-    /// An old issue's item waits for its quota, unless it is safe in a batch or has come due.
+    /// An old issue's item waits for its quota, unless it is safe in a batch, has come due, or was read on request.
     fn finish(self, finding: Finding) -> Item {
         let mut item = self.statuses.finish(finding);
         let is_due = match item.details.step {
@@ -127,7 +127,12 @@ impl OpenIssue<'_> {
             }
             Some(_) => true,
         };
-        if self.status.is_old && item.urgency > Urgency::None && !item.batch && !is_due {
+        if self.status.is_old
+            && item.urgency > Urgency::None
+            && !item.batch
+            && !is_due
+            && !item.model
+        {
             item.candidate = Some(QuotaCandidate {
                 quota: Quota::Backlog,
                 priority: backlog_priority(self),

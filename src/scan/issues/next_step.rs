@@ -7,9 +7,11 @@ use crate::conventions::health;
 use crate::domain::action::Action;
 use crate::domain::item::{Evidence, Facts, Finding, Kind, NextStep, Urgency};
 use crate::domain::snapshot::Snapshot;
+use crate::domain::status::FixPlace;
 use crate::domain::status::{IssueState, IssueStatus, Remark};
 use crate::domain::ticket::{CloseReason, ReviewDecision, Ticket};
 use crate::learn::{Family, empty_fields, parts_of_blank_template};
+use crate::scan::readings;
 use crate::status::issue::RepeatedIssue;
 use crate::text::{elapsed_days, inert, span};
 
@@ -33,7 +35,7 @@ impl OpenIssue<'_> {
         elapsed_days(self.snapshot.days_since(at)) + " ago"
     }
 
-    /// The first that applies is the step. Another source supplies one with `propose`, or takes it back with `withdraw`.
+    /// The first rule that applies gives the step, and a reading may supply or dispute one.
     pub(super) fn next_step(self, original: Option<&RepeatedIssue>) -> Finding {
         let Self {
             issue,
@@ -68,6 +70,14 @@ impl OpenIssue<'_> {
                 ),
             _ => self.step_of_state(),
         };
+        let is_fact = !finding.action().is_keep()
+            && match &status.state {
+                _ if original.is_some_and(|it| it.is_certain) => true,
+                IssueState::Fixed(fixed) => matches!(fixed.place, FixPlace::Pull(_)),
+                _ => false,
+            };
+        let obstacle = |step, action: &Action| self.obstacle_to(step, action);
+        finding = readings::joined(finding, is_fact, obstacle, snapshot);
         if !finding.action().is_keep() && !is_done_with && health::is_superseded(issue, snapshot) {
             finding = finding.withdraw("superseded", "the code that it flags is gone");
         }
@@ -80,11 +90,24 @@ impl OpenIssue<'_> {
             .facts(Facts::IssueStatus {
                 awaiting_me: status.awaits_viewer,
                 state: status.state.name(),
-                turn: status.state.turn(),
+                turn: readings::turn(status.state.turn(), issue, snapshot),
                 pulls: status.pulls.clone(),
                 maybe_fixed_by: merged.map(|pull| pull.number()).collect(),
                 duplicate_of: original.map(|it| it.issue.number),
             })
+    }
+
+    /// The fact that speaks against a model's step.
+    fn obstacle_to(self, step: NextStep, action: &Action) -> Option<String> {
+        match step {
+            _ if action.ends_subject() && matches!(self.status.state, IssueState::FixOpen) => {
+                Some("a fix for it has not landed yet".to_owned())
+            }
+            NextStep::CloseAsObsolete | NextStep::CloseAsTooVague | NextStep::Spam => {
+                self.status.never_stale.as_deref().map(str::to_owned)
+            }
+            _ => None,
+        }
     }
 
     fn step_of_state(self) -> Finding {

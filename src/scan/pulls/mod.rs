@@ -24,6 +24,7 @@ use crate::domain::status::{CallOnViewer, Unseen};
 use crate::domain::status::{Hindrance, PullState, PullStatus, Vote};
 use crate::domain::ticket::{Permission, Pull, Ticket};
 use crate::learn::{PullLabels, Roles};
+use crate::scan::readings;
 use crate::status::{Maintainers, Statuses};
 use crate::text::capitalised;
 use reviewing::Roster;
@@ -85,8 +86,23 @@ impl OpenPull<'_> {
             ))])
     }
 
-    /// The first that applies is the step. Another source supplies one with `propose`, or takes it back with `withdraw`.
+    /// The first rule that applies gives the step, and a reading may supply or dispute one.
     fn next_step(self, roster: &mut Roster) -> Finding {
+        let is_fact = self.status.state == PullState::Superseded;
+        let obstacle = |step, _: &Action| match step {
+            NextStep::Nudge if !self.status.is_authors_move() => {
+                Some("it is not the author's turn".to_owned())
+            }
+            NextStep::Nudge if self.maintainers.include(&self.ticket.author) => {
+                Some("its author is a maintainer".to_owned())
+            }
+            NextStep::RequestReview if self.pull.draft => Some("it is a draft".to_owned()),
+            _ => None,
+        };
+        readings::joined(self.step_by_rules(roster), is_fact, obstacle, self.snapshot)
+    }
+
+    fn step_by_rules(self, roster: &mut Roster) -> Finding {
         if self.status.state == PullState::Superseded {
             return self.superseded();
         }
@@ -157,7 +173,7 @@ impl OpenPull<'_> {
         let suggestions = roster.suggestions(self);
         let facts = PullFacts {
             state: status.state,
-            turn: status.turn(),
+            turn: readings::turn(status.turn(), self.ticket, self.snapshot),
             checks: status.checks,
             conflicts: status.conflicts,
             approvals: logins(&mut status.approvals()),

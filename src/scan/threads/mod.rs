@@ -8,12 +8,15 @@ use crate::domain::action::Action;
 use crate::domain::item::{
     Confidence, Evidence, Facts, Finding, Item, Kind, Order, Target, ThreadFacts, Urgency,
 };
+use crate::domain::reading::{Met, Reading, ThreadReading};
 use crate::domain::snapshot::{KnownPattern, Snapshot};
 use crate::domain::status::{Citation, CommitEvidence, Disposition, ThreadStatus};
 use crate::domain::ticket::{Author, ChangeExtent, Pull, RequestKind, Thread, ThreadState, Ticket};
 use crate::status::Statuses;
+use crate::status::thread::disposition;
 use crate::status::thread::{ReplyKind, assess, policy, policy_lead, quoting};
 use crate::text::short_sha;
+use std::sync::Arc;
 
 /// For each pull request that the orders touch, the questions that they leave open.
 pub fn open_questions(orders: &[Order], snapshot: &Snapshot) -> Vec<String> {
@@ -139,7 +142,57 @@ struct ThreadInContext<'a> {
 }
 
 impl ThreadInContext<'_> {
+    fn reading(&self) -> Option<(&Arc<Reading>, &ThreadReading)> {
+        let reading = self
+            .snapshot
+            .reading(&Target::of_thread(self.ticket, self.thread))?;
+        Some((reading, reading.of_thread()?))
+    }
+
+    fn resolving(&self, commit: Option<String>) -> Action {
+        let settings = policy(self.ticket, self.snapshot).map(|policy| &policy.settings);
+        Action::Resolve {
+            quiet: settings.is_some_and(|it| it.resolve_quietly),
+            commit,
+        }
+    }
+
+    /// A reading takes back a Resolve whose change falls short, and gives one for a fix that the lines do not show.
     fn finding(&self) -> Finding {
+        let finding = self.finding_by_rules();
+        let Some((reading, read)) = self.reading() else {
+            return finding;
+        };
+        let finding = finding.with_reading(reading);
+        if !reading.is_sure() || finding.so_far().batch {
+            return finding;
+        }
+        let is_resolving = matches!(finding.action(), Action::Resolve { .. });
+        let is_disputed = self.status.state == ThreadState::Declined
+            || matches!(
+                self.status.judgement.disposition,
+                Disposition::PolicyOverride { .. }
+            )
+            || ReplyKind::Resolve.was_posted(self.thread);
+        match read.met {
+            Met::No | Met::Partly if is_resolving => {
+                let note = if read.met == Met::No {
+                    "not met"
+                } else {
+                    "partly met"
+                };
+                finding
+                    .withdraw(note, "the change does not do all that was asked")
+                    .by_model(true)
+            }
+            Met::Yes if !is_resolving && !is_disputed && read.commit.is_some() => {
+                finding.taken_from(reading, self.resolving(read.commit.clone()))
+            }
+            _ => finding,
+        }
+    }
+
+    fn finding_by_rules(&self) -> Finding {
         let Self {
             ticket,
             thread,
@@ -162,12 +215,13 @@ impl ThreadInContext<'_> {
         .facts(self.facts(false));
 
         let is_own = opening.author.is_viewer || ticket.author.is_viewer;
-        let is_safe = is_own && status.is_confirmed && !judgement.by_model;
-        let can_resolve = status.addressed_by.is_ok() && !ReplyKind::Resolve.was_posted(thread);
-        let settings = policy(ticket, self.snapshot).map(|policy| &policy.settings);
-        let resolve = Action::Resolve {
-            quiet: settings.is_some_and(|it| it.resolve_quietly),
+        let is_safe = is_own && status.is_confirmed;
+        let is_accepted_by_rules = || {
+            let by_rules = disposition::of(ticket, thread, policy(ticket, self.snapshot));
+            by_rules.disposition.kind().is_some()
         };
+        let can_resolve = status.addressed_by.is_ok() && !ReplyKind::Resolve.was_posted(thread);
+        let resolve = self.resolving(None);
         match &judgement.disposition {
             Disposition::PolicyOverride { citation, .. } => self.against_policy(finding, citation),
             _ if status.state == ThreadState::Declined => {
@@ -176,9 +230,15 @@ impl ThreadInContext<'_> {
             _ if status.state.is_settled_in_words() => {
                 finding.flag("yours to resolve", Urgency::Low)
             }
-            Disposition::Accept(_) if can_resolve && is_safe => finding
-                .confidence(Confidence::High)
-                .recommend(resolve, Urgency::Medium),
+            // Only what the rules accept by themselves is safe in a batch.
+            Disposition::Accept(_)
+                if can_resolve && is_safe && (!judgement.by_model || is_accepted_by_rules()) =>
+            {
+                finding
+                    .by_model(false)
+                    .confidence(Confidence::High)
+                    .recommend(resolve, Urgency::Medium)
+            }
             Disposition::Accept(_) if can_resolve => finding.propose(resolve, Urgency::Medium),
             Disposition::Accept(kind) => self.still_to_do(finding, *kind),
             Disposition::Abstained if can_resolve => finding
@@ -296,6 +356,7 @@ impl ThreadInContext<'_> {
                 .and_then(|found| Some(found.commit.as_ref()?.sha.clone())),
             abstained: judgement.disposition == Disposition::Abstained,
             outsider: *is_from_outsider,
+            met: self.reading().map(|(_, read)| read.met),
             question,
             policy,
             stuck: is_stuck,

@@ -5,6 +5,8 @@ use serde_json::{Value, json};
 use super::*;
 use crate::domain::action::Action;
 use crate::domain::item::Item;
+use crate::domain::reading::ReadingOrigin;
+use crate::domain::reading::{Conclusion, fingerprint};
 use crate::domain::snapshot::{Policy, Snapshot};
 use crate::domain::ticket::{Commit, LineChange, LineHistory, Pull, Thread, Ticket};
 use crate::status::thread::tracing::{ThreadTracer, Version, untraceable};
@@ -176,6 +178,76 @@ fn policy_counts_only_if_its_quote_is_on_the_base_branch() {
     );
 }
 
+fn reading(kind: RequestKind, met: Met) -> ThreadReading {
+    ThreadReading {
+        kind: Some(kind),
+        policy: None,
+        reasoning: "So it reads.".to_owned(),
+        met,
+        commit: None,
+    }
+}
+
+fn add_reading(snapshot: &mut Snapshot, read: ThreadReading) {
+    let ticket = snapshot.ticket(1).unwrap();
+    let reading = Reading {
+        fingerprint: fingerprint(ticket, ticket.threads().first()),
+        origin: ReadingOrigin::Whole,
+        summary: "So it stands.".to_owned(),
+        confidence: Confidence::High,
+        grounds: Vec::new(),
+        conclusion: Conclusion::Thread(read),
+    };
+    snapshot.readings = Arc::new([("#1/T".to_owned(), reading.into())].into());
+}
+
+#[test]
+fn a_reading_corrects_the_type_and_withdraws_or_gives_a_resolve() {
+    let read = |body: &str, history: LineHistory, read: ThreadReading| {
+        let line_history = Arc::new([("T c1".to_owned(), history)].into());
+        let mut snapshot = Snapshot {
+            line_history,
+            ..snapshot_of([pull(body, &[9, 2])], json!({}))
+        };
+        let by_rules = items_of(&snapshot).remove(0);
+        add_reading(&mut snapshot, read);
+        (by_rules, items_of(&snapshot).remove(0))
+    };
+    let wrong_value = "This returns 3 for an input of 2; it should be 4.";
+    let (_, item) = read(
+        wrong_value,
+        LineHistory::Unchanged,
+        reading(RequestKind::Bug, Met::No),
+    );
+    assert_eq!(item.details.json()["type"], "bug");
+
+    let request = "Please remove the duplication.";
+    let changed = LineHistory::Changed(LineChange {
+        commit: Some("c1".to_owned()),
+        ..LineChange::default()
+    });
+    let (by_rules, item) = read(request, changed, reading(RequestKind::Feature, Met::No));
+    assert_eq!(
+        (&by_rules.action, item.summary().as_str()),
+        (&Action::resolve(false), "not met")
+    );
+
+    let commit = Some("c1".to_owned());
+    let elsewhere = ThreadReading {
+        commit: commit.clone(),
+        ..reading(RequestKind::Feature, Met::Yes)
+    };
+    let (by_rules, item) = read(request, LineHistory::Unchanged, elsewhere);
+    assert!(by_rules.action.is_keep() && item.must_be_shown());
+    assert_eq!(
+        item.action,
+        Action::Resolve {
+            quiet: false,
+            commit
+        }
+    );
+}
+
 #[test]
 fn policy_is_a_lead_without_a_model_and_overrides_a_plain_request_with_one() {
     let ticket = pull("Please remove the retry flag.", &[9]);
@@ -184,7 +256,6 @@ fn policy_is_a_lead_without_a_model_and_overrides_a_plain_request_with_one() {
         files: [("AGENTS.md".to_owned(), format!("# Rules\n{quote}"))].into(),
         ..Policy::default()
     };
-    let key = crate::status::thread::opinion_key(&ticket.threads()[0]);
     let mut snapshot = Snapshot {
         policies: Arc::new([("main".to_owned(), policy)].into()),
         ..snapshot_of([ticket], json!({}))
@@ -196,15 +267,14 @@ fn policy_is_a_lead_without_a_model_and_overrides_a_plain_request_with_one() {
             .iter()
             .any(|it| it.text.starts_with("Policy may bear on it: AGENTS.md:2"))
     );
-    let opinion = crate::domain::snapshot::Opinion::Thread {
-        kind: Some(RequestKind::Feature),
-        policy: Some(("AGENTS.md".to_owned(), quote.to_owned())),
-        reasoning: "It drops a flag.".to_owned(),
-    };
-    snapshot.opinions = Arc::new(crate::domain::snapshot::Opinions {
-        by_key: [(key, opinion)].into(),
-        ..Default::default()
-    });
+    let policy = Some(("AGENTS.md".to_owned(), quote.to_owned()));
+    add_reading(
+        &mut snapshot,
+        ThreadReading {
+            policy,
+            ..reading(RequestKind::Feature, Met::CannotTell)
+        },
+    );
     let advised = items_of(&snapshot).remove(0);
     assert_eq!(
         (
@@ -221,7 +291,7 @@ fn resolve_needs_evidence_and_a_changed_line_alone_is_not_for_the_batch() {
     let own = pull("Rename it", &[9, 2]);
     assert_eq!(
         verdict(item(own.clone(), true)),
-        (Action::Resolve { quiet: false }, false)
+        (Action::resolve(false), false)
     );
     assert_eq!(
         verdict(item(with_reply(own.clone(), "mira", "done"), false)),
@@ -229,7 +299,7 @@ fn resolve_needs_evidence_and_a_changed_line_alone_is_not_for_the_batch() {
     );
     assert_eq!(
         verdict(item(pull("Hmm.", &[9, 2]), true)),
-        (Action::Resolve { quiet: false }, false)
+        (Action::resolve(false), false)
     );
     assert_eq!(
         verdict(item(pull("Should we?", &[9, 2]), true)),
@@ -263,10 +333,7 @@ fn resolve_needs_evidence_and_a_changed_line_alone_is_not_for_the_batch() {
     );
     let mut theirs = own;
     theirs.thread_mut("T").unwrap().comments[0].author = person("tomas", "MEMBER");
-    assert_eq!(
-        verdict(item(theirs, true)),
-        (Action::Resolve { quiet: false }, false)
-    );
+    assert_eq!(verdict(item(theirs, true)), (Action::resolve(false), false));
 }
 
 #[test]

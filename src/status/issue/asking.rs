@@ -40,8 +40,7 @@ impl Talk<'_> {
     }
 
     pub(super) fn is_accepted(&self) -> bool {
-        let mut marks = self.issue.labels.iter().chain(&self.issue.issue_type);
-        marks.any(|it| LabelMeaning::Accepted.fits(it) && !it.to_lowercase().contains("not"))
+        self.issue.is_marked(LabelMeaning::Accepted)
     }
 
     fn question_in(&self, position: usize) -> Option<Remark> {

@@ -129,10 +129,7 @@ impl<'a> Talk<'a> {
         maintainers.include(&issue.author)
             || issue.count_events(&EventKind::Transferred) > 0
             || self.is_accepted()
-            || issue
-                .labels
-                .iter()
-                .any(|it| LabelMeaning::Diagnosed.fits(it) && !it.to_lowercase().contains("not"))
+            || issue.is_marked(LabelMeaning::Diagnosed)
             || self.said.iter().any(|it| {
                 maintainers.include(&it.author) && it.prose.touches_on(Topic::Confirmation)
             })

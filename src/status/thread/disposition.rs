@@ -1,6 +1,5 @@
 //! What a reviewer asks for, by rules that abstain rather than guess. The first to match wins.
 
-use crate::domain::settings::PolicyRule;
 use crate::domain::snapshot::Policy;
 use crate::domain::status::{Citation, Disposition, Judgement};
 use crate::domain::ticket::{Comment, RequestKind, Thread, Ticket};
@@ -46,7 +45,7 @@ pub fn of(ticket: &Ticket, thread: &Thread, policy: Option<&Policy>) -> Judgemen
         } else {
             Feature
         };
-        return match cite(rule, policy) {
+        return match cite(&rule.file, &rule.quote, policy) {
             Some(citation) => judged(
                 PolicyOverride { citation, kind },
                 "It contradicts a decision in the repository's policy.",
@@ -159,20 +158,19 @@ fn says(text: &str, phrase: &str) -> bool {
 }
 
 /// The quote must stand in the policy file word for word; only its line breaks may differ.
-pub fn cite(rule: &PolicyRule, policy: &Policy) -> Option<Citation> {
-    if rule.quote.trim().is_empty() {
+pub fn cite(file: &str, quote: &str, policy: &Policy) -> Option<Citation> {
+    if quote.trim().is_empty() {
         return None;
     }
-    let text = policy.files.get(&rule.file)?;
-    let pattern = rule
-        .quote
+    let text = policy.files.get(file)?;
+    let pattern = quote
         .split_whitespace()
         .map(regex::escape)
         .collect::<Vec<_>>()
         .join(r"\s+");
     let found = regex::Regex::new(&pattern).ok()?.find(text)?;
     Some(Citation {
-        file: rule.file.clone(),
+        file: file.to_owned(),
         line: 1 + text[..found.start()].matches('\n').count(),
         quote: found.as_str().to_owned(),
     })

@@ -14,6 +14,21 @@ pub fn of(ticket: &Ticket, thread: &Thread, snapshot: &Snapshot) -> Result<Commi
     weigh(&Conversation::of(ticket, thread), snapshot)
 }
 
+/// The commit that someone names as a thread's fix, if it can be one.
+pub fn named_commit<'a>(
+    ticket: &'a Ticket,
+    thread: &Thread,
+    sha: &str,
+) -> Result<&'a Commit, String> {
+    let (sha, number) = (sha.to_lowercase(), ticket.number);
+    let mut commits = ticket.pull.iter().flat_map(|it| &it.commits);
+    match commits.find(|it| it.sha.starts_with(&sha)) {
+        Some(commit) if thread.came_before(commit) => Ok(commit),
+        Some(_) => Err(format!("{} is older than the comment", short_sha(&sha))),
+        None => Err(format!("{} is not pushed to #{number}", short_sha(&sha))),
+    }
+}
+
 pub(super) fn weigh(said: &Conversation, snapshot: &Snapshot) -> Result<CommitEvidence, String> {
     let Conversation { ticket, thread, .. } = *said;
     let (Some(pull), false) = (&ticket.pull, ticket.is_partial()) else {

@@ -11,11 +11,13 @@ pub use patterns::known_patterns;
 pub use policy_leads::policy_lead;
 
 use super::Maintainers;
+use crate::domain::item::Target;
 use crate::domain::markers;
-use crate::domain::settings::PolicyRule;
-use crate::domain::snapshot::{Opinion, Policy, Snapshot};
+use crate::domain::reading::ThreadReading;
+use crate::domain::snapshot::{Policy, Snapshot};
 use crate::domain::status::{Citation, CommitEvidence, Disposition, Judgement, ThreadStatus};
-use crate::domain::ticket::{Author, ChangeExtent, Comment, Thread, Ticket, same_login};
+use crate::domain::ticket::RequestKind;
+use crate::domain::ticket::{Author, ChangeExtent, Comment, Commit, Thread, Ticket, same_login};
 use crate::text::{inert, quote};
 use conversation::Conversation;
 
@@ -56,6 +58,10 @@ pub fn evidence_reply(thread: &Thread, evidence: &CommitEvidence) -> String {
         thread.range(),
         evidence.when()
     )
+}
+
+pub fn fix_reply(commit: &Commit) -> String {
+    format!("Fixed in {}.", commit.sha)
 }
 
 /// The reply that quotes policy, if the thread contradicts any.
@@ -109,40 +115,33 @@ pub(super) fn status(
     }
 }
 
-/// What the thread asks for: by the rules, or by a model's opinion where they abstain or it finds policy against it.
+/// What the thread asks for. A reading corrects the rules, but overturns no written policy and no open question.
 pub fn assess(ticket: &Ticket, thread: &Thread, snapshot: &Snapshot) -> Judgement {
     let policy = policy(ticket, snapshot);
-    let opinions = &snapshot.opinions.by_key;
     let by_rules = disposition::of(ticket, thread, policy);
-    let opinion = (!matches!(by_rules.disposition, Disposition::PolicyOverride { .. })
-        && !opinions.is_empty())
-    .then(|| opinions.get(&opinion_key(thread)))
-    .flatten();
-    let Some(Opinion::Thread {
+    let reading = snapshot.reading(&Target::of_thread(ticket, thread));
+    let Some(ThreadReading {
         kind,
         policy: quoted,
         reasoning,
-    }) = opinion
+        ..
+    }) = reading.and_then(|it| it.of_thread())
     else {
         return by_rules;
     };
-    let cited = |(file, quote): &(String, String)| {
-        disposition::cite(
-            &PolicyRule {
-                phrases: Vec::new(),
-                file: file.clone(),
-                quote: quote.clone(),
-            },
-            policy?,
-        )
+    let cited = |(file, quote): &(String, String)| disposition::cite(file, quote, policy?);
+    let is_known_bug = by_rules.pattern.as_ref().is_some_and(|it| it.is_bug);
+    let disposition = match (&by_rules.disposition, *kind, quoted.as_ref().map(cited)) {
+        (Disposition::PolicyOverride { .. }, ..) | (.., Some(None)) => return by_rules,
+        (_, Some(kind), Some(Some(citation))) => Disposition::PolicyOverride { citation, kind },
+        (Disposition::Abstained, None, _) => Disposition::NeedsDecision,
+        (Disposition::NeedsDecision, ..) | (_, None, _) => return by_rules,
+        _ if is_known_bug => Disposition::Accept(RequestKind::Bug),
+        (_, Some(kind), None) => Disposition::Accept(kind),
     };
-    let disposition = match (*kind, quoted.as_ref().map(cited)) {
-        (_, Some(None)) => return by_rules,
-        (_, None) if by_rules.disposition != Disposition::Abstained => return by_rules,
-        (None, _) => Disposition::NeedsDecision,
-        (Some(kind), Some(Some(citation))) => Disposition::PolicyOverride { citation, kind },
-        (Some(kind), None) => Disposition::Accept(kind),
-    };
+    if disposition == by_rules.disposition {
+        return by_rules;
+    }
     Judgement {
         disposition,
         reasoning: reasoning.clone(),
@@ -151,28 +150,16 @@ pub fn assess(ticket: &Ticket, thread: &Thread, snapshot: &Snapshot) -> Judgemen
     }
 }
 
-/// A request that goes against policy usually reads like any other, so a model is asked about accepted ones too.
+/// A bug, or a request that goes against policy, often reads like any other request. So a model is asked about those too.
 pub fn is_worth_a_model(ticket: &Ticket, thread: &Thread, snapshot: &Snapshot) -> bool {
     let has_policy =
         policy(ticket, snapshot).is_some_and(|policy| policy.public_files().next().is_some());
     match assess(ticket, thread, snapshot).disposition {
         Disposition::Abstained => true,
+        Disposition::Accept(RequestKind::Feature) if thread.suggestion().is_none() => true,
         Disposition::Accept(_) => has_policy,
         Disposition::PolicyOverride { .. } | Disposition::NeedsDecision => false,
     }
-}
-
-/// tidewatch's own replies do not change what was asked.
-pub fn opinion_key(thread: &Thread) -> String {
-    crate::text::digest(
-        [&thread.id].into_iter().chain(
-            thread
-                .comments
-                .iter()
-                .filter(|comment| !comment.by_product())
-                .map(|comment| &comment.body),
-        ),
-    )
 }
 
 /// Whether the last word is someone else's, in a thread that the viewer has a part in.

@@ -7,7 +7,7 @@ use crate::engine::WorkUpdate;
 use crate::tui::board::RepoRows;
 use crate::tui::effects::FileAtCommit;
 use crate::tui::filter::RowKeys;
-use crate::tui::screen::Screen;
+use crate::tui::screen::{Reactions, Screen};
 use crate::tui::screens::review::ReviewNews;
 use crate::tui::sitting::SyncState;
 use crate::tui::widgets::syntax::{Snippet, SnippetColours};
@@ -46,5 +46,6 @@ pub enum InquiryAnswer {
     /// Takes the place of the checklist that asked.
     Rechecked(Vec<Run>),
     Notice(String),
+    React(Reactions),
     ForReview(ReviewNews),
 }

@@ -332,6 +332,7 @@ impl App {
                 self.react(reactions);
             }
             InquiryAnswer::ForReview(news) => self.tell_review(news),
+            InquiryAnswer::React(reactions) => self.react(reactions),
             InquiryAnswer::Notice(text) => self.notice = Some(text),
             InquiryAnswer::Rechecked(runs) => {
                 self.stack.retain(|screen| !screen.is::<ChecklistScreen>());

@@ -21,6 +21,8 @@ pub enum Need {
     News,
     #[strum(to_string = "Awaiting you")]
     Awaited,
+    #[strum(to_string = "Drafted by the model")]
+    Drafted,
     #[strum(to_string = "Yours to move")]
     Movable,
     #[strum(to_string = "Your turn")]
@@ -96,6 +98,9 @@ impl Need {
             live().next().is_none() && items().any(|it| it.details.held_back && it.lead.is_none());
         if is_held_back {
             return Self::HeldBack;
+        }
+        if live().any(|it| it.reading.is_some() && it.must_be_shown() && !it.awaits_viewer()) {
+            return Self::Drafted;
         }
         if let Some(status) = row.pull_status().filter(|_| row.is_of_ticket()) {
             return Self::of_pull(status);

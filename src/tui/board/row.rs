@@ -452,7 +452,7 @@ impl RowItem {
                 body: body.clone(),
                 resolve: true,
             },
-            _ => Action::Resolve { quiet: true },
+            _ => Action::resolve(true),
         }
     }
 }

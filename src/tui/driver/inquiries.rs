@@ -10,6 +10,7 @@ use super::unsaved::SaveQueue;
 use super::worker::Worker;
 use crate::domain::item::{Item, Subject};
 use crate::engine::{Batch, Fleet};
+use crate::engine::{Consent, Engine, ReadingJob};
 use crate::github::explain;
 use crate::report::Format;
 use crate::report::threads::Closing;
@@ -17,6 +18,8 @@ use crate::tui::app::{ConsoleMessage, InquiryAnswer};
 use crate::tui::board::FrozenItem;
 use crate::tui::effects::Inquiry;
 use crate::tui::screen::Screen;
+use crate::tui::screen::{Reaction, Reactions, say};
+use crate::tui::screens::consent::{self, ConsentDialog};
 use crate::tui::screens::document::DocumentScreen;
 use crate::tui::screens::editor::EditorDialog;
 use crate::tui::screens::history::HistoryScreen;
@@ -159,6 +162,16 @@ async fn answer(inquiry: Inquiry, worker: &Worker) -> Result<(InquiryAnswer, Opt
                 _ => engine.consult_on(&subject.target, &action, &report).await?,
             })
         }
+        Inquiry::OfferReading {
+            jobs,
+            current,
+            answer,
+        } => {
+            if let Some((repo, answer)) = answer {
+                fleet.of(&repo)?.save_consent(answer)?;
+            }
+            InquiryAnswer::React(offer_reading(fleet, jobs, current)?)
+        }
         Inquiry::Amend {
             item,
             comment,
@@ -169,6 +182,40 @@ async fn answer(inquiry: Inquiry, worker: &Worker) -> Result<(InquiryAnswer, Opt
         }
     };
     Ok((answer, None))
+}
+
+fn offer_reading(
+    fleet: &Fleet,
+    jobs: Vec<ReadingJob>,
+    current: Option<ReadingJob>,
+) -> Result<Reactions> {
+    let is_concerned =
+        |engine: &&Arc<Engine>| jobs.iter().any(|it| engine.is_called(&it.snapshot.repo));
+    for engine in Vec::from_iter(fleet.0.iter().filter(is_concerned)) {
+        match engine.consent()? {
+            Consent::Given => {}
+            Consent::Needed(question) => {
+                return Ok(vec![Reaction::open(ConsentDialog::new(
+                    question, jobs, current,
+                ))]);
+            }
+            Consent::Refused => {
+                return Ok(say(
+                    "Nothing is read, as judge.read is \"never\" in your config.toml.",
+                ));
+            }
+            Consent::NoModel => {
+                return Ok(say(
+                    "No model is set, and neither claude nor codex is on the PATH; see judge.url.",
+                ));
+            }
+        }
+    }
+    Ok(consent::sweep(
+        jobs,
+        current,
+        fleet.0[0].judge_settings().max_calls,
+    ))
 }
 
 fn closing_report(fleet: &Fleet, pull: &Subject, items: &[Item]) -> Result<DocumentScreen> {

@@ -3,6 +3,7 @@
 mod drafts;
 mod inquiries;
 mod perform;
+mod reading;
 mod reviewing;
 mod unsaved;
 mod worker;
@@ -25,11 +26,13 @@ use super::panes;
 use super::sitting::{RepoState, Sitting, SyncState};
 use crate::config::Config;
 use crate::domain::item::Choice;
+use crate::domain::settings::ReadMode;
 use crate::engine::{Engine, Fleet};
 use crate::github::explain;
 use crate::text::count;
 use drafts::{SAVE_INTERVAL, SavedDrafts};
 use inquiries::Inquiries;
+use reading::BackgroundReading;
 use unsaved::SaveQueue;
 use worker::Worker;
 
@@ -40,6 +43,7 @@ pub struct Driver {
     /// Of the run under way.
     cancel: CancellationToken,
     inquiries: Inquiries,
+    reading: BackgroundReading,
     /// What is to get the terminal next.
     pub foreground: Option<Foreground>,
     /// Where exports go.
@@ -89,6 +93,7 @@ fn begin_sitting(fleet: &Fleet, config: &Config, drafts: &SavedDrafts) -> Result
         columns: settings.console.columns.clone(),
         has_mouse: settings.console.mouse.unwrap_or(true),
         model: first.llm()?.map(|llm| llm.destination()),
+        left_to_read: 0,
         repos: fleet.0.iter().map(repo_state).collect(),
         board: Board::of(fleet.0.len()),
         views: settings.views,
@@ -122,6 +127,7 @@ impl Driver {
             inbox,
             cancel: CancellationToken::new(),
             inquiries: Inquiries::default(),
+            reading: BackgroundReading::default(),
             foreground: None,
             folder: ".".into(),
         })
@@ -244,11 +250,46 @@ impl Driver {
         if is_key {
             self.warn_of_loss();
         }
+        if is_end_of_sync {
+            self.read_sitting();
+        }
+        self.follow_reading();
         if is_end_of_sync
             && !self.app.sitting.is_syncing()
             && std::mem::take(&mut self.wants_another_sync)
         {
             self.refresh();
+        }
+    }
+
+    /// Has the rows that are left to decide read, where the user has said so.
+    fn read_sitting(&mut self) {
+        let fleet = &self.worker.fleet;
+        let engines = fleet.0.iter().zip(&self.app.sitting.repos);
+        let is_read = |(engine, repo): &(&Arc<Engine>, &RepoState)| {
+            repo.sync == SyncState::Idle && engine.read_mode() == Some(ReadMode::Always)
+        };
+        let names = Vec::from_iter(engines.filter(is_read).map(|(engine, _)| engine.name()));
+        if !names.is_empty() {
+            let mut jobs = self.app.queue.unread_in_sitting(&self.app.sitting.board);
+            jobs.retain(|job| names.iter().any(|it| *it == job.snapshot.repo));
+            self.reading.offer(jobs, &self.worker);
+        }
+        self.note_model();
+    }
+
+    /// A sync or an answer about consent may have brought a model into use.
+    fn note_model(&mut self) {
+        let in_use = self.worker.fleet.0.iter().find_map(|it| it.llm().ok()?);
+        self.app.sitting.model = in_use.map(|llm| llm.destination());
+    }
+
+    fn follow_reading(&mut self) {
+        self.app.sitting.left_to_read = self.reading.left();
+        let row = self.app.queue.current_row(&self.app.sitting.board);
+        if let Some(row) = row.filter(|_| self.app.sitting.left_to_read > 0) {
+            self.reading
+                .follow(|job| job.item.subject == *row.subject());
         }
     }
 
@@ -327,6 +368,7 @@ impl Driver {
 
     /// Gives the lines to print once the terminal is back to normal.
     pub fn finish(&mut self) -> Result<Vec<String>> {
+        self.reading.end();
         if let Err(error) = self.save_all() {
             let drafts = self.app.all_drafts().into_iter();
             let texts = self.saves.unsaved().texts().into_iter().chain(drafts);

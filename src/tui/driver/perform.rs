@@ -88,6 +88,11 @@ impl Driver {
                 self.inquiries
                     .ask(inquiry, &self.worker, self.saves.clone())
             }
+            SideEffect::Read(jobs) => {
+                self.reading.request(jobs, &self.worker);
+                self.read_sitting();
+            }
+            SideEffect::StopReading => self.reading.pause(),
             SideEffect::Abandon => self.inquiries.abandon(),
             SideEffect::Execute => self.execute(),
             SideEffect::Cancel => self.cancel.cancel(),
@@ -103,7 +108,8 @@ impl Driver {
                 thread,
             } => {
                 let path = fleet.of(&repo)?.path_in_checkout(&path)?;
-                let text = std::fs::read_to_string(&path).unwrap_or_default();
+                let bytes = crate::config::read_up_to(&path, crate::config::MAX_DOCUMENT_BYTES);
+                let text = crate::text::decode(&bytes.unwrap_or_default()).unwrap_or_default();
                 let line = thread.and_then(|it| it.line_in(&text)).unwrap_or(line);
                 self.foreground = Some(Foreground::OpenFile(path, line));
             }

@@ -192,7 +192,7 @@ impl Worker {
         self.send(ConsoleMessage::Synced(repo, ending));
     }
 
-    /// Rows appear as they arrive, without the loading taking more than a fifth of the time.
+    /// Rows appear as they arrive.
     fn on_sync_progress(&self, repo: usize, progress: &WorkUpdate, next_load: &Cell<Instant>) {
         self.send(ConsoleMessage::Syncing(
             repo,
@@ -203,9 +203,14 @@ impl Worker {
             WorkUpdate::Syncing { done: 1.., .. } => Self::load_during_sync,
             _ => return,
         };
+        self.now_and_then(next_load, || load(self, repo));
+    }
+
+    /// Loads if it is time, so that loading takes no more than a fifth of the time.
+    pub fn now_and_then(&self, next_load: &Cell<Instant>, load: impl FnOnce()) {
         if Instant::now() >= next_load.get() {
             let started = Instant::now();
-            load(self, repo);
+            load();
             let pause = (started.elapsed() * 4).max(Duration::from_millis(500));
             next_load.set(Instant::now() + pause);
         }

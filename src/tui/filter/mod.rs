@@ -437,11 +437,7 @@ impl FilterTest {
                     .or(item.pull_status().map(|it| it.state.into()))
                     == Some(name)
             }
-            Self::Turn(name) => {
-                let of_issue = item.issue_status().map(|it| it.state.turn());
-                let turn = of_issue.or(item.pull_status().map(|it| it.turn()));
-                turn.is_some_and(|turn| <&str>::from(turn) == name)
-            }
+            Self::Turn(name) => item.turn().is_some_and(|turn| <&str>::from(turn) == name),
             Self::Pull(test) => test.holds(row),
             Self::Decision(DecisionState::Approved) => entry.is_approved(),
             Self::Decision(wanted) => entry.state() == *wanted,

@@ -6,6 +6,7 @@ use super::{NextPicker, Offer, Pick};
 use crate::conventions::records::{Record, Stage};
 use crate::conventions::{planning, routing};
 use crate::domain::action::{Action, ActionKind, Deferral};
+use crate::domain::item::Proposer;
 use crate::domain::item::{Item, Kind, Pane, Route, Subject, Target};
 use crate::domain::settings::SavedReply;
 use crate::domain::snapshot::{Class, Snapshot};
@@ -30,8 +31,22 @@ pub fn actions(chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
         .collect();
     if let [(item, snapshot)] = chosen {
         offers.sort_by_cached_key(|offer| super::suiting::rank(offer, item, snapshot));
+        offers.splice(0..0, item.alternatives.iter().filter_map(alternative));
     }
     offers
+}
+
+/// A step that the rules or the model gave, and that is not pre-filled. One with a text opens in the editor.
+fn alternative((by, action): &(Proposer, Action)) -> Option<Offer> {
+    let text = format!("{} ({by})", action.summary());
+    match action {
+        _ if action.own_words().is_some() => Some(Offer::compose(text, action.clone())),
+        Action::Defer(_) => Some(Offer::compose(text, action.clone())),
+        // The first offer is one key away, so it must not close or notify unseen.
+        _ => action
+            .only_labels()
+            .then(|| Offer::approve(text, action.clone())),
+    }
 }
 
 /// Routes and records are one team's conventions, which other repositories never hear of.
@@ -155,13 +170,13 @@ fn offers_of(kind: ActionKind, chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
             if all(|item| item.order().cites_commit) {
                 offers.push(Offer::approve(
                     "resolve, citing the commit",
-                    Action::Resolve { quiet: false },
+                    Action::resolve(false),
                 ));
             }
             offers.push(reply("resolve, with your reason", true));
             offers.push(Offer::approve(
                 "resolve quietly, with no reply",
-                Action::Resolve { quiet: true },
+                Action::resolve(true),
             ));
             offers
         }

@@ -59,6 +59,7 @@ pub enum Pick {
     SaveView(String),
     Batch(Arc<DecisionChanges>),
     Unstage(DecisionChanges),
+    Read(Vec<crate::engine::ReadingJob>),
     MarkNotificationsRead(Vec<crate::engine::SeenTickets>),
 }
 

@@ -68,10 +68,15 @@ pub fn editable(action: &Action, item: &Item, snapshot: &Snapshot) -> Option<Act
             }
         }
         (Action::RequestTriage, _) => Action::comment(routing::announcement(ticket?)),
-        (Action::Resolve { .. }, Target::Thread { id, .. }) => {
+        (Action::Resolve { commit, .. }, Target::Thread { id, .. }) => {
             let thread = ticket?.thread(id)?;
             let evidence = thread::evidence::of(ticket?, thread, snapshot).ok();
-            let body = evidence.map(|evidence| thread::evidence_reply(thread, &evidence));
+            let body = match commit {
+                Some(sha) => thread::evidence::named_commit(ticket?, thread, sha)
+                    .ok()
+                    .map(thread::fix_reply),
+                None => evidence.map(|evidence| thread::evidence_reply(thread, &evidence)),
+            };
             // The new text may be an objection, so resolving takes a key of its own.
             Action::Reply {
                 body: body.unwrap_or_default(),

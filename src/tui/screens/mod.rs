@@ -4,6 +4,7 @@
 pub mod checklist;
 mod compare;
 mod compose;
+pub mod consent;
 mod defer;
 pub mod dialogs;
 pub mod document;

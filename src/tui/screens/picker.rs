@@ -126,6 +126,9 @@ impl PickerDialog {
                 "Marking notifications as read",
                 Inquiry::MarkNotificationsRead(seen),
             ),
+            Pick::Read(jobs) => vec![Reaction::Perform(crate::tui::effects::SideEffect::Read(
+                jobs,
+            ))],
             Pick::Unstage(changes) => vec![Reaction::Decide(changes)],
             Pick::Compose(action) => compose(items, action, sitting),
             Pick::SavedReply(action) => saved_reply(items, action, sitting),

@@ -108,7 +108,14 @@ impl PreviewScreen {
         let room = page.room().saturating_sub(name.width());
         page.hanging(name, [fit(&task.order.subject.title, room).bold()]);
         page.hanging(indent.clone(), [steps.into()]);
-        let summarised = task.writes().filter(|_| !self.shows_texts);
+        // What the operator has not written themselves is shown whole.
+        let is_whole = self.shows_texts
+            || task
+                .order
+                .offered
+                .as_ref()
+                .is_some_and(|it| !it.source.is_rules());
+        let summarised = task.writes().filter(|_| !is_whole);
         for (place, text) in summarised.flat_map(posted_texts) {
             let place = place.map_or(String::new(), |it| format!("{}: ", one_line(&it)));
             let opening = fit(
@@ -125,7 +132,7 @@ impl PreviewScreen {
         if let Some(undo) = undo {
             page.hanging(indent, [format!("undo: {undo}").dim()]);
         }
-        if !self.shows_texts {
+        if !is_whole {
             return;
         }
         for text in task.writes().filter_map(payload) {

@@ -6,6 +6,7 @@ use similar::ChangeTag;
 
 use crate::conventions::records::file::taken_id;
 use crate::domain::action::Action;
+use crate::domain::item::Proposer;
 use crate::domain::item::{Case, Confidence, Item, Kind, NextStep, Pane, Stance, Target, Urgency};
 use crate::domain::snapshot::Snapshot;
 use crate::domain::ticket::Thread;
@@ -27,8 +28,16 @@ fn in_brief(action: &Action, target: &Target) -> String {
     .join("; ")
 }
 
-/// With its ground, where the action alone would not tell one row from another.
 fn recommendation(item: &Item) -> String {
+    match &item.source {
+        Proposer::Model if item.reading.is_some() => format!("model: {}", step_in_brief(item)),
+        Proposer::Agent(name) => format!("{name}: {}", step_in_brief(item)),
+        _ => step_in_brief(item),
+    }
+}
+
+/// With its ground, where the action alone would not tell one row from another.
+fn step_in_brief(item: &Item) -> String {
     let is_superseded = item.details.case == Some(Case::SupersededPr);
     match item.details.step {
         _ if item.action.is_keep() => item.summary(),

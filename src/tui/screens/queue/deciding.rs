@@ -100,6 +100,16 @@ impl QueueScreen {
             .iter()
             .any(|(_, entry)| entry.item.action.merges() && !entry.is_approved());
         targets.retain(|(row, entry)| self.approving_takes(row, entry, is_alone));
+        let unshown = targets
+            .iter()
+            .filter(|(_, it)| !self.was_shown(&it.item))
+            .count();
+        if unshown > 0 {
+            return say(format!(
+                "Look at {} first: a model's or an agent's step is approved once the detail has shown it.",
+                count(unshown, "more row")
+            ));
+        }
         if has_merge && !is_alone {
             let notice = "A merge cannot be undone, so it is approved by itself, on its own row.";
             let approved =

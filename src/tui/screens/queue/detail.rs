@@ -7,6 +7,7 @@ use ratatui::text::{Line, Span};
 
 use super::cells::mark_and_action;
 use super::{QueueScreen, Spot, pull, thread};
+use crate::domain::item::Proposer;
 use crate::domain::item::{Evidence, Item, Kind, Order, Pane, Stance, Target};
 use crate::domain::snapshot::Snapshot;
 use crate::domain::status::{Happening, NoveltyKey};
@@ -31,6 +32,7 @@ impl QueueScreen {
         let viewport = &self.detail.viewport;
         let limit = viewport.top.get() + 3 * usize::from(body.height) + self.detail.context;
         let mut page = TextPage::new(inset(body).width).up_to(limit);
+        super::reading::write_summary(&mut page, row);
         self.write_items(&mut page, row, sitting);
         self.write_match(&mut page, row);
         let starts = write_unseen(&mut page, row);
@@ -102,6 +104,7 @@ impl QueueScreen {
             {
                 write_in_brief(page, entry, is_speaker.then_some(sitting));
             }
+            self.write_draft(page, entry, sitting);
         }
     }
 
@@ -217,7 +220,11 @@ fn write_in_brief(page: &mut TextPage, entry: &RowItem, as_speaker: Option<&Sitt
     let is_own_choice = entry.state() == DecisionState::Overridden;
     let mut words = action.content.to_string();
     if !item.action.is_keep() && !is_own_choice {
-        words += &format!(" ({})", item.confidence);
+        words += &match &item.source {
+            Proposer::Rules => format!(" ({})", item.confidence),
+            Proposer::Model => format!(" (model, {})", item.confidence),
+            Proposer::Agent(name) => format!(" ({name})"),
+        };
     }
     let hint = match as_speaker {
         Some(sitting) if item.lead.is_some() => sitting.keymap.spell(" ({approve} yes, {skip} no)"),
@@ -227,8 +234,12 @@ fn write_in_brief(page: &mut TextPage, entry: &RowItem, as_speaker: Option<&Sitt
     // After "dana commented", a colon would make the reason read as her words.
     let is_only_news = item.unseen.is_some() && item.urgency == crate::domain::item::Urgency::None;
     let separator = if is_only_news { '.' } else { ':' };
+    let is_read = item.details.summary.as_deref() == Some(&item.reason);
     let why = if is_own_choice {
         "your choice"
+    } else if is_read {
+        // The reason is the summary, which stands above.
+        item.evidence.first().map_or("", |it| &it.text)
     } else {
         &item.reason
     };
@@ -250,7 +261,10 @@ fn write_in_brief(page: &mut TextPage, entry: &RowItem, as_speaker: Option<&Sitt
             write_choice(page, entry);
         }
         if let Some(evidence) = foremost_evidence(item).filter(|_| {
-            as_speaker.is_some() && item.unseen.is_none() && item.details.pull().is_none()
+            as_speaker.is_some()
+                && !is_read
+                && item.unseen.is_none()
+                && item.details.pull().is_none()
         }) {
             page.styled(&fit(&evidence.text, page.room()), Style::new().dim());
         }

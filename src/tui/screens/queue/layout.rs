@@ -144,6 +144,12 @@ impl QueueScreen {
         }
         let tally = format!("{}; {} left", counts.join(", "), count(left, "row"));
         match &sitting.model {
+            Some(destination) if sitting.left_to_read > 0 => {
+                format!(
+                    "{tally}; {} to be read by {destination}",
+                    sitting.left_to_read
+                )
+            }
             Some(destination) => format!("{tally}; text goes to the model at {destination}"),
             None => tally,
         }

@@ -175,7 +175,7 @@ impl QueueScreen {
         self.list().shown.get(at).map(|&id| &board[id])
     }
 
-    pub(super) fn current_row<'a>(&self, board: &'a Board) -> Option<&'a SubjectRow> {
+    pub fn current_row<'a>(&self, board: &'a Board) -> Option<&'a SubjectRow> {
         self.row(self.list().cursor, board)
     }
 

@@ -11,6 +11,7 @@ mod menus;
 mod moving;
 mod progress;
 mod pull;
+mod reading;
 mod rows;
 mod subject;
 mod thread;
@@ -90,6 +91,8 @@ struct DetailState {
     colours: SnippetColours,
     /// The unseen things that the last frame showed.
     sighted: RefCell<Option<Sighted>>,
+    /// The steps of models and agents that have been on the screen.
+    shown_steps: RefCell<std::collections::HashSet<String>>,
 }
 
 impl QueueScreen {
@@ -194,6 +197,7 @@ impl QueueScreen {
             KeyCommand::Review => self.review(sitting),
             KeyCommand::CheckOut => self.check_out(board),
             KeyCommand::Consult => self.consult(sitting),
+            KeyCommand::StopReading => perform(SideEffect::StopReading),
             KeyCommand::Compare => self.compare(board),
             KeyCommand::ClosingReport => self.closing_report(board),
             KeyCommand::OpenFile => self.open_file(board),

@@ -1,7 +1,7 @@
 //! Keys that look further into the subject under the cursor.
 
 use super::QueueScreen;
-use crate::domain::item::{Kind, Subject, Target};
+use crate::domain::item::{Subject, Target};
 use crate::tui::board::{Board, SubjectRow};
 use crate::tui::effects::{FileAtCommit, Inquiry, SideEffect};
 use crate::tui::foreground::Foreground;
@@ -30,13 +30,6 @@ fn file_and_line(row: &SubjectRow) -> Option<(&String, usize)> {
     match &row.subject().target {
         Target::Record { path } | Target::File { path } => Some((path, 1)),
         _ => None,
-    }
-}
-
-fn sending_to(sitting: &Sitting) -> String {
-    match &sitting.model {
-        Some(destination) => format!("; its text goes to {destination}"),
-        None => String::new(),
     }
 }
 
@@ -155,24 +148,6 @@ impl QueueScreen {
             "Reading the journal",
             Inquiry::ClosingReport { pull, items },
         )
-    }
-
-    pub(super) fn consult(&self, sitting: &Sitting) -> Reactions {
-        let [(row, entry)] = self.override_targets(&sitting.board)[..] else {
-            return say("Ask about one row at a time.");
-        };
-        if sitting.model.is_none() {
-            return say("No model is set; judge.url and judge.model in your config.toml set one.");
-        }
-        let inquiry = Inquiry::Consult {
-            subject: row.subject().clone(),
-            action: entry.chosen().clone(),
-            is_planning: row
-                .entries
-                .iter()
-                .any(|entry| entry.item.kind == Kind::Planning),
-        };
-        wait(format!("Asking the model{}", sending_to(sitting)), inquiry)
     }
 
     pub(super) fn user_command(&self, at: usize, sitting: &Sitting) -> Reactions {

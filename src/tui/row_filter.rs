@@ -1,0 +1,60 @@
+//! The console's filter, for commands that have no screen.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::board::{Board, RepoRows, SubjectRow};
+use super::filter::Filter;
+use crate::domain::item::{Decision, Target};
+use crate::domain::usage;
+use crate::engine::{ConsoleScan, Engine, FreshScan};
+use crate::scan::Renewal;
+
+/// A text that is known to be a filter.
+pub struct RowFilter(String);
+
+impl RowFilter {
+    pub fn parse(text: &str) -> Result<Self> {
+        Filter::parse(text).map_err(|why| usage!("the filter cannot be read: {why}"))?;
+        Ok(Self(text.to_owned()))
+    }
+
+    /// The subjects that it matches, folded or not. With no filter, those that are left to decide.
+    pub fn subjects(
+        filter: Option<&Self>,
+        engine: &Engine,
+        scanned: &FreshScan,
+    ) -> Result<HashSet<Target>> {
+        let mut parsed = Filter::parse(filter.map_or("", |it| &it.0)).expect("it was read before");
+        let mut found = HashMap::new();
+        for word in parsed.words() {
+            let numbers = engine.search(std::slice::from_ref(&word), true)?;
+            let rows = numbers
+                .into_iter()
+                .map(|it| format!("{}#{it}", engine.name()));
+            found.insert(word, Arc::new(rows.collect()));
+        }
+        parsed.take_found(&found);
+        let scan = ConsoleScan {
+            snapshot: Arc::new(scanned.snapshot.clone()),
+            items: scanned.items.clone(),
+            renewal: Renewal::Everything,
+        };
+        let mut board = Board::of(1);
+        board.load(0, RepoRows::new(scan, true), engine.decisions()?);
+        let is_meant = |row: &&SubjectRow| match filter {
+            Some(_) => row.entries.iter().any(|entry| parsed.admits(row, entry)),
+            None => {
+                row.is_undecided
+                    && row
+                        .entries
+                        .iter()
+                        .any(|it| it.item.decision == Decision::Pending)
+            }
+        };
+        let rows = board.repos[0].rows.iter().filter(is_meant);
+        Ok(rows.map(|row| row.subject().target.clone()).collect())
+    }
+}
