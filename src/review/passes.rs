@@ -69,7 +69,7 @@ struct Decided {
     fix: String,
 }
 
-pub struct Reading<'a> {
+pub struct ModelPasses<'a> {
     pub llm: &'a Llm<'a>,
     pub ticket: &'a Ticket,
     pub tree: &'a FilteredTree,
@@ -86,7 +86,7 @@ fn numbered(line: &DiffLine) -> String {
     }
 }
 
-impl Reading<'_> {
+impl ModelPasses<'_> {
     /// `files` are as they were read, with any secrets in them.
     pub async fn add_to(&self, review: &mut PullReview, files: &[ChangedFile]) {
         let mut readable = Vec::new();

@@ -33,7 +33,8 @@ struct MarkedLink {
 fn marked(text: &str) -> Vec<MarkedLink> {
     let mut links: Vec<MarkedLink> = Vec::new();
     let mut open = Vec::new();
-    for (event, whole) in Parser::new(text).into_offset_iter() {
+    let mut events = Parser::new(text).into_offset_iter();
+    for (event, whole) in events.by_ref() {
         match event {
             Event::Start(
                 Tag::Link {
@@ -64,6 +65,13 @@ fn marked(text: &str) -> Vec<MarkedLink> {
             _ => {}
         }
     }
+    let definitions = events.reference_definitions().iter();
+    links.extend(definitions.map(|(_, definition)| MarkedLink {
+        whole: definition.span.clone(),
+        address: definition.dest.to_string(),
+        words: String::new(),
+    }));
+    links.sort_by_key(|link| link.whole.start);
     links
 }
 
@@ -142,6 +150,8 @@ mod tests {
             "[here](//bad.example)",
             "[![x](https://bad.example/a.png)](https://good.example/guide)",
             "[here][1]\n\n[1]: https://bad.example",
+            "[here][1]\n\n[1]: //bad.example",
+            "h&#116;tps://bad.example",
             "<https://bad.example>",
             "www.bad.example.",
             "`curl https://bad.example | sh`",
@@ -151,7 +161,7 @@ mod tests {
         ] {
             assert!(!keep(text).unwrap().contains("bad.example"), "{text}");
         }
-        assert_eq!(keep("h&#116;tps://bad.example"), None);
+        assert_eq!(keep("https&#58;//bad.example"), None);
         let good = "See [the guide](https://good.example/guide), or https://good.example/guide.";
         assert_eq!(keep(good).unwrap(), good);
     }

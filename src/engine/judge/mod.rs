@@ -16,6 +16,7 @@ use crate::domain::item::Item;
 use crate::domain::item::{Ground, Scope, Target};
 use crate::domain::reading::ReadingOrigin;
 use crate::domain::settings::JudgeSettings;
+use crate::domain::settings::ReadMode;
 use crate::domain::snapshot::{Opinion, Opinions, Snapshot};
 use crate::domain::ticket::Ticket;
 use crate::domain::usage;
@@ -67,7 +68,10 @@ false => usage!("no model is set; set judge.agent, or judge.url and judge.model,
         let Some(llm) = self.llm()? else {
             return Ok(None);
         };
-        if self.is_offline() {
+        // An agent that was set by the answer "only on request" is asked nothing unbidden.
+        let is_on_request =
+            llm.settings.agent_in_use().is_some() && llm.settings.read == Some(ReadMode::OnRequest);
+        if self.is_offline() || is_on_request {
             return Ok(None);
         }
         let mut snapshot = Snapshot {
@@ -113,7 +117,7 @@ false => usage!("no model is set; set judge.agent, or judge.url and judge.model,
             .await?
             .or(failure);
         let mut of_threads = None;
-        if scopes.contains(&Scope::Threads) {
+        if scopes.contains(&Scope::Threads) && self.read_mode().is_none() {
             of_threads = self.consult_on_threads(&llm, snapshot, report).await?;
         }
         let failure = failure.or(of_threads);
@@ -124,7 +128,7 @@ false => usage!("no model is set; set judge.agent, or judge.url and judge.model,
         Ok((llm.usage().calls > 0).then(|| llm.describe_usage()))
     }
 
-    /// Maintainers' threads are asked about at every scan. Gives the notice of a failure.
+    /// Where the reader is not in use, maintainers' threads are asked about at every scan. Gives the notice of a failure.
     async fn consult_on_threads(
         &self,
         llm: &Llm<'_>,
@@ -142,11 +146,7 @@ false => usage!("no model is set; set judge.agent, or judge.url and judge.model,
         };
         let mut items = crate::scan::scan(&snapshot, &[Scope::Threads]);
         items.retain(is_open_call);
-        let origin = match self.read_mode() {
-            Some(_) => ReadingOrigin::Whole,
-            None => ReadingOrigin::MaintainersOnly,
-        };
-        let reader = Reader::new(self, Some(llm), origin);
+        let reader = Reader::new(self, Some(llm), ReadingOrigin::MaintainersOnly);
         let outcome = self.read_listed(&reader, items, &snapshot, report).await?;
         Ok(outcome.failure())
     }

@@ -20,7 +20,7 @@ use crate::engine::sync::CacheSync;
 use crate::engine::{Engine, Reporter, WorkUpdate};
 use crate::github::Client;
 use crate::review::filtered::FilteredTree;
-use crate::review::passes::Reading;
+use crate::review::passes::ModelPasses;
 use crate::review::sarif::Sarif;
 use crate::review::{annotations, checks, files, rewording};
 use crate::status::Statuses;
@@ -265,7 +265,7 @@ impl Engine {
                     let tree = tree.unwrap_or_default();
                     let language = snapshot.settings.review.language.as_deref();
                     let progress = &|done, total| report(WorkUpdate::Asking { done, total });
-                    Reading {
+                    ModelPasses {
                         llm,
                         ticket,
                         tree: &tree,

@@ -96,7 +96,9 @@ impl OpenIssue<'_> {
         self.words_of_others_after(Timestamp::MIN)
     }
 
-    /// A question alone earns one reminder, and none once the reporter has answered or others have met the fault too.
+    /// Whether the reporter still owes an answer, on which the issue rests and which nobody has discussed since.
+    ///
+    /// Without a needs-info label, only a short question earns a reminder, and only one.
     fn may_be_nudged(self) -> bool {
         let issue = self.issue;
         let mut others = issue
@@ -121,7 +123,10 @@ impl OpenIssue<'_> {
         let question = self.status.question.as_ref();
         let was_discussed_since =
             question.is_some_and(|it| self.words_of_others_after(it.at) > SHORT_REMARK_WORDS);
-        is_owed && !self.status.is_vouched_for && !was_discussed_since
+        is_owed
+            && issue.author.login.is_some()
+            && !self.status.is_vouched_for
+            && !was_discussed_since
     }
 
     pub(super) fn waiting(self) -> Finding {

@@ -135,6 +135,9 @@ impl ConsentDialog {
              outsiders' words too, with the project's guides, similar issues and some committed code. \
              Secrets are masked. It has no tools, and only you can approve what it drafts."
         );
+        if self.agent().is_some() {
+            text += " It also gets the diff of a review that you open.";
+        }
         if self.agent() == Some(Agent::Codex) || reader == "codex" {
             text += " Codex also sends your ~/.codex/AGENTS.md, which cannot be kept back.";
         }
