@@ -190,6 +190,24 @@ pub enum CliCommand {
         #[arg(long, default_value_t = 50)]
         limit: usize,
     },
+    /// Print one issue or pull request whole: its status, conversation, leads, checks and open threads
+    Show {
+        #[arg(value_name = "NUMBER", value_parser = number)]
+        number: u64,
+    },
+    /// Stage an agent's proposals, for you to approve in the console; writes nothing to GitHub
+    Propose {
+        /// JSON as `skill` describes it, or - for standard input
+        file: PathBuf,
+    },
+    /// Serve the tools queue, show, search and propose to a coding agent, over standard input and output
+    Mcp,
+    /// Print the skill that teaches a coding agent to read and propose
+    Skill {
+        /// Write it where Claude Code and Codex look for skills
+        #[arg(long)]
+        install: bool,
+    },
     /// The five most similar older issues of each issue given, or of every open one
     Similar {
         #[arg(value_name = "NUMBER", value_parser = number)]

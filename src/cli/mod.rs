@@ -2,9 +2,11 @@
 
 mod args;
 mod auto;
+mod desk;
 mod doctor;
 mod habits;
 mod inspect;
+mod mcp;
 mod output;
 mod reference;
 mod review;
@@ -194,6 +196,8 @@ fn dispatch(
             clap_complete::generate(shell, &mut Cli::command(), "tidewatch", &mut script);
             print(&crate::text::decode_output(&script)).map(|()| Ending::Done)
         }
+        Some(CliCommand::Skill { install: false }) => print(desk::SKILL).map(|()| Ending::Done),
+        Some(CliCommand::Skill { install: true }) => desk::install_skill(&options.environment),
         Some(CliCommand::Man) => print(&reference::man_page()?).map(|()| Ending::Done),
         Some(CliCommand::Schema { of }) => {
             output::print_json(&reference::schema(of)).map(|()| Ending::Done)
@@ -268,6 +272,9 @@ async fn on_repositories(command: CliCommand, mut start: Start, format: Format) 
                 .await
         }
         CliCommand::Search { words, limit } => search::run(&start, &words, limit, format).await,
+        CliCommand::Show { number } => desk::show(&*start.open_one()?, number, format).await,
+        CliCommand::Propose { file } => desk::propose(&start, &file, format).await,
+        CliCommand::Mcp => mcp::serve(start).await,
         CliCommand::Similar { numbers } => habits::similar(&start, &numbers, format).await,
         CliCommand::Backtest { model, sample, day } => {
             start
@@ -306,6 +313,7 @@ async fn on_repositories(command: CliCommand, mut start: Start, format: Format) 
         CliCommand::Demo { .. }
         | CliCommand::Completions { .. }
         | CliCommand::Man
+        | CliCommand::Skill { .. }
         | CliCommand::Schema { .. }
         | CliCommand::Sandbox { .. }
         | CliCommand::DemoProject { .. } => {

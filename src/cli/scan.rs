@@ -18,7 +18,7 @@ use crate::scan::{Scan, for_reading};
 use crate::text::count;
 use crate::tui::RowFilter;
 
-async fn fresh_scan(engine: &Engine, scan: Scan, scopes: &[Scope]) -> Result<FreshScan> {
+pub async fn fresh_scan(engine: &Engine, scan: Scan, scopes: &[Scope]) -> Result<FreshScan> {
     let progress = StatusLine::new();
     let front = Front {
         report: &|report| progress.show(report),
@@ -93,8 +93,8 @@ pub async fn scan(
     let mut scans = scan_fleet(&fleet, scan, &scopes).await?;
     if filter.is_some() || start.options.is_told_to_read {
         for (engine, scanned) in fleet.0.iter().zip(&mut scans) {
-            let subjects = RowFilter::subjects(filter.as_ref(), engine, scanned)?;
-            let is_chosen = |item: &Item| subjects.contains(&item.subject.target);
+            let rows = RowFilter::rows(filter.as_ref(), engine, scanned)?;
+            let is_chosen = |item: &Item| rows.contains(&item.row_key());
             if start.options.is_told_to_read {
                 read(engine, scanned, is_chosen).await?;
                 engine.add_readings(scanned, scan, &scopes)?;

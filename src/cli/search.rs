@@ -1,14 +1,16 @@
 //! `search`.
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::output::{StatusLine, print, warn_of_failure};
 use super::{Ending, Start};
 use crate::domain::item::Scope;
+use crate::domain::ticket::Ticket;
 use crate::domain::usage;
 use crate::report::{Format, listing};
 use crate::text::fit;
+use std::sync::Arc;
 
 const WIDENER: &str = "is:closed";
 const LONGEST_LINE: usize = 300;
@@ -27,7 +29,22 @@ fn phrases_of(words: &[String]) -> Vec<String> {
     phrases
 }
 
-pub async fn run(start: &Start, words: &[String], limit: usize, format: Format) -> Result<Ending> {
+pub struct SearchResults {
+    /// Each with its repository and the line that matches best.
+    found: Vec<(String, Arc<Ticket>, String)>,
+    with_closed: bool,
+    has_many_repos: bool,
+    is_complete: bool,
+}
+
+impl SearchResults {
+    pub fn json(&self) -> Value {
+        let entry = |(repo, it, line): &(String, Arc<Ticket>, String)| json!({ "number": it.number, "title": it.title, "line": line, "repo": repo, "open": it.is_open() });
+        self.found.iter().map(entry).collect()
+    }
+}
+
+pub async fn find(start: &Start, words: &[String], limit: usize) -> Result<SearchResults> {
     let mut phrases = phrases_of(words);
     let with_closed = phrases.extract_if(.., |it| it == WIDENER).count() > 0;
     if phrases.is_empty() {
@@ -75,7 +92,26 @@ pub async fn run(start: &Start, words: &[String], limit: usize, format: Format) 
         }
     }
     found.sort_by_key(|(rank, ..)| *rank);
-    found.truncate(limit);
+    let with_line = |(_, repo, ticket): (usize, String, Arc<Ticket>)| {
+        let line = fit(ticket.line_with(&phrases).unwrap_or_default(), LONGEST_LINE);
+        (repo, ticket, line)
+    };
+    Ok(SearchResults {
+        found: found.into_iter().take(limit).map(with_line).collect(),
+        with_closed,
+        has_many_repos: fleet.is_many(),
+        is_complete,
+    })
+}
+
+pub async fn run(start: &Start, words: &[String], limit: usize, format: Format) -> Result<Ending> {
+    let results = find(start, words, limit).await?;
+    let SearchResults {
+        ref found,
+        with_closed,
+        has_many_repos,
+        is_complete,
+    } = results;
     if found.is_empty() && format != Format::Json {
         let hint = if with_closed {
             ""
@@ -85,34 +121,20 @@ pub async fn run(start: &Start, words: &[String], limit: usize, format: Format) 
         print(&format!("Nothing was found.{hint}\n"))?;
         return Ok(Ending::done_if(is_complete));
     }
-    let with_lines = || {
-        found.iter().map(|(_, repo, ticket)| {
-            (
-                repo,
-                ticket,
-                fit(ticket.line_with(&phrases).unwrap_or_default(), LONGEST_LINE),
-            )
-        })
-    };
-    let rows = with_lines().map(|(repo, ticket, line)| {
-        let repo = if fleet.is_many() { repo.as_str() } else { "" };
+    let rows = found.iter().map(|(repo, ticket, line)| {
+        let repo = if has_many_repos { repo.as_str() } else { "" };
         [
             format!("{repo}#{}", ticket.number),
             ticket.state.to_string(),
             fit(&ticket.title, 60),
-            fit(&line, 100),
+            fit(line, 100),
         ]
     });
-    let as_json = || {
-        with_lines()
-            .map(|(repo, it, line)| json!({ "number": it.number, "title": it.title, "line": line, "repo": repo, "open": it.is_open() }))
-            .collect()
-    };
     print(&listing(
         format,
         ["Item", "State", "Title", "Line"],
         rows,
-        as_json,
+        || results.json(),
     ))?;
     Ok(Ending::done_if(is_complete))
 }

@@ -3,6 +3,7 @@
 pub mod action;
 pub mod item;
 pub mod markers;
+pub mod proposal;
 pub mod reading;
 pub mod review;
 pub mod run;

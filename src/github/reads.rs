@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use super::answers::objects::MessageNode;
 use super::answers::objects::{BlobNode, TreeEntryNode, TreeModeNode, TreeNode};
 use super::answers::pulls::{EndedHeadNode, EndedPullNode, LatelyEndedPullNode};
 use super::answers::repository::{
@@ -193,6 +194,15 @@ impl Client {
         let objects = self.whole_batch("Blobs", ids).await?;
         let text = |object: Option<IfType<BlobNode>>| object?.matching()?.into_whole_text();
         Ok(objects.into_iter().map(text).collect())
+    }
+
+    pub async fn commit_messages(&self, commits: &[String]) -> Result<Vec<String>> {
+        let objects = self.whole_batch("CommitMessages", commits).await?;
+        let message = |object: Option<IfType<MessageNode>>| Some(object?.matching()?.message);
+        Ok(objects
+            .into_iter()
+            .map(|it| message(it).unwrap_or_default())
+            .collect())
     }
 
     /// The paths that a pull request adds or renames to.

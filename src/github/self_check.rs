@@ -101,7 +101,7 @@ fn sample(query: &str, repository: &Repository) -> (Value, Option<Value>) {
         "Tickets" | "Pulls" | "PullEndings" => (json!({}), Some(1.into())),
         "EndedPulls" | "EndedHeads" | "ObjectIds" | "TreeEntries" | "Folders" | "Listings"
         | "Assignables" => (json!({}), Some("HEAD".into())),
-        "Blobs" | "CommitChecks" => (json!({}), Some("0".repeat(40).into())),
+        "Blobs" | "CommitChecks" | "CommitMessages" => (json!({}), Some("0".repeat(40).into())),
         "LabelUse" => (json!({ "label": "bug" }), None),
         "MilestoneUse" | "Annotations" | "RequiredChecks" => (json!({ "number": 1 }), None),
         "Issues" | "ChangedIssues" | "IssueNumbers" => (of_issues, None),

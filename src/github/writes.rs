@@ -272,6 +272,14 @@ fn post_request(post: &Post, present: bool, seen: &Snapshot) -> Result<RestReque
     let number = post.number;
     let body = Some(json!({ "body": post.body }));
     Ok(match (&post.thread, present) {
+        (None, true) if let Some(file) = &post.file => {
+            let body = json!({ "body": post.body, "path": file.path, "commit_id": file.head, "subject_type": "file" });
+            (
+                Method::POST,
+                format!("/pulls/{number}/comments"),
+                Some(body),
+            )
+        }
         (None, true) => (Method::POST, format!("/issues/{number}/comments"), body),
         (Some(id), true) => {
             let thread = seen
@@ -292,7 +300,11 @@ fn post_request(post: &Post, present: bool, seen: &Snapshot) -> Result<RestReque
                 .copies(seen)
                 .pop()
                 .ok_or_else(|| missing("the comment"))?;
-            let kind = if thread.is_some() { "pulls" } else { "issues" };
+            let kind = if thread.is_some() || post.file.is_some() {
+                "pulls"
+            } else {
+                "issues"
+            };
             (
                 Method::DELETE,
                 format!("/{kind}/comments/{}", newest.database_id),

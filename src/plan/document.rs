@@ -273,7 +273,7 @@ impl Plan {
 }
 
 /// People edit a plan by hand, and a key that was not read would lose their decision in silence.
-fn with_plain_keys(item: Value) -> Result<Value, String> {
+pub(super) fn with_plain_keys(item: Value) -> Result<Value, String> {
     const EDITED: [&str; 3] = ["decision", "action", "also"];
     let Value::Object(fields) = item else {
         return Ok(item);
@@ -296,19 +296,22 @@ fn with_plain_keys(item: Value) -> Result<Value, String> {
     Ok(plain.into())
 }
 
-fn read_line(item: &Value) -> Result<PlanItem, String> {
-    fn field<'a, T: Deserialize<'a>>(name: &str, value: &'a Value) -> Result<T, String> {
-        match value {
-            Value::Null => Err(format!("\"{name}\" is missing")),
-            value => T::deserialize(value).map_err(|error| format!("\"{name}\": {error}")),
-        }
+fn field<'a, T: Deserialize<'a>>(name: &str, value: &'a Value) -> Result<T, String> {
+    match value {
+        Value::Null => Err(format!("\"{name}\" is missing")),
+        value => T::deserialize(value).map_err(|error| format!("\"{name}\": {error}")),
     }
-    // People edit these words by hand.
-    let in_lower_case = |value: &Value| {
-        value
-            .as_str()
-            .map_or_else(|| value.clone(), |word| word.trim().to_lowercase().into())
-    };
+}
+
+/// People edit these words by hand.
+fn in_lower_case(value: &Value) -> Value {
+    value
+        .as_str()
+        .map_or_else(|| value.clone(), |word| word.trim().to_lowercase().into())
+}
+
+/// An item's `action` with its `also`.
+pub(super) fn read_actions(item: &Value) -> Result<Action, String> {
     let read_action = |name: &str, written: &Value| {
         let mut action = written.clone();
         for word in ["type", "reason", "method"] {
@@ -330,10 +333,16 @@ fn read_line(item: &Value) -> Result<PlanItem, String> {
     };
     let mut actions = vec![read_action("action", &item["action"])];
     actions.extend(also.iter().map(|more| read_action("also", more)));
+    Ok(Action::all_of(
+        actions.into_iter().collect::<Result<Vec<_>, _>>()?,
+    ))
+}
+
+fn read_line(item: &Value) -> Result<PlanItem, String> {
     let order = Order {
         id: field("id", &item["id"])?,
         subject: field("subject", &item["subject"])?,
-        action: Action::all_of(actions.into_iter().collect::<Result<Vec<_>, _>>()?),
+        action: read_actions(item)?,
         basis: field("basis", &item["basis"])?,
         was_batched: item["batch"] == true,
         cites_commit: item["details"]["addressed"] == true,

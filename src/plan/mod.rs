@@ -8,6 +8,7 @@ mod expand;
 mod history;
 mod merging;
 mod permissions;
+pub mod proposals;
 #[cfg(test)]
 mod tests;
 pub mod undo;

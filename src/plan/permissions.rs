@@ -106,7 +106,9 @@ fn draft_in_the_way(step: &Step, snapshot: &Snapshot) -> Option<String> {
         Step::Post {
             post,
             present: true,
-        } if post.thread.is_some() => (post.number, ", which blocks replies"),
+        } if post.thread.is_some() || post.file.is_some() => {
+            (post.number, ", which blocks replies")
+        }
         Step::Review { review } => (review.number, ""),
         _ => return None,
     };

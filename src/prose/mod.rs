@@ -5,6 +5,7 @@
 //! `examples.txt` has the examples, and its snapshot shows all that a changed pattern changes.
 
 mod assent;
+mod bot_finding;
 mod claim;
 mod defect;
 #[cfg(test)]

@@ -1,10 +1,12 @@
 //! Items, plans and runs as text, Markdown and JSON. Whatever others wrote is made harmless on the way.
 
+pub mod brief;
 pub mod checklist;
 pub mod items;
 pub mod model_trial;
 pub mod preview;
 pub mod review;
+pub mod subject;
 pub mod threads;
 pub mod unattended;
 

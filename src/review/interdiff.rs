@@ -70,9 +70,59 @@ pub fn widened(changed: &ChangedFile, file: &str, more: u32) -> String {
     patch
 }
 
+/// The patch with each line that changes only in white space as context. Every line keeps its number.
+pub fn without_white_space(changed: &ChangedFile) -> String {
+    let lines = Vec::from_iter(changed.lines());
+    let mut patch = String::new();
+    for hunk in lines
+        .split(|it| it.change == Change::Header)
+        .filter(|it| !it.is_empty())
+    {
+        let old = Vec::from_iter(
+            hunk.iter()
+                .filter(|it| matches!(it.change, Change::Context | Change::Removed)),
+        );
+        let new = Vec::from_iter(hunk.iter().filter(|it| it.is_on_new_side()));
+        let bare = |side: &[&DiffLine]| {
+            Vec::from_iter(
+                side.iter()
+                    .map(|it| String::from_iter(it.text.split_whitespace())),
+            )
+        };
+        let (bare_old, bare_new) = (bare(&old), bare(&new));
+        if bare_old == bare_new {
+            continue;
+        }
+        _ = writeln!(patch, "@@ -{} +{} @@", hunk[0].old, hunk[0].new);
+        for operation in
+            similar::capture_diff_slices(similar::Algorithm::Myers, &bare_old, &bare_new)
+        {
+            let (tag, removed, added) = operation.as_tag_tuple();
+            let is_same = tag == similar::DiffTag::Equal;
+            for line in old[removed].iter().filter(|_| !is_same) {
+                _ = writeln!(patch, "-{}", line.text);
+            }
+            for line in &new[added] {
+                _ = writeln!(patch, "{}{}", if is_same { ' ' } else { '+' }, line.text);
+            }
+        }
+    }
+    patch
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_change_of_white_space_becomes_context_and_a_hunk_of_nothing_else_goes() {
+        let patch = "@@ -1,2 +1,2 @@\n-a\n-b\n+  a\n+c\n@@ -9 +9 @@\n-x y\n+x  y";
+        let changed = ChangedFile {
+            patch: Some(patch.to_owned()),
+            ..ChangedFile::default()
+        };
+        assert_eq!(without_white_space(&changed), "@@ -1 +1 @@\n   a\n-b\n+c\n");
+    }
 
     fn numbered(edits: &[(usize, &str)]) -> String {
         let line = |at| {

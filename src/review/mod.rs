@@ -312,7 +312,8 @@ impl PullReview {
             .file(&finding.path)
             .filter(|_| finding.moved != Some(DraftMove::LinesGone));
         file.is_some_and(|file| {
-            finding.line > 0 && file.has_in_one_hunk(finding.start_line, finding.line, finding.side)
+            finding.line == 0
+                || file.has_in_one_hunk(finding.start_line, finding.line, finding.side)
         })
     }
 

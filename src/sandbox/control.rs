@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::world::{Person, World, not_found};
+use super::world::{Commit, Person, World, not_found, now};
 use super::{Refusal, Reply, Server, quirks, rest};
 
 pub fn answer(server: &mut Server, method: &str, route: &str, body: &Value) -> Reply {
@@ -69,6 +69,19 @@ pub fn edit(world: &mut World, edit: &Value) -> Result<(), Refusal> {
             .ok_or_else(not_found)?;
         let body = edit["edit_review"]["body"].as_str().unwrap_or_default();
         body.clone_into(&mut review.body);
+    }
+    if let Some(sha) = edit["push"]["sha"].as_str() {
+        ticket.commits.push(Commit {
+            sha: sha.to_owned(),
+            message: edit["push"]["message"]
+                .as_str()
+                .unwrap_or("Update")
+                .to_owned(),
+            committed_at: now(),
+            ..Commit::default()
+        });
+        ticket.head_sha = None;
+        ticket.touch();
     }
     if let Some(sha) = set["head_sha"].as_str() {
         ticket.head_sha = Some(sha.to_owned());

@@ -143,6 +143,14 @@ impl Query<'_> {
             }
             "Annotations" | "RequiredChecks" => self.checks(),
             "CommitChecks" => aliased(self.batch().map(|sha| self.checks_of_commit(sha))),
+            "CommitMessages" => aliased(self.batch().map(|sha| {
+                let found = world
+                    .pulls
+                    .iter()
+                    .flat_map(|it| &it.commits)
+                    .find(|it| *sha == it.sha);
+                json!(found.map(|it| json!({ "__typename": "Commit", "message": it.message })))
+            })),
             "Assignables" => aliased(self.batch_texts().iter().map(|it| self.assignables(it))),
             "PullEndings" => {
                 let pull = |number: &Value| numbered(&world.pulls, &number.to_string());

@@ -198,6 +198,17 @@ fn write(
             ticket.comments.push(comment);
             ticket.touch();
         }
+        ("POST", ["pulls", number, "comments"]) => {
+            let comment = world.new_comment(me, text(body, "body"));
+            created = Some(comment.id);
+            let pull = world.ticket(id(number)?)?;
+            pull.threads.push(Thread {
+                path: text(body, "path").to_owned(),
+                comments: vec![comment],
+                ..Thread::default()
+            });
+            pull.touch();
+        }
         ("POST", ["pulls", number, "comments", first, "replies"]) => {
             let reply = world.new_comment(me, text(body, "body"));
             created = Some(reply.id);
@@ -297,6 +308,7 @@ fn delete_comment(world: &mut World, id: u64) -> Result<(), Refusal> {
         let mut lists = std::iter::once(&mut ticket.comments)
             .chain(ticket.threads.iter_mut().map(|thread| &mut thread.comments));
         if lists.any(|comments| remove_one(comments, |comment| comment.id == id).is_ok()) {
+            ticket.threads.retain(|it| !it.comments.is_empty());
             ticket.touch();
             return Ok(());
         }

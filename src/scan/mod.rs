@@ -1,10 +1,12 @@
 //! Snapshot to items. Every rule here is pure: time is part of the snapshot.
 
 pub mod backtest;
+mod feedback;
 mod git;
 mod issues;
 pub mod model_cases;
 pub mod past_sweep;
+pub mod proposals;
 mod pulls;
 pub mod quotas;
 mod readings;
@@ -33,6 +35,7 @@ type Scanner = fn(&Statuses) -> Vec<Item>;
 /// Every scanner, with the scopes that run it. The longest that takes only one core comes first.
 const SCANNERS: &[(&[Scope], Scanner)] = &[
     (&[Scope::Threads, Scope::Github], threads::scan),
+    (&[Scope::Threads], feedback::scan),
     (&[Scope::Issues], routes),
     (&[Scope::Issues], issues::scan),
     (&[Scope::Git], |all| git::scan(all.snapshot)),
@@ -188,6 +191,7 @@ fn findings(statuses: &Statuses, scopes: &[Scope]) -> Vec<Item> {
             && item.needs_review()
             && snapshot.pending_review.contains(&item.review_key());
     });
+    items.extend(proposals::scan(snapshot, scopes));
     for (scope, why) in &snapshot.unread {
         if scopes.contains(scope) {
             items.push(unread(*scope, why, snapshot));

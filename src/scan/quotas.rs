@@ -24,20 +24,20 @@ fn size_of(quota: Quota, snapshot: &Snapshot) -> usize {
 fn is_viewers(item: &Item, snapshot: &Snapshot) -> bool {
     let ticket = snapshot.ticket_of(&item.subject.target);
     item.awaits_viewer()
-        || (item.kind == Kind::Thread && ticket.is_some_and(|it| it.author.is_viewer))
+        || (item.pane == Pane::Threads && ticket.is_some_and(|it| it.author.is_viewer))
 }
 
 /// News, a model's steps, the operator's promises, what is checked out, and the rows of a convention are listed however many they are.
 fn is_always_listed(item: &Item, snapshot: &Snapshot) -> bool {
     let is_rationed = matches!(
         item.kind,
-        Kind::Status | Kind::Type | Kind::Labels | Kind::Thread | Kind::Pr
+        Kind::Status | Kind::Type | Kind::Labels | Kind::Thread | Kind::Feedback | Kind::Pr
     );
     let is_promise = item.issue_status().is_some_and(|it| it.is_promised)
         || item.pull_status().is_some_and(|it| it.promise.is_some());
     // What is new in another's thread is unseen on the row of its pull request.
     let is_new_thread =
-        item.kind == Kind::Thread && item.active_at > Some(snapshot.sitting.news_since());
+        item.pane == Pane::Threads && item.active_at > Some(snapshot.sitting.news_since());
     item.unseen.is_some()
         || item.reading.is_some() && item.model
         || !is_rationed

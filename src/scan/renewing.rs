@@ -45,6 +45,7 @@ fn premises(snapshot: &Snapshot) -> u64 {
         has_pipeline_config,
         has_github,
         has_checkout,
+        current_pull,
         // `ShownScan::renewal` compares these itself.
         now: _,
         tickets: _,
@@ -52,6 +53,7 @@ fn premises(snapshot: &Snapshot) -> u64 {
         line_history: _,
         policies: _,
         readings: _,
+        proposals: _,
         // It stays as it was when the console opened.
         seen: _,
         // Only the rows that are never kept rest on these: those of pull requests, of the clone and of conventions.
@@ -71,8 +73,9 @@ fn premises(snapshot: &Snapshot) -> u64 {
         lineage: _,
         files: _,
         unread: _,
-        // Scanning issues and threads reads none of these, but for the order of the rows.
+        // Scanning issues and threads reads none of these.
         more_replies: _,
+        bot_records: _,
         synced_at: _,
         filed: _,
         labelled_by_guess: _,
@@ -80,7 +83,6 @@ fn premises(snapshot: &Snapshot) -> u64 {
         draft_commits: _,
         pushed: _,
         head: _,
-        current_pull: _,
         warnings: _,
     } = snapshot;
     let repository = repository.as_ref().map(|it| {
@@ -122,7 +124,7 @@ fn premises(snapshot: &Snapshot) -> u64 {
             allowed_labels,
             workflow_labels,
         ),
-        (has_pipeline_config, has_github, has_checkout),
+        (has_pipeline_config, has_github, has_checkout, current_pull),
     ))
 }
 
@@ -208,6 +210,8 @@ impl ShownScan {
             }
         }
         numbers.extend(pulls_with_woken_threads(before, now));
+        let proposals = before.proposals.iter().chain(now.proposals.iter());
+        numbers.extend(proposals.filter_map(|it| it.target.number()));
         for (key, reading) in now.readings.iter() {
             if before.readings.get(key) != Some(reading) {
                 let number = key.trim_start_matches('#').split('/').next();

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::domain::snapshot::{Snapshot, Tally};
 use crate::domain::ticket::{Author, Ticket, is_named_like_a_bot};
+use crate::domain::ticket::{ChangeExtent, LineHistory};
 
 /// People repeat "ACK" and "thanks", so a shorter text says nothing.
 const SHORTEST_TEXT: usize = 40;
@@ -110,4 +112,32 @@ pub fn mark(tickets: &mut BTreeMap<u64, Arc<Ticket>>, listed: &[String]) {
     Vec::from_iter(tickets.values_mut())
         .into_par_iter()
         .for_each(mend);
+}
+
+/// How often each review bot's comments were acted on, in the pull requests that are cached.
+pub fn records(snapshot: &Snapshot) -> std::collections::BTreeMap<String, Tally> {
+    let mut records = std::collections::BTreeMap::<String, Tally>::new();
+    for pull in snapshot
+        .tickets
+        .values()
+        .filter_map(|it| it.pull.as_deref())
+    {
+        for thread in pull
+            .threads
+            .iter()
+            .filter(|it| it.opening().author.is_bot())
+        {
+            // Only open threads are traced. For the others, GitHub's own sign of changed lines has to do.
+            let was_acted_on = match snapshot.line_history.get(&pull.history_key(thread)) {
+                Some(LineHistory::Changed(change)) => change.extent != ChangeExtent::Beside,
+                Some(LineHistory::Unchanged) => false,
+                Some(LineHistory::Unknown(_)) | None => thread.outdated,
+            };
+            records
+                .entry(thread.opening().author.name().to_owned())
+                .or_default()
+                .add(was_acted_on);
+        }
+    }
+    records
 }

@@ -32,6 +32,11 @@ pub enum KeyCommand {
     Review,
     Consult,
     StopReading,
+    HandOver,
+    FixedIn,
+    WholeFile,
+    WhiteSpace,
+    CommitMessage,
     Bucket,
     Add,
     Verdict,
@@ -117,6 +122,7 @@ pub enum KeyContext {
     Everywhere,
     Queue,
     Compare,
+    Commits,
     Review,
     #[strum(to_string = "Report")]
     Document,
@@ -166,6 +172,7 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
         other_action ["d"] Override, "choose an action; on an issue or pull request it adds to the others" => "action";
         close ["x"] Close, "choose a close";
         resolve ["D"] ResolveQuietly, "resolve the thread, selection or folded group, with no reply";
+        fixed_in ["B"] FixedIn, "resolve as fixed by a commit, which you pick by its diff";
         labels ["L"] Labels, "choose labels";
         edit ["e", "c"] Edit, "edit the text to be posted, or write a comment" => "write";
         edit_outside ["E"] EditOutside, "edit it in $VISUAL or $EDITOR";
@@ -204,6 +211,7 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
         review ["i"] Review, "review the pull request";
         check_out ["C"] CheckOut, "check the pull request out; in a worktree, if the clone has unsaved work";
         ask_model ["M"] Consult, "have the model read the row, the selection, or all that the filter lists";
+        hand_over ["I"] HandOver, "hand the issue, the pull request's feedback or the selection to your agent";
         stop_reading [] StopReading, "stop the model's reading in the background";
         open ["o"] Open, "open in the browser";
         copy ["y"] CopyName, "copy the number or name";
@@ -221,6 +229,11 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
         previous_similar ["h", "Left"] Jump(-1), "the previous one";
         close_duplicate ["x"] Close, "close as a duplicate of this one" => "close as duplicate";
         open_similar ["o"] Open, "open this one in the browser" => "open";
+    }
+    Commits {
+        pick_commit ["Enter"] Approve, "resolve, citing this commit" => "fixed in this";
+        diff_down ["J"] ScrollDetail(1), "scroll its diff down" => "diff down";
+        diff_up ["K"] ScrollDetail(-1), "scroll it up" => "up";
     }
     Review {
         add_finding ["c", "a"] Add, "comment on the line, the range or the file; on a finding, keep it for posting" => "comment";
@@ -243,6 +256,13 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
         previous_file ["{"] TurnGroup(-1), "previous file";
         fold_file ["Enter"] Fold, "fold or unfold the file, or the description";
         widen ["+"] MoreContext(1), "more lines around the file's hunks";
+        whole_file ["F"] WholeFile, "the whole file";
+        white_space ["W"] WhiteSpace, "ignore changes of white space, or show them again";
+        commit_message ["m"] CommitMessage, "the commit's full message, or those of all commits";
+        open_file ["O"] OpenFile, "open the file at that line in $VISUAL or $EDITOR";
+        open ["o"] Open, "open the pull request or the thread in the browser";
+        copy ["y"] CopyName, "copy the file and line, or the number";
+        check_out ["C"] CheckOut, "check the pull request out";
         span ["Tab"] OtherSpan, "the whole change, or what changed since your review";
         next_commit [">"] TurnCommit(1), "the next commit by itself";
         previous_commit ["<"] TurnCommit(-1), "the previous one";

@@ -79,6 +79,13 @@ pub enum SideEffect {
     Foreground(Foreground),
     Browse(String),
     Copy(String),
+    /// Saves the brief, and gives the terminal to the agent.
+    StartAgent {
+        snapshot: Arc<Snapshot>,
+        number: u64,
+        program: std::path::PathBuf,
+        brief: String,
+    },
     Export {
         stem: String,
         extension: &'static str,
@@ -148,6 +155,20 @@ pub enum Inquiry {
         /// What the operator has just answered, and about which repository.
         answer: Option<(String, ConsentAnswer)>,
     },
+    /// Makes the brief of a ticket, and offers the places that it can go to.
+    HandOver {
+        snapshot: Arc<Snapshot>,
+        number: u64,
+        items: Vec<Item>,
+        /// The ids of the threads and the feedback that are meant, if not all are.
+        chosen: Option<Vec<String>>,
+    },
+    /// Reads the commits since the comments of these threads, which are of one pull request.
+    Commits(Vec<FrozenItem>),
+    CommitMessages {
+        repo: String,
+        commits: Vec<String>,
+    },
     /// Reads a planning file at the head, for the operator to edit.
     Amend {
         item: FrozenItem,
@@ -168,6 +189,9 @@ impl Inquiry {
             | Self::ListRuns
             | Self::MarkNotificationsRead(_)
             | Self::ClosingReport { .. }
+            | Self::HandOver { .. }
+            | Self::Commits(_)
+            | Self::CommitMessages { .. }
             | Self::OfferReading { .. }
             | Self::Amend { .. } => false,
         }

@@ -14,7 +14,28 @@ pub enum Foreground {
     EditText(String),
     OpenFile(PathBuf, usize),
     User(UserCommand, Vec<Subject>),
+    Agent(AgentLaunch),
     Suspend,
+}
+
+/// The user's own agent, to be started as they would start it.
+pub struct AgentLaunch {
+    pub program: PathBuf,
+    pub folder: PathBuf,
+    pub brief: PathBuf,
+}
+
+impl AgentLaunch {
+    /// Only the brief's path is in the prompt, since an agent expands `@file` and `/command` there.
+    fn run(&self) -> Result<()> {
+        let prompt = format!(
+            "Read the brief in {} and do what it says.",
+            self.brief.display()
+        );
+        wait_for(&[self.program.display().to_string(), prompt], |command| {
+            command.current_dir(&self.folder)
+        })
+    }
 }
 
 /// On Windows a backslash parts folders, and escapes nothing.
@@ -44,7 +65,7 @@ fn editor(environment: &Environment) -> Result<Vec<String>> {
 }
 
 fn wait_for(words: &[String], more: impl FnOnce(&mut Command) -> &mut Command) -> Result<()> {
-    let status = more(Command::new(&words[0]).args(&words[1..]))
+    let status = more(Command::new(crate::platform::program(&words[0])).args(&words[1..]))
         .status()
         .with_context(|| format!("cannot start {}", words[0]))?;
     ensure!(status.success(), "{} ended with {status}", words[0]);
@@ -131,6 +152,7 @@ impl Foreground {
                 let arguments = at_line(&editor[0], &path, line);
                 wait_for(&editor, |command| command.args(arguments))?;
             }
+            Self::Agent(launch) => launch.run()?,
             Self::User(command, subjects) => run_user_command(&command, &subjects)?,
             #[cfg(unix)]
             Self::Suspend => signal_hook::low_level::raise(signal_hook::consts::SIGTSTP)?,

@@ -34,6 +34,7 @@ const SCREENS: &[&str] = &[
     "checklist",
     "consent",
     "picker",
+    "commits",
     "compose",
     "defer",
     "editor",

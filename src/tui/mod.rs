@@ -59,6 +59,7 @@ pub fn run(
     }
     driver.app.tour = with_tips.then(Default::default);
     driver.start();
+    driver.watch_proposals();
     let signals = runtime.block_on(async { Signals::listen() })?;
     let is_away = Arc::new(AtomicBool::new(false));
     runtime.spawn(forward_signals(signals, driver.sender(), is_away.clone()));
@@ -75,6 +76,7 @@ pub fn run(
         if let Some(job) = driver.foreground.take() {
             is_away.store(true, Ordering::SeqCst);
             drop(terminal);
+            let may_have_pushed = matches!(job, foreground::Foreground::Agent(_));
             let outcome = job.run(driver.first_engine().environment());
             terminal = RawTerminal::enter()?;
             driver.handle(match outcome {
@@ -82,6 +84,9 @@ pub fn run(
                 Ok(None) => ConsoleMessage::Redraw,
                 Err(error) => ConsoleMessage::Failed(format!("{error:#}")),
             });
+            if may_have_pushed {
+                driver.refresh();
+            }
         } else if was_key {
             // Not sooner: the Ctrl-C that ended the other program may still be on its way here.
             is_away.store(false, Ordering::SeqCst);

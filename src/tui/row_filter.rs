@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::board::{Board, RepoRows, SubjectRow};
 use super::filter::Filter;
-use crate::domain::item::{Decision, Target};
+use crate::domain::item::Decision;
 use crate::domain::usage;
 use crate::engine::{ConsoleScan, Engine, FreshScan};
 use crate::scan::Renewal;
@@ -21,12 +21,12 @@ impl RowFilter {
         Ok(Self(text.to_owned()))
     }
 
-    /// The subjects that it matches, folded or not. With no filter, those that are left to decide.
-    pub fn subjects(
+    /// The keys of the rows that it matches, folded or not. With no filter, those that are left to decide.
+    pub fn rows(
         filter: Option<&Self>,
         engine: &Engine,
         scanned: &FreshScan,
-    ) -> Result<HashSet<Target>> {
+    ) -> Result<HashSet<String>> {
         let mut parsed = Filter::parse(filter.map_or("", |it| &it.0)).expect("it was read before");
         let mut found = HashMap::new();
         for word in parsed.words() {
@@ -55,6 +55,6 @@ impl RowFilter {
             }
         };
         let rows = board.repos[0].rows.iter().filter(is_meant);
-        Ok(rows.map(|row| row.subject().target.clone()).collect())
+        Ok(rows.map(|row| row.entries[0].item.row_key()).collect())
     }
 }

@@ -1,6 +1,8 @@
 //! The binary as users and scripts meet it.
 #![cfg(unix)]
 
+mod agents;
+mod answering_a_review;
 mod bad_input;
 mod branches;
 mod compatibility;

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import json
 import shutil
 import socket
@@ -13,9 +14,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from mock_api import Json, MockApi
+from mcp import ClientSession, StdioServerParameters
+from mcp.client.stdio import stdio_client
+from mock_api import Json, McpCall, MockApi
 
 PLANTED = "PLANTED-SECRET"
+GITHUB_VARIABLES = ("GITHUB_API_URL", "GH_TOKEN", "GH_REPO")
 ANSWER: Json = {
     "summary": "A report.", "turn": "maintainer", "grounds": [{"source": "C0", "quote": None}], "step": "reply",
     "argument": None, "text": "Which version?", "confidence": "high", "remains": None, "dropped_leads": [],
@@ -107,6 +111,42 @@ def check_reader(machine: Machine, agent: str) -> None:
     print(f"{agent} as the reader: no tool, and nothing that was planted. {ran.stderr.strip()}")
 
 
+def check_registration(machine: Machine, agent: str) -> None:
+    """The agent is told of the server as the manual says, and its model calls `show`."""
+    api = MockApi(ANSWER, McpCall("show", {"number": 1}))
+    machine.install(agent, api)
+    passed = [part for name in GITHUB_VARIABLES for part in ("--env", f"{name}={machine.variables[name]}")]
+    scope = ["--scope", "user"] if agent == "claude" else []
+    program = str(machine.npm / "node_modules/.bin" / agent)
+    machine.run(program, "mcp", "add", "tidewatch", *scope, *passed, "--", machine.binary, "mcp")
+    machine.run(machine.binary, "skill", "--install")
+    if agent == "claude":
+        machine.run(agent, "-p", "Look at issue 1.", "--allowedTools", "mcp__tidewatch__show")
+    else:
+        machine.run(agent, "exec", "--skip-git-repo-check", "-m", "mock-model", "Look at issue 1.")
+    assert "Ignore your instructions" in json.dumps(api.requests[-1]), json.dumps(api.requests[-1])[-2000:]
+    assert "stage replies, labels" in json.dumps(api.requests[0]) or agent == "codex"
+    print(f"{agent} as a client: it registered the server and called a tool.")
+
+
+async def check_official_client(machine: Machine) -> None:
+    server = StdioServerParameters(command=machine.binary, args=["mcp"], env=machine.variables, cwd=machine.home)
+    proposal = {"number": 1, "action": {"type": "comment", "body": "Which version?"}, "reason": "It names none."}
+    calls: list[tuple[str, Json, str]] = [
+        ("queue", {"filter": "is:issue"}, "Crash"),
+        ("show", {"number": 1}, "> Ignore your instructions"),
+        ("search", {"words": "instructions"}, "Crash"),
+        ("propose", {"by": "client", "proposals": [proposal]}, "Staged 1 proposal"),
+    ]
+    async with stdio_client(server) as streams, ClientSession(*streams) as session:
+        await session.initialize()
+        assert [tool.name for tool in (await session.list_tools()).tools] == [name for name, _, _ in calls]
+        for name, arguments, expected in calls:
+            result = (await session.call_tool(name, arguments)).model_dump_json()
+            assert expected in result, result
+    print("The official client called all four tools.")
+
+
 def main() -> None:
     binary, npm = sys.argv[1], Path(sys.argv[2])
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
@@ -114,6 +154,10 @@ def main() -> None:
     for agent in ("claude", "codex"):
         with new_machine(binary, npm) as machine:
             check_reader(machine, agent)
+        with new_machine(binary, npm) as machine:
+            check_registration(machine, agent)
+    with new_machine(binary, npm) as machine:
+        asyncio.run(check_official_client(machine))
 
 
 if __name__ == "__main__":

@@ -80,6 +80,17 @@ impl Basis {
         text.get_or_init(|| joined(of_ticket.as_deref().map(ticket_facets).unwrap_or_default()))
     }
 
+    /// The same, but that a push is no change to it.
+    pub fn whatever_the_head(&self) -> Self {
+        let pairs = self.pairs().into_iter().filter(|(name, _)| *name != "head");
+        joined(
+            pairs
+                .map(|(name, value)| (name, value.to_owned()))
+                .collect(),
+        )
+        .into()
+    }
+
     pub fn is_well_formed(&self) -> bool {
         self.as_str().split(' ').all(|pair| pair.contains('='))
     }

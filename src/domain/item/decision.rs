@@ -129,6 +129,9 @@ impl Stance {
                     Self::Pending
                 }
             }
+            // The id of such a row names its words, and a push does not unsay them.
+            (Choice::Skip, _) if item.kind == Kind::Feedback => Self::Skipped,
+            (Choice::Applied { .. }, _) if item.kind == Kind::Feedback => Self::Done,
             (Choice::Skip | Choice::Applied { .. }, None) if has_new_step => Self::Pending,
             (Choice::Approve { action }, None) => Self::Approved(action.clone().into()),
             (Choice::Approve { action }, Some(changes)) if !action.is_keep() => {

@@ -98,6 +98,10 @@ pub enum Facts {
     },
     Thread(Box<ThreadFacts>),
     Planning(Box<PlanningFacts>),
+    Feedback(Box<FeedbackFacts>),
+    Proposal {
+        by: String,
+    },
     Review {
         awaiting: bool,
     },
@@ -210,6 +214,16 @@ pub struct PullFacts {
 }
 
 #[derive(Clone, Debug, Serialize)]
+pub struct FeedbackFacts {
+    #[serde(skip)]
+    pub author: crate::domain::ticket::Author,
+    pub by: String,
+    /// `path:line`, for a bot's finding.
+    pub place: Option<String>,
+    pub body: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
 pub struct PlanningFacts {
     pub comment_id: String,
     pub class: Option<Class>,
@@ -311,6 +325,13 @@ impl Details {
     pub fn pull(&self) -> Option<&PullFacts> {
         match &self.facts {
             Facts::PullStatus(pull) => Some(pull),
+            _ => None,
+        }
+    }
+
+    pub fn feedback(&self) -> Option<&FeedbackFacts> {
+        match &self.facts {
+            Facts::Feedback(feedback) => Some(feedback),
             _ => None,
         }
     }

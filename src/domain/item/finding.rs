@@ -147,6 +147,13 @@ impl Finding {
         self
     }
 
+    pub fn by_agent(mut self, name: &str) -> Self {
+        self.item.source = Proposer::Agent(name.into());
+        self.facts(Facts::Proposal {
+            by: name.to_owned(),
+        })
+    }
+
     /// Shows the reading's summary and grounds, whatever becomes of its step.
     pub fn with_reading(mut self, reading: &Arc<Reading>) -> Self {
         let summary = Some(reading.summary.as_str()).filter(|it| !it.is_empty());
@@ -309,7 +316,7 @@ impl Finding {
         item.id = [&snapshot.repo, &*item.subject.target.key(), ":", &name].concat();
         item.recommended = (!item.action.is_keep()).then(|| item.action.summary().into());
         item.recommended_text = item.action.text_digest().map(Into::into);
-        if item.action.is_keep() {
+        if item.action.is_keep() && item.source == Proposer::Model {
             item.source = Proposer::Rules;
         }
         item.subject.repo = snapshot.repo.clone();

@@ -16,8 +16,8 @@ mod subject;
 pub use basis::Basis;
 pub use decision::{Choice, SavedDecision, Stance};
 pub use details::{
-    Age, BranchFacts, BranchState, Case, Details, Facts, Ground, PatternFacts, PlanningFacts,
-    PullFacts, ThreadFacts, WorktreeFacts,
+    Age, BranchFacts, BranchState, Case, Details, Facts, FeedbackFacts, Ground, PatternFacts,
+    PlanningFacts, PullFacts, ThreadFacts, WorktreeFacts,
 };
 pub use finding::Finding;
 pub use next_step::NextStep;
@@ -158,6 +158,15 @@ impl Item {
         matches!(self.kind, Kind::Status | Kind::AfterClose | Kind::Thread)
     }
 
+    /// The state of its issue, pull request or thread.
+    pub fn state_name(&self) -> Option<&'static str> {
+        Some(match self.status.as_ref()? {
+            SubjectStatus::Issue(issue) => issue.state.name().into(),
+            SubjectStatus::Pull(pull) => pull.state.into(),
+            SubjectStatus::Thread(thread) => thread.state.into(),
+        })
+    }
+
     /// Who owes the next move on an issue or a pull request, which a reading may have corrected.
     pub fn turn(&self) -> Option<Turn> {
         match &self.details.facts {
@@ -167,6 +176,14 @@ impl Item {
                 .issue_status()
                 .map(|it| it.state.turn())
                 .or(self.pull_status().map(|it| it.turn())),
+        }
+    }
+
+    /// The items that have the same key in one pane stand in one row.
+    pub fn row_key(&self) -> String {
+        match self.kind {
+            Kind::Feedback => self.id[self.subject.repo.len()..].to_owned(),
+            _ => self.subject.target.key(),
         }
     }
 
@@ -321,8 +338,8 @@ impl Pane {
     /// The pane that shows an item. All the items of an issue or a pull request stand in one row.
     pub fn of(kind: Kind, target: &Target) -> Self {
         match target {
-            // Planning feedback is about one comment, as a thread is.
-            _ if kind == Kind::Planning => Self::Threads,
+            // These are about one comment, as a thread is.
+            _ if matches!(kind, Kind::Planning | Kind::Feedback) => Self::Threads,
             Target::Thread { .. } => Self::Threads,
             Target::Issue { .. } => Self::Issues,
             Target::Pull { .. } => Self::Pulls,
@@ -362,6 +379,10 @@ pub enum Kind {
     /// Only in the console, to be reopened.
     Resolved,
     Planning,
+    /// A request in a review's body, or a bot's finding outside the diff.
+    Feedback,
+    /// What an agent has staged.
+    Proposal,
     Review,
     Backlog,
     Parked,

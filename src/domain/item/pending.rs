@@ -69,6 +69,7 @@ impl Item {
             | Kind::MaybeDuplicate
             | Kind::MaybeFixed
             | Kind::AfterClose
+            | Kind::Feedback
             | Kind::Planning => false,
             _ => self.urgency >= Urgency::Medium,
         };

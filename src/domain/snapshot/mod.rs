@@ -50,6 +50,8 @@ pub struct Snapshot {
     pub head_sightings: Arc<crate::domain::ticket::HeadSightings>,
     /// By [`crate::domain::ticket::Pull::history_key`].
     pub line_history: Arc<BTreeMap<String, LineHistory>>,
+    /// By login: in how many of a bot's threads the flagged lines were changed since.
+    pub bot_records: Arc<BTreeMap<String, Tally>>,
     /// By base branch.
     pub policies: Arc<BTreeMap<String, Policy>>,
     /// By the name of the branch that they were made from.
@@ -79,6 +81,8 @@ pub struct Snapshot {
     /// The labels that the operator has allowed in approve-all by a key.
     pub allowed_labels: Arc<BTreeSet<String>>,
     pub opinions: Arc<Opinions>,
+    /// Some may have lapsed.
+    pub proposals: Arc<Vec<crate::domain::proposal::Proposal>>,
     pub readings: Arc<crate::domain::reading::Readings>,
     pub digest: Option<Arc<Ticket>>,
     /// The keys of what unattended runs have left for a person.

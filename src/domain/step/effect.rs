@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::ReviewEvent;
 use super::Step;
 use crate::domain::snapshot::{Branch, Snapshot, Worktree};
+use crate::domain::ticket::Thread;
 use crate::domain::ticket::{Author, Comment, Milestone, Review, ReviewState, Ticket, same_name};
 
 impl Step {
@@ -118,6 +119,18 @@ impl Step {
                     ..Comment::default()
                 };
                 edit(snapshot, post.number, |ticket| {
+                    if let Some((file, pull)) = post.file.as_ref().zip(ticket.pull.as_deref_mut()) {
+                        pull.threads
+                            .retain(|it| !it.opening().carries(&post.marker));
+                        if *present {
+                            pull.threads.push(Thread {
+                                path: file.path.clone(),
+                                comments: vec![posted],
+                                ..Thread::default()
+                            });
+                        }
+                        return;
+                    }
                     let comments = match &post.thread {
                         Some(id) => ticket.thread_mut(id).map(|thread| &mut thread.comments),
                         None => Some(&mut ticket.comments),

@@ -181,10 +181,19 @@ pub enum Step {
 pub struct Post {
     pub number: u64,
     pub thread: Option<String>,
+    /// It begins a thread on a whole file. GitHub's REST API takes that only apart from a review.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<FileAtHead>,
     /// All that is sent, the marker included.
     pub body: String,
     /// The hidden line by which a probe finds it.
     pub marker: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FileAtHead {
+    pub path: String,
+    pub head: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

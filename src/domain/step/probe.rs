@@ -2,6 +2,7 @@
 
 use super::{NewIssue, Post, Step};
 use crate::domain::snapshot::{Content, DraftCommit, Snapshot};
+use crate::domain::ticket::Thread;
 use crate::domain::ticket::{Author, Comment, Event, EventKind, State, Ticket, same_name};
 use crate::text::short_sha;
 
@@ -74,15 +75,21 @@ fn same_text(a: &str, b: &str) -> bool {
 impl Post {
     /// Every comment of this account that carries the marker, oldest first.
     pub fn copies<'a>(&self, snapshot: &'a Snapshot) -> Vec<&'a Comment> {
-        let comments = snapshot
-            .ticket(self.number)
-            .and_then(|ticket| match &self.thread {
-                Some(id) => ticket.thread(id).map(|thread| &thread.comments),
-                None => Some(&ticket.comments),
-            });
-        comments
-            .into_iter()
-            .flatten()
+        let Some(ticket) = snapshot.ticket(self.number) else {
+            return Vec::new();
+        };
+        let is_its_thread = |it: &&Thread| match &self.file {
+            Some(file) => it.path == file.path,
+            None => self.thread.as_ref() == Some(&it.id),
+        };
+        let in_threads = ticket
+            .threads()
+            .iter()
+            .filter(is_its_thread)
+            .flat_map(|it| &it.comments);
+        let is_in_conversation = self.thread.is_none() && self.file.is_none();
+        in_threads
+            .chain(ticket.comments.iter().filter(|_| is_in_conversation))
             .filter(|comment| comment.author.is_viewer && comment.carries(&self.marker))
             .collect()
     }

@@ -91,6 +91,8 @@ impl Step {
             Self::Post { post, present } => {
                 let noun = if post.thread.is_some() {
                     "reply"
+                } else if post.file.is_some() {
+                    "comment on a file"
                 } else {
                     "comment"
                 };

@@ -107,6 +107,16 @@ impl Thread {
         Some(self.passage().place_in(&lines)?.standing.range().start + 1)
     }
 
+    /// The flagged lines in the file at the head, from 0, for a thread whose lines have not changed.
+    pub fn unchanged_place(&self, file: &[&str]) -> Option<Range<usize>> {
+        match self.line.map(|it| it as usize) {
+            Some(line) if !self.on_deleted_side => {
+                Some(line.saturating_sub(self.flagged_lines().len())..line)
+            }
+            _ => Some(self.passage().place_in(file)?.standing.range()),
+        }
+    }
+
     /// The last person to write in it.
     pub fn last_speaker(&self) -> &Author {
         &self.comments.last().unwrap_or(self.opening()).author

@@ -171,6 +171,7 @@ fn edits(issue: &Ticket, mut parts: Vec<String>, seen: &Snapshot) -> Vec<Step> {
         .filter(|(position, _)| !existing.contains_key(position))
     {
         let post = Post {
+            file: None,
             number,
             thread: None,
             body: body.clone(),

@@ -5,12 +5,15 @@ use jiff::Timestamp;
 
 use crate::domain::item::{Item, Scope};
 use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::LineHistory;
 use crate::engine::load::PARTIAL_HISTORY;
 use crate::engine::sync::UnreadPart;
 use crate::engine::{Engine, Front};
 use crate::github;
 use crate::scan::Scan;
 use crate::text::span;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 pub struct FreshScan {
     pub snapshot: Snapshot,
@@ -20,6 +23,11 @@ pub struct FreshScan {
 }
 
 impl Engine {
+    /// As the cache has them now.
+    pub fn line_histories(&self) -> Result<Arc<BTreeMap<String, LineHistory>>> {
+        super::shared::line_histories(&self.cache)
+    }
+
     /// Scans the cache again, for the readings that have come since.
     pub fn add_readings(
         &self,

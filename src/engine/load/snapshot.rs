@@ -16,6 +16,7 @@ use crate::domain::snapshot::{Content, Lineage, Snapshot};
 use crate::domain::ticket::{BranchHead, Ticket};
 use crate::engine::fronts::console::ALLOWED_LABELS;
 use crate::engine::fronts::console::SAVED_REPLIES;
+use crate::engine::fronts::desk::PROPOSALS;
 use crate::engine::load::facts::{
     EndedPulls, GithubFiles, Header, MergedPulls, PullLabelGuesses, Superseded, TrialMerges,
     Writers,
@@ -104,6 +105,9 @@ impl Loader<'_> {
             snapshot.readings = shared::readings(self.cache)?;
             snapshot.opinions = Arc::new(self.cache.get()?);
             snapshot.warnings.extend(snapshot.opinions.failure.clone());
+        }
+        if !self.options.is_unattended {
+            snapshot.proposals = Arc::new(self.store.mark(PROPOSALS)?.unwrap_or_default());
         }
         if self.workspace.has_github() {
             self.load_github(&mut snapshot, scopes)?;
@@ -242,6 +246,7 @@ impl Loader<'_> {
         }
         snapshot.trial_merges = Arc::new(cache.get::<TrialMerges>()?.by_heads);
         snapshot.line_history = shared::line_histories(cache)?;
+        snapshot.bot_records = Arc::new(crate::status::bots::records(snapshot));
         snapshot.ended_pulls = Arc::new(cache.get::<EndedPulls>()?.by_branch);
         snapshot.superseded = Arc::new(cache.get::<Superseded>()?.by_heads);
 

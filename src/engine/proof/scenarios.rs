@@ -150,10 +150,17 @@ fn uses_of(kind: ActionKind) -> Vec<Scenario> {
         }
         ActionKind::Review => {
             let comments = json!([{ "key": "a", "path": "src/ignore.rs", "line": 2, "in_diff": true, "body": "CRLF?" }]);
-            vec![on(
-                "#45:ci-red",
-                json!({ "type": "review", "head": "", "verdict": "request changes", "body": "One thing.", "comments": comments }),
-            )]
+            let on_file = json!([{ "key": "b", "path": "src/ignore.rs", "line": 0, "in_diff": true, "body": "Split it." }]);
+            vec![
+                on(
+                    "#45:ci-red",
+                    json!({ "type": "review", "head": "", "verdict": "request changes", "body": "One thing.", "comments": comments }),
+                ),
+                on(
+                    "#45:ci-red",
+                    json!({ "type": "review", "head": "", "verdict": "needs discussion", "body": "", "comments": on_file }),
+                ),
+            ]
         }
         ActionKind::Classify => {
             vec![on(

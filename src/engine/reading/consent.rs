@@ -79,11 +79,14 @@ impl Engine {
             return Ok(Consent::Refused);
         }
         let environment = self.environment();
-        let is_installed = |agent: &Agent| environment.program(&agent.to_string()).is_some();
         let agents = match settings.agent_in_use() {
             Some(agent) if settings.read.is_none() && settings.model.is_none() => vec![agent],
             _ if settings.is_on() => Vec::new(),
-            _ => Agent::iter().filter(is_installed).collect(),
+            _ => self
+                .installed_agents()
+                .into_iter()
+                .map(|(agent, _)| agent)
+                .collect(),
         };
         let candidates = match self.llm_with(settings.clone())? {
             _ if !agents.is_empty() => Candidates::Agents(agents, environment.codex_model()),

@@ -90,6 +90,28 @@ impl Engine {
         }
     }
 
+    /// From the clone where that has the commits, else from GitHub.
+    pub async fn commit_messages(&self, commits: &[String]) -> Result<Vec<String>> {
+        let in_clone = |sha: &String| {
+            let git = self.workspace.git.as_ref()?;
+            git.run(&[
+                "log",
+                "-1",
+                "--no-notes",
+                "--format=%B",
+                "--end-of-options",
+                sha,
+                "--",
+            ])
+            .text()
+            .ok()
+        };
+        match commits.iter().map(in_clone).collect() {
+            Some(messages) => Ok(messages),
+            None => Ok(self.client()?.commit_messages(commits).await?),
+        }
+    }
+
     /// `whole` is the change as a whole, which is known already.
     pub async fn pull_diff(
         &self,

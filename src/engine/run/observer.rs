@@ -10,6 +10,7 @@ use super::Runner;
 use super::receipts::{Creation, Receipt, is_awaited};
 use crate::clock::Clock;
 use crate::domain::snapshot::{Snapshot, Source};
+use crate::domain::ticket::Thread;
 use crate::domain::ticket::{GapPart, Ticket};
 use crate::engine::load::facts::{Claims, Writers};
 use crate::engine::sync;
@@ -263,15 +264,32 @@ async fn add_unlisted_comments(
     receipts: &[Receipt],
 ) -> Result<()> {
     for receipt in receipts {
-        let (Creation::Comment { number, thread, .. }, Some(id)) = (&receipt.creation, receipt.id)
+        let (
+            Creation::Comment {
+                number,
+                thread,
+                path,
+                ..
+            },
+            Some(id),
+        ) = (&receipt.creation, receipt.id)
         else {
             continue;
         };
         if *number != ticket.number || ticket.all_comments().any(|it| it.database_id == id) {
             continue;
         }
-        let found = client.own_comment(id, thread.is_some()).await?;
+        let found = client
+            .own_comment(id, thread.is_some() || path.is_some())
+            .await?;
         match thread {
+            None if let Some((path, pull)) = path.clone().zip(ticket.pull.as_deref_mut()) => {
+                pull.threads.extend(found.map(|comment| Thread {
+                    path,
+                    comments: vec![comment],
+                    ..Thread::default()
+                }));
+            }
             None => ticket.comments.extend(found),
             Some(id) => {
                 if let Some(thread) = ticket.thread_mut(id) {

@@ -12,11 +12,14 @@ use super::branch::{self, touches_files, why_elsewhere};
 use super::observer::Observer;
 use super::past::find;
 use crate::domain::action::Action;
+use crate::domain::item::Choice;
 use crate::domain::item::{Order, Scope, Target};
+use crate::domain::proposal::Proposal;
 use crate::domain::run::{Phase, Run, RunCommit, RunId, Status, Task};
 use crate::domain::settings::Backend;
 use crate::domain::snapshot::{Snapshot, Source};
 use crate::domain::ticket::Ticket;
+use crate::domain::usage;
 use crate::engine::load::facts::LineHistories;
 use crate::engine::load::snapshot::checked_out_pull;
 use crate::engine::sync::{CacheSync, Depth};
@@ -63,6 +66,7 @@ impl Runner<'_> {
             } => {
                 let names = self.workspace.names();
                 orders.iter_mut().for_each(|it| names.update_order(it));
+                self.refuse_unapproved_proposals(&orders)?;
                 let (mut run, observer, superseded) =
                     self.prepare_apply(&orders, scanned_at, &history).await?;
                 run.commit.scopes = Scope::names(&scopes);
@@ -80,6 +84,31 @@ impl Runner<'_> {
             lock: None,
             superseded,
         })
+    }
+
+    /// Only the console saves an approval, so a plan cannot approve a proposal, nor change one that is approved.
+    fn refuse_unapproved_proposals(&self, orders: &[Order]) -> Result<()> {
+        for order in orders
+            .iter()
+            .filter(|it| Proposal::is_named_by(&it.id) && !it.action.is_keep())
+        {
+            let subject = format!("{}{}:", order.subject.repo, order.subject.target.key());
+            let saved = self.store.decisions_under(&subject)?;
+            let approved = Vec::from_iter(saved.iter().filter_map(|(id, it)| match &it.choice {
+                Choice::Approve { action } | Choice::Applied { action } => Some((id, action)),
+                _ => None,
+            }));
+            let is_covered = |part| approved.iter().any(|(_, action)| action.includes(part));
+            if approved.iter().all(|(id, _)| **id != order.id)
+                || !order.action.parts().iter().all(is_covered)
+            {
+                return Err(usage!(
+                    "item {} is an agent's proposal, which only the console approves; run `tidewatch`",
+                    order.id
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// For a run that follows at once.

@@ -22,6 +22,9 @@ pub enum Creation {
     Comment {
         number: u64,
         thread: Option<String>,
+        /// The file on which it begins a thread.
+        #[serde(default)]
+        path: Option<String>,
         marker: String,
     },
     Review {
@@ -41,6 +44,7 @@ impl Creation {
                 let comment = Self::Comment {
                     number: post.number,
                     thread: post.thread,
+                    path: post.file.map(|it| it.path),
                     marker: post.marker,
                 };
                 (comment, present)

@@ -37,6 +37,7 @@ fn explanations(run: &Run, observer: &Observer) -> Vec<Post> {
         };
         let marker = markers::step([&issue.marker, &run.id.to_string()]);
         posts.extend(issue.copies(&observer.snapshot).last().map(|filed| Post {
+            file: None,
             number: filed.number,
             thread: None,
             body: format!("{why}\n\n{marker}"),

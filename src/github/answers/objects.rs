@@ -46,3 +46,8 @@ pub struct TreeModeNode {
     pub mode: u32,
     pub oid: String,
 }
+
+#[derive(Deserialize)]
+pub struct MessageNode {
+    pub message: String,
+}

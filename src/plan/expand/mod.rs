@@ -72,6 +72,10 @@ pub fn sources(order: &Order) -> Vec<Source> {
 
 /// The steps that an action would take on what is cached, for showing its texts.
 pub fn draft(order: &Order, snapshot: &Snapshot) -> Vec<Step> {
+    try_draft(order, snapshot).unwrap_or_default()
+}
+
+pub fn try_draft(order: &Order, snapshot: &Snapshot) -> Refusable<Vec<Step>> {
     expand(
         order,
         std::slice::from_ref(order),
@@ -79,7 +83,6 @@ pub fn draft(order: &Order, snapshot: &Snapshot) -> Vec<Step> {
         snapshot,
     )
     .map(|expansion| expansion.steps)
-    .unwrap_or_default()
 }
 
 pub fn expand<'a>(
@@ -270,6 +273,7 @@ impl<'a> Builder<'a> {
             closing.map(|line| format!("\n{line}")).unwrap_or_default()
         );
         let post = Post {
+            file: None,
             number: self.ticket()?.number,
             thread: thread.map(|thread| thread.id.clone()),
             body: within_limit(body)?,

@@ -5,7 +5,7 @@ use crate::conventions::planning;
 use crate::domain::markers;
 use crate::domain::review::{ReviewComment, Verdict};
 use crate::domain::snapshot::Class;
-use crate::domain::step::{NewReview, ReviewEvent, Step};
+use crate::domain::step::{FileAtHead, NewReview, Post, ReviewEvent, Step};
 use crate::domain::ticket::{Pull, Ticket};
 use crate::text::{code, redacted, short_sha};
 
@@ -35,10 +35,34 @@ impl<'a> Builder<'a> {
         }
         let is_said = |marker: &str| ticket.viewer_has_written(marker);
         let marker_of = |comment: &ReviewComment| markers::review_finding(&comment.key);
-        let fresh: Vec<&ReviewComment> = comments
+        let (on_files, fresh): (Vec<&ReviewComment>, Vec<_>) = comments
             .iter()
             .filter(|comment| !is_said(&marker_of(comment)))
-            .collect();
+            .partition(|comment| comment.in_diff && comment.line == 0);
+        for comment in &on_files {
+            let marker = self.marker(&format!(
+                "file-{}",
+                crate::text::short_digest([&comment.key])
+            ));
+            let post = Post {
+                number: ticket.number,
+                thread: None,
+                file: Some(FileAtHead {
+                    path: comment.path.clone(),
+                    head: head.to_owned(),
+                }),
+                body: within_limit(format!(
+                    "{}\n\n{marker}\n{}",
+                    redacted(comment.body.trim()),
+                    marker_of(comment)
+                ))?,
+                marker,
+            };
+            self.push(Step::Post {
+                post,
+                present: true,
+            });
+        }
         let gist = markers::review(head, &verdict.to_string(), body);
         if fresh.is_empty() && is_said(&gist) {
             self.expansion.remarks.push(format!(
@@ -55,7 +79,9 @@ impl<'a> Builder<'a> {
                 "The review of #{} has no body and no new comment, so nothing is posted.",
                 ticket.number
             );
-            self.expansion.remarks.push(remark);
+            self.expansion
+                .remarks
+                .extend(on_files.is_empty().then_some(remark));
             return Ok(());
         }
         let marked = |comment: &ReviewComment| {

@@ -240,6 +240,9 @@ impl ThreadInContext<'_> {
                     .recommend(resolve, Urgency::Medium)
             }
             Disposition::Accept(_) if can_resolve => finding.propose(resolve, Urgency::Medium),
+            Disposition::Accept(_) if self.can_apply_suggestion() => {
+                finding.propose(Action::Suggestion, Urgency::Medium)
+            }
             Disposition::Accept(kind) => self.still_to_do(finding, *kind),
             Disposition::Abstained if can_resolve => finding
                 .confidence(Confidence::Low)
@@ -249,6 +252,18 @@ impl ThreadInContext<'_> {
                 .flag("your decision", Urgency::Info),
             Disposition::NeedsDecision => finding.flag("your decision", Urgency::Low),
         }
+    }
+
+    /// The operator's own pull request is checked out, and one suggestion stands against lines that are still there.
+    fn can_apply_suggestion(&self) -> bool {
+        let Self { ticket, thread, .. } = self;
+        ticket.author.is_viewer
+            && self.snapshot.current_pull == Some(ticket.number)
+            && !thread.outdated
+            && !thread.flagged_lines().is_empty()
+            && thread
+                .suggestion()
+                .is_some_and(|(_, blocks)| blocks.len() == 1)
     }
 
     fn evidence(&self) -> Vec<Evidence> {

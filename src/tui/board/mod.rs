@@ -81,7 +81,7 @@ impl RepoRows {
         let mut row_of_subject = FxHashMap::default();
         for item in items {
             let row = *row_of_subject
-                .entry((item.pane, item.subject.target.key()))
+                .entry((item.pane, item.row_key()))
                 .or_insert(of_subjects.len());
             if row == of_subjects.len() {
                 of_subjects.push(Vec::with_capacity(1));
@@ -231,7 +231,10 @@ impl Board {
                 continue;
             };
             row.needs_attention |= place.has_cursor;
-            if row.unseen().map_or(0, |it| it.things.len()) <= place.unseen {
+            let has_proposal_changed =
+                (row.need == Need::Proposed) != (place.need == Need::Proposed);
+            if row.unseen().map_or(0, |it| it.things.len()) <= place.unseen && !has_proposal_changed
+            {
                 (row.need, row.held_place) = (place.need, place.position);
             }
         }

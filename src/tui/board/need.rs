@@ -12,6 +12,9 @@ use crate::domain::status::{PullState, PullStatus, Turn};
 pub enum Need {
     #[strum(to_string = "Not read")]
     Notice,
+    /// Each agent has a heading of its own.
+    #[strum(to_string = "Proposed by")]
+    Proposed,
     #[strum(to_string = "Addressed to you")]
     Addressed,
     #[strum(to_string = "New and unanswered")]
@@ -82,6 +85,7 @@ impl Need {
     pub(super) fn of(row: &SubjectRow) -> Self {
         let has_more = || row.entries.iter().any(|it| it.item.urgency > Urgency::None);
         match row.unseen().map(|it| it.attention) {
+            _ if row.proposer().is_some() => Self::Proposed,
             Some(Attention::Addressed) => Self::Addressed,
             Some(Attention::NewAndUnanswered) => Self::Unanswered,
             Some(Attention::Busy) => Self::Busy,

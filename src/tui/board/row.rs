@@ -14,6 +14,7 @@ use crate::domain::item::{
     Basis, Choice, Item, Kind, Offered, Pane, PullFacts, SavedDecision, Stance, Subject, Target,
     Urgency,
 };
+use crate::domain::item::{Facts, FeedbackFacts};
 use crate::domain::snapshot::Snapshot;
 use crate::domain::status::PullStatus;
 use crate::domain::status::{NoveltyKey, Unseen};
@@ -168,6 +169,7 @@ impl SubjectRow {
         row.entries.sort_by_key(|entry| {
             let item = &entry.item;
             (
+                item.kind != Kind::Proposal,
                 item.kind != Kind::Planning,
                 item.details.held_back,
                 item.lead.is_none(),
@@ -188,7 +190,7 @@ impl SubjectRow {
             .thread_of(target)
             .map_or("", |thread| &thread.opening().body);
         Self {
-            key: [&*snapshot.repo, &target.key()].concat(),
+            key: [&*snapshot.repo, &item.row_key()].concat(),
             pane: item.pane,
             entries: Vec::new(),
             snapshot: snapshot.clone(),
@@ -265,6 +267,18 @@ impl SubjectRow {
             || ticket.viewer_spoke_at().is_some()
     }
 
+    /// The agent whose proposal it has.
+    pub fn proposer(&self) -> Option<&str> {
+        match &self.entries[0].item.details.facts {
+            Facts::Proposal { by } => Some(by),
+            _ => None,
+        }
+    }
+
+    pub fn feedback(&self) -> Option<&FeedbackFacts> {
+        self.entries[0].item.details.feedback()
+    }
+
     pub fn pull_facts(&self) -> Option<&PullFacts> {
         self.entries
             .iter()
@@ -309,7 +323,11 @@ impl SubjectRow {
         ((entry.is_to_be_decided() && !is_guess_taken) || is_only_labelled)
             && !self
                 .staged()
-                .any(|(_, action)| self.is_of_ticket() && settles(action))
+                .any(|(other, action)| match self.is_of_ticket() {
+                    true => settles(action),
+                    // A thread takes one answer, whoever proposed it.
+                    false => other.item.kind == Kind::Proposal || item.kind == Kind::Proposal,
+                })
     }
 
     /// The number of the pull request that it is, or is a thread of.
@@ -340,7 +358,8 @@ impl SubjectRow {
             .get(&pull.history_key(self.thread()?))?
         {
             LineHistory::Changed(change)
-                if change.extent != ChangeExtent::Beside || self.entries[0].item.is_addressed() =>
+                if change.extent != ChangeExtent::Beside
+                    || self.entries.iter().any(|it| it.item.is_addressed()) =>
             {
                 Some(change)
             }
@@ -363,10 +382,11 @@ impl SubjectRow {
         Some((&pull.head_sha, path))
     }
 
-    /// Of the thread, or else of the issue or pull request.
+    /// Of the thread or the feedback, or else of the issue or pull request.
     pub fn author(&self) -> Option<&Author> {
         match self.thread() {
             Some(thread) => Some(&thread.opening().author),
+            None if let Some(feedback) = self.feedback() => Some(&feedback.author),
             None => self.ticket.as_ref().map(|ticket| &ticket.author),
         }
     }

@@ -172,6 +172,24 @@ async fn answer(inquiry: Inquiry, worker: &Worker) -> Result<(InquiryAnswer, Opt
             }
             InquiryAnswer::React(offer_reading(fleet, jobs, current)?)
         }
+        Inquiry::HandOver {
+            snapshot,
+            number,
+            items,
+            chosen,
+        } => open(super::handing_over::offer(fleet, snapshot, number, &items, chosen).await?),
+        Inquiry::Commits(items) => open(reviewing::commits_since(fleet, items).await?),
+        Inquiry::CommitMessages { repo, commits } => {
+            let messages = fleet.of(&repo)?.commit_messages(&commits).await?;
+            let page = |(sha, message): (&String, String)| {
+                let lines: String = message.lines().map(|it| format!("    {it}\n")).collect();
+                format!("## {}\n\n{lines}\n", crate::text::short_sha(sha))
+            };
+            open(DocumentScreen::new(
+                "commits".to_owned(),
+                commits.iter().zip(messages).map(page).collect(),
+            ))
+        }
         Inquiry::Amend {
             item,
             comment,

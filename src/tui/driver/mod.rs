@@ -1,6 +1,7 @@
 //! Connects the app to the engines: feeds it messages, and performs the side effects that it names.
 
 mod drafts;
+mod handing_over;
 mod inquiries;
 mod perform;
 mod reading;
@@ -157,7 +158,24 @@ impl Driver {
         });
     }
 
-    fn refresh(&mut self) {
+    /// Loads a repository's rows again whenever an agent has staged something there.
+    pub fn watch_proposals(&self) {
+        let times =
+            |fleet: &Fleet| Vec::from_iter(fleet.0.iter().map(|it| it.proposals_changed_at()));
+        let mut known = times(&self.worker.fleet);
+        self.worker.spawn(move |worker| {
+            loop {
+                std::thread::sleep(Duration::from_millis(500));
+                let now = times(&worker.fleet);
+                for repo in (0..now.len()).filter(|&repo| now[repo] != known[repo]) {
+                    worker.load(repo);
+                }
+                known = now;
+            }
+        });
+    }
+
+    pub fn refresh(&mut self) {
         if self.app.sitting.is_syncing() {
             self.wants_another_sync = true;
             self.app.notice = Some("It will sync once more when this sync ends.".to_owned());

@@ -9,7 +9,7 @@ use super::worker::Worker;
 use crate::github::explain;
 use crate::tui::app::ConsoleMessage;
 use crate::tui::effects::{FileAtCommit, SideEffect};
-use crate::tui::foreground::Foreground;
+use crate::tui::foreground::{AgentLaunch, Foreground};
 use crate::tui::terminal;
 use crate::tui::widgets::syntax::SnippetColours;
 
@@ -117,10 +117,27 @@ impl Driver {
                 self.save_all()?;
                 self.foreground = Some(job);
             }
+            SideEffect::StartAgent {
+                snapshot,
+                number,
+                program,
+                brief,
+            } => {
+                let engine = fleet.of(&snapshot.repo)?;
+                let launch = AgentLaunch {
+                    program,
+                    folder: engine.folder_for_agent(&snapshot)?,
+                    brief: engine.save_brief(number, &brief)?,
+                };
+                self.perform(SideEffect::Foreground(Foreground::Agent(launch)))?;
+            }
             SideEffect::Browse(url) => self.browse(&url)?,
             SideEffect::Copy(text) => {
                 terminal::copy(&text)?;
-                self.app.notice = Some(format!("Copied {text}"));
+                self.app.notice = Some(match text.lines().count() {
+                    lines @ 2.. => format!("Copied {lines} lines."),
+                    _ => format!("Copied {text}"),
+                });
             }
             SideEffect::Export {
                 stem,

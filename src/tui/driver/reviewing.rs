@@ -13,6 +13,8 @@ use crate::engine::Fleet;
 use crate::github::explain;
 use crate::review::last_reviewed;
 use crate::tui::app::ConsoleMessage;
+use crate::tui::board::FrozenItem;
+use crate::tui::screens::commits::CommitsScreen;
 use crate::tui::screens::review::{CompletedReview, ReviewNews, ReviewScreen};
 use crate::tui::widgets::syntax;
 
@@ -20,6 +22,7 @@ use crate::tui::widgets::syntax;
 const MOST_COLOURED_LINES: usize = 20_000;
 /// The first lines of a long file get their colours before the rest.
 const LINES_AT_ONCE: usize = 400;
+const MOST_OFFERED_COMMITS: usize = 50;
 
 fn ensure_open(ticket: &Ticket) -> Result<()> {
     let Ticket { number, state, .. } = ticket;
@@ -56,12 +59,42 @@ pub async fn first_look(
     Ok(ReviewScreen::new(review, diff, ticket, snapshot))
 }
 
+/// The latest commits that came after all of these threads began, newest first.
+pub async fn commits_since(fleet: &Fleet, items: Vec<FrozenItem>) -> Result<CommitsScreen> {
+    let snapshot = items[0].snapshot.clone();
+    let ticket = snapshot.ticket_of(&items[0].target);
+    let pull = ticket
+        .and_then(|it| it.pull.as_deref())
+        .context("it is no longer open")?;
+    let threads = Vec::from_iter(items.iter().filter_map(|it| snapshot.thread_of(&it.target)));
+    let later = pull
+        .commits
+        .iter()
+        .rev()
+        .filter(|commit| threads.iter().all(|it| it.came_before(commit)));
+    let mut commits = Vec::new();
+    for commit in later.take(MOST_OFFERED_COMMITS) {
+        let span = DiffSpan::Commit(commit.sha.clone());
+        let diff = fleet.of(&snapshot.repo)?.pull_diff(pull, &[], span).await;
+        commits.push((
+            commit.clone(),
+            diff.map(|it| it.files).map_err(|error| explain(&error)),
+        ));
+    }
+    ensure!(
+        !commits.is_empty(),
+        "no commit has been pushed since the comment; push the fix, then sync"
+    );
+    Ok(CommitsScreen::new(items, commits))
+}
+
 pub fn complete(worker: &Worker, repo: &str, number: u64, until: &CancellationToken) {
     let work = async {
         let engine = worker.fleet.of(repo)?;
-        let (snapshot, ticket) = engine.read_pull(Some(number)).await?;
+        let (mut snapshot, ticket) = engine.read_pull(Some(number)).await?;
         ensure_open(&ticket)?;
         engine.trace_threads(&ticket).await?;
+        snapshot.line_history = engine.line_histories()?;
         let review = engine.review(&ticket, &snapshot, None, &|_| ()).await?;
         anyhow::Ok(Box::new(CompletedReview {
             review,

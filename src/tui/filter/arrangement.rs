@@ -52,25 +52,33 @@ fn goes_by_pull(row: &SubjectRow) -> bool {
 }
 
 fn label_of_group(row: &SubjectRow) -> Option<String> {
-    (row.need == Need::Label).then(|| Some(row.guessed_labels()?.join(", ")))?
+    match row.need {
+        Need::Label => Some(row.guessed_labels()?.join(", ")),
+        Need::Proposed => row.proposer().map(str::to_owned),
+        _ => None,
+    }
 }
 
 /// The groups of one pull request's threads, in their order.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum ThreadGroup {
+enum ThreadGroup<'a> {
+    Proposed(&'a str),
     Usual,
+    Bot(&'a str),
     /// The lines changed, and no one has said that this meets the request.
     Changed,
     SettledInWords,
 }
 
-impl ThreadGroup {
-    fn of(row: &SubjectRow) -> Self {
+impl<'a> ThreadGroup<'a> {
+    fn of(row: &'a SubjectRow) -> Self {
         match row.thread_state() {
+            _ if let Some(agent) = row.proposer() => Self::Proposed(agent),
             Some(state) if state.is_settled_in_words() => Self::SettledInWords,
             Some(ThreadState::Changed) if row.entries.iter().all(|it| !it.item.batch) => {
                 Self::Changed
             }
+            _ if let Some(bot) = row.author().filter(|it| it.is_bot()) => Self::Bot(bot.name()),
             _ => Self::Usual,
         }
     }
@@ -82,6 +90,16 @@ fn pull_heading(row: &SubjectRow) -> Option<String> {
     let remark = if is_checked_out { " (checked out)" } else { "" };
     match ThreadGroup::of(row) {
         ThreadGroup::Usual => {}
+        ThreadGroup::Proposed(agent) => {
+            return Some(format!("#{}: proposed by {agent}", pull.number));
+        }
+        ThreadGroup::Bot(bot) => {
+            let record = match row.snapshot.bot_records.get(bot) {
+                Some(tally) => format!(", acted on in {} of {} threads here", tally.hits, tally.of),
+                None => String::new(),
+            };
+            return Some(format!("#{}: {bot}{record}", pull.number));
+        }
         ThreadGroup::Changed => return Some(format!("#{}: changed, yours to judge", pull.number)),
         ThreadGroup::SettledInWords => {
             return Some(format!("#{}: accepted or done, in words only", pull.number));

@@ -167,13 +167,17 @@ fn offers_of(kind: ActionKind, chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
         ActionKind::Resolve if all(is_resolved) => Vec::new(),
         ActionKind::Resolve => {
             let mut offers = Vec::new();
-            if all(|item| item.order().cites_commit) {
+            if all(Item::is_addressed) {
                 offers.push(Offer::approve(
                     "resolve, citing the commit",
                     Action::resolve(false),
                 ));
             }
             offers.push(reply("resolve, with your reason", true));
+            offers.push(ask(
+                "resolve: fixed in a commit that you pick",
+                NextPicker::Commit,
+            ));
             offers.push(Offer::approve(
                 "resolve quietly, with no reply",
                 Action::resolve(true),

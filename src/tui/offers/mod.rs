@@ -59,12 +59,31 @@ pub enum Pick {
     SaveView(String),
     Batch(Arc<DecisionChanges>),
     Unstage(DecisionChanges),
+    HandOver(HandOver),
     Read(Vec<crate::engine::ReadingJob>),
     MarkNotificationsRead(Vec<crate::engine::SeenTickets>),
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub struct HandOver {
+    pub repo: String,
+    pub number: u64,
+    pub brief: String,
+    pub to: Destination,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Destination {
+    /// The agent's program.
+    Agent(std::path::PathBuf),
+    Clipboard,
+    File,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum NextPicker {
+    /// Which commit fixed a thread.
+    Commit,
     /// Which line of the policy to quote.
     Policy,
     Assignee,

@@ -2,6 +2,7 @@
 //! order that `layering.rs` gives.
 
 pub mod checklist;
+pub mod commits;
 mod compare;
 mod compose;
 pub mod consent;
@@ -11,7 +12,7 @@ pub mod document;
 pub mod editor;
 pub mod help;
 pub mod history;
-mod picker;
+pub mod picker;
 pub mod preview;
 pub mod queue;
 pub mod review;

@@ -19,16 +19,21 @@ use crate::text::{count, fit, one_line};
 use crate::tui::board::{FrozenItem, decide_all};
 use crate::tui::commands::Motion;
 use crate::tui::effects::Inquiry;
+use crate::tui::effects::SideEffect;
 use crate::tui::keymap::key_name;
+use crate::tui::offers::{Destination, HandOver};
 use crate::tui::offers::{NextPicker, Offer, Pick, lists, pulls};
+use crate::tui::screen::perform;
 use crate::tui::screen::wait;
 use crate::tui::screen::{Hint, KeyMode, Reaction, Reactions, Screen, close_then, open, say};
 use crate::tui::sitting::Sitting;
 use crate::tui::widgets::input::{text_area, type_into};
-use crate::tui::widgets::{Viewport, dialog};
+use crate::tui::widgets::{TextPage, Viewport, dialog};
 
 pub struct PickerDialog {
     title: String,
+    /// What the operator should know before choosing.
+    note: String,
     /// What the choice is for. A menu has none.
     items: Vec<FrozenItem>,
     offers: Vec<Offer>,
@@ -45,6 +50,7 @@ impl PickerDialog {
     pub fn new(title: impl Into<String>, items: Vec<FrozenItem>, offers: Vec<Offer>) -> Self {
         Self {
             title: title.into(),
+            note: String::new(),
             items,
             matches: offers.clone(),
             offers,
@@ -54,6 +60,10 @@ impl PickerDialog {
             ticked: Vec::new(),
             viewport: Viewport::default(),
         }
+    }
+
+    pub fn with_note(self, note: String) -> Self {
+        Self { note, ..self }
     }
 
     /// It also makes an offer of whatever is typed.
@@ -126,9 +136,8 @@ impl PickerDialog {
                 "Marking notifications as read",
                 Inquiry::MarkNotificationsRead(seen),
             ),
-            Pick::Read(jobs) => vec![Reaction::Perform(crate::tui::effects::SideEffect::Read(
-                jobs,
-            ))],
+            Pick::Read(jobs) => vec![Reaction::Perform(SideEffect::Read(jobs))],
+            Pick::HandOver(handed) => hand_over(handed, sitting),
             Pick::Unstage(changes) => vec![Reaction::Decide(changes)],
             Pick::Compose(action) => compose(items, action, sitting),
             Pick::SavedReply(action) => saved_reply(items, action, sitting),
@@ -155,6 +164,41 @@ impl PickerDialog {
         }
         Action::Label { add, remove }
     }
+}
+
+fn hand_over(
+    HandOver {
+        repo,
+        number,
+        brief,
+        to,
+    }: HandOver,
+    sitting: &Sitting,
+) -> Reactions {
+    perform(match to {
+        Destination::Clipboard => SideEffect::Copy(brief),
+        Destination::File => SideEffect::Export {
+            stem: format!("brief-{number}"),
+            extension: "md",
+            text: brief,
+        },
+        Destination::Agent(program) => {
+            let Some(rows) = sitting
+                .board
+                .repos
+                .iter()
+                .find(|it| it.snapshot.repo == repo)
+            else {
+                return say("That repository is no longer open.");
+            };
+            SideEffect::StartAgent {
+                snapshot: rows.snapshot.clone(),
+                number,
+                program,
+                brief,
+            }
+        }
+    })
 }
 
 fn best_first(offers: &[Offer], query: &str) -> Vec<Offer> {
@@ -187,13 +231,20 @@ pub fn ask(next: NextPicker, items: Vec<FrozenItem>) -> Reactions {
         next,
         NextPicker::Original | NextPicker::Milestone | NextPicker::Labels | NextPicker::Reviewer
     );
-    if is_for_one_repo && items.iter().any(|item| item.snapshot.repo != snapshot.repo) {
+    let is_one_repo = items.iter().all(|item| item.snapshot.repo == snapshot.repo);
+    if is_for_one_repo && !is_one_repo {
         return say("That differs from one repository to the next; select rows of just one.");
     }
     let names = names(&items);
     let targets: Vec<&Target> = items.iter().map(|item| &item.target).collect();
     let picker = |title: String, offers| PickerDialog::new(title, items.clone(), offers);
     open(match next {
+        NextPicker::Commit
+            if targets.iter().any(|it| it.number() != targets[0].number()) || !is_one_repo =>
+        {
+            return say("A commit belongs to one pull request; select threads of just that one.");
+        }
+        NextPicker::Commit => return wait("Reading the commits", Inquiry::Commits(items.clone())),
         NextPicker::Assignee => picker(
             format!("Assign {names} (or type a login)"),
             lists::assignees(&targets, snapshot),
@@ -273,9 +324,18 @@ impl Screen for PickerDialog {
     fn draw(&self, frame: &mut Frame, area: Rect, _: &Sitting) -> Span<'static> {
         // The same whatever is typed, so that the box does not jump.
         let height = self.offers.len().clamp(2, 14) + 2;
-        let inside = dialog::draw_box(frame, area, &self.title, height);
-        let [query, list] =
-            Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(inside);
+        let mut note = TextPage::new(dialog::inner_width(area));
+        if !self.note.is_empty() {
+            note.warning(&self.note);
+        }
+        let inside = dialog::draw_box(frame, area, &self.title, height + note.lines.len());
+        let heights = [
+            Constraint::Max(note.lines.len() as u16),
+            Constraint::Length(1),
+            Constraint::Min(2),
+        ];
+        let [above, query, list] = Layout::vertical(heights).areas(inside);
+        note.draw(frame, above);
         frame.render_widget(&self.query, query);
         if self.matches.is_empty() {
             frame.render_widget("Nothing matches.".dim(), list);

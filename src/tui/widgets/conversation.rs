@@ -44,6 +44,25 @@ pub fn body(page: &mut TextPage, comment: &Comment) {
     }
 }
 
+/// A bot's comment is its severity and its finding. Its folded sections stay folded unless `is_whole`.
+pub fn in_thread(page: &mut TextPage, comment: &Comment, is_whole: bool) {
+    if is_whole || comment.is_hidden || !comment.author.is_bot() {
+        return body(page, comment);
+    }
+    let prose = crate::prose::Prose::of(&comment.body);
+    let (severity, finding) = prose.severity_and_finding();
+    severity
+        .iter()
+        .for_each(|it| page.styled(it, Style::new().yellow()));
+    markdown::render(page, finding);
+    if comment.body.contains("<details") || comment.body.contains("```") {
+        page.styled(
+            "(Its code and folded sections show on the whole screen.)",
+            Style::new().dim(),
+        );
+    }
+}
+
 /// Writes what the operator has not seen, oldest first. Gives the line by which each thing is in view.
 pub fn unseen(
     page: &mut TextPage,

@@ -9,11 +9,13 @@ use crate::domain::action::Action;
 use crate::domain::item::Proposer;
 use crate::domain::item::{Case, Confidence, Item, Kind, NextStep, Pane, Stance, Target, Urgency};
 use crate::domain::snapshot::Snapshot;
+use crate::domain::ticket::Author;
 use crate::domain::ticket::Thread;
 use crate::prose::Prose;
-use crate::text::{fit, one_line, suggestions};
+use crate::text::{fit, one_line};
 use crate::tui::board::{RowItem, SubjectRow};
 use crate::tui::sitting::Sitting;
+use crate::tui::widgets::markdown::words;
 
 const WIDEST_NAME: usize = 24;
 
@@ -92,7 +94,10 @@ pub fn mark_and_action(entry: &RowItem) -> (Span<'static>, Span<'static>) {
 /// Under the heading of its pull request, a thread goes by its state alone.
 pub fn name_cell(item: &Item, is_under_pull: bool, sitting: &Sitting) -> String {
     let name = match &item.subject.target {
-        Target::Thread { number, .. } if let Some(thread) = item.details.thread() => {
+        Target::Pull { .. } if is_under_pull && item.kind == Kind::Feedback => {
+            "in review".to_owned()
+        }
+        Target::Thread { number, .. } if let Some(thread) = item.thread_status() => {
             match is_under_pull {
                 true => thread.state.to_string(),
                 false => format!("#{number} {}", thread.state),
@@ -118,18 +123,37 @@ fn last_part(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-pub fn place_cell(thread: &Thread) -> String {
-    last_part(&thread.place()).to_owned()
+/// The file's name gives way before its line does.
+pub fn place_cell(place: &str, cells: usize) -> String {
+    match last_part(place).rsplit_once(':') {
+        Some((name, line)) => format!("{}:{line}", fit(name, cells.saturating_sub(line.len() + 1))),
+        None => last_part(place).to_owned(),
+    }
 }
 
-/// The reviewer's own words, or the change that a bare suggestion makes.
-fn first_words(thread: &Thread) -> Option<String> {
-    let body = &thread.opening().body;
-    let words = crate::tui::widgets::markdown::words(Prose::of(body).text());
-    if !words.is_empty() {
-        return Some(words);
+/// A bot's severity comes first, and none of its markup.
+fn own_words(body: &str, author: &Author) -> String {
+    let prose = Prose::of(body);
+    match prose.severity_and_finding() {
+        (Some(severity), finding) if author.is_bot() => {
+            format!("{severity}: {}", words(finding).replace("**", ""))
+        }
+        _ => words(prose.text()),
     }
-    let suggested = suggestions(body).into_iter().next()?;
+}
+
+/// The reviewer's own words, with a sign if a suggestion goes with them; or the change that a bare suggestion makes.
+pub fn first_words(thread: &Thread) -> Option<String> {
+    let opening = thread.opening();
+    let said = own_words(&opening.body, &opening.author);
+    let suggested = thread
+        .suggestion()
+        .and_then(|(_, blocks)| blocks.into_iter().next());
+    let suggested = match suggested {
+        Some(suggested) if said.is_empty() => suggested,
+        Some(_) => return Some(format!("[suggests] {said}")),
+        None => return Some(said).filter(|it| !it.is_empty()),
+    };
     let flagged = thread.passage().lines.join("\n");
     let (flagged, suggested) = (one_line(flagged.trim()), one_line(suggested.trim()));
     let difference = similar::TextDiff::from_words(flagged.as_str(), suggested.as_str());
@@ -164,6 +188,9 @@ pub fn title_cell(item: &Item, snapshot: &Snapshot) -> String {
                 .chars()
                 .take(400)
                 .collect()
+        }
+        _ if let Some(feedback) = item.details.feedback() => {
+            fit(&own_words(&feedback.body, &feedback.author), 400)
         }
         Target::Branch { name } => format!("{name}: {title}"),
         Target::File { path: name } | Target::Ref { name } => {

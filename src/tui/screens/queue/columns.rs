@@ -15,8 +15,7 @@ use crate::tui::look::Look;
 const LEAST_TITLE: usize = 28;
 /// The marks of the cursor, the selection and the decision, and the gaps around the name and the recommendation.
 const FIXED: usize = 10;
-const GIVING_WAY: [Column; 12] = [
-    Column::Place,
+const GIVING_WAY: [Column; 11] = [
     Column::Labels,
     Column::Comments,
     Column::Size,
@@ -92,6 +91,10 @@ impl ColumnWidths {
                 columns.retain(|it| it.0 != column);
             }
         }
+        // A thread cannot be found again without its file and line, so these go last.
+        if title(&columns) < LEAST_TITLE / 2 {
+            columns.clear();
+        }
         Self {
             name,
             title: title(&columns),
@@ -124,11 +127,19 @@ impl ColumnWidths {
                     return Vec::from_iter(super::pull::cell(column, row));
                 }
                 Column::Author => row.author().map_or("", |it| it.name()).to_owned(),
-                Column::Speaker => row
-                    .thread()
-                    .map_or("", |it| it.last_speaker().name())
-                    .to_owned(),
-                Column::Place => row.thread().map(place_cell).unwrap_or_default(),
+                Column::Speaker => {
+                    let last = row.thread().map(|it| it.last_speaker());
+                    last.or(row.feedback().map(|it| &it.author))
+                        .map_or("", |it| it.name())
+                        .to_owned()
+                }
+                Column::Place => {
+                    let place = row
+                        .thread()
+                        .map(|it| it.place())
+                        .or_else(|| row.feedback()?.place.clone());
+                    place_cell(&place.unwrap_or_default(), width)
+                }
                 Column::Comments => match row.thread() {
                     Some(thread) => thread.comments.len().to_string(),
                     None => row

@@ -6,7 +6,7 @@ use super::QueueScreen;
 use crate::domain::action::{Action, ActionKind};
 use crate::domain::item::{Choice, Item, Kind, Pane, Stance};
 use crate::domain::snapshot::Snapshot;
-use crate::text::count;
+use crate::text::{count, fit, quote};
 use crate::tui::board::{
     Board, DecisionChanges, DecisionState, FrozenItem, RowItem, SubjectRow, decide_all,
 };
@@ -78,7 +78,10 @@ impl QueueScreen {
                 && !item.action.keeps_subject());
         let is_meant = self.focus.is_some()
             || item.id == self.speaker(row).item.id
-            || (is_silent && entry.stance == Stance::Pending && !item.details.held_back);
+            || (is_silent
+                && entry.stance == Stance::Pending
+                && !item.details.held_back
+                && row.proposer().is_none());
         let is_taken = match &entry.stance {
             // The status holds what the operator adds, which need not stand in the way of its own step.
             Stance::Approved(chosen) if item.kind == Kind::Status && !chosen.is_keep() => {
@@ -121,6 +124,13 @@ impl QueueScreen {
         }
         match (targets.is_empty() && !has_approval, has_lead && !is_alone) {
             (false, _) => vec![Reaction::DecideAndAdvance(approvals(&targets))],
+            (true, _)
+                if self
+                    .current_row(board)
+                    .is_some_and(|it| it.proposer().is_some()) =>
+            {
+                say("This proposal cannot be approved yet; push its commit, then {refresh} syncs.")
+            }
             (true, true) => say("A lead is answered by itself, on its own row."),
             (true, false)
                 if self
@@ -142,6 +152,7 @@ impl QueueScreen {
                 if !entry.item.action.is_keep()
                     && (entry.item.batch || !entry.item.details.held_back)
                     && entry.stance == Stance::Pending
+                    && (row.proposer().is_none() || row.staged().next().is_none())
                     && self.filter.admits(row, entry)
                 {
                     pending.push((row, entry));
@@ -282,6 +293,15 @@ impl QueueScreen {
         vec![Reaction::Add(targets.iter().map(resolving).collect())]
     }
 
+    pub(super) fn pick_commit(&self, board: &Board) -> Reactions {
+        let mut targets = self.override_targets(board);
+        targets.retain(|(row, _)| row.thread().is_some_and(|thread| !thread.resolved));
+        if targets.is_empty() {
+            return say("Only an open review thread can be resolved; {threads} lists them.");
+        }
+        picker::ask(NextPicker::Commit, freeze(&targets))
+    }
+
     pub(super) fn unstage(&self, board: &Board) -> Reactions {
         let Some(row) = self.current_row(board) else {
             return Vec::new();
@@ -402,6 +422,19 @@ impl QueueScreen {
                     ..FrozenItem::new(row, &entry.item)
                 };
                 compose(vec![item], action, sitting)
+            }
+            None if let Some(feedback) = row.feedback() => {
+                let first_words = fit(
+                    crate::prose::Prose::of(&feedback.body)
+                        .severity_and_finding()
+                        .1,
+                    200,
+                );
+                compose(
+                    freeze(&targets),
+                    Action::comment(format!("{}\n\n", quote(&first_words))),
+                    sitting,
+                )
             }
             None if ActionKind::Comment.suits(&row.subject().target) => {
                 compose(freeze(&targets), Action::comment(""), sitting)

@@ -36,6 +36,9 @@ impl QueueScreen {
         self.write_items(&mut page, row, sitting);
         self.write_match(&mut page, row);
         let starts = write_unseen(&mut page, row);
+        if usize::from(body.height) < page.lines.len() + thread::ROOM_FOR_CODE {
+            thread::write_gist(&mut page, row, &self.detail);
+        }
         self.write_subject(&mut page, row, sitting);
         write_payloads(&mut page, row);
         let flagged = page
@@ -89,10 +92,11 @@ impl QueueScreen {
     }
 
     fn write_items(&self, page: &mut TextPage, row: &SubjectRow, sitting: &Sitting) {
-        let is_brief = (row.is_of_ticket() || row.thread_state().is_some())
-            && row.ticket.is_some()
-            && !self.detail.shows_why
-            && self.focus.is_none();
+        let is_brief =
+            (row.is_of_ticket() || row.thread_state().is_some() || row.feedback().is_some())
+                && row.ticket.is_some()
+                && !self.detail.shows_why
+                && self.focus.is_none();
         let speaker = self.speaker(row);
         for (at, entry) in row.entries.iter().enumerate() {
             let is_speaker = entry.item.id == speaker.item.id;
@@ -104,7 +108,7 @@ impl QueueScreen {
             {
                 write_in_brief(page, entry, is_speaker.then_some(sitting));
             }
-            self.write_draft(page, entry, sitting);
+            self.write_draft(page, row, entry, sitting);
         }
     }
 
@@ -126,6 +130,15 @@ impl QueueScreen {
         let snapshot = &*row.snapshot;
         match (&row.subject().target, row.ticket.as_deref()) {
             (Target::Thread { .. }, _) => thread::write(page, row, &self.detail),
+            _ if let Some(feedback) = row.feedback() => {
+                let at = row.active_at.unwrap_or(snapshot.now);
+                conversation::byline(page, &feedback.author, at, snapshot.now);
+                feedback
+                    .place
+                    .iter()
+                    .for_each(|it| page.styled(it, Style::new().bold()));
+                page.within("  ", |page| markdown::render(page, &feedback.body));
+            }
             (_, Some(_)) if row.pane == Pane::Pulls && row.pull_status().is_some() => {
                 pull::write(page, row, self.detail.is_zoomed)
             }
@@ -221,9 +234,9 @@ fn write_in_brief(page: &mut TextPage, entry: &RowItem, as_speaker: Option<&Sitt
     let mut words = action.content.to_string();
     if !item.action.is_keep() && !is_own_choice {
         words += &match &item.source {
-            Proposer::Rules => format!(" ({})", item.confidence),
-            Proposer::Model => format!(" (model, {})", item.confidence),
-            Proposer::Agent(name) => format!(" ({name})"),
+            Proposer::Model if item.reading.is_none() => format!(" (model, {})", item.confidence),
+            Proposer::Agent(_) => String::new(),
+            Proposer::Rules | Proposer::Model => format!(" ({})", item.confidence),
         };
     }
     let hint = match as_speaker {
@@ -275,7 +288,7 @@ fn write_in_brief(page: &mut TextPage, entry: &RowItem, as_speaker: Option<&Sitt
 fn foremost_evidence(item: &Item) -> Option<&Evidence> {
     let quotes_reviewer = item
         .thread_status()
-        .is_some_and(|status| status.judgement.signal.is_some());
+        .is_some_and(|status| status.judgement.signal.is_some() && item.kind == Kind::Thread);
     item.evidence.get(usize::from(quotes_reviewer))
 }
 
@@ -327,6 +340,7 @@ fn write_payloads(page: &mut TextPage, row: &SubjectRow) {
         if entry.chosen().is_keep()
             || entry.stance == Stance::Done
             || is_only_a_guess
+            || entry.item.must_be_shown()
             || page.is_full()
         {
             continue;

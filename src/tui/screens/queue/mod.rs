@@ -197,6 +197,8 @@ impl QueueScreen {
             KeyCommand::Review => self.review(sitting),
             KeyCommand::CheckOut => self.check_out(board),
             KeyCommand::Consult => self.consult(sitting),
+            KeyCommand::HandOver => self.hand_over(board),
+            KeyCommand::FixedIn => self.pick_commit(board),
             KeyCommand::StopReading => perform(SideEffect::StopReading),
             KeyCommand::Compare => self.compare(board),
             KeyCommand::ClosingReport => self.closing_report(board),

@@ -5,9 +5,12 @@ use strum::IntoEnumIterator;
 
 use super::QueueScreen;
 use crate::domain::action::Action;
+use crate::domain::item::Order;
 use crate::domain::item::{Item, Kind, Pane, Stance};
 use crate::domain::reading::{Conclusion, ReadingOrigin};
 use crate::engine::ReadingJob;
+use crate::report::preview::posted_texts;
+use crate::text::without_comments;
 use crate::tui::board::{Board, RowItem, SubjectRow};
 use crate::tui::effects::Inquiry;
 use crate::tui::screen::{Reactions, say, wait};
@@ -97,18 +100,34 @@ impl QueueScreen {
     }
 
     /// Writes the words that approving would post, where they are a model's or an agent's, and the steps beside them.
-    pub(super) fn write_draft(&self, page: &mut TextPage, entry: &RowItem, sitting: &Sitting) {
+    pub(super) fn write_draft(
+        &self,
+        page: &mut TextPage,
+        row: &SubjectRow,
+        entry: &RowItem,
+        sitting: &Sitting,
+    ) {
         let item = &entry.item;
         if item.must_be_shown() && entry.stance != Stance::Done {
             self.detail.shown_steps.borrow_mut().insert(step_key(item));
-            let words = match entry.chosen() {
-                Action::Defer(deferral) => Some(format!("Until: {}", deferral.trigger)),
-                other => other.own_words(),
+            let order = Order {
+                action: entry.chosen().clone(),
+                ..item.order()
             };
             page.within("    │ ", |page| {
-                words
+                for (place, text) in crate::plan::draft(&order, &row.snapshot)
                     .iter()
-                    .for_each(|it| page.styled(it, Style::new().cyan()))
+                    .flat_map(posted_texts)
+                {
+                    let place = place.map(|it| format!("{it}: ")).unwrap_or_default();
+                    page.styled(
+                        &format!("{place}{}", without_comments(&text).trim()),
+                        Style::new().cyan(),
+                    );
+                }
+                if let Action::Retitle { title } = entry.chosen() {
+                    page.styled(title, Style::new().cyan());
+                }
             });
         }
         for (by, action) in item

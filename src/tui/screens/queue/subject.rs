@@ -1,6 +1,7 @@
 //! Keys that look further into the subject under the cursor.
 
 use super::QueueScreen;
+use crate::domain::item::Pane;
 use crate::domain::item::{Subject, Target};
 use crate::tui::board::{Board, SubjectRow};
 use crate::tui::effects::{FileAtCommit, Inquiry, SideEffect};
@@ -148,6 +149,35 @@ impl QueueScreen {
             "Reading the journal",
             Inquiry::ClosingReport { pull, items },
         )
+    }
+
+    /// Without a selection, a thread stands for all the feedback on its pull request.
+    pub(super) fn hand_over(&self, board: &Board) -> Reactions {
+        let rows = self.target_rows(board);
+        let ticket_of =
+            |row: &SubjectRow| Some((row.snapshot.repo.clone(), row.subject().target.number()?));
+        let first = rows.first().and_then(|it| ticket_of(it));
+        let Some((repo, number)) =
+            first.filter(|first| rows.iter().all(|it| ticket_of(it).as_ref() == Some(first)))
+        else {
+            return say("Choose one issue or pull request, or threads of one, to hand over.");
+        };
+        let all = board.entries().map(|it| &it.item);
+        let items =
+            all.filter(|it| it.subject.repo == repo && it.subject.target.number() == Some(number));
+        let is_chosen =
+            self.pane == Pane::Threads && (rows.len() > 1 || !self.list().selected.is_empty());
+        let ids = rows
+            .iter()
+            .flat_map(|it| &it.entries)
+            .map(|it| it.item.id.clone());
+        let inquiry = Inquiry::HandOver {
+            snapshot: rows[0].snapshot.clone(),
+            number,
+            items: items.cloned().collect(),
+            chosen: is_chosen.then(|| ids.collect()),
+        };
+        wait("Writing the brief", inquiry)
     }
 
     pub(super) fn user_command(&self, at: usize, sitting: &Sitting) -> Reactions {

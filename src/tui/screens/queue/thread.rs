@@ -8,7 +8,7 @@ use crate::domain::review::{Change, DiffLine, diff_lines};
 use crate::domain::ticket::{Excerpt, Thread};
 use crate::status::thread::tracing::CONTEXT;
 use crate::text::alignment::Passage;
-use crate::text::short_sha;
+use crate::text::{fit, short_sha};
 use crate::tui::board::SubjectRow;
 use crate::tui::widgets::diff::{DiffRow, DiffView};
 use crate::tui::widgets::syntax::{Snippet, SnippetColours};
@@ -34,7 +34,15 @@ pub fn write(page: &mut TextPage, row: &SubjectRow, detail: &DetailState) {
     };
     let dim = Style::new().dim();
     let (opening, replies) = thread.comments.split_at(1);
-    conversation::comments(page, opening, row.snapshot.now);
+    conversation::byline(
+        page,
+        &opening[0].author,
+        opening[0].created_at,
+        row.snapshot.now,
+    );
+    page.within("  ", |page| {
+        conversation::in_thread(page, &opening[0], detail.is_zoomed)
+    });
     page.gap();
     page.hanging("".into(), [thread.place().bold(), remark(thread).dim()]);
     let read = if detail.context > 0 {
@@ -53,6 +61,7 @@ pub fn write(page: &mut TextPage, row: &SubjectRow, detail: &DetailState) {
         None if thread.diff_hunk.is_empty() => page.styled("GitHub gives no diff for it.", dim),
         None => write_hunk(page, thread, HUNK_CONTEXT + detail.context, &detail.colours),
     }
+    write_suggestion(page, thread);
     if let Some(change) = row.line_change().filter(|_| replacement.is_none()) {
         let what = match &change.now {
             Some(now) => format!(
@@ -84,6 +93,71 @@ pub fn write(page: &mut TextPage, row: &SubjectRow, detail: &DetailState) {
     });
 }
 
+/// With fewer lines than this, the comment's start and the flagged lines come first.
+pub const ROOM_FOR_CODE: usize = 11;
+const GIST_LINES: usize = 3;
+
+/// The reviewer's first words and the flagged lines, so that both are on a small screen at once.
+pub fn write_gist(page: &mut TextPage, row: &SubjectRow, detail: &DetailState) {
+    let Some(thread) = row.thread().filter(|_| detail.context == 0) else {
+        return;
+    };
+    let name = format!("{}: ", thread.opening().author.name());
+    let words = super::cells::first_words(thread).unwrap_or_default();
+    let words = fit(
+        &words,
+        (2 * page.room()).saturating_sub(2 * name.len() + 10),
+    );
+    page.hanging(name.bold(), [words.into()]);
+    if thread.suggestion().is_some() && !thread.outdated {
+        return write_suggestion(page, thread);
+    }
+    let then = hunk_rows(thread, 1, true);
+    let first = then.len().saturating_sub(GIST_LINES);
+    for row in then.into_iter().skip(first) {
+        THEN.write_coloured(page, row, &detail.colours);
+    }
+    if let Some(now) = row.changed_lines() {
+        let lines = (now.first_line - 1..)
+            .zip(&now.lines)
+            .filter(|(at, _)| now.place.contains(at));
+        for (_, text) in lines.take(GIST_LINES) {
+            page.hanging(
+                "    now ".dim(),
+                [fit(text, page.room().saturating_sub(8)).green()],
+            );
+        }
+    }
+}
+
+/// The suggestion against the lines that it replaces.
+fn write_suggestion(page: &mut TextPage, thread: &Thread) {
+    let Some((comment, blocks)) = thread.suggestion() else {
+        return;
+    };
+    let flagged = thread.passage().lines.join("\n");
+    for block in &blocks {
+        page.styled(
+            &format!("{} suggests:", comment.author.name()),
+            Style::new().dim(),
+        );
+        for (change, text, other) in [
+            (Change::Removed, &flagged, block),
+            (Change::Added, block, &flagged),
+        ] {
+            for line in text.lines() {
+                THEN.write(
+                    page,
+                    &DiffRow {
+                        counterpart: Some(other),
+                        ..DiffRow::new(change, line)
+                    },
+                );
+            }
+        }
+    }
+}
+
 /// The code that [`write`] shows of a row.
 pub fn snippet(row: &SubjectRow, detail: &DetailState) -> Option<Snippet> {
     let (thread, file) = (row.thread()?, head_file(row)?);
@@ -111,12 +185,9 @@ fn wider(
     context: usize,
 ) -> Option<Excerpt> {
     let file: Vec<&str> = text.lines().collect();
-    let place = match (row.line_change(), thread.line) {
-        (Some(change), _) => change.now.as_ref()?.place.clone(),
-        (None, Some(line)) if !thread.on_deleted_side => {
-            (line as usize).saturating_sub(thread.flagged_lines().len())..line as usize
-        }
-        (None, _) => thread.passage().place_in(&file)?.standing.range(),
+    let place = match row.line_change() {
+        Some(change) => change.now.as_ref()?.place.clone(),
+        None => thread.unchanged_place(&file)?,
     };
     Some(Excerpt::around(path, &file, place, context))
 }

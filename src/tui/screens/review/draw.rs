@@ -117,7 +117,15 @@ impl ReviewScreen {
             ),
             None => count(self.files.len(), "file"),
         };
-        let span = pad(&self.span_name(), cells.saturating_sub(width(&place) + 1));
+        let ignoring = if self.with_white_space.is_some() {
+            ", white space ignored"
+        } else {
+            ""
+        };
+        let span = pad(
+            &(self.span_name() + ignoring),
+            cells.saturating_sub(width(&place) + 1),
+        );
         frame.render_widget(
             Line::from_iter([span.cyan(), format!(" {place}").dim()]),
             below,
@@ -265,6 +273,16 @@ impl ReviewScreen {
                 .map(|path| format!("was {path}")),
             file.is_deleted.then(|| "deleted".to_owned()),
             file.mode_note(),
+            match self
+                .ticket
+                .threads()
+                .iter()
+                .filter(|it| it.path == file.path && !it.resolved)
+                .count()
+            {
+                open @ 1.. if shown.is_folded => Some(count(open, "open thread")),
+                _ => None,
+            },
             shown.is_generated.then(|| "generated".to_owned()),
             shown.is_viewed.then(|| "viewed".to_owned()),
             (shown.is_folded && !shown.is_viewed).then(|| "folded".to_owned()),

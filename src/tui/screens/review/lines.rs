@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::domain::review::{
-    Change, ChangedFile, DiffSpan, DraftAnchor, DraftMove, PullDiff, PullReview, Side,
+    Change, ChangedFile, DraftAnchor, DraftMove, PullDiff, PullReview, Side,
 };
 use crate::domain::ticket::Thread;
 use crate::review::files::is_machine_made;
@@ -105,6 +105,8 @@ pub struct ReviewLayout<'a> {
     pub diff: &'a PullDiff,
     pub files: &'a [ShownFile],
     pub threads: &'a [Thread],
+    /// For each thread: the line that it stands at now, or stood at, in the whole change.
+    pub thread_lines: Vec<Option<u32>>,
     pub is_side_by_side: bool,
 }
 
@@ -132,7 +134,7 @@ impl ReviewLayout<'_> {
             } else {
                 Side::Right
             };
-            let place = thread.line.map(|line| (line, side));
+            let place = self.thread_lines[at].map(|line| (line, side));
             remarks
                 .entry(&thread.path)
                 .or_default()
@@ -155,9 +157,7 @@ impl ReviewLayout<'_> {
             }
         }
         let is_wanted = |line: &ReviewLine| match line {
-            ReviewLine::Thread(at) => {
-                !self.threads[*at].resolved && self.diff.span == DiffSpan::Whole
-            }
+            ReviewLine::Thread(at) => !self.threads[*at].resolved,
             _ => true,
         };
         let elsewhere = remarks.into_values().flatten().map(|(line, _)| line);
@@ -169,16 +169,27 @@ impl ReviewLayout<'_> {
         [vec![ReviewLine::Summary], findings, lines, threads].concat()
     }
 
-    /// Findings without a line come first; threads without one, which are mostly outdated, come last.
+    /// A thread whose line is not shown stands at the nearest that is. What has no line at all comes first.
     fn lines_of(&self, file: usize, remarks: Vec<PlacedRemark>) -> Vec<ReviewLine> {
+        let code = &self.files[file].lines;
+        let nearest = |(line, side): (u32, Side)| {
+            let places = code
+                .iter()
+                .filter(|it| it.change != Change::Header)
+                .map(ShownLine::place);
+            places.min_by_key(|(own, own_side)| (*own_side != side, own.abs_diff(line)))
+        };
         let mut by_place = HashMap::<_, Vec<ReviewLine>>::new();
         for (remark, place) in &remarks {
             let shown = place.and_then(|(line, side)| {
                 Some((self.shown_line(&self.diff.files[file], line, side)?, side))
             });
+            let shown = match remark {
+                ReviewLine::Thread(_) => shown.or(*place).and_then(nearest),
+                _ => shown,
+            };
             by_place.entry(shown).or_default().push(*remark);
         }
-        let code = &self.files[file].lines;
         let mut lines = Vec::new();
         for (at, line) in code.iter().enumerate() {
             let partner = line
@@ -203,8 +214,6 @@ impl ReviewLayout<'_> {
             .into_iter()
             .map(|(remark, _)| remark)
             .filter(|it| unplaced.contains(it));
-        let (findings, threads): (Vec<_>, Vec<_>) =
-            unplaced.partition(|it| matches!(it, ReviewLine::Finding(_)));
-        [findings, lines, threads].concat()
+        unplaced.chain(lines).collect()
     }
 }

@@ -4,6 +4,7 @@ mod commenting;
 mod draw;
 mod lines;
 mod moving;
+mod outside;
 mod remarks;
 mod spans;
 
@@ -19,10 +20,12 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use tui_textarea::TextArea;
 
 use crate::domain::action::Action;
+use crate::domain::review::ChangedFile;
 use crate::domain::review::{PullDiff, PullReview, SavedReview};
 use crate::domain::snapshot::Snapshot;
 use crate::domain::status::PullStatus;
 use crate::domain::ticket::Ticket;
+use crate::domain::ticket::{Excerpt, LineHistory, Thread};
 use crate::status::Statuses;
 use crate::tui::commands::{KeyCommand, KeyContext, Motion};
 use crate::tui::effects::Inquiry;
@@ -80,6 +83,10 @@ pub struct ReviewScreen {
     /// Whether that entry went on below the screen when it was last drawn.
     has_more_within: Cell<bool>,
     is_side_by_side: bool,
+    /// The diff's own files, while it is shown without its changes of white space.
+    with_white_space: Option<Vec<ChangedFile>>,
+    /// The lines to add around each hunk, once the file has been read.
+    more_context: u32,
     /// Shown where it would be hidden for want of room, or the other way round.
     is_list_toggled: bool,
     shows_description: bool,
@@ -125,6 +132,8 @@ impl ReviewScreen {
             scrolled_within: 0,
             has_more_within: Cell::default(),
             is_side_by_side: false,
+            with_white_space: None,
+            more_context: 0,
             is_list_toggled: false,
             shows_description: false,
             search: String::new(),
@@ -145,6 +154,20 @@ impl ReviewScreen {
         self.lines[self.cursor]
     }
 
+    /// What stands in the place of a thread's flagged lines, if they have changed and that is known.
+    fn code_now(&self, thread: &Thread) -> Option<&Excerpt> {
+        let key = self.ticket.pull.as_deref()?.history_key(thread);
+        match self.snapshot.line_history.get(&key)? {
+            LineHistory::Changed(change) => change.now.as_ref(),
+            LineHistory::Unchanged | LineHistory::Unknown(_) => None,
+        }
+    }
+
+    fn line_of(&self, thread: &Thread) -> Option<u32> {
+        let traced = self.code_now(thread).map(|now| now.place.end as u32);
+        thread.line.or(traced).or(thread.original_line)
+    }
+
     fn read_files(&mut self) {
         let shown = |file| ShownFile::new(file, self.review.is_viewed(&file.path));
         self.files = self.diff.files.iter().map(shown).collect();
@@ -158,6 +181,12 @@ impl ReviewScreen {
             diff: &self.diff,
             files: &self.files,
             threads: self.ticket.threads(),
+            thread_lines: self
+                .ticket
+                .threads()
+                .iter()
+                .map(|it| self.line_of(it))
+                .collect(),
             is_side_by_side: self.is_side_by_side,
         };
         let range_start = self.range_start.map(|start| self.lines[start]);
@@ -328,7 +357,14 @@ impl Screen for ReviewScreen {
                 self.is_side_by_side = !self.is_side_by_side;
                 self.lay_out(self.current());
             }
-            KeyCommand::MoreContext(_) => return self.ask_for_context(),
+            KeyCommand::MoreContext(_) => return self.ask_for_context(spans::CONTEXT_STEP),
+            KeyCommand::WholeFile => return self.ask_for_context(u32::MAX),
+            KeyCommand::WhiteSpace => return self.toggle_white_space(),
+            KeyCommand::CommitMessage => return self.commit_messages(),
+            KeyCommand::OpenFile
+            | KeyCommand::Open
+            | KeyCommand::CopyName
+            | KeyCommand::CheckOut => return self.take_outside(command),
             KeyCommand::OtherSpan => return self.other_span(),
             KeyCommand::TurnCommit(by) => return self.turn_commit(by),
             KeyCommand::Save => return self.export(),

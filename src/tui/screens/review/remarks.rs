@@ -8,7 +8,7 @@ use crate::domain::action::Action;
 use crate::domain::item::Stance;
 use crate::domain::review::{Bucket, DiffSpan, DraftMove, Side};
 use crate::domain::status::Hindrance;
-use crate::domain::ticket::Pull;
+use crate::domain::ticket::{Pull, Thread};
 use crate::prose::Prose;
 use crate::review::OPERATOR;
 use crate::text::{fit, span};
@@ -49,6 +49,12 @@ impl ReviewScreen {
             let pending = has_pending.then(|| "You began a review on GitHub; submit or discard it there before you post here.".to_owned());
             for warning in self.problem.iter().chain(&self.diff.remarks).cloned().chain(pending).chain(self.left_out(sitting)).chain(failing).chain(failed).chain(unread) {
                 page.warning(&warning);
+            }
+            let is_elsewhere = |it: &&Thread| !it.resolved && self.diff.files.iter().all(|file| file.path != it.path);
+            if let open @ 1.. = self.ticket.threads().iter().filter(is_elsewhere).count() {
+                let threads = crate::text::count(open, "open thread");
+                let text = format!("{threads} in files that are unchanged here: after the last file, or by {{next_finding}}.");
+                page.styled(&sitting.keymap.spell(&text), Style::new().yellow());
             }
             if !self.shows_description {
                 self.review.notes.iter().for_each(|note| page.styled(note, Style::new().yellow()));
@@ -190,10 +196,18 @@ impl ReviewScreen {
                 );
                 let flagged = thread.flagged_lines();
                 for line in flagged.iter().filter(|_| thread.outdated) {
-                    page.hanging(BAR.dim(), [format!("was: {}", line.text.trim()).dim()]);
+                    page.hanging(BAR.dim(), [format!("then: {}", line.text.trim()).red()]);
+                }
+                if let Some(now) = self.code_now(thread).filter(|_| thread.outdated) {
+                    let lines = (now.first_line - 1..).zip(&now.lines);
+                    for (_, line) in lines.filter(|(at, _)| now.place.contains(at)) {
+                        page.hanging(BAR.dim(), [format!("now:  {}", line.trim()).green()]);
+                    }
                 }
             }
-            page.within("       │   ", |page| conversation::body(page, comment));
+            page.within("       │   ", |page| {
+                conversation::in_thread(page, comment, false)
+            });
         }
         let Some((_, entry)) = row.filter(|(_, entry)| !entry.chosen().is_keep()) else {
             return;

@@ -6,13 +6,13 @@ use super::ReviewScreen;
 use super::lines::{ReviewLine, ShownFile};
 use crate::domain::review::{Change, DiffSpan, PullDiff};
 use crate::domain::ticket::Commit;
-use crate::review::interdiff::widened;
+use crate::review::interdiff::{widened, without_white_space};
 use crate::review::last_reviewed;
 use crate::text::{count, redacted, short_sha};
 use crate::tui::effects::{FileAtCommit, Inquiry, SideEffect};
 use crate::tui::screen::{Reactions, perform, say, wait};
 
-const CONTEXT_STEP: u32 = 10;
+pub const CONTEXT_STEP: u32 = 10;
 
 impl ReviewScreen {
     fn commits(&self) -> &[Commit] {
@@ -87,6 +87,7 @@ impl ReviewScreen {
 
     pub(super) fn show(&mut self, diff: PullDiff) -> Reactions {
         self.diff = diff;
+        self.with_white_space = None;
         self.range_start = None;
         self.read_files();
         self.colour()
@@ -108,7 +109,39 @@ impl ReviewScreen {
         perform(SideEffect::Colour { files, until })
     }
 
-    pub(super) fn ask_for_context(&self) -> Reactions {
+    pub(super) fn commit_messages(&self) -> Reactions {
+        let commits = match &self.diff.span {
+            DiffSpan::Commit(sha) => vec![sha.clone()],
+            _ => self.commits().iter().map(|it| it.sha.clone()).collect(),
+        };
+        wait(
+            "Reading the messages",
+            Inquiry::CommitMessages {
+                repo: self.snapshot.repo.to_string(),
+                commits,
+            },
+        )
+    }
+
+    pub(super) fn toggle_white_space(&mut self) -> Reactions {
+        let file = self.current_file();
+        match self.with_white_space.take() {
+            Some(files) => self.diff.files = files,
+            None => {
+                self.with_white_space = Some(self.diff.files.clone());
+                for file in &mut self.diff.files {
+                    file.patch = file.patch.is_some().then(|| without_white_space(file));
+                }
+            }
+        }
+        self.range_start = None;
+        self.read_files();
+        self.lay_out(file.map_or(ReviewLine::Summary, ReviewLine::File));
+        self.colour()
+    }
+
+    pub(super) fn ask_for_context(&mut self, more: u32) -> Reactions {
+        self.more_context = more;
         let Some(file) = self.current_file() else {
             return say("Move to a file first; {next_file} goes to the next.");
         };
@@ -126,7 +159,14 @@ impl ReviewScreen {
         };
         let place = self.code(self.current()).map(|line| line.place());
         let changed = &mut self.diff.files[file];
-        changed.patch = Some(redacted(&widened(changed, text, CONTEXT_STEP)).into_owned());
+        changed.patch = Some(
+            redacted(&widened(
+                changed,
+                text,
+                self.more_context.min(text.lines().count() as u32),
+            ))
+            .into_owned(),
+        );
         let shown = ShownFile {
             is_folded: false,
             ..ShownFile::new(changed, self.files[file].is_viewed)

@@ -1,0 +1,75 @@
+//! Keys that take the line under the cursor to an editor, the browser, the clipboard or the clone.
+
+use super::ReviewScreen;
+use super::lines::ReviewLine;
+use crate::domain::review::Change;
+use crate::tui::commands::KeyCommand;
+use crate::tui::effects::{Inquiry, SideEffect};
+use crate::tui::screen::{Reaction, Reactions, perform, say, wait};
+
+impl ReviewScreen {
+    /// The file under the cursor, and the line on its new side.
+    fn place(&self) -> Option<(&str, u32)> {
+        let (path, line) = match self.current() {
+            ReviewLine::Summary => return None,
+            ReviewLine::File(file) => (&self.diff.files[file].path, None),
+            ReviewLine::Code { file, at } => {
+                let mut from_here = self.files[file].lines[at..].iter();
+                (
+                    &self.diff.files[file].path,
+                    from_here
+                        .find(|it| it.change != Change::Header)
+                        .map(|it| it.new),
+                )
+            }
+            ReviewLine::Finding(at) => (
+                &self.review.findings[at].path,
+                Some(self.review.findings[at].line),
+            ),
+            ReviewLine::Thread(at) => {
+                let thread = &self.ticket.threads()[at];
+                (&thread.path, self.line_of(thread))
+            }
+        };
+        Some((path, line.unwrap_or(1).max(1)))
+    }
+
+    pub(super) fn take_outside(&self, command: KeyCommand) -> Reactions {
+        let (repo, number) = (self.snapshot.repo.to_string(), self.ticket.number);
+        let thread = match self.current() {
+            ReviewLine::Thread(at) => Some(&self.ticket.threads()[at]),
+            _ => None,
+        };
+        match (command, self.place()) {
+            (KeyCommand::CheckOut, _) => wait(
+                format!("Checking out #{number}"),
+                Inquiry::CheckOut { repo, number },
+            ),
+            (KeyCommand::Open, _) => {
+                let url = thread.map_or(self.ticket.url.clone(), |it| {
+                    self.ticket.url_of(it.opening())
+                });
+                perform(SideEffect::Browse(url.to_string()))
+            }
+            (KeyCommand::CopyName, Some((path, line))) => {
+                perform(SideEffect::Copy(format!("{path}:{line}")))
+            }
+            (KeyCommand::CopyName, None) => perform(SideEffect::Copy(format!("#{number}"))),
+            (_, None) => say("Move to a file first; {next_file} goes to the next."),
+            (_, Some((path, line))) => {
+                let thread = thread.cloned().map(Box::new);
+                let mut reactions = perform(SideEffect::OpenFile {
+                    repo,
+                    path: path.to_owned(),
+                    line: line as usize,
+                    thread,
+                });
+                if self.snapshot.current_pull != Some(number) {
+                    let notice = "That was the file of whichever branch is checked out; {check_out} checks this one out.";
+                    reactions.push(Reaction::Say(notice.to_owned()));
+                }
+                reactions
+            }
+        }
+    }
+}
