@@ -3,6 +3,7 @@ name: [[name]]
 on:
   schedule:
     - cron: "[[schedule]]"
+[[warming]]
   workflow_dispatch:
 
 permissions:
@@ -50,6 +51,7 @@ jobs:
           key: tidewatch-cache-[[repo]]-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: tidewatch-cache-[[repo]]-
       - name: Tidy
+        if: github.event.schedule != '[[midweek]]'
         env:
           GH_REPO: [[repo]]
           GH_TOKEN: [[token]]

@@ -2,6 +2,8 @@
 
 use crate::domain::settings::Autonomy;
 
+const MIDWEEK: &str = "0 4 * * 3";
+
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 pub enum Variant {
     /// All of tidy, on Sundays at 04:00 UTC
@@ -63,7 +65,12 @@ impl Variant {
         let source = source.map_or("${{ vars.TIDEWATCH_SOURCE }}".to_owned(), |url| {
             serde_json::json!(url).to_string()
         });
+        let warming = format!(
+            "    # This run only reads the caches, which GitHub drops after seven unread days.\n    - cron: \"{MIDWEEK}\"\n"
+        );
         let fields = [
+            ("[[warming]]\n", self.pick(warming.as_str(), "")),
+            ("[[midweek]]", MIDWEEK),
             ("[[name]]", self.name()),
             ("[[schedule]]", self.schedule()),
             ("[[permissions]]", rights),

@@ -44,6 +44,8 @@ pub(super) struct Known {
     pub lacking: Vec<String>,
     pub sizes: QuerySizes,
     pub pull_numbers: BTreeSet<u64>,
+    /// Those with more commits than the usual query asks for.
+    pub long_pulls: BTreeSet<u64>,
 }
 
 /// One segment of a REST path.
@@ -97,6 +99,7 @@ impl Client {
                 lacking: Vec::new(),
                 sizes: QuerySizes::default(),
                 pull_numbers: BTreeSet::new(),
+                long_pulls: BTreeSet::new(),
             })),
             log: Arc::default(),
         })

@@ -61,7 +61,7 @@ pub fn is_optional(field: &str) -> bool {
 
 fn optional_field(line: &str) -> Option<&str> {
     Some(
-        regex!(r"^\s*([[:word:]]+).*# optional")
+        regex!(r"^\s*(?:\.\.\. on [[:word:]]+ \{ |[[:word:]]+: )?([[:word:]]+).*# optional")
             .captures(line)?
             .get(1)?
             .as_str(),

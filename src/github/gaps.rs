@@ -29,7 +29,12 @@ impl LeftOut {
     /// As a gap in an issue or a pull request.
     pub fn into_gap(self) -> Gap {
         let part = match self.path.first().map(String::as_str) {
-            Some("statusCheckRollup" | "mergeStateStatus") => GapPart::Checks,
+            Some("statusCheckRollup" | "checkCounts" | "mergeStateStatus") => GapPart::Checks,
+            Some("headRepository") => GapPart::Fork,
+            Some("guards" | "stack" | "linkedIssues") => GapPart::Surroundings,
+            Some("commits") if self.path.iter().any(|it| it == "signature") => {
+                GapPart::Surroundings
+            }
             Some("reviewRequests" | "viewerLatestReviewRequest") => GapPart::ReviewRequests,
             Some("timelineItems") if self.path.ends_with(&["requestedReviewer".to_owned()]) => {
                 GapPart::ReviewRequests

@@ -34,10 +34,10 @@ impl GraphqlError {
         self.path.as_deref().unwrap_or_default()
     }
 
-    /// The optional field or argument that the server says it does not have.
+    /// The optional field or argument that the server says it does not have, or that the token may not ask for.
     fn lacking_field(&self) -> Option<String> {
         let found = regex!(
-            r#"(?:accept|Unknown) argument ['"](\w+)|Field '(\w+)' doesn't exist|Cannot query field "(\w+)""#
+            r#"(?:accept|Unknown) argument ['"](\w+)|Field '(\w+)' doesn't exist|Cannot query field "(\w+)"|The '(\w+)' field requires one of"#
         )
         .captures(self.message())?;
         let [field] = found.extract().1;
@@ -151,7 +151,7 @@ impl Client {
             };
             if error.kind().starts_with("RATE_LIMIT") || speaks_of_rate_limit(error.message()) {
                 return Err(reply.rate_limit());
-            } else if error.message().contains("SAML") {
+            } else if error.message().contains("SAML") && (is_all_lost || is_mutation) {
                 return Err(self.needs_sso(&reply));
             } else if is_not_found && path == ["repository"] {
                 return Err(Error::NoSuchRepository {

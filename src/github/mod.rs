@@ -9,6 +9,7 @@ mod endpoint;
 mod error;
 mod gaps;
 mod graphql;
+mod held_runs;
 mod hosts;
 mod job_logs;
 mod notifications;
@@ -36,7 +37,7 @@ pub use error::{Error, explain};
 pub use hosts::Hosts;
 pub use self_check::ItemSample;
 pub use sizes::QuerySizes;
-pub use tickets::{IssueListing, TicketsRead};
+pub use tickets::{IssueListing, OpenNumbers, TicketsRead};
 pub use writes::WriteOutcome;
 
 pub type Result<T> = std::result::Result<T, Error>;

@@ -186,17 +186,32 @@ impl Client {
     }
 
     pub(super) async fn rest_listing<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
+        // Each divides the one before, so a smaller page begins where the last one ended.
+        let mut sizes: &[usize] = &[100, 50, 25, 5, 1];
         let mut all = Vec::new();
-        for page in 1.. {
-            let path = format!("{path}?per_page=100&page={page}");
-            let reply = self.get(&path).await?;
+        let mut offset = 0;
+        loop {
+            let page = offset / sizes[0] + 1;
+            let reply = match self
+                .get(&format!("{path}?per_page={}&page={page}", sizes[0]))
+                .await
+            {
+                // GitHub answers so when a page of diffs takes it too long.
+                Err(Error::Refused(why)) if why.ends_with("(422)") && sizes.len() > 1 => {
+                    sizes = &sizes[1..];
+                    continue;
+                }
+                other => other?,
+            };
             all.extend(parse::<Vec<T>>(&reply.body)?);
-            let link = reply.header("link").unwrap_or_default();
-            if !link.contains("rel=\"next\"") {
-                break;
+            offset += sizes[0];
+            if !reply
+                .header("link")
+                .is_some_and(|it| it.contains("rel=\"next\""))
+            {
+                return Ok(all);
             }
         }
-        Ok(all)
     }
 
     /// Pages every connection within `value` to its end, drops null nodes, and gives what is missing.

@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::answers::IfType;
+use super::answers::checks::AnnotatedRunNode;
 use super::answers::checks::{CommitChecksNode, RequirementNode};
 use super::answers::past_pulls::{PastPull, PastPullNode};
 use super::answers::{AllNodes, FirstNodes, LoginNode, parse};
@@ -61,7 +63,16 @@ impl Client {
         };
         Ok(answers
             .into_iter()
-            .map(|it| checks(it).unwrap_or_default())
+            .map(|it| checks(it).unwrap_or_default().0)
+            .collect())
+    }
+
+    /// The jobs that were cancelled at their time limit.
+    pub async fn timed_out_jobs(&self, pull: u64) -> Result<Vec<u64>> {
+        let checks: Vec<IfType<AnnotatedRunNode>> = self.checks_by("Annotations", pull).await?;
+        Ok(checks
+            .into_iter()
+            .filter_map(|it| it.matching()?.id_if_timed_out())
             .collect())
     }
 

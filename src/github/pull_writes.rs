@@ -14,10 +14,10 @@ impl Client {
         change: &PullChange,
         seen: &Snapshot,
     ) -> Result<()> {
+        let pull = seen
+            .ticket(number)
+            .and_then(|ticket| ticket.pull.as_deref());
         let mutate = async |operation: &str, mut variables: Value| {
-            let pull = seen
-                .ticket(number)
-                .and_then(|ticket| ticket.pull.as_deref());
             let pull = pull.ok_or_else(|| Error::Refused(format!("#{number} no longer exists")))?;
             variables["id"] = pull.id.as_str().into();
             self.operation(operation, variables, &[], 0).await
@@ -50,6 +50,20 @@ impl Client {
                 let method = method.to_string().to_uppercase();
                 mutate("EnableAutoMerge", json!({ "head": head, "method": method })).await
             }
+            // Under a merge queue, auto-merge turns into a place in the queue.
+            PullChange::AutoMerge { to: None, .. } if pull.is_some_and(|it| it.is_queued) => {
+                mutate("Dequeue", json!({})).await
+            }
+            PullChange::Queue { present: false, .. } => mutate("Dequeue", json!({})).await,
+            PullChange::Queue { head, .. } => mutate("Enqueue", json!({ "head": head })).await,
+            PullChange::ApproveRun { run, .. } => {
+                self.rest(
+                    Method::POST,
+                    &format!("/actions/runs/{run}/approve"),
+                    Some(json!({})),
+                )
+                .await
+            }
             PullChange::AutoMerge { to: None, .. } => mutate("DisableAutoMerge", json!({})).await,
             PullChange::Base { to, .. } => {
                 let body = json!({ "base": to });
@@ -69,7 +83,7 @@ impl Client {
                 )
                 .await
             }
-            PullChange::Merge { head, method } => {
+            PullChange::Merge { head, method, .. } => {
                 let body = json!({ "sha": head, "merge_method": method });
                 self.rest(Method::PUT, &format!("/pulls/{number}/merge"), Some(body))
                     .await

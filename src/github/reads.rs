@@ -32,7 +32,8 @@ impl Client {
     /// Also learns the repository's present name, under which all later requests go.
     pub async fn repository(&self) -> Result<Repository> {
         let reply = self.whole_query("Repository", json!({})).await?;
-        let repository = parse::<RepositoryData>(&reply.body)?.into_repository(reply.date());
+        let repository = parse::<RepositoryData>(&reply.body)?
+            .into_repository(reply.date(), reply.header("x-oauth-scopes"));
         if let Some((owner, name)) = repository.name.split_once('/') {
             let repo = &mut self.known().repo;
             repo.owner = owner.to_owned();

@@ -84,6 +84,11 @@ impl Client {
         }
     }
 
+    /// Gives GitHub a moment for something that it works out only once it is asked.
+    pub async fn pause(&self) {
+        self.budget.clock.sleep(self.retry_pause).await;
+    }
+
     pub fn sizes(&self) -> QuerySizes {
         self.known().sizes.clone()
     }

@@ -38,6 +38,12 @@ impl Client {
         Ok(parse::<RateLimitData>(&reply.body)?.rate_limit.0)
     }
 
+    pub async fn try_listing_runs(&self) -> Result<()> {
+        self.get("/actions/runs?status=action_required&per_page=1")
+            .await
+            .map(drop)
+    }
+
     /// Each query's name and outcome.
     pub async fn try_every_query(
         &self,
@@ -68,11 +74,8 @@ impl Client {
             sample.note(Some(issue.number), issue.gaps);
         }
 
-        let (open, pulses) = self.open_pulls().await?;
+        let open = self.open_pull_numbers().await?;
         sample.note(None, open.lost);
-        for pulse in pulses {
-            sample.note(Some(pulse.number), pulse.gaps);
-        }
         let reviewers = self.listing::<NumberNode>("Reviewers", json!({})).await?;
         sample.note(None, reviewers.lost);
         for entry in reviewers.entries {
@@ -98,7 +101,7 @@ fn sample(query: &str, repository: &Repository) -> (Value, Option<Value>) {
         "first": 1, "states": ["OPEN"], "since": Timestamp::UNIX_EPOCH, "order": "CREATED_AT",
     });
     match query {
-        "Tickets" | "Pulls" | "PullEndings" => (json!({}), Some(1.into())),
+        "Tickets" | "Pulls" | "LongPulls" | "Pulses" | "PullEndings" => (json!({}), Some(1.into())),
         "EndedPulls" | "EndedHeads" | "ObjectIds" | "TreeEntries" | "Folders" | "Listings"
         | "Assignables" => (json!({}), Some("HEAD".into())),
         "Blobs" | "CommitChecks" | "CommitMessages" => (json!({}), Some("0".repeat(40).into())),

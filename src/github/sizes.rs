@@ -24,8 +24,8 @@ impl QuerySize {
         let entries = match operation {
             "Repository" | "Annotations" | "RequiredChecks" => 1,
             "Folders" | "TreeEntries" | "CommitChecks" => 10,
-            "Pulls" | "Blobs" => 25,
-            "OpenPulls" | "EndedPulls" | "Listings" => 50,
+            "Pulls" | "LongPulls" | "Blobs" => 25,
+            "OpenPulls" | "Pulses" | "EndedPulls" | "Listings" => 50,
             _ => 100,
         };
         Self {

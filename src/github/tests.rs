@@ -217,7 +217,9 @@ async fn optional_fields_and_later_pages_arrive() {
         details.reviews.len(),
         details.threads.len(),
         thread.comments.len(),
-        client.open_pulls().await.unwrap().1[0].threads.len(),
+        client.open_pulls(None).await.unwrap().pulses[0]
+            .threads
+            .len(),
     ];
     for ticket in [&issue, &pull] {
         assert_eq!(ticket.gaps, []);
@@ -321,8 +323,9 @@ async fn only_the_latest_run_of_each_check_counts() {
             &sandbox,
             json!({ "refused_fields": Vec::from_iter(refused) }),
         );
-        let (_, mut pulses) = client.open_pulls().await.unwrap();
-        let checks = pulses.remove(0).checks;
+        let number = sandbox.server().world.pulls[0].number;
+        let mut read = client.tickets(&[number], "me").await.unwrap();
+        let checks = read.found.remove(0).pull.unwrap().checks;
         let outcomes = checks.map(|all| Vec::from_iter(all.iter().map(|it| it.outcome)));
         assert_eq!(outcomes, expected, "{runs}");
     }

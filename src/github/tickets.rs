@@ -13,6 +13,9 @@ use super::paging::{ListingPage, Lookup, Received};
 use super::{Client, Error, Result};
 use crate::domain::ticket::{Comment, Gap, Ticket};
 
+/// As many as the query `Pulls` asks for.
+const USUAL_COMMITS: usize = 20;
+
 #[derive(Clone, Copy)]
 pub enum IssueListing {
     Open,
@@ -38,6 +41,17 @@ pub struct IssuePage {
     pub read: TicketsRead,
     /// Entries of which not even the number could be had.
     pub unnumbered: Vec<Gap>,
+    pub next: Option<String>,
+}
+
+pub struct PulsePage {
+    pub numbers: Vec<u64>,
+    /// Of those that have a readable one.
+    pub pulses: Vec<Pulse>,
+    /// No entry is missing altogether.
+    pub is_whole: bool,
+    /// Of the whole listing.
+    pub total: usize,
     pub next: Option<String>,
 }
 
@@ -133,17 +147,48 @@ impl Client {
         Ok(OpenNumbers::of(&listing, |it: &NumberNode| it.number))
     }
 
-    /// Which are open, and the pulse of each that has a readable one.
-    pub async fn open_pulls(&self) -> Result<(OpenNumbers, Vec<Pulse>)> {
-        let listing = self.listing("OpenPulls", json!({})).await?;
-        let mut open = OpenNumbers::of(&listing, |it: &PulseNode| it.number);
-        if !open.lost.is_empty() {
-            let again = self.listing("OpenPullNumbers", json!({})).await?;
-            open = OpenNumbers::of(&again, |it: &NumberNode| it.number);
-        }
-        self.known().pull_numbers.extend(&open.numbers);
-        let pulses = listing.entries.into_iter();
-        Ok((open, pulses.filter_map(|it| it.into_pulse()).collect()))
+    pub async fn open_pull_numbers(&self) -> Result<OpenNumbers> {
+        let listing = self
+            .listing::<NumberNode>("OpenPullNumbers", json!({}))
+            .await?;
+        self.note_pull_numbers(listing.entries.iter().map(|it| it.node.number));
+        Ok(OpenNumbers::of(&listing, |it: &NumberNode| it.number))
+    }
+
+    /// The newest first.
+    pub async fn open_pulls(&self, after: Option<&str>) -> Result<PulsePage> {
+        let page = self
+            .page::<PulseNode>("OpenPulls", json!({ "after": after }), usize::MAX)
+            .await?;
+        let numbers = Vec::from_iter(page.entries.iter().map(|it| it.node.number));
+        let pulses = Vec::from_iter(page.entries.into_iter().filter_map(|it| it.into_pulse()));
+        self.note_pull_numbers(numbers.iter().copied());
+        let long = pulses.iter().filter(|it| it.commits > USUAL_COMMITS);
+        self.known().long_pulls.extend(long.map(|it| it.number));
+        Ok(PulsePage {
+            numbers,
+            pulses,
+            is_whole: page.lost.is_empty(),
+            total: page.total.unwrap_or(0),
+            next: page.next,
+        })
+    }
+
+    pub async fn pulses(&self, numbers: &[u64]) -> Result<Vec<Pulse>> {
+        let pulse = |answer: Lookup<PulseNode>| match answer {
+            Lookup::Found(entry) => entry.into_pulse(),
+            Lookup::Absent | Lookup::Lost(_) => None,
+        };
+        Ok(self
+            .batch("Pulses", numbers)
+            .await?
+            .into_iter()
+            .filter_map(pulse)
+            .collect())
+    }
+
+    pub fn is_long_pull(&self, number: u64) -> bool {
+        self.known().long_pulls.contains(&number)
     }
 
     /// Spares the request that would find out.
@@ -174,10 +219,13 @@ impl Client {
             }
         }
         self.note_pull_numbers(pulls.iter().copied());
-        let answers = self.batch::<PullNode>("Pulls", &pulls).await?;
-        for (number, answer) in pulls.iter().zip(answers) {
-            let pull = read.unless_missing(*number, answer);
-            read.found.extend(pull.map(|it| it.into_ticket(viewer)));
+        let (long, usual): (Vec<u64>, _) = pulls.iter().partition(|it| self.is_long_pull(**it));
+        for (operation, numbers) in [("Pulls", usual), ("LongPulls", long)] {
+            let answers = self.batch::<PullNode>(operation, &numbers).await?;
+            for (number, answer) in numbers.iter().zip(answers) {
+                let pull = read.unless_missing(*number, answer);
+                read.found.extend(pull.map(|it| it.into_ticket(viewer)));
+            }
         }
         Ok(read)
     }

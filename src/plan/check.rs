@@ -16,6 +16,15 @@ pub fn why_unchecked(step: &Step, seen: &Snapshot) -> Option<String> {
         } => Some(GapPart::Checks),
         Step::Pull {
             number,
+            change: PullChange::ApproveRun { .. },
+        } if seen.ticket(*number).is_some_and(|it| {
+            it.is_open() && it.pull.as_ref().is_some_and(|it| it.held_runs.is_none())
+        }) =>
+        {
+            return Some(format!("the held runs of #{number} could not be read"));
+        }
+        Step::Pull {
+            number,
             change: PullChange::ReviewRequest { reviewer, .. },
         } => {
             // A token that is refused the names of teams still sees people.
@@ -115,6 +124,17 @@ fn drift(tasks: &[Task], task: &Task, seen: &Snapshot) -> Option<String> {
             pull.head_sha.clone_from(&commit.parent);
         }
     }
+    if take_own_approval_out(task, &mut before_run) {
+        task.order.basis.changes(&Basis::of(target, &before_run))?;
+        // A review also clears the request for it.
+        let viewer = seen.repository.as_ref().map(|it| it.viewer.clone());
+        let pull = target
+            .number()
+            .and_then(|it| before_run.ticket_mut(it)?.pull.as_deref_mut());
+        pull.into_iter()
+            .zip(viewer)
+            .for_each(|(pull, viewer)| pull.requested.push(viewer));
+    }
     let changes = task.order.basis.changes(&Basis::of(target, &before_run))?;
     let belongings = match target {
         Target::Worktree { path } => seen
@@ -127,6 +147,23 @@ fn drift(tasks: &[Task], task: &Task, seen: &Snapshot) -> Option<String> {
         .map(|belongings| format!(" (it holds {belongings})"))
         .unwrap_or_default();
     Some(format!("changed since the scan: {changes}{holds}"))
+}
+
+/// A review has no reverse, and is no change that should stop the merge after it. Says whether there was one.
+fn take_own_approval_out(task: &Task, snapshot: &mut Snapshot) -> bool {
+    let sent = task.entries.iter().filter(|it| it.progress.may_stand());
+    let review = sent.map(|it| &it.step).find_map(|step| match step {
+        Step::Review { review } => Some(review),
+        _ => None,
+    });
+    let Some((review, pull)) =
+        review.and_then(|it| Some((it, snapshot.ticket_mut(it.number)?.pull.as_deref_mut()?)))
+    else {
+        return false;
+    };
+    pull.reviews
+        .retain(|it| !(it.author.is_viewer && it.body.contains(&review.marker)));
+    true
 }
 
 /// An undo needs its own slots to be as the undone run left them.

@@ -260,7 +260,7 @@ impl Plan {
         let is_approved = |line: &&PlanItem| match line.decision {
             _ if approve.contains(&line.order.id) => true,
             Decision::Approved => true,
-            Decision::Pending => all && line.batch && !line.order.action.merges(),
+            Decision::Pending => all && line.batch && !line.order.action.is_decided_alone(),
             Decision::Skipped => false,
         };
         let checked =

@@ -75,9 +75,11 @@ fn needed(step: &Step, snapshot: &Snapshot) -> Option<Permission> {
             PullChange::Base { .. }
             | PullChange::Draft { .. }
             | PullChange::UpdateBranch { .. } => unless_own(*number, Permission::Write),
-            PullChange::AutoMerge { .. } | PullChange::Rerun { .. } | PullChange::Merge { .. } => {
-                Permission::Write
-            }
+            PullChange::AutoMerge { .. }
+            | PullChange::Queue { .. }
+            | PullChange::ApproveRun { .. }
+            | PullChange::Rerun { .. }
+            | PullChange::Merge { .. } => Permission::Write,
         },
         Step::State { number, .. } => unless_own(*number, Permission::Triage),
         Step::Body { number, .. }

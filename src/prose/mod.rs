@@ -6,6 +6,7 @@
 
 mod assent;
 mod bot_finding;
+mod bump;
 mod claim;
 mod defect;
 #[cfg(test)]
@@ -22,6 +23,7 @@ mod vote;
 mod waiting;
 mod withdrawal;
 
+pub use bump::bump_in;
 pub use claim::{Assertion, LONGEST_QUOTE, references};
 pub use defect::Severity;
 pub use formula::HoldCommand;

@@ -46,7 +46,7 @@ impl LabelMeaning {
                 r"(?i)(do[\W_]*not|don\W?t|no)[\W_]*(merge|land)|\b(dnm|hold|blocked|wip)\b|work\W*in\W*progress"
             ),
             Self::AuthorsMove => regex!(
-                r"(?i)author\W+action|changes?\W+(requested|required|needed)|needs?\W+(work|changes?|revision)"
+                r"(?i)author\W+action|waiting\W+((on|for)\W+)?author|changes?\W+(requested|required|needed)|needs?\W+(work|changes?|revision)"
             ),
             Self::Priority => regex!(
                 r"(?i)\b(p[01]|critical|urgent|blocker|security|regression|prio(rity)?\W+(high|critical)|high\W+prio(rity)?)\b"

@@ -100,6 +100,7 @@ pub fn about(ticket: &Ticket, status: Option<&PullStatus>) -> String {
             ChecksState::Passing => " Its checks pass",
             ChecksState::Failing => " Its checks fail",
             ChecksState::Pending => " Its checks have not ended",
+            ChecksState::Held => " Its runs await approval",
             ChecksState::None => " It has no checks",
             ChecksState::Unknown => " Its checks could not be read",
         };

@@ -160,7 +160,7 @@ impl Query<'_> {
                 )
             }
             "Tickets" => aliased(self.batch().map(|number| self.ticket(number))),
-            "Pulls" => {
+            "Pulls" | "LongPulls" | "Pulses" => {
                 let pull = |number| paged(self.node(&format!("PR_{number}")).into());
                 aliased(self.batch().map(pull))
             }

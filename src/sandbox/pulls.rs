@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Refusal;
-use super::world::{AutoMerge, Check, Commit, Ticket, World, not_found, now};
+use super::world::{AutoMerge, Check, Commit, Ticket, WaitingRun, World, not_found, now};
 use crate::domain::ticket::same_login;
 
 fn has_failed(check: &Check) -> bool {
@@ -29,7 +29,7 @@ pub fn merge_state(pull: &Ticket) -> &str {
     match pull.mergeable_state.as_deref() {
         Some(state) => state,
         None if pull.behind > 0 => "behind",
-        None if open.peek().is_none() => "clean",
+        None if open.peek().is_none() && pull.held_runs.is_empty() => "clean",
         None if open.any(|check| check.required) => "blocked",
         None => "unstable",
     }
@@ -105,6 +105,7 @@ pub fn update_branch(pull: &mut Ticket, body: &Value) -> Result<(), Refusal> {
         sha: crate::text::digest([pull.head_sha()])[..40].to_owned(),
         message: "Merge the base".to_owned(),
         committed_at: now(),
+        verified: true,
         merges: Some(pull.base_sha.clone().unwrap_or_default()),
     });
     pull.head_sha = None;
@@ -124,12 +125,60 @@ pub fn rerun(pull: &mut Ticket) -> Result<(), Refusal> {
     Ok(())
 }
 
+fn id_of(pull: &Ticket, run: &WaitingRun) -> u64 {
+    pull.number << 32 | u64::from(crc32fast::hash(run.workflow.as_bytes()))
+}
+
+pub fn held_runs(world: &World) -> Value {
+    let of_pull = |pull: &Ticket| {
+        let shape = |run: &WaitingRun| json!({ "id": id_of(pull, run), "name": run.workflow, "head_sha": pull.head_sha() });
+        Vec::from_iter(pull.held_runs.iter().map(shape))
+    };
+    let runs = Vec::from_iter(world.pulls.iter().flat_map(of_pull));
+    json!({ "total_count": runs.len(), "workflow_runs": runs })
+}
+
+pub fn approve_run(world: &mut World, id: u64) -> Result<(), Refusal> {
+    let pull = world.ticket(id >> 32)?;
+    let position = pull.held_runs.iter().position(|it| id_of(pull, it) == id);
+    let run = pull
+        .held_runs
+        .remove(position.ok_or((403, "This run is not waiting for approval".to_owned()))?);
+    let queued = |name| Check {
+        name,
+        workflow: Some(run.workflow.clone()),
+        ..Check::default()
+    };
+    pull.checks.extend(run.jobs.iter().cloned().map(queued));
+    Ok(())
+}
+
+fn change_queue(world: &mut World, number: u64, head: Option<&Value>) -> Result<Value, Refusal> {
+    if world.queue.contains(&number) == head.is_some() {
+        return Err((
+            422,
+            "The pull request's place in the queue is already so".to_owned(),
+        ));
+    }
+    let Some(head) = head else {
+        world.queue.retain(|it| *it != number);
+        return Ok(json!({ "dequeuePullRequest": {} }));
+    };
+    at_head(world.ticket(number)?, head, 422)?;
+    world.queue.push(number);
+    Ok(json!({ "enqueuePullRequest": {} }))
+}
+
 pub fn mutate(world: &mut World, operation: &str, variables: &Value) -> Result<Value, Refusal> {
     let me = world.viewer.login.clone();
     let number = variables["id"]
         .as_str()
         .and_then(|id| id.strip_prefix("PR_")?.parse().ok());
-    let pull = world.ticket(number.ok_or_else(not_found)?)?;
+    let number = number.ok_or_else(not_found)?;
+    if matches!(operation, "Enqueue" | "Dequeue") {
+        return change_queue(world, number, variables.get("head"));
+    }
+    let pull = world.ticket(number)?;
     let field = match operation {
         "MakeDraft" => {
             pull.draft = true;

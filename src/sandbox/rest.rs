@@ -66,6 +66,7 @@ fn read(server: &mut Server, path: &[&str]) -> Result<Value, Refusal> {
                 .any(|it| (it.private || it.is_insider()) && it.login == *login);
             Ok(json!({ "permission": if is_viewer || is_member { "admin" } else { "read" } }))
         }
+        ["actions", "runs"] => Ok(pulls::held_runs(world)),
         ["notifications"] => {
             let unread = world.notifications.iter().filter(|it| it.unread);
             let shapes = unread.map(|it| {
@@ -236,6 +237,7 @@ fn write(
         ("PUT", ["pulls", number, "update-branch"]) => {
             pulls::update_branch(world.ticket(id(number)?)?, body)?
         }
+        ("POST", ["actions", "runs", run, "approve"]) => pulls::approve_run(world, id(run)?)?,
         ("POST", ["actions", "runs", run, "rerun-failed-jobs"]) => {
             pulls::rerun(world.ticket(id(run)?)?)?
         }

@@ -128,6 +128,20 @@ pub fn checks(pull: &Ticket) -> Value {
     json!({ "contexts": whole(pull.checks.iter().enumerate().map(shape)) })
 }
 
+fn check_counts(pull: &Ticket) -> Value {
+    let mut by_state = BTreeMap::<_, usize>::new();
+    for check in &pull.checks {
+        *by_state.entry(&check.conclusion).or_default() += 1;
+    }
+    let counts = Value::from_iter(
+        by_state
+            .iter()
+            .map(|(state, count)| json!({ "state": state, "count": count })),
+    );
+    // A `nodes` key keeps the list from being taken for a connection.
+    json!({ "counts": { "nodes": null, "checkRunCount": pull.checks.len(), "checkRunCountsByState": counts } })
+}
+
 fn annotation(note: &Annotation) -> Value {
     json!({
         "path": note.path,
@@ -137,10 +151,15 @@ fn annotation(note: &Annotation) -> Value {
     })
 }
 
-fn commit(commit: &Commit, parent: &str) -> Value {
+fn commit(commit: &Commit, parent: &str, author: Option<&Person>) -> Value {
+    let name = author
+        .filter(|it| it.bot)
+        .map(|it| format!("{}[bot]", it.login.trim_end_matches("[bot]")));
     json!({ "commit": {
         "oid": commit.sha,
         "messageHeadline": commit.message,
+        "author": { "name": name },
+        "signature": commit.verified.then(|| json!({ "isValid": true, "wasSignedByGitHub": true })),
         "authoredDate": commit.committed_at,
         "committedDate": commit.committed_at,
         "parents": whole([Some(parent), commit.merges.as_deref()].into_iter().flatten().map(|oid| json!({ "oid": oid }))),
@@ -331,7 +350,7 @@ impl Shapes<'_> {
         let mut commits = Vec::new();
         let mut parent = pull.base_sha.as_deref().unwrap_or_default();
         for each in &pull.commits {
-            commits.push(commit(each, parent));
+            commits.push(commit(each, parent, pull.author.as_ref()));
             parent = &each.sha;
         }
         let threads = pull.threads.iter().enumerate();
@@ -364,7 +383,11 @@ impl Shapes<'_> {
                 .as_ref()
                 .map(|it| json!({ "mergeMethod": it.method.to_uppercase() }))
         );
-        fields["isMergeQueueEnabled"] = false.into();
+        fields["isMergeQueueEnabled"] = self.world.merge_queue.into();
+        fields["isInMergeQueue"] = self.world.queue.contains(&number).into();
+        fields["viewerCanUpdateBranch"] = (pull.behind > 0 || merge_state == "behind").into();
+        fields["commitCount"] = json!({ "totalCount": pull.commits.len() });
+        fields["checkCounts"] = check_counts(pull);
         fields["additions"] = pull.files.iter().map(|it| it.additions).sum::<u64>().into();
         fields["deletions"] = pull.files.iter().map(|it| it.deletions).sum::<u64>().into();
         fields["changedFiles"] = pull.files.len().into();

@@ -23,6 +23,8 @@ pub struct World {
     pub pulls: Vec<Ticket>,
     pub refs: BTreeMap<String, String>,
     pub allow_auto_merge: bool,
+    pub merge_queue: bool,
+    pub queue: Vec<u64>,
     pub notifications: Vec<Notification>,
     /// Unset: anyone can be asked for a review.
     pub collaborators: Option<Vec<Viewer>>,
@@ -115,9 +117,17 @@ pub struct Ticket {
     pub requested_teams: Vec<String>,
     pub files: Vec<File>,
     pub checks: Vec<Check>,
+    pub held_runs: Vec<WaitingRun>,
     pub commits: Vec<Commit>,
     pub reviews: Vec<Review>,
     pub threads: Vec<Thread>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct WaitingRun {
+    pub workflow: String,
+    pub jobs: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -188,6 +198,7 @@ pub struct Commit {
     pub sha: String,
     pub message: String,
     pub committed_at: Timestamp,
+    pub verified: bool,
     /// What it merges, beside the commit before it.
     #[serde(skip)]
     pub merges: Option<String>,

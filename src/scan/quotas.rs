@@ -27,7 +27,7 @@ fn is_viewers(item: &Item, snapshot: &Snapshot) -> bool {
         || (item.pane == Pane::Threads && ticket.is_some_and(|it| it.author.is_viewer))
 }
 
-/// News, a model's steps, the operator's promises, what is checked out, and the rows of a convention are listed however many they are.
+/// News, a model's steps, dependency updates, the operator's promises, what is checked out, and the rows of a convention are listed however many they are.
 fn is_always_listed(item: &Item, snapshot: &Snapshot) -> bool {
     let is_rationed = matches!(
         item.kind,
@@ -41,6 +41,7 @@ fn is_always_listed(item: &Item, snapshot: &Snapshot) -> bool {
     item.unseen.is_some()
         || item.reading.is_some() && item.model
         || !is_rationed
+        || item.pull_status().is_some_and(|it| it.update.is_some())
         || item.subject.target.number() == snapshot.current_pull
         || ((is_promise || is_new_thread) && is_viewers(item, snapshot))
 }

@@ -64,6 +64,7 @@ fn premises(snapshot: &Snapshot) -> u64 {
         label_guesses: _,
         requestable: _,
         code_owners: _,
+        admission: _,
         check_notes: _,
         trial_merges: _,
         refs: _,

@@ -33,6 +33,7 @@ pub struct Statuses<'a> {
     open_fixes: FxHashMap<u64, Vec<u64>>,
     /// The open pull requests from the repository's own branches, by branch.
     own_heads: FxHashMap<&'a str, u64>,
+    company: OnceLock<pull::Company>,
     issues: FxHashMap<u64, OnceLock<Arc<IssueStatus>>>,
     pulls: FxHashMap<u64, OnceLock<Arc<PullStatus>>>,
     threads: FxHashMap<(u64, &'a str), OnceLock<Arc<ThreadStatus>>>,
@@ -103,6 +104,7 @@ impl<'a> Statuses<'a> {
             snapshot,
             maintainers: Maintainers::of(snapshot),
             open_fixes,
+            company: OnceLock::new(),
             own_heads: snapshot
                 .pulls()
                 .filter(|(_, pull)| {

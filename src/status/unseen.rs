@@ -36,6 +36,7 @@ fn words_of(ticket: &Ticket, what: Happening) -> Option<&str> {
         Happening::Review(at) => Some(&ticket.pull.as_ref()?.reviews[at].body),
         Happening::Pushed
         | Happening::Reopened
+        | Happening::LeftQueue
         | Happening::AssignedViewer
         | Happening::RequestedViewer => None,
     }
@@ -73,7 +74,9 @@ impl Statuses<'_> {
         let mut things = self.happenings(ticket, since);
         let keys = seen.by_ticket.get(&ticket.number);
         things.retain(|it| {
-            !it.by.is_viewer && !it.by.is_bot() && keys.is_none_or(|keys| !keys.contains(&it.key))
+            !it.by.is_viewer
+                && (!it.by.is_bot() || it.what == Happening::LeftQueue)
+                && keys.is_none_or(|keys| !keys.contains(&it.key))
         });
         if things.is_empty() {
             return None;
@@ -138,6 +141,8 @@ impl Statuses<'_> {
         for event in ticket.events.iter().filter(|it| it.at > since) {
             let what = match &event.kind {
                 EventKind::Reopened => Happening::Reopened,
+                // A merge takes it out too.
+                EventKind::LeftQueue(_) if ticket.is_open() => Happening::LeftQueue,
                 EventKind::Assigned(login) if is_viewer(login) => Happening::AssignedViewer,
                 EventKind::ReviewRequested(login) if is_viewer(login) => Happening::RequestedViewer,
                 _ => continue,

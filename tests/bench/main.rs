@@ -13,6 +13,7 @@ mod benchmarks {
     mod habits;
     mod inbox;
     mod measure;
+    mod pulls;
     mod reading;
     mod review;
     mod speed;
@@ -42,6 +43,8 @@ mod benchmarks {
         ("review", false, review::checks),
         ("unattended", true, unattended::ninety_days),
         ("budget", true, budget::points),
+        ("pulls-requests", true, pulls::requests),
+        ("pulls-turns", true, pulls::turns),
         ("speed-sync", true, speed::syncing),
         ("speed-apply", true, speed::applying),
         ("speed-console", true, speed::console),

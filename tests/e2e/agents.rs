@@ -146,7 +146,7 @@ fn a_running_console_shows_a_new_proposal_and_applies_it() {
     terminal
         .keys("aw")
         .shows("needs-info")
-        .shows("Preview")
+        .shows("press y")
         .keys("y")
         .shows("1 verified");
     assert_eq!(machine.server().ticket(1)["labels"], json!(["needs-info"]));

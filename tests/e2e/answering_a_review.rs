@@ -104,7 +104,7 @@ fn ten_threads_go_to_an_agent_and_come_back_resolved_each_with_its_own_commit() 
     let commits = notice_the_push(&machine);
     press("r", "resolve");
     press("fa", "10 approved");
-    press("w", "Preview");
+    press("w", "press y");
     press("y", "10 verified");
     assert!(keystrokes <= 15, "{keystrokes}");
     for (thread, commit) in commits.iter().enumerate() {
@@ -121,14 +121,10 @@ fn a_fix_that_was_made_elsewhere_is_picked_from_the_commits_since_the_comment() 
     notice_the_push(&machine);
     let mut terminal = Terminal::open(&machine, &["--now", NOW, "--pr", "7"]);
     terminal.shows("synced just now").shows("file0.rs:1");
-    terminal
-        .keys("B")
-        .shows("const COUNT")
-        .keys("a")
-        .shows("1 overridden");
+    terminal.keys("B").shows("const COUNT").keys("a").shows("~");
     terminal
         .keys("w")
-        .shows("Preview")
+        .shows("press y")
         .keys("y")
         .shows("1 verified");
     assert!(last_reply(&machine, 0).contains(&fix[..7]));

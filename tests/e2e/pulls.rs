@@ -5,14 +5,14 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 const HEAD: &str = "bbbbbbb000000000000000000000000000000000";
-const YESTERDAY: &str = "2026-03-01T09:00:00Z";
+pub const YESTERDAY: &str = "2026-03-01T09:00:00Z";
 
 fn mira() -> Value {
     json!({ "login": "mira", "association": "MEMBER" })
 }
 
 /// Priya's, with these fields beside the usual ones.
-fn pull(number: u64, more: Value) -> Value {
+pub fn pull(number: u64, more: Value) -> Value {
     let head = format!("{}{number:02}", &HEAD[..38]);
     let mut pull = json!({
         "number": number, "title": format!("Change {number}"), "state": "open", "head": format!("work-{number}"), "fork": true,
@@ -26,16 +26,16 @@ fn pull(number: u64, more: Value) -> Value {
     pull
 }
 
-fn check(conclusion: Option<&str>, started_at: &str) -> Value {
+pub fn check(conclusion: Option<&str>, started_at: &str) -> Value {
     json!({ "name": "test", "workflow": "CI", "conclusion": conclusion, "started_at": started_at, "required": true })
 }
 
-fn approved(number: u64, checks: Value) -> Value {
+pub fn approved(number: u64, checks: Value) -> Value {
     let review = json!({ "author": mira(), "state": "APPROVED", "submitted_at": YESTERDAY });
     pull(number, json!({ "reviews": [review], "checks": checks }))
 }
 
-fn ready(number: u64) -> Value {
+pub fn ready(number: u64) -> Value {
     approved(
         number,
         json!([
@@ -60,11 +60,11 @@ fn serving(pulls: Value) -> Machine {
     Machine::empty().serving(world)
 }
 
-fn scan(machine: &Machine) -> Value {
+pub fn scan(machine: &Machine) -> Value {
     machine.scan(&["--scope", "pulls", "--now", NOW])
 }
 
-fn status(plan: &Value, number: u64) -> &Value {
+pub fn status(plan: &Value, number: u64) -> &Value {
     let id = format!("acme/widget#{number}:status");
     list(&plan["items"])
         .iter()

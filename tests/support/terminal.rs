@@ -70,7 +70,9 @@ impl Terminal {
     }
 
     pub fn shows(&mut self, text: &str) -> &mut Self {
-        wait_until(text, || self.screen().contains(text));
+        wait_until(format_args!("{text} on\n{self}"), || {
+            self.screen().contains(text)
+        });
         self
     }
 
@@ -116,6 +118,12 @@ impl Terminal {
                 || parser.screen().bracketed_paste())
         });
         assert!(format!("{:?}", self.master.get_termios().unwrap().local_flags).contains("ICANON"));
+    }
+}
+
+impl std::fmt::Display for Terminal {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(&self.screen())
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::{Action, ActionKind};
 use crate::domain::item::Target;
+use crate::domain::review::Verdict;
 use crate::domain::ticket::same_name;
 
 impl Action {
@@ -34,7 +35,11 @@ impl Action {
             Self::Unlock { .. } => 0,
             Self::Reopen { .. } | Self::Unresolve => 1,
             // Marking it ready has GitHub ask the code owners, and an update moves the head.
-            Self::Rerun | Self::Ready | Self::UpdateBranch { .. } => 6,
+            Self::Rerun
+            | Self::ApproveRuns { .. }
+            | Self::Review { .. }
+            | Self::Ready
+            | Self::UpdateBranch { .. } => 6,
             _ if part.merges() => 7,
             Self::Lock { .. } => 5,
             _ if part.ends_subject() => 4,
@@ -109,6 +114,7 @@ impl Action {
                     | Kind::Ready
                     | Kind::Retarget
                     | Kind::Rerun
+                    | Kind::ApproveRuns
                     | Kind::UpdateBranch
                     | Kind::Merge
                     | Kind::AutoMerge
@@ -117,7 +123,13 @@ impl Action {
                     | Kind::Defer
                     | Kind::Unpark
             ) || matches!(part, Self::Delete { comment: Some(_) })
+                || part.is_bare_approval()
         })
+    }
+
+    /// A review that approves, and says nothing else.
+    pub fn is_bare_approval(&self) -> bool {
+        matches!(self, Self::Review { verdict: Verdict::Approve, body, comments, .. } if body.is_empty() && comments.is_empty())
     }
 
     /// Why two single actions cannot both be meant.
@@ -134,9 +146,14 @@ impl Action {
             (Self::Comment { nudge: true, .. }, _) if b.ends_subject() => {
                 Some("a warning promises time to answer")
             }
-            (Self::Draft | Self::Ready | Self::Rerun | Self::UpdateBranch { .. }, _)
-                if b.ends_subject() =>
-            {
+            (
+                Self::Draft
+                | Self::Ready
+                | Self::Rerun
+                | Self::ApproveRuns { .. }
+                | Self::UpdateBranch { .. },
+                _,
+            ) if b.ends_subject() => {
                 Some("one ends it as it is, and the other would have it go on")
             }
             (Self::Retarget { .. }, _) if b.merges() || matches!(b, Self::UpdateBranch { .. }) => {

@@ -141,6 +141,7 @@ impl Action {
                 "it requests and removes the same reviewer"
             }
             Self::UpdateBranch { head }
+            | Self::ApproveRuns { head }
             | Self::Merge { head, .. }
             | Self::AutoMerge { head, .. }
                 if is_blank(head) =>

@@ -110,9 +110,17 @@ pub enum Action {
     UpdateBranch {
         head: String,
     },
+    /// Joins the merge queue where there is one, which has a method of its own.
     Merge {
         head: String,
         method: MergeMethod,
+        /// Checks that the repository does not require need not have passed.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        despite_optional_checks: bool,
+    },
+    /// Starts the workflow runs that await approval.
+    ApproveRuns {
+        head: String,
     },
     AutoMerge {
         head: String,
@@ -319,10 +327,27 @@ impl Action {
         })
     }
 
-    /// Now or later. That cannot be undone, so it is only ever approved by itself.
+    /// Now or later.
     pub fn merges(&self) -> bool {
         let is_merge = |part: &Self| matches!(part, Self::Merge { .. } | Self::AutoMerge { .. });
         self.parts().iter().any(is_merge)
+    }
+
+    pub fn merge(head: &str, method: MergeMethod) -> Self {
+        Self::Merge {
+            head: head.to_owned(),
+            method,
+            despite_optional_checks: false,
+        }
+    }
+
+    /// A merge is for good, and a held run is a stranger's code.
+    pub fn is_decided_alone(&self) -> bool {
+        self.merges()
+            || self
+                .parts()
+                .iter()
+                .any(|it| matches!(it, Self::ApproveRuns { .. }))
     }
 
     /// The labels that it adds, and the issue type that it sets.
@@ -389,6 +414,7 @@ impl Action {
                     | Self::Ready
                     | Self::Retarget { .. }
                     | Self::Rerun
+                    | Self::ApproveRuns { .. }
                     | Self::UpdateBranch { .. }
                     | Self::Merge { .. }
                     | Self::AutoMerge { .. }
@@ -464,6 +490,7 @@ impl ActionKind {
             | Self::Ready
             | Self::Retarget
             | Self::Rerun
+            | Self::ApproveRuns
             | Self::UpdateBranch
             | Self::Merge
             | Self::AutoMerge => matches!(target, Pull { .. }),

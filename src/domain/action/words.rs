@@ -28,6 +28,7 @@ impl Action {
             Self::Ready => "Marked ready",
             Self::Retarget { .. } => "Base changed",
             Self::Rerun => "Checks run again",
+            Self::ApproveRuns { .. } => "Held runs approved",
             Self::UpdateBranch { .. } => "Branch updated",
             Self::Merge { .. } => "Merged",
             Self::AutoMerge { .. } => "Set to merge by itself",
@@ -94,6 +95,12 @@ impl Action {
             Self::Ready => "mark ready".to_owned(),
             Self::Retarget { base } => format!("retarget to {base}"),
             Self::Rerun => "re-run checks".to_owned(),
+            Self::ApproveRuns { .. } => "approve held runs".to_owned(),
+            Self::Merge {
+                method,
+                despite_optional_checks: true,
+                ..
+            } => format!("merge ({method}) despite optional checks"),
             Self::Merge {
                 method: MergeMethod::Merge,
                 ..

@@ -174,8 +174,8 @@ impl Stance {
     pub fn apply_to(&self, item: &mut Item) {
         match self {
             Self::Pending => {}
-            // Only the console shows the preview that a merge approved there was promised.
-            Self::Approved(action) if action.merges() => {
+            // Only the console shows the preview that such a decision was promised.
+            Self::Approved(action) if action.is_decided_alone() => {
                 item.action = Action::clone(action);
                 item.batch = false;
                 item.details.left_for_console = true;

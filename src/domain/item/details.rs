@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{NextStep, Route};
 use crate::domain::snapshot::{Class, KnownPattern};
+use crate::domain::status::{AuthorRecord, Bump, PullFlag};
 use crate::domain::status::{ChecksState, Citation, IssueStateName, PullState, Turn};
 use crate::domain::ticket::RequestKind;
 
@@ -208,6 +209,12 @@ pub struct PullFacts {
     pub reviewers: Vec<String>,
     pub awaiting_me: bool,
     pub waiting_days: i64,
+    pub rivals: Vec<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author_record: Option<AuthorRecord>,
+    pub flags: Vec<PullFlag>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dependency: Option<Bump>,
     /// Why each of the reviewers is suggested.
     #[serde(skip)]
     pub reviewer_reasons: Vec<String>,

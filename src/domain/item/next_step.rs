@@ -29,6 +29,10 @@ pub enum NextStep {
     UpdateBranch,
     Retarget,
     Merge,
+    JoinQueue,
+    /// Of a small update of a dependency. It is the only merge that a group's approval takes.
+    ApproveAndMerge,
+    ApproveRuns,
     RequestAgain,
     RequestReview,
     /// Only a reading gives this step and those that follow.
@@ -56,6 +60,8 @@ impl NextStep {
             Self::CloseAsStale => "close: stale",
             Self::Warn => "warn of a close",
             Self::AskForRebase => "ask for a rebase",
+            Self::JoinQueue => "join the merge queue",
+            Self::ApproveAndMerge => "approve and merge",
             Self::Reply => "reply",
             Self::CloseAsObsolete => "close: obsolete",
             Self::CloseAsOutOfScope => "close: out of scope",
@@ -75,7 +81,11 @@ impl NextStep {
                 | Self::Rerun
                 | Self::UpdateBranch
                 | Self::Retarget
-                | Self::Merge
-        )
+                | Self::ApproveRuns
+        ) || self.merges()
+    }
+
+    pub fn merges(self) -> bool {
+        matches!(self, Self::Merge | Self::JoinQueue | Self::ApproveAndMerge)
     }
 }

@@ -23,6 +23,7 @@ use jiff::Timestamp;
 
 use crate::domain::item::{Scope, Target};
 use crate::domain::settings::{Backend, Settings, ThreadSettings};
+use crate::domain::ticket::PullEnding;
 use crate::domain::ticket::{
     Author, EndedPull, Label, LineHistory, Milestone, Permission, Repository, Thread, Ticket,
     same_login,
@@ -67,6 +68,7 @@ pub struct Snapshot {
     pub label_guesses: Arc<BTreeMap<u64, Guess>>,
     pub requestable: Arc<crate::domain::ticket::Requestable>,
     pub code_owners: Arc<crate::domain::ticket::CodeOwners>,
+    pub admission: Arc<crate::domain::ticket::Admission>,
     pub check_notes: Arc<crate::domain::ticket::CheckNotes>,
     /// By [`crate::domain::ticket::Pull::heads_key`]: whether git found a conflict, where GitHub has not said.
     pub trial_merges: Arc<BTreeMap<String, bool>>,
@@ -283,20 +285,39 @@ impl Snapshot {
             .filter_map(|ticket| Some((ticket, ticket.pull.as_deref()?)))
     }
 
-    /// Those that the repository allows, the most used of late first.
-    pub fn merge_methods(&self) -> Vec<crate::domain::ticket::MergeMethod> {
+    fn latest_merges(&self) -> impl Iterator<Item = &PullEnding> + Clone {
         const LATEST: usize = 50;
         let endings = self
             .past_pulls
             .values()
             .rev()
             .filter_map(|it| it.ending.as_ref());
-        let used = endings.filter_map(|it| it.method).take(LATEST);
+        endings.filter(|it| it.is_merged).take(LATEST)
+    }
+
+    /// The bot that has made most of the latest merges, if one has.
+    pub fn merging_bot(&self) -> Option<&str> {
+        let bots = Vec::from_iter(
+            self.latest_merges()
+                .filter_map(|it| it.merging_bot.as_deref()),
+        );
+        bots.first()
+            .copied()
+            .filter(|_| 2 * bots.len() > self.latest_merges().count())
+    }
+
+    /// Those that the repository and the rules of the base allow, the most used of late first.
+    pub fn merge_methods(
+        &self,
+        pull: &crate::domain::ticket::Pull,
+    ) -> Vec<crate::domain::ticket::MergeMethod> {
+        let used = self.latest_merges().filter_map(|it| it.method);
         let mut allowed = self
             .repository
             .as_ref()
             .map(|it| it.merge_methods.clone())
             .unwrap_or_default();
+        allowed.retain(|it| !pull.rules.forbidden_methods.contains(it));
         allowed.sort_by_key(|method| {
             std::cmp::Reverse(used.clone().filter(|it| it == method).count())
         });

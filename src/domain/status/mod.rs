@@ -1,11 +1,15 @@
 //! Where an issue, a pull request or a thread stands. `status` works these out; rules, filters and views read them.
 
+mod background;
+mod dependency;
 mod hindrance;
 mod issue_status;
 mod pull_status;
 mod unseen;
 mod vote;
 
+pub use background::{AuthorRecord, Background, PullFlag, Rival, Rivalry};
+pub use dependency::{Bump, DependencyUpdate, StepSize, UpdateBot};
 pub use hindrance::Hindrance;
 pub use issue_status::{
     FixPlace, IssueState, IssueStateName, IssueStatus, Remark, SaidFixed, Statement, Turn, Warning,

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Hindrance, Remark, Turn, Vote, Warning};
+use super::{Background, DependencyUpdate, Hindrance, Remark, Turn, Vote, Warning};
 
 #[derive(Clone, Debug)]
 pub struct PullStatus {
@@ -40,6 +40,10 @@ pub struct PullStatus {
     pub base: BaseFate,
     /// The issues that it says it fixes.
     pub fixes: Vec<u64>,
+    /// What a maintainer wants to know before giving time to it.
+    pub background: Background,
+    /// It is by Dependabot or Renovate.
+    pub update: Option<DependencyUpdate>,
     /// The notice of a close that nobody has answered.
     pub warning: Option<Warning>,
     /// `None` unless the next move is the operator's own.
@@ -101,6 +105,7 @@ pub struct TellingLabels {
 pub enum PullState {
     Superseded,
     Abandoned,
+    Queued,
     Draft,
     Conflicting,
     Failing,
@@ -121,7 +126,7 @@ impl PullState {
             Self::Draft | Self::Conflicting | Self::Failing | Self::ChangesRequested => {
                 Turn::Author
             }
-            Self::Approved => Turn::Checks,
+            Self::Approved | Self::Queued => Turn::Checks,
             Self::NeedsRereview | Self::InReview => Turn::Reviewer,
         }
     }
@@ -134,6 +139,8 @@ pub enum ChecksState {
     Passing,
     Failing,
     Pending,
+    /// Runs await a maintainer's approval.
+    Held,
     None,
     Unknown,
 }
@@ -167,11 +174,19 @@ impl PullStatus {
         self.state_if_alive.turn() == Turn::Author && self.promise.is_none()
     }
 
-    /// A maintainer's promise makes it theirs, whatever the state.
+    /// A maintainer's promise makes it theirs, whatever the state. So do held runs, unless the author has work to do.
     pub fn turn(&self) -> Turn {
-        match self.promise {
-            Some(_) => Turn::Maintainer,
-            None => self.state.turn(),
+        let usual = self.state.turn();
+        match self.state {
+            _ if self.promise.is_some() => Turn::Maintainer,
+            PullState::Queued => usual,
+            _ if self.checks == ChecksState::Held && usual != Turn::Author => Turn::Maintainer,
+            PullState::Approved => self
+                .hindrances
+                .iter()
+                .find_map(Hindrance::turn)
+                .unwrap_or(usual),
+            _ => usual,
         }
     }
 

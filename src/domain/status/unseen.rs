@@ -47,6 +47,8 @@ pub enum Happening {
     Pushed,
     #[strum(to_string = "reopened it")]
     Reopened,
+    #[strum(to_string = "took it out of the merge queue")]
+    LeftQueue,
     #[strum(to_string = "assigned you")]
     AssignedViewer,
     #[strum(to_string = "asked for your review")]

@@ -22,6 +22,8 @@ pub struct Vote {
 pub enum VotedCommit {
     #[strum(to_string = "this head")]
     Head,
+    #[strum(to_string = "an earlier commit, which GitHub carried over to this head")]
+    CarriedOver,
     /// A comment that names no commit, made when this head is known to have been there.
     #[strum(to_string = "this head (no commit is named)")]
     PresumedHead,
@@ -38,7 +40,10 @@ impl Vote {
     }
 
     pub fn approves_head(&self) -> bool {
-        let is_on_head = matches!(self.on, VotedCommit::Head | VotedCommit::PresumedHead);
+        let is_on_head = matches!(
+            self.on,
+            VotedCommit::Head | VotedCommit::CarriedOver | VotedCommit::PresumedHead
+        );
         self.kind == VoteKind::Approval && is_on_head
     }
 

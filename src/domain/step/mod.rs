@@ -345,11 +345,12 @@ impl Step {
         )
     }
 
+    /// At once, or through the queue.
     pub fn is_merge(&self) -> bool {
         matches!(
             self,
             Self::Pull {
-                change: PullChange::Merge { .. },
+                change: PullChange::Merge { .. } | PullChange::Queue { present: true, .. },
                 ..
             }
         )

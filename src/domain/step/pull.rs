@@ -5,8 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::probe::{between, settled};
 use super::slot::SlotValue;
 use super::{Probe, Slot};
+use crate::domain::ticket::is_team;
 use crate::domain::ticket::{EventKind, MergeMethod, Pull, State, Ticket, same_login};
 use crate::text::short_sha;
+use jiff::SignedDuration;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "of", rename_all = "snake_case")]
@@ -40,6 +42,20 @@ pub enum PullChange {
     Merge {
         head: String,
         method: MergeMethod,
+        /// The checks that are not required, and that the preview named as not passed.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        despite: Vec<String>,
+    },
+    /// A place in the merge queue.
+    Queue {
+        head: String,
+        present: bool,
+        despite: Vec<String>,
+    },
+    ApproveRun {
+        head: String,
+        run: u64,
+        workflow: String,
     },
 }
 
@@ -47,12 +63,15 @@ impl PullChange {
     pub(super) fn reversed(&self) -> Option<Self> {
         let mut change = self.clone();
         match &mut change {
-            Self::ReviewRequest { present: flag, .. } | Self::Draft { is_draft: flag } => {
-                *flag = !*flag
-            }
+            Self::ReviewRequest { present: flag, .. }
+            | Self::Queue { present: flag, .. }
+            | Self::Draft { is_draft: flag } => *flag = !*flag,
             Self::Base { from, to } => std::mem::swap(from, to),
             Self::AutoMerge { from, to, .. } => std::mem::swap(from, to),
-            Self::Rerun { .. } | Self::UpdateBranch { .. } | Self::Merge { .. } => return None,
+            Self::Rerun { .. }
+            | Self::ApproveRun { .. }
+            | Self::UpdateBranch { .. }
+            | Self::Merge { .. } => return None,
         }
         Some(change)
     }
@@ -62,7 +81,11 @@ impl PullChange {
             Self::ReviewRequest { present, .. } => *present,
             Self::Draft { is_draft } => !is_draft,
             Self::UpdateBranch { .. } | Self::Merge { .. } => true,
-            Self::Base { .. } | Self::AutoMerge { .. } | Self::Rerun { .. } => false,
+            Self::Base { .. }
+            | Self::AutoMerge { .. }
+            | Self::Queue { .. }
+            | Self::ApproveRun { .. }
+            | Self::Rerun { .. } => false,
         }
     }
 
@@ -74,8 +97,8 @@ impl PullChange {
             },
             Self::Draft { .. } => Slot::Draft(number),
             Self::Base { .. } => Slot::Base(number),
-            Self::AutoMerge { .. } => Slot::AutoMerge(number),
-            Self::Rerun { run, .. } => Slot::WorkflowRun(*run),
+            Self::AutoMerge { .. } | Self::Queue { .. } => Slot::AutoMerge(number),
+            Self::Rerun { run, .. } | Self::ApproveRun { run, .. } => Slot::WorkflowRun(*run),
             Self::UpdateBranch { .. } => Slot::PullHead(number),
             Self::Merge { .. } => Slot::State(number),
         }
@@ -90,6 +113,8 @@ impl PullChange {
             | Self::AutoMerge { .. }
             | Self::Rerun { .. }
             | Self::UpdateBranch { .. }
+            | Self::Queue { .. }
+            | Self::ApproveRun { .. }
             | Self::Merge { .. } => None,
         }
     }
@@ -99,9 +124,19 @@ impl PullChange {
         let Some(pull) = &ticket.pull else {
             return Probe::Diverged(format!("#{number} is no pull request"));
         };
+        let is_on_its_way = pull.is_queued || ticket.state == State::Merged;
         let (is_done, bound_head) = match self {
             Self::ReviewRequest { reviewer, present } => {
-                return settled(pull.has_requested(reviewer) == *present);
+                return match stand_ins(reviewer, ticket, pull) {
+                    members if members.is_empty() => {
+                        settled(pull.has_requested(reviewer) == *present)
+                    }
+                    _ if *present => Probe::Done,
+                    members => Probe::Diverged(format!(
+                        "GitHub has asked {} in place of {reviewer}; remove their requests",
+                        members.join(", ")
+                    )),
+                };
             }
             Self::Draft { is_draft } => (pull.draft == *is_draft, None),
             Self::Base { from, to } => {
@@ -119,13 +154,27 @@ impl PullChange {
                 to: Some(method),
                 ..
             } => {
-                let is_set = pull.auto_merge == Some(*method) || ticket.state == State::Merged;
+                // A merge queue ignores the method.
+                let is_set = pull
+                    .auto_merge
+                    .is_some_and(|it| it == *method || pull.has_merge_queue)
+                    || is_on_its_way;
                 (is_set && pull.head_sha == *head, Some(head))
             }
-            Self::AutoMerge { to: None, .. } => (
-                pull.auto_merge.is_none() && ticket.state != State::Merged,
-                None,
-            ),
+            Self::AutoMerge { to: None, .. } => (pull.auto_merge.is_none() && !is_on_its_way, None),
+            Self::Queue {
+                head,
+                present: true,
+                ..
+            } => (is_on_its_way && pull.head_sha == *head, Some(head)),
+            Self::Queue { .. } => (!is_on_its_way, None),
+            Self::ApproveRun { head, run, .. } => {
+                let has_started = pull
+                    .held_runs
+                    .as_ref()
+                    .is_some_and(|all| all.iter().all(|it| it.id != *run));
+                (has_started && pull.head_sha == *head, Some(head))
+            }
             Self::Rerun { head, jobs, .. } => (
                 pull.head_sha == *head && has_replaced(pull, jobs),
                 Some(head),
@@ -174,7 +223,15 @@ impl PullChange {
             }
             Self::Draft { is_draft } => pull.draft = *is_draft,
             Self::Base { to, .. } => pull.base.clone_from(to),
-            Self::AutoMerge { to, .. } => pull.auto_merge = *to,
+            Self::AutoMerge { to, .. } => {
+                pull.auto_merge = *to;
+                pull.is_queued &= to.is_some();
+            }
+            Self::Queue { present, .. } => pull.is_queued = *present,
+            Self::ApproveRun { run, .. } => pull
+                .held_runs
+                .get_or_insert_default()
+                .retain(|it| it.id != *run),
             Self::Merge { .. } => ticket.state = State::Merged,
             // What GitHub makes of these is known only by reading.
             Self::Rerun { .. } | Self::UpdateBranch { .. } => {}
@@ -225,7 +282,23 @@ impl PullChange {
                 format!("merge the base into {}", short_sha(head)),
                 format!("base merged into {}", short_sha(head)),
             ),
-            Self::Merge { head, method } => (
+            Self::Queue {
+                head,
+                present: true,
+                ..
+            } => (
+                format!("add {} to the merge queue", short_sha(head)),
+                "in the merge queue, or merged by it".to_owned(),
+            ),
+            Self::Queue { .. } => (
+                "take it out of the merge queue".to_owned(),
+                "not in the merge queue".to_owned(),
+            ),
+            Self::ApproveRun { head, workflow, .. } => (
+                format!("let {workflow} run on {}", short_sha(head)),
+                format!("{workflow} no longer held"),
+            ),
+            Self::Merge { head, method, .. } => (
                 format!("merge {} ({method})", short_sha(head)),
                 format!("merged at {}", short_sha(head)),
             ),
@@ -238,4 +311,33 @@ fn has_replaced(pull: &Pull, jobs: &[(u64, String)]) -> bool {
         let mut present = checks.iter().filter_map(|check| check.job);
         !present.any(|job| jobs.iter().any(|(id, _)| *id == job.id))
     })
+}
+
+/// The members whom GitHub asked in place of a team that assigns its reviews, and who are still asked.
+fn stand_ins<'a>(team: &str, ticket: &'a Ticket, pull: &Pull) -> Vec<&'a str> {
+    const AT_ONCE: SignedDuration = SignedDuration::from_secs(10);
+    let is_the_team = |name: &Option<String>| {
+        is_team(team) && name.as_ref().is_some_and(|it| same_login(it, team))
+    };
+    let is_request =
+        |kind: &EventKind| matches!(kind, EventKind::ReviewRequested(name) if is_the_team(name));
+    let Some(position) = ticket.events.iter().rposition(|it| is_request(&it.kind)) else {
+        return Vec::new();
+    };
+    let until = ticket.events[position].at + AT_ONCE;
+    let next = || {
+        ticket.events[position..]
+            .iter()
+            .take_while(|it| it.at <= until)
+            .map(|it| &it.kind)
+    };
+    let was_replaced =
+        next().any(|it| matches!(it, EventKind::ReviewRequestRemoved(name) if is_the_team(name)));
+    let member = |kind: &'a EventKind| match kind {
+        EventKind::ReviewRequested(Some(name)) if !is_team(name) && pull.has_requested(name) => {
+            Some(name.as_str())
+        }
+        _ => None,
+    };
+    next().filter(|_| was_replaced).filter_map(member).collect()
 }

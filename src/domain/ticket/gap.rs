@@ -22,6 +22,10 @@ pub enum GapPart {
     ReviewRequests,
     Files,
     IssueType,
+    /// The repository that the head is in.
+    Fork,
+    /// The rules of the base, a stack, linked issues, or signatures.
+    Surroundings,
     /// Comments that GitHub counts and shows to nobody but its staff, as it does with spam.
     HiddenComments,
     /// Anything else. Without it nothing can be told of the subject.
@@ -47,7 +51,11 @@ impl Gap {
         });
         match self.part {
             // The rules that read these are told that they are unknown.
-            GapPart::Checks | GapPart::ReviewRequests | GapPart::Files => false,
+            GapPart::Checks
+            | GapPart::ReviewRequests
+            | GapPart::Files
+            | GapPart::Fork
+            | GapPart::Surroundings => false,
             GapPart::IssueType => action
                 .parts()
                 .iter()
@@ -60,13 +68,16 @@ impl Gap {
     /// What a token lacks if GitHub refuses it this.
     pub fn permission(&self) -> &'static str {
         match self.part {
-            GapPart::Checks => "read access to checks, commit statuses and actions",
+            GapPart::Checks => {
+                "read access to actions and commit statuses, and to checks, which a fine-grained token cannot have"
+            }
+            GapPart::Fork => "to be authorised for the organisation that owns the fork",
             GapPart::ReviewRequests => {
                 "read:org, which the Actions token cannot have, or \"Members\" if it is fine-grained"
             }
             GapPart::Files => "read access to contents",
             GapPart::IssueType => "read access to the organisation's issue types",
-            GapPart::HiddenComments | GapPart::Essential => {
+            GapPart::Surroundings | GapPart::HiddenComments | GapPart::Essential => {
                 "read access to issues, pull requests and contents"
             }
         }
@@ -103,6 +114,12 @@ impl fmt::Display for Gap {
 impl Ticket {
     pub fn gap_in(&self, part: GapPart) -> Option<&Gap> {
         self.gaps.iter().find(|gap| gap.part == part)
+    }
+
+    /// One that the token may not see is still there.
+    pub fn has_lost_its_fork(&self) -> bool {
+        self.pull.as_ref().is_some_and(|it| it.head_repo.is_none())
+            && self.gap_in(GapPart::Fork).is_none()
     }
 
     /// GitHub left out so much of it that it supports no write.

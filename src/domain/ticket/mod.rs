@@ -1,21 +1,25 @@
 //! Issues and pull requests, as read from GitHub.
 
+mod admission;
 mod author;
 mod code_owners;
 mod gap;
 mod moderation;
+pub mod paths;
 mod pull;
 mod pull_history;
 mod repository;
 mod thread;
 
+pub use admission::{Admission, PULL_TEMPLATE_FILES, TemplateUse, VOUCH_FILES};
 pub use author::{Association, Author};
 pub use code_owners::{CODE_OWNERS_FILES, CodeOwners};
 pub use gap::{Gap, GapCause, GapPart, describe_gap};
 pub use moderation::{CommentRef, HideReason, LockReason};
 pub use pull::{
-    ActionsJob, Check, CheckOutcome, Commit, EndedPull, MergeGate, MergeMethod, PLANNING_FILES,
-    Pull, PullSize, Review, ReviewDecision, ReviewState, is_planning_file, is_team,
+    ActionsJob, Check, CheckOutcome, Commit, EndedPull, HeldRun, MergeGate, MergeMethod,
+    MergeRules, PLANNING_FILES, Pull, PullSize, Review, ReviewDecision, ReviewState,
+    is_planning_file, is_team,
 };
 pub use pull_history::{
     CheckNotes, HeadSighting, HeadSightings, PullEnding, PullSummary, Requestable,
@@ -496,11 +500,13 @@ pub enum EventKind {
     Closed,
     Reopened,
     ForcePushed,
-    /// `None` for a team or a bot.
+    /// A login or `org/team`, unless the token may not name it.
     ReviewRequested(Option<String>),
     ReviewRequestRemoved(Option<String>),
     MarkedReady,
     MadeDraft,
+    /// With GitHub's reason.
+    LeftQueue(Option<String>),
     /// `None` for a bot.
     Assigned(Option<String>),
     /// It was moved here from another repository.

@@ -30,8 +30,22 @@ pub struct Pull {
     pub decision: Option<ReviewDecision>,
     pub auto_merge: Option<MergeMethod>,
     pub has_merge_queue: bool,
+    pub is_queued: bool,
+    /// It is one of GitHub's own stacks, which are merged in another way.
+    pub is_in_stack: bool,
+    /// GitHub would not let the viewer update the branch now, as in a fork that does not allow it.
+    pub refuses_update: bool,
+    pub rules: MergeRules,
     /// `None` when the token may not read them.
     pub checks: Option<Vec<Check>>,
+    /// A fingerprint of how many checks are in each state.
+    pub check_counts: Option<String>,
+    /// A run that a later one has replaced did not pass. GitHub still counts it.
+    pub has_superseded_failure: bool,
+    /// The runs on the head that await approval, which are not among the checks. `None` if that is not known.
+    pub held_runs: Option<Vec<HeldRun>>,
+    /// The issues that someone has linked to it by hand.
+    pub linked_issues: Vec<u64>,
     pub size: PullSize,
     /// The first hundred that it changes.
     pub paths: Vec<String>,
@@ -81,10 +95,42 @@ impl Pull {
             .any(|review| review.author.is_viewer && review.submitted_at.is_none())
     }
 
+    pub fn held_runs(&self) -> &[HeldRun] {
+        self.held_runs.as_deref().unwrap_or_default()
+    }
+
+    /// GitHub moves an approval to a new head that has the same diff.
+    pub fn has_carried_over(&self, review: &Review) -> bool {
+        let head = self.commits.last().filter(|it| it.sha == self.head_sha);
+        let made_at = head
+            .map(|it| it.committed_at)
+            .max(self.head_force_pushed_at);
+        review.commit.as_ref() == Some(&self.head_sha)
+            && review.submitted_at.is_some_and(|at| Some(at) < made_at)
+    }
+
     pub fn checks_with(&self, outcome: CheckOutcome) -> impl Iterator<Item = &Check> {
         let all = self.checks.iter().flatten();
         all.filter(move |check| check.outcome == outcome)
     }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HeldRun {
+    pub id: u64,
+    pub workflow: String,
+}
+
+/// What the rulesets and the protection of the base ask for, all together.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct MergeRules {
+    pub approvals: usize,
+    pub code_owner_approval: bool,
+    pub last_push_approval: bool,
+    pub resolved_threads: bool,
+    pub signatures: bool,
+    pub checks: Vec<String>,
+    pub forbidden_methods: Vec<MergeMethod>,
 }
 
 pub fn is_team(reviewer: &str) -> bool {
@@ -185,8 +231,6 @@ pub enum CheckOutcome {
     TimedOut,
     /// Stopped before it had a result, and not run again.
     Cancelled,
-    /// It waits for a maintainer to let it run, as on a newcomer's fork.
-    Held,
     Pending,
     Passed,
 }
@@ -200,6 +244,8 @@ pub struct Commit {
     pub committed_at: Timestamp,
     pub parents: Vec<String>,
     pub by_bot: bool,
+    /// Its author's name, if GitHub itself has signed it.
+    pub verified_author: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, strum::Display)]

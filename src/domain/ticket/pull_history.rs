@@ -35,6 +35,8 @@ pub struct PullSummary {
 pub struct PullEnding {
     pub at: Timestamp,
     pub is_merged: bool,
+    /// The bot that merged it, unless it was that bot's own.
+    pub merging_bot: Option<String>,
     /// Where its merge commit tells.
     pub method: Option<MergeMethod>,
     /// The most days in which no person wrote on it. `None` if not all that was written was read.
@@ -108,6 +110,10 @@ pub struct CheckNotes {
     pub required: BTreeMap<String, BTreeSet<String>>,
     /// By a base's commit: the names of the checks that fail there, and whether all have ended.
     pub failing_on_base: BTreeMap<String, (BTreeSet<String>, bool)>,
+    /// The heads whose failing checks all failed on the base too.
+    pub broken_by_base: BTreeSet<String>,
+    /// By cancelled job: whether that was at its time limit.
+    pub timed_out: BTreeMap<u64, bool>,
     /// By job: the end of its log, or why there is none.
     pub logs: BTreeMap<u64, Result<String, String>>,
 }

@@ -34,6 +34,8 @@ pub struct Repository {
     pub viewer: String,
     /// `None` for an app's token, whose rights GitHub does not report.
     pub permission: Option<Permission>,
+    /// The token lists its scopes, and `workflow` is not among them.
+    pub lacks_workflow_scope: bool,
     pub archived: bool,
     pub is_private: bool,
     pub has_issues: bool,

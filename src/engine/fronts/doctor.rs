@@ -168,6 +168,19 @@ impl Engine {
             Ok(sample) => found.add_items(sample, &repository),
             Err(error) => found.add("items", Err(error.into())),
         }
+        if let Err(why) = client.try_listing_runs().await {
+            found.add_note("held runs", format!("they are not shown, as GitHub answered: {why}; the token needs read access to actions"));
+        }
+        if client
+            .fields_lacking()
+            .iter()
+            .any(|it| it == "combinedSlug")
+        {
+            found.add_note("teams", "they are not named, as the token lacks the scope read:org; `gh auth refresh -s read:org` adds it".to_owned());
+        }
+        if repository.lacks_workflow_scope {
+            found.add_note("workflows", "a pull request that changes one cannot be merged without the scope workflow; `gh auth refresh -s workflow` adds it".to_owned());
+        }
         found.add_facts_of_repository(&repository);
         Ok(())
     }
@@ -332,7 +345,10 @@ async fn check_queries(client: &Client, repository: &Repository) -> Result<Strin
     let without = if lacking.is_empty() {
         String::new()
     } else {
-        format!(", without {}, which this server lacks", lacking.join(", "))
+        format!(
+            ", without {}, which this server lacks or this token may not ask for",
+            lacking.join(", ")
+        )
     };
     Ok(format!("all {} accepted{without}", outcomes.len()))
 }

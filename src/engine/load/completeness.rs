@@ -87,6 +87,7 @@ impl Loader<'_> {
         let PullProgress {
             shortfall,
             synced_at,
+            ..
         } = cache.get()?;
         let pulls = Holding::of(WantedAs::Pull, &with_gaps, &lost).listed(
             "pull request",

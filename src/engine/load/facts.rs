@@ -96,6 +96,8 @@ pub struct Shortfall {
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct PullProgress {
+    /// Where a sync that was stopped had got to in the listing.
+    pub cursor: Option<String>,
     pub shortfall: Shortfall,
     pub synced_at: Option<Timestamp>,
 }

@@ -14,6 +14,7 @@ use crate::config::{
 use crate::conventions::records::documents::RULES_FILE;
 use crate::domain::settings::ThreadSettings;
 use crate::domain::snapshot::Policy;
+use crate::domain::ticket::{Admission, PULL_TEMPLATE_FILES, VOUCH_FILES};
 use crate::domain::ticket::{BranchHead, CODE_OWNERS_FILES, CodeOwners, Repository};
 use crate::domain::usage;
 use crate::engine::load::facts::{GithubFiles, Header, RemoteFiles};
@@ -185,6 +186,30 @@ impl Loader<'_> {
             )
         }));
         Ok(owners)
+    }
+
+    pub(super) fn admission(
+        &self,
+        repository: Option<&Repository>,
+        notices: &mut Vec<String>,
+    ) -> Result<Admission> {
+        let Some(head) = repository.and_then(|it| it.default_branch.as_ref()) else {
+            return Ok(Admission::default());
+        };
+        let remote = self.cache.get::<RemoteFiles>()?;
+        let files = self.branch_files(&head.name, Some(&head.sha), &remote);
+        let mut first_of = |paths: &[&str]| {
+            let (path, bytes) = paths
+                .iter()
+                .find_map(|path| Some((path, files.read(path)?)))?;
+            document_text(&bytes)
+                .map_err(|why| notices.push(format!("{path} is not used: {why}.")))
+                .ok()
+        };
+        Ok(Admission::of(
+            first_of(&VOUCH_FILES).as_deref(),
+            first_of(&PULL_TEMPLATE_FILES).as_deref(),
+        ))
     }
 
     pub fn rules(&self) -> Result<Rules> {

@@ -282,6 +282,7 @@ impl Loader<'_> {
         snapshot.labelled_by_guess = Arc::new(self.labelled_by_guess(&snapshot.repo)?);
         if snapshot.open_pulls().next().is_some() {
             let repository = snapshot.repository.as_deref();
+            snapshot.admission = Arc::new(self.admission(repository, &mut snapshot.warnings)?);
             snapshot.code_owners = Arc::new(self.code_owners(repository, &mut snapshot.warnings)?);
         }
         Ok(())

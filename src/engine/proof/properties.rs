@@ -71,7 +71,7 @@ proptest! {
     fn apply_then_undo_is_the_start_and_undoing_that_is_the_result(batch in batches()) {
         let (rig, mut orders) = set_up(&batch);
         // The actions here that the preview calls irreversible.
-        orders.retain(|order| !order.id.ends_with(".worktrees/delta:git") && !matches!(order.action, Action::Review { .. } | Action::Rerun | Action::UpdateBranch { .. }) && !order.action.merges());
+        orders.retain(|order| !order.id.ends_with(".worktrees/delta:git") && !matches!(order.action, Action::Review { .. } | Action::ApproveRuns { .. } | Action::Rerun | Action::UpdateBranch { .. }) && !order.action.merges());
         let start = rig.picture();
         let run = rig.apply(&orders);
         prop_assume!(run.tasks.iter().any(|task| task.status() == Status::Verified));

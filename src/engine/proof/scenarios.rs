@@ -106,10 +106,21 @@ fn uses_of(kind: ActionKind) -> Vec<Scenario> {
             setup: |rig| rig.sandbox.server().world.ticket(39).unwrap().behind = 1,
             ..on("#39:status", json!({ "type": "update-branch", "head": "" }))
         }],
-        ActionKind::Merge => vec![on(
-            "#39:status",
-            json!({ "type": "merge", "head": "", "method": "squash" }),
-        )],
+        ActionKind::Merge => {
+            let merge = on(
+                "#39:status",
+                json!({ "type": "merge", "head": "", "method": "squash" }),
+            );
+            let through_queue = Scenario {
+                setup: |rig| rig.sandbox.server().world.merge_queue = true,
+                ..merge.clone()
+            };
+            vec![merge, through_queue]
+        }
+        ActionKind::ApproveRuns => vec![Scenario {
+            setup: hold_a_run,
+            ..on("#39:status", json!({ "type": "approve-runs", "head": "" }))
+        }],
         ActionKind::AutoMerge => vec![Scenario {
             setup: |rig| rig.sandbox.server().world.allow_auto_merge = true,
             ..on(
@@ -275,6 +286,14 @@ fn check_out_pull(rig: &Rig) {
     rig.git(&["switch", "--quiet", "feat/retry"]);
 }
 
+fn hold_a_run(rig: &Rig) {
+    let mut server = rig.sandbox.server();
+    let pull = server.world.ticket(39).unwrap();
+    pull.fork = true;
+    pull.held_runs =
+        serde_json::from_value(json!([{ "workflow": "CI", "jobs": ["lint"] }])).unwrap();
+}
+
 fn close_on_github(rig: &Rig) {
     let mut server = rig.sandbox.server();
     server
@@ -322,6 +341,7 @@ impl Scenario {
             }
             (
                 Action::UpdateBranch { head }
+                | Action::ApproveRuns { head }
                 | Action::Merge { head, .. }
                 | Action::AutoMerge { head, .. },
                 _,

@@ -175,7 +175,11 @@ impl Observer {
         client.note_pull_numbers(known.filter(|it| it.pull.is_some()).map(|it| it.number));
         let mut read = client.tickets(numbers, self.viewer()?).await?;
         let writers = cache.get::<Writers>()?;
+        let mut held = client.held_runs(&Vec::from_iter(&read.found)).await?;
         for ticket in &mut read.found {
+            if let Some(pull) = &mut ticket.pull {
+                pull.held_runs = held.remove(&ticket.number);
+            }
             add_unlisted_comments(client, ticket, receipts).await?;
             ticket.vouch_for(|login| writers.include(login));
         }

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::CacheSync;
 use crate::config::{GITHUB_FOLDERS, REPOSITORY_FILE, STALE_ACTION, labels_named_in};
 use crate::domain::ticket::{BranchHead, CODE_OWNERS_FILES, Ticket};
+use crate::domain::ticket::{PULL_TEMPLATE_FILES, VOUCH_FILES};
 use crate::engine::load::facts::{GithubFiles, RemoteFiles};
 use crate::engine::load::rules::{DEFAULT_BRANCH_FILES, DOCS, policy_files, review_docs};
 use crate::engine::load::snapshot::bases;
@@ -62,6 +63,8 @@ impl CacheSync<'_> {
             DEFAULT_BRANCH_FILES
                 .iter()
                 .chain(&CODE_OWNERS_FILES)
+                .chain(&VOUCH_FILES)
+                .chain(&PULL_TEMPLATE_FILES)
                 .chain(&[""])
                 .map(|path| format!("{}:{path}", head.sha)),
         )

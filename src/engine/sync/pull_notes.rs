@@ -15,7 +15,7 @@ use crate::engine::load::facts::{PastPulls, ReviewersFrom, TrialMerges};
 use crate::github;
 use crate::learn::Reviewers;
 
-/// Each costs up to three requests. The checks of the others are known all the same.
+/// Each costs up to four requests. The checks of the others are known all the same.
 const MOST_LOOKED_INTO: usize = 20;
 const ANSWER_LIFETIME: SignedDuration = SignedDuration::from_hours(7 * 24);
 
@@ -47,6 +47,8 @@ impl CacheSync<'_> {
         let mut has_news = false;
         for (ticket, pull) in &pulls {
             let head = &pull.head_sha;
+            self.tell_time_outs(ticket, pull, &before, &mut notes)
+                .await?;
             let required = match before.required.remove(head) {
                 Some(known) => known,
                 None => unless_limited(self.client.required_checks(ticket.number).await)?
@@ -76,9 +78,9 @@ impl CacheSync<'_> {
             .filter_map(|(_, pull)| pull.base_sha.as_ref())
             .collect();
         notes.failing_on_base = before.failing_on_base;
-        notes
-            .failing_on_base
-            .retain(|base, (_, have_ended)| bases.contains(base) && (*have_ended || !has_news));
+        notes.failing_on_base.retain(|base, (_, have_ended)| {
+            bases.contains(base) && (*have_ended || (!has_news && before.broken_by_base.is_empty()))
+        });
         let unknown = bases
             .into_iter()
             .filter(|base| !notes.failing_on_base.contains_key(*base));
@@ -86,7 +88,8 @@ impl CacheSync<'_> {
         let answers =
             unless_limited(self.client.checks_of_commits(&unknown).await)?.unwrap_or_default();
         for (base, checks) in unknown.into_iter().zip(answers) {
-            let have_ended = checks.iter().all(|it| it.outcome != CheckOutcome::Pending);
+            let have_ended =
+                !checks.is_empty() && checks.iter().all(|it| it.outcome != CheckOutcome::Pending);
             let failed = checks
                 .into_iter()
                 .filter(Check::has_failed)
@@ -95,7 +98,64 @@ impl CacheSync<'_> {
                 .failing_on_base
                 .insert(base, (failed.collect(), have_ended));
         }
+        for (_, pull) in &pulls {
+            let on_base = pull
+                .base_sha
+                .as_ref()
+                .and_then(|it| notes.failing_on_base.get(it));
+            let fails_on_base =
+                |check: &Check| on_base.is_some_and(|(names, _)| names.contains(&check.name));
+            let mut failed = pull
+                .checks
+                .iter()
+                .flatten()
+                .filter(|it| it.has_failed())
+                .peekable();
+            if failed.peek().is_some()
+                && (before.broken_by_base.contains(&pull.head_sha) || failed.all(fails_on_base))
+            {
+                notes.broken_by_base.insert(pull.head_sha.clone());
+            }
+        }
         self.cache.put(&notes)
+    }
+
+    /// A job that reached its time limit has failed, though GitHub calls it cancelled.
+    async fn tell_time_outs(
+        &self,
+        ticket: &Ticket,
+        pull: &Pull,
+        before: &CheckNotes,
+        notes: &mut CheckNotes,
+    ) -> Result<()> {
+        let cancelled = Vec::from_iter(
+            pull.checks_with(CheckOutcome::Cancelled)
+                .filter_map(|it| Some(it.job?.id)),
+        );
+        let mut timed_out = cancelled.clone();
+        if cancelled
+            .iter()
+            .all(|job| before.timed_out.contains_key(job))
+        {
+            timed_out.retain(|job| before.timed_out[job]);
+        } else {
+            timed_out = unless_limited(self.client.timed_out_jobs(ticket.number).await)?
+                .unwrap_or_default();
+        }
+        notes
+            .timed_out
+            .extend(cancelled.iter().map(|job| (*job, timed_out.contains(job))));
+        if timed_out.is_empty() {
+            return Ok(());
+        }
+        let mut pull = pull.clone();
+        for check in pull.checks.iter_mut().flatten() {
+            if check.job.is_some_and(|job| timed_out.contains(&job.id)) {
+                check.outcome = CheckOutcome::TimedOut;
+            }
+        }
+        self.cache
+            .update(&[super::pulls::with_pull(ticket, pull)], &[])
     }
 
     /// Where GitHub has not said whether a pull request conflicts, and the clone has both sides.

@@ -1,60 +1,154 @@
 //! Open pull requests. Checks and resolved threads do not move `updatedAt`, so every one is glanced at each time.
 
-use std::collections::BTreeSet;
-
 use anyhow::Result;
 use jiff::Timestamp;
 
 use super::{CacheSync, OVERLAP};
-use crate::domain::ticket::{GapPart, HeadSighting, HeadSightings, Pull, Ticket};
+use crate::domain::ticket::MergeGate;
+use crate::domain::ticket::{HeadSighting, HeadSightings, Pull, Ticket};
 use crate::engine::load::facts::{PullProgress, Shortfall, WantedAs};
+use crate::github::OpenNumbers;
 use crate::github::Pulse;
 use crate::store::Tickets;
 
-impl CacheSync<'_> {
-    pub async fn pulls(&self) -> Result<()> {
-        let cache = self.cache;
-        let open_pulls = || {
-            let mut cached = cache.tickets()?;
-            cached.retain(|_, ticket| WantedAs::of(ticket) == WantedAs::Pull);
-            anyhow::Ok(cached)
-        };
-        self.client.note_pull_numbers(open_pulls()?.into_keys());
-        self.mend_gaps(WantedAs::Pull).await?;
+/// What one way round the listing has found.
+#[derive(Default)]
+struct Round {
+    open: OpenNumbers,
+    has_lost_any: bool,
+    /// GitHub has forgotten whether these can be merged, and is working it out again.
+    undecided: Vec<u64>,
+}
 
-        let (mut open, pulses) = if self.repository.open_pulls == 0 {
-            Default::default()
-        } else {
-            self.client.open_pulls().await?
-        };
-        let cached = open_pulls()?;
-        let mut outdated = open.numbers.clone();
-        let mut touched = Vec::new();
-        for pulse in pulses {
-            if let Some(ticket) = cached.get(&pulse.number)
-                && is_current(ticket, &pulse)
-            {
-                outdated.remove(&pulse.number);
-                touched.extend(with_pulse(ticket, pulse));
-            }
+impl CacheSync<'_> {
+    fn cached_pulls(&self) -> Result<Tickets> {
+        let mut cached = self.cache.tickets()?;
+        cached.retain(|_, ticket| WantedAs::of(ticket) == WantedAs::Pull);
+        Ok(cached)
+    }
+
+    pub async fn pulls(&self) -> Result<()> {
+        self.client
+            .note_pull_numbers(self.cached_pulls()?.into_keys());
+        self.mend_gaps(WantedAs::Pull).await?;
+        let Round {
+            mut open,
+            has_lost_any,
+            undecided,
+        } = self.go_round().await?;
+        if has_lost_any {
+            let read = std::mem::replace(&mut open, self.client.open_pull_numbers().await?);
+            self.fetch(
+                &Vec::from_iter(&open.numbers - &read.numbers),
+                WantedAs::Pull,
+            )
+            .await?;
         }
-        let mut unlisted = BTreeSet::from_iter(cached.into_keys());
+        let mut unlisted = Vec::from_iter(self.cached_pulls()?.into_keys());
         unlisted.retain(|number| !open.numbers.contains(number));
         if open.unlisted > 0 || !open.lost.is_empty() {
             // The listing is no proof that these have ended.
-            outdated.append(&mut unlisted);
+            self.fetch(&unlisted, WantedAs::Pull).await?;
+        } else {
+            self.cache.update(&[], &unlisted)?;
         }
-        cache.update(&touched, &Vec::from_iter(unlisted))?;
-        let newest_first = Vec::from_iter(outdated.into_iter().rev());
-        self.fetch(&newest_first, WantedAs::Pull).await?;
-        self.note_heads(&open_pulls()?)?;
-        cache.put(&PullProgress {
+        if !undecided.is_empty() {
+            self.client.pause().await;
+            let pulses = self.client.pulses(&undecided).await?;
+            self.take_in(undecided, pulses).await?;
+        }
+        let cached = self.cached_pulls()?;
+        self.note_held_runs(&cached).await?;
+        self.note_heads(&cached)?;
+        self.cache.put(&PullProgress {
+            cursor: None,
             shortfall: Shortfall {
                 failure: open.lost.pop(),
                 unlisted: open.unlisted,
             },
             synced_at: Some(Timestamp::now()),
         })
+    }
+
+    /// Begins at the page where the last sync stopped, and comes round to it again by the first.
+    async fn go_round(&self) -> Result<Round> {
+        let mut round = Round::default();
+        let mut progress = self.cache.get::<PullProgress>()?;
+        let mut after = progress.cursor.take();
+        let mut has_seen_first_page = false;
+        while self.repository.open_pulls > 0 {
+            has_seen_first_page |= after.is_none();
+            let page = match self.client.open_pulls(after.as_deref()).await {
+                // GitHub may no longer take an old cursor.
+                Err(error) if error.is_refusal() && !has_seen_first_page => {
+                    after = None;
+                    continue;
+                }
+                other => other?,
+            };
+            let listed = &mut round.open.numbers;
+            let has_come_round = page.numbers.last().is_some_and(|it| listed.contains(it));
+            listed.extend(&page.numbers);
+            round.open.unlisted = page.total.saturating_sub(listed.len());
+            round.has_lost_any |= !page.is_whole;
+            round
+                .undecided
+                .extend(self.take_in(page.numbers, page.pulses).await?);
+            self.progress("pull requests", round.open.numbers.len(), page.total);
+            after = page.next;
+            if has_seen_first_page && (has_come_round || after.is_none()) {
+                break;
+            }
+            progress.cursor.clone_from(&after);
+            self.cache.put(&progress)?;
+        }
+        Ok(round)
+    }
+
+    /// Stores what the pulses tell, and reads whole what they do not cover. Gives those that are undecided.
+    async fn take_in(&self, mut outdated: Vec<u64>, pulses: Vec<Pulse>) -> Result<Vec<u64>> {
+        let (mut touched, mut undecided) = (Vec::new(), Vec::new());
+        let cached = self.cache.tickets()?;
+        for pulse in pulses {
+            let Some((ticket, pull)) = cached
+                .get(&pulse.number)
+                .and_then(|it| Some((it, it.pull.as_deref()?)))
+            else {
+                continue;
+            };
+            if pulse.conflicts.is_none() && pull.conflicts.is_some() {
+                undecided.push(pulse.number);
+            }
+            if is_current(ticket, pull, &pulse) {
+                outdated.retain(|number| *number != pulse.number);
+                touched.extend(with_pulse(ticket, pull, pulse));
+            }
+        }
+        self.cache.update(&touched, &[])?;
+        self.fetch(&outdated, WantedAs::Pull).await?;
+        Ok(undecided)
+    }
+
+    async fn note_held_runs(&self, cached: &Tickets) -> Result<()> {
+        let tickets = Vec::from_iter(cached.values().map(AsRef::as_ref));
+        let mut held = self.client.held_runs(&tickets).await?;
+        let changed = |ticket: &Ticket| {
+            let (pull, held_runs) = (ticket.pull.as_deref()?, held.remove(&ticket.number));
+            let is_new = pull.held_runs() != held_runs.as_deref().unwrap_or_default();
+            is_new.then(|| {
+                with_pull(
+                    ticket,
+                    Pull {
+                        held_runs,
+                        ..pull.clone()
+                    },
+                )
+            })
+        };
+        self.cache.update(
+            &Vec::from_iter(tickets.into_iter().filter_map(changed)),
+            &[],
+        )
     }
 
     fn note_heads(&self, open_pulls: &Tickets) -> Result<()> {
@@ -76,7 +170,7 @@ impl CacheSync<'_> {
     }
 }
 
-fn is_current(ticket: &Ticket, pulse: &Pulse) -> bool {
+fn is_current(ticket: &Ticket, pull: &Pull, pulse: &Pulse) -> bool {
     let threads = ticket
         .threads()
         .iter()
@@ -88,41 +182,43 @@ fn is_current(ticket: &Ticket, pulse: &Pulse) -> bool {
     pulse.updated_at == ticket.updated_at
         // A second change within one second leaves the time as it was, and a new comment shows late.
         && ticket.updated_at < ticket.read_at - OVERLAP
-        && ticket.pull.as_deref().is_some_and(|pull| pull.head_sha == pulse.head_sha)
+        && (&pull.head_sha, &pull.check_counts, pull.is_queued) == (&pulse.head_sha, &pulse.check_counts, pulse.is_queued)
+        // A new rule may be what blocks it.
+        && (pulse.gate != MergeGate::Blocked || pull.gate == MergeGate::Blocked || pulse.conflicts == Some(true))
         && threads.eq(threads_now)
 }
 
-/// The ticket, if the pulse changes it.
-fn with_pulse(ticket: &Ticket, pulse: Pulse) -> Option<Ticket> {
-    let pull = ticket.pull.as_deref()?;
-    let mut gaps = pulse.gaps;
-    let others = ticket.gaps.iter().filter(|gap| gap.part != GapPart::Checks);
-    gaps.extend(others.cloned());
-    let differs = (
-        &pull.checks,
-        pull.conflicts,
-        pull.gate,
-        &pull.base_sha,
-        &ticket.gaps,
-    ) != (
-        &pulse.checks,
-        pulse.conflicts,
-        pulse.gate,
-        &pulse.base_sha,
-        &gaps,
-    );
+pub(super) fn with_pull(ticket: &Ticket, pull: Pull) -> Ticket {
+    Ticket {
+        pull: Some(Box::new(pull)),
+        ..ticket.clone()
+    }
+}
+
+/// The ticket, if the pulse changes it. While GitHub works the merge out anew, its last answer stands.
+fn with_pulse(ticket: &Ticket, pull: &Pull, pulse: Pulse) -> Option<Ticket> {
+    let (conflicts, gate, refuses_update) = match pulse.conflicts {
+        Some(_) => (pulse.conflicts, pulse.gate, pulse.refuses_update),
+        None => (pull.conflicts, pull.gate, pull.refuses_update),
+    };
+    let base_sha = pulse.base_sha;
+    let differs = (conflicts, gate, refuses_update, &base_sha)
+        != (
+            pull.conflicts,
+            pull.gate,
+            pull.refuses_update,
+            &pull.base_sha,
+        );
     differs.then(|| {
-        let pull = Pull {
-            checks: pulse.checks,
-            conflicts: pulse.conflicts,
-            gate: pulse.gate,
-            base_sha: pulse.base_sha,
-            ..pull.clone()
-        };
-        Ticket {
-            pull: Some(Box::new(pull)),
-            gaps,
-            ..ticket.clone()
-        }
+        with_pull(
+            ticket,
+            Pull {
+                conflicts,
+                gate,
+                refuses_update,
+                base_sha,
+                ..pull.clone()
+            },
+        )
     })
 }

@@ -21,6 +21,7 @@ impl CacheSync<'_> {
             lost.by_number.remove(&ticket.number);
             if let Some(cached) = self.cache.ticket(ticket.number)? {
                 self.keep_own_new_comments(ticket, &cached);
+                keep_what_is_known_of_head(ticket, &cached);
             }
         }
         lost.by_number.retain(|it, _| !read.absent.contains(it));
@@ -63,19 +64,17 @@ impl CacheSync<'_> {
     /// Reads tickets by number into the cache, and drops those that are gone. Gives those.
     pub async fn fetch(&self, numbers: &[u64], wanted_as: WantedAs) -> Result<Vec<u64>> {
         let mut absent = Vec::new();
-        let mut done = 0;
         let at_once = match wanted_as {
             WantedAs::Pull => AT_ONCE,
             WantedAs::Issue | WantedAs::Background => 4 * AT_ONCE,
         };
+        // Long pull requests take another query, so they go together.
+        let mut numbers = numbers.to_vec();
+        numbers.sort_by_key(|it| self.client.is_long_pull(*it));
         for some in numbers.chunks(at_once) {
             let mut read = self.client.tickets(some, &self.repository.viewer).await?;
             self.keep(&mut read, wanted_as)?;
             absent.extend(read.absent);
-            done += some.len();
-            if wanted_as == WantedAs::Pull {
-                self.progress("pull requests", done, numbers.len());
-            }
         }
         Ok(absent)
     }
@@ -136,5 +135,18 @@ impl CacheSync<'_> {
             self.fetch(&numbers, wanted_as).await?;
         }
         Ok(())
+    }
+}
+
+/// Held runs are asked for later in the sync, and GitHub forgets conflicts for a while whenever the base moves.
+fn keep_what_is_known_of_head(fresh: &mut Ticket, cached: &Ticket) {
+    let both = fresh.pull.as_deref_mut().zip(cached.pull.as_deref());
+    if let Some((fresh, cached)) =
+        both.filter(|(a, b)| (&a.head_sha, &a.base) == (&b.head_sha, &b.base))
+    {
+        fresh.held_runs.clone_from(&cached.held_runs);
+        if fresh.conflicts.is_none() {
+            (fresh.conflicts, fresh.gate) = (cached.conflicts, cached.gate);
+        }
     }
 }

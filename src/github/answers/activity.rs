@@ -132,6 +132,7 @@ pub enum EventNode {
     ReviewRequestRemovedEvent(RequestEventFields),
     ReadyForReviewEvent(EventFields),
     ConvertToDraftEvent(EventFields),
+    RemovedFromMergeQueueEvent(QueueEventFields),
     #[serde(other)]
     Other,
 }
@@ -174,6 +175,13 @@ pub struct PushEventFields {
     event: EventFields,
 }
 
+#[derive(Deserialize)]
+pub struct QueueEventFields {
+    reason: Nullable<String>,
+    #[serde(flatten)]
+    event: EventFields,
+}
+
 impl EventNode {
     /// Its time, if it is a force-push of that commit.
     pub fn force_push_of(&self, sha: &str) -> Option<Timestamp> {
@@ -203,6 +211,7 @@ impl EventNode {
             Self::ReviewRequestRemovedEvent(it) => it.of_kind(EventKind::ReviewRequestRemoved),
             Self::ReadyForReviewEvent(event) => (EventKind::MarkedReady, event),
             Self::ConvertToDraftEvent(event) => (EventKind::MadeDraft, event),
+            Self::RemovedFromMergeQueueEvent(it) => (EventKind::LeftQueue(it.reason.0), it.event),
             Self::Other => return None,
         };
         Some(Event {
@@ -223,6 +232,15 @@ pub struct CommitNode {
     committed_date: String,
     author: Nullable<GitActorNode>,
     parents: FirstNodes<OidNode>,
+    signature: Nullable<SignatureNode>,
+}
+
+#[derive(Deserialize)]
+struct SignatureNode {
+    #[serde(rename = "isValid")]
+    is_valid: bool,
+    #[serde(rename = "wasSignedByGitHub")]
+    is_by_github: bool,
 }
 
 #[derive(Deserialize)]
@@ -239,7 +257,12 @@ impl CommitNode {
             authored_at: self.authored_date.parse().ok(),
             committed_at: self.committed_date.parse().unwrap_or(Timestamp::UNIX_EPOCH),
             parents: self.parents.into_iter().map(|parent| parent.oid).collect(),
-            by_bot: author.is_some_and(|name| name.ends_with("[bot]")),
+            by_bot: author.as_ref().is_some_and(|name| name.ends_with("[bot]")),
+            verified_author: author.filter(|_| {
+                self.signature
+                    .0
+                    .is_some_and(|it| it.is_valid && it.is_by_github)
+            }),
         }
     }
 }

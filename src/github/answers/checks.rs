@@ -15,8 +15,10 @@ pub struct RollupNode {
 }
 
 impl IfSupported<RollupNode> {
-    /// The latest run of each check, or `None` if they are unknown. A gap that makes no difference is taken out.
-    pub fn into_checks(self, gaps: &mut Vec<Gap>) -> Option<Vec<Check>> {
+    /// The latest run of each check, and whether an earlier one did not pass. `None` if they are unknown.
+    ///
+    /// A gap that makes no difference is taken out.
+    pub fn into_checks(self, gaps: &mut Vec<Gap>) -> Option<(Vec<Check>, bool)> {
         let runs: Vec<CheckRun> = match self {
             Self::Unsupported => return None,
             Self::Null => Vec::new(),
@@ -28,7 +30,14 @@ impl IfSupported<RollupNode> {
             gaps.retain(|gap| !gap.field.contains("workflowRun"));
         }
         let is_whole = gaps.iter().all(|gap| gap.part != GapPart::Checks);
-        is_whole.then(|| latest(runs))
+        let failures = runs
+            .iter()
+            .filter(|it| it.check.wants_another_run())
+            .count();
+        let checks = latest(runs);
+        let has_superseded_failure =
+            checks.iter().filter(|it| it.wants_another_run()).count() < failures;
+        is_whole.then_some((checks, has_superseded_failure))
     }
 }
 
@@ -194,7 +203,6 @@ fn outcome(state: Option<&str>) -> CheckOutcome {
     match state {
         Some("SUCCESS" | "NEUTRAL" | "SKIPPED") => CheckOutcome::Passed,
         None | Some("PENDING" | "EXPECTED" | "STALE") => CheckOutcome::Pending,
-        Some("ACTION_REQUIRED") => CheckOutcome::Held,
         Some("CANCELLED") => CheckOutcome::Cancelled,
         Some("TIMED_OUT") => CheckOutcome::TimedOut,
         Some(_) => CheckOutcome::Failed,
@@ -203,6 +211,8 @@ fn outcome(state: Option<&str>) -> CheckOutcome {
 
 #[derive(Deserialize)]
 pub struct AnnotatedRunNode {
+    #[serde(rename = "databaseId")]
+    id: Nullable<u64>,
     name: String,
     annotations: AllNodes<AnnotationNode>,
 }
@@ -236,6 +246,14 @@ impl PositionNode {
 }
 
 impl AnnotatedRunNode {
+    /// GitHub calls such a job cancelled, and gives the cause only in an annotation.
+    pub fn id_if_timed_out(&self) -> Option<u64> {
+        let mut notes = self.annotations.iter();
+        self.id
+            .0
+            .filter(|_| notes.any(|it| it.message.contains("exceeded the maximum execution time")))
+    }
+
     pub fn into_annotations(self) -> Vec<Annotation> {
         let nodes = self.annotations.into_iter();
         nodes.map(|node| node.into_annotation(&self.name)).collect()

@@ -10,6 +10,7 @@ pub mod past_pulls;
 pub mod pulls;
 pub mod repository;
 pub mod rest;
+mod rules;
 pub mod ticket;
 
 use serde::Deserialize;
@@ -96,6 +97,10 @@ struct PagedNodes<T> {
 }
 
 impl<T> AllNodes<T> {
+    pub fn is_null(&self) -> bool {
+        self.0.is_none()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &T> {
         self.0.iter().flat_map(|it| it.nodes.0.iter().flatten())
     }
@@ -160,6 +165,8 @@ pub struct NameNode {
 
 #[derive(Deserialize)]
 pub struct LoginNode {
+    /// A team has a slug in its place.
+    #[serde(alias = "combinedSlug")]
     pub login: String,
 }
 

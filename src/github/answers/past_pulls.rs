@@ -7,6 +7,7 @@ use super::activity::{WritingFields, account};
 use super::ticket::{PathNode, SizeFields};
 use super::{ActorNode, FirstNodes, NameNode, Nullable, PageInfo, TotalCount};
 use crate::domain::ticket::{Comment, MergeMethod, Pull, PullEnding, PullSummary, Review, Ticket};
+use crate::domain::ticket::{is_named_like_a_bot, same_login};
 
 pub struct PastPull {
     pub summary: PullSummary,
@@ -140,9 +141,27 @@ impl PastPullNode {
             .0
             .or(self.closed_at.0)
             .unwrap_or(self.updated_at);
+        // bors squashes and pushes by itself, so GitHub calls those closed.
+        let by_bors = ticket
+            .title
+            .starts_with("[Merged by Bors]")
+            .then_some("bors");
+        let is_bot = |it: &&ActorNode| {
+            it.kind == "Bot" || it.login == "bors" || is_named_like_a_bot(&it.login)
+        };
+        let bot = self
+            .merged_by
+            .0
+            .as_ref()
+            .filter(is_bot)
+            .map(|it| it.login.as_str());
         let ending = PullEnding {
+            merging_bot: bot
+                .or(by_bors)
+                .filter(|it| !same_login(it, ticket.author.name()))
+                .map(str::to_owned),
             at,
-            is_merged: self.merged_at.0.is_some(),
+            is_merged: self.merged_at.0.is_some() || by_bors.is_some(),
             method: self.merge_commit.0.and_then(|it| it.method(self.number)),
             longest_silence: (has_all_reviews && has_all_comments)
                 .then(|| longest_silence(moments.collect(), at)),

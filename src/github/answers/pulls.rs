@@ -3,9 +3,8 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::checks::RollupNode;
 use super::{AllNodes, FirstNodes, FullNameNode, IfSupported, Nullable, OidNode, TotalCount};
-use crate::domain::ticket::{Check, EndedPull, Gap, GapPart, MergeGate};
+use crate::domain::ticket::{EndedPull, GapPart, MergeGate};
 use crate::github::paging::Received;
 
 /// The cheap facts of an open pull request, by which a cached copy is judged.
@@ -16,9 +15,10 @@ pub struct Pulse {
     pub base_sha: Option<String>,
     pub conflicts: Option<bool>,
     pub gate: MergeGate,
-    pub checks: Option<Vec<Check>>,
-    /// Why the checks are unknown.
-    pub gaps: Vec<Gap>,
+    pub is_queued: bool,
+    pub refuses_update: bool,
+    pub check_counts: Option<String>,
+    pub commits: usize,
     /// Id, whether resolved, and number of comments.
     pub threads: Vec<(String, bool, usize)>,
 }
@@ -32,8 +32,11 @@ pub struct HeadFields {
     #[serde(default)]
     merge_state_status: IfSupported<String>,
     base_ref: Nullable<RefNode>,
+    pub viewer_can_update_branch: bool,
     #[serde(default)]
-    pub status_check_rollup: IfSupported<RollupNode>,
+    is_in_merge_queue: IfSupported<bool>,
+    #[serde(default)]
+    check_counts: IfSupported<serde_json::Value>,
 }
 
 #[derive(Deserialize)]
@@ -47,6 +50,17 @@ impl HeadFields {
             "CONFLICTING" => Some(true),
             "MERGEABLE" => Some(false),
             _ => None,
+        }
+    }
+
+    pub fn is_queued(&self) -> bool {
+        matches!(self.is_in_merge_queue, IfSupported::Given(true))
+    }
+
+    pub fn check_counts(&self) -> Option<String> {
+        match &self.check_counts {
+            IfSupported::Given(counts) => Some(crate::text::short_digest([counts.to_string()])),
+            IfSupported::Null | IfSupported::Unsupported => None,
         }
     }
 
@@ -74,6 +88,7 @@ impl HeadFields {
 pub struct PulseNode {
     pub number: u64,
     updated_at: Timestamp,
+    commit_count: TotalCount,
     thread_states: AllNodes<ThreadStateNode>,
     #[serde(flatten)]
     head: HeadFields,
@@ -90,7 +105,7 @@ struct ThreadStateNode {
 impl Received<PulseNode> {
     /// `None` if too much is missing to judge a cached copy by.
     pub fn into_pulse(self) -> Option<Pulse> {
-        let Self { node, mut gaps, .. } = self;
+        let Self { node, gaps, .. } = self;
         if gaps.iter().any(|gap| gap.part != GapPart::Checks) {
             return None;
         }
@@ -104,9 +119,11 @@ impl Received<PulseNode> {
             base_sha: node.head.base_sha(),
             conflicts: node.head.conflicts(),
             gate: node.head.gate(),
+            is_queued: node.head.is_queued(),
+            refuses_update: !node.head.viewer_can_update_branch,
+            check_counts: node.head.check_counts(),
+            commits: node.commit_count.total_count,
             head_sha: node.head.head_ref_oid,
-            checks: node.head.status_check_rollup.into_checks(&mut gaps),
-            gaps,
             threads: threads.collect(),
         })
     }

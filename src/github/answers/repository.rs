@@ -6,6 +6,7 @@ use serde::Deserialize;
 use super::{
     AllNodes, FirstNodes, IfSupported, LoginNode, Nullable, NumberNode, OidNode, TotalCount,
 };
+use crate::domain::ticket::Permission;
 use crate::domain::ticket::{BranchHead, Label, MergeMethod, Milestone, Repository};
 
 #[derive(Deserialize)]
@@ -82,11 +83,13 @@ struct MilestoneNode {
 }
 
 impl RepositoryData {
-    pub fn into_repository(self, read_at: Timestamp) -> Repository {
+    pub fn into_repository(self, read_at: Timestamp, scopes: Option<&str>) -> Repository {
         let node = self.repository;
-        // A role that is newer than this program is an unknown one.
-        let role = node.viewer_permission.0;
-        let permission = role.and_then(|role| serde_json::from_value(role.into()).ok());
+        let permission = node.viewer_permission.0.map(|role| match role.as_str() {
+            "MODERATE" | "TRIAGE_PLUS" => Permission::Triage,
+            // A role that is newer than this program may do least.
+            _ => serde_json::from_value(role.into()).unwrap_or(Permission::Read),
+        });
         let default_branch = node.default_branch_ref.0.map(|branch| BranchHead {
             name: branch.name,
             sha: branch.target.0.map(|tip| tip.oid).unwrap_or_default(),
@@ -116,6 +119,8 @@ impl RepositoryData {
             url: node.url,
             viewer: self.viewer.login,
             permission,
+            lacks_workflow_scope: scopes
+                .is_some_and(|all| !all.is_empty() && !all.contains("workflow")),
             archived: node.is_archived,
             is_private: node.is_private,
             has_issues: node.has_issues_enabled,

@@ -3,11 +3,14 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 
+use super::FirstNodes;
 use super::activity::{
     CommentNode, CommitNode, DatabaseId, EventNode, NO_DATABASE_ID, ReviewNode, ThreadNode,
     WritingFields, account, is_viewer,
 };
+use super::checks::RollupNode;
 use super::pulls::{HeadFields, PullCommitNode};
+use super::rules::GuardsNode;
 use super::{
     ActorNode, AllNodes, FullNameNode, IfSupported, IfType, LoginNode, NameNode, Nullable,
     TotalCount,
@@ -15,6 +18,7 @@ use super::{
 use crate::domain::ticket::{
     CloseReason, Gap, Pull, PullSize, ReviewDecision, State, Ticket, is_planning_file,
 };
+use crate::domain::ticket::{GapCause, GapPart};
 use crate::github::paging::Received;
 
 /// What a number stands for. A pull request's fields take a query of their own.
@@ -196,6 +200,12 @@ pub struct PullNode {
     viewer_latest_review_request: Nullable<serde::de::IgnoredAny>,
     #[serde(default)]
     is_merge_queue_enabled: IfSupported<bool>,
+    #[serde(default)]
+    stack: IfSupported<serde::de::IgnoredAny>,
+    #[serde(default)]
+    status_check_rollup: IfSupported<RollupNode>,
+    guards: Nullable<GuardsNode>,
+    linked_issues: FirstNodes<LinkedIssueNode>,
     #[serde(flatten)]
     size: SizeFields,
     files: AllNodes<PathNode>,
@@ -241,14 +251,13 @@ struct AutoMergeNode {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct ReviewRequestNode {
-    requested_reviewer: Nullable<IfType<ReviewerNode>>,
+    requested_reviewer: Nullable<IfType<LoginNode>>,
 }
 
-/// A user or a team.
 #[derive(Deserialize)]
-struct ReviewerNode {
-    #[serde(rename = "login", alias = "combinedSlug")]
-    name: String,
+struct LinkedIssueNode {
+    number: u64,
+    repository: FullNameNode,
 }
 
 impl PullNode {
@@ -258,13 +267,50 @@ impl PullNode {
             "MERGED" => State::Merged,
             _ => State::Closed(None),
         };
+        let mut note = |part, field: &str, cause| {
+            if gaps.iter().all(|gap| gap.part != part) {
+                gaps.push(Gap {
+                    part,
+                    field: field.to_owned(),
+                    cause,
+                });
+            }
+        };
+        // A huge diff comes with no files, a count of zero and no error.
+        if self.files.is_null() {
+            note(GapPart::Files, "files", GapCause::Unserved);
+        }
+        if self
+            .review_requests
+            .iter()
+            .any(|it| matches!(it.requested_reviewer.0, Some(IfType::Other {})))
+        {
+            let cause = GapCause::Refused("it does not name the team".to_owned());
+            note(
+                GapPart::ReviewRequests,
+                "reviewRequests.requestedReviewer",
+                cause,
+            );
+        }
+        let is_here = |it: &LinkedIssueNode| {
+            self.shared
+                .url
+                .contains(&format!("/{}/pull/", it.repository.name_with_owner))
+        };
+        let linked_issues = self
+            .linked_issues
+            .into_iter()
+            .filter(is_here)
+            .map(|it| it.number)
+            .collect();
+        let (checks, has_superseded_failure) = self.status_check_rollup.into_checks(gaps).unzip();
         let paths: Vec<String> = self.files.into_iter().map(|file| file.path).collect();
         let planning_files = paths.iter().filter(|path| is_planning_file(path));
         let planning_files = planning_files.cloned().collect();
         let requested: Vec<String> = self
             .review_requests
             .into_iter()
-            .filter_map(|request| Some(request.requested_reviewer.0?.matching()?.name))
+            .filter_map(|request| Some(request.requested_reviewer.0?.matching()?.login))
             .collect();
         let awaits_viewer = self.viewer_latest_review_request.0.is_some()
             || requested.iter().any(|name| is_viewer(name, false, viewer));
@@ -280,6 +326,19 @@ impl PullNode {
             base_sha: self.head.base_sha(),
             conflicts: self.head.conflicts(),
             gate: self.head.gate(),
+            is_queued: self.head.is_queued(),
+            refuses_update: !self.head.viewer_can_update_branch,
+            check_counts: self.head.check_counts(),
+            is_in_stack: self.stack.given().is_some(),
+            rules: self
+                .guards
+                .0
+                .map(GuardsNode::into_rules)
+                .unwrap_or_default(),
+            has_superseded_failure: has_superseded_failure == Some(true),
+            // They take a request of their own.
+            held_runs: None,
+            linked_issues,
             head: self.head_ref_name,
             head_sha: self.head.head_ref_oid,
             head_repo: self.head_repository.0.map(|repo| repo.name_with_owner),
@@ -292,7 +351,7 @@ impl PullNode {
             has_merge_queue: self.is_merge_queue_enabled.given() == Some(true),
             size: self.size.into(),
             requested,
-            checks: self.head.status_check_rollup.into_checks(gaps),
+            checks,
             paths,
             planning_files,
             awaits_viewer,

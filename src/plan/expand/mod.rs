@@ -138,7 +138,15 @@ pub fn expand<'a>(
         (Action::Retarget { base }, _) => builder.retarget(base.trim()),
         (Action::Rerun, _) => builder.rerun(),
         (Action::UpdateBranch { head }, _) => builder.update_branch(head),
-        (Action::Merge { head, method }, _) => builder.merge(head, *method),
+        (
+            Action::Merge {
+                head,
+                method,
+                despite_optional_checks,
+            },
+            _,
+        ) => builder.merge(head, *method, *despite_optional_checks),
+        (Action::ApproveRuns { head }, _) => builder.approve_runs(head),
         (Action::AutoMerge { head, method }, _) => builder.auto_merge(head, *method),
         (Action::Reply { body, resolve }, _) => builder.reply(body, *resolve),
         (Action::Resolve { quiet, commit }, _) => builder.resolve(*quiet, commit.as_deref()),

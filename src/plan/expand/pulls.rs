@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::{Builder, Refusable};
 use crate::domain::status::VoteKind;
 use crate::domain::step::{PullChange, Step};
+use crate::domain::ticket::MergeGate;
 use crate::domain::ticket::{CheckOutcome, MergeMethod, Pull, State, is_team, same_login};
 use crate::status::Statuses;
 use crate::text::{count, short_sha};
@@ -151,8 +152,16 @@ impl<'a> Builder<'a> {
 
     pub fn update_branch(&mut self, head: &str) -> Refusable {
         let pull = self.pull_at(head)?;
-        if pull.head_repo.is_none() {
+        if self.ticket()?.has_lost_its_fork() {
             return Err("the fork that its branch was in has been deleted".to_owned());
+        }
+        if let Some(bot) = crate::status::pull::update_bot(self.ticket()?) {
+            return Err(format!(
+                "another's commit would stop {bot} from rebasing it; ask the bot"
+            ));
+        }
+        if pull.gate == MergeGate::Behind && pull.refuses_update {
+            return Err("only its author can update this branch".to_owned());
         }
         if pull.conflicts == Some(true) {
             return Err(format!(
@@ -169,39 +178,83 @@ impl<'a> Builder<'a> {
         })
     }
 
-    fn allows(&self, method: MergeMethod) -> Refusable {
-        let allowed = self
-            .snapshot
-            .repository
-            .iter()
-            .flat_map(|it| &it.merge_methods);
-        if allowed.clone().any(|it| *it == method) {
+    pub fn approve_runs(&mut self, head: &str) -> Refusable {
+        let pull = self.pull_at(head)?;
+        if pull.held_runs().is_empty() {
+            return Err("no run is known to await approval".to_owned());
+        }
+        let status = Statuses::of(self.snapshot).pull(self.ticket()?);
+        self.warn(&format!(
+            "this runs the code of {} in your workflows, which cannot be undone",
+            short_sha(&pull.head_sha)
+        ))?;
+        if let Some(risk) = status.and_then(|it| it.background.risk()) {
+            self.warn(&risk)?;
+        }
+        for run in pull.held_runs() {
+            self.change(PullChange::ApproveRun {
+                head: pull.head_sha.clone(),
+                run: run.id,
+                workflow: run.workflow.clone(),
+            })?;
+        }
+        Ok(())
+    }
+
+    fn allows(&self, method: MergeMethod, pull: &Pull) -> Refusable {
+        let allowed = self.snapshot.merge_methods(pull);
+        if allowed.contains(&method) || pull.has_merge_queue {
             return Ok(());
         }
-        let names = Vec::from_iter(allowed.map(ToString::to_string));
+        let names = Vec::from_iter(allowed.iter().map(ToString::to_string));
         Err(format!(
             "the repository does not allow the method {method}; it allows {}",
             names.join(", ")
         ))
     }
 
-    pub fn merge(&mut self, head: &str, method: MergeMethod) -> Refusable {
+    pub fn merge(
+        &mut self,
+        head: &str,
+        method: MergeMethod,
+        despite_optional_checks: bool,
+    ) -> Refusable {
         let pull = self.pull_at(head)?;
-        if pull.has_merge_queue {
-            return Err(format!(
-                "{} takes changes only through a merge queue; add it to that on GitHub",
-                pull.base
-            ));
-        }
-        self.allows(method)?;
+        self.allows(method, pull)?;
         let head = pull.head_sha.clone();
-        self.warn(&format!(
-            "merging {} into {} cannot be undone",
-            short_sha(&head),
-            pull.base
-        ))?;
+        let what = format!("{} into {}", short_sha(&head), pull.base);
+        self.warn(&match pull.has_merge_queue {
+            true => {
+                format!("undo takes it out of the queue, but not once the queue has merged {what}")
+            }
+            false => format!("merging {what} cannot be undone"),
+        })?;
+        let mut despite = pull.optional_checks_in_the_way();
+        despite.retain(|_| despite_optional_checks);
+        if !despite.is_empty() {
+            self.warn(&format!(
+                "this merges past checks that are not required: {}",
+                despite.join(", ")
+            ))?;
+        }
+        if let Some(bot) = self.snapshot.merging_bot() {
+            self.warn(&format!(
+                "this merges directly, though merges here are made by {bot}"
+            ))?;
+        }
         self.warn_of_dissent()?;
-        self.change(PullChange::Merge { head, method })
+        self.change(match pull.has_merge_queue {
+            true => PullChange::Queue {
+                head,
+                present: true,
+                despite,
+            },
+            false => PullChange::Merge {
+                head,
+                method,
+                despite,
+            },
+        })
     }
 
     /// GitHub's rules stop a merge. What people have said against it is for the operator to weigh, so it must be seen.
@@ -260,7 +313,12 @@ impl<'a> Builder<'a> {
         if pull.draft {
             return Err("it is a draft".to_owned());
         }
-        self.allows(method)?;
+        if pull.is_queued && pull.auto_merge.is_none() {
+            self.expansion
+                .remarks
+                .push("It is in the merge queue already.".to_owned());
+        }
+        self.allows(method, pull)?;
         self.warn(&format!(
             "once GitHub has merged it into {}, that cannot be undone",
             pull.base

@@ -43,7 +43,7 @@ impl<'a> OpenPull<'a> {
         feedback.is_some_and(|at| own.any(|it| it.created_at > at))
     }
 
-    fn since_push(self) -> impl Iterator<Item = &'a Comment> {
+    pub(super) fn since_push(self) -> impl Iterator<Item = &'a Comment> {
         self.ticket
             .comments
             .iter()
@@ -156,7 +156,7 @@ impl<'a> OpenPull<'a> {
                 .evidence([told])
                 .flag("conflicts; author knows", Urgency::None);
         }
-        if self.pull.head_repo.is_none() {
+        if self.ticket.has_lost_its_fork() {
             let gone = Evidence::new("Its fork was deleted, so its author cannot push to it");
             return finding
                 .evidence([gone])
@@ -178,17 +178,14 @@ impl<'a> OpenPull<'a> {
         on_base.is_some_and(|(names, _)| names.contains(&check.name))
     }
 
-    /// Only if nothing that has gone wrong is the pull request's own doing.
+    /// A new run uses the same merge commit and the same time limit, so it helps only what was cancelled.
     pub(super) fn rerun(self) -> Option<Finding> {
         let checks = self.pull.checks.as_ref()?;
         let mut evidence = Vec::new();
         for check in checks.iter().filter(|it| it.wants_another_run()) {
-            let why = match check.outcome {
-                CheckOutcome::Cancelled => "was cancelled".to_owned(),
-                CheckOutcome::TimedOut => "timed out".to_owned(),
-                _ if self.fails_on_base(check) => format!("fails on {} too", self.pull.base),
-                _ => return None,
-            };
+            if check.has_failed() {
+                return None;
+            }
             let run = check.job?.run;
             let is_running = self
                 .pull
@@ -202,7 +199,7 @@ impl<'a> OpenPull<'a> {
                 return None;
             }
             evidence.push(Evidence {
-                text: format!("Check {} {why}", check.name),
+                text: format!("Check {} was cancelled", check.name),
                 url: check.url.clone(),
             });
         }
@@ -214,6 +211,43 @@ impl<'a> OpenPull<'a> {
         Some(self.prefill(finding, NextStep::Rerun, Action::Rerun, Urgency::Medium))
     }
 
+    /// Where the base was broken too, the failure says nothing of the change until the base is mended and taken in.
+    fn broken_by_base(self, failed: &[&Check]) -> Option<Finding> {
+        let (notes, base) = (&self.snapshot.check_notes, &self.pull.base);
+        if !notes.broken_by_base.contains(&self.pull.head_sha) {
+            return None;
+        }
+        let names = Vec::from_iter(failed.iter().map(|it| it.name.as_str())).join(", ");
+        let on_base = self
+            .pull
+            .base_sha
+            .as_ref()
+            .and_then(|sha| notes.failing_on_base.get(sha));
+        let is_mended =
+            on_base.is_some_and(|it| it.1) && !failed.iter().any(|it| self.fails_on_base(it));
+        if !is_mended {
+            let finding = self.finding(format!(
+                "What fails here fails on {base} too: {names}. Running it again cannot help."
+            ));
+            return Some(finding.flag(&format!("{base} is broken too"), Urgency::None));
+        }
+        let finding = self.finding(format!(
+            "What fails here failed on {base} too, and passes there now: {names}."
+        ));
+        if self.pull.refuses_update || self.status.update.is_some() {
+            return Some(finding.flag("author to update", Urgency::None));
+        }
+        let update = Action::UpdateBranch {
+            head: self.pull.head_sha.clone(),
+        };
+        Some(self.prefill(
+            finding.confidence(Confidence::Medium),
+            NextStep::UpdateBranch,
+            update,
+            Urgency::Medium,
+        ))
+    }
+
     pub(super) fn failing(self) -> Finding {
         let failed = Vec::from_iter(
             self.pull
@@ -222,6 +256,9 @@ impl<'a> OpenPull<'a> {
                 .flatten()
                 .filter(|it| it.has_failed()),
         );
+        if let Some(finding) = self.broken_by_base(&failed) {
+            return finding;
+        }
         let reason = match &self.status.labels.failure {
             Some(label) if failed.is_empty() => {
                 format!("No check can be read, and it is labelled {label}.")

@@ -4,10 +4,62 @@ use super::OpenPull;
 use crate::domain::action::Action;
 use crate::domain::item::{Confidence, Evidence, Finding, NextStep, Urgency};
 use crate::domain::status::{BaseFate, Hindrance, VotedCommit};
+use crate::domain::ticket::{EventKind, paths};
 
 impl OpenPull<'_> {
-    fn approvers(self) -> String {
-        Vec::from_iter(self.status.approvals().map(|it| it.by.as_str())).join(", ")
+    fn who_approved(self) -> String {
+        let names = Vec::from_iter(self.status.approvals().map(|it| it.by.as_str())).join(", ");
+        match self
+            .status
+            .approvals()
+            .all(|it| it.on == VotedCommit::CarriedOver)
+        {
+            true => format!("The approval by {names} was carried over to this head"),
+            false => format!("{names} approved this head"),
+        }
+    }
+
+    pub(super) fn queued(self) -> Finding {
+        self.finding(format!("It is in the merge queue of {}.", self.pull.base))
+    }
+
+    /// Why no merge is pre-filled although GitHub's rules allow one, as a clause and as a note.
+    pub(super) fn reason_not_to_merge(self) -> Option<(String, String)> {
+        let last_removal = self
+            .ticket
+            .events
+            .iter()
+            .rev()
+            .find_map(|event| match &event.kind {
+                EventKind::LeftQueue(why) => {
+                    Some((event, why.as_deref().unwrap_or("no reason given")))
+                }
+                _ => None,
+            });
+        let lacks_scope = self
+            .snapshot
+            .repository
+            .as_ref()
+            .is_some_and(|it| it.lacks_workflow_scope);
+        if let Some(bot) = self.snapshot.merging_bot() {
+            Some((
+                format!("merges here are made by {bot}"),
+                format!("ready for {bot}"),
+            ))
+        } else if let Some((_, why)) =
+            last_removal.filter(|(it, _)| it.at >= self.status.pushed_at && !it.actor.is_viewer)
+        {
+            let why = why.to_lowercase().replace('_', " ");
+            Some((
+                format!("it was taken out of the merge queue ({why})"),
+                "out of the queue".to_owned(),
+            ))
+        } else if lacks_scope && self.pull.paths.iter().any(|it| paths::is_workflow(it)) {
+            let why = "it changes a workflow, and the token lacks the scope for that; `gh auth refresh -s workflow` adds it";
+            Some((why.to_owned(), "needs the workflow scope".to_owned()))
+        } else {
+            None
+        }
     }
 
     fn words_to_read(self) -> Vec<Evidence> {
@@ -19,7 +71,7 @@ impl OpenPull<'_> {
     }
 
     pub(super) fn ready(self) -> Finding {
-        let approved = format!("{} approved this head", self.approvers());
+        let approved = self.who_approved();
         let head = self.pull.head_sha.clone();
         if let Some(obstacle) = self.status.base.obstacle() {
             let finding = self
@@ -49,18 +101,14 @@ impl OpenPull<'_> {
                 ))
                 .flag("approved; by whom?", Urgency::Medium);
         }
-        if self.pull.has_merge_queue {
-            let reason = format!(
-                "{approved}; {} takes changes only through its merge queue, on GitHub.",
-                self.pull.base
-            );
+        if let Some((why, note)) = self.reason_not_to_merge() {
             return self
-                .finding(reason)
-                .flag("for the merge queue", Urgency::Medium);
+                .finding(format!("{approved}, but {why}."))
+                .flag(&note, Urgency::Medium);
         }
         if let Some(behind) = self.status.hindrances.first() {
             let finding = self.finding(format!("{approved}, but {behind}."));
-            if self.pull.head_repo.is_none() {
+            if self.ticket.has_lost_its_fork() {
                 return finding.flag("behind; fork deleted", Urgency::Low);
             }
             return self.prefill(
@@ -87,25 +135,24 @@ impl OpenPull<'_> {
             } else {
                 Confidence::Medium
             });
-        let Some(&method) = self.snapshot.merge_methods().first() else {
+        let Some(&method) = self.snapshot.merge_methods(self.pull).first() else {
             return finding.flag("ready", Urgency::High);
         };
-        let finding = finding.evidence([Evidence::new("A merge cannot be undone")]);
-        self.prefill(
-            finding,
-            NextStep::Merge,
-            Action::Merge { head, method },
-            Urgency::High,
-        )
+        let (step, warning) = match self.pull.has_merge_queue {
+            true => (
+                NextStep::JoinQueue,
+                "It can be taken out of the merge queue until that has merged it",
+            ),
+            false => (NextStep::Merge, "A merge cannot be undone"),
+        };
+        let finding = finding.evidence([Evidence::new(warning)]);
+        self.prefill(finding, step, Action::merge(&head, method), Urgency::High)
     }
 
     pub(super) fn approved(self) -> Finding {
         let blockers = self.status.blockers().join("; ");
         let finding = self
-            .finding(format!(
-                "{} approved this head, but {blockers}.",
-                self.approvers()
-            ))
+            .finding(format!("{}, but {blockers}.", self.who_approved()))
             .evidence(self.words_to_read());
         if self.pull.auto_merge.is_some() {
             if self.status.to_read.is_empty() {
@@ -118,8 +165,15 @@ impl OpenPull<'_> {
             _ if self.status.is_held() => ("approved; on hold", Urgency::None),
             Some(Hindrance::ChecksRunning(_)) => ("approved; checks run", Urgency::None),
             Some(Hindrance::Blocked) => ("approved; blocked", Urgency::Medium),
+            Some(Hindrance::InStack) => ("approved; in a stack", Urgency::Medium),
+            Some(Hindrance::ThreadsOpen(_)) => ("approved; threads open", Urgency::Low),
+            Some(Hindrance::BehindInFork(_)) => ("approved; author to update", Urgency::Low),
+            Some(Hindrance::Unsigned) => ("approved; unsigned?", Urgency::Low),
             Some(
-                Hindrance::ChecksCancelled(_) | Hindrance::UnlistedCheck | Hindrance::ChecksUnknown,
+                Hindrance::ChecksCancelled(_)
+                | Hindrance::ChecksMissing(_)
+                | Hindrance::UnlistedCheck
+                | Hindrance::ChecksUnknown,
             ) => ("approved; see checks", Urgency::Medium),
             _ => ("approved; mergeable?", Urgency::Medium),
         };

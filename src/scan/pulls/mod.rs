@@ -9,6 +9,7 @@ mod merging_tests;
 mod reviewing;
 #[cfg(test)]
 mod tests;
+mod updates;
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -16,11 +17,13 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 
 use crate::domain::action::Action;
+use crate::domain::item::Confidence;
 use crate::domain::item::{
     Case, Evidence, Facts, Finding, Item, Kind, NextStep, PullFacts, Urgency,
 };
 use crate::domain::snapshot::Snapshot;
 use crate::domain::status::{CallOnViewer, Unseen};
+use crate::domain::status::{ChecksState, PullFlag, Turn};
 use crate::domain::status::{Hindrance, PullState, PullStatus, Vote};
 use crate::domain::ticket::{Permission, Pull, Ticket};
 use crate::learn::{PullLabels, Roles};
@@ -60,9 +63,11 @@ impl OpenPull<'_> {
         urgency: Urgency,
     ) -> Finding {
         let needed = match step {
-            NextStep::Merge | NextStep::Retarget | NextStep::UpdateBranch | NextStep::Rerun => {
-                Permission::Write
-            }
+            NextStep::Retarget
+            | NextStep::UpdateBranch
+            | NextStep::Rerun
+            | NextStep::ApproveRuns => Permission::Write,
+            _ if step.merges() => Permission::Write,
             _ => Permission::Triage,
         };
         let is_archived = self
@@ -90,6 +95,9 @@ impl OpenPull<'_> {
     fn next_step(self, roster: &mut Roster) -> Finding {
         let is_fact = self.status.state == PullState::Superseded;
         let obstacle = |step, _: &Action| match step {
+            NextStep::Nudge | NextStep::RequestReview if self.status.update.is_some() => {
+                Some("it is a bot's update".to_owned())
+            }
             NextStep::Nudge if !self.status.is_authors_move() => {
                 Some("it is not the author's turn".to_owned())
             }
@@ -123,6 +131,17 @@ impl OpenPull<'_> {
 
     fn step_of_state(self, roster: &mut Roster) -> Finding {
         let state = self.status.state;
+        if state == PullState::Queued {
+            return self.queued();
+        }
+        if let Some(finding) = self
+            .status
+            .update
+            .as_ref()
+            .and_then(|it| self.dependency_update(it))
+        {
+            return finding;
+        }
         if let Some(promise) = self
             .status
             .promise
@@ -141,19 +160,26 @@ impl OpenPull<'_> {
         {
             return rerun;
         }
-        let held = self
-            .status
-            .hindrances
-            .iter()
-            .find(|it| matches!(it, Hindrance::ChecksHeld(_)));
-        if let Some(held) = held.filter(|_| !self.status.is_authors_move()) {
+        if self.status.checks == ChecksState::Held
+            && self.status.turn() == Turn::Maintainer
+            && state != PullState::Abandoned
+        {
+            return self.held_runs();
+        }
+        if self.status.is_held()
+            && matches!(
+                state,
+                PullState::NeedsRereview | PullState::InReview | PullState::NeedsReviewer
+            )
+        {
             return self
-                .finding(format!("It has {held}."))
-                .flag("let its checks run", Urgency::Medium);
+                .finding("It is on hold, so no review is asked for.")
+                .flag("on hold", Urgency::None);
         }
         match state {
             PullState::Superseded => self.superseded(),
             PullState::Abandoned => self.abandoned(),
+            PullState::Queued => self.queued(),
             PullState::Draft => self.finding("It is a draft."),
             PullState::Conflicting => self.conflicting(),
             PullState::Failing => self.failing(),
@@ -166,11 +192,41 @@ impl OpenPull<'_> {
         }
     }
 
+    /// Approval is pre-filled only where nothing speaks for reading the change first.
+    fn held_runs(self) -> Finding {
+        let background = &self.status.background;
+        let held =
+            Vec::from_iter(self.pull.held_runs().iter().map(|it| it.workflow.as_str())).join(", ");
+        let is_denounced = background.flags().contains(&PullFlag::Denounced);
+        let doubt = background
+            .risk()
+            .or(is_denounced.then(|| "its author is denounced".to_owned()));
+        if let Some(doubt) = doubt {
+            return self
+                .finding(format!("Its runs are held ({held}), and {doubt}."))
+                .flag("runs held; read it first", Urgency::Medium);
+        }
+        let finding = self.finding(format!("Its runs are held ({held}). It changes no workflow, build script or hook, but its code will run."));
+        let approve = Action::ApproveRuns {
+            head: self.pull.head_sha.clone(),
+        };
+        self.prefill(
+            finding.confidence(Confidence::Medium),
+            NextStep::ApproveRuns,
+            approve,
+            Urgency::Medium,
+        )
+    }
+
     fn item(self, roster: &mut Roster, unseen: Option<Unseen>) -> Item {
         let status = self.status;
         let logins =
             |votes: &mut dyn Iterator<Item = &Vote>| votes.map(|it| it.by.clone()).collect();
-        let suggestions = roster.suggestions(self);
+        let suggestions = if status.update.is_some() {
+            &[]
+        } else {
+            roster.suggestions(self)
+        };
         let facts = PullFacts {
             state: status.state,
             turn: readings::turn(status.turn(), self.ticket, self.snapshot),
@@ -180,6 +236,10 @@ impl OpenPull<'_> {
             stale_approvals: logins(&mut status.stale_approvals()),
             reviewers: suggestions.iter().map(|it| it.login.clone()).collect(),
             awaiting_me: status.call.is_some(),
+            rivals: status.background.rivals_of(self.ticket.number),
+            author_record: status.background.record,
+            flags: status.background.flags(),
+            dependency: status.update.as_ref().and_then(|it| it.bump.clone()),
             waiting_days: self.snapshot.days_since(status.turn_since),
             reviewer_reasons: suggestions
                 .iter()
@@ -193,6 +253,7 @@ impl OpenPull<'_> {
         let mut item = self
             .next_step(roster)
             .evidence(blockers)
+            .evidence(status.background.lines().into_iter().map(Evidence::new))
             .evidence(
                 status
                     .votes
@@ -205,6 +266,15 @@ impl OpenPull<'_> {
             .finish(self.snapshot);
         let mut seen = HashSet::from([item.reason.trim_end_matches('.').to_owned()]);
         item.evidence.retain(|it| seen.insert(it.text.clone()));
+        let lacks_approval = status
+            .hindrances
+            .iter()
+            .find(|it| matches!(it, Hindrance::ApprovalsMissing(_)));
+        if let Some(rule) =
+            lacks_approval.filter(|_| status.approvals().any(|it| it.is_maintainers))
+        {
+            item.reason = format!("{} It is approved, but {rule}.", item.reason).into();
+        }
         if item.action.is_keep() {
             item.note
                 .get_or_insert_with(|| status.state.to_string().replace('-', " ").into());

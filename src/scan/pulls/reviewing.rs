@@ -9,7 +9,7 @@ use super::{OpenPull, PATIENCE_DAYS};
 use crate::domain::action::Action;
 use crate::domain::item::{Confidence, Evidence, Finding, NextStep, Urgency};
 use crate::domain::snapshot::Snapshot;
-use crate::domain::status::{Hindrance, Vote, VoteKind, VotedCommit};
+use crate::domain::status::{Vote, VoteKind, VotedCommit};
 use crate::domain::ticket::{EventKind, Pull, Ticket, is_team, same_login};
 use crate::learn::{Reviewers, Submission, Suggestion};
 use crate::status::Statuses;
@@ -155,18 +155,10 @@ impl OpenPull<'_> {
 
     pub(super) fn needs_reviewer(self, roster: &mut Roster) -> Finding {
         let reason = match self.status.approvals().next() {
-            Some(vote)
-                if self
-                    .status
-                    .hindrances
-                    .contains(&Hindrance::ApprovalsMissing) =>
-            {
-                format!(
-                    "{} approved it, but the repository requires another approval; it has waited {}.",
-                    vote.by,
-                    self.waited()
-                )
-            }
+            Some(vote) if vote.is_maintainers => format!(
+                "No one else has been asked; it has waited {}.",
+                self.waited()
+            ),
             Some(vote) => format!(
                 "{} approved it, but no maintainer has; it has waited {}.",
                 vote.by,

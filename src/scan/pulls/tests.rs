@@ -27,6 +27,7 @@ pub(super) fn world(tickets: impl IntoIterator<Item = Ticket>) -> Snapshot {
         ][number as usize % 3];
         let at = days_ago(days);
         let ending = PullEnding {
+            merging_bot: None,
             at,
             is_merged: true,
             method: Some(MergeMethod::Squash),
@@ -98,13 +99,7 @@ fn after_comment(ticket: Ticket, days: i64) -> Ticket {
 #[test]
 fn a_merge_is_by_the_usual_method_bound_to_the_head_and_in_no_batch() {
     let item = item(pull(5).approved());
-    assert_eq!(
-        item.action,
-        Action::Merge {
-            head: HEAD.to_owned(),
-            method: MergeMethod::Squash
-        }
-    );
+    assert_eq!(item.action, Action::merge(HEAD, MergeMethod::Squash));
     assert!(!item.batch);
     let expected = json!({
         "step": "merge", "state": "ready", "turn": "maintainer", "checks": "none", "conflicts": false, "approvals": ["mira"],
@@ -120,7 +115,10 @@ fn no_merge_is_pre_filled_behind_in_a_queue_on_a_stack_or_without_access() {
         step(ready().with(|it| it.gate = MergeGate::Behind)),
         Some(NextStep::UpdateBranch)
     );
-    assert_eq!(step(ready().with(|it| it.has_merge_queue = true)), None);
+    assert_eq!(
+        step(ready().with(|it| it.has_merge_queue = true)),
+        Some(NextStep::JoinQueue)
+    );
     let parent = Ticket {
         number: 2,
         ..pull(6)
@@ -145,13 +143,11 @@ fn no_merge_is_pre_filled_behind_in_a_queue_on_a_stack_or_without_access() {
 }
 
 #[test]
-fn an_approval_without_push_access_merges_nothing_and_a_held_check_is_named() {
+fn an_approval_without_push_access_merges_nothing() {
     let by_triager = pull(5)
         .approved()
         .with(|pull| pull.reviews[0].author_can_push = false);
     assert_ne!(step(by_triager), Some(NextStep::Merge));
-    let held = pull(5).checked("test", CheckOutcome::Held);
-    assert_eq!(item(held).summary(), "let its checks run");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Where a pull request stands, and whose move it is.
 
+mod background;
 mod dissent;
 mod talk;
 #[cfg(test)]
@@ -16,9 +17,12 @@ use crate::domain::status::{
     BaseFate, CallOnViewer, ChecksState, Hindrance, PullState, PullStatus, TellingLabels, Turn,
     Vote, VoteKind, Warning,
 };
+use crate::domain::ticket::MergeGate;
 use crate::domain::ticket::{Check, CheckOutcome, EventKind, Pull, ReviewDecision, Ticket};
 use crate::prose::Prose;
 use crate::prose::names::{LabelMeaning, is_title_of_a_draft};
+pub(super) use background::Company;
+pub use background::update_bot;
 use talk::PullTalk;
 
 pub(super) fn status(ticket: &Ticket, pull: &Pull, statuses: &Statuses) -> PullStatus {
@@ -54,7 +58,13 @@ pub(super) fn status(ticket: &Ticket, pull: &Pull, statuses: &Statuses) -> PullS
         &format!("{}\n\n{}", ticket.title, ticket.body),
         &snapshot.repo,
     );
+    let fixes = Vec::from_iter(fixed.into_iter().map(|(issue, _)| issue));
+    let company = statuses
+        .company
+        .get_or_init(|| Company::of(snapshot, statuses.open_fixes.clone().into_iter()));
     let mut status = PullStatus {
+        background: company.background(ticket, pull, &fixes, statuses),
+        update: company.update(ticket, pull, snapshot),
         state: PullState::NeedsReviewer,
         state_if_alive: PullState::NeedsReviewer,
         turn_since: acted_at,
@@ -73,7 +83,7 @@ pub(super) fn status(ticket: &Ticket, pull: &Pull, statuses: &Statuses) -> PullS
         to_read,
         hold,
         promise,
-        fixes: fixed.into_iter().map(|(issue, _)| issue).collect(),
+        fixes,
         warning: warning(ticket, active_at, snapshot),
         call: None,
     };
@@ -104,10 +114,12 @@ fn telling_labels(ticket: &Ticket) -> TellingLabels {
 
 fn checks(pull: &Pull, labels: &TellingLabels) -> ChecksState {
     match pull.checks.as_deref() {
+        Some(all) if all.iter().any(Check::has_failed) => ChecksState::Failing,
+        _ if !pull.held_runs().is_empty() => ChecksState::Held,
         None | Some([]) if labels.failure.is_some() => ChecksState::Failing,
+        None if pull.gate == MergeGate::Open => ChecksState::Passing,
         None => ChecksState::Unknown,
         Some([]) => ChecksState::None,
-        Some(all) if all.iter().any(Check::has_failed) => ChecksState::Failing,
         Some(all) if all.iter().all(|it| it.outcome == CheckOutcome::Passed) => {
             ChecksState::Passing
         }
@@ -155,6 +167,8 @@ fn state_if_alive(
         .is_some_and(|key| snapshot.superseded.get(&key) == Some(&true))
     {
         PullState::Superseded
+    } else if pull.is_queued {
+        PullState::Queued
     } else if pull.draft || is_title_of_a_draft(&ticket.title) {
         PullState::Draft
     } else if status.conflicts == Some(true) {
@@ -232,7 +246,10 @@ fn call_on_viewer(
         return (status.is_authors_move() && status.state != PullState::Draft)
             .then_some(CallOnViewer::OwnWork);
     }
-    if pull.awaits_viewer && !pull.draft && status.state != PullState::Abandoned {
+    if pull.awaits_viewer
+        && !pull.draft
+        && !matches!(status.state, PullState::Abandoned | PullState::Queued)
+    {
         return Some(CallOnViewer::Requested);
     }
     if status.state.turn() != Turn::Reviewer {

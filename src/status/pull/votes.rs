@@ -37,7 +37,7 @@ fn head_known_at(ticket: &Ticket, pull: &Pull, snapshot: &Snapshot) -> Option<Ti
     let of_head = pull
         .reviews
         .iter()
-        .filter(|it| it.commit.as_ref() == Some(&pull.head_sha));
+        .filter(|it| it.commit.as_ref() == Some(&pull.head_sha) && !pull.has_carried_over(it));
     // An ordinary push adds a commit. So a lone one came with the last force-push, or with the opening.
     let last_force_push = ticket
         .events
@@ -83,7 +83,12 @@ fn of_review<'a>(review: &'a Review, pull: &Pull) -> Option<Cast<'a>> {
         author: &review.author,
         at: review.submitted_at?,
         kind,
-        on: on_named(named.or(review.commit.as_ref()), pull),
+        on: match named {
+            None if kind == VoteKind::Approval && pull.has_carried_over(review) => {
+                VotedCommit::CarriedOver
+            }
+            _ => on_named(named.or(review.commit.as_ref()), pull),
+        },
     })
 }
 

@@ -3,6 +3,7 @@
 use super::SubjectRow;
 use crate::domain::item::{Item, Kind, Quota, Urgency};
 use crate::domain::status::Attention;
+use crate::domain::status::ChecksState;
 use crate::domain::status::{PullState, PullStatus, Turn};
 
 /// In the order in which they are shown.
@@ -17,6 +18,11 @@ pub enum Need {
     Proposed,
     #[strum(to_string = "Addressed to you")]
     Addressed,
+    #[strum(to_string = "Dependency updates")]
+    Updates,
+    /// Each issue has a heading of its own.
+    #[strum(to_string = "Rivals for")]
+    Rivals,
     #[strum(to_string = "New and unanswered")]
     Unanswered,
     Busy,
@@ -73,7 +79,7 @@ impl Need {
         match (status.state, status.turn()) {
             _ if status.call.is_some() => Self::Awaited,
             (PullState::Abandoned, _) => Self::Abandoned,
-            (PullState::NeedsReviewer, _) => Self::Reviewer,
+            (PullState::NeedsReviewer, _) if status.checks != ChecksState::Held => Self::Reviewer,
             (_, Turn::Reviewer) => Self::OnReviewers,
             (_, Turn::Author) => Self::OnAuthor,
             (_, Turn::Checks) => Self::OnChecks,
@@ -84,9 +90,16 @@ impl Need {
     /// By what is recommended rather than by what is decided, so that deciding moves no row.
     pub(super) fn of(row: &SubjectRow) -> Self {
         let has_more = || row.entries.iter().any(|it| it.item.urgency > Urgency::None);
+        let pull = row.pull_status().filter(|_| row.is_of_ticket());
         match row.unseen().map(|it| it.attention) {
             _ if row.proposer().is_some() => Self::Proposed,
+            _ if pull.is_some_and(|it| it.update.is_some()) => Self::Updates,
             Some(Attention::Addressed) => Self::Addressed,
+            _ if pull.is_some_and(|it| it.background.rivalry.is_some())
+                && (row.unseen().is_some() || has_more()) =>
+            {
+                Self::Rivals
+            }
             Some(Attention::NewAndUnanswered) => Self::Unanswered,
             Some(Attention::Busy) => Self::Busy,
             Some(Attention::Other) => Self::News,

@@ -55,6 +55,10 @@ fn label_of_group(row: &SubjectRow) -> Option<String> {
     match row.need {
         Need::Label => Some(row.guessed_labels()?.join(", ")),
         Need::Proposed => row.proposer().map(str::to_owned),
+        Need::Rivals => Some(format!(
+            "#{}",
+            row.pull_status()?.background.rivalry.as_ref()?.issue
+        )),
         _ => None,
     }
 }
@@ -130,7 +134,18 @@ impl Arrangement {
         } else {
             ids.sort_by_cached_key(|&id| {
                 let (row, need) = (&board[id], self.need(&board[id]));
-                (need, label_of_group(row), need.map(|_| row.held_place))
+                // The updates of one package stand together, whichever repository they are in.
+                let bump = row
+                    .pull_facts()
+                    .and_then(|it| it.dependency.as_ref())
+                    .filter(|_| need.is_some());
+                let package = bump.map(|it| (it.name.clone(), it.target()));
+                (
+                    need,
+                    label_of_group(row),
+                    package,
+                    need.map(|_| row.held_place),
+                )
             });
             self.gather_settled(&mut ids, board);
         }

@@ -19,7 +19,7 @@ use crate::text::{nearest, regex};
 use arrangement::{Arrangement, GroupKey, SortKey};
 use pulls::PullTest;
 
-const QUALIFIERS: [&str; 25] = [
+const QUALIFIERS: [&str; 27] = [
     "label",
     "author",
     "pr-author",
@@ -43,6 +43,8 @@ const QUALIFIERS: [&str; 25] = [
     "conflicts",
     "waiting",
     "reviewer",
+    "flag",
+    "dependency",
     "sort",
     "group",
 ];

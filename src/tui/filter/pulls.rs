@@ -2,6 +2,7 @@
 
 use super::{Comparison, among, days, one_of};
 use crate::domain::status::ChecksState;
+use crate::domain::status::PullFlag;
 use crate::tui::board::SubjectRow;
 
 #[derive(Debug)]
@@ -13,6 +14,9 @@ pub(super) enum PullTest {
     Conflicts(Option<bool>),
     Waiting(Comparison<i64>),
     Reviewer(String),
+    Flag(PullFlag),
+    /// Any update, or those of packages with this in their name.
+    Dependency(String),
 }
 
 impl PullTest {
@@ -34,6 +38,8 @@ impl PullTest {
             "waiting" => or_like(Comparison::parse(value, days).map(Self::Waiting), ">14d"),
             "conflicts" => one_of(qualifier, value.to_owned(), &["yes", "no", "unknown"])
                 .map(|word| Self::Conflicts((word != "unknown").then(|| word == "yes"))),
+            "flag" => among(qualifier, value).map(Self::Flag),
+            "dependency" => Ok(Self::Dependency(value.to_owned())),
             "reviewer" => Ok(Self::Reviewer(value.to_owned())),
             _ => return None,
         })
@@ -48,6 +54,14 @@ impl PullTest {
             return false;
         };
         match self {
+            Self::Flag(flag) => status.background.flags().contains(flag),
+            Self::Dependency(name) => status.update.as_ref().is_some_and(|update| {
+                name == "any"
+                    || update
+                        .bump
+                        .as_ref()
+                        .is_some_and(|it| it.name.to_lowercase().contains(name))
+            }),
             Self::Checks(wanted) => status.checks == *wanted,
             Self::Approvals(comparison) => comparison.admits(status.approvals().count()),
             Self::Size(comparison) => comparison.admits(pull.size.lines()),

@@ -13,6 +13,22 @@ use crate::domain::snapshot::{Class, Snapshot};
 use crate::domain::ticket::{CloseReason, PLANNING_FILES, Permission, RequestKind, State, Ticket};
 use crate::text::{inert, one_line, quote};
 
+/// Names and texts of the usual reasons to close an outsider's pull request. Saved replies add the project's own.
+const DECLINES: [(&str, &str); 3] = [
+    (
+        "discuss it first",
+        "Thank you. A change like this needs to be agreed in an issue first, so I am closing this for now.",
+    ),
+    (
+        "template not filled in",
+        "Thank you. We can review this only with the pull request template filled in. Please open it again once it is.",
+    ),
+    (
+        "not wanted",
+        "Thank you for your time. This is not a change that we want to maintain, so I am closing it.",
+    ),
+];
+
 /// The actions that suit every one of the items.
 pub fn actions(chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
     if chosen.is_empty() {
@@ -113,10 +129,26 @@ fn offers_of(kind: ActionKind, chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
                 CloseReason::Completed,
             ),
         ],
-        ActionKind::Close => vec![
-            close("close", CloseReason::NotPlanned),
-            quiet_close("close with no comment", CloseReason::NotPlanned),
-        ],
+        ActionKind::Close => {
+            let mut offers = super::pulls::closes_for_a_rival(chosen);
+            offers.push(close("close", CloseReason::NotPlanned));
+            offers.push(quiet_close(
+                "close with no comment",
+                CloseReason::NotPlanned,
+            ));
+            if all(|it| {
+                it.pull_status()
+                    .is_some_and(|it| it.background.record.is_some())
+            }) {
+                offers.extend(DECLINES.map(|(name, text)| {
+                    Offer::compose(
+                        format!("decline: {name}"),
+                        Action::close(text.to_owned(), CloseReason::NotPlanned),
+                    )
+                }));
+            }
+            offers
+        }
         ActionKind::Spam if all_tickets(Ticket::is_open) => vec![Offer::approve(
             "spam: close and lock, with no comment",
             Action::Spam,
@@ -154,6 +186,7 @@ fn offers_of(kind: ActionKind, chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
         | ActionKind::Ready
         | ActionKind::Retarget
         | ActionKind::Rerun
+        | ActionKind::ApproveRuns
         | ActionKind::UpdateBranch
         | ActionKind::Merge
         | ActionKind::AutoMerge => super::pulls::offers_of(kind, chosen),

@@ -7,6 +7,7 @@ use crate::domain::action::{Action, ActionKind};
 use crate::domain::item::{Item, Target};
 use crate::domain::snapshot::Snapshot;
 use crate::domain::status::Hindrance;
+use crate::domain::ticket::CloseReason;
 use crate::domain::ticket::{Check, MergeGate, MergeMethod, Permission, Pull, same_login};
 use crate::learn::{Reviewers, Submission};
 
@@ -44,7 +45,7 @@ pub(super) fn offers_of(kind: ActionKind, chosen: &[(&Item, &Snapshot)]) -> Vec<
             Offer::approve("re-run the failed checks", Action::Rerun)
         }
         _ => match pulls[..] {
-            [pull] => return bound_to_head(kind, pull, chosen[0].1),
+            [pull] => return bound_to_head(kind, pull, chosen[0]),
             _ => return Vec::new(),
         },
     };
@@ -52,15 +53,33 @@ pub(super) fn offers_of(kind: ActionKind, chosen: &[(&Item, &Snapshot)]) -> Vec<
 }
 
 /// These are for one pull request at a time.
-fn bound_to_head(kind: ActionKind, pull: &Pull, snapshot: &Snapshot) -> Vec<Offer> {
+fn bound_to_head(
+    kind: ActionKind,
+    pull: &Pull,
+    (item, snapshot): (&Item, &Snapshot),
+) -> Vec<Offer> {
+    let ticket = snapshot.ticket_of(&item.subject.target);
+    let can_update = ticket
+        .is_some_and(|it| !it.has_lost_its_fork() && crate::status::pull::update_bot(it).is_none())
+        && !(pull.gate == MergeGate::Behind && pull.refuses_update);
+    let optional = pull.optional_checks_in_the_way();
+    let merge = |method| Action::Merge {
+        head: pull.head_sha.clone(),
+        method,
+        despite_optional_checks: !optional.is_empty(),
+    };
     let head = || pull.head_sha.clone();
     let by_method = |action: &dyn Fn(MergeMethod) -> Action, remark: &str| {
-        let actions = snapshot.merge_methods().into_iter().map(action);
+        let actions = snapshot.merge_methods(pull).into_iter().map(action);
         actions
             .map(|it| Offer::approve(format!("{}: {remark}", it.summary()), it))
             .collect()
     };
-    let can_merge = !pull.draft && snapshot.may(Permission::Write);
+    let can_merge = !pull.draft
+        && !pull.is_queued
+        && !pull.is_in_stack
+        && snapshot.merging_bot().is_none()
+        && snapshot.may(Permission::Write);
     let allows_auto_merge = snapshot
         .repository
         .as_ref()
@@ -75,20 +94,26 @@ fn bound_to_head(kind: ActionKind, pull: &Pull, snapshot: &Snapshot) -> Vec<Offe
                 default.map(|it| Offer::approve(format!("change the base to {it}"), retarget(it))),
             )
         }
+        ActionKind::ApproveRuns
+            if !pull.held_runs().is_empty() && snapshot.may(Permission::Write) =>
+        {
+            vec![Offer::approve(
+                "approve the held runs: this runs its code",
+                Action::ApproveRuns { head: head() },
+            )]
+        }
         _ if pull.conflicts == Some(true) => Vec::new(),
-        ActionKind::UpdateBranch if pull.head_repo.is_some() => {
+        ActionKind::UpdateBranch if can_update => {
             vec![Offer::approve(
                 format!("update the branch with {}", pull.base),
                 Action::UpdateBranch { head: head() },
             )]
         }
-        ActionKind::Merge if can_merge && !pull.has_merge_queue => by_method(
-            &|method| Action::Merge {
-                head: head(),
-                method,
-            },
-            "cannot be undone",
-        ),
+        ActionKind::Merge if can_merge && pull.has_merge_queue => {
+            let join = |method| Offer::approve("merge: join the merge queue", merge(method));
+            Vec::from_iter(snapshot.merge_methods(pull).first().copied().map(join))
+        }
+        ActionKind::Merge if can_merge => by_method(&merge, "cannot be undone"),
         // GitHub takes it only for what a rule still holds back.
         ActionKind::AutoMerge
             if can_merge
@@ -106,6 +131,34 @@ fn bound_to_head(kind: ActionKind, pull: &Pull, snapshot: &Snapshot) -> Vec<Offe
         }
         _ => Vec::new(),
     }
+}
+
+/// A close that names the rival which is kept, for each rival of all the chosen ones.
+pub(super) fn closes_for_a_rival(chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
+    let rivals_of = |item: &Item| {
+        let both = item.pull_status().zip(item.subject.target.number());
+        both.map(|(status, number)| status.background.rivals_of(number))
+            .unwrap_or_default()
+    };
+    let is_common = |kept: &u64| {
+        chosen.iter().all(|(item, _)| {
+            item.subject.repo == chosen[0].0.subject.repo && rivals_of(item).contains(kept)
+        })
+    };
+    let offer = |kept| {
+        let comment = format!(
+            "Thank you. #{kept} is for the same issue and we are going on with that one, so I am closing this."
+        );
+        Offer::compose(
+            format!("close in favour of #{kept}"),
+            Action::close(comment, CloseReason::NotPlanned),
+        )
+    };
+    rivals_of(chosen[0].0)
+        .into_iter()
+        .filter(is_common)
+        .map(offer)
+        .collect()
 }
 
 /// Those suggested for the first pull request, the open requests, and then all others who can be asked.

@@ -51,7 +51,7 @@ fn rank_on_pull(offer: &Offer, status: &PullStatus) -> u8 {
         (PullState::Ready, ActionKind::Merge | ActionKind::UpdateBranch)
         | (PullState::Approved, ActionKind::AutoMerge)
         | (PullState::Draft, ActionKind::Ready)
-        | (_, ActionKind::Rerun) => 2,
+        | (_, ActionKind::Rerun | ActionKind::ApproveRuns) => 2,
         _ => USUAL,
     }
 }

@@ -87,8 +87,15 @@ impl Executor<'_> {
             Way::Back => vec![step.source()],
         };
         self.refresh(position, sources).await?;
+        // An approval cannot be taken back, so it waits for the same read as the merge after it.
+        let merge = self.run.tasks[position]
+            .writes()
+            .find(|it| it.is_merge())
+            .cloned();
         if step.is_merge() {
             self.read_for_merge(position, step).await?;
+        } else if let Some(merge) = merge.filter(|_| matches!(step, Step::Review { .. })) {
+            self.read_for_merge(position, &merge).await?;
         }
         let seen = &self.observer.snapshot;
         if let Some(why) = plan::why_unchecked(step, seen) {

@@ -28,6 +28,11 @@ fn freeze(items: &[ItemInRow]) -> Vec<FrozenItem> {
         .collect()
 }
 
+fn needs_its_own_row(item: &crate::domain::item::Item) -> bool {
+    item.action.is_decided_alone()
+        && item.details.step != Some(crate::domain::item::NextStep::ApproveAndMerge)
+}
+
 /// Approves what is recommended for each.
 fn approvals(items: &[ItemInRow]) -> DecisionChanges {
     let approve = |(row, entry): &ItemInRow| {
@@ -89,8 +94,8 @@ impl QueueScreen {
             }
             _ => entry.is_approved(),
         };
-        // A guess is answered with the two issues in view, and a merge is for good.
-        let is_for_bulk = item.lead.is_none() && !item.action.merges();
+        // A guess is answered with the two issues in view.
+        let is_for_bulk = item.lead.is_none() && !needs_its_own_row(item);
         is_meant && !item.on_approval().is_keep() && !is_taken && (is_for_bulk || is_alone)
     }
 
@@ -101,7 +106,7 @@ impl QueueScreen {
         let has_lead = targets.iter().any(|(_, entry)| entry.item.lead.is_some());
         let has_merge = targets
             .iter()
-            .any(|(_, entry)| entry.item.action.merges() && !entry.is_approved());
+            .any(|(_, entry)| needs_its_own_row(&entry.item) && !entry.is_approved());
         targets.retain(|(row, entry)| self.approving_takes(row, entry, is_alone));
         let unshown = targets
             .iter()
@@ -114,7 +119,7 @@ impl QueueScreen {
             ));
         }
         if has_merge && !is_alone {
-            let notice = "A merge cannot be undone, so it is approved by itself, on its own row.";
+            let notice = "A merge or a held run cannot be undone, so it is approved by itself, on its own row.";
             let approved =
                 (!targets.is_empty()).then(|| Reaction::DecideAndAdvance(approvals(&targets)));
             return approved

@@ -35,6 +35,7 @@ pub fn cell(column: Column, row: &SubjectRow) -> Option<Span<'static>> {
             ChecksState::Passing => "ok".green(),
             ChecksState::Failing => "fail".red(),
             ChecksState::Pending => "wait".yellow(),
+            ChecksState::Held => "held".yellow(),
             ChecksState::None => "--".dim(),
             ChecksState::Unknown => "?".dim(),
         },
@@ -54,6 +55,7 @@ pub fn cell(column: Column, row: &SubjectRow) -> Option<Span<'static>> {
                 _ => "none".dim(),
             }
         }
+        Column::Size if size.files == 0 && status.background.has_unlisted_files => "?".dim(),
         Column::Size => format!("+{} -{}", rounded(size.additions), rounded(size.deletions)).dim(),
         Column::Conflicts => match status.conflicts {
             Some(true) => "yes".red(),
@@ -86,6 +88,9 @@ pub fn write(page: &mut TextPage, row: &SubjectRow, is_zoomed: bool) {
         crate::text::elapsed_days(days)
     );
     page.hanging("    ".into(), [standing.dim()]);
+    for fact in status.background.lines() {
+        page.hanging("  · ".dim(), [fact.into()]);
+    }
     for blocker in status.blockers() {
         page.hanging("  ! ".yellow(), [blocker.into()]);
     }
@@ -140,9 +145,7 @@ fn write_checks(page: &mut TextPage, pull: &Pull, snapshot: &Snapshot, is_zoomed
         let style = match check.outcome {
             CheckOutcome::Passed if listed_passes > LISTED => continue,
             CheckOutcome::Passed => Style::new().green(),
-            CheckOutcome::Pending | CheckOutcome::Held | CheckOutcome::Cancelled => {
-                Style::new().yellow()
-            }
+            CheckOutcome::Pending | CheckOutcome::Cancelled => Style::new().yellow(),
             CheckOutcome::Failed | CheckOutcome::TimedOut => Style::new().red(),
         };
         let remark = if required.contains(&check.name) {

@@ -89,6 +89,7 @@ impl ReviewScreen {
                 ChecksState::Passing => "CI ok".green(),
                 ChecksState::Failing => "CI fails".red(),
                 ChecksState::Pending => "CI runs".yellow(),
+                ChecksState::Held => "CI held".yellow(),
                 ChecksState::None => "no CI".dim(),
                 ChecksState::Unknown => "CI unknown".dim(),
             });

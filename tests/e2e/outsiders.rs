@@ -1,0 +1,120 @@
+//! Outsiders' pull requests: the facts about them, and their held runs.
+
+use serde_json::{Value, json};
+
+use crate::merge_rules::apply;
+use crate::pulls::{YESTERDAY, pull, scan, status};
+use crate::support::terminal::Terminal;
+use crate::support::*;
+
+fn held(number: u64, path: &str) -> Value {
+    pull(
+        number,
+        json!({
+            "held_runs": [{ "workflow": "CI", "jobs": ["test"] }],
+            "checks": [{ "name": "licence", "conclusion": "success" }],
+            "files": [{ "path": path }],
+        }),
+    )
+}
+
+#[test]
+fn held_runs_are_the_maintainers_turn_and_start_only_for_the_head_that_was_shown() {
+    let pulls = json!([
+        held(1, "src/net.rs"),
+        held(2, ".github/workflows/ci.yml"),
+        held(3, "src/net.rs")
+    ]);
+    let machine = Machine::empty().serving(json!({ "pulls": pulls }));
+    let plan = scan(&machine);
+    let (plain, risky) = (status(&plan, 1), status(&plan, 2));
+    assert_eq!(
+        [
+            &plain["details"]["checks"],
+            &plain["details"]["turn"],
+            &plain["action"]["type"]
+        ],
+        ["held", "maintainer", "approve-runs"]
+    );
+    assert!(risky["action"]["type"] == "keep" && risky["reason"].to_string().contains("ci.yml"));
+    machine
+        .run(&["apply", "--approve=all"])
+        .says("Nothing is approved");
+
+    let overtaken = machine.plan(plan, &[("#3:status", Value::Null)]);
+    machine
+        .server()
+        .edit(json!({ "number": 3, "push": { "sha": "c".repeat(40) } }));
+    machine
+        .run(&["apply", &overtaken])
+        .exits(1)
+        .says("new commits");
+    assert_eq!(machine.server().writes(), 0);
+    apply(&machine, 1, Value::Null).exits(0).says("1 verified");
+    assert_eq!(status(&scan(&machine), 1)["details"]["checks"], "pending");
+}
+
+#[test]
+fn a_group_s_approval_starts_no_held_run() {
+    let machine = Machine::empty().serving(json!({ "pulls": [held(1, "a.rs"), held(2, "b.rs")] }));
+    let mut terminal = Terminal::open(&machine, &["--now", NOW]);
+    terminal
+        .shows("synced just now")
+        .keys("4")
+        .shows("approve held runs");
+    terminal.keys("fa").shows("on its own row");
+}
+
+#[test]
+fn the_record_rivals_template_and_risky_files_are_facts_and_filters() {
+    let machine = Machine::checkout();
+    machine.commit(".github/VOUCHED.td", "-github:joe\n", 9);
+    machine.commit(".github/pull_request_template.md", "## Problem\n", 9);
+    let pulls = json!([
+        pull(2, json!({ "body": "## Problem\nFixes #1" })),
+        pull(
+            3,
+            json!({ "body": "Fixes #1", "author": { "login": "joe" }, "files": [{ "path": "build.rs" }] })
+        ),
+        pull(4, json!({ "state": "closed", "merged_at": YESTERDAY })),
+    ]);
+    let mut issue = ticket_of(1, "Crash", &[said("ana", "It crashes.", 9)]);
+    issue["assignees"] = json!(["joe"]);
+    let machine = machine.serving(json!({ "issues": [issue], "pulls": pulls }));
+    let plan = machine.scan(&["--now", NOW]);
+    let (first, second) = (status(&plan, 2), status(&plan, 3));
+    assert_eq!(
+        (
+            &first["details"]["rivals"],
+            &first["details"]["author_record"]["merged"]
+        ),
+        (&json!([3]), &json!(1))
+    );
+    assert_eq!(first["details"]["flags"], json!(["outsider", "rivals"]));
+    assert_eq!(
+        second["details"]["flags"],
+        json!([
+            "outsider",
+            "newcomer",
+            "denounced",
+            "rivals",
+            "no-template",
+            "risky-files"
+        ])
+    );
+    assert!(
+        second["evidence"]
+            .to_string()
+            .contains("#2 (oldest) by priya, #3 by joe (assigned to it)")
+    );
+
+    let mut terminal = Terminal::open(&machine, &["--now", NOW]);
+    terminal
+        .shows("synced just now")
+        .keys("4")
+        .shows("Rivals for #1");
+    terminal
+        .keys("/flag:denounced\rx")
+        .shows("close in favour of #2")
+        .shows("decline: not wanted");
+}
