@@ -7,6 +7,17 @@ pub fn program(name: &str) -> std::path::PathBuf {
     which::which(name).unwrap_or_else(|_| name.into())
 }
 
+pub trait RealPath {
+    /// Resolves links, but without the prefix `\\?\` that Windows adds and git cannot read.
+    fn real_path(&self) -> std::io::Result<std::path::PathBuf>;
+}
+
+impl RealPath for std::path::Path {
+    fn real_path(&self) -> std::io::Result<std::path::PathBuf> {
+        dunce::canonicalize(self)
+    }
+}
+
 #[cfg(unix)]
 mod system {
     use std::fs::{File, Metadata, Permissions};

@@ -14,37 +14,46 @@ defaults:
 jobs:
   build:
     strategy:
+      fail-fast: false
       matrix:
         include:
-          - { runner: ubuntu-24.04, platform: linux-amd64 }
-          - { runner: macos-latest, platform: darwin-arm64 }
-          - { runner: windows-latest, platform: windows-amd64, suffix: .exe }
+          - { runner: ubuntu-24.04, target: x86_64-unknown-linux-musl }
+          - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl }
+          - { runner: macos-latest, target: aarch64-apple-darwin }
+          - { runner: macos-15-intel, target: x86_64-apple-darwin }
+          - { runner: windows-latest, target: x86_64-pc-windows-msvc, suffix: .exe }
     runs-on: ${{ matrix.runner }}
     env:
-      NAME: tidewatch-${{ github.ref_name }}-${{ matrix.platform }}
-      PROGRAM: target/release/tidewatch${{ matrix.suffix }}
+      TARGET: ${{ matrix.target }}
+      PROGRAM: target/${{ matrix.target }}/release/tidewatch${{ matrix.suffix }}
+      CC_x86_64_unknown_linux_musl: musl-gcc
+      CC_aarch64_unknown_linux_musl: musl-gcc
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - run: rustup update stable && cargo build --release --locked
-      - name: Run the demo
-        run: '"$PROGRAM" demo --apply'
-      - name: Pack
+      - if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install -y musl-tools
+      - run: |
+          rustup update stable && rustup target add "$TARGET"
+          cargo build --release --locked --target "$TARGET"
+      - name: Check the version, and run the demo
         run: |
-          mkdir "$NAME"
-          cp -r "$PROGRAM" README.md CHANGELOG.md docs "$NAME"
-          "$PROGRAM" man > "$NAME/tidewatch.1"
-          for shell in bash zsh fish; do "$PROGRAM" completions "$shell" > "$NAME/tidewatch.$shell"; done
-          for file in settings plan; do "$PROGRAM" schema "$file" > "$NAME/$file.schema.json"; done
-          tar czf "$NAME.tar.gz" "$NAME"
+          test "$("$PROGRAM" --version)" = "tidewatch ${GITHUB_REF_NAME#v}"
+          "$PROGRAM" demo --apply
+      - name: Check that it is static
+        if: runner.os == 'Linux'
+        run: file "$PROGRAM" | grep static
+      - run: .ci/pack "$PROGRAM" "$TARGET" dist
       - uses: actions/upload-artifact@v4
         with:
-          name: ${{ env.NAME }}
-          path: "*.tar.gz"
+          name: ${{ matrix.target }}
+          path: dist/*
 
+  # One system's failure does not withhold the others.
   publish:
     needs: build
+    if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     permissions:
       contents: write
@@ -56,5 +65,6 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
         run: |
-          sha256sum -- *.tar.gz > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --draft --notes "See CHANGELOG.md." ./*.tar.gz SHA256SUMS
+          cat -- *.sha256 > SHA256SUMS && rm -- *.sha256
+          sha256sum --check SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --draft --notes "See CHANGELOG.md." ./*

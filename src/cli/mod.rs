@@ -116,11 +116,10 @@ fn dispatch(
             .collect(),
         environment,
     };
-    let is_demo = matches!(command, Some(CliCommand::Demo { .. }));
-    let console_or_scan = |start: Start| {
+    let console_or_scan = |start: Start, tour: Option<tui::Tour>| {
         if wants_console {
             let fleet = Fleet::open(&start.options, &start.repos)?;
-            for line in tui::run(fleet, pull, is_demo, runtime.handle())? {
+            for line in tui::run(fleet, pull, tour, runtime.handle())? {
                 warn(&line);
             }
             Ok(Ending::Done)
@@ -148,7 +147,7 @@ fn dispatch(
         ))
     };
     match command {
-        None => console_or_scan(start(options)?),
+        None => console_or_scan(start(options)?, None),
         Some(CliCommand::Demo {
             dir,
             apply,
@@ -188,7 +187,14 @@ fn dispatch(
                     format,
                 ))
             } else {
-                console_or_scan(start)
+                if let Some(proposals) = kind.proposals().filter(|_| wants_console) {
+                    runtime.block_on(desk::stage(&*start.open_one()?, proposals))?;
+                }
+                // The sandbox serves until it is dropped, which must not happen with the tips.
+                let sandbox = std::rc::Rc::new(sandbox);
+                let github = sandbox.clone();
+                let tour = tui::Tour::new(move || kind.pass_a_week(&mut github.server().world));
+                console_or_scan(start, Some(tour))
             }
         }
         Some(CliCommand::Completions { shell }) => {

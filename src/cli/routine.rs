@@ -10,6 +10,7 @@ use super::output::{print, warn};
 use super::{Ending, Start};
 use crate::domain::usage;
 use crate::engine::{Engine, Options};
+use crate::platform::RealPath;
 use crate::text::regex;
 
 /// The scheduler's own search path may lack git, and gh for the token.
@@ -25,7 +26,7 @@ fn search_path(engine: &Engine) -> String {
 }
 
 fn local_command(start: &Start, routine: &NewRoutine) -> Result<Vec<String>> {
-    let absolute = |path: &Path| anyhow::Ok(path.canonicalize()?.display().to_string());
+    let absolute = |path: &Path| anyhow::Ok(path.real_path()?.display().to_string());
     let mut words = vec![
         absolute(&std::env::current_exe()?)?,
         "-C".to_owned(),
@@ -116,6 +117,11 @@ pub fn create(start: &Start, routine: &NewRoutine) -> Result<Ending> {
                 .cron_line(&local_command(start, routine)?, &search_path(&engine)),
         )?;
         warn("Add this line with `crontab -e`. Its hours are in cron's time zone.");
+        if cfg!(target_os = "macos") {
+            warn(
+                "cron cannot read gh's token from the keychain. Run `gh auth login --insecure-storage`, or set GH_TOKEN in the crontab.",
+            );
+        }
         return Ok(Ending::Done);
     }
     let (files, next_step) = if routine.systemd {

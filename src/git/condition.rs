@@ -10,6 +10,7 @@ use super::entry::WorktreeEntry;
 use super::{Git, Invocation};
 use crate::domain::snapshot::Worktree;
 use crate::platform;
+use crate::platform::RealPath;
 
 impl Git {
     /// Fills in the condition of a linked worktree. What cannot be read is a reason to keep it.
@@ -92,15 +93,10 @@ fn points_at(folder: &Path, entry: &WorktreeEntry) -> bool {
         let pointer = std::fs::read_to_string(folder.join(".git")).ok()?;
         folder
             .join(pointer.strip_prefix("gitdir:")?.trim())
-            .canonicalize()
+            .real_path()
             .ok()
     };
-    target().is_some_and(|target| {
-        entry
-            .folder
-            .canonicalize()
-            .is_ok_and(|entry| entry == target)
-    })
+    target().is_some_and(|target| entry.folder.real_path().is_ok_and(|entry| entry == target))
 }
 
 /// A folder near the one that is gone, and that still uses its entry: it was moved without git.

@@ -9,6 +9,7 @@ use anyhow::{Result, bail};
 use path_clean::PathClean;
 
 use super::Invocation;
+use crate::platform::RealPath;
 use crate::text::regex;
 
 /// These start no other program, with the arguments that tidewatch gives them.
@@ -118,7 +119,7 @@ impl WorkingTree<'_> {
                 .is_ok_and(|rest| !rest.starts_with(".git"))
         };
         let place = self.0.join(path);
-        let resolved = self.0.canonicalize().ok().zip(place.canonicalize().ok());
+        let resolved = self.0.real_path().ok().zip(place.real_path().ok());
         // A bare repository has no tree.
         self.0.join(".git").exists()
             && (is_inside(self.0, &place.clean())

@@ -11,6 +11,7 @@ use super::Git;
 use super::entry::WorktreeEntry;
 use crate::domain::snapshot::Trashed;
 use crate::domain::snapshot::{Branch, Checkout, Tracking, Worktree};
+use crate::platform::RealPath;
 
 pub(super) fn unix_time(text: &str) -> Timestamp {
     text.parse()
@@ -103,14 +104,14 @@ impl Git {
         let listed = self
             .run(&["worktree", "list", "--porcelain", "-z"])
             .text()?;
-        let here = self.root.canonicalize()?;
+        let here = self.root.real_path()?;
         let mut worktrees: Vec<Worktree> = Vec::new();
         for attribute in listed.split('\0') {
             let (name, value) = attribute.split_once(' ').unwrap_or((attribute, ""));
             match (name, worktrees.last_mut()) {
                 ("worktree", previous) => {
                     let main = previous.is_none();
-                    let real = Path::new(value).canonicalize();
+                    let real = Path::new(value).real_path();
                     let missing = real
                         .as_ref()
                         .is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound);

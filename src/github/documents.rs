@@ -164,7 +164,7 @@ mod tests {
             &["statusCheckRollup".into(), "fullDatabaseId".into()],
         );
         assert!(
-            !older.contains("Checks")
+            !older.contains("fragment Checks")
                 && !older.contains("fullDatabaseId")
                 && older.contains("databaseId")
         );

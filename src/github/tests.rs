@@ -59,7 +59,7 @@ fn a_mistake_in_a_document_is_found() {
         ("(number: $v0)", "(number: $v1)"),
         ("milestone { title }", "milestone"),
         ("Who on Actor", "Who on Label"),
-        ("{ ...Logins }", "{ ...Logins"),
+        ("{ ...Files }", "{ ...Files"),
     ];
     let valid = assemble("Pulls", 1, &[]);
     let documents = mistakes.map(|(right, wrong)| valid.replace(right, wrong));
@@ -186,6 +186,18 @@ async fn no_field_may_be_missing_but_the_optional_ones_and_those_for_paging() {
     let mut expected = BTreeSet::from_iter(optional_fields());
     // Its substitute must be there instead.
     expected.remove("fullDatabaseId");
+    // The answer has these under an alias, or not in this world.
+    for field in [
+        "assignedActors",
+        "combinedSlug",
+        "rules",
+        "allowedMergeMethods",
+    ] {
+        expected.remove(field);
+    }
+    // The counts of checks are only compared with the last ones.
+    expected
+        .extend(["checkCounts", "counts", "checkRunCount", "state", "count"].map(str::to_owned));
     // A reviewer without one is a team.
     expected.insert("login".to_owned());
     expected.extend(["__typename", "id", "totalCount"].map(str::to_owned));

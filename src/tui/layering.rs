@@ -7,6 +7,7 @@ use crate::text::regex;
 const MODULES: &[&str] = &[
     "driver",
     "terminal",
+    "paste",
     "app",
     "screens",
     "screen",

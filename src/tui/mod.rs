@@ -17,6 +17,7 @@ mod layering;
 mod look;
 mod offers;
 mod panes;
+mod paste;
 mod row_filter;
 mod screen;
 mod screens;
@@ -35,6 +36,7 @@ use anyhow::Result;
 use crate::engine::{Engine, Fleet};
 use crate::signals::{Signals, StopSignal};
 use app::ConsoleMessage;
+pub use app::tour::Tour;
 use driver::Driver;
 pub use row_filter::RowFilter;
 use terminal::RawTerminal;
@@ -50,14 +52,14 @@ pub fn check_settings(engine: &Engine) -> Result<()> {
 pub fn run(
     fleet: Fleet,
     pull: Option<u64>,
-    with_tips: bool,
+    tour: Option<Tour>,
     runtime: &tokio::runtime::Handle,
 ) -> Result<Vec<String>> {
     let mut driver = Driver::new(fleet, runtime.clone())?;
     if let Some(number) = pull {
         driver.app.show_threads_of(number);
     }
-    driver.app.tour = with_tips.then(Default::default);
+    driver.app.tour = tour;
     driver.start();
     driver.watch_proposals();
     let signals = runtime.block_on(async { Signals::listen() })?;

@@ -41,8 +41,11 @@ impl RawTerminal {
             has_mouse: false,
         };
         enable_raw_mode()?;
-        // Without bracketed paste, pasted letters would run as commands.
-        execute!(stdout(), EnterAlternateScreen, EnableBracketedPaste)?;
+        execute!(stdout(), EnterAlternateScreen)?;
+        // Without bracketed paste, pasted letters would run as commands. Windows lacks it.
+        if !cfg!(windows) {
+            execute!(stdout(), EnableBracketedPaste)?;
+        }
         Ok(screen)
     }
 
@@ -81,6 +84,12 @@ pub fn forward_input(sender: Sender<ConsoleMessage>) -> Sender<()> {
     let (go_on, told) = channel();
     std::thread::spawn(move || {
         while let Ok(event) = event::read() {
+            let within = |limit| event::poll(limit).ok()?.then(event::read)?.ok();
+            let event = if cfg!(windows) {
+                super::paste::gathered(event, within)
+            } else {
+                event
+            };
             let message = match event {
                 // Windows reports releases too.
                 Event::Key(key) if key.kind != KeyEventKind::Release => ConsoleMessage::Key(key),

@@ -545,7 +545,9 @@ fn pull_requests_are_grouped_by_whose_move_it_is_and_a_merge_is_approved_alone()
     let mut console = Console::open(&rig);
     insta::assert_snapshot!("pulls", console.keys("4.").screen());
     console.keys("/state:ready<Enter>A");
-    console.keys("gvja").shows("A merge cannot be undone");
+    console
+        .keys("gvja")
+        .shows("A merge or a held run cannot be undone");
     console.keys("<Esc>gfa").shows("A merge cannot be undone");
     assert!(console.approved().is_empty());
     assert_eq!(console.keys("fga").approved(), ["#39 merge"]);

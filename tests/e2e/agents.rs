@@ -186,7 +186,7 @@ fn the_mcp_server_reads_and_stages_and_writes_nothing() {
             "queue",
             json!({ "filter": "is:nonsense" }),
             true,
-            "nonsense",
+            "is: takes",
         ),
         ("show", json!({ "number": 7 }), false, "Rename it."),
         ("show", json!({ "id": 7 }), true, "number"),

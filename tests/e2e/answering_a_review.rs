@@ -73,7 +73,7 @@ fn last_reply(machine: &Machine, thread: usize) -> String {
 
 /// Reads the brief that its prompt names, and makes one commit for each thread. Every other fix is in another file.
 const AGENT: &str = r#"
-for word in $*; do case $word in *tidewatch-brief-7.md*) brief=${word%%.md*}.md;; esac; done
+brief=${1#*brief in } && brief=${brief% and do*}
 index=0 proposals=
 while read -r line; do
   case $line in '## Thread '*) set -- $line;; *) continue;; esac
@@ -121,7 +121,11 @@ fn a_fix_that_was_made_elsewhere_is_picked_from_the_commits_since_the_comment() 
     notice_the_push(&machine);
     let mut terminal = Terminal::open(&machine, &["--now", NOW, "--pr", "7"]);
     terminal.shows("synced just now").shows("file0.rs:1");
-    terminal.keys("B").shows("const COUNT").keys("a").shows("~");
+    terminal
+        .keys("B")
+        .shows("const COUNT")
+        .keys("\r")
+        .shows("1 overridden");
     terminal
         .keys("w")
         .shows("press y")

@@ -191,11 +191,11 @@ fn an_unclear_answer_to_a_merge_is_settled_by_reading() {
 fn each_next_step_is_applied_and_not_offered_again() {
     let mut behind = ready(3);
     behind["behind"] = 2.into();
-    let timed_out = pull(
+    let cancelled = pull(
         2,
-        json!({ "checks": [check(Some("timed_out"), YESTERDAY)], "requested_reviewers": ["mira"] }),
+        json!({ "checks": [check(Some("cancelled"), YESTERDAY)], "requested_reviewers": ["mira"] }),
     );
-    let machine = serving(json!([pull(1, json!({})), timed_out, behind]));
+    let machine = serving(json!([pull(1, json!({})), cancelled, behind]));
     let plan = scan(&machine);
     let steps = Vec::from_iter(actions(&plan).into_values());
     assert_eq!(steps, ["request-review", "rerun", "update-branch"]);

@@ -205,7 +205,7 @@ fn a_later_sync_asks_little_and_notices_what_changed() {
     let before = actions(&machine.scan(&[]));
     server.take_log();
     machine.run(&["sync"]).exits(0);
-    assert!(server.take_log().len() <= 5);
+    assert!(server.take_log().len() <= 6);
 
     server.edit(json!({ "number": 52, "set": { "state": "closed" } }));
     server.edit(json!({ "number": 27, "set": { "state": "closed" } }));

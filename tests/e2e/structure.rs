@@ -199,3 +199,11 @@ fn a_type_s_name_has_one_meaning() {
     places.retain(|name, files| files.len() > 1 && name != "Result");
     assert!(places.is_empty(), "{places:#?}");
 }
+
+#[test]
+fn the_changelog_begins_with_the_crate_s_version() {
+    let first = include_str!("../../CHANGELOG.md")
+        .lines()
+        .find(|it| it.starts_with("## "));
+    assert_eq!(first, Some(concat!("## ", env!("CARGO_PKG_VERSION"))));
+}

@@ -76,6 +76,24 @@ impl BranchFiles<'_> {
         }
     }
 
+    /// The first of these files that is there. The clone is asked about all of them at once.
+    fn first_of<'p>(&self, paths: &[&'p str]) -> Option<(&'p str, Vec<u8>)> {
+        let root = self
+            .on_github
+            .and_then(|sha| self.remote.texts.get(&format!("{sha}:")));
+        let mut paths = paths.to_vec();
+        if root.is_none_or(Option::is_none)
+            && let Some((git, tip)) = self.clone_tip()
+        {
+            let expressions = Vec::from_iter(paths.iter().map(|path| format!("{tip}:{path}")));
+            let mut ids = git.object_ids(&expressions).ok()?.into_iter();
+            paths.retain(|_| ids.next().flatten().is_some());
+        }
+        paths
+            .into_iter()
+            .find_map(|path| Some((path, self.read(path)?)))
+    }
+
     /// GitHub has the file, and gives no text for it.
     fn is_withheld(&self, path: &str) -> bool {
         self.on_github
@@ -169,10 +187,7 @@ impl Loader<'_> {
         };
         let remote = self.cache.get::<RemoteFiles>()?;
         let files = self.branch_files(&head.name, Some(&head.sha), &remote);
-        let found = CODE_OWNERS_FILES
-            .iter()
-            .find_map(|path| Some((path, files.read(path)?)));
-        let Some((path, bytes)) = found else {
+        let Some((path, bytes)) = files.first_of(&CODE_OWNERS_FILES) else {
             return Ok(CodeOwners::default());
         };
         let text = document_text(&bytes).unwrap_or_else(|why| {
@@ -199,9 +214,7 @@ impl Loader<'_> {
         let remote = self.cache.get::<RemoteFiles>()?;
         let files = self.branch_files(&head.name, Some(&head.sha), &remote);
         let mut first_of = |paths: &[&str]| {
-            let (path, bytes) = paths
-                .iter()
-                .find_map(|path| Some((path, files.read(path)?)))?;
+            let (path, bytes) = files.first_of(paths)?;
             document_text(&bytes)
                 .map_err(|why| notices.push(format!("{path} is not used: {why}.")))
                 .ok()

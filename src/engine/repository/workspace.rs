@@ -15,6 +15,7 @@ use crate::engine::Options;
 use crate::engine::load::committed::CommittedFiles;
 use crate::git::{Git, Remote};
 use crate::github::Hosts;
+use crate::platform::RealPath;
 use crate::store::{Register, Registration};
 use crate::text::digest;
 
@@ -258,7 +259,7 @@ pub fn locate(options: &Options) -> Result<Workspace> {
         ),
         (None, Some(git)) => {
             notices.push(format!("Only local findings are shown: {NO_REMOTE}."));
-            let shared = git.common_dir.canonicalize()?;
+            let shared = git.common_dir.real_path()?;
             let top = if shared.ends_with(".git") {
                 shared.parent().unwrap_or(&shared)
             } else {

@@ -96,7 +96,9 @@ impl CacheSync<'_> {
                 .extend(self.take_in(page.numbers, page.pulses).await?);
             self.progress("pull requests", round.open.numbers.len(), page.total);
             after = page.next;
-            if has_seen_first_page && (has_come_round || after.is_none()) {
+            if has_seen_first_page
+                && (has_come_round || after.is_none() || round.open.unlisted == 0)
+            {
                 break;
             }
             progress.cursor.clone_from(&after);

@@ -188,6 +188,10 @@ impl<'a> Builder<'a> {
             "this runs the code of {} in your workflows, which cannot be undone",
             short_sha(&pull.head_sha)
         ))?;
+        self.warn(&format!(
+            "it changes {}",
+            crate::text::fit(&pull.paths.join(", "), 600)
+        ))?;
         if let Some(risk) = status.and_then(|it| it.background.risk()) {
             self.warn(&risk)?;
         }

@@ -14,7 +14,8 @@ use serde_json::Value;
 use crate::config::Environment;
 use crate::domain::usage;
 use crate::git::Invocation;
-use crate::sandbox::world::{World, now};
+use crate::platform::RealPath;
+use crate::sandbox::world::{Person, World, now};
 use crate::text::regex;
 
 /// A reserved name, so that nothing of the demo can lead to a real repository.
@@ -37,6 +38,45 @@ impl DemoKind {
         };
         toml::from_str(recorded).expect("the demo's answers are TOML")
     }
+
+    fn later(self) -> Option<Later> {
+        let text = include_str!("../../../assets/demo/later.toml");
+        (self == Self::Ordinary).then(|| toml::from_str(text).expect("it is TOML"))
+    }
+
+    /// What an agent would give to `propose`.
+    pub fn proposals(self) -> Option<Value> {
+        Some(self.later()?.agent)
+    }
+
+    pub fn pass_a_week(self, world: &mut World) {
+        for LaterComment {
+            number,
+            author,
+            body,
+        } in self.later().into_iter().flat_map(|it| it.comments)
+        {
+            let comment = world.new_comment(author, &body);
+            world
+                .ticket(number)
+                .expect("the demo has it")
+                .comments
+                .push(comment);
+        }
+    }
+}
+
+#[derive(Deserialize)]
+struct Later {
+    agent: Value,
+    comments: Vec<LaterComment>,
+}
+
+#[derive(Deserialize)]
+struct LaterComment {
+    number: u64,
+    author: Person,
+    body: String,
 }
 
 /// What one demo adds to the history that they share.
@@ -117,7 +157,7 @@ impl Project {
             ));
         }
         std::fs::create_dir_all(dir).with_context(|| format!("cannot create {}", dir.display()))?;
-        let root = dir.canonicalize()?;
+        let root = dir.real_path()?;
         let shared = include_str!("../../../assets/demo/history.toml");
         let own = match kind {
             DemoKind::Ordinary => include_str!("../../../assets/demo/ordinary.toml"),

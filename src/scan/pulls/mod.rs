@@ -206,7 +206,10 @@ impl OpenPull<'_> {
                 .finding(format!("Its runs are held ({held}), and {doubt}."))
                 .flag("runs held; read it first", Urgency::Medium);
         }
-        let finding = self.finding(format!("Its runs are held ({held}). It changes no workflow, build script or hook, but its code will run."));
+        let finding = self.finding(format!(
+            "Its runs are held ({held}). Approving them runs its changes to {}.",
+            crate::text::fit(&self.pull.paths.join(", "), 200)
+        ));
         let approve = Action::ApproveRuns {
             head: self.pull.head_sha.clone(),
         };

@@ -103,13 +103,18 @@ fn a_merge_is_by_the_usual_method_bound_to_the_head_and_in_no_batch() {
     assert!(!item.batch);
     let expected = json!({
         "step": "merge", "state": "ready", "turn": "maintainer", "checks": "none", "conflicts": false, "approvals": ["mira"],
-        "stale_approvals": [], "reviewers": ["mira", "tomas"], "awaiting_me": false, "waiting_days": 1, "unseen": 0,
+        "stale_approvals": [], "reviewers": ["mira", "tomas"], "awaiting_me": false, "waiting_days": 1, "unseen": 0, "rivals": [],
     });
-    assert_eq!(item.details.json(), expected);
+    let mut details = item.details.json();
+    details
+        .as_object_mut()
+        .unwrap()
+        .retain(|key, _| !["flags", "author_record"].contains(&key.as_str()));
+    assert_eq!(details, expected);
 }
 
 #[test]
-fn no_merge_is_pre_filled_behind_in_a_queue_on_a_stack_or_without_access() {
+fn no_direct_merge_is_pre_filled_behind_in_a_queue_on_a_stack_or_without_access() {
     let ready = || pull(5).approved();
     assert_eq!(
         step(ready().with(|it| it.gate = MergeGate::Behind)),
@@ -184,30 +189,39 @@ fn a_rebase_is_asked_for_once_a_head_and_only_of_one_who_does_not_know() {
 }
 
 #[test]
-fn checks_are_run_again_only_if_no_failure_is_the_changes_own() {
-    let timed_out = || pull(2).checked("test", CheckOutcome::TimedOut);
-    assert_eq!(step(timed_out()), Some(NextStep::Rerun));
-    assert_eq!(
-        step(pull(2).checked("test", CheckOutcome::Cancelled)),
-        Some(NextStep::Rerun)
-    );
-    assert_eq!(
-        step(timed_out().checked("lint", CheckOutcome::Failed)),
-        None
-    );
-    assert_eq!(
-        step(timed_out().checked("lint", CheckOutcome::Pending)),
-        None
-    );
+fn only_cancelled_checks_are_run_again_and_only_once_the_rest_has_passed() {
+    let cancelled = || pull(2).checked("test", CheckOutcome::Cancelled);
+    assert_eq!(step(cancelled()), Some(NextStep::Rerun));
+    for outcome in [
+        CheckOutcome::Failed,
+        CheckOutcome::TimedOut,
+        CheckOutcome::Pending,
+    ] {
+        assert_eq!(step(cancelled().checked("lint", outcome)), None);
+    }
+}
 
-    let mut broken_base = world([pull(2)
-        .checked("lint", CheckOutcome::Failed)
-        .with(|it| it.base_sha = Some("tip".into()))]);
-    let on_base = (["lint".to_owned()].into(), true);
-    Arc::make_mut(&mut broken_base.check_notes)
-        .failing_on_base
-        .insert("tip".into(), on_base);
-    assert_eq!(statuses(&broken_base)[0].action, Action::Rerun);
+#[test]
+fn a_failure_that_came_from_the_base_waits_until_the_base_is_mended() {
+    let step_with = |failing_on_base: &[&str]| {
+        let mut world = world([pull(2)
+            .checked("lint", CheckOutcome::Failed)
+            .with(|it| it.base_sha = Some("tip".into()))]);
+        let notes = Arc::make_mut(&mut world.check_notes);
+        notes.broken_by_base.insert(HEAD.to_owned());
+        notes.failing_on_base.insert(
+            "tip".into(),
+            (
+                failing_on_base.iter().map(|it| it.to_string()).collect(),
+                true,
+            ),
+        );
+        statuses(&world)[0].details.step
+    };
+    assert_eq!(
+        [step_with(&["lint"]), step_with(&[])],
+        [None, Some(NextStep::UpdateBranch)]
+    );
 }
 
 #[test]

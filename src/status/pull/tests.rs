@@ -205,7 +205,7 @@ fn only_a_maintainers_full_approval_makes_it_ready() {
 fn what_is_unknown_or_unfinished_is_never_ready() {
     let doubts: [fn(&mut Pull); 5] = [
         |it| it.conflicts = None,
-        |it| it.checks = None,
+        |it| (it.checks, it.gate) = (None, MergeGate::Blocked),
         |it| it.gate = MergeGate::Unknown,
         |it| it.gate = MergeGate::Blocked,
         |it| it.gate = MergeGate::Unstable,

@@ -4,7 +4,7 @@
 mod frame;
 mod message;
 mod reactions;
-mod tour;
+pub(super) mod tour;
 
 use std::collections::HashMap;
 
@@ -237,7 +237,12 @@ impl App {
             return Vec::new();
         }
         match command {
-            Some(command) => self.on_command(command),
+            Some(command) => {
+                if let Some(tour) = &mut self.tour {
+                    tour.note(command);
+                }
+                self.on_command(command)
+            }
             None => Vec::new(),
         }
     }

@@ -1,19 +1,78 @@
-//! The demo's tips, which lead from the first approval to the checklist and its undo.
+//! The demo's tips, which lead through a run, its undo, a review, a reading and a second week.
 
 use super::App;
 use crate::tui::board::DecisionState;
+use crate::tui::commands::KeyCommand;
 use crate::tui::screens::checklist::ChecklistScreen;
 use crate::tui::screens::preview::PreviewScreen;
 
-#[derive(Default)]
+/// The tips after the undo, each with the command that ends it.
+const LESSONS: [(&str, KeyCommand); 7] = [
+    (
+        "To review a pull request, press {pulls} for Pulls, then {enter}.",
+        KeyCommand::Enter,
+    ),
+    (
+        "{add_finding} comments on a line, and {post_review} previews the review. {back} goes back.",
+        KeyCommand::Back,
+    ),
+    (
+        "In Issues ({issues}), a row that says model has a drafted step. {why} shows its grounds.",
+        KeyCommand::Why,
+    ),
+    (
+        "In Threads ({threads}), an agent has left a proposal. Read it; {approve} approves it.",
+        KeyCommand::Approve,
+    ),
+    (
+        "Now let a week go by: press {issues}, then {refresh} to sync.",
+        KeyCommand::Refresh,
+    ),
+    (
+        "What people wrote since is listed as unseen. {next_undecided} goes to the next row that is left.",
+        KeyCommand::NextUndecided,
+    ),
+    (
+        "That is all. {help} lists the keys, and {hide_tips} hides this line.",
+        KeyCommand::Help,
+    ),
+];
+
 pub struct Tour {
     pub finished_runs: usize,
+    lesson: usize,
+    /// Has the demo's people write what they would in another week.
+    pass_a_week: Box<dyn Fn()>,
+}
+
+impl Tour {
+    pub fn new(pass_a_week: impl Fn() + 'static) -> Self {
+        Self {
+            finished_runs: 0,
+            lesson: 0,
+            pass_a_week: Box::new(pass_a_week),
+        }
+    }
+
+    fn lesson(&self) -> Option<&'static (&'static str, KeyCommand)> {
+        LESSONS.get(self.lesson).filter(|_| self.finished_runs >= 2)
+    }
+
+    pub(super) fn note(&mut self, command: KeyCommand) {
+        if self.lesson().is_some_and(|(_, ending)| *ending == command) {
+            self.lesson += 1;
+            if command == KeyCommand::Refresh {
+                (self.pass_a_week)();
+            }
+        }
+    }
 }
 
 impl App {
     /// The tip for where the operator is now, with its keys as `{name}`.
     pub(super) fn tip(&self) -> Option<&'static str> {
-        let runs = self.tour.as_ref()?.finished_runs;
+        let tour = self.tour.as_ref()?;
+        let runs = tour.finished_runs;
         let board = &self.sitting.board;
         let approved =
             board.count(DecisionState::Approved) + board.count(DecisionState::Overridden);
@@ -24,13 +83,13 @@ impl App {
             1 if is_previewing => "An undo is previewed like any run. {apply} goes ahead.",
             1 if is_checking => "Each write was read back. {undo_run} undoes the whole run.",
             2 if is_checking => "That was read back too. {back} returns to the queue.",
+            2.. if let Some((tip, KeyCommand::Back)) = tour.lesson() => tip,
             _ if !self.stack.is_empty() || !self.sitting.is_loaded() => return None,
             0 if approved == 0 => "Each row has a next step. Press {approve} to approve this one.",
             0 if approved < 3 => "Nothing is written yet. {approve_all} approves all that is safe.",
             0 => "{plan} previews the exact writes.",
             1 => "{undo_last_run} undoes that run.",
-            2 => "To review a pull request, press {pulls} for Pulls, then {enter}.",
-            _ => return None,
+            _ => tour.lesson()?.0,
         })
     }
 }

@@ -1,4 +1,4 @@
-//! The README's pictures are the demo's screens, cell for cell.
+//! The README's recording is a sitting in the demo, cell for cell.
 
 use std::fmt::Write;
 
@@ -11,6 +11,9 @@ const BACKGROUND: &str = "#161b22";
 const CELL_WIDTH: usize = 9;
 const CELL_HEIGHT: usize = 19;
 const MARGIN: usize = 10;
+const COLUMNS: u16 = 110;
+const ROWS: u16 = 28;
+const SECONDS_A_FRAME: usize = 3;
 
 fn in_hex(colour: Color) -> Option<String> {
     let named = match colour {
@@ -38,12 +41,7 @@ fn colours(cell: &Cell) -> (String, Option<String>) {
 
 fn as_svg(buffer: &Buffer) -> String {
     let columns = usize::from(buffer.area.width);
-    let width = columns * CELL_WIDTH + 2 * MARGIN;
-    let height = usize::from(buffer.area.height) * CELL_HEIGHT + 2 * MARGIN;
-    let mut svg = format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {width} {height}\" font-family=\"DejaVu Sans Mono, Menlo, Consolas, monospace\" font-size=\"15\">\n\
-         <rect width=\"100%\" height=\"100%\" rx=\"8\" fill=\"{BACKGROUND}\"/>\n"
-    );
+    let mut svg = String::new();
     for (row, cells) in buffer.content.chunks(columns).enumerate() {
         let y = MARGIN + row * CELL_HEIGHT;
         let mut x = MARGIN;
@@ -74,6 +72,27 @@ fn as_svg(buffer: &Buffer) -> String {
         }
         svg.push('\n');
     }
+    svg
+}
+
+/// Shows each frame in turn, for ever. Where nothing is animated, the first one shows.
+fn as_recording(frames: &[String]) -> String {
+    let width = usize::from(COLUMNS) * CELL_WIDTH + 2 * MARGIN;
+    let height = usize::from(ROWS + 2) * CELL_HEIGHT + 2 * MARGIN;
+    let mut svg = format!(
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {width} {height}\" font-family=\"DejaVu Sans Mono, Menlo, Consolas, monospace\" font-size=\"15\">\n\
+         <rect width=\"100%\" height=\"100%\" rx=\"8\" fill=\"{BACKGROUND}\"/>\n"
+    );
+    for (position, frame) in frames.iter().enumerate() {
+        let display = |turn: usize| if turn == position { "inline" } else { "none" };
+        let values = Vec::from_iter((0..frames.len()).map(display)).join(";");
+        _ = writeln!(
+            svg,
+            "<g display=\"{}\"><animate attributeName=\"display\" values=\"{values}\" dur=\"{}s\" calcMode=\"discrete\" repeatCount=\"indefinite\"/>\n{frame}</g>",
+            display(0),
+            SECONDS_A_FRAME * frames.len()
+        );
+    }
     svg + "</svg>\n"
 }
 
@@ -82,26 +101,46 @@ fn the_readme_shows_the_real_demo() {
     let rig = Rig::ordinary();
     let mut console = Console::open(&rig);
     console.driver.app.sitting.look.has_true_colour = true;
-    for (name, keys, rows) in [
-        ("issues", "Ag", 32),
-        ("pulls", "4jj", 28),
-        ("threads", "2Ajj", 34),
-    ] {
-        let mut terminal = Terminal::new(TestBackend::new(120, rows)).unwrap();
+    let frames = [
+        ("", "Each row has a next step, with its evidence below."),
+        ("a", "a approves one."),
+        ("A", "A approves all that is safe in a batch."),
+        (
+            "2Aj",
+            "2 shows review threads, with the commit that dealt with each.",
+        ),
+        ("4jj", "4 shows pull requests, by whose move it is."),
+        (
+            "w",
+            "w previews the exact writes. Nothing has been written yet.",
+        ),
+        (
+            "y",
+            "y applies them, and reads each one back. U would undo the run.",
+        ),
+    ]
+    .map(|(keys, caption)| {
+        let mut terminal = Terminal::new(TestBackend::new(COLUMNS, ROWS)).unwrap();
         console.keys(keys);
         terminal
             .draw(|frame| console.driver.app.draw(frame))
             .unwrap();
-        let svg = as_svg(terminal.backend().buffer());
-        crate::testing::assert_generated(&format!("assets/screens/{name}.svg"), "", &svg);
-    }
+        let y = MARGIN + usize::from(ROWS + 2) * CELL_HEIGHT - 6;
+        let caption = format!(
+            "<text x=\"50%\" y=\"{y}\" text-anchor=\"middle\" fill=\"#e3b341\">{caption}</text>"
+        );
+        as_svg(terminal.backend().buffer()) + &caption
+    });
+    crate::testing::assert_generated("assets/screens/sitting.svg", "", &as_recording(&frames));
 }
 
 #[test]
-fn the_demos_tips_lead_to_a_run_and_its_undo_and_can_be_hidden() {
+fn the_demos_tips_lead_from_a_run_to_a_second_week_and_can_be_hidden() {
     let rig = Rig::ordinary();
     let mut console = Console::open(&rig);
-    console.driver.app.tour = Some(Default::default());
+    let weeks = std::rc::Rc::new(std::cell::Cell::new(0));
+    let counter = weeks.clone();
+    console.driver.app.tour = Some(crate::tui::Tour::new(move || counter.update(|it| it + 1)));
     console.shows("Learned from 55 closed issues");
     for (tip, key) in [
         ("Press a to approve", "a"),
@@ -111,10 +150,16 @@ fn the_demos_tips_lead_to_a_run_and_its_undo_and_can_be_hidden() {
         ("U undoes the whole run", "U"),
         ("y goes ahead", "y"),
         ("Esc returns", "<Esc>"),
-        ("press 4 for Pulls", "!"),
+        ("press 4 for Pulls", "4<Enter>"),
+        ("c comments on a line", "<Esc>"),
+        ("W shows its grounds", "1W"),
+        ("an agent has left a proposal", "2a"),
+        ("let a week go by", "1r"),
+        ("listed as unseen", ";"),
+        ("That is all", "!"),
     ] {
         console.shows(tip).keys(key);
     }
-    assert!(!console.screen().contains("Tip"));
+    assert!(!console.screen().contains("Tip") && weeks.get() == 1);
     assert!(rig.ticket(166).is_open() && rig.writes() > 0);
 }
