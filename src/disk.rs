@@ -17,7 +17,7 @@ pub const MAX_FILE_BYTES: u64 = 8 << 20;
 
 pub struct Disk {
     root: PathBuf,
-    /// A prefix that stands for one folder outside the checkout.
+    /// A path prefix, and the folder outside the checkout that paths with this prefix lead to.
     outside: Option<(&'static str, PathBuf)>,
     trash: Trash,
 }
@@ -38,7 +38,7 @@ impl Disk {
         }
     }
 
-    /// The entries of a folder, given with its closing slash. A folder that is absent has none.
+    /// Lists the files in `folder`, which must end with a slash. A folder that is absent has none.
     pub fn list(&self, folder: &str, recursive: bool) -> Result<Vec<String>> {
         let inside = self.locate(&format!("{folder}entry"))?;
         let entries = match fs::read_dir(inside.parent().expect("it is below the root")) {
@@ -84,7 +84,8 @@ impl Disk {
         })
     }
 
-    /// Creates a file by way of a reservation that others make too, once `is_free` agrees.
+    /// Creates a file by writing it at `reservation`, a path that other writers also reserve, and
+    /// renaming it to `path` if `is_free` agrees.
     pub fn create_reserved(
         &self,
         path: &str,
@@ -92,7 +93,7 @@ impl Disk {
         content: &Content,
         is_free: impl Fn() -> Result<bool>,
     ) -> Result<()> {
-        // One with this very content is ours, from before a crash.
+        // A reservation with exactly this content is our own, left by a crash.
         if self.read(reservation)?.as_ref().map(Content::bytes) != Some(content.bytes()) {
             self.replace(reservation, None, Some(content))
                 .context("its id has just been reserved by someone else; apply it again")?;
@@ -163,7 +164,7 @@ impl Disk {
         }))
     }
 
-    /// Puts `to` in place of `from`, wholly or not at all.
+    /// Replaces the content `from` with `to`, wholly or not at all. `None` stands for no file.
     pub fn replace(&self, path: &str, from: Option<&Content>, to: Option<&Content>) -> Result<()> {
         let place = self.locate(path)?;
         let folder = place.parent().expect("it is below the root");
@@ -223,13 +224,15 @@ impl Disk {
         .with_context(|| format!("cannot move {path} to the trash"))
     }
 
-    /// Brings back the very file, with its times. If that cannot be done, the journal still has its content and mode.
+    /// Restores the original file from the trash, with its times, and returns whether it could. If
+    /// it could not, the journal still has the file's content and mode.
     fn take_from_trash(&self, path: &str, content: &Content, place: &Path) -> Result<bool> {
         let key = self.trash_key(path, content);
         let kept = self.trash.place(&key).join(file_name(place));
         let is_as_removed =
             !kept.is_symlink() && fs::read(&kept).is_ok_and(|bytes| bytes == content.bytes());
-        // Unlike a rename, a link never replaces what has appeared there meanwhile.
+        // A hard link is used because, unlike a rename, it never replaces a file that has appeared
+        // there meanwhile.
         let is_back = is_as_removed
             && !matches!(content, Content::Symlink { .. })
             && fs::hard_link(&kept, place).is_ok();

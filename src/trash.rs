@@ -15,7 +15,8 @@ use walkdir::WalkDir;
 use crate::domain::snapshot::Trashed;
 
 const LABEL_FILE: &str = "label.json";
-/// Given to a folder before its content is deleted, so that half of it is never restored.
+/// A folder gets this suffix before its content is deleted, so that a half-deleted one is never
+/// restored.
 const DELETING_SUFFIX: &str = ".deleting";
 
 #[derive(Clone, Debug)]
@@ -26,9 +27,9 @@ pub struct Trash {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TrashLabel {
     pub kind: Trashed,
-    /// The path or branch name that it had.
+    /// The path or branch name that the removed thing had.
     pub name: String,
-    /// By the real clock: `--now` must not make anything expire.
+    /// When it was removed, by the real clock, because `--now` must not make anything expire.
     pub removed_at: Timestamp,
     /// The name of a worktree's folder under `.git/worktrees`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -138,7 +139,7 @@ impl Trash {
     }
 }
 
-/// Renames a file or folder to where nothing is, making the folders above it.
+/// Renames a file or folder, and creates the folders above `to`. Fails if something is at `to`.
 pub fn relocate(from: &Path, to: &Path) -> Result<()> {
     ensure!(
         to.symlink_metadata().is_err(),

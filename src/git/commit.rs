@@ -7,7 +7,8 @@ use super::entry::operation_in_progress;
 use crate::domain::run::HeadCommit;
 
 impl Git {
-    /// A commit of one file's new text on `parent`. No ref, index or working file changes.
+    /// Creates a commit on `parent` that gives one file new text. No ref, index or working file
+    /// changes.
     pub fn draft_commit(
         &self,
         parent: &str,
@@ -44,7 +45,8 @@ impl Git {
         )
     }
 
-    /// `None` on a branch that has no commit yet.
+    /// Returns HEAD's commit and the paths that it changed, or `None` on a branch with no commit
+    /// yet.
     pub fn head_commit(&self) -> Result<Option<HeadCommit>> {
         let Some(sha) = self.resolve("HEAD") else {
             return Ok(None);
@@ -63,7 +65,7 @@ impl Git {
         Ok(Some(HeadCommit { sha, changed }))
     }
 
-    /// On failure the files stay as they are, and the index as it was.
+    /// Commits only these paths. On failure the files stay as they are, and the index as it was.
     pub fn commit_only(&self, paths: &[String], message: &str) -> Result<()> {
         if let Some(operation) = operation_in_progress(&self.root) {
             bail!("{operation} is in progress");

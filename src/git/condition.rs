@@ -99,10 +99,12 @@ fn points_at(folder: &Path, entry: &WorktreeEntry) -> bool {
     target().is_some_and(|target| entry.folder.real_path().is_ok_and(|entry| entry == target))
 }
 
-/// A folder near the one that is gone, and that still uses its entry: it was moved without git.
+/// Looks near a missing worktree for a folder that still uses its entry, which means that the
+/// worktree was moved without git.
 fn moved_folder(gone: &Path, entry: &WorktreeEntry) -> Option<String> {
     const MOST_FOLDERS: usize = 2000;
-    // Nearest first, and never into a checkout, whose own folders would use up the search.
+    // The search takes the nearest folders first. It never enters a checkout, whose own folders
+    // would use up the limit.
     let mut queue: VecDeque<PathBuf> = gone
         .ancestors()
         .skip(1)

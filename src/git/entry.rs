@@ -47,7 +47,7 @@ impl WorktreeEntry {
             .flatten();
         let with_path = |folder: PathBuf| {
             let recorded = fs::read_to_string(folder.join("gitdir")).ok()?;
-            // With `worktree.useRelativePaths` it is relative to the entry.
+            // With `worktree.useRelativePaths`, the recorded path is relative to the entry.
             let pointer = path_clean::clean(folder.join(recorded.trim_end_matches(['\r', '\n'])));
             Some((pointer.parent()?.to_owned(), Self { folder }))
         };
@@ -102,7 +102,8 @@ impl WorktreeEntry {
             .text()
     }
 
-    /// An unborn HEAD has no reflog, which is an error to git.
+    /// Returns the commits in HEAD's reflog. A failure counts as none, because git treats the
+    /// missing reflog of an unborn HEAD as an error.
     fn reflog(&self) -> String {
         self.run(&["log", "--walk-reflogs", "--format=%H", "HEAD", "--"])
             .text()
@@ -117,7 +118,7 @@ impl WorktreeEntry {
                 .is_err()
     }
 
-    /// What exists nowhere but here, in words.
+    /// Describes, for the operator, the git data that exists only in this entry.
     pub fn own_state(&self, git: &Git, branch: Option<&str>) -> Result<Vec<String>> {
         let mut state = Vec::new();
         if self.has_staged_changes() {
@@ -158,7 +159,8 @@ impl WorktreeEntry {
         Ok(state)
     }
 
-    /// Every object that the entry may be alone in keeping. Staged files are gathered in one new tree.
+    /// Returns every object that only this entry may be keeping from garbage collection. Staged
+    /// files are gathered in one new tree.
     pub fn objects(&self, git: &Git) -> Result<BTreeSet<String>> {
         let mut ids: BTreeSet<String> =
             object_ids_in(&(self.own_refs()? + &self.reflog())).collect();

@@ -12,7 +12,7 @@ use super::Invocation;
 use crate::platform::RealPath;
 use crate::text::regex;
 
-/// These start no other program, with the arguments that tidewatch gives them.
+/// These subcommands start no other program, with the arguments that tidewatch gives them.
 const INERT: &[&str] = &[
     "--version",
     "cat-file",
@@ -33,7 +33,7 @@ const INERT: &[&str] = &[
     "symbolic-ref",
     "var",
 ];
-/// These start hooks, filters and merge drivers, and nothing else.
+/// These subcommands start hooks, filters and merge drivers, and nothing else.
 const LOCAL: &[&str] = &[
     "add",
     "diff-index",
@@ -49,7 +49,7 @@ const LOCAL: &[&str] = &[
     "worktree",
     "write-tree",
 ];
-/// After these, what a filter has not cleaned would be in a commit.
+/// These subcommands store files, so skipping a filter would put uncleaned content in a commit.
 const STORING: &[&str] = &["add", "commit"];
 
 pub(super) type Setting = (String, String);
@@ -62,9 +62,11 @@ fn setting(key: &str, value: &str) -> Setting {
     (key.to_owned(), value.to_owned())
 }
 
-/// The settings to run the command with. It is refused if a program that it needs is in the tree.
+/// Returns the settings that make the subcommand safe to run. Fails if a program that it needs is
+/// in the working tree.
 pub(super) fn overrides(worktree: &Path, subcommand: &str) -> Result<Vec<Setting>> {
-    // Even a hook in git's own folder mostly runs the project's scripts.
+    // All hooks are turned off, because even one in git's own folder usually runs the project's
+    // scripts.
     let mut all = vec![setting("core.hooksPath", "/dev/null")];
     let tree = WorkingTree(worktree);
     let listing = ["config", "--list", "--null", "--show-origin"];
@@ -98,7 +100,8 @@ pub(super) fn overrides(worktree: &Path, subcommand: &str) -> Result<Vec<Setting
     Ok(all)
 }
 
-/// The kinds of setting that projects share through an included file, and that start nothing here.
+/// Whether the setting is of a kind that projects share through an included file, and that starts
+/// no program here.
 fn is_harmless(key: &str) -> bool {
     regex!(r"^((alias|blame|color|diff|filter|include|includeif|merge|pretty|rebase)\.|commit\.template$|core\.(autocrlf|eol|fsmonitor|hookspath|whitespace)$)")
         .is_match(key)
@@ -137,7 +140,8 @@ impl WorkingTree<'_> {
             || words.any(|word| is_path(word) && self.holds(word))
     }
 
-    /// The filter, started outside the tree. `python -m`, `npx` and the like run code from the current folder.
+    /// Rewrites a filter's command to start outside the tree, because `python -m`, `npx` and the
+    /// like run code from the current folder.
     fn away(&self, command: &str) -> String {
         let program = command.split_whitespace().next().unwrap_or_default();
         let is_own_script = command

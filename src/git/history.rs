@@ -10,7 +10,7 @@ use super::layout::unix_time;
 use crate::domain::snapshot::LoggedCommit;
 
 const HEADER: &str = "--format=%x01%H %ct %B";
-/// Fewer are not worth another process.
+/// The batch size that is worth a git process of its own.
 const COMMITS_PER_PROCESS: usize = 200;
 
 /// A commit, and the paths among those asked about that it changed.
@@ -24,7 +24,7 @@ impl Git {
         self.run(args).entries()
     }
 
-    /// Tracked and untracked, less the ignored and the deleted.
+    /// Returns the tracked and untracked files, without those that are ignored or deleted.
     pub fn paths(&self) -> Result<BTreeSet<String>> {
         let deleted = self.listed(&["ls-files", "-z", "--deleted"])?;
         Ok(&self.listed(&[
@@ -68,7 +68,7 @@ impl Git {
             .collect())
     }
 
-    /// Newest first.
+    /// Returns the commits that `tip` leads to, back to `since`, newest first.
     pub fn log(&self, tip: &str, since: Timestamp) -> Result<Vec<LoggedCommit>> {
         let since = format!("--max-age={}", since.as_second().max(0));
         let listed = self
@@ -89,7 +89,7 @@ impl Git {
             .collect())
     }
 
-    /// Newest first.
+    /// Returns the ids of the commits that `tip` leads to, without merges, newest first.
     pub fn commits(&self, tip: &str) -> Result<Vec<String>> {
         self.run(&["rev-list", "--no-merges", tip, "--"]).lines()
     }
@@ -101,7 +101,8 @@ impl Git {
         found.line().filter(|it| !it.is_empty())
     }
 
-    /// The tags that are named like a final version and were made by then, oldest first. With a commit, those that have it.
+    /// Returns the tags that are named like a final version and were made by `until`, oldest first.
+    /// With `with_commit`, it returns only those that contain that commit.
     pub fn releases(
         &self,
         with_commit: Option<&str>,
@@ -126,7 +127,8 @@ impl Git {
 
     /// Those of the commits that changed anything under the paths, in the order given.
     ///
-    /// `git log PATH` compares each tree twice, and on one core.
+    /// This runs `diff-tree` in parallel, because `git log PATH` compares each tree twice and uses
+    /// only one core.
     pub fn touches(
         &self,
         commits: &[&str],
@@ -188,7 +190,8 @@ impl Git {
             .text()?;
         let fields: Vec<&str> = listed.split_terminator('\0').collect();
         let mut renames = BTreeMap::<String, String>::new();
-        // Newest first, so a chain's later links are known by the time its first is read.
+        // The log is newest first, so a file's later renames are known by the time its first is
+        // read.
         for [_, old, new] in fields.as_chunks::<3>().0 {
             let last = renames
                 .get(*new)

@@ -19,7 +19,7 @@ const USUAL_SETTINGS: [&str; 4] = [
     "log.showSignature=false",
     "color.ui=never",
 ];
-/// Only these get GitHub's token, which the user's credential helper may need.
+/// Only these subcommands get GitHub's token, which the user's credential helper may need.
 const REMOTE: [&str; 3] = ["fetch", "ls-remote", "push"];
 
 pub struct Invocation {
@@ -44,7 +44,8 @@ impl Invocation {
         }
     }
 
-    /// For a command that may ask something on the terminal, such as a passphrase.
+    /// Keeps git in the terminal's process group, for a command that may ask something there, such
+    /// as a passphrase.
     pub fn in_foreground(self) -> Self {
         Self {
             in_foreground: true,
@@ -57,7 +58,7 @@ impl Invocation {
         self
     }
 
-    /// Gives it the entries as its input, one to a line.
+    /// Sets git's standard input to these entries, one to a line.
     pub fn input_lines(self, lines: impl IntoIterator<Item = impl Display>) -> Self {
         let text: String = lines.into_iter().map(|line| format!("{line}\n")).collect();
         self.input(text)
@@ -69,7 +70,8 @@ impl Invocation {
         self
     }
 
-    /// All that the log says of the arguments, since the others may hold an address or someone's text.
+    /// Returns git's subcommand. It is the only argument that is logged, since the others may hold
+    /// an address or someone's text.
     pub(super) fn subcommand(&self) -> &str {
         let mut args = self.args.iter().map(String::as_str);
         while let Some(arg) = args.next() {
@@ -89,7 +91,7 @@ impl Invocation {
         command.arg("-C").arg(&self.dir);
         command.args(USUAL_SETTINGS.iter().flat_map(|setting| ["-c", setting]));
         if !self.is_trusted && !guard::is_inert(self.subcommand()) {
-            // Unlike `-c`, this form takes any name of a filter.
+            // Unlike `-c`, `--config-env` works whatever characters a filter's name has.
             let overrides = guard::overrides(&self.dir, self.subcommand())?;
             for ((key, value), number) in overrides.into_iter().zip(0..) {
                 let variable = format!("TIDEWATCH_GIT_SETTING_{number}");
@@ -104,7 +106,8 @@ impl Invocation {
             ("GIT_TERMINAL_PROMPT", "0"),
             ("GIT_NO_LAZY_FETCH", "1"),
         ]);
-        // Set when tidewatch is run from a hook; they would point every call at one worktree.
+        // These are set when tidewatch is run from a hook, and would point every call at one
+        // worktree.
         let mut withheld = vec!["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"];
         withheld.extend(OWN_SECRETS);
         if !REMOTE.contains(&self.subcommand()) {
@@ -114,7 +117,7 @@ impl Invocation {
             command.env_remove(variable);
         }
         command.envs(self.variables.iter().cloned());
-        // In a group of its own, git finishes its write when Ctrl-C reaches tidewatch.
+        // In a process group of its own, git finishes its write when Ctrl-C reaches tidewatch.
         if !self.in_foreground {
             #[cfg(unix)]
             std::os::unix::process::CommandExt::process_group(&mut command, 0);
@@ -159,7 +162,8 @@ impl Invocation {
         Ok(output.stdout)
     }
 
-    /// At most so many bytes of what it prints. `None` if it fails before that.
+    /// Returns at most `limit` bytes of git's output, or `None` if git fails before printing that
+    /// many.
     pub fn first_bytes(self, limit: u64) -> Option<Vec<u8>> {
         let mut child = self.command().ok()?.stdin(Stdio::null()).spawn().ok()?;
         let mut bytes = Vec::new();
@@ -183,7 +187,7 @@ impl Invocation {
         Ok(self.text()?.lines().map(str::to_owned).collect())
     }
 
-    /// The entries that it prints with `-z`.
+    /// Returns the NUL-terminated entries that git prints with `-z`.
     pub fn entries<T: FromIterator<String>>(self) -> Result<T> {
         Ok(self
             .text()?
@@ -192,7 +196,7 @@ impl Invocation {
             .collect())
     }
 
-    /// The answer to a question that may have none.
+    /// Returns git's output without its final line break, or `None` if git fails or prints nothing.
     pub fn line(self) -> Option<String> {
         self.text()
             .ok()

@@ -67,7 +67,7 @@ impl Git {
             .collect();
         let existing: std::collections::HashSet<&str> = rows.iter().map(|row| row[0]).collect();
         let branch = |row: &Vec<&str>| {
-            // An alias of another branch is no branch of its own.
+            // A symbolic ref is only an alias of another branch, so it is left out.
             let [name, "", tip, date, upstream, headline] = row[..] else {
                 return None;
             };
@@ -99,7 +99,7 @@ impl Git {
         sections
     }
 
-    /// Without looking at their files.
+    /// Lists the worktrees without looking at their files.
     pub(super) fn worktrees(&self) -> Result<Vec<Worktree>> {
         let listed = self
             .run(&["worktree", "list", "--porcelain", "-z"])

@@ -33,7 +33,8 @@ fn how_to_get_default(name: Option<&str>, remote: Option<&str>) -> String {
 }
 
 impl Git {
-    /// `merges` are further commits to place, which the clone may lack.
+    /// Works out which branches and worktrees the default branch already contains. `merges` are
+    /// further commits to check in the same way, which the clone may lack.
     pub fn lineage(
         &self,
         checkout: &Checkout,
@@ -110,7 +111,8 @@ impl Git {
         self.run(&args).lines()
     }
 
-    /// A trial merge is slow, and needless for a commit that changed a file which `onto` still has as it was before.
+    /// Keeps the commits that may already be applied to `onto`, since a trial merge is slow. A
+    /// commit is ruled out if it changed a file that `onto` still has in its earlier form.
     fn worth_a_trial<'a>(
         &self,
         onto: &str,
@@ -212,7 +214,8 @@ impl Git {
             for entry in regex!(r"(?m)^refs/heads/(\S+)@\{(\d+)\} (commit|cherry-pick|am|revert)?")
                 .captures_iter(&entries)
             {
-                // Newest first, so the last one to be inserted is the creation.
+                // The reflog is newest first, so the last time inserted is when the branch was
+                // created.
                 created.insert(entry[1].to_owned(), unix_time(&entry[2]));
                 worked_on.extend(entry.get(3).map(|_| entry[1].to_owned()));
             }

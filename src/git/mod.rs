@@ -32,7 +32,8 @@ use crate::text::{fit, regex};
 use crate::trash::Trash;
 
 const NEEDED_VERSION: (u32, u32) = (2, 40);
-/// From here on all works but the trial merges that find a branch's changes on the default branch.
+/// The oldest git that is accepted. Below `NEEDED_VERSION`, everything works except the trial
+/// merges that find a branch's changes on the default branch.
 const USABLE_VERSION: (u32, u32) = (2, 36);
 
 #[derive(Clone, Debug)]
@@ -41,14 +42,14 @@ pub struct Git {
     pub root: PathBuf,
     /// The `.git` folder that all worktrees share.
     pub common_dir: PathBuf,
-    /// `root` is no worktree, so there are branches and no files.
+    /// Whether `root` is a bare repository, which has branches but no files.
     pub is_bare: bool,
     /// The default branch, once it is known. Only there are the checkout's files trusted.
     trusted_branch: Arc<Mutex<Option<String>>>,
 }
 
 impl Git {
-    /// `None` outside a repository, or without git.
+    /// Finds the repository that holds `dir`. Returns `None` outside a repository, or without git.
     pub fn discover(dir: &Path) -> Result<Option<Self>> {
         let places = [
             "rev-parse",
@@ -146,12 +147,14 @@ impl Git {
         invocation
     }
 
-    /// For a command that reaches a remote. It fails rather than ask for a passphrase behind the console.
+    /// Builds a command that reaches a remote. It fails rather than ask for a passphrase behind the
+    /// console.
     fn run_remote(&self, args: &[&str]) -> Invocation {
         self.run(args).env("SSH_ASKPASS_REQUIRE", "force")
     }
 
-    /// Empty if the remote has no such branch.
+    /// Returns the commit that a branch has on the remote, or an empty string if there is no such
+    /// branch.
     pub fn remote_tip(&self, remote: &str, branch: &str) -> Result<String> {
         let name = format!("refs/heads/{branch}");
         let listed = self
@@ -168,7 +171,7 @@ impl Git {
         Ok(self.run(&["--version"]).text()?.trim().to_owned())
     }
 
-    /// `None` on a detached HEAD.
+    /// Returns the checked-out branch, or `None` on a detached HEAD.
     pub fn current_branch(&self) -> Option<String> {
         if let Some(name) = self.plain_head() {
             return Some(name);
@@ -204,7 +207,7 @@ impl Git {
                 .is_ok()
     }
 
-    /// The file, cut after `limit` bytes.
+    /// Returns a file as the commit has it, cut after `limit` bytes.
     pub fn file_at(&self, commit: &str, path: &str, limit: u64) -> Option<Vec<u8>> {
         self.run(&["cat-file", "blob", &format!("{commit}:{path}")])
             .first_bytes(limit)
@@ -212,7 +215,7 @@ impl Git {
 
     /// Config entries whose key matches the pattern, in file order.
     fn config(&self, scope: &[&str], pattern: &str) -> Vec<(String, String)> {
-        // Finding nothing is a failure to git.
+        // Git fails when no key matches, so a failure counts as no entries.
         let listed = self
             .run(&[&["config", "--null"], scope, &["--get-regexp", pattern]].concat())
             .text()

@@ -1,4 +1,4 @@
-//! Files as commits have them.
+//! Reads files from commits, without the working tree.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,8 @@ use anyhow::Result;
 use super::Git;
 use crate::domain::snapshot::TreeFile;
 
-/// A name with a line break in it is asked for as one that cannot exist.
+/// Prepares names as lines of input for `git cat-file`. A name with a line break is replaced by one
+/// that cannot exist.
 fn batch(expressions: &[String]) -> impl Iterator<Item = &str> {
     expressions.iter().map(|expression| {
         if expression.contains(['\n', '\r']) {
@@ -19,7 +20,7 @@ fn batch(expressions: &[String]) -> impl Iterator<Item = &str> {
 }
 
 impl Git {
-    /// Whether it may lack the files of commits that it has.
+    /// Whether this is a partial clone, which may lack the files of commits that it has.
     pub fn is_partial(&self) -> bool {
         !self
             .config(&["--local"], r"^remote\..*\.promisor$")
@@ -142,7 +143,7 @@ impl Git {
         text.find("\n@@ ").map(|start| text[start + 1..].to_owned())
     }
 
-    /// `None` if the clone lacks either commit.
+    /// Returns the paths added between two commits, or `None` if the clone lacks either.
     pub fn added_paths(&self, from: &str, to: &str) -> Option<Vec<String>> {
         self.run(&[
             "diff-tree",

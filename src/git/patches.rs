@@ -4,7 +4,8 @@ use super::Git;
 use crate::domain::review::ChangedFile;
 
 impl Git {
-    /// Where `head` left `base`, and what it has changed since. `None` if the clone lacks any of that.
+    /// Returns the merge base of the two commits, and the files that `head` has changed since.
+    /// Returns `None` if the clone lacks any of that.
     pub fn compare(&self, base: &str, head: &str) -> Option<(String, Vec<ChangedFile>)> {
         let from = self.merge_base(base, head)?;
         let options = [
@@ -25,7 +26,8 @@ impl Git {
     }
 }
 
-/// The list comes first and has the names unquoted; a patch for each entry follows, in the same order.
+/// Parses the output of `diff-tree --raw -p -z`. The list of files comes first, with unquoted
+/// names; a patch for each entry follows, in the same order.
 fn changed_files(output: &str) -> Option<Vec<ChangedFile>> {
     let Some((list, patches)) = output.split_once("\0\0") else {
         return output.is_empty().then(Vec::new);

@@ -53,7 +53,8 @@ impl Git {
             .map(drop)
     }
 
-    /// Those of the commits that neither the starting points nor the sets of refs, such as `--tags`, lead to.
+    /// Returns those of `commits` that cannot be reached from `starts` or from `ref_sets`, such as
+    /// `--tags`.
     pub(super) fn not_reached<'a>(
         &self,
         commits: &BTreeSet<String>,

@@ -1,4 +1,5 @@
-//! Refs read from git's own files. Every snapshot asks for a few, and a process for each would be most of a scan's.
+//! Refs read from git's own files. Every snapshot asks for a few, and starting git for each would
+//! account for most of a scan's processes.
 //!
 //! `None` means that the files do not tell, as with a reftable or an alias, and git must be asked.
 

@@ -10,13 +10,15 @@ use crate::text::short_sha;
 pub struct PullBranch<'a> {
     pub number: u64,
     pub head_sha: &'a str,
-    /// The name of its branch, if that is one of the repository's own.
+    /// The name of the pull request's branch, if that is in the repository itself and not in a
+    /// fork.
     pub own_branch: Option<&'a str>,
     pub remote: &'a str,
 }
 
 impl Git {
-    /// Gives the branch, and the worktree that has it now: this one, unless something unsaved is in the way.
+    /// Checks the pull request out, and returns its branch and the worktree that has it. That is
+    /// this worktree, unless another has the branch already or unsaved work is in the way.
     pub fn check_out(&self, pull: &PullBranch) -> Result<(String, PathBuf)> {
         let PullBranch {
             number,
@@ -160,7 +162,7 @@ impl Git {
     }
 }
 
-/// Among a branch's settings: the head that it was last set to.
+/// The key, in a branch's git config, of the pull request head that the branch was last set to.
 const COPIED: &str = "tidewatchcopied";
 
 fn is_busy(worktree: &std::path::Path) -> Result<bool> {
@@ -171,7 +173,8 @@ fn is_busy(worktree: &std::path::Path) -> Result<bool> {
     Ok(!changes.is_empty() || holders.is_empty() || operation_in_progress(worktree).is_some())
 }
 
-/// It brings in the pull request's files, so it is guarded even on the default branch.
+/// Runs git as untrusted even on the default branch, because the command brings in the pull
+/// request's files.
 fn guarded(worktree: &std::path::Path, args: &[&str]) -> Result<()> {
     Invocation::new(worktree, args).bytes().map(drop)
 }

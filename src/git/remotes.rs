@@ -5,14 +5,15 @@ use super::Git;
 #[derive(Clone, Debug)]
 pub struct Remote {
     pub name: String,
-    /// As git will use it, then as it is written: `insteadOf` may make a GitHub address, or replace one.
+    /// The address as git will use it, then as it is written. Both are kept, because `insteadOf`
+    /// may produce a GitHub address or replace one.
     pub urls: Vec<String>,
     /// What `gh repo set-default` chose: `base`, or `OWNER/NAME`.
     pub resolved: Option<String>,
 }
 
 impl Git {
-    /// In `gh`'s order of preference.
+    /// Returns the remotes in `gh`'s order of preference.
     pub fn remotes(&self) -> Vec<Remote> {
         let settings = self.config(&[], r"^remote\..*\.(gh-resolved|url)$");
         let setting = |name: &str, key: &str| {

@@ -1,7 +1,8 @@
 //! Moving worktrees and branches to the trash, and back.
 //!
-//! A worktree is two folders, its files and its entry. The files leave first and return last, so the only state in
-//! between is one that git knows, a worktree whose folder is missing, and either direction can go on from it.
+//! A worktree is two folders: its files and its entry. The files leave first and return last. The
+//! only state in between is thus a worktree whose folder is missing, which git understands, and
+//! from which both a removal and a restore can continue.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -22,7 +23,7 @@ const FILES: &str = "files";
 const ENTRY: &str = "entry";
 const REFLOG: &str = "reflog";
 
-/// A worktree as a step has it.
+/// The worktree that a step expects to find, and its key in the trash.
 pub(super) struct Expected<'a> {
     pub path: &'a str,
     pub head: &'a str,
@@ -30,7 +31,8 @@ pub(super) struct Expected<'a> {
 }
 
 impl Git {
-    /// `ignored` are the ignored paths that the operator was shown; `None` for a worktree whose folder is gone.
+    /// Moves a worktree to the trash. `ignored` holds the ignored paths that the operator was
+    /// shown, and is `None` for a worktree whose folder is gone.
     pub(super) fn trash_worktree(
         &self,
         expected: Expected,
@@ -79,7 +81,8 @@ impl Git {
         })
     }
 
-    /// What a removal holds that git and the journal have no copy of. If that cannot be told, it says so.
+    /// Lists what a removal holds that git and the journal have no copy of. If its files cannot be
+    /// listed, an entry says so.
     pub fn only_copies(&self, key: &str, label: &TrashLabel) -> Vec<String> {
         let place = self.trash().place(key);
         let mut all = label.own_state.clone();
@@ -106,7 +109,8 @@ impl Git {
         all
     }
 
-    /// By key: the removals that are past their time, and are kept for what only they hold.
+    /// Returns, by trash key, the removals that have expired but are kept because they hold the
+    /// only copy of something.
     pub fn overdue_removals(&self, keep_days: u16) -> Result<BTreeMap<String, OverdueRemoval>> {
         let trash = self.trash();
         let overdue = |key: String| {
@@ -151,7 +155,9 @@ impl Git {
         self.discard(key)
     }
 
-    /// Where the entry was, or if a newer worktree has taken that name, a free place that the files are pointed at.
+    /// Returns where to restore a worktree's entry: its old place, or a free one if a newer
+    /// worktree has taken that name. In that case the worktree's `.git` file is pointed at the new
+    /// place.
     fn place_for_entry(&self, key: &str, files: &Path) -> Result<PathBuf> {
         let name = self
             .trash()
@@ -193,7 +199,8 @@ impl Git {
         }
     }
 
-    /// For the undo of a run that was made before there was a trash.
+    /// Checks a removed worktree out anew. This undoes a journalled removal that kept nothing in
+    /// the trash.
     pub(super) fn check_out_again(
         &self,
         path: &str,
@@ -259,7 +266,8 @@ impl Git {
         .inspect_err(|_| _ = self.discard(key))
     }
 
-    /// It needs nothing of the trash but the reflog, so it works for as long as git has the commit.
+    /// Restores a deleted branch. Only the reflog comes from the trash, so this works for as long
+    /// as git has the commit.
     pub(super) fn restore_branch(&self, name: &str, tip: &str, key: &str) -> Result<()> {
         ensure!(
             self.resolve(tip).is_some(),

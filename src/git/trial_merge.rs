@@ -8,7 +8,8 @@ pub(super) struct TrialMerge {
 }
 
 impl Git {
-    /// One for each pair of commits. `None` if git fails at any, or is older than 2.40.
+    /// Tries a merge for each pair of commits. Returns `None` if git fails at any, or is older than
+    /// 2.40.
     pub(super) fn trial_merges(
         &self,
         pairs: &[(&str, &str)],
@@ -55,7 +56,8 @@ impl Git {
         let ids = self.object_ids(&Vec::from_iter(sides)).unwrap_or_default();
         let sides = ids.as_chunks::<2>().0.iter().enumerate();
         for (at, _) in sides.filter(|(_, both)| both.iter().all(Option::is_some)) {
-            // One at a time, since git gives up on all at a pair whose common history a shallow clone lacks.
+            // Pairs are tried one at a time, since git abandons a whole batch at a pair whose
+            // common history a shallow clone lacks.
             answers[at] = self
                 .trial_merges(&pairs[at..=at], &[])
                 .map(|it| !it[0].is_clean);

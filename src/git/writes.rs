@@ -136,7 +136,7 @@ impl Git {
     }
 }
 
-/// A step that was journalled before there was a trash names no place in it.
+/// Derives a trash key for a step from an old journal, which names none.
 fn key_for_old_step(path: &str, head: &str) -> String {
     format!("worktree-{}", &crate::text::digest([path, head])[..16])
 }

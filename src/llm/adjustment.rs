@@ -1,24 +1,24 @@
 //! Ways to reword a request for an OpenAI-compatible server that refuses the usual form.
 //!
-//! Behind a proxy nothing but its refusal tells such a server from others.
+//! Behind a proxy, such a server can be recognised only by its refusal.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::EnumIter)]
 pub enum Adjustment {
-    /// A reasoning model has another name for the limit, and takes no temperature.
+    /// Renames the token limit and drops the temperature, as reasoning models require.
     ReasoningLimit,
-    /// The limit is more than the model can write.
+    /// Drops the token limit, for a model that cannot write that much.
     NoLimit,
-    /// Some reasoning models take tools only if they do not reason.
+    /// Turns reasoning off, since some reasoning models take tools only then.
     NoReasoning,
-    /// The server can promise JSON, but no schema.
+    /// Moves the schema into the prompt, for a server that can promise JSON but not a schema.
     SchemaInPrompt,
 }
 
 impl Adjustment {
-    /// Whether the server's message speaks of what this changes.
+    /// Whether the server's refusal names a parameter that this adjustment changes.
     pub fn answers(self, refusal: &str) -> bool {
         let words: &[&str] = match self {
             Self::ReasoningLimit => &["max_tokens", "temperature"],
@@ -29,7 +29,7 @@ impl Adjustment {
         words.iter().any(|word| refusal.contains(word))
     }
 
-    /// `None` if the request is in that form already.
+    /// Returns the adjusted request, or `None` if the adjustment would change nothing.
     pub fn applied_to(self, request: &Value) -> Option<Value> {
         let mut fields = request.as_object()?.clone();
         match self {

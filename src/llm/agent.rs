@@ -1,6 +1,7 @@
 //! A coding agent as the model: one process for each question, with no tools and none of the user's files.
 //!
-//! Their plain flags are not enough for that, so each known guard is used. `tests/model/agents` tries them.
+//! The agents' basic flags are not enough for that, so every known guard is used.
+//! `tests/model/agents` tests the guards.
 
 use std::path::{Path, PathBuf};
 
@@ -43,16 +44,17 @@ const CODEX_GUARDS: &[&str] = &[
     "--config=skills.include_instructions=false",
 ];
 
-/// Claude sends the file that follows an `@`, and Codex the skill that follows a `$`.
+/// These signs are escaped in the input, because Claude sends the model the file named after an
+/// `@`, and Codex the skill named after a `$`.
 const ESCAPES: [(&str, &str); 2] = [("@", r"\u0040"), ("$", r"\u0024")];
 const ABOUT_ESCAPES: &str =
     r"In the user's message, \u0040 and \u0024 stand for the at sign and the dollar sign.";
 
 pub struct AgentProgram {
     pub agent: Agent,
-    /// `None` if it is not on the PATH.
+    /// The path of the agent's program, or `None` if it is not on the PATH.
     path: Option<PathBuf>,
-    /// Its help has been seen to name every guard.
+    /// This is set once the program's `--help` has been seen to name every guard.
     is_checked: OnceCell<()>,
 }
 
@@ -171,13 +173,14 @@ impl AgentProgram {
     }
 }
 
-/// A model may copy an escape into a quotation as it stands.
+/// Turns escapes back into their signs, since a model may copy an escape into a quotation.
 fn unescaped(json: &str) -> String {
     let restore = |text: String, (sign, escape)| text.replace(&format!("\\{escape}"), sign);
     ESCAPES.into_iter().fold(json.to_owned(), restore)
 }
 
-/// No flag takes all of Codex's tools away. A catalog whose one model has none does.
+/// Builds a Codex model catalog whose only model has no tools, because no flag takes all of Codex's
+/// tools away.
 fn catalog(model: &str, instructions: &str) -> String {
     let entry = json!({
         "slug": model, "display_name": model, "base_instructions": instructions,

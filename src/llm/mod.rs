@@ -26,7 +26,7 @@ use strum::IntoEnumIterator;
 use transport::{ParameterRefused, Transport};
 use wire::ModelReply;
 
-/// After so many failures in a row, nothing more is sent.
+/// After this many failures in a row, nothing more is sent.
 const PATIENCE: u32 = 4;
 const MAX_REPLY_BYTES: usize = 1 << 20;
 const TOO_LONG: &str = "its answer is over 1 MiB";
@@ -39,7 +39,8 @@ pub struct Usage {
     pub tokens_out: u64,
 }
 
-/// For one command or one refresh, over which its limits hold.
+/// A connection to the model for one command or one refresh. The limits on calls and failures apply
+/// to that span.
 pub struct Llm<'a> {
     pub settings: JudgeSettings,
     transport: Transport,
@@ -51,7 +52,7 @@ pub struct Llm<'a> {
 }
 
 impl Prompt {
-    /// `task` is a page of `assets/prompts`.
+    /// Builds a prompt. `task` is the text of a file in `assets/prompts`.
     pub fn new(tier: Tier, task: &str, input: &str, shape: Shape) -> Self {
         let system = format!(
             "{}\n\n{}",
@@ -68,7 +69,8 @@ impl Prompt {
 }
 
 impl Completion {
-    /// Some models put it in a code fence whatever they are told.
+    /// Parses the answer as JSON. A code fence is stripped, since some models add one whatever they
+    /// are told.
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
         let text = self
             .text
@@ -80,7 +82,7 @@ impl Completion {
 }
 
 impl<'a> Llm<'a> {
-    /// `None` unless the user has set one.
+    /// Returns `None` unless the user has configured a model.
     pub fn new(
         settings: JudgeSettings,
         environment: &Environment,

@@ -18,7 +18,8 @@ pub struct Ended {
     pub complaint: String,
 }
 
-/// The program gets an empty folder and none of GitHub's tokens, since it may look about.
+/// Builds the command to run in `folder`, which should be empty, and without GitHub's tokens, since
+/// the program may inspect its surroundings.
 pub fn command(program: &Path, folder: &Path) -> Command {
     let mut command = Command::new(program);
     command

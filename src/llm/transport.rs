@@ -137,7 +137,7 @@ impl Transport {
     }
 }
 
-/// `written` may be the API's base, or the whole path.
+/// Returns the path that requests go to. `written` may be the API's base, or the whole path.
 fn request_path(written: &str, api: ModelApi) -> String {
     let written = written.trim_end_matches('/');
     let end = match api {
@@ -153,7 +153,8 @@ fn retry_after(response: &reqwest::Response) -> Option<Duration> {
     seconds.parse().ok().map(Duration::from_secs)
 }
 
-/// In the server's own words, less the key if they quote it.
+/// Turns a failed response into an error in the server's own words, with the API key masked if they
+/// quote it.
 async fn refusal(response: reqwest::Response, key: Option<&str>) -> anyhow::Error {
     let status = response.status();
     let body = body_of(response).await.unwrap_or_default();
@@ -166,7 +167,8 @@ async fn refusal(response: reqwest::Response, key: Option<&str>) -> anyhow::Erro
         None => message.to_owned(),
     };
     let words = format!("it answered {status}: {}", fit(&message, 200));
-    // A proxy may pass the refusal on under a status of its own.
+    // The message decides and not the status, because a proxy may pass the refusal on under a
+    // status of its own.
     if Adjustment::iter().any(|it| it.answers(&message)) {
         return ParameterRefused {
             message,

@@ -9,9 +9,9 @@ pub const WRONG_SHAPE: &str = "its answer is not of the shape that was asked for
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Tier {
-    /// For reading.
+    /// The cheaper model, which reads material and gathers candidates.
     Cheap,
-    /// For ruling.
+    /// The main model, which makes the rulings.
     Main,
 }
 
@@ -27,7 +27,7 @@ pub struct Prompt {
 pub enum ChatTurn {
     User(String),
     Model(Completion),
-    /// By the id of each call.
+    /// The results of tool calls, each as the call's id and its output.
     Results(Vec<(String, String)>),
 }
 
@@ -55,7 +55,7 @@ pub struct Completion {
 /// What came back from a call, which has cost its tokens even if it holds no answer.
 pub struct ModelReply {
     pub answer: Result<Completion>,
-    /// In and out.
+    /// The numbers of input and output tokens.
     pub tokens: (u64, u64),
 }
 
@@ -86,7 +86,8 @@ fn entries(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten()
 }
 
-/// Also what a command is given. OpenAI's own service has another name for the limit, and takes no temperature.
+/// Builds a request in OpenAI's format, which is also what a command is given. OpenAI's own service
+/// has another name for the token limit, and takes no temperature.
 pub fn open_ai_request(
     prompt: &Prompt,
     model: &str,
@@ -164,7 +165,8 @@ pub fn open_ai_answer(reply: &Value) -> Result<Completion> {
     })
 }
 
-/// Anthropic's API takes no bounds, and an agent fails on an answer that passes one. Answers are cut to size here.
+/// Removes lengths and patterns from a schema. Anthropic's API takes no such bounds, and an agent
+/// fails on an answer that exceeds one, so tidewatch cuts answers to size itself.
 pub fn without_bounds(schema: &Value) -> Value {
     match schema {
         Value::Object(fields) => fields
@@ -238,7 +240,7 @@ pub fn anthropic_answer(reply: &Value) -> Result<Completion> {
     })
 }
 
-/// In and out, in either API's words.
+/// Returns the numbers of input and output tokens, under either API's field names.
 pub fn tokens(reply: &Value) -> (u64, u64) {
     let count = |names: [&str; 2]| {
         names

@@ -35,7 +35,7 @@ fn is_about_style(note: &Annotation) -> bool {
 struct AddedLines<'a>(Vec<(&'a String, Vec<u32>)>);
 
 impl AddedLines<'_> {
-    /// The file, and the first added line within the place.
+    /// Returns the changed file that `place` names, and the first added line within its range.
     fn at(&self, place: &AnnotationPlace) -> Option<(&String, u32)> {
         let written = place.path.trim_start_matches("./");
         let is_absolute = written.starts_with('/') || written.contains(":/");
@@ -61,7 +61,7 @@ impl AddedLines<'_> {
 pub struct Sorted {
     pub findings: Vec<ReviewFinding>,
     pub elsewhere: usize,
-    /// Notes, and what is about style.
+    /// How many annotations were left out as mere notes or as matters of style.
     pub minor: usize,
 }
 

@@ -11,13 +11,13 @@ const BRANCHES_WORTH_A_TEST: isize = 5;
 /// Longer lines are data or minified, and are searched only for credentials.
 const LONGEST_LINE: usize = 1000;
 
-/// The problem, its cost and its fix.
+/// The texts of a finding: the problem, its cost and its fix.
 type Words<'a> = [&'a str; 3];
 
-/// A line of a file's diff, with what the checks ask of it.
+/// A line of a file's diff, with the facts that the checks need about it.
 struct CodeLine<'a> {
     diff: DiffLine<'a>,
-    /// Without comments, and with its strings emptied.
+    /// The line's code without comments, and with its strings emptied.
     bare: String,
     is_in_test: bool,
 }
@@ -49,7 +49,7 @@ impl<'a> File<'a> {
             } else {
                 ""
             };
-            // A Rust file's own tests run to its end.
+            // In a Rust file, everything from the first test to the end counts as test code.
             let opens_tests = text.contains("test")
                 && regex!(r"#\[(\w+::)?test\b|\bmod tests? \{").is_match(text);
             is_in_test = opens_tests || is_in_test;
@@ -124,7 +124,7 @@ pub fn run(files: &[ChangedFile]) -> Vec<ReviewFinding> {
                 at.checked_sub(1).map(|at| kept[at]),
                 kept.get(at + 1).copied(),
             );
-            // A line that only moved brings in nothing new, though a credential is one wherever it stands.
+            // A line that only moved brings in nothing new, so it is checked only for credentials.
             let is_new = !removed.contains(line.diff.text.trim());
             if let Some(leak) = credential(file, line, around.1) {
                 found.push(leak);
@@ -214,7 +214,8 @@ fn on_line(
     Some(file.finding(&line.diff, bucket, confidence, words))
 }
 
-/// By the whole text, since a comment in the handler says that it is meant.
+/// Whether the line opens an empty error handler. It looks at the text with its comments, since a
+/// comment in the handler shows that ignoring the error is intended.
 fn swallows_error(line: &CodeLine, below: Option<&CodeLine>) -> bool {
     let text = line.diff.text.trim();
     let next = below.map_or("", |below| below.diff.text.trim());
@@ -349,7 +350,7 @@ fn defines_test(line: &CodeLine) -> bool {
     .is_match(&line.bare)
 }
 
-/// Added less removed.
+/// Returns the sum of `count` over the added lines, minus its sum over the removed lines.
 fn growth(files: &[File], count: impl Fn(&CodeLine) -> usize) -> isize {
     let total = |change| {
         files
@@ -361,7 +362,8 @@ fn growth(files: &[File], count: impl Fn(&CodeLine) -> usize) -> isize {
     total(Change::Added) - total(Change::Removed)
 }
 
-/// Tests are also lost by right: when they move, are merged into a table, or go with their code.
+/// Finds tests that were deleted while their code stays. Tests that move, are merged into a table
+/// or are deleted with their code do not count.
 fn deleted_tests(files: &[File]) -> Vec<ReviewFinding> {
     let lines = |change| {
         files

@@ -10,7 +10,7 @@ use crate::text::alignment::{Passage, Standing};
 use crate::text::{count, digest};
 use strum::IntoEnumIterator;
 
-/// So many lines above a draft's own are kept to know its place by.
+/// This many lines above a draft's own are kept, to find its place again after a push.
 const ANCHORING: usize = 6;
 
 /// The lines that a diff shows of one side of a file, with their numbers there.
@@ -33,7 +33,7 @@ pub struct FollowedLines {
 }
 
 impl DraftAnchor {
-    /// `None` unless the diff shows all of these lines.
+    /// Builds an anchor for a range of lines. Returns `None` unless the diff shows both its ends.
     pub fn at(file: &ChangedFile, start_line: Option<u32>, line: u32, side: Side) -> Option<Self> {
         let (numbers, texts) = side_of(file, side);
         let position = |line| numbers.iter().position(|number| *number == line);
@@ -64,7 +64,8 @@ impl DraftAnchor {
 }
 
 impl ChangedFile {
-    /// Of what it adds and removes, so that it outlasts a rebase.
+    /// Returns a digest of only the added and removed lines, so that it stays the same after a
+    /// rebase.
     pub fn change_digest(&self) -> String {
         let changes = self
             .lines()
@@ -86,7 +87,8 @@ impl ChangedFile {
 }
 
 impl SavedReview {
-    /// This console's changes since `before`, on top of what is stored, which another console may have changed.
+    /// Applies this console's changes since `before` on top of `stored`, which another console may
+    /// have changed.
     pub fn merged_into(&self, stored: Self, before: &Self) -> Self {
         let mut merged = self.clone();
         merged.body = crate::text::merged_edits(&before.body, &self.body, &stored.body);
@@ -106,7 +108,8 @@ impl SavedReview {
                 }
                 Some(_) => {}
                 None if is_same_head => merged.findings.push(theirs),
-                // Its lines are numbered by another head, so it must be read again.
+                // This draft's line numbers belong to another head, so it is dropped until the
+                // operator has read it again.
                 None if theirs.text.is_some() => merged.findings.push(ReviewFinding {
                     dropped: true,
                     moved: Some(DraftMove::LinesChanged),
@@ -118,7 +121,7 @@ impl SavedReview {
         merged
     }
 
-    /// What is on GitHub by now is a draft no longer.
+    /// Forgets the drafted comments, body and verdict that have since been posted to GitHub.
     pub fn forget_posted(&mut self, ticket: &Ticket) {
         let is_posted = |marker: &str| ticket.viewer_has_written(marker);
         self.findings
@@ -132,7 +135,7 @@ impl SavedReview {
 }
 
 impl PullReview {
-    /// Under either of its names.
+    /// Finds a changed file by its path, or by its path before a rename.
     pub fn file(&self, path: &str) -> Option<&ChangedFile> {
         let renamed = || {
             self.files
@@ -145,7 +148,8 @@ impl PullReview {
             .or_else(renamed)
     }
 
-    /// A draft whose lines have changed may no longer be meant, so it is dropped until the operator keeps it.
+    /// Moves a draft to where its lines are in this head. If they have changed the draft may no
+    /// longer be meant, so it is dropped until the operator keeps it.
     fn followed(&self, mut draft: ReviewFinding) -> ReviewFinding {
         let file = self.file(&draft.path);
         if let Some(file) = file {
@@ -169,7 +173,7 @@ impl PullReview {
         draft
     }
 
-    /// From an earlier head.
+    /// Carries the comments that the operator wrote on an earlier head over to this one.
     pub(super) fn carry_over(&mut self, earlier: Vec<ReviewFinding>) {
         let (mut followed, mut lost) = (0, 0);
         for old in earlier.into_iter().filter(|old| old.text.is_some()) {
@@ -201,7 +205,8 @@ impl PullReview {
         }
     }
 
-    /// Empty for a file that it does not change.
+    /// Returns the digest of a file's changes, or an empty string if the pull request does not
+    /// change the file.
     fn change_digest(&self, path: &str) -> String {
         self.file(path)
             .map(ChangedFile::change_digest)

@@ -14,7 +14,7 @@ pub fn is_code(path: &str) -> bool {
     .is_match(path)
 }
 
-/// Generated, vendored or a lock file.
+/// Whether the file is generated, vendored or a lock file.
 pub fn is_machine_made(file: &ChangedFile) -> bool {
     let by_name = regex!(
         r"(?i)(^|/)(vendor(ed)?|third[_-]party|node_modules|dist|generated)/|\.(lock|snap|min\.js|min\.css|map|pb\.go)$|(-lock\.(json|yaml)|go\.sum|_pb2\.py|[._]generated\.\w+)$"
@@ -24,7 +24,8 @@ pub fn is_machine_made(file: &ChangedFile) -> bool {
         || top.any(|line| regex!(r"@generated|(?i)generated .*do not edit").is_match(line.text))
 }
 
-/// The area where a mistake is costly that the change touches, if any.
+/// Returns the first word in the file's path or patch that points to an area where mistakes are
+/// costly, such as security or concurrency.
 pub fn sensitive_area(file: &ChangedFile) -> Option<String> {
     let words = regex!(
         r"(?ix)\b( concurren\w* | races? | mutex | lock(s|ing|ed)? | deadlock\w* | security | auth[nz]? | authenticat\w* | authori[sz]\w* | crypto\w* | migration\w*

@@ -12,7 +12,7 @@ const MAX_TOTAL_BYTES: usize = 16 << 20;
 #[derive(Default)]
 pub struct FilteredTree {
     pub files: BTreeMap<String, String>,
-    /// By path: why it is not among the files, where that is its size or content.
+    /// Why each file was left out, by path, if the reason is its size or content.
     pub withheld: BTreeMap<String, &'static str>,
 }
 
@@ -50,7 +50,8 @@ impl FilteredTree {
         all
     }
 
-    /// `text` is `None` for a file that is not UTF-8.
+    /// Adds a file, or withholds it if it is binary or may hold a credential. `text` is `None` for
+    /// a file that is not UTF-8.
     pub fn add(&mut self, path: String, text: Option<String>) {
         let why = match text.filter(|text| !text.contains(['\0', '\u{fffd}'])) {
             None => "binary",

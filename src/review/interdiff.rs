@@ -5,10 +5,12 @@ use std::time::Duration;
 
 use crate::domain::review::{Change, ChangedFile, DiffLine};
 
-/// After this, a diff is still right but may be longer than it need be.
+/// The time limit for computing a diff. Past it, the diff is still right but may be longer than it
+/// need be.
 const PATIENCE: Duration = Duration::from_secs(2);
 
-/// One file at the two heads, and at the commits where each left the base branch. An absent one is empty.
+/// One file at the old and new heads, and at the commits where each left the base branch. A version
+/// in which the file is absent is empty.
 pub struct FourVersions<'a> {
     pub old_base: &'a str,
     pub old_head: &'a str,
@@ -17,8 +19,9 @@ pub struct FourVersions<'a> {
 }
 
 impl FourVersions<'_> {
-    /// The patch from the old head, as it would be if it had only been rebased, to the new one; and whether that
-    /// rebase conflicts. The conflict then shows as removed lines, above the author's resolution.
+    /// Rebases the old head onto the new base, and returns the patch from that to the new head, and
+    /// whether the rebase conflicts. A conflict shows as removed lines, above the author's
+    /// resolution.
     pub fn patch(&self) -> (String, bool) {
         let (rebased, conflicts) = match diffy::MergeOptions::new()
             .set_conflict_style(diffy::ConflictStyle::Merge)
@@ -34,7 +37,8 @@ impl FourVersions<'_> {
     }
 }
 
-/// The patch with so many more lines around each hunk, taken from the file as its new side has it.
+/// Returns the patch with `more` further lines around each hunk, taken from `file`, the text of its
+/// new side.
 pub fn widened(changed: &ChangedFile, file: &str, more: u32) -> String {
     let file: Vec<&str> = file.lines().collect();
     let lines: Vec<DiffLine> = changed
@@ -70,7 +74,8 @@ pub fn widened(changed: &ChangedFile, file: &str, more: u32) -> String {
     patch
 }
 
-/// The patch with each line that changes only in white space as context. Every line keeps its number.
+/// Returns the patch with lines that change only in white space shown as context. Every line keeps
+/// its number.
 pub fn without_white_space(changed: &ChangedFile) -> String {
     let lines = Vec::from_iter(changed.lines());
     let mut patch = String::new();

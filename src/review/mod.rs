@@ -25,7 +25,7 @@ use crate::domain::ticket::Ticket;
 use crate::prose::Prose;
 use crate::text::{count, digest, fit, redacted, sentences};
 
-/// More than this calls for a second look.
+/// More Critical findings than this call for a second look.
 pub const USUAL_CRITICALS: usize = 3;
 pub const OPERATOR: &str = "you";
 
@@ -42,7 +42,8 @@ fn is_same_problem(a: &ReviewFinding, b: &ReviewFinding) -> bool {
         || 2 * ours.intersection(&theirs).count() >= ours.len().min(theirs.len()).max(1)
 }
 
-/// One finding for each problem at each place, with the gravest bucket and all sources.
+/// Merges the findings that name the same problem at the same place, keeping the gravest bucket and
+/// all sources.
 pub fn merged(mut findings: Vec<ReviewFinding>) -> Vec<ReviewFinding> {
     findings.sort_by(|a, b| {
         (a.bucket, a.confidence == Certainty::Unsure, &a.path, a.line).cmp(&(
@@ -80,7 +81,8 @@ pub fn merged(mut findings: Vec<ReviewFinding>) -> Vec<ReviewFinding> {
     kept
 }
 
-/// What the change does, by the first sentence of its description or else its title, and how it stands.
+/// Sums up a pull request: the first sentence of its description or else its title, then its checks
+/// and conflicts.
 pub fn about(ticket: &Ticket, status: Option<&PullStatus>) -> String {
     let description = Prose::of(&ticket.body);
     let lines = description
@@ -115,7 +117,7 @@ pub fn about(ticket: &Ticket, status: Option<&PullStatus>) -> String {
 
 /// The earlier head that the operator last reviewed. `None` if they never did, or have seen this one.
 ///
-/// A reply in a thread makes an empty review too, and is no reading of the change.
+/// A reply in a thread also makes an empty review, which does not count as reviewing the change.
 pub fn last_reviewed(ticket: &Ticket) -> Option<String> {
     let pull = ticket.pull.as_deref()?;
     let named = |body: &str| Prose::of(body).vote()?.sha;
@@ -140,7 +142,7 @@ pub fn last_reviewed(ticket: &Ticket) -> Option<String> {
     (!pull.has_head(&sha)).then_some(sha)
 }
 
-/// No secret is ever shown.
+/// Redacts the secrets in each patch, so that none is ever shown.
 pub fn masked(mut files: Vec<ChangedFile>) -> Vec<ChangedFile> {
     for patch in files.iter_mut().filter_map(|file| file.patch.as_mut()) {
         *patch = redacted(patch).into_owned();
@@ -170,7 +172,8 @@ impl PullReview {
         });
     }
 
-    /// Once every source has spoken. What the operator made of this head before is kept, and what they wrote on any.
+    /// Finishes the review once every source has reported. It keeps the operator's saved choices if
+    /// they are for this head, and what the operator wrote on any head.
     pub fn conclude(&mut self, files: Vec<ChangedFile>, saved: Option<SavedReview>) {
         self.files = masked(files);
         self.findings = merged(std::mem::take(&mut self.findings));
@@ -266,7 +269,7 @@ impl PullReview {
         self.findings.iter().filter(|finding| !finding.dropped)
     }
 
-    /// With its reason.
+    /// Returns the verdict and the reason for it.
     pub fn verdict(&self) -> (Verdict, String) {
         let among = |test: &dyn Fn(&ReviewFinding) -> bool| {
             Some(self.kept().filter(|finding| test(finding)).count()).filter(|&found| found > 0)
@@ -307,7 +310,8 @@ impl PullReview {
         }
     }
 
-    /// Otherwise its comment goes into the review's body, with its place.
+    /// Whether the finding's comment can be attached to the diff. If not, it goes into the review's
+    /// body, with its place.
     pub fn is_in_diff(&self, finding: &ReviewFinding) -> bool {
         let file = self
             .file(&finding.path)

@@ -74,7 +74,7 @@ pub struct ModelPasses<'a> {
     pub ticket: &'a Ticket,
     pub tree: &'a FilteredTree,
     pub language: Option<&'a str>,
-    /// Passes done, of how many.
+    /// This is called with the number of passes done and their total.
     pub progress: &'a dyn Fn(usize, usize),
 }
 
@@ -87,7 +87,8 @@ fn numbered(line: &DiffLine) -> String {
 }
 
 impl ModelPasses<'_> {
-    /// `files` are as they were read, with any secrets in them.
+    /// Has the model review the files, and adds its findings to `review`. `files` are not redacted,
+    /// so they may hold secrets.
     pub async fn add_to(&self, review: &mut PullReview, files: &[ChangedFile]) {
         let mut readable = Vec::new();
         for file in files
@@ -228,7 +229,8 @@ impl ModelPasses<'_> {
         parts
     }
 
-    /// The description and the tests, from which the intent is learned, and a map of what else is involved.
+    /// Builds the context for every pass: the description and the changed tests, which show the
+    /// intent, and a list of the files involved.
     fn orientation(&self, files: &[&ChangedFile]) -> String {
         let room = self.llm.settings.prompt_bytes as usize / 9;
         let cut = |text: String| text[..text.floor_char_boundary(room)].to_owned();
@@ -339,7 +341,8 @@ impl ModelPasses<'_> {
         })
     }
 
-    /// A candidate that gets no ruling stays, as a question.
+    /// Asks the main model which candidates to keep. One that gets no ruling stays, marked as
+    /// unsure.
     async fn rule(
         &self,
         candidates: Vec<ReviewFinding>,

@@ -14,7 +14,8 @@ struct Reworded {
     sentence: String,
 }
 
-/// Where the model fails or does no better, the signs that cannot be code are replaced.
+/// Rewords the findings' sentences that need it. Where the model fails or does no better, arrows,
+/// dashes and emoji outside code are replaced instead.
 pub async fn reword(llm: &Llm<'_>, findings: &mut [ReviewFinding]) {
     let improve = async |sentence: &mut String| {
         let task = include_str!("../../assets/prompts/reword.md");

@@ -3,7 +3,8 @@
 use crate::domain::review::{Bucket, Certainty, ReviewFinding};
 use crate::text::{capitalised, defused, one_line, redacted, regex, without_inline_code};
 
-/// On one line, with no secret. No character is ever replaced: `ptr->next` and `~mask` are code even without backticks.
+/// Puts the text on one line and redacts its secrets. Arrows and tildes are never replaced, since
+/// `ptr->next` and `~mask` are code even without backticks.
 pub fn plain(text: &str) -> String {
     one_line(&redacted(text)).trim().to_owned()
 }
@@ -17,7 +18,8 @@ pub fn needs_rewording(text: &str) -> bool {
     .is_match(&without_inline_code(text))
 }
 
-/// Words in place of the arrows, dashes and emoji that stand between words. Inline code and `ptr->next` stay.
+/// Replaces arrows and dashes between words with words or commas, and drops emoji. Inline code and
+/// `ptr->next` stay.
 pub fn without_signs(text: &str) -> String {
     let signs = regex!(
         r"(?x) `[^`]*` | (?<to> \s+(-+>|=+>)\s+ | \s*[→⇒⟶]\s* ) | (?<from> \s+<-+\s+ | \s*←\s* )
@@ -61,7 +63,7 @@ fn sentence(text: &str) -> String {
 }
 
 impl ReviewFinding {
-    /// A question, if there is doubt.
+    /// Returns the problem as a sentence, with a question added if the finding is unsure.
     pub fn statement(&self) -> String {
         let problem = sentence(&self.problem);
         if self.confidence == Certainty::Unsure && !problem.contains('?') {
@@ -73,7 +75,8 @@ impl ReviewFinding {
 
     pub fn draft(&self) -> String {
         let weight = match (self.bucket, self.confidence) {
-            // No one can tell what "if not" would mean after a question of any form.
+            // If the problem is itself a question, a following "If not" would be ambiguous, so no
+            // weight is stated.
             _ if self.problem.contains('?') => "",
             (Bucket::Critical, Certainty::Sure) => "This needs fixing before merge.",
             (Bucket::Critical, Certainty::Unsure) => "If not, this needs fixing before merge.",

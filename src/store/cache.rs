@@ -17,10 +17,10 @@ use super::database::Database;
 use super::full_text;
 use crate::domain::ticket::Ticket;
 
-/// Rows are decoded so many at a time, so that the cache is never in memory twice.
+/// Rows are decoded this many at a time, so that the cache is never in memory twice.
 const DECODED_AT_ONCE: usize = 400;
 
-/// A value that the cache holds one of.
+/// A type of which the cache holds a single value, stored under `NAME`.
 pub trait Fact: Serialize + DeserializeOwned + Default {
     const NAME: &'static str;
 }
@@ -29,14 +29,14 @@ pub type Tickets = BTreeMap<u64, Arc<Ticket>>;
 
 pub struct Cache {
     state: Mutex<OpenCache>,
-    /// By name.
+    /// The parts of facts that snapshots share, by the fact's name.
     shared: Mutex<BTreeMap<&'static str, SharedFact>>,
     pub path: PathBuf,
-    /// The file cannot be written, so this is a copy in memory.
+    /// Whether the file cannot be written, in which case the cache is a copy in memory.
     pub is_read_only: bool,
 }
 
-/// What was last handed out of a fact.
+/// The part of a fact that was last handed out, with the fact's checksum at that time.
 struct SharedFact {
     checksum: Option<Checksum>,
     part: Arc<dyn Any + Send + Sync>,
@@ -44,9 +44,9 @@ struct SharedFact {
 
 struct OpenCache {
     database: Database,
-    /// As last read, with the count of other processes' writes at that time.
+    /// The tickets as last read, with the count of other processes' writes at that time.
     tickets: Option<(i64, Tickets)>,
-    /// What they were last prepared for. `None` once they have changed.
+    /// The key that the tickets were last prepared for. It is `None` once they have changed.
     prepared_for: Option<Vec<String>>,
     rebuilds: u32,
 }
@@ -89,7 +89,8 @@ impl Cache {
         })
     }
 
-    /// A cache that turns out to be damaged is emptied, and the work is done on that.
+    /// Runs `work` on the cache. If the cache turns out to be damaged, it is emptied and `work`
+    /// runs again.
     fn with<T>(&self, mut work: impl FnMut(&mut OpenCache) -> Result<T>) -> Result<T> {
         let state = &mut *self.state.lock().expect("no holder panics");
         let mut attempt = || match work(state) {
@@ -119,7 +120,7 @@ impl Cache {
         self.with(|state| state.database.with(&mut work))
     }
 
-    /// How often this process has found it damaged.
+    /// Returns how often this process has found the cache damaged.
     pub fn rebuilds(&self) -> u32 {
         self.state.lock().expect("no holder panics").rebuilds
     }
@@ -173,7 +174,8 @@ impl Cache {
         self.with(|state| Ok(state.current_tickets()?.clone()))
     }
 
-    /// `prepare` works on the copy in memory, and only if that or `key` has changed since it last did.
+    /// Returns the tickets after `prepare` has worked on the copy in memory. `prepare` runs again
+    /// only if the tickets or `key` have changed.
     pub fn prepared_tickets(
         &self,
         key: &[String],
@@ -210,7 +212,8 @@ impl Cache {
         Ok(part)
     }
 
-    /// Stores a fact, and hands out this very copy as its [`Self::shared`] part.
+    /// Stores a fact, and keeps its [`Self::shared`] part in memory so that it need not be read
+    /// back.
     pub fn put_shared<F: Fact, T: Any + Send + Sync>(
         &self,
         fact: F,
@@ -229,7 +232,8 @@ impl Cache {
         Ok(())
     }
 
-    /// Tells whether a fact has changed, without reading it.
+    /// Returns a fact's checksum, which shows whether the fact has changed without reading all of
+    /// it.
     pub fn checksum<F: Fact>(&self) -> Result<Option<Checksum>> {
         let name = F::NAME;
         self.query(|connection| cache_rows::checksum_of_fact(connection, name))

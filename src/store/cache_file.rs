@@ -17,7 +17,7 @@ pub struct DamagedRow;
 pub enum FoundAs {
     Sound,
     Damaged,
-    /// So only a copy in memory is used.
+    /// The file cannot be written, so a copy in memory is used.
     ReadOnly,
 }
 
@@ -35,7 +35,8 @@ pub fn open(path: &Path) -> Result<(Connection, FoundAs)> {
     }
 }
 
-/// `path` is `None` for a copy in memory.
+/// Wraps a connection so that it can be closed and opened again. `path` is `None` for a copy in
+/// memory.
 pub fn database(connection: Connection, path: Option<&PathBuf>) -> Result<Database> {
     Database::new(
         connection,
@@ -49,7 +50,7 @@ fn open_for_writing(path: &Path) -> Result<Connection> {
     Ok(connection)
 }
 
-/// By an empty one.
+/// Replaces the cache's file with an empty one.
 pub fn replace(path: &Path) -> Result<Connection> {
     for extension in ["sqlite", "sqlite-wal", "sqlite-shm"] {
         _ = std::fs::remove_file(path.with_extension(extension));
@@ -63,7 +64,8 @@ pub fn in_memory() -> Result<Connection> {
     Ok(connection)
 }
 
-/// By way of a folder that can be written, which SQLite needs to read the latest changes from the write-ahead log.
+/// Copies the cache into memory. The copy goes through a temporary folder, because SQLite needs a
+/// writable one to read the latest changes from the write-ahead log.
 fn copy_of(path: &Path) -> Result<Connection> {
     let folder = tempfile::tempdir()?;
     let copy = folder.path().join("copy.sqlite");
@@ -76,7 +78,8 @@ fn copy_of(path: &Path) -> Result<Connection> {
     Ok(connection)
 }
 
-/// Other versions' caches hold the same private text, and nothing reads them any more.
+/// Deletes the caches of other builds, since they hold the same private text and nothing reads
+/// them.
 fn remove_those_of_other_builds(path: &Path) {
     let folder = path.parent().expect("the cache is in a folder");
     for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {

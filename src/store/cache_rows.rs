@@ -1,4 +1,5 @@
-//! The cache's rows as bytes. Each begins with a checksum, since a changed byte would mostly decode, to a wrong value.
+//! The cache's rows as bytes. Each begins with a checksum, since a row with a changed byte would
+//! usually still decode, but to a wrong value.
 
 use anyhow::Result;
 use rusqlite::blob::{Blob, ZeroBlob};
@@ -11,7 +12,8 @@ use super::cache_file::DamagedRow;
 pub type Checksum = [u8; 4];
 
 pub fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
-    // A fact can be many megabytes, and a growing buffer would take three times that.
+    // The size is measured first, because a fact can be many megabytes and a growing buffer would
+    // take three times that.
     let size = postcard::serialize_with_flavor(value, postcard::ser_flavors::Size::default())?;
     let mut row = Vec::with_capacity(size_of::<Checksum>() + size);
     row.extend(Checksum::default());
@@ -31,14 +33,16 @@ pub fn decode<T: DeserializeOwned>(row: &[u8]) -> Result<T, DamagedRow> {
     postcard::from_bytes(checked(row)?).or(Err(DamagedRow))
 }
 
-/// A fact goes in and out as a blob, since SQLite would make two more copies of a value.
+/// Runs `work` on a fact's row as a blob. Facts are read and written as blobs, since SQLite would
+/// make two more copies of an ordinary value.
 fn with_fact<T>(
     connection: &Connection,
     name: &str,
     work: impl FnOnce(&Blob) -> Result<T>,
 ) -> Result<Option<T>> {
     let mut select = connection.prepare_cached("SELECT rowid FROM facts WHERE name = ?")?;
-    // While the query is under way, another process's write does not move the row.
+    // The blob is read while the query is under way, so that another process's write cannot move
+    // the row.
     let found = select.query_row([name], |row| {
         let blob = connection.blob_open(MAIN_DB, "facts", "value", row.get(0)?, true)?;
         Ok(work(&blob))
@@ -62,7 +66,7 @@ pub fn checksum_of_fact(connection: &Connection, name: &str) -> Result<Option<Ch
     })
 }
 
-/// Most facts are the same after a sync as before it, and are then left alone.
+/// Writes a fact unless it is unchanged, as most facts are after a sync.
 pub fn write_fact(connection: &mut Connection, name: &str, row: &[u8]) -> Result<()> {
     let may_be_same = checksum_of_fact(connection, name)?.as_ref() == row.first_chunk();
     if may_be_same && read_fact(connection, name)?.as_deref() == Some(row) {

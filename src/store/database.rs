@@ -1,6 +1,7 @@
 //! A database that gives up its open files while many others are in use.
 //!
-//! Each takes three, so an organisation's repositories would soon pass the process's limit.
+//! Each database holds three files open, so an organisation's repositories would soon pass the
+//! process's limit.
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
@@ -10,18 +11,19 @@ use std::time::SystemTime;
 use anyhow::Result;
 use rusqlite::Connection;
 
-/// The rest of the limit is left for sockets, pipes and one lock for each repository of a run.
+/// How many databases may be open at once. The rest of the limit on open files is left for sockets,
+/// pipes and one lock for each repository of a run.
 static MOST_OPEN: LazyLock<usize> = LazyLock::new(|| {
     let files = rlimit::increase_nofile_limit(16_384).unwrap_or(256);
     usize::try_from(files / 32).unwrap_or(usize::MAX).max(2)
 });
-/// In the order in which they were opened.
+/// The open databases, in the order in which they were opened.
 static OPEN: Mutex<VecDeque<Weak<Mutex<Handle>>>> = Mutex::new(VecDeque::new());
 
 pub struct Database(Arc<Mutex<Handle>>);
 
 struct Handle {
-    /// `None` in memory.
+    /// The file and how to open it again, or `None` for a database in memory.
     file: Option<(PathBuf, Opener)>,
     connection: Connected,
     /// How often another process is known to have written to it.
@@ -31,7 +33,7 @@ struct Handle {
 pub type Opener = fn(&Path) -> Result<Connection>;
 
 enum Connected {
-    /// With SQLite's data version when it was last asked.
+    /// An open connection, with SQLite's data version when it was last checked.
     Open(Connection, i64),
     Closed(FileStamp),
 }
@@ -70,7 +72,7 @@ impl Handle {
         let Some((path, _)) = self.file.clone() else {
             return;
         };
-        // If it cannot be told, a change is assumed.
+        // If the check fails, a change is assumed.
         if self.note_outside_changes().is_err() {
             self.outside_changes += 1;
         }
@@ -115,7 +117,8 @@ impl Database {
         Ok(state.outside_changes)
     }
 
-    /// Closes those that were opened first, but for any that is in use.
+    /// Counts this database as open, and closes the oldest ones beyond the limit, except any that
+    /// is in use.
     fn make_room(&self) {
         let mut open = OPEN.lock().expect("no holder panics");
         open.retain(|it| it.strong_count() > 0);

@@ -25,7 +25,8 @@ pub fn remove(connection: &Connection, number: u64) -> Result<()> {
     Ok(())
 }
 
-/// The tickets that have every phrase, or a longer word that begins so. A match in the title counts most.
+/// Returns the tickets that have every phrase, whose last word also matches as a prefix. A match in
+/// the title ranks highest.
 pub fn find(connection: &Connection, phrases: &[String], with_closed: bool) -> Result<Vec<u64>> {
     // Quoting keeps what people type from being read as the index's own syntax.
     let mut terms = Vec::from_iter(

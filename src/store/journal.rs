@@ -17,7 +17,7 @@ use crate::domain::item::SavedDecision;
 use crate::domain::run::{Run, RunId, Task};
 use crate::domain::ticket::RepoNames;
 
-/// Append only: a store of any earlier release must open.
+/// Only append to this list, because a store of any earlier release must still open.
 const MIGRATIONS: &[M] = &[M::up(include_str!("../../assets/sql/store-1.sql"))];
 
 const FILE_NAME: &str = "store.sqlite";
@@ -59,12 +59,12 @@ impl Store {
         self.path.lock().expect("no holder panics").clone()
     }
 
-    /// The repository's folder for what must last.
+    /// Returns the store's folder, which holds the repository's lasting data.
     pub fn folder(&self) -> PathBuf {
         self.path().with_file_name("").components().collect()
     }
 
-    /// From now on this is the store in that folder.
+    /// Switches this handle over to the store in `folder`.
     pub fn switch_to(&self, folder: &Path) -> Result<()> {
         let other = Self::open(folder)?;
         *self.path.lock().expect("no holder panics") = other.path();
@@ -83,7 +83,8 @@ impl Store {
         Self::open(folder)?.with(|connection| Ok(connection.query_row(sql, [], |row| row.get(0))?))
     }
 
-    /// Puts every item's id under the present name. Done again, it finishes what a crash left.
+    /// Rewrites every item's id to use the repository's present name. Running it again finishes a
+    /// rename that a crash interrupted.
     pub fn rename(&self, names: &RepoNames) -> Result<()> {
         let mut changes = Vec::new();
         for (id, decision) in self.decisions()? {
@@ -125,18 +126,18 @@ impl Store {
         Ok(())
     }
 
-    /// By item id.
+    /// Returns all decisions, by item id.
     pub fn decisions(&self) -> Result<HashMap<String, SavedDecision>> {
         Ok(self.decisions_under("")?.into_iter().collect())
     }
 
-    /// Those whose item's id starts so.
+    /// Returns the decisions whose item id begins with `start`.
     pub fn decisions_under(&self, start: &str) -> Result<Vec<(String, SavedDecision)>> {
         let sql = "SELECT json_array(item, json(json)) FROM decisions WHERE item >= ?1 AND item < ?1 || char(1114111)";
         self.with(|connection| rows(connection, sql, [start]))
     }
 
-    /// `None` forgets a decision.
+    /// Saves decisions by item id, in one transaction. `None` forgets a decision.
     pub fn decide(&self, changes: &[(String, Option<SavedDecision>)]) -> Result<()> {
         self.with(|connection| {
             let transaction = connection.transaction()?;
@@ -162,7 +163,8 @@ impl Store {
         self.with(|connection| write_mark(connection, name, value))
     }
 
-    /// Reads and writes in one transaction, so that no other process's change is lost. `None` removes it.
+    /// Changes a mark in one transaction, so that no other process's change is lost. If `change`
+    /// returns `None`, the mark is removed.
     pub fn change_mark<T: Serialize + DeserializeOwned>(
         &self,
         name: &str,
@@ -185,7 +187,7 @@ impl Store {
         self.with(|connection| rows(connection, sql, []))
     }
 
-    /// `None` forgets the draft.
+    /// Changes a draft. If `change` returns `None`, the draft is forgotten.
     pub fn change_draft(
         &self,
         key: &str,
@@ -221,12 +223,12 @@ impl Store {
         self.with(|connection| write_task(connection, run, position, task))
     }
 
-    /// Newest first.
+    /// Returns all runs, newest first.
     pub fn runs(&self) -> Result<Vec<Run>> {
         self.select("SELECT CAST(id AS TEXT) FROM runs ORDER BY id DESC", [])
     }
 
-    /// Oldest first.
+    /// Returns the runs that have an unsettled task or a commit still due, oldest first.
     pub fn unsettled_runs(&self) -> Result<Vec<Run>> {
         self.select("SELECT CAST(id AS TEXT) FROM runs WHERE id IN (SELECT run FROM tasks WHERE NOT settled) OR json ->> '$.commit.is_due' ORDER BY id", [])
     }

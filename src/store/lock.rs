@@ -10,7 +10,8 @@ pub struct RunLock(File);
 
 impl RunLock {
     pub fn acquire(folder: &Path) -> Result<Self> {
-        // Another process may hold it for an instant, only to see whether a run is alive.
+        // This retries, because another process may hold the lock for an instant, only to see
+        // whether a run is alive.
         for _ in 0..10 {
             match Self::try_acquire(folder)? {
                 Some(lock) => return Ok(lock),
@@ -38,7 +39,8 @@ impl RunLock {
 
 impl Drop for RunLock {
     fn drop(&mut self) {
-        // Closing alone would leave it held by a child that is between fork and exec.
+        // Closing the file alone would leave the lock held by a child that is between fork and
+        // exec.
         _ = self.0.unlock();
     }
 }

@@ -23,7 +23,7 @@ use anyhow::{Context, Result};
 use rusqlite::Connection;
 use serde::de::DeserializeOwned;
 
-/// Private repositories are copied here, so the folder is the user's alone.
+/// Creates a folder that only the user can read, because private repositories are copied there.
 fn create_private(folder: &Path) -> Result<()> {
     let mut builder = std::fs::DirBuilder::new();
     #[cfg(unix)]
@@ -48,7 +48,7 @@ impl Tuning {
         page_bytes: 4096,
         pages_in_memory: 500,
     };
-    /// Large rows that are read all at once, and can be had again.
+    /// This suits large rows that are read all at once, and can be fetched again if they are lost.
     const BULK: Self = Self {
         synchronous: "NORMAL",
         page_bytes: 16_384,
@@ -68,7 +68,7 @@ fn open(
     let mut connection = Connection::open(path)?;
     connection.busy_timeout(Duration::from_secs(10))?;
     connection.set_transaction_behavior(rusqlite::TransactionBehavior::Immediate);
-    // It holds only for a new file.
+    // The page size takes effect only for a new file.
     connection.pragma_update(None, "page_size", tuning.page_bytes)?;
     connection.pragma_update(None, "journal_mode", "WAL")?;
     connection.pragma_update(None, "synchronous", tuning.synchronous)?;
@@ -77,7 +77,7 @@ fn open(
     Ok(connection)
 }
 
-/// The first column of every row, as JSON.
+/// Runs a query, and parses the first column of every row as JSON.
 fn rows<T: DeserializeOwned>(
     connection: &Connection,
     sql: &str,

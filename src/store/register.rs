@@ -8,12 +8,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::ticket::RepoNames;
 
-/// In the folder of each name that has been synced.
+/// The file that holds a registration, in the folder of each name that has been synced.
 const FILE_NAME: &str = "repository.json";
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Registration {
-    /// GitHub's, which a rename leaves as it is. Empty if GitHub has no repository of the name.
+    /// GitHub's id for the repository, which a rename does not change. It is empty if GitHub has no
+    /// repository of this name.
     pub id: String,
     pub names: RepoNames,
     /// The name whose folder holds the store.

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
 
-/// Losing it costs only a rate-limit wait, so its errors are not reported.
+/// A file with the times of recent writes. Losing it costs only a rate-limit wait, so its errors
+/// are not reported.
 pub struct WriteLog {
     path: PathBuf,
 }

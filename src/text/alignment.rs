@@ -1,25 +1,30 @@
 //! Finds a passage again in another version of its file.
 //!
-//! The passage and its neighbours are aligned with the file as a whole, so that the same text elsewhere does not count
-//! and a line that says little is known by what stands around it.
+//! The passage and its neighbours are aligned with the file as a whole. That way the same text
+//! elsewhere is not mistaken for it, and a line that says little is recognised by the lines around
+//! it.
 
 use std::ops::Range;
 
 /// Neighbours further away than this no longer tell one place from another.
 pub const NEIGHBOURS: usize = 24;
-/// Each neighbour weighs this much of the one that is a line nearer.
+/// Each neighbour's weight is this fraction of the weight of the line that is one nearer to the
+/// passage.
 const FADING: f32 = 0.88;
-/// Within so many lines of the passage, a line that was edited still counts.
+/// Within this many lines of the passage, a line that was edited still counts as a match.
 const NEAR: usize = 6;
-/// The share of their words that two lines must have in common to be versions of one.
+/// The share of their words that two lines must have in common to count as versions of the same
+/// line.
 const ALIKE: f32 = 0.5;
 /// The cost of a line that only one version has.
 const GAP: f32 = 0.04;
-/// The least score of a sure place: one telling line that is nearly the same.
+/// The least score at which a place is sure. One distinctive line that is nearly unchanged reaches
+/// it.
 const SURE: f32 = 0.5;
-/// Another place that scores this share of the best makes both doubtful.
+/// If a second place scores this share of the best score, neither place is sure.
 const RIVAL: f32 = 0.75;
-/// Alignment takes the product of both lengths. A longer passage is only looked for to the letter.
+/// The largest alignment table, whose size is the product of both lengths. Beyond it, only an exact
+/// match is looked for.
 const MOST_CELLS: usize = 20_000_000;
 
 /// Some lines, and what stood around them. Either side may be unknown.
@@ -33,11 +38,11 @@ pub struct Passage<'a> {
 /// What stands in a passage's place. Lines count from 0.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Standing {
-    /// The passage itself, but for white space.
+    /// The passage is unchanged, apart from white space.
     Same(Range<usize>),
-    /// Another version of it.
+    /// The passage has been edited.
     Altered(Range<usize>),
-    /// Nothing like it; it would begin at this line.
+    /// Nothing like the passage is there; it would begin at this line.
     Gone(usize),
 }
 
@@ -53,7 +58,7 @@ impl Standing {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Placement {
     pub standing: Standing,
-    /// For choosing among files.
+    /// How well the place matches, which serves to choose among several files.
     pub score: f32,
 }
 
@@ -61,7 +66,8 @@ pub fn squeezed(line: &str) -> String {
     line.split_whitespace().collect()
 }
 
-/// A brace, a blank or a rule could be anywhere.
+/// Whether the line has too few letters and digits to mark a place, like a brace, a blank or a
+/// rule.
 pub fn says_little(line: &str) -> bool {
     line.chars()
         .filter(|c| c.is_alphanumeric())
@@ -69,7 +75,8 @@ pub fn says_little(line: &str) -> bool {
         .is_none()
 }
 
-/// Wherever the lines stand in the file as whole lines, however they are indented or wrapped.
+/// Finds every place where the lines stand in the file as whole lines, however they are indented or
+/// wrapped.
 pub fn occurrences(lines: &[&str], file: &[&str]) -> Vec<Range<usize>> {
     let run: String = lines.iter().map(|line| squeezed(line)).collect();
     let file: Vec<String> = file.iter().map(|line| squeezed(line)).collect();
@@ -90,7 +97,7 @@ pub fn occurrences(lines: &[&str], file: &[&str]) -> Vec<Range<usize>> {
 /// A line as it is compared.
 struct ComparedLine<'a> {
     squeezed: String,
-    /// Sorted.
+    /// The line's words, sorted.
     words: Vec<&'a str>,
 }
 
@@ -105,7 +112,8 @@ impl<'a> ComparedLine<'a> {
         }
     }
 
-    /// From 0 to 1, which only the same line reaches.
+    /// Returns how alike two lines are, from 0 to 1. Only lines that are equal apart from white
+    /// space reach 1.
     fn likeness(&self, other: &Self) -> f32 {
         if self.squeezed == other.squeezed {
             return 1.0;
@@ -131,7 +139,7 @@ struct AlignedPair {
 
 struct Aligner<'a> {
     rows: Vec<&'a str>,
-    /// The passage among the rows.
+    /// The range of `rows` that holds the passage itself.
     focus: Range<usize>,
     /// For each row, what aligning it with each line of the file is worth.
     gains: Vec<Vec<f32>>,
@@ -221,7 +229,8 @@ impl<'a> Aligner<'a> {
         (top, pairs)
     }
 
-    /// What the pairs at and near the passage are worth. Far neighbours alone do not show where it is.
+    /// Adds up the gains of the pairs at and near the passage, since far neighbours alone do not
+    /// show where it is.
     fn support(&self, pairs: &[AlignedPair]) -> f32 {
         let near = self.focus.start.saturating_sub(NEAR)..self.focus.end + NEAR;
         let pairs = pairs.iter().filter(|pair| near.contains(&pair.row));
@@ -258,7 +267,8 @@ impl<'a> Aligner<'a> {
             .filter(|pair| !says_little(self.rows[pair.row]))
             .count();
         let telling_lines = lines.iter().filter(|line| !says_little(line)).count();
-        // A few lines of a long passage match by chance, unless its neighbour is right there too.
+        // A few lines of a long passage can match by chance, so they count only if the line above
+        // the passage matches close by too.
         let adjoins = start.is_some_and(|start| around.start <= start + NEAR);
         let is_recognised = telling_pairs > 0 && (3 * telling_pairs >= telling_lines || adjoins);
         let is_same =
@@ -282,7 +292,7 @@ impl<'a> Aligner<'a> {
 }
 
 impl Passage<'_> {
-    /// `None` if no place is sure.
+    /// Finds the passage in `file`. Returns `None` if no place is sure.
     pub fn place_in(&self, file: &[&str]) -> Option<Placement> {
         if let Some(same) = self.stands_once_in(file) {
             return Some(same);
@@ -300,7 +310,8 @@ impl Passage<'_> {
         Some(Placement { standing, score })
     }
 
-    /// The usual case, which needs no alignment: it stands below its nearest neighbours, and only once.
+    /// Handles the usual case, which needs no alignment: the passage and the lines just above it
+    /// occur together exactly once.
     fn stands_once_in(&self, file: &[&str]) -> Option<Placement> {
         let above = &self.above[self.above.len().saturating_sub(NEAR)..];
         let wanted = [above, &self.lines].concat();

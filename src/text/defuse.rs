@@ -1,10 +1,11 @@
-//! Other people's Markdown inside what tidewatch posts: it keeps its shape and its code, and sets nothing off.
+//! Makes other people's Markdown safe to post. It keeps its shape and its code, but triggers no
+//! mention or marker.
 
 use pulldown_cmark::{Event, LinkType, Parser, Tag};
 
 use super::{regex, without_hazards};
 
-/// Markdown whose mentions, markers, HTML and control characters are dead.
+/// Returns the Markdown with its mentions, markers, HTML and control characters made harmless.
 pub fn defused(markdown: &str) -> String {
     let markdown = without_hazards(markdown);
     let markdown =
@@ -38,7 +39,8 @@ pub fn mentioning_only(markdown: &str, may_be_called: impl Fn(&str) -> bool) -> 
         login if may_be_called(login) => format!("@{login}"),
         name => name.to_owned(),
     };
-    // A name that goes on after a dot or an entity may be another, so it is taken whole and not admitted.
+    // A name that continues after a dot or an entity may be a different login, so it is matched
+    // whole and not admitted.
     regex!(r"@\u{2060}((?:[\w/-]|&\#?\w+;|\.\w)+)")
         .replace_all(&defused(markdown), revive)
         .into_owned()
@@ -57,7 +59,8 @@ fn defused_prose(text: &str) -> String {
     mention.replace_all(&without_tags, defuse).into_owned()
 }
 
-/// Code is shown and not acted on, but markers are found in the raw text.
+/// Breaks up the markers in code. GitHub only displays code, but markers are searched for in the
+/// raw text.
 fn without_live_markers(code: &str) -> String {
     let marker = regex!(
         r"<!--(\s*(?:tidewatch|tidy-digest|agent-claim|pipeline|deferred-at|key:|[\w-]+-fingerprint))"

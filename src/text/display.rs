@@ -6,7 +6,7 @@ use std::fmt::Write;
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-/// Control characters, and the marks that reorder or break a line behind the reader's back.
+/// Whether `c` is a control character, or an invisible mark that reorders or breaks a line.
 fn is_hazard(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
@@ -21,7 +21,7 @@ pub fn visible(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// For text that is posted rather than drawn: as [`visible`], but a tab stays a tab.
+/// Works like [`visible`] but keeps tabs, for text that is posted rather than drawn.
 pub fn without_hazards(text: &str) -> Cow<'_, str> {
     if !text.chars().any(|c| c != '\n' && c != '\t' && is_hazard(c)) {
         return Cow::Borrowed(text);
@@ -57,7 +57,7 @@ pub fn one_line(text: &str) -> String {
 pub struct SafeJson<W>(pub W);
 
 impl<W: std::io::Write> std::io::Write for SafeJson<W> {
-    /// serde_json never splits a character between two writes.
+    /// Each write can be decoded alone, because serde_json never splits a character between two.
     fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
         if bytes.iter().fold(0, |highest, &byte| byte.max(highest)) < 0x7f {
             return self.0.write_all(bytes).map(|()| bytes.len());

@@ -17,12 +17,14 @@ pub fn decode_as_is(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
     Ok(text)
 }
 
-/// For a file that may be rewritten, and so must keep its byte-order mark. It gives the bytes back if they are no UTF-8.
+/// Decodes UTF-8 and keeps any byte-order mark, for a file that may be rewritten. It gives the
+/// bytes back if they are not UTF-8.
 pub fn decode_exactly(bytes: Vec<u8>) -> Result<String, Vec<u8>> {
     String::from_utf8(bytes).map_err(|error| error.into_bytes())
 }
 
-/// For what a program prints, such as a diff or a log, which mixes encodings and is never written back.
+/// Decodes a program's output, such as a diff or a log, and replaces invalid bytes. Such output
+/// mixes encodings and is never written back.
 pub fn decode_output(bytes: &[u8]) -> Cow<'_, str> {
     UTF_8.decode_without_bom_handling(bytes).0
 }

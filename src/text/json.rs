@@ -12,7 +12,8 @@ impl<'a> RawObject<'a> {
         self.0.get().len()
     }
 
-    /// The error has no position, which would count from the object rather than from the file.
+    /// Parses the object. An error has no position, since that would count from the object rather
+    /// than from the file.
     pub fn read<T: Deserialize<'a>>(self) -> Result<T, String> {
         serde_json::from_str(self.0.get()).map_err(|error| {
             let position = format!(" at line {} column {}", error.line(), error.column());
@@ -20,7 +21,7 @@ impl<'a> RawObject<'a> {
         })
     }
 
-    /// The line on which it begins in the text that it was read from.
+    /// Returns the line on which the object begins in `whole`, the text that it was read from.
     pub fn line_in(self, whole: &str) -> usize {
         let offset = self.0.get().as_ptr().addr() - whole.as_ptr().addr();
         1 + whole[..offset].matches('\n').count()

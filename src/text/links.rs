@@ -6,7 +6,8 @@ use pulldown_cmark::{Event, LinkType, Parser, Tag, TagEnd};
 
 use super::regex;
 
-/// Web and mail addresses, in code too, and other repositories' issues. GitHub links most of these by itself.
+/// Finds web and mail addresses and references to other repositories' issues, even in code. GitHub
+/// links most of these by itself.
 fn bare(text: &str) -> impl Iterator<Item = (Range<usize>, String)> {
     let address = regex!(
         r#"(?ix) \b[a-z][a-z0-9+.-]{1,15}://[^\s<>()\[\]"'`]+ | \bwww\.[^\s<>()\[\]"'`]+
@@ -102,7 +103,8 @@ fn replaced(text: &str, changes: impl Iterator<Item = (Range<usize>, String)>) -
     result + &text[done..]
 }
 
-/// The text with only the addresses that are admitted. A link's words stay. `None` if another address is still left.
+/// Removes the addresses that are not admitted, but keeps the words of their links. Returns `None`
+/// if such an address still remains.
 pub fn keeping_only(text: &str, is_admitted: impl Fn(&str) -> bool) -> Option<String> {
     let unwanted = marked(text)
         .into_iter()

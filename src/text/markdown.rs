@@ -8,7 +8,7 @@ use super::{one_line, regex};
 pub fn without_quotes(body: &str) -> String {
     // Phones type curly apostrophes, and every pattern has straight ones.
     let body = body.replace("\r\n", "\n").replace('’', "'");
-    // Parsing is slow, and most texts have neither.
+    // Parsing is slow, and most texts have neither a code fence nor a block quote.
     if !regex!(r"(?mR)```|~~~|^[ \t0-9.)*+-]*>").is_match(&body) {
         return body;
     }
@@ -20,7 +20,7 @@ pub fn without_quotes(body: &str) -> String {
     })
 }
 
-/// Tells of a byte offset whether it is outside the text's code and block quotes.
+/// Returns a test for whether a byte offset is outside the text's code and block quotes.
 pub fn own_voice(text: &str) -> impl Fn(usize) -> bool + use<> {
     let is_foreign = |event: &Event| {
         matches!(
@@ -33,7 +33,7 @@ pub fn own_voice(text: &str) -> impl Fn(usize) -> bool + use<> {
         .filter(|(event, _)| is_foreign(event))
         .map(|(_, range)| range)
         .collect();
-    // They come in the order of their starts, and one within another adds nothing.
+    // The ranges are ordered by their starts, and one that lies within another can be dropped.
     foreign.dedup_by(|inner, outer| inner.end <= outer.end);
     move |at| {
         let next = foreign.partition_point(|range| range.end <= at);
@@ -41,12 +41,14 @@ pub fn own_voice(text: &str) -> impl Fn(usize) -> bool + use<> {
     }
 }
 
-/// What a document lays down, as opposed to what it shows, quotes or has commented out. Lines keep their place.
+/// Returns what a document itself states, without its code blocks, quotations and HTML comments.
+/// Lines keep their place.
 pub fn in_force(document: &str) -> String {
     let shown = blank(document, |event| {
         matches!(event, Event::Start(Tag::BlockQuote(_) | Tag::CodeBlock(_)))
     });
-    // A comment may span blocks, or begin within one that is other HTML.
+    // A pattern finds the HTML comments, because one may span blocks or begin inside a block of
+    // other HTML.
     let line_breaks = |found: &regex::Captures| match found.name("code") {
         Some(code) => code.as_str().to_owned(),
         None => found[0].chars().filter(|&c| c == '\n').collect(),
@@ -56,7 +58,7 @@ pub fn in_force(document: &str) -> String {
         .into_owned()
 }
 
-/// Each ends at a line break too.
+/// Splits a text into sentences. A line break also ends a sentence.
 pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
     let ends = regex!(r"[.!?]+(?:\s+|$)|[。！？\n]")
         .find_iter(text)
@@ -133,7 +135,8 @@ pub fn inert(text: &str) -> String {
             '<' => escaped.push_str("&lt;"),
             '>' => escaped.push_str("&gt;"),
             '&' => escaped.push_str("&amp;"),
-            // GitHub finds mentions after decoding entities, so only a character between the two parts stops one.
+            // GitHub finds mentions after decoding entities, so only a character between the `@`
+            // and the name prevents one.
             '@' if chars.peek().is_some_and(|next| next.is_alphanumeric()) => {
                 escaped.push_str("@\u{2060}")
             }
@@ -156,7 +159,8 @@ pub fn quote(text: &str) -> String {
         .join("\n")
 }
 
-/// An inline code span. Mentions are dead inside one; a marker is broken up for readers that match raw text.
+/// Wraps the text in an inline code span, where mentions have no effect. A marker is broken up, for
+/// readers that match raw text.
 pub fn code(text: &str) -> String {
     format!(
         "`{}`",

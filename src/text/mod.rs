@@ -25,7 +25,8 @@ pub use secrets::{has_secret, leaked, masked_for_model, redacted};
 
 use sha2::{Digest, Sha256};
 
-/// SHA-256 of the parts, in hex. Parts cannot run into each other.
+/// Returns the SHA-256 of the parts, in hex. Each part's length is hashed too, so that parts cannot
+/// run into each other.
 pub fn digest<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
     format!("{:x}", hasher_of(parts).finalize())
 }
@@ -48,7 +49,7 @@ fn hasher_of<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> Sha256 {
     hasher
 }
 
-/// `1 issue`, `2 issues`.
+/// Writes a number with its noun, such as `1 issue` or `2 issues`.
 pub fn count(n: usize, noun: &str) -> String {
     match (n, noun.strip_suffix('y'), noun.ends_with("ch")) {
         (1, _, _) => format!("1 {noun}"),
@@ -58,14 +59,14 @@ pub fn count(n: usize, noun: &str) -> String {
     }
 }
 
-/// For a clause that is to begin a sentence.
+/// Capitalises the first letter of a clause, so that it can begin a sentence.
 pub fn capitalised(clause: &str) -> String {
     let mut letters = clause.chars();
     let first = letters.next().into_iter().flat_map(char::to_uppercase);
     first.chain(letters).collect()
 }
 
-/// Whole days that have passed.
+/// Writes a number of elapsed days, such as `3 days` or `less than a day`.
 pub fn elapsed_days(days: i64) -> String {
     match usize::try_from(days) {
         Ok(days @ 1..) => count(days, "day"),
@@ -73,12 +74,12 @@ pub fn elapsed_days(days: i64) -> String {
     }
 }
 
-/// `512 B`, `3.40 MiB`.
+/// Writes a size, such as `512 B` or `3.40 MiB`.
 pub fn size(bytes: u64) -> String {
     indicatif::BinaryBytes(bytes).to_string()
 }
 
-/// A text of at most about so many bytes, with its start and its end.
+/// Shortens a text to about `bytes` bytes, keeping its start and its end.
 pub fn cut_in_the_middle(text: &str, bytes: usize) -> String {
     if text.len() <= bytes {
         return text.to_owned();
@@ -118,7 +119,8 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 }
 
 pub fn diff(from: &str, to: &str) -> String {
-    // A last line that only gains its line break has not changed to a reader.
+    // Line endings are made uniform, since to a reader a last line that only gains its line break
+    // has not changed.
     let [from, to] = [from, to].map(|text| {
         if text.is_empty() {
             String::new()
@@ -135,7 +137,7 @@ pub fn diff(from: &str, to: &str) -> String {
         .to_string()
 }
 
-/// Two edits of one text, from `before` to `mine` and to `theirs`. Where both changed it, both are kept.
+/// Merges two edits of the text `before`. If both changed it, both versions are kept.
 pub fn merged_edits(before: &str, mine: &str, theirs: &str) -> String {
     if theirs == before || theirs == mine {
         return mine.to_owned();
@@ -143,7 +145,8 @@ pub fn merged_edits(before: &str, mine: &str, theirs: &str) -> String {
     if mine == before {
         return theirs.to_owned();
     }
-    // An earlier merge has left `before` in their text, as paragraphs of its own.
+    // An earlier merge may have left `before` in their text as separate paragraphs, so that copy is
+    // removed.
     let rest = format!("\n\n{theirs}\n\n").replacen(&format!("\n\n{before}\n\n"), "\n\n", 1);
     format!("{}\n\n{mine}", rest.trim()).trim().to_owned()
 }

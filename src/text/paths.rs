@@ -37,7 +37,7 @@ fn is_path(word: &str) -> bool {
           |^(Makefile|Dockerfile|Justfile|Gemfile|Rakefile)$"
     );
     match word.contains('/') {
-        // `and/or` is no path.
+        // A slash alone does not make a path, as `and/or` shows.
         true => {
             word.contains(char::is_alphabetic)
                 && (has_extension(word) || word.ends_with('/') || in_usual_folder.is_match(word))
@@ -50,7 +50,8 @@ pub fn named_in(text: &str) -> impl Iterator<Item = &str> {
     words(text).filter(|word| is_path(word))
 }
 
-/// In a list of affected areas, anything that is shaped like a path is one.
+/// Returns the paths in a line from a list of affected areas, where anything shaped like a path
+/// counts as one.
 pub fn listed_in(line: &str) -> Vec<&str> {
     let shaped = |word: &&str| {
         is_path(word) || is_doc(word) || regex!(r"^\.?[\w-]{2,}(/[\w.-]+)+$|^\.\w+$").is_match(word)

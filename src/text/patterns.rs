@@ -1,7 +1,8 @@
 //! Regular expressions, compiled on first use, all in one dialect.
 //!
-//! It is the `regex` crate's, but `\b` and `\d` go by ASCII, and `\w` and `\W` by rough ranges that tell the letters of
-//! any script from punctuation and emoji. With Unicode's exact tables, the rules take three times the memory and twice the time.
+//! The dialect is the `regex` crate's, except that `\b` and `\d` go by ASCII, and `\w` and `\W` by
+//! rough ranges that tell the letters of any script from punctuation and emoji. With Unicode's
+//! exact tables, the rules take three times the memory and twice the time.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -92,7 +93,8 @@ fn with_rough_classes(pattern: &str) -> String {
     static ESCAPE_OR_CLASS: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"\\.|\[(?:\\.|\[:[a-z]+:\]|[^\]\\])*\]").expect("it is valid")
     });
-    // Folding the case of such wide classes is slow, and changes nothing. A letter beside `\W` would keep its case.
+    // Case folding is turned off for classes with `\w` or `\W`, where it is slow and changes
+    // nothing. The catch is that a letter in a class with `\W` matches only in its own case.
     let unfolded = |found: &Captures| match &found[0] {
         class if class.to_lowercase().contains(r"\w") => format!("(?-i:{class})"),
         other => other.to_owned(),

@@ -15,7 +15,7 @@ fn key_header() -> &'static Pattern {
     regex!(r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----")
 }
 
-/// Tokens with a known prefix, and whose they are.
+/// Finds the tokens that have a known prefix, each with the name of its issuer.
 fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, &'static str)> {
     let shapes = regex!(
         r"(?x)
@@ -35,7 +35,7 @@ fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, &'static str)> {
     shapes.captures_iter(text).filter_map(|found| {
         let mut owners = shapes.group_names();
         let (owner, token) = owners.find_map(|owner| Some((owner, found.name(owner)?)))?;
-        // A placeholder, such as a row of x, has no digit.
+        // A match with no digit that does not look random is a placeholder, such as a row of x.
         (["AWS", "JWT"].contains(&owner)
             || has_digit(token.as_str())
             || looks_random(token.as_str()))
@@ -59,12 +59,13 @@ pub fn has_secret(text: &str) -> bool {
     key_header().is_match(text) || tokens(text).next().is_some() || values(text).next().is_some()
 }
 
-/// What a line leaks beyond doubt. `next` is the line below it.
+/// Names the credential that a line leaks beyond doubt, if any. `next` is the line below it.
 pub fn leaked(line: &str, next: &str) -> Option<String> {
     let token = tokens(line)
         .find(|(range, _)| !line[range.clone()].contains("EXAMPLE"))
         .map(|(_, owner)| format!("A credential for {owner}"));
-    // Code that reads keys names the header too, and no key follows it there.
+    // Code that reads keys names the header too, so a header counts only if it stands alone or key
+    // material follows.
     let is_key = |header: regex::Match| {
         let material = regex!(r#"^(\\[rn]|[\s"'+,])*([A-Za-z0-9+/]{24}|Proc-Type|Version)"#);
         line.trim() == header.as_str()
@@ -79,7 +80,8 @@ pub fn leaked(line: &str, next: &str) -> Option<String> {
     })
 }
 
-/// Whether it moves between capitals, small letters and digits more often than a name does.
+/// Whether the word switches between capitals, small letters and digits more often than a name
+/// does.
 fn looks_random(word: &str) -> bool {
     let class = |byte: u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
     let letters = Vec::from_iter(word.bytes().filter(u8::is_ascii_alphanumeric).map(class));
@@ -109,7 +111,7 @@ pub fn masked_for_model(text: &str) -> String {
         .into_owned()
 }
 
-/// Every line keeps its place, and a diff its signs.
+/// Masks the credentials in a text. Every line keeps its place, and a diff keeps its signs.
 pub fn redacted(text: &str) -> Cow<'_, str> {
     let mut ranges: Vec<Range<usize>> = tokens(text)
         .map(|(range, _)| range)

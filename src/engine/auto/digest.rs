@@ -14,11 +14,13 @@ use crate::engine::run::Chore;
 use crate::engine::sync::OVERLAP;
 
 const COMMIT_MESSAGE: &str = "Tidy: update the digest";
-/// One to create the issue, one for its continuations, and some for a person who edits it meanwhile.
+/// Saving takes one pass to create the issue and one for its continuations. The other passes are
+/// retries, in case a person edits the digest meanwhile.
 const MOST_PASSES: usize = 4;
 
 impl AutoRun<'_> {
-    /// Gives its number or path. `new` gets an item for each new row that was written.
+    /// Saves the digest and returns its issue number or path. The item of each new row that may
+    /// have been written is added to `new`.
     pub(super) async fn save_digest<'a>(
         &self,
         news: &News<'a>,
@@ -95,7 +97,8 @@ impl AutoRun<'_> {
     }
 }
 
-/// With the items of the new rows. `None` if the issue has just stopped being the digest.
+/// Returns the steps that update the digest, and the items of its new rows. Returns `None` if the
+/// issue has just stopped being the digest.
 fn steps<'a>(
     target: &Target,
     news: &News<'a>,
@@ -158,7 +161,9 @@ fn steps<'a>(
     })
 }
 
-/// Text is written where it moves to before it is dropped where it was, so that a run that dies loses none.
+/// Returns the steps that spread `parts` over the issue's body and its continuation comments. Text
+/// that moves is written to its new place before it leaves the old one, so that a run that dies
+/// loses none.
 fn edits(issue: &Ticket, mut parts: Vec<String>, seen: &Snapshot) -> Vec<Step> {
     let number = issue.number;
     let existing = digest::continuations(issue, seen);

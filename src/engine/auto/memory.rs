@@ -10,7 +10,7 @@ use crate::domain::run::{Run, RunId};
 use crate::engine::load::digest::STAGED_MARK;
 use crate::store::Store;
 
-/// Those who are told of every unattended run, also of one that died before it could tell them.
+/// A place where every unattended run is reported, even a run that died before it could report.
 #[derive(Clone, Copy, strum::Display)]
 pub enum Audience {
     Log,
@@ -20,14 +20,14 @@ pub enum Audience {
 pub struct AutoMemory<'a>(pub &'a Store);
 
 impl AutoMemory<'_> {
-    /// Oldest first.
+    /// Returns the unattended runs that are not settled, oldest first.
     pub fn interrupted_runs(&self) -> Result<Vec<Run>> {
         let mut runs = self.0.unsettled_runs()?;
         runs.retain(|run| run.unattended.is_some());
         Ok(runs)
     }
 
-    /// Oldest first.
+    /// Returns the unattended runs that `audience` has not been told of, oldest first.
     pub fn untold_runs(&self, audience: Audience) -> Result<Vec<Run>> {
         let told: RunId = self
             .0
@@ -46,7 +46,8 @@ impl AutoMemory<'_> {
         }
     }
 
-    /// So that the console finds them also where there is no digest, or the digest may not name them.
+    /// Records which items wait for a person, so that the console finds them even where there is no
+    /// digest, or the digest may not name them.
     pub fn note_staged(&self, waiting: &[&Item], complete: &Coverage) -> Result<()> {
         let mut keys: BTreeSet<String> = self.0.mark(STAGED_MARK)?.unwrap_or_default();
         keys.retain(|key| !complete.covers(key));

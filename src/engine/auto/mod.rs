@@ -28,7 +28,7 @@ use memory::{Audience, AutoMemory};
 pub struct AutoOutcome {
     pub snapshot: Snapshot,
     pub routed: Vec<Routed>,
-    /// Of its log. `None` if it only shows what it would do.
+    /// The folder of the run's log. It is `None` if the run only shows what it would do.
     pub folder: Option<PathBuf>,
     pub runs: Vec<Run>,
     /// The digest's number or path, if it was saved.
@@ -38,7 +38,7 @@ pub struct AutoOutcome {
 }
 
 struct AutoRun<'a> {
-    /// For its scans.
+    /// The engine that makes this run's scans.
     engine: &'a Engine,
     workspace: &'a Workspace,
     loader: Loader<'a>,
@@ -61,7 +61,7 @@ struct RoutedScan {
 }
 
 impl Engine {
-    /// `None` while another unattended run is at work.
+    /// Makes an unattended run. Returns `None` while another unattended run is at work.
     pub async fn auto(
         &self,
         scopes: &[Scope],
@@ -102,7 +102,7 @@ impl AutoRun<'_> {
         let began = Timestamp::now();
         let mut scan = tokio::select! {
             scan = self.scan() => scan?,
-            // A sync may be waiting out a rate limit.
+            // The scan must be cancellable, because its sync may be waiting out a rate limit.
             () = self.cancel.cancelled() => bail!("interrupted before anything was written"),
         };
         if scan.mode.is_off_default_branch && !scan.mode.is_throw_away {
@@ -183,7 +183,8 @@ impl AutoRun<'_> {
         })
     }
 
-    /// Only what is half done is gone on with, and on GitHub only by a run that may write there. The rest is scanned again.
+    /// Finishes the half-done tasks of interrupted runs; those on GitHub only if this run may write
+    /// there. Tasks that had not started are left to the next scan.
     async fn finish_interrupted(&mut self, mode: Mode) -> Result<Vec<Run>> {
         let mut finished = Vec::new();
         for run in self.memory.interrupted_runs()? {
@@ -243,7 +244,8 @@ impl AutoRun<'_> {
         Ok(prepared)
     }
 
-    /// A run in which nothing can be done is not journalled, or one refusal would be at every run.
+    /// Executes a prepared run. A new run in which nothing can be done is not journalled, or the
+    /// same refusal would be journalled again at every run.
     async fn execute(&mut self, prepared: Result<Prepared>) -> Option<Run> {
         let outcome = match prepared {
             Ok(prepared) if prepared.run.id == 0 && prepared.run.is_settled() => {

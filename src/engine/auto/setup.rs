@@ -31,7 +31,8 @@ fn pipeline_aggressiveness(folder: &Path) -> Result<Option<Aggressiveness>> {
 }
 
 impl AutoRun<'_> {
-    /// `None` while another unattended run is at work on the repository or in the clone.
+    /// Takes the locks for an unattended run. Returns `None` while another one is at work on the
+    /// repository or in the clone.
     pub(super) fn lock(&self) -> Result<Option<Vec<RunLock>>> {
         let mut folders = vec![self.engine.store.folder().join("auto")];
         if let Some(git) = &self.workspace.git {

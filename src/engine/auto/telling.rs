@@ -1,4 +1,5 @@
-//! Telling people of an unattended run: what waits for the console, then the digest, then the notification.
+//! Reports an unattended run: first it records the waiting items for the console, then it saves the
+//! digest, and then it sends the notification.
 
 use anyhow::Result;
 
@@ -11,7 +12,8 @@ use crate::domain::run::Run;
 use crate::domain::snapshot::Snapshot;
 use crate::github;
 
-/// Creating the digest takes several listings of changed issues, to be sure that it stands once.
+/// The fewest rate-limit points with which the digest is written. Creating it takes several
+/// listings of changed issues, to be sure that it exists only once.
 const LEAST_POINTS: u64 = 50;
 
 impl AutoRun<'_> {
@@ -58,7 +60,8 @@ impl AutoRun<'_> {
         };
         let mut new = Vec::new();
         let saved = self.save_digest(&news, may_create_digest, &mut new).await;
-        // Rows that got there are known from now on, even if a later step failed.
+        // Rows that reached the digest will not be new to the next run, so they are announced even
+        // if a later step failed.
         self.outcome.notification = digest::notification(&new);
         if let Some(message) = &self.outcome.notification {
             self.warn_of(&crate::notify::send(&scan.snapshot.settings.notify, message).await);
@@ -86,7 +89,7 @@ impl AutoRun<'_> {
             .collect()
     }
 
-    /// What the scan saw whole, so that what it did not find there is gone.
+    /// Returns what the scan covered completely. An item that it did not find there is gone.
     fn coverage(&self, scan: &RoutedScan) -> Coverage {
         let scanned = &scan.snapshot;
         let is_complete = |scope: &Scope| {

@@ -1,4 +1,4 @@
-//! The way to GitHub, opened on first use: finding a token may mean running `gh`.
+//! The GitHub client. It is created on first use, because finding a token may mean running `gh`.
 
 use std::sync::OnceLock;
 
@@ -13,7 +13,7 @@ use crate::engine::repository::workspace::NO_REMOTE;
 use crate::github::{self, Budgets, Client, Endpoint};
 
 pub struct Gateway {
-    /// `None` without a GitHub remote.
+    /// The repository and its API endpoint, or `None` without a GitHub remote.
     target: Option<(RepoName, Endpoint)>,
     is_offline: bool,
     environment: Environment,

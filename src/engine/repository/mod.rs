@@ -1,4 +1,4 @@
-//! Which repository is meant, under which name, and the way to it on GitHub.
+//! Works out which repository is meant, what it is called, and how to reach it on GitHub.
 
 pub(super) mod gateway;
 pub(super) mod renaming;

@@ -1,7 +1,7 @@
 //! Following a repository to its new name, with its decisions and its journal.
 //!
-//! Either the old name is asked for and GitHub answers with the new one, or the new one is asked for, and the store
-//! is in the folder of the old.
+//! A rename shows in one of two ways. Either the user asks for the old name and GitHub answers with
+//! the new one, or the user asks for the new name while the store is in the old name's folder.
 
 use anyhow::Result;
 
@@ -12,7 +12,8 @@ use crate::store::{Register, Registration, RunLock, Store};
 use crate::text::digest;
 
 impl Engine {
-    /// For a command that needs the journal and does not sync. A name that is new here may have a store elsewhere.
+    /// Finds the store for a command that needs the journal and does not sync. A name that is new
+    /// on this machine may have its store under a former name.
     pub(in crate::engine) async fn find_store(&self) -> Result<()> {
         let is_new = self.has_github() && self.workspace.registration().is_none();
         if is_new
@@ -51,7 +52,8 @@ impl Engine {
         let home = register.folder(&after.home);
         if before.as_ref() != Some(&after) {
             if !after.names.former.is_empty() {
-                // A run that is under way would go on journalling the old name, so this waits for a later sync.
+                // A run that is under way would go on journalling the old name, so the rename is
+                // left to a later sync.
                 let Ok(_lock) = RunLock::acquire(&home) else {
                     return Ok(());
                 };
@@ -67,7 +69,8 @@ impl Engine {
     }
 }
 
-/// For a repository that this name did not stand for until now. `other` is the one that it did stand for.
+/// Returns the registration for a repository that the name `asked` has not stood for before.
+/// `other` is the repository that the name is registered for, if any.
 async fn registration_of(
     asked: &RepoName,
     other: Option<Registration>,
@@ -77,7 +80,8 @@ async fn registration_of(
 ) -> Result<Registration> {
     let name = asked.to_string();
     let home = match other {
-        // That one lives on under another name, and keeps its store.
+        // The other repository lives on under another name and keeps its store, so this one needs a
+        // folder of its own.
         Some(other) if !other.names.present.eq_ignore_ascii_case(&name) => {
             format!("{name}~{}", &digest([&now.id])[..8])
         }
@@ -103,7 +107,8 @@ fn unrenamed(id: &str, name: &str, home: String) -> Registration {
     }
 }
 
-/// The first release kept no ids, so GitHub is asked once where each of its stores' names leads.
+/// Looks for a store that this repository has under another name. Stores from the first release
+/// have no repository id, so GitHub is asked once where each of their names leads.
 async fn under_another_name(
     now: &Repository,
     asked: &str,
@@ -111,7 +116,7 @@ async fn under_another_name(
     client: &Client,
 ) -> Result<Option<Registration>> {
     for name in register.names() {
-        // Another repository's damaged files are for its own commands to report.
+        // A damaged registration is skipped here; that repository's own commands report it.
         let Ok(known) = register.get(&name) else {
             continue;
         };
@@ -138,7 +143,8 @@ async fn under_another_name(
     Ok(None)
 }
 
-/// Under each of its names, but for one that has a store of its own or now stands for another repository.
+/// Saves the registration under each of the repository's names. Apart from `asked`, a name is
+/// skipped if it has a store of its own or stands for another repository.
 fn register_everywhere(
     register: &Register,
     asked: &RepoName,
@@ -159,6 +165,6 @@ fn register_everywhere(
             register.put(name, registration)?;
         }
     }
-    // Last, since it says that all this has been done.
+    // The asked name is registered last, because its entry marks the whole rename as done.
     register.put(&asked, registration)
 }

@@ -23,20 +23,22 @@ pub const NO_REMOTE: &str = "this checkout has no remote on a known GitHub host;
 
 /// The repository and, where there is one, its checkout.
 pub struct Workspace {
-    /// As it was asked for: `owner/name`, or the folder's name for a checkout with no GitHub remote.
+    /// The name as it was asked for: `owner/name`, or the folder's name for a checkout with no
+    /// GitHub remote.
     asked_name: String,
     pub repo: Option<RepoName>,
-    /// That of the repository's host.
+    /// The register of repository names on this repository's host.
     pub register: Option<Register>,
-    /// `None` until the name has been synced.
+    /// The repository's entry in the register. It is `None` until the name has been synced.
     registration: Mutex<Option<Registration>>,
     pub git: Option<Git>,
     pub committed: CommittedFiles,
     /// The remote that stands for the repository.
     pub remote: Option<String>,
-    /// `owner/name` by remote name.
+    /// The `owner/name` of each GitHub remote, by the remote's name.
     remotes: BTreeMap<String, String>,
-    /// Its folder under the cache folder, and unless it was renamed, under the data folder.
+    /// The repository's folder, relative to the cache folder. Unless the repository was renamed, it
+    /// has the same path under the data folder.
     pub folder: PathBuf,
     pub notices: Vec<String>,
     home: Option<PathBuf>,
@@ -51,7 +53,8 @@ impl Workspace {
         *self.registration.lock().expect("no holder panics") = Some(registration);
     }
 
-    /// The present one is in the letter case that it was asked for in, as the ids of stored decisions are.
+    /// Returns the repository's present and former names. Unless it was renamed, the present name
+    /// keeps the letter case that it was asked for in, as the ids of stored decisions do.
     pub fn names(&self) -> RepoNames {
         match self.registration() {
             Some(known) if !known.names.former.is_empty() => known.names,
@@ -71,7 +74,7 @@ impl Workspace {
         Some(self.register.as_ref()?.folder(&self.registration()?.home))
     }
 
-    /// What is worth saying about which repository this is.
+    /// Returns the notices for the operator about this repository, including one if it was renamed.
     pub fn notices(&self) -> Vec<String> {
         let mut notices = self.notices.clone();
         let name = self.name();
@@ -84,7 +87,8 @@ impl Workspace {
         notices
     }
 
-    /// A name that a renamed repository has given up can be taken by another, to which its journal must not apply.
+    /// Fails if `found` is another repository that has taken this one's former name, because this
+    /// one's journal must not apply to it.
     pub fn ensure_is(&self, found: &Repository) -> Result<()> {
         let name = self.name();
         let is_other = self.registration().is_some_and(|it| it.id != found.id);
@@ -96,7 +100,7 @@ impl Workspace {
         Ok(())
     }
 
-    /// `owner/name` by remote name, as GitHub would now give it.
+    /// Returns the `owner/name` of each remote, with former names replaced by the present one.
     pub fn remotes(&self) -> BTreeMap<String, String> {
         let names = self.names();
         let mut remotes = self.remotes.clone();
@@ -112,7 +116,8 @@ impl Workspace {
         self.repo.is_some()
     }
 
-    /// The files of a checkout, which for an old run may not be the current one.
+    /// Gives access to the files of `git`'s checkout, which for an old run may not be the current
+    /// one.
     pub fn disk(&self, git: &Git) -> Disk {
         let home_plans = self.home.as_ref().map(|home| home.join(&HOME_PLANS[2..]));
         Disk::new(&git.root, git.trash()).with_outside(HOME_PLANS, home_plans)
@@ -132,7 +137,8 @@ impl Workspace {
         }
     }
 
-    /// GitHub's word, unless this is a repository with no remote that calls its own branch something else.
+    /// Returns the default branch as GitHub names it. The clone decides instead if GitHub names
+    /// none, or if the clone has no remote and no branch of that name.
     pub fn default_branch(&self, repository: Option<&Repository>) -> Option<String> {
         let named = repository
             .and_then(|repository| repository.default_branch.as_ref())
@@ -144,7 +150,8 @@ impl Workspace {
             .or_else(|| git.default_branch(remote))
     }
 
-    /// The branch whose settings count. Nobody's pull request can be checked out where nothing was ever fetched.
+    /// Returns the branch whose settings count. As a last resort, a clone with no remote uses its
+    /// current branch, which cannot be a stranger's pull request because nothing was fetched.
     pub fn rules_branch(&self, repository: Option<&Repository>) -> Option<String> {
         self.default_branch(repository).or_else(|| {
             let git = self.git.as_ref()?;
@@ -160,7 +167,8 @@ impl Workspace {
         })
     }
 
-    /// Not through a link, which a repository could point anywhere.
+    /// Returns the checkout's `.claude-tweaks` folder, unless it is a symbolic link, which a
+    /// repository could point anywhere.
     pub fn tweaks_folder(&self) -> Option<PathBuf> {
         Some(self.git.as_ref()?.root.join(".claude-tweaks"))
             .filter(|folder| folder.is_dir() && !folder.is_symlink())

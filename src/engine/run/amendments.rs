@@ -13,7 +13,7 @@ use crate::domain::ticket::is_planning_file;
 use crate::text::{diff, short_sha};
 
 impl Runner<'_> {
-    /// By item id. Each stands on the one before it.
+    /// Drafts a commit for each amendment, by item id. Each commit is the parent of the next.
     pub(super) fn draft_commits(
         &self,
         orders: &[Order],

@@ -6,7 +6,7 @@ use crate::domain::snapshot::Source;
 use crate::git::Git;
 use crate::text::{regex, short_sha};
 
-/// Stands for no branch in [`Run::branch`].
+/// The value of [`Run::branch`] for a run that was made on a detached HEAD.
 const DETACHED: &str = "HEAD";
 
 pub fn checked_out(git: &Git) -> String {
@@ -34,7 +34,8 @@ pub fn why_elsewhere(run: &Run, git: Option<&Git>) -> Option<String> {
         Some(branch) if git.resolve(&format!("refs/heads/{branch}")).is_some() => Some(format!(
             "the run was made on branch {branch}, which is not checked out; run `git switch {branch}` first"
         )),
-        // Its branch was merged or renamed, or it had none: the run's commit shows where its files went.
+        // The run's branch was merged or renamed, or it had none, so its commit shows where its
+        // files went.
         _ => {
             let commit = commit_of(run).filter(|commit| !git.is_ancestor(commit, "HEAD"))?;
             let on = branch
@@ -49,7 +50,7 @@ pub fn why_elsewhere(run: &Run, git: Option<&Git>) -> Option<String> {
 }
 
 fn commit_of(run: &Run) -> Option<String> {
-    // The first release kept the commit only in this note.
+    // Runs journalled by the first release name their commit only in this note.
     let noted = || {
         run.notes
             .iter()

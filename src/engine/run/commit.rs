@@ -1,7 +1,7 @@
 //! One commit for a run's file changes, after they are verified.
 //!
-//! Its intent is journalled with the run, as `commit.is_due`. The step itself is a chore, since what it holds depends
-//! on how the tasks ended.
+//! That a commit is due is journalled with the run, as `commit.is_due`. The commit itself is a
+//! chore, since what it holds depends on how the tasks ended.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -125,7 +125,8 @@ impl Runner<'_> {
         Ok(())
     }
 
-    /// The uncommitted files that the run wrote: those that hold only its work, and those that hold the user's too.
+    /// Returns the uncommitted files that the run wrote, in two lists: those that hold only its
+    /// work, and those that hold the user's too.
     fn uncommitted_results(&self, run: &Run, git: &Git) -> Result<(Vec<String>, Vec<String>)> {
         let disk = self.workspace.disk(git);
         let results: BTreeMap<_, _> = run
@@ -146,7 +147,7 @@ impl Runner<'_> {
             .partition(|path| !run.commit.withheld.contains(path) && is_as_written(path)))
     }
 
-    /// Gives the commit as it was read back, or why there is none.
+    /// Makes the commit, and returns its id as it was read back, or the reason that it failed.
     async fn land_commit(&self, step: Step, git: &Git) -> Result<String, String> {
         let chore = Chore {
             target: Target::Scope {
@@ -157,7 +158,7 @@ impl Runner<'_> {
         };
         let observer = self.observer(Snapshot::default(), Some(git.clone()));
         let run = self.run_of_chore(chore, &observer);
-        // What a stopped run has done is committed all the same.
+        // The commit cannot be cancelled, because even a stopped run commits what it has done.
         let never = CancellationToken::new();
         let mut executor = Executor::new(*self, run, observer, Journal::Discarded, &never, &|_| ());
         executor.run_all().await;

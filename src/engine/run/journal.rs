@@ -9,13 +9,14 @@ use crate::store::Store;
 #[derive(Clone, Copy)]
 pub enum Journal<'a> {
     Kept(&'a Store),
-    /// For work that is derived afresh from what is there, as the digest and a run's commit are. It needs no record
-    /// to go on from after a crash, and nobody decided it, so it is not listed among the runs and never undone.
+    /// Nothing is journalled. This is for work that is derived afresh from what is there, such as
+    /// the digest and a run's commit. It needs no record to resume from after a crash, and nobody
+    /// decided it, so it is not listed among the runs and never undone.
     Discarded,
 }
 
 impl Journal<'_> {
-    /// Gives the run its id if it has none.
+    /// Saves the run, and gives it an id if it has none.
     pub fn save_run(self, run: &mut Run) -> Result<()> {
         match self {
             Self::Kept(store) if !run.tasks.is_empty() => store.save_run(run),
@@ -30,7 +31,9 @@ impl Journal<'_> {
         }
     }
 
-    /// `None` forgets the decision on the task's item. With `left_from`, those on the subject's other items follow it.
+    /// Saves the decision on the task's item, or forgets it if `decision` is `None`. `left_from` is
+    /// the subject as it was before the task; with it, decisions on the subject's other items are
+    /// carried over to the new state.
     pub fn save_decision(
         self,
         task: &Task,

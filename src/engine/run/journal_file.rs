@@ -1,4 +1,4 @@
-//! A run as a file, for a machine that does not last.
+//! Exports and imports a run as a file, for runs made on a throw-away machine such as a CI runner.
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -29,7 +29,7 @@ pub fn export(run: &Run) -> Result<String> {
     Ok(String::from_utf8(bytes)? + "\n")
 }
 
-/// All that the evidence tier writes.
+/// Whether the step is of a kind that an unattended run's evidence tier writes.
 fn is_expected(step: &Step) -> bool {
     matches!(
         step,
@@ -40,7 +40,8 @@ fn is_expected(step: &Step) -> bool {
     )
 }
 
-/// Nothing in the file is ever carried forward, only taken back, so whatever may have been written counts as written.
+/// Settles an imported task. It can only be undone and never resumed, so whatever may have been
+/// written counts as written.
 fn settle_as_found(task: &mut Task) {
     for entry in &mut task.entries {
         if entry.progress.may_stand() {
@@ -56,7 +57,7 @@ fn settle_as_found(task: &mut Task) {
 }
 
 impl Runner<'_> {
-    /// Takes another machine's run into the journal, once.
+    /// Adds another machine's run to the journal, unless it is there already.
     pub fn import_journal(&self, name: &str, bytes: &[u8]) -> Result<RunId> {
         let repo = &self.workspace.name();
         let unfit = |why: &dyn std::fmt::Display| {

@@ -85,7 +85,7 @@ impl<'a> Runner<'a> {
         RunLock::acquire(&self.store.folder())
     }
 
-    /// An `Err` means that the run did not begin.
+    /// Executes a prepared run. An `Err` means that the run did not begin.
     pub async fn execute(
         &self,
         prepared: Prepared,
@@ -134,7 +134,8 @@ impl<'a> Runner<'a> {
         Ok(outcome)
     }
 
-    /// The lock must have been held since before the observer read what the chore rests on.
+    /// Runs a chore and commits its files. The lock must have been held since before the observer
+    /// read what the chore rests on.
     pub async fn do_chore(
         &self,
         chore: Chore,
@@ -152,7 +153,8 @@ impl<'a> Runner<'a> {
     }
 
     pub fn observer(&self, snapshot: Snapshot, git: Option<Git>) -> Observer {
-        // An old run's checkout may be another than the one that the settings were read from.
+        // An old run's checkout may differ from the one that the settings were read from, so it is
+        // told which branch to trust.
         if let Some(git) = &git
             && snapshot.has_checkout
         {
@@ -221,7 +223,8 @@ impl<'a> Runner<'a> {
         Outcome { run, halted }
     }
 
-    /// While a preview was open, another process may have settled what this run means to continue.
+    /// Fails if another process has settled, while the preview was open, a task that this run means
+    /// to continue or replace.
     fn ensure_still_unsettled(
         &self,
         run: &Run,

@@ -17,10 +17,11 @@ use crate::engine::sync;
 use crate::git::Git;
 use crate::github::{Client, IssueListing, TicketsRead};
 
-/// A write rests on a read that began at most 15 seconds before; this leaves time to journal and send it.
+/// How long a read counts as fresh. A write must rest on a read that began at most 15 seconds
+/// before, and this leaves time to journal and send it.
 pub const FRESH_FOR: SignedDuration = SignedDuration::from_millis(14_500);
 
-/// So many times a result is looked for while GitHub's reads may lag.
+/// How many times a result is looked for during the time that GitHub's reads may lag.
 pub const READS_PER_LAG: u32 = 6;
 
 pub struct Observer {
@@ -29,7 +30,8 @@ pub struct Observer {
     pub git: Option<Git>,
     /// Another account whose writes count as this one's.
     pub acts_for: Option<String>,
-    /// By the wall clock, which unlike a monotonic one goes on while a laptop sleeps.
+    /// When each source was last read. These are wall-clock times, because a monotonic clock stops
+    /// while a laptop sleeps.
     read_at: HashMap<Source, Timestamp>,
     clock: Clock,
 }
@@ -52,7 +54,8 @@ impl Observer {
     }
 
     pub fn is_fresh(&self, source: &Source) -> bool {
-        // Reading a file costs nothing, and nothing guards the deletion of a ref but the read before it.
+        // Files and refs are always read again: reading a file costs nothing, and nothing guards
+        // the deletion of a ref but the read before it.
         let may_age =
             !matches!(source, Source::File(_) | Source::Refs) && !self.snapshot.is_partial(source);
         may_age
@@ -183,7 +186,8 @@ impl Observer {
             add_unlisted_comments(client, ticket, receipts).await?;
             ticket.vouch_for(|login| writers.include(login));
         }
-        // So that the queue shows what was found. The next sync mends the cache if this fails.
+        // The cache is updated so that the queue shows what was found. If this fails, the next sync
+        // mends it.
         _ = cache.update(&read.found, &read.absent);
         _ = cache.put(&client.sizes());
         for mut ticket in read.found {
@@ -254,7 +258,8 @@ impl Observer {
     }
 }
 
-/// Any that is lost could be the one that is looked for.
+/// Returns the tickets that were read. It fails if any could not be read, since that could be the
+/// one that is looked for.
 fn all_of(read: TicketsRead) -> Result<Vec<Ticket>> {
     match read.lost.first_key_value() {
         Some((number, gap)) => bail!("#{number}: {gap}"),

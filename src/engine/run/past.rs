@@ -26,7 +26,8 @@ impl Runner<'_> {
         }
     }
 
-    /// A past run with its verified actions checked again. The journal keeps what was true at the time.
+    /// Returns a past run with its verified actions checked again. The journal is not changed, and
+    /// keeps what was true at the time.
     pub async fn verify(&self, id: Option<RunId>) -> Result<Run> {
         let mut run = self.run(id)?;
         let runs = self.store.runs()?;

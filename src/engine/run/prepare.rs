@@ -35,7 +35,8 @@ pub enum Request {
         /// What the scan covered, for the commit's message.
         scopes: Vec<Scope>,
     },
-    /// With no run, the last applied one that is not yet undone; with no items, all of them.
+    /// Without `run`, this undoes the last applied run that is not yet undone. With no `items`, it
+    /// undoes all of the run's items.
     Undo {
         run: Option<RunId>,
         items: Vec<String>,
@@ -47,14 +48,15 @@ pub enum Request {
 pub struct Prepared {
     pub run: Run,
     pub(super) observer: Observer,
-    /// Held since before the reads. Without it they are not trusted, as another run may have come between.
+    /// The run lock, if it has been held since before the reads. Without it the reads are made
+    /// again, as another run may have come between.
     pub(super) lock: Option<RunLock>,
     /// Unsettled tasks of earlier runs that this one replaces.
     pub(super) superseded: HashSet<(RunId, usize)>,
 }
 
 impl Runner<'_> {
-    /// For a preview, which may stay open for any time and so holds no lock.
+    /// Prepares a run for a preview. It takes no lock, since a preview may stay open for any time.
     pub async fn prepare(&self, request: Request) -> Result<Prepared> {
         let runs = self.store.runs()?;
         let history = History::new(&runs);
@@ -111,7 +113,7 @@ impl Runner<'_> {
         Ok(())
     }
 
-    /// For a run that follows at once.
+    /// Prepares a run that is executed at once, and holds the lock from before the first read.
     pub async fn prepare_locked(&self, request: Request) -> Result<Prepared> {
         let lock = self.lock()?;
         Ok(Prepared {
@@ -185,7 +187,8 @@ impl Runner<'_> {
         if let Some(sync) = &sync {
             sync.settings_files().await?;
             if files_issues {
-                // So that an issue that is already there is found, and not filed again.
+                // Issues are synced first, so that one that already exists is found and not filed
+                // again.
                 sync.issues().await?;
             }
             if touches_git {
@@ -200,7 +203,8 @@ impl Runner<'_> {
         );
         observer.read(self, sources).await?;
         self.await_mergeability(orders, &mut observer).await?;
-        // The cache may not have known the pull request that was just read.
+        // This is worked out again, because the cache may not have had the pull request that was
+        // just read.
         observer.snapshot.current_pull = self
             .workspace
             .git
@@ -247,7 +251,8 @@ impl Runner<'_> {
         ))
     }
 
-    /// The first read only sets GitHub working out whether a pull request can be merged.
+    /// Reads again the pull requests whose mergeability is unknown. The first read only makes
+    /// GitHub start working it out.
     async fn await_mergeability(&self, orders: &[Order], observer: &mut Observer) -> Result<()> {
         const MORE_READS: u32 = 3;
         let pause = observer.snapshot.settings.github.retry_pause_ms;
@@ -270,7 +275,9 @@ impl Runner<'_> {
         Ok(())
     }
 
-    /// A file's deletion rests on other records too, which its own basis does not cover. Gives why, by item id.
+    /// Scans again for batch-approved deletions of files that turn out to be needed, and returns
+    /// the reasons by item id. Such a deletion rests on other records too, which its own basis does
+    /// not cover.
     async fn lapsed_deletions(
         &self,
         orders: &[Order],
@@ -291,7 +298,7 @@ impl Runner<'_> {
             return Ok(HashMap::new());
         }
         let scopes = [Scope::Backlog, Scope::Docs, Scope::Plans];
-        // Local files need no network; without it the cache stands.
+        // Deleting local files needs no network, so if the sync fails the cache is used as it is.
         if let Ok(sync) = self.begin_sync().await {
             _ = sync.scopes(&scopes, Depth::Everything).await;
         }
@@ -381,7 +388,7 @@ impl Runner<'_> {
         Ok((run, observer, HashSet::new()))
     }
 
-    /// A fresh read on behalf of a journalled run, in its checkout and as its account.
+    /// Reads the sources afresh on behalf of a journalled run, in its checkout and as its account.
     pub(super) async fn observe(&self, run: &Run, mut sources: Vec<Source>) -> Result<Observer> {
         let is_local = run.commit.is_due || sources.iter().any(|source| !source.is_remote());
         let git = match run

@@ -1,5 +1,5 @@
-//! What this machine has lately asked GitHub to create. Listings show a new thing only some seconds later, so that it
-//! is not there proves nothing until they have passed. By its id it is found at once.
+//! Receipts for what this machine has lately asked GitHub to create. Listings show a new thing only
+//! after some seconds, so until then its absence proves nothing. A read by id finds it at once.
 
 use std::time::Duration;
 
@@ -13,7 +13,7 @@ use crate::domain::ticket::Ticket;
 use crate::store::Store;
 
 const MARK: &str = "receipts";
-/// Far longer than any lag that has been reported.
+/// How long a receipt is kept. This is far longer than any lag that has been reported.
 const KEPT_FOR: SignedDuration = SignedDuration::from_mins(10);
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -22,7 +22,7 @@ pub enum Creation {
     Comment {
         number: u64,
         thread: Option<String>,
-        /// The file on which it begins a thread.
+        /// The file on which the comment begins a thread, if it does.
         #[serde(default)]
         path: Option<String>,
         marker: String,
@@ -37,7 +37,7 @@ pub enum Creation {
 }
 
 impl Creation {
-    /// What the step creates or takes back, and whether it creates it.
+    /// Returns the thing that the step creates or takes back, and `true` if the step creates it.
     fn of(step: &Step) -> Option<(Self, bool)> {
         Some(match step.clone() {
             Step::Post { post, present } => {
@@ -70,7 +70,8 @@ impl Creation {
         }
     }
 
-    /// The id of each copy that was read. Reviews are told apart by no id, so theirs is 0.
+    /// Returns the id of each copy in the snapshot. Reviews have no id to tell them apart, so each
+    /// counts as 0.
     pub fn copies(&self, seen: &Snapshot) -> Vec<u64> {
         match self {
             Self::Comment { number, marker, .. } => {
@@ -100,19 +101,19 @@ pub struct Receipt {
     pub creation: Creation,
     /// A comment's id or an issue's number, if GitHub's answer arrived.
     pub id: Option<u64>,
-    /// Until then, a read that does not find it is made again.
+    /// Until this time, a read that does not find the creation is made again.
     pub awaited_until: Timestamp,
 }
 
 /// What came of sending a step.
 pub enum Delivery {
     Created(u64),
-    /// It may be there, or still be on its way.
+    /// The creation may have arrived, or may still be on its way.
     Unconfirmed,
     Refused,
 }
 
-/// They are in the store, so that they outlive a crash.
+/// The recent receipts. They are kept in the store, so that they outlive a crash.
 pub struct Receipts<'a> {
     pub store: &'a Store,
     pub lag: Duration,
@@ -121,7 +122,8 @@ pub struct Receipts<'a> {
 impl Receipts<'_> {
     pub fn recent(&self, now: Timestamp) -> Result<Vec<Receipt>> {
         let mut all: Vec<Receipt> = self.store.mark(MARK)?.unwrap_or_default();
-        // One from further ahead was written before the clock was set back.
+        // A receipt that is awaited for longer than the lag was written before the clock was set
+        // back, so it is dropped too.
         all.retain(|it| (now - KEPT_FOR..=now + self.lag).contains(&it.awaited_until));
         Ok(all)
     }

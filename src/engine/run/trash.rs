@@ -27,7 +27,7 @@ impl Runner<'_> {
         label.expiry(self.loader.config.settings().trash.keep_days.get())
     }
 
-    /// The last run to move something to each place in the trash.
+    /// Maps each trash key to the last run that moved something there.
     fn runs_by_trash_key(&self) -> Result<HashMap<String, RunId>> {
         let mut runs = HashMap::new();
         for run in self.store.runs()? {
@@ -56,7 +56,7 @@ impl Runner<'_> {
         Ok(runs)
     }
 
-    /// Oldest first, and why the others could not be read.
+    /// Returns the items in the trash, oldest first, and an error for each that could not be read.
     pub fn trash_items(&self) -> Result<(Vec<TrashItem>, Vec<anyhow::Error>)> {
         let mut items = Vec::new();
         let mut unreadable = Vec::new();
@@ -79,7 +79,7 @@ impl Runner<'_> {
         Ok((items, unreadable))
     }
 
-    /// Deletes all of it for good.
+    /// Deletes everything in the trash for good.
     pub fn empty_trash(&self) -> Result<()> {
         let _lock = self.lock()?;
         if let Some(run) = self.store.unsettled_runs()?.first() {
@@ -92,7 +92,8 @@ impl Runner<'_> {
         Ok(())
     }
 
-    /// Deletes what has expired and loses nothing, unless a run may still need it. Returns a note if it deleted any.
+    /// Deletes the expired items, except those that hold the only copy of something. It does
+    /// nothing while a run may still need the trash. Returns a note if it deleted any.
     pub fn expire_trash(&self) -> Result<Option<String>> {
         let Some(_lock) = RunLock::try_acquire(&self.store.folder())? else {
             return Ok(None);
@@ -113,7 +114,7 @@ impl Runner<'_> {
         Ok(Some(format!("Deleted {items} from the trash for good.")))
     }
 
-    /// Returns how many it deleted.
+    /// Deletes the items that `is_due` picks, and returns how many there were.
     fn discard_from_trash(&self, is_due: impl Fn(&Git, &str) -> bool) -> Result<usize> {
         let Some(git) = &self.workspace.git else {
             return Ok(0);

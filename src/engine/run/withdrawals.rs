@@ -14,7 +14,8 @@ use crate::domain::step::{Post, Step};
 const UNDONE: &str = "Closing this, as the action that filed it was undone.";
 const ROLLED_BACK: &str = "Closing this, as the action that filed it failed, and was taken back.";
 
-/// The comments that the run owes. Their issues' numbers are known only once it has ended.
+/// Returns a comment for each issue that the run took back. The issues' numbers are known only once
+/// the run has ended.
 fn explanations(run: &Run, observer: &Observer) -> Vec<Post> {
     let mut posts = Vec::new();
     for entry in run.tasks.iter().flat_map(|task| &task.entries) {
@@ -48,7 +49,8 @@ fn explanations(run: &Run, observer: &Observer) -> Vec<Post> {
 }
 
 impl Runner<'_> {
-    /// Gives a note for each comment that could not be posted.
+    /// Comments on each issue that the run took back. Returns a note for each comment that could
+    /// not be posted.
     pub(super) async fn explain_withdrawals(&self, run: &Run, observer: &Observer) -> Vec<String> {
         let mut notes = Vec::new();
         for post in explanations(run, observer) {

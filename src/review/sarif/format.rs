@@ -1,4 +1,5 @@
-//! The parts of a SARIF 2.1.0 file that are read. Tools leave out nearly anything.
+//! The parts of a SARIF 2.1.0 file that are read. Most fields are optional, because tools leave out
+//! nearly anything.
 
 use std::collections::HashMap;
 
@@ -75,7 +76,8 @@ pub struct Properties {
     pub security_severity: Option<Number>,
 }
 
-/// JSON Schema counts `2.0` as an integer, and tools put numbers in quotes.
+/// A number, read leniently: JSON Schema counts `2.0` as an integer, and tools put numbers in
+/// quotes.
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "a number")]
 pub enum Number {
@@ -92,7 +94,7 @@ impl Number {
     }
 }
 
-/// `None` for -1, which stands for no index.
+/// Returns the number if it is whole and not negative. SARIF writes -1 for no index.
 pub fn whole(number: Option<&Number>) -> Option<u32> {
     number?
         .value()

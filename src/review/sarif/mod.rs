@@ -17,14 +17,14 @@ use format::{
 
 pub const MAX_BYTES: u64 = 128 << 20;
 const LONGEST_MESSAGE: usize = 400;
-/// A chain of `uriBaseId`s longer than this is a loop.
+/// A chain of `uriBaseId`s longer than this is taken to be a loop.
 const DEEPEST_BASE: usize = 16;
 
-/// What one or more files say.
+/// The results read from one or more SARIF files.
 #[derive(Default)]
 pub struct Sarif {
     pub annotations: Vec<Annotation>,
-    /// Results with no file and line.
+    /// How many results name no file and line.
     pub unplaced: usize,
     /// What could not be read, by file and line.
     pub problems: Vec<String>,
@@ -82,7 +82,7 @@ impl Sarif {
 struct RunReader<'a> {
     run: &'a SarifRun<'a>,
     rules_by_id: HashMap<&'a str, (&'a Component, &'a SarifRule)>,
-    /// Shared, since a large file has many results for each rule.
+    /// The rules by id. Annotations share them, since a large file has many results for each rule.
     shared_rules: HashMap<String, Arc<AnnotationRule>>,
 }
 
@@ -182,7 +182,8 @@ impl<'a> RunReader<'a> {
         Ok(())
     }
 
-    /// By index, else by id, else by the id less its last part (3.27.5, 3.52).
+    /// Finds a result's rule by index, else by id, else by the id without its last part (3.27.5,
+    /// 3.52).
     fn rule(
         &self,
         id: Option<&str>,
@@ -212,7 +213,7 @@ impl<'a> RunReader<'a> {
             .or_else(|| by_id(id?.rsplit_once('/')?.0))
     }
 
-    /// The invocation's override, else the rule's default (3.27.10).
+    /// Returns a rule's level: the invocation's override, or else the rule's default (3.27.10).
     fn configured_level(&self, rule: &'a SarifRule) -> Option<&'a str> {
         let overrides = self
             .run
@@ -249,7 +250,8 @@ impl<'a> RunReader<'a> {
         let written = as_path(file.uri.as_deref()?);
         let path = self.resolved(&written, file.uri_base_id.as_deref());
         Some(AnnotationPlace {
-            // A base is the repository or lies within it, so the path there is no shorter than what follows the base.
+            // A base is the repository or lies within it, so the file's path in the repository is
+            // at least as long as what follows the base.
             least_length: if path == written {
                 self.length_below_a_base(&path)
             } else {
@@ -263,7 +265,8 @@ impl<'a> RunReader<'a> {
         })
     }
 
-    /// Of an absolute path, what follows the deepest base that it lies in; 0 if it lies in none.
+    /// Returns the length of the part of an absolute path that follows the deepest base it lies in,
+    /// or 0 if it lies in none.
     fn length_below_a_base(&self, path: &str) -> usize {
         let base_ids = self
             .run
@@ -280,7 +283,8 @@ impl<'a> RunReader<'a> {
             .unwrap_or_default()
     }
 
-    /// Puts the bases before a path (3.4.4). One that the file does not define is the repository's root.
+    /// Prefixes a path with its chain of bases (3.4.4). A base that the file does not define stands
+    /// for the repository's root.
     fn resolved(&self, written: &str, base_id: Option<&str>) -> String {
         let mut path = written.to_owned();
         let mut base_id = base_id;
@@ -299,7 +303,8 @@ impl<'a> RunReader<'a> {
     }
 }
 
-/// An absolute address, with or without a drive, becomes a path that starts with a slash.
+/// Decodes a URI into a path. An absolute one, with or without a drive, becomes a path that starts
+/// with a slash.
 fn as_path(uri: &str) -> String {
     let decoded = percent_encoding::percent_decode_str(uri)
         .decode_utf8_lossy()
@@ -334,7 +339,8 @@ fn message(
     .flatten();
     let template = candidates.find_map(|it| it.text.as_deref().or(it.markdown.as_deref()))?;
     let template = regex!(r"\[([^\]]*)\]\(\d+\)").replace_all(template, "$1");
-    // Without arguments, tools leave the braces of quoted code as they are.
+    // A message without arguments is not a template: tools leave the braces of quoted code
+    // unescaped in it.
     let Some(arguments) = message.and_then(|message| message.arguments.as_ref()) else {
         return Some(template.into());
     };

@@ -1,4 +1,5 @@
-//! Bringing one step about, at most once. [`StepLanding`] decides each move; this makes it, and says what came of it.
+//! Carries out one step, at most once. [`StepLanding`] decides each move; this module makes the
+//! move and reports the result to it.
 
 use super::landing::{Move, Observation, SendResult, StepLanding, Way};
 use super::{Executor, Flow, Stop};
@@ -109,7 +110,8 @@ impl Executor<'_> {
         })
     }
 
-    /// A read from before the run's previous merge is too old, however fresh.
+    /// Reads the pull request again before a merge, and waits briefly for its mergeability. Even a
+    /// fresh read is too old if it was made before the run's previous merge.
     async fn read_for_merge(&mut self, position: usize, step: &Step) -> Flow {
         let began_at = self.clock.now();
         loop {
@@ -154,7 +156,8 @@ impl Executor<'_> {
         self.refusal = Some(format!("{error:#}"));
         let cause = error.downcast_ref::<github::Error>();
         if !matches!(cause, Some(github::Error::Unclear(_)) | None) {
-            // A clear no. The probe still has the last word, if it can be had.
+            // GitHub clearly refused the write, so the step's progress is put back. A probe can
+            // still overrule that, if a read succeeds.
             self.run.tasks[position].entries[index].progress = before;
         }
         Ok(match cause {
@@ -182,7 +185,7 @@ impl Executor<'_> {
     }
 }
 
-/// Reasons are left out, since they can quote what people wrote.
+/// Logs how a step ended. Reasons are left out, since they can quote what people wrote.
 fn log(step: &Step, way: Way, ending: Result<&Progress, &Stop>) {
     let outcome: &str = match ending {
         Ok(progress) => progress.into(),

@@ -1,20 +1,22 @@
 //! What to do next about one step, given what was just observed. Pure: `land.rs` makes the moves.
 //!
-//! A round is recall, read, check, send. Whatever is not a clear yes starts another round, whose read settles it.
+//! A round has four moves: recall, read, check and send. Unless a send clearly succeeds, another
+//! round starts, and its read shows whether the step landed.
 
 use std::time::Duration;
 
 use crate::domain::run::{Progress, Status};
 use crate::domain::step::{Probe, Step};
 
-/// Sends of one step whose answers were unclear, each found by a probe not to have landed.
+/// A step is given up after this many sends that got an unclear answer and that a probe found not
+/// to have landed.
 const MAX_UNCLEAR: u32 = 3;
 const MAX_RATE_LIMITS: u32 = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Way {
     Forward,
-    /// The step's reverse, in a roll-back.
+    /// The step is being reversed, in a roll-back.
     Back,
 }
 
@@ -30,16 +32,16 @@ impl Way {
 
 #[derive(Clone, Debug)]
 pub enum Observation {
-    /// By the last read, however old.
+    /// The step's state according to the last read, however old that is.
     Recalled(Probe),
-    /// By a fresh read.
+    /// The step's state according to a fresh read.
     Read {
         probe: Probe,
         set_by_other: Option<String>,
     },
-    /// With what is missing.
+    /// The read was incomplete. The text says what is missing.
     ReadInPart(String),
-    /// Why the task must not write now, if so.
+    /// The reason that the task must not write now, if there is one.
     Checked(Option<(Status, String)>),
     Sent(SendResult),
 }
@@ -62,18 +64,20 @@ pub enum SendResult {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Move {
     Recall,
-    /// With `is_paced`, wait for a turn to write first, so that the read is still fresh at the write.
+    /// Read the step's state. With `is_paced`, wait for a turn to write first, so that the read is
+    /// still fresh at the write.
     Read {
         is_paced: bool,
     },
-    /// With `is_unsent`, no send of this step can still stand, and the task's progress is to say so first.
+    /// Check whether the task may still write. With `is_unsent`, no send of this step can still be
+    /// in effect, so its progress is first reset to `Todo`.
     Check {
         is_unsent: bool,
     },
     Send,
     /// Read the write back, then recall.
     AwaitEffect,
-    /// Wait for so many retry pauses, then recall.
+    /// Wait for this many retry pauses, then recall.
     BackOff {
         pauses: u32,
     },
@@ -83,7 +87,7 @@ pub enum Move {
         times: u32,
     },
 
-    /// It has landed, by the answer's word. Verification reads it back later.
+    /// Take the answer as proof that the step landed. Verification reads it back later.
     Trust,
     Settle(Progress),
     Changed(String),
@@ -96,20 +100,21 @@ pub enum Move {
 
 /// What has come of one step so far.
 pub struct StepLanding<'a> {
-    /// In a roll-back, the reverse.
+    /// The step to carry out. In a roll-back, this is the reverse of the original step.
     pub step: &'a Step,
     way: Way,
-    /// As the journal had it at the start.
+    /// The step's progress as the journal had it at the start.
     journalled: Progress,
-    /// By this process or an earlier one.
+    /// Whether the step was sent, by this process or an earlier one.
     was_sent: bool,
     unclear: u32,
     rate_limits: u32,
-    /// Why it is not to be sent again.
+    /// The reason that the step must not be sent again, if there is one.
     failure: Option<String>,
     /// Whether this round may end in a send.
     may_send: bool,
-    /// What this round's read found in the slot, if that is neither before nor after the step.
+    /// What this round's read found in the slot, if that is neither the value before the step nor
+    /// the value after it.
     divergence: Option<String>,
 }
 
@@ -171,7 +176,7 @@ impl<'a> StepLanding<'a> {
 
     fn found_not_done(&mut self, divergence: Option<String>, set_by_other: Option<String>) -> Move {
         if self.way == Way::Back || self.step.is_cleanup() {
-            // The slot may no longer be this run's to take back.
+            // If someone else has set the slot since, this run must leave it alone.
             let set_since = set_by_other.map(|who| format!("{who} has set it since"));
             if let Some(why) = divergence.clone().or(set_since) {
                 return Move::Settle(Progress::Left(why));
@@ -181,7 +186,8 @@ impl<'a> StepLanding<'a> {
             return self.send_if_allowed();
         }
         self.divergence = divergence;
-        // What has no reverse cannot be rolled back to be safe, so the probe's last word stands.
+        // A failed step with no reverse cannot be rolled back as a precaution, so the last probe is
+        // believed and the step counts as unsent.
         let is_given_up = self.failure.is_some() && self.step.reversed().is_none();
         let may_still_arrive = self.unclear > 0 || self.journalled == Progress::Sent;
         Move::Check {
@@ -194,7 +200,8 @@ impl<'a> StepLanding<'a> {
             return Move::Refused(why);
         }
         if !self.may_send {
-            // It had looked done, so this round has not waited for its turn to write.
+            // The step had looked done, so this round did not wait for its turn to write. Another
+            // round has to.
             return Move::Recall;
         }
         self.was_sent = true;

@@ -30,14 +30,14 @@ use pace::Pacer;
 #[derive(strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Stop {
-    /// Someone else got there first.
+    /// Someone else changed the subject first.
     Changed(String),
-    /// Failed for good. Other actions may still work.
+    /// The step failed for good. Other actions may still work.
     Refused(String),
     /// Nothing more can be done for now: GitHub is out of reach, or the token or the rate limit has run out.
     Halted(anyhow::Error),
     Interrupted,
-    /// The journal cannot be written, so nothing else may be.
+    /// The journal cannot be written, so nothing else may be written either.
     Unjournalled(anyhow::Error),
 }
 
@@ -61,7 +61,7 @@ pub struct Executor<'a> {
     pub run: Run,
     pub observer: Observer,
     pub journal: Journal<'a>,
-    /// Why the last send that failed did, in the words of whatever refused it.
+    /// The error of the last send that failed, in the words of whatever refused it.
     pub refusal: Option<String>,
     runner: Runner<'a>,
     clock: &'a Clock,
@@ -70,7 +70,7 @@ pub struct Executor<'a> {
     settings: GithubSettings,
     cancel: &'a CancellationToken,
     report: Reporter<'a>,
-    /// Tasks that are applied, and whose sources have been read since.
+    /// The positions of applied tasks whose sources have been read since, and so can be verified.
     read_back: Vec<usize>,
     /// When this process finished writing each task.
     written: HashMap<usize, jiff::Timestamp>,
@@ -86,7 +86,7 @@ impl<'a> Executor<'a> {
         report: Reporter<'a>,
     ) -> Self {
         let settings = runner.loader.config.settings().github;
-        // Up from `host/owner/name`.
+        // The write log is in the host's folder, two levels above the store's `host/owner/name`.
         let folder = runner.store.folder();
         let write_log = WriteLog::new(folder.ancestors().nth(2).unwrap_or(&folder));
         Self {
@@ -106,7 +106,7 @@ impl<'a> Executor<'a> {
         }
     }
 
-    /// Gives what ended the run early, if anything did.
+    /// Runs and verifies all tasks. Returns what ended the run early, if anything did.
     pub async fn run_all(&mut self) -> Option<Stop> {
         let mut stop = self.work().await.err();
         if !matches!(stop, Some(Stop::Unjournalled(_))) {
@@ -137,7 +137,8 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
-    /// What could not be filed on GitHub is kept as a local record, by a task of its own.
+    /// Adds and runs a task that saves a local record for each issue that could not be filed on
+    /// GitHub.
     async fn fall_back(&mut self) -> Flow {
         for position in 0..self.run.tasks.len() {
             let failed = &self.run.tasks[position];
@@ -170,7 +171,8 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
-    /// Writes the task's steps in order, or takes back those written.
+    /// Writes the task's steps in order. If one fails, those already written are taken back or left
+    /// for `resume`.
     async fn advance(&mut self, position: usize) -> Flow {
         self.run.tasks[position].error = None;
         let mut stop = None;
@@ -199,9 +201,11 @@ impl<'a> Executor<'a> {
             }
             (Stop::Refused(_), false) => task.phase = Phase::Settled(Status::Failed),
             (_, false) => task.phase = Phase::NotStarted,
-            // Interrupted in a wait that GitHub imposed, which a roll-back would have to sit out too.
+            // The interruption came in a wait that GitHub imposed. A roll-back would have to wait
+            // too, so the task is left for `resume`.
             (Stop::Interrupted, true) => task.error = None,
-            // What has no reverse can only be gone on with, once GitHub answers again.
+            // A step with no reverse cannot be rolled back, so the task can only be continued, once
+            // GitHub answers again.
             (Stop::Halted(_), true)
                 if task
                     .entries

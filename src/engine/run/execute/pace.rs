@@ -1,4 +1,5 @@
-//! When the next write may go, within GitHub's limits on creating content. Time is an argument.
+//! Decides when the next write may go, within GitHub's limits on creating content. The caller
+//! passes the time in.
 
 use std::time::Duration;
 
@@ -7,16 +8,17 @@ use jiff::{SignedDuration, Timestamp};
 use crate::domain::settings::GithubSettings;
 
 const PER_MINUTE: usize = 80;
-/// A second over, since GitHub's window and ours do not open at the same instant.
+/// This is a second longer than a minute, since GitHub's window and ours do not open at the same
+/// instant.
 const MINUTE: SignedDuration = SignedDuration::from_secs(61);
 const HOUR: SignedDuration = SignedDuration::from_hours(1);
 
 #[derive(Clone)]
 pub struct Pacer {
-    /// Zero turns all pacing off.
+    /// The least time between two writes. Zero turns all pacing off.
     interval: SignedDuration,
     per_hour: usize,
-    /// Oldest first.
+    /// The times of earlier writes, oldest first.
     writes: Vec<Timestamp>,
 }
 
@@ -29,18 +31,20 @@ impl Pacer {
         }
     }
 
-    /// Says whether writes are being counted.
+    /// Records a write, and returns whether pacing is on.
     pub fn note_write(&mut self, at: Timestamp) -> bool {
         self.writes.push(at);
         !self.interval.is_zero()
     }
 
-    /// How long until the next write may go with room in the hour for `reserve`, and which limit that is, if any.
+    /// Returns how long the next write must wait, leaving room in the hour for `reserve` writes,
+    /// and the name of the limit that causes the wait, if any.
     pub fn delay(&self, now: Timestamp, reserve: usize) -> (Duration, Option<&'static str>) {
         if self.interval.is_zero() {
             return (Duration::ZERO, None);
         }
-        // Until the write `back` places from the end has left a window. A clock set back must not lengthen that.
+        // This gives the time until the write `back` places from the end has left the window. It is
+        // clamped, so that a clock that was set back cannot lengthen it beyond the window.
         let until = |back: usize, window: SignedDuration| {
             let write = self
                 .writes
@@ -72,7 +76,7 @@ impl Pacer {
             .expect("there are three")
     }
 
-    /// How long pacing alone makes that many more writes take.
+    /// Estimates how long `writes` more writes will take, counting only the pauses for pacing.
     pub fn estimate(&self, now: Timestamp, writes: usize) -> Duration {
         if self.interval.is_zero() {
             return Duration::ZERO;

@@ -1,4 +1,5 @@
-//! Fresh reads, as many subjects to a request as will still be fresh at their turn.
+//! Fresh reads. One request reads ahead as many subjects as will still be fresh when their tasks'
+//! turn comes.
 
 use super::{Executor, Flow, Stop};
 use crate::domain::run::Phase;
@@ -6,7 +7,7 @@ use crate::domain::snapshot::Source;
 use crate::engine::run::observer::FRESH_FOR;
 use crate::github;
 
-/// Tickets that one request reads.
+/// The most tasks whose tickets one request reads ahead, counting the current task.
 const READ_AHEAD: usize = 50;
 
 impl Executor<'_> {

@@ -5,7 +5,8 @@ use super::{Executor, Flow, Stop};
 use crate::domain::run::{CheckLine, Entry, Phase, Progress, Status, Task};
 
 impl Executor<'_> {
-    /// `ending` is the task's status once nothing of it stands. Until then it is stuck, and `resume` comes back here.
+    /// Takes back the task's steps, and then gives it the status `ending`. While any step still
+    /// stands the task is stuck, and `resume` continues the roll-back.
     pub(super) async fn roll_back(&mut self, position: usize, ending: Status) -> Flow {
         let task = &mut self.run.tasks[position];
         task.phase = Phase::RollingBack(ending);

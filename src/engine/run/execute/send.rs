@@ -11,7 +11,8 @@ use crate::engine::run::receipts::Delivery;
 use crate::github::{self, WriteOutcome};
 
 impl Executor<'_> {
-    /// A record that is being restored has its id back even if another has taken it since; a new one must reserve it.
+    /// Sends one step. A new record must reserve its id, but with `is_restoring` a record gets its
+    /// id back even if another has taken it since.
     pub(super) async fn send(&mut self, step: &Step, is_restoring: bool) -> Result<WriteOutcome> {
         if step.is_remote() {
             let now = self.clock.now();
@@ -27,7 +28,8 @@ impl Executor<'_> {
                 Ok(_) | Err(github::Error::Unclear(_)) => Delivery::Unconfirmed,
                 Err(_) => Delivery::Refused,
             };
-            // Failing that, the receipt from before stands, and the listings are waited for.
+            // If this fails, the receipt from before the send remains, so reads wait for the
+            // listings to catch up.
             _ = receipts.after_sending(step, delivery, self.clock.now());
             return Ok(outcome?);
         }

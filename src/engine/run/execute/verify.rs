@@ -59,7 +59,8 @@ impl Executor<'_> {
     /// Whether a result is missing because someone has taken it back, rather than because the write failed.
     fn was_overtaken(&self, position: usize) -> bool {
         let seen = &self.observer.snapshot;
-        // Just after a write, an ignored one is the likelier cause; after a crash or a long wait, a person is.
+        // Just after a write, the likelier cause is that the write was ignored. After a crash or a
+        // long wait, it is that a person changed the result.
         let is_recent = self
             .written
             .get(&position)
@@ -79,7 +80,8 @@ impl Executor<'_> {
             || (!self.holds(position) && self.run.tasks[position].may_have_written())
     }
 
-    /// What GitHub has accepted is never sent again: it is waited for, and if it does not show, taken back.
+    /// Verifies one task. A write that GitHub has accepted is never sent again: it is waited for,
+    /// and taken back if it does not show.
     async fn verify(&mut self, position: usize) -> Flow {
         let is_remote = self.run.tasks[position].landed().any(Step::is_remote);
         let written_at = self.written.get(&position).copied().filter(|_| is_remote);
@@ -132,7 +134,8 @@ impl Executor<'_> {
         self.save(position)
     }
 
-    /// A request that was given up as lost can still arrive after its repeat.
+    /// Removes duplicates of what the task created. They arise when a request that was given up as
+    /// lost arrives after its repeat.
     async fn remove_extra_copies(&mut self, position: usize) -> Flow {
         for step in self.run.tasks[position]
             .landed()

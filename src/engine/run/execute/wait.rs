@@ -17,7 +17,7 @@ impl Executor<'_> {
         Duration::from_millis(self.settings.retry_pause_ms.into())
     }
 
-    /// Whether a read that is made now may still not show a write from then.
+    /// Whether a read that is made now may still miss a write made at `written_at`.
     pub(super) fn may_lag_behind(&self, written_at: Timestamp) -> bool {
         (written_at..written_at + self.read_lag()).contains(&self.clock.now())
     }
@@ -36,7 +36,7 @@ impl Executor<'_> {
 
     pub(super) async fn pace(&mut self, position: usize) -> Flow {
         let task = &self.run.tasks[position];
-        // An action starts only when the hour has room for it and for its roll-back.
+        // An action starts only when the hourly write limit has room for it and for its roll-back.
         let reserve = if task.may_have_written() {
             0
         } else {
@@ -65,7 +65,8 @@ impl Executor<'_> {
 
     async fn wait(&mut self, position: usize, pause: Duration, why: Option<&'static str>) -> Flow {
         if self.runner.loader.options.is_unattended && pause > github::LONGEST_WAIT {
-            // A scheduled job pays for its minutes, and the next one goes on.
+            // A scheduled job pays for its minutes, so it stops here and leaves the rest to the
+            // next one.
             let limit = github::Error::RateLimited { wait: Some(pause) };
             return Err(Stop::Halted(limit.into()));
         }
