@@ -10,9 +10,10 @@ use crate::text::{Pattern, digest, regex};
 /// How all of tidewatch's own markers begin.
 pub const OWN: &str = "<!-- tidewatch:";
 pub const NUDGE: &str = "<!-- tidewatch:nudge -->";
-/// On the comment that holds the trigger of an outsider's issue.
+/// Marks the comment that holds the trigger of an outsider's issue.
 pub const TRIGGER: &str = "<!-- tidewatch:trigger -->";
-/// Visible, but found again by these words as a marker is.
+/// The start of a visible announcement, which is recognised by these words as if they were a
+/// marker.
 pub const ANNOUNCEMENT_START: &str = "Untrusted opener (authorAssociation=";
 
 fn first<'a>(pattern: &Pattern, text: &'a str) -> Option<&'a str> {
@@ -34,7 +35,8 @@ pub fn is_formula(text: &str) -> bool {
 
 pub const STEP: &str = "<!-- tidewatch:step";
 
-/// The same for the same parts, whichever run or machine writes it, so that a probe finds it.
+/// A step's marker. Equal parts give the same marker in any run and on any machine, so that a probe
+/// finds it.
 pub fn step<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
     format!("{STEP} {} -->", &digest(parts)[..20])
 }
@@ -58,7 +60,7 @@ pub fn thread_reply(thread_id: &str, why: impl std::fmt::Display) -> String {
 
 pub const FOLLOW_UP: &str = "<!-- tidewatch:threads";
 
-/// On a follow-up record. The ids are separated by spaces.
+/// The marker on a follow-up record. `thread_ids` are separated by spaces.
 pub fn follow_up(thread_ids: &str) -> String {
     format!("{FOLLOW_UP} {thread_ids} -->")
 }
@@ -117,12 +119,12 @@ pub fn fingerprint(id: &str) -> String {
     format!("<!-- work-fingerprint: {id} -->")
 }
 
-/// A quick test, before the text is parsed.
+/// A quick test for whether the text may have a fingerprint, made before it is parsed.
 pub fn mentions_fingerprint(text: &str) -> bool {
     text.contains("-fingerprint")
 }
 
-/// The current form beats those that health checks used to write.
+/// Reads a record's fingerprint. The `work-` form wins over the older forms of health checks.
 pub fn read_fingerprint(text: &str) -> Option<&str> {
     first(regex!(r"<!--\s*work-fingerprint:\s*(\S+?)\s*-->"), text).or_else(|| {
         first(
@@ -136,7 +138,7 @@ pub fn without_fingerprints(text: &str) -> std::borrow::Cow<'_, str> {
     regex!(r"<!--\s*[\w-]+-fingerprint:.*?-->").replace_all(text, "")
 }
 
-/// Without the lines by which tidewatch knows its own posts.
+/// The text without the marker lines by which tidewatch recognises its own posts.
 pub fn without_own(text: &str) -> String {
     let rest = regex!(r"(?m)\n*^<!-- tidewatch:[^>\n]*-->$").replace_all(text, "");
     rest.trim_start_matches('\n').to_owned()

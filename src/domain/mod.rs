@@ -13,7 +13,7 @@ pub mod status;
 pub mod step;
 pub mod ticket;
 
-/// A time that days can be added to and taken from without leaving the calendar.
+/// Parses a time, and limits its year so that adding or subtracting days cannot overflow.
 pub fn parse_time(text: &str) -> Result<jiff::Timestamp, String> {
     let time: jiff::Timestamp = text
         .parse()

@@ -17,7 +17,7 @@ pub struct Proposal {
 }
 
 impl Proposal {
-    /// A proposal lapses when its subject changes.
+    /// Whether the proposal still holds. It lapses when its subject changes.
     pub fn holds(&self, snapshot: &Snapshot) -> bool {
         self.basis
             .changes(&Basis::of(&self.target, snapshot))

@@ -12,7 +12,7 @@ use crate::domain::status::Turn;
 use crate::domain::ticket::{RequestKind, Thread, Ticket};
 use crate::text::digest;
 
-/// By [`Target::key`].
+/// The readings, keyed by their subject's [`Target::key`].
 pub type Readings = BTreeMap<String, Arc<Reading>>;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,7 +44,7 @@ pub enum Conclusion {
     Dropped(String),
 }
 
-/// Of an issue, or of a pull request's conversation.
+/// A model's reading of an issue, or of a pull request's conversation.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TicketReading {
     pub turn: Turn,
@@ -62,9 +62,9 @@ pub enum Advice {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ThreadReading {
-    /// `None` needs the operator's decision.
+    /// The kind of request. `None` means that the operator must decide.
     pub kind: Option<RequestKind>,
-    /// A file and its words.
+    /// A policy file, and the words cited from it.
     pub policy: Option<(String, String)>,
     pub reasoning: String,
     pub met: Met,
@@ -109,7 +109,8 @@ impl Reading {
     }
 }
 
-/// It covers what people said and pushed. A label or a bot's comment is not worth another call.
+/// A digest of what people said and pushed. Labels and bots' comments are left out, because they
+/// are not worth another call to the model.
 pub fn fingerprint(ticket: &Ticket, thread: Option<&Thread>) -> String {
     let pull = ticket.pull.as_deref();
     let head = pull.map_or("", |it| &it.head_sha);

@@ -14,7 +14,7 @@ pub type RunId = i64;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Run {
-    /// 0 until the run is journalled.
+    /// The id is 0 until the run is journalled.
     #[serde(skip)]
     pub id: RunId,
     pub started_at: Timestamp,
@@ -32,12 +32,12 @@ pub struct Run {
     pub notes: Vec<String>,
     #[serde(default)]
     pub commit: RunCommit,
-    /// The same for the runs of one batch over several repositories.
+    /// A time that is shared by the runs of one batch over several repositories.
     #[serde(default)]
     pub batch: Option<Timestamp>,
     #[serde(default)]
     pub unattended: Option<Unattended>,
-    /// The account that made it, or the run that it undoes, on another machine.
+    /// The account that made this run, or the run that it undoes, on another machine.
     #[serde(default)]
     pub acts_for: Option<String>,
     #[serde(skip)]
@@ -46,9 +46,9 @@ pub struct Run {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Unattended {
-    /// Of the folder that has its log.
+    /// The name of the folder that holds the run's log.
     pub name: String,
-    /// By item id, for what the evidence tier applied.
+    /// The evidence for each item that the evidence tier applied, by item id.
     pub evidence: BTreeMap<String, String>,
 }
 
@@ -56,7 +56,7 @@ pub struct Unattended {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct RunCommit {
-    /// For the message; empty if the scan was not narrowed.
+    /// The scopes to name in the commit message. It is empty if the scan was not narrowed.
     pub scopes: Vec<String>,
     pub is_due: bool,
     /// Paths that held uncommitted work before the run.
@@ -104,7 +104,7 @@ impl Run {
         self.tasks.iter().all(Task::is_settled) && !self.commit.is_due
     }
 
-    /// `2 verified, 1 rolled back`.
+    /// Counts the tasks by status, as in `2 verified, 1 rolled back`.
     pub fn tally(&self) -> String {
         let counts = <Status as strum::IntoEnumIterator>::iter().map(|status| {
             (
@@ -118,7 +118,7 @@ impl Run {
         counts
             .filter(|(n, _)| *n > 0)
             .map(|(n, status)| match status {
-                // Alone, it would read as if the run had changed them.
+                // Without "meanwhile", it would read as if the run had changed them.
                 Status::Changed => format!("{n} changed meanwhile"),
                 _ => format!("{n} {status}"),
             })
@@ -135,7 +135,7 @@ impl Run {
         }
     }
 
-    /// What follows the checklist.
+    /// The notes that are shown after the checklist.
     pub fn closing_notes(&self) -> Vec<String> {
         self.verified_tasks()
             .flat_map(|task| &task.remarks)
@@ -196,10 +196,12 @@ pub struct Task {
     /// The login of whoever wrote what it puts into a file, for the commit to credit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub co_author: Option<String>,
-    /// False for an action, and for the undo of an undo, which applies it again.
+    /// Whether the task takes an action back. It is false for the undo of an undo, which applies
+    /// the action again.
     #[serde(default)]
     pub takes_back: bool,
-    /// By GitHub's clock, the latest change to its slots that is known to be tidewatch's.
+    /// The time of the latest change to its slots that is known to be tidewatch's, by GitHub's
+    /// clock.
     #[serde(default)]
     pub seen_until: Option<Timestamp>,
 }
@@ -241,7 +243,7 @@ impl Task {
         matches!(self.phase, Phase::Settled(_))
     }
 
-    /// Begun and not brought to an end.
+    /// Whether the task has begun and is not yet settled.
     pub fn is_in_flight(&self) -> bool {
         !self.is_settled() && self.phase != Phase::NotStarted
     }
@@ -255,7 +257,8 @@ impl Task {
         }
     }
 
-    /// Why the status is not `verified`. A crash leaves no error behind, so the phase speaks.
+    /// Why the status is not `verified`. A crash leaves no error, so the reason then comes from the
+    /// phase.
     pub fn problem(&self) -> Option<String> {
         let in_doubt = self
             .entries
@@ -339,19 +342,20 @@ impl Entry {
 #[strum(serialize_all = "snake_case")]
 pub enum Progress {
     Todo,
-    /// Expected to hold by its turn, through another action of the run or from before it.
+    /// The step should already hold when its turn comes, through another action of the run or from
+    /// before the run.
     Expected,
-    /// It held already, so it is not this task's to reverse.
+    /// The step's result already held, so this task must not reverse it.
     AlreadySo,
     /// An earlier run of the same decision wrote it.
     Earlier,
-    /// Journalled and perhaps sent; only a probe can tell.
+    /// The step was journalled and perhaps sent. Only a probe can tell.
     Sent,
     Landed,
     /// The reverse was journalled and perhaps sent.
     Reverting,
     Reverted,
-    /// Not taken back, for the reason given.
+    /// The step was not taken back, for the reason given.
     Left(String),
 }
 
@@ -368,7 +372,7 @@ pub enum Phase {
     Applying,
     /// Every step is written; none has been read back.
     Applied,
-    /// With the status that it will end in.
+    /// The task is being rolled back, and will end in this status.
     RollingBack(Status),
     Settled(Status),
 }

@@ -13,30 +13,34 @@ use super::reply::HttpReply;
 use super::{Error, Result};
 use crate::clock::Clock;
 
-/// What nobody has to sit through in a sync or an unattended run. They stop instead, and say when to go on.
+/// The longest wait in a sync or an unattended run. Faced with a longer one, they stop and say when
+/// to try again.
 pub const LONGEST_WAIT: Duration = Duration::from_secs(300);
 
 const MINUTE: Duration = Duration::from_secs(60);
-/// GitHub allows 60 seconds. The rest is for requests under way, and for the operator's.
+/// The response time that syncs may use per minute. GitHub allows 60 seconds; the rest is left for
+/// requests under way and for the operator's own.
 const USUAL_TIME: Duration = Duration::from_secs(50);
-/// A limit that is met sooner is more likely to be of another kind, or another program's doing.
+/// The allowance per minute is never lowered below this. A limit that is met sooner is more likely
+/// to be of another kind, or caused by another program.
 const LEAST_TIME: Duration = Duration::from_secs(10);
-/// GitHub works no longer on one, so any more time went elsewhere.
+/// GitHub works on a query for at most this long, so any further time was spent elsewhere.
 const LONGEST_QUERY: Duration = Duration::from_secs(10);
-/// A sync leaves a tenth of what it found, within these bounds. The most pays for a run of 60 actions.
+/// A sync leaves a tenth of the points that it found, within these two bounds. The upper bound pays
+/// for a run of 60 actions.
 const LEAST_RESERVE: u64 = 10;
 const MOST_RESERVE: u64 = 100;
-/// No query of ours costs more.
+/// None of tidewatch's queries costs more points than this.
 const MOST_POINTS: u64 = 50;
 
-/// GitHub keeps an hourly count for each.
+/// The APIs for which GitHub keeps separate hourly counts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Pool {
     Rest,
     Graphql,
 }
 
-/// By host. Clones share them.
+/// The budget of each host. Clones share the same budgets.
 #[derive(Clone, Default)]
 pub struct Budgets(Arc<Mutex<BTreeMap<String, Arc<Budget>>>>);
 
@@ -67,7 +71,7 @@ pub struct Budget {
     /// All repositories of the host share its sockets.
     pub connections: OnceLock<reqwest::Client>,
     spending: Mutex<Spending>,
-    /// Until when syncs are paused.
+    /// The latest pause of syncs, with the time at which it ends.
     pause: watch::Sender<Option<Pause>>,
 }
 
@@ -103,7 +107,7 @@ impl Budget {
         self.spending.lock().expect("no holder panics")
     }
 
-    /// Tells of each pause as it begins, by when it ends.
+    /// Subscribes to pauses. Each is announced as it begins, with the time at which it ends.
     pub fn pauses(&self) -> watch::Receiver<Option<Pause>> {
         self.pause.subscribe()
     }
@@ -127,7 +131,8 @@ impl Budget {
 
     fn check_points(&self, pool: Pool, points: impl Fn() -> u64, now: Instant) -> Result<()> {
         let hour = self.spending().hours.get(&pool).copied();
-        // Working the points out takes a parse, which is spared while there are plenty.
+        // Computing a query's cost means parsing it, so that is skipped while plenty of points are
+        // left.
         let Some(hour) = hour.filter(|it| it.ends_at > now && it.left < it.reserve + MOST_POINTS)
         else {
             return Ok(());
@@ -144,7 +149,8 @@ impl Budget {
         Ok(())
     }
 
-    /// GitHub has asked for a wait. Since it did so at this rate of use, the rate is lowered too.
+    /// Records that GitHub has asked for a wait. The current rate of use caused that, so the rate
+    /// is lowered too.
     pub(super) fn note_limit(&self, wait: Duration) {
         let now = self.clock.instant();
         let mut spending = self.spending();
@@ -174,7 +180,7 @@ impl Budget {
         }
     }
 
-    /// A server without limits sends no such headers.
+    /// Records the points that a reply's headers say are left. A server without limits sends none.
     pub(super) fn note_points(&self, pool: Pool, reply: &HttpReply) {
         let left = reply.number("x-ratelimit-remaining");
         let Some((left, seconds)) = left.zip(reply.seconds_left_in_hour()) else {
@@ -206,7 +212,8 @@ impl Spending {
         self.answers.iter().map(|(_, took)| *took).sum()
     }
 
-    /// `None` while the minute has time left. Else when a quarter is free, so that pauses are few.
+    /// The time until which to pause, or `None` while the minute's allowance is not spent. A pause
+    /// lasts until a quarter of the allowance is free, so that pauses are few.
     fn rested_at(&mut self, now: Instant) -> Option<Instant> {
         let mut spent = self.time_spent(now);
         if spent < self.time_allowed {

@@ -8,7 +8,7 @@ use crate::domain::review::{Annotation, ChangedFile};
 use crate::domain::snapshot::TreeFile;
 
 impl Client {
-    /// GitHub lists at most this many.
+    /// GitHub lists at most this many changed files of a pull request.
     pub const MOST_FILES: usize = 3000;
 
     pub async fn changed_files(&self, pull: u64) -> Result<Vec<ChangedFile>> {
@@ -16,7 +16,7 @@ impl Client {
         Ok(files.into_iter().map(changed_file).collect())
     }
 
-    /// Where `head` left `base`, and the first 300 files that it has changed since.
+    /// Returns the merge base of `base` and `head`, and the first 300 files changed since then.
     pub async fn compare(&self, base: &str, head: &str) -> Result<(String, Vec<ChangedFile>)> {
         let path = format!("/compare/{base}...{head}?per_page=1");
         let reply = self.get(&path).await?;
@@ -57,7 +57,7 @@ impl Client {
 }
 
 fn changed_file(file: RestPullFile) -> ChangedFile {
-    // GitHub calls a file `changed` if only its mode is.
+    // GitHub gives a file the status `changed` if only its mode has changed.
     let has_same_content =
         file.changes == 0 && matches!(file.status.as_str(), "renamed" | "changed");
     ChangedFile {

@@ -19,10 +19,11 @@ use crate::domain::ticket::RepoName;
 use crate::http::client_builder;
 use crate::text::fit;
 
-/// Clones share all that they learn.
+/// A client for one repository. Clones share all that they learn from the host's answers.
 #[derive(Clone)]
 pub struct Client {
-    /// Two instances, because octocrab prefixes its base to every path and Enterprise has two bases.
+    /// REST and GraphQL each have an instance, because octocrab prefixes its base to every path and
+    /// Enterprise has two bases.
     rest: Octocrab,
     graphql: Octocrab,
     pub endpoint: Endpoint,
@@ -38,17 +39,17 @@ pub struct Client {
 
 /// What the host's answers have shown so far.
 pub(super) struct Known {
-    /// Under its present name.
+    /// The repository, under its present name.
     pub repo: RepoName,
     /// Optional fields that this server's schema lacks.
     pub lacking: Vec<String>,
     pub sizes: QuerySizes,
     pub pull_numbers: BTreeSet<u64>,
-    /// Those with more commits than the usual query asks for.
+    /// The pull requests that have more commits than the usual query asks for.
     pub long_pulls: BTreeSet<u64>,
 }
 
-/// One segment of a REST path.
+/// Percent-encodes text for use as one segment of a REST path.
 pub(super) fn segment(text: &str) -> String {
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
     utf8_percent_encode(text, RESERVED).to_string()
@@ -127,7 +128,7 @@ impl Client {
         path: &str,
         body: Option<Value>,
     ) -> Result<HttpReply> {
-        // A URL parser would resolve these, and aim the request at what contains its subject.
+        // A URL parser would resolve `.` and `..`, and send the request to a parent resource.
         if path
             .split('/')
             .any(|segment| segment == "." || segment == "..")

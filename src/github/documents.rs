@@ -9,10 +9,11 @@ const FRAGMENTS: &str = include_str!("../../assets/graphql/fragments.graphql");
 const QUERIES: &str = include_str!("../../assets/graphql/queries.graphql");
 const MORE: &str = include_str!("../../assets/graphql/more.graphql");
 
-/// Some Enterprise Servers call a duplicate "not planned" without it, and older ones do not know it.
+/// Without this argument, some Enterprise Servers report a duplicate as "not planned". Older
+/// servers do not know the argument.
 const DUPLICATE_ARGUMENT: &str = "enableDuplicate";
 
-/// By keyword and name. Definitions are separated by blank lines.
+/// Every GraphQL definition, by keyword and name. In the files, blank lines separate them.
 static DEFINITIONS: LazyLock<BTreeMap<(&str, &str), &str>> = LazyLock::new(|| {
     let blocks = [FRAGMENTS, QUERIES, MORE]
         .into_iter()
@@ -68,7 +69,8 @@ fn optional_field(line: &str) -> Option<&str> {
     )
 }
 
-/// The operation with its `each` line repeated `batch` times, less the optional fields named.
+/// Builds an operation's document, with its `each` line repeated `batch` times and without the
+/// optional fields in `without`.
 pub fn assemble(operation: &str, batch: usize, without: &[String]) -> String {
     let definition = ["query", "mutation"]
         .into_iter()
@@ -103,7 +105,7 @@ pub fn assemble(operation: &str, batch: usize, without: &[String]) -> String {
     document
 }
 
-/// The document with the first page of each of its paged connections halved so many times, down to one node.
+/// Halves the first page of each paged connection `halvings` times, down to one node.
 pub fn narrowed(document: &str, halvings: u32) -> String {
     let halve = |found: &regex::Captures| {
         let usual: usize = found[1].parse().expect("it is digits");

@@ -18,7 +18,8 @@ pub struct Endpoint {
     pub rest: Url,
     pub graphql: Url,
     token_variables: [&'static str; 2],
-    /// Set by `GITHUB_API_URL` to an address that is not the host's own, so `gh`'s login is not for it.
+    /// `GITHUB_API_URL` names an address that is not the host's own, so `gh`'s login does not
+    /// apply.
     redirected: bool,
 }
 
@@ -121,13 +122,13 @@ fn address(environment: &Environment, variable: &str) -> anyhow::Result<Option<U
     }
 }
 
-/// Has neither `Debug` nor `Display`, so it cannot end up in a message.
+/// An access token. It has neither `Debug` nor `Display`, so it cannot end up in a message.
 pub struct Token {
     pub(super) secret: String,
     pub source: &'static str,
 }
 
-/// By the prefix that GitHub gives each kind.
+/// The kind of a token, as told by the prefix that GitHub gives each kind.
 #[derive(Clone, Copy, strum::Display)]
 pub enum TokenKind {
     #[strum(serialize = "a classic token")]

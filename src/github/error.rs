@@ -7,7 +7,7 @@ use crate::text::span;
 
 #[derive(Clone, Debug, thiserror::Error, strum::IntoStaticStr)]
 pub enum Error {
-    /// No token, or one that GitHub does not accept.
+    /// There is no token, or GitHub does not accept it.
     #[error("{0}")]
     Unauthenticated(String),
     #[error(
@@ -17,13 +17,13 @@ pub enum Error {
     /// GitHub understood and said no, so nothing was written.
     #[error("{0}")]
     Refused(String),
-    /// A refusal because there is no such thing, or none that this token may see.
+    /// GitHub refused because the thing does not exist, or this token may not see it.
     #[error("{0}")]
     NotFound(String),
     /// Nothing was written. `wait` is how long GitHub asked for, if it said.
     #[error("GitHub's rate limit is reached; try again in {}", span(.wait.map_or(60, |wait| wait.as_secs() as i64)))]
     RateLimited { wait: Option<Duration> },
-    /// No usable answer. A write may or may not have taken effect.
+    /// No usable answer came. A write may or may not have taken effect.
     #[error("{0}")]
     Unclear(String),
     /// A query timed out or passed the resource limit. Callers see this only once it cannot be made smaller.
@@ -31,7 +31,7 @@ pub enum Error {
         "GitHub could not answer a query, even at its smallest size ({0}); try again later, or use --offline to see the cache"
     )]
     TooHeavy(String),
-    /// A sync has stopped before GitHub would stop it.
+    /// A sync stopped itself before it used up the hourly budget.
     #[error(
         "GitHub's hourly budget is nearly spent, and the last {left} points are kept for your own actions; it is renewed in {}", span(.wait.as_secs() as i64)
     )]
@@ -45,7 +45,7 @@ impl Error {
         matches!(self, Self::Refused(_) | Self::NotFound(_))
     }
 
-    /// Whether time alone will mend it.
+    /// Whether this is a rate or budget limit, which passes with time.
     pub fn is_limit(&self) -> bool {
         matches!(self, Self::RateLimited { .. } | Self::BudgetSpent { .. })
     }
@@ -55,7 +55,7 @@ impl Error {
     }
 }
 
-/// For an answer that is of no use in part.
+/// A gap becomes an error where a partial answer is useless.
 impl From<Gap> for Error {
     fn from(gap: Gap) -> Self {
         if gap.is_refusal() {
@@ -66,7 +66,7 @@ impl From<Gap> for Error {
     }
 }
 
-/// An error's whole chain in words, with the way out where its own text has none.
+/// Formats an error's whole chain, and adds advice where the error's own text gives none.
 pub fn explain(error: &anyhow::Error) -> String {
     match error.downcast_ref() {
         Some(Error::Unclear(_)) => {

@@ -12,13 +12,13 @@ const NOTES: &str = "left out";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LeftOut {
-    /// Field names from the object that holds the note, without list positions and `nodes`.
+    /// The field names that lead from the object with the note, without list positions and `nodes`.
     pub path: Vec<String>,
     pub cause: GapCause,
 }
 
 impl LeftOut {
-    /// For a null with no error beside it, or a value that is not what the schema promises.
+    /// A note for a null that came with no error, or for a value that breaks the schema.
     pub fn unexplained() -> Self {
         Self {
             path: Vec::new(),
@@ -26,7 +26,7 @@ impl LeftOut {
         }
     }
 
-    /// As a gap in an issue or a pull request.
+    /// Converts the note to a gap in an issue or a pull request.
     pub fn into_gap(self) -> Gap {
         let part = match self.path.first().map(String::as_str) {
             Some("statusCheckRollup" | "checkCounts" | "mergeStateStatus") => GapPart::Checks,
@@ -52,7 +52,7 @@ impl LeftOut {
     }
 }
 
-/// Says whether `value` had an object to hold the note.
+/// Notes the error on the deepest object along `path`. Returns whether there was such an object.
 pub fn mark(value: &mut Value, path: &[Value], cause: &GapCause) -> bool {
     if let [first, rest @ ..] = path
         && !rest.is_empty()
@@ -82,7 +82,7 @@ pub fn add_notes(object: &mut Value, more: Vec<LeftOut>) -> bool {
     object.is_object()
 }
 
-/// The notes on the object itself, such as those of its fields that are null.
+/// Removes and returns the notes on the object itself, such as those about its null fields.
 pub fn take_own(object: &mut Value) -> Vec<LeftOut> {
     let notes = object.as_object_mut().and_then(|it| it.remove(NOTES));
     notes.map_or_else(Vec::new, |notes| {

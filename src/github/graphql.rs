@@ -13,11 +13,12 @@ use crate::text::{fit, regex};
 /// An entry of `errors`.
 #[derive(Deserialize)]
 struct GraphqlError {
-    /// Time-outs and invalid documents have none.
+    /// Errors for time-outs and invalid documents have no type.
     #[serde(rename = "type")]
     kind: Option<String>,
     message: Option<String>,
-    /// Field names and list positions. An error of the whole request has none.
+    /// Field names and list positions that lead to the error. An error of the whole request has no
+    /// path.
     path: Option<Vec<Value>>,
 }
 
@@ -73,7 +74,8 @@ impl GraphqlError {
 }
 
 impl Client {
-    /// A query that is neither a page nor a batch, repeated as reads are. The reply's body is its `data`.
+    /// Sends a query that is neither a page nor a batch, and retries it like any read. The reply's
+    /// body is its `data`.
     pub(super) async fn query(&self, name: &str, variables: Value) -> Result<HttpReply> {
         let read = async |size: QuerySize| {
             self.operation(name, variables.clone(), &[], size.halvings)
@@ -135,7 +137,8 @@ impl Client {
     ) -> Result<HttpReply> {
         let is_mutation = documents::is_mutation(operation);
         let mut data = reply.body.get_mut("data").map_or(Value::Null, Value::take);
-        // What a limit has nulled would otherwise be laid to an error that stands before it in the list.
+        // This is checked first, or nulls caused by a limit would be blamed on an earlier error in
+        // the list.
         if let Some(error) = errors.iter().find(|it| it.is_too_heavy() && !is_mutation) {
             let why = fit(error.message().trim_end_matches('.'), 120);
             let reference = reply.reference(operation);
@@ -144,7 +147,7 @@ impl Client {
         for error in errors {
             let path = error.path();
             let is_not_found = error.kind() == "NOT_FOUND";
-            // `node` is what a later page belongs to, and losing it costs only that page.
+            // `node` is the root of a query for a later page, so losing it costs only that page.
             let is_all_lost = match path.first().and_then(Value::as_str) {
                 Some(root) => data[root].is_null() && (root != "node" || !data.is_object()),
                 None => true,
@@ -161,9 +164,9 @@ impl Client {
             } else if is_mutation || is_all_lost {
                 return Err(error.as_failure());
             } else if is_not_found && path.len() == 2 {
-                // One of a batch does not exist, which is an answer.
+                // One entry of a batch does not exist, which is a valid answer.
             } else if errors.iter().any(|outer| is_inside(path, outer.path())) {
-                // The whole of what holds this field is lost, and that error says why.
+                // The object around this field is lost as a whole, and its own error says why.
             } else {
                 gaps::mark(&mut data, path, &error.cause());
             }
@@ -180,7 +183,8 @@ fn is_inside(path: &[Value], outer: &[Value]) -> bool {
     !outer.is_empty() && path.len() > outer.len() && path.starts_with(outer)
 }
 
-/// These come with status 200, so the request's own line does not show them. A message may quote a name.
+/// Logs GraphQL errors, which come with status 200 and so do not show in the request's own line.
+/// Messages are left out, because they may quote a name.
 fn log_errors(operation: &str, errors: &[GraphqlError]) {
     if let Some(first) = errors.first() {
         let path = Value::from(first.path());

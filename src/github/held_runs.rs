@@ -10,7 +10,7 @@ use crate::domain::ticket::{HeldRun, Ticket};
 
 /// For more heads than this, the repository's whole list is cheaper.
 const MOST_ASKED_SINGLY: usize = 2;
-/// Of 100 runs each, the newest first.
+/// The most pages that are read. Each has 100 runs, newest first.
 const MOST_PAGES: usize = 10;
 
 #[derive(Deserialize)]
@@ -27,7 +27,8 @@ struct RestRun {
 }
 
 impl Client {
-    /// Only an open pull request from a fork or by an app can have any.
+    /// The head commit, if it can have held runs. Only an open pull request from a fork or by an
+    /// app can have any.
     fn head_that_may_be_held<'a>(&self, ticket: &'a Ticket) -> Option<&'a str> {
         let pull = ticket.pull.as_deref().filter(|_| ticket.is_open())?;
         let is_own_branch = pull
@@ -37,7 +38,8 @@ impl Client {
         (!is_own_branch || ticket.author.is_app).then_some(&pull.head_sha)
     }
 
-    /// By pull request. One is left out if that cannot be told, as for a token that may not read Actions.
+    /// The held runs, by pull request. A pull request is omitted if its runs are unknown, as when
+    /// the token may not read Actions.
     pub async fn held_runs(&self, tickets: &[&Ticket]) -> Result<HashMap<u64, Vec<HeldRun>>> {
         let heads = Vec::from_iter(
             tickets
@@ -71,7 +73,7 @@ impl Client {
         Ok(found)
     }
 
-    /// With whether those are all.
+    /// Returns the runs that await approval, and whether the list is complete.
     async fn runs_awaiting_approval(&self, head: Option<&str>) -> Result<(Vec<RestRun>, bool)> {
         let filter = head
             .map(|sha| format!("&head_sha={sha}"))

@@ -11,7 +11,8 @@ use crate::text::regex;
 
 pub(super) const GITHUB_COM: &str = "github.com";
 
-/// The hosts that the user has named or logged in to. A remote on any other host is not GitHub to us.
+/// The hosts that the user has named or logged in to. Remotes on other hosts are not treated as
+/// GitHub.
 pub struct Hosts {
     default: String,
     known: Vec<String>,
@@ -42,7 +43,7 @@ impl Hosts {
         Self { default, known }
     }
 
-    /// `[HOST/]OWNER/NAME`, or a clone URL.
+    /// Parses `[HOST/]OWNER/NAME` or a clone URL.
     pub fn parse_name(&self, text: &str, origin: &str) -> anyhow::Result<RepoName> {
         let text = text.trim();
         let parts: Vec<_> = text.trim_end_matches('/').split('/').collect();

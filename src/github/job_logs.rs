@@ -12,7 +12,7 @@ use crate::text::{fit, redacted, regex};
 
 const LINES: usize = 15;
 const LONGEST_LINE: usize = 300;
-/// Enough to reach back past the clean-up that follows a failed step.
+/// This much of a log's end is kept, which reaches back past the clean-up after a failed step.
 const KEPT_BYTES: usize = 256 << 10;
 const LONGEST_DOWNLOAD: Duration = Duration::from_secs(10);
 
@@ -48,7 +48,7 @@ async fn last_bytes(link: Url) -> reqwest::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Up to the last error, without times and colours.
+/// The log's last lines up to its last error, without timestamps and colours.
 fn telling_end(log: &str) -> String {
     let noise = regex!(r"^\W?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[\d;]*[A-Za-z]");
     let mut lines: Vec<_> = log

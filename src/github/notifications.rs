@@ -20,7 +20,8 @@ struct NotifiedSubject {
 }
 
 impl Notification {
-    /// Of its issue or pull request. A release or a discussion has numbers of its own.
+    /// The number of its issue or pull request. Releases and discussions are numbered separately,
+    /// so they give `None`.
     pub fn number(&self) -> Option<u64> {
         let (rest, number) = self.subject.url.as_ref()?.rsplit_once('/')?;
         let is_ticket = rest.ends_with("/issues") || rest.ends_with("/pulls");

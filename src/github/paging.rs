@@ -11,19 +11,19 @@ use super::sizes::QuerySize;
 use super::{Client, Error, Result};
 use crate::domain::ticket::{Gap, GapPart};
 
-/// Of a pull request's changed files, no more are wanted.
+/// No more than this many of a pull request's changed files are wanted.
 const MOST_FILES: usize = 100;
 
 /// An entry of a listing or a batch, with what GitHub left out of it.
 pub struct Received<T> {
     pub node: T,
     pub gaps: Vec<Gap>,
-    /// By the server's clock.
+    /// When it was read, by the server's clock.
     pub at: Timestamp,
 }
 
 impl<T> Received<T> {
-    /// For what is of no use in part.
+    /// Returns the node, or an error if it has a gap. Use it where a partial answer is useless.
     pub fn whole(self) -> Result<T> {
         match self.gaps.into_iter().next() {
             Some(gap) => Err(gap.into()),
@@ -35,10 +35,10 @@ impl<T> Received<T> {
 /// One page of a listing.
 pub struct ListingPage<T> {
     pub entries: Vec<Received<T>>,
-    /// One for each entry that is missing altogether.
+    /// One gap for each entry that is missing altogether.
     pub lost: Vec<Gap>,
     pub next: Option<String>,
-    /// Of the whole listing, if the query asks for it.
+    /// The size of the whole listing, if the query asks for it.
     pub total: Option<usize>,
 }
 
@@ -46,7 +46,7 @@ pub struct ListingPage<T> {
 pub enum Lookup<T> {
     Found(Received<T>),
     Absent,
-    /// It may well exist.
+    /// GitHub failed to give the entry, which may still exist.
     Lost(Gap),
 }
 
@@ -94,7 +94,7 @@ impl Client {
         Ok(page)
     }
 
-    /// Every page as one.
+    /// Reads every page of a listing, and joins them into one.
     pub(super) async fn listing<T: DeserializeOwned>(
         &self,
         operation: &str,
@@ -147,7 +147,7 @@ impl Client {
         Ok(answers)
     }
 
-    /// For answers that are of no use in part. `None` where there is no such thing.
+    /// Reads a batch in which any gap is an error. An entry is `None` if it does not exist.
     pub(super) async fn whole_batch<T: DeserializeOwned>(
         &self,
         operation: &str,
@@ -162,7 +162,8 @@ impl Client {
         answers.into_iter().map(whole).collect()
     }
 
-    /// One entry that cannot be read does not cost the others. `why` is the error that made it null, if any.
+    /// Reads one entry, so that an unreadable one does not fail the others. `why` is the error that
+    /// made it null, if any.
     async fn entry<T: DeserializeOwned>(
         &self,
         mut node: Value,
@@ -186,7 +187,7 @@ impl Client {
     }
 
     pub(super) async fn rest_listing<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
-        // Each divides the one before, so a smaller page begins where the last one ended.
+        // Each size divides the one before, so a smaller page begins where the last one ended.
         let mut sizes: &[usize] = &[100, 50, 25, 5, 1];
         let mut all = Vec::new();
         let mut offset = 0;
@@ -196,7 +197,7 @@ impl Client {
                 .get(&format!("{path}?per_page={}&page={page}", sizes[0]))
                 .await
             {
-                // GitHub answers so when a page of diffs takes it too long.
+                // GitHub answers 422 when a page of diffs takes it too long.
                 Err(Error::Refused(why)) if why.ends_with("(422)") && sizes.len() > 1 => {
                     sizes = &sizes[1..];
                     continue;
@@ -304,7 +305,7 @@ pub fn take(answer: &mut Value, pointer: &str) -> Result<Value> {
     Ok(part.take())
 }
 
-/// `None` too for a value that is no connection.
+/// The cursor of the next page. It is `None` on the last page, or if the value is no connection.
 pub fn next_cursor(connection: &Value) -> Option<String> {
     let info = PageInfo::deserialize(connection.get("pageInfo")?).ok()?;
     info.next_cursor()

@@ -21,7 +21,7 @@ pub struct PastPage {
 }
 
 impl Client {
-    /// The most lately updated first.
+    /// Reads a page of ended pull requests, the most recently updated first.
     pub async fn past_pulls(
         &self,
         after: Option<&str>,
@@ -52,7 +52,7 @@ impl Client {
         Ok(answers.collect())
     }
 
-    /// The checks of each commit; none where they cannot be read.
+    /// The checks of each commit. A commit's list is empty if they cannot be read.
     pub async fn checks_of_commits(&self, commits: &[String]) -> Result<Vec<Vec<Check>>> {
         let answers = self
             .batch::<CommitChecksNode>("CommitChecks", commits)
@@ -104,7 +104,8 @@ impl Client {
         Ok(all)
     }
 
-    /// `None` if there is no such pull request, or it has no checks.
+    /// Reads one page of checks. Returns `None` if the pull request does not exist or has no
+    /// checks.
     async fn page_of_checks(
         &self,
         operation: &str,

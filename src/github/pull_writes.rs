@@ -1,4 +1,5 @@
-//! The requests of the steps that only a pull request has. Each that names a head makes GitHub check it too.
+//! The requests for steps that apply only to pull requests. Where a step names a head, GitHub is
+//! made to check it too.
 
 use http::Method;
 use serde_json::{Value, json};

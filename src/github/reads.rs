@@ -20,7 +20,7 @@ use super::{Client, Error, Result};
 use crate::domain::ticket::{EndedPull, Repository};
 
 impl Client {
-    /// For an answer that is of no use in part.
+    /// Sends a query in which any gap is an error, because a partial answer would be useless.
     async fn whole_query(&self, operation: &str, variables: Value) -> Result<HttpReply> {
         let mut reply = self.query(operation, variables).await?;
         match self.complete(&mut reply.body).await?.pop() {
@@ -29,7 +29,7 @@ impl Client {
         }
     }
 
-    /// Also learns the repository's present name, under which all later requests go.
+    /// Reads the repository, and learns its present name, which all later requests use.
     pub async fn repository(&self) -> Result<Repository> {
         let reply = self.whole_query("Repository", json!({})).await?;
         let repository = parse::<RepositoryData>(&reply.body)?
@@ -48,7 +48,8 @@ impl Client {
         let variables = json!({ "owner": owner, "name": name });
         match self.whole_query("RepositoryName", variables).await {
             Ok(reply) => parse(&reply.body["repository"]),
-            // One that this token may not see, or not without single sign-on, is not the one that it is reading.
+            // A repository that this token may not see, or only with single sign-on, cannot be the
+            // one that it is reading.
             Err(Error::NoSuchRepository { .. } | Error::Unauthenticated(_) | Error::Refused(_)) => {
                 Ok(None)
             }
@@ -148,7 +149,7 @@ impl Client {
         Ok(nodes.map(|it| (it.number, it.head_ref_oid)).collect())
     }
 
-    /// `None` for one that is open, or is not there.
+    /// How each pull request ended. An entry is `None` if it is open or does not exist.
     pub async fn pull_endings(&self, numbers: &[u32]) -> Result<Vec<Option<EndedPull>>> {
         let pulls: Vec<Option<EndedPullNode>> = self.whole_batch("PullEndings", numbers).await?;
         let ended =
@@ -156,7 +157,7 @@ impl Client {
         Ok(pulls.into_iter().map(ended).collect())
     }
 
-    /// What its folder says of each `COMMIT:PATH`: its mode and its object. `None` if it is absent.
+    /// The mode and object id of each `COMMIT:PATH`, read from its folder. `None` if it is absent.
     pub async fn tree_entries(&self, expressions: &[String]) -> Result<Vec<Option<(u32, String)>>> {
         let split = |expression: &String| {
             let (commit, path) = expression.split_once(':').unwrap_or_default();
@@ -183,14 +184,15 @@ impl Client {
         Ok(places.iter().map(entry).collect())
     }
 
-    /// What each `COMMIT:PATH` names.
+    /// The id of the object that each `COMMIT:PATH` names.
     pub async fn object_ids(&self, expressions: &[String]) -> Result<Vec<Option<String>>> {
         let objects: Vec<Option<OidNode>> = self.whole_batch("ObjectIds", expressions).await?;
         let ids = objects.into_iter().map(|object| Some(object?.oid));
         Ok(ids.collect())
     }
 
-    /// `None` for a binary file, a folder, or a file too large to be sent whole.
+    /// The text of each blob. It is `None` for a binary file, a folder, or a file too large to be
+    /// sent whole.
     pub async fn blobs(&self, ids: &[String]) -> Result<Vec<Option<String>>> {
         let objects = self.whole_batch("Blobs", ids).await?;
         let text = |object: Option<IfType<BlobNode>>| object?.matching()?.into_whole_text();
@@ -221,7 +223,7 @@ impl Client {
         Ok(by_name.collect())
     }
 
-    /// False too where GitHub will not say.
+    /// Whether the user can write to the repository. It is also false if GitHub will not say.
     pub async fn can_write(&self, login: &str) -> Result<bool> {
         let path = format!("/collaborators/{}/permission", segment(login));
         let reply = match self.get(&path).await {
@@ -242,7 +244,7 @@ impl Client {
     }
 }
 
-/// `None` if there is no such object, or it is no folder.
+/// A folder's entries, or `None` if the object does not exist or is not a folder.
 fn entries_of<T>(object: Option<IfType<TreeNode<T>>>) -> Option<Vec<T>> {
     object?.matching()?.entries.0
 }

@@ -51,7 +51,7 @@ impl HttpReply {
         self.header(header)?.trim().parse().ok()
     }
 
-    /// `None` unless the hour's budget is spent.
+    /// The seconds until the hourly budget is renewed, or `None` if it is not spent.
     fn seconds_until_reset(&self) -> Option<i64> {
         self.seconds_left_in_hour()
             .filter(|_| self.number("x-ratelimit-remaining") == Some(0))
@@ -59,11 +59,11 @@ impl HttpReply {
 
     pub fn seconds_left_in_hour(&self) -> Option<i64> {
         let reset = self.number("x-ratelimit-reset")?;
-        // Both clocks are in whole seconds, so the reset may be up to one later than it looks.
+        // Both times are in whole seconds, so the reset may be up to a second later than it looks.
         Some((reset - self.date().as_second()).clamp(0, 86_400) + 1)
     }
 
-    /// Whatever words a failure's body has. It may come from a proxy, so no shape is expected of it.
+    /// The error text in a failure's body. The body may come from a proxy, so no shape is assumed.
     pub fn complaint(&self) -> String {
         let mut parts = Vec::from_iter(self.body["message"].as_str());
         for detail in self.body["errors"].as_array().into_iter().flatten() {

@@ -47,7 +47,8 @@ pub fn rest_operation(method: &Method, path: &str) -> String {
 
 #[derive(Default)]
 pub struct RequestLog {
-    /// By GitHub's name for each hourly budget: when its hour ends, and the most points seen used in that hour.
+    /// For each hourly budget, by GitHub's name for it: when its hour ends, and the most points
+    /// seen used in that hour.
     used: Mutex<BTreeMap<String, (u64, u64)>>,
 }
 
@@ -77,7 +78,8 @@ impl RequestLog {
         );
     }
 
-    /// GitHub tells only the hour's total, so this is what it grew by. The first answer has nothing to compare with.
+    /// How much the hour's total of used points has grown, since GitHub reports only that total. It
+    /// is `None` for the hour's first answer, which has nothing to compare with.
     fn points_since_last(&self, headers: &HeaderMap) -> Option<u64> {
         let budget = text(headers, "x-ratelimit-resource")?;
         let ends_at = number(headers, "x-ratelimit-reset")?;

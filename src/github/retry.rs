@@ -15,7 +15,7 @@ const ATTEMPTS: u32 = 4;
 const BRIEF_LIMIT: Duration = Duration::from_secs(10);
 
 impl Client {
-    /// A REST read, repeated as reads are.
+    /// Sends a REST read, and retries it like any read.
     pub(super) async fn get(&self, path: &str) -> Result<HttpReply> {
         let read = async || self.rest(Method::GET, path, None).await;
         self.retrying(read, || false).await
@@ -60,7 +60,8 @@ impl Client {
             let pause = match read().await {
                 Err(Error::TooHeavy(_)) if shrink() => self.retry_pause,
                 Err(Error::TooHeavy(_) | Error::Unclear(_)) if failures + 1 < ATTEMPTS => {
-                    // A large answer may be what a slow line or a proxy chokes on.
+                    // A slow line or a proxy may be failing on a large answer, so less is asked
+                    // for.
                     shrink();
                     failures += 1;
                     self.retry_pause * (1 << (failures - 1))
@@ -69,7 +70,7 @@ impl Client {
                     let pause = wait.unwrap_or(Duration::from_secs(60 << limits));
                     limits += 1;
                     if self.is_for_sync && pause <= LONGEST_WAIT {
-                        // The next request of every lane waits for it.
+                        // The shared budget makes the next request of every lane wait too.
                         self.budget.note_limit(pause);
                         continue;
                     }

@@ -12,14 +12,14 @@ use super::sizes::QuerySize;
 use super::{Client, Result, documents};
 use crate::domain::ticket::{Gap, Repository};
 
-/// Of issues and of pull requests, so many of the newest are read in full.
+/// This many of the newest issues, and as many pull requests, are read in full.
 const SAMPLE: usize = 5;
 
 #[derive(Default)]
 pub struct ItemSample {
     pub issues: usize,
     pub pulls: usize,
-    /// With the numbers that have each, where they are known.
+    /// Each gap, with the numbers of the issues and pull requests that have it, where known.
     pub gaps: BTreeMap<Gap, BTreeSet<u64>>,
 }
 
@@ -32,7 +32,7 @@ impl ItemSample {
 }
 
 impl Client {
-    /// `None` where the server has no rate limit.
+    /// Reads the rate limit. Returns `None` if the server has none.
     pub async fn rate_limit(&self) -> Result<Option<RateLimitNode>> {
         let reply = self.query("RateLimit", json!({})).await?;
         Ok(parse::<RateLimitData>(&reply.body)?.rate_limit.0)
@@ -50,7 +50,8 @@ impl Client {
         repository: &Repository,
     ) -> Vec<(&'static str, Result<()>)> {
         let mut outcomes = Vec::new();
-        // The listing behind --org is not about the repository, and a token for just that may not make it.
+        // The listing behind --org is not about the repository, so a token limited to the
+        // repository may be refused it.
         for name in documents::query_names().filter(|name| *name != "Repositories") {
             let (variables, batch) = sample(name, repository);
             let read = async |size: QuerySize| {
@@ -95,7 +96,8 @@ impl Client {
     }
 }
 
-/// The server checks a whole document against its schema whatever the values find, so any valid ones will do.
+/// Sample variables for a query. Any valid values will do, because the server checks the whole
+/// document against its schema whatever they find.
 fn sample(query: &str, repository: &Repository) -> (Value, Option<Value>) {
     let of_issues = json!({
         "first": 1, "states": ["OPEN"], "since": Timestamp::UNIX_EPOCH, "order": "CREATED_AT",

@@ -5,17 +5,18 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-/// After so many, a page of 100 is one node.
+/// After this many halvings, a page of 100 is one node.
 const MOST_HALVINGS: u32 = 6;
-/// Full requests that must succeed before a larger one is tried. Each failure of that makes it four times as many.
+/// This many full requests must succeed before a larger one is tried. Each failed try multiplies
+/// the number by four.
 const FIRST_PATIENCE: u32 = 8;
 const REMEMBERED_FOR: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct QuerySize {
-    /// On a page or in a batch.
+    /// The number of entries on a page or in a batch.
     pub entries: usize,
-    /// Of the connections within an entry.
+    /// How many times the pages of the connections within an entry are halved.
     pub halvings: u32,
 }
 
@@ -34,7 +35,7 @@ impl QuerySize {
         }
     }
 
-    /// `None` at the smallest.
+    /// The next smaller size, or `None` if this is the smallest.
     pub fn smaller(self) -> Option<Self> {
         match self {
             Self { entries: 2.., .. } => Some(Self {
@@ -69,16 +70,18 @@ pub struct QuerySizes(BTreeMap<String, Reduced>);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Reduced {
-    /// The last that worked.
+    /// The last size that worked.
     size: QuerySize,
     found_at: Timestamp,
     patience: u32,
-    /// Of this process only, so that short syncs never pay for a try.
+    /// Successes are counted in this process only, so that short syncs never pay for trying a
+    /// larger size.
     #[serde(skip)]
     successes: u32,
 }
 
-/// These read the same fields of each issue, so what is too much for one is for the others.
+/// The name under which an operation's size is kept. Operations that read the same fields of each
+/// issue share one, because what is too much for one is too much for the others.
 fn family(operation: &str) -> &str {
     match operation {
         "ChangedIssues" | "Tickets" => "Issues",
@@ -112,7 +115,8 @@ impl QuerySizes {
         }
     }
 
-    /// Only what worked is kept, since an outage fails at every size.
+    /// Records a smaller size that worked. Failures are not recorded, since an outage fails at
+    /// every size.
     pub fn note_reduction(&mut self, operation: &str, size: QuerySize, now: Timestamp) {
         let before = self.0.get(family(operation));
         let reduced = Reduced {
@@ -124,7 +128,7 @@ impl QuerySizes {
         self.0.insert(family(operation).to_owned(), reduced);
     }
 
-    /// Takes on what an earlier process found, unless that is old or known better.
+    /// Adopts the sizes that an earlier process found, unless they are old or this one has its own.
     pub fn adopt(&mut self, earlier: Self, now: Timestamp) {
         for (operation, reduced) in earlier.0 {
             if now.duration_since(reduced.found_at).abs() < REMEMBERED_FOR {
@@ -142,7 +146,7 @@ impl QuerySizes {
 mod tests {
     use super::*;
 
-    /// How many of so many requests fail on a host that takes at most `limit` entries.
+    /// Counts the failures in `requests` requests to a host that takes at most `limit` entries.
     fn failures(sizes: &mut QuerySizes, limit: usize, requests: usize) -> usize {
         let mut failures = 0;
         for _ in 0..requests {
@@ -163,7 +167,8 @@ mod tests {
 
     #[test]
     fn a_lasting_limit_is_tried_ever_more_seldom_and_a_passing_one_is_outgrown() {
-        // Three to get from 100 to 12, then one each after 8, 32, 128 and 512 successes.
+        // It takes three failures to get from 100 to 12, then one each after 8, 32, 128 and 512
+        // successes.
         assert_eq!(failures(&mut QuerySizes::default(), 20, 1000), 7);
 
         let mut sizes = QuerySizes::default();

@@ -1,4 +1,4 @@
-//! That the documents are valid, and that they and the answer types agree.
+//! Tests that the GraphQL documents are valid, and that they agree with the answer types.
 
 use std::collections::BTreeSet;
 
@@ -19,7 +19,7 @@ use crate::domain::ticket::{CheckOutcome, CloseReason, GapPart, RepoName, State,
 use crate::sandbox::{Sandbox, demo};
 
 const SCHEMA: &str = include_str!("../../assets/graphql/schema.graphql");
-/// More than the sandbox puts on the first page of a nested connection.
+/// This is more than the sandbox puts on the first page of a nested connection.
 const MANY: usize = 21;
 
 /// What is wrong with each document, by the rules of the GraphQL specification.
@@ -141,7 +141,7 @@ async fn a_document_that_drops_a_field_gets_an_answer_that_cannot_be_read() {
     };
     let whole = assemble("Tickets", 2, &[]);
     assert!(read(&whole).await.is_ok());
-    // One that is never null, one that is null here, and one that only paging needs.
+    // The first field is never null, the second is null here, and only paging needs the third.
     for field in [" locked", " lastEditedAt", "pageInfo { ...Page }"] {
         assert!(read(&whole.replace(field, "")).await.is_err(), "{field}");
     }
@@ -184,7 +184,7 @@ async fn no_field_may_be_missing_but_the_optional_ones_and_those_for_paging() {
     found.extend(dispensable::<IssueNode>(&tickets["repository"]["a0"]));
     found.extend(dispensable::<PullNode>(&pulls["repository"]["a1"]));
     let mut expected = BTreeSet::from_iter(optional_fields());
-    // Its substitute must be there instead.
+    // Without this field, its substitute `databaseId` must be there.
     expected.remove("fullDatabaseId");
     // The answer has these under an alias, or not in this world.
     for field in [
@@ -198,13 +198,13 @@ async fn no_field_may_be_missing_but_the_optional_ones_and_those_for_paging() {
     // The counts of checks are only compared with the last ones.
     expected
         .extend(["checkCounts", "counts", "checkRunCount", "state", "count"].map(str::to_owned));
-    // A reviewer without one is a team.
+    // A reviewer without a login is a team.
     expected.insert("login".to_owned());
     expected.extend(["__typename", "id", "totalCount"].map(str::to_owned));
     assert_eq!(found, expected);
 }
 
-/// An answer can be read without these, so it is their values that show them to be selected.
+/// An answer can be read without these fields, so only their values show that they are selected.
 #[tokio::test]
 async fn optional_fields_and_later_pages_arrive() {
     let (_sandbox, client) = connect();
@@ -343,7 +343,7 @@ async fn only_the_latest_run_of_each_check_counts() {
     }
 }
 
-/// A connection that is made smaller and is not paged would lose its end in silence.
+/// A connection that can shrink but is not paged would silently lose its last entries.
 #[test]
 fn every_connection_that_can_shrink_is_paged() {
     let connection =

@@ -13,7 +13,7 @@ use super::paging::{ListingPage, Lookup, Received};
 use super::{Client, Error, Result};
 use crate::domain::ticket::{Comment, Gap, Ticket};
 
-/// As many as the query `Pulls` asks for.
+/// The number of commits that the query `Pulls` asks for.
 const USUAL_COMMITS: usize = 20;
 
 #[derive(Clone, Copy)]
@@ -22,7 +22,7 @@ pub enum IssueListing {
     Closed {
         at_most: usize,
     },
-    /// Open or closed.
+    /// The issues that changed since this time, whether open or closed.
     ChangedSince(Timestamp),
     ClosedAndChangedSince(Timestamp),
     FiledByViewerSince(Timestamp),
@@ -31,26 +31,26 @@ pub enum IssueListing {
 #[derive(Default)]
 pub struct TicketsRead {
     pub found: Vec<Ticket>,
-    /// Deleted, transferred, or never there.
+    /// The numbers of tickets that were deleted or transferred, or never existed.
     pub absent: Vec<u64>,
-    /// These may well exist.
+    /// The tickets that GitHub failed to give, which may still exist.
     pub lost: BTreeMap<u64, Gap>,
 }
 
 pub struct IssuePage {
     pub read: TicketsRead,
-    /// Entries of which not even the number could be had.
+    /// The gaps of lost entries whose number is not known either.
     pub unnumbered: Vec<Gap>,
     pub next: Option<String>,
 }
 
 pub struct PulsePage {
     pub numbers: Vec<u64>,
-    /// Of those that have a readable one.
+    /// The pulses that could be read. Some pull requests on the page may have none.
     pub pulses: Vec<Pulse>,
-    /// No entry is missing altogether.
+    /// Whether no entry of the page is missing altogether.
     pub is_whole: bool,
-    /// Of the whole listing.
+    /// The size of the whole listing.
     pub total: usize,
     pub next: Option<String>,
 }
@@ -61,7 +61,7 @@ pub struct OpenNumbers {
     pub numbers: BTreeSet<u64>,
     /// Entries that GitHub failed to give.
     pub lost: Vec<Gap>,
-    /// How many it counts beyond all that it lists, with no error.
+    /// How many more entries GitHub counts than it lists, without reporting an error.
     pub unlisted: usize,
 }
 
@@ -77,7 +77,7 @@ impl OpenNumbers {
 }
 
 impl IssueListing {
-    /// Its operation, what that orders by, and its variables.
+    /// The listing's operation, the field that it orders by, and its variables.
     fn request(self, viewer: &str) -> (&'static str, &'static str, Value) {
         let by_creation = |state| ("Issues", "CREATED_AT", json!({ "states": [state] }));
         let by_change = |variables| ("ChangedIssues", "UPDATED_AT", variables);
@@ -87,7 +87,7 @@ impl IssueListing {
             Self::ClosedAndChangedSince(since) => {
                 by_change(json!({ "since": since, "states": ["CLOSED"] }))
             }
-            // The filter on authors matches no bot.
+            // GitHub's filter on authors matches no bot, so a bot uses the unfiltered listing.
             Self::FiledByViewerSince(since) if !viewer.ends_with("[bot]") => by_change(
                 json!({ "since": since, "states": ["OPEN", "CLOSED"], "creator": viewer }),
             ),
@@ -99,7 +99,7 @@ impl IssueListing {
 }
 
 impl Client {
-    /// An entry that the page loses is asked for again by its number.
+    /// Reads a page of issues. An entry that the page loses is asked for again by its number.
     pub async fn issues(
         &self,
         listing: IssueListing,
@@ -155,7 +155,7 @@ impl Client {
         Ok(OpenNumbers::of(&listing, |it: &NumberNode| it.number))
     }
 
-    /// The newest first.
+    /// Reads a page of open pull requests, newest first.
     pub async fn open_pulls(&self, after: Option<&str>) -> Result<PulsePage> {
         let page = self
             .page::<PulseNode>("OpenPulls", json!({ "after": after }), usize::MAX)
@@ -191,7 +191,8 @@ impl Client {
         self.known().long_pulls.contains(&number)
     }
 
-    /// Spares the request that would find out.
+    /// Records that these numbers are pull requests, which saves the request that would find that
+    /// out.
     pub fn note_pull_numbers(&self, numbers: impl IntoIterator<Item = u64>) {
         self.known().pull_numbers.extend(numbers);
     }
@@ -230,7 +231,7 @@ impl Client {
         Ok(read)
     }
 
-    /// A comment of the viewer's, by its id. That finds it even before the listings show it.
+    /// Reads one of the viewer's comments by id, which finds it even before the listings show it.
     pub async fn own_comment(&self, id: u64, is_in_thread: bool) -> Result<Option<Comment>> {
         let kind = if is_in_thread { "pulls" } else { "issues" };
         let path = format!("/{kind}/comments/{id}");

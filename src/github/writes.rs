@@ -1,4 +1,4 @@
-//! Steps as requests. Each is sent once; what an unclear answer means is the executor's question.
+//! Steps as requests. Each is sent once, and the executor decides what an unclear answer means.
 
 use http::Method;
 use serde_json::{Value, json};
@@ -12,7 +12,7 @@ use crate::text::count;
 
 pub enum WriteOutcome {
     Done,
-    /// With the id of the new comment, or the number of the new issue.
+    /// The write made a comment with this id, or an issue with this number.
     Created(u64),
     /// A label or milestone was not deleted, for the reason given.
     InUse(String),
@@ -315,7 +315,7 @@ fn post_request(post: &Post, present: bool, seen: &Snapshot) -> Result<RestReque
 }
 
 fn issue_request(issue: &NewIssue, present: bool, seen: &Snapshot) -> Result<RestRequest> {
-    // Only one that a roll-back or an undo may have closed is reopened.
+    // An issue is reopened only if a roll-back or an undo may have closed it.
     let is_withdrawn = |copy: &Ticket| {
         copy.state == State::Closed(Some(CloseReason::NotPlanned))
             && copy.body.trim() == issue.body.trim()
@@ -341,7 +341,7 @@ fn issue_request(issue: &NewIssue, present: bool, seen: &Snapshot) -> Result<Res
             path,
             Some(json!({ "state": "open", "labels": issue.labels, "milestone": milestone()? })),
         ),
-        // Stripped, so that the labels and the milestone that were made for it can go too.
+        // Its labels and milestone are removed, so that those made for it can be deleted too.
         (Some(path), false) => (
             Method::PATCH,
             path,

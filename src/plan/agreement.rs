@@ -10,9 +10,9 @@ use crate::domain::run::Run;
 
 #[derive(Default, Serialize)]
 pub struct Agreement {
-    /// Applied as it was pre-filled.
+    /// How many steps were applied as they were pre-filled.
     pub approved: usize,
-    /// Applied with another text or another action.
+    /// How many steps were applied with another text or another action.
     pub edited: usize,
     /// Only an item's latest decision is kept, so a skip counts until that item is decided again.
     pub skipped: usize,

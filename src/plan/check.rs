@@ -6,7 +6,8 @@ use crate::domain::snapshot::{Snapshot, Source};
 use crate::domain::step::{NewIssue, Probe, PullChange, Step};
 use crate::domain::ticket::{GapPart, Ticket, is_team, same_name};
 
-/// What GitHub left out of the read that would tell whether the step may be taken, or has been.
+/// Says what GitHub left out of the read, if that is needed to tell whether the step may be taken
+/// or has been.
 pub fn why_unchecked(step: &Step, seen: &Snapshot) -> Option<String> {
     let own_part = match step {
         Step::IssueType { .. } => Some(GapPart::IssueType),
@@ -149,7 +150,8 @@ fn drift(tasks: &[Task], task: &Task, seen: &Snapshot) -> Option<String> {
     Some(format!("changed since the scan: {changes}{holds}"))
 }
 
-/// A review has no reverse, and is no change that should stop the merge after it. Says whether there was one.
+/// Removes the task's own review from the snapshot, and returns whether the task sent one. A review
+/// has no reverse, and must not count as a change that stops the merge after it.
 fn take_own_approval_out(task: &Task, snapshot: &mut Snapshot) -> bool {
     let sent = task.entries.iter().filter(|it| it.progress.may_stand());
     let review = sent.map(|it| &it.step).find_map(|step| match step {
@@ -166,7 +168,7 @@ fn take_own_approval_out(task: &Task, snapshot: &mut Snapshot) -> bool {
     true
 }
 
-/// An undo needs its own slots to be as the undone run left them.
+/// Why an undo would overwrite later work. It needs its slots to be as the undone run left them.
 fn overwrites(task: &Task, seen: &Snapshot) -> Option<String> {
     let set_again = |step: &Step| {
         let by_hand = step
@@ -262,7 +264,8 @@ pub fn recheck(tasks: &[Task], position: usize, seen: &Snapshot) -> Vec<CheckLin
     lines
 }
 
-/// GitHub drops a new issue's labels and milestone without a word if the account may not set them.
+/// Checks that a new issue has what was asked for. GitHub silently drops its labels and milestone
+/// if the account may not set them.
 fn filed_as_asked(issue: &NewIssue, seen: &Snapshot) -> Vec<CheckLine> {
     let Some(filed) = issue.copies(seen).into_iter().find(|copy| copy.is_open()) else {
         return Vec::new();

@@ -1,4 +1,5 @@
-//! Approved actions that cannot all be meant. Every party is refused: the operator picks, not the order of the plan.
+//! Approved actions that contradict each other. All of them are refused, so that the operator
+//! chooses between them and the plan's order does not.
 
 use std::collections::HashMap;
 
@@ -7,7 +8,7 @@ use crate::domain::item::Order;
 use crate::domain::run::{Entry, Status, Task};
 
 fn refuse(tasks: &mut [Task], pairs: Vec<(usize, usize, String)>) {
-    // What contradicts itself is refused when it is expanded, in its own words.
+    // A task that contradicts itself is refused when it is expanded, with a message of its own.
     for (a, b, why) in pairs.into_iter().filter(|(a, b, _)| a != b) {
         for (this, other) in [(a, b), (b, a)] {
             let other = &tasks[other].order;
@@ -61,7 +62,7 @@ pub fn refuse_contradictions(tasks: &mut [Task]) {
     refuse(tasks, pairs);
 }
 
-/// Two tasks of which one takes back what the other does, such as adding and removing one label.
+/// Refuses two tasks if one takes back what the other does, such as adding and removing a label.
 pub fn refuse_opposed_steps(tasks: &mut [Task]) {
     let mut writers = HashMap::new();
     let mut pairs = Vec::new();

@@ -30,7 +30,8 @@ struct PlanHeader<'a> {
     items: Option<&'a RawValue>,
 }
 
-/// One of the outline's short fields. An absent one has its default; one of the wrong kind is an error.
+/// Reads a short field of the header. An absent field gives `None`, and one of the wrong kind is an
+/// error.
 fn short_field<'a, T: Deserialize<'a>>(
     name: &str,
     raw: Option<&'a RawValue>,
@@ -272,7 +273,8 @@ impl Plan {
     }
 }
 
-/// People edit a plan by hand, and a key that was not read would lose their decision in silence.
+/// Normalises an item's keys, and refuses near misses. People edit plans by hand, and an unread key
+/// would silently lose their decision.
 pub(super) fn with_plain_keys(item: Value) -> Result<Value, String> {
     const EDITED: [&str; 3] = ["decision", "action", "also"];
     let Value::Object(fields) = item else {
@@ -303,7 +305,7 @@ fn field<'a, T: Deserialize<'a>>(name: &str, value: &'a Value) -> Result<T, Stri
     }
 }
 
-/// People edit these words by hand.
+/// Trims and lower-cases a string, because people edit these words by hand.
 fn in_lower_case(value: &Value) -> Value {
     value
         .as_str()

@@ -9,11 +9,11 @@ use crate::domain::snapshot::Source;
 use crate::domain::step::{Slot, Step};
 
 pub struct History<'a> {
-    /// Newest first.
+    /// The earlier runs, newest first.
     pub runs: &'a [Run],
     by_item: HashMap<&'a str, Vec<(&'a Run, usize)>>,
     in_flight: Vec<(&'a Run, &'a Task)>,
-    /// Tasks that a later task has taken back, and not itself been taken back.
+    /// The tasks that a later task has taken back, where that undo has not itself been undone.
     undone: HashMap<(RunId, usize), RunId>,
 }
 
@@ -89,7 +89,7 @@ impl<'a> History<'a> {
                 .any(|step| step.reversed().is_some())
     }
 
-    /// The tasks of the run that stand, and of which nothing can be taken back.
+    /// The run's tasks that are still in effect and cannot be undone at all.
     pub fn lasting<'r>(&self, run: &'r Run) -> Vec<&'r Task> {
         let lasts = |at: &usize| {
             self.stands(run, *at)
@@ -102,7 +102,8 @@ impl<'a> History<'a> {
             .collect()
     }
 
-    /// The last applied run that is not yet undone. An undo never reaches past the very last run, even if that lasts.
+    /// The last applied run that is not yet undone. The very last run is returned even if it cannot
+    /// be undone, so that an undo never reaches past it.
     pub fn last_undoable(&self) -> Option<&'a Run> {
         let has_effect = |run: &Run, position: usize| {
             self.is_undoable(run, position) || run.tasks[position].is_in_flight()

@@ -1,4 +1,5 @@
-//! The last look before a merge. GitHub lets an administrator past the repository's rules unasked; this does not.
+//! The last check before a merge. GitHub silently lets an administrator bypass the repository's
+//! rules, but this check does not.
 
 use crate::domain::item::NextStep;
 use crate::domain::run::{Status, Task};
@@ -32,7 +33,8 @@ fn hindrances(step: &Step, seen: &Snapshot) -> Vec<Hindrance> {
     all
 }
 
-/// GitHub works out whether a pull request can be merged only when asked, and anew whenever its base has moved.
+/// Whether the step waits for GitHub to work out if the pull request can be merged. GitHub does
+/// that only when asked, and again whenever the base has moved.
 pub fn awaits_mergeability(step: &Step, seen: &Snapshot) -> bool {
     let is_unknown =
         |it: &Hindrance| matches!(it, Hindrance::ConflictsUnknown | Hindrance::RulesUnknown);

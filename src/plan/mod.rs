@@ -108,7 +108,8 @@ fn rehearse(
         for entry in task.entries.iter_mut().filter(|entry| {
             entry.progress == Progress::Todo && entry.step.probe(&ahead) == Probe::Done
         }) {
-            // Only this very decision can have posted its marker.
+            // Only this same decision can have posted this marker, so an earlier run wrote the
+            // post.
             entry.progress = if matches!(entry.step, Step::Post { present: true, .. }) {
                 Progress::Earlier
             } else {
@@ -129,7 +130,8 @@ fn rehearse(
             task.writes()
                 .find_map(|step| permissions::refusal(step, snapshot))
         });
-        // Who may not merge at all should hear that, rather than what else is in the way.
+        // Someone who may not merge at all should be told that, rather than what else is in the
+        // way.
         let obstacle = obstacle.filter(|(status, _)| {
             *status == Status::Changed || refusal.is_none() || !task.order.action.merges()
         });

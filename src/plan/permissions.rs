@@ -62,7 +62,7 @@ fn needed(step: &Step, snapshot: &Snapshot) -> Option<Permission> {
                 Permission::Triage
             }
         }
-        // On what the account wrote itself.
+        // These steps change only what the account wrote itself.
         Step::Post { present: false, .. }
         | Step::Issue { present: false, .. }
         | Step::Edit { .. } => Permission::Read,

@@ -18,12 +18,13 @@ pub const MAX_BYTES: u64 = 1 << 20;
 const MOST_AT_ONCE: usize = 200;
 const LONGEST_NAME: usize = 32;
 const LONGEST_REASON: usize = 1000;
-/// The operator has to read all of it before approving.
+/// The most bytes in an action. It is limited because the operator has to read all of it before
+/// approving.
 const LONGEST_ACTION: usize = 16_000;
 const MOST_COMPLAINTS: usize = 20;
 const SHAPE: &str = r#"write {"by": "NAME", "proposals": [{"number": 12, "action": {"type": "comment", "body": "TEXT"}, "reason": "WHY"}]}"#;
 
-/// Nothing here merges, approves, runs code or touches the checkout.
+/// The actions that an agent may propose. None merges, approves, runs code or touches the checkout.
 pub const PROPOSABLE: [ActionKind; 14] = [
     ActionKind::Comment,
     ActionKind::Reply,
@@ -41,7 +42,7 @@ pub const PROPOSABLE: [ActionKind; 14] = [
     ActionKind::Review,
 ];
 
-/// A document whose outline is right.
+/// An agent's document whose outer structure is valid. Its proposals are not yet checked.
 pub struct ProposalList {
     by: String,
     proposals: Vec<Value>,
@@ -88,7 +89,7 @@ impl ProposalList {
         }
     }
 
-    /// All of them, or an error that names each one that is wrong.
+    /// Returns all the proposals, or an error that names each one that is wrong.
     pub fn checked(&self, snapshot: &Snapshot) -> Result<Vec<Proposal>> {
         let mut accepted: Vec<Proposal> = Vec::new();
         let mut complaints = Vec::new();
@@ -150,7 +151,8 @@ impl ProposalList {
         let action = read_actions(&written)?;
         check(&action, &target, snapshot)?;
         let basis = match action {
-            // The commit may not be pushed yet, and pushing it is what the proposal waits for.
+            // The head is left out of the basis, because the proposal may be waiting for its commit
+            // to be pushed.
             Action::Resolve {
                 commit: Some(_), ..
             } => Basis::of(&target, snapshot).whatever_the_head(),

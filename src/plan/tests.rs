@@ -1,4 +1,4 @@
-//! From orders and a small snapshot to tasks.
+//! Tests that build tasks from orders and a small snapshot.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -108,7 +108,7 @@ fn plan_after(runs: &[Run], orders: &[Order], snapshot: &Snapshot) -> Vec<Task> 
     )
 }
 
-/// The actions, all on #1.
+/// Plans the actions, all on #1.
 fn plan(actions: &[Value], snapshot: &Snapshot) -> Vec<Task> {
     let orders: Vec<Order> = actions
         .iter()
@@ -133,7 +133,7 @@ fn journalled(id: RunId, tasks: Vec<Task>) -> Run {
     Run { id, tasks, ..run }
 }
 
-/// The run that carries the tasks out, as the snapshot then shows.
+/// Applies the tasks to the snapshot, and returns the finished run.
 fn carried_out(id: RunId, mut tasks: Vec<Task>, snapshot: &mut Snapshot) -> Run {
     for task in &mut tasks {
         for entry in &mut task.entries {
@@ -147,7 +147,7 @@ fn carried_out(id: RunId, mut tasks: Vec<Task>, snapshot: &mut Snapshot) -> Run 
     journalled(id, tasks)
 }
 
-/// A run that died after the comment of its closing of #1.
+/// A run that was closing #1, and died after posting the comment.
 fn half_closed(snapshot: &mut Snapshot) -> Run {
     let mut tasks = plan(&[close()], snapshot);
     tasks[0].phase = Phase::Applying;
@@ -207,7 +207,7 @@ fn a_label_that_two_actions_need_is_created_once() {
     let orders = [1, 2].map(|number| order(number, add("new"), &snapshot));
     let tasks = plan_after(&[], &orders, &snapshot);
     assert_eq!(writes(&tasks[1]), ["add label new"]);
-    // It is still the second's to create if the first fails.
+    // The second task must still create it if the first fails.
     assert_eq!(tasks[1].entries[0].progress, Progress::Expected);
 }
 

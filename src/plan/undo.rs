@@ -36,7 +36,8 @@ pub fn tasks(run: &Run, items: &[String], history: &History) -> anyhow::Result<V
             .filter_map(Step::reversed)
             .map(Entry::todo)
             .collect();
-        // A deleted comment can only be posted anew, so that comes when nothing else can still fail.
+        // A deleted comment can only be posted anew, so deletions come last, when nothing else can
+        // fail.
         task.entries
             .sort_by_key(|entry| matches!(entry.step, Step::Post { present: false, .. }));
         history.weigh_later_runs(&mut task, run);

@@ -6,7 +6,7 @@ use crate::domain::review::Verdict;
 use crate::domain::ticket::same_name;
 
 impl Action {
-    /// `keep` if there is none.
+    /// Combines the actions into one, which is `keep` if there are none.
     pub fn all_of(actions: impl IntoIterator<Item = Self>) -> Self {
         let mut actions: Vec<Self> = actions
             .into_iter()
@@ -19,7 +19,7 @@ impl Action {
         }
     }
 
-    /// `keep` has none.
+    /// The single actions that this one consists of. `keep` has none.
     pub fn parts(&self) -> &[Self] {
         match self {
             Self::Keep => &[],
@@ -28,13 +28,15 @@ impl Action {
         }
     }
 
-    /// What opens the way comes first, and what is hardest to take back comes last.
+    /// The parts in running order. Those that enable others come first, and those that are hardest
+    /// to take back come last.
     pub fn parts_in_order(&self) -> Vec<&Self> {
         let mut parts = Vec::from_iter(self.parts());
         parts.sort_by_key(|part| match part {
             Self::Unlock { .. } => 0,
             Self::Reopen { .. } | Self::Unresolve => 1,
-            // Marking it ready has GitHub ask the code owners, and an update moves the head.
+            // Marking a pull request ready makes GitHub ask the code owners, and an update moves
+            // the head.
             Self::Rerun
             | Self::ApproveRuns { .. }
             | Self::Review { .. }
@@ -78,7 +80,7 @@ impl Action {
         Self::all_of(others)
     }
 
-    /// The part by which the whole is best known.
+    /// The part that best represents the whole action.
     pub fn weightiest_part(&self) -> &Self {
         let weight = |part: &&Self| (part.ends_subject() || part.keeps_subject(), part.posts());
         self.parts().iter().max_by_key(weight).unwrap_or(self)
@@ -89,7 +91,8 @@ impl Action {
         other.parts().iter().all(|part| self.parts().contains(part))
     }
 
-    /// Whether it can be one of several. The others commit, file or absorb things in ways of their own.
+    /// Whether it can be combined with other actions. Those that cannot have their own ways to
+    /// commit, file or absorb things.
     pub fn adds_up(&self) -> bool {
         use ActionKind as Kind;
         self.parts().iter().all(|part| {
@@ -202,7 +205,8 @@ impl Action {
         None
     }
 
-    /// What is left of it once the operator has chosen `newer` too. A second text of one kind is a rewording.
+    /// The parts that remain once the operator has chosen `newer` too. A second text of the same
+    /// kind counts as a rewording, and replaces the first.
     pub fn beside(&self, newer: &Self) -> Self {
         let what_is_left = |part: &Self| {
             let mut part = part.clone();
@@ -229,7 +233,8 @@ impl Action {
                             remove: removed,
                         },
                     ) => {
-                        // The newer action has the say on every name in it, so none is written twice.
+                        // The newer action decides every name that it mentions, so none is written
+                        // twice.
                         let is_untouched =
                             |name: &String| !is_among(name, removed) && !is_among(name, added);
                         add.retain(is_untouched);
@@ -249,7 +254,7 @@ impl Action {
         Self::all_of(self.parts().iter().filter_map(what_is_left))
     }
 
-    /// Both, where they can go together; else the newer one.
+    /// Combines both actions if they can go together, and otherwise returns the newer one.
     pub fn plus(&self, newer: &Self) -> Self {
         if newer.is_keep() || !self.adds_up() || !newer.adds_up() {
             return newer.clone();

@@ -311,7 +311,7 @@ impl Action {
         *self == Self::Keep
     }
 
-    /// Whether the subject is closed or gone afterwards, or will be without a further word.
+    /// Whether the subject is closed or gone afterwards, or will be with no further decision.
     pub fn ends_subject(&self) -> bool {
         self.parts().iter().any(|part| {
             matches!(
@@ -327,7 +327,7 @@ impl Action {
         })
     }
 
-    /// Now or later.
+    /// Whether it merges the pull request, at once or later by auto-merge.
     pub fn merges(&self) -> bool {
         let is_merge = |part: &Self| matches!(part, Self::Merge { .. } | Self::AutoMerge { .. });
         self.parts().iter().any(is_merge)
@@ -341,7 +341,8 @@ impl Action {
         }
     }
 
-    /// A merge is for good, and a held run is a stranger's code.
+    /// Whether it needs a decision of its own. A merge cannot be undone, and approving a held run
+    /// executes a stranger's code.
     pub fn is_decided_alone(&self) -> bool {
         self.merges()
             || self
@@ -436,7 +437,8 @@ impl Action {
         Some(crate::text::short_digest([self.own_words()?.trim()]))
     }
 
-    /// The words that it posts in the operator's name. Of several, those of the first that has any.
+    /// The text that it posts in the operator's name. For several actions, it is that of the first
+    /// one that has a text.
     pub fn own_words_mut(&mut self) -> Option<&mut String> {
         match self {
             Self::Comment { body, .. }

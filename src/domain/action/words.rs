@@ -54,7 +54,7 @@ impl Action {
         }
     }
 
-    /// Where the subject gives the action a name of its own.
+    /// Like [`Self::summary`], but with the name that the action has on this kind of subject.
     pub fn summary_on(&self, target: &Target) -> String {
         match (self, target) {
             (Self::Delete { .. }, Target::Issue { .. }) => "close as not planned".to_owned(),

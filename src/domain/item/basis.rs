@@ -14,7 +14,8 @@ use crate::text::short_digest;
 #[derive(Clone, Default)]
 pub struct Basis(Arc<Pairs>);
 
-/// A ticket's are worked out when first asked for, since most rows of a large repository are never decided.
+/// A ticket's pairs are computed on first use, since most rows of a large repository are never
+/// decided.
 #[derive(Default)]
 struct Pairs {
     text: OnceLock<Box<str>>,
@@ -80,7 +81,7 @@ impl Basis {
         text.get_or_init(|| joined(of_ticket.as_deref().map(ticket_facets).unwrap_or_default()))
     }
 
-    /// The same, but that a push is no change to it.
+    /// This basis without the head commit, so that a push does not count as a change.
     pub fn whatever_the_head(&self) -> Self {
         let pairs = self.pairs().into_iter().filter(|(name, _)| *name != "head");
         joined(
@@ -155,7 +156,8 @@ fn set_hash(names: &[String]) -> String {
     short_digest(names)
 }
 
-/// By author and text rather than id, so that a comment which undo deleted and redo posted again is the same one.
+/// Hashes comments by author and text rather than id, so that a comment that an undo deleted and a
+/// redo posted again counts as the same.
 fn comments_hash<'a>(comments: impl IntoIterator<Item = &'a Comment>) -> String {
     let parts: Vec<_> = comments
         .into_iter()
@@ -183,7 +185,7 @@ fn ticket_facets(ticket: &Ticket) -> Vec<(&'static str, String)> {
     ];
     if let Some(pull) = &ticket.pull {
         let reviews = pull.reviews.iter().filter(|review| review.says_something());
-        // Not every token sees teams.
+        // Teams are left out, because not every token can see them.
         let mut people = pull.requested.clone();
         people.retain(|reviewer| !crate::domain::ticket::is_team(reviewer));
         facets.extend([

@@ -1,4 +1,4 @@
-//! Decisions as they are saved, and how one stands to a later scan.
+//! Decisions as they are saved, and what they mean for a later scan.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -40,11 +40,11 @@ pub enum Choice {
     Snooze {
         until: Timestamp,
     },
-    /// An action was applied; the basis is the one that it left.
+    /// The action was applied. The saved basis is the subject's state after it.
     Applied {
         action: Action,
     },
-    /// An approval that a run found outdated. It never becomes one again by itself.
+    /// A run found the approval outdated. It never turns back into an approval by itself.
     Lapsed {
         action: Action,
         changes: String,
@@ -56,11 +56,13 @@ pub enum Choice {
 }
 
 impl SavedDecision {
-    /// For another item of a subject that a run has just changed from `before` to `after` by `done`. The operator's own
-    /// writes are no news, so they bring back nothing that was skipped or dealt with.
+    /// Updates this decision after a run's `done`, on another item of the same subject, changed the
+    /// basis from `before` to `after`. The operator's own writes are not news, so they bring back
+    /// nothing that was skipped or dealt with.
     pub fn carried_over(&self, done: &Choice, before: &Basis, after: &Basis) -> Option<Self> {
         let choice = match (&self.choice, done) {
-            // Whatever else has changed: an approval that outlived its write would be due again after an undo.
+            // This holds whatever else has changed, because an approval that outlived its write
+            // would be due again after an undo.
             (Choice::Approve { action }, Choice::Applied { action: all })
                 if all.includes(action) =>
             {
@@ -94,9 +96,9 @@ pub enum Stance {
     Approved(Box<Action>),
     Skipped,
     Snoozed(Timestamp),
-    /// Dealt with; nothing new has happened.
+    /// The item was dealt with, and nothing new has happened.
     Done,
-    /// Approved, but the subject has changed in the ways given.
+    /// The item was approved, but its subject has since changed in the ways given.
     Outdated(String),
 }
 
@@ -108,10 +110,10 @@ impl Stance {
         let was_offered = saved.offered.as_ref();
         let is_same_lead =
             was_offered.and_then(|it| it.about) == item.lead.as_ref().map(|it| it.about);
-        // A step comes due by time or by a check, while its subject stays as it was.
+        // A step can come due through time or a check, even though its subject has not changed.
         let is_same_step = |offered: &Offered| match offered.step {
             Some(step) => item.details.step == Some(step),
-            // Earlier releases named only the steps of pull requests.
+            // Decisions saved by earlier releases name a step only for pull requests.
             None => {
                 item.recommended.as_deref() == Some(&offered.summary)
                     || (offered.summary == "nudge"
@@ -129,7 +131,7 @@ impl Stance {
                     Self::Pending
                 }
             }
-            // The id of such a row names its words, and a push does not unsay them.
+            // A feedback row's id identifies its text, which a push does not change.
             (Choice::Skip, _) if item.kind == Kind::Feedback => Self::Skipped,
             (Choice::Applied { .. }, _) if item.kind == Kind::Feedback => Self::Done,
             (Choice::Skip | Choice::Applied { .. }, None) if has_new_step => Self::Pending,
@@ -140,7 +142,7 @@ impl Stance {
             (_, Some(_)) => Self::Pending,
             (Choice::Snooze { until }, None) if *until <= now => Self::Pending,
             (Choice::Snooze { until }, None) => Self::Snoozed(*until),
-            // Taking back an override says nothing against what it stood in for.
+            // Undoing an override does not reject the recommendation that it replaced.
             (Choice::Undone { action }, None)
                 if action
                     .parts()
@@ -150,14 +152,16 @@ impl Stance {
                 Self::Pending
             }
             (Choice::Skip | Choice::Undone { .. }, None) => Self::Skipped,
-            // A deferral comes due by time or by a commit, while its subject stays as it was.
+            // A deferral can come due through time or a commit, even though its subject has not
+            // changed.
             (
                 Choice::Applied {
                     action: Action::Defer(_),
                 },
                 None,
             ) if item.kind == Kind::Parked => Self::Pending,
-            // A label is no reply, though taking off needs-info does accept an answer.
+            // Labelling does not count as a reply, except that removing needs-info accepts an
+            // answer.
             (Choice::Applied { action }, None)
                 if item.wants_a_reply()
                     && action.only_labels()
@@ -170,11 +174,11 @@ impl Stance {
         }
     }
 
-    /// The item as a plan shows it.
+    /// Updates the item to show this stance in a plan.
     pub fn apply_to(&self, item: &mut Item) {
         match self {
             Self::Pending => {}
-            // Only the console shows the preview that such a decision was promised.
+            // Such a decision needs its preview, which only the console shows.
             Self::Approved(action) if action.is_decided_alone() => {
                 item.action = Action::clone(action);
                 item.batch = false;

@@ -19,7 +19,8 @@ pub struct Details {
         skip_deserializing
     )]
     pub case: Option<Case>,
-    /// Not read back: items are cached only to draw a first screen, on which nothing is decided.
+    /// These are not deserialized, because items are cached only to draw a first screen, on which
+    /// nothing is decided.
     #[serde(flatten, skip_deserializing)]
     pub facts: Facts,
     /// The step that a status item pre-fills.
@@ -31,7 +32,7 @@ pub struct Details {
     /// How many things on its subject the operator has not seen.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unseen: Option<usize>,
-    /// An unattended run has left it for a person.
+    /// An unattended run has left the item for a person.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub staged: bool,
     /// The item waits for a later sitting, because this one's quota is full.
@@ -111,7 +112,7 @@ pub enum Facts {
         #[serde(skip_serializing_if = "std::ops::Not::not")]
         needed: bool,
         age: Age,
-        /// It is stale, and no rule says what to do about that.
+        /// The subject is stale, and no rule says what to do about that.
         #[serde(skip)]
         asks_for_judgment: bool,
     },
@@ -154,12 +155,12 @@ pub enum Ground {
     Held,
     /// A classification comment that is still fresh.
     Cached,
-    /// A person's own choice, which needs no write.
+    /// A person chose the route, so no write is needed.
     Override,
     Marker,
     Label,
     Rules,
-    /// The rules, with a model's veto or estimate.
+    /// The rules chose the route, with a model's veto or estimate.
     Model,
 }
 
@@ -168,9 +169,9 @@ pub enum Ground {
 #[strum(serialize_all = "lowercase")]
 pub enum Age {
     Fresh,
-    /// Past half of its limit.
+    /// The record is past half of its age limit.
     Review,
-    /// Past its limit, and exempt or depended on.
+    /// The record is past its age limit, but is exempt or depended on.
     Kept,
     Stale,
 }
@@ -187,7 +188,7 @@ pub struct ThreadFacts {
     pub commit: Option<String>,
     pub abstained: bool,
     pub outsider: bool,
-    /// Whether a model found that the changes since do what it asks.
+    /// Whether a model found that the changes since the comment do what the thread asks.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub met: Option<crate::domain::reading::Met>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -225,7 +226,7 @@ pub struct FeedbackFacts {
     #[serde(skip)]
     pub author: crate::domain::ticket::Author,
     pub by: String,
-    /// `path:line`, for a bot's finding.
+    /// The `path:line` of a bot's finding.
     pub place: Option<String>,
     pub body: String,
 }
@@ -260,7 +261,7 @@ pub enum BranchState {
 pub struct BranchFacts {
     pub state: BranchState,
     pub removable: bool,
-    /// The missing worktree whose entry still has it checked out.
+    /// The missing worktree whose entry still has this branch checked out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub worktree: Option<String>,
     pub tip: String,
@@ -358,7 +359,7 @@ impl Details {
         }
     }
 
-    /// As scripts see it.
+    /// The details as the JSON that scripts see.
     #[cfg(test)]
     pub fn json(&self) -> serde_json::Value {
         serde_json::json!(self)
@@ -366,7 +367,7 @@ impl Details {
 }
 
 impl Age {
-    /// For a record that is not past its limit.
+    /// The age of a record that has been idle for `days` and is not past its limit.
     pub fn of_idle(days: i64, limit: u32) -> Self {
         if 2 * days < limit.into() {
             Self::Fresh

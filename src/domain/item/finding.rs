@@ -114,13 +114,13 @@ impl Finding {
         )
     }
 
-    /// For one of many items of a kind on one subject.
+    /// Adds `key` to the item's id, to tell apart items of one kind on one subject.
     pub fn keyed(mut self, key: &str) -> Self {
         self.name = format!("{}/{key}", self.name);
         self
     }
 
-    /// For a subject that is, or is part of, a ticket.
+    /// Takes the gaps and lock state from the ticket that the subject is, or belongs to.
     pub fn within(mut self, ticket: &Ticket, url: ArcStr) -> Self {
         self.gaps.clone_from(&ticket.gaps);
         self.locked = ticket.locked;
@@ -128,7 +128,8 @@ impl Finding {
         self
     }
 
-    /// The item's id ends with the case in place of the kind, but a subject's status has one id whatever its case.
+    /// Sets the case, which replaces the kind at the end of the item's id. A status item keeps one
+    /// id whatever its case.
     pub fn case(mut self, case: Case) -> Self {
         if self.item.kind != Kind::Status {
             self.name = <&str>::from(case).to_owned();
@@ -272,7 +273,7 @@ impl Finding {
         self
     }
 
-    /// A row with nothing else to say is named after what is unseen.
+    /// Records what the operator has not seen. On a row with no urgency, that becomes the note.
     pub fn unseen(mut self, unseen: Option<Unseen>) -> Self {
         self.item.details.unseen = Some(unseen.as_ref().map_or(0, |it| it.things.len()));
         if let Some(unseen) = unseen
@@ -299,7 +300,7 @@ impl Finding {
         self.finish_on(basis, snapshot)
     }
 
-    /// For a caller that has its subject's basis already.
+    /// Finishes the item with a basis that the caller has already computed.
     pub fn finish_on(self, basis: Basis, snapshot: &Snapshot) -> Item {
         let action = self.action();
         let gap = self.gaps.iter().find(|gap| gap.undermines(action));

@@ -45,7 +45,8 @@ pub fn moved_decisions(
     changes.into_iter().collect()
 }
 
-/// Nothing that was approved is lost. Otherwise the decision on a step counts for more than one on a flag.
+/// Merges two decisions on one status. No approved action is lost. Otherwise a decision on a step
+/// wins over one on a flag.
 fn joined(there: SavedDecision, moved: SavedDecision) -> SavedDecision {
     let waiting = |decision: &SavedDecision| match &decision.choice {
         Choice::Approve { action } | Choice::Lapsed { action, .. } if !action.is_keep() => {
@@ -95,7 +96,7 @@ fn key_of(id: &str, action_type: &str) -> String {
     )
 }
 
-/// For a draft that was stored under its item's id and the words of its action.
+/// The present key of a draft that was stored under its item's id and its action's wording.
 pub fn present_draft_key(key: &str) -> Option<String> {
     let former = regex!(
         r"(?x) ^ ([^\t]*?) \  (?: (?:(?:label|type|assign|milestone|request)\ [^;]*;\ )*

@@ -39,7 +39,8 @@ use crate::domain::action::Action;
 use crate::domain::snapshot::Snapshot;
 use crate::domain::status::{SubjectStatus, ThreadStatus, Turn};
 
-/// A handle, since a large scan moves tens of thousands of them several times. A change copies one that is shared.
+/// A shared handle to an item's fields, because a large scan moves tens of thousands of items
+/// several times. Changing a shared item copies it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Item(Arc<ItemFields>);
@@ -90,7 +91,7 @@ pub struct ItemFields {
     /// The pre-filled action in words. It stays when `action` is overridden.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recommended: Option<Box<str>>,
-    /// A digest of the pre-filled text, by which an edit of it is known.
+    /// A digest of the pre-filled text, used to detect that the text was edited.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub recommended_text: Option<Box<str>>,
     #[serde(default)]
@@ -119,10 +120,10 @@ pub struct ItemFields {
 /// A guess that is too weak to pre-fill anything, and is answered with yes or no.
 #[derive(Clone, Debug)]
 pub struct Lead {
-    /// The other issue or the pull request.
+    /// The number of the other issue or pull request that the guess points to.
     pub about: u64,
     pub if_yes: Action,
-    /// For an operator who would rather ask the reporter.
+    /// The action that asks the reporter, for an operator who would rather not decide.
     pub question: Option<Action>,
 }
 
@@ -153,7 +154,7 @@ impl Item {
         !self.source.is_rules() && !self.batch && !self.action.is_keep()
     }
 
-    /// Whether a model can read its subject. One item of each conversation says yes.
+    /// Whether a model can read its subject. This is true for one item of each conversation.
     pub fn can_be_read(&self) -> bool {
         matches!(self.kind, Kind::Status | Kind::AfterClose | Kind::Thread)
     }
@@ -179,7 +180,7 @@ impl Item {
         }
     }
 
-    /// The items that have the same key in one pane stand in one row.
+    /// The key of the item's row. Items with the same key in one pane share a row.
     pub fn row_key(&self) -> String {
         match self.kind {
             Kind::Feedback => self.id[self.subject.repo.len()..].to_owned(),
@@ -262,7 +263,7 @@ pub struct Order {
     /// The operator was shown commit evidence, so it must still hold.
     #[serde(default)]
     pub cites_commit: bool,
-    /// It was approved as safe in a batch, so what made it safe must still hold.
+    /// The item was approved as safe in a batch, so what made it safe must still hold.
     #[serde(default)]
     pub was_batched: bool,
     #[serde(default)]
@@ -288,7 +289,7 @@ pub struct Offered {
 }
 
 impl Offered {
-    /// Whether the action has every part of it, whatever its text.
+    /// Whether `action` includes every part of the recommendation, whatever its text.
     pub fn is_within(&self, action: &Action) -> bool {
         let done = action.summary();
         let is_done = |part| done.split("; ").any(|it| it == part);
@@ -338,7 +339,7 @@ impl Pane {
     /// The pane that shows an item. All the items of an issue or a pull request stand in one row.
     pub fn of(kind: Kind, target: &Target) -> Self {
         match target {
-            // These are about one comment, as a thread is.
+            // These kinds are about one comment, as a thread is.
             _ if matches!(kind, Kind::Planning | Kind::Feedback) => Self::Threads,
             Target::Thread { .. } => Self::Threads,
             Target::Issue { .. } => Self::Issues,
@@ -373,10 +374,10 @@ pub enum Kind {
     MaybeDuplicate,
     MaybeFixed,
     AfterClose,
-    /// Only in the console, to be found and reopened.
+    /// A closed subject. Only the console lists it, so that it can be found and reopened.
     Closed,
     Thread,
-    /// Only in the console, to be reopened.
+    /// A resolved thread. Only the console lists it, so that it can be reopened.
     Resolved,
     Planning,
     /// A request in a review's body, or a bot's finding outside the diff.
@@ -433,7 +434,7 @@ pub enum Confidence {
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Urgency {
-    /// Nothing to do or decide: folded away unless the subject is new.
+    /// There is nothing to do or decide. The row is folded away unless the subject is new.
     None,
     Info,
     Low,

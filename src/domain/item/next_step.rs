@@ -30,7 +30,8 @@ pub enum NextStep {
     Retarget,
     Merge,
     JoinQueue,
-    /// Of a small update of a dependency. It is the only merge that a group's approval takes.
+    /// Approves and merges a small dependency update. It is the only merge that approving a group
+    /// includes.
     ApproveAndMerge,
     ApproveRuns,
     RequestAgain,
@@ -71,7 +72,8 @@ impl NextStep {
         })
     }
 
-    /// Whether the rules give it on GitHub's fields, git or a formula, so that no reading takes it back.
+    /// Whether the rules derive it from GitHub's fields, git or a formula. A model's reading cannot
+    /// take such a step back.
     pub fn rests_on_facts(self) -> bool {
         matches!(
             self,

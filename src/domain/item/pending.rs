@@ -7,7 +7,8 @@ use super::{Case, Decision, Item, Kind, NextStep, Target, Urgency};
 pub const THREADS_KEY: &str = "unresolved-thread";
 
 impl Item {
-    /// `142:stale-pr`. The threads of one pull request share a key.
+    /// The item's key in a digest, such as `142:stale-pr`. The threads of one pull request share a
+    /// key.
     pub fn review_key(&self) -> String {
         const UNSAFE: &AsciiSet = &CONTROLS
             .add(b' ')
@@ -31,7 +32,8 @@ impl Item {
         )
     }
 
-    /// Digests store these names. A status has one for each stage of going stale, so that the next stage is news.
+    /// The part of the key after the colon, which digests store. A status has one name for each
+    /// stage of going stale, so that the next stage counts as news.
     fn review_type(&self) -> &str {
         let name_at = self.subject.repo.len() + self.subject.target.key().len() + 1;
         match (self.kind, self.details.case, self.details.step) {
@@ -50,7 +52,7 @@ impl Item {
         }
     }
 
-    /// An action that nobody has decided on, or a flag that asks for a judgment.
+    /// Whether the item has an undecided action, or a flag that asks for a judgment.
     pub fn needs_review(&self) -> bool {
         let is_in_course = matches!(
             self.details.case,

@@ -44,7 +44,8 @@ impl Scope {
             .collect()
     }
 
-    /// No names means every scope. One unknown name refuses them all.
+    /// Parses scope names. An empty list means every scope, and one unknown name fails the whole
+    /// list.
     pub fn parse_all(names: &[String]) -> anyhow::Result<Vec<Self>> {
         let mut scopes = Vec::new();
         for name in names.iter().map(|name| name.trim()) {
@@ -101,7 +102,7 @@ impl Scope {
         }
     }
 
-    /// Whether it can do without issues.
+    /// Whether the scope can be scanned without reading issues.
     pub fn is_of_pulls_alone(self) -> bool {
         matches!(self, Self::Threads | Self::Pulls)
     }
@@ -110,7 +111,7 @@ impl Scope {
         matches!(self, Self::Backlog | Self::Specs)
     }
 
-    /// Whether it has nothing to say without GitHub. The others only say less.
+    /// Whether the scope finds nothing without GitHub. The other scopes only find less.
     pub fn needs_github(self, backend: crate::domain::settings::Backend) -> bool {
         matches!(
             self,

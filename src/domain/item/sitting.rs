@@ -15,14 +15,14 @@ const AFTER_CLOSE: SignedDuration = SignedDuration::from_hours(14 * 24);
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SittingNotes {
     pub began_at: Timestamp,
-    /// The end of the sitting before.
+    /// When the previous sitting ended.
     pub last_ended_at: Option<Timestamp>,
-    /// The issues of each quota, so that those decided are not replaced by more.
+    /// The issues that each quota has served, so that decided ones are not replaced by more.
     pub served: BTreeSet<(Quota, u64)>,
 }
 
 impl SittingNotes {
-    /// The stored ones, or those of a new sitting.
+    /// Returns the stored notes if their sitting goes on, and otherwise those of a new sitting.
     pub fn at(now: Timestamp, stored: Option<Self>, last_ended_at: Option<Timestamp>) -> Self {
         let goes_on = |notes: &Self| now.duration_since(notes.began_at).abs() < LONGEST_SITTING;
         stored.filter(goes_on).unwrap_or(Self {
@@ -42,7 +42,7 @@ impl SittingNotes {
     }
 }
 
-/// A kind of row of which a sitting shows only so many.
+/// A kind of row of which a sitting shows only a limited number.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::EnumIter,
 )]
@@ -65,12 +65,13 @@ pub enum Quota {
 #[derive(Clone, Copy, Debug)]
 pub struct QuotaCandidate {
     pub quota: Quota,
-    /// The highest is served first.
+    /// The candidate with the highest priority is served first.
     pub priority: i64,
 }
 
 impl Quota {
-    /// These are served by pull request, and each of its threads takes a place.
+    /// Whether the quota is for threads. Those are served by pull request, and each thread takes
+    /// one place.
     pub fn is_of_threads(self) -> bool {
         matches!(self, Self::Threads | Self::AwaitedThreads)
     }

@@ -26,10 +26,11 @@ impl Change {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct DiffLine<'a> {
     pub change: Change,
-    /// Its number before and after. A line that one side lacks has the number of the next one there.
+    /// The line's number before and after the change. On a side that lacks the line, it is the
+    /// number of the next line.
     pub old: u32,
     pub new: u32,
-    /// Without its sign.
+    /// The line's text, without its leading sign.
     pub text: &'a str,
 }
 

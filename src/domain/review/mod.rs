@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default)]
 pub struct ChangedFile {
     pub path: String,
-    /// If it was renamed.
+    /// The file's old path, if it was renamed.
     pub previous_path: Option<String>,
     pub is_deleted: bool,
     /// Its old and new mode, such as `0o100644`, where they differ.
@@ -50,7 +50,7 @@ pub struct PullDiff {
     /// The commit by whose lines the new side is numbered.
     pub to: String,
     pub files: Vec<ChangedFile>,
-    /// What it lacks, or why it is not the span that was asked for.
+    /// Notes on what the diff lacks, or why it is not the span that was asked for.
     pub remarks: Vec<String>,
 }
 
@@ -64,7 +64,7 @@ impl PullDiff {
     }
 }
 
-/// The lines that a draft is about, and some above them. By these it finds its place after a push.
+/// The lines that a draft is about, and some above them. They locate the draft after a push.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct DraftAnchor {
     pub above: Vec<String>,
@@ -74,7 +74,7 @@ pub struct DraftAnchor {
 /// What a push did to a draft's place.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum DraftMove {
-    /// Its lines stand as they were; the last of them had this number.
+    /// The draft's lines are unchanged. The value is the earlier number of the last of them.
     Followed(u32),
     LinesChanged,
     LinesGone,
@@ -105,7 +105,7 @@ pub enum Side {
     Right,
 }
 
-/// Gravest first.
+/// How grave a finding is, the gravest first.
 #[derive(
     Clone,
     Copy,
@@ -163,7 +163,7 @@ pub enum Verdict {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ReviewFinding {
-    /// The same for the same problem on the same code, wherever its line moves to.
+    /// A key that stays the same for the same problem on the same code, even if its line moves.
     pub key: String,
     pub bucket: Bucket,
     pub confidence: Certainty,
@@ -174,12 +174,12 @@ pub struct ReviewFinding {
     pub start_line: Option<u32>,
     pub side: Side,
     pub problem: String,
-    /// Of ignoring it.
+    /// The cost of ignoring the finding.
     pub cost: String,
     pub fix: String,
     pub sources: Vec<String>,
     pub dropped: bool,
-    /// The operator has kept it by a key.
+    /// The operator has pressed a key to keep the finding.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub chosen: bool,
     /// The operator's own wording of the comment.
@@ -201,7 +201,7 @@ fn place(path: &str, start_line: Option<u32>, line: u32) -> String {
 }
 
 impl ReviewFinding {
-    /// Whether the operator wrote it, or kept it by a key.
+    /// Whether the operator wrote the finding, or pressed a key to keep it.
     pub fn is_operators(&self) -> bool {
         !self.dropped && (self.chosen || self.text.is_some())
     }
@@ -236,7 +236,8 @@ pub struct AnnotationRule {
 
 #[derive(Clone, Debug, Default)]
 pub struct AnnotationPlace {
-    /// From the repository's root, or absolute on the machine that made it.
+    /// The path is relative to the repository's root, or absolute on the machine that made the
+    /// annotation.
     pub path: String,
     /// How much of the end of an absolute path is known to lie within the repository.
     pub least_length: usize,
@@ -263,24 +264,25 @@ pub struct PullReview {
     pub head: String,
     /// What the change does, in its author's words, and how its checks and conflicts stand.
     pub about: String,
-    /// Tests first. Secrets in them are masked.
+    /// The changed files, with tests first. Secrets in them are masked.
     pub files: Vec<ChangedFile>,
     pub findings: Vec<ReviewFinding>,
     pub sources: Vec<SourceOutcome>,
     pub unread: Vec<UnreadFile>,
-    /// Candidates with no valid place or no cost, and nitpicks.
+    /// How many candidates were dropped as nitpicks, or for having no valid place or no cost.
     pub discarded: usize,
     pub was_read_by_model: bool,
     pub notes: Vec<String>,
-    /// The operator's, in place of the pre-filled one.
+    /// The verdict that the operator chose in place of the pre-filled one.
     pub chosen: Option<Verdict>,
-    /// In the operator's words. Nothing else is ever put there in their name.
+    /// The review's body, in the operator's words. Nothing else is ever put there in their name.
     pub body: String,
-    /// By path: a digest of the change as it was when the operator marked the file.
+    /// The files marked as viewed, by path, each with a digest of its change at that time.
     pub viewed: BTreeMap<String, String>,
 }
 
-/// What the operator made of a review. The verdict holds for one head; their words follow a push.
+/// The operator's saved work on a review. The verdict holds for one head only, but their texts
+/// survive a push.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct SavedReview {
     pub head: String,

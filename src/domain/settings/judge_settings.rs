@@ -93,7 +93,7 @@ impl JudgeSettings {
         self.url.is_some() || !self.command.is_empty() || self.agent.is_some()
     }
 
-    /// The agent that answers questions. A command or an address goes before it.
+    /// The agent that answers questions. A configured command or URL takes precedence over it.
     pub fn agent_in_use(&self) -> Option<Agent> {
         self.agent
             .filter(|_| self.url.is_none() && self.command.is_empty())

@@ -50,7 +50,8 @@ impl Settings {
     /// Sections whose keys are the user's own names.
     pub const OPEN: &[&str] = &["keys", "views", "commands"];
 
-    /// Only by explicit choice, since it shortens the ages and pre-fills deletions.
+    /// Whether the taxonomy applies. It must be chosen explicitly, since it shortens the age limits
+    /// and pre-fills deletions.
     pub fn uses_taxonomy(&self) -> bool {
         self.records.backend.is_some()
     }
@@ -265,7 +266,7 @@ impl Default for GithubSettings {
             // GitHub itself gives up on a request after ten seconds.
             timeout_ms: const { std::num::NonZeroU32::new(15_000).unwrap() },
             retry_pause_ms: 500,
-            // Other clients report up to ten seconds.
+            // Other clients report that reads lag behind writes by up to ten seconds.
             read_lag_ms: 12_000,
         }
     }

@@ -13,14 +13,14 @@ pub struct StaleRules {
     pub for_pulls: Vec<StaleRule>,
     /// Why a workflow could not be read at all.
     pub unreadable: Option<String>,
-    /// Settings that someone has set, and that therefore beat every step.
+    /// The settings that someone has set explicitly, which override every workflow step.
     pub overridden: Vec<String>,
 }
 
-/// What one step does to issues, or to pull requests.
+/// What one actions/stale step does to issues, or to pull requests.
 #[derive(Clone, Debug)]
 pub struct StaleRule {
-    /// `file:line`.
+    /// Where the step is defined, as `file:line`.
     pub place: String,
     pub only_labels: Vec<String>,
     pub any_of_labels: Vec<String>,
@@ -40,7 +40,7 @@ pub struct StaleRule {
     pub doubt: Option<String>,
 }
 
-/// Ordered from the soonest.
+/// A waiting time. Values sort from the soonest to never.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Days {
     After(u32),
@@ -69,7 +69,7 @@ impl Days {
     }
 }
 
-/// `*` stands for any milestone or assignee.
+/// What exempts a ticket from a rule. `*` stands for any milestone or assignee.
 #[derive(Clone, Debug, Default)]
 pub struct Exemptions {
     pub labels: Vec<String>,
@@ -132,7 +132,7 @@ impl StaleRule {
         }
     }
 
-    /// `subjects` is what it is for, such as "issues".
+    /// Describes the rule in a sentence. `subjects` names what it applies to, such as "issues".
     pub fn describe(&self, subjects: &str) -> String {
         let Exemptions {
             labels,
@@ -198,13 +198,13 @@ impl StaleRule {
     }
 }
 
-/// What holds for one ticket.
+/// The stale rules that apply to one ticket.
 pub struct StaleTerms<'a> {
-    /// The step that covers it.
+    /// The workflow step that covers the ticket.
     pub rule: Option<&'a StaleRule>,
-    /// With that step's days, label and texts.
+    /// The issue settings, with that step's days, label and texts applied.
     pub issues: Cow<'a, IssueSettings>,
-    /// Idle for longer, it is stale.
+    /// The ticket is stale once it has been idle for more days than this.
     pub limit_days: u32,
     /// What keeps it from going stale, such as `label security`.
     pub exemption: Option<String>,
@@ -213,7 +213,7 @@ pub struct StaleTerms<'a> {
 }
 
 impl StaleTerms<'_> {
-    /// Its step marks it stale and leaves it open.
+    /// Whether the ticket's workflow step marks it stale but never closes it.
     pub fn is_never_closed(&self) -> bool {
         self.rule.is_some_and(|rule| rule.close_days == Days::Never) && self.issues.close_days < 0
     }
@@ -242,7 +242,8 @@ impl Settings {
             .iter()
             .filter(|rule| rule.selects(ticket) && rule.exemption(ticket).is_none())
             .collect();
-        // All of them run, so the one that has labelled it counts, or else the first that will.
+        // Every covering step runs, so the one that has labelled the ticket counts, or else the
+        // first that will.
         let rule = covering
             .iter()
             .copied()
@@ -267,7 +268,8 @@ impl Settings {
             &tidy.exempt_assignees,
             ticket,
         );
-        // The short wait for an answer has its own warning and close, and is no age at which to drop the issue.
+        // Rules about waiting for an answer are left out. That short wait has its own warning and
+        // close, and is not an age limit.
         let for_age = covering
             .iter()
             .filter(|rule| !rule.is_about_answers(&self.issues));

@@ -9,7 +9,7 @@ use crate::domain::ticket::same_login;
 use crate::domain::ticket::{Author, Ticket};
 use crate::text::{Pattern, inert, own_voice, regex};
 
-/// A near miss of one of these is taken for a slip.
+/// The known placeholders. A near miss of one of them is treated as a typo.
 const PLACEHOLDERS: [&str; 5] = ["author", "number", "title", "repo", "close_days"];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -50,7 +50,7 @@ impl TryFrom<String> for Template {
 /// What the placeholders of a text stand for.
 struct Filling<'a> {
     ticket: &'a Ticket,
-    /// Whom the text answers.
+    /// The person whom the text answers.
     author: &'a Author,
     snapshot: &'a Snapshot,
     particulars: &'a [(&'a str, &'a str)],
@@ -104,8 +104,7 @@ impl Template {
         self.fill_with(&[], ticket, snapshot)
     }
 
-    /// `particulars` are the names and values of the placeholders that only this text has.
-    /// The text with a placeholder wherever it mentions that author.
+    /// Makes a template from the text, with a placeholder wherever it mentions `author`.
     pub fn for_any_author(text: &str, author: &Author) -> Self {
         let replace = |found: &regex::Captures| match same_login(&found[1], author.name()) {
             true => "@{author}".to_owned(),
@@ -118,6 +117,7 @@ impl Template {
         )
     }
 
+    /// `particulars` are the names and values of the placeholders that only this text has.
     pub fn fill_with(
         &self,
         particulars: &[(&str, &str)],
@@ -135,7 +135,7 @@ impl Template {
 }
 
 impl Action {
-    /// For a text that was typed. Its code and its quotations keep their braces.
+    /// Fills the placeholders in a text that was typed. Braces in code and quotations are kept.
     pub fn with_placeholders_filled(&self, target: &Target, snapshot: &Snapshot) -> Self {
         let mut action = self.clone();
         let text = match &mut action {

@@ -9,14 +9,14 @@ use serde::{Deserialize, Serialize};
 pub struct Checkout {
     pub branches: BTreeMap<String, Branch>,
     pub worktrees: Vec<Worktree>,
-    /// By branch.
+    /// The tracking settings, by branch name.
     pub tracking: BTreeMap<String, Tracking>,
     /// Branches whose names are not UTF-8, as near as they can be shown.
     pub unreadable_branches: Vec<String>,
     pub trash_keys: BTreeSet<String>,
-    /// By their key in the trash.
+    /// The overdue removals, by their key in the trash.
     pub overdue: BTreeMap<String, OverdueRemoval>,
-    /// Paths of worktrees in the trash at which there is something again.
+    /// The former paths of trashed worktrees that something else occupies.
     pub occupied_paths: BTreeSet<String>,
 }
 
@@ -44,7 +44,7 @@ pub struct Branch {
 pub struct Worktree {
     pub path: String,
     pub head: String,
-    /// Also set while the branch is being rebased or bisected there.
+    /// The checked-out branch. It is also set while the branch is being rebased or bisected there.
     pub branch: Option<String>,
     pub main: bool,
     pub current: bool,
@@ -54,7 +54,8 @@ pub struct Worktree {
     /// Uncommitted or untracked files, or an operation in progress.
     pub unsaved: Vec<String>,
     pub ignored: Vec<String>,
-    /// What only its entry in git's folder has, such as staged changes or refs of its own.
+    /// State that exists only in the worktree's entry in git's folder, such as staged changes or
+    /// its own refs.
     pub own_state: Vec<String>,
     /// Why it cannot be moved to the trash whole.
     pub immovable: Option<String>,
@@ -72,13 +73,13 @@ impl Worktree {
             .any(|name| name == branch)
     }
 
-    /// Says which ignored path it has beyond those that were known.
+    /// Names an ignored path of the worktree that is not in `known`, as a clause.
     pub fn newly_ignored(&self, known: &[String]) -> Option<String> {
         let new = self.ignored.iter().find(|path| !known.contains(path))?;
         Some(format!("it has gained the ignored path {new}"))
     }
 
-    /// What would leave with it that no commit has, in words.
+    /// Describes what no commit holds and would be removed with the worktree.
     pub fn belongings(&self) -> Option<String> {
         let mut all = self.own_state.clone();
         if !self.ignored.is_empty() {
@@ -118,7 +119,8 @@ pub struct Lineage {
     pub default_branch: String,
     /// Why merge state cannot be told in this clone, with what to do about it.
     pub unknown: Option<String>,
-    /// By commit. A commit that is not here is unmerged.
+    /// How each commit is integrated into the default branch. A commit that is not here is
+    /// unmerged.
     pub standing: BTreeMap<String, Integration>,
     /// Branches that have no commit of their own, and when each was created.
     pub unstarted: BTreeMap<String, Timestamp>,
@@ -129,7 +131,7 @@ pub struct Lineage {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Integration {
-    /// An ancestor of the default branch.
+    /// The commit is an ancestor of the default branch.
     Merged,
     /// Merging it would change nothing.
     AlreadyApplied,
@@ -153,7 +155,7 @@ impl Content {
         }
     }
 
-    /// The text, however an editor saved it.
+    /// The file's text, decoded from whichever encoding an editor saved it in.
     pub fn readable(&self) -> Result<String, String> {
         match self {
             Self::Symlink { target } => {
@@ -190,7 +192,8 @@ pub enum Trashed {
 /// The mode of a file that tidewatch creates.
 pub const USUAL_MODE: u32 = 0o644;
 
-/// A removed worktree that has had its time in the trash, and holds what git has no copy of.
+/// A removed worktree whose time in the trash is up, and which holds things that git has no copy
+/// of.
 #[derive(Clone, Debug)]
 pub struct OverdueRemoval {
     pub path: String,

@@ -7,21 +7,22 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::item::Confidence;
 
-/// By open issue. What a sync leaves as it was is shared with the snapshot before.
+/// The insight into each open issue, by number. Those that a sync leaves unchanged are shared with
+/// the previous snapshot.
 pub type Insights = BTreeMap<u64, std::sync::Arc<Insight>>;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Insight {
     pub kind: Option<Guess>,
-    /// Best first.
+    /// The guesses for the issue's area, best first.
     pub areas: Vec<Guess>,
-    /// Older issues, best first.
+    /// Similar older issues, best first.
     pub similar: Vec<Similar>,
     /// An older issue that it repeats nearly word for word.
     pub repeats: Option<u64>,
-    /// Whether it and the first of those like it have an error message or a stack frame in common.
+    /// Whether the issue shares an error message or a stack frame with the most similar one.
     pub shares_trace: bool,
-    /// Merged pull requests, best first.
+    /// Merged pull requests that may have fixed the issue, best first.
     pub maybe_fixed_by: Vec<Similar>,
 }
 
@@ -36,9 +37,10 @@ pub struct Guess {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Similar {
-    /// In half the usual room, as every issue has fifteen of these. GitHub's numbers are 32 bits.
+    /// This is 32 bits to save memory, as every issue has fifteen of these. GitHub's numbers fit in
+    /// 32 bits.
     number: u32,
-    /// From 0 to 1.
+    /// The similarity, from 0 to 1.
     pub score: f32,
 }
 
@@ -59,7 +61,7 @@ impl Similar {
     }
 }
 
-/// So many of so many.
+/// A number of hits out of a total.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tally {
     pub hits: usize,
@@ -100,7 +102,7 @@ pub struct IssueTemplate {
     pub required: Vec<String>,
 }
 
-/// A merged pull request's word that it fixes an issue.
+/// A merged pull request's claim to fix an issue.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fix {
     pub pull: u64,
@@ -114,11 +116,11 @@ pub struct Fix {
 /// What the latest merged pull requests tell.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Merges {
-    /// By issue.
+    /// The fixes, by issue number.
     pub fixes: BTreeMap<u64, Fix>,
-    /// Logins seen to merge.
+    /// The logins of those who were seen to merge.
     pub mergers: BTreeSet<String>,
-    /// By number.
+    /// The merged pull requests, by number.
     pub pulls: BTreeMap<u64, MergeSummary>,
 }
 
@@ -133,7 +135,7 @@ pub struct MergeSummary {
     pub base: String,
     pub created_at: Timestamp,
     pub merged_at: Timestamp,
-    /// The issues that it names, and of those the ones that it says it fixes.
+    /// The issues that the pull request names. `fixes` has those of them that it says it fixes.
     pub mentions: Vec<u64>,
     pub fixes: Vec<u64>,
 }

@@ -46,16 +46,16 @@ pub struct Snapshot {
     pub filed: Vec<Arc<Ticket>>,
     /// Claim refs on GitHub, by full name.
     pub refs: Option<BTreeMap<String, String>>,
-    /// By login: whether they can push, where GitHub has said.
+    /// Whether each login can push, where GitHub has said.
     pub push_access: Arc<BTreeMap<String, bool>>,
     pub head_sightings: Arc<crate::domain::ticket::HeadSightings>,
-    /// By [`crate::domain::ticket::Pull::history_key`].
+    /// The history of each thread's lines, by [`crate::domain::ticket::Pull::history_key`].
     pub line_history: Arc<BTreeMap<String, LineHistory>>,
-    /// By login: in how many of a bot's threads the flagged lines were changed since.
+    /// For each bot's login, in how many of its threads the flagged lines were later changed.
     pub bot_records: Arc<BTreeMap<String, Tally>>,
-    /// By base branch.
+    /// The review policy of each base branch.
     pub policies: Arc<BTreeMap<String, Policy>>,
-    /// By the name of the branch that they were made from.
+    /// The ended pull requests, by the name of the branch that they were made from.
     pub ended_pulls: Arc<BTreeMap<String, Vec<EndedPull>>>,
     /// By [`crate::domain::ticket::Pull::heads_key`]: whether the base already has all of a pull request's changes.
     pub superseded: Arc<BTreeMap<String, bool>>,
@@ -64,7 +64,7 @@ pub struct Snapshot {
     pub merges: Arc<Merges>,
     /// The newest ended pull requests, by number.
     pub past_pulls: Arc<BTreeMap<u64, crate::domain::ticket::PullSummary>>,
-    /// By open pull request.
+    /// The guessed label of each open pull request, by number.
     pub label_guesses: Arc<BTreeMap<u64, Guess>>,
     pub requestable: Arc<crate::domain::ticket::Requestable>,
     pub code_owners: Arc<crate::domain::ticket::CodeOwners>,
@@ -74,38 +74,39 @@ pub struct Snapshot {
     pub trial_merges: Arc<BTreeMap<String, bool>>,
     pub sitting: crate::domain::item::SittingNotes,
     pub seen: Arc<crate::domain::status::Seen>,
-    /// The replies that the operator has saved by a key, and the contact links of the issue templates.
+    /// The replies that the operator has saved in the console, and the contact links of the issue
+    /// templates.
     pub more_replies: Arc<Vec<crate::domain::settings::SavedReply>>,
     /// Issues whose type or area was last set by approving tidewatch's own guess.
     pub labelled_by_guess: Arc<BTreeSet<u64>>,
-    /// In lower case: the names that a workflow may be using as labels.
+    /// The names that a workflow may be using as labels, in lower case.
     pub workflow_labels: Arc<BTreeSet<String>>,
-    /// The labels that the operator has allowed in approve-all by a key.
+    /// The labels that the operator has allowed in approve-all by pressing a key.
     pub allowed_labels: Arc<BTreeSet<String>>,
     pub opinions: Arc<Opinions>,
-    /// Some may have lapsed.
+    /// What coding agents have proposed. Some proposals may have lapsed.
     pub proposals: Arc<Vec<crate::domain::proposal::Proposal>>,
     pub readings: Arc<crate::domain::reading::Readings>,
     pub digest: Option<Arc<Ticket>>,
     /// The keys of what unattended runs have left for a person.
     pub pending_review: Arc<BTreeSet<String>>,
-    /// By item id; or why there can be none.
+    /// Each item's draft commit, or the reason why there can be none, by item id.
     pub draft_commits: Arc<BTreeMap<String, Result<DraftCommit, String>>>,
-    /// By remote and branch; empty where there is no such branch.
+    /// The tip of each pushed branch, by remote and branch. It is empty if there is no such branch.
     pub pushed: BTreeMap<(String, String), String>,
-    /// Read only by a run that commits.
+    /// The checked-out commit. Only a run that commits reads it.
     pub head: Option<crate::domain::run::HeadCommit>,
     pub has_pipeline_config: bool,
     pub has_github: bool,
     pub has_checkout: bool,
     /// The open pull request whose branch is checked out.
     pub current_pull: Option<u64>,
-    /// Closed records were read too.
+    /// Whether closed records were read too.
     pub has_all_records: bool,
     pub tree: Arc<Tree>,
     pub checkout: Option<Arc<Checkout>>,
     pub lineage: Option<Arc<Lineage>>,
-    /// By path from the root of the checkout.
+    /// The contents of files, by path from the root of the checkout.
     pub files: BTreeMap<String, Arc<Content>>,
     /// Scopes that could not be read, and why.
     pub unread: BTreeMap<Scope, String>,
@@ -119,7 +120,7 @@ pub struct Policy {
     /// The policy files that it has.
     pub files: BTreeMap<String, String>,
     pub patterns: Vec<KnownPattern>,
-    /// The one of its files that is the operator's own, and that no one else has seen.
+    /// The path of the policy file that is the operator's own, which no one else has seen.
     pub private_file: Option<String>,
 }
 
@@ -146,7 +147,7 @@ impl Snapshot {
         self.tickets.get(&number).map(Arc::as_ref)
     }
 
-    /// For a thread, the pull request that it is on.
+    /// The target's ticket. For a thread, that is the pull request that it is on.
     pub fn ticket_of(&self, target: &Target) -> Option<&Ticket> {
         self.ticket(target.number()?)
     }
@@ -193,7 +194,7 @@ impl Snapshot {
         self.files.get(path).map(Arc::as_ref)
     }
 
-    /// `folder` ends with a slash.
+    /// The files under `folder`, which must end with a slash.
     pub fn files_in<'a>(
         &'a self,
         folder: &'a str,
@@ -211,7 +212,7 @@ impl Snapshot {
         })
     }
 
-    /// False for a part that is absent only because nothing has loaded it.
+    /// Whether the source was loaded. If it was not, its absence from the snapshot means nothing.
     pub fn has_loaded(&self, source: &Source) -> bool {
         match source {
             Source::Checkout => self.checkout.is_some(),
@@ -223,12 +224,12 @@ impl Snapshot {
         }
     }
 
-    /// Whether GitHub left out part of it, so that nothing can be told from it.
+    /// Whether GitHub left out so much of the source that nothing can be concluded from it.
     pub fn is_partial(&self, source: &Source) -> bool {
         matches!(source, Source::Ticket(number) if self.ticket(*number).is_some_and(Ticket::is_partial))
     }
 
-    /// Open or closed, by number.
+    /// All issues, open or closed, in order of number.
     pub fn issues(&self) -> impl DoubleEndedIterator<Item = &Ticket> {
         self.tickets
             .values()
@@ -279,7 +280,7 @@ impl Snapshot {
             .filter(|ticket| ticket.is_open() && ticket.pull.is_some())
     }
 
-    /// The open ones, each with what only a pull request has.
+    /// The open pull requests, each as its ticket and its pull request fields.
     pub fn pulls(&self) -> impl Iterator<Item = (&Ticket, &crate::domain::ticket::Pull)> {
         self.open_pulls()
             .filter_map(|ticket| Some((ticket, ticket.pull.as_deref()?)))
@@ -306,7 +307,8 @@ impl Snapshot {
             .filter(|_| 2 * bots.len() > self.latest_merges().count())
     }
 
-    /// Those that the repository and the rules of the base allow, the most used of late first.
+    /// The merge methods that the repository and the base's rules allow, those used most in recent
+    /// merges first.
     pub fn merge_methods(
         &self,
         pull: &crate::domain::ticket::Pull,
@@ -328,7 +330,7 @@ impl Snapshot {
         self.workflow_labels.contains(&label.to_lowercase())
     }
 
-    /// By a key or by `issues.safe_labels`.
+    /// Whether the label is allowed in approve-all, by a key press or by `issues.safe_labels`.
     pub fn is_label_allowed(&self, label: &str) -> bool {
         let mut allowed = self
             .allowed_labels
@@ -351,7 +353,8 @@ impl Snapshot {
         (self.now.as_second() - then.as_second()).max(0) / 86_400
     }
 
-    /// Whether the account has at least this access. Rights that GitHub does not report are left to it to refuse.
+    /// Whether the account has at least this access. If GitHub does not report its rights, this is
+    /// true and GitHub is left to refuse.
     pub fn may(&self, needed: Permission) -> bool {
         self.repository
             .as_ref()
@@ -359,7 +362,8 @@ impl Snapshot {
             .is_none_or(|held| held >= needed)
     }
 
-    /// Whose markers count: the account that tidewatch runs as is believed about its own, whatever its access.
+    /// Whether the author's markers count. Those of the account that tidewatch runs as always do,
+    /// whatever its access.
     pub fn is_own_or_trusted(&self, author: &Author) -> bool {
         author.is_viewer || self.trusts(author)
     }

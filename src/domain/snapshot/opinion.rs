@@ -16,7 +16,7 @@ pub enum Opinion {
     Route {
         /// The words that make the work uncertain.
         uncertain: Option<String>,
-        /// Files and lines.
+        /// The estimated size of the work, in files and lines.
         size: Option<(usize, usize)>,
     },
     /// The target's whole text.
@@ -67,9 +67,9 @@ pub struct Replacement {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Ruling {
-    /// For an amendment, with its edit, or else why a person must look.
+    /// The feedback's class. An amendment also has its edit, or the reason why a person must look.
     Classified(Classification, Option<Result<Replacement, String>>),
-    /// `broker_error:` and a code.
+    /// The reason for stopping, as `broker_error:` and a code.
     Stopped(String),
 }
 
@@ -81,6 +81,6 @@ pub struct DraftCommit {
     pub sha: String,
     pub path: String,
     pub diff: String,
-    /// A name or an address, and the branch there.
+    /// The remote's name or URL, and the branch there.
     pub remote: (String, String),
 }

@@ -10,7 +10,7 @@ pub struct Tree {
     pub paths: BTreeSet<String>,
     /// When a person last committed each of the snapshot's files; for an untracked one, when it was modified.
     pub changed_at: BTreeMap<String, Timestamp>,
-    /// The commit that added each of them.
+    /// The commit that added each of the snapshot's files.
     pub added_by: BTreeMap<String, String>,
     pub uncommitted: BTreeSet<String>,
     /// When `stage: parked` was committed to each record.
@@ -24,7 +24,7 @@ pub struct Tree {
     pub changes: BTreeMap<String, Vec<usize>>,
     /// Where a path that no longer exists was renamed to.
     pub renames: BTreeMap<String, String>,
-    /// By issue and path: a flagged file when the issue was filed, and now.
+    /// A flagged file as it was when the issue was filed and as it is today, by issue and path.
     pub flagged: BTreeMap<(u64, String), (String, Option<String>)>,
     pub contributors: usize,
 }
@@ -86,7 +86,7 @@ pub struct PathPattern {
 }
 
 impl PathPattern {
-    /// `None` for one that leads out of the repository.
+    /// Parses a pattern. Returns `None` if it is invalid or leads out of the repository.
     pub fn new(pattern: &str) -> Option<Self> {
         if pattern.starts_with(['/', '~']) || pattern.split(['/', '\\']).any(|part| part == "..") {
             return None;

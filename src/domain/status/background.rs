@@ -7,7 +7,7 @@ use crate::text::{count, fit};
 
 #[derive(Clone, Debug, Default)]
 pub struct Background {
-    /// Only for an outsider, as the next two.
+    /// The author's record. It and the next two fields are set only for an outsider.
     pub record: Option<AuthorRecord>,
     pub template: Option<TemplateUse>,
     /// Workflows, build scripts and hooks that it changes.
@@ -17,13 +17,13 @@ pub struct Background {
     pub rivalry: Option<Rivalry>,
 }
 
-/// Of the author's other pull requests here, as far back as history was read.
+/// Counts of the author's other pull requests in this repository, as far back as history was read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct AuthorRecord {
     pub merged: usize,
     pub unmerged: usize,
     pub open: usize,
-    /// False if the project's list denounces them.
+    /// Whether the project's list vouches for the author (true) or denounces them (false).
     pub vouched: Option<bool>,
 }
 
@@ -31,7 +31,7 @@ pub struct AuthorRecord {
 #[derive(Clone, Debug)]
 pub struct Rivalry {
     pub issue: u64,
-    /// This one among them, the oldest first.
+    /// The competing pull requests, including this one, oldest first.
     pub pulls: Vec<Rival>,
 }
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 #[derive(Clone, Debug)]
 pub struct DependencyUpdate {
     pub bot: UpdateBot,
-    /// `None` for an update of several packages.
+    /// The change of version. It is `None` for an update of several packages.
     pub bump: Option<Bump>,
     /// An open pull request that takes the same package further.
     pub replaced_by: Option<u64>,
@@ -34,12 +34,12 @@ pub enum StepSize {
     #[strum(to_string = "minor, before 1.0")]
     EarlyMinor,
     Major,
-    /// As between commits, to a pre-release, or downwards.
+    /// The size cannot be told, as for a step between commits, to a pre-release, or downwards.
     #[strum(to_string = "of unknown size")]
     Unknown,
 }
 
-/// `None` for anything but numbers with dots, after a `v` or the sign of a range.
+/// Parses a version of dotted numbers, after any `v` or range sign. Anything else gives `None`.
 fn numbers(version: &str) -> Option<Vec<u64>> {
     let bare = version.trim_start_matches(['v', '^', '~', '=', '>', ' ']);
     bare.split('.').map(|part| part.parse().ok()).collect()

@@ -11,33 +11,33 @@ use std::collections::HashMap;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Hindrance {
     Draft,
-    /// With the base.
+    /// The pull request conflicts with the named base branch.
     Conflicts(String),
     ConflictsUnknown,
-    /// With the names of the checks, as the next three.
+    /// The named checks have failed. The next three variants hold names of checks too.
     ChecksFailed(Vec<String>),
     ChecksCancelled(Vec<String>),
     ChecksRunning(Vec<String>),
-    /// The rules require them, and they have not reported.
+    /// The rules require these checks, and they have not reported.
     ChecksMissing(Vec<String>),
-    /// With the names of the workflows.
+    /// Runs of the named workflows await approval.
     RunsHeld(Vec<String>),
     ChecksUnknown,
     /// GitHub counts a check that it does not list, such as a run that waits for permission to start.
     UnlistedCheck,
     ChangesRequested,
-    /// With what the rules ask for.
+    /// Approvals are missing. The text says what the rules ask for.
     ApprovalsMissing(String),
-    /// With how many are open, where the rules ask for all to be resolved.
+    /// This many threads are open, and the rules ask for all to be resolved.
     ThreadsOpen(usize),
-    /// With the base.
+    /// The head is behind the named base branch.
     Behind(String),
-    /// The same, where only the author can update the branch.
+    /// The head is behind the named base branch, and only the author can update it.
     BehindInFork(String),
     InStack,
     /// The rules ask for signed commits, and nothing else explains the block.
     Unsigned,
-    /// By a rule that none of the others explains.
+    /// A rule blocks the merge, and no other hindrance explains that.
     Blocked,
     RulesUnknown,
 }
@@ -91,7 +91,7 @@ impl Hindrance {
 }
 
 impl Pull {
-    /// By GitHub's word alone.
+    /// What stands in the way of a merge, going only by what GitHub reports.
     pub fn hindrances(&self) -> Vec<Hindrance> {
         let mut all = Vec::from_iter(self.draft.then_some(Hindrance::Draft));
         match self.conflicts {
@@ -141,7 +141,7 @@ impl Pull {
         hindrances.flat_map(|it| it.checks().to_vec()).collect()
     }
 
-    /// As GitHub counts them: by its own button, from those who can push.
+    /// Counts approvals as GitHub does: only approving reviews from people who can push.
     fn formal_approvals(&self) -> usize {
         let verdicts = self
             .reviews
@@ -183,7 +183,7 @@ impl Pull {
         let held = Vec::from_iter(self.held_runs().iter().map(|it| it.workflow.clone()));
         let held = (!held.is_empty()).then_some(Hindrance::RunsHeld(held));
         let Some(checks) = &self.checks else {
-            // GitHub calls it clean only if every check has passed.
+            // GitHub calls a pull request clean only if every check has passed.
             let unknown = (self.gate != MergeGate::Open).then_some(Hindrance::ChecksUnknown);
             return held.into_iter().chain(unknown).collect();
         };

@@ -17,7 +17,7 @@ pub struct IssueStatus {
     /// A maintainer filed it, moved it here or confirmed it, so it does not rest on its reporter.
     /// It is worked out only for an issue that is waiting or quiet.
     pub is_vouched_for: bool,
-    /// Idle for longer than its limit.
+    /// The issue has been idle for longer than its limit.
     pub is_old: bool,
     /// The open pull requests that say they fix it.
     pub pulls: Box<[u64]>,
@@ -31,11 +31,11 @@ pub struct IssueStatus {
     pub stale_label: Option<Box<str>>,
     /// Why it never goes stale.
     pub never_stale: Option<Box<str>>,
-    /// A maintainer's word that it repeats another issue.
+    /// A maintainer's statement that the issue repeats another one.
     pub duplicate_of: Option<Box<Statement>>,
 }
 
-/// The first that holds decides.
+/// The state of an open issue. The first variant that applies is used.
 #[derive(Clone, Debug, strum::EnumDiscriminants)]
 #[strum_discriminants(
     name(IssueStateName),
@@ -47,7 +47,8 @@ pub enum IssueState {
     Fixed(Box<SaidFixed>),
     Withdrawn(Box<Remark>),
     FixOpen,
-    /// With what calls on the operator; without it, no maintainer has answered an outsider.
+    /// The issue needs a reply. The remark is what calls on the operator; without one, no
+    /// maintainer has answered an outsider.
     NeedsReply(Option<Box<Remark>>),
     Answered(Box<Remark>),
     Warned,
@@ -104,7 +105,7 @@ pub struct Remark {
     pub evidence: Evidence,
 }
 
-/// Someone's plain word that ties an issue to another.
+/// Someone's explicit statement that ties an issue to another.
 #[derive(Clone, Debug)]
 pub struct Statement {
     pub number: u64,
@@ -117,7 +118,7 @@ pub struct SaidFixed {
     /// The branch that it was merged into, while that has not reached the default one.
     pub waits_on: Option<String>,
     pub remark: Remark,
-    /// A later word that it is not.
+    /// A later remark that the issue is not fixed.
     pub objection: Option<Remark>,
 }
 
@@ -132,14 +133,14 @@ pub enum FixPlace {
 #[derive(Clone, Debug)]
 pub struct Warning {
     pub at: Timestamp,
-    /// Of its comment. A label alone has none.
+    /// The URL of the warning's comment. A warning that is only a label has none.
     pub url: Option<ArcStr>,
     /// A person or tidewatch gave it, and not a bot.
     pub is_from_maintainer: bool,
 }
 
 impl Warning {
-    /// For a closing comment, after "since".
+    /// Names the warning in words that follow "since" in a closing comment.
     pub fn cited(&self) -> String {
         let day = self.at.strftime("%F");
         match &self.url {

@@ -25,7 +25,7 @@ use serde::Serialize;
 use crate::domain::snapshot::KnownPattern;
 use crate::domain::ticket::{ChangeExtent, Commit, RequestKind, ThreadState};
 
-/// Shared by all the items of one subject.
+/// A subject's status, which all of its items share.
 #[derive(Clone, Debug)]
 pub enum SubjectStatus {
     Issue(Arc<IssueStatus>),
@@ -50,7 +50,7 @@ pub struct ThreadStatus {
 #[derive(Clone, Debug)]
 pub struct CommitEvidence {
     pub extent: ChangeExtent,
-    /// The commit whose own diff made it, if one did.
+    /// The commit whose own diff made the change, if one did.
     pub commit: Option<Commit>,
     pub head: String,
 }

@@ -10,7 +10,7 @@ pub struct PullStatus {
     pub state: PullState,
     /// The state that it would have, were it not abandoned.
     pub state_if_alive: PullState,
-    /// Since when it has been on this turn, as near as can be told.
+    /// When the current turn began, as near as can be told.
     pub turn_since: Timestamp,
     /// When a person last did something.
     pub active_at: Timestamp,
@@ -18,15 +18,17 @@ pub struct PullStatus {
     pub is_stale: bool,
     /// A maintainer's last word, since the last push, if it promises a review or a merge.
     pub promise: Option<Remark>,
-    /// The head was pushed then or later: GitHub does not say when.
+    /// The earliest time at which the head can have been pushed. GitHub does not give the exact
+    /// time.
     pub pushed_at: Timestamp,
     pub checks: ChecksState,
     pub conflicts: Option<bool>,
-    /// Oldest first.
+    /// The reviewers' votes, oldest first.
     pub votes: Vec<Vote>,
     /// What reviewers have said that the author has not yet dealt with, oldest first.
     pub feedback: Vec<Remark>,
-    /// The last of `to_read`; or without an approval, a reviewer's longer remark that asks for nothing outright.
+    /// The last remark of `to_read`. Without an approval, it can be a reviewer's longer remark that
+    /// asks for nothing outright.
     pub reservation: Option<Remark>,
     /// What people wrote that is more than plain agreement, and must be read before a merge. Oldest first.
     pub to_read: Vec<Remark>,
@@ -42,26 +44,26 @@ pub struct PullStatus {
     pub fixes: Vec<u64>,
     /// What a maintainer wants to know before giving time to it.
     pub background: Background,
-    /// It is by Dependabot or Renovate.
+    /// The dependency update, if the pull request is by Dependabot or Renovate.
     pub update: Option<DependencyUpdate>,
     /// The notice of a close that nobody has answered.
     pub warning: Option<Warning>,
-    /// `None` unless the next move is the operator's own.
+    /// Why the next move is the operator's own, or `None` if it is not.
     pub call: Option<CallOnViewer>,
 }
 
 /// Whether a merge into a pull request's base would lead anywhere.
 #[derive(Clone, Debug, PartialEq)]
 pub enum BaseFate {
-    /// The default branch, or another long-lived one.
+    /// The base is the default branch, or another long-lived one.
     Alive,
-    /// It is the branch of an open pull request.
+    /// The base is the branch of an open pull request.
     Open { parent: u64 },
-    /// It is the branch of a pull request that is merged, so nothing more leaves it.
+    /// The base is the branch of a merged pull request, so further commits on it go nowhere.
     Merged { parent: u64, into: String },
-    /// It is the branch of a pull request that was closed unmerged.
+    /// The base is the branch of a pull request that was closed unmerged.
     Closed { parent: u64 },
-    /// It has not been looked up.
+    /// The base has not been looked up.
     Unknown,
 }
 
@@ -89,7 +91,7 @@ pub struct TellingLabels {
     pub hold: Option<String>,
 }
 
-/// The first that holds decides.
+/// The state of an open pull request. The first variant that applies is used.
 #[derive(
     Clone,
     Copy,
@@ -169,12 +171,14 @@ pub enum CallOnViewer {
 }
 
 impl PullStatus {
-    /// Only then may it be called stale, or closed for silence.
+    /// Whether the author has to move next. Only then may the pull request be called stale, or
+    /// closed for silence.
     pub fn is_authors_move(&self) -> bool {
         self.state_if_alive.turn() == Turn::Author && self.promise.is_none()
     }
 
-    /// A maintainer's promise makes it theirs, whatever the state. So do held runs, unless the author has work to do.
+    /// Who has to move next. A maintainer's promise makes it the maintainer's turn, whatever the
+    /// state. So do held runs, unless the author has work to do.
     pub fn turn(&self) -> Turn {
         let usual = self.state.turn();
         match self.state {
@@ -190,7 +194,7 @@ impl PullStatus {
         }
     }
 
-    /// By a command or a label.
+    /// Whether a `/hold` command or a label holds the pull request back.
     pub fn is_held(&self) -> bool {
         self.hold.is_some() || self.labels.hold.is_some()
     }

@@ -6,13 +6,13 @@ use jiff::Timestamp;
 
 use crate::domain::ticket::Author;
 
-/// It tells one thing that happened from all others on its ticket, and is stored once that is seen.
+/// Identifies one thing that happened on a ticket. It is stored once the operator has seen that.
 pub type NoveltyKey = u32;
 
 /// What the operator has seen.
 #[derive(Clone, Debug, Default)]
 pub struct Seen {
-    /// Nothing earlier is unseen. It is `None` until the first sitting has begun.
+    /// Everything before this time counts as seen. It is `None` until the first sitting has begun.
     pub since: Option<Timestamp>,
     pub by_ticket: BTreeMap<u64, BTreeSet<NoveltyKey>>,
 }
@@ -32,7 +32,7 @@ pub struct Novelty {
     pub what: Happening,
 }
 
-/// The numbers are positions in the ticket's lists.
+/// What happened. The numbers are positions in the ticket's lists.
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
 pub enum Happening {
     #[strum(to_string = "opened it")]

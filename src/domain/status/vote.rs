@@ -4,16 +4,16 @@ use jiff::Timestamp;
 
 pub use crate::prose::VoteKind;
 
-/// One person's latest.
+/// One person's latest vote.
 #[derive(Clone, Debug)]
 pub struct Vote {
     pub by: String,
     pub kind: VoteKind,
     pub on: VotedCommit,
     pub at: Timestamp,
-    /// Its giver can push, or is a member whose access is not known.
+    /// The voter can push, or is a member whose access is not known.
     pub is_maintainers: bool,
-    /// GitHub, a merge of theirs or `trust.users` shows that its giver can push.
+    /// The voter is known to be able to push, from GitHub, a merge of theirs or `trust.users`.
     pub is_known_to_push: bool,
     pub is_viewers: bool,
 }

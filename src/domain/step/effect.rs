@@ -194,7 +194,7 @@ impl Step {
                     .pushed
                     .insert(commit.remote.clone(), commit.sha.clone());
             }
-            // Its id is not known until git has made it, so it is always read back.
+            // The commit's id is not known until git has made it, so this step is always read back.
             Self::CommitFiles { .. } => {}
             Self::Ref { name, sha, present } => {
                 if let Some(refs) = &mut snapshot.refs {

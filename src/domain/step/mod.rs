@@ -69,14 +69,14 @@ pub enum Step {
     },
     Hide {
         number: u64,
-        /// Its node id.
+        /// The comment's node id.
         comment: String,
         /// Who wrote it, for the preview.
         author: String,
         reason: HideReason,
         hidden: bool,
     },
-    /// A comment's text.
+    /// Changes a comment's text.
     Edit {
         number: u64,
         comment: u64,
@@ -102,7 +102,7 @@ pub enum Step {
         number: u64,
         change: PullChange,
     },
-    /// Cannot be taken back, as the next two cannot.
+    /// Submits a review. This step and the next two cannot be taken back.
     Review {
         review: NewReview,
     },
@@ -114,9 +114,10 @@ pub enum Step {
         number: u64,
         commit: DraftCommit,
     },
-    /// Commits these files as they are on the disk, and nothing else. It stays: an undo makes a commit of its own.
+    /// Commits these files as they are on the disk, and nothing else. The commit stays: an undo
+    /// makes a commit of its own.
     CommitFiles {
-        /// `None` on a branch that has no commit yet.
+        /// The parent commit, or `None` on a branch that has no commit yet.
         parent: Option<String>,
         paths: Vec<String>,
         message: String,
@@ -140,7 +141,7 @@ pub enum Step {
         name: String,
         tip: String,
         present: bool,
-        /// Its key in the trash. `None`, here and below, in journals from before there was one.
+        /// Its key in the trash. Here and below, it is `None` in journals that predate the trash.
         #[serde(default)]
         trash: Option<String>,
     },
@@ -181,10 +182,11 @@ pub enum Step {
 pub struct Post {
     pub number: u64,
     pub thread: Option<String>,
-    /// It begins a thread on a whole file. GitHub's REST API takes that only apart from a review.
+    /// If set, the post begins a thread on this whole file. GitHub's REST API accepts that only
+    /// outside a review.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<FileAtHead>,
-    /// All that is sent, the marker included.
+    /// The whole text that is sent, including the marker.
     pub body: String,
     /// The hidden line by which a probe finds it.
     pub marker: String,
@@ -224,7 +226,7 @@ pub struct NewReview {
     pub number: u64,
     pub head: String,
     pub event: ReviewEvent,
-    /// All that is sent, the marker included.
+    /// The whole text that is sent, including the marker.
     pub body: String,
     pub marker: String,
     pub comments: Vec<ReviewComment>,
@@ -286,7 +288,7 @@ impl Step {
         Some(step)
     }
 
-    /// Where its effect is read.
+    /// The source that must be read to see the step's effect.
     pub fn source(&self) -> Source {
         match self {
             Self::LabelDefinition { .. } | Self::MilestoneDefinition { .. } => Source::Repository,
@@ -325,7 +327,8 @@ impl Step {
         self.source().is_remote()
     }
 
-    /// Removes a label or milestone from the repository, which gives way if anything else has come to use it.
+    /// Whether the step deletes a label or milestone from the repository. Such a step gives way if
+    /// anything else has come to use it.
     pub fn is_cleanup(&self) -> bool {
         matches!(
             self,
@@ -334,7 +337,7 @@ impl Step {
         )
     }
 
-    /// Later steps depend on what GitHub made of it, so it is read back before they run.
+    /// Whether the step is read back before later steps run, because they depend on its result.
     pub fn must_be_read_back(&self) -> bool {
         matches!(
             self,
@@ -345,7 +348,7 @@ impl Step {
         )
     }
 
-    /// At once, or through the queue.
+    /// Whether the step merges a pull request, at once or through the merge queue.
     pub fn is_merge(&self) -> bool {
         matches!(
             self,

@@ -30,7 +30,8 @@ pub(super) fn between(
     }
 }
 
-/// For a branch that is to go from a commit's parent to the commit. `tip` is `None` until it is read.
+/// Probes a branch that is to move from a commit's parent to the commit. `tip` is `None` until it
+/// is read.
 fn moved(tip: Option<&String>, commit: &DraftCommit, name: &str) -> Probe {
     between(
         tip == Some(&commit.sha),
@@ -39,7 +40,7 @@ fn moved(tip: Option<&String>, commit: &DraftCommit, name: &str) -> Probe {
     )
 }
 
-/// For a slot that holds one name or none.
+/// Probes a slot that holds one name or none.
 fn named(
     found: &Option<String>,
     from: &Option<String>,
@@ -54,7 +55,7 @@ fn named(
     between(is(to), is(from), otherwise)
 }
 
-/// For a thing that exists with one known value, or not at all.
+/// Probes a thing that either exists with one known value or does not exist.
 fn existence<T>(
     found: Option<T>,
     present: bool,
@@ -67,7 +68,7 @@ fn existence<T>(
     }
 }
 
-/// GitHub may trim a text and change its line endings.
+/// Compares texts loosely, because GitHub may trim a text and change its line endings.
 fn same_text(a: &str, b: &str) -> bool {
     a.trim().lines().eq(b.trim().lines())
 }
@@ -283,7 +284,8 @@ impl Step {
                 } else {
                     found.is_empty()
                 };
-                // Restoring takes one write per key, so a part of the entries is an interrupted step.
+                // Restoring takes one write per key, so finding only some entries means an
+                // interrupted step.
                 between(after, entries.starts_with(found), || {
                     format!("the settings of branch {branch} were changed")
                 })
@@ -305,7 +307,8 @@ impl Step {
                 Some(found) if found.head != *head => {
                     Probe::Diverged(format!("{path} is now at {}", short_sha(&found.head)))
                 }
-                // Its files and its entry move one after the other, and this is the state in between.
+                // A worktree's files and its entry move one after the other, and this is the state
+                // in between.
                 Some(found) if found.missing => Probe::Pending,
                 Some(_) if *present => Probe::Done,
                 Some(found) => found
@@ -332,7 +335,8 @@ impl Step {
         }
     }
 
-    /// How many of what this step creates exist. More than one means that a request given up as lost arrived after all.
+    /// Counts the existing copies of what this step creates. More than one means that a request
+    /// given up as lost arrived after all.
     pub fn copies(&self, snapshot: &Snapshot) -> usize {
         match self {
             Self::Post {

@@ -29,7 +29,8 @@ pub enum PullChange {
         from: Option<MergeMethod>,
         to: Option<MergeMethod>,
     },
-    /// Of one run of a workflow. The jobs are given by id and name; GitHub runs each again under a new id.
+    /// Re-runs jobs of one workflow run. The jobs are given by id and name; GitHub runs each again
+    /// under a new id.
     Rerun {
         head: String,
         run: u64,
@@ -148,7 +149,7 @@ impl PullChange {
                     )
                 });
             }
-            // It may have fired already.
+            // Auto-merge may have fired already.
             Self::AutoMerge {
                 head,
                 to: Some(method),
@@ -233,7 +234,7 @@ impl PullChange {
                 .get_or_insert_default()
                 .retain(|it| it.id != *run),
             Self::Merge { .. } => ticket.state = State::Merged,
-            // What GitHub makes of these is known only by reading.
+            // The effect of these steps is known only by reading it from GitHub.
             Self::Rerun { .. } | Self::UpdateBranch { .. } => {}
         }
     }

@@ -5,7 +5,8 @@ use std::fmt;
 use super::Step;
 use crate::text::digest;
 
-/// Two steps with one slot write the same thing. Names that GitHub compares without case are in lower case.
+/// Steps with the same slot write the same thing. Names that GitHub compares without case are in
+/// lower case.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Slot {
     LabelDefinition(String),
@@ -49,7 +50,8 @@ pub enum Slot {
 }
 
 impl Slot {
-    /// For the log, which holds nothing that a person wrote: a name becomes a digest, which still tells slots apart.
+    /// Describes the slot for the log, which must hold nothing that a person wrote. A name becomes
+    /// a digest, which still tells slots apart.
     pub fn without_names(&self) -> String {
         let hidden = || digest([self.to_string()])[..8].to_owned();
         match self {
@@ -126,7 +128,7 @@ impl fmt::Display for Slot {
 #[derive(Debug, PartialEq)]
 pub enum SlotValue {
     Flag(bool),
-    /// In lower case.
+    /// A name in lower case, or none.
     Name(Option<String>),
 }
 
@@ -170,10 +172,11 @@ impl Step {
         }
     }
 
-    /// The value, where two actions of one run that set different ones contradict each other.
+    /// The value that the step sets, if two actions of one run contradict each other by setting
+    /// different ones.
     ///
-    /// Other steps cannot: edits of a text build on each other, each guarded by what it replaces, and actions that
-    /// end a subject are compared as actions.
+    /// Other steps cannot conflict in this way: edits of a text build on each other, each guarded
+    /// by what it replaces, and actions that end a subject are compared as actions.
     pub fn contested_value(&self) -> Option<SlotValue> {
         match self {
             Self::Label { present, .. } | Self::Assignee { present, .. } => {

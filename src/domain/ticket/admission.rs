@@ -30,7 +30,8 @@ pub enum TemplateUse {
     Blank,
 }
 
-/// A box counts as the same line whether it is ticked or not.
+/// The text's visible lines, normalised. A checkbox gives the same line whether or not it is
+/// ticked.
 fn visible_lines(text: &str) -> HashSet<String> {
     let visible = without_comments(text);
     let lines = visible
@@ -40,7 +41,8 @@ fn visible_lines(text: &str) -> HashSet<String> {
 }
 
 impl Admission {
-    /// Each line of the list has a login, perhaps after its platform and a colon. A minus before it denounces.
+    /// Parses both files. Each line of the vouch list has a login, perhaps after its platform and a
+    /// colon. A leading minus denounces that user.
     pub fn of(vouch_list: Option<&str>, template: Option<&str>) -> Self {
         let entry = |line: &str| {
             let handle = line
@@ -69,7 +71,7 @@ impl Admission {
         self.vouches.get(&login.to_lowercase()).copied()
     }
 
-    /// `None` if the description is in order.
+    /// How the description misuses the template, or `None` if it is in order.
     pub fn template_use(&self, description: &str) -> Option<TemplateUse> {
         let template = self.template.as_ref()?;
         let written = visible_lines(description);

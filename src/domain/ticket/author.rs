@@ -7,10 +7,10 @@ use crate::domain::markers;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Author {
-    /// `None` for a deleted account.
+    /// The login, or `None` for a deleted account.
     pub login: Option<CompactString>,
     pub association: Association,
-    /// GitHub calls it a bot. Only this is an identity that trust may rest on.
+    /// GitHub itself calls the account a bot. Trust may rest only on this kind of bot identity.
     pub is_app: bool,
     /// A user account that a program writes from.
     pub is_machine_user: bool,
@@ -39,7 +39,7 @@ pub enum Association {
     FirstTimeContributor,
     FirstTimer,
     Mannequin,
-    /// Also where GitHub gives none, or one that is not known here.
+    /// This is also used if GitHub gives no association, or an unknown one.
     #[default]
     None,
 }

@@ -2,18 +2,20 @@
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
-/// In the order in which GitHub looks.
+/// The possible paths of the file, in the order in which GitHub looks.
 pub const CODE_OWNERS_FILES: [&str; 3] = [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"];
 
 #[derive(Clone, Debug, Default)]
 pub struct CodeOwners {
     globs: GlobSet,
-    /// By glob. Owners that are given as e-mail addresses cannot be named, and are left out.
+    /// The owners for each glob. Owners given as e-mail addresses cannot be named, and are left
+    /// out.
     owners: Vec<Vec<String>>,
 }
 
 impl CodeOwners {
-    /// Also gives the numbers of the lines that cannot be read, which GitHub skips as well.
+    /// Parses the file, and also returns the numbers of unreadable lines, which GitHub skips as
+    /// well.
     pub fn parse(text: &str) -> (Self, Vec<usize>) {
         let mut globs = GlobSetBuilder::new();
         let mut owners = Vec::new();
@@ -53,7 +55,7 @@ impl CodeOwners {
         }
     }
 
-    /// The last line that matches decides.
+    /// The owners of a path. The last line that matches decides.
     pub fn of(&self, path: &str) -> &[String] {
         let last = self.globs.matches(path).into_iter().max();
         last.map_or(&[], |at| &self.owners[at])
@@ -64,7 +66,8 @@ impl CodeOwners {
     }
 }
 
-/// As in `.gitignore`, except that `docs/*` does not reach into folders.
+/// Converts a pattern to globs. It matches as in `.gitignore`, except that `docs/*` does not reach
+/// into subfolders.
 fn as_globs(pattern: &str) -> Vec<String> {
     let bare = pattern.trim_end_matches('/');
     let anchored = match bare.strip_prefix('/') {

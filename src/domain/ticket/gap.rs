@@ -11,7 +11,8 @@ use crate::domain::action::Action;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Gap {
     pub part: GapPart,
-    /// As the query names it, such as `reviewRequests.requestedReviewer`. Empty for a whole entry.
+    /// The missing field as the query names it, such as `reviewRequests.requestedReviewer`. It is
+    /// empty if a whole entry is missing.
     pub field: String,
     pub cause: GapCause,
 }
@@ -28,15 +29,15 @@ pub enum GapPart {
     Surroundings,
     /// Comments that GitHub counts and shows to nobody but its staff, as it does with spam.
     HiddenComments,
-    /// Anything else. Without it nothing can be told of the subject.
+    /// Any other part. Without it, nothing can be concluded about the subject.
     Essential,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum GapCause {
-    /// In GitHub's words. Asking again with the same rights will not help.
+    /// GitHub refused, with this message. Asking again with the same rights will not help.
     Refused(String),
-    /// In GitHub's words. Asking again may help.
+    /// GitHub failed, with this message. Asking again may help.
     Failed(String),
     /// The count is higher than what is served, and GitHub reports no error.
     Unserved,
@@ -50,7 +51,7 @@ impl Gap {
             other => matches!(other, Action::SetType { .. }),
         });
         match self.part {
-            // The rules that read these are told that they are unknown.
+            // The rules that read these parts are told that they are unknown.
             GapPart::Checks
             | GapPart::ReviewRequests
             | GapPart::Files
@@ -65,7 +66,7 @@ impl Gap {
         }
     }
 
-    /// What a token lacks if GitHub refuses it this.
+    /// The permission that a token lacks if GitHub refuses it this part.
     pub fn permission(&self) -> &'static str {
         match self.part {
             GapPart::Checks => {
@@ -116,19 +117,20 @@ impl Ticket {
         self.gaps.iter().find(|gap| gap.part == part)
     }
 
-    /// One that the token may not see is still there.
+    /// Whether the pull request's fork was deleted. A fork that the token may not see does not
+    /// count as deleted.
     pub fn has_lost_its_fork(&self) -> bool {
         self.pull.as_ref().is_some_and(|it| it.head_repo.is_none())
             && self.gap_in(GapPart::Fork).is_none()
     }
 
-    /// GitHub left out so much of it that it supports no write.
+    /// Whether GitHub left out so much of the ticket that no write can be based on it.
     pub fn is_partial(&self) -> bool {
         self.gap_in(GapPart::Essential).is_some()
     }
 }
 
-/// Such as `#3, #8 and 12 more: GitHub refused …`.
+/// Describes a gap and the tickets that have it, as in `#3, #8 and 12 more: GitHub refused …`.
 pub fn describe_gap(gap: &Gap, numbers: &BTreeSet<u64>) -> String {
     const NAMED: usize = 3;
     let named = Vec::from_iter(numbers.iter().take(NAMED).map(|it| format!("#{it}")));

@@ -35,7 +35,8 @@ pub use thread::{
 use arcstr::ArcStr;
 use compact_str::CompactString;
 use jiff::Timestamp;
-// The cache holds a hundred thousand times, which as text are slow to read.
+// Times are stored as numbers, because the cache holds a hundred thousand and text is slow to
+// parse.
 use jiff::fmt::serde::timestamp::millisecond::required as as_number;
 use serde::{Deserialize, Serialize};
 
@@ -71,12 +72,12 @@ pub struct Ticket {
     pub open_blockers: u64,
     pub issue_type: Option<String>,
     pub comments: Vec<Comment>,
-    /// Oldest first.
+    /// The timeline's events, oldest first.
     pub events: Vec<Event>,
     pub pull: Option<Box<Pull>>,
     /// What GitHub left out of it.
     pub gaps: Vec<Gap>,
-    /// By the server's clock.
+    /// When the ticket was read, by the server's clock.
     pub read_at: Timestamp,
 }
 
@@ -102,7 +103,7 @@ impl Ticket {
             .chain(reviews)
     }
 
-    /// The first of the lines that have the most of the phrases, which are in lower case.
+    /// The first line that contains the most words of `phrases`, which must be in lower case.
     pub fn line_with(&self, phrases: &[String]) -> Option<&str> {
         let words = Vec::from_iter(
             phrases
@@ -179,7 +180,7 @@ impl Ticket {
         self.url_at(&comment.anchor)
     }
 
-    /// Its own address, for an empty anchor.
+    /// The ticket's URL with this anchor. An empty anchor gives the plain URL.
     pub fn url_at(&self, anchor: &str) -> ArcStr {
         match anchor {
             "" => self.url.clone(),
@@ -214,7 +215,7 @@ impl Ticket {
             .chain(threads.flat_map(|thread| &mut thread.comments))
     }
 
-    /// Everyone who opened it, wrote on it or changed it, as often as they did.
+    /// Calls `change` on everyone who opened, wrote on or changed the ticket, once for each time.
     pub fn for_each_author(&mut self, mut change: impl FnMut(&mut Author)) {
         change(&mut self.author);
         self.editor.iter_mut().for_each(&mut change);
@@ -234,7 +235,7 @@ impl Ticket {
 
     /// Makes that account's comments, events and resolutions count as the viewer's.
     pub fn own_the_writes_of(&mut self, login: &str) {
-        // Who opened it decides what the viewer's own token may do.
+        // The opener is left unchanged, because it decides what the viewer's own token may do.
         let opener = self.author.clone();
         self.for_each_author(|author| {
             author.is_viewer |=
@@ -243,7 +244,8 @@ impl Ticket {
         self.author = opener;
     }
 
-    /// Whoever wrote a marker on it and is not known to be entitled to. Some tokens cannot see who is a member.
+    /// The logins that wrote a marker on the ticket and are not known to be entitled to. Some
+    /// tokens cannot see who is a member.
     pub fn unproven_markers(&self) -> impl Iterator<Item = &str> {
         let comments = self.all_comments().map(|it| (&it.author, &it.body));
         let texts = comments.chain([(&self.author, &self.body)]);
@@ -285,7 +287,8 @@ impl Ticket {
             .any(|event| event.kind == EventKind::Reopened && event.at >= then)
     }
 
-    /// Its labels, comments and state as they were. Edits of its text cannot be taken back.
+    /// The ticket with the labels, comments and state that it had at `then`. Edits of its text
+    /// cannot be taken back.
     pub fn as_of(&self, then: Timestamp) -> Self {
         let mut past = self.clone();
         past.comments.retain(|comment| comment.created_at <= then);
@@ -324,7 +327,7 @@ impl Ticket {
     /// The latest comment of a person, in the conversation or in a thread.
     pub fn last_word(&self) -> Option<&Comment> {
         let mut latest: Option<&Comment> = None;
-        // From the end, so that few texts need reading.
+        // The search starts from the end, so that few texts need reading.
         for comment in self.all_comments().rev() {
             let is_later = latest.is_none_or(|it| comment.created_at > it.created_at);
             if is_later && comment.is_a_persons_word() {
@@ -334,7 +337,8 @@ impl Ticket {
         latest
     }
 
-    /// An undone close leaves two events and no word, and the ticket stands as it did before.
+    /// Whether the reopening undoes the same person's close within a week. That leaves two events
+    /// and no comment, and the ticket stands as it did before.
     fn takes_back_a_close(&self, reopening: &Event) -> bool {
         let close = self
             .events
@@ -460,12 +464,13 @@ pub struct Comment {
     #[serde(with = "as_number")]
     pub created_at: Timestamp,
     pub edited_at: Option<Timestamp>,
-    /// Folded away by a moderator, as spam or the like.
+    /// A moderator has hidden the comment, as spam or the like.
     pub is_hidden: bool,
 }
 
 impl Comment {
-    /// Not a bot's, not hidden, and not one of tidewatch's formulas. What the operator had it post does count.
+    /// Whether a person wrote it: it is not a bot's, not hidden, and not one of tidewatch's
+    /// formulas. A text that the operator had tidewatch post does count.
     pub fn is_a_persons_word(&self) -> bool {
         let is_formula = self.by_product() && markers::is_formula(&self.body);
         !self.author.is_bot() && !self.is_hidden && !is_formula
@@ -476,7 +481,8 @@ impl Comment {
         self.body.contains(marker) && self.body.lines().any(|line| line.starts_with(marker))
     }
 
-    /// Posted by tidewatch, under this account or an insider's. An outsider's marker means nothing.
+    /// Whether tidewatch posted it, under this account or an insider's. An outsider's marker is
+    /// ignored.
     pub fn by_product(&self) -> bool {
         (self.author.is_viewer || self.author.is_insider()) && self.carries(markers::OWN)
     }
@@ -500,14 +506,15 @@ pub enum EventKind {
     Closed,
     Reopened,
     ForcePushed,
-    /// A login or `org/team`, unless the token may not name it.
+    /// A review was requested from this login or `org/team`. It is `None` if the token may not see
+    /// the name.
     ReviewRequested(Option<String>),
     ReviewRequestRemoved(Option<String>),
     MarkedReady,
     MadeDraft,
-    /// With GitHub's reason.
+    /// The pull request left the merge queue, for the reason that GitHub gives.
     LeftQueue(Option<String>),
-    /// `None` for a bot.
+    /// This login was assigned. It is `None` for a bot.
     Assigned(Option<String>),
     /// It was moved here from another repository.
     Transferred,

@@ -15,7 +15,7 @@ pub fn is_workflow(path: &str) -> bool {
     path.starts_with(".github/workflows/")
 }
 
-/// Workflows, build scripts and hooks, which run without anyone calling them.
+/// Whether the path is a workflow, build script or hook, which runs without anyone calling it.
 pub fn runs_by_itself(path: &str) -> bool {
     static PATHS: LazyLock<GlobSet> = LazyLock::new(|| {
         set_of(
@@ -30,7 +30,7 @@ pub fn runs_by_itself(path: &str) -> bool {
     PATHS.is_match(path)
 }
 
-/// A list of dependencies, or its lock file.
+/// Whether the path is a list of dependencies or its lock file.
 pub fn is_manifest(path: &str) -> bool {
     static PATHS: LazyLock<GlobSet> = LazyLock::new(|| {
         set_of(

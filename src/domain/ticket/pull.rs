@@ -16,27 +16,28 @@ pub struct Pull {
     pub id: String,
     pub draft: bool,
     pub base: String,
-    /// The base branch's tip now, not where the pull request left it.
+    /// The base branch's current tip, which need not be the commit that the pull request branched
+    /// from.
     pub base_sha: Option<String>,
     pub head: String,
     pub head_sha: String,
     /// When a force-push brought this head, if one did.
     pub head_force_pushed_at: Option<Timestamp>,
-    /// `owner/name`; `None` once a fork is deleted.
+    /// The head's repository as `owner/name`, or `None` once a fork is deleted.
     pub head_repo: Option<String>,
-    /// `None` until GitHub has worked it out.
+    /// Whether it conflicts with the base. It is `None` until GitHub has worked that out.
     pub conflicts: Option<bool>,
     pub gate: MergeGate,
     pub decision: Option<ReviewDecision>,
     pub auto_merge: Option<MergeMethod>,
     pub has_merge_queue: bool,
     pub is_queued: bool,
-    /// It is one of GitHub's own stacks, which are merged in another way.
+    /// The pull request is in one of GitHub's own stacks, which are merged in another way.
     pub is_in_stack: bool,
     /// GitHub would not let the viewer update the branch now, as in a fork that does not allow it.
     pub refuses_update: bool,
     pub rules: MergeRules,
-    /// `None` when the token may not read them.
+    /// The head's checks, or `None` if the token may not read them.
     pub checks: Option<Vec<Check>>,
     /// A fingerprint of how many checks are in each state.
     pub check_counts: Option<String>,
@@ -47,13 +48,13 @@ pub struct Pull {
     /// The issues that someone has linked to it by hand.
     pub linked_issues: Vec<u64>,
     pub size: PullSize,
-    /// The first hundred that it changes.
+    /// The first hundred changed paths.
     pub paths: Vec<String>,
-    /// Of those, the ones that planning feedback is about.
+    /// The entries of `paths` that planning feedback is about.
     pub planning_files: Vec<String>,
     /// Whose review is asked for: logins, and teams as `org/team`.
     pub requested: Vec<String>,
-    /// By name, or through a team.
+    /// The viewer's review is requested, by name or through a team.
     pub awaits_viewer: bool,
     pub commits: Vec<Commit>,
     pub reviews: Vec<Review>,
@@ -65,7 +66,8 @@ impl Pull {
         Some(format!("{} {}", self.head_sha, self.base_sha.as_ref()?))
     }
 
-    /// A thread's line history holds for one head only.
+    /// The key of a thread's line history. It includes the head, because a history holds for one
+    /// head only.
     pub fn history_key(&self, thread: &Thread) -> String {
         format!("{} {}", thread.id, self.head_sha)
     }
@@ -79,7 +81,7 @@ impl Pull {
         }
     }
 
-    /// By the whole id or its first seven digits or more.
+    /// Whether `sha` names the head, in full or by at least its first seven digits.
     pub fn has_head(&self, sha: &str) -> bool {
         sha == self.head_sha || (sha.len() >= 7 && self.head_sha.starts_with(&sha.to_lowercase()))
     }
@@ -88,7 +90,7 @@ impl Pull {
         self.requested.iter().any(|it| same_login(it, reviewer))
     }
 
-    /// GitHub refuses replies while the user has a review in draft.
+    /// Whether the viewer has a review in draft. GitHub refuses their replies while they do.
     pub fn has_pending_review(&self) -> bool {
         self.reviews
             .iter()
@@ -99,7 +101,8 @@ impl Pull {
         self.held_runs.as_deref().unwrap_or_default()
     }
 
-    /// GitHub moves an approval to a new head that has the same diff.
+    /// Whether GitHub moved the review from an earlier head, as it does with an approval when the
+    /// new head has the same diff.
     pub fn has_carried_over(&self, review: &Review) -> bool {
         let head = self.commits.last().filter(|it| it.sha == self.head_sha);
         let made_at = head
@@ -158,7 +161,7 @@ pub enum MergeGate {
     Open,
     /// A check that is not required has not passed.
     Unstable,
-    /// The head must first take in the base.
+    /// The head must first be updated from the base.
     Behind,
     Blocked,
 }
@@ -207,7 +210,7 @@ impl Check {
         matches!(self.outcome, CheckOutcome::Failed | CheckOutcome::TimedOut)
     }
 
-    /// It has ended, and has not passed.
+    /// Whether the check has failed or was cancelled.
     pub fn wants_another_run(&self) -> bool {
         self.has_failed() || self.outcome == CheckOutcome::Cancelled
     }
@@ -216,11 +219,11 @@ impl Check {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ActionsJob {
     pub id: u64,
-    /// Of the workflow's run.
+    /// The id of the workflow run that the job belongs to.
     pub run: u64,
 }
 
-/// The worst first.
+/// How a check stands, the worst outcome first.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
 )]
@@ -229,7 +232,7 @@ pub enum CheckOutcome {
     Failed,
     #[strum(serialize = "timed out")]
     TimedOut,
-    /// Stopped before it had a result, and not run again.
+    /// The check was stopped before it had a result, and was not run again.
     Cancelled,
     Pending,
     Passed,
@@ -266,7 +269,7 @@ pub enum ReviewState {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Review {
     pub id: String,
-    /// As a comment's.
+    /// What follows the `#` in the review's URL, as for a comment.
     pub anchor: CompactString,
     pub author: Author,
     pub author_can_push: bool,
@@ -279,7 +282,7 @@ pub struct Review {
 }
 
 impl Review {
-    /// Its body, if it has one that others can see.
+    /// The review's body as a comment, if it has one that others can see.
     pub fn as_comment(&self) -> Option<Comment> {
         Some(Comment {
             id: self.id.as_str().into(),
@@ -291,7 +294,8 @@ impl Review {
         })
     }
 
-    /// Every reply in a thread makes an empty review of its own; those say nothing.
+    /// Whether the review is submitted and has a verdict or a body. Every reply in a thread creates
+    /// an empty review, which does not count.
     pub fn says_something(&self) -> bool {
         self.submitted_at.is_some()
             && (self.state != ReviewState::Commented || !self.body.is_empty())
@@ -314,7 +318,7 @@ pub struct EndedPull {
 
 pub const PLANNING_FILES: [&str; 3] = ["spec.md", "plan.md", "tasks.md"];
 
-/// One of the three, in a feature's folder.
+/// Whether the path is one of [`PLANNING_FILES`] inside a folder.
 pub fn is_planning_file(path: &str) -> bool {
     path.rsplit_once('/')
         .is_some_and(|(_, name)| PLANNING_FILES.contains(&name))

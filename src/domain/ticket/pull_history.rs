@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::{Author, Comment, MergeMethod, Pull, PullSize, Review, Ticket};
 use crate::prose::Prose;
 
-/// So much of a description is learned from.
+/// This many bytes of a description are used for learning.
 const OPENING_BYTES: usize = 400;
-/// So many changed paths are.
+/// This many changed paths are used for learning.
 const PATHS: usize = 30;
 
 /// Enough of a pull request to learn reviewers and labels from.
@@ -37,7 +37,7 @@ pub struct PullEnding {
     pub is_merged: bool,
     /// The bot that merged it, unless it was that bot's own.
     pub merging_bot: Option<String>,
-    /// Where its merge commit tells.
+    /// The merge method, where the merge commit shows it.
     pub method: Option<MergeMethod>,
     /// The most days in which no person wrote on it. `None` if not all that was written was read.
     pub longest_silence: Option<u32>,
@@ -92,12 +92,12 @@ fn reviewed(opener: &Author, reviews: &[Review], comments: &[Comment]) -> Vec<(S
 /// Whose review can be requested.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Requestable {
-    /// By login in lower case, with when GitHub said so.
+    /// GitHub's answer for each login in lower case, with the time at which it was given.
     pub answers: BTreeMap<String, (bool, Timestamp)>,
 }
 
 impl Requestable {
-    /// `None` if GitHub was not asked.
+    /// Whether a review can be requested from the login, or `None` if GitHub was not asked.
     pub fn includes(&self, login: &str) -> Option<bool> {
         self.answers.get(&login.to_lowercase()).map(|it| it.0)
     }
@@ -112,7 +112,7 @@ pub struct CheckNotes {
     pub failing_on_base: BTreeMap<String, (BTreeSet<String>, bool)>,
     /// The heads whose failing checks all failed on the base too.
     pub broken_by_base: BTreeSet<String>,
-    /// By cancelled job: whether that was at its time limit.
+    /// For each cancelled job, whether it was cancelled at its time limit.
     pub timed_out: BTreeMap<u64, bool>,
     /// By job: the end of its log, or why there is none.
     pub logs: BTreeMap<u64, Result<String, String>>,
@@ -127,7 +127,7 @@ pub struct HeadSightings {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct HeadSighting {
     pub sha: String,
-    /// By the server's clock.
+    /// When the head was first seen, by the server's clock.
     pub at: Timestamp,
     /// An earlier sync saw another head.
     pub follows_another: bool,

@@ -13,7 +13,7 @@ pub struct RepoName {
 }
 
 impl RepoName {
-    /// GitHub ignores letter case in names.
+    /// Whether both name the same repository. GitHub ignores letter case in names.
     pub fn same_as(&self, other: &Self) -> bool {
         self.host == other.host && self.to_string().eq_ignore_ascii_case(&other.to_string())
     }
@@ -32,7 +32,7 @@ pub struct Repository {
     pub name: String,
     pub url: String,
     pub viewer: String,
-    /// `None` for an app's token, whose rights GitHub does not report.
+    /// The viewer's access. It is `None` for an app's token, whose rights GitHub does not report.
     pub permission: Option<Permission>,
     /// The token lists its scopes, and `workflow` is not among them.
     pub lacks_workflow_scope: bool,
@@ -43,16 +43,16 @@ pub struct Repository {
     pub labels: Vec<Label>,
     pub milestones: Vec<Milestone>,
     pub pinned: Vec<u64>,
-    /// Those that it allows, the viewer's default first.
+    /// The merge methods that the repository allows, the viewer's default first.
     pub merge_methods: Vec<super::MergeMethod>,
     pub allows_auto_merge: bool,
     pub open_issues: usize,
     pub closed_issues: usize,
     pub open_pulls: usize,
     pub ended_pulls: usize,
-    /// When any of them last changed, as by a comment.
+    /// When any ended pull request last changed, for example by a comment.
     pub ended_pulls_updated_at: Option<Timestamp>,
-    /// Its tag.
+    /// The tag of the latest release.
     pub latest_release: Option<String>,
     /// The server's clock when this was read.
     pub read_at: Timestamp,
@@ -71,7 +71,8 @@ impl Repository {
             .find(|milestone| same_name(&milestone.title, title))
     }
 
-    /// The one with the longest title that stands in the text as whole words. `v2.0` names `2.0`, and `2.0.1` does not.
+    /// The milestone with the longest title that appears in the text as whole words. `v2.0` names
+    /// `2.0`, and `2.0.1` does not.
     pub fn milestone_named_in(&self, text: &str) -> Option<&Milestone> {
         let spaced = |text: &str| {
             let words = crate::text::regex!(r"\w+([.-]\w+)*").find_iter(text);
@@ -97,7 +98,7 @@ impl Repository {
     }
 }
 
-/// Label and milestone names ignore case.
+/// Compares label or milestone names, which ignore case.
 pub fn same_name(a: &str, b: &str) -> bool {
     if a.is_ascii() && b.is_ascii() {
         return a.eq_ignore_ascii_case(b);
@@ -107,12 +108,13 @@ pub fn same_name(a: &str, b: &str) -> bool {
     a.chars().flat_map(plain).eq(b.chars().flat_map(plain))
 }
 
-/// As `acme-bot`, `k8s-ci-robot` and `DrahtBot` are, and `talbot` is not.
+/// Whether the login looks like a bot's, as `acme-bot`, `k8s-ci-robot` and `DrahtBot` do and
+/// `talbot` does not.
 pub fn is_named_like_a_bot(login: &str) -> bool {
     crate::text::regex!(r"(?i:[-_](ro)?bot\d*)$|[a-zA-Z0-9](Bot|Robot)\d*$").is_match(login)
 }
 
-/// A bot is `x[bot]` in some places and `x` in others.
+/// Compares logins loosely, because a bot is `x[bot]` in some places and `x` in others.
 pub fn same_login(a: &str, b: &str) -> bool {
     fn bare(login: &str) -> &str {
         let login = login.strip_prefix('@').unwrap_or(login);
@@ -196,7 +198,7 @@ impl RepoNames {
         all.any(|own| own.eq_ignore_ascii_case(name))
     }
 
-    /// The id under the present name, if it is under a former one.
+    /// Rewrites an item id from a former repository name to the present one. Other ids give `None`.
     pub fn updated(&self, id: &str) -> Option<String> {
         let rest = self.former.iter().find_map(|name| within_repo(id, name))?;
         Some(format!("{}{rest}", self.present))

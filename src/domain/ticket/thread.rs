@@ -8,14 +8,15 @@ use super::{Author, Comment};
 use crate::domain::review::{DiffLine, diff_lines};
 use crate::text::alignment::Passage;
 
-/// In characters. An excerpt is kept in the cache, and a line can be a megabyte long.
+/// The most characters kept of a line. An excerpt is stored in the cache, and a line can be a
+/// megabyte long.
 const LONGEST_LINE: usize = 2000;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Thread {
     pub id: String,
     pub path: String,
-    /// `None` when the thread is outdated or on a whole file.
+    /// The thread's current line, or `None` if the thread is outdated or on a whole file.
     pub line: Option<u32>,
     pub original_line: Option<u32>,
     pub original_start_line: Option<u32>,
@@ -25,7 +26,7 @@ pub struct Thread {
     pub outdated: bool,
     pub resolved: bool,
     pub resolved_by: Option<Author>,
-    /// Never empty.
+    /// A thread always has at least one comment.
     pub comments: Vec<Comment>,
 }
 
@@ -107,7 +108,8 @@ impl Thread {
         Some(self.passage().place_in(&lines)?.standing.range().start + 1)
     }
 
-    /// The flagged lines in the file at the head, from 0, for a thread whose lines have not changed.
+    /// The zero-based range of the flagged lines in the file at the head, for a thread whose lines
+    /// have not changed.
     pub fn unchanged_place(&self, file: &[&str]) -> Option<Range<usize>> {
         match self.line.map(|it| it as usize) {
             Some(line) if !self.on_deleted_side => {
@@ -127,10 +129,11 @@ impl Thread {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Excerpt {
     pub path: String,
-    /// From 1.
+    /// The number of the excerpt's first line, counted from 1.
     pub first_line: usize,
     pub lines: Vec<String>,
-    /// The lines of the file, from 0, that stand in the place. Empty if the code that stood there is gone.
+    /// The zero-based range of the file's lines at the place. It is empty if the code there is
+    /// gone.
     pub place: Range<usize>,
 }
 
@@ -154,14 +157,14 @@ impl Excerpt {
 pub enum LineHistory {
     Unchanged,
     Changed(LineChange),
-    /// Why nothing can be said.
+    /// The history cannot be told, for this reason.
     Unknown(String),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LineChange {
     pub extent: ChangeExtent,
-    /// The commit whose own diff made it. After a rewrite of history there may be none.
+    /// The commit whose own diff made the change. After a rewrite of history there may be none.
     pub commit: Option<String>,
     /// The place at the head. `None` if the file is gone, or no place is sure.
     pub now: Option<Excerpt>,
@@ -172,13 +175,14 @@ pub enum ChangeExtent {
     /// The flagged lines are gone or altered.
     #[default]
     Flagged,
-    /// The suggestion stands in their place.
+    /// The suggestion has replaced the flagged lines.
     Suggested,
-    /// They stand, and lines right beside them changed. That is evidence only if the author says that it is done.
+    /// The flagged lines are unchanged, but lines right beside them changed. That is evidence only
+    /// if the author says that it is done.
     Beside,
 }
 
-/// Where a thread stands. The first that holds decides.
+/// Where a thread stands. The first variant that applies is used.
 #[derive(
     Clone,
     Copy,
@@ -202,7 +206,7 @@ pub enum ThreadState {
 }
 
 impl ThreadState {
-    /// Someone says that it is settled, and no commit shows it.
+    /// Whether someone says that the thread is settled, though no commit shows it.
     pub fn is_settled_in_words(self) -> bool {
         matches!(self, Self::Accepted | Self::Done)
     }

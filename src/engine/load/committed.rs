@@ -16,14 +16,14 @@ type FileKey = (String, String);
 #[derive(Default)]
 pub struct CommittedFiles {
     files: Mutex<BTreeMap<FileKey, Option<Vec<u8>>>>,
-    /// By commit.
+    /// The files in GitHub's folders, by commit and then by path.
     github_folders: Mutex<BTreeMap<String, BTreeMap<String, String>>>,
 }
 
 impl CommittedFiles {
     pub fn file(&self, git: &Git, commit: &str, path: &str) -> Option<Vec<u8>> {
         let mut known = self.files.lock().expect("no holder panics");
-        // Most repositories have none of the usual files, and one process can tell that of them all.
+        // Most repositories have none of the usual files, and one git process can check them all.
         if !known.keys().any(|(own, _)| own == commit) {
             let usual = [DEFAULT_BRANCH_FILES, CODE_OWNERS_FILES].concat();
             let names = Vec::from_iter(usual.iter().map(|it| format!("{commit}:{it}")));

@@ -20,12 +20,12 @@ use crate::text::count;
 pub const PARTIAL_HISTORY: &str =
     "History has been read only in part, so fewer recommendations rest on it.";
 
-/// How well the cache has one kind of ticket.
+/// How completely the cache holds one kind of ticket.
 struct Holding {
     synced_at: Option<Timestamp>,
-    /// Why some of them cannot be judged.
+    /// Why some of the tickets cannot be judged.
     holes: Vec<String>,
-    /// What is missing from those that can.
+    /// What is missing from the tickets that can be judged.
     warnings: Vec<String>,
 }
 
@@ -121,7 +121,7 @@ impl Loader<'_> {
                 .is_some_and(|it| it.ended_pulls > 0 && it.open_issues > 0);
         let lacks_history =
             lacks_merges || !closed.reach(snapshot.settings.issues.history as usize);
-        // A sync tells this itself, with its cause.
+        // This warning is for offline use only, because a sync reports it itself, with its cause.
         if lacks_history
             && self.options.offline
             && issues.synced_at.is_some()
@@ -171,7 +171,8 @@ impl Loader<'_> {
         Ok(())
     }
 
-    /// Whether no open issue can be a digest that was overlooked, going by a sync since then on this machine's clock.
+    /// Whether a sync at or after `since`, by this machine's clock, has ruled out that an open
+    /// issue is an overlooked digest.
     pub fn has_looked_for_digest(&self, since: Timestamp) -> Result<bool> {
         let progress = self.cache.get::<IssueProgress>()?;
         let writers = self.cache.get::<Writers>()?;

@@ -17,7 +17,7 @@ pub const STAGED_MARK: &str = "staged";
 pub const ROUTINE_COMMAND: &str = "tidewatch auto";
 
 impl Loader<'_> {
-    /// A digest is no work item, so it is taken out of the tickets.
+    /// Finds the digest, and removes it from the tickets because it is not a work item.
     pub(super) fn load_digest(&self, snapshot: &mut Snapshot) -> Result<()> {
         let marked: Vec<&Ticket> = Vec::from_iter(snapshot.issues())
             .into_par_iter()
@@ -51,7 +51,7 @@ impl Loader<'_> {
         Ok(())
     }
 
-    /// As it was last read.
+    /// The digest as it was last read, from its issue or else from its file.
     pub fn digest(&self, snapshot: &Snapshot) -> Digest {
         let in_file = || {
             self.workspace

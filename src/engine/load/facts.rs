@@ -71,26 +71,28 @@ pub struct Header {
 pub struct IssueProgress {
     /// The server's time at the start of the last whole pass.
     pub watermark: Option<Timestamp>,
-    /// Over all open issues if there is no watermark, and else over what has changed since.
+    /// A pass that was cut short. It covers all open issues if there is no watermark, and otherwise
+    /// those changed since.
     pub unfinished: Option<UnfinishedPass>,
     pub shortfall: Shortfall,
-    /// By this machine's clock.
+    /// When the issues were last synced, by this machine's clock.
     pub synced_at: Option<Timestamp>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct UnfinishedPass {
     pub began_at: Timestamp,
-    /// Where to go on from.
+    /// The cursor from which the pass resumes.
     pub after: String,
 }
 
 /// How a listing of open items fell short of GitHub's count.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Shortfall {
-    /// Why an entry was lost, number and all.
+    /// Why an entry was lost, when not even its number is known.
     pub failure: Option<Gap>,
-    /// Counted and not listed, with no error. Remembered, so that the difference is not looked into at every sync.
+    /// How many entries GitHub counts but does not list, with no error. It is stored so that the
+    /// difference is not investigated at every sync.
     pub unlisted: usize,
 }
 
@@ -102,7 +104,7 @@ pub struct PullProgress {
     pub synced_at: Option<Timestamp>,
 }
 
-/// What GitHub lists and would not give. Each sync asks for them again.
+/// The tickets that GitHub lists but failed to give. Each sync asks for them again.
 #[derive(Default, Serialize, Deserialize)]
 pub struct LostTickets {
     pub by_number: BTreeMap<u64, (WantedAs, Gap)>,
@@ -112,7 +114,7 @@ pub struct LostTickets {
 pub enum WantedAs {
     Issue,
     Pull,
-    /// Closed, or cited by number.
+    /// The ticket is closed, or was cited by number.
     Background,
 }
 
@@ -122,14 +124,15 @@ pub struct Claims {
     pub synced_at: Option<Timestamp>,
 }
 
-/// Read once, newest first; from then on the pass over changed issues keeps them current.
+/// How far closed issues have been read. They are read once, newest first; after that, the pass
+/// over changed issues keeps them current.
 #[derive(Default, Serialize, Deserialize)]
 pub struct ClosedIssues {
     pub count: usize,
-    /// Where to go on from.
+    /// The cursor from which reading resumes.
     pub after: Option<String>,
     pub is_at_end: bool,
-    /// Why an entry was lost, number and all.
+    /// Why an entry was lost, when not even its number is known.
     pub failure: Option<Gap>,
 }
 
@@ -137,7 +140,8 @@ pub struct ClosedIssues {
 pub struct RecentlyClosed {
     /// Every issue closed after this is known.
     pub since: Option<Timestamp>,
-    /// Of a pass that was cut short: what it reaches back to, and where to go on from.
+    /// For a pass that was cut short, the time that it reaches back to and the cursor to resume
+    /// from.
     pub unfinished: Option<(Timestamp, String)>,
 }
 
@@ -156,12 +160,12 @@ pub struct Missing {
 /// How far [`Merges`] and [`PastPulls`] have been read.
 #[derive(Default, Serialize, Deserialize)]
 pub struct MergedPulls {
-    /// As in [`EndedPulls`].
+    /// How many pull requests had ended at the time, as in [`EndedPulls`].
     pub total: usize,
     /// The setting `pulls.history` at the time.
     pub limit: usize,
     pub watermark: Option<Timestamp>,
-    /// Why one was left out at the last reading.
+    /// Why a pull request was left out at the last reading.
     pub failure: Option<Gap>,
 }
 
@@ -185,13 +189,13 @@ pub struct TrialMerges {
 pub struct GithubFiles {
     pub commits: [Option<String>; 2],
     pub by_path: BTreeMap<String, String>,
-    /// In lower case: every name that a workflow may be using as a label.
+    /// Every name that a workflow may be using as a label, in lower case.
     pub workflow_labels: BTreeSet<String>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct FirstScreen {
-    /// As JSON.
+    /// The first screen's items, as JSON.
     pub items: String,
     pub tickets: Tickets,
     pub insights: Insights,
@@ -205,20 +209,20 @@ pub struct Learned {
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct LearnedFrom {
-    /// A fingerprint.
+    /// A fingerprint of everything that was learned from.
     pub sources: u64,
 }
 
 /// GitHub has been asked about all the reviewers that these sources suggest.
 #[derive(Default, Serialize, Deserialize)]
 pub struct ReviewersFrom {
-    /// A fingerprint.
+    /// A fingerprint of everything that decides which reviewers are suggested.
     pub sources: u64,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct StoredReadings {
-    /// As JSON, since the cache's own encoding cannot hold an action.
+    /// Each subject's reading as JSON, since the cache's own encoding cannot hold an action.
     pub by_subject: BTreeMap<String, String>,
 }
 
@@ -240,9 +244,9 @@ pub struct LineHistories {
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct RemoteFiles {
-    /// By `COMMIT:PATH`; `None` where there is no such file.
+    /// The text of each `COMMIT:PATH`. It is `None` if the file is absent or withheld.
     pub texts: BTreeMap<String, Option<String>>,
-    /// Of those without a text, the ones that do exist.
+    /// The files that exist, though `texts` has no text for them.
     pub withheld: BTreeSet<String>,
 }
 
@@ -254,7 +258,8 @@ pub struct EndedPulls {
 }
 
 impl ClosedIssues {
-    /// Documents are judged by this many. Older ones are read only where one cites them by number.
+    /// Documents are judged against this many closed issues. Older issues are read only if a
+    /// document cites them by number.
     pub const FOR_DOCUMENTS: usize = 1000;
 
     pub fn reach(&self, count: usize) -> bool {

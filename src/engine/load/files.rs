@@ -80,7 +80,8 @@ impl Loader<'_> {
         tree
     }
 
-    /// `acme/widget-two` is another repository than `acme/widget`.
+    /// A pattern for the checkout's path or the repository's name. It matches whole names, so
+    /// `acme/widget-two` is not taken for `acme/widget`.
     fn mention_pattern(&self, git: &Git) -> Option<regex::Regex> {
         let names = [git.root.display().to_string()]
             .into_iter()
@@ -124,11 +125,12 @@ impl Loader<'_> {
         let default = self
             .workspace
             .default_branch(snapshot.repository.as_deref());
-        // The local default branch, where it has all that the remote's has, holds commits that are not yet pushed.
+        // The local default branch is preferred if it contains the remote's, since it may hold
+        // unpushed commits.
         let tips = default
             .map(|name| git.tips(&name, self.workspace.remote.as_deref()))
             .unwrap_or_default();
-        // With nobody watching, those are no evidence for a write that others see.
+        // In an unattended run, unpushed commits are not evidence for a write that others see.
         let counts_unpushed = !(self.options.is_unattended && self.workspace.has_github());
         let tip = tips
             .last()
@@ -161,7 +163,7 @@ impl Loader<'_> {
                 .map(|pattern| pattern.literal)
                 .filter(|literal| !literal.is_empty())
             {
-                // What git ignores, such as a generated doc, exists all the same.
+                // A path that git ignores, such as a generated doc, still exists.
                 if !tree.has(&literal) && !git.root.join(&literal).exists() {
                     is_missing = true;
                 } else if !tree.has(&literal) {
@@ -210,7 +212,8 @@ fn ages(git: &Git, head: &str, snapshot: &Snapshot, tree: &mut Tree) -> Result<(
     for (&path, commits) in &by_path {
         let first = commits[commits.len() - 1];
         tree.added_by.insert(path.clone(), first.sha.clone());
-        // tidewatch's own commit dates a file only if it is the file's first, or may have given it another's work.
+        // A commit by tidewatch dates a file only if it is the file's first, or may have absorbed
+        // another record into it.
         let latest = commits
             .iter()
             .find(|it| !is_tidy_commit(it.headline()) || it.headline().contains(" absorbed"))
@@ -287,7 +290,7 @@ fn recent_changes(
     let Some(earliest) = earliest else {
         return Ok(());
     };
-    // By top folder, since git tries every path against every pattern.
+    // Paths are reduced to their top folder, since git tries every path against every pattern.
     let folders: BTreeSet<&str> = watched
         .iter()
         .map(|(_, path)| {

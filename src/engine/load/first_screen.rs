@@ -12,11 +12,12 @@ use crate::domain::ticket::Ticket;
 use crate::engine::load::facts::{FirstScreen, Header};
 
 const ROWS: usize = 100;
-/// A smaller cache is read and scanned about as fast.
+/// A first screen is kept only from this many tickets, since a smaller cache is scanned about as
+/// fast.
 const FROM_TICKETS: usize = 300;
 
 impl Loader<'_> {
-    /// From items in the order of a scan that covered the issues.
+    /// Stores the first screen. `items` must be in the order of a scan that covered the issues.
     pub fn keep_first_screen(&self, snapshot: &Snapshot, items: &[Item]) -> Result<()> {
         let mut numbers = BTreeSet::new();
         let issues = items.iter().filter(|item| {

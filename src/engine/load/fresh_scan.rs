@@ -23,7 +23,7 @@ pub struct FreshScan {
 }
 
 impl Engine {
-    /// As the cache has them now.
+    /// The threads' line histories, as the cache currently has them.
     pub fn line_histories(&self) -> Result<Arc<BTreeMap<String, LineHistory>>> {
         super::shared::line_histories(&self.cache)
     }
@@ -93,7 +93,7 @@ impl Engine {
         }
         for (scope, why) in &snapshot.unread {
             let warning = format!("The {scope} scope is incomplete: {why}");
-            // A failure is reported by itself.
+            // A failure is reported separately, so the warning is not printed then.
             if of_queue.is_none() {
                 (front.warn)(&format!("warning: {warning}"));
             }

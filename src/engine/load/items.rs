@@ -51,7 +51,8 @@ impl Loader<'_> {
         // Before the first sync, it may not be known that the repository keeps records.
         let has_records = snapshot.settings.uses_taxonomy() || snapshot.repository.is_none();
         let changes = former_keys::moved_decisions(&saved, has_records);
-        // A store that cannot be written is still read, and they are moved at a later scan.
+        // If the store cannot be written, it is still read, and the decisions are moved at a later
+        // scan.
         if !changes.is_empty() && self.store.decide(&changes).is_ok() {
             saved = self.store.decisions()?;
         }
@@ -85,9 +86,10 @@ impl Loader<'_> {
         Ok(items)
     }
 
-    /// Every row that the console shows, before any decision, but for those that it can keep of `shown`.
+    /// Every row that the console shows, before any decision, except those that it can keep from
+    /// `shown`.
     ///
-    /// Only this begins a sitting or uses up its quotas.
+    /// Only this function begins a sitting or uses up its quotas.
     pub fn for_console(&self, shown: &mut Option<ShownScan>) -> Result<ConsoleScan> {
         let mut snapshot = self.snapshot(&Scope::all())?;
         match shown {
@@ -113,7 +115,8 @@ impl Loader<'_> {
             ..snapshot.sitting.clone()
         };
         if self.store.mark(SITTING_NOTES)?.as_ref() != Some(&notes) {
-            // Where the store cannot be written, nothing can be decided either, and looking is still of use.
+            // A failed write is ignored. Nothing can be decided without the store, but looking is
+            // still useful.
             _ = self.store.set_mark(SITTING_NOTES, &notes);
         }
         self.keep_first_screen(&snapshot, &items)?;
@@ -138,7 +141,7 @@ impl Loader<'_> {
             ..before.clone()
         };
         let mut numbers = changed_tickets(before, &snapshot);
-        // The digest is no work item.
+        // The digest is left out, because it is not a work item.
         let is_digest = |it: &Ticket| before.ticket(it.number).is_none() && has_marker(&it.body);
         numbers.retain(|&number| {
             let is_left_out = snapshot.ticket(number).is_some_and(is_digest);

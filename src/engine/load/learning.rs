@@ -16,7 +16,7 @@ use crate::engine::load::facts::{Learned, LearnedFrom, PastPulls, PullLabelGuess
 use crate::learn::{Memory, PullLabelMemory};
 
 impl Loader<'_> {
-    /// Needs no network. Says whether anything changed.
+    /// Learns from the cache, without the network. Returns whether anything changed.
     pub fn learn(&self) -> Result<bool> {
         if !self.workspace.has_github() {
             return Ok(false);
@@ -36,7 +36,8 @@ impl Loader<'_> {
         let mut snapshot = self.snapshot(scopes)?;
         if self.workspace.has_github() {
             self.learn_from(&snapshot)?;
-            // Also if that found nothing new, since another process may have learned it meanwhile.
+            // The insights are reloaded even if nothing was new, since another process may have
+            // learned meanwhile.
             snapshot.insights = Some(shared::insights(self.cache)?);
             if has_pulls {
                 snapshot.label_guesses = Arc::new(self.cache.get::<PullLabelGuesses>()?.by_number);
@@ -45,7 +46,7 @@ impl Loader<'_> {
         Ok(snapshot)
     }
 
-    /// From a snapshot that has the Issues scope.
+    /// Learns from a snapshot, which must have the Issues scope.
     fn learn_from(&self, snapshot: &Snapshot) -> Result<bool> {
         let sources = self.sources(snapshot)?;
         if self.cache.get::<LearnedFrom>()?.sources == sources {
@@ -57,7 +58,8 @@ impl Loader<'_> {
         Ok(of_issues || of_pulls)
     }
 
-    /// A fingerprint of all that is learned from, which is far cheaper than looking through it.
+    /// A fingerprint of everything that is learned from. It is far cheaper than looking through it
+    /// all.
     fn sources(&self, snapshot: &Snapshot) -> Result<u64> {
         let mark = |it: &Arc<Ticket>| {
             let change = it.pull.as_deref().map(|pull| (&pull.paths, pull.size));
@@ -91,7 +93,7 @@ impl Loader<'_> {
         Ok(true)
     }
 
-    /// For any issues, closed ones too.
+    /// Finds similar issues for the given issues, which may be closed.
     pub fn likenesses(&self, numbers: &BTreeSet<u64>) -> Result<Insights> {
         let snapshot = self.contents(&[Scope::Issues])?;
         let (memory, _) = self.recall(&snapshot)?;
@@ -103,7 +105,8 @@ impl Loader<'_> {
         let mut insights = snapshot.insights.as_deref().cloned().unwrap_or_default();
         let has_changed = memory.update(snapshot, &mut insights);
         if has_changed {
-            // In this order, so that a crash between the two leaves work to be done again.
+            // The memory is stored last, so that a crash in between leaves the work to be done
+            // again.
             self.cache
                 .put_shared(Learned { insights }, |it| it.insights)?;
             self.cache.put(&memory)?;

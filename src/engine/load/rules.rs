@@ -40,7 +40,7 @@ struct BranchFiles<'a> {
     remote: &'a RemoteFiles,
     committed: &'a CommittedFiles,
     clone: Option<(&'a Git, Option<&'a str>)>,
-    /// Looked up only if GitHub's answers do not do.
+    /// The branch's tip in the clone. It is looked up only if GitHub's answers are not enough.
     tip: OnceCell<Option<String>>,
 }
 
@@ -94,7 +94,7 @@ impl BranchFiles<'_> {
             .find_map(|path| Some((path, self.read(path)?)))
     }
 
-    /// GitHub has the file, and gives no text for it.
+    /// Whether GitHub has the file but gives no text for it.
     fn is_withheld(&self, path: &str) -> bool {
         self.on_github
             .is_some_and(|sha| self.remote.withheld.contains(&format!("{sha}:{path}")))
@@ -146,7 +146,7 @@ pub fn policy_files(settings: &ThreadSettings) -> Vec<String> {
         .collect()
 }
 
-/// From a listing of [`DOCS`], one name to a line.
+/// The paths of the `review-*.md` files in a listing of [`DOCS`], which has one name to a line.
 pub fn review_docs(listing: &str) -> impl Iterator<Item = String> {
     let names = listing.lines().filter_map(|line| line.rsplit('/').next());
     names
@@ -315,7 +315,8 @@ impl Loader<'_> {
         Ok(rules)
     }
 
-    /// The operator's own policy, if git ignores it. One that a checked-out pull request carries is tracked, and so is not.
+    /// The operator's own policy file, if git ignores it. A file that a checked-out pull request
+    /// carries is tracked, so it does not count.
     fn private_policy(&self, warnings: &mut Vec<String>) -> Option<String> {
         let git = self.workspace.git.as_ref()?;
         let path = Some(git.root.join(PRIVATE_POLICY)).filter(|path| path.is_file())?;
@@ -328,7 +329,8 @@ impl Loader<'_> {
             .ok()
     }
 
-    /// By base branch. A base whose settings are broken has no policy, and a warning.
+    /// The review policy of each base branch. A base's broken settings are not applied, and give a
+    /// warning.
     pub fn policies(
         &self,
         bases: &[BranchHead],

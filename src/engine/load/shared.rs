@@ -13,7 +13,7 @@ use crate::engine::load::facts::StoredReadings;
 use crate::engine::load::facts::{Learned, LineHistories, PastPulls};
 use crate::store::{Cache, Tickets};
 
-/// With their bots marked.
+/// The cached tickets, with the authors that are bots marked.
 pub fn tickets(cache: &Cache, settings: &Settings) -> Result<Tickets> {
     let listed = &settings.issues.bots;
     cache.prepared_tickets(listed, |all| crate::status::bots::mark(all, listed))

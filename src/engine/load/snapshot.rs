@@ -48,7 +48,8 @@ pub fn has_documents(snapshot: &Snapshot) -> bool {
         .any(|document| !matches!(document, Document::Scrap | Document::ReviewSummary))
 }
 
-/// By what the branch tracks, or by its commits. A name alone will do only for a branch of the repository itself.
+/// Finds the checked-out pull request by what the branch tracks, or by its commits. A matching name
+/// alone is enough only for a branch of the repository itself.
 pub fn checked_out_pull(git: &Git, snapshot: &Snapshot) -> Option<u64> {
     snapshot.open_pulls().next()?;
     let branch = git.current_branch()?;
@@ -56,7 +57,7 @@ pub fn checked_out_pull(git: &Git, snapshot: &Snapshot) -> Option<u64> {
         .run(&["config", &format!("branch.{branch}.merge")])
         .line()
         .unwrap_or_default();
-    // Many forks call their branch as this one is called, and one listing serves them all.
+    // Many forks may have a branch of this name, so one listing of commits serves them all.
     let recent = std::cell::LazyCell::new(|| {
         let listing = git.run(&["rev-list", "--max-count=5000", "HEAD", "--"]);
         listing.text().unwrap_or_default()
@@ -86,7 +87,8 @@ pub fn checked_out_pull(git: &Git, snapshot: &Snapshot) -> Option<u64> {
 }
 
 impl Loader<'_> {
-    /// With no scopes, what actions are planned from: the cache and the files, but no history.
+    /// Loads a snapshot. With no scopes it has what actions are planned from: the cache and the
+    /// files, but no history.
     pub fn snapshot(&self, scopes: &[Scope]) -> Result<Snapshot> {
         let mut snapshot = self.contents(scopes)?;
         if let Some(git) = &self.workspace.git {
@@ -146,7 +148,8 @@ impl Loader<'_> {
     fn note_what_is_missing(&self, snapshot: &mut Snapshot, scopes: &[Scope]) {
         let backend = snapshot.backend();
         for &scope in scopes {
-            // What a repository simply does not have is worth a row only if it was asked for, or holds the records.
+            // A missing remote or checkout gets a row only if the scope was asked for, or holds the
+            // records.
             let matters = (scopes != Scope::all() && scopes != Scope::tidy())
                 || (scope.has_records() && snapshot.settings.uses_taxonomy());
             let why = match scope {

@@ -9,12 +9,13 @@ use crate::domain::item::Scope;
 use crate::domain::snapshot::Snapshot;
 use crate::store::Cache;
 
-/// So many issues and as many pull requests meet most of the rules' patterns.
+/// Scanning this many issues, and as many pull requests, uses most of the rules' patterns.
 const SAMPLE: usize = 40;
 
-/// An error here comes again in the scan, which reports it.
+/// Starts warming in the background. Errors are ignored, because they recur in the scan, which
+/// reports them.
 pub fn begin(cache: Arc<Cache>, local: Snapshot) {
-    // Not on the pool, which whoever holds the cache may be waiting for.
+    // This uses its own thread, because whoever holds the cache may be waiting for the thread pool.
     std::thread::spawn(move || warm(&cache, local));
 }
 
@@ -29,7 +30,8 @@ fn warm(cache: &Cache, mut snapshot: Snapshot) -> Result<()> {
     Ok(())
 }
 
-/// A pattern is compiled when it is first used, and then lasts as long as the process.
+/// Scans a sample to compile the rules' patterns. Each is compiled on first use, and then lasts as
+/// long as the process.
 fn scan_a_sample(mut snapshot: Snapshot) {
     let issues = snapshot.open_issues().take(SAMPLE);
     let sample = issues.chain(snapshot.open_pulls().take(SAMPLE));

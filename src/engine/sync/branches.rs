@@ -33,7 +33,7 @@ impl CacheSync<'_> {
         self.follow_branches(names).await
     }
 
-    /// What is known holds until another pull request ends.
+    /// The cached ended pull requests. They are dropped once another pull request ends.
     fn known_endings(&self) -> Result<EndedPulls> {
         let cached = self.cache.get::<EndedPulls>()?;
         let total = self.repository.ended_pulls;
@@ -46,7 +46,8 @@ impl CacheSync<'_> {
         })
     }
 
-    /// Many forks send pull requests from a branch named like the default one, so these go by commit.
+    /// Finds ended pull requests by head commit, because many forks send them from a branch named
+    /// like the default one.
     async fn find_by_tip(&self, branch: &str, mut tips: BTreeSet<String>) -> Result<()> {
         let mut ended = self.known_endings()?;
         tips.retain(|tip| !ended.by_branch.contains_key(tip));

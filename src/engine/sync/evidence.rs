@@ -13,13 +13,14 @@ use crate::git::Git;
 use crate::github::Client;
 use crate::status::thread::tracing::{ThreadTracer, Version, are_in_another_file, untraceable};
 
-/// Past this many new files, a vanished one cannot be told from a renamed one at a fair cost.
+/// With more new files than this, telling a deleted file from a renamed one costs too much.
 const MAX_RENAME_CANDIDATES: usize = 30;
-/// Threads whose files are held in memory together.
+/// The number of threads whose files are held in memory together.
 const THREADS_AT_ONCE: usize = 200;
 
 impl CacheSync<'_> {
-    /// With `are_all`, what is known of other pull requests is dropped.
+    /// Updates the threads' line histories. With `are_all`, those of other pull requests are
+    /// dropped.
     pub async fn line_histories(&self, tickets: &[&Ticket], are_all: bool) -> Result<()> {
         let mut histories = self.cache.get::<LineHistories>()?;
         let pulls = tickets
@@ -47,7 +48,7 @@ impl CacheSync<'_> {
                 && untraceable(pull, thread).is_none()
         });
         let traced = self.trace_all(&threads, &mut histories).await;
-        // What was paid for is kept even if the sync has to stop.
+        // Histories that were already fetched are stored even if the sync has to stop.
         self.cache.put(&histories)?;
         traced
     }
@@ -177,8 +178,8 @@ impl CacheSync<'_> {
         )
     }
 
-    /// For a file that the head lacks: the new one that has the thread's place, or its own path if it was deleted.
-    /// `None` if that cannot be told.
+    /// Finds where a file that the head lacks has gone. Returns the new file that has the thread's
+    /// place, the old path if the file was deleted, or `None` if that cannot be told.
     async fn renamed_to<'a>(
         &self,
         pull: &Pull,
@@ -215,7 +216,7 @@ impl CacheSync<'_> {
         let best = scored
             .max_by(|a, b| a.1.total_cmp(&b.1))
             .map(|(path, _)| path);
-        // A picture cannot be what a text became.
+        // An unreadable file of another kind, such as a picture, cannot be the renamed text file.
         let may_hide_it =
             |path: &&str| is_of_its_kind(path) && files.version(head, path) == Version::Unreadable;
         Ok(best.or((!candidates.iter().any(may_hide_it)).then_some(&thread.path)))

@@ -1,4 +1,5 @@
-//! The repository's past, from which its habits are learned. It comes last, as the queue is of use without it.
+//! The repository's past, from which its habits are learned. It is read last, because the queue is
+//! useful without it.
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -42,7 +43,8 @@ impl CacheSync<'_> {
         cache.put(&closed)
     }
 
-    /// For the funnel, and for comments on issues too old for the history. They are read once; from then on the pass over changed issues keeps them current.
+    /// Reads recently closed issues, for the funnel and for comments on issues too old for the
+    /// history. They are read once; after that, the pass over changed issues keeps them current.
     pub(super) async fn recently_closed(&self) -> Result<()> {
         let cache = self.cache;
         let wanted = self.loader.options.now() - crate::auto::funnel::WINDOW;
@@ -73,7 +75,7 @@ impl CacheSync<'_> {
         })
     }
 
-    /// What maintainers have named as an open issue's original or its fix.
+    /// Fetches the tickets that maintainers have named as an open issue's original or its fix.
     pub(super) async fn cited_tickets(&self, snapshot: &Snapshot) -> Result<()> {
         let maintainers = Maintainers::of(snapshot);
         let open = Vec::from_iter(snapshot.open_issues());
@@ -93,7 +95,8 @@ impl CacheSync<'_> {
         self.fetch_unknown(cited.into_iter(), snapshot).await
     }
 
-    /// The ended pull requests that someone has commented on since. Changed issues come by their own listing.
+    /// Fetches the pull requests that were commented on after they ended. Changed issues have their
+    /// own listing.
     pub(super) async fn pulls_written_on_after_end(&self, snapshot: &Snapshot) -> Result<()> {
         let read_until = self.cache.get::<EndedPullComments>()?.read_until;
         let Some(updated_at) = self

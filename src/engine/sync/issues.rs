@@ -16,7 +16,7 @@ impl CacheSync<'_> {
         progress.shortfall.failure = None;
         self.mend_gaps(WantedAs::Issue).await?;
         if progress.unfinished.is_some() {
-            // It brings the cache only up to the time when it began.
+            // A resumed pass brings the cache only up to the time when that pass began.
             self.pass(&mut progress).await?;
         }
         self.pass(&mut progress).await?;
@@ -65,7 +65,8 @@ impl CacheSync<'_> {
         self.cache.put(progress)
     }
 
-    /// Deleted and transferred issues just vanish; only the count of open ones gives them away.
+    /// Compares the cache with GitHub's count of open issues. Deleted and transferred issues just
+    /// vanish, and only that count reveals them.
     async fn reconcile(&self, progress: &mut IssueProgress) -> Result<()> {
         let mut known = BTreeSet::from_iter(self.cache.open_issue_numbers()?);
         known.extend(self.lost(WantedAs::Issue)?);
@@ -74,7 +75,8 @@ impl CacheSync<'_> {
             return Ok(());
         }
         let mut open = self.client.open_issue_numbers().await?;
-        // One that is not listed may only be too new for the listing, so it is asked for before it is dropped.
+        // An unlisted issue may only be too new for the listing, so it is asked for before it is
+        // dropped.
         let in_doubt = Vec::from_iter(known.symmetric_difference(&open.numbers).copied());
         self.fetch(&in_doubt, WantedAs::Issue).await?;
         let cached = self.cache.open_issue_numbers()?.into_iter();

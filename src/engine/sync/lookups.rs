@@ -73,7 +73,7 @@ impl CacheSync<'_> {
         self.github_files(head).await
     }
 
-    /// As GitHub has them, else as the clone's default branch does.
+    /// Caches the templates and workflows from GitHub, or else from the clone's default branch.
     async fn github_files(&self, head: &BranchHead) -> Result<()> {
         let git = self.workspace.git.as_ref();
         let tip = git.and_then(|git| {

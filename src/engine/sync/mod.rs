@@ -42,12 +42,13 @@ pub struct CacheSync<'a> {
     client: &'a Client,
     cache: &'a Cache,
     workspace: &'a Workspace,
-    /// What to read next depends on what has been read.
+    /// The sync has a loader because what to read next depends on what has been read.
     loader: Loader<'a>,
     pub repository: Repository,
     read_lag: SignedDuration,
     report: Reporter<'a>,
-    /// A server that will not answer one query may still answer the others, so the sync goes on.
+    /// The errors so far. The sync goes on after one, because a server that fails one query may
+    /// still answer the others.
     failures: RefCell<Vec<anyhow::Error>>,
 }
 
@@ -70,7 +71,7 @@ pub enum UnreadPart {
 /// What a scan needs that depends on the repository's settings and files.
 #[derive(Clone, Copy)]
 struct Needs {
-    /// Open issues and pull requests, for tidy's rules.
+    /// Whether tidy's rules need the open issues and pull requests.
     records: bool,
     documents: bool,
     bundles: bool,
@@ -160,12 +161,13 @@ impl<'a> CacheSync<'a> {
         }
     }
 
-    /// Since this was last asked.
+    /// Returns the first failure since the last call, and clears the list.
     fn first_failure(&self) -> Result<()> {
         self.failures.take().into_iter().next().map_or(Ok(()), Err)
     }
 
-    /// With how the issues fared, which threads and pull requests can do without.
+    /// Reads the open items. The outcome for issues is returned separately, because threads and
+    /// pull requests can do without them.
     async fn open_items(&self, scopes: &[Scope]) -> Result<(Needs, Result<()>)> {
         let wanted = |any: &[Scope]| any.iter().any(|scope| scopes.contains(scope));
         let local = tokio::sync::OnceCell::new();
@@ -180,7 +182,8 @@ impl<'a> CacheSync<'a> {
             if wanted(&[Scope::Issues, Scope::Github]) || needs().await?.records {
                 self.issues().await?;
             }
-            // The issues are as they will be scanned, and the listing of pull requests still has to wait.
+            // Warming starts here, because the issues are final and the listing of pull requests is
+            // still waiting.
             if let Some(local) = local.get().filter(|_| wanted(&[Scope::Issues])) {
                 let snapshot = Snapshot {
                     repository: Some(self.repository.clone().into()),
@@ -215,7 +218,7 @@ impl<'a> CacheSync<'a> {
         Ok((needs().await?, issues))
     }
 
-    /// What the rules ask about the open items.
+    /// Fetches what the rules need to know about the open items.
     async fn for_rules(&self, scopes: &[Scope], needs: Needs) -> Result<()> {
         let wanted = |scope: Scope| scopes.contains(&scope);
         let snapshot = self.loader.contents(&[])?;
@@ -255,7 +258,8 @@ impl<'a> CacheSync<'a> {
         let has_new_history = self.cache.get::<MergedPulls>()?.total != self.repository.ended_pulls;
         if self.loader.options.is_unattended && scopes.contains(&Scope::Github) {
             self.go_on(self.recently_closed().await)?;
-            // No stale step is staged for an issue that is fixed.
+            // Merged pull requests are read so that no stale step is staged for an issue that is
+            // fixed.
             self.go_on(self.past_pulls(needs.pull_history).await)?;
         }
         if scopes.contains(&Scope::Issues) {
@@ -304,7 +308,8 @@ impl<'a> CacheSync<'a> {
 
     fn tell(&self, update: WorkUpdate) {
         (self.report)(update);
-        // In case the process is ended before the sync is. Losing them costs only some tries.
+        // The sizes are saved here in case the process ends before the sync does. Losing them costs
+        // only some retries.
         _ = self.cache.put(&self.client.sizes());
     }
 }

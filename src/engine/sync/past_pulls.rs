@@ -9,7 +9,7 @@ use crate::github::PastPull;
 use crate::status::statements;
 use crate::text::without_comments;
 
-/// So much of a merged pull request's description is kept.
+/// This many bytes of a merged pull request's description are kept.
 const OPENING_BYTES: usize = 1200;
 
 impl CacheSync<'_> {
@@ -59,7 +59,8 @@ impl CacheSync<'_> {
         merges
             .fixes
             .retain(|issue, _| tickets.get(issue).is_none_or(|issue| issue.is_open()));
-        // In this order, so that a crash between them leaves work to be done again.
+        // The progress is stored last, so that a crash in between makes the next sync redo the
+        // work.
         self.cache.put(&past)?;
         self.cache.put(&merges)?;
         self.cache.put(&MergedPulls {

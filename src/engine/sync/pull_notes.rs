@@ -15,11 +15,13 @@ use crate::engine::load::facts::{PastPulls, ReviewersFrom, TrialMerges};
 use crate::github;
 use crate::learn::Reviewers;
 
-/// Each costs up to four requests. The checks of the others are known all the same.
+/// At most this many pull requests are looked into, as each costs up to four requests. The checks
+/// of the others are still known.
 const MOST_LOOKED_INTO: usize = 20;
 const ANSWER_LIFETIME: SignedDuration = SignedDuration::from_hours(7 * 24);
 
-/// `Err` inside for a no, which is an answer too.
+/// Fails only on a rate or budget limit. Any other error becomes an inner `Err`, since a refusal is
+/// an answer too.
 fn unless_limited<T>(outcome: github::Result<T>) -> Result<Result<T, String>> {
     match outcome {
         Err(error) if error.is_limit() => Err(error.into()),
@@ -120,7 +122,8 @@ impl CacheSync<'_> {
         self.cache.put(&notes)
     }
 
-    /// A job that reached its time limit has failed, though GitHub calls it cancelled.
+    /// Marks the jobs that reached their time limit. They have failed, though GitHub calls them
+    /// cancelled.
     async fn tell_time_outs(
         &self,
         ticket: &Ticket,
@@ -158,7 +161,8 @@ impl CacheSync<'_> {
             .update(&[super::pulls::with_pull(ticket, pull)], &[])
     }
 
-    /// Where GitHub has not said whether a pull request conflicts, and the clone has both sides.
+    /// Asks git whether a pull request conflicts, where GitHub has not said and the clone has both
+    /// sides.
     pub(super) fn trial_merges(&self, tickets: &[&Ticket]) -> Result<()> {
         let Some(git) = &self.workspace.git else {
             return Ok(());
@@ -185,7 +189,8 @@ impl CacheSync<'_> {
         self.cache.put(&known)
     }
 
-    /// Old answers are renewed only with a question that has to be asked anyway, or once pull requests have ended.
+    /// Asks GitHub whose review can be requested. Old answers are renewed only along with a
+    /// question that has to be asked anyway, or once pull requests have ended.
     pub(super) async fn requestable(
         &self,
         snapshot: &Snapshot,
@@ -200,7 +205,8 @@ impl CacheSync<'_> {
         self.cache.put(&ReviewersFrom { sources })
     }
 
-    /// A fingerprint of all that tells who is worth asking about, which is far cheaper than working that out.
+    /// A fingerprint of everything that decides whom to ask about. It is far cheaper than working
+    /// out those people.
     fn sources_of_reviewers(&self, snapshot: &Snapshot) -> Result<u64> {
         let readings = snapshot.open_pulls().map(|it| (it.number, it.read_at));
         Ok(FxBuildHasher.hash_one((

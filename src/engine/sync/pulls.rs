@@ -11,12 +11,12 @@ use crate::github::OpenNumbers;
 use crate::github::Pulse;
 use crate::store::Tickets;
 
-/// What one way round the listing has found.
+/// What one full pass over the listing has found.
 #[derive(Default)]
 struct Round {
     open: OpenNumbers,
     has_lost_any: bool,
-    /// GitHub has forgotten whether these can be merged, and is working it out again.
+    /// The pull requests for which GitHub is working out again whether they can be merged.
     undecided: Vec<u64>,
 }
 
@@ -47,7 +47,8 @@ impl CacheSync<'_> {
         let mut unlisted = Vec::from_iter(self.cached_pulls()?.into_keys());
         unlisted.retain(|number| !open.numbers.contains(number));
         if open.unlisted > 0 || !open.lost.is_empty() {
-            // The listing is no proof that these have ended.
+            // Absence from the listing does not prove that these have ended, so they are read by
+            // number.
             self.fetch(&unlisted, WantedAs::Pull).await?;
         } else {
             self.cache.update(&[], &unlisted)?;
@@ -70,7 +71,8 @@ impl CacheSync<'_> {
         })
     }
 
-    /// Begins at the page where the last sync stopped, and comes round to it again by the first.
+    /// Reads the listing from the page where the last sync stopped, then wraps around to the first
+    /// page.
     async fn go_round(&self) -> Result<Round> {
         let mut round = Round::default();
         let mut progress = self.cache.get::<PullProgress>()?;
@@ -107,7 +109,8 @@ impl CacheSync<'_> {
         Ok(round)
     }
 
-    /// Stores what the pulses tell, and reads whole what they do not cover. Gives those that are undecided.
+    /// Stores what the pulses tell, and reads in full the pull requests that they do not cover.
+    /// Returns those whose mergeability GitHub is working out again.
     async fn take_in(&self, mut outdated: Vec<u64>, pulses: Vec<Pulse>) -> Result<Vec<u64>> {
         let (mut touched, mut undecided) = (Vec::new(), Vec::new());
         let cached = self.cache.tickets()?;
@@ -182,10 +185,12 @@ fn is_current(ticket: &Ticket, pull: &Pull, pulse: &Pulse) -> bool {
         .iter()
         .map(|(id, resolved, comments)| (id, *resolved, *comments));
     pulse.updated_at == ticket.updated_at
-        // A second change within one second leaves the time as it was, and a new comment shows late.
+        // A read just after a change is not trusted: a second change within one second leaves
+        // `updated_at` as it was, and a new comment shows late.
         && ticket.updated_at < ticket.read_at - OVERLAP
         && (&pull.head_sha, &pull.check_counts, pull.is_queued) == (&pulse.head_sha, &pulse.check_counts, pulse.is_queued)
-        // A new rule may be what blocks it.
+        // A pull request that has become blocked is read again, because a new rule may be the
+        // cause.
         && (pulse.gate != MergeGate::Blocked || pull.gate == MergeGate::Blocked || pulse.conflicts == Some(true))
         && threads.eq(threads_now)
 }
@@ -197,7 +202,8 @@ pub(super) fn with_pull(ticket: &Ticket, pull: Pull) -> Ticket {
     }
 }
 
-/// The ticket, if the pulse changes it. While GitHub works the merge out anew, its last answer stands.
+/// The updated ticket, or `None` if the pulse changes nothing. While GitHub works out mergeability
+/// again, its last answer is kept.
 fn with_pulse(ticket: &Ticket, pull: &Pull, pulse: Pulse) -> Option<Ticket> {
     let (conflicts, gate, refuses_update) = match pulse.conflicts {
         Some(_) => (pulse.conflicts, pulse.gate, pulse.refuses_update),

@@ -20,7 +20,7 @@ pub async fn read(client: &Client, cache: &Cache) -> Result<Repository> {
             && before.origin == origin
     }) {
         Some(cached) => follow_renames(cache, &cached, &repository)?,
-        // It is another repository, or another account is looking, or every address in it has changed.
+        // The cache is for another repository or account, or every address in it has changed.
         None => cache.clear()?,
     }
     cache.put(&Header {
@@ -31,7 +31,8 @@ pub async fn read(client: &Client, cache: &Cache) -> Result<Repository> {
     Ok(repository)
 }
 
-/// Renaming or deleting a label or milestone changes tickets without touching their `updatedAt`.
+/// Applies renames and deletions of labels and milestones to cached tickets. Those change a ticket
+/// without touching its `updatedAt`.
 fn follow_renames(cache: &Cache, before: &Repository, now: &Repository) -> Result<()> {
     let labels = before.labels.iter().map(|old| {
         (

@@ -1,4 +1,5 @@
-//! A sync as a front asks for it: with a sound cache, under the repository's present name, and telling of its pauses.
+//! The sync that the console and the command line ask for. It ensures a sound cache, uses the
+//! repository's present name, and reports its pauses.
 
 use std::time::Duration;
 
@@ -11,7 +12,8 @@ use crate::engine::{Engine, Fleet, Reporter, WorkUpdate};
 use crate::github::Pause;
 use crate::github::{self, Client};
 
-/// A second lane that meets the same limit makes the pause longer by no more than this.
+/// A pause that grows by no more than this counts as the same pause, as when a second lane meets
+/// the same limit.
 const SAME_PAUSE: Duration = Duration::from_secs(10);
 
 impl Engine {
@@ -25,8 +27,9 @@ impl Engine {
         progress.is_ok_and(|it| it.synced_at.is_none())
     }
 
-    /// Of several repositories, none should spend the budget on its history while another has no queue yet.
-    /// Whatever goes wrong here goes wrong again in its sync, which reports it.
+    /// Reads the open items of a repository that was never synced, so that no repository spends the
+    /// budget on history while another has no queue. Errors are ignored, because they recur in the
+    /// full sync, which reports them.
     pub async fn fill_empty_queue(&self, scopes: &[Scope], report: Reporter<'_>) {
         if scopes
             .iter()
@@ -54,7 +57,7 @@ impl Engine {
             if self.cache.rebuilds() == rebuilds {
                 return outcome;
             }
-            // What the sync noted of its progress no longer holds.
+            // The cache was rebuilt meanwhile, so the sync's recorded progress no longer holds.
             once().await
         };
         let outcome = tokio::select! {
@@ -79,7 +82,7 @@ impl Fleet {
     }
 }
 
-/// Once when a pause begins, and then every second.
+/// Reports each pause when it begins, and then every second.
 async fn tell_of_pauses(client: &Client, report: Reporter<'_>) -> std::convert::Infallible {
     let mut pauses = client.budget.pauses();
     let clock = &client.budget.clock;

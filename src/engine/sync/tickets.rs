@@ -10,7 +10,7 @@ use crate::domain::ticket::{Comment, Gap, Ticket};
 use crate::engine::load::facts::{LostTickets, Missing, WantedAs};
 use crate::github::TicketsRead;
 
-/// So many are stored together, so that a sync that stops loses no more.
+/// This many tickets are stored together, so that a sync that stops loses no more than that.
 const AT_ONCE: usize = 25;
 
 impl CacheSync<'_> {
@@ -42,7 +42,8 @@ impl CacheSync<'_> {
         Ok(())
     }
 
-    /// A run has just read them by their ids, and the listings may not have caught up.
+    /// Keeps the viewer's newest cached comments. A run has just read them by id, and the listings
+    /// may not have caught up.
     fn keep_own_new_comments(&self, fresh: &mut Ticket, cached: &Ticket) {
         let shown_by = fresh.read_at - self.read_lag;
         let carry_over = |fresh: &mut Vec<Comment>, cached: &[Comment]| {
@@ -61,14 +62,15 @@ impl CacheSync<'_> {
         }
     }
 
-    /// Reads tickets by number into the cache, and drops those that are gone. Gives those.
+    /// Reads tickets by number into the cache. Those that are gone are dropped, and their numbers
+    /// returned.
     pub async fn fetch(&self, numbers: &[u64], wanted_as: WantedAs) -> Result<Vec<u64>> {
         let mut absent = Vec::new();
         let at_once = match wanted_as {
             WantedAs::Pull => AT_ONCE,
             WantedAs::Issue | WantedAs::Background => 4 * AT_ONCE,
         };
-        // Long pull requests take another query, so they go together.
+        // Long pull requests need another query, so they are grouped together.
         let mut numbers = numbers.to_vec();
         numbers.sort_by_key(|it| self.client.is_long_pull(*it));
         for some in numbers.chunks(at_once) {
@@ -79,7 +81,8 @@ impl CacheSync<'_> {
         Ok(absent)
     }
 
-    /// Reads those that the cache lacks. A number that a later issue shows to be unused is asked for once.
+    /// Reads the tickets that the cache lacks. A missing number below the highest known one is
+    /// remembered, and not asked for again.
     pub(super) async fn fetch_unknown(
         &self,
         numbers: impl Iterator<Item = u64>,
@@ -124,7 +127,7 @@ impl CacheSync<'_> {
         }
         self.fetch(&Vec::from_iter(failed), wanted_as).await?;
 
-        // One of them tells whether the token has been given more rights.
+        // Reading one refused ticket again shows whether the token has been given more rights.
         let Some(tried) = refused.pop() else {
             return Ok(());
         };
@@ -138,7 +141,8 @@ impl CacheSync<'_> {
     }
 }
 
-/// Held runs are asked for later in the sync, and GitHub forgets conflicts for a while whenever the base moves.
+/// Keeps the cached held runs and conflicts while the head and base are the same. Held runs are
+/// read later in the sync, and GitHub forgets conflicts for a while whenever the base moves.
 fn keep_what_is_known_of_head(fresh: &mut Ticket, cached: &Ticket) {
     let both = fresh.pull.as_deref_mut().zip(cached.pull.as_deref());
     if let Some((fresh, cached)) =

@@ -10,7 +10,7 @@ use crate::status::thread::tracing::Version;
 
 #[derive(Default)]
 pub struct FileVersions {
-    /// By `COMMIT:PATH`. The empty path is the commit's root.
+    /// The object ids, by `COMMIT:PATH`. The empty path is the commit's root.
     ids: HashMap<String, Option<String>>,
     texts: HashMap<String, Option<String>>,
     /// The roots of the commits that the clone lacks.
@@ -27,7 +27,7 @@ fn as_shown(text: Option<String>) -> Option<String> {
 }
 
 impl FileVersions {
-    /// From the clone where it has the commit, and otherwise from GitHub.
+    /// Fetches the files from the clone if it has the commit, and otherwise from GitHub.
     pub async fn fetch<'a>(
         &mut self,
         (git, client): (Option<&Git>, &Client),

@@ -1,4 +1,5 @@
-//! Who can write to the repository. An association hides private members from some tokens, so GitHub is asked.
+//! Who can write to the repository. GitHub is asked, because an author's association hides private
+//! members from some tokens.
 
 use std::collections::BTreeSet;
 
@@ -15,12 +16,14 @@ use crate::prose::{Prose, VoteKind};
 use crate::status::Maintainers;
 use crate::store::Tickets;
 
-/// Each costs a request, so a large repository's people are worked through over several syncs.
+/// The most people asked about at once. Each costs a request, so a large repository takes several
+/// syncs.
 const PEOPLE_AT_ONCE: usize = 20;
 const ANSWER_LIFETIME: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 impl CacheSync<'_> {
-    /// So that a digest or a reminder is known for one, whichever token wrote it and whichever reads it.
+    /// Checks the access of those who wrote markers, so that a digest or a reminder is recognised
+    /// whichever token wrote it and whichever reads it.
     pub(super) async fn vouch_for_markers(&self) -> Result<()> {
         let all = self.cache.tickets()?.into_par_iter();
         let unproven: Tickets = all
@@ -45,7 +48,7 @@ impl CacheSync<'_> {
         self.cache.update(&vouched, &[])
     }
 
-    /// For routing, openers who may be members.
+    /// Asks whether openers who may be members can write, which routing needs to know.
     pub(super) async fn ask_about_openers(&self, snapshot: &Snapshot) -> Result<()> {
         if !crate::conventions::routing::is_enabled(snapshot) || !snapshot.may(Permission::Write) {
             return Ok(());
@@ -65,7 +68,8 @@ impl CacheSync<'_> {
         self.ask_about(logins, PEOPLE_AT_ONCE).await.map(drop)
     }
 
-    /// Those who approved in a comment. A review tells by itself whether its writer can push.
+    /// Asks whether those who approved in a comment can push. A review already says that of its
+    /// writer.
     pub(super) async fn ask_about_approvers(&self, snapshot: &Snapshot) -> Result<()> {
         if !snapshot.may(Permission::Write) {
             return Ok(());

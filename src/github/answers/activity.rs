@@ -11,14 +11,14 @@ use crate::domain::ticket::{
     same_login,
 };
 
-/// GitHub gives this id to nothing, and refuses a request that names it.
+/// A stand-in for a missing id. No object on GitHub has it, so a request with it is refused.
 pub const NO_DATABASE_ID: u64 = 0;
 
 #[derive(Deserialize)]
 pub enum DatabaseId {
     #[serde(rename = "fullDatabaseId")]
     Full(Option<BigInt>),
-    /// All that an older server has.
+    /// An older server has only this short form of the id.
     #[serde(rename = "databaseId")]
     Short(Option<u64>),
 }
@@ -45,12 +45,13 @@ impl DatabaseId {
     }
 }
 
-/// A person may hold the same name as a bot.
+/// Whether the login is the viewer's. A person and a bot can share a name, so the kind must match
+/// too.
 pub fn is_viewer(login: &str, is_bot: bool, viewer: &str) -> bool {
     is_bot == viewer.ends_with("[bot]") && same_login(login, viewer)
 }
 
-/// `None` is a deleted account.
+/// Converts an actor to an author. An `actor` of `None` is a deleted account.
 pub fn account(actor: Option<&ActorNode>, viewer: &str) -> Author {
     let Some(actor) = actor else {
         return Author::default();
@@ -183,7 +184,7 @@ pub struct QueueEventFields {
 }
 
 impl EventNode {
-    /// Its time, if it is a force-push of that commit.
+    /// The time of this event, if it is a force-push of the commit `sha`.
     pub fn force_push_of(&self, sha: &str) -> Option<Timestamp> {
         let Self::HeadRefForcePushedEvent(push) = self else {
             return None;
@@ -343,7 +344,7 @@ impl ThreadNode {
         }
         let (diff_hunk, original_commit) = match self.opening.into_iter().next() {
             Some(opening) => (opening.diff_hunk, opening.original_commit.0),
-            // It was withheld, so the pull request is marked as partial.
+            // GitHub withheld the opening comment, so the pull request is marked as partial.
             None => (String::new(), None),
         };
         let line = |number: Option<i64>| u32::try_from(number?).ok();

@@ -15,16 +15,17 @@ pub struct RollupNode {
 }
 
 impl IfSupported<RollupNode> {
-    /// The latest run of each check, and whether an earlier one did not pass. `None` if they are unknown.
+    /// The latest run of each check, and whether an earlier run did not pass. Returns `None` if the
+    /// checks are unknown.
     ///
-    /// A gap that makes no difference is taken out.
+    /// A gap that does not affect the result is removed from `gaps`.
     pub fn into_checks(self, gaps: &mut Vec<Gap>) -> Option<(Vec<Check>, bool)> {
         let runs: Vec<CheckRun> = match self {
             Self::Unsupported => return None,
             Self::Null => Vec::new(),
             Self::Given(it) => it.contexts.into_iter().map(CheckNode::into_run).collect(),
         };
-        // The workflow serves only to tell checks of one name apart.
+        // The workflow is needed only to tell apart checks that share a name.
         let names: HashSet<&str> = runs.iter().map(|run| run.check.name.as_str()).collect();
         if names.len() == runs.len() {
             gaps.retain(|gap| !gap.field.contains("workflowRun"));
@@ -63,7 +64,7 @@ struct CheckRun {
     was_skipped: bool,
 }
 
-/// The rollup keeps superseded runs, in no order.
+/// Drops superseded runs, which GitHub's rollup keeps and lists in no order.
 fn latest(runs: Vec<CheckRun>) -> Vec<Check> {
     let mut kept: Vec<CheckRun> = Vec::new();
     let mut by_name = HashMap::<_, Vec<(usize, CheckRun)>>::new();
@@ -84,7 +85,8 @@ fn latest(runs: Vec<CheckRun>) -> Vec<Check> {
 }
 
 impl CheckRun {
-    /// Of two that began in one second, the cancelled one gave way to the other.
+    /// A sort key by start time. Of two runs that began in the same second, a cancelled one counts
+    /// as older, because the other replaced it.
     fn recency(&self) -> (Timestamp, bool) {
         (
             self.started_at,
@@ -92,9 +94,11 @@ impl CheckRun {
         )
     }
 
-    /// Whether it is another job of the newest one's run, and not an earlier attempt.
+    /// Whether this is another job in the same workflow run as `newest`, and not an earlier
+    /// attempt.
     ///
-    /// GitHub does not say which. A new attempt does begin after the old one has ended, and is not skipped.
+    /// GitHub does not say which it is. A new attempt is recognised by beginning after the old one
+    /// has ended, and by not being skipped.
     fn counts_beside(&self, newest: &Self) -> bool {
         let run_of = |it: &Self| it.check.job.map(|job| job.run);
         let is_of_same_run = run_of(self).is_some() && run_of(self) == run_of(newest);
@@ -154,7 +158,8 @@ impl CheckNode {
                 completed_at,
                 check_suite,
             } => {
-                // One that has not begun is either still queued, and so the newest, or was dropped from the queue.
+                // A run that has not begun is either still queued, and so the newest, or was
+                // dropped from the queue.
                 let if_unstarted = match conclusion.0 {
                     None => Timestamp::MAX,
                     Some(_) => Timestamp::MIN,
@@ -235,7 +240,7 @@ struct SpanNode {
 
 #[derive(Deserialize)]
 struct PositionNode {
-    /// A tool may report any number.
+    /// This is signed and wide, because a tool may report any number.
     line: i64,
 }
 
@@ -246,7 +251,8 @@ impl PositionNode {
 }
 
 impl AnnotatedRunNode {
-    /// GitHub calls such a job cancelled, and gives the cause only in an annotation.
+    /// The job's id, if it timed out. GitHub calls such a job cancelled, and gives the cause only
+    /// in an annotation.
     pub fn id_if_timed_out(&self) -> Option<u64> {
         let mut notes = self.annotations.iter();
         self.id

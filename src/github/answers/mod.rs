@@ -36,7 +36,7 @@ fn unreadable<T>(error: serde_json::Error) -> Error {
     Error::garbled()
 }
 
-/// Always in the answer, and perhaps null.
+/// A field that must be in the answer, but may be null.
 #[derive(Deserialize)]
 pub struct Nullable<T>(pub Option<T>);
 
@@ -44,7 +44,7 @@ pub struct Nullable<T>(pub Option<T>);
 #[derive(Default, Deserialize)]
 #[serde(from = "Option<T>")]
 pub enum IfSupported<T> {
-    /// An older server lacks it, so it was not asked for.
+    /// The server is too old to have the field, so it was not asked for.
     #[default]
     Unsupported,
     Null,
@@ -90,7 +90,8 @@ pub struct AllNodes<T>(Option<PagedNodes<T>>);
 
 #[derive(Deserialize)]
 struct PagedNodes<T> {
-    /// Had the query left it out, the first page would pass for the whole.
+    /// This is required so that a query without `pageInfo` fails. Otherwise the first page would be
+    /// taken for the whole list.
     #[serde(rename = "pageInfo")]
     _page_info: PageInfo,
     nodes: Nullable<Vec<T>>,
@@ -116,7 +117,7 @@ impl<T> IntoIterator for AllNodes<T> {
     }
 }
 
-/// A connection of which one page is all that is wanted. Null as for [`AllNodes`].
+/// A connection of which only the first page is wanted. Null means withheld, as in [`AllNodes`].
 #[derive(Deserialize)]
 pub struct FirstNodes<T>(Option<UnpagedNodes<T>>);
 
@@ -165,7 +166,7 @@ pub struct NameNode {
 
 #[derive(Deserialize)]
 pub struct LoginNode {
-    /// A team has a slug in its place.
+    /// For a team, this holds its slug.
     #[serde(alias = "combinedSlug")]
     pub login: String,
 }
@@ -194,7 +195,7 @@ pub struct ActorNode {
     pub login: String,
 }
 
-/// The rest of a comment's address is that of its issue or pull request.
+/// The part of a comment's URL after `#`. The rest is the URL of its issue or pull request.
 fn anchor_of(url: &str) -> compact_str::CompactString {
     url.split_once('#').unwrap_or_default().1.into()
 }

@@ -1,4 +1,4 @@
-//! Closed and merged pull requests, as far as they are learned from.
+//! The parts of closed and merged pull requests that tidewatch learns from.
 
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -16,7 +16,7 @@ pub struct PastPull {
     pub body: String,
     pub updated_at: Timestamp,
     pub merged_at: Option<Timestamp>,
-    /// Only a person.
+    /// The login of whoever merged it, if that was a person.
     pub merged_by: Option<String>,
 }
 
@@ -50,7 +50,7 @@ struct Beginning<T> {
 }
 
 impl<T> Nullable<Beginning<T>> {
-    /// With whether they are all.
+    /// Returns the nodes, and whether the list is complete.
     fn into_nodes(self) -> (Vec<T>, bool) {
         self.0.map_or((Vec::new(), false), |it| {
             (it.nodes, !it.page_info.has_next_page)
@@ -79,7 +79,7 @@ impl MergeCommitNode {
             1 if self.message_headline.ends_with(&format!("(#{number})")) => {
                 Some(MergeMethod::Squash)
             }
-            // GitHub cuts a long headline, and the number with it.
+            // GitHub truncates a long headline, which cuts off the pull request's number.
             1 if self.message_headline.ends_with('…') => None,
             1 => Some(MergeMethod::Rebase),
             _ => Some(MergeMethod::Merge),
@@ -141,7 +141,7 @@ impl PastPullNode {
             .0
             .or(self.closed_at.0)
             .unwrap_or(self.updated_at);
-        // bors squashes and pushes by itself, so GitHub calls those closed.
+        // bors squashes and pushes by itself, so GitHub reports its merges as closed.
         let by_bors = ticket
             .title
             .starts_with("[Merged by Bors]")

@@ -19,7 +19,7 @@ pub struct Pulse {
     pub refuses_update: bool,
     pub check_counts: Option<String>,
     pub commits: usize,
-    /// Id, whether resolved, and number of comments.
+    /// Each review thread's id, whether it is resolved, and its number of comments.
     pub threads: Vec<(String, bool, usize)>,
 }
 
@@ -103,7 +103,7 @@ struct ThreadStateNode {
 }
 
 impl Received<PulseNode> {
-    /// `None` if too much is missing to judge a cached copy by.
+    /// Returns `None` if too much is missing to tell whether a cached copy is current.
     pub fn into_pulse(self) -> Option<Pulse> {
         let Self { node, gaps, .. } = self;
         if gaps.iter().any(|gap| gap.part != GapPart::Checks) {

@@ -87,7 +87,7 @@ impl RepositoryData {
         let node = self.repository;
         let permission = node.viewer_permission.0.map(|role| match role.as_str() {
             "MODERATE" | "TRIAGE_PLUS" => Permission::Triage,
-            // A role that is newer than this program may do least.
+            // An unknown role gets the lowest permission.
             _ => serde_json::from_value(role.into()).unwrap_or(Permission::Read),
         });
         let default_branch = node.default_branch_ref.0.map(|branch| BranchHead {
@@ -159,7 +159,7 @@ pub struct RepositoryNameNode {
     pub name_with_owner: String,
 }
 
-/// What uses a label or a milestone.
+/// The counts of issues and pull requests that use a label or a milestone.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct UseNode {

@@ -12,7 +12,7 @@ pub struct RestPullFile {
     pub previous_filename: Option<String>,
     pub status: String,
     pub changes: u64,
-    /// Left out for a binary file, a large change, or none.
+    /// GitHub omits this for a binary file, a large change, or unchanged content.
     pub patch: Option<String>,
 }
 
@@ -46,7 +46,7 @@ pub struct RestTreeEntry {
     pub path: String,
     pub mode: String,
     pub sha: String,
-    /// Only a blob has one.
+    /// Only a blob has a size.
     pub size: Option<usize>,
 }
 
@@ -55,7 +55,7 @@ pub struct RestPermission {
     pub permission: String,
 }
 
-/// On an issue, or in a review thread.
+/// A comment on an issue or in a review thread.
 #[derive(Deserialize)]
 pub struct RestComment {
     id: u64,
@@ -69,7 +69,7 @@ pub struct RestComment {
 
 impl RestComment {
     pub fn into_own_comment(self) -> Comment {
-        // GraphQL names a bot without this.
+        // GraphQL names a bot without the `[bot]` suffix, so it is stripped to match.
         let bot = self.user.login.strip_suffix("[bot]");
         Comment {
             id: self.node_id.into(),

@@ -31,7 +31,7 @@ struct RuleNode {
     parameters: Nullable<ParametersNode>,
 }
 
-/// Each kind of rule has some of these.
+/// The parameters of all kinds of rule. Each kind has only some of them.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct ParametersNode {
@@ -49,7 +49,7 @@ struct ContextNode {
 }
 
 impl GuardsNode {
-    /// All of them apply, so the strictest counts.
+    /// Combines the branch protection and the rulesets. All apply, so the strictest counts.
     pub fn into_rules(self) -> MergeRules {
         let mut rules = self
             .ref_update_rule

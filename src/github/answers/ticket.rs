@@ -21,7 +21,7 @@ use crate::domain::ticket::{
 use crate::domain::ticket::{GapCause, GapPart};
 use crate::github::paging::Received;
 
-/// What a number stands for. A pull request's fields take a query of their own.
+/// The issue or pull request that a number refers to. A pull request's fields need another query.
 #[derive(Deserialize)]
 #[serde(tag = "__typename")]
 pub enum IssueOrPullNode {
@@ -43,7 +43,7 @@ impl Received<IssueOrPullNode> {
 }
 
 impl Received<IssueNode> {
-    /// As the account `viewer` sees it.
+    /// Converts the issue to a ticket, as the account `viewer` sees it.
     pub fn into_ticket(self, viewer: &str) -> Ticket {
         Ticket {
             gaps: self.gaps,
@@ -54,7 +54,7 @@ impl Received<IssueNode> {
 }
 
 impl Received<PullNode> {
-    /// As the account `viewer` sees it.
+    /// Converts the pull request to a ticket, as the account `viewer` sees it.
     pub fn into_ticket(mut self, viewer: &str) -> Ticket {
         let ticket = self.node.into_ticket(viewer, &mut self.gaps);
         Ticket {
@@ -119,15 +119,15 @@ impl TicketFields {
             votes: self.reactions.total_count as u64,
             comments: comments.map(|node| node.into_comment(viewer)).collect(),
             events: events.filter_map(|node| node.into_event(viewer)).collect(),
-            // Told by the answer as a whole.
+            // These two are filled in later from `Received`.
             gaps: Vec::new(),
             read_at: Timestamp::UNIX_EPOCH,
-            // Read only of an issue.
+            // These fields are read only for an issue.
             database_id: NO_DATABASE_ID,
             sub_issues: 0,
             open_blockers: 0,
             issue_type: None,
-            // Read only of a pull request.
+            // This field is read only for a pull request.
             pull: None,
         }
     }
@@ -336,7 +336,7 @@ impl PullNode {
                 .map(GuardsNode::into_rules)
                 .unwrap_or_default(),
             has_superseded_failure: has_superseded_failure == Some(true),
-            // They take a request of their own.
+            // Held runs need a separate request.
             held_runs: None,
             linked_issues,
             head: self.head_ref_name,

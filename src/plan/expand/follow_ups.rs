@@ -91,7 +91,8 @@ impl<'a> Builder<'a> {
         let mut facets = Facets::default();
         facets.set("type", &kind.to_string())?;
         facets.set("origin", "capture")?;
-        // The same for every thread of the record, so that only the first of them files it.
+        // The marker is the same for every thread of the record, so that only the first thread
+        // files it.
         let marker = markers::step([&fingerprint, &ids, &known.len().to_string()]);
         self.new_record(
             &format!("PR #{} review: {kind} follow-ups", ticket.number),

@@ -95,7 +95,8 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// Adds the stale label too, if the settings name one or the repository has one.
+    /// Posts the nudge, and adds the stale label if the settings name one or the repository has
+    /// one.
     pub fn nudge(&mut self, body: &str) -> Refusable {
         let ticket = self.ticket()?;
         let number = ticket.number;
@@ -156,7 +157,7 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// The step keeps the present reason, with which an undo locks it again.
+    /// Unlocks the conversation. The step keeps the lock's reason, so that an undo can restore it.
     pub fn unlock(&mut self) -> Refusable {
         let ticket = self.ticket()?;
         self.push(Step::Lock {
@@ -196,7 +197,7 @@ impl Builder<'_> {
         self.lock(Some(LockReason::Spam))
     }
 
-    /// With a blank comment, none is posted.
+    /// Closes the ticket. The comment is posted first, unless it is blank.
     pub fn close(&mut self, comment: &str, reason: CloseReason, of: Option<u64>) -> Refusable {
         let ticket = self.ticket()?;
         let original = of.map(|number| self.other_ticket(number)).transpose()?;

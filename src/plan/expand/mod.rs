@@ -22,7 +22,7 @@ use crate::domain::step::{Post, Step};
 use crate::domain::ticket::{CloseReason, Label, Thread, Ticket, same_name};
 use crate::status::branch::BranchRules;
 
-/// The 422 that GitHub answers past this names it in characters.
+/// GitHub's limit on a body. The 422 that it answers for a longer one states it in characters.
 const MAX_BODY_CHARS: usize = 65_536;
 
 #[derive(Default)]
@@ -30,9 +30,9 @@ pub struct Expansion {
     pub steps: Vec<Step>,
     /// What undo will not bring back.
     pub irreversible: Vec<String>,
-    /// For the preview.
+    /// Warnings that the preview shows.
     pub cautions: Vec<String>,
-    /// For the checklist.
+    /// Notes that are shown with the checklist.
     pub remarks: Vec<String>,
     pub fallback: Option<Step>,
     pub co_author: Option<String>,
@@ -263,7 +263,7 @@ impl<'a> Builder<'a> {
             .ok_or_else(|| format!("{} has no #{number}", self.snapshot.repo))
     }
 
-    /// The same for the same decision, whichever run or machine applies it.
+    /// A marker that is the same for the same decision, whichever run or machine applies it.
     fn marker(&self, purpose: &str) -> String {
         let Order {
             id, action, basis, ..
@@ -294,10 +294,12 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    /// The label as the repository spells it. GitHub would create an unknown one unasked, and beyond undo.
+    /// Returns the label as the repository spells it, and plans its creation if it is unknown.
+    /// Otherwise GitHub would create it implicitly, which could not be undone.
     fn defined_label(&mut self, name: &str, purpose: &str) -> String {
         let existing = self.snapshot.label(name);
-        // One that an earlier action of this run creates is planned again, in case that action fails.
+        // A label that an earlier action of this run creates is planned again, in case that action
+        // fails.
         if existing.is_none_or(|label| label.id.is_empty()) {
             self.push(Step::LabelDefinition {
                 label: existing

@@ -10,7 +10,7 @@ use crate::domain::ticket::{CheckOutcome, MergeMethod, Pull, State, is_team, sam
 use crate::status::Statuses;
 use crate::text::{count, short_sha};
 
-/// The preview of a merge quotes so many remarks, and counts the rest.
+/// The preview of a merge quotes this many remarks, and counts the rest.
 const MOST_QUOTED: usize = 10;
 
 impl<'a> Builder<'a> {
@@ -31,7 +31,8 @@ impl<'a> Builder<'a> {
     fn pull_at(&self, head: &str) -> Refusable<&'a Pull> {
         let ticket = self.ticket()?;
         let pull = match &ticket.pull {
-            // A merge that is applied again finds itself done.
+            // A merged pull request is accepted, so that a merge that is applied again is found to
+            // be done.
             Some(pull) if ticket.state == State::Merged => pull,
             _ => self.open_pull()?.1,
         };
@@ -59,7 +60,8 @@ impl<'a> Builder<'a> {
                         "{reviewer} is its author, and cannot be asked to review it"
                     ));
                 }
-                // GitHub is sent only the team's own name, and would take the owner's team of that name.
+                // Only the team's own name is sent, so GitHub would pick the owner's team of that
+                // name.
                 if is_team(reviewer)
                     && reviewer
                         .split('/')
@@ -261,7 +263,8 @@ impl<'a> Builder<'a> {
         })
     }
 
-    /// GitHub's rules stop a merge. What people have said against it is for the operator to weigh, so it must be seen.
+    /// Warns of what people have said against the merge. Unlike GitHub's rules, that does not stop
+    /// it, but the operator must see it to weigh it.
     fn warn_of_dissent(&mut self) -> Refusable {
         let Some(status) = Statuses::of(self.snapshot).pull(self.ticket()?) else {
             return Ok(());

@@ -154,7 +154,7 @@ impl<'a> Builder<'a> {
         Ok(Some(title))
     }
 
-    /// Changes nothing; shaping a record is a person's work.
+    /// Only adds a remark and changes nothing, because shaping a record is a person's work.
     pub fn promote(&mut self) -> Refusable {
         let record = self.record()?;
         self.expansion.remarks.push(format!(
@@ -229,7 +229,8 @@ impl<'a> Builder<'a> {
             )
         });
         if let Some(issue) = filed_with(&fingerprint, &record, self.snapshot)? {
-            // Writes nothing, but has the issue read back before the file goes.
+            // This step writes nothing, but makes the run read the issue back before the file is
+            // removed.
             self.push(Step::State {
                 number: issue.number,
                 from: issue.state,
@@ -287,7 +288,8 @@ impl<'a> Builder<'a> {
         self.new_record(title, &body, &facets, self.marker("issue"))
     }
 
-    /// A file or an issue, by the backend. An issue that cannot be filed is kept as a file.
+    /// Creates a record as a file or an issue, depending on the backend. An issue that cannot be
+    /// filed is kept as a file.
     pub fn new_record(
         &mut self,
         title: &str,

@@ -126,7 +126,8 @@ pub fn suggested(thread: &Thread, text: &str) -> Refusable<String> {
     let mut places: Vec<usize> = (0..lines.len())
         .filter(|&at| lines[at..].starts_with(&flagged))
         .collect();
-    // Equal lines are told apart by what stands above them. That also keeps a twin from being taken for a line that is gone.
+    // Equal lines are told apart by the lines above them. That also keeps an identical line from
+    // being mistaken for one that is gone.
     let above: Vec<&str> = diff_lines(&thread.diff_hunk)
         .filter(DiffLine::is_on_new_side)
         .map(|line| line.text)
