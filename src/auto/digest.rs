@@ -1,4 +1,5 @@
-//! The rolling digest. It is its own memory: it is read back, brought up to date, and keeps what people added.
+//! The rolling digest. Its text is its only state: each run reads it back, brings it up to date,
+//! and keeps what people added.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
@@ -21,17 +22,18 @@ pub(super) const APPLIED: &str = "## Auto-applied";
 pub(super) const MUTATED: &str = "## Auto-mutated with evidence";
 pub(super) const REVIEW: &str = "## Still needs your review";
 pub const FUNNEL: &str = "## Pipeline Funnel";
-/// GitHub's 65,536, less room for a continuation's marker.
+/// A part may be this long: GitHub's limit of 65,536, less room for a continuation's marker.
 const PART_LENGTH: usize = 65_480;
 
-/// How every digest begins.
+/// Returns the marker and title with which every digest begins.
 pub fn opening() -> String {
     format!("{}\n# {TITLE}\n", markers::DIGEST)
 }
 
-/// On a line of its own, and not in a quotation or a code block.
+/// Whether the body has the digest's marker on a line of its own, outside quotations and code
+/// blocks.
 pub fn has_marker(body: &str) -> bool {
-    // Every issue is searched at every load.
+    // The searcher is built once, because every issue is searched at every load.
     static MARKER: LazyLock<Finder> = LazyLock::new(|| Finder::new(markers::DIGEST));
     MARKER.find(body.as_bytes()).is_some()
         && without_quotes(body)
@@ -39,7 +41,8 @@ pub fn has_marker(body: &str) -> bool {
             .any(|line| line.trim_end() == markers::DIGEST)
 }
 
-/// By position, from 1. Of two for one position, the first counts.
+/// Returns the comments that continue the digest, by position from 1. If two claim one position,
+/// the earlier counts.
 pub fn continuations<'a>(issue: &'a Ticket, snapshot: &Snapshot) -> BTreeMap<usize, &'a Comment> {
     let is_believed = |comment: &&Comment| {
         snapshot.is_own_or_trusted(&comment.author) || comment.author == issue.author
@@ -61,7 +64,8 @@ pub fn whole_text(issue: &Ticket, snapshot: &Snapshot) -> String {
     })
 }
 
-/// Between lines, unless one line is longer than a part.
+/// Splits the text into parts that GitHub accepts. It cuts between lines, unless one line is longer
+/// than a part.
 pub fn split(text: &str) -> Vec<String> {
     let mut parts = vec![String::new()];
     let mut length = 0;
@@ -81,7 +85,7 @@ pub fn split(text: &str) -> Vec<String> {
     parts
 }
 
-/// What one run has to tell.
+/// What one run has to report in the digest.
 pub struct News<'a> {
     pub snapshot: &'a Snapshot,
     /// Unattended runs that may not be in the digest yet.
@@ -102,7 +106,7 @@ impl News<'_> {
     }
 }
 
-/// Each part holds lines. Those that are rebuilt at every run are left out.
+/// A parsed digest, as the lines of each section. Lines that every run rebuilds are left out.
 #[derive(Debug, Default, PartialEq)]
 pub struct Digest {
     pub(super) preamble: Vec<String>,
@@ -110,7 +114,7 @@ pub struct Digest {
     pub(super) mutated: Vec<String>,
     pub(super) review: Vec<String>,
     pub(super) funnel_notes: Vec<String>,
-    /// Under headings that someone added.
+    /// The lines under headings that someone added.
     pub(super) appendix: Vec<String>,
 }
 
@@ -118,7 +122,7 @@ pub(super) fn key_of(line: &str) -> Option<&str> {
     markers::read_row_key(line).map(|[_, key, _]| key)
 }
 
-/// A row from before there were keys gets the key of its number and type.
+/// Adds a key to an old-format row that has none. The key is made of the row's number and type.
 pub(super) fn keyed(line: &str) -> String {
     match key_of_old_row(line) {
         Some(key) => format!("{line} {}", markers::row_key(&key)),
@@ -135,7 +139,7 @@ fn key_of_old_row(line: &str) -> Option<String> {
         "-{}-",
         regex!(r"[^a-z]+").replace_all(&line.to_lowercase(), "-")
     );
-    // A type of one word may be a word of the title, so those of several go first.
+    // A one-word type may also be a word of the title, so types of several words are preferred.
     let ranked = |kind: &&'static str| {
         let position = words.find(&format!("-{kind}-"))?;
         Some((!kind.contains('-'), position, *kind))
@@ -174,7 +178,7 @@ impl Digest {
             .any(|line| line.starts_with(&start) && line.contains(&cited))
     }
 
-    /// Gives one item for each row that is new.
+    /// Merges a run's news into the digest, and returns one item for each new row.
     pub fn merge<'a>(&mut self, news: &News<'a>) -> Vec<&'a Item> {
         for run in news.runs.iter() {
             self.add_run(run, news);
@@ -257,7 +261,8 @@ impl Digest {
                     format!("{done} — evidence: {} — {at}", inert(evidence)),
                 ),
                 (None, Some(noun)) => *private.entry(noun).or_default() += 1,
-                // A suggestion changes nothing, so a machine that starts empty makes it at every run.
+                // A suggestion changes nothing, so a machine that starts empty repeats it at every
+                // run. It is listed only once.
                 (None, None)
                     if task.order.action == Action::Promote
                         && self.applied.iter().any(|line| line.starts_with(&done)) => {}
@@ -272,7 +277,7 @@ impl Digest {
         }
     }
 
-    /// `rebuilt` is what stands in the lists and in the funnel.
+    /// Writes the digest's text. `queues` and `funnel` are the parts that every run rebuilds.
     pub fn render(
         &self,
         now: Timestamp,
@@ -329,14 +334,14 @@ impl Digest {
     }
 }
 
-/// The text after this run, and the items of its new rows.
+/// Returns the digest's text after this run, and the items of its new rows.
 pub fn updated<'a>(before: &str, news: &News<'a>) -> (String, Vec<&'a Item>) {
     let snapshot = news.snapshot;
     let queues = queues(snapshot);
     let mut digest = digest_text::parse(before, &queues);
     let new = digest.merge(news);
     let unread = news.unread.iter().map(|(scope, why)| {
-        // The reason may name what is only on this machine.
+        // The reason is not posted to GitHub, because it may name what is only on this machine.
         let why = if snapshot.has_github { "" } else { why };
         format!(
             "the {scope} scope, whose rows are kept. {}",

@@ -1,4 +1,4 @@
-//! Telling the digest's own lines from those that people have added, which are kept byte for byte.
+//! Tells the digest's own lines from those that people have added, which are kept byte for byte.
 
 use std::collections::HashSet;
 
@@ -13,7 +13,8 @@ fn receipt(row: &str) -> String {
     digest([row.trim_end()])[..8].to_owned()
 }
 
-/// Hidden lines by which the next run knows the rows of these lists from a person's lines that look the same.
+/// Returns hidden lines with a hash of each row in these lists. By them the next run tells its own
+/// rows from a person's lines that look the same.
 pub fn receipts(lists: &str) -> String {
     let all: Vec<String> = lists
         .lines()
@@ -35,11 +36,12 @@ enum DigestSection {
     Other,
 }
 
-/// Follows the text line by line, and knows the lines that every run writes anew.
+/// Follows the text line by line, and recognises the lines that every run writes anew.
 struct Rebuilt<'a> {
-    /// `None` for a digest from before there were receipts.
+    /// The hashes of the list rows that the last run wrote, or `None` if the digest has no
+    /// receipts.
     receipts: Option<HashSet<&'a str>>,
-    /// The lists that this run will write.
+    /// The lines of the lists that this run will write.
     coming: HashSet<&'a str>,
     /// How many more rows the last list's heading announced.
     rows_left: usize,
@@ -148,7 +150,7 @@ pub fn parse(text: &str, coming_lists: &str) -> Digest {
         let key = if is_code { None } else { key_of(&row) };
         let is_done_row = matches!(section, DigestSection::Applied | DigestSection::Mutated)
             && regex!(r"^- .* — .* — \d{4}-\S+$").is_match(line);
-        // A run that died between two parts leaves some rows in both.
+        // Repeated rows are dropped, because a run that died between two parts leaves some in both.
         let identity = key.or((is_done_row && !is_code).then_some(line));
         if identity.is_some_and(|identity| !seen_rows.insert(identity.to_owned())) {
             continue;
@@ -162,7 +164,7 @@ pub fn parse(text: &str, coming_lists: &str) -> Digest {
             DigestSection::Funnel => &mut digest.funnel_notes,
             DigestSection::Other => &mut digest.appendix,
         };
-        // The blank lines around what is rebuilt are rebuilt with it.
+        // Blank lines around rebuilt lines are dropped, because they are rebuilt too.
         if line.is_empty()
             && part
                 .last()

@@ -36,7 +36,7 @@ fn duration(seconds: f64) -> String {
     format!("{amount} {unit}{}", if amount == 1.0 { "" } else { "s" })
 }
 
-/// `None` if no issue was closed in the window.
+/// Returns the funnel's figures as Markdown, or `None` if no issue was closed in the window.
 pub fn markdown(snapshot: &Snapshot) -> Option<String> {
     let is_recent = |issue: &&Ticket| {
         issue
@@ -173,7 +173,7 @@ fn weekly_flow(snapshot: &Snapshot) -> String {
     )
 }
 
-/// For the console.
+/// Returns the console's page: charts of issue age and weekly flow, and then the funnel.
 pub fn with_charts(snapshot: &Snapshot) -> String {
     format!(
         "# {}\n\n## Open issues by age\n```\n{}```\n## Opened against closed\n```\n{}```\n## Funnel, of the last 90 days\n{}",

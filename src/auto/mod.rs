@@ -1,4 +1,5 @@
-//! What stands in for the operator in an unattended run, and the digest that it leaves them. All pure.
+//! The policy that decides in the operator's place in an unattended run, and the digest that
+//! reports to them. All of it is pure.
 
 pub mod digest;
 mod digest_text;
@@ -24,9 +25,10 @@ use digest::Digest;
 pub struct Mode {
     pub aggressiveness: Aggressiveness,
     pub has_evidence_tier: bool,
-    /// A commit made here would be lost with the machine.
+    /// The machine is temporary, so a commit made here would be lost with it.
     pub is_throw_away: bool,
-    /// A commit made here would land in someone's work, or on no branch.
+    /// The checkout is off its default branch, so a commit would land in someone's work, or on no
+    /// branch.
     pub is_off_default_branch: bool,
 }
 
@@ -42,11 +44,12 @@ pub enum Handling {
 pub struct Routed {
     pub item: Item,
     pub handling: Handling,
-    /// Literal, for what the evidence tier applies.
+    /// The literal evidence, if the evidence tier applies the item.
     pub evidence: Option<String>,
 }
 
-/// Asking, warning, closing, and taking the labels off after an answer. Every run over GitHub stages these.
+/// Whether the item is a step of the stale loop: asking, warning, closing, or taking the labels off
+/// after an answer. Every run over GitHub stages these.
 pub fn is_of_stale_loop(item: &Item) -> bool {
     let of_other_scopes = [
         NextStep::CloseAsDuplicate,
@@ -59,7 +62,7 @@ pub fn is_of_stale_loop(item: &Item) -> bool {
 }
 
 pub fn route(mut item: Item, mode: Mode, digest: &Digest, snapshot: &Snapshot) -> Routed {
-    // A scan only offers a rule. Here nobody is there to pick it, so it is staged.
+    // A scan only offers a rule. An unattended run has nobody to pick it, so it is staged.
     if let Some(text) = item.details.rule().map(str::to_owned)
         && item.needs_review()
     {
@@ -77,7 +80,7 @@ pub fn route(mut item: Item, mode: Mode, digest: &Digest, snapshot: &Snapshot) -
     if mode.has_evidence_tier
         && is_open_to_policy
         && let Some((action, evidence)) = on_evidence(&item, snapshot)
-        // What the digest has as done on this very evidence has been taken back by someone.
+        // If the digest lists it as done on this same evidence, someone has taken it back.
         && !digest.has_mutated(&item.subject.target, &evidence)
     {
         item.action = action;
@@ -109,14 +112,15 @@ pub fn route(mut item: Item, mode: Mode, digest: &Digest, snapshot: &Snapshot) -
     }
 }
 
-/// `None` for what is always staged.
+/// Returns the lowest aggressiveness at which the item is applied, or `None` if it is always
+/// staged.
 fn least_aggressiveness(item: &Item) -> Option<Aggressiveness> {
     match (&item.action, &item.subject.target) {
         (Action::Promote, _) => Some(Aggressiveness::Aggressive),
         (Action::Absorb { .. }, _) if item.confidence < Confidence::High => None,
         (Action::Absorb { .. } | Action::Defer(_), Target::Record { .. })
         | (Action::MarkSpecified, _) => Some(Aggressiveness::Moderate),
-        // A deletion that approve-all leaves out has a doubt on it.
+        // A deletion that approve-all leaves out is in doubt, so it is always staged.
         (Action::Delete { .. }, target) if item.batch => match (target, &item.details.facts) {
             (Target::File { path }, _) if path.starts_with(HOME_PLANS) => None,
             (Target::File { .. }, Facts::Document { spent: true }) => {

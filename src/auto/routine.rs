@@ -34,7 +34,8 @@ impl Variant {
         self.pick(&["auto"], &["auto", "--scope", "github"])
     }
 
-    /// With `repos`, the job's own token is of no use, and gets no rights.
+    /// Returns a GitHub Actions workflow. With `repos`, the job's own token is of no use, so it
+    /// gets no rights.
     pub fn workflow(self, source: Option<&str>, repos: &[String], autonomy: Autonomy) -> String {
         let access = if autonomy == Autonomy::EvidenceBased {
             "write # to resolve threads"
@@ -99,7 +100,7 @@ impl Variant {
         )
     }
 
-    /// The service and its timer.
+    /// Returns the texts of the systemd service and of its timer.
     pub fn systemd_units(self, command: &[String], path: &str) -> [String; 2] {
         let quoted = |word: &str| {
             format!(

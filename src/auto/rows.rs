@@ -49,12 +49,13 @@ const ISSUE_TYPES: [&str; 6] = [
 #[derive(Default)]
 pub struct Coverage {
     pub scopes: Vec<Scope>,
-    /// The evidence tier looks at parked records whatever the scopes.
+    /// Whether parked records were read. The evidence tier reads them whatever the scopes.
     pub has_parked: bool,
 }
 
 impl Coverage {
-    /// Whether the run would have found it. A type that several scopes share takes all of tidy's.
+    /// Whether the run would have found the row with this key. A type that is in neither list of
+    /// types is covered only if all of tidy's scopes were read.
     pub fn covers(&self, key: &str) -> bool {
         let kind = key
             .rsplit(':')
@@ -72,7 +73,8 @@ impl Coverage {
     }
 }
 
-/// What to call it where collaborators read, if it is only on this machine.
+/// Returns the noun that stands for a target which is only on this machine, in text that
+/// collaborators read. Other targets give `None`.
 pub fn private_noun(target: &Target) -> Option<&'static str> {
     match target {
         Target::Branch { .. } => Some("local branch"),

@@ -19,7 +19,7 @@ fn stale_pull(number: u64, title: &str) -> Ticket {
     }
 }
 
-/// The text, and the number of new rows.
+/// Returns the digest's text after a run, and the number of new rows.
 fn after_run(before: &str, snapshot: &Snapshot, complete: &[Scope]) -> (String, usize) {
     let items = crate::scan::scan(snapshot, &[Scope::Github]);
     let waiting = items.iter().filter(|item| item.needs_review()).collect();
@@ -121,7 +121,7 @@ fn titles_stay_text_and_a_long_digest_loses_no_row() {
         after_run(&parts.concat(), &snapshot, &[Scope::Github]),
         (text.clone(), 0)
     );
-    // As a run leaves it that died between two parts.
+    // A run that died between two parts leaves a text like this, with one part repeated.
     assert_eq!(
         after_run(&format!("{text}{}", parts[1]), &snapshot, &[Scope::Github]),
         (text, 0)

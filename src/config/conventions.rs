@@ -5,7 +5,8 @@ use serde_json::Value;
 use super::Layer;
 use crate::text::{in_force, regex};
 
-/// Each key as it is written there, its setting, and the words that it takes.
+/// Each entry has a key as `CLAUDE.md` writes it, the setting that it sets, and the words that it
+/// takes.
 const KEYS: [(&str, &str, &[&str]); 5] = [
     (
         "work-backend",
@@ -26,7 +27,8 @@ const KEYS: [(&str, &str, &[&str]); 5] = [
     ),
 ];
 
-/// Whether the line before it stops in the middle of a sentence, and the line after it goes on with that.
+/// Whether the line at `at` is inside a wrapped sentence: the line before it stops mid-sentence,
+/// and the line after it continues.
 fn is_within_sentence(lines: &[&str], at: usize) -> bool {
     let is_prose = |line: &&&str| regex!(r"^\s*[[:alpha:]][^:]*$").is_match(line);
     let before = at
@@ -43,9 +45,10 @@ fn is_within_sentence(lines: &[&str], at: usize) -> bool {
 }
 
 impl Layer {
-    /// Adds what the file says, where this layer is silent.
+    /// Adds the file's settings, except those that this layer already has.
     pub fn with_conventions(mut self, name: &str, bytes: &[u8]) -> anyhow::Result<Self> {
-        // Most repositories have no such file, and the first list waits for this.
+        // This returns early because most repositories have no such file, and the first list waits
+        // for the settings.
         if bytes.is_empty() {
             return Ok(self);
         }

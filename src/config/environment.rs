@@ -18,7 +18,7 @@ impl<S: Into<String>> FromIterator<(S, S)> for Environment {
 }
 
 impl Environment {
-    /// An empty variable is an unset one.
+    /// Returns a variable's trimmed value. An empty variable counts as unset.
     pub fn get(&self, name: &str) -> Option<&str> {
         self.0
             .get(name)
@@ -55,7 +55,8 @@ impl Environment {
         self.folder("HOME").or_else(|| self.folder("USERPROFILE"))
     }
 
-    /// `~/.config` on macOS too, where people who live in a terminal expect it.
+    /// Returns the user's folder for settings. It is `~/.config` on macOS too, where people who
+    /// live in a terminal expect it.
     pub fn config_home(&self) -> Option<PathBuf> {
         self.folder("XDG_CONFIG_HOME")
             .or_else(|| self.folder("APPDATA"))
@@ -73,7 +74,7 @@ impl Environment {
             .or_else(|| Some(self.config_home()?.join(name)))
     }
 
-    /// Takes over what says how the terminal looks, and which programs it opens.
+    /// Copies from `other` the variables for the terminal's locale, colours, editor and browser.
     pub fn on_terminal_of(mut self, other: &Self) -> Self {
         let names = [
             "LC_ALL",
@@ -121,9 +122,9 @@ impl Environment {
 
 #[derive(Clone, Debug)]
 pub struct Folders {
-    /// Can be deleted at no loss.
+    /// This folder can be deleted without losing anything.
     pub cache: PathBuf,
-    /// Decisions and journals.
+    /// This folder holds decisions and journals.
     pub data: PathBuf,
 }
 
@@ -142,5 +143,5 @@ pub const GITHUB_TOKENS: [&str; 4] = [
     "GH_ENTERPRISE_TOKEN",
     "GITHUB_ENTERPRISE_TOKEN",
 ];
-/// Variables that hold a secret which only tidewatch has a use for.
+/// These variables hold secrets that only tidewatch needs.
 pub const OWN_SECRETS: [&str; 2] = ["TIDEWATCH_MODEL_KEY", "TIDEWATCH_NOTIFY_WEBHOOK"];

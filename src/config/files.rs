@@ -6,7 +6,7 @@ use std::path::Path;
 pub const MAX_SETTINGS_BYTES: u64 = 1 << 20;
 pub const MAX_DOCUMENT_BYTES: u64 = 8 << 20;
 
-/// Stops one byte past the limit, by which the caller tells that the file is too large.
+/// Reads at most one byte past the limit, so that the caller can tell that the file is too large.
 pub fn read_up_to(path: &Path, limit: u64) -> std::io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     std::fs::File::open(path)?

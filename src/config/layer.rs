@@ -25,9 +25,9 @@ static KNOWN: LazyLock<Vec<String>> = LazyLock::new(|| {
 
 #[derive(Clone, Debug, Default)]
 pub struct Layer {
-    /// By `section.key`: the value, and where it was set.
+    /// Maps each `section.key` to its value and the place where it was set.
     pub(super) values: BTreeMap<String, (Value, String)>,
-    /// About lines that may have been meant as settings, and set nothing.
+    /// Warnings about lines that may have been meant as settings, but set nothing.
     pub(super) warnings: Vec<String>,
 }
 
@@ -45,7 +45,7 @@ pub(super) fn flatten(settings: &Settings) -> Vec<(String, Value)> {
         .collect()
 }
 
-/// Files that were written for earlier releases call the Pulls pane `reviews`.
+/// Accepts `reviews` as another name for the Pulls pane, as files for earlier releases use it.
 fn with_present_names(key: String, mut value: Value) -> (String, Value) {
     if key.eq_ignore_ascii_case("keys.reviews") {
         return ("keys.pulls".to_owned(), value);
@@ -108,7 +108,7 @@ impl Layer {
         Ok(layer)
     }
 
-    /// A repository's own file, which may hold rules but nothing personal.
+    /// Reads a repository's own file, which may hold rules but no personal settings.
     pub fn from_repository_file(name: &str, bytes: &[u8]) -> anyhow::Result<Self> {
         let layer = Self::from_file(name, bytes)?;
         let personal = |key: &str| {
@@ -124,7 +124,7 @@ impl Layer {
         }
     }
 
-    /// `TIDEWATCH_SECTION_KEY` for any setting.
+    /// Reads settings from variables. Any setting can be given as `TIDEWATCH_SECTION_KEY`.
     pub fn from_environment(environment: &Environment) -> anyhow::Result<Self> {
         let mut layer = Self::default();
         let variable_of = |key: &str| format!("TIDEWATCH_{}", key.replace('.', "_").to_uppercase());
@@ -138,7 +138,7 @@ impl Layer {
         Ok(layer)
     }
 
-    /// `--set section.key=value`.
+    /// Reads the settings given as `--set section.key=value`.
     pub fn from_flags(assignments: &[String]) -> anyhow::Result<Self> {
         let mut layer = Self::default();
         for assignment in assignments {
@@ -150,7 +150,8 @@ impl Layer {
         Ok(layer)
     }
 
-    /// A TOML value, else plain text, else a comma-separated list.
+    /// Sets a key from text, which is tried as a TOML value, then as plain text, then as a
+    /// comma-separated list.
     pub(super) fn set_from_text(
         &mut self,
         key: &str,
@@ -197,7 +198,8 @@ impl Layer {
         ) {
             (Ok(()), _) => value,
             (Err(error), text) => {
-                // "True", "30" and "Local-Files" can each mean only one thing.
+                // Texts such as "True", "30" and "Local-Files" are accepted, as each can mean only
+                // one thing.
                 let readings = text
                     .into_iter()
                     .flat_map(|text| [serde_json::from_str(&text).ok(), Some(Value::from(text))]);
@@ -235,7 +237,8 @@ impl Layer {
     }
 }
 
-/// The same key in another section, or else one that is spelled nearly alike.
+/// Suggests the key that was meant: the same key in another section, or else one that is spelled
+/// nearly alike.
 fn meant_key<'a>(key: &str, known: &'a [String]) -> Option<&'a str> {
     let misplaced = known
         .iter()

@@ -1,4 +1,4 @@
-//! Writing an answer into the user's own settings, with the rest of the file left as it was typed.
+//! Writes an answer into the user's own settings, and leaves the rest of the file as it was typed.
 
 use std::io::Write;
 use std::path::Path;
@@ -9,7 +9,8 @@ use toml_edit::{DocumentMut, Item, Table, Value};
 use super::{Layer, MAX_SETTINGS_BYTES, read_up_to};
 use crate::text::decode;
 
-/// The key as the table spells it, since settings are read in any letter case and with dashes.
+/// Returns the key as the table spells it, since settings are read in any letter case and with
+/// dashes.
 fn as_written<'a>(mut keys: impl Iterator<Item = &'a str>, wanted: &str) -> String {
     let found = keys.find(|key| key.to_lowercase().replace('-', "_") == wanted);
     found.unwrap_or(wanted).to_owned()
@@ -33,7 +34,8 @@ fn with_values(text: &str, section: &str, values: Vec<(&str, Value)>) -> Result<
 
 pub fn save(path: &Path, section: &str, values: Vec<(&str, Value)>) -> Result<()> {
     let write = || {
-        // A link into a repository of dotfiles must stay a link.
+        // The file behind a link is written, because a link into a repository of dotfiles must stay
+        // a link.
         let path = dunce::canonicalize(path).or_else(|_| std::path::absolute(path))?;
         let before = match read_up_to(&path, MAX_SETTINGS_BYTES) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => Vec::new(),

@@ -32,13 +32,14 @@ pub struct Config {
 
 pub struct Effective {
     pub key: String,
-    /// Null where the repository decides.
+    /// The value is null where it is left to the repository to decide.
     pub value: Value,
     pub origin: String,
 }
 
 impl Config {
-    /// Everything but the repository's layer, which depends on the branch that it is read from.
+    /// Loads the user's file, the environment and the flags. The repository's layer is added later,
+    /// because it depends on the branch that it is read from.
     pub fn personal(
         environment: &Environment,
         file: Option<&Path>,
@@ -94,12 +95,13 @@ impl Config {
         }
     }
 
-    /// What was not read as it may have been meant, by file and line.
+    /// Returns warnings, with file and line, about what may not have been read as it was meant.
     pub fn warnings(&self) -> Vec<String> {
         [&self.repository.warnings[..], &self.workflows.warnings].concat()
     }
 
-    /// For one who asks about the settings: each step of a stale workflow, and its inputs that bear on nothing.
+    /// Describes each step of a stale workflow, and its inputs that have no effect here, for a user
+    /// who asks about the settings.
     pub fn remarks(&self) -> Vec<String> {
         let rules = &self.workflows.rules;
         let of_issues = rules.for_issues.iter().map(|rule| rule.describe("issues"));
@@ -132,7 +134,8 @@ impl Config {
             .skip(1)
             .flat_map(|layer| layer.values.keys().cloned());
         settings.stale_rules.overridden = explicit.collect();
-        // A list that is set replaces those of the steps. One that is not is only their sum, and each step keeps its own.
+        // An exemption list that is set explicitly replaces those of the workflow's steps. One that
+        // is not set is only their union, so it is cleared and each step keeps its own.
         let [labels, milestones, assignees] = ["labels", "milestones", "assignees"]
             .map(|list| settings.is_set(&format!("tidy.exempt_{list}")));
         let Settings {
@@ -187,7 +190,8 @@ impl Config {
         serde_json::from_value(tree).expect("values are checked as they are set")
     }
 
-    /// `None` unless the user or the repository has set the list.
+    /// Returns the union of a list over all layers but the workflows' defaults, or `None` if none
+    /// of them sets it.
     fn listed_anywhere(&self, key: &str) -> Option<Vec<Value>> {
         let explicit = self.weakest_first().into_iter().skip(1);
         let lists = Vec::from_iter(explicit.filter_map(|it| it.values.get(key)?.0.as_array()));
@@ -211,7 +215,7 @@ impl Config {
     pub fn effective(&self) -> Vec<Effective> {
         let describe = |(key, value): (String, Value)| Effective {
             origin: self.origin(&key).unwrap_or_else(|| "default".to_owned()),
-            // A webhook's address is its password.
+            // A webhook's address is hidden, because it is also its password.
             value: if key == "notify.webhook" && value.is_string() {
                 "(hidden)".into()
             } else {

@@ -1,4 +1,5 @@
-//! Steps that use actions/stale, as rules. Input names, defaults and overrides follow that action's `action.yml`.
+//! Turns workflow steps that use actions/stale into rules. Input names, defaults and overrides
+//! follow that action's `action.yml`.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -22,7 +23,8 @@ const MECHANICS: [&str; 5] = [
     "sort-by",
     "enable-statistics",
 ];
-/// Inputs for what tidewatch does not do. Without them it closes no more, and no sooner.
+/// These inputs ask for what tidewatch does not do. Ignoring them never makes it close more, or
+/// sooner.
 const NOT_FOLLOWED: [&str; 12] = [
     "stale-pr-message",
     "close-issue-label",
@@ -42,10 +44,10 @@ const WAY_OUT: &str = "set tidy.stale_workflow = false to go by tidewatch's own 
 #[derive(Clone, Debug, Default)]
 pub struct StaleWorkflows {
     pub rules: StaleRules,
-    /// What holds where no step says more, as settings.
+    /// The settings derived from the steps, which hold where no step says more.
     pub defaults: Layer,
     pub warnings: Vec<String>,
-    /// Not worth a warning at every scan.
+    /// Notes that are not worth a warning at every scan.
     pub remarks: Vec<String>,
 }
 
@@ -149,15 +151,16 @@ impl StaleWorkflows {
 struct Inputs<'a> {
     step: &'a ActionStep,
     asked: RefCell<BTreeSet<String>>,
-    /// Each with whether it concerns only a message's wording.
+    /// Maps each problem to whether it concerns only a message's wording.
     problems: RefCell<BTreeMap<String, bool>>,
 }
 
-/// An input that is given and cannot be read.
+/// The error for an input that is given but cannot be read.
 struct Unreadable;
 
 impl Inputs<'_> {
-    /// The first of the inputs that is given, as `parse` reads it.
+    /// Parses the first of the named inputs that is given, and notes a problem if it cannot be
+    /// read.
     fn read<T>(
         &self,
         names: &[&str],
@@ -230,7 +233,7 @@ impl Inputs<'_> {
         }
     }
 
-    /// `*` stands for any.
+    /// Returns the exempt milestones or assignees. The entry `*` stands for any.
     fn exempt(&self, subject: &str, what: &str) -> Vec<String> {
         let named = self.list(&[
             &format!("exempt-{subject}-{what}"),
@@ -293,7 +296,7 @@ impl Inputs<'_> {
     }
 }
 
-/// ISO 8601 or RFC 2822.
+/// Parses a date in ISO 8601 or RFC 2822 format.
 fn start_date(text: &str) -> Option<Timestamp> {
     let in_utc = || jiff::tz::Offset::UTC.to_timestamp(text.parse().ok()?).ok();
     text.parse()
@@ -336,7 +339,8 @@ fn defaults(rules: &StaleRules) -> Layer {
             ("issues.nudge_text", &rule.stale_text),
             ("issues.close_text", &rule.close_text),
         ] {
-            // One with a word in braces that the settings would refuse is still used where its step applies.
+            // A text with a placeholder that the settings would refuse is not made a default. It is
+            // still used where its step applies.
             let text = text
                 .as_ref()
                 .filter(|text| Template::try_from(text.0.clone()).is_ok());

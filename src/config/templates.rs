@@ -11,7 +11,7 @@ use crate::text::{decode, regex};
 
 pub const TEMPLATES_FOLDER: &str = ".github/ISSUE_TEMPLATE";
 
-/// A template that cannot be read gets a warning.
+/// Reads the issue templates. One that cannot be read is left out with a warning.
 pub fn issue_templates(
     files: &BTreeMap<String, String>,
     warnings: &mut Vec<String>,
@@ -87,7 +87,7 @@ fn template(path: &str, text: &str) -> Result<Option<IssueTemplate>, String> {
     }))
 }
 
-/// A list, or a text with commas.
+/// Reads names from a YAML list, or from a comma-separated text.
 fn names(value: &Value) -> Vec<String> {
     match value {
         Value::Array(names) => names

@@ -9,7 +9,7 @@ use serde_saphyr::Spanned;
 use crate::text::regex;
 
 pub const WORKFLOWS_FOLDER: &str = ".github/workflows";
-/// Variables that refer to each other further than this are a loop.
+/// A chain of variables that is deeper than this is taken for a loop.
 const DEEPEST_VARIABLE: usize = 8;
 
 #[derive(Deserialize)]
@@ -42,18 +42,18 @@ struct WrittenStep {
 
 /// One use of an action.
 pub struct ActionStep {
-    /// `file:line`.
+    /// Where the step is, as `file:line`.
     pub place: String,
-    /// Its `if`, or its job's, is plainly false, or names another repository.
+    /// The step's `if`, or its job's, is plainly false or names another repository.
     pub is_switched_off: bool,
-    /// By name, in lower case.
+    /// The step's inputs, by lower-case name.
     pub inputs: BTreeMap<String, Input>,
 }
 
 pub struct Input {
-    /// `file:line`.
+    /// Where the input is, as `file:line`.
     pub place: String,
-    /// `Err` has the text as written, where it depends on what only GitHub knows.
+    /// The input's value. If it depends on what only GitHub knows, `Err` has the text as written.
     pub value: Result<String, String>,
 }
 
@@ -111,7 +111,8 @@ pub fn steps_using(
     Ok(found)
 }
 
-/// `if: github.repository == 'upstream/name'` is how a workflow keeps out of forks.
+/// Whether the condition limits the step to another repository. A workflow keeps out of forks with
+/// `if: github.repository == 'upstream/name'`.
 fn is_for_another(condition: &Value, repo: &str) -> bool {
     let condition = as_text(condition);
     let named = regex!(r"github\.repository(_owner)?\s*==\s*'([^']*)'").captures(&condition);
@@ -124,7 +125,8 @@ fn is_for_another(condition: &Value, repo: &str) -> bool {
     !condition.contains("||") && !own.eq_ignore_ascii_case(&named[2])
 }
 
-/// Every input reaches an action as text. A list is an error to GitHub, but can mean only its entries.
+/// Converts a value to text, as every input reaches an action. GitHub refuses a list, but it can
+/// mean only its entries, so they are joined with commas.
 fn as_text(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
@@ -141,7 +143,8 @@ fn entry<'a>(map: &'a Value, name: &str) -> Option<&'a Value> {
         .map(|(_, value)| value)
 }
 
-/// What expressions can be worked out from. Secrets, `vars`, a matrix and earlier steps cannot.
+/// The values from which expressions can be worked out. Secrets, `vars`, a matrix and earlier steps
+/// are not known.
 struct ExpressionScope<'a> {
     triggers: &'a Value,
     /// The `env` maps, nearest first.
@@ -161,7 +164,7 @@ impl ExpressionScope<'_> {
         Some(expanded + &text[done..]).filter(|text| !text.contains("${{"))
     }
 
-    /// Literals, variables and inputs, joined by `||`.
+    /// Evaluates literals, variables and inputs joined by `||`. Any other expression gives `None`.
     fn evaluate(&self, expression: &str, depth: usize) -> Option<String> {
         let operand = r"'(?:[^']|'')*'|[\w.-]+";
         static CHAIN: std::sync::OnceLock<[regex::Regex; 2]> = std::sync::OnceLock::new();
@@ -172,7 +175,8 @@ impl ExpressionScope<'_> {
             ]
             .map(|pattern| regex::Regex::new(&pattern).expect("the pattern is valid"))
         });
-        // Around a number or a truth, `fromJSON` and brackets change only the type.
+        // `fromJSON` and brackets are dropped, as around a number or a boolean they change only the
+        // type.
         let plain = regex!(r"(?i)('(?:[^']|'')*')|\bfromJSON\(|[()]").replace_all(expression, "$1");
         if !whole.is_match(&plain)
             || regex!(r"\w\(").is_match(&expression.to_lowercase().replace("fromjson(", ""))
@@ -218,7 +222,8 @@ impl ExpressionScope<'_> {
         })
     }
 
-    /// `None` for one that the file does not set: an earlier step may.
+    /// Returns a variable's value, or `None` if the file does not set it, since an earlier step
+    /// may.
     fn variable(&self, name: &str, depth: usize) -> Option<String> {
         let level = self
             .variables
@@ -235,7 +240,8 @@ impl ExpressionScope<'_> {
         entry(self.triggers, name).is_some()
     }
 
-    /// `None` where another workflow calls this one, and may pass anything.
+    /// Returns an input's default. It is `None` if the workflow has no schedule and can be called
+    /// by another, which may pass anything.
     fn default_of(&self, input: &str) -> Option<String> {
         if self.has_trigger("workflow_call") && !self.has_trigger("schedule") {
             return None;

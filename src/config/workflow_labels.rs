@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use crate::text::regex;
 
-/// In lower case. It errs towards too many, since a label that is missed could set something off.
+/// Returns every text in the workflow that may be a label, in lower case. It errs towards too many,
+/// since a label that is missed could set something off.
 pub fn labels_named_in(workflow: &str) -> BTreeSet<String> {
     let text = workflow.to_lowercase();
     if !text.contains("label") {

@@ -25,7 +25,8 @@ pub enum ClaimState {
     Live {
         until: Timestamp,
     },
-    /// With the reason that the release gives, and the one for the operator.
+    /// The claim can be released. `reason` is posted with the release, and `why` is shown to the
+    /// operator.
     Releasable {
         reason: &'static str,
         why: String,
@@ -38,7 +39,7 @@ pub struct Claim {
     pub state: ClaimState,
 }
 
-/// Replays the issue's trusted comments.
+/// Works out the state of an issue's claim by replaying its trusted comments.
 pub fn claim_on(issue: &Ticket, snapshot: &Snapshot) -> Claim {
     let mut claim = Claim {
         run_id: "unknown".to_owned(),
@@ -100,7 +101,7 @@ fn claim_refs(snapshot: &Snapshot) -> impl Iterator<Item = (Target, u64)> {
         .filter_map(|target| target.claimed_issue().map(|number| (target, number)))
 }
 
-/// The issues with a claim that is live, or that cannot be told not to be.
+/// Returns the issues whose claim is live, or may be because it cannot be read.
 pub fn live_issues(snapshot: &Snapshot) -> impl Iterator<Item = u64> {
     let may_be_live = |issue: &Ticket| {
         !matches!(
@@ -195,7 +196,7 @@ fn lost_parkings(claimed: &[u64], snapshot: &Snapshot) -> Vec<Finding> {
         let issue = snapshot.ticket(number).filter(|issue| {
             issue.is_open() && issue.pull.is_none() && !issue.has_label("parked")
         })?;
-        // A record is never both ready and parked.
+        // The `ready` label is removed, because a record is never both ready and parked.
         let action = Action::Label {
             add: vec!["parked".to_owned()],
             remove: Vec::from_iter(issue.has_label("ready").then(|| "ready".to_owned())),

@@ -21,7 +21,7 @@ struct Library<'a> {
 
 enum Kept {
     Quietly,
-    /// With a word or two on what a person should do.
+    /// The document is kept with a note of a word or two on what a person should do.
     Flagged(&'static str),
 }
 
@@ -30,12 +30,14 @@ struct DocumentInContext<'a> {
     path: &'a str,
     text: String,
     related: Vec<&'a Record<'a>>,
-    /// Related by its topic or name, and not only by a number in its text.
+    /// A record matches the document's topic or cites its name, so they are not related only by a
+    /// number in its text.
     is_named_by_record: bool,
     idle: Idleness,
-    /// It was written or edited after the last of its records was closed, so it is about something more.
+    /// The document was written or edited after the last of its records was closed, so it is about
+    /// something more.
     has_outlived_records: bool,
-    /// It cites a record that was not read.
+    /// The document cites a record that was not read.
     cites_unknown: bool,
 }
 
@@ -55,7 +57,8 @@ impl<'a> Library<'a> {
         let mut by_key = HashMap::<String, Vec<usize>>::new();
         for (at, record) in records.iter().enumerate() {
             let mut keys = vec![format!("#{}", record.id)];
-            // An outsider could otherwise have a document deleted by opening and closing an issue that names it.
+            // Only trusted records are indexed by name. An outsider could otherwise have a document
+            // deleted by opening and closing an issue that names it.
             if record.is_trusted(snapshot) {
                 let files = regex!(r"[\w.-]+\.md\b").find_iter(&record.body);
                 keys.extend(files.map(|name| name.as_str().to_lowercase()));
@@ -171,7 +174,8 @@ impl<'a> Library<'a> {
             })
     }
 
-    /// The action, or else how it is kept, and the reason.
+    /// Returns the action for a document, or else how it is kept, with the reason. `None` means
+    /// that it gets no finding.
     fn verdict(
         &self,
         document: Document,
@@ -326,7 +330,8 @@ impl<'a> Library<'a> {
                     } else {
                         Urgency::Low
                     };
-                // A number in a draft may mean anything.
+                // A number in a draft may mean anything, so approve-all takes a draft only if a
+                // record names it.
                 let is_draft = self.snapshot.tree.uncommitted.contains(path) && !doc.idle.is_stale;
                 let is_spent = document == Document::Scrap
                     || (doc.is_complete()

@@ -9,7 +9,7 @@ use crate::domain::ticket::{CloseReason, RequestKind, State, Ticket};
 
 pub struct Bundle {
     pub fingerprint: String,
-    /// `#12`, or a record file's path.
+    /// The record's name, which is `#12` for an issue and the path for a file.
     pub name: String,
     pub is_open: bool,
     pub threads: Vec<String>,
@@ -19,9 +19,9 @@ pub fn fingerprint(pull: u64, kind: RequestKind) -> String {
     format!("pr-{pull}-{kind}")
 }
 
-/// By pull request.
+/// Returns the follow-up records of each pull request, by its number.
 pub fn bundles(snapshot: &Snapshot) -> HashMap<u64, Vec<Bundle>> {
-    // An undo closes a bundle and strips its labels.
+    // A bundle counts as withdrawn if it looks as an undo leaves it: closed, and without labels.
     let is_withdrawn = |issue: &Ticket| {
         issue.state == State::Closed(Some(CloseReason::NotPlanned)) && issue.labels.is_empty()
     };

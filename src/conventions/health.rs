@@ -69,7 +69,8 @@ fn anchors(issue: &Ticket) -> Vec<Anchor> {
     listed.into_iter().flatten().map(anchor).collect()
 }
 
-/// What must be looked up in git.
+/// Returns the code that open health issues flag, which must be looked up in git. Globs are left
+/// out.
 pub fn flagged(snapshot: &Snapshot) -> impl Iterator<Item = (&Ticket, Anchor)> {
     let all = health_issues(snapshot).flat_map(|issue| {
         anchors(issue)
@@ -82,9 +83,9 @@ pub fn flagged(snapshot: &Snapshot) -> impl Iterator<Item = (&Ticket, Anchor)> {
 }
 
 impl Anchor {
-    /// It existed when the issue was filed, and none of it is left.
+    /// Whether the flagged code existed when the issue was filed, and none of it is left.
     fn is_gone(&self, then: &str, now: Option<&str>) -> bool {
-        // Braces and blank lines survive any rewrite.
+        // Braces and blank lines are ignored, because they survive any rewrite.
         let substance = |line: &str| {
             line.contains(char::is_alphanumeric)
                 .then(|| line.split_whitespace().collect::<String>())

@@ -7,7 +7,8 @@ use crate::domain::action::Action;
 use crate::domain::item::Target;
 use crate::domain::snapshot::Snapshot;
 
-/// One to a line, the recommended one first. None names a subject that is `leaving`.
+/// Returns one command per line, the recommended one first. No command names a subject in
+/// `leaving`.
 fn lines(snapshot: &Snapshot, leaving: &[&Target]) -> Vec<String> {
     if !snapshot.settings.uses_taxonomy() {
         return Vec::new();
@@ -73,7 +74,7 @@ fn lines(snapshot: &Snapshot, leaving: &[&Target]) -> Vec<String> {
     lines
 }
 
-/// For what a scan found, or a run is about to do.
+/// Returns the commands that apply after these actions, which a scan found or a run is about to do.
 pub fn after<'a>(
     actions: impl Iterator<Item = (&'a Target, &'a Action)>,
     snapshot: &Snapshot,

@@ -30,7 +30,8 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
         let mut exchanges = Vec::new();
         for thread in pull.threads() {
             let mut replies = thread.comments[1..].iter().filter(is_authors).rev();
-            // Of "in a follow-up" and a later "done after all", the later counts.
+            // If the author says "in a follow-up" and later "done after all", the later reply
+            // counts.
             let last_word =
                 replies.find(|it| promise_in(it).is_some() || Prose::of(&it.body).says_done());
             exchanges.extend(Some(thread.opening()).filter(is_maintainers).zip(last_word));

@@ -112,7 +112,8 @@ fn drift(registry: &Registry, snapshot: &Snapshot) -> Vec<Finding> {
             }
         }
     }
-    // With a row that cannot be read, what is covered cannot be told.
+    // Uncovered docs are sought only if every row can be read, since an unreadable row may cover
+    // them.
     if registry.problems.is_empty() {
         findings.extend(uncovered(registry, snapshot));
     }

@@ -9,12 +9,13 @@ use super::{Habits, Roles, in_time_order};
 use crate::domain::snapshot::{Insights, Snapshot};
 use crate::domain::ticket::Ticket;
 
-/// Everything is learned anew so many times along the history.
+/// The replay is split into this many stages, and everything is learned anew for each.
 const STAGES: usize = 10;
-/// The newest issues that are replayed. Older ones are still learned from.
+/// Only this many of the newest issues are replayed. Older ones are still learned from.
 const REPLAYED: usize = 5000;
 
-/// What would have been said of each issue, had it come in with no labels. The first stage has no past.
+/// Returns what would have been said of each issue, had it come in with no labels. The oldest stage
+/// is skipped, as nothing precedes it to learn from.
 pub fn replay(snapshot: &Snapshot) -> Insights {
     let issues = in_time_order(snapshot);
     let stride = issues.len().min(REPLAYED).div_ceil(STAGES).max(1);

@@ -12,7 +12,8 @@ use crate::domain::ticket::Ticket;
 pub struct Boilerplate(FxHashSet<Key>);
 
 impl Boilerplate {
-    /// From the templates themselves, and from what recurs, since templates change over the years.
+    /// Finds boilerplate in the templates, and also in lines that recur among issues, since
+    /// templates change over the years.
     pub fn find(issues: &[&Ticket], templates: &[IssueTemplate]) -> Self {
         let found = issues
             .par_iter()
@@ -20,7 +21,7 @@ impl Boilerplate {
         Self::among(found.collect(), templates)
     }
 
-    /// Of a text's title, and of each line of its prose.
+    /// Returns the key of a text's title, and the shape of each line of its prose.
     pub(super) fn shapes(text: &Text) -> (Key, FxHashSet<Key>) {
         let prose = text.lines().filter(|line| line.voice == Voice::Prose);
         (key(&text.title), prose.map(|line| line.shape()).collect())
@@ -29,7 +30,8 @@ impl Boilerplate {
     pub(super) fn among(found: Vec<(Key, FxHashSet<Key>)>, templates: &[IssueTemplate]) -> Self {
         let often = (found.len() / 50).clamp(4, 10);
         let mut counts = FxHashMap::<Key, usize>::default();
-        // A report that is sent again and again under one title does not become a template.
+        // Each title counts once, so that a report that is sent again and again does not become a
+        // template.
         for shapes in found.into_iter().collect::<FxHashMap<_, _>>().into_values() {
             for shape in shapes {
                 *counts.entry(shape).or_default() += 1;
@@ -50,7 +52,8 @@ impl Boilerplate {
         )
     }
 
-    /// Whether the reporter wrote or pasted it. An error stays theirs, however many others have met it.
+    /// Whether the reporter wrote or pasted the line. An error message counts as theirs, however
+    /// many others have met it.
     pub fn is_own(&self, line: &TextLine) -> bool {
         match line.voice {
             Voice::Code => true,

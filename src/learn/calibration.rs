@@ -1,4 +1,4 @@
-//! From a classifier's margin to a confidence, by how guesses on held-back issues turned out.
+//! Turns a classifier's margin into a confidence, by how guesses on held-back issues turned out.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,21 +9,23 @@ use crate::domain::snapshot::Tally;
 const HIGH_ON_AVERAGE: f64 = 0.92;
 const HIGH_AS_MEASURED: f64 = 0.90;
 const MEDIUM: f64 = 0.70;
-/// Below this, a guess costs more than it saves.
+/// A guess whose chance of being right is below this costs more than it saves.
 const USEFUL: f64 = 0.50;
 /// A guess earns a confidence only if it avoids this share of the errors of always giving its label.
 const LEAST_GAIN: f64 = 1.0 / 3.0;
 /// Fewer held-back guesses than this prove nothing.
 const PROOF: usize = 20;
 
-/// Most confident first: the least margin of each level, and its record.
+/// The least margin and the measured record of each confidence level, most confident first.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Calibration(Vec<(Confidence, f32, Tally)>);
 
 impl Calibration {
-    /// From each held-back guess of one label: its margin, and whether it was right.
+    /// Fits the levels to the held-back guesses of one label, each given as its margin and whether
+    /// it was right.
     ///
-    /// `share` is how many of all issues have the label, which is how often a blind guess is right.
+    /// `share` is the fraction of all issues that have the label, which is how often a blind guess
+    /// is right.
     pub fn fit(mut guesses: Vec<(f32, bool)>, share: f64) -> Self {
         let to_beat = share + (1.0 - share) * LEAST_GAIN;
         guesses.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -58,7 +60,7 @@ impl Calibration {
         ] {
             let band = guesses.get(start..end).unwrap_or_default();
             let record: Tally = band.iter().map(|(_, is_right)| *is_right).collect();
-            // A band that did worse than its name falls to the next one.
+            // A band that did worse than its level promises is merged into the next lower level.
             if let Some((margin, _)) = band.last()
                 && record.share() >= Some(least.max(to_beat))
             {
@@ -66,7 +68,8 @@ impl Calibration {
                 start = end;
             }
         }
-        // Where no held-back guess was unsure enough to drop, nothing is known of less sure ones.
+        // If every held-back guess earned a level, nothing is known of less sure guesses. Those
+        // down to a third of the least margin count as low, with no record.
         if let Some(&(_, least, _)) = levels
             .last()
             .filter(|(_, least, _)| start == guesses.len() && *least > 0.0)
@@ -76,7 +79,8 @@ impl Calibration {
         Self(levels)
     }
 
-    /// `None` is an abstention.
+    /// Returns the confidence that a margin earns, with that level's record. `None` is an
+    /// abstention.
     pub fn standing_of(&self, margin: f32) -> Option<(Confidence, Tally)> {
         self.0
             .iter()
@@ -85,8 +89,8 @@ impl Calibration {
     }
 }
 
-/// The share that is exceeded with nine chances in ten, by Wilson's interval. The cut is chosen on these very guesses,
-/// so their plain share flatters it.
+/// Returns the share that the true one exceeds with 90% confidence, by Wilson's interval. The cut
+/// is chosen on these same guesses, so their plain share would be too optimistic.
 fn lower_bound(right: usize, count: usize) -> f64 {
     const Z: f64 = 1.2816;
     let (count, share) = (count as f64, right as f64 / count as f64);

@@ -14,7 +14,7 @@ use super::typicality::Typicality;
 use super::words::Word;
 use crate::domain::snapshot::Guess;
 
-/// With fewer labelled issues, nothing is learned.
+/// Nothing is learned from fewer labelled issues than this.
 const LEAST_EXAMPLES: usize = 30;
 const LEAST_PER_LABEL: usize = 5;
 const FOLDS: usize = 5;
@@ -27,11 +27,11 @@ const NO_LABEL: &str = "";
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum LabelAxis {
-    /// One label of several.
+    /// An issue gets one label out of several.
     Kind,
-    /// Any number of labels, or none.
+    /// An issue gets any number of labels, or none.
     Area,
-    /// The likeliest of a pull request's labels.
+    /// A pull request gets only its likeliest label.
     Pull,
 }
 
@@ -45,12 +45,14 @@ impl LabelAxis {
         }
     }
 
-    /// The labels worth a guess, best first, each with how clearly it wins. `none` stands for no label at all.
+    /// Returns the labels worth a guess, best first, each with how clearly it wins. `none` is the
+    /// position of the class that stands for no label.
     fn best(self, scores: &[f32], none: Option<usize>) -> Vec<(usize, f32)> {
         let mut ranked: Vec<(usize, f32)> = scores.iter().copied().enumerate().collect();
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
         match self {
-            // Below zero, the margin says that no label is likelier than this one.
+            // If the no-label class wins, the runner-up gets a negative margin, which is an
+            // abstention.
             Self::Kind if Some(ranked[0].0) == none => {
                 vec![(ranked[1].0, ranked[1].1 - ranked[0].1)]
             }
@@ -70,13 +72,14 @@ pub struct Classifier {
     labels: Vec<String>,
     vocabulary: Vocabulary,
     weights: Weights,
-    /// By label.
+    /// Each label has a calibration, in the order of `labels`.
     calibrations: Vec<Calibration>,
     typical: Typicality,
 }
 
 impl Classifier {
-    /// From issues with their labels, oldest first. `None` if there is too little to learn from.
+    /// Trains on issues with their labels, given oldest first. Returns `None` if there is too
+    /// little to learn from.
     pub fn train<'a, T: Sync>(
         axis: LabelAxis,
         history: &[(&'a T, Vec<&'a str>)],
@@ -132,7 +135,8 @@ impl Classifier {
         {
             let start = examples.len() * fold / FOLDS;
             let end = examples.len() * (fold + 1) / FOLDS;
-            // How pull requests are labelled drifts, and a guess that has seen later ones would flatter itself.
+            // Pull requests are tested only against earlier ones. Their labelling drifts, so
+            // learning from later ones would overstate the accuracy.
             let later = if axis == LabelAxis::Pull {
                 &[]
             } else {
@@ -168,7 +172,8 @@ impl Classifier {
         })
     }
 
-    /// Best first. `words` are the writer's own, of which the telling ones are named.
+    /// Returns the guesses, best first. `words` are the writer's own, and each guess names those
+    /// that speak for it most.
     pub fn guesses<'a>(
         &self,
         features: &Features,
@@ -178,7 +183,7 @@ impl Classifier {
         let none = self.labels.iter().position(|label| label == NO_LABEL);
         let mut best = self.axis.best(&self.weights.scores(&vector), none);
         let first = best[0].0;
-        // The calibration is of best guesses, so another must also be likelier than not.
+        // Only best guesses are calibrated, so any other must also be likelier than not.
         best.retain(|&(label, margin)| label == first || margin > 0.0);
         let mut words: Vec<_> = words.filter(|word| !word.is_number()).take(120).collect();
         words.sort_by_key(|word| word.key);
@@ -206,7 +211,8 @@ impl Classifier {
             .iter()
             .filter_map(|word| Some((word.text, pull(word.key)?)))
             .collect();
-        // Of an empty or foreign text, the margin tells only which label is the commonest.
+        // An empty or foreign text gets no confidence, as its margin tells only which label is the
+        // commonest.
         let is_familiar = known.len() >= 3 && 3 * known.len() >= words.len();
         known.retain(|(word, pull)| *pull > 0.0 && word.len() > 2);
         known.sort_by(|a, b| b.1.total_cmp(&a.1));

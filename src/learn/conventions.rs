@@ -1,11 +1,12 @@
-//! A type from the template that an issue was made with, or from how its title starts. For where history is too thin.
+//! Infers an issue's type from its template, or from how its title starts. This serves where
+//! history is too thin to learn from.
 
 use super::{Family, Roles};
 use crate::domain::snapshot::IssueTemplate;
 use crate::domain::ticket::{Ticket, same_name};
 use crate::text::regex;
 
-/// The repository's name for the type, and why.
+/// Returns the repository's name for the issue's type, and the reason for choosing it.
 pub fn by_convention<'a>(
     issue: &Ticket,
     roles: &'a Roles,
@@ -32,7 +33,8 @@ fn headings(body: &str) -> impl Iterator<Item = String> {
         .filter(|text| !text.is_empty())
 }
 
-/// The kind that it marks its issues with, or else the one that its file is named after.
+/// Returns the kind that the template marks its issues with, or else the one that its file is named
+/// after.
 fn kind_of_template<'a>(template: &IssueTemplate, roles: &'a Roles) -> Option<&'a str> {
     let is_marked = |kind: &&String| template.marks.iter().any(|mark| same_name(mark, kind));
     if let Some(kind) = roles.kinds.iter().find(is_marked) {
@@ -120,7 +122,8 @@ pub fn sections(body: &str) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
-/// As [`sections`], but a heading that is not the form's belongs to the reporter's answer.
+/// Works like [`sections`], but a heading that is not in `headings` belongs to the reporter's
+/// answer.
 fn answers_to<'a>(headings: &[&str], body: &'a str) -> Vec<(&'a str, &'a str)> {
     if headings.is_empty() {
         return Vec::new();
@@ -142,7 +145,7 @@ fn answers_to<'a>(headings: &[&str], body: &'a str) -> Vec<(&'a str, &'a str)> {
         .collect()
 }
 
-/// The required fields that a bug report leaves empty, of the form that it follows.
+/// Returns the required fields that a bug report leaves empty in the form that it follows.
 pub fn empty_fields<'a>(
     issue: &Ticket,
     family: Option<Family>,

@@ -13,7 +13,7 @@ const OWN_WORDS: usize = 300;
 const CODE_WORDS: usize = 200;
 const TOPIC_WORDS: usize = 600;
 const SHORT_LINES: usize = 40;
-/// What a word in the title, or a whole line of a trace, adds to a topic.
+/// A word in the title, or a whole line of a trace, adds this weight to a topic.
 const EMPHASIS: f32 = 2.0;
 
 pub type Terms = Vec<(Key, f32)>;
@@ -47,7 +47,7 @@ impl View {
         }
     }
 
-    /// Cues are common by design.
+    /// Whether rare terms weigh more in this view. Cues are common by design, so theirs do not.
     pub fn favours_rare(self) -> bool {
         !matches!(self, Self::TitleCues | Self::BodyCues)
     }
@@ -75,7 +75,8 @@ static CUES: LazyLock<FxHashMap<Key, Key>> = LazyLock::new(|| {
     cues
 });
 
-/// Which number it is says nothing about the kind of issue.
+/// Returns a word's key. All numbers share one key, as a number's value says nothing about the kind
+/// of issue.
 fn general(word: Word) -> Key {
     if word.is_number() { 0 } else { word.key }
 }
@@ -88,14 +89,14 @@ fn with_pairs(keys: &[Key]) -> Vec<Key> {
 }
 
 fn cues(keys: &[Key]) -> Vec<Key> {
-    // The constant lets a single cue count for less than many.
+    // A constant term is added, so that after scaling a single cue counts for less than many.
     keys.iter()
         .filter_map(|key| CUES.get(key).copied())
         .chain([0])
         .collect()
 }
 
-/// Of an address, only the host is a word.
+/// Returns the keys of a line's words. Only the host of a URL is read.
 fn prose_keys(line: &str) -> impl Iterator<Item = Key> {
     line.split(' ').flat_map(|part| {
         let host = part
@@ -105,7 +106,8 @@ fn prose_keys(line: &str) -> impl Iterator<Item = Key> {
     })
 }
 
-/// For telling an issue's kind, where the wording and the template that was chosen both matter.
+/// Returns the features for an issue's kind, for which both the wording and the chosen template
+/// matter.
 pub fn of_kind(text: &Text, boilerplate: &Boilerplate) -> Features {
     let title: Vec<Key> = words(&text.title).map(general).collect();
     let mut prose = Vec::new();
@@ -171,7 +173,8 @@ pub fn of_area(text: &Text, boilerplate: &Boilerplate) -> Features {
     vec![(View::Topic, topic(text, boilerplate))]
 }
 
-/// Its title counts for more than its description, and where it changes how much for as much as either.
+/// Returns a pull request's features. The title weighs more than the description, and the changed
+/// paths weigh as much as the title.
 pub fn of_pull(pull: &PullSummary, text: &Text) -> Features {
     let title: Vec<Key> = words(&text.title).map(general).collect();
     let headline = with_pairs(&[&[key("^")], &title[..]].concat());
@@ -215,7 +218,8 @@ pub fn own_words<'a>(
     plain_words(&text.title).chain(body)
 }
 
-/// What an issue is about, for its area and for finding its like.
+/// Returns the terms that say what an issue is about. They serve to guess its area and to find
+/// similar issues.
 pub fn topic(text: &Text, boilerplate: &Boilerplate) -> Terms {
     let own: Vec<TextLine> = text
         .lines()

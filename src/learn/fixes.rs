@@ -8,24 +8,27 @@ use super::words::{Key, Text};
 use crate::domain::snapshot::{MergeSummary, Merges, Similar};
 use crate::domain::ticket::Ticket;
 
-/// After so many days, a pull request's nearness in time counts half.
+/// A pull request's nearness in time counts half after this many days.
 const HALF_NEAR_DAYS: f32 = 30.0;
-/// What is left of a score when it is far in time, and when no person is shared.
+/// A score is multiplied by these when the two are far apart in time, and when they share no
+/// person.
 const WHEN_FAR: f32 = 0.5;
 const WHEN_STRANGERS: f32 = 0.65;
-/// A pull request that names the issue is about it, whatever their words.
+/// This is added to the score of a pull request that names the issue, as it is about the issue
+/// whatever its words.
 const FOR_A_MENTION: f32 = 0.25;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mentions {
     Count,
-    /// For a backtest, whose truth they are.
+    /// Mentions are ignored, because a backtest uses them as the right answers.
     Hidden,
 }
 
 pub struct FixFinder<'a> {
     pulls: Vec<(u64, &'a MergeSummary)>,
-    /// By term: each pull request that has it, by position, with the term's share of its unit vector.
+    /// Maps each term to the positions of the pull requests that have it, each with the term's
+    /// weight in its unit vector.
     postings: FxHashMap<Key, Vec<(u32, f32)>>,
 }
 
@@ -81,7 +84,8 @@ impl<'a> FixFinder<'a> {
         products
     }
 
-    /// Of those merged since it was opened, best first, however weak.
+    /// Returns the likeliest fixes among the pull requests merged since the issue was opened, best
+    /// first, however weak.
     pub fn likeliest(&self, issue: &Ticket, topic: &Terms, mentions: Mentions) -> Vec<Similar> {
         let commenters = issue
             .comments

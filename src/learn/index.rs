@@ -7,20 +7,22 @@ use rustc_hash::FxHashMap;
 use super::features::Terms;
 use super::words::Key;
 
-/// Entries read for one issue, its weightiest terms first, and at most so many of the newest for one term.
+/// A search reads at most `BUDGET` postings, weightiest terms first, and for one term only the
+/// newest `PER_TERM`.
 const BUDGET: usize = 6000;
 const PER_TERM: usize = 600;
-/// The best of those found are scored in full.
+/// This many of the best issues found are scored in full.
 const CANDIDATES: usize = 40;
 
-/// Issues go by their position, oldest first.
+/// An inverted index of topics. Issues are identified by their position, oldest first.
 pub struct Index<'a> {
     topics: &'a [&'a Terms],
     /// Each term's number, and how rare it is.
     terms: FxHashMap<Key, (u32, f32)>,
-    /// Of unit length, by term. A search for a few issues needs only a few.
+    /// Each issue's term weights, scaled to unit length. They are made on demand, as a search for a
+    /// few issues needs only a few.
     vectors: Vec<OnceLock<Vec<(u32, f32)>>>,
-    /// By term: the issues that have it, oldest first.
+    /// Lists for each term the issues that have it, oldest first.
     postings: Vec<Vec<(u32, f32)>>,
 }
 
@@ -31,7 +33,8 @@ pub struct Scratch {
 }
 
 impl<'a> Index<'a> {
-    /// How rare a term is goes by the first `known` issues. Only those that are wanted can be searched for.
+    /// Builds the index. A term's rarity is measured on the first `known` issues. Only issues that
+    /// pass `is_wanted` can be searched for.
     pub fn new(topics: &'a [&'a Terms], known: usize, is_wanted: impl Fn(usize) -> bool) -> Self {
         let mut counts = FxHashMap::<Key, (u32, u32)>::default();
         for (at, topic) in topics.iter().enumerate() {
@@ -94,7 +97,7 @@ impl<'a> Index<'a> {
         }
     }
 
-    /// Best first.
+    /// Returns the older issues that are most like this one, with their scores, best first.
     pub fn nearest_older(
         &self,
         issue: usize,

@@ -6,20 +6,21 @@ use super::words::{Key, key};
 use crate::domain::ticket::Ticket;
 use crate::text::regex;
 
-/// A fault is mostly reported again soon. After so many days, nearness in time counts half.
+/// Nearness in time counts half after this many days. It matters because a fault is mostly reported
+/// again soon.
 const HALF_NEAR_DAYS: f32 = 60.0;
-/// What each adds to a pair's odds, as a share of them.
+/// Each trait that a pair shares raises its odds by this fraction.
 const FOR_TIME: f32 = 0.6;
 const FOR_VERSION: f32 = 0.15;
 const FOR_LABEL: f32 = 0.1;
 const FOR_LINK: f32 = 0.3;
-/// Forms ask for the version near their top.
+/// Only this much of a body is read, as forms ask for the version near their top.
 const READ_BYTES: usize = 2000;
 
 pub struct Traits {
     number: u64,
     created_at: Timestamp,
-    /// The first few that it names.
+    /// The first three version numbers that the issue names.
     versions: Vec<Key>,
     labels: Vec<Key>,
     links: Vec<u64>,
@@ -44,7 +45,8 @@ impl Traits {
     }
 }
 
-/// The likeness of their wording, from 0 to 1, with its odds raised by what else they share.
+/// Returns the likeness of two issues' wording, from 0 to 1, with its odds raised by what else they
+/// share.
 pub fn adjusted(likeness: f32, newer: &Traits, older: &Traits) -> f32 {
     let days = super::days_apart(newer.created_at, older.created_at);
     let overlap = |a: &[Key], b: &[Key]| a.iter().any(|it| b.contains(it));

@@ -11,7 +11,7 @@ const PASSES: usize = 12;
 /// The value of feature 0, which every issue has.
 const BIAS: f32 = 0.5;
 
-/// By position in the vocabulary.
+/// A sparse vector, as pairs of a position in the vocabulary and a value.
 pub type Vector = Vec<(u32, f32)>;
 
 /// The features that at least two examples have.
@@ -57,7 +57,7 @@ impl Vocabulary {
         Some((known.position, known.rarity))
     }
 
-    /// Zero where fewer than two have it.
+    /// Returns how many examples have the term, or zero if fewer than two do.
     pub fn examples_with(&self, view: View, term: Key) -> u32 {
         self.0.get(&view.feature(term)).map_or(0, |it| it.examples)
     }
@@ -92,11 +92,11 @@ impl Vocabulary {
 
 pub struct Example {
     pub vector: Vector,
-    /// Positions among the labels.
+    /// The example's labels, as positions in the classifier's list of labels.
     pub labels: Vec<usize>,
 }
 
-/// By label, then by feature.
+/// The weights are indexed by label, then by feature.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Weights(Vec<Vec<f32>>);
 
@@ -117,7 +117,8 @@ impl Weights {
         )
     }
 
-    /// Above zero, a label is likelier than not.
+    /// Returns a score for each label. A score above zero means that the label is likelier than
+    /// not.
     pub fn scores(&self, vector: &Vector) -> Vec<f32> {
         self.0.iter().map(|weights| dot(weights, vector)).collect()
     }
@@ -150,7 +151,8 @@ fn leanings(examples: &[&Example], label: usize, features: usize) -> Vec<f32> {
     leanings
 }
 
-/// Dual coordinate descent on the squared hinge loss (Hsieh and others, 2008).
+/// Fits one label's weights by dual coordinate descent on the squared hinge loss (Hsieh and others,
+/// 2008).
 fn fit(examples: &[&Example], label: usize, features: usize) -> Vec<f32> {
     let leanings = leanings(examples, label, features);
     let size = |example: &&Example| {

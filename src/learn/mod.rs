@@ -46,18 +46,19 @@ use fixes::{FixFinder, Mentions};
 use index::Index;
 use words::Text;
 
-/// Five are shown; the rest serve as evidence for labels.
+/// This many similar issues are kept. Five are shown, and the rest serve as evidence for labels.
 const NEIGHBOURS: usize = 10;
-/// So many of the nearest by wording are ranked again by what else they have in common.
+/// This many of the nearest issues by wording are ranked again by what else they have in common.
 const RERANKED: usize = 25;
-/// Up to this many issues, any change has all learned anew. Past it, one issue in fifty must have changed.
+/// With up to this many issues, everything is learned anew after any change. With more, over one
+/// issue in fifty must have changed.
 const ALWAYS_RELEARN: usize = 1000;
 
 fn fingerprint(value: impl Hash) -> u64 {
     rustc_hash::FxBuildHasher.hash_one(value)
 }
 
-/// To the hour, and never negative.
+/// Returns the days between two times, to the hour and never negative.
 fn days_apart(a: jiff::Timestamp, b: jiff::Timestamp) -> f32 {
     a.duration_since(b).abs().as_hours() as f32 / 24.0
 }
@@ -99,7 +100,7 @@ pub struct Habits {
 }
 
 impl Habits {
-    /// From issues oldest first.
+    /// Learns from issues, which must be given oldest first.
     pub fn learn(issues: &[&Ticket], roles: &Roles, templates: &[IssueTemplate]) -> Self {
         let boilerplate = Boilerplate::find(issues, templates);
         let issues = &Vec::from_iter(
@@ -108,7 +109,8 @@ impl Habits {
                 .copied()
                 .filter(|it| !roles.was_labelled_by_guess(it)),
         );
-        // Without those that were left untyped, a kind that has no label here would be called one that has.
+        // Issues that were left untyped are examples too. Otherwise an issue of a kind that has no
+        // label here would be given another kind's label.
         let kinds = issues
             .iter()
             .map(|&issue| (issue, roles.kinds_of(issue)))
@@ -133,14 +135,15 @@ impl Habits {
         let features = features::of_kind(&text, &self.boilerplate);
         let guesses = classifier.guesses(&features, features::own_words(&text, &self.boilerplate));
         let mut best = guesses.into_iter().next()?;
-        // On an issue, those of an abstention are not shown, and there may be thousands.
+        // An abstention's words are dropped, because they are not shown on an issue and there may
+        // be thousands of abstentions.
         if best.standing.is_none() {
             best.words = Vec::new();
         }
         Some(best)
     }
 
-    /// Those that history supports, best first.
+    /// Returns the guessed areas that history supports, best first.
     pub fn areas(&self, issue: &Ticket) -> Vec<Guess> {
         let guesses = self.areas.iter().flat_map(|classifier| {
             let text = Text::of(issue);
@@ -154,7 +157,8 @@ impl Habits {
         features::topic(&Text::of(issue), &self.boilerplate)
     }
 
-    /// For the issues at the positions wanted. How rare a word is goes by the first `known`.
+    /// Finds similar older issues for those at the wanted positions. A word's rarity is measured on
+    /// the first `known` issues.
     fn likenesses(
         &self,
         issues: &[&Ticket],
@@ -249,14 +253,14 @@ impl Habits {
 /// What was learned, kept so that a small change costs little.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Memory {
-    /// Of the labels' roles and the templates.
+    /// A fingerprint of the labels' roles and the templates.
     premises: u64,
     habits: Habits,
-    /// By issue: a fingerprint of all that is learned from, and its topic.
+    /// Maps each issue to a fingerprint of all that is learned from it, and to its topic.
     topics: BTreeMap<u64, (u64, Terms)>,
-    /// Issues changed since the habits were learned.
+    /// How many changes to issues there have been since the habits were learned.
     drift: usize,
-    /// Of the merged pull requests.
+    /// A fingerprint of the merged pull requests.
     merges: u64,
 }
 

@@ -9,15 +9,16 @@ use crate::domain::item::Confidence;
 use crate::domain::snapshot::{Snapshot, Tally};
 use crate::domain::ticket::Ticket;
 
-/// A longer answer is a story, in which any word may come up.
+/// An answer that is longer than this is ignored, as it is free text in which any word may come up.
 const LONGEST_ANSWER: usize = 40;
-/// Fewer cases in history neither confirm nor refute that a name means its label.
+/// Fewer cases than this neither confirm nor refute that a name means its label.
 const LEAST_CASES: usize = 5;
-/// History is read this far back.
+/// Only this many of the newest issues with an area are read.
 const MOST_ISSUES: usize = 2000;
 
 pub struct NamedAreas {
-    /// By the words that name it, between spaces: the label, and how it fared where they stood.
+    /// Maps an area's name, padded with spaces, to its label and to how often issues that used the
+    /// name had that label.
     by_name: BTreeMap<String, (String, Tally)>,
 }
 
@@ -57,7 +58,8 @@ impl NamedAreas {
         Self { by_name }
     }
 
-    /// Low where history is silent, and left out where it says that the word mostly means something else.
+    /// Returns the areas that the issue names. The confidence is low where history has too few
+    /// cases, and an area is left out where its name mostly means something else.
     pub fn in_issue(&self, issue: &Ticket) -> impl Iterator<Item = (&str, Confidence)> {
         let text = if self.by_name.is_empty() {
             String::new()

@@ -8,11 +8,12 @@ use super::features;
 use super::index::Index;
 use super::words::{Key, Text, pair, plain_words};
 
-/// In a shorter text, the same words may be chance.
+/// A text needs this many word pairs to count as a copy, since in a shorter one the same words may
+/// be chance.
 const LEAST_WORDS: usize = 12;
 /// The share of a text's pairs of neighbouring words that counts as nearly all.
 const NEARLY_ALL: f32 = 0.8;
-/// Below this, two texts have little more in common than their project.
+/// Two texts that score below this have little more in common than their project.
 const LEAST_SCORE: f32 = 0.25;
 const NEAREST: usize = 3;
 

@@ -10,10 +10,11 @@ use crate::domain::snapshot::{Snapshot, Tally};
 use crate::domain::ticket::PullSummary;
 
 const SUGGESTED: usize = 3;
-/// Labels are learned anew so many times along the history.
+/// The replay is split into this many stages, and labels are learned anew for each.
 const STAGES: usize = 20;
 
-/// Of the pull requests that had a reviewer, those with a real one among three.
+/// Counts how often three candidates included a real reviewer, among the pull requests that had
+/// one.
 #[derive(Default)]
 pub struct ReviewerScore {
     pub suggested: Tally,
@@ -34,20 +35,21 @@ impl ReviewerScore {
 #[derive(Default)]
 pub struct PullBacktest {
     pub replayed: usize,
-    /// Where a reviewer is whoever submitted a review or gave a verdict in a comment.
+    /// The score when a reviewer is anyone who submitted a review or gave a verdict in a comment.
     pub reviewers: ReviewerScore,
-    /// Where it is whoever reviewed or commented at all.
+    /// The score when a reviewer is anyone who reviewed or commented at all.
     pub participants: ReviewerScore,
-    /// Of those that were labelled, the ones whose best guess was among their labels.
+    /// How often the best guess was among a labelled pull request's labels.
     pub top_label: Tally,
-    /// The same for the label that was the commonest until then.
+    /// How often the label that was the commonest until then was among them, as a baseline.
     pub commonest_label: Tally,
     pub labels_by_confidence: BTreeMap<Confidence, Tally>,
 }
 
 impl PullBacktest {
     pub fn of(snapshot: &Snapshot) -> Self {
-        // Who can be requested, and who owns what, is known only of today.
+        // The replay ignores who can be requested and who owns what, as only today's state of those
+        // is known.
         let snapshot = &Snapshot {
             requestable: Default::default(),
             code_owners: Default::default(),
@@ -98,7 +100,8 @@ impl PullBacktest {
             !labels.among(&it.labels).is_empty() && !snapshot.labelled_by_guess.contains(&it.number)
         });
         for stage in labelled.chunks(labelled.len().div_ceil(STAGES).max(1)) {
-            // When a label was given is not read, so only those of pull requests that had ended are surely known.
+            // The time at which a label was given is not read, so only the labels of pull requests
+            // that had ended are surely known.
             let mut known = labelled.clone();
             known.retain(|it| {
                 it.ending

@@ -11,7 +11,8 @@ use super::{features, fingerprint};
 use crate::domain::snapshot::{Guess, Snapshot};
 use crate::domain::ticket::{PullSummary, same_name};
 
-/// Labels are suggested where so many of the last hundred ended pull requests in ten have one.
+/// Labels are suggested only if at least this many tenths of the last hundred ended pull requests
+/// have one.
 const LEAST_TENTHS_LABELLED: usize = 3;
 
 /// The labels that say what a pull request is, and not how far it has come.
@@ -51,7 +52,7 @@ impl<'a> PullLabels<'a> {
         10 * labelled.count() >= LEAST_TENTHS_LABELLED * latest.count()
     }
 
-    /// From pull requests oldest first.
+    /// Trains a classifier on pull requests, which must be given oldest first.
     pub(super) fn train(&self, pulls: &[&PullSummary]) -> Option<Classifier> {
         let examples = pulls.iter().map(|&pull| (pull, self.among(&pull.labels)));
         let labelled = Vec::from_iter(examples.filter(|(_, labels)| !labels.is_empty()));
@@ -78,14 +79,15 @@ pub(super) fn guess(classifier: &Classifier, pull: &PullSummary) -> Option<Guess
 #[derive(Default, Serialize, Deserialize)]
 pub struct PullLabelMemory {
     classifier: Option<Classifier>,
-    /// Of what it was learned from.
+    /// A fingerprint of the examples and labels that the classifier was trained on.
     examples: u64,
-    /// Of the pull requests that were last guessed for.
+    /// A fingerprint of the pull requests for which guesses were last made.
     unlabelled: u64,
 }
 
 impl PullLabelMemory {
-    /// The guesses for the open pull requests that have no such label. `None` if they are as they were.
+    /// Returns guesses for the open pull requests that have no such label, or `None` if nothing has
+    /// changed.
     pub fn update(&mut self, snapshot: &Snapshot) -> Option<BTreeMap<u64, Guess>> {
         let labels = PullLabels::of(snapshot);
         let open = snapshot.pulls().map(|(ticket, pull)| PullSummary {

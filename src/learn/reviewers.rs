@@ -1,4 +1,5 @@
-//! Who is likely to review a pull request: the plain sum of who reviews lately, these paths and this author.
+//! Suggests reviewers for a pull request by the plain sum of three scores: recent reviewing,
+//! knowledge of its paths, and reviews of its author.
 
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,14 +12,14 @@ use crate::domain::ticket::{Pull, PullSummary, Ticket, is_named_like_a_bot, is_t
 use crate::text::count;
 
 const LATELY_HALF_LIFE_DAYS: f64 = 30.0;
-/// Knowing a file or a person lasts longer than being around.
+/// Knowledge of a file or a person fades more slowly than recent activity.
 const KNOWLEDGE_HALF_LIFE_DAYS: f64 = 180.0;
 const GONE_AFTER_DAYS: i64 = 365;
-/// Beside the same file.
+/// Work in the same folder has this weight, where work on the same file has 1.
 const SAME_FOLDER: f64 = 0.25;
-/// More than all that history can give, so an owner comes first.
+/// A code owner's bonus is more than all that history can give, so an owner comes first.
 const OWNERSHIP: f64 = 3.0;
-/// So many of the most lately active are looked up on GitHub.
+/// This many of the most recently active people are looked up on GitHub.
 const MOST_LOOKED_UP: usize = 100;
 
 pub struct Suggestion {
@@ -26,7 +27,7 @@ pub struct Suggestion {
     pub score: f64,
 }
 
-/// What reviewers are suggested for.
+/// The author and paths of the pull request for which reviewers are suggested.
 #[derive(Clone, Copy)]
 pub struct Submission<'a> {
     pub author: Option<&'a str>,
@@ -50,7 +51,7 @@ pub(super) struct Deed<'a> {
 }
 
 impl<'a> Deed<'a> {
-    /// Oldest first.
+    /// Returns all deeds in these pull requests, oldest first.
     pub(super) fn all_in(pulls: &[&'a PullSummary]) -> Vec<Self> {
         let mut deeds = Vec::new();
         for &pull in pulls {
@@ -79,7 +80,8 @@ struct Share {
     pulls: usize,
 }
 
-/// A place in [`Reviewers::people`]. Every pull request weighs everyone, which by name is slow.
+/// An index into [`Reviewers::people`]. Every pull request scores everyone, which would be slow by
+/// name.
 type PersonId = usize;
 type Shares = FxHashMap<PersonId, Share>;
 
@@ -92,7 +94,7 @@ fn add(shares: &mut Shares, person: PersonId, weight: f64) {
 struct Participant {
     login: String,
     last_seen: Timestamp,
-    /// It is a bot, or cannot be requested.
+    /// The person is a bot, or cannot be requested as a reviewer.
     is_out_of_reach: bool,
 }
 
@@ -117,7 +119,7 @@ pub struct Reviewers<'a> {
     by_folder: FxHashMap<String, Shares>,
     by_author: FxHashMap<String, Shares>,
     people: Vec<Participant>,
-    /// By login in lower case.
+    /// Maps each login, in lower case, to its person.
     ids: FxHashMap<String, PersonId>,
 }
 
@@ -147,7 +149,8 @@ impl<'a> Reviewers<'a> {
         reviewers
     }
 
-    /// Those who could come to be suggested or asked again, for GitHub to say who can be.
+    /// Returns the people who might be suggested or asked again, so that GitHub can say which of
+    /// them can be requested.
     pub fn worth_asking_about(snapshot: &'a Snapshot) -> Vec<String> {
         let reviewers = Self::of(snapshot);
         let owners = snapshot.code_owners.everyone().filter(|it| !is_team(it));
@@ -229,7 +232,7 @@ impl<'a> Reviewers<'a> {
         }
     }
 
-    /// The most lately active first.
+    /// Returns the reviewers' logins, with the most active in recent times first.
     pub(super) fn most_active(&self) -> Vec<&str> {
         let mut all = Vec::from_iter(
             self.lately
@@ -240,7 +243,8 @@ impl<'a> Reviewers<'a> {
         all.into_iter().map(|(login, _)| login).collect()
     }
 
-    /// Not a bot, not long gone, and not known to be out of reach of a request.
+    /// Whether the person can be asked to review: they are not a bot, not long gone, and not known
+    /// to be unavailable for requests.
     pub fn can_be_asked(&self, login: &str, now: Timestamp) -> bool {
         match self.find(login) {
             Some(person) => self.people[person].can_be_asked(now),
@@ -260,7 +264,7 @@ impl<'a> Reviewers<'a> {
         is_bot || self.snapshot.requestable.includes(login) == Some(false)
     }
 
-    /// For each of the three kinds of history, everyone's weight in it.
+    /// Returns everyone's weight by recent reviews, by these paths and by this author.
     fn weights(&self, pull: Submission) -> [Vec<Option<f64>>; 3] {
         let no_one = || vec![None; self.people.len()];
         let mut of_paths = no_one();
@@ -269,7 +273,8 @@ impl<'a> Reviewers<'a> {
                 (self.by_file.get(path), 1.0),
                 (self.by_folder.get(folder_of(path)), SAME_FOLDER),
             ] {
-                // A file that everyone touches says no more than one that few do.
+                // Weights are divided by their total, so that a file that everyone touches counts
+                // no more than one that few do.
                 let total: f64 = shares.into_iter().flatten().map(|(_, it)| it.weight).sum();
                 for (&person, share) in shares.into_iter().flatten() {
                     *of_paths[person].get_or_insert(0.0) += worth * share.weight / total;
@@ -291,7 +296,7 @@ impl<'a> Reviewers<'a> {
         ]
     }
 
-    /// Best first.
+    /// Returns up to `how_many` reviewers, best first.
     pub fn suggest(&self, pull: Submission, now: Timestamp, how_many: usize) -> Vec<Suggestion> {
         let author = pull.author.and_then(|it| self.find(it));
         let is_candidate = |&it: &PersonId| Some(it) != author && self.people[it].can_be_asked(now);

@@ -22,7 +22,8 @@ pub enum Family {
 }
 
 impl Family {
-    /// From lower-case words with single spaces between them.
+    /// Returns the family with this name, which must be lower-case words with single spaces between
+    /// them.
     pub fn named(words: &str) -> Option<Self> {
         Some(match words.strip_suffix('s').unwrap_or(words) {
             "bug" | "bug report" | "defect" | "fix" | "bugfix" | "缺陷" => Self::Bug,
@@ -37,7 +38,7 @@ impl Family {
         })
     }
 
-    /// For a label such as `confirmed-bug`, which is a verdict and is never guessed.
+    /// Whether the label is one such as `confirmed-bug`, which is a verdict and is never guessed.
     pub fn marks_a_bug(label: &str) -> bool {
         regex!(
             r"(?i)\b(confirmed|verified|accepted)\W+bug\b|\bbug\W+(confirmed|verified|accepted)\b"
@@ -58,7 +59,8 @@ pub(super) fn plain(text: &str) -> String {
         .join(" ")
 }
 
-/// `Type: Bug`, `kind/bug`, `[Type] Bug` and `C-bug` each have a namespace and a value. Emoji are dropped.
+/// Splits a label such as `Type: Bug`, `kind/bug`, `[Type] Bug` or `C-bug` into its namespace and
+/// its value. Emoji are dropped.
 pub(super) fn parts(label: &str) -> (String, String) {
     let label = regex!(r"(^|\s):[\w+-]+:(\s|$)")
         .replace_all(label, " ")
@@ -116,7 +118,8 @@ pub struct Roles {
     labelled_by_guess: Arc<BTreeSet<u64>>,
 }
 
-/// Which issues were labelled by a guess changes with every run, and is no reason to learn everything anew.
+/// The hash leaves out which issues were labelled by a guess, because that changes with every run
+/// and is no reason to learn everything anew.
 impl Hash for Roles {
     fn hash<H: Hasher>(&self, state: &mut H) {
         (&self.kinds, self.native, &self.type_labels, &self.areas).hash(state);
@@ -187,7 +190,8 @@ impl Roles {
         }
     }
 
-    /// Whether approve-all may give this label or issue type. No list of dangerous names is complete.
+    /// Whether approve-all may give this label or issue type. Only types that no workflow names,
+    /// and names that are allowed, pass, because no list of dangerous names is complete.
     pub fn is_safe(&self, name: &str, snapshot: &Snapshot) -> bool {
         let is_type = self.type_labels.contains(name) || self.kinds.contains(name);
         snapshot.is_label_allowed(name) || (is_type && !snapshot.is_named_by_workflow(name))
@@ -201,7 +205,8 @@ impl Roles {
                 .any(|label| self.type_labels.contains(label))
     }
 
-    /// Someone has triaged it and given it no type. An open issue with only an area may yet get one.
+    /// Whether someone has triaged the issue and given it no type. An open issue with only an area
+    /// does not count, as it may yet get one.
     pub fn was_left_untyped(&self, issue: &Ticket) -> bool {
         let is_verdict = |label: &String| {
             let awaits_one =
@@ -212,7 +217,8 @@ impl Roles {
         !self.has_type(issue) && issue.labels.iter().any(is_verdict)
     }
 
-    /// Its labels say what tidewatch thought, and so are no evidence that it was right.
+    /// Whether tidewatch guessed the issue's labels, which are then no evidence that it guesses
+    /// right.
     pub fn was_labelled_by_guess(&self, issue: &Ticket) -> bool {
         self.labelled_by_guess.contains(&issue.number)
     }
@@ -244,7 +250,8 @@ impl Roles {
     }
 }
 
-/// A label that is taken off again half of the time marks a state, whatever it is called.
+/// Returns the labels that are taken off again at least half of the time. Such a label marks a
+/// state, whatever it is called.
 fn often_removed(snapshot: &Snapshot) -> BTreeSet<&str> {
     let mut counts = BTreeMap::<&str, (usize, usize)>::new();
     for event in snapshot.issues().flat_map(|issue| &issue.events) {
@@ -261,7 +268,8 @@ fn often_removed(snapshot: &Snapshot) -> BTreeSet<&str> {
         .collect()
 }
 
-/// Labels that a bot answers, or that go with a close, most of the times that a person puts them on.
+/// Returns the labels that, when a person adds them, are mostly followed by a bot's answer or go
+/// with a close.
 fn setting_something_off(snapshot: &Snapshot) -> BTreeSet<&str> {
     const BY_A_BOT: SignedDuration = SignedDuration::from_hours(24);
     const AT_ONCE: SignedDuration = SignedDuration::from_mins(10);

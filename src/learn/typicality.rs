@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::features::{Features, View};
 use super::linear::Vocabulary;
 
-/// One example in so many counts as untypical itself.
+/// The threshold is set so that one example in this many is itself untypical.
 const OUTLIERS: usize = 50;
 
 #[derive(Serialize, Deserialize)]
@@ -18,7 +18,8 @@ pub struct Typicality {
 
 impl Typicality {
     pub fn of(examples: &[Features], vocabulary: &Vocabulary) -> Self {
-        // A word that only this example and one other have would be unknown, had it been held back.
+        // A word must be in three examples here. One that only this example and one other have
+        // would be unknown, had this example been held back.
         let mut shares = Vec::from_iter(examples.iter().map(|it| known_share(it, vocabulary, 3)));
         shares.sort_by(f32::total_cmp);
         Self {
@@ -27,12 +28,13 @@ impl Typicality {
     }
 
     pub fn includes(&self, features: &Features, vocabulary: &Vocabulary) -> bool {
-        // Where every example has only common words, a new text may still have a few of its own.
+        // The threshold is capped at half, since a new text may have a few words of its own even
+        // where every example has only common ones.
         known_share(features, vocabulary, 2) >= self.least_known_share.min(0.5)
     }
 }
 
-/// How much of the text's wording at least so many examples have.
+/// Returns the share of the text's terms that occur in at least `examples` examples.
 fn known_share(features: &Features, vocabulary: &Vocabulary, examples: u32) -> f32 {
     let of_words = features
         .iter()

@@ -1,9 +1,10 @@
-//! An issue's text as lines and words. Words go by hash, so that no vocabulary of strings is kept.
+//! An issue's text as lines and words. Words are identified by hash, so that no vocabulary of
+//! strings is kept.
 
 use crate::domain::ticket::Ticket;
 use crate::text::regex;
 
-/// Of a long body, such as a log, the start and the end are read.
+/// Only the start and the end of a long body, such as a log, are read.
 const HEAD_BYTES: usize = 6000;
 const TAIL_BYTES: usize = 2000;
 
@@ -30,7 +31,7 @@ pub fn pair(a: Key, b: Key) -> Key {
 #[derive(Clone, Copy)]
 pub struct Word<'a> {
     pub text: &'a str,
-    /// Of its stem.
+    /// The hash of the word's stem.
     pub key: Key,
 }
 
@@ -53,7 +54,8 @@ fn is_unspaced(c: char) -> bool {
     matches!(c, '\u{e00}'..='\u{e7f}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}')
 }
 
-/// The words and question marks of a text in lower case. Unspaced scripts give every two neighbouring characters.
+/// Returns the words and question marks of a lower-case text. In scripts without spaces, every two
+/// neighbouring characters count as a word.
 pub fn words(mut rest: &str) -> impl Iterator<Item = Word<'_>> {
     std::iter::from_fn(move || {
         rest = &rest[rest.find(|c: char| c.is_alphanumeric() || c == '?' || c == '？')?..];
@@ -90,7 +92,7 @@ pub fn plain_words(text: &str) -> impl Iterator<Item = Word<'_>> {
 pub enum Voice {
     Prose,
     Code,
-    /// Within an HTML comment, where templates keep their instructions.
+    /// The line is within an HTML comment, where templates keep their instructions.
     Hidden,
 }
 
@@ -100,12 +102,12 @@ pub struct TextLine<'a> {
 }
 
 impl TextLine<'_> {
-    /// The same for lines that differ only in their numbers.
+    /// Returns a hash that is the same for lines that differ only in their numbers.
     pub fn shape(&self) -> Key {
         hash(self.text.bytes().filter(|byte| !byte.is_ascii_digit()))
     }
 
-    /// An error message or a stack frame.
+    /// Whether the line is an error message or a stack frame.
     pub fn is_trace(&self) -> bool {
         let trace = regex!(
             r#"(error|exception|fatal)\w*(\[\w+\])?: +[^\s*_].{8}|panicked at|assertion.*failed|^at \S+.*(:\d|\))|^#\d+ +\S+.*(\(|:\d)|^file ".*", line|^\d+: \S+::"#
@@ -137,7 +139,7 @@ impl Text {
         Self::new(&issue.title, &issue.body)
     }
 
-    /// Trimmed, and without the empty ones.
+    /// Returns the body's lines, trimmed, without empty lines and fence markers.
     pub fn lines(&self) -> impl Iterator<Item = TextLine<'_>> {
         let mut in_code = false;
         let mut in_comment = false;

@@ -1,4 +1,4 @@
-//! What came of a run.
+//! Renders the result of a run as a checklist.
 
 use std::fmt::Write;
 
@@ -8,7 +8,8 @@ use super::Format;
 use crate::domain::run::{Run, Status, Task};
 use crate::text::{inert, one_line};
 
-/// `resume` may settle several runs; scripts get one checklist for them all.
+/// Renders the checklists of runs. `resume` may settle several runs, and scripts get one checklist
+/// for them all.
 pub fn render(format: Format, runs: &[Run]) -> String {
     let heading = |run: &Run| match format {
         _ if runs.iter().all(|other| other.repo() == run.repo()) => String::new(),
@@ -95,7 +96,7 @@ fn as_markdown(run: &Run) -> String {
             details.join(if mark == 'x' { ", " } else { "; " })
         };
         let subject = &task.order.subject;
-        // The checks of a local subject name it themselves.
+        // Only a numbered subject is named here, as the checks of a local subject already name it.
         let number = subject
             .target
             .number()

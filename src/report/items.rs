@@ -1,4 +1,4 @@
-//! What a scan found.
+//! Renders the items that a scan found.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -205,7 +205,7 @@ fn as_markdown(items: &[Item], shown: &[&Item], snapshot: &Snapshot) -> String {
     }
 }
 
-/// Counts that cut across the tags, for those that are not zero.
+/// Returns a summary line for each count that cuts across the kinds of item, unless it is zero.
 fn tallies(items: &[Item]) -> String {
     let is_stale = |it: &Item| {
         it.details.case == Some(Case::StaleIssue)

@@ -24,7 +24,7 @@ pub enum Format {
 }
 
 impl Format {
-    /// Someone's text as one harmless line.
+    /// Renders someone else's text as one harmless line.
     fn line(self, text: &str) -> String {
         match self {
             Self::Markdown => inert(text),
@@ -47,14 +47,14 @@ pub fn json(value: &impl serde::Serialize) -> String {
     String::from_utf8(bytes).expect("JSON is UTF-8")
 }
 
-/// `75% (3/4)`.
+/// Formats a tally as in `75% (3/4)`, or as `-` if it is empty.
 pub fn share(tally: crate::domain::snapshot::Tally) -> String {
     tally.share().map_or("-".to_owned(), |share| {
         format!("{:.0}% ({}/{})", 100.0 * share, tally.hits, tally.of)
     })
 }
 
-/// Columns as wide as their widest cell.
+/// Renders a text table in which each column is as wide as its widest cell.
 fn table(rows: &[Vec<String>]) -> String {
     let columns = rows.first().map_or(0, Vec::len);
     let widths: Vec<usize> = (0..columns)
@@ -79,7 +79,7 @@ fn table(rows: &[Vec<String>]) -> String {
     rows.par_iter().map(line).collect()
 }
 
-/// The first row is the heading.
+/// Renders a Markdown table whose heading is the first row.
 fn markdown_table(rows: &[Vec<String>]) -> String {
     let line = |row: &Vec<String>| {
         format!(
@@ -101,7 +101,7 @@ fn markdown_table(rows: &[Vec<String>]) -> String {
     )
 }
 
-/// A plain listing, with `as_json` for scripts.
+/// Renders rows as a table. For the JSON format, it renders what `as_json` returns instead.
 pub fn listing<const N: usize>(
     format: Format,
     heading: [&str; N],

@@ -164,7 +164,7 @@ pub fn payload(step: &Step) -> Option<Payload> {
     }
 }
 
-/// `otherwise` names the repository of a run that is empty.
+/// Renders a dry run. `otherwise` is the repository's name for an empty run, which has none.
 pub fn render(format: Format, runs: &[Run], otherwise: &str) -> String {
     let text = || {
         runs.iter()
@@ -183,7 +183,7 @@ pub fn render(format: Format, runs: &[Run], otherwise: &str) -> String {
     match format {
         Format::Json => super::json(&as_json(runs)),
         Format::Table => text(),
-        // Indented, it is a code block, in which nothing of what others wrote is live.
+        // The text is indented to make it a code block, in which nothing that others wrote is live.
         Format::Markdown => text().lines().map(|line| format!("    {line}\n")).collect(),
     }
 }

@@ -1,4 +1,5 @@
-//! One issue or pull request whole, for an agent or a script. What people wrote is quoted, and cut to a bound.
+//! Shows a whole issue or pull request to an agent or a script. What people wrote is quoted, and
+//! its length is limited.
 
 use std::collections::HashMap;
 
@@ -17,7 +18,7 @@ use crate::text::{
 };
 
 const LONGEST_TEXT: usize = 8000;
-/// Of a longer conversation, the opening and the latest are shown.
+/// A conversation with more entries than this is cut to its opening and the latest ones.
 const MOST_SAID: usize = 60;
 const MOST_THREADS: usize = 200;
 const HUNK_LINES: usize = 12;
@@ -46,10 +47,10 @@ pub struct WholeSubject {
     conversation: Vec<ShownWords>,
     pub threads: Vec<ShownThread>,
     pub feedback: Vec<FeedbackFacts>,
-    /// What was too much to be shown.
+    /// Says what was left out because there was too much to show.
     left_out: Vec<String>,
     repository_labels: Vec<String>,
-    /// Those whose words are here and who are no maintainers.
+    /// The people whose words are shown and who are not maintainers.
     #[serde(skip)]
     pub outsiders: Vec<String>,
 }
@@ -84,7 +85,7 @@ struct ShownLead {
 
 #[derive(Serialize)]
 struct ShownWords {
-    /// The login with its roles.
+    /// The speaker's login, with their roles.
     by: String,
     at: Timestamp,
     body: String,
@@ -102,20 +103,21 @@ pub struct ShownThread {
     comments: Vec<ShownWords>,
     /// The end of the hunk that was commented on.
     then: String,
-    /// Its place at the head, with line numbers. Null if that is not sure.
+    /// The thread's code at the head, with line numbers. It is null if its place there is
+    /// uncertain.
     now: Option<String>,
 }
 
 /// Which parts of a pull request are wanted.
 pub enum Selection<'a> {
     Whole,
-    /// Only these items' threads and feedback, under the description.
+    /// Only the description, and the threads and feedback of the items with these ids, are shown.
     Feedback(&'a [String]),
 }
 
 pub struct SubjectSources<'a> {
     pub ticket: &'a Ticket,
-    /// They may include those of other subjects.
+    /// The scan's items, which may include those of other subjects.
     pub items: &'a [Item],
     pub snapshot: &'a Snapshot,
     pub selection: Selection<'a>,
@@ -215,7 +217,7 @@ impl<'a> SubjectSources<'a> {
         })
     }
 
-    /// `code` is each thread's place at the head.
+    /// Assembles the subject. `code` maps each thread's id to its code at the head.
     fn whole(&self, code: &HashMap<String, Excerpt>) -> WholeSubject {
         let Self {
             ticket, snapshot, ..

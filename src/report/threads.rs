@@ -75,7 +75,8 @@ impl Closing {
         };
         questions.iter().for_each(|item| drop(take_deeds(item)));
         let open = Vec::from_iter(open.iter().filter_map(|item| {
-            // One that was queued stays unresolved, with nothing left to decide.
+            // A thread that was queued is not listed as open: it stays unresolved, but nothing is
+            // left to decide.
             if item.urgency == Urgency::None && dealt_with.contains(&&item.subject.target) {
                 return None;
             }

@@ -22,7 +22,8 @@ fn subject_words(text: &str) -> BTreeSet<u32> {
     all.filter(|word| !IGNORED.contains(word)).collect()
 }
 
-/// A file, or a commit by its place in the log.
+/// Something whose name may resemble a record's title: a file, or a commit by its position in the
+/// log.
 enum Named {
     File(String),
     Commit(usize),
@@ -37,7 +38,8 @@ pub(super) struct Names {
 
 impl Names {
     fn of(tree: &Tree) -> Self {
-        // A record or a plan is named like the work, and is not the work.
+        // Records and plans are left out, because they are named like the work but are not the
+        // work.
         let is_planning = |path: &&String| {
             let mut folders = documents::FOLDERS.iter().chain([&file::FOLDER]);
             folders.any(|folder| path.starts_with(folder))
@@ -63,11 +65,13 @@ impl Names {
         }
     }
 
-    /// Those with two thirds of the title's words, and files whose own name is two or more of them.
+    /// Returns the files and commits that have two thirds of the title's words, and the files whose
+    /// own name consists of two or more of those words.
     fn like(&self, title: &str) -> Vec<&Named> {
         let wanted = subject_words(title);
         let mut holders = Vec::from_iter(wanted.iter().filter_map(|it| self.by_word.get(it)));
-        // Two words must be shared, so the commonest, which may be in every subject, need not be looked up.
+        // A match shares at least two words, so the commonest word, which may be in every commit
+        // subject, need not be looked up.
         if wanted.len() >= 2 {
             holders.sort_by_key(|it| it.len());
             holders.pop();
@@ -109,7 +113,8 @@ impl Backlog<'_> {
             .filter(|path| tree.has(path))
             .collect();
 
-        // That a file is still there is no sign that it was removed.
+        // If the record asks for a removal, a file that is still there is no sign that the work was
+        // done.
         let is_removal = regex!(r"(?i)^\W*(remove|delete|drop)\b").is_match(&record.title);
         let mut files = Vec::new();
         let mut commits = Vec::new();

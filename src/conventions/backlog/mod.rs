@@ -28,18 +28,18 @@ pub struct Backlog<'a> {
     snapshot: &'a Snapshot,
     statuses: &'a Statuses<'a>,
     open: HashSet<u64>,
-    /// The open record that waits for each id.
+    /// Maps each id to an open record that waits for it.
     dependants: HashMap<u64, u64>,
-    /// The oldest open record with each fingerprint.
+    /// Maps each fingerprint to the oldest open record that has it.
     by_fingerprint: HashMap<String, u64>,
-    /// The open pull request that names each id.
+    /// Maps each id to an open pull request that names it.
     pulls: HashMap<u64, u64>,
-    /// The commits that name each id.
+    /// Maps each id to the commits that name it.
     mentions: HashMap<u64, Vec<&'a LoggedCommit>>,
     /// When each issue last absorbed another.
     absorbed_at: HashMap<u64, jiff::Timestamp>,
     neighbours: HashMap<u64, Vec<overlap::Neighbour>>,
-    /// Gathered when the first stale record asks.
+    /// The index of file and commit names, which is built when the first stale record needs it.
     names: std::sync::OnceLock<built::Names>,
 }
 
@@ -113,7 +113,8 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
     let snapshot = statuses.snapshot;
     let taxonomy = snapshot.settings.uses_taxonomy();
     let mut records = Record::all_open(snapshot);
-    // Without the taxonomy, the status of an idle issue says what becomes of it.
+    // Without the taxonomy, an issue that is not parked is left to its status item, which says what
+    // becomes of it when idle.
     let is_ours =
         |it: &Record| taxonomy || it.issue.is_none() || it.facets.stage() == Stage::Parked;
     if !records.iter().any(is_ours) {
@@ -140,7 +141,8 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
     let is_wanted = |record: &&Record| record.issue.is_none_or(|it| statuses.wanted.includes(it));
     let items_of = |record: &Record| {
         let by_stage = match record.facets.stage() {
-            // The status of an issue says that it is stale.
+            // An issue that only needs a judgment gets no row here, as its status says that it is
+            // stale.
             Stage::Backlog => backlog
                 .staleness(record, Kind::Backlog)
                 .filter(|it| record.issue.is_none() || !it.asks_for_judgment()),
@@ -211,7 +213,7 @@ pub fn scan(statuses: &Statuses) -> Vec<Item> {
     items
 }
 
-/// The texts of an absorb's source and target, and the key of a model's draft for them.
+/// Returns the key of a model's draft for an absorb, the source's text and the target's text.
 pub fn absorb_inputs(
     subject: &Target,
     into: u64,
@@ -257,7 +259,7 @@ fn problems(path: &str, snapshot: &Snapshot) -> Vec<(usize, String)> {
                 .get(path)
                 .map(|why| (1, why.clone())),
         ),
-        // Only a regular file is a record.
+        // A link has no problems, because only a regular file is a record.
         Some(Content::Symlink { .. }) => Vec::new(),
         Some(content) => content.text().map_or_else(
             || {

@@ -15,7 +15,8 @@ pub(super) struct Neighbour {
     id: u64,
     title: String,
     likeness: Alike,
-    /// Of a model's opinion on the pair. `None` if either is an outsider's, whose words are not sent.
+    /// The question to ask a model about the pair. It is `None` without a model, or if either
+    /// record is an outsider's, whose words are not sent.
     question: Option<OverlapQuestion>,
 }
 
@@ -28,7 +29,8 @@ pub struct OverlapQuestion {
 
 impl OverlapQuestion {
     pub fn new(newer: &Record, older: &Record) -> Self {
-        // Each gets its share of a prompt, however long the other is.
+        // Each body is cut separately, so that it gets its share of the prompt however long the
+        // other is.
         let start = |record: &Record| {
             crate::text::redacted(&record.body)
                 .chars()
@@ -49,7 +51,8 @@ impl OverlapQuestion {
     }
 }
 
-/// By record. Only where the taxonomy is in use is Absorb pre-filled.
+/// Maps each record to the older ones like it. The map is empty without the taxonomy, because only
+/// there is Absorb pre-filled.
 pub(super) fn neighbours(records: &[Record], snapshot: &Snapshot) -> HashMap<u64, Vec<Neighbour>> {
     if !snapshot.settings.uses_taxonomy() {
         return HashMap::new();
@@ -80,7 +83,8 @@ pub(super) fn neighbours(records: &[Record], snapshot: &Snapshot) -> HashMap<u64
         .collect()
 }
 
-/// By the comments with which tidewatch closed what they absorbed.
+/// Returns when each issue last absorbed another, going by the comments with which tidewatch closed
+/// the absorbed issues.
 pub(super) fn absorbed_at(snapshot: &Snapshot) -> HashMap<u64, jiff::Timestamp> {
     let closed = snapshot.issues().filter(|issue| !issue.is_open());
     let mut latest = HashMap::new();
@@ -97,7 +101,8 @@ pub(super) fn absorbed_at(snapshot: &Snapshot) -> HashMap<u64, jiff::Timestamp> 
     latest
 }
 
-/// The pairs that are alike, and that the rules cannot settle.
+/// Returns a question for a model on each pair of records that are alike, and that the rules cannot
+/// settle.
 pub fn overlap_questions(snapshot: &Snapshot) -> Vec<OverlapQuestion> {
     let records = Record::all_open(snapshot);
     let neighbours = neighbours(&records, snapshot);
@@ -122,7 +127,8 @@ impl Backlog<'_> {
         if let Some((into, evidence)) = self.known_original(record) {
             return Some(row(into, evidence));
         }
-        // What waits for it would be left waiting for nothing.
+        // A record that another waits for is not absorbed, as the other would be left waiting for
+        // nothing.
         if self.dependants.contains_key(&record.id) {
             return None;
         }

@@ -13,7 +13,7 @@ use crate::domain::ticket::{Event, EventKind, same_name};
 use crate::prose::{Assertion, Prose};
 use crate::text::short_sha;
 
-/// `None` for a file whose parking is not yet committed.
+/// Returns when the record was parked, or `None` for a file whose parking is not yet committed.
 pub fn parked_at(record: &Record, tree: &Tree) -> Option<Timestamp> {
     let Some(issue) = record.issue else {
         return tree.parked_at.get(record.path()?).copied();
@@ -90,7 +90,8 @@ impl<'a> Backlog<'a> {
         let changed = changes
             .first()
             .map(|(path, commit)| format!("{} changed in {}", crate::text::code(path), commit.sha));
-        // Whoever parked it again after it woke knew the date.
+        // If it was parked again after waking past the due date, whoever did so knew that date, so
+        // the milestone is no proof.
         let woke_since = |(_, due): (_, Timestamp)| {
             let woke = |event: &Event| event.at > due && is_waking(event);
             record
@@ -134,7 +135,8 @@ impl<'a> Backlog<'a> {
                 }
             };
         match record.idleness(self.snapshot.settings.issue_stale_days(), self.snapshot) {
-            // A deferral on an ordinary repository is itself the decision to wait.
+            // Only the taxonomy asks to re-evaluate. On an ordinary repository, a deferral is
+            // itself the decision to wait.
             idle if idle.is_stale && taxonomy => {
                 row(format!("{reason} It has been idle for {} days.", idle.days))
                     .flag("re-evaluate", Urgency::Info)
@@ -143,7 +145,8 @@ impl<'a> Backlog<'a> {
         }
     }
 
-    /// An issue that was not read may be anything.
+    /// Whether the record `id` is known not to be open. An issue that was not read may still be
+    /// open.
     fn has_ended(&self, id: u64, waiting: &Record) -> bool {
         match waiting.issue {
             Some(_) => self.snapshot.ticket(id).is_some_and(|it| !it.is_open()),

@@ -1,4 +1,4 @@
-//! Records with no stage: overlapping, stale, or fine.
+//! Decides whether a record with no stage overlaps another, is stale, or is fine.
 
 use std::collections::HashSet;
 
@@ -14,7 +14,8 @@ use crate::domain::status::IssueState;
 use crate::domain::ticket::{Event, Ticket};
 
 impl Backlog<'_> {
-    /// What tidy makes of a quiet issue, as its status. With the taxonomy, a record's action has an item of its own.
+    /// Returns tidy's verdict on a quiet issue, for use as its status. With the taxonomy, only a
+    /// verdict that asks for judgment is returned, as a record's action has an item of its own.
     pub fn verdict_on_quiet(&self, issue: &Ticket) -> Option<Finding> {
         let record = Record::of_issue(issue);
         if self.snapshot.backend() != Backend::GithubIssues
@@ -38,7 +39,8 @@ impl Backlog<'_> {
         sources.filter_map(target_of).collect()
     }
 
-    /// Withdraws an action on a record that has a better end, or that another is to be absorbed into.
+    /// Withdraws the action if the record should be closed as superseded or as a duplicate instead,
+    /// or if another record is to be absorbed into it.
     pub(super) fn unless_contradicted(
         &self,
         finding: Finding,
@@ -72,7 +74,8 @@ impl Backlog<'_> {
         finding.withdraw(note, why).flag(note, Urgency::Info)
     }
 
-    /// On an ordinary repository, only a record past the limit gets a finding.
+    /// Judges a record that has no stage. Without the taxonomy, only a record past the idle limit
+    /// gets a finding.
     pub(super) fn staleness(&self, record: &Record, kind: Kind) -> Option<Finding> {
         let settings = &self.snapshot.settings;
         let has_taxonomy = settings.uses_taxonomy();
@@ -128,7 +131,7 @@ impl Backlog<'_> {
             && let Some((deferral, evidence)) = self.deferral(record)
         {
             let reason = format!("Idle for {days} days, and it waits: {}.", deferral.trigger);
-            // Parking an outsider's issue tells them so.
+            // Parking an outsider's issue posts a comment to them, so approve-all leaves it out.
             let is_silent = has_taxonomy && record.is_trusted(self.snapshot);
             return Some(
                 row(Age::Stale, reason)
@@ -140,7 +143,7 @@ impl Backlog<'_> {
         if let Some(why) = exemption.or_else(|| self.why_needed(record)) {
             return kept(Age::Kept, format!("Idle for {days} days, but {why}."));
         }
-        // Its status has another next step for it.
+        // An issue that is not quiet gets its next step from its status.
         if !is_quiet {
             return None;
         }

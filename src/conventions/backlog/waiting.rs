@@ -24,7 +24,8 @@ fn version_numbers(text: &str) -> Option<Vec<u64>> {
 impl Backlog<'_> {
     pub(super) fn deferral(&self, record: &Record) -> Option<(Deferral, Evidence)> {
         let (deferral, evidence) = self.blocked(record).or_else(|| self.said_to_wait(record))?;
-        // It was parked for this before, and someone took it out again.
+        // A trigger is not proposed twice: the record was parked for it before, and someone took it
+        // out again.
         let earlier = record.trigger(self.snapshot);
         earlier
             .is_none_or(|earlier| earlier.condition != deferral.trigger)
@@ -47,7 +48,7 @@ impl Backlog<'_> {
         })
     }
 
-    /// Its own words that it waits, where no trigger could be made of them.
+    /// Quotes a sentence in which the record says that it waits, but too vaguely to make a trigger.
     pub(super) fn may_wait(&self, record: &Record) -> Option<Evidence> {
         let prose = Prose::of(&record.body);
         let sentence = prose.waits().into_iter().find(Wait::is_vague)?.sentence;
@@ -57,7 +58,8 @@ impl Backlog<'_> {
         )))
     }
 
-    /// By the last word of a maintainer on it, or else by its own text.
+    /// Finds what the record waits for in a maintainer's last comment, or else in its own text if
+    /// that is trusted.
     fn said_to_wait(&self, record: &Record) -> Option<(Deferral, Evidence)> {
         let mut comments = record.issue.iter().flat_map(|issue| &issue.comments);
         let last_word = comments

@@ -20,7 +20,7 @@ use crate::text::{digest, suggestions};
 pub struct Feedback<'a> {
     pub comment: Cow<'a, Comment>,
     pub thread: Option<&'a Thread>,
-    /// The feature's folder; `None` if there are several that it may be about.
+    /// The feature's folder, or `None` if the comment may be about any of several.
     pub folder: Option<&'a str>,
 }
 
@@ -30,7 +30,8 @@ pub struct Excluded {
     pub reason: &'static str,
 }
 
-/// The second line of a reply. No model's words are ever posted.
+/// Returns the second line of a reply. Its wording is fixed, because a model's words are never
+/// posted.
 pub fn reply_line(class: Class, file: &str, sha: &str) -> String {
     let rest = match class {
         Class::Amended => &format!("{file} was updated in commit {sha}."),
@@ -58,7 +59,7 @@ pub fn find<'a>(ticket: &'a Ticket, id: &str) -> Option<(Cow<'a, Comment>, Optio
     all_comments(ticket).find(|(comment, _)| comment.id == id)
 }
 
-/// The comment that this one is the sweep's reply to.
+/// If this comment is a reply by the sweep, returns the id of the comment that it answers.
 fn replies_to<'a>(comment: &'a Comment, snapshot: &Snapshot) -> Option<&'a str> {
     if !snapshot.is_own_or_trusted(&comment.author) {
         return None;
@@ -79,7 +80,8 @@ pub fn folders(pull: &Pull) -> BTreeSet<&str> {
         .collect()
 }
 
-/// `chosen` is the operator's folder for the comments that are in none.
+/// Returns the comments to classify, and those that are excluded. `chosen` is the folder that the
+/// operator picked for comments that belong to none.
 pub fn feedback<'a>(
     ticket: &'a Ticket,
     chosen: Option<&'a str>,
@@ -134,7 +136,7 @@ pub fn feedback<'a>(
 }
 
 impl Feedback<'_> {
-    /// A model's ruling holds for one head and one wording.
+    /// Returns the key of a model's ruling, which holds for only one head, wording and folder.
     pub fn key(&self, head: &str) -> String {
         digest([
             "planning",
@@ -145,7 +147,7 @@ impl Feedback<'_> {
         ])
     }
 
-    /// The clear cases only.
+    /// Classifies the comment if its case is clear, and otherwise returns `None`.
     pub fn by_rules(&self) -> Option<Classification> {
         let body = &self.comment.body;
         let prose = Prose::of(body);

@@ -1,4 +1,4 @@
-//! Working one record's content into another's sections. Nothing is lost, and no appendix is made.
+//! Works one record's content into another's sections. Nothing is lost, and no appendix is made.
 
 use std::collections::HashSet;
 
@@ -32,7 +32,8 @@ fn blocks(lines: &[&str]) -> Vec<Block> {
     let text: String = lines.iter().map(|line| format!("{line}\n")).collect();
     let line_ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
     let line_of = |offset: usize| line_ends.partition_point(|&end| end < offset);
-    // What lies between two starts stays with the first, so that no line is lost, whether or not it renders.
+    // Lines between two block starts stay with the first block, so that no line is lost, whether or
+    // not it renders.
     let mut starts = std::collections::BTreeMap::from([(0, BlockKind::Other)]);
     let mut depth = 0;
     for (event, range) in Parser::new(&text).into_offset_iter() {
@@ -65,7 +66,7 @@ fn blocks(lines: &[&str]) -> Vec<Block> {
     starts.iter().zip(ends).filter_map(block).collect()
 }
 
-/// What a block says, whatever its bullet or check box.
+/// Returns a block's lines without its bullet or check box, for comparing blocks.
 fn gist(block: &Block) -> Vec<&str> {
     let said = block.lines.iter().enumerate();
     said.map(|(at, line)| match item_text(line) {
@@ -97,7 +98,8 @@ fn sorted(source: &str) -> [Vec<String>; 5] {
             _ if line.starts_with("    ") || line.starts_with('\t') => {
                 parts[part].push(line.to_owned())
             }
-            // The target has an identity and a trigger of its own, which the source's must not displace.
+            // The target has a fingerprint and a trigger of its own, which the source's must not
+            // displace.
             (false, None) if markers::mentions_fingerprint(line) && is_footnote(line) => {}
             (false, None) if is_footnote(line) && line.trim_start().starts_with("**") => {
                 parts[0].extend([
@@ -109,7 +111,7 @@ fn sorted(source: &str) -> [Vec<String>; 5] {
             _ => parts[part].push(line.to_owned()),
         }
     }
-    // Left open, it would swallow the target's own sections.
+    // An open code fence is closed, as it would swallow the target's own sections.
     parts[part].extend(fence.closing());
     parts
 }
@@ -123,9 +125,9 @@ fn content_end(lines: &Lines, end: usize) -> usize {
 
 /// How a list's items begin.
 struct ListStyle {
-    /// Of the next item, if the list is numbered.
+    /// The number of the next item, if the list is numbered.
     number: Option<u64>,
-    /// A bullet, or what follows a number.
+    /// The bullet, or the punctuation that follows a number.
     sign: String,
     has_boxes: bool,
 }
@@ -135,7 +137,7 @@ impl ListStyle {
         regex!(r"^ ?(?<number>\d{1,9})?(?<sign>[-*+.)]) +(?<box>\[[ xX]\] +)?")
     }
 
-    /// To go on after this item.
+    /// Returns the style in which the list continues after this item.
     fn after(item: &Block) -> Option<Self> {
         let found = Self::pattern().captures(&item.lines[0])?;
         Some(Self {
@@ -154,7 +156,7 @@ impl ListStyle {
         };
         let own_box = found.name("box").map_or("", |it| it.as_str());
         let check_box = match own_box.trim() {
-            // That it is done is not lost.
+            // A ticked box is always kept, so that the item still shows as done.
             "[x]" | "[X]" => "[x] ",
             _ if self.has_boxes => "[ ] ",
             _ => "",
@@ -173,7 +175,8 @@ impl ListStyle {
     }
 }
 
-/// `opening` is what the source says outside its body. It joins Current State.
+/// Returns the target's text with the source worked into it. `opening` is what the source says
+/// outside its body, and goes into Current State.
 pub fn merged(target: &str, source: &str, opening: &str) -> String {
     let mut lines = Lines::new(target);
     let mut parts = sorted(source);
@@ -183,7 +186,8 @@ pub fn merged(target: &str, source: &str, opening: &str) -> String {
         let known = blocks(&Vec::from_iter(
             place.clone().into_iter().flatten().map(|at| lines.get(at)),
         ));
-        // What has no section in the source may have none in the target either.
+        // Text outside the source's sections may be outside the target's too, so the whole target
+        // is searched for it.
         let anywhere = blocks(&Vec::from_iter(lines.iter().filter(|_| index == 0)));
         let paragraphs = anywhere.iter().filter(|it| it.kind == BlockKind::Other);
         let already_said: HashSet<Vec<&str>> = known.iter().chain(paragraphs).map(gist).collect();
@@ -252,7 +256,7 @@ pub fn edited(target: &str, text: &str) -> String {
     lines.to_string()
 }
 
-/// The open record that an absorb goes into, and its text before and after.
+/// Returns the open record that an absorb goes into, and its text before and after.
 pub fn absorption<'a>(
     source: &Record,
     into: u64,
@@ -286,7 +290,8 @@ pub fn absorption<'a>(
     Ok((target, before, after))
 }
 
-/// The source's title as a sentence, and its front matter, less what the target or the source's body has already.
+/// Returns the source's title as a sentence, and its front matter, without what the target or the
+/// source's body already has.
 fn opening(source: &Record, target: &Record, snapshot: &Snapshot) -> String {
     let front_matter = |record: &Record| {
         let text = record.file_text(snapshot);

@@ -11,7 +11,7 @@ use crate::text::{regex, without_quotes};
 pub const CURRENT_STATE: &str = "Current State";
 pub const DELIVERABLES: &str = "Deliverables";
 pub const ACCEPTANCE: &str = "Acceptance Criteria";
-/// In the order in which a record has them.
+/// A record has its sections in this order.
 pub const SECTIONS: [&str; 5] = [
     CURRENT_STATE,
     DELIVERABLES,
@@ -34,7 +34,8 @@ pub(super) fn is_named(title: &str, name: &str) -> bool {
         .eq_ignore_ascii_case(name)
 }
 
-/// A line that says something about the record, and so belongs to no section.
+/// Whether the line is a trigger line or an HTML comment. Such a line is about the record, and
+/// belongs to no section.
 pub(super) fn is_footnote(line: &str) -> bool {
     is_trigger_line(line) || regex!(r"^\s*<!--.*-->\s*$").is_match(line)
 }
@@ -139,7 +140,8 @@ pub fn holds_text_of(holder: &str, text: &str) -> bool {
     words(holder).contains(&words(text))
 }
 
-/// `2027-03-01`, `1 March 2027` or `Mar 1st, 2027`. In `1/3/2027` the month is in doubt.
+/// Parses a date such as `2027-03-01`, `1 March 2027` or `Mar 1st, 2027`. It refuses `1/3/2027`, in
+/// which the month is ambiguous.
 fn read_date(written: &str) -> Option<Date> {
     let plain = regex!(r"(?i)(\d)(?:st|nd|rd|th)\b|\bof\b|[,.]").replace_all(written, "$1");
     let plain = plain.replace('/', "-");
@@ -153,7 +155,8 @@ fn read_date(written: &str) -> Option<Date> {
 pub struct Trigger {
     pub condition: String,
     pub paths: Vec<String>,
-    /// Set when a parked record is deferred again, since neither its label nor its stage then changes.
+    /// When a parked record was deferred again. It is recorded here because neither its label nor
+    /// its stage changes then.
     pub renewed_at: Option<jiff::Timestamp>,
 }
 
@@ -185,7 +188,7 @@ impl Trigger {
         })
     }
 
-    /// It watches the files that its own words name, too.
+    /// Makes a trigger that watches `paths`, and also the files that its condition names.
     pub fn new(condition: String, mut paths: Vec<String>) -> Self {
         let product = regex!(r"(?i)^(node|next|nuxt|vue|react|three|d3|chart|express|ember)\.js$");
         for path in crate::text::paths::named_in(&condition) {
@@ -212,15 +215,16 @@ impl Trigger {
         pattern.captures(&self.condition)?[1].parse().ok()
     }
 
-    /// The day to wake on. Of several dates it is the latest that follows a word such as "after", or else the latest.
+    /// Returns the day to wake on. Of several dates it is the latest that follows a word such as
+    /// "after", or else the latest.
     ///
-    /// An `Err` holds what looks like a date and is none.
+    /// An `Err` holds text that looks like a date but cannot be read as one.
     pub fn date(&self) -> Result<Option<Date>, String> {
         let pattern = regex!(
             r"(?i)(?:(?<cue>\b(?:after|until|till|revisit|wake|not before)\W+(?:on\W+)?)|(?<past>\b(?:agreed|decided|discussed|parked|deferred|noted|written|filed|since|as of)\W+(?:on\W+)?))?(?<date>\b\d{4}[-/]\d{1,2}[-/]\d{1,2}|\b\d{1,2}[/.]\d{1,2}[/.]20\d\d\b|\b(?:\d{1,2}(?:st|nd|rd|th)? +(?:of +)?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? +\d{1,2}(?:st|nd|rd|th)?),? +\d{4}\b)"
         );
         let mut dates = Vec::new();
-        // "Agreed 2026-01-05" tells when it was parked.
+        // A date as in "Agreed 2026-01-05" is skipped, because it tells when the record was parked.
         for found in pattern
             .captures_iter(&self.condition)
             .filter(|found| found.name("past").is_none())
@@ -248,7 +252,8 @@ impl Trigger {
             .collect()
     }
 
-    /// The line of watched paths, if the text names them only in its trigger's words.
+    /// Returns the line of watched paths to add, if the text names them only in its trigger's
+    /// words.
     pub fn missing_line(&self, text: &str) -> Option<String> {
         let line = self
             .lines()

@@ -7,7 +7,7 @@ use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag};
 use super::documents::title;
 use crate::text::{in_force, regex};
 
-/// A wider one is two numbers, or part of a date.
+/// A range that is wider than this is read as two numbers, since it may be part of a date.
 const WIDEST_RANGE: u64 = 50;
 
 pub fn cited_ids(text: &str) -> Vec<u64> {
@@ -25,7 +25,7 @@ pub fn cited_ids(text: &str) -> Vec<u64> {
     ids
 }
 
-/// All that comes before the first section.
+/// Returns the text before the first section.
 fn header(text: &str) -> &str {
     let mut events =
         Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter();
@@ -33,7 +33,8 @@ fn header(text: &str) -> &str {
     section.map_or(text, |(_, range)| &text[..range.start])
 }
 
-/// A citation stands apart from the title's own words: `Cache (specs 13,14)`, `Spec 12: Cache`, `Plan for #12`.
+/// Returns the ids that a title cites. A citation stands apart from the title's own words:
+/// `Cache (specs 13,14)`, `Spec 12: Cache`, `Plan for #12`.
 fn in_title(title: &str) -> Vec<u64> {
     let parts = regex!(r"[()\[\]:|]|\s[-–—]\s").split(title);
     let leads = regex!(
@@ -45,7 +46,8 @@ fn in_title(title: &str) -> Vec<u64> {
         .collect()
 }
 
-/// `Spec: 12`, `Closes #12`, `Status: Specified (#12)`. A list may go on in the lines that follow.
+/// Returns the ids in a header line such as `Spec: 12`, `Closes #12` or `Status: Specified (#12)`.
+/// A list may go on in the lines that follow.
 fn in_header_line(line: &str, following: &[&str]) -> Vec<u64> {
     let list = regex!(
         r"(?ix)^[\s*_`+-]* (?:(?:source|parent|work|tracking|github)[\ -])? (?:spec|record|issue|ticket)s? [*_`]*\s*: (.*)"
@@ -71,7 +73,8 @@ fn in_header_line(line: &str, following: &[&str]) -> Vec<u64> {
         .collect()
 }
 
-/// Every number of a citation counts. One too many keeps a document, where one too few could delete it.
+/// Returns every number of a citation. One id too many only keeps a document, whereas one too few
+/// could delete it.
 fn numbers_in(list: &str) -> Vec<u64> {
     let without_others = regex!(r"\b\d{4}-\d\d-\d\d\b|\b\d+(?:\.\d+)+\b|-[A-Za-z][\w-]*\.md\b")
         .replace_all(list, " ");

@@ -4,7 +4,7 @@ use super::lines::Lines;
 use crate::text::regex;
 
 pub const RULES_FILE: &str = "CLAUDE.md";
-/// Stands for the folder of that name in the user's home.
+/// This prefix stands for the folder of that name in the user's home.
 pub const HOME_PLANS: &str = "~/.claude/plans/";
 pub const FOLDERS: [&str; 3] = [
     "docs/superpowers/specs/",
@@ -47,7 +47,7 @@ impl Document {
     }
 }
 
-/// The file's name less date, kind and extension.
+/// Returns the file's name in lower case, without its date, kind and extension.
 pub fn topic(path: &str) -> String {
     let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
     regex!(r"^\d{4}-\d\d-\d\d-|(-(design|brief|plan|ledger))?\.md$")

@@ -16,7 +16,8 @@ const ORIGINS: &[&str] = &[
 ];
 const TRUTHS: &[&str] = &["true", "false"];
 
-/// Every key in writing order, with the words that it takes; none for one with values of another kind.
+/// Lists every key in writing order, with the words that it takes. The list of words is empty for a
+/// key with another kind of value.
 pub const KEYS: [(&str, &[&str]); 19] = [
     ("type", &["bug", "feature", "task"]),
     ("origin", ORIGINS),
@@ -52,12 +53,14 @@ pub struct Facets {
     /// Valid values by key, in lower case.
     values: BTreeMap<&'static str, String>,
     pub blocked_by: Vec<u64>,
-    /// An older file, with `status:` or no front matter, of which too little is known to delete it.
+    /// The file is in an older format, with `status:` or no front matter, so too little is known of
+    /// it to delete it.
     pub is_old_style: bool,
 }
 
 impl Facets {
-    /// An unknown key has no meaning; a known one with a bad value has none either, and says why.
+    /// Sets a facet. An unknown key is ignored. A bad value for a known key is not set, and the
+    /// error says why.
     pub fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
         let Some((key, words)) = KEYS.into_iter().find(|(known, _)| *known == key) else {
             return Ok(());
@@ -108,7 +111,7 @@ impl Facets {
     pub fn of_issue(issue: &Ticket) -> Self {
         let mut facets = Self::default();
         for label in issue.labels.iter().map(|label| label.to_lowercase()) {
-            // A label that only looks like one of ours means nothing.
+            // Errors are ignored, because a label that only looks like one of ours means nothing.
             _ = match label
                 .split_once(':')
                 .map_or(("", label.as_str()), |(axis, value)| (axis, value.trim()))
@@ -202,7 +205,7 @@ impl Facets {
         })
     }
 
-    /// For a new issue, without its type. Grants never become labels.
+    /// Returns the labels for a new issue, except for its type. Grants never become labels.
     pub fn labels(&self) -> Vec<String> {
         let size = if self.get("size").is_some() {
             "size"

@@ -26,7 +26,7 @@ pub struct Parsed {
     pub facets: Facets,
     pub title: Option<String>,
     pub body: String,
-    /// By line number.
+    /// What is wrong with the file, each with its line number.
     pub problems: Vec<(usize, String)>,
 }
 
@@ -76,7 +76,7 @@ pub fn parse(text: &str) -> Parsed {
     parsed
 }
 
-/// Its lines that say something.
+/// Returns the lines of the file's front matter that are not blank.
 pub fn front_matter(text: &str) -> Vec<String> {
     let lines = Lines::new(text);
     (1..front_matter::end(&lines).unwrap_or(0))
@@ -85,7 +85,7 @@ pub fn front_matter(text: &str) -> Vec<String> {
         .collect()
 }
 
-/// The entries of its front matter that mean nothing to tidewatch, as `key: value`.
+/// Returns the front matter's entries that mean nothing to tidewatch, as `key: value`.
 pub fn unknown_keys(text: &str) -> Vec<String> {
     let mut entries = front_matter::entries(&Lines::new(text));
     entries.retain(|entry| KEYS.iter().all(|(known, _)| *known != entry.key));
@@ -154,7 +154,7 @@ pub fn slug(title: &str) -> String {
         .to_owned()
 }
 
-/// The path of a new record, given those in the folder.
+/// Returns the path for a new record, with an id and a slug that no `existing` path has.
 pub fn new_path(title: &str, existing: &[&str]) -> String {
     let highest = existing
         .iter()
@@ -182,7 +182,7 @@ pub fn new_path(title: &str, existing: &[&str]) -> String {
     format!("{FOLDER}{id}-{}.md", free.expect("the slugs do not end"))
 }
 
-/// `facets` are in writing order.
+/// Returns the text of a new record. `facets` are written in the order given.
 pub fn new_text(facets: &[(&str, &str)], title: &str, body: &str) -> String {
     let front_matter: String = facets
         .iter()

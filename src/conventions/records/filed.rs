@@ -1,10 +1,10 @@
-//! Finding the issue that a local record has already become.
+//! Finds the issue that a local record has already become.
 
 use super::{Record, body};
 use crate::domain::snapshot::Snapshot;
 use crate::domain::ticket::Ticket;
 
-/// Those that a trusted person filed, and that tidewatch has not withdrawn.
+/// Returns the issues that a trusted person filed, and that tidewatch has not withdrawn.
 pub fn filed_issues(snapshot: &Snapshot) -> impl Iterator<Item = &Ticket> {
     let is_withdrawn =
         |issue: &Ticket| !issue.is_open() && issue.body.contains(crate::domain::markers::STEP);
@@ -13,7 +13,8 @@ pub fn filed_issues(snapshot: &Snapshot) -> impl Iterator<Item = &Ticket> {
         .filter(move |issue| !is_withdrawn(issue) && snapshot.is_own_or_trusted(&issue.author))
 }
 
-/// The issue with this fingerprint that holds the record's text. An `Err` says that one has it and says something else.
+/// Returns the issue with this fingerprint that holds the record's text. An `Err` means that an
+/// issue has the fingerprint but a different text.
 pub fn filed_with<'a>(
     fingerprint: &str,
     record: &Record,
@@ -37,7 +38,7 @@ pub fn filed_with<'a>(
     }
 }
 
-/// Whether the text holds the address, and not only a longer one.
+/// Whether the text holds this exact address, and not only a longer one that starts with it.
 pub fn cites(text: &str, url: &str) -> bool {
     let goes_on = |rest: &str| rest.starts_with(|c: char| c.is_alphanumeric() || "#/".contains(c));
     !url.is_empty()

@@ -10,9 +10,9 @@ use super::lines::Lines;
 /// A top-level key with all that is nested under it.
 pub struct FrontMatterEntry {
     pub lines: Range<usize>,
-    /// In lower case.
+    /// The key, in lower case.
     pub key: String,
-    /// A list is given as `[a, b]`.
+    /// The value as text. A list is given as `[a, b]`.
     pub value: String,
 }
 
@@ -20,7 +20,8 @@ fn indentation(line: &str) -> usize {
     line.len() - line.trim_start().len()
 }
 
-/// The position of the closing `---`. One that is indented further belongs to a value.
+/// Returns the position of the closing `---`. One that is indented further belongs to a value, and
+/// counts only if there is no other.
 pub fn end(lines: &Lines) -> Option<usize> {
     if lines.get(0).trim() != "---" {
         return None;
@@ -37,7 +38,8 @@ pub fn entries(lines: &Lines) -> Vec<FrontMatterEntry> {
     while at < end {
         let nested = at..end_of_nested(lines, at, end);
         let entry = as_yaml(lines, nested.clone()).or_else(|| as_written(lines, at));
-        // Under a key with no value of its own nothing is a top-level key, whether or not YAML can read it.
+        // Lines nested under a key with no value of its own are never top-level keys, whether or
+        // not YAML can read them.
         let is_parent = entry
             .as_ref()
             .is_some_and(|entry| ["", "|", ">", "|-", ">-"].contains(&entry.value.as_str()));
@@ -98,7 +100,8 @@ fn plain(value: &Value) -> String {
     }
 }
 
-/// For a line that YAML refuses and that can mean only one thing, such as `stage:parked` or `blocked-by: [#3]`.
+/// Reads a line that YAML refuses but that can mean only one thing, such as `stage:parked` or
+/// `blocked-by: [#3]`.
 fn as_written(lines: &Lines, at: usize) -> Option<FrontMatterEntry> {
     let (key, value) = lines
         .get(at)

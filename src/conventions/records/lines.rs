@@ -57,7 +57,8 @@ impl Lines {
             .filter(move |(_, line)| !fence.takes(line))
     }
 
-    /// Where text added to the lines before `end` belongs: after the last that is not blank.
+    /// Returns the position after the last non-blank line before `end`, which is where added text
+    /// belongs.
     pub fn after_content(&self, end: usize) -> usize {
         (0..end)
             .rfind(|&at| !self.get(at).trim().is_empty())
@@ -99,7 +100,7 @@ impl Lines {
         self.splice::<String>(at..at + 1, []);
     }
 
-    /// Takes on an edited text. The lines that it leaves alone keep their bytes.
+    /// Changes this text to match an edited one. Lines that the edit leaves alone keep their bytes.
     pub fn become_like(&mut self, edited: &str) {
         let (old, new): (Vec<String>, Vec<String>) = (
             self.iter().map(str::to_owned).collect(),
@@ -135,7 +136,7 @@ impl Fence {
         self.0
     }
 
-    /// As [`Self::takes`], but a fence that the following lines never close is no fence.
+    /// Works like [`Self::takes`], but ignores a fence that the following lines never close.
     pub fn takes_if_closed(&mut self, line: &str, following: &[&str]) -> bool {
         let was_open = self.0.is_some();
         let is_taken = self.takes(line);

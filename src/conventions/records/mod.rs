@@ -49,7 +49,7 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// `None` for what is not a record.
+    /// Reads the record at a path, or returns `None` if the path is not a record's file.
     pub fn of_file(path: &str, snapshot: &Snapshot) -> Option<Self> {
         let (id, slug) = file::id_and_slug(path)?;
         let content = snapshot
@@ -92,7 +92,8 @@ impl<'a> Record<'a> {
     pub fn all(snapshot: &'a Snapshot) -> Vec<Self> {
         match snapshot.backend() {
             Backend::LocalFiles => Self::files(snapshot),
-            // A list of known length takes half the room of one that grows.
+            // The issues are collected first, as a list of known length takes half the memory of
+            // one that grows.
             Backend::GithubIssues => Vec::from_iter(snapshot.issues())
                 .into_iter()
                 .map(Self::of_issue)
@@ -119,7 +120,7 @@ impl<'a> Record<'a> {
         snapshot.file(self.path()?)?.text()
     }
 
-    /// A file has no labels.
+    /// Whether the record's issue has the label. A file has no labels.
     pub fn has_label(&self, name: &str) -> bool {
         self.issue.is_some_and(|issue| issue.has_label(name))
     }
@@ -130,7 +131,7 @@ impl<'a> Record<'a> {
             .is_none_or(|issue| snapshot.trusts(&issue.author))
     }
 
-    /// `#12` for an issue, `12` for a file.
+    /// Returns how the record is cited: `#12` for an issue, and `12` for a file.
     pub fn reference(&self) -> String {
         format!("{}{}", if self.issue.is_some() { "#" } else { "" }, self.id)
     }
@@ -178,7 +179,8 @@ impl<'a> Record<'a> {
             .collect()
     }
 
-    /// An outsider's body is never edited, so their trigger is in a comment of tidewatch's.
+    /// Reads the record's trigger. An outsider's body is never edited, so their trigger is in a
+    /// comment by tidewatch.
     pub fn trigger(&self, snapshot: &Snapshot) -> Option<body::Trigger> {
         if self.is_trusted(snapshot)
             && let Some(in_body) = body::Trigger::read(&self.body)

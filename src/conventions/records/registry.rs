@@ -15,15 +15,15 @@ pub const PATH: &str = "docs/REGISTRY.md";
 pub struct Registry {
     pub tier: Option<u8>,
     pub rows: Vec<RegistryRow>,
-    /// By line number.
+    /// What is wrong with the registry, each with its line number.
     pub problems: Vec<(usize, String)>,
-    /// The position after the table.
+    /// The position of the line after the table, if there is a table.
     end: Option<usize>,
 }
 
 pub struct RegistryRow {
     pub line: usize,
-    /// Paths or globs.
+    /// The docs that the row lists, as paths or globs.
     pub docs: Vec<String>,
     pub patterns: Vec<String>,
 }
@@ -38,7 +38,8 @@ pub(super) fn cells(line: &str) -> Vec<&str> {
         .collect()
 }
 
-/// The links of a cell: where each stands, and the path from the root that it leads to, unless it leaves the repository.
+/// Returns the range of each link in a cell, and its target as a path from the root. A link to a
+/// URL has no path.
 fn links(cell: &str) -> Vec<(Range<usize>, Option<String>)> {
     let link = |(event, range): (Event, Range<usize>)| {
         let Event::Start(Tag::Link { dest_url, .. }) = event else {

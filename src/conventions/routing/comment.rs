@@ -67,7 +67,8 @@ impl<'a> PostedRoute<'a> {
         let Some(input) = &self.input else {
             return self.is_newer_than_input(issue, snapshot);
         };
-        // Labels that tidewatch itself changed afterwards are taken back one by one, so that they do not count.
+        // Label changes that tidewatch made afterwards must not make the comment stale, so they are
+        // undone one by one until the hash matches.
         let mut own_changes = issue
             .events
             .iter()
@@ -85,7 +86,8 @@ impl<'a> PostedRoute<'a> {
         true
     }
 
-    /// For a comment of another tool, which has no hash.
+    /// Judges freshness by timestamps. It is for another tool's comment, which has no hash of its
+    /// input.
     fn is_newer_than_input(&self, issue: &Ticket, snapshot: &Snapshot) -> bool {
         let is_ours = |event: &&Event| event.actor.is_viewer && event.kind.label().is_some();
         let edits = issue

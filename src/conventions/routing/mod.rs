@@ -25,11 +25,11 @@ use crate::domain::markers::ANNOUNCEMENT_START;
 
 #[derive(Clone, Debug)]
 pub struct Assessment {
-    /// `None` while held for a human.
+    /// The route is `None` while the issue is held for a human.
     pub route: Option<Route>,
     pub ground: Ground,
     pub confidence: Confidence,
-    /// Markdown that is safe to post.
+    /// The reason for the route, as Markdown that is safe to post.
     pub rationale: String,
     pub evidence: Vec<Evidence>,
     pub needs_browser: bool,
@@ -89,7 +89,7 @@ fn is_path_label(name: &str) -> bool {
     Route::labels().any(|label| same_name(label, name))
 }
 
-/// Comments that rules may read.
+/// Returns the comments that rules may read, which are our own and those of trusted people.
 pub(super) fn trusted_comments<'a>(
     issue: &'a Ticket,
     snapshot: &'a Snapshot,
@@ -176,7 +176,8 @@ fn persons_choice(issue: &Ticket, latest: &PostedRoute) -> Option<Assessment> {
             .by_operator
             .then(|| Assessment::new(latest.route, Ground::Override, Confidence::High, rationale));
     }
-    // Times are in whole seconds, and tidewatch sets labels just before it comments.
+    // A change of ours in the comment's own second is not later: times are in whole seconds, and
+    // tidewatch sets labels just before it comments.
     let is_later = |event: &Event| {
         event.at > latest.comment.created_at
             || (event.at == latest.comment.created_at && !event.actor.is_viewer)
@@ -234,7 +235,7 @@ fn by_labels(issue: &Ticket, outline: &Outline) -> Option<Assessment> {
     Some(Assessment::new(route, Ground::Label, confidence, rationale))
 }
 
-/// What a model may read of an issue, and the key of its opinion.
+/// Returns the key of a model's opinion on the issue, and the text that the model may read.
 pub fn model_input(issue: &Ticket, snapshot: &Snapshot) -> (String, String) {
     let comments = comment::discussion(issue, snapshot)
         .map(|comment| format!("\n\nComment:\n{}", comment.body));
@@ -360,7 +361,8 @@ fn finding(issue: &Ticket, enabled: bool, snapshot: &Snapshot) -> Finding {
         {
             finding.flag(&format!("routed {route}"), Urgency::None)
         }
-        // No list of words finds every risk, and a quick fix gets the least scrutiny.
+        // An inferred quick fix is only proposed, because no list of words finds every risk, and a
+        // quick fix gets the least scrutiny.
         Some(Route::D) if matches!(assessment.ground, Ground::Rules | Ground::Model) => {
             finding.propose(Action::route(Route::D), Urgency::Medium)
         }

@@ -8,9 +8,9 @@ use crate::text::{regex, without_comments, without_quotes};
 pub struct Outline {
     /// The conventional prefix of the title, in lower case.
     pub title_type: Option<String>,
-    /// Title and body.
+    /// The issue's title and body.
     pub opening: String,
-    /// Title, body and trusted comments.
+    /// The issue's title, body and trusted comments.
     pub text: String,
     pub labels: String,
     pub affected: Vec<String>,
@@ -18,7 +18,8 @@ pub struct Outline {
     pub work_items: Vec<String>,
     /// Sentences that open with an action verb and ask for work.
     pub demands: Vec<String>,
-    /// A model's: the words that make the work uncertain, and its size in files and lines.
+    /// A model supplies these two: the words that make the work uncertain, and its size in files
+    /// and lines.
     pub doubt: Option<String>,
     pub estimate: Option<(usize, usize)>,
 }
@@ -51,7 +52,7 @@ fn is_work_item(item: &str) -> bool {
 #[derive(Clone, Copy, PartialEq)]
 enum Section {
     Affected,
-    /// Describes or constrains, and asks for nothing.
+    /// The section describes or constrains the work, and asks for nothing.
     Descriptive,
     Alternatives,
     Other,
@@ -76,7 +77,8 @@ impl Section {
     }
 }
 
-/// The depth of a heading. A line that is all bold lies below every real one.
+/// Returns the level of a heading. A line that is all bold counts as a heading below every real
+/// one.
 fn heading_level(line: &str) -> Option<usize> {
     match regex!(r"^ {0,3}(#{1,6})\s|^(\*\*|__)[^*_`/]+(\*\*|__):?\s*$")
         .captures(line)?
@@ -87,12 +89,14 @@ fn heading_level(line: &str) -> Option<usize> {
     }
 }
 
-/// No rule reads what stands under Acceptance or Out of scope, their subheadings included.
+/// Removes the Acceptance and Out of scope sections with their subheadings, because no rule should
+/// read them.
 fn without_criteria(text: &str) -> String {
     let title = regex!(
         r"(?i)^[\s#*_]*(acceptance( criteria| tests?)?|out[ -]of[ -]scope|non-goals)[\s*_]*(:|$)"
     );
-    // The level of the heading that is being skipped; that of a line of prose ends with its list.
+    // `skipped` is the level of the heading whose section is being skipped. A line of prose counts
+    // as the deepest level, so its section ends with its list.
     const PROSE: usize = 8;
     let mut skipped: Option<usize> = None;
     let mut kept = String::new();
@@ -141,7 +145,8 @@ impl Outline {
     }
 
     fn read(&mut self, text: &str) {
-        // A heading rules until the next one; a line of prose rules only the list that it introduces.
+        // A heading applies until the next one. A line of prose applies only to the list that it
+        // introduces.
         let (mut heading, mut heading_depth) = (Section::Other, 0);
         let mut introduction = Section::Other;
         let mut list: Vec<String> = Vec::new();

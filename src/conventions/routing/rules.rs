@@ -19,12 +19,12 @@ pub struct Signal {
     pub quote: Option<String>,
 }
 
-/// What a row saw, and the sentence that it saw it in.
+/// Why a row matched, and the sentence that it matched, if any. `None` means no match.
 type Sighting = Option<(String, Option<String>)>;
 
 type RoutingRule = fn(&Outline) -> Sighting;
 
-/// `None` stands for the last row.
+/// Returns the first row that matches. `None` means that the last row, the default, applies.
 pub fn first_match(outline: &Outline) -> Option<Signal> {
     let rows: [(Route, RoutingRule); 7] = [
         (Route::A, documentation),
@@ -129,7 +129,7 @@ fn documentation(outline: &Outline) -> Sighting {
     })
 }
 
-/// What shows that an issue is work on source files, whatever it is labelled.
+/// Returns the reason to think that an issue is work on source files, whatever it is labelled.
 pub fn work_on_source(outline: &Outline) -> Option<String> {
     let listed = outline.affected.iter().map(String::as_str);
     let source = listed
@@ -164,7 +164,7 @@ fn small_fix_prior(outline: &Outline) -> Sighting {
     is_small.then(|| (format!("a fix that affects only {}", listing(files)), None))
 }
 
-/// Files and lines, where one paragraph states both.
+/// Returns the numbers of files and lines from a paragraph that states both, with that paragraph.
 fn stated_size(outline: &Outline) -> Option<(usize, usize, &str)> {
     let number = |word: &str| match word.to_lowercase().as_str() {
         "one" | "single" => Some(1),
@@ -218,7 +218,7 @@ fn quick_words(outline: &Outline) -> Sighting {
         r"(?ix) ~\s?(30|[12]?\d)\s?LOC\b | \b( one-line | single-(line|file|subsystem) | narrow\ fix | no\ design\ choice | single\ condition
           | one\ regex | repoint | toggle | add\ guard | small\ bug | typo | rename | trivial )\b"
     );
-    // "Non-trivial" and "not obvious" say the opposite.
+    // Negated sentences are skipped, as "non-trivial" and "not obvious" say the opposite.
     let negated = regex!(
         r"(?i)\b(non-?|not |n't |no |hardly |far from )(a |so |that |entirely |very )?(trivial|obvious|minimal)\b"
     );
