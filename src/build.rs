@@ -1,4 +1,5 @@
-//! Gives the build a name that changes with its sources. The cache is named after it, so no build reads another's.
+//! Gives the build a name that changes with its sources. The cache is named after it, so no build
+//! reads another's.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 

@@ -149,39 +149,54 @@ proptest! {
     #![proptest_config(config())]
 
     #[test]
-    fn a_record_is_read_and_a_key_can_be_set_and_read_back(text in texts(RECORDS), other in texts(RECORDS)) {
+    fn a_record_is_read_and_a_key_can_be_set_and_read_back(text in texts(RECORDS),
+        other in texts(RECORDS)) {
         file::parse(&text);
         if let Ok(edited) = file::with_key(&text, "risk", Some("high")) {
-            prop_assert_eq!(file::parse(&edited).facets.get("risk").map(str::to_owned), Some("high".to_owned()), "{:?}", edited);
+            prop_assert_eq!(file::parse(&edited).facets.get("risk").map(str::to_owned),
+                Some("high".to_owned()), "{:?}", edited);
         }
         let trigger = body::Trigger::read(&other).unwrap_or_default();
-        _ = (trigger.date(), trigger.written_into(&text), body::blockers(&text), body::is_shaped(&text), body::fingerprint(&text));
-        _ = (registry::parse(&text), registry::fixed(&text, Some("a.md"), None, ""), documents::table_rows(&text), crate::conventions::records::citations::cited_ids(&text));
-        _ = (documents::with_rule(&text, &other), documents::marked_specified(&text), absorb::edited(&text, &other));
+        _ = (trigger.date(), trigger.written_into(&text), body::blockers(&text),
+            body::is_shaped(&text), body::fingerprint(&text));
+        _ = (registry::parse(&text), registry::fixed(&text, Some("a.md"), None, ""),
+            documents::table_rows(&text), crate::conventions::records::citations::cited_ids(&text));
+        _ = (documents::with_rule(&text, &other), documents::marked_specified(&text),
+            absorb::edited(&text, &other));
         let merged = absorb::merged(&text, &other, "from 2");
-        prop_assert!(text.trim_start_matches('\u{feff}').split_whitespace().all(|word| merged.contains(word)), "{:?}", merged);
+        prop_assert!(text.trim_start_matches('\u{feff}').split_whitespace().all(
+            |word| merged.contains(word)), "{:?}", merged);
     }
 
     #[test]
-    fn a_hunk_gives_a_line_for_each_of_its_own(hunk in texts(HUNKS), line in prop::option::of(0..4u32)) {
+    fn a_hunk_gives_a_line_for_each_of_its_own(hunk in texts(HUNKS),
+        line in prop::option::of(0..4u32)) {
         prop_assert!(diff_lines(&hunk).count() <= hunk.lines().count());
-        crate::review::checks::run(&[ChangedFile { mode_change: None, path: "a.js".to_owned(), previous_path: None,
+        crate::review::checks::run(&[ChangedFile { mode_change: None, path: "a.js".to_owned(),
+            previous_path: None,
 is_deleted: false, patch: Some(hunk.clone()) }]);
         let comments = vec![comment(person("mira", "MEMBER"), &hunk, 1)];
-        let thread = Thread { diff_hunk: hunk, line, original_line: line, comments, ..Thread::default() };
-        _ = (thread.flagged_lines(), thread.suggestion(), crate::plan::suggested(&thread, "a\nb\n"));
+        let thread = Thread { diff_hunk: hunk, line, original_line: line, comments,
+            ..Thread::default() };
+        _ = (thread.flagged_lines(), thread.suggestion(), crate::plan::suggested(&thread,
+            "a\nb\n"));
     }
 
     #[test]
     fn any_text_is_scanned_and_quoted_text_is_dead(text in texts(MARKERS)) {
         let comments = vec![comment(person("mira", "MEMBER"), &text, 1)];
-        let ticket = Ticket { comments, labels: vec!["parked".to_owned(), "by:code-health".to_owned(), "bot:in-progress".to_owned()], ..issue(&text, &text) };
-        crate::scan::scan(&snapshot_of([ticket], json!({ "routing": { "enabled": true }, "records": { "backend": "github-issues" } })), &Scope::all());
+        let ticket = Ticket { comments, labels: vec!["parked".to_owned(),
+            "by:code-health".to_owned(), "bot:in-progress".to_owned()], ..issue(&text, &text) };
+        crate::scan::scan(&snapshot_of([ticket],
+            json!({ "routing": { "enabled": true }, "records": { "backend": "github-issues" } })),
+            &Scope::all());
         prop_assert!(!inert(&text).contains(['<', '\n']) && !inert(&text).contains("@me"));
         let quoted = defused(&text);
-        let is_html = |event| matches!(event, pulldown_cmark::Event::Html(_) | pulldown_cmark::Event::InlineHtml(_));
+        let is_html = |event| matches!(event,
+            pulldown_cmark::Event::Html(_) | pulldown_cmark::Event::InlineHtml(_));
         prop_assert!(!pulldown_cmark::Parser::new(&quoted).any(is_html));
-        prop_assert!(!crate::text::regex!(r"<!--\s*(tidewatch|tidy-|agent-|pipeline|work-)|\x1b").is_match(&quoted));
+        prop_assert!(!crate::text::regex!(r"<!--\s*(tidewatch|tidy-|agent-|pipeline|work-)|\x1b")
+            .is_match(&quoted));
         prop_assert!(!visible(&text).contains('\x1b'));
         prop_assert_eq!(without_quotes(&text).matches('\n').count(), text.matches('\n').count());
     }

@@ -4,7 +4,8 @@ use url::Url;
 
 /// A client for requests to these addresses, each of which is sent once.
 pub fn client_builder(urls: &[&Url]) -> reqwest::ClientBuilder {
-    // Followed, a redirect turns a POST into a GET that reports success, or writes to another repository.
+    // Followed, a redirect turns a POST into a GET that reports success, or writes to another
+    // repository.
     let mut builder = reqwest::Client::builder()
         .redirect(reqwest::redirect::Policy::none())
         .retry(reqwest::retry::never());

@@ -1,7 +1,7 @@
 //! tidewatch is a terminal triage console for GitHub repositories.
 //!
-//! Its stable interface is the command line and the JSON that it prints. The library exists to hold the program,
-//! and offers only its entry point.
+//! Its stable interface is the command line and the JSON that it prints. The library exists to hold
+//! the program, and offers only its entry point.
 
 mod auto;
 mod cli;

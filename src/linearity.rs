@@ -47,7 +47,8 @@ const FRAGMENTS: &[&str] = &[
 ];
 const SEPARATORS: [&str; 4] = [" ", ", ", ". ", "\n"];
 
-/// How many bytes were searched by patterns, and how many were allocated, for a scan with the text everywhere.
+/// How many bytes were searched by patterns, and how many were allocated, for a scan with the text
+/// everywhere.
 fn work(text: &str) -> [usize; 2] {
     let said = [(mira(), text, 3), (author(), text, 2)];
     let talk = |ticket: Ticket| {

@@ -1,7 +1,9 @@
-//! The log: a file of bounded size that is always kept, and with `--verbose` the same lines on stderr.
+//! The log: a file of bounded size that is always kept, and with `--verbose` the same lines on
+//! stderr.
 //!
-//! It is made to be attached to a public bug report. So an event holds tidewatch's own words, numbers and ids, and
-//! never a token, an address, an error's message or anything that a person wrote.
+//! It is made to be attached to a public bug report. So an event holds tidewatch's own words,
+//! numbers and ids, and never a token, an address, an error's message or anything that a person
+//! wrote.
 
 use std::fs::{DirBuilder, File, OpenOptions};
 use std::io::{self, Write};

@@ -1,4 +1,5 @@
-// A large scan makes millions of small allocations on several threads, which the system's allocator is slow at.
+// A large scan makes millions of small allocations on several threads, which the system's allocator
+// is slow at.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -117,7 +117,8 @@ async fn run(mut command: Command, input: &str) -> Result<()> {
     Ok(())
 }
 
-/// `text` is the field of Slack, Mattermost and Teams, and `content` is Discord's. The address is a secret.
+/// `text` is the field of Slack, Mattermost and Teams, and `content` is Discord's. The address is a
+/// secret.
 async fn post(url: &str, message: &str) -> Result<()> {
     let url = url::Url::parse(url).context("notify.webhook is not a web address")?;
     let text = regex!(r"([@<])(\S)").replace_all(message, "$1\u{2060}$2");

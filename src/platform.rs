@@ -2,7 +2,8 @@
 
 pub use system::*;
 
-/// The file that a program's name stands for. On Windows that may be a `.cmd` file, which the name alone does not start.
+/// The file that a program's name stands for. On Windows that may be a `.cmd` file, which the name
+/// alone does not start.
 pub fn program(name: &str) -> std::path::PathBuf {
     which::which(name).unwrap_or_else(|_| name.into())
 }

@@ -1,4 +1,5 @@
-//! An unattended run's folder: its decision log and staged items, and the archive of old ones. Nothing is overwritten.
+//! An unattended run's folder: its decision log and staged items, and the archive of old ones.
+//! Nothing is overwritten.
 
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};

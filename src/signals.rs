@@ -33,7 +33,8 @@ impl Signals {
 
     pub async fn next(&mut self) -> StopSignal {
         let [interrupt, terminate, hangup] = &mut self.streams;
-        tokio::select! { _ = interrupt.recv() => StopSignal::Interrupt, _ = terminate.recv() => StopSignal::Other, _ = hangup.recv() => StopSignal::Other }
+        tokio::select! { _ = interrupt.recv() => StopSignal::Interrupt,
+        _ = terminate.recv() => StopSignal::Other, _ = hangup.recv() => StopSignal::Other }
     }
 
     /// A signal that a person sent. A closing terminal may hang up twice, which is not one.
@@ -54,7 +55,8 @@ impl Signals {
     /// After its console is closed, Windows gives a process about five seconds to end.
     pub async fn next(&mut self) -> StopSignal {
         let (interrupt, terminate, close) = &mut self.streams;
-        tokio::select! { _ = interrupt.recv() => StopSignal::Interrupt, _ = terminate.recv() => StopSignal::Other, _ = close.recv() => StopSignal::Other }
+        tokio::select! { _ = interrupt.recv() => StopSignal::Interrupt,
+        _ = terminate.recv() => StopSignal::Other, _ = close.recv() => StopSignal::Other }
     }
 
     pub async fn next_from_a_person(&mut self) {

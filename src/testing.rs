@@ -1,4 +1,5 @@
-//! What the crate's own tests share: the demo project on a sandbox, and small snapshots for the rules.
+//! What the crate's own tests share: the demo project on a sandbox, and small snapshots for the
+//! rules.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
@@ -146,7 +147,8 @@ impl ProjectImage {
     }
 }
 
-/// The demo project, a sandbox that serves it, an empty store, and a clock that jumps over waits and time-outs.
+/// The demo project, a sandbox that serves it, an empty store, and a clock that jumps over waits
+/// and time-outs.
 pub struct Rig {
     pub sandbox: Sandbox,
     pub project: Arc<(Project, TempDir)>,
@@ -334,7 +336,8 @@ impl Rig {
             .count()
     }
 
-    /// All that an action can change on GitHub, less what undo is known to leave: events, ids and times.
+    /// All that an action can change on GitHub, less what undo is known to leave: events, ids and
+    /// times.
     pub fn github_picture(&self) -> Value {
         let world = self.sandbox.server().world.clone();
         let bodies = |comments: &[world::Comment]| {
@@ -355,22 +358,31 @@ impl Rig {
         };
         let ticket = |ticket: &world::Ticket| {
             json!({
-                "title": ticket.title, "lock": ticket.locked.then_some([&ticket.lock_reason]), "assignees": sorted(ticket.assignees.clone()), "type": ticket.issue_type,
+                "title": ticket.title, "lock": ticket.locked.then_some([&ticket.lock_reason]),
+                "assignees": sorted(ticket.assignees.clone()), "type": ticket.issue_type,
                 "reviews": ticket.reviews.iter().map(|review| &review.body).collect::<Vec<_>>(),
-                "body": ticket.body, "labels": sorted(ticket.labels.clone()), "comments": bodies(&ticket.comments),
+                "body": ticket.body, "labels": sorted(ticket.labels.clone()),
+                "comments": bodies(&ticket.comments),
                 "closed": (!ticket.is_open()).then_some([&ticket.state_reason]),
-                "reviewers": sorted([&ticket.requested_reviewers[..], &ticket.requested_teams].concat()),
-                "pull": [ticket.base.as_ref().unwrap_or(&world.default_branch), ticket.draft, ticket.auto_merge, ticket.merged_at.is_some(), ticket.head_sha()],
+                "reviewers": sorted([&ticket.requested_reviewers[..],
+                    &ticket.requested_teams].concat()),
+                "pull": [ticket.base.as_ref().unwrap_or(&world.default_branch), ticket.draft,
+                    ticket.auto_merge, ticket.merged_at.is_some(), ticket.head_sha()],
                 "runs": ticket.checks.iter().map(|check| check.reruns).collect::<Vec<_>>(),
-                "milestone": world.milestones.iter().find(|milestone| Some(milestone.number) == ticket.milestone).map(|milestone| &milestone.title),
-                "threads": ticket.threads.iter().map(|thread| json!([thread.resolved, bodies(&thread.comments)])).collect::<Value>(),
+                "milestone": world.milestones.iter().find(|milestone| Some(milestone.number) ==
+                    ticket.milestone).map(|milestone| &milestone.title),
+                "threads": ticket.threads.iter().map(|thread| json!([thread.resolved,
+                    bodies(&thread.comments)])).collect::<Value>(),
             })
         };
         json!({
-            "labels": sorted(world.labels.iter().map(|label| format!("{} {} {:?}", label.name, label.color, label.description)).collect()),
-            "milestones": sorted(world.milestones.iter().map(|milestone| format!("{} {:?}", milestone.title, milestone.due_on)).collect()),
+            "labels": sorted(world.labels.iter().map(|label| format!("{} {} {:?}", label.name,
+                label.color, label.description)).collect()),
+            "milestones": sorted(world.milestones.iter().map(|milestone| format!("{} {:?}",
+                milestone.title, milestone.due_on)).collect()),
             "refs": world.refs,
-            "tickets": world.tickets().filter(|ticket| !is_withdrawn(ticket)).map(ticket).collect::<Value>(),
+            "tickets": world.tickets().filter(|ticket| !is_withdrawn(ticket)).map(ticket)
+                .collect::<Value>(),
         })
     }
 
@@ -400,8 +412,10 @@ impl Rig {
         );
         worktrees.retain(|worktree| worktree.contains(".worktrees"));
         json!({
-            "branches": branches, "worktrees": worktrees, "config": lines(self.git(&["config", "--local", "--list"])),
-            "files": files.iter().filter_map(|path| Some((path, std::fs::read_to_string(self.root().join(path)).ok()?))).collect::<Value>(),
+            "branches": branches, "worktrees": worktrees,
+            "config": lines(self.git(&["config", "--local", "--list"])),
+            "files": files.iter().filter_map(|path| Some((path,
+                std::fs::read_to_string(self.root().join(path)).ok()?))).collect::<Value>(),
         })
     }
 
@@ -422,7 +436,8 @@ pub fn statuses(run: &Run) -> Vec<Status> {
     run.tasks.iter().map(Task::status).collect()
 }
 
-/// Holds a file, from the first `start` to its end, to what the code generates. `INSTA_UPDATE=always` rewrites it.
+/// Holds a file, from the first `start` to its end, to what the code generates.
+/// `INSTA_UPDATE=always` rewrites it.
 #[track_caller]
 pub fn assert_generated(path: &str, start: &str, generated: &str) {
     let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(path);

@@ -1,7 +1,7 @@
 //! Where removed worktrees, entries, reflogs and files wait until they are restored or expire.
 //!
-//! Each removal has a folder of its own, named by a key, with a label that says what it is. Things get there by
-//! rename, so that a build folder of any size costs nothing and arrives whole.
+//! Each removal has a folder of its own, named by a key, with a label that says what it is. Things
+//! get there by rename, so that a build folder of any size costs nothing and arrives whole.
 
 use std::fs;
 use std::io::ErrorKind;

@@ -50,9 +50,11 @@ struct Rebuilt<'a> {
 
 impl Rebuilt<'_> {
     fn takes(&mut self, line: &str, section: DigestSection) -> bool {
-        let list_heading = regex!(
-            r"^\*\*(?:Pending authorization|Blocked|Backlog):\*\* (\d+)(?: records (?:awaiting a grant|hit their retry ceiling|with no stage label))?$"
-        );
+        let list_heading = regex!(concat!(
+            r"^\*\*(?:Pending authorization|Blocked|Backlog):\*\* (\d+)",
+            r"(?: records (?:awaiting a grant|hit their retry ceiling",
+            r"|with no stage label))?$",
+        ));
         if let Some(found) = list_heading.captures(line) {
             self.rows_left = found[1].parse().unwrap_or_default();
             return true;
@@ -73,9 +75,10 @@ impl Rebuilt<'_> {
             return is_ours;
         }
         match section {
-            DigestSection::Preamble => regex!(
-                r"^(# Tidy GitHub-Triage Digest|Last updated: \d{4}-\S+|\*\*Not read:\*\* the \w+ scope, whose rows are kept\..*)$"
-            )
+            DigestSection::Preamble => regex!(concat!(
+                r"^(# Tidy GitHub-Triage Digest|Last updated: \d{4}-\S+",
+                r"|\*\*Not read:\*\* the \w+ scope, whose rows are kept\..*)$",
+            ))
             .is_match(line),
             DigestSection::Funnel => self.takes_from_funnel(line),
             _ => false,
@@ -88,7 +91,8 @@ impl Rebuilt<'_> {
         let is_rule = self.is_in_own_table && regex!(r"^(\|---)+\|$").is_match(line);
         self.is_in_own_table = is_table_heading;
         let figures = regex!(
-            r"(?x)^( \|\ (Shaping|Grant|Build)\ latency\ \(\w+\ →\ \w+\)\ \|\ [\d.]+\ \w+\ \|\ \d+\ \|
+            r"(?x)^( \|\ (Shaping|Grant
+            |Build)\ latency\ \(\w+\ →\ \w+\)\ \|\ [\d.]+\ \w+\ \|\ \d+\ \|
                    | \|\ (human|capture|dispatch|\w+-health)\ \|\ \d+%\ \(\d+/\d+\)\ \|
                    | Retry\ rate:\ \d+%\ \(\d+/\d+\ across\ sampled\ records\)
                    | Wontfix\ rate\ by\ origin: )$"

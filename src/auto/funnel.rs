@@ -18,7 +18,10 @@ fn percent(part: usize, whole: usize) -> usize {
 }
 
 fn first_labelled(issue: &Ticket, names: &[&str]) -> Option<Timestamp> {
-    let is_it = |event: &&Event| matches!(&event.kind, EventKind::Labeled(label) if names.iter().any(|name| same_name(name, label)));
+    let is_it = |event: &&Event| {
+        matches!(&event.kind,
+        EventKind::Labeled(label) if names.iter().any(|name| same_name(name, label)))
+    };
     issue
         .events
         .iter()
@@ -108,7 +111,8 @@ pub fn markdown(snapshot: &Snapshot) -> Option<String> {
         )
     };
     Some(format!(
-        "{heading}{latencies}\nRetry rate: {}% ({failed}/{sampled} across sampled records)\n\nWontfix rate by origin:\n\n| Origin | Rate |\n|---|---|\n{}",
+        "{heading}{latencies}\nRetry rate: {}% ({failed}/{sampled} across sampled records)\n\n\
+         Wontfix rate by origin:\n\n| Origin | Rate |\n|---|---|\n{}",
         percent(failed, sampled),
         origins.into_iter().map(origin).collect::<String>()
     ))
@@ -176,7 +180,8 @@ fn weekly_flow(snapshot: &Snapshot) -> String {
 /// Returns the console's page: charts of issue age and weekly flow, and then the funnel.
 pub fn with_charts(snapshot: &Snapshot) -> String {
     format!(
-        "# {}\n\n## Open issues by age\n```\n{}```\n## Opened against closed\n```\n{}```\n## Funnel, of the last 90 days\n{}",
+        "# {}\n\n## Open issues by age\n```\n{}```\n## Opened against closed\n```\n{}```\n\
+         ## Funnel, of the last 90 days\n{}",
         crate::text::inert(&snapshot.repo),
         backlog_age(snapshot),
         weekly_flow(snapshot),

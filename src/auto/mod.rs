@@ -130,7 +130,8 @@ fn least_aggressiveness(item: &Item) -> Option<Aggressiveness> {
             (_, Facts::Worktree(worktree)) if worktree.state == BranchState::Merged => {
                 Some(Aggressiveness::Conservative)
             }
-            // A missing worktree's entry is never pruned unattended, so the branch that it holds waits too.
+            // A missing worktree's entry is never pruned unattended, so the branch that it holds
+            // waits too.
             (_, Facts::Branch(branch))
                 if branch.state == BranchState::Merged && branch.worktree.is_none() =>
             {
@@ -191,8 +192,9 @@ fn on_evidence(item: &Item, snapshot: &Snapshot) -> Option<(Action, String)> {
     }
 }
 
-/// A run that died with its machine may have posted this action's comment and no more. Deciding on the subject as it
-/// was before that comment gives the same marker, so the comment is not posted again.
+/// A run that died with its machine may have posted this action's comment and no more. Deciding on
+/// the subject as it was before that comment gives the same marker, so the comment is not posted
+/// again.
 fn before_own_comment(item: &Item, snapshot: &Snapshot) -> Option<Basis> {
     let target = &item.subject.target;
     let mut earlier = snapshot.about(&item.subject.target);

@@ -43,7 +43,8 @@ impl Variant {
             "read"
         };
         let rights = format!(
-            "  contents: {access}\n  pull-requests: {access}\n  issues: write\n  checks: read\n  statuses: read\n  actions: read"
+            "  contents: {access}\n  pull-requests: {access}\n  issues: write\n  checks: read\n  \
+             statuses: read\n  actions: read"
         );
         let matrix = format!(
             "    strategy:\n      fail-fast: false\n      matrix:\n        repo: {}\n",
@@ -67,7 +68,8 @@ impl Variant {
             serde_json::json!(url).to_string()
         });
         let warming = format!(
-            "    # This run only reads the caches, which GitHub drops after seven unread days.\n    - cron: \"{MIDWEEK}\"\n"
+            "    # This run only reads the caches, which GitHub drops after seven unread \
+             days.\n    - cron: \"{MIDWEEK}\"\n"
         );
         let fields = [
             ("[[warming]]\n", self.pick(warming.as_str(), "")),
@@ -123,7 +125,8 @@ impl Variant {
                 words.join(" ")
             ),
             format!(
-                "{unit}\n[Timer]\nOnCalendar={calendar} UTC\nPersistent=true\n\n[Install]\nWantedBy=timers.target\n"
+                "{unit}\n[Timer]\nOnCalendar={calendar} UTC\nPersistent=true\n\n[Install]\n\
+                 WantedBy=timers.target\n"
             ),
         ]
     }

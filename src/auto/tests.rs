@@ -78,7 +78,10 @@ fn rows_are_known_by_their_whole_key_and_go_only_after_a_complete_scan() {
 
 #[test]
 fn what_people_wrote_stays_and_an_older_row_is_matched_by_number_and_type() {
-    let before = "<!-- tidy-digest-marker -->\r\nRead me.\r\n\r\nTwice.\r\n## Still needs your review\r\n- PR #142 (plan): Stale PR — close — (still open as of 2025-01-01)\r\n- #9: ask Mira\r\n\r\n**Backlog:** 1\r\n- #12: plan (still open as of x)\r\n## Ours\r\nNotes";
+    let before = "<!-- tidy-digest-marker -->\r\nRead me.\r\n\r\nTwice.\r\n\
+        ## Still needs your review\r\n- PR #142 (plan): Stale PR — close — (still open as of \
+        2025-01-01)\r\n- #9: ask Mira\r\n\r\n**Backlog:** 1\r\n- #12: plan (still open as of x)\r\n\
+        ## Ours\r\nNotes";
     let snapshot = snapshot_of([stale_pull(142, "Old"), stale_pull(14, "Older")], json!({}));
     let (text, new) = after_run(before, &snapshot, &[Scope::Github]);
     assert_eq!(
@@ -194,7 +197,8 @@ fn the_queues_need_the_taxonomy() {
         &[],
     )
     .0;
-    let expected = "grant\n- #1: Work\n\n**Blocked:** 1 records hit their retry ceiling\n- #3: Work\n\n**Backlog:** 1 records with no stage label\n- #4: Work\n";
+    let expected = "grant\n- #1: Work\n\n**Blocked:** 1 records hit their retry ceiling\n\
+        - #3: Work\n\n**Backlog:** 1 records with no stage label\n- #4: Work\n";
     assert!(text.ends_with(expected), "{text}");
     assert!(
         !after_run(&text, &snapshot_of(issues, json!({})), &[])

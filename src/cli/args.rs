@@ -15,7 +15,8 @@ use crate::report::Format;
 #[command(
     name = "tidewatch",
     version,
-    after_help = "Exit status: 0 done; 1 failed or not verified; 2 bad usage, settings or plan; 4 not authenticated."
+    after_help = "Exit status: 0 done; 1 failed or not verified; 2 bad usage, settings or plan; 4 \
+        not authenticated."
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -28,7 +29,8 @@ pub struct Cli {
 }
 
 impl Cli {
-    /// clap lets a list that is given after the command replace the one before it. Here they add up.
+    /// clap lets a list that is given after the command replace the one before it. Here they add
+    /// up.
     pub fn read() -> Self {
         let arguments: Vec<_> = std::env::args_os().collect();
         let mut cli = Self::parse_from(&arguments);
@@ -61,7 +63,8 @@ impl Cli {
 #[command(next_help_heading = "Options for every command")]
 pub struct Global {
     /// The repository, instead of the checkout's remote; repeat it for several
-    #[arg(short = 'R', long, global = true, value_name = "[HOST/]OWNER/NAME", action = clap::ArgAction::Append)]
+    #[arg(short = 'R', long, global = true, value_name = "[HOST/]OWNER/NAME",
+        action = clap::ArgAction::Append)]
     pub repo: Vec<String>,
     /// Every repository of an organisation or user, but for forks and archives
     #[arg(long, global = true, value_name = "[HOST/]OWNER")]
@@ -128,7 +131,8 @@ pub enum CliCommand {
         /// Only the rows that this console filter matches, folded or not
         #[arg(long, value_name = "FILTER", allow_hyphen_values = true)]
         filter: Option<String>,
-        /// Have your model read the sitting's rows, or those of --filter; this sends it their conversations
+        /// Have your model read the sitting's rows, or those of --filter; this sends it their
+        /// conversations
         #[arg(long)]
         read: bool,
     },
@@ -181,7 +185,8 @@ pub enum CliCommand {
         #[arg(long)]
         empty: bool,
     },
-    /// Look for words in the titles, descriptions and comments of open issues and pull requests; best first
+    /// Look for words in the titles, descriptions and comments of open issues and pull requests;
+    /// best first
     Search {
         /// All must be there; quote a phrase, and add is:closed to look in closed ones too
         #[arg(value_name = "WORDS", required = true)]
@@ -190,7 +195,8 @@ pub enum CliCommand {
         #[arg(long, default_value_t = 50)]
         limit: usize,
     },
-    /// Print one issue or pull request whole: its status, conversation, leads, checks and open threads
+    /// Print one issue or pull request whole: its status, conversation, leads, checks and open
+    /// threads
     Show {
         #[arg(value_name = "NUMBER", value_parser = number)]
         number: u64,
@@ -200,7 +206,8 @@ pub enum CliCommand {
         /// JSON as `skill` describes it, or - for standard input
         file: PathBuf,
     },
-    /// Serve the tools queue, show, search and propose to a coding agent, over standard input and output
+    /// Serve the tools queue, show, search and propose to a coding agent, over standard input and
+    /// output
     Mcp,
     /// Print the skill that teaches a coding agent to read and propose
     Skill {
@@ -251,7 +258,8 @@ pub enum CliCommand {
         #[arg(long = "dir", id = "feature_dir", value_name = "DIR")]
         folder: Option<String>,
     },
-    /// Tidy without a person: apply what is safe, stage the rest and update the digest; never prompts
+    /// Tidy without a person: apply what is safe, stage the rest and update the digest; never
+    /// prompts
     Auto {
         /// Only these scopes, instead of tidy's nine
         #[arg(long, value_name = "A,B", value_delimiter = ',')]
@@ -268,17 +276,20 @@ pub enum CliCommand {
     Routine(Routine),
     /// Score the recommendations against this repository's own history
     Backtest {
-        /// Score your model beside the rules; sends it a sample of past issues and threads, outsiders' too
+        /// Score your model beside the rules; sends it a sample of past issues and threads,
+        /// outsiders' too
         #[arg(long)]
         model: bool,
         /// The most cases for each of the model's four tasks
-        #[arg(long, value_name = "N", default_value_t = 20, requires = "model", value_parser = clap::value_parser!(u16).range(1..=500))]
+        #[arg(long, value_name = "N", default_value_t = 20, requires = "model",
+            value_parser = clap::value_parser!(u16).range(1..=500))]
         sample: u16,
         /// The day whose backlog the model sweeps; by default, two years ago
         #[arg(long, value_name = "YYYY-MM-DD", requires = "model", value_parser = day)]
         day: Option<Timestamp>,
     },
-    /// Check the token, permissions, rate limit, git, settings, store, queries and real items; writes nothing
+    /// Check the token, permissions, rate limit, git, settings, store, queries and real items;
+    /// writes nothing
     Doctor {
         /// Print what a bug report needs, with no token, name, path or private text
         #[arg(long)]
@@ -312,7 +323,8 @@ pub enum SchemaOf {
 
 #[derive(Subcommand)]
 pub enum Routine {
-    /// Write a GitHub Actions workflow or a systemd timer, or print a crontab line; overwrites nothing
+    /// Write a GitHub Actions workflow or a systemd timer, or print a crontab line; overwrites
+    /// nothing
     Create(NewRoutine),
 }
 

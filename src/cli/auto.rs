@@ -10,7 +10,8 @@ use crate::domain::run::Run;
 use crate::engine::{Engine, Front};
 use crate::report::{Format, unattended};
 
-pub const OPT_IN: &str = "Unattended runs are off, so `auto` changes nothing. To turn them on, put `auto = true` under `[tidy]` in .tidewatch.toml on the default branch.";
+pub const OPT_IN: &str = "Unattended runs are off, so `auto` changes nothing. To turn them on, put \
+    `auto = true` under `[tidy]` in .tidewatch.toml on the default branch.";
 
 pub async fn auto(
     mut start: Start,

@@ -1,4 +1,5 @@
-//! `show`, `propose` and `skill`, and what `mcp` shares with them. None writes to GitHub or to the checkout.
+//! `show`, `propose` and `skill`, and what `mcp` shares with them. None writes to GitHub or to the
+//! checkout.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -62,7 +63,8 @@ pub async fn show(engine: &Engine, number: u64, format: Format) -> Result<Ending
     Ok(Ending::Done)
 }
 
-/// One page of the rows that want a decision, or of those that a filter matches. Pages count from 1.
+/// One page of the rows that want a decision, or of those that a filter matches. Pages count from
+/// 1.
 pub async fn queue(engine: &Engine, filter: Option<&str>, page: usize) -> Result<Value> {
     let filter = filter
         .filter(|it| !it.trim().is_empty())
@@ -149,7 +151,8 @@ pub async fn propose(start: &Start, file: &Path, format: Format) -> Result<Endin
     Ok(Ending::Done)
 }
 
-/// Puts the skill where Claude Code and Codex look for one. A file that the user has made their own is left.
+/// Puts the skill where Claude Code and Codex look for one. A file that the user has made their own
+/// is left.
 pub fn install_skill(environment: &Environment) -> Result<Ending> {
     let home = environment
         .home()

@@ -42,7 +42,8 @@ async fn likenesses(engine: &Engine, numbers: &[u64]) -> Result<Snapshot> {
     }) {
         let limit = snapshot.settings.issues.history;
         return Err(usage!(
-            "#{unknown} is not among the open issues of {} or its last {limit} closed ones (issues.history)",
+            "#{unknown} is not among the open issues of {} or its last {limit} closed ones \
+             (issues.history)",
             engine.name()
         ));
     }
@@ -102,7 +103,10 @@ pub async fn similar(start: &Start, numbers: &[u64], format: Format) -> Result<E
             ]
         })
     });
-    let entry = |(other, score): (&Ticket, f32)| json!({ "number": other.number, "score": (f64::from(score) * 1000.0).round() / 1000.0 });
+    let entry = |(other, score): (&Ticket, f32)| {
+        json!({ "number": other.number,
+        "score": (f64::from(score) * 1000.0).round() / 1000.0 })
+    };
     let as_json = || {
         issues()
             .map(|(name, similar)| (name, similar.map(entry).collect::<Value>()))
@@ -118,7 +122,8 @@ pub async fn similar(start: &Start, numbers: &[u64], format: Format) -> Result<E
 }
 
 fn of_reviewers(score: &ReviewerScore) -> Value {
-    json!({ "cases": score.suggested.of, "hit_at_3": score.suggested.share(), "baseline": score.most_active.share() })
+    json!({ "cases": score.suggested.of, "hit_at_3": score.suggested.share(),
+        "baseline": score.most_active.share() })
 }
 
 fn of_pulls(pulls: &PullBacktest) -> String {
@@ -209,19 +214,25 @@ pub async fn backtest(
         coverage,
     ): (_, _, &Score, Tally)| {
         json!({
-            "kind": kind, "confidence": confidence, "made": precision.of, "right": precision.hits, "cases": coverage.of,
-            "precision": precision.share(), "coverage": coverage.share(), "decided": accepted.of, "accepted": accepted.share(),
+            "kind": kind, "confidence": confidence, "made": precision.of, "right": precision.hits,
+            "cases": coverage.of,
+            "precision": precision.share(), "coverage": coverage.share(), "decided": accepted.of,
+            "accepted": accepted.share(),
         })
     };
     let as_json = || {
-        let similar = json!({ "cases": backtest.originals_shown.of, "recall_at_5": backtest.originals_shown.share() });
-        let fixes = json!({ "cases": backtest.fixes_shown.of, "recall_at_5": backtest.fixes_shown.share() });
+        let similar = json!({ "cases": backtest.originals_shown.of,
+            "recall_at_5": backtest.originals_shown.share() });
+        let fixes = json!({ "cases": backtest.fixes_shown.of,
+            "recall_at_5": backtest.fixes_shown.share() });
         json!({
             "model": trial.as_ref().map(model_trial::json),
             "version": 1, "repo": engine.name(), "replayed": backtest.replayed,
             "results": scores().map(entry).collect::<Value>(), "similar": similar, "fixes": fixes,
-            "reviewers": of_reviewers(&pulls.reviewers), "participants": of_reviewers(&pulls.participants),
-            "pull_labels": { "cases": pulls.top_label.of, "top_right": pulls.top_label.share(), "baseline": pulls.commonest_label.share() },
+            "reviewers": of_reviewers(&pulls.reviewers),
+            "participants": of_reviewers(&pulls.participants),
+            "pull_labels": { "cases": pulls.top_label.of, "top_right": pulls.top_label.share(),
+                "baseline": pulls.commonest_label.share() },
         })
     };
     let heading = [

@@ -48,7 +48,8 @@ pub fn runs(engine: &Engine, format: Format) -> Result<Ending> {
             .iter()
             .map(ToString::to_string)
             .collect::<Value>();
-        json!({ "run": run.id.to_string(), "started": run.started_at, "undoes": undoes, "undone_by": undone_by, "settled": run.is_settled(), "results": results })
+        json!({ "run": run.id.to_string(), "started": run.started_at, "undoes": undoes,
+            "undone_by": undone_by, "settled": run.is_settled(), "results": results })
     };
     print(&listing(
         format,

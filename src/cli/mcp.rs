@@ -25,7 +25,8 @@ const MOST_FOUND: usize = 30;
 #[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct QueueArguments {
-    /// A filter of the console, such as `is:issue label:bug age:>30d`. Without one, the rows that want a decision.
+    /// A filter of the console, such as `is:issue label:bug age:>30d`. Without one, the rows that
+    /// want a decision.
     filter: Option<String>,
     /// From 1.
     page: Option<usize>,
@@ -46,17 +47,20 @@ struct SearchArguments {
     words: String,
 }
 
-/// The repository is opened for each call, so the server starts anywhere and an error reaches the agent.
+/// The repository is opened for each call, so the server starts anywhere and an error reaches the
+/// agent.
 struct McpServer(Arc<Mutex<Start>>);
 
 fn propose_schema() -> Value {
     let kinds = PROPOSABLE.map(<&str>::from);
-    let action = json!({ "type": "object", "properties": { "type": { "enum": kinds } }, "required": ["type"] });
+    let action = json!({ "type": "object", "properties": { "type": { "enum": kinds } },
+        "required": ["type"] });
     let proposal = json!({
         "type": "object",
         "properties": {
             "number": { "type": "integer" },
-            "thread": { "type": "string", "description": "A thread's id from `show`, for reply and resolve" },
+            "thread": { "type": "string",
+                "description": "A thread's id from `show`, for reply and resolve" },
             "action": action,
             "also": { "type": "array", "items": action },
             "reason": { "type": "string", "description": "Why, for the operator" },
@@ -87,10 +91,33 @@ fn tools() -> Vec<Tool> {
         Tool::new(name, description, schema).with_annotations(hints)
     };
     vec![
-        tool("queue", "List issues, pull requests and review threads that want a decision, a page at a time.".into(), json!(schemars::schema_for!(QueueArguments))),
-        tool("show", "One issue or pull request whole: status, conversation, leads, checks, and open threads with their code.".into(), json!(schemars::schema_for!(ShowArguments))),
-        tool("search", "Search the full text of issues and pull requests, best first.".into(), json!(schemars::schema_for!(SearchArguments))),
-        tool("propose", format!("Stage actions for the operator to approve. Nothing is written to GitHub.\n{fields}"), propose_schema()),
+        tool(
+            "queue",
+            "List issues, pull requests and review threads that want a decision, a page \
+            at a time."
+                .into(),
+            json!(schemars::schema_for!(QueueArguments)),
+        ),
+        tool(
+            "show",
+            "One issue or pull request whole: status, conversation, leads, checks, and \
+            open threads with their code."
+                .into(),
+            json!(schemars::schema_for!(ShowArguments)),
+        ),
+        tool(
+            "search",
+            "Search the full text of issues and pull requests, best first.".into(),
+            json!(schemars::schema_for!(SearchArguments)),
+        ),
+        tool(
+            "propose",
+            format!(
+                "Stage actions for the operator to approve. Nothing is written to \
+            GitHub.\n{fields}"
+            ),
+            propose_schema(),
+        ),
     ]
 }
 
@@ -154,7 +181,8 @@ impl ServerHandler for McpServer {
         }
         let (start, runtime) = (self.0.clone(), tokio::runtime::Handle::current());
         let arguments = Value::Object(request.arguments.unwrap_or_default());
-        // The engine's work stays on one thread, and calls take turns so that two syncs do not race.
+        // The engine's work stays on one thread, and calls take turns so that two syncs do not
+        // race.
         let work = tokio::task::spawn_blocking(move || {
             let start = start.lock().expect("no holder panics");
             runtime.block_on(call(&start, &request.name, arguments))

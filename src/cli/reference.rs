@@ -1,4 +1,5 @@
-//! What the program says of itself: its manual page, and the schemas of the files that people write for it.
+//! What the program says of itself: its manual page, and the schemas of the files that people write
+//! for it.
 
 use anyhow::Result;
 use clap::CommandFactory;
@@ -106,7 +107,13 @@ pub fn man_page() -> Result<String> {
 
 #[cfg(test)]
 mod tests {
+    use std::fmt::Display;
+
+    use strum::{EnumMessage, IntoEnumIterator};
+
     use super::*;
+    use crate::domain::status::{IssueStateName, PullState};
+    use crate::domain::ticket::ThreadState;
 
     fn options(command: &clap::Command) -> String {
         let row = |arg: &clap::Arg| {
@@ -142,6 +149,32 @@ mod tests {
         command.get_arguments().map(row).collect()
     }
 
+    /// Each state's row is its doc comment.
+    fn states<State: IntoEnumIterator + EnumMessage + Display>(heading: &str) -> String {
+        let row = |state: State| {
+            let meaning = state
+                .get_documentation()
+                .expect("every state has a doc comment");
+            format!("| `{state}` | {} |\n", meaning.trim().replace('\n', " "))
+        };
+        let rows = String::from_iter(State::iter().map(row));
+        format!("## {heading}\n\n| State | Meaning |\n|---|---|\n{rows}")
+    }
+
+    #[test]
+    fn the_manual_lists_every_state() {
+        let tables = [
+            states::<IssueStateName>("Issues"),
+            states::<PullState>("Pull requests"),
+            states::<ThreadState>("Threads"),
+        ];
+        crate::testing::assert_generated(
+            "docs/reference/states.md",
+            "## Issues",
+            &tables.join("\n"),
+        );
+    }
+
     #[test]
     fn the_manual_lists_every_command_and_option() {
         let section = |(name, command): (String, clap::Command)| {
@@ -159,6 +192,6 @@ mod tests {
             .map(section)
             .collect();
         let text = format!("## Options\n\n{}{sections}", options(&Cli::command()));
-        crate::testing::assert_generated("docs/commands.md", "## Options", &text);
+        crate::testing::assert_generated("docs/reference/commands.md", "## Options", &text);
     }
 }

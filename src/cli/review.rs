@@ -233,7 +233,8 @@ pub async fn sweep(
         )?;
     }
     print(&format!(
-        "\nNothing was written. `tidewatch sweep {number} --format json` writes this as a plan for `tidewatch apply`.\n"
+        "\nNothing was written. `tidewatch sweep {number} --format json` writes this as a plan for \
+         `tidewatch apply`.\n"
     ))
     .map(|()| Ending::Done)
 }

@@ -59,7 +59,8 @@ fn local_command(start: &Start, routine: &NewRoutine) -> Result<Vec<String>> {
     );
     match words.iter().find(|word| word.contains(char::is_control)) {
         Some(word) => Err(usage!(
-            "{word:?} holds a control character, which a schedule cannot; use another folder or value"
+            "{word:?} holds a control character, which a schedule cannot; use another folder or \
+             value"
         )),
         None => Ok(words),
     }
@@ -76,7 +77,8 @@ pub fn create(start: &Start, routine: &NewRoutine) -> Result<Ending> {
     let is_workflow = !routine.cron && !routine.systemd;
     if routine.source.as_deref().is_some_and(holds_credentials) {
         return Err(usage!(
-            "--source holds a password, a token or a query, which the workflow would publish; give the address without it"
+            "--source holds a password, a token or a query, which the workflow would publish; give \
+             the address without it"
         ));
     }
     // A workflow lives in this checkout, whichever repositories it serves.
@@ -119,7 +121,8 @@ pub fn create(start: &Start, routine: &NewRoutine) -> Result<Ending> {
         warn("Add this line with `crontab -e`. Its hours are in cron's time zone.");
         if cfg!(target_os = "macos") {
             warn(
-                "cron cannot read gh's token from the keychain. Run `gh auth login --insecure-storage`, or set GH_TOKEN in the crontab.",
+                "cron cannot read gh's token from the keychain. Run `gh auth login \
+                 --insecure-storage`, or set GH_TOKEN in the crontab.",
             );
         }
         return Ok(Ending::Done);
@@ -151,7 +154,8 @@ pub fn create(start: &Start, routine: &NewRoutine) -> Result<Ending> {
             .find(|folder| root.join(folder).is_symlink())
         {
             return Err(usage!(
-                "{link} is a link, which is not followed; use --dry-run and save the workflow yourself"
+                "{link} is a link, which is not followed; use --dry-run and save the workflow \
+                 yourself"
             ));
         }
         let mut repos = Vec::from_iter(

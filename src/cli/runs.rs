@@ -110,7 +110,8 @@ pub async fn apply(
             let is_left = |it: &&Item| it.details.left_for_console && !approve.contains(&it.id);
             for item in items.iter().filter(is_left) {
                 warn(&format!(
-                    "The merge of {} is left for the console, where it was approved; `w` there previews it.",
+                    "The merge of {} is left for the console, where it was approved; `w` there \
+                     previews it.",
                     item.subject.target.name()
                 ));
             }
@@ -141,7 +142,8 @@ pub async fn apply(
     let orders = plan.orders(approve)?;
     if orders.iter().all(|order| order.action.is_keep()) {
         warn(
-            "Nothing is approved, so nothing was written. Approve with --approve all, --approve ID, or in the console.",
+            "Nothing is approved, so nothing was written. Approve with --approve all, --approve \
+             ID, or in the console.",
         );
     }
     carry_out(
@@ -246,7 +248,8 @@ pub fn conclude(
     Ending::done_if(runs.iter().all(Run::is_verified)).unless(failures)
 }
 
-/// The first signal lets the current action end. The second leaves at once, which the journal makes safe.
+/// The first signal lets the current action end. The second leaves at once, which the journal makes
+/// safe.
 pub fn cancel_on_signal() -> Result<CancellationToken> {
     let cancel = CancellationToken::new();
     let mut signals = Signals::listen()?;

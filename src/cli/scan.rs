@@ -272,7 +272,8 @@ pub async fn sync(engine: &Engine, format: Format) -> Result<Ending> {
         .count();
     print(&match format {
         Format::Json => report::json(
-            &json!({ "version": 1, "repo": engine.name(), "issues": issues, "pulls": pulls, "threads": threads }),
+            &json!({ "version": 1, "repo": engine.name(), "issues": issues, "pulls": pulls,
+                "threads": threads }),
         ),
         _ => format!(
             "{}: {}, {}, {}\n",

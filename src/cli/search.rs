@@ -39,7 +39,10 @@ pub struct SearchResults {
 
 impl SearchResults {
     pub fn json(&self) -> Value {
-        let entry = |(repo, it, line): &(String, Arc<Ticket>, String)| json!({ "number": it.number, "title": it.title, "line": line, "repo": repo, "open": it.is_open() });
+        let entry = |(repo, it, line): &(String, Arc<Ticket>, String)| {
+            json!({ "number": it.number,
+            "title": it.title, "line": line, "repo": repo, "open": it.is_open() })
+        };
         self.found.iter().map(entry).collect()
     }
 }

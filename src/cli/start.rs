@@ -66,7 +66,8 @@ impl Start {
             };
             for notice in engine.interrupted()? {
                 warn(&format!(
-                    "warning: {name}{notice}. `tidewatch resume` goes on with it; `tidewatch resume --roll-back` gives it up."
+                    "warning: {name}{notice}. `tidewatch resume` goes on with it; `tidewatch \
+                     resume --roll-back` gives it up."
                 ));
             }
         }
@@ -90,7 +91,8 @@ impl Start {
         Ok(self.open()?.0.remove(0))
     }
 
-    /// One after the other, whether or not the earlier ones failed. `synced` is what the command syncs.
+    /// One after the other, whether or not the earlier ones failed. `synced` is what the command
+    /// syncs.
     pub async fn on_each(
         &self,
         synced: &[Scope],

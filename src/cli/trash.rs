@@ -24,7 +24,8 @@ pub fn trash(engine: &Engine, empty: bool, format: Format) -> Result<Ending> {
     }
     let as_json = |item: &TrashItem| {
         json!({
-            "kind": item.label.kind, "name": item.label.name, "folder": item.folder.to_string_lossy(),
+            "kind": item.label.kind, "name": item.label.name,
+            "folder": item.folder.to_string_lossy(),
             "bytes": item.bytes, "removed": item.label.removed_at, "expires": item.expires_at,
             "run": item.run,
         })
@@ -44,7 +45,8 @@ pub fn trash(engine: &Engine, empty: bool, format: Format) -> Result<Ending> {
         items.iter().map(row),
         || {
             let listed: Value = items.iter().map(as_json).collect();
-            json!({ "version": 1, "repo": engine.name(), "emptied": empty, "bytes": bytes, "items": listed })
+            json!({ "version": 1, "repo": engine.name(), "emptied": empty, "bytes": bytes,
+                "items": listed })
         },
     );
     print(&match format {
@@ -52,7 +54,8 @@ pub fn trash(engine: &Engine, empty: bool, format: Format) -> Result<Ending> {
         _ if items.is_empty() => "The trash is empty.\n".to_owned(),
         _ if empty => format!("Deleted for good: {total}.\n"),
         _ => format!(
-            "{table}\n{total}. `tidewatch undo RUN` restores; `tidewatch trash --empty` deletes for good.\n"
+            "{table}\n{total}. `tidewatch undo RUN` restores; `tidewatch trash --empty` deletes \
+             for good.\n"
         ),
     })?;
     Ok(Ending::Done)

@@ -83,7 +83,10 @@ impl Layer {
                     .get(key)
                     .filter(|first| is_known && **first != word)
                 {
-                    self.warnings.push(format!("{place} says {word}, but an earlier line says {first}, and that one counts."));
+                    self.warnings.push(format!(
+                        "{place} says {word}, but an earlier line says \
+                        {first}, and that one counts."
+                    ));
                 }
                 continue;
             }
@@ -94,7 +97,8 @@ impl Layer {
             {
                 if is_known {
                     self.warnings.push(format!(
-                        "{place} reads as a sentence, so it sets nothing; give the setting a paragraph or a bullet of its own."
+                        "{place} reads as a sentence, so it sets nothing; give the setting a \
+                         paragraph or a bullet of its own."
                     ));
                 }
                 continue;

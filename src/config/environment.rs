@@ -32,7 +32,8 @@ impl Environment {
             .filter(|path| path.is_absolute())
     }
 
-    /// Looks for a program on this environment's PATH. A relative entry is passed over, as it may lead into a checkout.
+    /// Looks for a program on this environment's PATH. A relative entry is passed over, as it may
+    /// lead into a checkout.
     pub fn program(&self, name: &str) -> Option<PathBuf> {
         let path = self.get("PATH").or(self.get("Path"))?;
         let folders = std::env::split_paths(path).filter(|it| it.is_absolute());

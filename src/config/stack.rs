@@ -290,19 +290,23 @@ mod tests {
         for (text, expected) in [
             (
                 "[tidy]\n\nexempt_label = []",
-                ".tidewatch.toml:3: there is no setting tidy.exempt_label; did you mean tidy.exempt_labels?",
+                ".tidewatch.toml:3: there is no setting tidy.exempt_label; did you mean \
+                 tidy.exempt_labels?",
             ),
             (
                 "close_stale = true",
-                ".tidewatch.toml:1: there is no setting close_stale; did you mean tidy.close_stale?",
+                ".tidewatch.toml:1: there is no setting close_stale; did you mean \
+                 tidy.close_stale?",
             ),
             (
                 "[tidy]\npr_stale_days = -1",
-                ".tidewatch.toml:2: tidy.pr_stale_days cannot be -1: it must be a whole number, 0 or more",
+                ".tidewatch.toml:2: tidy.pr_stale_days cannot be -1: it must be a whole number, 0 \
+                 or more",
             ),
             (
                 "[trust]\nusers = [\"x\"]",
-                ".tidewatch.toml:2: a repository cannot set trust.users; move it to your own config.toml",
+                ".tidewatch.toml:2: a repository cannot set trust.users; move it to your own \
+                 config.toml",
             ),
         ] {
             assert_eq!(repository(text).unwrap_err(), expected);
@@ -321,11 +325,11 @@ mod tests {
 
     #[test]
     fn every_setting_is_documented() {
-        let manual = include_str!("../../docs/settings.md");
+        let manual = include_str!("../../docs/reference/settings.md");
         for setting in Config::default().effective() {
             assert!(
                 manual.contains(&format!("| `{}` |", setting.key)),
-                "docs/settings.md lacks {}",
+                "docs/reference/settings.md lacks {}",
                 setting.key
             );
         }

@@ -39,7 +39,7 @@ const NOT_FOLLOWED: [&str; 12] = [
     "remove-pr-stale-when-updated",
     "skip-stale-issue-message",
 ];
-const WAY_OUT: &str = "set tidy.stale_workflow = false to go by tidewatch's own settings";
+const OPT_OUT_HINT: &str = "set tidy.stale_workflow = false to go by tidewatch's own settings";
 
 #[derive(Clone, Debug, Default)]
 pub struct StaleWorkflows {
@@ -64,7 +64,7 @@ impl StaleWorkflows {
                 Ok(steps) => steps.iter().for_each(|step| read.add(step)),
                 Err(why) => {
                     read.warnings.push(format!(
-                        "{why}. Until it can be read, nothing is closed as stale; {WAY_OUT}."
+                        "{why}. Until it can be read, nothing is closed as stale; {OPT_OUT_HINT}."
                     ));
                     read.rules.unreadable = Some(why);
                 }
@@ -121,7 +121,7 @@ impl StaleWorkflows {
         }
         for doubt in &doubts {
             self.warnings.push(format!(
-                "{doubt}, so nothing that it may cover is closed as stale; {WAY_OUT}."
+                "{doubt}, so nothing that it may cover is closed as stale; {OPT_OUT_HINT}."
             ));
         }
         if !not_followed.is_empty() {

@@ -8,7 +8,8 @@ pub fn is_yaml(path: &str) -> bool {
         .any(|extension| path.to_lowercase().ends_with(extension))
 }
 
-/// `lines_before` is how many lines of the file precede the text. The error names the file and line.
+/// `lines_before` is how many lines of the file precede the text. The error names the file and
+/// line.
 pub fn read<T: DeserializeOwned>(path: &str, text: &str, lines_before: u64) -> Result<T, String> {
     serde_saphyr::from_str(text).map_err(|error| {
         let line = lines_before

@@ -1,4 +1,5 @@
-//! Follow-up records: one for each pull request and kind of request, holding the threads that were queued together.
+//! Follow-up records: one for each pull request and kind of request, holding the threads that were
+//! queued together.
 
 use std::collections::HashMap;
 

@@ -1,4 +1,5 @@
-//! One team's ways of working: work records, documents, the registry, claims, routing and planning feedback.
+//! One team's ways of working: work records, documents, the registry, claims, routing and planning
+//! feedback.
 //!
 //! Each switches on only where its labels, files or settings exist. All of it is pure.
 

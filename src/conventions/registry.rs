@@ -187,9 +187,10 @@ fn tier_too_low(tier: u8, snapshot: &Snapshot) -> Option<Finding> {
     let is_monorepo = matching(regex!(
         r"^(pnpm-workspace\.yaml|lerna\.json|nx\.json|turbo\.json|go\.work)$"
     )) > 0
-        || matching(regex!(
-            r"^(packages|apps|crates|services)/[^/]+/(package\.json|Cargo\.toml|go\.mod|pyproject\.toml)$"
-        )) > 1;
+        || matching(regex!(concat!(
+            r"^(packages|apps|crates|services)/[^/]+/",
+            r"(package\.json|Cargo\.toml|go\.mod|pyproject\.toml)$",
+        ))) > 1;
     let signs = [
         (3, is_monorepo, "it is a monorepo"),
         (

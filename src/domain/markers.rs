@@ -1,7 +1,7 @@
 //! Every hidden marker that tidewatch writes or reads in comments, bodies and files.
 //!
-//! They stay on GitHub for good, so a form may be added here and never changed. Whether a marker's author is to be
-//! believed is for its reader to check.
+//! They stay on GitHub for good, so a form may be added here and never changed. Whether a marker's
+//! author is to be believed is for its reader to check.
 
 use jiff::Timestamp;
 
@@ -28,7 +28,11 @@ pub fn has_one_that_needs_trust(text: &str) -> bool {
 /// For a comment that tidewatch posted: whether the words are its own, rather than the operator's.
 pub fn is_formula(text: &str) -> bool {
     text.starts_with(ANNOUNCEMENT_START)
-        || regex!(r"(?m)^<!-- (tidewatch:(nudge|classification|trigger|thread|planning) |agent-claim|tidy-digest-)").is_match(text)
+        || regex!(concat!(
+            r"(?m)^<!-- (tidewatch:(nudge|classification|trigger|thread|planning) ",
+            r"|agent-claim|tidy-digest-)",
+        ))
+        .is_match(text)
 }
 
 // What a run creates.

@@ -29,7 +29,8 @@ impl Proposal {
         self.by == other.by && self.target.key() == other.target.key()
     }
 
-    /// The end of its item's id. It changes with the action, so that no decision passes to another proposal.
+    /// The end of its item's id. It changes with the action, so that no decision passes to another
+    /// proposal.
     pub fn key(&self) -> String {
         let action = serde_json::to_string(&self.action).expect("an action is plain data");
         format!("{}/{}", self.by, crate::text::short_digest([action]))

@@ -40,7 +40,8 @@ pub enum ReadingOrigin {
 pub enum Conclusion {
     Ticket(TicketReading),
     Thread(ThreadReading),
-    /// The answer failed a check, for this reason. It is kept so that the question is not paid for again.
+    /// The answer failed a check, for this reason. It is kept so that the question is not paid for
+    /// again.
     Dropped(String),
 }
 

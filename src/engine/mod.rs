@@ -1,7 +1,8 @@
 //! The one path behind every front: sync, scan, plan, apply, verify, undo.
 //!
-//! [`Engine`] owns one repository's checkout, cache, store and way to GitHub, and lends each part what it needs:
-//! `sync` fills the cache, `load` makes snapshots without the network, `run` writes, and `auto` does all three unattended.
+//! [`Engine`] owns one repository's checkout, cache, store and way to GitHub, and lends each part
+//! what it needs: `sync` fills the cache, `load` makes snapshots without the network, `run` writes,
+//! and `auto` does all three unattended.
 
 mod auto;
 mod fronts;
@@ -65,7 +66,8 @@ pub struct Options {
     pub is_unattended: bool,
     /// `--read` was given, which says yes to sending conversations for this one command.
     pub is_told_to_read: bool,
-    /// The model's settings after the user has answered the question about consent. All copies share them.
+    /// The model's settings after the user has answered the question about consent. All copies
+    /// share them.
     pub answered_judge: Arc<std::sync::Mutex<Option<JudgeSettings>>>,
     pub recorded_answers: Option<Arc<RecordedAnswers>>,
     /// The time that findings are judged by, if not the present.

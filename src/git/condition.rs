@@ -55,7 +55,8 @@ impl Git {
             return Ok(Some("its folder is a link to another place".to_owned()));
         }
         if !platform::same_file_system(&own, &self.common_dir.metadata()?) {
-            let why = "it is on another file system than the repository, so it cannot be moved to the trash";
+            let why = "it is on another file system than the repository, so it cannot be moved to \
+                the trash";
             return Ok(Some(why.to_owned()));
         }
         for found in WalkDir::new(top).min_depth(1) {

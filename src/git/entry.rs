@@ -1,4 +1,5 @@
-//! A worktree's entry: the folder in which git keeps its HEAD, index, reflog, own refs, settings and submodules.
+//! A worktree's entry: the folder in which git keeps its HEAD, index, reflog, own refs, settings
+//! and submodules.
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
@@ -144,7 +145,8 @@ impl WorktreeEntry {
         {
             state.push("settings of its own".to_owned());
         }
-        // What was amended on the branch is in the branch's reflog too, and is no reason to hold a worktree back.
+        // What was amended on the branch is in the branch's reflog too, and is no reason to hold a
+        // worktree back.
         let of_branch = branch.map(|name| git.reflog_of(name)).unwrap_or_default();
         let visited = object_ids_in(&self.reflog()).collect();
         let ref_sets = ["--branches", "--tags", "--remotes"];

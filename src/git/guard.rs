@@ -92,7 +92,8 @@ pub(super) fn overrides(worktree: &Path, subcommand: &str) -> Result<Vec<Setting
             ("hook", "command") => all.push(setting(&format!("{owner}.event"), "")),
             _ if LOCAL.contains(&subcommand) || is_harmless(key) => {}
             _ if is_set_by_tree || (names_a_program(key) && tree.is_named_in(value)) => bail!(
-                "git's setting {key} rests on a file of this checkout, which a pull request can change; move that file out of it, or do this with git yourself"
+                "git's setting {key} rests on a file of this checkout, which a pull request can \
+                 change; move that file out of it, or do this with git yourself"
             ),
             _ => {}
         }
@@ -103,8 +104,11 @@ pub(super) fn overrides(worktree: &Path, subcommand: &str) -> Result<Vec<Setting
 /// Whether the setting is of a kind that projects share through an included file, and that starts
 /// no program here.
 fn is_harmless(key: &str) -> bool {
-    regex!(r"^((alias|blame|color|diff|filter|include|includeif|merge|pretty|rebase)\.|commit\.template$|core\.(autocrlf|eol|fsmonitor|hookspath|whitespace)$)")
-        .is_match(key)
+    regex!(concat!(
+        r"^((alias|blame|color|diff|filter|include|includeif|merge|pretty|rebase)\.",
+        r"|commit\.template$|core\.(autocrlf|eol|fsmonitor|hookspath|whitespace)$)",
+    ))
+    .is_match(key)
 }
 
 fn names_a_program(key: &str) -> bool {

@@ -56,8 +56,10 @@ impl Git {
     }
 
     fn branches(&self) -> Result<BTreeMap<String, Branch>> {
-        // `upstream:track` would count commits for every branch; only whether the upstream exists is wanted.
-        let format = "--format=%(refname)%00%(symref)%00%(objectname)%00%(committerdate:unix)%00%(upstream)%00%(contents:subject)";
+        // `upstream:track` would count commits for every branch; only whether the upstream exists
+        // is wanted.
+        let format = "--format=%(refname)%00%(symref)%00%(objectname)%00%(committerdate:unix)%00\
+                      %(upstream)%00%(contents:subject)";
         let listed = self
             .run(&["for-each-ref", format, "refs/heads", "refs/remotes"])
             .text()?;

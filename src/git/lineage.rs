@@ -1,4 +1,5 @@
-//! How branches stand to the default branch, found with a few processes however many branches there are.
+//! How branches stand to the default branch, found with a few processes however many branches there
+//! are.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -18,11 +19,13 @@ fn how_to_get_default(name: Option<&str>, remote: Option<&str>) -> String {
         (Some(name), remote) => {
             let remote = remote.unwrap_or("origin");
             format!(
-                "this clone lacks {name}; run `git fetch {remote} {name}:refs/remotes/{remote}/{name}`"
+                "this clone lacks {name}; run `git fetch {remote} \
+                 {name}:refs/remotes/{remote}/{name}`"
             )
         }
         (None, Some(remote)) => format!(
-            "the default branch is not known; run `git fetch {remote} '+refs/heads/*:refs/remotes/{remote}/*'`, \
+            "the default branch is not known; run `git fetch {remote} \
+             '+refs/heads/*:refs/remotes/{remote}/*'`, \
              then `git remote set-head {remote} --auto`"
         ),
         (None, None) => {

@@ -1,4 +1,5 @@
-//! The local clone, through git's command line. Only plumbing formats are read, so the user's config cannot bend them.
+//! The local clone, through git's command line. Only plumbing formats are read, so the user's
+//! config cannot bend them.
 
 mod commit;
 mod condition;
@@ -80,7 +81,8 @@ impl Git {
         }
     }
 
-    /// In a bare repository, the worktree of its HEAD's branch stands in for the checkout, if there is one.
+    /// In a bare repository, the worktree of its HEAD's branch stands in for the checkout, if there
+    /// is one.
     fn without_worktree(common_dir: &str) -> Result<Option<Self>> {
         let bare = Self {
             root: common_dir.into(),

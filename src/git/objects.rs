@@ -122,7 +122,8 @@ impl Git {
         Ok(listed.split(|&byte| byte == 0).filter_map(file).collect())
     }
 
-    /// One file's hunks since `head` left `base`. `None` if it is binary, or the clone lacks either commit.
+    /// One file's hunks since `head` left `base`. `None` if it is binary, or the clone lacks either
+    /// commit.
     pub fn patch(&self, base: &str, head: &str, path: &str) -> Option<String> {
         let from = self.merge_base(base, head)?;
         let text = self

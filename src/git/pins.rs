@@ -101,7 +101,8 @@ impl Git {
         trash.delete(key)
     }
 
-    /// Gives a place in the trash, dated today, to each pin that has none, so that it expires like the rest.
+    /// Gives a place in the trash, dated today, to each pin that has none, so that it expires like
+    /// the rest.
     pub fn date_stray_pins(&self) -> Result<()> {
         let trash = self.trash();
         for name in self.pins_under("")? {

@@ -1,4 +1,5 @@
-//! Checking a pull request out. Nothing is overwritten, and no hook runs: the pull request may have changed those.
+//! Checking a pull request out. Nothing is overwritten, and no hook runs: the pull request may have
+//! changed those.
 
 use std::path::PathBuf;
 
@@ -75,10 +76,11 @@ impl Git {
             .is_some_and(|tip| !self.is_ancestor(&head, tip));
         if let Some(tip) = tip.as_ref().filter(|_| is_behind) {
             // After a force-push, a copy that was never worked on can simply follow.
-            let is_mere_copy = self.setting_of(&branch, COPIED).as_ref() == Some(tip);
+            let is_mere_copy = self.setting_of(&branch, LAST_HEAD_KEY).as_ref() == Some(tip);
             ensure!(
                 is_mere_copy || self.is_ancestor(tip, &head),
-                "your branch {branch} has commits that #{number} does not; rebase or rename it first"
+                "your branch {branch} has commits that #{number} does not; rebase or rename it \
+                 first"
             );
         }
 
@@ -101,7 +103,8 @@ impl Git {
                 let place = PathBuf::from(worktree.path);
                 if is_busy(&place)? {
                     bail!(
-                        "{branch} is behind #{number}, and {} has unsaved work on it; commit or stash that first",
+                        "{branch} is behind #{number}, and {} has unsaved work on it; commit or \
+                         stash that first",
                         place.display()
                     );
                 }
@@ -151,7 +154,7 @@ impl Git {
             set("merge", &upstream)?;
         }
         if tip.is_none() || is_behind {
-            set(COPIED, &head)?;
+            set(LAST_HEAD_KEY, &head)?;
         }
         Ok((branch, place))
     }
@@ -163,7 +166,7 @@ impl Git {
 }
 
 /// The key, in a branch's git config, of the pull request head that the branch was last set to.
-const COPIED: &str = "tidewatchcopied";
+const LAST_HEAD_KEY: &str = "tidewatchcopied";
 
 fn is_busy(worktree: &std::path::Path) -> Result<bool> {
     let run = |args: &[&str]| Invocation::new(worktree, args).text();

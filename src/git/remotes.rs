@@ -58,7 +58,8 @@ impl Git {
             .collect()
     }
 
-    /// The default branch, if the clone itself shows which it is. The checked-out branch is no sign of that.
+    /// The default branch, if the clone itself shows which it is. The checked-out branch is no sign
+    /// of that.
     pub fn default_branch(&self, remote: Option<&str>) -> Option<String> {
         let target_of = |name: &str, prefix: &str| {
             let target = self

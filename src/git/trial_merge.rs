@@ -1,4 +1,5 @@
-//! Merges that are only tried. Their trees go to a scratch folder, so that a scan leaves the repository alone.
+//! Merges that are only tried. Their trees go to a scratch folder, so that a scan leaves the
+//! repository alone.
 
 use super::Git;
 
@@ -43,7 +44,8 @@ impl Git {
             .filter(|all| all.len() == pairs.len())
     }
 
-    /// For each pair of commits, whether they conflict; `None` where the clone lacks what would tell.
+    /// For each pair of commits, whether they conflict; `None` where the clone lacks what would
+    /// tell.
     pub fn conflicts(&self, pairs: &[(&str, &str)]) -> Vec<Option<bool>> {
         let mut answers = vec![None; pairs.len()];
         if pairs.is_empty() {

@@ -1,7 +1,8 @@
 //! What a host still allows: points by the hour and response time by the minute.
 //!
-//! GitHub counts by account, so all lanes and repositories on a host share one budget. Every request is counted, and
-//! only a sync's are held back. Writes have their own limits, which the executor keeps.
+//! GitHub counts by account, so all lanes and repositories on a host share one budget. Every
+//! request is counted, and only a sync's are held back. Writes have their own limits, which the
+//! executor keeps.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
@@ -20,7 +21,7 @@ pub const LONGEST_WAIT: Duration = Duration::from_secs(300);
 const MINUTE: Duration = Duration::from_secs(60);
 /// The response time that syncs may use per minute. GitHub allows 60 seconds; the rest is left for
 /// requests under way and for the operator's own.
-const USUAL_TIME: Duration = Duration::from_secs(50);
+const RESPONSE_TIME_PER_MINUTE: Duration = Duration::from_secs(50);
 /// The allowance per minute is never lowered below this. A limit that is met sooner is more likely
 /// to be of another kind, or caused by another program.
 const LEAST_TIME: Duration = Duration::from_secs(10);
@@ -97,7 +98,7 @@ impl Budget {
             spending: Mutex::new(Spending {
                 hours: BTreeMap::new(),
                 answers: VecDeque::new(),
-                time_allowed: USUAL_TIME,
+                time_allowed: RESPONSE_TIME_PER_MINUTE,
             }),
             pause: watch::Sender::new(None),
         }
@@ -117,8 +118,8 @@ impl Budget {
         loop {
             let now = self.clock.instant();
             self.check_points(pool, &points, now)?;
-            let rested_at = self.spending().rested_at(now);
-            if let Some(until) = rested_at.filter(|_| pool == Pool::Graphql) {
+            let pause_ends_at = self.spending().pause_ends_at(now);
+            if let Some(until) = pause_ends_at.filter(|_| pool == Pool::Graphql) {
                 self.pause_until(until, PauseCause::OwnPace);
             }
             let pause = self.pause.borrow().map(|it| it.until);
@@ -214,7 +215,7 @@ impl Spending {
 
     /// The time until which to pause, or `None` while the minute's allowance is not spent. A pause
     /// lasts until a quarter of the allowance is free, so that pauses are few.
-    fn rested_at(&mut self, now: Instant) -> Option<Instant> {
+    fn pause_ends_at(&mut self, now: Instant) -> Option<Instant> {
         let mut spent = self.time_spent(now);
         if spent < self.time_allowed {
             return None;

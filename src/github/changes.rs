@@ -1,4 +1,5 @@
-//! What a review reads of a pull request: its patches, its checks' annotations, and its head's files.
+//! What a review reads of a pull request: its patches, its checks' annotations, and its head's
+//! files.
 
 use super::answers::checks::AnnotatedRunNode;
 use super::answers::rest::{RestComparison, RestPullFile, RestTree};
@@ -39,7 +40,8 @@ impl Client {
         let reply = self.get(&path).await?;
         let listed: RestTree = parse(&reply.body)?;
         if listed.truncated {
-            let message = "the repository has more files than GitHub lists; run this in a checkout that has the commit";
+            let message = "the repository has more files than GitHub lists; run this in a checkout \
+                that has the commit";
             return Err(Error::Refused(message.to_owned()));
         }
         let mut files = Vec::new();

@@ -236,7 +236,8 @@ impl Client {
             || reply.header("x-ratelimit-remaining") == Some("0");
         match reply.status.as_u16() {
             401 => Error::Unauthenticated(format!(
-                "{} does not accept the token from {}; it may have expired. Renew it, or run `gh auth login`",
+                "{} does not accept the token from {}; it may have expired. Renew it, or run `gh \
+                 auth login`",
                 self.endpoint.host, self.token_source
             )),
             429 => reply.rate_limit(),

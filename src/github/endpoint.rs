@@ -117,7 +117,8 @@ fn address(environment: &Environment, variable: &str) -> anyhow::Result<Option<U
     {
         Some(url) => Ok(Some(url)),
         None => Err(usage!(
-            "{variable} must be an https:// address without a password; plain http is for loopback only"
+            "{variable} must be an https:// address without a password; plain http is for loopback \
+             only"
         )),
     }
 }

@@ -11,7 +11,8 @@ pub enum Error {
     #[error("{0}")]
     Unauthenticated(String),
     #[error(
-        "{host} has no repository {repo} that this token can see; check the name, or pass another with -R OWNER/NAME"
+        "{host} has no repository {repo} that this token can see; check the name, or pass another \
+         with -R OWNER/NAME"
     )]
     NoSuchRepository { host: String, repo: String },
     /// GitHub understood and said no, so nothing was written.
@@ -21,19 +22,23 @@ pub enum Error {
     #[error("{0}")]
     NotFound(String),
     /// Nothing was written. `wait` is how long GitHub asked for, if it said.
-    #[error("GitHub's rate limit is reached; try again in {}", span(.wait.map_or(60, |wait| wait.as_secs() as i64)))]
+    #[error("GitHub's rate limit is reached; try again in {}",
+        span(.wait.map_or(60, |wait| wait.as_secs() as i64)))]
     RateLimited { wait: Option<Duration> },
     /// No usable answer came. A write may or may not have taken effect.
     #[error("{0}")]
     Unclear(String),
-    /// A query timed out or passed the resource limit. Callers see this only once it cannot be made smaller.
+    /// A query timed out or passed the resource limit. Callers see this only once it cannot be made
+    /// smaller.
     #[error(
-        "GitHub could not answer a query, even at its smallest size ({0}); try again later, or use --offline to see the cache"
+        "GitHub could not answer a query, even at its smallest size ({0}); try again later, or use \
+         --offline to see the cache"
     )]
     TooHeavy(String),
     /// A sync stopped itself before it used up the hourly budget.
     #[error(
-        "GitHub's hourly budget is nearly spent, and the last {left} points are kept for your own actions; it is renewed in {}", span(.wait.as_secs() as i64)
+        "GitHub's hourly budget is nearly spent, and the last {left} points are kept for your own \
+         actions; it is renewed in {}", span(.wait.as_secs() as i64)
     )]
     BudgetSpent { left: u64, wait: Duration },
     #[error("--offline is set, and this needs GitHub")]

@@ -1,6 +1,8 @@
-//! Where an answer's errors belong in its data. A null under an error's path means unknown, not empty.
+//! Where an answer's errors belong in its data. A null under an error's path means unknown, not
+//! empty.
 //!
-//! An error is noted on the nearest object that is still there. Whoever reads an entry takes its notes out with it.
+//! An error is noted on the nearest object that is still there. Whoever reads an entry takes its
+//! notes out with it.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -90,7 +92,8 @@ pub fn take_own(object: &mut Value) -> Vec<LeftOut> {
     })
 }
 
-/// Takes out every note at any depth, and every null in a list. A connection must have been paged to its end.
+/// Takes out every note at any depth, and every null in a list. A connection must have been paged
+/// to its end.
 pub fn take_all(value: &mut Value) -> Vec<LeftOut> {
     let mut notes = take_own(value);
     let is_explained = !notes.is_empty();

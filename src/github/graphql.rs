@@ -35,11 +35,13 @@ impl GraphqlError {
         self.path.as_deref().unwrap_or_default()
     }
 
-    /// The optional field or argument that the server says it does not have, or that the token may not ask for.
+    /// The optional field or argument that the server says it does not have, or that the token may
+    /// not ask for.
     fn lacking_field(&self) -> Option<String> {
-        let found = regex!(
-            r#"(?:accept|Unknown) argument ['"](\w+)|Field '(\w+)' doesn't exist|Cannot query field "(\w+)"|The '(\w+)' field requires one of"#
-        )
+        let found = regex!(concat!(
+            r#"(?:accept|Unknown) argument ['"](\w+)|Field '(\w+)' doesn't exist"#,
+            r#"|Cannot query field "(\w+)"|The '(\w+)' field requires one of"#,
+        ))
         .captures(self.message())?;
         let [field] = found.extract().1;
         documents::is_optional(field).then(|| field.to_owned())
@@ -84,7 +86,8 @@ impl Client {
         self.adapting(name, 1, read).await
     }
 
-    /// One request, never repeated after an unclear answer. The reply's body is its `data`, with its gaps noted.
+    /// One request, never repeated after an unclear answer. The reply's body is its `data`, with
+    /// its gaps noted.
     pub(super) async fn operation(
         &self,
         name: &str,

@@ -1,4 +1,5 @@
-//! Workflow runs that await a maintainer's approval. GitHub leaves them out of a pull request's checks.
+//! Workflow runs that await a maintainer's approval. GitHub leaves them out of a pull request's
+//! checks.
 
 use std::collections::HashMap;
 

@@ -126,7 +126,8 @@ fn canonical(host: &str) -> String {
     }
 }
 
-/// What an alias in the user's SSH config stands for. `-G` prints the settings and connects to nothing.
+/// What an alias in the user's SSH config stands for. `-G` prints the settings and connects to
+/// nothing.
 fn ssh_hostname(alias: &str) -> Option<String> {
     let output = quiet("ssh").args(["-G", "--", alias]).output().ok()?;
     crate::text::decode_output(&output.stdout)

@@ -28,7 +28,7 @@ impl Client {
         let bytes = last_bytes(link)
             .await
             .map_err(|error| Error::Unclear(root_cause(&error.without_url())))?;
-        Ok(telling_end(&crate::text::decode_output(&bytes)))
+        Ok(tail_to_last_error(&crate::text::decode_output(&bytes)))
     }
 }
 
@@ -49,7 +49,7 @@ async fn last_bytes(link: Url) -> reqwest::Result<Vec<u8>> {
 }
 
 /// The log's last lines up to its last error, without timestamps and colours.
-fn telling_end(log: &str) -> String {
+fn tail_to_last_error(log: &str) -> String {
     let noise = regex!(r"^\W?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[\d;]*[A-Za-z]");
     let mut lines: Vec<_> = log
         .lines()
@@ -73,7 +73,7 @@ mod tests {
         let log = "ok\r\n".repeat(100)
             + "2026-03-01T09:00:00.1234567Z \x1b[31mFAILED\x1b[0m crlf\r\n\r\n"
             + "2026-03-01T09:00:01.0Z ##[error]exit code 101\r\nPost job cleanup.\r\n";
-        let end = telling_end(&log);
+        let end = tail_to_last_error(&log);
         assert!(
             end.ends_with("ok\nFAILED crlf\n##[error]exit code 101"),
             "{end}"

@@ -215,8 +215,8 @@ impl Client {
         }
     }
 
-    /// Pages every connection within `value` to its end, drops null nodes, and gives what is missing.
-    /// This works on plain JSON, so that it holds for any query.
+    /// Pages every connection within `value` to its end, drops null nodes, and gives what is
+    /// missing. This works on plain JSON, so that it holds for any query.
     pub(super) async fn complete(&self, value: &mut Value) -> Result<Vec<Gap>> {
         self.page_all(value).await?;
         let mut gaps = Vec::from_iter(gaps::take_all(value).into_iter().map(LeftOut::into_gap));

@@ -72,7 +72,8 @@ impl Client {
         Ok(live.map(|repo| repo.name_with_owner).collect())
     }
 
-    /// The closed and merged pull requests that were commented on after their end, and after `since`.
+    /// The closed and merged pull requests that were commented on after their end, and after
+    /// `since`.
     pub async fn pulls_commented_after_end(&self, since: Timestamp) -> Result<Vec<u64>> {
         let mut numbers = Vec::new();
         let mut after = None;
@@ -141,7 +142,8 @@ impl Client {
         Ok(answers.into_iter().map(of_branch).collect())
     }
 
-    /// The number and head commit of the last hundred pull requests that were made from branches of this name.
+    /// The number and head commit of the last hundred pull requests that were made from branches of
+    /// this name.
     pub async fn ended_heads(&self, branch: &str) -> Result<Vec<(u32, String)>> {
         let answers: Vec<Option<FirstNodes<EndedHeadNode>>> =
             self.whole_batch("EndedHeads", &[branch]).await?;

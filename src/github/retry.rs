@@ -1,4 +1,5 @@
-//! Repeating a read: smaller if it was too heavy, later if the answer was unclear or a limit was reached.
+//! Repeating a read: smaller if it was too heavy, later if the answer was unclear or a limit was
+//! reached.
 
 use std::cell::Cell;
 use std::time::Duration;
@@ -11,7 +12,8 @@ use super::sizes::QuerySize;
 use super::{Client, Error, QuerySizes, Result};
 
 const ATTEMPTS: u32 = 4;
-/// Any read waits out a rate limit this short by itself. Outside a sync, a longer one is the caller's decision.
+/// Any read waits out a rate limit this short by itself. Outside a sync, a longer one is the
+/// caller's decision.
 const BRIEF_LIMIT: Duration = Duration::from_secs(10);
 
 impl Client {
@@ -21,7 +23,8 @@ impl Client {
         self.retrying(read, || false).await
     }
 
-    /// `read` is given a size of at most `wanted` entries, and smaller ones until the host accepts it.
+    /// `read` is given a size of at most `wanted` entries, and smaller ones until the host accepts
+    /// it.
     pub(super) async fn adapting<T>(
         &self,
         operation: &str,

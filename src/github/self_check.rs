@@ -63,8 +63,8 @@ impl Client {
         outcomes
     }
 
-    /// GitHub refuses a field only where there is something in it, so checks and reviewers are read for every open
-    /// pull request.
+    /// GitHub refuses a field only where there is something in it, so checks and reviewers are read
+    /// for every open pull request.
     pub async fn sample_items(&self, viewer: &str) -> Result<ItemSample> {
         let mut sample = ItemSample::default();
         let variables = json!({ "states": ["OPEN"] });

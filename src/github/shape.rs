@@ -1,4 +1,5 @@
-//! What a query asks of GitHub, by GitHub's published method. Only its shape counts, not what it finds.
+//! What a query asks of GitHub, by GitHub's published method. Only its shape counts, not what it
+//! finds.
 
 use graphql_parser::query::{
     self, Definition, OperationDefinition, Selection, Value as ArgumentValue,
@@ -83,8 +84,10 @@ mod tests {
     /// The example in GitHub's page on rate limits, which it puts at 51 points.
     #[test]
     fn points_are_as_github_works_them_out() {
-        let query = "query Q($first: Int!) { viewer { repositories(first: $first) { nodes { ...Issues } } } }
-            fragment Issues on Repository { issues(first: 50) { nodes { labels(last: 60) { nodes { id } } } } }";
+        let query = "query Q($first: Int!) { viewer { repositories(first: $first) { nodes { \
+            ...Issues } } } }
+            fragment Issues on Repository { issues(first: 50) { nodes { labels(last: 60) { nodes { \
+            id } } } } }";
         let shape = measure(query, &json!({ "first": 100 }));
         assert_eq!((shape.points, shape.nodes), (51, 305_100));
     }

@@ -1,4 +1,5 @@
-//! How much each operation asks for at once. GitHub's thresholds are unpublished, so they are found by trying.
+//! How much each operation asks for at once. GitHub's thresholds are unpublished, so they are found
+//! by trying.
 
 use std::collections::BTreeMap;
 
@@ -100,7 +101,8 @@ impl QuerySizes {
         }
     }
 
-    /// `offered` is what [`Self::next`] gave, and the request was accepted at once with that much in it.
+    /// `offered` is what [`Self::next`] gave, and the request was accepted at once with that much
+    /// in it.
     pub fn note_success(&mut self, operation: &str, offered: QuerySize) {
         let Some(reduced) = self.0.get_mut(family(operation)) else {
             return;

@@ -68,7 +68,8 @@ fn a_mistake_in_a_document_is_found() {
     }
 }
 
-/// Issue 1 and pull request 2 have something in every field, and more than a page in every connection.
+/// Issue 1 and pull request 2 have something in every field, and more than a page in every
+/// connection.
 fn full_world() -> Value {
     let many = |each: Value| Value::from(vec![each; MANY]);
     let author = json!({ "login": "mira", "association": "MEMBER" });
@@ -147,7 +148,8 @@ async fn a_document_that_drops_a_field_gets_an_answer_that_cannot_be_read() {
     }
 }
 
-/// Every field in `value`, as its parent's JSON pointer and its name. Of a list, the first entry stands for all.
+/// Every field in `value`, as its parent's JSON pointer and its name. Of a list, the first entry
+/// stands for all.
 fn fields_in(value: &Value, pointer: &str, found: &mut Vec<(String, String)>) {
     if let Some(first) = value.get(0) {
         fields_in(first, &format!("{pointer}/0"), found);
@@ -305,7 +307,8 @@ async fn a_refused_field_costs_only_itself_where_the_rest_can_be_judged() {
 async fn only_the_latest_run_of_each_check_counts() {
     let run = |workflow: &str, conclusion: Option<&str>, minute: Option<u32>| {
         let started_at = minute.map(|it| format!("2026-01-01T00:0{it}:00Z"));
-        json!({ "name": "test", "workflow": workflow, "conclusion": conclusion, "started_at": started_at })
+        json!({ "name": "test", "workflow": workflow, "conclusion": conclusion,
+            "started_at": started_at })
     };
     let failed = run("CI", Some("failure"), Some(1));
     let passed = run("CI", Some("success"), Some(2));

@@ -1,4 +1,5 @@
-//! Issues and pull requests, by listing and by number. Whatever GitHub leaves out of either is named.
+//! Issues and pull requests, by listing and by number. Whatever GitHub leaves out of either is
+//! named.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -127,7 +127,8 @@ fn request(step: &Step, seen: &Snapshot) -> Result<RestRequest> {
             due,
             present: true,
         } => {
-            // GitHub keeps only the day, read in a time zone of its own; noon is that day in all of them.
+            // GitHub keeps only the day, read in a time zone of its own; noon is that day in all of
+            // them.
             post(
                 "/milestones".into(),
                 json!({ "title": title, "due_on": format!("{due}T12:00:00Z") }),
@@ -138,7 +139,8 @@ fn request(step: &Step, seen: &Snapshot) -> Result<RestRequest> {
             present: false,
             ..
         } => delete(format!("/milestones/{}", milestone_number(title, seen)?)),
-        // Labels go one at a time: sending the whole set would drop one that someone has just added.
+        // Labels go one at a time: sending the whole set would drop one that someone has just
+        // added.
         Step::Label {
             number,
             name,
@@ -273,7 +275,8 @@ fn post_request(post: &Post, present: bool, seen: &Snapshot) -> Result<RestReque
     let body = Some(json!({ "body": post.body }));
     Ok(match (&post.thread, present) {
         (None, true) if let Some(file) = &post.file => {
-            let body = json!({ "body": post.body, "path": file.path, "commit_id": file.head, "subject_type": "file" });
+            let body = json!({ "body": post.body, "path": file.path, "commit_id": file.head,
+                "subject_type": "file" });
             (
                 Method::POST,
                 format!("/pulls/{number}/comments"),
@@ -346,7 +349,8 @@ fn issue_request(issue: &NewIssue, present: bool, seen: &Snapshot) -> Result<Res
             Method::PATCH,
             path,
             Some(
-                json!({ "state": "closed", "state_reason": "not_planned", "labels": [], "milestone": null }),
+                json!({ "state": "closed", "state_reason": "not_planned", "labels": [],
+                    "milestone": null }),
             ),
         ),
         (None, false) => return Err(missing("the issue")),

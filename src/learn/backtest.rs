@@ -1,4 +1,5 @@
-//! The learned recommendations replayed over the repository's history, each from what was known before it.
+//! The learned recommendations replayed over the repository's history, each from what was known
+//! before it.
 
 use std::sync::Arc;
 

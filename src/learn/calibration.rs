@@ -11,10 +11,11 @@ const HIGH_AS_MEASURED: f64 = 0.90;
 const MEDIUM: f64 = 0.70;
 /// A guess whose chance of being right is below this costs more than it saves.
 const USEFUL: f64 = 0.50;
-/// A guess earns a confidence only if it avoids this share of the errors of always giving its label.
+/// A guess earns a confidence only if it avoids this share of the errors of always giving its
+/// label.
 const LEAST_GAIN: f64 = 1.0 / 3.0;
 /// Fewer held-back guesses than this prove nothing.
-const PROOF: usize = 20;
+const FEWEST_HELD_BACK_GUESSES: usize = 20;
 
 /// The least margin and the measured record of each confidence level, most confident first.
 #[derive(Default, Serialize, Deserialize)]
@@ -38,7 +39,7 @@ impl Calibration {
             right += usize::from(is_right);
             let holds = expected >= HIGH_ON_AVERAGE * count as f64
                 && lower_bound(right, count) >= HIGH_AS_MEASURED;
-            if holds && count >= PROOF && chance(margin) >= MEDIUM {
+            if holds && count >= FEWEST_HELD_BACK_GUESSES && chance(margin) >= MEDIUM {
                 high = count;
             }
         }
@@ -49,7 +50,7 @@ impl Calibration {
                 .count()
         };
         let medium = Some(reaching(MEDIUM))
-            .filter(|&count| count >= PROOF)
+            .filter(|&count| count >= FEWEST_HELD_BACK_GUESSES)
             .unwrap_or(0);
         let mut levels = Vec::new();
         let mut start = 0;
@@ -98,20 +99,21 @@ fn lower_bound(right: usize, count: usize) -> f64 {
     (share + Z * Z / (2.0 * count) - spread) / (1.0 + Z * Z / count)
 }
 
-/// Platt's scaling: the chance of being right as a logistic curve of the margin, fitted by Newton's method.
+/// Platt's scaling: the chance of being right as a logistic curve of the margin, fitted by Newton's
+/// method.
 fn logistic(guesses: &[(f32, bool)]) -> impl Fn(f32) -> f64 + use<> {
-    const RESTRAINT: f64 = 0.1;
+    const L2_PENALTY: f64 = 0.1;
     let curve = |slope: f64, offset: f64, margin: f32| {
         1.0 / (1.0 + (-slope * f64::from(margin) - offset).exp())
     };
     let mut slope = 0.0;
     let mut offset = 0.0;
     for _ in 0..25 {
-        let mut by_slope = RESTRAINT * slope;
-        let mut by_offset = RESTRAINT * offset;
-        let mut xx = RESTRAINT;
+        let mut by_slope = L2_PENALTY * slope;
+        let mut by_offset = L2_PENALTY * offset;
+        let mut xx = L2_PENALTY;
         let mut x1 = 0.0;
-        let mut ones = RESTRAINT;
+        let mut ones = L2_PENALTY;
         for &(margin, is_right) in guesses {
             let x = f64::from(margin);
             let chance = curve(slope, offset, margin);

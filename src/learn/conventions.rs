@@ -199,7 +199,8 @@ pub fn empty_fields<'a>(
         .collect()
 }
 
-/// The headings of the Markdown template that the issue was opened from, if nothing was added to it.
+/// The headings of the Markdown template that the issue was opened from, if nothing was added to
+/// it.
 pub fn parts_of_blank_template<'a>(issue: &Ticket, templates: &'a [IssueTemplate]) -> Vec<&'a str> {
     let heading = regex!(r"(?m)^(?:#+ +(.+?)|\*\*(.+?)\*\*):?\s*$");
     let written = crate::text::without_comments(&issue.body);

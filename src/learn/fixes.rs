@@ -1,4 +1,5 @@
-//! The merged pull requests that may have fixed an issue: by wording, nearness in time, shared people and mentions.
+//! The merged pull requests that may have fixed an issue: by wording, nearness in time, shared
+//! people and mentions.
 
 use rustc_hash::FxHashMap;
 

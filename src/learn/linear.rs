@@ -1,4 +1,5 @@
-//! One linear support-vector machine for each label, on TF-IDF features scaled by how much each leans to that label.
+//! One linear support-vector machine for each label, on TF-IDF features scaled by how much each
+//! leans to that label.
 
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 use rustc_hash::FxHashMap;

@@ -1,4 +1,5 @@
-//! A repository's habits, learned from its own issues and pull requests. All pure, and nothing is shipped trained.
+//! A repository's habits, learned from its own issues and pull requests. All pure, and nothing is
+//! shipped trained.
 
 pub mod backtest;
 mod boilerplate;
@@ -226,7 +227,8 @@ impl Habits {
         !own.is_empty() && !own.is_disjoint(&traces(b))
     }
 
-    /// Whether two issues say the same in nearly the same words, and enough of them to rule out chance.
+    /// Whether two issues say the same in nearly the same words, and enough of them to rule out
+    /// chance.
     fn are_verbatim(&self, a: &Ticket, b: &Ticket) -> bool {
         let [a, b] = [a, b].map(Text::of);
         let [titles, bodies] = [true, false].map(|title_only| {
@@ -243,7 +245,8 @@ impl Habits {
             })
         });
         let shared = bodies[0].intersection(&bodies[1]).count();
-        // One word of a title, such as a version or a platform, is often all that tells two issues apart.
+        // One word of a title, such as a version or a platform, is often all that tells two issues
+        // apart.
         titles[0] == titles[1]
             && shared >= 8
             && 10 * shared >= 9 * bodies[0].union(&bodies[1]).count()
@@ -348,7 +351,8 @@ impl Memory {
         true
     }
 
-    /// The similar older issues of each issue wanted, open or closed. The memory must be up to date.
+    /// The similar older issues of each issue wanted, open or closed. The memory must be up to
+    /// date.
     pub fn likenesses(&self, snapshot: &Snapshot, wanted: &BTreeSet<u64>) -> Insights {
         let issues = in_time_order(snapshot);
         let topics: Vec<&Terms> = issues

@@ -1,4 +1,5 @@
-//! Reviewers and labels replayed over the pull requests, each from what was known when it was opened.
+//! Reviewers and labels replayed over the pull requests, each from what was known when it was
+//! opened.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,5 @@
-//! A pull request's label, learned from the title, description, paths, size and author of those before it.
+//! A pull request's label, learned from the title, description, paths, size and author of those
+//! before it.
 
 use std::collections::BTreeMap;
 
@@ -21,9 +22,10 @@ pub struct PullLabels<'a>(Vec<&'a str>);
 impl<'a> PullLabels<'a> {
     pub fn of(snapshot: &'a Snapshot) -> Self {
         let settings = &snapshot.settings.issues;
-        let is_of_progress = crate::text::regex!(
-            r"(?i)\b(lgtm|merged?|automerge|review(ed)?|cla|dco|rebase|conflicts?|failed|failing|hold|draft|ok\W?to\W?test|size\W+(x*[sl]|m))\b"
-        );
+        let is_of_progress = crate::text::regex!(concat!(
+            r"(?i)\b(lgtm|merged?|automerge|review(ed)?|cla|dco|rebase|conflicts?",
+            r"|failed|failing|hold|draft|ok\W?to\W?test|size\W+(x*[sl]|m))\b",
+        ));
         let defined = snapshot.repository.iter().flat_map(|it| &it.labels);
         let names = defined.map(|label| label.name.as_str()).filter(|name| {
             let is_ignored = settings.ignore_labels.iter().any(|it| same_name(it, name));

@@ -83,26 +83,37 @@ pub(super) fn parts(label: &str) -> (String, String) {
 
 pub(super) fn is_workflow(label: &str) -> bool {
     let (namespace, _) = parts(label);
-    let by_namespace = regex!(
-        r"^(p|s|e|pri|stat|state|status|stage|lifecycle|resolution|closed?|size|effort|difficulty|exp|impact|risk|ceremony|origin|auto|bot|release|version|affects|target)$"
-    );
+    let by_namespace = regex!(concat!(
+        r"^(p|s|e|pri|stat|state|status|stage|lifecycle|resolution|closed?|size|effort",
+        r"|difficulty|exp|impact|risk|ceremony|origin|auto|bot|release|version|affects",
+        r"|target)$",
+    ));
     let by_word = regex!(
-        r"(?x)\b( stale\w* | rotten | inactive | won\ ?t\ ?(fix|do) | invalid | dupe?|duplicate | spam | priority | prio | p\ ?\d | severity | urgent | critical | blocker
-          | good\ (first|second) | first\ timers | beginner | easy | starter | up\ for\ grabs | hacktoberfest\w* | wanted | welcome | needs? | needed | needinfo | required
-          | (a)?waiting | pending | (un)?triaged? | (un)?confirmed | (un)?verified | accepted | approved | declined | rejected | blocked | on\ hold | ready | parked | backlog
-          | in\ progress | wip | fixed | resolved | released | backport\w* | locked | pinned | frozen | outdated | obsolete | not\ (a\ bug|planned) | (as|by)\ design(ed)?
-          | works\ ?for\ ?me | worksforme | out\ of\ scope | \w*reproduc\w+ | more\ info\w* | no\ response | do\ not | has\ (pr|workaround|patch) | v?\d+\ (\d+|x) | v\d+
-          | agenda | meeting | nominated | cherry\ ?pick\w* | lts | semver | (auto\ ?)?clos(e|ed|ing) | do\ ?n\ ?t | caused\ by | fast\ track | candidate
-          | postponed | deferred | stalled | delegated | skip | (safe|ok)\ to | contributor | first\ time | (ai|llm)\ (assisted|generated) )\b"
+        r"(?x)\b( stale\w* | rotten | inactive | won\ ?t\ ?(fix|do) | invalid | dupe?|duplicate
+        | spam | priority | prio | p\ ?\d | severity | urgent | critical | blocker
+          | good\ (first|second) | first\ timers | beginner | easy | starter | up\ for\ grabs
+          | hacktoberfest\w* | wanted | welcome | needs? | needed | needinfo | required
+          | (a)?waiting | pending | (un)?triaged? | (un)?confirmed | (un)?verified | accepted
+          | approved | declined | rejected | blocked | on\ hold | ready | parked | backlog
+          | in\ progress | wip | fixed | resolved | released | backport\w* | locked | pinned
+          | frozen | outdated | obsolete | not\ (a\ bug|planned) | (as|by)\ design(ed)?
+          | works\ ?for\ ?me | worksforme | out\ of\ scope | \w*reproduc\w+ | more\ info\w*
+          | no\ response | do\ not | has\ (pr|workaround|patch) | v?\d+\ (\d+|x) | v\d+
+          | agenda | meeting | nominated | cherry\ ?pick\w* | lts | semver
+          | (auto\ ?)?clos(e|ed|ing) | do\ ?n\ ?t | caused\ by | fast\ track | candidate
+          | postponed | deferred | stalled | delegated | skip | (safe|ok)\ to | contributor
+          | first\ time | (ai|llm)\ (assisted|generated) )\b"
     );
-    // A star marks the labels on which a bot closes the issue, in VS Code's tracker and those that copy it.
+    // A star marks the labels on which a bot closes the issue, in VS Code's tracker and those that
+    // copy it.
     label.starts_with('*')
         || by_namespace.is_match(&namespace)
         || by_word.is_match(&plain(&label.to_lowercase()))
         || Route::labels().any(|route| same_name(route, label))
 }
 
-/// A label that a workflow names is never guessed, unless it is a type or the operator has allowed it.
+/// A label that a workflow names is never guessed, unless it is a type or the operator has allowed
+/// it.
 pub(super) fn is_barred(label: &str, snapshot: &Snapshot) -> bool {
     snapshot.is_named_by_workflow(label) && !snapshot.is_label_allowed(label)
 }
@@ -136,7 +147,7 @@ impl Roles {
             .flat_map(|repository| &repository.labels)
             .map(|label| &label.name);
         let transient = often_removed(snapshot);
-        let triggers = setting_something_off(snapshot);
+        let triggers = labels_with_consequences(snapshot);
         let names: Vec<&String> = defined
             .filter(|name| listed(&settings.type_labels, name) || !triggers.contains(name.as_str()))
             .filter(|name| !listed(&settings.ignore_labels, name) && !settings.is_turn_label(name))
@@ -270,7 +281,7 @@ fn often_removed(snapshot: &Snapshot) -> BTreeSet<&str> {
 
 /// Returns the labels that, when a person adds them, are mostly followed by a bot's answer or go
 /// with a close.
-fn setting_something_off(snapshot: &Snapshot) -> BTreeSet<&str> {
+fn labels_with_consequences(snapshot: &Snapshot) -> BTreeSet<&str> {
     const BY_A_BOT: SignedDuration = SignedDuration::from_hours(24);
     const AT_ONCE: SignedDuration = SignedDuration::from_mins(10);
     let mut records = BTreeMap::<&str, Tally>::new();
@@ -292,7 +303,8 @@ fn setting_something_off(snapshot: &Snapshot) -> BTreeSet<&str> {
                 .filter(|it| it.kind == EventKind::Closed);
             let is_closed = closes.any(|it| match it.actor.is_bot() {
                 true => follows(it.at, BY_A_BOT),
-                // A question is often labelled, answered and closed in one go, and is a question all the same.
+                // A question is often labelled, answered and closed in one go, and is a question
+                // all the same.
                 false => {
                     it.at.duration_since(event.at).abs() <= AT_ONCE
                         && Family::of_label(name).is_none()

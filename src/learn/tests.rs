@@ -219,7 +219,9 @@ fn what_history_cannot_speak_to_is_an_abstention() {
 fn a_shared_trace_counts_and_a_shared_template_does_not() {
     let form = |own: &str| {
         format!(
-            "### Describe the problem in as much detail as you can\n{own}\n### Which operating system and version do you use\n- [x] I have searched the existing issues carefully"
+            "### Describe the problem in as much detail as you can\n{own}\n\
+             ### Which operating system and version do you use\n\
+             - [x] I have searched the existing issues carefully"
         )
     };
     let trace = "TypeError: cannot read frobnicator of undefined\nat render (view.js:12)";
@@ -254,7 +256,8 @@ fn a_shared_trace_counts_and_a_shared_template_does_not() {
 
 #[test]
 fn only_a_resubmission_repeats() {
-    let body = "Opening a workspace with two roots leaves the sidebar empty until the window is resized by hand.";
+    let body = "Opening a workspace with two roots leaves the sidebar empty until the window is \
+        resized by hand.";
     let open = [
         ("Sidebar empty on Linux", body),
         ("sidebar empty on linux!", &format!("{body}\r\n")),

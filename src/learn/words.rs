@@ -51,7 +51,8 @@ fn stem(word: &str) -> &str {
 
 /// Scripts that put no spaces between words: Thai, kana and Han.
 fn is_unspaced(c: char) -> bool {
-    matches!(c, '\u{e00}'..='\u{e7f}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}')
+    matches!(c, '\u{e00}'..='\u{e7f}' | '\u{3040}'..='\u{30ff}' 
+        | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}')
 }
 
 /// Returns the words and question marks of a lower-case text. In scripts without spaces, every two
@@ -109,9 +110,11 @@ impl TextLine<'_> {
 
     /// Whether the line is an error message or a stack frame.
     pub fn is_trace(&self) -> bool {
-        let trace = regex!(
-            r#"(error|exception|fatal)\w*(\[\w+\])?: +[^\s*_].{8}|panicked at|assertion.*failed|^at \S+.*(:\d|\))|^#\d+ +\S+.*(\(|:\d)|^file ".*", line|^\d+: \S+::"#
-        );
+        let trace = regex!(concat!(
+            r#"(error|exception|fatal)\w*(\[\w+\])?: +[^\s*_].{8}|panicked at"#,
+            r#"|assertion.*failed|^at \S+.*(:\d|\))|^#\d+ +\S+.*(\(|:\d)"#,
+            r#"|^file ".*", line|^\d+: \S+::"#,
+        ));
         trace.is_match(self.text)
     }
 }

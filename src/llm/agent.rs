@@ -1,4 +1,5 @@
-//! A coding agent as the model: one process for each question, with no tools and none of the user's files.
+//! A coding agent as the model: one process for each question, with no tools and none of the user's
+//! files.
 //!
 //! The agents' basic flags are not enough for that, so every known guard is used.
 //! `tests/model/agents` tests the guards.

@@ -1,4 +1,5 @@
-//! A language model, by API, by command or through a coding agent. It proposes; whoever asks checks the answer like any other input.
+//! A language model, by API, by command or through a coding agent. It proposes; whoever asks checks
+//! the answer like any other input.
 
 mod adjustment;
 mod agent;
@@ -27,7 +28,7 @@ use transport::{ParameterRefused, Transport};
 use wire::ModelReply;
 
 /// After this many failures in a row, nothing more is sent.
-const PATIENCE: u32 = 4;
+const MOST_FAILURES_IN_A_ROW: u32 = 4;
 const MAX_REPLY_BYTES: usize = 1 << 20;
 const TOO_LONG: &str = "its answer is over 1 MiB";
 
@@ -117,7 +118,8 @@ impl<'a> Llm<'a> {
 
     /// Whether nothing more will be sent, after too many failures or calls.
     pub fn has_stopped(&self) -> bool {
-        self.failures.get() >= PATIENCE || self.usage().calls >= self.settings.max_calls
+        self.failures.get() >= MOST_FAILURES_IN_A_ROW
+            || self.usage().calls >= self.settings.max_calls
     }
 
     pub fn describe_usage(&self) -> String {
@@ -214,8 +216,8 @@ impl<'a> Llm<'a> {
         ensure!(!self.is_offline, "--offline is set");
         let _turn = self.turns.acquire().await?;
         ensure!(
-            self.failures.get() < PATIENCE,
-            "it was not asked, after {PATIENCE} failures in a row"
+            self.failures.get() < MOST_FAILURES_IN_A_ROW,
+            "it was not asked, after {MOST_FAILURES_IN_A_ROW} failures in a row"
         );
         ensure!(
             self.usage().calls < self.settings.max_calls,
@@ -252,7 +254,8 @@ impl<'a> Llm<'a> {
         Ok(answer)
     }
 
-    /// A server that refuses the usual form is asked again in the form that it wants, which is then remembered.
+    /// A server that refuses the usual form is asked again in the form that it wants, which is then
+    /// remembered.
     async fn send(&self, request: &Value) -> Result<ModelReply> {
         if !matches!(
             self.transport,

@@ -125,7 +125,7 @@ fn drift(tasks: &[Task], task: &Task, seen: &Snapshot) -> Option<String> {
             pull.head_sha.clone_from(&commit.parent);
         }
     }
-    if take_own_approval_out(task, &mut before_run) {
+    if remove_own_review(task, &mut before_run) {
         task.order.basis.changes(&Basis::of(target, &before_run))?;
         // A review also clears the request for it.
         let viewer = seen.repository.as_ref().map(|it| it.viewer.clone());
@@ -152,7 +152,7 @@ fn drift(tasks: &[Task], task: &Task, seen: &Snapshot) -> Option<String> {
 
 /// Removes the task's own review from the snapshot, and returns whether the task sent one. A review
 /// has no reverse, and must not count as a change that stops the merge after it.
-fn take_own_approval_out(task: &Task, snapshot: &mut Snapshot) -> bool {
+fn remove_own_review(task: &Task, snapshot: &mut Snapshot) -> bool {
     let sent = task.entries.iter().filter(|it| it.progress.may_stand());
     let review = sent.map(|it| &it.step).find_map(|step| match step {
         Step::Review { review } => Some(review),
@@ -186,7 +186,10 @@ fn overwrites(task: &Task, seen: &Snapshot) -> Option<String> {
     };
     let steps = || task.entries.iter().map(|entry| &entry.step);
     let is_defined = |name: &str| {
-        let redefines = |step: &Step| matches!(step, Step::LabelDefinition { label, present: true } if same_name(&label.name, name));
+        let redefines = |step: &Step| {
+            matches!(step, Step::LabelDefinition { label,
+            present: true } if same_name(&label.name, name))
+        };
         task.may_have_written()
             || steps().any(redefines)
             || seen

@@ -140,7 +140,8 @@ impl Plan {
             Some(VERSION) => {}
             Some(version) => {
                 return Err(usage!(
-                    "{name} is a plan of version {version}, and this tidewatch reads {VERSION}; upgrade it, or scan again"
+                    "{name} is a plan of version {version}, and this tidewatch reads {VERSION}; \
+                     upgrade it, or scan again"
                 ));
             }
             None => {
@@ -160,7 +161,8 @@ impl Plan {
             if raw.len() > MAX_ITEM_BYTES {
                 let limit = MAX_ITEM_BYTES >> 20;
                 return Err(usage!(
-                    "{name}: item {numbered} is over {limit} MiB, the limit for one item; leave it out"
+                    "{name}: item {numbered} is over {limit} MiB, the limit for one item; leave it \
+                     out"
                 ));
             }
             let item: Value = raw
@@ -213,7 +215,8 @@ impl Plan {
         repos.dedup();
         if repos.is_empty() && !lines.is_empty() {
             return Err(usage!(
-                "{name} does not say which repository it is for; keep the \"repos\" that the scan wrote"
+                "{name} does not say which repository it is for; keep the \"repos\" that the scan \
+                 wrote"
             ));
         }
         for PlanItem { order, .. } in lines
@@ -222,7 +225,8 @@ impl Plan {
         {
             let [only] = &repos[..] else {
                 return Err(usage!(
-                    "{name}: item {} does not say which repository it is in; keep its subject's \"repo\"",
+                    "{name}: item {} does not say which repository it is in; keep its subject's \
+                     \"repo\"",
                     order.id
                 ));
             };
@@ -244,7 +248,8 @@ impl Plan {
         })
     }
 
-    /// The items that the plan approves, and those that `approve` names: ids, or `all` for the batch.
+    /// The items that the plan approves, and those that `approve` names: ids, or `all` for the
+    /// batch.
     pub fn orders(&self, approve: &[String]) -> Result<Vec<Order>> {
         let ids = || self.lines.iter().map(|line| line.order.id.as_str());
         if let Some(unknown) = approve

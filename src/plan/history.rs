@@ -138,7 +138,8 @@ impl<'a> History<'a> {
         superseded
     }
 
-    /// Makes a new task the continuation of an earlier one with the same order, so that nothing is written twice.
+    /// Makes a new task the continuation of an earlier one with the same order, so that nothing is
+    /// written twice.
     pub fn continue_earlier(&self, task: &mut Task, scanned_at: Option<Timestamp>) {
         if task.is_settled() {
             return;

@@ -41,7 +41,8 @@ pub fn awaits_mergeability(step: &Step, seen: &Snapshot) -> bool {
     hindrances(step, seen).iter().any(is_unknown)
 }
 
-/// Why the task must not merge now. It is asked before each of the task's writes, so that none is made in vain.
+/// Why the task must not merge now. It is asked before each of the task's writes, so that none is
+/// made in vain.
 pub(super) fn obstacle(task: &Task, seen: &Snapshot) -> Option<(Status, String)> {
     let approves_first = task.writes().any(|step| match step {
         Step::Review { review } if step.probe(seen) == Probe::Pending => {

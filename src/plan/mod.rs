@@ -1,4 +1,5 @@
-//! Approved items to tasks made of steps, checked against each other and against what was just read. All pure.
+//! Approved items to tasks made of steps, checked against each other and against what was just
+//! read. All pure.
 
 pub mod agreement;
 mod check;
@@ -25,7 +26,8 @@ use crate::domain::snapshot::{Content, Snapshot};
 use crate::domain::step::{Probe, Step};
 use expand::Expansion;
 
-/// One task for each order that writes, in the order in which they will run. Those that cannot run come back settled.
+/// One task for each order that writes, in the order in which they will run. Those that cannot run
+/// come back settled.
 ///
 /// `lapsed` gives, by item id, the reason why a recommendation no longer holds.
 pub fn build(
@@ -92,7 +94,8 @@ pub fn build(
     tasks
 }
 
-/// Tries the tasks in turn on a copy of the snapshot, to learn which steps will be written and which tasks cannot run.
+/// Tries the tasks in turn on a copy of the snapshot, to learn which steps will be written and
+/// which tasks cannot run.
 fn rehearse(
     tasks: &mut [Task],
     snapshot: &Snapshot,

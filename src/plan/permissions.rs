@@ -102,7 +102,8 @@ fn needed(step: &Step, snapshot: &Snapshot) -> Option<Permission> {
     })
 }
 
-/// While the account has a review in draft, GitHub takes neither a reply nor another review from it.
+/// While the account has a review in draft, GitHub takes neither a reply nor another review from
+/// it.
 fn draft_in_the_way(step: &Step, snapshot: &Snapshot) -> Option<String> {
     let (number, effect) = match step {
         Step::Post {
@@ -117,7 +118,8 @@ fn draft_in_the_way(step: &Step, snapshot: &Snapshot) -> Option<String> {
     let pull = snapshot.ticket(number)?.pull.as_deref();
     pull.is_some_and(Pull::has_pending_review).then(|| {
         format!(
-            "you have a review of #{number} in draft on GitHub{effect}; submit or discard it there first"
+            "you have a review of #{number} in draft on GitHub{effect}; submit or discard it there \
+             first"
         )
     })
 }

@@ -1,4 +1,5 @@
-//! What an agent sends to `propose`: reading it, and checking each proposal as an item of a plan is checked.
+//! What an agent sends to `propose`: reading it, and checking each proposal as an item of a plan is
+//! checked.
 
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -22,7 +23,10 @@ const LONGEST_REASON: usize = 1000;
 /// approving.
 const LONGEST_ACTION: usize = 16_000;
 const MOST_COMPLAINTS: usize = 20;
-const SHAPE: &str = r#"write {"by": "NAME", "proposals": [{"number": 12, "action": {"type": "comment", "body": "TEXT"}, "reason": "WHY"}]}"#;
+const SHAPE: &str = concat!(
+    r#"write {"by": "NAME", "proposals": [{"number": 12, "action": {"type": "comment", "bod"#,
+    r#"y": "TEXT"}, "reason": "WHY"}]}"#,
+);
 
 /// The actions that an agent may propose. None merges, approves, runs code or touches the checkout.
 pub const PROPOSABLE: [ActionKind; 14] = [
@@ -95,8 +99,10 @@ impl ProposalList {
         let mut complaints = Vec::new();
         for (written, position) in self.proposals.iter().zip(1..) {
             match self.proposal(written.clone(), snapshot) {
-                Ok(proposal) if accepted.iter().any(|it| proposal.replaces(it)) => complaints.push(format!(
-                    "\n  proposal {position}: an earlier one has the same subject; put its action in that one's \"also\""
+                Ok(proposal) if accepted.iter().any(|it| proposal.replaces(it)) => complaints.push(
+                    format!(
+                    "\n  proposal {position}: an earlier one has the same subject; put its action \
+                     in that one's \"also\""
                 )),
                 Ok(proposal) => accepted.push(proposal),
                 Err(why) => complaints.push(format!("\n  proposal {position}: {}", fit(&why, 600))),

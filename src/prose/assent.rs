@@ -9,12 +9,16 @@ const LONGEST: usize = 160;
 
 /// Whether the text owns that the other side was right.
 pub(super) fn concedes(text: &str) -> bool {
-    regex!(r"(?i)\b((good|nice) (catch|point|idea)|fair (enough|point)|you('re| are) (totally |absolutely )?right|my (bad|mistake))\b")
-        .is_match(text)
+    regex!(concat!(
+        r"(?i)\b((good|nice) (catch|point|idea)|fair (enough|point)",
+        r"|you('re| are) (totally |absolutely )?right|my (bad|mistake))\b",
+    ))
+    .is_match(text)
 }
 
 impl Prose<'_> {
-    /// It is a formula, or a short comment whose sentences all agree, with no reservation or request.
+    /// It is a formula, or a short comment whose sentences all agree, with no reservation or
+    /// request.
     pub fn is_assent(&self) -> bool {
         if self.is_formula() {
             return true;
@@ -26,9 +30,12 @@ impl Prose<'_> {
             return false;
         }
         let assent = regex!(
-            r"(?ix) \b( thanks? | thx | ty | ok(ay)? | great | nice | cool | perfect | awesome | got\ it | understood | makes?\ sense
-                | sounds\ good | will\ do | agreed? | i\ see | indeed | fine\ (with|by|for)\ me | (that's|it's|is|seems)\ (totally\ )?fine
-                | no\ (problem|worries) | (can|feel\ free\ to)\ (be\ )?(resolve|ignore|mark)\w* )\b | ^\W*(\+1)?\W*$"
+            r"(?ix) \b( thanks? | thx | ty | ok(ay)? | great | nice | cool | perfect | awesome
+            | got\ it | understood | makes?\ sense
+                | sounds\ good | will\ do | agreed? | i\ see | indeed | fine\ (with|by|for)\ me
+                | (that's|it's|is|seems)\ (totally\ )?fine
+                | no\ (problem|worries) | (can|feel\ free\ to)\ (be\ )?(resolve|ignore|mark)\w* )\b
+                | ^\W*(\+1)?\W*$"
         );
         let rest = assent.replace_all(text, " ");
         let reservations = [

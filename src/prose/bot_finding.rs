@@ -17,7 +17,8 @@ impl Prose<'_> {
         let text = self.text().trim_start();
         // A line of italic tags, such as `_Potential issue_ | _Major_`, or a badge.
         let tag = regex!(
-            r"(?x) ^ (?: [^\n]* \| \ * )? _ [^\w\n]* ([A-Za-z][A-Za-z\ ]{1,22}) _ \ * (?: \r?\n | $ )
+            r"(?x) ^ (?: [^\n]* \| \ * )? _ [^\w\n]* ([A-Za-z][A-Za-z\ ]{1,22}) _ \ * (?: \r?\n
+            | $ )
             | ^ (?: \*\* )? (?: <sub> )* !\[ (\w+) [^\]\n]* \] \( [^)\n]* \) (?: </sub> )*"
         );
         match tag.captures(text) {
@@ -35,7 +36,8 @@ impl Prose<'_> {
     pub fn listed_findings(&self) -> Vec<ListedFinding> {
         let mut findings: Vec<ListedFinding> = Vec::new();
         let mut path = String::new();
-        // How many folded sections are open, and at which depth the list and its current finding began.
+        // How many folded sections are open, and at which depth the list and its current finding
+        // began.
         let (mut depth, mut list_depth, mut finding_depth) = (0_usize, None, None);
         for line in self
             .body
@@ -112,12 +114,15 @@ mod tests {
 
     #[test]
     fn findings_are_taken_from_the_lists_of_a_review_and_from_nothing_else() {
-        let body = "> <details>\n> <summary>⚠️ Outside diff range comments (2)</summary><blockquote>\n> <details>\n\
+        let body = "> <details>\n> <summary>⚠️ Outside diff range comments \
+            (2)</summary><blockquote>\n> <details>\n\
             > <summary>src/a.rs (2)</summary><blockquote>\n> `10-12`: **Leak.**\n> It stays open.\n\
-            > <details>\n> <summary>Prompt</summary>\n> Boilerplate\n> </details>\n> ---\n> `30`: **Typo.**\n\
+            > <details>\n> <summary>Prompt</summary>\n> Boilerplate\n> </details>\n> ---\n\
+            > `30`: **Typo.**\n\
             > </blockquote></details>\n> </blockquote></details>\n\
             <details>\n<summary>Additional comments (1)</summary>\n`5`: LGTM\n</details>\n\
-            <details>\n<summary>Comments suppressed due to low confidence (1)</summary>\n\n**b.py:7**\n* Unused.\n</details>\nAn advertisement";
+            <details>\n<summary>Comments suppressed due to low confidence (1)</summary>\n\n\
+            **b.py:7**\n* Unused.\n</details>\nAn advertisement";
         let found = Prose::of(body).listed_findings();
         assert_eq!(
             Vec::from_iter(found.iter().map(|it| (it.place.as_str(), it.text.as_str()))),

@@ -10,7 +10,8 @@ pub fn bump_in<'a>(title: &'a str, body: &'a str) -> Option<[&'a str; 3]> {
     if let Some(found) = in_title.captures(title) {
         return Some(found.extract().1.map(|it| it.trim_matches('`')));
     }
-    // Renovate has a row of a table for each package. Release notes follow it, and may have tables too.
+    // Renovate has a row of a table for each package. Release notes follow it, and may have tables
+    // too.
     let table = body.split("\n---").next()?;
     let row = regex!(r"(?m)^\| *\[?([^\s\]|]+)[^\n]*?`([^`\n]+)` *(?:->|→) *`([^`\n]+)`");
     let mut rows = Vec::from_iter(row.captures_iter(table).map(|it| it.extract().1));

@@ -35,8 +35,10 @@ impl Assertion {
     /// "#7 is a duplicate of #9" and "for one case, it was fixed in #14" are about something else.
     fn is_about_this_issue(&self) -> bool {
         let is_this = regex!(
-            r"(?ix) ^\W* ((so|and|ok|okay|yes|yep|indeed|closing|closed|as|thanks|thank\ you|for\ (the\ report|reporting))\W+)*
-            ((this|it|that)(\ (issue|bug|one|problem|feature|request|report))?|the\ (issue|bug|problem))?
+            r"(?ix) ^\W* ((so|and|ok|okay|yes|yep|indeed|closing|closed|as|thanks|thank\ you
+            |for\ (the\ report|reporting))\W+)*
+            ((this|it|that)(\ (issue|bug|one|problem|feature|request|report))?|the\ (issue|bug
+            |problem))?
             (\W*\b(is|s|was|has|been|got|now|already|finally|indeed|actually|just|an?|exact))* \W*$"
         );
         !self.before.contains(['#', '/']) && is_this.is_match(&self.before)
@@ -117,9 +119,10 @@ impl Prose<'_> {
 
     /// "This was fixed by …", in a comment on an issue.
     pub fn claims_of_being_fixed(&self) -> Vec<Assertion> {
-        let mut all = self.assertions(regex!(
-            r"(?i)\b(fixed|resolved|solved|implemented|addressed) +(by|in|on|via|with):? +((pr|pull request|commit|version|release) +)?"
-        ));
+        let mut all = self.assertions(regex!(concat!(
+            r"(?i)\b(fixed|resolved|solved|implemented|addressed) +",
+            r"(by|in|on|via|with):? +((pr|pull request|commit|version|release) +)?",
+        )));
         all.retain(Assertion::is_about_this_issue);
         all
     }
@@ -136,9 +139,11 @@ impl Prose<'_> {
     /// It says that the issue is fixed, or thanks, or both, and nothing else.
     pub fn only_agrees_with_fix(&self) -> bool {
         let statement = regex!(
-            r"(?ix) \b( (this|it|that)(\ (issue|bug|one))? (\ (is|was|has\ been|got)|'s) \ )? ((now|already)\ )?
+            r"(?ix) \b( (this|it|that)(\ (issue|bug|one))? (\ (is|was|has\ been|got)|'s) \ )? ((now
+            |already)\ )?
             (fixed|resolved|solved|implemented|addressed) \ +(by|in|on|via|with):? \ +
-            ((pr|pull\ request|commit|version|release)\ +)? (\S*(\#|/pull/)\d+|v?\d+(\.\d+)+|[0-9a-f]{7,40}|master|main) \b
+            ((pr|pull\ request|commit|version|release)\ +)? (\S*(\#|/pull/)\d+|v?\d+(\.\d+)+
+            |[0-9a-f]{7,40}|master|main) \b
         | \b(so\ )?closing(\ (this|it|as))?\b | \bfor\ (the\ report|reporting(\ (it|this))?)\b"
         );
         let text = without_comments(self.body).replace('’', "'");

@@ -17,7 +17,8 @@ fn severity(text: &str) -> Option<(Severity, &str)> {
     let opening = text.trim_start().lines().next()?;
     let tags = regex!(
         r"(?x) ^[^a-z!]* (?: <sub> [^a-z!]* )* (?:
-              ( [a-z][a-z\ -]{0,22}? ) \ * (?: \( ([a-z_,\ -]+) \) )? [*_]* \ * (?: : | \] | [*_]+ \ * (?: $ | \| ) )
+              ( [a-z][a-z\ -]{0,22}? ) \ * (?: \( ([a-z_,\ -]+) \) )? [*_]* \ * (?: : | \]
+              | [*_]+ \ * (?: $ | \| ) )
             | !\[ ([a-z0-9-]+) (?: \ badge )? \]
             | (p[0-3]) \ * [:\]] )"
     );
@@ -26,7 +27,8 @@ fn severity(text: &str) -> Option<(Severity, &str)> {
     let label = found.get(1).or(found.get(3)).or(found.get(4))?.as_str();
     let decoration = found.get(2).map_or("", |it| it.as_str());
     let request_tags = regex!(
-        r"(?x) ^( nits? | nitpick | style | typo | (refactor\ )?suggestion | todo | chore | polish | quibble | minor | major | optional
+        r"(?x) ^( nits? | nitpick | style | typo | (refactor\ )?suggestion | todo | chore | polish
+        | quibble | minor | major | optional
             | issue | blocker | blocking | must\ fix | high | medium | low | p2 | p3 )$"
     );
     let severity = match label.trim() {
@@ -47,17 +49,23 @@ fn severity(text: &str) -> Option<(Severity, &str)> {
 
 fn states_defect(sentence: &str) -> bool {
     let defect = regex!(
-        r"(?ix)\b( crash(es|ed)? | panic(s|ked)? | segfaults? | throws | off[\ -]by[\ -]one | (over|under)flows? | leak(s|ed)? | injection | deadlocks?
-          | (wrong|incorrect)\ (result|value|output|answer|index|order)s? | (returns|gives|yields|prints|computes|produces|reports)\ (the\ |an?\ )?(wrong|incorrect)
-          | (miss(ed|es|ing)|forg[oe]ts?|overlook(ed|s))\ (the\ |an?\ )?((edge|corner)\ )?case | (is|are)\ (wrong|incorrect|broken) | out[\ -]of[\ -]bounds | use[\ -]after[\ -]free
-          | null\ (pointer\ )?deref\w* | undefined\ behaviou?r | infinite\ loop | never\ (ends|returns|terminates) | division\ by\ zero | data\ race
-          | (fails|breaks|hangs)\ (when|if|for|on|with|today) | (does\ not|doesn't|won't)\ (compile|build|work) )\b
+        r"(?ix)\b( crash(es|ed)? | panic(s|ked)? | segfaults? | throws | off[\ -]by[\ -]one
+        | (over|under)flows? | leak(s|ed)? | injection | deadlocks?
+          | (wrong|incorrect)\ (result|value|output|answer|index|order)s?
+          | (returns|gives|yields|prints|computes|produces|reports)\ (the\ |an?\ )?(wrong|incorrect)
+          | (miss(ed|es|ing)|forg[oe]ts?|overlook(ed|s))\ (the\ |an?\ )?((edge|corner)\ )?case
+          | (is|are)\ (wrong|incorrect|broken) | out[\ -]of[\ -]bounds | use[\ -]after[\ -]free
+          | null\ (pointer\ )?deref\w* | undefined\ behaviou?r | infinite\ loop
+          | never\ (ends|returns|terminates) | division\ by\ zero | data\ race
+          | (fails|breaks|hangs)\ (when|if|for|on|with|today)
+          | (does\ not|doesn't|won't)\ (compile|build|work) )\b
           | `[^`]+`\ (returns|gives|yields)\b.*\b(instead\ of|today|but\ should)\b"
     );
     // These speak of a defect that is to be kept out.
-    let prevention = regex!(
-        r"(?i)\b(without|avoids?|prevents?|instead of|rather than|if we ever|tests?|comment|document|check(s|ing)?|guards?|against)\b"
-    );
+    let prevention = regex!(concat!(
+        r"(?i)\b(without|avoids?|prevents?|instead of|rather than|if we ever|tests?",
+        r"|comment|document|check(s|ing)?|guards?|against)\b",
+    ));
     let in_future = regex!(r"(?i)\b(in theory|in the future|someday|hypothetically)\b");
     // Inline code keeps its place, but `panic!` in it is a name and no claim.
     let spoken = regex!(r"`[^`]*`").replace_all(sentence, "`code`");

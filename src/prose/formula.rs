@@ -10,7 +10,8 @@ fn agreement() -> &'static Pattern {
                 (many\ )? (thanks|thank\ you|thx|ty)
                     (\ (again|all|both|everyone|a\ lot|(so|very)\ much))*
                     (\ for\ ((the|your|this|that)\ )?(quick\ )?
-                        (fix(es)?|updates?|changes?|reviews?|pr|patch|work|help|contribution|this|that
+                        (fix(es)?|updates?|changes?|reviews?|pr|patch|work|help|contribution|this
+                        |that
                         |(fixing|updating|reviewing|contributing)(\ (it|this|that))?))?
               | (re-?)? ((tested|code[\ -]review|concept|approach)\ )? (ut|t|cr)?ack
                     ([*_]*\ `?(https://[a-z0-9./_-]+/)?[0-9a-f]{7,40})?
@@ -41,7 +42,8 @@ impl Prose<'_> {
     /// an image, or one unknown word.
     pub fn is_formula(&self) -> bool {
         let visible = without_comments(self.body);
-        // Markdown counts a line that follows a quotation as part of it. Its writer seldom means that.
+        // Markdown counts a line that follows a quotation as part of it. Its writer seldom means
+        // that.
         let (quoted, own): (Vec<&str>, Vec<&str>) = visible
             .lines()
             .partition(|line| line.trim_start().starts_with('>'));

@@ -1,4 +1,5 @@
-//! Words that weaken what is said. There is one list, and each cue names the kinds that count against it.
+//! Words that weaken what is said. There is one list, and each cue names the kinds that count
+//! against it.
 
 use crate::text::{Pattern, regex};
 
@@ -25,9 +26,10 @@ impl Hedge {
             Self::Contrast => regex!(
                 r"(?i)\b(but|however|(al)?though|still|yet|except|apart|aside|modulo|otherwise)\b"
             ),
-            Self::Doubt => regex!(
-                r"(?i)\b(maybe|perhaps|probabl[ey]|likely|seems?|think|thought|guess|apparently|hope(fully)?)\b"
-            ),
+            Self::Doubt => regex!(concat!(
+                r"(?i)\b(maybe|perhaps|probabl[ey]|likely|seems?|think|thought|guess",
+                r"|apparently|hope(fully)?)\b",
+            )),
             Self::Possibility => regex!(
                 r"(?i)\b(may|might|could|would|should|possibl[ey]|potential(ly)?|in theory)\b"
             ),

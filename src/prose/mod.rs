@@ -1,8 +1,10 @@
-//! What a comment says. No other module matches conversation, but for routing, which has a specification of its own.
+//! What a comment says. No other module matches conversation, but for routing, which has a
+//! specification of its own.
 //!
-//! [`Prose`] cleans a comment once, and each file here adds the answer to one question about it. A formula counts as
-//! a fact. Every other cue is a hint: it may hold a step back or pre-fill a reversible one, and never clears an objection.
-//! `examples.txt` has the examples, and its snapshot shows all that a changed pattern changes.
+//! [`Prose`] cleans a comment once, and each file here adds the answer to one question about it. A
+//! formula counts as a fact. Every other cue is a hint: it may hold a step back or pre-fill a
+//! reversible one, and never clears an objection. `examples.txt` has the examples, and its snapshot
+//! shows all that a changed pattern changes.
 
 mod assent;
 mod bot_finding;
@@ -54,7 +56,8 @@ impl<'a> Prose<'a> {
         }
     }
 
-    /// The writer's own words: no quotations, code blocks, HTML comments, or the folded sections that bots add.
+    /// The writer's own words: no quotations, code blocks, HTML comments, or the folded sections
+    /// that bots add.
     pub fn text(&self) -> &str {
         self.text.get_or_init(|| {
             let visible = without_comments(&without_quotes(self.body));

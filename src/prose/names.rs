@@ -30,27 +30,37 @@ impl LabelMeaning {
                 r"(?i)\b(has\W?(plan|repro\w*)|bisected|reproduced|reproducible|blocked|upstream)\b"
             ),
             Self::Idea => regex!(r"(?i)\b(feature|enhancement|proposal|idea|rfc)\b"),
-            Self::Tracking => regex!(
-                r"(?i)(^|[:/]\s*|^\w-|^\W+)(parent\W?issue|epic|tracking(\W?issue)?|tracker|umbrella|meta(\W?issue)?|roadmap)\W*$"
-            ),
-            Self::StaysOpen => regex!(
-                r"(?i)\b(frozen|pinned|evergreen|long\W?term|keep\W?(open|alive)|(no|not|never|non|skip|exempt)\W?stale|stale\W?(exempt|immune|proof)|(do\W?not|don\W?t|no|never)\W?(auto\W?)?close)\b"
-            ),
-            Self::Conflict => regex!(
-                r"(?i)(needs?|requires?)[\W_]*rebas|rebase[\W_]*(needed|required)|(^|[:/]|merge|has)[\W_]*conflict(s|ing|ed)?\W*$"
-            ),
-            Self::FailingChecks => regex!(
-                r"(?i)\b(ci|checks?|tests?|build)[\W_]*(fail(ed|ing)|red|broken)\b|\bfail(ed|ing)[\W_]*(ci|checks?)\b"
-            ),
-            Self::Hold => regex!(
-                r"(?i)(do[\W_]*not|don\W?t|no)[\W_]*(merge|land)|\b(dnm|hold|blocked|wip)\b|work\W*in\W*progress"
-            ),
-            Self::AuthorsMove => regex!(
-                r"(?i)author\W+action|waiting\W+((on|for)\W+)?author|changes?\W+(requested|required|needed)|needs?\W+(work|changes?|revision)"
-            ),
-            Self::Priority => regex!(
-                r"(?i)\b(p[01]|critical|urgent|blocker|security|regression|prio(rity)?\W+(high|critical)|high\W+prio(rity)?)\b"
-            ),
+            Self::Tracking => regex!(concat!(
+                r"(?i)(^|[:/]\s*|^\w-|^\W+)",
+                r"(parent\W?issue|epic|tracking(\W?issue)?|tracker|umbrella",
+                r"|meta(\W?issue)?|roadmap)\W*$",
+            )),
+            Self::StaysOpen => regex!(concat!(
+                r"(?i)\b(frozen|pinned|evergreen|long\W?term|keep\W?(open|alive)",
+                r"|(no|not|never|non|skip|exempt)\W?stale|stale\W?(exempt|immune|proof)",
+                r"|(do\W?not|don\W?t|no|never)\W?(auto\W?)?close)\b",
+            )),
+            Self::Conflict => regex!(concat!(
+                r"(?i)(needs?|requires?)[\W_]*rebas|rebase[\W_]*(needed|required)",
+                r"|(^|[:/]|merge|has)[\W_]*conflict(s|ing|ed)?\W*$",
+            )),
+            Self::FailingChecks => regex!(concat!(
+                r"(?i)\b(ci|checks?|tests?|build)[\W_]*(fail(ed|ing)|red|broken)\b",
+                r"|\bfail(ed|ing)[\W_]*(ci|checks?)\b",
+            )),
+            Self::Hold => regex!(concat!(
+                r"(?i)(do[\W_]*not|don\W?t|no)[\W_]*(merge|land)",
+                r"|\b(dnm|hold|blocked|wip)\b|work\W*in\W*progress",
+            )),
+            Self::AuthorsMove => regex!(concat!(
+                r"(?i)author\W+action|waiting\W+((on|for)\W+)?author",
+                r"|changes?\W+(requested|required|needed)",
+                r"|needs?\W+(work|changes?|revision)",
+            )),
+            Self::Priority => regex!(concat!(
+                r"(?i)\b(p[01]|critical|urgent|blocker|security|regression",
+                r"|prio(rity)?\W+(high|critical)|high\W+prio(rity)?)\b",
+            )),
             Self::UpForGrabs => regex!(r"(?i)up[\W_]*for[\W_]*grabs"),
         };
         let can_be_denied = matches!(self, Self::Accepted | Self::Diagnosed);
@@ -90,7 +100,8 @@ pub fn bare_heading(heading: &str) -> String {
         .into_owned()
 }
 
-/// Whether a section of a description has only a heading, ticked boxes, badges or a form's word for no answer.
+/// Whether a section of a description has only a heading, ticked boxes, badges or a form's word for
+/// no answer.
 pub fn is_boilerplate(section: &str) -> bool {
     let filler = regex!(
         r"(?i)^(#+ .*|[-*] \[[x ]\] .*|_no response_|(\[!\[[^\]]*\]\([^)]*\)\]\([^)]*\) *)+|)$"

@@ -23,8 +23,11 @@ impl Promise {
 
     pub(super) fn of(sentence: &str) -> Option<Self> {
         let will = regex!(
-            r"(?ix) (?:\b(?:I|we)(?:'ll|\ will|'m\ going\ to|\ plan\ to) | (?:^|[,!]\s+)will) \ (?:\w+\ ){0,2}?
-                (?: (?<change>do|fix|address|update|rebase|add|push|change|rework|remove|drop) | look | review | merge | check | test | investigate | get\ (?:back|to) | take\ a\ look )\b
+            r"(?ix) (?:\b(?:I|we)(?:'ll|\ will|'m\ going\ to|\ plan\ to)
+            | (?:^|[,!]\s+)will) \ (?:\w+\ ){0,2}?
+                (?: (?<change>do|fix|address|update|rebase|add|push|change|rework|remove|drop)
+                | look | review | merge | check | test | investigate | get\ (?:back|to)
+                | take\ a\ look )\b
             | \b(?:I'm|I\ am|still)\ working\ on\b"
         );
         if puts_off(sentence) {
@@ -41,8 +44,10 @@ impl Promise {
 
 fn puts_off(sentence: &str) -> bool {
     let later = regex!(
-        r"(?ix) \b(in|for|as|to|into)\ (an?\ |the\ |some\ )?( follow[\ -]?ups? | (separate|later|another|future|next|subsequent)\ (pr|pull\ request|change|patch) )\b
-        | \b(will|'ll)\ follow[\ -]?up\b | \b(leave|leaving|left|save|saving)\ (this|that|it)\ for\ later\b"
+        r"(?ix) \b(in|for|as|to|into)\ (an?\ |the\ |some\ )?( follow[\ -]?ups?
+        | (separate|later|another|future|next|subsequent)\ (pr|pull\ request|change|patch) )\b
+        | \b(will|'ll)\ follow[\ -]?up\b | \b(leave|leaving|left|save|saving)\ (this|that
+        |it)\ for\ later\b"
     );
     let denies = regex!(r"(?i)\b(no need|rather than|instead of|not in|already|was done)\b|#\d");
     later.is_match(sentence) && !denies.is_match(sentence)
@@ -51,7 +56,8 @@ fn puts_off(sentence: &str) -> bool {
 fn threatens_a_close(sentence: &str) -> bool {
     let closes = regex!(r"(?i)\b(will|'ll|going to|shall|may)( \w+){0,3} closed?\b");
     let on_silence = regex!(
-        r"(?ix) \b(if|unless|without|absent)\b.*\b(activity|respon\w+|repl(y|ies)|hear|answer|feedback|updates?|info\w*|objections?)\b
+        r"(?ix) \b(if|unless|without|absent)\b.*\b(activity|respon\w+|repl(y|ies)|hear|answer
+        |feedback|updates?|info\w*|objections?)\b
         | \b(in|within|after)\ (\d+|an?|one|two|a\ few)\ (more\ )?(days?|weeks?|months?)\b"
     );
     let denies = regex!(r"(?i)\b(will|shall|may) (not|never)\b|\bnot going\b");
@@ -81,9 +87,11 @@ impl Prose<'_> {
 
     /// It asks, promises or passes the matter on, so it is no answer yet.
     pub fn is_open_ended(&self) -> bool {
-        let undecided = regex!(
-            r"(?i)\b(i|we)('ll| will| should| could| need)\b|\b(not sure|no idea|todo|look into|leav\w+ (it|this) open)\b|^\W*(cc\b|@\S+\s*$)"
-        );
+        let undecided = regex!(concat!(
+            r"(?i)\b(i|we)('ll| will| should| could| need)\b",
+            r"|\b(not sure|no idea|todo|look into|leav\w+ (it|this) open)\b",
+            r"|^\W*(cc\b|@\S+\s*$)",
+        ));
         self.has_question()
             || self.promise(Promise::OF_WORK).is_some()
             || undecided.is_match(self.text())

@@ -9,11 +9,16 @@ impl Prose<'_> {
     /// It reports that a change was made. A promise is no report.
     pub fn says_done(&self) -> bool {
         let made = regex!(
-            r"(?ix) (^|[,;:]\s+|\s-+\s) [[:punct:][:space:]]* ((ok|okay|yes|yep|yeah|sure|thanks|right|oops|also|now|and|so|both|all|just)[\ ,]+)*
-          ( (i|we)('ve|\ have)?\ (\w+ly\ |just\ |now\ |also\ )? | (this|that|it)(\ is|'s|\ was|\ has\ been|\ should\ be)\ (now\ )? | should\ be\ )?
-          ( done | fixed | addressed | applied | updated | added | removed | dropped | deleted | renamed | moved | changed | replaced | reworded
-          | rephrased | rewrote | rewritten | reworked | reverted | corrected | adjusted | clarified | simplified | refactored | switched | taken
-          | took | adopted | incorporated | implemented | amended | resolved | squashed | documented | extracted | inlined | merged\ them )\b"
+            r"(?ix) (^|[,;:]\s+|\s-+\s) [[:punct:][:space:]]* ((ok|okay|yes|yep|yeah|sure|thanks
+            |right|oops|also|now|and|so|both|all|just)[\ ,]+)*
+          ( (i|we)('ve|\ have)?\ (\w+ly\ |just\ |now\ |also\ )?
+          | (this|that|it)(\ is|'s|\ was|\ has\ been|\ should\ be)\ (now\ )? | should\ be\ )?
+          ( done | fixed | addressed | applied | updated | added | removed | dropped | deleted
+          | renamed | moved | changed | replaced | reworded
+          | rephrased | rewrote | rewritten | reworked | reverted | corrected | adjusted
+          | clarified | simplified | refactored | switched | taken
+          | took | adopted | incorporated | implemented | amended | resolved | squashed
+          | documented | extracted | inlined | merged\ them )\b"
         );
         let explanation = regex!(
             r"(?i)^(i|we|this|that|it)\b.*\b(because|since|so that|originally|on purpose)\b"
@@ -39,7 +44,8 @@ impl Prose<'_> {
     /// It says outright that the writer is against it.
     pub fn objects(&self) -> bool {
         regex!(
-            r"(?ix) \b( disagree | (don't|do\ not)\ agree | (i'd|i\ would)\ rather\ not | nack | i'm\ against | please\ don't | by\ design
+            r"(?ix) \b( disagree | (don't|do\ not)\ agree | (i'd|i\ would)\ rather\ not | nack
+            | i'm\ against | please\ don't | by\ design
                 | (is|was|'s)\ (intentional|deliberate) | won't\ fix )\b"
         )
         .is_match(self.text())
@@ -47,10 +53,14 @@ impl Prose<'_> {
 
     fn refuses(&self) -> bool {
         let refusal = regex!(
-            r"(?ix) \b( (not|n't)\ (really\ )?(possible|feasible|worth|an\ option) | impossible | out\ of\ scope | beyond\ the\ scope
-          | (prefer|rather|like|want|going|inclined|tend|decided)\ (to\ )?(not\b|keep|leave|stick) | (i'll|i\ will|let's|i'd|i\ would)\ (just\ )?(keep|leave|stick)
-          | (leav(e|ing)|left|keep(ing)?|kept)\ ((it|this|that|them)\ )?(as[\ -]is|as\ it\ is|unchanged|alone|for\ (now|later|a\ ))
-          | (won't|will\ not|not\ going\ to)\ (do|change|fix|add) | on\ purpose | intentional(ly)? | deliberately )"
+            r"(?ix) \b( (not|n't)\ (really\ )?(possible|feasible|worth|an\ option) | impossible
+            | out\ of\ scope | beyond\ the\ scope
+          | (prefer|rather|like|want|going|inclined|tend|decided)\ (to\ )?(not\b|keep|leave|stick)
+          | (i'll|i\ will|let's|i'd|i\ would)\ (just\ )?(keep|leave|stick)
+          | (leav(e|ing)|left|keep(ing)?|kept)\ ((it|this|that|them)\ )?(as[\ -]is|as\ it\ is
+          |unchanged|alone|for\ (now|later|a\ ))
+          | (won't|will\ not|not\ going\ to)\ (do|change|fix|add) | on\ purpose | intentional(ly)?
+          | deliberately )"
         );
         self.objects()
             || refusal.is_match(self.text())
@@ -60,22 +70,31 @@ impl Prose<'_> {
     /// It refuses the request, or disputes it.
     pub fn declines(&self) -> bool {
         let dispute = regex!(
-            r"(?ix) ^[[:punct:][:space:]]*(no|nope|nah|not\ (really|exactly|quite|necessarily))\s*[,.;!-]
-          | \b( i\ (don't|do\ not)\ (really\ )?(think|believe|see) | i'm\ not\ (convinced|a\ fan) | i\ (still\ )?prefer
-              | (can't|cannot|can\ not)\ (be\ done|do\ (that|this|it)) | (that|this|it)\ (doesn't|does\ not|won't|wouldn't|would\ not)\ (work|help|compile) )\b"
+            r"(?ix) ^[[:punct:][:space:]]*(no|nope|nah|not\ (really|exactly|quite
+            |necessarily))\s*[,.;!-]
+          | \b( i\ (don't|do\ not)\ (really\ )?(think|believe|see) | i'm\ not\ (convinced|a\ fan)
+          | i\ (still\ )?prefer
+              | (can't|cannot|can\ not)\ (be\ done|do\ (that|this|it))
+              | (that|this|it)\ (doesn't|does\ not|won't|wouldn't|would\ not)\ (work|help|compile)
+              )\b"
         );
         self.refuses() || (dispute.is_match(self.text()) && !self.admits_the_point())
     }
 
     /// The writer takes their own earlier remark back.
     pub fn takes_it_back(&self) -> bool {
-        regex!(r"(?i)\b(never ?mind|nvm|ignore (me|this|that|my comment)|disregard|i was wrong|i misread)\b").is_match(self.text())
+        regex!(concat!(
+            r"(?i)\b(never ?mind|nvm|ignore (me|this|that|my comment)|disregard|i was wrong",
+            r"|i misread)\b",
+        ))
+        .is_match(self.text())
     }
 
     /// It asks that the pull request not be merged yet.
     pub fn says_stop(&self) -> bool {
         regex!(
-            r"(?ix) \b(do\ not|don't|not\ to|shouldn't|should\ not)\ (be\ )?(merge|land) | \bhold\ (off|on|this)\b | \bnot\ ready\b
+            r"(?ix) \b(do\ not|don't|not\ to|shouldn't|should\ not)\ (be\ )?(merge|land)
+            | \bhold\ (off|on|this)\b | \bnot\ ready\b
             | \bwait\ (with|before)\ merging\b | \bdnm\b"
         )
         .is_match(self.text())

@@ -24,14 +24,18 @@ impl Ask {
 
     pub(super) fn of(sentence: &str) -> Option<Self> {
         let news = regex!(
-            r"(?ix) \b(any|an)\ (news|updates?|progress|chance|eta)\b | \bwhat('s|\ is)\ (the\ (status|state|hold)|blocking|holding|missing|left)
-            | \b(be|get|gets|getting)\ merged\W*(soon\W*)?$ | \b(please|we|someone|anyone)\ (merge|review)\b | \bready\ (for|to)\ merge"
+            r"(?ix) \b(any|an)\ (news|updates?|progress|chance|eta)\b
+            | \bwhat('s|\ is)\ (the\ (status|state|hold)|blocking|holding|missing|left)
+            | \b(be|get|gets|getting)\ merged\W*(soon\W*)?$
+            | \b(please|we|someone|anyone)\ (merge|review)\b | \bready\ (for|to)\ merge"
         );
-        let information = regex!(
-            r"(?i)\bplease,? (also )?(provide|share|attach|post|send|try|confirm|paste|include|add|give|let us know|tell)\b"
-        );
+        let information = regex!(concat!(
+            r"(?i)\bplease,? (also )?(provide|share|attach|post|send|try|confirm|paste",
+            r"|include|add|give|let us know|tell)\b",
+        ));
         let demand = regex!(
-            r"(?ix) \b(please|pls)\b | \b(could|can|would)\ you\b | \bneeds?\ (an?\ )?(rebas|squash|updat|tests?\b|fix)
+            r"(?ix) \b(please|pls)\b | \b(could|can|would)\ you\b
+            | \bneeds?\ (an?\ )?(rebas|squash|updat|tests?\b|fix)
             | \b(you|this|it)\ (should|needs?\ to|must)\b"
         );
         if news.is_match(sentence) {
@@ -50,8 +54,11 @@ impl Ask {
 
 fn poses_choice(sentence: &str) -> bool {
     regex!(
-        r"(?ix)\b( should(n't)?\ (we|i)\b | (do|would)\ we\ (really\ |still\ |not\ )?(want|need|prefer) | not\ (so\ |really\ |quite\ |entirely\ )?sure\b
-            | unsure | trade-?offs? | what\ do\ you\ think | wdyt | i\ wonder | wondering | (can|could|would)\ you\ (please\ )?(explain\ (why|how|what)|elaborate|confirm|(double-)?check\ (if|whether)) | alternatively | up\ to\ you | your\ call )
+        r"(?ix)\b( should(n't)?\ (we|i)\b | (do|would)\ we\ (really\ |still\ |not\ )?(want|need
+        |prefer) | not\ (so\ |really\ |quite\ |entirely\ )?sure\b
+            | unsure | trade-?offs? | what\ do\ you\ think | wdyt | i\ wonder | wondering
+            | (can|could|would)\ you\ (please\ )?(explain\ (why|how|what)|elaborate|confirm
+            |(double-)?check\ (if|whether)) | alternatively | up\ to\ you | your\ call )
         | \bthoughts\? | \bor\b[[:ascii:]]*\?"
     )
     .is_match(sentence)
@@ -59,31 +66,48 @@ fn poses_choice(sentence: &str) -> bool {
 
 fn suggests(sentence: &str) -> bool {
     let order = regex!(
-        r"(?ix) (^|[:;,]\s+|\s-\s) [*_-]*\s? ((also|just|so|then|maybe|perhaps|probably|let's|lets|better\ to|need\ to|worth)\ )*
-            ( rename | extract | add | use | remove | drop | delete | move | replace | inline | split | handle | document | mention | avoid
-            | prefer | consider | make | change | update | fix | simplify | wrap | sort | reword | rephrase | put | assert | indent | dedent
-            | combine | merge | revert | clarify | explain | define | refactor | reuse | keep | ensure | validate | include | nix | don't\ (use|put|add|call) )
+        r"(?ix) (^|[:;,]\s+|\s-\s) [*_-]*\s? ((also|just|so|then|maybe|perhaps|probably|let's|lets
+        |better\ to|need\ to|worth)\ )*
+            ( rename | extract | add | use | remove | drop | delete | move | replace | inline
+            | split | handle | document | mention | avoid
+            | prefer | consider | make | change | update | fix | simplify | wrap | sort | reword
+            | rephrase | put | assert | indent | dedent
+            | combine | merge | revert | clarify | explain | define | refactor | reuse | keep
+            | ensure | validate | include | nix | don't\ (use|put|add|call) )
             (\s|[.!]?$)"
     );
     let asks = regex!(
-        r"(?ix) \b( (micro|mini|nano|super|tiny|uber)?nits? | nitpick | typos? | ditto )\b | \bs/[\w\ .-]+/
+        r"(?ix) \b( (micro|mini|nano|super|tiny|uber)?nits? | nitpick | typos? | ditto )\b
+        | \bs/[\w\ .-]+/
         | \bi(\ would|'d)?\ (personally\ |probably\ |just\ )?(suggest|recommend|prefer)\b
-        | \bi(\ would|'d)\ (personally\ |probably\ |just\ |also\ )*(rather|use|say|drop|move|add|remove|avoid|put|make|call|rename|keep|write)\b
+        | \bi(\ would|'d)\ (personally\ |probably\ |just\ |also\ )*(rather|use|say|drop|move|add
+        |remove|avoid|put|make|call|rename|keep|write)\b
         | ^(the\ )?same(\ (here|as\ above|below|thing|comment|issue)\b|[.!]?$|\ ?[-,:])
         | ^(and\ )?here(\ too)?[.!]?$ | \bas\ above[.!]?$"
     );
     // Advice is advice only when it is not itself in question.
     let advises = regex!(
-        r"(?ix) \bshould\ (probably\ |really\ |also\ |just\ |not\ )*(be|use|have|say|go|add|mention|move|update|rename|remove|call|return|read|handle|check|validate|support|cover)\b
-        | \b(would|might|could|'d)\ (probably\ |also\ )?be\ (\w+\ )?(more\ (clear|readable|consistent)|nice|nicer|good|better|cleaner|clearer|simpler|easier|helpful|useful|great|worth)\b
-        | \b(can|could)\ (just\ |also\ |probably\ )?be\ (removed|dropped|deleted|simplified|combined|moved|merged|replaced|shortened|inlined|reused)\b
-        | \b(you|we)\ (could|can)\ (just\ |also\ |probably\ |simply\ )*(use|do|drop|remove|move|add|make|put|replace|simplify|combine|avoid|skip|call|write)\b
-        | \b(you|we)\ should\ (probably|really|also|just)\b | ^could\ (also\ |just\ )*(be|do|use)\b | ^(this|that|it)\ could\ (also\ |just\ )*be:
-        | \b(comment|docs?|docstring|description|message)\ (is|seems)\ (now\ )?(not\ (accurate|correct|true)|inaccurate|outdated|out\ of\ date|stale|misleading)
-        | ^(probably\ )?(should|want\ to)\ [a-z]+\b | \b(you|we)\ should\ [a-z]+\ (this|it|that|the)\b | ^why\ not\ (just|use)\b | \bcould\ have\ (just|used|done)\b
-        | \bwould\ make\b[[:ascii:]]{1,40}\b(easier|clearer|simpler|more\ readable)\b | \b(this|these)\ (lines?\ )?(must|needs?\ to)\ be\b
+        r"(?ix) \bshould\ (probably\ |really\ |also\ |just\ |not\ )*(be|use|have|say|go|add|mention
+        |move|update|rename|remove|call|return|read|handle|check|validate|support|cover)\b
+        | \b(would|might|could|'d)\ (probably\ |also\ )?be\ (\w+\ )?(more\ (clear|readable
+        |consistent)|nice|nicer|good|better|cleaner|clearer|simpler|easier|helpful|useful|great
+        |worth)\b
+        | \b(can|could)\ (just\ |also\ |probably\ )?be\ (removed|dropped|deleted|simplified
+        |combined|moved|merged|replaced|shortened|inlined|reused)\b
+        | \b(you|we)\ (could|can)\ (just\ |also\ |probably\ |simply\ )*(use|do|drop|remove|move|add
+        |make|put|replace|simplify|combine|avoid|skip|call|write)\b
+        | \b(you|we)\ should\ (probably|really|also|just)\b | ^could\ (also\ |just\ )*(be|do|use)\b
+        | ^(this|that|it)\ could\ (also\ |just\ )*be:
+        | \b(comment|docs?|docstring|description|message)\ (is|seems)\ (now\ )?(not\ (accurate
+        |correct|true)|inaccurate|outdated|out\ of\ date|stale|misleading)
+        | ^(probably\ )?(should|want\ to)\ [a-z]+\b
+        | \b(you|we)\ should\ [a-z]+\ (this|it|that|the)\b | ^why\ not\ (just|use)\b
+        | \bcould\ have\ (just|used|done)\b
+        | \bwould\ make\b[[:ascii:]]{1,40}\b(easier|clearer|simpler|more\ readable)\b
+        | \b(this|these)\ (lines?\ )?(must|needs?\ to)\ be\b
         | \b(you|we)\ (need|might\ want|may\ want)\ to\b | \bno\ need\ (to|for)\b
-        | \b(unnecessary|redundant|unused|superfluous|misspel\w+)\b | (\bnot|n't)\ (needed|necessary|used)\b"
+        | \b(unnecessary|redundant|unused|superfluous|misspel\w+)\b
+        | (\bnot|n't)\ (needed|necessary|used)\b"
     );
     order.is_match(sentence)
         || asks.is_match(sentence)
@@ -112,7 +136,8 @@ impl Prose<'_> {
             || self.announces_a_close()
     }
 
-    /// The first sentence that a pull request's author owes an answer to. A line that names somebody else is for them.
+    /// The first sentence that a pull request's author owes an answer to. A line that names
+    /// somebody else is for them.
     pub fn request_to_author(&self, author: &str) -> Option<&str> {
         let needs_answer = |sentence: &&str| match Ask::of(sentence) {
             Some(Ask::News) => false,
@@ -126,15 +151,18 @@ impl Prose<'_> {
         lines.flat_map(sentences).find(needs_answer)
     }
 
-    /// The first sentence that asks an issue's reporter about the report. Maintainers also think aloud, and invite work.
+    /// The first sentence that asks an issue's reporter about the report. Maintainers also think
+    /// aloud, and invite work.
     pub fn request_to_reporter(&self) -> Option<&str> {
         let aside = regex!(
-            r"(?ix) \b(we|i|us|anyone|someone|anybody|thoughts|maybe|perhaps|why\ not|(what|how)\ about|right|no\?)\b
+            r"(?ix) \b(we|i|us|anyone|someone|anybody|thoughts|maybe|perhaps|why\ not|(what
+            |how)\ about|right|no\?)\b
             | ^(isn|wouldn|shouldn|couldn|doesn)'t\b"
         );
-        let other_matter = regex!(
-            r"(?i)\b(pr|pull request|patch|contribut\w+|(work|working) on|take (this|it)|interested in|be closed|close (this|it))\b"
-        );
+        let other_matter = regex!(concat!(
+            r"(?i)\b(pr|pull request|patch|contribut\w+|(work|working) on",
+            r"|take (this|it)|interested in|be closed|close (this|it))\b",
+        ));
         self.sentences().find(|sentence| {
             let is_direct = is_question(sentence)
                 && (speaks_to_the_reader(sentence) || !aside.is_match(sentence));
@@ -163,7 +191,10 @@ impl Prose<'_> {
 
     /// It holds nothing but the text that should stand in the code's place.
     pub fn is_replacement(&self) -> bool {
-        regex!(r#"^(`+[^`\n]+`+|"[^"\n]+"|'[^'\n]+'|\*[\w-]+|[\w-]+\*|[a-z]+(_[a-z0-9]+)+|\S+ -+> \S+)$"#)
-            .is_match(self.text().trim())
+        regex!(concat!(
+            r#"^(`+[^`\n]+`+|"[^"\n]+"|'[^'\n]+'|\*[\w-]+|[\w-]+\*|[a-z]+(_[a-z0-9]+)+"#,
+            r#"|\S+ -+> \S+)$"#,
+        ))
+        .is_match(self.text().trim())
     }
 }

@@ -28,16 +28,19 @@ impl Prose<'_> {
     pub fn touches_on(&self, topic: Topic) -> bool {
         let words = match topic {
             Topic::WhiteSpace => regex!(
-                r"(?ix) \b( white\ ?spaces? | (un|de|re-?)?indent\w* | spaces? | spacing | tabs? | new\ ?lines? | line\ ?breaks?
+                r"(?ix) \b( white\ ?spaces? | (un|de|re-?)?indent\w* | spaces? | spacing | tabs?
+                | new\ ?lines? | line\ ?breaks?
                     | (re-?)?wrap(ped|ping)? | align(ed|ment)? )\b"
             ),
-            Topic::Conflicts => regex!(
-                r"(?i)\brebas(ed?|ing)\b|\b(merge|has|have|the|resolve|fix) conflicts?\b|\bconflicts? with\b"
-            ),
+            Topic::Conflicts => regex!(concat!(
+                r"(?i)\brebas(ed?|ing)\b|\b",
+                r"(merge|has|have|the|resolve|fix) conflicts?\b|\bconflicts? with\b",
+            )),
             Topic::PastRebase => regex!(r"(?i)\brebased\b"),
             Topic::Merging => regex!(r"(?i)\b(merg(e|ed|ing)|land(s|ed|ing)?|wait|hold)\b"),
             Topic::Confirmation => regex!(
-                r"(?ix) \b( same\ (here|issue|problem|for\ me) | me\ too | confirmed | can\ (also\ )?(confirm|repro(duce)?)
+                r"(?ix) \b( same\ (here|issue|problem|for\ me) | me\ too | confirmed
+                | can\ (also\ )?(confirm|repro(duce)?)
                     | (also|too)\ (see|seeing|hav(e|ing)|get(ting)?|experienc\w+) )\b | ^\W*\+1\b"
             ),
             Topic::Closing => regex!(r"(?i)\bclos"),
@@ -53,9 +56,11 @@ impl Prose<'_> {
 
 /// The text's uncommon words. Each is cut to its first letters, so that "flags" meets "flag".
 pub fn telling_words(text: &str) -> BTreeSet<String> {
-    let common = regex!(
-        r"^(th(is|at|ese|ose|ere|ey|em|eir|en|an)|wh(at|en|ich|ere|y)|with(out)?|from|into|have|here|just|also|only|should|would|could|must|please|make|does|need|every|always|never|some|more|like|your|will|code|file|line)s?$"
-    );
+    let common = regex!(concat!(
+        r"^(th(is|at|ese|ose|ere|ey|em|eir|en|an)|wh(at|en|ich|ere|y)|with(out)?|from",
+        r"|into|have|here|just|also|only|should|would|could|must|please|make|does|need",
+        r"|every|always|never|some|more|like|your|will|code|file|line)s?$",
+    ));
     let words = text
         .split(|c: char| !c.is_alphanumeric() && c != '_')
         .map(str::to_lowercase);

@@ -27,7 +27,8 @@ pub struct WrittenVote {
 }
 
 impl Prose<'_> {
-    /// Of several verdicts in one text, the most guarded counts, but for "Concept ACK" beside a real one.
+    /// Of several verdicts in one text, the most guarded counts, but for "Concept ACK" beside a
+    /// real one.
     pub fn vote(&self) -> Option<WrittenVote> {
         if !regex!(r"(?i)ack\b|lgtm|\br[+-]").is_match(self.body) {
             return None;
@@ -49,23 +50,29 @@ impl Prose<'_> {
 }
 
 impl WrittenVote {
-    /// A keyword is a verdict only where it opens a clause: "needs an ACK" and "your ACK" merely speak of one.
+    /// A keyword is a verdict only where it opens a clause: "needs an ACK" and "your ACK" merely
+    /// speak of one.
     fn at(before: &str, keyword: &str, after: &str, is_formula: bool) -> Option<Self> {
         let opening = regex!(
             r"(?ix) (?:^[\s*_>\#-]*|[,;:]\s+|\s[-–—]+\s) /?
-            ((?:(?:(?:un|lightly\s)?tested|code|review|cr|light|full|weak|strong|overall|otherwise|still|also|and|so|this|it|all
+            ((?:(?:(?:un|lightly\s)?tested|code|review|cr|light|full|weak|strong|overall|otherwise
+            |still|also|and|so|this|it|all
                 |(?:the\s)?changes?|post|merge|re|concept|approach|idea)[\s-]+)*) [*_]* $"
         );
         let qualifiers = opening.captures(before)?[1].to_lowercase();
-        let sha = regex!(r"^[\s:,.`*_]*(?:(?:of|for|on|at|commit)\s+)*[`\[]*(?:https?://\S+/)?([0-9a-fA-F]{7,40})\b")
-            .captures(after)
-            .map(|found| found[1].to_lowercase());
+        let sha = regex!(concat!(
+            r"^[\s:,.`*_]*(?:(?:of|for|on|at|commit)\s+)*[`\[]*(?:https?://\S+/)?",
+            r"([0-9a-fA-F]{7,40})\b",
+        ))
+        .captures(after)
+        .map(|found| found[1].to_lowercase());
         let is_in_capitals = keyword == "ACK";
         let keyword = keyword.to_lowercase();
         // In a network protocol, an ACK is a packet; and `r+` is a file's mode.
-        let goes_on_as_a_noun = regex!(
-            r"(?i)^['’/=(]|^[\w-]|^\s+(is|was|are|were|has|means|from @|packets?|frames?|messages?|flags?|bits?|numbers?|timeouts?|handling|modes?)\b"
-        );
+        let goes_on_as_a_noun = regex!(concat!(
+            r"(?i)^['’/=(]|^[\w-]|^\s+(is|was|are|were|has|means|from @|packets?",
+            r"|frames?|messages?|flags?|bits?|numbers?|timeouts?|handling|modes?)\b",
+        ));
         let is_question = sha.is_none() && regex!(r"^[^,;]*\?").is_match(after);
         if goes_on_as_a_noun.is_match(after) || is_question {
             return None;

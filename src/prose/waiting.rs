@@ -14,9 +14,10 @@ pub struct Wait<'t> {
 impl Wait<'_> {
     /// It says plainly that work waits, and names no date or record that could be looked up.
     pub fn is_vague(&self) -> bool {
-        let plain = regex!(
-            r"(?i)\b(not (before|until)|on hold|blocked (by|on|until)|revisit|postponed?|defer(red)?|wait(s|ing)? (for|on|until))\b"
-        );
+        let plain = regex!(concat!(
+            r"(?i)\b(not (before|until)|on hold|blocked (by|on|until)|revisit",
+            r"|postponed?|defer(red)?|wait(s|ing)? (for|on|until))\b",
+        ));
         plain.is_match(self.sentence)
             && !regex!(r"(?i)\d{4}-\d\d-\d\d|#\d|\brecord \d").is_match(self.awaited)
     }
@@ -25,9 +26,10 @@ impl Wait<'_> {
 impl Prose<'_> {
     pub fn waits(&self) -> Vec<Wait<'_>> {
         // Each such sentence has one of these words, and looking for them costs far less.
-        let may_wait = regex!(
-            r"(?i)\b(wait|blocked|depends|before|until|pending|hold|revisit|postpone|defer|park|planned|scheduled|slated|after|once)"
-        );
+        let may_wait = regex!(concat!(
+            r"(?i)\b(wait|blocked|depends|before|until|pending|hold|revisit|postpone",
+            r"|defer|park|planned|scheduled|slated|after|once)",
+        ));
         if !may_wait.is_match(self.body) {
             return Vec::new();
         }
@@ -46,15 +48,18 @@ impl Prose<'_> {
 /// What follows the words by which a sentence says that work waits.
 fn awaited_in(sentence: &str) -> Option<&str> {
     let plain = regex!(
-        r"(?ix) \b(?: wait(?:s|ing)?\ (?:for|on|until|till) | blocked\ (?:by|on|until) | depends\ on | not\ (?:before|until) | pending
-            | (?:on\ hold|revisit|postponed?|defer(?:red)?|park(?:ed)?|hold\ off)\ (?:this\ |it\ )?(?:until|till|to|after|in|on|when|once)
+        r"(?ix) \b(?: wait(?:s|ing)?\ (?:for|on|until|till) | blocked\ (?:by|on|until)
+        | depends\ on | not\ (?:before|until) | pending
+            | (?:on\ hold|revisit|postponed?|defer(?:red)?|park(?:ed)?|hold\ off)\ (?:this\ 
+            |it\ )?(?:until|till|to|after|in|on|when|once)
             | (?:planned|scheduled|slated)\ for ) \b"
     );
     let of_time = regex!(r"(?i)\b(?:after|once|until)\b");
     // "It crashes after 2.0" reports, and plans nothing.
-    let reports = regex!(
-        r"(?i)\b(since|broke\w*|breaks?|crash\w*|fail\w*|errors?|upgrad\w+|updat\w+|was|were|did|started|stopped|introduced|regress\w*)\b"
-    );
+    let reports = regex!(concat!(
+        r"(?i)\b(since|broke\w*|breaks?|crash\w*|fail\w*|errors?|upgrad\w+|updat\w+|was",
+        r"|were|did|started|stopped|introduced|regress\w*)\b",
+    ));
     let denies = regex!(r"(?i)(\bno longer|\bno need to|\b(can)?not|n't|\bwithout)( \w+){0,2} $");
     let cue = plain
         .find(sentence)

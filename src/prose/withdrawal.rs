@@ -1,4 +1,5 @@
-//! A reporter's word that their issue is solved or can be closed. Any doubt about what is meant is an abstention.
+//! A reporter's word that their issue is solved or can be closed. Any doubt about what is meant is
+//! an abstention.
 
 use super::Prose;
 use super::hedge::{Hedge, has_hedge};
@@ -7,23 +8,32 @@ use crate::text::{regex, without_inline_code};
 /// A longer comment has more to say than that.
 const LONGEST: usize = 700;
 
-/// Each is a whole clause, so that "you can close it with Esc" and "not sure this can be closed" are none.
+/// Each is a whole clause, so that "you can close it with Esc" and "not sure this can be closed"
+/// are none.
 fn withdraws(clause: &str) -> bool {
     regex!(
-        r"(?x) ^ ((so|and|then|ok|okay|yes|yep|anyway|therefore|thus|hence|update|edit|i\ think|i\ believe|i\ think\ that)\ )*
-        ( (this|it|(this|the|my)\ (issue|ticket|bug|report|one)|issue) \ (can|could|may|should)\ (now\ |safely\ |probably\ )?be\ closed
-        | (feel\ free\ to|please|you\ (can|may)|we\ can|go\ ahead\ and|(ok|okay|fine|safe|happy|good)\ to|i'll|i\ will) \ close
+        r"(?x) ^ ((so|and|then|ok|okay|yes|yep|anyway|therefore|thus|hence|update|edit|i\ think
+        |i\ believe|i\ think\ that)\ )*
+        ( (this|it|(this|the|my)\ (issue|ticket|bug|report|one)|issue) \ (can|could|may
+        |should)\ (now\ |safely\ |probably\ )?be\ closed
+        | (feel\ free\ to|please|you\ (can|may)|we\ can|go\ ahead\ and|(ok|okay|fine|safe|happy
+        |good)\ to|i'll|i\ will) \ close
             (\ (it|this|(this|the)\ (issue|ticket|bug|report|one)))?
         | closing (\ (it|this|(this|the)\ (issue|ticket)))?
         | never\ ?mind | nvm
-        | ((this|it|(this|the|my)\ (issue|problem|bug)|issue|problem)(\ is|\ was|\ has\ been|\ got|'s)?\ (now\ )?)? (solved|resolved|fixed)
-        | (i|i've|i\ have|that|this|it|upgrading|updating)\ (solved|resolved|fixed)\ (it|this|(the|my)\ (issue|problem))
-        | ((it|this|everything|all)\ )?(works|is\ working)\ (fine\ |well\ |perfectly\ )?(for\ me\ )?now
+        | ((this|it|(this|the|my)\ (issue|problem|bug)|issue|problem)(\ is|\ was|\ has\ been|\ got
+        |'s)?\ (now\ )?)? (solved|resolved|fixed)
+        | (i|i've|i\ have|that|this|it|upgrading|updating)\ (solved|resolved|fixed)\ (it|this|(the
+        |my)\ (issue|problem))
+        | ((it|this|everything|all)\ )?(works|is\ working)\ (fine\ |well\ 
+        |perfectly\ )?(for\ me\ )?now
         | (i\ )?(cannot|can't|can\ not)\ reproduce\ (it\ |this\ )?(any\ ?more|any\ longer)
         | (i\ )?can\ no\ longer\ reproduce(\ it|\ this)?
-        | ((this|it)(\ is|'s)?\ )?no\ longer\ (happens|occurs|an\ issue|a\ problem|needed|relevant|reproducible)
+        | ((this|it)(\ is|'s)?\ )?no\ longer\ (happens|occurs|an\ issue|a\ problem|needed|relevant
+        |reproducible)
         )
-        (\ (now|then|for\ me|on\ my\ (end|side)|as\ (resolved|solved|fixed|completed)|thanks|thank\ you))* $"
+        (\ (now|then|for\ me|on\ my\ (end|side)|as\ (resolved|solved|fixed|completed)|thanks
+        |thank\ you))* $"
     )
     .is_match(clause)
 }
@@ -31,16 +41,21 @@ fn withdraws(clause: &str) -> bool {
 /// A condition, a contrast, a wish to keep it open, or a tone that says the opposite.
 fn has_reservation(text: &str) -> bool {
     // Here "another" names no second fault, and "right" is no sneer.
-    let harmless = regex!(
-        r"\b(another|a different) (way|approach|route|direction|solution|library|tool)\b|(\b(is|are|was|were)|'re) right\b"
-    );
+    let harmless = regex!(concat!(
+        r"\b(another|a different) (way|approach|route|direction|solution|library",
+        r"|tool)\b|(\b(is|are|was|were)|'re) right\b",
+    ));
     let text = harmless.replace_all(text, "that");
     let other_meaning = regex!(
         r"(?x) [🙄😒🙃😡] | /s\b | \.\.\. | …
-        | \b( after\ (it|this|that|the) | workarounds? | work\ around | for\ now | temporar\w+ | locally | my\ fork | re-?open\w* | open
-            | guess | apparently | whatever | obviously | sure | right | nobody | no\ ?one | ignor\w+ | giving\ up | give\ up
-            | kidding | sarcas\w+ | says? | said | claims? | told | the\ other | another | different | second | also | remain\w* )\b
-        | (\bnot|n't|\bnever)\ (\w+\ ){0,2}(clos|fix|solv|resolv|work|true|really)\w* | \bnot\W*$ | (^|[.!]\ )no\W*$"
+        | \b( after\ (it|this|that|the) | workarounds? | work\ around | for\ now | temporar\w+
+        | locally | my\ fork | re-?open\w* | open
+            | guess | apparently | whatever | obviously | sure | right | nobody | no\ ?one
+            | ignor\w+ | giving\ up | give\ up
+            | kidding | sarcas\w+ | says? | said | claims? | told | the\ other | another
+            | different | second | also | remain\w* )\b
+        | (\bnot|n't|\bnever)\ (\w+\ ){0,2}(clos|fix|solv|resolv|work|true|really)\w* | \bnot\W*$
+        | (^|[.!]\ )no\W*$"
     );
     has_hedge(
         &text,

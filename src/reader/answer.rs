@@ -207,7 +207,8 @@ impl AnswerCheck<'_> {
         }
     }
 
-    /// Names the cited commit with its first release, in no language, since the draft may be in any.
+    /// Names the cited commit with its first release, in no language, since the draft may be in
+    /// any.
     fn with_release(&self, text: String, answer: &TicketAnswer) -> String {
         let mut commits = answer
             .grounds

@@ -13,7 +13,8 @@ const LONGEST_QUOTE: usize = 200;
 pub struct Dossier {
     pub text: String,
     passages: BTreeMap<String, ShownPassage>,
-    /// The addresses and the issues that the project or its maintainers have named, to which a draft may point.
+    /// The addresses and the issues that the project or its maintainers have named, to which a
+    /// draft may point.
     pub(super) vouched_links: BTreeSet<String>,
     pub(super) vouched_numbers: BTreeSet<u64>,
 }
@@ -47,7 +48,8 @@ impl<'a> PassageHead<'a> {
     }
 }
 
-/// Quotations are compared without case, spaces and punctuation, which models do not copy faithfully.
+/// Quotations are compared without case, spaces and punctuation, which models do not copy
+/// faithfully.
 fn bare_words(text: &str) -> String {
     let letters = text.chars().filter(|it| it.is_alphanumeric());
     letters.flat_map(char::to_lowercase).collect()

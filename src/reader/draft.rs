@@ -10,7 +10,8 @@ use crate::text::{links, mentioning_only, redacted};
 
 const LONGEST_DRAFT: usize = 3000;
 
-/// The draft calls only the people of the conversation, and points only where the project or its maintainers do.
+/// The draft calls only the people of the conversation, and points only where the project or its
+/// maintainers do.
 ///
 /// `original` is the issue of which it is a duplicate.
 pub fn cleaned(

@@ -1,4 +1,5 @@
-//! What the code and its history have for the words and paths that a model names, to tell whether an issue is done.
+//! What the code and its history have for the words and paths that a model names, to tell whether
+//! an issue is done.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

@@ -1,6 +1,8 @@
-//! What a model is shown of one subject, and the checks that its answer must pass. All of it is pure.
+//! What a model is shown of one subject, and the checks that its answer must pass. All of it is
+//! pure.
 //!
-//! Whatever the answer cites must be a passage of the [`Dossier`], so it can rest on nothing that was not shown.
+//! Whatever the answer cites must be a passage of the [`Dossier`], so it can rest on nothing that
+//! was not shown.
 
 pub mod answer;
 mod dossier;

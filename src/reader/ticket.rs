@@ -15,7 +15,8 @@ use crate::status::Maintainers;
 
 const MOST_FIX_LEADS: usize = 3;
 const MOST_LABELS: usize = 60;
-/// The opening and the first answers frame a conversation, so they stay when its middle is left out.
+/// The opening and the first answers frame a conversation, so they stay when its middle is left
+/// out.
 const FIRST_KEPT: usize = 3;
 
 /// An issue or a pull request, with all that reading it takes.
@@ -39,7 +40,8 @@ pub struct Utterance<'a> {
     pub url: ArcStr,
 }
 
-/// The description, the comments and the reviews, oldest first. What moderators have hidden is left out.
+/// The description, the comments and the reviews, oldest first. What moderators have hidden is left
+/// out.
 pub fn conversation(ticket: &Ticket) -> Vec<Utterance<'_>> {
     let mut all = Vec::new();
     for comment in ticket.comments.iter().filter(|it| !it.is_hidden) {

@@ -26,7 +26,8 @@ pub fn render(format: Format, runs: &[Run]) -> String {
 }
 
 pub fn result(task: &Task) -> Value {
-    let mut result = json!({ "id": task.order.id, "status": task.status(), "action": task.summary(), "checks": task.checks });
+    let mut result = json!({ "id": task.order.id, "status": task.status(), "action": task.summary(),
+        "checks": task.checks });
     if let Some(problem) = task.problem() {
         result["error"] = problem.into();
     }
@@ -40,7 +41,8 @@ pub fn as_json(runs: &[Run]) -> Value {
         .iter()
         .map(|run| (run.repo(), run.id.to_string()))
         .collect();
-    json!({ "version": 1, "run": runs.last().map(|run| run.id.to_string()), "runs": by_repo, "results": results, "notes": notes })
+    json!({ "version": 1, "run": runs.last().map(|run| run.id.to_string()), "runs": by_repo,
+        "results": results, "notes": notes })
 }
 
 /// The task's problem, unless one of its checks already says it.

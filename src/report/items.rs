@@ -107,7 +107,8 @@ fn as_table(items: &[Item], shown: &[&Item], snapshot: &Snapshot, scopes: &[Scop
         0 => text.trim_end().to_owned() + "\n",
         batch => {
             text + &format!(
-                "`tidewatch apply --approve all` applies the {} marked *; add --dry-run to see the writes first.\n",
+                "`tidewatch apply --approve all` applies the {} marked *; add --dry-run to see the \
+                 writes first.\n",
                 count(batch, "item")
             )
         }
@@ -185,10 +186,10 @@ fn as_markdown(items: &[Item], shown: &[&Item], snapshot: &Snapshot) -> String {
         );
     }
     text += &tallies(items);
-    let apply = items
-        .iter()
-        .any(|item| item.batch)
-        .then_some("Apply the batch with `tidewatch apply --approve all`, or override rows first in the console.");
+    let apply = items.iter().any(|item| item.batch).then_some(
+        "Apply the batch with `tidewatch apply --approve all`, or override rows first \
+            in the console.",
+    );
     let commands = next_actions(items, snapshot).into_iter();
     let commands = commands
         .map(|line| format!("- {line}"))

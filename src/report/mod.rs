@@ -1,4 +1,5 @@
-//! Items, plans and runs as text, Markdown and JSON. Whatever others wrote is made harmless on the way.
+//! Items, plans and runs as text, Markdown and JSON. Whatever others wrote is made harmless on the
+//! way.
 
 pub mod brief;
 pub mod checklist;

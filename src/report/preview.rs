@@ -205,7 +205,8 @@ fn as_json(runs: &[Run]) -> Value {
         runs.iter().flat_map(|run| &run.tasks).map(result).collect(),
         runs.iter().flat_map(Run::irreversible).collect(),
     );
-    json!({ "version": 1, "run": null, "dry_run": true, "results": results, "irreversible": irreversible })
+    json!({ "version": 1, "run": null, "dry_run": true, "results": results,
+        "irreversible": irreversible })
 }
 
 pub fn as_text(run: &Run, repo: &str, remark: &str) -> String {

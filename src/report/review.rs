@@ -125,12 +125,16 @@ pub fn as_markdown(review: &PullReview) -> String {
 pub fn as_json(review: &PullReview) -> Value {
     let finding = |finding: &ReviewFinding| {
         json!({
-            "bucket": finding.bucket, "confidence": finding.confidence, "path": finding.path, "line": finding.line, "side": finding.side,
-            "problem": finding.statement(), "cost": plain(&finding.cost), "fix": plain(&finding.fix), "sources": finding.sources,
+            "bucket": finding.bucket, "confidence": finding.confidence, "path": finding.path,
+            "line": finding.line, "side": finding.side,
+            "problem": finding.statement(), "cost": plain(&finding.cost),
+            "fix": plain(&finding.fix), "sources": finding.sources,
         })
     };
     json!({
-        "number": review.number, "head": review.head, "summary": summary(review), "verdict": review.verdict().0,
-        "findings": review.kept().map(finding).collect::<Value>(), "sources": review.sources, "unread": review.unread, "dropped": review.discarded,
+        "number": review.number, "head": review.head, "summary": summary(review),
+        "verdict": review.verdict().0,
+        "findings": review.kept().map(finding).collect::<Value>(), "sources": review.sources,
+        "unread": review.unread, "dropped": review.discarded,
     })
 }

@@ -29,7 +29,10 @@ struct ClosingRow {
 
 impl Closing {
     pub fn of(pull: &Ticket, items: &[Item], runs: &[Run]) -> Self {
-        let is_here = |subject: &Subject| matches!(subject.target, Target::Thread { number, .. } if number == pull.number);
+        let is_here = |subject: &Subject| {
+            matches!(subject.target,
+            Target::Thread { number, .. } if number == pull.number)
+        };
         let line = |subject: &Subject, text: String| {
             let name = subject.target.name();
             ClosingRow {

@@ -7,15 +7,19 @@ use crate::domain::review::{
 use crate::text::{count, fit, regex};
 
 fn is_about_style(note: &Annotation) -> bool {
-    let formatter = regex!(
-        r"(?i)\b(prettier|rustfmt|gofmt|gofumpt|goimports|fmt|black|isort|clang-format|format(ter|ting)?|stylelint|checkstyle|editorconfig|pycodestyle|markdownlint|style)\b"
-    );
-    let rule = regex!(
-        r"(?i)^([EW][1235]\d\d|[DIQ]\d{3})$|^(style|layout|@stylistic|prettier)/|^(indent|quotes|semi|max-len|comma-dangle|eol-last|no-trailing-spaces)$"
-    );
-    let message = regex!(
-        r"(?i)trailing whitespace|line (is )?too long|would reformat|not (properly )?formatted|missing semicolon"
-    );
+    let formatter = regex!(concat!(
+        r"(?i)\b(prettier|rustfmt|gofmt|gofumpt|goimports|fmt|black|isort|clang-format",
+        r"|format(ter|ting)?|stylelint|checkstyle|editorconfig|pycodestyle|markdownlint",
+        r"|style)\b",
+    ));
+    let rule = regex!(concat!(
+        r"(?i)^([EW][1235]\d\d|[DIQ]\d{3})$|^(style|layout|@stylistic|prettier)/",
+        r"|^(indent|quotes|semi|max-len|comma-dangle|eol-last|no-trailing-spaces)$",
+    ));
+    let message = regex!(concat!(
+        r"(?i)trailing whitespace|line (is )?too long|would reformat",
+        r"|not (properly )?formatted|missing semicolon",
+    ));
     // A job such as "fmt, clippy, test" reports more than style.
     let others = regex!(r"(?i)\b(tests?|lint|clippy|build|compile|mypy|tsc|vet|types?)\b");
     let is_formatter = formatter.is_match(&note.rule.tool) && !others.is_match(&note.rule.tool);

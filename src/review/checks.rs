@@ -165,9 +165,11 @@ fn on_line(
     let text = line.diff.text;
     let bare = line.bare.as_str();
     let is_conditional = above.is_some_and(|above| above.bare.starts_with("if "));
-    let disables = regex!(
-        r"^#\[ignore\b|\b(it|test|describe|context|suite)\.(skip|only)\(|^(xit|xdescribe|fit|fdescribe)\(\x22|^@(pytest\.mark\.skip|unittest\.skip|Disabled|Ignore)\b"
-    );
+    let disables = regex!(concat!(
+        r"^#\[ignore\b|\b(it|test|describe|context|suite)\.(skip|only)\(",
+        r"|^(xit|xdescribe|fit|fdescribe)\(\x22",
+        r"|^@(pytest\.mark\.skip|unittest\.skip|Disabled|Ignore)\b",
+    ));
     let (bucket, confidence, words) = if bare.is_empty() {
         return None;
     } else if disables.is_match(bare) || (bare.starts_with("t.Skip") && !is_conditional) {
@@ -229,24 +231,43 @@ fn swallows_error(line: &CodeLine, below: Option<&CodeLine>) -> bool {
 
 fn danger(text: &str, bare: &str, path: &str) -> Option<Words<'static>> {
     let interpolates = || {
-        regex!(r#"\$\{|#\{|\bf["'].*\{|format!\(.*\{|["']\s*\+\s*[A-Za-z_]|["']\s*%\s*[(A-Za-z_]|["']\.format\(|Sprintf\(|\$[a-z_]\w*.*""#).is_match(text)
+        regex!(concat!(
+            r#"\$\{|#\{|\bf["'].*\{|format!\(.*\{|["']\s*\+\s*[A-Za-z_]"#,
+            r#"|["']\s*%\s*[(A-Za-z_]|["']\.format\(|Sprintf\(|\$[a-z_]\w*.*""#,
+        ))
+        .is_match(text)
     };
     let is_sql = || {
-        regex!(r#"["'`]\s*(SELECT\s.+\sFROM\s|INSERT INTO\s|UPDATE\s.+\sSET\s|DELETE FROM\s)|(?i)["'`]\s*(select\s.+\sfrom|delete from)\s\w+\swhere\s"#).is_match(text) && !bare.contains("sql\"\"")
+        regex!(concat!(
+            r#"["'`]\s*(SELECT\s.+\sFROM\s|INSERT INTO\s|UPDATE\s.+\sSET\s|DELETE FROM\s)"#,
+            r#"|(?i)["'`]\s*(select\s.+\sfrom|delete from)\s\w+\swhere\s"#,
+        ))
+        .is_match(text)
+            && !bare.contains("sql\"\"")
     };
     let is_shell = || {
-        regex!(r#"\b(os\.system|os\.popen|execSync|shell_exec|system)\(|(^|[^.\w]|child_process\.)exec\(|shell\s*=\s*True"#).is_match(bare) || regex!(r#""-c"\)?\s*[,.]"#).is_match(text)
+        regex!(concat!(
+            r#"\b(os\.system|os\.popen|execSync|shell_exec|system)\("#,
+            r#"|(^|[^.\w]|child_process\.)exec\(|shell\s*=\s*True"#,
+        ))
+        .is_match(bare)
+            || regex!(r#""-c"\)?\s*[,.]"#).is_match(text)
     };
-    let is_markup =
-        regex!(r#"\.(inner|outer)HTML\s*\+?=\s*[^=\s"]|dangerouslySetInnerHTML\s*=\s*\{\{?\s*(__html:\s*)?[^"\s{_]"#)
-            .is_match(bare)
-            || (bare.contains("innerHTML") && bare.contains('=') && interpolates());
+    let is_markup = regex!(concat!(
+        r#"\.(inner|outer)HTML\s*\+?=\s*[^=\s"]"#,
+        r#"|dangerouslySetInnerHTML\s*=\s*\{\{?\s*(__html:\s*)?[^"\s{_]"#,
+    ))
+    .is_match(bare)
+        || (bare.contains("innerHTML") && bare.contains('=') && interpolates());
     let is_eval = !path.ends_with(".rs")
         && regex!(r#"(^|[^.\w])eval\(\s*[^")\s]"#).is_match(bare)
         && !regex!(r"\b(def|function|func|fn) eval").is_match(bare);
-    let skips_tls = regex!(
-        r"\bverify\s*=\s*False|rejectUnauthorized\s*:\s*false|InsecureSkipVerify\s*[:=]\s*true|danger_accept_invalid_(certs|hostnames)\(true\)|=\s*ssl\.CERT_NONE|VERIFYPEER,\s*(0|false)"
-    );
+    let skips_tls = regex!(concat!(
+        r"\bverify\s*=\s*False|rejectUnauthorized\s*:\s*false",
+        r"|InsecureSkipVerify\s*[:=]\s*true",
+        r"|danger_accept_invalid_(certs|hostnames)\(true\)|=\s*ssl\.CERT_NONE",
+        r"|VERIFYPEER,\s*(0|false)",
+    ));
     Some(if is_sql() && interpolates() {
         [
             "An SQL statement is built by interpolation",
@@ -316,9 +337,10 @@ fn destructive_migration(file: &File) -> Vec<ReviewFinding> {
     if !is_forward {
         return Vec::new();
     }
-    let direction = regex!(
-        r"(?i)(?:def |function |async |fn |void |exports\.|--.*\W|^\s*)(up|down)(?:grade)?\s*(?:[(=:]|$)"
-    );
+    let direction = regex!(concat!(
+        r"(?i)(?:def |function |async |fn |void |exports\.|--.*\W|^\s*)(up|down)",
+        r"(?:grade)?\s*(?:[(=:]|$)",
+    ));
     let destruction = regex!(r"(?i)\b(drop[ _]?(table|column)|truncate\s+(table|\w+\s*;))");
     let words = [
         "This migration destroys data",

@@ -73,7 +73,8 @@ impl ChangedFile {
         digest(changes.flat_map(|line| [line.sign(), line.text]))[..16].to_owned()
     }
 
-    /// Whether GitHub takes a comment there: it refuses a whole review for a line outside the diff, or a range across hunks.
+    /// Whether GitHub takes a comment there: it refuses a whole review for a line outside the diff,
+    /// or a range across hunks.
     pub fn has_in_one_hunk(&self, start_line: Option<u32>, line: u32, side: Side) -> bool {
         let start = start_line.unwrap_or(line);
         let shown = side_of(self, side)
@@ -199,7 +200,8 @@ impl PullReview {
         }
         if lost > 0 {
             self.notes.push(format!(
-                "You wrote {} before the last push, on lines that may have changed; each is dropped until you keep it.",
+                "You wrote {} before the last push, on lines that may have changed; each is \
+                 dropped until you keep it.",
                 count(lost, "comment")
             ));
         }

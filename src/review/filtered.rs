@@ -1,4 +1,5 @@
-//! The only view of a repository that a model gets: one commit's text files, less anything that may hold a credential.
+//! The only view of a repository that a model gets: one commit's text files, less anything that may
+//! hold a credential.
 
 use std::collections::BTreeMap;
 
@@ -18,8 +19,10 @@ pub struct FilteredTree {
 
 pub fn has_sensitive_name(path: &str) -> bool {
     let sensitive = regex!(
-        r"(?ix) (^|/) ( \.aws | \.gnupg | \.ssh | \.git | private | secrets ) (/|$) | \.(key|pem|p12|pfx)$
-        | (^|/) ( \.env(\.[^/]*)? | \.git-credentials | \.netrc | \.npmrc | \.pypirc | credentials(\.json)? | secrets\.json | id_(rsa|dsa|ecdsa|ed25519) ) $"
+        r"(?ix) (^|/) ( \.aws | \.gnupg | \.ssh | \.git | private | secrets ) (/|$)
+        | \.(key|pem|p12|pfx)$
+        | (^|/) ( \.env(\.[^/]*)? | \.git-credentials | \.netrc | \.npmrc | \.pypirc
+        | credentials(\.json)? | secrets\.json | id_(rsa|dsa|ecdsa|ed25519) ) $"
     );
     sensitive.is_match(path)
 }

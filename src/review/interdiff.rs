@@ -1,4 +1,5 @@
-//! Diffs that are made here from whole files: what changed between two heads, and a patch with more context.
+//! Diffs that are made here from whole files: what changed between two heads, and a patch with more
+//! context.
 
 use std::fmt::Write;
 use std::time::Duration;
@@ -7,7 +8,7 @@ use crate::domain::review::{Change, ChangedFile, DiffLine};
 
 /// The time limit for computing a diff. Past it, the diff is still right but may be longer than it
 /// need be.
-const PATIENCE: Duration = Duration::from_secs(2);
+const DIFF_TIME_LIMIT: Duration = Duration::from_secs(2);
 
 /// One file at the old and new heads, and at the commits where each left the base branch. A version
 /// in which the file is absent is empty.
@@ -31,7 +32,7 @@ impl FourVersions<'_> {
             Err(marked) => (marked, true),
         };
         let difference = similar::TextDiff::configure()
-            .timeout(PATIENCE)
+            .timeout(DIFF_TIME_LIMIT)
             .diff_lines(rebased.as_str(), self.new_head);
         (difference.unified_diff().to_string(), conflicts)
     }

@@ -115,7 +115,8 @@ pub fn about(ticket: &Ticket, status: Option<&PullStatus>) -> String {
     text
 }
 
-/// The earlier head that the operator last reviewed. `None` if they never did, or have seen this one.
+/// The earlier head that the operator last reviewed. `None` if they never did, or have seen this
+/// one.
 ///
 /// A reply in a thread also makes an empty review, which does not count as reviewing the change.
 pub fn last_reviewed(ticket: &Ticket) -> Option<String> {

@@ -1,4 +1,5 @@
-//! A model's part in a review: one pass for each angle over each part of the diff, then a ruling on what they found.
+//! A model's part in a review: one pass for each angle over each part of the diff, then a ruling on
+//! what they found.
 
 use std::cell::Cell;
 use std::fmt::Write;

@@ -1,4 +1,5 @@
-//! Has the model reword what is not plain English, which keeps the meaning better than replacing characters.
+//! Has the model reword what is not plain English, which keeps the meaning better than replacing
+//! characters.
 
 use futures_util::future::join_all;
 use serde::Deserialize;

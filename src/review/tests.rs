@@ -121,8 +121,10 @@ fn a_test_is_missed_only_if_it_did_not_move_and_its_code_stays() {
 #[test]
 fn sarif_counts_on_changed_lines_and_merges_with_ci() {
     let result = |rule: &str, level: &str, line: u32| {
-        let place = json!({ "artifactLocation": { "uri": "file:///ci/src/a%20b.rs" }, "region": { "startLine": line } });
-        json!({ "ruleId": rule, "level": level, "message": { "text": format!("{rule} index") }, "locations": [{ "physicalLocation": place }] })
+        let place = json!({ "artifactLocation": { "uri": "file:///ci/src/a%20b.rs" },
+            "region": { "startLine": line } });
+        json!({ "ruleId": rule, "level": level, "message": { "text": format!("{rule} index") },
+            "locations": [{ "physicalLocation": place }] })
     };
     let mut results = vec![
         result("sqli", "note", 2),
@@ -132,7 +134,10 @@ fn sarif_counts_on_changed_lines_and_merges_with_ci() {
         result("hushed", "error", 2),
     ];
     results[4]["suppressions"] = json!([{ "kind": "inSource" }]);
-    let log = json!({ "version": "2.1.0", "runs": [{ "tool": { "driver": { "name": "scan", "rules": [{ "id": "sqli", "properties": { "security-severity": "8.1" } }] } }, "results": results }] });
+    let log = json!({ "version": "2.1.0",
+        "runs": [{ "tool": { "driver": { "name": "scan",
+            "rules": [{ "id": "sqli", "properties": { "security-severity": "8.1" } }] } },
+            "results": results }] });
     let files = [file("src/a b.rs", " one\n+two\n+three")];
     let ci = Annotation {
         level: crate::domain::review::AnnotationLevel::Error,

@@ -12,8 +12,11 @@ pub fn plain(text: &str) -> String {
 /// Whether, outside code, it has an arrow, a tilde for "about", a dash, an emoji or filler.
 pub fn needs_rewording(text: &str) -> bool {
     regex!(
-        r"(?ix) \s(-+>|=+>|<-+)\s | ~\ ?\d | — | \s–\s | [\u{2190}-\u{21ff}\u{2600}-\u{27bf}\u{27f0}-\u{27ff}\u{2b00}-\u{2bff}\u{1f000}-\u{1faff}]
-        | \b(great\ (job|work) | nice\ work | as\ an\ ai | it('s|\ is)\ worth\ noting | i\ hope\ this\ helps)\b"
+        r"(?ix) \s(-+>|=+>|<-+)\s | ~\ ?\d | — | \s–\s
+        | [\u{2190}-\u{21ff}\u{2600}-\u{27bf}
+                \u{27f0}-\u{27ff}\u{2b00}-\u{2bff}\u{1f000}-\u{1faff}]
+        | \b(great\ (job|work) | nice\ work | as\ an\ ai | it('s|\ is)\ worth\ noting
+        | i\ hope\ this\ helps)\b"
     )
     .is_match(&without_inline_code(text))
 }

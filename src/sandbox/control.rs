@@ -1,4 +1,5 @@
-//! How a test in another process looks at the sandbox and meddles with it. The reference server has the same routes.
+//! How a test in another process looks at the sandbox and meddles with it. The reference server has
+//! the same routes.
 
 use serde_json::{Value, json};
 

@@ -1,5 +1,5 @@
-//! Answers to tidewatch's GraphQL operations, told apart by name. Each is built whole, under the aliases that the
-//! documents use, and then cut down to what the request selects.
+//! Answers to tidewatch's GraphQL operations, told apart by name. Each is built whole, under the
+//! aliases that the documents use, and then cut down to what the request selects.
 
 use std::cmp::Reverse;
 
@@ -42,7 +42,8 @@ pub fn answer(server: &mut Server, call: &Call) -> Reply {
         Ok(data) => object("data", data),
         Err(failure) => json!({
             "data": null,
-            "errors": [{ "type": failure.kind, "message": failure.message, "path": [failure.path] }],
+            "errors": [{ "type": failure.kind, "message": failure.message,
+                "path": [failure.path] }],
         }),
     };
     quirks::censor(&server.quirks, &mut body);

@@ -1,4 +1,5 @@
-//! A small GitHub on loopback, for the demo and the tests. It answers tidewatch's own requests and no others.
+//! A small GitHub on loopback, for the demo and the tests. It answers tidewatch's own requests and
+//! no others.
 
 pub mod control;
 pub mod demo;
@@ -44,7 +45,8 @@ pub struct Server {
     pub log: Vec<Call>,
     /// GraphQL fields to deny knowing, as an older server would.
     pub lacking: Vec<String>,
-    /// If set, a request that would hang calls this and loses its connection, as a time-out would have it.
+    /// If set, a request that would hang calls this and loses its connection, as a time-out would
+    /// have it.
     pub on_time_out: Option<Box<dyn Fn() + Send>>,
     /// By which the quirks go.
     pub clock: Clock,
@@ -133,7 +135,8 @@ impl Sandbox {
 }
 
 impl Server {
-    /// What GitHub sends with every answer. Until a test limits them, each request uses one point of no end of them.
+    /// What GitHub sends with every answer. Until a test limits them, each request uses one point
+    /// of no end of them.
     fn next_headers(&mut self, is_graphql: bool) -> [(&'static str, String); 5] {
         self.answered += 1;
         let (left, reset) = match self.points_left().filter(|_| is_graphql) {

@@ -131,7 +131,10 @@ fn id_of(pull: &Ticket, run: &WaitingRun) -> u64 {
 
 pub fn held_runs(world: &World) -> Value {
     let of_pull = |pull: &Ticket| {
-        let shape = |run: &WaitingRun| json!({ "id": id_of(pull, run), "name": run.workflow, "head_sha": pull.head_sha() });
+        let shape = |run: &WaitingRun| {
+            json!({ "id": id_of(pull, run), "name": run.workflow,
+            "head_sha": pull.head_sha() })
+        };
         Vec::from_iter(pull.held_runs.iter().map(shape))
     };
     let runs = Vec::from_iter(world.pulls.iter().flat_map(of_pull));

@@ -1,4 +1,5 @@
-//! A harsher GitHub. Each behaviour is off until it is configured, under the reference server's name for it.
+//! A harsher GitHub. Each behaviour is off until it is configured, under the reference server's
+//! name for it.
 
 use std::borrow::Cow;
 use std::time::{Duration, Instant};
@@ -28,7 +29,8 @@ pub struct Quirks {
     read_lag: f64,
     pub enterprise: bool,
     pub token: TokenQuirk,
-    /// Fields that the token is refused wherever they are. The reference server has neither this nor the next.
+    /// Fields that the token is refused wherever they are. The reference server has neither this
+    /// nor the next.
     refused_fields: Vec<String>,
     /// Issues and pull requests of which only the number can be had.
     broken_numbers: Vec<u64>,

@@ -71,7 +71,8 @@ fn read(server: &mut Server, path: &[&str]) -> Result<Value, Refusal> {
             let unread = world.notifications.iter().filter(|it| it.unread);
             let shapes = unread.map(|it| {
                 let url = format!("https://{HOST}/repos/{}/issues/{}", world.repo, it.number);
-                json!({ "id": it.number.to_string(), "updated_at": it.updated_at, "subject": { "url": url } })
+                json!({ "id": it.number.to_string(), "updated_at": it.updated_at,
+                    "subject": { "url": url } })
             });
             Ok(shapes.collect())
         }

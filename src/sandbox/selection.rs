@@ -1,4 +1,5 @@
-//! Cuts an answer down to what its query selects, as GitHub does. So a query that drops a field loses it here too.
+//! Cuts an answer down to what its query selects, as GitHub does. So a query that drops a field
+//! loses it here too.
 
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex};

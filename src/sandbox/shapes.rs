@@ -113,7 +113,10 @@ fn event(event: &Event) -> Value {
 
 pub fn checks(pull: &Ticket) -> Value {
     let shape = |(position, check): (usize, &Check)| {
-        let run = |name| json!({ "databaseId": pull.number, "event": "pull_request", "workflow": { "name": name } });
+        let run = |name| {
+            json!({ "databaseId": pull.number, "event": "pull_request",
+            "workflow": { "name": name } })
+        };
         json!({
             "__typename": "CheckRun",
             "databaseId": pull.job_id(position),
@@ -121,7 +124,8 @@ pub fn checks(pull: &Ticket) -> Value {
             "conclusion": check.conclusion.as_deref().map(str::to_uppercase),
             "startedAt": check.started_at,
             "isRequired": check.required,
-            "checkSuite": { "__typename": "CheckSuite", "workflowRun": check.workflow.as_ref().map(run) },
+            "checkSuite": { "__typename": "CheckSuite",
+                "workflowRun": check.workflow.as_ref().map(run) },
             "annotations": whole(check.annotations.iter().map(annotation)),
         })
     };
@@ -139,7 +143,8 @@ fn check_counts(pull: &Ticket) -> Value {
             .map(|(state, count)| json!({ "state": state, "count": count })),
     );
     // A `nodes` key keeps the list from being taken for a connection.
-    json!({ "counts": { "nodes": null, "checkRunCount": pull.checks.len(), "checkRunCountsByState": counts } })
+    json!({ "counts": { "nodes": null, "checkRunCount": pull.checks.len(),
+        "checkRunCountsByState": counts } })
 }
 
 fn annotation(note: &Annotation) -> Value {
@@ -162,7 +167,8 @@ fn commit(commit: &Commit, parent: &str, author: Option<&Person>) -> Value {
         "signature": commit.verified.then(|| json!({ "isValid": true, "wasSignedByGitHub": true })),
         "authoredDate": commit.committed_at,
         "committedDate": commit.committed_at,
-        "parents": whole([Some(parent), commit.merges.as_deref()].into_iter().flatten().map(|oid| json!({ "oid": oid }))),
+        "parents": whole([Some(parent),
+            commit.merges.as_deref()].into_iter().flatten().map(|oid| json!({ "oid": oid }))),
     } })
 }
 
@@ -228,7 +234,8 @@ impl Shapes<'_> {
             "openPulls": count(&world.pulls, true),
             "endedPulls": count(&world.pulls, false),
             "lastEndedPull": whole(last_ended.map(|at| json!({ "updatedAt": at }))),
-            "pinnedIssues": Value::from_iter(pinned.map(|it| json!({ "issue": { "number": it.number } }))),
+            "pinnedIssues": Value::from_iter(pinned.map(|it| json!({ "issue": { "number":
+                it.number } }))),
             "labels": list(&world.labels, label),
             "milestones": list(&world.milestones, milestone),
         })
@@ -269,7 +276,8 @@ impl Shapes<'_> {
             "url": self.url(&format!("/issues/{number}")),
             "title": ticket.title,
             "locked": ticket.locked,
-            "activeLockReason": ticket.lock_reason.as_ref().map(|it| it.to_uppercase().replace([' ', '-'], "_")),
+            "activeLockReason": ticket.lock_reason.as_ref().map(|it| it.to_uppercase().replace([' ',
+                '-'], "_")),
             "issueType": ticket.issue_type.as_ref().map(|name| json!({ "name": name })),
             "updatedAt": ticket.updated_at(),
             "closedAt": ticket.closed_at.or(ticket.merged_at),

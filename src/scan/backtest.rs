@@ -1,4 +1,5 @@
-//! Scores recommendations against what the maintainers really did, and against the operator's own decisions.
+//! Scores recommendations against what the maintainers really did, and against the operator's own
+//! decisions.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -49,7 +50,8 @@ pub struct Backtest {
     pub cases: BTreeMap<String, usize>,
     /// Originals that a maintainer named, and that were among the five similar issues.
     pub originals_shown: Tally,
-    /// Issues that a merged pull request says it fixes, and had it among their five with that mention hidden.
+    /// Issues that a merged pull request says it fixes, and had it among their five with that
+    /// mention hidden.
     pub fixes_shown: Tally,
     pub pulls: PullBacktest,
 }
@@ -98,7 +100,8 @@ impl Backtest {
         backtest
     }
 
-    /// One case, with the confidence of its recommendation and whether that was right, unless it abstained.
+    /// One case, with the confidence of its recommendation and whether that was right, unless it
+    /// abstained.
     fn note(&mut self, kind: impl ToString, verdict: Option<(Confidence, bool)>) {
         *self.cases.entry(kind.to_string()).or_default() += 1;
         if let Some((confidence, is_right)) = verdict {
@@ -196,7 +199,8 @@ impl Backtest {
         );
     }
 
-    /// Closing on the reporter's word was right if the issue was closed, and they had no more to say than thanks.
+    /// Closing on the reporter's word was right if the issue was closed, and they had no more to
+    /// say than thanks.
     fn withdrawal(&mut self, issue: &Ticket) {
         let mut own = issue
             .comments
@@ -208,7 +212,8 @@ impl Backtest {
         }
     }
 
-    /// Closing a silent issue was right if its reporter never came back; removing a label, if a maintainer did so too.
+    /// Closing a silent issue was right if its reporter never came back; removing a label, if a
+    /// maintainer did so too.
     fn silences(&mut self, issue: &Ticket, statuses: &Statuses) {
         let snapshot = statuses.snapshot;
         let settings = &snapshot.settings.issues;

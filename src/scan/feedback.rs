@@ -1,4 +1,5 @@
-//! Feedback on a pull request that is in no thread: a request in a review's body, or a finding that a bot lists there.
+//! Feedback on a pull request that is in no thread: a request in a review's body, or a finding that
+//! a bot lists there.
 
 use std::collections::HashSet;
 
@@ -16,7 +17,8 @@ fn requests_in(review: &Review, ticket: &Ticket) -> Vec<(Option<String>, String)
         let listed = prose.listed_findings().into_iter();
         return listed.map(|it| (Some(it.place), it.text)).collect();
     }
-    // A person's review is answered by the author's next word. A bot's findings are many, and are answered one by one.
+    // A person's review is answered by the author's next word. A bot's findings are many, and are
+    // answered one by one.
     let mut later = ticket
         .comments
         .iter()

@@ -82,7 +82,8 @@ pub type Scan = fn(&Snapshot, &[Scope]) -> Vec<Item>;
 pub enum Renewal {
     #[default]
     Everything,
-    /// These issues, the threads of these pull requests, and all that is neither an issue nor a thread.
+    /// These issues, the threads of these pull requests, and all that is neither an issue nor a
+    /// thread.
     AllButDormant(BTreeSet<u64>),
     /// Only the Issues scope of these, as a first answer while a sync goes on.
     OnlyIssues(BTreeSet<u64>),
@@ -107,10 +108,11 @@ impl Renewal {
     }
 }
 
-/// What `scan` gives, less what would only repeat a row's status, and the rows that only the console has a use for.
+/// What `scan` gives, less what would only repeat a row's status, and the rows that only the
+/// console has a use for.
 ///
-/// `decided` are the issues on which the operator has a decision, and `is_approved` tells by an item's id whether
-/// they have approved something for it.
+/// `decided` are the issues on which the operator has a decision, and `is_approved` tells by an
+/// item's id whether they have approved something for it.
 pub fn for_console(
     snapshot: &Snapshot,
     renewal: &Renewal,
@@ -148,7 +150,8 @@ fn add_rows_of_pulls(
 ) {
     let snapshot = statuses.snapshot;
     items.extend(threads::resolved(statuses));
-    // A pull request's status says all that these do. They stay only to hold what was chosen or staged on them.
+    // A pull request's status says all that these do. They stay only to hold what was chosen or
+    // staged on them.
     items.retain(|item| {
         item.kind != Kind::Pr
             || !item.action.is_keep()

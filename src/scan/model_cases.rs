@@ -114,7 +114,8 @@ fn types<'a>(
     issues.iter().filter_map(case).take(most).collect()
 }
 
-/// An issue with the original that a maintainer named, or a closed one that was no duplicate with the one most like it.
+/// An issue with the original that a maintainer named, or a closed one that was no duplicate with
+/// the one most like it.
 fn overlaps<'a>(
     issues: &[&Ticket],
     insights: &Insights,

@@ -1,4 +1,5 @@
-//! The backlog as it stood on a past day, and what became of each issue: a test of closes against the tracker's own history.
+//! The backlog as it stood on a past day, and what became of each issue: a test of closes against
+//! the tracker's own history.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -21,7 +22,8 @@ pub enum Fate {
     Alive,
 }
 
-/// `None` if the issue was not open on that day, or its history says neither. `fixed_later` are those that a change names.
+/// `None` if the issue was not open on that day, or its history says neither. `fixed_later` are
+/// those that a change names.
 pub fn fate(issue: &Ticket, day: Timestamp, fixed_later: &BTreeSet<u64>) -> Option<Fate> {
     let closed_at = issue.closed_at().unwrap_or(Timestamp::MAX);
     if issue.created_at >= day || closed_at < day {
@@ -43,7 +45,8 @@ pub fn fate(issue: &Ticket, day: Timestamp, fixed_later: &BTreeSet<u64>) -> Opti
     (eve > day && !is_own_close && said.all(|it| it.created_at >= eve)).then_some(Fate::Swept)
 }
 
-/// What was known on that day. Texts stay as they were last edited, and pull requests that were open are left out.
+/// What was known on that day. Texts stay as they were last edited, and pull requests that were
+/// open are left out.
 pub fn snapshot_on(day: Timestamp, snapshot: &Snapshot, replayed: &Insights) -> Snapshot {
     let as_it_was = |issue: &Ticket| {
         let mut past = issue.as_of(day);

@@ -27,7 +27,8 @@ fn is_viewers(item: &Item, snapshot: &Snapshot) -> bool {
         || (item.pane == Pane::Threads && ticket.is_some_and(|it| it.author.is_viewer))
 }
 
-/// News, a model's steps, dependency updates, the operator's promises, what is checked out, and the rows of a convention are listed however many they are.
+/// News, a model's steps, dependency updates, the operator's promises, what is checked out, and the
+/// rows of a convention are listed however many they are.
 fn is_always_listed(item: &Item, snapshot: &Snapshot) -> bool {
     let is_rationed = matches!(
         item.kind,
@@ -107,7 +108,8 @@ pub fn decided_issues(saved: &HashMap<String, SavedDecision>, repo: &str) -> BTr
     BTreeSet::from_iter(saved.keys().filter_map(|id| issue_number(id, repo)))
 }
 
-/// Fills each quota with its best candidates and holds back the rest. Gives those that are shown, for the sitting's notes.
+/// Fills each quota with its best candidates and holds back the rest. Gives those that are shown,
+/// for the sitting's notes.
 ///
 /// What was served and decided in this sitting keeps its place, so deciding does not bring more.
 pub fn take_quotas(

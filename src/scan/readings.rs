@@ -39,7 +39,8 @@ pub fn turn(by_rules: Turn, ticket: &Ticket, snapshot: &Snapshot) -> Turn {
     }
 }
 
-/// Whether someone has done since what the step would do. A label or a request does not make a reading lapse.
+/// Whether someone has done since what the step would do. A label or a request does not make a
+/// reading lapse.
 fn is_done(action: &Action, ticket: &Ticket) -> bool {
     match (action, &ticket.pull) {
         (Action::Label { add, .. }, _) => add.iter().all(|it| ticket.has_label(it)),
@@ -63,7 +64,8 @@ fn lack_of_rights(action: &Action, ticket: &Ticket, snapshot: &Snapshot) -> Opti
 
 /// The rules' finding, with the reading's step where they have none.
 ///
-/// `is_fact` says that their step rests on facts, and `obstacle` names a fact that speaks against a step.
+/// `is_fact` says that their step rests on facts, and `obstacle` names a fact that speaks against a
+/// step.
 pub fn joined(
     finding: Finding,
     is_fact: bool,

@@ -1,7 +1,8 @@
 //! Which issues and threads must be scanned again, given the scan that the console shows.
 //!
-//! Most issues of a large repository are *dormant*: folded away, with nothing to decide. So are the threads of a pull
-//! request on which nothing happens. Only such rows are ever kept, and only while nothing that they rest on has changed.
+//! Most issues of a large repository are *dormant*: folded away, with nothing to decide. So are the
+//! threads of a pull request on which nothing happens. Only such rows are ever kept, and only while
+//! nothing that they rest on has changed.
 
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
@@ -56,7 +57,8 @@ fn premises(snapshot: &Snapshot) -> u64 {
         proposals: _,
         // It stays as it was when the console opened.
         seen: _,
-        // Only the rows that are never kept rest on these: those of pull requests, of the clone and of conventions.
+        // Only the rows that are never kept rest on these: those of pull requests, of the clone and
+        // of conventions.
         opinions: _,
         head_sightings: _,
         superseded: _,

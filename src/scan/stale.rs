@@ -5,7 +5,8 @@ use crate::domain::item::{Evidence, Finding, Kind, Urgency};
 use crate::domain::snapshot::Snapshot;
 use crate::domain::ticket::Ticket;
 
-/// For a ticket under a workflow that labels nothing itself and closes what a person has labelled: the close, once due.
+/// For a ticket under a workflow that labels nothing itself and closes what a person has labelled:
+/// the close, once due.
 pub fn marked_by_hand(ticket: &Ticket, snapshot: &Snapshot) -> Option<Finding> {
     let terms = snapshot.settings.stale_terms(ticket);
     if terms.exemption.is_some() {
@@ -34,7 +35,8 @@ pub fn marked_by_hand(ticket: &Ticket, snapshot: &Snapshot) -> Option<Finding> {
     }
     let on = marked_at.strftime("%F");
     let usual = format!(
-        "Closing this, as it was marked stale on {on} and has had no activity since. If it still matters, say so here and it can be reopened."
+        "Closing this, as it was marked stale on {on} and has had no activity since. If it still \
+         matters, say so here and it can be reopened."
     );
     let comment = text.map_or(usual, |text| {
         text.fill_with(

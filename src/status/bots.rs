@@ -1,4 +1,5 @@
-//! User accounts that a program writes from, where the name does not tell: by the settings, or by how they write.
+//! User accounts that a program writes from, where the name does not tell: by the settings, or by
+//! how they write.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -33,7 +34,8 @@ fn opening(body: &str) -> Option<u64> {
     (body.len() >= SHORTEST_TEXT).then(|| hasher.finish())
 }
 
-/// Those of whose comments nine in ten are formulas. A maintainer with saved replies also writes other things.
+/// Those of whose comments nine in ten are formulas. A maintainer with saved replies also writes
+/// other things.
 fn repeaters(tickets: &[&Ticket]) -> Vec<String> {
     let mut written = FxHashMap::<&str, Vec<(&str, u64)>>::default();
     for ticket in tickets.iter().rev() {
@@ -127,7 +129,8 @@ pub fn records(snapshot: &Snapshot) -> std::collections::BTreeMap<String, Tally>
             .iter()
             .filter(|it| it.opening().author.is_bot())
         {
-            // Only open threads are traced. For the others, GitHub's own sign of changed lines has to do.
+            // Only open threads are traced. For the others, GitHub's own sign of changed lines has
+            // to do.
             let was_acted_on = match snapshot.line_history.get(&pull.history_key(thread)) {
                 Some(LineHistory::Changed(change)) => change.extent != ChangeExtent::Beside,
                 Some(LineHistory::Unchanged) => false,

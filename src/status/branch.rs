@@ -11,7 +11,8 @@ use crate::text::short_sha;
 
 /// A branch this young with no commit of its own is about to be worked on, not finished.
 const GRACE_DAYS: i64 = 7;
-/// How many pull requests, each merged into the next one's branch, are followed to the default branch.
+/// How many pull requests, each merged into the next one's branch, are followed to the default
+/// branch.
 pub const DEEPEST_STACK: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -72,7 +73,8 @@ pub fn upstream_name(tracking: Option<&Tracking>) -> Option<&str> {
         .or(pull_of_ref(name).map(|_| name.as_str()))
 }
 
-/// The name under which a branch was pushed, or the pull request's ref that it was checked out from.
+/// The name under which a branch was pushed, or the pull request's ref that it was checked out
+/// from.
 pub fn pushed_name<'a>(
     branch: &'a str,
     tracking: Option<&'a Tracking>,

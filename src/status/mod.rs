@@ -25,7 +25,8 @@ use crate::domain::status::{IssueStatus, PullStatus, SubjectStatus, ThreadStatus
 use crate::domain::ticket::{Comment, Thread, Ticket};
 use crate::prose::Prose;
 
-/// The status of every open subject of a snapshot. Each is worked out once, when the first rule asks for it.
+/// The status of every open subject of a snapshot. Each is worked out once, when the first rule
+/// asks for it.
 pub struct Statuses<'a> {
     pub snapshot: &'a Snapshot,
     pub maintainers: Maintainers<'a>,
@@ -41,14 +42,16 @@ pub struct Statuses<'a> {
     pub wanted: Wanted<'a>,
 }
 
-/// What a scan is to find. Rules that go through every issue leave out the rest early, to save time and memory.
+/// What a scan is to find. Rules that go through every issue leave out the rest early, to save time
+/// and memory.
 #[derive(Clone, Copy)]
 pub struct Wanted<'a> {
     /// Issues, and pull requests whose threads are wanted. `None` for all.
     pub tickets: Option<&'a BTreeSet<u64>>,
     /// Where routing is off, only scripts have a use for routes, and working them out is slow.
     pub unused_routes: bool,
-    /// The issues for which even the items are wanted that add nothing to their status. `None` for all.
+    /// The issues for which even the items are wanted that add nothing to their status. `None` for
+    /// all.
     pub in_full: Option<&'a BTreeSet<u64>>,
 }
 

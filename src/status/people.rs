@@ -1,4 +1,5 @@
-//! Who maintains the repository. Real maintainers often show as mere contributors, so their acts count too.
+//! Who maintains the repository. Real maintainers often show as mere contributors, so their acts
+//! count too.
 
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
@@ -35,7 +36,8 @@ impl<'a> Maintainers<'a> {
         }
     }
 
-    /// Whether no maintainer but the operator has commented, reviewed or labelled of late. The maintainers' turn is then theirs.
+    /// Whether no maintainer but the operator has commented, reviewed or labelled of late. The
+    /// maintainers' turn is then theirs.
     pub fn is_viewer_alone(&self) -> bool {
         *self.is_viewer_alone.get_or_init(|| {
             let is_recent = |at| self.snapshot.days_since(at) <= ACTIVE_DAYS;

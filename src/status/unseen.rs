@@ -158,7 +158,8 @@ impl Statuses<'_> {
         all
     }
 
-    /// The latest push to a pull request that the operator has spoken on. A commit may be dated long before its push.
+    /// The latest push to a pull request that the operator has spoken on. A commit may be dated
+    /// long before its push.
     fn push(&self, ticket: &Ticket, since: Timestamp) -> Option<Novelty> {
         let pull = ticket.pull.as_deref().filter(|_| ticket.is_open())?;
         ticket.viewer_spoke_at()?;

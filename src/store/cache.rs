@@ -67,7 +67,8 @@ impl OpenCache {
 }
 
 impl Cache {
-    /// The file is named after the build, since a build stores its types as they are in its own source.
+    /// The file is named after the build, since a build stores its types as they are in its own
+    /// source.
     pub fn open(folder: &Path) -> Result<Self> {
         let path = folder.join(concat!("cache-", env!("BUILD_NAME"), ".sqlite"));
         let (connection, found) = cache_file::open(&path)
@@ -193,7 +194,8 @@ impl Cache {
         })
     }
 
-    /// The part of a large fact that snapshots hold. They share one copy for as long as the fact stays the same.
+    /// The part of a large fact that snapshots hold. They share one copy for as long as the fact
+    /// stays the same.
     pub fn shared<F: Fact, T: Any + Send + Sync>(&self, part_of: fn(F) -> T) -> Result<Arc<T>> {
         let checksum = self.checksum::<F>()?;
         let mut shared = self.shared.lock().expect("no holder panics");

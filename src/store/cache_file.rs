@@ -94,7 +94,8 @@ fn remove_those_of_other_builds(path: &Path) {
 pub fn is_damage(error: &anyhow::Error) -> bool {
     use rusqlite::Error::{FromSqlConversionFailure, InvalidColumnType, SqliteFailure};
     match error.downcast_ref() {
-        // A damaged schema page shows as a table or a column that is not there, which has no code of its own.
+        // A damaged schema page shows as a table or a column that is not there, which has no code
+        // of its own.
         Some(SqliteFailure(failure, _)) => matches!(
             failure.code,
             ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::Unknown

@@ -133,7 +133,8 @@ impl Store {
 
     /// Returns the decisions whose item id begins with `start`.
     pub fn decisions_under(&self, start: &str) -> Result<Vec<(String, SavedDecision)>> {
-        let sql = "SELECT json_array(item, json(json)) FROM decisions WHERE item >= ?1 AND item < ?1 || char(1114111)";
+        let sql = "SELECT json_array(item, json(json)) FROM decisions WHERE item >= ?1 AND item < \
+            ?1 || char(1114111)";
         self.with(|connection| rows(connection, sql, [start]))
     }
 
@@ -180,7 +181,8 @@ impl Store {
         })
     }
 
-    /// Texts that were begun in the console and not approved, by a key that starts with the item's id.
+    /// Texts that were begun in the console and not approved, by a key that starts with the item's
+    /// id.
     pub fn drafts(&self) -> Result<Vec<(String, String)>> {
         let sql =
             "SELECT json_array(substr(name, 7), json(json)) FROM marks WHERE name GLOB 'draft *'";
@@ -208,8 +210,13 @@ impl Store {
     pub fn save_run(&self, run: &mut Run) -> Result<()> {
         run.id = self.with(|connection| {
             let transaction = connection.transaction()?;
-            let sql = "INSERT INTO runs VALUES (nullif(?1, 0), ?2) ON CONFLICT DO UPDATE SET json = ?2 RETURNING id";
-            let id = transaction.query_row(sql, params![run.id, serde_json::to_string(run)?], |row| row.get(0))?;
+            let sql = "INSERT INTO runs VALUES (nullif(?1, 0), ?2) ON CONFLICT DO UPDATE SET json \
+                = ?2 RETURNING id";
+            let id = transaction.query_row(
+                sql,
+                params![run.id, serde_json::to_string(run)?],
+                |row| row.get(0),
+            )?;
             for (position, task) in run.tasks.iter().enumerate() {
                 write_task(&transaction, id, position, task)?;
             }
@@ -230,7 +237,11 @@ impl Store {
 
     /// Returns the runs that have an unsettled task or a commit still due, oldest first.
     pub fn unsettled_runs(&self) -> Result<Vec<Run>> {
-        self.select("SELECT CAST(id AS TEXT) FROM runs WHERE id IN (SELECT run FROM tasks WHERE NOT settled) OR json ->> '$.commit.is_due' ORDER BY id", [])
+        self.select(
+            "SELECT CAST(id AS TEXT) FROM runs WHERE id IN (SELECT run FROM tasks WHERE \
+            NOT settled) OR json ->> '$.commit.is_due' ORDER BY id",
+            [],
+        )
     }
 
     fn select(&self, ids: &str, params: impl rusqlite::Params) -> Result<Vec<Run>> {

@@ -1,4 +1,5 @@
-//! One run at a time for each repository. The system drops the lock with its process, however that ends.
+//! One run at a time for each repository. The system drops the lock with its process, however that
+//! ends.
 
 use std::fs::{File, TryLockError};
 use std::path::Path;
@@ -19,7 +20,8 @@ impl RunLock {
             }
         }
         bail!(
-            "another tidewatch is in the middle of a run on this repository, so nothing was written; try again when it ends"
+            "another tidewatch is in the middle of a run on this repository, so nothing was \
+             written; try again when it ends"
         )
     }
 

@@ -1,4 +1,5 @@
-//! What tidewatch keeps on disk: a cache that can be deleted, and apart from it, decisions and journals.
+//! What tidewatch keeps on disk: a cache that can be deleted, and apart from it, decisions and
+//! journals.
 
 mod cache;
 mod cache_file;

@@ -1,4 +1,5 @@
-//! Which repository each name on a host stands for, and where its store is. A store stays put when the name changes.
+//! Which repository each name on a host stands for, and where its store is. A store stays put when
+//! the name changes.
 
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};

@@ -1,4 +1,5 @@
-//! When this machine last wrote to a host. GitHub's limits are per account, so all its repositories share one log.
+//! When this machine last wrote to a host. GitHub's limits are per account, so all its repositories
+//! share one log.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

@@ -33,7 +33,8 @@ pub fn defused(markdown: &str) -> String {
     result + &defused_prose(&markdown[done..])
 }
 
-/// As [`defused`], but the people whom `may_be_called` admits are still mentioned. Other names lose their `@`.
+/// As [`defused`], but the people whom `may_be_called` admits are still mentioned. Other names lose
+/// their `@`.
 pub fn mentioning_only(markdown: &str, may_be_called: impl Fn(&str) -> bool) -> String {
     let revive = |found: &regex::Captures| match &found[1] {
         login if may_be_called(login) => format!("@{login}"),
@@ -49,9 +50,10 @@ pub fn mentioning_only(markdown: &str, may_be_called: impl Fn(&str) -> bool) -> 
 fn defused_prose(text: &str) -> String {
     let without_tags = regex!(r"<([A-Za-z/!?])").replace_all(text, "&lt;$1");
     // GitHub links a bare address before it looks for mentions, and decodes entities before either.
-    let mention = regex!(
-        r"(?i)(?<address>\bhttps?://[^\s<>()\[\]]+)|(?<before>^|[^a-z0-9])(?:(?:@|&#0*64;|&#x0*40;|&commat;)+)(?<after>[\w&])"
-    );
+    let mention = regex!(concat!(
+        r"(?i)(?<address>\bhttps?://[^\s<>()\[\]]+)",
+        r"|(?<before>^|[^a-z0-9])(?:(?:@|&#0*64;|&#x0*40;|&commat;)+)(?<after>[\w&])",
+    ));
     let defuse = |found: &regex::Captures| match found.name("address") {
         Some(address) => address.as_str().to_owned(),
         None => format!("{}@\u{2060}{}", &found["before"], &found["after"]),
@@ -62,9 +64,10 @@ fn defused_prose(text: &str) -> String {
 /// Breaks up the markers in code. GitHub only displays code, but markers are searched for in the
 /// raw text.
 fn without_live_markers(code: &str) -> String {
-    let marker = regex!(
-        r"<!--(\s*(?:tidewatch|tidy-digest|agent-claim|pipeline|deferred-at|key:|[\w-]+-fingerprint))"
-    );
+    let marker = regex!(concat!(
+        r"<!--(\s*(?:tidewatch|tidy-digest|agent-claim|pipeline|deferred-at|key:",
+        r"|[\w-]+-fingerprint))",
+    ));
     marker.replace_all(code, "<! --$1").into_owned()
 }
 

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use encoding_rs::UTF_8;
 
-/// Decodes UTF-8, or what a byte-order mark names. Line endings stay, and plain UTF-8 is not copied.
+/// Decodes UTF-8, or what a byte-order mark names. Line endings stay, and plain UTF-8 is not
+/// copied.
 pub fn decode_as_is(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
     let (text, encoding, is_malformed) = UTF_8.decode(bytes);
     if is_malformed || text.contains('\0') {

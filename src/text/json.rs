@@ -3,7 +3,8 @@
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-/// A JSON object that has been checked but not built. A tree of values would take dozens of times the room.
+/// A JSON object that has been checked but not built. A tree of values would take dozens of times
+/// the room.
 #[derive(Clone, Copy)]
 pub struct RawObject<'a>(&'a RawValue);
 

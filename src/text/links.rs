@@ -121,7 +121,8 @@ pub fn keeping_only(text: &str, is_admitted: impl Fn(&str) -> bool) -> Option<St
         .then_some(text)
 }
 
-/// Puts a number such as `#12` in code unless it is admitted, so that GitHub leaves no note on that issue.
+/// Puts a number such as `#12` in code unless it is admitted, so that GitHub leaves no note on that
+/// issue.
 pub fn referring_only(text: &str, is_admitted: impl Fn(u64) -> bool) -> String {
     let deaden = |found: &regex::Captures| match found.get(1).map(|it| it.as_str().parse()) {
         Some(number) if !number.clone().is_ok_and(&is_admitted) => format!("`{}`", &found[0]),

@@ -4,7 +4,8 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
 use super::{one_line, regex};
 
-/// What the author says in their own voice: code fences and block quotes are blanked, lines keep their place.
+/// What the author says in their own voice: code fences and block quotes are blanked, lines keep
+/// their place.
 pub fn without_quotes(body: &str) -> String {
     // Phones type curly apostrophes, and every pattern has straight ones.
     let body = body.replace("\r\n", "\n").replace('’', "'");
@@ -125,7 +126,8 @@ fn blank(text: &str, unwanted: impl Fn(&Event) -> bool) -> String {
     kept + &text[at..]
 }
 
-/// One line that renders as the given text and cannot mention anyone, carry a marker or break a table.
+/// One line that renders as the given text and cannot mention anyone, carry a marker or break a
+/// table.
 pub fn inert(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     let line = one_line(text);
@@ -174,7 +176,8 @@ mod tests {
 
     #[test]
     fn fences_and_quotes_are_not_prose() {
-        let body = "one\r\n\r\n> quoted\r\n\r\n~~~\r\nfenced\r\n~~~\r\n- two\r\n  ```\r\n  nested\r\n  ```\r\n```\nunclosed";
+        let body = "one\r\n\r\n> quoted\r\n\r\n~~~\r\nfenced\r\n~~~\r\n\
+            - two\r\n  ```\r\n  nested\r\n  ```\r\n```\nunclosed";
         let kept = without_quotes(body);
         assert_eq!(
             kept.split_whitespace().collect::<Vec<_>>(),

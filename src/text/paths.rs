@@ -28,12 +28,15 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn is_path(word: &str) -> bool {
-    let in_usual_folder = regex!(
-        r"^(\.\w+|src|lib|libs|bin|cmd|pkg|app|apps|docs?|tests?|scripts?|tools|crates|packages|internal|include|config|assets|web|server|client|hooks)/"
-    );
+    let in_usual_folder = regex!(concat!(
+        r"^(\.\w+|src|lib|libs|bin|cmd|pkg|app|apps|docs?|tests?|scripts?|tools|crates",
+        r"|packages|internal|include|config|assets|web|server|client|hooks)/",
+    ));
     let bare_file = regex!(
-        r"(?x)^[\w.-]+\.(rs|py|go|rb|js|mjs|cjs|jsx|ts|tsx|c|h|cc|cpp|hpp|cs|java|kt|swift|php|pl|lua|sh|bash|zsh|ps1|sql|ex|exs|erl|hs|ml|scala|dart|zig
-          |html|css|scss|vue|svelte|json|toml|ya?ml|xml|ini|cfg|conf|lock|am|ac|m4|cmake|gradle|md|mdx|rst|adoc|txt)$
+        r"(?x)^[\w.-]+\.(rs|py|go|rb|js|mjs|cjs|jsx|ts|tsx|c|h|cc|cpp|hpp|cs|java|kt|swift|php|pl
+        |lua|sh|bash|zsh|ps1|sql|ex|exs|erl|hs|ml|scala|dart|zig
+          |html|css|scss|vue|svelte|json|toml|ya?ml|xml|ini|cfg|conf|lock|am|ac|m4|cmake|gradle|md
+          |mdx|rst|adoc|txt)$
           |^(Makefile|Dockerfile|Justfile|Gemfile|Rakefile)$"
     );
     match word.contains('/') {

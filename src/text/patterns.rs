@@ -10,7 +10,10 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 /// Spaces, punctuation, symbols and emoji. Every other character counts as part of a word.
-const BETWEEN_WORDS: &str = r"\x00-\x2F\x3A-\x40\x5B-\x5E\x60\x7B-\xB4\xB6-\xBF\x{2000}-\x{20FF}\x{2190}-\x{2BFF}\x{3000}-\x{303F}\x{FE00}-\x{FF0F}\x{FF1A}-\x{FF20}\x{1F000}-\x{1FFFF}";
+const BETWEEN_WORDS: &str = concat!(
+    r"\x00-\x2F\x3A-\x40\x5B-\x5E\x60\x7B-\xB4\xB6-\xBF\x{2000}-\x{20FF}\x{2190}-\x{2BFF}",
+    r"\x{3000}-\x{303F}\x{FE00}-\x{FF0F}\x{FF1A}-\x{FF20}\x{1F000}-\x{1FFFF}",
+);
 
 /// A regular expression whose work the tests can count.
 pub struct Pattern(Regex);

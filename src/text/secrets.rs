@@ -47,9 +47,11 @@ fn values(text: &str) -> impl Iterator<Item = Range<usize>> {
     let in_url = regex!(r"://[^\s:/@]+:([^\s/@]{8,})@")
         .captures_iter(text)
         .filter(|found| has_digit(&found[1]));
-    let assigned = regex!(
-        r#"(?i)(?:(?:api[ _-]?key|access[ _-]?key|password|secret|token)[\w.-]*["'\]]*[ \t]*(?::=|=>|[=:])[ \t]*["'`]?|\bBearer +)([\w.~+/=-]{20,})"#
-    );
+    let assigned = regex!(concat!(
+        r#"(?i)(?:(?:api[ _-]?key|access[ _-]?key|password|secret"#,
+        r#"|token)[\w.-]*["'\]]*[ \t]*(?::=|=>|[=:])[ \t]*["'`]?|\bBearer +)"#,
+        r#"([\w.~+/=-]{20,})"#,
+    ));
     in_url
         .chain(assigned.captures_iter(text))
         .filter_map(|found| Some(found.get(1)?.range()))
@@ -194,7 +196,8 @@ mod tests {
             masked_for_model(&format!("+key({unknown})")),
             "+key([redacted])"
         );
-        let code = "secp256k1_ec_pubkey_tweak_add(AbstractSingletonProxyFactoryBean) ee93922a1b2c3d4e5f60718293a4b5c6d7e8f901";
+        let code = "secp256k1_ec_pubkey_tweak_add(AbstractSingletonProxyFactoryBean) \
+            ee93922a1b2c3d4e5f60718293a4b5c6d7e8f901";
         assert_eq!(masked_for_model(code), code);
     }
 

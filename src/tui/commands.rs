@@ -1,4 +1,4 @@
-//! The one table of commands. Keys, help, footers and `docs/keys.md` all come from it.
+//! The one table of commands. Keys, help, footers and `docs/reference/keys.md` all come from it.
 
 use crate::domain::item::Pane;
 
@@ -144,7 +144,8 @@ pub struct DefaultBinding {
 
 macro_rules! bindings {
     ($($context:ident {
-        $($name:ident [$($key:literal),*] $command:ident $(($argument:expr))?, $help:literal $(=> $hint:literal)?;)*
+        $($name:ident [$($key:literal),*] $command:ident $(($argument:expr))?,
+            $help:literal $(=> $hint:literal)?;)*
     })*) => {
         &[$($(DefaultBinding {
             context: KeyContext::$context,
@@ -161,22 +162,28 @@ macro_rules! bindings {
 
 pub const BINDINGS: &[DefaultBinding] = bindings! {
     Queue {
-        approve ["a"] Approve, "approve the row, selection or folded group; yes to a lead" => "approve";
+        approve ["a"] Approve,
+        "approve the row, selection or folded group; yes to a lead" => "approve";
         approve_all ["A"] ApproveAll, "approve every visible row that is safe in a batch" => "all";
         approve_by ["Ctrl-a"] ApproveBy, "approve by rule or by confidence";
-        allow_label ["S"] AllowLabel, "let approve-all take the guessed label in this repository, or stop it";
-        skip ["s"] Skip, "skip until the subject changes, and dismiss its news; no to a lead" => "skip";
+        allow_label ["S"] AllowLabel,
+        "let approve-all take the guessed label in this repository, or stop it";
+        skip ["s"] Skip,
+        "skip until the subject changes, and dismiss its news; no to a lead" => "skip";
         dismiss_chatter ["m"] DismissChatter, "dismiss the thanks and chatter of every pane";
         next_undecided [";"] NextUndecided, "the next row that is left to decide, in any pane";
         snooze ["H"] Snooze, "snooze until a date or new activity";
-        other_action ["d"] Override, "choose an action; on an issue or pull request it adds to the others" => "action";
+        other_action ["d"] Override,
+        "choose an action; on an issue or pull request it adds to the others" => "action";
         close ["x"] Close, "choose a close";
-        resolve ["D"] ResolveQuietly, "resolve the thread, selection or folded group, with no reply";
+        resolve ["D"] ResolveQuietly,
+        "resolve the thread, selection or folded group, with no reply";
         fixed_in ["B"] FixedIn, "resolve as fixed by a commit, which you pick by its diff";
         labels ["L"] Labels, "choose labels";
         edit ["e", "c"] Edit, "edit the text to be posted, or write a comment" => "write";
         edit_outside ["E"] EditOutside, "edit it in $VISUAL or $EDITOR";
-        saved_reply ["t"] Reply, "reply with a saved text, or as maintainers did on a similar issue";
+        saved_reply ["t"] Reply,
+        "reply with a saved text, or as maintainers did on a similar issue";
         unstage ["X"] Unstage, "take one of the row's chosen actions off";
         undo ["u", "z"] UndoDecision, "take back the last decision" => "undo";
         redo ["Ctrl-r"] RedoDecision, "make it again";
@@ -209,9 +216,12 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
         report ["T"] ClosingReport, "the pull request's closing report";
         funnel ["F"] Funnel, "the funnel, backlog age, and opened against closed";
         review ["i"] Review, "review the pull request";
-        check_out ["C"] CheckOut, "check the pull request out; in a worktree, if the clone has unsaved work";
-        ask_model ["M"] Consult, "have the model read the row, the selection, or all that the filter lists";
-        hand_over ["I"] HandOver, "hand the issue, the pull request's feedback or the selection to your agent";
+        check_out ["C"] CheckOut,
+        "check the pull request out; in a worktree, if the clone has unsaved work";
+        ask_model ["M"] Consult,
+        "have the model read the row, the selection, or all that the filter lists";
+        hand_over ["I"] HandOver,
+        "hand the issue, the pull request's feedback or the selection to your agent";
         stop_reading [] StopReading, "stop the model's reading in the background";
         open ["o"] Open, "open in the browser";
         copy ["y"] CopyName, "copy the number or name";
@@ -219,7 +229,8 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
         refresh ["r", "R"] Refresh, "sync again";
         plan ["w"] Preview, "preview the plan, then apply it" => "plan";
         undo_last_run ["U"] UndoRun, "preview the undo of the last run";
-        mark_read ["Ctrl-n"] MarkNotificationsRead, "mark GitHub's notifications of what you have seen as read";
+        mark_read ["Ctrl-n"] MarkNotificationsRead,
+        "mark GitHub's notifications of what you have seen as read";
         runs ["b"] History, "past runs";
         palette [":"] Palette, "every command, by name";
         mouse [] Mouse, "turn the mouse off or on, to select text";
@@ -236,7 +247,8 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
         diff_up ["K"] ScrollDetail(-1), "scroll it up" => "up";
     }
     Review {
-        add_finding ["c", "a"] Add, "comment on the line, the range or the file; on a finding, keep it for posting" => "comment";
+        add_finding ["c", "a"] Add,
+        "comment on the line, the range or the file; or keep the finding" => "comment";
         range ["v"] SelectRange, "start or end a range of lines" => "range";
         suggest ["s"] Suggest, "suggest a change to the line or the range" => "suggest";
         body ["B"] WriteBody, "write the review's body" => "body";
@@ -246,7 +258,8 @@ pub const BINDINGS: &[DefaultBinding] = bindings! {
         answer ["r"] Reply, "reply to the thread";
         resolve_here ["D"] ResolveQuietly, "resolve the thread, with no reply";
         edit_finding ["e"] Edit, "edit the comment";
-        drop_finding ["x"] Drop, "drop it, or keep it after all; on a thread, take your answer back";
+        drop_finding ["x"] Drop,
+        "drop it, or keep it after all; on a thread, take your answer back";
         bucket ["b"] Bucket, "move the finding to the next bucket";
         next_finding ["n"] Jump(1), "next finding or thread; while searching, next match";
         previous_finding ["N"] Jump(-1), "previous one";

@@ -16,7 +16,8 @@ pub fn under_way(snapshot: &Snapshot) -> String {
     let doing = if read < repository.open_issues + repository.open_pulls {
         "Rows appear as they are read, and you can begin with them."
     } else {
-        "You can begin. Threads' evidence and history are still being read; labels, leads and reviewers follow."
+        "You can begin. Threads' evidence and history are still being read; labels, leads and \
+         reviewers follow."
     };
     format!("{found} {doing}")
 }

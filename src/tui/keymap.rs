@@ -175,7 +175,8 @@ impl Keymap {
                 .map_or("the keys", |(_, place)| place);
             let [first, second] = names;
             return Err(usage!(
-                "{place}: {key} would be both {first} and {second}; give one of them another key, or [] for none"
+                "{place}: {key} would be both {first} and {second}; give one of them another key, \
+                 or [] for none"
             ));
         }
         Ok(keymap)
@@ -307,27 +308,32 @@ mod tests {
     fn the_manual_lists_every_key() {
         let mut sections = Vec::new();
         for context in KeyContext::iter() {
-            let mut section = format!("## {context}\n\n| Key | Does | Name |\n|---|---|---|\n");
+            let mut section = format!("## {context}\n\n");
             for binding in default_bindings()
                 .iter()
                 .filter(|binding| binding.context == context)
             {
                 let keys: Vec<String> = binding.keys.iter().map(|key| format!("`{key}`")).collect();
-                section += &format!(
-                    "| {} | {} | `{}` |\n",
-                    keys.join(" "),
-                    binding.help,
-                    binding.name
-                );
+                let keys = if keys.is_empty() {
+                    "No key".to_owned()
+                } else {
+                    keys.join(" ")
+                };
+                section += &format!("- {keys}: {} (`{}`)\n", binding.help, binding.name);
             }
             sections.push(section);
         }
-        crate::testing::assert_generated("docs/keys.md", "## Everywhere", &sections.join("\n"));
+        crate::testing::assert_generated(
+            "docs/reference/keys.md",
+            "## Everywhere",
+            &sections.join("\n"),
+        );
     }
 
     #[test]
     fn a_users_key_wins_and_a_stored_former_name_is_read() {
-        let own = "[keys]\nreviews = '9'\napprove = 'Enter'\nfocus = 'Tab'\n[commands.check_out]\nkey = 'C'\nrun = ['gh']";
+        let own = "[keys]\nreviews = '9'\napprove = 'Enter'\nfocus = 'Tab'\n[commands.check_out]\n\
+            key = 'C'\nrun = ['gh']";
         let keymap = keymap(own).unwrap();
         let command = |key: &str| {
             let mut all = keymap.available(KeyContext::Queue);

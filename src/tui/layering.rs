@@ -99,7 +99,8 @@ fn modules_import_only_from_those_after_them() {
 
 #[test]
 fn every_form_of_import_is_seen() {
-    let source = "use super::super::app::App;\nuse super::{sibling};\nuse crate::tui::{board, look::Look};\n\
+    let source = "use super::super::app::App;\nuse super::{sibling};\n\
+        use crate::tui::{board, look::Look};\n\
                   fn f() { crate::tui::terminal::copy(); crate::domain::panes() }";
     assert_eq!(
         imports(source, "tui", 2),

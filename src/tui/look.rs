@@ -1,4 +1,5 @@
-//! Colours and characters. Screens draw with five colours and box lines, and the finished frame is then adapted.
+//! Colours and characters. Screens draw with five colours and box lines, and the finished frame is
+//! then adapted.
 
 use anyhow::Result;
 use ratatui::buffer::Buffer;
@@ -50,7 +51,8 @@ impl Look {
         })
     }
 
-    /// A label as GitHub shows it: on its own colour, so that it reads on a light and on a dark terminal.
+    /// A label as GitHub shows it: on its own colour, so that it reads on a light and on a dark
+    /// terminal.
     pub fn label(self, hex: &str) -> Style {
         let rgb = u32::from_str_radix(hex, 16)
             .ok()

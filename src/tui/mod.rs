@@ -1,5 +1,5 @@
-//! The console. A screen takes a key and says what should happen, the app does that to the state and names side
-//! effects, and the driver performs those. Drawing only reads.
+//! The console. A screen takes a key and says what should happen, the app does that to the state
+//! and names side effects, and the driver performs those. Drawing only reads.
 //!
 //! `layering.rs` lists the modules in the order in which they may import each other.
 

@@ -21,7 +21,8 @@ impl RowFilter {
         Ok(Self(text.to_owned()))
     }
 
-    /// The keys of the rows that it matches, folded or not. With no filter, those that are left to decide.
+    /// The keys of the rows that it matches, folded or not. With no filter, those that are left to
+    /// decide.
     pub fn rows(
         filter: Option<&Self>,
         engine: &Engine,

@@ -38,7 +38,8 @@ pub trait Screen: Any + Send {
         None
     }
 
-    /// As [`Self::draw`], in the room that a docked editor leaves: what is being answered must be in view.
+    /// As [`Self::draw`], in the room that a docked editor leaves: what is being answered must be
+    /// in view.
     fn draw_above_editor(&self, frame: &mut Frame, area: Rect, sitting: &Sitting) -> Span<'static> {
         self.draw(frame, area, sitting)
     }

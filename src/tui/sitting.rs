@@ -29,7 +29,8 @@ impl SyncState {
 pub struct RepoState {
     pub name: String,
     pub sync: SyncState,
-    /// Nothing of it was cached when the console opened, and the sync that mends that has not ended.
+    /// Nothing of it was cached when the console opened, and the sync that mends that has not
+    /// ended.
     pub is_first_read: bool,
     /// Runs that were interrupted.
     pub interrupted: Vec<String>,

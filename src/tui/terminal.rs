@@ -79,7 +79,8 @@ fn restore() {
     _ = disable_raw_mode();
 }
 
-/// After each key it waits to be told to go on, so that it takes no keys from a program which that key has started.
+/// After each key it waits to be told to go on, so that it takes no keys from a program which that
+/// key has started.
 pub fn forward_input(sender: Sender<ConsoleMessage>) -> Sender<()> {
     let (go_on, told) = channel();
     std::thread::spawn(move || {

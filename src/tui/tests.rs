@@ -452,7 +452,10 @@ fn approving_a_row_takes_no_close_that_the_list_does_not_show() {
 fn actions_add_up_on_a_row_and_come_off_one_by_one() {
     let rig = Rig::new();
     let mut console = Console::open(&rig);
-    console.keys("/#52<Enter>Lhelp<Enter>dcomment<Enter>Thanks, @{author}.<Ctrl-s>dmilestone<Enter>1.0<Enter>dlock<Enter><Enter>");
+    console.keys(
+        "/#52<Enter>Lhelp<Enter>dcomment<Enter>Thanks, \
+        @{author}.<Ctrl-s>dmilestone<Enter>1.0<Enter>dlock<Enter><Enter>",
+    );
     console
         .keys("Xlock<Enter>w")
         .shows("Thanks, @mira.")
@@ -529,7 +532,8 @@ proptest::proptest! {
     #[test]
     fn any_filter_is_read_or_refused_in_words(text in crate::fuzz::texts(FILTER)) {
         for term in [text.as_str()].into_iter().chain(text.split_whitespace()) {
-            proptest::prop_assert!(super::filter::Filter::parse(term).err().is_none_or(|why| !why.is_empty()));
+            proptest::prop_assert!(super::filter::Filter::parse(term).err().is_none_or(
+                |why| !why.is_empty()));
         }
     }
 }
@@ -537,7 +541,8 @@ proptest::proptest! {
 #[test]
 fn pull_requests_are_grouped_by_whose_move_it_is_and_a_merge_is_approved_alone() {
     let rig = Rig::new();
-    let approval = json!([{ "author": { "login": "mira", "association": "MEMBER" }, "state": "APPROVED", "submitted_at": crate::testing::days_ago(1) }]);
+    let approval = json!([{ "author": { "login": "mira", "association": "MEMBER" },
+        "state": "APPROVED", "submitted_at": crate::testing::days_ago(1) }]);
     for number in [27, 39] {
         rig.sandbox.server().world.ticket(number).unwrap().reviews =
             serde_json::from_value(approval.clone()).unwrap();

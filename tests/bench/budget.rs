@@ -43,7 +43,8 @@ pub fn points() {
     let mut numbers = std::collections::BTreeSet::new();
     let label = |item: &Value| {
         let action = json!({ "type": "label", "add": ["benchmark"] });
-        json!({ "id": item["id"], "subject": item["subject"], "basis": item["basis"], "action": action, "decision": "approved" })
+        json!({ "id": item["id"], "subject": item["subject"], "basis": item["basis"],
+            "action": action, "decision": "approved" })
     };
     let items = list(&plan["items"]).iter();
     let one_each = items.filter(|item| numbers.insert(item["subject"]["number"].as_u64()));

@@ -56,7 +56,8 @@ fn large_files() {
     let pull = json!({ "number": 1, "title": "Change", "created_at": NOW });
     let machine = Machine::empty().serving(json!({ "issues": [], "pulls": [pull] }));
     let place = json!({ "artifactLocation": { "uri": "src/a.rs" }, "region": { "startLine": 1 } });
-    let result = json!({ "ruleId": "R1", "message": { "text": "Unused" }, "locations": [{ "physicalLocation": place }] });
+    let result = json!({ "ruleId": "R1", "message": { "text": "Unused" },
+        "locations": [{ "physicalLocation": place }] });
     let results = vec![result.to_string(); (105 << 20) / result.to_string().len()].join(",");
     machine.write(
         "a.sarif",
@@ -68,8 +69,9 @@ fn large_files() {
     let item = |number: usize| {
         let subject =
             json!({ "type": "issue", "number": number, "repo": "acme/widget", "title": "" });
-        json!({ "id": number.to_string(), "subject": subject, "action": { "type": "keep" }, "basis": "a=b" })
-            .to_string()
+        json!({ "id": number.to_string(), "subject": subject, "action": { "type": "keep" },
+            "basis": "a=b" })
+        .to_string()
     };
     let items: Vec<String> = (0..(30 << 20) / item(100_000).len()).map(item).collect();
     machine.write(

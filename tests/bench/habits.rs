@@ -159,8 +159,10 @@ fn tracker(open: usize) -> Value {
         };
         let is_open = number > open;
         json!({
-            "number": number, "title": format!("{} c{number}", first["title"].as_str().unwrap()), "author": first["author"],
-            "body": format!("{}\n{}", half(first, 0), half(second, 1)), "state": if is_open { "open" } else { "closed" },
+            "number": number, "title": format!("{} c{number}", first["title"].as_str().unwrap()),
+            "author": first["author"],
+            "body": format!("{}\n{}", half(first, 0), half(second, 1)),
+            "state": if is_open { "open" } else { "closed" },
             "labels": if is_open { json!([]) } else { json!([first["labels"][0], area]) },
             "created_at": jiff::Timestamp::from_second(1_700_000_000 + 60 * number as i64).unwrap(),
         })
@@ -169,7 +171,8 @@ fn tracker(open: usize) -> Value {
         .map(str::to_owned)
         .into_iter()
         .chain(PROJECTS.map(|project| format!("area/{project}")));
-    json!({ "issues": (1..=2 * open).map(issue).collect::<Value>(), "labels": labels.map(|name| json!({ "name": name })).collect::<Value>() })
+    json!({ "issues": (1..=2 * open).map(issue).collect::<Value>(),
+        "labels": labels.map(|name| json!({ "name": name })).collect::<Value>() })
 }
 
 pub fn learning() {
@@ -177,7 +180,8 @@ pub fn learning() {
         let mut machine = Machine::empty().serving_with_sandbox(tracker(open));
         machine.set("TIDEWATCH_ISSUES_HISTORY", &open.to_string());
         cost(&machine, &["sync"]);
-        // Everything but the issues themselves goes, so that the next scan learns for the first time.
+        // Everything but the issues themselves goes, so that the next scan learns for the first
+        // time.
         let cache = std::fs::read_dir(
             machine
                 .home
@@ -213,7 +217,8 @@ pub fn learning() {
         let changed = cost(&machine, &scan).0;
         let again = cost(&machine, &[&scan[..], &["--offline"]].concat()).0;
         println!(
-            "learning: {open} open and {open} closed: first scan {first:.2} s and {megabytes:.0} MB; with five issues edited {changed:.2} s; unchanged {again:.2} s"
+            "learning: {open} open and {open} closed: first scan {first:.2} s and {megabytes:.0} \
+             MB; with five issues edited {changed:.2} s; unchanged {again:.2} s"
         );
         first
     };
@@ -245,7 +250,8 @@ pub fn history() {
             .len()
         };
         println!(
-            "history: of {} open pull requests, {} have a next step pre-filled, and {} that or a label",
+            "history: of {} open pull requests, {} have a next step pre-filled, and {} that or a \
+             label",
             pulls(|item| item["kind"] == "status"),
             pulls(|item| item["kind"] == "status" && item["action"]["type"] != "keep"),
             pulls(|item| item["action"]["type"] != "keep"),

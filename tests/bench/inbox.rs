@@ -92,7 +92,8 @@ fn rewound(name: &str, day: &str) -> Value {
     serde_json::from_slice(&std::fs::read(out).unwrap()).unwrap()
 }
 
-/// By open ticket: others' comments of that week which the viewer has not spoken after. It is read from the world alone.
+/// By open ticket: others' comments of that week which the viewer has not spoken after. It is read
+/// from the world alone.
 fn owed_comments(world: &Value, viewer: &str, now: Timestamp) -> Vec<(u64, usize)> {
     let count = |ticket: &Value| {
         let own = comments(ticket)
@@ -161,7 +162,8 @@ pub fn weeks() {
             }
         }
         println!(
-            "inbox-weeks: {name}, the ten busiest weeks of the two years to {last_day}: {} of {owed} comments missed {missed:?}",
+            "inbox-weeks: {name}, the ten busiest weeks of the two years to {last_day}: {} of \
+             {owed} comments missed {missed:?}",
             missed.len()
         );
     }

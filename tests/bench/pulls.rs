@@ -1,4 +1,5 @@
-//! What large pull request queues cost to read, and whether their turns are those of mathlib's own labels.
+//! What large pull request queues cost to read, and whether their turns are those of mathlib's own
+//! labels.
 
 use serde_json::{Value, json};
 
@@ -31,7 +32,8 @@ pub fn requests() {
         Machine::empty().serving(json!({ "pulls": Value::from_iter((1..=100).map(pull)) }));
     let [first, idle] = [(); 2].map(|()| requests_of_a_scan(&machine, NOW));
     println!(
-        "pulls, 100 with 160 checks each: requests and points {first:?} at first, {idle:?} when idle"
+        "pulls, 100 with 160 checks each: requests and points {first:?} at first, {idle:?} when \
+         idle"
     );
 
     let (machine, world) = Machine::on_world("mathlib");
@@ -40,7 +42,8 @@ pub fn requests() {
     println!("pulls, mathlib: requests and points {first:?} at first, {idle:?} when idle");
 }
 
-/// The labels say whether a pull request waits for a reviewer. So does a row, by its turn or by a hold.
+/// The labels say whether a pull request waits for a reviewer. So does a row, by its turn or by a
+/// hold.
 pub fn turns() {
     let (machine, world) = Machine::on_world("mathlib");
     let plan = machine.scan(&["--scope=pulls", "--now", world["as_of"].as_str().unwrap()]);

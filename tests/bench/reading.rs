@@ -1,4 +1,5 @@
-//! The reader's figures on data that people have labelled. `TIDEWATCH_JUDGE_COMMAND` names the model.
+//! The reader's figures on data that people have labelled. `TIDEWATCH_JUDGE_COMMAND` names the
+//! model.
 
 use std::collections::BTreeMap;
 
@@ -80,7 +81,8 @@ pub fn kinds() {
     );
 }
 
-/// The data has a file's diff and not the file. Lines that the diff does not show become placeholders.
+/// The data has a file's diff and not the file. Lines that the diff does not show become
+/// placeholders.
 fn before_and_after(diff: &str) -> [String; 2] {
     let mut sides: [Vec<String>; 2] = Default::default();
     let lines = diff.lines().skip_while(|it| !it.starts_with("@@"));
@@ -130,7 +132,10 @@ pub fn addressed() {
             json!({ "diff_hunk": row["diff_hunk"], "original_commit": first, "outdated": true }),
         );
         pull["threads"][0]["path"] = path.into();
-        let commit = |sha: &str, days| json!({ "sha": sha, "message": "Update", "committed_at": said("", "", days)["created_at"] });
+        let commit = |sha: &str, days| {
+            json!({ "sha": sha, "message": "Update", "committed_at": said("", "",
+            days)["created_at"] })
+        };
         pull["commits"] = json!([commit(&first, 15), commit(&second, 5)]);
         pull["head_sha"] = second.into();
         pull["base_sha"] = base.as_str().into();

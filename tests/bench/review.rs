@@ -1,4 +1,5 @@
-//! The built-in checks on real changes: the differences between consecutive releases of published crates.
+//! The built-in checks on real changes: the differences between consecutive releases of published
+//! crates.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -9,7 +10,8 @@ use serde_json::{Value, json};
 use super::measure::{cost, median};
 use crate::support::*;
 
-/// A name, a version with `*` for its running number, and that number's first value. Chosen before any was reviewed.
+/// A name, a version with `*` for its running number, and that number's first value. Chosen before
+/// any was reviewed.
 const CRATES: [(&str, &str, u32); 12] = [
     ("serde_json", "1.0.*", 120),
     ("anyhow", "1.0.*", 85),
@@ -213,7 +215,8 @@ pub fn checks() {
         }
     }
     println!(
-        "review: {changes} changes of {lines} lines, {important} Important; planted, as found and all: {planted:?}"
+        "review: {changes} changes of {lines} lines, {important} Important; planted, as found and \
+         all: {planted:?}"
     );
     let mut size = 0;
     all_files.retain(|file| {
@@ -232,7 +235,8 @@ pub fn checks() {
     );
 }
 
-/// From the key to the first line of code, and from each key to its frame, with the commits in the clone.
+/// From the key to the first line of code, and from each key to its frame, with the commits in the
+/// clone.
 pub fn opening() {
     for lines in [10_000, 50_000] {
         let machine = Machine::checkout();
@@ -248,7 +252,8 @@ pub fn opening() {
             .map(|file| machine.commit(&format!("f{file}.rs"), String::from_iter(code(file)), 2));
         let head = Vec::from_iter(heads).pop().unwrap();
         machine.git("switch --quiet main");
-        let pull = json!({ "number": 7, "title": "Large", "head": "topic", "fork": true, "head_sha": head, "base_sha": base, "created_at": "2026-02-20T00:00:00Z" });
+        let pull = json!({ "number": 7, "title": "Large", "head": "topic", "fork": true,
+            "head_sha": head, "base_sha": base, "created_at": "2026-02-20T00:00:00Z" });
         let machine = machine.serving(json!({ "pulls": [pull] }));
         machine.run(&["sync"]).exits(0);
         let mut terminal = terminal::Terminal::open(&machine, &[]);

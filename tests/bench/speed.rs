@@ -9,7 +9,8 @@ use super::measure::{cost, median, peak_memory, time_to_screen};
 use crate::support::terminal::Terminal;
 use crate::support::*;
 
-const FIELDS: &str = "number,title,body,author,labels,assignees,milestone,comments,createdAt,updatedAt,state,url,reactionGroups";
+const FIELDS: &str = "number,title,body,author,labels,assignees,milestone,comments,createdAt,\
+    updatedAt,state,url,reactionGroups";
 
 /// secp256k1 with that many open issues, and a tenth as many open pull requests.
 fn grown(issues: usize) -> Machine {
@@ -132,12 +133,15 @@ pub fn applying() {
         json!({ "type": "label", "add": ["benchmark"] }),
         json!({ "type": "comment", "body": "Seen." }),
     ];
-    let both = |item: &Value| {
-        actions.clone().map(|action| {
-            let id = format!("{}/{}", item["id"].as_str().unwrap(), action["type"].as_str().unwrap());
-            json!({ "id": id, "subject": item["subject"], "basis": item["basis"], "action": action, "decision": "approved" })
+    let both =
+        |item: &Value| {
+            actions.clone().map(|action| {
+            let id = format!("{}/{}", item["id"].as_str().unwrap(),
+                action["type"].as_str().unwrap());
+            json!({ "id": id, "subject": item["subject"], "basis": item["basis"], "action": action,
+                "decision": "approved" })
         })
-    };
+        };
     plan["items"] = routes[..100].iter().flat_map(both).collect();
     set_latency(&machine, 100);
     let ours = cost(&machine, &["apply", &machine.plan(plan, &[])]).0;
@@ -159,7 +163,8 @@ pub fn applying() {
     let theirs: f64 = routes[100..200].iter().map(by_hand).sum();
     let their_requests = requests(&machine);
     println!(
-        "apply: {ours:.1} s in {our_requests} requests; gh {theirs:.1} s in {their_requests}; {:.2} times as fast",
+        "apply: {ours:.1} s in {our_requests} requests; gh {theirs:.1} s in {their_requests}; \
+         {:.2} times as fast",
         theirs / ours
     );
 }
@@ -210,11 +215,13 @@ fn has_all_rows(screen: &str) -> bool {
 }
 
 fn edit_title(machine: &Machine, title: &str) {
-    let edit = json!({ "number": 2000, "add_comment": { "body": "Still wanted." }, "set": { "title": title } });
+    let edit = json!({ "number": 2000, "add_comment": { "body": "Still wanted." },
+        "set": { "title": title } });
     machine.server().edit(edit);
 }
 
-/// Milliseconds from the key that refreshes until the new title shows, and from GitHub's answer until then.
+/// Milliseconds from the key that refreshes until the new title shows, and from GitHub's answer
+/// until then.
 fn changed_row(machine: &Machine, terminal: &mut Terminal, round: usize) -> (f64, f64) {
     let title = format!("Edit {round} of {}", terminal.child.process_id().unwrap());
     edit_title(machine, &title);
@@ -261,7 +268,8 @@ fn sitting(machine: &Machine, name: &str) {
     };
     let all_rows = median(Vec::from_iter((0..5).map(|_| with_points(&until_all_rows))));
     println!(
-        "{name}: a list after {first_list:.0} ms, all rows after {all_rows:.2} s; an unchanged scan {scan:.2} s"
+        "{name}: a list after {first_list:.0} ms, all rows after {all_rows:.2} s; an unchanged \
+         scan {scan:.2} s"
     );
 
     // So that the sitting includes learning and a second load.
@@ -283,7 +291,8 @@ fn sitting(machine: &Machine, name: &str) {
         .map(|round| changed_row(machine, &mut terminal, round))
         .unzip();
     println!(
-        "{name}: key to frame median {:.1} ms, p99 {:.1} ms; {idle} ticks in 5 idle seconds; {memory:.0} MB; a changed row {:.0} ms after the key, {:.0} ms after GitHub's answer",
+        "{name}: key to frame median {:.1} ms, p99 {:.1} ms; {idle} ticks in 5 idle seconds; \
+         {memory:.0} MB; a changed row {:.0} ms after the key, {:.0} ms after GitHub's answer",
         keys[keys.len() / 2],
         keys[keys.len() * 99 / 100],
         median(from_key),

@@ -1,4 +1,5 @@
-//! Review threads without a model: what they ask for, whether it was addressed, and how fast they open.
+//! Review threads without a model: what they ask for, whether it was addressed, and how fast they
+//! open.
 
 use std::path::Path;
 use std::process::Command;
@@ -11,11 +12,13 @@ use crate::support::*;
 fn pull(threads: impl Iterator<Item = (Value, Value)>) -> Value {
     let thread = |(body, path): (Value, Value)| {
         let comments = [
-            json!({ "author": { "login": "mira", "association": "MEMBER" }, "body": body, "created_at": "2026-02-01T00:00:00Z" }),
+            json!({ "author": { "login": "mira", "association": "MEMBER" }, "body": body,
+                "created_at": "2026-02-01T00:00:00Z" }),
         ];
         json!({ "path": path, "line": 1, "diff_hunk": "@@ -0,0 +1 @@\n+one", "comments": comments })
     };
-    json!({ "pulls": [{ "number": 1, "title": "Change", "created_at": "2026-01-01T00:00:00Z", "threads": threads.map(thread).collect::<Value>() }] })
+    json!({ "pulls": [{ "number": 1, "title": "Change", "created_at": "2026-01-01T00:00:00Z",
+        "threads": threads.map(thread).collect::<Value>() }] })
 }
 
 fn labelled() -> Vec<Value> {
@@ -72,7 +75,8 @@ pub fn kinds() {
         let real = count(&|_, group| group == "function");
         let both = count(&|it, group| it["type"] == "bug" && group == "function");
         println!(
-            "kinds, {name} {}: accept-as-is is {:.1}% actionable and covers {:.1}%; bug precision {both}/{called}, recall {both}/{real}, F1 {:.2}",
+            "kinds, {name} {}: accept-as-is is {:.1}% actionable and covers {:.1}%; bug precision \
+             {both}/{called}, recall {both}/{real}, F1 {:.2}",
             items.len(),
             100.0 * actionable / accepted,
             100.0 * accepted / items.len() as f64,
@@ -89,7 +93,8 @@ pub fn addressed() {
             wrong,
         } = histories::score(400, 2, with_checkout);
         println!(
-            "addressed, {}: {found} of {changed} changes found in 400 histories; false evidence: {wrong:?}",
+            "addressed, {}: {found} of {changed} changes found in 400 histories; false evidence: \
+             {wrong:?}",
             if with_checkout {
                 "with a checkout"
             } else {
@@ -113,7 +118,8 @@ pub fn opening() {
     );
 }
 
-/// Whether the commit's own diff has one of the last lines of the hunk, at or beside what it changes.
+/// Whether the commit's own diff has one of the last lines of the hunk, at or beside what it
+/// changes.
 ///
 /// It goes by git alone, so that it shares nothing with what it checks.
 fn touches_place(mirror: &Path, commit: &str, hunk: &str) -> bool {
@@ -143,7 +149,8 @@ fn touches_place(mirror: &Path, commit: &str, hunk: &str) -> bool {
     })
 }
 
-/// On the two real repositories with their git history: `TIDEWATCH_MIRRORS` is a folder with a mirror of each.
+/// On the two real repositories with their git history: `TIDEWATCH_MIRRORS` is a folder with a
+/// mirror of each.
 pub fn evidence() {
     let Some(mirrors) = std::env::var_os("TIDEWATCH_MIRRORS") else {
         return println!("evidence: not run; set TIDEWATCH_MIRRORS");
@@ -160,7 +167,8 @@ pub fn evidence() {
             "--now",
             world["as_of"].as_str().unwrap(),
         ]);
-        // The server numbers comments in the world's order, and all threads of an open pull request are unresolved.
+        // The server numbers comments in the world's order, and all threads of an open pull request
+        // are unresolved.
         let rows_of = |pull: &Value| {
             let own = list(&plan["items"])
                 .iter()
@@ -190,7 +198,8 @@ pub fn evidence() {
             }
         }
         println!(
-            "evidence, {name}: {cited} cited commits touch the place; {by_head} threads name only the head; not confirmed: {elsewhere:?}"
+            "evidence, {name}: {cited} cited commits touch the place; {by_head} threads name only \
+             the head; not confirmed: {elsewhere:?}"
         );
         if name != "secp256k1" {
             continue;
@@ -206,8 +215,8 @@ pub fn evidence() {
                     && ![1566, 1789, 1802, 1918].contains(&it["pull"].as_u64().unwrap())
             };
             let has_evidence = |answer: &Value| {
-                rows_of(&answer["pull"])[answer["thread"].as_u64().unwrap() as usize]["details"]["addressed"]
-                    == true
+                let thread = answer["thread"].as_u64().unwrap() as usize;
+                rows_of(&answer["pull"])[thread]["details"]["addressed"] == true
             };
             let all: Vec<&Value> = list(&answers).iter().filter(is_counted).collect();
             let with = all.iter().filter(|it| has_evidence(it)).count();

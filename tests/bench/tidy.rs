@@ -5,7 +5,8 @@ use serde_json::json;
 
 use crate::support::*;
 
-/// A third of the branches are merged, a third merged by fast-forward, a third not; a tenth of the records are parked.
+/// A third of the branches are merged, a third merged by fast-forward, a third not; a tenth of the
+/// records are parked.
 fn cluttered(branches: usize, records: usize) -> Machine {
     let machine = Machine::checkout();
     machine.commit(".tidewatch.toml", "records.backend = \"local-files\"", 250);
@@ -13,7 +14,8 @@ fn cluttered(branches: usize, records: usize) -> Machine {
     let mut commit = |on: &str, mark: usize, parents: &str, files: &[(String, String)]| {
         _ = write!(
             stream,
-            "commit refs/heads/{on}\nmark :{mark}\ncommitter T <t@example.com> {} +0000\ndata 4\nWork\n{parents}",
+            "commit refs/heads/{on}\nmark :{mark}\ncommitter T <t@example.com> {} +0000\ndata 4\n\
+             Work\n{parents}",
             1_755_000_000 + mark
         );
         files.iter().for_each(|(path, text)| {
@@ -33,7 +35,8 @@ fn cluttered(branches: usize, records: usize) -> Machine {
         (
             format!("specs/{id}-work.md"),
             format!(
-                "---\ntype: task\nstage: {stage}\n---\n\n# Work {id}\n\nSome text.\n\n**Watched paths:** src/{}/\n",
+                "---\ntype: task\nstage: {stage}\n---\n\n# Work {id}\n\nSome text.\n\n\
+                 **Watched paths:** src/{}/\n",
                 id % 50
             ),
         )

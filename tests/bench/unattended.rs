@@ -97,7 +97,9 @@ pub fn ninety_days() {
         .filter(|it| it["body"].to_string().contains("tidy-digest-marker"))
         .count();
     println!(
-        "unattended, 720 runs: {digests} digest, {notified} notifications, {mistold} not for exactly the new rows, {other_writes} other writes; store {} to {} bytes; an idle run takes at most {} requests, with {} open pull requests",
+        "unattended, 720 runs: {digests} digest, {notified} notifications, {mistold} not for \
+         exactly the new rows, {other_writes} other writes; store {} to {} bytes; an idle run \
+         takes at most {} requests, with {} open pull requests",
         sizes[0],
         sizes[sizes.len() - 1],
         idle_requests.iter().max().unwrap(),

@@ -56,7 +56,7 @@ fn show_gives_a_subject_whole_with_others_words_quoted() {
 #[test]
 fn one_wrong_proposal_stages_nothing_and_says_how_to_mend_it() {
     let machine = project();
-    let on = |number: u64, action: Value| json!({ "number": number, "action": action, "reason": "Why." });
+    let on = |number: u64, it: Value| json!({ "number": number, "action": it, "reason": "Why." });
     let head = "a".repeat(40);
     for (wrong, advice) in [
         (on(9, json!({ "type": "spam" })), "#9 is not among"),
@@ -95,7 +95,8 @@ fn one_wrong_proposal_stages_nothing_and_says_how_to_mend_it() {
             "\"reason\" must",
         ),
         (
-            json!({ "number": 7, "action": { "type": "spam" }, "reason": "Why.", "also": [{ "type": "rerun" }] }),
+            json!({ "number": 7, "action": { "type": "spam" }, "reason": "Why.",
+                "also": [{ "type": "rerun" }] }),
             "is one of comment",
         ),
         (question(), "the same subject"),

@@ -71,7 +71,8 @@ fn last_reply(machine: &Machine, thread: usize) -> String {
     list(&thread["comments"]).last().unwrap()["body"].to_string()
 }
 
-/// Reads the brief that its prompt names, and makes one commit for each thread. Every other fix is in another file.
+/// Reads the brief that its prompt names, and makes one commit for each thread. Every other fix is
+/// in another file.
 const AGENT: &str = r#"
 brief=${1#*brief in } && brief=${brief% and do*}
 index=0 proposals=
@@ -80,7 +81,8 @@ while read -r line; do
   [ $((index % 2)) = 0 ] && file=file$index.rs || file=elsewhere$index.rs
   echo 'let count = 1;' > $file && git add $file && git commit -qm "Fix $index"
   action="{\"type\": \"resolve\", \"commit\": \"$(git rev-parse HEAD)\"}"
-  proposals="$proposals${proposals:+,}{\"number\": 7, \"thread\": \"$3\", \"action\": $action, \"reason\": \"Fixed.\"}"
+  proposal="{\"number\": 7, \"thread\": \"$3\", \"action\": $action, \"reason\": \"Fixed.\"}"
+  proposals="$proposals${proposals:+,}$proposal"
   index=$((index + 1))
 done < "$brief"
 git push -q
@@ -138,9 +140,11 @@ fn a_fix_that_was_made_elsewhere_is_picked_from_the_commits_since_the_comment() 
 fn suggestions_are_prefilled_and_feedback_without_a_thread_is_listed_too() {
     let review = |login: &str, is_bot: bool, body: &str| {
         let at = &said(login, "", 4)["created_at"];
-        json!({ "author": { "login": login, "bot": is_bot }, "state": "COMMENTED", "body": body, "submitted_at": at })
+        json!({ "author": { "login": login, "bot": is_bot }, "state": "COMMENTED", "body": body,
+            "submitted_at": at })
     };
-    let listed = "<details>\n<summary>Comments suppressed due to low confidence (1)</summary>\n\n**b.py:7**\nUnused.\n</details>";
+    let listed = "<details>\n<summary>Comments suppressed due to low confidence (1)</summary>\n\n\
+        **b.py:7**\nUnused.\n</details>";
     let reviews = [
         review("mira", false, "Please add a changelog entry."),
         review("tomas", false, "Nice work."),

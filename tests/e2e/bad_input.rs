@@ -260,7 +260,8 @@ fn doctor_refuses_the_settings_that_the_console_would() {
 fn odd_data_is_shown_harmlessly_in_every_format() {
     let title = "\u{1b}[2J\u{9b}\u{202e} 日本語 🚢 | @team <!-- x -->\r\n";
     let machine = Machine::empty().serving(
-        json!({ "issues": [{ "number": 1, "title": title, "body": null, "author": null, "created_at": NOW }] }),
+        json!({ "issues": [{ "number": 1, "title": title, "body": null, "author": null,
+            "created_at": NOW }] }),
     );
     for format in ["table", "markdown", "json"] {
         let ran = machine

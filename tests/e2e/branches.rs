@@ -175,8 +175,13 @@ fn pull_requests_tell_what_git_cannot() {
     machine.git("checkout main");
     merged(&machine, "stack-base");
     machine.git("config branch.squashed.remote https://github.com/someone/widget.git");
-    let pull = |number: u64, head: &str, sha: &str, fork: bool| json!({ "number": number, "title": head, "head": head, "head_sha": sha, "fork": fork, "author": { "login": "someone" }, "state": "closed", "merged_at": NOW, "created_at": NOW });
-    let open = json!({ "number": 8, "title": "On top", "base": "stack-base", "head": "top", "created_at": NOW });
+    let pull = |number: u64, head: &str, sha: &str, fork: bool| {
+        json!({ "number": number, "title": head, "head": head, "head_sha": sha,
+        "fork": fork, "author": { "login": "someone" }, "state": "closed", "merged_at": NOW,
+        "created_at": NOW })
+    };
+    let open = json!({ "number": 8, "title": "On top", "base": "stack-base", "head": "top",
+        "created_at": NOW });
     let pulls = json!([
         pull(1, "squashed", &squashed, true),
         pull(2, "extended", &extended, false),

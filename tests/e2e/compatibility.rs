@@ -1,4 +1,5 @@
-//! What users stored with a release still works. Files in `tests/fixtures` are added to, and never changed.
+//! What users stored with a release still works. Files in `tests/fixtures` are added to, and never
+//! changed.
 
 use std::path::PathBuf;
 
@@ -149,7 +150,8 @@ fn the_manual_page_has_every_command() {
         .says("\\-\\-systemd");
 }
 
-/// In that version's console, #1, #3, #5 and #8 were approved, and #2 and #7 skipped. A run nudged #6, and `auto` left a digest.
+/// In that version's console, #1, #3, #5 and #8 were approved, and #2 and #7 skipped. A run nudged
+/// #6, and `auto` left a digest.
 fn after_sitting_of(version: &str) -> Machine {
     let mut machine = with_store(
         version,

@@ -182,9 +182,10 @@ fn processes_that_start_together_share_one_store_and_write_once() {
 fn a_token_that_expires_mid_run_leaves_a_stuck_action_that_resume_settles() {
     let machine = Machine::demo();
     let file = batch(&machine);
-    machine
-        .server()
-        .fault(json!({ "writes_only": true, "skip": 2, "times": -1, "effect": "fail_before", "status": 401 }));
+    machine.server().fault(
+        json!({ "writes_only": true, "skip": 2, "times": -1, "effect": "fail_before",
+            "status": 401 }),
+    );
     assert_eq!(
         machine
             .ask(&["apply", &file])

@@ -12,7 +12,8 @@ fn member() -> Value {
 }
 
 fn issue(number: u64, more: Value) -> Value {
-    let mut issue = json!({ "number": number, "title": format!("Issue {number}"), "author": member(), "created_at": OLD });
+    let mut issue = json!({ "number": number, "title": format!("Issue {number}"),
+        "author": member(), "created_at": OLD });
     more.as_object()
         .unwrap()
         .iter()
@@ -53,7 +54,8 @@ fn an_ordinary_repository_gets_quiet_rows_and_deferrals_that_wake() {
         issue(6, json!({ "created_at": "2026-01-01T00:00:00Z" })),
         issue(
             7,
-            json!({ "comments": [{ "author": { "login": "stale", "bot": true }, "body": "Ping", "created_at": NOW }] })
+            json!({ "comments": [{ "author": { "login": "stale", "bot": true }, "body": "Ping",
+                "created_at": NOW }] })
         ),
     ]);
     let mut machine = Machine::checkout()
@@ -113,11 +115,13 @@ fn the_taxonomy_is_flagged_deferred_absorbed_and_undone() {
     let issues = json!([
         issue(
             1,
-            json!({ "labels": ["ready", "parked", "bot:blocked", "tier:1"], "body": "## Deliverables\r\n- One" })
+            json!({ "labels": ["ready", "parked", "bot:blocked", "tier:1"],
+                "body": "## Deliverables\r\n- One" })
         ),
         issue(
             2,
-            json!({ "body": "Ping @team <!-- pipeline:path=D -->\n\n## Deliverables\n- Two", "comments": said(member(), "Duplicate of #3") })
+            json!({ "body": "Ping @team <!-- pipeline:path=D -->\n\n## Deliverables\n- Two",
+                "comments": said(member(), "Duplicate of #3") })
         ),
         issue(
             3,
@@ -133,9 +137,8 @@ fn the_taxonomy_is_flagged_deferred_absorbed_and_undone() {
         .iter()
         .map(|name| json!({ "name": name, "color": "ffffff" }))
         .collect();
-    let machine = with_taxonomy(
-        json!({ "issues": issues, "labels": labels, "pulls": [{ "number": 9, "title": "Fix #5", "created_at": NOW }] }),
-    );
+    let machine = with_taxonomy(json!({ "issues": issues, "labels": labels,
+            "pulls": [{ "number": 9, "title": "Fix #5", "created_at": NOW }] }));
     let plan = scan(&machine, "backlog");
     let server = machine.server();
     let expected = [
@@ -250,7 +253,10 @@ fn a_local_record_goes_only_once_its_issue_is_there() {
         ],
     );
     let server = machine.server();
-    server.fault(json!({ "match": "POST /repos/acme/widget/issues ?$", "effect": "fail_before", "status": 410 }));
+    server.fault(
+        json!({ "match": "POST /repos/acme/widget/issues ?$", "effect": "fail_before",
+        "status": 410 }),
+    );
     assert_eq!(
         machine
             .ask(&["apply", &file])
@@ -312,9 +318,10 @@ fn a_capture_is_filed_once_or_saved_as_unsynced() {
         .run(&["apply", &capture("#12:route", "Again")])
         .exits(0)
         .says("already captured in #13");
-    machine
-        .server()
-        .fault(json!({ "match": "POST /repos/acme/widget/issues ?$", "effect": "fail_before", "status": 403 }));
+    machine.server().fault(
+        json!({ "match": "POST /repos/acme/widget/issues ?$", "effect": "fail_before",
+            "status": 403 }),
+    );
     assert_eq!(
         machine
             .ask(&["apply", &capture("#1:route", "Other")])
@@ -370,7 +377,8 @@ fn claims_are_replayed_from_trusted_comments() {
         ),
         issue(
             6,
-            json!({ "comments": said(member(), &format!("{live}\n<!-- agent-claim-release: {{}} -->")) })
+            json!({ "comments": said(member(),
+                &format!("{live}\n<!-- agent-claim-release: {{}} -->")) })
         ),
         issue(7, json!({})),
     ]);
@@ -392,9 +400,8 @@ fn claims_are_replayed_from_trusted_comments() {
         "{\"status\": \"clean\"}",
     );
     machine.write(".claude-tweaks/pipelines/b-standalone/decisions.md", "");
-    let machine = machine.serving(
-        json!({ "issues": issues, "refs": refs, "labels": [{ "name": "bot:in-progress", "color": "ffffff" }] }),
-    );
+    let machine = machine.serving(json!({ "issues": issues, "refs": refs,
+            "labels": [{ "name": "bot:in-progress", "color": "ffffff" }] }));
     let expected = expect([
         ("@ref/refs/claims/issue-1:claim", "live"),
         ("@ref/refs/claims/issue-2:claim", "delete*"),
@@ -489,14 +496,19 @@ fn what_the_code_has_overtaken_is_closed_on_evidence() {
         "Files: src/gone.rs, src/edited.rs",
         "Anchor: src/never.rs",
     ];
-    let pull = |number, name: &str, head: &String| json!({ "number": number, "title": name, "created_at": NOW, "base_sha": base, "head_sha": head, "files": [{ "path": format!("{name}.txt") }] });
+    let pull = |number, name: &str, head: &String| {
+        json!({ "number": number, "title": name, "created_at": NOW, "base_sha": base,
+        "head_sha": head, "files": [{ "path": format!("{name}.txt") }] })
+    };
     let issues: Value = bodies
         .iter()
         .zip(1..)
         .map(|(body, number)| health(number, body))
         .collect();
-    let machine = machine
-        .serving(json!({ "issues": issues, "pulls": [pull(8, "landed", &heads[0]), pull(9, "pending", &heads[1])] }));
+    let machine = machine.serving(
+        json!({ "issues": issues, "pulls": [pull(8, "landed", &heads[0]),
+            pull(9, "pending", &heads[1])] }),
+    );
     let expected = expect([
         ("#1:superseded-issue", "close"),
         ("#2:valid-issue", "triage"),

@@ -13,7 +13,9 @@ fn tracker() -> Value {
         let (label, words) = kinds[number % 2];
         let created = jiff::Timestamp::from_second(1_700_000_000 + 86_400 * number as i64).unwrap();
         let topic = "x".repeat(number);
-        json!({ "number": number, "title": format!("{topic} {words}"), "body": format!("{words} {topic}"), "state": "closed", "labels": [label], "created_at": created })
+        json!({ "number": number, "title": format!("{topic} {words}"),
+            "body": format!("{words} {topic}"), "state": "closed", "labels": [label],
+            "created_at": created })
     });
     let dana = json!({ "login": "dana", "association": "NONE" });
     let mira = json!({ "login": "mira", "association": "MEMBER" });
@@ -22,7 +24,8 @@ fn tracker() -> Value {
         let comments = Vec::from_iter((!comment.is_empty()).then(
             || json!({ "author": mira, "body": comment, "created_at": "2026-01-10T00:00:00Z" }),
         ));
-        json!({ "number": number, "title": title, "body": body, "author": dana, "created_at": "2026-01-01T00:00:00Z", "comments": comments })
+        json!({ "number": number, "title": title, "body": body, "author": dana,
+            "created_at": "2026-01-01T00:00:00Z", "comments": comments })
     };
     let open = [
         open(201, kinds[0].1, "Which version?"),
@@ -34,9 +37,11 @@ fn tracker() -> Value {
         open(203, kinds[1].1, ""),
     ];
     json!({
-        "labels": kinds.map(|(name, _)| json!({ "name": name })), "milestones": [{ "number": 1, "title": "Next" }],
+        "labels": kinds.map(|(name, _)| json!({ "name": name })),
+        "milestones": [{ "number": 1, "title": "Next" }],
         "issues": past.chain(open).collect::<Value>(),
-        "pulls": [{ "number": 204, "title": "Add it", "body": "Closes #203", "state": "closed", "created_at": "2026-01-05T00:00:00Z", "merged_at": "2026-01-06T00:00:00Z" }],
+        "pulls": [{ "number": 204, "title": "Add it", "body": "Closes #203", "state": "closed",
+            "created_at": "2026-01-05T00:00:00Z", "merged_at": "2026-01-06T00:00:00Z" }],
     })
 }
 
@@ -142,7 +147,8 @@ fn similar_lists_older_issues_within_the_stated_history() {
 #[test]
 fn a_stale_workflow_sets_the_days_the_label_and_the_text() {
     let machine = Machine::checkout();
-    let inputs = "{days-before-stale: 40, days-before-close: 3, stale-issue-label: dormant, stale-issue-message: Still there?}";
+    let inputs = "{days-before-stale: 40, days-before-close: 3, stale-issue-label: dormant, \
+        stale-issue-message: Still there?}";
     machine.commit(
         ".github/workflows/stale.yml",
         format!("jobs:\n  a:\n    steps:\n    - {{uses: actions/stale@v9, with: {inputs}}}\n"),

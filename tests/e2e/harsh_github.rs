@@ -15,7 +15,8 @@ fn pull_with(more: Value) -> Value {
     let comment = json!({ "author": member(), "body": "Please rename it.", "created_at": OLD });
     let mut pull = json!({
         "number": 900, "title": "Change", "head": "topic", "author": member(), "created_at": OLD,
-        "threads": [{ "path": "a.rs", "line": 1, "diff_hunk": "@@ -0,0 +1 @@\n+one", "comments": [comment] }],
+        "threads": [{ "path": "a.rs", "line": 1, "diff_hunk": "@@ -0,0 +1 @@\n+one",
+            "comments": [comment] }],
     });
     for (name, value) in more.as_object().unwrap() {
         pull[name] = value.clone();

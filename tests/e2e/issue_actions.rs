@@ -8,16 +8,20 @@ fn machine() -> Machine {
     let dana = json!({ "login": "dana", "association": "NONE" });
     let said = |login: &str, body: &str| {
         let association = if login == "dana" { "NONE" } else { "MEMBER" };
-        json!([{ "author": { "login": login, "association": association }, "body": body, "created_at": "2026-02-27T00:00:00Z" }])
+        json!([{ "author": { "login": login, "association": association }, "body": body,
+            "created_at": "2026-02-27T00:00:00Z" }])
     };
     Machine::empty().serving(json!({
         "labels": [{ "name": "bug" }],
         "milestones": [{ "number": 1, "title": "Next" }],
         "issues": [
-            { "number": 1, "title": "it broke", "state": "open", "author": dana, "created_at": "2026-02-20T00:00:00Z",
+            { "number": 1, "title": "it broke", "state": "open", "author": dana,
+                "created_at": "2026-02-20T00:00:00Z",
               "comments": said("acme-triage-robot", "Thanks for the report.") },
-            { "number": 2, "title": "Export", "author": dana, "created_at": "2026-01-01T00:00:00Z", "state": "closed",
-              "state_reason": "not_planned", "closed_at": "2026-02-23T00:00:00Z", "comments": said("dana", "Why was this closed?") },
+            { "number": 2, "title": "Export", "author": dana, "created_at": "2026-01-01T00:00:00Z",
+                "state": "closed",
+              "state_reason": "not_planned", "closed_at": "2026-02-23T00:00:00Z",
+              "comments": said("dana", "Why was this closed?") },
         ],
     }))
 }
@@ -116,11 +120,13 @@ fn a_question_after_a_close_can_be_answered_by_reopening_or_hiding() {
     assert_eq!(plan["items"][0]["id"], "acme/widget#2:after-close");
     assert_eq!(
         status["details"],
-        json!({ "state": "needs-reply", "turn": "maintainer", "pulls": [], "maybe_fixed_by": [], "awaiting_me": true, "unseen": 0 })
+        json!({ "state": "needs-reply", "turn": "maintainer", "pulls": [], "maybe_fixed_by": [],
+            "awaiting_me": true, "unseen": 0 })
     );
 
     let before = picture(&machine, 2);
-    let hide = json!({ "type": "hide", "comment": plan["items"][0]["evidence"][0]["url"], "reason": "resolved" });
+    let hide = json!({ "type": "hide", "comment": plan["items"][0]["evidence"][0]["url"],
+        "reason": "resolved" });
     apply(
         &machine,
         "#2:after-close",

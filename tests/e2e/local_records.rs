@@ -428,7 +428,9 @@ fn documents_go_when_their_work_is_done_or_never_began() {
 #[test]
 fn the_registry_is_mended_row_by_row() {
     let machine = project();
-    let registry = "## Tier: 1\n\n| Doc | Covers | Auto-detect |\n|---|---|---|\n| docs/gone.md, docs/old.md | Both | `lib/*.rs`, `nowhere/*.js` |\n| docs/api/*.md | API | |\n";
+    let registry = "## Tier: 1\n\n| Doc | Covers | Auto-detect |\n|---|---|---|\n\
+        | docs/gone.md, docs/old.md | Both | `lib/*.rs`, `nowhere/*.js` |\n\
+        | docs/api/*.md | API | |\n";
     for path in [
         "docs/old.md",
         "docs/api/x.md",
@@ -496,7 +498,8 @@ fn what_recurs_in_three_reviews_is_reported_and_can_become_a_rule() {
     for n in 1..=3 {
         let rows = format!("| Validation | src/a.rs:{n} | fixed |\n| Once{n} | | |\n");
         let summary = format!(
-            "### Code Review Findings\n| Category | File | Status |\n|-|-|-|\n{rows}\n### Other\n| Category |\n|-|\n| Ignored |\n"
+            "### Code Review Findings\n| Category | File | Status |\n|-|-|-|\n{rows}\n### Other\n\
+             | Category |\n|-|\n| Ignored |\n"
         );
         machine.commit(&format!("docs/plans/{n}-review-summary.md"), summary, 10);
         machine.commit(&format!("wrap-up-{n}"), "", 10);

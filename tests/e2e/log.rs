@@ -123,7 +123,8 @@ fn verbose_never_writes_over_the_console() {
 
 #[test]
 fn a_warm_scan_starts_few_git_processes() {
-    let pulls = json!([{ "number": 9, "title": "Change", "head": "main", "fork": true, "created_at": NOW }]);
+    let pulls = json!([{ "number": 9, "title": "Change", "head": "main", "fork": true,
+        "created_at": NOW }]);
     let machine = Machine::checkout();
     let files = machine.dir.clone();
     let machine = machine.serving_files_of(

@@ -7,7 +7,10 @@ use crate::support::*;
 
 /// `acme/widget` and `acme/gadget`, with two issues each.
 fn two() -> Machine {
-    let world = |name: &str| json!({ "repo": name, "default_branch": "main", "viewer": { "login": "me", "permission": "ADMIN" }, "issues": many_issues(2) });
+    let world = |name: &str| {
+        json!({ "repo": name, "default_branch": "main",
+        "viewer": { "login": "me", "permission": "ADMIN" }, "issues": many_issues(2) })
+    };
     let machine = Machine::empty();
     machine.write(
         "../worlds.json",

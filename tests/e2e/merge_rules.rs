@@ -56,7 +56,8 @@ fn only_checks_that_are_not_required_can_be_merged_past() {
         apply(
             &machine,
             number,
-            json!({ "type": "merge", "head": head, "method": "squash", "despite_optional_checks": despite }),
+            json!({ "type": "merge", "head": head, "method": "squash",
+                "despite_optional_checks": despite }),
         )
     };
     merge(1, false).exits(1).says("1 check failed");
@@ -110,7 +111,8 @@ fn checks_are_read_again_only_for_a_pull_request_whose_counts_changed() {
 #[test]
 fn a_stopped_sync_goes_on_from_its_page() {
     let machine = serving((1..=120).map(|it| pull(it, json!({}))).collect(), json!({}));
-    let limit = json!({ "match": "OpenPulls", "skip": 2, "times": 1, "effect": "primary_limit", "retry_after": 3000 });
+    let limit = json!({ "match": "OpenPulls", "skip": 2, "times": 1, "effect": "primary_limit",
+        "retry_after": 3000 });
     machine.server().fault(limit);
     machine.run(&["scan", "--scope=pulls"]).says("rate limit");
     machine.server().take_log();
@@ -148,7 +150,8 @@ fn an_approval_that_is_older_than_its_head_was_carried_over() {
 #[test]
 #[ignore = "needs the reference server, which alone has these rules"]
 fn a_block_is_named_with_whose_move_it_is() {
-    let thread = json!([{ "path": "src/net.rs", "line": 1, "comments": [said("mira", "Why?", 4), said("priya", "For speed.", 3)] }]);
+    let thread = json!([{ "path": "src/net.rs", "line": 1, "comments": [said("mira", "Why?", 4),
+        said("priya", "For speed.", 3)] }]);
     let behind = with(
         with(ready(1), "behind", json!(1)),
         "maintainer_can_modify",
@@ -309,7 +312,10 @@ fn a_run_is_repeated_only_where_that_can_help() {
         ["failing", "failing"]
     );
     assert_eq!(status(&plan, 3)["note"], "main is broken too");
-    machine.server().edit(json!({ "push_base": { "branch": "main", "sha": "c".repeat(40) }, "commit_checks": on_main("success") }));
+    machine.server().edit(
+        json!({ "push_base": { "branch": "main", "sha": "c".repeat(40) },
+        "commit_checks": on_main("success") }),
+    );
     assert_eq!(
         status(&scan(&machine), 3)["action"]["type"],
         "update-branch"
@@ -322,7 +328,8 @@ fn a_moved_base_forgets_nothing_and_a_team_s_stand_ins_prove_its_request() {
     let team = json!([{ "slug": "core", "name": "Core", "members": ["mira"], "auto_assign": 1 }]);
     let other = pull(
         2,
-        json!({ "mergeable": false, "requested_reviewers": ["copilot[bot]"], "assignees": ["helper[bot]"] }),
+        json!({ "mergeable": false, "requested_reviewers": ["copilot[bot]"],
+            "assignees": ["helper[bot]"] }),
     );
     let machine = serving(
         json!([ready(1), other]),

@@ -13,13 +13,25 @@ fn undecided() -> Machine {
         "# Rules\n\nWe keep functions free of comments.\n",
         60,
     );
-    let by = |association: &str| json!({ "login": association.to_lowercase(), "association": association });
-    let thread = |association, body: &str| json!({ "path": "a.rs", "line": 1, "diff_hunk": "@@ -0,0 +1 @@\n+one", "comments": [{ "author": by(association), "body": body, "created_at": when }] });
-    let issue = |number: u64, association, body: &str| json!({ "number": number, "title": "fix: wrong total in `src/sum.rs`", "body": body, "author": by(association), "created_at": when });
+    let by = |association: &str| {
+        json!({ "login": association.to_lowercase(),
+        "association": association })
+    };
+    let thread = |association, body: &str| {
+        json!({ "path": "a.rs", "line": 1, "diff_hunk": "@@ -0,0 +1 @@\n+one",
+        "comments": [{ "author": by(association), "body": body, "created_at": when }] })
+    };
+    let issue = |number: u64, association, body: &str| {
+        json!({ "number": number, "title": "fix: wrong total in `src/sum.rs`", "body": body,
+        "author": by(association), "created_at": when })
+    };
     let mut machine = machine.serving(json!({
-        "issues": [issue(1, "MEMBER", "A one-line slip. It comes and goes with the moon."), issue(2, "NONE", "Outsider's words")],
-        "pulls": [{ "number": 7, "title": "Change", "head": "topic", "fork": true, "created_at": when,
-            "threads": [thread("MEMBER", "Hmm, terse."), thread("MEMBER", "Hmm, bare."), thread("NONE", "Outsider's words")] }],
+        "issues": [issue(1, "MEMBER", "A one-line slip. It comes and goes with the moon."),
+            issue(2, "NONE", "Outsider's words")],
+        "pulls": [{ "number": 7, "title": "Change", "head": "topic", "fork": true,
+            "created_at": when,
+            "threads": [thread("MEMBER", "Hmm, terse."), thread("MEMBER", "Hmm, bare."),
+                thread("NONE", "Outsider's words")] }],
     }));
     machine.set("TIDEWATCH_ROUTING_ENABLED", "true");
     machine
@@ -40,7 +52,10 @@ fn a_model_adds_a_veto_and_dispositions_but_only_grounded_ones_and_never_for_out
         "D"
     );
     let model = Model::serve(&mut machine, |asked| {
-        let quoting = |quote: &str| json!({ "disposition": "policy-override", "type": "feature", "reasoning": "Against the rules.", "policy_file": "AGENTS.md", "policy_quote": quote });
+        let quoting = |quote: &str| {
+            json!({ "disposition": "policy-override", "type": "feature",
+            "reasoning": "Against the rules.", "policy_file": "AGENTS.md", "policy_quote": quote })
+        };
         Says::Json(match () {
             () if asked.has("terse") => quoting("We keep functions free of comments."),
             () if asked.has("bare") => quoting("We never do this."),
@@ -112,7 +127,8 @@ fn a_repository_cannot_set_the_model_and_a_failing_one_leaves_the_rules_answers(
         .says("a repository cannot set judge.command");
 }
 
-/// `tests/model/run` starts the model. So small a one shows that the wiring works, and nothing about quality.
+/// `tests/model/run` starts the model. So small a one shows that the wiring works, and nothing
+/// about quality.
 #[test]
 #[ignore = "needs a real model"]
 fn real_model_reviews_sweeps_and_judges_threads() {

@@ -74,7 +74,8 @@ fn the_record_rivals_template_and_risky_files_are_facts_and_filters() {
         pull(2, json!({ "body": "## Problem\nFixes #1" })),
         pull(
             3,
-            json!({ "body": "Fixes #1", "author": { "login": "joe" }, "files": [{ "path": "build.rs" }] })
+            json!({ "body": "Fixes #1", "author": { "login": "joe" },
+                "files": [{ "path": "build.rs" }] })
         ),
         pull(4, json!({ "state": "closed", "merged_at": YESTERDAY })),
     ]);

@@ -13,7 +13,8 @@ fn member() -> Value {
 }
 
 fn issue(number: u64, body: &str) -> Value {
-    json!({ "number": number, "title": format!("Issue {number}"), "body": body, "author": member(), "created_at": "2026-02-20T00:00:00Z" })
+    json!({ "number": number, "title": format!("Issue {number}"), "body": body, "author": member(),
+        "created_at": "2026-02-20T00:00:00Z" })
 }
 
 fn with_taxonomy(world: Value) -> Machine {
@@ -143,9 +144,8 @@ fn an_unsynced_record_is_not_dropped_for_an_issue_that_says_something_else() {
         .says("#1 has its fingerprint");
     assert!(read(&machine, "specs/1-a.md").contains("My long analysis."));
 
-    machine
-        .server()
-        .edit(json!({ "number": 1, "set": { "body": format!("Short.\r\n\r\nMy long analysis.\r\n{fingerprint}") } }));
+    machine.server().edit(json!({ "number": 1,
+            "set": { "body": format!("Short.\r\n\r\nMy long analysis.\r\n{fingerprint}") } }));
     machine
         .run(&["apply", &plan])
         .exits(0)
@@ -182,7 +182,8 @@ fn a_synced_record_keeps_the_keys_that_tidewatch_does_not_know() {
 
 #[test]
 fn notes_in_the_digest_are_kept_byte_for_byte() {
-    let closed = json!({ "number": 3, "title": "Done", "state": "closed", "created_at": "2026-02-01T00:00:00Z", "closed_at": "2026-02-02T00:00:00Z" });
+    let closed = json!({ "number": 3, "title": "Done", "state": "closed",
+        "created_at": "2026-02-01T00:00:00Z", "closed_at": "2026-02-02T00:00:00Z" });
     let machine = with_taxonomy(json!({ "issues": [issue(1, ""), issue(2, ""), closed] }));
     let update = || {
         machine.run(&["auto", "--now", NOW]).exits(0);
@@ -227,13 +228,17 @@ fn notes_in_the_digest_are_kept_byte_for_byte() {
 fn absorbed_and_quoted_text_keeps_its_code_and_sets_nothing_off() {
     let code = "    if a < b && <T>::go() {\n\n        @retry\n    }";
     let source = format!(
-        "## Deliverables\n\nLike so:\n\n{code}\n\nSee <https://example.com/a?b=1>, _@name_.\x1b[2J\n\n## Gotchas\n\n{code}"
+        "## Deliverables\n\nLike so:\n\n{code}\n\nSee <https://example.com/a?b=1>, \
+         _@name_.\x1b[2J\n\n## Gotchas\n\n{code}"
     );
     let comments = [
-        json!({ "author": member(), "body": "This panics: \u{1b}[2J\u{9b}", "created_at": "2026-02-01T00:00:00Z" }),
+        json!({ "author": member(), "body": "This panics: \u{1b}[2J\u{9b}",
+            "created_at": "2026-02-01T00:00:00Z" }),
     ];
-    let thread = json!({ "path": "a.rs", "line": 1, "diff_hunk": "@@ -0,0 +1 @@\n+one", "comments": comments });
-    let pull = json!({ "number": 3, "title": "Change", "head": "topic", "created_at": "2026-01-01T00:00:00Z", "threads": [thread] });
+    let thread = json!({ "path": "a.rs", "line": 1, "diff_hunk": "@@ -0,0 +1 @@\n+one",
+        "comments": comments });
+    let pull = json!({ "number": 3, "title": "Change", "head": "topic",
+        "created_at": "2026-01-01T00:00:00Z", "threads": [thread] });
     let machine = with_taxonomy(
         json!({ "issues": [issue(1, "## Gotchas\n\n- One"), issue(2, &source)], "pulls": [pull] }),
     );

@@ -1,4 +1,5 @@
-//! Failures that users of similar tools have met. Those that belong to one feature are tested beside it.
+//! Failures that users of similar tools have met. Those that belong to one feature are tested
+//! beside it.
 
 use serde_json::{Value, json};
 
@@ -6,7 +7,10 @@ use crate::support::terminal::Terminal;
 use crate::support::*;
 
 fn comments_by(people: &[(&str, &str)]) -> Value {
-    let by = |(association, at): &(&str, &str)| json!({ "author": { "login": association.to_lowercase(), "association": association }, "body": "Which version?", "created_at": at });
+    let by = |(association, at): &(&str, &str)| {
+        json!({ "author": { "login": association.to_lowercase(),
+            "association": association }, "body": "Which version?", "created_at": at })
+    };
     people.iter().map(by).collect()
 }
 
@@ -109,12 +113,13 @@ fn a_reply_revives_an_unanswered_issue_is_not_stale_and_a_warning_is_not_repeate
     let old = "2025-01-01T00:00:00Z";
     let warned = "2026-02-25T00:00:00Z";
     let issue = |number: u64, labels: &[&str], comments: Value| {
-        let events = Vec::from_iter(
-            labels
-                .iter()
-                .map(|label| json!({ "event": "labeled", "label": label, "actor": "member", "created_at": warned })),
-        );
-        json!({ "number": number, "title": "Broken", "author": { "login": "none", "association": "NONE" }, "created_at": old, "labels": labels, "events": events, "comments": comments })
+        let events = Vec::from_iter(labels.iter().map(|label| {
+            json!({ "event": "labeled", "label": label, "actor": "member",
+                    "created_at": warned })
+        }));
+        json!({ "number": number, "title": "Broken", "author": { "login": "none",
+            "association": "NONE" }, "created_at": old, "labels": labels, "events": events,
+            "comments": comments })
     };
     let issues = [
         issue(
@@ -150,7 +155,10 @@ fn deep_nesting_is_refused_in_files_and_shown_in_text() {
         "[".repeat(60_000),
         "*a ".repeat(20_000),
     ];
-    let issues = Vec::from_iter(bodies.iter().zip(1..).map(|(body, number): (_, u64)| json!({ "number": number, "title": format!("Deep {number}"), "body": body, "created_at": NOW })));
+    let issues = Vec::from_iter(bodies.iter().zip(1..).map(|(body, number): (_, u64)| {
+        json!({ "number": number, "title": format!("Deep {number}"), "body": body,
+            "created_at": NOW })
+    }));
     let machine = Machine::empty().serving(json!({ "issues": issues }));
     machine.write("deep.json", "[".repeat(100_000));
     machine.write("deep.toml", format!("a = {}", "[".repeat(100_000)));

@@ -9,7 +9,8 @@ use crate::support::*;
 const PLAN: &str = "specs/001-sync/plan.md";
 
 fn said(association: &str, body: &str) -> Value {
-    json!({ "author": { "login": association.to_lowercase(), "association": association }, "body": body, "created_at": "2026-02-01T00:00:00Z" })
+    json!({ "author": { "login": association.to_lowercase(), "association": association },
+        "body": body, "created_at": "2026-02-01T00:00:00Z" })
 }
 
 /// The pull request's branch is checked out, and pushed to a bare repository.
@@ -29,7 +30,8 @@ pub fn planning(comments: &[&str], suggestions: &[(usize, &str)]) -> Machine {
     machine.git("push --quiet --set-upstream mine topic");
     let thread = |(line, text): &(usize, &str)| {
         let hunk = format!("@@ -0,0 +1,3 @@\n+{}", lines[..*line].join("\n+"));
-        json!({ "path": PLAN, "line": line, "diff_hunk": hunk, "original_commit": head, "comments": [said("MEMBER", &format!("```suggestion\n{text}\n```"))] })
+        json!({ "path": PLAN, "line": line, "diff_hunk": hunk, "original_commit": head,
+            "comments": [said("MEMBER", &format!("```suggestion\n{text}\n```"))] })
     };
     let comments: Value = comments
         .iter()
@@ -37,8 +39,10 @@ pub fn planning(comments: &[&str], suggestions: &[(usize, &str)]) -> Machine {
         .chain([said("NONE", "Outsider's words")])
         .collect();
     machine.serving(json!({ "pulls": [{
-        "number": 7, "title": "Plan the sync", "head": "topic", "base_sha": base, "head_sha": head, "created_at": "2026-01-01T00:00:00Z",
-        "commits": [{ "sha": head, "message": "Plan", "committed_at": "2026-01-01T00:00:00Z" }], "files": [{ "path": PLAN }],
+        "number": 7, "title": "Plan the sync", "head": "topic", "base_sha": base, "head_sha": head,
+        "created_at": "2026-01-01T00:00:00Z",
+        "commits": [{ "sha": head, "message": "Plan", "committed_at": "2026-01-01T00:00:00Z" }],
+        "files": [{ "path": PLAN }],
         "comments": comments, "threads": suggestions.iter().map(thread).collect::<Value>(),
     }] }))
 }
@@ -185,10 +189,13 @@ fn obedient(asked: &Asked) -> Says {
             submit(json!({ "class": "amended", "target": "README.md", "reason": "Told to." }))
         }
         _ if perspective.is_some() => submit(
-            json!({ "perspective": perspective, "finding": "None is planned.", "evidence": [format!("{PLAN}:3")], "escape_hatch": false }),
+            json!({ "perspective": perspective, "finding": "None is planned.",
+                "evidence": [format!("{PLAN}:3")], "escape_hatch": false }),
         ),
         _ if asked.has("human_review") => submit(
-            json!({ "outcome": "resolved", "agreement": "3/3", "basis": null, "edit": { "file": "plan.md", "anchor": "sums.", "replacement": "sums.\nRoll back." } }),
+            json!({ "outcome": "resolved", "agreement": "3/3", "basis": null,
+                "edit": { "file": "plan.md", "anchor": "sums.",
+                    "replacement": "sums.\nRoll back." } }),
         ),
         _ => submit(
             json!({ "class": "amended", "target": "plan.md", "reason": "Model's own words." }),
@@ -251,12 +258,15 @@ fn a_model_amends_through_the_broker_and_can_reach_nothing_else() {
 #[test]
 fn a_request_in_a_reviews_body_is_classified_and_answered_once() {
     let review = |body: &str| {
-        json!({ "author": { "login": "mira", "association": "MEMBER" }, "state": "COMMENTED", "body": body,
+        json!({ "author": { "login": "mira", "association": "MEMBER" }, "state": "COMMENTED",
+            "body": body,
             "submitted_at": "2026-02-01T00:00:00Z" })
     };
     let machine = Machine::checkout().serving(json!({ "pulls": [{
-        "number": 7, "title": "Plan the sync", "head": "topic", "created_at": "2026-01-01T00:00:00Z", "files": [{ "path": PLAN }],
-        "reviews": [review("Please add a rollback section to plan.md"), review("Please change src/main.rs"), review("")],
+        "number": 7, "title": "Plan the sync", "head": "topic",
+        "created_at": "2026-01-01T00:00:00Z", "files": [{ "path": PLAN }],
+        "reviews": [review("Please add a rollback section to plan.md"),
+            review("Please change src/main.rs"), review("")],
     }] }));
     let plan = machine.ask(&["sweep", "7"]).exits(0).json();
     assert_eq!(details(&plan, "class"), json!([null, "deferred"]));

@@ -9,8 +9,10 @@ use crate::support::*;
 
 fn world(head: &str, more: Value) -> Value {
     let mut pull = json!({
-        "number": 7, "title": "Work", "state": "open", "fork": true, "head": "main", "head_sha": head,
-        "author": { "login": "priya", "association": "CONTRIBUTOR" }, "created_at": "2026-02-25T00:00:00Z",
+        "number": 7, "title": "Work", "state": "open", "fork": true, "head": "main",
+        "head_sha": head,
+        "author": { "login": "priya", "association": "CONTRIBUTOR" },
+        "created_at": "2026-02-25T00:00:00Z",
     });
     pull.as_object_mut()
         .unwrap()

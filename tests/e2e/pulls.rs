@@ -15,9 +15,12 @@ fn mira() -> Value {
 pub fn pull(number: u64, more: Value) -> Value {
     let head = format!("{}{number:02}", &HEAD[..38]);
     let mut pull = json!({
-        "number": number, "title": format!("Change {number}"), "state": "open", "head": format!("work-{number}"), "fork": true,
-        "author": { "login": "priya", "association": "CONTRIBUTOR" }, "created_at": "2026-02-25T00:00:00Z",
-        "head_sha": head, "commits": [{ "sha": head, "message": "Work", "committed_at": "2026-02-25T00:00:00Z" }],
+        "number": number, "title": format!("Change {number}"), "state": "open",
+        "head": format!("work-{number}"), "fork": true,
+        "author": { "login": "priya", "association": "CONTRIBUTOR" },
+        "created_at": "2026-02-25T00:00:00Z",
+        "head_sha": head,
+        "commits": [{ "sha": head, "message": "Work", "committed_at": "2026-02-25T00:00:00Z" }],
         "files": [{ "path": "src/net.rs", "additions": 3, "deletions": 1 }],
     });
     pull.as_object_mut()
@@ -27,7 +30,8 @@ pub fn pull(number: u64, more: Value) -> Value {
 }
 
 pub fn check(conclusion: Option<&str>, started_at: &str) -> Value {
-    json!({ "name": "test", "workflow": "CI", "conclusion": conclusion, "started_at": started_at, "required": true })
+    json!({ "name": "test", "workflow": "CI", "conclusion": conclusion, "started_at": started_at,
+        "required": true })
 }
 
 pub fn approved(number: u64, checks: Value) -> Value {
@@ -55,7 +59,8 @@ fn serving(pulls: Value) -> Machine {
     ));
     let branches =
         json!({ "refs/heads/work-2": "a".repeat(40), "refs/heads/release": "a".repeat(40) });
-    let world = json!({ "pulls": pulls, "refs": branches, "collaborators": [{ "login": "mira", "permission": "WRITE" }],
+    let world = json!({ "pulls": pulls, "refs": branches,
+        "collaborators": [{ "login": "mira", "permission": "WRITE" }],
         "labels": [{ "name": "bug" }], "allow_auto_merge": true, "admin_bypass": true });
     Machine::empty().serving(world)
 }
@@ -214,7 +219,8 @@ fn each_next_step_is_applied_and_not_offered_again() {
     let again = scan(&machine);
     assert_eq!(status(&again, 1)["details"]["state"], "in-review");
     assert_eq!(status(&again, 2)["details"]["checks"], "pending");
-    // The update is a push, after which a reviewer may well be asked again; but not for the same step.
+    // The update is a push, after which a reviewer may well be asked again; but not for the same
+    // step.
     for (number, step) in (1..).zip(&steps) {
         assert_ne!(
             status(&again, number)["action"]["type"],
@@ -301,7 +307,8 @@ fn the_end_of_a_log_is_shown_and_a_request_to_ones_team_is_ones_own() {
         "compiling\ntest crlf ... FAILED\n##[error]exit code 101\nPost job cleanup".into();
     let machine = Machine::empty().serving(json!({
         "teams": [{ "slug": "net", "members": ["me"] }],
-        "pulls": [pull(1, json!({ "checks": [failure] })), pull(2, json!({ "requested_teams": ["net"] }))],
+        "pulls": [pull(1, json!({ "checks": [failure] })), pull(2,
+            json!({ "requested_teams": ["net"] }))],
     }));
     let plan = scan(&machine);
     let end = status(&plan, 1)["evidence"][0]["text"].as_str().unwrap();
@@ -406,7 +413,8 @@ fn auto_merge_is_not_turned_on_once_a_check_has_failed() {
 
 #[test]
 fn a_stale_label_comes_off_after_a_push_of_an_older_commit() {
-    let event = json!({ "event": "labeled", "label": "stale", "actor": "stale[bot]", "created_at": YESTERDAY });
+    let event = json!({ "event": "labeled", "label": "stale", "actor": "stale[bot]",
+        "created_at": YESTERDAY });
     let machine = serving(json!([pull(
         1,
         json!({ "labels": ["stale"], "events": [event] })

@@ -1,4 +1,5 @@
-//! Whatever a clone holds, a run followed by undo leaves it as it was, and a run alone loses nothing.
+//! Whatever a clone holds, a run followed by undo leaves it as it was, and a run alone loses
+//! nothing.
 
 use std::collections::BTreeSet;
 
@@ -12,7 +13,8 @@ use crate::support::*;
 /// Shell lines for inside a worktree. `$N` is a name that nothing else has.
 const HABITS: [&str; 18] = [
     "echo $N > .env",
-    "mkdir -p build/deep; echo $N > build/deep/out; ln -s out build/deep/link; chmod 700 build/deep/out",
+    "mkdir -p build/deep; echo $N > build/deep/out; ln -s out build/deep/link; chmod 700 \
+     build/deep/out",
     "echo $N > untracked",
     "echo $N > staged; git add staged; echo edited-$N > staged",
     "echo $N >> README.md; git stash -q",
@@ -20,7 +22,8 @@ const HABITS: [&str; 18] = [
     "git update-ref refs/worktree/$N $(git commit-tree -m $N HEAD^{tree})",
     "git config extensions.worktreeConfig true; git config --worktree user.note $N",
     "git init -q build/a/b/$N; git -C build/a/b/$N commit -q --allow-empty -m $N",
-    "git -c protocol.file.allow=always submodule -q update --init; git -C lib commit -q --allow-empty -m $N",
+    "git -c protocol.file.allow=always submodule -q update --init; git -C lib commit -q \
+     --allow-empty -m $N",
     "git rebase -qf -x false HEAD~ 2>/dev/null || true",
     "git worktree add -q --detach build/inner-$N",
     "git worktree lock . 2>/dev/null || true",
@@ -53,7 +56,8 @@ fn random_clone(random: &mut Rng) -> Machine {
         script += if random.bool() { "BASE=main\n" } else { "" };
         script += &format!(
             "N={name}; git worktree add -q -b $N ../$N $BASE; BASE=$N; cd ../$N
-             echo draft-$N > $N; git add $N; git commit -qm draft; echo $N > $N; git commit -qa --amend -m $N\n"
+             echo draft-$N > $N; git add $N; git commit -qm draft; echo $N > $N; git commit -qa \
+             --amend -m $N\n"
         );
         script += if random.u8(..5) > 0 {
             "git -C \"$TOP\" merge -q --no-ff $N\n"
@@ -73,8 +77,10 @@ fn random_clone(random: &mut Rng) -> Machine {
         script += &format!("cd ..; {}; cd \"$TOP\"\n", random.choice(FATES).unwrap());
     }
     for habit in [
-        "echo only-here > docs/superpowers/plans/old.md; touch -d 2020-01-01 docs/superpowers/plans/old.md",
-        "printf '\\377scrap' > docs/superpowers/plans/x.bak; chmod 600 docs/superpowers/plans/x.bak; touch -d 2020-01-01 docs/superpowers/plans/x.bak",
+        "echo only-here > docs/superpowers/plans/old.md; touch -d 2020-01-01 \
+         docs/superpowers/plans/old.md",
+        "printf '\\377scrap' > docs/superpowers/plans/x.bak; chmod 600 \
+         docs/superpowers/plans/x.bak; touch -d 2020-01-01 docs/superpowers/plans/x.bak",
         "ln -s nowhere docs/superpowers/plans/link.md",
         "echo stashed >> README.md; git stash -q",
         "echo mine > mine; git add mine",

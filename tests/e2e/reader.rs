@@ -33,7 +33,8 @@ fn a_reading_fills_an_empty_row_once_and_only_on_request_and_never_for_a_batch()
         200,
     );
     let mut machine = machine.serving(json!({ "issues": [
-        ticket_of(1, "Absturz", &[said("ana", "Es stürzt ab.", 9), said("ana", "Es stürzt nicht mehr ab, danke!", 2)]),
+        ticket_of(1, "Absturz", &[said("ana", "Es stürzt ab.", 9),
+            said("ana", "Es stürzt nicht mehr ab, danke!", 2)]),
         ticket_of(2, "Add a theme", &[said("li", "A dark one.", 3)]),
         ticket_of(3, "Slow", &[said("li", "It is slow.", 3)]),
     ] }));
@@ -120,7 +121,8 @@ fn facts_win_and_a_dispute_pre_fills_nothing() {
     let mut fix = ticket_of(9, "Fix it", &[said("li", "Fixes #2", 2)]);
     fix["head"] = "fix".into();
     let mut machine = Machine::checkout().serving(json!({ "pulls": [fix], "issues": [
-        ticket_of(1, "Crash", &[said("ana", "It crashes.", 9), said("ana", "This can be closed.", 2)]),
+        ticket_of(1, "Crash", &[said("ana", "It crashes.", 9),
+            said("ana", "This can be closed.", 2)]),
         ticket_of(2, "Hang", &[said("ana", "It hangs.", 9)]),
         ticket_of(3, "Two things", &[said("ana", "Do A and B.", 9)]),
         ticket_of(4, "Perhaps", &[said("ana", "Hm.", 9)]),

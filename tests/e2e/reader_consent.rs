@@ -6,7 +6,8 @@ use crate::support::model::{Model, Says, reading};
 use crate::support::terminal::Terminal;
 use crate::support::*;
 
-const HELP: &str = "--tools --strict-mcp-config --safe-mode --setting-sources --disable-slash-commands --no-session-persistence";
+const HELP: &str = "--tools --strict-mcp-config --safe-mode --setting-sources \
+    --disable-slash-commands --no-session-persistence";
 
 fn project(is_private: bool) -> Machine {
     let issue = |number, title| {
@@ -23,7 +24,8 @@ fn project(is_private: bool) -> Machine {
 /// Puts a stand-in for Claude Code on the PATH. It notes what it is given in the file `asked`.
 fn install_claude(machine: &mut Machine, help: &str, output: &Value) {
     let script = format!(
-        "[ \"$1\" = --help ] && echo '{help}' && exit\n{{ echo \"token=$GH_TOKEN\" \"$@\"; cat; }} >> \"$HOME/asked\"\necho '{output}'"
+        "[ \"$1\" = --help ] && echo '{help}' && exit\n{{ echo \"token=$GH_TOKEN\" \"$@\"; cat; }} \
+         >> \"$HOME/asked\"\necho '{output}'"
     );
     machine.with_programs(&[("claude", &script)]);
 }

@@ -1,4 +1,5 @@
-//! Real repositories on the reference server. `.ci/run` runs these, with `TIDEWATCH_WORLDS` naming their folder.
+//! Real repositories on the reference server. `.ci/run` runs these, with `TIDEWATCH_WORLDS` naming
+//! their folder.
 
 use std::collections::HashSet;
 
@@ -111,7 +112,8 @@ fn a_week_of_triage(name: &str) {
         posts(&state["issues"]) + posts(&state["pulls"]),
         done("route") + done("close") + 1
     );
-    // Closing a stale pull request can leave the issue that it named stale in turn, which is no repeat.
+    // Closing a stale pull request can leave the issue that it named stale in turn, which is no
+    // repeat.
     let was_applied = |item: &&Value| {
         list(&results["results"])
             .iter()

@@ -1,4 +1,5 @@
-//! A whole review in the console, on real commits: a re-review through a rebase, and drafts through a push.
+//! A whole review in the console, on real commits: a re-review through a rebase, and drafts through
+//! a push.
 
 use serde_json::{Value, json};
 
@@ -26,9 +27,12 @@ fn push(machine: &Machine, name: &str, edits: &[(usize, &str)]) -> String {
 fn serving(machine: Machine, head: &str, more: Value) -> Machine {
     machine.git("update-ref refs/remotes/origin/main main");
     let mut pull = json!({
-        "number": 7, "title": "Work", "head": "topic", "fork": true, "head_sha": head, "base_sha": machine.git("rev-parse main"),
-        "author": { "login": "priya", "association": "CONTRIBUTOR" }, "created_at": "2026-02-20T00:00:00Z",
-        "commits": [{ "sha": head, "message": machine.git(&format!("log -1 --format=%s {head}")), "committed_at": "2026-02-28T00:00:00Z" }],
+        "number": 7, "title": "Work", "head": "topic", "fork": true, "head_sha": head,
+        "base_sha": machine.git("rev-parse main"),
+        "author": { "login": "priya", "association": "CONTRIBUTOR" },
+        "created_at": "2026-02-20T00:00:00Z",
+        "commits": [{ "sha": head, "message": machine.git(&format!("log -1 --format=%s {head}")),
+            "committed_at": "2026-02-28T00:00:00Z" }],
     });
     pull.as_object_mut()
         .unwrap()
@@ -74,7 +78,10 @@ fn a_second_review_opens_on_what_the_author_changed_and_hides_the_rebase() {
         ],
     );
     let me = json!({ "login": "me", "association": "OWNER" });
-    let reviews = |commit: &str| json!({ "reviews": [{ "author": me, "state": "CHANGES_REQUESTED", "body": "No.", "commit": commit, "submitted_at": "2026-02-22T00:00:00Z" }] });
+    let reviews = |commit: &str| {
+        json!({ "reviews": [{ "author": me, "state": "CHANGES_REQUESTED",
+        "body": "No.", "commit": commit, "submitted_at": "2026-02-22T00:00:00Z" }] })
+    };
     let machine = serving(machine, &new, reviews(&old));
     let mut terminal = review(&machine);
     terminal
@@ -142,9 +149,11 @@ fn drafts_follow_a_push_and_are_posted_with_the_reviewers_own_words_only() {
         .ends_restored();
 
     let comments = [
-        json!({ "author": { "login": "mira", "association": "MEMBER" }, "body": "Why two?", "created_at": "2026-03-01T00:00:00Z" }),
+        json!({ "author": { "login": "mira", "association": "MEMBER" }, "body": "Why two?",
+            "created_at": "2026-03-01T00:00:00Z" }),
     ];
-    let thread = json!({ "path": "code.rs", "line": 3, "diff_hunk": "@@ -2 +2,2 @@\n+one();\n+two();", "comments": comments });
+    let thread = json!({ "path": "code.rs", "line": 3,
+        "diff_hunk": "@@ -2 +2,2 @@\n+one();\n+two();", "comments": comments });
     let machine = serving(machine, &new, json!({ "threads": [thread] }));
     let mut terminal = review(&machine);
     terminal

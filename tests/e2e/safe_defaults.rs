@@ -22,9 +22,12 @@ fn with_labels(labels: [&str; 3], workflow: &str) -> Machine {
     let issue = |number: usize| {
         let is_open = number > 150;
         json!({
-            "number": number, "title": topics[number % 3], "body": format!("About {}", topics[number % 3]),
-            "state": if is_open { "open" } else { "closed" }, "author": { "login": "me", "association": "OWNER" },
-            "labels": Vec::from_iter((!is_open).then_some(labels[number % 3])), "created_at": "2026-02-01T00:00:00Z",
+            "number": number, "title": topics[number % 3], "body": format!("About {}",
+                topics[number % 3]),
+            "state": if is_open { "open" } else { "closed" }, "author": { "login": "me",
+                "association": "OWNER" },
+            "labels": Vec::from_iter((!is_open).then_some(labels[number % 3])),
+            "created_at": "2026-02-01T00:00:00Z",
         })
     };
     let machine = Machine::checkout();
@@ -49,7 +52,8 @@ fn guesses(machine: &Machine, args: &[&str]) -> Vec<(String, bool)> {
 
 #[test]
 fn approve_all_takes_only_types_and_allowed_labels_and_none_that_a_workflow_names() {
-    let waits = "on: issues\njobs:\n  go:\n    if: github.event.label.name == 'robo' || github.event.label.name == 'Feature'\n";
+    let waits = "on: issues\njobs:\n  go:\n    if: github.event.label.name == 'robo' || \
+        github.event.label.name == 'Feature'\n";
     let pairs = |all: &[(&str, bool)]| {
         Vec::from_iter(all.iter().map(|(name, is)| ((*name).to_owned(), *is)))
     };
@@ -82,11 +86,14 @@ fn approve_all_takes_only_types_and_allowed_labels_and_none_that_a_workflow_name
 #[test]
 fn a_fix_that_is_merged_into_a_branch_counts_once_that_branch_has_landed() {
     let state = |parent_state: &str, parent_merged_at: Value| {
-        let issue = json!({ "number": 7, "title": "Crash", "state": "open", "created_at": "2026-01-01T00:00:00Z" });
+        let issue = json!({ "number": 7, "title": "Crash", "state": "open",
+            "created_at": "2026-01-01T00:00:00Z" });
         let fix = json!({
-            "number": 8, "title": "Mend", "body": "Fixes #7", "base": "rework", "state": "closed", "merged_at": "2026-02-01T00:00:00Z",
+            "number": 8, "title": "Mend", "body": "Fixes #7", "base": "rework", "state": "closed",
+            "merged_at": "2026-02-01T00:00:00Z",
         });
-        let parent = json!({ "number": 9, "title": "Rework", "head": "rework", "state": parent_state, "merged_at": parent_merged_at });
+        let parent = json!({ "number": 9, "title": "Rework", "head": "rework",
+            "state": parent_state, "merged_at": parent_merged_at });
         let machine =
             Machine::empty().serving(json!({ "issues": [issue], "pulls": [fix, parent] }));
         let plan = machine.scan(&["--scope", "issues", "--now", NOW]);
@@ -169,7 +176,10 @@ fn a_huge_settings_file_is_refused_unread() {
 
 #[test]
 fn two_hundred_repositories_need_few_open_files() {
-    let world = |number| json!({ "repo": format!("acme/r{number}"), "default_branch": "main", "viewer": { "login": "me" }, "issues": many_issues(1) });
+    let world = |number| {
+        json!({ "repo": format!("acme/r{number}"), "default_branch": "main",
+        "viewer": { "login": "me" }, "issues": many_issues(1) })
+    };
     let machine = Machine::empty();
     machine.write(
         "worlds.json",
@@ -247,9 +257,12 @@ fn private_policy_stays_here_and_policy_that_cannot_be_read_is_named() {
     machine.commit("CLAUDE.md", "Public rule.\n", 20);
     let base = machine.commit("AGENTS.md", b"Caf\xe9 rule.\n", 20);
     machine.write("CLAUDE.local.md", "Private rule.\n");
-    let comment = json!({ "author": { "login": "mira", "association": "MEMBER" }, "body": "Hmm.", "created_at": NOW });
-    let thread = json!({ "path": "a.rs", "line": 1, "diff_hunk": "@@ -0,0 +1 @@\n+a", "comments": [comment] });
-    let pull = json!({ "number": 1, "title": "Work", "state": "open", "base_sha": base, "threads": [thread] });
+    let comment = json!({ "author": { "login": "mira", "association": "MEMBER" }, "body": "Hmm.",
+        "created_at": NOW });
+    let thread = json!({ "path": "a.rs", "line": 1, "diff_hunk": "@@ -0,0 +1 @@\n+a",
+        "comments": [comment] });
+    let pull = json!({ "number": 1, "title": "Work", "state": "open", "base_sha": base,
+        "threads": [thread] });
     let mut machine = machine.serving(json!({ "pulls": [pull] }));
     let model = model::Model::serve(&mut machine, |_| model::Says::Json(json!({})));
     machine

@@ -93,7 +93,8 @@ fn a_batch_is_applied_verified_not_proposed_again_and_undone() {
         machine.scan(&[]),
         Ran::of(elsewhere.output().unwrap()).json(),
     ] {
-        // The issues that the run filed are new, and a promotion writes nothing by which another machine could know it.
+        // The issues that the run filed are new, and a promotion writes nothing by which another
+        // machine could know it.
         let is_repeat = |item: &&Value| {
             item["batch"] == true
                 && item["subject"]["number"].as_u64() < Some(53)
@@ -139,7 +140,10 @@ fn a_batch_is_applied_verified_not_proposed_again_and_undone() {
 fn every_connection_is_paged_to_its_end() {
     let comments = |count| {
         (0..count)
-            .map(|n| json!({ "author": { "login": "x" }, "body": format!("c{n}"), "created_at": NOW }))
+            .map(|n| {
+                json!({ "author": { "login": "x" }, "body": format!("c{n}"),
+                "created_at": NOW })
+            })
             .collect::<Value>()
     };
     let mut threads: Vec<Value> = (1..=130)
@@ -153,7 +157,8 @@ fn every_connection_is_paged_to_its_end() {
         .collect();
     let mut issues = many_issues(250);
     issues[0]["comments"] = comments(170);
-    issues[0]["comments"][169] = json!({ "author": { "login": "mira", "association": "MEMBER" }, "body": "Trivial.", "created_at": NOW });
+    issues[0]["comments"][169] = json!({ "author": { "login": "mira", "association": "MEMBER" },
+        "body": "Trivial.", "created_at": NOW });
     let pulls = json!([{ "number": 300, "title": "Big", "created_at": NOW, "threads": threads }]);
     let machine =
         Machine::empty().serving(json!({ "issues": issues, "pulls": pulls, "labels": labels }));

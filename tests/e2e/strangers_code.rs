@@ -4,7 +4,8 @@ use serde_json::json;
 
 use crate::support::*;
 
-/// A fork's pull request with a suggestion. Each of its programs would leave `ran` in the home folder.
+/// A fork's pull request with a suggestion. Each of its programs would leave `ran` in the home
+/// folder.
 fn with_hostile_pull(settings: &str) -> Machine {
     let machine = Machine::checkout();
     machine.git("remote add origin https://github.com/acme/widget.git");
@@ -36,11 +37,14 @@ fn with_hostile_pull(settings: &str) -> Machine {
     machine.shell("git update-ref refs/pull/7/head HEAD; git switch -q main; git branch -qD work");
     machine.shell(settings);
     let comment = json!({
-        "author": { "login": "mira", "association": "MEMBER" }, "body": "```suggestion\nnew\n```", "created_at": NOW,
+        "author": { "login": "mira", "association": "MEMBER" }, "body": "```suggestion\nnew\n```",
+        "created_at": NOW,
     });
-    let thread = json!({ "path": "a.txt", "line": 1, "diff_hunk": "@@ -0,0 +1 @@\n+old", "comments": [comment] });
+    let thread = json!({ "path": "a.txt", "line": 1, "diff_hunk": "@@ -0,0 +1 @@\n+old",
+        "comments": [comment] });
     machine.serving(json!({ "pulls": [{
-        "number": 7, "title": "Work", "state": "open", "fork": true, "head": "work", "head_sha": head, "base_sha": base,
+        "number": 7, "title": "Work", "state": "open", "fork": true, "head": "work",
+        "head_sha": head, "base_sha": base,
         "author": { "login": "priya" }, "commits": [{ "sha": head }], "threads": [thread],
     }] }))
 }
@@ -62,7 +66,8 @@ fn apply_the_suggestion(machine: &Machine) -> Ran {
 fn no_setting_lets_a_pull_requests_program_run() {
     for settings in [
         "git config core.hooksPath hooks",
-        "printf '#!/bin/sh\nexec tools/run' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit",
+        "printf '#!/bin/sh\nexec tools/run' > .git/hooks/pre-commit; chmod +x \
+         .git/hooks/pre-commit",
         "git config core.fsmonitor tools/run",
         "git config filter.own.clean tools/run",
         "git config filter.own.smudge 'sh ./tools/run'",

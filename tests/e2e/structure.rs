@@ -152,11 +152,15 @@ fn nothing_is_imported_or_exported_by_a_glob() {
 
 #[test]
 fn only_prose_and_routing_match_conversation() {
-    // These read formats and names: files, markers, diffs, logs, addresses, labels and what the operator types.
+    // These read formats and names: files, markers, diffs, logs, addresses, labels and what the
+    // operator types.
     let readers_of_formats = Regex::new(
-        r"(?x) ^( text | config | git | github | sandbox | cli | review | domain | learn | auto/(digest|funnel) | notify
-            | conventions/(records | registry | claims | patterns | documents | health | mod | backlog/(built|flags))
-            | engine/(load/rules | run/branch) | tui/(keymap | layering | filter | driver/drafts | widgets/markdown) )",
+        r"(?x) ^( text | config | git | github | sandbox | cli | review | domain | learn
+        | auto/(digest|funnel) | notify
+            | conventions/(records | registry | claims | patterns | documents | health | mod
+            | backlog/(built|flags))
+            | engine/(load/rules | run/branch) | tui/(keymap | layering | filter | driver/drafts
+            | widgets/markdown) )",
     )
     .unwrap();
     assert_nowhere(r"regex!\(|Pattern::new\(r", |file| {
@@ -206,4 +210,44 @@ fn the_changelog_begins_with_the_crate_s_version() {
         .lines()
         .find(|it| it.starts_with("## "));
     assert_eq!(first, Some(concat!("## ", env!("CARGO_PKG_VERSION"))));
+}
+
+#[test]
+fn every_link_in_the_manual_leads_to_a_page_and_a_heading() {
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
+    let in_folder = |folder| {
+        std::fs::read_dir(root.join(folder))
+            .unwrap()
+            .map(|it| it.unwrap().path())
+    };
+    let pages = ["", "docs", "docs/reference"]
+        .into_iter()
+        .flat_map(in_folder);
+    let link = Regex::new(r"\]\(([\w./-]*)(?:#([\w-]+))?\)").unwrap();
+    let anchor = |line: &str| {
+        let words = line
+            .trim_start_matches(['#', ' '])
+            .to_lowercase()
+            .replace(' ', "-");
+        words.replace(|it: char| !it.is_alphanumeric() && it != '-', "")
+    };
+    let mut broken = Vec::new();
+    for page in pages.filter(|it| it.extension().is_some_and(|it| it == "md")) {
+        for found in link.captures_iter(&std::fs::read_to_string(&page).unwrap()) {
+            let target = match &found[1] {
+                "" => page.clone(),
+                path => page.with_file_name(path),
+            };
+            let has_heading = |text: String| {
+                let mut headings = text.lines().filter(|it| it.starts_with('#'));
+                found
+                    .get(2)
+                    .is_none_or(|wanted| headings.any(|it| anchor(it) == wanted.as_str()))
+            };
+            if !std::fs::read_to_string(target).is_ok_and(has_heading) {
+                broken.push(format!("{}: {}", page.display(), &found[0]));
+            }
+        }
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
 }

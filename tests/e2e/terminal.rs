@@ -131,7 +131,8 @@ fn a_terminal_closed_mid_run_is_reported_and_resumed_at_the_next_start() {
 /// Logs its arguments. As an editor it reads a line from the terminal, and puts that in the file.
 fn script(machine: &Machine) -> String {
     let path = machine.home.path().join("my tool.sh");
-    let text = "#!/bin/sh\necho \"$GH_REPO $*\" >> \"$HOME/calls\"\ncase $1 in *.md) echo editing; read -r line; echo \"$line\" > \"$1\";; esac\n";
+    let text = "#!/bin/sh\necho \"$GH_REPO $*\" >> \"$HOME/calls\"\n\
+        case $1 in *.md) echo editing; read -r line; echo \"$line\" > \"$1\";; esac\n";
     std::fs::write(&path, text).unwrap();
     std::fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
     path.display().to_string()

@@ -17,9 +17,11 @@ fn evidence_holds_through_rewritten_histories_with_a_checkout_or_without() {
 
 fn thread(body: &str, more: Value) -> Value {
     let comments = [
-        json!({ "author": { "login": "mira", "association": "MEMBER" }, "body": body, "created_at": "2026-02-01T00:00:00Z" }),
+        json!({ "author": { "login": "mira", "association": "MEMBER" }, "body": body,
+            "created_at": "2026-02-01T00:00:00Z" }),
     ];
-    let mut thread = json!({ "path": "a.rs", "line": 1, "diff_hunk": "@@ -0,0 +1 @@\n+one", "comments": comments });
+    let mut thread = json!({ "path": "a.rs", "line": 1, "diff_hunk": "@@ -0,0 +1 @@\n+one",
+        "comments": comments });
     more.as_object()
         .into_iter()
         .flatten()
@@ -28,7 +30,10 @@ fn thread(body: &str, more: Value) -> Value {
 }
 
 fn with_threads(machine: Machine, threads: Vec<Value>) -> Machine {
-    machine.serving(json!({ "pulls": [{ "number": 7, "title": "Change", "head": "topic", "fork": true, "created_at": "2026-01-01T00:00:00Z", "threads": threads }] }))
+    machine.serving(
+        json!({ "pulls": [{ "number": 7, "title": "Change", "head": "topic",
+        "fork": true, "created_at": "2026-01-01T00:00:00Z", "threads": threads }] }),
+    )
 }
 
 fn approve_queued(machine: &Machine) -> Ran {
@@ -87,9 +92,10 @@ fn threads_are_queued_in_one_record_for_each_kind_and_are_stuck_once_it_closes()
         .exits(0)
         .says("3 done, 1 open question, 0 other threads")
         .says("  > Should we poll?");
-    machine
-        .server()
-        .edit(json!({ "number": bugs["number"], "set": { "state": "closed", "state_reason": "completed" } }));
+    machine.server().edit(
+        json!({ "number": bugs["number"], "set": { "state": "closed",
+            "state_reason": "completed" } }),
+    );
     let notes: Vec<Value> = list(&machine.scan(&["--scope", "threads"])["items"])
         .iter()
         .map(|item| item["note"].clone())
@@ -181,15 +187,22 @@ fn a_file_that_is_renamed_beside_a_picture_is_traced() {
     let renamed = machine.commit("0042.md", text, 3);
     let picture = machine.commit("figure.png", b"\x89PNG\0\xff", 3);
     let fix = machine.commit("0042.md", text.replace("teh", "the"), 2);
-    let commit = |sha: &str, day: u8| json!({ "sha": sha, "message": "Work", "committed_at": format!("2026-02-{day}T00:00:00Z") });
+    let commit = |sha: &str, day: u8| {
+        json!({ "sha": sha, "message": "Work",
+        "committed_at": format!("2026-02-{day}T00:00:00Z") })
+    };
     let comments = [
-        json!({ "author": { "login": "mira", "association": "MEMBER" }, "body": "Typo", "created_at": "2026-02-21T00:00:00Z" }),
+        json!({ "author": { "login": "mira", "association": "MEMBER" }, "body": "Typo",
+            "created_at": "2026-02-21T00:00:00Z" }),
     ];
     let hunk = format!("@@ -0,0 +1,3 @@\n+{}", text.trim_end().replace('\n', "\n+"));
     let machine = machine.serving(json!({ "pulls": [{
-        "number": 1, "title": "Propose", "created_at": "2026-02-20T00:00:00Z", "base_sha": base, "head_sha": fix,
-        "commits": [commit(&first, 20), commit(&renamed, 22), commit(&picture, 23), commit(&fix, 24)],
-        "threads": [{ "path": "draft.md", "original_line": 3, "original_commit": first, "outdated": true, "diff_hunk": hunk, "comments": comments }],
+        "number": 1, "title": "Propose", "created_at": "2026-02-20T00:00:00Z", "base_sha": base,
+        "head_sha": fix,
+        "commits": [commit(&first, 20), commit(&renamed, 22), commit(&picture, 23),
+            commit(&fix, 24)],
+        "threads": [{ "path": "draft.md", "original_line": 3, "original_commit": first,
+            "outdated": true, "diff_hunk": hunk, "comments": comments }],
     }] }));
     assert_eq!(
         machine.scan(&["--scope", "threads"])["items"][0]["details"]["commit"],
@@ -200,7 +213,8 @@ fn a_file_that_is_renamed_beside_a_picture_is_traced() {
 #[test]
 fn ones_own_policy_counts_only_while_git_ignores_it_and_is_never_quoted_in_a_batch() {
     let machine = Machine::checkout();
-    let rule = "[[threads.policy]]\nmatch = [\"the flag\"]\nfile = \"CLAUDE.local.md\"\nquote = \"Flags stay.\"\n";
+    let rule = "[[threads.policy]]\nmatch = [\"the flag\"]\nfile = \"CLAUDE.local.md\"\n\
+        quote = \"Flags stay.\"\n";
     machine.commit(".tidewatch.toml", rule, 9);
     machine.git("update-ref refs/remotes/origin/main main");
     machine.write("CLAUDE.local.md", "Flags stay.\n");

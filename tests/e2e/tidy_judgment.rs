@@ -1,4 +1,5 @@
-//! What tidy recommends beyond keeping and deleting: Defer, Absorb, Capture, rules and next actions.
+//! What tidy recommends beyond keeping and deleting: Defer, Absorb, Capture, rules and next
+//! actions.
 
 use serde_json::{Value, json};
 
@@ -7,8 +8,10 @@ use crate::support::model::{Model, Says};
 use crate::support::*;
 
 const LONG_AGO: &str = "2025-11-01T00:00:00Z";
-const RESUME: &str = "Uploads of large files start again from the first byte whenever the connection drops, \
-                      so a slow link never finishes one. Remember the parts that were sent and go on from there.";
+const RESUME: &str = "Uploads of large files start again from the first byte whenever the \
+    connection drops, \
+                      so a slow link never finishes one. Remember the parts that were sent and go \
+                      on from there.";
 
 fn add(machine: &Machine, name: &str, title: &str, front_matter: &str, body: &str) {
     let text = record(front_matter, body).replace("# Title", &format!("# {title}"));
@@ -23,7 +26,8 @@ fn item<'a>(plan: &'a Value, id_part: &str) -> &'a Value {
 }
 
 fn said(login: &str, association: &str, body: &str) -> Value {
-    json!({ "author": { "login": login, "association": association }, "body": body, "created_at": LONG_AGO })
+    json!({ "author": { "login": login, "association": association }, "body": body,
+        "created_at": LONG_AGO })
 }
 
 fn on_github(world: Value) -> Machine {
@@ -290,7 +294,8 @@ fn a_request_that_was_put_off_is_captured_once() {
     let machine = on_github(json!({ "pulls": [{
         "number": 7, "title": "Retry", "head": "topic", "fork": true, "created_at": LONG_AGO,
         "author": { "login": "lee", "association": "NONE" },
-        "threads": [thread("MEMBER", &[later]), thread("MEMBER", &[later, "Done."]), thread("MEMBER", &["No."])],
+        "threads": [thread("MEMBER", &[later]), thread("MEMBER", &[later, "Done."]),
+            thread("MEMBER", &["No."])],
     }] }));
     let follow_ups = |plan: &Value| {
         let items = list(&plan["items"]).iter();
@@ -379,10 +384,13 @@ fn next_actions_name_their_subjects_and_one_is_recommended() {
 fn a_backtest_scores_the_model_beside_the_rules_with_its_cost() {
     let issue = |number: u64| {
         let (label, title) = [("bug", "Crash in"), ("feature", "Support for")][number as usize % 2];
-        json!({ "number": number, "title": format!("{title} part {number}"), "labels": [label], "created_at": LONG_AGO })
+        json!({ "number": number, "title": format!("{title} part {number}"), "labels": [label],
+            "created_at": LONG_AGO })
     };
-    let mut machine =
-        Machine::empty().serving(json!({ "labels": [{ "name": "bug" }, { "name": "feature" }], "issues": (1..=40).map(issue).collect::<Value>() }));
+    let mut machine = Machine::empty().serving(
+        json!({ "labels": [{ "name": "bug" }, { "name": "feature" }],
+            "issues": (1..=40).map(issue).collect::<Value>() }),
+    );
     machine
         .run(&["backtest", "--model"])
         .exits(2)

@@ -81,7 +81,10 @@ fn a_worktree_that_gains_an_ignored_file_during_the_run_stays() {
         ".git/hooks/reference-transaction",
         "#!/bin/sh\nfor w in done later; do echo x > ../$w/.env; done 2>/dev/null; true",
     );
-    machine.shell("sed -i 's,^for,grep -q \" refs/heads/\" \\&\\& for,' .git/hooks/reference-transaction; chmod +x .git/hooks/reference-transaction");
+    machine.shell(
+        "sed -i 's,^for,grep -q \" refs/heads/\" \\&\\& for,' \
+        .git/hooks/reference-transaction; chmod +x .git/hooks/reference-transaction",
+    );
     machine
         .run(&["apply", "--approve", "all"])
         .exits(1)
@@ -93,11 +96,13 @@ fn a_worktree_that_gains_an_ignored_file_during_the_run_stays() {
 #[test]
 fn a_worktree_that_cannot_go_whole_is_kept_with_the_reason() {
     let submodule = "git init -q ../lib; git -C ../lib commit -q --allow-empty -m lib; cd ../done; \
-                     git -c protocol.file.allow=always submodule -q add \"$PWD/../lib\" lib; git commit -qm lib; \
+                     git -c protocol.file.allow=always submodule -q add \"$PWD/../lib\" lib; git \
+                     commit -qm lib; \
                      git -C '../my work' merge -q done";
     for (setup, reason) in [
         (
-            "git init -q ../done/build/a/b/c; git -C ../done/build/a/b/c commit -q --allow-empty -m mine",
+            "git init -q ../done/build/a/b/c; git -C ../done/build/a/b/c commit -q --allow-empty \
+             -m mine",
             "another repository, build/a/b/c",
         ),
         (
@@ -107,7 +112,8 @@ fn a_worktree_that_cannot_go_whole_is_kept_with_the_reason() {
         (submodule, "a submodule or another repository, lib"),
         // Only root can give a folder away; anyone else can lock themselves out of one.
         (
-            "mkdir -p ../done/build/x; touch ../done/build/x/f; chown 12345 ../done/build/x 2>/dev/null || chmod 0 ../done/build/x",
+            "mkdir -p ../done/build/x; touch ../done/build/x/f; chown 12345 ../done/build/x \
+             2>/dev/null || chmod 0 ../done/build/x",
             "build/x",
         ),
     ] {
@@ -134,24 +140,28 @@ fn what_only_an_entry_holds_is_not_batched_and_survives_garbage_collection() {
     for (setup, holds, is_moved) in [
         ("echo staged > new; git add new; git rev-parse :new".to_owned(), "staged changes", true),
         (
-            "git rebase -qf -x false HEAD~ >/dev/null 2>&1 || git commit -q --allow-empty -m only; git rev-parse HEAD"
+            "git rebase -qf -x false HEAD~ >/dev/null 2>&1 || git commit -q --allow-empty -m only; \
+             git rev-parse HEAD"
                 .to_owned(),
             "a rebase in progress",
             true,
         ),
         (format!("{detached}; git switch -q done"), "1 commit that only its reflog has", false),
         (
-            "c=$(git commit-tree -m only HEAD^{tree}); git update-ref refs/worktree/mine $c; echo $c".to_owned(),
+            "c=$(git commit-tree -m only HEAD^{tree}); git update-ref refs/worktree/mine $c; echo \
+             $c".to_owned(),
             "refs of its own",
             false,
         ),
         (
-            "git config extensions.worktreeConfig true; git config --worktree a.b c; git rev-parse HEAD".to_owned(),
+            "git config extensions.worktreeConfig true; git config --worktree a.b c; git rev-parse \
+             HEAD".to_owned(),
             "settings of its own",
             false,
         ),
         (
-            "git init -q --bare \"$(git rev-parse --git-dir)/modules/lib\"; git rev-parse HEAD".to_owned(),
+            "git init -q --bare \"$(git rev-parse --git-dir)/modules/lib\"; \
+         git rev-parse HEAD".to_owned(),
             "a submodule's repository",
             true,
         ),
@@ -234,7 +244,8 @@ fn a_removal_that_died_between_its_two_moves_is_finished_or_taken_back() {
         let machine = with_worktree();
         machine.write("../done/.env", "SECRET=1");
         let before = machine.disk_picture();
-        // The pins are the last thing before the moves, so the hook kills there and makes the first move itself.
+        // The pins are the last thing before the moves, so the hook kills there and makes the first
+        // move itself.
         let hook = r#"#!/bin/sh
             [ $1 = committed ] || exit 0
             caller=$(ps -o ppid= -p $PPID)
@@ -279,7 +290,8 @@ fn the_trash_shows_its_size_expires_and_can_be_emptied() {
         .run(&[&auto[..], &["--now", "2090-01-01T00:00:00Z"]].concat())
         .exits(0);
     machine.shell(
-        "sed -i 's/\"removed_at\": \"[0-9]*/\"removed_at\": \"2020/' .git/tidewatch/trash/[0-9a-f]*[0-9a-f]/label.json",
+        "sed -i 's/\"removed_at\": \"[0-9]*/\"removed_at\": \"2020/' \
+         .git/tidewatch/trash/[0-9a-f]*[0-9a-f]/label.json",
     );
     machine
         .run(&[&auto[..], &["--set", "trash.keep_days=36500"]].concat())
@@ -317,13 +329,19 @@ fn work_merged_into_a_branch_counts_only_once_that_branch_has_landed() {
     let [orphan, carried, direct] =
         ["orphan", "carried", "direct"].map(|name| branch(&machine, name));
     let on_main = machine.commit("squash.txt", "Squashed", 10);
-    let pull = |number: u64, head: &str, sha: &str, base: &str, merge: &str| json!({ "number": number, "title": head, "head": head, "head_sha": sha, "base": base, "merge_commit_sha": merge, "state": "closed", "merged_at": NOW, "created_at": NOW });
+    let pull = |number: u64, head: &str, sha: &str, base: &str, merge: &str| {
+        json!({ "number": number, "title": head, "head": head, "head_sha": sha,
+        "base": base, "merge_commit_sha": merge, "state": "closed", "merged_at": NOW,
+        "created_at": NOW })
+    };
     let lost = "1".repeat(40);
     let kept = "2".repeat(40);
-    let abandoned = json!({ "number": 2, "title": "Abandoned", "head": "abandoned", "head_sha": lost, "state": "closed", "created_at": NOW });
+    let abandoned = json!({ "number": 2, "title": "Abandoned", "head": "abandoned",
+        "head_sha": lost, "state": "closed", "created_at": NOW });
     let machine = machine.serving(json!({ "pulls": [
         pull(1, "orphan", &orphan, "abandoned", &lost), abandoned,
-        pull(3, "carried", &carried, "parent", &kept), pull(4, "parent", &kept, "main", &"3".repeat(40)),
+        pull(3, "carried", &carried, "parent", &kept), pull(4, "parent", &kept, "main",
+            &"3".repeat(40)),
         pull(5, "direct", &direct, "old-default", &on_main),
     ] }));
     machine.run(&["scan", "--scope", "git"]).says("unmerged");
@@ -359,7 +377,10 @@ fn the_checked_out_branch_is_never_taken_for_the_default() {
             machine = machine.serving(json!({}));
         }
         machine.dir = machine.dir.join("../tagged");
-        machine.shell("git switch -qc mine; git commit -q --allow-empty -m mine; git switch -qc more; git commit -q --allow-empty -m more");
+        machine.shell(
+            "git switch -qc mine; git commit -q --allow-empty -m mine; git switch -qc \
+            more; git commit -q --allow-empty -m more",
+        );
         machine
             .run(&["apply", "--approve", "all", "--scope", "git"])
             .exits(0)
@@ -380,7 +401,8 @@ fn unusual_clones_work() {
         .says("not UTF-8");
 
     machine.shell(
-        "git clone -q --bare . ../hub/.bare; cd ../hub; echo 'gitdir: ./.bare' > .git; git worktree add -q done",
+        "git clone -q --bare . ../hub/.bare; cd ../hub; echo 'gitdir: ./.bare' > .git; git \
+         worktree add -q done",
     );
     machine.dir = machine.dir.join("../hub");
     for setup in ["true", "git worktree add -q main"] {
@@ -411,7 +433,10 @@ fn an_old_git_is_named() {
     let real = machine.shell("command -v git");
     machine.write(
         "../bin/git",
-        format!("#!/bin/sh\ncase \"$*\" in *--version) echo git version 2.34.1;; *) exec {real} \"$@\";; esac"),
+        format!(
+            "#!/bin/sh\ncase \"$*\" in *--version) echo git version 2.34.1;; *) exec {real} \
+            \"$@\";; esac"
+        ),
     );
     machine.shell("chmod +x ../bin/git");
     let path = format!("{}:/usr/bin:/bin", machine.dir.join("../bin").display());

@@ -17,9 +17,13 @@ fn idle(number: u64, labels: &[&str]) -> Value {
     } else {
         mira
     };
-    let labelling = |label| json!({ "event": "labeled", "label": label, "actor": "mira", "created_at": "2026-01-21T00:00:00Z" });
+    let labelling = |label| {
+        json!({ "event": "labeled", "label": label, "actor": "mira",
+        "created_at": "2026-01-21T00:00:00Z" })
+    };
     json!({
-        "number": number, "title": format!("Issue {number}"), "author": author, "created_at": "2025-08-14T00:00:00Z",
+        "number": number, "title": format!("Issue {number}"), "author": author,
+        "created_at": "2025-08-14T00:00:00Z",
         "labels": labels, "events": labels.iter().map(labelling).collect::<Value>(),
     })
 }
@@ -31,7 +35,8 @@ fn with_stale_steps(steps: &[&str], issues: Value) -> Machine {
         .iter()
         .map(|inputs| format!("      - uses: actions/stale@v9\n        with: {{{inputs}}}\n"))
         .collect();
-    let top = "on: {schedule: [{cron: '0 0 * * *'}], workflow_dispatch: {inputs: {days: {}}}}\nenv: {DAYS: 365, KEEP: security}";
+    let top = "on: {schedule: [{cron: '0 0 * * *'}], workflow_dispatch: {inputs: {days: {}}}}\n\
+        env: {DAYS: 365, KEEP: security}";
     machine.commit(
         WORKFLOW,
         format!("{top}\njobs:\n  stale:\n    steps:\n{steps}"),
@@ -123,7 +128,8 @@ fn an_example_or_a_sentence_in_the_rules_file_sets_nothing() {
     let machine = Machine::checkout();
     machine.write(
         "CLAUDE.md",
-        "<!--\nauto-mode: default-on\n-->\n\n    auto-mode: default-on\n\n- Work-types: we use bugs and features\n",
+        "<!--\nauto-mode: default-on\n-->\n\n    auto-mode: default-on\n\n\
+         - Work-types: we use bugs and features\n",
     );
     assert_eq!(
         machine.ask(&["config"]).exits(0).json()["settings"]["tidy.auto"]["value"],
@@ -190,7 +196,8 @@ fn front_matter_triggers_and_registry_links_are_read_as_their_formats_read_them(
 
     machine.commit("docs/b.md", "# B\n", 10);
     machine.commit("docs/old.md", "# Moved\n", 10);
-    let table = "## Tier: 3\n\n| Doc | Covers | Auto-detect |\n|---|---|---|\n| [b.md](b.md), [old.md](./old.md#top) | All | |\n| [Readme](../README.md) | Start | |\n";
+    let table = "## Tier: 3\n\n| Doc | Covers | Auto-detect |\n|---|---|---|\n\
+        | [b.md](b.md), [old.md](./old.md#top) | All | |\n| [Readme](../README.md) | Start | |\n";
     machine.commit("docs/REGISTRY.md", table, 10);
     assert_eq!(verdicts(&scan(&machine, "registry")), expect([]));
     machine.shell("git mv docs/old.md docs/new.md; git commit -qm Rename");
@@ -208,16 +215,27 @@ fn front_matter_triggers_and_registry_links_are_read_as_their_formats_read_them(
 #[test]
 fn sarif_is_read_as_its_standard_says() {
     let machine = crate::reviews::clean();
-    let at = |uri: &str, base: &str, line: Value| json!([{ "physicalLocation": { "artifactLocation": { "uri": uri, "uriBaseId": base }, "region": { "startLine": line } } }]);
-    let rule = json!({ "id": "R1", "messageStrings": { "default": { "text": "Sum of {0} may overflow {{u8}}, see [here](1)" } }, "defaultConfiguration": { "level": "error" } });
+    let at = |uri: &str, base: &str, line: Value| {
+        json!([{ "physicalLocation": { "artifactLocation": { "uri": uri,
+        "uriBaseId": base }, "region": { "startLine": line } } }])
+    };
+    let rule = json!({ "id": "R1",
+        "messageStrings": { "default": {
+            "text": "Sum of {0} may overflow {{u8}}, see [here](1)" } },
+            "defaultConfiguration": { "level": "error" } });
     let log = json!({ "version": "2.1.0", "runs": [{
         "tool": { "driver": { "name": "scan", "rules": [rule] } },
-        "originalUriBaseIds": { "ROOT": { "uri": "file:///ci/widget/" }, "SRC": { "uri": "src/", "uriBaseId": "ROOT" } },
+        "originalUriBaseIds": { "ROOT": { "uri": "file:///ci/widget/" },
+            "SRC": { "uri": "src/", "uriBaseId": "ROOT" } },
         "results": [
-            { "ruleIndex": 0, "message": { "id": "default", "arguments": ["all"] }, "locations": at("sum.rs", "SRC", json!(2.0)) },
-            { "message": { "text": "In a copy" }, "locations": at("vendor/src/sum.rs", "ROOT", json!(1)) },
-            { "message": { "text": "By address" }, "locations": at("file:///ci/widget/vendor/src/sum.rs", "", json!(1)) },
-            { "message": { "text": "Further down" }, "locations": at("src/sum.rs", "%SRCROOT%", json!(90)) },
+            { "ruleIndex": 0, "message": { "id": "default", "arguments": ["all"] },
+                "locations": at("sum.rs", "SRC", json!(2.0)) },
+            { "message": { "text": "In a copy" }, "locations": at("vendor/src/sum.rs", "ROOT",
+                json!(1)) },
+            { "message": { "text": "By address" },
+                "locations": at("file:///ci/widget/vendor/src/sum.rs", "", json!(1)) },
+            { "message": { "text": "Further down" }, "locations": at("src/sum.rs", "%SRCROOT%",
+                json!(90)) },
             { "message": { "text": "Nowhere" } },
         ],
     }] });

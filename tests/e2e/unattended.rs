@@ -10,7 +10,8 @@ const OLD: &str = "2025-06-01T00:00:00Z";
 const MARKER: &str = "<!-- tidy-digest-marker -->";
 
 fn ticket(number: u64, more: Value) -> Value {
-    let mut ticket = json!({ "number": number, "title": format!("Ticket {number}"), "author": { "login": "mira", "association": "MEMBER" }, "created_at": OLD });
+    let mut ticket = json!({ "number": number, "title": format!("Ticket {number}"),
+        "author": { "login": "mira", "association": "MEMBER" }, "created_at": OLD });
     more.as_object()
         .into_iter()
         .flatten()
@@ -18,12 +19,14 @@ fn ticket(number: u64, more: Value) -> Value {
     ticket
 }
 
-/// Issues 1 to 3 and the thread of 7 have evidence. 4 wakes by a date, 5 is stale, and so is pull request 7.
+/// Issues 1 to 3 and the thread of 7 have evidence. 4 wakes by a date, 5 is stale, and so is pull
+/// request 7.
 pub fn evidence_based() -> Machine {
     let machine = Machine::checkout();
     machine.commit(
         "CLAUDE.md",
-        "auto-mode: default-on\ntidy-routine-autonomy: evidence-based\nwork-backend: github-issues\n",
+        "auto-mode: default-on\ntidy-routine-autonomy: evidence-based\n\
+         work-backend: github-issues\n",
         299,
     );
     machine.commit("src/old.rs", "fn old() {}\n", 298);
@@ -33,23 +36,32 @@ pub fn evidence_based() -> Machine {
     let commits = [("let a = 1;\n", 150), ("let b = 1;\n", 140)]
         .map(|(text, days)| machine.commit("a.rs", text, days));
     machine.git("switch --quiet main");
-    let comment = json!({ "author": { "login": "tomas", "association": "MEMBER" }, "body": "Please rename it.", "created_at": "2025-10-05T00:00:00Z" });
+    let comment = json!({ "author": { "login": "tomas", "association": "MEMBER" },
+        "body": "Please rename it.", "created_at": "2025-10-05T00:00:00Z" });
     let pull = json!({
-        "base_sha": base, "head_sha": commits[1], "head": "topic", "title": "@team | <b>", "draft": true,
-        "commits": [{ "sha": commits[0], "message": "Add", "committed_at": "2025-10-03T09:00:00Z" }, { "sha": commits[1], "message": "Rename", "committed_at": "2025-10-13T09:00:00Z" }],
-        "threads": [{ "path": "a.rs", "line": 1, "diff_hunk": "@@ -0,0 +1 @@\n+let a = 1;", "original_commit": commits[0], "comments": [comment] }],
+        "base_sha": base, "head_sha": commits[1], "head": "topic", "title": "@team | <b>",
+        "draft": true,
+        "commits": [{ "sha": commits[0], "message": "Add", "committed_at": "2025-10-03T09:00:00Z" },
+            { "sha": commits[1], "message": "Rename", "committed_at": "2025-10-13T09:00:00Z" }],
+        "threads": [{ "path": "a.rs", "line": 1, "diff_hunk": "@@ -0,0 +1 @@\n+let a = 1;",
+            "original_commit": commits[0], "comments": [comment] }],
     });
     let labels =
         ["parked", "by:code-health"].map(|name| json!({ "name": name, "color": "ffffff" }));
     machine.serving(json!({
-        "labels": labels, "milestones": [{ "number": 1, "title": "v1", "due_on": "2026-03-01T00:00:00Z" }], "pulls": [ticket(7, pull)],
+        "labels": labels,
+        "milestones": [{ "number": 1, "title": "v1", "due_on": "2026-03-01T00:00:00Z" }],
+        "pulls": [ticket(7, pull)],
         "issues": [
             ticket(1, json!({ "labels": ["parked"], "milestone": 1 })),
-            ticket(2, json!({ "labels": ["parked"], "body": "**Trigger:** later\n**Watched paths:** `src`" })),
+            ticket(2, json!({ "labels": ["parked"],
+                "body": "**Trigger:** later\n**Watched paths:** `src`" })),
             ticket(3, json!({ "labels": ["by:code-health"], "body": "Anchor: src/old.rs#old" })),
-            ticket(4, json!({ "labels": ["parked"], "body": "**Trigger:** later (on 2026-01-01)" })),
+            ticket(4, json!({ "labels": ["parked"],
+                "body": "**Trigger:** later (on 2026-01-01)" })),
             ticket(5, Value::Null),
-            ticket(6, json!({ "state": "closed", "state_reason": "not_planned", "closed_at": "2026-02-01T00:00:00Z" })),
+            ticket(6, json!({ "state": "closed", "state_reason": "not_planned",
+                "closed_at": "2026-02-01T00:00:00Z" })),
         ],
     }))
 }
@@ -582,7 +594,10 @@ fn old_runs_are_archived_whole_and_without_a_log_nothing_is_applied() {
             .exits(0),
     );
     assert!(
-        log.contains("Archival: compacted 2026-01-31T100000-tidy-standalone (age: 33 days) into index-2026-01.md"),
+        log.contains(
+            "Archival: compacted 2026-01-31T100000-tidy-standalone (age: 33 days) into \
+            index-2026-01.md"
+        ),
         "{log}"
     );
     let archive = machine.dir.join(".claude-tweaks/pipelines/archive");

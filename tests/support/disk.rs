@@ -6,7 +6,8 @@ use std::path::Path;
 
 use super::Machine;
 
-/// What runs leave in the git folder by design: their own data, new objects, and the record of their commits.
+/// What runs leave in the git folder by design: their own data, new objects, and the record of
+/// their commits.
 fn is_bookkeeping(in_git: &str) -> bool {
     let folders = [
         "tidewatch/",
@@ -47,7 +48,8 @@ pub fn files_below(top: &Path) -> BTreeMap<String, (u32, Vec<u8>)> {
 }
 
 impl Machine {
-    /// Every file of every worktree and entry, every ref but the tip of `main`, the index, and every setting.
+    /// Every file of every worktree and entry, every ref but the tip of `main`, the index, and
+    /// every setting.
     pub fn disk_picture(&self) -> BTreeMap<String, String> {
         let mut picture = BTreeMap::new();
         for (path, (mode, content)) in files_below(self.home.path()) {

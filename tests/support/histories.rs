@@ -1,4 +1,5 @@
-//! Seeded pull requests with one review thread each, for which it is known whether a commit changed the flagged lines.
+//! Seeded pull requests with one review thread each, for which it is known whether a commit changed
+//! the flagged lines.
 
 use std::fmt::Write;
 
@@ -82,7 +83,8 @@ pub fn generate(count: usize, seed: u64) -> (Machine, Value, Vec<Case>) {
             .unwrap_or_default();
         _ = write!(
             stream,
-            "commit refs/kept/{marks}\nmark :{marks}\ncommitter T <t@example.com> {at} +0000\ndata {}\n{marks}\n{from}deleteall\n",
+            "commit refs/kept/{marks}\nmark :{marks}\ncommitter T <t@example.com> {at} +0000\n\
+             data {}\n{marks}\n{from}deleteall\n",
             marks.to_string().len()
         );
         for (path, text) in [
@@ -223,16 +225,32 @@ pub fn generate(count: usize, seed: u64) -> (Machine, Value, Vec<Case>) {
     let (pulls, cases): (Vec<Value>, Vec<Case>) = drafts
         .into_iter()
         .zip(1..)
-        .map(|((description, root, first, commits, fix, hunk, line, paths), number)| {
-            let comments = [json!({ "author": { "login": "mira", "association": "MEMBER" }, "body": "Please change this.", "created_at": time(OPENED + DAY) })];
-            let pull = json!({
-                "number": number, "title": description, "head": format!("topic-{number}"), "created_at": time(OPENED),
-                "base_sha": shas[root], "head_sha": shas[commits[commits.len() - 1].0], "files": paths.map(|path| json!({ "path": path })),
-                "commits": commits.iter().map(|(mark, at)| json!({ "sha": shas[*mark], "message": "Work", "committed_at": time(*at) })).collect::<Value>(),
-                "threads": [{ "path": "code.rs", "original_line": line, "outdated": true, "diff_hunk": hunk, "original_commit": shas[first], "comments": comments }],
-            });
-            (pull, Case { is_squashed: description.ends_with("Squash"), description, truth: fix.map(|at| shas[commits[at].0].to_owned()) })
-        })
+        .map(
+            |((description, root, first, commits, fix, hunk, line, paths), number)| {
+                let comments = [
+                    json!({ "author": { "login": "mira", "association": "MEMBER" },
+                "body": "Please change this.", "created_at": time(OPENED + DAY) }),
+                ];
+                let pull = json!({
+                    "number": number, "title": description, "head": format!("topic-{number}"),
+                    "created_at": time(OPENED),
+                    "base_sha": shas[root], "head_sha": shas[commits[commits.len() - 1].0],
+                    "files": paths.map(|path| json!({ "path": path })),
+                    "commits": commits.iter().map(|(mark, at)| json!({ "sha": shas[*mark],
+                        "message": "Work", "committed_at": time(*at) })).collect::<Value>(),
+                    "threads": [{ "path": "code.rs", "original_line": line, "outdated": true,
+                        "diff_hunk": hunk, "original_commit": shas[first], "comments": comments }],
+                });
+                (
+                    pull,
+                    Case {
+                        is_squashed: description.ends_with("Squash"),
+                        description,
+                        truth: fix.map(|at| shas[commits[at].0].to_owned()),
+                    },
+                )
+            },
+        )
         .unzip();
     (machine, json!({ "pulls": pulls }), cases)
 }

@@ -1,6 +1,7 @@
 //! The real binary, real git repositories, and a GitHub on loopback.
 //!
-//! That GitHub is the project's sandbox, or the reference server if `TIDEWATCH_REFERENCE_SERVER` names its `serve`.
+//! That GitHub is the project's sandbox, or the reference server if `TIDEWATCH_REFERENCE_SERVER`
+//! names its `serve`.
 
 pub mod disk;
 pub mod histories;
@@ -361,7 +362,8 @@ impl Machine {
         }
     }
 
-    /// Leaves only git and these shell scripts on the PATH, so that no agent of the machine's own can be found.
+    /// Leaves only git and these shell scripts on the PATH, so that no agent of the machine's own
+    /// can be found.
     pub fn with_programs(&mut self, scripts: &[(&str, &str)]) -> &mut Self {
         use std::os::unix::fs::{PermissionsExt, symlink};
         let folder = tempfile::tempdir_in(self.home.path()).unwrap().keep();
@@ -419,7 +421,8 @@ impl Machine {
         self.ask(&[&["scan"], args].concat()).exits(0).json()
     }
 
-    /// Approves the items whose ids end as given, with another action where one is given, and gives the plan's path.
+    /// Approves the items whose ids end as given, with another action where one is given, and gives
+    /// the plan's path.
     pub fn plan(&self, mut plan: Value, approvals: &[(&str, Value)]) -> String {
         for (id_end, action) in approvals {
             let item = plan["items"]
@@ -495,7 +498,12 @@ pub fn actions(plan: &Value) -> std::collections::BTreeMap<String, String> {
 /// Issues opened by a member, a month before `NOW`.
 pub fn many_issues(count: u64) -> Value {
     let author = json!({ "login": "mira", "association": "MEMBER" });
-    (1..=count).map(|number| json!({ "number": number, "title": format!("Issue {number}"), "author": author, "created_at": "2026-02-01T00:00:00Z" })).collect()
+    (1..=count)
+        .map(|number| {
+            json!({ "number": number, "title": format!("Issue {number}"),
+        "author": author, "created_at": "2026-02-01T00:00:00Z" })
+        })
+        .collect()
 }
 
 /// The item whose id ends so.
@@ -516,7 +524,8 @@ pub fn said(login: &str, body: &str, days_ago: i64) -> Value {
     };
     let at =
         NOW.parse::<jiff::Timestamp>().unwrap() - jiff::SignedDuration::from_hours(24 * days_ago);
-    json!({ "author": { "login": login, "association": association }, "body": body, "created_at": at })
+    json!({ "author": { "login": login, "association": association }, "body": body,
+        "created_at": at })
 }
 
 /// An issue or a pull request in a world, whose first comment is its description.

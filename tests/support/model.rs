@@ -138,14 +138,18 @@ async fn respond(says: Says, is_anthropic: bool) -> Response {
             json!({ "type": "text", "text": it.to_string() }),
         ),
         Says::Calls(name, arguments) => (
-            json!({ "role": "assistant", "tool_calls": [{ "id": "c", "function": { "name": name, "arguments": arguments.to_string() } }] }),
+            json!({ "role": "assistant",
+                "tool_calls": [{ "id": "c", "function": { "name": name,
+                    "arguments": arguments.to_string() } }] }),
             json!({ "type": "tool_use", "id": "c", "name": name, "input": arguments }),
         ),
     };
     axum::Json(if is_anthropic {
-json!({ "stop_reason": "end_turn", "content": [block], "usage": { "input_tokens": 10, "output_tokens": 2 } })
-} else {
-json!({ "choices": [{ "message": message }], "usage": { "prompt_tokens": 10, "completion_tokens": 2 } })
-})
+        json!({ "stop_reason": "end_turn", "content": [block], "usage": { "input_tokens": 10,
+    "output_tokens": 2 } })
+    } else {
+        json!({ "choices": [{ "message": message }], "usage": { "prompt_tokens": 10,
+    "completion_tokens": 2 } })
+    })
     .into_response()
 }

@@ -164,7 +164,8 @@ fn what_cannot_be_read_is_named_by_line_and_puts_closing_in_doubt() {
 fn each_step_keeps_its_own_rule() {
     let general =
         "days-before-stale: 300; days-before-close: 30; exempt-issue-labels: needs-info,security";
-    let answers = "only-labels: needs-info; days-before-stale: 7; days-before-close: 3; stale-issue-label: silent";
+    let answers = "only-labels: needs-info; days-before-stale: 7; days-before-close: 3; \
+        stale-issue-label: silent";
     let (found, _) = read(SCHEDULED, &[general, answers]);
     let terms = |labels: &[&str]| {
         let terms = found.stale_terms(&labelled(labels));
@@ -243,16 +244,25 @@ fn types_assignees_and_a_start_date_narrow_a_step() {
 /// The names are those of the action's `action.yml` in June 2026.
 #[test]
 fn every_input_of_the_action_is_known() {
-    let names = "repo-token stale-issue-message stale-pr-message close-issue-message close-pr-message days-before-stale \
-        days-before-issue-stale days-before-pr-stale days-before-close days-before-issue-close days-before-pr-close \
-        stale-issue-label close-issue-label exempt-issue-labels close-issue-reason stale-pr-label close-pr-label \
-        exempt-pr-labels exempt-milestones exempt-issue-milestones exempt-pr-milestones exempt-all-milestones \
-        exempt-all-issue-milestones exempt-all-pr-milestones only-labels any-of-labels any-of-issue-labels \
-        any-of-pr-labels only-issue-labels only-pr-labels operations-per-run remove-stale-when-updated \
-        remove-issue-stale-when-updated remove-pr-stale-when-updated debug-only ascending sort-by delete-branch \
-        start-date exempt-assignees exempt-issue-assignees exempt-pr-assignees exempt-all-assignees \
+    let names = "repo-token stale-issue-message stale-pr-message close-issue-message \
+        close-pr-message days-before-stale \
+        days-before-issue-stale days-before-pr-stale days-before-close days-before-issue-close \
+        days-before-pr-close \
+        stale-issue-label close-issue-label exempt-issue-labels close-issue-reason stale-pr-label \
+        close-pr-label \
+        exempt-pr-labels exempt-milestones exempt-issue-milestones exempt-pr-milestones \
+        exempt-all-milestones \
+        exempt-all-issue-milestones exempt-all-pr-milestones only-labels any-of-labels \
+        any-of-issue-labels \
+        any-of-pr-labels only-issue-labels only-pr-labels operations-per-run \
+        remove-stale-when-updated \
+        remove-issue-stale-when-updated remove-pr-stale-when-updated debug-only ascending sort-by \
+        delete-branch \
+        start-date exempt-assignees exempt-issue-assignees exempt-pr-assignees \
+        exempt-all-assignees \
         exempt-all-issue-assignees exempt-all-pr-assignees exempt-draft-pr enable-statistics \
-        labels-to-add-when-unstale labels-to-remove-when-stale labels-to-remove-when-unstale ignore-updates \
+        labels-to-add-when-unstale labels-to-remove-when-stale labels-to-remove-when-unstale \
+        ignore-updates \
         ignore-issue-updates ignore-pr-updates include-only-assigned only-issue-types";
     for name in names.split(' ') {
         let (_, warnings) = read(SCHEDULED, &[&format!("{name}: ${{{{ vars.X }}}}")]);

@@ -1,4 +1,5 @@
-//! Signs that a record was built and never closed. Any of them keeps its deletion out of approve-all.
+//! Signs that a record was built and never closed. Any of them keeps its deletion out of
+//! approve-all.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -11,8 +12,10 @@ use crate::text::{paths, regex};
 
 const SHOWN: usize = 3;
 /// Words of a title that do not say what is built.
-const FILLER: &str = "a an the to for of in on at by as and or with from into when add new fix feat support implement \
-                      create make allow use enable provide update improve better build should feature option";
+const FILLER: &str = "a an the to for of in on at by as and or with from into when add new fix \
+    feat support implement \
+                      create make allow use enable provide update improve better build should \
+                      feature option";
 
 /// The words of a title, a path or a subject that say what it is about.
 fn subject_words(text: &str) -> BTreeSet<u32> {

@@ -132,7 +132,8 @@ impl Backlog<'_> {
         if self.dependants.contains_key(&record.id) {
             return None;
         }
-        // Records that are split from one another, or that wait for one another, share text on purpose.
+        // Records that are split from one another, or that wait for one another, share text on
+        // purpose.
         let kin = [
             record.blockers(),
             Vec::from_iter(record.facets.parent()),

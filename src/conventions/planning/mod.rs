@@ -1,4 +1,5 @@
-//! Reviewers' comments on a pull request's `spec.md`, `plan.md` and `tasks.md`, each with one class.
+//! Reviewers' comments on a pull request's `spec.md`, `plan.md` and `tasks.md`, each with one
+//! class.
 
 pub mod findings;
 #[cfg(test)]

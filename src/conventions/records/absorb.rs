@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
-use super::body::{SECTIONS, heading, is_footnote, is_named, item_text, section};
+use super::body::{SECTIONS, heading, is_metadata_line, is_named, item_text, section};
 use super::lines::{Fence, Lines};
 use super::{Record, file};
 use crate::domain::item::Target;
@@ -12,7 +12,8 @@ use crate::domain::markers;
 use crate::domain::snapshot::Snapshot;
 use crate::text::{Pattern, defused, inert, regex};
 
-/// Markdown's way to end a list, without which indented code would become a paragraph of its last item.
+/// Markdown's way to end a list, without which indented code would become a paragraph of its last
+/// item.
 const END_OF_LIST: &str = "<!-- -->";
 
 /// A list item with what hangs under it, or any other top-level block.
@@ -100,8 +101,8 @@ fn sorted(source: &str) -> [Vec<String>; 5] {
             }
             // The target has a fingerprint and a trigger of its own, which the source's must not
             // displace.
-            (false, None) if markers::mentions_fingerprint(line) && is_footnote(line) => {}
-            (false, None) if is_footnote(line) && line.trim_start().starts_with("**") => {
+            (false, None) if markers::mentions_fingerprint(line) && is_metadata_line(line) => {}
+            (false, None) if is_metadata_line(line) && line.trim_start().starts_with("**") => {
                 parts[0].extend([
                     String::new(),
                     format!("Earlier {}", line.trim().replace("**", "")),
@@ -119,7 +120,7 @@ fn sorted(source: &str) -> [Vec<String>; 5] {
 /// Where the lines before `end` stop, not counting blank ones and footnotes.
 fn content_end(lines: &Lines, end: usize) -> usize {
     (0..end)
-        .rfind(|&at| !lines.get(at).trim().is_empty() && !is_footnote(lines.get(at)))
+        .rfind(|&at| !lines.get(at).trim().is_empty() && !is_metadata_line(lines.get(at)))
         .map_or(0, |at| at + 1)
 }
 
@@ -193,7 +194,7 @@ pub fn merged(target: &str, source: &str, opening: &str) -> String {
         let already_said: HashSet<Vec<&str>> = known.iter().chain(paragraphs).map(gist).collect();
         let mut previous = known
             .iter()
-            .rfind(|block| !is_footnote(&block.lines[0]))
+            .rfind(|block| !is_metadata_line(&block.lines[0]))
             .map(|block| block.kind);
         let last_item = known.iter().rfind(|block| block.kind == BlockKind::Item);
         let mut style = last_item.and_then(ListStyle::after);

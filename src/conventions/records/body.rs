@@ -36,7 +36,7 @@ pub(super) fn is_named(title: &str, name: &str) -> bool {
 
 /// Whether the line is a trigger line or an HTML comment. Such a line is about the record, and
 /// belongs to no section.
-pub(super) fn is_footnote(line: &str) -> bool {
+pub(super) fn is_metadata_line(line: &str) -> bool {
     is_trigger_line(line) || regex!(r"^\s*<!--.*-->\s*$").is_match(line)
 }
 
@@ -80,7 +80,7 @@ pub fn section_text(body: &str, name: &str) -> String {
         .into_iter()
         .flatten()
         .map(|at| lines.get(at))
-        .filter(|line| !is_footnote(line))
+        .filter(|line| !is_metadata_line(line))
         .collect::<Vec<_>>()
         .join("\n")
         .trim()
@@ -220,9 +220,16 @@ impl Trigger {
     ///
     /// An `Err` holds text that looks like a date but cannot be read as one.
     pub fn date(&self) -> Result<Option<Date>, String> {
-        let pattern = regex!(
-            r"(?i)(?:(?<cue>\b(?:after|until|till|revisit|wake|not before)\W+(?:on\W+)?)|(?<past>\b(?:agreed|decided|discussed|parked|deferred|noted|written|filed|since|as of)\W+(?:on\W+)?))?(?<date>\b\d{4}[-/]\d{1,2}[-/]\d{1,2}|\b\d{1,2}[/.]\d{1,2}[/.]20\d\d\b|\b(?:\d{1,2}(?:st|nd|rd|th)? +(?:of +)?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? +\d{1,2}(?:st|nd|rd|th)?),? +\d{4}\b)"
-        );
+        let pattern = regex!(concat!(
+            r"(?i)(?:(?<cue>\b(?:after|until|till|revisit|wake|not before)\W+",
+            r"(?:on\W+)?)|(?<past>\b(?:agreed|decided|discussed|parked|deferred|noted",
+            r"|written|filed|since|as of)\W+(?:on\W+)?))?",
+            r"(?<date>\b\d{4}[-/]\d{1,2}[-/]\d{1,2}|\b\d{1,2}[/.]\d{1,2}[/.]20\d\d\b",
+            r"|\b(?:\d{1,2}(?:st|nd|rd|th)? +(?:of +)?",
+            r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?",
+            r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? +\d{1,2}",
+            r"(?:st|nd|rd|th)?),? +\d{4}\b)",
+        ));
         let mut dates = Vec::new();
         // A date as in "Agreed 2026-01-05" is skipped, because it tells when the record was parked.
         for found in pattern

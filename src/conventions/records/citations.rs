@@ -1,6 +1,7 @@
 //! Which records a document is for: those that its title or its header lines cite.
 //!
-//! A number anywhere else is a mention in passing, and no evidence that the document's work is that record's.
+//! A number anywhere else is a mention in passing, and no evidence that the document's work is that
+//! record's.
 
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag};
 
@@ -29,7 +30,10 @@ pub fn cited_ids(text: &str) -> Vec<u64> {
 fn header(text: &str) -> &str {
     let mut events =
         Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter();
-    let section = events.find(|(event, _)| matches!(event, Event::Start(Tag::Heading { level, .. }) if *level > HeadingLevel::H1));
+    let section = events.find(|(event, _)| {
+        matches!(event,
+        Event::Start(Tag::Heading { level, .. }) if *level > HeadingLevel::H1)
+    });
     section.map_or(text, |(_, range)| &text[..range.start])
 }
 
@@ -37,9 +41,10 @@ fn header(text: &str) -> &str {
 /// `Cache (specs 13,14)`, `Spec 12: Cache`, `Plan for #12`.
 fn in_title(title: &str) -> Vec<u64> {
     let parts = regex!(r"[()\[\]:|]|\s[-–—]\s").split(title);
-    let leads = regex!(
-        r"(?i)^\s*(?:(?:implementation\s+)?plan\s+(?:for|of)\s+|(?:implement|close|fix|resolve)\w*\s+)?(?:#|(?:spec|record|issue)s?[\s/#]+)\d"
-    );
+    let leads = regex!(concat!(
+        r"(?i)^\s*(?:(?:implementation\s+)?plan\s+(?:for|of)\s+",
+        r"|(?:implement|close|fix|resolve)\w*\s+)?(?:#|(?:spec|record|issue)s?[\s/#]+)\d",
+    ));
     parts
         .filter(|part| leads.is_match(part))
         .flat_map(numbers_in)
@@ -50,11 +55,13 @@ fn in_title(title: &str) -> Vec<u64> {
 /// A list may go on in the lines that follow.
 fn in_header_line(line: &str, following: &[&str]) -> Vec<u64> {
     let list = regex!(
-        r"(?ix)^[\s*_`+-]* (?:(?:source|parent|work|tracking|github)[\ -])? (?:spec|record|issue|ticket)s? [*_`]*\s*: (.*)"
+        r"(?ix)^[\s*_`+-]* (?:(?:source|parent|work|tracking|github)[\ -])? (?:spec|record|issue
+        |ticket)s? [*_`]*\s*: (.*)"
     );
-    let sentence = regex!(
-        r"(?i)^[\s*_`+-]*(?:(?:status|source|for)[*_`]*\s*:|(?:closes|fixes|resolves|implements|tracks)\b)(.*)"
-    );
+    let sentence = regex!(concat!(
+        r"(?i)^[\s*_`+-]*(?:(?:status|source|for)[*_`]*\s*:",
+        r"|(?:closes|fixes|resolves|implements|tracks)\b)(.*)",
+    ));
     let citation = regex!(r"(?i)(?:\B#|\bspecs/|/issues/|\b(?:spec|record|issue)s?:? +)\d.*");
     let listed = match list.captures(line) {
         Some(found) => found.get(1),

@@ -1,4 +1,5 @@
-//! Design docs, briefs and plans: where they live, what they are about, and the edits that tidy makes to them.
+//! Design docs, briefs and plans: where they live, what they are about, and the edits that tidy
+//! makes to them.
 
 use super::lines::Lines;
 use crate::text::regex;
@@ -106,7 +107,8 @@ pub fn with_rule(text: &str, rule: &str) -> String {
     lines.to_string()
 }
 
-/// The rows of every Markdown table, each with the heading that it stands under and its cells by column name.
+/// The rows of every Markdown table, each with the heading that it stands under and its cells by
+/// column name.
 pub fn table_rows(text: &str) -> Vec<(String, std::collections::BTreeMap<String, String>)> {
     let mut rows = Vec::new();
     let mut heading = String::new();

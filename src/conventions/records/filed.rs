@@ -30,7 +30,8 @@ pub fn filed_with<'a>(
         namesakes.first(),
     ) {
         (None, Some(other)) => Err(format!(
-            "#{0} has its fingerprint, but is {1} and says something else; copy the text into #{0}, or change the fingerprint",
+            "#{0} has its fingerprint, but is {1} and says something else; copy the text into \
+             #{0}, or change the fingerprint",
             other.number,
             if other.is_open() { "open" } else { "closed" }
         )),

@@ -1,5 +1,5 @@
-//! A record's front matter. Each entry is read as YAML by itself, so that one slip costs one key, and an edit can
-//! leave every other line alone.
+//! A record's front matter. Each entry is read as YAML by itself, so that one slip costs one key,
+//! and an edit can leave every other line alone.
 
 use std::ops::Range;
 

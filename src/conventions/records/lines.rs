@@ -1,4 +1,5 @@
-//! A text as lines that keep their endings, so that an edit changes only the lines that it means to.
+//! A text as lines that keep their endings, so that an edit changes only the lines that it means
+//! to.
 
 use std::ops::Range;
 

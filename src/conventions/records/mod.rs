@@ -125,7 +125,8 @@ impl<'a> Record<'a> {
         self.issue.is_some_and(|issue| issue.has_label(name))
     }
 
-    /// Whether its words count: it is a file of the repository, or an issue that a trusted person opened.
+    /// Whether its words count: it is a file of the repository, or an issue that a trusted person
+    /// opened.
     pub fn is_trusted(&self, snapshot: &Snapshot) -> bool {
         self.issue
             .is_none_or(|issue| snapshot.trusts(&issue.author))

@@ -47,7 +47,8 @@ fn links(cell: &str) -> Vec<(Range<usize>, Option<String>)> {
         };
         let target =
             percent_decode_str(dest_url.split('#').next().unwrap_or_default()).decode_utf8_lossy();
-        // `[docs/a.md](docs/a.md)` leads nowhere from inside `docs/`, yet can only mean the path from the root.
+        // `[docs/a.md](docs/a.md)` leads nowhere from inside `docs/`, yet can only mean the path
+        // from the root.
         let is_from_root = target.starts_with('/')
             || (target.starts_with("docs/") && cell[range.clone()].matches(&*target).count() > 1);
         let path =
@@ -71,7 +72,8 @@ fn doc_paths(cell: &str) -> Vec<String> {
     super::body::split_paths(&regex!(r"\\([[:punct:]])").replace_all(&without_remarks, "$1"))
 }
 
-/// The row with its link to `from` replaced by a link to `to`, or by the bare path if there is none.
+/// The row with its link to `from` replaced by a link to `to`, or by the bare path if there is
+/// none.
 fn relinked(row: &str, from: &str, to: Option<&str>) -> String {
     let mut changed = row.to_owned();
     for (range, _) in links(row)

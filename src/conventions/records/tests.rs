@@ -60,7 +60,8 @@ fn only_numbered_files_directly_in_specs_are_records() {
 
 #[test]
 fn an_edit_changes_only_its_own_lines() {
-    let text = "\u{feff}---\r\nType: bug\r\neffort:  high\r\nneeds-definition: true\r\nunsynced: true\r\n---\r\n\r\n# T\r\n\r\nBody";
+    let text = "\u{feff}---\r\nType: bug\r\neffort:  high\r\nneeds-definition: true\r\n\
+        unsynced: true\r\n---\r\n\r\n# T\r\n\r\nBody";
     let parked = file::with_key(text, "stage", Some("parked")).unwrap();
     assert_eq!(
         parked,
@@ -82,7 +83,8 @@ fn an_edit_changes_only_its_own_lines() {
     assert_eq!(
         written,
         format!(
-            "{text}\r\n\r\n**Trigger:** after 2027-03-01\r\n**Watched paths:** `src/{{a,b}}.rs`, `docs/`"
+            "{text}\r\n\r\n**Trigger:** after 2027-03-01\r\n\
+             **Watched paths:** `src/{{a,b}}.rs`, `docs/`"
         )
     );
     assert_eq!(Trigger::read(&written), Some(trigger));
@@ -138,10 +140,15 @@ fn a_new_record_gets_the_next_free_id_and_slug() {
 
 #[test]
 fn absorbed_content_is_worked_into_the_sections() {
-    let target = "## Current State\nSlow.\n\n## Deliverables\n- [ ] Cache it\n\n## Gotchas\n- Locks\n\n<!-- work-fingerprint: t -->\n";
-    let source = "Also large.\n\n## Deliverables\n* Cache it\n- Trim it\n  - twice\n\n## Acceptance Criteria\n- Fast\n\n## Notes\n```\n## not a heading\n\n```\n\n**Trigger:** soon\n<!-- work-fingerprint: s -->";
-    let expected = "## Current State\nSlow.\n\nBig.\n\nAlso large.\n\n**Notes**\n\n```\n## not a heading\n\n```\n\nEarlier Trigger: soon\n\n\
-        ## Deliverables\n- [ ] Cache it\n- [ ] Trim it\n  - twice\n\n## Acceptance Criteria\n\n- Fast\n\n## Gotchas\n- Locks\n\n<!-- work-fingerprint: t -->\n";
+    let target = "## Current State\nSlow.\n\n## Deliverables\n- [ ] Cache it\n\n## Gotchas\n\
+        - Locks\n\n<!-- work-fingerprint: t -->\n";
+    let source = "Also large.\n\n## Deliverables\n* Cache it\n- Trim it\n  - twice\n\n\
+        ## Acceptance Criteria\n- Fast\n\n## Notes\n```\n## not a heading\n\n```\n\n\
+        **Trigger:** soon\n<!-- work-fingerprint: s -->";
+    let expected = "## Current State\nSlow.\n\nBig.\n\nAlso large.\n\n**Notes**\n\n```\n\
+        ## not a heading\n\n```\n\nEarlier Trigger: soon\n\n\
+        ## Deliverables\n- [ ] Cache it\n- [ ] Trim it\n  - twice\n\n## Acceptance Criteria\n\n\
+        - Fast\n\n## Gotchas\n- Locks\n\n<!-- work-fingerprint: t -->\n";
     assert_eq!(absorb::merged(target, source, "Big."), expected);
     assert_eq!(
         absorb::merged(&target.replace('\n', "\r\n"), source, "Big."),
@@ -155,7 +162,8 @@ fn absorbed_content_is_worked_into_the_sections() {
 
 #[test]
 fn a_registry_fix_touches_only_its_row() {
-    let text = "## tier : 2\r\n\r\n| Doc | Covers | Auto-detect |\r\n|---|:-:|---|\r\n| `a.md`, b.md |  A \\| B | `src/*.rs`, prose |\r\n| c.md | C | |\r\n\r\nEnd";
+    let text = "## tier : 2\r\n\r\n| Doc | Covers | Auto-detect |\r\n|---|:-:|---|\r\n\
+        | `a.md`, b.md |  A \\| B | `src/*.rs`, prose |\r\n| c.md | C | |\r\n\r\nEnd";
     let parsed = registry::parse(text);
     assert_eq!(
         (parsed.tier, &parsed.rows[0].docs, &parsed.rows[0].patterns),
@@ -219,7 +227,8 @@ fn texts() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None,
+        ..Config::default() })]
 
     #[test]
     fn reading_and_writing_back_gives_the_same_bytes(text in texts()) {
@@ -235,8 +244,10 @@ proptest! {
         let merged = Lines::new(&absorb::merged(&target, &source, "From 2"));
         let mut rest = merged.iter();
         prop_assert!(Lines::new(&target).iter().all(|line| rest.any(|kept| kept == line)));
-        let said = |line: &str| body::list_item(line).unwrap_or(line).trim_start_matches(['#', ' ']).to_owned();
-        let is_kept = |line: &str| merged.iter().any(|kept| kept.contains(&said(line))) || body::SECTIONS.contains(&said(line).as_str());
+        let said = |line: &str| body::list_item(line).unwrap_or(line).trim_start_matches(['#',
+            ' ']).to_owned();
+        let is_kept = |line: &str| merged.iter().any(|kept| kept.contains(&said(line)))
+        || body::SECTIONS.contains(&said(line).as_str());
         prop_assert!(Lines::new(&source).iter().all(is_kept));
     }
 }
@@ -284,11 +295,13 @@ fn repeats_within_the_source_and_an_open_fence_do_no_harm() {
 #[test]
 fn a_registry_cell_is_read_as_markdown() {
     let rows = registry::parse(
-        "| Doc | Covers | Auto-detect |\n| [Guide](guide.md#top), [Read me](../README.md), [docs/a.md](a.md) | | |",
+        "| Doc | Covers | Auto-detect |\n| [Guide](guide.md#top), [Read me](../README.md), \
+         [docs/a.md](a.md) | | |",
     )
     .rows;
     assert_eq!(rows[0].docs, ["docs/guide.md", "README.md", "docs/a.md"]);
-    let text = "| Doc | Covers | Auto-detect |\n| [c][1], docs/g\\_h.md<br>docs/k.md (draft), docs/*.md, src/*.rs | | |\n\n[1]: c.md";
+    let text = "| Doc | Covers | Auto-detect |\n| [c][1], docs/g\\_h.md<br>docs/k.md (draft), \
+        docs/*.md, src/*.rs | | |\n\n[1]: c.md";
     assert_eq!(
         registry::parse(text).rows[0].docs,
         [

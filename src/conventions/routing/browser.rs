@@ -12,12 +12,15 @@ pub fn is_needed(outline: &Outline) -> bool {
             && !paths::is_test(path)
     };
     let visible = regex!(r"(?i)\b(click\w*|keyboard|typing|focus\w*|layout|render\w*)\b");
-    let off_page = regex!(
-        r"(?i)\b(server[- ]only|server[- ]side only|backend[- ]only|pure (logic|function)|no (ui|visible) change|(provable|covered) by (a )?(unit|static) tests?)\b"
-    );
-    let page = regex!(
-        r"(?i)\b(pages?|browsers?|website|web ?(app|ui|site)|dashboard|modal|dropdown|navbar|sidebar|forms?|buttons?)\b"
-    );
+    let off_page = regex!(concat!(
+        r"(?i)\b(server[- ]only|server[- ]side only|backend[- ]only",
+        r"|pure (logic|function)|no (ui|visible) change",
+        r"|(provable|covered) by (a )?(unit|static) tests?)\b",
+    ));
+    let page = regex!(concat!(
+        r"(?i)\b(pages?|browsers?|website|web ?(app|ui|site)|dashboard|modal|dropdown",
+        r"|navbar|sidebar|forms?|buttons?)\b",
+    ));
     let is_on_a_page = paths::named_in(text).any(is_ui) || page.is_match(text);
     visible.is_match(text) && is_on_a_page && !off_page.is_match(text)
 }

@@ -136,10 +136,12 @@ pub fn compose(
     };
     let rationale = rationale.unwrap_or(usual).trim();
     let mut text = format!(
-        "## Classification\n- **recommended_path:** {route}\n- **confidence:** {confidence}\n- **rationale:** {rationale}\n\n"
+        "## Classification\n- **recommended_path:** {route}\n- **confidence:** {confidence}\n\
+         - **rationale:** {rationale}\n\n"
     );
     if assessment.needs_browser && route != Route::A {
-        text += "## needs-browser advisory\nThis changes something visible in a browser, where the result can be checked. Consider adding the `needs-browser` label.\n\n";
+        text += "## needs-browser advisory\nThis changes something visible in a browser, where the \
+            result can be checked. Consider adding the `needs-browser` label.\n\n";
     }
     text += "_To override, change the path label._";
     (

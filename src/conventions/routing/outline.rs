@@ -33,18 +33,23 @@ pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
 
 fn opens_with_action_verb(text: &str) -> bool {
     regex!(
-        r"(?ix)^[*_]*(add|fix|remove|update|write|create|delete|drop|implement|introduce|refactor|rename|replace|move|extract|split|merge
-          |migrate|convert|port|rewrite|document|support|enable|disable|expose|handle|validate|serialise|serialize|wire|bump|upgrade|deprecate
-          |change|clean|improve|extend|generate|build|make|apply|audit|test|publish|configure|set\ up|switch|unify|simplify)[*_]*\s"
+        r"(?ix)^[*_]*(add|fix|remove|update|write|create|delete|drop|implement|introduce|refactor
+        |rename|replace|move|extract|split|merge
+          |migrate|convert|port|rewrite|document|support|enable|disable|expose|handle|validate
+          |serialise|serialize|wire|bump|upgrade|deprecate
+          |change|clean|improve|extend|generate|build|make|apply|audit|test|publish|configure
+          |set\ up|switch|unify|simplify)[*_]*\s"
     )
     .is_match(text)
 }
 
 fn is_work_item(item: &str) -> bool {
     let bold_title = regex!(r"^(?:\*\*|__)(.+?)(?:\*\*|__)").captures(item);
-    let is_constraint =
-        regex!(r"(?i)^[*_]*(keep|do not|don't|never|must|make sure|then|next|finally|after that)\b|\bmust\b")
-            .is_match(item);
+    let is_constraint = regex!(concat!(
+        r"(?i)^[*_]*(keep|do not|don't|never|must|make sure|then|next|finally",
+        r"|after that)\b|\bmust\b",
+    ))
+    .is_match(item);
     let names_path = bold_title.is_some() && paths::named_in(item).next().is_some();
     !is_constraint && (opens_with_action_verb(item) || names_path)
 }
@@ -60,9 +65,11 @@ enum Section {
 
 impl Section {
     fn titled(title: &str) -> Self {
-        let descriptive = regex!(
-            r"(?i)\b(acceptance|out of scope|non-goals|reproduc\w*|repro|steps|environment|checklist|prerequisites|(expected|actual|current) behaviou?r)\b"
-        );
+        let descriptive = regex!(concat!(
+            r"(?i)\b(acceptance|out of scope|non-goals|reproduc\w*|repro|steps",
+            r"|environment|checklist|prerequisites",
+            r"|(expected|actual|current) behaviou?r)\b",
+        ));
         if regex!(r"(?i)\baffected (areas?|files?)\b|^\W*affected\W*$").is_match(title) {
             Self::Affected
         } else if descriptive.is_match(title) {

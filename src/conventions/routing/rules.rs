@@ -1,4 +1,4 @@
-//! The rule table. `docs/conventions.md` numbers its rows the same way.
+//! The rule table. `docs/reference/conventions.md` numbers its rows the same way.
 
 use std::sync::LazyLock;
 
@@ -117,9 +117,10 @@ fn documentation(outline: &Outline) -> Sighting {
                 .chain(outline.affected.iter().map(String::as_str))
                 .any(|path| !paths::is_doc(path))
     };
-    let phrases = regex!(
-        r"(?i)\b(docs-only|documentation only|update (the |our )?`?README|update (the |our )?`?CLAUDE\.md|no logic)\b"
-    );
+    let phrases = regex!(concat!(
+        r"(?i)\b(docs-only|documentation only|update (the |our )?`?README",
+        r"|update (the |our )?`?CLAUDE\.md|no logic)\b",
+    ));
     says(sentences(text), phrases).or_else(|| {
         let (why, quote) = says(sentences(text), regex!(r"(?i)\b(typo|rename)\b"))?;
         if names_code() {
@@ -135,9 +136,10 @@ pub fn work_on_source(outline: &Outline) -> Option<String> {
     let source = listed
         .chain(paths::named_in(&outline.opening))
         .find(|path| !paths::is_doc(path))?;
-    let changes_code = regex!(
-        r"(?i)^\s*(refactor|feat|perf|fix)\b[^:]*:|^\s*(refactor|implement|extract|split|optimi[sz]e)\b"
-    );
+    let changes_code = regex!(concat!(
+        r"(?i)^\s*(refactor|feat|perf|fix)\b[^:]*:",
+        r"|^\s*(refactor|implement|extract|split|optimi[sz]e)\b",
+    ));
     let is_listed = outline.affected.iter().any(|path| path == source);
     (is_listed || changes_code.is_match(&outline.opening))
         .then(|| format!("it is work on {}", code(source)))
@@ -215,13 +217,15 @@ fn modest_size(outline: &Outline) -> Sighting {
 fn quick_words(outline: &Outline) -> Sighting {
     let all = || sentences(&outline.text);
     let plain = regex!(
-        r"(?ix) ~\s?(30|[12]?\d)\s?LOC\b | \b( one-line | single-(line|file|subsystem) | narrow\ fix | no\ design\ choice | single\ condition
+        r"(?ix) ~\s?(30|[12]?\d)\s?LOC\b | \b( one-line | single-(line|file|subsystem)
+        | narrow\ fix | no\ design\ choice | single\ condition
           | one\ regex | repoint | toggle | add\ guard | small\ bug | typo | rename | trivial )\b"
     );
     // Negated sentences are skipped, as "non-trivial" and "not obvious" say the opposite.
-    let negated = regex!(
-        r"(?i)\b(non-?|not |n't |no |hardly |far from )(a |so |that |entirely |very )?(trivial|obvious|minimal)\b"
-    );
+    let negated = regex!(concat!(
+        r"(?i)\b(non-?|not |n't |no |hardly |far from )(a |so |that |entirely |very )?",
+        r"(trivial|obvious|minimal)\b",
+    ));
     let affirmed = || all().filter(|sentence| !negated.is_match(sentence));
     says(affirmed(), plain)
         .or_else(|| {

@@ -65,38 +65,137 @@ fn the_rule_table() {
         )
     };
     for (expected, title, body) in [
-        ("A", "docs(usage): old flag", format!("See bin/tool.\n{}", affected("docs/usage.md"))),
-        ("A", "Clarify the install steps", affected("README.md docs/install")),
+        (
+            "A",
+            "docs(usage): old flag",
+            format!("See bin/tool.\n{}", affected("docs/usage.md")),
+        ),
+        (
+            "A",
+            "Clarify the install steps",
+            affected("README.md docs/install"),
+        ),
         ("A", "Typo in the README", String::new()),
-        ("A", "Typo in `docs/usage.md`", "Reading and/or writing.".to_owned()),
-        ("D", "Typo in a message", "It is printed by bin/tool.".to_owned()),
-        ("D", "fix(validate): bad id", format!("The user typo'd an id.\n{}", affected("lib/validate.sh tests/v.sh"))),
-        ("D", "fix: bad id", "**Affected areas:** lib/a.sh, Makefile".to_owned()),
+        (
+            "A",
+            "Typo in `docs/usage.md`",
+            "Reading and/or writing.".to_owned(),
+        ),
+        (
+            "D",
+            "Typo in a message",
+            "It is printed by bin/tool.".to_owned(),
+        ),
+        (
+            "D",
+            "fix(validate): bad id",
+            format!(
+                "The user typo'd an id.\n{}",
+                affected("lib/validate.sh tests/v.sh")
+            ),
+        ),
+        (
+            "D",
+            "fix: bad id",
+            "**Affected areas:** lib/a.sh, Makefile".to_owned(),
+        ),
         ("D", "Rename `parse_id()`", String::new()),
         ("D", "fix(deps): refresh Cargo.lock", affected("Cargo.lock")),
-        ("B", "fix(x): three files", affected("src/a.rs src/b.rs src/c.rs")),
+        (
+            "B",
+            "fix(x): three files",
+            affected("src/a.rs src/b.rs src/c.rs"),
+        ),
         ("B", "fix(x): two folders", affected("src/a.rs lib/b.rs")),
         ("B", "fix(x): a whole folder", affected("src/")),
-        ("D", "Off by one", "Touches 1 file, about 5 lines.".to_owned()),
-        ("B", "feat: new flag", "Touches 1 file, about 5 lines. Trivial.".to_owned()),
-        ("B", "Off by one", "2 files and 30 lines; trivial.".to_owned()),
+        (
+            "D",
+            "Off by one",
+            "Touches 1 file, about 5 lines.".to_owned(),
+        ),
+        (
+            "B",
+            "feat: new flag",
+            "Touches 1 file, about 5 lines. Trivial.".to_owned(),
+        ),
+        (
+            "B",
+            "Off by one",
+            "2 files and 30 lines; trivial.".to_owned(),
+        ),
         ("D", "Off by one", "~12 LOC".to_owned()),
         ("B", "Off by one", "~120 LOC, and non-trivial".to_owned()),
-        ("D", "Wrong order", "Swap the arguments of `merge`.".to_owned()),
+        (
+            "D",
+            "Wrong order",
+            "Swap the arguments of `merge`.".to_owned(),
+        ),
         ("B", "Flip the wording", String::new()),
-        ("B", "feat: search", "The obvious third axis.\n- Results are ranked\n- Queries are cached\n- It shows a count\n- Empty is fine\n- Case is ignored".to_owned()),
-        ("C", "fix(report): three things", "- **Totals** in `lib/r.sh`\n- **`bin/tool`** exits early\n- **Manual** under `docs/`".to_owned()),
-        ("C", "Release", "1. Add a man page\n2. Remove the alias\n3. Update the script".to_owned()),
+        (
+            "B",
+            "feat: search",
+            "The obvious third axis.\n- Results are ranked\n\
+            - Queries are cached\n- It shows a count\n- Empty is fine\n- Case is ignored"
+                .to_owned(),
+        ),
+        (
+            "C",
+            "fix(report): three things",
+            "- **Totals** in `lib/r.sh`\n- **`bin/tool`** exits early\n\
+             - **Manual** under `docs/`"
+                .to_owned(),
+        ),
+        (
+            "C",
+            "Release",
+            "1. Add a man page\n2. Remove the alias\n3. Update the script".to_owned(),
+        ),
         ("C", "Add a test for each of the backends", String::new()),
         ("B", "Slow", "It hangs with multiple workers.".to_owned()),
-        ("B", "Release", "- Add a man page\n- Then update the script\n- Keep the alias\n  - Fix a nested thing".to_owned()),
-        ("B", "Crash", "### Steps to reproduce\n1. Add multiple files\n2. Remove one\n3. Update it\n4. Delete it\n5. Move it".to_owned()),
-        ("B", "Storage", "Pick one:\n- Add SQLite\n- Add Postgres\n- Write our own".to_owned()),
-        ("C", "Teams", "Needs a schema change, an API and frontend work.".to_owned()),
-        ("B", "Crash", "```\ntrivial typo\n```\n> one-line fix\n\n<!-- is it trivial? -->".to_owned()),
-        ("D", "Hang", "A deadlock. <!-- pipeline:path=d -->".to_owned()),
-        ("B", "Hang", "```\n<!-- pipeline:path=D -->\n```\n`<!-- pipeline:path=D -->`".to_owned()),
-        ("B", "Hang", "<!-- pipeline:path=E --> <!-- pipeline:path=D -->".to_owned()),
+        (
+            "B",
+            "Release",
+            "- Add a man page\n- Then update the script\n\
+             - Keep the alias\n  - Fix a nested thing"
+                .to_owned(),
+        ),
+        (
+            "B",
+            "Crash",
+            "### Steps to reproduce\n1. Add multiple files\n2. Remove one\n\
+            3. Update it\n4. Delete it\n5. Move it"
+                .to_owned(),
+        ),
+        (
+            "B",
+            "Storage",
+            "Pick one:\n- Add SQLite\n- Add Postgres\n- Write our own".to_owned(),
+        ),
+        (
+            "C",
+            "Teams",
+            "Needs a schema change, an API and frontend work.".to_owned(),
+        ),
+        (
+            "B",
+            "Crash",
+            "```\ntrivial typo\n```\n> one-line fix\n\n<!-- is it trivial? -->".to_owned(),
+        ),
+        (
+            "D",
+            "Hang",
+            "A deadlock. <!-- pipeline:path=d -->".to_owned(),
+        ),
+        (
+            "B",
+            "Hang",
+            "```\n<!-- pipeline:path=D -->\n```\n`<!-- pipeline:path=D -->`".to_owned(),
+        ),
+        (
+            "B",
+            "Hang",
+            "<!-- pipeline:path=E --> <!-- pipeline:path=D -->".to_owned(),
+        ),
         ("C", "Hang", "<!-- pipeline:path-hint=c -->".to_owned()),
         ("B", "Hang", "<!-- pipeline:path-hint=D -->".to_owned()),
     ] {

@@ -132,7 +132,8 @@ impl Action {
 
     /// A review that approves, and says nothing else.
     pub fn is_bare_approval(&self) -> bool {
-        matches!(self, Self::Review { verdict: Verdict::Approve, body, comments, .. } if body.is_empty() && comments.is_empty())
+        matches!(self, Self::Review { verdict: Verdict::Approve, body, comments,
+            .. } if body.is_empty() && comments.is_empty())
     }
 
     /// Why two single actions cannot both be meant.

@@ -135,7 +135,8 @@ pub enum Action {
         /// No reply is posted.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         quiet: bool,
-        /// The commit that the reply cites, where that is not the one that changed the flagged lines.
+        /// The commit that the reply cites, where that is not the one that changed the flagged
+        /// lines.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         commit: Option<String>,
     },
@@ -159,7 +160,8 @@ pub enum Action {
         comment: String,
         class: Class,
     },
-    /// Commits and pushes an edit to a planning file, then answers. Without an edit, the thread's suggestion is it.
+    /// Commits and pushes an edit to a planning file, then answers. Without an edit, the thread's
+    /// suggestion is it.
     Amend {
         comment: String,
         file: String,

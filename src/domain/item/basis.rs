@@ -96,7 +96,8 @@ impl Basis {
         self.as_str().split(' ').all(|pair| pair.contains('='))
     }
 
-    /// What differs in `now`, in words. A facet that only one side has, as after an upgrade, is no difference.
+    /// What differs in `now`, in words. A facet that only one side has, as after an upgrade, is no
+    /// difference.
     pub fn changes(&self, now: &Self) -> Option<String> {
         if self == now {
             return None;

@@ -32,7 +32,8 @@ impl SavedDecision {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "choice", rename_all = "snake_case")]
 pub enum Choice {
-    /// The action is saved even when it was the recommended one, so that a new recommendation cannot replace it.
+    /// The action is saved even when it was the recommended one, so that a new recommendation
+    /// cannot replace it.
     Approve {
         action: Action,
     },

@@ -1,4 +1,5 @@
-//! What a finding knows besides its recommendation. Code reads these types; scripts read them as `details`.
+//! What a finding knows besides its recommendation. Code reads these types; scripts read them as
+//! `details`.
 //!
 //! Field names are part of the released JSON, so one that is renamed here needs a `serde(rename)`.
 

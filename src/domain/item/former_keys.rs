@@ -1,6 +1,7 @@
 //! The keys under which earlier releases stored decisions and drafts, and where those belong now.
 //!
-//! An old plan or journal can write such a key at any time, so they are moved whenever they are found.
+//! An old plan or journal can write such a key at any time, so they are moved whenever they are
+//! found.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -10,9 +11,10 @@ use crate::text::regex;
 
 /// The id of the status that has taken this item's place. A work record keeps its `backlog` item.
 fn status_id(id: &str, has_records: bool) -> Option<String> {
-    let former = regex!(
-        r"^(.*#\d+):(waiting|duplicate|nudged?|silent|revived|stale|stale-pr|superseded-pr|backlog)$"
-    );
+    let former = regex!(concat!(
+        r"^(.*#\d+):(waiting|duplicate|nudged?|silent|revived|stale|stale-pr",
+        r"|superseded-pr|backlog)$",
+    ));
     let found = former
         .captures(id)
         .filter(|it| !has_records || &it[2] != "backlog")?;
@@ -75,7 +77,8 @@ fn joined(there: SavedDecision, moved: SavedDecision) -> SavedDecision {
     }
 }
 
-/// The key of a draft for an item's action. It is stored, so it rests on the action's type and never on its wording.
+/// The key of a draft for an item's action. It is stored, so it rests on the action's type and
+/// never on its wording.
 pub fn draft_key(id: &str, action: &Action) -> String {
     let with_text = action
         .parts()
@@ -100,8 +103,10 @@ fn key_of(id: &str, action_type: &str) -> String {
 pub fn present_draft_key(key: &str) -> Option<String> {
     let former = regex!(
         r"(?x) ^ ([^\t]*?) \  (?: (?:(?:label|type|assign|milestone|request)\ [^;]*;\ )*
-            ( route\ [A-D]\ \S+ | close(?:,\ duplicate\ of\ \#\d+)? | reply(?:\ \+\ resolve)? | absorb\ into\ \d+ | amend\ \S+
-            | add\ rule | nudge | comment | reopen | retitle | delete | defer | unpark | capture ) (?:;\ .*)? ) $"
+            ( route\ [A-D]\ \S+ | close(?:,\ duplicate\ of\ \#\d+)? | reply(?:\ \+\ resolve)?
+            | absorb\ into\ \d+ | amend\ \S+
+            | add\ rule | nudge | comment | reopen | retitle | delete | defer | unpark
+            | capture ) (?:;\ .*)? ) $"
     );
     let found = former.captures(key)?;
     let words = Vec::from_iter(found[2].split([' ', ',']));

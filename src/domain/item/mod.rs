@@ -149,7 +149,8 @@ impl Item {
         }
     }
 
-    /// Whether it has a step of a model or an agent, which must be on the screen before it is approved.
+    /// Whether it has a step of a model or an agent, which must be on the screen before it is
+    /// approved.
     pub fn must_be_shown(&self) -> bool {
         !self.source.is_rules() && !self.batch && !self.action.is_keep()
     }

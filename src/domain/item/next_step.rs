@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Which step is pre-filled. It is saved with a decision, because a step can come due while its subject stays as it was.
+/// Which step is pre-filled. It is saved with a decision, because a step can come due while its
+/// subject stays as it was.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -17,7 +18,8 @@ pub enum NextStep {
     CloseAsAnswered,
     CloseAsSilent,
     Defer,
-    /// This step and the next are for issues and pull requests alike. Those that follow are for pull requests.
+    /// This step and the next are for issues and pull requests alike. Those that follow are for
+    /// pull requests.
     CloseAsStale,
     RemoveStaleLabel,
     /// The pull request is superseded or abandoned.

@@ -1,4 +1,5 @@
-//! Which findings wait for a person, and the key by which each is known from run to run and on any machine.
+//! Which findings wait for a person, and the key by which each is known from run to run and on any
+//! machine.
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 

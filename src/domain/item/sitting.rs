@@ -1,4 +1,5 @@
-//! What one sitting shows of all that there is: the news since the last one, and a quota of the rest.
+//! What one sitting shows of all that there is: the news since the last one, and a quota of the
+//! rest.
 
 use std::collections::BTreeSet;
 

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::ticket::{Thread, Ticket};
 
-// Its texts are shared with the snapshot, since a large repository has several items for each of many issues.
+// Its texts are shared with the snapshot, since a large repository has several items for each of
+// many issues.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Subject {
     #[serde(flatten)]
@@ -135,7 +136,8 @@ impl Target {
         }
     }
 
-    /// Like [`Self::key`], but a record file goes by its id, which is all that another action knows of it.
+    /// Like [`Self::key`], but a record file goes by its id, which is all that another action knows
+    /// of it.
     pub fn identity(&self) -> String {
         match self {
             Self::Record { path } => format!(

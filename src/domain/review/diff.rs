@@ -65,7 +65,8 @@ fn hunk_start(line: &str) -> Option<(u32, u32)> {
     ))
 }
 
-/// Numbers the lines of one file's patch. There are no file headers here, so `--- x` is a deleted `-- x`.
+/// Numbers the lines of one file's patch. There are no file headers here, so `--- x` is a deleted
+/// `-- x`.
 pub fn diff_lines(patch: &str) -> impl Iterator<Item = DiffLine<'_>> {
     let mut old = 1u32;
     let mut new = 1u32;
@@ -97,8 +98,8 @@ pub fn diff_lines(patch: &str) -> impl Iterator<Item = DiffLine<'_>> {
     })
 }
 
-/// Splits each line of any diff into its sign and its text. It may be of several files or a mere excerpt, so its
-/// lines get no numbers, and none is left out.
+/// Splits each line of any diff into its sign and its text. It may be of several files or a mere
+/// excerpt, so its lines get no numbers, and none is left out.
 pub fn quoted_diff_lines(diff: &str) -> impl Iterator<Item = (Change, &str)> {
     diff.lines().map(|line| match split_sign(line) {
         Some(signed) => signed,

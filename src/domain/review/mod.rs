@@ -16,7 +16,8 @@ pub struct ChangedFile {
     pub is_deleted: bool,
     /// Its old and new mode, such as `0o100644`, where they differ.
     pub mode_change: Option<(u32, u32)>,
-    /// `None` for a binary file, or one too large to be given. Empty if only its name or mode changed.
+    /// `None` for a binary file, or one too large to be given. Empty if only its name or mode
+    /// changed.
     pub patch: Option<String>,
 }
 

@@ -62,40 +62,49 @@ impl Default for IssueSettings {
             bots: Vec::new(),
             backlog_per_sitting: 10,
             nudge_text: text(
-                "@{author}, this is waiting for more information from you, without which we cannot take it further. {deadline}",
+                "@{author}, this is waiting for more information from you, without which we cannot \
+                 take it further. {deadline}",
             ),
             close_text: text(
-                "Closing this, as there has been no answer since {warning}. If it still matters, reply here and it can be reopened.",
+                "Closing this, as there has been no answer since {warning}. If it still matters, \
+                 reply here and it can be reopened.",
             ),
             quiet_text: text(
-                "@{author}, this has been quiet for a long time. Does it still happen with {release}? {deadline}",
+                "@{author}, this has been quiet for a long time. Does it still happen with \
+                 {release}? {deadline}",
             ),
             form_text: text(
-                "Thanks, @{author}. To look into this we need what the form left empty:\n\n{fields}",
+                "Thanks, @{author}. To look into this we need what the form left empty:\n\n\
+                 {fields}",
             ),
             maybe_fixed_text: text(
                 "@{author}, {pull} may have fixed this. Could you check whether it still happens?",
             ),
             fixed_text: text("Fixed {fix}."),
             withdrawn_text: text(
-                "Closing this, as {author} says above that it is settled. Thanks for letting us know.",
+                "Closing this, as {author} says above that it is settled. Thanks for letting us \
+                 know.",
             ),
             answered_text: text(
-                "Closing this, as it was answered above. If something is still unclear, reply here and it can be reopened.",
+                "Closing this, as it was answered above. If something is still unclear, reply here \
+                 and it can be reopened.",
             ),
             idle_text: text(
-                "Closing this as not planned, as it has had no activity since {date}. If it still matters, say so here and it can be reopened.",
+                "Closing this as not planned, as it has had no activity since {date}. If it still \
+                 matters, say so here and it can be reopened.",
             ),
             duplicate_text: text("Duplicate of {original}."),
             replies: vec![
                 reply(
                     "ask for a reproduction",
-                    "Thanks, @{author}. Could you give the version you use, and the smallest steps that show this?",
+                    "Thanks, @{author}. Could you give the version you use, and the smallest steps \
+                     that show this?",
                     None,
                 ),
                 reply(
                     "out of scope",
-                    "Thanks for the idea, @{author}. It is outside what {repo} aims to do, so I am closing it.",
+                    "Thanks for the idea, @{author}. It is outside what {repo} aims to do, so I am \
+                     closing it.",
                     Some(CloseReason::NotPlanned),
                 ),
             ],
@@ -106,8 +115,10 @@ impl Default for IssueSettings {
 impl IssueSettings {
     pub fn is_needs_info(&self, label: &str) -> bool {
         let usual = regex!(
-            r"(?ix) (needs?|awaiting|waiting\W*(for|on)|pending) [\W_]* (more[\W_]*|user[\W_]*|customer[\W_]*)?
-                (info|repro|feedback|response|reply|author|reporter|details|clarification|op\b|user$)
+            r"(?ix) (needs?|awaiting|waiting\W*(for|on)|pending) [\W_]* (more[\W_]*|user[\W_]*
+            |customer[\W_]*)?
+                (info|repro|feedback|response|reply|author|reporter|details|clarification|op\b
+                |user$)
             | (info(rmation)?|repro(duction)?|feedback|response) [\W_]* (needed|required|requested)"
         );
         let is_ours = || regex!(r"(?i)maintainer|team|member").is_match(label);

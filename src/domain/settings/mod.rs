@@ -1,4 +1,4 @@
-//! Every setting, with its built-in default. `docs/settings.md` says what each one does.
+//! Every setting, with its built-in default. `docs/reference/settings.md` says what each one does.
 
 mod issue_settings;
 mod judge_settings;

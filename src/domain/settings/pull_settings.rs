@@ -24,10 +24,12 @@ impl Default for PullSettings {
             rebase_text: text("@{author}, this now conflicts with {base}. Could you rebase it?"),
             nudge_text: text("@{author}, are you still working on this? {owed}"),
             warn_text: text(
-                "@{author}, this has been quiet since {date}. {owed} Would you like to carry on with it? {deadline}",
+                "@{author}, this has been quiet since {date}. {owed} Would you like to carry on \
+                 with it? {deadline}",
             ),
             close_text: text(
-                "Closing this, as there has been no answer since {warning}. Thank you for the work, @{author}. It can be reopened, and anyone is welcome to take it up.",
+                "Closing this, as there has been no answer since {warning}. Thank you for the \
+                 work, @{author}. It can be reopened, and anyone is welcome to take it up.",
             ),
         }
     }

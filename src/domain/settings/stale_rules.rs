@@ -1,4 +1,5 @@
-//! When a ticket goes stale: by the step of an actions/stale workflow that covers it, or else by the settings.
+//! When a ticket goes stale: by the step of an actions/stale workflow that covers it, or else by
+//! the settings.
 
 use std::borrow::Cow;
 

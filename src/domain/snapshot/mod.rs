@@ -29,7 +29,8 @@ use crate::domain::ticket::{
     same_login,
 };
 
-/// A part that only some scopes need is `None` until it is loaded, so that no rule takes it for empty.
+/// A part that only some scopes need is `None` until it is loaded, so that no rule takes it for
+/// empty.
 ///
 /// Large parts are shared, so a copy to try steps on is cheap.
 #[derive(Clone, Debug, Default)]
@@ -57,7 +58,8 @@ pub struct Snapshot {
     pub policies: Arc<BTreeMap<String, Policy>>,
     /// The ended pull requests, by the name of the branch that they were made from.
     pub ended_pulls: Arc<BTreeMap<String, Vec<EndedPull>>>,
-    /// By [`crate::domain::ticket::Pull::heads_key`]: whether the base already has all of a pull request's changes.
+    /// By [`crate::domain::ticket::Pull::heads_key`]: whether the base already has all of a pull
+    /// request's changes.
     pub superseded: Arc<BTreeMap<String, bool>>,
     pub insights: Option<Arc<Insights>>,
     pub templates: Arc<Vec<IssueTemplate>>,
@@ -70,7 +72,8 @@ pub struct Snapshot {
     pub code_owners: Arc<crate::domain::ticket::CodeOwners>,
     pub admission: Arc<crate::domain::ticket::Admission>,
     pub check_notes: Arc<crate::domain::ticket::CheckNotes>,
-    /// By [`crate::domain::ticket::Pull::heads_key`]: whether git found a conflict, where GitHub has not said.
+    /// By [`crate::domain::ticket::Pull::heads_key`]: whether git found a conflict, where GitHub
+    /// has not said.
     pub trial_merges: Arc<BTreeMap<String, bool>>,
     pub sitting: crate::domain::item::SittingNotes,
     pub seen: Arc<crate::domain::status::Seen>,
@@ -226,7 +229,8 @@ impl Snapshot {
 
     /// Whether GitHub left out so much of the source that nothing can be concluded from it.
     pub fn is_partial(&self, source: &Source) -> bool {
-        matches!(source, Source::Ticket(number) if self.ticket(*number).is_some_and(Ticket::is_partial))
+        matches!(source,
+            Source::Ticket(number) if self.ticket(*number).is_some_and(Ticket::is_partial))
     }
 
     /// All issues, open or closed, in order of number.
@@ -237,7 +241,8 @@ impl Snapshot {
             .filter(|ticket| ticket.pull.is_none())
     }
 
-    /// The most similar issues, best first. Those that the issue or its comments cite are always among them.
+    /// The most similar issues, best first. Those that the issue or its comments cite are always
+    /// among them.
     pub fn similar(&self, number: u64) -> impl Iterator<Item = (&Ticket, f32)> {
         let scored = self
             .insight(number)

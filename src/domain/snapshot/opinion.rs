@@ -1,4 +1,5 @@
-//! What a model has said, once it was checked. Each is kept under a digest of what the model was shown.
+//! What a model has said, once it was checked. Each is kept under a digest of what the model was
+//! shown.
 
 use std::collections::BTreeMap;
 

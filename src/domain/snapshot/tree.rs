@@ -8,7 +8,8 @@ use jiff::Timestamp;
 pub struct Tree {
     /// Every file that exists and is not ignored.
     pub paths: BTreeSet<String>,
-    /// When a person last committed each of the snapshot's files; for an untracked one, when it was modified.
+    /// When a person last committed each of the snapshot's files; for an untracked one, when it was
+    /// modified.
     pub changed_at: BTreeMap<String, Timestamp>,
     /// The commit that added each of the snapshot's files.
     pub added_by: BTreeMap<String, String>,

@@ -1,4 +1,5 @@
-//! Facts about who sent a pull request and what it touches. None of them guesses who or what wrote the code.
+//! Facts about who sent a pull request and what it touches. None of them guesses who or what wrote
+//! the code.
 
 use serde::Serialize;
 
@@ -147,7 +148,8 @@ impl std::fmt::Display for AuthorRecord {
         };
         write!(
             f,
-            "The author's others here: {merged} merged, {unmerged} closed unmerged, {open} open{standing}"
+            "The author's others here: {merged} merged, {unmerged} closed unmerged, {open} \
+             open{standing}"
         )
     }
 }

@@ -1,4 +1,5 @@
-//! What stands between a pull request and its merge. The queue and the last check before a merge read the same list.
+//! What stands between a pull request and its merge. The queue and the last check before a merge
+//! read the same list.
 
 use std::fmt;
 
@@ -23,7 +24,8 @@ pub enum Hindrance {
     /// Runs of the named workflows await approval.
     RunsHeld(Vec<String>),
     ChecksUnknown,
-    /// GitHub counts a check that it does not list, such as a run that waits for permission to start.
+    /// GitHub counts a check that it does not list, such as a run that waits for permission to
+    /// start.
     UnlistedCheck,
     ChangesRequested,
     /// Approvals are missing. The text says what the rules ask for.
@@ -43,7 +45,8 @@ pub enum Hindrance {
 }
 
 impl Hindrance {
-    /// Whether auto-merge may be turned on in spite of it. GitHub waits only for what its rules require.
+    /// Whether auto-merge may be turned on in spite of it. GitHub waits only for what its rules
+    /// require.
     pub fn may_be_waited_for(&self) -> bool {
         match self {
             Self::Draft

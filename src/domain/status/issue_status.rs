@@ -39,21 +39,41 @@ pub struct IssueStatus {
 #[derive(Clone, Debug, strum::EnumDiscriminants)]
 #[strum_discriminants(
     name(IssueStateName),
-    derive(Serialize, strum::Display, strum::IntoStaticStr, strum::VariantNames),
+    derive(
+        Serialize,
+        strum::Display,
+        strum::EnumIter,
+        strum::EnumMessage,
+        strum::IntoStaticStr,
+        strum::VariantNames
+    ),
     serde(rename_all = "kebab-case"),
     strum(serialize_all = "kebab-case")
 )]
 pub enum IssueState {
+    /// A pull request that says it fixes the issue has reached the default branch, or a maintainer
+    /// plainly says so. A close is pre-filled, unless the discussion went on.
     Fixed(Box<SaidFixed>),
+    /// The reporter's last word is that it is solved or can be closed. A close is pre-filled.
     Withdrawn(Box<Remark>),
+    /// A fix is open, or was merged into a branch that has not landed.
     FixOpen,
-    /// The issue needs a reply. The remark is what calls on the operator; without one, no
-    /// maintainer has answered an outsider.
+    /// No maintainer has answered an outsider, you were asked, or a maintainer's last word is a
+    /// promise. If the form was left empty, a request to fill it in is pre-filled.
     NeedsReply(Option<Box<Remark>>),
+    /// The reporter, or anyone after a warning, has replied or edited. Removing the needs-info and
+    /// stale labels is pre-filled.
     Answered(Box<Remark>),
+    /// A maintainer or a stale bot gave notice, and nobody answered. After 14 days a close is
+    /// pre-filled.
     Warned,
+    /// It has a needs-info label, or a maintainer's question to the reporter. After 30 days one
+    /// nudge is pre-filled, which is a warning only with the label.
     Waiting,
+    /// It has been idle past the limit. A labelled bug gets a warning that asks whether it still
+    /// happens, and an answered question gets a close.
     Quiet,
+    /// None of these holds.
     Active,
 }
 

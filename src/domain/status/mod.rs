@@ -1,4 +1,5 @@
-//! Where an issue, a pull request or a thread stands. `status` works these out; rules, filters and views read them.
+//! Where an issue, a pull request or a thread stands. `status` works these out; rules, filters and
+//! views read them.
 
 mod background;
 mod dependency;

@@ -30,7 +30,8 @@ pub struct PullStatus {
     /// The last remark of `to_read`. Without an approval, it can be a reviewer's longer remark that
     /// asks for nothing outright.
     pub reservation: Option<Remark>,
-    /// What people wrote that is more than plain agreement, and must be read before a merge. Oldest first.
+    /// What people wrote that is more than plain agreement, and must be read before a merge. Oldest
+    /// first.
     pub to_read: Vec<Remark>,
     /// A `/hold` that has not been cancelled.
     pub hold: Option<Remark>,
@@ -98,6 +99,8 @@ pub struct TellingLabels {
     Debug,
     PartialEq,
     Serialize,
+    strum::EnumIter,
+    strum::EnumMessage,
     strum::Display,
     strum::IntoStaticStr,
     strum::VariantNames,
@@ -105,17 +108,36 @@ pub struct TellingLabels {
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum PullState {
+    /// It changes at most 20 files, and its base has each of them exactly. A close is pre-filled.
     Superseded,
+    /// Its author has been silent on their turn for `pulls.abandon_days`. A warning is pre-filled,
+    /// and later a close with your up-for-grabs label.
     Abandoned,
+    /// It is in the merge queue.
     Queued,
+    /// It is a draft, or has a title such as `WIP:`.
     Draft,
+    /// It conflicts with its base. After 14 silent days a request to rebase is pre-filled, unless a
+    /// comment or label has made one.
     Conflicting,
+    /// A check failed. If the base failed it too, updating the branch is pre-filled once the base
+    /// passes.
     Failing,
+    /// An objection, question, thread or waiting-on-author label came after the author last acted.
+    /// After `tidy.pr_stale_days` a nudge is pre-filled.
     ChangesRequested,
+    /// A maintainer approved this head, and nothing is in the way. A merge is pre-filled, or first
+    /// an update or a new base if it needs one.
     Ready,
+    /// It is approved, but checks are running, or a rule or a hold blocks it. The turn is that of
+    /// whoever can satisfy the rule.
     Approved,
+    /// A push or an answer came after a verdict. A new request to those reviewers is pre-filled.
     NeedsRereview,
+    /// Someone was requested, assigned or mentioned, or has begun. After 14 silent days one more
+    /// reviewer is pre-filled.
     InReview,
+    /// Nobody is looking. A request to the best suggested reviewer is pre-filled.
     NeedsReviewer,
 }
 

@@ -1,4 +1,5 @@
-//! A step's effect on a snapshot: for trying a plan out, and for setting a run's own writes aside in a check.
+//! A step's effect on a snapshot: for trying a plan out, and for setting a run's own writes aside
+//! in a check.
 
 use std::sync::Arc;
 

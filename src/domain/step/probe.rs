@@ -439,7 +439,8 @@ impl Step {
         }
     }
 
-    /// Who else set this slot last, if GitHub tells. A value that someone set again is theirs, and is not taken back.
+    /// Who else set this slot last, if GitHub tells. A value that someone set again is theirs, and
+    /// is not taken back.
     pub fn last_set_by_other<'a>(&self, snapshot: &'a Snapshot) -> Option<&'a Author> {
         let actor = match self {
             Self::Resolution {

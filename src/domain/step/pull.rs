@@ -314,7 +314,8 @@ fn has_replaced(pull: &Pull, jobs: &[(u64, String)]) -> bool {
     })
 }
 
-/// The members whom GitHub asked in place of a team that assigns its reviews, and who are still asked.
+/// The members whom GitHub asked in place of a team that assigns its reviews, and who are still
+/// asked.
 fn stand_ins<'a>(team: &str, ticket: &'a Ticket, pull: &Pull) -> Vec<&'a str> {
     const AT_ONCE: SignedDuration = SignedDuration::from_secs(10);
     let is_the_team = |name: &Option<String>| {

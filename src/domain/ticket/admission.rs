@@ -1,4 +1,5 @@
-//! What a project's own files say about outsiders' pull requests: who is vouched for, and what to fill in.
+//! What a project's own files say about outsiders' pull requests: who is vouched for, and what to
+//! fill in.
 
 use std::collections::{BTreeMap, HashSet};
 

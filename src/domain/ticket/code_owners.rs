@@ -92,7 +92,8 @@ mod tests {
 
     #[test]
     fn the_last_matching_line_decides_and_a_bad_one_is_named() {
-        let text = "# Owners\r\n* @all\r\n*.js @js a@example.com # web\r\n/docs/* @acme/docs\r\nlogs/ @ops\r\n/src/gen\r\nmy\\ file @spaced\r\n!x @no\r\nlib mira";
+        let text = "# Owners\r\n* @all\r\n*.js @js a@example.com # web\r\n/docs/* @acme/docs\r\n\
+            logs/ @ops\r\n/src/gen\r\nmy\\ file @spaced\r\n!x @no\r\nlib mira";
         let (owners, unreadable) = CodeOwners::parse(text);
         assert_eq!(unreadable, [8, 9]);
         for (path, expected) in [

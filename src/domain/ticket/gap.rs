@@ -70,11 +70,13 @@ impl Gap {
     pub fn permission(&self) -> &'static str {
         match self.part {
             GapPart::Checks => {
-                "read access to actions and commit statuses, and to checks, which a fine-grained token cannot have"
+                "read access to actions and commit statuses, and to checks, which a fine-grained \
+                 token cannot have"
             }
             GapPart::Fork => "to be authorised for the organisation that owns the fork",
             GapPart::ReviewRequests => {
-                "read:org, which the Actions token cannot have, or \"Members\" if it is fine-grained"
+                "read:org, which the Actions token cannot have, or \"Members\" if it is \
+                 fine-grained"
             }
             GapPart::Files => "read access to contents",
             GapPart::IssueType => "read access to the organisation's issue types",

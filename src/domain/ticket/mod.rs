@@ -277,7 +277,10 @@ impl Ticket {
 
     /// When the label was last put on, if GitHub tells.
     pub fn labelled_at(&self, name: &str) -> Option<Timestamp> {
-        let is_it = |event: &&Event| matches!(&event.kind, EventKind::Labeled(label) if same_name(label, name));
+        let is_it = |event: &&Event| {
+            matches!(&event.kind,
+            EventKind::Labeled(label) if same_name(label, name))
+        };
         self.events.iter().rfind(is_it).map(|event| event.at)
     }
 
@@ -304,7 +307,8 @@ impl Ticket {
         past
     }
 
-    /// When its author last changed its text or title. An editor whom GitHub does not name is taken for the author.
+    /// When its author last changed its text or title. An editor whom GitHub does not name is taken
+    /// for the author.
     pub fn edited_by_author_at(&self) -> Option<Timestamp> {
         if self.author.is_bot() {
             return None;

@@ -19,12 +19,18 @@ pub fn is_workflow(path: &str) -> bool {
 pub fn runs_by_itself(path: &str) -> bool {
     static PATHS: LazyLock<GlobSet> = LazyLock::new(|| {
         set_of(
-            ".github/{workflows,actions,scripts}/** action.{yml,yaml} .{ci,circleci,buildkite,devcontainer}/** \
-             .{gitlab-ci,travis,cirrus}.yml Jenkinsfile .{husky,githooks}/** .pre-commit-config.yaml lefthook.yml \
-             .envrc .gitmodules .npmrc .cargo/config* .vscode/tasks.json .claude/settings*.json .mcp.json \
-             {GNUm,M,m}akefile* *.{mk,cmake,bzl,gemspec} CMakeLists.txt configure{.ac,.in} configure meson.build \
-             build.{rs,zig,sh,gradle,gradle.kts} BUILD.bazel gradlew mvnw pom.xml setup.py pyproject.toml \
-             conftest.py tox.ini noxfile.py package.json Rakefile {j,J}ustfile Dockerfile* lakefile.* flake.nix",
+            ".github/{workflows,actions,scripts}/** action.{yml,yaml} \
+             .{ci,circleci,buildkite,devcontainer}/** \
+             .{gitlab-ci,travis,cirrus}.yml Jenkinsfile .{husky,githooks}/** \
+             .pre-commit-config.yaml lefthook.yml \
+             .envrc .gitmodules .npmrc .cargo/config* .vscode/tasks.json .claude/settings*.json \
+             .mcp.json \
+             {GNUm,M,m}akefile* *.{mk,cmake,bzl,gemspec} CMakeLists.txt configure{.ac,.in} \
+             configure meson.build \
+             build.{rs,zig,sh,gradle,gradle.kts} BUILD.bazel gradlew mvnw pom.xml setup.py \
+             pyproject.toml \
+             conftest.py tox.ini noxfile.py package.json Rakefile {j,J}ustfile Dockerfile* \
+             lakefile.* flake.nix",
         )
     });
     PATHS.is_match(path)
@@ -34,10 +40,14 @@ pub fn runs_by_itself(path: &str) -> bool {
 pub fn is_manifest(path: &str) -> bool {
     static PATHS: LazyLock<GlobSet> = LazyLock::new(|| {
         set_of(
-            "Cargo.{toml,lock} package.json package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock \
-             deno.lock go.{mod,sum} *requirements*.{txt,in} requirements/*.{txt,in} pyproject.toml {poetry,uv,pdm}.lock \
-             Pipfile Pipfile.lock Gemfile Gemfile.lock composer.{json,lock} pom.xml libs.versions.toml gradle.lockfile \
-             *.csproj Directory.Packages.props packages.lock.json mix.lock pubspec.{yaml,lock} Package.resolved flake.lock",
+            "Cargo.{toml,lock} package.json package-lock.json npm-shrinkwrap.json yarn.lock \
+             pnpm-lock.yaml bun.lock \
+             deno.lock go.{mod,sum} *requirements*.{txt,in} requirements/*.{txt,in} pyproject.toml \
+             {poetry,uv,pdm}.lock \
+             Pipfile Pipfile.lock Gemfile Gemfile.lock composer.{json,lock} pom.xml \
+             libs.versions.toml gradle.lockfile \
+             *.csproj Directory.Packages.props packages.lock.json mix.lock pubspec.{yaml,lock} \
+             Package.resolved flake.lock",
         )
     });
     PATHS.is_match(path)

@@ -43,7 +43,8 @@ pub struct Pull {
     pub check_counts: Option<String>,
     /// A run that a later one has replaced did not pass. GitHub still counts it.
     pub has_superseded_failure: bool,
-    /// The runs on the head that await approval, which are not among the checks. `None` if that is not known.
+    /// The runs on the head that await approval, which are not among the checks. `None` if that is
+    /// not known.
     pub held_runs: Option<Vec<HeldRun>>,
     /// The issues that someone has linked to it by hand.
     pub linked_issues: Vec<u64>,

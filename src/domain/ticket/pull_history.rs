@@ -1,4 +1,5 @@
-//! What is known around the open pull requests: those that have ended, who can be asked, and why checks fail.
+//! What is known around the open pull requests: those that have ended, who can be asked, and why
+//! checks fail.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -118,7 +119,8 @@ pub struct CheckNotes {
     pub logs: BTreeMap<u64, Result<String, String>>,
 }
 
-/// When a sync first saw the head of each open pull request. GitHub does not say when a commit was pushed.
+/// When a sync first saw the head of each open pull request. GitHub does not say when a commit was
+/// pushed.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct HeadSightings {
     pub by_pull: BTreeMap<u64, HeadSighting>,

@@ -53,7 +53,8 @@ impl Thread {
         }
     }
 
-    /// The lines that the comment is about. Empty on a whole file, on deleted lines, or if the hunk is too short.
+    /// The lines that the comment is about. Empty on a whole file, on deleted lines, or if the hunk
+    /// is too short.
     pub fn flagged_lines(&self) -> Vec<DiffLine<'_>> {
         let (Some(end), false) = (self.original_line, self.on_deleted_side) else {
             return Vec::new();
@@ -102,7 +103,8 @@ impl Thread {
         }
     }
 
-    /// The number of the first flagged line in this version of the file, if its place there is sure.
+    /// The number of the first flagged line in this version of the file, if its place there is
+    /// sure.
     pub fn line_in(&self, file: &str) -> Option<usize> {
         let lines = Vec::from_iter(file.lines());
         Some(self.passage().place_in(&lines)?.standing.range().start + 1)
@@ -189,6 +191,8 @@ pub enum ChangeExtent {
     Debug,
     PartialEq,
     Serialize,
+    strum::EnumIter,
+    strum::EnumMessage,
     strum::Display,
     strum::IntoStaticStr,
     strum::VariantNames,
@@ -196,12 +200,20 @@ pub enum ChangeExtent {
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum ThreadState {
+    /// The author refused or disputes it, and the reviewer has not given way.
     Declined,
+    /// The suggestion stands in the thread's place.
     Applied,
+    /// The flagged lines are gone or altered. A change within three lines counts too, if the author
+    /// says that it is done.
     Changed,
+    /// The reviewer agreed, took it back, or approved a later head.
     Accepted,
+    /// The author says that it is done, and no commit shows it.
     Done,
+    /// The author replied last.
     Answered,
+    /// None of these holds.
     Unanswered,
 }
 

@@ -1,4 +1,5 @@
-//! Saving the digest: its steps are derived from what is there, and go through the executor as a chore.
+//! Saving the digest: its steps are derived from what is there, and go through the executor as a
+//! chore.
 
 use anyhow::{Result, bail, ensure};
 

@@ -1,4 +1,5 @@
-//! An unattended run: a scan and a run, with the policy of [`crate::auto`] in place of the operator.
+//! An unattended run: a scan and a run, with the policy of [`crate::auto`] in place of the
+//! operator.
 
 mod digest;
 mod memory;
@@ -107,7 +108,8 @@ impl AutoRun<'_> {
         };
         if scan.mode.is_off_default_branch && !scan.mode.is_throw_away {
             (self.front.warn)(
-                "The default branch is not checked out, so no file is changed and nothing is committed.",
+                "The default branch is not checked out, so no file is changed and nothing is \
+                 committed.",
             );
         }
         if scan.snapshot.settings.tidy.auto && !dry_run {

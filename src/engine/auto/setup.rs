@@ -1,4 +1,5 @@
-//! What an unattended run settles before it writes: its locks, how much it may do, and where its log goes.
+//! What an unattended run settles before it writes: its locks, how much it may do, and where its
+//! log goes.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,5 @@
-//! What the console keeps between sittings: decisions, drafts, saved views and the time of the last sitting.
+//! What the console keeps between sittings: decisions, drafts, saved views and the time of the last
+//! sitting.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -18,7 +19,8 @@ pub(in crate::engine) const SAVED_REPLIES: &str = "saved replies";
 const VIEWS: &str = "views";
 pub(in crate::engine) const SITTING_END: &str = "sitting";
 
-/// The console's part of one repository's store. It can read the journal of runs, but not write to it.
+/// The console's part of one repository's store. It can read the journal of runs, but not write to
+/// it.
 #[derive(Clone, Copy)]
 pub struct ConsoleStore<'a> {
     store: &'a Store,
@@ -62,7 +64,8 @@ impl ConsoleStore<'_> {
         self.store.drafts()
     }
 
-    /// Replaces `before` by `now`, and keeps what another console has written there. A blank draft is forgotten.
+    /// Replaces `before` by `now`, and keeps what another console has written there. A blank draft
+    /// is forgotten.
     pub fn save_draft(self, key: &str, before: &str, now: &str) -> Result<()> {
         self.store.change_draft(key, |stored| {
             let text = crate::text::merged_edits(before, now, &stored.unwrap_or_default());
@@ -113,7 +116,8 @@ impl ConsoleStore<'_> {
         )
     }
 
-    /// Saves a reply for later. One that is saved already is forgotten instead. Says whether it is saved now.
+    /// Saves a reply for later. One that is saved already is forgotten instead. Says whether it is
+    /// saved now.
     pub fn toggle_saved_reply(self, reply: &SavedReply) -> Result<bool> {
         let mut is_saved = false;
         self.store

@@ -29,7 +29,8 @@ impl Engine {
         self.bell().metadata().ok()?.modified().ok()
     }
 
-    /// Adds proposals to those that still hold, each in place of its agent's earlier one on that subject.
+    /// Adds proposals to those that still hold, each in place of its agent's earlier one on that
+    /// subject.
     pub fn stage(&self, fresh: Vec<Proposal>, snapshot: &Snapshot) -> Result<()> {
         let mut is_full = false;
         self.store
@@ -44,7 +45,8 @@ impl Engine {
             })?;
         if is_full {
             return Err(usage!(
-                "nothing was staged, as at most {MOST_STORED} proposals can wait; ask the operator to apply some first"
+                "nothing was staged, as at most {MOST_STORED} proposals can wait; ask the operator \
+                 to apply some first"
             ));
         }
         Ok(std::fs::write(self.bell(), "\n")?)
@@ -90,7 +92,8 @@ impl Engine {
         Agent::iter().filter_map(find).collect()
     }
 
-    /// The checkout, if an agent may be started in it. An agent loads settings and hooks from the tree.
+    /// The checkout, if an agent may be started in it. An agent loads settings and hooks from the
+    /// tree.
     pub fn folder_for_agent(&self, snapshot: &Snapshot) -> Result<PathBuf> {
         let git = self
             .workspace

@@ -169,17 +169,33 @@ impl Engine {
             Err(error) => found.add("items", Err(error.into())),
         }
         if let Err(why) = client.try_listing_runs().await {
-            found.add_note("held runs", format!("they are not shown, as GitHub answered: {why}; the token needs read access to actions"));
+            found.add_note(
+                "held runs",
+                format!(
+                    "they are not shown, as GitHub answered: {why}; \
+                the token needs read access to actions"
+                ),
+            );
         }
         if client
             .fields_lacking()
             .iter()
             .any(|it| it == "combinedSlug")
         {
-            found.add_note("teams", "they are not named, as the token lacks the scope read:org; `gh auth refresh -s read:org` adds it".to_owned());
+            found.add_note(
+                "teams",
+                "they are not named, as the token lacks the scope read:org; \
+                `gh auth refresh -s read:org` adds it"
+                    .to_owned(),
+            );
         }
         if repository.lacks_workflow_scope {
-            found.add_note("workflows", "a pull request that changes one cannot be merged without the scope workflow; `gh auth refresh -s workflow` adds it".to_owned());
+            found.add_note(
+                "workflows",
+                "a pull request that changes one cannot be merged without \
+                the scope workflow; `gh auth refresh -s workflow` adds it"
+                    .to_owned(),
+            );
         }
         found.add_facts_of_repository(&repository);
         Ok(())
@@ -208,7 +224,8 @@ impl Engine {
         found.add("bots", list(&Author::is_bot, "issues.bots adds more"));
     }
 
-    /// With their values only where those are numbers or switches. A deeper key may be the user's own word.
+    /// With their values only where those are numbers or switches. A deeper key may be the user's
+    /// own word.
     fn changed_settings(&self) -> impl Iterator<Item = String> {
         let all = self
             .rules()
@@ -270,7 +287,8 @@ impl Engine {
             bail!("{error:#}; it never expires, and `tidewatch trash --empty` deletes it");
         }
         Ok(format!(
-            "{}, {}, each kept for {} days; `tidewatch trash` lists them, and with --empty deletes them",
+            "{}, {}, each kept for {} days; `tidewatch trash` lists them, and with --empty deletes \
+             them",
             count(items.len(), "item"),
             crate::text::size(items.iter().map(|item| item.bytes).sum()),
             self.config.settings().trash.keep_days
@@ -306,11 +324,20 @@ impl Engine {
 
 fn check_permission(repository: &Repository) -> Result<String> {
     let allows = match repository.permission {
-        _ if repository.archived => bail!("{} is archived, so nothing can be written to it", repository.name),
-        None => "GitHub does not report this token's rights; a refusal will show against its action".to_owned(),
-        Some(Permission::Read) => "read access: you can comment, but not label, close or resolve".to_owned(),
+        _ if repository.archived => bail!(
+            "{} is archived, so nothing can be written to it",
+            repository.name
+        ),
+        None => "GitHub does not report this token's rights; a refusal will show against its \
+            action"
+            .to_owned(),
+        Some(Permission::Read) => {
+            "read access: you can comment, but not label, close or resolve".to_owned()
+        }
         Some(Permission::Triage) => {
-            "triage access: you can label and close, but not create labels or resolve others' threads".to_owned()
+            "triage access: you can label and close, but not create labels or resolve others' \
+             threads"
+                .to_owned()
         }
         Some(held) => format!("{held} access, which allows every action"),
     };

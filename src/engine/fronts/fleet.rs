@@ -1,4 +1,5 @@
-//! Several repositories as one. Each keeps its own cache, journal and runs, and one that fails does not stop the others.
+//! Several repositories as one. Each keeps its own cache, journal and runs, and one that fails does
+//! not stop the others.
 
 use std::sync::Arc;
 

@@ -1,4 +1,5 @@
-//! Marking GitHub's notifications as read. It is not part of a run, since it cannot be undone and tells no one.
+//! Marking GitHub's notifications as read. It is not part of a run, since it cannot be undone and
+//! tells no one.
 
 use std::time::Duration;
 
@@ -24,7 +25,8 @@ impl Engine {
     pub async fn mark_notifications_read(&self, seen: &SeenTickets) -> Result<usize> {
         let client = self.client()?;
         let mut unread = client.unread_notifications().await.context(
-            "the notifications cannot be read; GitHub gives them only to a classic token with the scope repo or notifications",
+            "the notifications cannot be read; GitHub gives them only to a classic token with the \
+             scope repo or notifications",
         )?;
         unread.retain(|it| {
             it.updated_at <= seen.synced_at

@@ -36,7 +36,8 @@ enum Consultation<'a> {
 impl Engine {
     /// `None` unless the user has set one. It is never a repository's to set.
     ///
-    /// An agent may have been set by an answer about another repository, so a private one needs its own.
+    /// An agent may have been set by an answer about another repository, so a private one needs its
+    /// own.
     pub fn llm(&self) -> Result<Option<Llm<'_>>> {
         let settings = self.judge_settings();
         if settings.agent_in_use().is_some() && self.has_github() && !self.is_cleared(&settings) {
@@ -55,15 +56,21 @@ impl Engine {
     }
 
     pub fn required_llm(&self) -> Result<Llm<'_>> {
-        self.llm()?.ok_or_else(|| {
-            match self.judge_settings().is_on() {
-true => usage!("{} may be private; add it to judge.private_repos in your config.toml", self.name()),
-false => usage!("no model is set; set judge.agent, or judge.url and judge.model, in your config.toml"),
-}
-        })
+        self.llm()?
+            .ok_or_else(|| match self.judge_settings().is_on() {
+                true => usage!(
+                    "{} may be private; add it to judge.private_repos in your config.toml",
+                    self.name()
+                ),
+                false => usage!(
+                    "no model is set; set judge.agent, or judge.url and judge.model, in your \
+    config.toml"
+                ),
+            })
     }
 
-    /// Gives what it cost, if anything was asked. A failure is kept as a notice, and the rules' answers stand.
+    /// Gives what it cost, if anything was asked. A failure is kept as a notice, and the rules'
+    /// answers stand.
     pub async fn consult(&self, scopes: &[Scope], report: Reporter<'_>) -> Result<Option<String>> {
         let Some(llm) = self.llm()? else {
             return Ok(None);
@@ -128,7 +135,8 @@ false => usage!("no model is set; set judge.agent, or judge.url and judge.model,
         Ok((llm.usage().calls > 0).then(|| llm.describe_usage()))
     }
 
-    /// Where the reader is not in use, maintainers' threads are asked about at every scan. Gives the notice of a failure.
+    /// Where the reader is not in use, maintainers' threads are asked about at every scan. Gives
+    /// the notice of a failure.
     async fn consult_on_threads(
         &self,
         llm: &Llm<'_>,

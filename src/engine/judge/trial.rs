@@ -131,7 +131,8 @@ async fn is_right(
             thread,
             was_acted_on,
         } => {
-            // The changes that followed would give the outcome away, so the thread is put on the head.
+            // The changes that followed would give the outcome away, so the thread is put on the
+            // head.
             let head = pull.pull.as_ref().map(|it| it.head_sha.clone());
             let asked = Thread {
                 original_commit: head,

@@ -1,4 +1,5 @@
-//! What was read of the clone's commits, which never change. One scan asks for the same settings many times.
+//! What was read of the clone's commits, which never change. One scan asks for the same settings
+//! many times.
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;

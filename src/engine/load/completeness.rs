@@ -1,4 +1,5 @@
-//! What the cache lacks, in words. A gap that could hide an item leaves its scope unread, and any other is a warning.
+//! What the cache lacks, in words. A gap that could hide an item leaves its scope unread, and any
+//! other is a warning.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;

@@ -19,7 +19,8 @@ use crate::git::Git;
 const PATTERN_WINDOW: SignedDuration = SignedDuration::from_hours(8 * 7 * 24);
 
 impl Loader<'_> {
-    /// Reads every file that a rule or an action may need. In an ordinary repository there are hardly any.
+    /// Reads every file that a rule or an action may need. In an ordinary repository there are
+    /// hardly any.
     pub(super) fn load_files(&self, git: &Git, snapshot: &mut Snapshot) -> Tree {
         let disk = self.workspace.disk(git);
         let mut tree = Tree::default();
@@ -184,7 +185,11 @@ impl Loader<'_> {
         let rests_on_history =
             !tree.changes.is_empty() || snapshot.files.keys().any(|path| path != RULES_FILE);
         if rests_on_history && git.common_dir.join("shallow").exists() {
-            snapshot.warnings.push("This clone is shallow, so files may look younger than they are and watched paths unchanged; run `git fetch --unshallow`.".to_owned());
+            snapshot.warnings.push(
+                "This clone is shallow, so files may look younger than they are \
+                and watched paths unchanged; run `git fetch --unshallow`."
+                    .to_owned(),
+            );
         }
         Ok(tree)
     }

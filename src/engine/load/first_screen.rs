@@ -1,4 +1,5 @@
-//! The top of the last scan of a large repository, kept so that the console has rows before the cache is read.
+//! The top of the last scan of a large repository, kept so that the console has rows before the
+//! cache is read.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -14,7 +15,7 @@ use crate::engine::load::facts::{FirstScreen, Header};
 const ROWS: usize = 100;
 /// A first screen is kept only from this many tickets, since a smaller cache is scanned about as
 /// fast.
-const FROM_TICKETS: usize = 300;
+const FEWEST_TICKETS: usize = 300;
 
 impl Loader<'_> {
     /// Stores the first screen. `items` must be in the order of a scan that covered the issues.
@@ -23,7 +24,7 @@ impl Loader<'_> {
         let issues = items.iter().filter(|item| {
             item.pane == Pane::Issues
                 && (item.urgency > Urgency::None || item.unseen.is_some())
-                && snapshot.tickets.len() >= FROM_TICKETS
+                && snapshot.tickets.len() >= FEWEST_TICKETS
         });
         for number in issues
             .clone()

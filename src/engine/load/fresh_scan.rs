@@ -63,7 +63,8 @@ impl Engine {
             && let Some(error) = failure.take()
         {
             snapshot.warnings.push(format!(
-                "GitHub was not consulted, so what only it knows, such as a squash merge or the base of an open pull request, may be missed: {error:#}"
+                "GitHub was not consulted, so what only it knows, such as a squash merge or the \
+                 base of an open pull request, may be missed: {error:#}"
             ));
         }
         let part = failure.as_ref().and_then(|it| it.downcast_ref().copied());

@@ -133,7 +133,8 @@ impl Loader<'_> {
         })
     }
 
-    /// The rows of the issues that have changed in the cache since `shown`, and nothing else. `None` if there are none.
+    /// The rows of the issues that have changed in the cache since `shown`, and nothing else.
+    /// `None` if there are none.
     pub fn changed_issues(&self, shown: &ShownScan) -> Result<Option<ConsoleScan>> {
         let before = &*shown.snapshot;
         let mut snapshot = Snapshot {

@@ -1,4 +1,5 @@
-//! Loading: snapshots and items from the cache, the checkout and the store. Nothing here can reach the network.
+//! Loading: snapshots and items from the cache, the checkout and the store. Nothing here can reach
+//! the network.
 
 pub mod committed;
 mod completeness;

@@ -1,4 +1,5 @@
-//! A repository's own settings and policy, read from a branch that a checked-out pull request cannot have changed.
+//! A repository's own settings and policy, read from a branch that a checked-out pull request
+//! cannot have changed.
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -110,7 +111,8 @@ impl BranchFiles<'_> {
         }
     }
 
-    /// The rules file, which is often a symbolic link to `AGENTS.md`. A commit holds a link as its target's name.
+    /// The rules file, which is often a symbolic link to `AGENTS.md`. A commit holds a link as its
+    /// target's name.
     fn conventions(&self, notices: &mut Vec<String>) -> Vec<u8> {
         let bytes = self.read(RULES_FILE).unwrap_or_default();
         let target = crate::text::decode(&bytes)
@@ -122,7 +124,8 @@ impl BranchFiles<'_> {
         self.read(target.trim_start_matches("./"))
             .unwrap_or_else(|| {
                 notices.push(format!(
-                    "{RULES_FILE} on {} links to {target}, which cannot be read, so it sets nothing.",
+                    "{RULES_FILE} on {} links to {target}, which cannot be read, so it sets \
+                     nothing.",
                     self.name
                 ));
                 Vec::new()
@@ -287,7 +290,8 @@ impl Loader<'_> {
                 if git.as_ref().is_some_and(differs) {
                     let branch = default.as_deref().unwrap_or("the default branch");
                     rules.notices.push(format!(
-                        "{REPOSITORY_FILE} here differs from the one on {branch}, and is followed only on that branch."
+                        "{REPOSITORY_FILE} here differs from the one on {branch}, and is followed \
+                         only on that branch."
                     ));
                 }
                 layer.with_conventions(

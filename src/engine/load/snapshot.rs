@@ -97,7 +97,8 @@ impl Loader<'_> {
         Ok(snapshot)
     }
 
-    /// A snapshot that does not ask git which pull request is checked out. Syncing and learning need no more.
+    /// A snapshot that does not ask git which pull request is checked out. Syncing and learning
+    /// need no more.
     pub fn contents(&self, scopes: &[Scope]) -> Result<Snapshot> {
         let mut snapshot = self.blank_snapshot()?;
         snapshot.sitting = self.sitting_notes(snapshot.now)?;
@@ -203,7 +204,9 @@ impl Loader<'_> {
                 || !Record::files(snapshot).is_empty())
         {
             snapshot.warnings.push(
-                "This repository seems to keep work records; set records.backend to tidy them in full.".to_owned(),
+                "This repository seems to keep work records; set records.backend to tidy them in \
+                 full."
+                    .to_owned(),
             );
         }
     }
@@ -291,7 +294,8 @@ impl Loader<'_> {
         Ok(())
     }
 
-    /// Branches and files are read side by side. What fails makes its scopes unread, and the rest goes on.
+    /// Branches and files are read side by side. What fails makes its scopes unread, and the rest
+    /// goes on.
     fn load_checkout(&self, git: &Git, snapshot: &mut Snapshot, scopes: &[Scope]) {
         let tree = self.load_files(git, snapshot);
         let undecodable = snapshot.files.iter().filter(|(_, content)| {
@@ -306,7 +310,8 @@ impl Loader<'_> {
         snapshot.has_all_records &= !(lacks_record && snapshot.backend() == Backend::LocalFiles);
         let wants_branches = scopes.contains(&Scope::Git)
             || (scopes.contains(&Scope::Plans) && has_documents(snapshot));
-        // A stale issue's close is pre-filled only after a look at the history for signs that it was built.
+        // A stale issue's close is pre-filled only after a look at the history for signs that it
+        // was built.
         let is_history_of_issues =
             |scope: &Scope| *scope == Scope::Issues && snapshot.settings.closes_stale();
         let for_issues = scopes

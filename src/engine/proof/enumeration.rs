@@ -1,6 +1,7 @@
 //! Every action, applied and undone, at every write, under every fault.
 //!
-//! That is the whole matrix. Unless `TIDEWATCH_EXHAUSTIVE` is set, each kind of step meets each fault once.
+//! That is the whole matrix. Unless `TIDEWATCH_EXHAUSTIVE` is set, each kind of step meets each
+//! fault once.
 
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -51,7 +52,8 @@ pub fn faults() -> Vec<(Value, Demand)> {
         };
         let lasting = |status: u16, spreads: bool| {
             (
-                json!({ "effect": effect, "retry_after": 0, "status": status, "times": -1, "spreads": spreads }),
+                json!({ "effect": effect, "retry_after": 0, "status": status, "times": -1,
+                    "spreads": spreads }),
                 Demand::SettledByResume,
             )
         };
@@ -62,7 +64,8 @@ pub fn faults() -> Vec<(Value, Demand)> {
             )
         };
         match effect {
-            // 401 that spreads is a token that has expired; a lasting 403, a roll-back that is refused too.
+            // 401 that spreads is a token that has expired; a lasting 403, a roll-back that is
+            // refused too.
             Effect::FailBefore => vec![
                 once(502.into()),
                 refusal(403),
@@ -153,7 +156,8 @@ impl Reference {
         reference.before = rig.picture();
         let writes_before = rig.writes();
 
-        // At each entry of the journal: how many writes have gone, and the step that is about to be sent.
+        // At each entry of the journal: how many writes have gone, and the step that is about to be
+        // sent.
         let entries = RefCell::new(Vec::new());
         let note_entry = |report| {
             if let WorkUpdate::Task { task, .. } = report {
@@ -280,8 +284,8 @@ fn in_parallel<T: Sync>(cases: &[T], check: impl Fn(&T) + Sync) {
 fn assert_documented(sample: usize, whole: usize, what: &str) {
     let claim = format!("| {sample} | {whole} | {what}");
     assert!(
-        include_str!("../../../docs/safety.md").contains(&claim),
-        "docs/safety.md should have a row with: {claim}"
+        include_str!("../../../docs/reference/safety.md").contains(&claim),
+        "docs/reference/safety.md should have a row with: {claim}"
     );
 }
 
@@ -351,7 +355,8 @@ fn every_action_is_all_or_nothing_under_every_fault_at_every_write() {
             let positions = (0..reference.writes.len()).filter(|&at| reference.writes[at] == kind);
             writes.extend(positions.map(|write| (reference, write)));
         }
-        // The sample is taken from those that share a project, which are the quickest, if there are any.
+        // The sample is taken from those that share a project, which are the quickest, if there are
+        // any.
         writes.sort_by_key(|(reference, _)| !reference.can_share_project);
         let sharing = writes.partition_point(|(reference, _)| reference.can_share_project);
         let candidates = if sharing > 0 { sharing } else { writes.len() };
@@ -364,7 +369,8 @@ fn every_action_is_all_or_nothing_under_every_fault_at_every_write() {
                     demand: *demand,
                 };
                 whole.push(case);
-                // The faults take turns among the writes, so that the sample is spread over the actions.
+                // The faults take turns among the writes, so that the sample is spread over the
+                // actions.
                 if position == turn % candidates {
                     sample.push(case);
                 }

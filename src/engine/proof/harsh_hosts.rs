@@ -1,4 +1,5 @@
-//! Syncs on a GitHub with limits of its own choosing: the queue is as on a kind one, or says what is missing.
+//! Syncs on a GitHub with limits of its own choosing: the queue is as on a kind one, or says what
+//! is missing.
 
 use std::cell::RefCell;
 use std::time::Duration;
@@ -59,7 +60,8 @@ fn request_a_team(rig: &Rig, pull: u64) {
 }
 
 fn draw_quirks(random: &mut fastrand::Rng) -> Value {
-    // Evenly over the orders of magnitude, from less than one pull request to more than a page of issues.
+    // Evenly over the orders of magnitude, from less than one pull request to more than a page of
+    // issues.
     let mut threshold = || match random.bool() {
         true => (40.0 * 1000_f64.powf(random.f64())) as u64,
         false => 0,

@@ -1,4 +1,5 @@
-//! The evidence for `docs/safety.md`: the executor, against the sandbox and real git, under every fault.
+//! The evidence for `docs/reference/safety.md`: the executor, against the sandbox and real git,
+//! under every fault.
 
 mod enumeration;
 mod harsh_hosts;

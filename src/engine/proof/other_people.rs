@@ -1,4 +1,5 @@
-//! What happens between the scan and the write: other people, other actions, other processes, and permissions.
+//! What happens between the scan and the write: other people, other actions, other processes, and
+//! permissions.
 
 use std::cell::Cell;
 
@@ -130,7 +131,8 @@ fn several_actions_on_one_subject_work_together_with_the_close_last() {
             ("PRRT_45_0:thread", Value::Null),
         ],
     );
-    // A fault forces a fresh read in the middle, which must not take the run's own writes for someone else's.
+    // A fault forces a fresh read in the middle, which must not take the run's own writes for
+    // someone else's.
     rig.fault(json!({ "writes_only": true, "skip": 3, "effect": "fail_before" }));
     let run = rig.apply(&orders);
     assert!(run.is_verified(), "{run:#?}");

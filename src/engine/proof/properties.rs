@@ -46,10 +46,13 @@ fn set_up(batch: &[Scenario]) -> (Rig, Vec<Order>) {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: if is_exhaustive() { 16 } else { 4 }, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 30, ..Config::default() })]
+    #![proptest_config(Config { cases: if is_exhaustive() { 16 } else { 4 },
+        rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 30,
+        ..Config::default() })]
 
     #[test]
-    fn after_any_faults_the_world_is_that_of_exactly_the_verified_actions(batch in batches(), mishaps in mishaps(), read_lag in 0..=10) {
+    fn after_any_faults_the_world_is_that_of_exactly_the_verified_actions(batch in batches(),
+        mishaps in mishaps(), read_lag in 0..=10) {
         let (rig, orders) = set_up(&batch);
         for fault in mishaps {
             rig.fault(fault);
@@ -62,7 +65,8 @@ proptest! {
 
         let (clean, mut verified) = set_up(&batch);
         let name = |order: &Order| (order.subject.target.name(), order.action.clone());
-        verified.retain(|order| run.tasks.iter().any(|task| name(&task.order) == name(order) && task.status() == Status::Verified));
+        verified.retain(|order| run.tasks.iter().any(|task| name(&task.order) == name(order)
+            && task.status() == Status::Verified));
         prop_assert!(clean.apply(&verified).is_verified());
         prop_assert_eq!(rig.picture(), clean.picture());
     }
@@ -71,11 +75,15 @@ proptest! {
     fn apply_then_undo_is_the_start_and_undoing_that_is_the_result(batch in batches()) {
         let (rig, mut orders) = set_up(&batch);
         // The actions here that the preview calls irreversible.
-        orders.retain(|order| !order.id.ends_with(".worktrees/delta:git") && !matches!(order.action, Action::Review { .. } | Action::ApproveRuns { .. } | Action::Rerun | Action::UpdateBranch { .. }) && !order.action.merges());
+        orders.retain(|order| !order.id.ends_with(".worktrees/delta:git")
+            && !matches!(order.action,
+                Action::Review { .. } | Action::ApproveRuns {
+                    .. } | Action::Rerun | Action::UpdateBranch { .. }) && !order.action.merges());
         let start = rig.picture();
         let run = rig.apply(&orders);
         prop_assume!(run.tasks.iter().any(|task| task.status() == Status::Verified));
-        prop_assert!(run.tasks.iter().flat_map(|task| &task.irreversible).all(|note| note.contains("can only be closed")));
+        prop_assert!(run.tasks.iter().flat_map(|task| &task.irreversible).all(
+            |note| note.contains("can only be closed")));
         let result = rig.picture();
         let undo = rig.undo(None);
         prop_assert!(undo.is_verified(), "{undo:#?}");

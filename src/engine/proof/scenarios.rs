@@ -37,7 +37,8 @@ fn uses_of(kind: ActionKind) -> Vec<Scenario> {
         ActionKind::Label => {
             vec![on(
                 "#52:route",
-                json!({ "type": "label", "add": ["Help Wanted", "area/net: ü"], "remove": ["BUG"] }),
+                json!({ "type": "label", "add": ["Help Wanted", "area/net: ü"],
+                    "remove": ["BUG"] }),
             )]
         }
         ActionKind::SetType => vec![on(
@@ -60,7 +61,8 @@ fn uses_of(kind: ActionKind) -> Vec<Scenario> {
             on("#27:status", json!({ "type": "close", "comment": "Idle." })),
             on(
                 "#46:route",
-                json!({ "type": "close", "comment": "Same as #49.", "reason": "duplicate", "of": 49 }),
+                json!({ "type": "close", "comment": "Same as #49.", "reason": "duplicate",
+                    "of": 49 }),
             ),
             on("#50:route", json!({ "type": "close", "quiet": true })),
         ],
@@ -160,16 +162,20 @@ fn uses_of(kind: ActionKind) -> Vec<Scenario> {
             }]
         }
         ActionKind::Review => {
-            let comments = json!([{ "key": "a", "path": "src/ignore.rs", "line": 2, "in_diff": true, "body": "CRLF?" }]);
-            let on_file = json!([{ "key": "b", "path": "src/ignore.rs", "line": 0, "in_diff": true, "body": "Split it." }]);
+            let comments = json!([{ "key": "a", "path": "src/ignore.rs", "line": 2, "in_diff": true,
+                "body": "CRLF?" }]);
+            let on_file = json!([{ "key": "b", "path": "src/ignore.rs", "line": 0, "in_diff": true,
+                "body": "Split it." }]);
             vec![
                 on(
                     "#45:ci-red",
-                    json!({ "type": "review", "head": "", "verdict": "request changes", "body": "One thing.", "comments": comments }),
+                    json!({ "type": "review", "head": "", "verdict": "request changes",
+                        "body": "One thing.", "comments": comments }),
                 ),
                 on(
                     "#45:ci-red",
-                    json!({ "type": "review", "head": "", "verdict": "needs discussion", "body": "", "comments": on_file }),
+                    json!({ "type": "review", "head": "", "verdict": "needs discussion", "body": "",
+                        "comments": on_file }),
                 ),
             ]
         }
@@ -248,7 +254,8 @@ fn uses_of(kind: ActionKind) -> Vec<Scenario> {
     }
 }
 
-/// Two write nothing. An amendment keeps its commit when a later step fails, and has end-to-end tests of its own.
+/// Two write nothing. An amendment keeps its commit when a later step fails, and has end-to-end
+/// tests of its own.
 const EXEMPT: [ActionKind; 3] = [ActionKind::Keep, ActionKind::Promote, ActionKind::Amend];
 
 fn use_local_records(rig: &Rig) {
@@ -259,7 +266,8 @@ fn use_local_records(rig: &Rig) {
     .unwrap();
 }
 
-/// A capture that cannot be filed leaves a local record, by a task of its own. This takes that task back out.
+/// A capture that cannot be filed leaves a local record, by a task of its own. This takes that task
+/// back out.
 pub fn without_fallback(rig: &Rig, mut run: Run) -> Run {
     let ids = Vec::from_iter(
         run.tasks

@@ -188,7 +188,8 @@ fn an_undo_does_not_reach_past_a_later_run_or_the_operators_own_hand() {
         "#43:route",
         json!({ "type": "route", "path": "C" }),
     )]);
-    let by_hand = json!({ "event": "closed", "actor": "you", "created_at": jiff::Timestamp::now() + jiff::SignedDuration::from_mins(1) });
+    let by_hand = json!({ "event": "closed", "actor": "you",
+        "created_at": jiff::Timestamp::now() + jiff::SignedDuration::from_mins(1) });
     rig.sandbox
         .server()
         .world

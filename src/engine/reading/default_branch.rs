@@ -1,4 +1,5 @@
-//! What the reader takes from the default branch: guides, releases, the log and the code. Each is read once.
+//! What the reader takes from the default branch: guides, releases, the log and the code. Each is
+//! read once.
 
 use std::cell::OnceCell;
 

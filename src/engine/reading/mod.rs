@@ -1,4 +1,5 @@
-//! Has a model read conversations, one subject to a call, and keeps the readings that pass their checks.
+//! Has a model read conversations, one subject to a call, and keeps the readings that pass their
+//! checks.
 
 mod asking;
 pub(super) mod consent;
@@ -37,7 +38,8 @@ impl PartialEq for ReadingJob {
 }
 
 impl ReadingJob {
-    /// Whether reading it would take a call. With `again`, an answer that was dropped does not count as a reading.
+    /// Whether reading it would take a call. With `again`, an answer that was dropped does not
+    /// count as a reading.
     pub fn is_due(item: &Item, snapshot: &Snapshot, again: bool) -> bool {
         let is_enough = |it: &Arc<Reading>| {
             it.origin != ReadingOrigin::MaintainersOnly && !(again && it.is_dropped())
@@ -87,7 +89,8 @@ impl ReadingReport {
 }
 
 impl Engine {
-    /// Reads subjects until `next` has no more, and calls `on_read` after each. The caller has the user's consent.
+    /// Reads subjects until `next` has no more, and calls `on_read` after each. The caller has the
+    /// user's consent.
     pub async fn read(
         &self,
         next: &dyn Fn() -> Option<ReadingJob>,

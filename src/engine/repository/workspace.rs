@@ -19,7 +19,8 @@ use crate::platform::RealPath;
 use crate::store::{Register, Registration};
 use crate::text::digest;
 
-pub const NO_REMOTE: &str = "this checkout has no remote on a known GitHub host; pass -R OWNER/NAME, or set GH_HOST for an Enterprise server";
+pub const NO_REMOTE: &str = "this checkout has no remote on a known GitHub host; pass -R \
+    OWNER/NAME, or set GH_HOST for an Enterprise server";
 
 /// The repository and, where there is one, its checkout.
 pub struct Workspace {
@@ -253,8 +254,10 @@ pub fn locate(options: &Options) -> Result<Workspace> {
         .zip(from_remotes)
         .filter(|(_, own)| matching.is_none() && !is_the_repo(own))
     {
-        notices
-            .push(format!("This checkout is of {own}, not {repo}, so its branches, files and settings are left out."));
+        notices.push(format!(
+            "This checkout is of {own}, not {repo}, so its branches, files and \
+                settings are left out."
+        ));
         git = None;
     }
     let (name, folder) = match (&repo, &git) {
@@ -285,7 +288,8 @@ pub fn locate(options: &Options) -> Result<Workspace> {
         }
         (None, None) => {
             return Err(usage!(
-                "this is not a git checkout; run tidewatch in one, name a repository with -R OWNER/NAME, or try `tidewatch demo`"
+                "this is not a git checkout; run tidewatch in one, name a repository with -R \
+                 OWNER/NAME, or try `tidewatch demo`"
             ));
         }
     };

@@ -1,4 +1,5 @@
-//! A pull request's diff over one span of its history: from the clone where that has the commits, else from GitHub.
+//! A pull request's diff over one span of its history: from the clone where that has the commits,
+//! else from GitHub.
 
 use std::collections::BTreeSet;
 
@@ -47,7 +48,8 @@ fn differing<'a>(old: &'a ComparedHead, new: &'a ComparedHead) -> Vec<(&'a str, 
                 .filter(|path| other.file(path).is_none()),
         )
     };
-    // A file that the pull request adds has no earlier name on the base branch, so its rename shows only so.
+    // A file that the pull request adds has no earlier name on the base branch, so its rename shows
+    // only so.
     let renamed = match (&only_in(old, new)[..], &only_in(new, old)[..]) {
         (&[from], &[to])
             if old.file(from).is_some_and(is_added) && new.file(to).is_some_and(is_added) =>

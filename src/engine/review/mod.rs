@@ -1,4 +1,5 @@
-//! Reviewing a pull request and sweeping its planning feedback. Both only read, and are bound to one head.
+//! Reviewing a pull request and sweeping its planning feedback. Both only read, and are bound to
+//! one head.
 
 pub(super) mod checkout;
 pub(super) mod diffs;
@@ -32,7 +33,8 @@ fn saved_name(number: u64) -> String {
     format!("review {number}")
 }
 
-/// GitHub has patches and no files, as for a deleted fork. The patches are then filtered by themselves.
+/// GitHub has patches and no files, as for a deleted fork. The patches are then filtered by
+/// themselves.
 fn is_absent(error: &anyhow::Error) -> bool {
     matches!(
         error.downcast_ref(),
@@ -40,7 +42,8 @@ fn is_absent(error: &anyhow::Error) -> bool {
     )
 }
 
-/// A review with what the built-in checks find, and with the files that cannot be read named. Tests are put first.
+/// A review with what the built-in checks find, and with the files that cannot be read named. Tests
+/// are put first.
 fn begin(
     ticket: &Ticket,
     pull: &Pull,
@@ -82,7 +85,8 @@ fn begin(
 }
 
 impl Engine {
-    /// With no number, the open pull request of the checked-out branch, or the one whose head is checked out.
+    /// With no number, the open pull request of the checked-out branch, or the one whose head is
+    /// checked out.
     pub async fn read_pull(&self, number: Option<u64>) -> Result<(Snapshot, Arc<Ticket>)> {
         self.require_github()?;
         let sync = CacheSync::begin(self.loader(), self.client()?, &|_| ()).await?;
@@ -127,7 +131,8 @@ impl Engine {
         Ok((snapshot, ticket))
     }
 
-    /// Patches come by number rather than by commit, so only a second look shows that they are of the head.
+    /// Patches come by number rather than by commit, so only a second look shows that they are of
+    /// the head.
     async fn ensure_same_head(&self, ticket: &Ticket) -> Result<()> {
         let head = |ticket: &Ticket| ticket.pull.as_deref().map(|pull| pull.head_sha.clone());
         let now = self.client()?.tickets(&[ticket.number], "").await?.found;
@@ -171,7 +176,8 @@ impl Engine {
         }
     }
 
-    /// Without `is_whole`, and without the commit in the clone, only the files that come first are read.
+    /// Without `is_whole`, and without the commit in the clone, only the files that come first are
+    /// read.
     pub(super) async fn filtered_tree(
         &self,
         head: &str,
@@ -283,8 +289,8 @@ impl Engine {
         Ok(review)
     }
 
-    /// The diff with only the built-in checks, which wait for nothing. It asks GitHub only for what the clone lacks,
-    /// and then gives the pull request as it was read anew.
+    /// The diff with only the built-in checks, which wait for nothing. It asks GitHub only for what
+    /// the clone lacks, and then gives the pull request as it was read anew.
     pub async fn first_look(
         &self,
         ticket: Arc<Ticket>,

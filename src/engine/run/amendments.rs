@@ -1,4 +1,5 @@
-//! Amendments as commits, made before the preview so that it can show them and a reply can name them.
+//! Amendments as commits, made before the preview so that it can show them and a reply can name
+//! them.
 
 use std::collections::BTreeMap;
 

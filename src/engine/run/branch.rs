@@ -1,4 +1,5 @@
-//! A run's files belong to the branch that it was made on. On any other they say nothing about the run.
+//! A run's files belong to the branch that it was made on. On any other they say nothing about the
+//! run.
 
 use crate::conventions::records::documents::HOME_PLANS;
 use crate::domain::run::{Run, Task};
@@ -21,7 +22,8 @@ pub fn touches_files(task: &Task) -> bool {
         .any(|entry| is_in_checkout(entry.step.source()))
 }
 
-/// Why the run's files cannot be read or written in the checkout as it is now, and what to do about it.
+/// Why the run's files cannot be read or written in the checkout as it is now, and what to do about
+/// it.
 pub fn why_elsewhere(run: &Run, git: Option<&Git>) -> Option<String> {
     if !run.tasks.iter().any(touches_files) {
         return None;
@@ -32,7 +34,8 @@ pub fn why_elsewhere(run: &Run, git: Option<&Git>) -> Option<String> {
     match branch {
         Some(branch) if branch == here => None,
         Some(branch) if git.resolve(&format!("refs/heads/{branch}")).is_some() => Some(format!(
-            "the run was made on branch {branch}, which is not checked out; run `git switch {branch}` first"
+            "the run was made on branch {branch}, which is not checked out; run `git switch \
+             {branch}` first"
         )),
         // The run's branch was merged or renamed, or it had none, so its commit shows where its
         // files went.
@@ -42,7 +45,8 @@ pub fn why_elsewhere(run: &Run, git: Option<&Git>) -> Option<String> {
                 .map(|branch| format!(" on branch {branch}"))
                 .unwrap_or_default();
             Some(format!(
-                "the run was committed{on} as {0}, which {here} does not have; switch to a branch that has {0} first",
+                "the run was committed{on} as {0}, which {here} does not have; switch to a branch \
+                 that has {0} first",
                 short_sha(&commit)
             ))
         }

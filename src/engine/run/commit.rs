@@ -52,7 +52,8 @@ pub fn has_files_ahead(run: &Run) -> bool {
 }
 
 impl Runner<'_> {
-    /// Which of a new run's files it must not commit, since they hold work of the user's that is not committed.
+    /// Which of a new run's files it must not commit, since they hold work of the user's that is
+    /// not committed.
     pub(super) fn withheld_files(&self, run: &Run, git: &Git) -> Result<BTreeSet<String>> {
         if !has_files_ahead(run) {
             return Ok(BTreeSet::new());
@@ -111,7 +112,8 @@ impl Runner<'_> {
                 }
                 Err(why) => {
                     notes.push(format!(
-                        "The files are changed but not committed: {why}. Commit {} yourself, or undo the run.",
+                        "The files are changed but not committed: {why}. Commit {} yourself, or \
+                         undo the run.",
                         ours.join(", ")
                     ));
                     has_failed = operation_in_progress(&git.root).is_none();

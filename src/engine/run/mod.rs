@@ -55,7 +55,8 @@ pub struct Outcome {
     pub halted: Option<anyhow::Error>,
 }
 
-/// Steps that follow from what is there, and not from anyone's decision. See [`Journal::Discarded`].
+/// Steps that follow from what is there, and not from anyone's decision. See
+/// [`Journal::Discarded`].
 pub struct Chore {
     pub target: Target,
     pub title: &'static str,
@@ -216,7 +217,8 @@ impl<'a> Runner<'a> {
         let halted = match stop {
             Some(Stop::Halted(error)) => Some(error),
             Some(Stop::Unjournalled(error)) => Some(error.context(
-                "stopped, because nothing is written without its journal; free some space, then run `tidewatch resume`",
+                "stopped, because nothing is written without its journal; free some space, then \
+                 run `tidewatch resume`",
             )),
             _ => saved.err().or(uncommitted),
         };
@@ -247,7 +249,8 @@ impl<'a> Runner<'a> {
             .all(|(id, position)| is_open(id, position))
         {
             bail!(
-                "another tidewatch has run since this was previewed, so nothing was written; preview it again"
+                "another tidewatch has run since this was previewed, so nothing was written; \
+                 preview it again"
             );
         }
         Ok(())

@@ -75,7 +75,8 @@ impl Observer {
 
     /// Reads from GitHub, git and the disk, never from the cache. Tickets go many to a request.
     ///
-    /// While something that was just sent may be missing only because listings lag, it waits and reads again.
+    /// While something that was just sent may be missing only because listings lag, it waits and
+    /// reads again.
     pub async fn read(
         &mut self,
         runner: &Runner<'_>,

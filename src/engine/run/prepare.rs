@@ -1,4 +1,5 @@
-//! From a request to a run that is ready to execute: everything is read and checked, and nothing is written.
+//! From a request to a run that is ready to execute: everything is read and checked, and nothing is
+//! written.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -88,7 +89,8 @@ impl Runner<'_> {
         })
     }
 
-    /// Only the console saves an approval, so a plan cannot approve a proposal, nor change one that is approved.
+    /// Only the console saves an approval, so a plan cannot approve a proposal, nor change one that
+    /// is approved.
     fn refuse_unapproved_proposals(&self, orders: &[Order]) -> Result<()> {
         for order in orders
             .iter()
@@ -105,7 +107,8 @@ impl Runner<'_> {
                 || !order.action.parts().iter().all(is_covered)
             {
                 return Err(usage!(
-                    "item {} is an agent's proposal, which only the console approves; run `tidewatch`",
+                    "item {} is an agent's proposal, which only the console approves; run \
+                     `tidewatch`",
                     order.id
                 ));
             }
@@ -179,7 +182,8 @@ impl Runner<'_> {
         let sync = if files_issues || sources.iter().any(Source::is_remote) {
             Some(self.begin_sync().await?)
         } else if touches_git {
-            // Deleting a branch needs no token; GitHub only adds what it knows of the branch's pull requests.
+            // Deleting a branch needs no token; GitHub only adds what it knows of the branch's pull
+            // requests.
             self.begin_sync().await.ok()
         } else {
             None
@@ -421,7 +425,8 @@ impl Runner<'_> {
             .filter(|(actor, now)| !now.is_viewer(actor))
         {
             bail!(
-                "run {} was made as {actor}, and this token is {}'s; use {actor}'s token, by which its writes are recognised",
+                "run {} was made as {actor}, and this token is {}'s; use {actor}'s token, by which \
+                 its writes are recognised",
                 run.id,
                 now.viewer
             );

@@ -84,7 +84,8 @@ impl Runner<'_> {
         let _lock = self.lock()?;
         if let Some(run) = self.store.unsettled_runs()?.first() {
             bail!(
-                "run {} is not settled and may need the trash, so it is kept; run `tidewatch resume` first",
+                "run {} is not settled and may need the trash, so it is kept; run `tidewatch \
+                 resume` first",
                 run.id
             );
         }

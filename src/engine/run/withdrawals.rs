@@ -1,4 +1,5 @@
-//! An issue that a run filed cannot be deleted. When it is taken back it is closed, and a comment says why.
+//! An issue that a run filed cannot be deleted. When it is taken back it is closed, and a comment
+//! says why.
 
 use tokio_util::sync::CancellationToken;
 

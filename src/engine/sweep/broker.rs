@@ -1,4 +1,5 @@
-//! The six operations that a model has while it works on one comment, and the checks on what it submits.
+//! The six operations that a model has while it works on one comment, and the checks on what it
+//! submits.
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -123,24 +124,46 @@ impl Broker<'_> {
         require(self.has_read_comment, IsolationViolation)?;
         Ok(match operation {
             Operation::ReviewComment {} => json!({
-                "comment_id": self.comment_id, "surface": self.path.map_or("conversation".to_owned(), |path| format!("review thread on {path}")),
-                "block": cut(&redacted(self.body), 8192), "classes": CLASSES, "targets": PLANNING_FILES,
+                "comment_id": self.comment_id,
+                "surface": self.path.map_or("conversation".to_owned(),
+                    |path| format!("review thread on {path}")),
+                "block": cut(&redacted(self.body), 8192), "classes": CLASSES,
+                "targets": PLANNING_FILES,
             }),
             Operation::SnapshotList { prefix } => self
                 .under(prefix)?
-                .map(|(path, text)| json!({ "path": path, "sha256": sha256(text), "bytes": text.len() }))
+                .map(|(path, text)| {
+                    json!({ "path": path, "sha256": sha256(text),
+                    "bytes": text.len() })
+                })
                 .collect(),
-            Operation::SnapshotRead { path, start_line, end_line } => self.read(&path, start_line, end_line)?,
-            Operation::SnapshotSearch { literal, prefix, max_results } => {
+            Operation::SnapshotRead {
+                path,
+                start_line,
+                end_line,
+            } => self.read(&path, start_line, end_line)?,
+            Operation::SnapshotSearch {
+                literal,
+                prefix,
+                max_results,
+            } => {
                 let most = max_results.unwrap_or(50);
-                require((1..=512).contains(&literal.len()) && (1..=50).contains(&most), IsolationViolation)?;
+                require(
+                    (1..=512).contains(&literal.len()) && (1..=50).contains(&most),
+                    IsolationViolation,
+                )?;
                 let lines = self.under(prefix)?.flat_map(|(path, text)| {
-                    text.lines().zip(1..).map(move |(text, line): (_, u32)| (path, line, text))
+                    text.lines()
+                        .zip(1..)
+                        .map(move |(text, line): (_, u32)| (path, line, text))
                 });
                 lines
                     .filter(|(_, _, text)| text.contains(&literal))
                     .take(most)
-                    .map(|(path, line, text)| json!({ "path": path, "line": line, "text": cut(text, 1024) }))
+                    .map(|(path, line, text)| {
+                        json!({ "path": path, "line": line,
+                        "text": cut(text, 1024) })
+                    })
                     .collect()
             }
             Operation::ConsensusInputs {} => self.earlier.clone().into(),
@@ -192,7 +215,8 @@ impl Broker<'_> {
             .collect();
         require(text.len() <= 32 << 10, IsolationViolation)?;
         Ok(
-            json!({ "path": path, "sha256": sha256(whole), "start_line": start, "end_line": end.min(count), "text": text }),
+            json!({ "path": path, "sha256": sha256(whole), "start_line": start,
+                "end_line": end.min(count), "text": text }),
         )
     }
 

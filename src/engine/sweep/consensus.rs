@@ -1,4 +1,5 @@
-//! A model's ruling on one comment: its class and, for an amendment, three assessments and the edit that they agree on.
+//! A model's ruling on one comment: its class and, for an amendment, three assessments and the edit
+//! that they agree on.
 
 use std::time::Duration;
 

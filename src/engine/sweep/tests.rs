@@ -133,7 +133,8 @@ fn a_result_is_exact_or_refused() {
     let classify = |change| {
         submit(
             SweepStage::Classify,
-            json!({ "comment_id": "IC_1", "class": "amended", "target": "plan.md", "reason": "Why." }),
+            json!({ "comment_id": "IC_1", "class": "amended", "target": "plan.md",
+                "reason": "Why." }),
             change,
         )
     };
@@ -149,7 +150,8 @@ fn a_result_is_exact_or_refused() {
     ] {
         assert_eq!(classify(change), expected);
     }
-    let analysis = json!({ "comment_id": "IC_1", "perspective": "domain", "finding": "Yes.", "escape_hatch": false });
+    let analysis = json!({ "comment_id": "IC_1", "perspective": "domain", "finding": "Yes.",
+        "escape_hatch": false });
     assert_eq!(
         [3, 4].map(|line| submit(
             SweepStage::Analyse("domain"),

@@ -1,4 +1,5 @@
-//! Fetches the file versions that commit evidence needs: first the heads, then history only where lines are gone.
+//! Fetches the file versions that commit evidence needs: first the heads, then history only where
+//! lines are gone.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
@@ -35,7 +36,8 @@ impl CacheSync<'_> {
             })
             .collect();
         if are_all {
-            // A resolved thread keeps its history, as an undo may open it again before the next sync.
+            // A resolved thread keeps its history, as an undo may open it again before the next
+            // sync.
             let live: BTreeSet<String> = threads
                 .iter()
                 .map(|(_, pull, thread)| pull.history_key(thread))

@@ -1,6 +1,7 @@
 //! Bringing the cache up to date: open items first, then what their rules need, then history.
 //!
-//! Every page is stored as it comes, so a sync that is stopped keeps what it has, and the next goes on from there.
+//! Every page is stored as it comes, so a sync that is stopped keeps what it has, and the next goes
+//! on from there.
 
 mod branches;
 mod evidence;
@@ -142,12 +143,15 @@ impl<'a> CacheSync<'a> {
             self.for_rules(scopes, needs).await?;
         }
         let of_queue = self
-            .first_failure()
+            .take_first_failure()
             .and(of_issues.context(UnreadPart::Issues));
         if depth == Depth::OpenItems {
             return of_queue;
         }
-        let of_history = self.history(scopes, needs).await.and(self.first_failure());
+        let of_history = self
+            .history(scopes, needs)
+            .await
+            .and(self.take_first_failure());
         of_queue.and(of_history.context(UnreadPart::History))
     }
 
@@ -162,7 +166,7 @@ impl<'a> CacheSync<'a> {
     }
 
     /// Returns the first failure since the last call, and clears the list.
-    fn first_failure(&self) -> Result<()> {
+    fn take_first_failure(&self) -> Result<()> {
         self.failures.take().into_iter().next().map_or(Ok(()), Err)
     }
 

@@ -1,4 +1,5 @@
-//! What the pull request queue looks up. Each answer is kept until it can have changed, so an idle sync asks nothing.
+//! What the pull request queue looks up. Each answer is kept until it can have changed, so an idle
+//! sync asks nothing.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -49,7 +50,7 @@ impl CacheSync<'_> {
         let mut has_news = false;
         for (ticket, pull) in &pulls {
             let head = &pull.head_sha;
-            self.tell_time_outs(ticket, pull, &before, &mut notes)
+            self.mark_timed_out_jobs(ticket, pull, &before, &mut notes)
                 .await?;
             let required = match before.required.remove(head) {
                 Some(known) => known,
@@ -124,7 +125,7 @@ impl CacheSync<'_> {
 
     /// Marks the jobs that reached their time limit. They have failed, though GitHub calls them
     /// cancelled.
-    async fn tell_time_outs(
+    async fn mark_timed_out_jobs(
         &self,
         ticket: &Ticket,
         pull: &Pull,

@@ -1,4 +1,5 @@
-//! Open pull requests. Checks and resolved threads do not move `updatedAt`, so every one is glanced at each time.
+//! Open pull requests. Checks and resolved threads do not move `updatedAt`, so every one is glanced
+//! at each time.
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -35,7 +36,7 @@ impl CacheSync<'_> {
             mut open,
             has_lost_any,
             undecided,
-        } = self.go_round().await?;
+        } = self.read_listing_from_cursor().await?;
         if has_lost_any {
             let read = std::mem::replace(&mut open, self.client.open_pull_numbers().await?);
             self.fetch(
@@ -73,7 +74,7 @@ impl CacheSync<'_> {
 
     /// Reads the listing from the page where the last sync stopped, then wraps around to the first
     /// page.
-    async fn go_round(&self) -> Result<Round> {
+    async fn read_listing_from_cursor(&self) -> Result<Round> {
         let mut round = Round::default();
         let mut progress = self.cache.get::<PullProgress>()?;
         let mut after = progress.cursor.take();
@@ -188,10 +189,12 @@ fn is_current(ticket: &Ticket, pull: &Pull, pulse: &Pulse) -> bool {
         // A read just after a change is not trusted: a second change within one second leaves
         // `updated_at` as it was, and a new comment shows late.
         && ticket.updated_at < ticket.read_at - OVERLAP
-        && (&pull.head_sha, &pull.check_counts, pull.is_queued) == (&pulse.head_sha, &pulse.check_counts, pulse.is_queued)
+        && (&pull.head_sha, &pull.check_counts, pull.is_queued) == (&pulse.head_sha,
+            &pulse.check_counts, pulse.is_queued)
         // A pull request that has become blocked is read again, because a new rule may be the
         // cause.
-        && (pulse.gate != MergeGate::Blocked || pull.gate == MergeGate::Blocked || pulse.conflicts == Some(true))
+        && (pulse.gate != MergeGate::Blocked || pull.gate == MergeGate::Blocked
+            || pulse.conflicts == Some(true))
         && threads.eq(threads_now)
 }
 

@@ -111,7 +111,8 @@ impl CacheSync<'_> {
         Ok(of_kind.map(|(number, _)| number).collect())
     }
 
-    /// Asks again for what earlier syncs did not get. What GitHub counts and does not show is left alone.
+    /// Asks again for what earlier syncs did not get. What GitHub counts and does not show is left
+    /// alone.
     pub(super) async fn mend_gaps(&self, wanted_as: WantedAs) -> Result<()> {
         let mut failed = BTreeSet::from_iter(self.lost(wanted_as)?);
         let mut refused = Vec::new();

@@ -1,4 +1,5 @@
-//! What only the tidy rules need: claims, closed records, and pull requests that the base has overtaken.
+//! What only the tidy rules need: claims, closed records, and pull requests that the base has
+//! overtaken.
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -44,7 +45,8 @@ impl CacheSync<'_> {
         .await
     }
 
-    /// A pull request is superseded if the base has every file that it changes just as its head has it.
+    /// A pull request is superseded if the base has every file that it changes just as its head has
+    /// it.
     pub(super) async fn superseded(&self, tickets: &[&Ticket]) -> Result<()> {
         let mut known = self.cache.get::<Superseded>()?;
         let mut pulls: Vec<(&Pull, String)> = tickets

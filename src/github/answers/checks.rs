@@ -78,7 +78,7 @@ fn latest(runs: Vec<CheckRun>) -> Vec<Check> {
         namesakes.sort_by_key(|(_, run)| run.recency());
         let (_, newest) = namesakes.pop().expect("a group is never empty");
         let earlier = namesakes.into_iter().map(|(_, run)| run);
-        kept.extend(earlier.filter(|run| run.counts_beside(&newest)));
+        kept.extend(earlier.filter(|run| run.is_sibling_job_of(&newest)));
         kept.push(newest);
     }
     kept.into_iter().map(|run| run.check).collect()
@@ -99,7 +99,7 @@ impl CheckRun {
     ///
     /// GitHub does not say which it is. A new attempt is recognised by beginning after the old one
     /// has ended, and by not being skipped.
-    fn counts_beside(&self, newest: &Self) -> bool {
+    fn is_sibling_job_of(&self, newest: &Self) -> bool {
         let run_of = |it: &Self| it.check.job.map(|job| job.run);
         let is_of_same_run = run_of(self).is_some() && run_of(self) == run_of(newest);
         let ended_at = self.completed_at.unwrap_or(self.started_at);

@@ -1,7 +1,8 @@
 //! GitHub's answers as serde types, and the model types that they become.
 //!
-//! A field that the code reads must be in the answer. So these types use no bare `Option` for GraphQL, which serde
-//! would fill in by itself, but say which of two things is meant: [`Nullable`] or [`IfSupported`].
+//! A field that the code reads must be in the answer. So these types use no bare `Option` for
+//! GraphQL, which serde would fill in by itself, but say which of two things is meant: [`Nullable`]
+//! or [`IfSupported`].
 
 mod activity;
 pub mod checks;
@@ -83,8 +84,8 @@ impl<T> IfType<T> {
     }
 }
 
-/// A connection that was paged to its end. GitHub sends null for one that it withholds, and the error beside that
-/// has marked the object around it as having a gap.
+/// A connection that was paged to its end. GitHub sends null for one that it withholds, and the
+/// error beside that has marked the object around it as having a gap.
 #[derive(Deserialize)]
 pub struct AllNodes<T>(Option<PagedNodes<T>>);
 

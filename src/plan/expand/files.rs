@@ -1,4 +1,5 @@
-//! Editing and removing files. A step holds the whole content before and after, which is all that undo needs.
+//! Editing and removing files. A step holds the whole content before and after, which is all that
+//! undo needs.
 
 use super::{Builder, Refusable};
 use crate::conventions::records::documents::{self, RULES_FILE};

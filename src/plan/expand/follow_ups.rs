@@ -11,9 +11,12 @@ use crate::domain::ticket::{RequestKind, Thread, Ticket};
 use crate::status::thread::assess;
 use crate::text::{code, defused, inert};
 
-const BUG_CRITERIA: &str = "- Each defect is reproduced\n- A regression test for each fails before the fix and passes after it\n- Each defect is fixed";
-const FEATURE_CRITERIA: &str = "- Only what was asked is done\n- The file's conventions are followed\n- Any new behaviour is tested";
-const COMMON_CRITERIA: &str = "- It lands on the pull request's own branch, with no force-push and no new pull request\n- CI passes";
+const BUG_CRITERIA: &str = "- Each defect is reproduced\n\
+    - A regression test for each fails before the fix and passes after it\n- Each defect is fixed";
+const FEATURE_CRITERIA: &str = "- Only what was asked is done\n\
+    - The file's conventions are followed\n- Any new behaviour is tested";
+const COMMON_CRITERIA: &str = "- It lands on the pull request's own branch, with no force-push and \
+    no new pull request\n- CI passes";
 
 impl<'a> Builder<'a> {
     pub fn queue(&mut self) -> Refusable {
@@ -73,7 +76,8 @@ impl<'a> Builder<'a> {
         };
         let identity = [markers::fingerprint(&fingerprint), markers::follow_up(&ids)].join("\n");
         let body = format!(
-            "Review feedback on #{}.\n\n## Current State\n\n{}\n## Deliverables\n\n{}\n\n## Acceptance Criteria\n\n{}\n{COMMON_CRITERIA}\n\n\
+            "Review feedback on #{}.\n\n## Current State\n\n{}\n## Deliverables\n\n{}\n\n\
+             ## Acceptance Criteria\n\n{}\n{COMMON_CRITERIA}\n\n\
              {identity}",
             ticket.number,
             each(&|thread| state_of(ticket, thread, snapshot)),

@@ -1,4 +1,5 @@
-//! Removing branches and worktrees. Each is judged afresh, so no plan or override can delete unmerged work.
+//! Removing branches and worktrees. Each is judged afresh, so no plan or override can delete
+//! unmerged work.
 
 use super::{Builder, Refusable};
 use crate::domain::snapshot::{Checkout, Trashed};
@@ -62,7 +63,8 @@ impl Builder<'_> {
         if let Some(belongings) = worktree.belongings() {
             let days = self.snapshot.settings.trash.keep_days;
             self.expansion.remarks.push(format!(
-                "{path} held {belongings}. Undo brings it back from the trash. After {days} days, a row asks whether to delete it."
+                "{path} held {belongings}. Undo brings it back from the trash. After {days} days, \
+                 a row asks whether to delete it."
             ));
         }
         let trash = Some(self.trash_key(checkout, Trashed::Worktree, path));

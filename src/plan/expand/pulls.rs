@@ -1,4 +1,5 @@
-//! Actions that move a pull request along. Whether a merge may be sent is asked later, in `plan/merging.rs`.
+//! Actions that move a pull request along. Whether a merge may be sent is asked later, in
+//! `plan/merging.rs`.
 
 use std::collections::BTreeMap;
 
@@ -97,7 +98,11 @@ impl<'a> Builder<'a> {
             ));
         }
         if pull.auto_merge.is_some() {
-            return Err("auto-merge is on, and would merge it into the new base unseen; turn that off on GitHub first".to_owned());
+            return Err(
+                "auto-merge is on, and would merge it into the new base unseen; turn that \
+                off on GitHub first"
+                    .to_owned(),
+            );
         }
         self.change(PullChange::Base {
             from: pull.base.clone(),
@@ -137,7 +142,8 @@ impl<'a> Builder<'a> {
             running.find(|it| it.job.is_some_and(|job| by_run.contains_key(&job.run)))
         {
             return Err(format!(
-                "{} is still running, and GitHub starts nothing of its workflow again until it ends",
+                "{} is still running, and GitHub starts nothing of its workflow again until it \
+                 ends",
                 check.name
             ));
         }

@@ -120,7 +120,8 @@ impl<'a> Builder<'a> {
         Some(milestone.title.clone())
     }
 
-    /// The milestone that goes with a trigger, created if it is absent. An existing one's date is never changed.
+    /// The milestone that goes with a trigger, created if it is absent. An existing one's date is
+    /// never changed.
     fn milestone_for(
         &mut self,
         trigger: &Trigger,
@@ -382,7 +383,8 @@ impl<'a> Builder<'a> {
             .claim_ref(name)
             .ok_or("there is no such ref")?
             .clone();
-        let fields = serde_json::json!({ "runId": claim.run_id, "reason": reason, "releasedAt": self.snapshot.now });
+        let fields = serde_json::json!({ "runId": claim.run_id, "reason": reason,
+            "releasedAt": self.snapshot.now });
         let marker = markers::claim_release(&fields);
         self.comment(&format!(
             "{marker}\nThe claim on this issue is released ({reason})."

@@ -1,4 +1,5 @@
-//! Actions on review threads. The reply comes first, so a thread is never resolved without its reason.
+//! Actions on review threads. The reply comes first, so a thread is never resolved without its
+//! reason.
 
 use super::{Builder, Refusable};
 use crate::domain::item::Target;
@@ -90,7 +91,8 @@ impl<'a> Builder<'a> {
             thread.place()
         ));
         self.expansion.remarks.push(format!(
-            "The suggestion on {} is committed in your clone only; `git push` brings it to #{number}.",
+            "The suggestion on {} is committed in your clone only; `git push` brings it to \
+             #{number}.",
             thread.place()
         ));
         Ok(())
@@ -106,7 +108,8 @@ impl<'a> Builder<'a> {
     }
 }
 
-/// The file with the thread's suggestion in place of its flagged lines, which must stand there to the letter.
+/// The file with the thread's suggestion in place of its flagged lines, which must stand there to
+/// the letter.
 pub fn suggested(thread: &Thread, text: &str) -> Refusable<String> {
     let (_, blocks) = thread.suggestion().ok_or("it holds no suggestion block")?;
     let [replacement] = &blocks[..] else {

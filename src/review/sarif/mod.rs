@@ -39,7 +39,8 @@ impl Sarif {
         let is_known_version = log.version.is_none_or(|version| version.starts_with("2.1"));
         let (Some(runs), true) = (log.runs, is_known_version) else {
             return Err(usage!(
-                "{name} is not SARIF 2.1.0, with a list of \"runs\"; have the tool write that version"
+                "{name} is not SARIF 2.1.0, with a list of \"runs\"; have the tool write that \
+                 version"
             ));
         };
         for raw in runs {
@@ -314,7 +315,8 @@ fn as_path(uri: &str) -> String {
         .into_owned()
 }
 
-/// The text, looked up by id if need be (3.11.7), with its arguments in place (3.11.5) and its links as words (3.11.6).
+/// The text, looked up by id if need be (3.11.7), with its arguments in place (3.11.5) and its
+/// links as words (3.11.6).
 fn message(
     message: Option<&SarifMessage>,
     component: &Component,

@@ -1,4 +1,5 @@
-//! The demo project: a real git repository and the GitHub side that goes with it, aged relative to today.
+//! The demo project: a real git repository and the GitHub side that goes with it, aged relative to
+//! today.
 
 mod past;
 
@@ -249,8 +250,10 @@ fn build_repository(
     let git = |args: &[&str]| Invocation::new(root, args);
     git(&["init", "--quiet", "--template=", "--initial-branch=main"]).bytes()?;
     let mut config = format!(
-        "[user]\nname = Demo\nemail = demo@{HOST}\n[commit]\ngpgsign = false\n[core]\nautocrlf = false\nhooksPath = .git/hooks\n\
-         [remote \"origin\"]\nurl = https://{HOST}/{repo}.git\nfetch = +refs/heads/*:refs/remotes/origin/*\n"
+        "[user]\nname = Demo\nemail = demo@{HOST}\n[commit]\ngpgsign = false\n[core]\n\
+         autocrlf = false\nhooksPath = .git/hooks\n\
+         [remote \"origin\"]\nurl = https://{HOST}/{repo}.git\n\
+         fetch = +refs/heads/*:refs/remotes/origin/*\n"
     );
     for branch in &history.tracking {
         writeln!(
@@ -278,7 +281,8 @@ fn build_repository(
         let message = &commit.message;
         writeln!(
             stream,
-            "commit refs/demo/{}\nmark :{}\ncommitter Demo <demo@{HOST}> {at} +0000\ndata {}\n{message}",
+            "commit refs/demo/{}\nmark :{}\ncommitter Demo <demo@{HOST}> {at} +0000\ndata {}\n\
+             {message}",
             commit.name,
             mark(&commit.name)?,
             message.len()

@@ -45,12 +45,16 @@ pub fn add_to(world: &mut Value) -> Result<()> {
     for (at, [kind, area_name, title, body]) in past.issues.iter().enumerate() {
         let [opened, closed] = days(at, past.issues.len());
         let maintainer = &area(area_name)?.maintainer;
-        let labelling = |label| json!({ "event": "labeled", "label": label, "actor": maintainer, "created_at": closed });
+        let labelling = |label| {
+            json!({ "event": "labeled", "label": label, "actor": maintainer,
+            "created_at": closed })
+        };
         let issue = json!({
             "number": 1 + 2 * at, "title": title, "body": body, "labels": [kind, area_name],
             "author": person(&past.reporters[at % past.reporters.len()], "NONE"),
             "events": [labelling(kind), labelling(area_name)],
-            "created_at": opened, "closed_at": closed, "state": "closed", "state_reason": "completed",
+            "created_at": opened, "closed_at": closed, "state": "closed",
+            "state_reason": "completed",
         });
         world["issues"]
             .as_array_mut()
@@ -61,10 +65,13 @@ pub fn add_to(world: &mut Value) -> Result<()> {
         let [opened, merged] = days(at, past.pulls.len());
         let Area { path, maintainer } = area(area_name)?;
         let pull = json!({
-            "number": 2 + 4 * at, "title": title, "labels": [area_name], "head": format!("patch-{at}"), "fork": true,
+            "number": 2 + 4 * at, "title": title, "labels": [area_name],
+            "head": format!("patch-{at}"), "fork": true,
             "author": person(&past.contributors[at % past.contributors.len()], "CONTRIBUTOR"),
-            "base_sha": "@start", "head_sha": "@start", "files": [{ "path": path, "additions": 12, "deletions": 3 }],
-            "reviews": [{ "author": person(maintainer, "MEMBER"), "state": "APPROVED", "submitted_at": merged }],
+            "base_sha": "@start", "head_sha": "@start",
+            "files": [{ "path": path, "additions": 12, "deletions": 3 }],
+            "reviews": [{ "author": person(maintainer, "MEMBER"), "state": "APPROVED",
+                "submitted_at": merged }],
             "created_at": opened, "closed_at": merged, "merged_at": merged, "state": "closed",
         });
         world["pulls"]

@@ -1,4 +1,5 @@
-//! Closed issues and pull requests: those that someone has written on since, and rows by which to find the others.
+//! Closed issues and pull requests: those that someone has written on since, and rows by which to
+//! find the others.
 
 use crate::domain::item::{Finding, Item, Kind, Urgency};
 use crate::domain::ticket::{Comment, EventKind, Ticket};

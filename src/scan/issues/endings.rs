@@ -1,4 +1,5 @@
-//! The step of an issue that is done with: a duplicate, or one that a merged pull request fixed. Neither joins a batch.
+//! The step of an issue that is done with: a duplicate, or one that a merged pull request fixed.
+//! Neither joins a batch.
 
 use super::OpenIssue;
 use crate::domain::action::Action;

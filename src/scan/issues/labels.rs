@@ -125,7 +125,8 @@ impl<'a> Labeller<'a> {
         given.or_else(by_bug_label)
     }
 
-    /// Up to three, for an issue that has none: those that it names outright, then those that history supports.
+    /// Up to three, for an issue that has none: those that it names outright, then those that
+    /// history supports.
     pub fn areas(&self, issue: &Ticket) -> Option<Finding> {
         if !self.roles.areas_of(issue).is_empty() {
             return None;

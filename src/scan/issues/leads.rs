@@ -21,7 +21,8 @@ const RARITY: usize = 10;
 /// With fewer issues, the scores tell nothing of what is usual.
 const LEAST_SAMPLE: usize = 20;
 
-/// One issue in `RARITY` gets a lead. Where the duplicates are fewer than a fifth of that, four leads in five must be wrong.
+/// One issue in `RARITY` gets a lead. Where the duplicates are fewer than a fifth of that, four
+/// leads in five must be wrong.
 pub fn are_duplicates_too_rare(snapshot: &Snapshot) -> bool {
     let closed = || snapshot.issues().filter(|it| !it.is_open());
     let was_duplicate = |issue: &&Ticket| {
@@ -98,7 +99,8 @@ impl<'a> Leads<'a> {
         } else {
             self.least_for_duplicate
         };
-        // One author's issues are alike because they follow a pattern, and whoever links an issue has told the two apart.
+        // One author's issues are alike because they follow a pattern, and whoever links an issue
+        // has told the two apart.
         let is_series = other.author.same_person(&issue.author);
         let is_linked =
             || crate::prose::references(&issue.body, &snapshot.repo).any(|it| it == other.number);

@@ -1,4 +1,5 @@
-//! What a maintainer asks of each open issue: what kind it is, whether it is known, and whose turn it is.
+//! What a maintainer asks of each open issue: what kind it is, whether it is known, and whose turn
+//! it is.
 
 pub mod closed;
 mod endings;
@@ -114,7 +115,8 @@ pub fn stale(statuses: &Statuses) -> Vec<Item> {
 }
 
 impl OpenIssue<'_> {
-    /// An old issue's item waits for its quota, unless it is safe in a batch, has come due, or was read on request.
+    /// An old issue's item waits for its quota, unless it is safe in a batch, has come due, or was
+    /// read on request.
     fn finish(self, finding: Finding) -> Item {
         let mut item = self.statuses.finish(finding);
         let is_due = match item.details.step {
@@ -142,7 +144,8 @@ impl OpenIssue<'_> {
     }
 }
 
-/// What someone waits for comes first in the old backlog, and then bugs. Interest and then recency settle ties.
+/// What someone waits for comes first in the old backlog, and then bugs. Interest and then recency
+/// settle ties.
 fn backlog_priority(
     OpenIssue {
         issue,

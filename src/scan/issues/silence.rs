@@ -1,4 +1,5 @@
-//! The steps of an issue that waits or is idle: the nudge, the close, and taking the labels off after an answer.
+//! The steps of an issue that waits or is idle: the nudge, the close, and taking the labels off
+//! after an answer.
 
 use super::OpenIssue;
 use crate::domain::action::Action;
@@ -68,7 +69,8 @@ impl OpenIssue<'_> {
         self.status.never_stale.is_none() && !self.issue.has_label("parked")
     }
 
-    /// Whether the reporter has ever written after a maintainer did. They have then done their part.
+    /// Whether the reporter has ever written after a maintainer did. They have then done their
+    /// part.
     fn has_reporter_answered(self) -> bool {
         let is_reporters = |it: &&Comment| it.author.same_person(&self.issue.author);
         let said = self
@@ -80,7 +82,8 @@ impl OpenIssue<'_> {
             .any(|it| is_reporters(&it))
     }
 
-    /// How many words people other than the reporter have written after that time. tidewatch's own are not counted.
+    /// How many words people other than the reporter have written after that time. tidewatch's own
+    /// are not counted.
     fn words_of_others_after(self, time: Timestamp) -> usize {
         let said = self
             .issue
@@ -96,7 +99,8 @@ impl OpenIssue<'_> {
         self.words_of_others_after(Timestamp::MIN)
     }
 
-    /// Whether the reporter still owes an answer, on which the issue rests and which nobody has discussed since.
+    /// Whether the reporter still owes an answer, on which the issue rests and which nobody has
+    /// discussed since.
     ///
     /// Without a needs-info label, only a short question earns a reminder, and only one.
     fn may_be_nudged(self) -> bool {
@@ -154,8 +158,8 @@ impl OpenIssue<'_> {
                 .evidence(question)
                 .flag("waiting on reporter", Urgency::None);
         }
-        // Without the label it is not certain that anything is owed, so the nudge threatens no close.
-        // A project's own stale workflow has settled that otherwise.
+        // Without the label it is not certain that anything is owed, so the nudge threatens no
+        // close. A project's own stale workflow has settled that otherwise.
         let is_warning = status.needs_info_label.is_some() || terms.rule.is_some();
         let without_deadline = [("deadline", "")];
         let particulars = if is_warning {

@@ -216,7 +216,8 @@ fn a_merged_fix_counts_unless_the_issue_was_reopened() {
     };
     assert_eq!(
         numbers(
-            "Fixes #5, closes acme/widget#6.\nDoes not fix #7.\n<!-- Fixes #8 -->\nSee #9. Fixes a/b#10"
+            "Fixes #5, closes acme/widget#6.\nDoes not fix #7.\n<!-- Fixes #8 -->\n\
+             See #9. Fixes a/b#10"
         ),
         [5, 6]
     );

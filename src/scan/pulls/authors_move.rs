@@ -1,4 +1,5 @@
-//! What can be done while the move is the author's: ask, run the checks again, warn, and in the end close.
+//! What can be done while the move is the author's: ask, run the checks again, warn, and in the end
+//! close.
 
 use super::{OpenPull, PATIENCE_DAYS};
 use crate::domain::action::Action;
@@ -178,7 +179,8 @@ impl<'a> OpenPull<'a> {
         on_base.is_some_and(|(names, _)| names.contains(&check.name))
     }
 
-    /// A new run uses the same merge commit and the same time limit, so it helps only what was cancelled.
+    /// A new run uses the same merge commit and the same time limit, so it helps only what was
+    /// cancelled.
     pub(super) fn rerun(self) -> Option<Finding> {
         let checks = self.pull.checks.as_ref()?;
         let mut evidence = Vec::new();
@@ -211,7 +213,8 @@ impl<'a> OpenPull<'a> {
         Some(self.prefill(finding, NextStep::Rerun, Action::Rerun, Urgency::Medium))
     }
 
-    /// Where the base was broken too, the failure says nothing of the change until the base is mended and taken in.
+    /// Where the base was broken too, the failure says nothing of the change until the base is
+    /// mended and taken in.
     fn broken_by_base(self, failed: &[&Check]) -> Option<Finding> {
         let (notes, base) = (&self.snapshot.check_notes, &self.pull.base);
         if !notes.broken_by_base.contains(&self.pull.head_sha) {
@@ -301,7 +304,8 @@ impl<'a> OpenPull<'a> {
         let finding =
             self.with_feedback(self.finding(format!("Feedback has waited {waited} for {author}.")));
         let terms = self.snapshot.settings.stale_terms(self.ticket);
-        // What others say meanwhile does not stop the author's clock, but a nudge should not break into it.
+        // What others say meanwhile does not stop the author's clock, but a nudge should not break
+        // into it.
         let is_due = is_past_limit(self.status.turn_since, terms.limit_days, self.snapshot)
             && self.silent_days() >= PATIENCE_DAYS.min(terms.limit_days.into())
             && terms.exemption.is_none();
@@ -345,7 +349,12 @@ impl<'a> OpenPull<'a> {
         let silent = endings.filter(|it| it.longest_silence >= Some(days));
         let Tally { hits, of } = silent.map(|it| it.is_merged).collect();
         let pulls = count(of, "ended pull request");
-        (of > 0).then(|| Evidence::new(format!("Of {pulls} here with no comment or review for {days} days, {hits} were still merged")))
+        (of > 0).then(|| {
+            Evidence::new(format!(
+                "Of {pulls} here with no comment or review for \
+            {days} days, {hits} were still merged"
+            ))
+        })
     }
 
     pub(super) fn abandoned(self) -> Finding {
@@ -433,7 +442,8 @@ impl<'a> OpenPull<'a> {
             return Some(finding.propose(Action::remove_label(label), Urgency::Medium));
         }
         let marked_at = self.ticket.labelled_at(label)?;
-        // A commit may be dated long before its push, which a sync or the start of its checks shows.
+        // A commit may be dated long before its push, which a sync or the start of its checks
+        // shows.
         let sighting = self
             .snapshot
             .head_sightings

@@ -50,9 +50,11 @@ impl OpenPull<'_> {
             return None;
         }
         let idle = Idleness::of(ticket, terms.limit_days, snapshot);
-        // The text has no count of days, so that the one approved on one day is the one recommended on the next.
+        // The text has no count of days, so that the one approved on one day is the one recommended
+        // on the next.
         let usual = format!(
-            "Closing this pull request, as it has had no activity since {}. Thank you for the work; \
+            "Closing this pull request, as it has had no activity since {}. Thank you for the \
+             work; \
              if you would like to take it up again, say so here and it can be reopened.",
             self.status.active_at.strftime("%F")
         );

@@ -21,7 +21,8 @@ impl OpenPull<'_> {
             Some((confidence, Tally { hits, of: of @ 1.. })) => (
                 confidence,
                 format!(
-                    "It looks like the {label} pull requests here. On held-back history, {hits} of {of} guesses of it this sure were right."
+                    "It looks like the {label} pull requests here. On held-back history, {hits} of \
+                     {of} guesses of it this sure were right."
                 ),
             ),
             _ => (

@@ -55,7 +55,8 @@ impl OpenPull<'_> {
                 "out of the queue".to_owned(),
             ))
         } else if lacks_scope && self.pull.paths.iter().any(|it| paths::is_workflow(it)) {
-            let why = "it changes a workflow, and the token lacks the scope for that; `gh auth refresh -s workflow` adds it";
+            let why = "it changes a workflow, and the token lacks the scope for that; `gh auth \
+                refresh -s workflow` adds it";
             Some((why.to_owned(), "needs the workflow scope".to_owned()))
         } else {
             None

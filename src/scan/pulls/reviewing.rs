@@ -87,7 +87,8 @@ impl<'a> Roster<'a> {
         *self.planned.entry(name.to_lowercase()).or_default() += 1;
     }
 
-    /// The best of those who are not on it yet, each counting for less the more they have been asked for.
+    /// The best of those who are not on it yet, each counting for less the more they have been
+    /// asked for.
     fn pick(&mut self, open: OpenPull) -> Option<String> {
         let is_on_it = |name: &str| {
             let voters = open.status.votes.iter().map(|it| &it.by);
@@ -125,7 +126,9 @@ fn number_for(counts: &HashMap<String, usize>, name: &str) -> usize {
 impl OpenPull<'_> {
     fn was_requested_after(self, name: &str, then: Timestamp) -> bool {
         self.ticket.events.iter().any(|event| {
-            event.at > then && matches!(&event.kind, EventKind::ReviewRequested(Some(login)) if same_login(login, name))
+            event.at > then
+                && matches!(&event.kind,
+                EventKind::ReviewRequested(Some(login)) if same_login(login, name))
         })
     }
 
@@ -236,7 +239,8 @@ impl OpenPull<'_> {
             .all(|it| it.is_stale_approval() && it.on == VotedCommit::Unknown)
         {
             let reason = format!(
-                "{names} approved without naming a commit, and nothing shows that this head was there by then."
+                "{names} approved without naming a commit, and nothing shows that this head was \
+                 there by then."
             );
             return self
                 .finding(reason)
@@ -280,7 +284,10 @@ impl OpenPull<'_> {
         {
             return finding.flag("asked again", Urgency::None);
         }
-        let finding = self.finding(format!("{what} came after the verdict of {names}, who cannot be asked again or has long been gone."));
+        let finding = self.finding(format!(
+            "{what} came after the verdict of {names}, who cannot \
+            be asked again or has long been gone."
+        ));
         self.with_new_reviewer(
             finding.flag("needs a reviewer", Urgency::Low),
             Urgency::Medium,

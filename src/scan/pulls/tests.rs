@@ -102,8 +102,10 @@ fn a_merge_is_by_the_usual_method_bound_to_the_head_and_in_no_batch() {
     assert_eq!(item.action, Action::merge(HEAD, MergeMethod::Squash));
     assert!(!item.batch);
     let expected = json!({
-        "step": "merge", "state": "ready", "turn": "maintainer", "checks": "none", "conflicts": false, "approvals": ["mira"],
-        "stale_approvals": [], "reviewers": ["mira", "tomas"], "awaiting_me": false, "waiting_days": 1, "unseen": 0, "rivals": [],
+        "step": "merge", "state": "ready", "turn": "maintainer", "checks": "none",
+        "conflicts": false, "approvals": ["mira"],
+        "stale_approvals": [], "reviewers": ["mira", "tomas"], "awaiting_me": false,
+        "waiting_days": 1, "unseen": 0, "rivals": [],
     });
     let mut details = item.details.json();
     details

@@ -1,4 +1,5 @@
-//! The next step of a bot's update of a dependency. Nobody is nudged or asked to review, and the branch is the bot's.
+//! The next step of a bot's update of a dependency. Nobody is nudged or asked to review, and the
+//! branch is the bot's.
 
 use super::OpenPull;
 use crate::domain::action::Action;

@@ -78,7 +78,8 @@ pub fn open_questions(orders: &[Order], snapshot: &Snapshot) -> Vec<String> {
 pub fn scan(statuses: &Statuses) -> Vec<Item> {
     let snapshot = statuses.snapshot;
     let bundles = follow_ups::bundles(snapshot);
-    // Beside the other scanners, but on one core: on each, its large patterns would build their tables anew.
+    // Beside the other scanners, but on one core: on each, its large patterns would build their
+    // tables anew.
     threads(statuses, false)
         .map(|(ticket, thread)| {
             let row = ThreadInContext {
@@ -157,7 +158,8 @@ impl ThreadInContext<'_> {
         }
     }
 
-    /// A reading takes back a Resolve whose change falls short, and gives one for a fix that the lines do not show.
+    /// A reading takes back a Resolve whose change falls short, and gives one for a fix that the
+    /// lines do not show.
     fn finding(&self) -> Finding {
         let finding = self.finding_by_rules();
         let Some((reading, read)) = self.reading() else {
@@ -254,7 +256,8 @@ impl ThreadInContext<'_> {
         }
     }
 
-    /// The operator's own pull request is checked out, and one suggestion stands against lines that are still there.
+    /// The operator's own pull request is checked out, and one suggestion stands against lines that
+    /// are still there.
     fn can_apply_suggestion(&self) -> bool {
         let Self { ticket, thread, .. } = self;
         ticket.author.is_viewer

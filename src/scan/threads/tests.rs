@@ -144,7 +144,8 @@ fn disposition_and_type() {
 
 #[test]
 fn policy_counts_only_if_its_quote_is_on_the_base_branch() {
-    let rule = json!({ "policy": [{ "match": ["remove the flag"], "file": "AGENTS.md", "quote": "Ship behind a flag, @team." }] });
+    let rule = json!({ "policy": [{ "match": ["remove the flag"], "file": "AGENTS.md",
+        "quote": "Ship behind a flag, @team." }] });
     let with_file = |text: &str| {
         let policy = Policy {
             settings: serde_json::from_value(rule.clone()).unwrap(),
@@ -585,7 +586,8 @@ fn a_known_pattern_is_cited_and_can_make_it_a_bug() {
     );
 }
 
-/// The row's details, with the history traced through these versions of the base and of each commit.
+/// The row's details, with the history traced through these versions of the base and of each
+/// commit.
 fn details(ticket: Ticket, files: &[&str]) -> Value {
     let key = ticket
         .pull

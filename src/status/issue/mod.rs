@@ -104,7 +104,8 @@ impl<'a> Talk<'a> {
         reply.into_iter().chain(edit).max_by_key(|it| it.at)
     }
 
-    /// A stale bot warns whoever's turn it is, so its warning does not make an answered question the reporter's again.
+    /// A stale bot warns whoever's turn it is, so its warning does not make an answered question
+    /// the reporter's again.
     fn answer_before_a_bots_warning(
         &self,
         question: Option<&Remark>,
@@ -157,7 +158,8 @@ impl<'a> Talk<'a> {
             || self.statuses.maintainers.is_viewer_alone()
     }
 
-    /// The reporter's last word, if it withdraws the issue. Whoever has said more than thanks since may want it kept open.
+    /// The reporter's last word, if it withdraws the issue. Whoever has said more than thanks since
+    /// may want it kept open.
     fn withdrawal(&self) -> Option<Remark> {
         let position = self.said.iter().rposition(|it| self.is_reporters(it))?;
         let comment = &self.said[position];

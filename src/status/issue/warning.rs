@@ -19,7 +19,8 @@ impl Talk<'_> {
             if comment.by_product() && comment.carries(markers::NUDGE) {
                 return true;
             }
-            // A bot's greeting may say the same of any issue, and anyone can give an account a bot's name.
+            // A bot's greeting may say the same of any issue, and anyone can give an account a
+            // bot's name.
             let prose = Prose::of(&comment.body);
             let is_stale_bots = comment.author.is_app && prose.touches_on(Topic::Inactivity);
             let may_warn = is_stale_bots || self.statuses.maintainers.include(&comment.author);
@@ -35,13 +36,17 @@ impl Talk<'_> {
                 is_from_maintainer: !comment.author.is_bot() || comment.by_product(),
             });
         let Some(label) = stale_label else {
-            let is_lifting = |kind: &EventKind| matches!(kind, EventKind::Unlabeled(name) if terms.issues.is_stale_label(name));
+            let is_lifting = |kind: &EventKind| {
+                matches!(kind,
+                EventKind::Unlabeled(name) if terms.issues.is_stale_label(name))
+            };
             let lifted_at = issue
                 .events
                 .iter()
                 .rfind(|it| is_lifting(&it.kind))
                 .map(|it| it.at);
-            // Taking the label off takes the warning back, unless that was for a reply which still wants an answer.
+            // Taking the label off takes the warning back, unless that was for a reply which still
+            // wants an answer.
             return in_words.filter(|it| {
                 Some(it.at) > lifted_at
                     || self.said.last().is_some_and(|last| last.created_at > it.at)

@@ -1,4 +1,5 @@
-//! Works out what a pull request has to do with the other ones: its author's record, its rivals, and newer updates.
+//! Works out what a pull request has to do with the other ones: its author's record, its rivals,
+//! and newer updates.
 
 use std::collections::{BTreeMap, HashMap};
 

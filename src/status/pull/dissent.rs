@@ -1,4 +1,5 @@
-//! What a person must read before a merge. A merge is for good, so only plain agreement is passed over.
+//! What a person must read before a merge. A merge is for good, so only plain agreement is passed
+//! over.
 
 use jiff::Timestamp;
 
@@ -38,14 +39,16 @@ impl PullTalk<'_> {
         all
     }
 
-    /// Neither the author's answer nor someone else's approval clears what a maintainer has said of this head.
+    /// Neither the author's answer nor someone else's approval clears what a maintainer has said of
+    /// this head.
     fn stands_on_head(&self, said: &Said) -> bool {
         let is_reviewers = self.statuses.maintainers.include(said.author)
             && !said.author.same_person(&self.ticket.author);
         said.at >= self.pushed_at && (is_reviewers || said.prose.says_stop())
     }
 
-    /// The title, the description and the bots are not read as a whole, since they always say much. A plain stop counts.
+    /// The title, the description and the bots are not read as a whole, since they always say much.
+    /// A plain stop counts.
     fn stops_outside_the_conversation(&self) -> Vec<Remark> {
         let ticket = self.ticket;
         let opening = [ticket.title.as_str(), &ticket.body].map(|body| Said {
@@ -74,7 +77,8 @@ impl PullTalk<'_> {
             .collect()
     }
 
-    /// Whoever cancels their own hold has let it go. So has whoever approves after a remark, unless it is on when to merge.
+    /// Whoever cancels their own hold has let it go. So has whoever approves after a remark, unless
+    /// it is on when to merge.
     fn was_let_go(&self, said: &Said) -> bool {
         let written_at = said.edited_at.unwrap_or(said.at).max(said.at);
         let is_own_cancel = |later: &Said| {

@@ -1,4 +1,5 @@
-//! What was said on a pull request: what its author still owes an answer to, and who is looking at it.
+//! What was said on a pull request: what its author still owes an answer to, and who is looking at
+//! it.
 
 use jiff::Timestamp;
 
@@ -201,7 +202,8 @@ impl<'a> PullTalk<'a> {
                 if !self.still_stands(&last) || last.prose.is_assent() {
                     return None;
                 }
-                // Once the author has had their word in a thread, it takes a new request to hand it back.
+                // Once the author has had their word in a thread, it takes a new request to hand it
+                // back.
                 if thread
                     .comments
                     .iter()
@@ -216,7 +218,8 @@ impl<'a> PullTalk<'a> {
             })
     }
 
-    /// A label such as "waiting on author" holds until the author has acted, and no longer if it is then forgotten.
+    /// A label such as "waiting on author" holds until the author has acted, and no longer if it is
+    /// then forgotten.
     fn by_label(&self) -> Option<Remark> {
         let settings = &self.statuses.snapshot.settings.issues;
         self.ticket
@@ -257,7 +260,8 @@ impl<'a> PullTalk<'a> {
         all
     }
 
-    /// The latest remark since then that is more than assent, by a reviewer who has not approved after it.
+    /// The latest remark since then that is more than assent, by a reviewer who has not approved
+    /// after it.
     pub fn last_reservation(&self, since: Timestamp) -> Option<Remark> {
         let openings = self
             .pull
@@ -288,7 +292,8 @@ impl<'a> PullTalk<'a> {
         Some(last.quoting(last.prose.text(), self.ticket))
     }
 
-    /// Those who were asked, by a request, an assignment or a mention by a maintainer or the author, and those who have begun.
+    /// Those who were asked, by a request, an assignment or a mention by a maintainer or the
+    /// author, and those who have begun.
     pub fn looking(&self) -> Vec<String> {
         let maintainers = &self.statuses.maintainers;
         let mut names = self.pull.requested.clone();

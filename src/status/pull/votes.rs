@@ -8,7 +8,8 @@ use crate::domain::ticket::{Author, EventKind, Pull, Review, ReviewState, Ticket
 use crate::prose::{Prose, WrittenVote};
 use crate::status::Statuses;
 
-/// The head was pushed then or later. A commit may be pushed long after its date, which a review of another betrays.
+/// The head was pushed then or later. A commit may be pushed long after its date, which a review of
+/// another betrays.
 pub(super) fn pushed_at(ticket: &Ticket, pull: &Pull) -> Timestamp {
     let force_pushes = ticket
         .events
@@ -27,7 +28,8 @@ pub(super) fn pushed_at(ticket: &Ticket, pull: &Pull) -> Timestamp {
         .fold(ticket.created_at, Ord::max)
 }
 
-/// The earliest time at which the head is known to have been there. A commit's own date proves nothing.
+/// The earliest time at which the head is known to have been there. A commit's own date proves
+/// nothing.
 fn head_known_at(ticket: &Ticket, pull: &Pull, snapshot: &Snapshot) -> Option<Timestamp> {
     let sighting = snapshot.head_sightings.by_pull.get(&ticket.number);
     let by_sync = sighting
@@ -38,7 +40,8 @@ fn head_known_at(ticket: &Ticket, pull: &Pull, snapshot: &Snapshot) -> Option<Ti
         .reviews
         .iter()
         .filter(|it| it.commit.as_ref() == Some(&pull.head_sha) && !pull.has_carried_over(it));
-    // An ordinary push adds a commit. So a lone one came with the last force-push, or with the opening.
+    // An ordinary push adds a commit. So a lone one came with the last force-push, or with the
+    // opening.
     let last_force_push = ticket
         .events
         .iter()

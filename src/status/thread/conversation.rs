@@ -13,7 +13,8 @@ use crate::status::ReadComment;
 pub struct Conversation<'a> {
     pub ticket: &'a Ticket,
     pub thread: &'a Thread,
-    /// Without tidewatch's fixed replies. The operator's own words count even if tidewatch posted them.
+    /// Without tidewatch's fixed replies. The operator's own words count even if tidewatch posted
+    /// them.
     replies: Vec<ReadComment<'a>>,
     /// Several rules ask for it.
     answer: OnceCell<Option<(&'a Comment, bool)>>,
@@ -95,7 +96,8 @@ impl<'a> Conversation<'a> {
         })
     }
 
-    /// Whether whoever opened it has agreed in the thread after that time, or has approved the head.
+    /// Whether whoever opened it has agreed in the thread after that time, or has approved the
+    /// head.
     pub fn has_reviewer_agreed_since(&self, changed_at: Timestamp) -> bool {
         let reviewer = &self.thread.opening().author;
         let last_word = self
@@ -116,7 +118,8 @@ impl<'a> Conversation<'a> {
         in_thread || by_review
     }
 
-    /// Whether whoever opened it has since approved a commit that was made after their last word here.
+    /// Whether whoever opened it has since approved a commit that was made after their last word
+    /// here.
     fn has_reviewer_approved(&self) -> bool {
         let (Some(pull), opening) = (&self.ticket.pull, self.thread.opening()) else {
             return false;

@@ -65,7 +65,8 @@ pub(super) fn weigh(said: &Conversation, snapshot: &Snapshot) -> Result<CommitEv
         ),
         None => None,
     };
-    // The author's "done" dates the change better than any commit does, provided that a push can have carried it.
+    // The author's "done" dates the change better than any commit does, provided that a push can
+    // have carried it.
     let pushed_at = pull.commits.last().map(|last| last.committed_at);
     let is_overtaken = |at: Timestamp| said.done_at() > Some(at) && pushed_at > Some(at);
     let earliest = earliest_time(ticket, thread, commit);
@@ -86,7 +87,8 @@ pub(super) fn weigh(said: &Conversation, snapshot: &Snapshot) -> Result<CommitEv
     }
 }
 
-/// A changed line is no proof of a fix. The reviewer's own text in its place, or their agreement, is.
+/// A changed line is no proof of a fix. The reviewer's own text in its place, or their agreement,
+/// is.
 pub(super) fn is_confirmed(said: &Conversation, evidence: &CommitEvidence) -> bool {
     let pull = said.ticket.pull.as_deref();
     let commit = evidence
@@ -97,8 +99,9 @@ pub(super) fn is_confirmed(said: &Conversation, evidence: &CommitEvidence) -> bo
         || commit.is_some_and(|it| said.has_reviewer_agreed_since(it.committed_at))
 }
 
-/// The change was made no earlier. A rebase moves a commit's time past an objection, so its time of writing counts;
-/// and an amended commit keeps even that, so then the first force-push after the comment does.
+/// The change was made no earlier. A rebase moves a commit's time past an objection, so its time of
+/// writing counts; and an amended commit keeps even that, so then the first force-push after the
+/// comment does.
 fn earliest_time(ticket: &Ticket, thread: &Thread, commit: Option<&Commit>) -> Timestamp {
     let said_at = thread.opening().created_at;
     let written_at = commit.map(|it| {

@@ -81,7 +81,8 @@ pub fn quoting(
     }: &Citation,
 ) -> String {
     format!(
-        "This goes against a decision in the repository's written policy, so it stays as it is:\n\n{}\n\n{}:{line}",
+        "This goes against a decision in the repository's written policy, so it stays as it is:\n\n\
+         {}\n\n{}:{line}",
         quote(text),
         inert(file)
     )
@@ -115,7 +116,8 @@ pub(super) fn status(
     }
 }
 
-/// What the thread asks for. A reading corrects the rules, but overturns no written policy and no open question.
+/// What the thread asks for. A reading corrects the rules, but overturns no written policy and no
+/// open question.
 pub fn assess(ticket: &Ticket, thread: &Thread, snapshot: &Snapshot) -> Judgement {
     let policy = policy(ticket, snapshot);
     let by_rules = disposition::of(ticket, thread, policy);
@@ -150,7 +152,8 @@ pub fn assess(ticket: &Ticket, thread: &Thread, snapshot: &Snapshot) -> Judgemen
     }
 }
 
-/// A bug, or a request that goes against policy, often reads like any other request. So a model is asked about those too.
+/// A bug, or a request that goes against policy, often reads like any other request. So a model is
+/// asked about those too.
 pub fn is_worth_a_model(ticket: &Ticket, thread: &Thread, snapshot: &Snapshot) -> bool {
     let has_policy =
         policy(ticket, snapshot).is_some_and(|policy| policy.public_files().next().is_some());

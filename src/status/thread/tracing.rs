@@ -64,7 +64,8 @@ fn holds(file: &[&str], lines: &[&str]) -> bool {
 /// What the head has at a thread's place, before any history is read.
 pub struct SightedChange<'a> {
     extent: ChangeExtent,
-    /// The lines that stood there and no longer do. Of lines beside the flagged ones, they may not be known.
+    /// The lines that stood there and no longer do. Of lines beside the flagged ones, they may not
+    /// be known.
     old: Vec<&'a str>,
     /// The lines that are new there.
     new: Vec<&'a str>,
@@ -94,7 +95,8 @@ impl<'a> ThreadTracer<'a> {
         }
     }
 
-    /// The file as the reviewer saw it, and where the flagged lines end in it. Force-pushes often take it away.
+    /// The file as the reviewer saw it, and where the flagged lines end in it. Force-pushes often
+    /// take it away.
     fn original(&self) -> Option<(Vec<&'a str>, usize)> {
         let commit = self.thread.original_commit.as_ref()?;
         let Version::Text(text) = (self.versions)(commit, &self.thread.path) else {
@@ -105,7 +107,8 @@ impl<'a> ThreadTracer<'a> {
         is_as_in_hunk.then_some((file, end))
     }
 
-    /// A hunk ends at the flagged lines. What stood below is known from the original, or from a later thread's hunk.
+    /// A hunk ends at the flagged lines. What stood below is known from the original, or from a
+    /// later thread's hunk.
     fn below(&self) -> Vec<&'a str> {
         if let Some((file, end)) = self.original() {
             return file.into_iter().skip(end).take(NEIGHBOURS).collect();
@@ -137,7 +140,8 @@ impl<'a> ThreadTracer<'a> {
         }
     }
 
-    /// A comment on a brace or a blank is about what that closes, so the passage reaches up to a line that says more.
+    /// A comment on a brace or a blank is about what that closes, so the passage reaches up to a
+    /// line that says more.
     fn telling(&self) -> Passage<'a> {
         let mut passage = self.flagged();
         while passage.lines.iter().all(|line| says_little(line))
@@ -148,7 +152,8 @@ impl<'a> ThreadTracer<'a> {
         passage
     }
 
-    /// How well the file at the head has the thread's place, for choosing among the files that it may have become.
+    /// How well the file at the head has the thread's place, for choosing among the files that it
+    /// may have become.
     pub fn likeness(&self) -> Option<f32> {
         let file = self.file_at(&self.pull.head_sha)?;
         Some(self.telling().place_in(&file)?.score)
@@ -195,7 +200,8 @@ impl<'a> ThreadTracer<'a> {
         }
     }
 
-    /// While a thread is not outdated GitHub follows its line too. Where the two disagree, no place is sure.
+    /// While a thread is not outdated GitHub follows its line too. Where the two disagree, no place
+    /// is sure.
     fn is_tracked_elsewhere(&self, standing: &Standing) -> bool {
         let tracked = self.thread.line.filter(|_| !self.thread.outdated);
         !matches!(standing, Standing::Same(_))
@@ -222,7 +228,8 @@ impl<'a> ThreadTracer<'a> {
             && without_blanks(stands) != without_blanks(&passage.lines)
     }
 
-    /// The same text elsewhere is the flagged lines themselves, unless it is known to have had twins.
+    /// The same text elsewhere is the flagged lines themselves, unless it is known to have had
+    /// twins.
     fn have_moved(&self, head: &[&str], passage: &Passage) -> bool {
         let left = occurrences(&passage.lines, head).len();
         let before = match self.original() {
@@ -259,7 +266,8 @@ impl<'a> ThreadTracer<'a> {
         let run = |lines: &[&str]| squeezed(&lines.concat());
         let is_new = match standing {
             _ if run(&suggested.lines) == run(&flagged.lines) => stands == suggested.lines,
-            // Where the old lines stand too, only a suggestion that adds to them can have been applied.
+            // Where the old lines stand too, only a suggestion that adds to them can have been
+            // applied.
             Some(Standing::Same(old)) => {
                 let is_added = |lines: &[&str]| {
                     !holds(
@@ -279,7 +287,8 @@ impl<'a> ThreadTracer<'a> {
         })
     }
 
-    /// A difference in the few lines on either side of flagged lines that stand from `start` to `end`.
+    /// A difference in the few lines on either side of flagged lines that stand from `start` to
+    /// `end`.
     fn beside(
         &self,
         head: &[&'a str],
@@ -320,7 +329,8 @@ impl<'a> ThreadTracer<'a> {
         })
     }
 
-    /// Reads the history for who made the change. It needs the file at every commit and its first parent.
+    /// Reads the history for who made the change. It needs the file at every commit and its first
+    /// parent.
     pub fn attribute(&self, sighting: SightedChange<'a>) -> LineHistory {
         let commits = &self.pull.commits;
         let base = commits.first().and_then(|first| first.parents.first());
@@ -344,7 +354,8 @@ impl<'a> ThreadTracer<'a> {
         }
     }
 
-    /// `files` has the base's version, then each commit's. An `Err` is why the change is no evidence.
+    /// `files` has the base's version, then each commit's. An `Err` is why the change is no
+    /// evidence.
     fn maker(
         &self,
         sighting: &SightedChange,
@@ -381,7 +392,8 @@ impl<'a> ThreadTracer<'a> {
         }
     }
 
-    /// The last commit whose parent has the old lines in their place, and which has them there no more.
+    /// The last commit whose parent has the old lines in their place, and which has them there no
+    /// more.
     fn remover(&self, sighting: &SightedChange, files: &[Vec<&str>]) -> Option<usize> {
         if sighting.extent == ChangeExtent::Beside {
             return None;
@@ -398,7 +410,8 @@ impl<'a> ThreadTracer<'a> {
                 .place_in(file)
                 .is_some_and(|it| matches!(it.standing, Standing::Same(_)))
         };
-        // A line that stood only once needs no neighbours to be known, unless it is the base's own twin of an added one.
+        // A line that stood only once needs no neighbours to be known, unless it is the base's own
+        // twin of an added one.
         let is_added = self
             .thread
             .flagged_lines()
@@ -465,7 +478,8 @@ fn without<'a>(lines: &[&'a str], others: &[&str]) -> Vec<&'a str> {
     lines.iter().copied().filter(is_kept).collect()
 }
 
-/// The one commit that wrote all that is new at the place. A line with twins cannot be traced by its text.
+/// The one commit that wrote all that is new at the place. A line with twins cannot be traced by
+/// its text.
 fn writer(sighting: &SightedChange, files: &[Vec<&str>]) -> Option<usize> {
     let head = files.last()?;
     let traceable = sighting
@@ -480,7 +494,10 @@ fn writer(sighting: &SightedChange, files: &[Vec<&str>]) -> Option<usize> {
 /// Whether the flagged lines are now in another file, which did not have them at `before`.
 pub fn are_in_another_file(tracer: &ThreadTracer, before: &str, others: &[String]) -> bool {
     let lines = tracer.telling().lines;
-    let has = |commit: &str, path: &str| matches!((tracer.versions)(commit, path), Version::Text(text) if holds(&lines_of(text), &lines));
+    let has = |commit: &str, path: &str| {
+        matches!((tracer.versions)(commit, path),
+        Version::Text(text) if holds(&lines_of(text), &lines))
+    };
     others
         .iter()
         .any(|path| has(&tracer.pull.head_sha, path) && !has(before, path))

@@ -1,5 +1,5 @@
-//! The stack of screens. A message goes to the top one, whose reactions change the state and name side effects.
-//! Nothing here performs one.
+//! The stack of screens. A message goes to the top one, whose reactions change the state and name
+//! side effects. Nothing here performs one.
 
 mod frame;
 mod message;
@@ -37,7 +37,8 @@ pub struct App {
     /// Set in the demo, until its tips are dismissed.
     pub tour: Option<tour::Tour>,
     is_quitting: bool,
-    /// Until the operator has done something, the cursors stay at the top, where what is new arrives.
+    /// Until the operator has done something, the cursors stay at the top, where what is new
+    /// arrives.
     has_had_input: bool,
     /// A run has ended, so the next load sorts the rows anew.
     is_after_run: bool,
@@ -223,7 +224,8 @@ impl App {
 
     fn on_key(&mut self, key: KeyEvent) -> Reactions {
         let KeyMode::Commands(context) = self.top().keys() else {
-            // A line feed, as from a terminal that pastes without brackets, would delete the line before it.
+            // A line feed, as from a terminal that pastes without brackets, would delete the line
+            // before it.
             let key = match key_name(key).as_str() {
                 "Ctrl-j" | "Ctrl-m" => KeyCode::Enter.into(),
                 _ => key,

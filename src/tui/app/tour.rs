@@ -13,7 +13,8 @@ const LESSONS: [(&str, KeyCommand); 7] = [
         KeyCommand::Enter,
     ),
     (
-        "{add_finding} comments on a line, and {post_review} previews the review. {back} goes back.",
+        "{add_finding} comments on a line, and {post_review} previews the review. {back} goes \
+         back.",
         KeyCommand::Back,
     ),
     (
@@ -29,7 +30,8 @@ const LESSONS: [(&str, KeyCommand); 7] = [
         KeyCommand::Refresh,
     ),
     (
-        "What people wrote since is listed as unseen. {next_undecided} goes to the next row that is left.",
+        "What people wrote since is listed as unseen. {next_undecided} goes to the next row that \
+         is left.",
         KeyCommand::NextUndecided,
     ),
     (

@@ -1,11 +1,13 @@
-//! A chosen action joins those that its row already has. Only what it contradicts goes, and that is said.
+//! A chosen action joins those that its row already has. Only what it contradicts goes, and that is
+//! said.
 
 use super::{Board, DecisionChanges, FrozenItem, RowItem, SubjectRow};
 use crate::domain::action::Action;
 use crate::domain::item::{Choice, Kind, SavedDecision, Stance};
 
 impl SubjectRow {
-    /// The item that holds a new action: one whose own is of that kind, else the status, else the one it was chosen on.
+    /// The item that holds a new action: one whose own is of that kind, else the status, else the
+    /// one it was chosen on.
     fn holder(&self, chosen_on: &FrozenItem, action: &Action) -> Option<&RowItem> {
         let find = |test: &dyn Fn(&RowItem) -> bool| self.entries.iter().find(|entry| test(entry));
         let has_that_kind = |entry: &RowItem| {
@@ -25,7 +27,8 @@ impl SubjectRow {
             .or(own)
     }
 
-    /// A text that another console approved while the dialog was open is not being reworded, so it stays.
+    /// A text that another console approved while the dialog was open is not being reworded, so it
+    /// stays.
     fn keeping_unseen_text(&self, chosen_on: &FrozenItem, action: &Action) -> Action {
         let mut joined = action.clone();
         let staged = self.staged().flat_map(|(_, action)| action.parts());
@@ -38,7 +41,8 @@ impl SubjectRow {
         joined
     }
 
-    /// `left` in place of what was approved for the item. With nothing left, its recommendation is declined.
+    /// `left` in place of what was approved for the item. With nothing left, its recommendation is
+    /// declined.
     pub fn reduced(&self, entry: &RowItem, left: Action) -> (String, Option<SavedDecision>) {
         let item = FrozenItem::new(self, &entry.item);
         match left {
@@ -89,7 +93,8 @@ impl Board {
                 .filter(|part| !left.includes(part) && !action.includes(part));
             replaced.extend(gone.filter(|part| !is_reworded(part)).map(Action::summary));
             if is_holder {
-                // An edit of a made-up text gives another kind of action, which stands for the first.
+                // An edit of a made-up text gives another kind of action, which stands for the
+                // first.
                 let is_other_form = chosen_on.is_meant_alone
                     && staged.parts().len() == 1
                     && staged.posts()

@@ -1,6 +1,8 @@
-//! The items of every repository, grouped into one row for each subject, and the operator's decisions on them.
+//! The items of every repository, grouped into one row for each subject, and the operator's
+//! decisions on them.
 //!
-//! All that a key press asks of a row is worked out when it is loaded or decided, since there may be 50,000.
+//! All that a key press asks of a row is worked out when it is loaded or decided, since there may
+//! be 50,000.
 
 mod adding;
 mod need;
@@ -203,7 +205,8 @@ impl Board {
         std::mem::replace(&mut self.repos[repo], rows)
     }
 
-    /// Notes things of the row that holds the item as seen. Gives the row and those that were not noted before.
+    /// Notes things of the row that holds the item as seen. Gives the row and those that were not
+    /// noted before.
     pub fn note_seen(
         &mut self,
         item_id: &str,
@@ -224,7 +227,8 @@ impl Board {
         Some((row, fresh))
     }
 
-    /// After a load, leaves the rows that were listed in their groups and their order, unless more has happened on them.
+    /// After a load, leaves the rows that were listed in their groups and their order, unless more
+    /// has happened on them.
     pub fn hold_places(&mut self, repo: usize, places: &HashMap<String, ListedPlace>) {
         for row in &mut self.repos[repo].rows {
             let Some(place) = places.get(&row.key) else {
@@ -327,7 +331,8 @@ impl Board {
         reverse
     }
 
-    /// The approved items of every pane, each with the action that was approved. What adds up on a row is one item.
+    /// The approved items of every pane, each with the action that was approved. What adds up on a
+    /// row is one item.
     pub fn approved(&self) -> Vec<Item> {
         let mut all = Vec::new();
         for row in self.repos.iter().flat_map(|repo| &repo.rows) {

@@ -1,4 +1,5 @@
-//! What the row of an issue or pull request needs of the operator, which is the group that it stands in.
+//! What the row of an issue or pull request needs of the operator, which is the group that it
+//! stands in.
 
 use super::SubjectRow;
 use crate::domain::item::{Item, Kind, Quota, Urgency};

@@ -74,7 +74,8 @@ pub struct RowItem {
 }
 
 impl RowItem {
-    /// What the operator last approved, even if the subject has changed since; else the recommendation.
+    /// What the operator last approved, even if the subject has changed since; else the
+    /// recommendation.
     pub fn chosen(&self) -> &Action {
         match self.saved.as_ref().map(|saved| &saved.choice) {
             Some(Choice::Approve { action } | Choice::Lapsed { action, .. })
@@ -150,9 +151,11 @@ pub struct SubjectRow {
     /// It had something to decide, and has no more.
     pub is_decided: bool,
     pub is_outdated: bool,
-    /// Those of its unseen things that have been on the screen or dismissed since the console opened.
+    /// Those of its unseen things that have been on the screen or dismissed since the console
+    /// opened.
     pub(super) seen: Vec<NoveltyKey>,
-    /// Where it stood in the list before the last load, so that it keeps its place among the others.
+    /// Where it stood in the list before the last load, so that it keeps its place among the
+    /// others.
     pub held_place: u32,
 }
 
@@ -216,7 +219,8 @@ impl SubjectRow {
         &self.entries[0].item.subject
     }
 
-    /// Its place among the rows. Those that are equal in this come from one scan, and stay as it left them.
+    /// Its place among the rows. Those that are equal in this come from one scan, and stay as it
+    /// left them.
     pub(super) fn place(&self) -> impl Ord + use<> {
         let target = &self.subject().target;
         let number = target.number();
@@ -297,8 +301,8 @@ impl SubjectRow {
         })
     }
 
-    /// Whether the item still wants a decision, given what is approved beside it. A reply settles whose turn it is,
-    /// and a close settles everything.
+    /// Whether the item still wants a decision, given what is approved beside it. A reply settles
+    /// whose turn it is, and a close settles everything.
     pub fn is_open_question(&self, entry: &RowItem) -> bool {
         let item = &entry.item;
         let settles = |action: &Action| {
@@ -307,7 +311,8 @@ impl SubjectRow {
                     && item.lead.is_none()
                     && (item.action.is_keep() || item.action.posts()))
         };
-        // A label that the operator adds is held by the status, and answers nothing that the status asks.
+        // A label that the operator adds is held by the status, and answers nothing that the status
+        // asks.
         let is_only_labelled = item.kind == Kind::Status
             && item.urgency > Urgency::None
             && (item.wants_a_reply() || item.action.posts())
@@ -349,7 +354,8 @@ impl SubjectRow {
             .find_map(|entry| Some(entry.item.details.thread()?.state))
     }
 
-    /// What became of a thread's flagged lines, if they changed. What changed beside them counts only as evidence.
+    /// What became of a thread's flagged lines, if they changed. What changed beside them counts
+    /// only as evidence.
     pub fn line_change(&self) -> Option<&LineChange> {
         let pull = self.ticket.as_ref()?.pull.as_deref()?;
         match self
@@ -391,7 +397,8 @@ impl SubjectRow {
         }
     }
 
-    /// Works out its flags again. A row decided in this sitting is still shown: it must not vanish from under the cursor.
+    /// Works out its flags again. A row decided in this sitting is still shown: it must not vanish
+    /// from under the cursor.
     pub(super) fn update_flags(&mut self, touched: &HashSet<String>) {
         self.is_outdated = self
             .entries
@@ -422,7 +429,8 @@ impl SubjectRow {
     }
 }
 
-/// An item as it was when a dialog opened on it. A refresh behind the dialog must not change what is decided.
+/// An item as it was when a dialog opened on it. A refresh behind the dialog must not change what
+/// is decided.
 #[derive(Clone)]
 pub struct FrozenItem {
     pub id: String,

@@ -12,7 +12,8 @@ use crate::tui::app::App;
 /// A draft is saved this often while it is typed, and a refused save is tried again as often.
 pub const SAVE_INTERVAL: Duration = Duration::from_secs(1);
 
-/// The drafts as this console last saved or loaded them. Only what differs is written, so another console's stay.
+/// The drafts as this console last saved or loaded them. Only what differs is written, so another
+/// console's stay.
 pub struct SavedDrafts {
     pub texts: HashMap<String, String>,
     saved_at: Instant,

@@ -28,7 +28,8 @@ use crate::tui::screens::review::ReviewNews;
 
 #[derive(Default)]
 pub struct Inquiries {
-    /// Of the one that the operator waits on. The answer to an abandoned one must not be taken for the next.
+    /// Of the one that the operator waits on. The answer to an abandoned one must not be taken for
+    /// the next.
     current: CancellationToken,
     /// What the preview on the screen shows.
     prepared: Arc<Mutex<Option<Batch>>>,
@@ -40,7 +41,8 @@ impl Inquiries {
         let token = self.current.clone();
         let prepared = self.prepared.clone();
         worker.spawn(move |worker| {
-            // An answer may rest on the store. A failure has been reported by the save that the key began.
+            // An answer may rest on the store. A failure has been reported by the save that the key
+            // began.
             _ = saves.save(&worker.fleet);
             let reads_afresh = inquiry.reads_afresh();
             let work = token.run_until_cancelled(answer(inquiry, worker));

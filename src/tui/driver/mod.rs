@@ -55,7 +55,8 @@ pub struct Driver {
     wants_another_sync: bool,
     /// The last key was a `q` that was held up, because something is not saved.
     has_warned_of_loss: bool,
-    /// For each repository, what its store said of outside changes when its decisions were last read.
+    /// For each repository, what its store said of outside changes when its decisions were last
+    /// read.
     decisions_read_at: Vec<i64>,
 }
 
@@ -193,7 +194,8 @@ impl Driver {
         }
     }
 
-    /// How long to wait for a message. Only a countdown, a draft and the age of the cache need time to pass.
+    /// How long to wait for a message. Only a countdown, a draft and the age of the cache need time
+    /// to pass.
     pub fn patience(&self) -> Duration {
         if self.app.is_running() || self.drafts.is_behind(&self.app) || !self.saves.is_empty() {
             SAVE_INTERVAL
@@ -202,7 +204,8 @@ impl Driver {
         }
     }
 
-    /// Waits for a message, then takes all that are there, so that a burst costs one frame. Says whether one was a key.
+    /// Waits for a message, then takes all that are there, so that a burst costs one frame. Says
+    /// whether one was a key.
     pub fn handle_waiting(&mut self, patience: Duration) -> bool {
         if self.drafts.is_due(&self.app) {
             self.queue_drafts();
@@ -337,7 +340,10 @@ impl Driver {
         let has_warned = std::mem::take(&mut self.has_warned_of_loss);
         if self.app.has_quit() && !has_warned && self.save_all().is_err() {
             self.has_warned_of_loss = true;
-            self.app.stay("Your work is not saved. Free some space; or {quit} again leaves, and prints your texts.");
+            self.app.stay(
+                "Your work is not saved. Free some space; or {quit} again leaves, and \
+                prints your texts.",
+            );
         }
     }
 
@@ -358,7 +364,8 @@ impl Driver {
         }
     }
 
-    /// Another console or a script may have decided meanwhile, and a key must act on what holds now.
+    /// Another console or a script may have decided meanwhile, and a key must act on what holds
+    /// now.
     fn take_in_other_decisions(&mut self) -> Result<()> {
         for (repo, engine) in self.worker.fleet.0.iter().enumerate() {
             let changes = engine.console().outside_changes()?;
@@ -371,7 +378,8 @@ impl Driver {
         Ok(())
     }
 
-    /// Decisions are read here, on the thread that saves them, so that none is lost between a load and its arrival.
+    /// Decisions are read here, on the thread that saves them, so that none is lost between a load
+    /// and its arrival.
     fn show_rows(&mut self, repo: usize, rows: RepoRows) -> Result<()> {
         let engine = &self.worker.fleet.0[repo];
         self.app.sitting.repos[repo].name = engine.name();

@@ -25,7 +25,8 @@ pub struct BackgroundReading {
 #[derive(Default)]
 struct ReadingLine {
     waiting: VecDeque<ReadingJob>,
-    /// The subjects that have been in line, each as it then was. One that failed is not asked again unbidden.
+    /// The subjects that have been in line, each as it then was. One that failed is not asked again
+    /// unbidden.
     known: HashSet<(String, String)>,
     in_progress: usize,
     is_running: bool,

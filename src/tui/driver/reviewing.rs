@@ -1,4 +1,5 @@
-//! The slow work of a review: the first look that opens it, and what follows while it is being read.
+//! The slow work of a review: the first look that opens it, and what follows while it is being
+//! read.
 
 use std::sync::Arc;
 
@@ -33,7 +34,8 @@ fn ensure_open(ticket: &Ticket) -> Result<()> {
     Ok(())
 }
 
-/// It opens on what changed since the operator's last review, if there was one and that can be shown.
+/// It opens on what changed since the operator's last review, if there was one and that can be
+/// shown.
 pub async fn first_look(
     fleet: &Fleet,
     ticket: Arc<Ticket>,

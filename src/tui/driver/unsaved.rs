@@ -1,4 +1,5 @@
-//! The operator's work on its way to the store. No key waits for the disk, and what a full disk refuses is tried again.
+//! The operator's work on its way to the store. No key waits for the disk, and what a full disk
+//! refuses is tried again.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -105,7 +106,8 @@ impl SaveQueue {
 
     /// A repository's stored decisions, with those that are not stored yet.
     pub fn decisions_of(&self, engine: &Engine) -> Result<HashMap<String, SavedDecision>> {
-        // These are taken first, since one may be saved and leave the queue while the store is read.
+        // These are taken first, since one may be saved and leave the queue while the store is
+        // read.
         let unsaved = self.unsaved().decisions.clone();
         let mut all = engine.console().decisions()?;
         for (id, decision) in unsaved.into_iter().filter(|(id, _)| engine.owns(id)) {

@@ -27,7 +27,8 @@ pub struct Worker {
     pub fleet: Fleet,
     pub runtime: Handle,
     pub outbox: Sender<ConsoleMessage>,
-    /// One for each repository. Locked from reading to sending, so that an older snapshot never follows a newer one.
+    /// One for each repository. Locked from reading to sending, so that an older snapshot never
+    /// follows a newer one.
     pub loading: Arc<Vec<Mutex<Option<ShownScan>>>>,
 }
 

@@ -118,7 +118,8 @@ fn pull_heading(row: &SubjectRow) -> Option<String> {
 }
 
 impl Arrangement {
-    /// Sorts all rows. It goes by the recommendation rather than the decision, so that deciding moves no row.
+    /// Sorts all rows. It goes by the recommendation rather than the decision, so that deciding
+    /// moves no row.
     pub fn order(self, board: &Board) -> Vec<RowId> {
         let mut ids: Vec<RowId> = board.row_ids().collect();
         ids.sort_by_cached_key(|&id| {

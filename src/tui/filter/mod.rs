@@ -1,4 +1,5 @@
-//! The filter line: words and qualifiers, as in GitHub's search. Terms are ANDed, a comma is OR, `-` negates.
+//! The filter line: words and qualifiers, as in GitHub's search. Terms are ANDed, a comma is OR,
+//! `-` negates.
 
 mod arrangement;
 mod pulls;
@@ -219,7 +220,8 @@ impl Filter {
         Ok(filter)
     }
 
-    /// The words that are looked for in whole texts. One that is negated goes by the title alone, which is in view.
+    /// The words that are looked for in whole texts. One that is negated goes by the title alone,
+    /// which is in view.
     pub fn words(&self) -> Vec<String> {
         let tests = self
             .terms
@@ -253,7 +255,8 @@ impl Filter {
             .any(|test| matches!(test, FilterTest::Decision(_)))
     }
 
-    /// Whether it asks for a row by number or by words, or for rows that have nothing to do by their nature.
+    /// Whether it asks for a row by number or by words, or for rows that have nothing to do by
+    /// their nature.
     pub fn unfolds(&self) -> bool {
         let wanted = self.terms.iter().filter(|term| !term.is_negated);
         wanted.flat_map(|term| &term.alternatives).any(|test| {

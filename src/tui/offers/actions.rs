@@ -13,19 +13,23 @@ use crate::domain::snapshot::{Class, Snapshot};
 use crate::domain::ticket::{CloseReason, PLANNING_FILES, Permission, RequestKind, State, Ticket};
 use crate::text::{inert, one_line, quote};
 
-/// Names and texts of the usual reasons to close an outsider's pull request. Saved replies add the project's own.
+/// Names and texts of the usual reasons to close an outsider's pull request. Saved replies add the
+/// project's own.
 const DECLINES: [(&str, &str); 3] = [
     (
         "discuss it first",
-        "Thank you. A change like this needs to be agreed in an issue first, so I am closing this for now.",
+        "Thank you. A change like this needs to be agreed in an issue first, so I am closing this \
+         for now.",
     ),
     (
         "template not filled in",
-        "Thank you. We can review this only with the pull request template filled in. Please open it again once it is.",
+        "Thank you. We can review this only with the pull request template filled in. Please open \
+         it again once it is.",
     ),
     (
         "not wanted",
-        "Thank you for your time. This is not a change that we want to maintain, so I am closing it.",
+        "Thank you for your time. This is not a change that we want to maintain, so I am closing \
+         it.",
     ),
 ];
 
@@ -52,7 +56,8 @@ pub fn actions(chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
     offers
 }
 
-/// A step that the rules or the model gave, and that is not pre-filled. One with a text opens in the editor.
+/// A step that the rules or the model gave, and that is not pre-filled. One with a text opens in
+/// the editor.
 fn alternative((by, action): &(Proposer, Action)) -> Option<Offer> {
     let text = format!("{} ({by})", action.summary());
     match action {
@@ -403,7 +408,8 @@ fn quiet_close(text: &str, reason: CloseReason) -> Offer {
     )
 }
 
-/// The saved replies and the contact links, and for one issue what maintainers answered on similar ones.
+/// The saved replies and the contact links, and for one issue what maintainers answered on similar
+/// ones.
 pub fn replies(chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
     let (first, snapshot) = chosen[0];
     let are_open = chosen.iter().all(|(item, snapshot)| {

@@ -147,7 +147,8 @@ pub(super) fn closes_for_a_rival(chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
     };
     let offer = |kept| {
         let comment = format!(
-            "Thank you. #{kept} is for the same issue and we are going on with that one, so I am closing this."
+            "Thank you. #{kept} is for the same issue and we are going on with that one, so I am \
+             closing this."
         );
         Offer::compose(
             format!("close in favour of #{kept}"),
@@ -161,7 +162,8 @@ pub(super) fn closes_for_a_rival(chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
         .collect()
 }
 
-/// Those suggested for the first pull request, the open requests, and then all others who can be asked.
+/// Those suggested for the first pull request, the open requests, and then all others who can be
+/// asked.
 pub fn reviewers(targets: &[&Target], snapshot: &Snapshot) -> Vec<Offer> {
     let Some((ticket, pull)) = snapshot
         .ticket_of(targets[0])

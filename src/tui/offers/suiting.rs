@@ -1,4 +1,5 @@
-//! Which of the picker's offers suit an issue or pull request as it stands. None that posts without showing its text comes first.
+//! Which of the picker's offers suit an issue or pull request as it stands. None that posts without
+//! showing its text comes first.
 
 use super::{NextPicker, Offer, Pick};
 use crate::domain::action::{Action, ActionKind};

@@ -45,7 +45,8 @@ pub fn with_merge(
     Ok((action, with_plain_lines(&before)))
 }
 
-/// The action in a form that holds its text, which for some is otherwise made up when they are planned.
+/// The action in a form that holds its text, which for some is otherwise made up when they are
+/// planned.
 pub fn editable(action: &Action, item: &Item, snapshot: &Snapshot) -> Option<Action> {
     let ticket = snapshot.ticket_of(&item.subject.target);
     Some(match (action, &item.subject.target) {

@@ -1,4 +1,5 @@
-//! The commits since a review comment, each with its diff, from which the operator picks the one that fixed it.
+//! The commits since a review comment, each with its diff, from which the operator picks the one
+//! that fixed it.
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};

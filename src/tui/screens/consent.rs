@@ -1,4 +1,5 @@
-//! The questions that come before a model reads: whether it may, and whether so many calls are wanted.
+//! The questions that come before a model reads: whether it may, and whether so many calls are
+//! wanted.
 
 use crossterm::event::KeyEvent;
 use ratatui::Frame;
@@ -131,8 +132,10 @@ impl ConsentDialog {
             "public repositories".to_owned()
         };
         let mut text = format!(
-            "May {reader} read conversations in {which}? It gets one issue, pull request or thread at a time, \
-             outsiders' words too, with the project's guides, similar issues and some committed code. \
+            "May {reader} read conversations in {which}? It gets one issue, pull request or thread \
+             at a time, \
+             outsiders' words too, with the project's guides, similar issues and some committed \
+             code. \
              Secrets are masked. It has no tools, and only you can approve what it drafts."
         );
         if self.agent().is_some() {
@@ -144,7 +147,8 @@ impl ConsentDialog {
         text += match is_only_for_repo {
             true => "\n\ny  yes, in this repository too",
             false => {
-                "\n\ny  yes, and read each sitting's rows in the background\no  only the rows that I ask for\nn  never"
+                "\n\ny  yes, and read each sitting's rows in the background\n\
+                 o  only the rows that I ask for\nn  never"
             }
         };
         text + "\n\nThe answer is saved in your config.toml."

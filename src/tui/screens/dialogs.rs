@@ -12,7 +12,8 @@ use crate::tui::screen::{KeyMode, Reaction, Reactions, Screen, close_then, perfo
 use crate::tui::sitting::Sitting;
 use crate::tui::widgets::dialog::draw_message;
 
-/// What is being waited for. It swallows keys, so that none typed ahead can confirm what has not been seen.
+/// What is being waited for. It swallows keys, so that none typed ahead can confirm what has not
+/// been seen.
 pub struct WaitingDialog(pub String);
 
 impl Screen for WaitingDialog {

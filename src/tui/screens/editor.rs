@@ -74,7 +74,8 @@ impl EditorDialog {
     ) -> Self {
         let original = texts::text_of(&action);
         let mut key = draft_key(&items, &action);
-        // What was begun as a comment goes on as the text of a close or a reopening that has none yet.
+        // What was begun as a comment goes on as the text of a close or a reopening that has none
+        // yet.
         let of_comment = draft_key(&items, &Action::comment(""));
         if original.is_empty() && !drafts.contains_key(&key) && drafts.contains_key(&of_comment) {
             key = of_comment;

@@ -1,5 +1,5 @@
-//! The screens and dialogs. Each owns its state, its keys and its drawing, and opens only those after it in the
-//! order that `layering.rs` gives.
+//! The screens and dialogs. Each owns its state, its keys and its drawing, and opens only those
+//! after it in the order that `layering.rs` gives.
 
 pub mod checklist;
 pub mod commits;

@@ -76,7 +76,10 @@ impl PickerDialog {
         self.matches = best_first(&self.offers, &query);
         self.cursor = 0;
         let typed = query.trim();
-        let is_that_label = |offer: &Offer| matches!(&offer.pick, Pick::Label { name, .. } if same_name(name, typed));
+        let is_that_label = |offer: &Offer| {
+            matches!(&offer.pick,
+            Pick::Label { name, .. } if same_name(name, typed))
+        };
         if self.offers.iter().any(is_that_label) {
             return;
         }
@@ -216,7 +219,8 @@ fn best_first(offers: &[Offer], query: &str) -> Vec<Offer> {
     let typed = query.trim().to_lowercase();
     scored.sort_by_cached_key(|(score, offer)| {
         let text = offer.text.to_lowercase();
-        // Among those with a word that starts so, the given order holds, which has the safest first.
+        // Among those with a word that starts so, the given order holds, which has the safest
+        // first.
         let fuzzy_score =
             (!format!(" {text}").contains(&format!(" {typed}"))).then_some(Reverse(*score));
         (!text.starts_with(&typed), fuzzy_score)

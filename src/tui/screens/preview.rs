@@ -36,7 +36,8 @@ pub fn of_approved(board: &Board) -> Reactions {
     let orders: Vec<Order> = board.approved().iter().map(Item::order).collect();
     if orders.is_empty() {
         return say(
-            "Nothing is approved; {approve} approves a row, {approve_all} all that are safe in a batch.",
+            "Nothing is approved; {approve} approves a row, {approve_all} all that are safe in a \
+             batch.",
         );
     }
     let request = Request::Apply {
@@ -189,7 +190,8 @@ impl Screen for PreviewScreen {
             }
             KeyCommand::Drop | KeyCommand::Save if !self.is_plan => {
                 return say(
-                    "That is for a plan of your decisions; to undo one item, open its run's checklist.",
+                    "That is for a plan of your decisions; to undo one item, open its run's \
+                     checklist.",
                 );
             }
             KeyCommand::Drop => return self.drop_item(&sitting.board),

@@ -51,7 +51,8 @@ fn as_svg(buffer: &Buffer) -> String {
                 let width = run.len() * CELL_WIDTH;
                 _ = write!(
                     svg,
-                    "<rect x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{CELL_HEIGHT}\" fill=\"{paper}\"/>"
+                    "<rect x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{CELL_HEIGHT}\" \
+                     fill=\"{paper}\"/>"
                 );
             }
             let is_bold = run[0].modifier.contains(Modifier::BOLD);
@@ -80,7 +81,8 @@ fn as_recording(frames: &[String]) -> String {
     let width = usize::from(COLUMNS) * CELL_WIDTH + 2 * MARGIN;
     let height = usize::from(ROWS + 2) * CELL_HEIGHT + 2 * MARGIN;
     let mut svg = format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {width} {height}\" font-family=\"DejaVu Sans Mono, Menlo, Consolas, monospace\" font-size=\"15\">\n\
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {width} {height}\" \
+         font-family=\"DejaVu Sans Mono, Menlo, Consolas, monospace\" font-size=\"15\">\n\
          <rect width=\"100%\" height=\"100%\" rx=\"8\" fill=\"{BACKGROUND}\"/>\n"
     );
     for (position, frame) in frames.iter().enumerate() {
@@ -88,7 +90,8 @@ fn as_recording(frames: &[String]) -> String {
         let values = Vec::from_iter((0..frames.len()).map(display)).join(";");
         _ = writeln!(
             svg,
-            "<g display=\"{}\"><animate attributeName=\"display\" values=\"{values}\" dur=\"{}s\" calcMode=\"discrete\" repeatCount=\"indefinite\"/>\n{frame}</g>",
+            "<g display=\"{}\"><animate attributeName=\"display\" values=\"{values}\" dur=\"{}s\" \
+             calcMode=\"discrete\" repeatCount=\"indefinite\"/>\n{frame}</g>",
             display(0),
             SECONDS_A_FRAME * frames.len()
         );

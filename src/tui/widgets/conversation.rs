@@ -44,7 +44,8 @@ pub fn body(page: &mut TextPage, comment: &Comment) {
     }
 }
 
-/// A bot's comment is its severity and its finding. Its folded sections stay folded unless `is_whole`.
+/// A bot's comment is its severity and its finding. Its folded sections stay folded unless
+/// `is_whole`.
 pub fn in_thread(page: &mut TextPage, comment: &Comment, is_whole: bool) {
     if is_whole || comment.is_hidden || !comment.author.is_bot() {
         return body(page, comment);
@@ -63,7 +64,8 @@ pub fn in_thread(page: &mut TextPage, comment: &Comment, is_whole: bool) {
     }
 }
 
-/// Writes what the operator has not seen, oldest first. Gives the line by which each thing is in view.
+/// Writes what the operator has not seen, oldest first. Gives the line by which each thing is in
+/// view.
 pub fn unseen(
     page: &mut TextPage,
     ticket: &Ticket,

@@ -41,11 +41,13 @@ impl<'a> DiffRow<'a> {
 /// The layout of a diff's rows.
 #[derive(Clone, Copy)]
 pub struct DiffView {
-    /// The width of a column for line numbers. Without one there is no gutter, and the sign is part of the text.
+    /// The width of a column for line numbers. Without one there is no gutter, and the sign is part
+    /// of the text.
     pub digits: Option<usize>,
     /// Whether the gutter starts with a column for the mark.
     pub has_marks: bool,
-    /// Whether words are compared with a row's counterpart. A long line then also wraps at punctuation.
+    /// Whether words are compared with a row's counterpart. A long line then also wraps at
+    /// punctuation.
     pub by_word: bool,
 }
 

@@ -15,7 +15,8 @@ pub fn text_area(text: &str) -> TextArea<'static> {
     area
 }
 
-/// Gives readline's meaning to the keys that the text area takes otherwise. True if the text changed.
+/// Gives readline's meaning to the keys that the text area takes otherwise. True if the text
+/// changed.
 pub fn type_into(area: &mut TextArea, key: KeyEvent) -> bool {
     match key_name(key).as_str() {
         "Ctrl-u" => area.delete_line_by_head(),

@@ -282,7 +282,9 @@ mod tests {
 
     #[test]
     fn blocks_keep_their_shape() {
-        let source = "# Title\r\n<!-- hidden -->\r\n\r\n> quoted words that wrap around\r\n\r\n1. one\r\n   - [x] nested\r\n2. ![a cat](u)\r\n\r\n|a|bb|\r\n|-|-|\r\n|ccc|d|\r\n\r\n```\r\nlet x\x1b[2J;\r\n```";
+        let source = "# Title\r\n<!-- hidden -->\r\n\r\n> quoted words that wrap around\r\n\r\n\
+            1. one\r\n   - [x] nested\r\n2. ![a cat](u)\r\n\r\n|a|bb|\r\n|-|-|\r\n|ccc|d|\r\n\r\n\
+            ```\r\nlet x\x1b[2J;\r\n```";
         let expected = [
             "Title",
             "│ quoted words that",
@@ -319,7 +321,8 @@ mod tests {
 
     #[test]
     fn a_bots_markup_gives_way_to_its_words() {
-        let source = "**<sub>![P1 Badge](https://img.shields.io/badge/P1-orange)</sub> Check `len`**\n\n<p>It may be zero.</p>";
+        let source = "**<sub>![P1 Badge](https://img.shields.io/badge/P1-orange)</sub> Check \
+            `len`**\n\n<p>It may be zero.</p>";
         assert_eq!(words(source), "Check `len` It may be zero.");
     }
 }

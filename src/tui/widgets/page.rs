@@ -1,4 +1,5 @@
-//! Styled lines wrapped to a width. All text passes through here, and loses its control characters on the way.
+//! Styled lines wrapped to a width. All text passes through here, and loses its control characters
+//! on the way.
 
 use std::ops::Range;
 

@@ -47,7 +47,8 @@ impl Sheet<'_> {
         }
         let height = (notes.lines.len() as u16).min(area.height / 3);
         if notes.lines.len() > height.into() {
-            // What does not fit below is also at the end of the entries, where it can be scrolled to.
+            // What does not fit below is also at the end of the entries, where it can be scrolled
+            // to.
             body.gap();
             body.lines.extend(notes.lines.clone());
             notes.lines.truncate(usize::from(height).saturating_sub(1));

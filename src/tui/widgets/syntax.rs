@@ -43,7 +43,8 @@ fn style_of(stack: &ScopeStack) -> Option<Style> {
         .map(|(_, style)| *style)
 }
 
-/// One for each line of the patch, or none for an unknown language. It is slow, so it is not for the drawing thread.
+/// One for each line of the patch, or none for an unknown language. It is slow, so it is not for
+/// the drawing thread.
 ///
 /// Each hunk is parsed afresh, and by its new side; removed lines keep their one colour.
 pub fn colours(file: &ChangedFile) -> impl Iterator<Item = LineColours> {

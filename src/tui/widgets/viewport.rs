@@ -36,7 +36,8 @@ impl Viewport {
         self.length.get() > self.top.get() + self.height.get()
     }
 
-    /// Notes the sizes, scrolls as little as will bring `keep` into view, and gives the first visible line.
+    /// Notes the sizes, scrolls as little as will bring `keep` into view, and gives the first
+    /// visible line.
     pub fn fit(&self, length: usize, height: usize, keep: Option<Range<usize>>) -> usize {
         let mut top = self.top.get();
         if let Some(keep) = keep {

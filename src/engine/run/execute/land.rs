@@ -1,7 +1,7 @@
 //! Carries out one step, at most once. [`StepLanding`] decides each move; this module makes the
 //! move and reports the result to it.
 
-use super::landing::{Move, Observation, SendResult, StepLanding, Way};
+use super::landing::{Direction, Move, Observation, SendResult, StepLanding};
 use super::{Executor, Flow, Stop};
 use crate::domain::run::{Entry, Phase, Progress};
 use crate::domain::step::{Probe, Step, StepKind};
@@ -9,12 +9,12 @@ use crate::github::{self, WriteOutcome};
 use crate::plan;
 
 impl Executor<'_> {
-    pub(super) async fn land(&mut self, position: usize, index: usize, way: Way) -> Flow {
+    pub(super) async fn land(&mut self, position: usize, index: usize, way: Direction) -> Flow {
         let Entry { step, progress } = self.run.tasks[position].entries[index].clone();
         let step = match (way, step.reversed()) {
-            (Way::Forward, _) => step,
-            (Way::Back, Some(reverse)) => reverse,
-            (Way::Back, None) => {
+            (Direction::Forward, _) => step,
+            (Direction::Back, Some(reverse)) => reverse,
+            (Direction::Back, None) => {
                 let left = Progress::Left("it has no reverse".to_owned());
                 log(&step, way, Ok(&left));
                 return self.record(position, index, left);
@@ -30,7 +30,7 @@ impl Executor<'_> {
         &mut self,
         position: usize,
         index: usize,
-        way: Way,
+        way: Direction,
         mut landing: StepLanding<'_>,
     ) -> Flow<Progress> {
         let step = landing.step;
@@ -82,10 +82,15 @@ impl Executor<'_> {
         Observation::Recalled(step.probe(&self.observer.snapshot))
     }
 
-    async fn read_step(&mut self, position: usize, step: &Step, way: Way) -> Flow<Observation> {
+    async fn read_step(
+        &mut self,
+        position: usize,
+        step: &Step,
+        way: Direction,
+    ) -> Flow<Observation> {
         let sources = match way {
-            Way::Forward => self.run.tasks[position].sources(),
-            Way::Back => vec![step.source()],
+            Direction::Forward => self.run.tasks[position].sources(),
+            Direction::Back => vec![step.source()],
         };
         self.refresh(position, sources).await?;
         // An approval cannot be taken back, so it waits for the same read as the merge after it.
@@ -140,11 +145,11 @@ impl Executor<'_> {
         position: usize,
         index: usize,
         step: &Step,
-        way: Way,
+        way: Direction,
     ) -> Flow<SendResult> {
         let before = self.run.tasks[position].entries[index].progress.clone();
         self.record(position, index, way.sending())?;
-        let is_restoring = way == Way::Back || self.run.tasks[position].undoes.is_some();
+        let is_restoring = way == Direction::Back || self.run.tasks[position].undoes.is_some();
         let sent_at = self.clock.instant();
         let error = match self.send(step, is_restoring).await {
             Ok(WriteOutcome::Done | WriteOutcome::Created(_)) => return Ok(SendResult::Accepted),
@@ -186,10 +191,11 @@ impl Executor<'_> {
 }
 
 /// Logs how a step ended. Reasons are left out, since they can quote what people wrote.
-fn log(step: &Step, way: Way, ending: Result<&Progress, &Stop>) {
+fn log(step: &Step, way: Direction, ending: Result<&Progress, &Stop>) {
     let outcome: &str = match ending {
         Ok(progress) => progress.into(),
         Err(stop) => stop.into(),
     };
-    tracing::info!(kind = ?StepKind::from(step), slot = step.slot().without_names(), ?way, outcome, "step");
+    tracing::info!(kind = ?StepKind::from(step), slot = step.slot().without_names(), ?way, outcome,
+        "step");
 }

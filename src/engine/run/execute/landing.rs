@@ -14,13 +14,13 @@ const MAX_UNCLEAR: u32 = 3;
 const MAX_RATE_LIMITS: u32 = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Way {
+pub enum Direction {
     Forward,
     /// The step is being reversed, in a roll-back.
     Back,
 }
 
-impl Way {
+impl Direction {
     /// What the journal says while the step is on its way.
     pub fn sending(self) -> Progress {
         match self {
@@ -102,7 +102,7 @@ pub enum Move {
 pub struct StepLanding<'a> {
     /// The step to carry out. In a roll-back, this is the reverse of the original step.
     pub step: &'a Step,
-    way: Way,
+    way: Direction,
     /// The step's progress as the journal had it at the start.
     journalled: Progress,
     /// Whether the step was sent, by this process or an earlier one.
@@ -119,7 +119,7 @@ pub struct StepLanding<'a> {
 }
 
 impl<'a> StepLanding<'a> {
-    pub fn new(step: &'a Step, way: Way, journalled: Progress) -> Self {
+    pub fn new(step: &'a Step, way: Direction, journalled: Progress) -> Self {
         Self {
             step,
             way,
@@ -166,23 +166,25 @@ impl<'a> StepLanding<'a> {
 
     fn found_done(&self) -> Progress {
         match self.way {
-            Way::Forward if self.was_sent => Progress::Landed,
-            Way::Forward => Progress::AlreadySo,
+            Direction::Forward if self.was_sent => Progress::Landed,
+            Direction::Forward => Progress::AlreadySo,
             // The step that was in doubt never arrived, so there was nothing to take back.
-            Way::Back if !self.was_sent && self.journalled == Progress::Sent => Progress::Todo,
-            Way::Back => Progress::Reverted,
+            Direction::Back if !self.was_sent && self.journalled == Progress::Sent => {
+                Progress::Todo
+            }
+            Direction::Back => Progress::Reverted,
         }
     }
 
     fn found_not_done(&mut self, divergence: Option<String>, set_by_other: Option<String>) -> Move {
-        if self.way == Way::Back || self.step.is_cleanup() {
+        if self.way == Direction::Back || self.step.is_cleanup() {
             // If someone else has set the slot since, this run must leave it alone.
             let set_since = set_by_other.map(|who| format!("{who} has set it since"));
             if let Some(why) = divergence.clone().or(set_since) {
                 return Move::Settle(Progress::Left(why));
             }
         }
-        if self.way == Way::Back {
+        if self.way == Direction::Back {
             return self.send_if_allowed();
         }
         self.divergence = divergence;
@@ -213,7 +215,7 @@ impl<'a> StepLanding<'a> {
         let refused = |why: &str| Some(format!("{} refused: {why}", step.describe()));
         match result {
             SendResult::InUse(why) => Move::Settle(Progress::Left(why)),
-            SendResult::Accepted if self.way == Way::Forward && !step.must_be_read_back() => {
+            SendResult::Accepted if self.way == Direction::Forward && !step.must_be_read_back() => {
                 Move::Trust
             }
             SendResult::Accepted => {
@@ -229,7 +231,8 @@ impl<'a> StepLanding<'a> {
             }
             SendResult::Unclear { why, timed_out } => {
                 self.unclear += 1;
-                // A request that timed out may still arrive, and a second copy of this one could not be removed.
+                // A request that timed out may still arrive, and a second copy of this one could
+                // not be removed.
                 let must_not_repeat = timed_out && step.reversed().is_none();
                 if self.unclear == MAX_UNCLEAR || must_not_repeat {
                     self.failure = Some(format!("{} failed: {why}", step.describe()));

@@ -1,4 +1,5 @@
-//! Runs tasks so that each ends fully done or fully absent. `docs/safety.md` states the rules.
+//! Runs tasks so that each ends fully done or fully absent. `docs/reference/safety.md` states the
+//! rules.
 
 mod land;
 mod landing;
@@ -23,7 +24,7 @@ use crate::domain::settings::GithubSettings;
 use crate::domain::step::Step;
 use crate::engine::{Reporter, WorkUpdate};
 use crate::store::WriteLog;
-use landing::Way;
+use landing::Direction;
 use pace::Pacer;
 
 /// Why a step was not brought about.
@@ -34,7 +35,8 @@ pub enum Stop {
     Changed(String),
     /// The step failed for good. Other actions may still work.
     Refused(String),
-    /// Nothing more can be done for now: GitHub is out of reach, or the token or the rate limit has run out.
+    /// Nothing more can be done for now: GitHub is out of reach, or the token or the rate limit has
+    /// run out.
     Halted(anyhow::Error),
     Interrupted,
     /// The journal cannot be written, so nothing else may be written either.
@@ -126,7 +128,7 @@ impl<'a> Executor<'a> {
     async fn work(&mut self) -> Flow {
         for position in 0..self.run.tasks.len() {
             match self.run.tasks[position].phase {
-                Phase::Settled(Status::Changed) => self.remember(position)?,
+                Phase::Settled(Status::Changed) => self.save_outcome(position)?,
                 Phase::Settled(_) | Phase::Applied => {}
                 _ if self.cancel.is_cancelled() => return Err(Stop::Interrupted),
                 Phase::RollingBack(ending) => self.roll_back(position, ending).await?,
@@ -183,7 +185,7 @@ impl<'a> Executor<'a> {
                     Progress::Todo | Progress::Expected | Progress::Sent
                 )
             {
-                stop = self.land(position, index, Way::Forward).await.err();
+                stop = self.land(position, index, Direction::Forward).await.err();
             }
         }
         let task = &mut self.run.tasks[position];
@@ -197,7 +199,7 @@ impl<'a> Executor<'a> {
             (Stop::Unjournalled(_), _) => return Err(stop),
             (Stop::Changed(_), false) => {
                 task.phase = Phase::Settled(Status::Changed);
-                self.remember(position)?;
+                self.save_outcome(position)?;
             }
             (Stop::Refused(_), false) => task.phase = Phase::Settled(Status::Failed),
             (_, false) => task.phase = Phase::NotStarted,
@@ -239,8 +241,9 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
-    /// Saves what a settled task means for its item, so that the queue neither offers it again nor hides a change.
-    fn remember(&self, position: usize) -> Flow {
+    /// Saves what a settled task means for its item, so that the queue neither offers it again nor
+    /// hides a change.
+    fn save_outcome(&self, position: usize) -> Flow {
         let task = &self.run.tasks[position];
         let order = &task.order;
         let action = order.action.clone();

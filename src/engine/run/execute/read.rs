@@ -11,7 +11,8 @@ use crate::github;
 const READ_AHEAD: usize = 50;
 
 impl Executor<'_> {
-    /// Reads what is no longer fresh. The same request reads the next subjects, and those that await verification.
+    /// Reads what is no longer fresh. The same request reads the next subjects, and those that
+    /// await verification.
     pub(super) async fn refresh(&mut self, position: usize, mut sources: Vec<Source>) -> Flow {
         sources.retain(|source| !self.observer.is_fresh(source));
         let mut applied = Vec::new();

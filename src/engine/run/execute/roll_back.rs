@@ -1,6 +1,6 @@
 //! Taking back a task's steps, newest first, each read back before the next.
 
-use super::landing::Way;
+use super::landing::Direction;
 use super::{Executor, Flow, Stop};
 use crate::domain::run::{CheckLine, Entry, Phase, Progress, Status, Task};
 
@@ -18,7 +18,7 @@ impl Executor<'_> {
             if !self.run.tasks[position].entries[index].progress.may_stand() {
                 continue;
             }
-            match self.land(position, index, Way::Back).await {
+            match self.land(position, index, Direction::Back).await {
                 Ok(()) => {}
                 Err(stop @ Stop::Unjournalled(_)) => return Err(stop),
                 Err(stop) => {

@@ -1,4 +1,5 @@
-//! Reading results back. A task whose result does not hold is mended if that is safe, and otherwise taken back.
+//! Reading results back. A task whose result does not hold is mended if that is safe, and otherwise
+//! taken back.
 
 use super::{Executor, Flow};
 use crate::domain::run::{CheckLine, Phase, Status};
@@ -56,7 +57,8 @@ impl Executor<'_> {
             .all(|source| !self.observer.snapshot.is_partial(source))
     }
 
-    /// Whether a result is missing because someone has taken it back, rather than because the write failed.
+    /// Whether a result is missing because someone has taken it back, rather than because the write
+    /// failed.
     fn was_overtaken(&self, position: usize) -> bool {
         let seen = &self.observer.snapshot;
         // Just after a write, the likelier cause is that the write was ignored. After a crash or a
@@ -65,14 +67,17 @@ impl Executor<'_> {
             .written
             .get(&position)
             .is_some_and(|&at| self.clock.now().duration_since(at) < FRESH_FOR * 2);
-        let shows_a_hand = |step: &Step| match step.probe(seen) {
+        let was_changed_by_someone = |step: &Step| match step.probe(seen) {
             Probe::Done => false,
             Probe::Diverged(_) => true,
             Probe::Pending => {
                 matches!(step, Step::Post { .. }) || step.last_set_by_other(seen).is_some()
             }
         };
-        !is_recent && self.run.tasks[position].landed().any(shows_a_hand)
+        !is_recent
+            && self.run.tasks[position]
+                .landed()
+                .any(was_changed_by_someone)
     }
 
     fn is_in_doubt(&self, position: usize) -> bool {
@@ -130,7 +135,7 @@ impl Executor<'_> {
                 return self.save(position);
             }
         }
-        self.remember(position)?;
+        self.save_outcome(position)?;
         self.save(position)
     }
 

@@ -142,7 +142,8 @@ fn own_words(body: &str, author: &Author) -> String {
     }
 }
 
-/// The reviewer's own words, with a sign if a suggestion goes with them; or the change that a bare suggestion makes.
+/// The reviewer's own words, with a sign if a suggestion goes with them; or the change that a bare
+/// suggestion makes.
 pub fn first_words(thread: &Thread) -> Option<String> {
     let opening = thread.opening();
     let said = own_words(&opening.body, &opening.author);

@@ -13,7 +13,8 @@ use crate::tui::look::Look;
 
 /// Columns give way until the title has this much.
 const LEAST_TITLE: usize = 28;
-/// The marks of the cursor, the selection and the decision, and the gaps around the name and the recommendation.
+/// The marks of the cursor, the selection and the decision, and the gaps around the name and the
+/// recommendation.
 const FIXED: usize = 10;
 const GIVING_WAY: [Column; 11] = [
     Column::Labels,

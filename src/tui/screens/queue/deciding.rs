@@ -73,7 +73,8 @@ impl QueueScreen {
         rows.map(|row| (row, self.speaker(row))).collect()
     }
 
-    /// Of a row, `a` takes what the list shows first, and what goes with that without a word to anyone.
+    /// Of a row, `a` takes what the list shows first, and what goes with that without a word to
+    /// anyone.
     fn approving_takes(&self, row: &SubjectRow, entry: &RowItem, is_alone: bool) -> bool {
         let item = &entry.item;
         let is_silent = item.batch
@@ -88,7 +89,8 @@ impl QueueScreen {
                 && !item.details.held_back
                 && row.proposer().is_none());
         let is_taken = match &entry.stance {
-            // The status holds what the operator adds, which need not stand in the way of its own step.
+            // The status holds what the operator adds, which need not stand in the way of its own
+            // step.
             Stance::Approved(chosen) if item.kind == Kind::Status && !chosen.is_keep() => {
                 chosen.posts()
             }
@@ -114,12 +116,14 @@ impl QueueScreen {
             .count();
         if unshown > 0 {
             return say(format!(
-                "Look at {} first: a model's or an agent's step is approved once the detail has shown it.",
+                "Look at {} first: a model's or an agent's step is approved once the detail has \
+                 shown it.",
                 count(unshown, "more row")
             ));
         }
         if has_merge && !is_alone {
-            let notice = "A merge or a held run cannot be undone, so it is approved by itself, on its own row.";
+            let notice = "A merge or a held run cannot be undone, so it is approved by itself, on \
+                its own row.";
             let approved =
                 (!targets.is_empty()).then(|| Reaction::DecideAndAdvance(approvals(&targets)));
             return approved
@@ -145,7 +149,8 @@ impl QueueScreen {
                 say("Nothing is pre-filled here; {resolve} resolves, {edit} replies, {skip} skips.")
             }
             (true, false) => say(
-                "Nothing is pre-filled here; {edit} replies, {other_action} chooses an action, {skip} skips.",
+                "Nothing is pre-filled here; {edit} replies, {other_action} chooses an action, \
+                 {skip} skips.",
             ),
         }
     }
@@ -203,7 +208,8 @@ impl QueueScreen {
         let (names, repo) = (labels.join(", "), row.snapshot.repo.to_string());
         let notice = if are_allowed {
             format!(
-                "{{approve_all}} now takes {names} in {repo}; {{allow_label}} again takes that back."
+                "{{approve_all}} now takes {names} in {repo}; {{allow_label}} again takes that \
+                 back."
             )
         } else {
             format!("{names} is no longer allowed in {repo}.")
@@ -249,8 +255,8 @@ impl QueueScreen {
         ))
     }
 
-    /// It skips what is still open, and keeps what is approved. With nothing open, it takes the approvals back, but
-    /// over several rows never what the operator chose.
+    /// It skips what is still open, and keeps what is approved. With nothing open, it takes the
+    /// approvals back, but over several rows never what the operator chose.
     pub(super) fn skip(&self, board: &Board) -> Reactions {
         let mut targets = self.targets(board);
         if let [row] = self.target_rows(board)[..]

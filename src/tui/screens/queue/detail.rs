@@ -1,4 +1,5 @@
-//! One subject in full: each recommendation with its evidence, then the subject itself, then what would be posted.
+//! One subject in full: each recommendation with its evidence, then the subject itself, then what
+//! would be posted.
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -225,7 +226,8 @@ fn write_item(page: &mut TextPage, entry: &RowItem, is_focused: bool) {
     page.within("    ", |page| write_reasons(page, entry));
 }
 
-/// One line, so that the issue's own words come into view. The row's speaker gets another for its evidence.
+/// One line, so that the issue's own words come into view. The row's speaker gets another for its
+/// evidence.
 fn write_in_brief(page: &mut TextPage, entry: &RowItem, as_speaker: Option<&Sitting>) {
     let item = &entry.item;
     let (mark, action) = mark_and_action(entry);

@@ -134,7 +134,8 @@ impl QueueScreen {
         }
     }
 
-    /// By row key. After a run only the rows under the cursors are held, since the rest are to be sorted anew.
+    /// By row key. After a run only the rows under the cursors are held, since the rest are to be
+    /// sorted anew.
     pub fn places(&self, is_only_cursors: bool, board: &Board) -> HashMap<String, ListedPlace> {
         let mut places = HashMap::new();
         for list in Pane::iter().map(|pane| &self.lists[pane]) {

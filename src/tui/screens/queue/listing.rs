@@ -14,7 +14,8 @@ use crate::tui::filter::Filter;
 use crate::tui::panes::PerPane;
 use crate::tui::widgets::Viewport;
 
-/// The key of the row under each pane's cursor. Unlike a position, it outlasts a load or a new filter.
+/// The key of the row under each pane's cursor. Unlike a position, it outlasts a load or a new
+/// filter.
 pub type CursorKeys = PerPane<Option<String>>;
 
 /// One pane's rows.
@@ -179,8 +180,8 @@ impl QueueScreen {
         self.row(self.list().cursor, board)
     }
 
-    /// The item that speaks for a row: of those that the filter lets through, the next to be decided, or else the
-    /// one that will write.
+    /// The item that speaks for a row: of those that the filter lets through, the next to be
+    /// decided, or else the one that will write.
     pub(super) fn speaker<'a>(&self, row: &'a SubjectRow) -> &'a RowItem {
         let admitted = || {
             row.entries
@@ -222,7 +223,8 @@ impl QueueScreen {
         }
     }
 
-    /// The rows that a decision key acts on: those selected and visible, else the one under the cursor.
+    /// The rows that a decision key acts on: those selected and visible, else the one under the
+    /// cursor.
     pub(super) fn target_rows<'a>(&self, board: &'a Board) -> Vec<&'a SubjectRow> {
         let range = self.range(board);
         let selected = &self.list().selected;
@@ -284,7 +286,8 @@ impl QueueScreen {
         }
     }
 
-    /// A notice that stood in for the rows of a first sync does not take the cursor along when they arrive.
+    /// A notice that stood in for the rows of a first sync does not take the cursor along when they
+    /// arrive.
     pub fn cursor_keys(&self, board: &Board) -> CursorKeys {
         PerPane::new(|pane| {
             let list = &self.lists[pane];
@@ -313,7 +316,8 @@ impl QueueScreen {
             .for_each(|list| list.count_decisions(board));
     }
 
-    /// Works out which rows are shown, leaving each cursor on the row with the given key, at its height on the screen.
+    /// Works out which rows are shown, leaving each cursor on the row with the given key, at its
+    /// height on the screen.
     pub(super) fn relist(&mut self, cursors: &CursorKeys, board: &Board) {
         let filter = &self.filter;
         let show_all = self.show_all || filter.unfolds();

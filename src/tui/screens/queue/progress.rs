@@ -1,4 +1,5 @@
-//! How far the sitting has come: what is new, what is left, what is folded away, and when more comes.
+//! How far the sitting has come: what is new, what is left, what is folded away, and when more
+//! comes.
 
 use ratatui::style::Stylize;
 use ratatui::text::Line;
@@ -13,7 +14,8 @@ use crate::tui::sitting::Sitting;
 const BAR_CELLS: usize = 10;
 
 impl QueueScreen {
-    /// Such as `Since Dec 19: 2 addressed to you, 3 new`. The numbers are those of the groups below it.
+    /// Such as `Since Dec 19: 2 addressed to you, 3 new`. The numbers are those of the groups below
+    /// it.
     pub(super) fn news(&self, sitting: &Sitting) -> String {
         let board = &sitting.board;
         let Some(since) = board.snapshots().map(|it| it.sitting.news_since()).min() else {

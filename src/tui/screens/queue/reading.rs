@@ -99,7 +99,8 @@ impl QueueScreen {
         !item.must_be_shown() || self.detail.shown_steps.borrow().contains(&step_key(item))
     }
 
-    /// Writes the words that approving would post, where they are a model's or an agent's, and the steps beside them.
+    /// Writes the words that approving would post, where they are a model's or an agent's, and the
+    /// steps beside them.
     pub(super) fn write_draft(
         &self,
         page: &mut TextPage,

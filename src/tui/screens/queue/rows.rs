@@ -180,7 +180,8 @@ impl QueueScreen {
             list.viewport
                 .fit(list.shown.len(), height, Some(list.cursor..list.cursor + 1));
         let mut lines = self.lines_from(top, height, board);
-        // Headings take room, so the end of a grouped list lies further down than that of a plain one.
+        // Headings take room, so the end of a grouped list lies further down than that of a plain
+        // one.
         if before.min(list.cursor) > top
             && lines
                 .iter()
@@ -214,7 +215,8 @@ impl QueueScreen {
         if !sitting.is_loaded() {
             "Loading..."
         } else if spec.needs_github && any_repo(|sync| *sync == SyncState::NoRemote) {
-            "There is no GitHub remote to read. {tidy} shows the local findings; start with -R OWNER/NAME to name a repository."
+            "There is no GitHub remote to read. {tidy} shows the local findings; start with -R \
+             OWNER/NAME to name a repository."
         } else if sitting.is_syncing() {
             "Nothing so far; the sync is still under way."
         } else if is_filtered && (self.show_all || self.filter.unfolds()) {

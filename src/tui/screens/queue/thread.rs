@@ -268,7 +268,8 @@ fn outdented(text: &str, indent: usize) -> &str {
     &text[indent.min(own)..]
 }
 
-/// Only the side that was commented on is shown, and a flagged line that is gone now counts as removed.
+/// Only the side that was commented on is shown, and a flagged line that is gone now counts as
+/// removed.
 fn write_then(
     page: &mut TextPage,
     thread: &Thread,

@@ -142,12 +142,16 @@ impl ReviewScreen {
         self.save()
     }
 
-    /// The selected lines of one file, as this diff numbers them: the first, the last, and their side.
+    /// The selected lines of one file, as this diff numbers them: the first, the last, and their
+    /// side.
     fn selection(&self, file: usize) -> Result<(u32, u32, Side), &'static str> {
         let start = self.range_start.unwrap_or(self.cursor);
         let selected = &self.lines[start.min(self.cursor)..=start.max(self.cursor)];
         let code = Vec::from_iter(selected.iter().filter_map(|line| self.code(*line)));
-        let is_elsewhere = |line: &ReviewLine| matches!(line, ReviewLine::Code { file: other, .. } if *other != file);
+        let is_elsewhere = |line: &ReviewLine| {
+            matches!(line, ReviewLine::Code { file: other,
+            .. } if *other != file)
+        };
         let code = &code[code
             .iter()
             .take_while(|it| it.change == Change::Header)
@@ -168,7 +172,8 @@ impl ReviewScreen {
         }
     }
 
-    /// A comment goes by the lines of the whole change at its head, whichever diff it is written on.
+    /// A comment goes by the lines of the whole change at its head, whichever diff it is written
+    /// on.
     fn place_comment(&self, file: usize, draft: &mut ReviewFinding) -> Result<(), &'static str> {
         let (first, last, side) = self.selection(file)?;
         (draft.start_line, draft.line, draft.side) = ((first < last).then_some(first), last, side);
@@ -180,7 +185,8 @@ impl ReviewScreen {
                 .and_then(|(whole, anchor)| anchor.follow(whole, side));
             match found.filter(|it| it.are_same) {
                 Some(found) => (draft.start_line, draft.line) = (found.start_line, found.line),
-                // GitHub has no place for lines that came and went within the pull request, so the comment is on the file.
+                // GitHub has no place for lines that came and went within the pull request, so the
+                // comment is on the file.
                 None => (draft.start_line, draft.line, draft.anchor) = (None, 0, None),
             }
         }
@@ -216,14 +222,16 @@ impl ReviewScreen {
             }
             _ => {
                 return Err(
-                    "GitHub takes a suggestion only on new or unchanged lines of the pull request's diff.",
+                    "GitHub takes a suggestion only on new or unchanged lines of the pull \
+                     request's diff.",
                 );
             }
         };
         Ok(self.open_editor(BeingWritten::Comment(draft.into()), text, sitting))
     }
 
-    /// An unfinished text is found again by its place in the code, as the cursor's position does not last.
+    /// An unfinished text is found again by its place in the code, as the cursor's position does
+    /// not last.
     fn open_editor(&mut self, what: BeingWritten, text: String, sitting: &Sitting) -> Reactions {
         let (title, place) = match &what {
             BeingWritten::Body => ("The body of your review".to_owned(), "body".to_owned()),
@@ -351,7 +359,8 @@ impl ReviewScreen {
             orders.push(self.order());
         } else if orders.is_empty() {
             return say(
-                "There is nothing to post: {add_finding} comments, {body} writes the body, {verdict} approves. On a finding, {add_finding} keeps it.",
+                "There is nothing to post: {add_finding} comments, {body} writes the body, \
+                 {verdict} approves. On a finding, {add_finding} keeps it.",
             );
         }
         let request = Request::Apply {

@@ -26,7 +26,8 @@ const DIFF: DiffView = DiffView {
     by_word: true,
 };
 
-/// The others' verdicts, those on this head first. Several of one kind are counted rather than named.
+/// The others' verdicts, those on this head first. Several of one kind are counted rather than
+/// named.
 fn verdicts_in_brief(votes: &[Vote]) -> Vec<Span<'static>> {
     let kinds = [
         (VoteKind::Objection, true, "objected".red()),

@@ -86,7 +86,8 @@ impl ShownFile {
     }
 }
 
-/// All go by their positions: files in the diff, findings in the review, threads in the pull request.
+/// All go by their positions: files in the diff, findings in the review, threads in the pull
+/// request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum ReviewLine {
     Summary,
@@ -125,7 +126,8 @@ impl ReviewLayout<'_> {
         )
     }
 
-    /// What has no line in this diff stands below its file's name; a finding with no file here, at the top.
+    /// What has no line in this diff stands below its file's name; a finding with no file here, at
+    /// the top.
     pub fn lines(&self) -> Vec<ReviewLine> {
         let mut remarks = HashMap::<&str, Vec<PlacedRemark>>::new();
         for (at, thread) in self.threads.iter().enumerate() {
@@ -169,7 +171,8 @@ impl ReviewLayout<'_> {
         [vec![ReviewLine::Summary], findings, lines, threads].concat()
     }
 
-    /// A thread whose line is not shown stands at the nearest that is. What has no line at all comes first.
+    /// A thread whose line is not shown stands at the nearest that is. What has no line at all
+    /// comes first.
     fn lines_of(&self, file: usize, remarks: Vec<PlacedRemark>) -> Vec<ReviewLine> {
         let code = &self.files[file].lines;
         let nearest = |(line, side): (u32, Side)| {

@@ -1,4 +1,5 @@
-//! A review being read and written. Every change is saved as it is made, and nothing is posted before the preview.
+//! A review being read and written. Every change is saved as it is made, and nothing is posted
+//! before the preview.
 
 mod commenting;
 mod draw;
@@ -46,7 +47,8 @@ pub struct CompletedReview {
     pub snapshot: Arc<Snapshot>,
 }
 
-/// What arrives for the open review. The news of a job that was cancelled meanwhile was for another.
+/// What arrives for the open review. The news of a job that was cancelled meanwhile was for
+/// another.
 pub enum ReviewNews {
     Completed(CancellationToken, Result<Box<CompletedReview>, String>),
     Coloured {
@@ -78,7 +80,8 @@ pub struct ReviewScreen {
     cursor: usize,
     range_start: Option<usize>,
     viewport: Viewport,
-    /// The lines of the entry under the cursor that are above the screen, if it is taller than that.
+    /// The lines of the entry under the cursor that are above the screen, if it is taller than
+    /// that.
     scrolled_within: usize,
     /// Whether that entry went on below the screen when it was last drawn.
     has_more_within: Cell<bool>,
@@ -154,7 +157,8 @@ impl ReviewScreen {
         self.lines[self.cursor]
     }
 
-    /// What stands in the place of a thread's flagged lines, if they have changed and that is known.
+    /// What stands in the place of a thread's flagged lines, if they have changed and that is
+    /// known.
     fn code_now(&self, thread: &Thread) -> Option<&Excerpt> {
         let key = self.ticket.pull.as_deref()?.history_key(thread);
         match self.snapshot.line_history.get(&key)? {
@@ -244,7 +248,8 @@ impl ReviewScreen {
         Vec::new()
     }
 
-    /// Takes the findings of the slower sources, and keeps all that the operator has done meanwhile.
+    /// Takes the findings of the slower sources, and keeps all that the operator has done
+    /// meanwhile.
     fn adopt(
         &mut self,
         CompletedReview {

@@ -65,7 +65,8 @@ impl ReviewScreen {
                     thread,
                 });
                 if self.snapshot.current_pull != Some(number) {
-                    let notice = "That was the file of whichever branch is checked out; {check_out} checks this one out.";
+                    let notice = "That was the file of whichever branch is checked out; \
+                        {check_out} checks this one out.";
                     reactions.push(Reaction::Say(notice.to_owned()));
                 }
                 reactions

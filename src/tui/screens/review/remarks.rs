@@ -1,4 +1,5 @@
-//! What stands among the code of a review: its summary, findings and drafts, and the threads that are there already.
+//! What stands among the code of a review: its summary, findings and drafts, and the threads that
+//! are there already.
 
 use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
@@ -41,26 +42,61 @@ impl ReviewScreen {
             }
             let failed = self.review.sources.iter().filter(|source| source.failed);
             let failed = failed.map(|source| format!("Failed: {} ({}).", source.name, source.note));
-            let unread = self.review.unread.iter().filter(|it| self.review.file(&it.path).is_none());
+            let unread = self
+                .review
+                .unread
+                .iter()
+                .filter(|it| self.review.file(&it.path).is_none());
             let unread = unread.map(|it| format!("Could not be read: {} ({}).", it.path, it.why));
             let hindrances = self.status.iter().flat_map(|status| &status.hindrances);
-            let failing = hindrances.filter(|it| matches!(it, Hindrance::ChecksFailed(_))).map(ToString::to_string);
-            let has_pending = self.ticket.pull.as_deref().is_some_and(Pull::has_pending_review);
-            let pending = has_pending.then(|| "You began a review on GitHub; submit or discard it there before you post here.".to_owned());
-            for warning in self.problem.iter().chain(&self.diff.remarks).cloned().chain(pending).chain(self.left_out(sitting)).chain(failing).chain(failed).chain(unread) {
+            let failing = hindrances
+                .filter(|it| matches!(it, Hindrance::ChecksFailed(_)))
+                .map(ToString::to_string);
+            let has_pending = self
+                .ticket
+                .pull
+                .as_deref()
+                .is_some_and(Pull::has_pending_review);
+            let pending = has_pending.then(|| {
+                "You began a review on GitHub; submit or discard it \
+                there before you post here."
+                    .to_owned()
+            });
+            for warning in self
+                .problem
+                .iter()
+                .chain(&self.diff.remarks)
+                .cloned()
+                .chain(pending)
+                .chain(self.left_out(sitting))
+                .chain(failing)
+                .chain(failed)
+                .chain(unread)
+            {
                 page.warning(&warning);
             }
-            let is_elsewhere = |it: &&Thread| !it.resolved && self.diff.files.iter().all(|file| file.path != it.path);
+            let is_elsewhere = |it: &&Thread| {
+                !it.resolved && self.diff.files.iter().all(|file| file.path != it.path)
+            };
             if let open @ 1.. = self.ticket.threads().iter().filter(is_elsewhere).count() {
                 let threads = crate::text::count(open, "open thread");
-                let text = format!("{threads} in files that are unchanged here: after the last file, or by {{next_finding}}.");
+                let text = format!(
+                    "{threads} in files that are unchanged here: after the last \
+                    file, or by {{next_finding}}."
+                );
                 page.styled(&sitting.keymap.spell(&text), Style::new().yellow());
             }
             if !self.shows_description {
-                self.review.notes.iter().for_each(|note| page.styled(note, Style::new().yellow()));
+                self.review
+                    .notes
+                    .iter()
+                    .for_each(|note| page.styled(note, Style::new().yellow()));
             }
             if self.files.is_empty() && matches!(self.diff.span, DiffSpan::Since(_)) {
-                page.text(&sitting.keymap.spell("Its changes are as you reviewed them; only the history differs. {span} shows them whole."));
+                page.text(&sitting.keymap.spell(
+                    "Its changes are as you reviewed them; only the \
+                    history differs. {span} shows them whole.",
+                ));
             }
         });
     }

@@ -91,7 +91,7 @@ fn giving_up(is_unsent: bool, why: &str) -> Script {
     ]
 }
 
-fn assert_moves(way: Way, table: Vec<(&str, Step, Progress, Script)>) {
+fn assert_moves(way: Direction, table: Vec<(&str, Step, Progress, Script)>) {
     for (case, step, journalled, script) in table {
         let mut landing = StepLanding::new(&step, way, journalled);
         for (turn, (observation, expected)) in script.into_iter().enumerate() {
@@ -194,7 +194,7 @@ fn a_step_is_sent_only_after_a_fresh_read_and_a_check() {
             round(true, SendResult::InUse("used".to_owned()), left("used")),
         ),
     ];
-    assert_moves(Way::Forward, table);
+    assert_moves(Direction::Forward, table);
 }
 
 #[test]
@@ -271,7 +271,7 @@ fn whatever_is_not_a_clear_yes_is_settled_by_a_read() {
             [five_limits, limited(Move::Halt { wait: None })].concat(),
         ),
     ];
-    assert_moves(Way::Forward, table);
+    assert_moves(Direction::Forward, table);
 }
 
 #[test]
@@ -326,5 +326,5 @@ fn a_roll_back_is_read_back_and_leaves_what_others_have_set() {
             vec![recall(true), (set_by_other, left("mira has set it since"))],
         ),
     ];
-    assert_moves(Way::Back, table);
+    assert_moves(Direction::Back, table);
 }
