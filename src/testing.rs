@@ -368,6 +368,7 @@ impl Rig {
                     &ticket.requested_teams].concat()),
                 "pull": [ticket.base.as_ref().unwrap_or(&world.default_branch), ticket.draft,
                     ticket.auto_merge, ticket.merged_at.is_some(), ticket.head_sha()],
+                "queued": world.queue.contains(&ticket.number),
                 "runs": ticket.checks.iter().map(|check| check.reruns).collect::<Vec<_>>(),
                 "milestone": world.milestones.iter().find(|milestone| Some(milestone.number) ==
                     ticket.milestone).map(|milestone| &milestone.title),

@@ -17,6 +17,10 @@ use crate::domain::ticket::Ticket;
 use crate::engine::{ConsentAnswer, ReadingJob, Request};
 use crate::tui::widgets::syntax::Snippet;
 
+#[expect(
+    clippy::large_enum_variant,
+    reason = "a key makes one or two of these, and none is kept"
+)]
 pub enum SideEffect {
     /// Reads the rows again from the cache.
     Reload,

@@ -553,7 +553,9 @@ fn pull_requests_are_grouped_by_whose_move_it_is_and_a_merge_is_approved_alone()
     console
         .keys("gvja")
         .shows("A merge or a held run cannot be undone");
-    console.keys("<Esc>gfa").shows("A merge cannot be undone");
+    console
+        .keys("<Esc>gfa")
+        .shows("A merge or a held run cannot be undone");
     assert!(console.approved().is_empty());
     assert_eq!(console.keys("fga").approved(), ["#39 merge"]);
     console

@@ -97,17 +97,23 @@ fn ten_threads_go_to_an_agent_and_come_back_resolved_each_with_its_own_commit() 
     let mut terminal = Terminal::open(&machine, &["--now", NOW, "--pr", "7"]);
     terminal.shows("synced just now").shows("#7: coderabbitai");
     let mut keystrokes = 0;
-    let mut press = |keys: &str, expected: &str| {
-        keystrokes += keys.len();
-        terminal.keys(keys).shows(expected);
+    let mut press = |key: &str, expected: &str, times: usize| {
+        keystrokes += 1;
+        terminal.keys(key);
+        let is_there = || terminal.screen().matches(expected).count() >= times;
+        wait_until(format_args!("{expected} on\n{terminal}"), is_there);
     };
-    press("I", "Hand over 10 requests on #7");
-    press("\r", "is not pushed");
+    press("I", "Hand over 10 requests on #7", 1);
+    press("\r", "is not pushed", 1);
     let commits = notice_the_push(&machine);
-    press("r", "resolve");
-    press("fa", "10 approved");
-    press("w", "press y");
-    press("y", "10 verified");
+    // The detail names the first row's step once more.
+    press("r", "claude: resolve", THREADS + 1);
+    // A proposal is approved only once it has been on the screen, so each takes a key.
+    for approved in 1..=THREADS {
+        press("a", &format!("{approved} approved"), 1);
+    }
+    press("w", "press y", 1);
+    press("y", "10 verified", 1);
     assert!(keystrokes <= 15, "{keystrokes}");
     for (thread, commit) in commits.iter().enumerate() {
         assert!(last_reply(&machine, thread).contains(&commit[..7]));

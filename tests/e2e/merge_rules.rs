@@ -85,7 +85,8 @@ fn where_a_bot_merges_no_merge_is_prefilled() {
 #[test]
 fn checks_are_read_again_only_for_a_pull_request_whose_counts_changed() {
     let running = |number| approved(number, json!([check(None, YESTERDAY)]));
-    let machine = serving(json!([running(1), running(2)]), json!({}));
+    let machine =
+        Machine::empty().serving_with_sandbox(json!({ "pulls": [running(1), running(2)] }));
     scan(&machine);
     machine
         .server()
@@ -110,7 +111,8 @@ fn checks_are_read_again_only_for_a_pull_request_whose_counts_changed() {
 
 #[test]
 fn a_stopped_sync_goes_on_from_its_page() {
-    let machine = serving((1..=120).map(|it| pull(it, json!({}))).collect(), json!({}));
+    let pulls = Value::from_iter((1..=120).map(|it| pull(it, json!({}))));
+    let machine = Machine::empty().serving_with_sandbox(json!({ "pulls": pulls }));
     let limit = json!({ "match": "OpenPulls", "skip": 2, "times": 1, "effect": "primary_limit",
         "retry_after": 3000 });
     machine.server().fault(limit);
@@ -311,7 +313,7 @@ fn a_run_is_repeated_only_where_that_can_help() {
         [1, 5].map(|it| status(&plan, it)["details"]["checks"].clone()),
         ["failing", "failing"]
     );
-    assert_eq!(status(&plan, 3)["note"], "main is broken too");
+    assert!(blockers(status(&plan, 3)).contains("fails on main too"));
     machine.server().edit(
         json!({ "push_base": { "branch": "main", "sha": "c".repeat(40) },
         "commit_checks": on_main("success") }),

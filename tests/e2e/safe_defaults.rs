@@ -175,6 +175,7 @@ fn a_huge_settings_file_is_refused_unread() {
 }
 
 #[test]
+#[ignore = "is slow, so only .ci/run runs it"]
 fn two_hundred_repositories_need_few_open_files() {
     let world = |number| {
         json!({ "repo": format!("acme/r{number}"), "default_branch": "main",

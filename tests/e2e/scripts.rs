@@ -285,6 +285,8 @@ fn doctor_tries_every_query_and_writes_nothing() {
     let names: Vec<_> = list(&checks["checks"])
         .iter()
         .map(|check| check["name"].as_str().unwrap())
+        // Only the reference server lists a token's scopes.
+        .filter(|name| *name != "workflows")
         .collect();
     assert_eq!(
         (names, machine.server().writes()),

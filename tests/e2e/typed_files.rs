@@ -257,6 +257,7 @@ fn sarif_is_read_as_its_standard_says() {
 }
 
 #[test]
+#[ignore = "is slow, so only .ci/run runs it"]
 fn large_files_take_a_few_times_their_size() {
     const SIZE: usize = 24 << 20;
     // What the program needs with no input at all.

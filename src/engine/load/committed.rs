@@ -6,9 +6,7 @@ use std::sync::Mutex;
 
 use anyhow::Result;
 
-use super::rules::DEFAULT_BRANCH_FILES;
 use crate::config::{GITHUB_FOLDERS, MAX_DOCUMENT_BYTES};
-use crate::domain::ticket::CODE_OWNERS_FILES;
 use crate::git::Git;
 
 /// A commit and a path.
@@ -26,7 +24,7 @@ impl CommittedFiles {
         let mut known = self.files.lock().expect("no holder panics");
         // Most repositories have none of the usual files, and one git process can check them all.
         if !known.keys().any(|(own, _)| own == commit) {
-            let usual = [DEFAULT_BRANCH_FILES, CODE_OWNERS_FILES].concat();
+            let usual = super::rules::usual_files();
             let names = Vec::from_iter(usual.iter().map(|it| format!("{commit}:{it}")));
             let ids = git.object_ids(&names).unwrap_or_default();
             let absent = usual.iter().zip(ids).filter(|(_, id)| id.is_none());

@@ -25,6 +25,17 @@ use crate::text::regex;
 const PIPELINE_CONFIG: &str = "pipeline.config";
 pub const DOCS: &str = "docs";
 pub const DEFAULT_BRANCH_FILES: [&str; 3] = [REPOSITORY_FILE, PIPELINE_CONFIG, RULES_FILE];
+/// Every file that is looked for on the default branch.
+pub fn usual_files() -> Vec<&'static str> {
+    [
+        &DEFAULT_BRANCH_FILES[..],
+        &CODE_OWNERS_FILES,
+        &VOUCH_FILES,
+        &PULL_TEMPLATE_FILES,
+    ]
+    .concat()
+}
+
 const PRIVATE_POLICY: &str = "CLAUDE.local.md";
 const POLICY_FILES: [&str; 3] = ["AGENTS.md", "CLAUDE.md", PRIVATE_POLICY];
 
@@ -77,22 +88,11 @@ impl BranchFiles<'_> {
         }
     }
 
-    /// The first of these files that is there. The clone is asked about all of them at once.
+    /// Returns the first of these files that exists, with its content.
     fn first_of<'p>(&self, paths: &[&'p str]) -> Option<(&'p str, Vec<u8>)> {
-        let root = self
-            .on_github
-            .and_then(|sha| self.remote.texts.get(&format!("{sha}:")));
-        let mut paths = paths.to_vec();
-        if root.is_none_or(Option::is_none)
-            && let Some((git, tip)) = self.clone_tip()
-        {
-            let expressions = Vec::from_iter(paths.iter().map(|path| format!("{tip}:{path}")));
-            let mut ids = git.object_ids(&expressions).ok()?.into_iter();
-            paths.retain(|_| ids.next().flatten().is_some());
-        }
         paths
-            .into_iter()
-            .find_map(|path| Some((path, self.read(path)?)))
+            .iter()
+            .find_map(|path| Some((*path, self.read(path)?)))
     }
 
     /// Whether GitHub has the file but gives no text for it.

@@ -1,7 +1,6 @@
 //! Whether conversations may be sent to a model, and saving the user's answer to that.
 
 use anyhow::{Context, Result};
-use strum::IntoEnumIterator;
 
 use crate::domain::settings::{Agent, JudgeSettings, ReadMode};
 use crate::engine::Engine;

@@ -6,10 +6,9 @@ use anyhow::Result;
 
 use super::CacheSync;
 use crate::config::{GITHUB_FOLDERS, REPOSITORY_FILE, STALE_ACTION, labels_named_in};
-use crate::domain::ticket::{BranchHead, CODE_OWNERS_FILES, Ticket};
-use crate::domain::ticket::{PULL_TEMPLATE_FILES, VOUCH_FILES};
+use crate::domain::ticket::{BranchHead, Ticket};
 use crate::engine::load::facts::{GithubFiles, RemoteFiles};
-use crate::engine::load::rules::{DEFAULT_BRANCH_FILES, DOCS, policy_files, review_docs};
+use crate::engine::load::rules::{DOCS, policy_files, review_docs};
 use crate::engine::load::snapshot::bases;
 
 impl CacheSync<'_> {
@@ -60,12 +59,9 @@ impl CacheSync<'_> {
         let mut files = self.cache.get::<RemoteFiles>()?;
         self.fetch_files(
             &mut files,
-            DEFAULT_BRANCH_FILES
-                .iter()
-                .chain(&CODE_OWNERS_FILES)
-                .chain(&VOUCH_FILES)
-                .chain(&PULL_TEMPLATE_FILES)
-                .chain(&[""])
+            crate::engine::load::rules::usual_files()
+                .into_iter()
+                .chain([""])
                 .map(|path| format!("{}:{path}", head.sha)),
         )
         .await?;

@@ -76,10 +76,13 @@ impl CacheSync<'_> {
     /// page.
     async fn read_listing_from_cursor(&self) -> Result<Round> {
         let mut round = Round::default();
+        if self.repository.open_pulls == 0 {
+            return Ok(round);
+        }
         let mut progress = self.cache.get::<PullProgress>()?;
         let mut after = progress.cursor.take();
         let mut has_seen_first_page = false;
-        while self.repository.open_pulls > 0 {
+        loop {
             has_seen_first_page |= after.is_none();
             let page = match self.client.open_pulls(after.as_deref()).await {
                 // GitHub may no longer take an old cursor.

@@ -276,7 +276,7 @@ impl OpenPull<'_> {
         if let Some(rule) =
             lacks_approval.filter(|_| status.approvals().any(|it| it.is_maintainers))
         {
-            item.reason = format!("{} It is approved, but {rule}.", item.reason).into();
+            item.reason = format!("{} It is approved, but {rule}.", item.reason);
         }
         if item.action.is_keep() {
             item.note
@@ -287,6 +287,7 @@ impl OpenPull<'_> {
             if item.action.is_keep()
                 && !self.ticket.author.is_viewer
                 && call != CallOnViewer::SoleMaintainer
+                && status.update.is_none()
             {
                 item.note = Some(call.to_string().into());
             }

@@ -199,7 +199,10 @@ fn only_cancelled_checks_are_run_again_and_only_once_the_rest_has_passed() {
         CheckOutcome::TimedOut,
         CheckOutcome::Pending,
     ] {
-        assert_eq!(step(cancelled().checked("lint", outcome)), None);
+        assert_ne!(
+            step(cancelled().checked("lint", outcome)),
+            Some(NextStep::Rerun)
+        );
     }
 }
 

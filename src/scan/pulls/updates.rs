@@ -104,7 +104,7 @@ impl OpenPull<'_> {
         let is_bots = |author: &Option<String>| {
             author
                 .as_ref()
-                .is_some_and(|it| it.ends_with("[bot]") && same_login(it, ticket.author.name()))
+                .is_some_and(|it| same_login(it, ticket.author.name()))
         };
         let reviews = pull.reviews.iter().filter_map(|it| it.as_comment());
         let mut words = ticket
