@@ -13,6 +13,7 @@ use crate::domain::review::Verdict;
 use crate::domain::snapshot::Snapshot;
 use crate::domain::ticket::Ticket;
 use crate::domain::usage;
+use crate::prose::Prose;
 use crate::text::{fit, nearest, one_line, short_digest, without_hazards};
 
 pub const MAX_BYTES: u64 = 1 << 20;
@@ -234,6 +235,12 @@ fn prepare_action(action: &mut Value, ticket: &Ticket) -> Result<(), String> {
     Ok(())
 }
 
+/// A merge bot may act on such words, which would take a proposal past its list of actions.
+fn orders_a_bot(text: &str) -> bool {
+    let prose = Prose::of(text);
+    prose.has_command() || prose.vote().is_some()
+}
+
 fn check(action: &Action, target: &Target, snapshot: &Snapshot) -> Result<(), String> {
     if let Some(flaw) = action.flaw(target) {
         let is_for_thread = matches!(action, Action::Reply { .. } | Action::Resolve { .. });
@@ -249,6 +256,12 @@ fn check(action: &Action, target: &Target, snapshot: &Snapshot) -> Result<(), St
     }
     for part in action.parts() {
         match part {
+            _ if part.own_words().is_some_and(|it| orders_a_bot(&it)) => {
+                return Err(
+                    "its text is a verdict, or a command to a bot; leave that to the operator"
+                        .to_owned(),
+                );
+            }
             Action::Review { verdict, .. } if *verdict != Verdict::NeedsDiscussion => {
                 return Err("a proposed review only comments; leave \"verdict\" out".to_owned());
             }

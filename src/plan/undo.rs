@@ -40,6 +40,16 @@ pub fn tasks(run: &Run, items: &[String], history: &History) -> anyhow::Result<V
         // fail.
         task.entries
             .sort_by_key(|entry| matches!(entry.step, Step::Post { present: false, .. }));
+        let staying = original.landed().filter(|it| it.reversed().is_none());
+        task.remarks = staying
+            .map(|it| {
+                format!(
+                    "{}: this stays: {}.",
+                    original.order.subject.target.name(),
+                    it.describe()
+                )
+            })
+            .collect();
         history.weigh_later_runs(&mut task, run);
         history.refuse_if_blocked(&mut task);
         task

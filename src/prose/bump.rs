@@ -7,6 +7,10 @@ pub fn bump_in<'a>(title: &'a str, body: &'a str) -> Option<[&'a str; 3]> {
     let in_title = regex!(
         r"(?i)\b(?:bump|update) (\S+) (?:requirement )?from ((?:[~>=]+ )?\S+) to ((?:[~>=]+ )?\S+)"
     );
+    // Dependabot has such a line for each package, where some have to be updated together.
+    if regex!(r"(?m)^Updates `").find_iter(body).nth(1).is_some() {
+        return None;
+    }
     if let Some(found) = in_title.captures(title) {
         return Some(found.extract().1.map(|it| it.trim_matches('`')));
     }
@@ -44,6 +48,11 @@ mod tests {
                 "Update Rust crate serde to v1.0.2",
                 row("serde"),
                 Some(["serde", "1.0.1", "1.0.2"]),
+            ),
+            (
+                "Bump a from 1.0 to 1.1",
+                "Updates `a`\nUpdates `b`".to_owned(),
+                None,
             ),
             ("Update all", row("serde") + &row("toml"), None),
         ] {

@@ -104,7 +104,10 @@ impl WrittenVote {
 impl Prose<'_> {
     /// Whether a line has the form of an order to a bot, such as `/close` or `bors merge`.
     pub fn has_command(&self) -> bool {
-        regex!(r"(?im)^[ \t]*([/!.][a-z][\w-]*([ \t]|\r?$)|@?bors\b|maintainer merge\b)")
-            .is_match(self.body)
+        regex!(concat!(
+            r"(?im)^[ \t]*([/!.][a-z][\w-]*([ \t]|\r?$)|@?bors\b|@(dependabot|mergify)",
+            r"|maintainer merge\b)",
+        ))
+        .is_match(self.body)
     }
 }

@@ -72,7 +72,27 @@ pub fn widened(changed: &ChangedFile, file: &str, more: u32) -> String {
     if let Some(new) = next {
         write_context(&mut patch, new..new + more);
     }
-    patch
+    with_lengths(&patch)
+}
+
+/// Completes each header of the form `@@ -1 +1 @@` with the lengths of its hunk.
+fn with_lengths(patch: &str) -> String {
+    let lines = Vec::from_iter(patch.lines());
+    let mut whole = String::new();
+    for hunk in lines.chunk_by(|_, next| !next.starts_with("@@")) {
+        let body = &hunk[1..];
+        let without = |sign| body.iter().filter(|it| !it.starts_with(sign)).count();
+        let header = hunk[0]
+            .replace(" +", &format!(",{} +", without('+')))
+            .replace(" @@", &format!(",{} @@", without('-')));
+        whole.extend(
+            [header.as_str()]
+                .into_iter()
+                .chain(body.iter().copied())
+                .flat_map(|it| [it, "\n"]),
+        );
+    }
+    whole
 }
 
 /// Returns the patch with lines that change only in white space shown as context. Every line keeps
@@ -113,7 +133,7 @@ pub fn without_white_space(changed: &ChangedFile) -> String {
             }
         }
     }
-    patch
+    with_lengths(&patch)
 }
 
 #[cfg(test)]
@@ -127,7 +147,10 @@ mod tests {
             patch: Some(patch.to_owned()),
             ..ChangedFile::default()
         };
-        assert_eq!(without_white_space(&changed), "@@ -1 +1 @@\n   a\n-b\n+c\n");
+        assert_eq!(
+            without_white_space(&changed),
+            "@@ -1,2 +1,2 @@\n   a\n-b\n+c\n"
+        );
     }
 
     fn numbered(edits: &[(usize, &str)]) -> String {

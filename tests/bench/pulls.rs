@@ -70,7 +70,7 @@ pub fn turns() {
         let details = &row["details"];
         let by_row = details["turn"] == "author"
             || details["state"] == "abandoned"
-            || row["note"] == "on hold";
+            || row["reason"].to_string().contains("It is on hold");
         if by_labels != by_row && agreements.len() < TURNS_SAMPLE {
             println!(
                 "  #{} {}: {}",

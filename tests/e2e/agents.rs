@@ -99,6 +99,10 @@ fn one_wrong_proposal_stages_nothing_and_says_how_to_mend_it() {
                 "also": [{ "type": "rerun" }] }),
             "is one of comment",
         ),
+        (
+            on(7, json!({ "type": "comment", "body": "@dependabot merge" })),
+            "command to a bot",
+        ),
         (question(), "the same subject"),
     ] {
         propose(&machine, json!([question(), wrong]))

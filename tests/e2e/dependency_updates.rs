@@ -56,10 +56,16 @@ fn only_a_small_green_update_that_is_all_the_bot_s_is_prefilled() {
             13,
             json!({ "mergeable": false, "mergeable_state": "dirty" })
         ),
+        patch(14, json!({ "checks": [check(Some("skipped"), YESTERDAY)] })),
+        patch(
+            15,
+            json!({ "reviews": [{ "author": { "login": "scanner", "bot": true },
+                "state": "CHANGES_REQUESTED", "submitted_at": YESTERDAY }] })
+        ),
     ]);
     let plan = scan(&Machine::empty().serving(json!({ "pulls": pulls })));
     let merging =
-        (1..=13).filter(|it| status(&plan, *it)["details"]["step"] == "approve-and-merge");
+        (1..=15).filter(|it| status(&plan, *it)["details"]["step"] == "approve-and-merge");
     assert_eq!(Vec::from_iter(merging), [1, 12]);
     assert_eq!(
         status(&plan, 2)["details"]["dependency"],
@@ -95,11 +101,10 @@ fn twenty_green_updates_are_merged_in_five_keystrokes_and_the_major_one_is_left(
 #[test]
 #[ignore = "needs the reference server, where a merge moves the base"]
 fn an_update_that_the_last_merge_put_behind_is_left_unapproved_for_the_bot() {
-    let machine = Machine::empty()
+    let mut machine = Machine::empty()
         .serving(json!({ "pulls": [patch(1, Value::Null), patch(2, Value::Null)] }));
-    machine
-        .server()
-        .configure(json!({ "mergeability_lag": 0.01 }));
+    machine.set("TIDEWATCH_GITHUB_READ_LAG_MS", "6000");
+    machine.server().configure(json!({ "mergeability_lag": 1 }));
     let plan = machine.plan(
         scan(&machine),
         &[("#1:status", Value::Null), ("#2:status", Value::Null)],

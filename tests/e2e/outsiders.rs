@@ -119,3 +119,28 @@ fn the_record_rivals_template_and_risky_files_are_facts_and_filters() {
         .shows("close in favour of #2")
         .shows("decline: not wanted");
 }
+
+#[test]
+fn no_approval_of_runs_is_prefilled_over_what_someone_wrote() {
+    let mut warned = held(1, "src/net.rs");
+    warned["comments"] = json!([said("mira", "This looks malicious.", 1)]);
+    let plan = scan(&Machine::empty().serving(json!({ "pulls": [warned] })));
+    let item = status(&plan, 1);
+    assert!(item["action"]["type"] == "keep" && item["reason"].to_string().contains("malicious"));
+}
+
+#[test]
+fn a_run_that_was_started_is_not_called_rolled_back() {
+    let mut twice = held(1, "src/net.rs");
+    twice["held_runs"] =
+        json!([{ "workflow": "CI", "jobs": ["a"] }, { "workflow": "Lint", "jobs": ["b"] }]);
+    let machine = Machine::empty().serving(json!({ "pulls": [twice] }));
+    machine
+        .server()
+        .fault(json!({ "match": "approve", "writes_only": true, "skip": 1,
+        "effect": "fail_before", "status": 403 }));
+    apply(&machine, 1, Value::Null)
+        .exits(1)
+        .says("1 failed")
+        .says("not taken back");
+}

@@ -129,7 +129,7 @@ impl Action {
                 if add
                     .iter()
                     .chain(remove)
-                    .any(|name| !regex!(r"^@?[\w-]{1,39}(/[\w.-]+)?$").is_match(name)) =>
+                    .any(|name| !regex!(r"^@?[\w-]{1,39}(/[\w.-]+|\[bot\])?$").is_match(name)) =>
             {
                 "a reviewer is a GitHub login, or a team as org/team"
             }

@@ -299,6 +299,17 @@ impl PullChange {
                 format!("let {workflow} run on {}", short_sha(head)),
                 format!("{workflow} no longer held"),
             ),
+            Self::Merge {
+                head,
+                method,
+                despite,
+            } if !despite.is_empty() => {
+                let past = format!("{} past {}", short_sha(head), despite.join(", "));
+                (
+                    format!("merge {past} ({method})"),
+                    format!("merged at {past}"),
+                )
+            }
             Self::Merge { head, method, .. } => (
                 format!("merge {} ({method})", short_sha(head)),
                 format!("merged at {}", short_sha(head)),

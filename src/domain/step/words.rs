@@ -89,15 +89,13 @@ impl Step {
             ),
             Self::Edit { .. } => ("edit a comment".to_owned(), "comment updated".to_owned()),
             Self::Post { post, present } => {
-                let noun = if post.thread.is_some() {
-                    "reply"
-                } else if post.file.is_some() {
-                    "comment on a file"
-                } else {
-                    "comment"
+                let noun = match &post.file {
+                    Some(file) => format!("comment on {}", file.path),
+                    None if post.thread.is_some() => "reply".to_owned(),
+                    None => "comment".to_owned(),
                 };
                 if *present {
-                    (noun.to_owned(), format!("{noun} present once"))
+                    (noun.clone(), format!("{noun} present once"))
                 } else {
                     (format!("delete {noun}"), format!("{noun} gone"))
                 }

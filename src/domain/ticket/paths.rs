@@ -15,7 +15,7 @@ pub fn is_workflow(path: &str) -> bool {
     path.starts_with(".github/workflows/")
 }
 
-/// Whether the path is a workflow, build script or hook, which runs without anyone calling it.
+/// Whether the file is a known workflow, build script, hook or list of dependencies.
 pub fn runs_by_itself(path: &str) -> bool {
     static PATHS: LazyLock<GlobSet> = LazyLock::new(|| {
         set_of(
@@ -23,7 +23,8 @@ pub fn runs_by_itself(path: &str) -> bool {
              .{ci,circleci,buildkite,devcontainer}/** \
              .{gitlab-ci,travis,cirrus}.yml Jenkinsfile .{husky,githooks}/** \
              .pre-commit-config.yaml lefthook.yml \
-             .envrc .gitmodules .npmrc .cargo/config* .vscode/tasks.json .claude/settings*.json \
+             ci/** *.{sh,ps1,bat} .envrc .gitmodules .npmrc .cargo/config* .vscode/tasks.json \
+             .claude/settings*.json \
              .mcp.json \
              {GNUm,M,m}akefile* *.{mk,cmake,bzl,gemspec} CMakeLists.txt configure{.ac,.in} \
              configure meson.build \
@@ -33,7 +34,7 @@ pub fn runs_by_itself(path: &str) -> bool {
              lakefile.* flake.nix",
         )
     });
-    PATHS.is_match(path)
+    PATHS.is_match(path) || is_manifest(path)
 }
 
 /// Whether the path is a list of dependencies or its lock file.

@@ -200,6 +200,8 @@ pub enum MergeMethod {
 pub struct Check {
     pub name: String,
     pub outcome: CheckOutcome,
+    /// A skipped check counts as passed, though it tried nothing.
+    pub was_skipped: bool,
     pub url: Option<ArcStr>,
     pub started_at: Option<Timestamp>,
     /// Only a job of GitHub Actions has a log, and can be run again.

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use super::CacheSync;
 use crate::engine::load::facts::{Claims, ClosedIssues, Superseded};
+use std::collections::HashMap;
 
 use crate::conventions::records::{citations, documents};
 use crate::domain::item::Target;
@@ -61,19 +62,27 @@ impl CacheSync<'_> {
         known
             .by_heads
             .extend(pulls.iter().map(|(_, key)| (key.clone(), false)));
+        let root = |commit: &str| format!("{commit}:");
+        let base_of = |pull: &Pull| root(pull.base_sha.as_deref().unwrap_or_default());
+        let bases = self
+            .ids_of(pulls.iter().map(|(pull, _)| base_of(pull)))
+            .await?;
+        pulls.retain(|(pull, _)| bases.contains_key(&base_of(pull)));
         // The content of the first file alone rules out nearly all of them.
-        let places = pulls
-            .iter()
-            .flat_map(|(pull, _)| on_both_sides(pull, ["", &pull.compared_files()[0]]));
-        let ids = self.client.object_ids(&Vec::from_iter(places)).await?;
-        let mut answers = ids.as_chunks::<4>().0.iter();
-        pulls.retain(|_| {
-            answers
-                .next()
-                .is_some_and(|[head_root, base_root, head, base]| {
-                    head_root.is_some() && base_root.is_some() && head == base
-                })
+        let first_file =
+            |pull: &Pull| Vec::from_iter(on_both_sides(pull, [pull.compared_files()[0].as_str()]));
+        let files = self
+            .ids_of(pulls.iter().flat_map(|(pull, _)| first_file(pull)))
+            .await?;
+        pulls.retain(|(pull, _)| {
+            let places = first_file(pull);
+            files.get(&places[0]) == files.get(&places[1])
         });
+        // A file is missing on both sides too if GitHub has lost the head.
+        let heads = self
+            .ids_of(pulls.iter().map(|(pull, _)| root(&pull.head_sha)))
+            .await?;
+        pulls.retain(|(pull, _)| heads.contains_key(&root(&pull.head_sha)));
         // Only a folder's entry shows a file's mode, and a submodule's commit.
         let places = pulls.iter().flat_map(|(pull, _)| {
             on_both_sides(pull, pull.compared_files().iter().map(String::as_str))
@@ -88,6 +97,20 @@ impl CacheSync<'_> {
             .by_heads
             .extend(pulls.into_iter().map(|(_, key)| (key, true)));
         self.cache.put(&known)
+    }
+
+    /// Maps each expression that names an object to its id. Each is asked for once.
+    async fn ids_of(
+        &self,
+        expressions: impl Iterator<Item = String>,
+    ) -> Result<HashMap<String, String>> {
+        let distinct = Vec::from_iter(std::collections::BTreeSet::from_iter(expressions));
+        let ids = self.client.object_ids(&distinct).await?;
+        Ok(distinct
+            .into_iter()
+            .zip(ids)
+            .filter_map(|(place, id)| Some((place, id?)))
+            .collect())
     }
 }
 

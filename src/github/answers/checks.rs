@@ -61,7 +61,6 @@ struct CheckRun {
     workflow: Option<(String, String)>,
     started_at: Timestamp,
     completed_at: Option<Timestamp>,
-    was_skipped: bool,
 }
 
 /// Drops superseded runs, which GitHub's rollup keeps and lists in no order.
@@ -106,7 +105,7 @@ impl CheckRun {
         let is_attempted_again = self.check.outcome != CheckOutcome::Pending
             && newest.started_at > self.started_at
             && newest.started_at >= ended_at
-            && !newest.was_skipped;
+            && !newest.check.was_skipped;
         is_of_same_run && !is_attempted_again && self.check.outcome != CheckOutcome::Cancelled
     }
 }
@@ -174,11 +173,11 @@ impl CheckNode {
                         job: ids.map(|(id, run)| ActionsJob { id, run }),
                         name,
                         outcome: outcome(conclusion.0.as_deref()),
+                        was_skipped: conclusion.0.as_deref() == Some("SKIPPED"),
                         url: details_url.0.map(Into::into),
                     },
                     workflow: run.map(|it| (it.workflow.name, it.event)),
                     completed_at: completed_at.0,
-                    was_skipped: conclusion.0.as_deref() == Some("SKIPPED"),
                     started_at: started_at.0.unwrap_or(if_unstarted),
                 }
             }
@@ -191,13 +190,13 @@ impl CheckNode {
                 check: Check {
                     name: context,
                     outcome: outcome(Some(&state)),
+                    was_skipped: false,
                     url: target_url.0.map(Into::into),
                     started_at: Some(created_at),
                     job: None,
                 },
                 workflow: None,
                 completed_at: None,
-                was_skipped: false,
                 started_at: created_at,
             },
         }

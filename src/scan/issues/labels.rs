@@ -220,7 +220,7 @@ impl<'a> Labeller<'a> {
         let record = match of {
             0 => "No guess on held-back history was this unsure.".to_owned(),
             _ => {
-                format!("On held-back history, {hits} of {of} guesses of it this sure were right.")
+                format!("Of {of} such guesses on past issues, {hits} were right.")
             }
         };
         let reason = format!("It reads like the {} issues here. {record}", guess.label);

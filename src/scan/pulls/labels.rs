@@ -21,8 +21,9 @@ impl OpenPull<'_> {
             Some((confidence, Tally { hits, of: of @ 1.. })) => (
                 confidence,
                 format!(
-                    "It looks like the {label} pull requests here. On held-back history, {hits} of \
-                     {of} guesses of it this sure were right."
+                    "It looks like the {label} pull requests here. Of {of} such guesses on past \
+                     ones, \
+                     {hits} were right."
                 ),
             ),
             _ => (

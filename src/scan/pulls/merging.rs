@@ -4,6 +4,7 @@ use super::OpenPull;
 use crate::domain::action::Action;
 use crate::domain::item::{Confidence, Evidence, Finding, NextStep, Urgency};
 use crate::domain::status::{BaseFate, Hindrance, VotedCommit};
+use crate::domain::ticket::ReviewState;
 use crate::domain::ticket::{EventKind, paths};
 
 impl OpenPull<'_> {
@@ -41,7 +42,22 @@ impl OpenPull<'_> {
             .repository
             .as_ref()
             .is_some_and(|it| it.lacks_workflow_scope);
-        if let Some(bot) = self.snapshot.merging_bot() {
+        let verdicts = self
+            .pull
+            .reviews
+            .iter()
+            .filter(|it| it.author.is_bot() && it.state != ReviewState::Commented);
+        let by_bot =
+            std::collections::BTreeMap::from_iter(verdicts.map(|it| (it.author.name(), it.state)));
+        if let Some((bot, _)) = by_bot
+            .iter()
+            .find(|it| *it.1 == ReviewState::ChangesRequested)
+        {
+            Some((
+                format!("{bot} has requested changes"),
+                "a bot objects".to_owned(),
+            ))
+        } else if let Some(bot) = self.snapshot.merging_bot() {
             Some((
                 format!("merges here are made by {bot}"),
                 format!("ready for {bot}"),
@@ -123,6 +139,9 @@ impl OpenPull<'_> {
         let is_certain =
             approvals.any(|it| it.on == VotedCommit::Head) && self.pull.conflicts.is_some();
         let rest = match self.pull.threads.iter().filter(|it| !it.resolved).count() {
+            0 if self.status.background.rivalry.is_some() => {
+                "no rule blocks it, though it has a rival".to_owned()
+            }
             0 => "nothing stands in its way".to_owned(),
             open => format!(
                 "no rule blocks it, though it has {}",
@@ -151,6 +170,20 @@ impl OpenPull<'_> {
     }
 
     pub(super) fn approved(self) -> Finding {
+        // Such a project's rules block everyone but its bot.
+        if let Some(bot) = self
+            .snapshot
+            .merging_bot()
+            .filter(|_| self.status.hindrances == [Hindrance::Blocked] && !self.status.is_held())
+        {
+            let finding = self.finding(format!(
+                "{}, and merges here are made by {bot}.",
+                self.who_approved()
+            ));
+            return finding
+                .evidence(self.words_to_read())
+                .flag(&format!("approved; for {bot}"), Urgency::Medium);
+        }
         let blockers = self.status.blockers().join("; ");
         let finding = self
             .finding(format!("{}, but {blockers}.", self.who_approved()))

@@ -25,11 +25,14 @@ use crate::domain::snapshot::Snapshot;
 use crate::domain::status::{CallOnViewer, Unseen};
 use crate::domain::status::{ChecksState, PullFlag, Turn};
 use crate::domain::status::{Hindrance, PullState, PullStatus, Vote};
+use crate::domain::ticket::Comment;
 use crate::domain::ticket::{Permission, Pull, Ticket};
 use crate::learn::{PullLabels, Roles};
+use crate::prose::Prose;
 use crate::scan::readings;
 use crate::status::{Maintainers, Statuses};
 use crate::text::capitalised;
+use crate::text::fit;
 use reviewing::Roster;
 
 /// After so many silent days, a conflict is pointed out, or one more reviewer is asked.
@@ -176,6 +179,15 @@ impl OpenPull<'_> {
                 .finding("It is on hold, so no review is asked for.")
                 .flag("on hold", Urgency::None);
         }
+        let lacks_owner = self.pull.rules.code_owner_approval
+            && self.snapshot.code_owners.everyone().next().is_none();
+        if lacks_owner && state == PullState::NeedsReviewer {
+            return self
+                .finding(
+                    "A code owner must approve it, and CODEOWNERS names none who can be asked.",
+                )
+                .flag("needs a code owner", Urgency::Low);
+        }
         match state {
             PullState::Superseded => self.superseded(),
             PullState::Abandoned => self.abandoned(),
@@ -192,6 +204,25 @@ impl OpenPull<'_> {
         }
     }
 
+    /// Quotes the latest thing that another person wrote and that is more than plain agreement.
+    fn words_of_others(self) -> Option<String> {
+        let reviews = self.pull.reviews.iter().filter_map(|it| it.as_comment());
+        let said = self.ticket.all_comments().cloned().chain(reviews);
+        let is_to_read = |it: &Comment| {
+            let prose = Prose::of(&it.body);
+            it.is_a_persons_word()
+                && !it.author.same_person(&self.ticket.author)
+                && !prose.text().trim().is_empty()
+                && !prose.is_formula()
+        };
+        let last = said.filter(is_to_read).max_by_key(|it| it.created_at)?;
+        Some(format!(
+            "{} wrote \"{}\"",
+            last.author.name(),
+            fit(Prose::of(&last.body).text().trim(), 120)
+        ))
+    }
+
     /// Approval is pre-filled only where nothing speaks for reading the change first.
     fn held_runs(self) -> Finding {
         let background = &self.status.background;
@@ -200,7 +231,9 @@ impl OpenPull<'_> {
         let is_denounced = background.flags().contains(&PullFlag::Denounced);
         let doubt = background
             .risk()
-            .or(is_denounced.then(|| "its author is denounced".to_owned()));
+            .or(is_denounced.then(|| "its author is denounced".to_owned()))
+            .or(self.status.is_held().then(|| "it is on hold".to_owned()))
+            .or(self.words_of_others());
         if let Some(doubt) = doubt {
             return self
                 .finding(format!("Its runs are held ({held}), and {doubt}."))
@@ -208,7 +241,7 @@ impl OpenPull<'_> {
         }
         let finding = self.finding(format!(
             "Its runs are held ({held}). Approving them runs its changes to {}.",
-            crate::text::fit(&self.pull.paths.join(", "), 200)
+            fit(&self.pull.paths.join(", "), 200)
         ));
         let approve = Action::ApproveRuns {
             head: self.pull.head_sha.clone(),

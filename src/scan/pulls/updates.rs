@@ -9,7 +9,6 @@ use crate::domain::status::{
     BaseFate, ChecksState, DependencyUpdate, Hindrance, PullState, StepSize, UpdateBot, VoteKind,
 };
 use crate::domain::ticket::{MergeGate, paths, same_login};
-use crate::prose::Prose;
 
 const DEPENDABOT_REBASE: &str = "@dependabot rebase";
 const RENOVATE_REBASE_LABEL: &str = "rebase";
@@ -75,6 +74,13 @@ impl OpenPull<'_> {
             body: String::new(),
             comments: Vec::new(),
         };
+        let ran = self
+            .pull
+            .checks
+            .iter()
+            .flatten()
+            .filter(|it| !it.was_skipped);
+        let ran = Vec::from_iter(ran.map(|it| it.name.as_str()));
         let has_approved = self.status.approvals().any(|it| it.is_viewers);
         let action = Action::all_of(
             (!has_approved)
@@ -86,6 +92,10 @@ impl OpenPull<'_> {
             .finding(format!(
                 "{what}. Its commits are the bot's, it changes only manifests, and its checks pass."
             ))
+            .evidence([Evidence::new(format!(
+                "These checks ran: {}",
+                crate::text::fit(&ran.join(", "), 200)
+            ))])
             .evidence([Evidence::new(
                 "Neither the approval nor the merge can be undone",
             )])
@@ -106,12 +116,6 @@ impl OpenPull<'_> {
                 .as_ref()
                 .is_some_and(|it| same_login(it, ticket.author.name()))
         };
-        let reviews = pull.reviews.iter().filter_map(|it| it.as_comment());
-        let mut words = ticket
-            .all_comments()
-            .cloned()
-            .chain(reviews)
-            .filter(|it| it.is_a_persons_word());
         let is_in_the_way = |it: &&Hindrance| {
             !(matches!(it, Hindrance::ApprovalsMissing(_)) && pull.lacks_at_most_one_approval())
         };
@@ -134,7 +138,7 @@ impl OpenPull<'_> {
             _ if let Some(hindrance) = status.hindrances.iter().find(is_in_the_way) => {
                 return Some(hindrance.to_string());
             }
-            _ if pull.checks.as_ref().is_none_or(Vec::is_empty) => {
+            _ if pull.checks.iter().flatten().all(|it| it.was_skipped) => {
                 "no check is known to have tried it"
             }
             _ if status.is_held()
@@ -143,11 +147,8 @@ impl OpenPull<'_> {
                 "someone holds it back"
             }
             _ if pull.auto_merge.is_some() => "it is set to merge by itself",
-            _ if pull.threads.iter().any(|it| !it.resolved)
-                || words.any(|it| !Prose::of(&it.body).is_formula()) =>
-            {
-                "there is something to read in its conversation"
-            }
+            _ if pull.threads.iter().any(|it| !it.resolved) => "it has an open thread",
+            _ if let Some(words) = self.words_of_others() => return Some(words),
             _ if status.base != BaseFate::Alive => return status.base.obstacle(),
             _ => return self.reason_not_to_merge().map(|(why, _)| why),
         };

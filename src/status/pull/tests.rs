@@ -96,6 +96,7 @@ impl Ticket {
                 run: 1,
             });
             checks.push(Check {
+                was_skipped: false,
                 name: name.to_owned(),
                 outcome,
                 url: None,

@@ -53,7 +53,7 @@ impl App {
             let spell = |text: &str| self.sitting.keymap.spell(text);
             let mut line = Line::from_iter([" Tip ".green().reversed(), " ".into()]);
             for word in tip.split_inclusive(' ') {
-                line.push_span(match word.starts_with('{') {
+                line.push_span(match word.contains('{') {
                     true => spell(word).cyan().bold(),
                     false => word.green(),
                 });

@@ -5,24 +5,24 @@ use crate::tui::board::DecisionState;
 use crate::tui::commands::KeyCommand;
 use crate::tui::screens::checklist::ChecklistScreen;
 use crate::tui::screens::preview::PreviewScreen;
+use crate::tui::screens::review::ReviewScreen;
 
 /// The tips after the undo, each with the command that ends it.
 const LESSONS: [(&str, KeyCommand); 7] = [
     (
-        "To review a pull request, press {pulls} for Pulls, then {enter}.",
+        "To review, press {pulls} for Pulls, {down} to #155, then {enter}.",
         KeyCommand::Enter,
     ),
     (
-        "{add_finding} comments on a line, and {post_review} previews the review. {back} goes \
-         back.",
+        "{add_finding} comments on a line, {post_review} previews, {back} goes back.",
         KeyCommand::Back,
     ),
     (
-        "In Issues ({issues}), a row that says model has a drafted step. {why} shows its grounds.",
+        "Press {issues} for Issues. On a model's step, {why} shows its grounds.",
         KeyCommand::Why,
     ),
     (
-        "In Threads ({threads}), an agent has left a proposal. Read it; {approve} approves it.",
+        "Press {threads} for an agent's proposal. {approve} approves it.",
         KeyCommand::Approve,
     ),
     (
@@ -30,14 +30,10 @@ const LESSONS: [(&str, KeyCommand); 7] = [
         KeyCommand::Refresh,
     ),
     (
-        "What people wrote since is listed as unseen. {next_undecided} goes to the next row that \
-         is left.",
+        "New comments are listed as unseen. {next_undecided} goes to the next row.",
         KeyCommand::NextUndecided,
     ),
-    (
-        "That is all. {help} lists the keys, and {hide_tips} hides this line.",
-        KeyCommand::Help,
-    ),
+    ("That is all. {help} lists every key.", KeyCommand::Help),
 ];
 
 pub struct Tour {
@@ -85,7 +81,9 @@ impl App {
             1 if is_previewing => "An undo is previewed like any run. {apply} goes ahead.",
             1 if is_checking => "Each write was read back. {undo_run} undoes the whole run.",
             2 if is_checking => "That was read back too. {back} returns to the queue.",
-            2.. if let Some((tip, KeyCommand::Back)) = tour.lesson() => tip,
+            2.. if self.top().is::<ReviewScreen>() => {
+                tour.lesson().filter(|it| it.1 == KeyCommand::Back)?.0
+            }
             _ if !self.stack.is_empty() || !self.sitting.is_loaded() => return None,
             0 if approved == 0 => "Each row has a next step. Press {approve} to approve this one.",
             0 if approved < 3 => "Nothing is written yet. {approve_all} approves all that is safe.",

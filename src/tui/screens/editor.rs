@@ -293,7 +293,8 @@ impl Screen for EditorDialog {
             ("Esc", "back, keeping the draft"),
         ];
         if self.is_reply() {
-            hints.push(("Ctrl-t", "save as a reply"));
+            // On a narrow screen, the first hint gives way.
+            hints.insert(0, ("Ctrl-t", "save as a reply"));
         }
         hints
     }

@@ -156,7 +156,7 @@ fn the_demos_tips_lead_from_a_run_to_a_second_week_and_can_be_hidden() {
         ("press 4 for Pulls", "4<Enter>"),
         ("c comments on a line", "<Esc>"),
         ("W shows its grounds", "1W"),
-        ("an agent has left a proposal", "2a"),
+        ("Press 2 for an agent's proposal", "2a"),
         ("let a week go by", "1r"),
         ("listed as unseen", ";"),
         ("That is all", "!"),

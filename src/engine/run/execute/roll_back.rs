@@ -47,7 +47,10 @@ impl Executor<'_> {
         let taken_back: Vec<_> = taken_back
             .map(|text| CheckLine { text, ok: true })
             .collect();
-        let status = if taken_back.is_empty() {
+        let stays =
+            |it: &Entry| matches!(it.progress, Progress::Left(_)) && it.step.reversed().is_none();
+        let is_partly_done = ending == Status::RolledBack && task.entries.iter().any(stays);
+        let status = if taken_back.is_empty() || is_partly_done {
             Status::Failed
         } else {
             ending

@@ -91,7 +91,7 @@ impl QueueScreen {
         {
             say("That has been read, and has not changed since.")
         } else {
-            say("A model reads open issues, pull requests and threads.")
+            say("Nothing here can be read; choose open issues, pull requests or threads.")
         }
     }
 

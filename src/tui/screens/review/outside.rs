@@ -65,8 +65,7 @@ impl ReviewScreen {
                     thread,
                 });
                 if self.snapshot.current_pull != Some(number) {
-                    let notice = "That was the file of whichever branch is checked out; \
-                        {check_out} checks this one out.";
+                    let notice = "This pull request is not checked out; {check_out} does that.";
                     reactions.push(Reaction::Say(notice.to_owned()));
                 }
                 reactions
