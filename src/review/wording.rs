@@ -27,7 +27,8 @@ pub fn without_signs(text: &str) -> String {
     let signs = regex!(
         r"(?x) `[^`]*` | (?<to> \s+(-+>|=+>)\s+ | \s*[→⇒⟶]\s* ) | (?<from> \s+<-+\s+ | \s*←\s* )
         | (?<dash> \s*—\s* | \s+–\s+ ) | \B~\ ?(?<about>\d)
-        | (?<emoji> \ ?[\u{2190}-\u{21ff}\u{2600}-\u{27bf}\u{27f0}-\u{27ff}\u{2b00}-\u{2bff}\u{1f000}-\u{1faff}]\u{fe0f}? )"
+        | (?<emoji> \ ?[\u{2190}-\u{21ff}\u{2600}-\u{27bf}\u{27f0}-\u{27ff}
+        \u{2b00}-\u{2bff}\u{1f000}-\u{1faff}]\u{fe0f}? )"
     );
     let in_words = |found: &regex::Captures| {
         let plain = [

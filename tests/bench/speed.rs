@@ -229,7 +229,7 @@ fn changed_row(machine: &Machine, terminal: &mut Terminal, round: usize) -> (f64
     let shown = terminal.keys("r").first_shows(&title);
     let shown_at = jiff::Timestamp::now();
     terminal.first_meets("the sync's end", |screen| !screen.contains("syncing"));
-    // 0.1 keeps no log.
+    // A baseline binary may keep no log.
     let log = std::fs::read_to_string(log_path(machine)).unwrap_or_default();
     let answer = log.lines().rfind(|line| line.contains("ChangedIssues"));
     let answered_at = answer.and_then(|line| line.split(' ').next()?.parse().ok());

@@ -57,7 +57,8 @@ impl CacheSync<'_> {
         if !undecided.is_empty() {
             self.client.pause().await;
             let pulses = self.client.pulses(&undecided).await?;
-            self.take_in(undecided, pulses).await?;
+            self.take_in(undecided, pulses, &self.cached_pulls()?)
+                .await?;
         }
         let cached = self.cached_pulls()?;
         self.note_held_runs(&cached).await?;
@@ -79,6 +80,7 @@ impl CacheSync<'_> {
         if self.repository.open_pulls == 0 {
             return Ok(round);
         }
+        let cached = self.cached_pulls()?;
         let mut progress = self.cache.get::<PullProgress>()?;
         let mut after = progress.cursor.take();
         let mut has_seen_first_page = false;
@@ -99,7 +101,7 @@ impl CacheSync<'_> {
             round.has_lost_any |= !page.is_whole;
             round
                 .undecided
-                .extend(self.take_in(page.numbers, page.pulses).await?);
+                .extend(self.take_in(page.numbers, page.pulses, &cached).await?);
             self.progress("pull requests", round.open.numbers.len(), page.total);
             after = page.next;
             if has_seen_first_page
@@ -115,9 +117,13 @@ impl CacheSync<'_> {
 
     /// Stores what the pulses tell, and reads in full the pull requests that they do not cover.
     /// Returns those whose mergeability GitHub is working out again.
-    async fn take_in(&self, mut outdated: Vec<u64>, pulses: Vec<Pulse>) -> Result<Vec<u64>> {
+    async fn take_in(
+        &self,
+        mut outdated: Vec<u64>,
+        pulses: Vec<Pulse>,
+        cached: &Tickets,
+    ) -> Result<Vec<u64>> {
         let (mut touched, mut undecided) = (Vec::new(), Vec::new());
-        let cached = self.cache.tickets()?;
         for pulse in pulses {
             let Some((ticket, pull)) = cached
                 .get(&pulse.number)
