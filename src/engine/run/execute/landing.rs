@@ -120,11 +120,14 @@ pub struct StepLanding<'a> {
 
 impl<'a> StepLanding<'a> {
     pub fn new(step: &'a Step, way: Direction, journalled: Progress) -> Self {
+        // In a roll-back, it is the step before its reversal that the journal calls sent.
+        let is_merge_in_doubt =
+            step.is_merge() && way == Direction::Forward && journalled == Progress::Sent;
         Self {
             step,
             way,
             was_sent: journalled == way.sending(),
-            failure: (step.is_merge() && journalled == Progress::Sent).then(|| {
+            failure: is_merge_in_doubt.then(|| {
                 format!(
                     "{} was sent and has not happened; it is not sent again",
                     step.describe()
