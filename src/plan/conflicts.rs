@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use crate::domain::action::Action;
-use crate::domain::item::Order;
+use crate::domain::item::{Order, Target};
 use crate::domain::run::{Entry, Status, Task};
 
 fn refuse(tasks: &mut [Task], pairs: Vec<(usize, usize, String)>) {
@@ -47,17 +47,15 @@ pub fn refuse_contradictions(tasks: &mut [Task]) {
         let Order {
             action, subject, ..
         } = order;
-        for kept in action
-            .partner(&subject.target)
-            .into_iter()
-            .chain(action.keeps_subject().then(|| subject.target.clone()))
-        {
-            pairs.extend(
-                ending
-                    .get(&kept.identity())
-                    .map(|&ender| (ender, position, format!("{} must stay open", kept.name()))),
-            );
-        }
+        let ender_of = |kept: &Target| {
+            let why = format!("{} must stay open", kept.name());
+            Some((*ending.get(&kept.identity())?, position, why))
+        };
+        // To merge a pull request is to keep it, so another may be closed in its favour.
+        let partner = action.partner(&subject.target);
+        let of_partner = partner.as_ref().and_then(ender_of);
+        pairs.extend(of_partner.filter(|(ender, ..)| !tasks[*ender].order.action.merges()));
+        pairs.extend(ender_of(&subject.target).filter(|_| action.keeps_subject()));
     }
     refuse(tasks, pairs);
 }

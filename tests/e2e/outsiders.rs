@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::merge_rules::apply;
-use crate::pulls::{YESTERDAY, pull, scan, status};
+use crate::pulls::{YESTERDAY, pull, ready, scan, status};
 use crate::support::terminal::Terminal;
 use crate::support::*;
 
@@ -118,6 +118,32 @@ fn the_record_rivals_template_and_risky_files_are_facts_and_filters() {
         .keys("/flag:denounced\rx")
         .shows("close in favour of #2")
         .shows("decline: not wanted");
+}
+
+#[test]
+fn a_close_in_favour_of_a_rival_rests_on_that_rival() {
+    let rivals = json!([ready(2), pull(3, json!({})), pull(4, json!({}))]);
+    let machine = Machine::empty().serving(json!({ "pulls": rivals }));
+    let in_favour_of = |kept: u64| json!({ "type": "close", "comment": "Thank you.", "reason": "duplicate", "of": kept });
+    let apply_together = |approvals: &[(&str, Value)]| {
+        machine.run(&["apply", &machine.plan(scan(&machine), approvals)])
+    };
+    apply_together(&[
+        ("#3:status", in_favour_of(4)),
+        ("#4:status", in_favour_of(3)),
+    ])
+    .exits(1)
+    .says("must stay open");
+    assert_eq!(machine.server().writes(), 0);
+
+    apply_together(&[("#2:status", Value::Null), ("#3:status", in_favour_of(2))])
+        .exits(0)
+        .says("2 verified");
+
+    let plan = machine.plan(scan(&machine), &[("#4:status", in_favour_of(3))]);
+    machine
+        .run(&["apply", "--dry-run", &plan])
+        .says("#3, which was itself closed without a merge");
 }
 
 #[test]

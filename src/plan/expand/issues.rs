@@ -5,7 +5,7 @@ use crate::conventions::routing;
 use crate::domain::item::Route;
 use crate::domain::markers;
 use crate::domain::step::{Original, Step};
-use crate::domain::ticket::{CloseReason, CommentRef, HideReason, LockReason, State};
+use crate::domain::ticket::{CloseReason, CommentRef, HideReason, LockReason, State, Ticket};
 
 impl Builder<'_> {
     pub fn route(&mut self, route: Route, rationale: Option<&str>) -> Refusable {
@@ -204,6 +204,13 @@ impl Builder<'_> {
         let is_issue = ticket.pull.is_none();
         if is_issue && original.is_some_and(|original| original.pull.is_some()) {
             return Err("an issue cannot be a duplicate of a pull request".to_owned());
+        }
+        let is_rejected = |it: &&Ticket| it.pull.is_some() && matches!(it.state, State::Closed(_));
+        if let Some(rejected) = original.filter(is_rejected) {
+            self.expansion.cautions.push(format!(
+                "#{} is closed in favour of #{}, which was itself closed without a merge.",
+                ticket.number, rejected.number
+            ));
         }
         let duplicate_of = match original {
             Some(original) if is_issue => Some(Original {

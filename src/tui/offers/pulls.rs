@@ -152,7 +152,12 @@ pub(super) fn closes_for_a_rival(chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
         );
         Offer::compose(
             format!("close in favour of #{kept}"),
-            Action::close(comment, CloseReason::NotPlanned),
+            Action::Close {
+                comment,
+                quiet: false,
+                reason: CloseReason::Duplicate,
+                of: Some(kept),
+            },
         )
     };
     rivals_of(chosen[0].0)
