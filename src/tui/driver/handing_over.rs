@@ -33,13 +33,13 @@ pub async fn offer(
     }
     .read(engine)
     .await;
-    let mut notes = vec![match &subject.outsiders[..] {
-        [] => "All its text is by you or by maintainers.".to_owned(),
-        names => format!(
+    let mut notes = Vec::new();
+    if !subject.outsiders.is_empty() {
+        notes.push(format!(
             "It has text by people or bots who are not maintainers: {}.",
-            names.join(", ")
-        ),
-    }];
+            subject.outsiders.join(", ")
+        ));
+    }
     let mut destinations = Vec::new();
     let agents = engine.installed_agents();
     match engine.folder_for_agent(&snapshot) {
