@@ -229,8 +229,15 @@ impl SubjectRow {
             let most_pressing = own.map(|item| (Reverse(item.urgency), item.action.is_keep()));
             (most_pressing.min(), Reverse(number))
         });
-        let as_thread = (self.pane == Pane::Threads && number.is_some())
-            .then(|| (number != self.snapshot.current_pull, Reverse(number)));
+        let as_thread = (self.pane == Pane::Threads && number.is_some()).then(|| {
+            // Feedback outside a thread is scanned again while the threads are kept.
+            let is_thread = matches!(target, Target::Thread { .. });
+            (
+                number != self.snapshot.current_pull,
+                Reverse(number),
+                is_thread,
+            )
+        });
         (self.pane, as_issue, as_thread)
     }
 

@@ -52,6 +52,7 @@ fn a_refresh_keeps_dormant_rows_and_wakes_those_that_a_change_bears_on() {
     let statuses = items_of(Kind::Status, &console);
     let dormant = statuses.iter().find(|it| it.id.contains("#143:")).unwrap();
     assert!(is_kept(dormant, console.keys("r")));
+    assert_eq!(all_rows(&console), all_rows(&Console::open(&rig)));
     for edit in edits {
         // After another console has written the cache, the first refresh keeps nothing.
         let before = all_rows(console.keys("r"));
