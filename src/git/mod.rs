@@ -25,7 +25,7 @@ pub use pull_checkout::PullBranch;
 pub use remotes::Remote;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::{Result, anyhow, bail};
 
@@ -109,8 +109,16 @@ impl Git {
 
     /// Refuses a git that is too old to use, and gives a warning for one that lacks only a little.
     pub fn check_version(dir: &Path) -> Result<Option<String>> {
-        let said = Invocation::new(dir, &["--version"]).text()?;
-        let numbers = regex!(r"(\d+)\.(\d+)").captures(&said);
+        // Every repository of a console has the same git.
+        static VERSION: OnceLock<String> = OnceLock::new();
+        let said = match VERSION.get() {
+            Some(said) => said,
+            None => {
+                let said = Invocation::new(dir, &["--version"]).text()?;
+                VERSION.get_or_init(|| said)
+            }
+        };
+        let numbers = regex!(r"(\d+)\.(\d+)").captures(said);
         let Some(version) =
             numbers.and_then(|found| found[1].parse().ok().zip(found[2].parse().ok()))
         else {

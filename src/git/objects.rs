@@ -7,19 +7,23 @@ use anyhow::Result;
 use super::Git;
 use crate::domain::snapshot::TreeFile;
 
-/// Prepares names as lines of input for `git cat-file`. A name with a line break is replaced by one
-/// that cannot exist.
-fn batch(expressions: &[String]) -> impl Iterator<Item = &str> {
-    expressions.iter().map(|expression| {
-        if expression.contains(['\n', '\r']) {
-            "^"
-        } else {
-            expression.as_str()
-        }
-    })
-}
-
 impl Git {
+    /// Asks `git cat-file` about each name. A name with a line break is replaced by one that cannot
+    /// exist.
+    fn look_up(&self, mode: &str, expressions: &[String]) -> Result<Vec<u8>> {
+        if expressions.is_empty() {
+            return Ok(Vec::new());
+        }
+        let lines = expressions.iter().map(|expression| {
+            if expression.contains(['\n', '\r']) {
+                "^"
+            } else {
+                expression.as_str()
+            }
+        });
+        self.run(&["cat-file", mode]).input_lines(lines).bytes()
+    }
+
     /// Whether this is a partial clone, which may lack the files of commits that it has.
     pub fn is_partial(&self) -> bool {
         !self
@@ -28,10 +32,8 @@ impl Git {
     }
 
     pub fn object_ids(&self, expressions: &[String]) -> Result<Vec<Option<String>>> {
-        let listed = self
-            .run(&["cat-file", "--batch-check=%(objectname)"])
-            .input_lines(batch(expressions))
-            .text()?;
+        let output = self.look_up("--batch-check=%(objectname)", expressions)?;
+        let listed = crate::text::decode_output(&output);
         let mut lines = listed.lines();
         Ok(expressions
             .iter()
@@ -46,10 +48,7 @@ impl Git {
 
     /// The text of each `COMMIT:PATH` or id that is a UTF-8 file.
     pub fn texts(&self, expressions: &[String]) -> Result<Vec<Option<String>>> {
-        let output = self
-            .run(&["cat-file", "--batch"])
-            .input_lines(batch(expressions))
-            .bytes()?;
+        let output = self.look_up("--batch", expressions)?;
         let mut rest = &output[..];
         let mut next = || {
             let (header, after) = rest.split_at(rest.iter().position(|&byte| byte == b'\n')? + 1);
