@@ -189,14 +189,8 @@ fn key_times(terminal: &mut Terminal) -> Vec<f64> {
         let before = terminal.picture();
         let started = Instant::now();
         terminal.keys(key);
-        while terminal.picture() == before {
-            assert!(
-                started.elapsed() < Duration::from_secs(10),
-                "{key:?} changed nothing"
-            );
-            std::thread::sleep(Duration::from_micros(200));
-        }
-        started.elapsed().as_secs_f64() * 1000.0
+        let drawn = terminal.first_draws(key, |screen| screen.contents_formatted() != before);
+        (drawn - started).as_secs_f64() * 1000.0
     };
     let mut times: Vec<f64> = round
         .iter()

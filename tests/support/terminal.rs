@@ -1,7 +1,7 @@
 //! A pseudo-terminal, and the screen that it shows.
 
 use std::io::{Read, Write};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Condvar, Mutex};
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
@@ -11,6 +11,7 @@ pub struct Terminal {
     pub master: Box<dyn MasterPty + Send>,
     keyboard: Box<dyn Write + Send>,
     parser: Arc<Mutex<vt100::Parser>>,
+    has_drawn: Arc<Condvar>,
     pub child: Box<dyn Child + Send + Sync>,
 }
 
@@ -40,17 +41,20 @@ impl Terminal {
             110.try_into().unwrap(),
             0,
         )));
-        let screen = parser.clone();
+        let has_drawn = Arc::new(Condvar::new());
+        let (screen, news) = (parser.clone(), has_drawn.clone());
         std::thread::spawn(move || {
             let mut bytes = [0; 4096];
             while let Ok(length @ 1..) = output.read(&mut bytes) {
                 screen.lock().unwrap().process(&bytes[..length]);
+                news.notify_all();
             }
         });
         Self {
             keyboard: pair.master.take_writer().unwrap(),
             master: pair.master,
             parser,
+            has_drawn,
             child,
         }
     }
@@ -76,17 +80,26 @@ impl Terminal {
         self
     }
 
-    /// Looks far more often than [`Self::shows`], for timing.
+    /// When the text appears, for timing.
     pub fn first_shows(&self, text: &str) -> Instant {
         self.first_meets(text, |screen| screen.contains(text))
     }
 
     pub fn first_meets(&self, what: &str, condition: impl Fn(&str) -> bool) -> Instant {
-        let deadline = Instant::now() + Duration::from_secs(120);
-        while !condition(&self.screen()) {
-            assert!(Instant::now() < deadline, "gave up waiting for {what}");
-            std::thread::sleep(Duration::from_micros(300));
-        }
+        self.first_draws(what, |screen| condition(&screen.contents()))
+    }
+
+    /// It sleeps until there is output, since polling would take time from what is measured.
+    pub fn first_draws(&self, what: &str, condition: impl Fn(&vt100::Screen) -> bool) -> Instant {
+        let parser = self.parser.lock().unwrap();
+        let (parser, waited) = self
+            .has_drawn
+            .wait_timeout_while(parser, Duration::from_secs(120), |it| {
+                !condition(it.screen())
+            })
+            .unwrap();
+        drop(parser);
+        assert!(!waited.timed_out(), "gave up waiting for {what}");
         Instant::now()
     }
 
