@@ -335,13 +335,18 @@ impl<'a> Reviewers<'a> {
                 None => ranked.push((owner, ownership)),
             }
         }
+        if how_many < ranked.len() {
+            ranked.select_nth_unstable_by(how_many, best_first);
+            ranked.truncate(how_many);
+        }
         ranked.sort_unstable_by(best_first);
-        let best = ranked.into_iter().take(how_many);
-        best.map(|(login, score)| Suggestion {
-            login: login.to_owned(),
-            score,
-        })
-        .collect()
+        ranked
+            .iter()
+            .map(|&(login, score)| Suggestion {
+                login: login.to_owned(),
+                score,
+            })
+            .collect()
     }
 
     /// Why someone is suggested.

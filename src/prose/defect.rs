@@ -12,9 +12,8 @@ pub enum Severity {
     Remark,
 }
 
-/// The tag that a comment opens with: a Conventional Comments label, or a review bot's badge.
-fn severity(text: &str) -> Option<(Severity, &str)> {
-    let opening = text.trim_start().lines().next()?;
+/// The tag in a comment's opening line: a Conventional Comments label, or a review bot's badge.
+fn severity(opening: &str) -> Option<Severity> {
     let tags = regex!(
         r"(?x) ^[^a-z!]* (?: <sub> [^a-z!]* )* (?:
               ( [a-z][a-z\ -]{0,22}? ) \ * (?: \( ([a-z_,\ -]+) \) )? [*_]* \ * (?: : | \]
@@ -44,7 +43,7 @@ fn severity(text: &str) -> Option<(Severity, &str)> {
         "praise" | "fyi" | "note to self" => Severity::Remark,
         _ => return None,
     };
-    Some((severity, opening))
+    Some(severity)
 }
 
 fn states_defect(sentence: &str) -> bool {
@@ -69,7 +68,7 @@ fn states_defect(sentence: &str) -> bool {
     let in_future = regex!(r"(?i)\b(in theory|in the future|someday|hypothetically)\b");
     // Inline code keeps its place, but `panic!` in it is a name and no claim.
     let spoken = regex!(r"`[^`]*`").replace_all(sentence, "`code`");
-    if in_future.is_match(&spoken) || is_question(&spoken) {
+    if !defect.is_match(&spoken) || in_future.is_match(&spoken) || is_question(&spoken) {
         return false;
     }
     let mut doubts = Vec::from_iter(hedge_positions(
@@ -95,7 +94,8 @@ impl Prose<'_> {
 
     /// The opening line, if it has a tag of this severity.
     pub fn tagged(&self, wanted: Severity) -> Option<&str> {
-        let (severity, line) = severity(self.text())?;
-        (severity == wanted).then_some(line)
+        let opening = self.text().trim_start().lines().next()?;
+        let found = self.severity.get_or_init(|| severity(opening));
+        (*found == Some(wanted)).then_some(opening)
     }
 }

@@ -35,9 +35,10 @@ pub use topic::{Topic, telling_words};
 pub use vote::{VoteKind, WrittenVote};
 pub use waiting::{Wait, release_named_in};
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 
-use crate::text::{regex, sentences, without_comments, without_quotes};
+use crate::text::{edited, regex, sentences, without_comments, without_quotes};
 
 /// Only so many bytes on either side of a keyword are read, which keeps the cost linear.
 const CLAUSE: usize = 240;
@@ -45,7 +46,9 @@ const CLAUSE: usize = 240;
 /// A comment or a description. It is cleaned when the first question needs that.
 pub struct Prose<'a> {
     body: &'a str,
-    text: OnceCell<String>,
+    text: OnceCell<Cow<'a, str>>,
+    /// The severity of its opening tag, which several rules ask for.
+    severity: OnceCell<Option<Severity>>,
 }
 
 impl<'a> Prose<'a> {
@@ -53,6 +56,7 @@ impl<'a> Prose<'a> {
         Self {
             body,
             text: OnceCell::new(),
+            severity: OnceCell::new(),
         }
     }
 
@@ -60,10 +64,10 @@ impl<'a> Prose<'a> {
     /// that bots add.
     pub fn text(&self) -> &str {
         self.text.get_or_init(|| {
-            let visible = without_comments(&without_quotes(self.body));
-            regex!(r"(?s)<details.*</details>")
-                .replace_all(&visible, "")
-                .into_owned()
+            let visible = edited(without_quotes(self.body), without_comments);
+            edited(visible, |it| {
+                regex!(r"(?s)<details.*</details>").replace_all(it, "")
+            })
         })
     }
 

@@ -1,11 +1,13 @@
 //! Whether a sentence asks for something, and for what.
 
+use strum::IntoEnumIterator;
+
 use super::mention::{is_addressed_to, mentioned};
 use super::{Prose, is_question};
 use crate::text::{regex, sentences, without_inline_code};
 
 /// The first that fits a sentence is its kind.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::EnumIter)]
 pub enum Ask {
     /// "Any updates?", "Please merge."
     News,
@@ -23,6 +25,10 @@ impl Ask {
     pub const FOR_A_CHANGE: &[Self] = &[Self::Information, Self::Demand, Self::Suggestion];
 
     pub(super) fn of(sentence: &str) -> Option<Self> {
+        Self::iter().find(|kind| kind.fits(sentence))
+    }
+
+    fn fits(self, sentence: &str) -> bool {
         let news = regex!(
             r"(?ix) \b(any|an)\ (news|updates?|progress|chance|eta)\b
             | \bwhat('s|\ is)\ (the\ (status|state|hold)|blocking|holding|missing|left)
@@ -38,16 +44,12 @@ impl Ask {
             | \bneeds?\ (an?\ )?(rebas|squash|updat|tests?\b|fix)
             | \b(you|this|it)\ (should|needs?\ to|must)\b"
         );
-        if news.is_match(sentence) {
-            Some(Self::News)
-        } else if poses_choice(sentence) {
-            Some(Self::Choice)
-        } else if information.is_match(sentence) {
-            Some(Self::Information)
-        } else if demand.is_match(&without_inline_code(sentence)) {
-            Some(Self::Demand)
-        } else {
-            suggests(sentence).then_some(Self::Suggestion)
+        match self {
+            Self::News => news.is_match(sentence),
+            Self::Choice => poses_choice(sentence),
+            Self::Information => information.is_match(sentence),
+            Self::Demand => demand.is_match(&without_inline_code(sentence)),
+            Self::Suggestion => suggests(sentence),
         }
     }
 }
@@ -121,7 +123,9 @@ fn speaks_to_the_reader(sentence: &str) -> bool {
 impl Prose<'_> {
     /// The first sentence that is a request of one of these kinds.
     pub fn request(&self, kinds: &[Ask]) -> Option<&str> {
+        // Most sentences fit none of these kinds, and need not be tried for the others.
         self.sentences()
+            .filter(|it| kinds.iter().any(|kind| kind.fits(it)))
             .find(|it| Ask::of(it).is_some_and(|kind| kinds.contains(&kind)))
     }
 

@@ -67,8 +67,8 @@ struct ShownStatus {
     state: Option<String>,
     turn: Option<Turn>,
     reason: String,
-    recommended: Option<Box<str>>,
-    summary: Option<Box<str>>,
+    recommended: Option<ArcStr>,
+    summary: Option<ArcStr>,
 }
 
 #[derive(Serialize)]

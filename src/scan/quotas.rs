@@ -1,8 +1,10 @@
 //! Leads, and whatever is not news, come a few at a sitting, so that the queue can reach zero.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use strum::IntoEnumIterator;
 
 use crate::domain::item::{Item, Quota, SavedDecision, Stance, Urgency};
@@ -55,7 +57,7 @@ fn priority(item: &Item, snapshot: &Snapshot) -> i64 {
 
 /// Makes candidates of the rows that are not always listed.
 pub fn enter_the_rest(items: &mut [Item], snapshot: &Snapshot) {
-    let mut by_row = HashMap::<(Pane, u64, bool), Vec<&mut Item>>::new();
+    let mut by_row = FxHashMap::<(Pane, u64, bool), Vec<&mut Item>>::default();
     for item in items
         .iter_mut()
         .filter(|it| it.lead.is_none() && (it.urgency > Urgency::None || it.unseen.is_some()))
@@ -70,28 +72,32 @@ pub fn enter_the_rest(items: &mut [Item], snapshot: &Snapshot) {
                 .push(item);
         }
     }
-    by_row.retain(|_, row| !row.iter().any(|it| is_always_listed(it, snapshot)));
-    for ((pane, _, is_own_thread), row) in by_row {
-        let quota = match pane {
-            Pane::Threads if is_own_thread => Quota::AwaitedThreads,
-            Pane::Threads => Quota::Threads,
-            _ if row.iter().any(|it| it.awaits_viewer()) => Quota::Awaited,
-            Pane::Pulls => Quota::Pulls,
-            _ if row.iter().all(|it| it.batch || it.is_label_guess()) => Quota::Labels,
-            _ => Quota::Issues,
-        };
-        let priority = row
-            .iter()
-            .map(|it| priority(it, snapshot))
-            .max()
-            .unwrap_or_default();
-        let candidate = row
-            .iter()
-            .find_map(|it| it.candidate)
-            .unwrap_or(QuotaCandidate { quota, priority });
-        row.into_iter()
-            .for_each(|it| it.candidate = Some(candidate));
-    }
+    by_row
+        .into_par_iter()
+        .for_each(|((pane, _, is_own_thread), row)| {
+            if row.iter().any(|it| is_always_listed(it, snapshot)) {
+                return;
+            }
+            let quota = match pane {
+                Pane::Threads if is_own_thread => Quota::AwaitedThreads,
+                Pane::Threads => Quota::Threads,
+                _ if row.iter().any(|it| it.awaits_viewer()) => Quota::Awaited,
+                Pane::Pulls => Quota::Pulls,
+                _ if row.iter().all(|it| it.batch || it.is_label_guess()) => Quota::Labels,
+                _ => Quota::Issues,
+            };
+            let priority = row
+                .iter()
+                .map(|it| priority(it, snapshot))
+                .max()
+                .unwrap_or_default();
+            let candidate = row
+                .iter()
+                .find_map(|it| it.candidate)
+                .unwrap_or(QuotaCandidate { quota, priority });
+            row.into_iter()
+                .for_each(|it| it.candidate = Some(candidate));
+        });
 }
 
 /// The number of the issue or pull request that an item's id names.
@@ -128,7 +134,7 @@ pub fn take_quotas(
     served.retain(|(quota, number)| decided.contains(number) || quota.is_of_threads());
 
     // The threads of one pull request come together, and each is a row.
-    let mut rows = BTreeMap::<(Quota, u64), (i64, usize)>::new();
+    let mut rows = FxHashMap::<(Quota, u64), (i64, usize)>::default();
     for item in items.iter().filter(|item| is_pending(item)) {
         if let Some((place, candidate)) = place(item).zip(item.candidate) {
             let (_, size) = rows.entry(place).or_insert((candidate.priority, 0));
@@ -140,7 +146,7 @@ pub fn take_quotas(
         }
     }
     let mut line = Vec::from_iter(rows);
-    line.sort_by_key(|&(place, (priority, _))| Reverse((priority, place)));
+    line.sort_unstable_by_key(|&(place, (priority, _))| Reverse((priority, place)));
     for quota in Quota::iter() {
         let taken = served.iter().filter(|(own, _)| *own == quota).count();
         let mut room = match quota {
@@ -153,11 +159,11 @@ pub fn take_quotas(
             }
         }
     }
-    for item in items {
+    items.par_iter_mut().for_each(|item| {
         if place(item).is_some_and(|place| !served.contains(&place)) && is_pending(item) {
             item.details.held_back = true;
             item.urgency = Urgency::None;
         }
-    }
+    });
     served
 }

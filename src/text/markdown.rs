@@ -1,24 +1,36 @@
 //! Markdown as input to rules, and other people's words inside what tidewatch posts.
 
+use std::borrow::Cow;
+
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
 use super::{one_line, regex};
 
 /// What the author says in their own voice: code fences and block quotes are blanked, lines keep
 /// their place.
-pub fn without_quotes(body: &str) -> String {
+pub fn without_quotes(body: &str) -> Cow<'_, str> {
+    let body = regex!(r"\r\n").replace_all(body, "\n");
     // Phones type curly apostrophes, and every pattern has straight ones.
-    let body = body.replace("\r\n", "\n").replace('’', "'");
+    let body = edited(body, |it| regex!(r"’").replace_all(it, "'"));
     // Parsing is slow, and most texts have neither a code fence nor a block quote.
-    if !regex!(r"(?mR)```|~~~|^[ \t0-9.)*+-]*>").is_match(&body) {
+    let may_quote = body.contains('>') && regex!(r"(?mR)^[ \t0-9.)*+-]*>").is_match(&body);
+    if !may_quote && !regex!(r"```|~~~").is_match(&body) {
         return body;
     }
-    blank(&body, |event| {
+    Cow::Owned(blank(&body, |event| {
         matches!(
             event,
             Event::Start(Tag::BlockQuote(_) | Tag::CodeBlock(CodeBlockKind::Fenced(_)))
         )
-    })
+    }))
+}
+
+/// Applies an edit that gives back the whole text if there is nothing to change, without a copy.
+pub fn edited<'a>(text: Cow<'a, str>, edit: impl Fn(&str) -> Cow<'_, str>) -> Cow<'a, str> {
+    match edit(&text) {
+        Cow::Owned(changed) => Cow::Owned(changed),
+        Cow::Borrowed(_) => text,
+    }
 }
 
 /// Returns a test for whether a byte offset is outside the text's code and block quotes.
@@ -108,8 +120,8 @@ pub fn suggestions(body: &str) -> Vec<String> {
 }
 
 /// Drops HTML comments, which hold markers and the instructions of templates.
-pub fn without_comments(text: &str) -> String {
-    regex!(r"(?s)<!--.*?-->").replace_all(text, "").into_owned()
+pub fn without_comments(text: &str) -> Cow<'_, str> {
+    regex!(r"(?s)<!--.*?-->").replace_all(text, "")
 }
 
 fn blank(text: &str, unwanted: impl Fn(&Event) -> bool) -> String {

@@ -16,7 +16,7 @@ pub use display::{SafeJson, fit, one_line, pad, visible, width, without_hazards}
 pub use encoding::{decode, decode_as_is, decode_exactly, decode_output, first_undecodable_line};
 pub use json::RawObject;
 pub use markdown::{
-    code, in_force, inert, own_voice, quote, sentences, suggestions, without_comments,
+    code, edited, in_force, inert, own_voice, quote, sentences, suggestions, without_comments,
     without_inline_code, without_quotes,
 };
 pub use patterns::Pattern;

@@ -3,6 +3,7 @@
 //!
 //! Field names are part of the released JSON, so one that is renamed here needs a `serde(rename)`.
 
+use arcstr::ArcStr;
 use serde::{Deserialize, Serialize};
 
 use super::{NextStep, Route};
@@ -29,10 +30,10 @@ pub struct Details {
     pub step: Option<NextStep>,
     /// Where the conversation stands, as a model has read it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub summary: Option<Box<str>>,
+    pub summary: Option<ArcStr>,
     /// How many things on its subject the operator has not seen.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub unseen: Option<usize>,
+    pub unseen: Option<u32>,
     /// An unattended run has left the item for a person.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub staged: bool,
@@ -44,7 +45,7 @@ pub struct Details {
     pub left_for_console: bool,
     /// How the subject has changed since the item was approved.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub changed: Option<Box<str>>,
+    pub changed: Option<ArcStr>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::IntoStaticStr)]
@@ -219,7 +220,7 @@ pub struct PullFacts {
     pub dependency: Option<Bump>,
     /// Why each of the reviewers is suggested.
     #[serde(skip)]
-    pub reviewer_reasons: Vec<String>,
+    pub reviewer_reasons: Vec<ArcStr>,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -275,7 +275,7 @@ impl Finding {
 
     /// Records what the operator has not seen. On a row with no urgency, that becomes the note.
     pub fn unseen(mut self, unseen: Option<Unseen>) -> Self {
-        self.item.details.unseen = Some(unseen.as_ref().map_or(0, |it| it.things.len()));
+        self.item.details.unseen = Some(unseen.as_ref().map_or(0, |it| it.things.len() as u32));
         if let Some(unseen) = unseen
             .as_ref()
             .filter(|_| self.item.urgency == Urgency::None)
@@ -322,8 +322,9 @@ impl Finding {
         }
         item.subject.repo = snapshot.repo.clone();
         item.basis = basis;
-        item.reason.shrink_to_fit();
-        item.evidence.shrink_to_fit();
+        // A copy has no spare room. The allocator would keep that of a text that was only shrunk.
+        item.reason = item.reason.as_str().into();
+        item.evidence = item.evidence.as_slice().into();
         item.into()
     }
 }

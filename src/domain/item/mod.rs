@@ -84,16 +84,16 @@ pub struct ItemFields {
     pub urgency: Urgency,
     /// What a `keep` row is waiting for, in a word or two.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub note: Option<Box<str>>,
+    pub note: Option<ArcStr>,
     /// When a person last did something to the subject.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub active_at: Option<Timestamp>,
     /// The pre-filled action in words. It stays when `action` is overridden.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub recommended: Option<Box<str>>,
+    pub recommended: Option<ArcStr>,
     /// A digest of the pre-filled text, used to detect that the text was edited.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub recommended_text: Option<Box<str>>,
+    pub recommended_text: Option<ArcStr>,
     #[serde(default)]
     pub source: Proposer,
     /// Whether a model had a say in it.

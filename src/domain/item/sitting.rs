@@ -45,7 +45,17 @@ impl SittingNotes {
 
 /// A kind of row of which a sitting shows only a limited number.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::EnumIter,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Hash,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::EnumIter,
 )]
 #[serde(rename_all = "kebab-case")]
 pub enum Quota {

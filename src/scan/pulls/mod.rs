@@ -279,7 +279,7 @@ impl OpenPull<'_> {
             waiting_days: self.snapshot.days_since(status.turn_since),
             reviewer_reasons: suggestions
                 .iter()
-                .map(|it| roster.describe(&it.login, self))
+                .map(|it| roster.describe(&it.login, self).into())
                 .collect(),
         };
         let blockers = status

@@ -1,5 +1,7 @@
 //! What a reviewer asks for, by rules that abstain rather than guess. The first to match wins.
 
+use std::cell::LazyCell;
+
 use crate::domain::snapshot::Policy;
 use crate::domain::status::{Citation, Disposition, Judgement};
 use crate::domain::ticket::{Comment, RequestKind, Thread, Ticket};
@@ -99,12 +101,12 @@ pub fn of(ticket: &Ticket, thread: &Thread, policy: Option<&Policy>) -> Judgemen
     {
         return judged(Abstained, "The reviewer seems to have taken it back.", None);
     }
-    let request = || {
+    let request = LazyCell::new(|| {
         opening
             .request(Ask::FOR_A_CHANGE)
             .or_else(|| opening.tagged(Severity::Ask))
             .or_else(|| opening.is_replacement().then_some(text))
-    };
+    });
     if opening.tagged(Severity::Remark).is_some() {
         judged(
             Abstained,
@@ -129,11 +131,11 @@ pub fn of(ticket: &Ticket, thread: &Thread, policy: Option<&Policy>) -> Judgemen
             "A feature: it suggests an edit and names no failure.",
             None,
         )
-    } else if request().is_some() || pattern.is_some() {
+    } else if request.is_some() || pattern.is_some() {
         judged(
             Accept(Feature),
             "A feature: it asks for a change and names no failure.",
-            request(),
+            *request,
         )
     } else if is_taken_up {
         judged(

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
+use rayon::slice::ParallelSliceMut;
+
 use crate::domain::ticket::{ThreadState, Ticket};
 use crate::tui::board::{Board, Need, RowId, SubjectRow};
 use crate::tui::panes::{self, UsualOrder};
@@ -133,7 +135,7 @@ impl Arrangement {
         if self.group.is_some() {
             ids.sort_by_cached_key(|&id| self.heading(&board[id]));
         } else {
-            ids.sort_by_cached_key(|&id| {
+            ids.par_sort_by_cached_key(|&id| {
                 let (row, need) = (&board[id], self.need(&board[id]));
                 // The updates of one package stand together, whichever repository they are in.
                 let bump = row

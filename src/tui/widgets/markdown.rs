@@ -197,7 +197,7 @@ impl MarkdownWriter<'_> {
                 self.end_block();
             }
             TagEnd::HtmlBlock => {
-                let html = without_comments(&self.take_text());
+                let html = without_comments(&self.take_text()).into_owned();
                 let with_images = regex!(r"(?i)<img\b[^>]*>").replace_all(&html, "[image]");
                 let text = without_tags(&with_images);
                 if !text.trim().is_empty() {
