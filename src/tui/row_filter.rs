@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::board::{Board, RepoRows, SubjectRow};
-use super::filter::Filter;
+use super::filter::{Filter, FoundTickets};
 use crate::domain::item::Decision;
 use crate::domain::usage;
 use crate::engine::{ConsoleScan, Engine, FreshScan};
@@ -32,10 +32,7 @@ impl RowFilter {
         let mut found = HashMap::new();
         for word in parsed.words() {
             let numbers = engine.search(std::slice::from_ref(&word), true)?;
-            let rows = numbers
-                .into_iter()
-                .map(|it| format!("{}#{it}", engine.name()));
-            found.insert(word, Arc::new(rows.collect()));
+            found.insert(word, FoundTickets::new(vec![(engine.name(), numbers)]));
         }
         parsed.take_found(&found);
         let scan = ConsoleScan {

@@ -124,7 +124,8 @@ fn the_record_rivals_template_and_risky_files_are_facts_and_filters() {
 fn a_close_in_favour_of_a_rival_rests_on_that_rival() {
     let rivals = json!([ready(2), pull(3, json!({})), pull(4, json!({}))]);
     let machine = Machine::empty().serving(json!({ "pulls": rivals }));
-    let in_favour_of = |kept: u64| json!({ "type": "close", "comment": "Thank you.", "reason": "duplicate", "of": kept });
+    let in_favour_of =
+        |kept: u64| json!({ "type": "close", "quiet": true, "reason": "duplicate", "of": kept });
     let apply_together = |approvals: &[(&str, Value)]| {
         machine.run(&["apply", &machine.plan(scan(&machine), approvals)])
     };

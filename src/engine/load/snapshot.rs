@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::{Loader, shared, warming};
+use super::{Loader, shared};
 use crate::conventions::records::documents::Document;
 use crate::conventions::records::{Facets, Record};
 use crate::domain::item::Scope;
@@ -221,9 +221,6 @@ impl Loader<'_> {
         }
         snapshot.repository = cache.get::<Header>()?.repository.map(Arc::new);
         snapshot.tickets = shared::tickets(cache, &snapshot.settings)?;
-        if scopes == Scope::all() {
-            warming::begin_with_patterns(snapshot);
-        }
         if cache.rebuilds() > 0 && self.options.offline {
             snapshot.warnings.push(
                 "The cache was damaged and has been emptied; a sync fills it again.".to_owned(),

@@ -1,4 +1,4 @@
-//! Getting ready for a scan while a core has nothing else to do.
+//! Getting ready for a scan while a sync waits for GitHub.
 
 use std::sync::{Arc, Once};
 
@@ -11,10 +11,6 @@ use crate::store::Cache;
 
 /// Scanning this many issues, and as many pull requests, uses most of the rules' patterns.
 const SAMPLE: usize = 40;
-/// With fewer tickets, a snapshot is ready too soon for a sample to save any time.
-const LARGE: usize = 2000;
-
-static PATTERNS: Once = Once::new();
 
 /// Starts warming in the background. Errors are ignored, because they recur in the scan, which
 /// reports them.
@@ -29,16 +25,9 @@ fn warm(cache: &Cache, mut snapshot: Snapshot) -> Result<()> {
     shared::line_histories(cache)?;
     shared::insights(cache)?;
     shared::past_pulls(cache)?;
+    static PATTERNS: Once = Once::new();
     PATTERNS.call_once(|| scan_a_sample(snapshot));
     Ok(())
-}
-
-/// Compiles the patterns beside the rest of a large repository's snapshot, which takes one core.
-pub(super) fn begin_with_patterns(snapshot: &Snapshot) {
-    if snapshot.tickets.len() >= LARGE && !PATTERNS.is_completed() {
-        let snapshot = snapshot.clone();
-        std::thread::spawn(|| PATTERNS.call_once(|| scan_a_sample(snapshot)));
-    }
 }
 
 /// Scans a sample to compile the rules' patterns. Each is compiled on first use, and then lasts as

@@ -6,7 +6,7 @@ use crate::domain::run::Run;
 use crate::engine::WorkUpdate;
 use crate::tui::board::RepoRows;
 use crate::tui::effects::FileAtCommit;
-use crate::tui::filter::RowKeys;
+use crate::tui::filter::FoundTickets;
 use crate::tui::screen::{Reactions, Screen};
 use crate::tui::screens::review::ReviewNews;
 use crate::tui::sitting::SyncState;
@@ -36,7 +36,7 @@ pub enum ConsoleMessage {
     Edited(String),
     Notice(String),
     /// A word of the filter, and the rows whose texts have it.
-    Found(String, RowKeys),
+    Found(String, FoundTickets),
     /// What was being waited for could not be done.
     Failed(String),
 }

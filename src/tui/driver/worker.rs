@@ -1,7 +1,6 @@
 //! The console's slow work. It runs on threads and reports by message.
 
 use std::cell::Cell;
-use std::collections::HashSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex};
@@ -16,6 +15,7 @@ use crate::scan::Renewal;
 use crate::scan::renewing::ShownScan;
 use crate::tui::app::ConsoleMessage;
 use crate::tui::board::RepoRows;
+use crate::tui::filter::FoundTickets;
 use crate::tui::sitting::SyncState;
 
 const REPOSITORIES_AT_ONCE: usize = 3;
@@ -104,17 +104,14 @@ impl Worker {
     }
 
     pub fn search(&self, word: String) {
-        let mut rows = HashSet::new();
+        let mut found = Vec::new();
         for engine in &self.fleet.0 {
             match engine.search(std::slice::from_ref(&word), true) {
-                Ok(numbers) => {
-                    let repo = engine.name();
-                    rows.extend(numbers.into_iter().map(|it| format!("{repo}#{it}")));
-                }
+                Ok(numbers) => found.push((engine.name(), numbers)),
                 Err(error) => self.send(ConsoleMessage::Notice(explain(&error))),
             }
         }
-        self.send(ConsoleMessage::Found(word, Arc::new(rows)));
+        self.send(ConsoleMessage::Found(word, FoundTickets::new(found)));
     }
 
     pub fn load_during_sync(&self, repo: usize) {

@@ -2,11 +2,11 @@
 //! `-` negates.
 
 mod arrangement;
+mod found;
 mod pulls;
 
 use std::cmp::Ordering;
-use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::collections::HashMap;
 
 use jiff::civil::Date;
 use jiff::tz::Offset;
@@ -18,6 +18,7 @@ use crate::domain::status::{IssueStateName, PullState, Turn};
 use crate::domain::ticket::{Author, ThreadState, Ticket, same_login, same_name};
 use crate::text::{nearest, regex};
 use arrangement::{Arrangement, GroupKey, SortKey};
+pub use found::FoundTickets;
 use pulls::PullTest;
 
 const QUALIFIERS: [&str; 27] = [
@@ -50,8 +51,6 @@ const QUALIFIERS: [&str; 27] = [
     "group",
 ];
 
-pub type RowKeys = Arc<HashSet<String>>;
-
 #[derive(Debug, Default)]
 pub struct Filter {
     terms: Vec<FilterTerm>,
@@ -67,7 +66,7 @@ struct FilterTerm {
 #[derive(Debug)]
 enum FilterTest {
     /// With the rows in whose texts the index has found it, once it has answered.
-    Word(String, RowKeys),
+    Word(String, FoundTickets),
     Number(u64),
     Label(String),
     Author(String),
@@ -229,13 +228,16 @@ impl Filter {
             .filter(|it| !it.is_negated)
             .flat_map(|it| &it.alternatives);
         let word = |test: &FilterTest| match test {
-            FilterTest::Word(word, _) if word.contains(char::is_alphanumeric) => Some(word.clone()),
+            // A single Latin letter begins some word of every text, and is slow to look up.
+            FilterTest::Word(word, _) if word.len() > 1 && word.contains(char::is_alphanumeric) => {
+                Some(word.clone())
+            }
             _ => None,
         };
         tests.filter_map(word).collect()
     }
 
-    pub fn take_found(&mut self, all: &HashMap<String, RowKeys>) {
+    pub fn take_found(&mut self, all: &HashMap<String, FoundTickets>) {
         for test in self
             .terms
             .iter_mut()
@@ -306,7 +308,7 @@ impl FilterTest {
             return Ok(value
                 .strip_prefix('#')
                 .and_then(|number| number.parse().ok())
-                .map_or(Self::Word(value, RowKeys::default()), Self::Number));
+                .map_or(Self::Word(value, FoundTickets::default()), Self::Number));
         };
         if let Some(test) = PullTest::parse(qualifier, &value) {
             return test.map(Self::Pull);
@@ -375,7 +377,7 @@ impl FilterTest {
             is_person(author.name(), wanted) || (wanted == "bot" && author.is_bot())
         };
         match self {
-            Self::Word(word, found) => row.words.contains(word) || found.contains(&row.key),
+            Self::Word(word, found) => row.words.contains(word) || found.include(row),
             Self::Number(number) => ticket.is_some_and(|ticket| ticket.number == *number),
             Self::Label(name) => ticket.is_some_and(|ticket| ticket.has_label(name)),
             Self::Author(wanted) => row.author().is_some_and(|author| wrote(author, wanted)),

@@ -11,7 +11,7 @@ use crate::engine::SeenTickets;
 use crate::text::count;
 use crate::tui::board::{Board, ListedPlace, Need, SubjectRow};
 use crate::tui::commands::Motion;
-use crate::tui::filter::RowKeys;
+use crate::tui::filter::FoundTickets;
 use crate::tui::offers::{Offer, Pick};
 use crate::tui::screen::open;
 use crate::tui::screen::{Reaction, Reactions, say};
@@ -182,7 +182,7 @@ impl QueueScreen {
         wanted
     }
 
-    pub fn take_found(&mut self, word: String, rows: RowKeys, board: &Board) {
+    pub fn take_found(&mut self, word: String, rows: FoundTickets, board: &Board) {
         if self.searched.contains(&word) {
             self.found.insert(word, rows);
             self.filter.take_found(&self.found);

@@ -32,7 +32,7 @@ use crate::text::one_line;
 use crate::tui::board::RowId;
 use crate::tui::commands::{KeyCommand, KeyContext, Motion};
 use crate::tui::effects::{FileAtCommit, Inquiry, SideEffect};
-use crate::tui::filter::{Filter, RowKeys};
+use crate::tui::filter::{Filter, FoundTickets};
 use crate::tui::keymap::key_name;
 use crate::tui::panes::{self, PerPane};
 use crate::tui::screen::{
@@ -61,7 +61,7 @@ pub struct QueueScreen {
     filter_problem: Option<String>,
     /// The words of the filter that the index has been asked for, and its answers.
     searched: Vec<String>,
-    found: HashMap<String, RowKeys>,
+    found: HashMap<String, FoundTickets>,
     /// Set while the filter is being typed.
     filter_input: Option<TextArea<'static>>,
     /// The row's item that keys act on, while the detail has the focus.

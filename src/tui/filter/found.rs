@@ -1,0 +1,27 @@
+//! The issues and pull requests in whose texts the index has found a word.
+
+use std::sync::Arc;
+
+use crate::tui::board::SubjectRow;
+
+/// Each repository's name, with the numbers found there in rising order.
+#[derive(Clone, Debug, Default)]
+pub struct FoundTickets(Arc<[(String, Vec<u64>)]>);
+
+impl FoundTickets {
+    pub fn new(mut by_repository: Vec<(String, Vec<u64>)>) -> Self {
+        for (_, numbers) in &mut by_repository {
+            numbers.sort_unstable();
+        }
+        Self(by_repository.into())
+    }
+
+    /// A thread's row is not found by the words of its pull request.
+    pub(super) fn include(&self, row: &SubjectRow) -> bool {
+        self.0.iter().any(|(repo, numbers)| {
+            let own_key = row.key.strip_prefix(repo.as_str());
+            let number = own_key.and_then(|it| it.strip_prefix('#')?.parse().ok());
+            number.is_some_and(|it| numbers.binary_search(&it).is_ok())
+        })
+    }
+}
