@@ -189,7 +189,9 @@ fn key_times(terminal: &mut Terminal) -> Vec<f64> {
         let before = terminal.picture();
         let started = Instant::now();
         terminal.keys(key);
-        let drawn = terminal.first_draws(key, |screen| screen.contents_formatted() != before);
+        let drawn = terminal.first_draws(key, Duration::from_secs(10), |screen| {
+            screen.contents_formatted() != before
+        });
         (drawn - started).as_secs_f64() * 1000.0
     };
     let mut times: Vec<f64> = round

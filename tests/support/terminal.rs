@@ -86,17 +86,22 @@ impl Terminal {
     }
 
     pub fn first_meets(&self, what: &str, condition: impl Fn(&str) -> bool) -> Instant {
-        self.first_draws(what, |screen| condition(&screen.contents()))
+        self.first_draws(what, Duration::from_secs(120), |screen| {
+            condition(&screen.contents())
+        })
     }
 
     /// It sleeps until there is output, since polling would take time from what is measured.
-    pub fn first_draws(&self, what: &str, condition: impl Fn(&vt100::Screen) -> bool) -> Instant {
+    pub fn first_draws(
+        &self,
+        what: &str,
+        limit: Duration,
+        condition: impl Fn(&vt100::Screen) -> bool,
+    ) -> Instant {
         let parser = self.parser.lock().unwrap();
         let (parser, waited) = self
             .has_drawn
-            .wait_timeout_while(parser, Duration::from_secs(120), |it| {
-                !condition(it.screen())
-            })
+            .wait_timeout_while(parser, limit, |it| !condition(it.screen()))
             .unwrap();
         drop(parser);
         assert!(!waited.timed_out(), "gave up waiting for {what}");
