@@ -48,8 +48,8 @@ pub fn refuse_contradictions(tasks: &mut [Task]) {
             action, subject, ..
         } = order;
         let ender_of = |kept: &Target| {
-            let why = format!("{} must stay open", kept.name());
-            Some((*ending.get(&kept.identity())?, position, why))
+            let ender = *ending.get(&kept.identity())?;
+            Some((ender, position, format!("{} must stay open", kept.name())))
         };
         // To merge a pull request is to keep it, so another may be closed in its favour.
         let partner = action.partner(&subject.target);

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::domain::ticket::within_repo;
 use crate::tui::board::SubjectRow;
 
 /// Each repository's name, with the numbers found there in rising order.
@@ -19,7 +20,7 @@ impl FoundTickets {
     /// A thread's row is not found by the words of its pull request.
     pub(super) fn include(&self, row: &SubjectRow) -> bool {
         self.0.iter().any(|(repo, numbers)| {
-            let own_key = row.key.strip_prefix(repo.as_str());
+            let own_key = within_repo(&row.key, repo);
             let number = own_key.and_then(|it| it.strip_prefix('#')?.parse().ok());
             number.is_some_and(|it| numbers.binary_search(&it).is_ok())
         })
