@@ -29,8 +29,8 @@ pub struct Cli {
 }
 
 impl Cli {
-    /// clap lets a list that is given after the command replace the one before it. Here they add
-    /// up.
+    /// Parses the process's arguments. The values of `-R` and `--set` add up across both sides of
+    /// the command, where clap alone would keep only those after it.
     pub fn read() -> Self {
         let arguments: Vec<_> = std::env::args_os().collect();
         let mut cli = Self::parse_from(&arguments);

@@ -26,7 +26,8 @@ pub const SKILL: &str = include_str!("../../assets/agents/SKILL.md");
 const ROWS_PER_PAGE: usize = 30;
 const SCOPES: [Scope; 3] = [Scope::Issues, Scope::Threads, Scope::Pulls];
 
-/// An agent would take an old or empty cache for the truth, so a failed sync is an error.
+/// Syncs and scans. A failed sync is an error, because an agent would take an old or empty cache
+/// for the truth.
 async fn scanned(engine: &Engine) -> Result<FreshScan> {
     if !engine.has_github() {
         engine.require_github()?;
@@ -63,8 +64,8 @@ pub async fn show(engine: &Engine, number: u64, format: Format) -> Result<Ending
     Ok(Ending::Done)
 }
 
-/// One page of the rows that want a decision, or of those that a filter matches. Pages count from
-/// 1.
+/// Returns one page of the rows that need a decision, or of the rows that the filter matches. The
+/// first page is 1.
 pub async fn queue(engine: &Engine, filter: Option<&str>, page: usize) -> Result<Value> {
     let filter = filter
         .filter(|it| !it.trim().is_empty())
@@ -100,7 +101,7 @@ pub async fn queue(engine: &Engine, filter: Option<&str>, page: usize) -> Result
     }))
 }
 
-/// Gives the new items.
+/// Checks and stores an agent's proposals, and returns the items that they become.
 pub async fn stage(engine: &Engine, document: Value) -> Result<Vec<Item>> {
     let submission = ProposalList::read(document)?;
     let snapshot = scanned(engine).await?.snapshot;
@@ -151,8 +152,8 @@ pub async fn propose(start: &Start, file: &Path, format: Format) -> Result<Endin
     Ok(Ending::Done)
 }
 
-/// Puts the skill where Claude Code and Codex look for one. A file that the user has made their own
-/// is left.
+/// Puts the skill where Claude Code and Codex look for one. A file that lacks the skill's last line
+/// counts as the user's own, and is not overwritten.
 pub fn install_skill(environment: &Environment) -> Result<Ending> {
     let home = environment
         .home()

@@ -1,4 +1,4 @@
-//! `doctor`: its findings for the user, or a report for anyone to read.
+//! `doctor`: prints its findings for the user, or a bug report that is safe to publish.
 
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -10,11 +10,12 @@ use crate::github;
 use crate::report::{Format, listing};
 use crate::text::regex;
 
-/// Enough for the command that went wrong, and few enough for the text of an issue.
+/// How many lines of the log a report includes. This covers the command that went wrong, and still
+/// fits in an issue.
 const LOG_LINES: usize = 200;
 
 pub async fn doctor(options: Options, is_report: bool, format: Format) -> Result<Ending> {
-    // Before the checks add their own lines.
+    // The log is read first, because the checks add lines of their own.
     let log = crate::log::tail(LOG_LINES);
     let mut found = Diagnosis::default();
     match Engine::open(options) {
@@ -26,7 +27,8 @@ pub async fn doctor(options: Options, is_report: bool, format: Format) -> Result
         Err(why) => found.add_note("log", why),
     }
     if is_report {
-        // Its purpose is met whatever it found, and an error's message could be private.
+        // A report succeeds even if a check failed. The check's error is not returned, because its
+        // message could be private.
         return print(&report(&found, &log, format)).map(|()| Ending::Done);
     }
     let text = |check: &Health| {

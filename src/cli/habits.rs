@@ -32,7 +32,8 @@ async fn synced(engine: &Engine, scopes: &[Scope]) -> Result<Snapshot> {
     }
 }
 
-/// A snapshot whose insights are those of the issues asked for, or of all open ones.
+/// Returns a snapshot whose insights hold the similar issues of each of `numbers`, or of every open
+/// issue if `numbers` is empty.
 async fn likenesses(engine: &Engine, numbers: &[u64]) -> Result<Snapshot> {
     let snapshot = synced(engine, &[Scope::Issues]).await?;
     if let Some(unknown) = numbers.iter().find(|&&number| {
@@ -155,7 +156,8 @@ fn of_pulls(pulls: &PullBacktest) -> String {
     text + "\n"
 }
 
-/// `sample` is how many cases of each task the model is tried on, if it is.
+/// `sample` is the most cases of each task that the model is tried on. With `None`, the model is
+/// not tried.
 pub async fn backtest(
     engine: &Engine,
     sample: Option<usize>,
@@ -164,7 +166,8 @@ pub async fn backtest(
 ) -> Result<Ending> {
     let mut scopes = vec![Scope::Issues, Scope::Pulls];
     if sample.is_some() {
-        // Whether an agent may be asked is known only after a sync.
+        // A missing model is reported before the sync. Whether an agent may be asked depends on
+        // whether the repository is private, which is known only after it.
         if !engine.judge_settings().is_on() {
             engine.required_llm()?;
         }

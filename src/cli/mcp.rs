@@ -1,4 +1,5 @@
-//! `mcp`: the desk's tools over standard input and output.
+//! `mcp`: serves a coding agent the tools queue, show, search and propose, over standard input and
+//! output.
 
 use std::sync::{Arc, Mutex};
 
@@ -47,8 +48,8 @@ struct SearchArguments {
     words: String,
 }
 
-/// The repository is opened for each call, so the server starts anywhere and an error reaches the
-/// agent.
+/// The server opens the repository for each call, so that it can start in any folder and a failure
+/// to open reaches the agent as a tool's error.
 struct McpServer(Arc<Mutex<Start>>);
 
 fn propose_schema() -> Value {

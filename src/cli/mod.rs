@@ -37,7 +37,7 @@ use args::{Cli, CliCommand, Routine};
 use output::{print, warn};
 use start::Start;
 
-/// Whether all that was asked for came about.
+/// Whether a command did everything that it was asked to do.
 #[derive(Clone, Copy, PartialEq)]
 enum Ending {
     Done,
@@ -49,7 +49,8 @@ impl Ending {
         if done { Self::Done } else { Self::Incomplete }
     }
 
-    /// All failures are reported, and the last gives the exit status.
+    /// Returns this ending if there are no failures. Otherwise it prints all but the last, and
+    /// returns the last as the error, which decides the exit status.
     fn unless(self, mut failures: Vec<anyhow::Error>) -> Result<Self> {
         let last = failures.pop();
         for error in &failures {
@@ -85,7 +86,8 @@ fn dispatch(
     let environment: Environment = std::env::vars_os()
         .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
         .collect();
-    // Never dropped: a sync may still be using it behind a console that has quit.
+    // The runtime is never dropped, because a sync may still be using it after the console has
+    // quit.
     let runtime = std::mem::ManuallyDrop::new(
         tokio::runtime::Builder::new_multi_thread()
             .worker_threads(2)
@@ -190,7 +192,8 @@ fn dispatch(
                 if let Some(proposals) = kind.proposals().filter(|_| wants_console) {
                     runtime.block_on(desk::stage(&*start.open_one()?, proposals))?;
                 }
-                // The sandbox serves until it is dropped, which must not happen with the tips.
+                // The sandbox stops when it is dropped. The tour is dropped when its tips are
+                // dismissed, so it must not be the sandbox's only owner.
                 let sandbox = std::rc::Rc::new(sandbox);
                 let github = sandbox.clone();
                 let tour = tui::Tour::new(move || kind.pass_a_week(&mut github.server().world));

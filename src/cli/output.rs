@@ -1,4 +1,5 @@
-//! Results to stdout; progress and warnings to stderr. Neither panics when its reader has gone.
+//! Results go to stdout, and progress and warnings to stderr. A closed pipe causes no panic on
+//! either.
 
 use std::io::{ErrorKind, Write};
 
@@ -18,7 +19,7 @@ pub fn print(text: &str) -> Result<()> {
     )
 }
 
-/// As it is serialized, since a plan can be tens of megabytes.
+/// Prints the value while it is being serialized, because a plan can be tens of megabytes.
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
     printed(crate::report::write_json(
         std::io::BufWriter::with_capacity(1 << 18, std::io::stdout().lock()),
@@ -37,12 +38,13 @@ pub fn warn(message: &str) {
     _ = writeln!(std::io::stderr(), "{}", visible(message));
 }
 
-/// For one of several repositories, which does not stop the others.
+/// Reports that one of several repositories has failed, for a command that goes on with the others.
 pub fn warn_of_failure(engine: &Engine, error: &anyhow::Error) {
     warn(&format!("error: {}: {}", engine.name(), explain(error)));
 }
 
-/// A status line on a terminal; elsewhere only the waits, which would otherwise look like a hang.
+/// Shows progress on a terminal. Without a terminal it prints only the waits, which would otherwise
+/// look like a hang.
 pub struct StatusLine(ProgressBar);
 
 impl StatusLine {
@@ -53,7 +55,7 @@ impl StatusLine {
         Self(ProgressBar::new_spinner())
     }
 
-    /// Ends what the line says, and prints above it.
+    /// Clears the status line, and prints the message above it.
     pub fn warn(&self, message: &str) {
         self.0.set_message("");
         self.0.suspend(|| warn(message));

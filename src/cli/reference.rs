@@ -1,5 +1,4 @@
-//! What the program says of itself: its manual page, and the schemas of the files that people write
-//! for it.
+//! The program's manual page, and the JSON Schemas of its settings and plans.
 
 use anyhow::Result;
 use clap::CommandFactory;
@@ -63,7 +62,8 @@ pub fn schema(of: SchemaOf) -> Schema {
     }
 }
 
-/// Every command that can be run, with the words that lead to it.
+/// Returns every command that can be run and is not hidden, each with its full name, such as
+/// `tidewatch routine create`.
 fn commands(parent: &clap::Command, path: &str) -> Vec<(String, clap::Command)> {
     let shown = parent
         .get_subcommands()
@@ -79,7 +79,7 @@ fn commands(parent: &clap::Command, path: &str) -> Vec<(String, clap::Command)> 
     each.collect()
 }
 
-/// One page, with a section for each command.
+/// Returns a single manual page, with a section for each command.
 pub fn man_page() -> Result<String> {
     let top = Cli::command();
     let mut page = Vec::new();
@@ -149,7 +149,7 @@ mod tests {
         command.get_arguments().map(row).collect()
     }
 
-    /// Each state's row is its doc comment.
+    /// Returns a Markdown table of the states, with each state's doc comment as its meaning.
     fn states<State: IntoEnumIterator + EnumMessage + Display>(heading: &str) -> String {
         let row = |state: State| {
             let meaning = state

@@ -20,7 +20,8 @@ use crate::report::{self, Format, checklist, preview};
 use crate::review::sarif::{self, Sarif};
 use crate::text::{regex, visible};
 
-/// `None` without a terminal. An answer that cannot be read is an empty one.
+/// Asks a question and returns the answer, or `None` without a terminal. An answer that cannot be
+/// read counts as empty.
 fn ask(question: &str) -> Option<String> {
     std::io::stdin().is_terminal().then(|| {
         _ = write!(std::io::stderr(), "{question} ");
@@ -39,7 +40,8 @@ fn confirms(question: &str) -> Option<bool> {
         .map(|answer| ["y", "yes"].contains(&answer.to_lowercase().as_str()))
 }
 
-/// An address also names the repository.
+/// Opens the repository, and parses `pull` as a number or an address. The repository in an address
+/// replaces any other that was named.
 fn open_at(start: &mut Start, pull: Option<&str>) -> Result<(Arc<Engine>, Option<u64>)> {
     let read = |text: &str| {
         let found = regex!(r"^(?:#?|https?://([^/]+/[^/]+/[^/]+)/pull/)([0-9]{1,9})(?:[/?#].*)?$")

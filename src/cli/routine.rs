@@ -1,4 +1,4 @@
-//! `routine create`.
+//! `routine create`: schedules `auto` with a workflow, a systemd timer or a crontab line.
 
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -13,7 +13,8 @@ use crate::engine::{Engine, Options};
 use crate::platform::RealPath;
 use crate::text::regex;
 
-/// The scheduler's own search path may lack git, and gh for the token.
+/// Returns a `PATH` for the scheduled command. The scheduler's own may lack git, or gh, which
+/// supplies the token.
 fn search_path(engine: &Engine) -> String {
     let all = std::env::split_paths(engine.environment().get("PATH").unwrap_or_default());
     let needed = all.filter(|folder| {
@@ -66,7 +67,8 @@ fn local_command(start: &Start, routine: &NewRoutine) -> Result<Vec<String>> {
     }
 }
 
-/// Over ssh a user's name is no secret; over http it is where tokens go.
+/// Whether a git address may hold a secret. A user name counts as one over http, where tokens are
+/// put in its place, but not over ssh.
 fn holds_credentials(source: &str) -> bool {
     let has_login =
         regex!(r"(?i)^\s*(?:[\w+]*https?://[^/]*|(?:[\w+]+://)?[^/@:]*:[^/@]*)@").is_match(source);

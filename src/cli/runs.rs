@@ -19,7 +19,8 @@ use crate::signals::Signals;
 
 const MAX_JOURNAL_BYTES: u64 = 16 << 20;
 
-/// A file that the user named, or standard input for `-`, and what to call it.
+/// Reads a file that the user named, or standard input for `-`. Returns its name for messages, and
+/// its bytes. `way_out` is the advice given if it is over `limit`.
 pub fn read_input(path: &Path, what: &str, limit: u64, way_out: &str) -> Result<(String, Vec<u8>)> {
     let from_stdin = path == Path::new("-");
     let name = if from_stdin {
@@ -115,7 +116,7 @@ pub async fn apply(
                     item.subject.target.name()
                 ));
             }
-            // Naming items means those alone, whatever else was approved in the console.
+            // If items are named, only they are applied, whatever else was approved in the console.
             if !approve.is_empty() && !approve.iter().any(|id| id == "all") {
                 for item in &mut items {
                     item.decision = Decision::Pending;
@@ -248,8 +249,8 @@ pub fn conclude(
     Ending::done_if(runs.iter().all(Run::is_verified)).unless(failures)
 }
 
-/// The first signal lets the current action end. The second leaves at once, which the journal makes
-/// safe.
+/// Returns a token that the first signal cancels, which lets the current action finish. A second
+/// signal exits at once, which is safe because of the journal.
 pub fn cancel_on_signal() -> Result<CancellationToken> {
     let cancel = CancellationToken::new();
     let mut signals = Signals::listen()?;

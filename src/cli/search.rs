@@ -1,4 +1,4 @@
-//! `search`.
+//! `search`: full-text search of issues and pull requests.
 
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -15,7 +15,8 @@ use std::sync::Arc;
 const WIDENER: &str = "is:closed";
 const LONGEST_LINE: usize = 300;
 
-/// An argument is split into words, unless it has them in double quotes.
+/// Splits the arguments into lower-case words. Words inside double quotes stay together as one
+/// phrase.
 fn phrases_of(words: &[String]) -> Vec<String> {
     let line = words.join(" ").to_lowercase();
     let mut phrases = Vec::new();
@@ -30,7 +31,7 @@ fn phrases_of(words: &[String]) -> Vec<String> {
 }
 
 pub struct SearchResults {
-    /// Each with its repository and the line that matches best.
+    /// Each result's repository, its ticket, and the line that matches best.
     found: Vec<(String, Arc<Ticket>, String)>,
     with_closed: bool,
     has_many_repos: bool,

@@ -14,7 +14,7 @@ use crate::report::Format;
 
 pub struct Start {
     pub options: Options,
-    /// With none, the checkout's.
+    /// The repositories that were named. If there are none, the checkout's repository is used.
     pub repos: Vec<String>,
 }
 
@@ -55,7 +55,7 @@ impl Start {
         Ok(Self { options, repos })
     }
 
-    /// Says so if a run on any of them was interrupted.
+    /// Opens the repositories, and warns of each run that was interrupted.
     pub fn open(&self) -> Result<Fleet> {
         let fleet = Fleet::open(&self.options, &self.repos)?;
         for engine in &fleet.0 {
@@ -91,8 +91,8 @@ impl Start {
         Ok(self.open()?.0.remove(0))
     }
 
-    /// One after the other, whether or not the earlier ones failed. `synced` is what the command
-    /// syncs.
+    /// Runs the command on each repository in turn, even if an earlier one failed. `synced` lists
+    /// the scopes that the command syncs.
     pub async fn on_each(
         &self,
         synced: &[Scope],

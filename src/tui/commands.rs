@@ -45,7 +45,7 @@ pub enum KeyCommand {
     Reply,
     Viewed,
     TurnHunk(isize),
-    /// To the whole change, or to what changed since the last review.
+    /// Switches between the whole change and what changed since the last review.
     OtherSpan,
     TurnCommit(isize),
     SideBySide,
@@ -53,7 +53,7 @@ pub enum KeyCommand {
     Edit,
     EditOutside,
     OpenFile,
-    /// To the next or previous row, finding or similar issue.
+    /// Goes to the next or previous row, finding or similar issue.
     Jump(isize),
     TurnGroup(isize),
     MoreContext(isize),
@@ -133,12 +133,12 @@ pub enum KeyContext {
 
 pub struct DefaultBinding {
     pub context: KeyContext,
-    /// In the settings and the palette.
+    /// The command's name in the settings and the palette.
     pub name: &'static str,
     pub keys: &'static [&'static str],
     pub command: KeyCommand,
     pub help: &'static str,
-    /// Its word in the footer, for the few that are shown there.
+    /// The command's label in the footer. Most commands are not shown there, and have none.
     pub hint: Option<&'static str>,
 }
 

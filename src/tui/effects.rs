@@ -24,7 +24,7 @@ use crate::tui::widgets::syntax::Snippet;
 pub enum SideEffect {
     /// Reads the rows again from the cache.
     Reload,
-    /// The same after a run: what has been seen leaves the list.
+    /// Reloads after a run. Unlike `Reload`, it lets the rows that have been seen leave the list.
     ReloadAfresh,
     SaveSeen {
         repo: String,
@@ -50,13 +50,14 @@ pub enum SideEffect {
         filter: String,
     },
     SaveReview(Box<ReviewChange>),
-    /// Gathers the findings that the first look did not wait for, until the token is cancelled.
+    /// Gathers the findings that the review screen opened without. It stops if `until` is
+    /// cancelled.
     CompleteReview {
         repo: String,
         number: u64,
         until: CancellationToken,
     },
-    /// Works out syntax colours for the files, each with its position in the open review.
+    /// Works out syntax colours for the files. Each file comes with its index in the open review.
     Colour {
         files: Vec<(usize, ChangedFile)>,
         until: CancellationToken,
@@ -65,7 +66,7 @@ pub enum SideEffect {
     /// Has the model read these next, in the background.
     Read(Vec<ReadingJob>),
     StopReading,
-    /// No one waits for the answer any more.
+    /// Cancels the current inquiry, because the operator has stopped waiting for its answer.
     Abandon,
     /// Runs what was last prepared.
     Execute,
@@ -77,7 +78,8 @@ pub enum SideEffect {
         repo: String,
         path: String,
         line: usize,
-        /// Its lines may stand elsewhere after local edits.
+        /// The thread whose lines are looked for in the file, because local edits may have moved
+        /// them from `line`.
         thread: Option<Box<crate::domain::ticket::Thread>>,
     },
     Foreground(Foreground),
@@ -115,10 +117,10 @@ pub struct FileAtCommit {
 /// Slow work whose answer the operator waits for, and may stop waiting for.
 pub enum Inquiry {
     Prepare {
-        /// `None` for all that the request concerns.
+        /// The repository to prepare, or `None` for every repository that the request concerns.
         repo: Option<String>,
         request: Request,
-        /// Approvals that have lapsed.
+        /// Notes for the preview on what it leaves out, such as approvals that have lapsed.
         left_out: Vec<String>,
     },
     Recheck(Vec<Run>),
@@ -128,19 +130,19 @@ pub enum Inquiry {
         pull: Subject,
         items: Vec<Item>,
     },
-    /// The first look at a pull request, from the row as it is shown.
+    /// Opens the review of a pull request, starting from the ticket and snapshot of its row.
     Review {
         ticket: Arc<Ticket>,
         snapshot: Arc<Snapshot>,
     },
-    /// Another span of the open review.
+    /// Reads the diff of another span of the open review, such as a single commit.
     Diff {
         repo: String,
         ticket: Arc<Ticket>,
         whole: Vec<ChangedFile>,
         span: DiffSpan,
     },
-    /// A file of the open review, for more context.
+    /// Reads a file of the open review, to show more lines around its hunks.
     Context(FileAtCommit),
     CheckOut {
         repo: String,
@@ -154,7 +156,8 @@ pub enum Inquiry {
     /// Asks for whatever consent is missing, and then offers to have the subjects read.
     OfferReading {
         jobs: Vec<ReadingJob>,
-        /// The subject under the cursor, if the others are meant only by a filter.
+        /// The row under the cursor, if `jobs` came from a filter and not from a selection. The
+        /// operator is offered to have only this row read.
         current: Option<ReadingJob>,
         /// What the operator has just answered, and about which repository.
         answer: Option<(String, ConsentAnswer)>,
@@ -164,10 +167,11 @@ pub enum Inquiry {
         snapshot: Arc<Snapshot>,
         number: u64,
         items: Vec<Item>,
-        /// The ids of the threads and the feedback that are meant, if not all are.
+        /// The ids of the threads and feedback to hand over, or `None` for the whole ticket.
         chosen: Option<Vec<String>>,
     },
-    /// Reads the commits since the comments of these threads, which are of one pull request.
+    /// Reads the commits made since these threads began. The threads all belong to one pull
+    /// request.
     Commits(Vec<FrozenItem>),
     CommitMessages {
         repo: String,

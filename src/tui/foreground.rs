@@ -38,12 +38,14 @@ impl AgentLaunch {
     }
 }
 
-/// On Windows a backslash parts folders, and escapes nothing.
+/// Splits a command line into words. On Windows a backslash separates folders, so it is not read as
+/// an escape.
 fn split_command(line: &str, is_windows: bool) -> Option<Vec<String>> {
     if !is_windows {
         return shlex::split(line);
     }
-    // No command line holds a control character, so one can stand in for it.
+    // A control character stands in for the backslash during the split, because no command line
+    // holds one.
     let words = shlex::split(&line.replace('\\', "\u{1}"))?;
     Some(words.iter().map(|it| it.replace('\u{1}', "\\")).collect())
 }
@@ -53,7 +55,7 @@ fn editor(environment: &Environment) -> Result<Vec<String>> {
         .get("VISUAL")
         .or(environment.get("EDITOR"))
         .unwrap_or(if cfg!(windows) { "notepad" } else { "vi" });
-    // A path may hold spaces or backslashes of its own.
+    // A value that names a file is not split, because a path may hold spaces or backslashes.
     let words = if Path::new(named).is_file() {
         Some(vec![named.to_owned()])
     } else {
@@ -72,7 +74,8 @@ fn wait_for(words: &[String], more: impl FnOnce(&mut Command) -> &mut Command) -
     Ok(())
 }
 
-/// The path is absolute, so that no editor can take it for an option.
+/// Returns the arguments that make this editor open the file at the line. `path` must be absolute,
+/// so that no editor can take it for an option.
 fn at_line(editor: &str, path: &Path, line: usize) -> Vec<String> {
     let path = path.display();
     match Path::new(editor)
@@ -117,7 +120,7 @@ fn edit_text(text: String, environment: &Environment) -> Result<String> {
     Ok(edited.strip_suffix('\n').unwrap_or(&edited).to_owned())
 }
 
-/// How a subject is named to the user's own command.
+/// Returns the argument that stands for a subject in the user's own command.
 fn argument(subject: &Subject) -> String {
     match (&subject.target, subject.target.number()) {
         (_, Some(number)) => number.to_string(),
@@ -143,7 +146,8 @@ fn run_user_command(user: &UserCommand, subjects: &[Subject]) -> Result<()> {
 }
 
 impl Foreground {
-    /// Gives the text that was edited, if one was.
+    /// Runs the program and waits for it. Returns the edited text for `EditText`, and otherwise
+    /// `None`.
     pub fn run(self, environment: &Environment) -> Result<Option<String>> {
         match self {
             Self::EditText(text) => return edit_text(text, environment).map(Some),

@@ -1,4 +1,5 @@
-//! The table of commands with the user's changes and own commands.
+//! The key bindings in effect: the table of commands, with the user's keys and the user's own
+//! commands.
 
 use std::collections::HashMap;
 
@@ -43,7 +44,7 @@ pub struct KeyBinding {
 }
 
 impl KeyBinding {
-    /// Its first key and its word, if it is one for the footer.
+    /// Returns the first key and the footer label, or `None` if the binding lacks either.
     pub fn footer_hint(&self) -> Option<(&str, &str)> {
         Some((self.keys.first()?, self.hint?))
     }
@@ -61,7 +62,7 @@ impl KeyBinding {
     }
 }
 
-/// The table of commands, with one for each pane after those that turn the pane.
+/// Returns the table of commands, with a command for each pane inserted after `previous_pane`.
 fn default_bindings() -> Vec<KeyBinding> {
     let mut all = Vec::new();
     for binding in BINDINGS {
@@ -105,7 +106,8 @@ fn with_modifiers(has_control: bool, has_alt: bool, key: &str) -> String {
     format!("{control}{alt}{key}")
 }
 
-/// As [`key_name`] gives it, from `ctrl+a`, `C-a` and the like.
+/// Converts a key written like `ctrl+a` or `C-a` to the form that [`key_name`] returns. Returns
+/// `None` if the text is not a key.
 fn canonical(written: &str) -> Option<String> {
     let written = if written == " " {
         "Space"
@@ -138,7 +140,7 @@ fn read_keys(written: &[String], place: &str) -> Result<Vec<String>> {
     Ok(keys)
 }
 
-/// A setting's name, after the file and line that it is set in.
+/// Returns a setting's name for an error message, preceded by its origin, such as a file and line.
 fn place_of(setting: String, config: &Config) -> String {
     match config.origin(&setting) {
         Some(origin) => format!("{origin}: {setting}"),
@@ -153,7 +155,8 @@ impl Keymap {
             all: default_bindings(),
             user_commands: Vec::new(),
         };
-        // By command name, for pointing at the setting that causes a clash.
+        // This records where each command was set, so that a clash can point at the setting that
+        // causes it.
         let mut places = Vec::new();
         for (written, keys) in &settings.keys {
             let name = written.to_lowercase().replace('-', "_");
@@ -182,7 +185,7 @@ impl Keymap {
         Ok(keymap)
     }
 
-    /// A key that the user has set is taken from whatever had it by default.
+    /// Removes each key that the user has bound from the commands that had it by default.
     fn give_way(&mut self, rebound: &[String]) {
         let is_users = |binding: &KeyBinding| {
             matches!(binding.command, KeyCommand::User(_)) || rebound.contains(&binding.name)
@@ -240,7 +243,7 @@ impl Keymap {
         Ok(())
     }
 
-    /// A key that would mean two things, and their names.
+    /// Returns a key that is bound to two commands in this context, with the names of both.
     fn clash(&self, context: KeyContext) -> Option<(&String, [&String; 2])> {
         let mut seen = HashMap::new();
         for binding in self.available(context) {
@@ -274,7 +277,7 @@ impl Keymap {
             .map(|binding| binding.command)
     }
 
-    /// The text with each `{name}` of a command replaced by its key.
+    /// Returns the text with each `{name}` of a command replaced by its key.
     pub fn spell(&self, text: &str) -> String {
         let key = |found: &regex::Captures| {
             self.key_of(&found[1])
@@ -283,7 +286,8 @@ impl Keymap {
         regex!(r"\{([a-z_]+)\}").replace_all(text, key).into_owned()
     }
 
-    /// A command without a key is reached through the palette.
+    /// Returns a command's first key. For a command without one it returns `:name`, which runs it
+    /// from the palette.
     fn key_of(&self, name: &str) -> Option<String> {
         let binding = self.all.iter().find(|binding| binding.name == name)?;
         match binding.keys.first() {

@@ -46,7 +46,8 @@ const SCREENS: &[&str] = &[
 
 const TESTS: &[&str] = &["layering", "snapshots", "tests"];
 
-/// The modules of one folder that a file names, by a path from the crate's root or by `super`.
+/// Returns the modules of `folder` that the source names, by a path that starts with `crate` or
+/// `super`. `depth` is how many `super`s lead from the file to `folder`.
 fn imports(source: &str, folder: &str, depth: usize) -> Vec<String> {
     let code = source.split("#[cfg(test)]\nmod ").next().unwrap_or(source);
     let absolute = format!("crate::{}::", folder.replace('/', "::"));

@@ -1,5 +1,5 @@
-//! Colours and characters. Screens draw with five colours and box lines, and the finished frame is
-//! then adapted.
+//! Colours and characters. Screens always draw with the same five colours and with box lines. The
+//! finished frame is then adapted to the user's theme and terminal.
 
 use anyhow::Result;
 use ratatui::buffer::Buffer;
@@ -20,9 +20,9 @@ const ROLES: [(Role, Color); 5] = [
 #[derive(Clone, Copy)]
 pub struct Look {
     pub ascii: bool,
-    /// In the order of [`ROLES`]; `None` under `NO_COLOR`.
+    /// The colour of each role, in the order of [`ROLES`]. It is `None` if `NO_COLOR` is set.
     pub colours: Option<[Color; 5]>,
-    /// The terminal takes any colour, as labels need.
+    /// Whether the terminal shows 24-bit colour, which labels need for their own colours.
     pub has_true_colour: bool,
 }
 
@@ -51,8 +51,8 @@ impl Look {
         })
     }
 
-    /// A label as GitHub shows it: on its own colour, so that it reads on a light and on a dark
-    /// terminal.
+    /// Returns a label's style. As on GitHub, its colour is the background, so that it is legible
+    /// on both light and dark terminals. Without 24-bit colour it is only dimmed.
     pub fn label(self, hex: &str) -> Style {
         let rgb = u32::from_str_radix(hex, 16)
             .ok()

@@ -9,26 +9,27 @@ use crate::domain::item::{Pane, Scope};
 use crate::domain::settings::{Column, PaneColumns};
 
 pub struct PaneSpec {
-    /// On its tab.
+    /// The title on the pane's tab.
     pub title: &'static str,
-    /// Of the command that shows it, in the settings and the palette.
+    /// The name of the command that shows the pane, as used in the settings and the palette.
     pub name: &'static str,
-    /// The usual key of that command, which is also on its tab.
+    /// The default key of that command. The tab shows it too.
     pub key: &'static str,
-    /// What is loaded ahead of the rest when the console opens on it.
+    /// The scope that is loaded first when the console opens on this pane.
     pub first_scope: Scope,
-    /// Without a GitHub remote it has nothing to show.
+    /// Whether the pane has nothing to show without a GitHub remote.
     pub needs_github: bool,
     pub order: UsualOrder,
     /// The least width of its Item column.
     pub item_width: usize,
-    /// Between the title and the recommendation, unless the settings say otherwise.
+    /// The columns between the title and the recommendation, unless the settings name others.
     pub columns: &'static [Column],
     /// What the `enter` command does in it.
     pub enter: KeyCommand,
-    /// The commands in its footer, in place of those that the command table marks for it.
+    /// The commands in the pane's footer. With `None`, the footer has those that the command table
+    /// gives a hint.
     pub footer: Option<&'static [KeyCommand]>,
-    /// What it says once no row needs attention; `{name}` stands for a command's key.
+    /// The text shown when no row needs attention. In it, `{name}` stands for a command's key.
     pub when_empty: &'static str,
 }
 
@@ -36,9 +37,9 @@ pub struct PaneSpec {
 #[derive(Clone, Copy, PartialEq)]
 pub enum UsualOrder {
     MostPressingFirst,
-    /// Under headings that say what they need.
+    /// Rows are grouped under headings that say what they need.
     ByNeed,
-    /// As they were scanned, under the heading of their pull request.
+    /// Rows keep the order of the scan, under the heading of their pull request.
     ByPull,
 }
 
@@ -156,7 +157,7 @@ pub fn first(has_github: bool) -> Pane {
         .expect("one pane needs no remote")
 }
 
-/// The pane that many tabs to the right, going round.
+/// Returns the pane that is `by` tabs to the right, wrapping round at the ends.
 pub fn turned(pane: Pane, by: isize) -> Pane {
     let all: Vec<Pane> = Pane::iter().collect();
     all[(pane as isize + by).rem_euclid(all.len() as isize) as usize]

@@ -4,12 +4,14 @@ use std::time::Duration;
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 
-/// Nobody types two keys so close together, and a held key repeats more slowly.
+/// Keys that arrive within this time are a paste. Nobody types so fast, and a held key repeats more
+/// slowly.
 const WITHIN_A_PASTE: Duration = Duration::from_millis(10);
-/// A long paste may arrive in pieces, so once one has begun, a longer silence ends it.
+/// Once a paste has begun, only a silence this long ends it, because a long paste may arrive in
+/// pieces.
 const AFTER_A_PASTE: Duration = Duration::from_millis(200);
 
-/// What the key adds to a pasted text. `None` for a key that no paste begins with.
+/// Returns what the key adds to a pasted text, or `None` for a key that cannot begin a paste.
 fn text_of(key: KeyEvent) -> Option<String> {
     // AltGr reads as Control with Alt, and types a character.
     let is_control =
@@ -23,9 +25,10 @@ fn text_of(key: KeyEvent) -> Option<String> {
     })
 }
 
-/// Gives `first` back, or a paste if more keys follow it at once.
+/// Returns `first`, or a paste if more keys follow it at once.
 ///
-/// `next` waits so long for another event. Other events than keys are dropped meanwhile.
+/// `next` waits up to the given time for another event. Events that are not keys are dropped
+/// meanwhile.
 pub fn gathered(first: Event, mut next: impl FnMut(Duration) -> Option<Event>) -> Event {
     let pressed = |event: &Event| {
         event
@@ -53,7 +56,8 @@ pub fn gathered(first: Event, mut next: impl FnMut(Duration) -> Option<Event>) -
 mod tests {
     use super::*;
 
-    /// Each key comes with its release, so many milliseconds after the one before.
+    /// Returns the first event that these keys make. Each key is pressed and released the given
+    /// number of milliseconds after the one before.
     fn first_event(keys: &[(u64, KeyCode)]) -> Event {
         let key = |code, kind| Event::Key(KeyEvent::new_with_kind(code, KeyModifiers::NONE, kind));
         let both = |&(wait, code): &(u64, KeyCode)| {

@@ -12,7 +12,7 @@ use crate::domain::usage;
 use crate::engine::{ConsoleScan, Engine, FreshScan};
 use crate::scan::Renewal;
 
-/// A text that is known to be a filter.
+/// The text of a filter, which is known to parse.
 pub struct RowFilter(String);
 
 impl RowFilter {
@@ -21,8 +21,8 @@ impl RowFilter {
         Ok(Self(text.to_owned()))
     }
 
-    /// The keys of the rows that it matches, folded or not. With no filter, those that are left to
-    /// decide.
+    /// Returns the keys of the rows that the filter matches, folded or not. With no filter, it
+    /// returns those of the rows that are left to decide.
     pub fn rows(
         filter: Option<&Self>,
         engine: &Engine,

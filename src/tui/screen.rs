@@ -25,55 +25,57 @@ pub type Hint<'a> = (&'a str, &'a str);
 pub trait Screen: Any + Send {
     fn keys(&self) -> KeyMode;
 
-    /// Gives the status line, which a dialog leaves empty.
+    /// Draws the screen, and returns its text for the status line. A dialog returns an empty text.
     fn draw(&self, frame: &mut Frame, area: Rect, sitting: &Sitting) -> Span<'static>;
 
-    /// Whether it is a box on the screen below, rather than taking its place.
+    /// Whether the screen is drawn as a box over the screen below, rather than in its place.
     fn is_dialog(&self) -> bool {
         false
     }
 
-    /// The lines that a dialog takes at the bottom, if it must not cover the screen below.
+    /// Returns how many lines a dialog takes at the bottom, if it must not cover the screen below.
     fn docked_height(&self, _area: Rect) -> Option<u16> {
         None
     }
 
-    /// As [`Self::draw`], in the room that a docked editor leaves: what is being answered must be
-    /// in view.
+    /// Draws like [`Self::draw`], in the room above a docked editor. The text that is being
+    /// answered must stay in view.
     fn draw_above_editor(&self, frame: &mut Frame, area: Rect, sitting: &Sitting) -> Span<'static> {
         self.draw(frame, area, sitting)
     }
 
-    /// When it comes as the answer to an inquiry.
+    /// The app calls this when the screen opens as the answer to an inquiry.
     fn on_open(&mut self) -> Reactions {
         Vec::new()
     }
 
-    /// It is on top again, or has had news while on top.
+    /// The app calls this on the top screen after a preview or the help closes, and after news of a
+    /// review arrives.
     fn on_top(&mut self) -> Reactions {
         Vec::new()
     }
 
-    /// Under [`KeyMode::Commands`].
+    /// Handles a command. The app calls this in [`KeyMode::Commands`].
     fn on_command(&mut self, command: KeyCommand, _sitting: &Sitting) -> Reactions {
         usual(command)
     }
 
-    /// Under [`KeyMode::Text`].
+    /// Handles a typed key. The app calls this in [`KeyMode::Text`].
     fn on_key(&mut self, _key: KeyEvent, _sitting: &Sitting) -> Reactions {
         Vec::new()
     }
 
     fn on_paste(&mut self, _text: &str, _sitting: &Sitting) {}
 
-    /// Takes the text from an editor that it opened.
+    /// Receives the text from an editor that this screen opened.
     fn on_edited(&mut self, _text: &str) -> Reactions {
         Vec::new()
     }
 
     fn on_progress(&mut self, _progress: WorkUpdate, _sitting: &Sitting) {}
 
-    /// The text being written in it, which must outlive the console however that ends.
+    /// Returns the text that is being written in this screen, so that it can be saved and outlive
+    /// the console however that ends.
     fn draft(&self) -> Option<TextDraft> {
         None
     }
@@ -114,11 +116,12 @@ pub struct TextDraft {
     pub text: Option<String>,
 }
 
-/// Done in order.
+/// The app carries these out in order.
 pub type Reactions = Vec<Reaction>;
 
 pub enum Reaction {
-    /// On the status line, until the next key; `{name}` stands for a command's key.
+    /// Shows a text on the status line until the next key. In it, `{name}` stands for a command's
+    /// key.
     Say(String),
     Open(Box<dyn Screen>),
     /// Closes the top screen.
@@ -127,7 +130,7 @@ pub enum Reaction {
     Help,
     Quit,
     Perform(SideEffect),
-    /// Shows these words until the answer comes.
+    /// Starts the inquiry, and shows the text until its answer comes.
     Wait(String, Inquiry),
     /// Saves decisions.
     Decide(DecisionChanges),
@@ -135,14 +138,14 @@ pub enum Reaction {
     DecideAndAdvance(DecisionChanges),
     /// Adds each action to its item's row, and moves the queue on.
     Add(Vec<(FrozenItem, Action)>),
-    /// These count as seen.
+    /// Marks news as seen. Each entry is an item's id, with the keys of the news on its row.
     See(Vec<(String, Vec<NoveltyKey>)>),
     UndoDecision,
     RedoDecision,
-    /// Prepares what is approved by then.
+    /// Previews the plan of all that is approved, including by earlier reactions in the same list.
     PreviewPlan,
     KeepDraft(TextDraft),
-    /// Gives a text to the top screen.
+    /// Passes an editor's text to the top screen.
     HandBack(String),
     /// Gives a command to the top screen.
     Run(KeyCommand),
@@ -174,7 +177,7 @@ impl Reaction {
     }
 }
 
-/// What a command does on a screen that has no meaning of its own for it.
+/// Returns a command's default reactions, for a screen that does not handle it itself.
 pub fn usual(command: KeyCommand) -> Reactions {
     match command {
         KeyCommand::Suspend => perform(SideEffect::Foreground(Foreground::Suspend)),

@@ -13,7 +13,7 @@ pub enum SyncState {
     Idle,
     Running(String),
     Failed(String),
-    /// At a limit of GitHub's, with what it had read by then.
+    /// The sync stopped at one of GitHub's limits, and kept what it had read by then.
     Stopped(String),
     Offline,
     NoRemote,
@@ -25,14 +25,14 @@ impl SyncState {
     }
 }
 
-/// One repository, beside its rows.
+/// The state of one repository, apart from its rows, which are on the board.
 pub struct RepoState {
     pub name: String,
     pub sync: SyncState,
-    /// Nothing of it was cached when the console opened, and the sync that mends that has not
-    /// ended.
+    /// Whether the repository had never been synced when the console opened, and no sync has
+    /// succeeded since.
     pub is_first_read: bool,
-    /// Runs that were interrupted.
+    /// A notice for each run that was interrupted.
     pub interrupted: Vec<String>,
     /// Why its rows could not be loaded.
     pub failure: Option<String>,
@@ -47,7 +47,7 @@ pub struct Sitting {
     pub model: Option<String>,
     /// How many subjects the model has yet to read.
     pub left_to_read: usize,
-    /// In the same order as on the board.
+    /// The repositories, in the same order as on the board.
     pub repos: Vec<RepoState>,
     pub board: Board,
     /// Saved filters, by name.
@@ -68,7 +68,8 @@ impl Sitting {
         self.repos.len() > 1
     }
 
-    /// `#12`, or with several repositories `widget#12`.
+    /// Returns a subject's name as it is shown: `#12`, or `widget#12` if there are several
+    /// repositories.
     pub fn name_of(&self, subject: &Subject, name: &str) -> String {
         let repo = subject.repo.rsplit('/').next().unwrap_or_default();
         if !self.has_many_repos() || repo.is_empty() {

@@ -19,7 +19,8 @@ use ratatui::backend::CrosstermBackend;
 use super::app::{App, ConsoleMessage};
 
 pub struct RawTerminal {
-    /// ratatui's own `Drop` prints when the terminal has gone, and that print panics.
+    /// This is never dropped, because ratatui's `Drop` prints an error if the terminal has gone,
+    /// and that print panics.
     terminal: ManuallyDrop<Terminal<CrosstermBackend<Stdout>>>,
     has_mouse: bool,
 }
@@ -79,8 +80,9 @@ fn restore() {
     _ = disable_raw_mode();
 }
 
-/// After each key it waits to be told to go on, so that it takes no keys from a program which that
-/// key has started.
+/// Starts a thread that forwards the terminal's events. After each key, the thread waits for a
+/// message on the returned channel, so that it takes no input from a program which that key has
+/// started.
 pub fn forward_input(sender: Sender<ConsoleMessage>) -> Sender<()> {
     let (go_on, told) = channel();
     std::thread::spawn(move || {

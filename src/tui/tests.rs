@@ -1,4 +1,4 @@
-//! Keys in, screens out, on the demo project at a fixed size and clock.
+//! These tests type keys and check the screen, on the demo project at a fixed size and time.
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use ratatui::Terminal;
@@ -44,7 +44,7 @@ impl Console {
         }
     }
 
-    /// Types the text, with names of keys in angle brackets.
+    /// Types the text. A special key is written as its name in angle brackets, such as `<Enter>`.
     fn keys(&mut self, keys: &str) -> &mut Self {
         for found in crate::text::regex!(r"<[A-Z][\w-]+>|.").find_iter(keys) {
             let key = match found.as_str() {

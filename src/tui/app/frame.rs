@@ -95,7 +95,8 @@ impl App {
     fn draw_header(&self, frame: &mut Frame, area: Rect) {
         let mut sync = sync_status(&self.sitting);
         let cells = usize::from(area.width);
-        // The tabs' counts are worth more than how far a sync has come.
+        // If space is short, the sync's progress is cut first, because the tabs' counts matter
+        // more.
         let all_tabs: usize = Pane::iter().map(|it| self.tab(it, false).width()).sum();
         if self.sitting.is_syncing() && all_tabs + sync.width() >= cells {
             sync.content = fit(&sync.content, cells.saturating_sub(all_tabs + 1).max(20)).into();
@@ -169,7 +170,8 @@ fn footer(mut hints: Vec<Hint>, cells: usize) -> Line<'static> {
             .map(|(key, words)| key.len() + words.len() + 3)
             .sum()
     };
-    // The last three lead everywhere else, so hints before them give way.
+    // The last three hints, such as help and quit, lead to everything else. They are kept, and the
+    // hints before them are dropped until the line fits.
     while hints.len() > 3 && needed(&hints) > cells {
         hints.remove(hints.len() - 4);
     }

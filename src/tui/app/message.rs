@@ -1,4 +1,4 @@
-//! What can happen to the console.
+//! The messages that the console receives: input, and the results of background work.
 
 use crossterm::event::{KeyEvent, MouseEvent};
 
@@ -12,20 +12,20 @@ use crate::tui::screens::review::ReviewNews;
 use crate::tui::sitting::SyncState;
 use crate::tui::widgets::syntax::{Snippet, SnippetColours};
 
-/// A repository goes by its position among the console's.
+/// A `usize` in a message is the repository's index in `Sitting::repos`.
 pub enum ConsoleMessage {
     Key(KeyEvent),
     Mouse(MouseEvent),
     Paste(String),
     Redraw,
-    /// A signal, or the terminal has gone.
+    /// The console must quit, because a signal arrived or the terminal has gone.
     Hangup,
     Loaded(usize, Result<Box<RepoRows>, String>),
     Syncing(usize, String),
     Synced(usize, SyncState),
     Progress(WorkUpdate),
     Answered(InquiryAnswer),
-    /// With what halted them, if anything did.
+    /// The runs have ended. The strings are the errors that halted them, if there were any.
     Finished(Vec<Run>, Vec<String>),
     /// No run could begin.
     Refused(String),
@@ -35,15 +35,15 @@ pub enum ConsoleMessage {
     /// The text that the user's editor left.
     Edited(String),
     Notice(String),
-    /// A word of the filter, and the rows whose texts have it.
+    /// A word of the filter, and the tickets whose text contains it.
     Found(String, FoundTickets),
-    /// What was being waited for could not be done.
+    /// A side effect or an inquiry failed, for this reason.
     Failed(String),
 }
 
 pub enum InquiryAnswer {
     Open(Box<dyn Screen>),
-    /// Takes the place of the checklist that asked.
+    /// The runs were checked again. Their new checklist replaces the one that asked for the check.
     Rechecked(Vec<Run>),
     Notice(String),
     React(Reactions),

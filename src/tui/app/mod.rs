@@ -28,21 +28,21 @@ pub use message::{ConsoleMessage, InquiryAnswer};
 
 pub struct App {
     pub sitting: Sitting,
-    /// Always there, below the stack.
+    /// The queue is always open, below the screens of `stack`.
     pub queue: QueueScreen,
     stack: Vec<Box<dyn Screen>>,
     /// Keys that must wait until all rows are loaded.
     pub typed_ahead: Vec<KeyEvent>,
     pub notice: Option<String>,
-    /// Set in the demo, until its tips are dismissed.
+    /// The demo's tips. It is `None` outside the demo, and once they are dismissed.
     pub tour: Option<tour::Tour>,
     is_quitting: bool,
-    /// Until the operator has done something, the cursors stay at the top, where what is new
-    /// arrives.
+    /// Whether the operator has used a key or the mouse. Until then, a load leaves the cursors at
+    /// the top, where new rows arrive.
     has_had_input: bool,
     /// A run has ended, so the next load sorts the rows anew.
     is_after_run: bool,
-    /// Named by the message that is being handled.
+    /// The side effects that the current message has asked for so far.
     effects: Vec<SideEffect>,
 }
 
@@ -102,13 +102,13 @@ impl App {
         self.is_quitting && !self.is_running()
     }
 
-    /// Takes a quit back, and says why.
+    /// Cancels a quit, and shows the reason on the status line.
     pub fn stay(&mut self, why: &str) {
         self.is_quitting = false;
         self.notice = Some(self.sitting.keymap.spell(why));
     }
 
-    /// With the text of the dialog that is open, if one is.
+    /// Returns the drafts, including the text that is being typed in an open dialog.
     pub fn all_drafts(&self) -> HashMap<String, String> {
         let mut drafts = self.sitting.drafts.clone();
         for draft in self.stack.iter().filter_map(|screen| screen.draft()) {
@@ -117,7 +117,7 @@ impl App {
         drafts
     }
 
-    /// Replaces one repository's rows, and gives the old ones.
+    /// Replaces one repository's rows, and returns the old ones.
     pub fn load(
         &mut self,
         repo: usize,
@@ -140,7 +140,8 @@ impl App {
         old
     }
 
-    /// `Loaded` is the driver's, which adds the saved decisions to it.
+    /// Handles a message, and returns the side effects to perform. `Loaded` is ignored here,
+    /// because the driver reads the saved decisions and then calls [`Self::load`].
     pub fn update(&mut self, message: ConsoleMessage) -> Vec<SideEffect> {
         if matches!(message, ConsoleMessage::Key(_) | ConsoleMessage::Mouse(_))
             && self.stack.is_empty()
@@ -224,8 +225,8 @@ impl App {
 
     fn on_key(&mut self, key: KeyEvent) -> Reactions {
         let KeyMode::Commands(context) = self.top().keys() else {
-            // A line feed, as from a terminal that pastes without brackets, would delete the line
-            // before it.
+            // A terminal without bracketed paste sends a pasted line feed as Ctrl-j, which would
+            // delete the line before it. It is taken as Enter instead.
             let key = match key_name(key).as_str() {
                 "Ctrl-j" | "Ctrl-m" => KeyCode::Enter.into(),
                 _ => key,
@@ -249,7 +250,8 @@ impl App {
         }
     }
 
-    /// Until all rows are there, a command could act on the wrong ones. Looking around is harmless.
+    /// Whether a key must be held back until all rows are loaded, because it could act on the wrong
+    /// ones. A command that only looks around need not wait, unless other keys are waiting.
     fn must_wait_for_rows(&self, command: Option<KeyCommand>) -> bool {
         let only_looks = matches!(
             command,
@@ -269,7 +271,8 @@ impl App {
         screen.on_command(command, sitting)
     }
 
-    /// Above the queue, only the wheel counts.
+    /// Only the queue takes clicks. A screen above it gets just the wheel, and a text box gets
+    /// nothing.
     fn on_mouse(&mut self, mouse: MouseEvent) -> Reactions {
         if self.top().keys() == KeyMode::Text {
             return Vec::new();
@@ -311,7 +314,8 @@ impl App {
         }
     }
 
-    /// It may lie under an editor or a preview, or be closed by now.
+    /// Passes news to the review screen, which may be under an editor or a preview. If the review
+    /// has been closed, the news is dropped.
     fn tell_review(&mut self, news: ReviewNews) {
         let review = self
             .stack

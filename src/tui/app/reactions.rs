@@ -34,7 +34,8 @@ impl App {
             Reaction::Open(screen) => self.stack.push(screen),
             Reaction::Close => {
                 let closed = self.stack.pop();
-                // Only after a preview or the help: an editor hands its text back first.
+                // The screen below is not woken when an editor closes, because it must first get
+                // the editor's text.
                 if closed
                     .is_some_and(|it| it.is::<preview::PreviewScreen>() || it.is::<HelpDialog>())
                 {
@@ -106,7 +107,8 @@ impl App {
                 "That takes the place of \"{list}\"; {{undo}} brings it back."
             ));
         }
-        // A reply from inside a review is not about the queue's row.
+        // The queue's cursor stays put during a review, because a reply made there is not about the
+        // queue's row.
         if !self.stack.iter().any(|screen| screen.is::<ReviewScreen>()) {
             self.queue.advance();
         }

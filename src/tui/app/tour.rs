@@ -7,7 +7,7 @@ use crate::tui::screens::checklist::ChecklistScreen;
 use crate::tui::screens::preview::PreviewScreen;
 use crate::tui::screens::review::ReviewScreen;
 
-/// The tips after the undo, each with the command that ends it.
+/// The tips that follow the undo, each with the command that moves on to the next tip.
 const LESSONS: [(&str, KeyCommand); 7] = [
     (
         "To review, press {pulls} for Pulls, {down} to #155, then {enter}.",
@@ -39,7 +39,7 @@ const LESSONS: [(&str, KeyCommand); 7] = [
 pub struct Tour {
     pub finished_runs: usize,
     lesson: usize,
-    /// Has the demo's people write what they would in another week.
+    /// Adds another week's activity to the demo's GitHub.
     pass_a_week: Box<dyn Fn()>,
 }
 
@@ -67,7 +67,8 @@ impl Tour {
 }
 
 impl App {
-    /// The tip for where the operator is now, with its keys as `{name}`.
+    /// Returns the tip that fits what the operator is doing. In it, `{name}` stands for a command's
+    /// key.
     pub(super) fn tip(&self) -> Option<&'static str> {
         let tour = self.tour.as_ref()?;
         let runs = tour.finished_runs;

@@ -1,4 +1,5 @@
-//! Texts that were begun and not approved. They outlive the console, however it ends.
+//! Drafts are texts that the operator began and has not approved. They are saved, so that they
+//! outlive the console however it ends.
 
 use std::collections::{BTreeSet, HashMap};
 use std::time::{Duration, Instant};
@@ -12,8 +13,8 @@ use crate::tui::app::App;
 /// A draft is saved this often while it is typed, and a refused save is tried again as often.
 pub const SAVE_INTERVAL: Duration = Duration::from_secs(1);
 
-/// The drafts as this console last saved or loaded them. Only what differs is written, so another
-/// console's stay.
+/// The drafts as this console last saved or loaded them. Only differences from these are written,
+/// so that another console's drafts are not overwritten.
 pub struct SavedDrafts {
     pub texts: HashMap<String, String>,
     saved_at: Instant,
@@ -39,7 +40,7 @@ impl SavedDrafts {
         self.saved_at.elapsed() >= SAVE_INTERVAL && self.is_behind(app)
     }
 
-    /// The changes since the last call, which count as saved from now on.
+    /// Returns the changes since the last call. From then on they count as saved.
     pub fn take_changes(&mut self, app: &App) -> Vec<StoreChange> {
         let before = std::mem::replace(&mut self.texts, app.all_drafts());
         self.saved_at = Instant::now();
@@ -56,7 +57,8 @@ impl SavedDrafts {
         keys.into_iter().filter_map(change).collect()
     }
 
-    /// Where the drafts are, and how to get at them.
+    /// Returns a notice that says where drafts are kept and how to go on with them, or `None` if
+    /// there are none.
     pub fn reminder(&self) -> Option<String> {
         let mut keys: Vec<&String> = self.texts.keys().collect();
         keys.sort();

@@ -28,10 +28,10 @@ use crate::tui::screens::review::ReviewNews;
 
 #[derive(Default)]
 pub struct Inquiries {
-    /// Of the one that the operator waits on. The answer to an abandoned one must not be taken for
-    /// the next.
+    /// Cancels the inquiry that the operator is waiting for. Each inquiry gets a new token, so that
+    /// the answer to an abandoned one is not taken for the answer to the next.
     current: CancellationToken,
-    /// What the preview on the screen shows.
+    /// The batch that the open preview shows, and that confirming it executes.
     prepared: Arc<Mutex<Option<Batch>>>,
 }
 
@@ -41,8 +41,8 @@ impl Inquiries {
         let token = self.current.clone();
         let prepared = self.prepared.clone();
         worker.spawn(move |worker| {
-            // An answer may rest on the store. A failure has been reported by the save that the key
-            // began.
+            // Unsaved work is saved first, because the answer may read the store. A failure is
+            // ignored here, because the save that followed the change reports it.
             _ = saves.save(&worker.fleet);
             let reads_afresh = inquiry.reads_afresh();
             let work = token.run_until_cancelled(answer(inquiry, worker));
@@ -78,7 +78,8 @@ fn open(screen: impl Screen) -> InquiryAnswer {
     InquiryAnswer::Open(Box::new(screen))
 }
 
-/// A preview comes with the runs that confirming it would start.
+/// Returns the answer to an inquiry. For a preview, it also returns the batch that confirming the
+/// preview would execute.
 async fn answer(inquiry: Inquiry, worker: &Worker) -> Result<(InquiryAnswer, Option<Batch>)> {
     let fleet = &worker.fleet;
     let report = |progress| worker.send(ConsoleMessage::Progress(progress));

@@ -151,11 +151,12 @@ impl Driver {
         Ok(())
     }
 
-    /// For a job that reads the store, and so must find the operator's latest decisions there.
+    /// Runs a job in the background after saving what is unsaved, so that the job finds the
+    /// operator's latest decisions in the store.
     fn after_saving(&self, job: impl FnOnce(&Worker) + Send + 'static) {
         let saves = self.saves.clone();
         self.worker.spawn(move |worker| {
-            // A failure has been reported by the save that the key began.
+            // A failure is ignored here, because the save that followed the change reports it.
             _ = saves.save(&worker.fleet);
             job(worker);
         });
@@ -204,7 +205,7 @@ impl Driver {
         started.with_context(|| format!("cannot start a browser for {url}"))
     }
 
-    /// Writes a file under the first name that is free, and gives that name.
+    /// Writes a file under the first name that is free, and returns that name.
     fn export(&self, stem: &str, extension: &str, text: &str) -> Result<String> {
         let mut name = format!("{stem}.{extension}");
         let mut number = 1;

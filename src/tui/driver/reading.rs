@@ -1,4 +1,4 @@
-//! The model's reading in the background. No key waits for it.
+//! Has the model read rows in the background, so that no key waits for it.
 
 use std::cell::Cell;
 use std::collections::{HashSet, VecDeque};
@@ -13,7 +13,7 @@ use crate::engine::ReadingJob;
 use crate::github::explain;
 use crate::tui::app::ConsoleMessage;
 
-/// How long quitting waits for the programs that are still answering to be ended.
+/// How long quitting waits for the model's running programs to be stopped.
 const GRACE: Duration = Duration::from_millis(300);
 
 #[derive(Clone, Default)]
@@ -25,12 +25,13 @@ pub struct BackgroundReading {
 #[derive(Default)]
 struct ReadingLine {
     waiting: VecDeque<ReadingJob>,
-    /// The subjects that have been in line, each as it then was. One that failed is not asked again
-    /// unbidden.
+    /// The item id and fingerprint of every job that has been queued. This keeps a failed job from
+    /// being tried again, unless its subject changes or the operator asks.
     known: HashSet<(String, String)>,
     in_progress: usize,
     is_running: bool,
-    /// The model has failed or reached its limit, so nothing more is read until the operator asks.
+    /// Whether the operator has stopped the reading, or the model has failed or reached its limit.
+    /// Nothing more is read until the operator asks.
     is_paused: bool,
 }
 
@@ -46,7 +47,7 @@ impl BackgroundReading {
         self.state.lock().expect("no holder panics")
     }
 
-    /// Adds the sitting's rows at the end of the line.
+    /// Adds the jobs that were not queued before to the end of the line, unless reading is paused.
     pub fn offer(&self, jobs: Vec<ReadingJob>, worker: &Worker) {
         let mut line = self.line();
         if !line.is_paused {
@@ -72,7 +73,8 @@ impl BackgroundReading {
         self.start(line, worker);
     }
 
-    /// Goes on from the row under the cursor, if that is waiting.
+    /// If the row under the cursor is waiting, rotates the line so that reading goes on from that
+    /// row.
     pub fn follow(&self, is_under_cursor: impl Fn(&ReadingJob) -> bool) {
         let waiting = &mut self.line().waiting;
         if let Some(at) = waiting.iter().position(is_under_cursor) {
@@ -80,7 +82,8 @@ impl BackgroundReading {
         }
     }
 
-    /// Calls that have begun are paid for, so they are let finish.
+    /// Drops the waiting jobs. Calls that have begun are allowed to finish, because they are
+    /// already paid for.
     pub fn pause(&self) {
         let mut line = self.line();
         line.waiting.clear();

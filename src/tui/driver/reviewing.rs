@@ -19,7 +19,8 @@ use crate::tui::screens::commits::CommitsScreen;
 use crate::tui::screens::review::{CompletedReview, ReviewNews, ReviewScreen};
 use crate::tui::widgets::syntax;
 
-/// Of all files together. Colouring more would keep a core busy for longer than anyone reads.
+/// The limit for all files together. Colouring more would keep a core busy for longer than anyone
+/// reads.
 const MOST_COLOURED_LINES: usize = 20_000;
 /// The first lines of a long file get their colours before the rest.
 const LINES_AT_ONCE: usize = 400;
@@ -34,8 +35,8 @@ fn ensure_open(ticket: &Ticket) -> Result<()> {
     Ok(())
 }
 
-/// It opens on what changed since the operator's last review, if there was one and that can be
-/// shown.
+/// Builds the review screen. It shows what changed since the operator's last review, or the whole
+/// change if there was no review or that diff cannot be read.
 pub async fn first_look(
     fleet: &Fleet,
     ticket: Arc<Ticket>,
@@ -61,7 +62,8 @@ pub async fn first_look(
     Ok(ReviewScreen::new(review, diff, ticket, snapshot))
 }
 
-/// The latest commits that came after all of these threads began, newest first.
+/// Builds a screen of the latest commits that were made after all of these threads began, newest
+/// first.
 pub async fn commits_since(fleet: &Fleet, items: Vec<FrozenItem>) -> Result<CommitsScreen> {
     let snapshot = items[0].snapshot.clone();
     let ticket = snapshot.ticket_of(&items[0].target);

@@ -1,5 +1,5 @@
-//! The operator's work on its way to the store. No key waits for the disk, and what a full disk
-//! refuses is tried again.
+//! Queues the operator's work for the store, so that no key waits for the disk. A save that fails,
+//! as on a full disk, is tried again.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -13,9 +13,9 @@ use crate::tui::effects::ReviewChange;
 
 #[derive(Default)]
 pub struct Unsaved {
-    /// By item id. `None` forgets a decision.
+    /// The decisions, by item id. `None` means that the stored decision is to be removed.
     pub decisions: BTreeMap<String, Option<SavedDecision>>,
-    /// Oldest first.
+    /// All other changes, oldest first.
     pub changes: VecDeque<StoreChange>,
 }
 
@@ -58,7 +58,7 @@ impl StoreChange {
     }
 }
 
-/// Any thread may save. A thing stays in the queue until it is on the disk.
+/// A queue that any thread may save. An entry stays in it until it is on the disk.
 #[derive(Clone, Default)]
 pub struct SaveQueue {
     unsaved: Arc<Mutex<Unsaved>>,
@@ -104,10 +104,10 @@ impl SaveQueue {
         Ok(())
     }
 
-    /// A repository's stored decisions, with those that are not stored yet.
+    /// Returns a repository's stored decisions, with the unsaved ones applied on top.
     pub fn decisions_of(&self, engine: &Engine) -> Result<HashMap<String, SavedDecision>> {
-        // These are taken first, since one may be saved and leave the queue while the store is
-        // read.
+        // The unsaved decisions are copied first, because one may be saved and leave the queue
+        // while the store is being read.
         let unsaved = self.unsaved().decisions.clone();
         let mut all = engine.console().decisions()?;
         for (id, decision) in unsaved.into_iter().filter(|(id, _)| engine.owns(id)) {
@@ -121,7 +121,7 @@ impl SaveQueue {
 }
 
 impl Unsaved {
-    /// What the operator wrote, each text with where it belongs.
+    /// Returns the unsaved texts that the operator wrote, as pairs of a place and its text.
     pub fn texts(&self) -> Vec<(String, String)> {
         let mut texts = Vec::new();
         for (id, decision) in &self.decisions {
