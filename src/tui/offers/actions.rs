@@ -56,21 +56,23 @@ pub fn actions(chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
     offers
 }
 
-/// A step that the rules or the model gave, and that is not pre-filled. One with a text opens in
-/// the editor.
+/// Offers a step that was proposed but is not pre-filled. A step with a text opens in a dialog
+/// first.
 fn alternative((by, action): &(Proposer, Action)) -> Option<Offer> {
     let text = format!("{} ({by})", action.summary());
     match action {
         _ if action.own_words().is_some() => Some(Offer::compose(text, action.clone())),
         Action::Defer(_) => Some(Offer::compose(text, action.clone())),
-        // The first offer is one key away, so it must not close or notify unseen.
+        // The first offer is chosen with a single key, so it must not close anything or notify
+        // anyone without a dialog. Only labels and types are approved directly.
         _ => action
             .only_labels()
             .then(|| Offer::approve(text, action.clone())),
     }
 }
 
-/// Routes and records are one team's conventions, which other repositories never hear of.
+/// Whether the action applies here. Routes and records are one team's conventions, so they are not
+/// offered in other repositories.
 fn is_in_use(kind: ActionKind, item: &Item, snapshot: &Snapshot) -> bool {
     let is_open = snapshot
         .ticket_of(&item.subject.target)
@@ -321,7 +323,8 @@ fn is_from_outsider(target: &Target, snapshot: &Snapshot) -> bool {
         .is_some_and(|ticket| !snapshot.trusts(&ticket.author))
 }
 
-/// With read access, one can only comment on what is not one's own.
+/// Whether the operator's rights allow the action. With only read access, they can comment on
+/// someone else's issue or pull request, but not change it.
 fn is_within_rights(kind: ActionKind, item: &Item, snapshot: &Snapshot) -> bool {
     let target = &item.subject.target;
     let is_anothers = matches!(target, Target::Issue { .. } | Target::Pull { .. })
@@ -351,14 +354,15 @@ fn has_request_kind(item: &Item) -> bool {
         .is_some_and(|thread| thread.request.is_some())
 }
 
-/// An issue is closed instead, and what may not be removed is not offered.
+/// Whether deleting is offered. An issue is closed rather than deleted, and some subjects may not
+/// be removed.
 fn can_be_deleted(item: &Item) -> bool {
     item.subject.target.number().is_none()
         && item.kind != Kind::Registry
         && item.details.is_removable()
 }
 
-/// The comment that a planning item is about.
+/// Returns the id of the comment that a planning item is about.
 fn comment_id(item: &Item) -> String {
     let facts = item.details.planning();
     facts
@@ -408,8 +412,8 @@ fn quiet_close(text: &str, reason: CloseReason) -> Offer {
     )
 }
 
-/// The saved replies and the contact links, and for one issue what maintainers answered on similar
-/// ones.
+/// Offers the saved replies and the contact links. For a single issue, it also offers what
+/// maintainers answered on similar ones.
 pub fn replies(chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
     let (first, snapshot) = chosen[0];
     let are_open = chosen.iter().all(|(item, snapshot)| {

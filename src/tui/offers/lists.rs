@@ -1,4 +1,4 @@
-//! What completes an action: a label, a person, a milestone, another issue, a date.
+//! The offers that complete an action: a label, a person, a milestone, another issue or a date.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -24,7 +24,7 @@ fn holds_for_all(targets: &[&Target], snapshot: &Snapshot, test: impl Fn(&Ticket
         .all(|target| snapshot.ticket_of(target).is_some_and(&test))
 }
 
-/// Each line of the base branch's policy files, as a reply that quotes it.
+/// Offers each line of the base branch's policy files, as a reply that quotes it.
 pub fn policy_lines(target: &Target, snapshot: &Snapshot) -> Vec<Offer> {
     let Some(policy) = snapshot
         .ticket_of(target)
@@ -63,7 +63,7 @@ fn assign(login: &str) -> Action {
     }
 }
 
-/// Yourself first, then whoever has been assigned something or has written as an insider.
+/// Offers the operator first, then everyone who is assigned something or has written as an insider.
 pub fn assignees(targets: &[&Target], snapshot: &Snapshot) -> Vec<Offer> {
     let viewer = snapshot
         .repository
@@ -139,7 +139,8 @@ pub fn absorbers(subject: &Target, snapshot: &Snapshot) -> Vec<Offer> {
     offers
 }
 
-/// Those that history suggests for a single issue first.
+/// Offers the repository's labels. For a single subject, those that are pre-filled or that history
+/// suggests come first.
 pub fn labels(targets: &[&Target], pre_filled: &[String], snapshot: &Snapshot) -> Vec<Offer> {
     let insight = match targets {
         [only] => only.number().and_then(|number| snapshot.insight(number)),
@@ -188,7 +189,8 @@ pub fn new_label(name: &str) -> Option<Offer> {
     Some(Offer::new(format!("create the label \"{name}\""), pick))
 }
 
-/// The similar issues first, then the other open ones.
+/// Offers the issues that the targets could duplicate: the similar ones first, then the other open
+/// ones.
 pub fn originals(targets: &[&Target], snapshot: &Snapshot) -> Vec<Offer> {
     let mut seen: HashSet<u64> = targets
         .iter()
@@ -225,7 +227,7 @@ pub fn numbered_original(query: &str) -> Option<Offer> {
     ))
 }
 
-/// The newest first.
+/// Offers the comments that are not hidden yet, newest first.
 pub fn comments(target: &Target, snapshot: &Snapshot) -> Vec<Offer> {
     let all = snapshot
         .ticket_of(target)

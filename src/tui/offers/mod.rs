@@ -43,13 +43,13 @@ impl Offer {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Pick {
     Decide(Choice),
-    /// The action's text is asked for first.
+    /// Opens a dialog in which the action's text is written first.
     Compose(Action),
-    /// The same, with placeholders in the text.
+    /// Acts like `Compose`, but the text has placeholders to be filled in.
     SavedReply(Action),
     /// Opens a further picker.
     Ask(NextPicker),
-    /// Several of these can be ticked.
+    /// Adds or removes a label. Several of these can be ticked at once.
     Label {
         name: String,
         add: bool,
@@ -82,21 +82,21 @@ pub enum Destination {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum NextPicker {
-    /// Which commit fixed a thread.
+    /// Asks which commit fixed a thread.
     Commit,
-    /// Which line of the policy to quote.
+    /// Asks which line of the policy to quote.
     Policy,
     Assignee,
     Reviewer,
     Milestone,
     Labels,
-    /// Which issue it duplicates.
+    /// Asks which issue the subject duplicates.
     Original,
-    /// Which record takes it in.
+    /// Asks which record the subject is to be absorbed into.
     Absorber,
-    /// Which comment to hide.
+    /// Asks which comment to hide.
     Comment,
-    /// For the comment with that id.
+    /// Asks why the comment with this id is to be hidden.
     HideReason(u64),
     LockReason,
 }

@@ -9,7 +9,7 @@ use crate::prose::Prose;
 use crate::text::{defused, fit, one_line, without_comments};
 
 const MOST: usize = 3;
-/// A shorter comment is a thanks or a call to someone, and answers nothing.
+/// A comment with fewer words is taken to be thanks or a call to someone, rather than an answer.
 const FEWEST_WORDS: usize = 5;
 
 pub fn offers(issue: &Ticket, snapshot: &Snapshot) -> Vec<Offer> {
@@ -21,7 +21,7 @@ pub fn offers(issue: &Ticket, snapshot: &Snapshot) -> Vec<Offer> {
                 && it.is_a_persons_word()
                 && Prose::of(&it.body).text().split_whitespace().count() >= FEWEST_WORDS
         })?;
-        // The people of that issue must not be called to this one.
+        // Mentions are replaced or defused, so that the other issue's people are not notified here.
         let addressed = Template::for_any_author(&without_comments(&answer.body), &other.author);
         let body = defused(addressed.0.trim());
         let name = format!(

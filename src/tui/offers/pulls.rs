@@ -11,7 +11,7 @@ use crate::domain::ticket::CloseReason;
 use crate::domain::ticket::{Check, MergeGate, MergeMethod, Permission, Pull, same_login};
 use crate::learn::{Reviewers, Submission};
 
-/// In the picker, ahead of everyone else.
+/// At most this many suggested reviewers are listed in the picker, ahead of everyone else.
 const SUGGESTED: usize = 5;
 
 fn open_pull<'a>(target: &Target, snapshot: &'a Snapshot) -> Option<&'a Pull> {
@@ -52,7 +52,7 @@ pub(super) fn offers_of(kind: ActionKind, chosen: &[(&Item, &Snapshot)]) -> Vec<
     vec![offer]
 }
 
-/// These are for one pull request at a time.
+/// Offers the actions that can be chosen for only one pull request at a time.
 fn bound_to_head(
     kind: ActionKind,
     pull: &Pull,
@@ -114,7 +114,7 @@ fn bound_to_head(
             Vec::from_iter(snapshot.merge_methods(pull).first().copied().map(join))
         }
         ActionKind::Merge if can_merge => by_method(&merge, "cannot be undone"),
-        // GitHub takes it only for what a rule still holds back.
+        // GitHub accepts auto-merge only while one of its rules still blocks the merge.
         ActionKind::AutoMerge
             if can_merge
                 && allows_auto_merge
@@ -133,7 +133,8 @@ fn bound_to_head(
     }
 }
 
-/// A close that names the rival which is kept, for each rival of all the chosen ones.
+/// Offers to close the chosen pull requests in favour of a rival, which is another pull request for
+/// the same issue. There is one offer for each rival that they all share.
 pub(super) fn closes_for_a_rival(chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
     let rivals_of = |item: &Item| {
         let both = item.pull_status().zip(item.subject.target.number());
@@ -167,8 +168,8 @@ pub(super) fn closes_for_a_rival(chosen: &[(&Item, &Snapshot)]) -> Vec<Offer> {
         .collect()
 }
 
-/// Those suggested for the first pull request, the open requests, and then all others who can be
-/// asked.
+/// Offers the reviewers suggested for the first pull request, then the removal of each open
+/// request, and then everyone else who can be asked.
 pub fn reviewers(targets: &[&Target], snapshot: &Snapshot) -> Vec<Offer> {
     let Some((ticket, pull)) = snapshot
         .ticket_of(targets[0])

@@ -1,5 +1,5 @@
-//! Which of the picker's offers suit an issue or pull request as it stands. None that posts without
-//! showing its text comes first.
+//! Ranks the picker's offers by how well they suit an issue or pull request in its current state.
+//! An offer that posts a text without showing it is never ranked first.
 
 use super::{NextPicker, Offer, Pick};
 use crate::domain::action::{Action, ActionKind};
@@ -13,7 +13,7 @@ use crate::prose::{Prose, Topic};
 
 const USUAL: u8 = 3;
 
-/// By what a saved reply's name and text ask for.
+/// Whether a saved reply suits the issue, judged by the topic of the reply's name and text.
 fn reply_fits(offer: &Offer, body: &str, issue: &Ticket) -> bool {
     let family = issue
         .issue_type
@@ -33,7 +33,8 @@ fn reply_fits(offer: &Offer, body: &str, issue: &Ticket) -> bool {
         .any(|it| Prose::of(it).touches_on(topic))
 }
 
-/// A merge is first only where nothing but some words to read keep it from being pre-filled.
+/// Ranks an offer on a pull request. A merge ranks first only if it would have been pre-filled,
+/// were it not for comments that must be read before it.
 fn rank_on_pull(offer: &Offer, status: &PullStatus) -> u8 {
     let kind = match &offer.pick {
         Pick::Ask(NextPicker::Reviewer) => ActionKind::RequestReview,
@@ -57,7 +58,7 @@ fn rank_on_pull(offer: &Offer, status: &PullStatus) -> u8 {
     }
 }
 
-/// The lowest comes first; offers of one rank keep their order.
+/// Returns the offer's rank. The lowest comes first, and offers of equal rank keep their order.
 pub fn rank(offer: &Offer, item: &Item, snapshot: &Snapshot) -> u8 {
     let Some(issue) = snapshot.ticket_of(&item.subject.target) else {
         return USUAL;

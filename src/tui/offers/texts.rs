@@ -21,7 +21,8 @@ fn with_plain_lines(text: &str) -> String {
     crate::text::decode(text.as_bytes()).unwrap_or_default()
 }
 
-/// The absorb with the target's merged text in it, and the target's text as it is.
+/// Returns the absorb action with the merged text filled in, and the current text of the record
+/// that it goes into.
 pub fn with_merge(
     into: u64,
     edit: Option<AbsorbEdit>,
@@ -45,8 +46,8 @@ pub fn with_merge(
     Ok((action, with_plain_lines(&before)))
 }
 
-/// The action in a form that holds its text, which for some is otherwise made up when they are
-/// planned.
+/// Returns the action in a form that holds its text, or `None` if it has no text to edit. Some
+/// actions otherwise get their text only when they are planned.
 pub fn editable(action: &Action, item: &Item, snapshot: &Snapshot) -> Option<Action> {
     let ticket = snapshot.ticket_of(&item.subject.target);
     Some(match (action, &item.subject.target) {
@@ -78,7 +79,8 @@ pub fn editable(action: &Action, item: &Item, snapshot: &Snapshot) -> Option<Act
                     .map(thread::fix_reply),
                 None => evidence.map(|evidence| thread::evidence_reply(thread, &evidence)),
             };
-            // The new text may be an objection, so resolving takes a key of its own.
+            // The edited text may be an objection, so the reply does not resolve the thread. The
+            // operator does that with a separate key.
             Action::Reply {
                 body: body.unwrap_or_default(),
                 resolve: false,

@@ -20,9 +20,9 @@ use crate::tui::sitting::Sitting;
 use crate::tui::widgets::{Sheet, TextPage, Viewport, inset};
 
 pub struct ChecklistScreen {
-    /// One for each repository.
+    /// One run for each repository.
     runs: Vec<Run>,
-    /// Set while they are under way.
+    /// The progress of the runs, for as long as they are under way.
     live: Option<LiveRun>,
     halted: Vec<String>,
     cursor: usize,
@@ -45,7 +45,7 @@ pub fn task_name(task: &Task, sitting: &Sitting) -> String {
     sitting.name_of(subject, &subject.target.name())
 }
 
-/// Asks for the preview of going on with a run, or of giving up what is left of it.
+/// Asks for the preview of resuming a run, or of giving up what is left of it.
 pub fn resume(run: &Run, give_up: bool) -> Reactions {
     if run.is_settled() {
         return say("Every action of this run is settled.");
@@ -60,7 +60,7 @@ pub fn resume(run: &Run, give_up: bool) -> Reactions {
     )
 }
 
-/// Asks for the preview of undoing those items of a run, or with none all of it.
+/// Asks for the preview of undoing the given items of a run, or the whole run if `items` is empty.
 pub fn undo(run: &Run, items: Vec<String>) -> Reactions {
     prepare(
         Some(run.repo()),
@@ -102,7 +102,7 @@ impl ChecklistScreen {
         }
     }
 
-    /// With the cursor on the first problem.
+    /// Creates the checklist of runs that have ended, with the cursor on the first problem.
     pub fn finished(runs: Vec<Run>, halted: Vec<String>) -> Self {
         let first_problem = tasks(&runs).position(|task| task.problem().is_some());
         Self {

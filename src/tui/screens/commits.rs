@@ -32,7 +32,7 @@ pub struct CommitsScreen {
 }
 
 impl CommitsScreen {
-    /// There is at least one of each. The thread's own file is shown first.
+    /// Neither list may be empty. In each commit, the first thread's own file is shown first.
     pub fn new(items: Vec<FrozenItem>, mut commits: Vec<ReadCommit>) -> Self {
         if let Target::Thread { path, .. } = &items[0].target {
             for files in commits.iter_mut().flat_map(|(_, files)| files) {

@@ -1,4 +1,4 @@
-//! An issue beside one of those like it.
+//! Shows an issue side by side with one of the issues that are similar to it.
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -19,14 +19,15 @@ use crate::tui::widgets::{TextPage, Viewport, conversation, inset};
 
 pub struct CompareScreen {
     item: FrozenItem,
-    /// With their scores, as they were when this opened. Never empty.
+    /// The numbers and scores of the similar issues when the screen opened. It is never empty.
     others: Vec<(u64, f32)>,
     at: usize,
     viewport: Viewport,
 }
 
 impl CompareScreen {
-    /// `None` if no issue is like it. The one that the item names as its original comes first.
+    /// Returns `None` if there is no issue to compare with. The issue that the item names as its
+    /// original comes first.
     pub fn new(row: &SubjectRow, item: &Item) -> Option<Self> {
         let mut others = Vec::new();
         if let Some(number) = item.subject.target.number() {

@@ -10,7 +10,7 @@ use crate::tui::offers::texts;
 use crate::tui::screen::{Reactions, open, say, wait};
 use crate::tui::sitting::Sitting;
 
-/// For the title of a dialog.
+/// Returns the name of a single item, or the count of several, for the title of a dialog.
 pub fn names(items: &[FrozenItem]) -> String {
     match items {
         [only] => only.target.name(),
@@ -23,7 +23,7 @@ fn editor(items: Vec<FrozenItem>, action: Action, sitting: &Sitting) -> EditorDi
     EditorDialog::new(title, items, action, &sitting.drafts)
 }
 
-/// There is at least one item.
+/// Opens the dialog in which the action is completed. `items` must not be empty.
 pub fn compose(items: Vec<FrozenItem>, action: Action, sitting: &Sitting) -> Reactions {
     let first = &items[0];
     let (action, replaces) = match action {
@@ -65,7 +65,8 @@ pub fn compose(items: Vec<FrozenItem>, action: Action, sitting: &Sitting) -> Rea
     open(editor)
 }
 
-/// For one item the placeholders are filled at once; for several, as each is approved.
+/// Opens the editor on a saved reply. For one item its placeholders are filled at once; for
+/// several, they are filled for each item on approval.
 pub fn saved_reply(items: Vec<FrozenItem>, action: Action, sitting: &Sitting) -> Reactions {
     if let [only] = &items[..] {
         let action = texts::filled(&action, &only.target, &only.snapshot);

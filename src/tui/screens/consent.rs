@@ -21,7 +21,8 @@ use crate::tui::sitting::Sitting;
 use crate::tui::widgets::dialog::draw_message;
 use crate::tui::widgets::input::{text_area, type_into};
 
-/// One subject is read at once. For more, the number of calls is said first.
+/// Has the model read the jobs. A single job starts at once, unless it differs from `current`.
+/// Otherwise a picker first says how many calls the reading takes.
 pub fn sweep(jobs: Vec<ReadingJob>, current: Option<ReadingJob>, most_calls: u32) -> Reactions {
     if jobs.len() == 1
         && current
@@ -52,9 +53,10 @@ pub struct ConsentDialog {
     question: ConsentQuestion,
     jobs: Vec<ReadingJob>,
     current: Option<ReadingJob>,
-    /// Which of the agents is meant.
+    /// The position of the chosen agent among the candidates.
     choice: usize,
-    /// After a yes to Codex: that answer, and the name of its model as it is being typed.
+    /// This is set after a yes to Codex, which needs a model's name. It holds the chosen mode and
+    /// the name as it is being typed.
     naming: Option<(ReadMode, TextArea<'static>)>,
 }
 

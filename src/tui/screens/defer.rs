@@ -32,7 +32,7 @@ pub struct DeferDialog {
     inputs: [TextArea<'static>; FIELDS.len()],
     focus: usize,
     problem: Option<String>,
-    /// What the fields held before any draft, one to a line.
+    /// What the fields held before any draft was applied, with one field on each line.
     original: String,
 }
 
@@ -80,7 +80,7 @@ impl DeferDialog {
             Err(_) if date.is_empty() => None,
             Err(_) => return Err(format!("{date} is not a date; write it as YYYY-MM-DD")),
         };
-        // A date or a path says enough by itself.
+        // A date or a path is enough by itself, so an empty trigger is worded from it.
         if trigger.is_empty() {
             if let Some(due) = due {
                 trigger = format!("on {due}");

@@ -12,8 +12,8 @@ use crate::tui::screen::{KeyMode, Reaction, Reactions, Screen, close_then, perfo
 use crate::tui::sitting::Sitting;
 use crate::tui::widgets::dialog::draw_message;
 
-/// What is being waited for. It swallows keys, so that none typed ahead can confirm what has not
-/// been seen.
+/// A dialog that says what is being waited for. It swallows keys, so that a key typed ahead cannot
+/// confirm something that has not been seen.
 pub struct WaitingDialog(pub String);
 
 impl Screen for WaitingDialog {
@@ -47,7 +47,7 @@ impl Screen for WaitingDialog {
     }
 }
 
-/// Why something failed.
+/// A dialog that says why something failed.
 pub struct ErrorDialog(pub String);
 
 impl Screen for ErrorDialog {

@@ -11,7 +11,7 @@ use crate::tui::sitting::Sitting;
 use crate::tui::widgets::{TextPage, Viewport, inset, markdown};
 
 pub struct DocumentScreen {
-    /// Of the file that it is saved as.
+    /// The name of the file that the report is saved as, without its extension.
     stem: String,
     text: String,
     viewport: Viewport,

@@ -29,9 +29,9 @@ use crate::tui::widgets::{TextPage, Viewport, dialog, diff};
 #[derive(Clone, Copy)]
 pub enum TextUse {
     Approve,
-    /// Its placeholders are filled for each item as it is approved.
+    /// The text is approved, with its placeholders filled in for each item.
     ApproveAsTemplate,
-    /// It goes to the screen that opened the editor.
+    /// The text goes to the screen that opened the editor.
     HandBack,
 }
 
@@ -42,7 +42,7 @@ pub struct EditorDialog {
     action: Action,
     area: TextArea<'static>,
     original: String,
-    /// Its draft is stored under this.
+    /// The key under which the draft is stored.
     key: String,
     problem: Option<String>,
     /// The text that this one will replace, for showing the difference.
@@ -55,7 +55,7 @@ pub fn draft_key(items: &[FrozenItem], action: &Action) -> String {
     former_keys::draft_key(items.first().map_or("", |item| &item.id), action)
 }
 
-/// The text as a draft, unless it is blank or just what was offered.
+/// Returns the text to keep as a draft, or `None` if it is blank or the same as `original`.
 pub fn own_text(text: String, original: &str) -> Option<String> {
     if text == original || text.trim().is_empty() {
         None
@@ -65,7 +65,7 @@ pub fn own_text(text: String, original: &str) -> Option<String> {
 }
 
 impl EditorDialog {
-    /// It goes on with a draft of the same action, if there is one.
+    /// Creates the editor, which starts from the draft of the same action if there is one.
     pub fn new(
         title: String,
         items: Vec<FrozenItem>,
@@ -74,8 +74,8 @@ impl EditorDialog {
     ) -> Self {
         let original = texts::text_of(&action);
         let mut key = draft_key(&items, &action);
-        // What was begun as a comment goes on as the text of a close or a reopening that has none
-        // yet.
+        // An action with no text or draft yet, such as a close or a reopening, takes over the draft
+        // of a comment.
         let of_comment = draft_key(&items, &Action::comment(""));
         if original.is_empty() && !drafts.contains_key(&key) && drafts.contains_key(&of_comment) {
             key = of_comment;
@@ -86,7 +86,8 @@ impl EditorDialog {
             area.move_cursor(CursorMove::Jump(0, 0));
         }
         area.set_wrap_mode(WrapMode::WordOrGlyph);
-        // A terminal that pastes without brackets sends a tab as that key.
+        // A terminal without bracketed paste sends a pasted tab as the Tab key, so that key must
+        // insert a real tab.
         area.set_hard_tab_indent(true);
         Self {
             title,
@@ -102,7 +103,7 @@ impl EditorDialog {
         }
     }
 
-    /// On the whole text of a planning file, in answer to a comment.
+    /// Creates an editor on the whole text of a planning file, to amend it in answer to a comment.
     pub fn amending(item: FrozenItem, comment: String, file: String, text: String) -> Self {
         let title = format!("Amend {file}");
         let edit = Some(Replacement {
@@ -268,7 +269,8 @@ impl Screen for EditorDialog {
         self.area.insert_str(without_hazards(text));
     }
 
-    /// A text that was changed is approved, as with Ctrl-s.
+    /// Takes the text back from the user's own editor. If it was changed, it is approved as with
+    /// Ctrl-s.
     fn on_edited(&mut self, text: &str) -> Reactions {
         if self.text() == text {
             return Vec::new();
@@ -293,7 +295,7 @@ impl Screen for EditorDialog {
             ("Esc", "back, keeping the draft"),
         ];
         if self.is_reply() {
-            // On a narrow screen, the first hint gives way.
+            // This hint goes first because a narrow screen drops the first one.
             hints.insert(0, ("Ctrl-t", "save as a reply"));
         }
         hints

@@ -1,4 +1,4 @@
-//! The keys of the screen below.
+//! The help dialog, which lists the keys of the screen below it.
 
 use ratatui::Frame;
 use ratatui::layout::Rect;

@@ -16,7 +16,7 @@ use crate::tui::sitting::Sitting;
 use crate::tui::widgets::{Sheet, Viewport, inset};
 
 pub struct HistoryScreen {
-    /// Newest first, each with how it stands to the others.
+    /// The runs, newest first. Each has a remark, such as which run undid it.
     runs: Vec<(Run, String)>,
     cursor: usize,
     viewport: Viewport,

@@ -34,7 +34,7 @@ pub struct PickerDialog {
     title: String,
     /// What the operator should know before choosing.
     note: String,
-    /// What the choice is for. A menu has none.
+    /// The items that the choice applies to. A menu has none.
     items: Vec<FrozenItem>,
     offers: Vec<Offer>,
     query: TextArea<'static>,
@@ -66,7 +66,7 @@ impl PickerDialog {
         Self { note, ..self }
     }
 
-    /// It also makes an offer of whatever is typed.
+    /// Makes the picker also offer whatever is typed, as `from_query` reads it.
     pub fn or_typed(self, from_query: fn(&str) -> Option<Offer>) -> Self {
         Self { from_query, ..self }
     }
@@ -84,7 +84,7 @@ impl PickerDialog {
             return;
         }
         match (self.from_query)(typed) {
-            // `:w` and `:q` are meant to the letter.
+            // `:w` and `:q` are exact commands, so they come before any fuzzy match.
             Some(offer) if matches!(offer.pick, Pick::Run(_)) => self.matches.insert(0, offer),
             Some(offer) => self.matches.push(offer),
             None => {}
@@ -215,12 +215,12 @@ fn best_first(offers: &[Offer], query: &str) -> Vec<Offer> {
             scored.push((score, offer));
         }
     }
-    // What was typed to the letter beats any fuzzy match: "route c" must never pick route A.
+    // An exact prefix beats any fuzzy match: "route c" must never pick route A.
     let typed = query.trim().to_lowercase();
     scored.sort_by_cached_key(|(score, offer)| {
         let text = offer.text.to_lowercase();
-        // Among those with a word that starts so, the given order holds, which has the safest
-        // first.
+        // Offers in which a word starts with the query keep their given order, because that has the
+        // safest first.
         let fuzzy_score =
             (!format!(" {text}").contains(&format!(" {typed}"))).then_some(Reverse(*score));
         (!text.starts_with(&typed), fuzzy_score)
@@ -326,7 +326,7 @@ impl Screen for PickerDialog {
     }
 
     fn draw(&self, frame: &mut Frame, area: Rect, _: &Sitting) -> Span<'static> {
-        // The same whatever is typed, so that the box does not jump.
+        // The height does not depend on the query, so that the box does not jump.
         let height = self.offers.len().clamp(2, 14) + 2;
         let mut note = TextPage::new(dialog::inner_width(area));
         if !self.note.is_empty() {

@@ -22,7 +22,7 @@ use crate::tui::widgets::{Sheet, TextPage, Viewport, diff, inset};
 pub struct PreviewScreen {
     /// Whether it applies decisions, rather than undoing or resuming a run.
     is_plan: bool,
-    /// One for each repository.
+    /// One run for each repository.
     runs: Vec<Run>,
     /// Approvals that lapsed before this preview, and repositories that could not be read.
     left_out: Vec<String>,
@@ -109,7 +109,7 @@ impl PreviewScreen {
         let room = page.room().saturating_sub(name.width());
         page.hanging(name, [fit(&task.order.subject.title, room).bold()]);
         page.hanging(indent.clone(), [steps.into()]);
-        // What the operator has not written themselves is shown whole.
+        // A text that a model or an agent proposed is always shown in full.
         let is_whole = self.shows_texts
             || task
                 .order
@@ -137,7 +137,8 @@ impl PreviewScreen {
             return;
         }
         for text in task.writes().filter_map(payload) {
-            // Not rendered: but for the hidden markers, this is to the letter what will be sent.
+            // Markdown is not rendered here, so that the operator sees exactly what will be sent,
+            // apart from the hidden markers.
             page.within("    │ ", |page| match &text {
                 Payload::Markdown(text) => page.text(&markers::without_own(text)),
                 Payload::Diff(text) => diff::write_quoted(page, text),

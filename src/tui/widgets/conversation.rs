@@ -1,4 +1,4 @@
-//! An issue or pull request in its authors' words.
+//! Writes the description and the comments of an issue or pull request onto a page.
 
 use jiff::Timestamp;
 use ratatui::style::{Style, Stylize};
@@ -44,8 +44,8 @@ pub fn body(page: &mut TextPage, comment: &Comment) {
     }
 }
 
-/// A bot's comment is its severity and its finding. Its folded sections stay folded unless
-/// `is_whole`.
+/// Writes a comment of a review thread. Unless `is_whole`, a bot's comment is cut down to its
+/// severity and its finding, without its code and folded sections.
 pub fn in_thread(page: &mut TextPage, comment: &Comment, is_whole: bool) {
     if is_whole || comment.is_hidden || !comment.author.is_bot() {
         return body(page, comment);
@@ -64,8 +64,8 @@ pub fn in_thread(page: &mut TextPage, comment: &Comment, is_whole: bool) {
     }
 }
 
-/// Writes what the operator has not seen, oldest first. Gives the line by which each thing is in
-/// view.
+/// Writes what the operator has not seen, oldest first. Returns, for each thing, the line that must
+/// be on the screen for it to count as seen.
 pub fn unseen(
     page: &mut TextPage,
     ticket: &Ticket,
@@ -110,7 +110,8 @@ pub fn unseen(
     starts
 }
 
-/// Who opened it, its labels and the like, and its description.
+/// Writes who opened the ticket, its branches, labels, assignees and milestone, and its
+/// description.
 pub fn opening(page: &mut TextPage, ticket: &Ticket, now: Timestamp) {
     byline(page, &ticket.author, ticket.created_at, now);
     let mut facts = Vec::new();

@@ -14,7 +14,7 @@ pub fn inner_width(area: Rect) -> u16 {
     area.width.min(WIDEST + 4) - 6
 }
 
-/// Draws an empty box for that many lines, and gives its inside.
+/// Draws an empty box with room for `lines` lines, and returns the area inside it.
 pub fn draw_box(frame: &mut Frame, area: Rect, title: &str, lines: usize) -> Rect {
     let height = lines.saturating_add(2).min(area.height.into()) as u16;
     let place = area.centered(
@@ -25,7 +25,7 @@ pub fn draw_box(frame: &mut Frame, area: Rect, title: &str, lines: usize) -> Rec
     let block = Block::bordered()
         .border_style(ratatui::style::Style::new().cyan())
         .title(title.bold());
-    // From edge to edge, so that no scraps of rows stand beside the box.
+    // The full width is cleared, so that no scraps of the rows behind show beside the box.
     frame.render_widget(
         Clear,
         Rect {
@@ -45,7 +45,7 @@ pub fn draw_message(frame: &mut Frame, area: Rect, title: &str, text: &str) {
     page.draw(frame, inside);
 }
 
-/// Draws a dialog's complaint on its last line, and gives the rest.
+/// Draws the problem, if there is one, on a dialog's last line. Returns the area above it.
 pub fn above_problem(frame: &mut Frame, inside: Rect, problem: Option<&str>) -> Rect {
     let [rest, line] = Layout::vertical([
         Constraint::Fill(1),

@@ -12,15 +12,16 @@ use crate::domain::review::{Change, quoted_diff_lines};
 /// One line of a diff, as it is to be shown.
 pub struct DiffRow<'a> {
     pub change: Change,
-    /// Without its sign.
+    /// The line's text, without its leading sign.
     pub text: &'a str,
     pub number: Option<usize>,
-    /// By the cursor, or as a line that a comment is about.
+    /// Whether the line is under the cursor or selected, or is one that a comment is about.
     pub is_marked: bool,
     pub is_bold: bool,
-    /// What it replaces or was replaced by. The words which that lacks stand out.
+    /// The text that this line replaces or is replaced by. Words that the counterpart lacks are
+    /// highlighted.
     pub counterpart: Option<&'a str>,
-    /// See [`super::syntax`].
+    /// The line's syntax colours, from [`super::syntax`].
     pub colours: &'a [(Range<usize>, Style)],
 }
 
@@ -82,7 +83,7 @@ impl DiffView {
         }
     }
 
-    /// A removed line keeps its one colour.
+    /// Writes a row with its syntax colours from `known`. A removed line gets none, and stays red.
     pub fn write_coloured(self, page: &mut TextPage, row: DiffRow, known: &SnippetColours) {
         let colours = match row.change {
             Change::Removed => Vec::new(),
@@ -108,7 +109,7 @@ impl DiffView {
             .map(|number| number.to_string())
             .unwrap_or_default();
         let gutter = format!("{mark}{number:>digits$} {:1}", row.change.sign());
-        // With syntax colours on its text, the gutter is what tells an added line.
+        // Syntax colours can hide the text's green, so the gutter shows that a line is added.
         let style = match row.change {
             Change::Added => Style::new().green(),
             Change::Removed => Style::new().red(),
@@ -119,7 +120,7 @@ impl DiffView {
     }
 }
 
-/// A diff that is given as text, to the letter.
+/// Writes a diff that is given as text, exactly as it is and without line numbers.
 pub fn write_quoted(page: &mut TextPage, diff: &str) {
     let view = DiffView {
         digits: None,

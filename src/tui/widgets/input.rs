@@ -6,7 +6,7 @@ use tui_textarea::{CursorMove, TextArea};
 
 use crate::tui::keymap::key_name;
 
-/// With the cursor at the end.
+/// Returns a text area that holds `text`, with the cursor at the end.
 pub fn text_area(text: &str) -> TextArea<'static> {
     let mut area = TextArea::from(text.split('\n').map(|line| line.trim_end_matches('\r')));
     area.set_cursor_line_style(Style::default());
@@ -15,8 +15,8 @@ pub fn text_area(text: &str) -> TextArea<'static> {
     area
 }
 
-/// Gives readline's meaning to the keys that the text area takes otherwise. True if the text
-/// changed.
+/// Types a key into the text area, and returns whether the text changed. Ctrl-u and Ctrl-_ act as
+/// they do in readline, which is not the text area's default.
 pub fn type_into(area: &mut TextArea, key: KeyEvent) -> bool {
     match key_name(key).as_str() {
         "Ctrl-u" => area.delete_line_by_head(),

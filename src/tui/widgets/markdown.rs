@@ -1,4 +1,4 @@
-//! GitHub's Markdown on a page.
+//! Renders GitHub's Markdown onto a page.
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use ratatui::style::Style;
@@ -18,7 +18,7 @@ struct MarkdownWriter<'a> {
     table: Vec<Vec<String>>,
 }
 
-/// A badge is a picture that a template or a bot puts in, and says nothing of the writer's own.
+/// Leaves out badges: images that a template or a bot puts in, and that are not the writer's own.
 fn without_badges<'a>(events: Parser<'a>) -> impl Iterator<Item = Event<'a>> {
     let mut is_in_badge = false;
     events.filter(move |event| match event {
@@ -33,7 +33,7 @@ fn without_badges<'a>(events: Parser<'a>) -> impl Iterator<Item = Event<'a>> {
     })
 }
 
-/// The words alone, for a cell of a table.
+/// Returns the text of the Markdown without its markup, for use in a cell of a table.
 pub fn words(source: &str) -> String {
     let mut words = String::new();
     for event in without_badges(Parser::new(source)) {
@@ -95,7 +95,7 @@ impl MarkdownWriter<'_> {
         }
         let spans = std::mem::take(&mut self.spans);
         match self.bullet.take() {
-            // The bullet stands in the margin that the item has already opened.
+            // The bullet takes the place of the indentation that its list item has already added.
             Some(bullet) => {
                 let margin = self.page.margin.pop();
                 self.page.hanging(bullet.into(), spans);

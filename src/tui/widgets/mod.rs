@@ -16,7 +16,7 @@ pub use page::TextPage;
 pub use sheet::Sheet;
 pub use viewport::Viewport;
 
-/// Without the outermost column on each side.
+/// Returns the area without its outermost column on each side.
 pub fn inset(area: Rect) -> Rect {
     area.inner(Margin::new(1, 0))
 }

@@ -17,7 +17,7 @@ pub struct TextPage {
     cells: usize,
     /// What each new line starts with: quote bars and indentation.
     pub margin: Vec<&'static str>,
-    /// No more lines than this are worth laying out.
+    /// Layout stops once the page has more lines than this, because they would not be seen.
     limit: usize,
     /// The position of the first line of code that is marked.
     pub first_marked: Option<usize>,
@@ -61,7 +61,7 @@ impl TextPage {
         self.margin.pop();
     }
 
-    /// An empty line, unless there is one already.
+    /// Adds an empty line, unless the page is empty or already ends with one.
     pub fn gap(&mut self) {
         if self.lines.last().is_some_and(|line| line.spans.len() > 1) {
             self.lines.push(Line::from(self.margin_text().dim()));
@@ -80,7 +80,8 @@ impl TextPage {
         self.hanging("! ".yellow().bold(), [text.yellow()]);
     }
 
-    /// A paragraph whose first line starts with `lead`, and whose others are indented as far.
+    /// Adds a paragraph whose first line starts with `lead`. Its other lines are indented by the
+    /// width of `lead`.
     pub fn hanging<'a>(&mut self, lead: Span<'static>, spans: impl IntoIterator<Item = Span<'a>>) {
         if self.is_full() {
             return;
@@ -111,7 +112,7 @@ impl TextPage {
         }
     }
 
-    /// Two columns, each filled as a page of its own.
+    /// Adds two columns, each of which is filled as a page of its own.
     pub fn side_by_side(
         &mut self,
         fill_left: impl FnOnce(&mut Self),
@@ -188,7 +189,7 @@ impl LineWrapper<'_> {
         self.used = 0;
     }
 
-    /// A word that no line has room for is broken between graphemes.
+    /// Adds a word to the paragraph. A word that is wider than a line is broken between graphemes.
     fn add(&mut self, word: &str, style: Style) {
         let cells = width(word.trim_end());
         if self.used + cells > self.room && cells <= self.room {

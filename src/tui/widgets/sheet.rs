@@ -10,7 +10,7 @@ use ratatui::text::Span;
 use super::{TextPage, Viewport};
 use crate::text::fit;
 
-/// Entries further from the cursor cannot be on the screen.
+/// Only this many entries around the cursor are laid out, since the rest cannot be on the screen.
 const LAID_OUT: usize = 400;
 
 pub struct Sheet<'a> {
@@ -22,7 +22,8 @@ pub struct Sheet<'a> {
 }
 
 impl Sheet<'_> {
-    /// `write` puts one entry on the page, after the cursor's mark that it is given.
+    /// Draws the sheet. `write` puts one entry on the page, and is given the cursor's mark (or
+    /// blanks) to put before it.
     pub fn draw<T>(
         self,
         frame: &mut Frame,
@@ -47,8 +48,8 @@ impl Sheet<'_> {
         }
         let height = (notes.lines.len() as u16).min(area.height / 3);
         if notes.lines.len() > height.into() {
-            // What does not fit below is also at the end of the entries, where it can be scrolled
-            // to.
+            // The notes do not all fit at the bottom, so they are repeated after the entries, where
+            // the operator can scroll to them.
             body.gap();
             body.lines.extend(notes.lines.clone());
             notes.lines.truncate(usize::from(height).saturating_sub(1));

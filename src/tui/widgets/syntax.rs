@@ -1,4 +1,5 @@
-//! Syntax colours. They are the terminal's own few, so that they read on a light and on a dark one.
+//! Syntax colours. Only the terminal's own palette is used, so that code is readable on both light
+//! and dark backgrounds.
 
 use std::ops::Range;
 use std::path::Path;
@@ -43,10 +44,10 @@ fn style_of(stack: &ScopeStack) -> Option<Style> {
         .map(|(_, style)| *style)
 }
 
-/// One for each line of the patch, or none for an unknown language. It is slow, so it is not for
-/// the drawing thread.
+/// Returns the colours of each line of the patch, or nothing if the language is unknown. It is
+/// slow, so it must not run on the drawing thread.
 ///
-/// Each hunk is parsed afresh, and by its new side; removed lines keep their one colour.
+/// Each hunk is parsed separately, and only its new side, so removed lines get no syntax colours.
 pub fn colours(file: &ChangedFile) -> impl Iterator<Item = LineColours> {
     let path = Path::new(&file.path);
     let syntax = path
@@ -80,7 +81,7 @@ pub fn colours(file: &ChangedFile) -> impl Iterator<Item = LineColours> {
 #[derive(Clone, Default, PartialEq)]
 pub struct Snippet {
     pub path: String,
-    /// Each is parsed afresh.
+    /// Runs of consecutive lines. Each run is parsed separately.
     pub passages: Vec<Vec<String>>,
 }
 

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use crate::tui::commands::Motion;
 
-/// Where a scrolled view stood when it was last drawn. Only drawing knows the sizes.
+/// The position and sizes of a scrolled view when it was last drawn. The fields are cells because
+/// only drawing knows the sizes.
 #[derive(Clone, Default)]
 pub struct Viewport {
     pub top: Cell<usize>,
@@ -27,7 +28,7 @@ impl Viewport {
         self.top.set(0);
     }
 
-    /// Where a motion takes a cursor among `length` entries.
+    /// Returns the cursor's position among `length` entries after the motion.
     pub fn moved(&self, cursor: usize, length: usize, motion: Motion) -> usize {
         motion.from(cursor, length, self.height.get())
     }
@@ -36,7 +37,7 @@ impl Viewport {
         self.length.get() > self.top.get() + self.height.get()
     }
 
-    /// Notes the sizes, scrolls as little as will bring `keep` into view, and gives the first
+    /// Records the sizes, scrolls as little as will bring `keep` into view, and returns the first
     /// visible line.
     pub fn fit(&self, length: usize, height: usize, keep: Option<Range<usize>>) -> usize {
         let mut top = self.top.get();

@@ -19,7 +19,7 @@ use crate::tui::widgets::markdown::words;
 
 const WIDEST_NAME: usize = 24;
 
-/// Labels go by their signs alone, as there may be several actions to fit into a cell.
+/// Summarises an action without the word "label", because several actions may share a cell.
 fn in_brief(action: &Action, target: &Target) -> String {
     let summary = action.summary_on(target);
     Vec::from_iter(
@@ -38,7 +38,8 @@ fn recommendation(item: &Item) -> String {
     }
 }
 
-/// With its ground, where the action alone would not tell one row from another.
+/// Summarises the recommended step. It adds the reason where the action alone would not tell one
+/// row from another.
 fn step_in_brief(item: &Item) -> String {
     let is_superseded = item.details.case == Some(Case::SupersededPr);
     match item.details.step {
@@ -91,7 +92,8 @@ pub fn mark_and_action(entry: &RowItem) -> (Span<'static>, Span<'static>) {
     )
 }
 
-/// Under the heading of its pull request, a thread goes by its state alone.
+/// Returns the row's name. A thread under the heading of its pull request is named by its state
+/// alone.
 pub fn name_cell(item: &Item, is_under_pull: bool, sitting: &Sitting) -> String {
     let name = match &item.subject.target {
         Target::Pull { .. } if is_under_pull && item.kind == Kind::Feedback => {
@@ -123,7 +125,7 @@ fn last_part(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-/// The file's name gives way before its line does.
+/// Returns `name:line` for a place. If it is too wide, the file's name is cut and the line is kept.
 pub fn place_cell(place: &str, cells: usize) -> String {
     match last_part(place).rsplit_once(':') {
         Some((name, line)) => format!("{}:{line}", fit(name, cells.saturating_sub(line.len() + 1))),
@@ -131,7 +133,8 @@ pub fn place_cell(place: &str, cells: usize) -> String {
     }
 }
 
-/// A bot's severity comes first, and none of its markup.
+/// Returns a comment's words without markup. A bot's comment is cut down to its severity and its
+/// finding, if it gives a severity.
 fn own_words(body: &str, author: &Author) -> String {
     let prose = Prose::of(body);
     match prose.severity_and_finding() {
@@ -142,8 +145,8 @@ fn own_words(body: &str, author: &Author) -> String {
     }
 }
 
-/// The reviewer's own words, with a sign if a suggestion goes with them; or the change that a bare
-/// suggestion makes.
+/// Returns the words of the thread's first comment, marked if a suggestion goes with them. For a
+/// suggestion without words, it describes the first change.
 pub fn first_words(thread: &Thread) -> Option<String> {
     let opening = thread.opening();
     let said = own_words(&opening.body, &opening.author);
@@ -221,14 +224,15 @@ pub fn row_mark(row: &SubjectRow, speaker: &RowItem) -> Span<'static> {
     if approved.is_some() && row.is_undecided {
         mark.content("[/]")
     } else if row.is_decided && speaker.stance == Stance::Pending && approved.is_none() {
-        // Seeing it was all that there was to do.
+        // The row only had to be seen, so it counts as done without a decision.
         Span::styled("[=]", Style::new().dim())
     } else {
         mark
     }
 }
 
-/// The speaker's words, then those of the other items that are approved or still to be decided.
+/// Returns the action of the item that speaks for the row, then those of the other items that are
+/// approved or undecided. Those that do not fit are counted.
 pub fn action_cell(row: &SubjectRow, speaker: &RowItem, cells: usize) -> Vec<Span<'static>> {
     let mut first = mark_and_action(speaker).1;
     let is_shown = |other: &&RowItem| {

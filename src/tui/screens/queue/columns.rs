@@ -11,10 +11,10 @@ use crate::text::{fit, pad};
 use crate::tui::board::SubjectRow;
 use crate::tui::look::Look;
 
-/// Columns give way until the title has this much.
+/// Columns are dropped until the title has this many cells.
 const LEAST_TITLE: usize = 28;
-/// The marks of the cursor, the selection and the decision, and the gaps around the name and the
-/// recommendation.
+/// The cells taken by the marks of the cursor, the selection and the decision, and by the gaps
+/// around the name and the recommendation.
 const FIXED: usize = 10;
 const GIVING_WAY: [Column; 11] = [
     Column::Labels,
@@ -92,7 +92,8 @@ impl ColumnWidths {
                 columns.retain(|it| it.0 != column);
             }
         }
-        // A thread cannot be found again without its file and line, so these go last.
+        // The column of places is dropped last, because a thread cannot be found without its file
+        // and line.
         if title(&columns) < LEAST_TITLE / 2 {
             columns.clear();
         }
@@ -178,7 +179,7 @@ impl ColumnWidths {
             spans.extend(parts);
             spans.push(after.into());
         };
-        // The confidence is that of the recommendation, and so follows it.
+        // The confidence column comes after the recommendation, which it describes.
         let (after, before): (Vec<_>, Vec<_>) = self
             .columns
             .iter()

@@ -1,4 +1,4 @@
-//! Keys that decide. They only stage decisions.
+//! The keys that make decisions. They only stage them, and nothing is applied before the preview.
 
 use std::collections::BTreeMap;
 
@@ -33,7 +33,7 @@ fn needs_its_own_row(item: &crate::domain::item::Item) -> bool {
         && item.details.step != Some(crate::domain::item::NextStep::ApproveAndMerge)
 }
 
-/// Approves what is recommended for each.
+/// Returns the decisions that approve each item's recommendation.
 fn approvals(items: &[ItemInRow]) -> DecisionChanges {
     let approve = |(row, entry): &ItemInRow| {
         let recommended = entry.item.on_approval();
@@ -64,7 +64,7 @@ impl QueueScreen {
         targets
     }
 
-    /// One item for each target row, so that a row gets an override once.
+    /// Returns one item for each target row, so that no row is overridden twice.
     pub(super) fn override_targets<'a>(&self, board: &'a Board) -> Vec<ItemInRow<'a>> {
         if self.focus.is_some() {
             return self.targets(board);
@@ -73,8 +73,8 @@ impl QueueScreen {
         rows.map(|row| (row, self.speaker(row))).collect()
     }
 
-    /// Of a row, `a` takes what the list shows first, and what goes with that without a word to
-    /// anyone.
+    /// Whether the approve key takes this item. It takes the item that the row shows first. Another
+    /// item goes along only if it is safe in a batch, or is on an issue and posts nothing.
     fn approving_takes(&self, row: &SubjectRow, entry: &RowItem, is_alone: bool) -> bool {
         let item = &entry.item;
         let is_silent = item.batch
@@ -89,14 +89,14 @@ impl QueueScreen {
                 && !item.details.held_back
                 && row.proposer().is_none());
         let is_taken = match &entry.stance {
-            // The status holds what the operator adds, which need not stand in the way of its own
-            // step.
+            // What the operator adds, such as a label, is stored on the status item. Unless that
+            // posts a text, the item's own step can still be approved.
             Stance::Approved(chosen) if item.kind == Kind::Status && !chosen.is_keep() => {
                 chosen.posts()
             }
             _ => entry.is_approved(),
         };
-        // A guess is answered with the two issues in view.
+        // A lead is only a guess, so it is answered on its own row, with both subjects in view.
         let is_for_bulk = item.lead.is_none() && !needs_its_own_row(item);
         is_meant && !item.on_approval().is_keep() && !is_taken && (is_for_bulk || is_alone)
     }
@@ -185,7 +185,8 @@ impl QueueScreen {
         ]
     }
 
-    /// Allows the label that the cursor's row or group is about. A second use takes that back.
+    /// Lets approve-all take the labels that are pre-filled on the target rows. A second use takes
+    /// that back.
     pub(super) fn allow_label(&self, board: &Board) -> Reactions {
         let rows = self.target_rows(board);
         let Some((row, labels)) = rows
@@ -255,8 +256,9 @@ impl QueueScreen {
         ))
     }
 
-    /// It skips what is still open, and keeps what is approved. With nothing open, it takes the
-    /// approvals back, but over several rows never what the operator chose.
+    /// Skips the items that are still undecided, and keeps the approvals. If a row has nothing
+    /// undecided, its approvals are taken back, but a skip over several rows never takes back an
+    /// override.
     pub(super) fn skip(&self, board: &Board) -> Reactions {
         let mut targets = self.targets(board);
         if let [row] = self.target_rows(board)[..]
@@ -370,7 +372,7 @@ impl QueueScreen {
         }
         if command == KeyCommand::Close {
             offers.retain(|offer| offer.pick.closes());
-            // The same order on every row, whatever suits it.
+            // Saved replies go last, so that the usual closes do not move with what suits the row.
             offers.sort_by_key(|offer| matches!(offer.pick, Pick::SavedReply(_)));
         }
         if offers.is_empty() {
@@ -454,7 +456,8 @@ impl QueueScreen {
         }
     }
 
-    /// As [`Self::edit`], and if that opens the editor, its text goes on to the user's own.
+    /// Acts as [`Self::edit`] does, and if that opens the editor, hands its text to the user's own
+    /// editor.
     pub(super) fn edit_outside(&self, sitting: &Sitting) -> Reactions {
         let mut reactions = self.edit(sitting);
         if let Some(Reaction::Open(screen)) = reactions.last()

@@ -59,7 +59,7 @@ impl QueueScreen {
         self.detail
             .sighted
             .replace(Some((row.entries[0].item.id.clone(), keys.collect())));
-        // Only now is it known whether there is more below.
+        // The title is drawn last, because it says whether there is more below.
         frame.render_widget(self.title_line(row, head.width.into(), sitting), head);
         self.note_spot(area, Spot::Detail);
     }
@@ -113,7 +113,7 @@ impl QueueScreen {
         }
     }
 
-    /// The line in which the filter's words were found, unless that is the title.
+    /// Writes the line in which the filter's words were found, unless that line is the title.
     fn write_match(&self, page: &mut TextPage, row: &SubjectRow) {
         let ticket = row
             .ticket
@@ -226,8 +226,8 @@ fn write_item(page: &mut TextPage, entry: &RowItem, is_focused: bool) {
     page.within("    ", |page| write_reasons(page, entry));
 }
 
-/// One line, so that the issue's own words come into view. The row's speaker gets another for its
-/// evidence.
+/// Writes an item on one line, so that the issue's own words come into view. The item that speaks
+/// for the row may get a second line for its evidence.
 fn write_in_brief(page: &mut TextPage, entry: &RowItem, as_speaker: Option<&Sitting>) {
     let item = &entry.item;
     let (mark, action) = mark_and_action(entry);
@@ -253,7 +253,7 @@ fn write_in_brief(page: &mut TextPage, entry: &RowItem, as_speaker: Option<&Sitt
     let why = if is_own_choice {
         "your choice"
     } else if is_read {
-        // The reason is the summary, which stands above.
+        // The reason is the model's summary, which is already shown above.
         item.evidence.first().map_or("", |it| &it.text)
     } else {
         &item.reason
@@ -286,7 +286,8 @@ fn write_in_brief(page: &mut TextPage, entry: &RowItem, as_speaker: Option<&Sitt
     });
 }
 
-/// A thread's own words follow in full, so what became of its lines says more.
+/// Returns the evidence to show in brief. A quote of the reviewer is passed over, because the
+/// thread follows in full and what became of its lines says more.
 fn foremost_evidence(item: &Item) -> Option<&Evidence> {
     let quotes_reviewer = item
         .thread_status()
@@ -335,7 +336,7 @@ fn write_similar(page: &mut TextPage, issue: &Ticket, snapshot: &Snapshot, sitti
     }
 }
 
-/// The texts that the row's actions would write.
+/// Writes the texts that the row's actions would post or save.
 fn write_payloads(page: &mut TextPage, row: &SubjectRow) {
     for entry in &row.entries {
         let is_only_a_guess = entry.item.lead.is_some() && !entry.is_approved();

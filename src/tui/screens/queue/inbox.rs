@@ -19,11 +19,12 @@ use crate::tui::screens::picker::PickerDialog;
 
 pub const INVOLVED: &str = "is:involved";
 
-/// Some of a row's unseen things, with the id of one of its items.
+/// The id of one of a row's items, and the row's unseen things that a frame showed.
 pub type Sighted = (String, Vec<NoveltyKey>);
 
 impl QueueScreen {
-    /// What the last frame showed. It counts as seen once the operator presses a key.
+    /// Takes the unseen things that the last frame showed. They count as seen once the operator
+    /// presses a key.
     pub fn take_sighted(&self) -> Option<Sighted> {
         self.detail.sighted.take()
     }
@@ -83,7 +84,8 @@ impl QueueScreen {
         ))
     }
 
-    /// Looks below the cursor, then from the top of the pane, and then in the other panes.
+    /// Moves to the next undecided row. It looks below the cursor, then from the top of the pane,
+    /// and then in the other panes.
     pub(super) fn go_to_undecided(&mut self, board: &Board) -> Reactions {
         let first_in = |pane: Pane, from: usize| {
             let list = &self.lists[pane];
@@ -134,8 +136,9 @@ impl QueueScreen {
         }
     }
 
-    /// By row key. After a run only the rows under the cursors are held, since the rest are to be
-    /// sorted anew.
+    /// Returns where the rows that need attention stand, by row key, so that a reload can keep them
+    /// there. After a run, `is_only_cursors` keeps only the row under the cursor, since the rest
+    /// are to be sorted again.
     pub fn places(&self, is_only_cursors: bool, board: &Board) -> HashMap<String, ListedPlace> {
         let mut places = HashMap::new();
         for list in Pane::iter().map(|pane| &self.lists[pane]) {

@@ -13,7 +13,7 @@ use crate::tui::first_read;
 use crate::tui::sitting::{Sitting, SyncState};
 use crate::tui::widgets::{TextPage, inset};
 
-/// Any narrower, and the list beside a detail would lose its labels and half of each title.
+/// Below this width, a list beside the detail would lose its labels and half of each title.
 const SIDE_BY_SIDE_FROM: u16 = 190;
 const WIDEST_LIST: u16 = 130;
 const STACKED_FROM: u16 = 80;
@@ -46,7 +46,7 @@ impl QueueScreen {
         }
     }
 
-    /// The places of the list and the detail.
+    /// Returns the areas of the list and the detail.
     fn split(&self, area: Rect, board: &Board) -> [Rect; 2] {
         let is_wide = area.width >= SIDE_BY_SIDE_FROM;
         if is_wide != self.detail.is_moved {
@@ -132,7 +132,7 @@ fn banners(sitting: &Sitting, cells: u16) -> TextPage {
 }
 
 impl QueueScreen {
-    /// What is left is counted as the tabs count it: in rows.
+    /// Returns the tally of decisions. What is left is counted in rows, as it is on the tabs.
     pub(super) fn status_line(&self, sitting: &Sitting) -> String {
         let left: usize = Pane::iter().map(|pane| self.decisions_left_in(pane)).sum();
         let mut counts = Vec::new();

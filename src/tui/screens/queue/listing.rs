@@ -22,15 +22,15 @@ pub type CursorKeys = PerPane<Option<String>>;
 #[derive(Default)]
 pub struct RowList {
     pub shown: Vec<RowId>,
-    /// Rows that match the filter, and have nothing to do.
+    /// The number of rows that match the filter but are hidden, because they need no attention.
     pub folded: usize,
     pub total: usize,
-    /// By [`Need`]: the rows that are listed, and those that are not.
+    /// The numbers of rows that are listed and that are not, indexed by [`Need`].
     pub listed_by_need: [usize; Need::COUNT],
     pub folded_by_need: [usize; Need::COUNT],
     /// The headings of the groups that are folded.
     pub folded_groups: HashSet<String>,
-    /// By the row that stands for a folded group: its other rows.
+    /// The hidden rows of each folded group, by the row that stands for the group.
     pub behind: HashMap<RowId, Vec<RowId>>,
     pub progress: SittingProgress,
     pub cursor: usize,
@@ -40,7 +40,7 @@ pub struct RowList {
     pub viewport: Viewport,
 }
 
-/// Of a pane's listed rows.
+/// How many of a pane's listed rows are decided, and how many are left.
 #[derive(Clone, Copy, Default)]
 pub struct SittingProgress {
     pub decided: usize,
@@ -101,7 +101,8 @@ impl RowList {
     }
 }
 
-/// All that listing needs of a row, so that the rows themselves are read only once, in parallel.
+/// What listing needs to know of a row, so that the rows themselves are read only once, in
+/// parallel.
 struct RowMatch {
     pane: Pane,
     need: Need,
@@ -210,7 +211,8 @@ impl QueueScreen {
             .filter(|own| at == 0 || self.heading_of(at - 1, board).as_ref() != Some(own))
     }
 
-    /// Positions in the list, from the anchor to the cursor.
+    /// Returns the positions in the list from the anchor to the cursor, or none if no range is
+    /// begun.
     pub(super) fn range(&self, board: &Board) -> Range<usize> {
         let list = self.list();
         let anchor = list
@@ -254,7 +256,7 @@ impl QueueScreen {
             .collect()
     }
 
-    /// `None` while the text cannot be read as a filter.
+    /// Returns the filter's text, or `None` while it cannot be parsed.
     pub fn valid_filter(&self) -> Option<&str> {
         match self.filter_problem {
             Some(_) => None,
@@ -286,8 +288,8 @@ impl QueueScreen {
         }
     }
 
-    /// A notice that stood in for the rows of a first sync does not take the cursor along when they
-    /// arrive.
+    /// Returns the key of the row under each pane's cursor. A notice that stands in for the rows of
+    /// a first sync gives no key, so that the cursor does not follow it when the rows arrive.
     pub fn cursor_keys(&self, board: &Board) -> CursorKeys {
         PerPane::new(|pane| {
             let list = &self.lists[pane];
@@ -306,7 +308,8 @@ impl QueueScreen {
         self.relist(cursors, board);
     }
 
-    /// A decision hides no row, unless the filter is about decisions.
+    /// Recounts the decisions. The rows are listed again only if the filter is about decisions, so
+    /// otherwise a decision hides no row.
     pub fn after_decision(&mut self, board: &Board) {
         if self.filter.asks_for_decisions() {
             self.relist(&self.cursor_keys(board), board);
@@ -339,7 +342,7 @@ impl QueueScreen {
             let list = &mut self.lists[row.pane];
             let is_left_out = row.need == Need::Closed && !finds_closed && !row.needs_attention;
             list.total += usize::from(!is_left_out);
-            // From a row that is folded away now, the cursor goes on to the one after it.
+            // If the cursor's row is now hidden, the cursor goes to the next row that is listed.
             if row.has_cursor {
                 list.put_cursor_on_next();
             }

@@ -56,15 +56,15 @@ pub struct QueueScreen {
     lists: PerPane<RowList>,
     show_all: bool,
     filter_text: String,
-    /// The last text that could be read as one.
+    /// The filter from the last text that could be parsed.
     filter: Filter,
     filter_problem: Option<String>,
     /// The words of the filter that the index has been asked for, and its answers.
     searched: Vec<String>,
     found: HashMap<String, FoundTickets>,
-    /// Set while the filter is being typed.
+    /// The filter's field, while the filter is being typed.
     filter_input: Option<TextArea<'static>>,
-    /// The row's item that keys act on, while the detail has the focus.
+    /// The position of the row's item that keys act on, while the detail has the focus.
     focus: Option<usize>,
     detail: DetailState,
     spots: RefCell<Vec<(Rect, Spot)>>,
@@ -74,17 +74,20 @@ pub struct QueueScreen {
 struct DetailState {
     viewport: Viewport,
     is_hidden: bool,
-    /// It has the whole screen.
+    /// Whether the detail has the whole screen.
     is_zoomed: bool,
-    /// An issue's reasons and evidence are shown in full.
+    /// Whether reasons and evidence are shown in full.
     shows_why: bool,
-    /// Beside the list where it would be below it, or the other way round.
+    /// Whether the operator has reversed the default, which puts the detail beside the list on a
+    /// wide screen and below it otherwise.
     is_moved: bool,
     /// Lines to show around a thread, beyond the usual few.
     context: usize,
-    /// The lines around a thread have just changed in number, so the next frame scrolls to its own.
+    /// Whether the next frame should scroll to the thread's flagged lines, because the amount of
+    /// context has just changed.
     follows_flagged: std::cell::Cell<bool>,
-    /// `None` while it is being read.
+    /// The files that were asked for to show more context. A value is `None` while it is being
+    /// read.
     files: HashMap<FileAtCommit, Option<Result<String, String>>>,
     /// The code whose colours were last asked for.
     snippet: Snippet,
@@ -118,7 +121,7 @@ impl QueueScreen {
         self.pane
     }
 
-    /// Commands that change only what is shown. Any other goes on to [`Self::act`].
+    /// Handles the commands that change only what is shown, and passes any other to [`Self::act`].
     fn navigate(&mut self, command: KeyCommand, sitting: &Sitting) -> Reactions {
         let board = &sitting.board;
         match command {
@@ -321,7 +324,7 @@ impl Screen for QueueScreen {
         };
         let mut page = TextPage::new(inset(area).width);
         thread::write(&mut page, row, &self.detail);
-        // Of a long thread, the end is what is answered.
+        // The end of a long thread is kept in view, because that is what the reply answers.
         let end = page.lines.len();
         page.draw_scrolled(
             frame,

@@ -8,7 +8,7 @@ use crate::domain::item::Pane;
 use crate::tui::board::Board;
 use crate::tui::commands::Motion;
 
-/// What was drawn at a place, for the mouse.
+/// What was drawn in an area of the screen, so that a mouse event can be matched to it.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Spot {
     Tab(Pane),
@@ -16,7 +16,7 @@ pub enum Spot {
     Detail,
 }
 
-/// 1 for down and -1 for up.
+/// Returns 1 if the wheel was turned down, -1 if up, and `None` for any other event.
 pub fn wheel_turn(mouse: MouseEvent) -> Option<isize> {
     match mouse.kind {
         MouseEventKind::ScrollDown => Some(1),
@@ -42,7 +42,7 @@ impl QueueScreen {
         Some(*spot)
     }
 
-    /// It scrolls and picks, and never decides.
+    /// The mouse only scrolls and picks a row or a tab. It never makes a decision.
     pub fn on_mouse(&mut self, mouse: MouseEvent) {
         let spot = self.spot_at(mouse.column, mouse.row);
         let is_click = mouse.kind == MouseEventKind::Down(MouseButton::Left);
@@ -62,7 +62,8 @@ impl QueueScreen {
         self.detail.viewport.rewind();
     }
 
-    /// After a decision: it uses up the selection, or else the cursor goes on to the next row.
+    /// Moves on after a decision: it clears the selection, or goes to the next row if there was
+    /// none. It does nothing while the detail has the focus.
     pub fn advance(&mut self) {
         if self.focus.is_none() && !self.clear_selection() {
             self.move_cursor(Motion::By(1));
@@ -83,7 +84,7 @@ impl QueueScreen {
         self.detail.viewport.scroll(Motion::By(3 * by));
     }
 
-    /// The detail, then each of the row's items, then the list again.
+    /// Moves the focus to each of the row's items in the detail in turn, and then back to the list.
     pub(super) fn focus_next(&mut self, board: &Board) {
         let items = self.current_row(board).map_or(0, |row| row.entries.len());
         let next = self.focus.map_or(0, |item| item + 1);
@@ -128,7 +129,7 @@ impl QueueScreen {
         }
     }
 
-    /// Says whether there was one.
+    /// Clears the selection and the range, and returns whether there was either.
     fn clear_selection(&mut self) -> bool {
         let list = self.list_mut();
         let anchor = list.anchor.take();

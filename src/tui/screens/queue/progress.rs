@@ -14,8 +14,8 @@ use crate::tui::sitting::Sitting;
 const BAR_CELLS: usize = 10;
 
 impl QueueScreen {
-    /// Such as `Since Dec 19: 2 addressed to you, 3 new`. The numbers are those of the groups below
-    /// it.
+    /// Returns a line such as `Since Dec 19: 2 addressed to you, 3 new`. Its numbers match the
+    /// sizes of the groups listed below it.
     pub(super) fn news(&self, sitting: &Sitting) -> String {
         let board = &sitting.board;
         let Some(since) = board.snapshots().map(|it| it.sitting.news_since()).min() else {
@@ -113,7 +113,7 @@ impl QueueScreen {
         note
     }
 
-    /// For an emptied pane.
+    /// Returns the text with which an empty pane says when rows will come back.
     pub(super) fn what_comes_back(&self, sitting: &Sitting) -> String {
         if self.pane == Pane::Pulls && self.filter_text.is_empty() && self.list().total > 0 {
             return "A pull request comes back when the move is yours, or a reminder is due."

@@ -15,9 +15,9 @@ use crate::text::{count, fit, short_sha, span};
 use crate::tui::board::SubjectRow;
 use crate::tui::widgets::{TextPage, conversation, markdown};
 
-/// Of checks that have passed, and of commits, so many are listed.
+/// At most this many passed checks, and this many commits, are listed.
 const LISTED: usize = 10;
-/// Of a failing log, unless the detail has the whole screen.
+/// Only this many lines of a failing log are shown, unless the detail has the whole screen.
 const LOG_LINES: usize = 5;
 
 fn rounded(lines: u64) -> String {

@@ -1,4 +1,4 @@
-//! Which rows the model is to read, and how its reading opens a row's detail.
+//! Chooses the rows that the model is to read, and writes its summary and drafts in the detail.
 
 use ratatui::style::{Style, Stylize};
 use strum::IntoEnumIterator;
@@ -26,7 +26,8 @@ fn job(row: &SubjectRow, again: bool) -> Option<ReadingJob> {
     })
 }
 
-/// It changes with the step and its text, so that a new draft has to be shown anew.
+/// Returns the key under which a step is recorded as shown. It changes with the step and its text,
+/// so that a new draft has to be shown again.
 fn step_key(item: &Item) -> String {
     format!(
         "{} {:?} {:?}",
@@ -35,7 +36,7 @@ fn step_key(item: &Item) -> String {
 }
 
 impl QueueScreen {
-    /// The rows that are left to decide and have no reading, beginning with this pane's.
+    /// Returns jobs for the undecided rows that the model has not read, beginning with this pane's.
     pub fn unread_in_sitting(&self, board: &Board) -> Vec<ReadingJob> {
         let panes = [self.pane]
             .into_iter()
@@ -99,8 +100,8 @@ impl QueueScreen {
         !item.must_be_shown() || self.detail.shown_steps.borrow().contains(&step_key(item))
     }
 
-    /// Writes the words that approving would post, where they are a model's or an agent's, and the
-    /// steps beside them.
+    /// Writes the text that approving would post, if a model or an agent proposed it, and then the
+    /// alternative steps.
     pub(super) fn write_draft(
         &self,
         page: &mut TextPage,

@@ -16,13 +16,13 @@ use crate::tui::widgets::{TextPage, inset};
 
 #[derive(PartialEq)]
 enum ListLine {
-    /// With the position of a row of its group.
+    /// A group's heading, with the position of one of the group's rows.
     Heading(String, usize),
-    /// By position in the list.
+    /// A row, given by its position in the list.
     Row(usize),
 }
 
-/// One even bar: reversed colours would make a patchwork of it.
+/// Draws the cursor's bar in one colour, since reversing each cell's own would make a patchwork.
 fn draw_bar(frame: &mut Frame, place: Rect) {
     for position in place.positions() {
         let cell = &mut frame.buffer_mut()[position];
@@ -147,7 +147,8 @@ impl QueueScreen {
         Some(self.list().listed_by_need[need as usize])
     }
 
-    /// Rows between the headings of their groups. The top row always has its heading above it.
+    /// Returns the rows from `top` on, with the headings of their groups. The top row has its
+    /// heading above it even in the middle of a group.
     fn lines_from(&self, top: usize, height: usize, board: &Board) -> Vec<ListLine> {
         let mut lines = Vec::new();
         for at in top..self.list().shown.len() {
@@ -172,7 +173,7 @@ impl QueueScreen {
         lines
     }
 
-    /// Scrolls as little as will bring the cursor into view.
+    /// Returns the lines to draw, after scrolling as little as will bring the cursor into view.
     fn lines_in_view(&self, height: usize, board: &Board) -> Vec<ListLine> {
         let list = self.list();
         let before = list.viewport.top.get();
@@ -180,8 +181,7 @@ impl QueueScreen {
             list.viewport
                 .fit(list.shown.len(), height, Some(list.cursor..list.cursor + 1));
         let mut lines = self.lines_from(top, height, board);
-        // Headings take room, so the end of a grouped list lies further down than that of a plain
-        // one.
+        // Headings take lines too, so a grouped list can scroll further than `fit` allows for.
         if before.min(list.cursor) > top
             && lines
                 .iter()
@@ -194,7 +194,7 @@ impl QueueScreen {
             top += 1;
             lines = self.lines_from(top, height, board);
         }
-        // A list that has shrunk leaves no room unused while rows are out of sight above.
+        // If the list has shrunk, it scrolls back to fill the unused room with the rows above.
         let last = ListLine::Row(list.shown.len().saturating_sub(1));
         while top > 0 && lines.len() < height {
             let more = self.lines_from(top - 1, height, board);

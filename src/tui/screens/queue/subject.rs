@@ -35,7 +35,8 @@ fn file_and_line(row: &SubjectRow) -> Option<(&String, usize)> {
 }
 
 impl QueueScreen {
-    /// The file under the cursor, if more context is wanted and it has not been asked for.
+    /// Returns the file to read for the thread under the cursor, if more context is wanted and the
+    /// file has not been asked for yet.
     pub fn wanted_file(&mut self, board: &Board) -> Option<FileAtCommit> {
         if self.detail.context == 0 {
             return None;
@@ -48,7 +49,8 @@ impl QueueScreen {
         Some(file)
     }
 
-    /// The code under the cursor, if its colours have not been asked for.
+    /// Returns the code to colour for the row under the cursor, unless it was the last to be asked
+    /// for.
     pub fn wanted_colours(&mut self, board: &Board) -> Option<Snippet> {
         let snippet = super::thread::snippet(self.current_row(board)?, &self.detail)?;
         (snippet != self.detail.snippet).then(|| {
@@ -151,7 +153,8 @@ impl QueueScreen {
         )
     }
 
-    /// Without a selection, a thread stands for all the feedback on its pull request.
+    /// Asks for a brief to hand over. Without a selection, a thread stands for all the feedback on
+    /// its pull request.
     pub(super) fn hand_over(&self, board: &Board) -> Reactions {
         let rows = self.target_rows(board);
         let ticket_of =

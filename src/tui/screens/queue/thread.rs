@@ -14,7 +14,8 @@ use crate::tui::widgets::diff::{DiffRow, DiffView};
 use crate::tui::widgets::syntax::{Snippet, SnippetColours};
 use crate::tui::widgets::{TextPage, conversation};
 
-/// Hunks run from their top to the flagged line, which can be hundreds of lines away.
+/// Only this many lines are shown above the flagged ones, because the top of a thread's hunk can be
+/// hundreds of lines away.
 const HUNK_CONTEXT: usize = 4;
 const SIDE_BY_SIDE_FROM: usize = 56;
 
@@ -93,11 +94,11 @@ pub fn write(page: &mut TextPage, row: &SubjectRow, detail: &DetailState) {
     });
 }
 
-/// With fewer lines than this, the comment's start and the flagged lines come first.
+/// If the detail has fewer lines than this left for a thread, [`write_gist`] is shown first.
 pub const ROOM_FOR_CODE: usize = 11;
 const GIST_LINES: usize = 3;
 
-/// The reviewer's first words and the flagged lines, so that both are on a small screen at once.
+/// Writes the reviewer's first words and the flagged lines, so that both fit on a small screen.
 pub fn write_gist(page: &mut TextPage, row: &SubjectRow, detail: &DetailState) {
     let Some(thread) = row.thread().filter(|_| detail.context == 0) else {
         return;
@@ -130,7 +131,7 @@ pub fn write_gist(page: &mut TextPage, row: &SubjectRow, detail: &DetailState) {
     }
 }
 
-/// The suggestion against the lines that it replaces.
+/// Writes the thread's suggestion as a diff against the lines that it replaces.
 fn write_suggestion(page: &mut TextPage, thread: &Thread) {
     let Some((comment, blocks)) = thread.suggestion() else {
         return;
@@ -176,7 +177,8 @@ pub fn snippet(row: &SubjectRow, detail: &DetailState) -> Option<Snippet> {
     })
 }
 
-/// The thread's place in the file as the head has it, with more lines around it.
+/// Returns the thread's lines in the file at the head, with `context` lines around them. Returns
+/// `None` if their place there is not known.
 fn wider(
     row: &SubjectRow,
     thread: &Thread,
@@ -252,7 +254,8 @@ fn write_then_and_now(
     }
 }
 
-/// Each column is narrow, so the indentation that all their lines share goes.
+/// Returns the indentation that the flagged and the current lines share. It is removed, because
+/// each column is narrow.
 fn shared_indent(thread: &Thread, now: &Excerpt) -> usize {
     let flagged = thread.flagged_lines();
     let then = flagged.iter().map(|line| line.text);

@@ -26,7 +26,7 @@ pub enum BeingWritten {
     Comment(Box<ReviewFinding>),
 }
 
-/// The next variant, going round.
+/// Returns the next variant, or the first one after the last.
 fn following<T: IntoEnumIterator + PartialEq + Copy>(value: T) -> T {
     T::iter()
         .cycle()
@@ -35,7 +35,7 @@ fn following<T: IntoEnumIterator + PartialEq + Copy>(value: T) -> T {
         .unwrap_or(value)
 }
 
-/// A fence longer than any run of backticks in the lines.
+/// Wraps the lines in a suggestion block, whose fence is longer than any run of backticks in them.
 fn suggestion_block(lines: &[String]) -> String {
     let text = lines.join("\n");
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
@@ -53,7 +53,8 @@ impl ReviewScreen {
         .order()
     }
 
-    /// The queue's row for a thread. What is decided here is decided there.
+    /// Returns the queue's row and item for a thread. A decision made in the review is stored on
+    /// that item, so the queue shows it too.
     pub(super) fn thread_row<'a>(
         &self,
         at: usize,
@@ -159,7 +160,8 @@ impl ReviewScreen {
         if selected.iter().any(is_elsewhere) || code.iter().any(|it| it.change == Change::Header) {
             return Err("A range must lie within one hunk.");
         }
-        // Removed lines among others are not of the new file.
+        // A range with both removed and other lines is on the new side, so its removed lines are
+        // left out.
         let side = if code.iter().all(|it| it.change == Change::Removed) {
             Side::Left
         } else {
@@ -172,8 +174,8 @@ impl ReviewScreen {
         }
     }
 
-    /// A comment goes by the lines of the whole change at its head, whichever diff it is written
-    /// on.
+    /// Places the draft on the selected lines. A comment is numbered by the whole change at its
+    /// head, whichever diff it was written on.
     fn place_comment(&self, file: usize, draft: &mut ReviewFinding) -> Result<(), &'static str> {
         let (first, last, side) = self.selection(file)?;
         (draft.start_line, draft.line, draft.side) = ((first < last).then_some(first), last, side);
@@ -203,7 +205,7 @@ impl ReviewScreen {
             .ok_or("Move to a line of the diff first.")?;
         let mut draft = ReviewFinding {
             path: self.diff.files[file].path.clone(),
-            // The reviewer's own words pre-fill no verdict.
+            // The comment is optional, so that the reviewer's own words do not pre-fill a verdict.
             bucket: Bucket::Optional,
             confidence: Certainty::Sure,
             sources: vec![OPERATOR.to_owned()],
@@ -213,7 +215,8 @@ impl ReviewScreen {
             self.place_comment(file, &mut draft)?;
         }
         let is_in_diff = self.review.is_in_diff(&draft);
-        // Only the diff is searched after a push, and a likeness there would be some other line.
+        // A comment outside the diff keeps no anchor. Only the diff is searched after a push, so
+        // any match would be a different line.
         draft.anchor = draft.anchor.filter(|_| is_in_diff);
         let text = match &draft.anchor {
             _ if !suggests => String::new(),
@@ -230,8 +233,8 @@ impl ReviewScreen {
         Ok(self.open_editor(BeingWritten::Comment(draft.into()), text, sitting))
     }
 
-    /// An unfinished text is found again by its place in the code, as the cursor's position does
-    /// not last.
+    /// Opens the editor. The draft of an unfinished text is stored under its place in the code or
+    /// its finding's key, because positions in the list do not last.
     fn open_editor(&mut self, what: BeingWritten, text: String, sitting: &Sitting) -> Reactions {
         let (title, place) = match &what {
             BeingWritten::Body => ("The body of your review".to_owned(), "body".to_owned()),
@@ -325,7 +328,8 @@ impl ReviewScreen {
             .collect()
     }
 
-    /// What the operator has written or decided, and would not be posted as things stand.
+    /// Returns a warning for each thing that the operator has written or decided, but that would
+    /// not be posted now.
     pub(super) fn left_out(&self, sitting: &Sitting) -> Vec<String> {
         let lapsed = self
             .thread_entries(sitting)
@@ -352,7 +356,8 @@ impl ReviewScreen {
         lapsed.chain(unfinished).collect()
     }
 
-    /// The review comes last, as it cannot be taken back.
+    /// Asks for the preview of the answers to threads and the review. The review comes last,
+    /// because it cannot be taken back.
     pub(super) fn preview(&self, sitting: &Sitting) -> Reactions {
         let mut orders = self.answers(sitting);
         if self.review.as_chosen().says_something() {

@@ -17,7 +17,7 @@ use crate::tui::widgets::{TextPage, Viewport, inset};
 
 /// From this width on there is room for the list of files beside the code.
 const LIST_FROM: u16 = 120;
-/// So many lines below the cursor stay in view.
+/// This many lines below the cursor stay in view.
 const AHEAD: usize = 2;
 
 const DIFF: DiffView = DiffView {
@@ -26,8 +26,8 @@ const DIFF: DiffView = DiffView {
     by_word: true,
 };
 
-/// The others' verdicts, those on this head first. Several of one kind are counted rather than
-/// named.
+/// Describes the other reviewers' verdicts, with those on the current head first. Several of one
+/// kind are counted rather than named.
 fn verdicts_in_brief(votes: &[Vote]) -> Vec<Span<'static>> {
     let kinds = [
         (VoteKind::Objection, true, "objected".red()),
@@ -52,7 +52,8 @@ fn verdicts_in_brief(votes: &[Vote]) -> Vec<Span<'static>> {
     kinds.into_iter().filter_map(told).collect()
 }
 
-/// The end of a path says more than its beginning.
+/// Shortens a path to fit by dropping its leading folders, since the end says more than the
+/// beginning.
 fn path_within(path: &str, cells: usize) -> String {
     let mut tails = [path]
         .into_iter()

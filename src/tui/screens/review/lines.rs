@@ -9,7 +9,7 @@ use crate::domain::ticket::Thread;
 use crate::review::files::is_machine_made;
 use crate::tui::widgets::syntax::LineColours;
 
-/// In bytes. The rest of a longer line is not shown.
+/// Only this many bytes of a line are shown.
 const LONGEST_LINE: usize = 2000;
 
 pub struct ShownLine {
@@ -17,7 +17,7 @@ pub struct ShownLine {
     pub old: u32,
     pub new: u32,
     pub text: String,
-    /// The line that it replaces or is replaced by.
+    /// The position of the line that this one replaces or is replaced by.
     pub partner: Option<usize>,
 }
 
@@ -32,7 +32,7 @@ impl ShownLine {
 
 pub struct ShownFile {
     pub lines: Vec<ShownLine>,
-    /// For as many lines as have been coloured so far.
+    /// The syntax colours of the lines that have been coloured so far, from the first line on.
     pub colours: Vec<LineColours>,
     pub added: usize,
     pub removed: usize,
@@ -86,8 +86,8 @@ impl ShownFile {
     }
 }
 
-/// All go by their positions: files in the diff, findings in the review, threads in the pull
-/// request.
+/// One entry of the review's list. Each number is a position: of a file in the diff, a line in its
+/// file, a finding in the review, or a thread in the pull request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum ReviewLine {
     Summary,
@@ -100,19 +100,21 @@ pub enum ReviewLine {
 /// A finding or a thread, and its line in the whole change if it has one.
 type PlacedRemark = (ReviewLine, Option<(u32, Side)>);
 
-/// All that the list is made from.
+/// Everything that the review's list of lines is built from.
 pub struct ReviewLayout<'a> {
     pub review: &'a PullReview,
     pub diff: &'a PullDiff,
     pub files: &'a [ShownFile],
     pub threads: &'a [Thread],
-    /// For each thread: the line that it stands at now, or stood at, in the whole change.
+    /// Each thread's line in the whole change: its current line if that is known, or else its
+    /// original one.
     pub thread_lines: Vec<Option<u32>>,
     pub is_side_by_side: bool,
 }
 
 impl ReviewLayout<'_> {
-    /// A line of the whole change, as this diff numbers it.
+    /// Returns the number that this diff gives to a line of the whole change, or `None` if the line
+    /// cannot be found here.
     fn shown_line(&self, file: &ChangedFile, line: u32, side: Side) -> Option<u32> {
         if self.diff.is_numbered_like_whole(&self.review.head, side) {
             return Some(line);
@@ -126,8 +128,8 @@ impl ReviewLayout<'_> {
         )
     }
 
-    /// What has no line in this diff stands below its file's name; a finding with no file here, at
-    /// the top.
+    /// Returns the list, with each finding and thread inside its file. If that file is not in this
+    /// diff, a finding goes at the top and an open thread at the end.
     pub fn lines(&self) -> Vec<ReviewLine> {
         let mut remarks = HashMap::<&str, Vec<PlacedRemark>>::new();
         for (at, thread) in self.threads.iter().enumerate() {
@@ -171,8 +173,8 @@ impl ReviewLayout<'_> {
         [vec![ReviewLine::Summary], findings, lines, threads].concat()
     }
 
-    /// A thread whose line is not shown stands at the nearest that is. What has no line at all
-    /// comes first.
+    /// Returns a file's lines with its remarks among them. A thread whose line is not shown goes
+    /// below the nearest line that is. Other remarks with no line here come first.
     fn lines_of(&self, file: usize, remarks: Vec<PlacedRemark>) -> Vec<ReviewLine> {
         let code = &self.files[file].lines;
         let nearest = |(line, side): (u32, Side)| {

@@ -47,8 +47,8 @@ pub struct CompletedReview {
     pub snapshot: Arc<Snapshot>,
 }
 
-/// What arrives for the open review. The news of a job that was cancelled meanwhile was for
-/// another.
+/// A result of background work for the open review. A result whose job has been cancelled is
+/// ignored, because it was meant for another review or diff.
 pub enum ReviewNews {
     Completed(CancellationToken, Result<Box<CompletedReview>, String>),
     Coloured {
@@ -64,49 +64,52 @@ pub enum ReviewNews {
 }
 
 pub struct ReviewScreen {
-    /// As this screen last saved or loaded it.
+    /// The review as this screen last saved or loaded it.
     last_saved: SavedReview,
     review: PullReview,
-    /// Of the item that carries the review. Unfinished texts are kept under it.
+    /// The id of the item that carries the review. Drafts of unfinished texts are stored under it.
     item_id: String,
-    /// As the pull request was read for this review.
+    /// The pull request as it was read for this review.
     ticket: Arc<Ticket>,
     snapshot: Arc<Snapshot>,
     status: Option<Arc<PullStatus>>,
     diff: PullDiff,
-    /// One for each file of the diff.
+    /// One entry for each file of the diff, in the same order.
     files: Vec<ShownFile>,
     lines: Vec<ReviewLine>,
     cursor: usize,
     range_start: Option<usize>,
     viewport: Viewport,
-    /// The lines of the entry under the cursor that are above the screen, if it is taller than
-    /// that.
+    /// How many lines of the entry under the cursor are scrolled off the top, when that entry is
+    /// taller than the screen.
     scrolled_within: usize,
-    /// Whether that entry went on below the screen when it was last drawn.
+    /// Whether the entry under the cursor ran past the bottom of the screen when it was last drawn.
     has_more_within: Cell<bool>,
     is_side_by_side: bool,
-    /// The diff's own files, while it is shown without its changes of white space.
+    /// The diff's original files, kept while changes of white space are hidden.
     with_white_space: Option<Vec<ChangedFile>>,
-    /// The lines to add around each hunk, once the file has been read.
+    /// How many lines of context to add around each hunk, once the file has been read.
     more_context: u32,
-    /// Shown where it would be hidden for want of room, or the other way round.
+    /// Whether the operator has reversed the default, which shows the list of files only on a wide
+    /// screen.
     is_list_toggled: bool,
     shows_description: bool,
     search: String,
-    /// Set while the search is being typed.
+    /// The search field, while the search is being typed.
     search_input: Option<TextArea<'static>>,
     being_written: Option<BeingWritten>,
     /// The keys of the findings that the operator has changed here.
     edited: HashSet<String>,
-    /// Set until the annotations and the model have spoken. Closing the screen stops them.
+    /// This is set until the checks' annotations and the model's findings arrive. Closing the
+    /// screen drops it, which cancels that work.
     completing: Option<DropGuard>,
     colouring: Option<DropGuard>,
     /// Why the review could not be completed.
     problem: Option<String>,
-    /// A preview has been opened, which takes time in which the author may push.
+    /// Whether a preview was opened. The author may push meanwhile, so the pull request is read
+    /// again afterwards.
     was_previewed: bool,
-    /// The pull request as it is after a push.
+    /// The inquiry that reopens the review at the new head, once a push has been noticed.
     newer: Option<Inquiry>,
 }
 
@@ -157,8 +160,8 @@ impl ReviewScreen {
         self.lines[self.cursor]
     }
 
-    /// What stands in the place of a thread's flagged lines, if they have changed and that is
-    /// known.
+    /// Returns the code that has replaced a thread's flagged lines, if they have changed and the
+    /// replacement is known.
     fn code_now(&self, thread: &Thread) -> Option<&Excerpt> {
         let key = self.ticket.pull.as_deref()?.history_key(thread);
         match self.snapshot.line_history.get(&key)? {
@@ -178,7 +181,7 @@ impl ReviewScreen {
         self.lay_out(ReviewLine::Summary);
     }
 
-    /// Makes the list anew, with the cursor on that line if it is still there.
+    /// Rebuilds the list of lines, and puts the cursor on `at` if that line is still there.
     fn lay_out(&mut self, at: ReviewLine) {
         let layout = ReviewLayout {
             review: &self.review,
@@ -210,7 +213,8 @@ impl ReviewScreen {
         })))
     }
 
-    /// Reads the pull request again, and asks the slower sources.
+    /// Reads the pull request again, and asks for the findings that are slow to come, such as the
+    /// model's.
     fn complete(&mut self) -> Reactions {
         let until = CancellationToken::new();
         self.completing = Some(until.clone().drop_guard());
@@ -444,7 +448,8 @@ impl Screen for ReviewScreen {
             self.current(),
             ReviewLine::Finding(_) | ReviewLine::Thread(_)
         );
-        // The last three always stay, and posting must be among them.
+        // A narrow footer keeps only the last three hints. Quit is left out so that the key for
+        // posting is among them.
         let usual = bindings().filter(|it| {
             it.command != KeyCommand::Quit && !(is_on_remark && is_for_code(it.command))
         });

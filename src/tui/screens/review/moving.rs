@@ -42,7 +42,8 @@ impl ReviewScreen {
         }
     }
 
-    /// What is jumped to is read from its beginning, so it comes near the top.
+    /// Moves the cursor to `stop`, and scrolls it near the top, because the operator reads on from
+    /// there.
     fn go_to(&mut self, stop: Option<usize>) {
         if let Some(stop) = stop {
             self.cursor = stop;
@@ -109,10 +110,11 @@ impl ReviewScreen {
         Vec::new()
     }
 
-    /// In paths and in code, going round. A folded file that has a match is unfolded.
+    /// Goes to the next or previous match in the paths and the code, wrapping around at the ends. A
+    /// folded file is unfolded to show a match in its code.
     pub(super) fn next_match(&mut self, by: isize) -> Reactions {
         let has_it = |text: &str| text.to_lowercase().contains(&self.search);
-        // A file's name comes before its first line.
+        // `None` stands for a file's name, and so sorts before the file's first line.
         let mut matches: Vec<(usize, Option<usize>)> = Vec::new();
         for (file, shown) in self.files.iter().enumerate() {
             matches.extend(has_it(&self.diff.files[file].path).then_some((file, None)));

@@ -8,7 +8,8 @@ use crate::tui::effects::{Inquiry, SideEffect};
 use crate::tui::screen::{Reaction, Reactions, perform, say, wait};
 
 impl ReviewScreen {
-    /// The file under the cursor, and the line on its new side.
+    /// Returns the path and the line number under the cursor. For code, the number is that of the
+    /// new side.
     fn place(&self) -> Option<(&str, u32)> {
         let (path, line) = match self.current() {
             ReviewLine::Summary => return None,

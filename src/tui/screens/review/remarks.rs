@@ -1,5 +1,5 @@
-//! What stands among the code of a review: its summary, findings and drafts, and the threads that
-//! are there already.
+//! Writes the parts of a review that are not code: its summary, findings and drafts, and the
+//! existing threads.
 
 use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
@@ -184,7 +184,8 @@ impl ReviewScreen {
         });
     }
 
-    /// A resolved or outdated one takes a line, until the cursor is on it.
+    /// Writes a thread. A resolved or outdated one is cut to a single line unless the cursor is on
+    /// it.
     pub(super) fn write_thread(
         &self,
         page: &mut TextPage,

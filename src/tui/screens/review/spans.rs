@@ -1,4 +1,4 @@
-//! Which diff is shown: its span of the history, and its context.
+//! Chooses the diff that is shown: which commits it covers, and how much context it has.
 
 use tokio_util::sync::CancellationToken;
 
@@ -71,7 +71,8 @@ impl ReviewScreen {
         }
     }
 
-    /// Past either end comes the whole change again.
+    /// Asks for the diff of the next or previous commit. Moving past either end returns to the
+    /// whole change.
     pub(super) fn turn_commit(&self, by: isize) -> Reactions {
         let commits = self.commits();
         let next = match &self.diff.span {
@@ -93,7 +94,8 @@ impl ReviewScreen {
         self.colour()
     }
 
-    /// Starts over for the files that are not coloured to their end, beginning where the cursor is.
+    /// Restarts syntax colouring for the files that are not fully coloured, beginning with the file
+    /// under the cursor.
     pub(super) fn colour(&mut self) -> Reactions {
         let until = CancellationToken::new();
         self.colouring = Some(until.clone().drop_guard());
