@@ -1,6 +1,9 @@
 //! What the crate's own tests share: the demo project on a sandbox, and small snapshots for the
 //! rules.
 
+#[path = "../tests/support/scratch.rs"]
+mod scratch;
+
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
@@ -20,6 +23,7 @@ use crate::engine::{Engine, Options, Outcome, Reporter, Request};
 use crate::git::Invocation;
 use crate::sandbox::demo::{DemoKind, Project};
 use crate::sandbox::{Sandbox, control, world};
+use scratch::scratch_folder;
 
 pub const TODAY: Timestamp = Timestamp::constant(1_772_442_000, 0);
 
@@ -101,7 +105,7 @@ struct ProjectImage {
 
 impl ProjectImage {
     fn of_demo() -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        let folder = scratch_folder();
         let project =
             Project::create_as_of(DemoKind::Conventions, &folder.path().join("ferry"), TODAY)
                 .unwrap();
@@ -160,7 +164,7 @@ pub struct Rig {
 impl Rig {
     pub fn project() -> Arc<(Project, TempDir)> {
         static DEMO: LazyLock<ProjectImage> = LazyLock::new(ProjectImage::of_demo);
-        let folder = tempfile::tempdir().unwrap();
+        let folder = scratch_folder();
         let project = DEMO.write_to(folder.path().canonicalize().unwrap().join("ferry"));
         Arc::new((project, folder))
     }
@@ -171,7 +175,7 @@ impl Rig {
 
     /// On the project that `demo` shows.
     pub fn ordinary() -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        let folder = scratch_folder();
         let root = folder.path().join("ferry");
         let project = Project::create_as_of(DemoKind::Ordinary, &root, TODAY).unwrap();
         Self::on(Arc::new((project, folder)))
@@ -186,7 +190,7 @@ impl Rig {
         sandbox.server().clock = clock.clone();
         let servers_clock = clock.clone();
         sandbox.server().on_time_out = Some(Box::new(move || servers_clock.skip(time_out)));
-        let home = tempfile::tempdir().unwrap();
+        let home = scratch_folder();
         let environment = crate::sandbox::demo::environment(home.path(), &sandbox.url);
         let assignments = ["github.write_interval_ms=0", "github.retry_pause_ms=1"]
             .map(str::to_owned)

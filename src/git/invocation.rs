@@ -131,7 +131,14 @@ impl Invocation {
 
     pub(super) fn output(self) -> Result<Output> {
         let started_at = Instant::now();
+        #[cfg(not(test))]
         let output = self.run_to_end();
+        #[cfg(test)]
+        let output = super::frozen::answer(
+            &self.dir,
+            || format!("{:?}", (&self.args, &self.variables, &self.input)),
+            || self.run_to_end(),
+        );
         let exit = output.as_ref().ok().and_then(|output| output.status.code());
         let ms = started_at.elapsed().as_millis();
         tracing::info!(command = %self.subcommand(), exit, ms, "git");
@@ -142,6 +149,10 @@ impl Invocation {
         let spawned = self.command()?.spawn();
         let mut child = spawned.context("cannot run git; install it and put it on the PATH")?;
         let mut stdin = child.stdin.take().expect("it is piped");
+        if self.input.is_empty() {
+            drop(stdin);
+            return Ok(child.wait_with_output()?);
+        }
         std::thread::scope(|scope| {
             // If git stops reading, its exit status tells why.
             scope.spawn(move || stdin.write_all(&self.input).ok());

@@ -87,7 +87,7 @@ impl Git {
 
     pub fn tracking(&self) -> BTreeMap<String, Tracking> {
         let mut sections = BTreeMap::<String, Tracking>::new();
-        for (key, value) in self.config(&["--local"], r"^branch\..+\.") {
+        for (key, value) in self.local_config(r"^branch\..+\.") {
             if let Some((branch, key)) = key
                 .strip_prefix("branch.")
                 .and_then(|rest| rest.rsplit_once('.'))

@@ -1,9 +1,12 @@
 //! The local clone, through git's command line. Only plumbing formats are read, so the user's
 //! config cannot bend them.
 
+mod clone_settings;
 mod commit;
 mod condition;
 mod entry;
+#[cfg(test)]
+pub mod frozen;
 mod guard;
 mod history;
 mod invocation;
@@ -31,6 +34,7 @@ use anyhow::{Result, anyhow, bail};
 
 use crate::text::{fit, regex};
 use crate::trash::Trash;
+use clone_settings::CloneSettings;
 
 const NEEDED_VERSION: (u32, u32) = (2, 40);
 /// The oldest git that is accepted. Below `NEEDED_VERSION`, everything works except the trial
@@ -47,6 +51,8 @@ pub struct Git {
     pub is_bare: bool,
     /// The default branch, once it is known. Only there are the checkout's files trusted.
     trusted_branch: Arc<Mutex<Option<String>>>,
+    /// The settings that say how the clone was made. They are read once, on first use.
+    clone_settings: Arc<OnceLock<CloneSettings>>,
 }
 
 impl Git {
@@ -69,6 +75,7 @@ impl Git {
                 common_dir: common_dir.into(),
                 is_bare: false,
                 trusted_branch: Arc::default(),
+                clone_settings: Arc::default(),
             })),
             [common_dir] if complaint.contains("must be run in a work tree") => {
                 Self::without_worktree(common_dir)
@@ -89,6 +96,7 @@ impl Git {
             common_dir: common_dir.into(),
             is_bare: true,
             trusted_branch: Arc::default(),
+            clone_settings: Arc::default(),
         };
         Self::check_version(&bare.root)?;
         let branch = bare.current_branch();
@@ -223,11 +231,11 @@ impl Git {
             .first_bytes(limit)
     }
 
-    /// Config entries whose key matches the pattern, in file order.
-    fn config(&self, scope: &[&str], pattern: &str) -> Vec<(String, String)> {
+    /// Returns the entries of the clone's own config whose key matches the pattern, in file order.
+    fn local_config(&self, pattern: &str) -> Vec<(String, String)> {
         // Git fails when no key matches, so a failure counts as no entries.
         let listed = self
-            .run(&[&["config", "--null"], scope, &["--get-regexp", pattern]].concat())
+            .run(&["config", "--null", "--local", "--get-regexp", pattern])
             .text()
             .unwrap_or_default();
         let entry = |entry: &str| {

@@ -26,9 +26,8 @@ impl Git {
 
     /// Whether this is a partial clone, which may lack the files of commits that it has.
     pub fn is_partial(&self) -> bool {
-        !self
-            .config(&["--local"], r"^remote\..*\.promisor$")
-            .is_empty()
+        let mut promisors = self.clone_settings().of_each("remote", "promisor");
+        promisors.any(|(_, setting)| setting.is_local)
     }
 
     pub fn object_ids(&self, expressions: &[String]) -> Result<Vec<Option<String>>> {

@@ -70,3 +70,8 @@ fn main() {
         }
     }
 }
+
+/// Benchmarks keep their files on the disk, as users do.
+fn scratch_folder() -> tempfile::TempDir {
+    tempfile::tempdir().unwrap()
+}

@@ -32,6 +32,8 @@ mod reviewing;
 mod reviews;
 mod routines;
 mod safe_defaults;
+#[path = "../support/scratch.rs"]
+mod scratch;
 mod scripts;
 mod strangers_code;
 mod structure;
@@ -44,3 +46,5 @@ mod tidy_judgment;
 mod trash;
 mod typed_files;
 mod unattended;
+
+use scratch::scratch_folder;

@@ -262,7 +262,7 @@ pub struct Machine {
 
 impl Machine {
     pub fn empty() -> Self {
-        let home = tempfile::tempdir().unwrap();
+        let home = crate::scratch_folder();
         let dir = home.path().canonicalize().unwrap().join("my work");
         std::fs::create_dir(&dir).unwrap();
         let mut machine = Self {
@@ -292,8 +292,13 @@ impl Machine {
     pub fn checkout() -> Self {
         let machine = Self::empty();
         machine.git("init --initial-branch=main");
-        machine.git("config user.name Tester");
-        machine.git("config user.email tester@example.com");
+        let config = machine.dir.join(".git/config");
+        let identity = "[user]\nname = Tester\nemail = tester@example.com\n";
+        std::fs::write(
+            &config,
+            std::fs::read_to_string(&config).unwrap() + identity,
+        )
+        .unwrap();
         machine.commit("README.md", "# Widget\n", 300);
         machine
     }

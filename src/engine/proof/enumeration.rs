@@ -4,6 +4,8 @@
 //! fault once.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex};
 
@@ -30,7 +32,42 @@ const READ_LAG: u64 = 10;
 static ITEMS: LazyLock<Vec<Item>> = LazyLock::new(|| Rig::new().scan());
 static REFERENCES: LazyLock<Vec<Reference>> = LazyLock::new(Reference::all);
 
-type SharedProject = Arc<(Project, TempDir)>;
+/// The project of the cases that write only to GitHub.
+struct SharedProject {
+    project: Arc<(Project, TempDir)>,
+    files_at_first: Files,
+}
+
+type Files = BTreeMap<PathBuf, Vec<u8>>;
+
+fn files_of(project: &Project) -> Files {
+    let paths = walkdir::WalkDir::new(&project.root)
+        .into_iter()
+        .map(|it| it.unwrap().into_path());
+    paths
+        .filter_map(|path| Some((path.clone(), std::fs::read(path).ok()?)))
+        .collect()
+}
+
+impl SharedProject {
+    fn new() -> Self {
+        let project = Rig::project();
+        crate::git::frozen::freeze(&project.0.root);
+        Self {
+            files_at_first: files_of(&project.0),
+            project,
+        }
+    }
+
+    /// Git's answers were remembered, which is right only if no case has changed a file.
+    fn assert_unchanged(self) {
+        let now = files_of(&self.project.0);
+        let paths = now.keys().chain(self.files_at_first.keys());
+        let changed =
+            Vec::from_iter(paths.filter(|it| now.get(*it) != self.files_at_first.get(*it)));
+        assert!(changed.is_empty(), "{changed:#?}");
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Demand {
@@ -132,7 +169,7 @@ impl Reference {
             .flat_map(|scenario| [(scenario.clone(), false), (scenario, true)])
             .enumerate()
             .collect();
-        let made = Mutex::new(std::collections::BTreeMap::new());
+        let made = Mutex::new(BTreeMap::new());
         in_parallel(&jobs, |(position, (scenario, undoing))| {
             let reference = Self::new(scenario.clone(), *undoing);
             made.lock().unwrap().insert(*position, reference);
@@ -217,7 +254,7 @@ impl Reference {
 
     fn set_up(&self, shared: &SharedProject) -> (Rig, Request) {
         if self.can_share_project {
-            self.set_up_on(Rig::on(shared.clone()))
+            self.set_up_on(Rig::on(shared.project.clone()))
         } else {
             self.set_up_on(Rig::new())
         }
@@ -377,9 +414,10 @@ fn every_action_is_all_or_nothing_under_every_fault_at_every_write() {
             }
         }
     }
-    let shared = Rig::project();
+    let shared = SharedProject::new();
     let cases = if is_exhaustive() { &whole } else { &sample };
     in_parallel(cases, |case| case.check(&shared));
+    shared.assert_unchanged();
     assert_documented(sample.len(), whole.len(), "Every action");
 }
 
@@ -433,7 +471,7 @@ fn a_journal_that_fails_at_any_entry_loses_nothing() {
             sample.extend(taking.min_by_key(|reference| reference.journal_entries));
         }
     }
-    let shared = Rig::project();
+    let shared = SharedProject::new();
     let references = if is_exhaustive() { &whole } else { &sample };
     in_parallel(references, |reference| {
         for room in 1..=reference.journal_entries {
@@ -441,6 +479,7 @@ fn a_journal_that_fails_at_any_entry_loses_nothing() {
             assert_eq!(was_too_little, room < reference.journal_entries);
         }
     });
+    shared.assert_unchanged();
     let cases =
         |references: &[&Reference]| references.iter().map(|it| it.journal_entries - 1).sum();
     assert_documented(cases(&sample), cases(&whole), "The same actions");
